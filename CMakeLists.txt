@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.29)
+project(skimdex VERSION 0.1.0 LANGUAGES CXX)
+
+option(SKIMDEX_WITH_ROOT "Build the programs, whose worker reads and writes ROOT files" ON)
+option(BUILD_TESTING "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Fused multiply-add would make a cut's answer depend on the CPU.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(roaring REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# A part is one folder of src/, and may use only the parts and libraries that it names.
+function(skimdex_part name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  add_library(skimdex_${name} STATIC ${sources})
+  target_include_directories(skimdex_${name} PUBLIC include src)
+  target_link_libraries(skimdex_${name} PUBLIC ${ARGN})
+endfunction()
+
+skimdex_part(base fmt::fmt PkgConfig::xxhash)
+skimdex_part(storage skimdex_base)
+skimdex_part(expr skimdex_base)
+skimdex_part(index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
+skimdex_part(tasks skimdex_index Threads::Threads)
+skimdex_part(dataset skimdex_tasks TBB::tbb)
+target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(skimdex_index PRIVATE $<$<CONFIG:Release>:-O3>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(src/base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
+
+# What programs link: the public headers alone.
+add_library(skimdex_api INTERFACE)
+target_include_directories(skimdex_api INTERFACE include)
+target_link_libraries(skimdex_api INTERFACE $<LINK_ONLY:skimdex_dataset>)
+add_library(skimdex::skimdex ALIAS skimdex_api)
+
+if(SKIMDEX_WITH_ROOT)
+  find_package(ROOT REQUIRED COMPONENTS RIO Tree ROOTNTuple)
+  find_package(libdeflate REQUIRED)
+  find_package(zstd REQUIRED)
+  skimdex_part(rootio skimdex_tasks ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
+               zstd::libzstd_shared)
+  add_subdirectory(apps)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

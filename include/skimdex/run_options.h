@@ -1,0 +1,22 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+namespace skimdex {
+
+/// How any verb runs. Callbacks are never called concurrently.
+struct RunOptions {
+  /// Threads, and worker processes, to use at most. 0 means one for each core.
+  unsigned threads = 0;
+  /// Receives warnings, and choices made for the user.
+  std::function<void(std::string_view message)> on_notice;
+  /// Receives the progress of long work, in files.
+  std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> on_progress;
+  /// When this turns true, the verb discards unfinished output and throws ErrorCode::kCancelled.
+  const std::atomic<bool>* cancel = nullptr;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,30 @@
+#include "base/checksum.h"
+
+#include <fmt/format.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <random>
+
+namespace skimdex {
+
+XXH64_hash_t checksum_avx2(const void* bytes, size_t size);
+
+std::uint64_t checksum(std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return checksum_avx2(bytes.data(), bytes.size());
+#endif
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+std::string digest(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string unique_name() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+}  // namespace skimdex

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace skimdex {
+
+/// XXH3, 64 bits, seed 0, on the CPU's widest vectors.
+std::uint64_t checksum(std::string_view bytes);
+
+/// XXH3, 128 bits, as 32 hex digits: a name for content.
+std::string digest(std::string_view bytes);
+
+/// 32 random hex digits: a name that no other writer will choose.
+std::string unique_name();
+
+}  // namespace skimdex

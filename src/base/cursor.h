@@ -1,0 +1,59 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+namespace skimdex {
+
+static_assert(std::endian::native == std::endian::little, "stored arrays are used in place");
+
+/// Reads bytes that it does not own. Running past their end throws ErrorCode::kDamaged.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
+
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) fail_short();
+    const std::string_view taken(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  /// A little-endian value.
+  template <typename T>
+  T fixed() {
+    T value;
+    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    return value;
+  }
+
+  /// An unsigned LEB128 number.
+  std::uint64_t varint();
+
+  /// A varint that counts items of at least one byte each, so it is safe to allocate by.
+  std::size_t count();
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
+ private:
+  [[noreturn]] static void fail_short();
+
+  std::string_view rest_;
+};
+
+template <typename Range>
+std::string_view bytes_of(const Range& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())};
+}
+
+/// The bytes must be aligned for T.
+template <typename T>
+std::span<const T> values_in(std::string_view bytes) {
+  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+}  // namespace skimdex

@@ -1,0 +1,12 @@
+#include "base/fail.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace skimdex {
+
+void fail_errno(std::string_view action, std::string_view path) {
+  fail(ErrorCode::kFailed, "cannot {} {}: {}", action, path, std::generic_category().message(errno));
+}
+
+}  // namespace skimdex

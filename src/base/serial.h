@@ -1,0 +1,107 @@
+// The encoding of stored records and of messages to workers; docs/format.md specifies it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/fail.h"
+
+/// Lists the members of a struct that encode() writes, in order.
+#define SKIMDEX_FIELDS(...)                       \
+  auto fields() { return std::tie(__VA_ARGS__); } \
+  auto fields() const { return std::tie(__VA_ARGS__); }
+
+namespace skimdex {
+namespace serial {
+
+template <typename T, template <typename...> typename Template>
+inline constexpr bool kIsA = false;
+template <template <typename...> typename Template, typename... Args>
+inline constexpr bool kIsA<Template<Args...>, Template> = true;
+
+inline void put_varint(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  out.push_back(static_cast<char>(value));
+}
+
+template <typename T>
+void put(std::string& out, const T& value) {
+  if constexpr (std::is_enum_v<T> || std::is_unsigned_v<T>) {
+    put_varint(out, static_cast<std::uint64_t>(value));
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, __int128_t>) {
+    out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (std::is_same_v<T, std::string> || kIsA<T, Buffer>) {
+    put_varint(out, value.size());
+    out.append(bytes_of(value));
+  } else if constexpr (kIsA<T, std::vector>) {
+    put_varint(out, value.size());
+    for (const auto& item : value) put(out, item);
+  } else if constexpr (kIsA<T, std::optional>) {
+    put(out, value.has_value());
+    if (value) put(out, *value);
+  } else if constexpr (kIsA<T, std::variant>) {
+    put_varint(out, value.index());
+    std::visit([&](const auto& held) { put(out, held); }, value);
+  } else {
+    std::apply([&](const auto&... field) { (put(out, field), ...); }, value.fields());
+  }
+}
+
+template <typename Variant, std::size_t kIndex = 0>
+void select_alternative(Variant& value, std::uint64_t index) {
+  if constexpr (kIndex == std::variant_size_v<Variant>) {
+    fail(ErrorCode::kDamaged, "a record is of the unknown kind {}", index);
+  } else if (index == kIndex) {
+    value.template emplace<kIndex>();
+  } else {
+    select_alternative<Variant, kIndex + 1>(value, index);
+  }
+}
+
+template <typename T>
+void get(Cursor& in, T& value) {
+  if constexpr (std::is_enum_v<T> || std::is_unsigned_v<T>) {
+    value = static_cast<T>(in.varint());
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, __int128_t>) {
+    value = in.fixed<T>();
+  } else if constexpr (std::is_same_v<T, std::string> || kIsA<T, Buffer>) {
+    value.resize(in.count());
+    const std::string_view bytes = in.take(bytes_of(value).size());
+    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(value.data()));
+  } else if constexpr (kIsA<T, std::vector>) {
+    value.resize(in.count());
+    for (auto& item : value) get(in, item);
+  } else if constexpr (kIsA<T, std::optional>) {
+    if (in.varint() != 0) get(in, value.emplace());
+  } else if constexpr (kIsA<T, std::variant>) {
+    select_alternative(value, in.varint());
+    std::visit([&](auto& held) { get(in, held); }, value);
+  } else {
+    std::apply([&](auto&... field) { (get(in, field), ...); }, value.fields());
+  }
+}
+
+}  // namespace serial
+
+template <typename T>
+std::string encode(const T& value) {
+  std::string bytes;
+  serial::put(bytes, value);
+  return bytes;
+}
+
+/// Ignores bytes after the record, which is where later formats add fields.
+template <typename T>
+T decode(std::string_view bytes) {
+  Cursor in(bytes);
+  T value{};
+  serial::get(in, value);
+  return value;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,44 @@
+#include "base/source.h"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace skimdex {
+
+FileStamp stamp_of(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) fail(ErrorCode::kFailed, "{}", std::generic_category().message(errno));
+  if (!S_ISREG(status.st_mode)) fail(ErrorCode::kFailed, "not a regular file");
+  return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
+void require_unchanged(const SourceRef& source) {
+  FileStamp now;
+  try {
+    now = stamp_of(source.address);
+  } catch (const Error& error) {
+    fail(ErrorCode::kSourceChanged, "{} was indexed but cannot be reached: {}", source.address, error.what());
+  }
+  if (now != source.stamp) {
+    fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
+  }
+}
+
+void add_range(EntryRanges& ranges, EntryRange range) {
+  if (range.begin == range.end) return;
+  if (!ranges.empty() && ranges.back().end == range.begin) {
+    ranges.back().end = range.end;
+  } else {
+    ranges.push_back(range);
+  }
+}
+
+std::uint64_t count_entries(const EntryRanges& ranges) {
+  std::uint64_t entries = 0;
+  for (const EntryRange& range : ranges) entries += range.end - range.begin;
+  return entries;
+}
+
+}  // namespace skimdex

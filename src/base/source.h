@@ -1,0 +1,84 @@
+// What the parts that do not link ROOT know about a source file.
+#pragma once
+
+#include <functional>
+
+#include "base/column.h"
+
+namespace skimdex {
+
+/// What must stay the same for a file to count as unchanged.
+struct FileStamp {
+  std::uint64_t size_bytes = 0;
+  std::int64_t modified_ns = 0;
+
+  SKIMDEX_FIELDS(size_bytes, modified_ns)
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// Throws ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
+FileStamp stamp_of(const std::string& path);
+
+/// A file as it was when it was indexed.
+struct SourceRef {
+  std::string address;
+  FileStamp stamp;
+
+  SKIMDEX_FIELDS(address, stamp)
+};
+
+/// Throws ErrorCode::kSourceChanged, naming the file, if it is gone or has another stamp.
+void require_unchanged(const SourceRef& source);
+
+/// A TTree or an RNTuple in a file.
+struct TreeInfo {
+  /// From the top of the file: `Events`, `one/two/tree`.
+  std::string path;
+  bool is_rntuple = false;
+  std::uint64_t entries = 0;
+  /// Equal for trees whose branches have the same names and stored forms, whatever their entries.
+  std::uint64_t layout = 0;
+
+  SKIMDEX_FIELDS(path, is_rntuple, entries, layout)
+};
+
+/// The entries from `begin` up to, but without, `end`.
+struct EntryRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  SKIMDEX_FIELDS(begin, end)
+  bool operator==(const EntryRange&) const = default;
+};
+
+/// Ascending, and not overlapping.
+using EntryRanges = std::vector<EntryRange>;
+
+/// Adds entries that come after all others, joining ranges that touch.
+void add_range(EntryRanges& ranges, EntryRange range);
+std::uint64_t count_entries(const EntryRanges& ranges);
+
+/// Long work calls this often, at least once a basket, to show that it does not hang. It is cheap.
+using Heartbeat = std::function<void()>;
+
+struct ColumnRequest {
+  /// An index into ColumnSource::columns().
+  std::size_t column = 0;
+  /// Of an array, fill ColumnData::lengths alone. This works on opaque arrays too.
+  bool lengths_only = false;
+};
+
+/// The columns of one tree. Not thread-safe.
+class ColumnSource {
+ public:
+  virtual ~ColumnSource() = default;
+
+  [[nodiscard]] virtual std::uint64_t entries() const = 0;
+  [[nodiscard]] virtual const std::vector<ColumnInfo>& columns() const = 0;
+  /// An estimate of the memory that reading a column's values takes, averaged over the tree.
+  [[nodiscard]] virtual double bytes_per_entry(std::size_t column) const = 0;
+  /// One result for each request, each with a row for each entry. Reads only the baskets or pages that it needs.
+  virtual std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) = 0;
+};
+
+}  // namespace skimdex

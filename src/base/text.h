@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skimdex {
+
+/// Shell-style matching with `*`, `?` and `[...]`. A name always matches itself, whatever it holds.
+bool glob_matches(const std::string& pattern, const std::string& name);
+
+/// Up to three of `known` that `name` could be a slip for, the nearest first.
+std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> known);
+
+/// "a, b, c", or "a, b and 5 more" when there are more than `most`.
+std::string join_some(std::span<const std::string> items, std::size_t most = 8);
+
+/// "1 file", "2 files".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// `word` as one word of a POSIX shell command.
+std::string shell_quoted(std::string_view word);
+
+std::string lower_case(std::string_view text);
+
+/// `text` without blanks, tabs and line ends at either end.
+std::string_view trimmed(std::string_view text);
+
+/// The lines of a UTF-8 text, trimmed, without a byte-order mark. `name` is for the error on binary content.
+std::vector<std::string_view> text_lines(std::string_view text, std::string_view name);
+
+}  // namespace skimdex

@@ -1,0 +1,68 @@
+"""Fixtures for the tests that run the built program and judge it with uproot and ROOT."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
+DATA = Path(os.environ.get("SKIMDEX_TEST_DATA", ROOT.parent / "shared/data"))
+
+
+@dataclass
+class Program:
+    """Runs skimdex in a folder, with no environment activated."""
+
+    folder: Path
+
+    def start(self, *args, env=None, **options):
+        return subprocess.Popen(
+            [BIN / "skimdex", *map(str, args)],
+            cwd=self.folder,
+            env={"PATH": "/usr/bin:/bin", "HOME": str(self.folder), **(env or {})},
+            **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
+        )
+
+    def __call__(self, *args, status=0, stdin="", env=None):
+        process = self.start(*args, env=env)
+        stdout, stderr = process.communicate(stdin, timeout=600)
+        assert status is None or process.returncode == status, stderr
+        return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+    def count(self, *args):
+        return int(self("count", *args).stdout)
+
+    def rows(self, *args, **options):
+        return [json.loads(line) for line in self(*args, "--format", "jsonl", **options).stdout.splitlines()]
+
+
+@pytest.fixture
+def skimdex(tmp_path):
+    return Program(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public files, with root/ and faults/ in it."""
+    if not DATA.is_dir():
+        if os.environ.get("SKIMDEX_REQUIRE_TEST_DATA"):
+            pytest.fail(f"the public test files are not in {DATA}")
+        pytest.skip("the public test files are absent; set SKIMDEX_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def pyroot():
+    """Runs a script in the Python that has ROOT, and returns what it prints."""
+
+    def run(script, *args):
+        python = Path(os.environ["CONDA_PREFIX"]) / "bin/python"
+        result = subprocess.run([python, script, *map(str, args)], capture_output=True, text=True, timeout=600)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    return run

@@ -1,0 +1,11 @@
+# Independent judges for the tests. They have no build for the main environment's Python.
+name: skimdex-judges
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - pytest=9.1.1
+  - uproot=5.7.2
+  - awkward=2.9.0
+  - pytest-xdist
