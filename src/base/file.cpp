@@ -51,9 +51,8 @@ bool publish_file(const std::string& draft, const std::string& path, bool replac
   sync_path(draft);
   if (replace) {
     if (::rename(draft.c_str(), path.c_str()) != 0) fail_errno("write", path);
-  } else if (::renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) != 0) {
-    // Network file systems lack that flag, but have links.
-    if (errno != EINVAL || ::link(draft.c_str(), path.c_str()) != 0) {
+  } else {
+    if (::link(draft.c_str(), path.c_str()) != 0) {
       if (errno == EEXIST) return false;
       fail_errno("create", path);
     }
