@@ -9,7 +9,7 @@
 namespace skimdex {
 
 struct SampleOptions {
-  /// "tags", "dst", "heavy" or "wide"; docs/commands.md describes each.
+  /// "tags", "dst", "heavy" or "wide"; docs/sample.md describes each.
   std::string kind = "wide";
   std::uint64_t events = 10'000;
   std::uint64_t files = 1;

@@ -1,0 +1,137 @@
+#include "rootio/skim/output_file.h"
+
+#include <TArrayC.h>
+#include <TFile.h>
+#include <TKey.h>
+#include <TROOT.h>
+#include <TStreamerInfo.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+#include <system_error>
+
+#include "base/fail.h"
+#include "rootio/source_file.h"
+
+namespace skimdex {
+
+class OutputFile::File : public TFile {
+ public:
+  File(const std::string& name, int compression) : TFile(name.c_str(), "RECREATE", "", compression) {
+    descriptions.SetOwner();
+  }
+
+  /// ROOT would store its own idea of each class, which mixes all the files that this process has opened. Copied cells
+  /// need the descriptions that their sources gave.
+  void WriteStreamerInfo() override {
+    if (descriptions.IsEmpty()) {
+      TFile::WriteStreamerInfo();
+    } else if (closing) {
+      store_descriptions();
+    }
+  }
+
+  TList descriptions;
+  bool closing = false;
+  /// Of the first write that failed; else 0.
+  int write_errno = 0;
+
+ protected:
+  /// Finishes short writes, so that a full disk shows as its errno.
+  Int_t SysWrite(Int_t descriptor, const void* bytes, Int_t size) override {
+    for (Int_t done = 0; done < size;) {
+      const ssize_t written = ::write(descriptor, static_cast<const char*>(bytes) + done, size - done);
+      if (written >= 0) {
+        done += static_cast<Int_t>(written);
+      } else if (errno != EINTR) {
+        if (write_errno == 0) write_errno = errno;
+        return -1;
+      }
+    }
+    return size;
+  }
+
+  /// publish_file() syncs the finished file, once.
+  Int_t SysSync(Int_t) override { return 0; }
+
+ private:
+  void store_descriptions() {
+    std::set<std::pair<std::string, int>> versions;
+    std::set<std::pair<std::string, unsigned>> checksums;
+    for (const TObject* object : descriptions) {
+      if (const auto* info = dynamic_cast<const TStreamerInfo*>(object)) {
+        versions.emplace(info->GetName(), info->GetClassVersion());
+        checksums.emplace(info->GetName(), info->GetCheckSum());
+      }
+    }
+    TList all;
+    for (TObject* object : *gROOT->GetListOfStreamerInfo()) {
+      const auto& info = static_cast<const TStreamerInfo&>(*object);
+      const bool was_used = info.GetNumber() < fClassIndex->GetSize() && fClassIndex->At(info.GetNumber()) != 0;
+      if (was_used && !versions.contains({info.GetName(), info.GetClassVersion()}) &&
+          !checksums.contains({info.GetName(), info.GetCheckSum()})) {
+        all.Add(object);
+      }
+    }
+    all.AddAll(&descriptions);
+    TKey record(&all, "StreamerInfo", GetBestBuffer(), this);
+    fKeys->Remove(&record);
+    fSeekInfo = record.GetSeekKey();
+    fNbytesInfo = record.GetNbytes();
+    record.WriteFile(0);
+    all.Clear("nodelete");
+    closing = false;
+  }
+};
+
+OutputFile::OutputFile(const std::string& folder, const std::string& name, int compression)
+    : previous_folder_(::open(".", O_PATH | O_CLOEXEC)) {
+  if (::chdir(folder.c_str()) != 0) fail_errno("write in", folder);
+  take_root_error();
+  const TDirectory::TContext keep_current_directory;
+  file_ = std::make_unique<File>(name, compression);
+  if (file_->IsZombie()) fail(ErrorCode::kFailed, "cannot create the output: {}", take_root_error());
+  // Without this, ROOT before 6.30 fails on the file.
+  file_->SetBit(TFile::k630forwardCompatibility);
+  check();
+}
+
+OutputFile::~OutputFile() {
+  file_.reset();
+  // Tasks name their files by absolute paths, so they also work if the way back is gone.
+  std::ignore = ::fchdir(previous_folder_.number());
+}
+
+TFile& OutputFile::file() { return *file_; }
+
+TDirectory& OutputFile::folder_of(const std::string& path) {
+  TDirectory* folder = file_.get();
+  for (const auto& step : std::filesystem::path(path).parent_path()) {
+    folder = folder->mkdir(step.c_str(), "", /*returnExistingDirectory=*/true);
+    check();
+    if (folder == nullptr) fail(ErrorCode::kFailed, "cannot make the folder of {}: {}", path, take_root_error());
+  }
+  return *folder;
+}
+
+TList& OutputFile::class_descriptions() { return file_->descriptions; }
+
+void OutputFile::check() const {
+  if (file_->write_errno == 0 && !file_->TestBit(TFile::kWriteError)) return;
+  fail(ErrorCode::kFailed, "cannot write the output: {}",
+       file_->write_errno != 0 ? std::generic_category().message(file_->write_errno) : take_root_error());
+}
+
+std::uint64_t OutputFile::close() {
+  check();
+  file_->closing = true;
+  file_->Close();
+  check();
+  return file_->GetEND();
+}
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace skimdex
