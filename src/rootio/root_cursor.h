@@ -1,0 +1,67 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "base/cursor.h"
+#include "base/fail.h"
+
+namespace skimdex {
+
+/// The big-endian number at `bytes`, which need not be aligned.
+template <typename T>
+T load_big_endian(const char* bytes) {
+  const auto raw = [bytes](auto word) {
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  };
+  if constexpr (sizeof(T) == 1) return std::bit_cast<T>(*bytes);
+  if constexpr (sizeof(T) == 2) return std::bit_cast<T>(__builtin_bswap16(raw(std::uint16_t{})));
+  if constexpr (sizeof(T) == 4) return std::bit_cast<T>(__builtin_bswap32(raw(std::uint32_t{})));
+  if constexpr (sizeof(T) == 8) return std::bit_cast<T>(__builtin_bswap64(raw(std::uint64_t{})));
+}
+
+/// A cursor that also knows ROOT's numbers and strings.
+class RootCursor : public Cursor {
+ public:
+  using Cursor::Cursor;
+
+  template <typename T>
+  T number() {
+    return load_big_endian<T>(take(sizeof(T)).data());
+  }
+
+  /// A position in a file, which is 64 bits wide in files that may pass 2 GB.
+  std::uint64_t position(bool is_wide) { return is_wide ? number<std::uint64_t>() : number<std::uint32_t>(); }
+
+  /// One byte of length, or 255 and four more; then the characters.
+  std::string_view text() {
+    const auto size = number<std::uint8_t>();
+    return take(size == 255 ? number<std::uint32_t>() : size);
+  }
+};
+
+/// The start of the key that precedes every record of a ROOT file.
+struct KeyStart {
+  std::uint32_t record_size = 0;
+  std::uint32_t object_size = 0;
+  std::uint16_t key_size = 0;
+  std::uint64_t position = 0;
+
+  static constexpr std::size_t kMostBytes = 34;
+
+  /// Leaves `in` at the class name.
+  explicit KeyStart(RootCursor& in) : record_size(in.number<std::uint32_t>()) {
+    const bool is_wide = in.number<std::uint16_t>() > 1000;
+    object_size = in.number<std::uint32_t>();
+    in.take(4);  // date
+    key_size = in.number<std::uint16_t>();
+    in.take(2);  // cycle
+    position = in.position(is_wide);
+    in.position(is_wide);  // folder
+  }
+};
+
+}  // namespace skimdex

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "base/source.h"
+
+class TFile;
+class TTree;
+
+namespace skimdex {
+
+/// Readies ROOT for a worker, once: its messages are collected for errors instead of printed, and a crash ends the
+/// process at once, with no stack trace.
+void start_root();
+
+/// The first error that ROOT reported on this thread since the last call; empty if there was none.
+std::string take_root_error();
+
+/// A ROOT file open for reading. Errors give the bare cause, and the caller names the file.
+class SourceFile {
+ public:
+  /// Throws if the file is missing, is not a ROOT file, is cut short, or was never closed by its writer.
+  SourceFile(const std::string& address, Heartbeat heartbeat);
+  /// Also throws ErrorCode::kSourceChanged if the file is not the one that was indexed.
+  SourceFile(const SourceRef& source, Heartbeat heartbeat);
+  ~SourceFile();
+
+  /// The address, and the stamp at the time of opening. Pass it to require_unchanged() after reading.
+  [[nodiscard]] const SourceRef& source() const;
+  /// The same for copies of a file, and different for different files.
+  [[nodiscard]] std::string identity() const;
+
+  /// The paths of the TTrees and RNTuples in all folders, each once. Reads none of them.
+  [[nodiscard]] const std::vector<std::string>& tree_paths() const;
+  /// The paths of all other objects, such as histograms.
+  [[nodiscard]] const std::vector<std::string>& other_paths() const;
+  [[nodiscard]] bool is_rntuple(const std::string& path) const;
+
+  /// The newest cycle of a TTree, owned by the file.
+  TTree& tree(const std::string& path);
+  TFile& file();
+  /// Fills `bytes` from the file, past ROOT. Throws ErrorCode::kDamaged if they lie outside it.
+  void read_at(std::uint64_t position, std::span<char> bytes) const;
+  void beat() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace skimdex
