@@ -1,0 +1,294 @@
+#include "rootio/ntuple_columns.h"
+
+#include <TFile.h>
+
+#include <ROOT/RNTuple.hxx>
+#include <ROOT/RNTupleReader.hxx>
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_set>
+
+#include "rootio/columns.h"
+#include "rootio/number_format.h"
+
+namespace skimdex {
+namespace {
+
+using FieldId = ROOT::DescriptorId_t;
+using Structure = ROOT::ENTupleStructure;
+
+/// Where a column's values and lengths come from.
+struct FieldOrigin {
+  FieldId values = ROOT::kInvalidDescriptorId;
+  /// The collection around the values, if any. Projections of one collection all name the same one.
+  std::optional<FieldId> collection;
+  /// The product of the fixed array sizes.
+  std::uint32_t multiplier = 1;
+};
+
+Type type_of(const std::string& type_name) {
+  if (type_name == "std::string") return Type::kText;
+  if (type_name == "ROOT::RNTupleCardinality<std::uint32_t>") return Type::kUInt32;
+  if (type_name == "ROOT::RNTupleCardinality<std::uint64_t>") return Type::kUInt64;
+  const auto number = NumberFormat::of_name(type_name);
+  return number ? number->type : Type::kOpaque;
+}
+
+/// The columns of an RNTuple, in the order of its fields.
+class NtupleSchema {
+ public:
+  explicit NtupleSchema(const ROOT::RNTupleDescriptor& descriptor) : descriptor_(descriptor) {
+    for (const auto& field : descriptor.GetTopLevelFields()) note_projections(field);
+    for (const auto& field : descriptor.GetTopLevelFields()) {
+      in_anonymous_collection_ = field.GetFieldName().starts_with("_collection");
+      add(field, {.name = field.GetFieldName()}, {}, true);
+    }
+  }
+
+  std::vector<ColumnInfo> columns;
+  std::vector<FieldOrigin> origins;
+
+ private:
+  void note_projections(const ROOT::RFieldDescriptor& field) {
+    if (field.IsProjectedField()) projected_.insert(field.GetProjectionSourceId());
+    for (const auto& inner : descriptor_.GetFieldIterable(field)) note_projections(inner);
+  }
+
+  /// `info` and `origin` describe what lies around the field. Without `is_listed`, a record adds only its members.
+  void add(const ROOT::RFieldDescriptor& field, ColumnInfo info, FieldOrigin origin, bool is_listed) {
+    const std::string& type_name = field.GetTypeName();
+    const bool wraps_one = field.GetLinkIds().size() == 1;
+    const auto add_wrapped = [&] {
+      add(descriptor_.GetFieldDescriptor(field.GetLinkIds()[0]), info, origin, is_listed);
+    };
+    if (field.GetStructure() == Structure::kCollection && wraps_one) {
+      if (info.is_array) return list(field, info, origin, "an array of arrays");
+      info.is_array = true;
+      origin.collection = field.IsProjectedField() ? field.GetProjectionSourceId() : field.GetId();
+      add_wrapped();
+    } else if (field.GetStructure() == Structure::kRecord) {
+      const char* what = info.is_array ? "a collection of objects" : "an object";
+      if (is_listed) list(field, info, origin, fmt::format("{}, of which only members can be read", what));
+      add_members(field, info, origin);
+    } else if (field.GetStructure() == Structure::kPlain && wraps_one) {
+      // A fixed array, or else an enum or an atomic.
+      if (const auto size = static_cast<std::uint32_t>(field.GetNRepetitions()); size > 0) {
+        if (std::exchange(info.is_array, true)) info.inner_sizes.push_back(size);
+        origin.multiplier *= size;
+      }
+      add_wrapped();
+    } else {
+      info.type = field.GetStructure() == Structure::kPlain ? type_of(type_name) : Type::kOpaque;
+      origin.values = field.GetId();
+      list(field, info, origin,
+           info.type == Type::kOpaque ? "of a type that cuts cannot read (" + type_name + ")" : "");
+    }
+  }
+
+  void add_members(const ROOT::RFieldDescriptor& record, const ColumnInfo& outer, const FieldOrigin& origin) {
+    const bool is_pair = record.GetTypeName().starts_with("std::pair<");
+    for (const auto& member : descriptor_.GetFieldIterable(record)) {
+      const std::string& name = member.GetFieldName();
+      const bool is_base = name.starts_with(':');
+      ColumnInfo info = outer;
+      if (!is_base) info.name += "." + (is_pair ? (name == "_0" ? "first" : "second") : name);
+      add(member, std::move(info), origin, !is_base);
+    }
+  }
+
+  void list(const ROOT::RFieldDescriptor& field, ColumnInfo info, const FieldOrigin& origin, std::string reason) {
+    // An imported TTree keeps its arrays in anonymous collections, and shows them under their old names.
+    const bool is_record = field.GetStructure() == Structure::kRecord;
+    if (in_anonymous_collection_ && projected_.contains(is_record ? field.GetParentId() : field.GetId())) return;
+    const std::string path = info.name;
+    for (int copy = 2; !taken_names_.insert(info.name).second; ++copy) info.name = fmt::format("{}#{}", path, copy);
+    info.opaque_reason = std::move(reason);
+    if (info.is_array) {
+      const std::string group = origin.collection ? descriptor_.GetQualifiedFieldName(*origin.collection) : "";
+      info.length_group =
+          group.empty() || origin.multiplier != 1 ? fmt::format("{}[{}]", group, origin.multiplier) : group;
+    }
+    columns.push_back(std::move(info));
+    origins.push_back(origin);
+  }
+
+  const ROOT::RNTupleDescriptor& descriptor_;
+  std::unordered_set<FieldId> projected_;
+  std::unordered_set<std::string> taken_names_;
+  bool in_anonymous_collection_ = false;
+};
+
+/// Consecutive entries, or consecutive elements of a field, in one cluster.
+struct Run {
+  ROOT::DescriptorId_t cluster = 0;
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
+/// A collection in the entries being read.
+struct Elements {
+  Buffer<std::uint32_t> lengths;
+  std::vector<Run> runs;
+};
+
+class NtupleColumns final : public ColumnSource {
+ public:
+  NtupleColumns(SourceFile& file, std::unique_ptr<ROOT::RNTupleReader> reader)
+      : file_(file), reader_(std::move(reader)), descriptor_(reader_->GetDescriptor()), schema_(descriptor_) {
+    for (const auto& cluster : descriptor_.GetClusterIterable()) {
+      if (cluster.GetNEntries() == 0) continue;
+      clusters_.push_back({cluster.GetId(), cluster.GetFirstEntryIndex(), cluster.GetNEntries()});
+    }
+    std::ranges::sort(clusters_, {}, &Run::first);
+  }
+
+  [[nodiscard]] std::uint64_t entries() const override { return descriptor_.GetNEntries(); }
+  [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return schema_.columns; }
+
+  [[nodiscard]] double bytes_per_entry(std::size_t column) const override {
+    const ColumnInfo& info = schema_.columns[column];
+    double bytes = info.is_array ? sizeof(std::uint32_t) : 0;
+    if (info.type == Type::kOpaque) return bytes;
+    for (const auto& stored : descriptor_.GetColumnIterable(schema_.origins[column].values)) {
+      // The first stored column of a string has its offsets, and the second its characters.
+      const std::size_t size = is_number(info.type)     ? size_of(info.type)
+                               : stored.GetIndex() == 0 ? sizeof(std::string)
+                                                        : 1;
+      if (stored.GetRepresentationIndex() > 0) continue;
+      bytes += static_cast<double>(size * descriptor_.GetNElements(stored.GetPhysicalId())) /
+               static_cast<double>(std::max<std::uint64_t>(entries(), 1));
+    }
+    return bytes;
+  }
+
+  std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
+    const std::vector<Run> rows = runs_of(entries);
+    std::map<FieldId, Elements> collections;
+    std::vector<ColumnData> results;
+    for (const ColumnRequest& request : requests) {
+      const bool with_values = wants_values(request, columns());
+      const ColumnInfo& info = schema_.columns[request.column];
+      const FieldOrigin& origin = schema_.origins[request.column];
+      ColumnData& data = results.emplace_back(info.type, info.is_array);
+      try {
+        const std::vector<Run>* runs = &rows;
+        if (origin.collection) {
+          const auto [known, is_new] = collections.try_emplace(*origin.collection);
+          if (is_new) known->second = elements_of(*origin.collection, rows);
+          data.lengths = known->second.lengths;
+          runs = &known->second.runs;
+        } else if (info.is_array) {
+          data.lengths = Buffer<std::uint32_t>(count_entries(entries), 1);
+        }
+        if (origin.multiplier != 1) {
+          for (std::uint32_t& length : data.lengths) length *= origin.multiplier;
+        }
+        if (with_values) read_values(origin, *runs, data);
+      } catch (const ROOT::RException& error) {
+        fail(ErrorCode::kDamaged, "field {} is damaged: {}", info.name, first_line(error));
+      }
+    }
+    return results;
+  }
+
+  static std::string first_line(const ROOT::RException& error) {
+    const std::string_view report = error.what();
+    return std::string(report.substr(0, report.find('\n')));
+  }
+
+ private:
+  struct CollectionViews {
+    ROOT::RNTupleCollectionView places;
+    ROOT::RNTupleView<ROOT::RNTupleCardinality<std::uint32_t>> sizes;
+  };
+
+  [[nodiscard]] std::vector<Run> runs_of(const EntryRanges& entries) const {
+    std::vector<Run> runs;
+    auto cluster = clusters_.begin();
+    for (const EntryRange& range : entries) {
+      for (std::uint64_t next = range.begin; next < range.end; next += runs.back().count) {
+        while (cluster != clusters_.end() && next >= cluster->first + cluster->count) ++cluster;
+        if (cluster == clusters_.end() || next < cluster->first)
+          fail(ErrorCode::kBadRequest, "it has no entry {}", next);
+        runs.push_back(
+            {cluster->cluster, next - cluster->first, std::min(range.end, cluster->first + cluster->count) - next});
+      }
+    }
+    return runs;
+  }
+
+  /// `out` has room for the values of the run.
+  void read_run(ROOT::RFieldBase::RBulkValues& bulk, const Run& run, void* out) {
+    file_.beat();
+    bulk.AdoptBuffer(out, run.count);
+    bulk.ReadBulk(ROOT::RNTupleLocalIndex(run.cluster, run.first), nullptr, run.count);
+  }
+
+  Elements elements_of(FieldId collection, const std::vector<Run>& rows) {
+    auto views = collection_views_.find(collection);
+    if (views == collection_views_.end()) {
+      CollectionViews opened{reader_->GetCollectionView(collection),
+                             reader_->GetView<ROOT::RNTupleCardinality<std::uint32_t>>(collection)};
+      views = collection_views_.emplace(collection, std::move(opened)).first;
+    }
+    Elements elements;
+    auto bulk = views->second.sizes.CreateBulk();
+    for (const Run& run : rows) {
+      const auto first =
+          *views->second.places.GetCollectionRange(ROOT::RNTupleLocalIndex(run.cluster, run.first)).begin();
+      std::uint32_t* lengths = elements.lengths.extend(run.count);
+      read_run(bulk, run, lengths);
+      const std::uint64_t count = std::accumulate(lengths, lengths + run.count, std::uint64_t{0});
+      if (count > 0) elements.runs.push_back({run.cluster, first.GetIndexInCluster(), count});
+    }
+    return elements;
+  }
+
+  void read_values(const FieldOrigin& origin, const std::vector<Run>& runs, ColumnData& data) {
+    auto view = views_.find(origin.values);
+    if (view == views_.end()) {
+      // Unless told the type, ROOT would look up the typedef that the field was declared with.
+      const std::string& type_name = descriptor_.GetFieldDescriptor(origin.values).GetTypeName();
+      view = views_.emplace(origin.values, reader_->GetView(origin.values, nullptr, type_name)).first;
+    }
+    auto bulk = view->second.CreateBulk();
+    for (const Run& outer : runs) {
+      const Run run{outer.cluster, outer.first * origin.multiplier, outer.count * origin.multiplier};
+      if (data.type == Type::kText) {
+        data.texts.resize(data.texts.size() + run.count);
+        read_run(bulk, run, &data.texts[data.texts.size() - run.count]);
+      } else {
+        read_run(bulk, run, data.bytes.extend(run.count * size_of(data.type)));
+      }
+    }
+  }
+
+  SourceFile& file_;
+  std::unique_ptr<ROOT::RNTupleReader> reader_;
+  const ROOT::RNTupleDescriptor& descriptor_;
+  NtupleSchema schema_;
+  /// The entries of each cluster, ascending.
+  std::vector<Run> clusters_;
+  /// Kept between reads, since each holds its latest page.
+  std::map<FieldId, ROOT::RNTupleView<void>> views_;
+  std::map<FieldId, CollectionViews> collection_views_;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnSource> open_ntuple_columns(SourceFile& file, const std::string& path) {
+  try {
+    take_root_error();
+    const std::unique_ptr<ROOT::RNTuple> anchor(file.file().Get<ROOT::RNTuple>(path.c_str()));
+    if (!anchor) fail(ErrorCode::kDamaged, "the RNTuple {} is damaged, or older than format 1.0", path);
+    // The cluster cache would fetch whole clusters of every field used so far, however few entries are wanted.
+    ROOT::RNTupleReadOptions options;
+    options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
+    return std::make_unique<NtupleColumns>(file, ROOT::RNTupleReader::Open(*anchor, options));
+  } catch (const ROOT::RException& error) {
+    fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", path, NtupleColumns::first_line(error));
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+
+#include "rootio/basket_reader.h"
+#include "rootio/cell_layout.h"
+
+namespace skimdex {
+
+struct BranchCells {
+  TBranch* branch = nullptr;
+  CellLayout layout;
+};
+
+/// Where a column's values and lengths come from.
+struct ColumnOrigin {
+  /// An index into TreeSchema::branches.
+  std::size_t branch = 0;
+  /// The part that holds the values; null for an opaque column.
+  const Part* values = nullptr;
+  /// An array's length is `multiplier` times: the count of `varying`, or else of the column `counter`, or else one.
+  const Part* varying = nullptr;
+  std::optional<std::size_t> counter;
+  std::uint32_t multiplier = 1;
+};
+
+/// The columns of a TTree, in the order of its branches.
+struct TreeSchema {
+  std::deque<BranchCells> branches;
+  std::vector<ColumnInfo> columns;
+  std::vector<ColumnOrigin> origins;
+};
+
+/// Tries the layouts of objects on their first entries, and makes opaque what does not fit. Plain numbers and vectors
+/// of them cost no reading.
+TreeSchema schema_of(SourceFile& file, TTree& tree, BasketReader& baskets);
+
+}  // namespace skimdex
