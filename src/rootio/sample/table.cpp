@@ -43,6 +43,7 @@ void Table::write_tree(OutputFile& output, std::uint64_t entries, const Generato
     generate(entry);
     if (tree.Fill() < 0) output.check();
   }
+  const TDirectory::TContext write_there(&output.file());
   tree.Write();
   output.check();
 }
