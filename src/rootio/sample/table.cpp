@@ -7,6 +7,8 @@
 #include <ROOT/RNTupleWriter.hxx>
 #include <algorithm>
 
+#include "rootio/skim/branch_form.h"
+
 namespace skimdex {
 namespace {
 
@@ -30,12 +32,11 @@ std::string Table::name_of_scalar(const void* value) const {
 }
 
 void Table::write_tree(OutputFile& output, std::uint64_t entries, const Generator& generate) {
-  constexpr std::string_view kLeafCodes = "OBbSsIiLlFD";  // In the order of Type.
   TTree tree(name_.c_str(), name_.c_str(), 99, &output.file());
   tree.SetAutoSave(0);
   for (Branch& branch : branches_) {
-    const std::string leaf = fmt::format("{}{}/{}", branch.name, branch.count ? '[' + branch.counter + ']' : "",
-                                         kLeafCodes[static_cast<std::size_t>(branch.type)]);
+    const std::string leaf =
+        fmt::format("{}{}/{}", branch.name, branch.count ? '[' + branch.counter + ']' : "", leaf_code(branch.type));
     tree.Branch(branch.name.c_str(), static_cast<void*>(branch.values.data()), leaf.c_str())
         ->SetTitle(branch.title.c_str());
   }

@@ -11,6 +11,7 @@
 #include <unordered_set>
 
 #include "base/checksum.h"
+#include "base/text.h"
 
 namespace skimdex {
 namespace {
@@ -105,7 +106,7 @@ void describe_class(TBranch& branch, const KeyOfBranch& keys, BranchForm& form) 
     const bool is_split = !branch.GetListOfBranches()->IsEmpty();
     // The version and checksum of a standard container follow the writer's ROOT and compiler, not the stored form.
     if (element->GetID() < 0 && element->GetType() <= 0 && !is_split &&
-        (form.held_class.starts_with("vector<") || form.held_class == "string")) {
+        (!item_class(form.held_class).empty() || form.held_class == "string")) {
       return;
     }
     form.class_layout =
@@ -164,6 +165,14 @@ std::vector<TBranch*> all_branches(TTree& tree) {
   std::vector<TBranch*> branches;
   walk(tree, [&](TBranch* branch, TBranch*) { branches.push_back(branch); });
   return branches;
+}
+
+std::string_view item_class(std::string_view container) {
+  for (const std::string_view prefix : {"vector<", "ROOT::VecOps::RVec<"}) {
+    if (!container.starts_with(prefix)) continue;
+    return trimmed(container.substr(prefix.size(), container.size() - prefix.size() - 1));
+  }
+  return {};
 }
 
 std::string type_in_words(const BranchForm& form) {

@@ -45,6 +45,7 @@ struct BranchForm {
   std::vector<LeafForm> leaves;
 
   SKIMDEX_FIELDS(key, parent, name, dotted_name, branch_class, held_class, class_layout, counters, leaves)
+  bool operator==(const BranchForm&) const = default;
 
   [[nodiscard]] bool is_leaf_list() const { return branch_class == "TBranch"; }
   /// Whether this is the table that tells ROOT which branch to load for a TRef.
@@ -65,6 +66,12 @@ struct TreeBranches {
 
 /// The same branches as TreeBranches::branches, at a fraction of the cost.
 std::vector<TBranch*> all_branches(TTree& tree);
+
+/// The letter of a number type in a leaf list: the `F` of `pt/F`.
+constexpr char leaf_code(Type number) { return "OBbSsIiLlFD"[static_cast<std::size_t>(number)]; }
+
+/// `float` of `vector<float>` or `RVec<float>`; empty for any other class.
+std::string_view item_class(std::string_view container);
 
 /// The stored type in words, for messages: `float[nMuon]`, `vector<int>`.
 std::string type_in_words(const BranchForm& form);

@@ -1,0 +1,156 @@
+#include "rootio/skim/branch_writer.h"
+
+#include <TBasket.h>
+#include <TBranch.h>
+#include <TBuffer.h>
+#include <TLeafC.h>
+#include <TLeafI.h>
+#include <TTree.h>
+
+#include "rootio/root_cursor.h"
+#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/pointer_scan.h"
+#include "rootio/source_file.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kLargestBasketBytes = 4 << 20;
+
+}  // namespace
+
+BranchWriter::BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& catalog)
+    : branch_(branch), output_(output), catalog_(catalog) {}
+BranchWriter::BranchWriter(BranchWriter&&) noexcept = default;
+BranchWriter::~BranchWriter() = default;
+
+void BranchWriter::append(const CellColumn& column, std::optional<std::uint16_t> first_process) {
+  for (std::size_t leaf = 0; leaf < column.maxima.size(); ++leaf) include_maximum(leaf, column.maxima[leaf]);
+  if (column.cells == 0) return;
+  if (column.origins.empty() && !first_process) {
+    append_plain(column);
+    return;
+  }
+  Cursor cells(bytes_of(column.bytes));
+  for (std::size_t index = 0; index < column.cells; ++index) {
+    if (first_process) {
+      const std::uint16_t offset =
+          *first_process + (column.process_offsets.empty() ? 0 : column.process_offsets[index]);
+      if (offset != process_offset_) flush();
+      process_offset_ = offset;
+    }
+    const std::string_view cell = cells.take(column.size_of_cell(index));
+    prepare(cell.size());
+    if (column.origins.empty()) {
+      put(cell);
+    } else {
+      append_object(cell, column.origins[index]);
+    }
+  }
+}
+
+void BranchWriter::append_plain(const CellColumn& column) {
+  Cursor cells(bytes_of(column.bytes));
+  if (!column.sizes.empty()) {
+    for (const std::uint32_t size : column.sizes) {
+      prepare(size);
+      put(cells.take(size));
+    }
+    return;
+  }
+  const std::size_t size = column.size_of_cell(0);
+  for (std::size_t left = column.cells; left > 0;) {
+    prepare(size);
+    const std::size_t count =
+        std::min(left, (kLargestBasketBytes - basket_bytes_) / std::max<std::size_t>(size, 1) + 1);
+    TBuffer& buffer = *basket_->GetBufferRef();
+    for (std::size_t index = 0; index < count; ++index)
+      basket_->Update(static_cast<int>(buffer.Length() + index * size));
+    buffer.WriteFastArray(cells.take(count * size).data(), static_cast<Long64_t>(count * size));
+    basket_bytes_ += count * size;
+    cells_ += count;
+    left -= count;
+  }
+}
+
+void BranchWriter::append_object(std::string_view cell, std::uint32_t origin) {
+  const CellPointers pointers = scan_pointers(cell, origin, catalog_);
+  for (const std::string_view name : pointers.classes) catalog_.require_consistent(name, branch_.GetName());
+  if (pointers.is_pinned) move_to(origin);
+  const auto position = static_cast<std::uint32_t>(basket_->GetBufferRef()->Length());
+  put(cell);
+  for (const std::uint32_t at : pointers.class_references) {
+    char* reference = basket_->GetBufferRef()->Buffer() + position + at;
+    store_big_endian(load_big_endian<std::uint32_t>(reference) - origin + position, reference);
+  }
+}
+
+/// Readers find each cell by its offset, so they never see the zeros in between.
+void BranchWriter::move_to(std::uint32_t position) {
+  const auto is_past = [&] { return std::cmp_greater(basket_->GetBufferRef()->Length(), position); };
+  if (is_past()) {
+    flush();
+    open_basket(branch_.GetName(), branch_.GetTree()->GetName());
+  }
+  // Some writers make shorter keys than ROOT does, and no reader needs the names in a basket's key.
+  if (is_past()) open_basket("", "");
+  if (is_past() || branch_.GetEntryOffsetLen() == 0) {
+    fail(ErrorCode::kUnsupported, "branch {} holds pointers that cannot be moved to another file", branch_.GetName());
+  }
+  TBuffer& buffer = *basket_->GetBufferRef();
+  const Buffer<char> zeros(position - buffer.Length(), 0);
+  buffer.WriteFastArray(zeros.data(), static_cast<Long64_t>(zeros.size()));
+}
+
+void BranchWriter::prepare(std::size_t cell_bytes) {
+  const bool has_offsets = branch_.GetEntryOffsetLen() != 0;
+  if (basket_ && basket_bytes_ < kLargestBasketBytes &&
+      (has_offsets || std::cmp_equal(basket_->GetNevBufSize(), cell_bytes))) {
+    return;
+  }
+  flush();
+  open_basket(branch_.GetName(), branch_.GetTree()->GetName());
+  if (!has_offsets) basket_->SetNevBufSize(static_cast<int>(cell_bytes));
+}
+
+void BranchWriter::open_basket(const char* name, const char* title) {
+  basket_ = std::make_unique<TBasket>(name, title, &branch_);
+  basket_->IncrementPidOffset(process_offset_);
+  basket_bytes_ = 0;
+}
+
+void BranchWriter::put(std::string_view cell) {
+  TBuffer& buffer = *basket_->GetBufferRef();
+  basket_->Update(buffer.Length());
+  buffer.WriteFastArray(cell.data(), static_cast<Long64_t>(cell.size()));
+  basket_bytes_ += cell.size();
+  ++cells_;
+}
+
+void BranchWriter::include_maximum(std::size_t leaf, std::int32_t maximum) {
+  auto& target = static_cast<TLeaf&>(*branch_.GetListOfLeaves()->At(static_cast<int>(leaf)));
+  if (maximum <= target.GetMaximum()) return;
+  TLeafI stand_in;
+  stand_in.SetMaximum(maximum);
+  target.IncludeRange(&stand_in);
+  if (target.IsA() == TLeafC::Class()) target.SetLen(std::max(maximum, target.GetLenStatic()));
+}
+
+void BranchWriter::flush() {
+  const std::unique_ptr<TBasket> basket = std::move(basket_);
+  if (!basket || basket->GetNevBuf() == 0) return;
+  take_root_error();
+  const int written = basket->WriteBuffer();
+  output_.check();
+  if (written <= 0) fail(ErrorCode::kFailed, "cannot write branch {}: {}", branch_.GetName(), take_root_error());
+  branch_.AddBasket(*basket, /*ondisk=*/true, static_cast<Long64_t>(cells_) - basket->GetNevBuf());
+  branch_.AddLastBasket(static_cast<Long64_t>(cells_));
+}
+
+void BranchWriter::finish(std::uint64_t tree_entries) {
+  flush();
+  const bool only_groups_others = cells_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
+  if (only_groups_others) branch_.SetEntries(static_cast<Long64_t>(tree_entries));
+}
+
+}  // namespace skimdex

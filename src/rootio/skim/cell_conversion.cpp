@@ -1,0 +1,161 @@
+#include "rootio/skim/cell_conversion.h"
+
+#include <limits>
+#include <map>
+
+#include "rootio/root_cursor.h"
+
+namespace skimdex {
+namespace {
+
+/// A vector's cell starts with a byte count that has this bit set, a version, and the number of items.
+constexpr std::uint32_t kByteCountBit = 0x40000000;
+constexpr std::size_t kVectorHeaderBytes = 10;
+constexpr std::string_view kEmptyVector{"\x40\0\0\x06\0\x09\0\0\0\0", kVectorHeaderBytes};
+constexpr std::string_view kEmptyString{"\0", 1};
+
+Type type_named(std::string_view name) {
+  static const std::map<std::string_view, Type> kTypes{{"bool", Type::kBool},
+                                                       {"char", Type::kInt8},
+                                                       {"unsigned char", Type::kUInt8},
+                                                       {"short", Type::kInt16},
+                                                       {"unsigned short", Type::kUInt16},
+                                                       {"int", Type::kInt32},
+                                                       {"unsigned int", Type::kUInt32},
+                                                       {"long", Type::kInt64},
+                                                       {"Long64_t", Type::kInt64},
+                                                       {"long long", Type::kInt64},
+                                                       {"unsigned long", Type::kUInt64},
+                                                       {"ULong64_t", Type::kUInt64},
+                                                       {"unsigned long long", Type::kUInt64},
+                                                       {"float", Type::kFloat},
+                                                       {"double", Type::kDouble}};
+  const auto found = kTypes.find(name);
+  return found != kTypes.end() ? found->second : Type::kOpaque;
+}
+
+bool holds_all_of(Type wide, Type narrow) {
+  if (wide == narrow || narrow == Type::kBool) return true;
+  if (wide == Type::kBool || (is_real(narrow) && !is_real(wide))) return false;
+  const auto digits_and_sign = [](auto value) {
+    return std::pair(std::numeric_limits<decltype(value)>::digits, std::is_signed_v<decltype(value)>);
+  };
+  const auto [wide_digits, wide_is_signed] = visit_number(wide, digits_and_sign);
+  const auto [narrow_digits, narrow_is_signed] = visit_number(narrow, digits_and_sign);
+  return wide_digits >= narrow_digits && (wide_is_signed || !narrow_is_signed);
+}
+
+/// A long double holds every value of every number type exactly.
+long double load_number(Type type, const char* bytes) {
+  return visit_number(type, [&](auto number) -> long double { return load_big_endian<decltype(number)>(bytes); });
+}
+
+void append_widened(std::string_view values, Type from, Type to, const BranchForm& form, Buffer<char>& out) {
+  const std::size_t width = size_of(from);
+  if (values.size() % width != 0) fail(ErrorCode::kDamaged, "branch {} holds a part of a number", form.dotted_name);
+  visit_number(to, [&](auto number) {
+    using Number = decltype(number);
+    for (std::size_t at = 0; at < values.size(); at += width) {
+      const long double value = load_number(from, values.data() + at);
+      if (std::is_integral_v<Number> && value > std::numeric_limits<Number>::max()) {
+        fail(ErrorCode::kUnsupported, "branch {} holds {}, too much for {}", form.dotted_name, value, name_of(to));
+      }
+      store_big_endian(static_cast<Number>(value), out.extend(sizeof(Number)));
+    }
+  });
+}
+
+bool is_top_level_container(const BranchForm& form) {
+  return form.branch_class == "TBranchElement" && form.class_layout.empty();
+}
+
+CellColumn repeated(std::string_view cell, std::uint32_t cells) {
+  CellColumn column{.cells = cells};
+  for (std::uint32_t index = 0; index < cells; ++index) column.bytes.append(cell);
+  return column;
+}
+
+}  // namespace
+
+std::optional<Type> common_type(Type first, Type second) {
+  if (!is_number(first) || !is_number(second)) return std::nullopt;
+  for (auto type = Type::kBool; is_number(type); type = static_cast<Type>(static_cast<int>(type) + 1)) {
+    if (holds_all_of(type, first) && holds_all_of(type, second)) return type;
+  }
+  return std::nullopt;
+}
+
+Type number_type(const BranchForm& form) {
+  if (is_top_level_container(form)) return type_named(item_class(form.held_class));
+  const bool is_one_number = form.is_leaf_list() && form.leaves.size() == 1 && is_number(form.leaves[0].type);
+  return is_one_number ? form.leaves[0].type : Type::kOpaque;
+}
+
+CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider) {
+  CellColumn widened{.cells = column.cells, .maxima = column.maxima};
+  Cursor cells(bytes_of(column.bytes));
+  for (std::size_t index = 0; index < column.cells; ++index) {
+    Cursor cell(cells.take(column.size_of_cell(index)));
+    const std::size_t start = widened.bytes.size();
+    if (!form.is_leaf_list()) widened.bytes.append(cell.take(kVectorHeaderBytes));
+    append_widened(cell.rest(), number_type(form), wider, form, widened.bytes);
+    const auto size = static_cast<std::uint32_t>(widened.bytes.size() - start);
+    if (!form.is_leaf_list()) store_big_endian<std::uint32_t>(kByteCountBit | (size - 4), &widened.bytes[start]);
+    widened.sizes.push_back(size);
+  }
+  return widened;
+}
+
+Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& form, std::size_t leaf) {
+  std::size_t offset = 0;
+  for (std::size_t index = 0; index <= leaf; ++index) {
+    const LeafForm& before = form.leaves.at(index);
+    if (!is_number(before.type) || !before.counter_branch.empty()) {
+      fail(ErrorCode::kUnsupported, "branch {} holds a counter that cannot be read by itself", form.dotted_name);
+    }
+    if (index < leaf) offset += size_of(before.type) * before.length;
+  }
+  const Type type = form.leaves[leaf].type;
+  Buffer<std::int32_t> counts;
+  Cursor cells(bytes_of(column.bytes));
+  for (std::size_t index = 0; index < column.cells; ++index) {
+    Cursor cell(cells.take(column.size_of_cell(index)));
+    cell.take(offset);
+    const long double count = load_number(type, cell.take(size_of(type)).data());
+    if (!(count >= 0 && count < kByteCountBit)) {
+      fail(ErrorCode::kUnsupported, "branch {} holds {}, which cannot count an array", form.dotted_name, count);
+    }
+    counts.push_back(static_cast<std::int32_t>(count));
+  }
+  return counts;
+}
+
+std::optional<CellColumn> blank_cells(const BranchForm& form, std::uint32_t cells, const CountSource& counts_of) {
+  if (is_top_level_container(form)) {
+    std::string_view item = form.held_class;
+    while (!item_class(item).empty()) item = item_class(item);
+    if (item != "string" && !is_number(type_named(item))) return std::nullopt;
+    return repeated(form.held_class == "string" ? kEmptyString : kEmptyVector, cells);
+  }
+  if (form.held_class == "TString" && form.parent.empty()) return repeated(kEmptyString, cells);
+  if (!form.is_leaf_list()) return std::nullopt;
+
+  std::vector<std::uint64_t> sizes(cells);
+  for (const LeafForm& leaf : form.leaves) {
+    // A packed real is opaque here: zero bytes in it stand for the bottom of its range.
+    if (leaf.type == Type::kOpaque) return std::nullopt;
+    const std::uint64_t step = leaf.type == Type::kText ? kEmptyString.size() : size_of(leaf.type) * leaf.length;
+    const bool is_counted = !leaf.counter_branch.empty() && leaf.type != Type::kText;
+    const Buffer<std::int32_t> counts = is_counted ? counts_of(leaf) : Buffer<std::int32_t>(cells, 1);
+    for (std::size_t index = 0; index < counts.size(); ++index) sizes[index] += step * counts[index];
+  }
+  CellColumn column{.cells = cells};
+  for (const std::uint64_t size : sizes) {
+    if (size >= kByteCountBit) return std::nullopt;
+    column.sizes.push_back(static_cast<std::uint32_t>(size));
+    std::fill_n(column.bytes.extend(size), size, 0);
+  }
+  return column;
+}
+
+}  // namespace skimdex

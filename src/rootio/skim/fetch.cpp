@@ -1,0 +1,203 @@
+// Lifts the cells of chosen entries out of a source, without the classes that they hold.
+#include <TBranchElement.h>
+#include <TFile.h>
+#include <TLeafC.h>
+#include <TProcessID.h>
+#include <TTree.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "rootio/basket_reader.h"
+#include "rootio/root_cursor.h"
+#include "rootio/skim/branch_form.h"
+#include "rootio/skim/cell_batch.h"
+#include "rootio/skim/class_catalog.h"
+#include "rootio/skim/read_source.h"
+#include "rootio/skim/skim_tasks.h"
+
+namespace skimdex {
+namespace {
+
+/// A chunk ends with the cluster in which it reaches the first size, or else inside a cluster at the second.
+constexpr double kChunkBytes = 16e6;
+constexpr double kLargestChunkBytes = 128e6;
+/// ROOT decides by the version of the whole file how to read objects from before this one.
+constexpr int kOldestRootForObjects = 40000;
+
+bool may_hold_pointers(TBranch& branch) {
+  const auto* element = dynamic_cast<TBranchElement*>(&branch);
+  if (element == nullptr) return branch.IsA() != TBranch::Class();
+  return element->GetStreamerType() <= 0 || element->GetStreamerType() >= TVirtualStreamerInfo::kObject;
+}
+
+std::vector<std::string> read_processes(TFile& file) {
+  std::vector<std::string> uuids;
+  for (int number = 0; number < file.GetNProcessIDs(); ++number) {
+    const std::unique_ptr<TProcessID> process(file.Get<TProcessID>(fmt::format("ProcessID{}", number).c_str()));
+    if (!process) fail(ErrorCode::kDamaged, "its ProcessID{}, which TRefs need, cannot be read", number);
+    uuids.emplace_back(process->GetTitle());
+  }
+  return uuids;
+}
+
+/// Files that hadd merged keep an offset to their process numbers in the key of each basket.
+std::uint16_t read_process_offset(const SourceFile& file, TBranch& branch, std::uint64_t entry) {
+  const Long64_t* firsts = branch.GetBasketEntry();
+  const auto basket = std::upper_bound(firsts, firsts + branch.GetWriteBasket() + 1, Long64_t(entry)) - firsts - 1;
+  const Long64_t position = branch.GetBasketSeek(static_cast<int>(basket));
+  if (position == 0) return 0;
+  constexpr std::size_t kVersionAt = 4;
+  constexpr std::size_t kOffsetAt = 26;
+  std::array<char, kOffsetAt + 2> key{};
+  file.read_at(position, key);
+  const bool is_wide = load_big_endian<std::uint16_t>(&key[kVersionAt]) > 1000;
+  return is_wide ? load_big_endian<std::uint16_t>(&key[kOffsetAt]) : 0;
+}
+
+/// Where the cluster that holds `entry` begins and ends.
+EntryRange cluster_of(TTree& tree, std::uint64_t entry) {
+  auto clusters = tree.GetClusterIterator(static_cast<Long64_t>(entry));
+  const auto begin = static_cast<std::uint64_t>(clusters.Next());
+  return {std::min(begin, entry), std::max(static_cast<std::uint64_t>(clusters.GetNextEntry()), entry + 1)};
+}
+
+EntryRanges own_share(TTree& tree, const TreeRequest& request) {
+  const std::uint64_t first = request.entries.front().begin;
+  const std::uint64_t last = request.entries.back().end;
+  const auto border = [&](std::uint32_t share) {
+    if (share == 0) return first;
+    return share == request.shares ? last : cluster_of(tree, first + (last - first) / request.shares * share).begin;
+  };
+  const EntryRange own{border(request.share), border(request.share + 1)};
+  EntryRanges entries;
+  for (const EntryRange& range : request.entries) {
+    const EntryRange common{std::max(range.begin, own.begin), std::min(range.end, own.end)};
+    if (common.begin < common.end) entries.push_back(common);
+  }
+  return entries;
+}
+
+/// Calls `on_chunk(entries)` with parts of `entries` that fit in memory.
+template <typename OnChunk>
+void split_into_chunks(TTree& tree, const EntryRanges& entries, double entry_bytes, const OnChunk& on_chunk) {
+  const auto enough = static_cast<std::uint64_t>(kChunkBytes / entry_bytes) + 1;
+  const auto most = static_cast<std::uint64_t>(kLargestChunkBytes / entry_bytes) + 1;
+  EntryRanges chunk;
+  std::uint64_t count = 0;
+  std::uint64_t chunk_end = 0;
+  for (EntryRange rest : entries) {
+    while (rest.begin < rest.end) {
+      if (count == most || (count >= enough && rest.begin >= chunk_end)) {
+        on_chunk(std::exchange(chunk, {}));
+        count = 0;
+      }
+      const std::uint64_t room = count < enough ? enough - count : std::min(most - count, chunk_end - rest.begin);
+      const std::uint64_t end = std::min(rest.end, rest.begin + room);
+      add_range(chunk, {rest.begin, end});
+      count += end - rest.begin;
+      if (count == enough) chunk_end = cluster_of(tree, end - 1).end;
+      rest.begin = end;
+    }
+  }
+  if (count > 0) on_chunk(std::move(chunk));
+}
+
+class Fetcher {
+ public:
+  Fetcher(const SourceRef& source, const Heartbeat& heartbeat) : file_(source, heartbeat), baskets_(file_) {}
+
+  void fetch(const TreeRequest& request, BatchWriter& batch) {
+    TTree& tree = file_.tree(request.tree.path);
+    const std::vector<TBranch*> branches = all_branches(tree);
+    BranchNumbers numbers(branches.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    if (request.branches) numbers = *request.branches;
+
+    CellChunk chunk{file_.source(), request.tree, request.output_tree};
+    double tree_bytes = 0;
+    for (const std::uint32_t number : numbers) {
+      TBranch& branch = *branches.at(number);
+      tree_bytes += static_cast<double>(branch.GetTotBytes());
+      if (branch.IsA() != TBranch::Class() && chunk.classes.empty()) describe_objects(branch, chunk);
+    }
+    const double entry_bytes = 1 + tree_bytes / static_cast<double>(request.tree.entries);
+    split_into_chunks(tree, own_share(tree, request), entry_bytes, [&](EntryRanges entries) {
+      chunk.entries = std::move(entries);
+      chunk.columns.clear();
+      for (const std::uint32_t number : numbers) chunk.columns.push_back(lift(number, *branches[number], chunk));
+      batch.add(chunk);
+    });
+  }
+
+  [[nodiscard]] std::uint64_t bytes_read() const { return baskets_.bytes_read(); }
+
+ private:
+  void describe_objects(const TBranch& branch, CellChunk& chunk) {
+    if (file_.file().GetVersion() < kOldestRootForObjects) {
+      fail(ErrorCode::kUnsupported, "branch {} holds objects in the format of ROOT 3", branch.GetName());
+    }
+    chunk.classes = pack_class_descriptions(file_.file());
+    chunk.processes = read_processes(file_.file());
+  }
+
+  CellColumn lift(std::uint32_t number, TBranch& branch, const CellChunk& chunk) {
+    CellColumn column{.branch = number};
+    for (const TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(*branch.GetListOfLeaves())) {
+      const bool is_text = leaf->IsA() == TLeafC::Class();
+      column.maxima.push_back(std::max(leaf->GetMaximum(), is_text ? leaf->GetLenStatic() : 0));
+    }
+    if (branch.GetFirstEntry() != 0) {
+      fail(ErrorCode::kUnsupported, "branch {} starts later than its tree", branch.GetName());
+    }
+    const auto stored = static_cast<std::uint64_t>(branch.GetEntryNumber());
+    const bool keeps_origins = may_hold_pointers(branch);
+    const bool keeps_processes = chunk.processes.size() > 1 && branch.IsA() != TBranch::Class();
+    std::optional<std::uint64_t> basket_start;
+    std::uint16_t process_offset = 0;
+    for (const EntryRange& range : chunk.entries) {
+      for (std::uint64_t entry = range.begin, last = std::min(range.end, stored); entry < last;) {
+        const Basket& basket = baskets_.basket_of(branch, entry);
+        const std::uint64_t end = std::min(last, basket.end_entry);
+        column.bytes.append(basket.cells(entry, end));
+        column.cells += end - entry;
+        if (keeps_processes) {
+          if (basket_start != basket.first_entry) process_offset = read_process_offset(file_, branch, entry);
+          basket_start = basket.first_entry;
+          std::fill_n(column.process_offsets.extend(end - entry), end - entry, process_offset);
+        }
+        for (; entry < end; ++entry) {
+          column.sizes.push_back(basket.start_of(entry + 1) - basket.start_of(entry));
+          if (keeps_origins) column.origins.push_back(basket.original_position(entry));
+        }
+      }
+    }
+    if (std::ranges::adjacent_find(column.sizes, std::not_equal_to()) == column.sizes.end()) column.sizes = {};
+    return column;
+  }
+
+  SourceFile file_;
+  BasketReader baskets_;
+};
+
+}  // namespace
+
+FetchReply run(const FetchTask& task, const Heartbeat& heartbeat) {
+  BatchWriter batch(task.batch);
+  std::optional<Fetcher> fetcher;
+  read_source(task.source, [&] {
+    for (const TreeRequest& request : task.requests) {
+      if (request.tree.is_rntuple) {
+        batch.add({task.source, request.tree, request.output_tree, request.entries});
+        continue;
+      }
+      if (!fetcher) fetcher.emplace(task.source, heartbeat);
+      fetcher->fetch(request, batch);
+    }
+  });
+  batch.finish();
+  return {fetcher ? fetcher->bytes_read() : 0};
+}
+
+}  // namespace skimdex

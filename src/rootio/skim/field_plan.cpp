@@ -1,0 +1,273 @@
+#include "rootio/skim/field_plan.h"
+
+#include <ROOT/RField.hxx>
+#include <algorithm>
+#include <array>
+
+#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/join_messages.h"
+
+namespace skimdex {
+namespace {
+
+using ROOT::ENTupleStructure;
+using ROOT::RFieldBase;
+using ROOT::RFieldDescriptor;
+using ROOT::RNTupleDescriptor;
+
+/// In the order of Type.
+constexpr std::array<std::string_view, 11> kNumberNames{
+    "bool",          "std::int8_t",  "std::uint8_t",  "std::int16_t", "std::uint16_t", "std::int32_t",
+    "std::uint32_t", "std::int64_t", "std::uint64_t", "float",        "double"};
+
+Type type_named(std::string_view name) {
+  const auto* found = std::ranges::find(kNumberNames, name);
+  return found != kNumberNames.end() ? static_cast<Type>(found - kNumberNames.begin()) : Type::kOpaque;
+}
+
+/// The type that holds both, for numbers and vectors of them. ROOT converts as it reads, but not integers to reals.
+std::optional<std::string> joint_type(std::string_view first, std::string_view second) {
+  for (const std::string_view vector : {"std::vector<", "ROOT::VecOps::RVec<"}) {
+    if (!first.starts_with(vector) || !second.starts_with(vector)) continue;
+    const auto item = [&](std::string_view type) {
+      return type.substr(vector.size(), type.size() - vector.size() - 1);
+    };
+    const std::optional<std::string> joint = joint_type(item(first), item(second));
+    return joint ? std::optional(fmt::format("{}{}>", vector, *joint)) : std::nullopt;
+  }
+  const std::optional<Type> joint = common_type(type_named(first), type_named(second));
+  if (!joint || is_real(type_named(first)) != is_real(type_named(second))) return std::nullopt;
+  return std::string(kNumberNames[static_cast<std::size_t>(*joint)]);
+}
+
+bool is_untyped(const RFieldDescriptor& field) {
+  return field.GetTypeName().empty() &&
+         (field.GetStructure() == ENTupleStructure::kRecord || field.GetStructure() == ENTupleStructure::kCollection);
+}
+
+bool is_counter(const RFieldDescriptor& field) { return field.GetTypeName().starts_with("ROOT::RNTupleCardinality<"); }
+
+template <typename Visitor>
+void walk(const RNTupleDescriptor& ntuple, const RFieldDescriptor& parent, const Visitor& visit) {
+  for (const RFieldDescriptor& field : ntuple.GetFieldIterable(parent)) {
+    visit(field);
+    walk(ntuple, field, visit);
+  }
+}
+
+/// The name that cuts use, which leaves out the `_0` of a collection's items.
+std::string plain_name(std::string dotted) {
+  for (std::size_t at = 0; (at = dotted.find("._0.")) != std::string::npos;) dotted.erase(at, 3);
+  return dotted;
+}
+
+std::string type_in_words(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field) {
+  std::string words = field.GetTypeName();
+  if (is_untyped(field)) {
+    for (const RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
+      words += fmt::format("{}{} {}", words.empty() ? "" : ", ", type_in_words(ntuple, member), member.GetFieldName());
+    }
+    words = fmt::format("{{{}}}", words);
+  }
+  if (field.GetTypeChecksum()) {
+    words += fmt::format(" (version {}, checksum {:#x})", field.GetTypeVersion(), *field.GetTypeChecksum());
+  }
+  if (field.IsProjectedField())
+    words += " projected from " + ntuple.GetQualifiedFieldName(field.GetProjectionSourceId());
+  return words;
+}
+
+struct FieldAccess : RFieldBase {
+  /// The writer rejects a field that stands for an unknown class, though it stores its name and members correctly.
+  static void pass_as_known(RFieldBase& field) { field.*(&FieldAccess::fTraits) &= ~kTraitEmulatedField; }
+};
+
+}  // namespace
+
+void FieldPlan::add_model(std::string address, RNTupleDescriptor ntuple) {
+  models_.push_back({std::move(address), std::move(ntuple)});
+}
+
+void FieldPlan::choose(const std::vector<std::string>& globs) {
+  if (!globs.empty()) keep_matches(globs);
+  std::map<std::string, std::size_t> places;
+  for (std::size_t model = 0; model < models_.size(); ++model) {
+    const RNTupleDescriptor& ntuple = models_[model].ntuple;
+    for (const RFieldDescriptor& field : ntuple.GetTopLevelFields()) {
+      if (!is_kept(ntuple, field)) continue;
+      const auto [place, is_new] = places.emplace(field.GetFieldName(), fields_.size());
+      if (is_new) {
+        fields_.push_back({field.GetFieldName(), model, "", field.IsProjectedField()});
+      } else {
+        join(fields_[place->second], model);
+      }
+    }
+  }
+}
+
+void FieldPlan::keep_matches(const std::vector<std::string>& globs) {
+  std::vector<std::string> names;
+  std::vector<std::pair<const RNTupleDescriptor*, const RFieldDescriptor*>> owners;
+  for (const Model& model : models_) {
+    walk(model.ntuple, model.ntuple.GetFieldZero(), [&](const RFieldDescriptor& field) {
+      if (field.GetFieldName() == "_0") return;
+      names.push_back(plain_name(model.ntuple.GetQualifiedFieldName(field.GetId())));
+      owners.emplace_back(&model.ntuple, &field);
+    });
+  }
+  const std::vector<bool> matches = match_globs(globs, names);
+  kept_.emplace();
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (matches[index]) keep(*owners[index].first, *owners[index].second, true);
+  }
+  for (const auto& [ntuple, field] : owners) {
+    if (is_counter(*field) && field->IsProjectedField() &&
+        is_kept(*ntuple, ntuple->GetFieldDescriptor(field->GetProjectionSourceId()))) {
+      keep(*ntuple, *field, true);
+    }
+  }
+}
+
+/// Only untyped records can lose members: a class is kept whole.
+void FieldPlan::keep(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field, bool with_members) {
+  if (field.GetId() == ntuple.GetFieldZeroId()) return;
+  const bool is_new = kept_->insert(ntuple.GetQualifiedFieldName(field.GetId())).second;
+  if (!is_new && !(with_members && is_untyped(field))) return;
+  const bool is_collection = field.GetStructure() == ENTupleStructure::kCollection;
+  if (with_members || is_collection || !is_untyped(field)) {
+    for (const RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
+      keep(ntuple, member, with_members || !is_untyped(field));
+    }
+  }
+  keep(ntuple, ntuple.GetFieldDescriptor(field.GetParentId()), false);
+  if (field.IsProjectedField()) keep(ntuple, ntuple.GetFieldDescriptor(field.GetProjectionSourceId()), false);
+}
+
+bool FieldPlan::is_kept(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field) const {
+  return !kept_ || kept_->contains(ntuple.GetQualifiedFieldName(field.GetId()));
+}
+
+std::string FieldPlan::kept_signature(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field) const {
+  if (!kept_ || !is_untyped(field)) return field_signature(ntuple, field);
+  std::string signature = fmt::format("{}:{}(", field.GetFieldName(), static_cast<int>(field.GetStructure()));
+  for (const RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
+    if (is_kept(ntuple, member)) signature += kept_signature(ntuple, member);
+  }
+  return signature + ')';
+}
+
+void FieldPlan::join(Field& field, std::size_t model) const {
+  const Model& first = models_[field.model];
+  const Model& second = models_[model];
+  const RFieldDescriptor& known = described(field.model, field);
+  const RFieldDescriptor& offered = described(model, field);
+  if (kept_signature(first.ntuple, known) == kept_signature(second.ntuple, offered)) return;
+  const std::optional<std::string> joint =
+      joint_type(field.widened_type.empty() ? known.GetTypeName() : field.widened_type, offered.GetTypeName());
+  if (!joint || known.IsProjectedField() || offered.IsProjectedField()) {
+    throw Error(ErrorCode::kUnsupported, join_refusal(field.name, type_in_words(first.ntuple, known), first.address,
+                                                      type_in_words(second.ntuple, offered), second.address));
+  }
+  field.widened_type = *joint;
+}
+
+const RFieldDescriptor& FieldPlan::described(std::size_t model, const Field& field) const {
+  const RNTupleDescriptor& ntuple = models_[model].ntuple;
+  return ntuple.GetFieldDescriptor(ntuple.FindFieldId(field.name));
+}
+
+bool FieldPlan::model_has(std::size_t model, const Field& field) const {
+  return models_[model].ntuple.FindFieldId(field.name) != ROOT::kInvalidDescriptorId;
+}
+
+void FieldPlan::require_blank_value(const Field& field, const std::string& lacking) const {
+  const RFieldDescriptor& known = described(field.model, field);
+  if (known.GetStructure() == ENTupleStructure::kCollection || known.GetTypeName() == "std::string" ||
+      known.GetTypeName() == "char" || is_number(type_named(known.GetTypeName()))) {
+    return;
+  }
+  const Model& first = models_[field.model];
+  throw Error(ErrorCode::kUnsupported,
+              join_refusal(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
+}
+
+std::unique_ptr<RFieldBase> FieldPlan::build(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field) const {
+  std::unique_ptr<RFieldBase> built;
+  if (is_untyped(field)) {
+    std::vector<std::unique_ptr<RFieldBase>> members;
+    for (const RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
+      if (is_kept(ntuple, member)) members.push_back(build(ntuple, member));
+    }
+    if (field.GetStructure() == ENTupleStructure::kRecord) {
+      built = std::make_unique<ROOT::RRecordField>(field.GetFieldName(), std::move(members));
+    } else {
+      built = ROOT::RVectorField::CreateUntyped(field.GetFieldName(), std::move(members.at(0)));
+    }
+  } else {
+    ROOT::RCreateFieldOptions options;
+    options.SetEmulateUnknownTypes(true);
+    built = field.CreateField(ntuple, options);
+  }
+  built->SetDescription(field.GetFieldDescription());
+  return built;
+}
+
+std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {
+  const RFieldDescriptor& known = described(field.model, field);
+  try {
+    if (field.widened_type.empty()) return build(models_[field.model].ntuple, known);
+    std::unique_ptr<RFieldBase> built = RFieldBase::Create(field.name, field.widened_type).Unwrap();
+    built->SetDescription(known.GetFieldDescription());
+    return built;
+  } catch (const ROOT::RException& error) {
+    fail(ErrorCode::kUnsupported, "branch {} of {} cannot be copied: {}", field.name, models_[field.model].address,
+         cause_of(error));
+  }
+}
+
+std::unique_ptr<ROOT::RNTupleModel> FieldPlan::reader_model(std::size_t model) const {
+  auto result = ROOT::RNTupleModel::CreateBare();
+  for (const Field& field : fields_) {
+    if (field.is_projected || !model_has(model, field)) continue;
+    std::unique_ptr<RFieldBase> built = build(field);
+    // Ids differ from file to file. Without them, the reader finds each field by its name.
+    built->SetOnDiskId(ROOT::kInvalidDescriptorId);
+    for (RFieldBase& member : *built) member.SetOnDiskId(ROOT::kInvalidDescriptorId);
+    result->AddField(std::move(built));
+  }
+  return result;
+}
+
+std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
+  auto result = ROOT::RNTupleModel::CreateBare();
+  result->SetDescription(models_[0].ntuple.GetDescription());
+  const auto build_for_writer = [&](const Field& field) {
+    std::unique_ptr<RFieldBase> built = build(field);
+    FieldAccess::pass_as_known(*built);
+    for (RFieldBase& member : *built) FieldAccess::pass_as_known(member);
+    return built;
+  };
+  for (const Field& field : fields_) {
+    if (!field.is_projected) result->AddField(build_for_writer(field));
+  }
+  for (const Field& field : fields_) {
+    if (!field.is_projected) continue;
+    const RNTupleDescriptor& ntuple = models_[field.model].ntuple;
+    std::map<std::string, std::string> sources;
+    const auto add_source = [&](const RFieldDescriptor& projected) {
+      sources[ntuple.GetQualifiedFieldName(projected.GetId())] =
+          ntuple.GetQualifiedFieldName(projected.GetProjectionSourceId());
+    };
+    add_source(described(field.model, field));
+    walk(ntuple, described(field.model, field), add_source);
+    auto added =
+        result->AddProjectedField(build_for_writer(field), [&](const std::string& name) { return sources[name]; });
+    if (!added) {
+      fail(ErrorCode::kUnsupported, "branch {} of {} cannot be copied: {}", field.name, models_[field.model].address,
+           cause_of(ROOT::RException(*added.GetError())));
+    }
+  }
+  return result;
+}
+
+}  // namespace skimdex

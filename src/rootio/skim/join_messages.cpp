@@ -1,0 +1,42 @@
+#include "rootio/skim/join_messages.h"
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace skimdex {
+
+std::vector<bool> match_globs(std::span<const std::string> globs, std::span<const std::string> names) {
+  std::vector<bool> matched(names.size());
+  for (const std::string& glob : globs) {
+    bool matches_any = false;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      if (glob_matches(glob, names[index])) matched[index] = matches_any = true;
+    }
+    if (matches_any) continue;
+    const std::set<std::string> distinct(names.begin(), names.end());
+    const std::vector<std::string> nearest = nearest_names(glob, std::vector(distinct.begin(), distinct.end()));
+    fail(ErrorCode::kBadRequest, "no branch matches '{}'{}", glob,
+         nearest.empty() ? "" : "; the nearest names are " + join_some(nearest));
+  }
+  return matched;
+}
+
+std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
+                         std::string_view second_form, std::string_view second_file) {
+  return fmt::format(
+      "branch {} cannot be joined: it is {} in {}, but {} in {}\nSkim these files apart, or leave the branch out with "
+      "--branches.",
+      branch, first_form, first_file, second_form, second_file);
+}
+
+void JoinChanges::add_notices(std::string_view tree, std::vector<std::string>& notices) const {
+  if (!widened.empty()) {
+    notices.push_back(fmt::format("{}: the files differ in types, so widened {}", tree, join_some(widened)));
+  }
+  if (filled_branches.empty()) return;
+  notices.push_back(fmt::format("{}: filled in zeros or empty values for {}, absent from {}", tree,
+                                join_some(std::vector(filled_branches.begin(), filled_branches.end())),
+                                join_some(std::vector(filled_files.begin(), filled_files.end()), 3)));
+}
+
+}  // namespace skimdex

@@ -1,0 +1,28 @@
+// What TTrees and RNTuples say alike about joining.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace skimdex {
+
+/// Which of `names` match one of `globs`. Throws ErrorCode::kBadRequest for a glob that matches none.
+std::vector<bool> match_globs(std::span<const std::string> globs, std::span<const std::string> names);
+
+/// "branch x cannot be joined: it is float in a.root, but int32 in b.root", with advice.
+std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
+                         std::string_view second_form, std::string_view second_file);
+
+/// The ways in which an output tree departs from its sources.
+struct JoinChanges {
+  /// Each like "nMuon to int64".
+  std::vector<std::string> widened;
+  std::set<std::string> filled_branches;
+  std::set<std::string> filled_files;
+
+  void add_notices(std::string_view tree, std::vector<std::string>& notices) const;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "rootio/skim/cell_batch.h"
+#include "rootio/skim/class_catalog.h"
+#include "rootio/skim/output_file.h"
+#include "tasks/skim_messages.h"
+
+namespace skimdex {
+
+/// What the trees of one output share.
+struct Destination {
+  Destination(const std::string& folder, const std::string& name, int compression)
+      : output(folder, name, compression), catalog(output.class_descriptions()) {}
+
+  /// Stores a source's process ids, unless an earlier source had the same. Returns the output's number for the first.
+  std::uint16_t add_processes(const std::vector<std::string>& uuids);
+
+  OutputFile output;
+  ClassCatalog catalog;
+  std::vector<std::string> processes;
+};
+
+/// Makes one tree of the output from the entries of many files. Its constructor reads the models, and throws if they
+/// cannot be joined. Once started, it must not outlive the destination.
+class Joiner {
+ public:
+  virtual ~Joiner() = default;
+
+  /// Of the first model's file, as ROOT spells it.
+  [[nodiscard]] virtual int compression() const = 0;
+  /// For each model, the branches that chunks must hold.
+  [[nodiscard]] virtual std::vector<BranchNumbers> branches_to_fetch() const = 0;
+
+  virtual void start(Destination& destination) = 0;
+  virtual void append(const CellChunk& chunk) = 0;
+  /// Adds its notices, and the bytes that it read, to `reply`.
+  virtual void finish(WriteReply& reply) = 0;
+};
+
+/// Both arguments must outlive the result.
+std::unique_ptr<Joiner> make_tree_joiner(const OutputTree& tree, const Heartbeat& heartbeat);
+std::unique_ptr<Joiner> make_rntuple_joiner(const OutputTree& tree, const Heartbeat& heartbeat);
+
+}  // namespace skimdex

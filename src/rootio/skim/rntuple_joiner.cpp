@@ -1,0 +1,136 @@
+// RNTuple has no cells: entries are read from the sources into values, and written from those.
+#include <TFile.h>
+
+#include <ROOT/RNTupleReader.hxx>
+#include <ROOT/RNTupleWriter.hxx>
+
+#include "rootio/skim/field_plan.h"
+#include "rootio/skim/join_messages.h"
+#include "rootio/skim/joiner.h"
+#include "rootio/skim/read_source.h"
+
+namespace skimdex {
+namespace {
+
+/// That of the pages, which need not be that of the file around them.
+std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
+  for (const ROOT::RClusterDescriptor& cluster : ntuple.GetClusterIterable()) {
+    for (const auto& column : cluster.GetColumnRangeIterable()) {
+      if (const auto settings = column.GetCompressionSettings()) return static_cast<int>(*settings);
+    }
+  }
+  return std::nullopt;
+}
+
+class RNTupleJoiner : public Joiner {
+ public:
+  RNTupleJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
+      : path_(tree.models.at(0).tree.path), heartbeat_(heartbeat) {
+    for (const TreeModel& model : tree.models) {
+      read_source(model.source, [&] {
+        SourceFile file(model.source, heartbeat);
+        ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
+        if (model_numbers_.empty())
+          compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
+        model_numbers_.emplace(model.tree.layout, model_numbers_.size());
+        plan_.add_model(model.source.address, std::move(ntuple));
+      });
+    }
+    plan_.choose(tree.branches);
+  }
+
+  [[nodiscard]] int compression() const override { return compression_; }
+  [[nodiscard]] std::vector<BranchNumbers> branches_to_fetch() const override { return {}; }
+
+  void start(Destination& destination) override {
+    output_ = &destination.output;
+    ROOT::RNTupleWriteOptions options;
+    options.SetCompression(compression_);
+    write([&] {
+      writer_ = ROOT::RNTupleWriter::Append(plan_.writer_model(), base_name(path_), output_->folder_of(path_), options);
+    });
+    for (const FieldPlan::Field& field : plan_.fields()) {
+      if (!field.widened_type.empty()) changes_.widened.push_back(field.name + " to " + field.widened_type);
+    }
+  }
+
+  void append(const CellChunk& chunk) override {
+    read_source(chunk.source, [&] {
+      SourceFile file(chunk.source, heartbeat_);
+      try {
+        copy_entries(file, chunk);
+      } catch (const ROOT::RException& error) {
+        fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", chunk.tree.path, cause_of(error));
+      }
+    });
+  }
+
+  void finish(WriteReply& reply) override {
+    write([&] { writer_->CommitDataset(); });
+    changes_.add_notices(path_, reply.notices);
+    reply.bytes_read += bytes_read_;
+  }
+
+ private:
+  template <typename Work>
+  void write(const Work& work) {
+    try {
+      work();
+    } catch (const ROOT::RException& error) {
+      output_->check();
+      fail(ErrorCode::kFailed, "cannot write the RNTuple {}: {}", path_, cause_of(error));
+    }
+    output_->check();
+  }
+
+  void copy_entries(SourceFile& file, const CellChunk& chunk) {
+    const std::size_t model = model_numbers_.at(chunk.tree.layout);
+    ROOT::RNTupleReadOptions options;
+    // The cache would read every page of a cluster for one entry.
+    options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
+    options.SetEnableMetrics(true);
+    const auto reader =
+        ROOT::RNTupleReader::Open(plan_.reader_model(model), *read_anchor(file, chunk.tree.path), options);
+    const auto read = reader->GetModel().CreateEntry();
+    const auto written = writer_->CreateEntry();
+    for (const FieldPlan::Field& field : plan_.fields()) {
+      if (field.is_projected) continue;
+      if (plan_.model_has(model, field)) {
+        written->BindValue(field.name, read->GetPtr<void>(field.name));
+      } else {
+        plan_.require_blank_value(field, chunk.source.address);
+        changes_.filled_branches.insert(field.name);
+        changes_.filled_files.insert(chunk.source.address);
+      }
+    }
+    for (const EntryRange& range : chunk.entries) {
+      for (std::uint64_t entry = range.begin; entry < range.end; ++entry) {
+        heartbeat_();
+        reader->LoadEntry(entry, *read);
+        write([&] { writer_->Fill(*written); });
+      }
+    }
+    if (const auto* bytes = reader->GetMetrics().GetCounter("RNTupleReader.RPageSourceFile.szReadPayload")) {
+      bytes_read_ += bytes->GetValueAsInt();
+    }
+  }
+
+  std::string path_;
+  const Heartbeat& heartbeat_;
+  int compression_ = 0;
+  FieldPlan plan_;
+  /// By layout.
+  std::map<std::uint64_t, std::size_t> model_numbers_;
+  OutputFile* output_ = nullptr;
+  std::unique_ptr<ROOT::RNTupleWriter> writer_;
+  JoinChanges changes_;
+  std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Joiner> make_rntuple_joiner(const OutputTree& tree, const Heartbeat& heartbeat) {
+  return std::make_unique<RNTupleJoiner>(tree, heartbeat);
+}
+
+}  // namespace skimdex

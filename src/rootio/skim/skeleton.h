@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "rootio/skim/tree_plan.h"
+
+namespace skimdex {
+
+/// A tree with no entries and no file.
+struct Skeleton {
+  std::unique_ptr<TTree> tree;
+  /// In step with TreePlan::branches(); null for those that are not kept.
+  std::vector<TBranch*> branches;
+};
+
+/// Assembles the planned tree from the branches of its models, so that no class has to be known. `models` is in step
+/// with TreePlan::models(), and may hold null for those that the plan does not need.
+Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models);
+
+}  // namespace skimdex

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tasks/skim_messages.h"
+
+namespace skimdex {
+
+FetchReply run(const FetchTask& task, const Heartbeat& heartbeat);
+WriteReply run(const WriteTask& task, const Heartbeat& heartbeat);
+
+}  // namespace skimdex

@@ -1,0 +1,214 @@
+#include <TBranch.h>
+#include <TFile.h>
+#include <TTree.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rootio/skim/branch_writer.h"
+#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/join_messages.h"
+#include "rootio/skim/joiner.h"
+#include "rootio/skim/read_source.h"
+#include "rootio/skim/skeleton.h"
+
+namespace skimdex {
+namespace {
+
+/// A cluster ends with the chunk that brings it to this size before compression.
+constexpr std::size_t kClusterBytes = 48 << 20;
+
+class TreeJoiner : public Joiner {
+ public:
+  TreeJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
+      : path_(tree.models.at(0).tree.path), heartbeat_(heartbeat) {
+    for (const TreeModel& model : tree.models) read_source(model.source, [&] { read_model(model); });
+    plan_.choose(tree.branches);
+  }
+
+  [[nodiscard]] int compression() const override { return compression_; }
+
+  [[nodiscard]] std::vector<BranchNumbers> branches_to_fetch() const override {
+    std::vector<BranchNumbers> all;
+    for (const TreePlan::Model& model : plan_.models()) {
+      BranchNumbers& numbers = all.emplace_back();
+      for (std::uint32_t number = 0; number < model.places.size(); ++number) {
+        if (plan_.branches()[model.places[number]].is_kept) numbers.push_back(number);
+      }
+    }
+    return all;
+  }
+
+  void start(Destination& destination) override {
+    destination_ = &destination;
+    for (const auto& [classes, address] : model_classes_) destination.catalog.enter_source(classes, address);
+    skeleton_ = assemble_skeleton(plan_, std::move(model_trees_));
+    skeleton_.tree->SetDirectory(&destination.output.folder_of(path_));
+    for (std::size_t place = 0; place < plan_.branches().size(); ++place) {
+      const PlannedBranch& branch = plan_.branches()[place];
+      writers_.emplace_back();
+      if (branch.is_kept) {
+        writers_.back().emplace(*skeleton_.branches[place], destination.output, destination.catalog);
+        if (branch.is_widened) {
+          changes_.widened.push_back(
+              fmt::format("{} to {}", branch.form.dotted_name, name_of(number_type(branch.form))));
+        }
+      } else if (branch.form.is_reference_table()) {
+        note("its TBranchRef is left out, so a TRef leads to its object only once that branch has been read");
+      }
+    }
+    last_suppliers_.resize(writers_.size());
+  }
+
+  void append(const CellChunk& chunk) override {
+    const TreePlan::Model& model = plan_.models()[model_numbers_.at(chunk.tree.layout)];
+    destination_->catalog.enter_source(chunk.classes, chunk.source.address);
+    if (addresses_.empty() || addresses_.back() != chunk.source.address) addresses_.push_back(chunk.source.address);
+    std::optional<std::uint16_t> first_process;
+    if (!chunk.processes.empty()) first_process = destination_->add_processes(chunk.processes);
+
+    std::vector<const CellColumn*> columns(writers_.size());
+    for (const CellColumn& column : chunk.columns) columns[model.places.at(column.branch)] = &column;
+    const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
+    for (std::size_t place = 0; place < writers_.size(); ++place) {
+      if (!writers_[place]) continue;
+      heartbeat_();
+      const BranchForm& form = plan_.branches()[place].form;
+      const CellColumn* column = columns[place];
+      if (column == nullptr) {
+        put(place, stand_in(place, entries, model, columns), std::nullopt);
+        continue;
+      }
+      const BranchForm& stored = model.forms[column->branch];
+      if (plan_.branches()[place].is_widened && number_type(stored) != number_type(form)) {
+        put(place, widen(*column, stored, number_type(form)), std::nullopt);
+      } else if (form.is_leaf_list()) {
+        put(place, *column, std::nullopt);
+      } else {
+        destination_->catalog.require_consistent(form.held_class, form.dotted_name);
+        put(place, *column, first_process);
+      }
+    }
+    entries_ += entries;
+    if (cluster_bytes_ >= kClusterBytes) end_cluster();
+  }
+
+  void finish(WriteReply& reply) override {
+    end_cluster();
+    for (auto& writer : writers_) {
+      if (writer) writer->finish(entries_);
+    }
+    take_root_error();
+    const int written = skeleton_.tree->GetDirectory()->WriteTObject(skeleton_.tree.get(), base_name(path_).c_str());
+    destination_->output.check();
+    if (written <= 0) fail(ErrorCode::kFailed, "cannot write the tree {}: {}", path_, take_root_error());
+    changes_.add_notices(path_, reply.notices);
+    reply.notices.insert(reply.notices.end(), notices_.begin(), notices_.end());
+  }
+
+ private:
+  void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
+
+  void read_model(const TreeModel& model) {
+    SourceFile file(model.source, heartbeat_);
+    take_root_error();
+    std::unique_ptr<TTree> tree(file.file().Get<TTree>(model.tree.path.c_str()));
+    const std::string error = take_root_error();
+    if (!tree) fail(ErrorCode::kDamaged, "the tree {} cannot be read: {}", model.tree.path, error);
+    if (error.find("emulated class") != std::string::npos)
+      note("objects of unknown classes in its UserInfo are left out");
+    if (tree->GetListOfFriends() != nullptr && !tree->GetListOfFriends()->IsEmpty()) note("its friends are left out");
+
+    std::vector<BranchForm> forms = TreeBranches(*tree).forms;
+    if (!std::ranges::all_of(forms, &BranchForm::is_leaf_list)) {
+      model_classes_.emplace_back(pack_class_descriptions(file.file()), model.source.address);
+    }
+    if (model_trees_.empty()) compression_ = file.file().GetCompressionSettings();
+    model_numbers_.emplace(model.tree.layout, model_trees_.size());
+    if (plan_.add_model(model.source.address, std::move(forms))) {
+      tree->Reset();
+      tree->SetDirectory(nullptr);
+    } else {
+      tree.reset();
+    }
+    model_trees_.push_back(std::move(tree));
+  }
+
+  /// The cells of a branch that the current source lacks.
+  CellColumn stand_in(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
+                      const std::vector<const CellColumn*>& columns) {
+    const PlannedBranch& branch = plan_.branches()[place];
+    std::optional<CellColumn> blank = blank_cells(branch.form, entries, [&](const LeafForm& array) {
+      const std::size_t counter = plan_.place_of(array.counter_branch);
+      if (columns[counter] == nullptr) return Buffer<std::int32_t>();
+      Buffer<std::int32_t> counts =
+          read_counts(*columns[counter], model.forms[columns[counter]->branch], array.counter_leaf);
+      // ROOT kept no maximum for a leaf that counted nothing in its own file.
+      if (!counts.empty()) writers_[counter]->include_maximum(array.counter_leaf, std::ranges::max(counts));
+      return counts;
+    });
+    if (!blank) {
+      throw Error(ErrorCode::kUnsupported,
+                  join_refusal(branch.form.dotted_name, type_in_words(branch.form),
+                               plan_.models()[branch.model].address, "absent", addresses_.back()));
+    }
+    changes_.filled_branches.insert(branch.form.dotted_name);
+    changes_.filled_files.insert(addresses_.back());
+    return std::move(*blank);
+  }
+
+  void put(std::size_t place, const CellColumn& column, std::optional<std::uint16_t> first_process) {
+    BranchWriter& writer = *writers_[place];
+    // A branch may end before its tree, but it cannot go on after a gap.
+    if (writer.cells() == entries_) {
+      last_suppliers_[place] = addresses_.size() - 1;
+    } else if (column.cells > 0) {
+      throw Error(ErrorCode::kUnsupported,
+                  join_refusal(plan_.branches()[place].form.dotted_name, "shorter than its tree",
+                               addresses_[last_suppliers_[place]], "filled", addresses_.back()));
+    }
+    writer.append(column, first_process);
+    cluster_bytes_ += column.bytes.size() + sizeof(std::int32_t) * column.sizes.size();
+  }
+
+  void end_cluster() {
+    if (std::cmp_equal(skeleton_.tree->GetEntries(), entries_)) return;
+    for (auto& writer : writers_) {
+      heartbeat_();
+      if (writer) writer->flush();
+    }
+    skeleton_.tree->SetEntries(static_cast<Long64_t>(entries_));
+    skeleton_.tree->FlushBaskets(/*create_cluster=*/true);
+    cluster_bytes_ = 0;
+  }
+
+  std::string path_;
+  const Heartbeat& heartbeat_;
+  int compression_ = 0;
+  TreePlan plan_;
+  /// By layout.
+  std::map<std::uint64_t, std::size_t> model_numbers_;
+  std::vector<std::unique_ptr<TTree>> model_trees_;
+  /// Packed descriptions, and the address that they came from.
+  std::vector<std::pair<std::string, std::string>> model_classes_;
+
+  Destination* destination_ = nullptr;
+  Skeleton skeleton_;
+  /// These two are in step with the plan's branches.
+  std::vector<std::optional<BranchWriter>> writers_;
+  std::vector<std::size_t> last_suppliers_;
+  /// Of the sources so far, which `last_suppliers_` indexes.
+  std::vector<std::string> addresses_;
+  std::uint64_t entries_ = 0;
+  std::size_t cluster_bytes_ = 0;
+  JoinChanges changes_;
+  std::set<std::string> notices_;
+};
+
+}  // namespace
+
+std::unique_ptr<Joiner> make_tree_joiner(const OutputTree& tree, const Heartbeat& heartbeat) {
+  return std::make_unique<TreeJoiner>(tree, heartbeat);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,132 @@
+#include "rootio/skim/tree_plan.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/join_messages.h"
+
+namespace skimdex {
+namespace {
+
+/// Whether the cells of the two would be alike if their numbers had one type.
+bool is_same_but_for_numbers(BranchForm first, BranchForm second) {
+  for (BranchForm* form : {&first, &second}) {
+    if (!is_number(number_type(*form))) continue;
+    form->held_class.clear();
+    for (LeafForm& leaf : form->leaves) {
+      leaf.leaf_class.clear();
+      leaf.type = Type::kOpaque;
+    }
+  }
+  return first == second;
+}
+
+std::optional<Type> joint_type(Type first, Type second, bool is_counter) {
+  const std::optional<Type> common = common_type(first, second);
+  if (!is_counter || !common) return common;
+  // ROOT counts in int, and not all of its readers take a wider counter. widen() checks each value.
+  if (*common == Type::kInt64 && first != Type::kInt64 && second != Type::kInt64) return Type::kInt32;
+  return is_integer(*common) ? common : std::nullopt;
+}
+
+}  // namespace
+
+bool TreePlan::add_model(std::string address, std::vector<BranchForm> forms) {
+  const std::size_t model_number = models_.size();
+  const std::size_t known = branches_.size();
+  Model& model = models_.emplace_back(std::move(address), std::move(forms));
+  std::unordered_set<std::string_view> counters;
+  for (const BranchForm& form : model.forms) counters.insert(form.counters.begin(), form.counters.end());
+
+  bool is_needed = model_number == 0;
+  for (std::size_t number = 0; number < model.forms.size(); ++number) {
+    const BranchForm& form = model.forms[number];
+    const auto [place, is_new] = places_.emplace(form.key, branches_.size());
+    model.places.push_back(place->second);
+    if (is_new) branches_.push_back({form, model_number, number});
+    PlannedBranch& branch = branches_[place->second];
+    if (!is_new) {
+      join(branch, number, counters.contains(form.key));
+    } else if (!form.parent.empty() && place_of(form.parent) < known) {
+      branch.refusal = join_refusal(form.dotted_name, "absent", models_[branches_[place_of(form.parent)].model].address,
+                                    type_in_words(form), model.address);
+    }
+    branch.is_counter |= counters.contains(form.key);
+    is_needed |= branch.model == model_number;
+  }
+  return is_needed;
+}
+
+void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) {
+  const BranchForm& form = models_.back().forms[number];
+  if (form == branch.form || !branch.refusal.empty()) return;
+  const Type known = number_type(branch.form);
+  const Type offered = number_type(form);
+  const std::optional<Type> joint = joint_type(known, offered, is_counter || branch.is_counter);
+  // A leaf can be replaced, but a vector has to be taken over from a file that has it in the joint type.
+  if (!joint || !is_same_but_for_numbers(branch.form, form) ||
+      (!form.is_leaf_list() && joint != known && joint != offered)) {
+    const Model& first = models_[branch.model];
+    branch.refusal = join_refusal(form.dotted_name, type_in_words(first.forms[branch.number]), first.address,
+                                  type_in_words(form), models_.back().address);
+    return;
+  }
+  branch.is_widened |= known != offered;
+  if (form.is_leaf_list()) {
+    branch.form.leaves[0].type = *joint;
+  } else if (joint != known) {
+    branch.form = form;
+    branch.model = models_.size() - 1;
+    branch.number = number;
+  }
+}
+
+void TreePlan::choose(const std::vector<std::string>& globs) {
+  if (!globs.empty()) keep_matches(globs);
+  for (PlannedBranch& branch : branches_) {
+    // Its cells index lists of branches and processes, which hold only for trees of one layout.
+    if (branch.form.is_reference_table()) branch.is_kept = globs.empty() && models_.size() == 1;
+    if (branch.is_kept && !branch.refusal.empty()) throw Error(ErrorCode::kUnsupported, branch.refusal);
+  }
+}
+
+void TreePlan::keep_matches(const std::vector<std::string>& globs) {
+  std::vector<std::string> names;
+  std::vector<std::size_t> owners;
+  for (std::size_t place = 0; place < branches_.size(); ++place) {
+    const BranchForm& form = branches_[place].form;
+    branches_[place].is_kept = false;
+    names.push_back(form.name);
+    if (form.dotted_name != form.name) names.push_back(form.dotted_name);
+    if (form.leaves.size() > 1) {
+      for (const LeafForm& leaf : form.leaves) names.push_back(form.dotted_name + '.' + leaf.name);
+    }
+    owners.resize(names.size(), place);
+  }
+  const std::vector<bool> matches = match_globs(globs, names);
+  std::vector<bool> is_wanted(branches_.size());
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (matches[index]) is_wanted[owners[index]] = true;
+  }
+  for (std::size_t place = 0; place < branches_.size(); ++place) {
+    const std::string& parent = branches_[place].form.parent;
+    if (!parent.empty() && is_wanted[place_of(parent)]) is_wanted[place] = true;
+    if (is_wanted[place]) keep_with_needs(place);
+  }
+}
+
+void TreePlan::keep_with_needs(std::size_t place) {
+  PlannedBranch& branch = branches_[place];
+  if (std::exchange(branch.is_kept, true)) return;
+  if (!branch.form.parent.empty()) keep_with_needs(place_of(branch.form.parent));
+  for (const std::string& counter : branch.form.counters) keep_with_needs(place_of(counter));
+}
+
+std::size_t TreePlan::place_of(const std::string& key) const {
+  const auto found = places_.find(key);
+  if (found == places_.end()) fail(ErrorCode::kUnsupported, "the counter {} is not a branch of its array's tree", key);
+  return found->second;
+}
+
+}  // namespace skimdex
