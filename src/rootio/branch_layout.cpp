@@ -50,7 +50,7 @@ CellLayout layout_of_leaves(TBranch& branch, const CounterColumns& counters) {
   const TObjArray& leaves = *branch.GetListOfLeaves();
   CellLayout layout{.top = {.kind = Kind::kObject, .type_name = "list of leaves", .has_header = false}};
   for (TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(leaves)) {
-    Part part{.kind = Kind::kText, .name = std::string(without_dimensions(leaf->GetName()))};
+    Part part{.kind = Kind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
     if (std::string_view(leaf->ClassName()) != "TLeafC") {
       const auto number = number_format_of(*leaf);
       if (!number || leaf->GetLenStatic() < 1) return {.top = {.type_name = leaf->ClassName()}};

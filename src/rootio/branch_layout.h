@@ -4,8 +4,6 @@
 
 #include "rootio/class_layouts.h"
 
-class TBranch;
-
 namespace skimdex {
 
 /// The columns that can count for later branches, by their TLeaf or, for a split collection, its TBranch.

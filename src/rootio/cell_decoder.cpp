@@ -17,6 +17,7 @@ constexpr std::uint32_t kTagBias = 2;
 constexpr std::uint16_t kByMemberMark = 0x4000;
 constexpr std::uint32_t kIsReferenced = 1U << 4;
 constexpr std::uint32_t kHasUuid = 1U << 5;
+constexpr std::uint32_t kClonesByMember = 1U << 12;
 /// A byte count, a version and the number of elements.
 constexpr std::uint32_t kVectorHeaderBytes = 10;
 
@@ -166,7 +167,8 @@ void CellDecoder::read_cell() {
 }
 
 void CellDecoder::read_member(const Part& part, std::uint64_t objects, bool by_member) {
-  if (by_member && part.is_base && part.kind == Kind::kObject) {
+  // Stored member by member, a base class has no header, and its members join its heir's. TNamed is the exception.
+  if (by_member && part.is_base && part.kind == Kind::kObject && part.type_name != "TNamed") {
     for (const Part& inner : part.parts) read_member(inner, objects, true);
     return;
   }
@@ -256,8 +258,7 @@ void CellDecoder::read_varying_numbers(const Part& part, std::uint64_t index, st
 }
 
 void CellDecoder::read_text(const Part& part) {
-  // Older ROOT versions write nothing at all for an empty C string at the end of a cell.
-  const bool is_omitted = in_.at_end() && innermost_ == nullptr;
+  const bool is_omitted = part.may_be_omitted && in_.at_end();
   const std::string_view text = is_omitted             ? std::string_view()
                                 : part.has_wide_length ? in_.take(in_.number<std::uint32_t>())
                                                        : in_.text();
@@ -359,22 +360,42 @@ void CellDecoder::read_collection(const Part& part, bool by_member, const char* 
 
 void CellDecoder::read_root_collection(const Part& part) {
   const char* end = read_byte_count();
-  if (sinks_[part.id].is_needed) {
-    const Part* outer = std::exchange(innermost_, &part);
-    const auto version = in_.number<std::int16_t>();
-    require(version >= (part.type_name == "TRefArray"      ? 1
-                        : part.type_name.ends_with("List") ? 4
-                                                           : 3),
-            "a collection is of an early version");
-    skip_tobject();
-    in_.text();                                        // its name
-    if (part.type_name == "TClonesArray") in_.text();  // the class of its elements
-    const auto count = in_.number<std::uint32_t>();
-    require(count <= in_.rest().size(), "it counts more elements than it has bytes");
-    note_count(part, count);
-    innermost_ = outer;
+  if (!sinks_[part.id].is_needed) {
+    skip_to(end);
+    return;
   }
-  skip_to(end);
+  const Part* outer = std::exchange(innermost_, &part);
+  const int oldest_version = part.type_name == "TRefArray" ? 1 : part.type_name == "TObjArray" ? 3 : 4;
+  require(in_.number<std::int16_t>() >= oldest_version, "a collection is of an early version");
+  const std::uint32_t bits = skip_tobject();
+  in_.text();  // its name
+  const std::string_view clone_class = part.type_name == "TClonesArray" ? in_.text() : "";
+  const auto count = in_.number<std::uint32_t>();
+  require(count <= in_.rest().size(), "it counts more elements than it has bytes");
+  note_count(part, count);
+  if (!part.parts.empty() && sinks_[part.parts[0].id].is_needed) {
+    read_clones(part.parts[0], clone_class, count, (bits & kClonesByMember) != 0);
+    require_at(end);
+  } else {
+    if (ColumnData* classes = sinks_[part.id].values) classes->texts.emplace_back(clone_class);
+    skip_to(end);
+  }
+  innermost_ = outer;
+}
+
+void CellDecoder::read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member) {
+  in_.take(4);  // the first index
+  if (count > 0 && stored_class != fmt::format("{};{}", clone.type_name, clone.class_version.value_or(0))) {
+    fail(ErrorCode::kUnsupported, "a TClonesArray of {} holds {}", clone.type_name, stored_class);
+  }
+  if (by_member) {
+    for (const Part& inner : clone.parts) read_member(inner, count, true);
+    return;
+  }
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (in_.number<std::uint8_t>() == 0) fail(ErrorCode::kUnsupported, "a TClonesArray has a gap");
+    read_object(clone);
+  }
 }
 
 /// Returns the status bits.

@@ -26,7 +26,7 @@ class CellDecoder {
   /// `counts` has, for each of the layout's counters, a value for each row to be decoded.
   CellDecoder(const CellLayout& layout, std::vector<std::span<const std::uint32_t>> counts);
 
-  /// Appends the numbers or texts of a part to `values`.
+  /// Appends the numbers or texts of a part to `values`. For a TClonesArray, its elements' `CLASS;VERSION`.
   void want_values(const Part& part, ColumnData& values);
   /// Appends the number of elements in each cell to `counts`, for a part that varies and lies in no array.
   void want_counts(const Part& part, Buffer<std::uint32_t>& counts);
@@ -60,6 +60,7 @@ class CellDecoder {
   void read_pointer(const Part& part);
   void read_collection(const Part& part, bool by_member, const char* frame_end);
   void read_root_collection(const Part& part);
+  void read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member);
   void read_class_version(const Part& object);
   std::uint32_t skip_tobject();
   std::string_view read_class_tag();

@@ -5,6 +5,8 @@
 
 #include "rootio/number_format.h"
 
+class TBranch;
+
 namespace skimdex {
 
 /// A leaf, a data member, a base class, or the element of a collection.
@@ -15,7 +17,7 @@ struct Part {
     kObject,          ///< Its `parts`, in order.
     kPointer,         ///< Null, or a class tag and then `parts[0]`, which is absent if it is not to be read.
     kCollection,      ///< A count, and that many of `parts[0]`.
-    kRootCollection,  ///< A TObjArray, TClonesArray, TRefArray or TList, of which only the count is read.
+    kRootCollection,  ///< A TObjArray, TRefArray or TList, of which only the count is read, or a TClonesArray.
     kSplitCount,      ///< The size of a collection whose members have branches of their own.
     kTObject,
     kTRef,
@@ -54,10 +56,11 @@ struct Part {
 
   /// Text with a four-byte length: a `char*` member.
   bool has_wide_length = false;
+  /// A C string leaf, for which older ROOT versions write nothing at all when it is empty.
+  bool may_be_omitted = false;
 
   /// An object that starts with its byte count and its class's version or checksum.
   bool has_header = true;
-  /// An object whose members join those of its heir when a collection is stored member by member.
   bool is_base = false;
   /// Unset for a class that the file need not describe: std::pair.
   std::optional<int> class_version;
@@ -87,6 +90,23 @@ struct CellLayout {
   bool is_split_member = false;
   /// A TBranchObject's cells may start with the name of their class.
   bool starts_with_class_name = false;
+
+  /// Call after any change to the parts.
+  void number_parts() {
+    part_count = 0;
+    number(top);
+  }
+
+ private:
+  void number(Part& part) {
+    part.id = part_count++;
+    for (Part& inner : part.parts) number(inner);
+  }
+};
+
+struct BranchCells {
+  TBranch* branch = nullptr;
+  CellLayout layout;
 };
 
 }  // namespace skimdex

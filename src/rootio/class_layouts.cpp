@@ -132,6 +132,13 @@ Part ClassLayouts::value_of(const ClassRef& type) {
   return collection;
 }
 
+Part ClassLayouts::clone_of(const ClassRef& type) {
+  ++varying_depth_;
+  Part clone = value_of(type);
+  --varying_depth_;
+  return clone;
+}
+
 Part ClassLayouts::pair_of(const std::string& first, const std::string& second) {
   Part pair{.type_name = fmt::format("pair<{},{}>", first, second), .parts = {value_of({first}), value_of({second})}};
   pair.parts[0].name = "first";
@@ -209,10 +216,10 @@ Part ClassLayouts::member(TStreamerElement& element, Scope& earlier) {
   int code = element.GetType();
   if (auto* base = dynamic_cast<TStreamerBase*>(&element)) {
     Part part = value_of({base->GetName(), base->GetBaseVersion(), base->GetBaseCheckSum()});
-    part.is_base = code == Info::kBase;
+    part.is_base = true;
     return part;
   }
-  if (is_array && code > Info::kObject + Info::kOffsetL - 1 && code < Info::kSTL) code -= Info::kOffsetL;
+  if (is_array && code >= Info::kObject + Info::kOffsetL && code < Info::kSTL) code -= Info::kOffsetL;
 
   Part part{.type_name = type_name, .is_framed = true};
   if (dynamic_cast<TStreamerSTL*>(&element) != nullptr) {

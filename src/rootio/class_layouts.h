@@ -28,6 +28,8 @@ class ClassLayouts {
 
   /// A value of any type, as its streamer writes it.
   Part value_of(const ClassRef& type);
+  /// The element of a TClonesArray.
+  Part clone_of(const ClassRef& type);
   /// The member or base class `name`, which is likely the one at `index`.
   Part member_of(const ClassRef& owner, std::string_view name, int index);
 

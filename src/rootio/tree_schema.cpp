@@ -9,47 +9,21 @@
 #include <unordered_set>
 
 #include "rootio/branch_layout.h"
-#include "rootio/cell_decoder.h"
+#include "rootio/layout_probe.h"
 
 namespace skimdex {
 namespace {
 
 using Kind = Part::Kind;
 
-constexpr std::uint64_t kProbedEntries = 64;
-
-void number_parts(Part& part, std::size_t& count) {
-  part.id = count++;
-  for (Part& inner : part.parts) number_parts(inner, count);
-}
-
-/// Whether a layout rests on the file's description of a class, which a hand-written streamer may not follow.
-bool needs_probe(const Part& part, bool in_array) {
-  if (part.kind == Kind::kCollection) return !in_array && needs_probe(part.parts[0], true);
-  return part.kind == Kind::kObject || part.kind == Kind::kPointer || part.kind == Kind::kRootCollection;
-}
-
-/// Gives up on the inside of `culprit`: first on its elements, so that its length stays readable, then on all of it.
-void give_up_on(const Part* culprit, Part& part) {
-  if (&part != culprit) {
-    for (Part& inner : part.parts) give_up_on(culprit, inner);
-  } else if (part.kind == Kind::kCollection && part.parts[0].kind != Kind::kUnknown) {
-    part.parts[0] = {.type_name = part.parts[0].type_name};
-  } else if (part.kind == Kind::kPointer && !part.parts.empty()) {
-    part.parts.clear();
-  } else {
-    part = {.name = part.name, .type_name = part.type_name, .sizes = part.sizes, .is_framed = part.is_framed};
-  }
-}
-
 std::string opaque_reason(const Part& part, bool in_array) {
   if (in_array && part.varies()) return part.kind == Kind::kPointer ? "an array of pointers" : "an array of arrays";
   switch (part.kind) {
     case Kind::kObject: return fmt::format("an object ({}), of which only members can be read", part.type_name);
     case Kind::kPointer: return fmt::format("a pointer ({})", part.type_name);
-    case Kind::kSplitCount: return fmt::format("a collection of objects ({})", part.type_name);
+    case Kind::kSplitCount:
     case Kind::kCollection:
-    case Kind::kRootCollection: return fmt::format("a collection ({}) of more than plain values", part.type_name);
+    case Kind::kRootCollection: return fmt::format("a collection of objects ({})", part.type_name);
     default: return fmt::format("of a type that cannot be read without its library ({})", part.type_name);
   }
 }
@@ -133,14 +107,17 @@ class SchemaBuilder {
       return;
     }
     Shape shape{.origin = {.branch = schema_.branches.size()}};
-    CellLayout& layout = schema_.branches.emplace_back(&branch, layout_of(branch, classes_, counters_)).layout;
-    number_parts(layout.top, layout.part_count);
+    BranchCells& cells = schema_.branches.emplace_back(&branch, layout_of(branch, classes_, counters_));
+    CellLayout& layout = cells.layout;
+    layout.number_parts();
+    const BranchCells* collection = nullptr;
     if (layout.is_split_member) {
       shape.is_array = true;
       shape.origin.counter = layout.counters[0];
+      collection = &schema_.branches[schema_.origins[layout.counters[0]].branch];
     }
     const bool is_leaves = branch.IsA() == TBranch::Class();
-    if (!is_leaves && needs_probe(layout.top, shape.is_array)) probe(branch, layout);
+    if (!is_leaves && tree_.GetEntries() > 0) probe_layout(cells, collection, classes_, baskets_);
 
     const TObjArray& leaves = *branch.GetListOfLeaves();
     if (is_leaves && layout.top.kind == Kind::kObject) {
@@ -194,8 +171,7 @@ class SchemaBuilder {
     shape.is_array = shape.is_array || part.varies();
     shape.add_fixed(part.sizes);
 
-    const Part& element =
-        part.kind == Kind::kCollection || (part.varies() && !part.parts.empty()) ? part.parts[0] : part;
+    const Part& element = part.varies() && !part.parts.empty() ? part.parts[0] : part;
     if ((element.kind == Kind::kNumber || element.kind == Kind::kText) && (&element == &part || !element.varies())) {
       add_column(names, shape, &element, "");
       return;
@@ -230,53 +206,6 @@ class SchemaBuilder {
     if (origin.counter) group = schema_.columns[*origin.counter].name;
     if (origin.varying != nullptr) group = first_column_of_.try_emplace(origin.varying, name).first->second;
     return group.empty() || origin.multiplier != 1 ? fmt::format("{}[{}]", group, origin.multiplier) : group;
-  }
-
-  void probe(TBranch& branch, CellLayout& layout) {
-    std::uint64_t entries = std::min<std::uint64_t>(tree_.GetEntries(), kProbedEntries);
-    if (entries == 0) return;
-    Buffer<std::uint32_t> counts;
-    const Basket* basket = nullptr;
-    try {
-      if (layout.is_split_member) {
-        const BranchCells& collection = schema_.branches[schema_.origins[layout.counters[0]].branch];
-        basket = &baskets_.basket_of(*collection.branch, 0);
-        entries = std::min(entries, basket->end_entry);
-        CellDecoder decoder(collection.layout, {});
-        decoder.want_counts(collection.layout.top, counts);
-        decoder.decode(*basket, 0, entries);
-        baskets_.keep_for_later();
-      }
-      basket = &baskets_.basket_of(branch, 0);
-    } catch (const Error& error) {
-      // Damage is for a read of this branch to report; it must not pass for an unknown type.
-      if (error.code() == ErrorCode::kDamaged) return;
-      throw;
-    }
-    while (layout.top.kind != Kind::kUnknown) {
-      try {
-        CellDecoder decoder(layout, {counts});
-        ColumnData unused;
-        want_all(decoder, layout.top, layout.is_split_member, unused);
-        decoder.decode(*basket, 0, std::min(entries, basket->end_entry));
-        break;
-      } catch (const LayoutMismatch& mismatch) {
-        give_up_on(mismatch.part != nullptr ? mismatch.part : &layout.top, layout.top);
-        layout.part_count = 0;
-        number_parts(layout.top, layout.part_count);
-      }
-    }
-    baskets_.keep_for_later();
-  }
-
-  /// Asks for all that add_part() would list.
-  static void want_all(CellDecoder& decoder, const Part& part, bool in_array, ColumnData& unused) {
-    const bool is_nested = in_array || (part.kind != Kind::kNumber && !part.sizes.empty());
-    if (part.varies() && is_nested) return;
-    if (part.varies()) decoder.want_counts(part, unused.lengths);
-    // Wanting a number would mix values of different widths in one buffer; wanting its count walks it as well.
-    if (part.kind == Kind::kNumber || part.kind == Kind::kText) decoder.want_counts(part, unused.lengths);
-    for (const Part& inner : part.parts) want_all(decoder, inner, is_nested || part.varies(), unused);
   }
 
   TTree& tree_;

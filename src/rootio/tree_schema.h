@@ -7,11 +7,6 @@
 
 namespace skimdex {
 
-struct BranchCells {
-  TBranch* branch = nullptr;
-  CellLayout layout;
-};
-
 /// Where a column's values and lengths come from.
 struct ColumnOrigin {
   /// An index into TreeSchema::branches.
@@ -31,8 +26,7 @@ struct TreeSchema {
   std::vector<ColumnOrigin> origins;
 };
 
-/// Tries the layouts of objects on their first entries, and makes opaque what does not fit. Plain numbers and vectors
-/// of them cost no reading.
+/// Reads the first basket of each branch that holds objects, and no other.
 TreeSchema schema_of(SourceFile& file, TTree& tree, BasketReader& baskets);
 
 }  // namespace skimdex
