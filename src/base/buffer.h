@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -64,7 +65,7 @@ class Buffer {
 
  private:
   void reserve(std::size_t capacity) {
-    void* grown = std::realloc(data_, capacity * sizeof(T));
+    void* grown = capacity > PTRDIFF_MAX / sizeof(T) ? nullptr : std::realloc(data_, capacity * sizeof(T));
     if (grown == nullptr) throw std::bad_alloc();
     data_ = static_cast<T*>(grown);
     capacity_ = capacity;

@@ -85,6 +85,8 @@ struct ColumnData {
   /// For an array, the number of elements in each entry.
   Buffer<std::uint32_t> lengths;
 
+  SKIMDEX_FIELDS(type, is_array, bytes, texts, lengths)
+
   template <typename T>
   [[nodiscard]] std::span<const T> values() const {
     return values_in<T>(bytes_of(bytes));
@@ -94,7 +96,9 @@ struct ColumnData {
   T* extend(std::size_t count) {
     return reinterpret_cast<T*>(bytes.extend(count * sizeof(T)));
   }
-  [[nodiscard]] std::size_t value_count() const { return is_number(type) ? bytes.size() / size_of(type) : texts.size(); }
+  [[nodiscard]] std::size_t value_count() const {
+    return is_number(type) ? bytes.size() / size_of(type) : texts.size();
+  }
   [[nodiscard]] std::size_t rows() const { return is_array ? lengths.size() : value_count(); }
 
   /// `more` has the same type and shape.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "skimdex/rows.h"
+
+namespace skimdex::cli {
+
+enum class Format : std::uint8_t { kTable, kCsv, kJsonLines };
+
+/// Streams rows to stdout. A table takes its widths from its first rows.
+class RowPrinter {
+ public:
+  explicit RowPrinter(Format format) : format_(format) {}
+
+  void start(const std::vector<std::string>& names);
+  void add(std::span<const Cell> row);
+  /// Calls start() itself.
+  void add(const Rows& rows);
+  void finish();
+
+ private:
+  void append(const Cell& cell, bool as_json, std::string& out);
+  /// Takes `field_`.
+  void end_field(std::size_t column, bool is_number);
+  void end_row();
+  void release_held_rows();
+  void append_padded(std::size_t column, std::string_view text);
+
+  Format format_;
+  /// For JSON, each with its quotes and colon.
+  std::vector<std::string> names_;
+  std::string field_;
+  std::string out_;
+  /// The same file's name comes in row after row.
+  std::string last_text_;
+  std::string last_json_text_ = "\"\"";
+  /// For a table.
+  bool is_holding_ = false;
+  std::vector<std::string> held_;
+  std::vector<std::size_t> widths_;
+  std::vector<bool> is_numeric_;
+};
+
+}  // namespace skimdex::cli

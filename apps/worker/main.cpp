@@ -1,0 +1,98 @@
+// skimdex-worker: runs the tasks that need ROOT, one at a time, for the process that started it.
+#include <poll.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "rootio/run_task.h"
+#include "tasks/channel.h"
+
+namespace skimdex {
+namespace {
+
+/// Ends the process when its parent has gone, however that died, and takes the parent's unfinished output along.
+class Orphanage {
+ public:
+  void note_scratch_of(const Task& task) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto* fetch = std::get_if<FetchTask>(&task)) scratch_ = std::filesystem::path(fetch->batch).parent_path();
+    if (const auto* write = std::get_if<WriteTask>(&task)) scratch_ = write->folder;
+    if (const auto* sample = std::get_if<SampleTask>(&task)) scratch_ = sample->folder;
+  }
+
+  [[noreturn]] void leave() {
+    const std::scoped_lock lock(mutex_);
+    std::error_code ignored;
+    if (scratch_.filename().native().starts_with(".skimdex-")) std::filesystem::remove_all(scratch_, ignored);
+    ::_exit(0);
+  }
+
+  [[noreturn]] void watch() {
+    pollfd parent{kWorkerSocket, POLLRDHUP};
+    while (::poll(&parent, 1, -1) <= 0) {
+    }
+    leave();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::filesystem::path scratch_;
+};
+
+WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
+  try {
+    return runner.run(task);
+  } catch (const Error& error) {
+    return TaskError{error.code(), error.what()};
+  } catch (const std::exception& error) {
+    return TaskError{ErrorCode::kFailed, error.what()};
+  }
+}
+
+[[noreturn]] void serve() {
+  // The parent decides what an interrupt means. A file that outgrows its limit is an error to report.
+  std::signal(SIGINT, SIG_IGN);
+  Orphanage orphanage;
+  std::thread([&] { orphanage.watch(); }).detach();
+  start_root();
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point last_sent;
+  Progress progress;
+  const auto send = [&](const WorkerMessage& message) {
+    if (!send_message(kWorkerSocket, encode(message))) orphanage.leave();
+    last_sent = Clock::now();
+  };
+  const auto beat = [&] {
+    if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
+  };
+  TaskRunner runner(beat, [&](std::uint64_t item) { send(progress = {item}); });
+  send(progress);
+  while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
+    const auto task = decode<Task>(*bytes);
+    orphanage.note_scratch_of(task);
+    progress = {};
+    send(outcome_of(runner, task));
+  }
+  orphanage.leave();
+}
+
+}  // namespace
+}  // namespace skimdex
+
+int main() try {
+  if (::isatty(STDERR_FILENO) != 0) {
+    skimdex::start_root();
+    std::fputs("skimdex-worker: ROOT loads. This program is started by skimdex.\n", stderr);
+    return 2;
+  }
+  skimdex::serve();
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,174 @@
+// Ids as people type them, and lists of ids as people and programs save them.
+#include "dataset/event_id.h"
+
+#include <fmt/ranges.h>
+
+#include <charconv>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "index/conventions.h"
+#include "skimdex/dataset.h"
+
+namespace skimdex {
+namespace {
+
+using Fields = std::vector<std::string_view>;
+
+constexpr std::size_t kMostBytesQuoted = 100;
+/// A real with more digits may be a rounded id.
+constexpr std::size_t kExactDigitsOfReal = 15;
+
+bool is_real_number(std::string_view text) {
+  double value = 0;
+  return !text.empty() && std::from_chars(text.begin(), text.end(), value).ptr == text.end();
+}
+
+Wide parse_number(std::string_view field) {
+  std::string_view digits = field;
+  if (digits.ends_with(".0") && digits.size() <= kExactDigitsOfReal + 2) digits.remove_suffix(2);
+  const bool is_negative = digits.starts_with('-');
+  if (is_negative || digits.starts_with('+')) digits.remove_prefix(1);
+  std::uint64_t size = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
+  const Wide value = is_negative ? -Wide{size} : Wide{size};
+  if (end == digits.end() && error == std::errc() && value >= kLeastInteger) return value;
+  field = field.substr(0, kMostBytesQuoted);
+  if (end == digits.end() && !digits.empty()) fail(ErrorCode::kBadRequest, "{} does not fit in 64 bits", field);
+  if (is_real_number(field)) {
+    fail(ErrorCode::kBadRequest,
+         "{} is a rounded number, not an id; TTree::Scan needs the option \"colsize=20\", and a spreadsheet needs the "
+         "column as text",
+         field);
+  }
+  fail(ErrorCode::kBadRequest, "'{}' is not a whole number; an id is RUN:LUMI:EVENT, RUN:EVENT or EVENT", field);
+}
+
+/// A blank stands for any run of blanks and tabs.
+char separator_of(std::string_view line) {
+  for (const char separator : std::string_view("*|:;\t,")) {
+    if (line.find(separator) != std::string_view::npos) return separator;
+  }
+  return ' ';
+}
+
+Fields split(std::string_view line, char separator) {
+  Fields fields;
+  const auto add = [&](std::string_view field) {
+    field = trimmed(field);
+    if (field.size() > 1 && (field[0] == '"' || field[0] == '\'') && field.back() == field[0]) {
+      field = trimmed(field.substr(1, field.size() - 2));
+    }
+    if (!field.empty() || (separator != ' ' && separator != '\t')) fields.push_back(field);
+  };
+  bool is_quoted = false;
+  std::size_t begin = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    is_quoted ^= line[i] == '"';
+    if (is_quoted || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
+    add(line.substr(begin, i - begin));
+    begin = i + 1;
+  }
+  add(line.substr(begin));
+  // The frame of a table, and the empty columns that spreadsheets save.
+  while (separator != ':' && !fields.empty() && fields.back().empty()) fields.pop_back();
+  if ((separator == '*' || separator == '|') && !fields.empty() && fields[0].empty()) fields.erase(fields.begin());
+  return fields;
+}
+
+EventId id_of(const Fields& fields) {
+  EventId id{.size = fields.size()};
+  if (id.size == 0 || id.size > id.fields.size()) {
+    fail(ErrorCode::kBadRequest, "an id has one to three numbers, and this has {}", id.size);
+  }
+  std::ranges::transform(fields, id.fields.begin(), parse_number);
+  return id;
+}
+
+/// A first line that names the columns.
+struct Header {
+  char separator = ' ';
+  std::size_t columns = 0;
+  /// The places of the id's fields, in its order.
+  std::vector<std::size_t> places;
+};
+
+std::optional<Header> header_of(std::string_view line) {
+  const char separator = separator_of(line);
+  const Fields names = split(line, separator);
+  const auto is_number = [](std::string_view name) { return name.find_first_of("0123456789-+") == 0; };
+  if (std::ranges::any_of(names, is_number)) return std::nullopt;
+  std::array<std::vector<std::size_t>, 3> by_role;
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    // TTree::Scan cuts names at nine letters.
+    const std::string_view name = names[place] == "luminosit"   ? "lumi"
+                                  : names[place] == "eventNumb" ? "event"
+                                                                : names[place];
+    if (const std::optional<IdRole> role = id_role(name)) by_role[static_cast<std::size_t>(*role)].push_back(place);
+  }
+  const auto& [runs, lumis, events] = by_role;
+  if (events.size() != 1 || runs.size() > 1 || lumis.size() > runs.size()) {
+    fail(ErrorCode::kBadRequest, "this is neither an id nor a header that names the columns run, lumi and event");
+  }
+  Header header{separator, names.size()};
+  for (const std::vector<std::size_t>& places : by_role)
+    header.places.insert(header.places.end(), places.begin(), places.end());
+  return header;
+}
+
+EventId id_under(const Header& header, std::string_view line) {
+  const Fields all = split(line, header.separator);
+  if (all.size() > header.columns || all.size() <= std::ranges::max(header.places)) {
+    fail(ErrorCode::kBadRequest, "the header has {}, and this line has {}", counted(header.columns, "column"),
+         all.size());
+  }
+  Fields fields;
+  for (const std::size_t place : header.places) fields.push_back(all[place]);
+  return id_of(fields);
+}
+
+/// Empty for comments, and for the rules, prompts and totals around a table.
+std::string_view content_of(std::string_view line) {
+  if (line.starts_with('#') || line.starts_with("==>") || line.starts_with("(long long)") ||
+      line.starts_with("Type <CR>") || line.find_first_not_of("*|-+=,; \t") == std::string_view::npos) {
+    return {};
+  }
+  return trimmed(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
+}
+
+}  // namespace
+
+std::string EventId::text() const { return fmt::format("{}", fmt::join(std::span(fields).first(size), ":")); }
+
+EventId parse_event_id(std::string_view text) {
+  text = trimmed(text);
+  const Fields quoted = split(text, '\n');
+  if (quoted.size() == 1 && quoted[0].find('"') == std::string_view::npos) text = quoted[0];
+  return id_of(split(text, separator_of(text)));
+}
+
+std::vector<std::string> read_id_list(const std::string& path) {
+  const std::string name = path == "-" ? "the standard input" : path;
+  const std::string text = read_file(path == "-" ? "/dev/stdin" : path);
+  const std::vector<std::string_view> lines = text_lines(text, name);
+  std::vector<std::string> ids;
+  std::optional<Header> header;
+  std::string_view header_line;
+  for (std::size_t number = 0; number < lines.size(); ++number) {
+    const std::string_view line = content_of(lines[number]);
+    if (line.empty() || line == header_line) continue;
+    try {
+      if (ids.empty() && !header && (header = header_of(line))) {
+        header_line = line;
+      } else {
+        ids.push_back((header ? id_under(*header, line) : parse_event_id(line)).text());
+      }
+    } catch (const Error& error) {
+      fail(ErrorCode::kBadRequest, "{}, line {}: {}\n  {}", name, number + 1, error.what(),
+           line.substr(0, kMostBytesQuoted));
+    }
+  }
+  return ids;
+}
+
+}  // namespace skimdex

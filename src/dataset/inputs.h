@@ -1,0 +1,26 @@
+#pragma once
+
+#include "index/records.h"
+
+namespace skimdex {
+
+struct Inputs {
+  /// Absolute, with links resolved. Sorted, each once.
+  std::vector<std::string> addresses;
+  /// Globs and folders that gave no file.
+  std::vector<Failure> failures;
+  /// The address of each glob and folder that gave some.
+  std::vector<std::string> patterns;
+  /// Files that were named more than once.
+  std::vector<std::string> repeated;
+};
+
+/// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report.
+Inputs expand_inputs(const std::vector<std::string>& inputs);
+
+/// A path as datasets record it.
+std::string address_of(const std::string& path);
+
+bool has_wildcard(std::string_view path);
+
+}  // namespace skimdex

@@ -1,0 +1,32 @@
+#include "dataset/parallel.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <chrono>
+
+#include "base/report.h"
+
+namespace skimdex {
+
+std::size_t thread_count(const RunOptions& run) {
+  const auto cores = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+  return run.threads == 0 ? cores : std::min<std::size_t>(run.threads, cores);
+}
+
+void parallel_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point deadline = Clock::now() + std::chrono::microseconds(30);
+  const auto checked_work = [&](std::size_t index) {
+    throw_if_cancelled(run);
+    work(index);
+  };
+  std::size_t first = 0;
+  while (first < count && (run.threads == 1 || first + 1 == count || Clock::now() < deadline)) checked_work(first++);
+  if (first == count) return;
+  const auto share = [&] { tbb::parallel_for(first, count, checked_work); };
+  if (thread_count(run) == thread_count({})) return share();
+  tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "skimdex/run_options.h"
+
+namespace skimdex {
+
+std::size_t thread_count(const RunOptions& run);
+
+/// Calls `work` with each index below `count`, in any order. Work that ends within microseconds wakes no thread.
+void parallel_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
+
+}  // namespace skimdex

@@ -1,0 +1,141 @@
+#include "dataset/row_maker.h"
+
+#include "base/text.h"
+#include "dataset/selection.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+namespace {
+
+/// Bounds a reply. It counts the compressed size of whole events, of which a few columns are a small part.
+constexpr double kSourceBytesInTask = 16e6;
+constexpr double kMostEntriesInTask = 1 << 16;
+constexpr std::size_t kValuesInBatch = 1 << 15;
+
+std::uint64_t entries_in_task(const FileRecord& file) {
+  const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
+  return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMostEntriesInTask));
+}
+
+std::string without_backticks(std::string_view text) {
+  const bool is_one_name = text.size() > 1 && text.front() == '`' && text.find('`', 1) == text.size() - 1;
+  return std::string(is_one_name ? text.substr(1, text.size() - 2) : text);
+}
+
+}  // namespace
+
+RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
+                   const RowVisitor& visitor)
+    : snapshot_(snapshot), visitor_(visitor), recipes_(snapshot.manifest().schemas.size()), queue_(workers) {
+  for (const std::string& text : columns) add_columns(std::string(trimmed(text)));
+  if (!columns.empty()) return;
+  add_column("file", "file", {.op = Op::kFile, .kind = Kind::kText});
+  add_column("entry", "entry", {.op = Op::kEntry, .kind = Kind::kInteger});
+  for (const std::string& id : snapshot.manifest().settings.ids) {
+    if (snapshot.catalog().knows(id)) add_column(id, id, compile_name(id, snapshot.catalog()));
+  }
+}
+
+void RowMaker::add_column(std::string name, std::string text, Expr expr) {
+  if (std::ranges::find(names_, name) != names_.end()) return;
+  names_.push_back(std::move(name));
+  texts_.push_back(std::move(text));
+  columns_.push_back(std::move(expr));
+}
+
+void RowMaker::add_columns(const std::string& text) {
+  const Catalog& catalog = snapshot_.catalog();
+  try {
+    add_column(without_backticks(text), text, compile(text, catalog));
+  } catch (const Error&) {
+    if (text.find_first_of("*?") == std::string::npos) throw;
+    bool is_glob = false;
+    for (const ColumnInfo& column : catalog.columns()) {
+      if (column.type == Type::kOpaque || !column_matches(text, column)) continue;
+      is_glob = true;
+      add_column(column.name, column.name, compile_name(column.name, catalog));
+    }
+    if (is_glob) return;
+    if (text.back() != '*') throw;
+    fail(ErrorCode::kBadRequest, "no readable column matches {}", text);
+  }
+}
+
+const RowMaker::Recipe& RowMaker::recipe_for(const Extent& extent) {
+  std::optional<Recipe>& recipe = recipes_[extent.schema];
+  if (recipe) return *recipe;
+  recipe.emplace();
+  for (const Expr& column : columns_) {
+    add_inputs(recipe->columns.emplace_back(specialised(column, snapshot_, extent.schema, true)), recipe->inputs);
+  }
+  return *recipe;
+}
+
+void RowMaker::add(const Matches& matches) {
+  if (!group_.takes(matches)) submit();
+  if (recipe_for(*matches.extent).inputs.empty()) {
+    queue_.finish();
+    SourceBatch nothing_read;
+    return emit(matches, nothing_read, {});
+  }
+  const std::uint64_t most = entries_in_task(*matches.file);
+  for (std::span<const std::uint32_t> rest = matches.rows; !rest.empty();) {
+    Matches part = matches;
+    part.rows = rest.first(std::min(rest.size(), most - group_.size()));
+    rest = rest.subspan(part.rows.size());
+    group_.add(part, entries_);
+    if (group_.size() == most) submit();
+  }
+}
+
+void RowMaker::submit() {
+  if (group_.size() == 0) return;
+  const MatchGroup asked = std::exchange(group_, {});
+  const FileRecord& file = asked.file();
+  const std::vector<Input>& inputs = recipe_for(asked.extent()).inputs;
+  queue_.submit(ReadTask{file.source, file.tree->path, std::exchange(entries_, {}), {}, inputs}, file.source.address,
+                [this, asked, &inputs](Reply&& reply) {
+                  const auto& read = std::get<ReadReply>(reply);
+                  std::vector<std::size_t> first_elements(inputs.size());
+                  SourceBatch batch{.inputs = inputs, .columns = read.columns, .first_elements = first_elements};
+                  asked.visit(read.entries, [&](const Matches& matches) { emit(matches, batch, first_elements); });
+                });
+}
+
+void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements) {
+  if (std::exchange(extent_, matches.extent) != matches.extent) {
+    segment_ = snapshot_.segment(extent_->segment);
+    tags_ = {};
+  }
+  const std::vector<Expr>& columns = recipe_for(*extent_).columns;
+  const std::size_t batch_rows = std::max<std::size_t>(kValuesInBatch / (columns.size() + 8), 64);
+  read.address = matches.file->source.address;
+  for (std::size_t first = 0; first < matches.rows.size(); first += batch_rows) {
+    const auto rows = matches.rows.subspan(first, std::min(batch_rows, matches.rows.size() - first));
+    Integers entries(rows.size());
+    std::ranges::transform(rows, entries.begin(), [&](std::uint32_t row) { return row + matches.entry_offset; });
+    read.entries = entries;
+    Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
+      return leaf.op == Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
+    });
+    Rows::Data data{names_, rows.size()};
+    data.values.reserve(columns.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      data.values.push_back(evaluator.value_of(columns[i]));
+      require_no_overflow(evaluator.findings(), texts_[i]);
+    }
+    visitor_(Rows(data));
+    skip_elements(read, first_elements);
+    read.first_row += rows.size();
+    rows_ += rows.size();
+  }
+}
+
+std::uint64_t RowMaker::finish() {
+  submit();
+  queue_.finish();
+  if (rows_ == 0) visitor_(Rows({names_}));
+  return rows_;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "dataset/matches.h"
+#include "index/segment.h"
+#include "skimdex/rows.h"
+#include "tasks/task_queue.h"
+
+namespace skimdex {
+
+struct Rows::Data {
+  const std::vector<std::string>& names;
+  std::size_t size = 0;
+  std::vector<Value> values;
+};
+
+/// Computes columns for matches, from the tags where it can and else from the files.
+class RowMaker {
+ public:
+  /// Throws if a column is wrong. See Dataset for `columns`.
+  RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
+           const RowVisitor& visitor);
+
+  /// In dataset order.
+  void add(const Matches& matches);
+  /// Returns the number of rows.
+  std::uint64_t finish();
+
+ private:
+  /// The columns for one schema.
+  struct Recipe {
+    std::vector<Expr> columns;
+    std::vector<Input> inputs;
+  };
+
+  void add_column(std::string name, std::string text, Expr expr);
+  void add_columns(const std::string& text);
+  const Recipe& recipe_for(const Extent& extent);
+  void submit();
+  /// `read` holds the columns from the file, and is moved past these rows.
+  void emit(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements);
+
+  const Snapshot& snapshot_;
+  const RowVisitor& visitor_;
+  std::vector<std::string> names_;
+  /// What the places of `columns_` refer to.
+  std::vector<std::string> texts_;
+  std::vector<Expr> columns_;
+  std::vector<std::optional<Recipe>> recipes_;
+  std::shared_ptr<const Segment> segment_;
+  const Extent* extent_ = nullptr;
+  TagLoader tags_;
+  std::uint64_t rows_ = 0;
+  MatchGroup group_;
+  EntryRanges entries_;
+  TaskQueue queue_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,78 @@
+#include "dataset/update.h"
+
+#include <unordered_map>
+
+namespace skimdex {
+
+bool is_unchanged(const SourceRef& source) {
+  try {
+    return stamp_of(source.address) == source.stamp;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void Update::add(IndexReply&& reply) {
+  std::ranges::move(reply.files, std::back_inserter(files));
+  for (NamedSchema& named : reply.schemas) schemas.try_emplace(named.digest, std::move(named.schema));
+  for (SegmentInfo& segment : reply.segments) segments[segment.name] = segment;
+  for (Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
+}
+
+Update::Outcome Update::apply(Inventory& inventory) const {
+  if (inventory.settings != old_settings && inventory.settings != settings) {
+    fail(ErrorCode::kFailed, "another command changed the dataset's tree, tags or ids meanwhile; run this one again");
+  }
+  inventory.settings = settings;
+  inventory.schemas.insert(schemas.begin(), schemas.end());
+  inventory.segments.insert(segments.begin(), segments.end());
+  for (const std::string& address : tried) inventory.failures.erase(address);
+  for (const auto& [address, cause] : failures) inventory.failures[address] = cause;
+
+  std::unordered_map<std::string, std::size_t> by_address;
+  std::unordered_map<std::string, std::size_t> by_identity;
+  const auto enter = [&](std::size_t number) {
+    by_address[inventory.files[number].source.address] = number;
+    by_identity[inventory.files[number].identity] = number;
+  };
+  const auto vacate = [&](std::size_t number) {
+    by_address.erase(inventory.files[number].source.address);
+    by_identity.erase(inventory.files[number].identity);
+    inventory.files[number] = {};
+  };
+  for (std::size_t number = 0; number < inventory.files.size(); ++number) enter(number);
+
+  Outcome outcome;
+  for (const FileRecord& file : files) {
+    const std::string& address = file.source.address;
+    std::optional<std::size_t> number;
+    if (const auto same_place = by_address.find(address); same_place != by_address.end()) {
+      number = same_place->second;
+      vacate(*number);
+    }
+    if (const auto twin = by_identity.find(file.identity); twin != by_identity.end()) {
+      const SourceRef other = inventory.files[twin->second].source;
+      if (is_unchanged(other)) {
+        outcome.notices.push_back(
+            fmt::format("{} is the same file as {}, and is indexed once", address, other.address));
+        continue;
+      }
+      outcome.notices.push_back(fmt::format("{} has moved to {}", other.address, address));
+      inventory.failures.erase(other.address);
+      number = number.value_or(twin->second);
+      vacate(std::size_t{twin->second});
+    }
+    if (!number) {
+      number = inventory.files.size();
+      inventory.files.emplace_back();
+    }
+    inventory.files[*number] = file;
+    enter(*number);
+    ++outcome.files_taken;
+    if (!file.tree)
+      outcome.notices.push_back(fmt::format("{} has no tree {}, so it adds no events", address, settings.tree));
+  }
+  return outcome;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "index/inventory.h"
+#include "tasks/messages.h"
+
+namespace skimdex {
+
+/// What an `index` command has learnt. It applies to any version, since another writer may commit first.
+struct Update {
+  /// The settings that the command found, and those that it read with.
+  Settings old_settings;
+  Settings settings;
+  /// In the order that new files are numbered in.
+  std::vector<FileRecord> files;
+  std::map<std::string, Schema> schemas;
+  std::map<std::string, SegmentInfo> segments;
+  /// Addresses whose recorded failures no longer hold, unless `failures` has them again.
+  std::vector<std::string> tried;
+  std::map<std::string, std::string> failures;
+
+  struct Outcome {
+    std::uint64_t files_taken = 0;
+    std::vector<std::string> notices;
+  };
+
+  void add(IndexReply&& reply);
+  Outcome apply(Inventory& inventory) const;
+};
+
+bool is_unchanged(const SourceRef& source);
+
+}  // namespace skimdex

@@ -1,0 +1,182 @@
+#include "expr/binder.h"
+
+#include <cmath>
+
+#include "base/checksum.h"
+#include "base/text.h"
+#include "expr/functions.h"
+#include "expr/parser.h"
+#include "expr/typing.h"
+
+namespace skimdex {
+namespace {
+
+/// Definitions that use each other twice can double a tree at each step.
+constexpr std::size_t kMaxNodes = 2'000'000;
+constexpr std::size_t kMaxDefinitionDepth = 8;
+
+Kind kind_of(Type type) {
+  if (type == Type::kBool) return Kind::kBool;
+  if (is_number(type)) return is_real(type) ? Kind::kReal : Kind::kInteger;
+  return type == Type::kText ? Kind::kText : Kind::kObject;
+}
+
+std::string describe(const ColumnInfo& column) {
+  return fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : "");
+}
+
+/// What an expression computes, without where it was typed or what other files make of its types.
+void write_meaning(const Expr& expr, std::string& out) {
+  serial::put(out, expr.op);
+  if (expr.op == Op::kLiteral) {
+    serial::put(out, expr.kind);
+    serial::put(out, expr.real);
+    serial::put(out, expr.integer);
+  }
+  serial::put(out, expr.text);
+  serial::put(out, expr.links);
+  serial::put(out, expr.args.size());
+  for (const Expr& arg : expr.args) write_meaning(arg, out);
+}
+
+class Binder {
+ public:
+  /// Only the first `visible_definitions` may be used, so none can use itself.
+  Binder(std::string_view source, const Catalog& catalog, std::size_t visible_definitions, std::size_t& nodes,
+         std::size_t depth)
+      : source_(source),
+        catalog_(catalog),
+        definitions_(catalog.definitions().first(visible_definitions)),
+        nodes_(nodes),
+        depth_(depth) {}
+
+  Expr bind(Expr node) {
+    if (++nodes_ > kMaxNodes) fail_at(source_, node.place, "with its definitions written out, this is too large");
+    if (node.op == Op::kLiteral) return node;
+    if (node.op == Op::kName || node.op == Op::kQuotedName) return name(node);
+    if (node.op == Op::kIndex) flatten_subscripts(node);
+    for (Expr& arg : node.args) arg = bind(std::move(arg));
+    return node.op == Op::kCall ? typed_call(std::move(node), source_) : typed(std::move(node), source_);
+  }
+
+ private:
+  Expr name(const Expr& node) {
+    Expr bound = resolve(node);
+    for_each_node(bound, [&](Expr& part) { part.place = node.place; });
+    return bound;
+  }
+
+  Expr resolve(const Expr& node) {
+    const bool is_bare = node.op == Op::kName;
+    if (is_bare && node.text == "file") return {.op = Op::kFile, .kind = Kind::kText};
+    const auto definition = std::ranges::find(definitions_, node.text, &Definition::name);
+    if (definition != definitions_.end()) return expand(definition - definitions_.begin(), node.place);
+    const std::vector<std::string> names = catalog_.matches(node.text);
+    if (names.size() == 1) return column(names[0], node.place);
+    if (names.size() > 1) fail_at(source_, node.place, "'{}' could be {}", node.text, join_some(names));
+    if (is_bare) {
+      if (node.text == "true" || node.text == "kTRUE" || node.text == "True") return make_flag(true);
+      if (node.text == "false" || node.text == "kFALSE" || node.text == "False") return make_flag(false);
+      if (node.text == "entry" || node.text == "Entry$")
+        return {.op = Op::kEntry, .kind = Kind::kInteger, .magnitude = 0x1p48};
+      if (const auto constant = math_constant(node.text)) return make_real(*constant);
+    }
+    const bool lost_to_shell = node.text == "Sum" || node.text == "Length" || node.text == "Alt";
+    fail_at(source_, node.place, "unknown name '{}'{}", node.text,
+            lost_to_shell ? "; put the cut in single quotes, since a shell expands $(...)"
+                          : catalog_.suggestion(node.text));
+  }
+
+  Expr expand(std::size_t index, Place place) {
+    if (depth_ == kMaxDefinitionDepth)
+      fail_at(source_, place, "definitions build on each other more than {} deep", depth_);
+    const std::string& text = definitions_[index].expression;
+    Expr body = Binder(text, catalog_, index, nodes_, depth_ + 1).bind(parse(text));
+    require_readable(body, text);
+    if (body.is_array || body.args.empty()) return body;
+    std::string meaning;
+    write_meaning(body, meaning);
+    const Kind kind = body.kind;
+    Expr defined = make_node(Op::kDefined, kind, list_of(std::move(body)));
+    defined.magnitude = defined.args[0].magnitude;
+    defined.text = "=" + digest(meaning);
+    return defined;
+  }
+
+  Expr column(const std::string& name, Place place) {
+    const std::vector<const ColumnInfo*> forms = catalog_.forms(name);
+    const ColumnInfo& first = *forms[0];
+    Expr leaf{.op = Op::kColumn, .is_array = first.is_array, .text = name};
+    for (const ColumnInfo* form : forms) {
+      if (form->type == Type::kOpaque && !form->is_array) {
+        fail_at(source_, place, "'{}' is {}, which an expression cannot read", name, form->opaque_reason);
+      }
+      const bool alike = is_number(form->type) ? is_number(first.type) : form->type == first.type;
+      if (!alike || form->is_array != first.is_array || form->inner_sizes != first.inner_sizes) {
+        fail_at(source_, place, "'{}' is {} in some files and {} of another kind or shape in others", name,
+                describe(first), describe(*form));
+      }
+      leaf.kind = std::max(leaf.kind, kind_of(form->type));
+      if (is_integer(form->type)) leaf.magnitude = std::max(leaf.magnitude, std::exp2(8.0 * size_of(form->type)));
+    }
+    return leaf;
+  }
+
+  /// Arrays of several dimensions are read flat, so `x[i][2]` of `x[n][3]` becomes `x[i * 3 + 2]`.
+  void flatten_subscripts(Expr& node) {
+    std::vector<Expr*> subscripts;
+    Expr* array = &node;
+    for (; array->op == Op::kIndex; array = array->args.data()) subscripts.insert(subscripts.begin(), &array->args[1]);
+    if (array->op != Op::kName && array->op != Op::kQuotedName) return;
+    const std::vector<std::string> names = catalog_.matches(array->text);
+    if (names.size() != 1) return;
+    const std::vector<std::uint32_t>& sizes = catalog_.forms(names[0])[0]->inner_sizes;
+    if (sizes.empty()) return;
+    if (subscripts.size() != sizes.size() + 1) {
+      fail_at(source_, node.place, "'{}' has {} dimensions; give a position for each, or for none", names[0],
+              sizes.size() + 1);
+    }
+    Expr flat{.op = Op::kChain, .place = node.place, .args = list_of(*subscripts[0])};
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      Expr inner = bind(*subscripts[i + 1]);
+      if (inner.op != Op::kLiteral || inner.kind != Kind::kInteger || inner.integer < 0 || inner.integer >= sizes[i]) {
+        fail_at(source_, inner.place, "this position must be a constant from 0 to {}", sizes[i] - 1);
+      }
+      flat.links.insert(flat.links.end(), {Op::kMultiply, Op::kAdd});
+      flat.args.push_back(make_integer(sizes[i]));
+      flat.args.push_back(std::move(inner));
+    }
+    node.args = list_of(*array, std::move(flat));
+  }
+
+  std::string_view source_;
+  const Catalog& catalog_;
+  std::span<const Definition> definitions_;
+  std::size_t& nodes_;
+  std::size_t depth_;
+};
+
+Expr bind_whole(Expr tree, std::string_view source, const Catalog& catalog) {
+  std::size_t nodes = 0;
+  Expr bound = Binder(source, catalog, catalog.definitions().size(), nodes, 0).bind(std::move(tree));
+  require_readable(bound, source);
+  return bound;
+}
+
+}  // namespace
+
+Expr compile(std::string_view source, const Catalog& catalog) { return bind_whole(parse(source), source, catalog); }
+
+Expr compile_cut(std::string_view source, const Catalog& catalog) {
+  if (trimmed(source).empty()) return make_flag(true);
+  Expr cut = compile(source, catalog);
+  require_number(cut, source);
+  return cut;
+}
+
+Expr compile_name(const std::string& name, const Catalog& catalog) {
+  const Place place{0, static_cast<std::uint32_t>(name.size())};
+  return bind_whole({.op = Op::kQuotedName, .place = place, .text = name}, name, catalog);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,111 @@
+// What each function name stands for.
+#include <array>
+
+#include "base/text.h"
+#include "expr/functions.h"
+#include "expr/typing.h"
+
+namespace skimdex {
+namespace {
+
+struct Builtin {
+  std::string_view name;
+  std::size_t arity;
+  Op op;
+  /// Applied first to the leading two arguments, unless it is kLiteral.
+  Op inner = Op::kLiteral;
+};
+
+constexpr auto kBuiltins = std::to_array<Builtin>({
+    {"abs", 1, Op::kAbs},
+    {"int", 1, Op::kToInteger},
+    {"pow", 2, Op::kPower},
+    {"min", 2, Op::kLesser},
+    {"max", 2, Op::kGreater},
+    {"Sum$", 1, Op::kSum},
+    {"Length$", 1, Op::kLength},
+    {"Min$", 1, Op::kMinOrZero},
+    {"Max$", 1, Op::kMaxOrZero},
+    {"MinIf$", 2, Op::kMinOrZero, Op::kMask},
+    {"MaxIf$", 2, Op::kMaxOrZero, Op::kMask},
+    {"Alt$", 2, Op::kAlternative},
+    {"Sum", 1, Op::kSum},
+    {"Any", 1, Op::kAny},
+    {"All", 1, Op::kAll},
+    {"Min", 1, Op::kMin},
+    {"Max", 1, Op::kMax},
+    {"Mean", 1, Op::kMean},
+    {"Take", 2, Op::kTake},
+    {"Where", 3, Op::kChoose},
+    {"InvariantMass", 4, Op::kInvariantMass},
+    {".size", 1, Op::kLength},
+    {".empty", 1, Op::kNot, Op::kLength},
+    {".at", 2, Op::kIndex},
+    {".at", 3, Op::kAlternative, Op::kIndex},
+});
+
+bool rounds(std::string_view name) {
+  return name == "floor" || name == "ceil" || name == "trunc" || name == "round" || name == "rint";
+}
+
+Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
+  const bool is_method = builtin.name.starts_with('.');
+  if (is_method && !call.args[0].is_array) fail_at(source, call.args[0].place, "this is not an array");
+  if (builtin.name == ".at" && call.args[1].is_array) fail_at(source, call.args[1].place, "this must be one position");
+  if (builtin.op == Op::kTake && !call.args[1].is_array) {
+    fail_at(source, call.args[1].place, "Take needs an array of positions; for one position write a[i]");
+  }
+  if (builtin.inner != Op::kLiteral) {
+    const auto end = call.args.begin() + std::min<std::ptrdiff_t>(2, std::ssize(call.args));
+    Expr inner{.op = builtin.inner, .place = call.place};
+    inner.args.assign(std::make_move_iterator(call.args.begin()), std::make_move_iterator(end));
+    call.args.erase(call.args.begin() + 1, end);
+    call.args[0] = typed(std::move(inner), source);
+  }
+  call.text.clear();
+  call.op = builtin.op;
+  if (builtin.op >= Op::kAdd) {
+    call.op = Op::kChain;
+    call.links = {builtin.op};
+  }
+  return typed(std::move(call), source);
+}
+
+[[noreturn]] void refuse(const Expr& call, const std::string& name, std::string_view source) {
+  const std::size_t receivers = name.starts_with('.') ? 1 : 0;
+  std::vector<std::string> known;
+  const auto consider = [&](const auto& function) {
+    if (function.name == name) {
+      fail_at(source, call.place, "{} takes {}, not {}", call.text, counted(function.arity - receivers, "argument"),
+              call.args.size() - receivers);
+    }
+    known.emplace_back(function.name);
+  };
+  std::ranges::for_each(kBuiltins, consider);
+  std::ranges::for_each(math_functions(), consider);
+  const std::vector<std::string> nearest = nearest_names(name, known);
+  if (receivers == 1 && nearest.empty()) {
+    fail_at(source, call.place, "only .size(), .empty() and .at() can be called; name a data member instead");
+  }
+  fail_at(source, call.place, "unknown function '{}'{}", call.text,
+          nearest.empty() ? "" : fmt::format("; did you mean {}?", join_some(nearest)));
+}
+
+}  // namespace
+
+Expr typed_call(Expr call, std::string_view source) {
+  const std::string name = canonical_function(call.text);
+  for (const Builtin& builtin : kBuiltins) {
+    if (builtin.name == name && builtin.arity == call.args.size()) return apply(builtin, std::move(call), source);
+  }
+  if (find_math(name, call.args.size()) == nullptr) refuse(call, name, source);
+  if (rounds(name) && call.args[0].kind <= Kind::kInteger) {
+    call.args[0].place = call.place;
+    return std::move(call.args[0]);
+  }
+  call.op = Op::kMath;
+  call.text = name;
+  return typed(std::move(call), source);
+}
+
+}  // namespace skimdex

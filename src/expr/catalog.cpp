@@ -1,0 +1,74 @@
+#include "expr/catalog.h"
+
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+/// RNTuple names may not hold dots, so ATLAS writes colons there.
+constexpr std::string_view kSeparators = ".:";
+
+bool is_separator(char c) { return kSeparators.find(c) != std::string_view::npos; }
+
+bool ends_in_members(std::string_view name, std::string_view typed) {
+  if (typed.size() > name.size()) return false;
+  const std::size_t start = name.size() - typed.size();
+  if (start > 0 && !is_separator(name[start - 1])) return false;
+  return std::ranges::equal(name.substr(start), typed, [](char a, char b) { return a == b || (a == ':' && b == '.'); });
+}
+
+}  // namespace
+
+Catalog::Catalog(std::span<const ColumnInfo> columns, std::span<const Definition> definitions)
+    : columns_(columns), definitions_(definitions) {
+  by_name_.reserve(columns.size());
+  for (const ColumnInfo& column : columns) by_name_.emplace(column.name, &column);
+}
+
+std::vector<std::string> Catalog::matches(std::string_view typed) const {
+  if (by_name_.contains(typed)) return {std::string(typed)};
+  std::vector<std::string> by_alias;
+  std::vector<std::string> by_ending;
+  for (const ColumnInfo& column : columns_) {
+    if (!typed.empty() && column.alias == typed) by_alias.push_back(column.name);
+    if (ends_in_members(column.name, typed)) by_ending.push_back(column.name);
+  }
+  std::vector<std::string> found = std::move(by_alias.empty() ? by_ending : by_alias);
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+std::vector<const ColumnInfo*> Catalog::forms(std::string_view name) const {
+  std::vector<const ColumnInfo*> found;
+  for (auto [at, end] = by_name_.equal_range(name); at != end; ++at) found.push_back(at->second);
+  return found;
+}
+
+bool Catalog::knows(std::string_view name) const {
+  return by_name_.contains(name) || std::ranges::find(definitions_, name, &Definition::name) != definitions_.end();
+}
+
+std::string Catalog::suggestion(std::string_view typed) const {
+  std::vector<std::string> known;
+  for (const ColumnInfo& column : columns_) {
+    known.push_back(column.name);
+    if (member_name(column.name) != column.name) known.emplace_back(member_name(column.name));
+    if (!column.alias.empty()) known.push_back(column.alias);
+  }
+  for (const Definition& definition : definitions_) known.push_back(definition.name);
+  const std::vector<std::string> nearest = nearest_names(typed, known);
+  return nearest.empty() ? "" : fmt::format("; did you mean {}?", join_some(nearest));
+}
+
+std::string_view member_name(std::string_view name) { return name.substr(name.find_last_of(kSeparators) + 1); }
+
+bool column_matches(const std::string& pattern, const ColumnInfo& column) {
+  if (glob_matches(pattern, column.name) || (!column.alias.empty() && glob_matches(pattern, column.alias))) return true;
+  for (std::size_t at = 0; at < column.name.size(); ++at) {
+    if (is_separator(column.name[at]) && glob_matches(pattern, column.name.substr(at + 1))) return true;
+  }
+  return false;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "expr/value.h"
+
+namespace skimdex {
+
+/// What evaluation noticed beside its result, as places in the expression.
+struct Findings {
+  /// Arrays of different lengths were paired here.
+  std::optional<Place> uneven_pairing;
+  /// An integer left the range that can be held, and a result depended on it. That result is then meaningless.
+  std::optional<Place> overflow;
+
+  SKIMDEX_FIELDS(uneven_pairing, overflow)
+
+  void add(const Findings& more) {
+    if (!uneven_pairing) uneven_pairing = more.uneven_pairing;
+    if (!overflow) overflow = more.overflow;
+  }
+};
+
+/// Evaluates bound expressions over one batch of events that share a schema.
+class Evaluator {
+ public:
+  /// Gives the batch's values of a kColumn, kLengthOf, kTag, kFile or kEntry.
+  using Loader = std::function<Value(const Expr& leaf)>;
+
+  Evaluator(std::size_t rows, Loader load) : rows_(rows), load_(std::move(load)) {}
+
+  /// Empty arrays stay empty.
+  Value value_of(const Expr& expr);
+  /// 1 for each event that passes `cut`, else 0.
+  Flags passing(const Expr& cut);
+
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+
+ private:
+  /// Outside reductions, an empty array is one missing element.
+  enum class Empties : std::uint8_t { kKeep, kPad };
+
+  Value evaluate(const Expr& expr, Empties empties);
+  Value leaf(const Expr& expr);
+  Value reshaping(const Expr& expr);
+  Value alternative(const Expr& expr, Empties empties);
+  Value comparisons(const Expr& expr, Empties empties);
+  Value disjunction(const Expr& expr, Empties empties);
+  std::vector<Value> aligned_arguments(const Expr& expr, Empties empties);
+  void pair_up(Value& a, Value& b, const Expr& at);
+  Value checked(Value value, const Expr& expr);
+
+  std::size_t rows_;
+  Loader load_;
+  Findings findings_;
+};
+
+}  // namespace skimdex

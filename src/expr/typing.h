@@ -1,0 +1,20 @@
+#pragma once
+
+#include "expr/expr.h"
+
+namespace skimdex {
+
+/// Gives `node`, whose arguments are typed already, its kind, shape and bounds, and folds it if it is constant.
+/// Throws ErrorCode::kBadRequest, with a caret into `source`, for operands of the wrong kind.
+Expr typed(Expr node, std::string_view source);
+
+/// Turns a kCall, whose arguments are typed already, into the typed operation that it names.
+Expr typed_call(Expr call, std::string_view source);
+
+/// Throws unless `expr` is a flag or a number.
+void require_number(const Expr& expr, std::string_view source);
+
+/// Throws if `expr` is a collection of objects.
+void require_readable(const Expr& expr, std::string_view source);
+
+}  // namespace skimdex

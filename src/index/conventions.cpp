@@ -1,0 +1,82 @@
+#include "index/conventions.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// Lower is likelier to hold the events.
+int tree_rank(std::string_view path) {
+  const std::string name = lower_case(path.substr(path.rfind('/') + 1));
+  if (is_among(name, {"events", "event", "collectiontree", "eventdata", "delphes", "decaytree", "eventtree"})) return 0;
+  const bool is_bookkeeping = name.find("metadata") != std::string::npos || name.starts_with("pool") ||
+                              name.starts_with("##") ||
+                              is_among(name, {"runs", "luminosityblocks", "parametersets", "parentage", "lumituple"});
+  return is_bookkeeping ? 2 : 1;
+}
+
+/// `m_runId`, `fRunNumber` and `run_number` differ only in their dress.
+std::string bare_name(std::string_view name) {
+  name = member_name(name);
+  if (name.starts_with("m_")) name.remove_prefix(2);
+  if (name.size() > 1 && name[0] == 'f' && name[1] >= 'A' && name[1] <= 'Z') name.remove_prefix(1);
+  std::string bare = lower_case(name);
+  std::erase(bare, '_');
+  return bare;
+}
+
+}  // namespace
+
+std::vector<std::string> event_tree_candidates(std::span<const std::string> paths) {
+  std::vector<std::string> best;
+  for (const std::string& path : paths) {
+    if (!best.empty() && tree_rank(path) < tree_rank(best[0])) best.clear();
+    if (best.empty() || tree_rank(path) == tree_rank(best[0])) best.push_back(path);
+  }
+  return best;
+}
+
+bool is_side_tree(std::string_view path, std::string_view events) {
+  return path != events && is_among(path, {"Runs", "LuminosityBlocks"});
+}
+
+std::optional<IdRole> id_role(std::string_view column_name) {
+  const std::string name = bare_name(column_name);
+  const auto is_numbered = [&](std::string_view stem) {
+    return name.starts_with(stem) && is_among(name.substr(stem.size()), {"", "number", "num", "no", "nb", "nr", "id"});
+  };
+  if (is_numbered("run")) return IdRole::kRun;
+  if (is_numbered("event") || is_numbered("evt")) return IdRole::kEvent;
+  if (is_numbered("luminosityblock") || is_numbered("lumiblock") || is_numbered("lumisection") ||
+      is_numbered("subrun") || is_among(name, {"lumi", "lumis", "ls", "lbn"})) {
+    return IdRole::kLumi;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> find_id_columns(const Catalog& catalog) {
+  // For each role, the integers nearest the top of the tree.
+  std::array<std::vector<const ColumnInfo*>, 3> found;
+  const auto depth = [](const ColumnInfo& column) { return std::ranges::count(column.name, '.'); };
+  for (const ColumnInfo& column : catalog.columns()) {
+    const std::optional<IdRole> role =
+        is_integer(column.type) && !column.is_array ? id_role(column.name) : std::nullopt;
+    if (!role) continue;
+    std::vector<const ColumnInfo*>& best = found[static_cast<std::size_t>(*role)];
+    if (!best.empty() && depth(column) < depth(*best[0])) best.clear();
+    if (best.empty() || (depth(column) == depth(*best[0]) && column.name != best[0]->name)) best.push_back(&column);
+  }
+  const auto& [runs, lumis, events] = found;
+  if (events.size() != 1 || runs.size() > 1) return {};
+  if (runs.empty()) return {events[0]->name};
+  if (lumis.size() != 1) return {runs[0]->name, events[0]->name};
+  return {runs[0]->name, lumis[0]->name, events[0]->name};
+}
+
+}  // namespace skimdex

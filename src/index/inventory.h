@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "index/snapshot.h"
+
+namespace skimdex {
+
+/// All that a version says, in a form that is easy to change. Schemas and segments that no file uses are not stored.
+struct Inventory {
+  Settings settings;
+  /// By number.
+  std::vector<FileRecord> files;
+  /// By digest.
+  std::map<std::string, Schema> schemas;
+  /// By name.
+  std::map<std::string, SegmentInfo> segments;
+  /// Causes, by address.
+  std::map<std::string, std::string> failures;
+};
+
+/// Empty for version 0.
+Inventory read_inventory(const std::shared_ptr<Store>& store, std::uint64_t version);
+
+/// Applies `change` to the latest version and publishes the result as the next, unless nothing changed. If another
+/// writer comes first, `change` is applied again, to that writer's version. Returns the version that holds the change.
+std::uint64_t commit(const std::shared_ptr<Store>& store, const std::function<void(Inventory&)>& change);
+
+}  // namespace skimdex

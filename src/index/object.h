@@ -1,0 +1,71 @@
+// The frame around every stored object: a header, checksummed sections, and a trailer that points to the root section.
+#pragma once
+
+#include "base/serial.h"
+#include "storage/store.h"
+
+namespace skimdex {
+
+inline constexpr std::uint32_t kFormatVersion = 1;
+
+/// Eight bytes each.
+inline constexpr std::string_view kSegmentMagic = "SKXSEGMT";
+inline constexpr std::string_view kManifestMagic = "SKXMANIF";
+inline constexpr std::string_view kFilePageMagic = "SKXFILES";
+
+/// Where some bytes of an object are, and what they must hash to.
+struct Section {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;
+
+  SKIMDEX_FIELDS(offset, size, checksum)
+};
+
+class ObjectWriter {
+ public:
+  ObjectWriter(Store& store, const std::string& name, std::string_view magic);
+
+  /// Returns the offset, a multiple of 64, for bytes that carry checksums of their own.
+  std::uint64_t place(std::string_view bytes);
+  Section add(std::string_view bytes);
+  /// Publishes the object. False if its name was taken first.
+  bool finish(std::string_view root);
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+ private:
+  std::unique_ptr<Upload> upload_;
+  std::string header_;
+  std::uint64_t size_ = 0;
+};
+
+/// Thread-safe. Every fault throws ErrorCode::kDamaged, naming the object.
+class ObjectReader {
+ public:
+  ObjectReader(const Store& store, const std::string& name, std::string_view magic);
+
+  [[nodiscard]] std::string_view root() const { return root_; }
+  /// Checks the bounds and the checksum.
+  [[nodiscard]] std::string_view read(const Section& section) const;
+  /// Checks the bounds alone, for a section that read() has passed before.
+  [[nodiscard]] std::string_view read_again(const Section& section) const;
+
+  template <typename T>
+  [[nodiscard]] std::span<const T> array(const Section& section) const {
+    return values_in<T>(read(section));
+  }
+
+  void require(bool holds, std::string_view what) const {
+    if (!holds) fail_damaged(what);
+  }
+
+ private:
+  [[noreturn]] void fail_damaged(std::string_view what) const;
+
+  std::string address_;
+  std::unique_ptr<Blob> blob_;
+  std::string_view root_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "expr/evaluate.h"
+#include "index/plan.h"
+#include "index/probe.h"
+
+namespace skimdex {
+
+/// Rows of one extent, counted from the start of its segment.
+struct Stretch {
+  const Extent* extent = nullptr;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  [[nodiscard]] std::uint32_t first_block() const { return begin / kBlockRows; }
+  [[nodiscard]] std::uint32_t end_block() const { return blocks_for(end); }
+};
+
+/// Runs the parts of a plan that need only tags over one stretch. Not thread-safe.
+class Scanner {
+ public:
+  Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch);
+
+  /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend.
+  Mask scan(std::uint32_t block);
+  std::uint64_t count();
+
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+
+ private:
+  /// Keeps the set bits of the rows that pass, or with `passing` false of the others. False means that none is left.
+  bool keep(const Probe& probe, bool passing, Mask mask);
+  bool keep_group(const Probe& probe, bool passing, Mask mask);
+  bool keep_listed(const Probe& probe, bool passing, Mask mask);
+  bool keep_in_tail(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_count(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_value(const Expr& expr, bool passing, Mask mask);
+  Value load(const Expr& leaf, std::span<const std::uint32_t> rows);
+
+  const Snapshot& snapshot_;
+  Stretch stretch_;
+  std::shared_ptr<const Segment> segment_;
+  Probe first_;
+  std::optional<Probe> last_;
+  std::uint32_t block_ = 0;
+  /// At the start of the block, once a term has asked for `file` or `entry`.
+  std::optional<FileCursor> files_;
+  TagLoader tags_;
+  Findings findings_;
+  Buffer<std::uint64_t> result_;
+  Buffer<std::uint64_t> elements_;
+  Positions positions_;
+  Positions lengths_;
+  Positions counts_;
+};
+
+}  // namespace skimdex

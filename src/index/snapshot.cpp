@@ -1,0 +1,97 @@
+#include "index/snapshot.h"
+
+#include <charconv>
+
+#include "index/segment.h"
+
+namespace skimdex {
+namespace {
+
+/// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
+constexpr std::size_t kMostKeptSegments = 2048;
+
+Manifest read_manifest(const Store& store, std::uint64_t version) {
+  const ObjectReader object(store, manifest_path(version), kManifestMagic);
+  auto manifest = decode<Manifest>(object.root());
+  for (const SchemaRow& schema : manifest.schemas) {
+    object.require(schema.holdings.size() == manifest.columns.size(), "a schema does not fit the columns");
+  }
+  for (const Extent& extent : manifest.extents) {
+    object.require(extent.segment < manifest.segments.size() && extent.schema < manifest.schemas.size() &&
+                       extent.rows > 0 &&
+                       std::uint64_t{extent.first_row} + extent.rows <= manifest.segments[extent.segment].rows,
+                   "an extent lies outside the segments");
+  }
+  object.require(manifest.file_numbers <= manifest.file_pages.size() * kFilesPerPage, "it has too few pages of files");
+  return manifest;
+}
+
+}  // namespace
+
+std::uint64_t latest_version(const Store& store) {
+  std::uint64_t latest = 0;
+  for (const std::string& name : store.list("versions")) {
+    std::uint64_t version = 0;
+    const char* end = name.data() + name.size();
+    if (std::from_chars(name.data(), end, version).ptr == end) latest = std::max(latest, version);
+  }
+  return latest;
+}
+
+Snapshot::Snapshot(std::shared_ptr<const Store> store, std::uint64_t version)
+    : store_(std::move(store)),
+      version_(version),
+      manifest_(read_manifest(*store_, version)),
+      catalog_(manifest_.columns, manifest_.settings.definitions),
+      segments_(manifest_.segments.size()),
+      pages_(manifest_.file_pages.size()) {}
+
+std::uint64_t Snapshot::events() const {
+  std::uint64_t events = 0;
+  for (const Extent& extent : manifest_.extents) events += extent.rows;
+  return events;
+}
+
+std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
+  std::unique_lock lock(mutex_);
+  if (segments_[index]) return segments_[index];
+  lock.unlock();
+  auto segment = std::make_shared<const Segment>(*store_, manifest_.segments[index].name);
+  segment->object().require(segment->record().rows == manifest_.segments[index].rows, "it is another segment");
+  lock.lock();
+  if (segments_[index]) return segments_[index];
+  if (kept_segments_ < kMostKeptSegments) {
+    segments_[index] = segment;
+    ++kept_segments_;
+  }
+  return segment;
+}
+
+const FileRecord& Snapshot::file(std::uint64_t number) const {
+  if (number >= manifest_.file_numbers) fail(ErrorCode::kDamaged, "{} has events of no file", store_->address());
+  const std::scoped_lock lock(mutex_);
+  std::vector<FileRecord>& page = pages_[number / kFilesPerPage];
+  if (page.empty()) {
+    const ObjectReader object(*store_, file_page_path(manifest_.file_pages[number / kFilesPerPage]), kFilePageMagic);
+    auto records = decode<std::vector<FileRecord>>(object.root());
+    const std::uint64_t first = number - number % kFilesPerPage;
+    object.require(records.size() == std::min(kFilesPerPage, manifest_.file_numbers - first), "it is another page");
+    page = std::move(records);
+  }
+  return page[number % kFilesPerPage];
+}
+
+FileCursor::FileCursor(const Snapshot& snapshot, const Extent& extent)
+    : snapshot_(&snapshot),
+      number_(extent.first_file),
+      begin_row_(std::int64_t{extent.first_row} - static_cast<std::int64_t>(extent.first_entry)),
+      file_(&snapshot.file(number_)) {}
+
+void FileCursor::seek(std::uint32_t row) {
+  while (row >= end_row()) {
+    begin_row_ = end_row();
+    file_ = &snapshot_->file(++number_);
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,53 @@
+// Evaluating expressions on columns that are read from a source instead of from the index.
+#pragma once
+
+#include "base/source.h"
+#include "expr/evaluate.h"
+
+namespace skimdex {
+
+/// A column that an expression reads.
+struct Input {
+  std::string name;
+  bool lengths_only = false;
+
+  SKIMDEX_FIELDS(name, lengths_only)
+  auto operator<=>(const Input&) const = default;
+};
+
+inline Input input_of(const Expr& leaf) { return {leaf.text, leaf.op == Op::kLengthOf}; }
+
+/// Adds the kColumn and kLengthOf leaves of `expr` to `inputs`, which stays sorted and holds each once.
+void add_inputs(const Expr& expr, std::vector<Input>& inputs);
+
+/// An array's lengths as a scalar column.
+ColumnData lengths_as_column(const ColumnData& array);
+
+/// One column for each input, lengths as a scalar column.
+std::vector<ColumnData> read_inputs(ColumnSource& source, std::span<const Input> inputs, const EntryRanges& entries);
+
+/// Some entries of a file with their columns. It refers to what it is given.
+struct SourceBatch {
+  std::string_view address;
+  std::span<const std::int64_t> entries;
+  std::span<const Input> inputs;
+  std::span<const ColumnData> columns;
+  /// The row of `columns`, and for each column the element, at which the batch starts.
+  std::size_t first_row = 0;
+  std::span<const std::size_t> first_elements;
+
+  /// For any leaf but kTag.
+  [[nodiscard]] Value load(const Expr& leaf) const;
+  [[nodiscard]] Evaluator evaluator() const {
+    return {entries.size(), [this](const Expr& leaf) { return load(leaf); }};
+  }
+};
+
+/// Moves `first_elements` past the rows of a batch that has been used.
+void skip_elements(const SourceBatch& batch, std::span<std::size_t> first_elements);
+
+/// Reads what `expr` needs for `entries` in bounded memory, and hands it over in batches that fit the CPU's cache.
+void for_each_batch(ColumnSource& source, std::string_view address, const Expr& expr, const EntryRanges& entries,
+                    const std::function<void(const SourceBatch&)>& visitor);
+
+}  // namespace skimdex

@@ -1,0 +1,175 @@
+#include "index/stream.h"
+
+#include "base/checksum.h"
+
+namespace skimdex {
+namespace {
+
+/// A list of 16-bit positions replaces bits when it is at most half their size.
+constexpr std::size_t kRowsForEachListed = 32;
+
+bool is_list(Packing packing) { return packing == Packing::kFewOnes || packing == Packing::kFewZeros; }
+
+Packing packing_for(std::span<const Key> keys, Key least, Key greatest) {
+  const Key span = greatest - least;
+  if (span == 0) return Packing::kConstant;
+  if (span == 1 && keys.size() <= 1 << 16) {
+    const std::size_t ones = std::ranges::count(keys, greatest);
+    if (ones <= keys.size() / kRowsForEachListed) return Packing::kFewOnes;
+    if (keys.size() - ones <= keys.size() / kRowsForEachListed) return Packing::kFewZeros;
+  }
+  for (const Packing packing :
+       {Packing::kBits1, Packing::kBits4, Packing::kBits8, Packing::kBits16, Packing::kBits32}) {
+    if (span >> bits_of(packing) == 0) return packing;
+  }
+  return Packing::kBits64;
+}
+
+template <typename T>
+void pack_whole(std::span<const Key> keys, Key least, char* out) {
+  std::ranges::transform(keys, reinterpret_cast<T*>(out), [least](Key key) { return static_cast<T>(key - least); });
+}
+
+void pack(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) {
+  const Key least = info.least;
+  if (is_list(info.packing)) {
+    const Key listed = info.packing == Packing::kFewOnes ? info.greatest : least;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i] == listed) *reinterpret_cast<std::uint16_t*>(data.extend(2)) = i;
+    }
+    return;
+  }
+  const std::size_t size = packed_bytes(info.packing, keys.size());
+  char* out = data.extend(size);
+  std::fill_n(out, size, 0);
+  switch (info.packing) {
+    case Packing::kBits1:
+      for (std::size_t first = 0; first < keys.size(); first += 64) {
+        std::uint64_t word = 0;
+        for (std::size_t i = 0; i < std::min<std::size_t>(64, keys.size() - first); ++i)
+          word |= (keys[first + i] - least) << i;
+        std::memcpy(out + first / 8, &word, sizeof word);
+      }
+      break;
+    case Packing::kBits4:
+      for (std::size_t i = 0; i < keys.size(); ++i) {
+        out[i / 128 * 64 + i % 64] |= static_cast<char>((keys[i] - least) << (i / 16 & 4));
+      }
+      break;
+    case Packing::kBits8: pack_whole<std::uint8_t>(keys, least, out); break;
+    case Packing::kBits16: pack_whole<std::uint16_t>(keys, least, out); break;
+    case Packing::kBits32: pack_whole<std::uint32_t>(keys, least, out); break;
+    case Packing::kBits64: pack_whole<std::uint64_t>(keys, least, out); break;
+    default: break;
+  }
+}
+
+bool clear(Mask mask) {
+  std::ranges::fill(mask, 0);
+  return false;
+}
+
+}  // namespace
+
+void fill_mask(Mask mask, std::size_t count) {
+  std::fill_n(mask.begin(), count / 64, ~std::uint64_t{0});
+  std::ranges::fill(mask.subspan(count / 64), 0);
+  if (count % 64 != 0) mask[count / 64] = (std::uint64_t{1} << (count % 64)) - 1;
+}
+
+void StreamWriter::add_block(std::span<const Key> keys) {
+  BlockInfo info{.offset_words = static_cast<std::uint32_t>(data_.size() / 8),
+                 .count = static_cast<std::uint32_t>(keys.size())};
+  if (!keys.empty()) info.least = info.greatest = keys[0];
+  for (const Key key : keys) {
+    info.least = std::min(info.least, key);
+    info.greatest = std::max(info.greatest, key);
+  }
+  info.packing = packing_for(keys, info.least, info.greatest);
+  if (packed_bytes(info.packing, keys.size()) > UINT32_MAX)
+    fail(ErrorCode::kUnsupported, "an array is too long to be a tag");
+  const std::size_t start = data_.size();
+  pack(keys, info, data_);
+  info.size_bytes = data_.size() - start;
+  info.checksum = checksum(bytes_of(data_).substr(start));
+  const std::size_t padding = -data_.size() % 8;
+  std::fill_n(data_.extend(padding), padding, 0);
+  blocks_.push_back(info);
+}
+
+StreamInfo StreamWriter::finish(ObjectWriter& out) const {
+  return {out.place(bytes_of(data_)), out.add(bytes_of(blocks_))};
+}
+
+Stream::Stream(const ObjectReader& object, const StreamInfo& info, std::uint32_t blocks)
+    : object_(&object),
+      data_offset_(info.data_offset),
+      blocks_(object.array<BlockInfo>(info.blocks)),
+      checked_(blocks) {
+  object.require(blocks_.size() == blocks, "a column has the wrong number of blocks");
+}
+
+Block Stream::read(std::uint32_t block) const {
+  const BlockInfo& info = blocks_[block];
+  const Section section{data_offset_ + std::uint64_t{8} * info.offset_words, info.size_bytes, info.checksum};
+  if (checked_[block].load(std::memory_order_relaxed)) return {&info, object_->read_again(section)};
+  const std::string_view bytes = object_->read(section);
+  const auto is_inside = [&](std::uint16_t position) { return position < info.count; };
+  object_->require(is_list(info.packing)
+                       ? std::ranges::all_of(values_in<std::uint16_t>(bytes), is_inside)
+                       : info.packing <= Packing::kBits64 && bytes.size() == packed_bytes(info.packing, info.count),
+                   "a block does not fit its description");
+  checked_[block].store(true, std::memory_order_relaxed);
+  return {&info, bytes};
+}
+
+Block Stream::read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const {
+  const Block stored = read(block);
+  if (!is_list(stored.info->packing)) return stored;
+  info = *stored.info;
+  bits = Buffer<std::uint64_t>(words_for(info.count), info.packing == Packing::kFewOnes ? 0 : ~std::uint64_t{0});
+  for (const std::size_t at : values_in<std::uint16_t>(stored.bytes)) bits[at / 64] ^= std::uint64_t{1} << (at % 64);
+  info.packing = Packing::kBits1;
+  return {&info, bytes_of(bits)};
+}
+
+bool Stream::keep_range(std::uint32_t block, Key least, Key greatest, bool inside, Mask mask) const {
+  const BlockInfo& info = blocks_[block];
+  object_->require(words_for(info.count) == mask.size(), "a block has the wrong number of values");
+  if (greatest < info.least || least > info.greatest) return inside ? clear(mask) : true;
+  if (least <= info.least && greatest >= info.greatest) return inside ? true : clear(mask);
+  const Block codes = read(block);
+  const Key first = std::max(least, info.least) - info.least;
+  if (info.packing > Packing::kBits1) {
+    return keep_codes(codes, first, std::min(greatest, info.greatest) - info.least - first, inside, mask);
+  }
+  object_->require(info.packing != Packing::kConstant, "a constant block has two values");
+  const bool keeps_ones = (first == 1) == inside;
+  if (info.packing == Packing::kBits1) return keep_bits(values_in<std::uint64_t>(codes.bytes).data(), keeps_ones, mask);
+  return keep_positions(values_in<std::uint16_t>(codes.bytes), keeps_ones == (info.packing == Packing::kFewOnes), mask);
+}
+
+Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions) const {
+  object_->require(positions.empty() || positions.back() < blocks_[block].count, "a block has too few values");
+  if (blocks_[block].packing == Packing::kConstant || positions.empty())
+    return {positions.size(), blocks_[block].least};
+  BlockInfo info;
+  Buffer<std::uint64_t> bits;
+  Buffer<Key> keys(positions.size());
+  gather_keys(read_dense(block, info, bits), positions, keys.data());
+  return keys;
+}
+
+void Stream::unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const {
+  const auto least = static_cast<std::uint32_t>(blocks_[block].least);
+  out.resize(blocks_[block].count);
+  if (blocks_[block].packing == Packing::kConstant) {
+    std::ranges::fill(out, least);
+    return;
+  }
+  BlockInfo info;
+  Buffer<std::uint64_t> bits;
+  unpack_codes(read_dense(block, info, bits), least, out.size(), out.data());
+}
+
+}  // namespace skimdex

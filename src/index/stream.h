@@ -1,0 +1,64 @@
+// Keys in blocks, each block as narrow as its range allows.
+#pragma once
+
+#include <atomic>
+
+#include "index/kernels.h"
+
+namespace skimdex {
+
+class StreamWriter {
+ public:
+  void add_block(std::span<const Key> keys);
+  /// Call once.
+  StreamInfo finish(ObjectWriter& out) const;
+
+  [[nodiscard]] std::span<const BlockInfo> blocks() const { return blocks_; }
+
+ private:
+  Buffer<char> data_;
+  Buffer<BlockInfo> blocks_;
+};
+
+/// Thread-safe. A block's checksum is checked when it is first used.
+class Stream {
+ public:
+  Stream(const ObjectReader& object, const StreamInfo& info, std::uint32_t blocks);
+
+  [[nodiscard]] const BlockInfo& info(std::uint32_t block) const { return blocks_[block]; }
+
+  /// Keeps the set bits whose key lies in [least, greatest], or with `inside` false those whose key does not. `mask`
+  /// has a bit for each key of the block. A result of false means that none is left.
+  [[nodiscard]] bool keep_range(std::uint32_t block, Key least, Key greatest, bool inside, Mask mask) const;
+  /// `positions` ascend.
+  [[nodiscard]] Buffer<Key> gather(std::uint32_t block, std::span<const std::uint32_t> positions) const;
+  /// All keys of a block, for a stream of lengths or positions.
+  void unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const;
+
+ private:
+  [[nodiscard]] Block read(std::uint32_t block) const;
+  /// Like read(), but writes a block of few ones or zeros out as bits, into the last two arguments.
+  Block read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const;
+
+  const ObjectReader* object_;
+  std::uint64_t data_offset_;
+  std::span<const BlockInfo> blocks_;
+  mutable std::vector<std::atomic<bool>> checked_;
+};
+
+/// Sets the first `count` bits of `mask`, and clears the rest.
+void fill_mask(Mask mask, std::size_t count);
+
+/// Keeps only, or with `inside` false clears, the bits at ascending `positions`. False means that none is left.
+template <typename Position>
+bool keep_positions(std::span<const Position> positions, bool inside, Mask mask) {
+  if (!inside) {
+    for (const std::size_t at : positions) mask[at / 64] &= ~(std::uint64_t{1} << (at % 64));
+    return true;
+  }
+  Buffer<std::uint64_t> bits(mask.size(), 0);
+  for (const std::size_t at : positions) bits[at / 64] |= std::uint64_t{1} << (at % 64);
+  return keep_bits(bits.data(), true, mask);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,155 @@
+#include "index/tag_set.h"
+
+#include <set>
+
+#include "expr/binder.h"
+#include "index/source_batch.h"
+
+namespace skimdex {
+namespace {
+
+template <typename T, typename Elements>
+void store_as(Type type, const Elements& elements, const Flags& present, ColumnData& column) {
+  column.type = type;
+  T* out = column.extend<T>(elements.size());
+  for (std::size_t i = 0; i < elements.size(); ++i) out[i] = present[i] != 0 ? static_cast<T>(elements[i]) : T{};
+}
+
+ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std::string& name) {
+  ColumnData column;
+  if (kind == Kind::kText) {
+    column.type = Type::kText;
+    for (const std::string_view text : std::get<Texts>(value.data)) column.texts.emplace_back(text);
+  } else if (kind == Kind::kBool) {
+    store_as<std::uint8_t>(Type::kBool, to_flags(value), present, column);
+  } else if (kind == Kind::kReal) {
+    store_as<double>(Type::kDouble, to_reals(value), present, column);
+  } else {
+    Value wide{.data = Wides()};
+    promote(value, wide, true);
+    const Wides& integers = std::get<Wides>(value.data);
+    for (std::size_t i = 0; i < integers.size(); ++i) {
+      if (present[i] != 0 && integers[i] > INT64_MAX) {
+        fail(ErrorCode::kUnsupported, "the definition of {} reaches 2^63, and is stored as a signed integer", name);
+      }
+    }
+    store_as<std::int64_t>(Type::kInt64, integers, present, column);
+  }
+  return column;
+}
+
+}  // namespace
+
+std::string length_tag(const ColumnInfo& array) {
+  return array.length_group.empty() ? "#" + array.name : "##" + array.length_group;
+}
+
+TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : schema_{.columns = std::move(columns)} {
+  choose_columns(settings.tags);
+  const Catalog catalog(schema_.columns, settings.definitions);
+  for (const Definition& definition : settings.definitions) hold(definition.name, catalog);
+  for (const std::string& name : settings.ids) {
+    if (const std::optional<Expr> id = hold(name, catalog); id && id->kind == Kind::kInteger) ids_.push_back(id->text);
+  }
+  if (ids_.size() != settings.ids.size()) ids_.clear();
+}
+
+void TagSet::choose_columns(const std::vector<std::string>& patterns) {
+  for (const ColumnInfo& column : schema_.columns) {
+    const Holding most = column.type != Type::kOpaque ? Holding::kValues
+                         : column.is_array            ? Holding::kLength
+                                                      : Holding::kNothing;
+    Holding holding = Holding::kNothing;
+    for (const std::string& pattern : patterns) {
+      if (pattern == kDefaultTags) {
+        holding = std::max(holding, column.is_array ? Holding::kLength : most);
+      } else if (pattern.starts_with('!')) {
+        if (column_matches(pattern.substr(1), column)) holding = Holding::kNothing;
+      } else if (column_matches(pattern, column)) {
+        holding = most;
+      }
+    }
+    schema_.holdings.push_back(holding);
+  }
+}
+
+std::optional<Expr> TagSet::hold(const std::string& name, const Catalog& catalog) {
+  Expr expr;
+  try {
+    expr = compile_name(name, catalog);
+  } catch (const Error&) {
+    return std::nullopt;  // This file lacks one of its names, so cuts compute it there from those it has.
+  }
+  if (expr.op == Op::kColumn || expr.op == Op::kLengthOf) {
+    Holding& holding = schema_.holdings[catalog.forms(expr.text)[0] - schema_.columns.data()];
+    holding = std::max(holding, expr.op == Op::kColumn ? Holding::kValues : Holding::kLength);
+    return expr.op == Op::kColumn && !expr.is_array ? std::optional(expr) : std::nullopt;
+  }
+  bool uses_address = false;
+  for_each_node(expr, [&](const Expr& node) { uses_address |= node.op == Op::kFile; });
+  if (expr.op != Op::kDefined || uses_address) return std::nullopt;
+  if (std::ranges::find(schema_.derived, expr.text) == schema_.derived.end()) {
+    schema_.derived.push_back(expr.text);
+    derived_.push_back({name, expr});
+  }
+  return expr;
+}
+
+double TagSet::bytes_per_entry(const ColumnSource& source) const {
+  double bytes = 0;
+  for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
+    if (schema_.holdings[i] == Holding::kValues) bytes += source.bytes_per_entry(i);
+    if (schema_.holdings[i] != Holding::kNothing && schema_.columns[i].is_array) bytes += sizeof(std::uint32_t);
+  }
+  return bytes + static_cast<double>(derived_.size() * (sizeof(double) + 1));
+}
+
+std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries) const {
+  std::vector<ColumnRequest> requests;
+  std::vector<TagData> tags;
+  std::set<std::string> lengths;
+  for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
+    const ColumnInfo& column = schema_.columns[i];
+    if (schema_.holdings[i] == Holding::kNothing) continue;
+    if (column.is_array && lengths.insert(length_tag(column)).second) {
+      requests.push_back({i, true});
+      tags.push_back({length_tag(column)});
+    }
+    if (schema_.holdings[i] != Holding::kValues) continue;
+    requests.push_back({i, false});
+    tags.push_back({column.name, column.is_array ? length_tag(column) : ""});
+  }
+  std::vector<ColumnData> columns = source.read(requests, {entries});
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    if (columns[i].rows() != entries.end - entries.begin)
+      fail(ErrorCode::kDamaged, "{} has too few entries", tags[i].name);
+    tags[i].data = requests[i].lengths_only ? lengths_as_column(columns[i]) : std::move(columns[i]);
+    if (tags[i].lengths.empty()) continue;
+    if (bytes_of(tags[i].data.lengths) !=
+        bytes_of(std::ranges::find(tags, tags[i].lengths, &TagData::name)->data.bytes)) {
+      fail(ErrorCode::kDamaged, "the lengths of {} differ from its counter", tags[i].name);
+    }
+  }
+
+  for (const Derived& derived : derived_) {
+    TagData values{derived.expr.text};
+    TagData presence{presence_tag(derived.expr.text)};
+    for_each_batch(source, "", derived.expr, {entries}, [&](const SourceBatch& batch) {
+      Evaluator evaluator = batch.evaluator();
+      Value value = evaluator.value_of(derived.expr);
+      if (evaluator.findings().overflow)
+        fail(ErrorCode::kUnsupported, "the definition of {} is too large for 64 bits", derived.name);
+      Flags present(value.size());
+      for (std::size_t i = 0; i < present.size(); ++i) present[i] = value.state(i) == kPresent ? 1 : 0;
+      values.data.append(stored_form(value, derived.expr.kind, present, derived.name));
+      ColumnData flags{.type = Type::kBool};
+      std::ranges::copy(present, flags.extend<std::uint8_t>(present.size()));
+      presence.data.append(std::move(flags));
+    });
+    tags.push_back(std::move(values));
+    tags.push_back(std::move(presence));
+  }
+  return tags;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "rootio/source_file.h"
+#include "tasks/messages.h"
+
+namespace skimdex {
+
+/// Runs the tasks of one worker. start_root() must have been called.
+class TaskRunner {
+ public:
+  /// `start_item` is called before each item of a task that has several.
+  TaskRunner(Heartbeat heartbeat, std::function<void(std::uint64_t item)> start_item)
+      : heartbeat_(std::move(heartbeat)), start_item_(std::move(start_item)) {}
+
+  Reply run(const Task& task);
+
+ private:
+  /// Tasks on one file tend to follow each other.
+  struct OpenTree {
+    OpenTree(const ReadTask& task, const Heartbeat& heartbeat);
+
+    SourceFile file;
+    std::string path;
+    std::unique_ptr<ColumnSource> columns;
+  };
+
+  SurveyReply run_one(const SurveyTask& task);
+  IndexReply run_one(const IndexTask& task);
+  ReadReply run_one(const ReadTask& task);
+  template <typename Other>
+  auto run_one(const Other& task);
+
+  Heartbeat heartbeat_;
+  std::function<void(std::uint64_t)> start_item_;
+  std::unique_ptr<OpenTree> last_read_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skimdex {
+
+/// The bytes of a stored object. Thread-safe.
+class Blob {
+ public:
+  virtual ~Blob() = default;
+
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  /// The range must lie inside the object. The view lasts as long as the blob, and is aligned as `offset` is, up to 64.
+  [[nodiscard]] virtual std::string_view read(std::uint64_t offset, std::uint64_t size) const = 0;
+};
+
+/// An object being written. Unless published, it leaves nothing behind.
+class Upload {
+ public:
+  virtual ~Upload() = default;
+
+  virtual void append(std::string_view bytes) = 0;
+  /// Makes the whole object durable and visible in one step. False if its name was taken first.
+  virtual bool publish() = 0;
+};
+
+/// Objects that never change once published, named `folder/name`. Thread-safe.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  [[nodiscard]] virtual const std::string& address() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Blob> open(const std::string& name) const = 0;
+  /// The names inside `folder`, in no order; none if it does not exist.
+  [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const = 0;
+  virtual std::unique_ptr<Upload> create(const std::string& name) = 0;
+  virtual void remove(const std::string& name) = 0;
+};
+
+/// The store in a local folder, which is made when the first object is.
+std::unique_ptr<Store> open_store(const std::string& address);
+
+}  // namespace skimdex

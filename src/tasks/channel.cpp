@@ -1,0 +1,41 @@
+#include "tasks/channel.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstdint>
+
+namespace skimdex {
+namespace {
+
+template <typename Byte, typename Transfer>
+bool transfer_all(Byte* bytes, std::size_t size, Transfer transfer) {
+  while (size > 0) {
+    const ssize_t moved = transfer(bytes, size);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0) return false;
+    bytes += moved;
+    size -= moved;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool send_message(int socket, std::string_view bytes) {
+  const auto send = [socket](const char* from, std::size_t size) { return ::send(socket, from, size, MSG_NOSIGNAL); };
+  const std::uint64_t size = bytes.size();
+  return transfer_all(reinterpret_cast<const char*>(&size), sizeof size, send) &&
+         transfer_all(bytes.data(), size, send);
+}
+
+std::optional<std::string> receive_message(int socket) {
+  const auto receive = [socket](char* to, std::size_t size) { return ::recv(socket, to, size, 0); };
+  std::uint64_t size = 0;
+  if (!transfer_all(reinterpret_cast<char*>(&size), sizeof size, receive)) return std::nullopt;
+  std::string bytes(size, '\0');
+  if (!transfer_all(bytes.data(), size, receive)) return std::nullopt;
+  return bytes;
+}
+
+}  // namespace skimdex

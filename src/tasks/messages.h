@@ -1,0 +1,97 @@
+// The work that is handed to processes which link ROOT. A task may run twice, and names all that it needs.
+#pragma once
+
+#include "index/records.h"
+#include "index/source_batch.h"
+#include "tasks/sample_messages.h"
+#include "tasks/skim_messages.h"
+
+namespace skimdex {
+
+/// Describes trees of a file: `tree` if it is given, else all or those whose names suit events.
+struct SurveyTask {
+  std::string address;
+  std::string tree;
+  bool all_trees = false;
+
+  SKIMDEX_FIELDS(address, tree, all_trees)
+};
+
+struct TreeSurvey {
+  TreeInfo tree;
+  std::vector<ColumnInfo> columns;
+
+  SKIMDEX_FIELDS(tree, columns)
+};
+
+struct SurveyReply {
+  std::vector<std::string> tree_paths;
+  std::vector<TreeSurvey> trees;
+
+  SKIMDEX_FIELDS(tree_paths, trees)
+};
+
+/// Reads files into new segments of a dataset. Its items are the files.
+struct IndexTask {
+  std::string dataset;
+  Settings settings;
+  std::vector<std::string> addresses;
+
+  SKIMDEX_FIELDS(dataset, settings, addresses)
+};
+
+struct NamedSchema {
+  std::string digest;
+  Schema schema;
+
+  SKIMDEX_FIELDS(digest, schema)
+};
+
+struct IndexReply {
+  std::vector<FileRecord> files;
+  std::vector<Failure> failures;
+  std::vector<SegmentInfo> segments;
+  std::vector<NamedSchema> schemas;
+
+  SKIMDEX_FIELDS(files, failures, segments, schemas)
+};
+
+/// Keeps the entries that pass each of `cuts` in turn, and reads `inputs` for them.
+struct ReadTask {
+  SourceRef source;
+  std::string tree;
+  EntryRanges entries;
+  std::vector<Expr> cuts;
+  std::vector<Input> inputs;
+
+  SKIMDEX_FIELDS(source, tree, entries, cuts, inputs)
+};
+
+struct ReadReply {
+  EntryRanges entries;
+  std::vector<ColumnData> columns;
+  Findings findings;
+
+  SKIMDEX_FIELDS(entries, columns, findings)
+};
+
+using Task = std::variant<SurveyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask>;
+using Reply = std::variant<SurveyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply>;
+
+/// The worker is alive, and at this item of its task. A worker's first message is one too.
+struct Progress {
+  std::uint64_t item = 0;
+
+  SKIMDEX_FIELDS(item)
+};
+
+struct TaskError {
+  ErrorCode code = ErrorCode::kFailed;
+  std::string message;
+
+  SKIMDEX_FIELDS(code, message)
+};
+
+using WorkerMessage = std::variant<Progress, Reply, TaskError>;
+
+}  // namespace skimdex

@@ -1,0 +1,55 @@
+#include "tasks/task_queue.h"
+
+namespace skimdex {
+namespace {
+
+/// Enough that one slow task does not idle the other workers, and few enough to bound the replies in memory.
+constexpr std::size_t kOutstandingForEachWorker = 4;
+
+}  // namespace
+
+TaskQueue::~TaskQueue() {
+  for (const Entry& entry : entries_) pool_.withdraw(entry.job);
+}
+
+void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss) {
+  auto job = std::make_shared<Job>(Job{.task = encode(task), .attempts_left = on_loss ? 1 : 2});
+  entries_.push_back({job, std::move(subject), std::move(on_reply), std::move(on_loss)});
+  pool_.add(std::move(job));
+  pool_.advance(false);
+  deliver_until(kOutstandingForEachWorker * pool_.capacity());
+}
+
+void TaskQueue::finish() { deliver_until(0); }
+
+void TaskQueue::deliver_until(std::size_t outstanding) {
+  while (!entries_.empty()) {
+    if (!entries_.front().job->is_done()) {
+      if (entries_.size() <= outstanding) return;
+      pool_.advance(true);
+      continue;
+    }
+    const Entry entry = std::move(entries_.front());
+    entries_.pop_front();
+    if (auto* reply = std::get_if<Reply>(&entry.job->outcome)) {
+      entry.on_reply(std::move(*reply));
+    } else if (const auto* error = std::get_if<TaskError>(&entry.job->outcome)) {
+      const bool is_named = error->message.find(entry.subject) != std::string::npos;
+      throw Error(error->code, is_named ? error->message : entry.subject + ": " + error->message);
+    } else {
+      const std::string& cause = std::get<Job::Loss>(entry.job->outcome).cause;
+      if (!entry.on_loss) fail(ErrorCode::kFailed, "{}: {}", entry.subject, cause);
+      entry.on_loss(entry.job->item, cause);
+    }
+  }
+}
+
+Reply run_task(WorkerPool& pool, const Task& task, std::string subject) {
+  Reply result;
+  TaskQueue queue(pool);
+  queue.submit(task, std::move(subject), [&](Reply&& reply) { result = std::move(reply); });
+  queue.finish();
+  return result;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include "tasks/messages.h"
+#include "tasks/worker_pool.h"
+
+namespace skimdex {
+
+/// Runs tasks on a pool, and hands their replies over in the order of submission, on the caller's thread. A task whose
+/// worker crashes or hangs runs once more in a fresh worker. Several queues may share a pool, and a handler may submit
+/// to another queue. Destroying a queue stops the workers that still run its tasks.
+class TaskQueue {
+ public:
+  using Handler = std::function<void(Reply&&)>;
+  /// Learns which of a task's items was being worked on, and what became of the worker.
+  using LossHandler = std::function<void(std::uint64_t item, const std::string& cause)>;
+
+  explicit TaskQueue(WorkerPool& pool) : pool_(pool) {}
+  TaskQueue(const TaskQueue&) = delete;
+  TaskQueue& operator=(const TaskQueue&) = delete;
+  ~TaskQueue();
+
+  /// Blocks while many tasks are outstanding. This and finish() throw the Error of a task that failed, or of a
+  /// handler. `subject` names what the task reads, for errors that do not name it themselves.
+  /// With `on_loss`, a crash or hang is the caller's to mend, and the task is not run again.
+  void submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss = nullptr);
+  void finish();
+
+ private:
+  struct Entry {
+    std::shared_ptr<Job> job;
+    std::string subject;
+    Handler on_reply;
+    LossHandler on_loss;
+  };
+
+  void deliver_until(std::size_t outstanding);
+
+  WorkerPool& pool_;
+  std::deque<Entry> entries_;
+};
+
+/// Runs one task, and waits for its reply.
+Reply run_task(WorkerPool& pool, const Task& task, std::string subject);
+
+}  // namespace skimdex

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <memory>
+
+#include "skimdex/run_options.h"
+#include "tasks/messages.h"
+#include "tasks/worker_process.h"
+
+namespace skimdex {
+
+/// A task on its way through a pool.
+struct Job {
+  struct Loss {
+    std::string cause;
+  };
+
+  /// The encoded Task.
+  std::string task;
+  int attempts_left = 1;
+  std::uint64_t item = 0;
+  std::variant<std::monostate, Reply, TaskError, Loss> outcome;
+
+  [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
+};
+
+/// Worker processes, started on first use and kept until this object goes. Not thread-safe.
+class WorkerPool {
+ public:
+  explicit WorkerPool(RunOptions run) : run_(std::move(run)) {}
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
+
+  [[nodiscard]] const RunOptions& run_options() const { return run_; }
+  /// No job may be running.
+  void set_run_options(RunOptions run);
+  /// The most workers that run at once.
+  [[nodiscard]] std::size_t capacity() const;
+  /// Starts workers for `tasks` tasks to come, so that ROOT loads while the caller does other work.
+  void warm_up(std::size_t tasks);
+
+  void add(std::shared_ptr<Job> job) { waiting_.push_back(std::move(job)); }
+  /// Stops the worker that runs it, if any does.
+  void withdraw(const std::shared_ptr<Job>& job);
+  /// Hands out waiting jobs and takes in what workers have sent. With `wait`, it waits a moment for that.
+  void advance(bool wait);
+
+ private:
+  struct Worker {
+    explicit Worker(std::chrono::milliseconds patience) : process(patience) {}
+
+    WorkerProcess process;
+    bool has_started = false;
+    std::shared_ptr<Job> job;
+    std::chrono::milliseconds silence{};
+  };
+
+  void hand_out();
+  /// False if the worker has gone.
+  static bool receive(Worker& worker);
+  void lose(std::list<Worker>::iterator worker, bool hung);
+
+  RunOptions run_;
+  std::list<Worker> workers_;
+  std::deque<std::shared_ptr<Job>> waiting_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,85 @@
+#include "tasks/worker_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <vector>
+
+#include "base/fail.h"
+#include "tasks/channel.h"
+
+namespace skimdex {
+namespace {
+
+/// The one beside this program, or else, for a program that only links the library, the one built with that.
+std::string worker_path() {
+  std::error_code error;
+  const auto beside = std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "skimdex-worker";
+  return std::filesystem::exists(beside, error) ? beside.native() : SKIMDEX_WORKER_PATH;
+}
+
+/// ROOT runs the compiler of its own environment as it starts, and another ROOT's settings would mislead it.
+std::vector<std::string> worker_environment() {
+  std::vector<std::string> variables{"PATH=" SKIMDEX_TOOLS_PATH ":/usr/bin:/bin"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable(*entry);
+    const std::string_view name = variable.substr(0, variable.find('='));
+    if (name != "PATH" && name != "ROOTSYS" && name != "LD_LIBRARY_PATH") variables.emplace_back(variable);
+  }
+  return variables;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(std::chrono::milliseconds patience) {
+  std::string path = worker_path();
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", path);
+  socket_ = Descriptor(ends[0]);
+  const Descriptor paired(ends[1]);
+  // Above the descriptors that the worker is given, whichever of those this process has closed.
+  const Descriptor far_end(::fcntl(paired.number(), F_DUPFD_CLOEXEC, kWorkerSocket + 1));
+  const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket(), SOL_SOCKET, option, &limit, sizeof limit);
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, far_end.number(), kWorkerSocket);
+  for (int stream = 0; stream < 3; ++stream)
+    ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  std::vector<std::string> variables = worker_environment();
+  std::vector<char*> pointers(variables.size() + 1);
+  for (std::size_t i = 0; i < variables.size(); ++i) pointers[i] = variables[i].data();
+  const std::array<char*, 2> arguments{path.data(), nullptr};
+  const int error = ::posix_spawn(&id_, path.c_str(), &actions, nullptr, arguments.data(), pointers.data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) fail_errno("start", path);
+}
+
+WorkerProcess::~WorkerProcess() {
+  kill();
+  while (id_ > 0 && ::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void WorkerProcess::kill() const {
+  if (id_ > 0) ::kill(id_, SIGKILL);
+}
+
+std::string WorkerProcess::reap() {
+  kill();
+  int status = 0;
+  while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+}  // namespace skimdex
