@@ -120,6 +120,8 @@ Part ClassLayouts::value_of(const ClassRef& type) {
   if (parsed.name.ends_with('*')) return {.kind = Kind::kPointer, .type_name = type.name};
   if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = Kind::kNumber, .number = *number};
   if (parsed.name == "string") return {.kind = Kind::kText, .is_framed = true};
+  // The order of its bits differs between ROOT versions.
+  if (parsed.name == "bitset") return {.type_name = type.name, .is_framed = true};
   if (auto special = hand_streamed(parsed.name)) return *std::move(special);
   if (parsed.is_pair()) return pair_of(parsed.arguments[0], parsed.arguments[1]);
   if (!parsed.is_sequence() && !parsed.is_map()) return object_of(type);

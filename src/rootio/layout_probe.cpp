@@ -21,20 +21,27 @@ bool needs_probe(const Part& part, bool in_array) {
 template <typename Visitor>
 void for_each_readable(Part& part, bool in_array, const Visitor& visitor) {
   in_array = in_array || (part.kind != Kind::kNumber && !part.sizes.empty());
-  if (part.varies() && in_array) return;
+  if (part.kind == Kind::kUnknown || (part.varies() && in_array)) return;
   visitor(part);
   for (Part& inner : part.parts) for_each_readable(inner, in_array || part.varies(), visitor);
 }
 
-/// Gives up on the inside of `culprit`: first on its elements, so that its length stays readable, then on all of it.
-void give_up_on(const Part* culprit, Part& part) {
-  if (&part != culprit) {
-    for (Part& inner : part.parts) give_up_on(culprit, inner);
-  } else if (part.varies() && !part.parts.empty() && part.parts[0].kind != Kind::kUnknown) {
+/// Gives up on the inside of a part: first on its elements, so that its length stays readable, then on all of it.
+void give_up_on(Part& part) {
+  if (part.varies() && !part.parts.empty() && part.parts[0].kind != Kind::kUnknown) {
     part.parts[0] = {.type_name = part.parts[0].type_name};
   } else {
     part = {.name = part.name, .type_name = part.type_name, .sizes = part.sizes, .is_framed = part.is_framed};
   }
+}
+
+/// The part to give up on when `culprit` does not fit: itself, or the one around it if it is unknown already.
+Part* part_to_blame(const Part* culprit, Part& part) {
+  if (&part == culprit) return &part;
+  for (Part& inner : part.parts) {
+    if (Part* found = part_to_blame(culprit, inner)) return found->kind == Kind::kUnknown ? &part : found;
+  }
+  return nullptr;
 }
 
 /// Decodes all that can be read of the first `entries`, and returns whether the layout stands as it is.
@@ -52,7 +59,8 @@ bool try_layout(CellLayout& layout, const Basket& basket, std::uint64_t entries,
   try {
     decoder.decode(basket, 0, entries);
   } catch (const LayoutMismatch& mismatch) {
-    give_up_on(mismatch.part != nullptr ? mismatch.part : &layout.top, layout.top);
+    Part* blamed = part_to_blame(mismatch.part, layout.top);
+    give_up_on(blamed != nullptr ? *blamed : layout.top);
     return false;
   }
   for (const auto& [array, stored] : clone_classes) {

@@ -24,6 +24,8 @@ std::string opaque_reason(const Part& part, bool in_array) {
     case Kind::kSplitCount:
     case Kind::kCollection:
     case Kind::kRootCollection: return fmt::format("a collection of objects ({})", part.type_name);
+    case Kind::kTObject: return "ROOT's own bookkeeping (TObject)";
+    case Kind::kTRef: return "a reference to another object (TRef)";
     default: return fmt::format("of a type that cannot be read without its library ({})", part.type_name);
   }
 }
