@@ -17,6 +17,11 @@ namespace {
 
 constexpr std::size_t kLargestBasketBytes = 4 << 20;
 
+/// TBranch::SetEntries() would also claim that the branch has baskets for them.
+struct BranchAccess : TBranch {
+  static Long64_t& entries(TBranch& branch) { return branch.*(&BranchAccess::fEntries); }
+};
+
 }  // namespace
 
 BranchWriter::BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& catalog)
@@ -24,28 +29,18 @@ BranchWriter::BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& ca
 BranchWriter::BranchWriter(BranchWriter&&) noexcept = default;
 BranchWriter::~BranchWriter() = default;
 
-void BranchWriter::append(const CellColumn& column, std::optional<std::uint16_t> first_process) {
+void BranchWriter::append(const CellColumn& column) {
   for (std::size_t leaf = 0; leaf < column.maxima.size(); ++leaf) include_maximum(leaf, column.maxima[leaf]);
   if (column.cells == 0) return;
-  if (column.origins.empty() && !first_process) {
+  if (column.origins.empty()) {
     append_plain(column);
     return;
   }
   Cursor cells(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.cells; ++index) {
-    if (first_process) {
-      const std::uint16_t offset =
-          *first_process + (column.process_offsets.empty() ? 0 : column.process_offsets[index]);
-      if (offset != process_offset_) flush();
-      process_offset_ = offset;
-    }
     const std::string_view cell = cells.take(column.size_of_cell(index));
     prepare(cell.size());
-    if (column.origins.empty()) {
-      put(cell);
-    } else {
-      append_object(cell, column.origins[index]);
-    }
+    append_object(cell, column.origins[index]);
   }
 }
 
@@ -64,8 +59,9 @@ void BranchWriter::append_plain(const CellColumn& column) {
     const std::size_t count =
         std::min(left, (kLargestBasketBytes - basket_bytes_) / std::max<std::size_t>(size, 1) + 1);
     TBuffer& buffer = *basket_->GetBufferRef();
-    for (std::size_t index = 0; index < count; ++index)
+    for (std::size_t index = 0; index < count; ++index) {
       basket_->Update(static_cast<int>(buffer.Length() + index * size));
+    }
     buffer.WriteFastArray(cells.take(count * size).data(), static_cast<Long64_t>(count * size));
     basket_bytes_ += count * size;
     cells_ += count;
@@ -115,7 +111,6 @@ void BranchWriter::prepare(std::size_t cell_bytes) {
 
 void BranchWriter::open_basket(const char* name, const char* title) {
   basket_ = std::make_unique<TBasket>(name, title, &branch_);
-  basket_->IncrementPidOffset(process_offset_);
   basket_bytes_ = 0;
 }
 
@@ -150,7 +145,7 @@ void BranchWriter::flush() {
 void BranchWriter::finish(std::uint64_t tree_entries) {
   flush();
   const bool only_groups_others = cells_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
-  if (only_groups_others) branch_.SetEntries(static_cast<Long64_t>(tree_entries));
+  if (only_groups_others) BranchAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
 }
 
 }  // namespace skimdex

@@ -18,8 +18,7 @@ class BranchWriter {
   BranchWriter(BranchWriter&&) noexcept;
   ~BranchWriter();
 
-  /// `first_process` is the output's number for process 0 of the cells' source; absent if that has no processes.
-  void append(const CellColumn& column, std::optional<std::uint16_t> first_process);
+  void append(const CellColumn& column);
   /// Makes room in ROOT's readers for a count, or a string length, of `maximum`.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
   /// Writes the open basket.
@@ -43,7 +42,6 @@ class BranchWriter {
   std::unique_ptr<TBasket> basket_;
   /// The cells' bytes in the open basket, without padding.
   std::size_t basket_bytes_ = 0;
-  std::uint16_t process_offset_ = 0;
   std::uint64_t cells_ = 0;
 };
 

@@ -17,12 +17,10 @@ struct CellColumn {
   Buffer<std::uint32_t> sizes;
   /// Where each cell stood in its basket, which pointers inside it count from. Empty if it can hold none.
   Buffer<std::uint32_t> origins;
-  /// What to add to the process numbers in each cell; empty for 0.
-  Buffer<std::uint16_t> process_offsets;
   /// For each leaf, the largest count or string length in the source. ROOT sizes its buffers by these.
   Buffer<std::int32_t> maxima;
 
-  SKIMDEX_FIELDS(branch, cells, bytes, sizes, origins, process_offsets, maxima)
+  SKIMDEX_FIELDS(branch, cells, bytes, sizes, origins, maxima)
 
   [[nodiscard]] std::size_t size_of_cell(std::size_t cell) const {
     return sizes.empty() ? bytes.size() / cells : sizes[cell];

@@ -76,8 +76,9 @@ ClassCatalog::Names ClassCatalog::merge(const std::string& packed, const std::st
       stored_.Add(stored_rules);
     }
     for (const TObject* rule : *rules) {
-      if (rules_.emplace(rule->GetName()).second)
+      if (rules_.emplace(rule->GetName()).second) {
         static_cast<TList*>(stored_.FindObject(kRulesName))->Add(rule->Clone());
+      }
     }
   }
 

@@ -6,11 +6,10 @@
 #include <TTree.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
+#include "base/fail.h"
 #include "rootio/basket_reader.h"
-#include "rootio/root_cursor.h"
 #include "rootio/skim/branch_form.h"
 #include "rootio/skim/cell_batch.h"
 #include "rootio/skim/class_catalog.h"
@@ -40,20 +39,6 @@ std::vector<std::string> read_processes(TFile& file) {
     uuids.emplace_back(process->GetTitle());
   }
   return uuids;
-}
-
-/// Files that hadd merged keep an offset to their process numbers in the key of each basket.
-std::uint16_t read_process_offset(const SourceFile& file, TBranch& branch, std::uint64_t entry) {
-  const Long64_t* firsts = branch.GetBasketEntry();
-  const auto basket = std::upper_bound(firsts, firsts + branch.GetWriteBasket() + 1, Long64_t(entry)) - firsts - 1;
-  const Long64_t position = branch.GetBasketSeek(static_cast<int>(basket));
-  if (position == 0) return 0;
-  constexpr std::size_t kVersionAt = 4;
-  constexpr std::size_t kOffsetAt = 26;
-  std::array<char, kOffsetAt + 2> key{};
-  file.read_at(position, key);
-  const bool is_wide = load_big_endian<std::uint16_t>(&key[kVersionAt]) > 1000;
-  return is_wide ? load_big_endian<std::uint16_t>(&key[kOffsetAt]) : 0;
 }
 
 /// Where the cluster that holds `entry` begins and ends.
@@ -153,20 +138,12 @@ class Fetcher {
     }
     const auto stored = static_cast<std::uint64_t>(branch.GetEntryNumber());
     const bool keeps_origins = may_hold_pointers(branch);
-    const bool keeps_processes = chunk.processes.size() > 1 && branch.IsA() != TBranch::Class();
-    std::optional<std::uint64_t> basket_start;
-    std::uint16_t process_offset = 0;
     for (const EntryRange& range : chunk.entries) {
       for (std::uint64_t entry = range.begin, last = std::min(range.end, stored); entry < last;) {
         const Basket& basket = baskets_.basket_of(branch, entry);
         const std::uint64_t end = std::min(last, basket.end_entry);
         column.bytes.append(basket.cells(entry, end));
         column.cells += end - entry;
-        if (keeps_processes) {
-          if (basket_start != basket.first_entry) process_offset = read_process_offset(file_, branch, entry);
-          basket_start = basket.first_entry;
-          std::fill_n(column.process_offsets.extend(end - entry), end - entry, process_offset);
-        }
         for (; entry < end; ++entry) {
           column.sizes.push_back(basket.start_of(entry + 1) - basket.start_of(entry));
           if (keeps_origins) column.origins.push_back(basket.original_position(entry));

@@ -28,8 +28,11 @@ std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::R
       fmt::format("{}:{}:{}:{}:{}:{}:{}(", field.GetFieldName(), field.GetTypeName(), field.GetTypeVersion(),
                   field.GetTypeChecksum().value_or(0), static_cast<int>(field.GetStructure()), field.GetNRepetitions(),
                   field.IsProjectedField() ? ntuple.GetQualifiedFieldName(field.GetProjectionSourceId()) : "");
-  for (const ROOT::RFieldDescriptor& member : ntuple.GetFieldIterable(field))
+  // A double under this name is stored as a float.
+  if (field.GetTypeAlias() == "Double32_t") signature += field.GetTypeAlias();
+  for (const ROOT::RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
     signature += field_signature(ntuple, member);
+  }
   return signature + ')';
 }
 

@@ -6,6 +6,7 @@
 
 #include "rootio/skim/cell_conversion.h"
 #include "rootio/skim/join_messages.h"
+#include "rootio/skim/stored_field.h"
 
 namespace skimdex {
 namespace {
@@ -72,15 +73,11 @@ std::string type_in_words(const RNTupleDescriptor& ntuple, const RFieldDescripto
   if (field.GetTypeChecksum()) {
     words += fmt::format(" (version {}, checksum {:#x})", field.GetTypeVersion(), *field.GetTypeChecksum());
   }
-  if (field.IsProjectedField())
+  if (field.IsProjectedField()) {
     words += " projected from " + ntuple.GetQualifiedFieldName(field.GetProjectionSourceId());
+  }
   return words;
 }
-
-struct FieldAccess : RFieldBase {
-  /// The writer rejects a field that stands for an unknown class, though it stores its name and members correctly.
-  static void pass_as_known(RFieldBase& field) { field.*(&FieldAccess::fTraits) &= ~kTraitEmulatedField; }
-};
 
 }  // namespace
 
@@ -191,31 +188,13 @@ void FieldPlan::require_blank_value(const Field& field, const std::string& lacki
               join_refusal(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
 }
 
-std::unique_ptr<RFieldBase> FieldPlan::build(const RNTupleDescriptor& ntuple, const RFieldDescriptor& field) const {
-  std::unique_ptr<RFieldBase> built;
-  if (is_untyped(field)) {
-    std::vector<std::unique_ptr<RFieldBase>> members;
-    for (const RFieldDescriptor& member : ntuple.GetFieldIterable(field)) {
-      if (is_kept(ntuple, member)) members.push_back(build(ntuple, member));
-    }
-    if (field.GetStructure() == ENTupleStructure::kRecord) {
-      built = std::make_unique<ROOT::RRecordField>(field.GetFieldName(), std::move(members));
-    } else {
-      built = ROOT::RVectorField::CreateUntyped(field.GetFieldName(), std::move(members.at(0)));
-    }
-  } else {
-    ROOT::RCreateFieldOptions options;
-    options.SetEmulateUnknownTypes(true);
-    built = field.CreateField(ntuple, options);
-  }
-  built->SetDescription(field.GetFieldDescription());
-  return built;
-}
-
 std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {
   const RFieldDescriptor& known = described(field.model, field);
   try {
-    if (field.widened_type.empty()) return build(models_[field.model].ntuple, known);
+    const RNTupleDescriptor& ntuple = models_[field.model].ntuple;
+    if (field.widened_type.empty()) {
+      return make_stored_field(ntuple, known, [&](const RFieldDescriptor& member) { return is_kept(ntuple, member); });
+    }
     std::unique_ptr<RFieldBase> built = RFieldBase::Create(field.name, field.widened_type).Unwrap();
     built->SetDescription(known.GetFieldDescription());
     return built;
@@ -228,12 +207,7 @@ std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {
 std::unique_ptr<ROOT::RNTupleModel> FieldPlan::reader_model(std::size_t model) const {
   auto result = ROOT::RNTupleModel::CreateBare();
   for (const Field& field : fields_) {
-    if (field.is_projected || !model_has(model, field)) continue;
-    std::unique_ptr<RFieldBase> built = build(field);
-    // Ids differ from file to file. Without them, the reader finds each field by its name.
-    built->SetOnDiskId(ROOT::kInvalidDescriptorId);
-    for (RFieldBase& member : *built) member.SetOnDiskId(ROOT::kInvalidDescriptorId);
-    result->AddField(std::move(built));
+    if (!field.is_projected && model_has(model, field)) result->AddField(build(field));
   }
   return result;
 }
@@ -241,14 +215,8 @@ std::unique_ptr<ROOT::RNTupleModel> FieldPlan::reader_model(std::size_t model) c
 std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
   auto result = ROOT::RNTupleModel::CreateBare();
   result->SetDescription(models_[0].ntuple.GetDescription());
-  const auto build_for_writer = [&](const Field& field) {
-    std::unique_ptr<RFieldBase> built = build(field);
-    FieldAccess::pass_as_known(*built);
-    for (RFieldBase& member : *built) FieldAccess::pass_as_known(member);
-    return built;
-  };
   for (const Field& field : fields_) {
-    if (!field.is_projected) result->AddField(build_for_writer(field));
+    if (!field.is_projected) result->AddField(build(field));
   }
   for (const Field& field : fields_) {
     if (!field.is_projected) continue;
@@ -260,8 +228,7 @@ std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
     };
     add_source(described(field.model, field));
     walk(ntuple, described(field.model, field), add_source);
-    auto added =
-        result->AddProjectedField(build_for_writer(field), [&](const std::string& name) { return sources[name]; });
+    auto added = result->AddProjectedField(build(field), [&](const std::string& name) { return sources[name]; });
     if (!added) {
       fail(ErrorCode::kUnsupported, "branch {} of {} cannot be copied: {}", field.name, models_[field.model].address,
            cause_of(ROOT::RException(*added.GetError())));

@@ -49,8 +49,6 @@ class FieldPlan {
                                            const ROOT::RFieldDescriptor& field) const;
   void join(Field& field, std::size_t model) const;
   [[nodiscard]] std::unique_ptr<ROOT::RFieldBase> build(const Field& field) const;
-  [[nodiscard]] std::unique_ptr<ROOT::RFieldBase> build(const ROOT::RNTupleDescriptor& ntuple,
-                                                        const ROOT::RFieldDescriptor& field) const;
 
   std::vector<Model> models_;
   std::vector<Field> fields_;

@@ -14,8 +14,9 @@ struct Destination {
   Destination(const std::string& folder, const std::string& name, int compression)
       : output(folder, name, compression), catalog(output.class_descriptions()) {}
 
-  /// Stores a source's process ids, unless an earlier source had the same. Returns the output's number for the first.
-  std::uint16_t add_processes(const std::vector<std::string>& uuids);
+  /// Gives each process number in a source's cells a process of its own. Returns false if an earlier source has taken
+  /// one for another process. Cells cannot be renumbered: ROOT ignores the offset that a basket can store for that.
+  bool add_processes(const std::vector<std::string>& uuids);
 
   OutputFile output;
   ClassCatalog catalog;

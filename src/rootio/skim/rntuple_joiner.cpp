@@ -30,8 +30,13 @@ class RNTupleJoiner : public Joiner {
       read_source(model.source, [&] {
         SourceFile file(model.source, heartbeat);
         ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
-        if (model_numbers_.empty())
+        if (model_numbers_.empty()) {
           compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
+        }
+        // Schema rules need the descriptions of the stored versions of classes.
+        if (file.file().GetSeekInfo() != 0) {
+          model_classes_.emplace_back(pack_class_descriptions(file.file()), model.source.address);
+        }
         model_numbers_.emplace(model.tree.layout, model_numbers_.size());
         plan_.add_model(model.source.address, std::move(ntuple));
       });
@@ -44,8 +49,11 @@ class RNTupleJoiner : public Joiner {
 
   void start(Destination& destination) override {
     output_ = &destination.output;
+    for (const auto& [classes, address] : model_classes_) destination.catalog.enter_source(classes, address);
     ROOT::RNTupleWriteOptions options;
     options.SetCompression(compression_);
+    // A buffered writer would clone the fields.
+    options.SetUseBufferedWrite(false);
     write([&] {
       writer_ = ROOT::RNTupleWriter::Append(plan_.writer_model(), base_name(path_), output_->folder_of(path_), options);
     });
@@ -121,6 +129,8 @@ class RNTupleJoiner : public Joiner {
   FieldPlan plan_;
   /// By layout.
   std::map<std::uint64_t, std::size_t> model_numbers_;
+  /// Packed descriptions, and the address that they came from.
+  std::vector<std::pair<std::string, std::string>> model_classes_;
   OutputFile* output_ = nullptr;
   std::unique_ptr<ROOT::RNTupleWriter> writer_;
   JoinChanges changes_;

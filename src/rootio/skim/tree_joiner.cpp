@@ -64,8 +64,9 @@ class TreeJoiner : public Joiner {
     const TreePlan::Model& model = plan_.models()[model_numbers_.at(chunk.tree.layout)];
     destination_->catalog.enter_source(chunk.classes, chunk.source.address);
     if (addresses_.empty() || addresses_.back() != chunk.source.address) addresses_.push_back(chunk.source.address);
-    std::optional<std::uint16_t> first_process;
-    if (!chunk.processes.empty()) first_process = destination_->add_processes(chunk.processes);
+    if (!destination_->add_processes(chunk.processes)) {
+      note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
+    }
 
     std::vector<const CellColumn*> columns(writers_.size());
     for (const CellColumn& column : chunk.columns) columns[model.places.at(column.branch)] = &column;
@@ -76,17 +77,15 @@ class TreeJoiner : public Joiner {
       const BranchForm& form = plan_.branches()[place].form;
       const CellColumn* column = columns[place];
       if (column == nullptr) {
-        put(place, stand_in(place, entries, model, columns), std::nullopt);
+        put(place, stand_in(place, entries, model, columns));
         continue;
       }
       const BranchForm& stored = model.forms[column->branch];
       if (plan_.branches()[place].is_widened && number_type(stored) != number_type(form)) {
-        put(place, widen(*column, stored, number_type(form)), std::nullopt);
-      } else if (form.is_leaf_list()) {
-        put(place, *column, std::nullopt);
+        put(place, widen(*column, stored, number_type(form)));
       } else {
-        destination_->catalog.require_consistent(form.held_class, form.dotted_name);
-        put(place, *column, first_process);
+        if (!form.is_leaf_list()) destination_->catalog.require_consistent(form.held_class, form.dotted_name);
+        put(place, *column);
       }
     }
     entries_ += entries;
@@ -115,8 +114,9 @@ class TreeJoiner : public Joiner {
     std::unique_ptr<TTree> tree(file.file().Get<TTree>(model.tree.path.c_str()));
     const std::string error = take_root_error();
     if (!tree) fail(ErrorCode::kDamaged, "the tree {} cannot be read: {}", model.tree.path, error);
-    if (error.find("emulated class") != std::string::npos)
+    if (error.find("emulated class") != std::string::npos) {
       note("objects of unknown classes in its UserInfo are left out");
+    }
     if (tree->GetListOfFriends() != nullptr && !tree->GetListOfFriends()->IsEmpty()) note("its friends are left out");
 
     std::vector<BranchForm> forms = TreeBranches(*tree).forms;
@@ -157,7 +157,7 @@ class TreeJoiner : public Joiner {
     return std::move(*blank);
   }
 
-  void put(std::size_t place, const CellColumn& column, std::optional<std::uint16_t> first_process) {
+  void put(std::size_t place, const CellColumn& column) {
     BranchWriter& writer = *writers_[place];
     // A branch may end before its tree, but it cannot go on after a gap.
     if (writer.cells() == entries_) {
@@ -167,7 +167,7 @@ class TreeJoiner : public Joiner {
                   join_refusal(plan_.branches()[place].form.dotted_name, "shorter than its tree",
                                addresses_[last_suppliers_[place]], "filled", addresses_.back()));
     }
-    writer.append(column, first_process);
+    writer.append(column);
     cluster_bytes_ += column.bytes.size() + sizeof(std::int32_t) * column.sizes.size();
   }
 

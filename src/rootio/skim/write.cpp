@@ -1,30 +1,27 @@
 // Joins batches of cells into one ROOT file.
 #include <TFile.h>
 #include <TProcessID.h>
+#include <TUUID.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/skim_tasks.h"
 
 namespace skimdex {
 
-std::uint16_t Destination::add_processes(const std::vector<std::string>& uuids) {
-  const std::size_t first = std::ranges::search(processes, uuids).begin() - processes.begin();
-  if (first < processes.size()) return static_cast<std::uint16_t>(first);
-  if (first + uuids.size() >= std::numeric_limits<std::uint16_t>::max()) {
-    fail(ErrorCode::kUnsupported, "the TRefs of these files come from more processes than one ROOT file can number");
-  }
-  for (const std::string& uuid : uuids) {
+bool Destination::add_processes(const std::vector<std::string>& uuids) {
+  while (processes.size() < uuids.size()) {
+    std::string uuid = uuids[processes.size()];
+    if (std::ranges::count(processes, uuid) > 0) uuid = TUUID().AsString();
     TProcessID process;
     process.SetNameTitle(fmt::format("ProcessID{}", processes.size()).c_str(), uuid.c_str());
     output.file().WriteTObject(&process);
     output.file().IncrementProcessIDs();
-    processes.push_back(uuid);
+    output.check();
+    processes.push_back(std::move(uuid));
   }
-  output.check();
-  return static_cast<std::uint16_t>(first);
+  return std::equal(uuids.begin(), uuids.end(), processes.begin());
 }
 
 WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
