@@ -6,7 +6,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import awkward as ak
+import numpy as np
 import pytest
+import uproot
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
@@ -38,6 +41,16 @@ class Program:
 
     def rows(self, *args, **options):
         return [json.loads(line) for line in self(*args, "--format", "jsonl", **options).stdout.splitlines()]
+
+
+def write_events(path, run, events=10):
+    """Entry i has event = met = i, and i % 3 values of pt, from i up."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    numbers = np.arange(events, dtype=np.int32)
+    pt = ak.values_astype(ak.Array([[float(i + k) for k in range(i % 3)] for i in range(events)]), np.float32)
+    with path.open("w+b") as stream, uproot.recreate(stream) as file:
+        tree = file.mktree("Events", {"run": np.int32, "event": np.int32, "met": np.float32, "pt": "var * float32"})
+        tree.extend({"run": np.full_like(numbers, run), "event": numbers, "met": numbers.astype(np.float32), "pt": pt})
 
 
 @pytest.fixture

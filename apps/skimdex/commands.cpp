@@ -98,8 +98,8 @@ Status Commands::select() {
 }
 
 void Commands::report(const SkimReport& skim) {
-  console_.say(fmt::format("wrote {} to {} ({}), reading {}", counted(skim.events, "event"), request_.skim.output,
-                           size_text(skim.bytes_written), size_text(skim.bytes_read)));
+  console_.say(fmt::format("wrote {} to {} ({}), fetched from {} of the sources", counted(skim.events, "event"),
+                           request_.skim.output, size_text(skim.bytes_written), size_text(skim.bytes_read)));
 }
 
 Status Commands::skim() {

@@ -59,7 +59,7 @@ Fields split(std::string_view line, char separator) {
     if (field.size() > 1 && (field[0] == '"' || field[0] == '\'') && field.back() == field[0]) {
       field = trimmed(field.substr(1, field.size() - 2));
     }
-    if (!field.empty() || (separator != ' ' && separator != '\t')) fields.push_back(field);
+    if (!field.empty() || separator != ' ') fields.push_back(field);
   };
   bool is_quoted = false;
   std::size_t begin = 0;
@@ -118,7 +118,9 @@ std::optional<Header> header_of(std::string_view line) {
 
 EventId id_under(const Header& header, std::string_view line) {
   const Fields all = split(line, header.separator);
-  if (all.size() > header.columns || all.size() <= std::ranges::max(header.places)) {
+  // Between blanks, an empty field cannot be seen, and would shift the others.
+  const std::size_t least = header.separator == ' ' ? header.columns : std::ranges::max(header.places) + 1;
+  if (all.size() > header.columns || all.size() < least) {
     fail(ErrorCode::kBadRequest, "the header has {}, and this line has {}", counted(header.columns, "column"),
          all.size());
   }
@@ -144,7 +146,8 @@ EventId parse_event_id(std::string_view text) {
   text = trimmed(text);
   const Fields quoted = split(text, '\n');
   if (quoted.size() == 1 && quoted[0].find('"') == std::string_view::npos) text = quoted[0];
-  return id_of(split(text, separator_of(text)));
+  const char separator = separator_of(text);
+  return id_of(split(text, separator == '\t' ? ' ' : separator));
 }
 
 std::vector<std::string> read_id_list(const std::string& path) {

@@ -101,12 +101,12 @@ std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::sp
     rows.clear();
     table.find(hash, rows);
     for (const std::uint32_t row : rows) {
+      if (!holds(row, wanted_[id])) continue;
       // Rows of files that were renewed or removed lie in no extent.
-      const auto extent = std::ranges::find_if(extents, [&](std::uint32_t index) {
-        const Extent& candidate = snapshot_.manifest().extents[index];
-        return row - candidate.first_row < candidate.rows;
-      });
-      if (extent != extents.end() && holds(row, wanted_[id])) hits.push_back({*extent, row, id});
+      for (const std::uint32_t index : extents) {
+        const Extent& extent = snapshot_.manifest().extents[index];
+        if (row - extent.first_row < extent.rows) hits.push_back({index, row, id});
+      }
     }
   }
   return hits;

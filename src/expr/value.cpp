@@ -6,7 +6,8 @@ namespace {
 template <typename To, typename From>
 To converted(const From& from) {
   To to(from.size());
-  std::transform(from.begin(), from.end(), to.begin(), [](auto x) { return static_cast<typename To::value_type>(x); });
+  std::transform(from.begin(), from.end(), to.begin(),
+                 [](const auto& x) { return static_cast<typename To::value_type>(x); });
   return to;
 }
 

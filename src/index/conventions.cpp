@@ -27,7 +27,7 @@ std::string bare_name(std::string_view name) {
   if (name.starts_with("m_")) name.remove_prefix(2);
   if (name.size() > 1 && name[0] == 'f' && name[1] >= 'A' && name[1] <= 'Z') name.remove_prefix(1);
   std::string bare = lower_case(name);
-  std::erase(bare, '_');
+  std::erase_if(bare, [](char c) { return c == '_' || c == ' '; });
   return bare;
 }
 

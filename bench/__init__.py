@@ -1,0 +1,1 @@
+"""Measures skimdex beside its peers; docs/performance.md describes the method."""

@@ -1,0 +1,99 @@
+// Writes an index of the "tags" sample with no ROOT files behind it, for sizes that would fill the disk.
+// Usage: bench_generate DATASET EVENTS FILES. It prints how many events pass `hlt && nch >= 4 && met > 100`.
+#include <tbb/parallel_for.h>
+
+#include <iostream>
+
+#include "index/indexer.h"
+#include "index/inventory.h"
+#include "rootio/sample/random.h"
+
+namespace skimdex {
+namespace {
+
+class GeneratedFile final : public ColumnSource {
+ public:
+  GeneratedFile(std::uint64_t number, std::uint64_t entries, const Shuffle& shuffle)
+      : number_(number), entries_(entries), shuffle_(shuffle), random_(1, number) {}
+
+  [[nodiscard]] std::uint64_t entries() const override { return entries_; }
+  [[nodiscard]] std::uint64_t passing() const { return passing_; }
+  [[nodiscard]] double bytes_per_entry(std::size_t column) const override {
+    return static_cast<double>(size_of(columns()[column].type));
+  }
+  [[nodiscard]] const std::vector<ColumnInfo>& columns() const override {
+    static const std::vector<ColumnInfo> all{
+        {"run", "", Type::kInt32},  {"event", "", Type::kUInt64}, {"nch", "", Type::kInt32}, {"nne", "", Type::kInt32},
+        {"ngam", "", Type::kInt32}, {"hlt", "", Type::kBool},     {"met", "", Type::kFloat}, {"ht", "", Type::kFloat}};
+    return all;
+  }
+
+  /// The indexer asks for every column, and for each entry once.
+  std::vector<ColumnData> read(std::span<const ColumnRequest> /*requests*/, const EntryRanges& entries) override {
+    std::vector<ColumnData> data;
+    for (const ColumnInfo& column : columns()) data.push_back({.type = column.type});
+    const std::size_t rows = count_entries(entries);
+    std::fill_n(data[0].extend<std::int32_t>(rows), rows, number_ + 1);
+    auto* event = data[1].extend<std::uint64_t>(rows);
+    const std::array counts{data[2].extend<std::int32_t>(rows), data[3].extend<std::int32_t>(rows),
+                            data[4].extend<std::int32_t>(rows)};
+    auto* hlt = data[5].extend<std::uint8_t>(rows);
+    auto* met = data[6].extend<float>(rows);
+    auto* ht = data[7].extend<float>(rows);
+    const std::array poissons{Poisson(4), Poisson(6), Poisson(2)};
+    for (std::size_t row = 0; row < rows; ++row) {
+      event[row] = shuffle_(number_ * entries_ + entries[0].begin + row) + 1;
+      for (std::size_t i = 0; i < counts.size(); ++i) counts[i][row] = poissons[i](random_);
+      hlt[row] = random_.chance(0.05) ? 1 : 0;
+      met[row] = static_cast<float>(random_.exponential(30));
+      ht[row] = static_cast<float>(random_.exponential(200));
+      passing_ += hlt[row] != 0 && counts[0][row] >= 4 && met[row] > 100 ? 1 : 0;
+    }
+    return data;
+  }
+
+ private:
+  std::uint64_t number_;
+  std::uint64_t entries_;
+  const Shuffle& shuffle_;
+  Random random_;
+  std::uint64_t passing_ = 0;
+};
+
+std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::uint64_t files) {
+  constexpr std::size_t kParts = 2;
+  const std::shared_ptr<Store> store = open_store(dataset);
+  const Shuffle shuffle(events, 1);
+  Inventory made{.settings = {"Events", {std::string(kDefaultTags)}, {}, {"run", "event"}},
+                 .files = std::vector<FileRecord>(files)};
+  std::uint64_t passing = 0;
+  std::mutex mutex;
+  tbb::parallel_for(std::size_t{0}, kParts, [&](std::size_t part) {
+    Indexer indexer(*store, made.settings, [] {});
+    for (std::uint64_t number = files * part / kParts; number < files * (part + 1) / kParts; ++number) {
+      GeneratedFile file(number, events / files, shuffle);
+      made.files[number] = {.source = {fmt::format("/generated/tags_{:06}.root", number)},
+                            .tree = TreeInfo{"Events", false, file.entries()}};
+      indexer.add(file, made.files[number]);
+      const std::scoped_lock lock(mutex);
+      passing += file.passing();
+    }
+    indexer.flush();
+    const std::scoped_lock lock(mutex);
+    made.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
+    for (const SegmentInfo& segment : indexer.segments()) made.segments[segment.name] = segment;
+  });
+  commit(store, [&](Inventory& inventory) { inventory = made; });
+  return passing;
+}
+
+}  // namespace
+}  // namespace skimdex
+
+int main(int argc, char** argv) try {
+  if (argc != 4) throw std::invalid_argument("usage: bench_generate DATASET EVENTS FILES");
+  std::cout << skimdex::generate(argv[1], std::stoull(argv[2]), std::stoull(argv[3])) << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,122 @@
+"""Running programs, timing them, and printing rows."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+Word = str | int | float | Path
+
+
+@dataclass
+class Timed[T]:
+    seconds: float
+    answer: T
+
+
+def output_of(*command: Word) -> str:
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    if result.returncode != 0:
+        raise SystemExit(f"{command[0]} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def skimdex(*arguments: Word) -> str:
+    return output_of("skimdex", *arguments, "--threads", 2, "--no-cache")
+
+
+def timed[T](action: Callable[[], T]) -> Timed[T]:
+    start = time.perf_counter()
+    answer = action()
+    return Timed(time.perf_counter() - start, answer)
+
+
+def median_of[T](attempt: Callable[[], Timed[T]], runs: int) -> Timed[T]:
+    """After one run that warms the page cache."""
+    answer = attempt().answer
+    results = [attempt() for _ in range(runs)]
+    for result in results:
+        require_equal(result.answer, answer, "two runs")
+    return Timed(statistics.median(result.seconds for result in results), answer)
+
+
+def repeated[T](action: Callable[[], T], runs: int = 5) -> Timed[T]:
+    return median_of(lambda: timed(action), runs)
+
+
+def require_equal(ours: object, theirs: object, work: str) -> None:
+    if ours != theirs:
+        raise SystemExit(f"{work}: the answers differ: {str(ours)[:200]} and {str(theirs)[:200]}")
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "µs")
+    return f"{scale * seconds:.3g} {unit}"
+
+
+def print_row(work: str, ours: str = "", peer: str = "", theirs: str = "", ratio: float | None = None) -> None:
+    shown = "" if ratio is None else f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2f}×"
+    print("| " + " | ".join([work.replace("|", "\\|"), ours, peer, theirs, shown]) + " |", flush=True)
+
+
+def compare[T](work: str, ours: Timed[T], peer: str, theirs: Timed[T]) -> float:
+    """Checks the answers, prints a row, and returns how many times faster skimdex was."""
+    require_equal(ours.answer, theirs.answer, work)
+    print_row(work, duration(ours.seconds), peer, duration(theirs.seconds), theirs.seconds / ours.seconds)
+    return theirs.seconds / ours.seconds
+
+
+def print_mean(ratios: list[float]) -> None:
+    print_row("Geometric mean", ratio=statistics.geometric_mean(ratios))
+
+
+class OpenDataset:
+    """A process that has the dataset open, and times the C++ API."""
+
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        self.process = process
+
+    def ask(self, verb: str, cut: str = "") -> Timed[tuple[int, int]]:
+        assert self.process.stdin and self.process.stdout
+        print(verb, cut, file=self.process.stdin, flush=True)
+        seconds, count, total = self.process.stdout.readline().split()
+        return Timed(float(seconds), (int(count), int(total)))
+
+    def count(self, cut: str, runs: int = 9) -> Timed[int]:
+        result = median_of(lambda: self.ask("count", cut), runs)
+        return Timed(result.seconds, result.answer[0])
+
+
+@contextmanager
+def opened(dataset: Path) -> Iterator[OpenDataset]:
+    with subprocess.Popen(
+        ["bench_timer", dataset], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        yield OpenDataset(process)
+
+
+def status_bytes(pid: int | str, field: str) -> int:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(1024 * int(line.split()[1]) for line in lines if line.startswith(field + ":"))
+
+
+def peak_memory(*arguments: Word) -> tuple[int, int]:
+    """Of a skimdex command, sampled each millisecond: its heap and stacks, and its largest worker's resident size."""
+    command = ["skimdex", *map(str, arguments), "--threads", "2"]
+    own = worker = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(FileNotFoundError, ProcessLookupError):
+                own = max(own, status_bytes(process.pid, "RssAnon"))
+                for child in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
+                    worker = max(worker, status_bytes(child, "VmHWM"))
+            time.sleep(0.001)
+    require_equal(process.returncode, 0, " ".join(command))
+    return own, worker
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.0f} MB" if size >= 1e7 else f"{size / 1e6:.1f} MB"

@@ -1,0 +1,100 @@
+// What a physicist would write with ROOT, compiled and on two threads. Usage: bench_root JOB GLOB [ARGUMENT...]
+// It prints an answer, and then the seconds that it took after ROOT had started.
+#include <TChain.h>
+#include <TInterpreter.h>
+#include <TROOT.h>
+
+#include <ROOT/RDataFrame.hxx>
+#include <ROOT/RVec.hxx>
+#include <chrono>
+#include <fstream>
+#include <iostream>
+
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+std::uint64_t fourth_cut(ROOT::RDataFrame& events) {
+  return *events.Filter([](bool hlt) { return hlt; }, {"hlt"})
+              .Filter([](int nch) { return nch >= 4; }, {"nch"})
+              .Filter([](float met) { return met > 100; }, {"met"})
+              .Count();
+}
+
+/// `Sum$(A > LOW && abs(B) < HIGH) >= 2`, as a loop with no temporary arrays.
+std::uint64_t array_cut(ROOT::RDataFrame& events, const Arguments& arguments) {
+  const double low = std::stod(arguments.at(1));
+  const double high = std::stod(arguments.at(3));
+  const auto passes = [=](const ROOT::RVecF& a, const ROOT::RVecF& b) {
+    int good = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) good += a[i] > low && std::abs(b[i]) < high ? 1 : 0;
+    return good >= 2;
+  };
+  return *events.Filter(passes, {arguments.at(0), arguments.at(2)}).Count();
+}
+
+template <typename T>
+void book_read(ROOT::RDataFrame& events, const std::string& column,
+               std::vector<ROOT::RDF::RResultPtr<ULong64_t>>& results) {
+  results.push_back(events.Filter([](T value) { return value != 0; }, {column}).Count());
+}
+
+/// Reads every value of the branches.
+std::uint64_t one_pass(ROOT::RDataFrame& events, const Arguments& columns) {
+  const std::map<std::string, decltype(&book_read<int>)> readers{
+      {"Bool_t", book_read<bool>},         {"UChar_t", book_read<UChar_t>},  {"Short_t", book_read<Short_t>},
+      {"Int_t", book_read<Int_t>},         {"UInt_t", book_read<UInt_t>},    {"Float_t", book_read<Float_t>},
+      {"ULong64_t", book_read<ULong64_t>}, {"Double_t", book_read<Double_t>}};
+  std::vector<ROOT::RDF::RResultPtr<ULong64_t>> results;
+  for (const std::string& column : columns) readers.at(events.GetColumnType(column))(events, column, results);
+  return *events.Count();
+}
+
+/// Copies all branches of the events with `COLUMN > THRESHOLD` to OUTPUT, compressed as ROOT's number says.
+std::uint64_t skim(ROOT::RDataFrame& events, const Arguments& arguments) {
+  const double threshold = std::stod(arguments.at(1));
+  auto chosen = events.Filter([=](float value) { return value > threshold; }, {arguments.at(0)});
+  auto count = chosen.Count();
+  ROOT::RDF::RSnapshotOptions options;
+  options.fCompressionAlgorithm =
+      static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(std::stoi(arguments.at(3)) / 100);
+  options.fCompressionLevel = std::stoi(arguments.at(3)) % 100;
+  chosen.Snapshot("Events", arguments.at(2), "", options);
+  return *count;
+}
+
+/// The sum of the entries, in the chain, of a list of "RUN,EVENT".
+std::uint64_t pick(const std::string& glob, const std::string& list) {
+  TChain chain("Events");
+  chain.Add(glob.c_str());
+  chain.BuildIndex("run", "event");
+  std::ifstream ids(list);
+  std::uint64_t sum = 0;
+  char comma = 0;
+  for (Long64_t run = 0, event = 0; ids >> run >> comma >> event;) sum += chain.GetEntryNumberWithIndex(run, event);
+  return sum;
+}
+
+std::uint64_t run(const std::string& job, const std::string& glob, const Arguments& arguments) {
+  if (job == "pick") return pick(glob, arguments.at(0));
+  ROOT::RDataFrame events("Events", glob);
+  if (job == "fourth-cut") return fourth_cut(events);
+  if (job == "array-cut") return array_cut(events, arguments);
+  if (job == "pass") return one_pass(events, arguments);
+  if (job == "skim") return skim(events, arguments);
+  throw std::invalid_argument("there is no job " + job);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc < 3) throw std::invalid_argument("usage: bench_root JOB GLOB [ARGUMENT...]");
+  ROOT::EnableImplicitMT(2);
+  gInterpreter->ProcessLine("");
+  const auto start = std::chrono::steady_clock::now();
+  std::cout << run(argv[1], argv[2], {argv + 3, argv + argc}) << ' ';
+  std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,77 @@
+"""Runs clang-format, ruff, mypy and clang-tidy. With names of C++ files, runs clang-tidy on those alone."""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build/release"
+FOLDERS = ("apps", "bench", "docs", "include", "src", "tests")
+# An empty file for each input that clang-tidy has passed, since a whole run takes many minutes.
+PASSED = Path(os.environ["SKIMDEX_DEV_HOME"]) / "tidy"
+
+
+def files_ending(*suffixes: str) -> list[Path]:
+    return sorted(path for folder in FOLDERS for path in (ROOT / folder).rglob("*") if path.suffix in suffixes)
+
+
+def passes(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT).returncode == 0
+
+
+def fingerprint(command: list[str]) -> str:
+    """Covers the flags, which name the environment, and every file of the project that the compiler reads."""
+    flags = command[: command.index("-o")]
+    needs = subprocess.run([*flags, "-MM", command[-1]], cwd=BUILD, capture_output=True, text=True, check=True).stdout
+    digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
+    for path in [str(ROOT / ".clang-tidy"), *shlex.split(needs.replace("\\\n", " "))[1:]]:
+        digest.update((BUILD / path).read_bytes())
+    return digest.hexdigest()
+
+
+def tidy(source: Path, command: list[str] | None) -> bool:
+    if command is None:
+        print(f"{source}: no target builds it")
+        return False
+    stamp = PASSED / fingerprint(command)
+    if stamp.exists():
+        return True
+    result = subprocess.run(["clang-tidy", "--quiet", "-p", BUILD, source], capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout, re.sub(r"\d+ warnings? generated\.\n", "", result.stderr), flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def tidy_all(sources: list[Path]) -> bool:
+    if not passes("cmake", "--build", BUILD, "--target", "build.ninja", "--", "--quiet"):
+        return False
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in entries}
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return all(list(pool.map(lambda source: tidy(source, commands.get(source)), sources)))
+
+
+def main() -> int:
+    if sys.argv[1:]:
+        return 0 if tidy_all([Path(name).resolve() for name in sys.argv[1:]]) else 1
+    results = [
+        passes("clang-format", "--dry-run", "--Werror", *files_ending(".h", ".cpp", ".hxx", ".cxx")),
+        passes("ruff", "check", "--quiet"),
+        passes("ruff", "format", "--check", "--quiet"),
+        passes("mypy"),
+        tidy_all(files_ending(".cpp")),
+    ]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
