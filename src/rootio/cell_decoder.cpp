@@ -224,7 +224,7 @@ void CellDecoder::read_numbers(const Part& part, std::uint64_t count) {
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::string_view bits = in_.take(4);
       if (values != nullptr) part.number.decode(bits, values->bytes);
-      if ((load_big_endian<std::uint32_t>(bits.data()) & kIsReferenced) != 0) in_.take(2);
+      if ((RootCursor(bits).number<std::uint32_t>() & kIsReferenced) != 0) in_.take(2);
     }
     return;
   }

@@ -6,6 +6,7 @@
 #include <TStreamerInfo.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -80,9 +81,9 @@ std::optional<Part> hand_streamed(const std::string& name) {
 }
 
 Part* find_counter(std::vector<Part>& members, std::string_view name) {
-  for (auto part = members.rbegin(); part != members.rend(); ++part) {
-    if (part->name == name) return part->kind == Kind::kNumber && !part->varies() ? &*part : nullptr;
-    if (Part* inherited = part->is_base ? find_counter(part->parts, name) : nullptr) return inherited;
+  for (Part& part : std::views::reverse(members)) {
+    if (part.name == name) return part.kind == Kind::kNumber && !part.varies() ? &part : nullptr;
+    if (Part* inherited = part.is_base ? find_counter(part.parts, name) : nullptr) return inherited;
   }
   return nullptr;
 }

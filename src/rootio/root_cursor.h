@@ -30,7 +30,7 @@ class RootCursor : public Cursor {
 
   template <typename T>
   T number() {
-    return load_big_endian<T>(take(sizeof(T)).data());
+    return load_big_endian<T>(&take(sizeof(T)).front());
   }
 
   /// A position in a file, which is 64 bits wide in files that may pass 2 GB.

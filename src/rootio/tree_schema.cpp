@@ -18,6 +18,7 @@ using Kind = Part::Kind;
 
 std::string opaque_reason(const Part& part, bool in_array) {
   if (in_array && part.varies()) return part.kind == Kind::kPointer ? "an array of pointers" : "an array of arrays";
+  if (part.kind == Kind::kCollection && part.parts[0].varies()) return opaque_reason(part.parts[0], true);
   switch (part.kind) {
     case Kind::kObject: return fmt::format("an object ({}), of which only members can be read", part.type_name);
     case Kind::kPointer: return fmt::format("a pointer ({})", part.type_name);

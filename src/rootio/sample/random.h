@@ -42,9 +42,11 @@ class Poisson {
  public:
   explicit Poisson(double mean) {
     double term = std::exp(-mean);
-    for (double sum = term; sum < 1 - 1e-12; sum += term) {
+    double sum = term;
+    while (sum < 1 - 1e-12) {
       cumulative_.push_back(sum);
       term *= mean / static_cast<double>(cumulative_.size());
+      sum += term;
     }
   }
 

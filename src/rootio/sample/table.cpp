@@ -52,6 +52,7 @@ void Table::write_tree(OutputFile& output, std::uint64_t entries, const Generato
 void Table::write_rntuple(OutputFile& output, std::uint64_t entries, const Generator& generate) {
   auto model = ROOT::RNTupleModel::Create();
   std::vector<std::function<void()>> updates;
+  updates.reserve(branches_.size());
   for (const Branch& branch : branches_) {
     updates.push_back(branch.type == Type::kBool ? add_field<bool>(*model, branch)
                                                  : visit_number(branch.type, [&](auto number) {
