@@ -1,0 +1,43 @@
+"""Members of objects, read with no dictionaries, against what ROOT reads with them."""
+
+from pathlib import Path
+
+import pytest
+from reading.columns import differing, select_all, written_beside
+
+LAYOUTS = ["split0", "split1", "split99", "objectwise"]
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory, pyroot):
+    folder = tmp_path_factory.mktemp("objects")
+    pyroot(Path(__file__).parent / "make_files.py", "objects", folder)
+    return folder
+
+
+# One test, since compiling the classes takes far longer than all the checks, and parallel runs would each do it.
+def test_members_read_as_root_reads_them_and_the_rest_says_why_not(skimdex, made):
+    for layout in LAYOUTS:
+        path = made / f"{layout}.root"
+        expected = written_beside(path)
+        assert len(expected) > 65
+        assert differing(select_all(skimdex, path), expected) == [], layout
+
+        skimdex("index", f"{layout}.skx", path)
+        scattered = {name: values[3::17] for name, values in expected.items()}
+        assert differing(select_all(skimdex, f"{layout}.skx", "row % 17 == 3"), scattered) == [], layout
+
+        notes = {row["name"]: row["note"] for row in skimdex.rows("info", f"{layout}.skx")}
+        assert "HandWritten" in notes["event.odd"]
+        assert "event.odd.value" not in notes
+        assert "bitset" in notes["event.bits"]
+        assert "TRef" in notes["tracks.partner"]
+        assert "TObjArray" in notes["event.objects"]
+        for name in ("event.nested", "event.by_number.second", "hits.samples", "tracks.clusters"):
+            assert "array of arrays" in notes[name]
+
+        sizes = skimdex.rows("select", f"{layout}.skx", "--columns", "hits.size(),event.tracks.size()")
+        assert [list(row.values()) for row in sizes] == [
+            [len(hits), len(tracks)]
+            for hits, tracks in zip(expected["hits.good"], expected["event.tracks.pt"], strict=True)
+        ]

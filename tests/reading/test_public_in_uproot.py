@@ -1,0 +1,45 @@
+"""Each readable column of the public files, against uproot."""
+
+import contextlib
+
+import pytest
+from reading.columns import differing, select_all
+from reading.public import TREES
+from reading.uproot_judge import Unreadable, judge_of
+
+# How many columns uproot can judge, where that is not all.
+JUDGED = {
+    "test_full_mc_evt_1.dst": 23,
+    "test_full_mc_evt_1.rtraw": 9,
+    "uproot-issue-798.root": 916,
+    "uproot-issue243.root": 2,
+    "uproot-issue407.root": 16,
+    "uproot-issue513.root": 320,
+    "uproot-small-dy-nooffsets.root": 6,
+}
+NO_VALUES = {"uproot-empty.root", "uproot-issue-40.root", "uproot-issue485.root"}
+# uproot unpacks these reals with other rounding than ROOT.
+PACKED = "uproot-double32-float16.root"
+
+
+@pytest.mark.parametrize("name", [name for name in TREES if name not in {PACKED, *NO_VALUES}])
+def test_columns_read_as_in_uproot(skimdex, data, name):
+    path = data / "root" / name
+    found = select_all(skimdex, path, "--tree", TREES[name])
+    judge = judge_of(path, TREES[name])
+    expected = {}
+    for column in found:
+        # uproot misreads the status bits of Delphes's objects that others refer to.
+        if not (TREES[name] == "Delphes" and column.endswith(".fBits")):
+            with contextlib.suppress(Unreadable):
+                expected[column] = judge.column(column)
+    assert differing(found, expected) == []
+    assert len(expected) >= JUDGED.get(name, len(found)) > 0
+
+
+def test_packed_reals_read_nearly_as_in_uproot(skimdex, data):
+    found = select_all(skimdex, data / "root" / PACKED)
+    judge = judge_of(data / "root" / PACKED, TREES[PACKED])
+    assert len(found) == 12
+    for column, entries in found.items():
+        assert entries == [pytest.approx(entry, abs=1e-6) for entry in judge.column(column)], column
