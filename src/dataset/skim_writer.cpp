@@ -116,10 +116,10 @@ struct SkimWriter::State {
 
   /// Finds wrong globs and files that cannot be joined before any event is read.
   void plan() {
-    const OutputTree& events = output.trees()[0];
-    if (events.branches.empty() && events.models.size() == 1) return;
+    const auto is_plain = [](const OutputTree& tree) { return tree.branches.empty() && tree.models.size() == 1; };
+    if (std::ranges::all_of(output.trees(), is_plain)) return;
     workers.warm_up(sources.size());
-    Reply reply = run_task(workers, WriteTask{.trees = {events}, .plan_only = true}, options.output);
+    Reply reply = run_task(workers, WriteTask{.trees = output.trees(), .plan_only = true}, options.output);
     branches = std::move(std::get<WriteReply>(reply).branches);
   }
 

@@ -14,6 +14,7 @@
 #include "base/checksum.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "rootio/skim/join_messages.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
@@ -143,8 +144,8 @@ void ClassCatalog::require_consistent(std::string_view type, std::string_view br
   if (current_conflicts_ == nullptr || current_conflicts_->empty()) return;
   for (const std::string& name : types_within(type)) {
     if (!current_conflicts_->contains(name)) continue;
-    fail(ErrorCode::kUnsupported, "branch {} cannot be joined: it holds the class {}, which differs between {} and {}",
-         branch, name, classes_.at(name).first_address, current_address_);
+    throw JoinRefusal(fmt::format("branch {} cannot be joined: it holds the class {}, which differs between {} and {}",
+                                  branch, name, classes_.at(name).first_address, current_address_));
   }
 }
 

@@ -162,8 +162,8 @@ void FieldPlan::join(Field& field, std::size_t model) const {
   const std::optional<std::string> joint =
       joint_type(field.widened_type.empty() ? known.GetTypeName() : field.widened_type, offered.GetTypeName());
   if (!joint || known.IsProjectedField() || offered.IsProjectedField()) {
-    throw Error(ErrorCode::kUnsupported, join_refusal(field.name, type_in_words(first.ntuple, known), first.address,
-                                                      type_in_words(second.ntuple, offered), second.address));
+    throw JoinRefusal(join_refusal(field.name, type_in_words(first.ntuple, known), first.address,
+                                   type_in_words(second.ntuple, offered), second.address));
   }
   field.widened_type = *joint;
 }
@@ -184,8 +184,7 @@ void FieldPlan::require_blank_value(const Field& field, const std::string& lacki
     return;
   }
   const Model& first = models_[field.model];
-  throw Error(ErrorCode::kUnsupported,
-              join_refusal(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
+  throw JoinRefusal(join_refusal(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
 }
 
 std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {

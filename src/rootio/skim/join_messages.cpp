@@ -23,10 +23,8 @@ std::vector<bool> match_globs(std::span<const std::string> globs, std::span<cons
 
 std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
                          std::string_view second_form, std::string_view second_file) {
-  return fmt::format(
-      "branch {} cannot be joined: it is {} in {}, but {} in {}\nSkim these files apart, or leave the branch out with "
-      "--branches.",
-      branch, first_form, first_file, second_form, second_file);
+  return fmt::format("branch {} cannot be joined: it is {} in {}, but {} in {}", branch, first_form, first_file,
+                     second_form, second_file);
 }
 
 void JoinChanges::add_notices(std::string_view tree, std::vector<std::string>& notices) const {

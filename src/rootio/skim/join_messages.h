@@ -3,6 +3,7 @@
 
 #include <set>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,12 @@ namespace skimdex {
 /// Which of `names` match one of `globs`. Throws ErrorCode::kBadRequest for a glob that matches none.
 std::vector<bool> match_globs(std::span<const std::string> globs, std::span<const std::string> names);
 
-/// "branch x cannot be joined: it is float in a.root, but int32 in b.root", with advice.
+/// Files that differ too much for one output. It is no Error yet, since the advice depends on the tree.
+struct JoinRefusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// "branch x cannot be joined: it is float in a.root, but int32 in b.root".
 std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
                          std::string_view second_form, std::string_view second_file);
 

@@ -70,15 +70,6 @@ void change_leaf_type(TBranch& branch, Type type) {
   }
 }
 
-/// Drops what refers to the entries or files of the source.
-void empty_tree(TTree& tree) {
-  tree.Reset();
-  tree.SetEntryList(nullptr);
-  tree.SetEventList(nullptr);
-  if (tree.GetListOfFriends() != nullptr) tree.GetListOfFriends()->Delete();
-  tree.SetAutoFlush(kDefaultAutoFlush);
-}
-
 void prepare_for_cells(TBranch& branch, const PlannedBranch& planned) {
   // Offsets are always stored, since ROOT generates wrong ones for some branches and older readers generate none.
   ROOT::TIOFeatures no_features;
@@ -120,10 +111,21 @@ void prune(TObjArray& branches, const std::unordered_set<const TBranch*>& kept) 
 
 }  // namespace
 
+void empty_tree(TTree& tree) {
+  // Reset() would also clear the list of branches that the cells of this table index into.
+  TBranchRef* references = std::exchange(TreeAccess::reference_table(tree), nullptr);
+  tree.Reset();
+  if (references != nullptr) references->TBranch::Reset();
+  TreeAccess::reference_table(tree) = references;
+  tree.SetEntryList(nullptr);
+  tree.SetEventList(nullptr);
+  if (tree.GetListOfFriends() != nullptr) tree.GetListOfFriends()->Delete();
+  tree.SetAutoFlush(kDefaultAutoFlush);
+}
+
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models) {
   std::vector<std::vector<TBranch*>> offered;
   for (const auto& model : models) {
-    if (model) empty_tree(*model);
     offered.push_back(model ? all_branches(*model) : std::vector<TBranch*>());
   }
 

@@ -13,8 +13,11 @@ struct Skeleton {
   std::vector<TBranch*> branches;
 };
 
-/// Assembles the planned tree from the branches of its models, so that no class has to be known. `models` is in step
-/// with TreePlan::models(), and may hold null for those that the plan does not need.
+/// Drops what refers to the entries or files of the source.
+void empty_tree(TTree& tree);
+
+/// Assembles the planned tree from the branches of its emptied models, so that no class has to be known. `models` is in
+/// step with TreePlan::models(), and may hold null for those that the plan does not need.
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models);
 
 }  // namespace skimdex

@@ -126,7 +126,7 @@ class TreeJoiner : public Joiner {
     if (model_trees_.empty()) compression_ = file.file().GetCompressionSettings();
     model_numbers_.emplace(model.tree.layout, model_trees_.size());
     if (plan_.add_model(model.source.address, std::move(forms))) {
-      tree->Reset();
+      empty_tree(*tree);
       tree->SetDirectory(nullptr);
     } else {
       tree.reset();
@@ -148,9 +148,8 @@ class TreeJoiner : public Joiner {
       return counts;
     });
     if (!blank) {
-      throw Error(ErrorCode::kUnsupported,
-                  join_refusal(branch.form.dotted_name, type_in_words(branch.form),
-                               plan_.models()[branch.model].address, "absent", addresses_.back()));
+      throw JoinRefusal(join_refusal(branch.form.dotted_name, type_in_words(branch.form),
+                                     plan_.models()[branch.model].address, "absent", addresses_.back()));
     }
     changes_.filled_branches.insert(branch.form.dotted_name);
     changes_.filled_files.insert(addresses_.back());
@@ -163,9 +162,8 @@ class TreeJoiner : public Joiner {
     if (writer.cells() == entries_) {
       last_suppliers_[place] = addresses_.size() - 1;
     } else if (column.cells > 0) {
-      throw Error(ErrorCode::kUnsupported,
-                  join_refusal(plan_.branches()[place].form.dotted_name, "shorter than its tree",
-                               addresses_[last_suppliers_[place]], "filled", addresses_.back()));
+      throw JoinRefusal(join_refusal(plan_.branches()[place].form.dotted_name, "shorter than its tree",
+                                     addresses_[last_suppliers_[place]], "filled", addresses_.back()));
     }
     writer.append(column);
     cluster_bytes_ += column.bytes.size() + sizeof(std::int32_t) * column.sizes.size();

@@ -87,7 +87,7 @@ void TreePlan::choose(const std::vector<std::string>& globs) {
   for (PlannedBranch& branch : branches_) {
     // Its cells index lists of branches and processes, which hold only for trees of one layout.
     if (branch.form.is_reference_table()) branch.is_kept = globs.empty() && models_.size() == 1;
-    if (branch.is_kept && !branch.refusal.empty()) throw Error(ErrorCode::kUnsupported, branch.refusal);
+    if (branch.is_kept && !branch.refusal.empty()) throw JoinRefusal(branch.refusal);
   }
 }
 

@@ -5,10 +5,25 @@
 
 #include <algorithm>
 
+#include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/skim_tasks.h"
 
 namespace skimdex {
+namespace {
+
+/// Runs `work()` for one tree of the task, and tells the user what to do if its files cannot be joined.
+template <typename Work>
+void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
+  try {
+    work();
+  } catch (const JoinRefusal& refusal) {
+    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].models.at(0).tree.path,
+         refusal.what(), tree == 0 ? ", or leave the branch out with --branches" : "");
+  }
+}
+
+}  // namespace
 
 bool Destination::add_processes(const std::vector<std::string>& uuids) {
   while (processes.size() < uuids.size()) {
@@ -29,7 +44,8 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
   std::vector<std::unique_ptr<Joiner>> joiners;
   joiners.reserve(task.trees.size());
   for (const OutputTree& tree : task.trees) {
-    joiners.push_back((tree.models.at(0).tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner)(tree, heartbeat));
+    const auto make_joiner = tree.models.at(0).tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner;
+    join_or_advise(task, joiners.size(), [&] { joiners.push_back(make_joiner(tree, heartbeat)); });
   }
   if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
 
@@ -37,7 +53,9 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
   for (const auto& joiner : joiners) joiner->start(*destination);
   for (const std::string& batch : task.batches) {
     heartbeat();
-    read_batch(batch, [&](const CellChunk& chunk) { joiners.at(chunk.output_tree)->append(chunk); });
+    read_batch(batch, [&](const CellChunk& chunk) {
+      join_or_advise(task, chunk.output_tree, [&] { joiners.at(chunk.output_tree)->append(chunk); });
+    });
   }
   WriteReply reply;
   for (const auto& joiner : joiners) joiner->finish(reply);
