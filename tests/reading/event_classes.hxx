@@ -135,16 +135,3 @@ struct Event : TNamed {
   }
   ClassDefOverride(Event, 2)
 };
-
-#ifdef __ROOTCLING__
-#pragma link C++ class Point + ;
-#pragma link C++ class Labelled + ;
-#pragma link C++ class Hit + ;
-#pragma link C++ class Track + ;
-#pragma link C++ class HandWritten - ;
-#pragma link C++ class Event + ;
-#pragma link C++ class std::vector < Hit> + ;
-#pragma link C++ class std::vector < Double32_t> + ;
-#pragma link C++ class std::set < short> + ;
-#pragma link C++ class std::map < int, std::vector < int>> + ;
-#endif

@@ -7,12 +7,14 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import sys
 from array import array
 from pathlib import Path
 
 import ROOT
 
+HERE = Path(__file__).resolve().parent
 ENTRIES = 300
 COMPRESSIONS = {"none": 0, "zlib": 101, "lzma": 201, "lz4": 404, "zstd": 505}
 # By leaf code: the code of a Python array, and the number of bits.
@@ -26,10 +28,17 @@ def write_rows(stem, rows):
 
 
 def write_objects():
-    for source in ("event_classes.hxx", "object_trees.cxx"):
-        shutil.copy(Path(__file__).parent / source, source)
-    ROOT.gSystem.SetFlagsOpt("-O0")
-    assert ROOT.gSystem.CompileMacro("object_trees.cxx", "O")
+    # ACLiC would take three times as long.
+    classes = ["Point+", "Labelled+", "Hit+", "Track+", "HandWritten-", "Event+", "std::vector<Hit>+"]
+    classes += ["std::vector<Double32_t>+", "std::set<short>+", "std::map<int,std::vector<int>>+"]
+    Path("LinkDef.h").write_text("".join(f"#pragma link C++ class {name};\n" for name in classes))
+    subprocess.run(["rootcling", "-f", "dictionary.cxx", HERE / "event_classes.hxx", "LinkDef.h"], check=True)
+    flags = subprocess.check_output(["root-config", "--cflags"], text=True).split()
+    sources = ["-include", "dictionary.cxx", HERE / "object_trees.cxx"]
+    libraries = ["-lCore", "-lRIO", "-lTree", "-lROOTVecOps"]
+    subprocess.run(["g++", "-shared", "-fPIC", *flags, *sources, *libraries, "-o", "classes.so"], check=True)
+    assert ROOT.gSystem.Load("./classes.so") == 0
+    ROOT.gInterpreter.Declare("void write_objects(const std::string&, int, int, bool);")
     for split_level in (0, 1, 99):
         ROOT.write_objects(f"split{split_level}", ENTRIES, split_level, True)
     ROOT.write_objects("objectwise", ENTRIES, 0, False)
@@ -168,7 +177,7 @@ def write_huge_basket():
 
 def write_from_macros():
     for source in ("ntuple_fields.cxx", "library_types.cxx"):
-        assert ROOT.gInterpreter.Declare((Path(__file__).parent / source).read_text())
+        assert ROOT.gInterpreter.Declare((HERE / source).read_text())
     ROOT.write_fields("fields.root", ENTRIES)
     ROOT.write_library_types("library.root", 5)
 

@@ -1,6 +1,7 @@
 """Finds what uproot reads for a column that skimdex names."""
 
 import functools
+import math
 import re
 
 import awkward
@@ -14,16 +15,17 @@ class Unreadable(Exception):
 
 def flat(value):
     """The numbers and texts in any nesting of arrays, as skimdex prints them."""
+    if type(value) in (int, bool) or (type(value) is float and math.isfinite(value)):
+        return [value]
     if isinstance(value, str | bytes):
         return [value if isinstance(value, str) else value.decode()]
     if value is None:
         return []
     if isinstance(value, numpy.ndarray | numpy.generic) and value.dtype != object:
-        return flat(value.ravel().tolist())
-    if isinstance(value, float) and not numpy.isfinite(value):
+        items = value.ravel().tolist()
+        return items if value.dtype.kind in "biu" else flat(items)
+    if isinstance(value, float):
         return [str(value)]
-    if isinstance(value, int | float):
-        return [value]
     if isinstance(value, uproot.model.UnknownClass) or not hasattr(value, "__iter__"):
         raise Unreadable
     return [item for inner in value for item in flat(inner)]
@@ -53,6 +55,7 @@ def words(name):
 
 class TreeJudge:
     def __init__(self, tree):
+        self.entries = functools.cache(self.read)
         self.branches = {}
         self.add(tree.branches, [], set())
 
@@ -71,8 +74,7 @@ class TreeJudge:
             self.branches[tuple(path)] = branch
             self.add(branch.branches, path, bases)
 
-    @functools.cache  # noqa: B019
-    def entries(self, path):
+    def read(self, path):
         try:
             return self.branches[path].array(library="np")
         except Exception:
@@ -92,11 +94,11 @@ class TreeJudge:
 
 class NtupleJudge:
     def __init__(self, ntuple):
+        self.entries = functools.cache(self.read)
         self.ntuple = ntuple
         self.fields = ntuple.keys(recursive=False)
 
-    @functools.cache  # noqa: B019
-    def entries(self, field):
+    def read(self, field):
         try:
             return awkward.to_list(self.ntuple[field].array())
         except Exception:
