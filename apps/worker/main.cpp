@@ -1,4 +1,5 @@
 // skimdex-worker: runs the tasks that need ROOT, one at a time, for the process that started it.
+#include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -58,6 +59,9 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
   std::signal(SIGINT, SIG_IGN);
   Orphanage orphanage;
   std::thread([&] { orphanage.watch(); }).detach();
+  // Large buffers come and go for each file, and the kernel would clear each anew.
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
   start_root();
   std::signal(SIGXFSZ, SIG_IGN);
 

@@ -91,15 +91,23 @@ void Selection::notify_findings() const {
 }
 
 std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
+  std::vector<std::optional<std::uint64_t>> known(extents.size());
+  parallel_for_each(extents.size(), run_, [&](std::size_t i) {
+    const Plan& plan = plan_of(*extents[i].extent);
+    if (plan.on_tags.sort == Term::Sort::kRange) known[i] = Scanner(snapshot_, plan, extents[i]).known_count();
+  });
+  std::uint64_t total = 0;
   std::vector<Stretch> pieces;
-  for (const Stretch& extent : extents) add_pieces(extent, pieces);
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    total += known[i].value_or(0);
+    if (!known[i]) add_pieces(extents[i], pieces);
+  }
   std::vector<std::pair<std::uint64_t, Findings>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
     Scanner scanner(snapshot_, plan_of(*pieces[i].extent), pieces[i]);
     results[i].first = scanner.count();
     results[i].second = scanner.findings();
   });
-  std::uint64_t total = 0;
   for (const auto& [passed, findings] : results) {
     total += passed;
     note(findings);

@@ -1,5 +1,6 @@
 #include "index/column_writer.h"
 
+#include <array>
 #include <functional>
 #include <numeric>
 
@@ -12,10 +13,10 @@ namespace {
 
 using Sort = Coding::Sort;
 
-constexpr std::size_t kSampleSize = 1024;
+constexpr std::size_t kSampleSize = 4096;
 constexpr std::size_t kQuantiles = 32;
-/// Each tail holds about one value in this many. The two then add a fifth to a column of floats.
-constexpr std::size_t kTailShare = 16;
+/// Each tail holds about one value in this many.
+constexpr std::size_t kTailShare = 128;
 
 /// A column's values as keys, made a stretch at a time so that they stay in the CPU's cache.
 struct KeySource {
@@ -73,7 +74,7 @@ KeySource text_keys(const ColumnData& column, ObjectWriter& out, Section& dictio
 /// Sorted keys from scattered positions, which no period in the data can line up with.
 Buffer<Key> sample_of(const KeySource& source, std::size_t count) {
   constexpr std::size_t kLargePrime = 2'654'435'761;
-  Buffer<Key> sample(std::min(count, kSampleSize));
+  Buffer<Key> sample(std::min(count, std::clamp(count / 16, kQuantiles, kSampleSize)));
   for (std::size_t i = 0; i < sample.size(); ++i) source.fill(i * kLargePrime % count, {&sample[i], 1});
   std::ranges::sort(sample);
   return sample;
@@ -114,6 +115,54 @@ class TailWriter {
   Buffer<Key> kept_positions_;
 };
 
+class SketchWriter {
+ public:
+  /// Buckets get equal shares of the sorted `sample`. A key that would fill one gets one to itself.
+  explicit SketchWriter(std::span<const Key> sample) {
+    Buffer<Key>& bounds = info_.bounds;
+    const auto add = [&](Key bound) {
+      if (bounds.empty() || bound > bounds.back()) bounds.push_back(bound);
+    };
+    for (std::size_t bucket = 1; bucket < kBuckets; ++bucket) {
+      const Key key = sample[bucket * sample.size() / kBuckets];
+      add(bucket > 1 && key == sample[(bucket - 1) * sample.size() / kBuckets] ? key + 1 : key);
+    }
+    padded_.fill(UINT64_MAX);
+    std::ranges::copy(bounds, padded_.begin());
+  }
+
+  void add_block(std::span<const Key> keys) {
+    constexpr std::size_t kAtOnce = 8;
+    found_.resize(keys.size());
+    for (std::size_t first = 0; first < keys.size(); first += kAtOnce) {
+      // Several searches side by side, with no branches.
+      const std::size_t count = std::min(kAtOnce, keys.size() - first);
+      std::array<Key, kAtOnce> wanted{};
+      std::copy_n(&keys[first], count, wanted.begin());
+      std::array<std::size_t, kAtOnce> below{};
+      for (std::size_t step = kBuckets / 2; step > 0; step /= 2) {
+        for (std::size_t i = 0; i < kAtOnce; ++i)
+          below[i] += step & -static_cast<std::size_t>(padded_[below[i] + step - 1] <= wanted[i]);
+      }
+      for (std::size_t i = 0; i < count; ++i) found_[first + i] = std::min(below[i], info_.bounds.size());
+    }
+    buckets_.add_block(found_);
+  }
+
+  SketchInfo finish(ObjectWriter& out) {
+    info_.buckets = buckets_.finish(out);
+    return info_;
+  }
+
+ private:
+  static constexpr std::size_t kBuckets = 256;
+
+  SketchInfo info_;
+  std::array<Key, kBuckets> padded_{};
+  Buffer<Key> found_;
+  StreamWriter buckets_{Packing::kBits8};
+};
+
 /// Calls `visitor` with the keys of each block.
 template <typename Visitor>
 void for_each_block(const ColumnData& column, const KeySource& source, std::uint32_t rows, Visitor visitor) {
@@ -130,7 +179,7 @@ void for_each_block(const ColumnData& column, const KeySource& source, std::uint
   }
 }
 
-void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t rows, ObjectWriter& out,
+void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t rows, bool is_id, ObjectWriter& out,
                 ColumnRecord& record) {
   const Buffer<Key> sample = sample_of(source, record.count);
   const std::size_t quantiles = std::min(kQuantiles, sample.size());
@@ -144,12 +193,16 @@ void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t
     if (low > 0) tails.emplace_back(0, low - 1);
     if (high < UINT64_MAX) tails.emplace_back(high + 1, UINT64_MAX);
   }
+  std::optional<SketchWriter> sketch;
+  // Keys that may fit in 16 bits gain too little from 8, and ids have a table of their own.
+  if (record.count >= kBlockRows && sample.back() - sample[0] > UINT16_MAX && !is_id) sketch.emplace(sample);
   StreamWriter stream;
   ValueTableWriter values(column.is_array ? 0 : rows);
   for_each_block(column, source, rows, [&](std::span<const Key> keys) {
     stream.add_block(keys);
     values.count_block(keys, stream.blocks().back());
     for (TailWriter& tail : tails) tail.add_block(keys);
+    if (sketch) sketch->add_block(keys);
   });
 
   record.least = record.count == 0 ? 0 : UINT64_MAX;
@@ -160,6 +213,7 @@ void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t
   }
   record.keys = stream.finish(out);
   for (TailWriter& tail : tails) tail.finish(out, record);
+  if (sketch) record.sketch = sketch->finish(out);
   if (values.choose_lists())
     for_each_block(column, source, rows, [&](std::span<const Key> keys) { values.list_block(keys); });
   record.values = values.finish(out);
@@ -167,7 +221,7 @@ void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t
 
 }  // namespace
 
-Section ColumnWriter::write(const ColumnData& column, const std::string& lengths_name) {
+Section ColumnWriter::write(const ColumnData& column, const std::string& lengths_name, bool is_id) {
   ColumnRecord record{.count = column.value_count(), .lengths = lengths_name};
   const bool is_text = column.type == Type::kText;
   const KeySource source = is_text ? text_keys(column, out_, record.dictionary) : number_keys(column);
@@ -176,7 +230,7 @@ Section ColumnWriter::write(const ColumnData& column, const std::string& lengths
   const std::string content = encode(record) + digest(bytes_of(column.bytes));
   const auto [entry, is_new] = written_.try_emplace(content);
   if (is_new) {
-    write_keys(column, source, rows_, out_, record);
+    write_keys(column, source, rows_, is_id, out_, record);
     entry->second = out_.add(encode(record));
   }
   return entry->second;

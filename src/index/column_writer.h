@@ -13,7 +13,7 @@ class ColumnWriter {
   ColumnWriter(ObjectWriter& out, std::uint32_t rows) : out_(out), rows_(rows) {}
 
   /// Returns the section of its ColumnRecord. For an array, `lengths_name` is the column that holds its lengths.
-  Section write(const ColumnData& column, const std::string& lengths_name);
+  Section write(const ColumnData& column, const std::string& lengths_name, bool is_id);
 
  private:
   ObjectWriter& out_;

@@ -88,7 +88,8 @@ void Indexer::write_segment() {
   Buffer<DirectoryEntry> directory;
   for (TagData& tag : open_tags_) {
     heartbeat_();
-    directory.push_back({checksum(tag.name), columns.write(std::exchange(tag.data, {}), tag.lengths)});
+    const bool is_id = std::ranges::count(tag_set_->ids(), tag.name) > 0;
+    directory.push_back({checksum(tag.name), columns.write(std::exchange(tag.data, {}), tag.lengths, is_id)});
   }
   std::ranges::sort(directory, {}, &DirectoryEntry::name_checksum);
   if (std::ranges::adjacent_find(directory, {}, &DirectoryEntry::name_checksum) != directory.end()) {

@@ -95,6 +95,44 @@ bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask)
   }
 }
 
+std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
+                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any) {
+  const hn::CappedTag<std::uint8_t, 64> d;
+  const hn::RebindToSigned<decltype(d)> signed_d;
+  const auto start = hn::Set(d, static_cast<std::uint8_t>(least ^ 0x80));
+  const auto limit = hn::BitCast(signed_d, hn::Set(d, static_cast<std::uint8_t>(span ^ 0x80)));
+  const auto first_edge = hn::Set(d, edges[0]);
+  const auto second_edge = hn::Set(d, edges[1]);
+  const std::uint8_t* codes = values_in<std::uint8_t>(block.bytes).data();
+  const std::uint64_t flip = inside ? ~std::uint64_t{0} : 0;
+  std::uint64_t settled = 0;
+  std::uint32_t* next = unsettled;
+  for (std::size_t word = 0; word < mask.size(); ++word) {
+    if (mask[word] == 0) continue;
+    hwy::Prefetch(codes + 64 * word + kPrefetchBytes);
+    std::uint64_t outside = 0;
+    std::uint64_t on_edge = 0;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+      const auto vector = hn::LoadU(d, codes + 64 * word + i);
+      outside |= hn::BitsFromMask(signed_d, hn::Gt(hn::BitCast(signed_d, hn::Sub(vector, start)), limit)) << i;
+      on_edge |= hn::BitsFromMask(d, hn::Or(hn::Eq(vector, first_edge), hn::Eq(vector, second_edge))) << i;
+    }
+    on_edge &= mask[word];
+    const std::uint64_t kept = mask[word] & (outside ^ flip) & ~on_edge;
+    mask[word] = kept | on_edge;
+    settled |= kept;
+    // One is written in any case: a branch on whether there is one would often be guessed wrong.
+    do {
+      *next = 64 * word + hwy::Num0BitsBelowLS1Bit_Nonzero64(on_edge | std::uint64_t{1} << 63);
+      next += on_edge != 0 ? 1 : 0;
+      on_edge &= on_edge - 1;
+    } while (HWY_UNLIKELY(on_edge != 0));
+  }
+  any = settled != 0;
+  return next - unsettled;
+}
+
 bool keep_bits(const std::uint64_t* HWY_RESTRICT bits, bool inside, Mask mask) {
   const std::uint64_t flip = inside ? 0 : ~std::uint64_t{0};
   std::uint64_t any = 0;
@@ -124,9 +162,10 @@ std::size_t positions_of(Mask mask, std::uint32_t* out) {
   return next - out;
 }
 
-void gather_keys(const Block& block, std::span<const std::uint32_t> positions, Key* HWY_RESTRICT out) {
+template <typename T>
+HWY_INLINE void gather(const Block& block, std::span<const std::uint32_t> positions, T* HWY_RESTRICT out) {
   constexpr std::size_t kAhead = 32;
-  const Key least = block.info->least;
+  const auto least = static_cast<T>(block.info->least);
   visit_codes(block, [&](auto code_at, auto address_of) HWY_ATTR {
     std::size_t i = 0;
     for (; i + kAhead < positions.size(); ++i) {
@@ -135,6 +174,14 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, K
     }
     for (; i < positions.size(); ++i) out[i] = least + code_at(positions[i]);
   });
+}
+
+void gather_keys(const Block& block, std::span<const std::uint32_t> positions, Key* out) {
+  gather(block, positions, out);
+}
+
+void gather_low_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out) {
+  gather(block, positions, out);
 }
 
 void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* HWY_RESTRICT out) {
@@ -151,14 +198,6 @@ void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std
   visit_codes(block, [&](auto code_at, auto) HWY_ATTR {
     for (std::size_t i = done; i < count; ++i) out[i] = base + static_cast<std::uint32_t>(code_at(i));
   });
-}
-
-void keys_to_reals(Coding coding, std::span<const Key> keys, double* HWY_RESTRICT out) {
-  if (coding.sort == Coding::Sort::kFloat) {
-    for (std::size_t i = 0; i < keys.size(); ++i) out[i] = coding.real_of_key<float>(keys[i]);
-  } else {
-    for (std::size_t i = 0; i < keys.size(); ++i) out[i] = coding.real_of_key<double>(keys[i]);
-  }
 }
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* HWY_RESTRICT out) {
@@ -195,12 +234,22 @@ HWY_EXPORT(count_bits);
 HWY_EXPORT(positions_of);
 HWY_EXPORT(gather_keys);
 HWY_EXPORT(unpack_codes);
-HWY_EXPORT(keys_to_reals);
+HWY_EXPORT(keep_buckets);
+HWY_EXPORT(gather_low_keys);
 HWY_EXPORT(count_runs);
 HWY_EXPORT(target_name);
 
 bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask) {
   return HWY_DYNAMIC_DISPATCH(keep_codes)(block, least, span, inside, mask);
+}
+
+std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
+                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any) {
+  return HWY_DYNAMIC_DISPATCH(keep_buckets)(block, least, span, edges, inside, mask, unsettled, any);
+}
+
+void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(gather_low_keys)(block, positions, out);
 }
 
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask) {
@@ -217,10 +266,6 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, K
 
 void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) {
   HWY_DYNAMIC_DISPATCH(unpack_codes)(block, base, count, out);
-}
-
-void keys_to_reals(Coding coding, std::span<const Key> keys, double* out) {
-  HWY_DYNAMIC_DISPATCH(keys_to_reals)(coding, keys, out);
 }
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* out) {

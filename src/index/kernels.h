@@ -1,9 +1,11 @@
 // The inner loops of a scan, compiled for each vector target and chosen at run time.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
+#include "expr/expr.h"
 #include "index/layout.h"
 
 namespace skimdex {
@@ -21,6 +23,11 @@ struct Block {
 /// Words that are zero cost no read. For packings of 4 bits and more. Returns whether any bit is left.
 bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask);
 
+/// Like keep_codes() for codes of 8 bits, but also keeps the set bits whose code is one of `edges`, and writes their
+/// positions. `unsettled` needs room for all. Returns their number, and in `any` whether any other bit is left.
+std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
+                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any);
+
 /// Keeps the set bits that are set, or with `inside` false clear, in `bits`. Returns whether any bit is left.
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask);
 
@@ -32,10 +39,24 @@ std::size_t positions_of(Mask mask, std::uint32_t* out);
 /// The keys at ascending `positions`. For packings of 1 bit and more.
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, Key* out);
 
+/// Their low 32 bits.
+void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out);
+
 /// The first `count` codes, cut to 32 bits, plus `base`. For packings of 1 bit and more.
 void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out);
 
+/// Integers must fit in an int64.
 void keys_to_reals(Coding coding, std::span<const Key> keys, double* out);
+/// From the low 32 bits of the keys of floats, or of integers that fit in an int32.
+void narrow_keys_to_reals(Coding coding, std::span<const std::uint32_t> keys, double* out);
+
+/// The arrays of the next two kernels have room for this many values, whatever `count` is.
+inline constexpr std::size_t kFormulaRows = 256;
+
+/// A link, kAnd, kOr, kNegate or kAbs, or with kMath the square root. Truth is 1.
+void compute(Op op, const double* a, const double* b, std::size_t count, double* out);
+/// The last word's bits past `count` are arbitrary.
+void nonzero_bits(const double* values, std::size_t count, std::uint64_t* bits);
 
 /// For each of `lengths`, how many of the next that many bits are set. `bits` needs two words past its last bit.
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* out);

@@ -101,6 +101,16 @@ struct TailInfo {
   SKIMDEX_FIELDS(least, greatest, count, keys, positions)
 };
 
+/// A byte for each key that says which of some ranges it lies in. A scan then reads the keys of only those rows whose
+/// range holds an end of what it seeks.
+struct SketchInfo {
+  /// The least key of each bucket but the first, ascending. At most 255.
+  Buffer<Key> bounds;
+  StreamInfo buckets;
+
+  SKIMDEX_FIELDS(bounds, buckets)
+};
+
 /// One distinct key of a column.
 struct ValueInfo {
   Key key = 0;
@@ -122,10 +132,11 @@ struct ColumnRecord {
   /// ValueInfo for every key, ascending; empty where there are many.
   Section values;
   std::vector<TailInfo> tails;
+  std::optional<SketchInfo> sketch;
   /// For text: the sorted strings, of which a key is the index.
   Section dictionary;
 
-  SKIMDEX_FIELDS(coding, least, greatest, count, keys, lengths, quantiles, values, tails, dictionary)
+  SKIMDEX_FIELDS(coding, least, greatest, count, keys, lengths, quantiles, values, tails, sketch, dictionary)
 };
 
 struct DirectoryEntry {

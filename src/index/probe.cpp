@@ -19,6 +19,23 @@ std::optional<bool> constant_value(const Probe& probe) {
   return (probe.way == Way::kAll) != probe.inverted;
 }
 
+bool needs_evaluator(const Probe& probe) {
+  return probe.way == Way::kEvaluate || std::ranges::any_of(probe.parts, needs_evaluator);
+}
+
+void use_sketch(const ColumnRecord& record, Probe& probe) {
+  const Buffer<Key>& bounds = record.sketch->bounds;
+  const auto bucket_of = [&](Key key) {
+    return static_cast<Key>(std::ranges::upper_bound(bounds, key) - bounds.begin());
+  };
+  const auto [least, greatest] = probe.keys;
+  probe.way = Way::kSketch;
+  probe.buckets = {bucket_of(least), bucket_of(greatest)};
+  probe.is_first_mixed = least > record.least && bucket_of(least - 1) == probe.buckets.least;
+  probe.is_last_mixed = greatest < record.greatest && bucket_of(greatest + 1) == probe.buckets.greatest;
+  probe.cost = kCostOfMask + probe.cost / 3;
+}
+
 class Fitter {
  public:
   Fitter(const Segment& segment, std::uint32_t first_block, std::uint32_t end_block)
@@ -30,7 +47,7 @@ class Fitter {
       case Term::Sort::kAny: return inverted_if(term.inverted, group(term));
       case Term::Sort::kRange: return inverted_if(term.inverted, range(term));
       case Term::Sort::kCount: return inverted_if(term.inverted, count(term));
-      default: return inverted_if(term.inverted, evaluation(term));
+      default: return inverted_if(term.inverted, computation(term));
     }
   }
 
@@ -121,19 +138,28 @@ class Fitter {
     if (const StoredColumn::Tail* tail = column.tail_with(keys)) {
       probe.way = Way::kTail;
       probe.tail = tail;
-      probe.cost *= 2 * static_cast<double>(tail->info->count) / static_cast<double>(record.count);
+      probe.share = std::min(probe.share, static_cast<double>(tail->info->count) / static_cast<double>(record.count));
+      probe.cost = kCostOfMask + 4 * probe.share * probe.cost;
+    } else if (record.sketch) {
+      use_sketch(record, probe);
     }
     return probe;
   }
 
   /// False unless all arrays of `term` have the lengths `lengths`, which it sets if that is null.
   bool share_lengths(const Term& term, const StoredColumn*& lengths) const {
-    if (term.sort != Term::Sort::kRange) {
-      return std::ranges::all_of(term.parts, [&](const Term& part) { return share_lengths(part, lengths); });
-    }
-    const StoredColumn* own = segment_.column(term.tag).lengths();
-    if (lengths == nullptr) lengths = own;
-    return own != nullptr && own == lengths;
+    bool shared = std::ranges::all_of(term.parts, [&](const Term& part) { return share_lengths(part, lengths); });
+    const auto check = [&](const std::string& tag) {
+      const StoredColumn* own = segment_.column(tag).lengths();
+      if (lengths == nullptr) lengths = own;
+      shared &= own != nullptr && own == lengths;
+    };
+    if (term.sort == Term::Sort::kRange) check(term.tag);
+    if (term.sort != Term::Sort::kOther) return shared;
+    for_each_node(*term.expr, [&](const Expr& node) {
+      if (node.op == Op::kTag) check(node.text);
+    });
+    return shared;
   }
 
   [[nodiscard]] Probe count(const Term& term) const {
@@ -145,8 +171,17 @@ class Fitter {
     if (!counts) return constant(false);
     probe.keys = *counts;
     probe.parts.push_back(fit(term.parts[0]));
+    if (needs_evaluator(probe.parts[0])) return evaluation(term);
     probe.cost = kCostOfCounting + probe.parts[0].cost;
     return probe;
+  }
+
+  [[nodiscard]] Probe computation(const Term& term) const {
+    std::optional<Formula> formula = term.is_formula ? Formula::compile(*term.expr, segment_) : std::nullopt;
+    if (!formula) return evaluation(term);
+    const double cost = formula->cost();
+    return {
+        .way = Way::kFormula, .formula = std::make_unique<Formula>(std::move(*formula)), .share = 0.5, .cost = cost};
   }
 
   static Probe evaluation(const Term& term) {
@@ -163,7 +198,7 @@ class Fitter {
 }  // namespace
 
 std::optional<bool> Probe::verdict(std::uint32_t block) const {
-  if (way == Way::kCount || way == Way::kEvaluate) return std::nullopt;
+  if (way >= Way::kCount) return std::nullopt;
   if (way == Way::kAll || way == Way::kAny) {
     const bool decisive = way == Way::kAny;
     bool all_known = true;

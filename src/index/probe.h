@@ -1,13 +1,14 @@
 // A term fitted to one segment: its bounds turned into keys, its cheapest way chosen, its parts ordered.
 #pragma once
 
+#include "index/formula.h"
 #include "index/segment.h"
 #include "index/term.h"
 
 namespace skimdex {
 
 struct Probe {
-  enum class Way : std::uint8_t { kAll, kAny, kScan, kLists, kTail, kCount, kEvaluate };
+  enum class Way : std::uint8_t { kAll, kAny, kScan, kSketch, kLists, kTail, kCount, kFormula, kEvaluate };
 
   Way way = Way::kAll;
   bool inverted = false;
@@ -15,9 +16,14 @@ struct Probe {
   const StoredColumn* column = nullptr;
   /// For kCount, of counts.
   KeyRange keys;
+  /// For kSketch: the buckets that hold those keys, and whether the first and the last hold others too.
+  KeyRange buckets;
+  bool is_first_mixed = false;
+  bool is_last_mixed = false;
   std::vector<const roaring::Roaring*> lists;
   const StoredColumn::Tail* tail = nullptr;
   std::vector<Probe> parts;
+  std::unique_ptr<Formula> formula;
   const Expr* expr = nullptr;
 
   /// Guesses: the share of rows that pass, and the bytes read for each row, or their worth in time.

@@ -11,6 +11,7 @@ using Words = Buffer<std::uint64_t>;
 
 /// Few enough that an expression's values stay in the CPU's first cache.
 constexpr std::size_t kBatchRows = 1024;
+constexpr Key kFewestUsefulBuckets = 16;
 
 std::span<const std::uint32_t> positions_in(Mask mask, Positions& positions) {
   positions.resize(mask.size() * 64 + 8);
@@ -44,12 +45,25 @@ Mask Scanner::scan(std::uint32_t block) {
   return any ? mask : Mask();
 }
 
+std::optional<std::uint64_t> Scanner::known_count() const {
+  return !last_ && stretch_.begin == 0 && stretch_.end == segment_->record().rows ? first_.known_count : std::nullopt;
+}
+
 std::uint64_t Scanner::count() {
-  if (first_.known_count && !last_ && stretch_.begin == 0 && stretch_.end == segment_->record().rows)
-    return *first_.known_count;
   std::uint64_t passed = 0;
-  for (std::uint32_t block = stretch_.first_block(); block < stretch_.end_block(); ++block)
-    passed += count_bits(scan(block));
+  for (std::uint32_t block = stretch_.first_block(); block < stretch_.end_block(); ++block) {
+    const std::uint32_t rows = segment_->rows_in(block);
+    const bool is_whole = !last_ && stretch_.begin <= block * kBlockRows && block * kBlockRows + rows <= stretch_.end;
+    if (const std::optional<bool> verdict = is_whole ? first_.verdict(block) : std::nullopt) {
+      passed += *verdict ? rows : 0;
+    } else if (is_whole && first_.way == Way::kTail) {
+      block_ = block;
+      const std::size_t in_range = count_bits(match_tail(first_));
+      passed += first_.inverted ? rows - in_range : in_range;
+    } else {
+      passed += count_bits(scan(block));
+    }
+  }
   return passed;
 }
 
@@ -59,12 +73,14 @@ bool Scanner::keep(const Probe& probe, bool passing, Mask mask) {
     case Way::kAll:
     case Way::kAny: return keep_group(probe, inside, mask);
     case Way::kCount: return keep_by_count(probe, inside, mask);
+    case Way::kFormula: return probe.formula->keep(block_, inside, mask);
     case Way::kEvaluate: return keep_by_value(*probe.expr, inside, mask);
     default: break;
   }
   if (probe.way == Way::kScan || probe.verdict(block_)) {
     return probe.column->keys().keep_range(block_, probe.keys.least, probe.keys.greatest, inside, mask);
   }
+  if (probe.way == Way::kSketch) return keep_by_sketch(probe, inside, mask);
   return probe.way == Way::kLists ? keep_listed(probe, inside, mask) : keep_in_tail(probe, inside, mask);
 }
 
@@ -87,14 +103,48 @@ bool Scanner::keep_listed(const Probe& probe, bool passing, Mask mask) {
   return keep_bits(listed.data(), passing, mask);
 }
 
-bool Scanner::keep_in_tail(const Probe& probe, bool passing, Mask mask) {
-  const std::uint32_t count = probe.tail->keys.info(block_).count;
-  Words in_range(words_for(count));
-  fill_mask(in_range, count);
-  Buffer<Key> rows;
-  if (probe.tail->keys.keep_range(block_, probe.keys.least, probe.keys.greatest, true, in_range)) {
-    rows = probe.tail->positions.gather(block_, positions_in(in_range, positions_));
+bool Scanner::keep_by_sketch(const Probe& probe, bool passing, Mask mask) {
+  const Stream& sketch = *probe.column->sketch();
+  const Stream& keys = probe.column->keys();
+  const BlockInfo& info = sketch.info(block_);
+  const auto [first, last] = probe.buckets;
+  const auto is_here = [&](Key bucket) { return bucket >= info.least && bucket <= info.greatest; };
+  const bool has_first = probe.is_first_mixed && is_here(first);
+  const bool has_last = probe.is_last_mixed && is_here(last);
+  if (!has_first && !has_last) return sketch.keep_range(block_, first, last, passing, mask);
+  // In a sorted column, the few buckets of a block settle little.
+  if (info.greatest - info.least < kFewestUsefulBuckets)
+    return keys.keep_range(block_, probe.keys.least, probe.keys.greatest, passing, mask);
+
+  sketch.require_count(block_, mask);
+  segment_->object().require(info.packing == Packing::kBits8, "a sketch is not in bytes");
+  const auto code = [&](Key bucket) {
+    return static_cast<std::uint8_t>(std::clamp(bucket, info.least, info.greatest) - info.least);
+  };
+  positions_.resize(mask.size() * 64 + 1);
+  bool any = false;
+  positions_.resize(keep_buckets(sketch.read(block_), code(first), code(last) - code(first),
+                                 {code(has_first ? first : last), code(has_last ? last : first)}, passing, mask,
+                                 positions_.data(), any));
+  const Buffer<Key> unsettled = keys.gather(block_, positions_);
+  for (std::size_t i = 0; i < unsettled.size(); ++i) {
+    const bool stays = (unsettled[i] - probe.keys.least <= probe.keys.greatest - probe.keys.least) == passing;
+    mask[positions_[i] / 64] ^= std::uint64_t{!stays} << (positions_[i] % 64);
+    any |= stays;
   }
+  return any;
+}
+
+Mask Scanner::match_tail(const Probe& probe) {
+  const std::uint32_t count = probe.tail->keys.info(block_).count;
+  in_tail_.resize(words_for(count));
+  fill_mask(in_tail_, count);
+  return probe.tail->keys.keep_range(block_, probe.keys.least, probe.keys.greatest, true, in_tail_) ? Mask(in_tail_)
+                                                                                                    : Mask();
+}
+
+bool Scanner::keep_in_tail(const Probe& probe, bool passing, Mask mask) {
+  const Buffer<Key> rows = probe.tail->positions.gather(block_, positions_in(match_tail(probe), positions_));
   segment_->object().require(std::ranges::all_of(rows, [&](Key row) { return row < mask.size() * 64; }),
                              "a tail lies outside its block");
   return keep_positions<Key>(rows, passing, mask);

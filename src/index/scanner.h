@@ -24,6 +24,8 @@ class Scanner {
   /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend.
   Mask scan(std::uint32_t block);
   std::uint64_t count();
+  /// Where the stretch is a whole segment, and its tables tell the count.
+  [[nodiscard]] std::optional<std::uint64_t> known_count() const;
 
   [[nodiscard]] const Findings& findings() const { return findings_; }
 
@@ -31,10 +33,13 @@ class Scanner {
   /// Keeps the set bits of the rows that pass, or with `passing` false of the others. False means that none is left.
   bool keep(const Probe& probe, bool passing, Mask mask);
   bool keep_group(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_sketch(const Probe& probe, bool passing, Mask mask);
   bool keep_listed(const Probe& probe, bool passing, Mask mask);
   bool keep_in_tail(const Probe& probe, bool passing, Mask mask);
   bool keep_by_count(const Probe& probe, bool passing, Mask mask);
   bool keep_by_value(const Expr& expr, bool passing, Mask mask);
+  /// Sets a bit for each key of the block's tail that is in range.
+  Mask match_tail(const Probe& probe);
   Value load(const Expr& leaf, std::span<const std::uint32_t> rows);
 
   const Snapshot& snapshot_;
@@ -49,6 +54,7 @@ class Scanner {
   Findings findings_;
   Buffer<std::uint64_t> result_;
   Buffer<std::uint64_t> elements_;
+  Buffer<std::uint64_t> in_tail_;
   Positions positions_;
   Positions lengths_;
   Positions counts_;

@@ -38,6 +38,9 @@ StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t blocks, Col
   const int most_shift = record_.coding.sort == Sort::kFloat ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1;
   object.require(record_.coding.sort <= Sort::kText && record_.coding.shift <= most_shift,
                  "a column has no known coding");
+  if (!record_.sketch) return;
+  object.require(record_.sketch->bounds.size() <= UINT8_MAX, "a sketch has too many buckets");
+  sketch_.emplace(object, record_.sketch->buckets, blocks);
 }
 
 std::optional<KeyRange> StoredColumn::keys_in(const Interval& interval) const {

@@ -24,6 +24,8 @@ class StoredColumn {
   [[nodiscard]] const ColumnRecord& record() const { return record_; }
   [[nodiscard]] const Stream& keys() const { return keys_; }
   [[nodiscard]] const ValueTable& values() const { return values_; }
+  /// The buckets of its sketch, or null.
+  [[nodiscard]] const Stream* sketch() const { return sketch_ ? &*sketch_ : nullptr; }
   /// Null for a scalar. Arrays with equal lengths give the same pointer.
   [[nodiscard]] const StoredColumn* lengths() const { return lengths_; }
 
@@ -44,6 +46,7 @@ class StoredColumn {
   const StoredColumn* lengths_;
   Stream keys_;
   ValueTable values_;
+  std::optional<Stream> sketch_;
   mutable std::mutex mutex_;
   mutable std::deque<Tail> tails_;
   mutable std::vector<std::string_view> dictionary_;

@@ -86,6 +86,7 @@ void StreamWriter::add_block(std::span<const Key> keys) {
     info.greatest = std::max(info.greatest, key);
   }
   info.packing = packing_for(keys, info.least, info.greatest);
+  if (info.packing != Packing::kConstant) info.packing = std::max(info.packing, narrowest_);
   if (packed_bytes(info.packing, keys.size()) > UINT32_MAX)
     fail(ErrorCode::kUnsupported, "an array is too long to be a tag");
   const std::size_t start = data_.size();
@@ -135,7 +136,7 @@ Block Stream::read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint6
 
 bool Stream::keep_range(std::uint32_t block, Key least, Key greatest, bool inside, Mask mask) const {
   const BlockInfo& info = blocks_[block];
-  object_->require(words_for(info.count) == mask.size(), "a block has the wrong number of values");
+  require_count(block, mask);
   if (greatest < info.least || least > info.greatest) return inside ? clear(mask) : true;
   if (least <= info.least && greatest >= info.greatest) return inside ? true : clear(mask);
   const Block codes = read(block);
@@ -149,15 +150,33 @@ bool Stream::keep_range(std::uint32_t block, Key least, Key greatest, bool insid
   return keep_positions(values_in<std::uint16_t>(codes.bytes), keeps_ones == (info.packing == Packing::kFewOnes), mask);
 }
 
-Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions) const {
+void Stream::require_count(std::uint32_t block, Mask mask, std::optional<std::size_t> count) const {
+  const std::size_t stored = blocks_[block].count;
+  object_->require(words_for(stored) == mask.size() && count.value_or(stored) == stored,
+                   "a block has the wrong number of values");
+}
+
+template <typename T>
+void Stream::gather_into(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<T>& out) const {
   object_->require(positions.empty() || positions.back() < blocks_[block].count, "a block has too few values");
-  if (blocks_[block].packing == Packing::kConstant || positions.empty())
-    return {positions.size(), blocks_[block].least};
+  out.resize(positions.size());
+  if (blocks_[block].packing == Packing::kConstant || positions.empty()) {
+    std::ranges::fill(out, static_cast<T>(blocks_[block].least));
+    return;
+  }
   BlockInfo info;
   Buffer<std::uint64_t> bits;
-  Buffer<Key> keys(positions.size());
-  gather_keys(read_dense(block, info, bits), positions, keys.data());
+  gather_keys(read_dense(block, info, bits), positions, out.data());
+}
+
+Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions) const {
+  Buffer<Key> keys;
+  gather_into(block, positions, keys);
   return keys;
+}
+
+void Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<std::uint32_t>& out) const {
+  gather_into(block, positions, out);
 }
 
 void Stream::unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const {

@@ -9,6 +9,9 @@ namespace skimdex {
 
 class StreamWriter {
  public:
+  /// Blocks that are not constant get at least this packing.
+  explicit StreamWriter(Packing narrowest = Packing::kConstant) : narrowest_(narrowest) {}
+
   void add_block(std::span<const Key> keys);
   /// Call once.
   StreamInfo finish(ObjectWriter& out) const;
@@ -16,6 +19,7 @@ class StreamWriter {
   [[nodiscard]] std::span<const BlockInfo> blocks() const { return blocks_; }
 
  private:
+  Packing narrowest_;
   Buffer<char> data_;
   Buffer<BlockInfo> blocks_;
 };
@@ -32,11 +36,17 @@ class Stream {
   [[nodiscard]] bool keep_range(std::uint32_t block, Key least, Key greatest, bool inside, Mask mask) const;
   /// `positions` ascend.
   [[nodiscard]] Buffer<Key> gather(std::uint32_t block, std::span<const std::uint32_t> positions) const;
-  /// All keys of a block, for a stream of lengths or positions.
+  /// Their low 32 bits.
+  void gather(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<std::uint32_t>& out) const;
+  /// The low 32 bits of all keys of a block.
   void unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const;
+  [[nodiscard]] Block read(std::uint32_t block) const;
+  /// Throws unless the block has a key for each bit of `mask`, and `count` of them if that is given.
+  void require_count(std::uint32_t block, Mask mask, std::optional<std::size_t> count = std::nullopt) const;
 
  private:
-  [[nodiscard]] Block read(std::uint32_t block) const;
+  template <typename T>
+  void gather_into(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<T>& out) const;
   /// Like read(), but writes a block of few ones or zeros out as bits, into the last two arguments.
   Block read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const;
 

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "index/formula.h"
+
 namespace skimdex {
 namespace {
 
@@ -72,7 +74,11 @@ class Lowering {
   /// The term for `expr` being true, or with `negated` false. Always succeeds on rows.
   [[nodiscard]] std::optional<Term> lower(const Expr& expr, bool negated) const {
     std::optional<Term> term = expr.is_array == on_elements_ ? special(expr, negated) : std::nullopt;
-    if (term || on_elements_) return term;
+    if (term) return term;
+    if (expr.is_array == on_elements_ && is_formula(expr, on_elements_)) {
+      return Term{.sort = Sort::kOther, .inverted = negated, .expr = expr, .is_formula = true};
+    }
+    if (on_elements_) return std::nullopt;
     return Term{.sort = Sort::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
   }
 
@@ -197,7 +203,7 @@ Term all_of(std::vector<Term> parts) {
 
 Term term_of(const Expr& cut) {
   // Terms run on whichever rows others leave, so an overflow in one would come and go with their order.
-  if (cut.may_overflow) return {.sort = Sort::kOther, .expr = cut};
+  if (cut.may_overflow) return {.sort = Sort::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
   if (cut.is_array) {
     if (std::optional<Term> any = Lowering::count(cut, false, {.low = 1}, cut)) return std::move(*any);
   }

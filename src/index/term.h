@@ -24,6 +24,8 @@ struct Term {
   std::vector<Term> parts;
   /// For kCount too, where its arrays turn out to differ in length. It takes no account of `inverted`.
   std::optional<Expr> expr;
+  /// For kOther: see is_formula(). Within a kCount it always is.
+  bool is_formula = false;
 };
 
 /// The term that a row passes when it passes `cut`, which reads only tags.
