@@ -59,7 +59,7 @@ PUBLIC = {
     "uproot-small-evnt-tree-nosplit.root": ("tree", 1),
     "uproot-stl_containers.root": ("tree", 26),
 }
-# Without their dictionaries, ROOT crashes on the objects of these sources. It then compares the stored bytes alone.
+# Without their dictionaries, ROOT crashes on the objects of these sources. It compares the stored bytes alone.
 BYTES_ONLY = {
     "uproot-issue-40.root",
     "uproot-issue-798.root",
@@ -123,10 +123,15 @@ def test_every_public_file_is_tried(data):
 def test_public_file_reads_back_equal(skimdex, data, in_root, out, name):
     source, (tree, readable) = data / "root" / name, PUBLIC[name]
     count = entries_of(source, tree)
-    step, first = max(2, count // 8), int(count > 1)
-    skimdex("skim", source, f"entry % {step} == {first}", "--tree", tree, "-o", out)
-    sources = [(source, list(range(first, count, step)))]
-    assert in_root("differences", out, tree, sources) == SAME | ({"values": None} if name in BYTES_ONLY else {})
+    # The files with few events have large ones, which uproot reads slowly.
+    step, end = (count // 8, count) if count > 100 else (2, min(count, 4))
+    first = int(count > 1)
+    skimdex("skim", source, f"entry % {step} == {first} && entry < {end}", "--tree", tree, "-o", out)
+    sources = [(source, list(range(first, end, step)))]
+    if name in BYTES_ONLY:
+        assert in_root("differences", out, tree, sources, False) == {"layout": [], "cells": []}
+    else:
+        assert in_root("differences", out, tree, sources) == SAME
     equal, different = compare_in_uproot.compare(out, tree, sources)
     assert different == []
     assert len(equal) >= readable

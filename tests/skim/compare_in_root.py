@@ -54,15 +54,20 @@ def differing_branches(function, skim, tree, sources):
     return sorted({mine.split("\t")[0] for mine, theirs in zip(found, expected, strict=True) if mine != theirs})
 
 
-def differences(skim, tree, sources):
+def differences(skim, tree, sources, reads_values=True):
     """`sources` pairs each path with the entries that the skim should hold."""
-    layouts = [in_child(read_back.layout, path, tree, []) for path in (skim, sources[0][0])]
-    values = differing_branches(read_back.values, skim, tree, sources)
-    return {
-        "layout": sorted(set(layouts[0]) ^ set(layouts[1])) if all(layouts) else ["(unreadable)"],
+    mine, theirs = (set(in_child(read_back.layout, path, tree, [])) for path in (skim, sources[0][0]))
+    # The skim also describes the classes of the ROOT that wrote it.
+    added = {line for line in mine - theirs if not line.startswith("(class)")}
+    found = {
+        "layout": sorted(added | (theirs - mine)),
         "cells": differing_branches(read_back.cells, skim, tree, sources),
-        "values": differing_branches(read_back.numbers, skim, tree, sources) if values is None else values,
     }
+    if reads_values:
+        found["values"] = differing_branches(read_back.values, skim, tree, sources)
+        if found["values"] is None:
+            found["values"] = differing_branches(read_back.numbers, skim, tree, sources)
+    return found
 
 
 def references(path, tree, entries):

@@ -6,6 +6,7 @@
 #include <TFile.h>
 #include <TKey.h>
 #include <TLeafC.h>
+#include <TLeafObject.h>
 #include <TProcessID.h>
 #include <TRef.h>
 #include <TRefTable.h>
@@ -30,7 +31,7 @@ inline void collect(TObjArray& list, std::vector<TBranch*>& all) {
 /// Lives until the process ends.
 struct Opened {
   Opened(const std::string& path, const std::string& name) {
-    TFile* file = TFile::Open(path.c_str());
+    file = TFile::Open(path.c_str());
     tree = file->Get<TTree>(name.c_str());
     if (tree != nullptr) {
       collect(*tree->GetListOfBranches(), branches);
@@ -52,6 +53,7 @@ struct Opened {
     if (tree->GetEntry(entry) < 0) throw std::runtime_error("unreadable");
   }
 
+  TFile* file = nullptr;
   TTree* tree = nullptr;
   std::vector<TBranch*> branches;
   ROOT::RNTupleReader* ntuple = nullptr;
@@ -73,6 +75,14 @@ inline std::string layout(const std::string& path, const std::string& name, cons
   const Opened opened(path, name);
   std::ostringstream out;
   if (opened.tree != nullptr) out << opened.tree->ClassName() << '\t' << opened.tree->GetTitle() << '\n';
+  const bool has_objects = std::any_of(opened.branches.begin(), opened.branches.end(),
+                                       [](TBranch* branch) { return branch->IsA() != TBranch::Class(); });
+  const std::unique_ptr<TList> classes(has_objects ? opened.file->GetStreamerInfoList() : new TList);
+  for (TObject* object : *classes) {
+    if (const auto* info = dynamic_cast<TVirtualStreamerInfo*>(object)) {
+      out << "(class)\t" << info->GetName() << ' ' << info->GetClassVersion() << ' ' << info->GetCheckSum() << '\n';
+    }
+  }
   for (TBranch* branch : opened.branches) {
     out << branch->GetName() << '\t' << branch->GetTitle() << ' ' << branch->GetClassName() << ' '
         << branch->GetCompressionSettings();
@@ -125,6 +135,8 @@ inline std::string value_of(TBranch& branch) {
   }
   std::string bytes;
   for (TObject* object : *branch.GetListOfLeaves()) {
+    if (auto* holder = dynamic_cast<TLeafObject*>(object))
+      return TBufferJSON::ConvertToJSON(holder->GetObject(), 3).Data();
     auto& leaf = static_cast<TLeaf&>(*object);
     const char* values = static_cast<const char*>(leaf.GetValuePointer());
     bytes += leaf.IsA() == TLeafC::Class() ? values : std::string(values, leaf.GetLen() * leaf.GetLenType());

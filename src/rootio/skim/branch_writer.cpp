@@ -62,8 +62,9 @@ void BranchWriter::append_plain(const CellColumn& column) {
     for (std::size_t index = 0; index < count; ++index) {
       basket_->Update(static_cast<int>(buffer.Length() + index * size));
     }
-    buffer.WriteFastArray(cells.take(count * size).data(), static_cast<Long64_t>(count * size));
-    basket_bytes_ += count * size;
+    const std::string_view bytes = cells.take(count * size);
+    buffer.WriteFastArray(bytes.data(), static_cast<Long64_t>(bytes.size()));
+    basket_bytes_ += bytes.size();
     cells_ += count;
     left -= count;
   }

@@ -46,8 +46,8 @@ bool holds_all_of(Type wide, Type narrow) {
 }
 
 /// A long double holds every value of every number type exactly.
-long double load_number(Type type, const char* bytes) {
-  return visit_number(type, [&](auto number) -> long double { return load_big_endian<decltype(number)>(bytes); });
+long double load_number(Type type, RootCursor& in) {
+  return visit_number(type, [&](auto number) -> long double { return in.number<decltype(number)>(); });
 }
 
 void append_widened(std::string_view values, Type from, Type to, const BranchForm& form, Buffer<char>& out) {
@@ -55,8 +55,8 @@ void append_widened(std::string_view values, Type from, Type to, const BranchFor
   if (values.size() % width != 0) fail(ErrorCode::kDamaged, "branch {} holds a part of a number", form.dotted_name);
   visit_number(to, [&](auto number) {
     using Number = decltype(number);
-    for (std::size_t at = 0; at < values.size(); at += width) {
-      const long double value = load_number(from, values.data() + at);
+    for (RootCursor in(values); !in.at_end();) {
+      const long double value = load_number(from, in);
       if (std::is_integral_v<Number> && value > std::numeric_limits<Number>::max()) {
         fail(ErrorCode::kUnsupported, "branch {} holds {}, too much for {}", form.dotted_name, value, name_of(to));
       }
@@ -119,9 +119,9 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
   Buffer<std::int32_t> counts;
   Cursor cells(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.cells; ++index) {
-    Cursor cell(cells.take(column.size_of_cell(index)));
+    RootCursor cell(cells.take(column.size_of_cell(index)));
     cell.take(offset);
-    const long double count = load_number(type, cell.take(size_of(type)).data());
+    const long double count = load_number(type, cell);
     if (!(count >= 0 && count < kByteCountBit)) {
       fail(ErrorCode::kUnsupported, "branch {} holds {}, which cannot count an array", form.dotted_name, count);
     }

@@ -125,9 +125,8 @@ void empty_tree(TTree& tree) {
 
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models) {
   std::vector<std::vector<TBranch*>> offered;
-  for (const auto& model : models) {
-    offered.push_back(model ? all_branches(*model) : std::vector<TBranch*>());
-  }
+  offered.reserve(models.size());
+  for (const auto& model : models) offered.push_back(model ? all_branches(*model) : std::vector<TBranch*>());
 
   Skeleton skeleton;
   bool has_foreign_leaves = false;
