@@ -137,7 +137,7 @@ inline void write_containers() {
   const auto bits = model->MakeField<std::bitset<70>>("bits");
   const auto flags = model->MakeField<std::vector<bool>>("flags");
   const auto atomic = model->MakeField<std::atomic<int>>("atomic");
-  const auto track = model->MakeField<Track>("track");
+  const auto track = model->MakeField<Track>("track", "a description");
   const auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "Events", "containers.root");
   for (int entry = 0; entry < 12; ++entry) {
     (*map)[std::to_string(entry)] = entry;
@@ -159,7 +159,7 @@ inline void write_containers() {
 template <typename T>
 void write_fields(const std::string& path, T x, const std::string& other) {
   auto model = ROOT::RNTupleModel::Create();
-  *model->MakeField<T>("x") = x;
+  *model->MakeField<T>("x", "a description") = x;
   *model->MakeField<std::vector<int>>(other) = {1, 2};
   ROOT::RNTupleWriter::Recreate(std::move(model), "Events", path)->Fill();
 }

@@ -206,7 +206,12 @@ std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {
 std::unique_ptr<ROOT::RNTupleModel> FieldPlan::reader_model(std::size_t model) const {
   auto result = ROOT::RNTupleModel::CreateBare();
   for (const Field& field : fields_) {
-    if (!field.is_projected && model_has(model, field)) result->AddField(build(field));
+    if (field.is_projected || !model_has(model, field)) continue;
+    std::unique_ptr<RFieldBase> built = build(field);
+    // A reader rejects fields that have descriptions.
+    built->SetDescription("");
+    for (RFieldBase& member : *built) member.SetDescription("");
+    result->AddField(std::move(built));
   }
   return result;
 }
