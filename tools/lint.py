@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,6 +36,15 @@ def fingerprint(command: list[str]) -> str:
     return digest.hexdigest()
 
 
+@cache
+def system_headers() -> list[str]:
+    """g++ searches these unasked, so no compile command names them. Its own intrinsics are not for clang."""
+    log = subprocess.run(["g++", "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True).stderr
+    folders = log.partition("#include <...> search starts here:")[2].partition("End of search list.")[0].splitlines()
+    shared = [folder.strip() for folder in folders if folder and not re.search(r"/[0-9.]+/include(-fixed)?$", folder)]
+    return [f"--extra-arg=-isystem{folder}" for folder in [*shared, os.environ["CONDA_PREFIX"] + "/include"]]
+
+
 def tidy(source: Path, command: list[str] | None) -> bool:
     if command is None:
         print(f"{source}: no target builds it")
@@ -42,7 +52,9 @@ def tidy(source: Path, command: list[str] | None) -> bool:
     stamp = PASSED / fingerprint(command)
     if stamp.exists():
         return True
-    result = subprocess.run(["clang-tidy", "--quiet", "-p", BUILD, source], capture_output=True, text=True)
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", "-p", str(BUILD), *system_headers(), str(source)], capture_output=True, text=True
+    )
     if result.returncode != 0:
         print(result.stdout, re.sub(r"\d+ warnings? generated\.\n", "", result.stderr), flush=True)
         return False

@@ -8,7 +8,7 @@ namespace skimdex {
 std::string_view name_of(Type type) {
   static constexpr std::array<std::string_view, 13> kNames = {"bool",   "int8",   "uint8", "int16",  "uint16",
                                                               "int32",  "uint32", "int64", "uint64", "float",
-                                                              "double", "text",   "object"};
+                                                              "double", "text",   "opaque"};
   return kNames[static_cast<std::size_t>(std::min(type, Type::kOpaque))];
 }
 

@@ -17,7 +17,7 @@ class Cursor {
 
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) fail_short();
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
@@ -26,7 +26,7 @@ class Cursor {
   template <typename T>
   T fixed() {
     T value;
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

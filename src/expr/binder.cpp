@@ -109,7 +109,7 @@ class Binder {
     Expr leaf{.op = Op::kColumn, .is_array = first.is_array, .text = name};
     for (const ColumnInfo* form : forms) {
       if (form->type == Type::kOpaque && !form->is_array) {
-        fail_at(source_, place, "'{}' is {}, which an expression cannot read", name, form->opaque_reason);
+        fail_at(source_, place, "'{}' cannot be read: it is {}", name, form->opaque_reason);
       }
       const bool alike = is_number(form->type) ? is_number(first.type) : form->type == first.type;
       if (!alike || form->is_array != first.is_array || form->inner_sizes != first.inner_sizes) {

@@ -146,7 +146,8 @@ Expr folded(Expr node, std::string_view source) {
 
 void require_readable(const Expr& expr, std::string_view source) {
   if (expr.kind != Kind::kObject) return;
-  fail_at(source, expr.place, "only the length of '{}' can be read; name one of its members, or use Length$",
+  fail_at(source, expr.place,
+          "only the length of '{}' can be read, with Length$; `skimdex info` says why, and lists any members",
           expr.text);
 }
 

@@ -59,11 +59,31 @@ std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment
   Formula formula;
   formula.result_ = formula.emit(expr, segment).place;
   if (!formula.is_exact_ || formula.loads_.empty()) return std::nullopt;
+  const StoredColumn& first = *formula.loads_.front().column;
+  const StoredColumn& last = *formula.loads_.back().column;
+  if (formula.loads_.size() <= 2 && first.sketch() != nullptr && last.sketch() != nullptr) {
+    formula.band_ = Band::find(first, last, [&](Bounds a, Bounds b) { return formula.judge(a, b); });
+  }
   return formula;
+}
+
+std::optional<bool> Formula::judge(Bounds first, Bounds last) {
+  bounds_[loads_.front().result] = first;
+  bounds_[loads_.back().result] = last;
+  for (const Step& step : steps_) {
+    const bool is_unary = step.op == Op::kMath || step.op == Op::kNegate || step.op == Op::kAbs;
+    Bounds a = bounds_[step.args[0]];
+    Bounds b = is_unary ? a : bounds_[step.args[1]];
+    if (step.op == Op::kMultiply && step.args[0] == step.args[1]) a = b = bounds_of(Op::kAbs, a, a);
+    bounds_[step.result] = step.function != nullptr ? Bounds() : bounds_of(step.op, a, b);
+  }
+  const Bounds holds = bounds_of(Op::kNotEqual, bounds_[result_], {0, 0});
+  return holds.low == holds.high ? std::optional(holds.low == 1) : std::nullopt;
 }
 
 Formula::Operand Formula::constant(double value, bool is_integer) {
   std::fill_n(registers_.extend(kFormulaRows), kFormulaRows, value);
+  bounds_.push_back({value, value});
   is_exact_ &= !is_integer || std::abs(value) < kExactIntegers;
   return {static_cast<Register>(registers_.size() / kFormulaRows - 1),
           is_integer ? std::optional(std::abs(value)) : std::nullopt};
@@ -113,7 +133,7 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
       const MathFunction* function = find_math(expr.text, args.size());
       const Operand result = step(Op::kMath, {}, function->gives_flag ? std::optional(1.0) : std::nullopt);
       std::ranges::transform(args, steps_.back().args.begin(), &Operand::place);
-      steps_.back().function = function;
+      if (function->name != "sqrt") steps_.back().function = function;
       return result;
     }
     default: break;
@@ -138,7 +158,7 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
 double Formula::cost() const {
   double cost = 6.0 * static_cast<double>(loads_.size());
   for (const Step& step : steps_) cost += step.op == Op::kMath || step.op == Op::kPower ? 16 : 2;
-  return cost;
+  return band_ ? static_cast<double>(loads_.size()) + (1 - band_->share()) * cost : cost;
 }
 
 void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
@@ -152,7 +172,7 @@ void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
   }
   for (const Step& step : steps_) {
     double* out = values(step.result);
-    if (step.function == nullptr || step.function->name == "sqrt") {
+    if (step.function == nullptr) {
       compute(step.op, values(step.args[0]), values(step.args[1]), count, out);
       continue;
     }
@@ -166,6 +186,18 @@ void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
 }
 
 bool Formula::keep(std::uint32_t block, bool passing, Mask mask) {
+  if (!band_) return keep_by_values(block, passing, mask);
+  passed_.clear();
+  if (!passing) passed_.append(mask);
+  const Mask passed = passing ? mask : Mask(passed_);
+  unsettled_.resize(mask.size());
+  band_->settle(block, passed, unsettled_);
+  keep_by_values(block, false, unsettled_);
+  const bool any = keep_bits(unsettled_.data(), false, passed);
+  return passing ? any : keep_bits(passed.data(), false, mask);
+}
+
+bool Formula::keep_by_values(std::uint32_t block, bool passing, Mask mask) {
   std::size_t count = count_bits(mask);
   const bool picks = count * kRowsForEachPicked < mask.size() * 64 ||
                      !std::ranges::all_of(loads_, [](const Load& load) { return is_narrow(load.column->record()); });

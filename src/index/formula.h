@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/functions.h"
-#include "index/segment.h"
+#include "index/band.h"
 
 namespace skimdex {
 
@@ -35,6 +35,7 @@ class Formula {
     Op op;
     Register result;
     std::array<Register, 4> args;
+    /// For kMath, unless it is the square root.
     const MathFunction* function;
   };
 
@@ -50,6 +51,9 @@ class Formula {
   Operand step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude);
   Operand arithmetic(Op link, Operand a, Operand b);
   double* values(Register place) { return registers_.data() + place * kFormulaRows; }
+  /// Whether the test holds for all values of the first and the last load within these bounds, or for none.
+  std::optional<bool> judge(Bounds first, Bounds last);
+  bool keep_by_values(std::uint32_t block, bool passing, Mask mask);
   /// Sets a bit for each of `count` loaded rows, from `first` on, where the test is true.
   void run(std::size_t first, std::size_t count, std::uint64_t* bits);
 
@@ -57,9 +61,13 @@ class Formula {
   std::vector<Step> steps_;
   Register result_ = 0;
   bool is_exact_ = true;
+  std::optional<Band> band_;
+  std::vector<Bounds> bounds_;
   Reals registers_;
   Positions positions_;
   Buffer<std::uint64_t> bits_;
+  Buffer<std::uint64_t> passed_;
+  Buffer<std::uint64_t> unsettled_;
 };
 
 }  // namespace skimdex

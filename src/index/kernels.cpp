@@ -13,8 +13,36 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// The hardware's own prefetch stops at each page and at each skipped word.
-constexpr std::size_t kPrefetchBytes = 1024;
+constexpr std::size_t kPrefetchBytes = 2048;
 constexpr std::size_t kLineBytes = 64;
+
+/// Calls `visit(word)` for at least the words of `mask` that are not zero. `fetch(word, offset)` prefetches what lies
+/// `offset` bytes past a word's data.
+template <typename Fetch, typename Visit>
+HWY_INLINE void for_each_open_word(Mask mask, Fetch fetch, Visit visit) {
+  constexpr std::size_t kWordsAtOnce = words_for(kBlockRows);
+  for (std::size_t first = 0; first < mask.size(); first += kWordsAtOnce) {
+    const std::size_t end = std::min(mask.size(), first + kWordsAtOnce);
+    std::size_t open = 0;
+    for (std::size_t word = first; word < end; ++word) open += mask[word] != 0 ? 1 : 0;
+    // Where many are open, a branch for each word would often be guessed wrong.
+    if (3 * open > end - first) {
+      for (std::size_t word = first; word < end; ++word) {
+        fetch(word, kPrefetchBytes);
+        visit(word);
+      }
+      continue;
+    }
+    std::array<std::uint32_t, kWordsAtOnce> words;
+    open = 0;
+    for (std::size_t word = first; word < end; ++word) {
+      words[open] = word;
+      open += mask[word] != 0 ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < open; ++i) fetch(words[i], 0);
+    for (std::size_t i = 0; i < open; ++i) visit(words[i]);
+  }
+}
 
 /// `group(word)` gives the address of a word's 64 codes, and `extract(word, vector)` frees them of their neighbours.
 template <typename T, typename Group, typename Extract>
@@ -26,14 +54,13 @@ HWY_INLINE bool keep_range(Group group, Extract extract, T least, T span, bool i
   const auto start = hn::Set(d, static_cast<T>(least ^ kSign));
   const auto limit = hn::BitCast(signed_d, hn::Set(d, static_cast<T>(span ^ kSign)));
   const std::uint64_t flip = inside ? ~std::uint64_t{0} : 0;
-  constexpr std::size_t kWordsAhead = kPrefetchBytes / (64 * sizeof(T));
   std::uint64_t any = 0;
-  for (std::size_t word = 0; word < mask.size(); ++word) {
-    if (mask[word] == 0) continue;
+  const auto fetch = [&](std::size_t word, std::size_t offset) HWY_ATTR {
+    for (std::size_t line = 0; line < sizeof(T); ++line)
+      hwy::Prefetch(reinterpret_cast<const char*>(group(word)) + offset + line * kLineBytes);
+  };
+  for_each_open_word(mask, fetch, [&](std::size_t word) HWY_ATTR {
     const T* codes = group(word);
-    for (std::size_t line = 0; line < sizeof(T); ++line) {
-      hwy::Prefetch(reinterpret_cast<const char*>(codes + 64 * kWordsAhead) + line * kLineBytes);
-    }
     std::uint64_t outside = 0;
     HWY_UNROLL(8)
     for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
@@ -41,7 +68,7 @@ HWY_INLINE bool keep_range(Group group, Extract extract, T least, T span, bool i
       outside |= hn::BitsFromMask(signed_d, hn::Gt(shifted, limit)) << i;
     }
     any |= mask[word] &= outside ^ flip;
-  }
+  });
   return any != 0;
 }
 
@@ -95,21 +122,21 @@ bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask)
   }
 }
 
-std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
-                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any) {
+std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test, bool inside, Mask mask,
+                         std::uint32_t* unsettled) {
   const hn::CappedTag<std::uint8_t, 64> d;
   const hn::RebindToSigned<decltype(d)> signed_d;
-  const auto start = hn::Set(d, static_cast<std::uint8_t>(least ^ 0x80));
-  const auto limit = hn::BitCast(signed_d, hn::Set(d, static_cast<std::uint8_t>(span ^ 0x80)));
-  const auto first_edge = hn::Set(d, edges[0]);
-  const auto second_edge = hn::Set(d, edges[1]);
-  const std::uint8_t* codes = values_in<std::uint8_t>(block.bytes).data();
+  const auto start = hn::Set(d, static_cast<std::uint8_t>(test.least ^ 0x80));
+  const auto limit = hn::BitCast(signed_d, hn::Set(d, static_cast<std::uint8_t>(test.span ^ 0x80)));
+  const auto first_edge = hn::Set(d, test.edges[0]);
+  const auto second_edge = hn::Set(d, test.edges[1]);
+  const std::uint8_t* codes = values_in<std::uint8_t>(sketch.bytes).data();
+  const char* key_codes = keys.bytes.data();
+  const std::size_t key_bytes = bits_of(keys.info->packing) / 8;
   const std::uint64_t flip = inside ? ~std::uint64_t{0} : 0;
-  std::uint64_t settled = 0;
   std::uint32_t* next = unsettled;
-  for (std::size_t word = 0; word < mask.size(); ++word) {
-    if (mask[word] == 0) continue;
-    hwy::Prefetch(codes + 64 * word + kPrefetchBytes);
+  const auto fetch = [&](std::size_t word, std::size_t offset) HWY_ATTR { hwy::Prefetch(codes + 64 * word + offset); };
+  for_each_open_word(mask, fetch, [&](std::size_t word) HWY_ATTR {
     std::uint64_t outside = 0;
     std::uint64_t on_edge = 0;
     HWY_UNROLL(4)
@@ -119,24 +146,62 @@ std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t sp
       on_edge |= hn::BitsFromMask(d, hn::Or(hn::Eq(vector, first_edge), hn::Eq(vector, second_edge))) << i;
     }
     on_edge &= mask[word];
-    const std::uint64_t kept = mask[word] & (outside ^ flip) & ~on_edge;
-    mask[word] = kept | on_edge;
-    settled |= kept;
+    mask[word] = (mask[word] & (outside ^ flip)) | on_edge;
     // One is written in any case: a branch on whether there is one would often be guessed wrong.
     do {
+      const std::size_t found = on_edge != 0 ? 1 : 0;
       *next = 64 * word + hwy::Num0BitsBelowLS1Bit_Nonzero64(on_edge | std::uint64_t{1} << 63);
-      next += on_edge != 0 ? 1 : 0;
+      hwy::Prefetch(key_codes + (*next * key_bytes & -found));
+      next += found;
       on_edge &= on_edge - 1;
     } while (HWY_UNLIKELY(on_edge != 0));
-  }
-  any = settled != 0;
+  });
   return next - unsettled;
+}
+
+void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
+                  Mask mask, std::uint64_t* HWY_RESTRICT unsettled) {
+  const std::uint8_t* across = values_in<std::uint8_t>(first.bytes).data();
+  const std::uint8_t* along = values_in<std::uint8_t>(second.bytes).data();
+  const hn::CappedTag<std::uint8_t, 64> d;
+  const auto first_base = hn::Set(d, static_cast<std::uint8_t>(first.info->least));
+  const auto second_base = hn::Set(d, static_cast<std::uint8_t>(second.info->least));
+  const auto holds = [&](const BucketRanges& ranges, auto strip, auto bucket) HWY_ATTR {
+#if HWY_TARGET == HWY_SCALAR
+    const auto least = hn::Set(d, ranges.least[hn::GetLane(strip)]);
+    const auto greatest = hn::Set(d, ranges.greatest[hn::GetLane(strip)]);
+#else
+    const auto least = hn::TableLookupBytes(hn::LoadDup128(d, ranges.least.data()), strip);
+    const auto greatest = hn::TableLookupBytes(hn::LoadDup128(d, ranges.greatest.data()), strip);
+#endif
+    return hn::BitsFromMask(
+        d, hn::Eq(hn::Or(hn::SaturatedSub(least, bucket), hn::SaturatedSub(bucket, greatest)), hn::Zero(d)));
+  };
+  const auto fetch = [&](std::size_t word, std::size_t offset) HWY_ATTR {
+    hwy::Prefetch(across + 64 * word + offset);
+    hwy::Prefetch(along + 64 * word + offset);
+  };
+  std::fill_n(unsettled, mask.size(), 0);
+  for_each_open_word(mask, fetch, [&](std::size_t word) HWY_ATTR {
+    std::uint64_t may_pass = 0;
+    std::uint64_t passes = 0;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+      const auto strip = hn::ShiftRight<4>(hn::Add(hn::LoadU(d, across + 64 * word + i), first_base));
+      const auto bucket = hn::Add(hn::LoadU(d, along + 64 * word + i), second_base);
+      may_pass |= holds(possible, strip, bucket) << i;
+      passes |= holds(certain, strip, bucket) << i;
+    }
+    unsettled[word] = (mask[word] &= may_pass) & ~passes;
+  });
 }
 
 bool keep_bits(const std::uint64_t* HWY_RESTRICT bits, bool inside, Mask mask) {
   const std::uint64_t flip = inside ? 0 : ~std::uint64_t{0};
   std::uint64_t any = 0;
   for (std::size_t word = 0; word < mask.size(); ++word) any |= mask[word] &= bits[word] ^ flip;
+  // In a stream, the next block follows.
+  for (std::size_t word = 0; word < mask.size(); word += kLineBytes / 8) hwy::Prefetch(bits + mask.size() + word);
   return any != 0;
 }
 
@@ -148,17 +213,18 @@ std::size_t count_bits(Mask mask) {
 
 std::size_t positions_of(Mask mask, std::uint32_t* out) {
   std::uint32_t* next = out;
-  for (std::size_t word = 0; word < mask.size(); ++word) {
+  const auto fetch_nothing = [](std::size_t, std::size_t) HWY_ATTR {};
+  for_each_open_word(mask, fetch_nothing, [&](std::size_t word) HWY_ATTR {
     std::uint64_t bits = mask[word];
     std::uint32_t* const end = next + hwy::PopCount(bits);
-    // Eight at a time, wanted or not: a branch for each bit would be guessed wrong once a word.
-    for (; next < end; next += 8) {
-      for (int i = 0; i < 8; ++i, bits &= bits - 1) {
-        next[i] = 64 * word + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | std::uint64_t{1} << 63);
-      }
-    }
+    // Four at a time, wanted or not: a branch for each bit would be guessed wrong once a word.
+    do {
+      HWY_UNROLL(4)
+      for (int i = 0; i < 4; ++i, bits &= bits - 1)
+        *next++ = 64 * word + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | std::uint64_t{1} << 63);
+    } while (next < end);
     next = end;
-  }
+  });
   return next - out;
 }
 
@@ -167,6 +233,8 @@ HWY_INLINE void gather(const Block& block, std::span<const std::uint32_t> positi
   constexpr std::size_t kAhead = 32;
   const auto least = static_cast<T>(block.info->least);
   visit_codes(block, [&](auto code_at, auto address_of) HWY_ATTR {
+    for (const std::uint32_t position : positions.first(std::min(kAhead, positions.size())))
+      hwy::Prefetch(address_of(position));
     std::size_t i = 0;
     for (; i + kAhead < positions.size(); ++i) {
       hwy::Prefetch(address_of(positions[i + kAhead]));
@@ -235,6 +303,7 @@ HWY_EXPORT(positions_of);
 HWY_EXPORT(gather_keys);
 HWY_EXPORT(unpack_codes);
 HWY_EXPORT(keep_buckets);
+HWY_EXPORT(keep_in_band);
 HWY_EXPORT(gather_low_keys);
 HWY_EXPORT(count_runs);
 HWY_EXPORT(target_name);
@@ -243,9 +312,14 @@ bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask)
   return HWY_DYNAMIC_DISPATCH(keep_codes)(block, least, span, inside, mask);
 }
 
-std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
-                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any) {
-  return HWY_DYNAMIC_DISPATCH(keep_buckets)(block, least, span, edges, inside, mask, unsettled, any);
+std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test, bool inside, Mask mask,
+                         std::uint32_t* unsettled) {
+  return HWY_DYNAMIC_DISPATCH(keep_buckets)(sketch, keys, test, inside, mask, unsettled);
+}
+
+void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
+                  Mask mask, std::uint64_t* unsettled) {
+  HWY_DYNAMIC_DISPATCH(keep_in_band)(first, second, possible, certain, mask, unsettled);
 }
 
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out) {

@@ -23,10 +23,32 @@ struct Block {
 /// Words that are zero cost no read. For packings of 4 bits and more. Returns whether any bit is left.
 bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask);
 
-/// Like keep_codes() for codes of 8 bits, but also keeps the set bits whose code is one of `edges`, and writes their
-/// positions. `unsettled` needs room for all. Returns their number, and in `any` whether any other bit is left.
-std::size_t keep_buckets(const Block& block, std::uint8_t least, std::uint8_t span, std::array<std::uint8_t, 2> edges,
-                         bool inside, Mask mask, std::uint32_t* unsettled, bool& any);
+/// What a range of keys is in a block of a sketch: its codes, of which `edges` also stand for keys outside it.
+struct BucketTest {
+  std::uint8_t least = 0;
+  std::uint8_t span = 0;
+  std::array<std::uint8_t, 2> edges{};
+};
+
+/// Like keep_codes(), but also keeps the set bits on an edge, writes their positions, and prefetches their `keys`.
+/// `unsettled` needs room for all and one more. Returns their number.
+std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test, bool inside, Mask mask,
+                         std::uint32_t* unsettled);
+
+/// For each 16 buckets of one sketch, a range of the buckets of another.
+struct BucketRanges {
+  std::array<std::uint8_t, 16> least{};
+  std::array<std::uint8_t, 16> greatest{};
+
+  void set(std::size_t strip, std::size_t begin, std::size_t end) {
+    least[strip] = begin == end ? 1 : begin;
+    greatest[strip] = begin == end ? 0 : end - 1;
+  }
+};
+
+/// Keeps the set bits whose pair of buckets is `possible`, and writes to `unsettled` those of them not `certain`.
+void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
+                  Mask mask, std::uint64_t* unsettled);
 
 /// Keeps the set bits that are set, or with `inside` false clear, in `bits`. Returns whether any bit is left.
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask);

@@ -122,17 +122,16 @@ bool Scanner::keep_by_sketch(const Probe& probe, bool passing, Mask mask) {
     return static_cast<std::uint8_t>(std::clamp(bucket, info.least, info.greatest) - info.least);
   };
   positions_.resize(mask.size() * 64 + 1);
-  bool any = false;
-  positions_.resize(keep_buckets(sketch.read(block_), code(first), code(last) - code(first),
-                                 {code(has_first ? first : last), code(has_last ? last : first)}, passing, mask,
-                                 positions_.data(), any));
+  const BucketTest test{code(first),
+                        static_cast<std::uint8_t>(code(last) - code(first)),
+                        {code(has_first ? first : last), code(has_last ? last : first)}};
+  positions_.resize(keep_buckets(sketch.read(block_), keys.read(block_), test, passing, mask, positions_.data()));
   const Buffer<Key> unsettled = keys.gather(block_, positions_);
   for (std::size_t i = 0; i < unsettled.size(); ++i) {
     const bool stays = (unsettled[i] - probe.keys.least <= probe.keys.greatest - probe.keys.least) == passing;
     mask[positions_[i] / 64] ^= std::uint64_t{!stays} << (positions_[i] % 64);
-    any |= stays;
   }
-  return any;
+  return has_bits(mask);
 }
 
 Mask Scanner::match_tail(const Probe& probe) {

@@ -59,6 +59,10 @@ class Stream {
 /// Sets the first `count` bits of `mask`, and clears the rest.
 void fill_mask(Mask mask, std::size_t count);
 
+inline bool has_bits(Mask mask) {
+  return std::ranges::any_of(mask, [](std::uint64_t word) { return word != 0; });
+}
+
 /// Keeps only, or with `inside` false clears, the bits at ascending `positions`. False means that none is left.
 template <typename Position>
 bool keep_positions(std::span<const Position> positions, bool inside, Mask mask) {

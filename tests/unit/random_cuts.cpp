@@ -112,7 +112,8 @@ class Composer {
   Composer(Random& random, const std::vector<Event>& events) : random_(random), events_(events) {}
 
   Formula cut() {
-    if (below(6) != 0) return test(3, false);
+    if (below(4) == 0) return test_on_two_reals();
+    if (below(5) != 0) return test(3, false);
     const Formula each = junction(test(2, true), below(2) == 0, test(1, false));
     const auto any = [each](const Event& event, std::size_t) {
       bool passes = false;
@@ -214,6 +215,24 @@ class Composer {
       case 5: return binary(a, "<", b, true, std::less());
       default: return binary(a, ">", b, true, std::greater());
     }
+  }
+
+  /// These reach the bounds that the index works out from its sketches.
+  Formula test_on_two_reals() {
+    const auto real = [&] {
+      Formula column = scalar(9 + below(6));
+      switch (below(6)) {
+        case 0: return unary("abs", column, false, [](Real x) { return std::abs(x); });
+        case 1: return unary("sqrt", column, false, [](Real x) { return std::sqrt(static_cast<double>(x)); });
+        case 2: return arithmetic(column, below(2) == 0 ? column : threshold(column));
+        default: return column;
+      }
+    };
+    const Formula first = real();
+    const Formula subject = below(5) == 0 ? first : arithmetic(first, real());
+    Formula holds = comparison(subject, threshold(subject));
+    if (below(3) == 0) holds = unary("!", holds, true, [](Real x) { return x == 0; });
+    return below(2) == 0 ? holds : junction(scalar(5 + below(4)), below(2) == 0, holds);
   }
 
   Formula simple_test(bool on_particles) {

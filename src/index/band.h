@@ -1,0 +1,42 @@
+// Where in the plane of two sketched columns a test can hold. It settles most rows from two bytes each.
+#pragma once
+
+#include <functional>
+
+#include "index/segment.h"
+
+namespace skimdex {
+
+/// The least and the greatest that a value can be. Unless both are finite it can be anything, NaN too.
+struct Bounds {
+  double low = NAN;
+  double high = NAN;
+
+  [[nodiscard]] bool is_known() const { return std::isfinite(low) && std::isfinite(high); }
+};
+
+/// For the operations of compute(). Rounding never reverses an order, so the ends need no margin.
+Bounds bounds_of(Op op, Bounds a, Bounds b);
+
+class Band {
+ public:
+  /// Whether the test holds for all values within these bounds, or for none.
+  using Judge = std::function<std::optional<bool>(Bounds first, Bounds second)>;
+
+  /// Both columns have sketches, and may be the same. Nothing if it would settle few rows.
+  static std::optional<Band> find(const StoredColumn& first, const StoredColumn& second, const Judge& judge);
+
+  /// The share of rows that it settles.
+  [[nodiscard]] double share() const { return share_; }
+  /// Clears the bits of rows that surely fail, and sets in `unsettled` those of the rest that need their values.
+  void settle(std::uint32_t block, Mask mask, Mask unsettled) const;
+
+ private:
+  const Stream* first_ = nullptr;
+  const Stream* second_ = nullptr;
+  BucketRanges possible_;
+  BucketRanges certain_;
+  double share_ = 0;
+};
+
+}  // namespace skimdex
