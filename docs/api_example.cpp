@@ -13,12 +13,14 @@ int main(int argc, char** argv) try {
 
   dataset.select(cut, {"entry", "Muon_pt"}, [](const skimdex::Rows& rows) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      std::cout << "entry " << std::get<std::int64_t>(rows.at(row, 0)) << " muons " << rows.length(row, 1).value_or(0) << '\n';
+      std::cout << "entry " << std::get<std::int64_t>(rows.at(row, 0)) << " muons " << rows.length(row, 1).value_or(0)
+                << '\n';
     }
   });
 
   std::cout << "skimmed " << dataset.skim(cut, {.output = "example.root", .force = true}, run).events << '\n';
-  std::cout << "picked " << dataset.pick({"1:2272915:227291401"}, {.output = "one.root", .force = true}, run).events << '\n';
+  std::cout << "picked " << dataset.pick({"1:2272915:227291401"}, {.output = "one.root", .force = true}, run).events
+            << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

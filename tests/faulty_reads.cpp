@@ -15,7 +15,8 @@ void misbehave(int descriptor) {
   if (::readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), target.data(), target.size() - 1) < 0) return;
   const std::string path = target.data();
   if (path.ends_with("crash.root")) std::raise(SIGSEGV);
-  if (path.ends_with("crash-once.root") && ::open((path + ".crashed").c_str(), O_CREAT | O_EXCL, 0600) >= 0) std::raise(SIGSEGV);
+  if (path.ends_with("crash-once.root") && ::open((path + ".crashed").c_str(), O_CREAT | O_EXCL, 0600) >= 0)
+    std::raise(SIGSEGV);
   if (!path.ends_with("hang.root")) return;
   ::open((path + ".hanging").c_str(), O_CREAT, 0600);
   while (true) ::pause();

@@ -161,7 +161,9 @@ std::vector<std::string> read_id_list(const std::string& path) {
     const std::string_view line = content_of(lines[number]);
     if (line.empty() || line == header_line) continue;
     try {
-      if (ids.empty() && !header && (header = header_of(line))) {
+      const bool is_first = ids.empty() && !header;
+      if (is_first) header = header_of(line);
+      if (is_first && header) {
         header_line = line;
       } else {
         ids.push_back((header ? id_under(*header, line) : parse_event_id(line)).text());

@@ -44,6 +44,7 @@ IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids
   wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
 
   std::vector<std::string> tags;
+  tags.reserve(columns.size());
   for (const std::string& name : columns) {
     tags.push_back(snapshot.catalog().knows(name) ? compile_name(name, snapshot.catalog()).text : name);
   }

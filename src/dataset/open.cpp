@@ -33,6 +33,7 @@ void notify_gaps(const Dataset::State& state, const RunOptions& run) {
   const Manifest& manifest = state.snapshot->manifest();
   if (!manifest.failures.empty()) {
     std::vector<std::string> causes;
+    causes.reserve(manifest.failures.size());
     for (const Failure& failure : manifest.failures)
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
     notify(run, "warning: {} is incomplete; it lacks {}", state.name,

@@ -240,8 +240,8 @@ class Parser {
   Expr name_or_call(const Token& token) {
     const std::uint32_t begin = token.place.begin;
     std::string name;
-    for (std::size_t i = 0; i < token.text.size(); ++i) {
-      if (token.text[i] != '>') name += token.text[i] == '-' ? '.' : token.text[i];
+    for (const char c : token.text) {
+      if (c != '>') name += c == '-' ? '.' : c;
     }
     const std::size_t dot = name.rfind('.');
     if (!peek().is("(")) return node(Op::kName, begin, {}, std::move(name));

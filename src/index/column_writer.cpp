@@ -25,7 +25,7 @@ struct KeySource {
 };
 
 template <typename T, typename ToKey>
-KeySource source_of(Coding coding, std::span<const T> values, ToKey to_key) {
+KeySource source_of(Coding coding, std::span<const T> values, const ToKey& to_key) {
   return {coding, [values, to_key](std::size_t first, std::span<Key> keys) {
             std::ranges::transform(values.subspan(first, keys.size()), keys.begin(), to_key);
           }};
@@ -54,7 +54,7 @@ KeySource number_keys(const ColumnData& column) {
                                                                    [](Key a, Key b) { return a | b; }) >= Coding::kBias;
       const Key bias = has_negative ? Coding::kBias : 0;
       const Sort sort = column.type == Type::kBool ? Sort::kFlag : has_negative ? Sort::kSigned : Sort::kUnsigned;
-      return source_of({sort}, values, [bias](T value) { return static_cast<Key>(value) ^ bias; });
+      return source_of({sort}, values, [=](T value) { return static_cast<Key>(value) ^ bias; });
     }
   });
 }

@@ -66,6 +66,7 @@ bool ValueTableWriter::choose_lists() {
   // Blocks of two values are lists or bits already.
   if (rows_ < kBlockRows || tallies_.size() <= 2) return false;
   std::vector<std::pair<std::uint64_t, Key>> by_cost;
+  by_cost.reserve(tallies_.size());
   for (const auto& [key, tally] : tallies_) by_cost.emplace_back(tally.runs, key);
   std::ranges::sort(by_cost);
   maybe_listed_.resize(kFilterSize);

@@ -26,7 +26,7 @@ bool send_message(int socket, std::string_view bytes) {
   const auto send = [socket](const char* from, std::size_t size) { return ::send(socket, from, size, MSG_NOSIGNAL); };
   const std::uint64_t size = bytes.size();
   return transfer_all(reinterpret_cast<const char*>(&size), sizeof size, send) &&
-         transfer_all(bytes.data(), size, send);
+         transfer_all(bytes.data(), bytes.size(), send);
 }
 
 std::optional<std::string> receive_message(int socket) {

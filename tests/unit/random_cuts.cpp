@@ -11,6 +11,8 @@ using Real = long double;
 double uniform(Random& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 double falling(Random& random) { return -std::log1p(-uniform(random)); }
 
+double peaked(Random& random) { return (random() % 2 == 0 ? 1 : -1) * falling(random); }
+
 float odd_float(Random& random) {
   constexpr std::array<float, 6> kOdd = {NAN, -NAN, INFINITY, -INFINITY, 0.0F, -0.0F};
   return random() % 50 == 0 ? kOdd[random() % kOdd.size()] : static_cast<float>(30 * falling(random));
@@ -38,9 +40,8 @@ const auto kScalars = std::to_array<Scalar>({
     {"most", Type::kBool, [](Random& r, std::size_t, int) -> Real { return r() % 300 != 0; }},
     {"met", Type::kFloat, [](Random& r, std::size_t, int) -> Real { return odd_float(r); }},
     {"ht", Type::kFloat, [](Random& r, std::size_t, int) -> Real { return static_cast<float>(200 * falling(r)); }},
-    {"shift", Type::kFloat,
-     [](Random& r, std::size_t, int) -> Real { return static_cast<float>(falling(r) - falling(r)); }},
-    {"weight", Type::kDouble, [](Random& r, std::size_t, int) -> Real { return falling(r) - falling(r); }, true},
+    {"shift", Type::kFloat, [](Random& r, std::size_t, int) -> Real { return static_cast<float>(peaked(r)); }},
+    {"weight", Type::kDouble, [](Random& r, std::size_t, int) -> Real { return peaked(r); }, true},
     {"coarse", Type::kDouble,
      [](Random& r, std::size_t, int) -> Real { return static_cast<double>(r() % 41) / 4 - 5; }},
     {"clock", Type::kFloat, [](Random&, std::size_t entry, int) -> Real { return static_cast<float>(entry) / 7; }},
@@ -65,7 +66,7 @@ Formula literal(Real value, bool is_integer) {
 }
 
 template <typename Operation>
-Formula unary(const std::string& name, const Formula& a, bool is_integer, Operation operation) {
+Formula unary(const std::string& name, const Formula& a, bool is_integer, const Operation& operation) {
   const auto value = [=](const Event& event, std::size_t element) -> Number {
     const Number x = a.value(event, element);
     return x ? Number(operation(*x)) : std::nullopt;
@@ -74,7 +75,7 @@ Formula unary(const std::string& name, const Formula& a, bool is_integer, Operat
 }
 
 template <typename Operation>
-Formula binary(const Formula& a, const char* symbol, const Formula& b, bool is_integer, Operation operation) {
+Formula binary(const Formula& a, const char* symbol, const Formula& b, bool is_integer, const Operation& operation) {
   const auto value = [=](const Event& event, std::size_t element) -> Number {
     const Number x = a.value(event, element);
     const Number y = b.value(event, element);
