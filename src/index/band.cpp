@@ -4,9 +4,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kBuckets = 256;
-constexpr std::size_t kBucketsInStrip = 16;
-/// Finer cells would cost more to judge than they save.
-constexpr std::size_t kBucketsInCell = 4;
+constexpr std::size_t kStrips = 16;
 
 Bounds truth(bool always, bool never) { return {always ? 1.0 : 0.0, never ? 0.0 : 1.0}; }
 
@@ -20,22 +18,48 @@ Bounds over_corners(Bounds a, Bounds b, Operation operation) {
   return {low, high};
 }
 
-/// The values of the buckets from `begin` up to `end`.
-Bounds values_of(const ColumnRecord& record, std::size_t begin, std::size_t end) {
-  const Buffer<Key>& bounds = record.sketch->bounds;
-  // A bucket that no key can reach may get any bounds.
-  const std::array keys{begin == 0 || begin > bounds.size() ? record.least : bounds[begin - 1],
-                        end > bounds.size() ? record.greatest : bounds[end - 1] - 1};
-  std::array<double, 2> values{};
-  keys_to_reals(record.coding, keys, values.data());
-  return {values[0], values[1]};
-}
+/// The buckets of a column: those of its sketch, or else one for each integer from its least on.
+class Axis {
+ public:
+  explicit Axis(const StoredColumn& column) : column_(column), record_(column.record()) {}
+
+  [[nodiscard]] bool exists() const { return record_.sketch || (!record_.coding.is_real() && record_.greatest - record_.least < kBuckets); }
+  [[nodiscard]] std::size_t size() const { return 1 + (record_.sketch ? record_.sketch->bounds.size() : record_.greatest - record_.least); }
+  [[nodiscard]] int strip_shift() const { return record_.sketch ? 4 : 0; }
+  /// Finer cells of a sketch would cost more to judge than they save.
+  [[nodiscard]] std::size_t cell_size() const { return record_.sketch ? 4 : 1; }
+
+  [[nodiscard]] std::size_t bucket_of(Key key) const {
+    return record_.sketch ? std::ranges::upper_bound(record_.sketch->bounds, key) - record_.sketch->bounds.begin() : key - record_.least;
+  }
+
+  /// Of the buckets from `begin`, which exists, up to `end`.
+  [[nodiscard]] Bounds values(std::size_t begin, std::size_t end) const {
+    const std::array keys{start_of(begin), end >= size() ? record_.greatest : start_of(end) - 1};
+    std::array<double, 2> ends{};
+    keys_to_reals(record_.coding, keys, ends.data());
+    return {ends[0], ends[1]};
+  }
+
+  [[nodiscard]] Buckets read(std::uint32_t block, Mask mask, Buffer<std::uint8_t>& scratch) const {
+    const Stream& stream = record_.sketch ? *column_.sketch() : column_.keys();
+    stream.require_count(block, mask);
+    return {stream.bytes(block, scratch), static_cast<std::uint8_t>(stream.info(block).least - (record_.sketch ? 0 : record_.least))};
+  }
+
+ private:
+  [[nodiscard]] Key start_of(std::size_t bucket) const {
+    return record_.sketch && bucket > 0 ? record_.sketch->bounds[bucket - 1] : record_.least + bucket;
+  }
+
+  const StoredColumn& column_;
+  const ColumnRecord& record_;
+};
 
 /// The second column's buckets within one strip of the first's.
 class Strip {
  public:
-  Strip(const ColumnRecord& record, const std::function<std::optional<bool>(Bounds)>& judge)
-      : record_(record), judge_(judge) {
+  Strip(Axis axis, std::function<std::optional<bool>(Bounds)> judge) : axis_(axis), judge_(std::move(judge)) {
     divide(0, kBuckets);
   }
 
@@ -45,9 +69,9 @@ class Strip {
 
  private:
   void divide(std::size_t begin, std::size_t end) {
-    if (begin > record_.sketch->bounds.size()) return;
-    const std::optional<bool> verdict = judge_(values_of(record_, begin, end));
-    if (!verdict && end - begin > kBucketsInCell) {
+    if (begin >= axis_.size()) return;
+    const std::optional<bool> verdict = judge_(axis_.values(begin, end));
+    if (!verdict && end - begin > axis_.cell_size()) {
       divide(begin, (begin + end) / 2);
       return divide((begin + end) / 2, end);
     }
@@ -59,8 +83,8 @@ class Strip {
     }
   }
 
-  const ColumnRecord& record_;
-  const std::function<std::optional<bool>(Bounds)>& judge_;
+  Axis axis_;
+  std::function<std::optional<bool>(Bounds)> judge_;
   std::size_t run_begin_ = 0;
 };
 
@@ -93,29 +117,36 @@ Bounds bounds_of(Op op, Bounds a, Bounds b) {
 }
 
 std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& second, const Judge& judge) {
+  const Axis across(first);
+  const Axis along(second);
+  if (!across.exists() || !along.exists()) return std::nullopt;
   Band band;
-  band.first_ = first.sketch();
-  band.second_ = second.sketch();
-  std::size_t unsettled = 0;
-  for (std::size_t strip = 0; strip < kBuckets / kBucketsInStrip; ++strip) {
-    const Bounds across = values_of(first.record(), strip * kBucketsInStrip, (strip + 1) * kBucketsInStrip);
-    const Strip found(second.record(), [&](Bounds along) { return judge(&first == &second ? along : across, along); });
+  band.first_ = &first;
+  band.second_ = &second;
+  std::array<std::size_t, kStrips> unsettled_samples{};
+  for (std::size_t strip = 0; strip < kStrips && strip << across.strip_shift() < across.size(); ++strip) {
+    const Bounds values = across.values(strip << across.strip_shift(), strip + 1 == kStrips ? kBuckets : (strip + 1) << across.strip_shift());
+    const Strip found(along, [&](Bounds others) { return judge(&first == &second ? others : values, others); });
     band.possible_.set(strip, found.possible.first, found.possible.second);
     band.certain_.set(strip, found.certain.first, found.certain.second);
-    unsettled += (found.possible.second - found.possible.first) - (found.certain.second - found.certain.first);
+    unsettled_samples[strip] = std::ranges::count_if(second.record().quantiles, [&](Key key) {
+      const std::size_t bucket = along.bucket_of(key);
+      const auto is_in = [&](const auto& range) { return bucket >= range.first && bucket < range.second; };
+      return is_in(found.possible) && !is_in(found.certain);
+    });
   }
-  band.share_ = 1 - static_cast<double>(unsettled * kBucketsInStrip) / (kBuckets * kBuckets);
+  double unsettled = 0;
+  for (const Key key : first.record().quantiles) {
+    unsettled += static_cast<double>(unsettled_samples[std::min(across.bucket_of(key) >> across.strip_shift(), kStrips - 1)]);
+  }
+  band.share_ = 1 - unsettled / static_cast<double>(first.record().quantiles.size() * second.record().quantiles.size());
   return band.share_ > 0.75 ? std::optional(band) : std::nullopt;
 }
 
-void Band::settle(std::uint32_t block, Mask mask, Mask unsettled) const {
-  if (first_->info(block).packing != Packing::kBits8 || second_->info(block).packing != Packing::kBits8) {
-    std::ranges::copy(mask, unsettled.begin());
-    return;
-  }
-  first_->require_count(block, mask);
-  second_->require_count(block, mask);
-  keep_in_band(first_->read(block), second_->read(block), possible_, certain_, mask, unsettled.data());
+void Band::settle(std::uint32_t block, Mask mask, Mask unsettled) {
+  const Axis across(*first_);
+  keep_in_band(across.read(block, mask, scratch_[0]), across.strip_shift(), Axis(*second_).read(block, mask, scratch_[1]), possible_, certain_, mask,
+               unsettled.data());
 }
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// Where in the plane of two sketched columns a test can hold. It settles most rows from two bytes each.
+// Where in the plane of two columns a test can hold. It settles most rows from two bytes each.
 #pragma once
 
 #include <functional>
@@ -23,17 +23,18 @@ class Band {
   /// Whether the test holds for all values within these bounds, or for none.
   using Judge = std::function<std::optional<bool>(Bounds first, Bounds second)>;
 
-  /// Both columns have sketches, and may be the same. Nothing if it would settle few rows.
+  /// The columns may be the same. Nothing unless each has a sketch or holds small integers, and most rows are settled.
   static std::optional<Band> find(const StoredColumn& first, const StoredColumn& second, const Judge& judge);
 
   /// The share of rows that it settles.
   [[nodiscard]] double share() const { return share_; }
   /// Clears the bits of rows that surely fail, and sets in `unsettled` those of the rest that need their values.
-  void settle(std::uint32_t block, Mask mask, Mask unsettled) const;
+  void settle(std::uint32_t block, Mask mask, Mask unsettled);
 
  private:
-  const Stream* first_ = nullptr;
-  const Stream* second_ = nullptr;
+  const StoredColumn* first_ = nullptr;
+  const StoredColumn* second_ = nullptr;
+  std::array<Buffer<std::uint8_t>, 2> scratch_;
   BucketRanges possible_;
   BucketRanges certain_;
   double share_ = 0;

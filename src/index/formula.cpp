@@ -61,7 +61,7 @@ std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment
   if (!formula.is_exact_ || formula.loads_.empty()) return std::nullopt;
   const StoredColumn& first = *formula.loads_.front().column;
   const StoredColumn& last = *formula.loads_.back().column;
-  if (formula.loads_.size() <= 2 && first.sketch() != nullptr && last.sketch() != nullptr) {
+  if (formula.loads_.size() <= 2) {
     formula.band_ = Band::find(first, last, [&](Bounds a, Bounds b) { return formula.judge(a, b); });
   }
   return formula;

@@ -159,13 +159,13 @@ std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test
   return next - unsettled;
 }
 
-void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
-                  Mask mask, std::uint64_t* HWY_RESTRICT unsettled) {
-  const std::uint8_t* across = values_in<std::uint8_t>(first.bytes).data();
-  const std::uint8_t* along = values_in<std::uint8_t>(second.bytes).data();
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
+                  std::uint64_t* HWY_RESTRICT unsettled) {
+  const std::uint8_t* across = first.codes;
+  const std::uint8_t* along = second.codes;
   const hn::CappedTag<std::uint8_t, 64> d;
-  const auto first_base = hn::Set(d, static_cast<std::uint8_t>(first.info->least));
-  const auto second_base = hn::Set(d, static_cast<std::uint8_t>(second.info->least));
+  const auto first_base = hn::Set(d, first.base);
+  const auto second_base = hn::Set(d, second.base);
   const auto holds = [&](const BucketRanges& ranges, auto strip, auto bucket) HWY_ATTR {
 #if HWY_TARGET == HWY_SCALAR
     const auto least = hn::Set(d, ranges.least[hn::GetLane(strip)]);
@@ -187,7 +187,7 @@ void keep_in_band(const Block& first, const Block& second, const BucketRanges& p
     std::uint64_t passes = 0;
     HWY_UNROLL(4)
     for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-      const auto strip = hn::ShiftRight<4>(hn::Add(hn::LoadU(d, across + 64 * word + i), first_base));
+      const auto strip = hn::Min(hn::ShiftRightSame(hn::Add(hn::LoadU(d, across + 64 * word + i), first_base), strip_shift), hn::Set(d, 15));
       const auto bucket = hn::Add(hn::LoadU(d, along + 64 * word + i), second_base);
       may_pass |= holds(possible, strip, bucket) << i;
       passes |= holds(certain, strip, bucket) << i;
@@ -252,11 +252,13 @@ void gather_low_keys(const Block& block, std::span<const std::uint32_t> position
   gather(block, positions, out);
 }
 
-void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* HWY_RESTRICT out) {
+template <typename T>
+HWY_INLINE void unpack(const Block& block, T base, std::size_t count, T* HWY_RESTRICT out) {
   std::size_t done = 0;
   if (block.info->packing == Packing::kBits4) {
     const std::uint8_t* bytes = values_in<std::uint8_t>(block.bytes).data();
     for (; done + 128 <= count; done += 128, bytes += 64) {
+      hwy::Prefetch(bytes + kPrefetchBytes);
       for (std::size_t i = 0; i < 64; ++i) {
         out[done + i] = base + (bytes[i] & 15U);
         out[done + 64 + i] = base + (bytes[i] >> 4);
@@ -264,9 +266,13 @@ void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std
     }
   }
   visit_codes(block, [&](auto code_at, auto) HWY_ATTR {
-    for (std::size_t i = done; i < count; ++i) out[i] = base + static_cast<std::uint32_t>(code_at(i));
+    for (std::size_t i = done; i < count; ++i) out[i] = base + static_cast<T>(code_at(i));
   });
 }
+
+void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) { unpack(block, base, count, out); }
+
+void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) { unpack(block, std::uint8_t{0}, count, out); }
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* HWY_RESTRICT out) {
   constexpr std::uint32_t kBitsInOneLoad = 56;
@@ -302,6 +308,7 @@ HWY_EXPORT(count_bits);
 HWY_EXPORT(positions_of);
 HWY_EXPORT(gather_keys);
 HWY_EXPORT(unpack_codes);
+HWY_EXPORT(unpack_bytes);
 HWY_EXPORT(keep_buckets);
 HWY_EXPORT(keep_in_band);
 HWY_EXPORT(gather_low_keys);
@@ -317,10 +324,12 @@ std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test
   return HWY_DYNAMIC_DISPATCH(keep_buckets)(sketch, keys, test, inside, mask, unsettled);
 }
 
-void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
-                  Mask mask, std::uint64_t* unsettled) {
-  HWY_DYNAMIC_DISPATCH(keep_in_band)(first, second, possible, certain, mask, unsettled);
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
+                  std::uint64_t* unsettled) {
+  HWY_DYNAMIC_DISPATCH(keep_in_band)(first, strip_shift, second, possible, certain, mask, unsettled);
 }
+
+void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) { HWY_DYNAMIC_DISPATCH(unpack_bytes)(block, count, out); }
 
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out) {
   HWY_DYNAMIC_DISPATCH(gather_low_keys)(block, positions, out);

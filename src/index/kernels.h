@@ -35,7 +35,7 @@ struct BucketTest {
 std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test, bool inside, Mask mask,
                          std::uint32_t* unsettled);
 
-/// For each 16 buckets of one sketch, a range of the buckets of another.
+/// For each of 16 strips of one column's buckets, a range of the buckets of another.
 struct BucketRanges {
   std::array<std::uint8_t, 16> least{};
   std::array<std::uint8_t, 16> greatest{};
@@ -46,9 +46,16 @@ struct BucketRanges {
   }
 };
 
-/// Keeps the set bits whose pair of buckets is `possible`, and writes to `unsettled` those of them not `certain`.
-void keep_in_band(const Block& first, const Block& second, const BucketRanges& possible, const BucketRanges& certain,
-                  Mask mask, std::uint64_t* unsettled);
+/// A block's buckets, each of which is a code plus `base`.
+struct Buckets {
+  const std::uint8_t* codes = nullptr;
+  std::uint8_t base = 0;
+};
+
+/// Keeps the set bits whose pair of buckets is `possible`, and writes to `unsettled` those of them not `certain`. A row's
+/// strip is its first bucket shifted right by `strip_shift`, or 15 if that is more.
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
+                  std::uint64_t* unsettled);
 
 /// Keeps the set bits that are set, or with `inside` false clear, in `bits`. Returns whether any bit is left.
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask);
@@ -66,6 +73,8 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, s
 
 /// The first `count` codes, cut to 32 bits, plus `base`. For packings of 1 bit and more.
 void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out);
+
+void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out);
 
 /// Integers must fit in an int64.
 void keys_to_reals(Coding coding, std::span<const Key> keys, double* out);

@@ -125,7 +125,7 @@ bool Scanner::keep_by_sketch(const Probe& probe, bool passing, Mask mask) {
   const BucketTest test{code(first),
                         static_cast<std::uint8_t>(code(last) - code(first)),
                         {code(has_first ? first : last), code(has_last ? last : first)}};
-  positions_.resize(keep_buckets(sketch.read(block_), keys.read(block_), test, passing, mask, positions_.data()));
+  positions_.resize(keep_buckets(sketch.read(block_), keys.locate(block_), test, passing, mask, positions_.data()));
   const Buffer<Key> unsettled = keys.gather(block_, positions_);
   for (std::size_t i = 0; i < unsettled.size(); ++i) {
     const bool stays = (unsettled[i] - probe.keys.least <= probe.keys.greatest - probe.keys.least) == passing;

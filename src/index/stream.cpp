@@ -8,6 +8,15 @@ namespace {
 /// A list of 16-bit positions replaces bits when it is at most half their size.
 constexpr std::size_t kRowsForEachListed = 32;
 
+/// More keys than this lie in most of a block's parts.
+constexpr std::size_t kMostKeysCheckedApart = 48;
+constexpr std::uint64_t kAllParts = ~std::uint64_t{0};
+
+/// Tied to the block's own checksum, which the object's root vouches for.
+std::uint32_t part_checksum(const BlockInfo& info, std::string_view bytes, std::size_t part) {
+  return checksum(bytes.substr(part * part_bytes(info), part_bytes(info))) ^ info.checksum ^ part;
+}
+
 bool is_list(Packing packing) { return packing == Packing::kFewOnes || packing == Packing::kFewZeros; }
 
 Packing packing_for(std::span<const Key> keys, Key least, Key greatest) {
@@ -93,6 +102,11 @@ void StreamWriter::add_block(std::span<const Key> keys) {
   pack(keys, info, data_);
   info.size_bytes = data_.size() - start;
   info.checksum = checksum(bytes_of(data_).substr(start));
+  if (has_parts(info)) {
+    PartChecksums parts{};
+    for (std::size_t part = 0; part * part_bytes(info) < info.size_bytes; ++part) parts[part] = part_checksum(info, bytes_of(data_).substr(start), part);
+    data_.append(bytes_of(parts));
+  }
   const std::size_t padding = -data_.size() % 8;
   std::fill_n(data_.extend(padding), padding, 0);
   blocks_.push_back(info);
@@ -110,17 +124,43 @@ Stream::Stream(const ObjectReader& object, const StreamInfo& info, std::uint32_t
   object.require(blocks_.size() == blocks, "a column has the wrong number of blocks");
 }
 
-Block Stream::read(std::uint32_t block) const {
+Section Stream::section_of(const BlockInfo& info) const {
+  return {data_offset_ + std::uint64_t{8} * info.offset_words, info.size_bytes, info.checksum};
+}
+
+Block Stream::locate(std::uint32_t block) const { return {&blocks_[block], object_->read_again(section_of(blocks_[block]))}; }
+
+Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
   const BlockInfo& info = blocks_[block];
-  const Section section{data_offset_ + std::uint64_t{8} * info.offset_words, info.size_bytes, info.checksum};
-  if (checked_[block].load(std::memory_order_relaxed)) return {&info, object_->read_again(section)};
-  const std::string_view bytes = object_->read(section);
+  const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
+  if (checked == kAllParts || positions.size() > kMostKeysCheckedApart) return read(block);
+  object_->require(info.packing <= Packing::kBits64 && info.size_bytes == packed_bytes(info.packing, info.count), "a block does not fit its description");
+  Section section = section_of(info);
+  section.size += sizeof(PartChecksums);
+  const std::string_view stored = object_->read_again(section);
+  const std::string_view bytes = stored.substr(0, info.size_bytes);
+  const std::span<const std::uint32_t> sums = values_in<std::uint32_t>(stored.substr(info.size_bytes));
+  std::uint64_t needed = 0;
+  const int shift = std::countr_zero(8 * part_bytes(info) / bits_of(info.packing));
+  for (const std::uint32_t position : positions) needed |= std::uint64_t{1} << (position >> shift);
+  for (std::uint64_t left = needed & ~checked; left != 0; left &= left - 1) {
+    const int part = std::countr_zero(left);
+    object_->require(part_checksum(info, bytes, part) == sums[part], "a checksum does not match");
+  }
+  if ((needed & ~checked) != 0) checked_[block].fetch_or(needed, std::memory_order_relaxed);
+  return {&info, bytes};
+}
+
+Block Stream::read(std::uint32_t block) const {
+  if (checked_[block].load(std::memory_order_relaxed) == kAllParts) return locate(block);
+  const BlockInfo& info = blocks_[block];
+  const std::string_view bytes = object_->read(section_of(info));
   const auto is_inside = [&](std::uint16_t position) { return position < info.count; };
   object_->require(is_list(info.packing)
                        ? std::ranges::all_of(values_in<std::uint16_t>(bytes), is_inside)
                        : info.packing <= Packing::kBits64 && bytes.size() == packed_bytes(info.packing, info.count),
                    "a block does not fit its description");
-  checked_[block].store(true, std::memory_order_relaxed);
+  checked_[block].store(kAllParts, std::memory_order_relaxed);
   return {&info, bytes};
 }
 
@@ -166,7 +206,7 @@ void Stream::gather_into(std::uint32_t block, std::span<const std::uint32_t> pos
   }
   BlockInfo info;
   Buffer<std::uint64_t> bits;
-  gather_keys(read_dense(block, info, bits), positions, out.data());
+  gather_keys(has_parts(blocks_[block]) ? read_parts(block, positions) : read_dense(block, info, bits), positions, out.data());
 }
 
 Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions) const {
@@ -177,6 +217,20 @@ Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> p
 
 void Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<std::uint32_t>& out) const {
   gather_into(block, positions, out);
+}
+
+const std::uint8_t* Stream::bytes(std::uint32_t block, Buffer<std::uint8_t>& scratch) const {
+  const BlockInfo& stored = blocks_[block];
+  if (stored.packing == Packing::kBits8) return values_in<std::uint8_t>(read(block).bytes).data();
+  scratch.resize(packed_bytes(Packing::kBits8, stored.count));
+  if (stored.packing == Packing::kConstant) {
+    std::ranges::fill(scratch, 0);
+  } else {
+    BlockInfo info;
+    Buffer<std::uint64_t> bits;
+    unpack_bytes(read_dense(block, info, bits), 64 * words_for(stored.count), scratch.data());
+  }
+  return scratch.data();
 }
 
 void Stream::unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const {

@@ -41,19 +41,27 @@ class Stream {
   /// The low 32 bits of all keys of a block.
   void unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const;
   [[nodiscard]] Block read(std::uint32_t block) const;
+  /// Its bytes are not checked, and serve only to prefetch.
+  [[nodiscard]] Block locate(std::uint32_t block) const;
+  /// Its codes as bytes, for keys that span at most 256. They may be written into `scratch`.
+  [[nodiscard]] const std::uint8_t* bytes(std::uint32_t block, Buffer<std::uint8_t>& scratch) const;
   /// Throws unless the block has a key for each bit of `mask`, and `count` of them if that is given.
   void require_count(std::uint32_t block, Mask mask, std::optional<std::size_t> count = std::nullopt) const;
 
  private:
   template <typename T>
   void gather_into(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<T>& out) const;
+  [[nodiscard]] Section section_of(const BlockInfo& info) const;
+  /// Like read(), but checks only the parts that hold `positions`.
+  [[nodiscard]] Block read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const;
   /// Like read(), but writes a block of few ones or zeros out as bits, into the last two arguments.
   Block read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const;
 
   const ObjectReader* object_;
   std::uint64_t data_offset_;
   std::span<const BlockInfo> blocks_;
-  mutable std::vector<std::atomic<bool>> checked_;
+  /// For each block, a bit for each part.
+  mutable std::vector<std::atomic<std::uint64_t>> checked_;
 };
 
 /// Sets the first `count` bits of `mask`, and clears the rest.

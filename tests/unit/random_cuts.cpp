@@ -113,7 +113,7 @@ class Composer {
   Composer(Random& random, const std::vector<Event>& events) : random_(random), events_(events) {}
 
   Formula cut() {
-    if (below(4) == 0) return test_on_two_reals();
+    if (below(4) == 0) return test_on_two_columns();
     if (below(5) != 0) return test(3, false);
     const Formula each = junction(test(2, true), below(2) == 0, test(1, false));
     const auto any = [each](const Event& event, std::size_t) {
@@ -218,12 +218,12 @@ class Composer {
     }
   }
 
-  /// These reach the bounds that the index works out from its sketches.
-  Formula test_on_two_reals() {
+  /// These reach the bounds that the index works out from buckets.
+  Formula test_on_two_columns() {
     const auto real = [&] {
-      Formula column = scalar(9 + below(6));
+      Formula column = scalar(below(3) == 0 ? below(9) : 9 + below(6));
       switch (below(6)) {
-        case 0: return unary("abs", column, false, [](Real x) { return std::abs(x); });
+        case 0: return unary("abs", column, column.is_integer, [](Real x) { return std::abs(x); });
         case 1: return unary("sqrt", column, false, [](Real x) { return std::sqrt(static_cast<double>(x)); });
         case 2: return arithmetic(column, below(2) == 0 ? column : threshold(column));
         default: return column;
