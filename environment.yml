@@ -24,6 +24,8 @@ dependencies:
   # Plumbing
   - cli11=2.7.2
   - fmt=12.1.0
+  - nlohmann_json=3.12.0
+  - libsqlite=3.54.1
   # Checks
   - gtest=1.17.0
   - clang-tools=22.1.0

@@ -16,6 +16,7 @@ BENCHMARKS = {
     "build": building.run,
     "skim": skims.run,
     "compressions": skims.other_compressions,
+    "cache": skims.cached,
     "events": scale.many_events,
     "files": scale.many_files,
 }

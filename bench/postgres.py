@@ -2,8 +2,6 @@
 
 import ctypes
 import os
-import pwd
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -53,19 +51,12 @@ class Postgres:
 def postgres() -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        prefix = Path(sys.prefix)
-        user = None
-        if os.geteuid() == 0:
-            # PostgreSQL refuses to run as root, and nobody else may enter root's home.
-            user = pwd.getpwnam("nobody").pw_uid
-            os.chown(folder, user, -1)
-            prefix = Path(
-                shutil.copytree(prefix, folder / "programs", symlinks=True, ignore=shutil.ignore_patterns("python3*"))
-            )
+        # PostgreSQL refuses to run as root, and another user could not reach its programs in root's home.
+        as_user = ["unshare", "--user", "--map-user=65534"] if os.geteuid() == 0 else []
 
         def run(program: str, *arguments: str) -> None:
-            command = [str(prefix / "bin" / program), "-D", str(folder / "data"), *arguments]
-            subprocess.run(command, user=user, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+            command = [*as_user, f"{sys.prefix}/bin/{program}", "-D", str(folder / "data"), *arguments]
+            subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
         run("initdb", "--no-sync", "--auth=trust", "--username=bench", "--locale=C")
         settings = (

@@ -34,7 +34,7 @@ Answer read_memory() {
 }
 
 Answer answer(const skimdex::Dataset& dataset, const std::string& verb, const std::string& cut) {
-  const skimdex::RunOptions run{.threads = kThreads};
+  const skimdex::RunOptions run{.threads = kThreads, .cache = {.enabled = false}};
   if (verb == "bandwidth") return read_memory();
   if (verb == "count") return {dataset.count(cut, run)};
   Answer result;

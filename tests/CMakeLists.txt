@@ -7,9 +7,9 @@ target_link_libraries(unit_tests PRIVATE skimdex_dataset GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 if(SKIMDEX_WITH_ROOT)
-  # For the Python tests: a library that makes workers crash or hang, and the manual's example of the API.
-  add_library(faulty_reads MODULE faulty_reads.cpp)
-  set_target_properties(faulty_reads PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  # For the Python tests: a library that makes reads and writes fail, and the manual's example of the API.
+  add_library(faulty_io MODULE faulty_io.cpp)
+  set_target_properties(faulty_io PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_executable(api_example ${PROJECT_SOURCE_DIR}/docs/api_example.cpp)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
 endif()

@@ -22,11 +22,15 @@ class Program:
 
     folder: Path
 
+    @property
+    def cache(self):
+        return self.folder.with_name(self.folder.name + "-cache")
+
     def start(self, *args, env=None, **options):
         return subprocess.Popen(
             [BIN / "skimdex", *map(str, args)],
             cwd=self.folder,
-            env={"PATH": "/usr/bin:/bin", "HOME": str(self.folder), **(env or {})},
+            env={"PATH": "/usr/bin:/bin", "SKIMDEX_CACHE": str(self.cache), **(env or {})},
             **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
         )
 

@@ -11,7 +11,7 @@ import pytest
 import uproot
 from conftest import BIN, write_events
 
-FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_reads.so")}
+FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
 
 
 def wait_for(condition):

@@ -126,12 +126,24 @@ def test_public_file_reads_back_equal(skimdex, data, in_root, out, name):
     # The files with few events have large ones, which uproot reads slowly.
     step, end = (count // 8, count) if count > 100 else (2, min(count, 4))
     first = int(count > 1)
-    skimdex("skim", source, f"entry % {step} == {first} && entry < {end}", "--tree", tree, "-o", out)
-    sources = [(source, list(range(first, end, step)))]
-    if name in BYTES_ONLY:
-        assert in_root("differences", out, tree, sources, False) == {"layout": [], "cells": []}
-    else:
-        assert in_root("differences", out, tree, sources) == SAME
+    cut = f"entry % {step} == {first} && entry < {end}"
+    entries = list(range(first, end, step))
+    sources = [(source, entries)]
+    skimdex("index", "d.skx", source, "--tree", tree, "--tags", "@none")
+    # Cold, and then from two pieces of the cache that interleave and hold other events too.
+    skimdex("skim", "d.skx", cut, "-o", out, "--no-cache")
+    for cached in (False, True):
+        if cached:
+            for part in (entries[::2] + [0], entries[1::2] + [2]):
+                skimdex("cache", "warm", "d.skx", f"entry in {part}")
+            assert (
+                f"{len(entries)} from the cache, 0 bytes read"
+                in skimdex("skim", "d.skx", cut, "-o", out, "--force").stderr
+            )
+        if name in BYTES_ONLY:
+            assert in_root("differences", out, tree, sources, False) == {"layout": [], "cells": []}
+        else:
+            assert in_root("differences", out, tree, sources) == SAME
     equal, different = compare_in_uproot.compare(out, tree, sources)
     assert different == []
     assert len(equal) >= readable

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace skimdex::cli {
 namespace {
@@ -45,6 +46,18 @@ SkimOptions with_split_branches(SkimOptions options) {
   return options;
 }
 
+std::string origin_of(const SkimReport& skim) {
+  return fmt::format("{} from the cache, {} read from the sources", skim.events_from_cache, size_text(skim.bytes_read));
+}
+
+NamedCut named_cut(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || text[equals + 1] == '=')
+    throw Error(ErrorCode::kBadRequest, "--cut takes NAME=CUT, and not " + text);
+  const std::string name = text.substr(0, equals);
+  return {name.substr(0, name.find_last_not_of(' ') + 1), text.substr(equals + 1)};
+}
+
 /// A dataset's own gaps were reported when it was indexed.
 Status status_of(const Dataset& dataset) {
   return dataset.version() == 0 && !dataset.skipped().empty() ? Status::kPartial : Status::kDone;
@@ -62,6 +75,17 @@ std::string summary_of(const DatasetInfo& info) {
 }
 
 }  // namespace
+
+Commands::Commands(const Request& request, Console& console)
+    : request_(request), console_(console), run_(console.run_options(request.threads)) {
+  // A command ends before it could use an event twice.
+  run_.cache = {.enabled = !request.avoids_cache, .ram_bytes = 0};
+  for (const std::string& library : request.libraries) {
+    std::error_code ignored;
+    run_.libraries.push_back(std::filesystem::exists(library, ignored) ? std::filesystem::absolute(library).native()
+                                                                       : library);
+  }
+}
 
 Status Commands::index() {
   const IndexOptions options{request_.tree, split_lists(request_.index.tags), request_.index.definitions,
@@ -97,15 +121,55 @@ Status Commands::select() {
   return status_of(dataset);
 }
 
-void Commands::report(const SkimReport& skim) {
-  console_.say(fmt::format("wrote {} to {} ({}), fetched from {} of the sources", counted(skim.events, "event"),
-                           request_.skim.output, size_text(skim.bytes_written), size_text(skim.bytes_read)));
+void Commands::report(const SkimReport& skim, const std::string& output) {
+  console_.say(fmt::format("wrote {} to {} ({}); {}", counted(skim.events, "event"), output,
+                           size_text(skim.bytes_written), origin_of(skim)));
 }
 
 Status Commands::skim() {
+  std::vector<NamedCut> cuts(request_.named_cuts.size());
+  std::ranges::transform(request_.named_cuts, cuts.begin(), named_cut);
+  const SkimOptions options = with_split_branches(request_.skim);
   const Dataset dataset = open();
-  report(dataset.skim(request_.cut, with_split_branches(request_.skim), run_));
+  if (cuts.empty()) report(dataset.skim(request_.cut, options, run_), options.output);
+  const std::vector<SkimReport> reports = dataset.skim_each(cuts, options, run_);
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    report(reports[i],
+           std::filesystem::path(options.output) / (cuts[i].name + (cuts[i].name.ends_with(".root") ? "" : ".root")));
+  }
   return status_of(dataset);
+}
+
+Status Commands::warm_cache() {
+  const Dataset dataset = open();
+  const WarmReport warmed = dataset.warm(request_.cut, {split_lists(request_.skim.branches), request_.pins}, run_);
+  console_.say(fmt::format("asked for {}; {}", counted(warmed.fetched.events, "event"), origin_of(warmed.fetched)));
+  if (warmed.is_complete) return status_of(dataset);
+  console_.say("the cache did not take them all; raise SKIMDEX_CACHE_SIZE, tighten the cut, or choose --branches");
+  return Status::kPartial;
+}
+
+Status Commands::show_cache() {
+  const CacheStats stats = cache_stats(run_.cache);
+  if (request_.format == Format::kTable) {
+    write_output(
+        fmt::format("folder      {}\nsize        {} of {}\nevents      {}, of which {} pinned\nselections  {}\nhits    "
+                    "    {} of {} asked for\n",
+                    printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
+                    stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
+    return Status::kDone;
+  }
+  RowPrinter printer(request_.format);
+  printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses"});
+  printer.add(std::array<Cell, 8>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
+                                  stats.selections, stats.hits, stats.misses});
+  printer.finish();
+  return Status::kDone;
+}
+
+Status Commands::clear_cache() {
+  skimdex::clear_cache(run_.cache);
+  return Status::kDone;
 }
 
 Status Commands::pick() {
@@ -123,7 +187,7 @@ Status Commands::pick() {
     printer.finish();
   } else {
     picked = dataset.pick(ids, with_split_branches(request_.skim), run_);
-    report(picked.skim);
+    report(picked.skim, request_.skim.output);
   }
   if (picked.not_found.empty()) return status_of(dataset);
   console_.say(

@@ -24,13 +24,17 @@ struct Request {
   SampleOptions sample;
   Format format = Format::kTable;
   bool lists_files = false;
+  /// Each is NAME=CUT.
+  std::vector<std::string> named_cuts;
+  bool pins = false;
   unsigned threads = 0;
+  bool avoids_cache = false;
+  std::vector<std::string> libraries;
 };
 
 class Commands {
  public:
-  Commands(const Request& request, Console& console)
-      : request_(request), console_(console), run_(console.run_options(request.threads)) {}
+  Commands(const Request& request, Console& console);
 
   Status index();
   Status remove();
@@ -41,10 +45,13 @@ class Commands {
   Status explain();
   Status info();
   Status sample();
+  Status warm_cache();
+  Status show_cache();
+  Status clear_cache();
 
  private:
   [[nodiscard]] Dataset open() const { return Dataset::open(request_.dataset, {request_.tree}, run_); }
-  void report(const SkimReport& skim);
+  void report(const SkimReport& skim, const std::string& output);
   void print_columns(const std::vector<TreeDescription>& trees) const;
 
   const Request& request_;

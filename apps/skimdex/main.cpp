@@ -33,6 +33,7 @@ class Grammar {
     app_.footer("Exit status: 0 done, 1 failed, 2 wrong request, 3 done in part.");
     add_writers();
     add_readers();
+    add_cache();
   }
 
   /// Null if there is nothing more to do.
@@ -64,20 +65,29 @@ class Grammar {
     return command.add_option(name, items, help)->type_name(form)->allow_extra_args(false);
   }
 
-  CLI::App& add_command(const char* name, const char* help, Action action, const char* subject,
-                        const char* subject_help) {
-    CLI::App& command = *app_.add_subcommand(name, help);
+  CLI::App& add_action(CLI::App& parent, const char* name, const char* help, Action action) {
+    CLI::App& command = *parent.add_subcommand(name, help);
     command.callback([this, action] { chosen_ = action; });
-    command.add_option(subject, request_.dataset, subject_help)->required()->type_name("");
-    add_number(command, "--threads", request_.threads, "Threads and worker processes; by default one for each core")
-        ->check(CLI::Range(0, 4096).description(""));
-    command.add_flag("--no-cache", "Use no cache");
+    command.add_flag("--no-cache", request_.avoids_cache, "Neither use nor fill the cache");
     return command;
   }
 
-  CLI::App& add_reader(const char* name, const char* help, Action action) {
-    CLI::App& command =
-        add_command(name, help, action, "DATASET", "A dataset, DATASET@VERSION, a ROOT file or a quoted glob");
+  CLI::App& add_subject(CLI::App& command, const char* subject, const char* help) {
+    command.add_option(subject, request_.dataset, help)->required()->type_name("");
+    add_number(command, "--threads", request_.threads, "Threads and worker processes; by default one for each core")
+        ->check(CLI::Range(0, 4096).description(""));
+    add_list(command, "--load", request_.libraries, "LIBRARY", "A library of dictionaries, for workers to load");
+    return command;
+  }
+
+  CLI::App& add_command(const char* name, const char* help, Action action, const char* subject,
+                        const char* subject_help) {
+    return add_subject(add_action(app_, name, help, action), subject, subject_help);
+  }
+
+  CLI::App& add_reader(const char* name, const char* help, Action action, CLI::App* parent = nullptr) {
+    CLI::App& command = add_action(parent != nullptr ? *parent : app_, name, help, action);
+    add_subject(command, "DATASET", "A dataset, DATASET@VERSION, a ROOT file or a quoted glob");
     command.add_option("--tree", request_.tree, "The tree of events, when reading ROOT files directly")
         ->type_name("NAME");
     return command;
@@ -143,8 +153,11 @@ class Grammar {
   void add_readers() {
     add_cut(add_reader("count", "Count the events that pass a cut", &Commands::count));
     add_columns(add_cut(add_reader("select", "Print a row for each event that passes a cut", &Commands::select)));
-    add_output(add_cut(add_reader("skim", "Copy the events that pass a cut to a ROOT file", &Commands::skim)))
-        ->required();
+    CLI::App& skim = add_cut(add_reader("skim", "Copy the events that pass a cut to a ROOT file", &Commands::skim));
+    add_output(skim)->required();
+    add_list(skim, "--cut", request_.named_cuts, "NAME=CUT",
+             "One of several cuts; each goes to NAME.root in the folder -o")
+        ->excludes("CUT");
 
     CLI::App& pick = add_reader("pick", "Find events by id; with -o, copy them", &Commands::pick);
     pick.add_option("ID", request_.items, "RUN:LUMI:EVENT, RUN:EVENT or EVENT")->type_name("");
@@ -156,6 +169,16 @@ class Grammar {
     CLI::App& info = add_reader("info", "Describe a dataset, or the trees of a ROOT file", &Commands::info);
     info.add_flag("--files", request_.lists_files, "List the files instead of the columns");
     add_format(info);
+  }
+
+  void add_cache() {
+    CLI::App& cache = *app_.add_subcommand("cache", "Warm, show or clear the cache of events")->require_subcommand(1);
+    CLI::App& warm =
+        add_cut(add_reader("warm", "Fetch the events that pass a cut ahead of time", &Commands::warm_cache, &cache));
+    add_list(warm, "--branches", request_.skim.branches, "GLOB,...", "The branches to fetch; by default all");
+    warm.add_flag("--pin", request_.pins, "Keep them until the cache is cleared");
+    add_format(add_action(cache, "stats", "Show its folder, size and hits", &Commands::show_cache));
+    add_action(cache, "clear", "Empty it, pinned events too", &Commands::clear_cache);
   }
 
   Request& request_;

@@ -1,4 +1,5 @@
 // skimdex-worker: runs the tasks that need ROOT, one at a time, for the process that started it.
+// Its arguments are libraries to load.
 #include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
@@ -54,8 +55,8 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
   }
 }
 
-[[noreturn]] void serve() {
-  // The parent decides what an interrupt means. A file that outgrows its limit is an error to report.
+[[noreturn]] void serve(const std::vector<std::string>& libraries) {
+  // The parent decides what an interrupt means.
   std::signal(SIGINT, SIG_IGN);
   Orphanage orphanage;
   std::thread([&] { orphanage.watch(); }).detach();
@@ -76,6 +77,12 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
     if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
   };
   TaskRunner runner(beat, [&](std::uint64_t item) { send(progress = {item}); });
+  try {
+    for (const std::string& library : libraries) load_library(library);
+  } catch (const Error& error) {
+    send(TaskError{error.code(), error.what()});
+    orphanage.leave();
+  }
   send(progress);
   while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
     const auto task = decode<Task>(*bytes);
@@ -89,13 +96,13 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
 }  // namespace
 }  // namespace skimdex
 
-int main() try {
+int main(int argc, char** argv) try {
   if (::isatty(STDERR_FILENO) != 0) {
     skimdex::start_root();
     std::fputs("skimdex-worker: ROOT loads. This program is started by skimdex.\n", stderr);
     return 2;
   }
-  skimdex::serve();
+  skimdex::serve({argv + 1, argv + argc});
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

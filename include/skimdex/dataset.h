@@ -37,6 +37,11 @@ class Dataset {
                        const RunOptions& run = {}) const;
   /// The output appears whole or not at all.
   SkimReport skim(std::string_view cut, const SkimOptions& options, const RunOptions& run = {}) const;
+  /// Writes NAME.root for each cut into the folder `options.output`, which it makes, and fetches each event once.
+  std::vector<SkimReport> skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
+                                    const RunOptions& run = {}) const;
+  /// Brings the events that pass, and the side trees, into the cache.
+  WarmReport warm(std::string_view cut, const WarmOptions& options = {}, const RunOptions& run = {}) const;
 
   PickReport pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                   const RowVisitor& visitor, const RunOptions& run = {}) const;

@@ -3,7 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "skimdex/cache.h"
 
 namespace skimdex {
 
@@ -17,6 +21,9 @@ struct RunOptions {
   std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> on_progress;
   /// When this turns true, the verb discards unfinished output and throws ErrorCode::kCancelled.
   const std::atomic<bool>* cancel = nullptr;
+  CacheOptions cache;
+  /// Shared libraries with an experiment's dictionaries, for workers to load.
+  std::vector<std::string> libraries;
 };
 
 }  // namespace skimdex

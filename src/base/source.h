@@ -77,6 +77,8 @@ class ColumnSource {
   [[nodiscard]] virtual const std::vector<ColumnInfo>& columns() const = 0;
   /// An estimate of the memory that reading a column's values takes, averaged over the tree.
   [[nodiscard]] virtual double bytes_per_entry(std::size_t column) const = 0;
+  /// Compressed bytes of events read from a source so far.
+  [[nodiscard]] virtual std::uint64_t bytes_read() const { return 0; }
   /// One result for each request, each with a row for each entry. Reads only the baskets or pages that it needs.
   virtual std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) = 0;
 };

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "base/file.h"
+#include "cache/ram_cache.h"
 #include "index/snapshot.h"
 #include "skimdex/dataset.h"
 #include "tasks/worker_pool.h"
@@ -15,6 +16,7 @@ struct Dataset::State {
   /// Holds the index of files that are read directly.
   std::optional<ScratchFolder> scratch;
   std::optional<Snapshot> snapshot;
+  RamCache ram;
   std::mutex mutex;
   /// Left by the last verb, so that the next need not start ROOT again.
   std::unique_ptr<WorkerPool> idle_workers;

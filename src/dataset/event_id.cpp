@@ -35,13 +35,15 @@ Wide parse_number(std::string_view field) {
   if (end == digits.end() && error == std::errc() && value >= kLeastInteger) return value;
   field = field.substr(0, kMostBytesQuoted);
   if (end == digits.end() && !digits.empty()) fail(ErrorCode::kBadRequest, "{} does not fit in 64 bits", field);
-  if (is_real_number(field)) {
+  if (field.find_first_of("0123456789") != std::string_view::npos && is_real_number(field)) {
     fail(ErrorCode::kBadRequest,
          "{} is a rounded number, not an id; TTree::Scan needs the option \"colsize=20\", and a spreadsheet needs the "
          "column as text",
          field);
   }
-  fail(ErrorCode::kBadRequest, "'{}' is not a whole number; an id is RUN:LUMI:EVENT, RUN:EVENT or EVENT", field);
+  fail(ErrorCode::kBadRequest,
+       "'{}' is not a whole number; an id is RUN:LUMI:EVENT, RUN:EVENT or EVENT, and a header names those columns",
+       field);
 }
 
 /// A blank stands for any run of blanks and tabs.
@@ -85,7 +87,7 @@ EventId id_of(const Fields& fields) {
   return id;
 }
 
-/// A first line that names the columns.
+/// A line that names the columns.
 struct Header {
   char separator = ' ';
   std::size_t columns = 0;
@@ -96,8 +98,6 @@ struct Header {
 std::optional<Header> header_of(std::string_view line) {
   const char separator = separator_of(line);
   const Fields names = split(line, separator);
-  const auto is_number = [](std::string_view name) { return name.find_first_of("0123456789-+") == 0; };
-  if (std::ranges::any_of(names, is_number)) return std::nullopt;
   std::array<std::vector<std::size_t>, 3> by_role;
   for (std::size_t place = 0; place < names.size(); ++place) {
     // TTree::Scan cuts names at nine letters.
@@ -107,9 +107,7 @@ std::optional<Header> header_of(std::string_view line) {
     if (const std::optional<IdRole> role = id_role(name)) by_role[static_cast<std::size_t>(*role)].push_back(place);
   }
   const auto& [runs, lumis, events] = by_role;
-  if (events.size() != 1 || runs.size() > 1 || lumis.size() > runs.size()) {
-    fail(ErrorCode::kBadRequest, "this is neither an id nor a header that names the columns run, lumi and event");
-  }
+  if (events.size() != 1 || runs.size() > 1 || lumis.size() > runs.size()) return std::nullopt;
   Header header{separator, names.size()};
   for (const std::vector<std::size_t>& places : by_role)
     header.places.insert(header.places.end(), places.begin(), places.end());
@@ -129,13 +127,37 @@ EventId id_under(const Header& header, std::string_view line) {
   return id_of(fields);
 }
 
+/// Where the line's comment begins. A spreadsheet's `#N/A` stands for a lost id, and is none.
+std::size_t comment_in(std::string_view line) {
+  constexpr std::array kErrors{"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
+                               "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"};
+  for (std::size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1)) {
+    const auto stands_here = [&](std::string_view error) { return line.substr(at).starts_with(error); };
+    if ((at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t') && std::ranges::none_of(kErrors, stands_here))
+      return at;
+  }
+  return line.size();
+}
+
 /// Empty for comments, and for the rules, prompts and totals around a table.
 std::string_view content_of(std::string_view line) {
-  if (line.starts_with('#') || line.starts_with("==>") || line.starts_with("(long long)") ||
-      line.starts_with("Type <CR>") || line.find_first_not_of("*|-+=,; \t") == std::string_view::npos) {
+  constexpr std::array kFurniture{"==>", "(long long)", "Type <CR>", "sep=", "```"};
+  if (std::ranges::any_of(kFurniture, [&](std::string_view start) { return line.starts_with(start); }) ||
+      line.find_first_not_of("*|-+=,; \t") == std::string_view::npos) {
     return {};
   }
-  return trimmed(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
+  return trimmed(line.substr(0, comment_in(line)));
+}
+
+/// The number of the header's line. Only titles, which do not start as ids do, may stand above it.
+std::optional<std::size_t> find_header(std::span<const std::string_view> lines) {
+  for (std::size_t number = 0; number < lines.size(); ++number) {
+    const std::string_view line = content_of(lines[number]);
+    if (header_of(line)) return number;
+    const Fields fields = split(line, separator_of(line));
+    if (!fields.empty() && is_real_number(fields[0])) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -155,19 +177,14 @@ std::vector<std::string> read_id_list(const std::string& path) {
   const std::string text = read_file(path == "-" ? "/dev/stdin" : path);
   const std::vector<std::string_view> lines = text_lines(text, name);
   std::vector<std::string> ids;
-  std::optional<Header> header;
-  std::string_view header_line;
-  for (std::size_t number = 0; number < lines.size(); ++number) {
+  const std::optional<std::size_t> header_number = find_header(lines);
+  const std::string_view header_line = header_number ? content_of(lines[*header_number]) : "";
+  const std::optional<Header> header = header_of(header_line);
+  for (std::size_t number = header_number.value_or(0); number < lines.size(); ++number) {
     const std::string_view line = content_of(lines[number]);
     if (line.empty() || line == header_line) continue;
     try {
-      const bool is_first = ids.empty() && !header;
-      if (is_first) header = header_of(line);
-      if (is_first && header) {
-        header_line = line;
-      } else {
-        ids.push_back((header ? id_under(*header, line) : parse_event_id(line)).text());
-      }
+      ids.push_back((header ? id_under(*header, line) : parse_event_id(line)).text());
     } catch (const Error& error) {
       fail(ErrorCode::kBadRequest, "{}, line {}: {}\n  {}", name, number + 1, error.what(),
            line.substr(0, kMostBytesQuoted));

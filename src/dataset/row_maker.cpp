@@ -1,6 +1,7 @@
 #include "dataset/row_maker.h"
 
 #include "base/text.h"
+#include "dataset/file_filter.h"
 #include "dataset/selection.h"
 #include "expr/binder.h"
 
@@ -10,7 +11,8 @@ namespace {
 /// Bounds a reply. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
 constexpr double kMostEntriesInTask = 1 << 16;
-constexpr std::size_t kValuesInBatch = 1 << 15;
+/// Few enough to stay in the CPU's cache, and that malloc does not hand their pages back after each batch.
+constexpr std::size_t kValuesInBatch = 12'288;
 
 std::uint64_t entries_in_task(const FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
@@ -25,8 +27,12 @@ std::string without_backticks(std::string_view text) {
 }  // namespace
 
 RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
-                   const RowVisitor& visitor)
-    : snapshot_(snapshot), visitor_(visitor), recipes_(snapshot.manifest().schemas.size()), queue_(workers) {
+                   const RowVisitor& visitor, Cache* cache)
+    : snapshot_(snapshot),
+      visitor_(visitor),
+      cache_(cache),
+      recipes_(snapshot.manifest().schemas.size()),
+      queue_(workers) {
   for (const std::string& text : columns) add_columns(std::string(trimmed(text)));
   if (!columns.empty()) return;
   add_column("file", "file", {.op = Op::kFile, .kind = Kind::kText});
@@ -93,13 +99,14 @@ void RowMaker::submit() {
   const MatchGroup asked = std::exchange(group_, {});
   const FileRecord& file = asked.file();
   const std::vector<Input>& inputs = recipe_for(asked.extent()).inputs;
-  queue_.submit(ReadTask{file.source, file.tree->path, std::exchange(entries_, {}), {}, inputs}, file.source.address,
-                [this, asked, &inputs](Reply&& reply) {
-                  const auto& read = std::get<ReadReply>(reply);
-                  std::vector<std::size_t> first_elements(inputs.size());
-                  SourceBatch batch{.inputs = inputs, .columns = read.columns, .first_elements = first_elements};
-                  asked.visit(read.entries, [&](const Matches& matches) { emit(matches, batch, first_elements); });
-                });
+  ReadTask task = read_task_for(file, std::exchange(entries_, {}), cache_);
+  task.inputs = inputs;
+  queue_.submit(task, file.source.address, [this, asked, &inputs](Reply&& reply) {
+    const auto& read = std::get<ReadReply>(reply);
+    std::vector<std::size_t> first_elements(inputs.size());
+    SourceBatch batch{.inputs = inputs, .columns = read.columns, .first_elements = first_elements};
+    asked.visit(read.entries, [&](const Matches& matches) { emit(matches, batch, first_elements); });
+  });
 }
 
 void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/cache.h"
 #include "dataset/matches.h"
 #include "index/segment.h"
 #include "skimdex/rows.h"
@@ -18,7 +19,7 @@ class RowMaker {
  public:
   /// Throws if a column is wrong. See Dataset for `columns`.
   RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
-           const RowVisitor& visitor);
+           const RowVisitor& visitor, Cache* cache = nullptr);
 
   /// In dataset order.
   void add(const Matches& matches);
@@ -41,6 +42,7 @@ class RowMaker {
 
   const Snapshot& snapshot_;
   const RowVisitor& visitor_;
+  Cache* cache_;
   std::vector<std::string> names_;
   /// What the places of `columns_` refer to.
   std::vector<std::string> texts_;

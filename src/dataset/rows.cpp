@@ -3,9 +3,11 @@
 namespace skimdex {
 namespace {
 
+[[noreturn, gnu::noinline]] void refuse_place() { throw std::out_of_range("skimdex::Rows has no such row or column"); }
+
 const Value& column_of(const Rows::Data& data, std::size_t row, std::size_t column) {
-  if (row >= data.size) throw std::out_of_range("skimdex::Rows has no such row");
-  return data.values.at(column);
+  if (row >= data.size || column >= data.values.size()) refuse_place();
+  return data.values[column];
 }
 
 Cell cell_of(std::uint8_t flag) { return flag != 0; }
@@ -30,6 +32,8 @@ std::optional<std::size_t> Rows::length(std::size_t row, std::size_t column) con
 
 Cell Rows::at(std::size_t row, std::size_t column, std::size_t element) const {
   const Value& value = column_of(*data_, row, column);
+  const auto* integers = std::get_if<Integers>(&value.data);
+  if (integers != nullptr && !value.offsets && value.states.empty() && element == 0) return (*integers)[row];
   const std::size_t begin = value.offsets ? (*value.offsets)[row] : row;
   const std::size_t end = value.offsets ? (*value.offsets)[row + 1] : row + 1;
   if (element >= end - begin || value.state(begin + element) != kPresent) return {};

@@ -1,6 +1,7 @@
 #include "dataset/selection.h"
 
 #include "base/report.h"
+#include "dataset/file_filter.h"
 #include "dataset/parallel.h"
 #include "expr/binder.h"
 
@@ -10,8 +11,6 @@ namespace {
 /// A thread's piece of work: long enough to repay fitting the plan, and short enough to share out evenly.
 constexpr std::uint32_t kPieceRows = 64 * kBlockRows;
 constexpr std::size_t kPiecesInWaveForEachThread = 16;
-/// A task that filters a file: long enough that few baskets are read twice, short enough to share one large file.
-constexpr std::uint64_t kMostEntriesInTask = 1 << 20;
 
 void add_pieces(const Stretch& whole, std::vector<Stretch>& pieces) {
   for (std::uint32_t begin = whole.begin; begin < whole.end; begin = pieces.back().end) {
@@ -46,11 +45,15 @@ void require_no_overflow(const Findings& findings, std::string_view source) {
           "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
 }
 
-Selection::Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers)
-    : snapshot_(snapshot), cut_(cut), workers_(workers), run_(workers.run_options()) {
-  const Expr bound = compile_cut(cut, snapshot.catalog());
+Selection::Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers, Cache* cache)
+    : snapshot_(snapshot),
+      cut_(cut),
+      workers_(workers),
+      cache_(cache),
+      run_(workers.run_options()),
+      bound_(compile_cut(cut, snapshot.catalog())) {
   for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
-    plans_.push_back(plan_cut(bound, snapshot, schema));
+    plans_.push_back(plan_cut(bound_, snapshot, schema));
   }
 }
 
@@ -125,7 +128,7 @@ void Selection::for_each(const MatchVisitor& visitor) { scan_all(open_extents(st
 
 void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
-  Positions rows(kBlockRows + 8);
+  Positions rows;
   std::vector<Stretch> wave;
   for (auto extent = extents.begin(); extent != extents.end(); wave.clear()) {
     do {
@@ -147,8 +150,10 @@ void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisito
       note(results[i].findings);
       std::uint64_t* mask = results[i].masks.data();
       for (const PieceResult::Block& block : results[i].blocks) {
-        splitter.split(*wave[i].extent, block.number, {rows.data(), positions_of({mask, block.words}, rows.data())},
-                       visitor);
+        const Mask passed(mask, block.words);
+        rows.resize(count_bits(passed) + 8);
+        rows.resize(positions_of(passed, rows.data()));
+        splitter.split(*wave[i].extent, block.number, rows, visitor);
         mask += block.words;
       }
     }
@@ -159,35 +164,15 @@ void Selection::scan_all(const std::vector<Stretch>& extents, const MatchVisitor
   if (std::ranges::none_of(extents, [&](const Stretch& open) { return plan_of(*open.extent).reads_files(); })) {
     return scan_tags(extents, visitor);
   }
-  TaskQueue queue(workers_);
-  MatchGroup group;
-  EntryRanges entries;
-  std::uint64_t file_number = 0;
-  const std::uint64_t files = snapshot_.manifest().file_numbers;
-  const auto submit = [&] {
-    if (group.size() == 0) return;
-    did_read_ = true;
-    const FileRecord& file = group.file();
-    queue.submit(
-        ReadTask{file.source, file.tree->path, std::exchange(entries, {}), cuts_on_files(plan_of(group.extent()))},
-        file.source.address, [&, asked = group, file_number](Reply&& reply) {
-          const auto& read = std::get<ReadReply>(reply);
-          note(read.findings);
-          report_progress(run_, "reading", file_number, files);
-          asked.visit(read.entries, visitor);
-        });
-    group = {};
-  };
-  scan_tags(extents, [&](const Matches& matches) {
-    if (!group.takes(matches) || group.size() >= kMostEntriesInTask) submit();
-    file_number = matches.file_number;
-    if (plan_of(*matches.extent).reads_files()) return group.add(matches, entries);
-    queue.finish();
-    visitor(matches);
-  });
-  submit();
-  queue.finish();
-  report_progress(run_, "reading", files, files);
+  std::vector<std::vector<Expr>> cuts(plans_.size());
+  std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
+  FileFilter filter(
+      workers_, cache_, term_digests(bound_), snapshot_.manifest().file_numbers,
+      [&](const Findings& found) { note(found); }, visitor);
+  scan_tags(extents, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
+  filter.finish();
+  did_read_ = filter.has_read();
+  bytes_read_ = filter.bytes_read();
 }
 
 Explanation Selection::explain() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/cache.h"
 #include "dataset/matches.h"
 #include "index/scanner.h"
 #include "skimdex/description.h"
@@ -14,7 +15,7 @@ void require_no_overflow(const Findings& findings, std::string_view source);
 class Selection {
  public:
   /// Throws if the cut is wrong. `cut` must outlive this object.
-  Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers);
+  Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers, Cache* cache = nullptr);
 
   std::uint64_t count();
   /// In dataset order, on this thread.
@@ -25,6 +26,7 @@ class Selection {
   [[nodiscard]] std::vector<std::string> branches_read() const {
     return did_read_ ? branches() : std::vector<std::string>();
   }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   /// After a run: warns of what is probably a mistake in the cut.
   void notify_findings() const;
 
@@ -42,11 +44,14 @@ class Selection {
   const Snapshot& snapshot_;
   std::string_view cut_;
   WorkerPool& workers_;
+  Cache* cache_;
   const RunOptions& run_;
+  Expr bound_;
   /// By schema.
   std::vector<Plan> plans_;
   Findings findings_;
   bool did_read_ = false;
+  std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace skimdex

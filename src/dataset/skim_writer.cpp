@@ -2,37 +2,32 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <filesystem>
-#include <map>
 #include <set>
 
-#include "base/file.h"
+#include "base/ranges.h"
 #include "base/report.h"
 #include "base/text.h"
 
 namespace skimdex {
 namespace {
 
+namespace fs = std::filesystem;
+
 /// Bounds the size of a task's message.
-constexpr std::size_t kMostRangesInTask = 1 << 18;
-/// A stretch of a file is shared among workers only if each gets this much of it.
-constexpr double kLeastShareBytes = 32e6;
+constexpr std::uint64_t kWindowEntries = 1 << 19;
 
 [[noreturn]] void refuse_existing(const std::string& output) {
   fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", output);
 }
 
-/// Returns the folder of the output.
-std::filesystem::path check_output(const SkimOptions& options, const std::vector<SkimSource>& sources) {
-  const std::string& output = options.output;
+void check_output(const std::string& output, bool force, const std::vector<SkimSource>& sources) {
   if (output.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
-  std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
+  const fs::path folder = fs::absolute(output).parent_path();
   struct stat existing{};
   if (::stat(folder.c_str(), &existing) != 0 || !S_ISDIR(existing.st_mode)) {
     fail(ErrorCode::kBadRequest, "cannot write {}: there is no folder {}", output, folder.native());
   }
-  if (::lstat(output.c_str(), &existing) != 0) return folder;
+  if (::lstat(output.c_str(), &existing) != 0) return;
   if (::stat(output.c_str(), &existing) == 0) {
     if (!S_ISREG(existing.st_mode)) fail(ErrorCode::kBadRequest, "the output {} is not a regular file", output);
     for (const SkimSource& source : sources) {
@@ -43,175 +38,166 @@ std::filesystem::path check_output(const SkimOptions& options, const std::vector
       }
     }
   }
-  if (!options.force) refuse_existing(output);
-  return folder;
+  if (!force) refuse_existing(output);
 }
 
-/// The trees of the output, with one model for each layout that they have in the sources.
-class OutputTrees {
- public:
-  OutputTrees(const std::vector<SkimSource>& sources, std::vector<std::string> globs) {
-    trees_.push_back({.branches = std::move(globs)});
-    // A tree with entries is the better model: an empty one may be a job's leftover, with no branches.
-    for (const bool has_entries : {true, false}) {
-      for (const SkimSource& source : sources) {
-        if (source.tree && (source.tree->entries > 0) == has_entries) add_model(0, source.source, *source.tree);
-        for (const TreeInfo& side : source.side_trees) {
-          if ((side.entries > 0) != has_entries) continue;
-          const auto [place, is_new] = side_numbers_.emplace(side.path, trees_.size());
-          if (is_new) trees_.emplace_back();
-          add_model(place->second, source.source, side);
-        }
-      }
-    }
-    if (trees_[0].models.empty()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
-  }
-
-  [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }
-  [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
-  [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
-
- private:
-  void add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree) {
-    std::vector<TreeModel>& models = trees_[number].models;
-    if (!models.empty() && models[0].tree.is_rntuple != tree.is_rntuple) {
-      const std::string& first = models[0].source.address;
-      fail(ErrorCode::kUnsupported, "{} is an RNTuple in {} and a TTree in {}, and one output cannot join the two",
-           tree.path, tree.is_rntuple ? source.address : first, tree.is_rntuple ? first : source.address);
-    }
-    if (models_.emplace(std::pair(number, tree.layout), models.size()).second) models.push_back({source, tree});
-  }
-
-  std::vector<OutputTree> trees_;
-  std::map<std::string, std::uint32_t> side_numbers_;
-  /// From the number of a tree and a layout to the place of its model.
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> models_;
-};
+/// The outputs share a folder.
+fs::path checked_folder(const std::vector<std::string>& outputs, bool force, const std::vector<SkimSource>& sources) {
+  for (const std::string& output : outputs) check_output(output, force, sources);
+  return outputs.empty() ? fs::temp_directory_path() : fs::absolute(outputs[0]).parent_path();
+}
 
 }  // namespace
 
-struct SkimWriter::State {
-  State(WorkerPool& pool, std::vector<SkimSource> all_sources, SkimOptions skim_options)
-      : workers(pool),
-        sources(std::move(all_sources)),
-        options(std::move(skim_options)),
-        scratch(check_output(options, sources)),
-        output(sources, options.branches),
-        queue(pool) {}
-
-  WorkerPool& workers;
-  std::vector<SkimSource> sources;
-  SkimOptions options;
-  ScratchFolder scratch;
-  OutputTrees output;
-  /// For each model of the events, the branches to fetch; empty for all.
-  std::vector<BranchNumbers> branches;
-  std::vector<std::string> batches;
-  SkimReport report;
-  /// The sources before this one are wholly submitted.
-  std::size_t current = 0;
-  EntryRanges pending;
-  /// Last, so that workers stop before their folder goes.
-  TaskQueue queue;
-
-  /// Finds wrong globs and files that cannot be joined before any event is read.
-  void plan() {
-    const auto is_plain = [](const OutputTree& tree) { return tree.branches.empty() && tree.models.size() == 1; };
-    if (std::ranges::all_of(output.trees(), is_plain)) return;
-    workers.warm_up(sources.size());
-    Reply reply = run_task(workers, WriteTask{.trees = output.trees(), .plan_only = true}, options.output);
-    branches = std::move(std::get<WriteReply>(reply).branches);
+SkimWriter::SkimWriter(WorkerPool& workers, Cache& cache, std::vector<SkimSource> sources,
+                       std::vector<std::string> outputs, const std::vector<std::string>& branches, bool force)
+    : workers_(workers),
+      cache_(cache),
+      sources_(std::move(sources)),
+      paths_(std::move(outputs)),
+      force_(force),
+      scratch_(checked_folder(paths_, force, sources_)),
+      trees_(sources_, branches),
+      fetcher_(workers, cache, scratch_.path()) {
+  for (std::size_t i = 0; i == 0 || i < paths_.size(); ++i) {
+    outputs_.push_back({ScratchFile(scratch_.path() / fmt::format("{}.chosen", i)),
+                        ScratchFile(scratch_.path() / fmt::format("{}.parts", i))});
   }
+  // One worker is sure to be needed. More start when the cache turns out to lack events.
+  workers.warm_up(cache.limit_bytes() == 0 ? sources_.size() : paths_.size());
+  plan();
+}
 
-  [[nodiscard]] std::uint32_t shares_of_pending() const {
-    const SkimSource& source = sources[current];
-    if (source.tree->is_rntuple) return 1;
-    const double part =
-        static_cast<double>(pending.back().end - pending.front().begin) / static_cast<double>(source.tree->entries);
-    const double worthwhile = part * static_cast<double>(source.source.stamp.size_bytes) / kLeastShareBytes;
-    const std::uint64_t most = std::min<std::uint64_t>(workers.capacity(), count_entries(pending));
-    return static_cast<std::uint32_t>(std::clamp(worthwhile, 1.0, static_cast<double>(most)));
-  }
+/// Finds wrong globs and files that cannot be joined before any event is read.
+void SkimWriter::plan() {
+  const bool has_globs = !trees_.trees()[0].branches.empty();
+  const auto has_several_models = [](const OutputTree& tree) { return tree.models.size() > 1; };
+  if (!has_globs && (paths_.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
+  Reply reply = run_task(workers_, WriteTask{.trees = trees_.trees(), .plan_only = true},
+                         paths_.empty() ? "--branches" : paths_[0]);
+  if (has_globs) branches_ = std::move(std::get<WriteReply>(reply).branches);
+}
 
-  void submit(std::vector<TreeRequest> requests) {
-    const SourceRef& source = sources[current].source;
-    batches.push_back(scratch.path() / fmt::format("{}.cells", batches.size()));
-    queue.submit(FetchTask{source, std::move(requests), batches.back()}, source.address,
-                 [this, number = current](Reply&& reply) {
-                   report.bytes_read += std::get<FetchReply>(reply).bytes_read;
-                   report_progress(workers.run_options(), "fetching", number, sources.size());
-                 });
-  }
-
-  /// `sides` ride with the last task, which has the file open anyway.
-  void submit_pending(std::vector<TreeRequest> sides) {
-    if (!pending.empty()) {
-      const TreeInfo& tree = *sources[current].tree;
-      TreeRequest events{.tree = tree, .shares = shares_of_pending()};
-      events.entries = std::exchange(pending, {});
-      if (!branches.empty()) events.branches = branches[output.model_of_events(tree)];
-      for (; events.share + 1 < events.shares; ++events.share) submit({events});
-      sides.insert(sides.begin(), std::move(events));
-    }
-    if (!sides.empty()) submit(std::move(sides));
-  }
-
-  void finish_sources_before(std::size_t end) {
-    for (; current < end; ++current) {
-      throw_if_cancelled(workers.run_options());
-      std::vector<TreeRequest> sides;
-      for (const TreeInfo& side : sources[current].side_trees) {
-        if (side.entries > 0) sides.push_back({side, output.number_of_side(side), {{0, side.entries}}});
+void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& entries) {
+  Output& to = outputs_[output];
+  for (EntryRange rest : entries) {
+    to.report.events += rest.end - rest.begin;
+    while (rest.begin < rest.end) {
+      const std::uint64_t window = rest.begin / kWindowEntries;
+      if (to.open.source != source || to.open.window != window) {
+        if (!to.open.entries.empty()) to.chosen.add_record(encode(to.open));
+        to.open = {source, window};
       }
-      submit_pending(std::move(sides));
+      const std::uint64_t end = std::min(rest.end, (window + 1) * kWindowEntries);
+      add_range(to.open.entries, {std::exchange(rest.begin, end), end});
     }
   }
-
-  void notify_left_out() const {
-    std::set<std::string> paths;
-    for (const SkimSource& source : sources) paths.insert(source.left_out.begin(), source.left_out.end());
-    if (paths.empty()) return;
-    notify(workers.run_options(), "left out of {}: {}", options.output,
-           join_some(std::vector(paths.begin(), paths.end())));
-  }
-};
-
-SkimWriter::SkimWriter(WorkerPool& workers, std::vector<SkimSource> sources, SkimOptions options)
-    : state_(std::make_unique<State>(workers, std::move(sources), std::move(options))) {
-  state_->plan();
 }
 
-SkimWriter::~SkimWriter() = default;
-
-void SkimWriter::add(std::size_t source, const EntryRanges& entries) {
-  State& state = *state_;
-  state.finish_sources_before(source);
-  for (const EntryRange& range : entries) {
-    add_range(state.pending, range);
-    if (state.pending.size() == kMostRangesInTask) state.submit_pending({});
+void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees) {
+  const SkimSource& from = sources_[source];
+  EntryRanges entries;
+  for (const EntryRanges& some : chosen) entries = set_union(entries, some);
+  std::vector<EventFetcher::Wish> wishes;
+  if (!entries.empty()) {
+    const BranchSet branches = branches_.empty() ? BranchSet() : branches_[trees_.model_of_events(*from.tree)];
+    wishes.push_back(
+        {{*from.tree, std::move(entries), branches}, 0, paths_.empty() || trees_.trees()[0].branches.empty()});
   }
-  state.report.events += count_entries(entries);
+  for (const TreeInfo& side : from.side_trees) {
+    if (with_side_trees && side.entries > 0)
+      wishes.push_back({{side, {{0, side.entries}}}, trees_.number_of_side(side)});
+  }
+  fetcher_.fetch(from, std::move(wishes), [this, source, chosen = std::move(chosen)](const SkimPart& whole) {
+    report_progress(workers_.run_options(), "fetching", source, sources_.size());
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      SkimPart part{whole.source, whole.tree, whole.output_tree};
+      for (const Frame& frame : whole.frames) {
+        EntryRanges own = whole.output_tree == 0 ? intersection(frame.entries, chosen[i]) : frame.entries;
+        if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
+          outputs_[i].report.events_from_cache += count_entries(own);
+        if (!own.empty()) part.frames.push_back({frame.slice, std::move(own)});
+      }
+      if (!part.frames.empty()) outputs_[i].parts.add_record(encode(part));
+    }
+  });
 }
 
-SkimReport SkimWriter::commit() {
-  State& state = *state_;
-  const RunOptions& run = state.workers.run_options();
-  state.finish_sources_before(state.sources.size());
-  state.queue.finish();
-  report_progress(run, "fetching", state.sources.size(), state.sources.size());
-
-  const WriteTask task{
-      .trees = state.output.trees(), .batches = state.batches, .folder = state.scratch.path(), .name = "skim.root"};
-  const auto written = std::get<WriteReply>(run_task(state.workers, task, state.options.output));
-  throw_if_cancelled(run);
-  if (!publish_file(state.scratch.path() / task.name, state.options.output, state.options.force)) {
-    refuse_existing(state.options.output);
+void SkimWriter::fetch_all() {
+  std::vector<RecordReader> readers;
+  const auto advance = [&](std::size_t i) {
+    const std::optional<std::string> record = readers[i].next();
+    outputs_[i].open = record ? decode<Stretch>(*record) : Stretch{.source = sources_.size()};
+  };
+  for (Output& output : outputs_) {
+    if (!output.open.entries.empty()) output.chosen.add_record(encode(output.open));
+    readers.emplace_back(output.chosen.path(), output.chosen.records());
+    advance(readers.size() - 1);
   }
-  for (const std::string& notice : written.notices) notify(run, "{}", notice);
-  state.notify_left_out();
-  state.report.bytes_read += written.bytes_read;
-  state.report.bytes_written = written.bytes_written;
-  return state.report;
+  const auto place_of = [](const Output& output) { return std::pair(output.open.source, output.open.window); };
+  const auto next_place = [&] { return place_of(*std::ranges::min_element(outputs_, {}, place_of)); };
+  for (std::size_t source = 0; source < sources_.size();) {
+    throw_if_cancelled(workers_.run_options());
+    std::vector<EntryRanges> chosen(outputs_.size());
+    const auto place = next_place();
+    for (std::size_t i = 0; i < outputs_.size() && place.first == source; ++i) {
+      if (place_of(outputs_[i]) != place) continue;
+      chosen[i] = std::move(outputs_[i].open.entries);
+      advance(i);
+    }
+    const bool is_last = next_place().first != source;
+    fetch(source, std::move(chosen), is_last);
+    if (is_last) ++source;
+  }
+  fetcher_.finish();
+  report_progress(workers_.run_options(), "fetching", sources_.size(), sources_.size());
+}
+
+void SkimWriter::write_all() {
+  const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
+  std::vector<std::string> notices;
+  TaskQueue queue(workers_);
+  for (std::size_t i = 0; i < paths_.size(); ++i) {
+    const WriteTask task{trees_.trees(),  false,      outputs_[i].parts.path(), outputs_[i].parts.records(),
+                         scratch_.path(), draft_of(i)};
+    queue.submit(task, paths_[i], [&, i](Reply&& reply) {
+      const auto& written = std::get<WriteReply>(reply);
+      outputs_[i].report.bytes_read += written.bytes_read;
+      outputs_[i].report.bytes_written = written.bytes_written;
+      for (const std::string& notice : written.notices) {
+        if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
+      }
+    });
+  }
+  // While workers write. The outputs come first on a disk that has room for only one of the two.
+  if (!cache_.has_offers()) cache_.flush();
+  queue.finish();
+  throw_if_cancelled(workers_.run_options());
+  for (std::size_t i = 0; i < paths_.size(); ++i) {
+    if (!publish_file(scratch_.path() / draft_of(i), paths_[i], force_)) refuse_existing(paths_[i]);
+  }
+  for (const std::string& notice : notices) notify(workers_.run_options(), "{}", notice);
+}
+
+void SkimWriter::notify_left_out() const {
+  std::set<std::string> paths;
+  for (const SkimSource& source : sources_) paths.insert(source.left_out.begin(), source.left_out.end());
+  if (paths.empty() || paths_.empty()) return;
+  notify(workers_.run_options(), "left out of {}: {}", join_some(paths_),
+         join_some(std::vector(paths.begin(), paths.end())));
+}
+
+std::vector<SkimReport> SkimWriter::commit() {
+  fetch_all();
+  write_all();
+  cache_.flush();
+  notify_left_out();
+  std::vector<SkimReport> reports;
+  for (Output& output : outputs_) {
+    output.report.bytes_read += fetcher_.bytes_read();
+    reports.push_back(output.report);
+  }
+  return reports;
 }
 
 }  // namespace skimdex

@@ -1,39 +1,61 @@
 #pragma once
 
-#include <memory>
-
-#include "base/source.h"
+#include "dataset/event_fetcher.h"
 #include "skimdex/skim.h"
-#include "tasks/task_queue.h"
 
 namespace skimdex {
 
-/// A file of the dataset, as a skim needs to know it.
-struct SkimSource {
-  SourceRef source;
-  /// Absent in a file that has no event tree.
-  std::optional<TreeInfo> tree;
-  /// Copied whole. Empty for a pick.
-  std::vector<TreeInfo> side_trees;
-  /// The paths of the file's trees and objects that are not copied, for a notice.
-  std::vector<std::string> left_out;
-};
-
-/// Writes chosen events to one ROOT file, which appears whole at commit() or not at all.
+/// Writes chosen events to ROOT files, which appear whole at commit() or not at all. An event that several outputs want
+/// is fetched once.
 class SkimWriter {
  public:
-  /// The output gets the branches, and the side trees, of all `sources`, whether or not events of theirs are added.
-  /// Throws at once if the output exists and may not be replaced, or is one of the sources.
-  SkimWriter(WorkerPool& workers, std::vector<SkimSource> sources, SkimOptions options);
-  ~SkimWriter();
+  /// Each output gets the branches, and the side trees, of all `sources`, whether or not events of theirs are added.
+  /// Throws at once if an output exists and may not be replaced, or is one of the sources. With no `outputs`, the
+  /// events added to number 0 are only fetched, for the cache.
+  SkimWriter(WorkerPool& workers, Cache& cache, std::vector<SkimSource> sources, std::vector<std::string> outputs,
+             const std::vector<std::string>& branches, bool force);
 
-  /// Calls come in dataset order, any number of them for each source.
-  void add(std::size_t source, const EntryRanges& entries);
-  SkimReport commit();
+  /// For each output, calls come in dataset order, any number of them for each source.
+  void add(std::size_t output, std::size_t source, const EntryRanges& entries);
+  /// One for each output.
+  std::vector<SkimReport> commit();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  /// The chosen entries in one window of one source.
+  struct Stretch {
+    std::uint64_t source = 0;
+    std::uint64_t window = 0;
+    EntryRanges entries;
+
+    SKIMDEX_FIELDS(source, window, entries)
+  };
+
+  struct Output {
+    ScratchFile chosen;
+    ScratchFile parts;
+    Stretch open;
+    SkimReport report;
+  };
+
+  void plan();
+  void fetch_all();
+  /// `chosen` has the entries of each output.
+  void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
+  void write_all();
+  void notify_left_out() const;
+
+  WorkerPool& workers_;
+  Cache& cache_;
+  std::vector<SkimSource> sources_;
+  std::vector<std::string> paths_;
+  bool force_;
+  ScratchFolder scratch_;
+  OutputTrees trees_;
+  /// For each model of the events, the branches to fetch; empty for all.
+  std::vector<BranchNumbers> branches_;
+  std::vector<Output> outputs_;
+  /// Last, so that workers stop before their folder goes.
+  EventFetcher fetcher_;
 };
 
 }  // namespace skimdex

@@ -25,20 +25,6 @@ std::string describe(const ColumnInfo& column) {
   return fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : "");
 }
 
-/// What an expression computes, without where it was typed or what other files make of its types.
-void write_meaning(const Expr& expr, std::string& out) {
-  serial::put(out, expr.op);
-  if (expr.op == Op::kLiteral) {
-    serial::put(out, expr.kind);
-    serial::put(out, expr.real);
-    serial::put(out, expr.integer);
-  }
-  serial::put(out, expr.text);
-  serial::put(out, expr.links);
-  serial::put(out, expr.args.size());
-  for (const Expr& arg : expr.args) write_meaning(arg, out);
-}
-
 class Binder {
  public:
   /// Only the first `visible_definitions` may be used, so none can use itself.
@@ -94,8 +80,7 @@ class Binder {
     Expr body = Binder(text, catalog_, index, nodes_, depth_ + 1).bind(parse(text));
     require_readable(body, text);
     if (body.is_array || body.args.empty()) return body;
-    std::string meaning;
-    write_meaning(body, meaning);
+    const std::string meaning = meaning_of(body);
     const Kind kind = body.kind;
     Expr defined = make_node(Op::kDefined, kind, list_of(std::move(body)));
     defined.magnitude = defined.args[0].magnitude;

@@ -11,7 +11,26 @@ std::size_t characters_in(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);
 }
 
+void write_meaning(const Expr& expr, std::string& out) {
+  serial::put(out, expr.op);
+  if (expr.op == Op::kLiteral) {
+    serial::put(out, expr.kind);
+    serial::put(out, expr.real);
+    serial::put(out, expr.integer);
+  }
+  serial::put(out, expr.text);
+  serial::put(out, expr.links);
+  serial::put(out, expr.args.size());
+  for (const Expr& arg : expr.args) write_meaning(arg, out);
+}
+
 }  // namespace
+
+std::string meaning_of(const Expr& expr) {
+  std::string meaning;
+  write_meaning(expr, meaning);
+  return meaning;
+}
 
 Expr make_flag(bool value) { return {.kind = Kind::kBool, .integer = value ? 1 : 0}; }
 

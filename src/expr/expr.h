@@ -141,6 +141,9 @@ void for_each_node(Node& expr, const Visitor& visitor) {
   for (auto& arg : expr.args) for_each_node(arg, visitor);
 }
 
+/// What an expression computes, without where it was typed or what other files make of its types.
+std::string meaning_of(const Expr& expr);
+
 /// `message`, then the line of `source` that holds `place`, with carets under it.
 std::string with_caret(std::string_view source, Place place, std::string_view message);
 

@@ -23,14 +23,19 @@ class Axis {
  public:
   explicit Axis(const StoredColumn& column) : column_(column), record_(column.record()) {}
 
-  [[nodiscard]] bool exists() const { return record_.sketch || (!record_.coding.is_real() && record_.greatest - record_.least < kBuckets); }
-  [[nodiscard]] std::size_t size() const { return 1 + (record_.sketch ? record_.sketch->bounds.size() : record_.greatest - record_.least); }
+  [[nodiscard]] bool exists() const {
+    return record_.sketch || (!record_.coding.is_real() && record_.greatest - record_.least < kBuckets);
+  }
+  [[nodiscard]] std::size_t size() const {
+    return 1 + (record_.sketch ? record_.sketch->bounds.size() : record_.greatest - record_.least);
+  }
   [[nodiscard]] int strip_shift() const { return record_.sketch ? 4 : 0; }
   /// Finer cells of a sketch would cost more to judge than they save.
   [[nodiscard]] std::size_t cell_size() const { return record_.sketch ? 4 : 1; }
 
   [[nodiscard]] std::size_t bucket_of(Key key) const {
-    return record_.sketch ? std::ranges::upper_bound(record_.sketch->bounds, key) - record_.sketch->bounds.begin() : key - record_.least;
+    return record_.sketch ? std::ranges::upper_bound(record_.sketch->bounds, key) - record_.sketch->bounds.begin()
+                          : key - record_.least;
   }
 
   /// Of the buckets from `begin`, which exists, up to `end`.
@@ -44,7 +49,8 @@ class Axis {
   [[nodiscard]] Buckets read(std::uint32_t block, Mask mask, Buffer<std::uint8_t>& scratch) const {
     const Stream& stream = record_.sketch ? *column_.sketch() : column_.keys();
     stream.require_count(block, mask);
-    return {stream.bytes(block, scratch), static_cast<std::uint8_t>(stream.info(block).least - (record_.sketch ? 0 : record_.least))};
+    return {stream.bytes(block, scratch),
+            static_cast<std::uint8_t>(stream.info(block).least - (record_.sketch ? 0 : record_.least))};
   }
 
  private:
@@ -125,7 +131,8 @@ std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& se
   band.second_ = &second;
   std::array<std::size_t, kStrips> unsettled_samples{};
   for (std::size_t strip = 0; strip < kStrips && strip << across.strip_shift() < across.size(); ++strip) {
-    const Bounds values = across.values(strip << across.strip_shift(), strip + 1 == kStrips ? kBuckets : (strip + 1) << across.strip_shift());
+    const Bounds values = across.values(strip << across.strip_shift(),
+                                        strip + 1 == kStrips ? kBuckets : (strip + 1) << across.strip_shift());
     const Strip found(along, [&](Bounds others) { return judge(&first == &second ? others : values, others); });
     band.possible_.set(strip, found.possible.first, found.possible.second);
     band.certain_.set(strip, found.certain.first, found.certain.second);
@@ -137,7 +144,8 @@ std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& se
   }
   double unsettled = 0;
   for (const Key key : first.record().quantiles) {
-    unsettled += static_cast<double>(unsettled_samples[std::min(across.bucket_of(key) >> across.strip_shift(), kStrips - 1)]);
+    unsettled +=
+        static_cast<double>(unsettled_samples[std::min(across.bucket_of(key) >> across.strip_shift(), kStrips - 1)]);
   }
   band.share_ = 1 - unsettled / static_cast<double>(first.record().quantiles.size() * second.record().quantiles.size());
   return band.share_ > 0.75 ? std::optional(band) : std::nullopt;
@@ -145,8 +153,8 @@ std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& se
 
 void Band::settle(std::uint32_t block, Mask mask, Mask unsettled) {
   const Axis across(*first_);
-  keep_in_band(across.read(block, mask, scratch_[0]), across.strip_shift(), Axis(*second_).read(block, mask, scratch_[1]), possible_, certain_, mask,
-               unsettled.data());
+  keep_in_band(across.read(block, mask, scratch_[0]), across.strip_shift(),
+               Axis(*second_).read(block, mask, scratch_[1]), possible_, certain_, mask, unsettled.data());
 }
 
 }  // namespace skimdex

@@ -159,8 +159,8 @@ std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test
   return next - unsettled;
 }
 
-void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
-                  std::uint64_t* HWY_RESTRICT unsettled) {
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible,
+                  const BucketRanges& certain, Mask mask, std::uint64_t* HWY_RESTRICT unsettled) {
   const std::uint8_t* across = first.codes;
   const std::uint8_t* along = second.codes;
   const hn::CappedTag<std::uint8_t, 64> d;
@@ -187,7 +187,8 @@ void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRa
     std::uint64_t passes = 0;
     HWY_UNROLL(4)
     for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-      const auto strip = hn::Min(hn::ShiftRightSame(hn::Add(hn::LoadU(d, across + 64 * word + i), first_base), strip_shift), hn::Set(d, 15));
+      const auto strip = hn::Min(
+          hn::ShiftRightSame(hn::Add(hn::LoadU(d, across + 64 * word + i), first_base), strip_shift), hn::Set(d, 15));
       const auto bucket = hn::Add(hn::LoadU(d, along + 64 * word + i), second_base);
       may_pass |= holds(possible, strip, bucket) << i;
       passes |= holds(certain, strip, bucket) << i;
@@ -270,9 +271,13 @@ HWY_INLINE void unpack(const Block& block, T base, std::size_t count, T* HWY_RES
   });
 }
 
-void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) { unpack(block, base, count, out); }
+void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) {
+  unpack(block, base, count, out);
+}
 
-void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) { unpack(block, std::uint8_t{0}, count, out); }
+void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) {
+  unpack(block, std::uint8_t{0}, count, out);
+}
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* HWY_RESTRICT out) {
   constexpr std::uint32_t kBitsInOneLoad = 56;
@@ -324,12 +329,14 @@ std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test
   return HWY_DYNAMIC_DISPATCH(keep_buckets)(sketch, keys, test, inside, mask, unsettled);
 }
 
-void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
-                  std::uint64_t* unsettled) {
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible,
+                  const BucketRanges& certain, Mask mask, std::uint64_t* unsettled) {
   HWY_DYNAMIC_DISPATCH(keep_in_band)(first, strip_shift, second, possible, certain, mask, unsettled);
 }
 
-void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) { HWY_DYNAMIC_DISPATCH(unpack_bytes)(block, count, out); }
+void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack_bytes)(block, count, out);
+}
 
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out) {
   HWY_DYNAMIC_DISPATCH(gather_low_keys)(block, positions, out);

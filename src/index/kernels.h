@@ -52,10 +52,10 @@ struct Buckets {
   std::uint8_t base = 0;
 };
 
-/// Keeps the set bits whose pair of buckets is `possible`, and writes to `unsettled` those of them not `certain`. A row's
-/// strip is its first bucket shifted right by `strip_shift`, or 15 if that is more.
-void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible, const BucketRanges& certain, Mask mask,
-                  std::uint64_t* unsettled);
+/// Keeps the set bits whose pair of buckets is `possible`, and writes to `unsettled` those of them not `certain`. A
+/// row's strip is its first bucket shifted right by `strip_shift`, or 15 if that is more.
+void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRanges& possible,
+                  const BucketRanges& certain, Mask mask, std::uint64_t* unsettled);
 
 /// Keeps the set bits that are set, or with `inside` false clear, in `bits`. Returns whether any bit is left.
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask);

@@ -83,9 +83,12 @@ struct BlockInfo {
 };
 static_assert(sizeof(BlockInfo) == 40);
 
-/// A large block is followed by a checksum for each of up to 64 equal parts, so that reading a few keys checks few bytes.
+/// A large block is followed by a checksum for each of up to 64 equal parts, so that reading a few keys checks few
+/// bytes.
 using PartChecksums = std::array<std::uint32_t, 64>;
-constexpr bool has_parts(const BlockInfo& block) { return block.packing >= Packing::kBits16 && block.size_bytes >= 8192; }
+constexpr bool has_parts(const BlockInfo& block) {
+  return block.packing >= Packing::kBits16 && block.size_bytes >= 8192;
+}
 constexpr std::size_t part_bytes(const BlockInfo& block) { return std::bit_ceil(std::size_t{block.size_bytes}) / 64; }
 
 /// Keys in blocks, one block for each kBlockRows rows of the segment.

@@ -1,5 +1,9 @@
 #include "index/plan.h"
 
+#include <set>
+
+#include "base/checksum.h"
+
 namespace skimdex {
 namespace {
 
@@ -43,14 +47,8 @@ Expr conjunction(const Group& group) {
   return make_node(Op::kAnd, Kind::kBool, std::move(args));
 }
 
-}  // namespace
-
-Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags) {
-  specialise(expr, snapshot, snapshot.manifest().schemas[schema], use_tags);
-  return expr;
-}
-
-Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
+/// The groups that cannot overflow, and the one that can.
+std::pair<std::vector<Group>, Group> grouped(const Expr& cut) {
   Group conjuncts;
   collect_conjuncts(cut, conjuncts);
   // A scalar stands alone. Arrays stay together, since one element must pass them all.
@@ -64,7 +62,32 @@ Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
     (is_risky ? risky : conjunct->is_array ? arrays : groups.emplace_back()).push_back(conjunct);
   }
   if (!arrays.empty()) groups.push_back(arrays);
+  return {groups, risky};
+}
 
+}  // namespace
+
+std::vector<std::string> term_digests(const Expr& cut) {
+  auto [groups, risky] = grouped(cut);
+  if (!risky.empty()) groups.push_back(risky);
+  std::set<std::string> digests;
+  for (const Group& group : groups) {
+    const Expr term = conjunction(group);
+    std::string meaning = meaning_of(term);
+    // Kinds decide what a branch that a file lacks counts as.
+    for_each_node(term, [&](const Expr& node) { serial::put(meaning, node.kind); });
+    digests.insert(digest(meaning));
+  }
+  return {digests.begin(), digests.end()};
+}
+
+Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags) {
+  specialise(expr, snapshot, snapshot.manifest().schemas[schema], use_tags);
+  return expr;
+}
+
+Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
+  const auto [groups, risky] = grouped(cut);
   Plan plan;
   const auto note = [&](const Group& group, bool from_files) {
     Plan::Step& step = plan.steps.emplace_back(Plan::Step{.reads_files = from_files});

@@ -104,7 +104,8 @@ void StreamWriter::add_block(std::span<const Key> keys) {
   info.checksum = checksum(bytes_of(data_).substr(start));
   if (has_parts(info)) {
     PartChecksums parts{};
-    for (std::size_t part = 0; part * part_bytes(info) < info.size_bytes; ++part) parts[part] = part_checksum(info, bytes_of(data_).substr(start), part);
+    for (std::size_t part = 0; part * part_bytes(info) < info.size_bytes; ++part)
+      parts[part] = part_checksum(info, bytes_of(data_).substr(start), part);
     data_.append(bytes_of(parts));
   }
   const std::size_t padding = -data_.size() % 8;
@@ -128,13 +129,16 @@ Section Stream::section_of(const BlockInfo& info) const {
   return {data_offset_ + std::uint64_t{8} * info.offset_words, info.size_bytes, info.checksum};
 }
 
-Block Stream::locate(std::uint32_t block) const { return {&blocks_[block], object_->read_again(section_of(blocks_[block]))}; }
+Block Stream::locate(std::uint32_t block) const {
+  return {&blocks_[block], object_->read_again(section_of(blocks_[block]))};
+}
 
 Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
   const BlockInfo& info = blocks_[block];
   const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
   if (checked == kAllParts || positions.size() > kMostKeysCheckedApart) return read(block);
-  object_->require(info.packing <= Packing::kBits64 && info.size_bytes == packed_bytes(info.packing, info.count), "a block does not fit its description");
+  object_->require(info.packing <= Packing::kBits64 && info.size_bytes == packed_bytes(info.packing, info.count),
+                   "a block does not fit its description");
   Section section = section_of(info);
   section.size += sizeof(PartChecksums);
   const std::string_view stored = object_->read_again(section);
@@ -206,7 +210,8 @@ void Stream::gather_into(std::uint32_t block, std::span<const std::uint32_t> pos
   }
   BlockInfo info;
   Buffer<std::uint64_t> bits;
-  gather_keys(has_parts(blocks_[block]) ? read_parts(block, positions) : read_dense(block, info, bits), positions, out.data());
+  gather_keys(has_parts(blocks_[block]) ? read_parts(block, positions) : read_dense(block, info, bits), positions,
+              out.data());
 }
 
 Buffer<Key> Stream::gather(std::uint32_t block, std::span<const std::uint32_t> positions) const {

@@ -222,6 +222,7 @@ BasketReader::~BasketReader() = default;
 const Basket& BasketReader::basket_of(TBranch& branch, std::uint64_t entry) {
   State& state = *state_;
   if (state.current.holds(branch, entry)) return state.current.basket;
+  if (const Basket* cached = state.file.stand_in(branch, entry)) return *cached;
   if (auto kept = state.kept.extract(&branch)) {
     state.kept_bytes -= kept.mapped().bytes.size();
     state.current = std::move(kept.mapped());

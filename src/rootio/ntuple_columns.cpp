@@ -11,6 +11,7 @@
 
 #include "rootio/columns.h"
 #include "rootio/number_format.h"
+#include "rootio/skim/field_form.h"
 
 namespace skimdex {
 namespace {
@@ -145,6 +146,8 @@ class NtupleColumns final : public ColumnSource {
 
   [[nodiscard]] std::uint64_t entries() const override { return descriptor_.GetNEntries(); }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return schema_.columns; }
+
+  [[nodiscard]] std::uint64_t bytes_read() const override { return page_bytes_read(*reader_); }
 
   [[nodiscard]] double bytes_per_entry(std::size_t column) const override {
     const ColumnInfo& info = schema_.columns[column];
@@ -282,10 +285,7 @@ std::unique_ptr<ColumnSource> open_ntuple_columns(SourceFile& file, const std::s
     take_root_error();
     const std::unique_ptr<ROOT::RNTuple> anchor(file.file().Get<ROOT::RNTuple>(path.c_str()));
     if (!anchor) fail(ErrorCode::kDamaged, "the RNTuple {} is damaged, or older than format 1.0", path);
-    // The cluster cache would fetch whole clusters of every field used so far, however few entries are wanted.
-    ROOT::RNTupleReadOptions options;
-    options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
-    return std::make_unique<NtupleColumns>(file, ROOT::RNTupleReader::Open(*anchor, options));
+    return std::make_unique<NtupleColumns>(file, ROOT::RNTupleReader::Open(*anchor, sparse_read_options()));
   } catch (const ROOT::RException& error) {
     fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", path, NtupleColumns::first_line(error));
   }

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "index/conventions.h"
 #include "index/indexer.h"
+#include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/sample/sample_task.h"
 #include "rootio/skim/skim_tasks.h"
@@ -46,6 +47,16 @@ EntryRanges passing_entries(ColumnSource& source, const std::string& address, co
     }
   });
   return passing;
+}
+
+ReadReply read(ColumnSource& source, const ReadTask& task) {
+  const std::uint64_t bytes_before = source.bytes_read();
+  ReadReply reply{.entries = task.entries};
+  for (const Expr& cut : task.cuts)
+    reply.entries = passing_entries(source, task.source.address, cut, reply.entries, reply.findings);
+  if (!task.inputs.empty()) reply.columns = read_inputs(source, task.inputs, reply.entries);
+  reply.bytes_read = source.bytes_read() - bytes_before;
+  return reply;
 }
 
 }  // namespace
@@ -95,18 +106,22 @@ IndexReply TaskRunner::run_one(const IndexTask& task) {
 }
 
 ReadReply TaskRunner::run_one(const ReadTask& task) {
+  require_unchanged(task.source);
   // Taken out, so that a reader which has failed is not used again.
   std::unique_ptr<OpenTree> open = std::move(last_read_);
   if (!open || open->path != task.tree || encode(open->file.source()) != encode(task.source)) {
     open.reset();
     open = std::make_unique<OpenTree>(task, heartbeat_);
   }
-  require_unchanged(task.source);
-  ReadReply reply{.entries = task.entries};
-  for (const Expr& cut : task.cuts) {
-    reply.entries = passing_entries(*open->columns, task.source.address, cut, reply.entries, reply.findings);
+  ReadReply reply;
+  if (!open->file.is_rntuple(task.tree)) {
+    const CachedBaskets baskets(open->file, task.tree, task.cached);
+    reply = read(*open->columns, task);
+  } else if (task.cached.size() == 1 && task.cached[0].entries == task.entries) {
+    reply = read(*open_cached_ntuple(task.cached[0], task.tree, heartbeat_), task);
+  } else {
+    reply = read(*open->columns, task);
   }
-  if (!task.inputs.empty()) reply.columns = read_inputs(*open->columns, task.inputs, reply.entries);
   require_unchanged(task.source);
   last_read_ = std::move(open);
   return reply;

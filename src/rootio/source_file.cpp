@@ -7,6 +7,7 @@
 #include <TROOT.h>
 #include <TSystem.h>
 #include <TTree.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -61,6 +62,12 @@ void start_root() {
   // An experiment's libraries must not change what a file reads as, and parsing headers takes seconds.
   gInterpreter->SetClassAutoloading(0);
   gInterpreter->SetClassAutoparsing(0);
+}
+
+void load_library(const std::string& name) {
+  // ROOT's own loader would hide the cause. A dictionary registers itself either way.
+  if (::dlopen(name.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr)
+    fail(ErrorCode::kBadRequest, "cannot load {}: {}", name, ::dlerror());
 }
 
 std::string take_root_error() { return std::exchange(first_root_error(), {}); }

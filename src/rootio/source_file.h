@@ -4,14 +4,20 @@
 
 #include "base/source.h"
 
+class TBranch;
 class TFile;
 class TTree;
 
 namespace skimdex {
 
+struct Basket;
+
 /// Readies ROOT for a worker, once: its messages are collected for errors instead of printed, and a crash ends the
 /// process at once, with no stack trace.
 void start_root();
+
+/// Throws ErrorCode::kBadRequest with the loader's own words.
+void load_library(const std::string& name);
 
 /// The first error that ROOT reported on this thread since the last call; empty if there was none.
 std::string take_root_error();
@@ -43,9 +49,17 @@ class SourceFile {
   void read_at(std::uint64_t position, std::span<char> bytes) const;
   void beat() const;
 
+  /// Gives a basket that holds the entry, valid until its next call, or null to have the file read.
+  using BasketSource = std::function<const Basket*(const TBranch& branch, std::uint64_t entry)>;
+  void stand_in_for_baskets(BasketSource stand_in) { stand_in_ = std::move(stand_in); }
+  [[nodiscard]] const Basket* stand_in(const TBranch& branch, std::uint64_t entry) const {
+    return stand_in_ ? stand_in_(branch, entry) : nullptr;
+  }
+
  private:
   struct State;
   std::unique_ptr<State> state_;
+  BasketSource stand_in_;
 };
 
 }  // namespace skimdex

@@ -129,6 +129,8 @@ class TreeColumns final : public ColumnSource {
   [[nodiscard]] std::uint64_t entries() const override { return entries_; }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return schema_.columns; }
 
+  [[nodiscard]] std::uint64_t bytes_read() const override { return baskets_.bytes_read(); }
+
   [[nodiscard]] double bytes_per_entry(std::size_t column) const override {
     const ColumnInfo& info = schema_.columns[column];
     const ColumnOrigin& origin = schema_.origins[column];

@@ -56,6 +56,14 @@ struct IndexReply {
   SKIMDEX_FIELDS(files, failures, segments, schemas)
 };
 
+struct CachedEvents {
+  /// Packed.
+  std::string chunk;
+  EntryRanges entries;
+
+  SKIMDEX_FIELDS(chunk, entries)
+};
+
 /// Keeps the entries that pass each of `cuts` in turn, and reads `inputs` for them.
 struct ReadTask {
   SourceRef source;
@@ -63,16 +71,19 @@ struct ReadTask {
   EntryRanges entries;
   std::vector<Expr> cuts;
   std::vector<Input> inputs;
+  /// Some of `entries`, which then need not be read.
+  std::vector<CachedEvents> cached;
 
-  SKIMDEX_FIELDS(source, tree, entries, cuts, inputs)
+  SKIMDEX_FIELDS(source, tree, entries, cuts, inputs, cached)
 };
 
 struct ReadReply {
   EntryRanges entries;
   std::vector<ColumnData> columns;
   Findings findings;
+  std::uint64_t bytes_read = 0;
 
-  SKIMDEX_FIELDS(entries, columns, findings)
+  SKIMDEX_FIELDS(entries, columns, findings, bytes_read)
 };
 
 using Task = std::variant<SurveyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask>;

@@ -1,42 +1,51 @@
-// A skim runs in two phases. FetchTasks, in parallel, lift chosen entries out of the sources into batch files. One
-// WriteTask then joins the batches into the output.
+// A skim runs in two phases. FetchTasks, in parallel, lift the chosen entries that the cache lacks out of the sources.
+// One WriteTask for each output then joins those and the cached ones.
 #pragma once
 
-#include "base/source.h"
+#include "cache/cells.h"
 
 namespace skimdex {
 
-/// Places in the list of all branches of a tree, parents first.
-using BranchNumbers = std::vector<std::uint32_t>;
-
 struct TreeRequest {
   TreeInfo tree;
-  /// An index into WriteTask::trees.
-  std::uint32_t output_tree = 0;
   EntryRanges entries;
-  /// Absent for all branches.
+  /// Absent for all branches, as an RNTuple always has.
   std::optional<BranchNumbers> branches;
   /// Several tasks may get the same `entries`. They then divide them where clusters end, so that they share no basket.
   std::uint32_t share = 0;
   std::uint32_t shares = 1;
 
-  SKIMDEX_FIELDS(tree, output_tree, entries, branches, share, shares)
+  SKIMDEX_FIELDS(tree, entries, branches, share, shares)
 };
 
 struct FetchTask {
   SourceRef source;
   std::vector<TreeRequest> requests;
-  /// The absolute path of the batch file to write.
+  /// The absolute path of the scratch file to write.
   std::string batch;
 
   SKIMDEX_FIELDS(source, requests, batch)
 };
 
 struct FetchReply {
+  /// For each request.
+  std::vector<std::vector<Frame>> frames;
   /// Compressed bytes read from the source.
   std::uint64_t bytes_read = 0;
 
-  SKIMDEX_FIELDS(bytes_read)
+  SKIMDEX_FIELDS(frames, bytes_read)
+};
+
+/// The next entries of an output's tree.
+struct SkimPart {
+  SourceRef source;
+  TreeInfo tree;
+  /// An index into WriteTask::trees.
+  std::uint32_t output_tree = 0;
+  /// Their entries may interleave. One of an RNTuple that has no path stands for the source itself.
+  std::vector<Frame> frames;
+
+  SKIMDEX_FIELDS(source, tree, output_tree, frames)
 };
 
 /// A tree that stands for all those of its layout.
@@ -61,13 +70,14 @@ struct WriteTask {
   std::vector<OutputTree> trees;
   /// Only check that the trees can be joined, and fill WriteReply::branches.
   bool plan_only = false;
-  /// Absolute paths, in dataset order.
-  std::vector<std::string> batches;
+  /// A scratch file with this many records of SkimPart, in dataset order.
+  std::string parts;
+  std::uint64_t part_count = 0;
   /// The absolute path of a scratch folder, and the plain name of the file to write in it.
   std::string folder;
   std::string name;
 
-  SKIMDEX_FIELDS(trees, plan_only, batches, folder, name)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name)
 };
 
 struct WriteReply {

@@ -35,6 +35,7 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::set_run_options(RunOptions run) {
+  if (run.libraries != run_.libraries) workers_.clear();
   run_ = std::move(run);
   while (!workers_.empty() && workers_.size() > capacity()) workers_.pop_back();
 }
@@ -46,7 +47,7 @@ std::size_t WorkerPool::capacity() const {
 }
 
 void WorkerPool::warm_up(std::size_t tasks) {
-  while (workers_.size() < std::min(tasks, capacity())) workers_.emplace_back(patience());
+  while (workers_.size() < std::min(tasks, capacity())) workers_.emplace_back(patience(), run_.libraries);
 }
 
 void WorkerPool::withdraw(const std::shared_ptr<Job>& job) {
@@ -72,10 +73,14 @@ void WorkerPool::hand_out() {
 bool WorkerPool::receive(Worker& worker) {
   const std::optional<std::string> bytes = receive_message(worker.process.socket());
   if (!bytes) return false;
+  auto message = decode<WorkerMessage>(*bytes);
+  if (const auto* refusal = std::get_if<TaskError>(&message); refusal != nullptr && !worker.has_started) {
+    workers_.clear();
+    throw Error(refusal->code, refusal->message);
+  }
   worker.has_started = true;
   worker.silence = {};
   if (!worker.job) return true;
-  auto message = decode<WorkerMessage>(*bytes);
   if (const auto* progress = std::get_if<Progress>(&message)) {
     worker.job->item = progress->item;
   } else if (auto* reply = std::get_if<Reply>(&message)) {

@@ -49,7 +49,8 @@ class WorkerPool {
 
  private:
   struct Worker {
-    explicit Worker(std::chrono::milliseconds patience) : process(patience) {}
+    Worker(std::chrono::milliseconds patience, const std::vector<std::string>& libraries)
+        : process(patience, libraries) {}
 
     WorkerProcess process;
     bool has_started = false;
@@ -59,7 +60,7 @@ class WorkerPool {
 
   void hand_out();
   /// False if the worker has gone.
-  static bool receive(Worker& worker);
+  bool receive(Worker& worker);
   void lose(std::list<Worker>::iterator worker, bool hung);
 
   RunOptions run_;

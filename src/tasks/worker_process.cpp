@@ -25,19 +25,27 @@ std::string worker_path() {
 }
 
 /// ROOT runs the compiler of its own environment as it starts, and another ROOT's settings would mislead it.
-std::vector<std::string> worker_environment() {
+/// An experiment's libraries, though, need those of its own that they link.
+std::vector<std::string> worker_environment(bool loads_libraries) {
   std::vector<std::string> variables{"PATH=" SKIMDEX_TOOLS_PATH ":/usr/bin:/bin"};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable(*entry);
     const std::string_view name = variable.substr(0, variable.find('='));
-    if (name != "PATH" && name != "ROOTSYS" && name != "LD_LIBRARY_PATH") variables.emplace_back(variable);
+    if (name != "PATH" && name != "ROOTSYS" && (loads_libraries || name != "LD_LIBRARY_PATH"))
+      variables.emplace_back(variable);
   }
   return variables;
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
 }  // namespace
 
-WorkerProcess::WorkerProcess(std::chrono::milliseconds patience) {
+WorkerProcess::WorkerProcess(std::chrono::milliseconds patience, std::vector<std::string> libraries) {
   std::string path = worker_path();
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", path);
@@ -53,11 +61,10 @@ WorkerProcess::WorkerProcess(std::chrono::milliseconds patience) {
   ::posix_spawn_file_actions_adddup2(&actions, far_end.number(), kWorkerSocket);
   for (int stream = 0; stream < 3; ++stream)
     ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  std::vector<std::string> variables = worker_environment();
-  std::vector<char*> pointers(variables.size() + 1);
-  for (std::size_t i = 0; i < variables.size(); ++i) pointers[i] = variables[i].data();
-  const std::array<char*, 2> arguments{path.data(), nullptr};
-  const int error = ::posix_spawn(&id_, path.c_str(), &actions, nullptr, arguments.data(), pointers.data());
+  std::vector<std::string> variables = worker_environment(!libraries.empty());
+  libraries.insert(libraries.begin(), path);
+  const int error = ::posix_spawn(&id_, path.c_str(), &actions, nullptr, pointers_to(libraries).data(),
+                                  pointers_to(variables).data());
   ::posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) fail_errno("start", path);

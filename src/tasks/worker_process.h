@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <vector>
 
 #include "base/file.h"
 
@@ -12,7 +13,7 @@ namespace skimdex {
 class WorkerProcess {
  public:
   /// A send or receive on the socket gives up after `patience`.
-  explicit WorkerProcess(std::chrono::milliseconds patience);
+  WorkerProcess(std::chrono::milliseconds patience, std::vector<std::string> libraries);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();

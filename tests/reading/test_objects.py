@@ -27,6 +27,13 @@ def test_members_read_as_root_reads_them_and_the_rest_says_why_not(skimdex, made
         scattered = {name: values[3::17] for name, values in expected.items()}
         assert differing(select_all(skimdex, f"{layout}.skx", "row % 17 == 3"), scattered) == [], layout
 
+        # The same from the cache, and from a skim by workers that have the dictionaries.
+        skimdex("skim", f"{layout}.skx", "row % 17 == 3", "-o", f"{layout}.root", "--load", made / "classes.so")
+        assert differing(select_all(skimdex, f"{layout}.root"), scattered) == [], layout
+        hits = skimdex.rows("cache", "stats")[0]["hits"]
+        assert differing(select_all(skimdex, f"{layout}.skx", "row % 17 == 3"), scattered) == [], layout
+        assert skimdex.rows("cache", "stats")[0]["hits"] > hits
+
         notes = {row["name"]: row["note"] for row in skimdex.rows("info", f"{layout}.skx")}
         assert "HandWritten" in notes["event.odd"]
         assert "event.odd.value" not in notes

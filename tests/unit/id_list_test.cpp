@@ -26,6 +26,7 @@ TEST_F(IdList, GivesTheSameIdsHoweverItWasSaved) {
            "\"Event\";\"Run\";\"Lumi Block\";\"note\"\n\"2147483648\";\"1\";\"7\";\"a;b\"\n4;-8093;2;\n",
            "file,entry,run,luminosityBlock,event\n\"/a:b,c.root\",0,1,7,2147483648\n/d.root,3,-8093,2,4\n",
            "\"1:7:2147483648\"\n'-8093:2:4'\n",
+           "sep=,\nOdd events of 2026,,\n\nrun,lumi,event\n1,7,2147483648\n-8093,2,4\n",
            "1.0,7.0,2147483648.0\n-8093.0,2.0,4.0\n",
            "*****\n*    Row   *  run * luminosit * event *\n*****\n* 0 * 1 * 7 * 2147483648 *\n* 9 * -8093 * 2 * 4 "
            "*\n*****\n==> 2 selected entries\n",
@@ -46,7 +47,9 @@ TEST_F(IdList, RefusesWhatCouldBeAnotherEvent) {
   EXPECT_SAYS(refusal("1,2,3,4\n"), "one to three");
   EXPECT_SAYS(refusal("1:7:\n"), "not a whole number");
   EXPECT_SAYS(refusal("run,event\n1,227,291\n"), "the header has 2 columns");
-  EXPECT_SAYS(refusal("a,b\n1,2\n"), "neither an id nor a header");
+  EXPECT_SAYS(refusal("a,b\n1,2\n"), "a header names those columns");
+  EXPECT_SAYS(refusal("run,event\n#N/A,2\n"), "'#N/A' is not");
+  EXPECT_SAYS(refusal("1 2 #REF!\n"), "'#REF!' is not");
   EXPECT_SAYS(refusal({"1\0:\0", 4}), "UTF-8");
 }
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "rootio/skim/cell_batch.h"
+#include "cache/cells.h"
 #include "rootio/skim/class_catalog.h"
 #include "rootio/skim/output_file.h"
 

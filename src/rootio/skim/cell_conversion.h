@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "cache/cells.h"
 #include "rootio/skim/branch_form.h"
-#include "rootio/skim/cell_batch.h"
 
 namespace skimdex {
 

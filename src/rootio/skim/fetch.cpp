@@ -9,10 +9,11 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "cache/cells.h"
 #include "rootio/basket_reader.h"
 #include "rootio/skim/branch_form.h"
-#include "rootio/skim/cell_batch.h"
 #include "rootio/skim/class_catalog.h"
+#include "rootio/skim/joiner.h"
 #include "rootio/skim/read_source.h"
 #include "rootio/skim/skim_tasks.h"
 
@@ -22,6 +23,8 @@ namespace {
 /// A chunk ends with the cluster in which it reaches the first size, or else inside a cluster at the second.
 constexpr double kChunkBytes = 16e6;
 constexpr double kLargestChunkBytes = 128e6;
+/// Compressed.
+constexpr double kNtupleChunkBytes = 8e6;
 /// ROOT decides by the version of the whole file how to read objects from before this one.
 constexpr int kOldestRootForObjects = 40000;
 
@@ -89,18 +92,20 @@ void split_into_chunks(TTree& tree, const EntryRanges& entries, double entry_byt
   if (count > 0) on_chunk(std::move(chunk));
 }
 
+using ChunkVisitor = std::function<void(const CellChunk&)>;
+
 class Fetcher {
  public:
   Fetcher(const SourceRef& source, const Heartbeat& heartbeat) : file_(source, heartbeat), baskets_(file_) {}
 
-  void fetch(const TreeRequest& request, BatchWriter& batch) {
+  void fetch(const TreeRequest& request, const ChunkVisitor& on_chunk) {
     TTree& tree = file_.tree(request.tree.path);
     const std::vector<TBranch*> branches = all_branches(tree);
     BranchNumbers numbers(branches.size());
     std::iota(numbers.begin(), numbers.end(), 0);
     if (request.branches) numbers = *request.branches;
 
-    CellChunk chunk{file_.source(), request.tree, request.output_tree};
+    CellChunk chunk;
     double tree_bytes = 0;
     for (const std::uint32_t number : numbers) {
       TBranch& branch = *branches.at(number);
@@ -112,7 +117,7 @@ class Fetcher {
       chunk.entries = std::move(entries);
       chunk.columns.clear();
       for (const std::uint32_t number : numbers) chunk.columns.push_back(lift(number, *branches[number], chunk));
-      batch.add(chunk);
+      on_chunk(chunk);
     });
   }
 
@@ -150,7 +155,7 @@ class Fetcher {
         }
       }
     }
-    if (std::ranges::adjacent_find(column.sizes, std::not_equal_to()) == column.sizes.end()) column.sizes = {};
+    column.drop_equal_sizes();
     return column;
   }
 
@@ -158,23 +163,64 @@ class Fetcher {
   BasketReader baskets_;
 };
 
+/// Copies the entries of an RNTuple into small files of their own. Returns the bytes read.
+std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, const Heartbeat& heartbeat,
+                           const ChunkVisitor& on_chunk) {
+  const std::filesystem::path path = task.batch + ".root";
+  const OutputTree whole{.models = {{task.source, request.tree}}};
+  const double entry_bytes =
+      static_cast<double>(task.source.stamp.size_bytes) / static_cast<double>(request.tree.entries);
+  const auto most = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;
+  WriteReply written;
+  CellChunk chunk;
+  std::uint64_t count = 0;
+  const auto flush = [&] {
+    std::optional<Destination> destination;
+    std::unique_ptr<Joiner> joiner = make_rntuple_joiner(whole, heartbeat);
+    joiner->start(destination.emplace(path.parent_path(), path.filename(), joiner->compression()));
+    joiner->append({task.source, request.tree, 0, {{.entries = chunk.entries}}});
+    joiner->finish(written);
+    joiner.reset();
+    destination->output.close();
+    chunk.ntuple_file = read_file(path);
+    std::filesystem::remove(path);
+    on_chunk(std::exchange(chunk, {}));
+    count = 0;
+  };
+  for (EntryRange rest : request.entries) {
+    while (rest.begin < rest.end) {
+      const std::uint64_t end = std::min(rest.end, rest.begin + (most - count));
+      count += end - rest.begin;
+      add_range(chunk.entries, {std::exchange(rest.begin, end), end});
+      if (count == most) flush();
+    }
+  }
+  if (count > 0) flush();
+  return written.bytes_read;
+}
+
 }  // namespace
 
 FetchReply run(const FetchTask& task, const Heartbeat& heartbeat) {
-  BatchWriter batch(task.batch);
+  ScratchFile batch(task.batch);
+  FetchReply reply;
+  const ChunkVisitor store = [&](const CellChunk& chunk) {
+    reply.frames.back().push_back({batch.add(pack_chunk(chunk)), chunk.entries});
+  };
   std::optional<Fetcher> fetcher;
   read_source(task.source, [&] {
     for (const TreeRequest& request : task.requests) {
+      reply.frames.emplace_back();
       if (request.tree.is_rntuple) {
-        batch.add({task.source, request.tree, request.output_tree, request.entries});
+        reply.bytes_read += fetch_ntuple(task, request, heartbeat, store);
         continue;
       }
       if (!fetcher) fetcher.emplace(task.source, heartbeat);
-      fetcher->fetch(request, batch);
+      fetcher->fetch(request, store);
     }
   });
-  batch.finish();
-  return {fetcher ? fetcher->bytes_read() : 0};
+  if (fetcher) reply.bytes_read += fetcher->bytes_read();
+  return reply;
 }
 
 }  // namespace skimdex

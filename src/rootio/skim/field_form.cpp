@@ -23,6 +23,18 @@ ROOT::RNTupleDescriptor read_descriptor(SourceFile& file, const std::string& pat
   }
 }
 
+ROOT::RNTupleReadOptions sparse_read_options() {
+  ROOT::RNTupleReadOptions options;
+  options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
+  options.SetEnableMetrics(true);
+  return options;
+}
+
+std::uint64_t page_bytes_read(const ROOT::RNTupleReader& reader) {
+  const auto* bytes = reader.GetMetrics().GetCounter("RNTupleReader.RPageSourceFile.szReadPayload");
+  return bytes != nullptr ? bytes->GetValueAsInt() : 0;
+}
+
 std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field) {
   std::string signature =
       fmt::format("{}:{}:{}:{}:{}:{}:{}(", field.GetFieldName(), field.GetTypeName(), field.GetTypeVersion(),

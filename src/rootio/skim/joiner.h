@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "rootio/skim/cell_batch.h"
+#include "cache/cells.h"
 #include "rootio/skim/class_catalog.h"
 #include "rootio/skim/output_file.h"
 #include "tasks/skim_messages.h"
@@ -35,7 +35,7 @@ class Joiner {
   [[nodiscard]] virtual std::vector<BranchNumbers> branches_to_fetch() const = 0;
 
   virtual void start(Destination& destination) = 0;
-  virtual void append(const CellChunk& chunk) = 0;
+  virtual void append(const SkimPart& part) = 0;
   /// Adds its notices, and the bytes that it read, to `reply`.
   virtual void finish(WriteReply& reply) = 0;
 };

@@ -4,6 +4,7 @@
 #include <ROOT/RNTupleReader.hxx>
 #include <ROOT/RNTupleWriter.hxx>
 
+#include "rootio/cached_events.h"
 #include "rootio/skim/field_plan.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
@@ -62,13 +63,20 @@ class RNTupleJoiner : public Joiner {
     }
   }
 
-  void append(const CellChunk& chunk) override {
-    read_source(chunk.source, [&] {
-      SourceFile file(chunk.source, heartbeat_);
+  void append(const SkimPart& part) override {
+    std::map<std::size_t, Reading> readings;
+    read_source(part.source, [&] {
       try {
-        copy_entries(file, chunk);
+        for (const FrameRun& run : runs_of(part.frames)) {
+          const auto [reading, is_new] = readings.try_emplace(run.frame);
+          if (is_new) open(part, part.frames[run.frame], reading->second);
+          copy_entries(run.entries, reading->second);
+          if (!run.is_frames_last) continue;
+          if (reading->second.source) bytes_read_ += page_bytes_read(*reading->second.reader);
+          readings.erase(reading);
+        }
       } catch (const ROOT::RException& error) {
-        fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", chunk.tree.path, cause_of(error));
+        fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", part.tree.path, cause_of(error));
       }
     });
   }
@@ -80,6 +88,16 @@ class RNTupleJoiner : public Joiner {
   }
 
  private:
+  /// One frame's entries: in the source, or else in a chunk.
+  struct Reading {
+    std::optional<SourceFile> source;
+    std::optional<OpenChunk> chunk;
+    std::optional<MemoryFile> memory;
+    std::unique_ptr<ROOT::RNTupleReader> reader;
+    std::unique_ptr<ROOT::REntry> read;
+    std::unique_ptr<ROOT::REntry> written;
+  };
+
   template <typename Work>
   void write(const Work& work) {
     try {
@@ -91,35 +109,36 @@ class RNTupleJoiner : public Joiner {
     output_->check();
   }
 
-  void copy_entries(SourceFile& file, const CellChunk& chunk) {
-    const std::size_t model = model_numbers_.at(chunk.tree.layout);
-    ROOT::RNTupleReadOptions options;
-    // The cache would read every page of a cluster for one entry.
-    options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
-    options.SetEnableMetrics(true);
-    const auto reader =
-        ROOT::RNTupleReader::Open(plan_.reader_model(model), *read_anchor(file, chunk.tree.path), options);
-    const auto read = reader->GetModel().CreateEntry();
-    const auto written = writer_->CreateEntry();
+  void open(const SkimPart& part, const Frame& frame, Reading& reading) {
+    if (!frame.slice.path.empty()) {
+      CellChunk chunk = unpack_chunk(frame.slice.read());
+      reading.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
+      reading.chunk.emplace(std::move(chunk));
+    }
+    SourceFile& file = reading.memory ? reading.memory->file() : reading.source.emplace(part.source, heartbeat_);
+    const std::size_t model = model_numbers_.at(part.tree.layout);
+    reading.reader =
+        ROOT::RNTupleReader::Open(plan_.reader_model(model), *read_anchor(file, part.tree.path), sparse_read_options());
+    reading.read = reading.reader->GetModel().CreateEntry();
+    reading.written = writer_->CreateEntry();
     for (const FieldPlan::Field& field : plan_.fields()) {
       if (field.is_projected) continue;
       if (plan_.model_has(model, field)) {
-        written->BindValue(field.name, read->GetPtr<void>(field.name));
+        reading.written->BindValue(field.name, reading.read->GetPtr<void>(field.name));
       } else {
-        plan_.require_blank_value(field, chunk.source.address);
+        plan_.require_blank_value(field, part.source.address);
         changes_.filled_branches.insert(field.name);
-        changes_.filled_files.insert(chunk.source.address);
+        changes_.filled_files.insert(part.source.address);
       }
     }
-    for (const EntryRange& range : chunk.entries) {
-      for (std::uint64_t entry = range.begin; entry < range.end; ++entry) {
-        heartbeat_();
-        reader->LoadEntry(entry, *read);
-        write([&] { writer_->Fill(*written); });
-      }
-    }
-    if (const auto* bytes = reader->GetMetrics().GetCounter("RNTupleReader.RPageSourceFile.szReadPayload")) {
-      bytes_read_ += bytes->GetValueAsInt();
+  }
+
+  void copy_entries(EntryRange entries, Reading& reading) {
+    const std::uint64_t first = reading.chunk ? reading.chunk->row_of(entries) : entries.begin;
+    for (std::uint64_t row = first; row < first + (entries.end - entries.begin); ++row) {
+      heartbeat_();
+      reading.reader->LoadEntry(row, *reading.read);
+      write([&] { writer_->Fill(*reading.written); });
     }
   }
 

@@ -1,5 +1,7 @@
 #include "rootio/skim/stored_field.h"
 
+#include <TClass.h>
+
 #include <ROOT/RField.hxx>
 
 namespace skimdex {
@@ -83,6 +85,15 @@ struct FieldAccess : RFieldBase {
   }
 };
 
+/// ROOT would emulate an unknown class from its description, which a hand-written streamer need not follow.
+std::unique_ptr<RFieldBase> streamer_field(const RFieldDescriptor& field) {
+  const TClass* type = TClass::GetClass(field.GetTypeName().c_str(), /*load=*/true, /*silent=*/true);
+  if (type == nullptr || !type->IsLoaded()) {
+    throw ROOT::RException(R__FAIL("it needs the dictionary of " + field.GetTypeName() + ", which --load can give"));
+  }
+  return std::make_unique<ROOT::RStreamerField>(field.GetFieldName(), field.GetTypeName());
+}
+
 std::unique_ptr<RFieldBase> assemble(const RFieldDescriptor& field, Fields members) {
   const std::string& name = field.GetFieldName();
   switch (field.GetStructure()) {
@@ -92,7 +103,7 @@ std::unique_ptr<RFieldBase> assemble(const RFieldDescriptor& field, Fields membe
       if (field.GetTypeName().empty()) return ROOT::RVectorField::CreateUntyped(name, std::move(members.at(0)));
       // Sets, maps, optionals and the containers of experiments are all stored as vectors are.
       return ROOT::Internal::CreateEmulatedVectorField(name, std::move(members.at(0)), field.GetTypeName());
-    case ENTupleStructure::kStreamer: return std::make_unique<ROOT::RStreamerField>(name, field.GetTypeName());
+    case ENTupleStructure::kStreamer: return streamer_field(field);
     default: break;
   }
   if (members.empty()) return RFieldBase::Create(name, field.GetTypeName()).Unwrap();

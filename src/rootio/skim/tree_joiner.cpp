@@ -60,36 +60,8 @@ class TreeJoiner : public Joiner {
     last_suppliers_.resize(writers_.size());
   }
 
-  void append(const CellChunk& chunk) override {
-    const TreePlan::Model& model = plan_.models()[model_numbers_.at(chunk.tree.layout)];
-    destination_->catalog.enter_source(chunk.classes, chunk.source.address);
-    if (addresses_.empty() || addresses_.back() != chunk.source.address) addresses_.push_back(chunk.source.address);
-    if (!destination_->add_processes(chunk.processes)) {
-      note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
-    }
-
-    std::vector<const CellColumn*> columns(writers_.size());
-    for (const CellColumn& column : chunk.columns) columns[model.places.at(column.branch)] = &column;
-    const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
-    for (std::size_t place = 0; place < writers_.size(); ++place) {
-      if (!writers_[place]) continue;
-      heartbeat_();
-      const BranchForm& form = plan_.branches()[place].form;
-      const CellColumn* column = columns[place];
-      if (column == nullptr) {
-        put(place, stand_in(place, entries, model, columns));
-        continue;
-      }
-      const BranchForm& stored = model.forms[column->branch];
-      if (plan_.branches()[place].is_widened && number_type(stored) != number_type(form)) {
-        put(place, widen(*column, stored, number_type(form)));
-      } else {
-        if (!form.is_leaf_list()) destination_->catalog.require_consistent(form.held_class, form.dotted_name);
-        put(place, *column);
-      }
-    }
-    entries_ += entries;
-    if (cluster_bytes_ >= kClusterBytes) end_cluster();
+  void append(const SkimPart& part) override {
+    merge_frames(part.frames, [&](const CellChunk& chunk) { append_chunk(part, chunk); });
   }
 
   void finish(WriteReply& reply) override {
@@ -107,6 +79,44 @@ class TreeJoiner : public Joiner {
 
  private:
   void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
+
+  void append_chunk(const SkimPart& part, const CellChunk& chunk) {
+    const TreePlan::Model& model = plan_.models()[model_numbers_.at(part.tree.layout)];
+    if (addresses_.empty() || addresses_.back() != part.source.address) addresses_.push_back(part.source.address);
+    // A chunk from the cache may have more branches than the output, and describe classes for those.
+    const bool has_objects = std::ranges::any_of(chunk.columns, [&](const CellColumn& column) {
+      return writers_[model.places.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
+    });
+    destination_->catalog.enter_source(has_objects ? chunk.classes : "", part.source.address);
+    if (has_objects && !destination_->add_processes(chunk.processes)) {
+      note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
+    }
+
+    std::vector<const CellColumn*> columns(writers_.size());
+    for (const CellColumn& column : chunk.columns) columns[model.places.at(column.branch)] = &column;
+    const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
+    for (std::size_t place = 0; place < writers_.size(); ++place) {
+      if (!writers_[place]) continue;
+      heartbeat_();
+      const BranchForm& form = plan_.branches()[place].form;
+      const CellColumn* column = columns[place];
+      if (column == nullptr) {
+        if (std::ranges::count(model.places, place) > 0)
+          fail(ErrorCode::kDamaged, "fetched events lack the branch {}", form.dotted_name);
+        put(place, stand_in(place, entries, model, columns));
+        continue;
+      }
+      const BranchForm& stored = model.forms[column->branch];
+      if (plan_.branches()[place].is_widened && number_type(stored) != number_type(form)) {
+        put(place, widen(*column, stored, number_type(form)));
+      } else {
+        if (!form.is_leaf_list()) destination_->catalog.require_consistent(form.held_class, form.dotted_name);
+        put(place, *column);
+      }
+    }
+    entries_ += entries;
+    if (cluster_bytes_ >= kClusterBytes) end_cluster();
+  }
 
   void read_model(const TreeModel& model) {
     SourceFile file(model.source, heartbeat_);

@@ -1,4 +1,4 @@
-// Joins batches of cells into one ROOT file.
+// Joins chunks of events into one ROOT file.
 #include <TFile.h>
 #include <TProcessID.h>
 #include <TUUID.h>
@@ -51,11 +51,10 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
 
   destination.emplace(task.folder, task.name, joiners.at(0)->compression());
   for (const auto& joiner : joiners) joiner->start(*destination);
-  for (const std::string& batch : task.batches) {
+  for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
     heartbeat();
-    read_batch(batch, [&](const CellChunk& chunk) {
-      join_or_advise(task, chunk.output_tree, [&] { joiners.at(chunk.output_tree)->append(chunk); });
-    });
+    const auto part = decode<SkimPart>(*record);
+    join_or_advise(task, part.output_tree, [&] { joiners.at(part.output_tree)->append(part); });
   }
   WriteReply reply;
   for (const auto& joiner : joiners) joiner->finish(reply);

@@ -1,0 +1,16 @@
+// Sets of entries.
+#pragma once
+
+#include "base/source.h"
+
+namespace skimdex {
+
+EntryRanges intersection(const EntryRanges& a, const EntryRanges& b);
+EntryRanges difference(const EntryRanges& a, const EntryRanges& b);
+EntryRanges set_union(const EntryRanges& a, const EntryRanges& b);
+
+/// The gaps and lengths as varints, which for scattered entries is a third of encode().
+std::string pack_ranges(const EntryRanges& ranges);
+EntryRanges unpack_ranges(std::string_view bytes);
+
+}  // namespace skimdex

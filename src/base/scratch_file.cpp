@@ -1,0 +1,53 @@
+#include "base/scratch_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/checksum.h"
+
+namespace skimdex {
+
+std::string read_part(const std::string& path, std::uint64_t offset, std::uint64_t size) {
+  const Descriptor file = open_file(path, O_RDONLY);
+  const auto end = static_cast<std::uint64_t>(std::max<off_t>(0, ::lseek(file.number(), 0, SEEK_END)));
+  std::string bytes(std::min(size, end - std::min(offset, end)), '\0');
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t got = ::pread(file.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (got < 0) fail_errno("read", path);
+    if (got == 0) bytes.resize(done);
+    done += got;
+  }
+  return bytes;
+}
+
+std::string Slice::read() const {
+  std::string bytes = read_part(path, offset, size);
+  if (skimdex::checksum(bytes) != checksum) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path);
+  return bytes;
+}
+
+ScratchFile::ScratchFile(std::string path)
+    : path_(std::move(path)), file_(open_file(path_, O_WRONLY | O_CREAT | O_TRUNC)) {}
+
+Slice ScratchFile::add(std::string_view bytes) {
+  write_all(file_, bytes, path_);
+  return {path_, std::exchange(size_, size_ + bytes.size()), bytes.size(), checksum(bytes)};
+}
+
+void ScratchFile::add_record(std::string_view bytes) {
+  add(std::string(bytes_of(std::array<std::uint64_t, 2>{bytes.size(), checksum(bytes)})).append(bytes));
+  ++records_;
+}
+
+std::optional<std::string> RecordReader::next() {
+  using Header = std::array<std::uint64_t, 2>;
+  if (left_ == 0) return std::nullopt;
+  const auto [size, sum] = Cursor(read_part(path_, offset_, sizeof(Header))).fixed<Header>();
+  --left_;
+  offset_ += sizeof(Header) + size;
+  return Slice{path_, offset_ - size, size, sum}.read();
+}
+
+}  // namespace skimdex

@@ -1,0 +1,219 @@
+#include "cache/cache.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "base/checksum.h"
+#include "base/ranges.h"
+#include "base/report.h"
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A new name gives a new cache. Change it with the form of chunks or of the catalog.
+constexpr const char* kFormatFolder = "v1";
+constexpr std::uint64_t kDefaultLimitBytes = 2'000'000'000;
+constexpr std::uint64_t kMostNewsBytes = 16 << 20;
+constexpr double kUsesOfWarming = 4;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// Empty for a user with no home.
+fs::path folder_of(const CacheOptions& options) {
+  fs::path folder = options.folder.empty() ? variable("SKIMDEX_CACHE") : options.folder;
+  if (folder.empty() && variable("XDG_CACHE_HOME").starts_with('/')) folder = variable("XDG_CACHE_HOME") + "/skimdex";
+  if (folder.empty() && !variable("HOME").empty()) folder = variable("HOME") + "/.cache/skimdex";
+  return folder.empty() ? folder : fs::absolute(folder) / kFormatFolder;
+}
+
+std::uint64_t limit_of(const CacheOptions& options) {
+  if (options.disk_bytes) return *options.disk_bytes;
+  const std::string text = variable("SKIMDEX_CACHE_SIZE");
+  if (text.empty()) return kDefaultLimitBytes;
+  double size = -1;
+  const char* end = text.data() + text.size();
+  std::string unit = lower_case(trimmed({std::from_chars(text.data(), end, size).ptr, end}));
+  if (unit.ends_with('b')) unit.pop_back();
+  const bool is_binary = unit.size() == 2 && unit.back() == 'i';
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  size *= std::pow(is_binary ? 1024.0 : 1000.0, static_cast<double>(power));
+  if (!(size >= 0 && size < 1e18) || unit.size() != (power == 0 ? 0U : is_binary ? 2U : 1U)) {
+    fail(ErrorCode::kBadRequest, "SKIMDEX_CACHE_SIZE is '{}', and must be a size such as 500M or 20G", text);
+  }
+  return static_cast<std::uint64_t>(size);
+}
+
+/// For the verbs whose subject is the cache itself, and which therefore may fail.
+template <typename Work>
+auto manage(const CacheOptions& options, const Work& work) {
+  const fs::path folder = folder_of(options);
+  if (folder.empty()) fail(ErrorCode::kBadRequest, "there is no cache folder; set SKIMDEX_CACHE");
+  const std::uint64_t limit = limit_of(options);
+  const auto attempt = [&] {
+    DiskCache disk(folder, limit);
+    return work(disk);
+  };
+  try {
+    return attempt();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) fail(error.code(), "the cache {}: {}", folder.native(), error.what());
+    DiskCache::erase(folder);
+    return attempt();
+  }
+}
+
+}  // namespace
+
+std::string cache_key(const std::string& identity, const FileStamp& stamp, const std::string& tree) {
+  return digest(encode(identity) + encode(stamp) + tree);
+}
+
+CacheStats cache_stats(const CacheOptions& options) {
+  return manage(options, [](DiskCache& disk) { return disk.stats(); });
+}
+
+void clear_cache(const CacheOptions& options) {
+  manage(options, [](DiskCache& disk) { disk.clear(); });
+}
+
+std::uint64_t Cache::limit_bytes() {
+  if (!limit_bytes_) {
+    folder_ = run_.cache.enabled ? folder_of(run_.cache) : fs::path();
+    limit_bytes_ = folder_.empty() ? 0 : limit_of(run_.cache);
+  }
+  return *limit_bytes_;
+}
+
+template <typename Work>
+void Cache::with_disk(const Work& work) {
+  if (limit_bytes() == 0) return;
+  try {
+    work(disk_ ? *disk_ : disk_.emplace(folder_, limit_bytes()));
+  } catch (const std::exception& error) {
+    disk_.reset();
+    const auto* own = dynamic_cast<const Error*>(&error);
+    if (own == nullptr || own->code() != ErrorCode::kDamaged || std::exchange(has_started_afresh_, true)) {
+      notify(run_, "warning: going on without the cache {}: {}", folder_.parent_path().native(), error.what());
+      limit_bytes_ = 0;
+      return;
+    }
+    notify(run_, "warning: the cache {} is damaged ({}), and starts afresh", folder_.parent_path().native(),
+           error.what());
+    news_.pieces_hit.clear();
+    news_.pieces_damaged.clear();
+    try {
+      DiskCache::erase(folder_);
+    } catch (const std::exception&) {
+      limit_bytes_ = 0;
+    }
+  }
+}
+
+RamCache::Bytes Cache::load(const std::string& source, const Piece& piece) {
+  // The seal vouches for the bytes, and the rest of the key for what this row of the catalog says that they are.
+  const std::uint64_t key = checksum(source + encode(piece.entries) + encode(piece.branches) + encode(piece.seal));
+  RamCache::Bytes bytes = ram_.find(key, piece.rank);
+  if (bytes) return bytes;
+  with_disk([&](DiskCache& disk) {
+    if (std::optional<std::string> stored = disk.read(source, piece)) {
+      bytes = std::make_shared<const std::string>(std::move(*stored));
+      ram_.offer(key, piece.rank, bytes, run_.cache.ram_bytes);
+    } else if (disk.still_holds(piece)) {
+      news_.pieces_damaged.push_back(piece.id);
+    }
+  });
+  return bytes;
+}
+
+EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, const BranchSet& branches,
+                        const HitVisitor& on_hit, std::uint64_t most_bytes) {
+  std::vector<Piece> pieces;
+  with_disk([&](DiskCache& disk) { pieces = disk.pieces(source, wanted, branches); });
+  EntryRanges missing = wanted;
+  for (const Piece& piece : pieces) {
+    EntryRanges taken = intersection(missing, piece.entries);
+    const RamCache::Bytes bytes = taken.empty() || piece.size > most_bytes ? nullptr : load(source, piece);
+    if (!bytes) continue;
+    most_bytes -= bytes->size();
+    missing = difference(missing, taken);
+    news_.pieces_hit.push_back(piece.id);
+    news_.hits += count_entries(taken);
+    note_asked(source, taken, bytes->size() * count_entries(taken) / count_entries(piece.entries));
+    on_hit(*bytes, std::move(taken));
+  }
+  return missing;
+}
+
+void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
+  if (limit_bytes() == 0) return forgo(count_entries(frame.entries));
+  news_.misses += count_entries(frame.entries);
+  const auto offer = news_.offers.emplace(source, CacheNews::Offer{std::move(frame), std::move(branches)});
+  note_asked(source, offer->second.frame.entries, offer->second.frame.slice.size);
+}
+
+void Cache::note_asked(const std::string& source, const EntryRanges& entries, std::uint64_t bytes) {
+  EntryRanges& asked = news_.asked[source];
+  asked = set_union(asked, entries);
+  // However large, one command ages the cache no more than filling it once does.
+  const std::uint64_t counted = std::min(bytes, limit_bytes() - std::min(traffic_bytes_, limit_bytes()));
+  traffic_bytes_ += counted;
+  news_.traffic_bytes += counted;
+  note_growth(2 * bytes_of(entries).size() + 256);
+}
+
+void Cache::note_growth(std::uint64_t bytes) {
+  news_bytes_ += bytes;
+  if (news_bytes_ > kMostNewsBytes) flush();
+}
+
+std::optional<Cache::Recalled> Cache::recall(const std::string& source, const std::vector<std::string>& terms) {
+  std::vector<StoredSelection> stored;
+  with_disk([&](DiskCache& disk) { stored = disk.selections(source); });
+  std::optional<Recalled> recalled;
+  for (StoredSelection& selection : stored) {
+    if (!std::ranges::includes(terms, selection.terms)) continue;
+    EntryRanges entries = unpack_ranges(selection.packed_entries);
+    const bool is_exact = selection.terms == terms;
+    const bool paired_unevenly = selection.paired_unevenly || (recalled && recalled->paired_unevenly);
+    recalled = {recalled ? intersection(recalled->entries, entries) : std::move(entries), is_exact, paired_unevenly};
+    remember(source, std::move(selection));
+    if (is_exact) break;
+  }
+  return recalled;
+}
+
+void Cache::remember(const std::string& source, StoredSelection selection) {
+  if (limit_bytes() == 0) return;
+  const std::size_t bytes = selection.packed_entries.size() + 64 * (selection.terms.size() + 2);
+  news_.selections.emplace(source, std::move(selection));
+  note_growth(bytes);
+}
+
+void Cache::favour(bool pin) {
+  flush();
+  news_.uses = kUsesOfWarming;
+  news_.pins = pin;
+}
+
+void Cache::flush() {
+  const bool saw_damage =
+      !news_.pieces_damaged.empty() || (disk_ && (!disk_->damaged_pieces().empty() || disk_->saw_damaged_selection()));
+  if (saw_damage && !std::exchange(has_told_of_damage_, true)) {
+    notify(run_, "warning: parts of the cache {} were damaged, so the sources were read instead",
+           folder_.parent_path().native());
+  }
+  if (news_bytes_ == 0 && !saw_damage) return;
+  std::uint64_t refused = news_.misses;
+  with_disk([&](DiskCache& disk) { refused = disk.record(news_); });
+  events_refused_ += refused;
+  news_ = {.uses = news_.uses, .pins = news_.pins};
+  news_bytes_ = 0;
+}
+
+}  // namespace skimdex

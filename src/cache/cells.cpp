@@ -1,0 +1,140 @@
+#include "cache/cells.h"
+
+#include <zstd.h>
+
+#include <map>
+#include <numeric>
+
+namespace skimdex {
+namespace {
+
+constexpr int kZstdLevel = 1;
+/// A merged chunk ends when the chunks that it draws on have this size together.
+constexpr std::size_t kMostHeldBytes = 64 << 20;
+
+struct Rows {
+  OpenChunk* from;
+  EntryRange entries;
+  std::size_t first;
+};
+
+std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const Rows> parts) {
+  CellColumn merged{.branch = model.branch, .maxima = model.maxima};
+  for (const Rows& part : parts) {
+    const CellColumn* column = part.from->column(model.branch);
+    if (column == nullptr) return std::nullopt;
+    const std::size_t end = std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column->cells);
+    if (part.first >= end) continue;
+    merged.cells += end - part.first;
+    merged.bytes.append(part.from->bytes(*column, part.first, end));
+    for (std::size_t row = part.first; row < end; ++row) merged.sizes.push_back(column->size_of_cell(row));
+    if (!column->origins.empty())
+      merged.origins.append(std::span(column->origins).subspan(part.first, end - part.first));
+  }
+  merged.drop_equal_sizes();
+  return merged;
+}
+
+CellChunk merged_chunk(std::span<const Rows> parts) {
+  CellChunk merged;
+  for (const Rows& part : parts) {
+    add_range(merged.entries, part.entries);
+    if (!merged.classes.empty()) continue;
+    merged.classes = part.from->chunk().classes;
+    merged.processes = part.from->chunk().processes;
+  }
+  for (const CellColumn& model : parts[0].from->chunk().columns) {
+    if (std::optional<CellColumn> column = merged_column(model, parts)) merged.columns.push_back(std::move(*column));
+  }
+  return merged;
+}
+
+}  // namespace
+
+void CellColumn::drop_equal_sizes() {
+  if (std::ranges::adjacent_find(sizes, std::not_equal_to()) == sizes.end()) sizes = {};
+}
+
+std::string pack_chunk(const CellChunk& chunk) {
+  const std::string plain = encode(chunk);
+  Buffer<char> packed(ZSTD_compressBound(plain.size()));
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), kZstdLevel);
+  if (ZSTD_isError(size) != 0) fail(ErrorCode::kFailed, "cannot compress events: {}", ZSTD_getErrorName(size));
+  return {packed.data(), size};
+}
+
+CellChunk unpack_chunk(std::string_view packed) {
+  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  Buffer<char> plain(size >= ZSTD_CONTENTSIZE_ERROR ? 0 : size);
+  if (ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) != size) {
+    fail(ErrorCode::kDamaged, "stored events cannot be decompressed");
+  }
+  return decode<CellChunk>(bytes_of(plain));
+}
+
+OpenChunk::OpenChunk(CellChunk chunk) : chunk_(std::move(chunk)), starts_(chunk_.columns.size()) {
+  std::size_t rows = 0;
+  for (const EntryRange& range : chunk_.entries)
+    first_rows_.push_back(std::exchange(rows, rows + (range.end - range.begin)));
+}
+
+std::size_t OpenChunk::row_of(EntryRange entries) const {
+  const auto range = std::ranges::upper_bound(chunk_.entries, entries.begin, {}, &EntryRange::end);
+  if (range == chunk_.entries.end() || range->begin > entries.begin || range->end < entries.end) {
+    fail(ErrorCode::kDamaged, "stored events lack entry {}", entries.begin);
+  }
+  return first_rows_[range - chunk_.entries.begin()] + (entries.begin - range->begin);
+}
+
+const CellColumn* OpenChunk::column(std::uint32_t branch) const {
+  const auto found = std::ranges::lower_bound(chunk_.columns, branch, {}, &CellColumn::branch);
+  return found != chunk_.columns.end() && found->branch == branch ? &*found : nullptr;
+}
+
+std::string_view OpenChunk::bytes(const CellColumn& column, std::size_t begin, std::size_t end) {
+  if (column.sizes.empty())
+    return bytes_of(column.bytes).substr(begin * column.size_of_cell(0), (end - begin) * column.size_of_cell(0));
+  Buffer<std::size_t>& starts = starts_[&column - chunk_.columns.data()];
+  if (starts.empty()) {
+    starts.push_back(0);
+    std::inclusive_scan(column.sizes.begin(), column.sizes.end(), starts.extend(column.cells), std::plus(),
+                        std::size_t{0});
+  }
+  return bytes_of(column.bytes).substr(starts[begin], starts[end] - starts[begin]);
+}
+
+std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
+  std::vector<FrameRun> runs;
+  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
+    for (const EntryRange& range : frames[frame].entries)
+      runs.push_back({range, frame, &range == &frames[frame].entries.back()});
+  }
+  std::ranges::sort(runs, {}, [](const FrameRun& run) { return run.entries.begin; });
+  return runs;
+}
+
+void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk) {
+  std::map<std::size_t, OpenChunk> open;
+  std::vector<std::size_t> finished;
+  std::size_t finished_bytes = 0;
+  std::vector<Rows> parts;
+  const auto flush = [&] {
+    const CellChunk& only = parts[0].from->chunk();
+    const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.entries, {}, &Rows::entries);
+    is_whole ? on_chunk(only) : on_chunk(merged_chunk(parts));
+    for (const std::size_t frame : std::exchange(finished, {})) open.erase(frame);
+    finished_bytes = 0;
+    parts.clear();
+  };
+  for (const FrameRun& run : runs_of(frames)) {
+    auto from = open.find(run.frame);
+    if (from == open.end()) from = open.emplace(run.frame, unpack_chunk(frames[run.frame].slice.read())).first;
+    parts.push_back({&from->second, run.entries, from->second.row_of(run.entries)});
+    if (!run.is_frames_last) continue;
+    finished.push_back(run.frame);
+    for (const CellColumn& column : from->second.chunk().columns) finished_bytes += column.bytes.size();
+    if (finished.size() == open.size() || finished_bytes >= kMostHeldBytes) flush();
+  }
+}
+
+}  // namespace skimdex

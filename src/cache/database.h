@@ -1,0 +1,70 @@
+// As much of SQLite as the cache needs. A damaged database throws ErrorCode::kDamaged, and all else kFailed.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/fail.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace skimdex {
+
+/// The rows of one statement. Texts and blobs last until the next row.
+class Query {
+ public:
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  bool next();
+  [[nodiscard]] std::uint64_t integer(int column) const;
+  [[nodiscard]] double real(int column) const;
+  [[nodiscard]] std::string_view bytes(int column) const;
+
+ private:
+  friend class Database;
+  template <typename... Values>
+  explicit Query(sqlite3_stmt* statement, const Values&... values) : statement_(statement) {
+    (bind(values), ...);
+  }
+
+  void bind(std::uint64_t value);
+  void bind(double value);
+  void bind(std::string_view value);
+
+  sqlite3_stmt* statement_;
+  int bound_ = 0;
+};
+
+class Database {
+ public:
+  explicit Database(const std::string& path);
+
+  /// `sql` is a literal, and is prepared once. Only one Query of it may be alive.
+  template <typename... Values>
+  Query query(std::string_view sql, const Values&... values) {
+    return Query(prepared(sql), values...);
+  }
+  template <typename... Values>
+  void execute(std::string_view sql, const Values&... values) {
+    query(sql, values...).next();
+  }
+  /// The first column of the first row; 0 if there is none.
+  template <typename... Values>
+  std::uint64_t number(std::string_view sql, const Values&... values) {
+    Query rows = query(sql, values...);
+    return rows.next() ? rows.integer(0) : 0;
+  }
+  /// Several statements.
+  void run_script(const char* sql);
+
+ private:
+  sqlite3_stmt* prepared(std::string_view sql);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+};
+
+}  // namespace skimdex

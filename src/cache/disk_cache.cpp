@@ -1,0 +1,292 @@
+#include "cache/disk_cache.h"
+
+#include <sys/stat.h>
+
+#include <cmath>
+
+#include "base/checksum.h"
+#include "base/ranges.h"
+#include "cache/heat.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Shares of the limit. What lies between the first two is slack, so that packs are seldom rewritten.
+constexpr double kShareOfPieces = 0.8;
+constexpr double kShareOfPacks = 0.9;
+constexpr double kShareOfHistory = 0.03;
+constexpr double kShareOfSelections = 0.03;
+constexpr std::uint64_t kRowBytes = 150;
+constexpr std::uint64_t kLargestPackBytes = 64 << 20;
+/// The clock advances by one when this many times the limit has been asked for.
+constexpr double kHalfLife = 8;
+constexpr std::size_t kLargestHistoryBytes = 1 << 20;
+
+// Nothing is synced: what a power cut tears fails its checksum, and is fetched again.
+constexpr const char* kSchema = R"(
+  PRAGMA auto_vacuum = FULL;
+  BEGIN IMMEDIATE;
+  CREATE TABLE IF NOT EXISTS pieces (id INTEGER PRIMARY KEY AUTOINCREMENT, source, entries, branches, pack, position, size, seal,
+                                     rank, first, past, events, pinned);
+  CREATE INDEX IF NOT EXISTS pieces_by_source ON pieces (source, first);
+  CREATE TABLE IF NOT EXISTS history (source PRIMARY KEY, clock, heat);
+  CREATE TABLE IF NOT EXISTS selections (source, cut, seal, content, UNIQUE (source, cut));
+  CREATE TABLE IF NOT EXISTS totals (id INTEGER PRIMARY KEY, clock, hits, misses);
+  INSERT OR IGNORE INTO totals VALUES (1, 0.0, 0, 0);
+  PRAGMA user_version = 1;
+  COMMIT;
+)";
+
+std::string catalog_in(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder.parent_path(), error);
+  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) fail_errno("create", folder.native());
+  return folder / "catalog.sqlite";
+}
+
+std::uint64_t seal_of(const std::string& source, const EntryRanges& entries, const BranchSet& branches,
+                      std::uint64_t bytes_checksum) {
+  return checksum(source + encode(entries) + encode(branches) + encode(bytes_checksum));
+}
+
+bool has_all(const BranchSet& held, const BranchSet& wanted) {
+  return !held || (wanted && std::ranges::includes(*held, *wanted));
+}
+
+double rank_of(double heat, double clock) { return std::log2(heat) + clock; }
+
+}  // namespace
+
+struct DiskCache::Candidate {
+  double rank = 0;
+  std::uint64_t bytes = 0;
+  /// Either a piece that is there, or an offer.
+  std::uint64_t id = 0;
+  const std::pair<const std::string, CacheNews::Offer>* offer = nullptr;
+};
+
+DiskCache::DiskCache(fs::path folder, std::uint64_t limit_bytes)
+    : folder_(std::move(folder)), limit_bytes_(limit_bytes), database_(catalog_in(folder_)) {
+  database_.run_script("PRAGMA synchronous = OFF");
+  if (database_.number("PRAGMA user_version") == 0) database_.run_script(kSchema);
+}
+
+void DiskCache::erase(const fs::path& folder) {
+  for (const char* name : {"catalog.sqlite", "catalog.sqlite-journal"}) fs::remove(folder / name);
+  for (Packs packs(folder, 0); !packs.sizes().empty();) packs.remove(packs.sizes().begin()->first);
+}
+
+std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRanges& entries, const BranchSet& branches) {
+  std::vector<Piece> found;
+  Query rows = database_.query(
+      "SELECT id, entries, branches, pack, position, size, seal, rank FROM pieces WHERE source = ? AND first < ? AND "
+      "past > ? "
+      "ORDER BY length(branches) > 1, length(branches) DESC, rank DESC",
+      source, entries.back().end, entries.front().begin);
+  while (rows.next()) {
+    try {
+      Piece piece{rows.integer(0),
+                  unpack_ranges(rows.bytes(1)),
+                  decode<BranchSet>(rows.bytes(2)),
+                  {rows.integer(3), rows.integer(4)},
+                  rows.integer(5),
+                  rows.integer(6),
+                  rows.real(7)};
+      if (has_all(piece.branches, branches)) found.push_back(std::move(piece));
+    } catch (const Error&) {
+      damaged_pieces_.push_back(rows.integer(0));
+    }
+  }
+  return found;
+}
+
+std::optional<std::string> DiskCache::read(const std::string& source, const Piece& piece) const {
+  try {
+    std::string bytes = read_part(Packs::path_of(folder_, piece.place.pack), piece.place.offset, piece.size);
+    if (seal_of(source, piece.entries, piece.branches, checksum(bytes)) == piece.seal) return bytes;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+bool DiskCache::still_holds(const Piece& piece) {
+  return database_.number("SELECT count(*) FROM pieces WHERE id = ? AND pack = ? AND position = ?", piece.id,
+                          piece.place.pack, piece.place.offset) > 0;
+}
+
+std::vector<StoredSelection> DiskCache::selections(const std::string& source) {
+  std::vector<StoredSelection> found;
+  for (Query rows = database_.query("SELECT seal, content FROM selections WHERE source = ?", source); rows.next();) {
+    if (checksum(source + std::string(rows.bytes(1))) == rows.integer(0)) {
+      found.push_back(decode<StoredSelection>(rows.bytes(1)));
+    } else {
+      saw_damaged_selection_ = true;
+    }
+  }
+  return found;
+}
+
+void DiskCache::warm(const std::string& source, const EntryRanges& asked, const CacheNews& news, double clock,
+                     std::vector<Candidate>& candidates) {
+  HeatMap heat = [&] {
+    Query row = database_.query("SELECT heat, clock FROM history WHERE source = ?", source);
+    return row.next() ? HeatMap(row.bytes(0), clock - row.real(1)) : HeatMap({}, 0);
+  }();
+  heat.add(asked, news.uses);
+  if (const std::string bytes = heat.bytes(); bytes.size() <= kLargestHistoryBytes) {
+    database_.execute("INSERT OR REPLACE INTO history VALUES (?, ?, ?)", source, clock, bytes);
+  }
+  const std::vector<Piece> held = pieces(source, asked, BranchNumbers());
+  for (const Piece& piece : held) {
+    database_.execute("UPDATE pieces SET rank = max(rank, ?) WHERE id = ?",
+                      rank_of(heat.mean(piece.entries) + 1e-9, clock), piece.id);
+  }
+  for (auto [offer, end] = news.offers.equal_range(source); offer != end; ++offer) {
+    const auto& [frame, branches] = offer->second;
+    // Another command may have brought the same events meanwhile.
+    EntryRanges lacking = frame.entries;
+    for (const Piece& piece : held) {
+      if (has_all(piece.branches, branches)) lacking = difference(lacking, piece.entries);
+    }
+    if (lacking.empty()) continue;
+    const std::uint64_t bytes =
+        frame.slice.size + pack_ranges(frame.entries).size() + encode(branches).size() + kRowBytes;
+    candidates.push_back({news.pins ? HUGE_VAL : rank_of(heat.mean(frame.entries), clock), bytes, 0, &*offer});
+  }
+}
+
+std::uint64_t DiskCache::admit(std::vector<Candidate> offers, bool pins) {
+  std::vector<Candidate> all;
+  for (Query rows = database_.query("SELECT pinned, rank, size + length(entries) + length(branches), id FROM pieces");
+       rows.next();) {
+    all.push_back({rows.integer(0) != 0 ? HUGE_VAL : rows.real(1), rows.integer(2) + kRowBytes, rows.integer(3)});
+  }
+  all.insert(all.end(), offers.begin(), offers.end());
+  std::ranges::stable_sort(all, std::greater(), &Candidate::rank);
+
+  offers.clear();
+  std::uint64_t room = share_of_limit(kShareOfPieces);
+  std::uint64_t refused_events = 0;
+  std::uint64_t new_bytes = 0;
+  for (const Candidate& candidate : all) {
+    const bool fits = candidate.bytes <= room;
+    room -= fits ? candidate.bytes : 0;
+    if (candidate.offer == nullptr) {
+      if (!fits) database_.execute("DELETE FROM pieces WHERE id = ?", candidate.id);
+    } else if (fits) {
+      new_bytes += offers.emplace_back(candidate).bytes;
+    } else {
+      refused_events += count_entries(candidate.offer->second.frame.entries);
+    }
+  }
+
+  Packs packs(folder_, std::min(limit_bytes_ / 16, kLargestPackBytes));
+  reclaim(packs, new_bytes);
+  // The outputs of this command, and of others, may need the same disk.
+  if (new_bytes > 0 && fs::space(folder_).available < 2 * new_bytes)
+    fail(ErrorCode::kFailed, "its disk is nearly full");
+  for (const Candidate& candidate : offers) {
+    const auto& [source, offer] = *candidate.offer;
+    const auto& [slice, entries] = offer.frame;
+    const PackPlace place = packs.append(slice.read());
+    database_.execute("INSERT INTO pieces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source,
+                      pack_ranges(entries), encode(offer.branches), place.pack, place.offset, slice.size,
+                      seal_of(source, entries, offer.branches, slice.checksum), pins ? 0.0 : candidate.rank,
+                      entries.front().begin, entries.back().end, count_entries(entries), std::uint64_t{pins});
+  }
+  return refused_events;
+}
+
+void DiskCache::reclaim(Packs& packs, std::uint64_t needed_bytes) {
+  const auto is_tight = [&] { return packs.total_bytes() + needed_bytes > share_of_limit(kShareOfPacks); };
+  if (!is_tight()) return;
+  std::map<std::uint64_t, std::uint64_t> dead_bytes = packs.sizes();
+  for (Query rows = database_.query("SELECT pack, total(size) FROM pieces GROUP BY pack"); rows.next();) {
+    std::uint64_t& dead = dead_bytes[rows.integer(0)];
+    dead -= std::min(dead, rows.integer(1));
+  }
+  while (is_tight() && !dead_bytes.empty()) {
+    const auto [pack, dead] = *std::ranges::max_element(dead_bytes, {}, [](const auto& entry) { return entry.second; });
+    if (dead == 0) return;
+    dead_bytes.erase(pack);
+    std::vector<std::array<std::uint64_t, 3>> live;
+    for (Query rows = database_.query("SELECT id, position, size FROM pieces WHERE pack = ?", pack); rows.next();) {
+      live.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
+    }
+    for (const auto& [id, offset, size] : live) {
+      const PackPlace place = packs.append(read_part(Packs::path_of(folder_, pack), offset, size), pack);
+      database_.execute("UPDATE pieces SET pack = ?, position = ? WHERE id = ?", place.pack, place.offset, id);
+    }
+    packs.remove(pack);
+  }
+}
+
+void DiskCache::remember(const CacheNews& news) {
+  if (std::exchange(saw_damaged_selection_, false)) database_.execute("DELETE FROM selections");
+  for (const auto& [source, selection] : news.selections) {
+    const std::string content = encode(selection);
+    database_.execute("INSERT OR REPLACE INTO selections VALUES (?, ?, ?, ?)", source, digest(encode(selection.terms)),
+                      checksum(source + content), content);
+  }
+  // A row that is written again gets a new rowid, so the lowest have gone unused for longest.
+  database_.execute(
+      "DELETE FROM selections WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
+      "sum(length(content) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM selections) WHERE bytes > ?)",
+      kRowBytes, share_of_limit(kShareOfSelections));
+}
+
+std::uint64_t DiskCache::record(const CacheNews& news) {
+  database_.execute("BEGIN IMMEDIATE");
+  const double ageing = static_cast<double>(news.traffic_bytes) / (kHalfLife * static_cast<double>(limit_bytes_));
+  database_.execute("UPDATE totals SET clock = clock + ?, hits = hits + ?, misses = misses + ?", ageing, news.hits,
+                    news.misses);
+  const double clock = [&] {
+    Query row = database_.query("SELECT clock FROM totals");
+    if (!row.next() || !(row.real(0) >= 0 && row.real(0) < 1e12)) fail(ErrorCode::kDamaged, "its clock is lost");
+    return row.real(0);
+  }();
+  for (const auto& damaged : {news.pieces_damaged, std::exchange(damaged_pieces_, {})}) {
+    for (const std::uint64_t id : damaged) database_.execute("DELETE FROM pieces WHERE id = ?", id);
+  }
+  if (news.pins) {
+    for (const std::uint64_t id : news.pieces_hit) database_.execute("UPDATE pieces SET pinned = 1 WHERE id = ?", id);
+  }
+  std::uint64_t refused_events = 0;
+  if (!news.asked.empty()) {
+    std::vector<Candidate> offers;
+    for (const auto& [source, asked] : news.asked) warm(source, asked, news, clock, offers);
+    refused_events = admit(std::move(offers), news.pins);
+    database_.execute(
+        "DELETE FROM history WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
+        "sum(length(heat) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM history) WHERE bytes > ?)",
+        kRowBytes, share_of_limit(kShareOfHistory));
+  }
+  if (!news.selections.empty() || saw_damaged_selection_) remember(news);
+  database_.execute("COMMIT");
+  return refused_events;
+}
+
+CacheStats DiskCache::stats() {
+  return {.folder = folder_.parent_path(),
+          .limit_bytes = limit_bytes_,
+          .used_bytes = Packs(folder_, 0).total_bytes() +
+                        database_.number("PRAGMA page_count") * database_.number("PRAGMA page_size"),
+          .events = database_.number("SELECT total(events) FROM pieces"),
+          .pinned_events = database_.number("SELECT total(events) FROM pieces WHERE pinned"),
+          .selections = database_.number("SELECT count(*) FROM selections"),
+          .hits = database_.number("SELECT hits FROM totals"),
+          .misses = database_.number("SELECT misses FROM totals")};
+}
+
+void DiskCache::clear() {
+  database_.run_script(
+      "BEGIN IMMEDIATE; DELETE FROM pieces; DELETE FROM history; DELETE FROM selections; UPDATE totals SET hits = 0, "
+      "misses = 0");
+  for (Packs packs(folder_, 0); !packs.sizes().empty();) packs.remove(packs.sizes().begin()->first);
+  database_.execute("COMMIT");
+}
+
+}  // namespace skimdex

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "tasks/skim_messages.h"
+
+namespace skimdex {
+
+/// A file of the dataset, as a skim needs to know it.
+struct SkimSource {
+  SourceRef source;
+  std::string identity;
+  /// Absent in a file that has no event tree.
+  std::optional<TreeInfo> tree;
+  /// Copied whole. Empty for a pick.
+  std::vector<TreeInfo> side_trees;
+  /// The paths of the file's trees and objects that are not copied, for a notice.
+  std::vector<std::string> left_out;
+};
+
+/// The trees of an output, with one model for each layout that they have in the sources.
+class OutputTrees {
+ public:
+  OutputTrees(const std::vector<SkimSource>& sources, std::vector<std::string> globs);
+
+  /// The events first.
+  [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }
+  [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
+  [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
+
+ private:
+  void add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree);
+
+  std::vector<OutputTree> trees_;
+  std::map<std::string, std::uint32_t> side_numbers_;
+  /// From the number of a tree and a layout to the place of its model.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> models_;
+};
+
+}  // namespace skimdex
