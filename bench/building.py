@@ -33,7 +33,7 @@ def build(sample: Sample) -> None:
 
     names = [branch.name for branch in branches]
     theirs = repeated(lambda: int(output_of("bench_root", "pass", sample.glob(), *names).split()[0]), 1)
-    compare(f"Index {sample.name} ({len(names)} tags)", median_of(index, 3), "One RDataFrame pass", theirs)
+    compare(f"Index {sample.name} ({len(names)} tags)", median_of(index, 1), "One RDataFrame pass", theirs)
 
     dataset = emptied("built.skx")
     _, worker = peak_memory("index", dataset, sample.glob())

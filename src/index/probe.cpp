@@ -6,6 +6,7 @@ namespace {
 using Way = Probe::Way;
 
 constexpr std::size_t kMostLists = 16;
+constexpr std::uint32_t kBlocksSampled = 8;
 /// Costs, in the bytes that a scan reads in the same time.
 constexpr double kCostOfListedRow = 40;
 constexpr double kCostOfNode = 16;
@@ -105,7 +106,8 @@ class Fitter {
     Probe probe{.way = Way::kScan, .column = &column, .keys = keys};
     double bytes = 0;
     double values = 1;
-    for (std::uint32_t block = first_block_; block < end_block_; ++block) {
+    const std::uint32_t stride = 1 + (end_block_ - first_block_) / kBlocksSampled;
+    for (std::uint32_t block = first_block_; block < end_block_; block += stride) {
       if (!probe.verdict(block)) bytes += column.keys().info(block).size_bytes;
       values += column.keys().info(block).count;
     }
