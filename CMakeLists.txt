@@ -14,6 +14,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(roaring REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
@@ -36,7 +38,7 @@ skimdex_part(expr skimdex_base)
 skimdex_part(index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
 skimdex_part(cache skimdex_base SQLite3::SQLite3 zstd::libzstd_shared)
 skimdex_part(tasks skimdex_index skimdex_cache Threads::Threads)
-skimdex_part(dataset skimdex_tasks TBB::tbb)
+skimdex_part(dataset skimdex_tasks TBB::tbb nlohmann_json::nlohmann_json pugixml::pugixml)
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH tools_path)
 set_source_files_properties(src/tasks/worker_process.cpp PROPERTIES COMPILE_DEFINITIONS
   "SKIMDEX_WORKER_PATH=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/skimdex-worker\";SKIMDEX_TOOLS_PATH=\"${tools_path}\"")

@@ -25,6 +25,7 @@ dependencies:
   - cli11=2.7.2
   - fmt=12.1.0
   - nlohmann_json=3.12.0
+  - pugixml=1.15
   - libsqlite=3.54.1
   # Checks
   - gtest=1.17.0

@@ -1,9 +1,8 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
 add_executable(skimdex ${sources})
-target_link_libraries(skimdex PRIVATE skimdex::skimdex CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(skimdex PRIVATE skimdex::skimdex skimdex_base CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(skimdex PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 
 add_executable(skimdex-worker worker/main.cpp)

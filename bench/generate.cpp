@@ -83,7 +83,7 @@ std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::ui
     made.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
     for (const SegmentInfo& segment : indexer.segments()) made.segments[segment.name] = segment;
   });
-  commit(store, [&](Inventory& inventory) { inventory = made; });
+  commit(store, "index", [&](Inventory& inventory) { inventory = made; });
   return passing;
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import uproot
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
 DATA = Path(os.environ.get("SKIMDEX_TEST_DATA", ROOT.parent / "shared/data"))
+FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
 
 
 @dataclass
@@ -55,6 +57,28 @@ def write_events(path, run, events=10):
     with path.open("w+b") as stream, uproot.recreate(stream) as file:
         tree = file.mktree("Events", {"run": np.int32, "event": np.int32, "met": np.float32, "pt": "var * float32"})
         tree.extend({"run": np.full_like(numbers, run), "event": numbers, "met": numbers.astype(np.float32), "pt": pt})
+
+
+def write_table(path, runs_tree=None, **columns):
+    """Columns of NumPy or Awkward arrays. `runs_tree` gives a side tree with these values of sumw."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w+b") as stream, uproot.recreate(stream) as file:
+        tree = file.mktree("Events", {name: ak.type(values).content for name, values in columns.items()})
+        if len(next(iter(columns.values()))) > 0:
+            tree.extend(columns)
+        if runs_tree is not None:
+            file.mktree("Runs", {"sumw": np.float64}).extend({"sumw": np.array(runs_tree, dtype=np.float64)})
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def runs_in(skimdex, dataset="d.skx"):
+    return [row["run"] for row in skimdex.rows("select", dataset, "entry == 0")]
 
 
 @pytest.fixture

@@ -1,5 +1,8 @@
 // Preloaded, it makes reads crash or hang on files whose names say so. Writes to files whose names end as FULL_AT or
 // STUCK_AT does get halfway, and then find the disk full or never return.
+//
+// Each change under the folder STEP_FOLDER is a step, and adds a byte to the file STEP_FILE. The step FULL_STEP finds
+// the disk full, and the step KILL_STEP kills the process group. A write gets halfway first.
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 namespace {
@@ -23,17 +27,45 @@ std::string path_of(int descriptor) {
   while (true) ::pause();
 }
 
+/// Counts the step, and says whether it is to fail.
+bool is_fatal_step(const std::string& path) {
+  const char* folder = std::getenv("STEP_FOLDER");
+  const char* counter = std::getenv("STEP_FILE");
+  if (folder == nullptr || counter == nullptr || !std::filesystem::absolute(path).native().starts_with(folder)) {
+    return false;
+  }
+  const int steps = ::open(counter, O_WRONLY | O_APPEND | O_CREAT, 0600);
+  ::syscall(SYS_write, steps, ".", 1);
+  const std::string step = std::to_string(::lseek(steps, 0, SEEK_CUR));
+  ::close(steps);
+  const auto is_at = [&](const char* variable) {
+    return std::getenv(variable) != nullptr && step == std::getenv(variable);
+  };
+  return is_at("FULL_STEP") || is_at("KILL_STEP");
+}
+
+int fail_step() {
+  if (std::getenv("KILL_STEP") != nullptr) ::kill(0, SIGKILL);
+  errno = ENOSPC;
+  return -1;
+}
+
+template <typename... Arguments>
+int change_badly(const std::string& path, long call, Arguments... arguments) {
+  return is_fatal_step(path) ? fail_step() : static_cast<int>(::syscall(call, arguments...));
+}
+
 template <typename Write>
 ssize_t write_badly(int descriptor, size_t size, const Write& write_first) {
   const std::string path = path_of(descriptor);
   const auto is_named = [&](const char* variable) {
     return std::getenv(variable) != nullptr && path.ends_with(std::getenv(variable));
   };
-  if (!is_named("FULL_AT") && !is_named("STUCK_AT")) return write_first(size);
+  if (!is_named("FULL_AT") && !is_named("STUCK_AT") && !(path.starts_with('/') && is_fatal_step(path)))
+    return write_first(size);
   write_first(size / 2);
   if (is_named("STUCK_AT")) hang(path);
-  errno = ENOSPC;
-  return -1;
+  return fail_step();
 }
 
 }  // namespace
@@ -54,4 +86,18 @@ extern "C" ssize_t write(int descriptor, const void* bytes, size_t size) {
 extern "C" ssize_t pwrite64(int descriptor, const void* bytes, size_t size, off64_t position) {
   return write_badly(descriptor, size,
                      [&](size_t part) { return ::syscall(SYS_pwrite64, descriptor, bytes, part, position); });
+}
+
+extern "C" int fsync(int descriptor) { return change_badly(path_of(descriptor), SYS_fsync, descriptor); }
+extern "C" int mkdir(const char* path, mode_t mode) noexcept {
+  return change_badly(path, SYS_mkdirat, AT_FDCWD, path, mode);
+}
+extern "C" int unlink(const char* path) noexcept { return change_badly(path, SYS_unlinkat, AT_FDCWD, path, 0); }
+
+extern "C" int link(const char* from, const char* to) noexcept {
+  return change_badly(to, SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+extern "C" int rename(const char* from, const char* to) noexcept {
+  return change_badly(to, SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0);
 }

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 import uproot
-from conftest import Program, write_events
-from test_indexing import FAULTY, wait_for
+from conftest import FAULTY, Program, wait_for, write_events
 
 LOOSE, TIGHT = "nCharged >= 8", "nCharged >= 10"
 

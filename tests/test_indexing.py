@@ -3,26 +3,12 @@
 import os
 import shlex
 import signal
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import uproot
-from conftest import BIN, write_events
-
-FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def runs_in(skimdex, dataset="d.skx"):
-    return [row["run"] for row in skimdex.rows("select", dataset, "entry == 0")]
+from conftest import FAULTY, runs_in, wait_for, write_events
 
 
 def test_inputs_are_files_folders_globs_and_lists(skimdex, tmp_path):
@@ -38,10 +24,10 @@ def test_running_again_adds_renews_and_keeps_old_versions(skimdex, tmp_path):
     write_events(tmp_path / "b.root", 1)
     write_events(tmp_path / "c.root", 2)
     skimdex("index", "d.skx", "*.root")
-    assert "read 0 files; d.skx@1" in skimdex("index", "d.skx", "*.root").stderr
+    assert "from 0 files; d.skx@1" in skimdex("index", "d.skx", "*.root").stderr
     write_events(tmp_path / "a.root", 3)
     write_events(tmp_path / "b.root", 4, events=20)
-    assert "read 2 files; d.skx@2" in skimdex("index", "d.skx", "*.root").stderr
+    assert "from 2 files; d.skx@2" in skimdex("index", "d.skx", "*.root").stderr
     assert runs_in(skimdex) == [4, 2, 3]
     assert runs_in(skimdex, "d.skx@1") == [1, 2]
     assert "1:5" in skimdex("pick", "d.skx", "1:5", status=3).stderr
@@ -147,13 +133,16 @@ def test_a_stopped_command_leaves_the_last_version_and_no_workers(skimdex, tmp_p
     assert sorted(os.listdir(tmp_path)) == ["a.root", "b.root", "c-hang.root", "d.skx"]
 
 
-def test_two_commands_may_write_at_once(skimdex, tmp_path):
-    for run in range(3):
+def test_eight_commands_may_write_at_once(skimdex, tmp_path):
+    for run in range(17):
         write_events(tmp_path / f"{run}.root", run)
-    writers = [skimdex.start("index", "d.skx", "0.root", f"{run}.root") for run in (1, 2)]
+    writers = [skimdex.start("index", "d.skx", "0.root", f"{run}.root", f"{run + 8}.root") for run in range(1, 9)]
     for writer in writers:
-        assert (writer.communicate(timeout=600)[0], writer.returncode) == ("", 0)
-    assert sorted(runs_in(skimdex)) == [0, 1, 2]
+        error = writer.communicate(timeout=600)[1]
+        assert writer.returncode == 0, error
+    assert sorted(runs_in(skimdex)) == list(range(17))
+    assert skimdex.count("d.skx") == 170
+    skimdex("check", "d.skx")
 
 
 def test_definitions_are_tags_and_may_be_ids(skimdex, tmp_path):

@@ -1,8 +1,14 @@
 """Inputs on which other tools went wrong. Those on skims are in test_skim.py."""
 
+import json
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
+from conftest import write_table
+
+HERE = Path(__file__).resolve().parent
 
 
 @pytest.fixture
@@ -108,3 +114,30 @@ def test_a_rounded_id_in_a_list_is_refused(skimdex, index, tmp_path):
     (tmp_path / "ids.txt").write_text("1:1:1\n1:7:2.147e+09\n")
     error = skimdex("pick", "d.skx", "--list", "ids.txt", status=2).stderr
     assert "line 2" in error and "colsize=20" in error
+
+
+def test_duplicates_lists_every_place_of_an_id(skimdex, index):
+    index("twice-a", "twice-b")
+    rows = skimdex.rows("duplicates", "d.skx")
+    assert [list(row.values())[:3] for row in rows] == [[7, 1, 10]] * 3
+    assert [list(row)[3:] for row in rows] == [["file", "entry"]] * 3
+    assert len({(row["file"], row["entry"]) for row in rows}) == 3
+
+
+def test_an_empty_mask_selects_nothing(skimdex, index, tmp_path):
+    index("twice-a")
+    (tmp_path / "mask.json").write_text("{}")
+    assert (skimdex.count("d.skx"), skimdex.count("d.skx", "--mask", "mask.json")) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("cut", "events"), [("event == 6", [6]), ("event % 2 == 0", [0, 2, 4, 6]), ("event < 2", [0, 1]), ("event > 9", [])]
+)
+def test_a_chain_reads_an_entry_list_across_an_empty_file(skimdex, pyroot, tmp_path, cut, events):
+    files = [tmp_path / f"{name}.root" for name in "abc"]
+    for path, numbers in zip(files, (np.arange(3), np.arange(0), np.arange(3, 8)), strict=True):
+        write_table(path, event=numbers)
+    skimdex("index", "d.skx", *files)
+    skimdex("select", "d.skx", cut, "--format", "entrylist", "-o", "list.root")
+    read = json.loads(pyroot(HERE / "read_in_root.py", "entrylist", tmp_path / "list.root", *files))
+    assert read == {"loop": events, "draw": events}

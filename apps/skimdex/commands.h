@@ -1,61 +1,57 @@
 #pragma once
 
-#include "console.h"
-#include "row_printer.h"
-#include "skimdex/dataset.h"
-#include "skimdex/sample.h"
+#include "request.h"
 
 namespace skimdex::cli {
 
 enum class Status : std::uint8_t { kDone = 0, kFailed = 1, kBadRequest = 2, kPartial = 3 };
 
-/// The arguments of any command.
-struct Request {
-  std::string dataset;
-  std::string cut;
-  /// Inputs, ids or files.
-  std::vector<std::string> items;
-  std::string list;
-  /// Each as typed, with its commas.
-  std::vector<std::string> columns;
-  std::string tree;
-  IndexOptions index;
-  SkimOptions skim;
-  SampleOptions sample;
-  Format format = Format::kTable;
-  bool lists_files = false;
-  /// Each is NAME=CUT.
-  std::vector<std::string> named_cuts;
-  bool pins = false;
-  unsigned threads = 0;
-  bool avoids_cache = false;
-  std::vector<std::string> libraries;
-};
-
 class Commands {
  public:
   Commands(const Request& request, Console& console);
 
-  Status index();
-  Status remove();
   Status count();
   Status select();
+  Status duplicates();
+  Status compare();
+
   Status skim();
   Status pick();
-  Status explain();
-  Status info();
-  Status sample();
   Status warm_cache();
   Status show_cache();
   Status clear_cache();
 
+  Status cutflow();
+  Status overlap();
+  Status hist();
+
+  Status explain();
+  Status info();
+
+  Status index();
+  Status remove();
+  Status relocate();
+  Status compact();
+  Status check();
+  Status sample();
+
  private:
   [[nodiscard]] Dataset open() const { return Dataset::open(request_.dataset, {request_.tree}, run_); }
+  [[nodiscard]] Cut cut() const { return cut_of(request_, request_.cut); }
+  static Status status_of(const Dataset& dataset);
+  static std::string summary_of(const DatasetInfo& info);
+  RowVisitor printing_with(RowPrinter& printer);
+  /// Prints the rows that `verb` gives, in the format asked for, which may be "ids".
+  void print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
+                  const std::function<void(const std::vector<std::string>& columns, const RowVisitor&)>& verb);
+  /// Under a table, or beside other formats on stderr.
+  void conclude(const std::string& summary);
   void report(const SkimReport& skim, const std::string& output);
-  void print_columns(const std::vector<TreeDescription>& trees) const;
+  void report(const std::vector<SkippedFile>& skipped);
 
   const Request& request_;
   Console& console_;
+  Format format_;
   RunOptions run_;
 };
 

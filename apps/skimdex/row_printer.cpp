@@ -6,8 +6,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "console.h"
-
 namespace skimdex::cli {
 namespace {
 
@@ -147,7 +145,7 @@ void RowPrinter::end_row() {
   if (format_ != Format::kTable) out_ += format_ == Format::kCsv ? "\n" : "}\n";
   if (held_.size() >= kMostHeldFields) release_held_rows();
   if (out_.size() < kFlushBytes) return;
-  write_output(out_);
+  sink_(out_);
   out_.clear();
 }
 
@@ -159,7 +157,7 @@ void RowPrinter::release_held_rows() {
 
 void RowPrinter::finish() {
   release_held_rows();
-  write_output(out_);
+  sink_(out_);
   out_.clear();
 }
 

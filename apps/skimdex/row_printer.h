@@ -2,16 +2,19 @@
 
 #include <span>
 
+#include "console.h"
 #include "skimdex/rows.h"
 
 namespace skimdex::cli {
 
 enum class Format : std::uint8_t { kTable, kCsv, kJsonLines };
 
-/// Streams rows to stdout. A table takes its widths from its first rows.
+/// Streams rows. A table takes its widths from its first rows.
 class RowPrinter {
  public:
-  explicit RowPrinter(Format format) : format_(format) {}
+  using Sink = std::function<void(std::string_view)>;
+
+  explicit RowPrinter(Format format, Sink sink = write_output) : format_(format), sink_(std::move(sink)) {}
 
   void start(const std::vector<std::string>& names);
   void add(std::span<const Cell> row);
@@ -28,6 +31,7 @@ class RowPrinter {
   void append_padded(std::size_t column, std::string_view text);
 
   Format format_;
+  Sink sink_;
   /// For JSON, each with its quotes and colon.
   std::vector<std::string> names_;
   std::string field_;

@@ -22,8 +22,11 @@ class Orphanage {
   void note_scratch_of(const Task& task) {
     const std::scoped_lock lock(mutex_);
     if (const auto* fetch = std::get_if<FetchTask>(&task)) scratch_ = std::filesystem::path(fetch->batch).parent_path();
-    if (const auto* write = std::get_if<WriteTask>(&task)) scratch_ = write->folder;
-    if (const auto* sample = std::get_if<SampleTask>(&task)) scratch_ = sample->folder;
+    std::visit(
+        [&](const auto& held) {
+          if constexpr (requires { held.folder; }) scratch_ = held.folder;
+        },
+        task);
   }
 
   [[noreturn]] void leave() {

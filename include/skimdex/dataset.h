@@ -5,6 +5,7 @@
 #include "skimdex/description.h"
 #include "skimdex/rows.h"
 #include "skimdex/skim.h"
+#include "skimdex/tally.h"
 
 namespace skimdex {
 
@@ -22,32 +23,71 @@ struct PickReport {
   SkimReport skim;
 };
 
+/// Counts of distinct ids.
+struct Comparison {
+  std::uint64_t in_both = 0;
+  std::uint64_t only_in_first = 0;
+  std::uint64_t only_in_second = 0;
+};
+
+enum class Presence { kInBoth, kOnlyInFirst, kOnlyInSecond };
+
 /// One version of a dataset. Copies share it, and are thread-safe. Every failure throws an Error.
 ///
-/// A cut is a text in the language of docs/cuts.md; an empty one passes all events. An id is "EVENT", "RUN:EVENT" or
-/// "RUN:LUMI:EVENT". `columns` are expressions or globs; none gives file, entry and the ids.
+/// An id is "EVENT", "RUN:EVENT" or "RUN:LUMI:EVENT", or a range such as "1:10-2:max". `columns` are expressions or
+/// globs; none gives file, entry and the ids. A `weight` is an expression with one value an event, or empty.
 class Dataset {
  public:
   /// `address` is a dataset's folder, or that with "@VERSION". A ROOT file, glob, folder or "@list" is read directly.
   static Dataset open(const std::string& address, const OpenOptions& options = {}, const RunOptions& run = {});
 
-  [[nodiscard]] std::uint64_t count(std::string_view cut = {}, const RunOptions& run = {}) const;
+  [[nodiscard]] std::uint64_t count(const Cut& cut = {}, const RunOptions& run = {}) const;
   /// Returns the number of rows. Memory does not grow with it.
-  std::uint64_t select(std::string_view cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
+  std::uint64_t select(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                        const RunOptions& run = {}) const;
   /// The output appears whole or not at all.
-  SkimReport skim(std::string_view cut, const SkimOptions& options, const RunOptions& run = {}) const;
+  SkimReport skim(const Cut& cut, const SkimOptions& options, const RunOptions& run = {}) const;
   /// Writes NAME.root for each cut into the folder `options.output`, which it makes, and fetches each event once.
   std::vector<SkimReport> skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
                                     const RunOptions& run = {}) const;
+  /// Writes parts into the folder `options.output`. The same call finishes what an earlier one left.
+  SplitReport skim_in_parts(const Cut& cut, const SkimOptions& options, const SplitOptions& split,
+                            const RunOptions& run = {}) const;
   /// Brings the events that pass, and the side trees, into the cache.
-  WarmReport warm(std::string_view cut, const WarmOptions& options = {}, const RunOptions& run = {}) const;
+  WarmReport warm(const Cut& cut, const WarmOptions& options = {}, const RunOptions& run = {}) const;
 
   PickReport pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                   const RowVisitor& visitor, const RunOptions& run = {}) const;
   PickReport pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run = {}) const;
 
-  [[nodiscard]] Explanation explain(std::string_view cut, const RunOptions& run = {}) const;
+  /// A row for each passing event whose id another one has too. Returns the number of such ids.
+  std::uint64_t duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
+                           const RunOptions& run = {}) const;
+  /// Matches the ids of the events that pass here with those that pass in `second`.
+  [[nodiscard]] Comparison compare(const Dataset& second, const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// Also gives the rows of one of the three sets. Those in both are this dataset's.
+  Comparison compare(const Dataset& second, const Cut& cut, Presence shown, const std::vector<std::string>& columns,
+                     const RowVisitor& visitor, const RunOptions& run = {}) const;
+
+  /// These three see only the events that pass `cut`.
+  [[nodiscard]] CutFlow cutflow(const std::vector<std::string>& steps, const std::string& weight = {},
+                                const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// `cuts` may be globs of branches.
+  [[nodiscard]] Overlap overlap(const std::vector<std::string>& cuts, const std::string& weight = {},
+                                const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// Of an array, every element is an entry.
+  Histogram histogram(const std::string& expression, const Cut& cut = {}, const HistogramOptions& options = {},
+                      const RunOptions& run = {}) const;
+
+  /// The lumi blocks in which some event passes.
+  [[nodiscard]] LumiMask lumi_blocks(const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// Writes a ROOT file with the TEntryList `entries`, and returns its number of events.
+  std::uint64_t save_entry_list(const Cut& cut, const std::string& output, bool force = false,
+                                const RunOptions& run = {}) const;
+
+  /// Reads the whole index of this version, and looks at each source. Returns what is damaged, changed or gone.
+  [[nodiscard]] std::vector<SkippedFile> check(const RunOptions& run = {}) const;
+  [[nodiscard]] Explanation explain(const Cut& cut, const RunOptions& run = {}) const;
   [[nodiscard]] DatasetInfo info() const;
   [[nodiscard]] std::vector<FileDescription> files() const;
   /// The inputs that answers leave out.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace skimdex {
 
-/// A dataset remembers these. Changing them reads all its files again.
+/// A dataset remembers these. Adding to them reads only the branches that the new tags need.
 struct IndexOptions {
   /// The tree of events. Empty finds it.
   std::string tree;
@@ -32,6 +33,8 @@ struct IndexReport {
   std::uint64_t version = 0;
   /// Files that this call added or renewed.
   std::uint64_t files_read = 0;
+  /// Compressed bytes of their events.
+  std::uint64_t bytes_read = 0;
   std::vector<SkippedFile> skipped;
 };
 
@@ -40,7 +43,15 @@ struct IndexReport {
 IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options = {},
                   const RunOptions& run = {});
 
-/// Takes files, indexed or failed, out of the next version. Each of `files` is a path or a glob. Returns their number.
-std::uint64_t remove_files(const std::string& dataset, const std::vector<std::string>& files);
+struct WatchOptions {
+  /// Between two looks at the inputs. A file is indexed once it is closed, and the same at two looks.
+  std::chrono::milliseconds interval = std::chrono::seconds(5);
+  /// Called after each commit.
+  std::function<void(const IndexReport&)> on_indexed;
+};
+
+/// Like index(), but goes on as files appear or change, until `run.cancel` makes it throw.
+[[noreturn]] void watch(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
+                        const WatchOptions& watching, const RunOptions& run);
 
 }  // namespace skimdex

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "skimdex/cut.h"
+
 namespace skimdex {
 
 struct SkimOptions {
@@ -13,12 +15,19 @@ struct SkimOptions {
   std::vector<std::string> branches;
   /// Whether an existing output may be replaced.
   bool force = false;
+  /// Of the chosen events that share an id, keep only the first.
+  bool unique = false;
+};
+
+struct SplitOptions {
+  /// No part is larger. 0 gives one part for each source.
+  std::uint64_t most_bytes = 0;
 };
 
 struct NamedCut {
   /// Letters, digits, `_`, `-` and `.`.
   std::string name;
-  std::string cut;
+  Cut cut;
 };
 
 struct WarmOptions {
@@ -35,6 +44,16 @@ struct SkimReport {
   std::uint64_t bytes_read = 0;
   /// The size of the output.
   std::uint64_t bytes_written = 0;
+  /// By SkimOptions::unique.
+  std::uint64_t duplicates_dropped = 0;
+};
+
+struct SplitReport {
+  /// Their paths, in dataset order.
+  std::vector<std::string> parts;
+  /// Those that an earlier call had finished. They count only in `total.events` and `total.bytes_written`.
+  std::uint64_t parts_found = 0;
+  SkimReport total;
 };
 
 struct WarmReport {

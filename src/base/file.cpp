@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +42,26 @@ std::string read_file(const std::string& path) {
     if (got == 0) return content;
     content.append(chunk.data(), got);
   }
+}
+
+std::string read_named_file(const std::string& path) {
+  try {
+    return read_file(path == "-" ? "/dev/stdin" : path);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kBadRequest, error.what());
+  }
+}
+
+bool try_lock(const Descriptor& file) { return ::flock(file.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (std::filesystem::is_directory(folder, error)) return;
+  const std::filesystem::path parent = std::filesystem::absolute(folder).parent_path();
+  make_folder(parent);
+  std::filesystem::create_directory(folder, error);
+  if (error) fail(ErrorCode::kFailed, "cannot create the folder {}: {}", folder.native(), error.message());
+  sync_path(parent);
 }
 
 void sync_path(const std::string& path) {

@@ -28,6 +28,14 @@ class Descriptor {
 Descriptor open_file(const std::string& path, int flags);
 void write_all(const Descriptor& file, std::string_view bytes, std::string_view path);
 std::string read_file(const std::string& path);
+/// For a file that the user names: "-" is the standard input, and a failure is the request's fault.
+std::string read_named_file(const std::string& path);
+
+/// Takes an exclusive lock until the file is closed. False only if another holds one: not every file system has locks.
+bool try_lock(const Descriptor& file);
+
+/// Makes a folder, and those above it, durably.
+void make_folder(const std::filesystem::path& folder);
 
 /// Makes a file's content, or a folder's names, survive a power cut.
 void sync_path(const std::string& path);

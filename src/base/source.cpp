@@ -14,6 +14,14 @@ FileStamp stamp_of(const std::string& path) {
   return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
+std::optional<FileStamp> find_stamp(const std::string& path) {
+  try {
+    return stamp_of(path);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 void require_unchanged(const SourceRef& source) {
   FileStamp now;
   try {

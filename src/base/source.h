@@ -19,6 +19,8 @@ struct FileStamp {
 /// Throws ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
 FileStamp stamp_of(const std::string& path);
 
+std::optional<FileStamp> find_stamp(const std::string& path);
+
 /// A file as it was when it was indexed.
 struct SourceRef {
   std::string address;

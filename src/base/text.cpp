@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cmath>
 #include <numeric>
 
 #include "base/fail.h"
@@ -65,6 +67,17 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::optional<std::uint64_t> size_in(std::string_view text) {
+  double size = -1;
+  std::string unit = lower_case(trimmed({std::from_chars(text.begin(), text.end(), size).ptr, text.end()}));
+  if (unit.ends_with('b')) unit.pop_back();
+  const bool is_binary = unit.size() == 2 && unit.back() == 'i';
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  size *= std::pow(is_binary ? 1024.0 : 1000.0, static_cast<double>(power));
+  if (!(size >= 0 && size < 1e18) || unit.size() != (power == 0 ? 0U : is_binary ? 2U : 1U)) return std::nullopt;
+  return static_cast<std::uint64_t>(size);
+}
+
 std::string shell_quoted(std::string_view word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-./,:@=+").find(c) != std::string_view::npos;
@@ -88,11 +101,16 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
 }
 
-std::vector<std::string_view> text_lines(std::string_view text, std::string_view name) {
+std::string_view utf8_text(std::string_view text, std::string_view name) {
   if (text.find('\0') != std::string_view::npos) {
     fail(ErrorCode::kBadRequest, "{} is binary or UTF-16; save it as UTF-8 text", name);
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
+
+std::vector<std::string_view> text_lines(std::string_view text, std::string_view name) {
+  text = utf8_text(text, name);
   std::vector<std::string_view> lines;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());

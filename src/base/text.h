@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,9 @@ std::string join_some(std::span<const std::string> items, std::size_t most = 8);
 /// "1 file", "2 files".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// The bytes of a size such as "500M", "2 GB" or "1.5GiB".
+std::optional<std::uint64_t> size_in(std::string_view text);
+
 /// `word` as one word of a POSIX shell command.
 std::string shell_quoted(std::string_view word);
 
@@ -28,7 +32,10 @@ std::string lower_case(std::string_view text);
 /// `text` without blanks, tabs and line ends at either end.
 std::string_view trimmed(std::string_view text);
 
-/// The lines of a UTF-8 text, trimmed, without a byte-order mark. `name` is for the error on binary content.
+/// `text` without a byte-order mark. `name` is for the error on binary content.
+std::string_view utf8_text(std::string_view text, std::string_view name);
+
+/// The lines of such a text, trimmed.
 std::vector<std::string_view> text_lines(std::string_view text, std::string_view name);
 
 }  // namespace skimdex

@@ -36,17 +36,8 @@ std::uint64_t limit_of(const CacheOptions& options) {
   if (options.disk_bytes) return *options.disk_bytes;
   const std::string text = variable("SKIMDEX_CACHE_SIZE");
   if (text.empty()) return kDefaultLimitBytes;
-  double size = -1;
-  const char* end = text.data() + text.size();
-  std::string unit = lower_case(trimmed({std::from_chars(text.data(), end, size).ptr, end}));
-  if (unit.ends_with('b')) unit.pop_back();
-  const bool is_binary = unit.size() == 2 && unit.back() == 'i';
-  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
-  size *= std::pow(is_binary ? 1024.0 : 1000.0, static_cast<double>(power));
-  if (!(size >= 0 && size < 1e18) || unit.size() != (power == 0 ? 0U : is_binary ? 2U : 1U)) {
-    fail(ErrorCode::kBadRequest, "SKIMDEX_CACHE_SIZE is '{}', and must be a size such as 500M or 20G", text);
-  }
-  return static_cast<std::uint64_t>(size);
+  if (const std::optional<std::uint64_t> size = size_in(text)) return *size;
+  fail(ErrorCode::kBadRequest, "SKIMDEX_CACHE_SIZE is '{}', and must be a size such as 500M or 20G", text);
 }
 
 /// For the verbs whose subject is the cache itself, and which therefore may fail.

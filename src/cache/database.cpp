@@ -17,26 +17,28 @@ void check(int status, sqlite3* connection) {
 
 }  // namespace
 
-Query::~Query() { sqlite3_reset(statement_); }
+Statement::~Statement() { sqlite3_reset(statement_); }
 
-bool Query::next() {
+bool Statement::next() {
   const int status = sqlite3_step(statement_);
   check(status, sqlite3_db_handle(statement_));
   return status == SQLITE_ROW;
 }
 
-std::uint64_t Query::integer(int column) const { return sqlite3_column_int64(statement_, column); }
-double Query::real(int column) const { return sqlite3_column_double(statement_, column); }
+std::uint64_t Statement::integer(int column) const { return sqlite3_column_int64(statement_, column); }
+double Statement::real(int column) const { return sqlite3_column_double(statement_, column); }
 
-std::string_view Query::bytes(int column) const {
+std::string_view Statement::bytes(int column) const {
   const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
-void Query::bind(std::uint64_t value) { sqlite3_bind_int64(statement_, ++bound_, static_cast<sqlite3_int64>(value)); }
-void Query::bind(double value) { sqlite3_bind_double(statement_, ++bound_, value); }
+void Statement::bind(std::uint64_t value) {
+  sqlite3_bind_int64(statement_, ++bound_, static_cast<sqlite3_int64>(value));
+}
+void Statement::bind(double value) { sqlite3_bind_double(statement_, ++bound_, value); }
 
-void Query::bind(std::string_view value) {
+void Statement::bind(std::string_view value) {
   // A null pointer would bind NULL.
   check(sqlite3_bind_blob64(statement_, ++bound_, value.empty() ? "" : value.begin(), value.size(), SQLITE_TRANSIENT),
         sqlite3_db_handle(statement_));

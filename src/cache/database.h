@@ -12,11 +12,11 @@ struct sqlite3_stmt;
 namespace skimdex {
 
 /// The rows of one statement. Texts and blobs last until the next row.
-class Query {
+class Statement {
  public:
-  Query(const Query&) = delete;
-  Query& operator=(const Query&) = delete;
-  ~Query();
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+  ~Statement();
 
   bool next();
   [[nodiscard]] std::uint64_t integer(int column) const;
@@ -26,7 +26,7 @@ class Query {
  private:
   friend class Database;
   template <typename... Values>
-  explicit Query(sqlite3_stmt* statement, const Values&... values) : statement_(statement) {
+  explicit Statement(sqlite3_stmt* statement, const Values&... values) : statement_(statement) {
     (bind(values), ...);
   }
 
@@ -42,10 +42,10 @@ class Database {
  public:
   explicit Database(const std::string& path);
 
-  /// `sql` is a literal, and is prepared once. Only one Query of it may be alive.
+  /// `sql` is a literal, and is prepared once. Only one Statement of it may be alive.
   template <typename... Values>
-  Query query(std::string_view sql, const Values&... values) {
-    return Query(prepared(sql), values...);
+  Statement query(std::string_view sql, const Values&... values) {
+    return Statement(prepared(sql), values...);
   }
   template <typename... Values>
   void execute(std::string_view sql, const Values&... values) {
@@ -54,7 +54,7 @@ class Database {
   /// The first column of the first row; 0 if there is none.
   template <typename... Values>
   std::uint64_t number(std::string_view sql, const Values&... values) {
-    Query rows = query(sql, values...);
+    Statement rows = query(sql, values...);
     return rows.next() ? rows.integer(0) : 0;
   }
   /// Several statements.

@@ -80,7 +80,7 @@ void DiskCache::erase(const fs::path& folder) {
 
 std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRanges& entries, const BranchSet& branches) {
   std::vector<Piece> found;
-  Query rows = database_.query(
+  Statement rows = database_.query(
       "SELECT id, entries, branches, pack, position, size, seal, rank FROM pieces WHERE source = ? AND first < ? AND "
       "past > ? "
       "ORDER BY length(branches) > 1, length(branches) DESC, rank DESC",
@@ -119,7 +119,8 @@ bool DiskCache::still_holds(const Piece& piece) {
 
 std::vector<StoredSelection> DiskCache::selections(const std::string& source) {
   std::vector<StoredSelection> found;
-  for (Query rows = database_.query("SELECT seal, content FROM selections WHERE source = ?", source); rows.next();) {
+  for (Statement rows = database_.query("SELECT seal, content FROM selections WHERE source = ?", source);
+       rows.next();) {
     if (checksum(source + std::string(rows.bytes(1))) == rows.integer(0)) {
       found.push_back(decode<StoredSelection>(rows.bytes(1)));
     } else {
@@ -132,7 +133,7 @@ std::vector<StoredSelection> DiskCache::selections(const std::string& source) {
 void DiskCache::warm(const std::string& source, const EntryRanges& asked, const CacheNews& news, double clock,
                      std::vector<Candidate>& candidates) {
   HeatMap heat = [&] {
-    Query row = database_.query("SELECT heat, clock FROM history WHERE source = ?", source);
+    Statement row = database_.query("SELECT heat, clock FROM history WHERE source = ?", source);
     return row.next() ? HeatMap(row.bytes(0), clock - row.real(1)) : HeatMap({}, 0);
   }();
   heat.add(asked, news.uses);
@@ -160,7 +161,8 @@ void DiskCache::warm(const std::string& source, const EntryRanges& asked, const 
 
 std::uint64_t DiskCache::admit(std::vector<Candidate> offers, bool pins) {
   std::vector<Candidate> all;
-  for (Query rows = database_.query("SELECT pinned, rank, size + length(entries) + length(branches), id FROM pieces");
+  for (Statement rows =
+           database_.query("SELECT pinned, rank, size + length(entries) + length(branches), id FROM pieces");
        rows.next();) {
     all.push_back({rows.integer(0) != 0 ? HUGE_VAL : rows.real(1), rows.integer(2) + kRowBytes, rows.integer(3)});
   }
@@ -204,7 +206,7 @@ void DiskCache::reclaim(Packs& packs, std::uint64_t needed_bytes) {
   const auto is_tight = [&] { return packs.total_bytes() + needed_bytes > share_of_limit(kShareOfPacks); };
   if (!is_tight()) return;
   std::map<std::uint64_t, std::uint64_t> dead_bytes = packs.sizes();
-  for (Query rows = database_.query("SELECT pack, total(size) FROM pieces GROUP BY pack"); rows.next();) {
+  for (Statement rows = database_.query("SELECT pack, total(size) FROM pieces GROUP BY pack"); rows.next();) {
     std::uint64_t& dead = dead_bytes[rows.integer(0)];
     dead -= std::min(dead, rows.integer(1));
   }
@@ -213,7 +215,7 @@ void DiskCache::reclaim(Packs& packs, std::uint64_t needed_bytes) {
     if (dead == 0) return;
     dead_bytes.erase(pack);
     std::vector<std::array<std::uint64_t, 3>> live;
-    for (Query rows = database_.query("SELECT id, position, size FROM pieces WHERE pack = ?", pack); rows.next();) {
+    for (Statement rows = database_.query("SELECT id, position, size FROM pieces WHERE pack = ?", pack); rows.next();) {
       live.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
     }
     for (const auto& [id, offset, size] : live) {
@@ -244,7 +246,7 @@ std::uint64_t DiskCache::record(const CacheNews& news) {
   database_.execute("UPDATE totals SET clock = clock + ?, hits = hits + ?, misses = misses + ?", ageing, news.hits,
                     news.misses);
   const double clock = [&] {
-    Query row = database_.query("SELECT clock FROM totals");
+    Statement row = database_.query("SELECT clock FROM totals");
     if (!row.next() || !(row.real(0) >= 0 && row.real(0) < 1e12)) fail(ErrorCode::kDamaged, "its clock is lost");
     return row.real(0);
   }();

@@ -160,21 +160,90 @@ std::optional<std::size_t> find_header(std::span<const std::string_view> lines) 
   return std::nullopt;
 }
 
+std::string_view unquoted(std::string_view text) {
+  text = trimmed(text);
+  const bool is_one_text =
+      text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.find(text[0], 1) == text.size() - 1;
+  return is_one_text ? trimmed(text.substr(1, text.size() - 2)) : text;
+}
+
+/// Where the dash of a range stands. Any other dash is a sign.
+std::size_t dash_in(std::string_view text) {
+  for (std::size_t at = text.find('-'); at != std::string_view::npos; at = text.find('-', at + 1)) {
+    const std::string_view before = trimmed(text.substr(0, at));
+    if (before.find(':') != std::string_view::npos && !before.ends_with(':') && !before.ends_with('e')) return at;
+  }
+  return std::string_view::npos;
+}
+
+EventId end_of_range(std::string_view text) {
+  Fields fields = split(text, ':');
+  for (std::string_view& field : fields) {
+    const std::string word = lower_case(field.substr(0, 4));
+    field = word == "min" ? "-9223372036854775808" : word == "max" ? "18446744073709551615" : field;
+  }
+  return id_of(fields);
+}
+
+/// The ids of a line: one, or several with colons, as in a CMS configuration.
+Fields items_in(std::string_view line) {
+  if (line.find(':') == std::string_view::npos) return {line};
+  for (const char separator : std::string_view(",; ")) {
+    Fields items = split(line, separator);
+    const auto is_whole = [](std::string_view item) {
+      return item.find(':') != std::string_view::npos && !item.starts_with(':') && !item.ends_with(':') &&
+             !item.ends_with('-');
+    };
+    // After a blank, a dash could start a run or join a range.
+    const bool may_be_range = separator == ' ' && dash_in(line) != std::string_view::npos &&
+                              std::ranges::any_of(items, [](std::string_view item) { return item.starts_with('-'); });
+    if (line.find(separator) != std::string_view::npos && std::ranges::all_of(items, is_whole) && !may_be_range)
+      return items;
+  }
+  return {line};
+}
+
 }  // namespace
 
 std::string EventId::text() const { return fmt::format("{}", fmt::join(std::span(fields).first(size), ":")); }
 
-EventId parse_event_id(std::string_view text) {
-  text = trimmed(text);
-  const Fields quoted = split(text, '\n');
-  if (quoted.size() == 1 && quoted[0].find('"') == std::string_view::npos) text = quoted[0];
-  const char separator = separator_of(text);
-  return id_of(split(text, separator == '\t' ? ' ' : separator));
+std::string EventIds::text() const {
+  if (!is_range()) return first.text();
+  std::string words;
+  for (const EventId* end : {&first, &last}) {
+    for (std::size_t i = 0; i < end->size; ++i) {
+      const Wide field = end->fields[i];
+      words += i > 0 ? ":" : end == &last ? "-" : "";
+      words += field == kLeastInteger ? "min" : field == kGreatestInteger ? "max" : fmt::format("{}", field);
+    }
+  }
+  return words;
+}
+
+EventIds parse_event_ids(std::string_view text) {
+  text = unquoted(text);
+  const std::size_t dash = dash_in(text);
+  if (dash == std::string_view::npos) {
+    const char separator = separator_of(text);
+    const EventId id = id_of(split(text, separator == '\t' ? ' ' : separator));
+    return {id, id};
+  }
+  const EventIds range{end_of_range(text.substr(0, dash)), end_of_range(text.substr(dash + 1))};
+  if (range.first.size != range.last.size) {
+    fail(ErrorCode::kBadRequest, "both ends of a range need the same fields, as in 1:10-1:20");
+  }
+  if (range.is_range() && range.last.event() == 0) {
+    fail(ErrorCode::kBadRequest, "CMS reads an end at event 0 as the last event, and others do not; write max");
+  }
+  if (range.first > range.last) fail(ErrorCode::kBadRequest, "the range goes backwards");
+  return range;
 }
 
 std::vector<std::string> read_id_list(const std::string& path) {
-  const std::string name = path == "-" ? "the standard input" : path;
-  const std::string text = read_file(path == "-" ? "/dev/stdin" : path);
+  return parse_id_list(read_named_file(path), path == "-" ? "the standard input" : path);
+}
+
+std::vector<std::string> parse_id_list(std::string_view text, std::string_view name) {
   const std::vector<std::string_view> lines = text_lines(text, name);
   std::vector<std::string> ids;
   const std::optional<std::size_t> header_number = find_header(lines);
@@ -184,7 +253,9 @@ std::vector<std::string> read_id_list(const std::string& path) {
     const std::string_view line = content_of(lines[number]);
     if (line.empty() || line == header_line) continue;
     try {
-      ids.push_back((header ? id_under(*header, line) : parse_event_id(line)).text());
+      if (header) ids.push_back(id_under(*header, line).text());
+      for (const std::string_view item : header ? Fields() : items_in(line))
+        ids.push_back(parse_event_ids(item).text());
     } catch (const Error& error) {
       fail(ErrorCode::kBadRequest, "{}, line {}: {}\n  {}", name, number + 1, error.what(),
            line.substr(0, kMostBytesQuoted));

@@ -2,13 +2,13 @@
 
 #include <array>
 
-#include "expr/expr.h"
+#include "index/id_ranges.h"
 
 namespace skimdex {
 
 /// (event), (run, event) or (run, lumi, event).
 struct EventId {
-  std::array<Wide, 3> fields{};
+  Id fields{};
   std::size_t size = 0;
 
   [[nodiscard]] Wide event() const { return fields[size - 1]; }
@@ -16,7 +16,19 @@ struct EventId {
   auto operator<=>(const EventId&) const = default;
 };
 
-/// Throws ErrorCode::kBadRequest with the bare cause, to which the caller adds where the id stood.
-EventId parse_event_id(std::string_view text);
+/// One id, or a range of them with both ends included.
+struct EventIds {
+  EventId first;
+  EventId last;
+
+  [[nodiscard]] bool is_range() const { return first != last; }
+  [[nodiscard]] std::string text() const;
+};
+
+/// Throws ErrorCode::kBadRequest with the bare cause, to which the caller adds where the text stood.
+EventIds parse_event_ids(std::string_view text);
+
+/// read_id_list(), on the content. `name` is for errors.
+std::vector<std::string> parse_id_list(std::string_view text, std::string_view name);
 
 }  // namespace skimdex

@@ -2,20 +2,22 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/id_groups.h"
 #include "dataset/parallel.h"
-#include "expr/binder.h"
 #include "index/id_table.h"
 #include "index/segment.h"
 
 namespace skimdex {
 namespace {
 
-EventId parse_for(const std::string& text, const std::vector<std::string>& columns) {
+EventIds parse_for(const std::string& text, const std::vector<std::string>& columns) {
   try {
-    const EventId id = parse_event_id(text);
-    if (id.size == columns.size() || (id.size == 2 && columns.size() == 3)) return id;
+    const EventIds ids = parse_event_ids(text);
+    if (ids.first.size == columns.size() || (ids.first.size == 2 && columns.size() == 3)) return ids;
     fail(ErrorCode::kBadRequest, "this dataset's ids are {}", fmt::join(columns, ":"));
   } catch (const Error& error) {
     fail(ErrorCode::kBadRequest, "the id '{}': {}", text.substr(0, 100), error.what());
@@ -31,43 +33,81 @@ std::optional<Wide> field_for(const EventId& id, std::size_t column, std::size_t
 }  // namespace
 
 IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run)
-    : snapshot_(snapshot) {
+    : snapshot_(snapshot), found_(snapshot) {
   const Manifest& manifest = snapshot.manifest();
-  const std::vector<std::string>& columns = manifest.settings.ids;
-  if (columns.empty()) {
-    fail(ErrorCode::kBadRequest,
-         "no id columns are known; name them with `skimdex index DATASET --id RUN[,LUMI],EVENT`");
+  const std::size_t fields = all_id_fields(snapshot).size();
+  for (const std::string& text : ids) {
+    const EventIds parsed = parse_for(text, manifest.settings.ids);
+    if (parsed.is_range()) ranges_[given_.size()] = {parsed.last};
+    if (!parsed.is_range()) wanted_.push_back(parsed.first);
+    given_.push_back(parsed.first);
   }
-  for (const std::string& text : ids) given_.push_back(parse_for(text, columns));
-  wanted_ = given_;
   std::ranges::sort(wanted_);
   wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
 
-  std::vector<std::string> tags;
-  tags.reserve(columns.size());
-  for (const std::string& name : columns) {
-    tags.push_back(snapshot.catalog().knows(name) ? compile_name(name, snapshot.catalog()).text : name);
+  const std::vector<bool> has_ids = segments_with_ids(snapshot);
+  Extents extents(manifest.segments.size());
+  for (const Extent& extent : manifest.extents) {
+    if (has_ids[extent.segment]) extents[extent.segment].push_back(&extent);
+    if (!has_ids[extent.segment]) unsearched_events_ += extent.rows;
   }
-  std::vector<std::vector<std::uint32_t>> extents(manifest.segments.size());
-  for (std::uint32_t i = 0; i < manifest.extents.size(); ++i) {
-    const Extent& extent = manifest.extents[i];
-    if (std::ranges::equal(manifest.segments[extent.segment].ids, tags, {}, &IdColumn::tag)) {
-      extents[extent.segment].push_back(i);
-    } else {
-      unsearched_events_ += extent.rows;
-    }
-  }
-  std::vector<std::vector<Hit>> found(extents.size());
+  std::vector<std::vector<Hit>> hits(extents.size());
   parallel_for_each(extents.size(), run, [&](std::size_t segment) {
-    if (!extents[segment].empty()) found[segment] = search(segment, extents[segment]);
+    if (!extents[segment].empty()) hits[segment] = search(segment, extents[segment]);
+    for (const Hit& hit : hits[segment]) found_.add(hit.slot, hit.row);
   });
-  for (const std::vector<Hit>& some : found) hits_.insert(hits_.end(), some.begin(), some.end());
-  std::ranges::sort(hits_);
   places_.resize(wanted_.size());
-  for (const Hit& hit : hits_) ++places_[hit.id];
+  for (const Hit& hit : hits | std::views::join) ++places_[hit.id];
+  for (std::size_t size = 2; size <= fields; ++size) search_ranges(size, extents, run);
 }
 
-std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const std::uint32_t> extents) const {
+void IdSearch::search_ranges(std::size_t size, const Extents& extents, const RunOptions& run) {
+  std::vector<IdRange> asked;
+  for (const auto& [place, range] : ranges_) {
+    if (range.last.size == size) asked.push_back({given_[place].fields, range.last.fields});
+  }
+  if (asked.empty()) return;
+  std::ranges::sort(asked, {}, &IdRange::first);
+  const std::size_t columns = snapshot_.manifest().settings.ids.size();
+  const IdRanges all(size == 2 ? IdFields{0, columns - 1} : IdFields{0, 1, 2}, asked);
+  const auto last_start_by = [&](const Id& id) {
+    return std::ranges::upper_bound(asked, id, {}, &IdRange::first) - asked.begin() - 1;
+  };
+
+  // For each range, the least id that is there from its start on. It holds an event if it holds that one.
+  constexpr Id kNone{kGreatestInteger + 1};
+  std::vector<Id> least(asked.size(), kNone);
+  std::mutex mutex;
+  parallel_for_each(extents.size(), run, [&](std::size_t segment) {
+    if (extents[segment].empty() || !all.may_meet(snapshot_.manifest().segments[segment])) return;
+    const Plan plan{.ids = &all};
+    IdReader reader(snapshot_, segment, all.fields());
+    for (const Extent* extent : extents[segment]) {
+      const Stretch whole{extent, extent->first_row, extent->first_row + extent->rows};
+      Scanner scanner(snapshot_, plan, whole);
+      for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
+        const Mask mask = scanner.scan(block);
+        if (mask.empty()) continue;
+        found_.add(found_.slot_of(*extent, block), mask);
+        Positions rows(count_bits(mask) + 8);
+        rows.resize(positions_of(mask, rows.data()));
+        const std::size_t count = reader.load(block, rows).size();
+        const std::scoped_lock lock(mutex);
+        for (std::size_t i = 0; i < count; ++i) {
+          const Id id = reader.at(i);
+          Id& known = least.at(last_start_by(id));
+          known = std::min(known, id);
+        }
+      }
+    }
+  });
+  for (std::size_t i = least.size() - 1; i > 0; --i) least[i - 1] = std::min(least[i - 1], least[i]);
+  for (auto& [place, range] : ranges_) {
+    if (range.last.size == size) range.is_found = least[last_start_by(given_[place].fields)] <= range.last.fields;
+  }
+}
+
+std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const Extent* const> extents) const {
   const std::vector<IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
   const auto first_field = [](const EventId& id) { return id.fields[0]; };
   std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
@@ -104,32 +144,24 @@ std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::sp
     for (const std::uint32_t row : rows) {
       if (!holds(row, wanted_[id])) continue;
       // Rows of files that were renewed or removed lie in no extent.
-      for (const std::uint32_t index : extents) {
-        const Extent& extent = snapshot_.manifest().extents[index];
-        if (row - extent.first_row < extent.rows) hits.push_back({index, row, id});
+      for (const Extent* extent : extents) {
+        if (row - extent->first_row >= extent->rows) continue;
+        hits.push_back({found_.slot_of(*extent, row / kBlockRows), row % kBlockRows, id});
       }
     }
   }
   return hits;
 }
 
-void IdSearch::for_each(const MatchVisitor& visitor) const {
-  FileSplitter splitter(snapshot_);
-  Positions rows;
-  for (auto hit = hits_.begin(); hit != hits_.end(); rows.clear()) {
-    const Hit first = *hit;
-    for (; hit != hits_.end() && hit->extent == first.extent && hit->row / kBlockRows == first.row / kBlockRows;
-         ++hit) {
-      if (rows.empty() || rows.back() != hit->row % kBlockRows) rows.push_back(hit->row % kBlockRows);
-    }
-    splitter.split(snapshot_.manifest().extents[first.extent], first.row / kBlockRows, rows, visitor);
-  }
-}
-
 std::vector<std::string> IdSearch::not_found() const {
   std::vector<std::string> texts;
   std::vector<bool> is_listed(wanted_.size());
-  for (const EventId& id : given_) {
+  for (std::size_t place = 0; place < given_.size(); ++place) {
+    const EventId& id = given_[place];
+    if (const auto range = ranges_.find(place); range != ranges_.end()) {
+      if (!range->second.is_found) texts.push_back(EventIds{id, range->second.last}.text());
+      continue;
+    }
     const std::size_t index = std::ranges::lower_bound(wanted_, id) - wanted_.begin();
     if (places_[index] == 0 && !is_listed[index]) texts.push_back(id.text());
     is_listed[index] = true;
@@ -137,12 +169,13 @@ std::vector<std::string> IdSearch::not_found() const {
   return texts;
 }
 
-void IdSearch::notify_doubts(const RunOptions& run) const {
+void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const {
   std::vector<std::string> repeated;
   for (std::size_t i = 0; i < wanted_.size(); ++i) {
     if (places_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), places_[i]));
   }
-  if (!repeated.empty()) notify(run, "duplicate ids, of which all copies are given: {}", join_some(repeated));
+  if (gives_all_copies && !repeated.empty())
+    notify(run, "duplicate ids, of which all copies are given: {}", join_some(repeated));
   if (unsearched_events_ > 0) {
     notify(run, "warning: {} could not be searched, since their files were indexed without the id columns {}",
            counted(unsearched_events_, "event"), join_some(snapshot_.manifest().settings.ids));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dataset/event_id.h"
-#include "dataset/matches.h"
+#include "dataset/event_set.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
@@ -13,29 +13,40 @@ class IdSearch {
   IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run);
 
   /// In dataset order, each event once.
-  void for_each(const MatchVisitor& visitor) const;
+  void for_each(const MatchVisitor& visitor) const { found_.for_each(visitor); }
+  /// With the ranges that hold no event.
   [[nodiscard]] std::vector<std::string> not_found() const;
-  /// Tells of ids with several places, and of events that could not be searched.
-  void notify_doubts(const RunOptions& run) const;
+  /// Tells of events that could not be searched and, if `gives_all_copies`, of ids with several places.
+  void notify_doubts(const RunOptions& run, bool gives_all_copies = true) const;
 
  private:
   struct Hit {
-    std::uint32_t extent;
+    std::size_t slot;
     std::uint32_t row;
     /// An index into `wanted_`.
     std::size_t id;
-
-    auto operator<=>(const Hit&) const = default;
   };
 
-  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const std::uint32_t> extents) const;
+  /// The extents of each segment that can be searched.
+  using Extents = std::vector<std::vector<const Extent*>>;
+
+  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const Extent* const> extents) const;
+  /// For the ranges whose ends have `size` fields.
+  void search_ranges(std::size_t size, const Extents& extents, const RunOptions& run);
 
   const Snapshot& snapshot_;
+  /// With the first end of each range.
   std::vector<EventId> given_;
-  /// Sorted, each once.
+  struct Range {
+    EventId last;
+    bool is_found = false;
+  };
+  /// By their places in `given_`.
+  std::map<std::size_t, Range> ranges_;
+  /// The single ids: sorted, each once.
   std::vector<EventId> wanted_;
   std::vector<std::uint64_t> places_;
-  std::vector<Hit> hits_;
+  EventSet found_;
   std::uint64_t unsearched_events_ = 0;
 };
 

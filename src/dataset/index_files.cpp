@@ -52,8 +52,18 @@ std::vector<Addresses> divide(Addresses addresses, std::size_t workers) {
 /// Reads files into segments, and commits them in order.
 class Reading {
  public:
-  Reading(std::shared_ptr<Store> store, Update update, std::vector<std::string> addresses, WorkerPool& workers)
-      : store_(std::move(store)), update_(std::move(update)), addresses_(std::move(addresses)), workers_(workers) {}
+  /// `base` is the version whose stored tags may be used.
+  Reading(std::shared_ptr<Store> store, const Inventory& base, Update update, std::vector<std::string> addresses,
+          WorkerPool& workers)
+      : store_(std::move(store)),
+        base_(base),
+        update_(std::move(update)),
+        addresses_(std::move(addresses)),
+        workers_(workers) {
+    for (const FileRecord& file : base.files) {
+      if (file.tree) known_[file.source.address] = &file;
+    }
+  }
 
   IndexReport run() {
     read(divide(addresses_, workers_.capacity()), false);
@@ -63,11 +73,25 @@ class Reading {
   }
 
  private:
+  [[nodiscard]] IndexTask task_for(Addresses files) const {
+    IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
+    for (const std::string& address : files) {
+      const auto known = known_.find(address);
+      if (known == known_.end()) continue;
+      const std::string& schema = task.known.emplace_back(*known->second).schema;
+      if (std::ranges::count(task.schemas, schema, &NamedSchema::digest) == 0) {
+        task.schemas.push_back({schema, base_.schemas.at(schema)});
+      }
+    }
+    return task;
+  }
+
   void read(const std::vector<Addresses>& tasks, bool is_last_try) {
     TaskQueue queue(workers_);
     for (const Addresses files : tasks) {
       if (files.empty()) continue;
       const auto on_reply = [this, files](Reply&& reply) {
+        report_.bytes_read += std::get<IndexReply>(reply).bytes_read;
         update_.add(std::get<IndexReply>(std::move(reply)));
         advance(files.size());
       };
@@ -80,8 +104,7 @@ class Reading {
         read({files.subspan(item, 1)}, true);
         read({files.subspan(item + 1)}, false);
       };
-      queue.submit(IndexTask{store_->address(), update_.settings, {files.begin(), files.end()}}, store_->address(),
-                   on_reply, on_loss);
+      queue.submit(task_for(files), store_->address(), on_reply, on_loss);
     }
     queue.finish();
   }
@@ -96,7 +119,7 @@ class Reading {
     const Clock::time_point start = Clock::now();
     Update::Outcome outcome;
     std::set<std::string> unused;
-    report_.version = commit(store_, [&](Inventory& inventory) {
+    report_.version = commit(store_, "index", [&](Inventory& inventory) {
       outcome = update_.apply(inventory);
       for (const std::string& address : Addresses(addresses_).subspan(done_)) {
         inventory.failures[address] = "`skimdex index` has not reached it yet";
@@ -115,6 +138,8 @@ class Reading {
   }
 
   std::shared_ptr<Store> store_;
+  const Inventory& base_;
+  std::map<std::string_view, const FileRecord*> known_;
   Update update_;
   std::vector<std::string> addresses_;
   WorkerPool& workers_;
@@ -142,10 +167,43 @@ std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inp
     }
   }
   if (!gone.empty() && due.empty()) {
-    notify(run, "warning: indexed files are gone, and stay in the dataset until `skimdex remove`: {}", join_some(gone));
+    notify(run,
+           "warning: indexed files are gone, and stay in the dataset until `skimdex relocate` or `skimdex remove`: {}",
+           join_some(gone));
   }
   return {due.begin(), due.end()};
 }
+
+IndexReport index_once(const std::shared_ptr<Store>& store, const std::vector<std::string>& named,
+                       const IndexOptions& options, WorkerPool& workers) {
+  const RunOptions& run = workers.run_options();
+  const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
+  const Inventory inventory = read_inventory(base.get());
+  std::vector<std::string> wanted = named;
+  if (named.empty()) {
+    if (inventory.settings.tree.empty())
+      fail(ErrorCode::kBadRequest, "{} holds no dataset yet; name the files to index", store->address());
+    for (const auto& [address, cause] : inventory.failures) wanted.push_back(address);
+  }
+  const Inputs inputs = expand_inputs(wanted);
+  if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
+  if (inventory.settings.tree.empty()) {
+    if (inputs.addresses.empty())
+      fail(ErrorCode::kBadRequest, "{}: {}", inputs.failures[0].address, inputs.failures[0].cause);
+    workers.warm_up(inputs.addresses.size());
+  }
+
+  Update update{.old_settings = inventory.settings,
+                .settings = choose_settings(inventory, options, inputs.addresses, workers)};
+  std::vector<std::string> due = due_files(inventory, inputs, update.settings, run);
+  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &std::as_const(due)}) {
+    update.tried.insert(update.tried.end(), tried->begin(), tried->end());
+  }
+  for (const Failure& failure : inputs.failures) update.failures[failure.address] = failure.cause;
+  return Reading(store, inventory, std::move(update), std::move(due), workers).run();
+}
+
+}  // namespace
 
 void require_place_for_dataset(const std::string& dataset, const std::vector<std::string>& inputs) {
   std::error_code error;
@@ -172,34 +230,15 @@ void require_place_for_dataset(const std::string& dataset, const std::vector<std
        line, inputs.size() > 3 ? " ..." : "");
 }
 
-}  // namespace
-
-IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& named,
+IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
                         const IndexOptions& options, WorkerPool& workers) {
-  const RunOptions& run = workers.run_options();
-  const Inventory inventory = read_inventory(store, latest_version(*store));
-  std::vector<std::string> wanted = named;
-  if (named.empty()) {
-    if (inventory.settings.tree.empty())
-      fail(ErrorCode::kBadRequest, "{} holds no dataset yet; name the files to index", store->address());
-    for (const auto& [address, cause] : inventory.failures) wanted.push_back(address);
+  while (true) {
+    try {
+      return index_once(store, inputs, options, workers);
+    } catch (const SettingsChanged& change) {
+      notify(workers.run_options(), "{}; starting again with those", change.what());
+    }
   }
-  const Inputs inputs = expand_inputs(wanted);
-  if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
-  if (inventory.settings.tree.empty()) {
-    if (inputs.addresses.empty())
-      fail(ErrorCode::kBadRequest, "{}: {}", inputs.failures[0].address, inputs.failures[0].cause);
-    workers.warm_up(inputs.addresses.size());
-  }
-
-  Update update{.old_settings = inventory.settings,
-                .settings = choose_settings(inventory, options, inputs.addresses, workers)};
-  std::vector<std::string> due = due_files(inventory, inputs, update.settings, run);
-  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &std::as_const(due)}) {
-    update.tried.insert(update.tried.end(), tried->begin(), tried->end());
-  }
-  for (const Failure& failure : inputs.failures) update.failures[failure.address] = failure.cause;
-  return Reading(store, std::move(update), std::move(due), workers).run();
 }
 
 IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
@@ -208,36 +247,6 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
   require_place_for_dataset(dataset, inputs);
   WorkerPool workers(run);
   return index_files(store, inputs, options, workers);
-}
-
-std::uint64_t remove_files(const std::string& dataset, const std::vector<std::string>& files) {
-  const std::shared_ptr<Store> store = open_store(dataset);
-  if (latest_version(*store) == 0) fail(ErrorCode::kBadRequest, "there is no dataset {}", dataset);
-  std::set<std::string> removed;
-  commit(store, [&](Inventory& inventory) {
-    std::set<std::string> known;
-    for (const FileRecord& file : inventory.files) known.insert(file.source.address);
-    for (const auto& [address, cause] : inventory.failures) known.insert(address);
-    known.erase("");
-    removed.clear();
-    for (const std::string& name : files) {
-      const std::string pattern = address_of(name);
-      std::vector<std::string> found;
-      if (known.contains(pattern)) {
-        found.push_back(pattern);
-      } else {
-        std::ranges::copy_if(known, std::back_inserter(found),
-                             [&](const std::string& address) { return glob_matches(pattern, address); });
-      }
-      if (found.empty()) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
-      removed.insert(found.begin(), found.end());
-    }
-    for (FileRecord& file : inventory.files) {
-      if (removed.contains(file.source.address)) file = {};
-    }
-    std::erase_if(inventory.failures, [&](const auto& failure) { return removed.contains(failure.first); });
-  });
-  return removed.size();
 }
 
 }  // namespace skimdex

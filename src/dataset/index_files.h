@@ -6,6 +6,9 @@
 
 namespace skimdex {
 
+/// Throws, with the right command line, if `dataset` looks like a first input.
+void require_place_for_dataset(const std::string& dataset, const std::vector<std::string>& inputs);
+
 /// index(), on workers that the caller keeps.
 IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
                         const IndexOptions& options, WorkerPool& workers);

@@ -55,8 +55,8 @@ void add_path(std::string path, Inputs& inputs) {
   inputs.failures.push_back({address_of(path), is_glob ? "no file matches it" : "the folder holds no ROOT file"});
 }
 
-void add_list(const std::string& path, Inputs& inputs) {
-  const std::string text = read_file(path);
+void add_list(const std::string& path, bool may_be_empty, Inputs& inputs) {
+  const std::string text = read_named_file(path);
   bool is_empty = true;
   for (std::string_view line : text_lines(text, path)) {
     if (line.empty() || line.starts_with('#')) continue;
@@ -64,7 +64,7 @@ void add_list(const std::string& path, Inputs& inputs) {
     add_path(std::string(line), inputs);
     is_empty = false;
   }
-  if (is_empty) fail(ErrorCode::kBadRequest, "the list {} names no file", path);
+  if (is_empty && !may_be_empty) fail(ErrorCode::kBadRequest, "the list {} names no file", path);
 }
 
 }  // namespace
@@ -87,10 +87,10 @@ bool is_root_file(const std::string& path) {
          start == std::to_array("root");
 }
 
-Inputs expand_inputs(const std::vector<std::string>& inputs) {
+Inputs expand_inputs(const std::vector<std::string>& inputs, bool are_growing) {
   Inputs found;
   for (const std::string& input : inputs)
-    input.starts_with('@') ? add_list(input.substr(1), found) : add_path(input, found);
+    input.starts_with('@') ? add_list(input.substr(1), are_growing, found) : add_path(input, found);
   std::vector<std::string> all = std::exchange(found.addresses, {});
   std::ranges::sort(all);
   for (std::string& address : all) {

@@ -15,8 +15,9 @@ struct Inputs {
   std::vector<std::string> repeated;
 };
 
-/// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report.
-Inputs expand_inputs(const std::vector<std::string>& inputs);
+/// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report. An empty list is
+/// an error, unless the inputs `are_growing`.
+Inputs expand_inputs(const std::vector<std::string>& inputs, bool are_growing = false);
 
 /// A path as datasets record it.
 std::string address_of(const std::string& path);

@@ -76,7 +76,7 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
   if (const std::uint64_t latest = latest_version(*store); latest > 0) {
     if (version == 0 || version > latest)
       fail(ErrorCode::kBadRequest, "{} has the versions 1 to {}", state->name, latest);
-    const std::string& tree = state->snapshot.emplace(store, version.value_or(latest)).manifest().settings.tree;
+    const std::string& tree = state->snapshot.emplace(store, version).manifest().settings.tree;
     if (!options.tree.empty() && options.tree != tree)
       fail(ErrorCode::kBadRequest, "{} holds the tree {}", state->name, tree);
   } else if (version) {

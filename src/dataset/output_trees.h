@@ -8,6 +8,7 @@ namespace skimdex {
 
 /// A file of the dataset, as a skim needs to know it.
 struct SkimSource {
+  std::uint64_t number = 0;
   SourceRef source;
   std::string identity;
   /// Absent in a file that has no event tree.

@@ -24,42 +24,20 @@ std::string without_backticks(std::string_view text) {
   return std::string(is_one_name ? text.substr(1, text.size() - 2) : text);
 }
 
-}  // namespace
-
-RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
-                   const RowVisitor& visitor, Cache* cache)
-    : snapshot_(snapshot),
-      visitor_(visitor),
-      cache_(cache),
-      recipes_(snapshot.manifest().schemas.size()),
-      queue_(workers) {
-  for (const std::string& text : columns) add_columns(std::string(trimmed(text)));
-  if (!columns.empty()) return;
-  add_column("file", "file", {.op = Op::kFile, .kind = Kind::kText});
-  add_column("entry", "entry", {.op = Op::kEntry, .kind = Kind::kInteger});
-  for (const std::string& id : snapshot.manifest().settings.ids) {
-    if (snapshot.catalog().knows(id)) add_column(id, id, compile_name(id, snapshot.catalog()));
-  }
+void add_column(RowColumn column, std::vector<RowColumn>& columns) {
+  if (std::ranges::count(columns, column.name, &RowColumn::name) == 0) columns.push_back(std::move(column));
 }
 
-void RowMaker::add_column(std::string name, std::string text, Expr expr) {
-  if (std::ranges::find(names_, name) != names_.end()) return;
-  names_.push_back(std::move(name));
-  texts_.push_back(std::move(text));
-  columns_.push_back(std::move(expr));
-}
-
-void RowMaker::add_columns(const std::string& text) {
-  const Catalog& catalog = snapshot_.catalog();
+void add_columns(const std::string& text, const Catalog& catalog, std::vector<RowColumn>& columns) {
   try {
-    add_column(without_backticks(text), text, compile(text, catalog));
+    add_column({without_backticks(text), text, compile(text, catalog)}, columns);
   } catch (const Error&) {
     if (text.find_first_of("*?") == std::string::npos) throw;
     bool is_glob = false;
     for (const ColumnInfo& column : catalog.columns()) {
       if (column.type == Type::kOpaque || !column_matches(text, column)) continue;
       is_glob = true;
-      add_column(column.name, column.name, compile_name(column.name, catalog));
+      add_column({column.name, '`' + column.name + '`', compile_name(column.name, catalog)}, columns);
     }
     if (is_glob) return;
     if (text.back() != '*') throw;
@@ -67,12 +45,45 @@ void RowMaker::add_columns(const std::string& text) {
   }
 }
 
+}  // namespace
+
+std::vector<RowColumn> row_columns(const Snapshot& snapshot, const std::vector<std::string>& texts) {
+  std::vector<RowColumn> columns;
+  for (const std::string& text : texts) add_columns(std::string(trimmed(text)), snapshot.catalog(), columns);
+  if (!texts.empty()) return columns;
+  columns.push_back({"file", "file", {.op = Op::kFile, .kind = Kind::kText}});
+  columns.push_back({"entry", "entry", {.op = Op::kEntry, .kind = Kind::kInteger}});
+  for (const std::string& id : snapshot.manifest().settings.ids) {
+    if (snapshot.catalog().knows(id)) add_column({id, id, compile_name(id, snapshot.catalog())}, columns);
+  }
+  return columns;
+}
+
+bool reads_files(const Snapshot& snapshot, const std::vector<RowColumn>& columns) {
+  std::vector<Input> inputs;
+  for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
+    for (const RowColumn& column : columns) add_inputs(specialised(column.expr, snapshot, schema, true), inputs);
+  }
+  return !inputs.empty();
+}
+
+RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& columns, WorkerPool& workers,
+                   Visitor visitor, Cache* cache)
+    : snapshot_(snapshot),
+      columns_(columns),
+      visitor_(std::move(visitor)),
+      cache_(cache),
+      recipes_(snapshot.manifest().schemas.size()),
+      queue_(workers) {
+  for (const RowColumn& column : columns) names_.push_back(column.name);
+}
+
 const RowMaker::Recipe& RowMaker::recipe_for(const Extent& extent) {
   std::optional<Recipe>& recipe = recipes_[extent.schema];
   if (recipe) return *recipe;
   recipe.emplace();
-  for (const Expr& column : columns_) {
-    add_inputs(recipe->columns.emplace_back(specialised(column, snapshot_, extent.schema, true)), recipe->inputs);
+  for (const RowColumn& column : columns_) {
+    add_inputs(recipe->columns.emplace_back(specialised(column.expr, snapshot_, extent.schema, true)), recipe->inputs);
   }
   return *recipe;
 }
@@ -125,13 +136,14 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
     Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
       return leaf.op == Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
     });
-    Rows::Data data{names_, rows.size()};
+    Rows::Data data{names_, rows.size(), {}, matches};
+    data.matches.rows = rows;
     data.values.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
       data.values.push_back(evaluator.value_of(columns[i]));
-      require_no_overflow(evaluator.findings(), texts_[i]);
+      require_no_overflow(evaluator.findings(), columns_[i].text);
     }
-    visitor_(Rows(data));
+    visitor_(data);
     skip_elements(read, first_elements);
     read.first_row += rows.size();
     rows_ += rows.size();
@@ -141,7 +153,7 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
 std::uint64_t RowMaker::finish() {
   submit();
   queue_.finish();
-  if (rows_ == 0) visitor_(Rows({names_}));
+  if (Rows::Data none{names_}; rows_ == 0) visitor_(none);
   return rows_;
 }
 

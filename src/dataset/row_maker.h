@@ -12,14 +12,30 @@ struct Rows::Data {
   const std::vector<std::string>& names;
   std::size_t size = 0;
   std::vector<Value> values;
+  /// Where the rows are.
+  Matches matches;
 };
+
+struct RowColumn {
+  std::string name;
+  /// What the places of `expr` refer to.
+  std::string text;
+  Expr expr;
+};
+
+/// Throws if a column is wrong. See Dataset for `texts`.
+std::vector<RowColumn> row_columns(const Snapshot& snapshot, const std::vector<std::string>& texts);
+
+bool reads_files(const Snapshot& snapshot, const std::vector<RowColumn>& columns);
 
 /// Computes columns for matches, from the tags where it can and else from the files.
 class RowMaker {
  public:
-  /// Throws if a column is wrong. See Dataset for `columns`.
-  RowMaker(const Snapshot& snapshot, const std::vector<std::string>& columns, WorkerPool& workers,
-           const RowVisitor& visitor, Cache* cache = nullptr);
+  using Visitor = std::function<void(Rows::Data&)>;
+
+  /// `columns` must outlive this object. It leaves `workers` and `cache` alone unless a column reads files.
+  RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& columns, WorkerPool& workers, Visitor visitor,
+           Cache* cache = nullptr);
 
   /// In dataset order.
   void add(const Matches& matches);
@@ -33,20 +49,16 @@ class RowMaker {
     std::vector<Input> inputs;
   };
 
-  void add_column(std::string name, std::string text, Expr expr);
-  void add_columns(const std::string& text);
   const Recipe& recipe_for(const Extent& extent);
   void submit();
   /// `read` holds the columns from the file, and is moved past these rows.
   void emit(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements);
 
   const Snapshot& snapshot_;
-  const RowVisitor& visitor_;
+  const std::vector<RowColumn>& columns_;
+  Visitor visitor_;
   Cache* cache_;
   std::vector<std::string> names_;
-  /// What the places of `columns_` refer to.
-  std::vector<std::string> texts_;
-  std::vector<Expr> columns_;
   std::vector<std::optional<Recipe>> recipes_;
   std::shared_ptr<const Segment> segment_;
   const Extent* extent_ = nullptr;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/outputs.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -32,10 +33,6 @@ T choose(const std::array<Choice<T>, kCount>& choices, std::string_view what, st
     known.emplace_back(choice);
   }
   fail(ErrorCode::kBadRequest, "there is no {} '{}'; choose from {}", what, name, join_some(known));
-}
-
-[[noreturn]] void refuse_existing(const std::string& path) {
-  fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", path);
 }
 
 std::vector<std::string> sample_paths(const std::filesystem::path& folder, const SampleOptions& options) {
@@ -80,7 +77,7 @@ std::vector<std::string> sample(const std::string& folder, const SampleOptions& 
     task.first_event += task.events;
     task.events = options.events / options.files + (file < options.events % options.files ? 1 : 0);
     queue.submit(task, paths[file], [&, file, draft = scratch.path() / task.name](Reply&&) {
-      if (!publish_file(draft, paths[file], options.force)) refuse_existing(paths[file]);
+      publish_output(draft, paths[file], options.force);
       report_progress(run, "generating", file + 1, options.files);
     });
   }

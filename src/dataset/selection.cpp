@@ -1,8 +1,11 @@
 #include "dataset/selection.h"
 
+#include "base/checksum.h"
 #include "base/report.h"
 #include "dataset/file_filter.h"
+#include "dataset/lumi_mask.h"
 #include "dataset/parallel.h"
+#include "dataset/share.h"
 #include "expr/binder.h"
 
 namespace skimdex {
@@ -45,16 +48,48 @@ void require_no_overflow(const Findings& findings, std::string_view source) {
           "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
 }
 
-Selection::Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers, Cache* cache)
+Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache, EventRange window)
     : snapshot_(snapshot),
-      cut_(cut),
+      cut_(cut.text),
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
-      bound_(compile_cut(cut, snapshot.catalog())) {
-  for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
-    plans_.push_back(plan_cut(bound_, snapshot, schema));
+      bound_(compile_cut(cut.text, snapshot.catalog())) {
+  const EventRange share = share_of(snapshot, cut.shard).events;
+  events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
+  // What passes is remembered for whole files alone.
+  if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
+  if (cut.mask) {
+    lumi_blocks_ = std::make_unique<const IdRanges>(ranges_of(*cut.mask, snapshot));
+    std::string meaning = lumi_blocks_->content_digest();
+    for (const std::string& id : snapshot.manifest().settings.ids) {
+      if (snapshot.catalog().knows(id)) meaning += meaning_of(compile_name(id, snapshot.catalog()));
+    }
+    other_terms_.push_back(digest(meaning));
   }
+  for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
+    plans_.emplace_back(plan_cut(bound_, snapshot, schema)).ids = lumi_blocks_.get();
+  }
+}
+
+Selection Selection::narrowed(const EventSet& passing, const std::string& cut) const {
+  Selection further(snapshot_, cut, workers_, cache_);
+  further.events_ = events_;
+  further.within_ = &passing;
+  further.other_terms_ = terms();
+  return further;
+}
+
+std::vector<std::string> Selection::terms() const {
+  std::vector<std::string> all;
+  std::ranges::set_union(term_digests(bound_), other_terms_, std::back_inserter(all));
+  return all;
+}
+
+Mask Selection::scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const {
+  if (within_ == nullptr) return scanner.scan(block);
+  const std::span<const std::uint64_t> open = within_->mask(within_->slot_of(extent, block));
+  return open.empty() ? Mask() : scanner.scan(block, open.data());
 }
 
 std::vector<std::string> Selection::branches() const {
@@ -71,12 +106,12 @@ std::vector<std::string> Selection::branches() const {
 
 std::vector<Stretch> Selection::open_extents(std::optional<bool> reading_files) const {
   std::vector<Stretch> open;
-  for (const Extent& extent : snapshot_.manifest().extents) {
-    const Plan& plan = plan_of(extent);
-    if (reading_files == !plan.reads_files() || !may_match(plan.on_tags, snapshot_.manifest().segments[extent.segment]))
-      continue;
-    open.push_back({&extent, extent.first_row, extent.first_row + extent.rows});
-  }
+  for_each_stretch(snapshot_, events_, [&](const Stretch& stretch, std::uint64_t) {
+    const Plan& plan = plan_of(*stretch.extent);
+    const SegmentInfo& segment = snapshot_.manifest().segments[stretch.extent->segment];
+    if (reading_files == !plan.reads_files() || !may_match(plan.on_tags, segment)) return;
+    if (!lumi_blocks_ || lumi_blocks_->may_meet(segment)) open.push_back(stretch);
+  });
   return open;
 }
 
@@ -85,12 +120,11 @@ void Selection::note(const Findings& findings) {
   require_no_overflow(findings_, cut_);
 }
 
-void Selection::notify_findings() const {
-  if (!findings_.uneven_pairing) return;
-  notify(run_, "{}",
-         with_caret(cut_, *findings_.uneven_pairing,
+std::optional<std::string> Selection::warning() const {
+  if (!findings_.uneven_pairing) return std::nullopt;
+  return with_caret(cut_, *findings_.uneven_pairing,
                     "warning: arrays of different lengths are paired by position here, up to the shorter; "
-                    "to ask for one element of each, write Any(…) && Any(…)"));
+                    "to ask for one element of each, write Any(…) && Any(…)");
 }
 
 std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
@@ -126,6 +160,24 @@ std::uint64_t Selection::count() {
 
 void Selection::for_each(const MatchVisitor& visitor) { scan_all(open_extents(std::nullopt), visitor); }
 
+EventSet Selection::collect() {
+  EventSet passing = within_ != nullptr ? within_->emptied() : EventSet(snapshot_, events_);
+  std::vector<Stretch> pieces;
+  for (const Stretch& extent : open_extents(false)) add_pieces(extent, pieces);
+  std::vector<Findings> findings(pieces.size());
+  parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
+    const Extent& extent = *pieces[i].extent;
+    Scanner scanner(snapshot_, plan_of(extent), pieces[i]);
+    for (std::uint32_t block = pieces[i].first_block(); block < pieces[i].end_block(); ++block) {
+      passing.add(passing.slot_of(extent, block), scan(scanner, extent, block));
+    }
+    findings[i] = scanner.findings();
+  });
+  for (const Findings& found : findings) note(found);
+  scan_all(open_extents(true), [&](const Matches& matches) { passing.add(matches); });
+  return passing;
+}
+
 void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
   Positions rows;
@@ -138,7 +190,7 @@ void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisito
     parallel_for_each(wave.size(), run_, [&](std::size_t i) {
       Scanner scanner(snapshot_, plan_of(*wave[i].extent), wave[i]);
       for (std::uint32_t block = wave[i].first_block(); block < wave[i].end_block(); ++block) {
-        const Mask mask = scanner.scan(block);
+        const Mask mask = scan(scanner, *wave[i].extent, block);
         if (mask.empty()) continue;
         results[i].blocks.push_back({block, static_cast<std::uint32_t>(mask.size())});
         results[i].masks.append(mask);
@@ -167,8 +219,8 @@ void Selection::scan_all(const std::vector<Stretch>& extents, const MatchVisitor
   std::vector<std::vector<Expr>> cuts(plans_.size());
   std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
   FileFilter filter(
-      workers_, cache_, term_digests(bound_), snapshot_.manifest().file_numbers,
-      [&](const Findings& found) { note(found); }, visitor);
+      workers_, cache_, terms(), snapshot_.manifest().file_numbers, [&](const Findings& found) { note(found); },
+      visitor);
   scan_tags(extents, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
   filter.finish();
   did_read_ = filter.has_read();

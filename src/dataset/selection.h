@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cache/cache.h"
-#include "dataset/matches.h"
-#include "index/scanner.h"
+#include "dataset/event_set.h"
+#include "skimdex/cut.h"
 #include "skimdex/description.h"
 #include "tasks/task_queue.h"
 
@@ -14,12 +14,17 @@ void require_no_overflow(const Findings& findings, std::string_view source);
 /// One run of a cut over a snapshot: the tags first, on threads, and then the files, in workers.
 class Selection {
  public:
-  /// Throws if the cut is wrong. `cut` must outlive this object.
-  Selection(const Snapshot& snapshot, std::string_view cut, WorkerPool& workers, Cache* cache = nullptr);
+  /// Throws if the cut is wrong. It looks only at the events in `window`.
+  Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache = nullptr,
+            EventRange window = kAllEvents);
+  /// A further cut on `passing`, which this selection has collected, and which must outlive the result. Only collect()
+  /// and for_each() run it.
+  [[nodiscard]] Selection narrowed(const EventSet& passing, const std::string& cut) const;
 
   std::uint64_t count();
   /// In dataset order, on this thread.
   void for_each(const MatchVisitor& visitor);
+  EventSet collect();
   Explanation explain();
 
   /// After a run: the branches that it read from files.
@@ -27,14 +32,16 @@ class Selection {
     return did_read_ ? branches() : std::vector<std::string>();
   }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
-  /// After a run: warns of what is probably a mistake in the cut.
-  void notify_findings() const;
+  /// After a run: what is probably a mistake in the cut.
+  [[nodiscard]] std::optional<std::string> warning() const;
 
  private:
   [[nodiscard]] const Plan& plan_of(const Extent& extent) const { return plans_[extent.schema]; }
   [[nodiscard]] std::vector<std::string> branches() const;
   /// The extents that may hold a match, among those whose plans read files or those whose plans do not.
   [[nodiscard]] std::vector<Stretch> open_extents(std::optional<bool> reading_files) const;
+  [[nodiscard]] std::vector<std::string> terms() const;
+  Mask scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const;
   void note(const Findings& findings);
 
   std::uint64_t count_on_tags(const std::vector<Stretch>& extents);
@@ -42,11 +49,16 @@ class Selection {
   void scan_all(const std::vector<Stretch>& extents, const MatchVisitor& visitor);
 
   const Snapshot& snapshot_;
-  std::string_view cut_;
+  std::string cut_;
   WorkerPool& workers_;
   Cache* cache_;
   const RunOptions& run_;
   Expr bound_;
+  EventRange events_;
+  std::unique_ptr<const IdRanges> lumi_blocks_;
+  const EventSet* within_ = nullptr;
+  /// Digests of the mask, and of the cuts that this one narrows.
+  std::vector<std::string> other_terms_;
   /// By schema.
   std::vector<Plan> plans_;
   Findings findings_;

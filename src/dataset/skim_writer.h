@@ -1,6 +1,8 @@
 #pragma once
 
 #include "dataset/event_fetcher.h"
+#include "dataset/matches.h"
+#include "dataset/skim_plan.h"
 #include "skimdex/skim.h"
 
 namespace skimdex {
@@ -9,14 +11,17 @@ namespace skimdex {
 /// is fetched once.
 class SkimWriter {
  public:
-  /// Each output gets the branches, and the side trees, of all `sources`, whether or not events of theirs are added.
-  /// Throws at once if an output exists and may not be replaced, or is one of the sources. With no `outputs`, the
-  /// events added to number 0 are only fetched, for the cache.
-  SkimWriter(WorkerPool& workers, Cache& cache, std::vector<SkimSource> sources, std::vector<std::string> outputs,
-             const std::vector<std::string>& branches, bool force);
+  struct Target {
+    /// Targets share a folder. The events of a single one with no path are only fetched, for the cache.
+    std::string path;
+    /// The numbers of the files whose side trees it gets.
+    EntryRange side_trees;
+  };
 
-  /// For each output, calls come in dataset order, any number of them for each source.
-  void add(std::size_t output, std::size_t source, const EntryRanges& entries);
+  SkimWriter(WorkerPool& workers, Cache& cache, SkimPlan& plan, std::vector<Target> targets, bool force);
+
+  /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
+  MatchVisitor adding_to(std::size_t output);
   /// One for each output.
   std::vector<SkimReport> commit();
 
@@ -37,22 +42,20 @@ class SkimWriter {
     SkimReport report;
   };
 
-  void plan();
+  [[nodiscard]] bool writes() const { return !targets_[0].path.empty(); }
+  void add(std::size_t output, std::size_t source, const EntryRanges& entries);
   void fetch_all();
   /// `chosen` has the entries of each output.
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
   void write_all();
-  void notify_left_out() const;
 
   WorkerPool& workers_;
   Cache& cache_;
-  std::vector<SkimSource> sources_;
-  std::vector<std::string> paths_;
+  SkimPlan& plan_;
+  const std::vector<SkimSource>& sources_;
+  std::vector<Target> targets_;
   bool force_;
   ScratchFolder scratch_;
-  OutputTrees trees_;
-  /// For each model of the events, the branches to fetch; empty for all.
-  std::vector<BranchNumbers> branches_;
   std::vector<Output> outputs_;
   /// Last, so that workers stop before their folder goes.
   EventFetcher fetcher_;

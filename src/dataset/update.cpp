@@ -4,14 +4,6 @@
 
 namespace skimdex {
 
-bool is_unchanged(const SourceRef& source) {
-  try {
-    return stamp_of(source.address) == source.stamp;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 void Update::add(IndexReply&& reply) {
   std::ranges::move(reply.files, std::back_inserter(files));
   for (NamedSchema& named : reply.schemas) schemas.try_emplace(named.digest, std::move(named.schema));
@@ -20,9 +12,7 @@ void Update::add(IndexReply&& reply) {
 }
 
 Update::Outcome Update::apply(Inventory& inventory) const {
-  if (inventory.settings != old_settings && inventory.settings != settings) {
-    fail(ErrorCode::kFailed, "another command changed the dataset's tree, tags or ids meanwhile; run this one again");
-  }
+  if (inventory.settings != old_settings && inventory.settings != settings) throw SettingsChanged();
   inventory.settings = settings;
   inventory.schemas.insert(schemas.begin(), schemas.end());
   inventory.segments.insert(segments.begin(), segments.end());

@@ -27,6 +27,11 @@ struct Update {
   Outcome apply(Inventory& inventory) const;
 };
 
-bool is_unchanged(const SourceRef& source);
+/// Another command has changed the dataset's settings since this one read them.
+struct SettingsChanged : Error {
+  SettingsChanged() : Error(ErrorCode::kFailed, "another command changed the dataset's tree, tags or ids meanwhile") {}
+};
+
+inline bool is_unchanged(const SourceRef& source) { return find_stamp(source.address) == source.stamp; }
 
 }  // namespace skimdex

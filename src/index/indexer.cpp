@@ -48,7 +48,7 @@ void Indexer::switch_schema(const std::vector<ColumnInfo>& columns) {
   schemas_.try_emplace(open_.schema, tag_set_->schema());
 }
 
-void Indexer::add(ColumnSource& source, FileRecord& record) {
+void Indexer::add(ColumnSource& source, FileRecord& record, StoredTags* stored) {
   if (!tag_set_ || tag_set_->schema().columns != source.columns()) switch_schema(source.columns());
   record.schema = open_.schema;
   const double entry_bytes = std::max(1.0, tag_set_->bytes_per_entry(source));
@@ -59,7 +59,7 @@ void Indexer::add(ColumnSource& source, FileRecord& record) {
   for (std::uint64_t entry = 0; entry < source.entries();) {
     if (room() < source.entries() - entry) flush();
     const auto rows = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(room(), 1, source.entries() - entry));
-    std::vector<TagData> tags = tag_set_->read(source, {entry, entry + rows});
+    std::vector<TagData> tags = tag_set_->read(source, {entry, entry + rows}, stored);
     if (open_.rows == 0) {
       open_.name = unique_name();
       open_tags_ = std::move(tags);

@@ -26,7 +26,8 @@ class Indexer {
 
   /// Fills in the record's schema and spans. After any error but a WriteError other sources can follow; rows that were
   /// taken from this one then stay in their segments, where no file refers to them.
-  void add(ColumnSource& source, FileRecord& record);
+  /// Tags that `stored` holds of this file are taken from there.
+  void add(ColumnSource& source, FileRecord& record, StoredTags* stored = nullptr);
   /// Publishes the rows that are still in memory. Spans are valid only after this.
   void flush();
 

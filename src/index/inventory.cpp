@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/checksum.h"
-#include "index/object.h"
+#include "index/segment.h"
 
 namespace skimdex {
 namespace {
@@ -80,30 +80,45 @@ class ManifestBuilder {
   Numbering segments_;
 };
 
-/// Pages are named for their content, so a version writes only those that it changes.
-std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRecord>& files) {
-  const std::vector<std::string> listed = store.list("files");
-  const std::set<std::string> stored(listed.begin(), listed.end());
-  std::vector<std::string> digests;
+/// A page is named for its content, so a version writes only those that it changes. The rest of the name is new each
+/// time: an equal page of some older version may be about to be pruned.
+std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRecord>& files, const Manifest& base) {
+  std::vector<std::string> names;
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
     const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));
     const std::string bytes = encode(std::vector(page.begin(), page.end()));
-    digests.push_back(digest(bytes));
-    if (!stored.contains(digests.back()))
-      ObjectWriter(store, file_page_path(digests.back()), kFilePageMagic).finish(bytes);
+    const std::string content = digest(bytes);
+    const bool is_same = names.size() < base.file_pages.size() && base.file_pages[names.size()].starts_with(content);
+    names.push_back(is_same ? base.file_pages[names.size()] : content + "-" + unique_name().substr(0, 12));
+    if (!is_same) ObjectWriter(store, file_page_path(names.back()), kFilePageMagic).finish(bytes);
   }
-  return digests;
+  return names;
+}
+
+void require_fresh_segments(const Store& store, const Manifest& manifest, const Manifest& base) {
+  std::set<std::string_view> old;
+  for (const SegmentInfo& segment : base.segments) old.insert(segment.name);
+  for (const SegmentInfo& segment : manifest.segments) {
+    if (old.contains(segment.name)) continue;
+    const std::optional<StoredObject> object = store.describe(segment_path(segment.name));
+    if (object && object->age < kLeastAgePruned / 2) continue;
+    fail(ErrorCode::kFailed, "this command stood still so long that its work may be pruned from {}; run it again",
+         store.address());
+  }
 }
 
 }  // namespace
 
-Inventory read_inventory(const std::shared_ptr<Store>& store, std::uint64_t version) {
-  if (version == 0) return {};
-  const Snapshot snapshot(store, version);
-  const Manifest& manifest = snapshot.manifest();
+std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store) {
+  return latest_version(*store) == 0 ? nullptr : std::make_unique<const Snapshot>(store);
+}
+
+Inventory read_inventory(const Snapshot* snapshot) {
+  if (snapshot == nullptr) return {};
+  const Manifest& manifest = snapshot->manifest();
   Inventory inventory{.settings = manifest.settings};
   for (std::uint64_t number = 0; number < manifest.file_numbers; ++number)
-    inventory.files.push_back(snapshot.file(number));
+    inventory.files.push_back(snapshot->file(number));
   for (const SchemaRow& row : manifest.schemas) {
     Schema& schema = inventory.schemas[row.digest];
     schema.derived = row.derived;
@@ -118,16 +133,25 @@ Inventory read_inventory(const std::shared_ptr<Store>& store, std::uint64_t vers
   return inventory;
 }
 
-std::uint64_t commit(const std::shared_ptr<Store>& store, const std::function<void(Inventory&)>& change) {
+std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& command,
+                     const std::function<void(Inventory&)>& change) {
+  const Manifest nothing;
   while (true) {
-    const std::uint64_t latest = latest_version(*store);
-    Inventory inventory = read_inventory(store, latest);
+    const std::unique_ptr<const Snapshot> latest = latest_snapshot(store);
+    const Manifest& base = latest ? latest->manifest() : nothing;
+    const std::uint64_t version = latest ? latest->version() : 0;
+    Inventory inventory = read_inventory(latest.get());
     change(inventory);
     Manifest manifest = ManifestBuilder(inventory).build();
-    manifest.file_pages = write_file_pages(*store, inventory.files);
-    const std::string bytes = encode(manifest);
-    if (latest > 0 && ObjectReader(*store, manifest_path(latest), kManifestMagic).root() == bytes) return latest;
-    if (ObjectWriter(*store, manifest_path(latest + 1), kManifestMagic).finish(bytes)) return latest + 1;
+    manifest.file_pages = write_file_pages(*store, inventory.files, base);
+    manifest.made = base.made;
+    manifest.command = base.command;
+    if (latest && encode(manifest) == encode(base)) return version;
+    manifest.made = std::time(nullptr);
+    manifest.command = command;
+    require_fresh_segments(*store, manifest, base);
+    if (ObjectWriter(*store, manifest_path(version + 1), kManifestMagic).finish(encode(manifest))) return version + 1;
+    // On NFS, a link that succeeded can be reported as a clash. The pages are then in use, so they are left to pruning.
   }
 }
 

@@ -19,11 +19,18 @@ struct Inventory {
   std::map<std::string, std::string> failures;
 };
 
-/// Empty for version 0.
-Inventory read_inventory(const std::shared_ptr<Store>& store, std::uint64_t version);
+/// Pruning spares what is younger, since a writer may be about to commit it. commit() takes nothing of half this age.
+inline constexpr std::chrono::hours kLeastAgePruned{24};
+
+/// Nothing if the store holds no dataset yet.
+std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store);
+
+/// Empty for null.
+Inventory read_inventory(const Snapshot* snapshot);
 
 /// Applies `change` to the latest version and publishes the result as the next, unless nothing changed. If another
 /// writer comes first, `change` is applied again, to that writer's version. Returns the version that holds the change.
-std::uint64_t commit(const std::shared_ptr<Store>& store, const std::function<void(Inventory&)>& change);
+std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& command,
+                     const std::function<void(Inventory&)>& change);
 
 }  // namespace skimdex

@@ -37,17 +37,27 @@ struct Manifest {
   std::vector<SegmentInfo> segments;
   /// All events, in dataset order.
   std::vector<Extent> extents;
-  /// The digests of the pages of FileRecord.
+  /// The names of the pages of FileRecord.
   std::vector<std::string> file_pages;
   /// Numbers given out, and files still in the dataset.
   std::uint64_t file_numbers = 0;
   std::uint64_t files = 0;
   std::vector<Failure> failures;
+  /// Seconds since 1970, and the command that made it.
+  std::uint64_t made = 0;
+  std::string command;
 
-  SKIMDEX_FIELDS(settings, columns, schemas, segments, extents, file_pages, file_numbers, files, failures)
+  SKIMDEX_FIELDS(settings, columns, schemas, segments, extents, file_pages, file_numbers, files, failures, made,
+                 command)
+
+  [[nodiscard]] std::uint64_t events() const {
+    std::uint64_t count = 0;
+    for (const Extent& extent : extents) count += extent.rows;
+    return count;
+  }
 };
 
 inline std::string manifest_path(std::uint64_t version) { return fmt::format("versions/{}", version); }
-inline std::string file_page_path(const std::string& digest) { return "files/" + digest; }
+inline std::string file_page_path(const std::string& name) { return "files/" + name; }
 
 }  // namespace skimdex

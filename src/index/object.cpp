@@ -35,15 +35,24 @@ std::uint64_t ObjectWriter::place(std::string_view bytes) {
 
 Section ObjectWriter::add(std::string_view bytes) { return {place(bytes), bytes.size(), checksum(bytes)}; }
 
-bool ObjectWriter::finish(std::string_view root) {
+void ObjectWriter::append_root(std::string_view root) {
   const std::string pointer = raw(add(root));
   upload_->append(pointer + raw(checksum(header_ + pointer)));
   size_ += kTrailerBytes;
+}
+
+bool ObjectWriter::finish(std::string_view root) {
+  append_root(root);
   return upload_->publish();
 }
 
+bool ObjectWriter::finish_as_replacement(std::string_view root) {
+  append_root(root);
+  return upload_->replace();
+}
+
 ObjectReader::ObjectReader(const Store& store, const std::string& name, std::string_view magic)
-    : address_(store.address() + "/" + name), blob_(store.open(name)) {
+    : address_(store.address() + "/" + name), blob_(magic == kManifestMagic ? store.hold(name) : store.open(name)) {
   require(blob_->size() >= kHeaderBytes + kTrailerBytes, "it is cut short");
   const std::string_view header = blob_->read(0, kHeaderBytes);
   const std::string_view trailer = blob_->read(blob_->size() - kTrailerBytes, kTrailerBytes);
@@ -53,7 +62,8 @@ ObjectReader::ObjectReader(const Store& store, const std::string& name, std::str
   const auto features = in.fixed<std::uint32_t>();
   in = Cursor(trailer);
   const auto pointer = in.fixed<Section>();
-  require(in.fixed<std::uint64_t>() == checksum(std::string(header) + raw(pointer)), "it is cut short or overwritten");
+  require_checksum(in.fixed<std::uint64_t>() == checksum(std::string(header) + raw(pointer)),
+                   "it is cut short or overwritten");
   if (version != kFormatVersion || features != 0) {
     fail(ErrorCode::kUnsupported, "{} has format {} with features {:#x}; it needs a newer skimdex", address_, version,
          features);
@@ -69,7 +79,7 @@ std::string_view ObjectReader::read_again(const Section& section) const {
 
 std::string_view ObjectReader::read(const Section& section) const {
   const std::string_view bytes = read_again(section);
-  require(checksum(bytes) == section.checksum, "a checksum does not match");
+  require_checksum(checksum(bytes) == section.checksum, "a checksum does not match");
   return bytes;
 }
 

@@ -31,10 +31,14 @@ class ObjectWriter {
   Section add(std::string_view bytes);
   /// Publishes the object. False if its name was taken first.
   bool finish(std::string_view root);
+  /// Puts it in the place of another. False if that is held.
+  bool finish_as_replacement(std::string_view root);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
  private:
+  void append_root(std::string_view root);
+
   std::unique_ptr<Upload> upload_;
   std::string header_;
   std::uint64_t size_ = 0;
@@ -43,6 +47,7 @@ class ObjectWriter {
 /// Thread-safe. Every fault throws ErrorCode::kDamaged, naming the object.
 class ObjectReader {
  public:
+  /// A manifest is held, so that its version is not pruned while it is read.
   ObjectReader(const Store& store, const std::string& name, std::string_view magic);
 
   [[nodiscard]] std::string_view root() const { return root_; }
@@ -56,6 +61,12 @@ class ObjectReader {
     return values_in<T>(read(section));
   }
 
+  void require_checksum([[maybe_unused]] bool matches, [[maybe_unused]] std::string_view what) const {
+    // A fuzzer would get no further than this.
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    require(matches, what);
+#endif
+  }
   void require(bool holds, std::string_view what) const {
     if (!holds) fail_damaged(what);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/snapshot.h"
+#include "index/id_ranges.h"
 #include "index/term.h"
 
 namespace skimdex {
@@ -14,6 +14,8 @@ struct Plan {
   };
 
   Term on_tags;
+  /// If not null, the ids that may pass. It counts as a part of `on_tags`.
+  const IdRanges* ids = nullptr;
   /// What may overflow, if the tags hold all that it needs. It sees only events that pass all else, so whether it is
   /// an error does not depend on what is indexed.
   std::optional<Term> last_on_tags;

@@ -70,6 +70,7 @@ struct Span {
   std::uint32_t rows = 0;
 
   SKIMDEX_FIELDS(segment, first_row, rows)
+  bool operator==(const Span&) const = default;
 };
 
 /// A file's number is its index in the table. A record with no address keeps the number of a file that has left.

@@ -24,13 +24,17 @@ Scanner::Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch)
     : snapshot_(snapshot),
       stretch_(stretch),
       segment_(snapshot.segment(stretch.extent->segment)),
-      first_(fit(plan.on_tags, *segment_, stretch.first_block(), stretch.end_block())) {
+      first_(fit(plan.on_tags, *segment_, stretch.first_block(), stretch.end_block())),
+      ids_(plan.ids) {
+  if (ids_ != nullptr) id_reader_.emplace(snapshot, stretch.extent->segment, ids_->fields());
   if (plan.last_on_tags) last_ = fit(*plan.last_on_tags, *segment_, stretch.first_block(), stretch.end_block());
 }
 
-Mask Scanner::scan(std::uint32_t block) {
+Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
   const std::optional<bool> verdict = first_.verdict(block);
   if (verdict == false) return {};
+  const std::optional<bool> id_verdict = verdict_of_ids(block);
+  if (id_verdict == false) return {};
   block_ = block;
   const std::uint32_t first = block * kBlockRows;
   result_.resize(words_for(segment_->rows_in(block)));
@@ -41,19 +45,23 @@ Mask Scanner::scan(std::uint32_t block) {
     fill_mask(before, stretch_.begin - first);
     keep_bits(before.data(), false, mask);
   }
-  const bool any = (verdict || keep(first_, true, mask)) && (!last_ || keep(*last_, true, mask));
+  const bool any = (open == nullptr || keep_bits(open, true, mask)) && (verdict || keep(first_, true, mask)) &&
+                   (id_verdict || ids_->keep(*id_reader_, block, mask)) && (!last_ || keep(*last_, true, mask));
   return any ? mask : Mask();
 }
 
 std::optional<std::uint64_t> Scanner::known_count() const {
-  return !last_ && stretch_.begin == 0 && stretch_.end == segment_->record().rows ? first_.known_count : std::nullopt;
+  return !last_ && ids_ == nullptr && stretch_.begin == 0 && stretch_.end == segment_->record().rows
+             ? first_.known_count
+             : std::nullopt;
 }
 
 std::uint64_t Scanner::count() {
   std::uint64_t passed = 0;
   for (std::uint32_t block = stretch_.first_block(); block < stretch_.end_block(); ++block) {
     const std::uint32_t rows = segment_->rows_in(block);
-    const bool is_whole = !last_ && stretch_.begin <= block * kBlockRows && block * kBlockRows + rows <= stretch_.end;
+    const bool is_whole = !last_ && stretch_.begin <= block * kBlockRows && block * kBlockRows + rows <= stretch_.end &&
+                          verdict_of_ids(block) == true;
     if (const std::optional<bool> verdict = is_whole ? first_.verdict(block) : std::nullopt) {
       passed += *verdict ? rows : 0;
     } else if (is_whole && first_.way == Way::kTail) {

@@ -21,8 +21,9 @@ class Scanner {
  public:
   Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch);
 
-  /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend.
-  Mask scan(std::uint32_t block);
+  /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend. With `open`,
+  /// which has a bit for each row, only those that it sets are tried.
+  Mask scan(std::uint32_t block, const std::uint64_t* open = nullptr);
   std::uint64_t count();
   /// Where the stretch is a whole segment, and its tables tell the count.
   [[nodiscard]] std::optional<std::uint64_t> known_count() const;
@@ -30,6 +31,9 @@ class Scanner {
   [[nodiscard]] const Findings& findings() const { return findings_; }
 
  private:
+  [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
+    return ids_ == nullptr ? true : ids_->verdict(*id_reader_, block);
+  }
   /// Keeps the set bits of the rows that pass, or with `passing` false of the others. False means that none is left.
   bool keep(const Probe& probe, bool passing, Mask mask);
   bool keep_group(const Probe& probe, bool passing, Mask mask);
@@ -46,6 +50,8 @@ class Scanner {
   Stretch stretch_;
   std::shared_ptr<const Segment> segment_;
   Probe first_;
+  const IdRanges* ids_;
+  std::optional<IdReader> id_reader_;
   std::optional<Probe> last_;
   std::uint32_t block_ = 0;
   /// At the start of the block, once a term has asked for `file` or `entry`.

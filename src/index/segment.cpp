@@ -121,6 +121,25 @@ const StoredColumn& Segment::find(std::string_view name, bool may_be_array) cons
       .first->second;
 }
 
+void Segment::check() const {
+  const auto check_section = [&](const Section& section) {
+    if (section.size > 0) std::ignore = object_.read(section);
+  };
+  const auto check_stream = [&](const StreamInfo& info) { Stream(object_, info, blocks_for(record_.rows)).check(); };
+  std::ranges::for_each(object_.array<Section>(record_.id_pages), check_section);
+  for (const DirectoryEntry& entry : directory_) {
+    const auto column = decode<ColumnRecord>(object_.read(entry.record));
+    check_stream(column.keys);
+    check_section(column.dictionary);
+    for (const ValueInfo& value : object_.array<ValueInfo>(column.values)) check_section(value.rows);
+    if (column.sketch) check_stream(column.sketch->buckets);
+    for (const TailInfo& tail : column.tails) {
+      check_stream(tail.keys);
+      check_stream(tail.positions);
+    }
+  }
+}
+
 Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
   if (column.lengths() == nullptr) return column.decode(column.keys().gather(block, rows));
   if (lengths_ != column.lengths() || block_ != block) {

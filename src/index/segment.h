@@ -64,6 +64,8 @@ class Segment {
   }
   /// The schema must list this tag.
   [[nodiscard]] const StoredColumn& column(std::string_view name) const { return find(name, true); }
+  /// Reads every section, and throws if a checksum does not match.
+  void check() const;
 
  private:
   [[nodiscard]] const StoredColumn& find(std::string_view name, bool may_be_array) const;

@@ -10,8 +10,21 @@ namespace {
 /// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
 constexpr std::size_t kMostKeptSegments = 2048;
 
-Manifest read_manifest(const Store& store, std::uint64_t version) {
-  const ObjectReader object(store, manifest_path(version), kManifestMagic);
+/// If `wants_latest`, it moves on from a version that a later one has replaced, and pruning has taken, since it was
+/// listed.
+ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool wants_latest) {
+  while (true) {
+    ObjectReader object(store, manifest_path(version), kManifestMagic);
+    if (!object.root().empty()) return object;
+    if (!wants_latest || latest_version(store) == version) {
+      fail(ErrorCode::kBadRequest, "version {} of {} has expired; `skimdex info --versions` lists those that are left",
+           version, store.address());
+    }
+    version = latest_version(store);
+  }
+}
+
+Manifest manifest_in(const ObjectReader& object) {
   auto manifest = decode<Manifest>(object.root());
   for (const SchemaRow& schema : manifest.schemas) {
     object.require(schema.holdings.size() == manifest.columns.size(), "a schema does not fit the columns");
@@ -38,19 +51,34 @@ std::uint64_t latest_version(const Store& store) {
   return latest;
 }
 
-Snapshot::Snapshot(std::shared_ptr<const Store> store, std::uint64_t version)
+std::shared_ptr<Store> open_existing(const std::string& dataset) {
+  std::shared_ptr<Store> store = open_store(dataset);
+  if (latest_version(*store) == 0) fail(ErrorCode::kBadRequest, "there is no dataset {}", dataset);
+  return store;
+}
+
+bool is_expired(const Store& store, std::uint64_t version) {
+  try {
+    return ObjectReader(store, manifest_path(version), kManifestMagic).root().empty();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    return false;
+  }
+}
+
+std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version) {
+  const ObjectReader object(store, manifest_path(version), kManifestMagic);
+  return object.root().empty() ? std::nullopt : std::optional(manifest_in(object));
+}
+
+Snapshot::Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version)
     : store_(std::move(store)),
-      version_(version),
-      manifest_(read_manifest(*store_, version)),
+      version_(version ? *version : latest_version(*store_)),
+      held_(open_manifest(*store_, version_, !version)),
+      manifest_(manifest_in(held_)),
       catalog_(manifest_.columns, manifest_.settings.definitions),
       segments_(manifest_.segments.size()),
       pages_(manifest_.file_pages.size()) {}
-
-std::uint64_t Snapshot::events() const {
-  std::uint64_t events = 0;
-  for (const Extent& extent : manifest_.extents) events += extent.rows;
-  return events;
-}
 
 std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
   std::unique_lock lock(mutex_);

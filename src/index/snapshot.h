@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "index/manifest.h"
-#include "storage/store.h"
+#include "index/object.h"
 
 namespace skimdex {
 
@@ -13,15 +13,27 @@ class Segment;
 /// 0 if the store holds no dataset.
 std::uint64_t latest_version(const Store& store);
 
-/// One version of a dataset, for reading. Thread-safe. It opens segments and pages of files when first asked for them.
+/// The store of a dataset that must exist.
+std::shared_ptr<Store> open_existing(const std::string& dataset);
+
+/// Whether pruning has left only a stub of it. A damaged version has not expired.
+bool is_expired(const Store& store, std::uint64_t version);
+
+/// Nothing if it has expired.
+std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version);
+
+/// One version of a dataset, for reading. Thread-safe. It opens segments and pages of files when first asked for them,
+/// and keeps its version from being pruned.
 class Snapshot {
  public:
-  Snapshot(std::shared_ptr<const Store> store, std::uint64_t version);
+  /// With no version, the latest.
+  explicit Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version = std::nullopt);
 
+  [[nodiscard]] const Store& store() const { return *store_; }
   [[nodiscard]] std::uint64_t version() const { return version_; }
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  [[nodiscard]] std::uint64_t events() const;
+  [[nodiscard]] std::uint64_t events() const { return manifest_.events(); }
 
   [[nodiscard]] std::shared_ptr<const Segment> segment(std::uint32_t index) const;
   /// Stays valid as long as the snapshot.
@@ -30,6 +42,7 @@ class Snapshot {
  private:
   std::shared_ptr<const Store> store_;
   std::uint64_t version_;
+  ObjectReader held_;
   Manifest manifest_;
   Catalog catalog_;
   mutable std::mutex mutex_;

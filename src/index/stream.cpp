@@ -133,23 +133,26 @@ Block Stream::locate(std::uint32_t block) const {
   return {&blocks_[block], object_->read_again(section_of(blocks_[block]))};
 }
 
-Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
-  const BlockInfo& info = blocks_[block];
-  const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
-  if (checked == kAllParts || positions.size() > kMostKeysCheckedApart) return read(block);
+std::pair<std::string_view, std::span<const std::uint32_t>> Stream::with_parts(const BlockInfo& info) const {
   object_->require(info.packing <= Packing::kBits64 && info.size_bytes == packed_bytes(info.packing, info.count),
                    "a block does not fit its description");
   Section section = section_of(info);
   section.size += sizeof(PartChecksums);
   const std::string_view stored = object_->read_again(section);
-  const std::string_view bytes = stored.substr(0, info.size_bytes);
-  const std::span<const std::uint32_t> sums = values_in<std::uint32_t>(stored.substr(info.size_bytes));
+  return {stored.substr(0, info.size_bytes), values_in<std::uint32_t>(stored.substr(info.size_bytes))};
+}
+
+Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
+  const BlockInfo& info = blocks_[block];
+  const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
+  if (checked == kAllParts || positions.size() > kMostKeysCheckedApart) return read(block);
+  const auto [bytes, sums] = with_parts(info);
   std::uint64_t needed = 0;
   const int shift = std::countr_zero(8 * part_bytes(info) / bits_of(info.packing));
   for (const std::uint32_t position : positions) needed |= std::uint64_t{1} << (position >> shift);
   for (std::uint64_t left = needed & ~checked; left != 0; left &= left - 1) {
     const int part = std::countr_zero(left);
-    object_->require(part_checksum(info, bytes, part) == sums[part], "a checksum does not match");
+    object_->require_checksum(part_checksum(info, bytes, part) == sums[part], "a checksum does not match");
   }
   if ((needed & ~checked) != 0) checked_[block].fetch_or(needed, std::memory_order_relaxed);
   return {&info, bytes};
@@ -166,6 +169,18 @@ Block Stream::read(std::uint32_t block) const {
                    "a block does not fit its description");
   checked_[block].store(kAllParts, std::memory_order_relaxed);
   return {&info, bytes};
+}
+
+void Stream::check() const {
+  for (std::uint32_t block = 0; block < blocks_.size(); ++block) {
+    const BlockInfo& info = blocks_[block];
+    std::ignore = object_->read(section_of(info));
+    if (!has_parts(info)) continue;
+    const auto [bytes, sums] = with_parts(info);
+    for (std::size_t part = 0; part * part_bytes(info) < info.size_bytes; ++part) {
+      object_->require_checksum(part_checksum(info, bytes, part) == sums[part], "a checksum does not match");
+    }
+  }
 }
 
 Block Stream::read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const {

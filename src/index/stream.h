@@ -45,6 +45,8 @@ class Stream {
   [[nodiscard]] Block locate(std::uint32_t block) const;
   /// Its codes as bytes, for keys that span at most 256. They may be written into `scratch`.
   [[nodiscard]] const std::uint8_t* bytes(std::uint32_t block, Buffer<std::uint8_t>& scratch) const;
+  /// Throws unless all checksums match.
+  void check() const;
   /// Throws unless the block has a key for each bit of `mask`, and `count` of them if that is given.
   void require_count(std::uint32_t block, Mask mask, std::optional<std::size_t> count = std::nullopt) const;
 
@@ -52,6 +54,8 @@ class Stream {
   template <typename T>
   void gather_into(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<T>& out) const;
   [[nodiscard]] Section section_of(const BlockInfo& info) const;
+  /// The bytes of a block that has parts, and their checksums.
+  [[nodiscard]] std::pair<std::string_view, std::span<const std::uint32_t>> with_parts(const BlockInfo& info) const;
   /// Like read(), but checks only the parts that hold `positions`.
   [[nodiscard]] Block read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const;
   /// Like read(), but writes a block of few ones or zeros out as bits, into the last two arguments.

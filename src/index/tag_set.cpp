@@ -38,6 +38,38 @@ ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std:
   return column;
 }
 
+/// Spares the file those inputs of a definition that are stored as tags. It reads one range of entries at a time.
+class TagsFirst final : public ColumnSource {
+ public:
+  TagsFirst(ColumnSource& file, StoredTags* stored) : file_(file), stored_(stored) {}
+
+  [[nodiscard]] std::uint64_t entries() const override { return file_.entries(); }
+  [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return file_.columns(); }
+  [[nodiscard]] double bytes_per_entry(std::size_t column) const override { return file_.bytes_per_entry(column); }
+
+  std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
+    if (stored_ == nullptr) return file_.read(requests, entries);
+    std::vector<ColumnData> results;
+    for (const ColumnRequest& request : requests) {
+      const ColumnInfo& column = columns()[request.column];
+      const std::string tag = request.lengths_only ? length_tag(column) : column.name;
+      if (!stored_->holds(tag)) {
+        results.push_back(std::move(file_.read({&request, 1}, entries)[0]));
+      } else if (request.lengths_only) {
+        const ColumnData lengths = stored_->read(tag, Type::kUInt32, entries[0]);
+        results.emplace_back(ColumnData{column.type, true}).lengths.append(lengths.values<std::uint32_t>());
+      } else {
+        results.push_back(stored_->read(tag, column.type, entries[0]));
+      }
+    }
+    return results;
+  }
+
+ private:
+  ColumnSource& file_;
+  StoredTags* stored_;
+};
+
 }  // namespace
 
 std::string length_tag(const ColumnInfo& array) {
@@ -104,37 +136,57 @@ double TagSet::bytes_per_entry(const ColumnSource& source) const {
   return bytes + static_cast<double>(derived_.size() * (sizeof(double) + 1));
 }
 
-std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries) const {
+std::vector<TagData> TagSet::read_columns(ColumnSource& source, EntryRange entries, StoredTags* stored) const {
   std::vector<ColumnRequest> requests;
+  std::vector<std::size_t> requesters;
   std::vector<TagData> tags;
+  const auto add = [&](TagData tag, ColumnRequest request) {
+    if (stored != nullptr && stored->holds(tag.name)) {
+      tag.data =
+          stored->read(tag.name, request.lengths_only ? Type::kUInt32 : schema_.columns[request.column].type, entries);
+    } else {
+      requests.push_back(request);
+      requesters.push_back(tags.size());
+    }
+    tags.push_back(std::move(tag));
+  };
   std::set<std::string> lengths;
   for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
     const ColumnInfo& column = schema_.columns[i];
     if (schema_.holdings[i] == Holding::kNothing) continue;
-    if (column.is_array && lengths.insert(length_tag(column)).second) {
-      requests.push_back({i, true});
-      tags.push_back({length_tag(column)});
-    }
-    if (schema_.holdings[i] != Holding::kValues) continue;
-    requests.push_back({i, false});
-    tags.push_back({column.name, column.is_array ? length_tag(column) : ""});
+    if (column.is_array && lengths.insert(length_tag(column)).second) add({length_tag(column)}, {i, true});
+    if (schema_.holdings[i] == Holding::kValues)
+      add({column.name, column.is_array ? length_tag(column) : ""}, {i, false});
   }
-  std::vector<ColumnData> columns = source.read(requests, {entries});
-  for (std::size_t i = 0; i < tags.size(); ++i) {
-    if (columns[i].rows() != entries.end - entries.begin)
-      fail(ErrorCode::kDamaged, "{} has too few entries", tags[i].name);
-    tags[i].data = requests[i].lengths_only ? lengths_as_column(columns[i]) : std::move(columns[i]);
-    if (tags[i].lengths.empty()) continue;
-    if (bytes_of(tags[i].data.lengths) !=
-        bytes_of(std::ranges::find(tags, tags[i].lengths, &TagData::name)->data.bytes)) {
-      fail(ErrorCode::kDamaged, "the lengths of {} differ from its counter", tags[i].name);
+  std::vector<ColumnData> columns = requests.empty() ? std::vector<ColumnData>() : source.read(requests, {entries});
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    TagData& tag = tags[requesters[i]];
+    if (columns[i].rows() != entries.end - entries.begin) fail(ErrorCode::kDamaged, "{} has too few entries", tag.name);
+    tag.data = requests[i].lengths_only ? lengths_as_column(columns[i]) : std::move(columns[i]);
+  }
+  for (const TagData& tag : tags) {
+    if (tag.lengths.empty()) continue;
+    if (bytes_of(tag.data.lengths) != bytes_of(std::ranges::find(tags, tag.lengths, &TagData::name)->data.bytes)) {
+      fail(ErrorCode::kDamaged, "the lengths of {} differ from its counter", tag.name);
     }
   }
+  return tags;
+}
 
+std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, StoredTags* stored) const {
+  std::vector<TagData> tags = read_columns(source, entries, stored);
+  TagsFirst inputs(source, stored);
   for (const Derived& derived : derived_) {
+    if (const std::string& name = derived.expr.text; stored != nullptr && stored->holds(name)) {
+      constexpr std::array kTypeOfKind{Type::kBool, Type::kInt64, Type::kDouble, Type::kText};
+      tags.push_back(
+          {name, "", stored->read(name, kTypeOfKind.at(static_cast<std::size_t>(derived.expr.kind)), entries)});
+      tags.push_back({presence_tag(name), "", stored->read(presence_tag(name), Type::kBool, entries)});
+      continue;
+    }
     TagData values{derived.expr.text};
     TagData presence{presence_tag(derived.expr.text)};
-    for_each_batch(source, "", derived.expr, {entries}, [&](const SourceBatch& batch) {
+    for_each_batch(inputs, "", derived.expr, {entries}, [&](const SourceBatch& batch) {
       Evaluator evaluator = batch.evaluator();
       Value value = evaluator.value_of(derived.expr);
       if (evaluator.findings().overflow)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/records.h"
+#include "index/stored_tags.h"
 
 namespace skimdex {
 
@@ -23,8 +23,8 @@ class TagSet {
 
   /// An estimate of the memory that read() takes.
   [[nodiscard]] double bytes_per_entry(const ColumnSource& source) const;
-  /// The same tags in the same order for every source of this schema.
-  [[nodiscard]] std::vector<TagData> read(ColumnSource& source, EntryRange entries) const;
+  /// The same tags in the same order for every source of this schema. `stored` may be null.
+  [[nodiscard]] std::vector<TagData> read(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
 
  private:
   struct Derived {
@@ -32,6 +32,7 @@ class TagSet {
     Expr expr;
   };
 
+  [[nodiscard]] std::vector<TagData> read_columns(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
   void choose_columns(const std::vector<std::string>& patterns);
   /// Makes a column or definition a tag, and returns that; nothing if this schema cannot give it one value an event.
   std::optional<Expr> hold(const std::string& name, const Catalog& catalog);

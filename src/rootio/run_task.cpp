@@ -5,6 +5,7 @@
 #include "index/indexer.h"
 #include "rootio/cached_events.h"
 #include "rootio/columns.h"
+#include "rootio/exports.h"
 #include "rootio/sample/sample_task.h"
 #include "rootio/skim/skim_tasks.h"
 #include "rootio/tree_info.h"
@@ -80,16 +81,36 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
   return reply;
 }
 
+IdentifyReply TaskRunner::run_one(const IdentifyTask& task) {
+  try {
+    const SourceFile file(task.address, heartbeat_);
+    return {file.source().stamp, file.identity(), !file.tree_paths().empty()};
+  } catch (const Error& error) {
+    return {.failure = error.what()};
+  }
+}
+
 IndexReply TaskRunner::run_one(const IndexTask& task) {
   const std::unique_ptr<Store> store = open_store(task.dataset);
   Indexer indexer(*store, task.settings, heartbeat_);
+  StoredTags stored(*store);
+  const auto stored_tags_of = [&](const FileRecord& file) -> StoredTags* {
+    const auto known = std::ranges::find(task.known, file.identity, &FileRecord::identity);
+    if (known == task.known.end() || known->source.stamp != file.source.stamp) return nullptr;
+    stored.turn_to(*known, std::ranges::find(task.schemas, known->schema, &NamedSchema::digest)->schema);
+    return &stored;
+  };
   IndexReply reply;
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item_(item);
     try {
       SourceFile file(task.addresses[item], heartbeat_);
       FileRecord record = describe_file(file, task.settings);
-      if (record.tree) indexer.add(*open_columns(file, task.settings.tree), record);
+      if (record.tree) {
+        const std::unique_ptr<ColumnSource> columns = open_columns(file, task.settings.tree);
+        indexer.add(*columns, record, stored_tags_of(record));
+        reply.bytes_read += columns->bytes_read();
+      }
       if (stamp_of(record.source.address) != record.source.stamp)
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply.files.push_back(std::move(record));

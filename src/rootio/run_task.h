@@ -25,6 +25,7 @@ class TaskRunner {
   };
 
   SurveyReply run_one(const SurveyTask& task);
+  IdentifyReply run_one(const IdentifyTask& task);
   IndexReply run_one(const IndexTask& task);
   ReadReply run_one(const ReadTask& task);
   template <typename Other>

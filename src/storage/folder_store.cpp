@@ -1,5 +1,7 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/checksum.h"
@@ -14,8 +16,8 @@ namespace fs = std::filesystem;
 
 class MappedFile final : public Blob {
  public:
-  explicit MappedFile(const std::string& path) {
-    const Descriptor file = open_file(path, O_RDONLY);
+  /// The mapping keeps the file open, and so keeps its locks.
+  MappedFile(const Descriptor& file, const std::string& path) {
     const off_t size = ::lseek(file.number(), 0, SEEK_END);
     if (size == 0) return;
     start_ = size < 0 ? MAP_FAILED : ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
@@ -63,21 +65,19 @@ class DraftFile final : public Upload {
     return publish_file(draft_, path_, false);
   }
 
+  bool replace() override {
+    write_all(file_, pending_, path_);
+    // NFS gives an exclusive lock only on a file that is open for writing.
+    const Descriptor old = open_file(path_, O_RDWR);
+    return try_lock(old) && publish_file(draft_, path_, true);
+  }
+
  private:
   std::string path_;
   std::string draft_;
   Descriptor file_;
   std::string pending_;
 };
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  if (fs::is_directory(folder, error)) return;
-  make_folder(folder.parent_path());
-  fs::create_directory(folder, error);
-  if (error) fail(ErrorCode::kFailed, "cannot create {}: {}", folder.native(), error.message());
-  sync_path(folder.parent_path());
-}
 
 class FolderStore final : public Store {
  public:
@@ -86,20 +86,37 @@ class FolderStore final : public Store {
   [[nodiscard]] const std::string& address() const override { return address_; }
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
-    return std::make_unique<MappedFile>(path_of(name));
+    return std::make_unique<MappedFile>(open_file(path_of(name), O_RDONLY), path_of(name));
+  }
+
+  [[nodiscard]] std::unique_ptr<Blob> hold(const std::string& name) const override {
+    const Descriptor file = open_file(path_of(name), O_RDONLY);
+    ::flock(file.number(), LOCK_SH);
+    // It may have been replaced before the lock was granted.
+    struct stat status{};
+    if (::fstat(file.number(), &status) != 0 || status.st_nlink == 0) return open(name);
+    return std::make_unique<MappedFile>(file, path_of(name));
+  }
+
+  [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {
+    struct stat status{};
+    if (::stat(path_of(name).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+    return StoredObject{fs::path(name).filename(), static_cast<std::uint64_t>(status.st_size),
+                        std::chrono::seconds(std::time(nullptr) - status.st_mtime)};
   }
 
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path_of(folder), error)) {
-      std::string name = entry.path().filename();
-      if (!name.starts_with('.')) names.push_back(std::move(name));
-    }
-    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
-      fail(ErrorCode::kFailed, "cannot read {}: {}", path_of(folder).native(), error.message());
-    }
+    std::vector<std::string> names = names_in(folder);
+    std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
     return names;
+  }
+
+  [[nodiscard]] std::vector<StoredObject> describe_all(const std::string& folder) const override {
+    std::vector<StoredObject> objects;
+    for (const std::string& name : names_in(folder)) {
+      if (const std::optional<StoredObject> object = describe(fs::path(folder) / name)) objects.push_back(*object);
+    }
+    return objects;
   }
 
   std::unique_ptr<Upload> create(const std::string& name) override {
@@ -108,11 +125,23 @@ class FolderStore final : public Store {
   }
 
   void remove(const std::string& name) override {
-    if (::unlink(path_of(name).c_str()) != 0) fail_errno("remove", path_of(name).native());
+    if (::unlink(path_of(name).c_str()) != 0 && errno != ENOENT) fail_errno("remove", path_of(name).native());
   }
 
  private:
   [[nodiscard]] fs::path path_of(const std::string& name) const { return fs::path(address_) / name; }
+
+  [[nodiscard]] std::vector<std::string> names_in(const std::string& folder) const {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_of(folder), error)) {
+      names.push_back(entry.path().filename());
+    }
+    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+      fail(ErrorCode::kFailed, "cannot read {}: {}", path_of(folder).native(), error.message());
+    }
+    return names;
+  }
 
   std::string address_;
 };

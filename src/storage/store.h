@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,18 +28,33 @@ class Upload {
   virtual void append(std::string_view bytes) = 0;
   /// Makes the whole object durable and visible in one step. False if its name was taken first.
   virtual bool publish() = 0;
+  /// The same over an object that exists. False, with no change, while some process holds that.
+  virtual bool replace() = 0;
 };
 
-/// Objects that never change once published, named `folder/name`. Thread-safe.
+struct StoredObject {
+  std::string name;
+  std::uint64_t size_bytes = 0;
+  std::chrono::seconds age{};
+};
+
+/// Objects that never change, but may be replaced whole. They are named `folder/name`. Thread-safe.
 class Store {
  public:
   virtual ~Store() = default;
 
   [[nodiscard]] virtual const std::string& address() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Blob> open(const std::string& name) const = 0;
+  /// Like open(), and keeps the object from being replaced while the blob lasts, where the file system has locks.
+  [[nodiscard]] virtual std::unique_ptr<Blob> hold(const std::string& name) const { return open(name); }
+  /// Nothing if it is not there.
+  [[nodiscard]] virtual std::optional<StoredObject> describe(const std::string& name) const = 0;
   /// The names inside `folder`, in no order; none if it does not exist.
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const = 0;
+  /// With what killed writers left, whose names start with a dot.
+  [[nodiscard]] virtual std::vector<StoredObject> describe_all(const std::string& folder) const = 0;
   virtual std::unique_ptr<Upload> create(const std::string& name) = 0;
+  /// It may be gone already.
   virtual void remove(const std::string& name) = 0;
 };
 

@@ -3,6 +3,7 @@
 
 #include "index/records.h"
 #include "index/source_batch.h"
+#include "tasks/export_messages.h"
 #include "tasks/sample_messages.h"
 #include "tasks/skim_messages.h"
 
@@ -31,13 +32,20 @@ struct SurveyReply {
   SKIMDEX_FIELDS(tree_paths, trees)
 };
 
-/// Reads files into new segments of a dataset. Its items are the files.
-struct IndexTask {
-  std::string dataset;
-  Settings settings;
-  std::vector<std::string> addresses;
+struct IdentifyTask {
+  std::string address;
 
-  SKIMDEX_FIELDS(dataset, settings, addresses)
+  SKIMDEX_FIELDS(address)
+};
+
+struct IdentifyReply {
+  FileStamp stamp;
+  std::string identity;
+  bool has_trees = false;
+  /// Why it cannot be read, if so.
+  std::string failure;
+
+  SKIMDEX_FIELDS(stamp, identity, has_trees, failure)
 };
 
 struct NamedSchema {
@@ -47,13 +55,26 @@ struct NamedSchema {
   SKIMDEX_FIELDS(digest, schema)
 };
 
+/// Reads files into new segments of a dataset. Its items are the files.
+struct IndexTask {
+  std::string dataset;
+  Settings settings;
+  std::vector<std::string> addresses;
+  /// Those of the files that the dataset has already, with their schemas. Their stored tags are not read again.
+  std::vector<FileRecord> known;
+  std::vector<NamedSchema> schemas;
+
+  SKIMDEX_FIELDS(dataset, settings, addresses, known, schemas)
+};
+
 struct IndexReply {
   std::vector<FileRecord> files;
   std::vector<Failure> failures;
   std::vector<SegmentInfo> segments;
   std::vector<NamedSchema> schemas;
+  std::uint64_t bytes_read = 0;
 
-  SKIMDEX_FIELDS(files, failures, segments, schemas)
+  SKIMDEX_FIELDS(files, failures, segments, schemas, bytes_read)
 };
 
 struct CachedEvents {
@@ -86,8 +107,10 @@ struct ReadReply {
   SKIMDEX_FIELDS(entries, columns, findings, bytes_read)
 };
 
-using Task = std::variant<SurveyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask>;
-using Reply = std::variant<SurveyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply>;
+using Task = std::variant<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
+                          EntryListTask, HistogramTask>;
+using Reply =
+    std::variant<SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply, ExportReply>;
 
 /// The worker is alive, and at this item of its task. A worker's first message is one too.
 struct Progress {

@@ -30,6 +30,12 @@ class DyingStore final : public Store {
   [[nodiscard]] const std::string& address() const override { return inner_->address(); }
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override { return inner_->open(name); }
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override { return inner_->list(folder); }
+  [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {
+    return inner_->describe(name);
+  }
+  [[nodiscard]] std::vector<StoredObject> describe_all(const std::string& name) const override {
+    return inner_->describe_all(name);
+  }
   std::unique_ptr<Upload> create(const std::string& name) override {
     return std::make_unique<DyingUpload>(inner_->create(name), writes_left_);
   }
@@ -48,6 +54,10 @@ class DyingStore final : public Store {
     bool publish() override {
       spend();
       return inner->publish();
+    }
+    bool replace() override {
+      spend();
+      return inner->replace();
     }
 
     std::unique_ptr<Upload> inner;

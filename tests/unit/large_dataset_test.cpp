@@ -19,7 +19,7 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
   table.scalar("event", Type::kInt32, events);
   add_tables(store, {&table, 1}, {.tags = {"*"}, .ids = {"event"}});
   // One file that repeats the segment, and then a file that holds it once.
-  const Snapshot snapshot(store, commit(store, [&](Inventory& inventory) {
+  const Snapshot snapshot(store, commit(store, "index", [&](Inventory& inventory) {
                             inventory.files.push_back(inventory.files[0]);
                             inventory.files[0].spans.resize(kCopies, inventory.files[1].spans[0]);
                             inventory.files[0].tree->entries = kCopies * kRows;
@@ -34,8 +34,9 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
   EXPECT_EQ(found, (std::vector<Position>{{0, 77}, {0, kLast}, {1, 77}}));
 
   std::vector<std::int64_t> entries;
-  const RowVisitor collect = [&](const Rows& rows) { entries.push_back(std::get<std::int64_t>(rows.at(0, 1))); };
-  RowMaker rows(snapshot, {}, workers, collect);
+  const auto collect = [&](Rows::Data& data) { entries.push_back(std::get<std::int64_t>(Rows(data).at(0, 1))); };
+  const std::vector<RowColumn> columns = row_columns(snapshot, {});
+  RowMaker rows(snapshot, columns, workers, collect);
   IdSearch(snapshot, {"77"}, {}).for_each([&](const Matches& some) { rows.add(some); });
   ASSERT_EQ(rows.finish(), kCopies + 1);
   EXPECT_EQ(entries[kCopies - 1], kLast);

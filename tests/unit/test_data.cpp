@@ -1,5 +1,6 @@
 #include "test_data.h"
 
+#include "base/report.h"
 #include "dataset/selection.h"
 
 namespace skimdex::test {
@@ -41,7 +42,7 @@ std::uint64_t add_tables(const std::shared_ptr<Store>& store, std::span<Table> t
                 records.emplace_back(FileRecord{.tree = TreeInfo{.path = "Events", .entries = table.entries()}}));
   }
   indexer.flush();
-  return commit(store, [&](Inventory& inventory) {
+  return commit(store, "index", [&](Inventory& inventory) {
     inventory.settings = settings;
     inventory.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
     for (const SegmentInfo& segment : indexer.segments()) inventory.segments[segment.name] = segment;
@@ -59,7 +60,7 @@ std::vector<Position> matches(const Snapshot& snapshot, const std::string& cut, 
   selection.for_each([&](const Matches& some) {
     for (const std::uint32_t row : some.rows) found.emplace_back(some.file_number, row + some.entry_offset);
   });
-  selection.notify_findings();
+  if (const std::optional<std::string> warning = selection.warning()) notify(run, "{}", *warning);
   EXPECT_EQ(Selection(snapshot, cut, workers).count(), found.size()) << cut;
   return found;
 }

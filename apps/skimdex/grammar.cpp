@@ -1,0 +1,291 @@
+#include "grammar.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+
+namespace skimdex::cli {
+namespace {
+
+/// Takes 1000000 and 1e6 alike.
+std::string to_whole_number(std::string& text) {
+  std::uint64_t whole = 0;
+  const char* end = text.data() + text.size();
+  if (const auto result = std::from_chars(text.data(), end, whole); result.ptr != end || result.ec != std::errc()) {
+    double real = -1;
+    if (std::from_chars(text.data(), end, real).ptr != end || real < 0 || real > 0x1p53 || real != std::floor(real)) {
+      return text + " is not a whole number from 0 up";
+    }
+    whole = static_cast<std::uint64_t>(real);
+  }
+  text = std::to_string(whole);
+  return {};
+}
+
+/// An unset shell variable must not turn an option off.
+std::string require_value(const std::string& text) { return text.empty() ? "its value is empty" : ""; }
+
+class Grammar {
+ public:
+  explicit Grammar(Request& request) : request_(request) {
+    app_.set_version_flag("--version", "skimdex " SKIMDEX_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Exit status: 0 done, 1 failed, 2 wrong request, 3 done in part.");
+    add_indexing();
+    add_rows();
+    add_skims();
+    add_tallies();
+    add_descriptions();
+    add_upkeep();
+    add_cache();
+  }
+
+  Action parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+      app_.exit(done);
+      return nullptr;
+    } catch (const CLI::ParseError& error) {
+      const std::string command = app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
+      const bool may_be_cut = !request_.cut.empty() && error.get_name() == "ExtrasError";
+      throw Error(ErrorCode::kBadRequest, error.what() +
+                                              std::string(may_be_cut ? "; a cut goes in single quotes" : "") +
+                                              "\nSee `skimdex " + command + "--help`.");
+    }
+    if (chosen_ == nullptr) throw Error(ErrorCode::kBadRequest, "name a command\n" + app_.help());
+    return chosen_;
+  }
+
+ private:
+  template <typename T>
+  static CLI::Option* add_number(CLI::App& command, const char* name, T& number, const char* help) {
+    return command.add_option(name, number, help)->type_name("N")->transform(CLI::Validator(to_whole_number, ""));
+  }
+
+  static CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::string>& items, const char* form,
+                               const char* help) {
+    return command.add_option(name, items, help)->type_name(form)->allow_extra_args(false);
+  }
+
+  CLI::App& add_action(CLI::App& parent, const char* name, const char* help, Action action) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.callback([this, action] { chosen_ = action; });
+    command.add_flag("--no-cache", request_.avoids_cache, "Neither use nor fill the cache");
+    return command;
+  }
+
+  CLI::App& add_subject(CLI::App& command, const char* subject, const char* help) {
+    command.add_option(subject, request_.dataset, help)->required()->type_name("");
+    add_number(command, "--threads", request_.threads, "Threads and worker processes; by default one for each core")
+        ->check(CLI::Range(0, 4096).description(""));
+    add_list(command, "--load", request_.libraries, "LIBRARY", "A library of dictionaries, for workers to load");
+    return command;
+  }
+
+  CLI::App& add_command(const char* name, const char* help, Action action, const char* subject,
+                        const char* subject_help) {
+    return add_subject(add_action(app_, name, help, action), subject, subject_help);
+  }
+
+  CLI::App& add_reader(const char* name, const char* help, Action action, CLI::App* parent = nullptr) {
+    CLI::App& command = add_action(parent != nullptr ? *parent : app_, name, help, action);
+    add_subject(command, "DATASET", "A dataset, DATASET@VERSION, a ROOT file or a quoted glob");
+    command.add_option("--tree", request_.tree, "The tree of events, when reading ROOT files directly")
+        ->type_name("NAME");
+    return command;
+  }
+
+  CLI::App& add_scope(CLI::App& command, bool takes_shard = true) {
+    command.add_option("--mask", request_.mask, "Only the lumi blocks of this golden JSON or GoodRunsList")
+        ->type_name("FILE")
+        ->check(require_value);
+    if (takes_shard) {
+      command.add_option("--shard", request_.shard, "Only share I of N, from 0/N on")
+          ->type_name("I/N")
+          ->check(require_value);
+    }
+    return command;
+  }
+
+  CLI::App& add_cut(CLI::App& command, bool takes_shard = true) {
+    command.add_option("CUT", request_.cut, "Such as 'nJet >= 4 && MET_pt > 50'; none passes all events")
+        ->type_name("");
+    return add_scope(command, takes_shard);
+  }
+
+  CLI::Option* add_format(CLI::App& command, const std::vector<std::string>& more = {}) {
+    std::vector<std::string> names{"table", "csv", "jsonl"};
+    names.insert(names.end(), more.begin(), more.end());
+    return command.add_option("--format", request_.format, "How to print rows")
+        ->type_name("")
+        ->check(CLI::IsMember(names));
+  }
+
+  CLI::Option* add_columns(CLI::App& command, const std::vector<std::string>& more_formats = {}) {
+    add_format(command, more_formats);
+    return add_list(command, "--columns", request_.columns, "A,B",
+                    "Branches, globs or expressions; by default file, entry and the ids");
+  }
+
+  CLI::Option* add_output(CLI::App& command, const char* help) {
+    command.add_flag("--force", request_.skim.force, "Replace an existing output");
+
+    return command.add_option("-o,--output", request_.skim.output, help)->type_name("FILE")->check(require_value);
+  }
+
+  CLI::Option* add_skim_output(CLI::App& command) {
+    CLI::Option* output = add_output(command, "The ROOT file to write");
+    add_list(command, "--branches", request_.skim.branches, "GLOB,...", "The branches to keep; counters come along")
+        ->needs(output);
+    command.add_flag("--unique", request_.skim.unique, "Of events with the same id, keep the first")->needs(output);
+    return output;
+  }
+
+  CLI::App& add_weight(CLI::App& command) {
+    add_format(command);
+    command.add_option("--weight", request_.weight, "Sum this in place of counting")
+        ->type_name("EXPR")
+        ->check(require_value);
+    return command;
+  }
+
+  void add_tally(const char* name, const char* help, Action action, const char* cuts_help) {
+    CLI::App& command = add_weight(add_scope(add_reader(name, help, action)));
+    command.add_option("CUT", request_.items, cuts_help)->type_name("")->required();
+    command.add_option("--where", request_.cut, "Only the events that pass this cut")->type_name("CUT");
+  }
+
+  CLI::App& add_editor(const char* name, const char* help, Action action) {
+    return add_command(name, help, action, "DATASET", "The dataset's folder");
+  }
+
+  void add_indexing() {
+    CLI::App& index = add_command("index", "Index new files, and renew changed ones", &Commands::index, "DATASET",
+                                  "The dataset's folder, by habit NAME.skx");
+    index.add_option("INPUT", request_.items, "ROOT files, folders, quoted globs or @list.txt")->type_name("");
+    index.add_option("--tree", request_.tree, "The tree of events")->type_name("NAME");
+    add_list(index, "--tags", request_.index.tags, "GLOB,...",
+             "The branches to index. @default is every scalar and array length; !GLOB leaves some out");
+    add_list(index, "--define", request_.index.definitions, "NAME=EXPR", "A tag computed from branches");
+    add_list(index, "--id", request_.index.ids, "RUN[,LUMI],EVENT", "The columns that name an event");
+    CLI::Option* watch = index.add_flag("--watch", request_.watches, "Go on, and index each file once it is closed");
+    index.add_option("--interval", request_.interval_s, "Between two looks")
+        ->type_name("SECONDS")
+        ->capture_default_str()
+        ->check([](const std::string& text) {
+          const double seconds = std::strtod(text.c_str(), nullptr);
+          return seconds >= 0.01 && seconds <= 86400 ? "" : "it must lie between 0.01 and 86400";
+        })
+        ->needs(watch);
+
+    SampleOptions& options = request_.sample;
+    CLI::App& sample =
+        add_command("sample", "Write ROOT files of generated events", &Commands::sample, "FOLDER", "Where to write");
+    sample.add_option("--kind", options.kind, "tags, dst, heavy or wide")->capture_default_str();
+    add_number(sample, "--events", options.events, "In all files together")->capture_default_str();
+    add_number(sample, "--files", options.files, "Files to divide them among")->capture_default_str();
+    add_number(sample, "--seed", options.seed, "The same seed gives the same events")->capture_default_str();
+    sample.add_option("--compression", options.compression, "zlib, zstd, lzma, lz4 or none")->capture_default_str();
+    sample.add_flag("--rntuple", options.rntuple, "Write RNTuples instead of TTrees");
+    sample.add_flag("--force", options.force, "Replace existing files");
+  }
+
+  void add_rows() {
+    add_cut(add_reader("count", "Count the events that pass a cut", &Commands::count));
+    CLI::App& select = add_cut(add_reader("select", "List the events that pass a cut", &Commands::select));
+    add_columns(select, {"ids", "lumis", "entrylist"});
+    add_output(select, "The file to write; an entry list needs one");
+    add_columns(add_cut(add_reader("duplicates", "List the events that share an id", &Commands::duplicates), false));
+
+    CLI::App& compare = add_reader("compare", "Count the ids that two datasets share, and do not", &Commands::compare);
+    compare.add_option("OTHER", request_.second_dataset, "The second dataset")->type_name("")->required();
+    CLI::Option* show = compare.add_option("--show", request_.shown, "List the events in both, or in only one")
+                            ->type_name("")
+                            ->check(CLI::IsMember({"both", "first", "second"}));
+    add_columns(add_cut(compare, false), {"ids"})->needs(show);
+  }
+
+  void add_skims() {
+    CLI::App& skim = add_cut(add_reader("skim", "Copy the events that pass a cut to a ROOT file", &Commands::skim));
+    add_skim_output(skim)->required();
+    add_list(skim, "--cut", request_.named_cuts, "NAME=CUT",
+             "One of several cuts; each goes to NAME.root in the folder -o")
+        ->excludes("CUT");
+    skim.add_option("--split", request_.split, "Write parts into the folder -o; the same command resumes")
+        ->type_name("file|SIZE")
+        ->check(require_value)
+        ->excludes("--cut");
+
+    CLI::App& pick = add_reader("pick", "Find events by id; with -o, copy them", &Commands::pick);
+    pick.add_option("ID", request_.items, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or a range such as 1:10-2:max")
+        ->type_name("");
+    pick.add_option("--list", request_.list, "A file of ids, or - for the standard input")
+        ->type_name("FILE")
+        ->check(require_value);
+    add_columns(pick)->excludes(add_skim_output(pick));
+  }
+
+  void add_tallies() {
+    add_tally("cutflow", "Count the events left after each cut in turn", &Commands::cutflow, "In their order");
+    add_tally("overlap", "Count the events that pass each pair of cuts", &Commands::overlap,
+              "Cuts, or quoted globs of flags such as 'HLT_Mu*'");
+    CLI::App& hist = add_reader("hist", "Draw or save a histogram", &Commands::hist);
+    hist.add_option("EXPR", request_.expression, "A branch or an expression")->type_name("")->required();
+    add_weight(add_cut(hist));
+    add_number(hist, "--bins", request_.bins, "By default about 20")->check(CLI::PositiveNumber.description(""));
+    add_list(hist, "--range", request_.range, "LOW,HIGH", "By default it takes in every finite value");
+    add_list(hist, "--edges", request_.edges, "A,B,C,...", "For bins of different widths")
+        ->excludes("--range", "--bins");
+    add_output(hist, "A .root or .svg file to write");
+  }
+
+  void add_descriptions() {
+    add_format(add_cut(
+        add_reader("explain", "Show which terms the index answers, and what must be read", &Commands::explain)));
+    CLI::App& info = add_reader("info", "Describe a dataset, or the trees of a ROOT file", &Commands::info);
+    info.add_flag("--files", request_.lists_files, "List the files instead of the columns");
+    info.add_flag("--versions", request_.lists_versions, "List the versions, for DATASET@N")->excludes("--files");
+    add_format(info);
+  }
+
+  void add_upkeep() {
+    add_format(add_reader("check", "Verify the index, and that its sources are unchanged", &Commands::check));
+    add_editor("remove", "Take files out of a dataset", &Commands::remove)
+        .add_option("FILE", request_.items, "Paths or quoted globs")
+        ->type_name("")
+        ->required();
+    add_editor("relocate", "Note that files have moved, without reading them again", &Commands::relocate)
+        .add_option("PLACES", request_.items, "The old folder or file, and the new one")
+        ->type_name("")
+        ->expected(2)
+        ->required();
+    CLI::App& compact = add_editor("compact", "Merge small segments, and free space", &Commands::compact);
+    CLI::Option* prune =
+        compact.add_flag("--prune", request_.prunes, "Expire old versions, and delete what only they need");
+    add_number(compact, "--keep", request_.versions_kept, "The latest versions that stay")
+        ->capture_default_str()
+        ->check(CLI::PositiveNumber.description(""))
+        ->needs(prune);
+  }
+
+  void add_cache() {
+    CLI::App& cache = *app_.add_subcommand("cache", "Warm, show or clear the cache of events")->require_subcommand(1);
+    CLI::App& warm =
+        add_cut(add_reader("warm", "Fetch the events that pass a cut ahead of time", &Commands::warm_cache, &cache));
+    add_list(warm, "--branches", request_.skim.branches, "GLOB,...", "The branches to fetch; by default all");
+    warm.add_flag("--pin", request_.pins, "Keep them until the cache is cleared");
+    add_format(add_action(cache, "stats", "Show its folder, size and hits", &Commands::show_cache));
+    add_action(cache, "clear", "Empty it, pinned events too", &Commands::clear_cache);
+  }
+
+  Request& request_;
+  CLI::App app_{"skimdex indexes the events of ROOT files, and then counts, picks and skims them.", "skimdex"};
+  Action chosen_ = nullptr;
+};
+
+}  // namespace
+
+Action parse_arguments(int argc, char** argv, Request& request) { return Grammar(request).parse(argc, argv); }
+
+}  // namespace skimdex::cli

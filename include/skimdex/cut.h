@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skimdex {
+
+/// Lumi blocks of one run, both ends included.
+struct LumiRange {
+  std::int64_t run = 0;
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+
+  bool operator==(const LumiRange&) const = default;
+};
+
+/// The ranges may overlap, and have any order. An empty mask passes nothing.
+using LumiMask = std::vector<LumiRange>;
+
+/// Reads CMS golden JSON or an ATLAS GoodRunsList.
+LumiMask read_mask(const std::string& path);
+
+/// In the form of CMS golden JSON, sorted and with neighbours joined.
+std::string to_json(const LumiMask& mask);
+
+/// One of `count` shares of a dataset, from 0. Together they hold each event, and each file's side trees, once.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
+/// Which events a verb works on. A plain text converts to one.
+struct Cut {
+  Cut() = default;
+  Cut(std::string expression) : text(std::move(expression)) {}
+  Cut(std::string_view expression) : text(expression) {}
+  Cut(const char* expression) : text(expression) {}
+
+  /// In the language of docs/cuts.md. Empty passes all events.
+  std::string text;
+  std::optional<LumiMask> mask;
+  Shard shard;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,188 @@
+#include <fcntl.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "dataset/binning.h"
+#include "dataset/histogram_svg.h"
+#include "dataset/outputs.h"
+#include "dataset/weights.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+namespace {
+
+struct Extremes {
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+};
+
+class RangeFinder final : public Accumulator {
+ public:
+  explicit RangeFinder(Extremes& all) : all_(all) {}
+
+  void add(Rows::Data& rows) override {
+    const Reals& values = to_reals(rows.values[0]);
+    Extremes found = own_;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (rows.values[0].state(i) != kPresent || !std::isfinite(values[i])) continue;
+      found = {std::min(found.least, values[i]), std::max(found.greatest, values[i])};
+    }
+    own_ = found;
+  }
+  void merge() override { all_ = {std::min(all_.least, own_.least), std::max(all_.greatest, own_.greatest)}; }
+
+ private:
+  Extremes& all_;
+  Extremes own_;
+};
+
+struct Contents {
+  /// The underflow, the bins, the overflow, and what is not a number.
+  std::vector<Counter> counters;
+  /// Of wx and wx², within the bins.
+  std::array<Sum, 2> moments;
+};
+
+class Filler final : public Accumulator {
+ public:
+  Filler(const Binning& binning, bool wants_moments, Contents& all)
+      : binning_(binning), wants_moments_(wants_moments), all_(all), own_{std::vector<Counter>(all.counters.size())} {}
+
+  void add(Rows::Data& rows) override {
+    const Value& values = rows.values[0];
+    const Reals& numbers = to_reals(rows.values[0]);
+    if (rows.values.size() == 1) {
+      for (std::size_t i = 0; i < numbers.size(); ++i) {
+        if (values.state(i) == kPresent) ++counter_for(numbers[i], 1).entries;
+      }
+      return;
+    }
+    const Value& weights = rows.values[1];
+    to_reals(rows.values[1]);
+    const auto start = [](const Value& value, std::size_t row) { return value.offsets ? (*value.offsets)[row] : row; };
+    for (std::size_t row = 0; row < rows.size; ++row) {
+      const std::size_t first = start(values, row);
+      const std::size_t count = start(values, row + 1) - first;
+      if (weights.offsets && count > 0 && start(weights, row + 1) - start(weights, row) != count) {
+        fail(ErrorCode::kBadRequest, "entry {} of {} has {} but {}", rows.matches.rows[row] + rows.matches.entry_offset,
+             rows.matches.file->source.address, counted(count, "value"),
+             counted(start(weights, row + 1) - start(weights, row), "weight"));
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        if (values.state(first + i) != kPresent) continue;
+        const double weight = weight_at(rows, row, weights, start(weights, row) + (weights.offsets ? i : 0));
+        counter_for(numbers[first + i], weight).add(weight);
+      }
+    }
+  }
+
+  void merge() override {
+    for (std::size_t i = 0; i < own_.counters.size(); ++i) all_.counters[i].add(own_.counters[i]);
+    for (std::size_t i = 0; i < own_.moments.size(); ++i) all_.moments[i].add(own_.moments[i]);
+  }
+
+ private:
+  Counter& counter_for(double value, double weight) {
+    if (std::isnan(value)) return own_.counters.back();
+    const std::size_t bin = binning_.bin_of(value);
+    if (wants_moments_ && bin > 0 && bin < binning_.edges().size()) {
+      own_.moments[0].add(weight * value);
+      own_.moments[1].add(weight * value * value);
+    }
+    return own_.counters[bin];
+  }
+
+  const Binning& binning_;
+  bool wants_moments_;
+  Contents& all_;
+  Contents own_;
+};
+
+std::vector<RowColumn> columns_for(const Query& query, const std::string& expression, const Cut& cut,
+                                   const std::string& weight) {
+  std::vector<RowColumn> columns{number_column(query.snapshot(), expression)};
+  if (!trimmed(weight).empty()) columns.push_back(number_column(query.snapshot(), weight));
+  if (columns.back().expr.is_array && !columns[0].expr.is_array) {
+    fail_at(weight, columns.back().expr.place, "an event has one value, so its weight cannot be an array");
+  }
+  if (columns[0].expr.is_array && compile_cut(cut.text, query.snapshot().catalog()).is_array) {
+    notify(query.run(),
+           "warning: a cut chooses whole events, unlike in TTree::Draw. To choose elements, make a histogram of {}",
+           shell_quoted(fmt::format("({})[{}]", expression, cut.text)));
+  }
+  return columns;
+}
+
+Binning binning_of_values(Query& query, const Cut& cut, const RowColumn& column, std::uint64_t bins) {
+  Binning::require_few(bins);
+  Extremes found;
+  for_each_window(query, cut, 1, [&](const Selection&, const EventSet& passing) {
+    accumulate(query, passing, {column}, [&] { return std::make_unique<RangeFinder>(found); });
+  });
+  // The second pass then finds the selection remembered.
+  query.cache().flush();
+  if (found.least > found.greatest) found = {0, 0};
+  return Binning::around(found.least, found.greatest, column.expr.kind != Kind::kReal, bins);
+}
+
+HistogramTask task_for(const Histogram& histogram, const Contents& contents, bool is_weighted) {
+  HistogramTask task{.edges = histogram.edges};
+  Counter inside;
+  for (std::size_t bin = 0; bin + 1 < contents.counters.size(); ++bin) {
+    const Tally tally = contents.counters[bin].tally(is_weighted);
+    task.entries += tally.entries;
+    task.weights.push_back(tally.weight);
+    if (is_weighted) task.squared_weights.push_back(tally.squared_weight);
+    if (bin > 0 && bin <= histogram.bins.size()) inside.add(contents.counters[bin]);
+  }
+  const Tally sums = inside.tally(is_weighted);
+  task.moments = {sums.weight, sums.squared_weight, contents.moments[0].value(), contents.moments[1].value()};
+  return task;
+}
+
+}  // namespace
+
+Histogram Dataset::histogram(const std::string& expression, const Cut& cut, const HistogramOptions& options,
+                             const RunOptions& run) const {
+  Query query(*state_, run);
+  const std::vector<RowColumn> columns = columns_for(query, expression, cut, options.weight);
+  const bool is_weighted = columns.size() > 1;
+  const bool is_for_root = lower_case(options.output).ends_with(".root");
+  if (!options.output.empty()) {
+    if (!is_for_root && !lower_case(options.output).ends_with(".svg")) {
+      fail(ErrorCode::kBadRequest, "a histogram is saved as NAME.root or NAME.svg, and not as {}", options.output);
+    }
+    OutputGuard(query.snapshot()).check(options.output, options.force);
+    if (is_for_root) query.workers().warm_up(1);
+  }
+
+  const Binning binning =
+      options.edges.empty() ? binning_of_values(query, cut, columns[0], options.bins) : Binning(options);
+  Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
+  for_each_window(query, cut, 1, [&](const Selection&, const EventSet& passing) {
+    accumulate(query, passing, columns, [&] { return std::make_unique<Filler>(binning, is_for_root, contents); });
+  });
+  const auto tally_at = [&](std::size_t bin) { return contents.counters[bin].tally(is_weighted); };
+  const std::size_t edges = binning.edges().size();
+  Histogram histogram{binning.edges(), {}, tally_at(0), tally_at(edges), tally_at(edges + 1)};
+  for (std::size_t bin = 1; bin < edges; ++bin) histogram.bins.push_back(tally_at(bin));
+
+  if (!options.output.empty()) {
+    const Draft draft(options.output, options.force);
+    if (is_for_root) {
+      HistogramTask task = task_for(histogram, contents, is_weighted);
+      std::tie(task.folder, task.name, task.title, task.axis_title, task.has_equal_bins) =
+          std::tuple(draft.folder(), Draft::kName, cut.text, expression, binning.is_even());
+      run_task(query.workers(), task, options.output);
+    } else {
+      write_all(open_file(draft.path(), O_WRONLY | O_CREAT),
+                to_svg(histogram, {cut.text, expression, is_weighted ? "Sum of " + options.weight : "Entries"}),
+                options.output);
+    }
+    draft.publish();
+  }
+  query.finish();
+  return histogram;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,119 @@
+#include "dataset/histogram_svg.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "dataset/binning.h"
+
+namespace skimdex {
+namespace {
+
+constexpr int kWidth = 800;
+constexpr int kHeight = 540;
+constexpr double kLeft = 100;
+constexpr double kRight = 770;
+constexpr double kTop = 50;
+constexpr double kBottom = 450;
+constexpr double kTick = 6;
+constexpr std::size_t kMostLetters = 90;
+
+struct Axis {
+  double low;
+  double high;
+  double start;
+  double end;
+
+  [[nodiscard]] double place(double value) const { return start + (value - low) / (high - low) * (end - start); }
+
+  [[nodiscard]] std::vector<double> ticks() const {
+    const double step = round_step((high - low) / 8);
+    std::vector<double> values;
+    for (int i = 0; (std::ceil(low / step) + i) * step <= high + step * 1e-9 && i < 10; ++i) {
+      values.push_back((std::ceil(low / step) + i) * step + 0.0);
+    }
+    return values;
+  }
+};
+
+pugi::xml_node add_text(pugi::xml_node svg, double x, double y, const char* anchor, std::string text) {
+  // XML has no way to write control characters.
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  pugi::xml_node node = svg.append_child("text");
+  node.append_attribute("x") = fmt::format("{:.1f}", x).c_str();
+  node.append_attribute("y") = fmt::format("{:.1f}", y).c_str();
+  node.append_attribute("text-anchor") = anchor;
+  if (text.size() > kMostLetters)
+    node.append_attribute("font-size") = std::max<std::size_t>(14 * kMostLetters / text.size(), 6);
+  node.text() = text.c_str();
+  return node;
+}
+
+void add_path(pugi::xml_node svg, const std::string& path, const char* stroke, const char* fill) {
+  pugi::xml_node node = svg.append_child("path");
+  node.append_attribute("d") = path.c_str();
+  node.append_attribute("stroke") = stroke;
+  node.append_attribute("fill") = fill;
+}
+
+Axis vertical_axis(const Histogram& histogram) {
+  double low = 0;
+  double high = 0;
+  for (const Tally& bin : histogram.bins) {
+    low = std::min(low, bin.weight - std::sqrt(bin.squared_weight));
+    high = std::max(high, bin.weight + std::sqrt(bin.squared_weight));
+  }
+  return {1.05 * low, low == high ? 1 : 1.05 * high, kBottom, kTop};
+}
+
+}  // namespace
+
+std::string to_svg(const Histogram& histogram, const PlotLabels& labels) {
+  pugi::xml_document document;
+  pugi::xml_node svg = document.append_child("svg");
+  svg.append_attribute("xmlns") = "http://www.w3.org/2000/svg";
+  svg.append_attribute("viewBox") = fmt::format("0 0 {} {}", kWidth, kHeight).c_str();
+  svg.append_attribute("font-family") = "sans-serif";
+  svg.append_attribute("font-size") = 14;
+  add_path(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
+
+  const Axis x{histogram.edges.front(), histogram.edges.back(), kLeft, kRight};
+  const Axis y = vertical_axis(histogram);
+  std::string outline = fmt::format("M{} {:.2f}", kLeft, y.place(0));
+  std::string error_bars;
+  for (std::size_t i = 0; i < histogram.bins.size(); ++i) {
+    const Tally& bin = histogram.bins[i];
+    const double error = std::sqrt(bin.squared_weight);
+    outline += fmt::format("V{:.2f}H{:.2f}", y.place(bin.weight), x.place(histogram.edges[i + 1]));
+    error_bars += fmt::format("M{:.2f} {:.2f}V{:.2f}", x.place((histogram.edges[i] + histogram.edges[i + 1]) / 2),
+                              y.place(bin.weight - error), y.place(bin.weight + error));
+  }
+  add_path(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), "#1f5fa8", "#cfe0f3");
+  add_path(svg, error_bars, "#1f5fa8", "none");
+
+  std::string frame = fmt::format("M{} {}H{}V{}H{}Z", kLeft, kTop, kRight, kBottom, kLeft);
+  for (const double tick : x.ticks()) {
+    frame += fmt::format("M{:.2f} {}v{}", x.place(tick), kBottom, kTick);
+    add_text(svg, x.place(tick), kBottom + 22, "middle", fmt::format("{:.10g}", tick));
+  }
+  for (const double tick : y.ticks()) {
+    frame += fmt::format("M{} {:.2f}h{}", kLeft, y.place(tick), -kTick);
+    add_text(svg, kLeft - 10, y.place(tick) + 5, "end", fmt::format("{:.6g}", tick));
+  }
+  add_path(svg, frame, "black", "none");
+
+  add_text(svg, (kLeft + kRight) / 2, kTop - 18, "middle", labels.title);
+  add_text(svg, (kLeft + kRight) / 2, kBottom + 48, "middle", labels.x);
+  add_text(svg, -(kTop + kBottom) / 2, 22, "middle", labels.y).append_attribute("transform") = "rotate(-90)";
+  if (histogram.underflow.entries + histogram.overflow.entries > 0) {
+    add_text(svg, kRight, kBottom + 74, "end",
+             fmt::format("underflow {:.10g}, overflow {:.10g}", histogram.underflow.weight, histogram.overflow.weight));
+  }
+  std::ostringstream text;
+  document.save(text, " ");
+  return text.str();
+}
+
+}  // namespace skimdex

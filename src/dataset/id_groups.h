@@ -1,0 +1,81 @@
+#pragma once
+
+#include "base/scratch_file.h"
+#include "dataset/event_set.h"
+#include "skimdex/run_options.h"
+
+namespace skimdex {
+
+/// An event, and what is known of the others with its id.
+struct Sighting {
+  std::uint32_t slot;
+  std::uint16_t row;
+  std::uint8_t side;
+  /// On its side.
+  bool is_first : 1;
+  bool is_repeated : 1;
+  bool is_on_both_sides : 1;
+};
+
+/// Finds the events that share an id, in one dataset or two. Ids are compared whole, never by a hash alone. They are
+/// dealt into parts that each fit in memory, and wait in a temporary file.
+class IdGroups {
+ public:
+  struct Side {
+    /// Gives events their slots. It must outlive this object.
+    const EventSet* slots;
+    /// As many on each side.
+    IdFields fields;
+  };
+  using Visitor = std::function<void(std::span<const Sighting>)>;
+  static constexpr std::size_t kBufferBytes = 64 << 20;
+
+  /// Throws if a dataset has no ids.
+  explicit IdGroups(std::vector<Side> sides, std::size_t buffer_bytes = kBufferBytes);
+
+  /// In dataset order, and the first side first.
+  void add(std::size_t side, const Matches& matches);
+  /// Hands over each event that has an id once, in no order, and never on two threads at once.
+  void finish(const RunOptions& run, const Visitor& visitor);
+
+ private:
+  struct Chunk {
+    std::uint64_t offset;
+    std::uint64_t size;
+    std::uint64_t checksum;
+  };
+
+  struct Part {
+    std::vector<Chunk> spilled;
+    Buffer<std::uint64_t> words;
+  };
+
+  template <std::size_t kWords>
+  void deal(std::uint64_t first_place, std::span<const std::uint32_t> rows);
+  template <std::size_t kWords>
+  static Buffer<Sighting> sightings_in(std::span<const std::uint64_t> words);
+  void spill(Part& part);
+
+  std::vector<Side> sides_;
+  std::vector<std::vector<bool>> has_ids_;
+  /// An id is stored as its distance from the least, in this many bits for each field.
+  Id least_{};
+  std::array<int, 3> bits_{};
+  bool is_narrow_ = true;
+  std::vector<Part> parts_;
+  std::size_t words_in_buffer_;
+  const Extent* extent_ = nullptr;
+  std::optional<IdReader> reader_;
+  std::uint64_t events_without_id_ = 0;
+  std::optional<ScratchFolder> folder_;
+  std::optional<ScratchFile> file_;
+};
+
+/// All of the dataset's id columns. Throws if it has none.
+IdFields all_id_fields(const Snapshot& snapshot);
+
+/// Of the events that `feed` hands to its visitor, those whose id came before.
+EventSet later_copies(const Snapshot& snapshot, const std::function<void(const MatchVisitor&)>& feed,
+                      const RunOptions& run);
+
+}  // namespace skimdex

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "dataset/outputs.h"
+#include "dataset/share.h"
+
+namespace skimdex {
+
+struct Part {
+  std::string name;
+  Share share;
+
+  SKIMDEX_FIELDS(name, share)
+};
+
+/// The folder of a skim in parts, as one shard's job sees it. A hidden record there says what was asked for, and lists
+/// each part before it appears. So a part that is listed and exists is finished.
+class PartsFolder {
+ public:
+  /// `request` is a digest of all that decides what the parts hold. Throws if the folder has parts of another request,
+  /// which with `force` it deletes, or if the same job is running.
+  PartsFolder(const std::string& folder, const Snapshot& snapshot, const std::string& dataset, std::string request,
+              Shard shard, bool force);
+  PartsFolder(const PartsFolder&) = delete;
+  PartsFolder& operator=(const PartsFolder&) = delete;
+  ~PartsFolder();
+
+  [[nodiscard]] const std::vector<Part>& parts() const { return record_.parts; }
+  [[nodiscard]] std::string path_of(const Part& part) const { return folder_ / part.name; }
+  /// For drafts. It starts empty.
+  [[nodiscard]] const std::filesystem::path& scratch() const { return scratch_; }
+  /// What this shard's names start with.
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+
+  /// Durably. Throws if one of the names is taken, and may not be freed.
+  void list(std::span<const Part> more);
+
+ private:
+  struct Record {
+    std::string request;
+    std::uint64_t shards = 1;
+    /// With its version, for messages.
+    std::string dataset;
+    std::vector<Part> parts;
+
+    SKIMDEX_FIELDS(request, shards, dataset, parts)
+  };
+
+  void check_other_jobs() const;
+  void take_over();
+  void clear_name(const Part& part);
+
+  std::filesystem::path folder_;
+  std::string prefix_;
+  std::string record_name_;
+  std::filesystem::path scratch_;
+  bool force_;
+  OutputGuard guard_;
+  std::shared_ptr<Store> records_;
+  Descriptor lock_;
+  Record record_;
+  bool is_recorded_ = false;
+};
+
+}  // namespace skimdex

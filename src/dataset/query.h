@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+
+#include "dataset/dataset_state.h"
+#include "dataset/row_maker.h"
+#include "dataset/selection.h"
+
+namespace skimdex {
+
+/// What one call of a reading verb has: workers, the cache, and the things to tell the user at its end.
+class Query {
+ public:
+  Query(Dataset::State& state, const RunOptions& run);
+
+  [[nodiscard]] const Snapshot& snapshot() const { return *state_.snapshot; }
+  [[nodiscard]] const RunOptions& run() const { return run_; }
+  [[nodiscard]] WorkerPool& workers() const { return *workers_; }
+  Cache& cache() { return cache_; }
+  /// Compressed, by the selections that have been noted.
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+  /// Call note() once it has run.
+  Selection selection(const Cut& cut, EventRange window = kAllEvents) {
+    return {snapshot(), cut, *workers_, &cache_, window};
+  }
+  void note(const Selection& selection);
+  void for_each(const Cut& cut, const MatchVisitor& visitor);
+
+  /// Computes `columns` for the events that `feed` hands to its visitor, and returns their number.
+  std::uint64_t emit_rows(const std::vector<RowColumn>& columns, const std::function<void(const MatchVisitor&)>& feed,
+                          const RowVisitor& visitor);
+
+  /// Saves what the cache has learnt, and gives the notices.
+  void finish();
+
+ private:
+  Dataset::State& state_;
+  const RunOptions& run_;
+  WorkerLease workers_;
+  Cache cache_;
+  std::set<std::string> warnings_;
+  std::set<std::string> branches_read_;
+  std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace skimdex

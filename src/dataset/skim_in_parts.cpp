@@ -1,0 +1,200 @@
+// A skim too large for one file, or for one sitting.
+#include "base/checksum.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "dataset/copying.h"
+#include "dataset/lumi_mask.h"
+#include "dataset/parts_folder.h"
+#include "dataset/skim_writer.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A part's size is known only once it is written. Parts aim at this share of the limit.
+constexpr double kAimedShare = 0.9;
+/// One that comes out below this share is written again with more events, but only so often.
+constexpr double kLeastShare = 0.6;
+constexpr int kMostTriesToGrow = 3;
+/// Of the parts that are written at once, which is what a kill loses.
+constexpr std::size_t kPartsForEachWorker = 2;
+constexpr std::size_t kMostBytesOfStem = 100;
+
+/// It stays the same when the dataset is compacted, moved, or given more tags.
+std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
+                              const SplitOptions& split) {
+  std::string all = encode(term_digests(compile_cut(cut.text, snapshot.catalog())));
+  all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes);
+  all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
+  all += cut.mask ? to_json(*cut.mask) : "";
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
+    all += encode(snapshot.file(number).identity) + encode(snapshot.file(number).source.stamp);
+  }
+  return digest(all);
+}
+
+class PartWriter {
+ public:
+  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Share& share, PartsFolder& folder)
+      : query_(query),
+        plan_(plan),
+        chosen_(chosen),
+        share_(share),
+        folder_(folder),
+        starts_(file_starts(query.snapshot())),
+        batch_(kPartsForEachWorker * query.workers().capacity()) {}
+
+  SplitReport run(std::uint64_t most_bytes) {
+    if (most_bytes == 0 && folder_.parts().empty()) folder_.list(parts_by_file());
+    write_listed();
+    if (most_bytes > 0) write_by_size(most_bytes);
+    for (const Part& part : folder_.parts()) {
+      report_.parts.push_back(folder_.path_of(part));
+      report_.total.bytes_written += stamp_of(report_.parts.back()).size_bytes;
+    }
+    report_.total.events = chosen_.size();
+    return report_;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Part> parts_by_file() const {
+    std::vector<Part> parts;
+    for (const SkimSource& source : plan_.sources()) {
+      const std::uint64_t number = source.number;
+      if (!touches(share_, starts_, number)) continue;
+      const bool is_owned = number >= share_.files.begin && number < share_.files.end;
+      const std::string stem = fs::path(source.source.address).stem();
+      parts.push_back(
+          {fmt::format("{}{:06}-{}.root", folder_.prefix(), number, stem.size() > kMostBytesOfStem ? "part" : stem),
+           {{starts_[number], starts_[number + 1]}, {number, is_owned ? number + 1 : number}}});
+    }
+    return parts;
+  }
+
+  /// Writes into the scratch folder, under the parts' own names.
+  std::vector<SkimReport> draft(std::span<const Part> parts) {
+    std::vector<SkimWriter::Target> targets;
+    for (const Part& part : parts) targets.push_back({folder_.scratch() / part.name, part.share.files});
+    SkimWriter writer(query_.workers(), query_.cache(), plan_, std::move(targets), true);
+    for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
+    std::vector<SkimReport> reports = writer.commit();
+    report_.total.bytes_read += reports[0].bytes_read;
+    return reports;
+  }
+
+  void publish(std::span<const Part> parts, std::span<const SkimReport> reports) {
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      publish_output(folder_.scratch() / parts[i].name, folder_.path_of(parts[i]), false);
+      report_.total.events_from_cache += reports[i].events_from_cache;
+    }
+  }
+
+  void write_listed() {
+    std::vector<Part> missing;
+    std::ranges::copy_if(folder_.parts(), std::back_inserter(missing),
+                         [&](const Part& part) { return !fs::exists(folder_.path_of(part)); });
+    report_.parts_found = folder_.parts().size() - missing.size();
+    for (std::size_t first = 0; first < missing.size(); first += batch_) {
+      const std::span<const Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
+      publish(some, draft(some));
+    }
+  }
+
+  [[nodiscard]] bool is_last(const Part& part) const { return part.share.events.end == share_.events.end; }
+
+  /// Up to `count` parts of `events` events each, after those that are listed. Side trees go with a file's first entry.
+  [[nodiscard]] std::vector<Part> next_parts(std::uint64_t events, std::size_t count) const {
+    std::vector<Part> parts;
+    Share last = folder_.parts().empty() ? Share{{0, share_.events.begin}, {0, share_.files.begin}}
+                                         : folder_.parts().back().share;
+    do {
+      const std::optional<std::uint64_t> end = chosen_.place_after(last.events.end, events);
+      const std::uint64_t end_file = end ? std::ranges::lower_bound(starts_, *end) - starts_.begin() : share_.files.end;
+      last = {{last.events.end, end.value_or(share_.events.end)}, {last.files.end, end_file}};
+      parts.push_back({fmt::format("{}part{:06}.root", folder_.prefix(), folder_.parts().size() + parts.size()), last});
+    } while (parts.size() < count && !is_last(parts.back()));
+    return parts;
+  }
+
+  void write_by_size(std::uint64_t most_bytes) {
+    const auto events_to_fill = [&](std::uint64_t events, std::uint64_t bytes) {
+      const double fitting = static_cast<double>(events) * kAimedShare * static_cast<double>(most_bytes) /
+                             static_cast<double>(std::max<std::uint64_t>(bytes, 1));
+      return static_cast<std::uint64_t>(std::clamp(fitting, 1.0, 0x1p62));
+    };
+    std::uint64_t source_bytes = 0;
+    for (const SkimSource& source : plan_.sources()) source_bytes += source.source.stamp.size_bytes;
+    std::uint64_t events = events_to_fill(starts_.back(), source_bytes);
+    std::size_t count = 1;
+    int tries = 0;
+    while (folder_.parts().empty() || !is_last(folder_.parts().back())) {
+      const std::vector<Part> parts = next_parts(events, count);
+      const std::vector<SkimReport> reports = draft(parts);
+      std::size_t good = 0;
+      for (; good < parts.size(); ++good) {
+        const SkimReport& report = reports[good];
+        events = events_to_fill(report.events, report.bytes_written);
+        if (report.bytes_written > most_bytes && report.events <= 1) {
+          fail(ErrorCode::kBadRequest, "a part with {} and its side trees takes {} bytes; split at a larger size",
+               counted(report.events, "event"), report.bytes_written);
+        }
+        const bool is_small = static_cast<double>(report.bytes_written) < kLeastShare * static_cast<double>(most_bytes);
+        const bool may_grow = !is_last(parts[good]) && events > report.events && tries < kMostTriesToGrow;
+        if (report.bytes_written > most_bytes || (is_small && may_grow)) break;
+        tries = 0;
+      }
+      tries += good < parts.size() ? 1 : 0;
+      count = good == parts.size() ? batch_ : 1;
+      if (good > 0) folder_.list(std::span(parts).first(good));
+      publish(std::span(parts).first(good), reports);
+    }
+  }
+
+  Query& query_;
+  SkimPlan& plan_;
+  const EventSet& chosen_;
+  Share share_;
+  PartsFolder& folder_;
+  std::vector<std::uint64_t> starts_;
+  std::size_t batch_;
+  SplitReport report_;
+};
+
+}  // namespace
+
+SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, const SplitOptions& split,
+                                   const RunOptions& run) const {
+  Query query(*state_, run);
+  const Snapshot& snapshot = query.snapshot();
+  Selection selection = query.selection(cut);
+  const Share share = share_of(snapshot, cut.shard);
+  const std::vector<SkimSource> sources = skim_sources(snapshot);
+  require_unchanged(snapshot, share);
+  SkimPlan plan(query.workers(), sources, options.branches, options.output);
+  std::optional<CopyFilter> filter;
+  if (options.unique) filter.emplace(query, cut);
+  PartsFolder folder(options.output, snapshot,
+                     version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
+                     digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
+
+  EventSet chosen(snapshot, share.events);
+  const MatchVisitor choose = [&](const Matches& matches) { chosen.add(matches); };
+  selection.for_each(filter ? filter->before(choose) : choose);
+  query.note(selection);
+  // After a kill, the cut then need not read the files again.
+  query.cache().flush();
+
+  SplitReport report = PartWriter(query, plan, chosen, share, folder).run(split.most_bytes);
+  report.total.bytes_read += query.bytes_read();
+  plan.notify_changes({options.output});
+  if (filter) {
+    report.total.duplicates_dropped = filter->dropped();
+    filter->notify_dropped(run);
+  }
+  query.finish();
+  return report;
+}
+
+}  // namespace skimdex

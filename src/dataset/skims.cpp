@@ -1,0 +1,115 @@
+// The verbs that copy events into one file for each cut.
+#include "dataset/copying.h"
+#include "dataset/id_search.h"
+#include "dataset/outputs.h"
+#include "dataset/share.h"
+#include "dataset/skim_writer.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+namespace {
+
+/// One output for each cut, or none for a single cut whose events are only fetched.
+std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, std::vector<std::string> outputs,
+                                     const SkimOptions& options) {
+  std::vector<Selection> selections;
+  selections.reserve(cuts.size());
+  for (const Cut& cut : cuts) selections.push_back(query.selection(cut));
+  OutputGuard guard(query.snapshot());
+  for (const std::string& output : outputs) guard.check(output, options.force);
+
+  std::vector<SkimWriter::Target> targets;
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    const Share share = share_of(query.snapshot(), cuts[i].shard);
+    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query.snapshot(), share);
+    targets.push_back({outputs.empty() ? "" : outputs[i], share.files});
+  }
+  const std::vector<SkimSource> sources = skim_sources(query.snapshot());
+  SkimPlan plan(query.workers(), sources, options.branches, targets[0].path);
+  SkimWriter writer(query.workers(), query.cache(), plan, std::move(targets), options.force);
+  std::vector<std::optional<CopyFilter>> filters(cuts.size());
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    if (options.unique) filters[i].emplace(query, cuts[i]);
+    selections[i].for_each(filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
+    query.note(selections[i]);
+  }
+  std::vector<SkimReport> reports = writer.commit();
+  plan.notify_changes(outputs);
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    reports[i].bytes_read += query.bytes_read();
+    if (!filters[i]) continue;
+    reports[i].duplicates_dropped = filters[i]->dropped();
+    filters[i]->notify_dropped(query.run());
+  }
+  query.finish();
+  return reports;
+}
+
+}  // namespace
+
+SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
+  Query query(*state_, run);
+  return copy_passing(query, {&cut, 1}, {options.output}, options)[0];
+}
+
+std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
+                                           const RunOptions& run) const {
+  if (cuts.empty()) return {};
+  std::vector<Cut> plain_cuts;
+  std::vector<std::string> outputs;
+  for (const auto& [name, cut] : cuts) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
+    if (name.empty() || name[0] == '.' || !std::ranges::all_of(name, is_plain)) {
+      fail(ErrorCode::kBadRequest, "'{}' cannot name a cut; use letters, digits, _, - and .", name);
+    }
+    std::string output = std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root");
+    if (std::ranges::count(outputs, output) > 0) fail(ErrorCode::kBadRequest, "two cuts are named {}", name);
+    compile_cut(cut.text, state_->snapshot->catalog());
+    plain_cuts.push_back(cut);
+    outputs.push_back(std::move(output));
+  }
+  make_output_folder(options.output, "named cuts");
+  Query query(*state_, run);
+  return copy_passing(query, plain_cuts, std::move(outputs), options);
+}
+
+WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
+  Query query(*state_, run);
+  if (query.cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
+  query.cache().favour(options.pin);
+  const SkimReport fetched = copy_passing(query, {&cut, 1}, {}, {.branches = options.branches})[0];
+  return {fetched, query.cache().events_refused() == 0};
+}
+
+PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
+  Query query(*state_, run);
+  const Snapshot& snapshot = query.snapshot();
+  const IdSearch search(snapshot, ids, run);
+  OutputGuard(snapshot).check(options.output, options.force);
+  std::vector<SkimSource> sources;
+  const auto add_source = [&](std::uint64_t number) {
+    if (!sources.empty() && sources.back().number == number) return;
+    SkimSource& source = sources.emplace_back(skim_source(snapshot, number));
+    require_unchanged(source.source);
+    for (const TreeInfo& side : std::exchange(source.side_trees, {})) source.left_out.push_back(side.path);
+  };
+  search.for_each([&](const Matches& matches) { add_source(matches.file_number); });
+  // An empty output still needs a model for its branches.
+  if (sources.empty() && !snapshot.manifest().extents.empty()) add_source(snapshot.manifest().extents[0].first_file);
+
+  SkimPlan plan(query.workers(), sources, options.branches, options.output);
+  SkimWriter writer(query.workers(), query.cache(), plan, {{options.output}}, options.force);
+  std::optional<CopyFilter> filter;
+  if (options.unique) filter.emplace(snapshot, [&](const MatchVisitor& take) { search.for_each(take); }, run);
+  search.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
+  SkimReport report = writer.commit()[0];
+  plan.notify_changes({options.output});
+  if (filter) {
+    report.duplicates_dropped = filter->dropped();
+    filter->notify_dropped(run);
+  }
+  search.notify_doubts(run, !filter);
+  return {report.events, search.not_found(), report};
+}
+
+}  // namespace skimdex

@@ -1,0 +1,172 @@
+// The verbs that tend a dataset's sources, and read none of their events.
+#include <set>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "dataset/dataset_state.h"
+#include "dataset/identify.h"
+#include "dataset/inputs.h"
+#include "dataset/parallel.h"
+#include "dataset/update.h"
+#include "index/segment.h"
+#include "skimdex/upkeep.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kOtherContent = "it is not the file that was indexed";
+
+/// Nothing unless `address` is `from`, or lies in it.
+std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
+  if (address == from) return to;
+  const std::string folder = from.ends_with('/') ? from : from + '/';
+  return address.starts_with(folder) ? std::optional(address_of(fs::path(to) / address.substr(folder.size())))
+                                     : std::nullopt;
+}
+
+/// As typed if the dataset knows that, since the old place may now be a link to the new.
+std::string old_address(const Inventory& inventory, const std::string& from) {
+  std::string typed = fs::absolute(from).lexically_normal();
+  const auto lies_there = [&](const FileRecord& file) { return moved(file.source.address, typed, "/").has_value(); };
+  return std::ranges::any_of(inventory.files, lies_there) ? typed : address_of(from);
+}
+
+/// By the identities of the files: where each is now.
+std::map<std::string, SourceRef> find_moved(const Inventory& inventory, const std::string& from, const std::string& to,
+                                            std::vector<SkippedFile>& skipped, const RunOptions& run) {
+  std::map<std::string, SourceRef> found;
+  std::vector<std::string> addresses;
+  std::vector<const FileRecord*> files;
+  for (const FileRecord& file : inventory.files) {
+    const std::optional<std::string> address = moved(file.source.address, from, to);
+    if (!address) continue;
+    addresses.push_back(*address);
+    files.push_back(&file);
+  }
+  WorkerPool workers(run);
+  identify_each(workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
+    if (file.identity == files[i]->identity) {
+      found[file.identity] = {addresses[i], file.stamp};
+    } else {
+      skipped.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
+    }
+  });
+  return found;
+}
+
+void check_index(const Snapshot& snapshot, std::vector<SkippedFile>& faults, const RunOptions& run) {
+  const Manifest& manifest = snapshot.manifest();
+  std::vector<SkippedFile> all(manifest.segments.size() + manifest.file_pages.size());
+  parallel_for_each(all.size(), run, [&](std::size_t i) {
+    const bool is_page = i < manifest.file_pages.size();
+    const std::size_t segment = i - manifest.file_pages.size();
+    try {
+      is_page ? static_cast<void>(snapshot.file(i * kFilesPerPage))
+              : Segment(snapshot.store(), manifest.segments[segment].name).check();
+    } catch (const Error& error) {
+      const std::string name =
+          is_page ? file_page_path(manifest.file_pages[i]) : segment_path(manifest.segments[segment].name);
+      all[i] = {snapshot.store().address() + "/" + name, error.what()};
+    }
+  });
+  std::ranges::copy_if(all, std::back_inserter(faults), [](const SkippedFile& part) { return !part.address.empty(); });
+}
+
+}  // namespace
+
+std::uint64_t remove_files(const std::string& dataset, const std::vector<std::string>& files) {
+  const std::shared_ptr<Store> store = open_existing(dataset);
+  std::set<std::string> removed;
+  commit(store, "remove", [&](Inventory& inventory) {
+    std::set<std::string> known;
+    for (const FileRecord& file : inventory.files) known.insert(file.source.address);
+    for (const auto& [address, cause] : inventory.failures) known.insert(address);
+    known.erase("");
+    removed.clear();
+    for (const std::string& name : files) {
+      const std::string pattern = address_of(name);
+      std::vector<std::string> found;
+      if (known.contains(pattern)) {
+        found.push_back(pattern);
+      } else {
+        std::ranges::copy_if(known, std::back_inserter(found),
+                             [&](const std::string& address) { return glob_matches(pattern, address); });
+      }
+      if (found.empty()) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
+      removed.insert(found.begin(), found.end());
+    }
+    for (FileRecord& file : inventory.files) {
+      if (removed.contains(file.source.address)) file = {};
+    }
+    std::erase_if(inventory.failures, [&](const auto& failure) { return removed.contains(failure.first); });
+  });
+  return removed.size();
+}
+
+RelocateReport relocate(const std::string& dataset, const std::string& from, const std::string& to,
+                        const RunOptions& run) {
+  if (from.empty() || to.empty()) fail(ErrorCode::kBadRequest, "name the old place and the new one");
+  const std::shared_ptr<Store> store = open_existing(dataset);
+  const Inventory before = read_inventory(latest_snapshot(store).get());
+  const std::string old_place = old_address(before, from);
+  const std::string new_place = address_of(to);
+  std::vector<SkippedFile> not_found;
+  const std::map<std::string, SourceRef> found = find_moved(before, old_place, new_place, not_found, run);
+  if (found.empty() && not_found.empty()) {
+    fail(ErrorCode::kBadRequest, "{} has no file in {}; `skimdex info --files` lists them", dataset, old_place);
+  }
+  RelocateReport report;
+  commit(store, "relocate", [&](Inventory& inventory) {
+    report = {0, not_found};
+    std::set<std::string> taken;
+    for (const FileRecord& file : inventory.files) {
+      if (!found.contains(file.identity)) taken.insert(file.source.address);
+    }
+    for (FileRecord& file : inventory.files) {
+      const auto place = found.find(file.identity);
+      if (place == found.end()) continue;
+      if (taken.contains(place->second.address)) {
+        report.skipped.push_back({place->second.address, "the dataset has another file there; remove that first"});
+        continue;
+      }
+      inventory.failures.erase(file.source.address);
+      file.source = place->second;
+      inventory.failures.erase(file.source.address);
+      ++report.files_moved;
+    }
+    if (report.files_moved == 0) return;
+    for (auto& [address, cause] : std::exchange(inventory.failures, {})) {
+      inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(cause);
+    }
+  });
+  return report;
+}
+
+std::vector<SkippedFile> Dataset::check(const RunOptions& run) const {
+  const Snapshot& snapshot = *state_->snapshot;
+  std::vector<SkippedFile> faults;
+  check_index(snapshot, faults, run);
+  std::vector<std::string> addresses;
+  std::vector<const FileRecord*> files;
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
+    try {
+      if (snapshot.file(number).source.address.empty()) continue;
+      addresses.push_back(files.emplace_back(&snapshot.file(number))->source.address);
+    } catch (const Error&) {
+      number |= kFilesPerPage - 1;  // Its page is among the faults.
+    }
+  }
+  const WorkerLease workers(*state_, run);
+  identify_each(*workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
+    if (file.identity != files[i]->identity) {
+      faults.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
+    } else if (file.stamp != files[i]->source.stamp) {
+      faults.push_back({addresses[i], "its time has changed since it was indexed"});
+    }
+  });
+  return faults;
+}
+
+}  // namespace skimdex

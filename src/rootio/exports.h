@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tasks/export_messages.h"
+
+namespace skimdex {
+
+ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat);
+ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat);
+
+}  // namespace skimdex

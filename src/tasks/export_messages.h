@@ -1,0 +1,51 @@
+// Small ROOT files for the user's own tools. Each task writes the plain `name` in the scratch `folder`.
+#pragma once
+
+#include "base/source.h"
+
+namespace skimdex {
+
+/// The next entries of an entry list.
+struct ListedEntries {
+  std::string address;
+  EntryRanges entries;
+
+  SKIMDEX_FIELDS(address, entries)
+};
+
+struct EntryListTask {
+  std::string folder;
+  std::string name;
+  std::string title;
+  std::string tree;
+  /// A scratch file with this many records of ListedEntries, in dataset order.
+  std::string lists;
+  std::uint64_t list_count = 0;
+
+  SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count)
+};
+
+struct HistogramTask {
+  std::string folder;
+  std::string name;
+  std::string title;
+  std::string axis_title;
+  std::vector<double> edges;
+  bool has_equal_bins = false;
+  /// With the underflow first, and the overflow last. No squares means no weights.
+  std::vector<double> weights;
+  std::vector<double> squared_weights;
+  std::uint64_t entries = 0;
+  /// Over the bins, the sums of w, w², wx and wx², from which ROOT shows the mean and width.
+  std::vector<double> moments;
+
+  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, weights, squared_weights, entries, moments)
+};
+
+struct ExportReply {
+  std::uint64_t bytes_written = 0;
+
+  SKIMDEX_FIELDS(bytes_written)
+};
+
+}  // namespace skimdex

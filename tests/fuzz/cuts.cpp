@@ -1,0 +1,38 @@
+// The input is a cut. If it is one, the kernels of the index must choose the events that the general evaluator does.
+#include "dataset/row_maker.h"
+#include "dataset/selection.h"
+#include "fixture.h"
+
+namespace skimdex::test {
+namespace {
+
+void judge(const Snapshot& snapshot, const std::string& cut) {
+  const RunOptions run{.threads = 1};
+  WorkerPool workers(run);
+  const std::uint64_t counted = Selection(snapshot, cut, workers).count();
+  if (Selection(snapshot, cut, workers).collect().size() != counted) std::abort();
+  const std::vector<RowColumn> columns = row_columns(snapshot, {"(" + cut + "\n)"});
+  if (columns[0].expr.kind != Kind::kBool || columns[0].expr.is_array) return;
+  std::uint64_t evaluated = 0;
+  RowMaker maker(snapshot, columns, workers, [&](Rows::Data& data) {
+    for (std::size_t row = 0; row < data.size; ++row) evaluated += Rows(data).at(row, 0) == Cell(true) ? 1 : 0;
+  });
+  Selection(snapshot, {}, workers).for_each([&](const Matches& matches) { maker.add(matches); });
+  maker.finish();
+  if (evaluated != counted) std::abort();
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const Snapshot snapshot(make_dataset({150, 1, 50}));
+  try {
+    judge(snapshot, std::string(text_of(data, size)));
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}
+
+}  // namespace skimdex::test

@@ -1,0 +1,168 @@
+#include "fixture.h"
+
+#include "../unit/random_cuts.h"
+#include "dataset/id_search.h"
+#include "dataset/row_maker.h"
+#include "dataset/selection.h"
+#include "index/compaction.h"
+
+namespace skimdex::test {
+namespace {
+
+struct MemoryBlob final : Blob {
+  MemoryBlob(const MemoryStore& owner, std::string key)
+      : store(owner), name(std::move(key)), bytes(store.objects.at(name)) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return bytes->size(); }
+  [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
+    if (offset > bytes->size() || size > bytes->size() - offset) std::abort();
+    if (store.on_read) store.on_read(name, {offset, size});
+    return std::string_view(*bytes).substr(offset, size);
+  }
+
+  const MemoryStore& store;
+  std::string name;
+  std::shared_ptr<const std::string> bytes;
+};
+
+struct MemoryUpload final : Upload {
+  MemoryUpload(MemoryStore& owner, std::string key) : store(owner), name(std::move(key)) {}
+
+  void append(std::string_view more) override { bytes += more; }
+  bool publish() override { return !store.objects.contains(name) && replace(); }
+  bool replace() override {
+    // A copy has no spare capacity, in which a stray read would go unseen.
+    store.objects[name] = std::make_shared<std::string>(bytes);
+    return true;
+  }
+
+  MemoryStore& store;
+  std::string name;
+  std::string bytes;
+};
+
+constexpr auto kCuts = std::to_array<const char*>({
+    "met > 150",
+    "met > 20 && some",
+    "small == 9 || rare",
+    "small < 2 && !most",
+    "signed > -3 && medium < 40 && half",
+    "ht > 900 || shift < -2",
+    "weight * coarse > 1",
+    "sqrt(ht) + clock > 30 && same == 7",
+    "kind == 'kk' || kind != ''",
+    "offset > 5 && event < 1e18",
+    "Sum$(pt > 20 && abs(eta) < 2.4) >= 2",
+    "Sum$(charge > 0) == 3",
+    "pt[1] > Max$(eta) && Length$(pt) > 1",
+    "doubled > 50",
+    "Any(pt > 100) && entry > 10",
+    "",
+});
+
+void print_rows(const Snapshot& snapshot, WorkerPool& workers, const std::string& cut,
+                const std::vector<std::string>& names) {
+  const std::vector<RowColumn> columns = row_columns(snapshot, names);
+  RowMaker maker(snapshot, columns, workers, [](Rows::Data& data) {
+    const Rows rows(data);
+    for (std::size_t column = 0; column < rows.columns().size() && rows.size() > 0; ++column) {
+      std::ignore = rows.at(rows.size() - 1, column);
+    }
+  });
+  Selection(snapshot, cut, workers).for_each([&](const Matches& matches) { maker.add(matches); });
+  maker.finish();
+}
+
+void compact(const std::shared_ptr<MemoryStore>& original, const Snapshot& snapshot) {
+  const std::shared_ptr<MemoryStore> store = copy_of(*original);
+  const Inventory inventory = read_inventory(&snapshot);
+  for (const Merge& merge : plan_merges(*store, inventory)) {
+    const Merged merged = run_merge(*store, inventory, merge, [] {});
+    commit(store, "compact", [&](Inventory& latest) { merged.apply(latest); });
+  }
+}
+
+void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t question) {
+  const Snapshot snapshot(store);
+  const RunOptions run{.threads = 1};
+  WorkerPool workers(run);
+  const auto ignore = [](const Matches&) {};
+  if (question < kCuts.size()) {
+    Selection(snapshot, kCuts[question], workers).count();
+    return Selection(snapshot, kCuts[question], workers).for_each(ignore);
+  }
+  Cut masked("some");
+  masked.mask = {{1, 0, 2}, {2, 1, 1}};
+  masked.shard = {1, 2};
+  switch (question - kCuts.size()) {
+    case 0: return print_rows(snapshot, workers, "rare || entry < 3", {"*", "file", "entry"});
+    case 1: return print_rows(snapshot, workers, "some", {"pt", "kind", "doubled", "Sum$(eta)"});
+    case 2: return IdSearch(snapshot, {"1:0:5", "2:77", "1:1:min-1:1:1000000000000000000"}, run).for_each(ignore);
+    case 3: return Selection(snapshot, masked, workers).collect().for_each(ignore);
+    case 4: return static_cast<void>(Selection(snapshot, "met > 100 && small > 1", workers).explain());
+    case 5:
+      for (std::uint32_t i = 0; i < snapshot.manifest().segments.size(); ++i) snapshot.segment(i)->check();
+      return;
+    case 6: return static_cast<void>(commit(copy_of(*store), "remove", [](Inventory& all) { all.files.resize(1); }));
+    default: return compact(store, snapshot);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Blob> MemoryStore::open(const std::string& name) const {
+  if (!objects.contains(name)) fail(ErrorCode::kDamaged, "there is no {}", name);
+  return std::make_unique<MemoryBlob>(*this, name);
+}
+
+std::optional<StoredObject> MemoryStore::describe(const std::string& name) const {
+  return objects.contains(name) ? std::optional(StoredObject{name, objects.at(name)->size()}) : std::nullopt;
+}
+
+std::vector<std::string> MemoryStore::list(const std::string& folder) const {
+  std::vector<std::string> names;
+  for (const StoredObject& object : describe_all(folder)) names.push_back(object.name);
+  return names;
+}
+
+std::vector<StoredObject> MemoryStore::describe_all(const std::string& folder) const {
+  std::vector<StoredObject> found;
+  for (const auto& [name, bytes] : objects) {
+    if (name.starts_with(folder + "/")) found.push_back({name.substr(folder.size() + 1), bytes->size()});
+  }
+  return found;
+}
+
+std::unique_ptr<Upload> MemoryStore::create(const std::string& name) {
+  return std::make_unique<MemoryUpload>(*this, name);
+}
+
+std::shared_ptr<MemoryStore> make_dataset(std::initializer_list<std::size_t> file_sizes) {
+  auto store = std::make_shared<MemoryStore>();
+  std::mt19937_64 random(1);
+  int run = 0;
+  for (const std::size_t events : file_sizes) {
+    ++run;
+    RandomFile file = random_file(random, events, run, run == 3);
+    add_tables(store, {&file.table, 1},
+               {.tags = {"*"}, .definitions = {{"doubled", "2 * met"}}, .ids = {"run", "small", "event"}});
+  }
+  return store;
+}
+
+std::shared_ptr<MemoryStore> copy_of(const MemoryStore& store) {
+  auto copy = std::make_shared<MemoryStore>();
+  copy->objects = store.objects;
+  return copy;
+}
+
+void ask(const std::shared_ptr<MemoryStore>& store, std::size_t question) {
+  static_assert(kQuestions == kCuts.size() + 8);
+  try {
+    ask_or_throw(store, question);
+  } catch (const Error&) {
+    return;
+  }
+}
+
+}  // namespace skimdex::test

@@ -1,0 +1,28 @@
+// The input is a list of ids, or a mask. What is read must be read the same once skimdex has written it.
+#include "dataset/event_id.h"
+#include "dataset/lumi_mask.h"
+#include "fixture.h"
+
+namespace skimdex::test {
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  std::vector<std::string> ids;
+  LumiMask mask;
+  try {
+    ids = parse_id_list(text_of(data, size), "list");
+  } catch (const Error&) {
+    ids.clear();
+  }
+  try {
+    mask = parse_mask(text_of(data, size), "mask");
+  } catch (const Error&) {
+    mask.clear();
+  }
+  std::string written;
+  for (const std::string& id : ids) written += id + "\n";
+  if (parse_id_list(written, "list") != ids || parse_mask(to_json(mask), "mask") != mask) std::abort();
+  return 0;
+}
+
+}  // namespace skimdex::test
