@@ -130,6 +130,12 @@ Inventory read_inventory(const Snapshot* snapshot) {
   }
   for (const SegmentInfo& segment : manifest.segments) inventory.segments[segment.name] = segment;
   for (const Failure& failure : manifest.failures) inventory.failures[failure.address] = failure.cause;
+  const auto is_listed = [&](const Span& span) { return inventory.segments.contains(span.segment); };
+  for (const FileRecord& file : inventory.files) {
+    if (!file.tree || (inventory.schemas.contains(file.schema) && std::ranges::all_of(file.spans, is_listed))) continue;
+    fail(ErrorCode::kDamaged, "{} is damaged: it does not list the tags of {}", snapshot->store().address(),
+         file.source.address);
+  }
   return inventory;
 }
 

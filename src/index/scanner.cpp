@@ -161,6 +161,7 @@ bool Scanner::keep_by_count(const Probe& probe, bool passing, Mask mask) {
   probe.column->keys().unpack(block_, lengths_);
   segment_->object().require(lengths_.size() == segment_->rows_in(block_), "an array has too few lengths");
   const std::size_t total = std::reduce(lengths_.begin(), lengths_.end(), std::size_t{0});
+  segment_->object().require(total <= UINT32_MAX, "an array has too many elements");
   elements_.resize(words_for(total) + 2);
   fill_mask(elements_, total);
   keep(probe.parts[0], true, Mask(elements_).first(words_for(total)));

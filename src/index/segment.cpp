@@ -27,20 +27,29 @@ Value decoded(const Buffer<Key>& keys, FromKey from_key) {
 
 }  // namespace
 
-StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t blocks, ColumnRecord record,
+StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, ColumnRecord record,
                            const StoredColumn* lengths)
     : object_(object),
-      blocks_(blocks),
+      blocks_(blocks_for(rows)),
       record_(std::move(record)),
       lengths_(lengths),
-      keys_(object, record_.keys, blocks),
+      keys_(object, record_.keys, blocks_),
       values_(object, record_.values) {
   const int most_shift = record_.coding.sort == Sort::kFloat ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1;
   object.require(record_.coding.sort <= Sort::kText && record_.coding.shift <= most_shift,
                  "a column has no known coding");
+  object.require(record_.least <= record_.greatest || record_.count == 0, "a column's range goes backwards");
+  for (std::uint32_t block = 0; block < blocks_; ++block) {
+    const Wide rows_here = std::min(kBlockRows, rows - block * kBlockRows);
+    const Key shortest = lengths != nullptr ? lengths->keys().info(block).least : 1;
+    const Key longest = lengths != nullptr ? lengths->keys().info(block).greatest : 1;
+    const Wide count = keys_.info(block).count;
+    object.require(count >= (rows_here - 1) * shortest + longest && count <= rows_here * longest,
+                   "a block has the wrong number of values");
+  }
   if (!record_.sketch) return;
   object.require(record_.sketch->bounds.size() <= UINT8_MAX, "a sketch has too many buckets");
-  sketch_.emplace(object, record_.sketch->buckets, blocks);
+  sketch_.emplace(object, record_.sketch->buckets, blocks_);
 }
 
 std::optional<KeyRange> StoredColumn::keys_in(const Interval& interval) const {
@@ -117,8 +126,7 @@ const StoredColumn& Segment::find(std::string_view name, bool may_be_array) cons
   auto record = decode<ColumnRecord>(object_.read(entry->record));
   object_.require(may_be_array || record.lengths.empty(), "an array's lengths are an array");
   const StoredColumn* lengths = record.lengths.empty() ? nullptr : &find(record.lengths, false);
-  return columns_.try_emplace(entry->record.offset, object_, blocks_for(record_.rows), std::move(record), lengths)
-      .first->second;
+  return columns_.try_emplace(entry->record.offset, object_, record_.rows, std::move(record), lengths).first->second;
 }
 
 void Segment::check() const {

@@ -19,7 +19,7 @@ class StoredColumn {
     Stream positions;
   };
 
-  StoredColumn(const ObjectReader& object, std::uint32_t blocks, ColumnRecord record, const StoredColumn* lengths);
+  StoredColumn(const ObjectReader& object, std::uint32_t rows, ColumnRecord record, const StoredColumn* lengths);
 
   [[nodiscard]] const ColumnRecord& record() const { return record_; }
   [[nodiscard]] const Stream& keys() const { return keys_; }

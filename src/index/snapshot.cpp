@@ -10,6 +10,9 @@ namespace {
 /// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
 constexpr std::size_t kMostKeptSegments = 2048;
 
+/// In a file. Sums of entries and rows then cannot overflow.
+constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 56;
+
 /// If `wants_latest`, it moves on from a version that a later one has replaced, and pruning has taken, since it was
 /// listed.
 ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool wants_latest) {
@@ -27,11 +30,22 @@ ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool want
 Manifest manifest_in(const ObjectReader& object) {
   auto manifest = decode<Manifest>(object.root());
   for (const SchemaRow& schema : manifest.schemas) {
-    object.require(schema.holdings.size() == manifest.columns.size(), "a schema does not fit the columns");
+    const auto is_known = [](Holding holding) { return holding <= Holding::kValues; };
+    object.require(schema.holdings.size() == manifest.columns.size() && std::ranges::all_of(schema.holdings, is_known),
+                   "a schema does not fit the columns");
+  }
+  for (const ColumnInfo& column : manifest.columns) object.require(column.type <= Type::kOpaque, "a type is not known");
+  object.require(manifest.settings.ids.size() <= 3, "an id has too many fields");
+  for (const SegmentInfo& segment : manifest.segments) {
+    const auto is_range = [](const IdColumn& id) {
+      return kLeastInteger <= id.least && id.least <= id.greatest && id.greatest <= kGreatestInteger;
+    };
+    object.require(segment.rows <= kMaxSegmentRows && std::ranges::all_of(segment.ids, is_range),
+                   "a segment's ranges are impossible");
   }
   for (const Extent& extent : manifest.extents) {
     object.require(extent.segment < manifest.segments.size() && extent.schema < manifest.schemas.size() &&
-                       extent.rows > 0 &&
+                       extent.rows > 0 && extent.first_entry <= kMostEntries &&
                        std::uint64_t{extent.first_row} + extent.rows <= manifest.segments[extent.segment].rows,
                    "an extent lies outside the segments");
   }
@@ -104,6 +118,12 @@ const FileRecord& Snapshot::file(std::uint64_t number) const {
     auto records = decode<std::vector<FileRecord>>(object.root());
     const std::uint64_t first = number - number % kFilesPerPage;
     object.require(records.size() == std::min(kFilesPerPage, manifest_.file_numbers - first), "it is another page");
+    for (const FileRecord& file : records) {
+      std::uint64_t rows = 0;
+      for (const Span& span : file.spans) rows += span.rows;
+      object.require(rows == file.entries() && (file.tree || file.spans.empty()),
+                     "a file's rows do not add up to its entries");
+    }
     page = std::move(records);
   }
   return page[number % kFilesPerPage];

@@ -73,6 +73,12 @@ void pack(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) 
   }
 }
 
+bool is_well_formed(const BlockInfo& info) {
+  return info.packing <= Packing::kBits64 && info.least <= info.greatest &&
+         (info.packing != Packing::kConstant || info.least == info.greatest) &&
+         (is_list(info.packing) || info.size_bytes == packed_bytes(info.packing, info.count));
+}
+
 bool clear(Mask mask) {
   std::ranges::fill(mask, 0);
   return false;
@@ -123,6 +129,7 @@ Stream::Stream(const ObjectReader& object, const StreamInfo& info, std::uint32_t
       blocks_(object.array<BlockInfo>(info.blocks)),
       checked_(blocks) {
   object.require(blocks_.size() == blocks, "a column has the wrong number of blocks");
+  object.require(std::ranges::all_of(blocks_, is_well_formed), "a block does not fit its description");
 }
 
 Section Stream::section_of(const BlockInfo& info) const {
@@ -134,8 +141,6 @@ Block Stream::locate(std::uint32_t block) const {
 }
 
 std::pair<std::string_view, std::span<const std::uint32_t>> Stream::with_parts(const BlockInfo& info) const {
-  object_->require(info.packing <= Packing::kBits64 && info.size_bytes == packed_bytes(info.packing, info.count),
-                   "a block does not fit its description");
   Section section = section_of(info);
   section.size += sizeof(PartChecksums);
   const std::string_view stored = object_->read_again(section);
@@ -163,10 +168,8 @@ Block Stream::read(std::uint32_t block) const {
   const BlockInfo& info = blocks_[block];
   const std::string_view bytes = object_->read(section_of(info));
   const auto is_inside = [&](std::uint16_t position) { return position < info.count; };
-  object_->require(is_list(info.packing)
-                       ? std::ranges::all_of(values_in<std::uint16_t>(bytes), is_inside)
-                       : info.packing <= Packing::kBits64 && bytes.size() == packed_bytes(info.packing, info.count),
-                   "a block does not fit its description");
+  object_->require(!is_list(info.packing) || std::ranges::all_of(values_in<std::uint16_t>(bytes), is_inside),
+                   "a list lies outside its block");
   checked_[block].store(kAllParts, std::memory_order_relaxed);
   return {&info, bytes};
 }
@@ -203,7 +206,7 @@ bool Stream::keep_range(std::uint32_t block, Key least, Key greatest, bool insid
   if (info.packing > Packing::kBits1) {
     return keep_codes(codes, first, std::min(greatest, info.greatest) - info.least - first, inside, mask);
   }
-  object_->require(info.packing != Packing::kConstant, "a constant block has two values");
+
   const bool keeps_ones = (first == 1) == inside;
   if (info.packing == Packing::kBits1) return keep_bits(values_in<std::uint64_t>(codes.bytes).data(), keeps_ones, mask);
   return keep_positions(values_in<std::uint16_t>(codes.bytes), keeps_ones == (info.packing == Packing::kFewOnes), mask);
