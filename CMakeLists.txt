@@ -44,6 +44,8 @@ set_source_files_properties(src/tasks/worker_process.cpp PROPERTIES COMPILE_DEFI
   "SKIMDEX_WORKER_PATH=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/skimdex-worker\";SKIMDEX_TOOLS_PATH=\"${tools_path}\"")
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_index PRIVATE $<$<CONFIG:Release>:-O3>)
+# At -Og, g++ cannot obey xxHash's demands to inline.
+target_compile_definitions(skimdex_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(src/base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()

@@ -24,10 +24,10 @@ def test_running_again_adds_renews_and_keeps_old_versions(skimdex, tmp_path):
     write_events(tmp_path / "b.root", 1)
     write_events(tmp_path / "c.root", 2)
     skimdex("index", "d.skx", "*.root")
-    assert "from 0 files; d.skx@1" in skimdex("index", "d.skx", "*.root").stderr
+    assert "read 0 files; d.skx@1" in skimdex("index", "d.skx", "*.root").stderr
     write_events(tmp_path / "a.root", 3)
     write_events(tmp_path / "b.root", 4, events=20)
-    assert "from 2 files; d.skx@2" in skimdex("index", "d.skx", "*.root").stderr
+    assert "read 2 files (" in skimdex("index", "d.skx", "*.root").stderr
     assert runs_in(skimdex) == [4, 2, 3]
     assert runs_in(skimdex, "d.skx@1") == [1, 2]
     assert "1:5" in skimdex("pick", "d.skx", "1:5", status=3).stderr

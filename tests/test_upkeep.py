@@ -41,7 +41,9 @@ def test_new_tags_read_only_their_own_branches(skimdex, tmp_path):
     os.utime(tmp_path / "a.root", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     skimdex("index", "fresh.skx", "a.root", "--tags", "b", status=1)
     error = skimdex("index", "d.skx", "--tags", "c").stderr
-    assert float(re.search(r"read ([\d.]+) kB", error)[1]) == pytest.approx(tree["c"].compressed_bytes / 1000, rel=0.01)
+    assert float(re.search(r"([\d.]+) kB of events", error)[1]) == pytest.approx(
+        tree["c"].compressed_bytes / 1000, rel=0.01
+    )
     (tmp_path / "a.root").unlink()
     rows = skimdex.rows("select", "d.skx", "--columns", "a,b,c")
     assert {name: [row[name] for row in rows] for name in "abc"} == {name: x.tolist() for name, x in columns.items()}

@@ -22,6 +22,7 @@ COMMANDS = {
     "entry list": "select work/d.skx --format entrylist -o work/new.root",
     "hist": "hist work/d.skx met -o work/new.root",
     "svg": "hist work/d.skx met -o work/new.svg",
+    "sample": "sample work --kind tags --events 10",
 }
 
 

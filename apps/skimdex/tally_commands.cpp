@@ -27,9 +27,11 @@ class TallyColumns {
   [[nodiscard]] Cell sum(const Tally& tally) const { return is_weighted_ ? real(tally.weight) : Cell(tally.entries); }
 
  private:
-  /// A table is for the eye, and has six digits.
+  /// A table is for the eye: it has six digits, or all before the point.
   [[nodiscard]] Cell real(double number) const {
-    return is_rounded_ ? std::strtod(fmt::format("{:.6g}", number).c_str(), nullptr) : number;
+    if (!is_rounded_) return number;
+    if (std::abs(number) >= 1e5 && std::abs(number) < 0x1p53) return std::int64_t{std::llround(number)};
+    return std::strtod(fmt::format("{:.6g}", number).c_str(), nullptr);
   }
 
   bool is_weighted_;

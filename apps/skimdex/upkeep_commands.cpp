@@ -25,8 +25,9 @@ Status Commands::index() {
     const std::string holdings =
         is_brief ? fmt::format(" {} in {}", counted(info.tree.events, "event"), counted(info.files, "file"))
                  : "\n" + summary_of(info);
-    console_.say(fmt::format("read {} of events from {}; {} has{}", size_text(round.bytes_read),
-                             counted(round.files_read, "file"), address, holdings));
+    // A small tree holds its events itself, and has no baskets to count.
+    const std::string bytes = round.bytes_read > 0 ? fmt::format(" ({} of events)", size_text(round.bytes_read)) : "";
+    console_.say(fmt::format("read {}{}; {} has{}", counted(round.files_read, "file"), bytes, address, holdings));
     return round.skipped.empty() ? Status::kDone : info.files == 0 ? Status::kFailed : Status::kPartial;
   };
   if (!request_.watches) return conclude_round(skimdex::index(request_.dataset, request_.items, options, run_), false);

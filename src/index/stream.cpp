@@ -175,8 +175,7 @@ Block Stream::read(std::uint32_t block) const {
 }
 
 void Stream::check() const {
-  for (std::uint32_t block = 0; block < blocks_.size(); ++block) {
-    const BlockInfo& info = blocks_[block];
+  for (const BlockInfo& info : blocks_) {
     std::ignore = object_->read(section_of(info));
     if (!has_parts(info)) continue;
     const auto [bytes, sums] = with_parts(info);
