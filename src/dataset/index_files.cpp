@@ -199,6 +199,9 @@ IndexReport index_once(const std::shared_ptr<Store>& store, const std::vector<st
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &std::as_const(due)}) {
     update.tried.insert(update.tried.end(), tried->begin(), tried->end());
   }
+  for (const FileRecord& file : inventory.files) {
+    if (std::ranges::binary_search(due, file.source.address)) update.known.emplace(file.source.address, file.identity);
+  }
   for (const Failure& failure : inputs.failures) update.failures[failure.address] = failure.cause;
   return Reading(store, inventory, std::move(update), std::move(due), workers).run();
 }

@@ -35,6 +35,7 @@ Update::Outcome Update::apply(Inventory& inventory) const {
   Outcome outcome;
   for (const FileRecord& file : files) {
     const std::string& address = file.source.address;
+    if (!by_address.contains(address) && known.contains({address, file.identity})) continue;
     std::optional<std::size_t> number;
     if (const auto same_place = by_address.find(address); same_place != by_address.end()) {
       number = same_place->second;

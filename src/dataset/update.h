@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "index/inventory.h"
 #include "tasks/messages.h"
 
@@ -10,6 +12,8 @@ struct Update {
   /// The settings that the command found, and those that it read with.
   Settings old_settings;
   Settings settings;
+  /// Addresses and identities of the files that were read again. If one has left meanwhile, it is not brought back.
+  std::set<std::pair<std::string, std::string>> known;
   /// In the order that new files are numbered in.
   std::vector<FileRecord> files;
   std::map<std::string, Schema> schemas;

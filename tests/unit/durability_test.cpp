@@ -3,6 +3,7 @@
 
 #include "base/checksum.h"
 #include "dataset/id_search.h"
+#include "dataset/update.h"
 #include "index/object.h"
 #include "random_cuts.h"
 
@@ -98,6 +99,20 @@ TEST_F(Durability, ConcurrentWritersLoseNoFile) {
   ASSERT_EQ(latest_version(*store), 6);
   const Snapshot snapshot(store, 6);
   for (int n = 0; n < 18; ++n) EXPECT_EQ(matches(snapshot, fmt::format("n == {}", n)).size(), 1);
+}
+
+TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
+  const auto file = [](const char* address, const char* identity) {
+    return FileRecord{.source = {address}, .identity = identity};
+  };
+  // Another command has removed `gone`, and the other two files have changed places.
+  Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
+  const Update update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
+                      .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
+  std::ignore = update.apply(latest);
+  std::string left;
+  for (const FileRecord& each : latest.files) left += each.source.address + each.identity;
+  EXPECT_EQ(left, "aBbA");
 }
 
 TEST_F(Durability, DamageGivesAnErrorAndNeverAWrongAnswer) {
