@@ -81,8 +81,8 @@ void DiskCache::erase(const fs::path& folder) {
 std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRanges& entries, const BranchSet& branches) {
   std::vector<Piece> found;
   Statement rows = database_.query(
-      "SELECT id, entries, branches, pack, position, size, seal, rank FROM pieces WHERE source = ? AND first < ? AND "
-      "past > ? "
+      "SELECT id, entries, branches, pack, position, size, seal, rank FROM pieces "
+      "WHERE source = ? AND first < ? AND past > ? "
       "ORDER BY length(branches) > 1, length(branches) DESC, rank DESC",
       source, entries.back().end, entries.front().begin);
   while (rows.next()) {
@@ -113,8 +113,12 @@ std::optional<std::string> DiskCache::read(const std::string& source, const Piec
 }
 
 bool DiskCache::still_holds(const Piece& piece) {
-  return database_.number("SELECT count(*) FROM pieces WHERE id = ? AND pack = ? AND position = ?", piece.id,
-                          piece.place.pack, piece.place.offset) > 0;
+  // A writer deletes packs before it commits, so only under the write lock does the catalog agree with them.
+  database_.execute("BEGIN IMMEDIATE");
+  const bool holds = database_.number("SELECT count(*) FROM pieces WHERE id = ? AND pack = ? AND position = ?",
+                                      piece.id, piece.place.pack, piece.place.offset) > 0;
+  database_.execute("COMMIT");
+  return holds;
 }
 
 std::vector<StoredSelection> DiskCache::selections(const std::string& source) {

@@ -210,6 +210,19 @@ TEST_F(EventCache, CommandsShareItWhileItEvicts) {
   EXPECT_LE(bytes_on_disk(), 1'000'000);
 }
 
+TEST_F(EventCache, AnEvictionUnderWayIsNotTakenForDamage) {
+  skim("a", {{0, 3}});
+  Database evictor(inside() / "catalog.sqlite");
+  evictor.run_script("BEGIN IMMEDIATE; DELETE FROM pieces");
+  fs::remove(inside() / "1.pack");
+  {
+    const std::jthread reader([&] { EXPECT_EQ(skim("a", {{0, 3}}), 0); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    evictor.execute("COMMIT");
+  }
+  EXPECT_EQ(notices, "");
+}
+
 TEST_F(EventCache, ALooserCutNarrowsATighterOne) {
   Cache cache(run, ram);
   cache.remember("a", {{"x"}, pack_ranges({{0, 10}})});
