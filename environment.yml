@@ -26,6 +26,7 @@ dependencies:
   - fmt=12.1.0
   - nlohmann_json=3.12.0
   - pugixml=1.15
+  - yaml-cpp=0.8.0
   - libsqlite=3.54.1
   # Checks
   - gtest=1.17.0

@@ -3,13 +3,15 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE skimdex_dataset GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_profile GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 if(SKIMDEX_WITH_ROOT)
-  # For the Python tests: a library that makes reads and writes fail, and the manual's example of the API.
+  # For the Python tests: a library that makes reads and writes fail, and the manual's examples.
   add_library(faulty_io MODULE faulty_io.cpp)
-  set_target_properties(faulty_io PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_library(dedx MODULE ${PROJECT_SOURCE_DIR}/docs/plugin_example.cpp)
+  target_include_directories(dedx PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(faulty_io dedx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_executable(api_example ${PROJECT_SOURCE_DIR}/docs/api_example.cpp)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
 endif()

@@ -129,7 +129,16 @@ def test_public_file_reads_back_equal(skimdex, data, in_root, out, name):
     cut = f"entry % {step} == {first} && entry < {end}"
     entries = list(range(first, end, step))
     sources = [(source, entries)]
-    skimdex("index", "d.skx", source, "--tree", tree, "--tags", "@none")
+    skimdex(
+        "index",
+        "d.skx",
+        source,
+        "--tree",
+        tree,
+        "--tags",
+        "@none",
+        *(["--profile", "none"] if name == "detsim.root" else []),
+    )
     # Cold, and then from two pieces of the cache that interleave and hold other events too.
     skimdex("skim", "d.skx", cut, "-o", out, "--no-cache")
     for cached in (False, True):

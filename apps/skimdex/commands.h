@@ -27,6 +27,7 @@ class Commands {
 
   Status explain();
   Status info();
+  Status profiles();
 
   Status index();
   Status remove();
@@ -36,10 +37,17 @@ class Commands {
   Status sample();
 
  private:
-  [[nodiscard]] Dataset open() const { return Dataset::open(request_.dataset, {request_.tree}, run_); }
+  [[nodiscard]] Dataset open() const {
+    return Dataset::open(request_.dataset, {request_.tree, request_.profile}, run_);
+  }
   [[nodiscard]] Cut cut() const { return cut_of(request_, request_.cut); }
   static Status status_of(const Dataset& dataset);
   static std::string summary_of(const DatasetInfo& info);
+  Status preview_index();
+  /// Calls `work` with the cut of each group of --by, and the cells that its rows start with.
+  void for_each_group(const Dataset& dataset, const Cut& cut,
+                      const std::function<void(const Cut&, const std::vector<Cell>&)>& work);
+  [[nodiscard]] std::vector<Cell> cells_of(const Labels& group) const;
   RowVisitor printing_with(RowPrinter& printer);
   /// Prints the rows that `verb` gives, in the format asked for, which may be "ids".
   void print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
@@ -53,6 +61,7 @@ class Commands {
   Console& console_;
   Format format_;
   RunOptions run_;
+  std::vector<std::string> by_;
 };
 
 }  // namespace skimdex::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "base/text.h"
 #include "commands.h"
 #include "skimdex/upkeep.h"
@@ -13,10 +14,11 @@ namespace {
 
 void print_columns(const std::vector<TreeDescription>& trees, Format format) {
   RowPrinter printer(format);
-  printer.start({"tree", "name", "type", "tag", "note"});
+  printer.start({"tree", "name", "type", "tag", "unit", "description", "note"});
   for (const TreeDescription& tree : trees) {
     for (const ColumnDescription& column : tree.columns) {
-      printer.add(std::array<Cell, 5>{tree.path, column.name, column.type, column.tag, column.note});
+      printer.add(std::array<Cell, 7>{tree.path, column.name, column.type, column.tag, column.unit, column.description,
+                                      column.note});
     }
   }
   printer.finish();
@@ -24,14 +26,40 @@ void print_columns(const std::vector<TreeDescription>& trees, Format format) {
 
 void print_files(const Dataset& dataset, Format format) {
   RowPrinter printer(format);
-  printer.start({"number", "file", "events", "bytes", "failure"});
+  printer.start({"number", "file", "events", "bytes", "labels", "failure"});
   for (const FileDescription& file : dataset.files()) {
-    printer.add(std::array<Cell, 5>{file.number, file.address, file.events, file.size_bytes});
+    const std::string labels = labels_text(file.labels);
+    printer.add(std::array<Cell, 6>{file.number, file.address, file.events, file.size_bytes, text_cell(labels)});
   }
   for (const SkippedFile& file : dataset.skipped()) {
-    printer.add(std::array<Cell, 5>{Cell(), file.address, Cell(), Cell(), file.cause});
+    printer.add(std::array<Cell, 6>{Cell(), file.address, Cell(), Cell(), Cell(), file.cause});
   }
   printer.finish();
+}
+
+void print_samples(const std::vector<SampleDescription>& samples, Format format) {
+  RowPrinter printer(format);
+  printer.start({"sample", "kind", "version", "files", "events", "sum_of_weights", "weights_from"});
+  for (const SampleDescription& each : samples) {
+    const std::string trees = join_some(each.weights_from);
+    printer.add(std::array<Cell, 7>{text_cell(each.sample), text_cell(each.kind), text_cell(each.version), each.files,
+                                    each.events, each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(),
+                                    text_cell(trees)});
+  }
+  printer.finish();
+}
+
+bool says_anything(const SampleDescription& sample) {
+  return sample.sum_of_weights || !(sample.sample + sample.kind + sample.version).empty();
+}
+
+std::string profile_and_labels(const DatasetInfo& info) {
+  std::string text = info.profile.empty() ? "" : fmt::format("profile {}\n", info.profile);
+  std::vector<std::string> labels;
+  for (const ColumnDescription& column : info.tree.columns) {
+    if (column.tag == "label" && !column.note.empty()) labels.push_back(column.name + ": " + column.note);
+  }
+  return labels.empty() ? text : fmt::format("{}labels  {}\n", text, fmt::join(labels, "; "));
 }
 
 void print_versions(const std::vector<VersionDescription>& all, Format format) {
@@ -52,8 +80,8 @@ std::string Commands::summary_of(const DatasetInfo& info) {
     return std::ranges::count(info.tree.columns, tag, &ColumnDescription::tag);
   };
   return fmt::format(
-      "tree    {}\nevents  {} in {}\nids     {}\ntags    {} and the lengths of {}, in {}", info.tree.path,
-      info.tree.events, counted(info.files, "file"),
+      "{}tree    {}\nevents  {} in {}\nids     {}\ntags    {} and the lengths of {}, in {}", profile_and_labels(info),
+      info.tree.path, info.tree.events, counted(info.files, "file"),
       info.ids.empty() ? "none found; --id names them, for pick" : fmt::format("{}", fmt::join(info.ids, ":")),
       counted(with_tag("values"), "column"), counted(with_tag("length"), "array"), size_text(info.index_bytes));
 }
@@ -86,7 +114,7 @@ Status Commands::info() {
     return Status::kDone;
   }
   const bool is_table = format_ == Format::kTable;
-  if (is_root_file(request_.dataset) && !request_.lists_files) {
+  if (is_root_file(request_.dataset) && !request_.lists_files && !request_.lists_samples) {
     const std::vector<TreeDescription> trees = inspect(request_.dataset, request_.tree, run_);
     std::string summary = trees.empty() ? "no trees\n" : "";
     for (const TreeDescription& tree : trees) {
@@ -98,15 +126,52 @@ Status Commands::info() {
     return Status::kDone;
   }
   const Dataset dataset = open();
-  if (request_.lists_files) {
-    print_files(dataset, format_);
+  if (request_.lists_files || request_.lists_samples) {
+    request_.lists_files ? print_files(dataset, format_) : print_samples(dataset.samples(), format_);
     return status_of(dataset);
   }
   const DatasetInfo info = dataset.info();
   const std::string version = dataset.version() > 0 ? fmt::format("version {}\n", dataset.version()) : "";
   if (is_table) write_output(version + printable(summary_of(info), true) + "\n\n");
+  if (const auto samples = is_table ? dataset.samples() : std::vector<SampleDescription>();
+      std::ranges::any_of(samples, says_anything)) {
+    print_samples(samples, format_);
+    write_output("\n");
+  }
   print_columns({info.tree}, format_);
   return status_of(dataset);
+}
+
+Status Commands::preview_index() {
+  IndexPreview preview = skimdex::preview_index(request_.dataset, request_.items, index_options(request_), run_);
+  report(preview.skipped);
+  const std::string summary = summary_of(preview.trial);
+  std::erase_if(preview.trial.tree.columns, [](const ColumnDescription& column) { return column.tag == "no"; });
+  print_columns({preview.trial.tree}, format_);
+  conclude(preview.files == 0
+               ? "no file would be read"
+               : fmt::format(
+                     "a trial index has\n{}\nall would be about {} in {}, and about {} of index; nothing was written",
+                     summary, counted(preview.events, "event"), counted(preview.files, "file"),
+                     size_text(preview.index_bytes)));
+  return preview.skipped.empty() ? Status::kDone : Status::kPartial;
+}
+
+Status Commands::profiles() {
+  std::vector<std::string> lines;
+  std::vector<std::string> names;
+  for (const ProfileFile& profile : known_profiles()) {
+    if (profile.name == request_.profile) {
+      write_output(profile.yaml);
+      return Status::kDone;
+    }
+    names.push_back(profile.name);
+    lines.push_back(printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
+  }
+  if (!request_.profile.empty())
+    fail(ErrorCode::kBadRequest, "there is no profile {}, only {}", request_.profile, join_some(names, 32));
+  write_output(fmt::format("{}\n", fmt::join(lines, "\n")));
+  return Status::kDone;
 }
 
 }  // namespace skimdex::cli

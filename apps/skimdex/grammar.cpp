@@ -27,7 +27,7 @@ std::string require_value(const std::string& text) { return text.empty() ? "its 
 
 class Grammar {
  public:
-  explicit Grammar(Request& request) : request_(request) {
+  Grammar(Request& request, bool has_mask) : request_(request), has_mask_(has_mask) {
     app_.set_version_flag("--version", "skimdex " SKIMDEX_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer("Exit status: 0 done, 1 failed, 2 wrong request, 3 done in part.");
@@ -93,13 +93,28 @@ class Grammar {
     add_subject(command, "DATASET", "A dataset, DATASET@VERSION, a ROOT file or a quoted glob");
     command.add_option("--tree", request_.tree, "The tree of events, when reading ROOT files directly")
         ->type_name("NAME");
+    add_profile(command, "Their profile, or none; by default it is recognised");
     return command;
+  }
+
+  void add_profile(CLI::App& command, const char* help) {
+    command.add_option("--profile", request_.profile, help)->type_name("NAME|FILE")->check(require_value);
+  }
+
+  CLI::Option* add_by(CLI::App& command) {
+    return add_list(command, "--by", request_.by, "LABEL,...",
+                    "One result for each sample, kind, version or other label");
   }
 
   CLI::App& add_scope(CLI::App& command, bool takes_shard = true) {
     command.add_option("--mask", request_.mask, "Only the lumi blocks of this golden JSON or GoodRunsList")
         ->type_name("FILE")
         ->check(require_value);
+    // An optional value would swallow the cut that follows the flag.
+    constexpr const char* kDataHelp = "The same, but simulated events pass; beside --mask it takes no FILE";
+    has_mask_
+        ? command.add_flag("--mask-data", request_.masks_only_data, kDataHelp)
+        : command.add_option("--mask-data", request_.data_mask, kDataHelp)->type_name("FILE")->check(require_value);
     if (takes_shard) {
       command.add_option("--shard", request_.shard, "Only share I of N, from 0/N on")
           ->type_name("I/N")
@@ -150,10 +165,11 @@ class Grammar {
     return command;
   }
 
-  void add_tally(const char* name, const char* help, Action action, const char* cuts_help) {
+  CLI::App& add_tally(const char* name, const char* help, Action action, const char* cuts_help) {
     CLI::App& command = add_weight(add_scope(add_reader(name, help, action)));
     command.add_option("CUT", request_.items, cuts_help)->type_name("")->required();
     command.add_option("--where", request_.cut, "Only the events that pass this cut")->type_name("CUT");
+    return command;
   }
 
   CLI::App& add_editor(const char* name, const char* help, Action action) {
@@ -165,11 +181,21 @@ class Grammar {
                                   "The dataset's folder, by habit NAME.skx");
     index.add_option("INPUT", request_.items, "ROOT files, folders, quoted globs or @list.txt")->type_name("");
     index.add_option("--tree", request_.tree, "The tree of events")->type_name("NAME");
-    add_list(index, "--tags", request_.index.tags, "GLOB,...",
-             "The branches to index. @default is every scalar and array length; !GLOB leaves some out");
+    add_list(
+        index, "--tags", request_.index.tags, "GLOB,...",
+        "The branches to index. @default is every scalar and array length, and the profile's; !GLOB leaves some out");
     add_list(index, "--define", request_.index.definitions, "NAME=EXPR", "A tag computed from branches");
     add_list(index, "--id", request_.index.ids, "RUN[,LUMI],EVENT", "The columns that name an event");
-    CLI::Option* watch = index.add_flag("--watch", request_.watches, "Go on, and index each file once it is closed");
+    add_profile(index, "What describes the experiment's files, or none; by default it is recognised");
+    add_list(index, "--label", request_.labels, "NAME=VALUE",
+             "A label for these files, such as sample=ttbar; !NAME removes one");
+    add_list(index, "--friend", request_.index.friends, "[NAME:]TREE[=FILES]",
+             "A tree with the same events; !NAME removes one");
+    CLI::Option* dry_run =
+        index.add_flag("--dry-run", request_.is_dry_run, "Only list the tags, and estimate their size");
+    add_format(index)->needs(dry_run);
+    CLI::Option* watch =
+        index.add_flag("--watch", request_.watches, "Go on, and index each file once it is closed")->excludes(dry_run);
     index.add_option("--interval", request_.interval_s, "Between two looks")
         ->type_name("SECONDS")
         ->capture_default_str()
@@ -192,10 +218,11 @@ class Grammar {
   }
 
   void add_rows() {
-    add_cut(add_reader("count", "Count the events that pass a cut", &Commands::count));
+    CLI::App& count = add_cut(add_reader("count", "Count the events that pass a cut", &Commands::count));
+    add_format(count)->needs(add_by(count));
     CLI::App& select = add_cut(add_reader("select", "List the events that pass a cut", &Commands::select));
-    add_columns(select, {"ids", "lumis", "entrylist"});
-    add_output(select, "The file to write; an entry list needs one");
+    add_columns(select, {"ids", "lumis", "entrylist", "boss-tag"});
+    add_output(select, "The file to write, or the folder of tag files");
     add_columns(add_cut(add_reader("duplicates", "List the events that share an id", &Commands::duplicates), false));
 
     CLI::App& compare = add_reader("compare", "Count the ids that two datasets share, and do not", &Commands::compare);
@@ -213,7 +240,7 @@ class Grammar {
              "One of several cuts; each goes to NAME.root in the folder -o")
         ->excludes("CUT");
     skim.add_option("--split", request_.split, "Write parts into the folder -o; the same command resumes")
-        ->type_name("file|SIZE")
+        ->type_name("file|SIZE|LABEL,...")
         ->check(require_value)
         ->excludes("--cut");
 
@@ -227,12 +254,12 @@ class Grammar {
   }
 
   void add_tallies() {
-    add_tally("cutflow", "Count the events left after each cut in turn", &Commands::cutflow, "In their order");
+    add_by(add_tally("cutflow", "Count the events left after each cut in turn", &Commands::cutflow, "In their order"));
     add_tally("overlap", "Count the events that pass each pair of cuts", &Commands::overlap,
               "Cuts, or quoted globs of flags such as 'HLT_Mu*'");
     CLI::App& hist = add_reader("hist", "Draw or save a histogram", &Commands::hist);
     hist.add_option("EXPR", request_.expression, "A branch or an expression")->type_name("")->required();
-    add_weight(add_cut(hist));
+    add_by(add_weight(add_cut(hist)));
     add_number(hist, "--bins", request_.bins, "By default about 20")->check(CLI::PositiveNumber.description(""));
     add_list(hist, "--range", request_.range, "LOW,HIGH", "By default it takes in every finite value");
     add_list(hist, "--edges", request_.edges, "A,B,C,...", "For bins of different widths")
@@ -246,7 +273,12 @@ class Grammar {
     CLI::App& info = add_reader("info", "Describe a dataset, or the trees of a ROOT file", &Commands::info);
     info.add_flag("--files", request_.lists_files, "List the files instead of the columns");
     info.add_flag("--versions", request_.lists_versions, "List the versions, for DATASET@N")->excludes("--files");
+    info.add_flag("--samples", request_.lists_samples, "List the samples, with their sums of weights")
+        ->excludes("--files", "--versions");
     add_format(info);
+    add_action(app_, "profiles", "List the profiles, or print one", &Commands::profiles)
+        .add_option("NAME", request_.profile, "The one to print")
+        ->type_name("");
   }
 
   void add_upkeep() {
@@ -280,12 +312,16 @@ class Grammar {
   }
 
   Request& request_;
+  bool has_mask_;
   CLI::App app_{"skimdex indexes the events of ROOT files, and then counts, picks and skims them.", "skimdex"};
   Action chosen_ = nullptr;
 };
 
 }  // namespace
 
-Action parse_arguments(int argc, char** argv, Request& request) { return Grammar(request).parse(argc, argv); }
+Action parse_arguments(int argc, char** argv, Request& request) {
+  const auto is_mask = [](std::string_view word) { return word == "--mask" || word.starts_with("--mask="); };
+  return Grammar(request, std::any_of(argv, argv + argc, is_mask)).parse(argc, argv);
+}
 
 }  // namespace skimdex::cli

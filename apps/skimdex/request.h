@@ -12,13 +12,18 @@ struct Request {
   /// Inputs, ids, files, places or cuts.
   std::vector<std::string> items;
   std::string tree;
+  std::string profile;
   unsigned threads = 0;
   bool avoids_cache = false;
   std::vector<std::string> libraries;
 
   std::string cut;
   std::optional<std::string> mask;
+  /// --mask-data with a file, or as a flag beside --mask.
+  std::optional<std::string> data_mask;
+  bool masks_only_data = false;
   std::optional<std::string> shard;
+  std::vector<std::string> by;
   /// Empty where none was given.
   std::string format;
   std::vector<std::string> columns;
@@ -38,12 +43,16 @@ struct Request {
   std::vector<std::string> edges;
 
   IndexOptions index;
+  /// Each is NAME=VALUE, or !NAME.
+  std::vector<std::string> labels;
+  bool is_dry_run = false;
   bool watches = false;
   double interval_s = 5;
   bool prunes = false;
   std::uint64_t versions_kept = 10;
   bool lists_files = false;
   bool lists_versions = false;
+  bool lists_samples = false;
   bool pins = false;
   SampleOptions sample;
 };
@@ -53,6 +62,8 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 
 /// `option` is for errors.
 std::vector<double> numbers_in(const std::vector<std::string>& lists, std::string_view option);
+
+IndexOptions index_options(const Request& request);
 
 /// `text` with the request's mask and shard.
 Cut cut_of(const Request& request, const std::string& text);

@@ -50,24 +50,42 @@ void Commands::print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
 Status Commands::count() {
   const Cut cut = this->cut();
   const Dataset dataset = open();
-  write_output(fmt::format("{}\n", dataset.count(cut, run_)));
+  if (by_.empty()) {
+    write_output(fmt::format("{}\n", dataset.count(cut, run_)));
+    return status_of(dataset);
+  }
+  RowPrinter printer(format_);
+  std::vector<std::string> names = by_;
+  names.emplace_back("count");
+  printer.start(names);
+  for_each_group(dataset, cut, [&](const Cut& own, std::vector<Cell> row) {
+    row.emplace_back(dataset.count(own, run_));
+    printer.add(row);
+  });
+  printer.finish();
   return status_of(dataset);
 }
 
 Status Commands::select() {
   const std::string& path = request_.skim.output;
   const bool is_entry_list = request_.format == "entrylist";
-  if ((is_entry_list || request_.format == "lumis") && !request_.columns.empty()) {
+  const bool is_for_root = is_entry_list || request_.format == "boss-tag";
+  if ((is_for_root || request_.format == "lumis") && !request_.columns.empty()) {
     fail(ErrorCode::kBadRequest, "--format {} takes no --columns", request_.format);
   }
-  if (is_entry_list && path.empty()) fail(ErrorCode::kBadRequest, "an entry list is a ROOT file; name it with -o");
+  if (is_for_root && path.empty()) {
+    fail(ErrorCode::kBadRequest, "{} with -o",
+         is_entry_list ? "an entry list is a ROOT file; name it" : "tag files go into a folder; name it");
+  }
   const Cut cut = this->cut();
-  TextOutput output(is_entry_list ? "" : path, request_.skim.force);
+  TextOutput output(is_for_root ? "" : path, request_.skim.force);
   const Dataset dataset = open();
   std::string written;
   if (is_entry_list) {
     written = "the TEntryList `entries` of " +
               counted(dataset.save_entry_list(cut, path, request_.skim.force, run_), "event");
+  } else if (is_for_root) {
+    written = counted(dataset.save_boss_tags(cut, path, request_.skim.force, run_).size(), "tag file");
   } else if (request_.format == "lumis") {
     const LumiMask blocks = dataset.lumi_blocks(cut, run_);
     output.write(to_json(blocks));
@@ -98,7 +116,7 @@ Status Commands::compare() {
   if (request_.shown.empty() && request_.format == "ids") fail(ErrorCode::kBadRequest, "--format ids needs --show");
   const Cut cut = this->cut();
   const Dataset first = open();
-  const Dataset second = Dataset::open(request_.second_dataset, {request_.tree}, run_);
+  const Dataset second = Dataset::open(request_.second_dataset, {request_.tree, request_.profile}, run_);
   Comparison ids;
   if (request_.shown.empty()) {
     ids = first.compare(second, cut, run_);

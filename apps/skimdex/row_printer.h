@@ -9,6 +9,9 @@ namespace skimdex::cli {
 
 enum class Format : std::uint8_t { kTable, kCsv, kJsonLines };
 
+/// Missing if it is empty. It refers to `text`.
+inline Cell text_cell(const std::string& text) { return text.empty() ? Cell() : Cell(std::string_view(text)); }
+
 /// Streams rows. A table takes its widths from its first rows.
 class RowPrinter {
  public:

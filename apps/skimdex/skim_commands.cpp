@@ -31,9 +31,10 @@ NamedCut named_cut(const std::string& text, Cut cut) {
 
 SplitOptions split_in(const std::string& text) {
   if (text == "file") return {};
+  if (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_') return {.labels = split_lists({text})};
   const std::uint64_t bytes = size_in(text).value_or(0);
   if (bytes == 0)
-    fail(ErrorCode::kBadRequest, "--split takes `file`, or a size such as 500M or 2G, and not '{}'", text);
+    fail(ErrorCode::kBadRequest, "--split takes `file`, labels, or a size such as 500M or 2G, and not '{}'", text);
   return {bytes};
 }
 

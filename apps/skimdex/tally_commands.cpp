@@ -48,19 +48,16 @@ std::string bar(double weight, double greatest) {
   return std::string(share > 0 ? static_cast<std::size_t>(std::ceil(kLongestBar * share)) : 0, weight < 0 ? '-' : '#');
 }
 
-void print_bins(const Histogram& histogram, const TallyColumns& tallies, Format format) {
-  const bool is_table = format == Format::kTable;
-  std::vector<std::string> names{"low", "high", "entries"};
-  tallies.add_names(names);
-  if (is_table) names.emplace_back();
-  RowPrinter printer(format);
-  printer.start(names);
+/// `group` holds the cells that each row starts with.
+void add_bins(const Histogram& histogram, const std::vector<Cell>& group, const TallyColumns& tallies, bool is_table,
+              RowPrinter& printer) {
   double greatest = 0;
   for (const Tally& bin : histogram.bins) greatest = std::max(greatest, std::abs(bin.weight));
   const auto print = [&](double low, double high, const Tally& tally) {
     const bool is_inside = std::isfinite(low) && std::isfinite(high);
     if (is_table && !is_inside && tally.entries == 0) return;
-    std::vector<Cell> row{low, high};
+    std::vector<Cell> row = group;
+    row.insert(row.end(), {low, high});
     tallies.add_cells(tally, row);
     const std::string drawn = is_inside ? bar(tally.weight, greatest) : "";
     if (is_table) row.emplace_back(drawn);
@@ -70,7 +67,6 @@ void print_bins(const Histogram& histogram, const TallyColumns& tallies, Format 
   print(-HUGE_VAL, edges.front(), histogram.underflow);
   for (std::size_t i = 0; i < histogram.bins.size(); ++i) print(edges[i], edges[i + 1], histogram.bins[i]);
   print(edges.back(), HUGE_VAL, histogram.overflow);
-  printer.finish();
 }
 
 }  // namespace
@@ -78,25 +74,29 @@ void print_bins(const Histogram& histogram, const TallyColumns& tallies, Format 
 Status Commands::cutflow() {
   const Cut cut = this->cut();
   const Dataset dataset = open();
-  const CutFlow flow = dataset.cutflow(request_.items, request_.weight, cut, run_);
   const TallyColumns tallies(request_, format_);
   const bool is_table = format_ == Format::kTable;
-  std::vector<std::string> names{"cut", "passed"};
+  std::vector<std::string> names = by_;
+  names.insert(names.end(), {"cut", "passed"});
   tallies.add_names(names);
   if (is_table) names.insert(names.end(), {"of previous", "of all"});
   RowPrinter printer(format_);
   printer.start(names);
-  const auto print = [&](std::string_view name, const Tally& passed, const Tally& previous) {
-    std::vector<Cell> row{name};
-    tallies.add_cells(passed, row);
-    const std::array shares{percent(passed, previous), percent(passed, flow.all)};
-    if (is_table) row.insert(row.end(), shares.begin(), shares.end());
-    printer.add(row);
-  };
-  if (is_table) print("(all)", flow.all, {});
-  for (std::size_t i = 0; i < flow.passed.size(); ++i) {
-    print(request_.items[i], flow.passed[i], i == 0 ? flow.all : flow.passed[i - 1]);
-  }
+  for_each_group(dataset, cut, [&](const Cut& own, const std::vector<Cell>& group) {
+    const CutFlow flow = dataset.cutflow(request_.items, request_.weight, own, run_);
+    const auto print = [&](std::string_view name, const Tally& passed, const Tally& previous) {
+      std::vector<Cell> row = group;
+      row.emplace_back(name);
+      tallies.add_cells(passed, row);
+      const std::array shares{percent(passed, previous), percent(passed, flow.all)};
+      if (is_table) row.insert(row.end(), shares.begin(), shares.end());
+      printer.add(row);
+    };
+    if (is_table) print("(all)", flow.all, {});
+    for (std::size_t i = 0; i < flow.passed.size(); ++i) {
+      print(request_.items[i], flow.passed[i], i == 0 ? flow.all : flow.passed[i - 1]);
+    }
+  });
   printer.finish();
   return status_of(dataset);
 }
@@ -138,14 +138,27 @@ Status Commands::hist() {
   if (!has_range && options.edges.size() == 2) options.bins = 1;
   const Cut cut = this->cut();
   const Dataset dataset = open();
-  const Histogram histogram = dataset.histogram(request_.expression, cut, options, run_);
-  if (options.output.empty() || !request_.format.empty()) print_bins(histogram, {request_, format_}, format_);
-  if (histogram.not_a_number.entries > 0) {
-    console_.say(
-        fmt::format("warning: NaN is in no bin, and came {}", counted(histogram.not_a_number.entries, "time")));
+  const std::vector<Histogram> histograms = dataset.histograms(request_.expression, by_, cut, options, run_);
+  if (options.output.empty() || !request_.format.empty()) {
+    const TallyColumns tallies(request_, format_);
+    const bool is_table = format_ == Format::kTable;
+    std::vector<std::string> names = by_;
+    names.insert(names.end(), {"low", "high", "entries"});
+    tallies.add_names(names);
+    if (is_table) names.emplace_back();
+    RowPrinter printer(format_);
+    printer.start(names);
+    for (const Histogram& each : histograms) add_bins(each, cells_of(each.labels), tallies, is_table, printer);
+    printer.finish();
   }
-  if (!options.output.empty())
-    console_.say(fmt::format("wrote {} to {}", counted(histogram.bins.size(), "bin"), options.output));
+  std::uint64_t not_numbers = 0;
+  for (const Histogram& each : histograms) not_numbers += each.not_a_number.entries;
+  if (not_numbers > 0)
+    console_.say(fmt::format("warning: NaN is in no bin, and came {}", counted(not_numbers, "time")));
+  if (!options.output.empty()) {
+    console_.say(fmt::format("wrote {}{} to {}", by_.empty() ? "" : counted(histograms.size(), "histogram") + " of ",
+                             counted(histograms[0].bins.size(), "bin"), options.output));
+  }
   return status_of(dataset);
 }
 

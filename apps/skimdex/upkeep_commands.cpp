@@ -14,8 +14,8 @@ void Commands::report(const std::vector<SkippedFile>& skipped) {
 }
 
 Status Commands::index() {
-  const IndexOptions options{request_.tree, split_lists(request_.index.tags), request_.index.definitions,
-                             split_lists(request_.index.ids)};
+  if (request_.is_dry_run) return preview_index();
+  const IndexOptions options = index_options(request_);
   const auto conclude_round = [&](const IndexReport& round, bool is_brief) {
     report(round.skipped);
     // Another command may have pruned this round's version already.

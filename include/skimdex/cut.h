@@ -1,12 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace skimdex {
+
+/// What holds for a whole file, by name: `kind`, `version`, `sample`, and any others. An empty value stands for none.
+using Labels = std::map<std::string, std::string>;
+
+/// "kind=DST, sample=ttbar".
+std::string labels_text(const Labels& labels);
 
 /// Lumi blocks of one run, both ends included.
 struct LumiRange {
@@ -42,7 +49,11 @@ struct Cut {
   /// In the language of docs/cuts.md. Empty passes all events.
   std::string text;
   std::optional<LumiMask> mask;
+  /// Whether simulated events pass whatever the mask says.
+  bool masks_only_data = false;
   Shard shard;
+  /// Only the files that have these.
+  Labels labels;
 };
 
 }  // namespace skimdex

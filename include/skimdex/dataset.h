@@ -12,6 +12,8 @@ namespace skimdex {
 struct OpenOptions {
   /// The tree of events, where ROOT files are opened in place of a dataset. Empty finds it.
   std::string tree;
+  /// For such files too; see IndexOptions.
+  std::string profile;
 };
 
 struct PickReport {
@@ -79,17 +81,29 @@ class Dataset {
   Histogram histogram(const std::string& expression, const Cut& cut = {}, const HistogramOptions& options = {},
                       const RunOptions& run = {}) const;
 
+  /// One for each of groups(`by`, `cut`), all with the same edges. An output holds them all.
+  std::vector<Histogram> histograms(const std::string& expression, const std::vector<std::string>& by,
+                                    const Cut& cut = {}, const HistogramOptions& options = {},
+                                    const RunOptions& run = {}) const;
+  /// For Cut::labels: the values that the labels `by` take together, sorted. Those that `cut` rules out are left out.
+  [[nodiscard]] std::vector<Labels> groups(const std::vector<std::string>& by, const Cut& cut = {}) const;
+
   /// The lumi blocks in which some event passes.
   [[nodiscard]] LumiMask lumi_blocks(const Cut& cut = {}, const RunOptions& run = {}) const;
   /// Writes a ROOT file with the TEntryList `entries`, and returns its number of events.
   std::uint64_t save_entry_list(const Cut& cut, const std::string& output, bool force = false,
                                 const RunOptions& run = {}) const;
+  /// Writes a tag file of BESIII's software for each DST into the folder `output`, or for a single DST to `output` if
+  /// that ends in `.root`. Returns their paths.
+  std::vector<std::string> save_boss_tags(const Cut& cut, const std::string& output, bool force = false,
+                                          const RunOptions& run = {}) const;
 
   /// Reads the whole index of this version, and looks at each source. Returns what is damaged, changed or gone.
   [[nodiscard]] std::vector<SkippedFile> check(const RunOptions& run = {}) const;
   [[nodiscard]] Explanation explain(const Cut& cut, const RunOptions& run = {}) const;
   [[nodiscard]] DatasetInfo info() const;
   [[nodiscard]] std::vector<FileDescription> files() const;
+  [[nodiscard]] std::vector<SampleDescription> samples() const;
   /// The inputs that answers leave out.
   [[nodiscard]] std::vector<SkippedFile> skipped() const;
   /// 0 where files are read directly.
@@ -103,7 +117,7 @@ class Dataset {
   std::shared_ptr<State> state_;
 };
 
-/// The ids in a text file, or with "-" in the standard input; docs/commands.md lists the forms that it may have.
+/// The ids in a text file, or with "-" in the standard input; docs/bookkeeping.md lists the forms that it may have.
 std::vector<std::string> read_id_list(const std::string& path);
 
 }  // namespace skimdex

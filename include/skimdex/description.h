@@ -13,10 +13,13 @@ struct ColumnDescription {
   std::string name;
   /// Such as "float", "int32[]", "text" or "opaque".
   std::string type;
-  /// What the index holds of it in every file that has it: "values", "length" or "no".
+  /// What the index holds of it in every file that has it: "values", "length" or "no"; or "label".
   std::string tag;
-  /// A definition's expression, or what an opaque column is.
+  /// A definition's expression, a label's values, or what an opaque column is.
   std::string note;
+  /// From the profile.
+  std::string unit;
+  std::string description;
 };
 
 struct TreeDescription {
@@ -30,6 +33,20 @@ struct FileDescription {
   std::string address;
   std::uint64_t events = 0;
   std::uint64_t size_bytes = 0;
+  Labels labels;
+};
+
+/// The files that share a sample, a kind and a version. Each of those may be empty.
+struct SampleDescription {
+  std::string sample;
+  std::string kind;
+  std::string version;
+  std::uint64_t files = 0;
+  std::uint64_t events = 0;
+  /// Absent unless every file with events has one.
+  std::optional<double> sum_of_weights;
+  /// The trees that it was summed over.
+  std::vector<std::string> weights_from;
 };
 
 struct DatasetInfo {
@@ -37,7 +54,33 @@ struct DatasetInfo {
   std::uint64_t files = 0;
   std::uint64_t index_bytes = 0;
   std::vector<std::string> ids;
+  /// Empty if it has none.
+  std::string profile;
 };
+
+struct IndexPreview {
+  /// The files that index() would read, and an estimate of what they would add.
+  std::uint64_t files = 0;
+  std::uint64_t events = 0;
+  std::uint64_t index_bytes = 0;
+  /// A trial index of a few of them.
+  DatasetInfo trial;
+  std::vector<SkippedFile> skipped;
+};
+
+/// What index() would do with the same arguments. It leaves the dataset alone.
+IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
+                           const IndexOptions& options = {}, const RunOptions& run = {});
+
+struct ProfileFile {
+  std::string name;
+  /// Empty for one that is built in.
+  std::string path;
+  std::string yaml;
+};
+
+/// Those in the folders of SKIMDEX_PROFILES and then the built-in ones, in the order in which they are tried.
+std::vector<ProfileFile> known_profiles();
 
 struct Explanation {
   /// An operand of the cut's outermost `&&`. Terms on arrays count as one, since one element must pass them all.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "skimdex/cut.h"
 #include "skimdex/error.h"
 #include "skimdex/run_options.h"
 
@@ -14,13 +15,19 @@ namespace skimdex {
 struct IndexOptions {
   /// The tree of events. Empty finds it.
   std::string tree;
-  /// Globs of the branches to index; `!glob` leaves some out. "@default" is every scalar and every array's length, and
-  /// is what a new dataset gets if none is given. On an existing dataset they add to what it has.
+  /// Globs of the branches to index; `!glob` leaves some out. "@default" is every scalar, every array's length and the
+  /// profile's tags, and is what a new dataset gets if none is given. On an existing dataset they add to what it has.
   std::vector<std::string> tags;
   /// Each is "NAME=EXPRESSION".
   std::vector<std::string> definitions;
   /// The columns of (event), (run, event) or (run, lumi, event). None finds them.
   std::vector<std::string> ids;
+  /// A profile's name, the path of its file, or "none". Empty recognises one, or keeps what the dataset has.
+  std::string profile;
+  /// For the inputs of this call alone, or with no inputs for all files. An empty value takes a label away.
+  Labels labels;
+  /// Trees whose entries are the same events. Each is "[NAME:]TREE" for the inputs' own, or "[NAME:]TREE=FILES".
+  std::vector<std::string> friends;
 };
 
 /// An input that is not in the dataset, or not as it is now.

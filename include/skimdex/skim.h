@@ -22,6 +22,8 @@ struct SkimOptions {
 struct SplitOptions {
   /// No part is larger. 0 gives one part for each source.
   std::uint64_t most_bytes = 0;
+  /// In place of a size: one part for each group of these labels.
+  std::vector<std::string> labels;
 };
 
 struct NamedCut {

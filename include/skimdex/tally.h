@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "skimdex/cut.h"
+
 namespace skimdex {
 
 /// Without a weight, each entry weighs 1.
@@ -47,6 +49,8 @@ struct Histogram {
   Tally underflow;
   Tally overflow;
   Tally not_a_number;
+  /// Of its group, where there are several.
+  Labels labels;
 };
 
 }  // namespace skimdex

@@ -57,6 +57,9 @@ inline std::size_t size_of(Type number) {
 /// "bool", "int32", "float", "text", and so on.
 std::string_view name_of(Type type);
 
+/// Why a file lists no members for a collection whose class only its elements tell.
+enum class Unlisted : std::uint8_t { kNo, kAlwaysEmpty, kUnreadable };
+
 struct ColumnInfo {
   /// The full dotted path, unique in its tree: `MET_pt`, `evt.P3.Px`.
   std::string name;
@@ -70,8 +73,9 @@ struct ColumnInfo {
   std::vector<std::uint32_t> inner_sizes;
   /// For Type::kOpaque, what it is, in words that complete "NAME is ...".
   std::string opaque_reason;
+  Unlisted members = Unlisted::kNo;
 
-  SKIMDEX_FIELDS(name, alias, type, is_array, length_group, inner_sizes, opaque_reason)
+  SKIMDEX_FIELDS(name, alias, type, is_array, length_group, inner_sizes, opaque_reason, members)
   bool operator==(const ColumnInfo&) const = default;
 };
 

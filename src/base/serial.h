@@ -1,6 +1,7 @@
 // The encoding of stored records and of messages to workers; docs/format.md specifies it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -41,6 +42,12 @@ void put(std::string& out, const T& value) {
   } else if constexpr (kIsA<T, std::vector>) {
     put_varint(out, value.size());
     for (const auto& item : value) put(out, item);
+  } else if constexpr (kIsA<T, std::map>) {
+    put_varint(out, value.size());
+    for (const auto& [key, item] : value) {
+      put(out, key);
+      put(out, item);
+    }
   } else if constexpr (kIsA<T, std::optional>) {
     put(out, value.has_value());
     if (value) put(out, *value);
@@ -76,6 +83,12 @@ void get(Cursor& in, T& value) {
   } else if constexpr (kIsA<T, std::vector>) {
     value.resize(in.count());
     for (auto& item : value) get(in, item);
+  } else if constexpr (kIsA<T, std::map>) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      typename T::key_type key;
+      get(in, key);
+      get(in, value[key]);
+    }
   } else if constexpr (kIsA<T, std::optional>) {
     if (in.varint() != 0) get(in, value.emplace());
   } else if constexpr (kIsA<T, std::variant>) {

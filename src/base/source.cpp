@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/text.h"
+
 namespace skimdex {
 
 FileStamp stamp_of(const std::string& path) {
@@ -32,6 +34,11 @@ void require_unchanged(const SourceRef& source) {
   if (now != source.stamp) {
     fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
   }
+}
+
+std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths) {
+  if (paths.empty()) return "it has no tree";
+  return fmt::format("it has no tree {}, only {}", tree, join_some(paths));
 }
 
 void add_range(EntryRanges& ranges, EntryRange range) {

@@ -29,6 +29,8 @@ struct SourceRef {
   SKIMDEX_FIELDS(address, stamp)
 };
 
+inline bool is_unchanged(const SourceRef& source) { return find_stamp(source.address) == source.stamp; }
+
 /// Throws ErrorCode::kSourceChanged, naming the file, if it is gone or has another stamp.
 void require_unchanged(const SourceRef& source);
 
@@ -43,6 +45,9 @@ struct TreeInfo {
 
   SKIMDEX_FIELDS(path, is_rntuple, entries, layout)
 };
+
+/// "it has no tree X, only Y, Z".
+std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths);
 
 /// The entries from `begin` up to, but without, `end`.
 struct EntryRange {

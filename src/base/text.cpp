@@ -39,6 +39,15 @@ bool glob_matches(const std::string& pattern, const std::string& name) {
   return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
+bool any_glob_matches(std::span<const std::string> patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) { return glob_matches(pattern, name); });
+}
+
+std::string suggest(std::string_view name, std::span<const std::string> known) {
+  const std::vector<std::string> nearest = nearest_names(name, known);
+  return nearest.empty() ? "" : fmt::format("; did you mean {}?", join_some(nearest));
+}
+
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> known) {
   const std::string wanted = lower_case(name);
   const std::size_t allowed = std::max<std::size_t>(1, (wanted.size() + 1) / 3);

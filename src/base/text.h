@@ -12,8 +12,13 @@ namespace skimdex {
 /// Shell-style matching with `*`, `?` and `[...]`. A name always matches itself, whatever it holds.
 bool glob_matches(const std::string& pattern, const std::string& name);
 
+bool any_glob_matches(std::span<const std::string> patterns, const std::string& name);
+
 /// Up to three of `known` that `name` could be a slip for, the nearest first.
 std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> known);
+
+/// "; did you mean ...?" with those, or nothing.
+std::string suggest(std::string_view name, std::span<const std::string> known);
 
 /// "a, b, c", or "a, b and 5 more" when there are more than `most`.
 std::string join_some(std::span<const std::string> items, std::size_t most = 8);

@@ -1,126 +1,28 @@
 #include "dataset/choose_settings.h"
 
-#include <set>
-
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/profiles.h"
+#include "dataset/survey.h"
 #include "expr/binder.h"
-#include "expr/lexer.h"
 #include "index/conventions.h"
 
 namespace skimdex {
 namespace {
 
-/// Past this many files without it, a tree's or a column's name counts as mistyped.
-constexpr std::size_t kMostFilesInVain = 16;
-
-/// Looks into files, one at a time, for their tree and columns.
-class Survey {
- public:
-  Survey(const Inventory& inventory, std::string tree, WorkerPool& workers)
-      : tree_(std::move(tree)), workers_(workers) {
-    for (const auto& [digest, schema] : inventory.schemas) add(schema.columns);
-  }
-
-  [[nodiscard]] const std::string& tree() const { return tree_; }
-  [[nodiscard]] const std::vector<ColumnInfo>& columns() const { return columns_; }
-
-  /// Until a file has events.
-  void find_tree(std::span<const std::string> addresses) {
-    std::string fallback;
-    std::size_t in_vain = 0;
-    for (const std::string& address : addresses) {
-      const std::optional<SurveyReply> reply = ask(address);
-      if (!reply) continue;
-      if (reply->trees.empty()) {
-        causes_.push_back(address + ": " + describe_missing_tree(tree_, reply->tree_paths));
-        if (!reply->tree_paths.empty() && ++in_vain == kMostFilesInVain) break;
-        continue;
-      }
-      if (const TreeSurvey* filled = only_filled(address, *reply)) {
-        tree_ = filled->tree.path;
-        return add(filled->columns);
-      }
-      if (fallback.empty()) fallback = reply->trees[0].tree.path;
-      if (reply->trees[0].tree.path == fallback) add(reply->trees[0].columns);
-    }
-    if (fallback.empty()) {
-      std::string message = "no input has a tree to index";
-      for (const std::string& cause : std::span(causes_).first(std::min(causes_.size(), kMostFilesInVain)))
-        message += "\n  " + cause;
-      fail(in_vain > 0 ? ErrorCode::kBadRequest : ErrorCode::kFailed, "{}", message);
-    }
-    tree_ = fallback;
-  }
-
-  /// Learns the columns of some files from all over the list, since branches come and go over a run period.
-  void widen(std::span<const std::string> addresses) {
-    const std::size_t count = std::min(addresses.size(), kMostFilesInVain);
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::optional<SurveyReply> reply =
-          ask(addresses[i * (addresses.size() - 1) / std::max<std::size_t>(count - 1, 1)]);
-      if (reply && !reply->trees.empty()) add(reply->trees[0].columns);
-    }
-  }
-
- private:
-  std::optional<SurveyReply> ask(const std::string& address) {
-    std::optional<SurveyReply> reply;
-    TaskQueue queue(workers_);
-    queue.submit(SurveyTask{address, tree_}, address,
-                 [&](Reply&& answer) { reply = std::get<SurveyReply>(std::move(answer)); });
-    try {
-      queue.finish();
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCancelled || !std::string_view(error.what()).starts_with(address)) throw;
-      causes_.emplace_back(error.what());
-    }
-    return reply;
-  }
-
-  static const TreeSurvey* only_filled(const std::string& address, const SurveyReply& reply) {
-    const TreeSurvey* filled = nullptr;
-    std::vector<std::string> candidates;
-    for (const TreeSurvey& tree : reply.trees) {
-      if (tree.tree.entries == 0 || tree.columns.empty()) continue;
-      filled = &tree;
-      candidates.push_back(fmt::format("{} ({})", tree.tree.path, counted(tree.tree.entries, "event")));
-    }
-    if (candidates.size() <= 1) return filled;
-    fail(ErrorCode::kBadRequest, "{} has several trees; choose one with --tree: {}", address,
-         join_some(candidates, 32));
-  }
-
-  void add(const std::vector<ColumnInfo>& columns) {
-    for (const ColumnInfo& column : columns) {
-      if (known_.insert(encode(column)).second) columns_.push_back(column);
-    }
-  }
-
-  std::string tree_;
-  WorkerPool& workers_;
-  std::vector<ColumnInfo> columns_;
-  std::set<std::string> known_;
-  std::vector<std::string> causes_;
-};
-
-bool is_plain_name(std::string_view name) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  return !name.empty() && std::ranges::all_of(name, is_word) && tokenize(name)[0].sort == Token::Sort::kName;
+void set_definition(const Definition& definition, std::vector<Definition>& definitions) {
+  const auto place = std::ranges::find(definitions, definition.name, &Definition::name);
+  (place == definitions.end() ? definitions.emplace_back() : *place) = definition;
 }
 
-void add_definition(const std::string& text, std::vector<Definition>& definitions) {
+Definition definition_in(std::string_view text) {
   const std::size_t equals = text.find('=');
-  const std::string name(trimmed(std::string_view(text).substr(0, equals)));
-  if (equals == std::string::npos || text.substr(equals).starts_with("==") || std::isdigit(name[0]) != 0 ||
-      !is_plain_name(name)) {
-    fail(ErrorCode::kBadRequest, "a definition is NAME=EXPRESSION, with a name of letters, digits and _; '{}' is not",
-         text);
+  if (equals == std::string::npos || text.substr(equals).starts_with("==")) {
+    fail(ErrorCode::kBadRequest, "a definition is NAME=EXPRESSION, and '{}' is not", text);
   }
-  if (name == "file" || name == "entry") fail(ErrorCode::kBadRequest, "{} is built in; define another name", name);
-  auto place = std::ranges::find(definitions, name, &Definition::name);
-  if (place == definitions.end()) place = definitions.insert(place, {name});
-  place->expression = trimmed(std::string_view(text).substr(equals + 1));
+  Definition definition{std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))};
+  require_plain_name(definition.name, "definition");
+  return definition;
 }
 
 void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& tags) {
@@ -131,81 +33,220 @@ void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& t
   }
 }
 
-/// Also spells the ids out in full, so that a later file cannot make them unclear.
-void check_names(Settings& settings, std::span<const ColumnInfo> columns) {
-  for (std::size_t i = 0; i < settings.definitions.size(); ++i) {
-    const Definition& definition = settings.definitions[i];
-    const Catalog earlier(columns, std::span(settings.definitions).first(i));
-    if (!earlier.forms(definition.name).empty()) {
-      fail(ErrorCode::kBadRequest, "{} is a branch already; define another name", definition.name);
-    }
-    try {
-      compile(definition.expression, earlier);
-    } catch (const Error& error) {
-      fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
-    }
-  }
-  const Catalog catalog(columns, settings.definitions);
-  for (std::string& name : settings.ids) {
+/// In full, so that a later file cannot make them unclear.
+std::vector<std::string> spelled_ids(std::vector<std::string> ids, const Catalog& catalog) {
+  for (std::string& name : ids) {
     const Expr id = compile_name(name, catalog);
-    if (id.kind != Kind::kInteger || id.is_array || (id.op != Op::kColumn && id.op != Op::kDefined)) {
+    bool uses_label = false;
+    for_each_node(id, [&](const Expr& node) { uses_label |= node.op == Op::kLabel; });
+    if (id.kind != Kind::kInteger || id.is_array || uses_label || (id.op != Op::kColumn && id.op != Op::kDefined)) {
       fail(ErrorCode::kBadRequest,
            "the id {} must be a branch, or a definition computed from branches, with one integer an event", name);
     }
     if (id.op == Op::kColumn) name = id.text;
   }
+  return ids;
 }
 
-void notify_idle_globs(const std::vector<std::string>& globs, std::span<const ColumnInfo> columns,
-                       const RunOptions& run) {
-  for (const std::string& tag : globs) {
-    const std::string glob = tag.substr(tag.starts_with('!') ? 1 : 0);
-    const auto matches = [&](const ColumnInfo& column) { return column_matches(glob, column); };
-    if (tag == kDefaultTags || tag == kNoTags || std::ranges::any_of(columns, matches)) continue;
-    notify(run, "warning: the tag {} matches no branch seen so far{}", glob, Catalog(columns, {}).suggestion(glob));
+class Chooser {
+ public:
+  Chooser(const Inventory& inventory, const IndexOptions& options, std::span<const std::string> addresses,
+          WorkerPool& workers)
+      : inventory_(inventory),
+        options_(options),
+        addresses_(addresses),
+        workers_(workers),
+        settings_(inventory.settings),
+        survey_(inventory, tree_asked_for(), workers) {}
+
+  Settings choose(const Friendships& friendships) && {
+    if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
+    add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(kDefaultTags)} : options_.tags,
+             settings_.tags);
+    // Leaving branches out means leaving them out of the default.
+    if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), kDefaultTags);
+    for (const std::string& text : options_.definitions) set_definition(definition_in(text), settings_.definitions);
+    settings_.friends = friendships.rules;
+
+    const std::optional<Profile> profile = find_tree_and_profile();
+    if (profile) adopt(*profile);
+    identify_plugins(settings_.profile);
+    if (!options_.friends.empty() || settings_.profile.plugins != inventory_.settings.profile.plugins) {
+      survey_.try_additions(files_to_try(), friendships, settings_.profile.plugins);
+    }
+    find_labels();
+    choose_ids(profile.has_value());
+    if (!options_.definitions.empty() || !options_.ids.empty()) {
+      try {
+        check_names();
+      } catch (const Error&) {
+        survey_.widen(addresses_);
+        check_names();
+      }
+    }
+    check_labels();
+    notify_idle_globs();
+    if (profile) notify_idle_definitions();
+    return std::move(settings_);
   }
-}
+
+ private:
+  [[nodiscard]] bool is_new() const { return inventory_.settings.tree.empty(); }
+  [[nodiscard]] const RunOptions& run() const { return workers_.run_options(); }
+  [[nodiscard]] bool is_the_profiles(const Definition& definition) const {
+    return std::ranges::count(settings_.profile.definitions, definition) > 0;
+  }
+  /// With the first `definitions` of them.
+  [[nodiscard]] Catalog catalog(std::size_t definitions = SIZE_MAX) const {
+    return {survey_.columns(),
+            std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())), labels_};
+  }
+
+  [[nodiscard]] std::string tree_asked_for() const {
+    std::string tree = options_.tree.substr(std::min(options_.tree.find_first_not_of('/'), options_.tree.size()));
+    if (is_new()) return tree;
+    if (tree.empty() || tree == inventory_.settings.tree) return inventory_.settings.tree;
+    fail(ErrorCode::kBadRequest, "this dataset holds the tree {}; index {} into another one", inventory_.settings.tree,
+         tree);
+  }
+
+  [[nodiscard]] std::vector<std::string> files_to_try() const {
+    std::vector<std::string> files(addresses_.begin(), addresses_.end());
+    for (const FileRecord& file : inventory_.files) {
+      if (addresses_.empty() && file.tree) files.push_back(file.source.address);
+    }
+    return files;
+  }
+
+  std::optional<Profile> find_tree_and_profile() {
+    const bool is_chosen = !options_.profile.empty();
+    const std::vector<Profile> profiles =
+        is_new() || is_chosen ? load_profiles(options_.profile, workers_) : std::vector<Profile>();
+    std::optional<Profile> profile = is_chosen ? std::optional(profiles[0]) : std::nullopt;
+    if (is_new()) {
+      profile = survey_.find_tree(addresses_, profiles, is_chosen);
+    } else if (inventory_.segments.empty()) {
+      survey_.widen(addresses_);
+    }
+    settings_.tree = survey_.tree();
+    return profile;
+  }
+
+  /// The user's definitions stay, and take the place of the profile's of the same name.
+  void adopt(Profile profile) {
+    std::erase_if(profile.definitions, [&](const Definition& definition) {
+      const bool is_branch = std::ranges::count(survey_.columns(), definition.name, &ColumnInfo::name) > 0;
+      if (is_branch) notify(run(), "{} is a branch of these files, so the profile does not define it", definition.name);
+      return is_branch;
+    });
+    std::vector<Definition> definitions = profile.definitions;
+    for (const Definition& definition : settings_.definitions) {
+      if (!is_the_profiles(definition)) set_definition(definition, definitions);
+    }
+    settings_.definitions = std::move(definitions);
+    settings_.profile = std::move(profile);
+  }
+
+  void find_labels() {
+    LabelTypes types;
+    for (const auto& [name, clues] : settings_.profile.labels) types.add({{name, ""}});
+    for (const FileRecord& file : inventory_.files) types.add(file.labels());
+    types.add(options_.labels);
+    labels_ = types.all();
+  }
+
+  void choose_ids(bool has_new_profile) {
+    if (!options_.ids.empty()) {
+      settings_.ids = options_.ids;
+      return;
+    }
+    const Profile& profile = settings_.profile;
+    try {
+      if (has_new_profile && !profile.ids.empty()) settings_.ids = spelled_ids(profile.ids, catalog());
+    } catch (const Error& error) {
+      if (profile.trees.empty() || std::ranges::count(profile.trees, settings_.tree) > 0) {
+        notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());
+      }
+    }
+    if (settings_.ids.empty() && inventory_.segments.empty()) settings_.ids = find_id_columns(catalog(0));
+  }
+
+  void check_names() {
+    for (std::size_t i = 0; i < settings_.definitions.size(); ++i) {
+      const Definition& definition = settings_.definitions[i];
+      if (is_the_profiles(definition)) continue;
+      const Catalog earlier = catalog(i);
+      if (const bool is_label = earlier.label(definition.name) != nullptr;
+          is_label || !earlier.forms(definition.name).empty()) {
+        fail(ErrorCode::kBadRequest, "{} is a {} already; define another name", definition.name,
+             is_label ? "label" : "branch");
+      }
+      try {
+        compile(definition.expression, earlier);
+      } catch (const Error& error) {
+        fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
+      }
+    }
+    settings_.ids = spelled_ids(settings_.ids, catalog());
+  }
+
+  void check_labels() const {
+    for (const auto& [name, value] : options_.labels) {
+      require_plain_name(name, "label");
+      if (catalog().knows(name) && !value.empty()) {
+        fail(ErrorCode::kBadRequest, "{} is a branch or a definition already; give the label another name", name);
+      }
+      if (name == kSimulatedLabel && !value.empty() && value != "true" && value != "false") {
+        fail(ErrorCode::kBadRequest, "the label {} is true or false, and not '{}'", name, value);
+      }
+    }
+  }
+
+  void notify_idle_globs() const {
+    for (const std::string& tag : options_.tags) {
+      const std::string glob = tag.substr(tag.starts_with('!') ? 1 : 0);
+      const auto matches = [&](const ColumnInfo& column) { return column_matches(glob, column); };
+      const auto is_named = [&](const Definition& definition) { return glob_matches(glob, definition.name); };
+      if (tag == kDefaultTags || tag == kNoTags || std::ranges::any_of(survey_.columns(), matches) ||
+          std::ranges::any_of(settings_.definitions, is_named)) {
+        continue;
+      }
+      notify(run(), "warning: the tag {} matches no branch seen so far{}", glob, catalog().suggestion(glob));
+    }
+  }
+
+  /// Not every kind of file has what a definition needs, but a slip in a profile must show.
+  void notify_idle_definitions() const {
+    if (std::ranges::count(settings_.tags, kDefaultTags) == 0) return;
+    const Catalog all = catalog();
+    std::vector<std::string> names;
+    std::string first_cause;
+    for (const Definition& definition : settings_.profile.definitions) {
+      try {
+        compile_name(definition.name, all);
+      } catch (const Error& error) {
+        if (names.empty()) first_cause = error.what();
+        names.push_back(definition.name);
+      }
+    }
+    if (!names.empty())
+      notify(run(), "the first file cannot give the profile's {}: {}", join_some(names, 4), first_cause);
+  }
+
+  const Inventory& inventory_;
+  const IndexOptions& options_;
+  std::span<const std::string> addresses_;
+  WorkerPool& workers_;
+  Settings settings_;
+  Survey survey_;
+  std::vector<LabelInfo> labels_;
+};
 
 }  // namespace
 
-std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths) {
-  if (paths.empty()) return "it has no tree";
-  return fmt::format("it has no tree {}, only {}", tree, join_some(paths));
-}
-
 Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, WorkerPool& workers) {
-  Settings settings = inventory.settings;
-  const bool is_new = settings.tree.empty();
-  const std::string tree = options.tree.substr(std::min(options.tree.find_first_not_of('/'), options.tree.size()));
-  if (!is_new && !tree.empty() && tree != settings.tree) {
-    fail(ErrorCode::kBadRequest, "this dataset holds the tree {}; index {} into another one", settings.tree, tree);
-  }
-  if (options.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
-  add_tags(is_new && options.tags.empty() ? std::vector{std::string(kDefaultTags)} : options.tags, settings.tags);
-  // Leaving branches out means leaving them out of the default.
-  if (settings.tags[0].starts_with('!')) settings.tags.emplace(settings.tags.begin(), kDefaultTags);
-  for (const std::string& text : options.definitions) add_definition(text, settings.definitions);
-  if (!options.ids.empty()) settings.ids = options.ids;
-
-  Survey survey(inventory, is_new ? tree : settings.tree, workers);
-  if (is_new) {
-    survey.find_tree(addresses);
-  } else if (inventory.segments.empty()) {
-    survey.widen(addresses);
-  }
-  settings.tree = survey.tree();
-  if (settings.ids.empty() && inventory.segments.empty()) settings.ids = find_id_columns(Catalog(survey.columns(), {}));
-  if (!options.definitions.empty() || !options.ids.empty()) {
-    try {
-      check_names(settings, survey.columns());
-    } catch (const Error&) {
-      survey.widen(addresses);
-      check_names(settings, survey.columns());
-    }
-  }
-  notify_idle_globs(options.tags, survey.columns(), workers.run_options());
-  return settings;
+                         std::span<const std::string> addresses, const Friendships& friendships, WorkerPool& workers) {
+  return Chooser(inventory, options, addresses, workers).choose(friendships);
 }
 
 }  // namespace skimdex

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/inventory.h"
+#include "dataset/friends.h"
 #include "skimdex/index.h"
 #include "tasks/task_queue.h"
 
@@ -9,9 +9,6 @@ namespace skimdex {
 /// The settings of `inventory` with `options` applied. What neither gives is found by looking into some of the files
 /// at `addresses`. Throws if the options are wrong, the tree is unclear, or no file has one.
 Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, WorkerPool& workers);
-
-/// "there is no tree X; it has Y and Z".
-std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths);
+                         std::span<const std::string> addresses, const Friendships& friendships, WorkerPool& workers);
 
 }  // namespace skimdex

@@ -15,22 +15,32 @@ constexpr std::size_t kMostExamples = 10;
 
 SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number) {
   const FileRecord& file = snapshot.file(number);
-  return {number, file.source, file.identity, file.tree, file.side_trees, file.others};
+  SkimSource source{number,          file.source,  file.identity, file.tree,
+                    file.side_trees, file.objects, file.others,   label_value(file.labels(), kVersionLabel)};
+  for (const Friend& other : file.additions.friends) {
+    source.friends.push_back(
+        {.source = other.source, .identity = other.identity, .tree = other.tree, .name = other.name});
+  }
+  return source;
 }
 
-std::vector<SkimSource> skim_sources(const Snapshot& snapshot) {
+std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers) {
   std::vector<SkimSource> sources;
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    if (!snapshot.file(number).source.address.empty()) sources.push_back(skim_source(snapshot, number));
+  sources.reserve(numbers.size());
+  for (const std::uint64_t number : numbers) sources.push_back(skim_source(snapshot, number));
+  for (std::uint64_t number = 0; sources.empty() && number < snapshot.manifest().file_numbers; ++number) {
+    if (!snapshot.file(number).tree) continue;
+    SkimSource& model = sources.emplace_back(skim_source(snapshot, number));
+    for (TreeInfo& side : model.side_trees) side.entries = 0;
+    model.objects.clear();
   }
   return sources;
 }
 
-void require_unchanged(const Snapshot& snapshot, const Share& share) {
+void require_unchanged(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers, const Share& share) {
   const std::vector<std::uint64_t> starts = file_starts(snapshot);
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const SourceRef& source = snapshot.file(number).source;
-    if (!source.address.empty() && touches(share, starts, number)) require_unchanged(source);
+  for (const std::uint64_t number : numbers) {
+    if (touches(share, starts, number)) require_unchanged(snapshot.file(number));
   }
 }
 

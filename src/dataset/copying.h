@@ -9,11 +9,11 @@ namespace skimdex {
 
 SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number);
 
-/// Of all files.
-std::vector<SkimSource> skim_sources(const Snapshot& snapshot);
+/// Of the files with these numbers. With none, one file with nothing to copy, as the model of an empty output.
+std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
-/// Checks every source that the share touches, since a change could hide a match as well as alter one.
-void require_unchanged(const Snapshot& snapshot, const Share& share);
+/// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
+void require_unchanged(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers, const Share& share);
 
 /// Keeps only the first event of each id, and remembers what it drops.
 class CopyFilter {

@@ -16,15 +16,16 @@ constexpr int kEvaluatorVersion = 1;
 
 std::string events_key(const FileRecord& file) { return cache_key(file.identity, file.source.stamp, file.tree->path); }
 
-/// With the address, since a cut can test that.
+/// With all else that a cut can test.
 std::string selection_key(const FileRecord& file) {
-  return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address));
+  return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address) +
+                encode(file.labels()) + encode(file.additions));
 }
 
 }  // namespace
 
 ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache) {
-  ReadTask task{file.source, file.tree->path, std::move(entries)};
+  ReadTask task{file.source, file.tree->path, file.additions, std::move(entries)};
   const auto attach = [&](const std::string& chunk, EntryRanges held) {
     task.cached.push_back({chunk, std::move(held)});
   };
@@ -49,7 +50,7 @@ void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cut
   cuts_ = &cuts;
   recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->recall(selection_key(*file_), terms_);
   if (!recalled_) return;
-  require_unchanged(file_->source);
+  require_unchanged(*file_);
   if (recalled_->paired_unevenly) on_findings_({.uneven_pairing = cuts[0].place});
 }
 

@@ -5,6 +5,7 @@
 #include "dataset/binning.h"
 #include "dataset/histogram_svg.h"
 #include "dataset/outputs.h"
+#include "dataset/scope.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
 
@@ -125,26 +126,55 @@ Binning binning_of_values(Query& query, const Cut& cut, const RowColumn& column,
   return Binning::around(found.least, found.greatest, column.expr.kind != Kind::kReal, bins);
 }
 
-HistogramTask task_for(const Histogram& histogram, const Contents& contents, bool is_weighted) {
-  HistogramTask task{.edges = histogram.edges};
+Histogram histogram_of(const Contents& contents, const Binning& binning, bool is_weighted) {
+  const auto tally_at = [&](std::size_t bin) { return contents.counters[bin].tally(is_weighted); };
+  const std::size_t edges = binning.edges().size();
+  Histogram histogram{binning.edges(), {}, tally_at(0), tally_at(edges), tally_at(edges + 1)};
+  for (std::size_t bin = 1; bin < edges; ++bin) histogram.bins.push_back(tally_at(bin));
+  return histogram;
+}
+
+/// With the profile's unit, if the expression is one name.
+std::string axis_title(const std::string& expression, const Expr& expr, const Snapshot& snapshot) {
+  const Profile& profile = snapshot.manifest().settings.profile;
+  const std::string name(trimmed(expression));
+  const bool is_defined = std::ranges::count(snapshot.catalog().definitions(), name, &Definition::name) > 0;
+  const std::string unit = is_defined               ? profile.note_on({name}).unit
+                           : expr.op == Op::kColumn ? profile.note_on({expr.text}).unit
+                                                    : "";
+  return unit.empty() ? expression : fmt::format("{} [{}]", expression, unit);
+}
+
+HistogramContents stored_form(std::string name, const Contents& contents, bool is_weighted) {
+  HistogramContents stored{std::move(name)};
   Counter inside;
   for (std::size_t bin = 0; bin + 1 < contents.counters.size(); ++bin) {
     const Tally tally = contents.counters[bin].tally(is_weighted);
-    task.entries += tally.entries;
-    task.weights.push_back(tally.weight);
-    if (is_weighted) task.squared_weights.push_back(tally.squared_weight);
-    if (bin > 0 && bin <= histogram.bins.size()) inside.add(contents.counters[bin]);
+    stored.entries += tally.entries;
+    stored.weights.push_back(tally.weight);
+    if (is_weighted) stored.squared_weights.push_back(tally.squared_weight);
+    if (bin > 0 && bin + 2 < contents.counters.size()) inside.add(contents.counters[bin]);
   }
   const Tally sums = inside.tally(is_weighted);
-  task.moments = {sums.weight, sums.squared_weight, contents.moments[0].value(), contents.moments[1].value()};
-  return task;
+  stored.moments = {sums.weight, sums.squared_weight, contents.moments[0].value(), contents.moments[1].value()};
+  return stored;
 }
 
 }  // namespace
 
 Histogram Dataset::histogram(const std::string& expression, const Cut& cut, const HistogramOptions& options,
                              const RunOptions& run) const {
+  return histograms(expression, {}, cut, options, run)[0];
+}
+
+std::vector<Histogram> Dataset::histograms(const std::string& expression, const std::vector<std::string>& by,
+                                           const Cut& cut, const HistogramOptions& options,
+                                           const RunOptions& run) const {
   Query query(*state_, run);
+  const std::vector<Labels> all_groups = groups(by, cut);
+  if (all_groups.empty() && !options.output.empty())
+    fail(ErrorCode::kBadRequest, "the cut rules out the labels of every file");
+  if (std::ranges::count(by, kVersionLabel) > 0) query.accept_versions();
   const std::vector<RowColumn> columns = columns_for(query, expression, cut, options.weight);
   const bool is_weighted = columns.size() > 1;
   const bool is_for_root = lower_case(options.output).ends_with(".root");
@@ -158,31 +188,37 @@ Histogram Dataset::histogram(const std::string& expression, const Cut& cut, cons
 
   const Binning binning =
       options.edges.empty() ? binning_of_values(query, cut, columns[0], options.bins) : Binning(options);
-  Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
-  for_each_window(query, cut, 1, [&](const Selection&, const EventSet& passing) {
-    accumulate(query, passing, columns, [&] { return std::make_unique<Filler>(binning, is_for_root, contents); });
-  });
-  const auto tally_at = [&](std::size_t bin) { return contents.counters[bin].tally(is_weighted); };
-  const std::size_t edges = binning.edges().size();
-  Histogram histogram{binning.edges(), {}, tally_at(0), tally_at(edges), tally_at(edges + 1)};
-  for (std::size_t bin = 1; bin < edges; ++bin) histogram.bins.push_back(tally_at(bin));
+  std::vector<Histogram> all;
+  HistogramTask task{.name = Draft::kName,
+                     .title = cut.text,
+                     .axis_title = axis_title(expression, columns[0].expr, query.snapshot()),
+                     .edges = binning.edges(),
+                     .has_equal_bins = binning.is_even()};
+  for (const Labels& group : all_groups) {
+    Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
+    for_each_window(query, within(cut, group), 1, [&](const Selection&, const EventSet& passing) {
+      accumulate(query, passing, columns, [&] { return std::make_unique<Filler>(binning, is_for_root, contents); });
+    });
+    all.emplace_back(histogram_of(contents, binning, is_weighted)).labels = group;
+    if (is_for_root)
+      task.histograms.push_back(
+          stored_form(by.empty() ? "hist" : "hist_" + group_name(group, by), contents, is_weighted));
+  }
 
   if (!options.output.empty()) {
     const Draft draft(options.output, options.force);
     if (is_for_root) {
-      HistogramTask task = task_for(histogram, contents, is_weighted);
-      std::tie(task.folder, task.name, task.title, task.axis_title, task.has_equal_bins) =
-          std::tuple(draft.folder(), Draft::kName, cut.text, expression, binning.is_even());
+      task.folder = draft.folder();
       run_task(query.workers(), task, options.output);
     } else {
       write_all(open_file(draft.path(), O_WRONLY | O_CREAT),
-                to_svg(histogram, {cut.text, expression, is_weighted ? "Sum of " + options.weight : "Entries"}),
+                to_svg(all, {cut.text, task.axis_title, is_weighted ? "Sum of " + options.weight : "Entries"}),
                 options.output);
     }
     draft.publish();
   }
   query.finish();
-  return histogram;
+  return all;
 }
 
 }  // namespace skimdex

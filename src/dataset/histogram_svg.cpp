@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <pugixml.hpp>
 #include <sstream>
 
@@ -19,6 +20,7 @@ constexpr double kTop = 50;
 constexpr double kBottom = 450;
 constexpr double kTick = 6;
 constexpr std::size_t kMostLetters = 90;
+constexpr std::array kColours{"#1f5fa8", "#d9730d", "#2a8c4a", "#c0362c", "#7a52b3", "#8a5a44", "#c2529e", "#555555"};
 
 struct Axis {
   double low;
@@ -58,29 +60,20 @@ void add_path(pugi::xml_node svg, const std::string& path, const char* stroke, c
   node.append_attribute("fill") = fill;
 }
 
-Axis vertical_axis(const Histogram& histogram) {
+Axis vertical_axis(const std::vector<Histogram>& histograms) {
   double low = 0;
   double high = 0;
-  for (const Tally& bin : histogram.bins) {
-    low = std::min(low, bin.weight - std::sqrt(bin.squared_weight));
-    high = std::max(high, bin.weight + std::sqrt(bin.squared_weight));
+  for (const Histogram& histogram : histograms) {
+    for (const Tally& bin : histogram.bins) {
+      low = std::min(low, bin.weight - std::sqrt(bin.squared_weight));
+      high = std::max(high, bin.weight + std::sqrt(bin.squared_weight));
+    }
   }
   return {1.05 * low, low == high ? 1 : 1.05 * high, kBottom, kTop};
 }
 
-}  // namespace
-
-std::string to_svg(const Histogram& histogram, const PlotLabels& labels) {
-  pugi::xml_document document;
-  pugi::xml_node svg = document.append_child("svg");
-  svg.append_attribute("xmlns") = "http://www.w3.org/2000/svg";
-  svg.append_attribute("viewBox") = fmt::format("0 0 {} {}", kWidth, kHeight).c_str();
-  svg.append_attribute("font-family") = "sans-serif";
-  svg.append_attribute("font-size") = 14;
-  add_path(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
-
-  const Axis x{histogram.edges.front(), histogram.edges.back(), kLeft, kRight};
-  const Axis y = vertical_axis(histogram);
+void add_bins(pugi::xml_node svg, const Histogram& histogram, const Axis& x, const Axis& y, const char* stroke,
+              const char* fill) {
   std::string outline = fmt::format("M{} {:.2f}", kLeft, y.place(0));
   std::string error_bars;
   for (std::size_t i = 0; i < histogram.bins.size(); ++i) {
@@ -90,8 +83,35 @@ std::string to_svg(const Histogram& histogram, const PlotLabels& labels) {
     error_bars += fmt::format("M{:.2f} {:.2f}V{:.2f}", x.place((histogram.edges[i] + histogram.edges[i + 1]) / 2),
                               y.place(bin.weight - error), y.place(bin.weight + error));
   }
-  add_path(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), "#1f5fa8", "#cfe0f3");
-  add_path(svg, error_bars, "#1f5fa8", "none");
+  add_path(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), stroke, fill);
+  add_path(svg, error_bars, stroke, "none");
+}
+
+}  // namespace
+
+std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels) {
+  pugi::xml_document document;
+  pugi::xml_node svg = document.append_child("svg");
+  svg.append_attribute("xmlns") = "http://www.w3.org/2000/svg";
+  svg.append_attribute("viewBox") = fmt::format("0 0 {} {}", kWidth, kHeight).c_str();
+  svg.append_attribute("font-family") = "sans-serif";
+  svg.append_attribute("font-size") = 14;
+  add_path(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
+
+  const Axis x{histograms[0].edges.front(), histograms[0].edges.back(), kLeft, kRight};
+  const Axis y = vertical_axis(histograms);
+  Tally underflow;
+  Tally overflow;
+  for (std::size_t i = 0; const Histogram& histogram : histograms) {
+    const char* colour = kColours[i++ % kColours.size()];
+    add_bins(svg, histogram, x, y, colour, histograms.size() == 1 ? "#cfe0f3" : "none");
+    if (!histogram.labels.empty()) {
+      add_text(svg, kRight - 10, kTop + 4 + 18 * static_cast<double>(i), "end", labels_text(histogram.labels))
+          .append_attribute("fill") = colour;
+    }
+    underflow = {underflow.entries + histogram.underflow.entries, underflow.weight + histogram.underflow.weight};
+    overflow = {overflow.entries + histogram.overflow.entries, overflow.weight + histogram.overflow.weight};
+  }
 
   std::string frame = fmt::format("M{} {}H{}V{}H{}Z", kLeft, kTop, kRight, kBottom, kLeft);
   for (const double tick : x.ticks()) {
@@ -107,9 +127,9 @@ std::string to_svg(const Histogram& histogram, const PlotLabels& labels) {
   add_text(svg, (kLeft + kRight) / 2, kTop - 18, "middle", labels.title);
   add_text(svg, (kLeft + kRight) / 2, kBottom + 48, "middle", labels.x);
   add_text(svg, -(kTop + kBottom) / 2, 22, "middle", labels.y).append_attribute("transform") = "rotate(-90)";
-  if (histogram.underflow.entries + histogram.overflow.entries > 0) {
+  if (underflow.entries + overflow.entries > 0) {
     add_text(svg, kRight, kBottom + 74, "end",
-             fmt::format("underflow {:.10g}, overflow {:.10g}", histogram.underflow.weight, histogram.overflow.weight));
+             fmt::format("underflow {:.10g}, overflow {:.10g}", underflow.weight, overflow.weight));
   }
   std::ostringstream text;
   document.save(text, " ");

@@ -11,7 +11,7 @@ struct PlotLabels {
   std::string y;
 };
 
-/// A whole document, with error bars.
-std::string to_svg(const Histogram& histogram, const PlotLabels& labels);
+/// A whole document, with error bars. The histograms, of which there is at least one, share their edges.
+std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels);
 
 }  // namespace skimdex

@@ -16,6 +16,9 @@ using Record = std::array<std::uint64_t, kWords>;
 constexpr int kPlaceBits = 44;
 constexpr int kNarrowIdBits = 128 - kPlaceBits;
 
+/// A wide record's first word also has a sign for each field.
+constexpr std::size_t kMostSamples = 1 << (64 - kPlaceBits - 3);
+
 /// Parts of this size are compared within the CPU's cache. More parts would make each write too small.
 constexpr std::uint64_t kEventsInPart = 1 << 16;
 constexpr std::uint64_t kMostParts = 1024;
@@ -68,18 +71,23 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
     if (least_[i] > greatest[i]) least_[i] = greatest[i] = 0;
     while (((greatest[i] - least_[i]) >> bits_[i]) != 0) ++bits_[i];
   }
-  is_narrow_ = std::reduce(bits_.begin(), bits_.end()) <= kNarrowIdBits;
+  std::map<Labels, std::uint32_t> numbers;
+  for (const SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
+    if (sides_.size() == 1) samples_.push_back(numbers.emplace(sample_of(schema.labels), numbers.size()).first->second);
+  }
+  if (numbers.size() > kMostSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
+  is_narrow_ = std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) <= kNarrowIdBits;
   parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMostParts));
   words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / parts_.size();
 }
 
 template <std::size_t kWords>
-void IdGroups::deal(std::uint64_t first_place, std::span<const std::uint32_t> rows) {
+void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Id id = reader_->at(i);
-    Record<kWords> record{};
+    Record<kWords> record{sample};
     if constexpr (kWords == 2) {
-      __uint128_t bits = 0;
+      __uint128_t bits = sample;
       for (std::size_t field = 0; field < id.size(); ++field) bits = bits << bits_[field] | (id[field] - least_[field]);
       record = {static_cast<std::uint64_t>(bits >> 64), static_cast<std::uint64_t>(bits)};
     } else {
@@ -113,7 +121,8 @@ void IdGroups::add(std::size_t side, const Matches& matches) {
   const std::span<const std::uint32_t> rows = reader_->load(matches.block, matches.rows);
   events_without_id_ -= rows.size();
   const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * kBlockRows * 2 + side;
-  is_narrow_ ? deal<2>(first_place, rows) : deal<4>(first_place, rows);
+  const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
+  is_narrow_ ? deal<2>(sample, first_place, rows) : deal<4>(sample, first_place, rows);
 }
 
 template <std::size_t kWords>
@@ -148,13 +157,16 @@ void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
   std::mutex mutex;
   parallel_for_each(parts_.size(), run, [&](std::size_t number) {
     const Part part = std::move(parts_[number]);
-    Buffer<std::uint64_t> words;
+    std::size_t size = part.words.size();
+    for (const Chunk& chunk : part.spilled) size += chunk.size / sizeof(std::uint64_t);
+    if (size > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
+    Buffer<std::uint64_t> words(size);
+    words.clear();
     for (const Chunk& chunk : part.spilled) {
       const std::string bytes = Slice{file_->path(), chunk.offset, chunk.size, chunk.checksum}.read();
       std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
     }
     words.append(part.words);
-    if (words.size() > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
     const Buffer<Sighting> sightings = is_narrow_ ? sightings_in<2>(words) : sightings_in<4>(words);
     const std::scoped_lock lock(mutex);
     visitor(sightings);

@@ -18,7 +18,8 @@ struct Sighting {
 };
 
 /// Finds the events that share an id, in one dataset or two. Ids are compared whole, never by a hash alone. They are
-/// dealt into parts that each fit in memory, and wait in a temporary file.
+/// dealt into parts that each fit in memory, and wait in a temporary file. In one dataset, only events of the same
+/// sample, kind and version can share an id.
 class IdGroups {
  public:
   struct Side {
@@ -51,13 +52,15 @@ class IdGroups {
   };
 
   template <std::size_t kWords>
-  void deal(std::uint64_t first_place, std::span<const std::uint32_t> rows);
+  void deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows);
   template <std::size_t kWords>
   static Buffer<Sighting> sightings_in(std::span<const std::uint64_t> words);
   void spill(Part& part);
 
   std::vector<Side> sides_;
   std::vector<std::vector<bool>> has_ids_;
+  /// By schema; empty for two datasets.
+  std::vector<std::uint32_t> samples_;
   /// An id is stored as its distance from the least, in this many bits for each field.
   Id least_{};
   std::array<int, 3> bits_{};

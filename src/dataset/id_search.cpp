@@ -174,8 +174,17 @@ void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const
   for (std::size_t i = 0; i < wanted_.size(); ++i) {
     if (places_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), places_[i]));
   }
-  if (gives_all_copies && !repeated.empty())
-    notify(run, "duplicate ids, of which all copies are given: {}", join_some(repeated));
+  const std::vector<SchemaRow>& schemas = snapshot_.manifest().schemas;
+  const auto is_other_sample = [&](const SchemaRow& each) {
+    return sample_of(each.labels) != sample_of(schemas[0].labels);
+  };
+  if (gives_all_copies && !repeated.empty()) {
+    notify(run, "{}, of which all copies are given: {}",
+           std::ranges::any_of(schemas, is_other_sample)
+               ? "ids that come again, perhaps in another sample, kind or version"
+               : "duplicate ids",
+           join_some(repeated));
+  }
   if (unsearched_events_ > 0) {
     notify(run, "warning: {} could not be searched, since their files were indexed without the id columns {}",
            counted(unsearched_events_, "event"), join_some(snapshot_.manifest().settings.ids));

@@ -1,15 +1,14 @@
 #include "dataset/index_files.h"
 
+#include <cmath>
 #include <set>
 
-#include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/choose_settings.h"
-#include "dataset/inputs.h"
-#include "dataset/update.h"
+#include "dataset/index_plan.h"
+#include "dataset/survey.h"
 #include "index/segment.h"
-#include "skimdex/description.h"
+#include "skimdex/dataset.h"
 
 namespace skimdex {
 namespace {
@@ -22,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostFilesInTask = 2048;
 constexpr std::uint64_t kMostBytesInTask = std::uint64_t{4} << 30;
 constexpr std::chrono::seconds kCommitInterval{30};
+constexpr std::size_t kMostFilesInTrial = 16;
+constexpr std::uint64_t kBytesInTrial = 500'000'000;
 
 std::uint64_t size_of_file(const std::string& address) {
   std::error_code error;
@@ -53,12 +54,12 @@ std::vector<Addresses> divide(Addresses addresses, std::size_t workers) {
 class Reading {
  public:
   /// `base` is the version whose stored tags may be used.
-  Reading(std::shared_ptr<Store> store, const Inventory& base, Update update, std::vector<std::string> addresses,
-          WorkerPool& workers)
+  Reading(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers)
       : store_(std::move(store)),
         base_(base),
-        update_(std::move(update)),
-        addresses_(std::move(addresses)),
+        update_(std::move(plan.update)),
+        addresses_(std::move(plan.due)),
+        friendships_(std::move(plan.friendships)),
         workers_(workers) {
     for (const FileRecord& file : base.files) {
       if (file.tree) known_[file.source.address] = &file;
@@ -76,6 +77,7 @@ class Reading {
   [[nodiscard]] IndexTask task_for(Addresses files) const {
     IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
     for (const std::string& address : files) {
+      task.friends.push_back(friendships_.of(address));
       const auto known = known_.find(address);
       if (known == known_.end()) continue;
       const std::string& schema = task.known.emplace_back(*known->second).schema;
@@ -122,7 +124,7 @@ class Reading {
     report_.version = commit(store_, "index", [&](Inventory& inventory) {
       outcome = update_.apply(inventory);
       for (const std::string& address : Addresses(addresses_).subspan(done_)) {
-        inventory.failures[address] = "`skimdex index` has not reached it yet";
+        update_.note_failure(inventory, address, "`skimdex index` has not reached it yet");
       }
       for (const auto& [name, segment] : update_.segments) unused.insert(name);
       for (const FileRecord& file : inventory.files) {
@@ -142,68 +144,21 @@ class Reading {
   std::map<std::string_view, const FileRecord*> known_;
   Update update_;
   std::vector<std::string> addresses_;
+  Friendships friendships_;
   WorkerPool& workers_;
   std::size_t done_ = 0;
   Clock::time_point next_commit_ = Clock::now() + kCommitInterval;
   IndexReport report_;
 };
 
-/// The files to read: those of the dataset that have changed, and inputs that it lacks.
-std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, const Settings& settings,
-                                   const RunOptions& run) {
-  std::set<std::string> due(inputs.addresses.begin(), inputs.addresses.end());
-  const std::uint64_t wanted = checksum(encode(settings));
-  std::vector<std::string> gone;
-  for (const FileRecord& file : inventory.files) {
-    const std::string& address = file.source.address;
-    if (address.empty()) continue;
-    std::error_code ignored;
-    if (file.settings == wanted && is_unchanged(file.source)) {
-      due.erase(address);
-    } else if (file.settings != wanted || fs::exists(address, ignored)) {
-      due.insert(address);
-    } else if (!due.contains(address)) {
-      gone.push_back(address);
-    }
+std::vector<std::string> files_for_trial(Addresses due) {
+  std::vector<std::string> files;
+  std::uint64_t bytes = 0;
+  for (const std::string& address : spread_over(due, kMostFilesInTrial)) {
+    if (bytes >= kBytesInTrial) break;
+    bytes += size_of_file(files.emplace_back(address));
   }
-  if (!gone.empty() && due.empty()) {
-    notify(run,
-           "warning: indexed files are gone, and stay in the dataset until `skimdex relocate` or `skimdex remove`: {}",
-           join_some(gone));
-  }
-  return {due.begin(), due.end()};
-}
-
-IndexReport index_once(const std::shared_ptr<Store>& store, const std::vector<std::string>& named,
-                       const IndexOptions& options, WorkerPool& workers) {
-  const RunOptions& run = workers.run_options();
-  const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
-  const Inventory inventory = read_inventory(base.get());
-  std::vector<std::string> wanted = named;
-  if (named.empty()) {
-    if (inventory.settings.tree.empty())
-      fail(ErrorCode::kBadRequest, "{} holds no dataset yet; name the files to index", store->address());
-    for (const auto& [address, cause] : inventory.failures) wanted.push_back(address);
-  }
-  const Inputs inputs = expand_inputs(wanted);
-  if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
-  if (inventory.settings.tree.empty()) {
-    if (inputs.addresses.empty())
-      fail(ErrorCode::kBadRequest, "{}: {}", inputs.failures[0].address, inputs.failures[0].cause);
-    workers.warm_up(inputs.addresses.size());
-  }
-
-  Update update{.old_settings = inventory.settings,
-                .settings = choose_settings(inventory, options, inputs.addresses, workers)};
-  std::vector<std::string> due = due_files(inventory, inputs, update.settings, run);
-  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &std::as_const(due)}) {
-    update.tried.insert(update.tried.end(), tried->begin(), tried->end());
-  }
-  for (const FileRecord& file : inventory.files) {
-    if (std::ranges::binary_search(due, file.source.address)) update.known.emplace(file.source.address, file.identity);
-  }
-  for (const Failure& failure : inputs.failures) update.failures[failure.address] = failure.cause;
-  return Reading(store, inventory, std::move(update), std::move(due), workers).run();
+  return files;
 }
 
 }  // namespace
@@ -237,7 +192,10 @@ IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<s
                         const IndexOptions& options, WorkerPool& workers) {
   while (true) {
     try {
-      return index_once(store, inputs, options, workers);
+      const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
+      const Inventory inventory = read_inventory(base.get());
+      return Reading(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers)
+          .run();
     } catch (const SettingsChanged& change) {
       notify(workers.run_options(), "{}; starting again with those", change.what());
     }
@@ -250,6 +208,32 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
   require_place_for_dataset(dataset, inputs);
   WorkerPool workers(run);
   return index_files(store, inputs, options, workers);
+}
+
+IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
+                           const IndexOptions& options, const RunOptions& run) {
+  require_place_for_dataset(dataset, inputs);
+  WorkerPool workers(run);
+  const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
+  IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
+  if (plan.due.empty()) return {.trial = Dataset::open(dataset).info()};
+  IndexPreview preview{.files = plan.due.size()};
+  double all_bytes = 0;
+  for (const std::string& address : plan.due) all_bytes += static_cast<double>(size_of_file(address));
+
+  plan.due = files_for_trial(plan.due);
+  plan.update.old_settings = {};
+  plan.update.known.clear();
+  const ScratchFolder scratch(fs::temp_directory_path());
+  preview.skipped = Reading(open_store(scratch.path()), {}, std::move(plan), workers).run().skipped;
+  const Dataset trial = Dataset::open(scratch.path());
+  preview.trial = trial.info();
+  double tried_bytes = 0;
+  for (const FileDescription& file : trial.files()) tried_bytes += static_cast<double>(file.size_bytes);
+  const double scale = all_bytes / std::max(tried_bytes, 1.0);
+  preview.events = std::llround(scale * static_cast<double>(preview.trial.tree.events));
+  preview.index_bytes = std::llround(scale * static_cast<double>(preview.trial.index_bytes));
+  return preview;
 }
 
 }  // namespace skimdex

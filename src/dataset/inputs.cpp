@@ -14,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t kMostForeignNamed = 3;
+
 std::vector<std::string> glob_paths(const std::string& pattern) {
   glob_t found{};
   ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
@@ -34,6 +36,8 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
       inputs.addresses.push_back(address_of(at->path()));
     } else if (at->is_symlink(ignored) && at->is_directory(ignored)) {
       inputs.failures.push_back({at->path(), "a link to a folder is not followed; name it as an input"});
+    } else if (!at->is_directory(ignored) && ++inputs.foreign_count <= kMostForeignNamed) {
+      inputs.foreign.push_back(at->path());
     }
   }
   if (error) inputs.failures.push_back({folder, "cannot list all of the folder: " + error.message()});

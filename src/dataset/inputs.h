@@ -13,6 +13,9 @@ struct Inputs {
   std::vector<std::string> patterns;
   /// Files that were named more than once.
   std::vector<std::string> repeated;
+  /// The first few of the files in folders that are not ROOT files, and their number.
+  std::vector<std::string> foreign;
+  std::uint64_t foreign_count = 0;
 };
 
 /// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report. An empty list is

@@ -14,6 +14,25 @@ LumiMask joined(LumiMask mask);
 /// The run and the lumi block. Throws unless every event of the snapshot has them.
 IdFields lumi_fields(const Snapshot& snapshot);
 
-IdRanges ranges_of(const LumiMask& mask, const Snapshot& snapshot);
+/// A cut's mask, as it applies to each of a snapshot's schemas.
+class AppliedMask {
+ public:
+  /// The cut has a mask.
+  AppliedMask(const Cut& cut, const Snapshot& snapshot);
+
+  /// Null where all events pass.
+  [[nodiscard]] const IdRanges* ranges_for(const SchemaRow& schema) const;
+  /// Equal for masks that pass the same events of a file with the same labels.
+  [[nodiscard]] std::string meaning() const;
+
+ private:
+  const Snapshot& snapshot_;
+  IdRanges ranges_;
+  /// Where simulation is spared: for the files that no label tells of, in which run 1 is.
+  std::optional<IdRanges> with_run_one_;
+};
+
+/// If the cut's mask leaves nothing of a simulated sample that the cut is about.
+std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& snapshot);
 
 }  // namespace skimdex

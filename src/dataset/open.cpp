@@ -6,7 +6,6 @@
 #include "dataset/dataset_state.h"
 #include "dataset/index_files.h"
 #include "dataset/inputs.h"
-#include "dataset/update.h"
 
 namespace skimdex {
 namespace {
@@ -42,8 +41,9 @@ void notify_gaps(const Dataset::State& state, const RunOptions& run) {
   if (manifest.files > kMostFilesChecked) return;
   std::vector<std::string> changed;
   for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
-    const SourceRef& source = state.snapshot->file(number).source;
-    if (!source.address.empty() && !is_unchanged(source)) changed.push_back(source.address);
+    state.snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
+      if (!is_unchanged(source)) changed.push_back(source.address);
+    });
   }
   if (changed.empty()) return;
   notify(run,
@@ -62,7 +62,7 @@ void index_for_one_use(Dataset::State& state, const OpenOptions& options, const 
   }
   const std::shared_ptr<Store> store = open_store(state.scratch.emplace(fs::temp_directory_path()).path());
   const WorkerLease workers(state, run);
-  const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}};
+  const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
   state.snapshot.emplace(store, index_files(store, {state.name}, ids_alone, *workers).version);
 }
 
@@ -79,6 +79,9 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
     const std::string& tree = state->snapshot.emplace(store, version).manifest().settings.tree;
     if (!options.tree.empty() && options.tree != tree)
       fail(ErrorCode::kBadRequest, "{} holds the tree {}", state->name, tree);
+    if (!options.profile.empty()) {
+      fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", state->name);
+    }
   } else if (version) {
     fail(ErrorCode::kBadRequest, "there is no dataset {}", state->name);
   } else {

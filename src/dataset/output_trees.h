@@ -13,10 +13,15 @@ struct SkimSource {
   std::string identity;
   /// Absent in a file that has no event tree.
   std::optional<TreeInfo> tree;
-  /// Copied whole. Empty for a pick.
+  /// Copied whole.
   std::vector<TreeInfo> side_trees;
+  std::vector<std::string> objects;
   /// The paths of the file's trees and objects that are not copied, for a notice.
   std::vector<std::string> left_out;
+  std::string version;
+  /// Each has just a source, an identity, a tree, and the friend's `name`.
+  std::vector<SkimSource> friends;
+  std::string name;
 };
 
 /// The trees of an output, with one model for each layout that they have in the sources.
@@ -24,12 +29,13 @@ class OutputTrees {
  public:
   OutputTrees(const std::vector<SkimSource>& sources, std::vector<std::string> globs);
 
-  /// The events first.
+  /// The events first, and then their friends in the order of each source's.
   [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
   [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
 
  private:
+  void add_friends(const std::vector<SkimSource>& sources, const SkimSource& first);
   void add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree);
 
   std::vector<OutputTree> trees_;

@@ -21,9 +21,10 @@ void OutputGuard::check(const std::string& output, bool force) {
     if (!sources_) {
       sources_.emplace();
       for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {
-        struct stat read{};
-        if (::stat(snapshot_.file(number).source.address.c_str(), &read) == 0)
-          sources_->emplace(read.st_dev, read.st_ino);
+        snapshot_.file(number).for_each_source([&](const SourceRef& source, const std::string&) {
+          struct stat read{};
+          if (::stat(source.address.c_str(), &read) == 0) sources_->emplace(read.st_dev, read.st_ino);
+        });
       }
     }
     if (sources_->contains({existing.st_dev, existing.st_ino})) {

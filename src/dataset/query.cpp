@@ -10,9 +10,17 @@ namespace skimdex {
 Query::Query(Dataset::State& state, const RunOptions& run)
     : state_(state), run_(run), workers_(state, run), cache_(run, state.ram) {}
 
+Selection Query::selection(const Cut& cut, EventRange window) {
+  Selection selection(snapshot(), cut, *workers_, &cache_, window);
+  const std::optional<std::string> warning = run_.on_notice ? simulation_warning(cut, snapshot()) : std::nullopt;
+  if (warning) warnings_.insert(*warning);
+  return selection;
+}
+
 void Query::note(const Selection& selection) {
   if (const std::optional<std::string> warning = selection.warning()) warnings_.insert(*warning);
   for (const std::string& branch : selection.branches_read()) branches_read_.insert(branch);
+  versions_.merge(selection.versions());
   bytes_read_ += selection.bytes_read();
 }
 
@@ -32,6 +40,10 @@ std::uint64_t Query::emit_rows(const std::vector<RowColumn>& columns,
 void Query::finish() {
   cache_.flush();
   for (const std::string& warning : warnings_) notify(run_, "{}", warning);
+  if (minds_versions_ && versions_.size() > 1) {
+    notify(run_, R"(warning: these events span the versions {}; a cut such as 'version == "{}"' keeps one)",
+           join_some(std::vector(versions_.begin(), versions_.end())), *versions_.rbegin());
+  }
   if (branches_read_.empty()) return;
   const std::string tags = fmt::format("{}", fmt::join(branches_read_, ","));
   if (!state_.scratch) {

@@ -21,15 +21,16 @@ class Query {
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
   /// Call note() once it has run.
-  Selection selection(const Cut& cut, EventRange window = kAllEvents) {
-    return {snapshot(), cut, *workers_, &cache_, window};
-  }
+  Selection selection(const Cut& cut, EventRange window = kAllEvents);
   void note(const Selection& selection);
   void for_each(const Cut& cut, const MatchVisitor& visitor);
 
   /// Computes `columns` for the events that `feed` hands to its visitor, and returns their number.
   std::uint64_t emit_rows(const std::vector<RowColumn>& columns, const std::function<void(const MatchVisitor&)>& feed,
                           const RowVisitor& visitor);
+
+  /// For verbs that keep versions apart, or tell of them themselves.
+  void accept_versions() { minds_versions_ = false; }
 
   /// Saves what the cache has learnt, and gives the notices.
   void finish();
@@ -41,6 +42,8 @@ class Query {
   Cache cache_;
   std::set<std::string> warnings_;
   std::set<std::string> branches_read_;
+  std::set<std::string> versions_;
+  bool minds_versions_ = true;
   std::uint64_t bytes_read_ = 0;
 };
 

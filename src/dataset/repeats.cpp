@@ -64,6 +64,7 @@ std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>
                                   const RunOptions& run) const {
   require_whole(cut);
   Query query(*state_, run);
+  query.accept_versions();
   std::vector<RowColumn> row = row_columns(query.snapshot(), columns);
   // The id is what these rows are about, so it comes before file and entry.
   if (columns.empty()) std::ranges::rotate(row, row.begin() + 2);

@@ -1,10 +1,9 @@
 #include "dataset/selection.h"
 
-#include "base/checksum.h"
 #include "base/report.h"
 #include "dataset/file_filter.h"
-#include "dataset/lumi_mask.h"
 #include "dataset/parallel.h"
+#include "dataset/scope.h"
 #include "dataset/share.h"
 #include "expr/binder.h"
 
@@ -54,26 +53,27 @@ Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& worke
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
-      bound_(compile_cut(cut.text, snapshot.catalog())) {
+      bound_(compile_cut(cut.text, snapshot.catalog())),
+      labels_(cut.labels),
+      has_matches_(snapshot.manifest().schemas.size()) {
   const EventRange share = share_of(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // What passes is remembered for whole files alone.
   if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
   if (cut.mask) {
-    lumi_blocks_ = std::make_unique<const IdRanges>(ranges_of(*cut.mask, snapshot));
-    std::string meaning = lumi_blocks_->content_digest();
-    for (const std::string& id : snapshot.manifest().settings.ids) {
-      if (snapshot.catalog().knows(id)) meaning += meaning_of(compile_name(id, snapshot.catalog()));
-    }
-    other_terms_.push_back(digest(meaning));
+    mask_ = std::make_unique<const AppliedMask>(cut, snapshot);
+    other_terms_.push_back(mask_->meaning());
   }
-  for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
-    plans_.emplace_back(plan_cut(bound_, snapshot, schema)).ids = lumi_blocks_.get();
+  for (const SchemaRow& schema : snapshot.manifest().schemas) {
+    Plan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size())
+                                                   : Plan{.on_tags = {.sort = Term::Sort::kAny}};
+    if (mask_) plan.ids = mask_->ranges_for(schema);
+    plans_.push_back(std::move(plan));
   }
 }
 
 Selection Selection::narrowed(const EventSet& passing, const std::string& cut) const {
-  Selection further(snapshot_, cut, workers_, cache_);
+  Selection further(snapshot_, within(cut, labels_), workers_, cache_);
   further.events_ = events_;
   further.within_ = &passing;
   further.other_terms_ = terms();
@@ -110,7 +110,7 @@ std::vector<Stretch> Selection::open_extents(std::optional<bool> reading_files) 
     const Plan& plan = plan_of(*stretch.extent);
     const SegmentInfo& segment = snapshot_.manifest().segments[stretch.extent->segment];
     if (reading_files == !plan.reads_files() || !may_match(plan.on_tags, segment)) return;
-    if (!lumi_blocks_ || lumi_blocks_->may_meet(segment)) open.push_back(stretch);
+    if (plan.ids == nullptr || plan.ids->may_meet(segment)) open.push_back(stretch);
   });
   return open;
 }
@@ -118,6 +118,15 @@ std::vector<Stretch> Selection::open_extents(std::optional<bool> reading_files) 
 void Selection::note(const Findings& findings) {
   findings_.add(findings);
   require_no_overflow(findings_, cut_);
+}
+
+std::set<std::string> Selection::versions() const {
+  std::set<std::string> found;
+  for (std::size_t schema = 0; schema < has_matches_.size(); ++schema) {
+    const std::string version = label_value(snapshot_.manifest().schemas[schema].labels, kVersionLabel);
+    if (has_matches_[schema] && !version.empty()) found.insert(version);
+  }
+  return found;
 }
 
 std::optional<std::string> Selection::warning() const {
@@ -134,9 +143,13 @@ std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
     if (plan.on_tags.sort == Term::Sort::kRange) known[i] = Scanner(snapshot_, plan, extents[i]).known_count();
   });
   std::uint64_t total = 0;
+  const auto add = [&](const Stretch& stretch, std::uint64_t passed) {
+    total += passed;
+    if (passed > 0) has_matches_[stretch.extent->schema] = true;
+  };
   std::vector<Stretch> pieces;
   for (std::size_t i = 0; i < extents.size(); ++i) {
-    total += known[i].value_or(0);
+    add(extents[i], known[i].value_or(0));
     if (!known[i]) add_pieces(extents[i], pieces);
   }
   std::vector<std::pair<std::uint64_t, Findings>> results(pieces.size());
@@ -145,9 +158,9 @@ std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
     results[i].first = scanner.count();
     results[i].second = scanner.findings();
   });
-  for (const auto& [passed, findings] : results) {
-    total += passed;
-    note(findings);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    add(pieces[i], results[i].first);
+    note(results[i].second);
   }
   return total;
 }
@@ -164,16 +177,21 @@ EventSet Selection::collect() {
   EventSet passing = within_ != nullptr ? within_->emptied() : EventSet(snapshot_, events_);
   std::vector<Stretch> pieces;
   for (const Stretch& extent : open_extents(false)) add_pieces(extent, pieces);
-  std::vector<Findings> findings(pieces.size());
+  std::vector<std::pair<bool, Findings>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
     const Extent& extent = *pieces[i].extent;
     Scanner scanner(snapshot_, plan_of(extent), pieces[i]);
     for (std::uint32_t block = pieces[i].first_block(); block < pieces[i].end_block(); ++block) {
-      passing.add(passing.slot_of(extent, block), scan(scanner, extent, block));
+      const Mask mask = scan(scanner, extent, block);
+      results[i].first |= !mask.empty();
+      passing.add(passing.slot_of(extent, block), mask);
     }
-    findings[i] = scanner.findings();
+    results[i].second = scanner.findings();
   });
-  for (const Findings& found : findings) note(found);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (results[i].first) has_matches_[pieces[i].extent->schema] = true;
+    note(results[i].second);
+  }
   scan_all(open_extents(true), [&](const Matches& matches) { passing.add(matches); });
   return passing;
 }
@@ -212,7 +230,11 @@ void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisito
   }
 }
 
-void Selection::scan_all(const std::vector<Stretch>& extents, const MatchVisitor& visitor) {
+void Selection::scan_all(const std::vector<Stretch>& extents, const MatchVisitor& take) {
+  const MatchVisitor visitor = [&](const Matches& matches) {
+    has_matches_[matches.extent->schema] = true;
+    take(matches);
+  };
   if (std::ranges::none_of(extents, [&](const Stretch& open) { return plan_of(*open.extent).reads_files(); })) {
     return scan_tags(extents, visitor);
   }
@@ -232,14 +254,16 @@ Explanation Selection::explain() {
       .events = snapshot_.events(), .branches_to_read = branches(), .vector_target = vector_target()};
   std::vector<std::uint64_t> events_of_schema(plans_.size());
   for (const Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
-  // Every plan has the same steps.
-  for (std::size_t step = 0; !plans_.empty() && step < plans_[0].steps.size(); ++step) {
+  // Every plan has the same steps, or none where Cut::labels rules its files out.
+  const auto model = std::ranges::find_if(plans_, [](const Plan& plan) { return !plan.steps.empty(); });
+  for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {
     Explanation::Term term;
-    for (const Place& place : plans_[0].steps[step].places) {
+    for (const Place& place : model->steps[step].places) {
       term.text += (term.text.empty() ? "" : " && ") + std::string(cut_.substr(place.begin, place.end - place.begin));
     }
     for (std::size_t schema = 0; schema < plans_.size(); ++schema) {
-      if (plans_[schema].steps[step].reads_files) term.events_unindexed += events_of_schema[schema];
+      if (!plans_[schema].steps.empty() && plans_[schema].steps[step].reads_files)
+        term.events_unindexed += events_of_schema[schema];
     }
     if (!term.text.empty()) explanation.terms.push_back(std::move(term));
   }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include "cache/cache.h"
 #include "dataset/event_set.h"
+#include "dataset/lumi_mask.h"
 #include "skimdex/cut.h"
 #include "skimdex/description.h"
 #include "tasks/task_queue.h"
@@ -32,6 +35,8 @@ class Selection {
     return did_read_ ? branches() : std::vector<std::string>();
   }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  /// After a run: the versions of the events that passed.
+  [[nodiscard]] std::set<std::string> versions() const;
   /// After a run: what is probably a mistake in the cut.
   [[nodiscard]] std::optional<std::string> warning() const;
 
@@ -46,7 +51,7 @@ class Selection {
 
   std::uint64_t count_on_tags(const std::vector<Stretch>& extents);
   void scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor);
-  void scan_all(const std::vector<Stretch>& extents, const MatchVisitor& visitor);
+  void scan_all(const std::vector<Stretch>& extents, const MatchVisitor& take);
 
   const Snapshot& snapshot_;
   std::string cut_;
@@ -55,12 +60,14 @@ class Selection {
   const RunOptions& run_;
   Expr bound_;
   EventRange events_;
-  std::unique_ptr<const IdRanges> lumi_blocks_;
+  std::unique_ptr<const AppliedMask> mask_;
+  Labels labels_;
   const EventSet* within_ = nullptr;
   /// Digests of the mask, and of the cuts that this one narrows.
   std::vector<std::string> other_terms_;
-  /// By schema.
+  /// These two are by schema.
   std::vector<Plan> plans_;
+  std::vector<bool> has_matches_;
   Findings findings_;
   bool did_read_ = false;
   std::uint64_t bytes_read_ = 0;

@@ -5,6 +5,7 @@
 #include "dataset/copying.h"
 #include "dataset/lumi_mask.h"
 #include "dataset/parts_folder.h"
+#include "dataset/scope.h"
 #include "dataset/skim_writer.h"
 #include "expr/binder.h"
 
@@ -26,36 +27,52 @@ constexpr std::size_t kMostBytesOfStem = 100;
 std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
                               const SplitOptions& split) {
   std::string all = encode(term_digests(compile_cut(cut.text, snapshot.catalog())));
-  all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes);
+  all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes) + encode(split.labels);
   all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
-  all += cut.mask ? to_json(*cut.mask) : "";
+  all += (cut.mask ? to_json(*cut.mask) : "") + encode(cut.masks_only_data) + encode(cut.labels);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    all += encode(snapshot.file(number).identity) + encode(snapshot.file(number).source.stamp);
+    const FileRecord& file = snapshot.file(number);
+    file.for_each_source(
+        [&](const SourceRef& source, const std::string& identity) { all += identity + encode(source.stamp); });
+    for (const Friend& other : file.additions.friends) all += encode(other.name) + encode(other.tree);
+    all += encode(file.additions.plugins) + encode(file.labels()) + encode(file.side_trees) + encode(file.objects);
   }
   return digest(all);
 }
 
 class PartWriter {
  public:
-  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Share& share, PartsFolder& folder)
+  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Share& share, PartsFolder& folder,
+             SplitReport& report)
       : query_(query),
         plan_(plan),
         chosen_(chosen),
         share_(share),
         folder_(folder),
         starts_(file_starts(query.snapshot())),
-        batch_(kPartsForEachWorker * query.workers().capacity()) {}
+        batch_(kPartsForEachWorker * query.workers().capacity()),
+        report_(report) {}
 
-  SplitReport run(std::uint64_t most_bytes) {
-    if (most_bytes == 0 && folder_.parts().empty()) folder_.list(parts_by_file());
-    write_listed();
-    if (most_bytes > 0) write_by_size(most_bytes);
-    for (const Part& part : folder_.parts()) {
-      report_.parts.push_back(folder_.path_of(part));
-      report_.total.bytes_written += stamp_of(report_.parts.back()).size_bytes;
+  void write_by_file() {
+    if (folder_.parts().empty()) folder_.list(parts_by_file());
+    write_missing(folder_.parts());
+  }
+
+  void write_by_size(std::uint64_t most_bytes) {
+    write_missing(folder_.parts());
+    write_further(most_bytes);
+  }
+
+  /// They are listed.
+  void write_missing(std::span<const Part> parts) {
+    std::vector<Part> missing;
+    std::ranges::copy_if(parts, std::back_inserter(missing),
+                         [&](const Part& part) { return !fs::exists(folder_.path_of(part)); });
+    report_.parts_found += parts.size() - missing.size();
+    for (std::size_t first = 0; first < missing.size(); first += batch_) {
+      const std::span<const Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
+      publish(some, draft(some));
     }
-    report_.total.events = chosen_.size();
-    return report_;
   }
 
  private:
@@ -91,17 +108,6 @@ class PartWriter {
     }
   }
 
-  void write_listed() {
-    std::vector<Part> missing;
-    std::ranges::copy_if(folder_.parts(), std::back_inserter(missing),
-                         [&](const Part& part) { return !fs::exists(folder_.path_of(part)); });
-    report_.parts_found = folder_.parts().size() - missing.size();
-    for (std::size_t first = 0; first < missing.size(); first += batch_) {
-      const std::span<const Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
-      publish(some, draft(some));
-    }
-  }
-
   [[nodiscard]] bool is_last(const Part& part) const { return part.share.events.end == share_.events.end; }
 
   /// Up to `count` parts of `events` events each, after those that are listed. Side trees go with a file's first entry.
@@ -118,7 +124,7 @@ class PartWriter {
     return parts;
   }
 
-  void write_by_size(std::uint64_t most_bytes) {
+  void write_further(std::uint64_t most_bytes) {
     const auto events_to_fill = [&](std::uint64_t events, std::uint64_t bytes) {
       const double fitting = static_cast<double>(events) * kAimedShare * static_cast<double>(most_bytes) /
                              static_cast<double>(std::max<std::uint64_t>(bytes, 1));
@@ -159,36 +165,65 @@ class PartWriter {
   PartsFolder& folder_;
   std::vector<std::uint64_t> starts_;
   std::size_t batch_;
-  SplitReport report_;
+  SplitReport& report_;
 };
 
 }  // namespace
 
 SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, const SplitOptions& split,
                                    const RunOptions& run) const {
+  if (!split.labels.empty() && split.most_bytes > 0)
+    fail(ErrorCode::kBadRequest, "split by labels or by size, and not by both");
   Query query(*state_, run);
+  query.accept_versions();
   const Snapshot& snapshot = query.snapshot();
-  Selection selection = query.selection(cut);
   const Share share = share_of(snapshot, cut.shard);
-  const std::vector<SkimSource> sources = skim_sources(snapshot);
-  require_unchanged(snapshot, share);
-  SkimPlan plan(query.workers(), sources, options.branches, options.output);
+  // Without labels there is one group, of all files.
+  const std::vector<Labels> all_groups = groups(split.labels, cut);
+  std::deque<std::vector<SkimSource>> sources;
+  std::deque<SkimPlan> plans;
+  for (const Labels& group : all_groups) {
+    const std::vector<std::uint64_t> files = Scope(snapshot, within(cut, group)).files();
+    require_unchanged(snapshot, files, share);
+    plans.emplace_back(query.workers(), snapshot.manifest().settings,
+                       sources.emplace_back(skim_sources(snapshot, files)), options.branches, options.output);
+  }
+  // Wrong cuts and masks show before the folder is made.
+  std::ignore = query.selection(cut);
   std::optional<CopyFilter> filter;
   if (options.unique) filter.emplace(query, cut);
   PartsFolder folder(options.output, snapshot,
                      version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
                      digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
+  if (!split.labels.empty() && folder.parts().empty()) {
+    std::vector<Part> parts;
+    parts.reserve(all_groups.size());
+    for (const Labels& group : all_groups)
+      parts.push_back({folder.prefix() + group_name(group, split.labels) + ".root", share});
+    folder.list(parts);
+  }
 
-  EventSet chosen(snapshot, share.events);
-  const MatchVisitor choose = [&](const Matches& matches) { chosen.add(matches); };
-  selection.for_each(filter ? filter->before(choose) : choose);
-  query.note(selection);
-  // After a kill, the cut then need not read the files again.
-  query.cache().flush();
-
-  SplitReport report = PartWriter(query, plan, chosen, share, folder).run(split.most_bytes);
+  SplitReport report;
+  for (std::size_t i = 0; i < all_groups.size(); ++i) {
+    EventSet chosen(snapshot, share.events);
+    const MatchVisitor choose = [&](const Matches& matches) { chosen.add(matches); };
+    query.for_each(within(cut, all_groups[i]), filter ? filter->before(choose) : choose);
+    // After a kill, the cut then need not read the files again.
+    query.cache().flush();
+    report.total.events += chosen.size();
+    PartWriter writer(query, plans[i], chosen, share, folder, report);
+    if (!split.labels.empty()) {
+      writer.write_missing({&folder.parts().at(i), 1});
+    } else {
+      split.most_bytes > 0 ? writer.write_by_size(split.most_bytes) : writer.write_by_file();
+    }
+    plans[i].notify_changes({split.labels.empty() ? options.output : folder.path_of(folder.parts()[i])});
+    if (!split.labels.empty() || split.most_bytes > 0) plans[i].notify_versions();
+  }
+  for (const Part& part : folder.parts()) {
+    report.total.bytes_written += stamp_of(report.parts.emplace_back(folder.path_of(part))).size_bytes;
+  }
   report.total.bytes_read += query.bytes_read();
-  plan.notify_changes({options.output});
   if (filter) {
     report.total.duplicates_dropped = filter->dropped();
     filter->notify_dropped(run);

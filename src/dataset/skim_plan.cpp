@@ -6,14 +6,34 @@
 
 namespace skimdex {
 
-SkimPlan::SkimPlan(WorkerPool& workers, const std::vector<SkimSource>& sources, const std::vector<std::string>& globs,
-                   const std::string& output)
-    : run_(workers.run_options()), sources_(sources), trees_(sources, globs) {
+SkimPlan::SkimPlan(WorkerPool& workers, const Settings& settings, const std::vector<SkimSource>& sources,
+                   const std::vector<std::string>& globs, const std::string& output)
+    : run_(workers.run_options()), profile_(settings.profile), sources_(sources), trees_(sources, globs) {
+  if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
+    fail(ErrorCode::kUnsupported,
+         "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
+         "that. "
+         "Read the chosen events in place, with an entry list:\n  skimdex select DATASET CUT --format entrylist -o "
+         "list.root\n"
+         "With --profile none, a skim copies this one tree.",
+         profile_.name, join_some(profile_.linked_trees), settings.tree);
+  }
   const auto has_several_models = [](const OutputTree& tree) { return tree.models.size() > 1; };
   if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
   Reply reply =
       run_task(workers, WriteTask{.trees = trees_.trees(), .plan_only = true}, output.empty() ? "--branches" : output);
   if (!globs.empty()) branches_ = std::move(std::get<WriteReply>(reply).branches);
+}
+
+bool SkimPlan::is_needed(const TreeInfo& side) const { return any_glob_matches(profile_.needed_trees, side.path); }
+
+void SkimPlan::notify_versions() const {
+  std::set<std::string> versions;
+  for (const SkimSource& source : sources_) versions.insert(source.version);
+  versions.erase("");
+  if (versions.size() < 2) return;
+  notify(run_, "warning: the output mixes files of the versions {}; `skimdex skim --split version` keeps them apart",
+         join_some(std::vector(versions.begin(), versions.end())));
 }
 
 void SkimPlan::note_change(const std::string& notice) {
@@ -22,6 +42,10 @@ void SkimPlan::note_change(const std::string& notice) {
 
 void SkimPlan::notify_changes(const std::vector<std::string>& outputs) const {
   for (const std::string& notice : notices_) notify(run_, "{}", notice);
+  if (!empty_outputs_.empty() && !profile_.warning_if_empty.empty()) {
+    notify(run_, "warning: there are no events in {}. {}",
+           join_some(std::vector(empty_outputs_.begin(), empty_outputs_.end())), profile_.warning_if_empty);
+  }
   std::set<std::string> paths;
   for (const SkimSource& source : sources_) paths.insert(source.left_out.begin(), source.left_out.end());
   if (paths.empty() || outputs.empty()) return;

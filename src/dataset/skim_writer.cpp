@@ -58,34 +58,60 @@ void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& 
   }
 }
 
+void SkimWriter::pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted) {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    SkimPart part{whole.source, whole.tree, whole.output_tree};
+    for (const Frame& frame : whole.frames) {
+      EntryRanges own = intersection(frame.entries, wanted[i]);
+      if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
+        outputs_[i].report.events_from_cache += count_entries(own);
+      if (!own.empty()) part.frames.push_back({frame.slice, std::move(own)});
+    }
+    if (!part.frames.empty()) outputs_[i].parts.add_record(encode(part));
+  }
+}
+
 void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees) {
   const SkimSource& from = sources_[source];
   EntryRanges entries;
-  for (const EntryRanges& some : chosen) entries = set_union(entries, some);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    entries = set_union(entries, chosen[i]);
+    if (!chosen[i].empty()) outputs_[i].last_source = source;
+  }
   std::vector<EventFetcher::Wish> wishes;
   if (!entries.empty()) {
+    for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
+      fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
+                     [this, chosen](const SkimPart& whole) { pass_on(whole, chosen); });
+    }
     const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.empty();
     wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)}, 0, wants_all_fields});
   }
-  const auto takes_side_trees = [&](const Target& target) { return holds(target.side_trees, from.number); };
+  // By the number of the output's tree.
+  std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
   for (const TreeInfo& side : from.side_trees) {
-    if (with_side_trees && side.entries > 0 && std::ranges::any_of(targets_, takes_side_trees))
-      wishes.push_back({{side, {{0, side.entries}}}, plan_.trees().number_of_side(side)});
-  }
-  fetcher_.fetch(from, std::move(wishes), [this, source, chosen = std::move(chosen)](const SkimPart& whole) {
-    report_progress(workers_.run_options(), "fetching", source, sources_.size());
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      if (whole.output_tree != 0 && !holds(targets_[i].side_trees, sources_[source].number)) continue;
-      SkimPart part{whole.source, whole.tree, whole.output_tree};
-      for (const Frame& frame : whole.frames) {
-        EntryRanges own = whole.output_tree == 0 ? intersection(frame.entries, chosen[i]) : frame.entries;
-        if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
-          outputs_[i].report.events_from_cache += count_entries(own);
-        if (!own.empty()) part.frames.push_back({frame.slice, std::move(own)});
-      }
-      if (!part.frames.empty()) outputs_[i].parts.add_record(encode(part));
+    if (!with_side_trees || side.entries == 0) continue;
+    const std::uint32_t number = plan_.trees().number_of_side(side);
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      if (!holds(targets_[i].side_trees, from.number) && (outputs_[i].last_source != source || !plan_.is_needed(side)))
+        continue;
+      wanted.try_emplace(number, targets_.size()).first->second[i] = {{0, side.entries}};
     }
+    if (wanted.contains(number)) wishes.push_back({{side, {{0, side.entries}}}, number});
+  }
+  fetcher_.fetch(from, std::move(wishes), [this, source, wanted = std::move(wanted)](const SkimPart& whole) {
+    report_progress(workers_.run_options(), "fetching", source, sources_.size());
+    pass_on(whole, wanted.at(whole.output_tree));
   });
+}
+
+std::vector<SourceObjects> SkimWriter::objects_of(const Target& target) const {
+  std::vector<SourceObjects> all;
+  for (auto source = std::ranges::lower_bound(sources_, target.side_trees.begin, {}, &SkimSource::number);
+       source != sources_.end() && holds(target.side_trees, source->number); ++source) {
+    if (!source->objects.empty()) all.push_back({source->source, source->objects});
+  }
+  return all;
 }
 
 void SkimWriter::fetch_all() {
@@ -133,8 +159,9 @@ void SkimWriter::write_all() {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
   TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
-    const WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
-                         outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
+    const WriteTask task{plan_.trees().trees(), false,       outputs_[i].parts.path(), outputs_[i].parts.records(),
+                         scratch_.path(),       draft_of(i), objects_of(targets_[i])};
+    if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
     queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
       const auto& written = std::get<WriteReply>(reply);
       outputs_[i].report.bytes_read += written.bytes_read;

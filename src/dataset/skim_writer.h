@@ -14,7 +14,7 @@ class SkimWriter {
   struct Target {
     /// Targets share a folder. The events of a single one with no path are only fetched, for the cache.
     std::string path;
-    /// The numbers of the files whose side trees it gets.
+    /// The numbers of the files whose side trees and objects it gets.
     EntryRange side_trees;
   };
 
@@ -40,6 +40,8 @@ class SkimWriter {
     ScratchFile parts;
     Stretch open;
     SkimReport report;
+    /// The last that it has had events of.
+    std::optional<std::size_t> last_source;
   };
 
   [[nodiscard]] bool writes() const { return !targets_[0].path.empty(); }
@@ -47,6 +49,9 @@ class SkimWriter {
   void fetch_all();
   /// `chosen` has the entries of each output.
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
+  /// `wanted` has the entries of this part that each output gets.
+  void pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted);
+  [[nodiscard]] std::vector<SourceObjects> objects_of(const Target& target) const;
   void write_all();
 
   WorkerPool& workers_;

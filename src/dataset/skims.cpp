@@ -1,17 +1,20 @@
 // The verbs that copy events into one file for each cut.
+#include "base/text.h"
 #include "dataset/copying.h"
 #include "dataset/id_search.h"
 #include "dataset/outputs.h"
+#include "dataset/scope.h"
 #include "dataset/share.h"
 #include "dataset/skim_writer.h"
-#include "expr/binder.h"
 
 namespace skimdex {
 namespace {
 
-/// One output for each cut, or none for a single cut whose events are only fetched.
-std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, std::vector<std::string> outputs,
-                                     const SkimOptions& options) {
+/// One output for each cut, or none for a single cut whose events are only fetched. `files` are those that the
+/// labels of each cut admit.
+std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, const std::vector<std::uint64_t>& files,
+                                     std::vector<std::string> outputs, const SkimOptions& options) {
+  query.accept_versions();
   std::vector<Selection> selections;
   selections.reserve(cuts.size());
   for (const Cut& cut : cuts) selections.push_back(query.selection(cut));
@@ -21,11 +24,11 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, st
   std::vector<SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     const Share share = share_of(query.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query.snapshot(), share);
+    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query.snapshot(), files, share);
     targets.push_back({outputs.empty() ? "" : outputs[i], share.files});
   }
-  const std::vector<SkimSource> sources = skim_sources(query.snapshot());
-  SkimPlan plan(query.workers(), sources, options.branches, targets[0].path);
+  const std::vector<SkimSource> sources = skim_sources(query.snapshot(), files);
+  SkimPlan plan(query.workers(), query.snapshot().manifest().settings, sources, options.branches, targets[0].path);
   SkimWriter writer(query.workers(), query.cache(), plan, std::move(targets), options.force);
   std::vector<std::optional<CopyFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
@@ -35,6 +38,7 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, st
   }
   std::vector<SkimReport> reports = writer.commit();
   plan.notify_changes(outputs);
+  if (!outputs.empty()) plan.notify_versions();
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     reports[i].bytes_read += query.bytes_read();
     if (!filters[i]) continue;
@@ -49,13 +53,15 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, st
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
   Query query(*state_, run);
-  return copy_passing(query, {&cut, 1}, {options.output}, options)[0];
+  return copy_passing(query, {&cut, 1}, Scope(query.snapshot(), cut).files(), {options.output}, options)[0];
 }
 
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
                                            const RunOptions& run) const {
   if (cuts.empty()) return {};
-  std::vector<Cut> plain_cuts;
+  // Cuts on other samples need other side trees, and perhaps other branches. So each set of files has a pass of its
+  // own.
+  std::map<std::vector<std::uint64_t>, std::vector<std::size_t>> passes;
   std::vector<std::string> outputs;
   for (const auto& [name, cut] : cuts) {
     const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
@@ -64,46 +70,65 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
     }
     std::string output = std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root");
     if (std::ranges::count(outputs, output) > 0) fail(ErrorCode::kBadRequest, "two cuts are named {}", name);
-    compile_cut(cut.text, state_->snapshot->catalog());
-    plain_cuts.push_back(cut);
+    passes[Scope(*state_->snapshot, cut).files()].push_back(outputs.size());
     outputs.push_back(std::move(output));
   }
   make_output_folder(options.output, "named cuts");
-  Query query(*state_, run);
-  return copy_passing(query, plain_cuts, std::move(outputs), options);
+  OutputGuard guard(*state_->snapshot);
+  for (const std::string& output : outputs) guard.check(output, options.force);
+  std::vector<SkimReport> reports(cuts.size());
+  for (const auto& [files, places] : passes) {
+    std::vector<Cut> own_cuts;
+    std::vector<std::string> own_outputs;
+    for (const std::size_t place : places) {
+      own_cuts.push_back(cuts[place].cut);
+      own_outputs.push_back(outputs[place]);
+    }
+    Query query(*state_, run);
+    const std::vector<SkimReport> written = copy_passing(query, own_cuts, files, std::move(own_outputs), options);
+    for (std::size_t i = 0; i < places.size(); ++i) reports[places[i]] = written[i];
+  }
+  return reports;
 }
 
 WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
   Query query(*state_, run);
   if (query.cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
   query.cache().favour(options.pin);
-  const SkimReport fetched = copy_passing(query, {&cut, 1}, {}, {.branches = options.branches})[0];
+  const SkimReport fetched =
+      copy_passing(query, {&cut, 1}, Scope(query.snapshot(), cut).files(), {}, {.branches = options.branches})[0];
   return {fetched, query.cache().events_refused() == 0};
 }
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
   Query query(*state_, run);
   const Snapshot& snapshot = query.snapshot();
+  const Settings& settings = snapshot.manifest().settings;
   const IdSearch search(snapshot, ids, run);
   OutputGuard(snapshot).check(options.output, options.force);
   std::vector<SkimSource> sources;
   const auto add_source = [&](std::uint64_t number) {
     if (!sources.empty() && sources.back().number == number) return;
     SkimSource& source = sources.emplace_back(skim_source(snapshot, number));
-    require_unchanged(source.source);
-    for (const TreeInfo& side : std::exchange(source.side_trees, {})) source.left_out.push_back(side.path);
+    require_unchanged(snapshot.file(number));
+    for (TreeInfo& side : std::exchange(source.side_trees, {})) {
+      any_glob_matches(settings.profile.needed_trees, side.path) ? source.side_trees.push_back(std::move(side))
+                                                                 : source.left_out.push_back(side.path);
+    }
+    std::ranges::copy(std::exchange(source.objects, {}), std::back_inserter(source.left_out));
   };
   search.for_each([&](const Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
   if (sources.empty() && !snapshot.manifest().extents.empty()) add_source(snapshot.manifest().extents[0].first_file);
 
-  SkimPlan plan(query.workers(), sources, options.branches, options.output);
+  SkimPlan plan(query.workers(), settings, sources, options.branches, options.output);
   SkimWriter writer(query.workers(), query.cache(), plan, {{options.output}}, options.force);
   std::optional<CopyFilter> filter;
   if (options.unique) filter.emplace(snapshot, [&](const MatchVisitor& take) { search.for_each(take); }, run);
   search.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});
+  plan.notify_versions();
   if (filter) {
     report.duplicates_dropped = filter->dropped();
     filter->notify_dropped(run);

@@ -7,7 +7,7 @@
 #include "dataset/identify.h"
 #include "dataset/inputs.h"
 #include "dataset/parallel.h"
-#include "dataset/update.h"
+#include "index/inventory.h"
 #include "index/segment.h"
 #include "skimdex/upkeep.h"
 
@@ -29,8 +29,13 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
 /// As typed if the dataset knows that, since the old place may now be a link to the new.
 std::string old_address(const Inventory& inventory, const std::string& from) {
   std::string typed = fs::absolute(from).lexically_normal();
-  const auto lies_there = [&](const FileRecord& file) { return moved(file.source.address, typed, "/").has_value(); };
-  return std::ranges::any_of(inventory.files, lies_there) ? typed : address_of(from);
+  bool is_known = false;
+  for (const FileRecord& file : inventory.files) {
+    file.for_each_source([&](const SourceRef& source, const std::string&) {
+      is_known |= moved(source.address, typed, "/").has_value();
+    });
+  }
+  return is_known ? typed : address_of(from);
 }
 
 /// By the identities of the files: where each is now.
@@ -38,22 +43,36 @@ std::map<std::string, SourceRef> find_moved(const Inventory& inventory, const st
                                             std::vector<SkippedFile>& skipped, const RunOptions& run) {
   std::map<std::string, SourceRef> found;
   std::vector<std::string> addresses;
-  std::vector<const FileRecord*> files;
+  std::vector<std::string> identities;
   for (const FileRecord& file : inventory.files) {
-    const std::optional<std::string> address = moved(file.source.address, from, to);
-    if (!address) continue;
-    addresses.push_back(*address);
-    files.push_back(&file);
+    file.for_each_source([&](const SourceRef& source, const std::string& identity) {
+      const std::optional<std::string> address = moved(source.address, from, to);
+      if (!address) return;
+      addresses.push_back(*address);
+      identities.push_back(identity);
+    });
   }
   WorkerPool workers(run);
   identify_each(workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
-    if (file.identity == files[i]->identity) {
+    if (file.identity == identities[i]) {
       found[file.identity] = {addresses[i], file.stamp};
     } else {
       skipped.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
     }
   });
   return found;
+}
+
+/// Those in other files. Returns their number.
+std::uint64_t move_friends(FileRecord& file, const std::map<std::string, SourceRef>& found) {
+  std::uint64_t count = 0;
+  for (Friend& other : file.additions.friends) {
+    const auto place = found.find(other.identity);
+    if (place == found.end() || other.source.address == file.source.address) continue;
+    other.source = place->second;
+    ++count;
+  }
+  return count;
 }
 
 void check_index(const Snapshot& snapshot, std::vector<SkippedFile>& faults, const RunOptions& run) {
@@ -82,7 +101,7 @@ std::uint64_t remove_files(const std::string& dataset, const std::vector<std::st
   commit(store, "remove", [&](Inventory& inventory) {
     std::set<std::string> known;
     for (const FileRecord& file : inventory.files) known.insert(file.source.address);
-    for (const auto& [address, cause] : inventory.failures) known.insert(address);
+    for (const auto& [address, failure] : inventory.failures) known.insert(address);
     known.erase("");
     removed.clear();
     for (const std::string& name : files) {
@@ -125,6 +144,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
       if (!found.contains(file.identity)) taken.insert(file.source.address);
     }
     for (FileRecord& file : inventory.files) {
+      report.files_moved += move_friends(file, found);
       const auto place = found.find(file.identity);
       if (place == found.end()) continue;
       if (taken.contains(place->second.address)) {
@@ -132,14 +152,19 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
         continue;
       }
       inventory.failures.erase(file.source.address);
+      for (Friend& other : file.additions.friends) {
+        if (other.source.address == file.source.address) other.source = place->second;
+      }
       file.source = place->second;
       inventory.failures.erase(file.source.address);
       ++report.files_moved;
     }
     if (report.files_moved == 0) return;
-    for (auto& [address, cause] : std::exchange(inventory.failures, {})) {
-      inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(cause);
+    for (auto& [address, failure] : std::exchange(inventory.failures, {})) {
+      inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(failure);
     }
+    for (FriendRule& rule : inventory.settings.friends)
+      rule.files = moved(rule.files, old_place, new_place).value_or(rule.files);
   });
   return report;
 }
@@ -149,20 +174,22 @@ std::vector<SkippedFile> Dataset::check(const RunOptions& run) const {
   std::vector<SkippedFile> faults;
   check_index(snapshot, faults, run);
   std::vector<std::string> addresses;
-  std::vector<const FileRecord*> files;
+  std::vector<std::pair<FileStamp, std::string>> expected;
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     try {
-      if (snapshot.file(number).source.address.empty()) continue;
-      addresses.push_back(files.emplace_back(&snapshot.file(number))->source.address);
+      snapshot.file(number).for_each_source([&](const SourceRef& source, const std::string& identity) {
+        addresses.push_back(source.address);
+        expected.emplace_back(source.stamp, identity);
+      });
     } catch (const Error&) {
       number |= kFilesPerPage - 1;  // Its page is among the faults.
     }
   }
   const WorkerLease workers(*state_, run);
   identify_each(*workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
-    if (file.identity != files[i]->identity) {
+    if (file.identity != expected[i].second) {
       faults.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
-    } else if (file.stamp != files[i]->source.stamp) {
+    } else if (file.stamp != expected[i].first) {
       faults.push_back({addresses[i], "its time has changed since it was indexed"});
     }
   });

@@ -11,13 +11,18 @@ void Update::add(IndexReply&& reply) {
   for (Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
 }
 
+void Update::note_failure(Inventory& inventory, const std::string& address, const std::string& cause) const {
+  const auto given = labels.find(address);
+  inventory.failures[address] = {address, cause, given == labels.end() ? Labels() : given->second};
+}
+
 Update::Outcome Update::apply(Inventory& inventory) const {
   if (inventory.settings != old_settings && inventory.settings != settings) throw SettingsChanged();
   inventory.settings = settings;
   inventory.schemas.insert(schemas.begin(), schemas.end());
   inventory.segments.insert(segments.begin(), segments.end());
   for (const std::string& address : tried) inventory.failures.erase(address);
-  for (const auto& [address, cause] : failures) inventory.failures[address] = cause;
+  for (const auto& [address, cause] : failures) note_failure(inventory, address, cause);
 
   std::unordered_map<std::string, std::size_t> by_address;
   std::unordered_map<std::string, std::size_t> by_identity;
@@ -37,8 +42,10 @@ Update::Outcome Update::apply(Inventory& inventory) const {
     const std::string& address = file.source.address;
     if (!by_address.contains(address) && known.contains({address, file.identity})) continue;
     std::optional<std::size_t> number;
+    Labels given_labels;
     if (const auto same_place = by_address.find(address); same_place != by_address.end()) {
       number = same_place->second;
+      given_labels = inventory.files[*number].given_labels;
       vacate(*number);
     }
     if (const auto twin = by_identity.find(file.identity); twin != by_identity.end()) {
@@ -51,6 +58,7 @@ Update::Outcome Update::apply(Inventory& inventory) const {
       outcome.notices.push_back(fmt::format("{} has moved to {}", other.address, address));
       inventory.failures.erase(other.address);
       number = number.value_or(twin->second);
+      given_labels = inventory.files[twin->second].given_labels;
       vacate(std::size_t{twin->second});
     }
     if (!number) {
@@ -58,10 +66,15 @@ Update::Outcome Update::apply(Inventory& inventory) const {
       inventory.files.emplace_back();
     }
     inventory.files[*number] = file;
+    inventory.files[*number].given_labels = std::move(given_labels);
     enter(*number);
     ++outcome.files_taken;
     if (!file.tree)
       outcome.notices.push_back(fmt::format("{} has no tree {}, so it adds no events", address, settings.tree));
+  }
+  for (FileRecord& file : inventory.files) {
+    const auto changes = labels.find(file.source.address);
+    if (changes != labels.end()) file.given_labels = changed(std::move(file.given_labels), changes->second);
   }
   return outcome;
 }

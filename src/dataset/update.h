@@ -21,6 +21,8 @@ struct Update {
   /// Addresses whose recorded failures no longer hold, unless `failures` has them again.
   std::vector<std::string> tried;
   std::map<std::string, std::string> failures;
+  /// Changes to the labels that the user gives, by address. Files that fail keep them for their next try.
+  std::map<std::string, Labels> labels;
 
   struct Outcome {
     std::uint64_t files_taken = 0;
@@ -29,13 +31,12 @@ struct Update {
 
   void add(IndexReply&& reply);
   Outcome apply(Inventory& inventory) const;
+  void note_failure(Inventory& inventory, const std::string& address, const std::string& cause) const;
 };
 
 /// Another command has changed the dataset's settings since this one read them.
 struct SettingsChanged : Error {
   SettingsChanged() : Error(ErrorCode::kFailed, "another command changed the dataset's tree, tags or ids meanwhile") {}
 };
-
-inline bool is_unchanged(const SourceRef& source) { return find_stamp(source.address) == source.stamp; }
 
 }  // namespace skimdex

@@ -27,8 +27,10 @@ class Watcher {
       files_[file.source.address] = {file.source.stamp, {}, Stage::kTaken};
     }
     has_tree_ = true;
-    // Options that add tags must not wait for the next file.
+    // Options that add tags must not wait for the next file. Labels are only for the files that are watched.
+    const Labels labels = std::exchange(options_.labels, {});
     take({});
+    options_.labels = labels;
   }
 
   void look(const std::vector<std::string>& inputs) {
@@ -79,8 +81,8 @@ class Watcher {
 
   void take(const std::vector<std::string>& addresses) {
     const IndexReport report = index_files(store_, addresses, options_, workers_);
-    // The dataset remembers them now, and another command may change them.
-    options_ = {};
+    // The dataset remembers the others now, and another command may change them.
+    options_ = {.labels = std::move(options_.labels)};
     for (const std::string& address : addresses) files_[address].stage = Stage::kTaken;
     if (watching_.on_indexed) watching_.on_indexed(report);
   }
@@ -107,6 +109,10 @@ void pause(std::chrono::milliseconds time, const RunOptions& run) {
 void watch(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
            const WatchOptions& watching, const RunOptions& run) {
   if (inputs.empty()) fail(ErrorCode::kBadRequest, "name the folders, or the quoted globs, to watch");
+  if (std::ranges::any_of(options.friends,
+                          [](const std::string& text) { return text.find('=') != std::string::npos; })) {
+    fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
+  }
   const std::shared_ptr<Store> store = open_store(dataset);
   require_place_for_dataset(dataset, inputs);
   if (std::ranges::all_of(inputs, is_root_file)) {

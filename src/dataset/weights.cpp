@@ -27,7 +27,8 @@ double weight_at(const Rows::Data& rows, std::size_t row, const Value& weights, 
   fail(ErrorCode::kBadRequest, "the weight is {} in entry {} of {}; {}",
        is_missing ? "missing" : fmt::format("{}", weight), rows.matches.rows[row] + rows.matches.entry_offset,
        rows.matches.file->source.address,
-       is_missing ? "Alt$(WEIGHT, 1) gives such events the weight 1" : "leave such events out with a cut");
+       is_missing ? "write Alt$(WEIGHT, 1), or where files lack its branch, TEST ? WEIGHT : 1"
+                  : "leave such events out with a cut");
 }
 
 void for_each_window(Query& query, const Cut& cut, std::size_t sets,

@@ -145,6 +145,19 @@ Value take(const Value& array, const Value& subscripts) {
   return result;
 }
 
+Value every(const Value& array, std::uint32_t step, std::uint32_t first) {
+  const Positions& offsets = *array.offsets;
+  Positions positions;
+  auto kept_offsets = std::make_shared<Positions>(offsets.size(), 0);
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    for (std::uint64_t i = std::uint64_t{offsets[row]} + first; i < offsets[row + 1]; i += step) positions.push_back(i);
+    (*kept_offsets)[row + 1] = positions.size();
+  }
+  Value result = gather(array, positions);
+  result.offsets = std::move(kept_offsets);
+  return result;
+}
+
 Value keep_where(const Value& array, Value mask) {
   const Flags& flags = to_flags(mask);
   const Positions& offsets = *array.offsets;

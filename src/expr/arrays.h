@@ -14,6 +14,9 @@ Value invariant_mass(std::vector<Value> components);
 /// The elements at `subscripts`, in the shape of those.
 Value take(const Value& array, const Value& subscripts);
 
+/// In each event, every `step`-th element from the one at `first` on.
+Value every(const Value& array, std::uint32_t step, std::uint32_t first);
+
 /// The elements where `mask`, of the same shape, is true.
 Value keep_where(const Value& array, Value mask);
 

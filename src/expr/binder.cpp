@@ -25,6 +25,8 @@ std::string describe(const ColumnInfo& column) {
   return fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : "");
 }
 
+bool is_blank(const Expr& subscript) { return subscript.op == Op::kEvery && subscript.args.empty(); }
+
 class Binder {
  public:
   /// Only the first `visible_definitions` may be used, so none can use itself.
@@ -41,6 +43,12 @@ class Binder {
     if (node.op == Op::kLiteral) return node;
     if (node.op == Op::kName || node.op == Op::kQuotedName) return name(node);
     if (node.op == Op::kIndex) flatten_subscripts(node);
+    if (node.op == Op::kIndex && is_blank(node.args[1])) {
+      Expr array = bind(std::move(node.args[0]));
+      if (!array.is_array) fail_at(source_, array.place, "this is not an array");
+      return array;
+    }
+    if (is_blank(node)) fail_at(source_, node.place, "only the first position may be left empty");
     for (Expr& arg : node.args) arg = bind(std::move(arg));
     return node.op == Op::kCall ? typed_call(std::move(node), source_) : typed(std::move(node), source_);
   }
@@ -57,6 +65,9 @@ class Binder {
     if (is_bare && node.text == "file") return {.op = Op::kFile, .kind = Kind::kText};
     const auto definition = std::ranges::find(definitions_, node.text, &Definition::name);
     if (definition != definitions_.end()) return expand(definition - definitions_.begin(), node.place);
+    if (const LabelInfo* label = is_bare ? catalog_.label(node.text) : nullptr) {
+      return {.op = Op::kLabel, .kind = label->kind, .magnitude = label->magnitude, .text = label->name};
+    }
     const std::vector<std::string> names = catalog_.matches(node.text);
     if (names.size() == 1) return column(names[0], node.place);
     if (names.size() > 1) fail_at(source_, node.place, "'{}' could be {}", node.text, join_some(names));
@@ -107,7 +118,8 @@ class Binder {
     return leaf;
   }
 
-  /// Arrays of several dimensions are read flat, so `x[i][2]` of `x[n][3]` becomes `x[i * 3 + 2]`.
+  /// Arrays of several dimensions are read flat, so `x[i][2]` of `x[n][3]` becomes `x[i * 3 + 2]`, and `x[][2]` every
+  /// third element.
   void flatten_subscripts(Expr& node) {
     std::vector<Expr*> subscripts;
     Expr* array = &node;
@@ -122,16 +134,23 @@ class Binder {
               sizes.size() + 1);
     }
     Expr flat{.op = Op::kChain, .place = node.place, .args = list_of(*subscripts[0])};
+    Wide step = 1;
+    Wide first = 0;
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       Expr inner = bind(*subscripts[i + 1]);
       if (inner.op != Op::kLiteral || inner.kind != Kind::kInteger || inner.integer < 0 || inner.integer >= sizes[i]) {
         fail_at(source_, inner.place, "this position must be a constant from 0 to {}", sizes[i] - 1);
       }
+      step *= sizes[i];
+      first = first * sizes[i] + inner.integer;
+      if (step > INT32_MAX) fail_at(source_, node.place, "'{}' is too large", names[0]);
       flat.links.insert(flat.links.end(), {Op::kMultiply, Op::kAdd});
       flat.args.push_back(make_integer(sizes[i]));
       flat.args.push_back(std::move(inner));
     }
-    node.args = list_of(*array, std::move(flat));
+    if (is_blank(*subscripts[0])) node.op = Op::kEvery;
+    node.args = node.op == Op::kEvery ? list_of(*array, make_integer(step), make_integer(first))
+                                      : list_of(*array, std::move(flat));
   }
 
   std::string_view source_;

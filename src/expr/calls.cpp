@@ -83,12 +83,11 @@ Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
   };
   std::ranges::for_each(kBuiltins, consider);
   std::ranges::for_each(math_functions(), consider);
-  const std::vector<std::string> nearest = nearest_names(name, known);
-  if (receivers == 1 && nearest.empty()) {
+  const std::string suggestion = suggest(name, known);
+  if (receivers == 1 && suggestion.empty()) {
     fail_at(source, call.place, "only .size(), .empty() and .at() can be called; name a data member instead");
   }
-  fail_at(source, call.place, "unknown function '{}'{}", call.text,
-          nearest.empty() ? "" : fmt::format("; did you mean {}?", join_some(nearest)));
+  fail_at(source, call.place, "unknown function '{}'{}", call.text, suggestion);
 }
 
 }  // namespace

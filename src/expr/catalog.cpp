@@ -1,6 +1,7 @@
 #include "expr/catalog.h"
 
 #include "base/text.h"
+#include "expr/lexer.h"
 
 namespace skimdex {
 namespace {
@@ -19,8 +20,9 @@ bool ends_in_members(std::string_view name, std::string_view typed) {
 
 }  // namespace
 
-Catalog::Catalog(std::span<const ColumnInfo> columns, std::span<const Definition> definitions)
-    : columns_(columns), definitions_(definitions) {
+Catalog::Catalog(std::span<const ColumnInfo> columns, std::span<const Definition> definitions,
+                 std::span<const LabelInfo> labels)
+    : columns_(columns), definitions_(definitions), labels_(labels) {
   by_name_.reserve(columns.size());
   for (const ColumnInfo& column : columns) by_name_.emplace(column.name, &column);
 }
@@ -57,8 +59,22 @@ std::string Catalog::suggestion(std::string_view typed) const {
     if (!column.alias.empty()) known.push_back(column.alias);
   }
   for (const Definition& definition : definitions_) known.push_back(definition.name);
-  const std::vector<std::string> nearest = nearest_names(typed, known);
-  return nearest.empty() ? "" : fmt::format("; did you mean {}?", join_some(nearest));
+  for (const LabelInfo& each : labels_) known.push_back(each.name);
+  return suggest(typed, known);
+}
+
+const LabelInfo* Catalog::label(std::string_view name) const {
+  const auto found = std::ranges::find(labels_, name, &LabelInfo::name);
+  return found == labels_.end() ? nullptr : &*found;
+}
+
+void require_plain_name(std::string_view name, std::string_view what) {
+  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 || !std::ranges::all_of(name, is_word) ||
+      tokenize(name)[0].sort != Token::Sort::kName) {
+    fail(ErrorCode::kBadRequest, "'{}' cannot name a {}; use letters, digits and _", name, what);
+  }
+  if (name == "file" || name == "entry") fail(ErrorCode::kBadRequest, "{} is built in; choose another name", name);
 }
 
 std::string_view member_name(std::string_view name) { return name.substr(name.find_last_of(kSeparators) + 1); }

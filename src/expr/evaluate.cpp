@@ -59,13 +59,21 @@ std::vector<Value> Evaluator::aligned_arguments(const Expr& expr, Empties emptie
   return values;
 }
 
+Expr literal_of(const Value& value, const Expr& node) {
+  Expr literal = node.kind == Kind::kReal ? make_real(static_cast<double>(value.number(0)))
+                                          : make_integer(static_cast<Wide>(value.number(0)));
+  literal.kind = node.kind;
+  literal.place = node.place;
+  return literal;
+}
+
 Value Evaluator::leaf(const Expr& expr) {
   if (expr.op == Op::kLiteral) return repeated(expr, rows_);
-  if (expr.op != Op::kAbsent) return load_(expr);
+  if (expr.op != Op::kAbsent && expr.op != Op::kEmpty) return load_(expr);
   static const std::array kZeros = {make_flag(false), make_integer(0), make_real(0), Expr{.kind = Kind::kText}};
   Value value = repeated(kZeros[static_cast<std::size_t>(expr.kind)], expr.is_array ? 0 : rows_);
   if (expr.kind == Kind::kBool && !expr.is_array) return value;
-  value.is_absent = true;
+  value.is_absent = expr.op == Op::kAbsent;
   value.states = Flags(value.size(), kMissing);
   if (expr.is_array) value.offsets = std::make_shared<Positions>(rows_ + 1, 0);
   return value;
@@ -74,6 +82,9 @@ Value Evaluator::leaf(const Expr& expr) {
 Value Evaluator::reshaping(const Expr& expr) {
   if (expr.op == Op::kIndex || expr.op == Op::kTake) {
     return take(as_array(evaluate(expr.args[0], Empties::kKeep)), settled(evaluate(expr.args[1], Empties::kKeep)));
+  }
+  if (expr.op == Op::kEvery) {
+    return every(evaluate(expr.args[0], Empties::kKeep), expr.args[1].integer, expr.args[2].integer);
   }
   std::vector<Value> args = aligned_arguments(expr, Empties::kKeep);
   for (Value& arg : args) arg = as_array(std::move(arg));

@@ -56,4 +56,7 @@ class Evaluator {
   Findings findings_;
 };
 
+/// In place of `node`, which is a number: its first `value`, which is present.
+Expr literal_of(const Value& value, const Expr& node);
+
 }  // namespace skimdex

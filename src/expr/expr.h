@@ -28,6 +28,8 @@ enum class Op : std::uint8_t {
   kColumn,
   kLengthOf,  ///< The length of the array column `text`, without its values.
   kAbsent,    ///< A column that this file lacks.
+  kEmpty,     ///< A label that this file lacks, or an array that it has with no elements at all.
+  kLabel,     ///< The label `text` of the file.
   kFile,
   kEntry,
   kTag,  ///< What the index stores under the name `text`.
@@ -48,6 +50,7 @@ enum class Op : std::uint8_t {
   kIndex,
   kMask,
   kTake,
+  kEvery,  ///< Of the first argument, every n-th element from the k-th on; n and k are the others. Alone, `[]`.
   kAlternative,
   kDefined,  ///< The body of a --define, whose stored key is `text`.
   kGuard,    ///< The first argument where the second is true, else missing.

@@ -197,7 +197,8 @@ class Parser {
     while (peek().is("[") || (peek().is(".") && peek(1).sort == Sort::kName)) {
       descend();
       if (accept("[")) {
-        std::vector<Expr> args = list_of(std::move(value), conditional());
+        Expr subscript = peek().is("]") ? Expr{.op = Op::kEvery, .place = peek().place} : conditional();
+        std::vector<Expr> args = list_of(std::move(value), std::move(subscript));
         expect("]");
         value = node(Op::kIndex, begin, std::move(args));
         continue;

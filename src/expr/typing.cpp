@@ -123,6 +123,7 @@ bool takes_text(const Expr& node) {
     case Op::kIndex:
     case Op::kMask:
     case Op::kTake:
+    case Op::kEvery:
     case Op::kAlternative:
     case Op::kLength: return true;
     default: return false;
@@ -135,11 +136,7 @@ Expr folded(Expr node, std::string_view source) {
   const Value value = Evaluator(1, nullptr).value_of(node);
   if (value.state(0) == kMissing || node.kind == Kind::kText) return node;
   if (value.state(0) != kPresent) fail_at(source, node.place, "this result is too large for 64 bits");
-  Expr literal = node.kind == Kind::kReal ? make_real(static_cast<double>(value.number(0)))
-                                          : make_integer(static_cast<Wide>(value.number(0)));
-  literal.kind = node.kind;
-  literal.place = node.place;
-  return literal;
+  return literal_of(value, node);
 }
 
 }  // namespace
@@ -193,6 +190,7 @@ Expr typed(Expr node, std::string_view source) {
     case Op::kIndex:
     case Op::kMask:
     case Op::kTake: type_subscript(node, source); break;
+    case Op::kEvery: type_as_either(node, node.args[0], node.args[0]); break;
     case Op::kAlternative:
       if (node.args[1].is_array) fail_at(source, node.args[1].place, "the alternative must be one value, not an array");
       require_alike(node.args, source);

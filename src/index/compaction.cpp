@@ -1,7 +1,5 @@
 #include "index/compaction.h"
 
-#include "base/checksum.h"
-
 namespace skimdex {
 namespace {
 
@@ -38,7 +36,7 @@ struct Group {
 };
 
 std::vector<Group> groups_of(const Inventory& inventory) {
-  const std::uint64_t settings = checksum(encode(inventory.settings));
+  const std::uint64_t settings = inventory.settings.mark();
   std::vector<Group> groups;
   std::string_view last_segment;
   for (std::uint64_t number = 0; number < inventory.files.size(); ++number) {

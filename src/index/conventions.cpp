@@ -42,10 +42,6 @@ std::vector<std::string> event_tree_candidates(std::span<const std::string> path
   return best;
 }
 
-bool is_side_tree(std::string_view path, std::string_view events) {
-  return path != events && is_among(path, {"Runs", "LuminosityBlocks"});
-}
-
 std::optional<IdRole> id_role(std::string_view column_name) {
   const std::string name = bare_name(column_name);
   const auto is_numbered = [&](std::string_view stem) {

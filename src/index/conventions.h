@@ -8,9 +8,6 @@ namespace skimdex {
 /// Those of a file's trees whose names suit events best.
 std::vector<std::string> event_tree_candidates(std::span<const std::string> paths);
 
-/// Whether skims of the tree `events` carry the tree `path` whole.
-bool is_side_tree(std::string_view path, std::string_view events);
-
 enum class IdRole : std::uint8_t { kRun, kLumi, kEvent };
 
 std::optional<IdRole> id_role(std::string_view column_name);

@@ -33,7 +33,8 @@ class ManifestBuilder {
     manifest_.file_numbers = inventory_.files.size();
     for (std::uint64_t number = 0; number < inventory_.files.size(); ++number) add_file(number);
     for (SchemaRow& row : manifest_.schemas) widen(row, manifest_.columns.size());
-    for (const auto& [address, cause] : inventory_.failures) manifest_.failures.push_back({address, cause});
+    for (const auto& [address, failure] : inventory_.failures)
+      manifest_.failures.push_back({address, failure.cause, failure.labels});
     return std::move(manifest_);
   }
 
@@ -42,9 +43,9 @@ class ManifestBuilder {
     while (row.holdings.size() < columns) row.holdings.push_back(Holding::kAbsent);
   }
 
-  void add_schema(const std::string& digest) {
+  void add_schema(const std::string& digest, const Labels& labels) {
     const Schema& schema = inventory_.schemas.at(digest);
-    SchemaRow row{.digest = digest, .derived = schema.derived};
+    SchemaRow row{.digest = digest, .derived = schema.derived, .labels = labels};
     for (std::size_t i = 0; i < schema.columns.size(); ++i) {
       const std::uint32_t column =
           columns_.of(encode(schema.columns[i]), [&] { manifest_.columns.push_back(schema.columns[i]); });
@@ -58,13 +59,15 @@ class ManifestBuilder {
     const FileRecord& file = inventory_.files[number];
     if (!file.source.address.empty()) ++manifest_.files;
     if (!file.tree) return;
-    const std::uint32_t schema = schemas_.of(file.schema, [&] { add_schema(file.schema); });
+    const Labels labels = file.labels();
+    const std::uint32_t schema = schemas_.of(file.schema + encode(labels), [&] { add_schema(file.schema, labels); });
     std::uint64_t entry = 0;
     for (const Span& span : file.spans) {
       const std::uint32_t segment =
           segments_.of(span.segment, [&] { manifest_.segments.push_back(inventory_.segments.at(span.segment)); });
       Extent* last = manifest_.extents.empty() ? nullptr : &manifest_.extents.back();
-      if (last != nullptr && last->segment == segment && last->first_row + last->rows == span.first_row) {
+      if (last != nullptr && last->segment == segment && last->schema == schema &&
+          last->first_row + last->rows == span.first_row) {
         last->rows += span.rows;
       } else {
         manifest_.extents.push_back({segment, schema, span.first_row, span.rows, number, entry});
@@ -120,6 +123,7 @@ Inventory read_inventory(const Snapshot* snapshot) {
   for (std::uint64_t number = 0; number < manifest.file_numbers; ++number)
     inventory.files.push_back(snapshot->file(number));
   for (const SchemaRow& row : manifest.schemas) {
+    if (inventory.schemas.contains(row.digest)) continue;
     Schema& schema = inventory.schemas[row.digest];
     schema.derived = row.derived;
     for (std::size_t i = 0; i < row.holdings.size(); ++i) {
@@ -129,7 +133,7 @@ Inventory read_inventory(const Snapshot* snapshot) {
     }
   }
   for (const SegmentInfo& segment : manifest.segments) inventory.segments[segment.name] = segment;
-  for (const Failure& failure : manifest.failures) inventory.failures[failure.address] = failure.cause;
+  for (const Failure& failure : manifest.failures) inventory.failures[failure.address] = failure;
   const auto is_listed = [&](const Span& span) { return inventory.segments.contains(span.segment); };
   for (const FileRecord& file : inventory.files) {
     if (!file.tree || (inventory.schemas.contains(file.schema) && std::ranges::all_of(file.spans, is_listed))) continue;

@@ -15,8 +15,8 @@ struct Inventory {
   std::map<std::string, Schema> schemas;
   /// By name.
   std::map<std::string, SegmentInfo> segments;
-  /// Causes, by address.
-  std::map<std::string, std::string> failures;
+  /// By address, which they need not repeat.
+  std::map<std::string, Failure> failures;
 };
 
 /// Pruning spares what is younger, since a writer may be about to commit it. commit() takes nothing of half this age.

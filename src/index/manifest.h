@@ -6,14 +6,15 @@ namespace skimdex {
 
 inline constexpr std::uint64_t kFilesPerPage = 256;
 
-/// A Schema by way of the manifest's one table of columns.
+/// The files that share a Schema and their labels, and that schema by way of the manifest's one table of columns.
 struct SchemaRow {
   std::string digest;
   /// One for each column of the manifest.
   Buffer<Holding> holdings;
   std::vector<std::string> derived;
+  Labels labels;
 
-  SKIMDEX_FIELDS(digest, holdings, derived)
+  SKIMDEX_FIELDS(digest, holdings, derived, labels)
 };
 
 /// Neighbouring rows of a segment that follow each other in dataset order too. They hold the file `first_file` from

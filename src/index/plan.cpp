@@ -7,6 +7,33 @@
 namespace skimdex {
 namespace {
 
+/// Null if the schema lacks it.
+const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
+  for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
+    if (schema.holdings[form - snapshot.manifest().columns.data()] != Holding::kAbsent) return form;
+  }
+  return nullptr;
+}
+
+/// For a column that the schema lacks. A file that does not list the members of a collection may still have that.
+void stand_in_for(Expr& leaf, const Snapshot& snapshot, const SchemaRow& schema) {
+  for (std::size_t dot = leaf.text.find('.'); dot != std::string::npos; dot = leaf.text.find('.', dot + 1)) {
+    const ColumnInfo* outer = form_in(schema, std::string_view(leaf.text).substr(0, dot), snapshot);
+    if (outer == nullptr || outer->members == Unlisted::kNo) continue;
+    if (outer->members == Unlisted::kUnreadable) {
+      fail(ErrorCode::kUnsupported,
+           "{} cannot be read in some files, where {} holds objects of several or unknown classes", leaf.text,
+           outer->name);
+    }
+    leaf = {.op = leaf.is_array ? Op::kEmpty : Op::kLiteral,
+            .kind = leaf.kind,
+            .is_array = leaf.is_array,
+            .place = leaf.place};
+    return;
+  }
+  leaf.op = Op::kAbsent;
+}
+
 void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, bool use_tags) {
   if (use_tags && expr.op == Op::kDefined && std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
     expr.op = Op::kGuard;
@@ -16,16 +43,12 @@ void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, b
   }
   for (Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);
   if (expr.op != Op::kColumn && expr.op != Op::kLengthOf) return;
-  for (const ColumnInfo* form : snapshot.catalog().forms(expr.text)) {
-    const Holding holding = schema.holdings[form - snapshot.manifest().columns.data()];
-    if (holding == Holding::kAbsent) continue;
-    if (use_tags && holding >= (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) {
-      if (expr.op == Op::kLengthOf) expr.text = length_tag(*form);
-      expr.op = Op::kTag;
-    }
-    return;
-  }
-  expr.op = Op::kAbsent;
+  const ColumnInfo* form = form_in(schema, expr.text, snapshot);
+  if (form == nullptr) return stand_in_for(expr, snapshot, schema);
+  const Holding holding = schema.holdings[form - snapshot.manifest().columns.data()];
+  if (!use_tags || holding < (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) return;
+  if (expr.op == Op::kLengthOf) expr.text = length_tag(*form);
+  expr.op = Op::kTag;
 }
 
 bool reads_files(const Expr& expr) {
@@ -82,7 +105,9 @@ std::vector<std::string> term_digests(const Expr& cut) {
 }
 
 Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags) {
-  specialise(expr, snapshot, snapshot.manifest().schemas[schema], use_tags);
+  const SchemaRow& row = snapshot.manifest().schemas[schema];
+  if (!snapshot.catalog().labels().empty()) apply_labels(expr, row.labels);
+  specialise(expr, snapshot, row, use_tags);
   return expr;
 }
 

@@ -32,7 +32,8 @@ Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
 /// Sorted. An event that passes a cut passes every cut whose digests are among its own.
 std::vector<std::string> term_digests(const Expr& cut);
 
-/// `expr` for one schema: what that lacks becomes kAbsent and, with `use_tags`, what the index holds becomes kTag.
+/// `expr` for one schema: labels become their values, what it lacks becomes kAbsent and, with `use_tags`, what the
+/// index holds becomes kTag.
 Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags);
 
 /// False if the ranges of the segment's id columns show that no row passes.

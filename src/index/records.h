@@ -1,28 +1,47 @@
 // What a dataset knows about its files, schemas and segments; docs/format.md specifies the stored forms.
 #pragma once
 
+#include "base/checksum.h"
 #include "base/source.h"
-#include "expr/catalog.h"
-#include "expr/expr.h"
+#include "index/profile.h"
 
 namespace skimdex {
 
-/// In a list of tags, stands for every scalar and every array's length.
+/// In a list of tags, stands for every scalar, every array's length, and the profile's tags.
 inline constexpr std::string_view kDefaultTags = "@default";
 /// Matches nothing, for a dataset of ids alone.
 inline constexpr std::string_view kNoTags = "@none";
+
+/// A tree whose entries are the same events, under the name that its columns start with.
+struct FriendRule {
+  std::string name;
+  std::string tree;
+  /// An input, by its absolute path; empty for the file of the events itself.
+  std::string files;
+
+  SKIMDEX_FIELDS(name, tree, files)
+  bool operator==(const FriendRule&) const = default;
+};
 
 /// What `index` was asked for. It holds for the files that later commands add.
 struct Settings {
   std::string tree;
   /// Globs, of which the last that matches decides. One that starts with `!` leaves columns out.
   std::vector<std::string> tags;
+  /// The profile's come first.
   std::vector<Definition> definitions;
   /// Columns or definitions: none, (event), (run, event) or (run, lumi, event).
   std::vector<std::string> ids;
+  Profile profile;
+  std::vector<FriendRule> friends;
 
-  SKIMDEX_FIELDS(tree, tags, definitions, ids)
+  SKIMDEX_FIELDS(tree, tags, definitions, ids, profile, friends)
   bool operator==(const Settings&) const = default;
+
+  /// For FileRecord::settings. Friends are left out, since each file records its own.
+  [[nodiscard]] std::uint64_t mark() const {
+    return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile));
+  }
 };
 
 /// How much of a column the index holds.
@@ -73,31 +92,79 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
+struct Friend {
+  std::string name;
+  SourceRef source;
+  std::string identity;
+  TreeInfo tree;
+
+  SKIMDEX_FIELDS(name, source, identity, tree)
+};
+
+/// What adds columns to those of a file's own tree.
+struct Additions {
+  std::vector<Friend> friends;
+  std::vector<Plugin> plugins;
+
+  SKIMDEX_FIELDS(friends, plugins)
+};
+
+struct WeightSum {
+  double sum = 0;
+  std::string tree;
+
+  SKIMDEX_FIELDS(sum, tree)
+};
+
 /// A file's number is its index in the table. A record with no address keeps the number of a file that has left.
 struct FileRecord {
   SourceRef source;
   std::string identity;
-  /// The checksum of the Settings that it was read with.
+  /// The mark of the Settings that it was read with.
   std::uint64_t settings = 0;
   /// Absent if the file has no tree of events.
   std::optional<TreeInfo> tree;
   std::string schema;
   std::vector<Span> spans;
   std::vector<TreeInfo> side_trees;
-  /// Its other trees and objects, which skims leave out.
+  /// The paths of the objects that skims copy, and of the trees and objects that they leave out.
+  std::vector<std::string> objects;
   std::vector<std::string> others;
+  Additions additions;
+  /// By the profile, and by the user.
+  Labels found_labels;
+  Labels given_labels;
+  std::optional<WeightSum> weights;
 
-  SKIMDEX_FIELDS(source, identity, settings, tree, schema, spans, side_trees, others)
+  SKIMDEX_FIELDS(source, identity, settings, tree, schema, spans, side_trees, objects, others, additions, found_labels,
+                 given_labels, weights)
 
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
+  [[nodiscard]] Labels labels() const { return changed(found_labels, given_labels); }
+
+  /// Calls `visitor(source, identity)` for the file, unless it has left, and for each friend in another file.
+  template <typename Visitor>
+  void for_each_source(const Visitor& visitor) const {
+    if (!source.address.empty()) visitor(source, identity);
+    for (const Friend& other : additions.friends) {
+      if (other.source.address != source.address) visitor(other.source, other.identity);
+    }
+  }
 };
+
+/// Also of its friends.
+inline void require_unchanged(const FileRecord& file) {
+  file.for_each_source([](const SourceRef& source, const std::string&) { require_unchanged(source); });
+}
 
 /// An input that could not be indexed.
 struct Failure {
   std::string address;
   std::string cause;
+  /// For when it is tried again.
+  Labels labels;
 
-  SKIMDEX_FIELDS(address, cause)
+  SKIMDEX_FIELDS(address, cause, labels)
 };
 
 }  // namespace skimdex

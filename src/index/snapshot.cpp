@@ -53,6 +53,13 @@ Manifest manifest_in(const ObjectReader& object) {
   return manifest;
 }
 
+std::vector<LabelInfo> labels_in(const Manifest& manifest) {
+  LabelTypes types;
+  for (const auto& [name, clues] : manifest.settings.profile.labels) types.add({{name, ""}});
+  for (const SchemaRow& schema : manifest.schemas) types.add(schema.labels);
+  return types.all();
+}
+
 }  // namespace
 
 std::uint64_t latest_version(const Store& store) {
@@ -90,7 +97,8 @@ Snapshot::Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64
       version_(version ? *version : latest_version(*store_)),
       held_(open_manifest(*store_, version_, !version)),
       manifest_(manifest_in(held_)),
-      catalog_(manifest_.columns, manifest_.settings.definitions),
+      labels_(labels_in(manifest_)),
+      catalog_(manifest_.columns, manifest_.settings.definitions, labels_),
       segments_(manifest_.segments.size()),
       pages_(manifest_.file_pages.size()) {}
 

@@ -44,6 +44,7 @@ class Snapshot {
   std::uint64_t version_;
   ObjectReader held_;
   Manifest manifest_;
+  std::vector<LabelInfo> labels_;
   Catalog catalog_;
   mutable std::mutex mutex_;
   mutable std::vector<std::shared_ptr<const Segment>> segments_;

@@ -38,6 +38,23 @@ ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std:
   return column;
 }
 
+Holding holding_for(const ColumnInfo& column, const std::vector<std::string>& patterns) {
+  const Holding most = column.type != Type::kOpaque ? Holding::kValues
+                       : column.is_array            ? Holding::kLength
+                                                    : Holding::kNothing;
+  Holding holding = Holding::kNothing;
+  for (const std::string& pattern : patterns) {
+    if (pattern == kDefaultTags) {
+      holding = std::max(holding, column.is_array ? Holding::kLength : most);
+    } else if (pattern.starts_with('!')) {
+      if (column_matches(pattern.substr(1), column)) holding = Holding::kNothing;
+    } else if (column_matches(pattern, column)) {
+      holding = most;
+    }
+  }
+  return holding;
+}
+
 /// Spares the file those inputs of a definition that are stored as tags. It reads one range of entries at a time.
 class TagsFirst final : public ColumnSource {
  public:
@@ -49,19 +66,26 @@ class TagsFirst final : public ColumnSource {
 
   std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
     if (stored_ == nullptr) return file_.read(requests, entries);
-    std::vector<ColumnData> results;
-    for (const ColumnRequest& request : requests) {
-      const ColumnInfo& column = columns()[request.column];
-      const std::string tag = request.lengths_only ? length_tag(column) : column.name;
+    std::vector<ColumnData> results(requests.size());
+    std::vector<ColumnRequest> lacking;
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      const ColumnInfo& column = columns()[requests[i].column];
+      const std::string tag = requests[i].lengths_only ? length_tag(column) : column.name;
       if (!stored_->holds(tag)) {
-        results.push_back(std::move(file_.read({&request, 1}, entries)[0]));
-      } else if (request.lengths_only) {
+        lacking.push_back(requests[i]);
+        places.push_back(i);
+      } else if (requests[i].lengths_only) {
         const ColumnData lengths = stored_->read(tag, Type::kUInt32, entries[0]);
-        results.emplace_back(ColumnData{column.type, true}).lengths.append(lengths.values<std::uint32_t>());
+        results[i] = {column.type, true};
+        results[i].lengths.append(lengths.values<std::uint32_t>());
       } else {
-        results.push_back(stored_->read(tag, column.type, entries[0]));
+        results[i] = stored_->read(tag, column.type, entries[0]);
       }
     }
+    if (lacking.empty()) return results;
+    std::vector<ColumnData> from_file = file_.read(lacking, entries);
+    for (std::size_t i = 0; i < places.size(); ++i) results[places[i]] = std::move(from_file[i]);
     return results;
   }
 
@@ -77,32 +101,24 @@ std::string length_tag(const ColumnInfo& array) {
 }
 
 TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : schema_{.columns = std::move(columns)} {
-  choose_columns(settings.tags);
+  std::vector<std::string> patterns;
+  for (const std::string& tag : settings.tags) {
+    patterns.push_back(tag);
+    if (tag == kDefaultTags)
+      patterns.insert(patterns.end(), settings.profile.tags.begin(), settings.profile.tags.end());
+  }
+  for (const ColumnInfo& column : schema_.columns) schema_.holdings.push_back(holding_for(column, patterns));
   const Catalog catalog(schema_.columns, settings.definitions);
-  for (const Definition& definition : settings.definitions) hold(definition.name, catalog);
+  for (const Definition& definition : settings.definitions) {
+    // The globs choose among a profile's definitions as among branches.
+    const bool is_wanted = std::ranges::count(settings.profile.definitions, definition) == 0 ||
+                           holding_for({.name = definition.name, .type = Type::kDouble}, patterns) == Holding::kValues;
+    if (is_wanted) hold(definition.name, catalog);
+  }
   for (const std::string& name : settings.ids) {
     if (const std::optional<Expr> id = hold(name, catalog); id && id->kind == Kind::kInteger) ids_.push_back(id->text);
   }
   if (ids_.size() != settings.ids.size()) ids_.clear();
-}
-
-void TagSet::choose_columns(const std::vector<std::string>& patterns) {
-  for (const ColumnInfo& column : schema_.columns) {
-    const Holding most = column.type != Type::kOpaque ? Holding::kValues
-                         : column.is_array            ? Holding::kLength
-                                                      : Holding::kNothing;
-    Holding holding = Holding::kNothing;
-    for (const std::string& pattern : patterns) {
-      if (pattern == kDefaultTags) {
-        holding = std::max(holding, column.is_array ? Holding::kLength : most);
-      } else if (pattern.starts_with('!')) {
-        if (column_matches(pattern.substr(1), column)) holding = Holding::kNothing;
-      } else if (column_matches(pattern, column)) {
-        holding = most;
-      }
-    }
-    schema_.holdings.push_back(holding);
-  }
 }
 
 std::optional<Expr> TagSet::hold(const std::string& name, const Catalog& catalog) {
@@ -175,32 +191,39 @@ std::vector<TagData> TagSet::read_columns(ColumnSource& source, EntryRange entri
 
 std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, StoredTags* stored) const {
   std::vector<TagData> tags = read_columns(source, entries, stored);
-  TagsFirst inputs(source, stored);
+  // Definitions share their inputs, so one pass computes all that are due. These are by the place of their values.
+  std::map<std::size_t, const Derived*> due;
+  Expr all;
   for (const Derived& derived : derived_) {
-    if (const std::string& name = derived.expr.text; stored != nullptr && stored->holds(name)) {
+    const std::string& name = derived.expr.text;
+    tags.push_back({name});
+    tags.push_back({presence_tag(name)});
+    const std::size_t place = tags.size() - 2;
+    if (stored != nullptr && stored->holds(name)) {
       constexpr std::array kTypeOfKind{Type::kBool, Type::kInt64, Type::kDouble, Type::kText};
-      tags.push_back(
-          {name, "", stored->read(name, kTypeOfKind.at(static_cast<std::size_t>(derived.expr.kind)), entries)});
-      tags.push_back({presence_tag(name), "", stored->read(presence_tag(name), Type::kBool, entries)});
-      continue;
+      tags[place].data = stored->read(name, kTypeOfKind.at(static_cast<std::size_t>(derived.expr.kind)), entries);
+      tags[place + 1].data = stored->read(presence_tag(name), Type::kBool, entries);
+    } else {
+      due[place] = &derived;
+      all.args.push_back(derived.expr);
     }
-    TagData values{derived.expr.text};
-    TagData presence{presence_tag(derived.expr.text)};
-    for_each_batch(inputs, "", derived.expr, {entries}, [&](const SourceBatch& batch) {
+  }
+  if (due.empty()) return tags;
+  TagsFirst inputs(source, stored);
+  for_each_batch(inputs, "", all, {entries}, [&](const SourceBatch& batch) {
+    for (const auto& [place, derived] : due) {
       Evaluator evaluator = batch.evaluator();
-      Value value = evaluator.value_of(derived.expr);
+      Value value = evaluator.value_of(derived->expr);
       if (evaluator.findings().overflow)
-        fail(ErrorCode::kUnsupported, "the definition of {} is too large for 64 bits", derived.name);
+        fail(ErrorCode::kUnsupported, "the definition of {} is too large for 64 bits", derived->name);
       Flags present(value.size());
       for (std::size_t i = 0; i < present.size(); ++i) present[i] = value.state(i) == kPresent ? 1 : 0;
-      values.data.append(stored_form(value, derived.expr.kind, present, derived.name));
+      tags[place].data.append(stored_form(value, derived->expr.kind, present, derived->name));
       ColumnData flags{.type = Type::kBool};
       std::ranges::copy(present, flags.extend<std::uint8_t>(present.size()));
-      presence.data.append(std::move(flags));
-    });
-    tags.push_back(std::move(values));
-    tags.push_back(std::move(presence));
-  }
+      tags[place + 1].data.append(std::move(flags));
+    }
+  });
   return tags;
 }
 

@@ -33,7 +33,6 @@ class TagSet {
   };
 
   [[nodiscard]] std::vector<TagData> read_columns(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
-  void choose_columns(const std::vector<std::string>& patterns);
   /// Makes a column or definition a tag, and returns that; nothing if this schema cannot give it one value an event.
   std::optional<Expr> hold(const std::string& name, const Catalog& catalog);
 

@@ -138,7 +138,7 @@ class Lowering {
   [[nodiscard]] std::optional<Term> test(Test wanted, bool negated) const {
     if (wanted.link == Op::kNotEqual) return test({wanted.subject, Op::kEqual, wanted.literal}, !negated);
     const Expr& subject = wanted.subject;
-    if (subject.op == Op::kAbsent && !on_elements_) {
+    if ((subject.op == Op::kAbsent || subject.op == Op::kEmpty) && !on_elements_) {
       const Interval interval = wanted.interval();
       return constant(subject.kind == Kind::kBool && (interval.starts_by(0) && interval.lasts_to(0)) != negated);
     }

@@ -304,17 +304,21 @@ void CellDecoder::read_pointer(const Part& part) {
     // Null, or the tag of an object that the cell holds already.
     in_.take(4);
     if (first_word != 0 && is_wanted) fail(ErrorCode::kUnsupported, "two pointers share one object");
-  } else if (const char* end = read_byte_count(); is_wanted) {
-    const Part& target = part.parts[0];
-    if (const std::string_view found = read_class_tag(); found != target.type_name) {
-      fail(ErrorCode::kUnsupported, "a pointer to {} holds an object of class {}", target.type_name, found);
-    }
-    read_object(target);
-    require_at(end);
+  } else if (is_wanted) {
+    read_target(part.parts[0]);
   } else {
-    skip_to(end);
+    skip_to(read_byte_count());
   }
   innermost_ = outer;
+}
+
+void CellDecoder::read_target(const Part& target) {
+  const char* end = read_byte_count();
+  if (const std::string_view found = read_class_tag(); found != target.type_name) {
+    fail(ErrorCode::kUnsupported, "a pointer to {} holds an object of class {}", target.type_name, found);
+  }
+  read_object(target);
+  require_at(end);
 }
 
 std::string_view CellDecoder::read_class_tag() {
@@ -373,18 +377,35 @@ void CellDecoder::read_root_collection(const Part& part) {
   const auto count = in_.number<std::uint32_t>();
   require(count <= in_.rest().size(), "it counts more elements than it has bytes");
   note_count(part, count);
+  const bool holds_pointers = part.type_name == "TObjArray";
   if (!part.parts.empty() && sinks_[part.parts[0].id].is_needed) {
-    read_clones(part.parts[0], clone_class, count, (bits & kClonesByMember) != 0);
+    in_.take(4);  // the first index
+    holds_pointers ? read_targets(part.parts[0], count)
+                   : read_clones(part.parts[0], clone_class, count, (bits & kClonesByMember) != 0);
     require_at(end);
   } else {
-    if (ColumnData* classes = sinks_[part.id].values) classes->texts.emplace_back(clone_class);
+    if (ColumnData* classes = sinks_[part.id].values; classes != nullptr && !holds_pointers) {
+      classes->texts.emplace_back(clone_class);
+    } else if (classes != nullptr && count > 0) {
+      in_.take(4);
+      const bool is_object = (in_.number<std::uint32_t>() & kByteCountMark) != 0;
+      classes->texts.emplace_back(is_object ? read_class_tag() : "");
+    }
     skip_to(end);
   }
   innermost_ = outer;
 }
 
+void CellDecoder::read_targets(const Part& target, std::uint32_t count) {
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if ((RootCursor(in_).number<std::uint32_t>() & kByteCountMark) == 0) {
+      fail(ErrorCode::kUnsupported, "a TObjArray has a gap, or holds an object twice");
+    }
+    read_target(target);
+  }
+}
+
 void CellDecoder::read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member) {
-  in_.take(4);  // the first index
   if (count > 0 && stored_class != fmt::format("{};{}", clone.type_name, clone.class_version.value_or(0))) {
     fail(ErrorCode::kUnsupported, "a TClonesArray of {} holds {}", clone.type_name, stored_class);
   }

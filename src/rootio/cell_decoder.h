@@ -26,7 +26,8 @@ class CellDecoder {
   /// `counts` has, for each of the layout's counters, a value for each row to be decoded.
   CellDecoder(const CellLayout& layout, std::vector<std::span<const std::uint32_t>> counts);
 
-  /// Appends the numbers or texts of a part to `values`. For a TClonesArray, its elements' `CLASS;VERSION`.
+  /// Appends the numbers or texts of a part to `values`. For a TClonesArray, its elements' `CLASS;VERSION`, and for a
+  /// TObjArray that is not empty, the class of the first.
   void want_values(const Part& part, ColumnData& values);
   /// Appends the number of elements in each cell to `counts`, for a part that varies and lies in no array.
   void want_counts(const Part& part, Buffer<std::uint32_t>& counts);
@@ -58,6 +59,9 @@ class CellDecoder {
   void read_text(const Part& part);
   void read_object(const Part& part);
   void read_pointer(const Part& part);
+  /// The object behind a pointer, or behind each of a TObjArray's.
+  void read_target(const Part& target);
+  void read_targets(const Part& target, std::uint32_t count);
   void read_collection(const Part& part, bool by_member, const char* frame_end);
   void read_root_collection(const Part& part);
   void read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member);

@@ -17,7 +17,7 @@ struct Part {
     kObject,          ///< Its `parts`, in order.
     kPointer,         ///< Null, or a class tag and then `parts[0]`, which is absent if it is not to be read.
     kCollection,      ///< A count, and that many of `parts[0]`.
-    kRootCollection,  ///< A TObjArray, TRefArray or TList, of which only the count is read, or a TClonesArray.
+    kRootCollection,  ///< A TClonesArray or TObjArray of `parts[0]`; a TRefArray or TList, which has only a count.
     kSplitCount,      ///< The size of a collection whose members have branches of their own.
     kTObject,
     kTRef,

@@ -4,7 +4,7 @@
 #include <TEntryList.h>
 #include <TFile.h>
 #include <TH1.h>
-#include <TSystem.h>
+#include <TTree.h>
 
 #include "base/scratch_file.h"
 #include "rootio/skim/output_file.h"
@@ -16,18 +16,28 @@ namespace {
 /// zlib, which every version of ROOT reads.
 constexpr int kCompression = 101;
 
-template <typename Task>
-ExportReply save(const TObject& object, const Task& task) {
-  OutputFile output(task.folder, task.name, kCompression);
-  output.file().WriteTObject(&object);
-  return {output.close()};
-}
-
-/// Linking libHist would slow the start of every worker. So it is loaded here, and reached by virtual calls alone.
-std::unique_ptr<TH1> new_histogram() {
-  const TClass* type = gSystem->Load("libHist") < 0 ? nullptr : TClass::GetClass("TH1D");
-  if (type == nullptr) fail(ErrorCode::kFailed, "cannot load ROOT's histograms: {}", take_root_error());
-  return std::unique_ptr<TH1>(static_cast<TH1*>(type->New()));
+std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramContents& contents) {
+  load_histogram_classes();
+  std::unique_ptr<TH1> histogram(static_cast<TH1*>(TClass::GetClass("TH1D")->New()));
+  const int bins = static_cast<int>(task.edges.size()) - 1;
+  if (task.has_equal_bins) {
+    histogram->SetBins(bins, task.edges.front(), task.edges.back());
+  } else {
+    histogram->SetBins(bins, task.edges.data());
+  }
+  // TH1's own SetTitle would split the text at semicolons.
+  histogram->TNamed::SetName(contents.name.c_str());
+  histogram->TNamed::SetTitle(task.title.c_str());
+  histogram->GetXaxis()->SetTitle(task.axis_title.c_str());
+  for (int bin = 0; bin < bins + 2; ++bin) histogram->SetBinContent(bin, contents.weights.at(bin));
+  if (!contents.squared_weights.empty()) {
+    histogram->Sumw2();
+    std::ranges::copy(contents.squared_weights, histogram->GetSumw2()->GetArray());
+  }
+  std::vector<double> moments = contents.moments;
+  histogram->PutStats(moments.data());
+  histogram->SetEntries(static_cast<double>(contents.entries));
+  return histogram;
 }
 
 }  // namespace
@@ -49,30 +59,41 @@ ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat) {
     }
   }
   list.OptimizeStorage();
-  return save(list, task);
+  OutputFile output(task.folder, task.name, kCompression);
+  output.file().WriteTObject(&list);
+  return {output.close()};
 }
 
-ExportReply run(const HistogramTask& task, const Heartbeat& /*heartbeat*/) {
-  const std::unique_ptr<TH1> histogram = new_histogram();
-  const int bins = static_cast<int>(task.edges.size()) - 1;
-  if (task.has_equal_bins) {
-    histogram->SetBins(bins, task.edges.front(), task.edges.back());
-  } else {
-    histogram->SetBins(bins, task.edges.data());
+ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
+  OutputFile output(task.folder, task.name, kCompression);
+  for (const HistogramContents& contents : task.histograms) {
+    heartbeat();
+    output.file().WriteTObject(new_histogram(task, contents).get());
   }
-  // TH1's own SetTitle would split the text at semicolons.
-  histogram->TNamed::SetName("hist");
-  histogram->TNamed::SetTitle(task.title.c_str());
-  histogram->GetXaxis()->SetTitle(task.axis_title.c_str());
-  for (int bin = 0; bin < bins + 2; ++bin) histogram->SetBinContent(bin, task.weights.at(bin));
-  if (!task.squared_weights.empty()) {
-    histogram->Sumw2();
-    std::ranges::copy(task.squared_weights, histogram->GetSumw2()->GetArray());
+  return {output.close()};
+}
+
+ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat) {
+  OutputFile output(task.folder, task.name, kCompression);
+  {
+    std::array<Int_t, BossTagTask::kBranches.size()> event{};
+    TTree tags("Tag", "Tag", 99, &output.file());
+    for (std::size_t i = 0; i < event.size(); ++i) tags.Branch(BossTagTask::kBranches[i], &event[i]);
+    for (std::size_t first = 0; first < task.values.size(); first += event.size()) {
+      heartbeat();
+      std::copy_n(task.values.begin() + first, event.size(), event.begin());
+      tags.Fill();
+    }
+    std::string dst = task.dst;
+    TTree files("File", "File", 99, &output.file());
+    files.Branch("fileName", &dst);
+    files.Fill();
+    for (TTree* tree : {&tags, &files}) {
+      tree->FlushBaskets();
+      output.file().WriteTObject(tree);
+    }
   }
-  std::vector<double> moments = task.moments;
-  histogram->PutStats(moments.data());
-  histogram->SetEntries(static_cast<double>(task.entries));
-  return save(*histogram, task);
+  return {output.close()};
 }
 
 }  // namespace skimdex

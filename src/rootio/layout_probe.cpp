@@ -1,5 +1,7 @@
 #include "rootio/layout_probe.h"
 
+#include <TBranch.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -44,17 +46,28 @@ Part* part_to_blame(const Part* culprit, Part& part) {
   return nullptr;
 }
 
+bool lacks_class(const Part& part) {
+  return part.kind == Kind::kRootCollection && part.parts.empty() &&
+         (part.type_name == "TClonesArray" || part.type_name == "TObjArray");
+}
+
+/// Gives an array its element, from what CellDecoder::want_values() found.
+void learn_class(Part& array, const std::string& name, ClassLayouts& classes) {
+  const std::size_t mark = std::min(name.find(';'), name.size());
+  const auto version = static_cast<int>(std::strtol(name.c_str() + std::min(mark + 1, name.size()), nullptr, 10));
+  Part element = classes.clone_of({name.substr(0, mark), version});
+  array.parts.push_back(element.kind == Kind::kObject ? std::move(element) : Part{.type_name = name});
+}
+
 /// Decodes all that can be read of the first `entries`, and returns whether the layout stands as it is.
 bool try_layout(CellLayout& layout, const Basket& basket, std::uint64_t entries, std::span<const std::uint32_t> counts,
                 ClassLayouts& classes) {
   CellDecoder decoder(layout, {counts});
   Buffer<std::uint32_t> unused;
-  std::map<Part*, ColumnData> clone_classes;
+  std::map<Part*, ColumnData> found_classes;
   for_each_readable(layout.top, layout.is_split_member, [&](Part& part) {
     decoder.want_counts(part, unused);
-    if (part.kind == Kind::kRootCollection && part.type_name == "TClonesArray" && part.parts.empty()) {
-      decoder.want_values(part, clone_classes[&part]);
-    }
+    if (lacks_class(part)) decoder.want_values(part, found_classes[&part]);
   });
   try {
     decoder.decode(basket, 0, entries);
@@ -63,14 +76,34 @@ bool try_layout(CellLayout& layout, const Basket& basket, std::uint64_t entries,
     give_up_on(blamed != nullptr ? *blamed : layout.top);
     return false;
   }
-  for (const auto& [array, stored] : clone_classes) {
-    const std::string& name = stored.texts.at(0);
-    const std::size_t mark = std::min(name.find(';'), name.size());
-    const auto version = static_cast<int>(std::strtol(name.c_str() + std::min(mark + 1, name.size()), nullptr, 10));
-    Part clone = classes.clone_of({name.substr(0, mark), version});
-    array->parts.push_back(clone.kind == Kind::kObject ? std::move(clone) : Part{.type_name = name});
+  std::erase_if(found_classes, [](const auto& found) { return found.second.texts.empty(); });
+  for (const auto& [array, names] : found_classes) learn_class(*array, names.texts[0], classes);
+  return found_classes.empty();
+}
+
+/// Only an element tells the class of a TObjArray, so this reads on from `entry` until each has had one.
+void find_rare_classes(BranchCells& cells, std::uint64_t entry, ClassLayouts& classes, BasketReader& baskets) {
+  CellLayout& layout = cells.layout;
+  while (std::cmp_less(entry, cells.branch->GetEntries())) {
+    CellDecoder decoder(layout, {});
+    std::map<Part*, ColumnData> found_classes;
+    for_each_readable(layout.top, layout.is_split_member, [&](Part& part) {
+      if (lacks_class(part)) decoder.want_values(part, found_classes[&part]);
+    });
+    if (found_classes.empty()) return;
+    try {
+      const Basket& basket = baskets.basket_of(*cells.branch, entry);
+      decoder.decode(basket, entry, basket.end_entry);
+      entry = basket.end_entry;
+    } catch (const Error&) {
+      // Whether they are empty from here on cannot be known.
+      for (auto& [array, names] : found_classes) names.texts.emplace_back();
+    }
+    for (const auto& [array, names] : found_classes) {
+      if (!names.texts.empty()) learn_class(*array, names.texts[0], classes);
+    }
+    layout.number_parts();
   }
-  return clone_classes.empty();
 }
 
 }  // namespace
@@ -93,14 +126,15 @@ void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayout
     basket = &baskets.basket_of(*cells.branch, 0);
   } catch (const Error& error) {
     // Damage is for a read of this branch to report; it must not pass for an unknown type.
-    if (error.code() == ErrorCode::kDamaged) return;
-    throw;
+    if (error.code() != ErrorCode::kDamaged) throw;
+    return find_rare_classes(cells, 0, classes, baskets);
   }
   entries = std::min(entries, basket->end_entry);
   while (layout.top.kind != Kind::kUnknown && !try_layout(layout, *basket, entries, counts, classes)) {
     layout.number_parts();
   }
   baskets.keep_for_later();
+  find_rare_classes(cells, entries, classes, baskets);
 }
 
 }  // namespace skimdex

@@ -6,7 +6,7 @@
 namespace skimdex {
 
 /// Tries a layout on the first entries of its branch, since a hand-written streamer need not follow the file's
-/// description of its class. What does not fit becomes unknown, and each TClonesArray learns the class that it holds.
+/// description of its class. What does not fit becomes unknown, and each TClonesArray and TObjArray learns its class.
 /// `collection` is the split collection of which the branch is a member, or null. Reads nothing for plain values.
 void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayouts& classes, BasketReader& baskets);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rootio/source_file.h"
+#include "rootio/event_columns.h"
 #include "tasks/messages.h"
 
 namespace skimdex {
@@ -20,10 +20,13 @@ class TaskRunner {
     OpenTree(const ReadTask& task, const Heartbeat& heartbeat);
 
     SourceFile file;
-    std::string path;
-    std::unique_ptr<ColumnSource> columns;
+    /// What it was opened for.
+    std::string key;
+    EventColumns columns;
+    bool has_plugins = false;
   };
 
+  static ProfileReply run_one(const ProfileTask& task);
   SurveyReply run_one(const SurveyTask& task);
   IdentifyReply run_one(const IdentifyTask& task);
   IndexReply run_one(const IndexTask& task);

@@ -70,6 +70,10 @@ void load_library(const std::string& name) {
     fail(ErrorCode::kBadRequest, "cannot load {}: {}", name, ::dlerror());
 }
 
+void load_histogram_classes() {
+  if (gSystem->Load("libHist") < 0) fail(ErrorCode::kFailed, "cannot load ROOT's histograms: {}", take_root_error());
+}
+
 std::string take_root_error() { return std::exchange(first_root_error(), {}); }
 
 struct SourceFile::State {

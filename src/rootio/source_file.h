@@ -19,6 +19,9 @@ void start_root();
 /// Throws ErrorCode::kBadRequest with the loader's own words.
 void load_library(const std::string& name);
 
+/// Linking libHist would slow the start of every worker. So it is loaded on demand, and reached by virtual calls alone.
+void load_histogram_classes();
+
 /// The first error that ROOT reported on this thread since the last call; empty if there was none.
 std::string take_root_error();
 

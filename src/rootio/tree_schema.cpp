@@ -180,6 +180,10 @@ class SchemaBuilder {
       return;
     }
     if (is_listed) add_column(names, shape, nullptr, opaque_reason(part, false));
+    if (is_listed && part.kind == Kind::kRootCollection && part.type_name == "TObjArray" &&
+        element.kind != Kind::kObject) {
+      schema_.columns.back().members = part.parts.empty() ? Unlisted::kAlwaysEmpty : Unlisted::kUnreadable;
+    }
     if (element.kind != Kind::kObject) return;
     for (const Part& inner : element.parts) add_inner(inner, names, shape);
   }

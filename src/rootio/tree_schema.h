@@ -26,7 +26,7 @@ struct TreeSchema {
   std::vector<ColumnOrigin> origins;
 };
 
-/// Reads the first basket of each branch that holds objects, and no other.
+/// Reads the first basket of each branch that holds objects, and more only while a TObjArray stays empty.
 TreeSchema schema_of(SourceFile& file, TTree& tree, BasketReader& baskets);
 
 }  // namespace skimdex

@@ -1,6 +1,8 @@
 // Small ROOT files for the user's own tools. Each task writes the plain `name` in the scratch `folder`.
 #pragma once
 
+#include <array>
+
 #include "base/source.h"
 
 namespace skimdex {
@@ -25,13 +27,8 @@ struct EntryListTask {
   SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count)
 };
 
-struct HistogramTask {
-  std::string folder;
+struct HistogramContents {
   std::string name;
-  std::string title;
-  std::string axis_title;
-  std::vector<double> edges;
-  bool has_equal_bins = false;
   /// With the underflow first, and the overflow last. No squares means no weights.
   std::vector<double> weights;
   std::vector<double> squared_weights;
@@ -39,7 +36,31 @@ struct HistogramTask {
   /// Over the bins, the sums of w, w², wx and wx², from which ROOT shows the mean and width.
   std::vector<double> moments;
 
-  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, weights, squared_weights, entries, moments)
+  SKIMDEX_FIELDS(name, weights, squared_weights, entries, moments)
+};
+
+struct HistogramTask {
+  std::string folder;
+  std::string name;
+  std::string title;
+  std::string axis_title;
+  std::vector<double> edges;
+  bool has_equal_bins = false;
+  std::vector<HistogramContents> histograms;
+
+  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms)
+};
+
+struct BossTagTask {
+  static constexpr std::array kBranches{"entry", "runNo", "eventId", "totalCharged", "totalNeutral", "totalTrks"};
+
+  std::string folder;
+  std::string name;
+  std::string dst;
+  /// Event after event, one for each of the branches.
+  Buffer<std::int32_t> values;
+
+  SKIMDEX_FIELDS(folder, name, dst, values)
 };
 
 struct ExportReply {

@@ -9,13 +9,32 @@
 
 namespace skimdex {
 
-/// Describes trees of a file: `tree` if it is given, else all or those whose names suit events.
+/// Reads the first `count` of `texts`. Only workers link the reader of YAML, which would slow the start of a count.
+struct ProfileTask {
+  std::vector<ProfileText> texts;
+  std::uint64_t count = 0;
+
+  SKIMDEX_FIELDS(texts, count)
+};
+
+struct ProfileReply {
+  std::vector<Profile> profiles;
+
+  SKIMDEX_FIELDS(profiles)
+};
+
+/// Describes trees of a file: `tree` if it is given, else a profile's, else all or those whose names suit events.
 struct SurveyTask {
   std::string address;
   std::string tree;
   bool all_trees = false;
+  /// The first that recognises the file applies. A chosen one, which is then the only one, applies anyway.
+  std::vector<Profile> profiles;
+  bool is_profile_chosen = false;
+  /// To `tree`. Of a friend only the name, the address and the tree's path are known.
+  Additions additions;
 
-  SKIMDEX_FIELDS(address, tree, all_trees)
+  SKIMDEX_FIELDS(address, tree, all_trees, profiles, is_profile_chosen, additions)
 };
 
 struct TreeSurvey {
@@ -28,8 +47,11 @@ struct TreeSurvey {
 struct SurveyReply {
   std::vector<std::string> tree_paths;
   std::vector<TreeSurvey> trees;
+  /// An index into SurveyTask::profiles.
+  std::optional<std::uint64_t> profile;
+  std::vector<std::string> notices;
 
-  SKIMDEX_FIELDS(tree_paths, trees)
+  SKIMDEX_FIELDS(tree_paths, trees, profile, notices)
 };
 
 struct IdentifyTask {
@@ -60,11 +82,13 @@ struct IndexTask {
   std::string dataset;
   Settings settings;
   std::vector<std::string> addresses;
+  /// For each file, as in SurveyTask.
+  std::vector<std::vector<Friend>> friends;
   /// Those of the files that the dataset has already, with their schemas. Their stored tags are not read again.
   std::vector<FileRecord> known;
   std::vector<NamedSchema> schemas;
 
-  SKIMDEX_FIELDS(dataset, settings, addresses, known, schemas)
+  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas)
 };
 
 struct IndexReply {
@@ -89,13 +113,14 @@ struct CachedEvents {
 struct ReadTask {
   SourceRef source;
   std::string tree;
+  Additions additions;
   EntryRanges entries;
   std::vector<Expr> cuts;
   std::vector<Input> inputs;
   /// Some of `entries`, which then need not be read.
   std::vector<CachedEvents> cached;
 
-  SKIMDEX_FIELDS(source, tree, entries, cuts, inputs, cached)
+  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached)
 };
 
 struct ReadReply {
@@ -107,10 +132,10 @@ struct ReadReply {
   SKIMDEX_FIELDS(entries, columns, findings, bytes_read)
 };
 
-using Task = std::variant<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask>;
-using Reply =
-    std::variant<SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply, ExportReply>;
+using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
+                          EntryListTask, HistogramTask, BossTagTask>;
+using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
+                           SampleReply, ExportReply>;
 
 /// The worker is alive, and at this item of its task. A worker's first message is one too.
 struct Progress {

@@ -56,17 +56,28 @@ struct TreeModel {
   SKIMDEX_FIELDS(source, tree)
 };
 
-/// Gets the branches of all its models, and the path, title and compression of the first.
+/// Gets the branches of all its models, and the title and compression of the first.
 struct OutputTree {
+  std::string path;
   std::vector<TreeModel> models;
   /// Globs of the branches to keep; none keeps all.
   std::vector<std::string> branches;
+  /// The paths of the output's trees that ROOT is to know as its friends.
+  std::vector<std::string> friends;
 
-  SKIMDEX_FIELDS(models, branches)
+  SKIMDEX_FIELDS(path, models, branches, friends)
+};
+
+/// Histograms to add up, and other objects to copy.
+struct SourceObjects {
+  SourceRef source;
+  std::vector<std::string> paths;
+
+  SKIMDEX_FIELDS(source, paths)
 };
 
 struct WriteTask {
-  /// The events first, then the side trees.
+  /// The events first, then their friends, then the side trees.
   std::vector<OutputTree> trees;
   /// Only check that the trees can be joined, and fill WriteReply::branches.
   bool plan_only = false;
@@ -76,8 +87,9 @@ struct WriteTask {
   /// The absolute path of a scratch folder, and the plain name of the file to write in it.
   std::string folder;
   std::string name;
+  std::vector<SourceObjects> objects;
 
-  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects)
 };
 
 struct WriteReply {

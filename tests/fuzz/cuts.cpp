@@ -1,5 +1,6 @@
 // The input is a cut. If it is one, the kernels of the index must choose the events that the general evaluator does.
 #include "dataset/row_maker.h"
+#include "dataset/scope.h"
 #include "dataset/selection.h"
 #include "fixture.h"
 
@@ -11,6 +12,11 @@ void judge(const Snapshot& snapshot, const std::string& cut) {
   WorkerPool workers(run);
   const std::uint64_t counted = Selection(snapshot, cut, workers).count();
   if (Selection(snapshot, cut, workers).collect().size() != counted) std::abort();
+  // A skim leaves out the files that are not in the cut's scope.
+  const std::vector<std::uint64_t> admitted = Scope(snapshot, cut).files();
+  Selection(snapshot, cut, workers).for_each([&](const Matches& matches) {
+    if (!std::ranges::binary_search(admitted, matches.file_number)) std::abort();
+  });
   const std::vector<RowColumn> columns = row_columns(snapshot, {"(" + cut + "\n)"});
   if (columns[0].expr.kind != Kind::kBool || columns[0].expr.is_array) return;
   std::uint64_t evaluated = 0;

@@ -57,6 +57,7 @@ constexpr auto kCuts = std::to_array<const char*>({
     "pt[1] > Max$(eta) && Length$(pt) > 1",
     "doubled > 50",
     "Any(pt > 100) && entry > 10",
+    "sample != 'tt' || simulated || met * xsec > year",
     "",
 });
 
@@ -93,6 +94,7 @@ void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t questio
   }
   Cut masked("some");
   masked.mask = {{1, 0, 2}, {2, 1, 1}};
+  masked.masks_only_data = true;
   masked.shard = {1, 2};
   switch (question - kCuts.size()) {
     case 0: return print_rows(snapshot, workers, "rare || entry < 3", {"*", "file", "entry"});
@@ -147,6 +149,10 @@ std::shared_ptr<MemoryStore> make_dataset(std::initializer_list<std::size_t> fil
     add_tables(store, {&file.table, 1},
                {.tags = {"*"}, .definitions = {{"doubled", "2 * met"}}, .ids = {"run", "small", "event"}});
   }
+  commit(store, "index", [](Inventory& inventory) {
+    inventory.files.front().given_labels = {{"sample", "tt"}, {"xsec", "1.5"}, {"year", "2018"}};
+    inventory.files.back().found_labels = {{"sample", "data"}, {"simulated", "false"}, {"year", "-7"}};
+  });
   return store;
 }
 

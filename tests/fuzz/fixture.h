@@ -36,7 +36,7 @@ std::shared_ptr<MemoryStore> make_dataset(std::initializer_list<std::size_t> fil
 /// A store that shares the objects until they are replaced.
 std::shared_ptr<MemoryStore> copy_of(const MemoryStore& store);
 
-inline constexpr std::size_t kQuestions = 24;
+inline constexpr std::size_t kQuestions = 25;
 
 /// Asks one of many kinds of question. An Error is a good answer.
 void ask(const std::shared_ptr<MemoryStore>& store, std::size_t question);

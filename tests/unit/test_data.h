@@ -12,6 +12,8 @@ namespace skimdex::test {
 
 class Table final : public ColumnSource {
  public:
+  Table& add(ColumnInfo info, ColumnData data);
+
   template <typename T>
   Table& scalar(const std::string& name, Type type, const std::vector<T>& values) {
     ColumnData column{.type = type};
@@ -39,8 +41,6 @@ class Table final : public ColumnSource {
   std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override;
 
  private:
-  Table& add(ColumnInfo info, ColumnData data);
-
   std::vector<ColumnInfo> columns_;
   std::vector<ColumnData> data_;
 };

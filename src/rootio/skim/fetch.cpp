@@ -167,7 +167,7 @@ class Fetcher {
 std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, const Heartbeat& heartbeat,
                            const ChunkVisitor& on_chunk) {
   const std::filesystem::path path = task.batch + ".root";
-  const OutputTree whole{.models = {{task.source, request.tree}}};
+  const OutputTree whole{.path = request.tree.path, .models = {{task.source, request.tree}}};
   const double entry_bytes =
       static_cast<double>(task.source.stamp.size_bytes) / static_cast<double>(request.tree.entries);
   const auto most = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;

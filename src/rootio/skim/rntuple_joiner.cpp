@@ -25,8 +25,7 @@ std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
 
 class RNTupleJoiner : public Joiner {
  public:
-  RNTupleJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
-      : path_(tree.models.at(0).tree.path), heartbeat_(heartbeat) {
+  RNTupleJoiner(const OutputTree& tree, const Heartbeat& heartbeat) : path_(tree.path), heartbeat_(heartbeat) {
     for (const TreeModel& model : tree.models) {
       read_source(model.source, [&] {
         SourceFile file(model.source, heartbeat);

@@ -1,6 +1,7 @@
 #include "rootio/skim/skeleton.h"
 
 #include <TBranchRef.h>
+#include <TFriendElement.h>
 #include <TLeafB.h>
 #include <TLeafD.h>
 #include <TLeafF.h>
@@ -24,6 +25,10 @@ constexpr Long64_t kDefaultAutoFlush = -30'000'000;
 // ROOT has no setters for these members.
 struct TreeAccess : TTree {
   static TBranchRef*& reference_table(TTree& tree) { return tree.*(&TreeAccess::fBranchRef); }
+  static TList*& friends(TTree& tree) { return tree.*(&TreeAccess::fFriends); }
+};
+struct FriendAccess : TFriendElement {
+  static TString& tree_name(TFriendElement& element) { return element.*(&FriendAccess::fTreeName); }
 };
 struct BranchAccess : TBranch {
   static constexpr auto kSharesNoObjects = kDoNotUseBufferMap;
@@ -121,6 +126,15 @@ void empty_tree(TTree& tree) {
   tree.SetEventList(nullptr);
   if (tree.GetListOfFriends() != nullptr) tree.GetListOfFriends()->Delete();
   tree.SetAutoFlush(kDefaultAutoFlush);
+}
+
+void name_friend(TTree& tree, const std::string& path) {
+  TList*& friends = TreeAccess::friends(tree);
+  if (friends == nullptr) friends = new TList;
+  auto* element = new TFriendElement;
+  element->SetName(path.c_str());
+  FriendAccess::tree_name(*element) = path;
+  friends->Add(element);
 }
 
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models) {

@@ -16,6 +16,9 @@ struct Skeleton {
 /// Drops what refers to the entries or files of the source.
 void empty_tree(TTree& tree);
 
+/// Makes the tree at `path` of the same file a friend. TTree::AddFriend would read that tree, and need its classes.
+void name_friend(TTree& tree, const std::string& path);
+
 /// Assembles the planned tree from the branches of its emptied models, so that no class has to be known. `models` is in
 /// step with TreePlan::models(), and may hold null for those that the plan does not need.
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models);

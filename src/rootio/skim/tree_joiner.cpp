@@ -21,7 +21,7 @@ constexpr std::size_t kClusterBytes = 48 << 20;
 class TreeJoiner : public Joiner {
  public:
   TreeJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
-      : path_(tree.models.at(0).tree.path), heartbeat_(heartbeat) {
+      : path_(tree.path), friends_(tree.friends), heartbeat_(heartbeat) {
     for (const TreeModel& model : tree.models) read_source(model.source, [&] { read_model(model); });
     plan_.choose(tree.branches);
   }
@@ -43,6 +43,7 @@ class TreeJoiner : public Joiner {
     destination_ = &destination;
     for (const auto& [classes, address] : model_classes_) destination.catalog.enter_source(classes, address);
     skeleton_ = assemble_skeleton(plan_, std::move(model_trees_));
+    if (is_renamed_) skeleton_.tree->SetName(path_.c_str());
     skeleton_.tree->SetDirectory(&destination.output.folder_of(path_));
     for (std::size_t place = 0; place < plan_.branches().size(); ++place) {
       const PlannedBranch& branch = plan_.branches()[place];
@@ -69,6 +70,7 @@ class TreeJoiner : public Joiner {
     for (auto& writer : writers_) {
       if (writer) writer->finish(entries_);
     }
+    for (const std::string& path : friends_) name_friend(*skeleton_.tree, path);
     take_root_error();
     const int written = skeleton_.tree->GetDirectory()->WriteTObject(skeleton_.tree.get(), base_name(path_).c_str());
     destination_->output.check();
@@ -127,7 +129,10 @@ class TreeJoiner : public Joiner {
     if (error.find("emulated class") != std::string::npos) {
       note("objects of unknown classes in its UserInfo are left out");
     }
-    if (tree->GetListOfFriends() != nullptr && !tree->GetListOfFriends()->IsEmpty()) note("its friends are left out");
+    if (friends_.empty() && tree->GetListOfFriends() != nullptr && !tree->GetListOfFriends()->IsEmpty()) {
+      note("its friends are left out; `skimdex index --friend` takes them along");
+    }
+    is_renamed_ |= model.tree.path != path_;
 
     std::vector<BranchForm> forms = TreeBranches(*tree).forms;
     if (!std::ranges::all_of(forms, &BranchForm::is_leaf_list)) {
@@ -191,7 +196,9 @@ class TreeJoiner : public Joiner {
   }
 
   std::string path_;
+  std::vector<std::string> friends_;
   const Heartbeat& heartbeat_;
+  bool is_renamed_ = false;
   int compression_ = 0;
   TreePlan plan_;
   /// By layout.

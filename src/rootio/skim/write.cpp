@@ -7,6 +7,7 @@
 
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
+#include "rootio/skim/objects.h"
 #include "rootio/skim/skim_tasks.h"
 
 namespace skimdex {
@@ -18,8 +19,8 @@ void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
   try {
     work();
   } catch (const JoinRefusal& refusal) {
-    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].models.at(0).tree.path,
-         refusal.what(), tree == 0 ? ", or leave the branch out with --branches" : "");
+    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].path, refusal.what(),
+         tree == 0 ? ", or leave the branch out with --branches" : "");
   }
 }
 
@@ -50,13 +51,14 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
   if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
 
   destination.emplace(task.folder, task.name, joiners.at(0)->compression());
+  WriteReply reply;
+  copy_objects(task.objects, *destination, heartbeat, reply.notices);
   for (const auto& joiner : joiners) joiner->start(*destination);
   for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
     heartbeat();
     const auto part = decode<SkimPart>(*record);
     join_or_advise(task, part.output_tree, [&] { joiners.at(part.output_tree)->append(part); });
   }
-  WriteReply reply;
   for (const auto& joiner : joiners) joiner->finish(reply);
   joiners.clear();
   reply.bytes_written = destination->output.close();

@@ -1,0 +1,80 @@
+description: BESIII's DST, REC and RTRAW files
+recognise: {branches: [TEvtHeader.m_runId, TEvtHeader.m_eventId]}
+tree: Event
+ids: [TEvtHeader.m_runId, TEvtHeader.m_eventId]
+kinds:
+  REC:
+    - branches: TRecTrackEvent
+    - path: '\.rec$'
+  DST:
+    - branches: TDstEvent
+    - path: '\.dst$'
+  RTRAW:
+    - branches: TDigiEvent
+    - path: '\.rtraw$'
+version: {tree: JobInfoTree, value: m_bossVer}
+simulated: TEvtHeader.m_runId < 0
+needed_trees: JobInfoTree
+warning_if_empty: BESIII's software stops on an empty tree.
+
+# To change a selection, extend this profile or give --define with the same name. What builds on it follows.
+define:
+  runNo: {value: TEvtHeader.m_runId, description: "Run number, negative in simulation"}
+  eventID: {value: TEvtHeader.m_eventId, description: Event number}
+  totalCharged: {value: m_evtRecEvent.m_nchrg, description: Charged tracks}
+  totalNeutral: {value: m_evtRecEvent.m_nneu, description: Neutral showers}
+  totalTrks: {value: m_evtRecEvent.m_tottks, description: Charged tracks and neutral showers}
+
+  # The run's interaction point is in the collaboration's database, and not in the file.
+  ipX: {value: 0, unit: cm, description: Interaction point}
+  ipY: {value: 0, unit: cm, description: Interaction point}
+  ipZ: {value: 0, unit: cm, description: Interaction point}
+
+  # A helix is dr, phi0, kappa = q / pt, dz and tan(lambda), about the origin.
+  trackKappa: m_mdcTrackCol.m_helix[][2]
+  trackTanLambda: m_mdcTrackCol.m_helix[][4]
+  trackP:
+    value: hypot(1, trackTanLambda) / abs(trackKappa)
+    unit: GeV
+    description: Momentum of each drift-chamber track
+  trackCosTheta: trackTanLambda / hypot(1, trackTanLambda)
+  trackDr:
+    value: >-
+      m_mdcTrackCol.m_helix[][0]
+      - ipX * cos(m_mdcTrackCol.m_helix[][1]) - ipY * sin(m_mdcTrackCol.m_helix[][1])
+    unit: cm
+  trackDz:
+    value: m_mdcTrackCol.m_helix[][3] - ipZ
+    unit: cm
+  isGoodTrack: abs(trackCosTheta) < 0.93 && abs(trackDr) < 1 && abs(trackDz) < 10 && trackKappa != 0
+  nGoodPositive:
+    value: Sum$(isGoodTrack && trackKappa > 0)
+    description: Good tracks of positive charge
+  nGoodNegative:
+    value: Sum$(isGoodTrack && trackKappa < 0)
+    description: Good tracks of negative charge
+
+  # The showers that belong to no charged track. A shower's id is its place in m_emcTrackCol.
+  neutralShowers: >-
+    m_evtRecTrackCol.m_emcShowerId[m_evtRecTrackCol.m_mdcTrackId < 0 && m_evtRecTrackCol.m_emcShowerId >= 0]
+  showerEnergy:
+    value: Take(m_emcTrackCol.m_energy, neutralShowers)
+    unit: GeV
+    description: Energy of each neutral shower
+  showerCosTheta: >-
+    Take(m_emcTrackCol.m_z / hypot(hypot(m_emcTrackCol.m_x, m_emcTrackCol.m_y), m_emcTrackCol.m_z), neutralShowers)
+  showerTime:
+    value: Take(m_emcTrackCol.m_time, neutralShowers)
+    unit: 50 ns
+  # In the barrel or an end cap, and in time. The angle to charged tracks is not tested.
+  isGoodPhoton: >-
+    (abs(showerCosTheta) < 0.80 && showerEnergy > 0.025 || 0.86 < abs(showerCosTheta) < 0.92 && showerEnergy > 0.050)
+    && 0 <= showerTime <= 14
+  nGoodPhoton:
+    value: Sum$(isGoodPhoton)
+    description: Good photons
+
+  visibleEnergy:
+    value: Sum$(hypot(trackP, 0.13957)[isGoodTrack]) + Sum$(showerEnergy[isGoodPhoton])
+    unit: GeV
+    description: Good tracks, taken as pions, and good photons

@@ -1,0 +1,120 @@
+// Tag files, from which BESIII's software learns the entries to read in each DST.
+#include "base/report.h"
+#include "base/text.h"
+#include "dataset/outputs.h"
+#include "dataset/query.h"
+#include "dataset/scope.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// In the order of BossTagTask::kBranches.
+std::vector<RowColumn> tag_columns(const Snapshot& snapshot) {
+  try {
+    return row_columns(snapshot, {"Entry$", "runNo", "eventID", "totalCharged", "totalNeutral", "totalTrks"});
+  } catch (const Error& error) {
+    fail(error.code(), "a tag file needs the tags that the profile besiii gives a DST: {}", error.what());
+  }
+}
+
+/// The files in `scope` that have all the columns.
+std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& columns, const Query& query) {
+  const Snapshot& snapshot = query.snapshot();
+  std::set<std::string> unfit_schemas;
+  for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
+    for (const RowColumn& column : columns) {
+      if (specialised(column.expr, snapshot, schema, false).op == Op::kAbsent)
+        unfit_schemas.insert(snapshot.manifest().schemas[schema].digest);
+    }
+  }
+  std::vector<std::uint64_t> numbers = scope.files();
+  const std::size_t others = std::erase_if(numbers, [&](std::uint64_t number) {
+    return !snapshot.file(number).tree || unfit_schemas.contains(snapshot.file(number).schema);
+  });
+  if (others > 0) notify(query.run(), "left out {} with no reconstructed events", counted(others, "file"));
+  return numbers;
+}
+
+std::vector<std::string> output_paths(const std::vector<std::uint64_t>& dsts, const std::string& output,
+                                      const Snapshot& snapshot) {
+  if (output.ends_with(".root") && dsts.size() == 1) return {output};
+  make_output_folder(output, "a tag file for each of several DSTs");
+  const auto stem_of = [&](std::uint64_t number) {
+    return fs::path(snapshot.file(number).source.address).stem().native();
+  };
+  std::set<std::string> stems;
+  std::ranges::transform(dsts, std::inserter(stems, stems.end()), stem_of);
+  std::vector<std::string> paths;
+  for (const std::uint64_t number : dsts) {
+    const std::string prefix = stems.size() == dsts.size() ? "" : fmt::format("{:06}-", number);
+    paths.push_back(fs::path(output) / (prefix + stem_of(number) + ".tag.root"));
+  }
+  return paths;
+}
+
+void append_rows(const Rows::Data& rows, Buffer<std::int32_t>& values) {
+  for (std::size_t row = 0; row < rows.size; ++row) {
+    for (std::size_t column = 0; column < rows.values.size(); ++column) {
+      const Value& value = rows.values[column];
+      const Exact number =
+          value.offsets || value.holds<Texts>() || value.state(row) != kPresent ? NAN : value.number(row);
+      if (!(number >= INT32_MIN && number <= INT32_MAX) || number != std::trunc(number)) {
+        fail(ErrorCode::kUnsupported, "in entry {} of {}, {} is not an int",
+             rows.matches.rows[row] + rows.matches.entry_offset, rows.matches.file->source.address, rows.names[column]);
+      }
+      values.push_back(static_cast<std::int32_t>(number));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::string& output, bool force,
+                                                 const RunOptions& run) const {
+  if (cut.shard.count != 1) fail(ErrorCode::kBadRequest, "tag files are not written in shards");
+  Query query(*state_, run);
+  const Snapshot& snapshot = query.snapshot();
+  const std::vector<RowColumn> columns = tag_columns(snapshot);
+  const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, query);
+  std::vector<std::string> paths = output_paths(dsts, output, snapshot);
+  if (paths.empty()) return paths;
+  OutputGuard guard(snapshot);
+  for (const std::string& path : paths) guard.check(path, force);
+  // The software would apply the entries to whatever a file holds by then.
+  for (const std::uint64_t number : dsts) require_unchanged(snapshot.file(number));
+
+  const ScratchFolder scratch(fs::absolute(paths[0]).parent_path());
+  TaskQueue queue(query.workers());
+  Buffer<std::int32_t> values;
+  std::vector<std::string> empty;
+  std::size_t next = 0;
+  const auto write_before = [&](std::uint64_t number) {
+    for (; next < dsts.size() && dsts[next] < number; ++next) {
+      if (values.empty()) empty.push_back(paths[next]);
+      queue.submit(BossTagTask{scratch.path(), fmt::format("{}.root", next), snapshot.file(dsts[next]).source.address,
+                               std::exchange(values, {})},
+                   paths[next], [](Reply&&) {});
+    }
+  };
+  const auto take = [&](const Rows::Data& rows) {
+    if (rows.size == 0) return;
+    write_before(rows.matches.file_number);
+    append_rows(rows, values);
+  };
+  RowMaker rows(snapshot, columns, query.workers(), take, &query.cache());
+  query.for_each(cut, [&](const Matches& matches) {
+    if (std::ranges::binary_search(dsts, matches.file_number)) rows.add(matches);
+  });
+  rows.finish();
+  write_before(UINT64_MAX);
+  queue.finish();
+  for (std::size_t i = 0; i < paths.size(); ++i)
+    publish_output(scratch.path() / fmt::format("{}.root", i), paths[i], force);
+  if (!empty.empty()) notify(run, "warning: no event passes in the DSTs of {}", join_some(empty));
+  query.finish();
+  return paths;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,186 @@
+#include "profile/read_profile.h"
+
+#include <filesystem>
+#include <set>
+
+#include "base/text.h"
+#include "expr/parser.h"
+#include "profile/pattern.h"
+#include "profile/yaml_value.h"
+
+namespace skimdex {
+namespace {
+
+using Readers = std::map<std::string, YamlValue::Reader>;
+
+YamlValue::Reader into(std::string& text) {
+  return [&text](const YamlValue& value) { text = value.text(); };
+}
+
+YamlValue::Reader into(std::vector<std::string>& texts) {
+  return [&texts](const YamlValue& value) { texts = value.texts(); };
+}
+
+YamlValue::Reader expression_into(std::string& text) {
+  return [&text](const YamlValue& value) {
+    text = value.text();
+    value.check([&] { parse(text); });
+  };
+}
+
+/// What a clue is for, which decides the keys that it may have.
+enum class Use : std::uint8_t { kTest, kValue, kSum };
+
+Clue clue_in(const YamlValue& value, Use use) {
+  Clue clue;
+  if (use != Use::kTest && !value.is_mapping()) {
+    expression_into(clue.expression)(value);
+    return clue;
+  }
+  Readers readers{{"path", into(clue.path)},
+                  {"tree", into(clue.tree)},
+                  {"branches", into(clue.branches)},
+                  {"if", expression_into(clue.condition)}};
+  if (use != Use::kTest) readers["value"] = expression_into(clue.expression);
+  if (use == Use::kValue) readers["is"] = into(clue.text);
+  value.read_members(readers);
+  value.check([&] { search_pattern(clue.path, ""); });
+  if (clue == Clue()) value.refuse(value.key() + " has nothing to look for");
+  if (!clue.text.empty() && !clue.expression.empty()) value.refuse("give `is` or `value`, and not both");
+  if (use == Use::kSum && clue.expression.empty()) value.refuse(value.key() + " needs a `value`");
+  if (use == Use::kValue && (clue.expression + clue.text + clue.path).empty()) {
+    value.refuse(value.key() + " needs `value`, `is` or `path`");
+  }
+  return clue;
+}
+
+std::vector<Clue> clues_in(const YamlValue& value, Use use) {
+  std::vector<Clue> clues;
+  for (const YamlValue& item : value.items()) clues.push_back(clue_in(item, use));
+  return clues;
+}
+
+class ProfileReader {
+ public:
+  explicit ProfileReader(std::span<const ProfileText> all) : all_(all) {}
+
+  Profile read(std::size_t index) && {
+    apply(index);
+    if (!profile_.signs.empty() && profile_.trees.empty()) {
+      fail(ErrorCode::kBadRequest, "the profile {} needs a `tree` to recognise files by", profile_.name);
+    }
+    return std::move(profile_);
+  }
+
+ private:
+  void apply(std::size_t index) {
+    applied_.insert(index);
+    const ProfileText& file = all_[index];
+    const std::string origin = "the profile " + (file.path.empty() ? file.name : file.path);
+    const YamlValue top = YamlValue::load(file.yaml, origin);
+    for (const YamlValue& member : top.members()) {
+      if (member.key() == "extends") apply(base_named(member));
+    }
+    profile_.name = file.name;
+    const auto label = [this](const YamlValue& value) { read_label(value); };
+    const auto each_member = [this](void (ProfileReader::*reader)(const YamlValue&)) {
+      return [this, reader](const YamlValue& value) {
+        for (const YamlValue& member : value.members()) (this->*reader)(member);
+      };
+    };
+    std::string description;
+    top.read_members({
+        {"extends", [](const YamlValue&) {}},
+        {"name", into(profile_.name)},
+        {"description", into(description)},
+        {"recognise", [this](const YamlValue& value) { profile_.signs = clues_in(value, Use::kTest); }},
+        {"tree", into(profile_.trees)},
+        {"ids", [this](const YamlValue& value) { read_ids(value); }},
+        {"kinds", [this](const YamlValue& value) { read_kinds(value); }},
+        {kVersionLabel, label},
+        {kSimulatedLabel, label},
+        {"labels", each_member(&ProfileReader::read_label)},
+        {"sum_of_weights", [this](const YamlValue& value) { profile_.sum_of_weights = clues_in(value, Use::kSum); }},
+        {"tags", [this](const YamlValue& value) { read_tags(value); }},
+        {"define", each_member(&ProfileReader::read_definition)},
+        {"plugins", [&](const YamlValue& value) { read_plugins(value, file.path); }},
+        {"side_trees", into(profile_.side_trees)},
+        {"needed_trees", into(profile_.needed_trees)},
+        {"objects", into(profile_.objects)},
+        {"linked_trees", into(profile_.linked_trees)},
+        {"warning_if_empty", into(profile_.warning_if_empty)},
+    });
+  }
+
+  [[nodiscard]] std::size_t base_named(const YamlValue& value) const {
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < all_.size(); ++index) {
+      if (!applied_.contains(index) && names.emplace_back(all_[index].name) == value.text()) return index;
+    }
+    value.refuse(fmt::format("there is no profile {} to extend, only {}", value.text(), join_some(names)));
+  }
+
+  void read_ids(const YamlValue& value) {
+    profile_.ids = value.texts();
+    if (profile_.ids.size() > 3) value.refuse("an id has at most three columns: [RUN, LUMI, EVENT]");
+  }
+
+  void read_kinds(const YamlValue& value) {
+    std::vector<Clue>& clues = profile_.labels[kKindLabel] = {};
+    for (const YamlValue& kind : value.members()) {
+      if (kind.items().empty()) kind.refuse(kind.key() + " has nothing to look for");
+      for (const Clue& clue : clues_in(kind, Use::kTest)) clues.emplace_back(clue).text = kind.key();
+    }
+  }
+
+  void read_label(const YamlValue& value) {
+    value.check([&] { require_plain_name(value.key(), "label"); });
+    profile_.labels[value.key()] = clues_in(value, Use::kValue);
+  }
+
+  void read_note(const YamlValue& value, Readers readers) {
+    TagNote note{value.key()};
+    readers.insert({{"unit", into(note.unit)}, {"description", into(note.description)}});
+    value.read_members(readers);
+    if (!note.unit.empty() || !note.description.empty()) profile_.notes.push_back(std::move(note));
+  }
+
+  void read_tags(const YamlValue& value) {
+    for (const YamlValue& item : value.items()) {
+      if (!item.is_mapping()) {
+        std::ranges::move(item.texts(), std::back_inserter(profile_.tags));
+        continue;
+      }
+      for (const YamlValue& tag : item.members()) {
+        profile_.tags.push_back(tag.key());
+        read_note(tag, {});
+      }
+    }
+  }
+
+  /// One that is known keeps its place, so that those which build on it change with it.
+  void read_definition(const YamlValue& value) {
+    value.check([&] { require_plain_name(value.key(), "definition"); });
+    auto place = std::ranges::find(profile_.definitions, value.key(), &Definition::name);
+    if (place == profile_.definitions.end()) place = profile_.definitions.insert(place, {value.key()});
+    const YamlValue::Reader expression = expression_into(place->expression);
+    value.is_mapping() ? read_note(value, {{"value", expression}}) : expression(value);
+    if (place->expression.empty()) value.refuse(value.key() + " needs a `value`");
+  }
+
+  void read_plugins(const YamlValue& value, const std::filesystem::path& profile_path) {
+    for (const YamlValue& item : value.items()) {
+      profile_.plugins.push_back({(profile_path.parent_path() / item.text()).lexically_normal()});
+    }
+  }
+
+  std::span<const ProfileText> all_;
+  std::set<std::size_t> applied_;
+  Profile profile_;
+};
+
+}  // namespace
+
+Profile read_profile(std::span<const ProfileText> all, std::size_t index) { return ProfileReader(all).read(index); }
+
+}  // namespace skimdex

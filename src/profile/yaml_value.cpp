@@ -1,0 +1,99 @@
+#include "profile/yaml_value.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+constexpr const char* kAboutQuotes = "text that starts with one of ! * & @ ` [ { or holds ': ' goes in quotes";
+
+}  // namespace
+
+YamlValue::YamlValue(const YAML::Node& node, std::string key, int line, std::string_view origin)
+    : node_(node), key_(std::move(key)), line_(line), origin_(origin) {
+  // `!x` is a type to YAML, and never part of the text.
+  if (node.Tag().size() > 1) refuse(fmt::format("YAML takes {} for a type; put the text in quotes", node.Tag()));
+}
+
+YamlValue YamlValue::load(std::string text, std::string_view origin) {
+  // YAML lets a carriage return end a line, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    YamlValue({}, "", error.mark.line, origin)
+        .refuse(fmt::format("it is not YAML: {}. Indent with spaces; {}", error.msg, kAboutQuotes));
+  }
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.empty()) fail(ErrorCode::kBadRequest, "{} is empty", origin);
+  if (documents.size() > 1) YamlValue({}, "", documents[1].Mark().line, origin).refuse("a second document starts here");
+  return {documents[0], "the file", documents[0].Mark().line, origin};
+}
+
+std::string YamlValue::text() const {
+  if (node_.IsNull() || (node_.IsScalar() && trimmed(node_.Scalar()).empty())) refuse(key_ + " has no value");
+  if (!node_.IsScalar()) refuse(fmt::format("{} must be one value; {}", key_, kAboutQuotes));
+  return std::string(trimmed(node_.Scalar()));
+}
+
+std::vector<YamlValue> YamlValue::items() const {
+  if (node_.IsNull()) return {};
+  if (!node_.IsSequence()) return {*this};
+  std::vector<YamlValue> all;
+  for (const YAML::Node& item : node_) all.push_back({item, key_, item.IsNull() ? line_ : item.Mark().line, origin_});
+  return all;
+}
+
+std::vector<std::string> YamlValue::texts() const {
+  std::vector<std::string> all;
+  for (const YamlValue& item : items()) {
+    if (all.emplace_back(item.text()).find(',') == std::string::npos) continue;
+    item.refuse(fmt::format("write a list as [{}]", all.back()));
+  }
+  return all;
+}
+
+std::vector<YamlValue> YamlValue::members() const {
+  if (!node_.IsMap() && !node_.IsNull()) refuse(key_ + " must hold lines of the form KEY: VALUE");
+  std::vector<YamlValue> all;
+  std::set<std::string> seen;
+  for (const auto& member : node_) {
+    const int line = member.first.Mark().line;
+    all.push_back({member.second, YamlValue(member.first, "a key", line, origin_).text(), line, origin_});
+    if (!seen.insert(all.back().key_).second) all.back().refuse(all.back().key_ + " stands twice");
+  }
+  return all;
+}
+
+void YamlValue::read_members(const std::map<std::string, Reader>& readers) const {
+  for (const YamlValue& member : members()) {
+    if (const auto reader = readers.find(member.key_); reader != readers.end()) {
+      reader->second(member);
+      continue;
+    }
+    std::vector<std::string> keys;
+    keys.reserve(readers.size());
+    for (const auto& [key, reader] : readers) keys.push_back(key);
+    const std::string suggestion = suggest(member.key_, keys);
+    member.refuse(fmt::format("unknown key '{}'{}", member.key_,
+                              suggestion.empty() ? "; here the keys are " + join_some(keys, keys.size()) : suggestion));
+  }
+}
+
+void YamlValue::check(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    refuse(error.what());
+  }
+}
+
+void YamlValue::refuse(std::string_view cause) const {
+  fail(ErrorCode::kBadRequest, "{}, line {}: {}", origin_, std::max(line_, 0) + 1, cause);
+}
+
+}  // namespace skimdex
