@@ -28,6 +28,10 @@ dependencies:
   - pugixml=1.15
   - yaml-cpp=0.8.0
   - libsqlite=3.54.1
+  # Services
+  - cpp-httplib=0.43.2
+  - libcurl=8.23.0
+  - libfuse3=3.18.2
   # Checks
   - gtest=1.17.0
   - clang-tools=22.1.0
