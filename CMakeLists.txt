@@ -9,6 +9,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Most of the time to compile or lint a file goes into the same headers and templates, so ten files are taken at once.
+# The names in the unnamed namespaces of one target must therefore differ.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 # Fused multiply-add would make a cut's answer depend on the CPU.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
 
@@ -40,10 +45,16 @@ skimdex_part(index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
 skimdex_part(profile skimdex_index yaml-cpp::yaml-cpp)
 skimdex_part(cache skimdex_base SQLite3::SQLite3 zstd::libzstd_shared)
 skimdex_part(tasks skimdex_index skimdex_cache Threads::Threads)
-skimdex_part(dataset skimdex_tasks TBB::tbb nlohmann_json::nlohmann_json pugixml::pugixml)
+skimdex_part(client skimdex_base nlohmann_json::nlohmann_json zstd::libzstd_shared ${CMAKE_DL_LIBS})
+skimdex_part(dataset skimdex_tasks skimdex_client TBB::tbb nlohmann_json::nlohmann_json pugixml::pugixml)
+# libcurl is loaded on first use, so only its header is needed here.
+find_path(curl_include curl/curl.h REQUIRED)
+target_include_directories(skimdex_client SYSTEM PRIVATE ${curl_include})
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH tools_path)
 set_source_files_properties(src/tasks/worker_process.cpp PROPERTIES COMPILE_DEFINITIONS
   "SKIMDEX_WORKER_PATH=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/skimdex-worker\";SKIMDEX_TOOLS_PATH=\"${tools_path}\"")
+# How hot loops are inlined must not depend on their neighbours, and Highway includes a kernel's file again and again.
+set_target_properties(skimdex_base skimdex_storage skimdex_expr skimdex_index skimdex_profile PROPERTIES UNITY_BUILD OFF)
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_index PRIVATE $<$<CONFIG:Release>:-O3>)
 # At -Og, g++ cannot obey xxHash's demands to inline.
@@ -74,6 +85,13 @@ if(SKIMDEX_WITH_ROOT)
   find_package(libdeflate REQUIRED)
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
+  # g++ takes each file of a unit for a header.
+  target_compile_options(skimdex_rootio PRIVATE -Wno-subobject-linkage)
+  find_package(OpenSSL REQUIRED)
+  pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3)
+  skimdex_part(server skimdex_dataset OpenSSL::SSL)
+  set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  skimdex_part(mount skimdex_dataset PkgConfig::fuse)
   add_subdirectory(apps)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

@@ -1,11 +1,18 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
-add_executable(skimdex ${sources})
-target_link_libraries(skimdex PRIVATE skimdex::skimdex skimdex_base CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(skimdex PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
+add_library(commands OBJECT ${sources})
+target_include_directories(commands PUBLIC skimdex)
+target_link_libraries(commands PUBLIC skimdex::skimdex skimdex_base CLI11::CLI11)
+target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
+
+# The two differ only in whether they link the server and the file system, or hand those commands over.
+add_executable(skimdex service/hand_over.cpp)
+target_link_libraries(skimdex PRIVATE commands)
+add_executable(skimdex-service service/service_commands.cpp)
+target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount)
 
 add_executable(skimdex-worker worker/main.cpp)
 target_link_libraries(skimdex-worker PRIVATE skimdex_rootio)
 
-add_custom_target(programs DEPENDS skimdex skimdex-worker)
+add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker)

@@ -3,7 +3,7 @@ import random
 import sys
 from pathlib import Path
 
-from bench import bookkeeping, building, cuts, lookups, scale, shapes, skims
+from bench import bookkeeping, building, cuts, lookups, scale, server, shapes, skims
 from bench.data import HOME
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "skim": skims.run,
     "compressions": skims.other_compressions,
     "cache": skims.cached,
+    "server": server.run,
     "bookkeeping": bookkeeping.run,
     "events": scale.many_events,
     "files": scale.many_files,

@@ -10,3 +10,4 @@ dependencies:
   - postgresql=18.6
   - uproot=5.7.2
   - numpy
+  - curl=8.23.0

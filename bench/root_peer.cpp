@@ -1,4 +1,4 @@
-// What a physicist would write with ROOT, compiled and on two threads. Usage: bench_root JOB GLOB [ARGUMENT...]
+// What a physicist would write with ROOT, compiled and on two threads. Usage: bench_root JOB GLOB,... [ARGUMENT...]
 // It prints an answer, and then the seconds that it took after ROOT had started.
 #include <TChain.h>
 #include <TInterpreter.h>
@@ -6,6 +6,7 @@
 
 #include <ROOT/RDataFrame.hxx>
 #include <ROOT/RVec.hxx>
+#include <ROOT/StringUtils.hxx>
 #include <chrono>
 #include <fstream>
 #include <iostream>
@@ -77,7 +78,7 @@ std::uint64_t pick(const std::string& glob, const std::string& list) {
 
 std::uint64_t run(const std::string& job, const std::string& glob, const Arguments& arguments) {
   if (job == "pick") return pick(glob, arguments.at(0));
-  ROOT::RDataFrame events("Events", glob);
+  ROOT::RDataFrame events("Events", ROOT::Split(glob, ","));
   if (job == "fourth-cut") return fourth_cut(events);
   if (job == "array-cut") return array_cut(events, arguments);
   if (job == "pass") return one_pass(events, arguments);

@@ -27,7 +27,7 @@ def threshold_for(sample: Sample, column: str, share: float) -> float:
     return float(np.quantile(values, 1 - share))
 
 
-def skim_command(dataset: Path, cut: str, output: Path, cache: Path) -> str:
+def skim_command(dataset: Path | str, cut: str, output: Path, cache: Path) -> str:
     """Returns what it says on stderr."""
     command = ["skimdex", "skim", str(dataset), cut, "-o", str(output), "--force", "--threads", "2"]
     environment = os.environ | {"SKIMDEX_CACHE": str(cache)}

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from serving import Server
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
@@ -70,13 +70,6 @@ def write_table(path, runs_tree=None, **columns):
             file.mktree("Runs", {"sumw": np.float64}).extend({"sumw": np.array(runs_tree, dtype=np.float64)})
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def runs_in(skimdex, dataset="d.skx"):
     return [row["run"] for row in skimdex.rows("select", dataset, "entry == 0")]
 
@@ -84,6 +77,30 @@ def runs_in(skimdex, dataset="d.skx"):
 @pytest.fixture
 def skimdex(tmp_path):
     return Program(tmp_path)
+
+
+@pytest.fixture
+def serve(skimdex):
+    """Starts servers, by default of the test's folder."""
+    started = []
+
+    def start(*args, name="server", env=None):
+        started.append(Server(skimdex, name, *(args or ["."]), env=env))
+        return started[-1]
+
+    yield start
+    for server in started:
+        if server.process.poll() is None:
+            assert server.stop() == 0
+
+
+@pytest.fixture(scope="session")
+def dst_folder(tmp_path_factory):
+    """d.skx, of 120,000 events with some 25 MB in 6 files."""
+    skimdex = Program(tmp_path_factory.mktemp("dst"))
+    skimdex("sample", "data", "--kind", "dst", "--events", 120_000, "--files", 6)
+    skimdex("index", "d.skx", "data")
+    return skimdex.folder
 
 
 @pytest.fixture(scope="session")

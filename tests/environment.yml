@@ -9,3 +9,4 @@ dependencies:
   - uproot=5.7.2
   - awkward=2.9.0
   - pytest-xdist
+  - curl=8.23.0

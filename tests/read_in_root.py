@@ -1,4 +1,4 @@
-"""Prints, as JSON, what ROOT reads from an entry list or a histogram."""
+"""Prints, as JSON, what ROOT reads from an entry list, a histogram or a tree."""
 
 import json
 import sys
@@ -43,4 +43,10 @@ def histograms(path, source, expression, selection):
     return {"saved": describe(saved), "drawn": describe(drawn)}
 
 
-print(json.dumps({"entrylist": entry_list, "histograms": histograms}[sys.argv[1]](*sys.argv[2:])))
+def sum_of(path, column):
+    """Loops over whole entries, as an analysis does."""
+    file = ROOT.TFile.Open(path)
+    return sum(getattr(event, column) for event in file.Get("Events"))
+
+
+print(json.dumps({"entrylist": entry_list, "histograms": histograms, "sum": sum_of}[sys.argv[1]](*sys.argv[2:])))

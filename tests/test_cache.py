@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import uproot
-from conftest import FAULTY, Program, wait_for, write_events
+from conftest import FAULTY, Program, write_events
+from serving import wait_for
 
 LOOSE, TIGHT = "nCharged >= 8", "nCharged >= 10"
 

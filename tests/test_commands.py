@@ -104,9 +104,8 @@ def test_root_files_can_be_read_without_a_dataset(skimdex, tmp_path):
     assert "skimdex index NAME.skx '?.root*'" in result.stderr
     assert not any(scratch.iterdir())
     assert [row["entry"] for row in skimdex.rows("pick", "b.root.1", "2:4")] == [4]
-    assert {"tree": "Events", "name": "pt", "type": "float[]", "tag": "no", "note": ""} in skimdex.rows(
-        "info", "a.root"
-    )
+    described = [(row["tree"], row["name"], row["type"], row["tag"]) for row in skimdex.rows("info", "a.root")]
+    assert ("Events", "pt", "float[]", "no") in described
     (tmp_path / "c.root").touch()
     assert skimdex("count", "*.root", status=3).stdout == "10\n"
 

@@ -288,7 +288,9 @@ def test_samples_have_their_kind_version_and_sum_of_weights(skimdex, data, tmp_p
     skimdex("index", "atlas.skx", "none.root")
     expected[3:6] = 2, 40, 2 * expected[5]
     assert [list(row.values()) for row in skimdex.rows("info", "atlas.skx", "--samples")] == [expected]
-    skimdex("skim", "atlas.skx", f'simulated && sample == "{channel}"', "-o", "both.root", "--branches", "EventInfoAux.")
+    skimdex(
+        "skim", "atlas.skx", f'simulated && sample == "{channel}"', "-o", "both.root", "--branches", "EventInfoAux."
+    )
     assert uproot.open(tmp_path / "both.root")["MetaData"].num_entries == 2
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import uproot
-from conftest import FAULTY, runs_in, wait_for, write_events
+from conftest import FAULTY, runs_in, write_events
+from serving import wait_for
 
 
 def test_inputs_are_files_folders_globs_and_lists(skimdex, tmp_path):
@@ -157,7 +158,12 @@ def test_definitions_are_tags_and_may_be_ids(skimdex, tmp_path):
         {"second": 3},
     ]
     assert [row["entry"] for row in skimdex.rows("pick", "d.skx", "107")] == [7]
-    for option, hint in (("x=ptt", "did you mean pt"), ("run=1", "a branch already"), ("a b=1", "NAME=EXPRESSION")):
+    for option, hint in (
+        ("x=ptt", "did you mean pt"),
+        ("run=1", "a branch already"),
+        ("a b=1", "use letters"),
+        ("x", "NAME=EXPRESSION"),
+    ):
         assert hint in skimdex("index", "d.skx", "--define", option, status=2).stderr
     assert "one integer an event" in skimdex("index", "d.skx", "--id", "pt", status=2).stderr
 

@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pytest
 import uproot
-from conftest import write_events, write_table, wait_for
+from conftest import write_events, write_table
+from serving import wait_for
 
 # By file: its run, its Runs.genEventSumw, and its labels.
 FILES = {

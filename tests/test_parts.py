@@ -5,7 +5,8 @@ import os
 import numpy as np
 import pytest
 import uproot
-from conftest import FAULTY, Program, wait_for, write_table
+from conftest import FAULTY, Program, write_table
+from serving import wait_for
 
 SIZES = (3000, 0, 9000, 10, 2500, 4000)
 CUT = "x > 0.5 && run != 3"
@@ -47,7 +48,8 @@ def test_parts_of_a_size(sources, tmp_path):
     sizes = [path.stat().st_size for path in sorted(tmp_path.glob("*.root"))]
     assert len(sizes) > 2 and max(sizes) <= 30_000 and min(sizes[:-1]) > 15_000
     assert "larger size" in skimdex("skim", "d.skx", "-o", tmp_path / "tiny", "--split", "1k", status=2).stderr
-    assert "500M" in skimdex("skim", "d.skx", "-o", tmp_path / "odd", "--split", "files", status=2).stderr
+    assert "500M" in skimdex("skim", "d.skx", "-o", tmp_path / "odd", "--split", "2 files", status=2).stderr
+    assert "no label files" in skimdex("skim", "d.skx", "-o", tmp_path / "odd", "--split", "files", status=2).stderr
 
 
 @pytest.mark.parametrize("split", ["file", "30k"])

@@ -10,7 +10,8 @@ import time
 import numpy as np
 import pytest
 import uproot
-from conftest import FAULTY, runs_in, wait_for, write_events, write_table
+from conftest import FAULTY, runs_in, write_events, write_table
+from serving import wait_for
 
 COLUMNS = ("--columns", "file,entry,run,event,met,pt,second")
 

@@ -1,4 +1,4 @@
-"""Runs clang-format, ruff, mypy and clang-tidy. With names of C++ files, runs clang-tidy on those alone."""
+"""Runs clang-format, ruff, mypy and clang-tidy. With names of C++ files, runs clang-tidy on their units alone."""
 
 import hashlib
 import json
@@ -45,10 +45,15 @@ def system_headers() -> list[str]:
     return [f"--extra-arg=-isystem{folder}" for folder in [*shared, os.environ["CONDA_PREFIX"] + "/include"]]
 
 
-def tidy(source: Path, command: list[str] | None) -> bool:
-    if command is None:
-        print(f"{source}: no target builds it")
-        return False
+def sources_in(unit: Path) -> list[Path]:
+    """CMake joins most sources into units that only include them."""
+    if not unit.is_relative_to(BUILD):
+        return [unit]
+    names = re.findall(r'#include "(.*)"', unit.read_text())
+    return [(folder / name).resolve() for name in names for folder in (unit.parent, ROOT)]
+
+
+def tidy(source: Path, command: list[str]) -> bool:
     stamp = PASSED / fingerprint(command)
     if stamp.exists():
         return True
@@ -67,9 +72,14 @@ def tidy_all(sources: list[Path]) -> bool:
         return False
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in entries}
+    unit_of = {source: unit for unit in commands for source in sources_in(unit)}
+    if unbuilt := [str(source) for source in sources if source not in unit_of]:
+        print("no target builds", *unbuilt)
+        return False
+    units = dict.fromkeys(unit_of[source] for source in sources)
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(lambda source: tidy(source, commands.get(source)), sources)))
+        return all(list(pool.map(lambda unit: tidy(unit, commands[unit]), units)))
 
 
 def main() -> int:

@@ -36,6 +36,13 @@ class Commands {
   Status check();
   Status sample();
 
+  /// `skimdex` hands these over to `skimdex-service`, so that no other command loads their libraries.
+  Status serve();
+  Status mount();
+  Status add_token();
+  Status remove_token();
+  Status list_tokens();
+
  private:
   [[nodiscard]] Dataset open() const {
     return Dataset::open(request_.dataset, {request_.tree, request_.profile}, run_);

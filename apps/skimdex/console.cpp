@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "dataset/row_printer.h"
 #include "skimdex/error.h"
 
 namespace skimdex::cli {
@@ -35,18 +36,6 @@ void write_output(std::string_view text) {
       throw Error(ErrorCode::kFailed, "cannot write the output: " + std::generic_category().message(errno));
     }
   }
-}
-
-std::string printable(std::string_view text, bool keep_line_ends) {
-  std::string shown;
-  for (const char c : text) {
-    if ((static_cast<unsigned char>(c) >= ' ' && c != '\x7f') || (keep_line_ends && c == '\n')) {
-      shown += c;
-    } else {
-      shown += fmt::format("\\x{:02x}", c);
-    }
-  }
-  return shown;
 }
 
 std::string size_text(std::uint64_t bytes) {

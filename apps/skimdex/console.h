@@ -14,9 +14,6 @@ struct OutputClosed : std::exception {};
 
 void write_output(std::string_view text);
 
-/// `text` with control characters written as escapes, so that a name cannot steer the terminal.
-std::string printable(std::string_view text, bool keep_line_ends = false);
-
 /// "12.3 MB".
 std::string size_text(std::uint64_t bytes);
 

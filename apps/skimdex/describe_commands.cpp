@@ -13,7 +13,7 @@ namespace skimdex::cli {
 namespace {
 
 void print_columns(const std::vector<TreeDescription>& trees, Format format) {
-  RowPrinter printer(format);
+  RowPrinter printer(format, write_output);
   printer.start({"tree", "name", "type", "tag", "unit", "description", "note"});
   for (const TreeDescription& tree : trees) {
     for (const ColumnDescription& column : tree.columns) {
@@ -25,7 +25,7 @@ void print_columns(const std::vector<TreeDescription>& trees, Format format) {
 }
 
 void print_files(const Dataset& dataset, Format format) {
-  RowPrinter printer(format);
+  RowPrinter printer(format, write_output);
   printer.start({"number", "file", "events", "bytes", "labels", "failure"});
   for (const FileDescription& file : dataset.files()) {
     const std::string labels = labels_text(file.labels);
@@ -38,7 +38,7 @@ void print_files(const Dataset& dataset, Format format) {
 }
 
 void print_samples(const std::vector<SampleDescription>& samples, Format format) {
-  RowPrinter printer(format);
+  RowPrinter printer(format, write_output);
   printer.start({"sample", "kind", "version", "files", "events", "sum_of_weights", "weights_from"});
   for (const SampleDescription& each : samples) {
     const std::string trees = join_some(each.weights_from);
@@ -63,7 +63,7 @@ std::string profile_and_labels(const DatasetInfo& info) {
 }
 
 void print_versions(const std::vector<VersionDescription>& all, Format format) {
-  RowPrinter printer(format);
+  RowPrinter printer(format, write_output);
   printer.start({"version", "made", "command", "files", "events"});
   for (const VersionDescription& each : all) {
     if (each.is_expired) continue;
@@ -89,7 +89,7 @@ std::string Commands::summary_of(const DatasetInfo& info) {
 Status Commands::explain() {
   const Dataset dataset = open();
   const Explanation plan = dataset.explain(cut(), run_);
-  RowPrinter printer(format_);
+  RowPrinter printer(format_, write_output);
   printer.start({"answered_from", "term"});
   for (const Explanation::Term& term : plan.terms) {
     const std::string source = term.events_unindexed == 0             ? "index"

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace skimdex::cli {
 namespace {
 
@@ -19,6 +21,13 @@ std::string to_whole_number(std::string& text) {
     whole = static_cast<std::uint64_t>(real);
   }
   text = std::to_string(whole);
+  return {};
+}
+
+std::string to_bytes(std::string& text) {
+  const std::uint64_t bytes = size_in(text).value_or(0);
+  if (bytes == 0) return text + " is not a size such as 500M or 20G";
+  text = std::to_string(bytes);
   return {};
 }
 
@@ -38,6 +47,9 @@ class Grammar {
     add_descriptions();
     add_upkeep();
     add_cache();
+    add_server();
+    add_mount();
+    add_tokens();
   }
 
   Action parse(int argc, char** argv) {
@@ -77,6 +89,10 @@ class Grammar {
 
   CLI::App& add_subject(CLI::App& command, const char* subject, const char* help) {
     command.add_option(subject, request_.dataset, help)->required()->type_name("");
+    return add_work_options(command);
+  }
+
+  CLI::App& add_work_options(CLI::App& command) {
     add_number(command, "--threads", request_.threads, "Threads and worker processes; by default one for each core")
         ->check(CLI::Range(0, 4096).description(""));
     add_list(command, "--load", request_.libraries, "LIBRARY", "A library of dictionaries, for workers to load");
@@ -90,7 +106,7 @@ class Grammar {
 
   CLI::App& add_reader(const char* name, const char* help, Action action, CLI::App* parent = nullptr) {
     CLI::App& command = add_action(parent != nullptr ? *parent : app_, name, help, action);
-    add_subject(command, "DATASET", "A dataset, DATASET@VERSION, a ROOT file or a quoted glob");
+    add_subject(command, "DATASET", "A dataset's folder or URL, DATASET@VERSION, a ROOT file or a quoted glob");
     command.add_option("--tree", request_.tree, "The tree of events, when reading ROOT files directly")
         ->type_name("NAME");
     add_profile(command, "Their profile, or none; by default it is recognised");
@@ -311,6 +327,52 @@ class Grammar {
     add_action(cache, "clear", "Empty it, pinned events too", &Commands::clear_cache);
   }
 
+  void add_server() {
+    ServerOptions& options = request_.server;
+    CLI::App& serve = add_action(app_, "serve", "Serve a folder of datasets over HTTP", &Commands::serve);
+    const auto add_size = [&](const char* name, std::uint64_t& bytes, const char* help) {
+      serve.add_option(name, bytes, help)->type_name("SIZE")->transform(CLI::Validator(to_bytes, ""));
+    };
+    const auto add_text = [&](const char* name, std::string& text, const char* form, const char* help) {
+      return serve.add_option(name, text, help)->type_name(form)->check(require_value);
+    };
+    const auto add_bounded = [&](const char* name, unsigned& number, CLI::Range range, const char* help) {
+      add_number(serve, name, number, help)->capture_default_str()->check(range.description(""));
+    };
+    serve.add_option("FOLDER", options.folder, "FOLDER/NAME.skx is served as /NAME")->type_name("");
+    add_text("--upstream", options.upstream, "URL", "Serve a site from a cache in front of this server")
+        ->excludes("FOLDER");
+    add_bounded("--port", options.port, {0, 65535}, "0 takes a free one");
+    add_text("--host", options.host, "ADDRESS", "Any but loopback needs --tokens or --public")->capture_default_str();
+    add_text("--tokens", options.tokens, "FILE", "Admit only the users that `skimdex token add` has put here");
+    serve.add_flag("--public", options.is_public, "Admit anybody")->excludes("--tokens");
+    CLI::Option* certificate = add_text("--tls-cert", options.certificate, "FILE", "The chain of certificates, as PEM");
+    certificate->needs(add_text("--tls-key", options.key, "FILE", "Its private key, as PEM")->needs(certificate));
+    add_bounded("--max-skims", options.most_skims, {1, 4096}, "Requests that read or write ROOT files at once");
+    add_bounded("--max-queue", options.most_queued, {0, 4096}, "Such requests that may wait");
+    add_size("--max-body", options.most_body_bytes, "Of a request; by default 16M");
+    add_size("--max-scratch", options.most_scratch_bytes, "Disk for answers, in TMPDIR; by default 20G");
+    add_work_options(serve);
+  }
+
+  void add_mount() {
+    CLI::App& mount = add_action(app_, "mount", "Show the files of served datasets in a folder", &Commands::mount);
+    mount.add_option("URL", request_.dataset, "A server, or one of its datasets")->type_name("")->required();
+    mount.add_option("MOUNTPOINT", request_.mount_point, "An empty folder")->type_name("")->required();
+  }
+
+  void add_tokens() {
+    CLI::App& token = *app_.add_subcommand("token", "Add, remove or list the users of a server")->require_subcommand(1);
+    const auto add = [&](const char* name, const char* help, Action action, bool takes_user) {
+      CLI::App& command = add_action(token, name, help, action);
+      command.add_option("FILE", request_.server.tokens, "For `skimdex serve --tokens`")->type_name("")->required();
+      if (takes_user) command.add_option("USER", request_.user, "A name for the log")->type_name("")->required();
+    };
+    add("add", "Make a token and print it, once", &Commands::add_token, true);
+    add("remove", "Revoke all tokens of a user", &Commands::remove_token, true);
+    add("ls", "List the users", &Commands::list_tokens, false);
+  }
+
   Request& request_;
   bool has_mask_;
   CLI::App app_{"skimdex indexes the events of ROOT files, and then counts, picks and skims them.", "skimdex"};
@@ -320,6 +382,7 @@ class Grammar {
 }  // namespace
 
 Action parse_arguments(int argc, char** argv, Request& request) {
+  request.arguments = argv;
   const auto is_mask = [](std::string_view word) { return word == "--mask" || word.starts_with("--mask="); };
   return Grammar(request, std::any_of(argv, argv + argc, is_mask)).parse(argc, argv);
 }

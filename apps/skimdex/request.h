@@ -1,6 +1,9 @@
 #pragma once
 
-#include "row_printer.h"
+#include "console.h"
+#include "dataset/row_printer.h"
+#include "dataset/typed_lists.h"
+#include "server/server.h"
 #include "skimdex/dataset.h"
 #include "skimdex/sample.h"
 
@@ -55,13 +58,13 @@ struct Request {
   bool lists_samples = false;
   bool pins = false;
   SampleOptions sample;
+
+  ServerOptions server;
+  std::string mount_point;
+  std::string user;
+  /// All, as the program got them.
+  char** arguments = nullptr;
 };
-
-/// Splits at the commas that stand outside brackets and quotes.
-std::vector<std::string> split_lists(const std::vector<std::string>& lists);
-
-/// `option` is for errors.
-std::vector<double> numbers_in(const std::vector<std::string>& lists, std::string_view option);
 
 IndexOptions index_options(const Request& request);
 

@@ -54,7 +54,7 @@ Status Commands::count() {
     write_output(fmt::format("{}\n", dataset.count(cut, run_)));
     return status_of(dataset);
   }
-  RowPrinter printer(format_);
+  RowPrinter printer(format_, write_output);
   std::vector<std::string> names = by_;
   names.emplace_back("count");
   printer.start(names);
@@ -120,7 +120,7 @@ Status Commands::compare() {
   Comparison ids;
   if (request_.shown.empty()) {
     ids = first.compare(second, cut, run_);
-    RowPrinter printer(format_);
+    RowPrinter printer(format_, write_output);
     printer.start({"both", "only_first", "only_second"});
     printer.add(std::array<Cell, 3>{ids.in_both, ids.only_in_first, ids.only_in_second});
     printer.finish();

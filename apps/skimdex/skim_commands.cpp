@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "client/client.h"
 #include "commands.h"
 
 namespace skimdex::cli {
@@ -16,8 +17,9 @@ SkimOptions with_split_branches(SkimOptions options) {
   return options;
 }
 
-std::string origin_of(const SkimReport& skim) {
-  return fmt::format("{} from the cache, {} read from the sources", skim.events_from_cache, size_text(skim.bytes_read));
+std::string origin_of(const SkimReport& skim, const std::string& dataset) {
+  return fmt::format("{} from the cache, {} {}", skim.events_from_cache, size_text(skim.bytes_read),
+                     is_url(dataset) ? "received" : "read from the sources");
 }
 
 NamedCut named_cut(const std::string& text, Cut cut) {
@@ -42,7 +44,7 @@ SplitOptions split_in(const std::string& text) {
 
 void Commands::report(const SkimReport& skim, const std::string& output) {
   console_.say(fmt::format("wrote {} to {} ({}); {}", counted(skim.events, "event"), output,
-                           size_text(skim.bytes_written), origin_of(skim)));
+                           size_text(skim.bytes_written), origin_of(skim, request_.dataset)));
 }
 
 Status Commands::skim() {
@@ -78,7 +80,7 @@ Status Commands::pick() {
   const Dataset dataset = open();
   PickReport picked;
   if (request_.skim.output.empty()) {
-    RowPrinter printer(format_);
+    RowPrinter printer(format_, write_output);
     picked = dataset.pick(ids, split_lists(request_.columns), printing_with(printer), run_);
     printer.finish();
   } else {
@@ -94,7 +96,8 @@ Status Commands::pick() {
 Status Commands::warm_cache() {
   const Dataset dataset = open();
   const WarmReport warmed = dataset.warm(cut(), {split_lists(request_.skim.branches), request_.pins}, run_);
-  console_.say(fmt::format("asked for {}; {}", counted(warmed.fetched.events, "event"), origin_of(warmed.fetched)));
+  console_.say(fmt::format("asked for {}; {}", counted(warmed.fetched.events, "event"),
+                           origin_of(warmed.fetched, request_.dataset)));
   if (warmed.is_complete) return status_of(dataset);
   console_.say("the cache did not take them all; raise SKIMDEX_CACHE_SIZE, tighten the cut, or choose --branches");
   return Status::kPartial;
@@ -113,7 +116,7 @@ Status Commands::show_cache() {
                     stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
     return Status::kDone;
   }
-  RowPrinter printer(format_);
+  RowPrinter printer(format_, write_output);
   printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses"});
   printer.add(std::array<Cell, 8>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
                                   stats.selections, stats.hits, stats.misses});

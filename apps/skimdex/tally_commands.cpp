@@ -80,7 +80,7 @@ Status Commands::cutflow() {
   names.insert(names.end(), {"cut", "passed"});
   tallies.add_names(names);
   if (is_table) names.insert(names.end(), {"of previous", "of all"});
-  RowPrinter printer(format_);
+  RowPrinter printer(format_, write_output);
   printer.start(names);
   for_each_group(dataset, cut, [&](const Cut& own, const std::vector<Cell>& group) {
     const CutFlow flow = dataset.cutflow(request_.items, request_.weight, own, run_);
@@ -116,7 +116,7 @@ Status Commands::overlap() {
                                 : name);
   }
   if (is_numbered) names.emplace(names.begin());
-  RowPrinter printer(format_);
+  RowPrinter printer(format_, write_output);
   printer.start(names);
   for (std::size_t i = 0; i < overlap.cuts.size(); ++i) {
     std::vector<Cell> row;
@@ -146,7 +146,7 @@ Status Commands::hist() {
     names.insert(names.end(), {"low", "high", "entries"});
     tallies.add_names(names);
     if (is_table) names.emplace_back();
-    RowPrinter printer(format_);
+    RowPrinter printer(format_, write_output);
     printer.start(names);
     for (const Histogram& each : histograms) add_bins(each, cells_of(each.labels), tallies, is_table, printer);
     printer.finish();

@@ -40,7 +40,8 @@ enum class Presence { kInBoth, kOnlyInFirst, kOnlyInSecond };
 /// globs; none gives file, entry and the ids. A `weight` is an expression with one value an event, or empty.
 class Dataset {
  public:
-  /// `address` is a dataset's folder, or that with "@VERSION". A ROOT file, glob, folder or "@list" is read directly.
+  /// `address` is a dataset's folder or URL, or that with "@VERSION". A ROOT file, glob, folder or "@list" is read
+  /// directly.
   static Dataset open(const std::string& address, const OpenOptions& options = {}, const RunOptions& run = {});
 
   [[nodiscard]] std::uint64_t count(const Cut& cut = {}, const RunOptions& run = {}) const;

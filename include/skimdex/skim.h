@@ -43,6 +43,7 @@ struct SkimReport {
   std::uint64_t events = 0;
   std::uint64_t events_from_cache = 0;
   /// Compressed bytes of events read from the sources, for the cut and for the copy. Outputs of one pass share them.
+  /// Of a served dataset, the bytes of events received.
   std::uint64_t bytes_read = 0;
   /// The size of the output.
   std::uint64_t bytes_written = 0;

@@ -113,11 +113,13 @@ std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
   return runs;
 }
 
-void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk) {
+void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk,
+                  std::uint64_t chunk_entries) {
   std::map<std::size_t, OpenChunk> open;
   std::vector<std::size_t> finished;
   std::size_t finished_bytes = 0;
   std::vector<Rows> parts;
+  std::uint64_t entries = 0;
   const auto flush = [&] {
     const CellChunk& only = parts[0].from->chunk();
     const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.entries, {}, &Rows::entries);
@@ -125,16 +127,24 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(const 
     for (const std::size_t frame : std::exchange(finished, {})) open.erase(frame);
     finished_bytes = 0;
     parts.clear();
+    entries = 0;
   };
   for (const FrameRun& run : runs_of(frames)) {
     auto from = open.find(run.frame);
     if (from == open.end()) from = open.emplace(run.frame, unpack_chunk(frames[run.frame].slice.read())).first;
-    parts.push_back({&from->second, run.entries, from->second.row_of(run.entries)});
+    for (EntryRange rest = run.entries; rest.begin < rest.end; rest.begin = parts.back().entries.end) {
+      if (chunk_entries > 0 && entries == chunk_entries) flush();
+      const EntryRange taken{rest.begin,
+                             chunk_entries > 0 ? std::min(rest.end, rest.begin + chunk_entries - entries) : rest.end};
+      parts.push_back({&from->second, taken, from->second.row_of(taken)});
+      entries += taken.end - taken.begin;
+    }
     if (!run.is_frames_last) continue;
     finished.push_back(run.frame);
     for (const CellColumn& column : from->second.chunk().columns) finished_bytes += column.bytes.size();
-    if (finished.size() == open.size() || finished_bytes >= kMostHeldBytes) flush();
+    if (chunk_entries == 0 && (finished.size() == open.size() || finished_bytes >= kMostHeldBytes)) flush();
   }
+  if (!parts.empty()) flush();
 }
 
 }  // namespace skimdex

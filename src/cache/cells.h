@@ -92,6 +92,8 @@ struct FrameRun {
 std::vector<FrameRun> runs_of(std::span<const Frame> frames);
 
 /// Hands over the entries of all frames in order, with the branches that they share, in chunks of bounded size.
-void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk);
+/// With `chunk_entries`, each chunk but the last has that many, wherever the frames end.
+void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk,
+                  std::uint64_t chunk_entries = 0);
 
 }  // namespace skimdex

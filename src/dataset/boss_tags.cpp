@@ -77,13 +77,14 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
   Query query(*state_, run);
   const Snapshot& snapshot = query.snapshot();
   const std::vector<RowColumn> columns = tag_columns(snapshot);
+  query.require_readable(columns);
   const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, query);
   std::vector<std::string> paths = output_paths(dsts, output, snapshot);
   if (paths.empty()) return paths;
   OutputGuard guard(snapshot);
   for (const std::string& path : paths) guard.check(path, force);
   // The software would apply the entries to whatever a file holds by then.
-  for (const std::uint64_t number : dsts) require_unchanged(snapshot.file(number));
+  state_->require_unchanged(dsts, run);
 
   const ScratchFolder scratch(fs::absolute(paths[0]).parent_path());
   TaskQueue queue(query.workers());

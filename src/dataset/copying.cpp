@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "dataset/id_groups.h"
+#include "dataset/remote/source_bytes.h"
 
 namespace skimdex {
 namespace {
@@ -19,9 +20,17 @@ SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number) {
                     file.side_trees, file.objects, file.others,   label_value(file.labels(), kVersionLabel)};
   for (const Friend& other : file.additions.friends) {
     source.friends.push_back(
-        {.source = other.source, .identity = other.identity, .tree = other.tree, .name = other.name});
+        {.number = number, .source = other.source, .identity = other.identity, .tree = other.tree, .name = other.name});
+    source.friends.back().member = source.friends.size();
   }
   return source;
+}
+
+SkimSource source_at(const Snapshot& snapshot, SourcePlace place) {
+  if (place.member > served_file(snapshot, place.file).additions.friends.size())
+    fail(ErrorCode::kBadRequest, "file {} has no friend number {}", place.file, place.member);
+  SkimSource source = skim_source(snapshot, place.file);
+  return std::move(place.member == 0 ? source : source.friends[place.member - 1]);
 }
 
 std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers) {
@@ -37,11 +46,12 @@ std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector
   return sources;
 }
 
-void require_unchanged(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers, const Share& share) {
-  const std::vector<std::uint64_t> starts = file_starts(snapshot);
-  for (const std::uint64_t number : numbers) {
-    if (touches(share, starts, number)) require_unchanged(snapshot.file(number));
-  }
+void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share) {
+  const std::vector<std::uint64_t> starts = file_starts(query.snapshot());
+  std::vector<std::uint64_t> touched;
+  std::ranges::copy_if(numbers, std::back_inserter(touched),
+                       [&](std::uint64_t number) { return touches(share, starts, number); });
+  query.state().require_unchanged(touched, query.run());
 }
 
 CopyFilter::CopyFilter(const Snapshot& snapshot, const std::function<void(const MatchVisitor&)>& feed,

@@ -3,17 +3,21 @@
 
 #include "dataset/output_trees.h"
 #include "dataset/query.h"
+#include "dataset/remote/calls.h"
 #include "dataset/share.h"
 
 namespace skimdex {
 
 SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number);
 
+/// Throws if a client has asked for one that is not there.
+SkimSource source_at(const Snapshot& snapshot, SourcePlace place);
+
 /// Of the files with these numbers. With none, one file with nothing to copy, as the model of an empty output.
 std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
 /// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
-void require_unchanged(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers, const Share& share);
+void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share);
 
 /// Keeps only the first event of each id, and remembers what it drops.
 class CopyFilter {

@@ -4,10 +4,12 @@
 #include "dataset/lumi_mask.h"
 #include "dataset/outputs.h"
 #include "dataset/query.h"
+#include "dataset/remote/remote.h"
 
 namespace skimdex {
 
 std::uint64_t Dataset::count(const Cut& cut, const RunOptions& run) const {
+  if (state_->remote) return state_->remote->ask(CountCall{cut}, run);
   Query query(*state_, run);
   Selection selection = query.selection(cut);
   const std::uint64_t events = selection.count();
@@ -18,6 +20,7 @@ std::uint64_t Dataset::count(const Cut& cut, const RunOptions& run) const {
 
 std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                               const RunOptions& run) const {
+  if (state_->remote) return state_->remote->rows({RowsCall::Verb::kSelect, cut, {}, columns}, visitor, run).count;
   Query query(*state_, run);
   const auto feed = [&](const MatchVisitor& take) { query.for_each(cut, take); };
   const std::uint64_t events = query.emit_rows(row_columns(query.snapshot(), columns), feed, visitor);
@@ -27,6 +30,10 @@ std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& co
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                          const RowVisitor& visitor, const RunOptions& run) const {
+  if (state_->remote) {
+    Summary summary = state_->remote->rows({RowsCall::Verb::kPick, {}, ids, columns}, visitor, run);
+    return {summary.count, std::move(summary.not_found)};
+  }
   Query query(*state_, run);
   const std::vector<RowColumn> shown = row_columns(query.snapshot(), columns);
   const IdSearch search(query.snapshot(), ids, run);
@@ -38,10 +45,12 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<
 }
 
 Explanation Dataset::explain(const Cut& cut, const RunOptions& run) const {
+  if (state_->remote) return state_->remote->ask(ExplainCall{cut}, run);
   return Query(*state_, run).selection(cut).explain();
 }
 
 LumiMask Dataset::lumi_blocks(const Cut& cut, const RunOptions& run) const {
+  if (state_->remote) return state_->remote->ask(LumiCall{cut}, run);
   Query query(*state_, run);
   const IdFields fields = lumi_fields(query.snapshot());
   LumiMask blocks;
@@ -73,17 +82,19 @@ std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output
   const Draft draft(output, force);
   ScratchFile lists(draft.folder() / "lists");
   std::uint64_t events = 0;
+  std::vector<std::uint64_t> files;
   query.for_each(cut, [&](const Matches& matches) {
     ListedEntries listed{matches.file->source.address};
     if (matches.file->tree->is_rntuple) {
       fail(ErrorCode::kUnsupported, "{} holds an RNTuple, and ROOT has entry lists only for TTrees", listed.address);
     }
-    // ROOT would apply the list to whatever the file holds by then.
-    require_unchanged(matches.file->source);
+    if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
     matches.add_entries(listed.entries);
     lists.add_record(encode(listed));
     events += matches.rows.size();
   });
+  // ROOT would apply the list to whatever the files hold by then.
+  state_->require_unchanged(files, run);
   const std::string& tree = query.snapshot().manifest().settings.tree;
   run_task(query.workers(), EntryListTask{draft.folder(), Draft::kName, cut.text, tree, lists.path(), lists.records()},
            output);

@@ -1,47 +1,53 @@
 #pragma once
 
-#include <mutex>
-
 #include "base/file.h"
 #include "cache/ram_cache.h"
+#include "dataset/claims.h"
 #include "index/snapshot.h"
 #include "skimdex/dataset.h"
 #include "tasks/worker_pool.h"
 
 namespace skimdex {
 
+class Remote;
+
+/// What verbs leave for later ones. A server has one for all its datasets.
+struct Resources {
+  RamCache pieces;
+  /// Of served files, by when they were last used.
+  RamCache blocks;
+  std::atomic<std::uint64_t> block_uses = 0;
+  Claims claims;
+  WorkerReserve workers;
+  /// Events that fetches have found in the cache, and have had to get from the sources or a server.
+  std::atomic<std::uint64_t> events_from_cache = 0;
+  std::atomic<std::uint64_t> events_fetched = 0;
+};
+
 struct Dataset::State {
+  static Dataset wrap(std::shared_ptr<State> state) { return Dataset(std::move(state)); }
+  static State& of(const Dataset& dataset) { return *dataset.state_; }
+
+  /// Throws ErrorCode::kSourceChanged unless the files with these numbers are as they were indexed.
+  void require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const;
+  /// Tells of files that failed or have changed. A server tells its clients itself.
+  void notify_gaps(const RunOptions& run) const;
+
   /// As the user named it, without a version.
   std::string name;
   /// Holds the index of files that are read directly.
   std::optional<ScratchFolder> scratch;
-  std::optional<Snapshot> snapshot;
-  RamCache ram;
-  std::mutex mutex;
-  /// Left by the last verb, so that the next need not start ROOT again.
-  std::unique_ptr<WorkerPool> idle_workers;
+  std::shared_ptr<const Snapshot> snapshot;
+  /// Set for a served dataset. The addresses of its sources then mean nothing here.
+  std::shared_ptr<const Remote> remote;
+  std::shared_ptr<Resources> resources = std::make_shared<Resources>();
+  /// Called before a verb takes its first worker. It may wait, or throw.
+  std::function<void()> before_workers;
+  /// Whether the same skim must give the same bytes, whatever the cache holds.
+  bool writes_reproducibly = false;
 };
 
-/// The workers of one verb.
-class WorkerLease {
- public:
-  WorkerLease(Dataset::State& state, const RunOptions& run) : state_(state) {
-    const std::scoped_lock lock(state.mutex);
-    pool_ = state.idle_workers ? std::move(state.idle_workers) : std::make_unique<WorkerPool>(RunOptions());
-    pool_->set_run_options(run);
-  }
-  WorkerLease(const WorkerLease&) = delete;
-  WorkerLease& operator=(const WorkerLease&) = delete;
-  ~WorkerLease() {
-    const std::scoped_lock lock(state_.mutex);
-    state_.idle_workers.swap(pool_);
-  }
-
-  WorkerPool& operator*() const { return *pool_; }
-
- private:
-  Dataset::State& state_;
-  std::unique_ptr<WorkerPool> pool_;
-};
+/// Takes "@N" off the end of `name`.
+std::optional<std::uint64_t> take_version(std::string& name);
 
 }  // namespace skimdex

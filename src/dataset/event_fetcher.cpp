@@ -7,38 +7,44 @@ namespace {
 constexpr double kLeastShareBytes = 32e6;
 /// Orders that the cache has filled wait in memory for those before them.
 constexpr std::size_t kMostWaitingOrders = 256;
-
-double bytes_per_entry(const SkimSource& source, const TreeInfo& tree) {
-  return static_cast<double>(source.source.stamp.size_bytes) / static_cast<double>(tree.entries);
-}
-
-std::string key_of(const SkimSource& source, const TreeInfo& tree) {
-  return cache_key(source.identity, source.source.stamp, tree.path);
-}
+/// What a killed transfer can lose if it has no journal.
+constexpr std::uint64_t kMostUnflushedBytes = 64 << 20;
 
 }  // namespace
 
-EventFetcher::EventFetcher(WorkerPool& workers, Cache& cache, const std::filesystem::path& scratch)
-    : workers_(workers), cache_(cache), scratch_(scratch), cached_(scratch / "cached.cells"), queue_(workers) {}
+EventFetcher::EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output)
+    : workers_(query.workers()),
+      cache_(query.cache()),
+      resources_(*query.state().resources),
+      scratch_(scratch),
+      cached_(scratch / "cached.cells"),
+      queue_(workers_) {
+  if (query.remote() == nullptr) return;
+  transfer_.emplace(*query.remote(), query.run(), output.empty() ? "" : Journal::path_beside(output), scratch);
+  if (output.empty()) bytes_at_next_flush_ = kMostUnflushedBytes;
+}
 
 std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeRequest& request) const {
-  if (request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
+  if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
   return static_cast<std::uint32_t>(
-      std::clamp(span * bytes_per_entry(source, request.tree) / kLeastShareBytes, 1.0, most));
+      std::clamp(span * source.bytes_per_entry(request.tree) / kLeastShareBytes, 1.0, most));
 }
 
 /// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
-bool EventFetcher::is_worth_packing(const SkimSource& source, const TreeRequest& request) {
+bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
+  if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
+  const TreeRequest& request = wish.request;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
-    packed_bytes_ += static_cast<double>(count_entries(request.entries)) * bytes_per_entry(source, request.tree);
+    packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
   }
   return packed_bytes_ < static_cast<double>(cache_.limit_bytes());
 }
 
 void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part) {
-  if (orders_.size() >= kMostWaitingOrders) queue_.finish();
+  while (orders_.size() >= kMostWaitingOrders)
+    transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
   Order& order = orders_.emplace_back(Order{.on_part = std::move(on_part), .open_tasks = 1});
   std::vector<TreeRequest> last_requests;
   std::vector<std::size_t> last_places;
@@ -47,13 +53,17 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, Par
     const std::size_t place = order.parts.size();
     std::vector<Frame>& frames =
         order.parts.emplace_back(SkimPart{source.source, request.tree, wish.output_tree}).frames;
-    request.entries = cache_.find(key_of(source, request.tree), request.entries, request.branches,
+    const std::uint64_t wanted = count_entries(request.entries);
+    request.entries = cache_.find(source.key_of(request.tree), request.entries, request.branches,
                                   [&](const std::string& chunk, EntryRanges entries) {
                                     frames.push_back({cached_.add(chunk), std::move(entries)});
                                   });
-    if (request.entries.empty()) continue;
-    if (request.tree.is_rntuple && !(wish.may_pack && is_worth_packing(source, request))) {
-      cache_.forgo(count_entries(request.entries));
+    const std::uint64_t missed = count_entries(request.entries);
+    resources_.events_from_cache += wanted - missed;
+    resources_.events_fetched += missed;
+    if (missed == 0) continue;
+    if (request.tree.is_rntuple && !packs(source, wish)) {
+      cache_.forgo(missed);
       frames.push_back({.entries = std::move(request.entries)});
       continue;
     }
@@ -74,21 +84,25 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<Tr
   std::ranges::transform(requests, branches.begin(), &TreeRequest::branches);
   ++order.open_tasks;
   const auto on_reply = [this, &source, &order, branches = std::move(branches),
-                         places = std::move(places)](Reply&& reply) {
-    auto& fetched = std::get<FetchReply>(reply);
+                         places = std::move(places)](FetchReply&& fetched) {
     bytes_read_ += fetched.bytes_read;
     for (std::size_t i = 0; i < places.size(); ++i) {
       SkimPart& part = order.parts[places[i]];
       for (Frame& frame : fetched.frames.at(i)) {
-        cache_.offer(key_of(source, part.tree), frame, branches[i]);
+        cache_.offer(source.key_of(part.tree), frame, branches[i]);
         part.frames.push_back(std::move(frame));
       }
+    }
+    if (bytes_read_ >= bytes_at_next_flush_) {
+      cache_.flush();
+      bytes_at_next_flush_ = bytes_read_ + kMostUnflushedBytes;
     }
     --order.open_tasks;
     deliver();
   };
+  if (transfer_) return transfer_->submit(source, requests, on_reply);
   queue_.submit(FetchTask{source.source, std::move(requests), scratch_ / fmt::format("{}.cells", batches_++)},
-                source.source.address, on_reply);
+                source.source.address, [on_reply](Reply&& reply) { on_reply(std::get<FetchReply>(std::move(reply))); });
 }
 
 void EventFetcher::deliver() {
@@ -97,6 +111,14 @@ void EventFetcher::deliver() {
   }
 }
 
-void EventFetcher::finish() { queue_.finish(); }
+void EventFetcher::finish() {
+  while (transfer_ && transfer_->deliver_next()) {
+  }
+  queue_.finish();
+}
+
+void EventFetcher::complete() {
+  if (transfer_) transfer_->complete();
+}
 
 }  // namespace skimdex

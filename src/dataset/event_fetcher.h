@@ -4,29 +4,33 @@
 
 #include "cache/cache.h"
 #include "dataset/output_trees.h"
-#include "tasks/task_queue.h"
+#include "dataset/query.h"
+#include "dataset/remote/transfer.h"
 
 namespace skimdex {
 
-/// Brings events into a scratch folder: from the cache, and what that lacks from the sources.
+/// Brings events into a scratch folder: from the cache, and what that lacks from the sources or their server.
 class EventFetcher {
  public:
+  /// Whether an RNTuple's entries are copied into chunks, which hold all its fields, or left in their source.
+  enum class Packing : std::uint8_t { kNever, kIfItPays, kAlways };
   struct Wish {
     TreeRequest request;
     std::uint32_t output_tree = 0;
-    /// For an RNTuple: false if only some fields are wanted, since it is cached with all or not at all.
-    bool may_pack = true;
+    Packing packing = Packing::kIfItPays;
   };
   using PartVisitor = std::function<void(const SkimPart&)>;
 
-  EventFetcher(WorkerPool& workers, Cache& cache, const std::filesystem::path& scratch);
+  /// With an `output`, what comes from a server stays in a journal beside that until complete() is called.
+  EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output = {});
 
   /// `on_part` gets a part for each wish, in the order of all wishes. `source` must outlive finish().
   void fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part);
   void finish();
+  void complete();
 
   [[nodiscard]] bool is_from_cache(const Frame& frame) const { return frame.slice.path == cached_.path(); }
-  /// Compressed, from the sources.
+  /// Compressed, from the sources or their server.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
@@ -37,7 +41,7 @@ class EventFetcher {
   };
 
   [[nodiscard]] std::uint32_t shares_of(const SkimSource& source, const TreeRequest& request) const;
-  bool is_worth_packing(const SkimSource& source, const TreeRequest& request);
+  bool packs(const SkimSource& source, const Wish& wish);
   /// `places` are those of the requests' parts.
   void submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
               std::vector<std::size_t> places);
@@ -45,13 +49,16 @@ class EventFetcher {
 
   WorkerPool& workers_;
   Cache& cache_;
+  Resources& resources_;
   std::filesystem::path scratch_;
   ScratchFile cached_;
   std::deque<Order> orders_;
   std::uint64_t batches_ = 0;
   std::uint64_t bytes_read_ = 0;
   double packed_bytes_ = 0;
+  std::uint64_t bytes_at_next_flush_ = UINT64_MAX;
   TaskQueue queue_;
+  std::optional<Transfer> transfer_;
 };
 
 }  // namespace skimdex

@@ -10,7 +10,7 @@ namespace skimdex {
 namespace {
 
 namespace fs = std::filesystem;
-using Addresses = std::vector<std::string>;
+using FriendAddresses = std::vector<std::string>;
 using Pairs = std::map<std::string, std::string>;
 
 FriendRule rule_in(const std::string& text) {
@@ -52,7 +52,7 @@ std::set<std::string> change_rules(const std::vector<std::string>& given, std::v
   return names;
 }
 
-std::optional<Pairs> pair_by_name(const Addresses& files, const Addresses& candidates) {
+std::optional<Pairs> pair_by_name(const FriendAddresses& files, const FriendAddresses& candidates) {
   std::multimap<std::string, std::string> by_name;
   for (const std::string& candidate : candidates) by_name.emplace(fs::path(candidate).filename(), candidate);
   Pairs pairs;
@@ -65,7 +65,7 @@ std::optional<Pairs> pair_by_name(const Addresses& files, const Addresses& candi
 }
 
 /// Both lists are sorted.
-std::optional<Pairs> pair_up(const FriendRule& rule, const Addresses& files, const Addresses& candidates,
+std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& files, const FriendAddresses& candidates,
                              const RunOptions& run) {
   std::optional<Pairs> pairs = pair_by_name(files, candidates);
   if (pairs || files.size() != candidates.size()) return pairs;
@@ -82,7 +82,7 @@ std::optional<Pairs> pair_up(const FriendRule& rule, const Addresses& files, con
 
 class Matchmaker {
  public:
-  Matchmaker(const Inventory& inventory, const Addresses& inputs, Friendships& result, const RunOptions& run)
+  Matchmaker(const Inventory& inventory, const FriendAddresses& inputs, Friendships& result, const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
     for (const FileRecord& file : inventory.files) {
       if (!file.source.address.empty()) known_[file.source.address] = &file;
@@ -93,8 +93,8 @@ class Matchmaker {
     for (const std::string& address : with_known(inputs_)) add(address, rule.name, rule.tree, address);
   }
 
-  void add_given(const FriendRule& rule, const Addresses& candidates, bool is_for_all) {
-    const Addresses files = is_for_all ? with_known(inputs_) : inputs_;
+  void add_given(const FriendRule& rule, const FriendAddresses& candidates, bool is_for_all) {
+    const FriendAddresses files = is_for_all ? with_known(inputs_) : inputs_;
     const std::optional<Pairs> pairs = pair_up(rule, files, candidates, run_);
     if (!pairs) {
       fail(ErrorCode::kBadRequest,
@@ -105,10 +105,10 @@ class Matchmaker {
     keep_others(rule, *pairs);
   }
 
-  void add_remembered(const FriendRule& rule, Addresses candidates) {
+  void add_remembered(const FriendRule& rule, FriendAddresses candidates) {
     const std::set<std::string> taken = keep_others(rule, {});
     std::erase_if(candidates, [&](const std::string& address) { return taken.contains(address); });
-    Addresses files = inputs_;
+    FriendAddresses files = inputs_;
     std::erase_if(files, [&](const std::string& address) { return known_.contains(address); });
     const std::optional<Pairs> pairs = pair_up(rule, files, candidates, run_);
     for (const std::string& address : files) {
@@ -120,7 +120,7 @@ class Matchmaker {
   }
 
  private:
-  [[nodiscard]] Addresses with_known(const Addresses& some) const {
+  [[nodiscard]] FriendAddresses with_known(const FriendAddresses& some) const {
     std::set<std::string> all(some.begin(), some.end());
     for (const auto& [address, file] : known_) all.insert(address);
     return {all.begin(), all.end()};
@@ -142,7 +142,7 @@ class Matchmaker {
     return taken;
   }
 
-  const Addresses& inputs_;
+  const FriendAddresses& inputs_;
   Friendships& result_;
   const RunOptions& run_;
   std::map<std::string, const FileRecord*> known_;
@@ -155,13 +155,13 @@ Friendships pair_friends(const Inventory& inventory, const std::vector<std::stri
   Friendships result{inventory.settings.friends};
   const std::set<std::string> given_names = change_rules(given, result.rules);
   if (result.rules.empty()) return result;
-  std::map<std::string, Addresses> candidates;
+  std::map<std::string, FriendAddresses> candidates;
   for (const FriendRule& rule : result.rules) {
     const bool is_needed = !rule.files.empty() && (given_names.contains(rule.name) || !inputs.addresses.empty());
     if (!is_needed || (!given_names.contains(rule.name) && rule.files[0] == '@' && !find_stamp(rule.files.substr(1))))
       continue;
-    const Addresses& found = candidates[rule.name] = expand_inputs({rule.files}).addresses;
-    Addresses others;
+    const FriendAddresses& found = candidates[rule.name] = expand_inputs({rule.files}).addresses;
+    FriendAddresses others;
     std::ranges::set_difference(inputs.addresses, found, std::back_inserter(others));
     if (!others.empty() || !given_names.contains(rule.name)) inputs.addresses = std::move(others);
   }

@@ -1,3 +1,5 @@
+#include "dataset/histogram.h"
+
 #include <fcntl.h>
 
 #include "base/report.h"
@@ -5,6 +7,7 @@
 #include "dataset/binning.h"
 #include "dataset/histogram_svg.h"
 #include "dataset/outputs.h"
+#include "dataset/remote/remote.h"
 #include "dataset/scope.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
@@ -167,48 +170,54 @@ Histogram Dataset::histogram(const std::string& expression, const Cut& cut, cons
   return histograms(expression, {}, cut, options, run)[0];
 }
 
+HistogramCall::Answer fill_histograms(Query& query, const HistogramCall& call) {
+  if (query.remote() != nullptr) return query.remote()->ask(call, query.run());
+  const std::vector<Labels> groups = Scope(query.snapshot(), call.cut).groups(call.by);
+  if (std::ranges::count(call.by, kVersionLabel) > 0) query.accept_versions();
+  const std::vector<RowColumn> columns = columns_for(query, call.expression, call.cut, call.weight);
+  const bool is_weighted = columns.size() > 1;
+  const Binning binning = call.edges.empty() ? binning_of_values(query, call.cut, columns[0], call.bins)
+                                             : Binning(HistogramOptions{call.bins, call.edges});
+  HistogramCall::Answer filled;
+  filled.task = {.title = call.cut.text,
+                 .axis_title = axis_title(call.expression, columns[0].expr, query.snapshot()),
+                 .edges = binning.edges(),
+                 .has_equal_bins = binning.is_even()};
+  for (const Labels& group : groups) {
+    Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
+    for_each_window(query, within(call.cut, group), 1, [&](const Selection&, const EventSet& passing) {
+      accumulate(query, passing, columns,
+                 [&] { return std::make_unique<Filler>(binning, call.is_for_root, contents); });
+    });
+    filled.histograms.emplace_back(histogram_of(contents, binning, is_weighted)).labels = group;
+    if (!call.is_for_root) continue;
+    const std::string name = call.by.empty() ? "hist" : "hist_" + group_name(group, call.by);
+    filled.task.histograms.push_back(stored_form(name, contents, is_weighted));
+  }
+  return filled;
+}
+
 std::vector<Histogram> Dataset::histograms(const std::string& expression, const std::vector<std::string>& by,
                                            const Cut& cut, const HistogramOptions& options,
                                            const RunOptions& run) const {
   Query query(*state_, run);
-  const std::vector<Labels> all_groups = groups(by, cut);
-  if (all_groups.empty() && !options.output.empty())
-    fail(ErrorCode::kBadRequest, "the cut rules out the labels of every file");
-  if (std::ranges::count(by, kVersionLabel) > 0) query.accept_versions();
-  const std::vector<RowColumn> columns = columns_for(query, expression, cut, options.weight);
-  const bool is_weighted = columns.size() > 1;
+  const bool is_weighted = !trimmed(options.weight).empty();
   const bool is_for_root = lower_case(options.output).ends_with(".root");
   if (!options.output.empty()) {
+    if (groups(by, cut).empty()) fail(ErrorCode::kBadRequest, "the cut rules out the labels of every file");
     if (!is_for_root && !lower_case(options.output).ends_with(".svg")) {
       fail(ErrorCode::kBadRequest, "a histogram is saved as NAME.root or NAME.svg, and not as {}", options.output);
     }
     OutputGuard(query.snapshot()).check(options.output, options.force);
     if (is_for_root) query.workers().warm_up(1);
   }
-
-  const Binning binning =
-      options.edges.empty() ? binning_of_values(query, cut, columns[0], options.bins) : Binning(options);
-  std::vector<Histogram> all;
-  HistogramTask task{.name = Draft::kName,
-                     .title = cut.text,
-                     .axis_title = axis_title(expression, columns[0].expr, query.snapshot()),
-                     .edges = binning.edges(),
-                     .has_equal_bins = binning.is_even()};
-  for (const Labels& group : all_groups) {
-    Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
-    for_each_window(query, within(cut, group), 1, [&](const Selection&, const EventSet& passing) {
-      accumulate(query, passing, columns, [&] { return std::make_unique<Filler>(binning, is_for_root, contents); });
-    });
-    all.emplace_back(histogram_of(contents, binning, is_weighted)).labels = group;
-    if (is_for_root)
-      task.histograms.push_back(
-          stored_form(by.empty() ? "hist" : "hist_" + group_name(group, by), contents, is_weighted));
-  }
-
+  auto [all, task] =
+      fill_histograms(query, {expression, by, cut, options.bins, options.edges, options.weight, is_for_root});
   if (!options.output.empty()) {
     const Draft draft(options.output, options.force);
     if (is_for_root) {
       task.folder = draft.folder();
+      task.name = Draft::kName;
       run_task(query.workers(), task, options.output);
     } else {
       write_all(open_file(draft.path(), O_WRONLY | O_CREAT),

@@ -53,7 +53,7 @@ pugi::xml_node add_text(pugi::xml_node svg, double x, double y, const char* anch
   return node;
 }
 
-void add_path(pugi::xml_node svg, const std::string& path, const char* stroke, const char* fill) {
+void add_outline(pugi::xml_node svg, const std::string& path, const char* stroke, const char* fill) {
   pugi::xml_node node = svg.append_child("path");
   node.append_attribute("d") = path.c_str();
   node.append_attribute("stroke") = stroke;
@@ -83,8 +83,8 @@ void add_bins(pugi::xml_node svg, const Histogram& histogram, const Axis& x, con
     error_bars += fmt::format("M{:.2f} {:.2f}V{:.2f}", x.place((histogram.edges[i] + histogram.edges[i + 1]) / 2),
                               y.place(bin.weight - error), y.place(bin.weight + error));
   }
-  add_path(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), stroke, fill);
-  add_path(svg, error_bars, stroke, "none");
+  add_outline(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), stroke, fill);
+  add_outline(svg, error_bars, stroke, "none");
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& l
   svg.append_attribute("viewBox") = fmt::format("0 0 {} {}", kWidth, kHeight).c_str();
   svg.append_attribute("font-family") = "sans-serif";
   svg.append_attribute("font-size") = 14;
-  add_path(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
+  add_outline(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
 
   const Axis x{histograms[0].edges.front(), histograms[0].edges.back(), kLeft, kRight};
   const Axis y = vertical_axis(histograms);
@@ -122,7 +122,7 @@ std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& l
     frame += fmt::format("M{} {:.2f}h{}", kLeft, y.place(tick), -kTick);
     add_text(svg, kLeft - 10, y.place(tick) + 5, "end", fmt::format("{:.6g}", tick));
   }
-  add_path(svg, frame, "black", "none");
+  add_outline(svg, frame, "black", "none");
 
   add_text(svg, (kLeft + kRight) / 2, kTop - 18, "middle", labels.title);
   add_text(svg, (kLeft + kRight) / 2, kBottom + 48, "middle", labels.x);

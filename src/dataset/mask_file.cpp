@@ -13,14 +13,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kMostBytesQuoted = 40;
+constexpr std::size_t kMostMaskBytesQuoted = 40;
 
 std::int64_t whole_number(std::string_view text, std::string_view what) {
   text = trimmed(text);
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error == std::errc() && end == text.end()) return number;
-  fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMostBytesQuoted), what);
+  fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMostMaskBytesQuoted), what);
 }
 
 /// Takes the values as they come, since a tree of them would keep only the last of a run that stands twice.

@@ -3,9 +3,11 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "client/client.h"
 #include "dataset/dataset_state.h"
 #include "dataset/index_files.h"
 #include "dataset/inputs.h"
+#include "dataset/remote/remote.h"
 
 namespace skimdex {
 namespace {
@@ -15,40 +17,13 @@ namespace fs = std::filesystem;
 /// Looking at more files would take longer than the answers do.
 constexpr std::uint64_t kMostFilesChecked = 1000;
 
-/// Takes "@N" off the end of `name`.
-std::optional<std::uint64_t> take_version(std::string& name) {
-  const std::size_t at = name.rfind('@');
-  std::error_code ignored;
-  if (at == std::string::npos || at == 0 || fs::exists(name, ignored)) return std::nullopt;
-  std::uint64_t version = 0;
-  const auto [end, error] = std::from_chars(name.data() + at + 1, name.data() + name.size(), version);
-  if (error != std::errc() || end != name.data() + name.size()) return std::nullopt;
-  name.resize(at);
-  return version;
-}
-
-void notify_gaps(const Dataset::State& state, const RunOptions& run) {
-  if (!run.on_notice) return;
-  const Manifest& manifest = state.snapshot->manifest();
-  if (!manifest.failures.empty()) {
-    std::vector<std::string> causes;
-    causes.reserve(manifest.failures.size());
-    for (const Failure& failure : manifest.failures)
-      causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
-    notify(run, "warning: {} is incomplete; it lacks {}", state.name,
-           join_some(causes, state.scratch ? causes.size() : 3));
-  }
-  if (manifest.files > kMostFilesChecked) return;
-  std::vector<std::string> changed;
-  for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
-    state.snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
-      if (!is_unchanged(source)) changed.push_back(source.address);
-    });
-  }
-  if (changed.empty()) return;
-  notify(run,
-         "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
-         join_some(changed, 3), shell_quoted(state.name));
+/// Null if there is no dataset of that name.
+std::shared_ptr<const Snapshot> open_local(const std::string& name, std::optional<std::uint64_t> version) {
+  const std::shared_ptr<Store> store = open_store(name);
+  const std::uint64_t latest = latest_version(*store);
+  if (latest == 0 && version) fail(ErrorCode::kBadRequest, "there is no dataset {}", name);
+  if (version == 0 || version > latest) fail(ErrorCode::kBadRequest, "{} has the versions 1 to {}", name, latest);
+  return latest == 0 ? nullptr : std::make_shared<const Snapshot>(store, version);
 }
 
 void index_for_one_use(Dataset::State& state, const OpenOptions& options, const RunOptions& run) {
@@ -61,33 +36,75 @@ void index_for_one_use(Dataset::State& state, const OpenOptions& options, const 
     fail(ErrorCode::kBadRequest, "there is no dataset or file {}", state.name);
   }
   const std::shared_ptr<Store> store = open_store(state.scratch.emplace(fs::temp_directory_path()).path());
-  const WorkerLease workers(state, run);
+  WorkerPool workers(run, &state.resources->workers);
   const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
-  state.snapshot.emplace(store, index_files(store, {state.name}, ids_alone, *workers).version);
+  state.snapshot =
+      std::make_shared<const Snapshot>(store, index_files(store, {state.name}, ids_alone, workers).version);
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> take_version(std::string& name) {
+  const std::size_t at = name.rfind('@');
+  std::error_code ignored;
+  if (at == std::string::npos || at == 0 || fs::exists(name, ignored)) return std::nullopt;
+  std::uint64_t version = 0;
+  const auto [end, error] = std::from_chars(name.data() + at + 1, name.data() + name.size(), version);
+  if (error != std::errc() || end != name.data() + name.size()) return std::nullopt;
+  name.resize(at);
+  return version;
+}
+
+void Dataset::State::notify_gaps(const RunOptions& run) const {
+  if (!run.on_notice || remote) return;
+  const Manifest& manifest = snapshot->manifest();
+  if (!manifest.failures.empty()) {
+    std::vector<std::string> causes;
+    causes.reserve(manifest.failures.size());
+    for (const Failure& failure : manifest.failures)
+      causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
+    notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
+  }
+  if (manifest.files > kMostFilesChecked) return;
+  std::vector<std::string> changed;
+  for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
+    snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
+      if (!is_unchanged(source)) changed.push_back(source.address);
+    });
+  }
+  if (changed.empty()) return;
+  notify(run,
+         "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
+         join_some(changed, 3), shell_quoted(name));
+}
+
+void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const {
+  if (remote) {
+    std::ignore = remote->ask(VerifyCall{numbers}, run);
+    return;
+  }
+  for (const std::uint64_t number : numbers) skimdex::require_unchanged(snapshot->file(number));
+}
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
   auto state = std::make_shared<State>();
   state->name = address;
   const std::optional<std::uint64_t> version = take_version(state->name);
-  const std::shared_ptr<Store> store = open_store(state->name);
-  if (const std::uint64_t latest = latest_version(*store); latest > 0) {
-    if (version == 0 || version > latest)
-      fail(ErrorCode::kBadRequest, "{} has the versions 1 to {}", state->name, latest);
-    const std::string& tree = state->snapshot.emplace(store, version).manifest().settings.tree;
-    if (!options.tree.empty() && options.tree != tree)
-      fail(ErrorCode::kBadRequest, "{} holds the tree {}", state->name, tree);
-    if (!options.profile.empty()) {
-      fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", state->name);
-    }
-  } else if (version) {
-    fail(ErrorCode::kBadRequest, "there is no dataset {}", state->name);
+  if (is_url(address)) {
+    if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
+    open_remote(*state, Remote::at(state->name, version.value_or(0)), nullptr, run);
   } else {
-    index_for_one_use(*state, options, run);
+    state->snapshot = open_local(state->name, version);
   }
-  notify_gaps(*state, run);
+  if (!state->snapshot) {
+    index_for_one_use(*state, options, run);
+  } else if (const std::string& tree = state->snapshot->manifest().settings.tree;
+             !options.tree.empty() && options.tree != tree) {
+    fail(ErrorCode::kBadRequest, "{} holds the tree {}", state->name, tree);
+  } else if (!options.profile.empty()) {
+    fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", state->name);
+  }
+  state->notify_gaps(run);
   return Dataset(std::move(state));
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cache/cache.h"
 #include "tasks/skim_messages.h"
 
 namespace skimdex {
@@ -19,9 +20,17 @@ struct SkimSource {
   /// The paths of the file's trees and objects that are not copied, for a notice.
   std::vector<std::string> left_out;
   std::string version;
-  /// Each has just a source, an identity, a tree, and the friend's `name`.
+  /// Each has just a number, a source, an identity, a tree, and the friend's `name`.
   std::vector<SkimSource> friends;
   std::string name;
+  /// N in the Nth friend, which has its file's number.
+  std::uint32_t member = 0;
+
+  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache_key(identity, source.stamp, own.path); }
+  /// At most, compressed.
+  [[nodiscard]] double bytes_per_entry(const TreeInfo& own) const {
+    return static_cast<double>(source.stamp.size_bytes) / static_cast<double>(own.entries);
+  }
 };
 
 /// The trees of an output, with one model for each layout that they have in the sources.
@@ -31,6 +40,7 @@ class OutputTrees {
 
   /// The events first, and then their friends in the order of each source's.
   [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }
+  std::vector<OutputTree>& trees() { return trees_; }
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
   [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
 

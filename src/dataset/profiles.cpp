@@ -26,7 +26,7 @@ ProfileFile profile_at(const fs::path& path) {
   return {path.stem(), fs::absolute(path), read_named_file(path)};
 }
 
-void add_folder(const std::string& folder, std::vector<ProfileFile>& all) {
+void add_profiles_in(const std::string& folder, std::vector<ProfileFile>& all) {
   std::vector<fs::path> paths;
   std::error_code error;
   for (const fs::path& path :
@@ -44,7 +44,7 @@ std::vector<ProfileFile> known_profiles() {
   std::vector<ProfileFile> all;
   const char* folders = std::getenv("SKIMDEX_PROFILES");
   for (const auto& folder : std::views::split(std::string_view(folders != nullptr ? folders : ""), ':')) {
-    if (!folder.empty()) add_folder({folder.begin(), folder.end()}, all);
+    if (!folder.empty()) add_profiles_in({folder.begin(), folder.end()}, all);
   }
   const std::vector<ProfileFile> built_in{
 #include "built_in_profiles.inc"

@@ -4,15 +4,21 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/id_search.h"
+#include "dataset/remote/remote.h"
 
 namespace skimdex {
 
 Query::Query(Dataset::State& state, const RunOptions& run)
-    : state_(state), run_(run), workers_(state, run), cache_(run, state.ram) {}
+    : state_(state),
+      run_(run),
+      workers_(run, &state.resources->workers, state.before_workers),
+      cache_(run, state.resources->pieces) {}
 
 Selection Query::selection(const Cut& cut, EventRange window) {
-  Selection selection(snapshot(), cut, *workers_, &cache_, window);
-  const std::optional<std::string> warning = run_.on_notice ? simulation_warning(cut, snapshot()) : std::nullopt;
+  Selection selection(snapshot(), cut, workers_, &cache_, window);
+  const std::optional<std::string> warning =
+      run_.on_notice && !state_.remote ? simulation_warning(cut, snapshot()) : std::nullopt;
   if (warning) warnings_.insert(*warning);
   return selection;
 }
@@ -26,13 +32,46 @@ void Query::note(const Selection& selection) {
 
 void Query::for_each(const Cut& cut, const MatchVisitor& visitor) {
   Selection chosen = selection(cut);
-  chosen.for_each(visitor);
-  note(chosen);
+  for_each(cut, chosen, visitor);
+}
+
+void Query::for_each(const Cut& cut, Selection& selection, const MatchVisitor& visitor) {
+  if (state_.remote) {
+    // A verb may run one cut twice.
+    RunOptions run = run_;
+    run.on_notice = [this](std::string_view notice) {
+      if (told_by_server_.emplace(notice).second) notify(run_, "{}", notice);
+    };
+    state_.remote->matches({cut, {}, minds_versions_}, snapshot(), visitor, run);
+    return;
+  }
+  selection.for_each(visitor);
+  note(selection);
+}
+
+Query::Found Query::find(const std::vector<std::string>& ids, bool gives_all_copies) {
+  Found found{EventSet(snapshot())};
+  const MatchVisitor keep = [&](const Matches& matches) { found.events.add(matches); };
+  if (state_.remote) {
+    found.not_found = state_.remote->matches({std::nullopt, ids, gives_all_copies}, snapshot(), keep, run_).not_found;
+    return found;
+  }
+  const IdSearch search(snapshot(), ids, run_);
+  search.for_each(keep);
+  search.notify_doubts(run_, gives_all_copies);
+  found.not_found = search.not_found();
+  return found;
+}
+
+void Query::require_readable(const std::vector<RowColumn>& columns) const {
+  if (state_.remote && reads_files(snapshot(), columns))
+    fail(ErrorCode::kUnsupported, "{} is served, so here its columns must be tags", state_.name);
 }
 
 std::uint64_t Query::emit_rows(const std::vector<RowColumn>& columns,
                                const std::function<void(const MatchVisitor&)>& feed, const RowVisitor& visitor) {
-  RowMaker rows(snapshot(), columns, *workers_, [&](Rows::Data& data) { visitor(Rows(data)); }, &cache_);
+  require_readable(columns);
+  RowMaker rows(snapshot(), columns, workers_, [&](Rows::Data& data) { visitor(Rows(data)); }, &cache_);
   feed([&](const Matches& matches) { rows.add(matches); });
   return rows.finish();
 }

@@ -3,6 +3,7 @@
 
 #include "dataset/id_groups.h"
 #include "dataset/query.h"
+#include "dataset/remote/remote.h"
 
 namespace skimdex {
 namespace {
@@ -35,13 +36,13 @@ Comparison compare_ids(std::array<Dataset::State*, 2> states, const Cut& cut, st
   std::array<Query, 2> queries{Query(*states[0], run), Query(*states[1], run)};
   const std::size_t shown_side = shown == Presence::kOnlyInSecond ? 1 : 0;
   const std::vector<RowColumn> row = row_columns(queries[shown_side].snapshot(), columns);
+  queries[shown_side].require_readable(row);
   std::array sets{EventSet(queries[0].snapshot()), EventSet(queries[1].snapshot())};
   const std::array<IdFields, 2> fields = shared_fields(queries[0].snapshot(), queries[1].snapshot());
   std::array selections{queries[0].selection(cut), queries[1].selection(cut)};
   IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
   for (std::size_t side = 0; side < 2; ++side) {
-    selections[side].for_each([&](const Matches& matches) { groups.add(side, matches); });
-    queries[side].note(selections[side]);
+    queries[side].for_each(cut, selections[side], [&](const Matches& matches) { groups.add(side, matches); });
   }
   std::array<std::uint64_t, 3> ids{};
   groups.finish(run, [&](std::span<const Sighting> sightings) {
@@ -62,6 +63,7 @@ Comparison compare_ids(std::array<Dataset::State*, 2> states, const Cut& cut, st
 
 std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                                   const RunOptions& run) const {
+  if (state_->remote) return state_->remote->rows({RowsCall::Verb::kDuplicates, cut, {}, columns}, visitor, run).count;
   require_whole(cut);
   Query query(*state_, run);
   query.accept_versions();

@@ -10,13 +10,13 @@ namespace {
 
 /// Bounds a reply. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
-constexpr double kMostEntriesInTask = 1 << 16;
+constexpr double kMostRowsInTask = 1 << 16;
 /// Few enough to stay in the CPU's cache, and that malloc does not hand their pages back after each batch.
 constexpr std::size_t kValuesInBatch = 12'288;
 
 std::uint64_t entries_in_task(const FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
-  return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMostEntriesInTask));
+  return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMostRowsInTask));
 }
 
 std::string without_backticks(std::string_view text) {

@@ -9,6 +9,8 @@
 namespace skimdex {
 
 struct Rows::Data {
+  static const Data& of(const Rows& rows) { return *rows.data_; }
+
   const std::vector<std::string>& names;
   std::size_t size = 0;
   std::vector<Value> values;

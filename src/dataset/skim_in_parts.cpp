@@ -94,7 +94,7 @@ class PartWriter {
   std::vector<SkimReport> draft(std::span<const Part> parts) {
     std::vector<SkimWriter::Target> targets;
     for (const Part& part : parts) targets.push_back({folder_.scratch() / part.name, part.share.files});
-    SkimWriter writer(query_.workers(), query_.cache(), plan_, std::move(targets), true);
+    SkimWriter writer(query_, plan_, std::move(targets), folder_.scratch(), true);
     for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
     std::vector<SkimReport> reports = writer.commit();
     report_.total.bytes_read += reports[0].bytes_read;
@@ -184,9 +184,8 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   std::deque<SkimPlan> plans;
   for (const Labels& group : all_groups) {
     const std::vector<std::uint64_t> files = Scope(snapshot, within(cut, group)).files();
-    require_unchanged(snapshot, files, share);
-    plans.emplace_back(query.workers(), snapshot.manifest().settings,
-                       sources.emplace_back(skim_sources(snapshot, files)), options.branches, options.output);
+    require_unchanged(query, files, share);
+    plans.emplace_back(query, sources.emplace_back(skim_sources(snapshot, files)), options.branches, options.output);
   }
   // Wrong cuts and masks show before the folder is made.
   std::ignore = query.selection(cut);

@@ -4,8 +4,7 @@
 
 #include "cache/disk_cache.h"
 #include "dataset/output_trees.h"
-#include "index/records.h"
-#include "tasks/worker_pool.h"
+#include "dataset/query.h"
 
 namespace skimdex {
 
@@ -13,15 +12,18 @@ namespace skimdex {
 class SkimPlan {
  public:
   /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number. They and
-  /// `settings` must outlive this object. `output` is for errors, and empty if nothing will be written.
-  SkimPlan(WorkerPool& workers, const Settings& settings, const std::vector<SkimSource>& sources,
-           const std::vector<std::string>& globs, const std::string& output);
+  /// `query` must outlive this object. `output` is for errors, and empty if nothing will be written.
+  SkimPlan(Query& query, const std::vector<SkimSource>& sources, const std::vector<std::string>& globs,
+           const std::string& output);
 
   [[nodiscard]] const std::vector<SkimSource>& sources() const { return sources_; }
   [[nodiscard]] const OutputTrees& trees() const { return trees_; }
   [[nodiscard]] BranchSet branches_to_fetch(const TreeInfo& events) const {
     return branches_.empty() ? BranchSet() : branches_[trees_.model_of_events(events)];
   }
+
+  /// Those that the sources with these numbers give an output.
+  std::vector<SourceObjects> objects_of(Query& query, EntryRange numbers);
 
   /// Whether an output gets this side tree from every file that it has events of.
   [[nodiscard]] bool is_needed(const TreeInfo& side) const;
@@ -35,10 +37,13 @@ class SkimPlan {
   void notify_changes(const std::vector<std::string>& outputs) const;
 
  private:
+  void fetch_stubs_of_models(Query& query);
+
   const RunOptions& run_;
   const Profile& profile_;
   const std::vector<SkimSource>& sources_;
   OutputTrees trees_;
+  std::optional<ScratchFolder> stubs_;
   /// For each model of the events; none for all branches.
   std::vector<BranchNumbers> branches_;
   std::vector<std::string> notices_;

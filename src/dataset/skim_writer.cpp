@@ -16,21 +16,23 @@ bool holds(EntryRange range, std::uint64_t number) { return number >= range.begi
 
 }  // namespace
 
-SkimWriter::SkimWriter(WorkerPool& workers, Cache& cache, SkimPlan& plan, std::vector<Target> targets, bool force)
-    : workers_(workers),
-      cache_(cache),
+SkimWriter::SkimWriter(Query& query, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force)
+    : query_(query),
+      workers_(query.workers()),
+      cache_(query.cache()),
       plan_(plan),
       sources_(plan.sources()),
       targets_(std::move(targets)),
       force_(force),
       scratch_(writes() ? fs::absolute(targets_[0].path).parent_path() : fs::temp_directory_path()),
-      fetcher_(workers, cache, scratch_.path()) {
+      fetcher_(query, scratch_.path(), output) {
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     outputs_.push_back({ScratchFile(scratch_.path() / fmt::format("{}.chosen", i)),
                         ScratchFile(scratch_.path() / fmt::format("{}.parts", i))});
   }
   // A worker for each output is sure to be needed. More start when the cache turns out to lack events.
-  workers.warm_up(cache.limit_bytes() == 0 ? sources_.size() : writes() ? targets_.size() : 0);
+  const bool reads_all = cache_.limit_bytes() == 0 && query.remote() == nullptr;
+  workers_.warm_up(reads_all ? sources_.size() : writes() ? targets_.size() : 0);
 }
 
 MatchVisitor SkimWriter::adding_to(std::size_t output) {
@@ -85,7 +87,9 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
                      [this, chosen](const SkimPart& whole) { pass_on(whole, chosen); });
     }
     const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.empty();
-    wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)}, 0, wants_all_fields});
+    wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
+                      0,
+                      wants_all_fields ? EventFetcher::Packing::kIfItPays : EventFetcher::Packing::kNever});
   }
   // By the number of the output's tree.
   std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
@@ -103,15 +107,6 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
     report_progress(workers_.run_options(), "fetching", source, sources_.size());
     pass_on(whole, wanted.at(whole.output_tree));
   });
-}
-
-std::vector<SourceObjects> SkimWriter::objects_of(const Target& target) const {
-  std::vector<SourceObjects> all;
-  for (auto source = std::ranges::lower_bound(sources_, target.side_trees.begin, {}, &SkimSource::number);
-       source != sources_.end() && holds(target.side_trees, source->number); ++source) {
-    if (!source->objects.empty()) all.push_back({source->source, source->objects});
-  }
-  return all;
 }
 
 void SkimWriter::fetch_all() {
@@ -159,8 +154,10 @@ void SkimWriter::write_all() {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
   TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
-    const WriteTask task{plan_.trees().trees(), false,       outputs_[i].parts.path(), outputs_[i].parts.records(),
-                         scratch_.path(),       draft_of(i), objects_of(targets_[i])};
+    WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
+                   outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
+    task.objects = plan_.objects_of(query_, targets_[i].side_trees);
+    task.is_reproducible = query_.state().writes_reproducibly;
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
     queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
       const auto& written = std::get<WriteReply>(reply);
@@ -182,6 +179,7 @@ std::vector<SkimReport> SkimWriter::commit() {
   fetch_all();
   write_all();
   cache_.flush();
+  fetcher_.complete();
   std::vector<SkimReport> reports;
   for (Output& output : outputs_) {
     output.report.bytes_read += fetcher_.bytes_read();

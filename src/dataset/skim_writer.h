@@ -18,7 +18,8 @@ class SkimWriter {
     EntryRange side_trees;
   };
 
-  SkimWriter(WorkerPool& workers, Cache& cache, SkimPlan& plan, std::vector<Target> targets, bool force);
+  /// Beside the file or folder `output`, a transfer keeps what has come until commit() has succeeded.
+  SkimWriter(Query& query, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force);
 
   /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
   MatchVisitor adding_to(std::size_t output);
@@ -51,9 +52,9 @@ class SkimWriter {
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
   /// `wanted` has the entries of this part that each output gets.
   void pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted);
-  [[nodiscard]] std::vector<SourceObjects> objects_of(const Target& target) const;
   void write_all();
 
+  Query& query_;
   WorkerPool& workers_;
   Cache& cache_;
   SkimPlan& plan_;

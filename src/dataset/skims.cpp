@@ -1,7 +1,6 @@
 // The verbs that copy events into one file for each cut.
 #include "base/text.h"
 #include "dataset/copying.h"
-#include "dataset/id_search.h"
 #include "dataset/outputs.h"
 #include "dataset/scope.h"
 #include "dataset/share.h"
@@ -24,17 +23,16 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, co
   std::vector<SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     const Share share = share_of(query.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query.snapshot(), files, share);
+    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query, files, share);
     targets.push_back({outputs.empty() ? "" : outputs[i], share.files});
   }
   const std::vector<SkimSource> sources = skim_sources(query.snapshot(), files);
-  SkimPlan plan(query.workers(), query.snapshot().manifest().settings, sources, options.branches, targets[0].path);
-  SkimWriter writer(query.workers(), query.cache(), plan, std::move(targets), options.force);
+  SkimPlan plan(query, sources, options.branches, targets[0].path);
+  SkimWriter writer(query, plan, std::move(targets), options.output, options.force);
   std::vector<std::optional<CopyFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     if (options.unique) filters[i].emplace(query, cuts[i]);
-    selections[i].for_each(filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
-    query.note(selections[i]);
+    query.for_each(cuts[i], selections[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
   }
   std::vector<SkimReport> reports = writer.commit();
   plan.notify_changes(outputs);
@@ -104,28 +102,30 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   Query query(*state_, run);
   const Snapshot& snapshot = query.snapshot();
   const Settings& settings = snapshot.manifest().settings;
-  const IdSearch search(snapshot, ids, run);
+  const Query::Found found = query.find(ids, !options.unique);
   OutputGuard(snapshot).check(options.output, options.force);
   std::vector<SkimSource> sources;
+  std::vector<std::uint64_t> numbers;
   const auto add_source = [&](std::uint64_t number) {
     if (!sources.empty() && sources.back().number == number) return;
     SkimSource& source = sources.emplace_back(skim_source(snapshot, number));
-    require_unchanged(snapshot.file(number));
+    numbers.push_back(number);
     for (TreeInfo& side : std::exchange(source.side_trees, {})) {
       any_glob_matches(settings.profile.needed_trees, side.path) ? source.side_trees.push_back(std::move(side))
                                                                  : source.left_out.push_back(side.path);
     }
     std::ranges::copy(std::exchange(source.objects, {}), std::back_inserter(source.left_out));
   };
-  search.for_each([&](const Matches& matches) { add_source(matches.file_number); });
+  found.events.for_each([&](const Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
   if (sources.empty() && !snapshot.manifest().extents.empty()) add_source(snapshot.manifest().extents[0].first_file);
+  state_->require_unchanged(numbers, run);
 
-  SkimPlan plan(query.workers(), settings, sources, options.branches, options.output);
-  SkimWriter writer(query.workers(), query.cache(), plan, {{options.output}}, options.force);
+  SkimPlan plan(query, sources, options.branches, options.output);
+  SkimWriter writer(query, plan, {{options.output}}, options.output, options.force);
   std::optional<CopyFilter> filter;
-  if (options.unique) filter.emplace(snapshot, [&](const MatchVisitor& take) { search.for_each(take); }, run);
-  search.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
+  if (options.unique) filter.emplace(snapshot, [&](const MatchVisitor& take) { found.events.for_each(take); }, run);
+  found.events.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});
   plan.notify_versions();
@@ -133,8 +133,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
     report.duplicates_dropped = filter->dropped();
     filter->notify_dropped(run);
   }
-  search.notify_doubts(run, !filter);
-  return {report.events, search.not_found(), report};
+  return {report.events, found.not_found, report};
 }
 
 }  // namespace skimdex

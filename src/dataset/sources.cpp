@@ -7,6 +7,7 @@
 #include "dataset/identify.h"
 #include "dataset/inputs.h"
 #include "dataset/parallel.h"
+#include "dataset/remote/remote.h"
 #include "index/inventory.h"
 #include "index/segment.h"
 #include "skimdex/upkeep.h"
@@ -170,6 +171,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
 }
 
 std::vector<SkippedFile> Dataset::check(const RunOptions& run) const {
+  if (state_->remote) return state_->remote->ask(CheckCall(), run);
   const Snapshot& snapshot = *state_->snapshot;
   std::vector<SkippedFile> faults;
   check_index(snapshot, faults, run);
@@ -185,8 +187,8 @@ std::vector<SkippedFile> Dataset::check(const RunOptions& run) const {
       number |= kFilesPerPage - 1;  // Its page is among the faults.
     }
   }
-  const WorkerLease workers(*state_, run);
-  identify_each(*workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
+  WorkerPool workers(run, &state_->resources->workers, state_->before_workers);
+  identify_each(workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
     if (file.identity != expected[i].second) {
       faults.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
     } else if (file.stamp != expected[i].first) {

@@ -1,6 +1,7 @@
 // Cut flows and overlaps: counts of the events that lie in pairs of sets.
 #include "base/text.h"
 #include "dataset/parallel.h"
+#include "dataset/remote/remote.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
 
@@ -116,6 +117,7 @@ void require_few(std::size_t cuts) {
 
 CutFlow Dataset::cutflow(const std::vector<std::string>& steps, const std::string& weight, const Cut& cut,
                          const RunOptions& run) const {
+  if (state_->remote) return state_->remote->ask(CutFlowCall{steps, weight, cut}, run);
   require_few(steps.size());
   std::vector<Pair> pairs;
   for (std::size_t set = 0; set <= steps.size(); ++set) pairs.emplace_back(set, set);
@@ -127,6 +129,7 @@ CutFlow Dataset::cutflow(const std::vector<std::string>& steps, const std::strin
 Overlap Dataset::overlap(const std::vector<std::string>& cuts, const std::string& weight, const Cut& cut,
                          const RunOptions& run) const {
   if (cuts.empty()) return {};
+  if (state_->remote) return state_->remote->ask(OverlapCall{cuts, weight, cut}, run);
   Query query(*state_, run);
   Overlap overlap;
   std::vector<std::string> texts;

@@ -2,7 +2,9 @@
 #include "skimdex/upkeep.h"
 
 #include "base/report.h"
+#include "client/client.h"
 #include "dataset/parallel.h"
+#include "dataset/remote/remote.h"
 #include "index/compaction.h"
 #include "index/prune.h"
 
@@ -53,8 +55,15 @@ PruneReport prune(const std::string& dataset, std::uint64_t keep, const RunOptio
 }
 
 std::vector<VersionDescription> versions(const std::string& dataset) {
-  const std::shared_ptr<Store> store = open_existing(dataset);
   std::vector<VersionDescription> all;
+  if (is_url(dataset)) {
+    for (const VersionsCall::Version& told : Remote::at(dataset, 0).ask(VersionsCall(), {})) {
+      all.push_back({all.size() + 1, told.is_expired, std::chrono::sys_seconds(std::chrono::seconds(told.made)),
+                     told.command, told.files, told.events});
+    }
+    return all;
+  }
+  const std::shared_ptr<Store> store = open_existing(dataset);
   for (std::uint64_t version = 1, latest = latest_version(*store); version <= latest; ++version) {
     const std::optional<Manifest> manifest = find_manifest(*store, version);
     const Manifest& known = manifest ? *manifest : Manifest();

@@ -19,7 +19,7 @@ constexpr std::size_t kKeptBytesBudget = std::size_t{128} << 20;
 /// The I/O feature with which a basket stores cell sizes in place of offsets, or nothing if a counter gives them.
 constexpr std::uint8_t kGeneratedOffsets = 1;
 
-void require(bool holds, std::string_view otherwise) {
+void require_sound(bool holds, std::string_view otherwise) {
   if (!holds) fail(ErrorCode::kDamaged, "{}", otherwise);
 }
 
@@ -44,7 +44,7 @@ struct LoadedBasket {
   /// One of the tables that follow the cells: a count, a number for each cell, and mostly a spare one.
   void read_table(RootCursor& in, Buffer<std::uint32_t>& table) const {
     const std::size_t count = in.number<std::uint32_t>();
-    require(count >= entries(), "its table of offsets is too short");
+    require_sound(count >= entries(), "its table of offsets is too short");
     const char* stored = in.take(4 * count).data();
     std::uint32_t* out = table.extend(entries());
     for (std::size_t i = 0, end = entries(); i < end; ++i) out[i] = load_big_endian<std::uint32_t>(stored + 4 * i);
@@ -60,10 +60,10 @@ struct LoadedBasket {
   void finish() {
     if (offsets.empty()) {
       basket.cell_size = static_cast<std::uint32_t>(basket.bytes.size() / entries());
-      require(basket.cell_size * entries() == basket.bytes.size(), "its size does not fit its entries");
+      require_sound(basket.cell_size * entries() == basket.bytes.size(), "its size does not fit its entries");
     } else {
-      require(offsets[0] == 0 && offsets.back() == basket.bytes.size() && std::ranges::is_sorted(offsets),
-              "its offsets are out of order");
+      require_sound(offsets[0] == 0 && offsets.back() == basket.bytes.size() && std::ranges::is_sorted(offsets),
+                    "its offsets are out of order");
     }
     basket.offsets = offsets;
     basket.displacements = displacements;
@@ -91,12 +91,12 @@ struct BasketReader::State {
 
     const int last = branch.GetWriteBasket();
     const Long64_t* firsts = branch.GetBasketEntry();
-    require(firsts != nullptr && last >= 0 && last < branch.GetMaxBaskets(), "the branch lists no baskets");
+    require_sound(firsts != nullptr && last >= 0 && last < branch.GetMaxBaskets(), "the branch lists no baskets");
     const auto index = static_cast<int>(std::upper_bound(firsts, firsts + last + 1, Long64_t(entry)) - firsts) - 1;
-    require(index >= 0, "no basket holds it");
+    require_sound(index >= 0, "no basket holds it");
     current.basket.first_entry = firsts[index];
     current.basket.end_entry = index < last ? firsts[index + 1] : branch.GetEntryNumber();
-    require(entry >= current.basket.first_entry && entry < current.basket.end_entry, "no basket holds it");
+    require_sound(entry >= current.basket.first_entry && entry < current.basket.end_entry, "no basket holds it");
 
     if (branch.GetBasketSeek(index) != 0) {
       load_record(branch.GetBasketSeek(index), branch.GetBasketBytes()[index]);
@@ -109,24 +109,24 @@ struct BasketReader::State {
   }
 
   void load_record(std::uint64_t position, int size) {
-    require(size > 0 && std::cmp_less(size, file.source().stamp.size_bytes), "its size is impossible");
+    require_sound(size > 0 && std::cmp_less(size, file.source().stamp.size_bytes), "its size is impossible");
     record.resize(size);
     file.read_at(position, record);
     bytes_read += size;
 
     RootCursor in(bytes_of(record));
     const KeyStart key(in);
-    require(key.record_size == record.size() && in.text() == "TBasket", "its key is not that of this basket");
+    require_sound(key.record_size == record.size() && in.text() == "TBasket", "its key is not that of this basket");
     in.text();   // branch
     in.text();   // tree
     in.take(6);  // version, buffer size
     const std::uint8_t features = in.number<std::int32_t>() < 0 ? in.number<std::uint8_t>() : 0;
-    require(features <= kGeneratedOffsets, "it uses an unknown I/O feature");
-    require(in.number<std::uint32_t>() == current.entries(), "it has the wrong number of entries");
+    require_sound(features <= kGeneratedOffsets, "it uses an unknown I/O feature");
+    require_sound(in.number<std::uint32_t>() == current.entries(), "it has the wrong number of entries");
     const std::size_t cells_end = in.number<std::uint32_t>();
-    require(key.key_size > record.size() - in.rest().size() && key.key_size <= record.size() &&
-                cells_end >= key.key_size && cells_end - key.key_size <= key.object_size,
-            "its key gives impossible sizes");
+    require_sound(key.key_size > record.size() - in.rest().size() && key.key_size <= record.size() &&
+                      cells_end >= key.key_size && cells_end - key.key_size <= key.object_size,
+                  "its key gives impossible sizes");
 
     std::string_view content = bytes_of(record).substr(key.key_size);
     if (content.size() == key.object_size) {
@@ -153,12 +153,12 @@ struct BasketReader::State {
   void load_embedded(TBranch& branch, int index) {
     TObjArray& baskets = *branch.GetListOfBaskets();
     auto* basket = index < baskets.GetSize() ? static_cast<TBasket*>(baskets.UncheckedAt(index)) : nullptr;
-    require(basket != nullptr && basket->GetBufferRef() != nullptr, "it was never written");
-    require(std::cmp_equal(basket->GetNevBuf(), current.entries()), "it has the wrong number of entries");
+    require_sound(basket != nullptr && basket->GetBufferRef() != nullptr, "it was never written");
+    require_sound(std::cmp_equal(basket->GetNevBuf(), current.entries()), "it has the wrong number of entries");
     const TBuffer& buffer = *basket->GetBufferRef();
     const int key_size = basket->GetKeylen();
-    require(key_size >= 0 && key_size <= basket->GetLast() && basket->GetLast() <= buffer.BufferSize(),
-            "its key gives impossible sizes");
+    require_sound(key_size >= 0 && key_size <= basket->GetLast() && basket->GetLast() <= buffer.BufferSize(),
+                  "its key gives impossible sizes");
     current.basket.key_size = key_size;
     current.basket.bytes = {buffer.Buffer() + key_size, buffer.Buffer() + basket->GetLast()};
 
@@ -204,7 +204,8 @@ struct BasketReader::State {
       std::uint64_t count = 0;
       for (const char byte : in.take(is_member ? 4 : counter.GetLenType())) count = count << 8 | std::uint8_t(byte);
       total += count;
-      require(count <= current.basket.bytes.size() && total <= current.basket.bytes.size(), "its counter is too large");
+      require_sound(count <= current.basket.bytes.size() && total <= current.basket.bytes.size(),
+                    "its counter is too large");
       current.offsets.push_back(static_cast<std::uint32_t>(total));
     }
     // A counted member has one byte of its own in each cell. The stored width of a value follows from the total.

@@ -13,7 +13,7 @@ namespace skimdex {
 namespace {
 
 using Info = TVirtualStreamerInfo;
-using Kind = Part::Kind;
+using PartKind = Part::Kind;
 
 /// The numbers among the dimensions of `x[n][2][3]`, if they make up `count`; else `count` as one dimension.
 std::vector<std::uint32_t> fixed_sizes(std::string_view declaration, int count) {
@@ -48,18 +48,19 @@ std::optional<NumberFormat> number_format_of(const TLeaf& leaf) {
 
 CellLayout layout_of_leaves(TBranch& branch, const CounterColumns& counters) {
   const TObjArray& leaves = *branch.GetListOfLeaves();
-  CellLayout layout{.top = {.kind = Kind::kObject, .type_name = "list of leaves", .has_header = false}};
+  CellLayout layout{.top = {.kind = PartKind::kObject, .type_name = "list of leaves", .has_header = false}};
   for (TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(leaves)) {
-    Part part{.kind = Kind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
+    Part part{
+        .kind = PartKind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
     if (std::string_view(leaf->ClassName()) != "TLeafC") {
       const auto number = number_format_of(*leaf);
       if (!number || leaf->GetLenStatic() < 1) return {.top = {.type_name = leaf->ClassName()}};
       const std::string_view title = leaf->GetTitle();
-      part.kind = Kind::kNumber;
+      part.kind = PartKind::kNumber;
       part.number = *number;
       part.sizes = fixed_sizes(title.substr(0, title.find('/')), leaf->GetLenStatic());
     }
-    if (const TLeaf* counter = part.kind == Kind::kNumber ? leaf->GetLeafCount() : nullptr) {
+    if (const TLeaf* counter = part.kind == PartKind::kNumber ? leaf->GetLeafCount() : nullptr) {
       const int sibling = leaves.IndexOf(counter);
       if (const auto column = counters.find(counter); column != counters.end()) {
         part.extent = Part::Extent::kCounterInBranch;
@@ -90,7 +91,7 @@ Part member_part(TBranchElement& branch, const ClassRef& owner, ClassLayouts& cl
   const auto* leaf = static_cast<const TLeaf*>(branch.GetListOfLeaves()->First());
   const auto number = code > 0 && code < Info::kOffsetP ? NumberFormat::of_code(code % Info::kOffsetL) : std::nullopt;
   if (number && leaf != nullptr) {
-    Part part{.kind = Kind::kNumber, .number = *number, .is_status_bits = code == Info::kBits};
+    Part part{.kind = PartKind::kNumber, .number = *number, .is_status_bits = code == Info::kBits};
     if (code > Info::kOffsetL) part.sizes = fixed_sizes(branch.GetName(), leaf->GetLenStatic());
     if (part.sizes.empty() == (code < Info::kOffsetL)) return part;
   }
@@ -103,7 +104,7 @@ CellLayout layout_of_element(TBranchElement& branch, ClassLayouts& classes, cons
   const ClassRef type{branch.GetClassName(), branch.GetClassVersion(), branch.GetCheckSum()};
   const int role = branch.GetType();
   if (role == TBranchElement::kClonesNode || role == TBranchElement::kSTLNode) {
-    return {.top = {.kind = Kind::kSplitCount, .type_name = branch.GetClonesName()}};
+    return {.top = {.kind = PartKind::kSplitCount, .type_name = branch.GetClonesName()}};
   }
   if (role == TBranchElement::kClonesMemberNode || role == TBranchElement::kSTLMemberNode) {
     const auto count = counters.find(branch.GetBranchCount());
@@ -114,8 +115,8 @@ CellLayout layout_of_element(TBranchElement& branch, ClassLayouts& classes, cons
 
   Part whole = classes.value_of(type);
   // Only a class with a streamer of its own, marked by a negative type, writes a header at the top of a branch.
-  if (whole.kind == Kind::kObject && role >= 0) whole.has_header = false;
-  if (whole.kind == Kind::kText) whole.is_framed = false;
+  if (whole.kind == PartKind::kObject && role >= 0) whole.has_header = false;
+  if (whole.kind == PartKind::kText) whole.is_framed = false;
   return {.top = std::move(whole)};
 }
 

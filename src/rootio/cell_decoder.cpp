@@ -6,7 +6,7 @@
 namespace skimdex {
 namespace {
 
-using Kind = Part::Kind;
+using PartKind = Part::Kind;
 using Extent = Part::Extent;
 
 constexpr std::uint32_t kByteCountMark = 0x4000'0000;
@@ -88,13 +88,13 @@ bool CellDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t beg
   const Sink& sink = sinks_[top.id];
   const std::string_view cells = basket.cells(begin, end);
   const std::size_t rows = end - begin;
-  if (top.kind == Kind::kSplitCount && sink.counts != nullptr && cells.size() == 4 * rows) {
+  if (top.kind == PartKind::kSplitCount && sink.counts != nullptr && cells.size() == 4 * rows) {
     std::uint32_t* counts = sink.counts->extend(rows);
     for (std::size_t i = 0; i < rows; ++i) counts[i] = load_big_endian<std::uint32_t>(&cells[4 * i]);
     return true;
   }
   const bool is_counted = layout_.is_split_member || top.extent == Extent::kCounterInBranch;
-  if (top.kind != Kind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
+  if (top.kind != PartKind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
       (top.extent != Extent::kOnce && top.extent != Extent::kCounterInBranch)) {
     return false;
   }
@@ -117,10 +117,10 @@ bool CellDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t beg
 
 bool CellDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
   const Part& top = layout_.top;
-  if (top.kind != Kind::kCollection || layout_.is_split_member || basket.offsets.empty()) return false;
+  if (top.kind != PartKind::kCollection || layout_.is_split_member || basket.offsets.empty()) return false;
   const Part& element = top.parts[0];
   Buffer<std::uint32_t>* counts = sinks_[top.id].counts;
-  if (element.kind != Kind::kNumber || element.varies() || counts == nullptr) return false;
+  if (element.kind != PartKind::kNumber || element.varies() || counts == nullptr) return false;
 
   // Most vectors are short, and copying a fixed number of bytes is several times faster than a call of memcpy.
   constexpr std::size_t kShortBytes = 32;
@@ -168,11 +168,11 @@ void CellDecoder::read_cell() {
 
 void CellDecoder::read_member(const Part& part, std::uint64_t objects, bool by_member) {
   // Stored member by member, a base class has no header, and its members join its heir's. TNamed is the exception.
-  if (by_member && part.is_base && part.kind == Kind::kObject && part.type_name != "TNamed") {
+  if (by_member && part.is_base && part.kind == PartKind::kObject && part.type_name != "TNamed") {
     for (const Part& inner : part.parts) read_member(inner, objects, true);
     return;
   }
-  const bool sizes_are_inner = part.kind == Kind::kNumber && part.varies();
+  const bool sizes_are_inner = part.kind == PartKind::kNumber && part.varies();
   const std::uint64_t count = objects * (sizes_are_inner ? 1 : part.fixed_count());
   if (!part.is_framed) {
     read_instances(part, count);
@@ -185,7 +185,7 @@ void CellDecoder::read_member(const Part& part, std::uint64_t objects, bool by_m
   }
   const Part* outer = std::exchange(innermost_, &part);
   const bool elements_by_member = (in_.number<std::uint16_t>() & kByMemberMark) != 0;
-  if (part.kind == Kind::kCollection) {
+  if (part.kind == PartKind::kCollection) {
     // A collection that is needed lies in no array, so there is just one.
     read_collection(part, elements_by_member, end);
   } else {
@@ -196,23 +196,23 @@ void CellDecoder::read_member(const Part& part, std::uint64_t objects, bool by_m
 }
 
 void CellDecoder::read_instances(const Part& part, std::uint64_t count) {
-  if (part.kind == Kind::kNumber && !part.varies()) {
+  if (part.kind == PartKind::kNumber && !part.varies()) {
     read_numbers(part, count);
     return;
   }
   require(count <= std::max<std::size_t>(in_.rest().size(), 1), "it counts more elements than it has bytes");
   for (std::uint64_t i = 0; i < count; ++i) {
     switch (part.kind) {
-      case Kind::kNumber: read_varying_numbers(part, i, count); break;
-      case Kind::kText: read_text(part); break;
-      case Kind::kObject: read_object(part); break;
-      case Kind::kPointer: read_pointer(part); break;
-      case Kind::kCollection: read_collection(part, false, nullptr); break;
-      case Kind::kRootCollection: read_root_collection(part); break;
-      case Kind::kSplitCount: note_count(part, in_.number<std::uint32_t>()); break;
-      case Kind::kTObject: skip_tobject(); break;
-      case Kind::kTRef: (skip_tobject() & kHasUuid) != 0 ? in_.text() : in_.take(2); break;
-      case Kind::kUnknown: skip_to(read_byte_count()); break;
+      case PartKind::kNumber: read_varying_numbers(part, i, count); break;
+      case PartKind::kText: read_text(part); break;
+      case PartKind::kObject: read_object(part); break;
+      case PartKind::kPointer: read_pointer(part); break;
+      case PartKind::kCollection: read_collection(part, false, nullptr); break;
+      case PartKind::kRootCollection: read_root_collection(part); break;
+      case PartKind::kSplitCount: note_count(part, in_.number<std::uint32_t>()); break;
+      case PartKind::kTObject: skip_tobject(); break;
+      case PartKind::kTRef: (skip_tobject() & kHasUuid) != 0 ? in_.text() : in_.take(2); break;
+      case PartKind::kUnknown: skip_to(read_byte_count()); break;
     }
   }
 }
@@ -341,7 +341,7 @@ void CellDecoder::read_collection(const Part& part, bool by_member, const char* 
   if (by_member && can_skip) {
     read_class_version(Part{});
   } else if (by_member) {
-    require(element.kind == Kind::kObject, "plain elements are marked as having members");
+    require(element.kind == PartKind::kObject, "plain elements are marked as having members");
     read_class_version(element);
   }
   const auto count = in_.number<std::uint32_t>();
@@ -353,7 +353,7 @@ void CellDecoder::read_collection(const Part& part, bool by_member, const char* 
     if (count == 0) return;
     for (const Part& inner : element.parts) read_member(inner, count, true);
   } else if (part.is_map) {
-    require(element.kind == Kind::kObject, "a map holds a type that the file does not describe");
+    require(element.kind == PartKind::kObject, "a map holds a type that the file does not describe");
     for (std::uint32_t i = 0; i < count; ++i) {
       for (const Part& inner : element.parts) read_instances(inner, 1);
     }

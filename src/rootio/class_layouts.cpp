@@ -15,7 +15,7 @@ namespace skimdex {
 namespace {
 
 using Info = TVirtualStreamerInfo;
-using Kind = Part::Kind;
+using PartKind = Part::Kind;
 
 constexpr std::size_t kDeepestClass = 16;
 
@@ -59,22 +59,23 @@ std::optional<Part> hand_streamed(const std::string& name) {
   static const std::map<std::string_view, Type> kArrays = {
       {"TArrayC", Type::kInt8},    {"TArrayS", Type::kInt16}, {"TArrayI", Type::kInt32}, {"TArrayL", Type::kInt64},
       {"TArrayL64", Type::kInt64}, {"TArrayF", Type::kFloat}, {"TArrayD", Type::kDouble}};
-  static const std::map<std::string_view, Kind> kKinds = {{"TString", Kind::kText},
-                                                          {"TObject", Kind::kTObject},
-                                                          {"TRef", Kind::kTRef},
-                                                          {"TObjArray", Kind::kRootCollection},
-                                                          {"TClonesArray", Kind::kRootCollection},
-                                                          {"TRefArray", Kind::kRootCollection},
-                                                          {"TList", Kind::kRootCollection},
-                                                          {"THashList", Kind::kRootCollection},
-                                                          {"TCollection", Kind::kUnknown},
-                                                          {"TMap", Kind::kUnknown}};
+  static const std::map<std::string_view, PartKind> kKinds = {{"TString", PartKind::kText},
+                                                              {"TObject", PartKind::kTObject},
+                                                              {"TRef", PartKind::kTRef},
+                                                              {"TObjArray", PartKind::kRootCollection},
+                                                              {"TClonesArray", PartKind::kRootCollection},
+                                                              {"TRefArray", PartKind::kRootCollection},
+                                                              {"TList", PartKind::kRootCollection},
+                                                              {"THashList", PartKind::kRootCollection},
+                                                              {"TCollection", PartKind::kUnknown},
+                                                              {"TMap", PartKind::kUnknown}};
   if (const auto array = kArrays.find(name); array != kArrays.end()) {
-    return Part{.kind = Kind::kNumber, .number = NumberFormat::plain(array->second), .extent = Part::Extent::kPrefixed};
+    return Part{
+        .kind = PartKind::kNumber, .number = NumberFormat::plain(array->second), .extent = Part::Extent::kPrefixed};
   }
   if (name == "TDatime") {
-    const Part packed{.kind = Kind::kNumber, .name = "fDatime", .number = NumberFormat::plain(Type::kUInt32)};
-    return Part{.kind = Kind::kObject, .type_name = name, .parts = {packed}, .has_header = false};
+    const Part packed{.kind = PartKind::kNumber, .name = "fDatime", .number = NumberFormat::plain(Type::kUInt32)};
+    return Part{.kind = PartKind::kObject, .type_name = name, .parts = {packed}, .has_header = false};
   }
   const auto kind = kKinds.find(name);
   return kind == kKinds.end() ? std::nullopt : std::optional(Part{.kind = kind->second, .type_name = name});
@@ -82,7 +83,7 @@ std::optional<Part> hand_streamed(const std::string& name) {
 
 Part* find_counter(std::vector<Part>& members, std::string_view name) {
   for (Part& part : std::views::reverse(members)) {
-    if (part.name == name) return part.kind == Kind::kNumber && !part.varies() ? &part : nullptr;
+    if (part.name == name) return part.kind == PartKind::kNumber && !part.varies() ? &part : nullptr;
     if (Part* inherited = part.is_base ? find_counter(part.parts, name) : nullptr) return inherited;
   }
   return nullptr;
@@ -118,16 +119,16 @@ TStreamerInfo* ClassLayouts::find(const ClassRef& type) {
 
 Part ClassLayouts::value_of(const ClassRef& type) {
   const TypeName parsed(type.name);
-  if (parsed.name.ends_with('*')) return {.kind = Kind::kPointer, .type_name = type.name};
-  if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = Kind::kNumber, .number = *number};
-  if (parsed.name == "string") return {.kind = Kind::kText, .is_framed = true};
+  if (parsed.name.ends_with('*')) return {.kind = PartKind::kPointer, .type_name = type.name};
+  if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = PartKind::kNumber, .number = *number};
+  if (parsed.name == "string") return {.kind = PartKind::kText, .is_framed = true};
   // The order of its bits differs between ROOT versions.
   if (parsed.name == "bitset") return {.type_name = type.name, .is_framed = true};
   if (auto special = hand_streamed(parsed.name)) return *std::move(special);
   if (parsed.is_pair()) return pair_of(parsed.arguments[0], parsed.arguments[1]);
   if (!parsed.is_sequence() && !parsed.is_map()) return object_of(type);
 
-  Part collection{.kind = Kind::kCollection, .type_name = type.name, .is_framed = true, .is_map = parsed.is_map()};
+  Part collection{.kind = PartKind::kCollection, .type_name = type.name, .is_framed = true, .is_map = parsed.is_map()};
   ++varying_depth_;
   collection.parts.push_back(parsed.is_map() ? pair_of(parsed.arguments[0], parsed.arguments[1])
                                              : value_of({parsed.arguments[0]}));
@@ -147,8 +148,8 @@ Part ClassLayouts::pair_of(const std::string& first, const std::string& second) 
   pair.parts[0].name = "first";
   pair.parts[1].name = "second";
   // A type that the file does not describe may be an enum, which has no byte count to skip by.
-  if (std::ranges::count(pair.parts, Kind::kUnknown, &Part::kind) == 0) {
-    pair.kind = Kind::kObject;
+  if (std::ranges::count(pair.parts, PartKind::kUnknown, &Part::kind) == 0) {
+    pair.kind = PartKind::kObject;
   } else {
     pair.parts.clear();
   }
@@ -162,7 +163,7 @@ Part ClassLayouts::object_of(const ClassRef& type) {
       std::ranges::count(open_classes_, type.name) > 0) {
     return object;
   }
-  object.kind = Kind::kObject;
+  object.kind = PartKind::kObject;
   object.class_version = info->GetClassVersion();
   object.class_checksum = info->GetCheckSum();
   open_classes_.push_back(type.name);
@@ -177,19 +178,19 @@ Part ClassLayouts::object_of(const ClassRef& type) {
 }
 
 Part ClassLayouts::pointer_to(const std::string& type_name) {
-  Part pointer{.kind = Kind::kPointer, .type_name = type_name + "*"};
+  Part pointer{.kind = PartKind::kPointer, .type_name = type_name + "*"};
   // Inside another pointer or a collection, its members would be arrays of arrays.
   if (varying_depth_ > 0) return pointer;
   ++varying_depth_;
   Part target = value_of({type_name});
   --varying_depth_;
-  if (target.kind == Kind::kObject) pointer.parts.push_back(std::move(target));
+  if (target.kind == PartKind::kObject) pointer.parts.push_back(std::move(target));
   return pointer;
 }
 
 Part ClassLayouts::number_member(TStreamerElement& element, Scope& earlier) {
   const int code = element.GetType() % Info::kOffsetL;
-  Part part{.kind = Kind::kNumber, .is_status_bits = code == Info::kBits};
+  Part part{.kind = PartKind::kNumber, .is_status_bits = code == Info::kBits};
   if (code == Info::kDouble32 || code == Info::kFloat16) {
     const Type real = code == Info::kDouble32 ? Type::kDouble : Type::kFloat;
     part.number = NumberFormat::packed(real, element.GetFactor(), element.GetXmin());
@@ -227,19 +228,20 @@ Part ClassLayouts::member(TStreamerElement& element, Scope& earlier) {
   Part part{.type_name = type_name, .is_framed = true};
   if (dynamic_cast<TStreamerSTL*>(&element) != nullptr) {
     if (!is_array && !type_name.ends_with('*')) part = value_of({type_name});
-    if (part.kind != Kind::kCollection && part.kind != Kind::kText) part = {.type_name = type_name, .is_framed = true};
+    if (part.kind != PartKind::kCollection && part.kind != PartKind::kText)
+      part = {.type_name = type_name, .is_framed = true};
     // A class that derives from a collection has it as a member named after its type.
     if (type_name == element.GetName()) return part;
   } else if (code == Info::kCharStar) {
-    part = {.kind = Kind::kText, .has_wide_length = true};
+    part = {.kind = PartKind::kText, .has_wide_length = true};
   } else if (code > Info::kBase && code < Info::kObject) {
     part = number_member(element, earlier);
   } else if (code == Info::kObjectP || code == Info::kAnyP) {
-    part = is_array ? Part{.kind = Kind::kPointer, .type_name = type_name} : pointer_to(without_star(type_name));
+    part = is_array ? Part{.kind = PartKind::kPointer, .type_name = type_name} : pointer_to(without_star(type_name));
   } else if (code >= Info::kObject && code <= Info::kAnyp) {
     part = value_of({without_star(type_name)});
     part.is_framed = is_array && code >= Info::kTString && code <= Info::kTNamed;
-    if (part.kind == Kind::kCollection) part = {.type_name = type_name};
+    if (part.kind == PartKind::kCollection) part = {.type_name = type_name};
   }
   part.name = element.GetName();
   for (int i = 0; i < std::min(element.GetArrayDim(), 5); ++i) part.sizes.push_back(element.GetMaxIndex(i));

@@ -10,27 +10,27 @@
 namespace skimdex {
 namespace {
 
-using Kind = Part::Kind;
+using PartKind = Part::Kind;
 
 constexpr std::uint64_t kProbedEntries = 64;
 
 bool needs_probe(const Part& part, bool in_array) {
-  if (part.kind == Kind::kCollection) return !in_array && needs_probe(part.parts[0], true);
-  return part.kind == Kind::kObject || part.kind == Kind::kPointer || part.kind == Kind::kRootCollection;
+  if (part.kind == PartKind::kCollection) return !in_array && needs_probe(part.parts[0], true);
+  return part.kind == PartKind::kObject || part.kind == PartKind::kPointer || part.kind == PartKind::kRootCollection;
 }
 
 /// Calls `visitor` on each part that a column can come from, which leaves out arrays of arrays.
 template <typename Visitor>
 void for_each_readable(Part& part, bool in_array, const Visitor& visitor) {
-  in_array = in_array || (part.kind != Kind::kNumber && !part.sizes.empty());
-  if (part.kind == Kind::kUnknown || (part.varies() && in_array)) return;
+  in_array = in_array || (part.kind != PartKind::kNumber && !part.sizes.empty());
+  if (part.kind == PartKind::kUnknown || (part.varies() && in_array)) return;
   visitor(part);
   for (Part& inner : part.parts) for_each_readable(inner, in_array || part.varies(), visitor);
 }
 
 /// Gives up on the inside of a part: first on its elements, so that its length stays readable, then on all of it.
 void give_up_on(Part& part) {
-  if (part.varies() && !part.parts.empty() && part.parts[0].kind != Kind::kUnknown) {
+  if (part.varies() && !part.parts.empty() && part.parts[0].kind != PartKind::kUnknown) {
     part.parts[0] = {.type_name = part.parts[0].type_name};
   } else {
     part = {.name = part.name, .type_name = part.type_name, .sizes = part.sizes, .is_framed = part.is_framed};
@@ -41,13 +41,13 @@ void give_up_on(Part& part) {
 Part* part_to_blame(const Part* culprit, Part& part) {
   if (&part == culprit) return &part;
   for (Part& inner : part.parts) {
-    if (Part* found = part_to_blame(culprit, inner)) return found->kind == Kind::kUnknown ? &part : found;
+    if (Part* found = part_to_blame(culprit, inner)) return found->kind == PartKind::kUnknown ? &part : found;
   }
   return nullptr;
 }
 
 bool lacks_class(const Part& part) {
-  return part.kind == Kind::kRootCollection && part.parts.empty() &&
+  return part.kind == PartKind::kRootCollection && part.parts.empty() &&
          (part.type_name == "TClonesArray" || part.type_name == "TObjArray");
 }
 
@@ -56,7 +56,7 @@ void learn_class(Part& array, const std::string& name, ClassLayouts& classes) {
   const std::size_t mark = std::min(name.find(';'), name.size());
   const auto version = static_cast<int>(std::strtol(name.c_str() + std::min(mark + 1, name.size()), nullptr, 10));
   Part element = classes.clone_of({name.substr(0, mark), version});
-  array.parts.push_back(element.kind == Kind::kObject ? std::move(element) : Part{.type_name = name});
+  array.parts.push_back(element.kind == PartKind::kObject ? std::move(element) : Part{.type_name = name});
 }
 
 /// Decodes all that can be read of the first `entries`, and returns whether the layout stands as it is.
@@ -130,7 +130,7 @@ void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayout
     return find_rare_classes(cells, 0, classes, baskets);
   }
   entries = std::min(entries, basket->end_entry);
-  while (layout.top.kind != Kind::kUnknown && !try_layout(layout, *basket, entries, counts, classes)) {
+  while (layout.top.kind != PartKind::kUnknown && !try_layout(layout, *basket, entries, counts, classes)) {
     layout.number_parts();
   }
   baskets.keep_for_later();

@@ -14,19 +14,19 @@
 namespace skimdex {
 namespace {
 
-using Kind = Part::Kind;
+using PartKind = Part::Kind;
 
 std::string opaque_reason(const Part& part, bool in_array) {
-  if (in_array && part.varies()) return part.kind == Kind::kPointer ? "an array of pointers" : "an array of arrays";
-  if (part.kind == Kind::kCollection && part.parts[0].varies()) return opaque_reason(part.parts[0], true);
+  if (in_array && part.varies()) return part.kind == PartKind::kPointer ? "an array of pointers" : "an array of arrays";
+  if (part.kind == PartKind::kCollection && part.parts[0].varies()) return opaque_reason(part.parts[0], true);
   switch (part.kind) {
-    case Kind::kObject: return fmt::format("an object ({}), of which only members can be read", part.type_name);
-    case Kind::kPointer: return fmt::format("a pointer ({})", part.type_name);
-    case Kind::kSplitCount:
-    case Kind::kCollection:
-    case Kind::kRootCollection: return fmt::format("a collection of objects ({})", part.type_name);
-    case Kind::kTObject: return "ROOT's own bookkeeping (TObject)";
-    case Kind::kTRef: return "a reference to another object (TRef)";
+    case PartKind::kObject: return fmt::format("an object ({}), of which only members can be read", part.type_name);
+    case PartKind::kPointer: return fmt::format("a pointer ({})", part.type_name);
+    case PartKind::kSplitCount:
+    case PartKind::kCollection:
+    case PartKind::kRootCollection: return fmt::format("a collection of objects ({})", part.type_name);
+    case PartKind::kTObject: return "ROOT's own bookkeeping (TObject)";
+    case PartKind::kTRef: return "a reference to another object (TRef)";
     default: return fmt::format("of a type that cannot be read without its library ({})", part.type_name);
   }
 }
@@ -123,7 +123,7 @@ class SchemaBuilder {
     if (!is_leaves && tree_.GetEntries() > 0) probe_layout(cells, collection, classes_, baskets_);
 
     const TObjArray& leaves = *branch.GetListOfLeaves();
-    if (is_leaves && layout.top.kind == Kind::kObject) {
+    if (is_leaves && layout.top.kind == PartKind::kObject) {
       add_column(names, {}, nullptr, "a list of leaves, of which only single leaves can be read");
       for (int i = 0; const Part& leaf : layout.top.parts) {
         add_leaf(leaves.UncheckedAt(i++), leaf, {names.member(leaf.name).path, leaf.name}, shape);
@@ -133,8 +133,8 @@ class SchemaBuilder {
     if (is_leaves && leaves.GetEntriesFast() == 1 && names.shown == names.path) {
       names.shown = without_dimensions(leaves.First()->GetName());
     }
-    if (layout.top.kind == Kind::kSplitCount) counters_[&branch] = schema_.columns.size();
-    if (layout.top.is_base && layout.top.kind == Kind::kObject && !parent_path.empty()) {
+    if (layout.top.kind == PartKind::kSplitCount) counters_[&branch] = schema_.columns.size();
+    if (layout.top.is_base && layout.top.kind == PartKind::kObject && !parent_path.empty()) {
       for (const Part& inner : layout.top.parts) add_inner(inner, {parent_path, names.shown}, shape);
     } else {
       add_leaf(leaves.First(), layout.top, names, shape);
@@ -151,17 +151,17 @@ class SchemaBuilder {
   void add_inner(const Part& part, const Names& outer, const Shape& shape) {
     if (!part.name.empty()) {
       add_part(part, outer.member(part.name), shape, true);
-    } else if (part.kind == Kind::kObject) {
+    } else if (part.kind == PartKind::kObject) {
       add_part(part, outer, shape, false);
-    } else if (part.kind != Kind::kTObject) {
+    } else if (part.kind != PartKind::kTObject) {
       // A base class that is an array, a collection or unreadable has only its type for a name.
-      add_part(part, outer.member(part.kind == Kind::kNumber ? "fArray" : part.type_name), shape, true);
+      add_part(part, outer.member(part.kind == PartKind::kNumber ? "fArray" : part.type_name), shape, true);
     }
   }
 
   /// Without `is_listed`, an object adds only its members.
   void add_part(const Part& part, const Names& names, Shape shape, bool is_listed) {
-    if (part.varies() && (shape.is_array || (part.kind != Kind::kNumber && !part.sizes.empty()))) {
+    if (part.varies() && (shape.is_array || (part.kind != PartKind::kNumber && !part.sizes.empty()))) {
       if (!shape.is_array) shape.add_fixed(part.sizes);
       add_column(names, shape, nullptr, opaque_reason(part, true));
       return;
@@ -175,16 +175,17 @@ class SchemaBuilder {
     shape.add_fixed(part.sizes);
 
     const Part& element = part.varies() && !part.parts.empty() ? part.parts[0] : part;
-    if ((element.kind == Kind::kNumber || element.kind == Kind::kText) && (&element == &part || !element.varies())) {
+    if ((element.kind == PartKind::kNumber || element.kind == PartKind::kText) &&
+        (&element == &part || !element.varies())) {
       add_column(names, shape, &element, "");
       return;
     }
     if (is_listed) add_column(names, shape, nullptr, opaque_reason(part, false));
-    if (is_listed && part.kind == Kind::kRootCollection && part.type_name == "TObjArray" &&
-        element.kind != Kind::kObject) {
+    if (is_listed && part.kind == PartKind::kRootCollection && part.type_name == "TObjArray" &&
+        element.kind != PartKind::kObject) {
       schema_.columns.back().members = part.parts.empty() ? Unlisted::kAlwaysEmpty : Unlisted::kUnreadable;
     }
-    if (element.kind != Kind::kObject) return;
+    if (element.kind != PartKind::kObject) return;
     for (const Part& inner : element.parts) add_inner(inner, names, shape);
   }
 
@@ -194,7 +195,7 @@ class SchemaBuilder {
     taken_names_.insert(info.name);
     if (names.shown != info.name) info.alias = names.shown;
     info.opaque_reason = reason;
-    if (values != nullptr) info.type = values->kind == Kind::kText ? Type::kText : values->number.type;
+    if (values != nullptr) info.type = values->kind == PartKind::kText ? Type::kText : values->number.type;
     if (info.is_array) info.length_group = length_group(shape.origin, info.name);
     shape.origin.values = values;
     schema_.columns.push_back(std::move(info));

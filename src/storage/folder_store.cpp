@@ -151,7 +151,7 @@ class FolderStore final : public Store {
 std::unique_ptr<Store> open_store(const std::string& address) {
   if (address.empty()) fail(ErrorCode::kBadRequest, "the dataset's name is empty");
   if (address.find("://") != std::string::npos)
-    fail(ErrorCode::kBadRequest, "{}: a dataset must be a local folder", address);
+    fail(ErrorCode::kBadRequest, "{}: for this, a dataset must be a local folder", address);
   return std::make_unique<FolderStore>(address);
 }
 

@@ -133,9 +133,9 @@ struct ReadReply {
 };
 
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask, BossTagTask>;
+                          EntryListTask, HistogramTask, BossTagTask, StubTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
-                           SampleReply, ExportReply>;
+                           SampleReply, ExportReply, Stub>;
 
 /// The worker is alive, and at this item of its task. A worker's first message is one too.
 struct Progress {

@@ -52,8 +52,10 @@ struct SkimPart {
 struct TreeModel {
   SourceRef source;
   TreeInfo tree;
+  /// If not empty, the path of a file with the source's Stub, to be read in its place.
+  std::string stub;
 
-  SKIMDEX_FIELDS(source, tree)
+  SKIMDEX_FIELDS(source, tree, stub)
 };
 
 /// Gets the branches of all its models, and the title and compression of the first.
@@ -72,8 +74,27 @@ struct OutputTree {
 struct SourceObjects {
   SourceRef source;
   std::vector<std::string> paths;
+  /// As in TreeModel.
+  std::string stub;
+
+  SKIMDEX_FIELDS(source, paths, stub)
+};
+
+struct StubTask {
+  SourceRef source;
+  /// Of trees, whose entries are left out, and of other objects.
+  std::vector<std::string> paths;
 
   SKIMDEX_FIELDS(source, paths)
+};
+
+/// What ROOT reads of a file to open it and to load some of its objects.
+struct Stub {
+  std::uint64_t size_bytes = 0;
+  /// By their positions.
+  std::map<std::uint64_t, std::string> records;
+
+  SKIMDEX_FIELDS(size_bytes, records)
 };
 
 struct WriteTask {
@@ -88,8 +109,10 @@ struct WriteTask {
   std::string folder;
   std::string name;
   std::vector<SourceObjects> objects;
+  /// The file's bytes then depend neither on the time, nor on the chunks that the events came in.
+  bool is_reproducible = false;
 
-  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible)
 };
 
 struct WriteReply {

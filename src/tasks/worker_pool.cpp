@@ -30,14 +30,30 @@ milliseconds patience() {
 
 }  // namespace
 
+WorkerReserve::~WorkerReserve() {
+  for (const Worker& worker : idle_) worker.process.kill();
+}
+
 WorkerPool::~WorkerPool() {
+  if (reserve_ != nullptr && !workers_.empty()) {
+    workers_.remove_if([](const Worker& worker) { return worker.job != nullptr; });
+    const std::scoped_lock lock(reserve_->mutex_);
+    std::list<Worker>& idle = reserve_->idle_;
+    idle.splice(idle.begin(), workers_);
+    while (idle.size() > std::max(capacity(), reserve_->most_.load()))
+      workers_.splice(workers_.end(), idle, std::prev(idle.end()));
+  }
   for (const Worker& worker : workers_) worker.process.kill();
 }
 
-void WorkerPool::set_run_options(RunOptions run) {
-  if (run.libraries != run_.libraries) workers_.clear();
-  run_ = std::move(run);
-  while (!workers_.empty() && workers_.size() > capacity()) workers_.pop_back();
+void WorkerPool::take_from_reserve(std::size_t wanted) {
+  const std::scoped_lock lock(reserve_->mutex_);
+  std::list<Worker>& idle = reserve_->idle_;
+  while (workers_.size() < wanted && !idle.empty()) {
+    pollfd end{idle.front().process.socket(), POLLRDHUP};
+    const bool is_fit = idle.front().libraries == run_.libraries && ::poll(&end, 1, 0) <= 0;
+    is_fit ? workers_.splice(workers_.end(), idle, idle.begin()) : idle.pop_front();
+  }
 }
 
 std::size_t WorkerPool::capacity() const {
@@ -47,7 +63,11 @@ std::size_t WorkerPool::capacity() const {
 }
 
 void WorkerPool::warm_up(std::size_t tasks) {
-  while (workers_.size() < std::min(tasks, capacity())) workers_.emplace_back(patience(), run_.libraries);
+  const std::size_t wanted = std::min(tasks, capacity());
+  if (workers_.size() >= wanted) return;
+  if (before_first_use_) std::exchange(before_first_use_, nullptr)();
+  if (reserve_ != nullptr) take_from_reserve(wanted);
+  while (workers_.size() < wanted) workers_.emplace_back(patience(), run_.libraries);
 }
 
 void WorkerPool::withdraw(const std::shared_ptr<Job>& job) {

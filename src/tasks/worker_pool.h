@@ -3,6 +3,7 @@
 #include <deque>
 #include <list>
 #include <memory>
+#include <mutex>
 
 #include "skimdex/run_options.h"
 #include "tasks/messages.h"
@@ -25,17 +26,48 @@ struct Job {
   [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
 };
 
+struct Worker {
+  Worker(std::chrono::milliseconds patience, const std::vector<std::string>& loaded)
+      : process(patience, loaded), libraries(loaded) {}
+
+  WorkerProcess process;
+  std::vector<std::string> libraries;
+  bool has_started = false;
+  std::shared_ptr<Job> job;
+  std::chrono::milliseconds silence{};
+};
+
+/// Idle workers that pools have left, so that later ones need not start ROOT again. Thread-safe.
+class WorkerReserve {
+ public:
+  WorkerReserve() = default;
+  WorkerReserve(const WorkerReserve&) = delete;
+  WorkerReserve& operator=(const WorkerReserve&) = delete;
+  ~WorkerReserve();
+
+  /// By default it keeps as many as one pool has.
+  void keep_up_to(std::size_t workers) { most_ = workers; }
+
+ private:
+  friend class WorkerPool;
+
+  std::mutex mutex_;
+  /// The last used come first.
+  std::list<Worker> idle_;
+  std::atomic<std::size_t> most_ = 0;
+};
+
 /// Worker processes, started on first use and kept until this object goes. Not thread-safe.
 class WorkerPool {
  public:
-  explicit WorkerPool(RunOptions run) : run_(std::move(run)) {}
+  /// `reserve` must outlive it. `before_first_use` may wait, or throw.
+  explicit WorkerPool(RunOptions run, WorkerReserve* reserve = nullptr, std::function<void()> before_first_use = {})
+      : run_(std::move(run)), reserve_(reserve), before_first_use_(std::move(before_first_use)) {}
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
   [[nodiscard]] const RunOptions& run_options() const { return run_; }
-  /// No job may be running.
-  void set_run_options(RunOptions run);
   /// The most workers that run at once.
   [[nodiscard]] std::size_t capacity() const;
   /// Starts workers for `tasks` tasks to come, so that ROOT loads while the caller does other work.
@@ -48,22 +80,15 @@ class WorkerPool {
   void advance(bool wait);
 
  private:
-  struct Worker {
-    Worker(std::chrono::milliseconds patience, const std::vector<std::string>& libraries)
-        : process(patience, libraries) {}
-
-    WorkerProcess process;
-    bool has_started = false;
-    std::shared_ptr<Job> job;
-    std::chrono::milliseconds silence{};
-  };
-
+  void take_from_reserve(std::size_t wanted);
   void hand_out();
   /// False if the worker has gone.
   bool receive(Worker& worker);
   void lose(std::list<Worker>::iterator worker, bool hung);
 
   RunOptions run_;
+  WorkerReserve* reserve_;
+  std::function<void()> before_first_use_;
   std::list<Worker> workers_;
   std::deque<std::shared_ptr<Job>> waiting_;
 };

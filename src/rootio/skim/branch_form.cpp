@@ -34,7 +34,7 @@ void walk(TTree& tree, const Visitor& visit) {
   if (tree.GetBranchRef() != nullptr) visit(tree.GetBranchRef(), nullptr);
 }
 
-Type type_of(const TLeaf& leaf, std::string_view leaf_class) {
+Type type_in_form(const TLeaf& leaf, std::string_view leaf_class) {
   if (leaf_class.size() != std::string_view("TLeafX").size()) return Type::kOpaque;
   const bool is_unsigned = leaf.IsUnsigned();
   switch (leaf_class.back()) {
@@ -70,7 +70,7 @@ void describe_leaves(TBranch& branch, const KeyOfBranch& keys, BranchForm& form)
     LeafForm& described = form.leaves.emplace_back();
     described.name = leaf.GetName();
     described.leaf_class = leaf.ClassName();
-    described.type = type_of(leaf, described.leaf_class);
+    described.type = type_in_form(leaf, described.leaf_class);
     // The length of a C string is that of the longest in its file.
     if (described.type != Type::kText) {
       described.length = leaf.GetLenStatic();

@@ -18,8 +18,8 @@ namespace {
 constexpr std::size_t kLargestBasketBytes = 4 << 20;
 
 /// TBranch::SetEntries() would also claim that the branch has baskets for them.
-struct BranchAccess : TBranch {
-  static Long64_t& entries(TBranch& branch) { return branch.*(&BranchAccess::fEntries); }
+struct EntriesAccess : TBranch {
+  static Long64_t& entries(TBranch& branch) { return branch.*(&EntriesAccess::fEntries); }
 };
 
 }  // namespace
@@ -146,7 +146,7 @@ void BranchWriter::flush() {
 void BranchWriter::finish(std::uint64_t tree_entries) {
   flush();
   const bool only_groups_others = cells_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
-  if (only_groups_others) BranchAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
+  if (only_groups_others) EntriesAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
 }
 
 }  // namespace skimdex

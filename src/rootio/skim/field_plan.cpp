@@ -21,23 +21,23 @@ constexpr std::array<std::string_view, 11> kNumberNames{
     "bool",          "std::int8_t",  "std::uint8_t",  "std::int16_t", "std::uint16_t", "std::int32_t",
     "std::uint32_t", "std::int64_t", "std::uint64_t", "float",        "double"};
 
-Type type_named(std::string_view name) {
+Type field_type_named(std::string_view name) {
   const auto* found = std::ranges::find(kNumberNames, name);
   return found != kNumberNames.end() ? static_cast<Type>(found - kNumberNames.begin()) : Type::kOpaque;
 }
 
 /// The type that holds both, for numbers and vectors of them. ROOT converts as it reads, but not integers to reals.
-std::optional<std::string> joint_type(std::string_view first, std::string_view second) {
+std::optional<std::string> joint_field_type(std::string_view first, std::string_view second) {
   for (const std::string_view vector : {"std::vector<", "ROOT::VecOps::RVec<"}) {
     if (!first.starts_with(vector) || !second.starts_with(vector)) continue;
     const auto item = [&](std::string_view type) {
       return type.substr(vector.size(), type.size() - vector.size() - 1);
     };
-    const std::optional<std::string> joint = joint_type(item(first), item(second));
+    const std::optional<std::string> joint = joint_field_type(item(first), item(second));
     return joint ? std::optional(fmt::format("{}{}>", vector, *joint)) : std::nullopt;
   }
-  const std::optional<Type> joint = common_type(type_named(first), type_named(second));
-  if (!joint || is_real(type_named(first)) != is_real(type_named(second))) return std::nullopt;
+  const std::optional<Type> joint = common_type(field_type_named(first), field_type_named(second));
+  if (!joint || is_real(field_type_named(first)) != is_real(field_type_named(second))) return std::nullopt;
   return std::string(kNumberNames[static_cast<std::size_t>(*joint)]);
 }
 
@@ -49,10 +49,10 @@ bool is_untyped(const RFieldDescriptor& field) {
 bool is_counter(const RFieldDescriptor& field) { return field.GetTypeName().starts_with("ROOT::RNTupleCardinality<"); }
 
 template <typename Visitor>
-void walk(const RNTupleDescriptor& ntuple, const RFieldDescriptor& parent, const Visitor& visit) {
+void walk_fields(const RNTupleDescriptor& ntuple, const RFieldDescriptor& parent, const Visitor& visit) {
   for (const RFieldDescriptor& field : ntuple.GetFieldIterable(parent)) {
     visit(field);
-    walk(ntuple, field, visit);
+    walk_fields(ntuple, field, visit);
   }
 }
 
@@ -106,7 +106,7 @@ void FieldPlan::keep_matches(const std::vector<std::string>& globs) {
   std::vector<std::string> names;
   std::vector<std::pair<const RNTupleDescriptor*, const RFieldDescriptor*>> owners;
   for (const Model& model : models_) {
-    walk(model.ntuple, model.ntuple.GetFieldZero(), [&](const RFieldDescriptor& field) {
+    walk_fields(model.ntuple, model.ntuple.GetFieldZero(), [&](const RFieldDescriptor& field) {
       if (field.GetFieldName() == "_0") return;
       names.push_back(plain_name(model.ntuple.GetQualifiedFieldName(field.GetId())));
       owners.emplace_back(&model.ntuple, &field);
@@ -160,7 +160,7 @@ void FieldPlan::join(Field& field, std::size_t model) const {
   const RFieldDescriptor& offered = described(model, field);
   if (kept_signature(first.ntuple, known) == kept_signature(second.ntuple, offered)) return;
   const std::optional<std::string> joint =
-      joint_type(field.widened_type.empty() ? known.GetTypeName() : field.widened_type, offered.GetTypeName());
+      joint_field_type(field.widened_type.empty() ? known.GetTypeName() : field.widened_type, offered.GetTypeName());
   if (!joint || known.IsProjectedField() || offered.IsProjectedField()) {
     throw JoinRefusal(join_refusal(field.name, type_in_words(first.ntuple, known), first.address,
                                    type_in_words(second.ntuple, offered), second.address));
@@ -180,7 +180,7 @@ bool FieldPlan::model_has(std::size_t model, const Field& field) const {
 void FieldPlan::require_blank_value(const Field& field, const std::string& lacking) const {
   const RFieldDescriptor& known = described(field.model, field);
   if (known.GetStructure() == ENTupleStructure::kCollection || known.GetTypeName() == "std::string" ||
-      known.GetTypeName() == "char" || is_number(type_named(known.GetTypeName()))) {
+      known.GetTypeName() == "char" || is_number(field_type_named(known.GetTypeName()))) {
     return;
   }
   const Model& first = models_[field.model];
@@ -231,7 +231,7 @@ std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
           ntuple.GetQualifiedFieldName(projected.GetProjectionSourceId());
     };
     add_source(described(field.model, field));
-    walk(ntuple, described(field.model, field), add_source);
+    walk_fields(ntuple, described(field.model, field), add_source);
     auto added = result->AddProjectedField(build(field), [&](const std::string& name) { return sources[name]; });
     if (!added) {
       fail(ErrorCode::kUnsupported, "branch {} of {} cannot be copied: {}", field.name, models_[field.model].address,

@@ -11,8 +11,10 @@ namespace skimdex {
 
 /// What the trees of one output share.
 struct Destination {
-  Destination(const std::string& folder, const std::string& name, int compression)
-      : output(folder, name, compression), catalog(output.class_descriptions()) {}
+  Destination(const std::string& folder, const std::string& name, int compression, bool reproducibly = false)
+      : output(folder, name, compression, reproducibly),
+        catalog(output.class_descriptions()),
+        is_reproducible(reproducibly) {}
 
   /// Gives each process number in a source's cells a process of its own. Returns false if an earlier source has taken
   /// one for another process. Cells cannot be renumbered: ROOT ignores the offset that a basket can store for that.
@@ -20,6 +22,7 @@ struct Destination {
 
   OutputFile output;
   ClassCatalog catalog;
+  bool is_reproducible;
   std::vector<std::string> processes;
 };
 

@@ -18,7 +18,7 @@ namespace {
 constexpr int kWideKeyVersion = 1000;
 constexpr int kWideKeyExtraBytes = 8;
 
-TKey& key_of(TFile& file, const std::string& path) {
+TKey& key_at(TFile& file, const std::string& path) {
   TDirectory* folder = file.GetDirectory(std::filesystem::path(path).parent_path().c_str());
   TKey* key = folder != nullptr ? folder->GetKey(base_name(path).c_str()) : nullptr;
   if (key == nullptr) fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
@@ -43,14 +43,14 @@ class ObjectCopier {
  public:
   explicit ObjectCopier(Destination& destination) : destination_(destination) {}
 
-  void add(SourceFile& file, const std::string& path) {
-    TKey& key = key_of(file.file(), path);
-    Object& object = objects_.try_emplace(path, key.GetClassName(), file.source().address).first->second;
+  void add(SourceFile& file, const std::string& address, const std::string& path) {
+    TKey& key = key_at(file.file(), path);
+    Object& object = objects_.try_emplace(path, key.GetClassName(), address).first->second;
     if (object.type != key.GetClassName()) {
       fail(ErrorCode::kUnsupported, "{} is a {} here, and a {} in {}", path, key.GetClassName(), object.type,
            object.address);
     }
-    is_histogram(object.type) ? add_histogram(key, path, object) : copy(file, key, path, object);
+    is_histogram(object.type) ? add_histogram(key, path, object) : copy(file, address, key, path, object);
   }
 
   void finish(std::vector<std::string>& notices) {
@@ -92,14 +92,14 @@ class ObjectCopier {
          object.address);
   }
 
-  void copy(SourceFile& file, TKey& key, const std::string& path, Object& object) {
+  void copy(SourceFile& file, const std::string& address, TKey& key, const std::string& path, Object& object) {
     if (key.GetNbytes() < key.GetKeylen() || std::cmp_greater(key.GetNbytes(), file.source().stamp.size_bytes)) {
       fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
     }
     std::string bytes(key.GetNbytes() - key.GetKeylen(), '\0');
     file.read_at(key.GetSeekKey() + key.GetKeylen(), bytes);
     if (!object.digests.insert(digest(bytes)).second) return;
-    destination_.catalog.enter_source(pack_class_descriptions(file.file()), file.source().address);
+    destination_.catalog.enter_source(pack_class_descriptions(file.file()), address);
     destination_.catalog.require_consistent(object.type, path);
     if (key.GetVersion() > kWideKeyVersion)
       key.SetTitle((key.GetTitle() + std::string(kWideKeyExtraBytes, ' ')).c_str());
@@ -122,9 +122,8 @@ void copy_objects(const std::vector<SourceObjects>& sources, Destination& destin
   ObjectCopier copier(destination);
   for (const SourceObjects& objects : sources) {
     heartbeat();
-    read_source(objects.source, [&] {
-      SourceFile file(objects.source, heartbeat);
-      for (const std::string& path : objects.paths) copier.add(file, path);
+    read_source_or_stub(objects.source, objects.stub, heartbeat, [&](SourceFile& file) {
+      for (const std::string& path : objects.paths) copier.add(file, objects.source.address, path);
     });
   }
   copier.finish(notices);

@@ -1,21 +1,68 @@
 #include "rootio/skim/output_file.h"
 
 #include <TArrayC.h>
+#include <TClass.h>
 #include <TFile.h>
 #include <TKey.h>
 #include <TROOT.h>
+#include <TStreamerElement.h>
 #include <TStreamerInfo.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <set>
 #include <system_error>
 
 #include "base/fail.h"
+#include "rootio/root_cursor.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
+
+namespace {
+
+/// The files that a process has read leave traces in ROOT's own descriptions. Puts copies without those in their place.
+void forget_history(TList& descriptions, TList& copies) {
+  for (const TObject* description : descriptions) {
+    auto* copy = static_cast<TStreamerInfo*>(description->Clone());
+    copies.Add(copy);
+    copy->ResetBit(TStreamerInfo::kBuildOldUsed);
+    for (TObject* element : *copy->GetElements()) {
+      auto* base = dynamic_cast<TStreamerBase*>(element);
+      const TClass* type = base != nullptr ? TClass::GetClass(base->GetName()) : nullptr;
+      if (type != nullptr && type->IsLoaded() && type->GetCheckSum() == base->GetBaseCheckSum())
+        base->SetBaseVersion(type->GetClassVersion());
+    }
+  }
+  copies.Sort();
+  descriptions.Clear("nodelete");
+  descriptions.AddAll(&copies);
+}
+
+/// An RNTuple puts the time into the keys of its records, whatever the file says.
+void erase_dates(const std::string& name, std::uint64_t first, std::uint64_t end) {
+  constexpr off_t kDateOffset = 10;
+  const Descriptor file = open_file(name, O_RDWR);
+  std::array<char, kDateOffset + 4> start{};
+  std::array<char, 4> date{};
+  for (std::uint64_t position = first; position < end;) {
+    const auto at = static_cast<off_t>(position);
+    if (::pread(file.number(), start.data(), start.size(), at) < 4) fail_errno("read", "the output");
+    const auto size = static_cast<std::int32_t>(load_big_endian<std::uint32_t>(start.data()));
+    if (size == 0) fail(ErrorCode::kFailed, "the output has a record of no size");
+    // The file's own record comes first, and has the fixed date. A gap has a negative size.
+    if (position == first) std::copy_n(&start[kDateOffset], date.size(), date.begin());
+    if (size > 0 && !std::equal(date.begin(), date.end(), &start[kDateOffset]) &&
+        ::pwrite(file.number(), date.data(), date.size(), at + kDateOffset) < 0) {
+      fail_errno("write", "the output");
+    }
+    position += std::abs(size);
+  }
+}
+
+}  // namespace
 
 class OutputFile::File : public TFile {
  public:
@@ -26,12 +73,14 @@ class OutputFile::File : public TFile {
   /// ROOT would store its own idea of each class, which mixes all the files that this process has opened. Copied cells
   /// need the descriptions that their sources gave.
   void WriteStreamerInfo() override {
-    if (descriptions.IsEmpty()) {
+    if (descriptions.IsEmpty() && !TestBit(kReproducible)) {
       TFile::WriteStreamerInfo();
     } else if (closing) {
       store_descriptions();
     }
   }
+
+  [[nodiscard]] std::uint64_t first_record() const { return fBEGIN; }
 
   TList descriptions;
   bool closing = false;
@@ -75,8 +124,14 @@ class OutputFile::File : public TFile {
         all.Add(object);
       }
     }
+    TList copies;
+    copies.SetOwner();
+    if (TestBit(kReproducible)) forget_history(all, copies);
     all.AddAll(&descriptions);
+    // Should two processes still differ in some bit, that then moves no other record.
+    const int compression = std::exchange(fCompress, TestBit(kReproducible) ? 0 : fCompress);
     TKey record(&all, "StreamerInfo", GetBestBuffer(), this);
+    fCompress = compression;
     fKeys->Remove(&record);
     fSeekInfo = record.GetSeekKey();
     fNbytesInfo = record.GetNbytes();
@@ -86,12 +141,12 @@ class OutputFile::File : public TFile {
   }
 };
 
-OutputFile::OutputFile(const std::string& folder, const std::string& name, int compression)
-    : previous_folder_(::open(".", O_PATH | O_CLOEXEC)) {
+OutputFile::OutputFile(const std::string& folder, const std::string& name, int compression, bool is_reproducible)
+    : name_(name), previous_folder_(::open(".", O_PATH | O_CLOEXEC)) {
   if (::chdir(folder.c_str()) != 0) fail_errno("write in", folder);
   take_root_error();
   const TDirectory::TContext keep_current_directory;
-  file_ = std::make_unique<File>(name, compression);
+  file_ = std::make_unique<File>(is_reproducible ? name + "?reproducible=skim.root" : name, compression);
   if (file_->IsZombie()) fail(ErrorCode::kFailed, "cannot create the output: {}", take_root_error());
   // Without this, ROOT before 6.30 fails on the file.
   file_->SetBit(TFile::k630forwardCompatibility);
@@ -129,6 +184,7 @@ std::uint64_t OutputFile::close() {
   file_->closing = true;
   file_->Close();
   check();
+  if (file_->TestBit(TFile::kReproducible)) erase_dates(name_, file_->first_record(), file_->GetEND());
   return file_->GetEND();
 }
 

@@ -16,8 +16,9 @@ namespace skimdex {
 /// ROOT gives a meaning to `?`, `#` and `$` in paths, so the process works in that folder while this object lives.
 class OutputFile {
  public:
-  /// `compression` is as ROOT spells it. A file that an earlier attempt left is replaced.
-  OutputFile(const std::string& folder, const std::string& name, int compression);
+  /// `compression` is as ROOT spells it. A file that an earlier attempt left is replaced. A reproducible one has no
+  /// dates and no UUID.
+  OutputFile(const std::string& folder, const std::string& name, int compression, bool is_reproducible = false);
   ~OutputFile();
 
   TFile& file();
@@ -33,6 +34,7 @@ class OutputFile {
 
  private:
   class File;
+  std::string name_;
   Descriptor previous_folder_;
   std::unique_ptr<File> file_;
 };

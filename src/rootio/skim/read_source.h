@@ -18,4 +18,23 @@ void read_source(const SourceRef& source, const Work& work) {
   require_unchanged(source);
 }
 
+/// Runs `work(file)` on the source, or on its stub if it has one.
+template <typename Work>
+void read_source_or_stub(const SourceRef& source, const std::string& stub, const Heartbeat& heartbeat,
+                         const Work& work) {
+  if (stub.empty()) {
+    return read_source(source, [&] {
+      SourceFile file(source, heartbeat);
+      work(file);
+    });
+  }
+  try {
+    SourceFile file(stub, heartbeat);
+    work(file);
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find(source.address) != std::string_view::npos) throw;
+    fail(error.code(), "{}: {}", source.address, error.what());
+  }
+}
+
 }  // namespace skimdex

@@ -27,8 +27,7 @@ class RNTupleJoiner : public Joiner {
  public:
   RNTupleJoiner(const OutputTree& tree, const Heartbeat& heartbeat) : path_(tree.path), heartbeat_(heartbeat) {
     for (const TreeModel& model : tree.models) {
-      read_source(model.source, [&] {
-        SourceFile file(model.source, heartbeat);
+      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) {
         ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
         if (model_numbers_.empty()) {
           compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
@@ -64,7 +63,7 @@ class RNTupleJoiner : public Joiner {
 
   void append(const SkimPart& part) override {
     std::map<std::size_t, Reading> readings;
-    read_source(part.source, [&] {
+    const auto copy_all = [&] {
       try {
         for (const FrameRun& run : runs_of(part.frames)) {
           const auto [reading, is_new] = readings.try_emplace(run.frame);
@@ -77,7 +76,9 @@ class RNTupleJoiner : public Joiner {
       } catch (const ROOT::RException& error) {
         fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", part.tree.path, cause_of(error));
       }
-    });
+    };
+    const auto is_in_source = [](const Frame& frame) { return frame.slice.path.empty(); };
+    std::ranges::any_of(part.frames, is_in_source) ? read_source(part.source, copy_all) : copy_all();
   }
 
   void finish(WriteReply& reply) override {

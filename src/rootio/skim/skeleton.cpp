@@ -41,7 +41,7 @@ struct NtupleAccess : Ntuple {
   }
 };
 
-TLeaf& leaf_of(TBranch& branch, std::size_t index) {
+TLeaf& leaf_at(TBranch& branch, std::size_t index) {
   return static_cast<TLeaf&>(*branch.GetListOfLeaves()->At(static_cast<int>(index)));
 }
 
@@ -58,7 +58,7 @@ TLeaf* new_leaf(TBranch& branch, char code) {
 
 void change_leaf_type(TBranch& branch, Type type) {
   const char code = leaf_code(type);
-  const std::unique_ptr<TLeaf> old(&leaf_of(branch, 0));
+  const std::unique_ptr<TLeaf> old(&leaf_at(branch, 0));
   TLeaf* leaf = new_leaf(branch, code);
   leaf->SetNameTitle(old->GetName(), old->GetTitle());
   leaf->SetLen(old->GetLenStatic());
@@ -94,9 +94,9 @@ void link_counters(const TreePlan& plan, const Skeleton& skeleton) {
     for (std::size_t index = 0; index < form.leaves.size(); ++index) {
       const LeafForm& array = form.leaves[index];
       if (array.counter_branch.empty()) continue;
-      TLeaf& counter = leaf_of(*skeleton.branches[plan.place_of(array.counter_branch)], array.counter_leaf);
+      TLeaf& counter = leaf_at(*skeleton.branches[plan.place_of(array.counter_branch)], array.counter_leaf);
       counter.SetRange();
-      leaf_of(*skeleton.branches[place], index).SetLeafCount(&counter);
+      leaf_at(*skeleton.branches[place], index).SetLeafCount(&counter);
     }
   }
 }

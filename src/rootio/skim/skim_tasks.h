@@ -5,6 +5,7 @@
 namespace skimdex {
 
 FetchReply run(const FetchTask& task, const Heartbeat& heartbeat);
+Stub run(const StubTask& task, const Heartbeat& heartbeat);
 WriteReply run(const WriteTask& task, const Heartbeat& heartbeat);
 
 }  // namespace skimdex

@@ -17,12 +17,15 @@ namespace {
 
 /// A cluster ends with the chunk that brings it to this size before compression.
 constexpr std::size_t kClusterBytes = 48 << 20;
+/// Compressed, as the source has them.
+constexpr std::uint64_t kReproducibleChunkBytes = 4 << 20;
 
 class TreeJoiner : public Joiner {
  public:
   TreeJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
       : path_(tree.path), friends_(tree.friends), heartbeat_(heartbeat) {
-    for (const TreeModel& model : tree.models) read_source(model.source, [&] { read_model(model); });
+    for (const TreeModel& model : tree.models)
+      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
     plan_.choose(tree.branches);
   }
 
@@ -62,7 +65,10 @@ class TreeJoiner : public Joiner {
   }
 
   void append(const SkimPart& part) override {
-    merge_frames(part.frames, [&](const CellChunk& chunk) { append_chunk(part, chunk); });
+    const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
+    merge_frames(
+        part.frames, [&](const CellChunk& chunk) { append_chunk(part, chunk); },
+        destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0);
   }
 
   void finish(WriteReply& reply) override {
@@ -120,8 +126,7 @@ class TreeJoiner : public Joiner {
     if (cluster_bytes_ >= kClusterBytes) end_cluster();
   }
 
-  void read_model(const TreeModel& model) {
-    SourceFile file(model.source, heartbeat_);
+  void read_model(const TreeModel& model, SourceFile& file) {
     take_root_error();
     std::unique_ptr<TTree> tree(file.file().Get<TTree>(model.tree.path.c_str()));
     const std::string error = take_root_error();

@@ -1,10 +1,10 @@
 // Joins chunks of events into one ROOT file.
 #include <TFile.h>
 #include <TProcessID.h>
-#include <TUUID.h>
 
 #include <algorithm>
 
+#include "base/checksum.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/objects.h"
@@ -29,7 +29,11 @@ void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
 bool Destination::add_processes(const std::vector<std::string>& uuids) {
   while (processes.size() < uuids.size()) {
     std::string uuid = uuids[processes.size()];
-    if (std::ranges::count(processes, uuid) > 0) uuid = TUUID().AsString();
+    if (std::ranges::count(processes, uuid) > 0) {
+      const std::string hex = digest(uuid + encode(processes));
+      uuid = fmt::format("{}-{}-{}-{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 4), hex.substr(16, 4),
+                         hex.substr(20));
+    }
     TProcessID process;
     process.SetNameTitle(fmt::format("ProcessID{}", processes.size()).c_str(), uuid.c_str());
     output.file().WriteTObject(&process);
@@ -50,7 +54,7 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
   }
   if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
 
-  destination.emplace(task.folder, task.name, joiners.at(0)->compression());
+  destination.emplace(task.folder, task.name, joiners.at(0)->compression(), task.is_reproducible);
   WriteReply reply;
   copy_objects(task.objects, *destination, heartbeat, reply.notices);
   for (const auto& joiner : joiners) joiner->start(*destination);

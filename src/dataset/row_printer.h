@@ -2,10 +2,12 @@
 
 #include <span>
 
-#include "console.h"
 #include "skimdex/rows.h"
 
-namespace skimdex::cli {
+namespace skimdex {
+
+/// `text` with control characters written as escapes, so that a name cannot steer the terminal.
+std::string printable(std::string_view text, bool keep_line_ends = false);
 
 enum class Format : std::uint8_t { kTable, kCsv, kJsonLines };
 
@@ -17,7 +19,7 @@ class RowPrinter {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  explicit RowPrinter(Format format, Sink sink = write_output) : format_(format), sink_(std::move(sink)) {}
+  explicit RowPrinter(Format format, Sink sink) : format_(format), sink_(std::move(sink)) {}
 
   void start(const std::vector<std::string>& names);
   void add(std::span<const Cell> row);
@@ -49,4 +51,4 @@ class RowPrinter {
   std::vector<bool> is_numeric_;
 };
 
-}  // namespace skimdex::cli
+}  // namespace skimdex

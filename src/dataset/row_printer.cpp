@@ -1,4 +1,6 @@
-#include "row_printer.h"
+#include "dataset/row_printer.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -6,7 +8,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace skimdex::cli {
+namespace skimdex {
 namespace {
 
 constexpr std::size_t kFlushBytes = 1 << 16;
@@ -38,6 +40,18 @@ void append_csv_text(std::string_view text, std::string& out) {
 }
 
 }  // namespace
+
+std::string printable(std::string_view text, bool keep_line_ends) {
+  std::string shown;
+  for (const char c : text) {
+    if ((static_cast<unsigned char>(c) >= ' ' && c != '\x7f') || (keep_line_ends && c == '\n')) {
+      shown += c;
+    } else {
+      shown += fmt::format("\\x{:02x}", c);
+    }
+  }
+  return shown;
+}
 
 void RowPrinter::start(const std::vector<std::string>& names) {
   names_ = names;
@@ -161,4 +175,4 @@ void RowPrinter::finish() {
   out_.clear();
 }
 
-}  // namespace skimdex::cli
+}  // namespace skimdex

@@ -1,0 +1,161 @@
+#include "client/client.h"
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "base/report.h"
+#include "client/wire.h"
+
+namespace skimdex {
+namespace {
+
+using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
+constexpr milliseconds kFirstPause{50};
+constexpr milliseconds kLongestPause{4000};
+/// A server at work sends a record each second.
+constexpr std::chrono::seconds kLeastSilence{3};
+/// For a server that has never answered, since its address is more likely wrong.
+constexpr int kTriesToConnect = 3;
+constexpr int kTriesOfFirstCall = 6;
+
+/// Nothing if it does not come from skimdex.
+std::optional<Fault> fault_in(const Http::Outcome& outcome) {
+  const auto body = nlohmann::json::parse(outcome.text, nullptr, false);
+  const auto has_text = [&](const char* key) { return body.contains(key) && body[key].is_string(); };
+  if (outcome.status == 0 || !has_text("code") || !has_text("message")) return std::nullopt;
+  return Fault{static_cast<std::uint32_t>(outcome.status), body["code"], body["message"]};
+}
+
+/// Clients that failed together should not come back together.
+void pause_for(milliseconds least, const RunOptions& run) {
+  std::random_device random;
+  const Clock::time_point end = Clock::now() + least + milliseconds(random() % (least.count() / 2 + 1));
+  for (; Clock::now() < end; throw_if_cancelled(run))
+    std::this_thread::sleep_until(std::min(end, Clock::now() + kFirstPause));
+}
+
+}  // namespace
+
+unsigned setting(const char* variable, unsigned by_default, unsigned most) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = value != nullptr ? value : "";
+  unsigned number = 0;
+  if (text.empty()) return by_default;
+  if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number == 0 || number > most)
+    fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", variable, text, most);
+  return number;
+}
+
+Client::Client(std::string server)
+    : server_(std::move(server)),
+      patience_(setting("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
+      http_(std::max(kLeastSilence, patience_ / 4)) {
+  while (server_.ends_with('/')) server_.pop_back();
+}
+
+void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
+  Clock::time_point deadline;
+  bool has_told = false;
+  for (int failures = 0;; ++failures) {
+    bool has_advanced = false;
+    Http::Outcome outcome;
+    std::optional<Fault> fault;
+    try {
+      outcome = attempt(has_advanced);
+      if (outcome.status == 200) return has_answered_.store(true);
+      fault = fault_in(outcome);
+    } catch (const Refusal& refusal) {
+      fault = refusal.fault();
+    }
+    if (fault) has_answered_ = true;
+    // A site passes on what the server refused, but its own client's token is not at fault.
+    if (fault && (fault->status == 401 || fault->status == 403))
+      refuse(502, "upstream", "{}: {}", server_, fault->message);
+    if (fault && !fault->is_passing()) throw Refusal(*fault);
+    const bool is_foreign = !fault && outcome.status != 0;
+    const std::string cause = fault        ? fault->message
+                              : is_foreign ? fmt::format("status {}, and no answer of skimdex", outcome.status)
+                                           : outcome.text;
+    if (has_advanced) failures = 0;
+    if (failures == 0) deadline = Clock::now() + patience_;
+    const int most_tries = has_answered_                                                    ? INT_MAX
+                           : outcome.is_unreachable || (is_foreign && outcome.status < 500) ? kTriesToConnect
+                                                                                            : kTriesOfFirstCall;
+    if (outcome.is_hopeless || failures + 1 >= most_tries || Clock::now() >= deadline)
+      refuse(502, "upstream", "cannot use {}: {}", server_, cause);
+    if (has_answered_ && !std::exchange(has_told, true)) notify(run, "{}: {}; trying again", server_, cause);
+    const milliseconds pause = std::min(kLongestPause, kFirstPause * (1 << std::min(failures, 10)));
+    pause_for(std::max<milliseconds>(pause, std::min(outcome.retry_after, patience_)), run);
+  }
+}
+
+std::vector<std::string> Client::dataset_names(const RunOptions& run) const {
+  std::vector<std::string> names;
+  const auto attempt = [&](bool& /*has_advanced*/) {
+    std::string body;
+    Http::Outcome outcome =
+        http_.request(server_ + "/api/v1/datasets", {}, [&](std::string_view bytes) { body += bytes; }, run);
+    if (outcome.status != 200) return outcome;
+    try {
+      names = nlohmann::json::parse(body).at("datasets").get<std::vector<std::string>>();
+    } catch (const nlohmann::json::exception&) {
+      return Http::Outcome{.text = "its answer is no list of datasets"};
+    }
+    return outcome;
+  };
+  persist(attempt, run);
+  return names;
+}
+
+void Client::call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,
+                  const std::function<void(std::string_view)>& on_data, const RunOptions& run) const {
+  const std::string url = fmt::format("{}/api/v1/datasets/{}/{}", server_, url_encoded(dataset), route);
+  std::set<std::string, std::less<>> notices;
+  // What the caller throws must not look like the server's refusal.
+  std::exception_ptr callers_error;
+  const auto attempt = [&](bool& has_advanced) {
+    std::uint64_t records = 0;
+    bool is_whole = false;
+    const RecordParser::Visitor take = [&](RecordKind kind, std::string_view payload) {
+      has_answered_ = true;
+      if (kind == RecordKind::kData) {
+        ++records;
+        has_advanced = true;
+        try {
+          on_data(payload);
+        } catch (const Refusal&) {
+          callers_error = std::current_exception();
+          fail(ErrorCode::kCancelled, "interrupted");
+        }
+      } else if (kind == RecordKind::kNotice) {
+        if (notices.emplace(payload).second) notify(run, "{}", payload);
+      } else if (kind == RecordKind::kProgress) {
+        const auto progress = decode<ProgressRecord>(payload);
+        if (!progress.stage.empty()) report_progress(run, progress.stage, progress.done, progress.total);
+      } else if (kind == RecordKind::kFailure) {
+        throw Refusal(decode<Fault>(payload));
+      } else if (kind == RecordKind::kEnd) {
+        if (decode<std::uint64_t>(payload) != records) fail(ErrorCode::kDamaged, "{} lost part of an answer", server_);
+        is_whole = true;
+      }
+    };
+    RecordParser parser(INT32_MAX);
+    const Http::Outcome outcome = http_.request(
+        url, std::string(kCallMagic) + seal(RecordKind::kData, request(), false),
+        [&](std::string_view bytes) { parser.add(bytes, take); }, run);
+    if (is_whole) return Http::Outcome{200};
+    return outcome.status == 200 ? Http::Outcome{.text = "the answer was cut short"} : outcome;
+  };
+  try {
+    persist(attempt, run);
+  } catch (const Error&) {
+    callers_error ? std::rethrow_exception(callers_error) : throw;
+  }
+}
+
+}  // namespace skimdex

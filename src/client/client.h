@@ -1,0 +1,36 @@
+#pragma once
+
+#include "client/http.h"
+
+namespace skimdex {
+
+inline bool is_url(std::string_view address) {
+  return address.starts_with("http://") || address.starts_with("https://");
+}
+
+/// A whole number from the environment, from 1 up to `most`.
+unsigned setting(const char* variable, unsigned by_default, unsigned most);
+
+/// Speaks to one server, and tries again while the link or the server fails. Thread-safe.
+class Client {
+ public:
+  /// `server` is what comes before /api/.
+  explicit Client(std::string server);
+
+  [[nodiscard]] const std::string& server() const { return server_; }
+  [[nodiscard]] std::vector<std::string> dataset_names(const RunOptions& run) const;
+  /// Hands over the data records of the answer. `request` is called for each attempt, and asks for what is missing.
+  void call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,
+            const std::function<void(std::string_view)>& on_data, const RunOptions& run) const;
+
+ private:
+  /// `attempt` sets its argument when it has got further. It returns an outcome, or throws a Refusal.
+  void persist(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const;
+
+  std::string server_;
+  std::chrono::seconds patience_;
+  Http http_;
+  mutable std::atomic<bool> has_answered_ = false;
+};
+
+}  // namespace skimdex

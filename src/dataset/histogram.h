@@ -1,0 +1,11 @@
+#pragma once
+
+#include "dataset/query.h"
+#include "dataset/remote/calls.h"
+
+namespace skimdex {
+
+/// All of Dataset::histograms() but the writing of a file.
+HistogramCall::Answer fill_histograms(Query& query, const HistogramCall& call);
+
+}  // namespace skimdex

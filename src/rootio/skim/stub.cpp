@@ -1,0 +1,88 @@
+// The records of a file that ROOT reads to open it and to load some of its trees and objects.
+#include <TFile.h>
+#include <TKey.h>
+
+#include <ROOT/RNTuple.hxx>
+#include <set>
+
+#include "rootio/skim/field_form.h"
+#include "rootio/skim/read_source.h"
+#include "rootio/skim/skim_tasks.h"
+
+namespace skimdex {
+namespace {
+
+/// Covers the file's header, and a folder's record after its name and title.
+constexpr std::uint64_t kStartBytes = 512;
+
+struct FolderAccess : TDirectoryFile {
+  static int name_bytes(const TDirectoryFile& folder) { return folder.*(&FolderAccess::fNbytesName); }
+};
+
+class StubMaker {
+ public:
+  StubMaker(SourceFile& file, const std::vector<std::string>& paths) : file_(file), paths_(paths.begin(), paths.end()) {
+    stub_.size_bytes = file.source().stamp.size_bytes;
+    add(0, kStartBytes);
+    add(file.file().GetSeekInfo(), file.file().GetNbytesInfo());
+    add_folder(file.file(), "");
+  }
+
+  Stub take() { return std::move(stub_); }
+
+ private:
+  void add(std::uint64_t position, std::uint64_t size) {
+    if (position >= stub_.size_bytes) return;
+    std::string& bytes = stub_.records[position];
+    bytes.resize(std::max(bytes.size(), std::min(size, stub_.size_bytes - position)));
+    file_.read_at(position, bytes);
+  }
+
+  void add_folder(TDirectoryFile& folder, const std::string& prefix) {
+    file_.beat();
+    add(folder.GetSeekDir(), FolderAccess::name_bytes(folder) + kStartBytes);
+    add(folder.GetSeekKeys(), folder.GetNbytesKeys());
+    std::map<std::string, int> newest;
+    for (const TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(*folder.GetListOfKeys()))
+      newest[key->GetName()] = std::max<int>(newest[key->GetName()], key->GetCycle());
+    for (const TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(*folder.GetListOfKeys())) {
+      const std::string path = prefix + key->GetName();
+      const std::string_view type = key->GetClassName();
+      const bool is_folder = type == "TDirectory" || type == "TDirectoryFile";
+      const bool is_used = key->GetCycle() == newest[key->GetName()] || key == folder.GetKey(key->GetName());
+      if (!is_used || !(is_folder || type == "TProcessID" || paths_.contains(path))) continue;
+      add(key->GetSeekKey(), key->GetNbytes());
+      if (auto* inner = is_folder ? dynamic_cast<TDirectoryFile*>(folder.GetDirectory(key->GetName())) : nullptr)
+        add_folder(*inner, path + "/");
+      if (file_.is_rntuple(path)) add_envelopes(path);
+    }
+  }
+
+  void add_envelopes(const std::string& path) {
+    const std::unique_ptr<ROOT::RNTuple> anchor = read_anchor(file_, path);
+    add(anchor->GetSeekHeader(), anchor->GetNBytesHeader());
+    add(anchor->GetSeekFooter(), anchor->GetNBytesFooter());
+    const ROOT::RNTupleDescriptor ntuple = read_descriptor(file_, path);
+    for (const auto& group : ntuple.GetClusterGroupIterable()) {
+      const ROOT::RNTupleLocator pages = group.GetPageListLocator();
+      add(pages.GetPosition<std::uint64_t>(), pages.GetNBytesOnStorage());
+    }
+  }
+
+  SourceFile& file_;
+  std::set<std::string> paths_;
+  Stub stub_;
+};
+
+}  // namespace
+
+Stub run(const StubTask& task, const Heartbeat& heartbeat) {
+  Stub stub;
+  read_source(task.source, [&] {
+    SourceFile file(task.source, heartbeat);
+    stub = StubMaker(file, task.paths).take();
+  });
+  return stub;
+}
+
+}  // namespace skimdex

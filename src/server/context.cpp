@@ -1,0 +1,34 @@
+#include "server/context.h"
+
+#include "dataset/parallel.h"
+#include "server/listener.h"
+
+namespace skimdex {
+namespace {
+
+/// A site's requests mostly wait for the upstream server.
+constexpr std::size_t kPlacesAtSite = 64;
+constexpr std::size_t kLeastPlaces = 8;
+constexpr std::uint64_t kLargestBodiesAtOnce = 16;
+
+std::size_t places(const ServerOptions& options) {
+  return std::max(options.upstream.empty() ? kLeastPlaces : kPlacesAtSite, 2 * thread_count({}));
+}
+
+}  // namespace
+
+Context::Context(const ServerOptions& server_options, const RunOptions& given)
+    : options(server_options),
+      run{.threads = given.threads, .cancel = &is_stopping, .cache = given.cache, .libraries = given.libraries},
+      datasets(options),
+      queries(places(options), kMostConnections),
+      transfers(2 * places(options), kMostConnections),
+      skims(options.most_skims, options.most_queued),
+      bodies(kLargestBodiesAtOnce * options.most_body_bytes, "memory for requests"),
+      scratch(options.most_scratch_bytes, "scratch disk", [this] { return kept_skims.drop_one(); }) {
+  WorkerPool first(run, &resources->workers);
+  resources->workers.keep_up_to(options.most_skims * first.capacity());
+  if (options.upstream.empty()) first.warm_up(first.capacity());
+}
+
+}  // namespace skimdex

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "server/kept_skims.h"
+#include "server/metrics.h"
+#include "server/served_datasets.h"
+
+namespace skimdex {
+
+/// What all requests of a server share. None of it outlives the process, or changes an answer.
+struct Context {
+  Context(const ServerOptions& options, const RunOptions& run);
+
+  const ServerOptions& options;
+  /// Without callbacks. It is cancelled when the server stops.
+  RunOptions run;
+  std::atomic<bool> is_stopping = false;
+  std::shared_ptr<Resources> resources = std::make_shared<Resources>();
+  ServedDatasets datasets;
+  /// Work starts in one of the first two, and moves to the third when it needs a worker. So cuts on tags wait neither
+  /// for transfers nor for files.
+  Gate queries;
+  Gate transfers;
+  Gate skims;
+  Quota bodies;
+  Quota scratch;
+  KeptSkims kept_skims;
+  Metrics metrics;
+};
+
+}  // namespace skimdex

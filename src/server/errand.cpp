@@ -1,0 +1,100 @@
+#include "server/errand.h"
+
+#include "client/wire.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostHeadBytes = 64 << 10;
+constexpr std::size_t kPieceBytes = 128 << 10;
+constexpr std::chrono::milliseconds kBetweenLooks{200};
+
+}  // namespace
+
+Errand::Errand(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
+    : context_(context),
+      user_(std::move(user)),
+      has_client_left_(std::move(has_client_left)),
+      run_(context.run),
+      share_(context.scratch) {
+  run_.cancel = &is_cancelled_;
+  run_.on_notice = [this](std::string_view notice) { notices_.emplace_back(notice); };
+  thread_ = std::thread([this, &gate, own = std::move(work)] { perform(gate, own); });
+}
+
+Errand::~Errand() {
+  is_cancelled_ = true;
+  thread_.join();
+}
+
+void Errand::perform(Gate& gate, const Work& work) {
+  try {
+    pass_.emplace(gate, "", run_);
+    work(*this);
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+  pass_.reset();
+  const std::scoped_lock lock(mutex_);
+  status_.has_ended = true;
+  changed_.notify_one();
+}
+
+Dataset Errand::open(const DatasetChoice& choice) {
+  const ServedDatasets::Version served = context_.datasets.find(choice, run_);
+  const auto state = std::make_shared<Dataset::State>();
+  state->name = served.state->name;
+  state->snapshot = served.state->snapshot;
+  state->remote = served.state->remote;
+  state->resources = context_.resources;
+  state->before_workers = [this] {
+    if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, run_);
+  };
+  state->writes_reproducibly = true;
+  version_ = state->snapshot->version();
+  mark_ = served.mark;
+  return Dataset::State::wrap(state);
+}
+
+void Errand::write(std::string_view bytes, std::uint64_t weight) {
+  const bool fits_head = !file_ && head_.size() + bytes.size() <= kMostHeadBytes;
+  if (!fits_head) {
+    share_.resize(share_.bytes() + weight * bytes.size());
+    if (!file_) file_.emplace(folder_.emplace(std::filesystem::temp_directory_path()).path() / "spool");
+    file_->add(bytes);
+  }
+  const std::scoped_lock lock(mutex_);
+  if (fits_head) head_ += bytes;
+  status_.size += bytes.size();
+  changed_.notify_one();
+}
+
+Errand::Status Errand::wait(std::uint64_t size, std::chrono::milliseconds most) {
+  const auto end = std::chrono::steady_clock::now() + most;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto is_ready = [&] { return status_.has_ended || status_.size > size; };
+    if (changed_.wait_for(lock, kBetweenLooks, is_ready) || std::chrono::steady_clock::now() >= end) return status_;
+    lock.unlock();
+    if (context_.is_stopping) refuse(503, "stopping", "the server is stopping");
+    // No client sees this status, which logs know from nginx.
+    if (has_client_left_()) refuse(499, "left", "the client left");
+  }
+}
+
+Errand::Status Errand::finish() {
+  const Status status = wait();
+  if (failure_) std::rethrow_exception(failure_);
+  return status;
+}
+
+std::string Errand::read(std::uint64_t offset) {
+  std::unique_lock lock(mutex_);
+  if (offset < head_.size() || offset == status_.size) return head_.substr(std::min(offset, head_.size()));
+  const std::uint64_t place = offset - head_.size();
+  const std::uint64_t size = std::min(kPieceBytes, status_.size - offset);
+  lock.unlock();
+  return read_part(file_->path(), place, size);
+}
+
+}  // namespace skimdex

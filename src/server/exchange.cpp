@@ -1,0 +1,131 @@
+// The parameters of a request, and the headers that all answers share.
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "dataset/lumi_mask.h"
+#include "dataset/typed_lists.h"
+#include "server/listener.h"
+#include "server/routes.h"
+
+namespace skimdex {
+namespace {
+
+/// An ordered one would take quadratic time for many keys.
+using PlainJson = nlohmann::json;
+
+constexpr int kDeepestJson = 8;
+constexpr std::size_t kMostNotices = 5;
+constexpr std::size_t kMostNoticeBytes = 600;
+
+void add_json(const std::string& text, QueryValues& values) {
+  const auto require_shallow = [](int depth, PlainJson::parse_event_t, const PlainJson&) {
+    if (depth > kDeepestJson) fail(ErrorCode::kBadRequest, "the body is nested more than {} deep", kDeepestJson);
+    return true;
+  };
+  try {
+    const PlainJson body = PlainJson::parse(text, require_shallow);
+    for (const auto& [name, given] : body.items()) {
+      for (const PlainJson& value : given.is_array() ? given : PlainJson::array({given})) {
+        if (!value.is_null()) values.emplace(name, value.is_string() ? value.get<std::string>() : value.dump());
+      }
+    }
+  } catch (const PlainJson::exception& error) {
+    fail(ErrorCode::kBadRequest, "the body is not valid JSON: {}", error.what());
+  }
+}
+
+std::uint64_t number_in(std::string_view text, std::string_view name) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    fail(ErrorCode::kBadRequest, "{} takes a whole number, and not '{}'", name, text);
+  return number;
+}
+
+}  // namespace
+
+std::string json_quoted(std::string_view text) {
+  return PlainJson(text).dump(-1, ' ', true, PlainJson::error_handler_t::replace);
+}
+
+void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices) {
+  if (version != 0) response.headers.emplace_back("Skimdex-Version", std::to_string(version));
+  for (const std::string& notice : std::span(notices).first(std::min(notices.size(), kMostNotices)))
+    response.headers.emplace_back("Skimdex-Notice", json_quoted(notice.substr(0, kMostNoticeBytes)));
+}
+
+void Exchange::take_values(const std::string& text) {
+  values = request.query;
+  if (const std::string_view plain = trimmed(utf8_text(text, "the body")); plain.starts_with('{')) {
+    add_json(text, values);
+  } else {
+    values.merge(form_values(std::string(plain)));
+  }
+  std::vector<std::string> known;
+  std::ranges::transform(route.parameters, std::back_inserter(known), &Parameter::name);
+  for (const auto& [name, value] : values) {
+    if (std::ranges::count(known, name) > 0) continue;
+    const bool may_be_cut = values.contains("cut") || values.contains("cuts") || values.contains("where");
+    fail(ErrorCode::kBadRequest, "there is no parameter '{}'{}; this route takes {}", name,
+         may_be_cut ? " (in a URL, a cut's && is %26%26, and its + is %2B)" : "",
+         known.empty() ? "none" : join_some(known, known.size()));
+  }
+  for (const Parameter& parameter : route.parameters) {
+    const std::size_t count = values.count(parameter.name);
+    if (count == 0 && parameter.is_required)
+      fail(ErrorCode::kBadRequest, "the parameter {} is missing", parameter.name);
+    if (count > 1 && parameter.type != Parameter::Type::kTexts)
+      fail(ErrorCode::kBadRequest, "the parameter {} is given twice", parameter.name);
+  }
+}
+
+std::vector<std::string> Exchange::all(const std::string& name) const {
+  std::vector<std::string> given;
+  if (places.contains(name)) given.push_back(places.at(name));
+  for (auto [value, end] = values.equal_range(name); value != end; ++value) given.push_back(value->second);
+  return given;
+}
+
+std::string Exchange::text(const std::string& name) const {
+  const std::vector<std::string> given = all(name);
+  return given.empty() ? "" : given[0];
+}
+
+std::vector<std::string> Exchange::list(const std::string& name) const {
+  std::vector<std::string> given = all(name);
+  std::erase(given, "");
+  return split_lists(given);
+}
+
+std::uint64_t Exchange::number(const std::string& name) const {
+  return all(name).empty() ? 0 : number_in(text(name), name);
+}
+
+bool Exchange::flag(const std::string& name) const {
+  const std::string given = all(name).empty() ? "false" : lower_case(text(name));
+  if (given == "false" || given == "0") return false;
+  if (given == "true" || given == "1" || given.empty()) return true;
+  fail(ErrorCode::kBadRequest, "{} takes true or false, and not '{}'", name, given);
+}
+
+Cut Exchange::cut(const std::string& name) const {
+  Cut cut(text(name));
+  if (values.contains("mask")) cut.mask = parse_mask(text("mask"), "the mask");
+  if (values.contains("shard")) cut.shard = shard_in(text("shard"), "shard");
+  cut.masks_only_data = flag("mask_data");
+  return cut;
+}
+
+DatasetChoice Exchange::choice() const {
+  DatasetChoice choice{.name = text("name"), .may_be_stale = true};
+  const std::optional<std::uint64_t> in_name = take_version(choice.name);
+  if (in_name && values.contains("version")) fail(ErrorCode::kBadRequest, "the version is given twice");
+  choice.version = in_name ? *in_name : number("version");
+  if (choice.version == 0 && (in_name || values.contains("version")))
+    fail(ErrorCode::kBadRequest, "versions count from 1");
+  if (choice.name.ends_with(".skx")) choice.name.resize(choice.name.rfind('.'));
+  return choice;
+}
+
+}  // namespace skimdex

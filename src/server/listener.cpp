@@ -1,0 +1,201 @@
+// The only file that includes httplib, which is slow to compile.
+#include "server/listener.h"
+
+#define CPPHTTPLIB_OPENSSL_SUPPORT
+#define CPPHTTPLIB_LISTEN_BACKLOG 4096
+#define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 250000
+#define CPPHTTPLIB_REQUEST_URI_MAX_LENGTH 65536
+// Room for some 5,000 ranges.
+#define CPPHTTPLIB_HEADER_MAX_LENGTH 131072
+#define CPPHTTPLIB_MAX_LINE_LENGTH 131072
+#define CPPHTTPLIB_HEADER_MAX_COUNT 50
+#include <httplib.h>
+
+#include <future>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+using Verdict = httplib::Server::HandlerResponse;
+
+constexpr std::chrono::seconds kReadPatience{10};
+constexpr std::chrono::seconds kWritePatience{60};
+constexpr std::chrono::seconds kIdlePatience{15};
+/// A POST is routed by std::regex, which recurses on each character.
+constexpr std::size_t kLongestPostPath = 1000;
+
+/// httplib's own pool can leave a connection waiting behind others that last for minutes.
+class ThreadForEach final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> connection) override {
+    const std::scoped_lock lock(mutex_);
+    if (open_ >= kMostConnections) return false;
+    try {
+      std::thread([this, serve = std::move(connection)] {
+        serve();
+        const std::scoped_lock last(mutex_);
+        --open_;
+        closed_.notify_all();
+      }).detach();
+    } catch (const std::system_error&) {
+      return false;
+    }
+    ++open_;
+    return true;
+  }
+
+  void shutdown() override {
+    std::unique_lock lock(mutex_);
+    closed_.wait(lock, [&] { return open_ == 0; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable closed_;
+  std::size_t open_ = 0;
+};
+
+HttpRequest request_of(const httplib::Request& from) {
+  HttpRequest request{from.method, from.target, from.path, {from.params.begin(), from.params.end()}};
+  for (const auto& [name, value] : from.headers) request.headers.emplace(lower_case(name), value);
+  const auto bound = [](ssize_t place) { return place < 0 ? std::nullopt : std::optional<std::uint64_t>(place); };
+  // httplib would sort and join the ranges, and readers expect each as they asked for it.
+  for (const auto& [first, last] : std::exchange(const_cast<httplib::Request&>(from).ranges, {}))
+    request.ranges.push_back({bound(first), bound(last)});
+  request.peer = from.remote_addr;
+  request.has_left = from.is_connection_closed;
+  request.read_body = [](const std::function<void(std::string_view)>&) {};
+  return request;
+}
+
+/// A response on its way out.
+struct Sending {
+  Sending(HttpResponse own, bool has_body) : response(std::move(own)) {
+    if (has_body && response.next_piece) trouble = "the client left";
+    if (has_body) bytes = response.body.size();
+  }
+  Sending(const Sending&) = delete;
+  Sending& operator=(const Sending&) = delete;
+  ~Sending() {
+    response.next_piece = nullptr;
+    response.on_sent(bytes, trouble);
+  }
+
+  bool send_piece(httplib::DataSink& sink) try {
+    const std::string piece = response.next_piece();
+    if (piece.empty() && response.size) fail(ErrorCode::kFailed, "the body ended early");
+    if (!piece.empty() && !sink.write(piece.data(), piece.size())) return false;
+    bytes += piece.size();
+    if (piece.empty() || bytes == response.size) trouble.clear();
+    if (piece.empty()) sink.done();
+    return true;
+  } catch (const std::exception& error) {
+    trouble = error.what();
+    return false;
+  }
+
+  HttpResponse response;
+  std::uint64_t bytes = 0;
+  std::string trouble;
+};
+
+void respond(HttpResponse response, const httplib::Request& request, httplib::Response& to) {
+  const auto sending = std::make_shared<Sending>(std::move(response), request.method != "HEAD");
+  HttpResponse& from = sending->response;
+  to.status = from.status;
+  for (const auto& [name, value] : from.headers) to.set_header(name, value);
+  if (!from.next_piece) {
+    if (!from.content_type.empty()) to.set_content(std::move(from.body), from.content_type);
+  } else if (from.size) {
+    to.set_content_provider(
+        *from.size, from.content_type,
+        [sending](std::size_t, std::size_t, httplib::DataSink& sink) { return sending->send_piece(sink); });
+  } else {
+    to.set_chunked_content_provider(
+        from.content_type, [sending](std::size_t, httplib::DataSink& sink) { return sending->send_piece(sink); });
+  }
+}
+
+void read_body(const httplib::Request& request, const httplib::ContentReader& reader,
+               const std::function<void(std::string_view)>& visitor) {
+  if (request.is_multipart_form_data()) fail(ErrorCode::kBadRequest, "send JSON or a plain form, and not one in parts");
+  const bool is_whole = reader([&](const char* bytes, std::size_t size) {
+    visitor({bytes, size});
+    return true;
+  });
+  if (!is_whole) fail(ErrorCode::kBadRequest, "the body did not come whole");
+}
+
+std::unique_ptr<httplib::Server> make_server(const ServerOptions& options) {
+  if (options.certificate.empty()) return std::make_unique<httplib::Server>();
+  auto server = std::make_unique<httplib::SSLServer>(options.certificate.c_str(), options.key.c_str());
+  if (!server->is_valid()) {
+    fail(ErrorCode::kBadRequest, "{} and {} are not a certificate and its key, in readable PEM files",
+         options.certificate, options.key);
+  }
+  return server;
+}
+
+}  // namespace
+
+QueryValues form_values(const std::string& text) {
+  httplib::Params values;
+  httplib::detail::parse_query_text(text, values);
+  return {values.begin(), values.end()};
+}
+
+struct Listener::State {
+  Handler handler;
+  std::unique_ptr<httplib::Server> server;
+  int port = 0;
+  std::future<void> running;
+};
+
+Listener::Listener(const ServerOptions& options, Handler handler) : state_(std::make_unique<State>()) {
+  const Handler& handle = state_->handler = std::move(handler);
+  httplib::Server& server = *(state_->server = make_server(options));
+  server.new_task_queue = [] { return new ThreadForEach; };
+  // By default a second server could share the port unnoticed.
+  server.set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
+  server.set_tcp_nodelay(true).set_keep_alive_max_count(SIZE_MAX).set_keep_alive_timeout(kIdlePatience.count());
+  server.set_read_timeout(kReadPatience).set_write_timeout(kWritePatience);
+  // The handler has its own limit. This one ends the reading of a body that was refused.
+  server.set_payload_max_length(2 * options.most_body_bytes + (1 << 20));
+  server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
+    if (request.method == "POST" && request.path.size() <= kLongestPostPath) return Verdict::Unhandled;
+    respond(handle(request_of(request), 0), request, response);
+    return Verdict::Handled;
+  });
+  server.Post(".*",
+              [&](const httplib::Request& from, httplib::Response& response, const httplib::ContentReader& reader) {
+                HttpRequest request = request_of(from);
+                request.read_body = [&](const auto& visitor) { read_body(from, reader, visitor); };
+                respond(handle(request, 0), from, response);
+              });
+  server.set_error_handler([&](const httplib::Request& request, httplib::Response& response) {
+    if (response.body.empty()) respond(handle(request_of(request), response.status), request, response);
+  });
+
+  errno = 0;
+  const auto asked = static_cast<int>(options.port);
+  state_->port = asked == 0                                 ? server.bind_to_any_port(options.host)
+                 : server.bind_to_port(options.host, asked) ? asked
+                                                            : -1;
+  if (state_->port < 0) fail_errno("listen on", fmt::format("{} port {}", options.host, options.port));
+  state_->running = std::async(std::launch::async, [&] { server.listen_after_bind(); });
+  server.wait_until_ready();
+}
+
+Listener::~Listener() { state_->server->stop(); }
+
+int Listener::port() const { return state_->port; }
+
+bool Listener::stop(std::chrono::milliseconds patience) {
+  state_->server->stop();
+  return state_->running.wait_for(patience) == std::future_status::ready;
+}
+
+}  // namespace skimdex

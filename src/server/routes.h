@@ -1,0 +1,87 @@
+// One table drives the routing, the checks on parameters, and the OpenAPI description.
+#pragma once
+
+#include <span>
+
+#include "server/errand.h"
+
+namespace skimdex {
+
+struct Route;
+
+/// A request that has found its route, and been admitted.
+struct Exchange {
+  Context& context;
+  const HttpRequest& request;
+  const Route& route;
+  std::string user;
+  /// From the path, by the names in the route's braces.
+  std::map<std::string, std::string> places;
+  QueryValues values;
+  /// Of a route that takes calls.
+  std::string body;
+
+  /// Takes the values from the query and from `text`, which is JSON or a form. Throws if the route does not take them.
+  void take_values(const std::string& text);
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
+  /// Empty if it was not given.
+  [[nodiscard]] std::string text(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
+  /// 0 if it was not given.
+  [[nodiscard]] std::uint64_t number(const std::string& name) const;
+  [[nodiscard]] bool flag(const std::string& name) const;
+  /// With the mask and the shard.
+  [[nodiscard]] Cut cut(const std::string& name = "cut") const;
+  [[nodiscard]] DatasetChoice choice() const;
+
+  [[nodiscard]] std::shared_ptr<Errand> start(Gate& gate, Errand::Work work) const {
+    return std::make_shared<Errand>(context, gate, user, request.has_left, std::move(work));
+  }
+};
+
+struct Parameter {
+  enum class Type : std::uint8_t { kText, kNumber, kFlag, kTexts };
+
+  const char* name;
+  Type type;
+  const char* description;
+  bool is_required = false;
+};
+
+struct Route {
+  enum class Methods : std::uint8_t { kGet, kGetOrPost, kCall };
+
+  /// For the metrics.
+  const char* name;
+  std::string path;
+  Methods methods;
+  HttpResponse (*handle)(Exchange&);
+  const char* content_type;
+  const char* summary;
+  std::vector<Parameter> parameters;
+  bool needs_token = true;
+};
+
+inline constexpr const char* kJson = "application/json";
+
+std::span<const Route> routes();
+
+/// As a JSON string in ASCII, which a header can hold too.
+std::string json_quoted(std::string_view text);
+
+/// Adds the headers that tell of the version and the notices.
+void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
+
+HttpResponse answer_datasets(Exchange& exchange);
+HttpResponse answer_description(Exchange& exchange);
+HttpResponse answer_count(Exchange& exchange);
+HttpResponse answer_select(Exchange& exchange);
+HttpResponse answer_pick(Exchange& exchange);
+HttpResponse answer_histogram(Exchange& exchange);
+HttpResponse answer_cutflow(Exchange& exchange);
+HttpResponse answer_skim(Exchange& exchange);
+HttpResponse answer_file(Exchange& exchange);
+HttpResponse answer_call(Exchange& exchange);
+HttpResponse answer_openapi(Exchange& exchange);
+
+}  // namespace skimdex

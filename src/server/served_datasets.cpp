@@ -1,0 +1,124 @@
+#include "server/served_datasets.h"
+
+#include "base/report.h"
+#include "base/text.h"
+#include "client/client.h"
+#include "client/wire.h"
+#include "dataset/remote/remote.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSuffix = ".skx";
+constexpr std::chrono::seconds kMoment{2};
+constexpr std::chrono::minutes kLongestIdle{10};
+
+/// Nothing else can lead out of the served folder, or to what is hidden in it.
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name[0] != '.' && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
+}
+
+std::optional<FileStamp> stamp_of_version(const std::string& folder, std::uint64_t version) {
+  return find_stamp(folder + "/" + manifest_path(version));
+}
+
+}  // namespace
+
+ServedDatasets::ServedDatasets(const ServerOptions& options) {
+  if (options.upstream.empty()) {
+    folder_ = fs::absolute(options.folder).lexically_normal();
+  } else {
+    upstream_ = std::make_shared<const Client>(options.upstream);
+  }
+}
+
+std::string ServedDatasets::folder_of(const std::string& name) const { return folder_ / (name + std::string(kSuffix)); }
+
+std::vector<std::string> ServedDatasets::names(const RunOptions& run) const {
+  if (upstream_) return upstream_->dataset_names(run);
+  std::vector<std::string> all;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().extension() == kSuffix && is_plain_name(entry.path().filename().native()) &&
+        stamp_of_version(entry.path(), 1))
+      all.push_back(entry.path().stem());
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+std::optional<ServedDatasets::Entry> ServedDatasets::recall(const Key& key) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return std::nullopt;
+  found->second.used = Clock::now();
+  return found->second;
+}
+
+bool ServedDatasets::is_current(const Entry& entry, const DatasetChoice& choice) const {
+  if (choice.mark != 0) return entry.version.mark == choice.mark;
+  if (!choice.may_be_stale || Clock::now() - entry.checked > kMoment) return false;
+  const Dataset::State& state = *entry.version.state;
+  return upstream_ || (stamp_of_version(state.name, state.snapshot->version()) == entry.stamp &&
+                       (choice.version != 0 || !stamp_of_version(state.name, state.snapshot->version() + 1)));
+}
+
+ServedDatasets::Entry ServedDatasets::open_local(const DatasetChoice& choice, const RunOptions& run) {
+  const std::string folder = folder_of(choice.name);
+  if (!stamp_of_version(folder, 1))
+    refuse(404, "not_found", "there is no dataset {}{}", choice.name, suggest(choice.name, names(run)));
+  const std::shared_ptr<Store> store = open_store(folder);
+  const std::uint64_t latest = latest_version(*store);
+  const std::uint64_t version = choice.version == 0 ? latest : choice.version;
+  if (version > latest) refuse(404, "not_found", "{} has the versions 1 to {}", choice.name, latest);
+  const std::optional<FileStamp> stamp = stamp_of_version(folder, version);
+  Entry entry = recall({choice.name, version}).value_or(Entry());
+  if (!entry.version.state || entry.stamp != stamp) {
+    const auto state = std::make_shared<Dataset::State>();
+    state->name = folder;
+    state->snapshot = std::make_shared<const Snapshot>(store, version);
+    entry.version = {state, mark_of(*state->snapshot)};
+    entry.stamp = stamp;
+  }
+  entry.version.state->notify_gaps(run);
+  return entry;
+}
+
+ServedDatasets::Entry ServedDatasets::open_upstream(const DatasetChoice& choice, const std::optional<Entry>& known,
+                                                    const RunOptions& run) {
+  const auto state = std::make_shared<Dataset::State>();
+  open_remote(*state, Remote(upstream_, choice.name, choice.version, 0), known ? known->version.state.get() : nullptr,
+              run);
+  return {{state, state->remote->mark()}};
+}
+
+ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const RunOptions& run) {
+  if (!is_plain_name(choice.name)) refuse(404, "not_found", "no dataset can have that name");
+  std::optional<Entry> entry = recall({choice.name, choice.version});
+  if (!entry || !is_current(*entry, choice)) {
+    std::vector<std::string> notices;
+    RunOptions opening = run;
+    opening.on_notice = [&](std::string_view notice) { notices.emplace_back(notice); };
+    entry = upstream_ ? open_upstream(choice, entry, opening) : open_local(choice, opening);
+    entry->notices = std::move(notices);
+    entry->checked = entry->used = Clock::now();
+    const std::scoped_lock lock(mutex_);
+    entries_[{choice.name, choice.version}] = entries_[{choice.name, entry->version.state->snapshot->version()}] =
+        *entry;
+  }
+  if (choice.mark == 0) {
+    for (const std::string& notice : entry->notices) notify(run, "{}", notice);
+  } else if (entry->version.mark != choice.mark) {
+    refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again", choice.version,
+           choice.name);
+  }
+  return entry->version;
+}
+
+void ServedDatasets::close_idle() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(entries_, [](const auto& entry) { return Clock::now() - entry.second.used > kLongestIdle; });
+}
+
+}  // namespace skimdex

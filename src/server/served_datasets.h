@@ -1,0 +1,62 @@
+#pragma once
+
+#include "dataset/dataset_state.h"
+#include "server/server.h"
+
+namespace skimdex {
+
+class Client;
+
+/// Which version of which dataset a request is about.
+struct DatasetChoice {
+  std::string name;
+  /// 0 for the latest.
+  std::uint64_t version = 0;
+  /// If not 0, the version must have it.
+  std::uint64_t mark = 0;
+  /// Whether what was learnt of the sources, or of an upstream server, a moment ago will do.
+  bool may_be_stale = false;
+};
+
+/// Keeps the versions that are in use open. Thread-safe.
+class ServedDatasets {
+ public:
+  struct Version {
+    std::shared_ptr<const Dataset::State> state;
+    std::uint64_t mark = 0;
+  };
+
+  explicit ServedDatasets(const ServerOptions& options);
+
+  [[nodiscard]] std::vector<std::string> names(const RunOptions& run) const;
+  /// Without a mark, it gives the notices that opening the dataset gives.
+  Version find(const DatasetChoice& choice, const RunOptions& run);
+  /// An open version cannot be pruned.
+  void close_idle();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Key = std::pair<std::string, std::uint64_t>;
+  struct Entry {
+    Version version;
+    /// Of a local manifest.
+    std::optional<FileStamp> stamp;
+    std::vector<std::string> notices;
+    Clock::time_point checked;
+    Clock::time_point used;
+  };
+
+  std::optional<Entry> recall(const Key& key);
+  [[nodiscard]] std::string folder_of(const std::string& name) const;
+  [[nodiscard]] bool is_current(const Entry& entry, const DatasetChoice& choice) const;
+  Entry open_local(const DatasetChoice& choice, const RunOptions& run);
+  Entry open_upstream(const DatasetChoice& choice, const std::optional<Entry>& known, const RunOptions& run);
+
+  std::filesystem::path folder_;
+  std::shared_ptr<const Client> upstream_;
+  std::mutex mutex_;
+  /// The latest is also under the version 0.
+  std::map<Key, Entry> entries_;
+};
+
+}  // namespace skimdex

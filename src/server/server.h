@@ -1,0 +1,30 @@
+#pragma once
+
+#include "skimdex/run_options.h"
+
+namespace skimdex {
+
+/// docs/server.md explains each.
+struct ServerOptions {
+  /// One of these two.
+  std::string folder;
+  std::string upstream;
+
+  std::string host = "127.0.0.1";
+  unsigned port = 8642;
+  std::string tokens;
+  bool is_public = false;
+  std::string certificate;
+  std::string key;
+
+  unsigned most_skims = 4;
+  unsigned most_queued = 64;
+  std::uint64_t most_body_bytes = 16'000'000;
+  std::uint64_t most_scratch_bytes = 20'000'000'000;
+};
+
+/// Serves until `run.cancel` turns true. `run.on_notice` gets the log. It changes TMPDIR, so the process must have no
+/// other threads yet.
+void serve(const ServerOptions& options, const RunOptions& run);
+
+}  // namespace skimdex

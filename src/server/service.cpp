@@ -1,0 +1,179 @@
+#include "server/service.h"
+
+#include <fmt/chrono.h>
+
+#include <charconv>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "client/wire.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostLoggedBytes = 500;
+/// Smaller bodies are bounded by the number of connections, and never wait for larger ones.
+constexpr std::size_t kLargestFreeBodyBytes = 16 << 10;
+
+std::vector<std::string_view> steps_of(std::string_view path) {
+  std::vector<std::string_view> steps;
+  for (std::size_t begin = 0, end = 0; begin < path.size(); begin = end + 1) {
+    end = std::min(path.find('/', begin), path.size());
+    if (end > begin) steps.push_back(path.substr(begin, end - begin));
+  }
+  return steps;
+}
+
+/// Fills `places`. Null if there is no such route.
+const Route* find_route(std::string_view path, std::map<std::string, std::string>& places) {
+  const std::vector<std::string_view> steps = steps_of(path);
+  const auto fits = [&](std::string_view pattern, std::string_view step) {
+    if (pattern.starts_with('{')) places[std::string(pattern.substr(1, pattern.size() - 2))] = step;
+    return pattern.starts_with('{') || pattern == step;
+  };
+  for (const Route& route : routes()) {
+    places.clear();
+    if (std::ranges::equal(steps_of(route.path), steps, fits)) return &route;
+  }
+  return nullptr;
+}
+
+const char* allowed_methods(const Route& route) {
+  return route.methods == Route::Methods::kGet    ? "GET, HEAD"
+         : route.methods == Route::Methods::kCall ? "POST"
+                                                  : "GET, HEAD, POST";
+}
+
+bool allows(const Route& route, std::string_view method) {
+  return method == "POST" ? route.methods != Route::Methods::kGet
+                          : (method == "GET" || method == "HEAD") && route.methods != Route::Methods::kCall;
+}
+
+/// A web page can reach a server on loopback by pointing its own name there.
+bool is_own_name(const std::string& header, const std::string& bound) {
+  const std::string host =
+      lower_case(header.starts_with('[') ? header.substr(1, header.find(']') - 1) : header.substr(0, header.find(':')));
+  const bool is_loopback = host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos;
+  return host.empty() || host == "localhost" || host == "::1" || is_loopback || host == lower_case(bound);
+}
+
+Fault fault_of_invalid(int status) {
+  const auto number = static_cast<std::uint32_t>(status);
+  if (status == 414) return {number, "too_large", "the URL is too long; send the parameters by POST"};
+  if (status == 416) return {number, "range", "the Range header is not valid"};
+  return {number, "bad_request", "the request is not valid HTTP, or its headers are too large"};
+}
+
+HttpResponse response_of(const Fault& fault, const Route* route) {
+  HttpResponse response{static_cast<int>(fault.status), kJson};
+  response.body = fmt::format("{{\"code\":{},\"message\":{}}}\n", json_quoted(fault.code), json_quoted(fault.message));
+  if (fault.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (fault.status == 405 && route != nullptr) response.headers.emplace_back("Allow", allowed_methods(*route));
+  if (fault.status == 429 || fault.status == 503) response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
+}  // namespace
+
+/// What lasts until the response has been sent.
+struct Service::Visit {
+  explicit Visit(Quota& bodies) : body_share(bodies) {}
+
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  Quota::Share body_share;
+  const Route* route = nullptr;
+  std::string user;
+  std::string trouble;
+};
+
+Service::Service(const ServerOptions& options, const RunOptions& run) : run_(run), context_(options, run) {
+  if (!options.tokens.empty()) tokens_.emplace(options.tokens);
+}
+
+void Service::log(std::string_view line) {
+  const std::scoped_lock lock(log_mutex_);
+  notify(run_, "{}", line);
+}
+
+std::string Service::admit(const HttpRequest& request) {
+  if (!tokens_) {
+    if (context_.options.is_public || is_own_name(request.header("host"), context_.options.host)) return {};
+    refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
+  }
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string header = request.header("authorization");
+  if (!lower_case(header).starts_with(kScheme))
+    refuse(401, "unauthorized", "this server needs a token; skimdex takes it from SKIMDEX_TOKEN");
+  std::optional<std::string> user;
+  try {
+    user = tokens_->user_of(trimmed(std::string_view(header).substr(kScheme.size())));
+  } catch (const Error& error) {
+    log(error.what());
+    refuse(503, "no_tokens", "the server cannot read its tokens");
+  }
+  if (!user) refuse(401, "unauthorized", "the token is not known, or has been revoked");
+  return *user;
+}
+
+std::string Service::read_body(const HttpRequest& request, Quota::Share& share) const {
+  const auto require_small = [limit = context_.options.most_body_bytes](std::uint64_t size) {
+    if (size > limit)
+      refuse(413, "too_large", "the request has {} bytes or more, and the server's limit is {}", size, limit);
+  };
+  const std::string length = request.header("content-length");
+  std::uint64_t declared = 0;
+  std::from_chars(length.data(), length.data() + length.size(), declared);
+  require_small(declared);
+  std::string body;
+  request.read_body([&](std::string_view bytes) {
+    require_small(body.size() + bytes.size());
+    if (body.append(bytes).size() > kLargestFreeBodyBytes) share.resize(body.size());
+  });
+  return body;
+}
+
+HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
+  std::map<std::string, std::string> places;
+  visit.route = find_route(request.path, places);
+  if (is_draining_) refuse(503, "stopping", "the server is stopping");
+  if (visit.route == nullptr || visit.route->needs_token) visit.user = admit(request);
+  if (visit.route == nullptr) {
+    refuse(404, "not_found",
+           "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
+  }
+  const Route& route = *visit.route;
+  if (!allows(route, request.method)) refuse(405, "method", "this route takes {}", allowed_methods(route));
+  Exchange exchange{context_, request, route, visit.user, std::move(places)};
+  std::string body = read_body(request, visit.body_share);
+  if (route.methods == Route::Methods::kCall) exchange.body = std::exchange(body, {});
+  exchange.take_values(body);
+  return route.handle(exchange);
+}
+
+HttpResponse Service::handle(const HttpRequest& request, int refused) {
+  context_.metrics.note_start();
+  const auto visit = std::make_shared<Visit>(context_.bodies);
+  HttpResponse response;
+  try {
+    response = refused != 0 ? response_of(fault_of_invalid(refused), nullptr) : dispatch(request, *visit);
+  } catch (const std::exception& error) {
+    response = response_of(Fault::of(error), visit->route);
+    visit->trouble = error.what();
+  }
+  response.headers.emplace_back("X-Content-Type-Options", "nosniff");
+  const std::string asked = json_quoted((request.method + " " + request.target).substr(0, kMostLoggedBytes));
+  response.on_sent = [this, visit, asked, peer = request.peer, status = response.status](std::uint64_t bytes,
+                                                                                         const std::string& cut_short) {
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - visit->start;
+    const std::string& trouble = visit->trouble.empty() ? cut_short : visit->trouble;
+    log(fmt::format("{:%FT%TZ} {} {} {} {} {} {:.1f}ms{}{}",
+                    std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()), peer,
+                    visit->user.empty() ? "-" : visit->user, asked, status, bytes, 1000 * time.count(),
+                    trouble.empty() ? "" : " ",
+                    trouble.empty() ? "" : json_quoted(trouble.substr(0, kMostLoggedBytes))));
+    context_.metrics.note_end(visit->route != nullptr ? visit->route->name : "none", status, bytes, time.count());
+  };
+  return response;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "server/routes.h"
+#include "server/tokens.h"
+
+namespace skimdex {
+
+/// Admits a request, hands it to its route, and logs it. Thread-safe.
+class Service {
+ public:
+  /// `run.on_notice` gets the log. Both arguments must outlive this object.
+  Service(const ServerOptions& options, const RunOptions& run);
+
+  Context& context() { return context_; }
+  /// See Listener::Handler.
+  HttpResponse handle(const HttpRequest& request, int refused);
+  /// New requests are then sent elsewhere.
+  void drain() { is_draining_ = true; }
+  void log(std::string_view line);
+
+ private:
+  struct Visit;
+
+  HttpResponse dispatch(const HttpRequest& request, Visit& visit);
+  /// Returns the user's name, which is empty where there are no tokens.
+  std::string admit(const HttpRequest& request);
+  std::string read_body(const HttpRequest& request, Quota::Share& share) const;
+
+  const RunOptions& run_;
+  std::optional<TokenFile> tokens_;
+  Context context_;
+  std::atomic<bool> is_draining_ = false;
+  std::mutex log_mutex_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,36 @@
+// A file of tokens has a line "USER sha256:HASH" for each.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "base/source.h"
+
+namespace skimdex {
+
+/// Returns the new token. Makes the file if need be.
+std::string add_token(const std::string& path, const std::string& user);
+/// Returns their number. Throws if the user has none.
+std::uint64_t remove_tokens(const std::string& path, const std::string& user);
+/// Sorted, each once.
+std::vector<std::string> token_users(const std::string& path);
+
+/// Follows the changes of the file. Thread-safe.
+class TokenFile {
+ public:
+  /// This and user_of() throw if the file is missing or has a wrong line.
+  explicit TokenFile(std::string path);
+
+  std::optional<std::string> user_of(std::string_view token);
+
+ private:
+  void refresh();
+
+  std::string path_;
+  std::mutex mutex_;
+  std::optional<FileStamp> stamp_;
+  /// By hash.
+  std::map<std::string, std::string> users_;
+};
+
+}  // namespace skimdex
