@@ -12,7 +12,7 @@ target_link_libraries(skimdex PRIVATE commands)
 add_executable(skimdex-service service/service_commands.cpp)
 target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount)
 
-add_executable(skimdex-worker worker/main.cpp)
+add_executable(skimdex-worker worker/main.cpp worker/fast_zlib.cpp)
 target_link_libraries(skimdex-worker PRIVATE skimdex_rootio)
 
 add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker)

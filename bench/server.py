@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 import uproot
 
-from bench.data import DST, TAGS, emptied, indexed
+from bench.data import DST, emptied, indexed
 from bench.link import Link
 from bench.measure import (
     Timed,
@@ -144,21 +144,17 @@ async def count_at_once(server: Server, cut: str, rounds: int) -> tuple[Timed[se
     return Timed(time.perf_counter() - start, answers), heap
 
 
-def many_clients(random: Random) -> None:
+def many_clients(server: Server, random: Random) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (4 * CLIENTS, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    dataset = indexed(TAGS.folder())
-    with served(dataset) as server:
-        for cut, rounds in (
-            (f"nch == {random.randint(10, 14)}", 20),
-            ("met > 207", 20),
-            ("hlt && nch >= 4 && met > 100", 2),
-        ):
-            result, heap = asyncio.run(count_at_once(server, cut, rounds))
-            require_equal(result.answer, {int(skimdex("count", dataset, cut))}, cut)
-            rate = CLIENTS * rounds / result.seconds
-            print_row(
-                f"{CLIENTS:,} clients count `{cut}` on tags", f"{rate:,.0f} a second, {megabytes(heap)}, no failure"
-            )
+    for cut, rounds in (
+        (f"nCharged == {random.randint(2, 8)}", 20),
+        (f"{COLUMN} > {threshold_for(DST, COLUMN, random.uniform(0.0009, 0.0011)):.4g}", 10),
+        (f"nCharged >= 3 && nGoodPhoton >= 2 && {COLUMN} > {random.uniform(1.5, 2.5):.3g}", 3),
+    ):
+        result, heap = asyncio.run(count_at_once(server, cut, rounds))
+        require_equal(result.answer, {int(skimdex("count", indexed(DST.folder()), cut))}, cut)
+        figures = f"{CLIENTS * rounds / result.seconds:,.0f} a second, {megabytes(heap)}"
+        print_row(f"{CLIENTS:,} clients count `{cut}`, and none fails", figures)
 
 
 def run(random: Random) -> None:
@@ -166,4 +162,5 @@ def run(random: Random) -> None:
         warm_skim(server, random)
         bytes_on_wire(server, random)
         slow_link(server, random)
-    many_clients(random)
+    with served(indexed(DST.folder())) as server:
+        many_clients(server, random)

@@ -215,7 +215,8 @@ def test_the_example_plug_in_counts_particles(skimdex, data, tmp_path):
                 "cms-nanoaod",
                 650,
                 "HLT_IsoMu20 && Flag_goodVertices && MET_pt > 20 && Sum$(Muon_pt > 20 && "
-                "abs(Muon_eta) < 2.4 && Muon_tightId && Muon_pfRelIso04_all < 0.15) + Sum$(Electron_pt > 25 && Electron_cutBased >= 3) "
+                "abs(Muon_eta) < 2.4 && Muon_tightId && Muon_pfRelIso04_all < 0.15) "
+                "+ Sum$(Electron_pt > 25 && Electron_cutBased >= 3) "
                 "== 1 && Any(Jet_pt > 30 && Jet_jetId >= 2 && Jet_btagDeepFlavB > 0.3)",
             )
             for name in (NANOAOD, NANOAOD_RNTUPLE)

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -88,9 +89,19 @@ def test_tls_needs_a_trusted_certificate(skimdex, serve, tmp_path):
         capture_output=True,
     )
     assert "not a certificate" in skimdex("serve", ".", "--tls-cert", "a.root", "--tls-key", "key.pem", status=2).stderr
-    url = serve(".", "--tls-cert", "cert.pem", "--tls-key", "key.pem").url
+    server = serve(".", "--tls-cert", "cert.pem", "--tls-key", "key.pem", "--threads", 1)
+    url = server.url
     assert url.startswith("https://") and "SKIMDEX_CA_FILE" in skimdex("count", f"{url}/d", status=1).stderr
     assert "10 events" in skimdex("skim", f"{url}/d", "-o", "out.root", env={"SKIMDEX_CA_FILE": "cert.pem"}).stderr
+
+    freeze_workers(server)
+    context = ssl.create_default_context(cafile=tmp_path / "cert.pem")
+    with context.wrap_socket(socket.create_connection(("127.0.0.1", server.port)), server_hostname="127.0.0.1") as link:
+        link.sendall(b"GET /api/v1/datasets/d/skim.root HTTP/1.1\r\n\r\n")
+        link.settimeout(0.5)
+        with pytest.raises(TimeoutError):
+            link.unwrap()
+    wait_for(lambda: " 499 " in server.log.read_text())
 
 
 def test_large_bodies_and_answers_are_refused(skimdex, serve, dst_folder):

@@ -67,6 +67,13 @@ HttpRequest request_of(const httplib::Request& from) {
     request.ranges.push_back({bound(first), bound(last)});
   request.peer = from.remote_addr;
   request.has_left = from.is_connection_closed;
+  // httplib would take the bytes with which TLS says goodbye for a sign of life.
+  if (from.ssl != nullptr) {
+    request.has_left = [socket = SSL_get_fd(static_cast<const SSL*>(from.ssl))] {
+      pollfd end{socket, POLLRDHUP};
+      return ::poll(&end, 1, 0) > 0;
+    };
+  }
   request.read_body = [](const std::function<void(std::string_view)>&) {};
   return request;
 }

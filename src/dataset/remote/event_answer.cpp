@@ -35,6 +35,11 @@ void send_trimmed(const Frame& frame, const BranchSet& branches,
   const auto is_unwanted = [&](const CellColumn& column) {
     return branches && !std::ranges::binary_search(*branches, column.branch);
   };
+  std::string packed = frame.slice.read();
+  if (const CellChunk held = unpack_chunk(packed);
+      held.entries == frame.entries && std::ranges::none_of(held.columns, is_unwanted)) {
+    return send(frame.entries, std::move(packed));
+  }
   merge_frames({&frame, 1}, [&](const CellChunk& chunk) {
     if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, pack_chunk(chunk));
     CellChunk fewer = chunk;

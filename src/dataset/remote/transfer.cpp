@@ -11,7 +11,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// A request should last long enough to repay its round trip, and no longer, since a broken link loses part of it.
-constexpr double kAimedSeconds = 1.5;
+constexpr double kAimedSeconds = 3;
 constexpr double kFirstBatchBytes = 2e6;
 constexpr double kLeastBatchBytes = 256e3;
 constexpr double kLeastRetryBytes = 32e3;
@@ -99,7 +99,7 @@ void Transfer::complete() {
 std::vector<Transfer::Piece> Transfer::take_batch(double& bytes) {
   // Near the end, all streams should still have a share.
   const auto streams = static_cast<double>(most_streams_);
-  const double most = std::min(batch_bytes_, std::max(kLeastBatchBytes, 2 * waiting_bytes_ / streams));
+  const double most = std::min(batch_bytes_, std::max(kLeastBatchBytes, waiting_bytes_ / streams));
   std::vector<Piece> batch;
   for (bytes = 0; !waiting_.empty() && bytes < most && batch.size() < kMostBatchPieces; bytes += batch.back().bytes()) {
     Piece& next = waiting_.front();

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <set>
@@ -29,7 +30,11 @@ void forget_history(TList& descriptions, TList& copies) {
     auto* copy = static_cast<TStreamerInfo*>(description->Clone());
     copies.Add(copy);
     copy->ResetBit(TStreamerInfo::kBuildOldUsed);
-    for (TObject* element : *copy->GetElements()) {
+    for (TNamed* element : ROOT::Detail::TRangeStaticCast<TNamed>(*copy->GetElements())) {
+      // Of a member's comment, only an arrow and what stands in brackets mean anything.
+      const std::string comment = element->GetTitle();
+      element->SetTitle(
+          comment.substr(0, std::max<std::size_t>(comment.rfind(']') + 1, comment.starts_with("->") ? 2 : 0)).c_str());
       auto* base = dynamic_cast<TStreamerBase*>(element);
       const TClass* type = base != nullptr ? TClass::GetClass(base->GetName()) : nullptr;
       if (type != nullptr && type->IsLoaded() && type->GetCheckSum() == base->GetBaseCheckSum())
