@@ -27,8 +27,10 @@ struct Curl {
   }
 
   void* library = load();
+  // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define SKIMDEX_CURL_FUNCTION(name) \
   decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(::dlsym(library, "curl_" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   SKIMDEX_CURL_FUNCTION(global_init);
   SKIMDEX_CURL_FUNCTION(easy_init);
   SKIMDEX_CURL_FUNCTION(easy_cleanup);
@@ -117,15 +119,11 @@ Http::Http(std::chrono::seconds most_silence)
     fail(ErrorCode::kBadRequest, "SKIMDEX_TOKEN holds blanks or other characters that no token has");
 }
 
-Http::~Http() {
-  for (CURL* handle : idle_handles_) curl().easy_cleanup(handle);
-}
-
 Http::Outcome Http::request(const std::string& url, std::string_view body, const BodyVisitor& on_body,
                             const RunOptions& run) const {
   std::unique_lock lock(mutex_);
-  if (idle_handles_.empty()) idle_handles_.push_back(curl().easy_init());
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(idle_handles_.back(), curl().easy_cleanup);
+  if (idle_handles_.empty()) idle_handles_.emplace_back(curl().easy_init(), curl().easy_cleanup);
+  Handle handle = std::move(idle_handles_.back());
   idle_handles_.pop_back();
   lock.unlock();
   if (!handle) fail(ErrorCode::kFailed, "cannot start libcurl: {}", curl().easy_strerror(curl().start));
@@ -162,7 +160,7 @@ Http::Outcome Http::request(const std::string& url, std::string_view body, const
   Outcome outcome{exchange.status(), std::move(exchange.error_body), std::chrono::seconds(retry_after)};
   curl().easy_reset(handle.get());
   lock.lock();
-  idle_handles_.push_back(handle.release());
+  idle_handles_.push_back(std::move(handle));
   lock.unlock();
   if (exchange.thrown) std::rethrow_exception(exchange.thrown);
   throw_if_cancelled(run);

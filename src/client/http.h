@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <mutex>
 
 #include "skimdex/run_options.h"
@@ -29,20 +30,19 @@ class Http {
 
   /// Takes the token and the trusted certificates from the environment. A request fails after `most_silence`.
   explicit Http(std::chrono::seconds most_silence);
-  Http(const Http&) = delete;
-  Http& operator=(const Http&) = delete;
-  ~Http();
 
   /// A POST, or with an empty `body` a GET. `on_body` gets the pieces of a 200's body, and may throw.
   Outcome request(const std::string& url, std::string_view body, const BodyVisitor& on_body,
                   const RunOptions& run) const;
 
  private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
   std::chrono::seconds most_silence_;
   std::string token_;
   std::string certificates_;
   mutable std::mutex mutex_;
-  mutable std::vector<void*> idle_handles_;
+  mutable std::vector<Handle> idle_handles_;
 };
 
 }  // namespace skimdex

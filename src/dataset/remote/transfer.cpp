@@ -101,10 +101,12 @@ std::vector<Transfer::Piece> Transfer::take_batch(double& bytes) {
   const auto streams = static_cast<double>(most_streams_);
   const double most = std::min(batch_bytes_, std::max(kLeastBatchBytes, waiting_bytes_ / streams));
   std::vector<Piece> batch;
-  for (bytes = 0; !waiting_.empty() && bytes < most && batch.size() < kMostBatchPieces; bytes += batch.back().bytes()) {
+  bytes = 0;
+  while (!waiting_.empty() && bytes < most && batch.size() < kMostBatchPieces) {
     Piece& next = waiting_.front();
     batch.emplace_back(next).entries = next.first_entries(most - bytes);
     next.entries = difference(next.entries, batch.back().entries);
+    bytes += batch.back().bytes();
     if (next.entries.empty()) waiting_.pop_front();
   }
   waiting_bytes_ -= bytes;
@@ -145,8 +147,9 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
     std::erase_if(batch, [](const Piece& piece) { return piece.entries.empty(); });
     EventCall call;
     double room = most_bytes;
-    for (auto piece = batch.begin(); piece != batch.end() && room > 0; room -= piece++->bytes()) {
+    for (auto piece = batch.begin(); piece != batch.end() && room > 0; ++piece) {
       call.wishes.emplace_back(piece->wish).packed_entries = pack_ranges(piece->first_entries(room));
+      room -= piece->bytes();
     }
     return call;
   };
