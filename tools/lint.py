@@ -57,9 +57,9 @@ def tidy(source: Path, command: list[str]) -> bool:
     stamp = PASSED / fingerprint(command)
     if stamp.exists():
         return True
-    result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", str(BUILD), *system_headers(), str(source)], capture_output=True, text=True
-    )
+    # Some of the warnings that the build names are known to g++ alone.
+    options = ["--quiet", "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option", *system_headers()]
+    result = subprocess.run(["clang-tidy", *options, str(source)], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout, re.sub(r"\d+ warnings? generated\.\n", "", result.stderr), flush=True)
         return False
