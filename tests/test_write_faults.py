@@ -12,6 +12,7 @@ COMMANDS = {
     "first index": "index work/new.skx data/0.root",
     "index": "index work/d.skx data/2.root",
     "new tags": "index work/d.skx --tags pt",
+    "labels": "index work/d.skx --label sample=one",
     "remove": "remove work/d.skx data/0.root",
     "relocate": "relocate work/d.skx data/1.root copy.root",
     "compact": "compact work/d.skx --prune --keep 1",
