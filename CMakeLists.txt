@@ -8,6 +8,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The parts also go into shared libraries.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Most of the time to compile or lint a file goes into the same headers and templates, so ten files are taken at once.
 # The names in the unnamed namespaces of one target must therefore differ.
@@ -15,7 +17,8 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 # Fused multiply-add would make a cut's answer depend on the CPU.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                    -fno-semantic-interposition)
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)

@@ -15,6 +15,7 @@ dependencies:
   - mold=2.40.4
   # Data
   - root_base=6.40.00
+  - xrootd=5.9.2
   - croaring=4.7.0
   - libhwy=1.4.0
   - tbb-devel=2023.1.0
@@ -32,6 +33,13 @@ dependencies:
   - cpp-httplib=0.43.2
   - libcurl=8.23.0
   - libfuse3=3.18.2
+  # Python
+  - nanobind=2.12.0
+  - scikit-build-core=1.1.1
+  - numpy=2.5.5
+  - dask-core=2026.8.0
+  - distributed=2026.8.0
+  - pip
   # Checks
   - gtest=1.17.0
   - clang-tools=22.1.0

@@ -1,4 +1,4 @@
-# Independent judges for the tests. They have no build for the main environment's Python.
+# Independent judges and servers for the tests. Some have no build for the main environment's Python.
 name: skimdex-judges
 channels:
   - conda-forge
@@ -10,3 +10,4 @@ dependencies:
   - awkward=2.9.0
   - pytest-xdist
   - curl=8.23.0
+  - seaweedfs=4.18
