@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
 add_library(commands OBJECT ${sources})
 target_include_directories(commands PUBLIC skimdex)
-target_link_libraries(commands PUBLIC skimdex::skimdex skimdex_base CLI11::CLI11)
+target_link_libraries(commands PUBLIC skimdex_dataset CLI11::CLI11)
 target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 
 # The two differ only in whether they link the server and the file system, or hand those commands over.
@@ -13,6 +13,6 @@ add_executable(skimdex-service service/service_commands.cpp)
 target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount)
 
 add_executable(skimdex-worker worker/main.cpp worker/fast_zlib.cpp)
-target_link_libraries(skimdex-worker PRIVATE skimdex_rootio)
+target_link_libraries(skimdex-worker PRIVATE skimdex_rootio skimdex_dataset)
 
-add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker)
+add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker skimdex_xrootd skimdex_api _core)

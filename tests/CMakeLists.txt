@@ -14,6 +14,8 @@ if(SKIMDEX_WITH_ROOT)
   set_target_properties(faulty_io dedx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_executable(api_example ${PROJECT_SOURCE_DIR}/docs/api_example.cpp)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
+  add_executable(root_example ${PROJECT_SOURCE_DIR}/docs/root_example.cpp)
+  target_link_libraries(root_example PRIVATE skimdex::root)
 endif()
 
 # Without libFuzzer the targets are only declared, for the linter.

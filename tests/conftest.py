@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import uproot
 from serving import Server
+from storage_servers import S3
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
@@ -111,6 +112,12 @@ def data():
             pytest.fail(f"the public test files are not in {DATA}")
         pytest.skip("the public test files are absent; set SKIMDEX_TEST_DATA")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3(tmp_path_factory.mktemp("s3")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/release"
-FOLDERS = ("apps", "bench", "docs", "include", "src", "tests")
+FOLDERS = ("apps", "bench", "docs", "include", "modules", "python", "src", "tests")
 # An empty file for each input that clang-tidy has passed, since a whole run takes many minutes.
 PASSED = Path(os.environ["SKIMDEX_DEV_HOME"]) / "tidy"
 

@@ -18,6 +18,7 @@ Commands::Commands(const Request& request, Console& console)
   };
   // A command ends before it could use an event twice.
   run_.cache = {.enabled = !request.avoids_cache, .ram_bytes = 0};
+  run_.scheduler = request.scheduler;
   for (const std::string& library : request.libraries) {
     std::error_code ignored;
     run_.libraries.push_back(std::filesystem::exists(library, ignored) ? std::filesystem::absolute(library).native()

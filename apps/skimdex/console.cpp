@@ -26,7 +26,7 @@ void cancel(int signal) {
 
 void write_output(std::string_view text) {
   while (!text.empty()) {
-    if (is_cancelled) throw Error(ErrorCode::kCancelled, "interrupted");
+    Console::throw_if_interrupted();
     const ssize_t written = ::write(STDOUT_FILENO, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(written);
@@ -44,6 +44,10 @@ std::string size_text(std::uint64_t bytes) {
   const char* prefix = "kMGTPE";
   for (; size >= 999.95; ++prefix) size /= 1000;
   return fmt::format("{:.1f} {}B", size, *prefix);
+}
+
+void Console::throw_if_interrupted() {
+  if (is_cancelled) throw Error(ErrorCode::kCancelled, "interrupted");
 }
 
 RunOptions Console::run_options(unsigned threads) {

@@ -25,6 +25,7 @@ class Console {
   void clear_progress();
   /// Ends the process as the signal that cancelled the work would have.
   [[noreturn]] static void die_of_signal();
+  static void throw_if_interrupted();
 
  private:
   void show_progress(std::string_view stage, std::uint64_t done, std::uint64_t total);

@@ -89,6 +89,9 @@ class Grammar {
 
   CLI::App& add_subject(CLI::App& command, const char* subject, const char* help) {
     command.add_option(subject, request_.dataset, help)->required()->type_name("");
+    command
+        .add_option("--scheduler", request_.scheduler, "Run on the workers of this Dask scheduler, or scheduler file")
+        ->type_name("ADDRESS");
     return add_work_options(command);
   }
 

@@ -1,3 +1,4 @@
+#include "base/waiting.h"
 #include "grammar.h"
 
 namespace skimdex::cli {
@@ -8,7 +9,9 @@ Status run(int argc, char** argv) {
   try {
     Request request;
     const Action action = parse_arguments(argc, argv, request);
-    return action == nullptr ? Status::kDone : (Commands(request, console).*action)();
+    if (action == nullptr) return Status::kDone;
+    const WhileWaiting cancellable(Console::throw_if_interrupted);
+    return (Commands(request, console).*action)();
   } catch (const OutputClosed&) {
     return Status::kDone;
   } catch (const Error& error) {

@@ -17,6 +17,7 @@ struct Request {
   std::string tree;
   std::string profile;
   unsigned threads = 0;
+  std::string scheduler;
   bool avoids_cache = false;
   std::vector<std::string> libraries;
 

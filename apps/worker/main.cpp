@@ -10,11 +10,15 @@
 #include <mutex>
 #include <thread>
 
+#include "base/waiting.h"
+#include "dataset/farm_worker.h"
 #include "rootio/run_task.h"
 #include "tasks/channel.h"
 
 namespace skimdex {
 namespace {
+
+constexpr int kIdleMilliseconds = 2000;
 
 /// Ends the process when its parent has gone, however that died, and takes the parent's unfinished output along.
 class Orphanage {
@@ -48,9 +52,9 @@ class Orphanage {
   std::filesystem::path scratch_;
 };
 
-WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
+WorkerMessage outcome_of(TaskRunner& runner, const Assignment& assignment) {
   try {
-    return runner.run(task);
+    return runner.run(assignment);
   } catch (const Error& error) {
     return TaskError{error.code(), error.what()};
   } catch (const std::exception& error) {
@@ -79,7 +83,11 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
   const auto beat = [&] {
     if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
   };
-  TaskRunner runner(beat, [&](std::uint64_t item) { send(progress = {item}); });
+  const WhileWaiting alive(beat);
+  FarmWorker on_index;
+  TaskRunner runner(
+      beat, [&](std::uint64_t item) { send(progress = {item}); },
+      [&](const DatasetTask& task) { return on_index.run(task); });
   try {
     for (const std::string& library : libraries) load_library(library);
   } catch (const Error& error) {
@@ -88,10 +96,11 @@ WorkerMessage outcome_of(TaskRunner& runner, const Task& task) {
   }
   send(progress);
   while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
-    const auto task = decode<Task>(*bytes);
-    orphanage.note_scratch_of(task);
+    const auto assignment = decode<Assignment>(*bytes);
+    orphanage.note_scratch_of(assignment.task);
     progress = {};
-    send(outcome_of(runner, task));
+    send(outcome_of(runner, assignment));
+    if (pollfd parent{kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) on_index.close();
   }
   orphanage.leave();
 }

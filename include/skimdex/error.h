@@ -12,6 +12,8 @@ enum class ErrorCode {
   kSourceChanged,  ///< A source is gone, or differs from what was indexed.
   kUnsupported,    ///< No exact answer or faithful copy is possible.
   kCancelled,
+  kUnreachable,  ///< A server does not answer. What it holds may well be there still.
+  kDenied,       ///< A server refuses the credentials, which may have expired.
 };
 
 /// Every failure that skimdex reports. The message names the cause and may span lines.

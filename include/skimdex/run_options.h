@@ -24,6 +24,8 @@ struct RunOptions {
   CacheOptions cache;
   /// Shared libraries with an experiment's dictionaries, for workers to load.
   std::vector<std::string> libraries;
+  /// The address of a Dask scheduler, or the path of its scheduler file. Its workers then read the files and the index.
+  std::string scheduler;
 };
 
 }  // namespace skimdex

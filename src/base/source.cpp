@@ -16,26 +16,6 @@ FileStamp stamp_of(const std::string& path) {
   return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-std::optional<FileStamp> find_stamp(const std::string& path) {
-  try {
-    return stamp_of(path);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-void require_unchanged(const SourceRef& source) {
-  FileStamp now;
-  try {
-    now = stamp_of(source.address);
-  } catch (const Error& error) {
-    fail(ErrorCode::kSourceChanged, "{} was indexed but cannot be reached: {}", source.address, error.what());
-  }
-  if (now != source.stamp) {
-    fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
-  }
-}
-
 std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths) {
   if (paths.empty()) return "it has no tree";
   return fmt::format("it has no tree {}, only {}", tree, join_some(paths));

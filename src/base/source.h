@@ -10,6 +10,7 @@ namespace skimdex {
 /// What must stay the same for a file to count as unchanged.
 struct FileStamp {
   std::uint64_t size_bytes = 0;
+  /// Of a file on a server, whose copies differ in time, a checksum that is always negative.
   std::int64_t modified_ns = 0;
 
   SKIMDEX_FIELDS(size_bytes, modified_ns)
@@ -19,8 +20,6 @@ struct FileStamp {
 /// Throws ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
 FileStamp stamp_of(const std::string& path);
 
-std::optional<FileStamp> find_stamp(const std::string& path);
-
 /// A file as it was when it was indexed.
 struct SourceRef {
   std::string address;
@@ -28,11 +27,6 @@ struct SourceRef {
 
   SKIMDEX_FIELDS(address, stamp)
 };
-
-inline bool is_unchanged(const SourceRef& source) { return find_stamp(source.address) == source.stamp; }
-
-/// Throws ErrorCode::kSourceChanged, naming the file, if it is gone or has another stamp.
-void require_unchanged(const SourceRef& source);
 
 /// A TTree or an RNTuple in a file.
 struct TreeInfo {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/checksum.h"
+#include "base/environment.h"
 #include "base/ranges.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -18,11 +19,6 @@ constexpr const char* kFormatFolder = "v1";
 constexpr std::uint64_t kDefaultLimitBytes = 2'000'000'000;
 constexpr std::uint64_t kMostNewsBytes = 16 << 20;
 constexpr double kUsesOfWarming = 4;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 /// Empty for a user with no home.
 fs::path folder_of(const CacheOptions& options) {

@@ -1,12 +1,11 @@
 #include "client/client.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <set>
-#include <thread>
 
+#include "base/environment.h"
 #include "base/report.h"
+#include "base/waiting.h"
 #include "client/wire.h"
 
 namespace skimdex {
@@ -31,34 +30,25 @@ std::optional<Fault> fault_in(const Http::Outcome& outcome) {
   return Fault{static_cast<std::uint32_t>(outcome.status), body["code"], body["message"]};
 }
 
-/// Clients that failed together should not come back together.
-void pause_for(milliseconds least, const RunOptions& run) {
-  std::random_device random;
-  const Clock::time_point end = Clock::now() + least + milliseconds(random() % (least.count() / 2 + 1));
-  for (; Clock::now() < end; throw_if_cancelled(run))
-    std::this_thread::sleep_until(std::min(end, Clock::now() + kFirstPause));
+Http::Settings http_settings(std::chrono::seconds patience) {
+  Http::Settings settings{std::max(kLeastSilence, patience / 4)};
+  settings.trusted_file = variable("SKIMDEX_CA_FILE");
+  if (const std::string token = credential("SKIMDEX_TOKEN"); !token.empty())
+    settings.headers.push_back("Authorization: Bearer " + token);
+  return settings;
 }
 
 }  // namespace
 
-unsigned setting(const char* variable, unsigned by_default, unsigned most) {
-  const char* value = std::getenv(variable);
-  const std::string_view text = value != nullptr ? value : "";
-  unsigned number = 0;
-  if (text.empty()) return by_default;
-  if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number == 0 || number > most)
-    fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", variable, text, most);
-  return number;
-}
-
 Client::Client(std::string server)
     : server_(std::move(server)),
       patience_(setting("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
-      http_(std::max(kLeastSilence, patience_ / 4)) {
+      http_(http_settings(patience_)) {
   while (server_.ends_with('/')) server_.pop_back();
 }
 
 void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
+  const WhileWaiting cancellable(run);
   Clock::time_point deadline;
   bool has_told = false;
   for (int failures = 0;; ++failures) {
@@ -90,7 +80,7 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
       refuse(502, "upstream", "cannot use {}: {}", server_, cause);
     if (has_answered_ && !std::exchange(has_told, true)) notify(run, "{}: {}; trying again", server_, cause);
     const milliseconds pause = std::min(kLongestPause, kFirstPause * (1 << std::min(failures, 10)));
-    pause_for(std::max<milliseconds>(pause, std::min(outcome.retry_after, patience_)), run);
+    pause_for_at_least(std::max<milliseconds>(pause, std::min(outcome.retry_after, patience_)));
   }
 }
 
@@ -99,7 +89,7 @@ std::vector<std::string> Client::dataset_names(const RunOptions& run) const {
   const auto attempt = [&](bool& /*has_advanced*/) {
     std::string body;
     Http::Outcome outcome =
-        http_.request(server_ + "/api/v1/datasets", {}, [&](std::string_view bytes) { body += bytes; }, run);
+        http_.request({server_ + "/api/v1/datasets"}, [&](std::string_view bytes) { body += bytes; });
     if (outcome.status != 200) return outcome;
     try {
       names = nlohmann::json::parse(body).at("datasets").get<std::vector<std::string>>();
@@ -145,9 +135,10 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
       }
     };
     RecordParser parser(INT32_MAX);
-    const Http::Outcome outcome = http_.request(
-        url, std::string(kCallMagic) + seal(RecordKind::kData, request(), false),
-        [&](std::string_view bytes) { parser.add(bytes, take); }, run);
+    const std::string body = std::string(kCallMagic) + seal(RecordKind::kData, request(), false);
+    const Http::Outcome outcome =
+        http_.request({url, "POST", {fmt::format("Content-Type: {}", kCallContentType)}, body},
+                      [&](std::string_view bytes) { parser.add(bytes, take); });
     if (is_whole) return Http::Outcome{200};
     return outcome.status == 200 ? Http::Outcome{.text = "the answer was cut short"} : outcome;
   };

@@ -1,15 +1,10 @@
 #pragma once
 
-#include "client/http.h"
+#include "net/address.h"
+#include "net/http.h"
+#include "skimdex/run_options.h"
 
 namespace skimdex {
-
-inline bool is_url(std::string_view address) {
-  return address.starts_with("http://") || address.starts_with("https://");
-}
-
-/// A whole number from the environment, from 1 up to `most`.
-unsigned setting(const char* variable, unsigned by_default, unsigned most);
 
 /// Speaks to one server, and tries again while the link or the server fails. Thread-safe.
 class Client {

@@ -31,12 +31,14 @@ struct Meaning {
   std::string_view code;
 };
 
-constexpr std::array<Meaning, 7> kMeanings{{{ErrorCode::kBadRequest, 400, "bad_request"},
+constexpr std::array<Meaning, 9> kMeanings{{{ErrorCode::kBadRequest, 400, "bad_request"},
                                             {ErrorCode::kBadRequest, 404, "not_found"},
                                             {ErrorCode::kFailed, 500, "failed"},
                                             {ErrorCode::kDamaged, 500, "damaged"},
                                             {ErrorCode::kSourceChanged, 409, "source_changed"},
                                             {ErrorCode::kUnsupported, 422, "unsupported"},
+                                            {ErrorCode::kUnreachable, 500, "unreachable"},
+                                            {ErrorCode::kDenied, 500, "denied"},
                                             {ErrorCode::kCancelled, 503, "cancelled"}}};
 
 ErrorCode error_code_of(const Fault& fault) {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "dataset/dataset_state.h"
+#include "dataset/inputs.h"
 #include "dataset/scope.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
@@ -126,8 +127,7 @@ std::uint64_t Dataset::version() const { return state_->scratch ? 0 : state_->sn
 
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree, const RunOptions& run) {
   WorkerPool workers(run);
-  const auto reply =
-      std::get<SurveyReply>(run_task(workers, SurveyTask{std::filesystem::absolute(file), tree, true}, file));
+  const auto reply = std::get<SurveyReply>(run_task(workers, SurveyTask{address_of(file), tree, true}, file));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
   std::vector<TreeDescription> trees;

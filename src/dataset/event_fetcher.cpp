@@ -5,6 +5,8 @@ namespace {
 
 /// A stretch of a file is shared among workers only if each gets this much of it.
 constexpr double kLeastShareBytes = 32e6;
+/// What a farm fetches comes back in one message.
+constexpr double kMostSentBytes = 64e6;
 /// Orders that the cache has filled wait in memory for those before them.
 constexpr std::size_t kMostWaitingOrders = 256;
 /// What a killed transfer can lose if it has no journal.
@@ -28,13 +30,16 @@ std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeReques
   if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
+  const double entry_bytes = source.bytes_per_entry(request.tree);
+  const double sent_bytes = workers_.has_farm() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
   return static_cast<std::uint32_t>(
-      std::clamp(span * source.bytes_per_entry(request.tree) / kLeastShareBytes, 1.0, most));
+      std::max(std::clamp(span * entry_bytes / kLeastShareBytes, 1.0, most), sent_bytes / kMostSentBytes + 1));
 }
 
 /// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
 bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
   if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
+  if (workers_.has_farm()) return true;
   const TreeRequest& request = wish.request;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
     packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);

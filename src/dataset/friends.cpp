@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "net/address.h"
 
 namespace skimdex {
 namespace {
@@ -26,9 +27,9 @@ FriendRule rule_in(const std::string& text) {
   }
   if (equals == text.size()) return rule;
   const std::string files = text.substr(equals + 1);
-  rule.files = files.starts_with('@')   ? "@" + fs::absolute(files.substr(1)).native()
-               : files.starts_with('~') ? files
-                                        : fs::absolute(files).native();
+  rule.files = files.starts_with('@')                       ? "@" + fs::absolute(files.substr(1)).native()
+               : files.starts_with('~') || is_remote(files) ? files
+                                                            : fs::absolute(files).native();
   return rule;
 }
 

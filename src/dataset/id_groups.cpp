@@ -85,6 +85,7 @@ template <std::size_t kWords>
 void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Id id = reader_->at(i);
+    if (id[slice_.field] < slice_.least || id[slice_.field] > slice_.greatest) continue;
     Record<kWords> record{sample};
     if constexpr (kWords == 2) {
       __uint128_t bits = sample;
@@ -112,14 +113,23 @@ void IdGroups::spill(Part& part) {
   part.words.clear();
 }
 
+bool IdGroups::needs(std::uint32_t segment) const {
+  if (!has_ids_[0][segment]) return slice_.least == kLeastInteger;
+  const IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
+  return range.least <= slice_.greatest && range.greatest >= slice_.least;
+}
+
 void IdGroups::add(std::size_t side, const Matches& matches) {
   const auto& [slots, fields] = sides_[side];
-  events_without_id_ += matches.rows.size();
-  if (!has_ids_[side][matches.extent->segment]) return;
+  if (!has_ids_[side][matches.extent->segment]) {
+    events_without_id_ += matches.rows.size();
+    return;
+  }
   if (std::exchange(extent_, matches.extent) != matches.extent)
     reader_.emplace(slots->snapshot(), extent_->segment, fields);
   const std::span<const std::uint32_t> rows = reader_->load(matches.block, matches.rows);
-  events_without_id_ -= rows.size();
+  if (slots->snapshot().manifest().segments[extent_->segment].ids[slice_.field].least >= slice_.least)
+    events_without_id_ += matches.rows.size() - rows.size();
   const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * kBlockRows * 2 + side;
   const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
   is_narrow_ ? deal<2>(sample, first_place, rows) : deal<4>(sample, first_place, rows);
@@ -171,9 +181,25 @@ void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
     const std::scoped_lock lock(mutex);
     visitor(sightings);
   });
-  if (events_without_id_ == 0) return;
-  notify(run, "warning: {} could not be compared, for lack of an id in the index",
-         counted(events_without_id_, "event"));
+  notify_of_missing_ids(events_without_id_, run);
+}
+
+std::uint64_t IdGroups::finish_with_repeats(const RunOptions& run,
+                                            const std::function<void(const Sighting&)>& visitor) {
+  std::uint64_t ids = 0;
+  finish(run, [&](std::span<const Sighting> sightings) {
+    for (const Sighting& event : sightings) {
+      if (!event.is_repeated) continue;
+      visitor(event);
+      ids += event.is_first ? 1 : 0;
+    }
+  });
+  return ids;
+}
+
+void notify_of_missing_ids(std::uint64_t events, const RunOptions& run) {
+  if (events > 0)
+    notify(run, "warning: {} could not be compared, for lack of an id in the index", counted(events, "event"));
 }
 
 EventSet later_copies(const Snapshot& snapshot, const std::function<void(const MatchVisitor&)>& feed,

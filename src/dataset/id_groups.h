@@ -2,6 +2,7 @@
 
 #include "base/scratch_file.h"
 #include "dataset/event_set.h"
+#include "dataset/farm_calls.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
@@ -34,10 +35,18 @@ class IdGroups {
   /// Throws if a dataset has no ids.
   explicit IdGroups(std::vector<Side> sides, std::size_t buffer_bytes = kBufferBytes);
 
+  /// Passes over all other ids. Of slices that cover all ids, one counts each event that has none.
+  void keep_to(const IdSlice& slice) { slice_ = slice; }
+  /// Whether add() must get the matches in this segment of the first side.
+  [[nodiscard]] bool needs(std::uint32_t segment) const;
+
   /// In dataset order, and the first side first.
   void add(std::size_t side, const Matches& matches);
   /// Hands over each event that has an id once, in no order, and never on two threads at once.
   void finish(const RunOptions& run, const Visitor& visitor);
+  /// The same for the events whose id is repeated. Returns the number of those ids.
+  std::uint64_t finish_with_repeats(const RunOptions& run, const std::function<void(const Sighting&)>& visitor);
+  [[nodiscard]] std::uint64_t events_without_id() const { return events_without_id_; }
 
  private:
   struct Chunk {
@@ -58,6 +67,7 @@ class IdGroups {
   void spill(Part& part);
 
   std::vector<Side> sides_;
+  IdSlice slice_;
   std::vector<std::vector<bool>> has_ids_;
   /// By schema; empty for two datasets.
   std::vector<std::uint32_t> samples_;
@@ -73,6 +83,8 @@ class IdGroups {
   std::optional<ScratchFolder> folder_;
   std::optional<ScratchFile> file_;
 };
+
+void notify_of_missing_ids(std::uint64_t events, const RunOptions& run);
 
 /// All of the dataset's id columns. Throws if it has none.
 IdFields all_id_fields(const Snapshot& snapshot);

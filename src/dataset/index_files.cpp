@@ -5,9 +5,12 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "base/waiting.h"
 #include "dataset/index_plan.h"
+#include "dataset/parallel.h"
 #include "dataset/survey.h"
 #include "index/segment.h"
+#include "net/address.h"
 #include "skimdex/dataset.h"
 
 namespace skimdex {
@@ -21,22 +24,32 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostFilesInTask = 2048;
 constexpr std::uint64_t kMostBytesInTask = std::uint64_t{4} << 30;
 constexpr std::chrono::seconds kCommitInterval{30};
+/// A farm's work is one version, unless it takes so long that pruning could take its first segments.
+constexpr std::chrono::hours kCommitIntervalOnFarm{1};
 constexpr std::size_t kMostFilesInTrial = 16;
 constexpr std::uint64_t kBytesInTrial = 500'000'000;
 
-std::uint64_t size_of_file(const std::string& address) {
-  std::error_code error;
-  const std::uint64_t size = fs::file_size(address, error);
-  return error ? 0 : size;
+/// A server is asked for a few, and its other files are taken to be like those.
+std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
+  std::vector<std::string> remote;
+  std::ranges::copy_if(addresses, std::back_inserter(remote), is_remote);
+  const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
+  remote = spread_over(remote, kMostFilesInTrial);
+  std::atomic<std::uint64_t> mean = 0;
+  ask_servers_for_each(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
+  std::vector<std::uint64_t> sizes;
+  for (const std::string& address : addresses) sizes.push_back(is_remote(address) ? mean.load() : size_of(address));
+  return sizes;
 }
 
 /// Tasks shrink towards the end, so that workers finish together.
-std::vector<Addresses> divide(Addresses addresses, std::size_t workers) {
+std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
+  const std::size_t workers = pool.capacity();
   // Opening a file costs about as much as reading this much of it.
   constexpr std::uint64_t kBytesToOpen = 100'000;
-  std::vector<std::uint64_t> costs;
+  std::vector<std::uint64_t> costs = sizes_of_files(addresses, pool.run_options());
   std::uint64_t left = 0;
-  for (const std::string& address : addresses) left += costs.emplace_back(kBytesToOpen + size_of_file(address));
+  for (std::uint64_t& cost : costs) left += cost += kBytesToOpen;
   const std::uint64_t least = left / (16 * workers);
   std::vector<Addresses> tasks;
   for (std::size_t first = 0, end = 0; first < addresses.size(); first = end) {
@@ -67,13 +80,25 @@ class Reading {
   }
 
   IndexReport run() {
-    read(divide(addresses_, workers_.capacity()), false);
+    read(divide(addresses_, workers_), false);
     commit_so_far();
     for (const auto& [address, cause] : update_.failures) report_.skipped.push_back({address, cause});
     return report_;
   }
 
  private:
+  [[nodiscard]] Clock::duration commit_interval() const {
+    return workers_.has_farm() ? kCommitIntervalOnFarm : kCommitInterval;
+  }
+
+  /// Else each worker has written to a disk of its own.
+  void require_shared_store(const IndexReply& reply) {
+    if (!workers_.has_farm() || !store_->is_local() || reply.segments.empty()) return;
+    if (store_->describe(segment_path(reply.segments[0].name))) return;
+    fail(ErrorCode::kFailed, "a Dask worker does not see {}; put it on a shared file system, or at s3://",
+         store_->address());
+  }
+
   [[nodiscard]] IndexTask task_for(Addresses files) const {
     IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
     for (const std::string& address : files) {
@@ -93,6 +118,7 @@ class Reading {
     for (const Addresses files : tasks) {
       if (files.empty()) continue;
       const auto on_reply = [this, files](Reply&& reply) {
+        require_shared_store(std::get<IndexReply>(reply));
         report_.bytes_read += std::get<IndexReply>(reply).bytes_read;
         update_.add(std::get<IndexReply>(std::move(reply)));
         advance(files.size());
@@ -136,7 +162,7 @@ class Reading {
     report_.files_read += outcome.files_taken;
     update_.files.clear();
     update_.segments.clear();
-    next_commit_ = Clock::now() + std::max<Clock::duration>(kCommitInterval, 20 * (Clock::now() - start));
+    next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
   }
 
   std::shared_ptr<Store> store_;
@@ -147,7 +173,7 @@ class Reading {
   Friendships friendships_;
   WorkerPool& workers_;
   std::size_t done_ = 0;
-  Clock::time_point next_commit_ = Clock::now() + kCommitInterval;
+  Clock::time_point next_commit_ = Clock::now() + commit_interval();
   IndexReport report_;
 };
 
@@ -156,7 +182,7 @@ std::vector<std::string> files_for_trial(Addresses due) {
   std::uint64_t bytes = 0;
   for (const std::string& address : spread_over(due, kMostFilesInTrial)) {
     if (bytes >= kBytesInTrial) break;
-    bytes += size_of_file(files.emplace_back(address));
+    bytes += find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
   }
   return files;
 }
@@ -168,6 +194,9 @@ void require_place_for_dataset(const std::string& dataset, const std::vector<std
   std::string cause;
   if (is_root_file(dataset) || dataset.ends_with(".root")) {
     cause = "names a ROOT file";
+  } else if (is_s3(dataset) && !has_wildcard(dataset)) {
+    if (!inputs.empty() || latest_version(*open_store(dataset)) > 0) return;
+    cause = "is no dataset yet";
   } else if (!fs::exists(dataset, error)) {
     if (!inputs.empty() && !has_wildcard(dataset) && !dataset.starts_with('@')) return;
     cause = "is no dataset yet";
@@ -190,6 +219,7 @@ void require_place_for_dataset(const std::string& dataset, const std::vector<std
 
 IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
                         const IndexOptions& options, WorkerPool& workers) {
+  store->require_writable();
   while (true) {
     try {
       const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
@@ -204,6 +234,7 @@ IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<s
 
 IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
                   const RunOptions& run) {
+  const WhileWaiting cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
   require_place_for_dataset(dataset, inputs);
   WorkerPool workers(run);
@@ -213,13 +244,15 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
 IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
                            const IndexOptions& options, const RunOptions& run) {
   require_place_for_dataset(dataset, inputs);
-  WorkerPool workers(run);
+  RunOptions here = run;
+  here.scheduler.clear();
+  WorkerPool workers(here);
   const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
   IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
   if (plan.due.empty()) return {.trial = Dataset::open(dataset).info()};
   IndexPreview preview{.files = plan.due.size()};
   double all_bytes = 0;
-  for (const std::string& address : plan.due) all_bytes += static_cast<double>(size_of_file(address));
+  for (const std::uint64_t size : sizes_of_files(plan.due, run)) all_bytes += static_cast<double>(size);
 
   plan.due = files_for_trial(plan.due);
   plan.update.old_settings = {};

@@ -3,9 +3,28 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "dataset/choose_settings.h"
+#include "dataset/parallel.h"
+#include "net/address.h"
 
 namespace skimdex {
 namespace {
+
+/// A file counts as changed if one of its friends is changed or gone.
+std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const RunOptions& run) {
+  std::vector<SourceState> states(files.size());
+  const auto look = [&](std::size_t i) {
+    files[i].for_each_source([&](const SourceRef& source, const std::string&) {
+      if (states[i] != SourceState::kUnchanged) return;
+      states[i] = state_of(source);
+      if (states[i] == SourceState::kGone && source.address != files[i].source.address)
+        states[i] = SourceState::kChanged;
+    });
+  };
+  std::vector<std::size_t> on_servers;
+  for (std::size_t i = 0; i < files.size(); ++i) is_remote(files[i].source.address) ? on_servers.push_back(i) : look(i);
+  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+  return states;
+}
 
 std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, const IndexPlan& plan,
                                    const RunOptions& run) {
@@ -13,21 +32,25 @@ std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inp
   for (const Failure& failure : plan.friendships.failures) due.erase(failure.address);
   const std::uint64_t wanted = plan.update.settings.mark();
   std::vector<std::string> gone;
-  for (const FileRecord& file : inventory.files) {
+  std::vector<std::string> unreachable;
+  const std::vector<SourceState> states = states_of(inventory.files, run);
+  for (std::size_t number = 0; number < states.size(); ++number) {
+    const FileRecord& file = inventory.files[number];
     const std::string& address = file.source.address;
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
-    bool is_same = true;
-    file.for_each_source([&](const SourceRef& source, const std::string&) { is_same &= is_unchanged(source); });
-    std::error_code ignored;
-    if (is_as_wanted && is_same) {
+    if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
+    if (is_as_wanted && (states[number] == SourceState::kUnchanged || states[number] == SourceState::kUnreachable)) {
       due.erase(address);
-    } else if (!is_as_wanted || std::filesystem::exists(address, ignored)) {
+    } else if (!is_as_wanted || states[number] != SourceState::kGone) {
       due.insert(address);
     } else if (!due.contains(address)) {
       gone.push_back(address);
     }
   }
+  if (!unreachable.empty())
+    notify(run, "warning: these cannot be reached, and stay in the dataset as they were indexed: {}",
+           join_some(unreachable));
   if (!gone.empty() && due.empty()) {
     notify(run,
            "warning: indexed files are gone, and stay in the dataset until `skimdex relocate` or `skimdex remove`: {}",

@@ -1,5 +1,6 @@
 #include "dataset/inputs.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <array>
@@ -7,6 +8,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "net/address.h"
+#include "net/remote_file.h"
 #include "skimdex/description.h"
 
 namespace skimdex {
@@ -15,6 +18,20 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kMostForeignNamed = 3;
+constexpr std::size_t kDeepestRemoteFolder = 64;
+
+/// Grid catalogues give logical names, which start with /store/.
+std::optional<std::string> remote_address_of(const std::string& path) {
+  if (is_remote(path)) return path;
+  std::error_code ignored;
+  return path.starts_with("/store/") && !fs::exists(path, ignored) ? at_redirector(path) : std::nullopt;
+}
+
+bool starts_as_root_file(const std::string& remote_address) {
+  constexpr std::string_view kStart("root\0", 5);
+  const std::unique_ptr<RemoteFile> file = open_remote_file(remote_address);
+  return file->stamp().size_bytes >= kStart.size() && file->read({0, kStart.size()}) == kStart;
+}
 
 std::vector<std::string> glob_paths(const std::string& pattern) {
   glob_t found{};
@@ -43,10 +60,56 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
   if (error) inputs.failures.push_back({folder, "cannot list all of the folder: " + error.message()});
 }
 
+/// In a URL, a question mark starts the options.
+std::size_t first_remote_wildcard(const std::string& address) {
+  if (is_url(address)) return std::string::npos;
+  return address.substr(0, is_s3(address) ? address.size() : address.find('?'))
+      .find_first_of("*?[", server_of(address).size());
+}
+
+/// Nothing if it names a file.
+std::optional<std::vector<std::string>> remote_matches(const std::string& address, Inputs& inputs) {
+  const std::size_t wildcard = first_remote_wildcard(address);
+  if (wildcard != std::string::npos && !find_stamp(address)) {
+    std::vector<std::string> found =
+        list_remote_files(address.substr(0, wildcard), std::ranges::count(address.substr(wildcard), '/'));
+    std::erase_if(found, [&](const std::string& file) {
+      return ::fnmatch(address.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0;
+    });
+    return found;
+  }
+  if (!address.ends_with('/') && (is_url(address) || address.ends_with(".root") || find_stamp(address)))
+    return std::nullopt;
+  const std::string folder = address.ends_with('/') ? address : address + '/';
+  std::vector<std::string> found = list_remote_files(folder, kDeepestRemoteFolder);
+  std::erase_if(found, [&](const std::string& file) {
+    const std::string_view inner = std::string_view(file).substr(folder.size() - 1);
+    if (inner.find("/.") != std::string_view::npos || inner.find(".skx/") != std::string_view::npos) return true;
+    if (file.ends_with(".root") || starts_as_root_file(file)) return false;
+    if (++inputs.foreign_count <= kMostForeignNamed) inputs.foreign.push_back(file);
+    return true;
+  });
+  return found;
+}
+
+void add_remote(const std::string& address, Inputs& inputs) {
+  if (!is_s3(address) && !is_url(address) && !is_xrootd(address))
+    fail(ErrorCode::kBadRequest, "{}: inputs are local files, or lie at s3://, https:// or root://", address);
+  try {
+    const std::optional<std::vector<std::string>> found = remote_matches(address, inputs);
+    if (!found) return inputs.addresses.push_back(address);
+    inputs.addresses.insert(inputs.addresses.end(), found->begin(), found->end());
+    found->empty() ? inputs.failures.push_back({address, "it names no ROOT file"}) : inputs.patterns.push_back(address);
+  } catch (const Error& error) {
+    if (ends_run(error) || error.code() == ErrorCode::kBadRequest) throw;
+    inputs.failures.push_back({address, error.what()});
+  }
+}
+
 void add_path(std::string path, Inputs& inputs) {
   if (path.starts_with("file:")) path.erase(0, path.starts_with("file://") ? 7 : 5);
   if (path.empty()) fail(ErrorCode::kBadRequest, "an input's name is empty");
-  if (path.find("://") != std::string::npos) fail(ErrorCode::kBadRequest, "{}: inputs must be local files", path);
+  if (const std::optional<std::string> remote = remote_address_of(path)) return add_remote(*remote, inputs);
   std::error_code ignored;
   const bool is_glob = has_wildcard(path) && !fs::exists(path, ignored);
   if (!is_glob && !fs::is_directory(path, ignored)) return inputs.addresses.push_back(address_of(path));
@@ -78,6 +141,7 @@ bool has_wildcard(std::string_view path) {
 }
 
 std::string address_of(const std::string& path) {
+  if (std::optional<std::string> remote = remote_address_of(path)) return *remote;
   std::error_code error;
   const fs::path whole = fs::absolute(path);
   const fs::path resolved = fs::weakly_canonical(whole, error);
@@ -85,6 +149,9 @@ std::string address_of(const std::string& path) {
 }
 
 bool is_root_file(const std::string& path) {
+  if (is_url(path)) return is_url_of_file(path);
+  if (const std::optional<std::string> remote = remote_address_of(path))
+    return find_stamp(*remote) && starts_as_root_file(*remote);
   std::error_code ignored;
   std::array<char, 5> start{};
   return fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&

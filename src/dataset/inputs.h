@@ -5,7 +5,7 @@
 namespace skimdex {
 
 struct Inputs {
-  /// Absolute, with links resolved. Sorted, each once.
+  /// Remote, or absolute with links resolved. Sorted, each once.
   std::vector<std::string> addresses;
   /// Globs and folders that gave no file.
   std::vector<Failure> failures;

@@ -3,10 +3,12 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "base/waiting.h"
 #include "client/client.h"
 #include "dataset/dataset_state.h"
 #include "dataset/index_files.h"
 #include "dataset/inputs.h"
+#include "dataset/parallel.h"
 #include "dataset/remote/remote.h"
 
 namespace skimdex {
@@ -18,24 +20,28 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kMostFilesChecked = 1000;
 
 /// Null if there is no dataset of that name.
-std::shared_ptr<const Snapshot> open_local(const std::string& name, std::optional<std::uint64_t> version) {
-  const std::shared_ptr<Store> store = open_store(name);
+std::shared_ptr<const Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
+                                            const RunOptions& run) {
+  if (is_remote(name) && !is_s3(name)) return nullptr;
+  const std::shared_ptr<Store> store = open_store(name, run.cache);
   const std::uint64_t latest = latest_version(*store);
   if (latest == 0 && version) fail(ErrorCode::kBadRequest, "there is no dataset {}", name);
   if (version == 0 || version > latest) fail(ErrorCode::kBadRequest, "{} has the versions 1 to {}", name, latest);
   return latest == 0 ? nullptr : std::make_shared<const Snapshot>(store, version);
 }
 
-void index_for_one_use(Dataset::State& state, const OpenOptions& options, const RunOptions& run) {
+void index_for_one_use(Dataset::State& state, const OpenOptions& options, RunOptions run) {
   std::error_code ignored;
   if (state.name.ends_with(".skx") || fs::is_directory(fs::path(state.name) / "segments", ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset {}; make it with `skimdex index {} FILE...`", state.name,
          shell_quoted(state.name));
   }
-  if (!state.name.starts_with('@') && !has_wildcard(state.name) && !fs::exists(state.name, ignored)) {
+  if (!state.name.starts_with('@') && !has_wildcard(state.name) && !is_remote(address_of(state.name)) &&
+      !fs::exists(state.name, ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset or file {}", state.name);
   }
   const std::shared_ptr<Store> store = open_store(state.scratch.emplace(fs::temp_directory_path()).path());
+  run.scheduler.clear();
   WorkerPool workers(run, &state.resources->workers);
   const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
   state.snapshot =
@@ -69,7 +75,8 @@ void Dataset::State::notify_gaps(const RunOptions& run) const {
   std::vector<std::string> changed;
   for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
     snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
-      if (!is_unchanged(source)) changed.push_back(source.address);
+      // Asking servers would take longer than the answers do. Whatever reads a file checks it.
+      if (!is_remote(source.address) && state_of(source) != SourceState::kUnchanged) changed.push_back(source.address);
     });
   }
   if (changed.empty()) return;
@@ -83,18 +90,24 @@ void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers
     std::ignore = remote->ask(VerifyCall{numbers}, run);
     return;
   }
-  for (const std::uint64_t number : numbers) skimdex::require_unchanged(snapshot->file(number));
+  std::vector<const FileRecord*> on_servers;
+  for (const std::uint64_t number : numbers) {
+    const FileRecord& file = snapshot->file(number);
+    is_remote(file.source.address) ? on_servers.push_back(&file) : skimdex::require_unchanged(file);
+  }
+  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { skimdex::require_unchanged(*on_servers[i]); });
 }
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
+  const WhileWaiting cancellable(run);
   auto state = std::make_shared<State>();
   state->name = address;
   const std::optional<std::uint64_t> version = take_version(state->name);
-  if (is_url(address)) {
+  if (is_url(address) && !is_url_of_file(address)) {
     if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
     open_remote(*state, Remote::at(state->name, version.value_or(0)), nullptr, run);
   } else {
-    state->snapshot = open_local(state->name, version);
+    state->snapshot = open_stored(state->name, version, run);
   }
   if (!state->snapshot) {
     index_for_one_use(*state, options, run);

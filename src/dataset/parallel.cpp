@@ -4,8 +4,10 @@
 #include <tbb/task_arena.h>
 
 #include <chrono>
+#include <future>
 
-#include "base/report.h"
+#include "base/waiting.h"
+#include "net/retry.h"
 
 namespace skimdex {
 
@@ -18,7 +20,8 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + std::chrono::microseconds(30);
   const auto checked_work = [&](std::size_t index) {
-    throw_if_cancelled(run);
+    const WhileWaiting cancellable(run);
+    keep_waiting();
     work(index);
   };
   std::size_t first = 0;
@@ -27,6 +30,23 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   const auto share = [&] { tbb::parallel_for(first, count, checked_work); };
   if (thread_count(run) == thread_count({})) return share();
   tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);
+}
+
+void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
+  constexpr unsigned kMostRequestsAtOnce = 16;
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    const WhileWaiting cancellable(run);
+    try {
+      for (std::size_t index = next++; index < count; index = next++) work(index);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> threads(std::min<std::size_t>({count, kMostRequestsAtOnce, most_open_files()}));
+  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
+  for (std::future<void>& thread : threads) thread.get();
 }
 
 }  // namespace skimdex

@@ -8,11 +8,20 @@
 #include "dataset/remote/remote.h"
 
 namespace skimdex {
+namespace {
+
+/// A server does the work on its datasets, and no other machine sees an index that was made for one use.
+RunOptions for_workers(const Dataset::State& state, RunOptions run) {
+  if (state.remote || state.scratch) run.scheduler.clear();
+  return run;
+}
+
+}  // namespace
 
 Query::Query(Dataset::State& state, const RunOptions& run)
     : state_(state),
       run_(run),
-      workers_(run, &state.resources->workers, state.before_workers),
+      workers_(for_workers(state, run), &state.resources->workers, state.before_workers),
       cache_(run, state.resources->pieces) {}
 
 Selection Query::selection(const Cut& cut, EventRange window) {

@@ -59,6 +59,32 @@ Comparison compare_ids(std::array<Dataset::State*, 2> states, const Cut& cut, st
   return {ids[0], ids[1], ids[2]};
 }
 
+/// Adds the events that share an id to `copies`, and returns the number of those ids.
+std::uint64_t find_repeats(Query& query, const Cut& cut, EventSet& copies) {
+  const IdFields fields = all_id_fields(query.snapshot());
+  Selection selection = query.selection(cut);
+  if (!query.workers().has_farm() || !selection.can_run_on_farm()) {
+    IdGroups groups({{&copies, fields}});
+    query.for_each(cut, selection, [&](const Matches& matches) { groups.add(0, matches); });
+    return groups.finish_with_repeats(query.run(), [&](const Sighting& event) { copies.add(event.slot, event.row); });
+  }
+  std::uint64_t ids = 0;
+  std::uint64_t events_without_id = 0;
+  FarmQueue queue(query.snapshot(), cut, query.workers());
+  for (const IdSlice& slice : divide_ids(query.snapshot(), query.workers().capacity())) {
+    queue.submit(RepeatsWork{slice}, [&](const RepeatsWork::Answer& answer) {
+      ids += answer.ids;
+      events_without_id += answer.events_without_id;
+      selection.note(answer.remarks);
+      for (const std::uint64_t place : answer.places) copies.add(place / kBlockRows, place % kBlockRows);
+    });
+  }
+  queue.finish();
+  query.note(selection);
+  notify_of_missing_ids(events_without_id, query.run());
+  return ids;
+}
+
 }  // namespace
 
 std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
@@ -71,16 +97,7 @@ std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>
   // The id is what these rows are about, so it comes before file and entry.
   if (columns.empty()) std::ranges::rotate(row, row.begin() + 2);
   EventSet copies(query.snapshot());
-  IdGroups groups({{&copies, all_id_fields(query.snapshot())}});
-  query.for_each(cut, [&](const Matches& matches) { groups.add(0, matches); });
-  std::uint64_t ids = 0;
-  groups.finish(run, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
-      if (!event.is_repeated) continue;
-      copies.add(event.slot, event.row);
-      ids += event.is_first ? 1 : 0;
-    }
-  });
+  const std::uint64_t ids = find_repeats(query, cut, copies);
   query.emit_rows(row, [&](const MatchVisitor& take) { copies.for_each(take); }, visitor);
   query.finish();
   return ids;

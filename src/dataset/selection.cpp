@@ -20,18 +20,6 @@ void add_pieces(const Stretch& whole, std::vector<Stretch>& pieces) {
   }
 }
 
-/// What passed in a piece, in at most a bit for each row.
-struct PieceResult {
-  struct Block {
-    std::uint32_t number;
-    std::uint32_t words;
-  };
-
-  std::vector<Block> blocks;
-  Buffer<std::uint64_t> masks;
-  Findings findings;
-};
-
 std::vector<Expr> cuts_on_files(const Plan& plan) {
   std::vector<Expr> cuts;
   if (plan.on_files) cuts.push_back(*plan.on_files);
@@ -50,6 +38,7 @@ void require_no_overflow(const Findings& findings, std::string_view source) {
 Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache, EventRange window)
     : snapshot_(snapshot),
       cut_(cut.text),
+      for_farm_(workers.has_farm() ? std::optional(cut) : std::nullopt),
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
@@ -76,6 +65,7 @@ Selection Selection::narrowed(const EventSet& passing, const std::string& cut) c
   Selection further(snapshot_, within(cut, labels_), workers_, cache_);
   further.events_ = events_;
   further.within_ = &passing;
+  further.for_farm_.reset();
   further.other_terms_ = terms();
   return further;
 }
@@ -120,6 +110,40 @@ void Selection::note(const Findings& findings) {
   require_no_overflow(findings_, cut_);
 }
 
+Remarks Selection::remarks() const {
+  Remarks remarks{findings_};
+  for (std::uint32_t schema = 0; schema < has_matches_.size(); ++schema) {
+    if (has_matches_[schema]) remarks.schemas_with_matches.push_back(schema);
+  }
+  return remarks;
+}
+
+void Selection::note(const Remarks& remarks) {
+  for (const std::uint32_t schema : remarks.schemas_with_matches) has_matches_.at(schema) = true;
+  note(remarks.findings);
+}
+
+bool Selection::suits_farm(const std::vector<Stretch>& extents) const {
+  return for_farm_ && std::ranges::any_of(extents, [&](const Stretch& other) {
+           return other.extent->segment != extents[0].extent->segment;
+         });
+}
+
+bool Selection::can_run_on_farm() const { return open_extents(true).empty() && suits_farm(open_extents(false)); }
+
+std::uint64_t Selection::count_on_farm(const std::vector<Stretch>& extents) {
+  std::uint64_t total = 0;
+  FarmQueue queue(snapshot_, *for_farm_, workers_);
+  for (const std::span<const Stretch> share : divide_stretches(extents, workers_.capacity())) {
+    queue.submit(CountWork{numbered(snapshot_, share)}, [&](const CountWork::Answer& answer) {
+      total += answer.events;
+      note(answer.remarks);
+    });
+  }
+  queue.finish();
+  return total;
+}
+
 std::set<std::string> Selection::versions() const {
   std::set<std::string> found;
   for (std::size_t schema = 0; schema < has_matches_.size(); ++schema) {
@@ -137,6 +161,7 @@ std::optional<std::string> Selection::warning() const {
 }
 
 std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
+  if (suits_farm(extents)) return count_on_farm(extents);
   std::vector<std::optional<std::uint64_t>> known(extents.size());
   parallel_for_each(extents.size(), run_, [&](std::size_t i) {
     const Plan& plan = plan_of(*extents[i].extent);
@@ -173,8 +198,18 @@ std::uint64_t Selection::count() {
 
 void Selection::for_each(const MatchVisitor& visitor) { scan_all(open_extents(std::nullopt), visitor); }
 
+void Selection::for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor) {
+  std::vector<Stretch> extents = open_extents(std::nullopt);
+  std::erase_if(extents, [&](const Stretch& open) { return !takes_segment(open.extent->segment); });
+  scan_all(extents, visitor);
+}
+
 EventSet Selection::collect() {
   EventSet passing = within_ != nullptr ? within_->emptied() : EventSet(snapshot_, events_);
+  if (suits_farm(open_extents(false))) {
+    for_each([&](const Matches& matches) { passing.add(matches); });
+    return passing;
+  }
   std::vector<Stretch> pieces;
   for (const Stretch& extent : open_extents(false)) add_pieces(extent, pieces);
   std::vector<std::pair<bool, Findings>> results(pieces.size());
@@ -196,37 +231,51 @@ EventSet Selection::collect() {
   return passing;
 }
 
+std::vector<Passed> Selection::scan_each(const std::vector<Stretch>& stretches) const {
+  std::vector<Passed> results(stretches.size());
+  parallel_for_each(stretches.size(), run_, [&](std::size_t i) {
+    const Stretch& stretch = stretches[i];
+    Scanner scanner(snapshot_, plan_of(*stretch.extent), stretch);
+    for (std::uint32_t block = stretch.first_block(); block < stretch.end_block(); ++block) {
+      const Mask mask = scan(scanner, *stretch.extent, block);
+      if (mask.empty()) continue;
+      results[i].blocks.push_back({block, static_cast<std::uint32_t>(mask.size())});
+      results[i].masks.append(mask);
+    }
+    results[i].findings = scanner.findings();
+  });
+  return results;
+}
+
 void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
   Positions rows;
+  const auto hand_over = [&](std::span<const Stretch> stretches, std::vector<Passed> results) {
+    for (std::size_t i = 0; i < stretches.size(); ++i) {
+      throw_if_cancelled(run_);
+      note(results.at(i).findings);
+      std::uint64_t* mask = results[i].masks.data();
+      for (const Passed::Block& block : results[i].blocks) {
+        const Mask passed(mask, block.words);
+        rows.resize(count_bits(passed) + 8);
+        rows.resize(positions_of(passed, rows.data()));
+        splitter.split(*stretches[i].extent, block.number, rows, visitor);
+        mask += block.words;
+      }
+    }
+  };
+  if (suits_farm(extents)) {
+    FarmQueue queue(snapshot_, *for_farm_, workers_);
+    for (const std::span<const Stretch> share : divide_stretches(extents, workers_.capacity()))
+      queue.submit(ScanWork{numbered(snapshot_, share)}, std::bind_front(hand_over, share));
+    return queue.finish();
+  }
   std::vector<Stretch> wave;
   for (auto extent = extents.begin(); extent != extents.end(); wave.clear()) {
     do {
       add_pieces(*extent++, wave);
     } while (extent != extents.end() && wave.size() < kPiecesInWaveForEachThread * workers_.capacity());
-    std::vector<PieceResult> results(wave.size());
-    parallel_for_each(wave.size(), run_, [&](std::size_t i) {
-      Scanner scanner(snapshot_, plan_of(*wave[i].extent), wave[i]);
-      for (std::uint32_t block = wave[i].first_block(); block < wave[i].end_block(); ++block) {
-        const Mask mask = scan(scanner, *wave[i].extent, block);
-        if (mask.empty()) continue;
-        results[i].blocks.push_back({block, static_cast<std::uint32_t>(mask.size())});
-        results[i].masks.append(mask);
-      }
-      results[i].findings = scanner.findings();
-    });
-    for (std::size_t i = 0; i < wave.size(); ++i) {
-      throw_if_cancelled(run_);
-      note(results[i].findings);
-      std::uint64_t* mask = results[i].masks.data();
-      for (const PieceResult::Block& block : results[i].blocks) {
-        const Mask passed(mask, block.words);
-        rows.resize(count_bits(passed) + 8);
-        rows.resize(positions_of(passed, rows.data()));
-        splitter.split(*wave[i].extent, block.number, rows, visitor);
-        mask += block.words;
-      }
-    }
+    hand_over(wave, scan_each(wave));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "cache/cache.h"
 #include "dataset/event_set.h"
+#include "dataset/farm_calls.h"
 #include "dataset/lumi_mask.h"
 #include "skimdex/cut.h"
 #include "skimdex/description.h"
@@ -30,6 +31,15 @@ class Selection {
   EventSet collect();
   Explanation explain();
 
+  /// Whether a farm's workers could run all of it, each on its own segments.
+  [[nodiscard]] bool can_run_on_farm() const;
+  void note(const Remarks& remarks);
+  /// These four are for such a worker.
+  std::uint64_t count_on_tags(const std::vector<Stretch>& extents);
+  [[nodiscard]] std::vector<Passed> scan_each(const std::vector<Stretch>& stretches) const;
+  void for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor);
+  [[nodiscard]] Remarks remarks() const;
+
   /// After a run: the branches that it read from files.
   [[nodiscard]] std::vector<std::string> branches_read() const {
     return did_read_ ? branches() : std::vector<std::string>();
@@ -49,12 +59,15 @@ class Selection {
   Mask scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const;
   void note(const Findings& findings);
 
-  std::uint64_t count_on_tags(const std::vector<Stretch>& extents);
+  [[nodiscard]] bool suits_farm(const std::vector<Stretch>& extents) const;
+  std::uint64_t count_on_farm(const std::vector<Stretch>& extents);
   void scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor);
   void scan_all(const std::vector<Stretch>& extents, const MatchVisitor& take);
 
   const Snapshot& snapshot_;
   std::string cut_;
+  /// Set if a farm may scan the tags.
+  std::optional<Cut> for_farm_;
   WorkerPool& workers_;
   Cache* cache_;
   const RunOptions& run_;

@@ -10,6 +10,7 @@
 #include "dataset/remote/remote.h"
 #include "index/inventory.h"
 #include "index/segment.h"
+#include "net/address.h"
 #include "skimdex/upkeep.h"
 
 namespace skimdex {
@@ -29,6 +30,7 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
 
 /// As typed if the dataset knows that, since the old place may now be a link to the new.
 std::string old_address(const Inventory& inventory, const std::string& from) {
+  if (is_remote(from)) return from;
   std::string typed = fs::absolute(from).lexically_normal();
   bool is_known = false;
   for (const FileRecord& file : inventory.files) {

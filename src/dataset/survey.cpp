@@ -96,9 +96,7 @@ std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
   try {
     queue.finish();
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kCancelled ||
-        std::string_view(error.what()).find(task.address) == std::string_view::npos)
-      throw;
+    if (ends_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
     causes_.emplace_back(error.what());
   }
   return reply;

@@ -50,7 +50,8 @@ Update::Outcome Update::apply(Inventory& inventory) const {
     }
     if (const auto twin = by_identity.find(file.identity); twin != by_identity.end()) {
       const SourceRef other = inventory.files[twin->second].source;
-      if (is_unchanged(other)) {
+      if (const SourceState state = state_of(other);
+          state == SourceState::kUnchanged || state == SourceState::kUnreachable) {
         outcome.notices.push_back(
             fmt::format("{} is the same file as {}, and is indexed once", address, other.address));
         continue;

@@ -1,8 +1,8 @@
 // Indexing files as jobs finish them. It polls, since inotify misses what other machines write to a shared file system.
 #include <map>
-#include <thread>
 
 #include "base/report.h"
+#include "base/waiting.h"
 #include "dataset/identify.h"
 #include "dataset/index_files.h"
 #include "dataset/inputs.h"
@@ -96,14 +96,6 @@ class Watcher {
   bool has_tree_ = false;
 };
 
-void pause(std::chrono::milliseconds time, const RunOptions& run) {
-  for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
-    throw_if_cancelled(run);
-    std::this_thread::sleep_for(std::min<Clock::duration>(end - Clock::now(), std::chrono::milliseconds(50)));
-  }
-  throw_if_cancelled(run);
-}
-
 }  // namespace
 
 void watch(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
@@ -113,6 +105,7 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
                           [](const std::string& text) { return text.find('=') != std::string::npos; })) {
     fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
   }
+  const WhileWaiting cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
   require_place_for_dataset(dataset, inputs);
   if (std::ranges::all_of(inputs, is_root_file)) {
@@ -121,7 +114,7 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
   Watcher watcher(store, options, watching, run);
   while (true) {
     watcher.look(inputs);
-    pause(watching.interval, run);
+    pause_for(watching.interval);
   }
 }
 

@@ -76,6 +76,8 @@ void Indexer::add(ColumnSource& source, FileRecord& record, StoredTags* stored) 
 void Indexer::flush() {
   try {
     if (open_.rows > 0) write_segment();
+  } catch (const Error& error) {
+    throw WriteError(error);
   } catch (const std::exception& error) {
     throw WriteError(Error(ErrorCode::kFailed, error.what()));
   }

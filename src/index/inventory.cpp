@@ -145,6 +145,7 @@ Inventory read_inventory(const Snapshot* snapshot) {
 
 std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& command,
                      const std::function<void(Inventory&)>& change) {
+  store->require_writable();
   const Manifest nothing;
   while (true) {
     const std::unique_ptr<const Snapshot> latest = latest_snapshot(store);

@@ -31,6 +31,7 @@ std::set<std::string> objects_in_use(const std::shared_ptr<Store>& store, const 
 }  // namespace
 
 PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep, const RunOptions& run) {
+  store->require_writable();
   PruneReport report;
   const std::uint64_t latest = latest_version(*store);
   // An older version may be all that is left whole.

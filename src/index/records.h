@@ -4,6 +4,7 @@
 #include "base/checksum.h"
 #include "base/source.h"
 #include "index/profile.h"
+#include "storage/sources.h"
 
 namespace skimdex {
 

@@ -9,6 +9,7 @@ namespace {
 
 /// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
 constexpr std::size_t kMostKeptSegments = 2048;
+constexpr std::size_t kMostKeptRemoteSegments = 64;
 
 /// In a file. Sums of entries and rows then cannot overflow.
 constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 56;
@@ -110,7 +111,7 @@ std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
   segment->object().require(segment->record().rows == manifest_.segments[index].rows, "it is another segment");
   lock.lock();
   if (segments_[index]) return segments_[index];
-  if (kept_segments_ < kMostKeptSegments) {
+  if (kept_segments_ < (store_->is_local() ? kMostKeptSegments : kMostKeptRemoteSegments)) {
     segments_[index] = segment;
     ++kept_segments_;
   }

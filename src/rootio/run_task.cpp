@@ -3,11 +3,13 @@
 #include "base/text.h"
 #include "index/conventions.h"
 #include "index/indexer.h"
+#include "net/address.h"
 #include "profile/read_profile.h"
 #include "rootio/cached_events.h"
 #include "rootio/clue_reader.h"
 #include "rootio/columns.h"
 #include "rootio/exports.h"
+#include "rootio/remote_source.h"
 #include "rootio/sample/sample_task.h"
 #include "rootio/skim/skim_tasks.h"
 #include "rootio/tree_info.h"
@@ -142,12 +144,17 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
 }
 
 IdentifyReply TaskRunner::run_one(const IdentifyTask& task) {
+  IdentifyReply reply;
   try {
-    const SourceFile file(task.address, heartbeat_);
-    return {file.source().stamp, file.identity(), !file.tree_paths().empty()};
+    minding_remote_reads([&] {
+      const SourceFile file(task.address, heartbeat_);
+      reply = {file.source().stamp, file.identity(), !file.tree_paths().empty()};
+    });
   } catch (const Error& error) {
+    if (ends_run(error)) throw;
     return {.failure = error.what()};
   }
+  return reply;
 }
 
 IndexReply TaskRunner::run_one(const IndexTask& task) {
@@ -163,28 +170,34 @@ IndexReply TaskRunner::run_one(const IndexTask& task) {
   };
   const std::uint64_t mark = task.settings.mark();
   IndexReply reply;
+  const auto read_file = [&](std::size_t item) {
+    SourceFile file(task.addresses[item], heartbeat_);
+    FileRecord record = describe_file(file, task.settings, task.friends.at(item));
+    record.settings = mark;
+    if (record.tree) {
+      EventColumns columns(file, task.settings.tree, record.additions.friends);
+      columns.require_same_ids(task.settings.ids);
+      columns.add_plugins(record.additions.plugins);
+      add_clues(file, &columns, task.settings, record);
+      indexer.add(columns, record, stored_tags_of(record));
+      reply.bytes_read += columns.bytes_read();
+    } else {
+      add_clues(file, nullptr, task.settings, record);
+    }
+    return record;
+  };
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item_(item);
     try {
-      SourceFile file(task.addresses[item], heartbeat_);
-      FileRecord record = describe_file(file, task.settings, task.friends.at(item));
-      record.settings = mark;
-      if (record.tree) {
-        EventColumns columns(file, task.settings.tree, record.additions.friends);
-        columns.require_same_ids(task.settings.ids);
-        columns.add_plugins(record.additions.plugins);
-        add_clues(file, &columns, task.settings, record);
-        indexer.add(columns, record, stored_tags_of(record));
-        reply.bytes_read += columns.bytes_read();
-      } else {
-        add_clues(file, nullptr, task.settings, record);
-      }
-      if (stamp_of(record.source.address) != record.source.stamp)
+      FileRecord record;
+      minding_remote_reads([&] { record = read_file(item); });
+      if (source_stamp(record.source.address) != record.source.stamp)
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply.files.push_back(std::move(record));
     } catch (const Indexer::WriteError&) {
       throw;
     } catch (const std::exception& error) {
+      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && ends_run(*own)) throw;
       reply.failures.push_back({task.addresses[item], error.what()});
     }
   }
@@ -195,7 +208,7 @@ IndexReply TaskRunner::run_one(const IndexTask& task) {
 }
 
 ReadReply TaskRunner::run_one(const ReadTask& task) {
-  require_unchanged(task.source);
+  if (last_read_) require_unchanged(task.source);
   // Taken out, so that a reader which has failed is not used again.
   std::unique_ptr<OpenTree> open = std::move(last_read_);
   if (!open || open->key != key_of(task)) {
@@ -217,13 +230,22 @@ ReadReply TaskRunner::run_one(const ReadTask& task) {
     reply = read(open->columns, task);
   }
   require_unchanged(task.source);
-  last_read_ = std::move(open);
+  // A server counts open files, and would have to keep this one for as long as the worker idles.
+  const auto is_on_server = [](const Friend& other) { return is_remote(other.source.address); };
+  if (!is_remote(task.source.address) && std::ranges::none_of(task.additions.friends, is_on_server))
+    last_read_ = std::move(open);
   return reply;
 }
 
-Reply TaskRunner::run(const Task& task) {
+Reply TaskRunner::run(const Assignment& assignment) {
+  const Task& task = assignment.task;
   if (!std::holds_alternative<ReadTask>(task)) last_read_.reset();
-  return std::visit([&](const auto& held) { return Reply(run_one(held)); }, task);
+  // Indexing reads each file once, and would only push out what is used again.
+  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<IndexTask>(task);
+  Reply reply;
+  run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes},
+                       [&] { reply = std::visit([&](const auto& held) { return Reply(run_one(held)); }, task); });
+  return reply;
 }
 
 }  // namespace skimdex

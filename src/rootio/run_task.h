@@ -9,10 +9,13 @@ namespace skimdex {
 class TaskRunner {
  public:
   /// `start_item` is called before each item of a task that has several.
-  TaskRunner(Heartbeat heartbeat, std::function<void(std::uint64_t item)> start_item)
-      : heartbeat_(std::move(heartbeat)), start_item_(std::move(start_item)) {}
+  TaskRunner(Heartbeat heartbeat, std::function<void(std::uint64_t item)> start_item,
+             std::function<DatasetReply(const DatasetTask&)> work_on_index)
+      : heartbeat_(std::move(heartbeat)),
+        start_item_(std::move(start_item)),
+        work_on_index_(std::move(work_on_index)) {}
 
-  Reply run(const Task& task);
+  Reply run(const Assignment& assignment);
 
  private:
   /// Tasks on one file tend to follow each other.
@@ -31,11 +34,13 @@ class TaskRunner {
   IdentifyReply run_one(const IdentifyTask& task);
   IndexReply run_one(const IndexTask& task);
   ReadReply run_one(const ReadTask& task);
+  DatasetReply run_one(const DatasetTask& task) { return work_on_index_(task); }
   template <typename Other>
   auto run_one(const Other& task);
 
   Heartbeat heartbeat_;
   std::function<void(std::uint64_t)> start_item_;
+  std::function<DatasetReply(const DatasetTask&)> work_on_index_;
   std::unique_ptr<OpenTree> last_read_;
 };
 

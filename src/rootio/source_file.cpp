@@ -17,6 +17,9 @@
 
 #include "base/checksum.h"
 #include "base/file.h"
+#include "base/installed.h"
+#include "net/address.h"
+#include "rootio/remote_source.h"
 #include "rootio/root_cursor.h"
 
 namespace skimdex {
@@ -48,6 +51,8 @@ void collect_root_error(int level, bool /*abort*/, const char* location, const c
   fail(ErrorCode::kDamaged, "damaged: {} cannot be read{}", what, root_error.empty() ? "" : " (" + root_error + ")");
 }
 
+[[noreturn]] void fail_past_end() { fail(ErrorCode::kDamaged, "a record lies past the end of the file"); }
+
 bool is_tree_class(std::string_view name) { return name == "TTree" || name == "TNtuple" || name == "TNtupleD"; }
 bool is_rntuple_class(std::string_view name) {
   return name == "ROOT::RNTuple" || name == "ROOT::Experimental::RNTuple";
@@ -56,6 +61,9 @@ bool is_rntuple_class(std::string_view name) {
 }  // namespace
 
 void start_root() {
+  // ROOT runs the compiler of its own environment as it starts.
+  const std::string libraries = folder_of_code(::dlsym(RTLD_NEXT, "gErrorIgnoreLevel"));
+  ::setenv("PATH", (libraries + "/../bin:/usr/bin:/bin").c_str(), 1);
   SetErrorHandler(collect_root_error);
   gROOT->SetBatch();
   gSystem->ResetSignals();
@@ -85,6 +93,7 @@ struct SourceFile::State {
   SourceRef source;
   Heartbeat heartbeat;
   Descriptor descriptor;
+  std::unique_ptr<RemoteSource> remote;
   std::unique_ptr<TFile> file;
   std::vector<std::string> tree_paths;
   std::vector<std::string> other_paths;
@@ -93,13 +102,17 @@ struct SourceFile::State {
   std::string key_summary;
 
   void read_at(std::uint64_t position, std::span<char> bytes) const {
+    if (remote) {
+      if (position > source.stamp.size_bytes || bytes.size() > source.stamp.size_bytes - position) fail_past_end();
+      return remote->read(position, bytes);
+    }
     while (!bytes.empty()) {
       const ssize_t got = position > source.stamp.size_bytes
                               ? 0
                               : ::pread(descriptor.number(), bytes.data(), bytes.size(), static_cast<off_t>(position));
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) fail_with_errno();
-      if (got == 0) fail(ErrorCode::kDamaged, "a record lies past the end of the file");
+      if (got == 0) fail_past_end();
       position += got;
       bytes = bytes.subspan(got);
     }
@@ -138,17 +151,27 @@ struct SourceFile::State {
     return key.position == position && static_cast<std::int32_t>(key.record_size) > 0;
   }
 
-  void open() {
+  /// TFile would take `?`, `#`, `$` and `~` in a name for options and variables.
+  [[nodiscard]] std::string plain_name() const { return fmt::format("/proc/self/fd/{}", descriptor.number()); }
+
+  FileStamp reach() {
+    if (is_remote(source.address)) {
+      remote = std::make_unique<RemoteSource>(source.address);
+      return remote->stamp();
+    }
+    // Looking first keeps open(2) from waiting on a pipe.
+    stamp_of(source.address);
     descriptor = Descriptor(::open(source.address.c_str(), O_RDONLY | O_CLOEXEC));
     if (descriptor.number() < 0) fail_with_errno();
-    // TFile would take `?`, `#`, `$` and `~` in a name for options and variables.
-    const std::string plain_name = fmt::format("/proc/self/fd/{}", descriptor.number());
-    source.stamp = stamp_of(plain_name);
+    return stamp_of(plain_name());
+  }
+
+  void open() {
     require_whole();
 
     const TDirectory::TContext keep_current_folder;
     take_root_error();
-    file = std::make_unique<TFile>(plain_name.c_str(), "READ");
+    file = remote ? remote->open_for_root() : std::make_unique<TFile>(plain_name().c_str(), "READ");
     const std::string error = take_root_error();
     if (file->IsZombie() || error.find("ReadKeys") != std::string::npos) fail_damaged("its list of contents", error);
     if (file->TestBit(TFile::kRecovered)) fail(ErrorCode::kDamaged, "{}", kNeverClosed);
@@ -186,17 +209,17 @@ struct SourceFile::State {
 };
 
 SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
-  // Looking first keeps open(2) from waiting on a pipe.
-  state_->source = {address, stamp_of(address)};
+  state_->source.address = address;
+  state_->source.stamp = state_->reach();
   state_->heartbeat = std::move(heartbeat);
   state_->open();
 }
 
-SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat)
-    : SourceFile((require_unchanged(source), source.address), std::move(heartbeat)) {
-  if (state_->source.stamp != source.stamp) {
-    fail(ErrorCode::kSourceChanged, "{} changed while it was being opened", source.address);
-  }
+SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
+  state_->source = source;
+  require_stamp(source, [&] { return state_->reach(); });
+  state_->heartbeat = std::move(heartbeat);
+  state_->open();
 }
 
 SourceFile::~SourceFile() = default;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/source.h"
+#include "storage/sources.h"
 
 class TBranch;
 class TFile;

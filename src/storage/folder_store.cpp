@@ -7,7 +7,8 @@
 #include "base/checksum.h"
 #include "base/fail.h"
 #include "base/file.h"
-#include "storage/store.h"
+#include "net/address.h"
+#include "storage/s3_store.h"
 
 namespace skimdex {
 namespace {
@@ -84,6 +85,7 @@ class FolderStore final : public Store {
   explicit FolderStore(const std::string& address) : address_(fs::absolute(address)) {}
 
   [[nodiscard]] const std::string& address() const override { return address_; }
+  [[nodiscard]] bool is_local() const override { return true; }
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
     return std::make_unique<MappedFile>(open_file(path_of(name), O_RDONLY), path_of(name));
@@ -148,10 +150,11 @@ class FolderStore final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> open_store(const std::string& address) {
+std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache) {
   if (address.empty()) fail(ErrorCode::kBadRequest, "the dataset's name is empty");
-  if (address.find("://") != std::string::npos)
-    fail(ErrorCode::kBadRequest, "{}: for this, a dataset must be a local folder", address);
+  if (is_s3(address)) return open_s3_store(address, cache);
+  if (is_remote(address))
+    fail(ErrorCode::kBadRequest, "{}: for this, a dataset must be a local folder or at s3://", address);
   return std::make_unique<FolderStore>(address);
 }
 

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "skimdex/cache.h"
+
 namespace skimdex {
 
 /// The bytes of a stored object. Thread-safe.
@@ -44,6 +46,10 @@ class Store {
   virtual ~Store() = default;
 
   [[nodiscard]] virtual const std::string& address() const = 0;
+  /// If not, a blob takes memory for all that has been read of it.
+  [[nodiscard]] virtual bool is_local() const = 0;
+  /// Throws if two writers here could overwrite each other's versions.
+  virtual void require_writable() {}
   [[nodiscard]] virtual std::unique_ptr<Blob> open(const std::string& name) const = 0;
   /// Like open(), and keeps the object from being replaced while the blob lasts, where the file system has locks.
   [[nodiscard]] virtual std::unique_ptr<Blob> hold(const std::string& name) const { return open(name); }
@@ -58,7 +64,7 @@ class Store {
   virtual void remove(const std::string& name) = 0;
 };
 
-/// The store in a local folder, which is made when the first object is.
-std::unique_ptr<Store> open_store(const std::string& address);
+/// The store in a local folder, which is made when the first object is, or at s3://BUCKET/PREFIX.
+std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache = {.enabled = false});
 
 }  // namespace skimdex

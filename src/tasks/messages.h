@@ -132,10 +132,41 @@ struct ReadReply {
   SKIMDEX_FIELDS(entries, columns, findings, bytes_read)
 };
 
+/// Work on the index, which only the part `dataset` can read.
+struct DatasetTask {
+  std::string subject;
+  std::string work;
+
+  SKIMDEX_FIELDS(subject, work)
+};
+
+struct DatasetReply {
+  std::string answer;
+
+  SKIMDEX_FIELDS(answer)
+};
+
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask, BossTagTask, StubTask>;
+                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
-                           SampleReply, ExportReply, Stub>;
+                           SampleReply, ExportReply, Stub, DatasetReply>;
+
+/// As in CacheOptions.
+struct BlockCachePlace {
+  bool enabled = false;
+  std::string folder;
+  std::optional<std::uint64_t> disk_bytes;
+
+  SKIMDEX_FIELDS(enabled, folder, disk_bytes)
+};
+
+/// What a worker is sent.
+struct Assignment {
+  Task task;
+  BlockCachePlace cache;
+
+  SKIMDEX_FIELDS(task, cache)
+};
 
 /// The worker is alive, and at this item of its task. A worker's first message is one too.
 struct Progress {

@@ -13,7 +13,7 @@ TaskQueue::~TaskQueue() {
 }
 
 void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss) {
-  auto job = std::make_shared<Job>(Job{.task = encode(task), .attempts_left = on_loss ? 1 : 2});
+  auto job = std::make_shared<Job>(task, pool_.run_options().cache, on_loss ? 1 : 2);
   entries_.push_back({job, std::move(subject), std::move(on_reply), std::move(on_loss)});
   pool_.add(std::move(job));
   pool_.advance(false);
@@ -34,7 +34,8 @@ void TaskQueue::deliver_until(std::size_t outstanding) {
     if (auto* reply = std::get_if<Reply>(&entry.job->outcome)) {
       entry.on_reply(std::move(*reply));
     } else if (const auto* error = std::get_if<TaskError>(&entry.job->outcome)) {
-      const bool is_named = error->message.find(entry.subject) != std::string::npos;
+      const bool is_named =
+          error->code == ErrorCode::kDenied || error->message.find(entry.subject) != std::string::npos;
       throw Error(error->code, is_named ? error->message : entry.subject + ": " + error->message);
     } else {
       const std::string& cause = std::get<Job::Loss>(entry.job->outcome).cause;

@@ -3,9 +3,10 @@
 #include <poll.h>
 #include <sched.h>
 
-#include <charconv>
-
+#include "base/environment.h"
+#include "base/installed.h"
 #include "base/report.h"
+#include "net/retry.h"
 #include "tasks/channel.h"
 
 namespace skimdex {
@@ -18,14 +19,21 @@ constexpr milliseconds kMoment{100};
 constexpr milliseconds kStartPatience = std::chrono::minutes(5);
 
 /// How long a worker may go without progress.
-milliseconds patience() {
-  const char* setting = std::getenv("SKIMDEX_WORKER_TIMEOUT");
-  const std::string_view text = setting != nullptr ? setting : "60";
-  unsigned seconds = 0;
-  if (std::from_chars(text.begin(), text.end(), seconds).ptr != text.end() || seconds == 0) {
-    fail(ErrorCode::kBadRequest, "SKIMDEX_WORKER_TIMEOUT is '{}', and must be a whole number of seconds", text);
-  }
-  return std::chrono::seconds(seconds);
+milliseconds patience() { return std::chrono::seconds(setting("SKIMDEX_WORKER_TIMEOUT", 60, 1'000'000)); }
+
+/// Another ROOT's settings would mislead a worker's. An experiment's libraries, though, need those that they link.
+Launch launch_for(const std::vector<std::string>& libraries, Variables variables) {
+  variables.merge(own_variables());
+  variables.erase("ROOTSYS");
+  if (libraries.empty()) variables.erase("LD_LIBRARY_PATH");
+  Launch launch{libraries, std::move(variables)};
+  launch.command.insert(launch.command.begin(), installed_file("bin/skimdex-worker"));
+  return launch;
+}
+
+bool has_hung_up(int socket) {
+  pollfd end{socket, POLLRDHUP};
+  return ::poll(&end, 1, 0) > 0;
 }
 
 }  // namespace
@@ -34,13 +42,30 @@ WorkerReserve::~WorkerReserve() {
   for (const Worker& worker : idle_) worker.process.kill();
 }
 
+WorkerPool::WorkerPool(RunOptions run, WorkerReserve* reserve, std::function<void()> before_first_use)
+    : run_(std::move(run)), reserve_(reserve), before_first_use_(std::move(before_first_use)) {
+  if (run_.scheduler.empty()) return;
+  if (reserve_ != nullptr) {
+    const std::scoped_lock lock(reserve_->mutex_);
+    farm_ = std::move(reserve_->farm_);
+  }
+  if (!farm_ || farm_->scheduler() != run_.scheduler || has_hung_up(farm_->socket()))
+    farm_ = std::make_unique<Farm>(run_);
+  farm_->equip(Outfit::of(run_));
+  hear_farm();
+}
+
 WorkerPool::~WorkerPool() {
+  if (reserve_ != nullptr && farm_ && farm_->jobs().empty()) {
+    const std::scoped_lock lock(reserve_->mutex_);
+    reserve_->farm_ = std::move(farm_);
+  }
   if (reserve_ != nullptr && !workers_.empty()) {
     workers_.remove_if([](const Worker& worker) { return worker.job != nullptr; });
     const std::scoped_lock lock(reserve_->mutex_);
     std::list<Worker>& idle = reserve_->idle_;
     idle.splice(idle.begin(), workers_);
-    while (idle.size() > std::max(capacity(), reserve_->most_.load()))
+    while (idle.size() > std::max(local_capacity(), reserve_->most_.load()))
       workers_.splice(workers_.end(), idle, std::prev(idle.end()));
   }
   for (const Worker& worker : workers_) worker.process.kill();
@@ -50,43 +75,78 @@ void WorkerPool::take_from_reserve(std::size_t wanted) {
   const std::scoped_lock lock(reserve_->mutex_);
   std::list<Worker>& idle = reserve_->idle_;
   while (workers_.size() < wanted && !idle.empty()) {
-    pollfd end{idle.front().process.socket(), POLLRDHUP};
-    const bool is_fit = idle.front().libraries == run_.libraries && ::poll(&end, 1, 0) <= 0;
+    const bool is_fit = *idle.front().launch == *launch_ && !has_hung_up(idle.front().process.socket());
     is_fit ? workers_.splice(workers_.end(), idle, idle.begin()) : idle.pop_front();
   }
 }
 
 std::size_t WorkerPool::capacity() const {
+  return farm_ ? std::max<std::size_t>(farm_->threads(), 1) : local_capacity();
+}
+
+std::size_t WorkerPool::local_capacity() const {
   if (run_.threads != 0) return run_.threads;
   cpu_set_t allowed;
   return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 void WorkerPool::warm_up(std::size_t tasks) {
-  const std::size_t wanted = std::min(tasks, capacity());
+  if (!farm_) start_workers(tasks);
+}
+
+void WorkerPool::start_workers(std::size_t wanted) {
+  wanted = std::min(wanted, local_capacity());
   if (workers_.size() >= wanted) return;
   if (before_first_use_) std::exchange(before_first_use_, nullptr)();
+  if (!launch_) launch_ = std::make_shared<const Launch>(launch_for(run_.libraries, added_variables_));
   if (reserve_ != nullptr) take_from_reserve(wanted);
-  while (workers_.size() < wanted) workers_.emplace_back(patience(), run_.libraries);
+  while (workers_.size() < wanted) workers_.emplace_back(patience(), launch_);
 }
 
 void WorkerPool::withdraw(const std::shared_ptr<Job>& job) {
   std::erase(waiting_, job);
+  if (farm_) farm_->withdraw(job);
   workers_.remove_if([&](const Worker& worker) { return worker.job == job; });
 }
 
+std::shared_ptr<Job> WorkerPool::take_waiting(bool for_farm) {
+  const auto has_room_on_grid = [&] {
+    std::size_t open = std::ranges::count_if(workers_, [](const Worker& at) { return at.job && at.job->reads_grid; });
+    if (farm_) open += std::ranges::count_if(farm_->jobs(), [](const auto& at) { return at.second->reads_grid; });
+    return open < most_open_files();
+  };
+  const auto next = std::ranges::find(waiting_, for_farm, [&](const auto& job) { return farm_ && job->is_portable; });
+  if (next == waiting_.end() || ((*next)->reads_grid && !has_room_on_grid())) return nullptr;
+  std::shared_ptr<Job> job = std::move(*next);
+  waiting_.erase(next);
+  return job;
+}
+
+void WorkerPool::hear_farm() {
+  for (pollfd bridge{farm_->socket(), POLLIN}; ::poll(&bridge, 1, 0) > 0;) {
+    const std::shared_ptr<Job> job = farm_->receive();
+    if (!job || !std::holds_alternative<Job::Loss>(job->outcome) || --job->attempts_left == 0) continue;
+    job->outcome = {};
+    waiting_.push_front(job);
+  }
+  if (farm_->threads() == 0 && !farm_->jobs().empty() && !std::exchange(has_told_of_waiting_, true))
+    notify(run_, "waiting for the Dask cluster to get workers");
+}
+
 void WorkerPool::hand_out() {
-  if (waiting_.empty()) return;
-  warm_up(waiting_.size() +
-          std::ranges::count_if(workers_, [](const Worker& worker) { return worker.job != nullptr; }));
+  while (std::shared_ptr<Job> job = farm_ ? take_waiting(true) : nullptr) farm_->submit(std::move(job));
+  const std::size_t for_here =
+      std::ranges::count_if(waiting_, [&](const auto& job) { return !farm_ || !job->is_portable; });
+  if (for_here == 0) return;
+  start_workers(for_here + std::ranges::count_if(workers_, [](const Worker& worker) { return worker.job != nullptr; }));
   for (Worker& worker : workers_) {
-    if (waiting_.empty() || !worker.has_started || worker.job) continue;
-    worker.job = std::move(waiting_.front());
-    waiting_.pop_front();
+    if (!worker.has_started || worker.job) continue;
+    worker.job = take_waiting(false);
+    if (!worker.job) return;
     worker.job->item = 0;
     worker.silence = {};
     // The next look at its socket then finds it gone.
-    if (!send_message(worker.process.socket(), worker.job->task)) worker.process.kill();
+    if (!send_message(worker.process.socket(), worker.job->assignment)) worker.process.kill();
   }
 }
 
@@ -132,14 +192,15 @@ void WorkerPool::advance(bool wait) {
   throw_if_cancelled(run_);
   hand_out();
   std::vector<pollfd> sockets;
-  sockets.reserve(workers_.size());
+  sockets.reserve(workers_.size() + 1);
   for (const Worker& worker : workers_) sockets.push_back({worker.process.socket(), POLLIN});
+  if (farm_) sockets.push_back({farm_->socket(), POLLIN});
   const auto start = std::chrono::steady_clock::now();
   ::poll(sockets.data(), sockets.size(), wait ? kMoment.count() : 0);
   // Only time spent listening counts, so neither a slow caller nor a suspended job makes workers look hung.
   const auto listened = std::min(kMoment, std::chrono::round<milliseconds>(std::chrono::steady_clock::now() - start));
   auto next = workers_.begin();
-  for (const pollfd& socket : sockets) {
+  for (const pollfd& socket : std::span(sockets).first(workers_.size())) {
     const auto worker = next++;
     if (socket.revents != 0) {
       if (!receive(*worker)) lose(worker, false);
@@ -148,6 +209,7 @@ void WorkerPool::advance(bool wait) {
       if (worker->silence >= (worker->has_started ? patience() : kStartPatience)) lose(worker, true);
     }
   }
+  if (farm_) hear_farm();
   hand_out();
 }
 

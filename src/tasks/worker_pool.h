@@ -6,32 +6,24 @@
 #include <mutex>
 
 #include "skimdex/run_options.h"
-#include "tasks/messages.h"
-#include "tasks/worker_process.h"
+#include "tasks/farm.h"
 
 namespace skimdex {
 
-/// A task on its way through a pool.
-struct Job {
-  struct Loss {
-    std::string cause;
-  };
+/// How a worker is started. Only one that was started alike can stand in for it.
+struct Launch {
+  std::vector<std::string> command;
+  Variables variables;
 
-  /// The encoded Task.
-  std::string task;
-  int attempts_left = 1;
-  std::uint64_t item = 0;
-  std::variant<std::monostate, Reply, TaskError, Loss> outcome;
-
-  [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
+  bool operator==(const Launch&) const = default;
 };
 
 struct Worker {
-  Worker(std::chrono::milliseconds patience, const std::vector<std::string>& loaded)
-      : process(patience, loaded), libraries(loaded) {}
+  Worker(std::chrono::milliseconds patience, std::shared_ptr<const Launch> how)
+      : process(how->command, how->variables, patience), launch(std::move(how)) {}
 
   WorkerProcess process;
-  std::vector<std::string> libraries;
+  std::shared_ptr<const Launch> launch;
   bool has_started = false;
   std::shared_ptr<Job> job;
   std::chrono::milliseconds silence{};
@@ -54,21 +46,25 @@ class WorkerReserve {
   std::mutex mutex_;
   /// The last used come first.
   std::list<Worker> idle_;
+  std::unique_ptr<Farm> farm_;
   std::atomic<std::size_t> most_ = 0;
 };
 
-/// Worker processes, started on first use and kept until this object goes. Not thread-safe.
+/// Worker processes, started on first use and kept until this object goes; and with RunOptions::scheduler a farm, which
+/// gets every job that can run there. Not thread-safe.
 class WorkerPool {
  public:
   /// `reserve` must outlive it. `before_first_use` may wait, or throw.
-  explicit WorkerPool(RunOptions run, WorkerReserve* reserve = nullptr, std::function<void()> before_first_use = {})
-      : run_(std::move(run)), reserve_(reserve), before_first_use_(std::move(before_first_use)) {}
+  explicit WorkerPool(RunOptions run, WorkerReserve* reserve = nullptr, std::function<void()> before_first_use = {});
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
   [[nodiscard]] const RunOptions& run_options() const { return run_; }
-  /// The most workers that run at once.
+  [[nodiscard]] bool has_farm() const { return farm_ != nullptr; }
+  /// For the workers' environment. Call it before any job is added.
+  void add_variables(Variables variables) { added_variables_ = std::move(variables); }
+  /// The most tasks that run at once.
   [[nodiscard]] std::size_t capacity() const;
   /// Starts workers for `tasks` tasks to come, so that ROOT loads while the caller does other work.
   void warm_up(std::size_t tasks);
@@ -80,6 +76,11 @@ class WorkerPool {
   void advance(bool wait);
 
  private:
+  [[nodiscard]] std::size_t local_capacity() const;
+  void start_workers(std::size_t wanted);
+  /// The first waiting job that is for the farm, or is not, and that the limit on open files lets start.
+  std::shared_ptr<Job> take_waiting(bool for_farm);
+  void hear_farm();
   void take_from_reserve(std::size_t wanted);
   void hand_out();
   /// False if the worker has gone.
@@ -89,6 +90,10 @@ class WorkerPool {
   RunOptions run_;
   WorkerReserve* reserve_;
   std::function<void()> before_first_use_;
+  Variables added_variables_;
+  std::shared_ptr<const Launch> launch_;
+  std::unique_ptr<Farm> farm_;
+  bool has_told_of_waiting_ = false;
   std::list<Worker> workers_;
   std::deque<std::shared_ptr<Job>> waiting_;
 };

@@ -17,26 +17,6 @@
 namespace skimdex {
 namespace {
 
-/// The one beside this program, or else, for a program that only links the library, the one built with that.
-std::string worker_path() {
-  std::error_code error;
-  const auto beside = std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "skimdex-worker";
-  return std::filesystem::exists(beside, error) ? beside.native() : SKIMDEX_WORKER_PATH;
-}
-
-/// ROOT runs the compiler of its own environment as it starts, and another ROOT's settings would mislead it.
-/// An experiment's libraries, though, need those of its own that they link.
-std::vector<std::string> worker_environment(bool loads_libraries) {
-  std::vector<std::string> variables{"PATH=" SKIMDEX_TOOLS_PATH ":/usr/bin:/bin"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable(*entry);
-    const std::string_view name = variable.substr(0, variable.find('='));
-    if (name != "PATH" && name != "ROOTSYS" && (loads_libraries || name != "LD_LIBRARY_PATH"))
-      variables.emplace_back(variable);
-  }
-  return variables;
-}
-
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   std::vector<char*> pointers(texts.size() + 1);
   for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
@@ -45,8 +25,19 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(std::chrono::milliseconds patience, std::vector<std::string> libraries) {
-  std::string path = worker_path();
+Variables own_variables() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& variables,
+                             std::chrono::milliseconds patience) {
+  const std::string& path = command[0];
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", path);
   socket_ = Descriptor(ends[0]);
@@ -61,10 +52,10 @@ WorkerProcess::WorkerProcess(std::chrono::milliseconds patience, std::vector<std
   ::posix_spawn_file_actions_adddup2(&actions, far_end.number(), kWorkerSocket);
   for (int stream = 0; stream < 3; ++stream)
     ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  std::vector<std::string> variables = worker_environment(!libraries.empty());
-  libraries.insert(libraries.begin(), path);
-  const int error = ::posix_spawn(&id_, path.c_str(), &actions, nullptr, pointers_to(libraries).data(),
-                                  pointers_to(variables).data());
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
+  const int error =
+      ::posix_spawn(&id_, path.c_str(), &actions, nullptr, pointers_to(command).data(), pointers_to(entries).data());
   ::posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) fail_errno("start", path);

@@ -3,17 +3,23 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <map>
 #include <vector>
 
 #include "base/file.h"
 
 namespace skimdex {
 
-/// One `skimdex-worker`, which is killed when this object goes.
+using Variables = std::map<std::string, std::string>;
+
+/// This process's environment.
+Variables own_variables();
+
+/// A program that has a socket to this one, and is killed when this object goes.
 class WorkerProcess {
  public:
-  /// A send or receive on the socket gives up after `patience`.
-  WorkerProcess(std::chrono::milliseconds patience, std::vector<std::string> libraries);
+  /// `command` starts with a path. A send or receive on the socket gives up after `patience`.
+  WorkerProcess(std::vector<std::string> command, const Variables& variables, std::chrono::milliseconds patience);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();

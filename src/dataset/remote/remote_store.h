@@ -15,6 +15,7 @@ class RemoteStore final : public Store {
   void connect(std::shared_ptr<const Remote> remote, const Manifest& manifest);
 
   [[nodiscard]] const std::string& address() const override { return address_; }
+  [[nodiscard]] bool is_local() const override { return false; }
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override;
 
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& /*name*/) const override { refuse_use(); }

@@ -7,6 +7,7 @@
 #include "cache/cache.h"
 #include "client/wire.h"
 #include "dataset/remote/remote.h"
+#include "net/remote_file.h"
 
 namespace skimdex {
 namespace {
@@ -113,6 +114,12 @@ std::string read_source_bytes(Dataset::State& state, std::uint64_t number, const
                               const RunOptions& run) {
   const SourceRef& source = served_file(*state.snapshot, number).source;
   std::string bytes;
+  if (!state.remote && is_remote(source.address)) {
+    std::unique_ptr<RemoteFile> file;
+    require_stamp(source, [&] { return (file = open_remote_file(source.address))->stamp(); });
+    for (const EntryRange& range : ranges) bytes += range.begin < range.end ? file->read(range) : "";
+    return bytes;
+  }
   if (!state.remote) {
     require_unchanged(source);
     for (const EntryRange& range : ranges) bytes += read_part(source.address, range.begin, range.end - range.begin);

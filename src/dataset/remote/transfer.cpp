@@ -1,5 +1,6 @@
 #include "dataset/remote/transfer.h"
 
+#include "base/environment.h"
 #include "base/ranges.h"
 #include "base/report.h"
 #include "base/text.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rootio/remote_source.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
@@ -9,8 +10,9 @@ namespace skimdex {
 template <typename Work>
 void read_source(const SourceRef& source, const Work& work) {
   try {
-    work();
+    minding_remote_reads(work);
   } catch (const Error& error) {
+    if (ends_run(error)) throw;
     require_unchanged(source);
     if (std::string_view(error.what()).find(source.address) != std::string_view::npos) throw;
     fail(error.code(), "{}: {}", source.address, error.what());

@@ -1,0 +1,11 @@
+# A wheel is spread over its environment just as `cmake --install` spreads the files over a prefix.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS skimdex skimdex-service skimdex-worker DESTINATION ${install_programs})
+install(TARGETS skimdex_xrootd DESTINATION ${install_data}/lib)
+install(DIRECTORY include/skimdex DESTINATION ${install_data}/include)
+install(TARGETS skimdex_api DESTINATION ${install_data}/lib)
+
+write_basic_package_version_file(skimdexConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/skimdexConfig.cmake ${PROJECT_BINARY_DIR}/skimdexConfigVersion.cmake
+        DESTINATION ${install_data}/lib/cmake/skimdex)

@@ -1,0 +1,103 @@
+#include "net/xrootd.h"
+
+#include <XProtocol/XProtocol.hh>
+#include <XrdCl/XrdClDefaultEnv.hh>
+#include <XrdCl/XrdClFile.hh>
+#include <XrdCl/XrdClFileSystem.hh>
+
+namespace skimdex {
+namespace {
+
+using Kind = Xrootd::Failure::Kind;
+
+Kind kind_of_answer(std::uint32_t number) {
+  switch (number) {
+    case kXR_NotFound: return Kind::kMissing;
+    case kXR_NotAuthorized:
+    case kXR_AuthFailed: return Kind::kDenied;
+    case kXR_isDirectory:
+    case kXR_NotFile:
+    case kXR_ArgInvalid:
+    case kXR_Unsupported: return Kind::kLasting;
+    default: return Kind::kPassing;
+  }
+}
+
+Kind kind_of(const XrdCl::XRootDStatus& status) {
+  switch (status.code) {
+    case XrdCl::errErrorResponse: return kind_of_answer(status.errNo);
+    case XrdCl::errAuthFailed:
+    case XrdCl::errLoginFailed: return Kind::kDenied;
+    case XrdCl::errConnectionError:
+    case XrdCl::errInvalidAddr:
+    case XrdCl::errSocketTimeout:
+    case XrdCl::errOperationExpired: return Kind::kServerDown;
+    case XrdCl::errInvalidArgs: return Kind::kLasting;
+    default: return Kind::kPassing;
+  }
+}
+
+void require_ok(const XrdCl::XRootDStatus& status) {
+  if (!status.IsOK()) throw Xrootd::Failure{kind_of(status), status.ToStr()};
+}
+
+class OpenFile final : public Xrootd::File {
+ public:
+  explicit OpenFile(const std::string& url) { require_ok(file_.Open(url, XrdCl::OpenFlags::Read)); }
+
+  std::uint64_t size() override {
+    XrdCl::StatInfo* info = nullptr;
+    require_ok(file_.Stat(false, info));
+    return std::unique_ptr<XrdCl::StatInfo>(info)->GetSize();
+  }
+
+  std::string read(std::uint64_t offset, std::uint32_t size) override {
+    std::string bytes(size, '\0');
+    std::uint32_t got = 0;
+    require_ok(file_.Read(offset, size, bytes.data(), got));
+    bytes.resize(got);
+    return bytes;
+  }
+
+ private:
+  XrdCl::File file_;
+};
+
+class Library final : public Xrootd {
+ public:
+  [[nodiscard]] std::shared_ptr<File> open(const std::string& url) const override {
+    return std::make_shared<OpenFile>(url);
+  }
+
+  [[nodiscard]] std::vector<std::string> list(const std::string& url) const override {
+    const XrdCl::URL parsed(url);
+    XrdCl::DirectoryList* answer = nullptr;
+    // Behind a redirector, each server holds a part of the folder.
+    const auto flags = XrdCl::DirListFlags::Stat | XrdCl::DirListFlags::Locate | XrdCl::DirListFlags::Merge;
+    const XrdCl::XRootDStatus status = XrdCl::FileSystem(parsed).DirList(parsed.GetPathWithParams(), flags, answer);
+    const std::unique_ptr<XrdCl::DirectoryList> entries(answer);
+    require_ok(status);
+    if (status.code == XrdCl::suPartial) throw Failure{Kind::kPassing, "not all of its servers list the folder"};
+    std::vector<std::string> names;
+    for (auto entry = entries->Begin(); entry != entries->End(); ++entry) {
+      const XrdCl::StatInfo* info = (*entry)->GetStatInfo();
+      names.push_back((*entry)->GetName() + (info != nullptr && info->TestFlags(XrdCl::StatInfo::IsDir) ? "/" : ""));
+    }
+    return names;
+  }
+};
+
+}  // namespace
+}  // namespace skimdex
+
+const skimdex::Xrootd* skimdex_xrootd(int patience_seconds) {
+  // By default the client tries for ten minutes, and then shuns the server for thirty. The caller does the trying.
+  XrdCl::Env& settings = *XrdCl::DefaultEnv::GetEnv();
+  settings.PutInt("ConnectionRetry", 1);
+  settings.PutInt("StreamErrorWindow", 0);
+  settings.PutInt("TimeoutResolution", 1);
+  for (const char* name : {"ConnectionWindow", "RequestTimeout", "StreamTimeout"})
+    settings.PutInt(name, patience_seconds);
+  static const skimdex::Library kLibrary;
+  return &kLibrary;
+}

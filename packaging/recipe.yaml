@@ -1,0 +1,60 @@
+# rattler-build build --recipe packaging/recipe.yaml --channel conda-forge
+package:
+  name: skimdex
+  version: 0.1.0
+
+source:
+  path: ..
+
+build:
+  number: 0
+  script:
+    - cmake -S . -B conda-build -G Ninja -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_PREFIX_PATH=$PREFIX
+      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DBUILD_TESTING=OFF -DPython_EXECUTABLE=$PYTHON
+    - cmake --build conda-build --parallel $CPU_COUNT
+    - cmake --install conda-build
+
+# The versions are those of environment.yml.
+requirements:
+  build:
+    - gxx_linux-64 14.4.0.*
+    - cmake 4.4.4.*
+    - ninja
+    - pkg-config
+  host:
+    - python 3.14.8.*
+    - nanobind 2.12.0.*
+    - root_base 6.40.00.*
+    - xrootd 5.9.2.*
+    - croaring 4.7.0.*
+    - libhwy 1.4.0.*
+    - tbb-devel 2023.1.0.*
+    - xxhash 0.8.3.*
+    - zstd 1.5.7.*
+    - libdeflate 1.25.*
+    - cli11 2.7.2.*
+    - fmt 12.1.0.*
+    - nlohmann_json 3.12.0.*
+    - pugixml 1.15.*
+    - yaml-cpp 0.8.0.*
+    - libsqlite 3.54.1.*
+    - cpp-httplib 0.43.2.*
+    - libcurl 8.23.0.*
+    - libfuse3 3.18.2.*
+    - openssl
+  run:
+    - python
+    - numpy >=2
+    - ${{ pin_compatible('root_base', upper_bound='x.x.x') }}
+    - ${{ pin_compatible('libfuse3', upper_bound='x') }}
+
+tests:
+  - script:
+      - skimdex sample data --kind dst --events 2000 --files 2
+      - skimdex index d.skx data
+      - skimdex skim d.skx "entry < 10" -o out.root
+      - python -c "import skimdex; assert skimdex.open('out.root').count() == 20"
+
+about:
+  summary: Index, count, pick and skim the events in ROOT files
+  license_file: LICENSE

@@ -1,0 +1,53 @@
+// Rows, gathered into whole columns for NumPy.
+#pragma once
+
+#include <map>
+
+#include "dataset/row_maker.h"
+
+namespace skimdex::python {
+
+class Column {
+ public:
+  /// Texts are numbers into `texts()`. Integers are unsigned only if one needs that.
+  using Elements = std::variant<std::vector<std::uint8_t>, std::vector<std::int64_t>, std::vector<std::uint64_t>,
+                                std::vector<double>>;
+
+  Column(std::string column_name, const Expr& expr);
+
+  void append(const Value& value, std::size_t rows);
+
+  std::string name;
+  Elements elements;
+  /// A flag for each element, or none if all are there.
+  std::vector<std::uint8_t> missing;
+  /// Of arrays: where each row starts, and where the last ends.
+  std::vector<std::int64_t> offsets;
+  bool is_text;
+  std::vector<std::string> texts;
+
+ private:
+  template <typename From>
+  void append_numbers(const Value& value, std::span<const From> numbers, std::size_t first);
+  void append_texts(const Value& value, std::size_t first, std::size_t end);
+  /// Makes the elements a `To`, unless they are wider already.
+  template <typename To>
+  void widen_to();
+
+  std::map<std::string, std::int64_t, std::less<>> text_numbers_;
+};
+
+/// `columns` tell the types even if no row comes.
+class Table {
+ public:
+  explicit Table(std::vector<RowColumn> columns) : known_(std::move(columns)) {}
+
+  void add(const Rows& rows);
+
+  std::vector<Column> columns;
+
+ private:
+  std::vector<RowColumn> known_;
+};
+
+}  // namespace skimdex::python

@@ -1,0 +1,28 @@
+"""Index the events of ROOT files once, then count, pick and skim them in milliseconds.
+
+>>> skimdex.index("ttbar.skx", "data/*.root")
+>>> events = skimdex.open("ttbar.skx").select("nMuon >= 2 && MET_pt > 100")
+>>> events["MET_pt"], events.entries(), events.rdataframe()
+"""
+
+from . import _core
+from ._dataset import Dataset, index, open
+from ._results import Histogram, IndexReport, Jagged, SkimReport, Tally
+from ._run import BadRequest, Error, SkimdexWarning
+from ._selection import Selection
+
+__version__: str = _core.version
+__all__ = [
+    "BadRequest",
+    "Dataset",
+    "Error",
+    "Histogram",
+    "IndexReport",
+    "Jagged",
+    "Selection",
+    "SkimReport",
+    "SkimdexWarning",
+    "Tally",
+    "index",
+    "open",
+]

@@ -1,0 +1,197 @@
+"""Passes the core's tasks to Dask, and their results back. src/tasks/farm.cpp describes the messages.
+
+`python -m skimdex._farm SCHEDULER` does that for the command line, whose socket it finds as descriptor 3.
+"""
+
+import atexit
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import socket
+import struct
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from functools import cache
+from typing import Any
+
+import distributed
+
+from . import _core
+from ._run import Error, Run
+
+NUMBER = struct.Struct("=Q")
+SECONDS_BETWEEN_COUNTS = 1.0
+
+
+class Abandoned(Exception):
+    pass
+
+
+class RunOnWorker(Run):
+    """Dask cannot stop a task that has started, but marks it."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__()
+        self.key, self.worker = key, distributed.get_worker()
+
+    def poll(self, notices: list[str]) -> None:
+        task = self.worker.state.tasks.get(self.key)
+        if task is not None and task.state == "cancelled":
+            raise Abandoned
+
+
+class Parcel:
+    """Keeps the credentials in it out of Dask's logs."""
+
+    def __init__(self, key: str, content: bytes) -> None:
+        self.key, self.content = key, content
+
+
+def run_parcel(parcel: Parcel) -> bytes:
+    try:
+        return _core.run_parcel(parcel.content, RunOnWorker(parcel.key))
+    except Abandoned:
+        return b""
+
+
+def connect(scheduler: str) -> Any:
+    place = {"scheduler_file" if os.path.isfile(scheduler) else "address": scheduler}
+    try:
+        return distributed.Client(**place, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot reach the Dask scheduler {scheduler}: {error}") from error
+
+
+def send(link: socket.socket, number: int, news: bytes, content: bytes = b"") -> None:
+    link.sendall(NUMBER.pack(NUMBER.size + 1 + len(content)) + NUMBER.pack(number) + news)
+    link.sendall(content)
+
+
+class Bridge:
+    """Serves one connection, until the core closes it."""
+
+    def __init__(self, client: Any, link: socket.socket) -> None:
+        self.client, self.link = client, link
+        self.futures: dict[int, Any] = {}
+        # The numbers of finished tasks, and None at the end.
+        self.finished: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+        self.failure = ""
+
+    def run(self) -> None:
+        listener = threading.Thread(target=self.take_tasks, daemon=True)
+        listener.start()
+        with self.link, contextlib.suppress(OSError):
+            try:
+                self.give_results()
+            except Exception as error:
+                self.failure = str(error) or type(error).__name__
+            if self.failure:
+                send(self.link, 0, b"F", f"Dask has failed: {self.failure}".encode(errors="replace"))
+            self.link.shutdown(socket.SHUT_RDWR)
+        listener.join()
+        self.futures.clear()
+
+    def take_tasks(self) -> None:
+        try:
+            with self.link.makefile("rb") as stream:
+                while len(head := stream.read(2 * NUMBER.size)) == 2 * NUMBER.size:
+                    size, number = struct.unpack("=QQ", head)
+                    self.take(number, stream.read(size - NUMBER.size))
+        except Exception as error:
+            self.failure = str(error) or type(error).__name__
+        self.finished.put(None)
+
+    def take(self, number: int, content: bytes) -> None:
+        if not content:
+            # Dask drops a task once no future refers to it.
+            self.futures.pop(number, None)
+            return
+        key = f"skimdex-{uuid.uuid4().hex}"
+        future = self.futures[number] = self.client.submit(run_parcel, Parcel(key, content), key=key)
+        future.add_done_callback(lambda _: self.finished.put(number))
+
+    def give_results(self) -> None:
+        next_count = 0.0
+        while True:
+            if time.monotonic() >= next_count:
+                send(self.link, sum(self.client.nthreads().values()), b"T")
+                next_count = time.monotonic() + SECONDS_BETWEEN_COUNTS
+            try:
+                number = self.finished.get(timeout=SECONDS_BETWEEN_COUNTS)
+            except queue.Empty:
+                continue
+            if number is None:
+                return
+            if (future := self.futures.pop(number, None)) is not None:
+                send(self.link, number, *outcome_of(future))
+
+
+def outcome_of(future: Any) -> tuple[bytes, bytes]:
+    try:
+        return b"R", future.result()
+    except distributed.KilledWorker:
+        return b"L", b"each Dask worker that took it died"
+    except ImportError as error:
+        raise Error(f"its scheduler and workers need the package skimdex ({error})") from error
+
+
+def accept(listener: socket.socket, client: Any) -> None:
+    with listener, contextlib.suppress(OSError):
+        while True:
+            link = listener.accept()[0]
+            threading.Thread(target=Bridge(client, link).run, daemon=True).start()
+
+
+@cache
+def private_folder() -> str:
+    folder = tempfile.mkdtemp(prefix="skimdex-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+own_clients: dict[str, Any] = {}
+bridges: dict[str, str] = {}
+lock = threading.Lock()
+
+
+def bridge_to(scheduler: Any) -> str:
+    """What the core takes for a scheduler's address, to use a client of this process."""
+    with lock:
+        if isinstance(scheduler, str | os.PathLike):
+            address = os.fspath(scheduler)
+            if address not in own_clients or own_clients[address].status != "running":
+                own_clients[address] = connect(address)
+            scheduler = own_clients[address]
+        if not isinstance(scheduler, distributed.Client):
+            raise TypeError(f"scheduler is a distributed.Client or an address, and not {type(scheduler).__name__}")
+        if scheduler.id not in bridges:
+            path = f"{private_folder()}/{len(bridges)}"
+            listener = socket.create_server(path, family=socket.AF_UNIX)
+            threading.Thread(target=accept, args=(listener, scheduler), daemon=True).start()
+            bridges[scheduler.id] = f"bridge:{path}"
+        return bridges[scheduler.id]
+
+
+def main() -> None:
+    # The command decides what an interrupt means.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    link = socket.socket(fileno=3)
+    try:
+        client = connect(sys.argv[1])
+    except Error as error:
+        send(link, 0, b"F", str(error).encode(errors="replace"))
+        return
+    with client:
+        Bridge(client, link).run()
+
+
+if __name__ == "__main__":
+    # Tasks must name this module as workers know it.
+    from skimdex import _farm
+
+    _farm.main()

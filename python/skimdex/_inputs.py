@@ -1,0 +1,64 @@
+"""Arguments, from the forms that people pass to those that the core takes."""
+
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, SupportsIndex
+
+from . import _core
+
+type FilePath = str | os.PathLike[str]
+type Paths = FilePath | Iterable[FilePath]
+type Names = str | Iterable[str]
+type Mask = FilePath | Mapping[Any, Sequence[Sequence[int]]]
+type Id = str | SupportsIndex | Sequence[SupportsIndex]
+
+
+def texts(given: Paths) -> list[str]:
+    return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def id_text(given: Id) -> str:
+    """A float is refused, since it may have lost digits of an event's number."""
+    if isinstance(given, str):
+        return given
+    return ":".join(str(operator.index(field)) for field in (given if isinstance(given, Iterable) else [given]))
+
+
+def id_texts(given: Id | Iterable[Id] | os.PathLike[str]) -> list[str]:
+    if isinstance(given, os.PathLike):
+        return _core.read_id_list(os.fspath(given))
+    if isinstance(given, str):
+        return _core.read_id_list(given[1:]) if given.startswith("@") else [given]
+    if isinstance(given, tuple) and 1 < len(given) <= 3 and not any(isinstance(one, Iterable) for one in given):
+        return [id_text(given)]
+    return [id_text(one) for one in given] if isinstance(given, Iterable) else [id_text(given)]
+
+
+def lumi_ranges(mask: Mask) -> list[tuple[int, int, int]]:
+    if not isinstance(mask, Mapping):
+        return _core.read_mask(os.fspath(mask))
+    ranges = [(int(run), operator.index(first), operator.index(last)) for run in mask for first, last in mask[run]]
+    if backwards := [one for one in ranges if one[1] > one[2]]:
+        raise ValueError("in run {} of the mask, the range [{}, {}] goes backwards".format(*backwards[0]))
+    return ranges
+
+
+@dataclass(frozen=True)
+class Cut:
+    text: str
+    mask: list[tuple[int, int, int]] | None
+    masks_only_data: bool
+    shard: tuple[int, int]
+
+    @staticmethod
+    def of(text: str, mask: Mask | None, data_mask: Mask | None, shard: tuple[int, int] | None) -> "Cut":
+        if not isinstance(text, str):
+            raise TypeError(f"a cut is a text, such as 'nMuon >= 2', and not {type(text).__name__}")
+        if mask is not None and data_mask is not None:
+            raise ValueError("give mask or data_mask, and not both")
+        if shard is not None and not 0 <= shard[0] < shard[1]:
+            raise ValueError(f"shard is (index, count), with the index from 0 to count - 1, and not {shard}")
+        given = data_mask if mask is None else mask
+        return Cut(text, None if given is None else lumi_ranges(given), data_mask is not None, shard or (0, 1))

@@ -1,0 +1,97 @@
+"""What the verbs return."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from . import _core
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    version: int
+    files_read: int
+    bytes_read: int
+    skipped: dict[str, str]
+    """The inputs that are not in the dataset, and why."""
+
+
+@dataclass(frozen=True)
+class SkimReport:
+    events: int
+    events_from_cache: int
+    bytes_read: int
+    bytes_written: int
+    duplicates_dropped: int
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Without a weight, each entry weighs 1."""
+
+    entries: int
+    weight: float
+    squared_weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """A bin holds its lower edge, and not its upper. Draw it with `plt.stairs(h.values, h.edges)`."""
+
+    edges: NDArray[np.float64]
+    values: NDArray[np.float64]
+    """Sums of weights."""
+    variances: NDArray[np.float64]
+    """Sums of squared weights."""
+    entries: NDArray[np.int64]
+    underflow: Tally
+    overflow: Tally
+    not_a_number: Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Jagged:
+    """An array for each event: event i has `values[offsets[i]:offsets[i + 1]]`.
+
+    `ak.unflatten(column.values, column.counts)` makes it an Awkward array.
+    """
+
+    values: NDArray[Any]
+    offsets: NDArray[np.int64]
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """The length of each event's array."""
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, event: int) -> NDArray[Any]:
+        place = range(len(self))[event]
+        return self.values[self.offsets[place] : self.offsets[place + 1]]
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return (self[event] for event in range(len(self)))
+
+    def tolist(self) -> list[list[Any]]:
+        """A list for each event."""
+        return [array.tolist() for array in self]
+
+
+type Array = NDArray[Any] | Jagged
+
+
+def arrays_of(columns: "list[_core.Column]") -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
+    for name, values, missing, offsets, texts in columns:
+        if texts is not None:
+            values = np.array(texts, dtype=object)[values]
+        if missing is not None:
+            values = np.ma.MaskedArray(values, missing)
+        arrays[name] = values if offsets is None else Jagged(values, offsets)
+    return arrays

@@ -1,0 +1,99 @@
+import tempfile
+from io import FileIO
+from os import fspath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _root
+from ._inputs import Cut, FilePath, Names, texts
+from ._results import Array, SkimReport, arrays_of
+from ._run import BadRequest, Run, warn
+
+
+class Selection:
+    """The events that `Dataset.select` or `Dataset.pick` chose, in dataset order. Each method reads what it needs."""
+
+    def __init__(self, dataset: _core.Dataset, run: Run, choice: Cut | list[str]) -> None:
+        self._dataset, self._run, self._choice = dataset, run, choice
+        self._events: int | None = None
+        self.not_found: list[str] = []
+        """The ids of a pick that no event has."""
+        if isinstance(choice, Cut):
+            return
+        columns, self.not_found = dataset.pick(choice, ["entry"], run)
+        self._events = len(columns[0][1])
+        if self.not_found:
+            more = ", ..." if len(self.not_found) > 5 else ""
+            warn(f"{len(self.not_found)} of the ids were not found: {', '.join(self.not_found[:5])}{more}")
+
+    def __len__(self) -> int:
+        if self._events is None:
+            assert isinstance(self._choice, Cut)
+            self._events = self._dataset.count(self._choice, self._run)
+        return self._events
+
+    def __repr__(self) -> str:
+        choice = repr(self._choice.text) if isinstance(self._choice, Cut) else f"{len(self._choice)} ids"
+        return f"<skimdex.Selection of {choice}>"
+
+    def __getitem__(self, column: str) -> Array:
+        """One column, as in `arrays`."""
+        if not isinstance(column, str):
+            raise TypeError("a selection is indexed by a column's name or an expression; arrays() gives several")
+        arrays = self.arrays(column)
+        if len(arrays) != 1:
+            raise BadRequest(f"{column} matches {len(arrays)} columns; arrays() gives several")
+        return next(iter(arrays.values()))
+
+    def _columns(self, names: list[str]) -> "list[_core.Column]":
+        if isinstance(self._choice, Cut):
+            return self._dataset.select(self._choice, names, self._run)[0]
+        return self._dataset.pick(self._choice, names, self._run)[0]
+
+    def arrays(self, columns: Names = ()) -> dict[str, Array]:
+        """The values of branches, globs of them, or expressions; by default file, entry and the ids.
+
+        Numbers come as bool, int64 or float64, and as uint64 if one needs that. A column with missing values is a
+        masked array, and one with several values an event is `Jagged`.
+        """
+        return arrays_of(self._columns(texts(columns)))
+
+    def entries(self) -> dict[str, NDArray[np.int64]]:
+        """For each file that has some of the events, their entry numbers, ascending."""
+        (_, numbers, _, _, files), (_, entries, *_) = self._columns(["file", "entry"])
+        return dict(zip(files or (), np.split(entries, np.flatnonzero(np.diff(numbers)) + 1), strict=False))
+
+    def steps(self) -> dict[str, dict[str, Any]]:
+        """The same as `{file: {"object_path": tree, "steps": [[start, stop], ...]}}`, for `uproot.dask` and coffea."""
+        tree, files = self._dataset.tree()[0], {}
+        for file, entries in self.entries().items():
+            gaps = np.flatnonzero(np.diff(entries) != 1)
+            starts, lasts = entries[np.append(0, gaps + 1)], entries[np.append(gaps, -1)]
+            files[file] = {"object_path": tree, "steps": np.column_stack((starts, lasts + 1)).tolist()}
+        return files
+
+    def skim(self, output: FilePath, *, branches: Names = (), force: bool = False, unique: bool = False) -> SkimReport:
+        """Writes the events to a ROOT file, which appears whole or not at all.
+
+        `branches` are globs of those to keep, `force` replaces an existing file, and `unique` keeps only the first of
+        the events that share an id.
+        """
+        options = (fspath(output), texts(branches), force, unique, self._run)
+        if isinstance(self._choice, Cut):
+            return SkimReport(*self._dataset.skim(self._choice, *options))
+        return SkimReport(*self._dataset.skim_ids(self._choice, *options))
+
+    def _nameless_skim(self, branches: Names) -> FileIO:
+        with tempfile.TemporaryDirectory(prefix="skimdex-") as folder:
+            self.skim(f"{folder}/events.root", branches=branches)
+            return FileIO(f"{folder}/events.root")
+
+    def chain(self, branches: Names = ()) -> Any:
+        """A `ROOT.TChain` of just these events. They come through the event cache, and lie in TMPDIR while it lasts."""
+        return _root.chain(self._nameless_skim(branches), self._dataset.tree()[0])
+
+    def rdataframe(self, branches: Names = ()) -> Any:
+        """The same as an RDataFrame node, which works for RNTuples too."""
+        return _root.data_frame(self._nameless_skim(branches), self._dataset.tree()[0])

@@ -1,0 +1,35 @@
+#include "base/environment.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace skimdex {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+unsigned setting(const char* name, unsigned by_default, unsigned most) {
+  const std::string text = variable(name);
+  if (text.empty()) return by_default;
+  const char* end = text.data() + text.size();
+  unsigned number = 0;
+  if (std::from_chars(text.data(), end, number).ptr != end || number == 0 || number > most)
+    fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", name, text, most);
+  return number;
+}
+
+std::string credential(const char* name) { return checked_credential(variable(name), name); }
+
+std::string checked_credential(std::string_view text, std::string_view origin) {
+  text = trimmed(text);
+  if (!std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; }))
+    fail(ErrorCode::kBadRequest, "{} holds blanks or other characters that no token has", origin);
+  return std::string(text);
+}
+
+}  // namespace skimdex

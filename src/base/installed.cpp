@@ -1,0 +1,37 @@
+#include "base/installed.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
+
+namespace skimdex {
+
+namespace fs = std::filesystem;
+
+std::string folder_of_code(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  ::dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  // The main program has no name there.
+  const bool is_library = object != nullptr && *object->l_name != '\0';
+  std::error_code ignored;
+  return fs::canonical(is_library ? object->l_name : "/proc/self/exe", ignored).parent_path();
+}
+
+std::string installed_file(const std::string& path) {
+  static const char kHere = 0;
+  const fs::path folder = folder_of_code(&kHere);
+  std::error_code ignored;
+  for (const fs::path& near : {folder / fs::path(path).filename(), folder.parent_path() / path}) {
+    if (fs::exists(near, ignored)) return near;
+  }
+  // The Python module lies in lib/python3.x/site-packages/skimdex.
+  if (folder.filename() == "skimdex") {
+    const fs::path from_python = (folder / "../../../.." / path).lexically_normal();
+    if (fs::exists(from_python, ignored)) return from_python;
+  }
+  return SKIMDEX_BUILD_FOLDER "/" + path;
+}
+
+}  // namespace skimdex

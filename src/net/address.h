@@ -1,0 +1,35 @@
+// The kinds of address, told apart by their text alone.
+#pragma once
+
+#include <string_view>
+
+namespace skimdex {
+
+inline bool is_remote(std::string_view address) {
+  const std::size_t colon = address.find("://");
+  return colon != std::string_view::npos && colon < address.find('/');
+}
+
+inline bool is_url(std::string_view address) {
+  return address.starts_with("http://") || address.starts_with("https://");
+}
+
+inline bool is_s3(std::string_view address) { return address.starts_with("s3://"); }
+
+inline bool is_xrootd(std::string_view address) {
+  return address.starts_with("root://") || address.starts_with("roots://") || address.starts_with("xroot://");
+}
+
+/// Of a remote address: all before the slash that starts its path.
+inline std::string_view server_of(std::string_view address) {
+  return address.substr(0, address.find('/', address.find("://") + 3));
+}
+
+/// Whether an http(s) address means a ROOT file, and not a dataset that skimdex serves.
+inline bool is_url_of_file(std::string_view address) {
+  const std::string_view path = address.substr(0, address.find('?'));
+  return is_url(address) && path != server_of(path) &&
+         (path.ends_with(".root") || path.ends_with(".dst") || path.ends_with(".rec"));
+}
+
+}  // namespace skimdex

@@ -1,0 +1,58 @@
+#include "net/remote_file.h"
+
+#include "base/checksum.h"
+#include "base/environment.h"
+#include "net/address.h"
+#include "net/s3.h"
+#include "net/web_file.h"
+#include "net/xrootd_file.h"
+
+namespace skimdex {
+namespace {
+
+/// A dataset records the door that its files were indexed through, and another site may prefer another.
+std::string redirected(const std::string& address) {
+  return is_xrootd(address) ? at_redirector(address.substr(server_of(address).size())).value_or(address) : address;
+}
+
+}  // namespace
+
+void RemoteFile::set_stamp(std::uint64_t size_bytes, std::string_view mark) {
+  stamp_ = {size_bytes, static_cast<std::int64_t>(checksum(mark) | std::uint64_t{1} << 63)};
+}
+
+std::optional<std::string> at_redirector(std::string_view path) {
+  std::string prefix = variable("SKIMDEX_REDIRECTOR");
+  if (prefix.empty()) return std::nullopt;
+  if (!is_xrootd(prefix) && !is_url(prefix))
+    fail(ErrorCode::kBadRequest, "SKIMDEX_REDIRECTOR is '{}', and must start with root:// or https://", prefix);
+  while (prefix.ends_with('/')) prefix.pop_back();
+  while (path.starts_with('/')) path.remove_prefix(1);
+  return fmt::format("{}{}{}", prefix, is_xrootd(prefix) && prefix == server_of(prefix) ? "//" : "/", path);
+}
+
+std::unique_ptr<RemoteFile> open_remote_file(const std::string& address) {
+  const std::string used = redirected(address);
+  if (is_s3(used)) return Bucket::of(used)->open(Bucket::key_in(used));
+  if (is_url(used)) return open_web_file(used);
+  if (is_xrootd(used)) return open_xrootd_file(used);
+  fail(ErrorCode::kBadRequest, "skimdex reads local files, and those at s3://, https:// and root://");
+}
+
+std::vector<std::string> list_remote_files(const std::string& start, std::size_t depth) {
+  std::vector<std::string> found;
+  if (is_s3(start)) {
+    for (const Bucket::Listed& object : Bucket::of(start)->list(Bucket::key_in(start), depth > 0))
+      found.push_back(fmt::format("{}/{}", server_of(start), object.key));
+    return found;
+  }
+  const std::string folder = start.substr(0, start.rfind('/') + 1);
+  const std::string used = redirected(folder);
+  if (!is_xrootd(used)) fail(ErrorCode::kBadRequest, "a folder at {} cannot be listed; give a @list", server_of(used));
+  for (const std::string& name : list_xrootd_folder(used, depth)) {
+    if ((folder + name).starts_with(start)) found.push_back(folder + name);
+  }
+  return found;
+}
+
+}  // namespace skimdex

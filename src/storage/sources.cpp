@@ -1,0 +1,55 @@
+#include "storage/sources.h"
+
+#include <filesystem>
+
+#include "net/address.h"
+#include "net/remote_file.h"
+
+namespace skimdex {
+
+FileStamp source_stamp(const std::string& address) {
+  return is_remote(address) ? open_remote_file(address)->stamp() : stamp_of(address);
+}
+
+std::optional<FileStamp> find_stamp(const std::string& address) {
+  try {
+    return source_stamp(address);
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    return std::nullopt;
+  }
+}
+
+SourceState state_of(const SourceRef& source) {
+  try {
+    return source_stamp(source.address) == source.stamp ? SourceState::kUnchanged : SourceState::kChanged;
+  } catch (const FileMissing&) {
+    return SourceState::kGone;
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    if (is_remote(source.address)) return SourceState::kUnreachable;
+    std::error_code ignored;
+    return std::filesystem::exists(source.address, ignored) ? SourceState::kChanged : SourceState::kGone;
+  }
+}
+
+void require_stamp(const SourceRef& source, const std::function<FileStamp()>& look) {
+  FileStamp now;
+  try {
+    now = look();
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    if (is_remote(source.address) && dynamic_cast<const FileMissing*>(&error) == nullptr)
+      fail(error.code(), "{}: {}", source.address, error.what());
+    fail(ErrorCode::kSourceChanged, "{} was indexed but cannot be reached: {}", source.address, error.what());
+  }
+  if (now != source.stamp) {
+    fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
+  }
+}
+
+void require_unchanged(const SourceRef& source) {
+  require_stamp(source, [&] { return source_stamp(source.address); });
+}
+
+}  // namespace skimdex

@@ -1,0 +1,92 @@
+// Each message starts with the number of a job, in eight bytes. To the bridge, a parcel follows, or nothing to withdraw
+// the job. From the bridge, a letter of News follows, and then what that names.
+#include "tasks/farm.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/environment.h"
+#include "base/installed.h"
+#include "base/report.h"
+#include "tasks/channel.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::string_view kRunningBridge = "bridge:";
+
+enum class News : char { kThreads = 'T', kResult = 'R', kLoss = 'L', kFailure = 'F' };
+
+std::string message_for(std::uint64_t id, std::string_view parcel) {
+  return std::string(reinterpret_cast<const char*>(&id), sizeof id).append(parcel);
+}
+
+}  // namespace
+
+Farm::Farm(const RunOptions& run) : scheduler_(run.scheduler) {
+  scheduler_.starts_with(kRunningBridge) ? join_bridge(scheduler_.substr(kRunningBridge.size())) : start_bridge();
+  for (pollfd bridge{socket(), POLLIN}; ::poll(&bridge, 1, 100) <= 0;) throw_if_cancelled(run);
+  receive();
+}
+
+void Farm::start_bridge() {
+  namespace fs = std::filesystem;
+  const fs::path programs = fs::path(installed_file("bin/skimdex-worker")).parent_path();
+  std::error_code ignored;
+  std::string python = variable("SKIMDEX_PYTHON");
+  if (python.empty())
+    python = fs::exists(programs / "python3", ignored) ? (programs / "python3").native() : SKIMDEX_PYTHON;
+  Variables variables = own_variables();
+  std::string& search_path = variables["PYTHONPATH"];
+  search_path =
+      (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
+  // -P keeps the user's own scripts from standing in for modules.
+  process_.emplace(std::vector<std::string>{python, "-P", "-m", "skimdex._farm", scheduler_}, variables,
+                   std::chrono::milliseconds(0));
+}
+
+void Farm::join_bridge(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  socket_ = Descriptor(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (::connect(socket(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) fail_errno("reach", path);
+}
+
+void Farm::submit(std::shared_ptr<Job> job) {
+  // If the bridge has gone, the next look at its socket tells.
+  std::ignore = send_message(socket(), message_for(++last_id_, pack_parcel(*job, outfit_)));
+  jobs_[last_id_] = std::move(job);
+}
+
+void Farm::withdraw(const std::shared_ptr<Job>& job) {
+  const auto found = std::ranges::find_if(jobs_, [&](const auto& entry) { return entry.second == job; });
+  if (found != jobs_.end()) std::ignore = send_message(socket(), message_for(jobs_.extract(found).key(), {}));
+}
+
+std::shared_ptr<Job> Farm::receive() {
+  const std::optional<std::string> message = receive_message(socket());
+  if (!message && has_answered_) fail(ErrorCode::kFailed, "the link to the Dask scheduler has ended");
+  if (!message) {
+    fail(ErrorCode::kFailed,
+         "Dask's client does not start; it needs a Python with the packages skimdex and distributed, which "
+         "SKIMDEX_PYTHON may name");
+  }
+  has_answered_ = true;
+  Cursor in(*message);
+  const auto id = in.fixed<std::uint64_t>();
+  const auto news = in.fixed<News>();
+  const std::string_view rest = std::string_view(*message).substr(sizeof id + sizeof news);
+  if (news == News::kFailure) fail(ErrorCode::kFailed, "{}", rest);
+  if (news == News::kThreads) threads_ = id;
+  if (news == News::kThreads || !jobs_.contains(id)) return nullptr;
+  std::shared_ptr<Job> job = std::move(jobs_.extract(id).mapped());
+  if (news == News::kResult) {
+    unpack_result(rest, *job);
+  } else {
+    job->outcome = Job::Loss{std::string(rest)};
+  }
+  return job;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,35 @@
+#include "tasks/job.h"
+
+#include "net/address.h"
+
+namespace skimdex {
+namespace {
+
+template <typename... Kinds>
+bool is_one_of(const Task& task) {
+  return (std::holds_alternative<Kinds>(task) || ...);
+}
+
+bool names_grid_file(const Task& task) {
+  const auto is_on_grid = [](const std::string& address) { return is_remote(address) && !is_s3(address); };
+  return std::visit(
+      [&](const auto& held) {
+        if constexpr (requires { held.addresses; }) return std::ranges::any_of(held.addresses, is_on_grid);
+        if constexpr (requires { held.address; }) return is_on_grid(held.address);
+        if constexpr (requires { held.source.address; }) return is_on_grid(held.source.address);
+        return false;
+      },
+      task);
+}
+
+}  // namespace
+
+Job::Job(const Task& task, const CacheOptions& cache, int attempts)
+    : assignment(encode(task) + encode(BlockCachePlace{cache.enabled, cache.folder, cache.disk_bytes})),
+      attempts_left(attempts),
+      is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask>(task)),
+      reads_grid(names_grid_file(task)) {
+  if (const auto* fetch = std::get_if<FetchTask>(&task)) batch = fetch->batch;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "tasks/messages.h"
+
+namespace skimdex {
+
+/// A task on its way through a pool.
+struct Job {
+  struct Loss {
+    std::string cause;
+
+    SKIMDEX_FIELDS(cause)
+  };
+  using Outcome = std::variant<std::monostate, Reply, TaskError, Loss>;
+
+  Job(const Task& task, const CacheOptions& cache, int attempts);
+
+  [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
+
+  /// Encoded.
+  std::string assignment;
+  int attempts_left;
+  /// It needs no file that only this machine has, so a farm can run it.
+  bool is_portable;
+  /// It counts towards the limit on open files.
+  bool reads_grid;
+  /// Of a FetchTask.
+  std::string batch;
+  std::uint64_t item = 0;
+  Outcome outcome;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,180 @@
+"""A real Dask scheduler with two workers gives what the local pool gives."""
+
+import signal
+import subprocess
+import threading
+
+import numpy as np
+import pytest
+from conftest import write_events, write_table
+from serving import content, wait_for
+from storage_servers import TOOLS, Authority, Web, free_ports
+
+from bench.dask_cluster import Cluster
+
+CUT = "nCharged >= 6"
+TASKS_RUN = """
+import sys, distributed
+with distributed.Client(sys.argv[1]) as client:
+    print(client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks))
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask"), 2) as started:
+        yield started
+
+
+def tasks_run(cluster):
+    command = [TOOLS / "bin/python", "-c", TASKS_RUN, cluster.address]
+    return int(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def test_index_and_skim_are_those_of_local_runs(skimdex, cluster, dst_folder):
+    farm, local = ("--scheduler", cluster.address), dst_folder / "d.skx"
+    before = tasks_run(cluster)
+    skimdex("index", "d.skx", dst_folder / "data", "--scheduler", cluster.file)
+    indexed = tasks_run(cluster)
+    assert len(skimdex.rows("info", "d.skx", "--versions")) == 1
+    assert skimdex("select", "d.skx", CUT).stdout == skimdex("select", local, CUT).stdout
+    skimdex("skim", "d.skx", f"{CUT} && Sum$(trk_pt) > 5", "-o", "farm.root", *farm)
+    skimdex("skim", local, f"{CUT} && Sum$(trk_pt) > 5", "-o", "local.root", "--no-cache")
+    assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
+    assert indexed - before >= 4 and tasks_run(cluster) - indexed >= 12
+
+
+def test_an_rntuple_is_skimmed_there(skimdex, cluster):
+    skimdex("sample", "data", "--kind", "dst", "--events", 4000, "--files", 2, "--rntuple")
+    skimdex("index", "d.skx", "data")
+    skimdex("skim", "d.skx", CUT, "-o", "farm.root", "--no-cache", "--scheduler", cluster.address)
+    skimdex("skim", "d.skx", CUT, "-o", "local.root")
+    assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
+
+
+@pytest.mark.parametrize("runs", [1, 5])
+def test_cuts_and_duplicates_are_those_of_local_runs(skimdex, cluster, runs):
+    random = np.random.default_rng(runs)
+    ids = []
+    for file in range(10):
+        run, event = np.full(20_000, file % runs, np.int32), random.integers(0, 5_000_000, 20_000)
+        write_table(skimdex.folder / f"data/{file}.root", run=run, event=event, met=random.exponential(30, 20_000))
+        ids += zip(run.tolist(), event.tolist(), strict=True)
+    write_table(skimdex.folder / "data/no-ids.root", met=np.arange(70.0))
+    skimdex("index", "d.skx", "data")
+    before = tasks_run(cluster)
+    commands = [
+        ["count", "met > 40 && event % 3 == 0"],
+        ["select", "met > 150", "--shard", "1/2"],
+        ["hist", "met", "event % 2 == 0"],
+        ["cutflow", "met > 10", "event > 1000"],
+        ["duplicates", "met > 1"],
+        ["count", "event * event * event * event * event * event * event > 0"],
+    ]
+    for name, *args in commands:
+        farm = skimdex(name, "d.skx", *args, "--scheduler", cluster.address, status=None)
+        local = skimdex(name, "d.skx", *args, status=None)
+        assert (farm.returncode, farm.stdout, farm.stderr) == (local.returncode, local.stdout, local.stderr)
+        assert "Run with --help" not in local.stderr
+    rows = skimdex.rows("duplicates", "d.skx", "--scheduler", cluster.address, status=None)
+    unique, counts = np.unique(ids, axis=0, return_counts=True)
+    assert {(row["run"], row["event"]) for row in rows} == set(map(tuple, unique[counts > 1].tolist())) != set()
+    assert tasks_run(cluster) - before >= 2 * len(commands)
+
+
+def test_workers_get_the_keys_of_s3(skimdex, cluster, s3, dst_folder):
+    s3.upload(dst_folder / "data", "data/for-dask")
+    farm = ("--scheduler", cluster.address)
+    skimdex("index", "s3://data/dask.skx", "s3://data/for-dask", *farm, env=s3.env)
+    skimdex("skim", "s3://data/dask.skx", CUT, "-o", "farm.root", *farm, env=s3.env)
+    skimdex("skim", dst_folder / "d.skx", CUT, "-o", "local.root")
+    assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
+    assert s3.env["AWS_SECRET_ACCESS_KEY"] not in cluster.log()
+
+
+def test_workers_get_the_proxy_and_the_token(skimdex, cluster):
+    authority = Authority(skimdex.folder / "grid")
+    write_events(skimdex.folder / "data/a.root", 1)
+    (skimdex.folder / "token").write_text("secret\n")
+    # Relative paths, which mean nothing where the workers run.
+    trust = {"SKIMDEX_CA_FILE": "grid/ca.pem"}
+    with Web(skimdex.folder / "data", authority, wants_proxy=True) as web:
+        env = trust | {"X509_USER_PROXY": "grid/proxy"}
+        skimdex("index", "proxy.skx", f"{web.url}/a.root", "--scheduler", cluster.address, env=env)
+    with Web(skimdex.folder / "data", authority) as web:
+        web.meddle = lambda request: None if request.headers["Authorization"] == "Bearer secret" else 401
+        env = trust | {"BEARER_TOKEN_FILE": "token"}
+        skimdex("index", "token.skx", f"{web.url}/a.root", "--scheduler", cluster.address, env=env)
+    assert skimdex.count("proxy.skx") == skimdex.count("token.skx") == 10
+
+
+@pytest.mark.parametrize("verb", ["index", "skim"])
+def test_a_worker_killed_in_mid_job_loses_and_doubles_nothing(skimdex, dst_folder, verb):
+    """The server holds back a file until the worker that reads it is dead."""
+    authority = Authority(skimdex.folder / "grid")
+    names = sorted(path.name for path in (dst_folder / "data").iterdir())
+    held, go_on = [], threading.Event()
+
+    def hold(request):
+        if request.path[1:] in names[2:] and not request.headers["Range"].startswith("bytes=0-"):
+            held.append(request.path)
+            go_on.wait()
+
+    with Cluster(skimdex.folder / "dask", 2) as cluster, Web(dst_folder / "data", authority) as web:
+        env = {"SKIMDEX_CA_FILE": "grid/ca.pem"}
+        index = ("index", "d.skx", *(f"{web.url}/{name}" for name in names), "--threads", 1)
+        skim = ("skim", "d.skx", CUT, "-o", "farm.root")
+        if verb == "skim":
+            skimdex(*index, env=env)
+        web.meddle = hold
+        job = skimdex.start(*(index if verb == "index" else skim), "--scheduler", cluster.address, env=env)
+        try:
+            wait_for(lambda: len(set(held)) == 2 or job.poll() is not None)
+            cluster.workers[0].kill()
+            cluster.workers[0].wait()
+        finally:
+            go_on.set()
+        errors = job.communicate(timeout=300)[1]
+        assert job.returncode == 0 and len(set(held)) >= 2, errors
+        if verb == "index":
+            skimdex(*skim, env=env)
+    skimdex("skim", dst_folder / "d.skx", CUT, "-o", "local.root")
+    assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
+    assert skimdex.count("d.skx") == 120_000 and len(skimdex.rows("info", "d.skx", "--versions")) == 1
+
+
+def test_a_job_waits_for_workers_and_ends_when_the_scheduler_does(skimdex):
+    write_events(skimdex.folder / "a.root", 1)
+    with Cluster(skimdex.folder / "dask", 0) as cluster:
+        jobs = [skimdex.start("index", f"{name}.skx", "a.root", "--scheduler", cluster.address) for name in "ab"]
+        for job in jobs:
+            assert "waiting for the Dask cluster" in job.stderr.readline()
+        jobs[0].send_signal(signal.SIGINT)
+        assert "interrupted" in jobs[0].communicate(timeout=120)[1]
+        cluster.processes[0].kill()
+        assert "Dask" in jobs[1].communicate(timeout=300)[1] and jobs[1].returncode == 1
+    assert not list(skimdex.folder.glob("*.skx"))
+
+
+def test_what_is_wrong_is_named(skimdex, cluster):
+    write_events(skimdex.folder / "a.root", 1)
+    (skimdex.folder / "b.root").write_text("no ROOT file")
+    assert "b.root" in skimdex("index", "d.skx", "*.root", "--scheduler", cluster.address, status=3).stderr
+    nowhere = ("count", "d.skx", "--scheduler", f"tcp://127.0.0.1:{free_ports(1)[0]}")
+    impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
+    assert "cannot reach the Dask scheduler" in skimdex(*nowhere, env=impatient, status=1).stderr
+    assert "SKIMDEX_PYTHON" in skimdex(*nowhere, env={"SKIMDEX_PYTHON": "/bin/false"}, status=1).stderr
+
+
+def test_python_takes_a_client(skimdex, cluster, dst_folder, pyroot):
+    (skimdex.folder / "job.py").write_text(
+        "import sys, distributed, skimdex\n"
+        "with distributed.Client(sys.argv[1]) as client, distributed.get_task_stream() as stream:\n"
+        "    skimdex.index(sys.argv[2], sys.argv[3], scheduler=client)\n"
+        "    print(skimdex.open(sys.argv[2], scheduler=client).count(sys.argv[4]))\n"
+        "    print(skimdex.open(sys.argv[2], scheduler=sys.argv[1]).count(sys.argv[4]))\n"
+        "print(len(stream.data))\n"
+    )
+    output = pyroot(skimdex.folder / "job.py", cluster.address, skimdex.folder / "d.skx", dst_folder / "data", CUT)
+    *counts, tasks = map(int, output.split())
+    assert counts == 2 * [skimdex.count(dst_folder / "d.skx", CUT)] and tasks >= 8
