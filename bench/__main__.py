@@ -3,7 +3,7 @@ import random
 import sys
 from pathlib import Path
 
-from bench import bookkeeping, building, cuts, lookups, scale, server, shapes, skims
+from bench import bookkeeping, building, cuts, farm, lookups, scale, server, shapes, skims
 from bench.data import HOME
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "compressions": skims.other_compressions,
     "cache": skims.cached,
     "server": server.run,
+    "farm": farm.run,
     "bookkeeping": bookkeeping.run,
     "events": scale.many_events,
     "files": scale.many_files,

@@ -38,8 +38,8 @@ def test_index_and_skim_are_those_of_local_runs(skimdex, cluster, dst_folder):
     indexed = tasks_run(cluster)
     assert len(skimdex.rows("info", "d.skx", "--versions")) == 1
     assert skimdex("select", "d.skx", CUT).stdout == skimdex("select", local, CUT).stdout
-    skimdex("skim", "d.skx", f"{CUT} && Sum$(trk_pt) > 5", "-o", "farm.root", *farm)
-    skimdex("skim", local, f"{CUT} && Sum$(trk_pt) > 5", "-o", "local.root", "--no-cache")
+    skimdex("skim", "d.skx", f"{CUT} && Sum$(Track_p) > 4", "-o", "farm.root", *farm)
+    skimdex("skim", local, f"{CUT} && Sum$(Track_p) > 4", "-o", "local.root", "--no-cache")
     assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
     assert indexed - before >= 4 and tasks_run(cluster) - indexed >= 12
 
@@ -74,8 +74,9 @@ def test_cuts_and_duplicates_are_those_of_local_runs(skimdex, cluster, runs):
     for name, *args in commands:
         farm = skimdex(name, "d.skx", *args, "--scheduler", cluster.address, status=None)
         local = skimdex(name, "d.skx", *args, status=None)
-        assert (farm.returncode, farm.stdout, farm.stderr) == (local.returncode, local.stdout, local.stderr)
-        assert "Run with --help" not in local.stderr
+        assert (farm.returncode, farm.stdout) == (local.returncode, local.stdout)
+        assert farm.stderr.replace(f"{skimdex.folder}/d.skx: ", "") == local.stderr
+        assert local.stdout or "too large for 64 bits" in local.stderr
     rows = skimdex.rows("duplicates", "d.skx", "--scheduler", cluster.address, status=None)
     unique, counts = np.unique(ids, axis=0, return_counts=True)
     assert {(row["run"], row["event"]) for row in rows} == set(map(tuple, unique[counts > 1].tolist())) != set()

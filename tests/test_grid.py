@@ -11,7 +11,7 @@ from conftest import write_events
 from serving import content
 from storage_servers import Authority, Web, Xrootd
 
-CUT = "nCharged >= 6 && Sum$(trk_pt) > 5"
+CUT = "nCharged >= 6 && Sum$(Track_p) > 4"
 IMPATIENT = {"SKIMDEX_STORAGE_TRIES": "2"}
 
 
@@ -114,7 +114,7 @@ def test_blocks_of_sources_are_cached(skimdex, dst_folder, authority, trust):
         sent = []
         for least in (5, 6):
             web.bytes_sent = 0
-            skimdex("count", "d.skx", f"Sum$(trk_pt) > {least}", env=trust)
+            skimdex("count", "d.skx", f"Sum$(Track_p) > {least}", env=trust)
             sent.append(web.bytes_sent)
     assert sent[1] < 100_000 < sent[0]
 

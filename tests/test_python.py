@@ -126,7 +126,9 @@ def test_masks_and_shards(nano):
     mask = {"1": [[lumis[0], lumis[0]]]}
     Path("mask.json").write_text(f'{{"1": [[{lumis[0]}, {lumis[0]}]]}}')
     assert dataset.count(mask=mask) == dataset.count(mask="mask.json") == np.sum(lumis == lumis[0]) < len(lumis)
-    assert dataset.count(mask={}) == 0 and dataset.count(data_mask={}) == len(lumis)
+    with pytest.warns(sx.SkimdexWarning, match="simulated"):
+        assert dataset.count(mask={}) == 0
+    assert dataset.count(data_mask={}) == len(lumis)
     assert sum(dataset.count(CUT, shard=(i, 3)) for i in range(3)) == dataset.count(CUT)
 
 
@@ -218,7 +220,7 @@ def test_pyroot_gets_chains_and_frames(skimdex, small, pyroot):
 def test_the_example_for_root_runs(nano, form):
     _, tree, _ = nano
     macro = [TOOLS / "bin/root", "-l", "-b", "-q", f'{ROOT}/docs/root_example.cpp("nano.skx")']
-    paths = {"ROOT_INCLUDE_PATH": str(ROOT / "include"), "ROOT_LIBRARY_PATH": str(BIN.parent / "lib")}
+    paths = {"ROOT_INCLUDE_PATH": str(ROOT / "include"), "LD_LIBRARY_PATH": str(BIN.parent / "lib")}
     command = macro if form == "macro" else [BIN / "root_example", "nano.skx"]
     result = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -31,7 +31,7 @@ def test_a_dataset_and_its_sources_there_give_what_local_ones_give(skimdex, s3, 
     s3.upload(dst_folder / "data", f"{place}/a%20b%2B%C3%A9")
     remote, local = f"s3://{place}/d.skx", dst_folder / "d.skx"
     skimdex("index", remote, f"s3://{place}/a b+é", env=s3.env)
-    for command in (["select", CUT], ["select", f"{CUT} && Sum$(trk_pt) > 5"], ["pick", "1:17", "2:max-3:5"]):
+    for command in (["select", CUT], ["select", f"{CUT} && Sum$(Track_p) > 4"], ["pick", "1:17", "2:max-3:5"]):
         rows = [skimdex.rows(command[0], one, *command[1:], env=s3.env, status=None) for one in (remote, local)]
         assert without_files(rows[0]) == without_files(rows[1]) != []
     skimdex("skim", remote, CUT, "-o", "remote.root", env=s3.env)
@@ -54,7 +54,8 @@ def test_a_cut_on_one_run_reads_only_its_segment_and_then_only_the_cache(skimdex
     skimdex("sample", "data", "--kind", "tags", "--events", 3_000_000, "--files", 3)
     parts, asked = [], []
     with Link(s3.port, meddle=lambda piece, _: parts.extend(re.findall(rb"partNumber=\d+", piece)) or piece) as link:
-        skimdex("index", f"s3://{place}", "data", "--threads", 1, env=through(link, s3))
+        for file in (skimdex.folder / "data").iterdir():
+            skimdex("index", f"s3://{place}", file, env=through(link, s3))
     segments = s3.sizes(place.removeprefix("data/") + "/segments/")
     assert len(segments) == 3 and parts.count(b"partNumber=2") == 3
 
@@ -78,7 +79,7 @@ def test_upkeep_works_there(skimdex, s3, place):
     skimdex("remove", dataset, f"{dataset}-files/2.root", env=s3.env)
     skimdex("compact", dataset, env=s3.env)
     assert skimdex("count", dataset + "@2", env=s3.env).stdout == "20\n"
-    skimdex("prune", dataset, "--keep", 1, env=s3.env)
+    skimdex("compact", dataset, "--prune", "--keep", 1, env=s3.env)
     assert "has expired" in skimdex("count", dataset + "@2", env=s3.env, status=2).stderr
     rows = skimdex.rows("select", dataset, "Sum$(pt) > 16", env=s3.env)
     assert [(row["file"], row["entry"]) for row in rows] == [(f"{dataset}-files/{run}.root", 8) for run in (1, 3)]

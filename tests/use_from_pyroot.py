@@ -16,7 +16,8 @@ events = skimdex.open("d.skx").select("met > 7 && run != 2")
 assert [(event.run, event.met, list(event.pt)) for event in events.chain()] == [
     (run, met, pt) for run in (1, 3) for met, pt in ((8, [8, 9]), (9, []))
 ]
-assert [branch.GetName() for branch in events.chain("met").GetListOfBranches()] == ["met"]
+narrow = events.chain("met")
+assert [branch.GetName() for branch in narrow.GetListOfBranches()] == ["met"]
 assert skimdex.open("d.skx").pick("2:3").chain().GetEntries() == 1
 
 total = events.rdataframe().Filter("run == 3").Define("twice", "2 * met").Sum("twice")

@@ -89,10 +89,13 @@ class Grammar {
 
   CLI::App& add_subject(CLI::App& command, const char* subject, const char* help) {
     command.add_option(subject, request_.dataset, help)->required()->type_name("");
+    return add_work_options(command);
+  }
+
+  void add_scheduler(CLI::App& command) {
     command
         .add_option("--scheduler", request_.scheduler, "Run on the workers of this Dask scheduler, or scheduler file")
         ->type_name("ADDRESS");
-    return add_work_options(command);
   }
 
   CLI::App& add_work_options(CLI::App& command) {
@@ -110,6 +113,7 @@ class Grammar {
   CLI::App& add_reader(const char* name, const char* help, Action action, CLI::App* parent = nullptr) {
     CLI::App& command = add_action(parent != nullptr ? *parent : app_, name, help, action);
     add_subject(command, "DATASET", "A dataset's folder or URL, DATASET@VERSION, a ROOT file or a quoted glob");
+    add_scheduler(command);
     command.add_option("--tree", request_.tree, "The tree of events, when reading ROOT files directly")
         ->type_name("NAME");
     add_profile(command, "Their profile, or none; by default it is recognised");
@@ -192,12 +196,13 @@ class Grammar {
   }
 
   CLI::App& add_editor(const char* name, const char* help, Action action) {
-    return add_command(name, help, action, "DATASET", "The dataset's folder");
+    return add_command(name, help, action, "DATASET", "The dataset's folder or s3:// address");
   }
 
   void add_indexing() {
     CLI::App& index = add_command("index", "Index new files, and renew changed ones", &Commands::index, "DATASET",
-                                  "The dataset's folder, by habit NAME.skx");
+                                  "The dataset's folder or s3:// address, by habit NAME.skx");
+    add_scheduler(index);
     index.add_option("INPUT", request_.items, "ROOT files, folders, quoted globs or @list.txt")->type_name("");
     index.add_option("--tree", request_.tree, "The tree of events")->type_name("NAME");
     add_list(

@@ -160,7 +160,6 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   }
   if (request.method != "GET") set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   set(CURLOPT_URL, request.url.c_str());
-  set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_FOLLOWLOCATION, settings_.follows_redirects ? 1L : 0L);
   set(CURLOPT_HEADERFUNCTION, &Exchange::take_header);

@@ -123,7 +123,10 @@ std::string Bucket::url_of(std::string_view key) const {
   std::string url = url_;
   for (std::size_t begin = 0; begin <= key.size();) {
     const std::size_t end = std::min(key.find('/', begin), key.size());
-    url += '/' + url_encoded(key.substr(begin, end - begin));
+    const std::string_view part = key.substr(begin, end - begin);
+    // libcurl would resolve them, and so reach another object.
+    if (part == "." || part == "..") fail(ErrorCode::kBadRequest, "a key in S3 must not have the folders . or ..");
+    url += '/' + url_encoded(part);
     begin = end + 1;
   }
   return url;
