@@ -18,6 +18,21 @@ import sys, distributed
 with distributed.Client(sys.argv[1]) as client:
     print(client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks))
 """
+INTERRUPTED_JOB = """
+import os, signal, sys, threading, time, distributed, skimdex
+client = distributed.Client(sys.argv[1])
+
+def wait_for(tasks):
+    while client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) != tasks:
+        time.sleep(0.05)
+
+threading.Thread(target=lambda: (wait_for(1), os.kill(os.getpid(), signal.SIGINT))).start()
+try:
+    skimdex.index(f"{sys.argv[2]}/d.skx", f"{sys.argv[2]}/a.root", scheduler=client)
+except KeyboardInterrupt:
+    wait_for(0)
+    print("withdrawn")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +119,7 @@ def test_workers_get_the_proxy_and_the_token(skimdex, cluster):
         skimdex("index", "proxy.skx", f"{web.url}/a.root", "--scheduler", cluster.address, env=env)
     with Web(skimdex.folder / "data", authority) as web:
         web.meddle = lambda request: None if request.headers["Authorization"] == "Bearer secret" else 401
-        env = trust | {"BEARER_TOKEN_FILE": "token"}
+        env = trust | {"BEARER_TOKEN_FILE": "token", "SKIMDEX_TOKEN_HOSTS": "localhost"}
         skimdex("index", "token.skx", f"{web.url}/a.root", "--scheduler", cluster.address, env=env)
     assert skimdex.count("proxy.skx") == skimdex.count("token.skx") == 10
 
@@ -165,6 +180,13 @@ def test_what_is_wrong_is_named(skimdex, cluster):
     impatient = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
     assert "cannot reach the Dask scheduler" in skimdex(*nowhere, env=impatient, status=1).stderr
     assert "SKIMDEX_PYTHON" in skimdex(*nowhere, env={"SKIMDEX_PYTHON": "/bin/false"}, status=1).stderr
+
+
+def test_an_interrupt_in_python_withdraws_the_tasks(skimdex, pyroot):
+    write_events(skimdex.folder / "a.root", 1)
+    (skimdex.folder / "job.py").write_text(INTERRUPTED_JOB)
+    with Cluster(skimdex.folder / "dask", 0) as idle:
+        assert pyroot(skimdex.folder / "job.py", idle.address, skimdex.folder) == "withdrawn\n"
 
 
 def test_python_takes_a_client(skimdex, cluster, dst_folder, pyroot):

@@ -48,6 +48,7 @@ def test_xrootd_gives_what_local_files_give(skimdex, dst_folder):
         skimdex("index", "d.skx", f"{server.url}//store")
         assert_skims_alike(skimdex, dst_folder, {})
         assert skimdex.count(f"{server.url}//store/*/b/*[12].root") == 40_000
+        assert skimdex.count(f"{server.url}//store/a/[b]") == skimdex.count(f"{server.url}//store/*/") == 120_000
         one = skimdex.rows("select", "d.skx", "entry == 0")[0]["file"]
         assert one.startswith(f"{server.url}//store/a/b/") and "20,000 events" in skimdex("info", one).stdout.replace(
             "20000", "20,000"
@@ -136,16 +137,34 @@ def test_a_failure_at_any_request_is_told_as_it_is(skimdex, small_files, authori
 
 def test_a_token_reaches_the_workers_and_its_end_stops_the_run(skimdex, small_files, authority, trust):
     (skimdex.folder / "token").write_text("secret\r\n")
-    env = trust | {"BEARER_TOKEN_FILE": "token"}
+    env = trust | {"BEARER_TOKEN_FILE": "token", "SKIMDEX_TOKEN_HOSTS": "example.org, LOCAL*"}
     with Web(small_files, authority) as web:
         files = [f"{web.url}/{run}.root" for run in range(1, 7)]
         web.meddle = lambda request: (
             401 if request.path == "/5.root" and "-16383" not in request.headers["Range"] else None
         )
         assert_one_denial(skimdex("index", "d.skx", *files, env=env, status=1))
+        assert 0 < skimdex.count("d.skx") <= 40
         web.meddle = lambda request: None if request.headers["Authorization"] == "Bearer secret" else 401
         skimdex("index", "d.skx", *files, env=env)
         assert skimdex.count("d.skx") == 60
+        refusal = skimdex("count", files[0], env=env | {"SKIMDEX_TOKEN_HOSTS": "example.org"}, status=1).stderr
+        assert "SKIMDEX_TOKEN_HOSTS" in refusal and files[0] in refusal
+        skimdex("count", files[0], env=env | {"SKIMDEX_TOKEN_HOSTS": "", "SKIMDEX_REDIRECTOR": web.url})
+
+
+def test_relocate_and_redirectors_with_a_path(skimdex, small_files):
+    with Xrootd() as first, Xrootd() as second:
+        for server in (first, second):
+            shutil.copytree(small_files, server.files / "site/store")
+        (skimdex.folder / "list").write_text("/store/1.root\n/store/2.root\n")
+        skimdex("index", "d.skx", "@list", env={"SKIMDEX_REDIRECTOR": f"{first.url}//store/site"})
+        skimdex("relocate", "d.skx", first.url, second.url)
+        first.stop()
+        rows = skimdex.rows("select", "d.skx", "Sum$(pt) > 16")
+        assert [row["file"] for row in rows] == [f"{second.url}//store/site/store/{run}.root" for run in (1, 2)]
+        unlisted = ("index", "f.skx", small_files, "--friend", f"Events={first.url}//store/*.root")
+        assert "cannot be reached" in skimdex(*unlisted, env=IMPATIENT, status=1).stderr
 
 
 def test_https_takes_a_proxy(skimdex, small_files, authority):

@@ -94,6 +94,11 @@ def test_entries_and_steps_lead_uproot_to_the_events(small):
     assert len(found) == 6 and ak.concatenate(found).tolist() == events["met"].tolist()
 
 
+def test_entries_are_not_those_of_a_branch_of_that_name():
+    write_table(Path("a.root"), entry=np.array([70, 80, 90]))
+    assert [entries.tolist() for entries in sx.open("a.root").select("entry > 70").entries().values()] == [[1, 2]]
+
+
 def test_hist_and_cutflow_are_those_of_numpy(nano):
     dataset, tree, passed = nano
     met, weights = (tree[name].array(library="np").astype(float) for name in ("MET_pt", "genWeight"))

@@ -165,6 +165,23 @@ def test_what_is_wrong_is_named(skimdex, s3, address, changes, status, cause):
     assert cause in message and message.count("\n") == 1
 
 
+def test_a_glob_takes_the_folders_that_it_matches(skimdex, s3, place):
+    for run, name in enumerate(("RunA.root", "RunB/deep/b.root", "RunB/.hidden/c.root", "Other/d.root")):
+        write_events(skimdex.folder / "a.root", run)
+        s3.curl(f"{place}/{name}", "-T", skimdex.folder / "a.root")
+    assert [row["run"] for row in skimdex.rows("select", f"s3://{place}/Run*", "entry == 0", env=s3.env)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["skim a.root -o", "skim a.root --cut x=run -o", "skim a.root --split file -o", "select a.root -o", "sample"],
+)
+def test_an_output_there_is_refused(skimdex, command):
+    write_events(skimdex.folder / "a.root", 1)
+    assert "must be local" in skimdex(*command.split(), "s3://data/out", status=2).stderr
+    assert [path.name for path in skimdex.folder.iterdir()] == ["a.root"]
+
+
 def test_a_store_that_is_down_is_no_empty_dataset(skimdex, s3):
     down = s3.env | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_ports(1)[0]}", "SKIMDEX_STORAGE_TRIES": "2"}
     assert "cannot be reached" in skimdex("count", "s3://data/d.skx", env=down, status=1).stderr

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "console.h"
+#include "net/address.h"
 #include "skimdex/description.h"
 
 namespace skimdex::cli {
@@ -13,6 +14,7 @@ namespace fs = std::filesystem;
 
 TextOutput::TextOutput(std::string path, bool force) : path_(std::move(path)), force_(force) {
   if (path_.empty()) return;
+  require_local_output(path_);
   const fs::path folder = fs::absolute(path_).parent_path();
   if (!fs::is_directory(folder)) {
     fail(ErrorCode::kBadRequest, "cannot write {}: there is no folder {}", path_, folder.native());

@@ -93,8 +93,13 @@ class Bridge:
             if self.failure:
                 send(self.link, 0, b"F", f"Dask has failed: {self.failure}".encode(errors="replace"))
             self.link.shutdown(socket.SHUT_RDWR)
-        listener.join()
-        self.futures.clear()
+        listener.join(SECONDS_BETWEEN_COUNTS)
+        with contextlib.suppress(Exception):
+            self.withdraw(list(self.futures))
+
+    def withdraw(self, numbers: list[int]) -> None:
+        if futures := [future for number in numbers if (future := self.futures.pop(number, None)) is not None]:
+            self.client.cancel(futures)
 
     def take_tasks(self) -> None:
         try:
@@ -108,8 +113,7 @@ class Bridge:
 
     def take(self, number: int, content: bytes) -> None:
         if not content:
-            # Dask drops a task once no future refers to it.
-            self.futures.pop(number, None)
+            self.withdraw([number])
             return
         key = f"skimdex-{uuid.uuid4().hex}"
         future = self.futures[number] = self.client.submit(run_parcel, Parcel(key, content), key=key)

@@ -22,7 +22,7 @@ class Selection:
         """The ids of a pick that no event has."""
         if isinstance(choice, Cut):
             return
-        columns, self.not_found = dataset.pick(choice, ["entry"], run)
+        columns, self.not_found = dataset.pick(choice, ["Entry$"], run)
         self._events = len(columns[0][1])
         if self.not_found:
             more = ", ..." if len(self.not_found) > 5 else ""
@@ -62,7 +62,7 @@ class Selection:
 
     def entries(self) -> dict[str, NDArray[np.int64]]:
         """For each file that has some of the events, their entry numbers, ascending."""
-        (_, numbers, _, _, files), (_, entries, *_) = self._columns(["file", "entry"])
+        (_, numbers, _, _, files), (_, entries, *_) = self._columns(["file", "Entry$"])
         return dict(zip(files or (), np.split(entries, np.flatnonzero(np.diff(numbers)) + 1), strict=False))
 
     def steps(self) -> dict[str, dict[str, Any]]:

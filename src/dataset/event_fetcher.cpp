@@ -39,8 +39,9 @@ std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeReques
 /// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
 bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
   if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
-  if (workers_.has_farm()) return true;
   const TreeRequest& request = wish.request;
+  if (workers_.has_farm())
+    return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMostSentBytes;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
     packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
   }

@@ -161,7 +161,10 @@ Friendships pair_friends(const Inventory& inventory, const std::vector<std::stri
     const bool is_needed = !rule.files.empty() && (given_names.contains(rule.name) || !inputs.addresses.empty());
     if (!is_needed || (!given_names.contains(rule.name) && rule.files[0] == '@' && !find_stamp(rule.files.substr(1))))
       continue;
-    const FriendAddresses& found = candidates[rule.name] = expand_inputs({rule.files}).addresses;
+    Inputs listed = expand_inputs({rule.files});
+    if (listed.has_unreachable)
+      fail(ErrorCode::kUnreachable, "{}: {}", listed.failures[0].address, listed.failures[0].cause);
+    const FriendAddresses& found = candidates[rule.name] = std::move(listed.addresses);
     FriendAddresses others;
     std::ranges::set_difference(inputs.addresses, found, std::back_inserter(others));
     if (!others.empty() || !given_names.contains(rule.name)) inputs.addresses = std::move(others);

@@ -80,7 +80,13 @@ class Reading {
   }
 
   IndexReport run() {
-    read(divide(addresses_, workers_), false);
+    try {
+      read(divide(addresses_, workers_), false);
+    } catch (const Error& error) {
+      // With new credentials, the same command then goes on from here.
+      if (error.code() == ErrorCode::kDenied && !update_.files.empty()) commit_so_far();
+      throw;
+    }
     commit_so_far();
     for (const auto& [address, cause] : update_.failures) report_.skipped.push_back({address, cause});
     return report_;

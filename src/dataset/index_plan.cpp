@@ -104,7 +104,8 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
   notify_of(inputs, run);
   if (is_new) {
     if (inputs.addresses.empty())
-      fail(ErrorCode::kBadRequest, "{}: {}", inputs.failures[0].address, inputs.failures[0].cause);
+      fail(inputs.has_unreachable ? ErrorCode::kUnreachable : ErrorCode::kBadRequest, "{}: {}",
+           inputs.failures[0].address, inputs.failures[0].cause);
     workers.warm_up(inputs.addresses.size());
   }
 

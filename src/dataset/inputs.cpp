@@ -67,27 +67,34 @@ std::size_t first_remote_wildcard(const std::string& address) {
       .find_first_of("*?[", server_of(address).size());
 }
 
+/// As add_folder() would. `inner` is its path from the slash after the folder on.
+bool is_input_in_folder(const std::string& file, std::string_view inner, Inputs& inputs) {
+  if (inner.find("/.") != std::string_view::npos || inner.find(".skx/") != std::string_view::npos) return false;
+  if (file.ends_with(".root") || starts_as_root_file(file)) return true;
+  if (++inputs.foreign_count <= kMostForeignNamed) inputs.foreign.push_back(file);
+  return false;
+}
+
 /// Nothing if it names a file.
 std::optional<std::vector<std::string>> remote_matches(const std::string& address, Inputs& inputs) {
   const std::size_t wildcard = first_remote_wildcard(address);
-  if (wildcard != std::string::npos && !find_stamp(address)) {
-    std::vector<std::string> found =
-        list_remote_files(address.substr(0, wildcard), std::ranges::count(address.substr(wildcard), '/'));
-    std::erase_if(found, [&](const std::string& file) {
-      return ::fnmatch(address.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0;
-    });
-    return found;
-  }
-  if (!address.ends_with('/') && (is_url(address) || address.ends_with(".root") || find_stamp(address)))
-    return std::nullopt;
-  const std::string folder = address.ends_with('/') ? address : address + '/';
-  std::vector<std::string> found = list_remote_files(folder, kDeepestRemoteFolder);
+  const bool is_glob = wildcard != std::string::npos;
+  const bool is_named_as_file = !is_glob && (is_url(address) || address.ends_with(".root"));
+  if (!address.ends_with('/') && (is_named_as_file || find_stamp(address))) return std::nullopt;
+  const std::string pattern = address.substr(0, address.find_last_not_of('/') + 1);
+  const auto slashes = std::ranges::count(pattern, '/');
+  const std::size_t depth =
+      is_glob && address.ends_with(".root") ? std::ranges::count(address.substr(wildcard), '/') : kDeepestRemoteFolder;
+  std::vector<std::string> found = list_remote_files(is_glob                  ? address.substr(0, wildcard)
+                                                     : address.ends_with('/') ? address
+                                                                              : address + '/',
+                                                     depth);
   std::erase_if(found, [&](const std::string& file) {
-    const std::string_view inner = std::string_view(file).substr(folder.size() - 1);
-    if (inner.find("/.") != std::string_view::npos || inner.find(".skx/") != std::string_view::npos) return true;
-    if (file.ends_with(".root") || starts_as_root_file(file)) return false;
-    if (++inputs.foreign_count <= kMostForeignNamed) inputs.foreign.push_back(file);
-    return true;
+    // The pattern matches the file itself, or a folder above it.
+    std::size_t end = file.find('/');
+    for (int i = 0; i < slashes && end != std::string::npos; ++i) end = file.find('/', end + 1);
+    if (is_glob && ::fnmatch(pattern.c_str(), file.substr(0, end).c_str(), FNM_PATHNAME | FNM_PERIOD) != 0) return true;
+    return end != std::string::npos && !is_input_in_folder(file, std::string_view(file).substr(end), inputs);
   });
   return found;
 }
@@ -102,7 +109,9 @@ void add_remote(const std::string& address, Inputs& inputs) {
     found->empty() ? inputs.failures.push_back({address, "it names no ROOT file"}) : inputs.patterns.push_back(address);
   } catch (const Error& error) {
     if (ends_run(error) || error.code() == ErrorCode::kBadRequest) throw;
-    inputs.failures.push_back({address, error.what()});
+    const bool is_unreachable = error.code() == ErrorCode::kUnreachable;
+    inputs.failures.insert(is_unreachable ? inputs.failures.begin() : inputs.failures.end(), {address, error.what()});
+    inputs.has_unreachable |= is_unreachable;
   }
 }
 

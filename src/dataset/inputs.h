@@ -16,6 +16,8 @@ struct Inputs {
   /// The first few of the files in folders that are not ROOT files, and their number.
   std::vector<std::string> foreign;
   std::uint64_t foreign_count = 0;
+  /// A server did not list a glob or folder, which is then the first of the failures.
+  bool has_unreachable = false;
 };
 
 /// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report. An empty list is

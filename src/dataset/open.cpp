@@ -22,7 +22,7 @@ constexpr std::uint64_t kMostFilesChecked = 1000;
 /// Null if there is no dataset of that name.
 std::shared_ptr<const Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
                                             const RunOptions& run) {
-  if (is_remote(name) && !is_s3(name)) return nullptr;
+  if (is_remote(name) && (!is_s3(name) || name.ends_with(".root"))) return nullptr;
   const std::shared_ptr<Store> store = open_store(name, run.cache);
   const std::uint64_t latest = latest_version(*store);
   if (latest == 0 && version) fail(ErrorCode::kBadRequest, "there is no dataset {}", name);

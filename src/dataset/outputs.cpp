@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "net/address.h"
+
 namespace skimdex {
 
 void refuse_existing(const std::string& output) {
@@ -10,6 +12,7 @@ void refuse_existing(const std::string& output) {
 
 void OutputGuard::check(const std::string& output, bool force) {
   if (output.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
+  require_local_output(output);
   const std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
   struct stat existing{};
   if (::stat(folder.c_str(), &existing) != 0 || !S_ISDIR(existing.st_mode)) {
@@ -36,6 +39,7 @@ void OutputGuard::check(const std::string& output, bool force) {
 
 void make_output_folder(const std::string& folder, std::string_view contents) {
   if (folder.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
+  require_local_output(folder);
   if (folder.ends_with(".root"))
     fail(ErrorCode::kBadRequest, "with {} the output is a folder, and not {}", contents, folder);
   make_folder(folder);

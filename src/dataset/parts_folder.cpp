@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include "net/address.h"
 
 namespace skimdex {
 namespace {
@@ -20,7 +21,7 @@ PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, co
       scratch_(folder_ / ".skimdex" / fmt::format("drafts-{}-of-{}", shard.index, shard.count)),
       force_(force),
       guard_(snapshot),
-      records_(open_store(folder_ / ".skimdex")),
+      records_((require_local_output(folder), open_store(folder_ / ".skimdex"))),
       record_{std::move(request), shard.count, dataset} {
   make_output_folder(folder, "parts");
   make_folder(scratch_);

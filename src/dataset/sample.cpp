@@ -8,6 +8,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "dataset/outputs.h"
+#include "net/address.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -61,6 +62,7 @@ std::vector<std::string> sample(const std::string& folder, const SampleOptions& 
   if (options.events > kMostEvents) {
     fail(ErrorCode::kBadRequest, "a sample has at most {} events, not {}", kMostEvents, options.events);
   }
+  require_local_output(folder);
   std::vector<std::string> paths = sample_paths(folder, options);
   std::error_code error;
   std::filesystem::create_directories(folder, error);

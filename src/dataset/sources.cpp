@@ -24,8 +24,11 @@ constexpr const char* kOtherContent = "it is not the file that was indexed";
 std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
   if (address == from) return to;
   const std::string folder = from.ends_with('/') ? from : from + '/';
-  return address.starts_with(folder) ? std::optional(address_of(fs::path(to) / address.substr(folder.size())))
-                                     : std::nullopt;
+  if (!address.starts_with(folder)) return std::nullopt;
+  // XRootD's paths start with a second slash.
+  const bool is_door = is_xrootd(to) && to.find_first_not_of('/', server_of(to).size()) == std::string::npos;
+  const std::string place = is_door ? fmt::format("{}//", server_of(to)) : to;
+  return address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
 }
 
 /// As typed if the dataset knows that, since the old place may now be a link to the new.

@@ -7,6 +7,7 @@
 #include "dataset/index_files.h"
 #include "dataset/inputs.h"
 #include "index/inventory.h"
+#include "net/address.h"
 #include "skimdex/description.h"
 
 namespace skimdex {
@@ -84,6 +85,12 @@ class Watcher {
     // The dataset remembers the others now, and another command may change them.
     options_ = {.labels = std::move(options_.labels)};
     for (const std::string& address : addresses) files_[address].stage = Stage::kTaken;
+    // Its server may be back by the next try, and its stamp will not tell.
+    for (const SkippedFile& skipped : report.skipped) {
+      if (!is_remote(skipped.address) || !files_.contains(skipped.address)) continue;
+      files_[skipped.address].stage = Stage::kUnreadable;
+      files_[skipped.address].since = Clock::now();
+    }
     if (watching_.on_indexed) watching_.on_indexed(report);
   }
 

@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include "base/fail.h"
+
 namespace skimdex {
 
 inline bool is_remote(std::string_view address) {
@@ -18,6 +20,10 @@ inline bool is_s3(std::string_view address) { return address.starts_with("s3://"
 
 inline bool is_xrootd(std::string_view address) {
   return address.starts_with("root://") || address.starts_with("roots://") || address.starts_with("xroot://");
+}
+
+inline void require_local_output(std::string_view output) {
+  if (is_remote(output)) fail(ErrorCode::kBadRequest, "{}: an output must be local; copy it there afterwards", output);
 }
 
 /// Of a remote address: all before the slash that starts its path.

@@ -12,7 +12,16 @@ namespace {
 
 /// A dataset records the door that its files were indexed through, and another site may prefer another.
 std::string redirected(const std::string& address) {
-  return is_xrootd(address) ? at_redirector(address.substr(server_of(address).size())).value_or(address) : address;
+  const std::optional<std::string> prefix = is_xrootd(address) ? at_redirector("") : std::nullopt;
+  if (!prefix || address.starts_with(*prefix)) return address;
+  return *at_redirector(address.substr(server_of(address).size()));
+}
+
+std::unique_ptr<RemoteFile> open_by_scheme(const std::string& address) {
+  if (is_s3(address)) return Bucket::of(address)->open(Bucket::key_in(address));
+  if (is_url(address)) return open_web_file(address);
+  if (is_xrootd(address)) return open_xrootd_file(address);
+  fail(ErrorCode::kBadRequest, "skimdex reads local files, and those at s3://, https:// and root://");
 }
 
 }  // namespace
@@ -32,11 +41,13 @@ std::optional<std::string> at_redirector(std::string_view path) {
 }
 
 std::unique_ptr<RemoteFile> open_remote_file(const std::string& address) {
-  const std::string used = redirected(address);
-  if (is_s3(used)) return Bucket::of(used)->open(Bucket::key_in(used));
-  if (is_url(used)) return open_web_file(used);
-  if (is_xrootd(used)) return open_xrootd_file(used);
-  fail(ErrorCode::kBadRequest, "skimdex reads local files, and those at s3://, https:// and root://");
+  try {
+    return open_by_scheme(redirected(address));
+  } catch (const Error& error) {
+    // It may be this one file that is forbidden.
+    if (error.code() == ErrorCode::kDenied) fail(error.code(), "{}: {}", address, error.what());
+    throw;
+  }
 }
 
 std::vector<std::string> list_remote_files(const std::string& start, std::size_t depth) {

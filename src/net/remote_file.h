@@ -1,4 +1,5 @@
-// Files at s3://, https:// and root://. Errors give the bare cause, and the caller names the file.
+// Files at s3://, https:// and root://. Errors give the bare cause, and the caller names the file, but
+// refused credentials come as a whole message.
 #pragma once
 
 #include <memory>

@@ -1,9 +1,11 @@
 #include "net/web_file.h"
 
 #include <charconv>
+#include <sstream>
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "net/address.h"
 #include "net/grid_credentials.h"
 #include "net/retry.h"
@@ -11,28 +13,45 @@
 namespace skimdex {
 namespace {
 
+constexpr std::string_view kTokenAdvice =
+    "a token goes only to the redirector and to the hosts in SKIMDEX_TOKEN_HOSTS, such as '*.cern.ch'";
+
+/// Whoever gets a token can use it, and a dataset may name any host.
+bool may_get_token(const std::string& url) {
+  const std::string_view server = server_of(url);
+  if (!server.starts_with("https://") || server.find_first_of("@?#\\") != std::string_view::npos) return false;
+  if (server_of(at_redirector("").value_or("://")) == server) return true;
+  const std::string_view place = server.substr(std::string_view("https://").size());
+  const std::string host = lower_case(place.substr(0, place.rfind(':')));
+  std::istringstream patterns(lower_case(variable("SKIMDEX_TOKEN_HOSTS")));
+  for (std::string pattern; std::getline(patterns, pattern, ',');) {
+    if (glob_matches(std::string(trimmed(pattern)), host)) return true;
+  }
+  return false;
+}
+
 /// Connections stay open while the credentials stay the same.
-std::shared_ptr<const Http> web_client(bool is_secure) {
+std::shared_ptr<const Http> web_client(bool sends_token) {
   Http::Settings settings{.most_silence = storage_patience(), .follows_redirects = true};
   settings.trusted_file = variable("SKIMDEX_CA_FILE");
   settings.trusted_folder = grid_certificates();
   std::string key = settings.trusted_file + '\n' + settings.trusted_folder;
-  if (const std::string token = is_secure ? grid_token() : ""; !token.empty()) {
+  if (const std::string token = sends_token ? grid_token() : ""; !token.empty()) {
     key += settings.headers.emplace_back("Authorization: Bearer " + token);
-  } else if (const std::string proxy = is_secure ? grid_proxy() : ""; !proxy.empty()) {
+  } else if (const std::string proxy = grid_proxy(); !proxy.empty()) {
     key += read_file(settings.own_certificate = proxy);
   }
   static std::mutex mutex;
   static std::array<std::pair<std::string, std::shared_ptr<const Http>>, 2> clients;
   const std::scoped_lock lock(mutex);
-  auto& client = clients[is_secure ? 1 : 0];
+  auto& client = clients[sends_token ? 1 : 0];
   if (client.first != key) client = {key, std::make_shared<const Http>(std::move(settings))};
   return client.second;
 }
 
 class WebFile final : public RemoteFile {
  public:
-  explicit WebFile(std::string url) : url_(std::move(url)), http_(web_client(url_.starts_with("https:"))) {
+  explicit WebFile(std::string url) : url_(std::move(url)), http_(web_client(may_get_token(url_))) {
     const RangeAnswer start = get({0, kStampedBytes});
     set_stamp(start.file_bytes, start.bytes);
   }
@@ -48,7 +67,9 @@ class WebFile final : public RemoteFile {
     RangeAnswer answer;
     with_retries(server_of(url_), [&] {
       answer = get_range(*http_, url_, bytes);
-      if (!answer.is_read) fail_for(answer.outcome, server_of(url_), "", kGridAdvice);
+      if (answer.is_read) return;
+      const bool has_held_back = !may_get_token(url_) && !grid_token().empty();
+      fail_for(answer.outcome, server_of(url_), "", has_held_back ? kTokenAdvice : kGridAdvice);
     });
     return answer;
   }

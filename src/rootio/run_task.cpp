@@ -188,15 +188,23 @@ IndexReply TaskRunner::run_one(const IndexTask& task) {
   };
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item_(item);
+    std::exception_ptr write_error;
     try {
       FileRecord record;
-      minding_remote_reads([&] { record = read_file(item); });
+      minding_remote_reads([&] {
+        try {
+          record = read_file(item);
+        } catch (const Indexer::WriteError&) {
+          write_error = std::current_exception();
+          throw;
+        }
+      });
       if (source_stamp(record.source.address) != record.source.stamp)
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply.files.push_back(std::move(record));
-    } catch (const Indexer::WriteError&) {
-      throw;
     } catch (const std::exception& error) {
+      // The indexer is of no more use then, even if a read has failed too.
+      if (write_error) std::rethrow_exception(write_error);
       if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && ends_run(*own)) throw;
       reply.failures.push_back({task.addresses[item], error.what()});
     }

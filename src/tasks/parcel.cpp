@@ -12,7 +12,8 @@ namespace {
 /// Folders of trusted certificates are left out, since each site has its own.
 bool travels(std::string_view name) {
   return (name.starts_with("AWS_") && name != "AWS_CA_BUNDLE") || name.starts_with("XRD_") ||
-         name.starts_with("XrdSec") || name.starts_with("SKIMDEX_STORAGE_") || name == "SKIMDEX_REDIRECTOR";
+         name.starts_with("XrdSec") || name.starts_with("SKIMDEX_STORAGE_") || name == "SKIMDEX_REDIRECTOR" ||
+         name == "SKIMDEX_TOKEN_HOSTS";
 }
 
 struct Parcel {
@@ -38,6 +39,14 @@ struct Result {
 struct Site {
   explicit Site(const Outfit& outfit) : key(encode(outfit)), variables(outfit.variables) {
     workers.keep_up_to(SIZE_MAX);
+    // Empty values keep what this machine has set from mixing with the user's.
+    const auto replace = [&](bool is_given, std::initializer_list<const char*> names) {
+      for (const char* name : is_given ? names : std::initializer_list<const char*>()) variables.try_emplace(name);
+    };
+    replace(variables.contains("AWS_ACCESS_KEY_ID"), {"AWS_SESSION_TOKEN"});
+    replace(variables.contains("AWS_ENDPOINT_URL"), {"AWS_ENDPOINT_URL_S3"});
+    replace(variables.contains("AWS_DEFAULT_REGION"), {"AWS_REGION"});
+    replace(outfit.files.contains("X509_USER_PROXY"), {"BEARER_TOKEN", "BEARER_TOKEN_FILE"});
     for (const auto& [name, content] : outfit.files) {
       if (!folder) folder.emplace(std::filesystem::temp_directory_path());
       const std::string& path = variables[name] = folder->path() / name;

@@ -24,6 +24,7 @@ milliseconds patience() { return std::chrono::seconds(setting("SKIMDEX_WORKER_TI
 /// Another ROOT's settings would mislead a worker's. An experiment's libraries, though, need those that they link.
 Launch launch_for(const std::vector<std::string>& libraries, Variables variables) {
   variables.merge(own_variables());
+  std::erase_if(variables, [](const auto& entry) { return entry.second.empty(); });
   variables.erase("ROOTSYS");
   if (libraries.empty()) variables.erase("LD_LIBRARY_PATH");
   Launch launch{libraries, std::move(variables)};
@@ -51,7 +52,6 @@ WorkerPool::WorkerPool(RunOptions run, WorkerReserve* reserve, std::function<voi
   }
   if (!farm_ || farm_->scheduler() != run_.scheduler || has_hung_up(farm_->socket()))
     farm_ = std::make_unique<Farm>(run_);
-  farm_->equip(Outfit::of(run_));
   hear_farm();
 }
 
@@ -134,7 +134,14 @@ void WorkerPool::hear_farm() {
 }
 
 void WorkerPool::hand_out() {
-  while (std::shared_ptr<Job> job = farm_ ? take_waiting(true) : nullptr) farm_->submit(std::move(job));
+  while (std::shared_ptr<Job> job = farm_ ? take_waiting(true) : nullptr) {
+    // The user may renew a token or a proxy while a run goes on.
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_outfit_) {
+      farm_->equip(Outfit::of(run_));
+      next_outfit_ = now + std::chrono::seconds(10);
+    }
+    farm_->submit(std::move(job));
+  }
   const std::size_t for_here =
       std::ranges::count_if(waiting_, [&](const auto& job) { return !farm_ || !job->is_portable; });
   if (for_here == 0) return;

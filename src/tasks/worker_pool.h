@@ -62,7 +62,7 @@ class WorkerPool {
 
   [[nodiscard]] const RunOptions& run_options() const { return run_; }
   [[nodiscard]] bool has_farm() const { return farm_ != nullptr; }
-  /// For the workers' environment. Call it before any job is added.
+  /// For the workers' environment, where an empty value unsets one. Call it before any job is added.
   void add_variables(Variables variables) { added_variables_ = std::move(variables); }
   /// The most tasks that run at once.
   [[nodiscard]] std::size_t capacity() const;
@@ -93,6 +93,7 @@ class WorkerPool {
   Variables added_variables_;
   std::shared_ptr<const Launch> launch_;
   std::unique_ptr<Farm> farm_;
+  std::chrono::steady_clock::time_point next_outfit_;
   bool has_told_of_waiting_ = false;
   std::list<Worker> workers_;
   std::deque<std::shared_ptr<Job>> waiting_;
