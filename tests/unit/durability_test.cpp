@@ -29,6 +29,7 @@ class DyingStore final : public Store {
   DyingStore(std::shared_ptr<Store> inner, int writes) : inner_(std::move(inner)), writes_left_(writes) {}
 
   [[nodiscard]] const std::string& address() const override { return inner_->address(); }
+  [[nodiscard]] bool is_local() const override { return inner_->is_local(); }
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override { return inner_->open(name); }
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override { return inner_->list(folder); }
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {
