@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.29)
+cmake_minimum_required(VERSION 3.29...4.4)
 project(skimdex VERSION 0.1.0 LANGUAGES CXX)
 
 option(SKIMDEX_WITH_ROOT "Build the programs, whose worker reads and writes ROOT files" ON)
@@ -29,6 +29,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(libdeflate REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
@@ -99,7 +100,6 @@ add_library(skimdex::skimdex ALIAS skimdex_api)
 
 if(SKIMDEX_WITH_ROOT)
   find_package(ROOT REQUIRED COMPONENTS RIO Tree ROOTNTuple ROOTDataFrame)
-  find_package(libdeflate REQUIRED)
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
   # g++ takes each file of a unit for a header.

@@ -62,6 +62,11 @@ class Server:
         lines = self.get("/metrics", **options).body.decode().splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith("skimdex_" + start))
 
+    def settled_metric(self, start):
+        """A request is counted only after its client has had the last byte."""
+        wait_for(lambda: self.metric("open_requests") == 1)
+        return self.metric(start)
+
     def workers(self):
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(pid) for task in tasks for pid in text_or_nothing(task).split()]

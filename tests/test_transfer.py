@@ -166,11 +166,11 @@ def test_only_the_events_and_branches_that_the_site_lacks_cross(skimdex, serve, 
     server.get("d/skim.root")
 
     def crossing(cut, *options):
-        before = server.metric(EVENT_BYTES)
+        before = server.settled_metric(EVENT_BYTES)
         said = skimdex("skim", f"{server.url}/d", cut, "-o", "out.root", "--force", *options).stderr
         skimdex("skim", dst_folder / "d.skx", cut, "-o", "local.root", "--force", "--no-cache", *options)
         assert content(tmp_path / "out.root") == content(tmp_path / "local.root")
-        return server.metric(EVENT_BYTES) - before, int(re.search(r"(\d+) from the cache", said)[1])
+        return server.settled_metric(EVENT_BYTES) - before, int(re.search(r"(\d+) from the cache", said)[1])
 
     assert 0 < crossing("Entry$ % 100 == 1", "--branches", "event")[0] < 20_000
     some, cached = crossing("Entry$ % 100 == 0")

@@ -8,6 +8,10 @@
 #include <array>
 #include <memory>
 
+#include "base/literal_deflate.h"
+#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/packed_basket.h"
+
 namespace {
 
 using Algorithm = ROOT::RCompressionSetting::EAlgorithm;
@@ -27,20 +31,50 @@ libdeflate_compressor* compressor_for(int level) {
   return compressors[level].get();
 }
 
+/// Whether repeats gain less than 3% in each of two samples.
+bool is_noise(std::string_view plain) {
+  constexpr std::size_t kSampleBytes = 12 << 10;
+  if (plain.size() < 10 * kSampleBytes) return false;
+  std::array<char, 2 * kSampleBytes> packed;
+  return std::ranges::all_of(std::array{1, 3}, [&](int quarters) {
+    const std::string_view sample = plain.substr(plain.size() / 4 * quarters, kSampleBytes);
+    const std::size_t with_repeats =
+        libdeflate_deflate_compress(compressor_for(1), sample.begin(), sample.size(), packed.data(), packed.size());
+    return 100 * with_repeats > 97 * skimdex::deflate_as_literals(sample).size();
+  });
+}
+
+/// Returns the size of the zlib stream, or 0 if it does not fit.
+std::size_t compress(std::string_view plain, int level, std::span<char> room) {
+  if (level > 1 || !is_noise(plain))
+    return libdeflate_zlib_compress(compressor_for(level), plain.begin(), plain.size(), room.data(), room.size());
+  constexpr std::string_view kZlibHeader = "\x78\x01";
+  const skimdex::Buffer<char> body = skimdex::deflate_as_literals(plain);
+  const std::size_t size = kZlibHeader.size() + body.size() + sizeof(std::uint32_t);
+  if (size > room.size()) return 0;
+  char* end = std::ranges::copy(body, std::ranges::copy(kZlibHeader, room.data()).out).out;
+  skimdex::store_big_endian(libdeflate_adler32(1, plain.begin(), plain.size()), end);
+  return size;
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming,bugprone-reserved-identifier): ROOT's name
 extern "C" void R__zipMultipleAlgorithm(int level, int* size, const char* source, int* room, char* target, int* written,
                                         Algorithm::EValues algorithm) {
+  const std::string_view plain(source, *size);
+  if (const auto packed = skimdex::PackedBasket::find({plain, algorithm, level})) {
+    *written = static_cast<int>(std::ranges::copy(*packed, target).out - target);
+    return;
+  }
   const bool is_ordinary = algorithm == Algorithm::kZLIB && level >= 1 && level <= kHighestLevel &&
                            *size > kHeaderBytes + 1 && *size <= kMostBytes && *room > kHeaderBytes;
-  libdeflate_compressor* compressor = is_ordinary ? compressor_for(level) : nullptr;
-  if (compressor == nullptr) {
+  if (!is_ordinary || compressor_for(level) == nullptr) {
     static const auto kRoots = reinterpret_cast<decltype(&R__zipMultipleAlgorithm)>(::dlsym(RTLD_NEXT, __func__));
     return kRoots(level, size, source, room, target, written, algorithm);
   }
-  const auto packed = static_cast<int>(libdeflate_zlib_compress(compressor, source, *size, target + kHeaderBytes,
-                                                                std::min(*room - kHeaderBytes, kMostBytes)));
+  const std::size_t body_room = std::min(*room - kHeaderBytes, kMostBytes);
+  const auto packed = static_cast<int>(compress(plain, level, {target + kHeaderBytes, body_room}));
   // With 0, ROOT stores the bytes as they are.
   *written = packed == 0 ? 0 : kHeaderBytes + packed;
   target[0] = 'Z';

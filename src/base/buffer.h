@@ -37,6 +37,13 @@ class Buffer {
     std::swap(capacity_, other.capacity_);
   }
 
+  void reserve(std::size_t capacity) {
+    if (capacity <= capacity_) return;
+    void* grown = capacity > PTRDIFF_MAX / sizeof(T) ? nullptr : std::realloc(data_, capacity * sizeof(T));
+    if (grown == nullptr) throw std::bad_alloc();
+    data_ = static_cast<T*>(grown);
+    capacity_ = capacity;
+  }
   void resize(std::size_t size) {
     if (size > capacity_) reserve(std::max(size, 2 * capacity_));
     size_ = size;
@@ -64,13 +71,6 @@ class Buffer {
   bool operator==(const Buffer& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
 
  private:
-  void reserve(std::size_t capacity) {
-    void* grown = capacity > PTRDIFF_MAX / sizeof(T) ? nullptr : std::realloc(data_, capacity * sizeof(T));
-    if (grown == nullptr) throw std::bad_alloc();
-    data_ = static_cast<T*>(grown);
-    capacity_ = capacity;
-  }
-
   T* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;

@@ -41,13 +41,25 @@ void ScratchFile::add_record(std::string_view bytes) {
   ++records_;
 }
 
+std::string_view RecordReader::take(std::uint64_t size) {
+  constexpr std::uint64_t kLeastReadBytes = 32 << 10;
+  if (held_.size() - used_ < size) {
+    held_ = read_part(path_, offset_, std::max(size, kLeastReadBytes));
+    used_ = 0;
+  }
+  if (held_.size() < size) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);
+  offset_ += size;
+  return std::string_view(held_).substr(std::exchange(used_, used_ + size), size);
+}
+
 std::optional<std::string> RecordReader::next() {
   using Header = std::array<std::uint64_t, 2>;
   if (left_ == 0) return std::nullopt;
-  const auto [size, sum] = Cursor(read_part(path_, offset_, sizeof(Header))).fixed<Header>();
+  const auto [size, sum] = Cursor(take(sizeof(Header))).fixed<Header>();
   --left_;
-  offset_ += sizeof(Header) + size;
-  return Slice{path_, offset_ - size, size, sum}.read();
+  std::string record(take(size));
+  if (checksum(record) != sum) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);
+  return record;
 }
 
 }  // namespace skimdex

@@ -47,9 +47,15 @@ class RecordReader {
   std::optional<std::string> next();
 
  private:
+  /// Lasts until the next call.
+  std::string_view take(std::uint64_t size);
+
   std::string path_;
   std::uint64_t left_;
   std::uint64_t offset_ = 0;
+  /// Read ahead, from `offset_` - `used_` on.
+  std::string held_;
+  std::size_t used_ = 0;
 };
 
 /// Fewer bytes than `size` if the file ends first.

@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "cache/warm_chunks.h"
+
 namespace skimdex {
 namespace {
 
@@ -18,18 +20,36 @@ struct Rows {
   std::size_t first;
 };
 
-std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const Rows> parts) {
-  CellColumn merged{.branch = model.branch, .maxima = model.maxima};
+/// Adds the cells of `parts`, which all come from the chunk of `column`.
+void append_cells(const CellColumn& column, std::span<const Rows> parts, CellColumn& merged) {
+  if (column.cells == 0) return;
+  const std::span<const std::size_t> starts = parts[0].from->starts(column);
+  const std::size_t cell_bytes = column.size_of_cell(0);
   for (const Rows& part : parts) {
-    const CellColumn* column = part.from->column(model.branch);
-    if (column == nullptr) return std::nullopt;
-    const std::size_t end = std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column->cells);
+    const std::size_t end = std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column.cells);
     if (part.first >= end) continue;
-    merged.cells += end - part.first;
-    merged.bytes.append(part.from->bytes(*column, part.first, end));
-    for (std::size_t row = part.first; row < end; ++row) merged.sizes.push_back(column->size_of_cell(row));
-    if (!column->origins.empty())
-      merged.origins.append(std::span(column->origins).subspan(part.first, end - part.first));
+    const std::size_t count = end - part.first;
+    merged.cells += count;
+    if (starts.empty()) {
+      merged.bytes.append(std::span(column.bytes).subspan(part.first * cell_bytes, count * cell_bytes));
+      std::fill_n(merged.sizes.extend(count), count, cell_bytes);
+    } else {
+      merged.bytes.append(std::span(column.bytes).subspan(starts[part.first], starts[end] - starts[part.first]));
+      merged.sizes.append(std::span(column.sizes).subspan(part.first, count));
+    }
+    if (!column.origins.empty()) merged.origins.append(std::span(column.origins).subspan(part.first, count));
+  }
+}
+
+std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const Rows> parts, std::size_t entries) {
+  CellColumn merged{.branch = model.branch, .maxima = model.maxima};
+  merged.sizes.reserve(entries);
+  merged.bytes.reserve(model.bytes.size());
+  for (auto part = parts.begin(); part != parts.end();) {
+    const CellColumn* column = part->from->column(model.branch);
+    if (column == nullptr) return std::nullopt;
+    const auto end = std::find_if(part, parts.end(), [&](const Rows& other) { return other.from != part->from; });
+    append_cells(*column, {std::exchange(part, end), end}, merged);
   }
   merged.drop_equal_sizes();
   return merged;
@@ -43,8 +63,11 @@ CellChunk merged_chunk(std::span<const Rows> parts) {
     merged.classes = part.from->chunk().classes;
     merged.processes = part.from->chunk().processes;
   }
+  const std::size_t entries = count_entries(merged.entries);
+  merged.columns.reserve(parts[0].from->chunk().columns.size());
   for (const CellColumn& model : parts[0].from->chunk().columns) {
-    if (std::optional<CellColumn> column = merged_column(model, parts)) merged.columns.push_back(std::move(*column));
+    if (std::optional<CellColumn> column = merged_column(model, parts, entries))
+      merged.columns.push_back(std::move(*column));
   }
   return merged;
 }
@@ -91,16 +114,20 @@ const CellColumn* OpenChunk::column(std::uint32_t branch) const {
   return found != chunk_.columns.end() && found->branch == branch ? &*found : nullptr;
 }
 
-std::string_view OpenChunk::bytes(const CellColumn& column, std::size_t begin, std::size_t end) {
-  if (column.sizes.empty())
-    return bytes_of(column.bytes).substr(begin * column.size_of_cell(0), (end - begin) * column.size_of_cell(0));
+std::span<const std::size_t> OpenChunk::starts(const CellColumn& column) {
   Buffer<std::size_t>& starts = starts_[&column - chunk_.columns.data()];
-  if (starts.empty()) {
-    starts.push_back(0);
-    std::inclusive_scan(column.sizes.begin(), column.sizes.end(), starts.extend(column.cells), std::plus(),
-                        std::size_t{0});
+  if (starts.empty() && !column.sizes.empty()) {
+    starts.resize(column.cells + 1);
+    starts[0] = 0;
+    std::inclusive_scan(column.sizes.begin(), column.sizes.end(), &starts[1], std::plus(), std::size_t{0});
   }
-  return bytes_of(column.bytes).substr(starts[begin], starts[end] - starts[begin]);
+  return starts;
+}
+
+std::string_view OpenChunk::bytes(const CellColumn& column, std::size_t begin, std::size_t end) {
+  const std::span<const std::size_t> own = starts(column);
+  const auto start = [&](std::size_t cell) { return own.empty() ? cell * column.size_of_cell(0) : own[cell]; };
+  return bytes_of(column.bytes).substr(start(begin), start(end) - start(begin));
 }
 
 std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
@@ -113,17 +140,17 @@ std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
   return runs;
 }
 
-void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk,
-                  std::uint64_t chunk_entries) {
-  std::map<std::size_t, OpenChunk> open;
+void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
+                  std::uint64_t chunk_entries, UnpackedChunks* unpacked) {
+  std::map<std::size_t, std::shared_ptr<OpenChunk>> open;
   std::vector<std::size_t> finished;
   std::size_t finished_bytes = 0;
   std::vector<Rows> parts;
   std::uint64_t entries = 0;
   const auto flush = [&] {
-    const CellChunk& only = parts[0].from->chunk();
-    const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.entries, {}, &Rows::entries);
-    is_whole ? on_chunk(only) : on_chunk(merged_chunk(parts));
+    OpenChunk& only = *parts[0].from;
+    const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.chunk().entries, {}, &Rows::entries);
+    on_chunk(!is_whole ? merged_chunk(parts) : unpacked == nullptr ? only.release() : CellChunk(only.chunk()));
     for (const std::size_t frame : std::exchange(finished, {})) open.erase(frame);
     finished_bytes = 0;
     parts.clear();
@@ -131,17 +158,22 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(const 
   };
   for (const FrameRun& run : runs_of(frames)) {
     auto from = open.find(run.frame);
-    if (from == open.end()) from = open.emplace(run.frame, unpack_chunk(frames[run.frame].slice.read())).first;
+    if (from == open.end()) {
+      const Slice& slice = frames[run.frame].slice;
+      auto chunk =
+          unpacked != nullptr ? unpacked->open(slice) : std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
+      from = open.emplace(run.frame, std::move(chunk)).first;
+    }
     for (EntryRange rest = run.entries; rest.begin < rest.end; rest.begin = parts.back().entries.end) {
       if (chunk_entries > 0 && entries == chunk_entries) flush();
       const EntryRange taken{rest.begin,
                              chunk_entries > 0 ? std::min(rest.end, rest.begin + chunk_entries - entries) : rest.end};
-      parts.push_back({&from->second, taken, from->second.row_of(taken)});
+      parts.push_back({from->second.get(), taken, from->second->row_of(taken)});
       entries += taken.end - taken.begin;
     }
     if (!run.is_frames_last) continue;
     finished.push_back(run.frame);
-    for (const CellColumn& column : from->second.chunk().columns) finished_bytes += column.bytes.size();
+    for (const CellColumn& column : from->second->chunk().columns) finished_bytes += column.bytes.size();
     if (chunk_entries == 0 && (finished.size() == open.size() || finished_bytes >= kMostHeldBytes)) flush();
   }
   if (!parts.empty()) flush();

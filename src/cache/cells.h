@@ -66,10 +66,14 @@ class OpenChunk {
   explicit OpenChunk(CellChunk chunk);
 
   [[nodiscard]] const CellChunk& chunk() const { return chunk_; }
+  /// Leaves this of no more use.
+  CellChunk release() { return std::move(chunk_); }
   /// The place of the first of `entries`, all of which it must hold, among the chunk's.
   [[nodiscard]] std::size_t row_of(EntryRange entries) const;
   /// Null if it lacks the branch.
   [[nodiscard]] const CellColumn* column(std::uint32_t branch) const;
+  /// Where each cell starts, and the last ends. Empty if all have the same size.
+  [[nodiscard]] std::span<const std::size_t> starts(const CellColumn& column);
   /// Of the cells from `begin` up to `end`, which the column must have.
   [[nodiscard]] std::string_view bytes(const CellColumn& column, std::size_t begin, std::size_t end);
 
@@ -91,9 +95,11 @@ struct FrameRun {
 /// In order of entry. The frames' entries must not overlap.
 std::vector<FrameRun> runs_of(std::span<const Frame> frames);
 
+class UnpackedChunks;
+
 /// Hands over the entries of all frames in order, with the branches that they share, in chunks of bounded size.
 /// With `chunk_entries`, each chunk but the last has that many, wherever the frames end.
-void merge_frames(std::span<const Frame> frames, const std::function<void(const CellChunk&)>& on_chunk,
-                  std::uint64_t chunk_entries = 0);
+void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
+                  std::uint64_t chunk_entries = 0, UnpackedChunks* unpacked = nullptr);
 
 }  // namespace skimdex

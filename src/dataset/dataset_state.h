@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cache/ram_cache.h"
+#include "cache/warm_chunks.h"
 #include "dataset/claims.h"
 #include "index/snapshot.h"
 #include "skimdex/dataset.h"
@@ -17,6 +18,8 @@ struct Resources {
   /// Of served files, by when they were last used.
   RamCache blocks;
   std::atomic<std::uint64_t> block_uses = 0;
+  /// Only a server has them.
+  std::optional<SharedChunks> shared_chunks;
   Claims claims;
   WorkerReserve workers;
   /// Events that fetches have found in the cache, and have had to get from the sources or a server.
@@ -43,8 +46,8 @@ struct Dataset::State {
   std::shared_ptr<Resources> resources = std::make_shared<Resources>();
   /// Called before a verb takes its first worker. It may wait, or throw.
   std::function<void()> before_workers;
-  /// Whether the same skim must give the same bytes, whatever the cache holds.
-  bool writes_reproducibly = false;
+  /// The same skim must then give the same bytes, whatever the cache holds; and it need not survive a power cut.
+  bool writes_for_server = false;
 };
 
 /// Takes "@N" off the end of `name`.

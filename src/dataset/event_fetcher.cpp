@@ -21,6 +21,7 @@ EventFetcher::EventFetcher(Query& query, const std::filesystem::path& scratch, c
       scratch_(scratch),
       cached_(scratch / "cached.cells"),
       queue_(workers_) {
+  if (resources_.shared_chunks) shared_ = resources_.shared_chunks->current();
   if (query.remote() == nullptr) return;
   transfer_.emplace(*query.remote(), query.run(), output.empty() ? "" : Journal::path_beside(output), scratch);
   if (output.empty()) bytes_at_next_flush_ = kMostUnflushedBytes;
@@ -48,6 +49,13 @@ bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
   return packed_bytes_ < static_cast<double>(cache_.limit_bytes());
 }
 
+Slice EventFetcher::lay_out(const std::string& chunk) {
+  const std::optional<Slice> slice = shared_ ? SharedChunks::add(*shared_, chunk) : std::nullopt;
+  if (!slice) return cached_.add(chunk);
+  shared_path_ = slice->path;
+  return *slice;
+}
+
 void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part) {
   while (orders_.size() >= kMostWaitingOrders)
     transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
@@ -60,10 +68,9 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, Par
     std::vector<Frame>& frames =
         order.parts.emplace_back(SkimPart{source.source, request.tree, wish.output_tree}).frames;
     const std::uint64_t wanted = count_entries(request.entries);
-    request.entries = cache_.find(source.key_of(request.tree), request.entries, request.branches,
-                                  [&](const std::string& chunk, EntryRanges entries) {
-                                    frames.push_back({cached_.add(chunk), std::move(entries)});
-                                  });
+    request.entries = cache_.find(
+        source.key_of(request.tree), request.entries, request.branches,
+        [&](const std::string& chunk, EntryRanges entries) { frames.push_back({lay_out(chunk), std::move(entries)}); });
     const std::uint64_t missed = count_entries(request.entries);
     resources_.events_from_cache += wanted - missed;
     resources_.events_fetched += missed;

@@ -29,7 +29,9 @@ class EventFetcher {
   void finish();
   void complete();
 
-  [[nodiscard]] bool is_from_cache(const Frame& frame) const { return frame.slice.path == cached_.path(); }
+  [[nodiscard]] bool is_from_cache(const Frame& frame) const {
+    return frame.slice.path == cached_.path() || (shared_ && frame.slice.path == shared_path_);
+  }
   /// Compressed, from the sources or their server.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
@@ -46,12 +48,16 @@ class EventFetcher {
   void submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
               std::vector<std::size_t> places);
   void deliver();
+  /// Puts a chunk of the cache where workers can read it.
+  Slice lay_out(const std::string& chunk);
 
   WorkerPool& workers_;
   Cache& cache_;
   Resources& resources_;
   std::filesystem::path scratch_;
   ScratchFile cached_;
+  std::shared_ptr<SharedChunks::File> shared_;
+  std::string shared_path_;
   std::deque<Order> orders_;
   std::uint64_t batches_ = 0;
   std::uint64_t bytes_read_ = 0;

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "base/report.h"
 #include "dataset/outputs.h"
+#include "dataset/parallel.h"
 
 namespace skimdex {
 namespace {
@@ -157,7 +158,8 @@ void SkimWriter::write_all() {
     WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                    outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     task.objects = plan_.objects_of(query_, targets_[i].side_trees);
-    task.is_reproducible = query_.state().writes_reproducibly;
+    task.is_reproducible = query_.state().writes_for_server;
+    task.threads = std::max<std::size_t>(thread_count(query_.run()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
     queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
       const auto& written = std::get<WriteReply>(reply);
@@ -171,7 +173,9 @@ void SkimWriter::write_all() {
   queue.finish();
   throw_if_cancelled(workers_.run_options());
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
-    publish_output(scratch_.path() / draft_of(i), targets_[i].path, force_);
+    const fs::path draft = scratch_.path() / draft_of(i);
+    query_.state().writes_for_server ? fs::rename(draft, targets_[i].path)
+                                     : publish_output(draft, targets_[i].path, force_);
   }
 }
 

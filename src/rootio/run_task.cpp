@@ -245,6 +245,8 @@ ReadReply TaskRunner::run_one(const ReadTask& task) {
   return reply;
 }
 
+WriteReply TaskRunner::run_one(const WriteTask& task) { return skimdex::run(task, heartbeat_, unpacked_); }
+
 Reply TaskRunner::run(const Assignment& assignment) {
   const Task& task = assignment.task;
   if (!std::holds_alternative<ReadTask>(task)) last_read_.reset();

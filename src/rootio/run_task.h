@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/warm_chunks.h"
 #include "rootio/event_columns.h"
 #include "tasks/messages.h"
 
@@ -34,6 +35,7 @@ class TaskRunner {
   IdentifyReply run_one(const IdentifyTask& task);
   IndexReply run_one(const IndexTask& task);
   ReadReply run_one(const ReadTask& task);
+  WriteReply run_one(const WriteTask& task);
   DatasetReply run_one(const DatasetTask& task) { return work_on_index_(task); }
   template <typename Other>
   auto run_one(const Other& task);
@@ -42,6 +44,7 @@ class TaskRunner {
   std::function<void(std::uint64_t)> start_item_;
   std::function<DatasetReply(const DatasetTask&)> work_on_index_;
   std::unique_ptr<OpenTree> last_read_;
+  UnpackedChunks unpacked_;
 };
 
 }  // namespace skimdex

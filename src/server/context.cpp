@@ -9,6 +9,8 @@ namespace {
 /// A site's requests mostly wait for the upstream server.
 constexpr std::size_t kPlacesAtSite = 64;
 constexpr std::size_t kLeastPlaces = 8;
+/// Shared chunks are not counted, and so must be small beside the limit.
+constexpr std::uint64_t kLeastScratchToShare = 100 * kMostWarmBytes;
 constexpr std::uint64_t kLargestBodiesAtOnce = 16;
 
 std::size_t places(const ServerOptions& options) {
@@ -26,6 +28,7 @@ Context::Context(const ServerOptions& server_options, const RunOptions& given)
       skims(options.most_skims, options.most_queued),
       bodies(kLargestBodiesAtOnce * options.most_body_bytes, "memory for requests"),
       scratch(options.most_scratch_bytes, "scratch disk", [this] { return kept_skims.drop_one(); }) {
+  if (options.most_scratch_bytes >= kLeastScratchToShare) resources->shared_chunks.emplace();
   WorkerPool first(run, &resources->workers);
   resources->workers.keep_up_to(options.most_skims * first.capacity());
   if (options.upstream.empty()) first.warm_up(first.capacity());

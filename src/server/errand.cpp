@@ -50,7 +50,7 @@ Dataset Errand::open(const DatasetChoice& choice) {
   state->before_workers = [this] {
     if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, run_);
   };
-  state->writes_reproducibly = true;
+  state->writes_for_server = true;
   version_ = state->snapshot->version();
   mark_ = served.mark;
   return Dataset::State::wrap(state);

@@ -111,8 +111,10 @@ struct WriteTask {
   std::vector<SourceObjects> objects;
   /// The file's bytes then depend neither on the time, nor on the chunks that the events came in.
   bool is_reproducible = false;
+  /// Those that unpack and compress. The file's bytes do not depend on it.
+  std::uint32_t threads = 1;
 
-  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads)
 };
 
 struct WriteReply {

@@ -1,5 +1,6 @@
 #include "rootio/skim/branch_writer.h"
 
+#include <RZip.h>
 #include <TBasket.h>
 #include <TBranch.h>
 #include <TBuffer.h>
@@ -132,10 +133,23 @@ void BranchWriter::include_maximum(std::size_t leaf, std::int32_t maximum) {
   if (target.IsA() == TLeafC::Class()) target.SetLen(std::max(maximum, target.GetLenStatic()));
 }
 
-void BranchWriter::flush() {
+std::optional<PackingOrder> BranchWriter::packing_order() {
+  if (!basket_ || basket_->GetNevBuf() == 0 || branch_.GetCompressionLevel() <= 0) return std::nullopt;
+  TBuffer& buffer = *basket_->GetBufferRef();
+  const int cells_end = buffer.Length();
+  // As TBasket::WriteBuffer() will.
+  if (const Int_t* offsets = basket_->GetEntryOffset()) buffer.WriteArray(offsets, basket_->GetNevBuf() + 1);
+  const std::string_view plain(buffer.Buffer() + basket_->GetKeylen(), buffer.Length() - basket_->GetKeylen());
+  buffer.SetBufferOffset(cells_end);
+  if (plain.size() > kMAXZIPBUF) return std::nullopt;
+  return PackingOrder{plain, branch_.GetCompressionAlgorithm(), branch_.GetCompressionLevel()};
+}
+
+void BranchWriter::flush(const PackedBasket* packed) {
   const std::unique_ptr<TBasket> basket = std::move(basket_);
   if (!basket || basket->GetNevBuf() == 0) return;
   take_root_error();
+  const PackedBasket::Offer offer(packed);
   const int written = basket->WriteBuffer();
   output_.check();
   if (written <= 0) fail(ErrorCode::kFailed, "cannot write branch {}: {}", branch_.GetName(), take_root_error());

@@ -5,6 +5,7 @@
 #include "cache/cells.h"
 #include "rootio/skim/class_catalog.h"
 #include "rootio/skim/output_file.h"
+#include "rootio/skim/packed_basket.h"
 
 class TBasket;
 class TBranch;
@@ -21,8 +22,10 @@ class BranchWriter {
   void append(const CellColumn& column);
   /// Makes room in ROOT's readers for a count, or a string length, of `maximum`.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
-  /// Writes the open basket.
-  void flush();
+  /// What flush() will have compressed, if anything. It holds until this writer is next used.
+  std::optional<PackingOrder> packing_order();
+  /// Writes the open basket. `packed` may hold the outcome of its order.
+  void flush(const PackedBasket* packed = nullptr);
   void finish(std::uint64_t tree_entries);
 
   [[nodiscard]] std::uint64_t cells() const { return cells_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "cache/cells.h"
@@ -23,6 +24,8 @@ struct Destination {
   OutputFile output;
   ClassCatalog catalog;
   bool is_reproducible;
+  std::size_t threads = 1;
+  UnpackedChunks* unpacked = nullptr;
   std::vector<std::string> processes;
 };
 
@@ -39,6 +42,11 @@ class Joiner {
 
   virtual void start(Destination& destination) = 0;
   virtual void append(const SkimPart& part) = 0;
+  /// Does the work on `part` that needs no ROOT, and returns what then stands for append(). Thread-safe. It takes the
+  /// memory that it holds from `room_bytes`.
+  virtual std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& /*room_bytes*/) {
+    return [this, &part] { append(part); };
+  }
   /// Adds its notices, and the bytes that it read, to `reply`.
   virtual void finish(WriteReply& reply) = 0;
 };

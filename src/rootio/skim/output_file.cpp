@@ -71,8 +71,16 @@ void erase_dates(const std::string& name, std::uint64_t first, std::uint64_t end
 
 class OutputFile::File : public TFile {
  public:
-  File(const std::string& name, int compression) : TFile(name.c_str(), "RECREATE", "", compression) {
+  /// With "NET", TFile leaves the opening to its subclass, so the header too is written without a sync.
+  File(const std::string& name, const char* options, int compression)
+      : TFile((name + options).c_str(), "NET", "", compression) {
     descriptions.SetOwner();
+    fRealName = std::filesystem::absolute(name).c_str();
+    fOption = "CREATE";
+    fD = ::open(name.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fD < 0) fail_errno("create", "the output");
+    fWritable = true;
+    Init(/*create=*/true);
   }
 
   /// ROOT would store its own idea of each class, which mixes all the files that this process has opened. Copied cells
@@ -151,7 +159,7 @@ OutputFile::OutputFile(const std::string& folder, const std::string& name, int c
   if (::chdir(folder.c_str()) != 0) fail_errno("write in", folder);
   take_root_error();
   const TDirectory::TContext keep_current_directory;
-  file_ = std::make_unique<File>(is_reproducible ? name + "?reproducible=skim.root" : name, compression);
+  file_ = std::make_unique<File>(name, is_reproducible ? "?reproducible=skim.root" : "", compression);
   if (file_->IsZombie()) fail(ErrorCode::kFailed, "cannot create the output: {}", take_root_error());
   // Without this, ROOT before 6.30 fails on the file.
   file_->SetBit(TFile::k630forwardCompatibility);

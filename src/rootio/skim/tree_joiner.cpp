@@ -7,6 +7,7 @@
 
 #include "rootio/skim/branch_writer.h"
 #include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/read_source.h"
@@ -65,10 +66,19 @@ class TreeJoiner : public Joiner {
   }
 
   void append(const SkimPart& part) override {
-    const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
-    merge_frames(
-        part.frames, [&](const CellChunk& chunk) { append_chunk(part, chunk); },
-        destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0);
+    merge(part, [&](CellChunk&& chunk) { append_chunk(part, chunk); });
+  }
+
+  std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& room_bytes) override {
+    if (room_bytes <= 0) return Joiner::prepare(part, room_bytes);
+    std::vector<CellChunk> chunks;
+    merge(part, [&](CellChunk&& chunk) {
+      for (const CellColumn& column : chunk.columns) room_bytes -= column.bytes.size();
+      chunks.push_back(std::move(chunk));
+    });
+    return [this, &part, chunks = std::move(chunks)] {
+      for (const CellChunk& chunk : chunks) append_chunk(part, chunk);
+    };
   }
 
   void finish(WriteReply& reply) override {
@@ -87,6 +97,12 @@ class TreeJoiner : public Joiner {
 
  private:
   void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
+
+  void merge(const SkimPart& part, const std::function<void(CellChunk&&)>& on_chunk) const {
+    const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
+    merge_frames(part.frames, on_chunk, destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
+                 destination_->unpacked);
+  }
 
   void append_chunk(const SkimPart& part, const CellChunk& chunk) {
     const TreePlan::Model& model = plan_.models()[model_numbers_.at(part.tree.layout)];
@@ -189,11 +205,26 @@ class TreeJoiner : public Joiner {
     cluster_bytes_ += column.bytes.size() + sizeof(std::int32_t) * column.sizes.size();
   }
 
+  /// In step with the writers.
+  std::vector<std::optional<PackedBasket>> pack_open_baskets() {
+    std::vector<std::pair<PackingOrder, std::size_t>> orders;
+    for (std::size_t place = 0; place < writers_.size() && destination_->threads > 1; ++place) {
+      if (const auto order = writers_[place] ? writers_[place]->packing_order() : std::nullopt)
+        orders.emplace_back(*order, place);
+    }
+    std::ranges::sort(orders, std::greater(), [](const auto& order) { return order.first.plain.size(); });
+    std::vector<std::optional<PackedBasket>> packed(writers_.size());
+    share_with_helpers(orders.size(), destination_->threads, heartbeat_,
+                       [&](std::size_t i) { packed[orders[i].second].emplace(orders[i].first); });
+    return packed;
+  }
+
   void end_cluster() {
     if (std::cmp_equal(skeleton_.tree->GetEntries(), entries_)) return;
-    for (auto& writer : writers_) {
+    const std::vector<std::optional<PackedBasket>> packed = pack_open_baskets();
+    for (std::size_t place = 0; place < writers_.size(); ++place) {
       heartbeat_();
-      if (writer) writer->flush();
+      if (writers_[place]) writers_[place]->flush(packed[place] ? &*packed[place] : nullptr);
     }
     skeleton_.tree->SetEntries(static_cast<Long64_t>(entries_));
     skeleton_.tree->FlushBaskets(/*create_cluster=*/true);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/objects.h"
@@ -12,6 +13,10 @@
 
 namespace skimdex {
 namespace {
+
+/// Parts are unpacked side by side, in rounds of this size. A larger part goes alone, a chunk at a time.
+constexpr std::uint64_t kRoundPackedBytes = 2 << 20;
+constexpr std::int64_t kRoundPlainBytes = 32 << 20;
 
 /// Runs `work()` for one tree of the task, and tells the user what to do if its files cannot be joined.
 template <typename Work>
@@ -22,6 +27,35 @@ void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
     fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].path, refusal.what(),
          tree == 0 ? ", or leave the branch out with --branches" : "");
   }
+}
+
+void append_round(const WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners,
+                  const std::vector<SkimPart>& parts, const Heartbeat& heartbeat) {
+  std::atomic<std::int64_t> room_bytes = parts.size() > 1 && task.threads > 1 ? kRoundPlainBytes : 0;
+  std::vector<std::function<void()>> steps(parts.size());
+  share_with_helpers(parts.size(), task.threads, heartbeat,
+                     [&](std::size_t i) { steps[i] = joiners[parts[i].output_tree]->prepare(parts[i], room_bytes); });
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    heartbeat();
+    join_or_advise(task, parts[i].output_tree, steps[i]);
+  }
+}
+
+void append_parts(const WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners, const Heartbeat& heartbeat) {
+  std::vector<SkimPart> round;
+  std::uint64_t round_bytes = 0;
+  for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
+    auto part = decode<SkimPart>(*record);
+    std::uint64_t bytes = record->size();
+    for (const Frame& frame : part.frames) bytes += frame.slice.size;
+    if (round_bytes + bytes > kRoundPackedBytes) {
+      append_round(task, joiners, std::exchange(round, {}), heartbeat);
+      round_bytes = 0;
+    }
+    round_bytes += bytes;
+    round.push_back(std::move(part));
+  }
+  append_round(task, joiners, round, heartbeat);
 }
 
 }  // namespace
@@ -44,7 +78,7 @@ bool Destination::add_processes(const std::vector<std::string>& uuids) {
   return std::equal(uuids.begin(), uuids.end(), processes.begin());
 }
 
-WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
+WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, UnpackedChunks& unpacked) {
   std::optional<Destination> destination;
   std::vector<std::unique_ptr<Joiner>> joiners;
   joiners.reserve(task.trees.size());
@@ -55,14 +89,13 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat) {
   if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
 
   destination.emplace(task.folder, task.name, joiners.at(0)->compression(), task.is_reproducible);
+  destination->threads = task.threads;
+  // Only a server's workers live to see the same chunks again.
+  if (task.is_reproducible) destination->unpacked = &unpacked;
   WriteReply reply;
   copy_objects(task.objects, *destination, heartbeat, reply.notices);
   for (const auto& joiner : joiners) joiner->start(*destination);
-  for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
-    heartbeat();
-    const auto part = decode<SkimPart>(*record);
-    join_or_advise(task, part.output_tree, [&] { joiners.at(part.output_tree)->append(part); });
-  }
+  append_parts(task, joiners, heartbeat);
   for (const auto& joiner : joiners) joiner->finish(reply);
   joiners.clear();
   reply.bytes_written = destination->output.close();

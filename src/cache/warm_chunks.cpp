@@ -1,0 +1,66 @@
+#include "cache/warm_chunks.h"
+
+#include <atomic>
+
+#include "base/checksum.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::uint64_t kLargestWarmChunkBytes = kMostWarmBytes / 16;
+
+}  // namespace
+
+struct SharedChunks::File {
+  ScratchFolder folder{std::filesystem::temp_directory_path()};
+  ScratchFile cells{folder.path() / "shared.cells"};
+  std::mutex mutex;
+  /// By checksum and size.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Slice> slices;
+  std::atomic<bool> is_closed = false;
+};
+
+std::shared_ptr<SharedChunks::File> SharedChunks::current() {
+  const std::scoped_lock lock(mutex_);
+  // A cleaner of temporary files may have taken it.
+  if (!file_ || file_->is_closed || !std::filesystem::exists(file_->cells.path())) file_ = std::make_shared<File>();
+  return file_;
+}
+
+std::optional<Slice> SharedChunks::add(File& file, std::string_view chunk) {
+  if (chunk.size() > kLargestWarmChunkBytes) return std::nullopt;
+  const std::pair key(checksum(chunk), chunk.size());
+  const std::scoped_lock lock(file.mutex);
+  if (const auto known = file.slices.find(key); known != file.slices.end()) return known->second;
+  if (file.is_closed) return std::nullopt;
+  try {
+    const Slice slice = file.cells.add(chunk);
+    file.is_closed = slice.offset + slice.size >= kMostWarmBytes;
+    return file.slices[key] = slice;
+  } catch (const Error&) {
+    file.is_closed = true;
+    return std::nullopt;
+  }
+}
+
+std::shared_ptr<OpenChunk> UnpackedChunks::open(const Slice& slice) {
+  const std::pair key(slice.checksum, slice.size);
+  std::unique_lock lock(mutex_);
+  if (const auto known = chunks_.find(key); known != chunks_.end()) return known->second;
+  lock.unlock();
+  auto chunk = std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
+  std::uint64_t bytes = chunk->chunk().classes.size() + bytes_of(chunk->chunk().entries).size();
+  // With all starts known, readers change nothing in it.
+  for (const CellColumn& column : chunk->chunk().columns)
+    bytes += sizeof column + column.bytes.size() + 2 * bytes_of(chunk->starts(column)).size();
+  if (bytes > kLargestWarmChunkBytes) return chunk;
+  lock.lock();
+  if (bytes_ + bytes > kMostWarmBytes) {
+    chunks_.clear();
+    bytes_ = 0;
+  }
+  bytes_ += bytes;
+  return chunks_[key] = std::move(chunk);
+}
+
+}  // namespace skimdex
