@@ -22,10 +22,12 @@ dependencies:
   - xxhash=0.8.3
   - zstd=1.5.7
   - libdeflate=1.25
+  - libprotobuf=7.35.1
   # Plumbing
   - cli11=2.7.2
   - fmt=12.1.0
   - nlohmann_json=3.12.0
+  - simdjson=4.6.11
   - pugixml=1.15
   - yaml-cpp=0.8.0
   - libsqlite=3.54.1
@@ -33,6 +35,7 @@ dependencies:
   - cpp-httplib=0.43.2
   - libcurl=8.23.0
   - libfuse3=3.18.2
+  - mosquitto=2.0.20
   # Python
   - nanobind=2.12.0
   - scikit-build-core=1.1.1

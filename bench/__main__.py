@@ -3,7 +3,7 @@ import random
 import sys
 from pathlib import Path
 
-from bench import bookkeeping, building, cuts, farm, lookups, scale, server, shapes, skims
+from bench import bookkeeping, building, cuts, farm, lookups, pipelines, rules, scale, server, shapes, skims
 from bench.data import HOME
 
 BENCHMARKS = {
@@ -20,6 +20,8 @@ BENCHMARKS = {
     "server": server.run,
     "farm": farm.run,
     "bookkeeping": bookkeeping.run,
+    "pipeline": pipelines.run,
+    "rules": rules.run,
     "events": scale.many_events,
     "files": scale.many_files,
 }

@@ -64,6 +64,20 @@ std::uint64_t skim(ROOT::RDataFrame& events, const Arguments& arguments) {
   return *count;
 }
 
+/// `nch >= LEAST`, `met > LOW` and `ht < HIGH`, and then 100 bins of `met` from 0 to 200, with commas between them.
+std::string cuts_and_histogram(ROOT::RDataFrame& events, const Arguments& arguments) {
+  const int least = std::stoi(arguments.at(0));
+  const double low = std::stod(arguments.at(1));
+  const double high = std::stod(arguments.at(2));
+  auto histogram = events.Filter([=](int nch) { return nch >= least; }, {"nch"})
+                       .Filter([=](float met) { return met > low; }, {"met"})
+                       .Filter([=](float ht) { return ht < high; }, {"ht"})
+                       .Histo1D<float>({"met", "", 100, 0, 200}, "met");
+  std::string bins;
+  for (int bin = 0; bin <= 101; ++bin) bins += std::to_string(std::llround(histogram->GetBinContent(bin))) + ",";
+  return bins;
+}
+
 /// The sum of the entries, in the chain, of a list of "RUN,EVENT".
 std::uint64_t pick(const std::string& glob, const std::string& list) {
   TChain chain("Events");
@@ -76,13 +90,14 @@ std::uint64_t pick(const std::string& glob, const std::string& list) {
   return sum;
 }
 
-std::uint64_t run(const std::string& job, const std::string& glob, const Arguments& arguments) {
-  if (job == "pick") return pick(glob, arguments.at(0));
+std::string run(const std::string& job, const std::string& glob, const Arguments& arguments) {
+  if (job == "pick") return std::to_string(pick(glob, arguments.at(0)));
   ROOT::RDataFrame events("Events", ROOT::Split(glob, ","));
-  if (job == "fourth-cut") return fourth_cut(events);
-  if (job == "array-cut") return array_cut(events, arguments);
-  if (job == "pass") return one_pass(events, arguments);
-  if (job == "skim") return skim(events, arguments);
+  if (job == "fourth-cut") return std::to_string(fourth_cut(events));
+  if (job == "array-cut") return std::to_string(array_cut(events, arguments));
+  if (job == "pass") return std::to_string(one_pass(events, arguments));
+  if (job == "skim") return std::to_string(skim(events, arguments));
+  if (job == "histogram") return cuts_and_histogram(events, arguments);
   throw std::invalid_argument("there is no job " + job);
 }
 

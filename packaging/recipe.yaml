@@ -21,6 +21,7 @@ requirements:
     - cmake 4.4.4.*
     - ninja
     - pkg-config
+    - libprotobuf 7.35.1.*
   host:
     - python 3.14.8.*
     - nanobind 2.12.0.*
@@ -32,6 +33,9 @@ requirements:
     - xxhash 0.8.3.*
     - zstd 1.5.7.*
     - libdeflate 1.25.*
+    - libprotobuf 7.35.1.*
+    - simdjson 4.6.11.*
+    - mosquitto 2.0.20.*
     - cli11 2.7.2.*
     - fmt 12.1.0.*
     - nlohmann_json 3.12.0.*
@@ -46,6 +50,7 @@ requirements:
     - python
     - numpy >=2
     - ${{ pin_compatible('root_base', upper_bound='x.x.x') }}
+    - ${{ pin_compatible('mosquitto', upper_bound='x') }}
     - ${{ pin_compatible('libfuse3', upper_bound='x') }}
 
 tests:

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_profile libdeflate::libdeflate_shared GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_rules GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 if(SKIMDEX_WITH_ROOT)
@@ -16,6 +16,11 @@ if(SKIMDEX_WITH_ROOT)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
   add_executable(root_example ${PROJECT_SOURCE_DIR}/docs/root_example.cpp)
   target_link_libraries(root_example PRIVATE skimdex::root)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/calorimeter calorimeter)
+
+  add_executable(pipeline_api_test pipeline_api_test.cpp)
+  target_link_libraries(pipeline_api_test PRIVATE skimdex::pipeline GTest::gtest_main)
+  gtest_discover_tests(pipeline_api_test DISCOVERY_MODE PRE_TEST)
 endif()
 
 # Without libFuzzer the targets are only declared, for the linter.

@@ -10,6 +10,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from live import Broker, LiveRun, Webhook
 from serving import Server
 from storage_servers import S3
 
@@ -93,6 +94,35 @@ def serve(skimdex):
     for server in started:
         if server.process.poll() is None:
             assert server.stop() == 0
+
+
+@pytest.fixture
+def live(skimdex):
+    """Starts commands that wait for events."""
+    started = []
+
+    def start(*args):
+        started.append(LiveRun(skimdex, f"live{len(started)}", *args))
+        return started[-1]
+
+    yield start
+    for run in started:
+        run.process.kill()
+        run.process.wait()
+
+
+@pytest.fixture
+def broker(tmp_path_factory):
+    broker = Broker(tmp_path_factory.mktemp("broker"))
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def webhook():
+    with Webhook() as receiver:
+        yield receiver
+        receiver.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -11,3 +11,5 @@ dependencies:
   - pytest-xdist
   - curl=8.23.0
   - seaweedfs=4.18
+  - protobuf=6.33.5
+  - libprotobuf=6.33.5

@@ -96,12 +96,23 @@ def test_a_users_text_stays_text_in_headers_and_the_log(server):
     )
 
 
+RULE_ROUTES = {
+    "/api/v1/rules": {"get", "put", "delete"},
+    "/api/v1/rules/firings": {"get"},
+    "/api/v1/events": {"post"},
+}
+
+
 def test_the_openapi_description_and_the_manual_match_the_routes(server):
     api = server.get("/api/v1/openapi.json").json()
     examples = {"cut": "met > 1", "where": "met > 1", "cuts": "met > 1", "expr": "met", "weight": "met", "ids": "1:1"}
     examples |= {"columns": "met", "branches": "met", "format": "csv", "version": 1, "bins": 2, "edges": "0,9"}
     examples |= {"shard": "0/2", "unique": True, "mask_data": False}
     for path, operations in api["paths"].items():
+        if path in RULE_ROUTES:
+            assert set(operations) == RULE_ROUTES[path]
+            assert all("--rules" in server.request(path, each.upper(), "").json()["message"] for each in operations)
+            continue
         url = path.format(name="d", number=0)
         for method in ("get", "post"):
             if method not in operations:

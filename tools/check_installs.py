@@ -95,6 +95,12 @@ def use(folder: Path, prefix: Path) -> None:
     run("cmake", "--build", "analysis", folder=folder)
     run(folder / "analysis/analysis", folder=folder, variables=variables)
 
+    example = Path(shutil.copytree(ROOT / "examples/calorimeter", folder / "calorimeter"))
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix};{os.environ['CONDA_PREFIX']}", folder=example)
+    run("cmake", "--build", "build", folder=example)
+    run(prefix / "bin/skimdex", "run", "pipeline.yaml", folder=example, variables=variables)
+    run(example / "build/calorimeter_program", folder=example, variables=variables)
+
 
 WAYS: dict[str, Callable[[Path, Path], None]] = {"cmake": by_cmake, "wheel": by_wheel, "git": by_git, "conda": by_conda}
 

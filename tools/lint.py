@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/release"
-FOLDERS = ("apps", "bench", "docs", "include", "modules", "python", "src", "tests")
+FOLDERS = ("apps", "bench", "docs", "examples", "include", "modules", "python", "src", "tests")
 # An empty file for each input that clang-tidy has passed, since a whole run takes many minutes.
 PASSED = Path(os.environ["SKIMDEX_DEV_HOME"]) / "tidy"
 
@@ -68,7 +68,8 @@ def tidy(source: Path, command: list[str]) -> bool:
 
 
 def tidy_all(sources: list[Path]) -> bool:
-    if not passes("cmake", "--build", BUILD, "--target", "build.ninja", "--", "--quiet"):
+    # Some sources include what protoc writes.
+    if not passes("cmake", "--build", BUILD, "--target", "skimdex_envelope", "hits", "--", "--quiet"):
         return False
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in entries}

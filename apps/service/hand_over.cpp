@@ -1,4 +1,4 @@
-// The server and the file system need libraries that would slow the start of every other command.
+// The server, the file system and pipelines need libraries that would slow the start of every other command.
 #include <unistd.h>
 
 #include <filesystem>
@@ -22,5 +22,8 @@ Status Commands::mount() { hand_over(request_); }
 Status Commands::add_token() { hand_over(request_); }
 Status Commands::remove_token() { hand_over(request_); }
 Status Commands::list_tokens() { hand_over(request_); }
+Status Commands::run_pipeline() { hand_over(request_); }
+Status Commands::run_rules() { hand_over(request_); }
+Status Commands::check_rules() { hand_over(request_); }
 
 }  // namespace skimdex::cli

@@ -42,6 +42,9 @@ class Commands {
   Status add_token();
   Status remove_token();
   Status list_tokens();
+  Status run_pipeline();
+  Status run_rules();
+  Status check_rules();
 
  private:
   [[nodiscard]] Dataset open() const {

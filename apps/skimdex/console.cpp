@@ -15,11 +15,13 @@ namespace {
 
 // A signal handler can reach only globals.
 std::atomic<bool> is_cancelled;
+std::atomic<bool> stops_gently;
+std::atomic<bool> is_asked_to_stop;
 std::atomic<int> cancelling_signal;
 
 void cancel(int signal) {
   cancelling_signal = signal;
-  is_cancelled = true;
+  (stops_gently && !is_asked_to_stop ? is_asked_to_stop : is_cancelled) = true;
 }
 
 }  // namespace
@@ -48,6 +50,11 @@ std::string size_text(std::uint64_t bytes) {
 
 void Console::throw_if_interrupted() {
   if (is_cancelled) throw Error(ErrorCode::kCancelled, "interrupted");
+}
+
+const std::atomic<bool>* Console::stop_gently() {
+  stops_gently = true;
+  return &is_asked_to_stop;
 }
 
 RunOptions Console::run_options(unsigned threads) {

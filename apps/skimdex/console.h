@@ -26,6 +26,8 @@ class Console {
   /// Ends the process as the signal that cancelled the work would have.
   [[noreturn]] static void die_of_signal();
   static void throw_if_interrupted();
+  /// From now on, the first signal cancels nothing, and only turns the result true.
+  static const std::atomic<bool>* stop_gently();
 
  private:
   void show_progress(std::string_view stage, std::uint64_t done, std::uint64_t total);

@@ -50,6 +50,7 @@ class Grammar {
     add_server();
     add_mount();
     add_tokens();
+    add_pipelines();
   }
 
   Action parse(int argc, char** argv) {
@@ -356,6 +357,12 @@ class Grammar {
     serve.add_flag("--public", options.is_public, "Admit anybody")->excludes("--tokens");
     CLI::Option* certificate = add_text("--tls-cert", options.certificate, "FILE", "The chain of certificates, as PEM");
     certificate->needs(add_text("--tls-key", options.key, "FILE", "Its private key, as PEM")->needs(certificate));
+    CLI::Option* rules =
+        add_text("--rules", options.rules, "FILE", "Let users keep rules, in this SQLite file")->excludes("--public");
+    add_list(serve, "--webhook-host", options.webhook_hosts, "HOST[:PORT]", "A host that their webhooks may go to")
+        ->needs(rules);
+    add_text("--mqtt", options.mqtt, "mqtt://HOST/TOPIC", "Their broker; the topic's events go to all rules")
+        ->needs(rules);
     add_bounded("--max-skims", options.most_skims, {1, 4096}, "Requests that read or write ROOT files at once");
     add_bounded("--max-queue", options.most_queued, {0, 4096}, "Such requests that may wait");
     add_size("--max-body", options.most_body_bytes, "Of a request; by default 16M");
@@ -379,6 +386,29 @@ class Grammar {
     add("add", "Make a token and print it, once", &Commands::add_token, true);
     add("remove", "Revoke all tokens of a user", &Commands::remove_token, true);
     add("ls", "List the users", &Commands::list_tokens, false);
+  }
+
+  void add_pipelines() {
+    CLI::App& run = add_command("run", "Run a pipeline of processors over a source of events", &Commands::run_pipeline,
+                                "PIPELINE", "A YAML file");
+    run.add_flag("--force", request_.skim.force, "Replace outputs that exist");
+    add_format(run);
+    CLI::App& rules = *app_.add_subcommand("rules", "Check rules, or run them over events")->require_subcommand(1);
+    CLI::App& replay =
+        add_subject(add_action(rules, "run", "List the firings, and carry out their actions", &Commands::run_rules),
+                    "RULES", "A YAML file");
+    replay
+        .add_option("EVENTS", request_.items,
+                    "JSON Lines, CSV or stream files, -, a dataset, tcp://HOST:PORT or mqtt://HOST/TOPIC")
+        ->type_name("")
+        ->required()
+        ->check(require_value);
+    replay.add_flag("--dry-run", request_.is_dry_run, "Carry out no action");
+    add_format(replay);
+    add_action(rules, "check", "Find the mistakes in a file of rules", &Commands::check_rules)
+        .add_option("RULES", request_.dataset, "A YAML file")
+        ->type_name("")
+        ->required();
   }
 
   Request& request_;

@@ -52,6 +52,8 @@ Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close
   sqlite3_busy_timeout(opened, kLockPatienceMs);
 }
 
+bool Database::is_in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
 void Database::run_script(const char* sql) {
   check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr), connection_.get());
 }

@@ -1,4 +1,4 @@
-// As much of SQLite as the cache needs. A damaged database throws ErrorCode::kDamaged, and all else kFailed.
+// As much of SQLite as skimdex needs. A damaged database throws ErrorCode::kDamaged, and all else kFailed.
 #pragma once
 
 #include <map>
@@ -57,6 +57,7 @@ class Database {
     Statement rows = query(sql, values...);
     return rows.next() ? rows.integer(0) : 0;
   }
+  [[nodiscard]] bool is_in_transaction() const;
   /// Several statements.
   void run_script(const char* sql);
 

@@ -1,12 +1,8 @@
 #include "dataset/histogram.h"
 
-#include <fcntl.h>
-
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/binning.h"
-#include "dataset/histogram_svg.h"
-#include "dataset/outputs.h"
+#include "dataset/bin_counts.h"
 #include "dataset/remote/remote.h"
 #include "dataset/scope.h"
 #include "dataset/weights.h"
@@ -40,24 +36,16 @@ class RangeFinder final : public Accumulator {
   Extremes own_;
 };
 
-struct Contents {
-  /// The underflow, the bins, the overflow, and what is not a number.
-  std::vector<Counter> counters;
-  /// Of wx and wx², within the bins.
-  std::array<Sum, 2> moments;
-};
-
 class Filler final : public Accumulator {
  public:
-  Filler(const Binning& binning, bool wants_moments, Contents& all)
-      : binning_(binning), wants_moments_(wants_moments), all_(all), own_{std::vector<Counter>(all.counters.size())} {}
+  explicit Filler(BinCounts& all) : all_(all), own_(all.emptied()) {}
 
   void add(Rows::Data& rows) override {
     const Value& values = rows.values[0];
     const Reals& numbers = to_reals(rows.values[0]);
     if (rows.values.size() == 1) {
       for (std::size_t i = 0; i < numbers.size(); ++i) {
-        if (values.state(i) == kPresent) ++counter_for(numbers[i], 1).entries;
+        if (values.state(i) == kPresent) own_.add(numbers[i]);
       }
       return;
     }
@@ -75,31 +63,16 @@ class Filler final : public Accumulator {
       for (std::size_t i = 0; i < count; ++i) {
         if (values.state(first + i) != kPresent) continue;
         const double weight = weight_at(rows, row, weights, start(weights, row) + (weights.offsets ? i : 0));
-        counter_for(numbers[first + i], weight).add(weight);
+        own_.add(numbers[first + i], weight);
       }
     }
   }
 
-  void merge() override {
-    for (std::size_t i = 0; i < own_.counters.size(); ++i) all_.counters[i].add(own_.counters[i]);
-    for (std::size_t i = 0; i < own_.moments.size(); ++i) all_.moments[i].add(own_.moments[i]);
-  }
+  void merge() override { all_.add(own_); }
 
  private:
-  Counter& counter_for(double value, double weight) {
-    if (std::isnan(value)) return own_.counters.back();
-    const std::size_t bin = binning_.bin_of(value);
-    if (wants_moments_ && bin > 0 && bin < binning_.edges().size()) {
-      own_.moments[0].add(weight * value);
-      own_.moments[1].add(weight * value * value);
-    }
-    return own_.counters[bin];
-  }
-
-  const Binning& binning_;
-  bool wants_moments_;
-  Contents& all_;
-  Contents own_;
+  BinCounts& all_;
+  BinCounts own_;
 };
 
 std::vector<RowColumn> columns_for(const Query& query, const std::string& expression, const Cut& cut,
@@ -129,14 +102,6 @@ Binning binning_of_values(Query& query, const Cut& cut, const RowColumn& column,
   return Binning::around(found.least, found.greatest, column.expr.kind != Kind::kReal, bins);
 }
 
-Histogram histogram_of(const Contents& contents, const Binning& binning, bool is_weighted) {
-  const auto tally_at = [&](std::size_t bin) { return contents.counters[bin].tally(is_weighted); };
-  const std::size_t edges = binning.edges().size();
-  Histogram histogram{binning.edges(), {}, tally_at(0), tally_at(edges), tally_at(edges + 1)};
-  for (std::size_t bin = 1; bin < edges; ++bin) histogram.bins.push_back(tally_at(bin));
-  return histogram;
-}
-
 /// With the profile's unit, if the expression is one name.
 std::string axis_title(const std::string& expression, const Expr& expr, const Snapshot& snapshot) {
   const Profile& profile = snapshot.manifest().settings.profile;
@@ -146,21 +111,6 @@ std::string axis_title(const std::string& expression, const Expr& expr, const Sn
                            : expr.op == Op::kColumn ? profile.note_on({expr.text}).unit
                                                     : "";
   return unit.empty() ? expression : fmt::format("{} [{}]", expression, unit);
-}
-
-HistogramContents stored_form(std::string name, const Contents& contents, bool is_weighted) {
-  HistogramContents stored{std::move(name)};
-  Counter inside;
-  for (std::size_t bin = 0; bin + 1 < contents.counters.size(); ++bin) {
-    const Tally tally = contents.counters[bin].tally(is_weighted);
-    stored.entries += tally.entries;
-    stored.weights.push_back(tally.weight);
-    if (is_weighted) stored.squared_weights.push_back(tally.squared_weight);
-    if (bin > 0 && bin + 2 < contents.counters.size()) inside.add(contents.counters[bin]);
-  }
-  const Tally sums = inside.tally(is_weighted);
-  stored.moments = {sums.weight, sums.squared_weight, contents.moments[0].value(), contents.moments[1].value()};
-  return stored;
 }
 
 }  // namespace
@@ -184,15 +134,14 @@ HistogramCall::Answer fill_histograms(Query& query, const HistogramCall& call) {
                  .edges = binning.edges(),
                  .has_equal_bins = binning.is_even()};
   for (const Labels& group : groups) {
-    Contents contents{std::vector<Counter>(binning.edges().size() + 2)};
+    BinCounts contents(binning, call.is_for_root);
     for_each_window(query, within(call.cut, group), 1, [&](const Selection&, const EventSet& passing) {
-      accumulate(query, passing, columns,
-                 [&] { return std::make_unique<Filler>(binning, call.is_for_root, contents); });
+      accumulate(query, passing, columns, [&] { return std::make_unique<Filler>(contents); });
     });
-    filled.histograms.emplace_back(histogram_of(contents, binning, is_weighted)).labels = group;
+    filled.histograms.emplace_back(contents.histogram(is_weighted)).labels = group;
     if (!call.is_for_root) continue;
     const std::string name = call.by.empty() ? "hist" : "hist_" + group_name(group, call.by);
-    filled.task.histograms.push_back(stored_form(name, contents, is_weighted));
+    filled.task.histograms.push_back(contents.stored_form(name, is_weighted));
   }
   return filled;
 }
@@ -201,11 +150,10 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
                                            const Cut& cut, const HistogramOptions& options,
                                            const RunOptions& run) const {
   Query query(*state_, run);
-  const bool is_weighted = !trimmed(options.weight).empty();
   const bool is_for_root = lower_case(options.output).ends_with(".root");
   if (!options.output.empty()) {
     if (groups(by, cut).empty()) fail(ErrorCode::kBadRequest, "the cut rules out the labels of every file");
-    if (!is_for_root && !lower_case(options.output).ends_with(".svg")) {
+    if (!is_histogram_file(options.output)) {
       fail(ErrorCode::kBadRequest, "a histogram is saved as NAME.root or NAME.svg, and not as {}", options.output);
     }
     OutputGuard(query.snapshot()).check(options.output, options.force);
@@ -215,15 +163,7 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
       fill_histograms(query, {expression, by, cut, options.bins, options.edges, options.weight, is_for_root});
   if (!options.output.empty()) {
     const Draft draft(options.output, options.force);
-    if (is_for_root) {
-      task.folder = draft.folder();
-      task.name = Draft::kName;
-      run_task(query.workers(), task, options.output);
-    } else {
-      write_all(open_file(draft.path(), O_WRONLY | O_CREAT),
-                to_svg(all, {cut.text, task.axis_title, is_weighted ? "Sum of " + options.weight : "Entries"}),
-                options.output);
-    }
+    draft_histograms(all, std::move(task), options, draft, query.workers());
     draft.publish();
   }
   query.finish();

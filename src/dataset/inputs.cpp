@@ -33,14 +33,6 @@ bool starts_as_root_file(const std::string& remote_address) {
   return file->stamp().size_bytes >= kStart.size() && file->read({0, kStart.size()}) == kStart;
 }
 
-std::vector<std::string> glob_paths(const std::string& pattern) {
-  glob_t found{};
-  ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  return paths;
-}
-
 /// A damaged file is known by its name alone, and must not be passed over in silence.
 void add_folder(const fs::path& folder, Inputs& inputs) {
   std::error_code error;
@@ -144,6 +136,14 @@ void add_list(const std::string& path, bool may_be_empty, Inputs& inputs) {
 }
 
 }  // namespace
+
+std::vector<std::string> glob_paths(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
 
 bool has_wildcard(std::string_view path) {
   return path.find_first_of("*?[{") != std::string_view::npos || path.starts_with('~');

@@ -29,4 +29,7 @@ std::string address_of(const std::string& path);
 
 bool has_wildcard(std::string_view path);
 
+/// In any order.
+std::vector<std::string> glob_paths(const std::string& pattern);
+
 }  // namespace skimdex

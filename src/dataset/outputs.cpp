@@ -10,6 +10,15 @@ void refuse_existing(const std::string& output) {
   fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", output);
 }
 
+OutputGuard::OutputGuard(const std::vector<std::string>& inputs) : sources_(std::in_place) {
+  for (const std::string& path : inputs) add_source(path == "-" ? "/dev/stdin" : path);
+}
+
+void OutputGuard::add_source(const std::string& path) {
+  struct stat read{};
+  if (::stat(path.c_str(), &read) == 0) sources_->emplace(read.st_dev, read.st_ino);
+}
+
 void OutputGuard::check(const std::string& output, bool force) {
   if (output.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
   require_local_output(output);
@@ -23,12 +32,9 @@ void OutputGuard::check(const std::string& output, bool force) {
     if (!S_ISREG(existing.st_mode)) fail(ErrorCode::kBadRequest, "the output {} is not a regular file", output);
     if (!sources_) {
       sources_.emplace();
-      for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {
-        snapshot_.file(number).for_each_source([&](const SourceRef& source, const std::string&) {
-          struct stat read{};
-          if (::stat(source.address.c_str(), &read) == 0) sources_->emplace(read.st_dev, read.st_ino);
-        });
-      }
+      for (std::uint64_t number = 0; number < snapshot_->manifest().file_numbers; ++number)
+        snapshot_->file(number).for_each_source(
+            [&](const SourceRef& source, const std::string&) { add_source(source.address); });
     }
     if (sources_->contains({existing.st_dev, existing.st_ino})) {
       fail(ErrorCode::kBadRequest, "the output {} is one of the files being read", output);

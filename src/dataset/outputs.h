@@ -10,13 +10,16 @@ namespace skimdex {
 
 class OutputGuard {
  public:
-  explicit OutputGuard(const Snapshot& snapshot) : snapshot_(snapshot) {}
+  explicit OutputGuard(const Snapshot& snapshot) : snapshot_(&snapshot) {}
+  explicit OutputGuard(const std::vector<std::string>& inputs);
 
-  /// Throws if `output` has no folder, is one of the snapshot's sources, or exists and may not be replaced.
+  /// Throws if `output` has no folder, is one of the inputs, or exists and may not be replaced.
   void check(const std::string& output, bool force);
 
  private:
-  const Snapshot& snapshot_;
+  void add_source(const std::string& path);
+
+  const Snapshot* snapshot_ = nullptr;
   /// Devices and inodes, once an output turns out to exist.
   std::optional<std::set<std::pair<std::uint64_t, std::uint64_t>>> sources_;
 };

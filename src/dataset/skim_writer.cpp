@@ -151,13 +151,15 @@ void SkimWriter::fetch_all() {
   report_progress(workers_.run_options(), "fetching", sources_.size(), sources_.size());
 }
 
-void SkimWriter::write_all() {
+void SkimWriter::write_all(const std::optional<TableContents>& additions) {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
   TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                    outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     task.objects = plan_.objects_of(query_, targets_[i].side_trees);
+    task.additions = additions;
+    if (additions) task.trees[0].friends.push_back(additions->tree);
     task.is_reproducible = query_.state().writes_for_server;
     task.threads = std::max<std::size_t>(thread_count(query_.run()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
@@ -179,9 +181,9 @@ void SkimWriter::write_all() {
   }
 }
 
-std::vector<SkimReport> SkimWriter::commit() {
+std::vector<SkimReport> SkimWriter::commit(const std::optional<TableContents>& additions) {
   fetch_all();
-  write_all();
+  write_all(additions);
   cache_.flush();
   fetcher_.complete();
   std::vector<SkimReport> reports;

@@ -23,8 +23,10 @@ class SkimWriter {
 
   /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
   MatchVisitor adding_to(std::size_t output);
-  /// One for each output.
-  std::vector<SkimReport> commit();
+  /// The same, for entries of the plan's source with this place.
+  void add(std::size_t output, std::size_t source, const EntryRanges& entries);
+  /// One for each output. `additions` go into each as a friend of the events.
+  std::vector<SkimReport> commit(const std::optional<TableContents>& additions = std::nullopt);
 
  private:
   /// The chosen entries in one window of one source.
@@ -46,13 +48,12 @@ class SkimWriter {
   };
 
   [[nodiscard]] bool writes() const { return !targets_[0].path.empty(); }
-  void add(std::size_t output, std::size_t source, const EntryRanges& entries);
   void fetch_all();
   /// `chosen` has the entries of each output.
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
   /// `wanted` has the entries of this part that each output gets.
   void pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted);
-  void write_all();
+  void write_all(const std::optional<TableContents>& additions);
 
   Query& query_;
   WorkerPool& workers_;

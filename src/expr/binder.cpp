@@ -31,12 +31,13 @@ class Binder {
  public:
   /// Only the first `visible_definitions` may be used, so none can use itself.
   Binder(std::string_view source, const Catalog& catalog, std::size_t visible_definitions, std::size_t& nodes,
-         std::size_t depth)
+         std::size_t depth, const Leaves& leaves)
       : source_(source),
         catalog_(catalog),
         definitions_(catalog.definitions().first(visible_definitions)),
         nodes_(nodes),
-        depth_(depth) {}
+        depth_(depth),
+        leaves_(leaves) {}
 
   Expr bind(Expr node) {
     if (++nodes_ > kMaxNodes) fail_at(source_, node.place, "with its definitions written out, this is too large");
@@ -45,7 +46,7 @@ class Binder {
     if (node.op == Op::kIndex) flatten_subscripts(node);
     if (node.op == Op::kIndex && is_blank(node.args[1])) {
       Expr array = bind(std::move(node.args[0]));
-      if (!array.is_array) fail_at(source_, array.place, "this is not an array");
+      if (!may_be_array(array)) fail_at(source_, array.place, "this is not an array");
       return array;
     }
     if (is_blank(node)) fail_at(source_, node.place, "only the first position may be left empty");
@@ -61,6 +62,7 @@ class Binder {
   }
 
   Expr resolve(const Expr& node) {
+    if (const auto leaf = leaves_.find(node.text); leaf != leaves_.end()) return leaf->second;
     const bool is_bare = node.op == Op::kName;
     if (is_bare && node.text == "file") return {.op = Op::kFile, .kind = Kind::kText};
     const auto definition = std::ranges::find(definitions_, node.text, &Definition::name);
@@ -72,11 +74,9 @@ class Binder {
     if (names.size() == 1) return column(names[0], node.place);
     if (names.size() > 1) fail_at(source_, node.place, "'{}' could be {}", node.text, join_some(names));
     if (is_bare) {
-      if (node.text == "true" || node.text == "kTRUE" || node.text == "True") return make_flag(true);
-      if (node.text == "false" || node.text == "kFALSE" || node.text == "False") return make_flag(false);
       if (node.text == "entry" || node.text == "Entry$")
         return {.op = Op::kEntry, .kind = Kind::kInteger, .magnitude = 0x1p48};
-      if (const auto constant = math_constant(node.text)) return make_real(*constant);
+      if (std::optional<Expr> constant = constant_named(node.text)) return std::move(*constant);
     }
     const bool lost_to_shell = node.text == "Sum" || node.text == "Length" || node.text == "Alt";
     fail_at(source_, node.place, "unknown name '{}'{}", node.text,
@@ -88,7 +88,7 @@ class Binder {
     if (depth_ == kMaxDefinitionDepth)
       fail_at(source_, place, "definitions build on each other more than {} deep", depth_);
     const std::string& text = definitions_[index].expression;
-    Expr body = Binder(text, catalog_, index, nodes_, depth_ + 1).bind(parse(text));
+    Expr body = Binder(text, catalog_, index, nodes_, depth_ + 1, leaves_).bind(parse(text));
     require_readable(body, text);
     if (body.is_array || body.args.empty()) return body;
     const std::string meaning = meaning_of(body);
@@ -158,18 +158,28 @@ class Binder {
   std::span<const Definition> definitions_;
   std::size_t& nodes_;
   std::size_t depth_;
+  const Leaves& leaves_;
 };
 
-Expr bind_whole(Expr tree, std::string_view source, const Catalog& catalog) {
+Expr bind_whole(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves = {}) {
   std::size_t nodes = 0;
-  Expr bound = Binder(source, catalog, catalog.definitions().size(), nodes, 0).bind(std::move(tree));
+  Expr bound = Binder(source, catalog, catalog.definitions().size(), nodes, 0, leaves).bind(std::move(tree));
   require_readable(bound, source);
   return bound;
 }
 
 }  // namespace
 
-Expr compile(std::string_view source, const Catalog& catalog) { return bind_whole(parse(source), source, catalog); }
+std::optional<Expr> constant_named(const std::string& name) {
+  if (name == "true" || name == "kTRUE" || name == "True") return make_flag(true);
+  if (name == "false" || name == "kFALSE" || name == "False") return make_flag(false);
+  const std::optional<double> real = math_constant(name);
+  return real ? std::optional(make_real(*real)) : std::nullopt;
+}
+
+Expr compile(std::string_view source, const Catalog& catalog, const Leaves& leaves) {
+  return bind_whole(parse(source), source, catalog, leaves);
+}
 
 Expr compile_cut(std::string_view source, const Catalog& catalog) {
   if (trimmed(source).empty()) return make_flag(true);

@@ -50,9 +50,9 @@ bool rounds(std::string_view name) {
 
 Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
   const bool is_method = builtin.name.starts_with('.');
-  if (is_method && !call.args[0].is_array) fail_at(source, call.args[0].place, "this is not an array");
+  if (is_method && !may_be_array(call.args[0])) fail_at(source, call.args[0].place, "this is not an array");
   if (builtin.name == ".at" && call.args[1].is_array) fail_at(source, call.args[1].place, "this must be one position");
-  if (builtin.op == Op::kTake && !call.args[1].is_array) {
+  if (builtin.op == Op::kTake && !may_be_array(call.args[1])) {
     fail_at(source, call.args[1].place, "Take needs an array of positions; for one position write a[i]");
   }
   if (builtin.inner != Op::kLiteral) {

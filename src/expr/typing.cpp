@@ -51,8 +51,17 @@ void type_chain(Expr& node, std::string_view source) {
   }
 }
 
+/// A field that the event lacks has no kind of its own.
+void let_unknown_be_text(Expr& expr) {
+  if (expr.op == Op::kAbsent || expr.op == Op::kEmpty) expr.kind = Kind::kText;
+  if (expr.op != Op::kIndex && expr.op != Op::kMask && expr.op != Op::kTake) return;
+  let_unknown_be_text(expr.args[0]);
+  expr.kind = expr.args[0].kind;
+}
+
 /// Text goes only with text, and numbers with numbers.
-void require_alike(std::span<const Expr> args, std::string_view source) {
+void require_alike(std::span<Expr> args, std::string_view source) {
+  if (std::ranges::count(args, Kind::kText, &Expr::kind) > 0) std::ranges::for_each(args, let_unknown_be_text);
   for (const Expr& arg : args) {
     if ((arg.kind == Kind::kText) == (args[0].kind == Kind::kText)) continue;
     fail_at(source, arg.place, "text and a number cannot be mixed; text goes in quotes, and numbers go without");
@@ -80,9 +89,9 @@ void type_membership(Expr& node, std::string_view source) {
 void type_subscript(Expr& node, std::string_view source) {
   const Expr& array = node.args[0];
   const Expr& subscript = node.args[1];
-  if (node.op != Op::kMask && !array.is_array) fail_at(source, array.place, "this is not an array");
+  if (node.op != Op::kMask && !may_be_array(array)) fail_at(source, array.place, "this is not an array");
   require_number(subscript, source);
-  if (node.op == Op::kIndex && subscript.is_array) {
+  if (node.op == Op::kIndex && (subscript.is_array || (subscript.kind == Kind::kBool && may_be_array(subscript)))) {
     if (subscript.kind != Kind::kBool) {
       fail_at(source, subscript.place,
               "an array of numbers in brackets is a mask to RDataFrame and positions to TTree::Draw; "
@@ -140,6 +149,12 @@ Expr folded(Expr node, std::string_view source) {
 }
 
 }  // namespace
+
+bool may_be_array(const Expr& expr) {
+  return expr.is_array || expr.op == Op::kAbsent || expr.op == Op::kEmpty ||
+         (!is_reduction(expr.op) &&
+          std::ranges::any_of(expr.args, [](const Expr& arg) { return !arg.is_array && may_be_array(arg); }));
+}
 
 void require_readable(const Expr& expr, std::string_view source) {
   if (expr.kind != Kind::kObject) return;

@@ -11,6 +11,9 @@ Expr typed(Expr node, std::string_view source);
 /// Turns a kCall, whose arguments are typed already, into the typed operation that it names.
 Expr typed_call(Expr call, std::string_view source);
 
+/// Whether it is an array, or holds a field that the event lacks and that might have made it one.
+bool may_be_array(const Expr& expr);
+
 /// Throws unless `expr` is a flag or a number.
 void require_number(const Expr& expr, std::string_view source);
 

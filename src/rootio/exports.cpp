@@ -7,7 +7,7 @@
 #include <TTree.h>
 
 #include "base/scratch_file.h"
-#include "rootio/skim/output_file.h"
+#include "rootio/plain_tree.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
@@ -70,6 +70,12 @@ ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
     heartbeat();
     output.file().WriteTObject(new_histogram(task, contents).get());
   }
+  return {output.close()};
+}
+
+ExportReply run(const TableTask& task, const Heartbeat& heartbeat) {
+  OutputFile output(task.folder, task.name, kCompression);
+  write_plain_tree(task.table, output, heartbeat);
   return {output.close()};
 }
 

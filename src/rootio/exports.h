@@ -7,5 +7,6 @@ namespace skimdex {
 ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat);
 ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat);
 ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat);
+ExportReply run(const TableTask& task, const Heartbeat& heartbeat);
 
 }  // namespace skimdex

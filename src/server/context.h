@@ -6,7 +6,9 @@
 
 namespace skimdex {
 
-/// What all requests of a server share. None of it outlives the process, or changes an answer.
+class RuleService;
+
+/// What all requests of a server share. But for the rules, none of it outlives the process, or changes an answer.
 struct Context {
   Context(const ServerOptions& options, const RunOptions& run);
 
@@ -25,6 +27,8 @@ struct Context {
   Quota scratch;
   KeptSkims kept_skims;
   Metrics metrics;
+  /// Null unless the options name a store of rules.
+  std::shared_ptr<RuleService> rules;
 };
 
 }  // namespace skimdex

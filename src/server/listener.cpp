@@ -172,16 +172,18 @@ Listener::Listener(const ServerOptions& options, Handler handler) : state_(std::
   // The handler has its own limit. This one ends the reading of a body that was refused.
   server.set_payload_max_length(2 * options.most_body_bytes + (1 << 20));
   server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
-    if (request.method == "POST" && request.path.size() <= kLongestPostPath) return Verdict::Unhandled;
+    if ((request.method == "POST" || request.method == "PUT") && request.path.size() <= kLongestPostPath)
+      return Verdict::Unhandled;
     respond(handle(request_of(request), 0), request, response);
     return Verdict::Handled;
   });
-  server.Post(".*",
-              [&](const httplib::Request& from, httplib::Response& response, const httplib::ContentReader& reader) {
-                HttpRequest request = request_of(from);
-                request.read_body = [&](const auto& visitor) { read_body(from, reader, visitor); };
-                respond(handle(request, 0), from, response);
-              });
+  const auto handle_with_body = [&](const httplib::Request& from, httplib::Response& response,
+                                    const httplib::ContentReader& reader) {
+    HttpRequest request = request_of(from);
+    request.read_body = [&](const auto& visitor) { read_body(from, reader, visitor); };
+    respond(handle(request, 0), from, response);
+  };
+  server.Post(".*", handle_with_body).Put(".*", handle_with_body);
   server.set_error_handler([&](const httplib::Request& request, httplib::Response& response) {
     if (response.body.empty()) respond(handle(request_of(request), response.status), request, response);
   });

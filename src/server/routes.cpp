@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "client/wire.h"
 
 namespace skimdex {
@@ -13,6 +14,7 @@ using enum Route::Methods;
 
 constexpr const char* kText8 = "text/plain; charset=utf-8";
 constexpr const char* kRootFile = "application/octet-stream";
+constexpr const char* kYaml = "application/yaml";
 constexpr const char* kJsonLines = "application/jsonl";
 
 constexpr Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
@@ -83,9 +85,41 @@ std::vector<Route> make_routes() {
        kRootFile,
        "An original file. Takes HEAD and Range",
        {kVersion}},
-      {"events", dataset + "/events", kCall, answer_call, kCallContentType,
-       "Chunks of events, for skimdex's own client"},
-      {"call", dataset + "/call", kCall, answer_call, kCallContentType, "That client's other calls"},
+      {"events",
+       dataset + "/events",
+       kPost,
+       answer_call,
+       kCallContentType,
+       "Chunks of events, for skimdex's own client",
+       {},
+       true,
+       kCallContentType},
+      {"call",
+       dataset + "/call",
+       kPost,
+       answer_call,
+       kCallContentType,
+       "That client's other calls",
+       {},
+       true,
+       kCallContentType},
+      {"rules", "/api/v1/rules", kGetPutOrDelete, answer_rules, kYaml, "Your own rules", {}, true, kYaml},
+      {"firings",
+       "/api/v1/rules/firings",
+       kGet,
+       answer_firings,
+       kJson,
+       "Their latest firings, and the actions that wait",
+       {{"after", kNumber, "Only those with a greater number"}}},
+      {"post",
+       "/api/v1/events",
+       kPost,
+       answer_posted_events,
+       kJson,
+       "Give your rules events, and get the firings",
+       {},
+       true,
+       kJsonLines},
   };
 }
 
@@ -94,8 +128,11 @@ Json schema_of(const Parameter& parameter) {
   return {{"type", parameter.type == kNumber ? "integer" : parameter.type == kFlag ? "boolean" : "string"}};
 }
 
-Json operation_of(const Route& route, bool is_post) {
-  Json operation{{"operationId", std::string(route.name) + (is_post ? "_post" : "")}, {"summary", route.summary}};
+Json operation_of(const Route& route, const std::string& method) {
+  const bool is_post = method == "post" || method == "put";
+  const char* answer_type = route.methods == kGetPutOrDelete && method != "get" ? kJson : route.content_type;
+  Json operation{{"operationId", std::string(route.name) + (method == "get" ? "" : "_" + method)},
+                 {"summary", route.summary}};
   Json& parameters = operation["parameters"] = Json::array();
   for (const Parameter& place : {Parameter{"name", kText, "Of a dataset"}, {"number", kNumber, "Of a file, from 0"}}) {
     if (route.path.find(fmt::format("{{{}}}", place.name)) == std::string::npos) continue;
@@ -117,18 +154,25 @@ Json operation_of(const Route& route, bool is_post) {
                           {"schema", schema_of(own)}});
     if (own.type == kTexts) parameters.back()["explode"] = false;
   }
-  if (route.methods == kCall) {
-    operation["requestBody"]["content"][kCallContentType] = Json::object();
+  if (is_post && route.body_type != nullptr) {
+    operation["requestBody"]["content"][route.body_type] = Json::object();
   } else if (is_post) {
     operation["requestBody"]["content"][kJson]["schema"] = body;
   }
-  operation["responses"]["200"] = {{"description", "The answer"}, {"content", {{route.content_type, Json::object()}}}};
+  operation["responses"]["200"] = {{"description", "The answer"}, {"content", {{answer_type, Json::object()}}}};
   operation["responses"]["default"]["$ref"] = "#/components/responses/error";
   if (!route.needs_token) operation["security"] = Json::array();
   return operation;
 }
 
 }  // namespace
+
+std::vector<std::string> Route::method_names() const {
+  if (methods == kPost) return {"POST"};
+  if (methods == kGetPutOrDelete) return {"GET", "HEAD", "PUT", "DELETE"};
+  if (methods == kGetOrPost) return {"GET", "HEAD", "POST"};
+  return {"GET", "HEAD"};
+}
 
 std::span<const Route> routes() {
   static const std::vector<Route> kRoutes = make_routes();
@@ -148,8 +192,9 @@ HttpResponse answer_openapi(Exchange& /*exchange*/) {
           "type": "object", "required": ["code", "message"],
           "properties": {"code": {"type": "string"}, "message": {"type": "string"}}}}}}}}})");
   for (const Route& route : routes()) {
-    if (route.methods != kCall) api["paths"][route.path]["get"] = operation_of(route, false);
-    if (route.methods != kGet) api["paths"][route.path]["post"] = operation_of(route, true);
+    for (const std::string& method : route.method_names()) {
+      if (method != "HEAD") api["paths"][route.path][lower_case(method)] = operation_of(route, lower_case(method));
+    }
   }
   return {200, kJson, api.dump(1) + "\n"};
 }

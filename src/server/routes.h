@@ -18,7 +18,7 @@ struct Exchange {
   /// From the path, by the names in the route's braces.
   std::map<std::string, std::string> places;
   QueryValues values;
-  /// Of a route that takes calls.
+  /// Of a route with a `body_type`.
   std::string body;
 
   /// Takes the values from the query and from `text`, which is JSON or a form. Throws if the route does not take them.
@@ -49,7 +49,7 @@ struct Parameter {
 };
 
 struct Route {
-  enum class Methods : std::uint8_t { kGet, kGetOrPost, kCall };
+  enum class Methods : std::uint8_t { kGet, kGetOrPost, kPost, kGetPutOrDelete };
 
   /// For the metrics.
   const char* name;
@@ -60,6 +60,10 @@ struct Route {
   const char* summary;
   std::vector<Parameter> parameters;
   bool needs_token = true;
+  /// If it is set, the body is of this type, and holds no parameters.
+  const char* body_type = nullptr;
+
+  [[nodiscard]] std::vector<std::string> method_names() const;
 };
 
 inline constexpr const char* kJson = "application/json";
@@ -82,6 +86,9 @@ HttpResponse answer_cutflow(Exchange& exchange);
 HttpResponse answer_skim(Exchange& exchange);
 HttpResponse answer_file(Exchange& exchange);
 HttpResponse answer_call(Exchange& exchange);
+HttpResponse answer_rules(Exchange& exchange);
+HttpResponse answer_firings(Exchange& exchange);
+HttpResponse answer_posted_events(Exchange& exchange);
 HttpResponse answer_openapi(Exchange& exchange);
 
 }  // namespace skimdex

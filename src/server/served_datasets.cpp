@@ -48,6 +48,19 @@ std::vector<std::string> ServedDatasets::names(const RunOptions& run) const {
   return all;
 }
 
+std::map<std::string, std::uint64_t> ServedDatasets::latest_versions(const RunOptions& run) {
+  std::map<std::string, std::uint64_t> versions;
+  for (const std::string& name : names(run)) {
+    try {
+      versions.emplace(name, upstream_ ? find({name}, run).state->snapshot->version()
+                                       : latest_version(*open_store(folder_of(name))));
+    } catch (const Error&) {
+      throw_if_cancelled(run);
+    }
+  }
+  return versions;
+}
+
 std::optional<ServedDatasets::Entry> ServedDatasets::recall(const Key& key) {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(key);

@@ -29,6 +29,8 @@ class ServedDatasets {
   explicit ServedDatasets(const ServerOptions& options);
 
   [[nodiscard]] std::vector<std::string> names(const RunOptions& run) const;
+  /// By name. A dataset that cannot be read at present is left out.
+  std::map<std::string, std::uint64_t> latest_versions(const RunOptions& run);
   /// Without a mark, it gives the notices that opening the dataset gives.
   Version find(const DatasetChoice& choice, const RunOptions& run);
   /// An open version cannot be pruned.

@@ -17,6 +17,10 @@ struct ServerOptions {
   std::string certificate;
   std::string key;
 
+  std::string rules;
+  std::vector<std::string> webhook_hosts;
+  std::string mqtt;
+
   unsigned most_skims = 4;
   unsigned most_queued = 64;
   std::uint64_t most_body_bytes = 16'000'000;

@@ -1,12 +1,14 @@
 #include "server/service.h"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 
 #include "base/report.h"
 #include "base/text.h"
 #include "client/wire.h"
+#include "server/rule_service.h"
 
 namespace skimdex {
 namespace {
@@ -38,16 +40,7 @@ const Route* find_route(std::string_view path, std::map<std::string, std::string
   return nullptr;
 }
 
-const char* allowed_methods(const Route& route) {
-  return route.methods == Route::Methods::kGet    ? "GET, HEAD"
-         : route.methods == Route::Methods::kCall ? "POST"
-                                                  : "GET, HEAD, POST";
-}
-
-bool allows(const Route& route, std::string_view method) {
-  return method == "POST" ? route.methods != Route::Methods::kGet
-                          : (method == "GET" || method == "HEAD") && route.methods != Route::Methods::kCall;
-}
+std::string allowed_methods(const Route& route) { return fmt::format("{}", fmt::join(route.method_names(), ", ")); }
 
 /// A web page can reach a server on loopback by pointing its own name there.
 bool is_own_name(const std::string& header, const std::string& bound) {
@@ -88,6 +81,9 @@ struct Service::Visit {
 
 Service::Service(const ServerOptions& options, const RunOptions& run) : run_(run), context_(options, run) {
   if (!options.tokens.empty()) tokens_.emplace(options.tokens);
+  if (options.rules.empty()) return;
+  context_.rules = std::make_shared<RuleService>(options, context_.datasets, context_.run,
+                                                 [this](const std::string& line) { log(line); });
 }
 
 void Service::log(std::string_view line) {
@@ -142,10 +138,11 @@ HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
            "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
   }
   const Route& route = *visit.route;
-  if (!allows(route, request.method)) refuse(405, "method", "this route takes {}", allowed_methods(route));
+  if (std::ranges::count(route.method_names(), request.method) == 0)
+    refuse(405, "method", "this route takes {}", allowed_methods(route));
   Exchange exchange{context_, request, route, visit.user, std::move(places)};
   std::string body = read_body(request, visit.body_share);
-  if (route.methods == Route::Methods::kCall) exchange.body = std::exchange(body, {});
+  if (route.body_type != nullptr) exchange.body = std::exchange(body, {});
   exchange.take_values(body);
   return route.handle(exchange);
 }

@@ -27,10 +27,11 @@ class Service {
   std::string read_body(const HttpRequest& request, Quota::Share& share) const;
 
   const RunOptions& run_;
+  /// Before the context, whose threads log.
+  std::mutex log_mutex_;
   std::optional<TokenFile> tokens_;
   Context context_;
   std::atomic<bool> is_draining_ = false;
-  std::mutex log_mutex_;
 };
 
 }  // namespace skimdex

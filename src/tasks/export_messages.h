@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/column.h"
 #include "base/source.h"
 
 namespace skimdex {
@@ -61,6 +62,50 @@ struct BossTagTask {
   Buffer<std::int32_t> values;
 
   SKIMDEX_FIELDS(folder, name, dst, values)
+};
+
+using TableCell = std::variant<bool, std::int64_t, std::uint64_t, double, std::string>;
+
+struct TableValue {
+  /// A place in TableContents::branches.
+  std::uint32_t column = 0;
+  std::vector<TableCell> cells;
+
+  SKIMDEX_FIELDS(column, cells)
+};
+
+/// The values that one event has.
+using TableRow = std::vector<TableValue>;
+
+struct TableBranch {
+  std::string name;
+  /// kBool, kInt64, kUInt64, kDouble or kText.
+  Type type = Type::kDouble;
+  bool is_array = false;
+  /// The names of the branches that give an array's length, and whether an event has the field. Empty if none does.
+  std::string counter;
+  std::string presence;
+
+  SKIMDEX_FIELDS(name, type, is_array, counter, presence)
+};
+
+/// A plain tree.
+struct TableContents {
+  std::string tree;
+  std::vector<TableBranch> branches;
+  /// A scratch file with this many records, each a vector of TableRow.
+  std::string rows;
+  std::uint64_t records = 0;
+
+  SKIMDEX_FIELDS(tree, branches, rows, records)
+};
+
+struct TableTask {
+  std::string folder;
+  std::string name;
+  TableContents table;
+
+  SKIMDEX_FIELDS(folder, name, table)
 };
 
 struct ExportReply {

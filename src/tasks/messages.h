@@ -147,7 +147,7 @@ struct DatasetReply {
 };
 
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask>;
+                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
                            SampleReply, ExportReply, Stub, DatasetReply>;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/cells.h"
+#include "tasks/export_messages.h"
 
 namespace skimdex {
 
@@ -113,8 +114,9 @@ struct WriteTask {
   bool is_reproducible = false;
   /// Those that unpack and compress. The file's bytes do not depend on it.
   std::uint32_t threads = 1;
+  std::optional<TableContents> additions;
 
-  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions)
 };
 
 struct WriteReply {

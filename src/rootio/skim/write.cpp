@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/checksum.h"
+#include "rootio/plain_tree.h"
 #include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
@@ -98,6 +99,7 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, UnpackedChunks
   append_parts(task, joiners, heartbeat);
   for (const auto& joiner : joiners) joiner->finish(reply);
   joiners.clear();
+  if (task.additions) write_plain_tree(*task.additions, destination->output, heartbeat);
   reply.bytes_written = destination->output.close();
   return reply;
 }

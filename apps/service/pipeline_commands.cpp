@@ -1,0 +1,107 @@
+// The commands on pipelines and rules.
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "commands.h"
+#include "net/address.h"
+#include "pipeline/print_table.h"
+#include "pipeline/rules_stage.h"
+#include "pipeline/runner.h"
+
+namespace skimdex::cli {
+namespace {
+
+/// The kind of source that an argument names.
+std::string source_kind_of(const std::string& events) {
+  const std::string name = lower_case(events);
+  std::error_code ignored;
+  if (name.starts_with("tcp://")) return "tcp";
+  if (name.starts_with("mqtt://") || name.starts_with("mqtts://")) return "mqtt";
+  if (name.ends_with(".csv") || name.ends_with(".tsv")) return "csv";
+  const bool is_dataset = is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
+                          std::filesystem::is_directory(events, ignored) || is_root_file(events);
+  return is_dataset ? "dataset" : "jsonl";
+}
+
+ResultTable table_of(const std::vector<ProcessorReport>& processors) {
+  ResultTable table{"", {"processor", "seen", "passed", "seconds"}};
+  for (const ProcessorReport& each : processors)
+    table.rows.push_back({each.name, each.seen, each.passed, std::round(each.seconds * 1e6) / 1e6});
+  return table;
+}
+
+/// Tells what is missing from a run's results.
+Status status_after(const PipelineReport& report, Console& console) {
+  if (report.dropped > 0) console.say(fmt::format("dropped {}, to keep up", counted(report.dropped, "event")));
+  if (report.malformed > 0)
+    console.say(fmt::format("{} could not be used", counted(report.malformed, "malformed record")));
+  if (report.undelivered > 0) console.say(fmt::format("{} failed", counted(report.undelivered, "action")));
+  if (!report.ids_not_found.empty()) {
+    console.say(fmt::format("{} not found:\n  {}", counted(report.ids_not_found.size(), "id"),
+                            fmt::join(report.ids_not_found, "\n  ")));
+  }
+  const bool is_whole = report.malformed + report.undelivered + report.files_skipped + report.ids_not_found.size() == 0;
+  return is_whole ? Status::kDone : Status::kPartial;
+}
+
+}  // namespace
+
+Status Commands::run_pipeline() {
+  Pipeline pipeline = Pipeline::load(request_.dataset);
+  const PipelineReport report =
+      pipeline.run({request_.skim.force, pipeline.is_live() ? Console::stop_gently() : nullptr}, run_);
+  console_.clear_progress();
+  const RowPrinter::Sink sink = pipeline.writes_to_stdout()
+                                    ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
+                                    : write_output;
+  for (const ResultTable& table : report.tables) {
+    if (format_ == Format::kTable) sink(printable(table.processor) + "\n");
+    print_table(table, format_, sink);
+    if (format_ != Format::kJsonLines) sink("\n");
+  }
+  print_table(table_of(report.processors), format_, sink);
+  console_.say(
+      fmt::format("read {}{}", counted(report.events, "event"),
+                  report.stopped_by.empty() ? "" : fmt::format(", until '{}' stopped the run", report.stopped_by)));
+  return status_after(report, console_);
+}
+
+Status Commands::run_rules() {
+  RowPrinter printer(format_, write_output);
+  printer.start({"rule", "time", "message"});
+  std::atomic<bool> is_output_closed = false;
+  const auto print = [&](const std::vector<Firing>& firings) {
+    try {
+      for (const Firing& firing : firings) {
+        const std::string time = time_text(firing.time);
+        printer.add(std::array<Cell, 3>{firing.rule, time, firing.message});
+      }
+      printer.finish();
+    } catch (const OutputClosed&) {
+      is_output_closed = true;
+      throw;
+    }
+  };
+  Pipeline::Plan plan;
+  plan.stages.push_back(plan_rules({request_.dataset, request_.is_dry_run, print}));
+  StepSettings source;
+  for (const std::string& events : request_.items) source.emplace_back(source_kind_of(events), events);
+  StepReader settings(source, "");
+  plan.source = plan_source(settings);
+  try {
+    const PipelineReport report =
+        skimdex::run_pipeline(plan, {.stop = plan.source.is_live ? Console::stop_gently() : nullptr}, run_);
+    printer.finish();
+    return status_after(report, console_);
+  } catch (const Error&) {
+    if (is_output_closed) return Status::kDone;
+    throw;
+  }
+}
+
+Status Commands::check_rules() {
+  write_output(counted(read_rule_file(request_.dataset).size(), "valid rule") + "\n");
+  return Status::kDone;
+}
+
+}  // namespace skimdex::cli

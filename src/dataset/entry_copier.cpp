@@ -1,0 +1,32 @@
+#include "dataset/entry_copier.h"
+
+#include "dataset/copying.h"
+#include "dataset/scope.h"
+
+namespace skimdex {
+
+EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, const std::vector<std::string>& branches,
+                         std::string output, const Draft& draft, const RunOptions& run)
+    : output_(std::move(output)),
+      query_(Dataset::State::of(dataset), run),
+      sources_(skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files())),
+      plan_(query_, sources_, branches, output_) {
+  const Share share = share_of(query_.snapshot(), scope.shard);
+  require_unchanged(query_, Scope(query_.snapshot(), scope).files(), share);
+  writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share.files}}, "", false);
+}
+
+void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
+  while (sources_.at(source_).source.address != address) ++source_;
+  writer_->add(0, source_, entries);
+}
+
+void EntryCopier::commit(std::optional<TableContents> additions) {
+  while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &OutputTree::path) > 0)
+    additions->tree += '_';
+  writer_->commit(additions);
+  plan_.notify_changes({output_});
+  query_.finish();
+}
+
+}  // namespace skimdex

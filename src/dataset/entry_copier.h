@@ -1,0 +1,30 @@
+#pragma once
+
+#include "dataset/outputs.h"
+#include "dataset/skim_writer.h"
+
+namespace skimdex {
+
+/// A skim of entries that the caller chooses one by one.
+class EntryCopier {
+ public:
+  /// The skim gets the side trees that one with `scope` would, and is written as the `draft` of `output`. `dataset` and
+  /// `run` must outlive this object.
+  EntryCopier(const Dataset& dataset, const Cut& scope, const std::vector<std::string>& branches, std::string output,
+              const Draft& draft, const RunOptions& run);
+
+  /// In dataset order.
+  void add(const std::string& address, const EntryRanges& entries);
+  /// `additions` have a row for each entry, and become a friend tree.
+  void commit(std::optional<TableContents> additions);
+
+ private:
+  std::string output_;
+  Query query_;
+  std::vector<SkimSource> sources_;
+  SkimPlan plan_;
+  std::optional<SkimWriter> writer_;
+  std::size_t source_ = 0;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "expr/value.h"
+#include "skimdex/event.h"
+
+namespace skimdex {
+
+/// The field of this name, or the member of a JSON object that its dots lead to, which is then put into `members`.
+/// Null if there is neither.
+const FieldValue* find_field(const Event& event, std::string_view name, std::list<FieldValue>& members);
+
+/// Throws ErrorCode::kDamaged.
+void require_distinct_names(const Event& event);
+
+inline bool is_present(const FieldValue* value) {
+  return value != nullptr && !std::holds_alternative<std::monostate>(*value);
+}
+
+/// Of a flag or a number, rounded.
+std::optional<double> real_of(const FieldValue& value);
+std::optional<Wide> integer_of(const FieldValue& value);
+
+/// Text as it is, and all else as JSON.
+std::string plain_text(const FieldValue& value);
+/// For messages: JSON, cut short.
+std::string shown_value(const FieldValue& value);
+
+/// What a row of `value` holds. Nothing if the event lacks it.
+std::optional<FieldValue> field_at(const Value& value, std::size_t row);
+
+/// These rows of `value`, which may be an array. kNowhere gives a missing value, or an empty array.
+Value take_rows(const Value& value, const Positions& rows);
+
+}  // namespace skimdex

@@ -1,0 +1,258 @@
+#include "events/field_expression.h"
+
+#include "base/text.h"
+#include "expr/binder.h"
+#include "expr/evaluate.h"
+#include "expr/parser.h"
+#include "expr/typing.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostBindings = 4096;
+
+/// The shape of a field is a letter: one of these, by Kind, in capitals for an array; or one of those below.
+constexpr std::string_view kKindLetters = "birto";
+constexpr char kAbsentShape = '-';
+constexpr char kEmptyArrayShape = '[';
+constexpr char kUnreadableShape = '?';
+
+bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
+Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
+char array_shape(char letter) { return static_cast<char>(std::toupper(letter)); }
+
+/// By the index of a Scalar or a FieldValue; 0 is the shape of null.
+constexpr std::string_view kLettersByIndex = "0biirt[?";
+
+char shape_of(const FieldValue* value) {
+  if (value == nullptr) return kAbsentShape;
+  const auto* elements = std::get_if<std::vector<Scalar>>(value);
+  if (elements == nullptr || elements->empty()) return kLettersByIndex[value->index()];
+  std::size_t least = SIZE_MAX;
+  std::size_t most = 0;
+  for (const Scalar& element : *elements) {
+    if (element.index() > 0) least = std::min(least, element.index());
+    most = std::max(most, element.index());
+  }
+  const char letter = most == 0 ? 'i' : kLettersByIndex[most];
+  return letter == 't' && least < most ? kUnreadableShape : array_shape(letter);
+}
+
+char shape_of(const BatchColumn* column) {
+  if (column == nullptr || column->value.is_absent) return kAbsentShape;
+  const char letter = column->info.type == Type::kOpaque ? 'o' : "biirt"[column->value.data.index()];
+  return column->value.offsets ? array_shape(letter) : letter;
+}
+
+template <typename Elements, typename Variant>
+void add_element(const Variant& from, Value& value) {
+  auto& elements = std::get<Elements>(value.data);
+  using Element = typename Elements::value_type;
+  if (from.index() == 0 || !value.states.empty()) {
+    while (value.states.size() < elements.size()) value.states.push_back(kPresent);
+    value.states.push_back(from.index() == 0 ? kMissing : kPresent);
+  }
+  elements.push_back(std::visit(
+      []<typename Held>(const Held& held) {
+        if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
+        return Element{};
+      },
+      from));
+}
+
+template <typename Elements>
+Value collected(std::span<const FieldValue* const> fields, bool is_array) {
+  Value value{.data = Elements()};
+  Positions lengths;
+  for (const FieldValue* field : fields) {
+    if (!is_array) {
+      add_element<Elements>(*field, value);
+      continue;
+    }
+    const auto& elements = std::get<std::vector<Scalar>>(*field);
+    lengths.push_back(elements.size());
+    for (const Scalar& element : elements) add_element<Elements>(element, value);
+  }
+  if (is_array) value.offsets = offsets_from(lengths);
+  return value;
+}
+
+bool is_beyond_int64(const FieldValue* field) {
+  const auto* elements = std::get_if<std::vector<Scalar>>(field);
+  const auto is_large = [](const auto& value) { return std::holds_alternative<std::uint64_t>(value); };
+  return elements == nullptr ? is_large(*field) : std::ranges::any_of(*elements, is_large);
+}
+
+/// All have this shape.
+Value value_of_fields(std::span<const FieldValue* const> fields, char shape) {
+  const bool is_array = is_array_shape(shape);
+  switch (kind_of_shape(shape)) {
+    case Kind::kBool: return collected<Flags>(fields, is_array);
+    case Kind::kReal: return collected<Reals>(fields, is_array);
+    case Kind::kText: return collected<Texts>(fields, is_array);
+    default:
+      return std::ranges::any_of(fields, is_beyond_int64) ? collected<Wides>(fields, is_array)
+                                                          : collected<Integers>(fields, is_array);
+  }
+}
+
+Value lengths_of(const Value& array) {
+  Integers lengths(array.offsets->size() - 1);
+  for (std::size_t row = 0; row < lengths.size(); ++row)
+    lengths[row] = (*array.offsets)[row + 1] - (*array.offsets)[row];
+  return {.data = std::move(lengths)};
+}
+
+}  // namespace
+
+FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
+  const Expr parsed = parse(text_);
+  for_each_node(parsed, [&](const Expr& node) {
+    if (node.op == Op::kQuotedName || (node.op == Op::kName && !constant_named(node.text))) names_.push_back(node.text);
+  });
+  std::ranges::sort(names_);
+  names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
+  tree_ = bind(std::string(names_.size(), kAbsentShape), {});
+}
+
+Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
+  Leaves leaves;
+  std::vector<ColumnInfo> arrays_of_rows;
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    const char shape = shapes[i];
+    if (shape == kUnreadableShape) {
+      fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
+           names_[i]);
+    }
+    Expr& leaf = leaves[names_[i]];
+    leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
+    leaf.kind = leaf.op == Op::kColumn ? kind_of_shape(shape) : Kind::kInteger;
+    leaf.is_array = is_array_shape(shape);
+    leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
+    leaf.text = names_[i];
+    if (const BatchColumn* column = batch.column(names_[i]); column != nullptr && leaf.is_array)
+      arrays_of_rows.push_back(column->info);
+  }
+  Expr expr = compile(text_, Catalog(arrays_of_rows, {}), leaves);
+  if (use_ != Use::kValue) require_number(expr, text_);
+  return expr;
+}
+
+std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(const std::string& shapes,
+                                                                             const EventBatch& batch) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = bindings_.find(shapes); known != bindings_.end()) return known->second;
+  const auto binding = std::make_shared<Binding>();
+  try {
+    binding->expr = bind(shapes, batch);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    binding->refusal = message.substr(0, message.find('\n'));
+  }
+  if (bindings_.size() < kMostBindings || batch.is_of_columns()) bindings_[shapes] = binding;
+  return binding;
+}
+
+void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load,
+                                     std::vector<EventFault>& faults, const Visitor& visitor) const {
+  Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
+    Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
+    return leaf.op == Op::kLengthOf ? lengths_of(value) : std::move(value);
+  });
+  Value value = use_ == Use::kCut ? Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
+  if (evaluator.findings().uneven_pairing) has_paired_unevenly_ = true;
+  if (!evaluator.findings().overflow) return visitor(rows, value);
+  if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
+  for (const std::uint32_t row : rows) evaluate_alike(expr, Positions(1, row), load, faults, visitor);
+}
+
+void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                                       const Visitor& visitor) const {
+  std::vector<const BatchColumn*> columns;
+  std::string shapes;
+  for (const std::string& name : names_) shapes += shape_of(columns.emplace_back(batch.column(name)));
+  const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
+  // For the error with its caret.
+  if (!binding->refusal.empty()) std::ignore = bind(shapes, batch);
+  const auto load = [&](std::size_t name, const Positions& some) {
+    return some.size() == batch.size ? columns[name]->value : take_rows(columns[name]->value, some);
+  };
+  evaluate_alike(binding->expr, rows, load, faults, visitor);
+}
+
+void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                               const Visitor& visitor) const {
+  if (rows.empty()) return;
+  if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
+  std::list<FieldValue> members;
+  // Row after row, one for each name.
+  Buffer<const FieldValue*> fields;
+  std::map<std::string, Positions> alike;
+  std::string shapes(names_.size(), kAbsentShape);
+  auto group = alike.end();
+  for (std::uint32_t place = 0; place < rows.size(); ++place) {
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      fields.push_back(find_field(batch.events[rows[place]], names_[i], members));
+      shapes[i] = shape_of(fields.back());
+    }
+    if (group == alike.end() || group->first != shapes) group = alike.try_emplace(shapes).first;
+    group->second.push_back(place);
+  }
+  const auto to_rows = [&](Positions places) {
+    for (std::uint32_t& place : places) place = rows[place];
+    return places;
+  };
+  const std::size_t first_fault = faults.size();
+  for (const auto& [own_shapes, places] : alike) {
+    const std::shared_ptr<const Binding> binding = binding_for(own_shapes, batch);
+    const auto load = [&](std::size_t name, const Positions& some) {
+      Buffer<const FieldValue*> own(some.size());
+      for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
+      return value_of_fields(own, own_shapes[name]);
+    };
+    if (binding->refusal.empty()) {
+      evaluate_alike(binding->expr, places, load, faults,
+                     [&](const Positions& some, Value& value) { visitor(to_rows(some), value); });
+      continue;
+    }
+    for (const std::uint32_t place : places) {
+      std::vector<std::string> shown;
+      for (std::size_t i = 0; i < names_.size(); ++i) {
+        if (const FieldValue* field = fields[place * names_.size() + i])
+          shown.push_back(fmt::format("{} = {}", names_[i], shown_value(*field)));
+      }
+      faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->refusal)});
+    }
+  }
+  for (EventFault& fault : std::span(faults).subspan(first_fault)) fault.row = rows[fault.row];
+}
+
+Positions FieldExpression::passing(const EventBatch& batch, const Positions& rows,
+                                   std::vector<EventFault>& faults) const {
+  Positions passed(rows.size());
+  std::size_t count = 0;
+  std::size_t groups = 0;
+  evaluate(batch, rows, faults, [&](const Positions& some, const Value& value) {
+    const auto& flags = std::get<Flags>(value.data);
+    std::size_t next = count;
+    for (std::size_t i = 0; i < some.size(); next += flags[i++]) passed[next] = some[i];
+    count = next;
+    ++groups;
+  });
+  passed.resize(count);
+  if (groups > 1) std::ranges::sort(passed);
+  return passed;
+}
+
+std::vector<std::string> FieldExpression::warnings() const {
+  std::vector<std::string> all;
+  if (has_paired_unevenly_) all.push_back(fmt::format("'{}' pairs arrays of different lengths", text_));
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < names_.size() && !bindings_.empty(); ++i) {
+    if (std::ranges::all_of(bindings_, [&](const auto& binding) { return binding.first[i] == kAbsentShape; }))
+      all.push_back(fmt::format("no event had the field '{}'", names_[i]));
+  }
+  return all;
+}
+
+}  // namespace skimdex

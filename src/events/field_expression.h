@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "events/batch.h"
+
+namespace skimdex {
+
+/// An expression of the cut language over the fields of events. A field may be a number in one event, text in the next
+/// and absent from a third, so it is bound anew for each mix of kinds, and no event's result depends on another event.
+/// Thread-safe.
+class FieldExpression {
+ public:
+  enum class Use : std::uint8_t { kCut, kNumber, kValue };
+  /// `value` has one row for each of `rows`, which ascend. Its texts last as long as the batch and this object.
+  using Visitor = std::function<void(const Positions& rows, Value& value)>;
+
+  /// Throws ErrorCode::kBadRequest if no event could make it right.
+  FieldExpression(std::string text, Use use);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// As it is bound for an event with no fields: each is an Op::kAbsent with its name.
+  [[nodiscard]] const Expr& tree() const { return tree_; }
+
+  /// Events that it cannot be evaluated for are added to `faults`, and left out.
+  void evaluate(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                const Visitor& visitor) const;
+  /// Of a cut: those of `rows` that pass.
+  Positions passing(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
+
+  /// After a run: what is probably a mistake in it.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  struct Binding {
+    Expr expr;
+    std::string refusal;
+  };
+  /// Gives the values of the field with this place in `names_`.
+  using Loader = std::function<Value(std::size_t name, const Positions& rows)>;
+
+  /// `shapes` has a letter for each name.
+  [[nodiscard]] Expr bind(const std::string& shapes, const EventBatch& batch) const;
+  std::shared_ptr<const Binding> binding_for(const std::string& shapes, const EventBatch& batch) const;
+  void evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
+                      const Visitor& visitor) const;
+  void evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                        const Visitor& visitor) const;
+
+  std::string text_;
+  Use use_;
+  std::vector<std::string> names_;
+  Expr tree_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const Binding>> bindings_;
+  mutable std::atomic<bool> has_paired_unevenly_ = false;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,178 @@
+// The only file that includes simdjson.
+#include "events/json.h"
+
+#include <simdjson.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "events/field.h"
+
+namespace skimdex {
+namespace {
+
+using simdjson::dom::element_type;
+using JsonNode = simdjson::dom::element;
+
+/// It lasts until this thread parses again.
+simdjson::simdjson_result<JsonNode> parse_json(std::string_view text) {
+  thread_local simdjson::dom::parser parser;
+  return parser.parse(text.begin(), text.size());
+}
+
+bool is_nested(JsonNode node) { return node.is_array() || node.is_object(); }
+
+/// `Result` is a Scalar or a FieldValue.
+template <typename Result>
+Result scalar_in(JsonNode node) {
+  switch (node.type()) {
+    case element_type::BOOL: return node.get_bool().value_unsafe();
+    case element_type::INT64: return node.get_int64().value_unsafe();
+    case element_type::UINT64: return node.get_uint64().value_unsafe();
+    case element_type::DOUBLE: return node.get_double().value_unsafe();
+    case element_type::STRING: return std::string(node.get_string().value_unsafe());
+    default: return {};
+  }
+}
+
+FieldValue value_in(JsonNode node) {
+  if (!is_nested(node)) return scalar_in<FieldValue>(node);
+  if (node.is_object()) return JsonText{simdjson::minify(node)};
+  std::vector<Scalar> elements;
+  for (const JsonNode item : simdjson::dom::array(node)) {
+    if (is_nested(item)) return JsonText{simdjson::minify(node)};
+    elements.push_back(scalar_in<Scalar>(item));
+  }
+  return elements;
+}
+
+std::optional<JsonNode> member_of(JsonNode node, std::string_view path) {
+  JsonNode member;
+  if (node.at_key(path).get(member) == simdjson::SUCCESS) return member;
+  const std::size_t dot = path.find('.');
+  if (dot == std::string_view::npos || node.at_key(path.substr(0, dot)).get(member) != simdjson::SUCCESS) return {};
+  return member_of(member, path.substr(dot + 1));
+}
+
+std::optional<FieldValue> values_under(JsonNode node, std::string_view path) {
+  if (const std::optional<JsonNode> member = member_of(node, path)) return value_in(*member);
+  if (!node.is_array()) {
+    const std::size_t dot = path.find('.');
+    const std::optional<JsonNode> inner =
+        dot == std::string_view::npos ? std::nullopt : member_of(node, path.substr(0, dot));
+    return inner ? values_under(*inner, path.substr(dot + 1)) : std::nullopt;
+  }
+  std::vector<Scalar> elements;
+  for (const JsonNode item : simdjson::dom::array(node)) {
+    const std::optional<JsonNode> member = member_of(item, path);
+    if (member && is_nested(*member)) return JsonText{simdjson::minify(node)};
+    elements.push_back(member ? scalar_in<Scalar>(*member) : Scalar());
+  }
+  return elements;
+}
+
+[[noreturn]] void refuse_json(std::string_view text, simdjson::error_code error) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  const char* cause = error == simdjson::UTF8_ERROR     ? "it is not UTF-8"
+                      : error == simdjson::BIGINT_ERROR ? "an integer needs more than 64 bits; put it in quotes"
+                      : error == simdjson::DEPTH_ERROR  ? "it is nested too deep"
+                      : has("NaN") || has("Infinity")   ? "JSON has no NaN or Infinity; write null"
+                      : error == simdjson::NUMBER_ERROR ? "a number is malformed or too large"
+                      : !trimmed(text).starts_with('{') ? "it does not start with {"
+                      : !trimmed(text).ends_with('}')   ? "it does not end with }"
+                      : has("{'")                       ? "JSON takes double quotes"
+                                                        : "a comma, colon, quote or value is wrong";
+  fail(ErrorCode::kDamaged, "not one JSON object: {}", cause);
+}
+
+template <typename Variant>
+void append_any(const Variant& value, std::string& out) {
+  std::visit(
+      [&]<typename Held>(const Held& held) {
+        if constexpr (std::is_same_v<Held, std::monostate>) {
+          out += "null";
+        } else if constexpr (std::is_same_v<Held, bool>) {
+          out += held ? "true" : "false";
+        } else if constexpr (std::is_same_v<Held, std::string>) {
+          append_json_text(held, out);
+        } else if constexpr (std::is_same_v<Held, JsonText>) {
+          // A plug-in may have made it.
+          JsonNode node;
+          parse_json(held.text).get(node) == simdjson::SUCCESS ? static_cast<void>(out += simdjson::minify(node))
+                                                               : append_json_text(held.text, out);
+        } else if constexpr (std::is_same_v<Held, std::vector<Scalar>>) {
+          out += '[';
+          for (const Scalar& element : held) append_any(element, &element == held.data() ? out : out += ',');
+          out += ']';
+        } else if (!std::isfinite(static_cast<double>(held))) {
+          append_json_text(held != held ? "nan" : held > 0 ? "inf" : "-inf", out);  // NOLINT(misc-redundant-expression)
+        } else {
+          std::array<char, 32> room;
+          const std::string_view digits(room.data(), std::to_chars(room.begin(), room.end(), held).ptr);
+          out += digits;
+          if (std::is_same_v<Held, double> && digits.find_first_of(".e") == std::string_view::npos) out += ".0";
+        }
+      },
+      value);
+}
+
+}  // namespace
+
+Event event_from_json(std::string_view text) {
+  simdjson::dom::object object;
+  if (const simdjson::error_code error = parse_json(text).get(object)) refuse_json(text, error);
+  Event event;
+  event.fields.reserve(object.size());
+  for (const auto [key, value] : object) event.fields.push_back({std::string(key), value_in(value)});
+  require_distinct_names(event);
+  return event;
+}
+
+std::optional<std::vector<std::string>> json_items(std::string_view text, std::size_t most) {
+  JsonNode whole;
+  if (parse_json(text).get(whole) != simdjson::SUCCESS || !is_nested(whole)) return std::nullopt;
+  if (whole.is_object()) return std::vector{simdjson::minify(whole)};
+  std::vector<std::string> items;
+  for (const JsonNode item : simdjson::dom::array(whole)) {
+    if (items.size() < most) items.push_back(simdjson::minify(item));
+  }
+  return items;
+}
+
+std::optional<FieldValue> json_member(std::string_view text, std::string_view path) {
+  JsonNode node;
+  return parse_json(text).get(node) == simdjson::SUCCESS ? values_under(node, path) : std::nullopt;
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
+void append_json_text(std::string_view text, std::string& out) {
+  const bool is_valid = is_utf8(text);
+  out += '"';
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < ' ' || (byte >= 0x80 && !is_valid)) {
+      out += fmt::format("\\u{:04x}", byte < ' ' ? byte : 0xfffd);
+      continue;
+    }
+    if (c == '"' || c == '\\') out += '\\';
+    out += c;
+  }
+  out += '"';
+}
+
+void append_json(const FieldValue& value, std::string& out) { append_any(value, out); }
+
+std::string to_json(const Event& event) {
+  std::string json = "{";
+  for (const Field& field : event.fields) {
+    append_json_text(field.name, json.size() == 1 ? json : json += ',');
+    append_json(field.value, json += ':');
+  }
+  return json += '}';
+}
+
+}  // namespace skimdex

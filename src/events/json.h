@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "skimdex/event.h"
+
+namespace skimdex {
+
+/// From one JSON object. Throws ErrorCode::kDamaged with the cause.
+Event event_from_json(std::string_view text);
+
+/// If all of `text` is one object or one array, then that object, or the array's first `most` items.
+std::optional<std::vector<std::string>> json_items(std::string_view text, std::size_t most);
+
+/// What a dotted `path` leads to. In an array of objects, it gives an array.
+std::optional<FieldValue> json_member(std::string_view text, std::string_view path);
+
+bool is_utf8(std::string_view text);
+
+/// In text that is not UTF-8, each byte beyond ASCII becomes U+FFFD.
+void append_json_text(std::string_view text, std::string& out);
+/// NaN and the infinities become the texts "nan", "inf" and "-inf".
+void append_json(const FieldValue& value, std::string& out);
+/// An object of the fields.
+std::string to_json(const Event& event);
+
+}  // namespace skimdex

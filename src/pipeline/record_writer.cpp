@@ -1,0 +1,175 @@
+// Writes events as JSON Lines or as a stream, to a file, a socket or stdout.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "base/scratch_file.h"
+#include "base/text.h"
+#include "events/json.h"
+#include "pipeline/envelope.h"
+#include "pipeline/sockets.h"
+#include "pipeline/stage.h"
+#include "pipeline/stream_index.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostUnwrittenBytes = 256 << 10;
+
+struct WriterSettings {
+  std::string target;
+  std::optional<Endpoint> socket;
+  bool is_stream = false;
+  bool appends = false;
+  /// None stands for all.
+  std::vector<std::string> fields;
+  std::vector<std::string> id_names;
+};
+
+class RecordWriter final : public Stage {
+ public:
+  explicit RecordWriter(WriterSettings settings) : settings_(std::move(settings)) {}
+
+  [[nodiscard]] bool writes_to_stdout() const override { return settings_.target == "-"; }
+
+  [[nodiscard]] std::vector<FieldNeed> needs() const override {
+    std::vector<FieldNeed> all;
+    if (settings_.fields.empty()) all.push_back(FieldNeed::of("*"));
+    std::ranges::transform(settings_.fields, std::back_inserter(all), FieldNeed::of);
+    std::ranges::transform(settings_.id_names, std::back_inserter(all), FieldNeed::of);
+    return all;
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    std::vector<std::string> all;
+    if (has_lost_payloads_) all.emplace_back("raw bytes and payloads are left out; only a stream holds them");
+    for (const std::string& name : has_written_ ? unseen_ : std::vector<std::string>())
+      all.push_back(fmt::format("no event had the field '{}'", name));
+    return all;
+  }
+
+  void start(StageContext& context) override {
+    if (context.dataset != nullptr && settings_.id_names.empty())
+      settings_.id_names = context.dataset->dataset.info().ids;
+    std::ranges::remove_copy_if(settings_.fields, std::back_inserter(unseen_),
+                                [](const std::string& name) { return FieldNeed::of(name).is_glob; });
+    if (settings_.is_stream) unwritten_ = kStreamMagic;
+    if (settings_.socket) {
+      file_ = connect_to(*settings_.socket);
+    } else if (writes_to_stdout()) {
+      file_ = Descriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    } else {
+      context.claim_output(settings_.target, settings_.appends);
+      settings_.appends
+          ? open_to_append(context.run)
+          : void(file_ = open_file(draft_.emplace(settings_.target, context.force).path(), O_WRONLY | O_CREAT));
+    }
+  }
+
+  bool process(EventBatch& batch) override {
+    batch.make_events();
+    for_each_live(batch, true, [&](std::uint32_t row) {
+      Event& event = batch.events[row];
+      if (settings_.is_stream && !settings_.id_names.empty()) event.id = settings_.id_names;
+      settings_.fields.empty() ? add(event) : add(with_fields(event, fields_and_ids(event)));
+      if (unwritten_.size() >= kMostUnwrittenBytes) flush();
+    });
+    return true;
+  }
+
+  void end_batch() override {
+    if (!draft_) flush();
+  }
+
+  void finish(PipelineReport& /*report*/) override {
+    flush();
+    if (settings_.appends) sync_path(settings_.target);
+  }
+
+  void publish() override {
+    if (draft_) draft_->publish();
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> fields_and_ids(const Event& event) const {
+    std::vector<std::string> names = settings_.fields;
+    if (settings_.is_stream) names.insert(names.end(), event.id.begin(), event.id.end());
+    return names;
+  }
+
+  void add(const Event& event) {
+    has_written_ = true;
+    std::erase_if(unseen_, [&](const std::string& name) { return event.find(name) != nullptr; });
+    if (settings_.is_stream) return append_frame(envelope_of(event), unwritten_);
+    has_lost_payloads_ |= !event.raw.empty() || !event.payloads.empty();
+    unwritten_.append(to_json(event)).append("\n");
+  }
+
+  void flush() {
+    settings_.socket ? send_all(file_, unwritten_, settings_.target) : write_all(file_, unwritten_, settings_.target);
+    unwritten_.clear();
+  }
+
+  /// A writer that was killed may have left half an event, which must not swallow the next.
+  void open_to_append(const RunOptions& run) {
+    const std::string& path = settings_.target;
+    file_ = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+    if (!try_lock(file_)) fail(ErrorCode::kFailed, "another run is adding to {}", path);
+    const std::uint64_t size = std::filesystem::file_size(path);
+    if (size == 0) return;
+    if (!settings_.is_stream) {
+      if (read_part(path, 0, kStreamMagic.size()) == kStreamMagic)
+        fail(ErrorCode::kBadRequest, "{} is a stream file", path);
+      unwritten_ = read_part(path, size - 1, 1) == "\n" ? "" : "\n";
+      return;
+    }
+    const std::uint64_t end = end_of_whole_frames(path);
+    if (end > 0) unwritten_.clear();
+    if (end == size) return;
+    // A damaged size would look the same, and hide whole events.
+    const std::string aside = fmt::format("{}.{}.torn", path, end);
+    write_all(open_file(aside, O_WRONLY | O_CREAT | O_APPEND), read_part(path, end, size - end), aside);
+    sync_path(aside);
+    std::filesystem::resize_file(path, end);
+    notify(run, "warning: {} ended within an event, whose {} are now in {}", path, counted(size - end, "byte"), aside);
+  }
+
+  WriterSettings settings_;
+  std::optional<Draft> draft_;
+  Descriptor file_;
+  std::string unwritten_;
+  std::vector<std::string> unseen_;
+  bool has_written_ = false;
+  bool has_lost_payloads_ = false;
+};
+
+std::string format_for(const std::string& target) {
+  const std::string ending = lower_case(std::filesystem::path(target).extension().native());
+  if (target.starts_with("tcp://") || ending == ".skxs") return "stream";
+  if (target == "-" || ending == ".jsonl" || ending == ".ndjson") return "jsonl";
+  if (ending == ".root") return "root";
+  fail(ErrorCode::kBadRequest, "{} ends in none of .root, .skxs and .jsonl; give its `format`, or use tcp://HOST:PORT",
+       target);
+}
+
+}  // namespace
+
+StagePlan plan_writer(StepReader& settings) {
+  const std::string typed = settings.required("write");
+  const std::string named = settings.text("format");
+  const std::string format = named.empty() ? format_for(typed) : named;
+  WriterSettings writer;
+  writer.target = settings.resolved(typed);
+  if (typed.starts_with("tcp://")) writer.socket = tcp_endpoint(typed);
+  const bool is_file = !writer.socket && typed != "-";
+  if (format == "root" && is_file) return {"write " + typed, plan_root_writer(writer.target, settings).make};
+  if (format != "stream" && format != "jsonl")
+    fail(ErrorCode::kBadRequest, "the format is stream or jsonl, or for a file also root, and not {}", format);
+  writer.is_stream = format == "stream";
+  writer.appends = is_file && settings.flag("append");
+  writer.fields = settings.list("fields");
+  if (writer.is_stream) writer.id_names = settings.list("id");
+  return {"write " + typed, [writer] { return std::make_unique<RecordWriter>(writer); }};
+}
+
+}  // namespace skimdex

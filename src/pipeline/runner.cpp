@@ -1,0 +1,329 @@
+// Each thread takes a batch from the source, and carries it through the whole chain. At a stage that has state, it
+// waits until all earlier batches have been there.
+#include "pipeline/runner.h"
+
+#include <condition_variable>
+#include <future>
+
+#include "base/report.h"
+#include "base/waiting.h"
+#include "dataset/parallel.h"
+#include "dataset/row_printer.h"
+
+namespace skimdex {
+namespace {
+
+using RunClock = std::chrono::steady_clock;
+
+/// Past these, one a second is told.
+constexpr std::uint64_t kFaultsAlwaysTold = 100;
+
+class Turnstile {
+ public:
+  /// Runs `work`, which must not throw, once it has run for all lower numbers.
+  template <typename Work>
+  void in_turn(std::uint64_t number, const Work& work) {
+    std::unique_lock lock(mutex_);
+    turned_.wait(lock, [&] { return next_ == number; });
+    lock.unlock();
+    work();
+    lock.lock();
+    ++next_;
+    turned_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable turned_;
+  std::uint64_t next_ = 0;
+};
+
+struct Link {
+  std::string name;
+  std::unique_ptr<Stage> stage;
+  Turnstile turnstile;
+  /// The turnstile guards it.
+  bool has_seen_failure = false;
+
+  /// Puts the processor's name on what `work` throws.
+  template <typename Work>
+  auto naming_errors(const Work& work) const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      fail(error.code(), "the processor '{}': {}", name, error.what());
+    } catch (const std::exception& error) {
+      fail(ErrorCode::kFailed, "the processor '{}': {}", name, error.what());
+    }
+  }
+};
+
+/// A batch on its way.
+struct Journey {
+  std::uint64_t number = 0;
+  EventBatch batch;
+  /// By stage. Their names are empty.
+  std::vector<ProcessorReport> counts;
+  /// Where a stage may stop the run: the rows that came to each stage before `Runner::first_stepped_`, and to that.
+  std::vector<Positions> arrivals;
+  std::uint64_t events = 0;
+  std::exception_ptr failure;
+
+  /// Once it has failed, it only takes its turns.
+  template <typename Work>
+  void attempt(const Work& work) {
+    try {
+      if (!failure) work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
+};
+
+class Runner {
+ public:
+  Runner(const Pipeline::Plan& plan, const PipelineOptions& options, const RunOptions& run)
+      : options_(options), run_(thread_safe(run)), links_(plan.stages.size()) {
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      links_[i].name = report_.processors.emplace_back(ProcessorReport{plan.stages[i].name}).name;
+      links_[i].stage = plan.stages[i].make();
+    }
+    const auto pace_of = [](const Link& link) { return link.stage->pace(); };
+    const auto first_with_state =
+        std::ranges::find_if(links_, [&](const Link& link) { return pace_of(link) != Stage::Pace::kStateless; });
+    const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
+    first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
+    source_ = plan.source.open({needs(), plan.source.ids, run_});
+    context_.emplace(*source_, plan.source.is_live, options.force, run_);
+  }
+
+  ~Runner() {
+    // They refer to the context.
+    for (Link& link : links_) link.stage.reset();
+  }
+
+  PipelineReport run() {
+    for (Link& link : links_) link.naming_errors([&] { link.stage->start(*context_); });
+    std::vector<std::future<void>> helpers(thread_count(run_) - 1);
+    for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
+    work();
+    for (std::future<void>& helper : helpers) helper.get();
+    if (failure_) std::rethrow_exception(failure_);
+    source_->finish(report_, report_.stopped_by.empty() && !is_asked_to_stop());
+    for (std::size_t i = 0; i < links_.size(); ++i) finish(links_[i], report_.processors[i]);
+    throw_if_cancelled(run_);
+    for (Link& link : links_) link.naming_errors([&] { link.stage->publish(); });
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] bool is_asked_to_stop() const { return options_.stop != nullptr && *options_.stop; }
+
+  [[nodiscard]] std::vector<FieldNeed> needs() const {
+    std::vector<FieldNeed> all;
+    std::set<std::string> provided;
+    bool may_have_any = false;
+    for (const Link& link : links_) {
+      for (FieldNeed& need : link.naming_errors([&] { return link.stage->needs(); })) {
+        if (provided.contains(need.name)) continue;
+        need.is_required &= !may_have_any && (!need.is_glob || need.name == "*" || provided.empty());
+        need.step = fmt::format("the processor '{}'", link.name);
+        all.push_back(std::move(need));
+      }
+      const std::optional<std::vector<std::string>> names = link.stage->provides();
+      names ? provided.insert(names->begin(), names->end()) : void(may_have_any = true);
+    }
+    return all;
+  }
+
+  void finish(Link& link, ProcessorReport& counts) {
+    const RunClock::time_point start = RunClock::now();
+    const std::size_t first_table = report_.tables.size();
+    link.naming_errors([&] { link.stage->finish(report_); });
+    for (ResultTable& table : std::span(report_.tables).subspan(first_table)) table.processor = link.name;
+    counts.seconds += std::chrono::duration<double>(RunClock::now() - start).count();
+    for (const std::string& warning : link.stage->warnings()) notify(run_, "warning: {}: {}", link.name, warning);
+  }
+
+  /// Returns false when there are no more.
+  bool take_next(Journey& journey) {
+    const std::scoped_lock lock(source_mutex_);
+    if (has_source_ended_ || is_over_) return false;
+    journey.number = batches_++;
+    has_source_ended_ = true;
+    journey.attempt([&] {
+      throw_if_cancelled(run_);
+      has_source_ended_ = !source_->next(journey.batch, is_asked_to_stop());
+    });
+    return true;
+  }
+
+  void work() {
+    const WhileWaiting cancellable(run_);
+    for (Journey journey; take_next(journey); journey = {}) {
+      journey.counts.resize(links_.size());
+      journey.attempt([&] { source_->read(journey.batch); });
+      journey.events = journey.batch.live.size();
+      for (std::size_t place = 0; place < first_stepped_; ++place) {
+        if (first_stepped_ < links_.size()) journey.arrivals.push_back(journey.batch.live);
+        if (links_[place].stage->pace() == Stage::Pace::kStateless) {
+          journey.attempt([&] { pass(place, journey); });
+          continue;
+        }
+        links_[place].turnstile.in_turn(journey.number, [&] {
+          // No later batch may have effects after one that has failed.
+          if (journey.failure) links_[place].has_seen_failure = true;
+          if (links_[place].has_seen_failure) return journey.batch.live.clear();
+          journey.attempt([&] {
+            pass(place, journey);
+            end_batch(place, journey);
+          });
+          links_[place].has_seen_failure = journey.failure != nullptr;
+        });
+      }
+      if (first_stepped_ < links_.size()) journey.attempt([&] { journey.batch.make_events(); });
+      last_turnstile_.in_turn(journey.number, [&] { conclude(journey); });
+    }
+  }
+
+  template <typename Work>
+  auto timed(std::size_t place, Journey& journey, const Work& work) {
+    const RunClock::time_point start = RunClock::now();
+    const bool result = links_[place].naming_errors(work);
+    journey.counts[place].seconds += std::chrono::duration<double>(RunClock::now() - start).count();
+    return result;
+  }
+
+  /// Returns false if the stage ends the run.
+  bool pass(std::size_t place, Journey& journey) {
+    EventBatch& batch = journey.batch;
+    if (batch.live.empty()) return true;
+    const Link& link = links_[place];
+    const std::size_t first_fault = batch.faults.size();
+    journey.counts[place].seen += batch.live.size();
+    const bool goes_on = timed(place, journey, [&] {
+      const bool result = link.stage->process(batch);
+      // All entries of a tree are of one form, so there the pipeline is at fault.
+      if (batch.faults.size() > first_fault && batch.records.empty())
+        fail(ErrorCode::kFailed, "{}: {}", batch.place(batch.faults[first_fault].row), batch.faults[first_fault].cause);
+      return result;
+    });
+    journey.counts[place].passed += batch.live.size();
+    for (EventFault& fault : std::span(batch.faults).subspan(first_fault))
+      fault.cause = fmt::format("the processor '{}': {}", link.name, fault.cause);
+    return goes_on;
+  }
+
+  void end_batch(std::size_t place, Journey& journey) {
+    timed(place, journey, [&] {
+      links_[place].stage->end_batch();
+      return true;
+    });
+  }
+
+  void step_through(Journey& journey) {
+    EventBatch& batch = journey.batch;
+    for (const std::uint32_t row : journey.arrivals.emplace_back(std::move(batch.live))) {
+      throw_if_cancelled(run_);
+      batch.live.clear();
+      batch.live.push_back(row);
+      std::size_t end = first_stepped_;
+      for (; end < links_.size() && !batch.live.empty(); ++end) {
+        if (!pass(end, journey) && report_.stopped_by.empty()) report_.stopped_by = links_[end].name;
+      }
+      const bool has_passed_all = !batch.live.empty();
+      batch.live = Positions(1, row);
+      for (std::size_t place = first_stepped_; place < end; ++place) {
+        if (links_[place].stage->pace() != Stage::Pace::kEventByEvent) continue;
+        timed(place, journey, [&] {
+          for_each_live(batch, false,
+                        [&](std::uint32_t) { links_[place].stage->end_event(batch.events[row], has_passed_all); });
+          return true;
+        });
+      }
+      if (report_.stopped_by.empty()) continue;
+      forget_after(row, journey);
+      break;
+    }
+    for (std::size_t place = first_stepped_; place < links_.size(); ++place) end_batch(place, journey);
+  }
+
+  /// Stateless stages have run ahead, which must not show.
+  void forget_after(std::uint32_t row, Journey& journey) const {
+    const auto count_at = [&](std::size_t place) {
+      return std::ranges::upper_bound(journey.arrivals[place], row) - journey.arrivals[place].begin();
+    };
+    journey.events = count_at(0);
+    for (std::size_t place = 0; place < first_stepped_; ++place) {
+      journey.counts[place].seen = count_at(place);
+      journey.counts[place].passed = count_at(place + 1);
+    }
+    std::erase_if(journey.batch.faults, [&](const EventFault& fault) { return fault.row > row; });
+  }
+
+  void conclude(Journey& journey) {
+    if (is_over_) return;
+    journey.attempt([&] {
+      if (first_stepped_ < links_.size()) step_through(journey);
+      order_faults(journey.batch.faults);
+      for (const EventFault& fault : journey.batch.faults) tell(journey.batch, fault);
+    });
+    failure_ = journey.failure;
+    is_over_ = failure_ || !report_.stopped_by.empty();
+    report_.events += journey.events;
+    for (std::size_t place = 0; place < links_.size(); ++place) {
+      report_.processors[place].seen += journey.counts[place].seen;
+      report_.processors[place].passed += journey.counts[place].passed;
+      report_.processors[place].seconds += journey.counts[place].seconds;
+    }
+  }
+
+  void tell(const EventBatch& batch, const EventFault& fault) {
+    if (++report_.malformed > kFaultsAlwaysTold && RunClock::now() - last_told_ < std::chrono::seconds(1)) return;
+    last_told_ = RunClock::now();
+    notify(run_, "{}", printable(fmt::format("{}: {}", batch.place(fault.row), fault.cause)));
+    if (report_.malformed == kFaultsAlwaysTold) notify(run_, "from here on, only one such record a second is named");
+  }
+
+  const PipelineOptions& options_;
+  RunOptions run_;
+  std::vector<Link> links_;
+  /// From this stage on, each event goes to the end before the next starts.
+  std::size_t first_stepped_ = 0;
+  std::unique_ptr<BatchSource> source_;
+  std::optional<StageContext> context_;
+
+  std::mutex source_mutex_;
+  std::uint64_t batches_ = 0;
+  bool has_source_ended_ = false;
+
+  /// It guards all below.
+  Turnstile last_turnstile_;
+  std::atomic<bool> is_over_ = false;
+  std::exception_ptr failure_;
+  PipelineReport report_;
+  RunClock::time_point last_told_;
+};
+
+}  // namespace
+
+RunOptions thread_safe(RunOptions run) {
+  const auto lock_around = [mutex = std::make_shared<std::mutex>()](auto& callback) {
+    if (!callback) return;
+    callback = [mutex, inner = std::move(callback)](auto... arguments) {
+      const std::scoped_lock lock(*mutex);
+      inner(arguments...);
+    };
+  };
+  lock_around(run.on_notice);
+  lock_around(run.on_progress);
+  return run;
+}
+
+PipelineReport run_pipeline(const Pipeline::Plan& plan, const PipelineOptions& options, const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  return Runner(plan, options, run).run();
+}
+
+}  // namespace skimdex

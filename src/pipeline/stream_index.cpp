@@ -1,0 +1,167 @@
+#include "pipeline/stream_index.h"
+
+#include <sys/stat.h>
+
+#include "base/checksum.h"
+#include "base/report.h"
+#include "base/scratch_file.h"
+#include "cache/database.h"
+#include "pipeline/envelope.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::uint64_t kScanBytes = 1 << 20;
+constexpr std::uint64_t kSealedEndBytes = 4096;
+constexpr std::size_t kMostIndexFaults = 100;
+
+// It can always be made again, so a new layout needs only new names.
+constexpr const char* kIndexSchema = R"(
+  PRAGMA busy_timeout = 3600000;
+  PRAGMA cache_size = -65536;
+  CREATE TABLE IF NOT EXISTS frames_1 (id, position, size, PRIMARY KEY (id, position)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS cover_1 (only INTEGER PRIMARY KEY, cover);
+)";
+
+/// What part of which file an index knows.
+struct Cover {
+  /// The end of the last whole frame.
+  std::uint64_t end = 0;
+  std::uint64_t file_bytes = 0;
+  std::int64_t changed_ns = 0;
+  std::uint64_t seal = 0;
+  std::vector<std::string> id_names;
+  std::map<std::uint64_t, std::string> faults;
+
+  SKIMDEX_FIELDS(end, file_bytes, changed_ns, seal, id_names, faults)
+};
+
+/// Calls `visitor` with the records from `position` on, and returns where the last whole one ends.
+std::uint64_t scan_frames(const std::string& path, std::uint64_t position, std::uint64_t end,
+                          const std::function<void(RawRecord&)>& visitor) {
+  Splitter splitter(path, Encoding::kStream, position);
+  std::vector<RawRecord> records;
+  for (bool is_last = false; !is_last; position += kScanBytes) {
+    splitter.feed(read_part(path, position, std::min(kScanBytes, end - position)), records);
+    is_last = position + kScanBytes >= end || splitter.is_lost();
+    if (is_last) splitter.finish(records);
+    for (RawRecord& record : std::exchange(records, {})) visitor(record);
+  }
+  return splitter.position();
+}
+
+class StreamIndex {
+ public:
+  StreamIndex(const std::string& path, const std::string& index_path, const IdChoice& choice, const RunOptions& run)
+      : path_(path), choice_(choice), run_(run), database_(index_path) {
+    database_.run_script(kIndexSchema);
+  }
+
+  FoundFrames find() {
+    database_.execute("BEGIN");
+    if (!is_current()) {
+      database_.execute("COMMIT");
+      database_.execute("BEGIN IMMEDIATE");
+      if (!is_current()) extend();
+    }
+    FoundFrames found;
+    for (const IdChoice::Range& range : choice_.ranges()) {
+      Statement rows =
+          database_.query("SELECT position, size FROM frames_1 WHERE id BETWEEN ? AND ?", range.first, range.last);
+      while (rows.next()) found.frames.push_back({rows.integer(0), rows.integer(1)});
+    }
+    database_.execute("COMMIT");
+    if (!cover_.id_names.empty() || !cover_.faults.empty()) choice_.require_fields(cover_.id_names);
+    std::ranges::sort(found.frames);
+    found.frames.erase(std::unique(found.frames.begin(), found.frames.end()), found.frames.end());
+    const auto origin = std::make_shared<const RecordOrigin>(RecordOrigin{path_, Encoding::kStream});
+    for (const auto& [position, cause] : cover_.faults) found.faults.push_back({origin, position, "", cause});
+    return found;
+  }
+
+ private:
+  /// A file that was written anew is another inode, or differs at one end of what was indexed.
+  [[nodiscard]] std::uint64_t seal_up_to(std::uint64_t end) const {
+    const std::uint64_t size = std::min(end, kSealedEndBytes);
+    return checksum(encode(file_.st_ino) + encode(choice_.names()) + read_part(path_, 0, size) +
+                    read_part(path_, end - size, size));
+  }
+
+  [[nodiscard]] std::int64_t changed_ns() const { return file_.st_mtim.tv_sec * 1'000'000'000 + file_.st_mtim.tv_nsec; }
+
+  /// Leaves `cover_` empty unless the file has at most grown.
+  bool is_current() {
+    if (::stat(path_.c_str(), &file_) != 0) fail_errno("read", path_);
+    Statement row = database_.query("SELECT cover FROM cover_1");
+    cover_ = row.next() ? decode<Cover>(row.bytes(0)) : Cover();
+    const bool is_untouched = std::cmp_equal(file_.st_size, cover_.file_bytes) && cover_.changed_ns == changed_ns();
+    const bool is_known =
+        (is_untouched || std::cmp_greater(file_.st_size, cover_.file_bytes)) && cover_.seal == seal_up_to(cover_.end);
+    if (!is_known) cover_ = {};
+    return is_known && is_untouched;
+  }
+
+  IdKey key_of(const RawRecord& record) {
+    if (!record.fault.empty()) fail(ErrorCode::kDamaged, "{}", record.fault);
+    Event event = event_from_envelope(record.bytes);
+    if (!choice_.names().empty()) event.id = choice_.names();
+    if (cover_.id_names.empty()) cover_.id_names = event.id;
+    const std::optional<IdKey> key = id_key_of(event);
+    if (!key || event.id.size() != cover_.id_names.size()) fail(ErrorCode::kDamaged, "it has no id like the others");
+    return *key;
+  }
+
+  void extend() {
+    if (cover_.end == 0) database_.execute("DELETE FROM frames_1");
+    cover_.faults.erase(cover_.faults.lower_bound(cover_.end), cover_.faults.end());
+    cover_.end = scan_frames(path_, cover_.end, file_.st_size, [&](const RawRecord& record) {
+      throw_if_cancelled(run_);
+      IdKey key;
+      try {
+        key = key_of(record);
+      } catch (const Error& error) {
+        if (cover_.faults.size() < kMostIndexFaults) cover_.faults[record.number] = error.what();
+        return;
+      }
+      database_.execute("INSERT OR REPLACE INTO frames_1 VALUES (?, ?, ?)", key, record.number,
+                        std::uint64_t{kFrameHeaderBytes + record.bytes.size()});
+    });
+    cover_.file_bytes = file_.st_size;
+    cover_.changed_ns = changed_ns();
+    cover_.seal = seal_up_to(cover_.end);
+    database_.execute("INSERT OR REPLACE INTO cover_1 VALUES (1, ?)", encode(cover_));
+  }
+
+  const std::string& path_;
+  const IdChoice& choice_;
+  const RunOptions& run_;
+  Database database_;
+  struct stat file_{};
+  Cover cover_;
+};
+
+}  // namespace
+
+FoundFrames find_frames(const std::string& path, const IdChoice& choice, const RunOptions& run) {
+  const std::string index_path = path + std::string(kStreamIndexSuffix);
+  try {
+    return StreamIndex(path, index_path, choice, run).find();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kFailed && error.code() != ErrorCode::kDamaged) throw;
+    notify(run, "warning: going on without the index {}: {}{}", index_path, error.what(),
+           error.code() == ErrorCode::kDamaged ? "; delete it, and it is made again" : "");
+  }
+  // With no name, SQLite makes a temporary one.
+  return StreamIndex(path, "", choice, run).find();
+}
+
+std::uint64_t end_of_whole_frames(const std::string& path) {
+  std::string fault;
+  const std::uint64_t end = scan_frames(path, 0, std::filesystem::file_size(path), [&](const RawRecord& record) {
+    if (!record.fault.empty() && !record.fault.starts_with(kStreamEndsEarly)) fault = record.place();
+  });
+  if (!fault.empty()) fail(ErrorCode::kDamaged, "{} is damaged, so nothing is added to the file", fault);
+  return end;
+}
+
+}  // namespace skimdex

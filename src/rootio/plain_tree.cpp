@@ -1,0 +1,100 @@
+#include "rootio/plain_tree.h"
+
+#include <TFile.h>
+#include <TTree.h>
+
+#include <cmath>
+#include <deque>
+
+#include "base/scratch_file.h"
+#include "rootio/source_file.h"
+
+namespace skimdex {
+namespace {
+
+/// What one field's branches are filled from. A missing value is NaN, 0 or empty.
+class FieldSlot {
+ public:
+  FieldSlot(const TableBranch& form, TTree& tree) : form_(form) {
+    const char* name = form.name.c_str();
+    if (!form.presence.empty()) tree.Branch(form.presence.c_str(), &is_present_, (form.presence + "/O").c_str());
+    if (form.type == Type::kText) {
+      form.is_array ? tree.Branch(name, &texts_) : tree.Branch(name, &text_);
+      return;
+    }
+    if (form.is_array) tree.Branch(form.counter.c_str(), &count_, (form.counter + "/I").c_str());
+    const char code = form.type == Type::kBool     ? 'O'
+                      : form.type == Type::kDouble ? 'D'
+                      : form.type == Type::kInt64  ? 'L'
+                                                   : 'l';
+    const std::string leaf = fmt::format("{}{}/{}", form.name, form.is_array ? "[" + form.counter + "]" : "", code);
+    branch_ = tree.Branch(name, numbers_.data(), leaf.c_str());
+  }
+
+  void clear() {
+    set({});
+    if (branch_ != nullptr && !form_.is_array) set({form_.type == Type::kDouble ? double{NAN} : 0.0});
+    is_present_ = false;
+  }
+
+  void set(const std::vector<TableCell>& cells) {
+    is_present_ = true;
+    if (branch_ == nullptr) {
+      texts_.clear();
+      for (const TableCell& cell : cells) texts_.push_back(std::get<std::string>(cell));
+      text_ = texts_.empty() ? "" : texts_[0];
+      return;
+    }
+    count_ = static_cast<Int_t>(cells.size());
+    if (cells.size() > numbers_.size()) {
+      numbers_.resize(cells.size());
+      branch_->SetAddress(numbers_.data());
+    }
+    visit_number(form_.type, [&]<typename Number>(Number) {
+      std::ranges::transform(cells, reinterpret_cast<Number*>(numbers_.data()), [](const TableCell& cell) {
+        return std::visit(
+            []<typename Held>(const Held& held) {
+              if constexpr (std::is_arithmetic_v<Held>) return static_cast<Number>(held);
+              return Number{};
+            },
+            cell);
+      });
+    });
+  }
+
+ private:
+  const TableBranch& form_;
+  TBranch* branch_ = nullptr;
+  bool is_present_ = false;
+  Int_t count_ = 0;
+  /// Room for numbers of any type.
+  Buffer<std::uint64_t> numbers_{1};
+  std::string text_;
+  std::vector<std::string> texts_;
+};
+
+}  // namespace
+
+void write_plain_tree(const TableContents& table, OutputFile& output, const Heartbeat& heartbeat) {
+  std::deque<FieldSlot> slots;
+  TTree tree(table.tree.c_str(), table.tree.c_str(), 99, &output.file());
+  tree.SetAutoSave(0);
+  take_root_error();
+  for (const TableBranch& branch : table.branches) slots.emplace_back(branch, tree);
+  for (RecordReader rows(table.rows, table.records); const std::optional<std::string> record = rows.next();) {
+    for (const TableRow& row : decode<std::vector<TableRow>>(*record)) {
+      heartbeat();
+      for (FieldSlot& slot : slots) slot.clear();
+      for (const TableValue& value : row) slots.at(value.column).set(value.cells);
+      tree.Fill();
+    }
+    output.check();
+  }
+  tree.FlushBaskets();
+  output.file().WriteTObject(&tree);
+  output.check();
+  if (const std::string error = take_root_error(); !error.empty())
+    fail(ErrorCode::kFailed, "cannot write the tree {}: {}", table.tree, error);
+}
+
+}  // namespace skimdex

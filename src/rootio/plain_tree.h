@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rootio/skim/output_file.h"
+#include "tasks/export_messages.h"
+
+namespace skimdex {
+
+void write_plain_tree(const TableContents& table, OutputFile& output, const Heartbeat& heartbeat);
+
+}  // namespace skimdex

@@ -1,0 +1,151 @@
+#include "rules/courier.h"
+
+#include "base/text.h"
+#include "base/waiting.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostCourierThreads = 32;
+constexpr std::chrono::milliseconds kFirstPause{100};
+constexpr std::chrono::seconds kLongestPause{30};
+constexpr std::chrono::seconds kShortPatience{3};
+constexpr std::uint64_t kMostToldLosses = 20;
+
+}  // namespace
+
+Courier::~Courier() {
+  std::unique_lock lock(mutex_);
+  is_closing_ = true;
+  has_work_.notify_all();
+  lock.unlock();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Courier::lose_patience() {
+  const std::scoped_lock lock(mutex_);
+  is_patient_ = false;
+  for (auto& [key, lane] : lanes_) lane.due = {};
+  has_work_.notify_all();
+}
+
+void Courier::add(Item item) {
+  const std::scoped_lock lock(mutex_);
+  Backlog& backlog = backlogs_[item.owner];
+  ++backlog.items;
+  backlog.bytes += item.delivery.body.size();
+  Lane& lane = lanes_[{item.owner, item.delivery.destination, false}];
+  lane.items.push_back(std::make_shared<const Item>(std::move(item)));
+  if (threads_.size() < std::min(2 * lanes_.size(), kMostCourierThreads)) threads_.emplace_back([this] { work(); });
+  has_work_.notify_one();
+}
+
+void Courier::forget(const std::string& owner) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [key, lane] : lanes_) {
+    if (std::get<0>(key) == owner) lane.items.clear();
+  }
+  backlogs_.erase(owner);
+}
+
+Courier::Backlog Courier::backlog(const std::string& owner) const {
+  const std::scoped_lock lock(mutex_);
+  return backlogs_.contains(owner) ? backlogs_.at(owner) : Backlog();
+}
+
+void Courier::wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const {
+  std::unique_lock lock(mutex_);
+  const auto is_done = [&] { return !backlogs_.contains(owner) || is_enough(backlogs_.at(owner)); };
+  while (!has_shrunk_.wait_for(lock, kFirstPause, is_done)) keep_waiting();
+}
+
+std::optional<Error> Courier::attempt(const Item& item) {
+  try {
+    sender_.send(item.delivery);
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::exception& error) {
+    return Error(ErrorCode::kFailed, error.what());
+  }
+  if (callbacks_.on_delivered) callbacks_.on_delivered(item);
+  return std::nullopt;
+}
+
+void Courier::drop_first(Lane& lane) {
+  Backlog& backlog = backlogs_[lane.items.front()->owner];
+  backlog.bytes -= lane.items.front()->delivery.body.size();
+  if (--backlog.items == 0) backlog.trouble.clear();
+  lane.items.pop_front();
+}
+
+std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& failure) {
+  const auto& [owner, destination, was_refused] = at->first;
+  Lane& lane = at->second;
+  // It then stands behind the lanes that have waited.
+  lane.due = Clock::now();
+  if (!failure) {
+    drop_first(lane);
+    lane.pause = {};
+    lane.failing_since.reset();
+    return {};
+  }
+  const std::shared_ptr<const Item> item = lane.items.front();
+  const std::string trouble = fmt::format("the rule {}, to {}: {}", item->delivery.rule,
+                                          destination.empty() ? "the broker" : destination, failure->what());
+  const bool is_first = std::exchange(backlogs_[owner].trouble, trouble).empty();
+  const bool is_unreachable = failure->code() == ErrorCode::kUnreachable;
+  // A program may have done part of its work.
+  const bool is_final = item->delivery.kind == ActionKind::kRun;
+  if (!is_unreachable && !was_refused && !is_final) {
+    lane.items.pop_front();
+    Lane& aside = lanes_[{owner, destination, true}];
+    if (aside.items.empty()) aside.due = Clock::now() + kFirstPause;
+    aside.items.push_back(item);
+  } else {
+    if (!lane.failing_since) lane.failing_since = Clock::now();
+    if (is_final || (!is_patient_ && Clock::now() - *lane.failing_since > kShortPatience)) {
+      const std::size_t count = is_unreachable ? lane.items.size() : 1;
+      for (std::size_t i = 0; i < count; ++i) drop_first(lane);
+      const bool tells = given_up_.fetch_add(count) < kMostToldLosses;
+      return tells ? fmt::format("gave up {} of {}", counted(count, "action"), trouble) : "";
+    }
+    if (!is_unreachable) std::rotate(lane.items.begin(), lane.items.begin() + 1, lane.items.end());
+    lane.pause =
+        std::clamp<Clock::duration>(2 * lane.pause, kFirstPause, is_patient_ ? kLongestPause : kShortPatience / 3);
+    lane.due += lane.pause;
+  }
+  return is_first && is_patient_ ? fmt::format("warning: trying again for {}", trouble) : "";
+}
+
+void Courier::work() {
+  const WhileWaiting closable([this] {
+    if (is_closing_) fail(ErrorCode::kCancelled, "interrupted");
+  });
+  std::unique_lock lock(mutex_);
+  while (!is_closing_) {
+    const auto due_of = [](const auto& entry) {
+      return entry.second.is_busy || entry.second.items.empty() ? Clock::time_point::max() : entry.second.due;
+    };
+    const auto lane = std::ranges::min_element(lanes_, {}, due_of);
+    if (const Clock::time_point due = due_of(*lane); due > Clock::now()) {
+      has_work_.wait_until(lock, std::min(due, Clock::now() + kLongestPause));
+      continue;
+    }
+    const std::shared_ptr<const Item> item = lane->second.items.front();
+    lane->second.is_busy = true;
+    // Another thread takes over the watch for lanes that fall due.
+    if (std::ranges::count_if(lanes_, [](const auto& entry) { return !entry.second.items.empty(); }) > 1)
+      has_work_.notify_one();
+    lock.unlock();
+    const std::optional<Error> failure = attempt(*item);
+    lock.lock();
+    lane->second.is_busy = false;
+    if (is_closing_ || lane->second.items.empty() || lane->second.items.front() != item) continue;
+    const std::string notice = settle(lane, failure);
+    // Under the lock, so that it comes before whatever a waiter then says.
+    if (!notice.empty()) callbacks_.on_notice(notice);
+    has_shrunk_.notify_all();
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,164 @@
+#include "rules/matcher.h"
+
+#include <cmath>
+#include <set>
+
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+/// A comparison of a field with a constant, without which a condition cannot pass.
+struct Guard {
+  std::string field;
+  Op link = Op::kEqual;
+  const Expr* constant = nullptr;
+};
+
+Op mirrored(Op link) {
+  return link == Op::kLess || link == Op::kLessEqual ? Op::kMore : link == Op::kEqual ? link : Op::kLess;
+}
+
+/// An equality leaves the fewest rules, and so goes first.
+void find_guard(const Expr& term, std::optional<Guard>& guard) {
+  if (term.op == Op::kAnd) {
+    for (const Expr& operand : term.args) find_guard(operand, guard);
+  }
+  for (std::size_t i = 0; term.op == Op::kCompare && i < term.links.size(); ++i) {
+    const bool is_mirrored = term.args[i].op == Op::kLiteral;
+    const Expr& field = term.args[is_mirrored ? i + 1 : i];
+    const Expr& constant = term.args[is_mirrored ? i : i + 1];
+    const Op link = term.links[i];
+    if (field.op != Op::kAbsent || constant.op != Op::kLiteral || link == Op::kNotEqual || std::isnan(constant.real))
+      continue;
+    if (!guard || (link == Op::kEqual && guard->link != Op::kEqual))
+      guard = {field.text, is_mirrored ? mirrored(link) : link, &constant};
+  }
+}
+
+bool minds_failures(const Rule& rule) { return rule.holds_for > 0 || rule.every > 0; }
+
+}  // namespace
+
+RuleMatcher::RuleMatcher(const std::vector<Rule>& rules) : rules_(rules), candidates_(rules.size()) {
+  for (std::uint32_t number = 0; number < rules.size(); ++number) {
+    const Rule& rule = rules[number];
+    if (rule.on.empty()) add_rule(rule, number, for_any_type_);
+    for (const std::string& type : rule.on) add_rule(rule, number, by_type_[type]);
+    for (const std::string& type : rule.after) by_type_[type].started.push_back(number);
+    for (const std::string& type : rule.until) by_type_[type].ended.push_back(number);
+  }
+}
+
+void RuleMatcher::add_rule(const Rule& rule, std::uint32_t number, RulesOfType& type) {
+  std::optional<Guard> guard;
+  if (rule.condition && !minds_failures(rule)) find_guard(rule.condition->tree(), guard);
+  if (!guard) return type.unguarded.push_back(number);
+  FieldGuards& guards = type.guarded[guard->field];
+  guards.all.push_back(number);
+  if (guard->constant->kind == Kind::kText) return guards.texts[guard->constant->text].push_back(number);
+  const bool is_upper = guard->link == Op::kLess || guard->link == Op::kLessEqual;
+  Bounds& bounds = guard->link == Op::kEqual ? guards.equal : is_upper ? guards.upper : guards.lower;
+  const Bounds::value_type bound(static_cast<double>(guard->constant->number()), number);
+  bounds.insert(std::ranges::upper_bound(bounds, bound), bound);
+}
+
+void RuleMatcher::offer(std::uint32_t rule, std::uint32_t row) {
+  if (candidates_[rule].empty()) offered_.push_back(rule);
+  candidates_[rule].push_back(row);
+}
+
+void RuleMatcher::offer(const FieldValue& value, std::uint32_t row, const FieldGuards& guards) {
+  const auto* text = std::get_if<std::string>(&value);
+  const std::optional<double> real = real_of(value);
+  if (real && guards.texts.empty()) {
+    // Rounding keeps order, so with the ends included no rule is lost.
+    for (auto bound = guards.lower.begin(); bound != guards.lower.end() && bound->first <= *real; ++bound)
+      offer(bound->second, row);
+    for (auto bound = guards.upper.rbegin(); bound != guards.upper.rend() && bound->first >= *real; ++bound)
+      offer(bound->second, row);
+    for (const auto& bound : std::ranges::equal_range(guards.equal, *real, {}, &Bounds::value_type::first))
+      offer(bound.second, row);
+  } else if (text != nullptr && guards.lower.empty() && guards.upper.empty() && guards.equal.empty()) {
+    const auto found = guards.texts.find(*text);
+    if (found == guards.texts.end()) return;
+    for (const std::uint32_t rule : found->second) offer(rule, row);
+  } else {
+    for (const std::uint32_t rule : guards.all) offer(rule, row);
+  }
+}
+
+void RuleMatcher::offer(const Event& event, std::uint32_t row, RulesOfType& type, std::vector<RuleMatch>& matches) {
+  type.was_seen = true;
+  for (const std::uint32_t rule : type.started) matches.push_back({row, rule, RuleMatch::Kind::kStarts});
+  for (const std::uint32_t rule : type.ended) matches.push_back({row, rule, RuleMatch::Kind::kEnds});
+  for (const std::uint32_t rule : type.unguarded) offer(rule, row);
+  std::list<FieldValue> members;
+  for (auto& [name, guards] : type.guarded) {
+    const FieldValue* value = find_field(event, name, members);
+    guards.was_seen |= value != nullptr;
+    if (is_present(value)) offer(*value, row, guards);
+  }
+}
+
+std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& rows) {
+  std::vector<RuleMatch> matches;
+  for (const std::uint32_t row : rows) {
+    const Event& event = batch.events[row];
+    offer(event, row, for_any_type_, matches);
+    const FieldValue* type = event.find("type");
+    if (!is_present(type)) continue;
+    const auto* text = std::get_if<std::string>(type);
+    const auto found = text != nullptr ? by_type_.find(*text) : by_type_.find(plain_text(*type));
+    if (found != by_type_.end()) offer(event, row, found->second, matches);
+  }
+  std::vector<EventFault> faults;
+  for (const std::uint32_t number : std::exchange(offered_, {})) {
+    const Rule& rule = rules_[number];
+    const Positions offered = std::exchange(candidates_[number], {});
+    const auto add_match = [&](std::uint32_t row, bool passes) {
+      if (passes || minds_failures(rule))
+        matches.push_back({row, number, passes ? RuleMatch::Kind::kPasses : RuleMatch::Kind::kFails});
+    };
+    if (!rule.condition) {
+      for (const std::uint32_t row : offered) add_match(row, true);
+      continue;
+    }
+    const std::size_t first_fault = faults.size();
+    rule.condition->evaluate(batch, offered, faults, [&](const Positions& some, const Value& value) {
+      for (std::size_t i = 0; i < some.size(); ++i) add_match(some[i], std::get<Flags>(value.data)[i] != 0);
+    });
+    for (EventFault& fault : std::span(faults).subspan(first_fault))
+      fault.cause = fmt::format("the rule {}: {}", rule.name, fault.cause);
+    // An event is reported once, however many rules it upsets.
+    if (faults.size() > 2 * batch.size) order_faults(faults);
+  }
+  std::ranges::move(faults, std::back_inserter(batch.faults));
+  std::ranges::sort(matches);
+  return matches;
+}
+
+std::vector<std::string> RuleMatcher::warnings() const {
+  std::set<std::string> all;
+  const auto add_unseen_fields = [&](const RulesOfType& type) {
+    for (const auto& [name, guards] : type.guarded) {
+      if (type.was_seen && !guards.was_seen)
+        all.insert(fmt::format("the rule {}: no event had the field '{}'", rules_[guards.all[0]].name, name));
+    }
+  };
+  add_unseen_fields(for_any_type_);
+  std::vector<std::string> unseen_types;
+  for (const auto& [name, type] : by_type_) {
+    add_unseen_fields(type);
+    if (!type.was_seen && !(type.guarded.empty() && type.unguarded.empty())) unseen_types.push_back(name);
+  }
+  if (for_any_type_.was_seen && !unseen_types.empty())
+    all.insert(fmt::format("no event's field `type` was {}", join_some(unseen_types)));
+  for (const Rule& rule : rules_) {
+    for (const std::string& warning : rule.condition ? rule.condition->warnings() : std::vector<std::string>())
+      all.insert(fmt::format("the rule {}: {}", rule.name, warning));
+  }
+  return {all.begin(), all.end()};
+}
+
+}  // namespace skimdex

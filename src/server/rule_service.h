@@ -1,0 +1,37 @@
+#pragma once
+
+#include "rules/rule_bases.h"
+#include "server/served_datasets.h"
+
+namespace skimdex {
+
+/// Feeds a server's rule bases what no user posts: the clock, MQTT messages and new versions of datasets.
+class RuleService {
+ public:
+  /// The arguments must outlive it. `log` is thread-safe.
+  RuleService(const ServerOptions& options, ServedDatasets& datasets, const RunOptions& run,
+              std::function<void(const std::string&)> log);
+  ~RuleService();
+
+  RuleBases& bases() { return bases_; }
+
+ private:
+  /// Calls `work` again and again, and logs each new failure.
+  void repeat(std::chrono::milliseconds pause, const std::function<void()>& work);
+  void announce_versions();
+  void announce(const std::string& dataset, std::uint64_t version);
+  void take_message(const std::string& topic, std::string_view payload);
+
+  ServedDatasets& datasets_;
+  const RunOptions& run_;
+  std::function<void(const std::string&)> log_;
+  RuleBases bases_;
+  std::chrono::steady_clock::time_point last_fault_told_;
+  std::optional<MqttClient> subscriber_;
+  std::mutex mutex_;
+  std::condition_variable closing_;
+  bool is_closing_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace skimdex
