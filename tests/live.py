@@ -76,6 +76,17 @@ class Broker:
             process.terminate()
             process.wait()
 
+    def add_private_listener(self, certificate, key, user, password):
+        """Returns its port. It takes TLS and this password alone, and shares its topics with the plain one."""
+        port, passwords = free_port(), self.folder / "passwords"
+        subprocess.run([PREFIX / "bin/mosquitto_passwd", "-c", "-b", passwords, user, password], check=True)
+        private = f"listener {port} 127.0.0.1\ncertfile {certificate}\nkeyfile {key}\npassword_file {passwords}\n"
+        # Started as root, it would become a user who cannot read these files.
+        self.settings.write_text(f"per_listener_settings true\nuser root\n{self.settings.read_text()}{private}")
+        self.stop()
+        self.start()
+        return port
+
     def command(self, program, topic):
         return [PREFIX / "bin" / program, "-h", "127.0.0.1", "-p", str(self.port), "-q", "1", "-t", topic]
 

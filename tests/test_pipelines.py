@@ -102,6 +102,20 @@ def test_records_become_a_tree_that_says_what_was_missing(run, tmp_path):
         ]
 
 
+def test_nan_and_infinities_come_back_from_json_lines(run, tmp_path):
+    values = np.array([np.nan, 1.5, -np.inf, np.inf])
+    write_table(tmp_path / "a.root", x=values)
+    run({"root": "a.root"}, {"write": "a.jsonl"})
+    run({"jsonl": "a.jsonl"}, {"write": "b.root"})
+    with uproot.open(tmp_path / "b.root") as file:
+        np.testing.assert_array_equal(file["Events"]["x"].array(library="np"), values)
+
+
+def test_a_field_that_a_record_lacks_is_missing(run):
+    for cut, passed in (("ok", 1), ("!ok", 0)):
+        assert counts_in(run({"jsonl": "-"}, {"cut": cut}, stdin='{"ok": true}\n{}\n{}')) == [(3, passed)]
+
+
 def test_files_that_lack_a_branch_count_as_in_a_cut(run, skimdex, tmp_path):
     write_table(tmp_path / "data/a.root", n=np.arange(5), hlt=np.arange(5) > 2)
     write_table(tmp_path / "data/b.root", n=np.arange(7))
@@ -136,6 +150,15 @@ def test_csv_gives_what_python_wrote(run, tmp_path, delimiter, line_end):
         writer.writerows(events)
     run({"csv": "in.csv"}, {"write": "out.jsonl"})
     assert events_in(tmp_path / "out.jsonl") == events
+
+
+def test_a_decimal_comma_is_never_guessed(run, tmp_path):
+    (tmp_path / "in.csv").write_text("rate;gain;day\n1.012;1,5;02.03.2026\n")
+    source = {"csv": "in.csv"}
+    assert "line 2: its gain is 1,5" in run(source, status=3).stderr
+    assert "line 2: its rate is 1.012" in run(source | {"decimal_comma": True}, status=3).stderr
+    result = run(source | {"decimal_comma": True, "texts": "rate"}, {"write": "-"})
+    assert rows_with("gain", result) == [{"rate": "1.012", "gain": 1.5, "day": "02.03.2026"}]
 
 
 def test_a_limit_ends_the_run_and_the_report_goes_no_further(run):
@@ -176,6 +199,7 @@ def test_outputs_replace_nothing_unasked_and_never_a_source(run, tmp_path):
         ("source: {root: a.root}\nprocessors:\n  - cut: met\n    prescale: 2", "prescale"),
         ("source: {root: a.root}\nprocessors:\n  - write: out.txt", ".jsonl"),
         ("source: {root: a.root}\nprocessors:\n  - plugin: ./none.so", "none.so"),
+        ("source: {root: a.root}  # é\nprocessors:\n  - cut: ! (met > 1)", "line 3: YAML takes ! for a type"),
         ("source: {jsonl: a.root}", "ROOT file"),
     ],
 )
@@ -183,3 +207,15 @@ def test_mistakes_are_named(skimdex, tmp_path, text, words):
     write_events(tmp_path / "a.root", 1)
     (tmp_path / "p.yaml").write_text(text)
     assert words in skimdex("run", "p.yaml", status=2).stderr
+
+
+def test_fields_stay_beside_their_events_in_whatever_order_ids_and_files_come(run, skimdex, tmp_path):
+    for name, number in (("b", 1), ("a", 2), ("c", 3)):
+        write_events(tmp_path / f"{name}.root", number)
+        skimdex("index", "d.skx", f"{name}.root")
+    source = {"dataset": "d.skx", "pick": ["3:4", "1:9", "2:0", "1:2", "3:4"]}
+    run(source, {"define": "key = 100 * run + event"}, {"write": "out.root"})
+    with uproot.open(tmp_path / "out.root") as file:
+        events, keys = file["Events"].arrays(), file["Fields"]["key"].array().tolist()
+    assert (100 * events.run + events.event).tolist() == keys
+    assert sorted(keys) == [102, 109, 200, 304]

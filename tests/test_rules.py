@@ -65,7 +65,9 @@ def test_event_text_stays_text_in_each_action(skimdex, rules, broker, webhook, t
     assert topic.count("/") == 1 and message == body | {"message": "own -1"}
     assert json.loads((tmp_path / "ran").read_text()) == [[AWKWARD_TEXT, " --delete", "-1"], body]
     assert not (tmp_path / "owned").exists()
-    assert ",\"'=1+1" in skimdex("rules", "run", rules({"log": "{t}"}), "-", "--format=csv", stdin='{"t":"=1+1"}').stdout
+    assert (
+        ",\"'=1+1" in skimdex("rules", "run", rules({"log": "{t}"}), "-", "--format=csv", stdin='{"t":"=1+1"}').stdout
+    )
 
 
 def test_a_replay_gives_the_same_ids_and_a_dry_run_does_nothing(skimdex, rules, webhook):

@@ -15,6 +15,7 @@ import pytest
 from conftest import BIN, ROOT
 from live import events_in, lines_of, write_pipeline
 from serving import wait_for
+from storage_servers import Authority
 
 MAGIC = b"\x89SKXS1\r\n"
 EXAMPLE = ROOT / "examples/calorimeter"
@@ -212,3 +213,30 @@ def test_a_named_session_gets_what_came_between_two_runs(skimdex, live, broker, 
     assert skimdex("run", pipeline).stdout == '{"n":1}\n'
     broker.stop()
     assert str(broker.port) in skimdex("run", pipeline, status=1).stderr
+
+
+def test_a_session_gets_a_retained_message_once_and_tells_what_a_limit_left(skimdex, broker, tmp_path):
+    subprocess.run([*broker.command("mosquitto_pub", "daq"), "--retain", "-m", '{"n": 0}'], check=True)
+    source = {"mqtt": f"{broker.url}/daq", "session": "monitor"}
+    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-"})
+    assert skimdex("run", pipeline).stdout == '{"n":0}\n'
+    broker.publish("daq", lines_of({"n": n} for n in range(1, 5)))
+    second = skimdex("run", pipeline)
+    assert second.stdout == '{"n":1}\n'
+    # If the run ends while the message is still being taken in, the broker keeps it whole.
+    broker.publish("daq", '{"n": 5}')
+    is_kept = skimdex("run", pipeline).stdout == '{"n":1}\n'
+    assert is_kept or "before 3 events, which the session no longer holds" in second.stderr
+
+
+def test_a_private_broker_needs_its_authority_and_a_password(skimdex, broker, tmp_path):
+    keys = tmp_path / "keys"
+    Authority(keys).issue("broker", "/CN=broker", "ca", "subjectAltName=IP:127.0.0.1")
+    port = broker.add_private_listener(keys / "broker.pem", keys / "broker.key", "shift", "night owl")
+    subprocess.run([*broker.command("mosquitto_pub", "daq"), "--retain", "-m", '{"n": 1}'], check=True)
+    source = {"mqtt": f"mqtts://127.0.0.1:{port}/daq"}
+    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-"})
+    env = {"SKIMDEX_CA_FILE": str(keys / "ca.pem"), "SKIMDEX_MQTT_USER": "shift", "SKIMDEX_MQTT_PASSWORD": "night owl"}
+    assert skimdex("run", pipeline, env=env).stdout == '{"n":1}\n'
+    for name, wrong in (("SKIMDEX_MQTT_PASSWORD", "lark"), ("SKIMDEX_CA_FILE", "")):
+        assert name in skimdex("run", pipeline, env=env | {name: wrong}, status=1).stderr

@@ -1,5 +1,6 @@
 """Transfers through a link that delays, cuts and corrupts, and through a site's cache."""
 
+import math
 import random
 import re
 import signal
@@ -77,11 +78,15 @@ def test_rows_and_matches_go_on_where_they_were_cut(skimdex, serve, tmp_path):
 
 
 def cut_once(after_bytes):
-    passed = [0]
+    """Within an answer, since libcurl asks again in silence if none of one has come."""
+    left = after_bytes
 
     def meddle(piece, is_answer):
-        passed[0] += len(piece)
-        return None if passed[0] - len(piece) < after_bytes <= passed[0] else piece
+        nonlocal left
+        left -= len(piece)
+        if left > 0 or not is_answer or piece.startswith(b"HTTP/1.1"):
+            return piece
+        left = math.inf
 
     return meddle
 

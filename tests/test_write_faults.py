@@ -6,6 +6,7 @@ import signal
 import pytest
 import uproot
 from conftest import FAULTY, Program, write_events
+from live import write_pipeline
 from test_upkeep import age
 
 COMMANDS = {
@@ -24,6 +25,13 @@ COMMANDS = {
     "hist": "hist work/d.skx met -o work/new.root",
     "svg": "hist work/d.skx met -o work/new.svg",
     "sample": "sample work --kind tags --events 10",
+    **{f"pipeline to {name}": f"run {name}.yaml --force" for name in ("skim", "tree", "stream", "tally")},
+}
+LAST_PROCESSORS = {
+    "skim": {"write": "work/old.root", "branches": "met"},
+    "tree": {"write": "work/new.root", "fields": "twice"},
+    "stream": {"write": "work/new.skxs"},
+    "tally": {"tally": "run", "output": "work/new.csv"},
 }
 
 
@@ -37,6 +45,8 @@ def prepared(tmp_path_factory):
     for run in range(2):
         skimdex("index", "start/d.skx", f"data/{run}.root")
     age(skimdex.folder / "start")
+    for name, last in LAST_PROCESSORS.items():
+        write_pipeline(skimdex.folder / f"{name}.yaml", {"dataset": "work/d.skx"}, {"define": "twice = 2 * met"}, last)
     return skimdex
 
 

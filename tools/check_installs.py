@@ -1,5 +1,6 @@
 """Installs skimdex outside the checkout in each way that docs/install.md gives, and uses what was installed."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -49,8 +50,13 @@ def new_environment(prefix: Path) -> list[str | Path]:
 
 
 def pip_options() -> list[str]:
-    settings = [f"CMAKE_PREFIX_PATH={os.environ['CONDA_PREFIX']}", "CMAKE_CXX_COMPILER_LAUNCHER=ccache"]
-    return ["--no-build-isolation", "--no-index", "--no-deps", *(f"-Ccmake.define.{one}" for one in settings)]
+    """The flags and relative paths are those of the release preset, so ccache has most objects already."""
+    presets = json.loads((ROOT / "CMakePresets.json").read_text())["configurePresets"]
+    settings = next(preset for preset in presets if preset["name"] == "release")["cacheVariables"]
+    settings["CMAKE_PREFIX_PATH"] = os.environ["CONDA_PREFIX"]
+    del settings["CMAKE_BUILD_TYPE"], settings["CMAKE_LINKER_TYPE"]
+    defines = [f"-Ccmake.define.{name}={value}" for name, value in settings.items()]
+    return ["--no-build-isolation", "--no-index", "--no-deps", "-Cbuild-dir=build/wheel", *defines]
 
 
 def by_cmake(folder: Path, prefix: Path) -> None:
@@ -59,12 +65,14 @@ def by_cmake(folder: Path, prefix: Path) -> None:
 
 def by_wheel(folder: Path, prefix: Path) -> None:
     pip = new_environment(prefix)
+    shutil.rmtree(ROOT / "build/wheel", ignore_errors=True)
     run(*pip, "wheel", *pip_options(), ROOT, folder=folder)
     run(*pip, "install", "--no-index", *folder.glob("*.whl"), folder=folder)
 
 
 def by_git(folder: Path, prefix: Path) -> None:
-    run(*new_environment(prefix), "install", *pip_options(), f"git+{ROOT.as_uri()}", folder=folder)
+    variables = TOOLS | {"TMPDIR": str(folder), "CCACHE_BASEDIR": str(folder)}
+    run(*new_environment(prefix), "install", *pip_options(), f"git+{ROOT.as_uri()}", folder=folder, variables=variables)
 
 
 def by_conda(folder: Path, prefix: Path) -> None:

@@ -32,15 +32,21 @@ std::optional<FieldValue> number_in_cell(std::string_view cell) {
   return std::nullopt;
 }
 
-FieldValue value_of_cell(std::string cell, bool has_decimal_comma) {
+/// A number with the other decimal mark is refused, since it shows that cells such as 1.012 are being misread.
+FieldValue value_of_cell(const std::string& name, std::string cell, bool has_decimal_comma) {
   std::string number(trimmed(cell));
   if (number.empty()) return {};
   if (number == "true" || number == "TRUE" || number == "True") return true;
   if (number == "false" || number == "FALSE" || number == "False") return false;
-  if (has_decimal_comma && number.find('.') != std::string::npos) return cell;
-  if (has_decimal_comma) std::ranges::replace(number, ',', '.');
-  if (std::optional<FieldValue> value = number_in_cell(number)) return std::move(*value);
-  return cell;
+  const bool has_other_mark = number.find(has_decimal_comma ? '.' : ',') != std::string::npos;
+  std::ranges::replace(number, ',', '.');
+  std::optional<FieldValue> value = number_in_cell(number);
+  if (!value) return cell;
+  if (!has_other_mark) return std::move(*value);
+  fail(ErrorCode::kDamaged,
+       "its {} is {}; write no marks between thousands, or in a pipeline's source {} `decimal_comma: true`, or list "
+       "the column under `texts`",
+       name, cell, has_decimal_comma ? "take out" : "set");
 }
 
 char commonest_delimiter(std::string_view row) {
@@ -111,8 +117,9 @@ Event event_from_csv(std::string_view row, const CsvHeader& header, const CsvRea
       fail(ErrorCode::kDamaged, "its cell {} has no name in the header in line {}", i + 1, header.line);
     if (names[i].empty()) continue;
     const bool is_text = std::ranges::count(reading.texts, names[i]) > 0;
-    event.fields.push_back({names[i], is_text ? FieldValue(std::move(cells[i]))
-                                              : value_of_cell(std::move(cells[i]), reading.has_decimal_comma)});
+    event.fields.push_back({names[i], is_text
+                                          ? FieldValue(std::move(cells[i]))
+                                          : value_of_cell(names[i], std::move(cells[i]), reading.has_decimal_comma)});
   }
   return event;
 }

@@ -33,9 +33,14 @@ Result scalar_in(JsonNode node) {
     case element_type::INT64: return node.get_int64().value_unsafe();
     case element_type::UINT64: return node.get_uint64().value_unsafe();
     case element_type::DOUBLE: return node.get_double().value_unsafe();
-    case element_type::STRING: return std::string(node.get_string().value_unsafe());
+    case element_type::STRING: break;
     default: return {};
   }
+  // JSON has no such numbers, so they are written as these texts.
+  const std::string_view text = node.get_string().value_unsafe();
+  if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
+  if (text == "inf" || text == "-inf") return text == "inf" ? HUGE_VAL : -HUGE_VAL;
+  return std::string(text);
 }
 
 FieldValue value_in(JsonNode node) {

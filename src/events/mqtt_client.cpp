@@ -14,11 +14,14 @@ namespace {
 
 constexpr int kKeepAliveSeconds = 30;
 constexpr int kAtLeastOnce = 1;
+constexpr int kSessionIsPresent = 1;
 constexpr std::chrono::milliseconds kMqttTick{100};
 constexpr std::chrono::milliseconds kBetweenConnections{500};
 constexpr std::chrono::seconds kBrokerPatience{10};
 
 std::string mqtt_cause(int status) {
+  if (status == MOSQ_ERR_TLS || (status == MOSQ_ERR_ERRNO && errno == EPROTO))
+    return "TLS failed; if its certificate is from a private authority, set SKIMDEX_CA_FILE";
   return status == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(status);
 }
 
@@ -82,7 +85,7 @@ MqttClient::~MqttClient() {
 }
 
 void MqttClient::set_callbacks() {
-  mosquitto_connect_callback_set(client_.get(), [](mosquitto* client, void* owner, int refusal) {
+  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int refusal, int flags) {
     auto& self = *static_cast<MqttClient*>(owner);
     if (refusal != 0) {
       self.refusal_ =
@@ -90,6 +93,7 @@ void MqttClient::set_callbacks() {
     } else if (self.subscription_.filter.empty()) {
       self.note_state("");
     } else {
+      self.wants_retained_ = !std::exchange(self.has_connected_, true) && (flags & kSessionIsPresent) == 0;
       mosquitto_subscribe(client, nullptr, self.subscription_.filter.c_str(), kAtLeastOnce);
     }
   });
@@ -106,6 +110,7 @@ void MqttClient::set_callbacks() {
   });
   mosquitto_message_callback_set(client_.get(), [](mosquitto* client, void* owner, const mosquitto_message* message) {
     auto& self = *static_cast<MqttClient*>(owner);
+    if (message->retain && !self.wants_retained_) return;
     bool is_wanted = false;
     // A session may still have the filter of an earlier start.
     mosquitto_topic_matches_sub(self.subscription_.filter.c_str(), message->topic, &is_wanted);

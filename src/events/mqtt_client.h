@@ -62,6 +62,9 @@ class MqttClient {
   bool is_closing_ = false;
   /// Set by a callback that wants the link cut.
   std::string refusal_;
+  /// The broker sends its retained messages at each subscription. They are news only at the first of a session.
+  bool has_connected_ = false;
+  bool wants_retained_ = false;
   std::thread thread_;
 };
 

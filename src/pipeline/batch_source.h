@@ -45,6 +45,8 @@ class BatchSource {
   virtual bool next(EventBatch& batch, bool is_stopping) = 0;
   /// The rest of the work on a batch. Thread-safe.
   virtual void read(EventBatch& /*batch*/) {}
+  /// A processor has stopped the run before so many of the rows that next() gave.
+  virtual void note_unused(std::uint64_t /*rows*/) {}
   /// `has_ended` is false if the run was stopped first.
   virtual void finish(PipelineReport& /*report*/, bool /*has_ended*/) {}
 

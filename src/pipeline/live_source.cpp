@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/report.h"
+#include "base/text.h"
 #include "events/mqtt_client.h"
 #include "pipeline/inbox.h"
 #include "pipeline/record_source.h"
@@ -149,7 +150,10 @@ class TcpSource final : public LiveSource {
 class MqttSource final : public LiveSource {
  public:
   MqttSource(const LiveSettings& settings, const SourceRequest& request)
-      : LiveSource(settings, request), client_(settings.endpoint, subscription_for(settings, request.run)) {
+      : LiveSource(settings, request),
+        run_(request.run),
+        has_session_(!settings.session.empty()),
+        client_(settings.endpoint, subscription_for(settings, request.run)) {
     try {
       client_.require_ready();
     } catch (const Error&) {
@@ -160,6 +164,14 @@ class MqttSource final : public LiveSource {
   }
 
   ~MqttSource() override { inbox().close(); }
+
+  /// libmosquitto confirms a message on its arrival, so it cannot be handed back.
+  void note_unused(std::uint64_t rows) override {
+    stop_receiving();
+    for (std::vector<RawRecord> left; inbox().take(kRecordsInLiveBatch, left); left.clear()) rows += left.size();
+    if (has_session_ && rows > 0)
+      notify(run_, "warning: the run ended before {}, which the session no longer holds", counted(rows, "event"));
+  }
 
  private:
   MqttClient::Subscription subscription_for(const LiveSettings& settings, const RunOptions& run) {
@@ -178,6 +190,8 @@ class MqttSource final : public LiveSource {
     inbox().close();
   }
 
+  const RunOptions& run_;
+  bool has_session_;
   std::uint64_t messages_ = 0;
   std::atomic<bool> has_stopped_ = false;
   MqttClient client_;

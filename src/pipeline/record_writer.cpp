@@ -131,7 +131,8 @@ class RecordWriter final : public Stage {
     write_all(open_file(aside, O_WRONLY | O_CREAT | O_APPEND), read_part(path, end, size - end), aside);
     sync_path(aside);
     std::filesystem::resize_file(path, end);
-    notify(run, "warning: {} ended within an event, whose {} are now in {}", path, counted(size - end, "byte"), aside);
+    notify(run, "warning: {} ended within an event, or has a damaged size; its last {} are now in {}", path,
+           counted(size - end, "byte"), aside);
   }
 
   WriterSettings settings_;

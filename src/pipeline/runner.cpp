@@ -110,6 +110,7 @@ class Runner {
     work();
     for (std::future<void>& helper : helpers) helper.get();
     if (failure_) std::rethrow_exception(failure_);
+    if (!report_.stopped_by.empty()) source_->note_unused(unused_rows_);
     source_->finish(report_, report_.stopped_by.empty() && !is_asked_to_stop());
     for (std::size_t i = 0; i < links_.size(); ++i) finish(links_[i], report_.processors[i]);
     throw_if_cancelled(run_);
@@ -244,6 +245,7 @@ class Runner {
       }
       if (report_.stopped_by.empty()) continue;
       forget_after(row, journey);
+      unused_rows_ += batch.size - row - 1;
       break;
     }
     for (std::size_t place = first_stepped_; place < links_.size(); ++place) end_batch(place, journey);
@@ -263,7 +265,10 @@ class Runner {
   }
 
   void conclude(Journey& journey) {
-    if (is_over_) return;
+    if (is_over_) {
+      unused_rows_ += journey.batch.size;
+      return;
+    }
     journey.attempt([&] {
       if (first_stepped_ < links_.size()) step_through(journey);
       order_faults(journey.batch.faults);
@@ -303,6 +308,7 @@ class Runner {
   std::atomic<bool> is_over_ = false;
   std::exception_ptr failure_;
   PipelineReport report_;
+  std::uint64_t unused_rows_ = 0;
   RunClock::time_point last_told_;
 };
 

@@ -53,7 +53,7 @@ Type TableSpool::Kinds::type(std::string_view name) const {
   const char* clash = has_scalars && has_arrays                               ? "arrays and single values"
                       : has_texts && (has_flags || has_integers || has_reals) ? "text and numbers"
                       : has_reals && exceeds_double                           ? "reals and integers that no real holds"
-                      : has_negatives && exceeds_int64                        ? "integers that need 65 bits together"
+                      : has_negatives && exceeds_int64                        ? "negative integers and ones above 2^63"
                                                                               : nullptr;
   if (clash != nullptr) fail(ErrorCode::kDamaged, "the branch {} would have to hold both {}", name, clash);
   if (has_texts) return Type::kText;

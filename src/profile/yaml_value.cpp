@@ -8,35 +8,42 @@
 namespace skimdex {
 namespace {
 
-constexpr const char* kAboutQuotes = "text that starts with one of ! * & @ ` [ { or holds ': ' goes in quotes";
+constexpr const char* kAboutQuotes =
+    "text that starts with one of ! * & @ ` [ { \" ' or holds ': ' goes in quotes as a whole";
+
+bool is_bang_at(std::string_view text, std::size_t position) { return position < text.size() && text[position] == '!'; }
 
 }  // namespace
 
-YamlValue::YamlValue(const YAML::Node& node, std::string key, int line, std::string_view origin)
-    : node_(node), key_(std::move(key)), line_(line), origin_(origin) {
-  // `!x` is a type to YAML, and never part of the text.
-  if (node.Tag().size() > 1) refuse(fmt::format("YAML takes {} for a type; put the text in quotes", node.Tag()));
+YamlValue::YamlValue(const YAML::Node& node, std::string key, int line, std::shared_ptr<const Document> document)
+    : node_(node), key_(std::move(key)), line_(line), document_(std::move(document)) {
+  // `!x` is a type to YAML, and never part of the text. So is a lone `!`, which yaml-cpp also gives to quoted text.
+  if (node.Tag().size() > 1 || (node.Tag() == "!" && is_bang_at(document_->text, node.Mark().pos)))
+    refuse(fmt::format("YAML takes {} for a type; put the text in quotes", node.Tag()));
 }
 
 YamlValue YamlValue::load(std::string text, std::string_view origin) {
+  // yaml-cpp counts its positions from after a byte order mark.
+  while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   // YAML lets a carriage return end a line, and yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  const auto whole = std::make_shared<const Document>(Document{std::move(text), origin});
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = YAML::LoadAll(whole->text);
   } catch (const YAML::Exception& error) {
-    YamlValue({}, "", error.mark.line, origin)
+    YamlValue({}, "", error.mark.line, whole)
         .refuse(fmt::format("it is not YAML: {}. Indent with spaces; {}", error.msg, kAboutQuotes));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.empty()) fail(ErrorCode::kBadRequest, "{} is empty", origin);
-  if (documents.size() > 1) YamlValue({}, "", documents[1].Mark().line, origin).refuse("a second document starts here");
-  return {documents[0], "the file", documents[0].Mark().line, origin};
+  if (documents.size() > 1) YamlValue({}, "", documents[1].Mark().line, whole).refuse("a second document starts here");
+  return {documents[0], "the file", documents[0].Mark().line, whole};
 }
 
 std::string YamlValue::text() const {
   if (node_.IsNull() || (node_.IsScalar() && trimmed(node_.Scalar()).empty())) refuse(key_ + " has no value");
-  if (!node_.IsScalar()) refuse(fmt::format("{} must be one value; {}", key_, kAboutQuotes));
+  if (!node_.IsScalar()) refuse(fmt::format("{} must be one value, and no list or mapping; {}", key_, kAboutQuotes));
   return std::string(trimmed(node_.Scalar()));
 }
 
@@ -44,7 +51,7 @@ std::vector<YamlValue> YamlValue::items() const {
   if (node_.IsNull()) return {};
   if (!node_.IsSequence()) return {*this};
   std::vector<YamlValue> all;
-  for (const YAML::Node& item : node_) all.push_back({item, key_, item.IsNull() ? line_ : item.Mark().line, origin_});
+  for (const YAML::Node& item : node_) all.push_back({item, key_, item.IsNull() ? line_ : item.Mark().line, document_});
   return all;
 }
 
@@ -63,7 +70,7 @@ std::vector<YamlValue> YamlValue::members() const {
   std::set<std::string> seen;
   for (const auto& member : node_) {
     const int line = member.first.Mark().line;
-    all.push_back({member.second, YamlValue(member.first, "a key", line, origin_).text(), line, origin_});
+    all.push_back({member.second, YamlValue(member.first, "a key", line, document_).text(), line, document_});
     if (!seen.insert(all.back().key_).second) all.back().refuse(all.back().key_ + " stands twice");
   }
   return all;
@@ -93,7 +100,7 @@ void YamlValue::check(const std::function<void()>& work) const {
 }
 
 void YamlValue::refuse(std::string_view cause) const {
-  fail(ErrorCode::kBadRequest, "{}, line {}: {}", origin_, std::max(line_, 0) + 1, cause);
+  fail(ErrorCode::kBadRequest, "{}, line {}: {}", document_->origin, std::max(line_, 0) + 1, cause);
 }
 
 }  // namespace skimdex

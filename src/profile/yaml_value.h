@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "base/fail.h"
 
@@ -35,13 +36,18 @@ class YamlValue {
   [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
-  YamlValue(const YAML::Node& node, std::string key, int line, std::string_view origin);
+  struct Document {
+    std::string text;
+    std::string_view origin;
+  };
+
+  YamlValue(const YAML::Node& node, std::string key, int line, std::shared_ptr<const Document> document);
 
   YAML::Node node_;
   std::string key_;
   /// From 0.
   int line_;
-  std::string_view origin_;
+  std::shared_ptr<const Document> document_;
 };
 
 }  // namespace skimdex

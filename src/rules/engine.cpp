@@ -24,16 +24,33 @@ std::size_t RuleEngine::KeyState::bytes() const {
 
 bool RuleEngine::KeyState::is_spent(const Rule& rule, Nanoseconds now) const {
   const bool is_counting = !times.empty() && (rule.within == 0 || now - times.back() <= rule.within);
-  return !is_counting && !held_since && started_at <= ended_at && last_event.empty() &&
-         (!fired_at || now - *fired_at >= rule.cooldown);
+  return !is_counting && !held_since && started_at <= ended_at && last_event.empty() && !is_cooling(rule, now);
 }
 
 bool RuleEngine::KeyState::has_enough(const Rule& rule, Nanoseconds time) {
   if (rule.count == 1) return true;
+  if (rule.within > 0) times.erase(times.begin(), std::ranges::lower_bound(times, time - rule.within));
   times.insert(std::ranges::upper_bound(times, time), time);
-  if (rule.within > 0) times.erase(times.begin(), std::ranges::lower_bound(times, times.back() - rule.within));
-  if (times.size() > rule.count) times.erase(times.begin());
-  return times.size() == rule.count;
+  if (times.size() > 2 * rule.count)
+    times.erase(time - times.front() > times.back() - time ? times.begin() : times.end() - 1);
+  for (std::size_t first = 0; first + rule.count <= times.size() && (first == 0 || times[first] <= time); ++first) {
+    if (rule.within == 0 || times[first + rule.count - 1] - times[first] <= rule.within) return true;
+  }
+  return false;
+}
+
+bool RuleEngine::KeyState::is_cooling(const Rule& rule, Nanoseconds time) const {
+  const auto is_near = [&](std::optional<Nanoseconds> fired) {
+    return fired && std::abs(time - *fired) < rule.cooldown;
+  };
+  return is_near(fired_at) || is_near(fired_before);
+}
+
+void RuleEngine::KeyState::remember(std::string event, Nanoseconds time) {
+  passed += event.empty() ? 0 : 1;
+  if (time < settled_at) return;
+  settled_at = time;
+  last_event = std::move(event);
 }
 
 bool RuleEngine::KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time) {
@@ -48,16 +65,22 @@ bool RuleEngine::KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseco
     held_since.reset();
     has_fired_while_held = false;
   }
+  if (kind == kFails) settled_at = time;
   if (kind == kEnds) times.clear();
   if (kind != kPasses) return false;
   if (!rule.after.empty() && (!started_at || time < started_at || (ended_at >= started_at && time >= ended_at)))
     return false;
   if (rule.holds_for > 0) {
     if (!held_since) held_since = time;
+    // The stretch was begun by a late event, and has a failure inside.
+    if (held_since < settled_at && time >= settled_at) {
+      held_since = time;
+      has_fired_while_held = false;
+    }
     if (time - *held_since < rule.holds_for || (has_fired_while_held && rule.cooldown == 0)) return false;
   }
-  if (!has_enough(rule, time) || (rule.cooldown > 0 && fired_at && time - *fired_at < rule.cooldown)) return false;
-  fired_at = time;
+  if (!has_enough(rule, time) || is_cooling(rule, time)) return false;
+  fired_before = std::exchange(fired_at, time);
   has_fired_while_held = true;
   times.clear();
   return true;
@@ -72,11 +95,11 @@ void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
   batch.make_events();
   const Nanoseconds arrival = wall_time();
   Positions rows;
-  std::vector<Nanoseconds> times;
+  std::vector<std::optional<Nanoseconds>> times;
   for (const std::uint32_t row : batch.live) {
     try {
       const FieldValue* time = batch.events[row].find("time");
-      times.push_back(is_present(time) ? time_in(*time) : arrival);
+      times.push_back(is_present(time) ? std::optional(time_in(*time)) : std::nullopt);
       rows.push_back(row);
     } catch (const Error& error) {
       batch.faults.push_back({row, error.what()});
@@ -85,10 +108,12 @@ void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
   const std::vector<RuleMatch> matches = matcher_.match(batch, rows);
   auto match = matches.begin();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (clock_ == Clock::kOfEvents) advance(times[i], on_firing);
+    const Nanoseconds time = times[i].value_or(arrival);
+    has_seen_times_ |= times[i].has_value();
+    if (clock_ == Clock::kOfEvents && (times[i] || !has_seen_times_)) advance(time, on_firing);
     for (; match != matches.end() && match->row == rows[i]; ++match) {
       try {
-        apply(*match, batch.events[rows[i]], times[i], on_firing);
+        apply(*match, batch.events[rows[i]], time, on_firing);
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kDamaged) throw;
         batch.faults.push_back({rows[i], fmt::format("the rule {}: {}", rules_[match->rule].name, error.what())});
@@ -120,7 +145,6 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   std::map<std::string, KeyState>& keys = states_[match.rule].keys;
   auto found = keys.find(key);
   if (found == keys.end()) {
-    if (match.kind == RuleMatch::Kind::kFails) return;
     require_room(time);
     found = keys.try_emplace(key).first;
     state_bytes_ += key.size() + found->second.bytes();
@@ -128,8 +152,7 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   KeyState& state = found->second;
   state_bytes_ -= state.bytes();
   const bool fires = rule.every == 0 && state.take(rule, match.kind, time);
-  state.last_event = std::move(remembered);
-  state.passed += rule.every > 0 && passes ? 1 : 0;
+  if (rule.every > 0) state.remember(std::move(remembered), time);
   state_bytes_ += state.bytes();
   note_change(match.rule, key);
   if (fires) fire(rule, key, event, time, rule.count, on_firing);
@@ -164,7 +187,7 @@ void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
     const auto [due, number] = ticks_.extract(ticks_.begin()).value();
     const Nanoseconds period = rules_[number].every;
     const bool skips = (now - due) / period > (clock_ == Clock::kOfWall ? 0 : kMostTicksInGap);
-    has_skipped_ticks_ |= skips && clock_ == Clock::kOfEvents;
+    if (skips && clock_ == Clock::kOfEvents && !first_leap_to_) first_leap_to_ = now;
     states_[number].next_tick = skips ? last_multiple(now, period) : due + period;
     ticks_.emplace(*states_[number].next_tick, number);
     if (keeps_changes_) changed_ticks_.insert(number);
@@ -178,7 +201,10 @@ void RuleEngine::tick(std::uint32_t number, Nanoseconds time, const Visitor& on_
   if (keys.empty() && rule.per.empty() && !rule.condition) fire(rule, "", {}, time, 0, on_firing);
   for (auto& [key, state] : keys) {
     const std::uint64_t passed = std::exchange(state.passed, 0);
-    if (passed > 0) note_change(number, key);
+    // An event from the future would otherwise stay the latest.
+    const bool is_ahead = state.settled_at > time + rule.every;
+    if (is_ahead) state.settled_at.reset();
+    if (passed > 0 || is_ahead) note_change(number, key);
     if (!state.last_event.empty()) fire(rule, key, event_from_json(state.last_event), time, passed, on_firing);
   }
 }
@@ -195,9 +221,10 @@ void RuleEngine::fire(const Rule& rule, const std::string& key, const Event& eve
 
 std::vector<std::string> RuleEngine::warnings() const {
   std::vector<std::string> all = matcher_.warnings();
-  if (has_skipped_ticks_)
-    all.push_back(
-        fmt::format("time leapt by over {} periods of a rule, which fired only for the last", kMostTicksInGap));
+  if (first_leap_to_) {
+    all.push_back(fmt::format("time leapt to {}, over more than {} periods of a rule, which fired only for the last",
+                              time_text(*first_leap_to_), kMostTicksInGap));
+  }
   return all;
 }
 

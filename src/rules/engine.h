@@ -41,7 +41,11 @@ class RuleEngine {
 
  private:
   struct KeyState {
+    /// Of the last two firings, so that one stray time neither silences the rule nor ends its cooldown.
     std::optional<Nanoseconds> fired_at;
+    std::optional<Nanoseconds> fired_before;
+    /// For `for`, the time of the last event that failed; for `every`, that of the latest event.
+    std::optional<Nanoseconds> settled_at;
     /// For `for`: since when the condition has held, and whether the rule has fired since.
     std::optional<Nanoseconds> held_since;
     bool has_fired_while_held = false;
@@ -54,7 +58,8 @@ class RuleEngine {
     std::string last_event;
     std::uint64_t passed = 0;
 
-    SKIMDEX_FIELDS(fired_at, held_since, has_fired_while_held, started_at, ended_at, times, last_event, passed)
+    SKIMDEX_FIELDS(fired_at, fired_before, settled_at, held_since, has_fired_while_held, started_at, ended_at, times,
+                   last_event, passed)
 
     [[nodiscard]] std::size_t bytes() const;
     /// Whether no event from `now` on could tell it from a new one.
@@ -62,6 +67,9 @@ class RuleEngine {
     /// Returns whether the rule fires.
     bool take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time);
     bool has_enough(const Rule& rule, Nanoseconds time);
+    [[nodiscard]] bool is_cooling(const Rule& rule, Nanoseconds time) const;
+    /// For `every`. `event` is empty if it has failed.
+    void remember(std::string event, Nanoseconds time);
   };
 
   struct RuleState {
@@ -88,7 +96,9 @@ class RuleEngine {
   /// The periodic rules by their next ticks, once the clock has started.
   std::set<std::pair<Nanoseconds, std::uint32_t>> ticks_;
   bool has_clock_started_ = false;
-  bool has_skipped_ticks_ = false;
+  /// Once events have shown times of their own, one that has none must not move a replay's clock to today.
+  bool has_seen_times_ = false;
+  std::optional<Nanoseconds> first_leap_to_;
   std::uint64_t firings_ = 0;
   std::size_t state_bytes_ = 0;
   std::size_t refusals_ = 0;

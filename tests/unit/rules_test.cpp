@@ -117,6 +117,30 @@ TEST(Rules, ALateEventIsJudgedByItsOwnTime) {
             std::vector<std::string>{"r 15"});
 }
 
+/// For events given as (time, x).
+std::vector<std::string> firings_for(const std::string& keys, const std::vector<std::pair<int, int>>& events) {
+  std::vector<std::string> lines;
+  lines.reserve(events.size());
+  for (const auto& [time, x] : events) lines.push_back(fmt::format(R"({{"time":{},"x":{}}})", time, x));
+  return firings_of("- {name: r, if: x > 0, do: [log: '{x}'], " + keys + "}", lines, 1, true);
+}
+
+TEST(Rules, ALateEventUndoesNoFailure) {
+  using Firings = std::vector<std::string>;
+  EXPECT_EQ(firings_for("for: 10s", {{100, 0}, {20, 1}, {101, 2}, {110, 3}, {111, 4}}), Firings{"r 4"});
+  EXPECT_EQ(firings_for("every: 10s", {{100, 1}, {105, 0}, {95, 2}, {112, 3}, {111, 4}, {121, 0}}), Firings{"r 3"});
+}
+
+TEST(Rules, AStrayTimeSilencesNoRule) {
+  using Firings = std::vector<std::string>;
+  EXPECT_EQ(firings_for("count: 3, within: 10s", {{5000, 1}, {101, 2}, {103, 3}, {102, 4}}), Firings{"r 4"});
+  EXPECT_EQ(firings_for("cooldown: 10s", {{100, 1}, {5000, 2}, {105, 3}, {110, 4}, {111, 5}}),
+            (Firings{"r 1", "r 2", "r 4"}));
+  EXPECT_EQ(firings_for("for: 10s", {{5000, 0}, {100, 1}, {110, 2}}), Firings{"r 2"});
+  EXPECT_EQ(firings_of("- {name: r, every: 10s, do: [log: '{time}']}", {R"({"time":7})", "{}", R"({"time":11})"}, 1),
+            Firings{"r 1970-01-01T00:00:10Z"});
+}
+
 TEST(Rules, PeriodsFallOnMultiplesAndOutlastARestart) {
   const std::vector<std::string> lines{R"({"time":7})", R"({"time":9})", R"({"time":10})", R"({"time":31})"};
   EXPECT_EQ(
