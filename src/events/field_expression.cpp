@@ -186,7 +186,7 @@ void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, s
   if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
   std::list<FieldValue> members;
   // Row after row, one for each name.
-  Buffer<const FieldValue*> fields;
+  std::vector<const FieldValue*> fields;
   std::map<std::string, Positions> alike;
   std::string shapes(names_.size(), kAbsentShape);
   auto group = alike.end();
@@ -206,7 +206,7 @@ void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, s
   for (const auto& [own_shapes, places] : alike) {
     const std::shared_ptr<const Binding> binding = binding_for(own_shapes, batch);
     const auto load = [&](std::size_t name, const Positions& some) {
-      Buffer<const FieldValue*> own(some.size());
+      std::vector<const FieldValue*> own(some.size());
       for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
       return value_of_fields(own, own_shapes[name]);
     };

@@ -38,7 +38,8 @@ std::vector<std::string> ids_picked(StepReader& settings, bool is_of_dataset) {
   } else {
     const std::string text = read_named_file(list);
     for (std::string_view line : text_lines(text, list)) {
-      if (!(line = trimmed(line.substr(0, line.find('#')))).empty()) ids.emplace_back(line);
+      line = trimmed(line.substr(0, line.find('#')));
+      if (!line.empty()) ids.emplace_back(line);
     }
   }
   if (ids.size() == before) fail(ErrorCode::kBadRequest, "{} holds no ids", list);

@@ -19,6 +19,7 @@ class MemoryStore final : public Store {
   std::function<void(const std::string& name, Range range)> on_read;
 
   [[nodiscard]] const std::string& address() const override { return address_; }
+  [[nodiscard]] bool is_local() const override { return true; }
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override;
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override;
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override;
