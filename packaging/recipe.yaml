@@ -1,4 +1,4 @@
-# rattler-build build --recipe packaging/recipe.yaml --channel conda-forge
+# docs/install.md says how to build it.
 package:
   name: skimdex
   version: 0.1.0

@@ -78,7 +78,8 @@ def by_git(folder: Path, prefix: Path) -> None:
 def by_conda(folder: Path, prefix: Path) -> None:
     recipe = ROOT / "packaging/recipe.yaml"
     options = ["--channel", "conda-forge", "--output-dir", "channel", "--package-format", "conda:3"]
-    run("rattler-build", "build", "--recipe", recipe, *options, folder=folder)
+    variables = TOOLS | {"CONDA_OVERRIDE_ARCHSPEC": "x86_64_v3"}
+    run("rattler-build", "build", "--recipe", recipe, *options, folder=folder, variables=variables)
     tool = next(name for name in ("micromamba", "mamba", "conda") if shutil.which(name))
     channels = ["--override-channels", "-c", (folder / "channel").as_uri(), "-c", "conda-forge"]
     run(tool, "create", "--yes", "--prefix", prefix, *channels, "skimdex", folder=folder)
