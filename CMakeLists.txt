@@ -56,6 +56,7 @@ skimdex_part(base fmt::fmt PkgConfig::xxhash ${CMAKE_DL_LIBS})
 skimdex_part(cache skimdex_base SQLite3::SQLite3 zstd::libzstd_shared)
 skimdex_part(net skimdex_cache pugixml::pugixml Threads::Threads)
 skimdex_part(storage skimdex_net)
+skimdex_part(pack skimdex_storage libdeflate::libdeflate_shared)
 skimdex_part(expr skimdex_base)
 skimdex_part(index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
 skimdex_part(profile skimdex_index yaml-cpp::yaml-cpp)
@@ -95,11 +96,12 @@ set_source_files_properties(src/dataset/profiles.cpp PROPERTIES INCLUDE_DIRECTOR
 
 # What programs link: the public headers alone.
 file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
-add_library(skimdex_api SHARED ${PROJECT_BINARY_DIR}/generated/empty.cpp $<TARGET_OBJECTS:skimdex_dataset>)
+add_library(skimdex_api SHARED ${PROJECT_BINARY_DIR}/generated/empty.cpp $<TARGET_OBJECTS:skimdex_dataset>
+            $<TARGET_OBJECTS:skimdex_pack>)
 set_target_properties(skimdex_api PROPERTIES OUTPUT_NAME skimdex EXCLUDE_FROM_ALL $<NOT:$<BOOL:${SKIMDEX_WITH_ROOT}>>)
 target_include_directories(skimdex_api INTERFACE include)
 target_compile_features(skimdex_api INTERFACE cxx_std_20)
-target_link_libraries(skimdex_api PRIVATE skimdex_dataset)
+target_link_libraries(skimdex_api PRIVATE skimdex_dataset skimdex_pack)
 add_library(skimdex::skimdex ALIAS skimdex_api)
 
 if(SKIMDEX_WITH_ROOT)

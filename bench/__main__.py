@@ -3,7 +3,7 @@ import random
 import sys
 from pathlib import Path
 
-from bench import bookkeeping, building, cuts, farm, lookups, pipelines, rules, scale, server, shapes, skims
+from bench import bookkeeping, building, cuts, farm, lookups, packs, pipelines, rules, scale, server, shapes, skims
 from bench.data import HOME
 
 BENCHMARKS = {
@@ -22,6 +22,7 @@ BENCHMARKS = {
     "bookkeeping": bookkeeping.run,
     "pipeline": pipelines.run,
     "rules": rules.run,
+    "packs": packs.run,
     "events": scale.many_events,
     "files": scale.many_files,
 }

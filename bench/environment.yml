@@ -11,3 +11,4 @@ dependencies:
   - uproot=5.7.2
   - numpy
   - curl=8.23.0
+  - unzip=6.0

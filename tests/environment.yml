@@ -13,3 +13,4 @@ dependencies:
   - seaweedfs=4.18
   - protobuf=6.33.5
   - libprotobuf=6.33.5
+  - unzip=6.0

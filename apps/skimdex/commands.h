@@ -36,6 +36,15 @@ class Commands {
   Status check();
   Status sample();
 
+  Status pack_add();
+  Status pack_list();
+  Status pack_cat();
+  Status pack_extract();
+  Status pack_remove();
+  Status pack_compact();
+  Status pack_check();
+  Status pack_rebuild();
+
   /// `skimdex` hands these over to `skimdex-service`, so that no other command loads their libraries.
   Status serve();
   Status mount();

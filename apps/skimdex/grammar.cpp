@@ -51,11 +51,17 @@ class Grammar {
     add_mount();
     add_tokens();
     add_pipelines();
+    add_packs();
   }
 
   Action parse(int argc, char** argv) {
+    // CLI11 takes a word in brackets for a list, but it may be a file's name. No argument can hold a NUL of its own.
+    std::vector<std::string> last_first(std::make_reverse_iterator(argv + argc), std::make_reverse_iterator(argv + 1));
+    for (std::string& word : last_first) {
+      if (last_first.back() == "pack" && word.starts_with('[') && word.ends_with(']')) word += '\0';
+    }
     try {
-      app_.parse(argc, argv);
+      app_.parse(std::move(last_first));
     } catch (const CLI::Success& done) {
       app_.exit(done);
       return nullptr;
@@ -66,6 +72,8 @@ class Grammar {
                                               std::string(may_be_cut ? "; a cut goes in single quotes" : "") +
                                               "\nSee `skimdex " + command + "--help`.");
     }
+    for (std::string& item : request_.items) std::erase(item, '\0');
+    for (std::string* word : {&request_.dataset, &request_.skim.output}) std::erase(*word, '\0');
     if (chosen_ == nullptr) throw Error(ErrorCode::kBadRequest, "name a command\n" + app_.help());
     return chosen_;
   }
@@ -409,6 +417,37 @@ class Grammar {
         .add_option("RULES", request_.dataset, "A YAML file")
         ->type_name("")
         ->required();
+  }
+
+  void add_packs() {
+    CLI::App& pack = *app_.add_subcommand("pack", "Keep many small files in few containers")->require_subcommand(1);
+    const auto add = [&](const char* name, const char* help, Action action) -> CLI::App& {
+      CLI::App& command = add_action(pack, name, help, action);
+      command.add_option("STORE", request_.dataset, "The pack's folder or s3:// address")->type_name("")->required();
+      return command;
+    };
+    const auto add_items = [&](CLI::App& command, const char* name, const char* help) {
+      return command.add_option(name, request_.items, help)->type_name("");
+    };
+    constexpr const char* kPatternHelp = "Names, folders or quoted globs";
+    CLI::App& adding = add("add", "Add files and folders; a name that is there is replaced", &Commands::pack_add);
+    add_items(adding, "PATH", "Their names start with its last part")->required();
+    adding.add_option("--container-size", request_.pack.container_bytes, "At first 64M; the store remembers it")
+        ->type_name("SIZE")
+        ->transform(CLI::Validator(to_bytes, ""));
+    adding.add_flag("--remove-source", request_.pack.remove_sources, "Delete each original once its copy is verified");
+    CLI::App& list = add("ls", "List the files", &Commands::pack_list);
+    add_items(list, "PATTERN", kPatternHelp);
+    add_format(list);
+    add_items(add("cat", "Print files", &Commands::pack_cat), "NAME", "As `ls` gives it")->required();
+    CLI::App& extract = add("extract", "Write the files into a folder", &Commands::pack_extract);
+    extract.add_option("FOLDER", request_.skim.output, "Where to")->type_name("")->required()->check(require_value);
+    add_items(extract, "PATTERN", kPatternHelp);
+    extract.add_flag("--force", request_.skim.force, "Replace files that exist");
+    add_items(add("rm", "Remove files", &Commands::pack_remove), "PATTERN", kPatternHelp)->required();
+    add("compact", "Free the space of replaced and removed files", &Commands::pack_compact);
+    add("check", "Verify every file, and the look-up", &Commands::pack_check);
+    add("rebuild", "Make the look-up anew from the containers", &Commands::pack_rebuild);
   }
 
   Request& request_;

@@ -5,6 +5,7 @@
 #include "dataset/typed_lists.h"
 #include "server/server.h"
 #include "skimdex/dataset.h"
+#include "skimdex/pack.h"
 #include "skimdex/sample.h"
 
 namespace skimdex::cli {
@@ -59,6 +60,7 @@ struct Request {
   bool lists_samples = false;
   bool pins = false;
   SampleOptions sample;
+  PackOptions pack;
 
   ServerOptions server;
   std::string mount_point;

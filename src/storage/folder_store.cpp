@@ -151,10 +151,9 @@ class FolderStore final : public Store {
 }  // namespace
 
 std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache) {
-  if (address.empty()) fail(ErrorCode::kBadRequest, "the dataset's name is empty");
+  if (address.empty()) fail(ErrorCode::kBadRequest, "the name of the dataset or pack is empty");
   if (is_s3(address)) return open_s3_store(address, cache);
-  if (is_remote(address))
-    fail(ErrorCode::kBadRequest, "{}: for this, a dataset must be a local folder or at s3://", address);
+  if (is_remote(address)) fail(ErrorCode::kBadRequest, "{}: for this, it must be a local folder or at s3://", address);
   return std::make_unique<FolderStore>(address);
 }
 

@@ -25,8 +25,8 @@ auto naming(std::string_view action, const std::string& address, const Work& wor
 
 class S3Upload final : public Upload {
  public:
-  /// Writers can race only for a version's name. It goes in one piece, since stores that heed a condition on that may
-  /// ignore one on an upload in parts.
+  /// Writers can race only for a version's or a commit's name. It goes in one piece, since stores that heed a condition
+  /// on that may ignore one on an upload in parts.
   S3Upload(std::shared_ptr<const Bucket> bucket, std::string address, bool is_contested)
       : bucket_(std::move(bucket)), address_(std::move(address)), is_contested_(is_contested) {}
   S3Upload(const S3Upload&) = delete;
@@ -142,7 +142,8 @@ class S3Store final : public Store {
   }
 
   std::unique_ptr<Upload> create(const std::string& name) override {
-    return std::make_unique<S3Upload>(bucket(), address_ + "/" + name, name.starts_with("versions/"));
+    return std::make_unique<S3Upload>(bucket(), address_ + "/" + name,
+                                      name.starts_with("versions/") || name.starts_with("commits/"));
   }
 
   void remove(const std::string& name) override {

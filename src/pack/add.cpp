@@ -1,0 +1,115 @@
+// Adding files to a pack, and taking away their originals.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/report.h"
+#include "base/waiting.h"
+#include "pack/change.h"
+#include "pack/originals.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::uint64_t kLeastContainerBytes = 10'000;
+constexpr std::uint64_t kMostContainerBytes = 1 << 30;
+
+LargeFile copy_whole(OriginalReader& reader, NewObjects& objects, const std::string& name, const RunOptions& run) {
+  // Other tools go by the ending. A name may be too long, or unfit for a URL.
+  std::string ending = "-" + name.substr(name.rfind('/') + 1);
+  if (ending.size() > 200) ending.clear();
+  const auto [object, upload] = objects.start("large", ending);
+  LargeFile file{object, reader.left()};
+  for (std::string piece; reader.left() > 0; upload->append(piece)) {
+    throw_if_cancelled(run);
+    reader.read(std::min(reader.left(), kPackPieceBytes), piece);
+    file.crc = zip_crc(piece, file.crc);
+  }
+  reader.require_unchanged();
+  objects.publish(object, *upload);
+  return file;
+}
+
+/// Runs `work`, and turns trouble with the original into a fault.
+template <typename Work>
+bool succeeds_on(const Original& original, std::string_view outcome, PackReport& report, const Work& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kSourceChanged) throw;
+    report.faults.push_back({original.path, fmt::format("{}{}", error.what(), outcome)});
+    return false;
+  }
+}
+
+void remove_original(const Original& original, const Pack& pack) {
+  OriginalReader reader(original.path);
+  std::string own;
+  bool is_equal = true;
+  pack.read(original.name, [&](std::string_view piece) {
+    reader.read(std::min(piece.size(), reader.left()), own);
+    is_equal &= own == piece;
+  });
+  if (!is_equal || reader.left() > 0) fail(ErrorCode::kSourceChanged, "it differs from its copy");
+  reader.require_unchanged();
+  if (::unlink(original.path.c_str()) != 0)
+    fail(ErrorCode::kSourceChanged, "it cannot be removed: {}", std::generic_category().message(errno));
+}
+
+}  // namespace
+
+PackReport add_to_pack(const std::string& address, const std::vector<std::string>& paths, const PackOptions& options,
+                       const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  if (options.container_bytes != 0 &&
+      (options.container_bytes < kLeastContainerBytes || options.container_bytes > kMostContainerBytes))
+    fail(ErrorCode::kBadRequest, "a container has from 10 kB to 1 GiB");
+  // With no cache, copies are compared as the store has them.
+  const RunOptions uncached{.cache = {.enabled = false}};
+  const std::shared_ptr<Store> store = open_store(address, uncached.cache);
+  PackReport report;
+  std::vector<Original> originals = find_originals(paths, *store, report.faults, run);
+  require_pack(*store);
+  const std::uint64_t usual_bytes = PackView::latest(store)->manifest().container_bytes;
+  const std::uint64_t limit = options.container_bytes > 0 ? options.container_bytes : usual_bytes;
+
+  NewObjects objects(*store);
+  ContainerWriter writer(objects, limit);
+  std::string data;
+  const auto add_one = [&](const Original& original) {
+    OriginalReader reader(original.path);
+    const std::uint64_t size = reader.left();
+    const MemberName member{size > limit / 2 ? MemberKind::kLarge : MemberKind::kSmall, original.name};
+    if (member.kind == MemberKind::kLarge) {
+      data = encode(copy_whole(reader, objects, original.name, run));
+    } else {
+      reader.read(size, data);
+      reader.require_unchanged();
+    }
+    const auto changed_s = static_cast<std::uint32_t>(std::clamp<time_t>(reader.status().st_mtime, 0, UINT32_MAX));
+    writer.add({member.entry_name(), static_cast<std::uint32_t>(data.size()), zip_crc(data), changed_s,
+                reader.status().st_mode & 0777},
+               data);
+    ++report.files;
+    report.bytes += size;
+  };
+  for (std::uint64_t done = 0; Original& original : originals) {
+    throw_if_cancelled(run);
+    if (!succeeds_on(original, "", report, [&] { add_one(original); })) original.path.clear();
+    report_progress(run, "packing", ++done, originals.size());
+  }
+  if (report.files > 0) commit_members(store, objects, writer, options.container_bytes, run);
+  if (!options.remove_sources) return report;
+
+  std::erase_if(originals, [](const Original& original) { return original.path.empty(); });
+  const Pack pack = Pack::open(address, uncached);
+  for (std::uint64_t done = 0; const Original& original : originals) {
+    throw_if_cancelled(run);
+    succeeds_on(original, ", and so stays", report, [&] { remove_original(original, pack); });
+    report_progress(run, "removing originals", ++done, originals.size());
+  }
+  return report;
+}
+
+}  // namespace skimdex

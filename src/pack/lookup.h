@@ -1,0 +1,45 @@
+// A table of the look-up: places sorted by key, in pages with checksums.
+#pragma once
+
+#include "pack/member.h"
+#include "pack/objects.h"
+
+namespace skimdex {
+
+struct TableRecord {
+  std::string object;
+  std::uint64_t places = 0;
+  /// Of the list of pages.
+  std::uint64_t checksum = 0;
+
+  SKIMDEX_FIELDS(object, places, checksum)
+};
+
+/// `places` are sorted, and their keys differ.
+TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects);
+
+/// Thread-safe. Throws ErrorCode::kDamaged, and never gives a wrong answer.
+class LookupTable {
+ public:
+  LookupTable(TableRecord record, const ObjectReader& objects) : record_(std::move(record)), objects_(objects) {}
+
+  [[nodiscard]] std::optional<MemberPlace> find(MemberKey key) const;
+  void append_all(std::vector<MemberPlace>& places) const;
+
+  struct Page {
+    MemberKey first;
+    std::uint64_t checksum = 0;
+  };
+
+ private:
+  [[nodiscard]] const std::vector<Page>& pages() const;
+  [[nodiscard]] ObjectReader::Bytes verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const;
+  [[nodiscard]] ObjectReader::Bytes page(std::size_t number) const;
+
+  TableRecord record_;
+  const ObjectReader& objects_;
+  mutable std::mutex mutex_;
+  mutable std::vector<Page> pages_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,47 @@
+#include "pack/member.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/checksum.h"
+#include "pack/zip.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::array<std::string_view, 3> kPrefixOfKind{"", ".skimdex/large/", ".skimdex/removed/"};
+
+std::string_view prefix_of(MemberKind kind) { return kPrefixOfKind.at(static_cast<std::size_t>(kind)); }
+
+}  // namespace
+
+MemberName MemberName::of(std::string_view entry_name) {
+  for (const MemberKind kind : {MemberKind::kLarge, MemberKind::kRemoved}) {
+    if (entry_name.starts_with(prefix_of(kind))) return {kind, entry_name.substr(prefix_of(kind).size())};
+  }
+  return {MemberKind::kSmall, entry_name};
+}
+
+std::string MemberName::entry_name() const { return std::string(prefix_of(kind)).append(name); }
+
+MemberKey MemberKey::of(std::string_view name) {
+  const std::string hex = digest(name);
+  MemberKey key;
+  std::from_chars(hex.data(), hex.data() + 16, key.high, 16);
+  std::from_chars(hex.data() + 16, hex.data() + 32, key.low, 16);
+  return key;
+}
+
+MemberPlace place_of(const ZipEntry& entry, std::uint32_t container) {
+  const MemberName member = MemberName::of(entry.name);
+  return {MemberKey::of(member.name), container, entry.offset, entry.span(), member.kind};
+}
+
+void keep_latest(std::vector<MemberPlace>& places) {
+  std::ranges::reverse(places);
+  std::ranges::stable_sort(places, {}, &MemberPlace::key);
+  places.erase(std::ranges::unique(places, {}, &MemberPlace::key).begin(), places.end());
+}
+
+}  // namespace skimdex

@@ -1,0 +1,71 @@
+#include "pack/objects.h"
+
+#include "base/checksum.h"
+#include "base/fail.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostOpenObjects = 8192;
+constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
+/// A remote read fetches whole blocks.
+constexpr std::uint64_t kFetchedBeside = 256 << 10;
+
+}  // namespace
+
+std::shared_ptr<const Blob> ObjectReader::open(const std::string& object, std::uint64_t bytes_to_read) const {
+  std::unique_lock lock(mutex_);
+  if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchedBeside;
+  if (open_.size() > kMostOpenObjects || fetched_bytes_ > kMostFetchedBytes) {
+    open_.clear();
+    fetched_bytes_ = 0;
+  }
+  if (const auto found = open_.find(object); found != open_.end()) return found->second;
+  lock.unlock();
+  const std::shared_ptr<const Blob> blob = store_->open(object);
+  lock.lock();
+  return open_[object] = blob;
+}
+
+ObjectReader::Bytes ObjectReader::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
+  std::shared_ptr<const Blob> blob = open(object, size);
+  if (offset > blob->size() || size > blob->size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
+  const std::string_view view = blob->read(offset, size);
+  return {std::move(blob), view};
+}
+
+NewObjects::~NewObjects() {
+  if (!is_kept_) discard_objects(store_, names_);
+}
+
+std::pair<std::string, std::unique_ptr<Upload>> NewObjects::start(std::string_view folder, std::string_view ending) {
+  const auto now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
+  std::string object = fmt::format("{}/{:016x}-{}{}", folder, now.count(), unique_name().substr(0, 16), ending);
+  std::unique_ptr<Upload> upload = store_.create(object);
+  return {std::move(object), std::move(upload)};
+}
+
+void NewObjects::publish(const std::string& object, Upload& upload) {
+  names_.push_back(object);
+  if (upload.publish()) return;
+  names_.pop_back();
+  fail(ErrorCode::kFailed, "{}/{} exists already", store_.address(), object);
+}
+
+std::string NewObjects::write(std::string_view folder, std::string_view ending,
+                              std::initializer_list<std::string_view> parts) {
+  const auto [object, upload] = start(folder, ending);
+  for (const std::string_view part : parts) upload->append(part);
+  publish(object, *upload);
+  return object;
+}
+
+void discard_objects(Store& store, std::span<const std::string> objects) {
+  try {
+    for (const std::string& object : objects) store.remove(object);
+  } catch (const Error&) {
+    return;
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,140 @@
+// Reading, listing and checking a pack.
+#include <algorithm>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "base/waiting.h"
+#include "pack/state.h"
+
+namespace skimdex {
+namespace {
+
+/// A file's own name is never taken for a glob, so `rm 'a[1]'` spares a1.
+class NamePatterns {
+ public:
+  NamePatterns(const std::vector<std::string>& patterns, const PackView& view) {
+    for (const std::string& typed : patterns) {
+      const std::string pattern = typed.substr(0, typed.find_last_not_of('/') + 1);
+      if (!was_matched_.emplace(pattern, false).second || pattern.find_first_of("*?[") == std::string::npos) continue;
+      const std::optional<MemberPlace> place = view.find(MemberKey::of(pattern));
+      if (!place || place->kind == MemberKind::kRemoved) globs_.push_back(pattern);
+    }
+  }
+
+  bool matches(const std::string& name) {
+    if (was_matched_.empty()) return true;
+    bool is_wanted = false;
+    for (std::size_t end = name.size(); end > 0 && end != std::string::npos; end = name.rfind('/', end - 1)) {
+      const auto found = was_matched_.find(std::string_view(name).substr(0, end));
+      if (found != was_matched_.end()) found->second = is_wanted = true;
+    }
+    for (const std::string& glob : globs_) {
+      if (glob_matches(glob, name)) was_matched_[glob] = is_wanted = true;
+    }
+    return is_wanted;
+  }
+
+  void require_all_matched() const {
+    for (const auto& [pattern, was_matched] : was_matched_) {
+      if (!was_matched) fail(ErrorCode::kBadRequest, "no file of the pack matches '{}'", pattern);
+    }
+  }
+
+ private:
+  std::map<std::string, bool, std::less<>> was_matched_;
+  std::vector<std::string> globs_;
+};
+
+/// Carries what must not be tried again out of Pack::State::on_view.
+struct FailureInMidFile : std::exception {
+  std::exception_ptr cause = std::current_exception();
+};
+
+}  // namespace
+
+std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
+                                            const RunOptions& run) {
+  return on_view([&](const PackView& own) {
+    faults.clear();
+    NamePatterns wanted(patterns, own);
+    std::vector<ChosenFile> chosen;
+    own.for_each_file(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
+      PackedFile file{std::string(MemberName::of(entry.name).name), entry.size, entry.changed_s};
+      if (!wanted.matches(file.name)) return;
+      // It stays in the list, so that it can be removed.
+      if (place.kind == MemberKind::kLarge)
+        own.attempt(file.name, faults, [&] { file.size_bytes = own.large_file(place, file.name).size; });
+      chosen.push_back({std::move(file), entry.mode});
+    });
+    if (faults.empty()) wanted.require_all_matched();
+    return chosen;
+  });
+}
+
+Pack Pack::open(const std::string& store, const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  auto state = std::make_shared<State>();
+  state->store = open_store(store, run.cache);
+  state->view = PackView::latest(state->store);
+  return Pack(std::move(state));
+}
+
+std::string Pack::read(const std::string& name) const {
+  std::string content;
+  read(name, [&](std::string_view piece) { content += piece; });
+  return content;
+}
+
+void Pack::read(const std::string& name, const PieceSink& sink) const {
+  bool has_started = false;
+  const auto read_from = [&](const PackView& view) {
+    const std::optional<MemberPlace> place = view.find(MemberKey::of(name));
+    if (!place || place->kind == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
+    try {
+      view.read(*place, name, [&](std::string_view piece) {
+        has_started = true;
+        sink(piece);
+      });
+    } catch (const Error&) {
+      if (has_started) throw FailureInMidFile();
+      throw;
+    }
+  };
+  try {
+    state_->on_view(read_from);
+  } catch (const FailureInMidFile& failure) {
+    std::rethrow_exception(failure.cause);
+  }
+}
+
+PackListing Pack::list(const std::vector<std::string>& patterns, const RunOptions& run) const {
+  const WhileWaiting cancellable(run);
+  PackListing listing;
+  for (ChosenFile& chosen : state_->choose(patterns, listing.faults, run))
+    listing.files.push_back(std::move(chosen.file));
+  std::ranges::sort(listing.files, {}, &PackedFile::name);
+  return listing;
+}
+
+PackReport Pack::check(const RunOptions& run) const {
+  const WhileWaiting cancellable(run);
+  return state_->on_view([&](const PackView& view) {
+    PackReport report;
+    std::vector<MemberPlace> places;
+    view.for_each_entry(report.faults, run, [&](const ZipEntry&, const MemberPlace& own) { places.push_back(own); });
+    keep_latest(places);
+    if (report.faults.empty() && places != view.places())
+      report.faults.push_back({"lookup", "it differs from the containers; `skimdex pack rebuild` makes it anew"});
+    std::vector<PackFault> known_already;
+    view.for_each_file(known_already, run, [&](const ZipEntry& entry, const MemberPlace& place) {
+      const std::string_view name = MemberName::of(entry.name).name;
+      view.attempt(name, report.faults, [&] {
+        report.bytes += view.read(place, name, [&](std::string_view) { throw_if_cancelled(run); });
+        ++report.files;
+      });
+    });
+    return report;
+  });
+}
+
+}  // namespace skimdex

@@ -1,0 +1,150 @@
+// Removing files from a pack, compacting it, and rebuilding its look-up.
+#include <algorithm>
+#include <set>
+
+#include "base/report.h"
+#include "base/waiting.h"
+#include "pack/change.h"
+
+namespace skimdex {
+namespace {
+
+/// Until then, an object that no commit names may belong to a writer at work.
+constexpr std::chrono::hours kOrphanLife{24};
+constexpr std::array kPackFolders{"containers", "large", "lookup"};
+
+std::uint64_t stored_bytes(const Store& store) {
+  std::uint64_t bytes = 0;
+  for (const char* folder : kPackFolders) {
+    for (const StoredObject& object : store.describe_all(folder)) bytes += object.size_bytes;
+  }
+  return bytes;
+}
+
+/// Without one of its containers, a pack would bring back what that had replaced or removed.
+std::vector<MemberPlace> places_in_containers(const PackView& view, const RunOptions& run) {
+  std::vector<MemberPlace> places;
+  std::vector<PackFault> faults;
+  view.for_each_entry(faults, run, [&](const ZipEntry&, const MemberPlace& place) { places.push_back(place); });
+  if (!faults.empty()) {
+    fail(ErrorCode::kDamaged,
+         "{}: {}. Restore it; or to give up its files, move it away and run `skimdex pack rebuild`", faults[0].name,
+         faults[0].cause);
+  }
+  return places;
+}
+
+void add_orphans(const Store& store, std::set<std::string> used, PackChange& change) {
+  for (const ContainerRecord& container : change.base.manifest().containers) used.insert(container.object);
+  for (const TableRecord& table : change.base.manifest().tables) used.insert(table.object);
+  for (const char* folder : kPackFolders) {
+    for (const StoredObject& object : store.describe_all(folder)) {
+      std::string name = fmt::format("{}/{}", folder, object.name);
+      if (object.age > kOrphanLife && !used.contains(name)) change.garbage.push_back(std::move(name));
+    }
+  }
+}
+
+void compact_containers(const Store& store, PackChange& change, const RunOptions& run) {
+  const PackView& base = change.base;
+  const std::vector<MemberPlace> all = places_in_containers(base, run);
+  std::vector<MemberPlace> latest = all;
+  keep_latest(latest);
+  const auto is_live = [&](const MemberPlace& place) {
+    return place.kind != MemberKind::kRemoved &&
+           *std::ranges::lower_bound(latest, place.key, {}, &MemberPlace::key) == place;
+  };
+  std::set<std::uint32_t> rewritten;
+  for (const MemberPlace& place : all) {
+    if (!is_live(place)) rewritten.insert(place.container);
+  }
+  // The open one has to stay the last.
+  if (!rewritten.empty() && change.manifest.is_last_open) rewritten.insert(change.manifest.containers.back().number);
+
+  ContainerWriter writer(change.objects, change.manifest.container_bytes);
+  std::set<std::string> large_objects;
+  std::vector<PackFault> faults;
+  base.for_each_entry(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
+    if (!is_live(place)) return change.drop(entry, place);
+    if (place.kind == MemberKind::kLarge)
+      large_objects.insert(base.large_file(place, MemberName::of(entry.name).name).object);
+    rewritten.contains(place.container) ? writer.add(entry, base.unverified_data(place, entry.size).view)
+                                        : change.places.push_back(place);
+  });
+  if (!faults.empty()) fail(ErrorCode::kDamaged, "{}: {}", faults[0].name, faults[0].cause);
+  // After a rebuild, an entry and its copy may both be there.
+  std::erase_if(change.garbage, [&](const std::string& object) { return large_objects.contains(object); });
+  std::erase_if(change.manifest.containers, [&](const auto& each) { return rewritten.contains(each.number); });
+  if (!rewritten.empty()) change.manifest.is_last_open = writer.flush();
+  change.take_written(writer);
+  change.manifest.tables.clear();
+  add_orphans(store, std::move(large_objects), change);
+}
+
+/// With no commit to go by, it takes all containers, in the order of their times.
+std::shared_ptr<const PackView> view_to_rebuild(const std::shared_ptr<Store>& store) {
+  const std::uint64_t commit = latest_commit(*store);
+  std::vector<std::string> names = store->list("containers");
+  std::ranges::sort(names);
+  PackManifest manifest;
+  try {
+    manifest = PackView::latest(store)->manifest();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    for (const std::string& name : names)
+      manifest.containers.push_back({manifest.next_container++, "containers/" + name});
+  }
+  const auto is_gone = [&](const ContainerRecord& container) {
+    return !std::ranges::binary_search(names, container.object.substr(container.object.find('/') + 1));
+  };
+  manifest.is_last_open = manifest.is_last_open && !is_gone(manifest.containers.back());
+  std::erase_if(manifest.containers, is_gone);
+  return std::make_shared<const PackView>(store, commit, std::move(manifest));
+}
+
+}  // namespace
+
+PackReport remove_from_pack(const std::string& address, const std::vector<std::string>& patterns,
+                            const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  if (patterns.empty()) fail(ErrorCode::kBadRequest, "name the files to remove");
+  PackListing listing = Pack::open(address, run).list(patterns, run);
+  const std::shared_ptr<Store> store = open_store(address, run.cache);
+  NewObjects objects(*store);
+  ContainerWriter writer(objects, PackView::latest(store)->manifest().container_bytes);
+  PackReport report{listing.files.size(), 0, std::move(listing.faults)};
+  for (const PackedFile& file : listing.files) {
+    writer.add({MemberName{MemberKind::kRemoved, file.name}.entry_name()}, "");
+    report.bytes += file.size_bytes;
+  }
+  if (report.files > 0) commit_members(store, objects, writer, 0, run);
+  return report;
+}
+
+std::uint64_t compact_pack(const std::string& address, const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  const std::shared_ptr<Store> store = open_store(address, run.cache);
+  std::ignore = PackView::latest(store);
+  const std::uint64_t before = stored_bytes(*store);
+  NewObjects none(*store);
+  commit_change(store, none, run, [&](PackChange& change) { compact_containers(*store, change, run); });
+  return before - std::min(before, stored_bytes(*store));
+}
+
+PackReport rebuild_pack(const std::string& address, const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  const std::shared_ptr<Store> store = open_store(address, run.cache);
+  std::ignore = view_to_rebuild(store);
+  NewObjects none(*store);
+  const auto renew_tables = [&](PackChange& change) {
+    change.places = places_in_containers(change.base, run);
+    change.manifest.tables.clear();
+  };
+  commit_change(store, none, run, renew_tables, view_to_rebuild);
+  PackListing listing = Pack::open(address, run).list({}, run);
+  PackReport report{listing.files.size(), 0, std::move(listing.faults)};
+  for (const PackedFile& file : listing.files) report.bytes += file.size_bytes;
+  return report;
+}
+
+}  // namespace skimdex

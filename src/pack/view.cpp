@@ -1,0 +1,161 @@
+#include "pack/view.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/checksum.h"
+#include "base/report.h"
+
+namespace skimdex {
+namespace {
+
+/// Its digit is the version of the format.
+constexpr std::string_view kPackMagic = "SKXPACK1";
+
+PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
+  const std::unique_ptr<Blob> blob = store.open(commit_object(commit));
+  Cursor bytes(blob->read(0, blob->size()));
+  if (blob->size() < 16 || checksum(bytes.rest().substr(8)) != bytes.fixed<std::uint64_t>()) {
+    fail(ErrorCode::kDamaged, "{}/{} is damaged; `skimdex pack rebuild` makes it anew from the containers",
+         store.address(), commit_object(commit));
+  }
+  if (bytes.take(kPackMagic.size()) != kPackMagic)
+    fail(ErrorCode::kUnsupported, "the pack {} is of a later release", store.address());
+  return decode<PackManifest>(bytes.rest());
+}
+
+}  // namespace
+
+std::string PackManifest::stored() const {
+  const std::string content = std::string(kPackMagic) + encode(*this);
+  return std::string(bytes_of(std::array{checksum(content)})) + content;
+}
+
+std::string commit_object(std::uint64_t number) { return fmt::format("commits/{}", number); }
+
+std::uint64_t latest_commit(const Store& store) {
+  std::uint64_t latest = 0;
+  for (const std::string& name : store.list("commits")) {
+    std::uint64_t number = 0;
+    const char* end = name.data() + name.size();
+    if (std::from_chars(name.data(), end, number).ptr == end) latest = std::max(latest, number);
+  }
+  return latest;
+}
+
+PackView::PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManifest manifest)
+    : objects_(std::move(store)), commit_(commit), manifest_(std::move(manifest)) {
+  for (const TableRecord& table : manifest_.tables) tables_.emplace_back(table, objects_);
+}
+
+std::shared_ptr<const PackView> PackView::latest(const std::shared_ptr<Store>& store) {
+  for (;;) {
+    const std::uint64_t commit = latest_commit(*store);
+    try {
+      if (commit > 0) return std::make_shared<const PackView>(store, commit, read_pack_manifest(*store, commit));
+      if (store->list("containers").empty()) fail(ErrorCode::kBadRequest, "there is no pack at {}", store->address());
+      fail(ErrorCode::kDamaged, "{} has lost its commits; `skimdex pack rebuild` makes one from the containers",
+           store->address());
+    } catch (const Error&) {
+      if (latest_commit(*store) == commit) throw;
+    }
+  }
+}
+
+std::optional<MemberPlace> PackView::find(MemberKey key) const {
+  for (std::size_t table = tables_.size(); table-- > 0;) {
+    if (const std::optional<MemberPlace> place = tables_[table].find(key)) return place;
+  }
+  return std::nullopt;
+}
+
+std::vector<MemberPlace> PackView::places(std::size_t first_table) const {
+  std::vector<MemberPlace> all;
+  for (std::size_t table = first_table; table < tables_.size(); ++table) tables_[table].append_all(all);
+  if (tables_.size() > first_table + 1) keep_latest(all);
+  return all;
+}
+
+std::vector<ZipEntry> PackView::directory(const ContainerRecord& container) const {
+  return zip_directory(objects_.size(container.object), [&](std::uint64_t offset, std::uint64_t size) {
+    return std::string(objects_.read(container.object, offset, size).view);
+  });
+}
+
+bool PackView::attempt(std::string_view name, std::vector<PackFault>& faults, const std::function<void()>& work) const {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if ((error.code() != ErrorCode::kDamaged && error.code() != ErrorCode::kFailed) || is_outdated()) throw;
+    faults.push_back({std::string(name), error.what()});
+    return false;
+  }
+}
+
+void PackView::for_each_entry(std::vector<PackFault>& faults, const RunOptions& run,
+                              const MemberVisitor& visitor) const {
+  for (std::uint64_t done = 0; const ContainerRecord& container : manifest_.containers) {
+    throw_if_cancelled(run);
+    std::vector<ZipEntry> entries;
+    attempt(container.object, faults, [&] { entries = directory(container); });
+    for (const ZipEntry& entry : entries) visitor(entry, place_of(entry, container.number));
+    report_progress(run, "reading containers", ++done, manifest_.containers.size());
+  }
+}
+
+void PackView::for_each_file(std::vector<PackFault>& faults, const RunOptions& run,
+                             const MemberVisitor& visitor) const {
+  const std::vector<MemberPlace> latest = places();
+  for_each_entry(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
+    const auto found = std::ranges::lower_bound(latest, place.key, {}, &MemberPlace::key);
+    if (found != latest.end() && *found == place && place.kind != MemberKind::kRemoved) visitor(entry, place);
+  });
+}
+
+const std::string& PackView::object_of(const MemberPlace& place) const {
+  const auto found = std::ranges::lower_bound(manifest_.containers, place.container, {}, &ContainerRecord::number);
+  if (found == manifest_.containers.end() || found->number != place.container)
+    fail(ErrorCode::kDamaged, "the look-up names a container that the pack lacks");
+  return found->object;
+}
+
+ObjectReader::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
+  ObjectReader::Bytes bytes = objects_.read(object_of(place), place.offset, place.span);
+  try {
+    bytes.view = verified_data(bytes.view, MemberName{place.kind, name}.entry_name());
+  } catch (const Error& error) {
+    fail(ErrorCode::kDamaged, "it is damaged in {}: {}", object_of(place), error.what());
+  }
+  return bytes;
+}
+
+ObjectReader::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
+  return objects_.read(object_of(place), std::uint64_t{place.offset} + place.span - size, size);
+}
+
+LargeFile PackView::large_file(const MemberPlace& place, std::string_view name) const {
+  auto file = decode<LargeFile>(data(place, name).view);
+  if (!file.object.starts_with("large/") || std::ranges::count(file.object, '/') != 1)
+    fail(ErrorCode::kDamaged, "it names {}, which is no large file of the pack", file.object);
+  return file;
+}
+
+std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const {
+  if (place.kind == MemberKind::kSmall) {
+    const ObjectReader::Bytes bytes = data(place, name);
+    sink(bytes.view);
+    return bytes.view.size();
+  }
+  const LargeFile file = large_file(place, name);
+  std::uint32_t crc = 0;
+  for (std::uint64_t offset = 0; offset < file.size; offset += kPackPieceBytes) {
+    const ObjectReader::Bytes piece = objects_.read(file.object, offset, std::min(kPackPieceBytes, file.size - offset));
+    crc = zip_crc(piece.view, crc);
+    sink(piece.view);
+  }
+  if (crc != file.crc) fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", file.object);
+  return file.size;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,258 @@
+"""Packs of small files, judged by the originals, unzip, Python's zipfile and ROOT."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import FAULTY, write_events
+
+UNZIP = Path(sys.executable).with_name("unzip")
+SMALL = ("--container-size", "20k")
+ODD_NAMES = ["a b ", "é/ü 数据.txt", "-rf", "[x,y]", "q\"'\\*?", "two\nlines", ".hidden", "n" * 255]
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return files
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def drawn_files(top, count, seed=1):
+    chance = random.Random(seed)
+    return {f"{top}/{n % 7}/{n}.bin": chance.randbytes(chance.choice([0, 40, 900, 3000, 25_000])) for n in range(count)}
+
+
+def extracted(skimdex, store="store", **options):
+    shutil.rmtree(skimdex.folder / "out", ignore_errors=True)
+    skimdex("pack", "extract", store, "out", **options)
+    return files_in(skimdex.folder / "out")
+
+
+def containers(folder):
+    return sorted((folder / "store/containers").glob("*.zip"))
+
+
+def flip(path, content):
+    data = bytearray(path.read_bytes())
+    data[data.index(content) + len(content) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def test_files_come_back_exactly_and_containers_are_plain_zip(skimdex, tmp_path):
+    files = write_files(tmp_path, drawn_files("in", 200) | {f"in/{name}": name.encode() for name in ODD_NAMES})
+    (tmp_path / "in/-rf").chmod(0o700)
+    os.utime(tmp_path / "in/-rf", (0, 1_000_000_001))
+    skimdex("pack", "add", "store", "./in/", *SMALL)
+    assert extracted(skimdex) == files
+    status = (tmp_path / "out/in/-rf").stat()
+    assert (status.st_mode & 0o777, status.st_mtime) == (0o700, 1_000_000_001)
+    assert [(row["name"], row["bytes"]) for row in skimdex.rows("pack", "ls", "store")] == [
+        (name, len(files[name])) for name in sorted(files)
+    ]
+    assert skimdex("pack", "cat", "store", *(f"in/{name}" for name in ODD_NAMES)).stdout == "".join(ODD_NAMES)
+
+    members = {}
+    for path in containers(tmp_path):
+        assert path.stat().st_size <= 20_000
+        subprocess.run([UNZIP, "-tqq", path], check=True)
+        with zipfile.ZipFile(path) as archive:
+            members |= {name: archive.read(name) for name in archive.namelist() if not name.startswith(".skimdex/")}
+    assert members == {name: content for name, content in files.items() if len(content) <= 10_000}
+    assert sorted(files_in(tmp_path / "store/large").values()) == sorted(set(files.values()) - set(members.values()))
+
+
+def test_root_reads_a_member_among_more_than_plain_zip_can_count(skimdex, pyroot, tmp_path):
+    write_events(tmp_path / "in/z.root", 1)
+    write_files(tmp_path, {f"in/{n // 1000}/{n}": b"" for n in range(66_000)})
+    skimdex("pack", "add", "store", "in")
+    (container,) = containers(tmp_path)
+    assert len(subprocess.check_output([UNZIP, "-Z1", container]).splitlines()) == 66_001
+    script = tmp_path / "read.py"
+    script.write_text(
+        "import sys, ROOT\nfile = ROOT.TFile.Open(sys.argv[1])\nprint(file['Events'].GetEntries('met>3'))"
+    )
+    assert pyroot(script, f"{container}#in/z.root") == "6\n"
+    assert sum(path.stat().st_size for path in (tmp_path / "store/lookup").iterdir()) < 40 * 66_001
+
+    # A small addition leaves the large table as it is, and hides what it replaces.
+    write_files(tmp_path, {"new/in/0/5": b"new"})
+    skimdex("pack", "add", "store", "new/in")
+    assert len(containers(tmp_path)) == 1
+    assert skimdex("pack", "cat", "store", "in/0/5", "in/65/65999").stdout == "new"
+
+
+@pytest.mark.parametrize("place", ["folder", "s3"])
+def test_any_history_gives_what_a_dictionary_does(skimdex, request, tmp_path, place):
+    store, env = ("store", {}) if place == "folder" else ("s3://data/history", request.getfixturevalue("s3").env)
+    chance, expected = random.Random(3), {}
+    for step in range(40 if place == "folder" else 12):
+        kind = chance.choice(["add", "add", "add", "rm", "rm", "compact", "rebuild"]) if expected else "add"
+        if kind == "add":
+            shutil.rmtree(tmp_path / "in", ignore_errors=True)
+            some = chance.sample(sorted(drawn_files("in", 60, step).items()), chance.choice([1, 5, 40]))
+            expected |= write_files(tmp_path, dict(some))
+            skimdex("pack", "add", store, "in", *SMALL, env=env)
+        elif kind == "rm":
+            name = chance.choice(sorted(expected))
+            pattern = chance.choice([name, name[:5], name[:6] + "*"])
+            expected = {each: content for each, content in expected.items() if not each.startswith(pattern.strip("*"))}
+            skimdex("pack", "rm", store, pattern, env=env)
+        else:
+            skimdex("pack", kind, store, env=env)
+        assert extracted(skimdex, store, env=env) == expected, (step, kind)
+        skimdex("pack", "check", store, env=env)
+
+
+def test_compaction_frees_what_is_gone_and_old_orphans(skimdex, tmp_path):
+    files = write_files(tmp_path, drawn_files("kept", 30) | drawn_files("gone", 90, 2))
+    skimdex("pack", "add", "store", "kept", "gone", *SMALL)
+    skimdex("pack", "rm", "store", "gone")
+    write_files(tmp_path / "store/large", {"old": b"old", "young": b"young"})
+    for path in (tmp_path / "store").rglob("*"):
+        if path.name != "young":
+            os.utime(path, (0, time.time() - 2 * 86400))
+    skimdex("pack", "compact", "store")
+    kept = {name: content for name, content in files.items() if name.startswith("kept")}
+    assert extracted(skimdex) == kept
+    large = [content for content in kept.values() if len(content) > 10_000]
+    assert sorted(files_in(tmp_path / "store/large").values()) == sorted([b"young", *large])
+    assert not any(b"gone/" in path.read_bytes() for path in containers(tmp_path))
+    assert len(list((tmp_path / "store/commits").iterdir())) == 1
+
+
+@pytest.mark.parametrize("lost", ["lookup", "commits"])
+def test_the_containers_are_enough(skimdex, tmp_path, lost):
+    files = write_files(tmp_path, drawn_files("in", 60))
+    skimdex("pack", "add", "store", "in", *SMALL)
+    skimdex("pack", "rm", "store", "in/0")
+    files |= write_files(tmp_path / "new", {"in/1/1.bin": b"new"})
+    skimdex("pack", "add", "store", "new/in")
+    shutil.rmtree(tmp_path / "store" / lost)
+    for command in (("cat", "store", "in/1/1.bin"), ("add", "store", "new/in")):
+        assert "pack rebuild" in skimdex("pack", *command, status=1).stderr
+    skimdex("pack", "rebuild", "store")
+    assert extracted(skimdex) == {name: content for name, content in files.items() if not name.startswith("in/0/")}
+
+
+def test_damage_is_named_and_costs_only_its_file(skimdex, tmp_path):
+    files = write_files(tmp_path, {"in/a": b"first" * 9, "in/b": b"second" * 9, "in/c": b"large" * 4000, "d": b"later"})
+    skimdex("pack", "add", "store", "in", *SMALL)
+    flip(containers(tmp_path)[0], files["in/a"])
+    flip(next((tmp_path / "store/large").iterdir()), files["in/c"])
+    # Copying the open container must not give the damage a fresh checksum.
+    skimdex("pack", "add", "store", "d")
+    result = skimdex("pack", "cat", "store", "in/a", status=1)
+    assert result.stdout == "" and "in/a: it is damaged" in result.stderr
+    said = skimdex("pack", "check", "store", status=1).stderr
+    assert [f"in/{name}: it is damaged" in said for name in "abc"] == [True, False, True]
+    assert extracted(skimdex, status=3) == {name: files[name] for name in ("in/b", "d")}
+    table = next((tmp_path / "store/lookup").iterdir())
+    flip(table, table.read_bytes()[:64])
+    assert "pack rebuild" in skimdex("pack", "cat", "store", "in/b", status=1).stderr
+
+
+def test_extract_follows_no_link_and_replaces_nothing_unasked(skimdex, tmp_path):
+    write_files(tmp_path, {"in/folder/a": b"a", "in/file": b"b", "elsewhere/file": b"own"})
+    skimdex("pack", "add", "store", "in")
+    (tmp_path / "out/in").mkdir(parents=True)
+    (tmp_path / "out/in/folder").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "out/in/file").symlink_to(tmp_path / "elsewhere/file")
+    assert "--force" in skimdex("pack", "extract", "store", "out", status=3).stderr
+    assert "is a link" in skimdex("pack", "extract", "store", "out", "--force", status=3).stderr
+    assert files_in(tmp_path / "elsewhere") == {"file": b"own"}
+    assert (tmp_path / "out/in/file").read_bytes() == b"b"
+
+
+def test_what_cannot_be_packed_is_named_and_stays(skimdex, tmp_path):
+    files = write_files(tmp_path, drawn_files("in", 20))
+    write_files(tmp_path, {os.fsdecode(b"in/caf\xe9"): b"", "other/in": b""})
+    (tmp_path / "in/link").symlink_to("0/0.bin")
+    os.mkfifo(tmp_path / "in/pipe")
+    process = skimdex.start("pack", "add", "in/store", "in", "--remove-source", *SMALL, errors="replace")
+    said = process.communicate()[1]
+    assert process.returncode == 3 and all(word in said for word in ("not UTF-8", "in/link: ", "in/pipe: "))
+    assert extracted(skimdex, "in/store") == files
+    assert not any((tmp_path / name).exists() for name in files)
+    assert (tmp_path / "in/link").is_symlink() and (tmp_path / os.fsdecode(b"in/caf\xe9")).exists()
+
+
+def test_mistakes_change_nothing(skimdex, tmp_path):
+    write_files(tmp_path, {"a/x": b"1", "b/x": b"2", "[x]": b"3", "x": b"4"})
+    skimdex("pack", "add", "store", "[x]", "x", "a", "a")
+    before = files_in(tmp_path)
+    for command, words in {
+        "add store a/x b/x": "both be named x",
+        "add a b": "is no pack",
+        "add x a": "name the store first",
+        "add store b none": "none",
+        "add store store/containers --remove-source": "part of the store",
+        "rm store x y": "matches 'y'",
+        "cat store a": "no such file",
+        "ls none": "no pack",
+        "rebuild none": "no pack",
+    }.items():
+        assert words in skimdex("pack", *command.split(), status=2).stderr
+    assert files_in(tmp_path) == before
+    skimdex("pack", "rm", "store", "[x]")
+    assert extracted(skimdex) == {"a/x": b"1", "x": b"4"}
+
+
+@pytest.mark.parametrize("place", ["folder", "s3"])
+def test_writers_and_readers_at_once_lose_nothing(skimdex, request, tmp_path, place):
+    store, env = ("store", {}) if place == "folder" else ("s3://data/crowd", request.getfixturevalue("s3").env)
+    files = write_files(tmp_path, {"first": b"first"})
+    skimdex("pack", "add", store, "first", *SMALL, env=env)
+    for job in range(6):
+        files |= write_files(tmp_path, drawn_files(f"job{job}", 12, job))
+    commands = [
+        each for job in range(6) for each in (("add", store, f"job{job}"), ("cat", store, "first"), ("compact", store))
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        printed = list(pool.map(lambda command: skimdex("pack", *command, env=env).stdout, commands))
+    assert printed == ["", "first", ""] * 6
+    assert extracted(skimdex, store, env=env) == files
+
+
+@pytest.mark.parametrize("command", ["add work/store work/in --remove-source", "compact work/store"])
+def test_a_kill_or_a_full_disk_at_any_step_loses_nothing(skimdex, tmp_path, command):
+    old = write_files(tmp_path, {"in/a": b"a" * 9000, "in/b": b"b" * 9000, "in/c": b"c" * 9000, "in/d": b"d" * 12_000})
+    for path in ("in", "in/"):
+        skimdex("pack", "add", "start/store", path, *SMALL)
+    new = write_files(tmp_path / "start", {f"in/{name}": name.upper().encode() * 9900 for name in "aefg"})
+    new |= write_files(tmp_path / "start", {"in/d": b"D" * 12_000})
+    after = old | new if command.startswith("add") else old
+    work, counter = tmp_path / "work", tmp_path / "steps"
+
+    def run_afresh(**fault):
+        shutil.rmtree(work, ignore_errors=True)
+        shutil.copytree(tmp_path / "start", work)
+        counter.unlink(missing_ok=True)
+        env = FAULTY | {"STEP_FOLDER": str(work), "STEP_FILE": str(counter)} | fault
+        process = skimdex.start("pack", *command.split(), env=env, start_new_session=True)
+        return process.communicate(timeout=600)[1], process.returncode
+
+    assert run_afresh()[1] == 0
+    steps = counter.stat().st_size
+    assert steps > 5
+    for step in range(1, steps + 1):
+        for fault in ("FULL_STEP", "KILL_STEP"):
+            error, status = run_afresh(**{fault: str(step)})
+            assert status == -signal.SIGKILL if fault == "KILL_STEP" else status == 0 or "No space" in error, error
+            state = extracted(skimdex, "work/store")
+            has_originals = all((work / name).exists() for name in new)
+            assert state == after or (state == old and status != 0 and has_originals), (fault, step)
+            skimdex("pack", *command.split())
+            assert extracted(skimdex, "work/store") == after
