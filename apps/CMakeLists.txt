@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
 add_library(commands OBJECT ${sources})
 target_include_directories(commands PUBLIC skimdex)
-target_link_libraries(commands PUBLIC skimdex_dataset skimdex_pack CLI11::CLI11)
+target_link_libraries(commands PUBLIC skimdex_dataset skimdex_pack skimdex_logs CLI11::CLI11)
 target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 
 # The two differ only in whether they link the server, the file system and pipelines, or hand those commands over.

@@ -3,7 +3,21 @@ import random
 import sys
 from pathlib import Path
 
-from bench import bookkeeping, building, cuts, farm, lookups, packs, pipelines, rules, scale, server, shapes, skims
+from bench import (
+    bookkeeping,
+    building,
+    cuts,
+    farm,
+    logs,
+    lookups,
+    packs,
+    pipelines,
+    rules,
+    scale,
+    server,
+    shapes,
+    skims,
+)
 from bench.data import HOME
 
 BENCHMARKS = {
@@ -23,6 +37,7 @@ BENCHMARKS = {
     "pipeline": pipelines.run,
     "rules": rules.run,
     "packs": packs.run,
+    "logs": logs.run,
     "events": scale.many_events,
     "files": scale.many_files,
 }

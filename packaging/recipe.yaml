@@ -18,6 +18,8 @@ build:
 requirements:
   build:
     - gxx_linux-64 14.4.0.*
+    # The latest would make the package need a newer glibc than most clusters have.
+    - sysroot_linux-64 2.17.*
     - cmake 4.4.4.*
     - ninja
     - pkg-config
@@ -31,6 +33,7 @@ requirements:
     - libhwy 1.4.0.*
     - tbb-devel 2023.1.0.*
     - xxhash 0.8.3.*
+    - zlib
     - zstd 1.5.7.*
     - libdeflate 1.25.*
     - libprotobuf 7.35.1.*

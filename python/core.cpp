@@ -13,6 +13,7 @@
 #include "base/waiting.h"
 #include "columns.h"
 #include "dataset/dataset_state.h"
+#include "skimdex/pack.h"
 #include "tasks/parcel.h"
 
 namespace skimdex::python {
@@ -232,6 +233,64 @@ void add_functions(nb::module_& core) {
   });
 }
 
+nb::list list_of(const std::vector<PackFault>& faults) {
+  return list_of(faults, [](const PackFault& fault) { return nb::make_tuple(text(fault.name), text(fault.cause)); });
+}
+
+template <typename Verb>
+nb::tuple pack_report(nb::handle settings, const Verb& verb) {
+  const PackReport report = run_aside(settings, verb);
+  return nb::make_tuple(report.files, report.bytes, list_of(report.faults));
+}
+
+/// It takes microseconds, so it starts no thread. Only a wait for a server heeds signals.
+nb::bytes read_packed(const Pack& pack, const std::string& name) {
+  std::string content;
+  {
+    const nb::gil_scoped_release released;
+    const WhileWaiting interruptible([] {
+      const nb::gil_scoped_acquire held;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
+    try {
+      content = pack.read(name);
+    } catch (const Error& error) {
+      throw Error(error.code(), name + ": " + error.what());
+    }
+  }
+  return nb::bytes(content.data(), content.size());
+}
+
+void add_packs(nb::module_& core) {
+  nb::class_<Pack> type(core, "Pack");
+  type.def("read", &read_packed);
+  type.def("list", [](const Pack& pack, const Names& patterns, nb::handle settings) {
+    const PackListing listing = run_aside(settings, [&](const RunOptions& run) { return pack.list(patterns, run); });
+    const auto pair_of = [](const PackedFile& file) { return nb::make_tuple(text(file.name), file.size_bytes); };
+    return nb::make_tuple(list_of(listing.files, pair_of), list_of(listing.faults));
+  });
+  type.def("extract", [](const Pack& pack, const std::string& to, const Names& names, bool force, nb::handle settings) {
+    return pack_report(settings, [&](const RunOptions& run) { return pack.extract(to, names, force, run); });
+  });
+  type.def("check", [](const Pack& pack, nb::handle settings) {
+    return pack_report(settings, [&](const RunOptions& run) { return pack.check(run); });
+  });
+  core.def("open_pack", [](const std::string& store, nb::handle settings) {
+    return run_aside(settings, [&](const RunOptions& run) { return Pack::open(store, run); });
+  });
+  core.def("add_to_pack", [](const std::string& store, const Names& paths, std::uint64_t container_bytes,
+                             bool remove_sources, nb::handle settings) {
+    const PackOptions options{container_bytes, remove_sources};
+    return pack_report(settings, [&](const RunOptions& run) { return add_to_pack(store, paths, options, run); });
+  });
+  core.def("remove_from_pack", [](const std::string& store, const Names& patterns, nb::handle settings) {
+    return pack_report(settings, [&](const RunOptions& run) { return remove_from_pack(store, patterns, run); });
+  });
+  core.def("compact_pack", [](const std::string& store, nb::handle settings) {
+    return run_aside(settings, [&](const RunOptions& run) { return compact_pack(store, run); });
+  });
+}
+
 void raise_in_python(const std::exception_ptr& thrown, void* /*unused*/) {
   try {
     std::rethrow_exception(thrown);
@@ -250,6 +309,7 @@ void fill(nb::module_& core) {
   nb::class_<Dataset> type(core, "Dataset");
   for (const auto add : {add_descriptions, add_row_verbs, add_skims, add_tallies}) add(type);
   add_functions(core);
+  add_packs(core);
 }
 
 }  // namespace

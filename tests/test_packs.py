@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import skimdex as sx
 from conftest import FAULTY, write_events
 
 UNZIP = Path(sys.executable).with_name("unzip")
@@ -187,6 +188,23 @@ def test_what_cannot_be_packed_is_named_and_stays(skimdex, tmp_path):
     assert extracted(skimdex, "in/store") == files
     assert not any((tmp_path / name).exists() for name in files)
     assert (tmp_path / "in/link").is_symlink() and (tmp_path / os.fsdecode(b"in/caf\xe9")).exists()
+
+
+def test_python_has_the_same_verbs(skimdex, tmp_path):
+    files = write_files(tmp_path, drawn_files("in", 30) | {"in/é": b"old"})
+    (tmp_path / "in/link").symlink_to("é")
+    pack = sx.Pack(tmp_path / "store", cache=False)
+    with pytest.warns(sx.SkimdexWarning, match="it is a link"):
+        report = pack.add(tmp_path / "in", container_bytes=20_000)
+    assert (report.files, report.bytes, len(report.faults)) == (31, sum(map(len, files.values())), 1)
+    assert {name: pack.read(name) for name in pack.sizes()} == files == extracted(skimdex)
+    write_files(tmp_path / "new", {"in/é": b"newer"})
+    pack.add([tmp_path / "new/in"], remove_source=True)
+    assert pack.read("in/é") == b"newer" and not files_in(tmp_path / "new")
+    assert pack.remove("in/[0-9]*").files == 30 and pack.compact() > 0
+    assert pack.sizes() == {"in/é": 5} and pack.check() == pack.extract(tmp_path / "copy") == sx.PackReport(1, 5, {})
+    with pytest.raises(sx.BadRequest, match="in/0/0.bin: the pack has no such file"):
+        pack.read("in/0/0.bin")
 
 
 def test_mistakes_change_nothing(skimdex, tmp_path):

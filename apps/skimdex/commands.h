@@ -44,6 +44,7 @@ class Commands {
   Status pack_compact();
   Status pack_check();
   Status pack_rebuild();
+  Status count_in_logs();
 
   /// `skimdex` hands these over to `skimdex-service`, so that no other command loads their libraries.
   Status serve();

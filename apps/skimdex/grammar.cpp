@@ -52,13 +52,14 @@ class Grammar {
     add_tokens();
     add_pipelines();
     add_packs();
+    add_logs();
   }
 
   Action parse(int argc, char** argv) {
-    // CLI11 takes a word in brackets for a list, but it may be a file's name. No argument can hold a NUL of its own.
+    // CLI11 takes a word in brackets for a list, but it may be a name or a keyword. No argument has a NUL of its own.
     std::vector<std::string> last_first(std::make_reverse_iterator(argv + argc), std::make_reverse_iterator(argv + 1));
     for (std::string& word : last_first) {
-      if (last_first.back() == "pack" && word.starts_with('[') && word.ends_with(']')) word += '\0';
+      if ((last_first.back() == "pack" || last_first.back() == "logs") && word.ends_with(']')) word += '\0';
     }
     try {
       app_.parse(std::move(last_first));
@@ -73,6 +74,7 @@ class Grammar {
                                               "\nSee `skimdex " + command + "--help`.");
     }
     for (std::string& item : request_.items) std::erase(item, '\0');
+    for (std::string& keyword : request_.keywords) std::erase(keyword, '\0');
     for (std::string* word : {&request_.dataset, &request_.skim.output}) std::erase(*word, '\0');
     if (chosen_ == nullptr) throw Error(ErrorCode::kBadRequest, "name a command\n" + app_.help());
     return chosen_;
@@ -107,9 +109,12 @@ class Grammar {
         ->type_name("ADDRESS");
   }
 
+  void add_threads(CLI::App& command, const char* help) {
+    add_number(command, "--threads", request_.threads, help)->check(CLI::Range(0, 4096).description(""));
+  }
+
   CLI::App& add_work_options(CLI::App& command) {
-    add_number(command, "--threads", request_.threads, "Threads and worker processes; by default one for each core")
-        ->check(CLI::Range(0, 4096).description(""));
+    add_threads(command, "Threads and worker processes; by default one for each core");
     add_list(command, "--load", request_.libraries, "LIBRARY", "A library of dictionaries, for workers to load");
     return command;
   }
@@ -448,6 +453,18 @@ class Grammar {
     add("compact", "Free the space of replaced and removed files", &Commands::pack_compact);
     add("check", "Verify every file, and the look-up", &Commands::pack_check);
     add("rebuild", "Make the look-up anew from the containers", &Commands::pack_rebuild);
+  }
+
+  void add_logs() {
+    CLI::App& logs = *app_.add_subcommand("logs", "Count keywords in logs")->require_subcommand(1);
+    CLI::App& count = add_action(logs, "count", "Count their lines and occurrences", &Commands::count_in_logs);
+    count.add_option("FILE", request_.items, "Plain, gzip or zstd files, folders, quoted globs, packs, or -")
+        ->type_name("")
+        ->required();
+    add_list(count, "-k,--keyword", request_.keywords, "WORD", "Matched byte for byte")->required();
+    add_list(count, "--by", request_.by, "", "One result for each")->check(CLI::IsMember({"file"}));
+    add_format(count);
+    add_threads(count, "Threads; by default one for each core");
   }
 
   Request& request_;

@@ -1,9 +1,10 @@
-// The commands on packs of small files.
+// The commands on packs of small files, and on logs.
 #include <fmt/chrono.h>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "commands.h"
+#include "logs/count_logs.h"
 
 namespace skimdex::cli {
 namespace {
@@ -73,5 +74,23 @@ Status Commands::pack_check() {
 }
 
 Status Commands::pack_rebuild() { return tell_of(rebuild_pack(request_.dataset, run_), "found", console_); }
+
+Status Commands::count_in_logs() {
+  const LogReport report = count_logs(request_.items, request_.keywords, !by_.empty(), run_);
+  console_.clear_progress();
+  const std::vector<std::string> columns{"file", "keyword", "lines", "occurrences"};
+  const int first = by_.empty() ? 1 : 0;
+  RowPrinter printer(format_, write_output);
+  printer.start({columns.begin() + first, columns.end()});
+  for (const LogCounts& group : report.groups) {
+    for (std::size_t i = 0; i < group.counts.size(); ++i) {
+      const std::array<Cell, 4> row{group.file, request_.keywords[i], static_cast<std::int64_t>(group.counts[i].lines),
+                                    static_cast<std::int64_t>(group.counts[i].occurrences)};
+      printer.add(std::span(row).subspan(first));
+    }
+  }
+  printer.finish();
+  return status_with(report.faults, console_);
+}
 
 }  // namespace skimdex::cli

@@ -61,6 +61,7 @@ struct Request {
   bool pins = false;
   SampleOptions sample;
   PackOptions pack;
+  std::vector<std::string> keywords;
 
   ServerOptions server;
   std::string mount_point;

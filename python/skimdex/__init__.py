@@ -7,6 +7,7 @@
 
 from . import _core
 from ._dataset import Dataset, index, open
+from ._pack import Pack, PackReport
 from ._results import Histogram, IndexReport, Jagged, SkimReport, Tally
 from ._run import BadRequest, Error, SkimdexWarning
 from ._selection import Selection
@@ -19,6 +20,8 @@ __all__ = [
     "Histogram",
     "IndexReport",
     "Jagged",
+    "Pack",
+    "PackReport",
     "Selection",
     "SkimReport",
     "SkimdexWarning",

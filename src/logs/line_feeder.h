@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace skimdex {
+
+inline constexpr std::size_t kLogBlockBytes = 256 << 10;
+inline constexpr std::size_t kLongestLogLineBytes = 64 << 20;
+
+/// Whether a file that starts so is text as it stands. Throws ErrorCode::kUnsupported if it cannot be read at all.
+bool is_plain_log(std::string_view start);
+
+class Inflater;
+
+/// Turns a file's bytes, plain or in gzip or zstd, into blocks of whole lines. Its errors give the bare cause.
+class LineFeeder {
+ public:
+  using Visitor = std::function<void(std::string_view lines)>;
+
+  /// Unless `is_plain`, the first bytes that are fed tell the form.
+  LineFeeder(Visitor visitor, bool is_plain);
+  LineFeeder(const LineFeeder&) = delete;
+  LineFeeder& operator=(const LineFeeder&) = delete;
+  ~LineFeeder();
+
+  void feed(std::string_view bytes);
+  void finish();
+
+ private:
+  void take_text(std::string_view text);
+
+  Visitor visitor_;
+  bool knows_form_;
+  std::unique_ptr<Inflater> inflater_;
+  std::string open_line_;
+};
+
+}  // namespace skimdex
