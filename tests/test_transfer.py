@@ -1,6 +1,5 @@
 """Transfers through a link that delays, cuts and corrupts, and through a site's cache."""
 
-import math
 import random
 import re
 import signal
@@ -69,26 +68,27 @@ def test_rows_and_matches_go_on_where_they_were_cut(skimdex, serve, tmp_path):
         passed.clear()
 
     with Link(serve().port, meddle=meddle) as link:
-        for args in (("select", "met > 80", "--columns", "event,met"), ("compare", "d.skx", "nch % 2 == 0")):
-            local = skimdex(args[0], "d.skx", *args[1:]).stdout
-            if args[0] == "compare":
-                link.meddle = cut_once(150_000)
-            result = skimdex(args[0], f"{link.url}/d", *args[1:])
-            assert result.stdout == local and "trying again" in result.stderr
+        rows = ("met > 80", "--columns", "event,met")
+        result = skimdex("select", f"{link.url}/d", *rows)
+        assert result.stdout == skimdex("select", "d.skx", *rows).stdout and "trying again" in result.stderr
+        # A single cut may pass with no notice, so the link tells that there was one.
+        link.meddle = cut = CutOnce(150_000)
+        rest = ("d.skx", "nch % 2 == 0")
+        assert skimdex("compare", f"{link.url}/d", *rest).stdout == skimdex("compare", "d.skx", *rest).stdout
+        assert cut.has_cut
 
 
-def cut_once(after_bytes):
-    """Within an answer, since libcurl asks again in silence if none of one has come."""
-    left = after_bytes
+class CutOnce:
+    """Within an answer."""
 
-    def meddle(piece, is_answer):
-        nonlocal left
-        left -= len(piece)
-        if left > 0 or not is_answer or piece.startswith(b"HTTP/1.1"):
+    def __init__(self, after_bytes):
+        self.left, self.has_cut = after_bytes, False
+
+    def __call__(self, piece, is_answer):
+        self.left -= len(piece)
+        if self.has_cut or self.left > 0 or not is_answer or piece.startswith(b"HTTP/1.1"):
             return piece
-        left = math.inf
-
-    return meddle
+        self.has_cut = True
 
 
 def test_a_damaged_request_is_sent_again(skimdex, serve, dst_folder):
