@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/file.h"
 #include "base/report.h"
@@ -39,13 +38,6 @@ void add_table(PackChange& change) {
   if (!places.empty()) tables.push_back(write_table(places, change.objects));
 }
 
-std::set<std::string> objects_in(const PackManifest& manifest) {
-  std::set<std::string> objects;
-  for (const ContainerRecord& container : manifest.containers) objects.insert(container.object);
-  for (const TableRecord& table : manifest.tables) objects.insert(table.object);
-  return objects;
-}
-
 /// False if another writer has come first.
 bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
   const auto start = std::chrono::system_clock::now();
@@ -69,7 +61,7 @@ bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
 }
 
 void clean_up(Store& store, PackChange& change) {
-  std::ranges::set_difference(objects_in(change.base.manifest()), objects_in(change.manifest),
+  std::ranges::set_difference(change.base.manifest().objects(), change.manifest.objects(),
                               std::back_inserter(change.garbage));
   for (const StoredObject& commit : store.describe_all("commits")) {
     if (commit.age > kCommitLife && std::strtoull(commit.name.c_str(), nullptr, 10) <= change.base.commit())

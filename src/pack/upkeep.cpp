@@ -35,8 +35,7 @@ std::vector<MemberPlace> places_in_containers(const PackView& view, const RunOpt
 }
 
 void add_orphans(const Store& store, std::set<std::string> used, PackChange& change) {
-  for (const ContainerRecord& container : change.base.manifest().containers) used.insert(container.object);
-  for (const TableRecord& table : change.base.manifest().tables) used.insert(table.object);
+  used.merge(change.base.manifest().objects());
   for (const char* folder : kPackFolders) {
     for (const StoredObject& object : store.describe_all(folder)) {
       std::string name = fmt::format("{}/{}", folder, object.name);

@@ -15,7 +15,11 @@ constexpr std::string_view kPackMagic = "SKXPACK1";
 PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
   const std::unique_ptr<Blob> blob = store.open(commit_object(commit));
   Cursor bytes(blob->read(0, blob->size()));
-  if (blob->size() < 16 || checksum(bytes.rest().substr(8)) != bytes.fixed<std::uint64_t>()) {
+  const auto has_right_checksum = [&] {
+    const auto stored = bytes.fixed<std::uint64_t>();
+    return stored == checksum(bytes.rest());
+  };
+  if (blob->size() < 16 || !has_right_checksum()) {
     fail(ErrorCode::kDamaged, "{}/{} is damaged; `skimdex pack rebuild` makes it anew from the containers",
          store.address(), commit_object(commit));
   }
@@ -29,6 +33,13 @@ PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
 std::string PackManifest::stored() const {
   const std::string content = std::string(kPackMagic) + encode(*this);
   return std::string(bytes_of(std::array{checksum(content)})) + content;
+}
+
+std::set<std::string> PackManifest::objects() const {
+  std::set<std::string> all;
+  for (const ContainerRecord& container : containers) all.insert(container.object);
+  for (const TableRecord& table : tables) all.insert(table.object);
+  return all;
 }
 
 std::string commit_object(std::uint64_t number) { return fmt::format("commits/{}", number); }

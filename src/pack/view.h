@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "pack/lookup.h"
 #include "pack/zip.h"
@@ -28,6 +29,8 @@ struct PackManifest {
   SKIMDEX_FIELDS(container_bytes, next_container, containers, is_last_open, tables)
 
   [[nodiscard]] std::string stored() const;
+  /// Its containers and tables.
+  [[nodiscard]] std::set<std::string> objects() const;
 };
 
 /// 0 if there is none.
