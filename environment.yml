@@ -22,6 +22,7 @@ dependencies:
   - xxhash=0.8.3
   - zstd=1.5.7
   - libdeflate=1.25
+  - zlib=1.3.2
   - libprotobuf=7.35.1
   # Plumbing
   - cli11=2.7.2
@@ -36,6 +37,12 @@ dependencies:
   - libcurl=8.23.0
   - libfuse3=3.18.2
   - mosquitto=2.0.20
+  # Toolkits
+  - re2=2025.11.05
+  - fftw=3.3.11
+  - eigen=3.4.0
+  - obspy=1.5.0
+  - scipy=1.18.1
   # Python
   - nanobind=2.12.0
   - scikit-build-core=1.1.1

@@ -3,16 +3,18 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
 add_library(commands OBJECT ${sources})
 target_include_directories(commands PUBLIC skimdex)
-target_link_libraries(commands PUBLIC skimdex_dataset skimdex_pack skimdex_logs CLI11::CLI11)
+target_link_libraries(commands PUBLIC skimdex_dataset CLI11::CLI11)
 target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 
-# The two differ only in whether they link the server, the file system and pipelines, or hand those commands over.
+# The two differ only in whether they link the server, the file system, pipelines and logs, or hand those commands over.
 add_executable(skimdex service/hand_over.cpp)
 target_link_libraries(skimdex PRIVATE commands)
-add_executable(skimdex-service service/service_commands.cpp service/pipeline_commands.cpp)
-target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount skimdex_pipeline)
+add_executable(skimdex-service service/service_commands.cpp service/pipeline_commands.cpp
+               service/record_commands.cpp)
+target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount skimdex_pipeline skimdex_logs)
 
 add_executable(skimdex-worker worker/main.cpp worker/fast_zlib.cpp)
 target_link_libraries(skimdex-worker PRIVATE skimdex_rootio skimdex_dataset)
 
-add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker skimdex_xrootd skimdex_api skimdex_pipeline_api _core)
+add_custom_target(programs DEPENDS skimdex skimdex-service skimdex-worker skimdex_xrootd skimdex_logs_work
+                  skimdex_api skimdex_pipeline_api _core)

@@ -33,7 +33,7 @@ requirements:
     - libhwy 1.4.0.*
     - tbb-devel 2023.1.0.*
     - xxhash 0.8.3.*
-    - zlib
+    - zlib 1.3.2.*
     - zstd 1.5.7.*
     - libdeflate 1.25.*
     - libprotobuf 7.35.1.*
@@ -48,6 +48,9 @@ requirements:
     - cpp-httplib 0.43.2.*
     - libcurl 8.23.0.*
     - libfuse3 3.18.2.*
+    - re2 2025.11.05.*
+    - fftw 3.3.11.*
+    - eigen 3.4.0.*
     - openssl
   run:
     - python

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS core.cpp columns.cpp)
-target_link_libraries(_core PRIVATE skimdex_dataset skimdex_pack)
+target_link_libraries(_core PRIVATE skimdex_dataset)
 target_compile_definitions(_core PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 # A program may load libskimdex beside it.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

@@ -201,3 +201,18 @@ def test_python_takes_a_client(skimdex, cluster, dst_folder, pyroot):
     output = pyroot(skimdex.folder / "job.py", cluster.address, skimdex.folder / "d.skx", dst_folder / "data", CUT)
     *counts, tasks = map(int, output.split())
     assert counts == 2 * [skimdex.count(dst_folder / "d.skx", CUT)] and tasks >= 8
+
+
+def test_log_counts_are_those_of_local_runs(skimdex, cluster, tmp_path):
+    (tmp_path / "logs").mkdir()
+    for number in range(3):
+        lines = (f"{n % 24:02} word{n % 1000} error{' error' * number}\n" for n in range(1000 * 30**number))
+        (tmp_path / f"logs/{number}.log").write_text("".join(lines))
+    skimdex("pack", "add", "store", "logs/1.log")
+    before = tasks_run(cluster)
+    for query in (["-k", "error", "-e", "d9+ ", "--by", "file"], ["--top", 3, "--capture", "^(..)"]):
+        local = skimdex.rows("logs", "count", "logs", "store", *query)
+        assert len(local) >= 8
+        assert skimdex.rows("logs", "count", "logs", "store", *query, "--scheduler", cluster.address) == local
+    assert tasks_run(cluster) - before >= 4
+    assert "regular" in skimdex("logs", "count", "-", "--scheduler", cluster.address, status=2).stderr

@@ -4,7 +4,9 @@ import gzip
 import json
 import lzma
 import random
+import re
 import subprocess
+from collections import Counter
 
 import pytest
 from storage_servers import TOOLS
@@ -36,6 +38,12 @@ def test_the_public_logs_give_their_known_counts(skimdex, data, tmp_path, form):
         assert counted(skimdex, known["keywords"], f"{name}.pack" if form == "packed" else name) == [
             (word, each["matching_lines"], each["occurrences"]) for word, each in known["keywords"].items()
         ]
+        if levels := known.get("levels"):
+            rows = skimdex.rows(
+                "logs", "count", f"{name}.pack" if form == "packed" else name, "--capture", levels["regex"]
+            )
+            without = {None: levels["lines_without_level"]} if levels["lines_without_level"] else {}
+            assert {row["group"]: row["lines"] for row in rows} == levels["counts"] | without
 
 
 def test_keywords_that_overlap_and_repeat_count_as_in_python(skimdex):
@@ -54,6 +62,7 @@ def test_lines_count_once_wherever_a_large_file_is_divided(skimdex, tmp_path, sh
     assert len(line.encode()) == 33
     (tmp_path / "large.log").write_text(text)
     assert counted(skimdex, keywords, "large.log") == by_python(text, keywords)
+    assert counted(skimdex, [], "large.log") == [(text.count("\n") + 1,)]
 
 
 def test_each_file_counts_once_and_those_that_cannot_be_read_are_named(skimdex, tmp_path):
@@ -73,3 +82,64 @@ def test_each_file_counts_once_and_those_that_cannot_be_read_are_named(skimdex, 
         assert words in result.stderr
     assert "no file none" in skimdex("logs", "count", "none", "-k", "x", status=2).stderr
     assert "empty" in skimdex("logs", "count", "logs", "-k", "", status=2).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["-i"]])
+def test_regular_expressions_count_as_in_grep(skimdex, data, flags):
+    path = data / "logs/pacemaker.log"
+
+    def grep(*args):
+        return subprocess.run(["grep", *flags, *args, path], capture_output=True, text=True).stdout
+
+    regexes = ["error|warn(ing)?", "^[A-Z][a-z]+ [0-9]+", "[0-9]$", "x*", "[a-z]+-[0-9]"]
+    expected = [
+        (word, int(grep(f"-c{kind}", word)), len(grep(f"-o{kind}", word).splitlines()))
+        for kind, word in [("F", "Transition"), ("F", "."), *(("E", regex) for regex in regexes)]
+    ]
+    assert (
+        counted(skimdex, ["Transition", "."], path, *flags, *(w for each in regexes for w in ("-e", each))) == expected
+    )
+
+
+@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n")])
+def test_captured_fields_and_files_divide_the_lines(skimdex, tmp_path, start, end):
+    (tmp_path / "a").write_bytes((start + end.join(["07 WARN x x", "07 WARN", "08  x", "", "07 INFO x"])).encode())
+    (tmp_path / "b").write_text("09 INFO\n")
+    capture = ("--capture", r"^(?P<hour>\d\d) (?P<level>[A-Z]*)")
+    assert counted(skimdex, [], "a", "b", *capture, "--by", "file", "-e", "x$") == [
+        ("a", None, None, "x$", 0, 0),
+        ("a", "07", "INFO", "x$", 1, 1),
+        ("a", "07", "WARN", "x$", 1, 1),
+        ("a", "08", "", "x$", 1, 1),
+        ("b", "09", "INFO", "x$", 0, 0),
+    ]
+    assert skimdex.rows("logs", "count", "a", "b", "--capture", r"^(?P<hour>\d\d)", "--top", 1) == [
+        {"hour": "07", "word": "x", "lines": 2, "occurrences": 3},
+        {"hour": "08", "word": "x", "lines": 1, "occurrences": 1},
+        {"hour": "09", "word": "INFO", "lines": 1, "occurrences": 1},
+    ]
+
+
+def test_the_commonest_words_are_exact_beyond_memory(skimdex, tmp_path):
+    chance = random.Random(2)
+    words = [f"{'é' * 20}{chance.randrange(3_000_000)}" for _ in range(1_000_000)]
+    text = "".join(f"{a}, 12 {b}\n" for a, b in zip(words[::2], words[1::2], strict=True))
+    (tmp_path / "log").write_text(text)
+    top = sorted(Counter(words).items(), key=lambda item: (-item[1], item[0]))[:200]
+    assert [(word, count) for word, _, count in counted(skimdex, [], "log", "--top", 200)] == top
+    assert "nowhere" in skimdex("logs", "count", "log", "--top", 1, env={"TMPDIR": "nowhere"}, status=1).stderr
+    endings = Counter(re.findall(r"\d$", text, re.MULTILINE)).most_common(1)
+    assert counted(skimdex, [], "log", "--top", 1, "-e", r"\d$") == [(word, count, count) for word, count in endings]
+
+
+@pytest.mark.parametrize(
+    "flags, words",
+    [
+        (["-e", "(a"], "missing )"),
+        (["--capture", "a"], "brackets"),
+        (["--capture", "(?P<lines>a)"], "two columns"),
+        (["--top", 3, "-k", "a"], "no keyword"),
+    ],
+)
+def test_a_wrong_query_is_named(skimdex, flags, words):
+    assert words in skimdex("logs", "count", "-", *flags, status=2).stderr

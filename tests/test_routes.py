@@ -103,17 +103,20 @@ RULE_ROUTES = {
 }
 
 
-def test_the_openapi_description_and_the_manual_match_the_routes(server):
+def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server, tmp_path):
+    skimdex("pack", "add", "d.pack", ROOT / "LICENSE")
+    places = {"name": "d", "number": 0, "path": "LICENSE", "folder": "lookup"}
+    places["object"] = next(tmp_path.glob("d.pack/lookup/*")).name
     api = server.get("/api/v1/openapi.json").json()
     examples = {"cut": "met > 1", "where": "met > 1", "cuts": "met > 1", "expr": "met", "weight": "met", "ids": "1:1"}
     examples |= {"columns": "met", "branches": "met", "format": "csv", "version": 1, "bins": 2, "edges": "0,9"}
-    examples |= {"shard": "0/2", "unique": True, "mask_data": False}
+    examples |= {"shard": "0/2", "unique": True, "mask_data": False, "pattern": "L*"}
     for path, operations in api["paths"].items():
         if path in RULE_ROUTES:
             assert set(operations) == RULE_ROUTES[path]
             assert all("--rules" in server.request(path, each.upper(), "").json()["message"] for each in operations)
             continue
-        url = path.format(name="d", number=0)
+        url = path.format(**places)
         for method in ("get", "post"):
             if method not in operations:
                 server.request(url, method.upper(), status=405)
@@ -135,7 +138,9 @@ def test_the_openapi_description_and_the_manual_match_the_routes(server):
             ]
             server.request(url, method.upper(), status=400, unlisted=1)
     manual = re.findall(r"^\| `(/\S*)` ", (ROOT / "docs/routes.md").read_text().replace("…", "/api/v1/datasets"), re.M)
-    assert {path.replace("NAME", "{name}").replace("/I", "/{number}") for path in manual} == set(api["paths"])
+    assert {
+        re.sub("[A-Z]+", lambda word: f"{{{word[0].lower()}}}", path.replace("/I", "/NUMBER")) for path in manual
+    } == set(api["paths"])
 
 
 def test_files_come_whole_or_in_thousands_of_ranges(server, tmp_path):

@@ -1,4 +1,4 @@
-// The server, the file system and pipelines need libraries that would slow the start of every other command.
+// The server, the file system, pipelines and toolkits need libraries that would slow the start of every other command.
 #include <unistd.h>
 
 #include <filesystem>
@@ -25,5 +25,7 @@ Status Commands::list_tokens() { hand_over(request_); }
 Status Commands::run_pipeline() { hand_over(request_); }
 Status Commands::run_rules() { hand_over(request_); }
 Status Commands::check_rules() { hand_over(request_); }
+Status Commands::count_in_logs() { hand_over(request_); }
+Status Commands::pack_cat_as() { hand_over(request_); }
 
 }  // namespace skimdex::cli

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "net/address.h"
+#include "pack/places.h"
 #include "pipeline/print_table.h"
 #include "pipeline/rules_stage.h"
 #include "pipeline/runner.h"
@@ -17,6 +18,7 @@ std::string source_kind_of(const std::string& events) {
   std::error_code ignored;
   if (name.starts_with("tcp://")) return "tcp";
   if (name.starts_with("mqtt://") || name.starts_with("mqtts://")) return "mqtt";
+  if (is_pack_folder(events)) return "pack";
   if (name.ends_with(".csv") || name.ends_with(".tsv")) return "csv";
   const bool is_dataset = is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
                           std::filesystem::is_directory(events, ignored) || is_root_file(events);

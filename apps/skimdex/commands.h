@@ -44,7 +44,6 @@ class Commands {
   Status pack_compact();
   Status pack_check();
   Status pack_rebuild();
-  Status count_in_logs();
 
   /// `skimdex` hands these over to `skimdex-service`, so that no other command loads their libraries.
   Status serve();
@@ -55,6 +54,8 @@ class Commands {
   Status run_pipeline();
   Status run_rules();
   Status check_rules();
+  Status count_in_logs();
+  Status pack_cat_as();
 
  private:
   [[nodiscard]] Dataset open() const {
@@ -63,6 +64,8 @@ class Commands {
   [[nodiscard]] Cut cut() const { return cut_of(request_, request_.cut); }
   static Status status_of(const Dataset& dataset);
   static std::string summary_of(const DatasetInfo& info);
+  Status status_with(const std::vector<PackFault>& faults);
+  Status tell_of(const PackReport& report, std::string_view deed);
   Status preview_index();
   /// Calls `work` with the cut of each group of --by, and the cells that its rows start with.
   void for_each_group(const Dataset& dataset, const Cut& cut,

@@ -73,9 +73,12 @@ class Grammar {
                                               std::string(may_be_cut ? "; a cut goes in single quotes" : "") +
                                               "\nSee `skimdex " + command + "--help`.");
     }
-    for (std::string& item : request_.items) std::erase(item, '\0');
-    for (std::string& keyword : request_.keywords) std::erase(keyword, '\0');
-    for (std::string* word : {&request_.dataset, &request_.skim.output}) std::erase(*word, '\0');
+    for (std::vector<std::string>* words : {&request_.items, &request_.logs.keywords, &request_.logs.regexes}) {
+      for (std::string& word : *words) std::erase(word, '\0');
+    }
+    for (std::string* word :
+         {&request_.dataset, &request_.skim.output, &request_.logs.capture, &request_.file_field, &request_.scheduler})
+      std::erase(*word, '\0');
     if (chosen_ == nullptr) throw Error(ErrorCode::kBadRequest, "name a command\n" + app_.help());
     return chosen_;
   }
@@ -428,7 +431,9 @@ class Grammar {
     CLI::App& pack = *app_.add_subcommand("pack", "Keep many small files in few containers")->require_subcommand(1);
     const auto add = [&](const char* name, const char* help, Action action) -> CLI::App& {
       CLI::App& command = add_action(pack, name, help, action);
-      command.add_option("STORE", request_.dataset, "The pack's folder or s3:// address")->type_name("")->required();
+      command.add_option("STORE", request_.dataset, "The pack's folder, s3:// address or URL")
+          ->type_name("")
+          ->required();
       return command;
     };
     const auto add_items = [&](CLI::App& command, const char* name, const char* help) {
@@ -444,7 +449,15 @@ class Grammar {
     CLI::App& list = add("ls", "List the files", &Commands::pack_list);
     add_items(list, "PATTERN", kPatternHelp);
     add_format(list);
-    add_items(add("cat", "Print files", &Commands::pack_cat), "NAME", "As `ls` gives it")->required();
+    CLI::App& cat = add("cat", "Print files", &Commands::pack_cat);
+    add_items(cat, "NAME", "As `ls` gives it; with --as, also folders and quoted globs")->required();
+    CLI::Option* form = cat.add_option("--as", request_.records_form, "Print the records of CSV and JSON files as one")
+                            ->type_name("")
+                            ->check(CLI::IsMember({"jsonl", "xml"}));
+    cat.add_option("--file-field", request_.file_field, "Give each record a field with its file's name")
+        ->type_name("FIELD")
+        ->check(require_value)
+        ->needs(form);
     CLI::App& extract = add("extract", "Write the files into a folder", &Commands::pack_extract);
     extract.add_option("FOLDER", request_.skim.output, "Where to")->type_name("")->required()->check(require_value);
     add_items(extract, "PATTERN", kPatternHelp);
@@ -461,7 +474,15 @@ class Grammar {
     count.add_option("FILE", request_.items, "Plain, gzip or zstd files, folders, quoted globs, packs, or -")
         ->type_name("")
         ->required();
-    add_list(count, "-k,--keyword", request_.keywords, "WORD", "Matched byte for byte")->required();
+    add_list(count, "-k,--keyword", request_.logs.keywords, "WORD", "Matched byte for byte");
+    add_list(count, "-e,--regex", request_.logs.regexes, "REGEX", "A regular expression, in RE2's syntax");
+    count.add_flag("-i,--ignore-case", request_.logs.ignores_case, "Take upper and lower case alike");
+    count.add_option("--capture", request_.logs.capture, "One result for each value of its groups")
+        ->type_name("REGEX")
+        ->check(require_value);
+    add_number(count, "--top", request_.logs.top, "List the commonest words, or matches of -e")
+        ->check(CLI::PositiveNumber.description(""));
+    add_scheduler(count);
     add_list(count, "--by", request_.by, "", "One result for each")->check(CLI::IsMember({"file"}));
     add_format(count);
     add_threads(count, "Threads; by default one for each core");

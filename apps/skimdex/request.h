@@ -3,6 +3,7 @@
 #include "console.h"
 #include "dataset/row_printer.h"
 #include "dataset/typed_lists.h"
+#include "logs/log_query.h"
 #include "server/server.h"
 #include "skimdex/dataset.h"
 #include "skimdex/pack.h"
@@ -61,7 +62,9 @@ struct Request {
   bool pins = false;
   SampleOptions sample;
   PackOptions pack;
-  std::vector<std::string> keywords;
+  std::string records_form;
+  std::string file_field;
+  LogQuery logs;
 
   ServerOptions server;
   std::string mount_point;

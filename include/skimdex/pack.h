@@ -1,4 +1,5 @@
-// Many small files in few containers. A store is a folder, or an s3:// address; docs/packs.md describes it.
+// Many small files in few containers. A store is a folder or an s3:// address, or for reading a server's URL.
+// docs/packs.md describes it.
 #pragma once
 
 #include <memory>

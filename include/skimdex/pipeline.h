@@ -39,7 +39,7 @@ struct PipelineReport {
   std::uint64_t dropped = 0;
   /// Actions of rules that failed.
   std::uint64_t undelivered = 0;
-  /// ROOT files that could not be read.
+  /// ROOT files, or those of a pack, that could not be read.
   std::uint64_t files_skipped = 0;
   std::vector<std::string> ids_not_found;
   /// The processor that ended the run, if one did.

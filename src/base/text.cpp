@@ -114,7 +114,7 @@ std::string_view utf8_text(std::string_view text, std::string_view name) {
   if (text.find('\0') != std::string_view::npos) {
     fail(ErrorCode::kBadRequest, "{} is binary or UTF-16; save it as UTF-8 text", name);
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   return text;
 }
 

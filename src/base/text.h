@@ -37,7 +37,11 @@ std::string lower_case(std::string_view text);
 /// `text` without blanks, tabs and line ends at either end.
 std::string_view trimmed(std::string_view text);
 
-/// `text` without a byte-order mark. `name` is for the error on binary content.
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+/// The same for a whole file. `name` is for the error on binary content.
 std::string_view utf8_text(std::string_view text, std::string_view name);
 
 /// The lines of such a text, trimmed.

@@ -84,22 +84,32 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
   }
 }
 
-std::vector<std::string> Client::dataset_names(const RunOptions& run) const {
-  std::vector<std::string> names;
+std::string Client::get(const std::string& path, const RunOptions& run) const {
+  std::string body;
   const auto attempt = [&](bool& /*has_advanced*/) {
-    std::string body;
-    Http::Outcome outcome =
-        http_.request({server_ + "/api/v1/datasets"}, [&](std::string_view bytes) { body += bytes; });
-    if (outcome.status != 200) return outcome;
-    try {
-      names = nlohmann::json::parse(body).at("datasets").get<std::vector<std::string>>();
-    } catch (const nlohmann::json::exception&) {
-      return Http::Outcome{.text = "its answer is no list of datasets"};
-    }
-    return outcome;
+    body.clear();
+    return http_.request({server_ + path}, [&](std::string_view bytes) { body += bytes; });
   };
   persist(attempt, run);
-  return names;
+  return body;
+}
+
+RangeAnswer Client::get_part(const std::string& path, EntryRange bytes) const {
+  RangeAnswer answer;
+  const auto attempt = [&](bool& /*has_advanced*/) {
+    answer = get_range(http_, server_ + path, bytes);
+    return answer.is_read ? Http::Outcome{200} : answer.outcome;
+  };
+  persist(attempt, {});
+  return answer;
+}
+
+std::vector<std::string> Client::dataset_names(const RunOptions& run) const {
+  try {
+    return nlohmann::json::parse(get("/api/v1/datasets", run)).at("datasets").get<std::vector<std::string>>();
+  } catch (const nlohmann::json::exception&) {
+    refuse(502, "upstream", "cannot use {}: its answer is no list of datasets", server_);
+  }
 }
 
 void Client::call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "net/address.h"
-#include "net/http.h"
+#include "net/web_file.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
@@ -14,6 +14,9 @@ class Client {
 
   [[nodiscard]] const std::string& server() const { return server_; }
   [[nodiscard]] std::vector<std::string> dataset_names(const RunOptions& run) const;
+  /// `path` starts with /api/.
+  [[nodiscard]] std::string get(const std::string& path, const RunOptions& run) const;
+  [[nodiscard]] RangeAnswer get_part(const std::string& path, EntryRange bytes) const;
   /// Hands over the data records of the answer. `request` is called for each attempt, and asks for what is missing.
   void call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,
             const std::function<void(std::string_view)>& on_data, const RunOptions& run) const;

@@ -32,13 +32,13 @@ constexpr std::uint64_t kBytesInTrial = 500'000'000;
 /// A server is asked for a few, and its other files are taken to be like those.
 std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
   std::vector<std::string> remote;
-  std::ranges::copy_if(addresses, std::back_inserter(remote), is_remote);
+  std::ranges::copy_if(addresses, std::back_inserter(remote), is_on_server);
   const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
   remote = spread_over(remote, kMostFilesInTrial);
   std::atomic<std::uint64_t> mean = 0;
   ask_servers_for_each(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
   std::vector<std::uint64_t> sizes;
-  for (const std::string& address : addresses) sizes.push_back(is_remote(address) ? mean.load() : size_of(address));
+  for (const std::string& address : addresses) sizes.push_back(is_on_server(address) ? mean.load() : size_of(address));
   return sizes;
 }
 

@@ -21,7 +21,8 @@ std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const R
     });
   };
   std::vector<std::size_t> on_servers;
-  for (std::size_t i = 0; i < files.size(); ++i) is_remote(files[i].source.address) ? on_servers.push_back(i) : look(i);
+  for (std::size_t i = 0; i < files.size(); ++i)
+    is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
   ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
   return states;
 }

@@ -76,7 +76,8 @@ void Dataset::State::notify_gaps(const RunOptions& run) const {
   for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
     snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
       // Asking servers would take longer than the answers do. Whatever reads a file checks it.
-      if (!is_remote(source.address) && state_of(source) != SourceState::kUnchanged) changed.push_back(source.address);
+      if (!is_on_server(source.address) && state_of(source) != SourceState::kUnchanged)
+        changed.push_back(source.address);
     });
   }
   if (changed.empty()) return;
@@ -93,7 +94,7 @@ void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers
   std::vector<const FileRecord*> on_servers;
   for (const std::uint64_t number : numbers) {
     const FileRecord& file = snapshot->file(number);
-    is_remote(file.source.address) ? on_servers.push_back(&file) : skimdex::require_unchanged(file);
+    is_on_server(file.source.address) ? on_servers.push_back(&file) : skimdex::require_unchanged(file);
   }
   ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { skimdex::require_unchanged(*on_servers[i]); });
 }

@@ -1,5 +1,9 @@
 #include "dataset/row_printer.h"
 
+#include <fmt/chrono.h>
+
+#include "skimdex/pack.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -173,6 +177,15 @@ void RowPrinter::finish() {
   release_held_rows();
   sink_(out_);
   out_.clear();
+}
+
+void print_packed_files(const std::vector<PackedFile>& files, RowPrinter& printer) {
+  printer.start({"name", "bytes", "changed"});
+  for (const PackedFile& file : files) {
+    const std::string time = fmt::format("{:%FT%TZ}", std::chrono::sys_seconds(std::chrono::seconds(file.changed_s)));
+    printer.add(std::array<Cell, 3>{file.name, static_cast<std::int64_t>(file.size_bytes), time});
+  }
+  printer.finish();
 }
 
 }  // namespace skimdex

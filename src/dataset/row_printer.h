@@ -51,4 +51,7 @@ class RowPrinter {
   std::vector<bool> is_numeric_;
 };
 
+struct PackedFile;
+void print_packed_files(const std::vector<PackedFile>& files, RowPrinter& printer);
+
 }  // namespace skimdex

@@ -23,6 +23,11 @@ constexpr const char* kOtherContent = "it is not the file that was indexed";
 /// Nothing unless `address` is `from`, or lies in it.
 std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
   if (address == from) return to;
+  if (is_packed(address) && !is_packed(from)) {
+    const PackedAddress old = PackedAddress::of(address);
+    const std::optional<std::string> store = moved(old.store, from.substr(0, from.find_last_not_of('/') + 1), to);
+    return store ? std::optional(PackedAddress{*store, old.name}.text()) : std::nullopt;
+  }
   const std::string folder = from.ends_with('/') ? from : from + '/';
   if (!address.starts_with(folder)) return std::nullopt;
   // XRootD's paths start with a second slash.

@@ -87,7 +87,7 @@ class Watcher {
     for (const std::string& address : addresses) files_[address].stage = Stage::kTaken;
     // Its server may be back by the next try, and its stamp will not tell.
     for (const SkippedFile& skipped : report.skipped) {
-      if (!is_remote(skipped.address) || !files_.contains(skipped.address)) continue;
+      if (!is_on_server(skipped.address) || !files_.contains(skipped.address)) continue;
       files_[skipped.address].stage = Stage::kUnreadable;
       files_[skipped.address].since = Clock::now();
     }

@@ -6,6 +6,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <pugixml.hpp>
+#include <sstream>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -124,6 +126,49 @@ void append_any(const Variant& value, std::string& out) {
       value);
 }
 
+/// XML cannot hold most control characters, so that form marks a text in which JSON's escapes stand for them.
+std::string xml_text(std::string_view text, const char* mark, pugi::xml_node element) {
+  const bool needs_escapes =
+      text.find("\uFFFE") != std::string_view::npos || text.find("\uFFFF") != std::string_view::npos ||
+      std::ranges::any_of(text, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; });
+  if (!needs_escapes) return std::string(text);
+  element.append_attribute(mark) = true;
+  std::string json;
+  append_json_text(text, json);
+  for (const auto& [bytes, escape] : {std::pair{"\uFFFE", "\\ufffe"}, {"\uFFFF", "\\uffff"}}) {
+    for (std::size_t at = 0; (at = json.find(bytes, at)) != std::string::npos;) json.replace(at, 3, escape);
+  }
+  return json.substr(1, json.size() - 2);
+}
+
+const char* xml_name(JsonNode node) {
+  switch (node.type()) {
+    case element_type::OBJECT: return "map";
+    case element_type::ARRAY: return "array";
+    case element_type::STRING: return "string";
+    case element_type::BOOL: return "boolean";
+    case element_type::NULL_VALUE: return "null";
+    default: return "number";
+  }
+}
+
+pugi::xml_node append_xml(JsonNode node, pugi::xml_node parent) {
+  pugi::xml_node element = parent.append_child(xml_name(node));
+  if (node.is_object()) {
+    for (const auto [key, value] : simdjson::dom::object(node)) {
+      pugi::xml_node member = append_xml(value, element);
+      member.prepend_attribute("key") = xml_text(key, "escaped-key", member).c_str();
+    }
+  } else if (node.is_array()) {
+    for (const JsonNode item : simdjson::dom::array(node)) append_xml(item, element);
+  } else if (!node.is_null()) {
+    element.text() =
+        (node.is_string() ? xml_text(node.get_string().value_unsafe(), "escaped", element) : simdjson::minify(node))
+            .c_str();
+  }
+  return element;
+}
+
 }  // namespace
 
 Event event_from_json(std::string_view text) {
@@ -178,6 +223,13 @@ std::string to_json(const Event& event) {
     append_json(field.value, json += ':');
   }
   return json += '}';
+}
+
+std::string to_xml(const Event& event) {
+  pugi::xml_document document;
+  std::ostringstream xml;
+  append_xml(parse_json(to_json(event)).value(), document).print(xml, "", pugi::format_raw);
+  return xml.str();
 }
 
 }  // namespace skimdex

@@ -24,4 +24,7 @@ void append_json(const FieldValue& value, std::string& out);
 /// An object of the fields.
 std::string to_json(const Event& event);
 
+/// The same as an element of the form that json-to-xml of XPath 3.1 gives.
+std::string to_xml(const Event& event);
+
 }  // namespace skimdex

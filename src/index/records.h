@@ -4,7 +4,7 @@
 #include "base/checksum.h"
 #include "base/source.h"
 #include "index/profile.h"
-#include "storage/sources.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 

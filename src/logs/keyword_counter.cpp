@@ -24,7 +24,7 @@ std::uint32_t gram_at(std::string_view text, std::size_t at, std::size_t width) 
 
 struct KeywordCounter::Scan {
   std::string_view text;
-  std::vector<KeywordCount>& counts;
+  std::vector<LogCount>& counts;
   /// For each keyword, the ends of its last occurrence, and of that one's line.
   std::vector<std::pair<std::size_t, std::size_t>> ends;
 };
@@ -59,7 +59,7 @@ void KeywordCounter::verify(const Sieve& sieve, std::uint32_t bytes, std::size_t
     auto& [end, line_end] = scan.ends[gram->keyword];
     if (at < end + gram->offset || !scan.text.substr(at - gram->offset).starts_with(keyword)) continue;
     end = at - gram->offset + keyword.size();
-    KeywordCount& count = scan.counts[gram->keyword];
+    LogCount& count = scan.counts[gram->keyword];
     ++count.occurrences;
     if (end <= line_end) continue;
     ++count.lines;
@@ -67,7 +67,7 @@ void KeywordCounter::verify(const Sieve& sieve, std::uint32_t bytes, std::size_t
   }
 }
 
-void KeywordCounter::count(std::string_view lines, std::vector<KeywordCount>& counts) const {
+void KeywordCounter::count(std::string_view lines, std::vector<LogCount>& counts) const {
   Scan scan{lines, counts};
   scan.ends.resize(keywords_.size());
   for (const Sieve& sieve : sieves_) {

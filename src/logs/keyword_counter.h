@@ -1,16 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "logs/log_query.h"
 
 namespace skimdex {
-
-struct KeywordCount {
-  std::uint64_t lines = 0;
-  /// Those of one keyword do not overlap.
-  std::uint64_t occurrences = 0;
-};
 
 /// Finds candidates for all keywords at once, by a table of their first few bytes. Thread-safe.
 class KeywordCounter {
@@ -19,7 +11,7 @@ class KeywordCounter {
   explicit KeywordCounter(std::vector<std::string> keywords);
 
   /// Adds to `counts`, which are in step with the keywords. `lines` must not end within one.
-  void count(std::string_view lines, std::vector<KeywordCount>& counts) const;
+  void count(std::string_view lines, std::vector<LogCount>& counts) const;
 
  private:
   struct Gram {

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/fail.h"
+#include "base/text.h"
 
 namespace skimdex {
 
@@ -99,7 +100,8 @@ bool is_plain_log(std::string_view start) {
   return !start.starts_with(kGzipStart) && !start.starts_with(kZstdStart) && !start.starts_with(kSkippedZstdStart);
 }
 
-LineFeeder::LineFeeder(Visitor visitor, bool is_plain) : visitor_(std::move(visitor)), knows_form_(is_plain) {}
+LineFeeder::LineFeeder(Visitor visitor, bool is_amid_file)
+    : visitor_(std::move(visitor)), knows_form_(is_amid_file), is_at_start_(!is_amid_file) {}
 LineFeeder::~LineFeeder() = default;
 
 void LineFeeder::feed(std::string_view bytes) {
@@ -112,11 +114,12 @@ void LineFeeder::feed(std::string_view bytes) {
 }
 
 void LineFeeder::take_text(std::string_view text) {
+  if (std::exchange(is_at_start_, false)) text = without_byte_order_mark(text);
   const std::size_t first_end = text.find('\n');
   if (!open_line_.empty() && first_end != std::string_view::npos) {
-    visitor_(open_line_.append(text.substr(0, first_end)));
+    visitor_(open_line_.append(text.substr(0, first_end + 1)));
     open_line_.clear();
-    text.remove_prefix(first_end);
+    text.remove_prefix(first_end + 1);
   }
   const std::size_t whole = text.rfind('\n') + 1;
   visitor_(text.substr(0, whole));

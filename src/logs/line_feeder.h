@@ -19,8 +19,8 @@ class LineFeeder {
  public:
   using Visitor = std::function<void(std::string_view lines)>;
 
-  /// Unless `is_plain`, the first bytes that are fed tell the form.
-  LineFeeder(Visitor visitor, bool is_plain);
+  /// Unless it `is_amid_file`, which is then plain, the first bytes that are fed tell the form.
+  LineFeeder(Visitor visitor, bool is_amid_file);
   LineFeeder(const LineFeeder&) = delete;
   LineFeeder& operator=(const LineFeeder&) = delete;
   ~LineFeeder();
@@ -33,6 +33,7 @@ class LineFeeder {
 
   Visitor visitor_;
   bool knows_form_;
+  bool is_at_start_;
   std::unique_ptr<Inflater> inflater_;
   std::string open_line_;
 };

@@ -7,6 +7,7 @@
 
 namespace skimdex {
 
+/// Whether it is anything but a plain path.
 inline bool is_remote(std::string_view address) {
   const std::size_t colon = address.find("://");
   return colon != std::string_view::npos && colon < address.find('/');
@@ -20,6 +21,27 @@ inline bool is_s3(std::string_view address) { return address.starts_with("s3://"
 
 inline bool is_xrootd(std::string_view address) {
   return address.starts_with("root://") || address.starts_with("roots://") || address.starts_with("xroot://");
+}
+
+inline bool is_packed(std::string_view address) { return address.starts_with("pack://"); }
+
+/// pack://STORE//NAME. No name has two slashes in a row.
+struct PackedAddress {
+  std::string store;
+  std::string name;
+
+  static PackedAddress of(std::string_view address) {
+    const std::string_view rest = address.substr(address.find("://") + 3);
+    const std::size_t gap = rest.rfind("//");
+    if (gap == std::string_view::npos || gap == rest.find("://") + 1) return {std::string(rest), ""};
+    return {std::string(rest.substr(0, gap)), std::string(rest.substr(gap + 2))};
+  }
+  [[nodiscard]] std::string text() const { return fmt::format("pack://{}//{}", store, name); }
+};
+
+/// Whether a look at it takes a request.
+inline bool is_on_server(std::string_view address) {
+  return is_remote(address) && (!is_packed(address) || is_remote(PackedAddress::of(address).store));
 }
 
 inline void require_local_output(std::string_view output) {

@@ -1,12 +1,11 @@
 #include "net/http.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <memory>
 
-#include "base/fail.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "base/waiting.h"
 
@@ -18,33 +17,23 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostErrorBytes = 1 << 20;
 constexpr long kReceiveBufferBytes = 256 << 10;
 
-/// Linking libcurl and what it needs would double the time of a count on a local dataset, so it is loaded on first use.
+/// With what it needs, it would double the time of a count on a local dataset.
 struct Curl {
-  static void* load() {
-    void* loaded = ::dlopen("libcurl.so.4", RTLD_LAZY);
-    if (loaded == nullptr) fail(ErrorCode::kFailed, "cannot load libcurl: {}", ::dlerror());
-    return loaded;
-  }
-
-  void* library = load();
-  // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define SKIMDEX_CURL_FUNCTION(name) \
-  decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(::dlsym(library, "curl_" #name))
-  // NOLINTEND(bugprone-macro-parentheses)
-  SKIMDEX_CURL_FUNCTION(global_init);
-  SKIMDEX_CURL_FUNCTION(easy_init);
-  SKIMDEX_CURL_FUNCTION(easy_cleanup);
-  SKIMDEX_CURL_FUNCTION(easy_reset);
-  SKIMDEX_CURL_FUNCTION(easy_setopt);
-  SKIMDEX_CURL_FUNCTION(easy_perform);
-  SKIMDEX_CURL_FUNCTION(easy_getinfo);
-  SKIMDEX_CURL_FUNCTION(easy_strerror);
-  SKIMDEX_CURL_FUNCTION(easy_escape);
-  SKIMDEX_CURL_FUNCTION(easy_unescape);
-  SKIMDEX_CURL_FUNCTION(slist_append);
-  SKIMDEX_CURL_FUNCTION(slist_free_all);
-  SKIMDEX_CURL_FUNCTION(getdate);
-  SKIMDEX_CURL_FUNCTION(free);
+  void* library = load_on_first_use("libcurl.so.4");
+  SKIMDEX_LOADED(curl_, global_init);
+  SKIMDEX_LOADED(curl_, easy_init);
+  SKIMDEX_LOADED(curl_, easy_cleanup);
+  SKIMDEX_LOADED(curl_, easy_reset);
+  SKIMDEX_LOADED(curl_, easy_setopt);
+  SKIMDEX_LOADED(curl_, easy_perform);
+  SKIMDEX_LOADED(curl_, easy_getinfo);
+  SKIMDEX_LOADED(curl_, easy_strerror);
+  SKIMDEX_LOADED(curl_, easy_escape);
+  SKIMDEX_LOADED(curl_, easy_unescape);
+  SKIMDEX_LOADED(curl_, slist_append);
+  SKIMDEX_LOADED(curl_, slist_free_all);
+  SKIMDEX_LOADED(curl_, getdate);
+  SKIMDEX_LOADED(curl_, free);
   CURLcode start = global_init(CURL_GLOBAL_DEFAULT);
 };
 

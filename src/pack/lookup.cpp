@@ -20,9 +20,9 @@ TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects
   return {objects.write("lookup", "", {bytes_of(places), bytes_of(pages)}), places.size(), checksum(bytes_of(pages))};
 }
 
-ObjectReader::Bytes LookupTable::verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const {
+PackObjects::Bytes LookupTable::verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const {
   try {
-    ObjectReader::Bytes bytes = objects_.read(record_.object, offset, size);
+    PackObjects::Bytes bytes = objects_.read(record_.object, offset, size);
     if (checksum(bytes.view) != sum) fail(ErrorCode::kDamaged, "{} is damaged", record_.object);
     return bytes;
   } catch (const Error& error) {
@@ -40,7 +40,7 @@ const std::vector<LookupTable::Page>& LookupTable::pages() const {
   return pages_;
 }
 
-ObjectReader::Bytes LookupTable::page(std::size_t number) const {
+PackObjects::Bytes LookupTable::page(std::size_t number) const {
   const std::uint64_t first = number * kPlacesInPage;
   return verified(first * sizeof(MemberPlace), std::min(kPlacesInPage, record_.places - first) * sizeof(MemberPlace),
                   pages()[number].checksum);
@@ -50,7 +50,7 @@ std::optional<MemberPlace> LookupTable::find(MemberKey key) const {
   const std::vector<Page>& all = pages();
   const auto after = std::ranges::upper_bound(all, key, {}, &Page::first);
   if (after == all.begin()) return std::nullopt;
-  const ObjectReader::Bytes bytes = page(after - all.begin() - 1);
+  const PackObjects::Bytes bytes = page(after - all.begin() - 1);
   const auto places = values_in<MemberPlace>(bytes.view);
   const auto found = std::ranges::lower_bound(places, key, {}, &MemberPlace::key);
   return found != places.end() && found->key == key ? std::optional(*found) : std::nullopt;
@@ -58,7 +58,7 @@ std::optional<MemberPlace> LookupTable::find(MemberKey key) const {
 
 void LookupTable::append_all(std::vector<MemberPlace>& places) const {
   for (std::size_t number = 0; number < pages().size(); ++number) {
-    const ObjectReader::Bytes bytes = page(number);
+    const PackObjects::Bytes bytes = page(number);
     std::ranges::copy(values_in<MemberPlace>(bytes.view), std::back_inserter(places));
   }
 }

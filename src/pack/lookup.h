@@ -21,7 +21,7 @@ TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects
 /// Thread-safe. Throws ErrorCode::kDamaged, and never gives a wrong answer.
 class LookupTable {
  public:
-  LookupTable(TableRecord record, const ObjectReader& objects) : record_(std::move(record)), objects_(objects) {}
+  LookupTable(TableRecord record, const PackObjects& objects) : record_(std::move(record)), objects_(objects) {}
 
   [[nodiscard]] std::optional<MemberPlace> find(MemberKey key) const;
   void append_all(std::vector<MemberPlace>& places) const;
@@ -33,11 +33,11 @@ class LookupTable {
 
  private:
   [[nodiscard]] const std::vector<Page>& pages() const;
-  [[nodiscard]] ObjectReader::Bytes verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const;
-  [[nodiscard]] ObjectReader::Bytes page(std::size_t number) const;
+  [[nodiscard]] PackObjects::Bytes verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const;
+  [[nodiscard]] PackObjects::Bytes page(std::size_t number) const;
 
   TableRecord record_;
-  const ObjectReader& objects_;
+  const PackObjects& objects_;
   mutable std::mutex mutex_;
   mutable std::vector<Page> pages_;
 };

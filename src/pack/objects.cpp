@@ -13,7 +13,7 @@ constexpr std::uint64_t kFetchedBeside = 256 << 10;
 
 }  // namespace
 
-std::shared_ptr<const Blob> ObjectReader::open(const std::string& object, std::uint64_t bytes_to_read) const {
+std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
   std::unique_lock lock(mutex_);
   if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchedBeside;
   if (open_.size() > kMostOpenObjects || fetched_bytes_ > kMostFetchedBytes) {
@@ -27,7 +27,7 @@ std::shared_ptr<const Blob> ObjectReader::open(const std::string& object, std::u
   return open_[object] = blob;
 }
 
-ObjectReader::Bytes ObjectReader::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
+PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
   std::shared_ptr<const Blob> blob = open(object, size);
   if (offset > blob->size() || size > blob->size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
   const std::string_view view = blob->read(offset, size);

@@ -12,14 +12,14 @@ namespace skimdex {
 inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 
 /// Keeps objects open, within bounds. Thread-safe.
-class ObjectReader {
+class PackObjects {
  public:
   struct Bytes {
     std::shared_ptr<const Blob> owner;
     std::string_view view;
   };
 
-  explicit ObjectReader(std::shared_ptr<Store> store) : store_(std::move(store)) {}
+  explicit PackObjects(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
   [[nodiscard]] Store& store() const { return *store_; }
   [[nodiscard]] std::uint64_t size(const std::string& object) const { return open(object, 0)->size(); }

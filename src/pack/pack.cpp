@@ -4,6 +4,8 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "base/waiting.h"
+#include "net/address.h"
+#include "pack/served_store.h"
 #include "pack/state.h"
 
 namespace skimdex {
@@ -71,12 +73,16 @@ std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patt
   });
 }
 
+std::shared_ptr<Pack::State> Pack::State::open(const std::string& address, const CacheOptions& cache) {
+  auto state = std::make_shared<State>();
+  state->store = is_url(address) ? open_served_store(address) : open_store(address, cache);
+  state->view = PackView::latest(state->store);
+  return state;
+}
+
 Pack Pack::open(const std::string& store, const RunOptions& run) {
   const WhileWaiting cancellable(run);
-  auto state = std::make_shared<State>();
-  state->store = open_store(store, run.cache);
-  state->view = PackView::latest(state->store);
-  return Pack(std::move(state));
+  return Pack(State::open(store, run.cache));
 }
 
 std::string Pack::read(const std::string& name) const {

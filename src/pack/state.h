@@ -14,6 +14,9 @@ struct Pack::State {
   std::mutex mutex;
   std::shared_ptr<const PackView> view;
 
+  /// Of a folder, an s3:// address or a server's URL.
+  static std::shared_ptr<State> open(const std::string& address, const CacheOptions& cache);
+
   /// Calls `work` with a view, and again with a later one if it fails and there is one.
   template <typename Work>
   auto on_view(const Work& work) {

@@ -64,7 +64,7 @@ std::shared_ptr<const PackView> PackView::latest(const std::shared_ptr<Store>& s
     const std::uint64_t commit = latest_commit(*store);
     try {
       if (commit > 0) return std::make_shared<const PackView>(store, commit, read_pack_manifest(*store, commit));
-      if (store->list("containers").empty()) fail(ErrorCode::kBadRequest, "there is no pack at {}", store->address());
+      if (store->list("containers").empty()) throw NoPack(store->address());
       fail(ErrorCode::kDamaged, "{} has lost its commits; `skimdex pack rebuild` makes one from the containers",
            store->address());
     } catch (const Error&) {
@@ -131,8 +131,8 @@ const std::string& PackView::object_of(const MemberPlace& place) const {
   return found->object;
 }
 
-ObjectReader::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
-  ObjectReader::Bytes bytes = objects_.read(object_of(place), place.offset, place.span);
+PackObjects::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
+  PackObjects::Bytes bytes = objects_.read(object_of(place), place.offset, place.span);
   try {
     bytes.view = verified_data(bytes.view, MemberName{place.kind, name}.entry_name());
   } catch (const Error& error) {
@@ -141,7 +141,7 @@ ObjectReader::Bytes PackView::data(const MemberPlace& place, std::string_view na
   return bytes;
 }
 
-ObjectReader::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
+PackObjects::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
   return objects_.read(object_of(place), std::uint64_t{place.offset} + place.span - size, size);
 }
 
@@ -152,16 +152,27 @@ LargeFile PackView::large_file(const MemberPlace& place, std::string_view name) 
   return file;
 }
 
+MemberData PackView::locate(const MemberPlace& place, std::string_view name) const {
+  if (place.kind == MemberKind::kLarge) {
+    LargeFile file = large_file(place, name);
+    return {std::move(file.object), 0, file.size, file.crc};
+  }
+  const std::uint32_t header_bytes = std::min(place.span, ZipEntry{std::string(name)}.span());
+  const PackObjects::Bytes header = objects_.read(object_of(place), place.offset, header_bytes);
+  return {object_of(place), std::uint64_t{place.offset} + header_bytes, place.span - header_bytes,
+          crc_in_header(header.view), true};
+}
+
 std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const {
   if (place.kind == MemberKind::kSmall) {
-    const ObjectReader::Bytes bytes = data(place, name);
+    const PackObjects::Bytes bytes = data(place, name);
     sink(bytes.view);
     return bytes.view.size();
   }
   const LargeFile file = large_file(place, name);
   std::uint32_t crc = 0;
   for (std::uint64_t offset = 0; offset < file.size; offset += kPackPieceBytes) {
-    const ObjectReader::Bytes piece = objects_.read(file.object, offset, std::min(kPackPieceBytes, file.size - offset));
+    const PackObjects::Bytes piece = objects_.read(file.object, offset, std::min(kPackPieceBytes, file.size - offset));
     crc = zip_crc(piece.view, crc);
     sink(piece.view);
   }

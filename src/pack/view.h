@@ -33,6 +33,19 @@ struct PackManifest {
   [[nodiscard]] std::set<std::string> objects() const;
 };
 
+struct NoPack : Error {
+  explicit NoPack(const std::string& address) : Error(ErrorCode::kBadRequest, "there is no pack at " + address) {}
+};
+
+/// Where a file's bytes lie.
+struct MemberData {
+  std::string object;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint32_t crc = 0;
+  bool is_in_container = false;
+};
+
 /// 0 if there is none.
 std::uint64_t latest_commit(const Store& store);
 std::string commit_object(std::uint64_t number);
@@ -51,7 +64,7 @@ class PackView {
 
   [[nodiscard]] const PackManifest& manifest() const { return manifest_; }
   [[nodiscard]] std::uint64_t commit() const { return commit_; }
-  [[nodiscard]] const ObjectReader& objects() const { return objects_; }
+  [[nodiscard]] const PackObjects& objects() const { return objects_; }
   /// Then a failure may just mean that a writer has deleted what this view names.
   [[nodiscard]] bool is_outdated() const { return latest_commit(objects_.store()) != commit_; }
 
@@ -68,16 +81,18 @@ class PackView {
   bool attempt(std::string_view name, std::vector<PackFault>& faults, const std::function<void()>& work) const;
 
   /// Of a member, with and without a look at its checksum.
-  [[nodiscard]] ObjectReader::Bytes data(const MemberPlace& place, std::string_view name) const;
-  [[nodiscard]] ObjectReader::Bytes unverified_data(const MemberPlace& place, std::uint32_t size) const;
+  [[nodiscard]] PackObjects::Bytes data(const MemberPlace& place, std::string_view name) const;
+  [[nodiscard]] PackObjects::Bytes unverified_data(const MemberPlace& place, std::uint32_t size) const;
   [[nodiscard]] LargeFile large_file(const MemberPlace& place, std::string_view name) const;
+  /// Reads only the header of a small file.
+  [[nodiscard]] MemberData locate(const MemberPlace& place, std::string_view name) const;
   /// Gives a file's content, and returns its size.
   std::uint64_t read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const;
 
  private:
   [[nodiscard]] const std::string& object_of(const MemberPlace& place) const;
 
-  ObjectReader objects_;
+  PackObjects objects_;
   std::uint64_t commit_;
   PackManifest manifest_;
   std::deque<LookupTable> tables_;

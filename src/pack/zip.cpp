@@ -171,14 +171,18 @@ std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
   return entries;
 }
 
+std::uint32_t crc_in_header(std::string_view header) {
+  Cursor fields(header);
+  fields.take(14);
+  return fields.fixed<std::uint32_t>();
+}
+
 std::string_view verified_data(std::string_view span, std::string_view name) {
   Cursor member(span);
-  member.take(14);
-  const auto crc = member.fixed<std::uint32_t>();
-  member.take(12);
+  member.take(kLocalBytes);
   const bool has_name = member.take(name.size()) == name;
   member.take(kUnixTimeBytes);
-  if (!has_name || zip_crc(member.rest()) != crc) fail(ErrorCode::kDamaged, "its checksum is wrong");
+  if (!has_name || zip_crc(member.rest()) != crc_in_header(span)) fail(ErrorCode::kDamaged, "its checksum is wrong");
   return member.rest();
 }
 

@@ -45,7 +45,8 @@ class ZipBuilder {
   std::string directory_;
 };
 
-/// Both throw ErrorCode::kDamaged.
+/// These throw ErrorCode::kDamaged.
+std::uint32_t crc_in_header(std::string_view header);
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t offset, std::uint64_t size)>& read);
 /// Returns the data in a member's `span`, once its name and checksum have proved right.

@@ -68,6 +68,7 @@ SourcePlan plan_source(StepReader& settings);
 /// Each takes the key that names its kind.
 SourcePlan plan_dataset_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_file_source(const std::string& kind, StepReader& settings);
+SourcePlan plan_pack_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_live_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_user_source(std::shared_ptr<Source> source, std::vector<std::string> id_names);
 

@@ -14,7 +14,7 @@ Event event_of_record(const RawRecord& record, const CsvReading& csv) {
 }
 
 void RecordSource::read(EventBatch& batch) {
-  read_records(batch, [&](const RawRecord& record) { return event_of_record(record, csv_); });
+  read_records(batch, [&](const RawRecord& record) { return event_of(record); });
   choice_.apply(batch);
 }
 

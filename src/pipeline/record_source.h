@@ -18,6 +18,7 @@ class RecordSource : public BatchSource {
   void finish(PipelineReport& report, bool has_ended) override;
 
  protected:
+  [[nodiscard]] virtual Event event_of(const RawRecord& record) const { return event_of_record(record, csv_); }
   [[nodiscard]] const IdChoice& choice() const { return choice_; }
 
  private:

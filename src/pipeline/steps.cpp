@@ -7,7 +7,8 @@
 namespace skimdex {
 namespace {
 
-const std::vector<std::string> kSourceKinds{"dataset", "root", "jsonl", "csv", "stream", "tcp", "mqtt", "plugin"};
+const std::vector<std::string> kSourceKinds{"dataset", "root", "jsonl", "csv",   "stream",
+                                            "pack",    "tcp",  "mqtt",  "plugin"};
 const std::vector<std::string> kStageKinds{"cut",   "define", "prescale", "limit", "histogram",
                                            "tally", "rules",  "write",    "plugin"};
 
@@ -66,6 +67,8 @@ SourcePlan plan_source(StepReader& settings) {
   if (kind == "plugin") {
     std::vector<std::string> id_names = settings.list("id");
     plan = plan_user_source(made_by_plugin<Source>(settings, "skimdex_source_v1"), std::move(id_names));
+  } else if (kind == "pack") {
+    plan = plan_pack_source(kind, settings);
   } else {
     const bool is_live = kind == "tcp" || kind == "mqtt";
     plan = (is_of_dataset ? plan_dataset_source : is_live ? plan_live_source : plan_file_source)(kind, settings);

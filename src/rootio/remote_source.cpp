@@ -2,7 +2,9 @@
 
 #include <TMemFile.h>
 
+#include "net/address.h"
 #include "net/block_cache.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {
@@ -70,21 +72,26 @@ class RemoteTFile final : public TFile {
 }  // namespace
 
 RemoteSource::RemoteSource(const std::string& address) {
+  if (!is_on_server(address)) {
+    near_file_ = open_source_file(address);
+    return;
+  }
   RemoteReading& reading = remote_reading();
   if (!reading.blocks) reading.blocks = std::make_shared<BlockCache>(reading.options);
-  file_ = std::make_unique<CachedFile>(address, open_remote_file(address), reading.blocks);
+  file_ = std::make_unique<CachedFile>(address, open_source_file(address), reading.blocks);
 }
 
 RemoteSource::~RemoteSource() = default;
 
-const FileStamp& RemoteSource::stamp() const { return file_->stamp(); }
+const FileStamp& RemoteSource::stamp() const { return file_ ? file_->stamp() : near_file_->stamp(); }
 
 void RemoteSource::read(std::uint64_t position, std::span<char> bytes) {
   std::exception_ptr& failure = remote_reading().first_failure;
   // The work is lost already, and each further read would wait as long.
   if (failure) std::rethrow_exception(failure);
   try {
-    file_->read(position, bytes);
+    if (file_) return file_->read(position, bytes);
+    if (!bytes.empty()) near_file_->read({position, position + bytes.size()}).copy(bytes.data(), bytes.size());
   } catch (const Error&) {
     failure = std::current_exception();
     throw;

@@ -1,4 +1,4 @@
-// Sources on servers, as a worker reads them: all through one block cache, and never through ROOT's own plug-ins.
+// Sources on servers and in packs, as a worker reads them: through one block cache, and never through ROOT's plug-ins.
 #pragma once
 
 #include <memory>
@@ -11,6 +11,7 @@ class TFile;
 namespace skimdex {
 
 class CachedFile;
+class RemoteFile;
 
 class RemoteSource {
  public:
@@ -24,7 +25,9 @@ class RemoteSource {
   std::unique_ptr<TFile> open_for_root();
 
  private:
+  /// One of the two is set. A pack on this machine needs no cache.
   std::unique_ptr<CachedFile> file_;
+  std::unique_ptr<RemoteFile> near_file_;
 };
 
 /// Runs `work`. If a read of a remote source failed in it, throws that failure, whatever ROOT and the readers have made

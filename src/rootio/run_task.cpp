@@ -239,8 +239,8 @@ ReadReply TaskRunner::run_one(const ReadTask& task) {
   }
   require_unchanged(task.source);
   // A server counts open files, and would have to keep this one for as long as the worker idles.
-  const auto is_on_server = [](const Friend& other) { return is_remote(other.source.address); };
-  if (!is_remote(task.source.address) && std::ranges::none_of(task.additions.friends, is_on_server))
+  const auto is_far = [](const Friend& other) { return is_on_server(other.source.address); };
+  if (!is_on_server(task.source.address) && std::ranges::none_of(task.additions.friends, is_far))
     last_read_ = std::move(open);
   return reply;
 }

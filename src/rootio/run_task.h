@@ -2,7 +2,7 @@
 
 #include "cache/warm_chunks.h"
 #include "rootio/event_columns.h"
-#include "tasks/messages.h"
+#include "tasks/toolkit.h"
 
 namespace skimdex {
 
@@ -37,6 +37,7 @@ class TaskRunner {
   ReadReply run_one(const ReadTask& task);
   WriteReply run_one(const WriteTask& task);
   DatasetReply run_one(const DatasetTask& task) { return work_on_index_(task); }
+  ToolkitReply run_one(const ToolkitTask& task) { return run_toolkit_task(task, heartbeat_); }
   template <typename Other>
   auto run_one(const Other& task);
 

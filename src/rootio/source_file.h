@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "storage/sources.h"
+#include "sources/sources.h"
 
 class TBranch;
 class TFile;

@@ -15,24 +15,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// The whole answer is there before its status is sent.
-HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work) {
-  const std::shared_ptr<Errand> errand = exchange.start(exchange.context.queries, std::move(work));
-  const std::uint64_t size = errand->finish().size;
-  HttpResponse response{200, content_type};
-  response.body = errand->read(0);
-  describe_answer(response, errand->version(), errand->notices());
-  if (response.body.size() == size) return response;
-  response.body.clear();
-  response.size = size;
-  response.next_piece = [errand, offset = std::uint64_t{0}]() mutable {
-    std::string piece = errand->read(offset);
-    offset += piece.size();
-    return piece;
-  };
-  return response;
-}
-
 HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&, const RunOptions&)>& verb) {
   return spooled(exchange, kJson, [&](Errand& errand) {
     errand.write(
@@ -87,6 +69,23 @@ Json json_of(const std::vector<T>& items) {
 }
 
 }  // namespace
+
+HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work) {
+  const std::shared_ptr<Errand> errand = exchange.start(exchange.context.queries, std::move(work));
+  const std::uint64_t size = errand->finish().size;
+  HttpResponse response{200, content_type};
+  response.body = errand->read(0);
+  describe_answer(response, errand->version(), errand->notices());
+  if (response.body.size() == size) return response;
+  response.body.clear();
+  response.size = size;
+  response.next_piece = [errand, offset = std::uint64_t{0}]() mutable {
+    std::string piece = errand->read(offset);
+    offset += piece.size();
+    return piece;
+  };
+  return response;
+}
 
 HttpResponse answer_datasets(Exchange& exchange) {
   return spooled(exchange, kJson, [&](Errand& errand) {

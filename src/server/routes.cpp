@@ -44,6 +44,7 @@ HttpResponse answer_metrics(Exchange& exchange) {
 
 std::vector<Route> make_routes() {
   const std::string dataset = "/api/v1/datasets/{name}";
+  const std::string pack = "/api/v1/packs/{name}";
   return {
       {"home", "/", kGet, answer_home, kText8, "Where to start"},
       {"healthz", "/healthz", kGet, answer_health, kText8, "Whether the server takes requests", {}, false},
@@ -103,6 +104,20 @@ std::vector<Route> make_routes() {
        {},
        true,
        kCallContentType},
+      {"packs", "/api/v1/packs", kGet, answer_packs, kJson, "The names of the packs"},
+      {"pack",
+       pack,
+       kGet,
+       answer_pack_listing,
+       kJsonLines,
+       "A pack's files",
+       {{"pattern", kText, "A name, a folder or a glob"}}},
+      {"packed_file", pack + "/files/{path}", kGet, answer_packed_file, kRootFile,
+       "A packed file. Takes HEAD and Range"},
+      {"pack_objects", pack + "/objects/{folder}", kGet, answer_pack_objects, kText8,
+       "The names of its stored objects"},
+      {"pack_object", pack + "/objects/{folder}/{object}", kGet, answer_pack_object, kRootFile,
+       "One of them. Takes HEAD and Range"},
       {"rules", "/api/v1/rules", kGetPutOrDelete, answer_rules, kYaml, "Your own rules", {}, true, kYaml},
       {"firings",
        "/api/v1/rules/firings",
@@ -134,7 +149,11 @@ Json operation_of(const Route& route, const std::string& method) {
   Json operation{{"operationId", std::string(route.name) + (method == "get" ? "" : "_" + method)},
                  {"summary", route.summary}};
   Json& parameters = operation["parameters"] = Json::array();
-  for (const Parameter& place : {Parameter{"name", kText, "Of a dataset"}, {"number", kNumber, "Of a file, from 0"}}) {
+  for (const Parameter& place : {Parameter{"name", kText, "Of a dataset or pack"},
+                                 {"number", kNumber, "Of a file, from 0"},
+                                 {"path", kText, "A packed file's name"},
+                                 {"folder", kText, "commits, containers, lookup or large"},
+                                 {"object", kText, "A name in that folder"}}) {
     if (route.path.find(fmt::format("{{{}}}", place.name)) == std::string::npos) continue;
     parameters.push_back({{"name", place.name},
                           {"in", "path"},

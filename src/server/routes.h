@@ -53,6 +53,7 @@ struct Route {
 
   /// For the metrics.
   const char* name;
+  /// A last step of {path} takes all that follow.
   std::string path;
   Methods methods;
   HttpResponse (*handle)(Exchange&);
@@ -76,6 +77,9 @@ std::string json_quoted(std::string_view text);
 /// Adds the headers that tell of the version and the notices.
 void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
 
+/// The whole answer is there before its status is sent.
+HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work);
+
 HttpResponse answer_datasets(Exchange& exchange);
 HttpResponse answer_description(Exchange& exchange);
 HttpResponse answer_count(Exchange& exchange);
@@ -86,6 +90,11 @@ HttpResponse answer_cutflow(Exchange& exchange);
 HttpResponse answer_skim(Exchange& exchange);
 HttpResponse answer_file(Exchange& exchange);
 HttpResponse answer_call(Exchange& exchange);
+HttpResponse answer_packs(Exchange& exchange);
+HttpResponse answer_pack_listing(Exchange& exchange);
+HttpResponse answer_packed_file(Exchange& exchange);
+HttpResponse answer_pack_objects(Exchange& exchange);
+HttpResponse answer_pack_object(Exchange& exchange);
 HttpResponse answer_rules(Exchange& exchange);
 HttpResponse answer_firings(Exchange& exchange);
 HttpResponse answer_posted_events(Exchange& exchange);

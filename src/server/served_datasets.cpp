@@ -15,11 +15,6 @@ constexpr std::string_view kSuffix = ".skx";
 constexpr std::chrono::seconds kMoment{2};
 constexpr std::chrono::minutes kLongestIdle{10};
 
-/// Nothing else can lead out of the served folder, or to what is hidden in it.
-bool is_plain_name(std::string_view name) {
-  return !name.empty() && name[0] != '.' && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
-}
-
 std::optional<FileStamp> stamp_of_version(const std::string& folder, std::uint64_t version) {
   return find_stamp(folder + "/" + manifest_path(version));
 }

@@ -7,6 +7,11 @@ namespace skimdex {
 
 class Client;
 
+/// Nothing else can lead out of the served folder, or to what is hidden in it.
+inline bool is_plain_name(std::string_view name) {
+  return !name.empty() && name[0] != '.' && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
+}
+
 /// Which version of which dataset a request is about.
 struct DatasetChoice {
   std::string name;

@@ -35,7 +35,13 @@ const Route* find_route(std::string_view path, std::map<std::string, std::string
   };
   for (const Route& route : routes()) {
     places.clear();
-    if (std::ranges::equal(steps_of(route.path), steps, fits)) return &route;
+    const std::vector<std::string_view> pattern = steps_of(route.path);
+    std::vector<std::string_view> own = steps;
+    if (route.path.ends_with("{path}") && own.size() >= pattern.size()) {
+      own.resize(pattern.size());
+      own.back() = {own.back().begin(), path.end()};
+    }
+    if (std::ranges::equal(pattern, own, fits)) return &route;
   }
   return nullptr;
 }

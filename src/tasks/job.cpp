@@ -11,7 +11,7 @@ bool is_one_of(const Task& task) {
 }
 
 bool names_grid_file(const Task& task) {
-  const auto is_on_grid = [](const std::string& address) { return is_remote(address) && !is_s3(address); };
+  const auto is_on_grid = [](const std::string& address) { return is_url(address) || is_xrootd(address); };
   return std::visit(
       [&](const auto& held) {
         if constexpr (requires { held.addresses; }) return std::ranges::any_of(held.addresses, is_on_grid);
@@ -27,7 +27,7 @@ bool names_grid_file(const Task& task) {
 Job::Job(const Task& task, const CacheOptions& cache, int attempts)
     : assignment(encode(task) + encode(BlockCachePlace{cache.enabled, cache.folder, cache.disk_bytes})),
       attempts_left(attempts),
-      is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask>(task)),
+      is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask, ToolkitTask>(task)),
       reads_grid(names_grid_file(task)) {
   if (const auto* fetch = std::get_if<FetchTask>(&task)) batch = fetch->batch;
 }

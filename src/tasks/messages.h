@@ -146,10 +146,24 @@ struct DatasetReply {
   SKIMDEX_FIELDS(answer)
 };
 
+/// See tasks/toolkit.h.
+struct ToolkitTask {
+  std::string toolkit;
+  std::string work;
+
+  SKIMDEX_FIELDS(toolkit, work)
+};
+
+struct ToolkitReply {
+  std::string answer;
+
+  SKIMDEX_FIELDS(answer)
+};
+
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask>;
+                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
-                           SampleReply, ExportReply, Stub, DatasetReply>;
+                           SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply>;
 
 /// As in CacheOptions.
 struct BlockCachePlace {

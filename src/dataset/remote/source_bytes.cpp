@@ -116,7 +116,7 @@ std::string read_source_bytes(Dataset::State& state, std::uint64_t number, const
   std::string bytes;
   if (!state.remote && is_remote(source.address)) {
     std::unique_ptr<RemoteFile> file;
-    require_stamp(source, [&] { return (file = open_remote_file(source.address))->stamp(); });
+    require_stamp(source, [&] { return (file = open_source_file(source.address))->stamp(); });
     for (const EntryRange& range : ranges) bytes += range.begin < range.end ? file->read(range) : "";
     return bytes;
   }

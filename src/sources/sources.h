@@ -1,9 +1,16 @@
-// Whether source files, local or remote, are still what was indexed. Refused credentials always throw.
+// Whether source files, local, remote or packed, are still what was indexed. Refused credentials always throw.
 #pragma once
+
+#include <memory>
 
 #include "base/source.h"
 
 namespace skimdex {
+
+class RemoteFile;
+
+/// A file on a server, or in a pack.
+std::unique_ptr<RemoteFile> open_source_file(const std::string& address);
 
 /// Throws with the bare cause.
 FileStamp source_stamp(const std::string& address);

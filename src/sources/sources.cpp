@@ -1,14 +1,18 @@
-#include "storage/sources.h"
+#include "sources/sources.h"
 
 #include <filesystem>
 
 #include "net/address.h"
-#include "net/remote_file.h"
+#include "pack/member_file.h"
 
 namespace skimdex {
 
+std::unique_ptr<RemoteFile> open_source_file(const std::string& address) {
+  return is_packed(address) ? open_packed_file(address) : open_remote_file(address);
+}
+
 FileStamp source_stamp(const std::string& address) {
-  return is_remote(address) ? open_remote_file(address)->stamp() : stamp_of(address);
+  return is_remote(address) ? open_source_file(address)->stamp() : stamp_of(address);
 }
 
 std::optional<FileStamp> find_stamp(const std::string& address) {

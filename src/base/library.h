@@ -1,0 +1,22 @@
+// Loading libraries is most of the time of a quick command, so those that few commands need are loaded on first use.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "base/fail.h"
+
+/// In a struct whose member `library` is loaded: a member `name` that points to the library's function PREFIXname.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+#define SKIMDEX_LOADED(prefix, name) \
+  decltype(&prefix##name) name = reinterpret_cast<decltype(&prefix##name)>(::dlsym(library, #prefix #name))
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace skimdex {
+
+inline void* load_on_first_use(const char* name) {
+  void* library = ::dlopen(name, RTLD_LAZY);
+  if (library == nullptr) fail(ErrorCode::kFailed, "cannot load {}: {}", name, ::dlerror());
+  return library;
+}
+
+}  // namespace skimdex

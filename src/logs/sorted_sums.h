@@ -1,0 +1,29 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
+
+#include "base/scratch_file.h"
+#include "logs/log_query.h"
+
+namespace skimdex {
+
+/// Sums counts by key. What outgrows its memory goes to sorted runs in TMPDIR. Not thread-safe.
+class SortedSums {
+ public:
+  void add(KeyedCounts&& counts);
+  /// Gives each key once, in their order.
+  void finish(const std::function<void(const KeyedCount&)>& visitor);
+
+ private:
+  KeyedCounts take_sorted();
+  void spill();
+
+  absl::flat_hash_map<std::string, LogCount> held_;
+  std::size_t held_bytes_ = 0;
+  std::optional<ScratchFolder> folder_;
+  std::vector<RecordReader> runs_;
+};
+
+}  // namespace skimdex

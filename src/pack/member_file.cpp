@@ -1,0 +1,91 @@
+#include "pack/member_file.h"
+
+namespace skimdex {
+namespace {
+
+class MemberFile final : public RemoteFile {
+ public:
+  MemberFile(std::shared_ptr<Pack::State> pack, std::string name) : pack_(std::move(pack)), name_(std::move(name)) {
+    pack_->on_view([&](const PackView& view) { locate(view); });
+    set_stamp(data_.size, encode(data_.crc));
+  }
+
+  std::string read(EntryRange range) override {
+    std::string bytes = pack_->on_view([&](const PackView& view) {
+      if (view.commit() != commit_) follow(view);
+      const bool is_cheap = data_.is_in_container && (pack_->store->is_local() || data_.size <= kPackPieceBytes);
+      if (is_cheap && checked_bytes_ == 0) check(view.objects().read(data_.object, data_.offset, data_.size).view);
+      return std::string(view.objects().read(data_.object, data_.offset + range.begin, range.end - range.begin).view);
+    });
+    if (range.begin == checked_bytes_) check(bytes);
+    return bytes;
+  }
+
+ private:
+  void locate(const PackView& view) {
+    const std::optional<MemberPlace> place = view.find(MemberKey::of(name_));
+    if (!place || place->kind == MemberKind::kRemoved) throw FileMissing();
+    data_ = view.locate(*place, name_);
+    commit_ = view.commit();
+  }
+
+  void follow(const PackView& view) {
+    const MemberData before = data_;
+    locate(view);
+    if (data_.size == before.size && data_.crc == before.crc) return;
+    data_ = before;
+    commit_ = 0;
+    fail(ErrorCode::kSourceChanged, "it was replaced while it was read");
+  }
+
+  void check(std::string_view next_bytes) {
+    const std::uint32_t crc = zip_crc(next_bytes, crc_);
+    if (checked_bytes_ + next_bytes.size() == data_.size && crc != data_.crc)
+      fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", data_.object);
+    crc_ = crc;
+    checked_bytes_ += next_bytes.size();
+  }
+
+  std::shared_ptr<Pack::State> pack_;
+  std::string name_;
+  std::uint64_t commit_ = 0;
+  MemberData data_;
+  std::uint64_t checked_bytes_ = 0;
+  std::uint32_t crc_ = 0;
+};
+
+/// Files of one pack come in runs, and what has been fetched of a remote one serves them all.
+std::shared_ptr<Pack::State> latest_state(const std::string& store) {
+  std::shared_ptr<Pack::State> state = Pack::State::open(store, {.enabled = false});
+  if (state->store->is_local()) return state;
+  static std::mutex mutex;
+  static std::pair<std::string, std::shared_ptr<Pack::State>> last;
+  std::string key = encode(store) + state->view->manifest().stored();
+  const std::scoped_lock lock(mutex);
+  if (last.first != key) last = {std::move(key), std::move(state)};
+  return last.second;
+}
+
+}  // namespace
+
+std::unique_ptr<RemoteFile> open_member_file(std::shared_ptr<Pack::State> pack, std::string name) {
+  return std::make_unique<MemberFile>(std::move(pack), std::move(name));
+}
+
+void require_indexable(const PackedAddress& place) {
+  if (is_url(place.store)) fail(ErrorCode::kBadRequest, "a served pack cannot be indexed; index it where it lies");
+}
+
+std::unique_ptr<RemoteFile> open_packed_file(const std::string& address) {
+  const PackedAddress place = PackedAddress::of(address);
+  require_indexable(place);
+  std::shared_ptr<Pack::State> state;
+  try {
+    state = latest_state(place.store);
+  } catch (const NoPack&) {
+    throw FileMissing();
+  }
+  return open_member_file(std::move(state), place.name);
+}
+
+}  // namespace skimdex

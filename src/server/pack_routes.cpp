@@ -1,0 +1,123 @@
+// The routes that give packed files. A pack is opened anew for each request, so it shows every change.
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/checksum.h"
+#include "base/text.h"
+#include "client/client.h"
+#include "client/wire.h"
+#include "dataset/row_printer.h"
+#include "pack/member_file.h"
+#include "pack/places.h"
+#include "pack/served_store.h"
+#include "pack/state.h"
+#include "server/byte_ranges.h"
+#include "server/routes.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::string_view kPackEnding = ".pack";
+
+/// A folder, or a pack of the upstream server.
+std::string pack_address(const Exchange& exchange) {
+  const std::string& name = exchange.places.at("name");
+  const ServerOptions& options = exchange.context.options;
+  if (!is_plain_name(name)) refuse(404, "not_found", "no pack can have that name");
+  if (!options.upstream.empty())
+    return fmt::format("{}/{}", options.upstream.substr(0, options.upstream.find_last_not_of('/') + 1),
+                       url_encoded(name));
+  for (const std::string& folder : {name + std::string(kPackEnding), name}) {
+    if (is_pack_folder(std::filesystem::path(options.folder) / folder))
+      return std::filesystem::path(options.folder) / folder;
+  }
+  refuse(404, "not_found", "there is no pack {}", name);
+}
+
+std::unique_ptr<Store> pack_store(const Exchange& exchange) {
+  const std::string& folder = exchange.places.at("folder");
+  if (folder != "commits" && folder != "containers" && folder != "lookup" && folder != "large")
+    refuse(404, "not_found", "a pack has no such folder");
+  const std::string address = pack_address(exchange);
+  return exchange.context.options.upstream.empty() ? open_store(address) : open_served_store(address);
+}
+
+}  // namespace
+
+HttpResponse answer_packs(Exchange& exchange) {
+  return spooled(exchange, kJson, [&](Errand& errand) {
+    const ServerOptions& options = exchange.context.options;
+    if (!options.upstream.empty()) return errand.write(Client(options.upstream).get("/api/v1/packs", errand.run()));
+    std::set<std::string> names;
+    for (const std::filesystem::path& path : std::filesystem::directory_iterator(options.folder)) {
+      if (is_plain_name(path.filename().native()) && is_pack_folder(path))
+        names.insert(path.extension() == kPackEnding ? path.stem() : path.filename());
+    }
+    errand.write(nlohmann::json{{"packs", names}}.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+                 "\n");
+  });
+}
+
+HttpResponse answer_pack_listing(Exchange& exchange) {
+  return spooled(exchange, exchange.route.content_type, [&](Errand& errand) {
+    const PackListing listing =
+        Pack::open(pack_address(exchange), errand.run()).list(exchange.all("pattern"), errand.run());
+    for (const PackFault& fault : listing.faults) errand.run().on_notice(fault.name + ": " + fault.cause);
+    RowPrinter printer(Format::kJsonLines, [&](std::string_view text) { errand.write(text); });
+    print_packed_files(listing.files, printer);
+  });
+}
+
+HttpResponse answer_packed_file(Exchange& exchange) {
+  RangedFile file;
+  const auto open = [&](Errand& errand) {
+    std::shared_ptr<RemoteFile> member;
+    try {
+      member =
+          open_member_file(Pack::State::open(pack_address(exchange), errand.run().cache), exchange.places.at("path"));
+    } catch (const FileMissing&) {
+      refuse(404, "not_found", "the pack has no such file");
+    }
+    // Damage to a small file shows now, before the status is sent.
+    if (member->stamp().size_bytes > 0) member->read({0, 1});
+    file = {member->stamp().size_bytes, '"' + digest(encode(member->stamp())) + '"'};
+    file.read = [member](const std::vector<EntryRange>& ranges) {
+      std::string bytes;
+      for (const EntryRange& range : ranges) bytes += member->read(range);
+      return bytes;
+    };
+  };
+  exchange.start(exchange.context.transfers, open)->finish();
+  return respond_with(std::move(file), exchange.request);
+}
+
+HttpResponse answer_pack_objects(Exchange& exchange) {
+  return spooled(exchange, exchange.route.content_type, [&](Errand& errand) {
+    errand.write(fmt::format("{}\n", fmt::join(pack_store(exchange)->list(exchange.places.at("folder")), "\n")));
+  });
+}
+
+HttpResponse answer_pack_object(Exchange& exchange) {
+  RangedFile file;
+  const auto open = [&](Errand&) {
+    const std::string name = exchange.places.at("folder") + "/" + exchange.places.at("object");
+    const std::shared_ptr<Store> store = pack_store(exchange);
+    if (!is_plain_name(exchange.places.at("object")) || (store->is_local() && !store->describe(name)))
+      refuse(404, "not_found", "the pack has no such object");
+    const std::shared_ptr<const Blob> blob = store->open(name);
+    file = {blob->size(), '"' + digest(name) + '"'};
+    if (!store->is_local()) file.piece_bytes = kPackPieceBytes;
+    file.read = [store, blob, name](const std::vector<EntryRange>& ranges) {
+      // A remote blob keeps all that it has read.
+      const std::shared_ptr<const Blob> own = store->is_local() ? blob : store->open(name);
+      std::string bytes;
+      for (const EntryRange& range : ranges) bytes += own->read(range.begin, range.end - range.begin);
+      return bytes;
+    };
+  };
+  exchange.start(exchange.context.transfers, open)->finish();
+  return respond_with(std::move(file), exchange.request);
+}
+
+}  // namespace skimdex
