@@ -123,7 +123,9 @@ if(SKIMDEX_WITH_ROOT)
 
   find_package(protobuf CONFIG REQUIRED)
   add_library(skimdex_envelope STATIC proto/skimdex/envelope.proto)
-  protobuf_generate(TARGET skimdex_envelope IMPORT_DIRS proto PROTOC_OUT_DIR ${PROJECT_BINARY_DIR}/generated)
+  # Lite code registers no descriptors, so several modules of one process may have it.
+  protobuf_generate(TARGET skimdex_envelope PLUGIN_OPTIONS lite IMPORT_DIRS proto
+                    PROTOC_OUT_DIR ${PROJECT_BINARY_DIR}/generated)
   target_include_directories(skimdex_envelope SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(skimdex_envelope PUBLIC protobuf::libprotobuf)
   skimdex_part(pipeline skimdex_dataset skimdex_rules)
@@ -136,14 +138,23 @@ if(SKIMDEX_WITH_ROOT)
   target_link_options(skimdex_pipeline_api PRIVATE LINKER:--exclude-libs,ALL)
   add_library(skimdex::pipeline ALIAS skimdex_pipeline_api)
 
+  # FFTW is under the GPL, so nothing but this toolkit may link it.
+  pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
+  find_package(Eigen3 REQUIRED)
+  skimdex_part(seismic skimdex_pipeline PkgConfig::fftw Eigen3::Eigen)
+  set_source_files_properties(src/seismic/kernels.cpp src/seismic/sta_lta.cpp src/seismic/correlator.cpp
+                              src/seismic/tdoa.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
   find_package(XRootD REQUIRED COMPONENTS CLIENT)
   add_library(skimdex_xrootd MODULE modules/xrootd.cpp)
   target_include_directories(skimdex_xrootd PRIVATE src)
   target_include_directories(skimdex_xrootd SYSTEM PRIVATE ${XRootD_INCLUDE_DIRS})
   target_link_libraries(skimdex_xrootd PRIVATE ${XROOTD_CLIENT_LIBRARIES})
-  add_library(skimdex_logs_work MODULE modules/logs_work.cpp)
-  target_link_libraries(skimdex_logs_work PRIVATE skimdex_logs)
-  target_link_options(skimdex_logs_work PRIVATE LINKER:--exclude-libs,ALL)
+  foreach(toolkit logs seismic)
+    add_library(skimdex_${toolkit}_work MODULE modules/${toolkit}_work.cpp)
+    target_link_libraries(skimdex_${toolkit}_work PRIVATE skimdex_${toolkit})
+    target_link_options(skimdex_${toolkit}_work PRIVATE LINKER:--exclude-libs,ALL)
+  endforeach()
   add_library(skimdex_root INTERFACE)
   target_link_libraries(skimdex_root INTERFACE skimdex::skimdex ROOT::ROOTDataFrame)
   add_library(skimdex::root ALIAS skimdex_root)

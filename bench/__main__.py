@@ -14,6 +14,7 @@ from bench import (
     pipelines,
     rules,
     scale,
+    seismic,
     server,
     shapes,
     skims,
@@ -38,6 +39,8 @@ BENCHMARKS = {
     "rules": rules.run,
     "packs": packs.run,
     "logs": logs.run,
+    "correlation": seismic.all_pairs,
+    "tremors": seismic.in_real_time,
     "events": scale.many_events,
     "files": scale.many_files,
 }

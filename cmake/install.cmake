@@ -1,8 +1,8 @@
 # A wheel is spread over its environment just as `cmake --install` spreads the files over a prefix.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS skimdex skimdex-service skimdex-worker DESTINATION ${install_programs})
-install(TARGETS skimdex_xrootd skimdex_logs_work DESTINATION ${install_data}/lib)
+install(TARGETS skimdex skimdex-service skimdex-seismic skimdex-worker DESTINATION ${install_programs})
+install(TARGETS skimdex_xrootd skimdex_logs_work skimdex_seismic_work DESTINATION ${install_data}/lib)
 install(DIRECTORY include/skimdex DESTINATION ${install_data}/include)
 install(TARGETS skimdex_api skimdex_pipeline_api DESTINATION ${install_data}/lib)
 install(FILES proto/skimdex/envelope.proto DESTINATION ${install_data}/include/skimdex)

@@ -8,9 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <future>
-
-#include "base/waiting.h"
+#include "calling.h"
 #include "columns.h"
 #include "dataset/dataset_state.h"
 #include "skimdex/pack.h"
@@ -18,66 +16,6 @@
 
 namespace skimdex::python {
 namespace {
-
-namespace nb = nanobind;
-using Names = std::vector<std::string>;
-
-/// File names and texts in events need not be UTF-8.
-nb::object text(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "surrogateescape"));
-}
-
-template <typename Items, typename Convert>
-nb::list list_of(const Items& items, Convert convert) {
-  nb::list all;
-  for (const auto& item : items) all.append(convert(item));
-  return all;
-}
-
-template <typename T>
-T field(nb::handle record, const char* name) {
-  return nb::cast<T>(record.attr(name));
-}
-
-/// Runs `verb(run)` on a thread of its own, while this one lets Python handle signals, and calls `settings.poll` with
-/// the notices so far. If either raises, the verb is cancelled and waited for.
-template <typename Verb>
-auto run_aside(nb::handle settings, const Verb& verb) {
-  std::atomic<bool> cancel = false;
-  std::mutex mutex;
-  Names notices;
-  RunOptions run{.threads = field<unsigned>(settings, "threads"), .cancel = &cancel};
-  run.cache.enabled = field<bool>(settings, "cache");
-  run.libraries = field<Names>(settings, "libraries");
-  run.scheduler = field<std::string>(settings, "scheduler");
-  run.on_notice = [&](std::string_view notice) {
-    const std::scoped_lock lock(mutex);
-    notices.emplace_back(notice);
-  };
-  auto result = std::async(std::launch::async, [&] {
-    const WhileWaiting cancellable(run);
-    return verb(run);
-  });
-  try {
-    for (bool is_done = false; !is_done;) {
-      Names told;
-      {
-        const nb::gil_scoped_release released;
-        is_done = result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
-        const std::scoped_lock lock(mutex);
-        told.swap(notices);
-      }
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      settings.attr("poll")(list_of(told, text));
-    }
-  } catch (...) {
-    cancel = true;
-    const nb::gil_scoped_release released;
-    result.wait();
-    throw;
-  }
-  return result.get();
-}
 
 Cut cut_in(nb::handle record) {
   Cut cut(field<std::string>(record, "text"));
@@ -125,6 +63,8 @@ nb::tuple tuple_of(const SkimReport& report) {
   return nb::make_tuple(report.events, report.events_from_cache, report.bytes_read, report.bytes_written,
                         report.duplicates_dropped);
 }
+
+using python::list_of;
 
 nb::list list_of(const std::vector<Tally>& tallies) {
   return list_of(tallies, [](const Tally& tally) { return tuple_of(tally); });
@@ -289,16 +229,6 @@ void add_packs(nb::module_& core) {
   core.def("compact_pack", [](const std::string& store, nb::handle settings) {
     return run_aside(settings, [&](const RunOptions& run) { return compact_pack(store, run); });
   });
-}
-
-void raise_in_python(const std::exception_ptr& thrown, void* /*unused*/) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    const nb::object raised =
-        nb::module_::import_("skimdex._run").attr("error_of")(static_cast<int>(error.code()), text(error.what()));
-    PyErr_SetObject(raised.type().ptr(), raised.ptr());
-  }
 }
 
 void fill(nb::module_& core) {

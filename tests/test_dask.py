@@ -216,3 +216,13 @@ def test_log_counts_are_those_of_local_runs(skimdex, cluster, tmp_path):
         assert skimdex.rows("logs", "count", "logs", "store", *query, "--scheduler", cluster.address) == local
     assert tasks_run(cluster) - before >= 4
     assert "regular" in skimdex("logs", "count", "-", "--scheduler", cluster.address, status=2).stderr
+
+
+def test_lags_are_those_of_local_runs(skimdex, cluster, tmp_path):
+    np.random.default_rng(1).integers(-99, 99, (900_000, 4)).astype("<i2").tofile(tmp_path / "noise.raw")
+    (tmp_path / "events.csv").write_text("time\n" + "".join(f"{second}\n" for second in range(80)))
+    command = ["seismic", "tdoa", "noise.raw", "--channels", 4, "--rate", 1e4, "--max-lag", 0.05]
+    command += ["--events", "events.csv", "--length", 1]
+    before, local = tasks_run(cluster), skimdex.rows(*command)
+    assert len(local) == 480 and skimdex.rows(*command, "--scheduler", cluster.address) == local
+    assert tasks_run(cluster) - before >= 3

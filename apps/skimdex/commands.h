@@ -56,6 +56,8 @@ class Commands {
   Status check_rules();
   Status count_in_logs();
   Status pack_cat_as();
+  /// And this to `skimdex-seismic`.
+  Status seismic();
 
  private:
   [[nodiscard]] Dataset open() const {

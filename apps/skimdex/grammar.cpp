@@ -3,8 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "base/text.h"
+#include "seismic_options.h"
 
 namespace skimdex::cli {
 namespace {
@@ -53,6 +55,7 @@ class Grammar {
     add_pipelines();
     add_packs();
     add_logs();
+    add_seismic();
   }
 
   Action parse(int argc, char** argv) {
@@ -486,6 +489,41 @@ class Grammar {
     add_list(count, "--by", request_.by, "", "One result for each")->check(CLI::IsMember({"file"}));
     add_format(count);
     add_threads(count, "Threads; by default one for each core");
+  }
+
+  void add_setting(CLI::App& command, const SeismicOption& option) {
+    std::string key = std::strstr(option.name, "--") + 2;
+    std::ranges::replace(key, '-', '_');
+    if (option.form == nullptr) {
+      command.add_flag_callback(option.name, [this, key] { request_.settings.emplace_back(key, "true"); }, option.help);
+      return;
+    }
+    command.add_option(option.name, option.help)
+        ->type_name(option.form)
+        ->take_all()
+        ->each([this, key](const std::string& value) { request_.settings.emplace_back(key, value); });
+  }
+
+  void add_seismic() {
+    CLI::App& seismic =
+        *app_.add_subcommand("seismic", "Find tremors in waveforms, and locate them")->require_subcommand(1);
+    const auto add = [&](const char* verb, const char* help, const char* inputs_help) -> CLI::App& {
+      CLI::App& command = add_action(seismic, verb, help, &Commands::seismic);
+      command.preparse_callback([this, verb](std::size_t) { request_.verb = verb; });
+      command.add_option("FILE", request_.items, inputs_help)->type_name("")->required();
+      for (const SeismicOption& option : kSeismicOptions) {
+        if (std::strchr(option.verbs, verb[0]) != nullptr) add_setting(command, option);
+      }
+      add_format(command);
+      add_threads(command, "Threads; by default one for each core");
+      return command;
+    };
+    constexpr const char* kWaves = "miniSEED, SAC and the like, raw, ROOT, a dataset, a stream, lines of pairs, or -";
+    constexpr const char* kLags = "The rows of `tdoa`, as CSV or JSON Lines, or -";
+    add("detect", "Find tremors by STA/LTA and coincidence", kWaves);
+    add_scheduler(add("tdoa", "Measure differences of arrival times by cross-correlation", kWaves));
+    add("locate", "Find each source's place and time", kLags);
+    add("velocity", "Fit the speed of the waves", kLags);
   }
 
   Request& request_;

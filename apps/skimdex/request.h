@@ -65,6 +65,9 @@ struct Request {
   std::string records_form;
   std::string file_field;
   LogQuery logs;
+  /// Of `seismic`, whose options are the settings that a pipeline or Python would give.
+  std::string verb;
+  std::vector<std::pair<std::string, std::string>> settings;
 
   ServerOptions server;
   std::string mount_point;

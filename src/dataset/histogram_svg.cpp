@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <pugixml.hpp>
-#include <sstream>
 
 #include "dataset/binning.h"
+#include "dataset/svg.h"
 
 namespace skimdex {
 namespace {
@@ -19,7 +18,6 @@ constexpr double kRight = 770;
 constexpr double kTop = 50;
 constexpr double kBottom = 450;
 constexpr double kTick = 6;
-constexpr std::size_t kMostLetters = 90;
 constexpr std::array kColours{"#1f5fa8", "#d9730d", "#2a8c4a", "#c0362c", "#7a52b3", "#8a5a44", "#c2529e", "#555555"};
 
 struct Axis {
@@ -40,26 +38,6 @@ struct Axis {
   }
 };
 
-pugi::xml_node add_text(pugi::xml_node svg, double x, double y, const char* anchor, std::string text) {
-  // XML has no way to write control characters.
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  pugi::xml_node node = svg.append_child("text");
-  node.append_attribute("x") = fmt::format("{:.1f}", x).c_str();
-  node.append_attribute("y") = fmt::format("{:.1f}", y).c_str();
-  node.append_attribute("text-anchor") = anchor;
-  if (text.size() > kMostLetters)
-    node.append_attribute("font-size") = std::max<std::size_t>(14 * kMostLetters / text.size(), 6);
-  node.text() = text.c_str();
-  return node;
-}
-
-void add_outline(pugi::xml_node svg, const std::string& path, const char* stroke, const char* fill) {
-  pugi::xml_node node = svg.append_child("path");
-  node.append_attribute("d") = path.c_str();
-  node.append_attribute("stroke") = stroke;
-  node.append_attribute("fill") = fill;
-}
-
 Axis vertical_axis(const std::vector<Histogram>& histograms) {
   double low = 0;
   double high = 0;
@@ -72,7 +50,7 @@ Axis vertical_axis(const std::vector<Histogram>& histograms) {
   return {1.05 * low, low == high ? 1 : 1.05 * high, kBottom, kTop};
 }
 
-void add_bins(pugi::xml_node svg, const Histogram& histogram, const Axis& x, const Axis& y, const char* stroke,
+void add_bins(Svg& svg, const Histogram& histogram, const Axis& x, const Axis& y, const char* stroke,
               const char* fill) {
   std::string outline = fmt::format("M{} {:.2f}", kLeft, y.place(0));
   std::string error_bars;
@@ -83,20 +61,14 @@ void add_bins(pugi::xml_node svg, const Histogram& histogram, const Axis& x, con
     error_bars += fmt::format("M{:.2f} {:.2f}V{:.2f}", x.place((histogram.edges[i] + histogram.edges[i + 1]) / 2),
                               y.place(bin.weight - error), y.place(bin.weight + error));
   }
-  add_outline(svg, outline + fmt::format("V{:.2f}Z", y.place(0)), stroke, fill);
-  add_outline(svg, error_bars, stroke, "none");
+  svg.add_outline(outline + fmt::format("V{:.2f}Z", y.place(0)), stroke, fill);
+  svg.add_outline(error_bars, stroke, "none");
 }
 
 }  // namespace
 
 std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels) {
-  pugi::xml_document document;
-  pugi::xml_node svg = document.append_child("svg");
-  svg.append_attribute("xmlns") = "http://www.w3.org/2000/svg";
-  svg.append_attribute("viewBox") = fmt::format("0 0 {} {}", kWidth, kHeight).c_str();
-  svg.append_attribute("font-family") = "sans-serif";
-  svg.append_attribute("font-size") = 14;
-  add_outline(svg, fmt::format("M0 0H{}V{}H0Z", kWidth, kHeight), "none", "white");
+  Svg svg(kWidth, kHeight);
 
   const Axis x{histograms[0].edges.front(), histograms[0].edges.back(), kLeft, kRight};
   const Axis y = vertical_axis(histograms);
@@ -106,7 +78,7 @@ std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& l
     const char* colour = kColours[i++ % kColours.size()];
     add_bins(svg, histogram, x, y, colour, histograms.size() == 1 ? "#cfe0f3" : "none");
     if (!histogram.labels.empty()) {
-      add_text(svg, kRight - 10, kTop + 4 + 18 * static_cast<double>(i), "end", labels_text(histogram.labels))
+      svg.add_text(kRight - 10, kTop + 4 + 18 * static_cast<double>(i), "end", labels_text(histogram.labels))
           .append_attribute("fill") = colour;
     }
     underflow = {underflow.entries + histogram.underflow.entries, underflow.weight + histogram.underflow.weight};
@@ -116,24 +88,22 @@ std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& l
   std::string frame = fmt::format("M{} {}H{}V{}H{}Z", kLeft, kTop, kRight, kBottom, kLeft);
   for (const double tick : x.ticks()) {
     frame += fmt::format("M{:.2f} {}v{}", x.place(tick), kBottom, kTick);
-    add_text(svg, x.place(tick), kBottom + 22, "middle", fmt::format("{:.10g}", tick));
+    svg.add_text(x.place(tick), kBottom + 22, "middle", fmt::format("{:.10g}", tick));
   }
   for (const double tick : y.ticks()) {
     frame += fmt::format("M{} {:.2f}h{}", kLeft, y.place(tick), -kTick);
-    add_text(svg, kLeft - 10, y.place(tick) + 5, "end", fmt::format("{:.6g}", tick));
+    svg.add_text(kLeft - 10, y.place(tick) + 5, "end", fmt::format("{:.6g}", tick));
   }
-  add_outline(svg, frame, "black", "none");
+  svg.add_outline(frame, "black", "none");
 
-  add_text(svg, (kLeft + kRight) / 2, kTop - 18, "middle", labels.title);
-  add_text(svg, (kLeft + kRight) / 2, kBottom + 48, "middle", labels.x);
-  add_text(svg, -(kTop + kBottom) / 2, 22, "middle", labels.y).append_attribute("transform") = "rotate(-90)";
+  svg.add_text((kLeft + kRight) / 2, kTop - 18, "middle", labels.title);
+  svg.add_text((kLeft + kRight) / 2, kBottom + 48, "middle", labels.x);
+  svg.add_text(-(kTop + kBottom) / 2, 22, "middle", labels.y).append_attribute("transform") = "rotate(-90)";
   if (underflow.entries + overflow.entries > 0) {
-    add_text(svg, kRight, kBottom + 74, "end",
-             fmt::format("underflow {:.10g}, overflow {:.10g}", underflow.weight, overflow.weight));
+    svg.add_text(kRight, kBottom + 74, "end",
+                 fmt::format("underflow {:.10g}, overflow {:.10g}", underflow.weight, overflow.weight));
   }
-  std::ostringstream text;
-  document.save(text, " ");
-  return text.str();
+  return svg.text();
 }
 
 }  // namespace skimdex

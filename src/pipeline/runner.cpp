@@ -88,6 +88,8 @@ class Runner {
     for (std::size_t i = 0; i < links_.size(); ++i) {
       links_[i].name = report_.processors.emplace_back(ProcessorReport{plan.stages[i].name}).name;
       links_[i].stage = plan.stages[i].make();
+      if (i > 0 && links_[i].stage->replaces_events())
+        fail(ErrorCode::kBadRequest, "the processor '{}' must be the first", links_[i].name);
     }
     const auto pace_of = [](const Link& link) { return link.stage->pace(); };
     const auto first_with_state =
@@ -95,6 +97,7 @@ class Runner {
     const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
     first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
     source_ = plan.source.open({needs(), plan.source.ids, run_});
+    if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), run_);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
   }
 
@@ -132,6 +135,7 @@ class Runner {
         need.step = fmt::format("the processor '{}'", link.name);
         all.push_back(std::move(need));
       }
+      if (link.stage->replaces_events()) break;
       const std::optional<std::vector<std::string>> names = link.stage->provides();
       names ? provided.insert(names->begin(), names->end()) : void(may_have_any = true);
     }

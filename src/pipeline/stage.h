@@ -43,6 +43,12 @@ class Stage {
   [[nodiscard]] virtual std::optional<std::vector<std::string>> provides() const { return std::vector<std::string>(); }
   [[nodiscard]] virtual bool writes_to_stdout() const { return false; }
 
+  /// Such a stage must come first. It stands between the source and the chain, and may give any number of events.
+  [[nodiscard]] virtual bool replaces_events() const { return false; }
+  virtual std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, const RunOptions& /*run*/) {
+    return source;
+  }
+
   virtual void start(StageContext& /*context*/) {}
   /// Takes the events that it rejects out of `live`, and adds those that it cannot use to `faults`. Returns false to
   /// end the run after these events.
@@ -98,3 +104,8 @@ class TableOutput {
 };
 
 }  // namespace skimdex
+
+/// What the module of a toolkit with processors defines. See tasks/toolkit.h.
+extern "C" [[gnu::visibility("default")]] void skimdex_toolkit_stage(const std::string& kind,
+                                                                     skimdex::StepReader& settings,
+                                                                     skimdex::StagePlan& plan);

@@ -3,14 +3,15 @@
 
 #include "base/text.h"
 #include "pipeline/rules_stage.h"
+#include "tasks/toolkit.h"
 
 namespace skimdex {
 namespace {
 
 const std::vector<std::string> kSourceKinds{"dataset", "root", "jsonl", "csv",   "stream",
                                             "pack",    "tcp",  "mqtt",  "plugin"};
-const std::vector<std::string> kStageKinds{"cut",   "define", "prescale", "limit", "histogram",
-                                           "tally", "rules",  "write",    "plugin"};
+const std::vector<std::string> kStageKinds{"cut",   "define", "prescale", "limit", "histogram", "tally",
+                                           "rules", "write",  "detect",   "tdoa",  "plugin"};
 
 /// The library stays loaded, since events may hold its code.
 template <typename Made>
@@ -52,6 +53,12 @@ StagePlan plan_of_kind(const std::string& kind, StepReader& settings) {
   if (kind == "tally") return plan_tally(settings);
   if (kind == "write") return plan_writer(settings);
   if (kind == "rules") return plan_rules({settings.resolved(settings.required(kind))});
+  if (kind == "detect" || kind == "tdoa") {
+    StagePlan plan;
+    reinterpret_cast<decltype(&skimdex_toolkit_stage)>(toolkit_function("seismic", "skimdex_toolkit_stage"))(
+        kind, settings, plan);
+    return plan;
+  }
   if (kind != "plugin") return plan_simple_stage(kind, settings);
   std::string name = std::filesystem::path(settings.required(kind)).filename();
   return plan_user_stage(std::move(name), made_by_plugin<Processor>(settings, "skimdex_processor_v1"));

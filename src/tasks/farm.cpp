@@ -25,25 +25,10 @@ std::string message_for(std::uint64_t id, std::string_view parcel) {
 }  // namespace
 
 Farm::Farm(const RunOptions& run) : scheduler_(run.scheduler) {
-  scheduler_.starts_with(kRunningBridge) ? join_bridge(scheduler_.substr(kRunningBridge.size())) : start_bridge();
+  scheduler_.starts_with(kRunningBridge) ? join_bridge(scheduler_.substr(kRunningBridge.size()))
+                                         : void(process_ = start_python("skimdex._farm", {scheduler_}));
   for (pollfd bridge{socket(), POLLIN}; ::poll(&bridge, 1, 100) <= 0;) throw_if_cancelled(run);
   receive();
-}
-
-void Farm::start_bridge() {
-  namespace fs = std::filesystem;
-  const fs::path programs = fs::path(installed_file("bin/skimdex-worker")).parent_path();
-  std::error_code ignored;
-  std::string python = variable("SKIMDEX_PYTHON");
-  if (python.empty())
-    python = fs::exists(programs / "python3", ignored) ? (programs / "python3").native() : SKIMDEX_PYTHON;
-  Variables variables = own_variables();
-  std::string& search_path = variables["PYTHONPATH"];
-  search_path =
-      (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
-  // -P keeps the user's own scripts from standing in for modules.
-  process_.emplace(std::vector<std::string>{python, "-P", "-m", "skimdex._farm", scheduler_}, variables,
-                   std::chrono::milliseconds(0));
 }
 
 void Farm::join_bridge(const std::string& path) {

@@ -27,11 +27,10 @@ class Farm {
   std::shared_ptr<Job> receive();
 
  private:
-  void start_bridge();
   void join_bridge(const std::string& path);
 
   std::string scheduler_;
-  std::optional<WorkerProcess> process_;
+  std::unique_ptr<WorkerProcess> process_;
   Descriptor socket_;
   Outfit outfit_;
   std::size_t threads_ = 0;

@@ -6,12 +6,17 @@
 
 namespace skimdex {
 
+void* toolkit_function(std::string_view toolkit, const char* name) {
+  void* module = ::dlopen(installed_file(fmt::format("lib/libskimdex_{}_work.so", toolkit)).c_str(), RTLD_NOW);
+  void* function = module != nullptr ? ::dlsym(module, name) : nullptr;
+  if (function == nullptr) fail(ErrorCode::kFailed, "cannot load the toolkit {}: {}", toolkit, ::dlerror());
+  return function;
+}
+
 ToolkitReply run_toolkit_task(const ToolkitTask& task, const Heartbeat& heartbeat) {
-  void* module = ::dlopen(installed_file(fmt::format("lib/libskimdex_{}_work.so", task.toolkit)).c_str(), RTLD_NOW);
-  void* function = module != nullptr ? ::dlsym(module, "skimdex_toolkit_work") : nullptr;
-  if (function == nullptr) fail(ErrorCode::kFailed, "cannot load the toolkit {}: {}", task.toolkit, ::dlerror());
   ToolkitReply reply;
-  reinterpret_cast<decltype(&skimdex_toolkit_work)>(function)(task.work, heartbeat, reply.answer);
+  reinterpret_cast<decltype(&skimdex_toolkit_work)>(toolkit_function(task.toolkit, "skimdex_toolkit_work"))(
+      task.work, heartbeat, reply.answer);
   return reply;
 }
 

@@ -6,6 +6,9 @@
 
 namespace skimdex {
 
+/// Its module stays loaded.
+void* toolkit_function(std::string_view toolkit, const char* name);
+
 ToolkitReply run_toolkit_task(const ToolkitTask& task, const Heartbeat& heartbeat);
 
 }  // namespace skimdex

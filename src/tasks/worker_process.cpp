@@ -11,7 +11,9 @@
 #include <cstring>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/fail.h"
+#include "base/installed.h"
 #include "tasks/channel.h"
 
 namespace skimdex {
@@ -78,6 +80,22 @@ std::string WorkerProcess::reap() {
   }
   id_ = 0;
   return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vector<std::string> arguments) {
+  namespace fs = std::filesystem;
+  const fs::path programs = fs::path(installed_file("bin/skimdex-worker")).parent_path();
+  std::error_code ignored;
+  std::string python = variable("SKIMDEX_PYTHON");
+  if (python.empty())
+    python = fs::exists(programs / "python3", ignored) ? (programs / "python3").native() : SKIMDEX_PYTHON;
+  Variables variables = own_variables();
+  std::string& search_path = variables["PYTHONPATH"];
+  search_path =
+      (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
+  // -P keeps the user's own scripts from standing in for modules.
+  arguments.insert(arguments.begin(), {python, "-P", "-m", module});
+  return std::make_unique<WorkerProcess>(std::move(arguments), variables, std::chrono::milliseconds(0));
 }
 
 }  // namespace skimdex

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "base/file.h"
@@ -34,5 +35,8 @@ class WorkerProcess {
   pid_t id_ = 0;
   Descriptor socket_;
 };
+
+/// Runs a module of the Python package, with this installation's Python or SKIMDEX_PYTHON.
+std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vector<std::string> arguments);
 
 }  // namespace skimdex

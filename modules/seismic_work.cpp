@@ -1,0 +1,19 @@
+// The seismic toolkit for a farm's workers and for pipelines, which thus do not link FFTW.
+#include "seismic/stages.h"
+#include "seismic/tdoa.h"
+#include "tasks/toolkit.h"
+
+void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heartbeat, std::string& answer) {
+  using namespace skimdex::seismic;
+  const auto own = skimdex::decode<TdoaWork>(work);
+  std::vector<Measurements> all;
+  for (const Scene& scene : own.scenes) {
+    heartbeat();
+    all.push_back(measure(scene, own.options, {.threads = 1}));
+  }
+  answer = skimdex::encode(all);
+}
+
+void skimdex_toolkit_stage(const std::string& kind, skimdex::StepReader& settings, skimdex::StagePlan& plan) {
+  plan = skimdex::seismic::plan_seismic_stage(kind, settings);
+}

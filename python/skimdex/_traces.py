@@ -1,0 +1,152 @@
+"""The child process through which ObsPy reads files. It hands over their traces in slices, in the order of time."""
+
+import glob
+import math
+import os
+import signal
+import socket
+import struct
+import warnings
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+# As FileRoles and ObspyWord::Kind in src/seismic.
+ONE_RECORDING, TRACES, EVENTS = range(3)
+PIECE, FAULT, FAILURE = range(3)
+SAMPLES_IN_SLICE = 1 << 20
+
+type Slice = tuple[str, int, float, Any]
+
+
+class Unreadable(Exception):
+    pass
+
+
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
+def counted(data: bytes) -> bytes:
+    return varint(len(data)) + data
+
+
+class Parent:
+    def __init__(self) -> None:
+        self.stream = socket.socket(fileno=3).makefile("rwb")
+
+    def receive(self) -> bytes:
+        return self.stream.read(struct.unpack("<Q", self.stream.read(8))[0])
+
+    def send(self, message: bytes) -> None:
+        self.stream.write(struct.pack("<Q", len(message)) + message)
+        self.stream.flush()
+
+    def tell(self, kind: int, text: str = "", event: int = 0, traces: list[Slice] | None = None) -> None:
+        parts = [varint(kind), counted(os.fsencode(text)), struct.pack("<qx", event), varint(len(traces or []))]
+        for name, start, rate, samples in traces or []:
+            values = np.asarray(samples, "<f8")
+            parts += [
+                counted(os.fsencode(name)),
+                struct.pack("<qd", start, rate),
+                varint(len(values)),
+                values.tobytes(),
+            ]
+        self.send(b"".join(parts))
+
+
+def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
+    import obspy
+
+    try:
+        with open(path, "rb") as file, warnings.catch_warnings(record=True, action="always") as caught:
+            # ObsPy would run the code in a pickle, even one inside an archive.
+            if b"obspy.core.stream" in file.read(100):
+                raise Unreadable("it is a pickle")
+            stream = obspy.read(glob.escape(os.path.abspath(path)), headonly=headers_only, check_compression=False)
+    except TypeError:
+        raise Unreadable(
+            f"{path} is in no format that ObsPy knows; unpack it, or give raw samples `channels`"
+        ) from None
+    except Exception as error:
+        raise Unreadable(f"cannot read {path}: {error}") from None
+    for warning in caught if not headers_only else []:
+        if "MSEED" in warning.category.__name__ or "readMSEEDBuffer" in str(warning.message):
+            parent.tell(FAULT, f"{path}: {warning.message}")
+    # A channel with no rate holds a log.
+    traces = [trace for trace in stream if trace.stats.sampling_rate > 0 and trace.stats.npts > 0]
+    if not headers_only and any(len(trace.data) != trace.stats.npts for trace in traces):
+        raise Unreadable(f"{path} has not as many samples as its header says")
+    if not traces:
+        raise Unreadable(f"{path} has no samples")
+    return traces
+
+
+def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tuple[int, str], str]:
+    """By the file's number and the trace's id."""
+    spans: dict[str, dict[int, tuple[float, float, float]]] = defaultdict(dict)
+    for number, traces in enumerate(headers):
+        for trace in traces:
+            start, end = trace.stats.starttime.timestamp, trace.stats.endtime.timestamp + trace.stats.delta
+            known = spans[trace.id].get(number, (start, end))
+            spans[trace.id][number] = (min(start, known[0]), max(end, known[1]), trace.stats.delta)
+    names = {}
+    for name, files in spans.items():
+        ordered = sorted(files.values())
+        goes_on = all(abs(b[0] - a[1]) <= a[2] / 2 for a, b in zip(ordered, ordered[1:], strict=False))
+        for number in files:
+            label = paths[number] if paths.count(paths[number]) == 1 else f"{paths[number]}#{number + 1}"
+            names[number, name] = name if goes_on or roles != TRACES else f"{label}:{name}"
+    return dict(sorted(names.items(), key=lambda item: item[0][0]))
+
+
+def hand_over(paths: list[str], event: int, roles: int, parent: Parent) -> None:
+    """A file is in memory only while the slices go through its time."""
+    headers = [read(path, parent, True) for path in paths]
+    names = names_of(headers, paths, roles)
+    parent.tell(PIECE, "", event, [(name, 0, 0, []) for name in dict.fromkeys(names.values())])
+    unread = sorted((min(each.stats.starttime.ns for each in traces), n) for n, traces in enumerate(headers))
+    rates = {each.id: each.stats.sampling_rate for traces in headers for each in traces}
+    step = math.ceil(SAMPLES_IN_SLICE / sum(rates.values()) * 1e9)
+    # Each has a name, a trace, and the number of its samples that have gone.
+    held: list[tuple[str, Any, int]] = []
+
+    def time_of(trace: Any, sample: int) -> int:
+        return int(trace.stats.starttime.ns) + round(sample * 1e9 / float(trace.stats.sampling_rate))
+
+    while unread or held:
+        end = step + min([time_of(trace, gone) for _, trace, gone in held] + [start for start, _ in unread[:1]])
+        while unread and unread[0][0] < end:
+            number = unread.pop(0)[1]
+            held += [(names[number, trace.id], trace, 0) for trace in read(paths[number], parent, False)]
+        slices, left = [], []
+        for name, trace, gone in held:
+            rate = trace.stats.sampling_rate
+            until = max(gone, math.ceil((end - trace.stats.starttime.ns) * rate / 1e9))
+            if until > gone:
+                slices.append((name, time_of(trace, gone), rate, trace.data[gone:until]))
+            if until < len(trace.data):
+                left.append((name, trace, until))
+        parent.tell(PIECE, "", event, slices)
+        held = left
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = Parent()
+    roles, *paths = map(os.fsdecode, parent.receive().split(b"\0"))
+    try:
+        for event, own in enumerate([[path] for path in paths] if int(roles) == EVENTS else [paths], 1):
+            hand_over(own, event, int(roles), parent)
+    except Unreadable as error:
+        parent.tell(FAILURE, str(error))
+    except ImportError as error:
+        parent.tell(FAILURE, f"this format needs ObsPy: {error}")
+    parent.send(b"")
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError):
+        main()

@@ -1,0 +1,208 @@
+#include "seismic/inputs.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "base/scratch_file.h"
+#include "base/text.h"
+#include "dataset/inputs.h"
+#include "net/address.h"
+#include "tasks/channel.h"
+#include "tasks/worker_process.h"
+
+namespace skimdex::seismic {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kRawPieceBytes = 1 << 20;
+constexpr std::size_t kSniffedBytes = 4 << 20;
+
+std::string kind_of_input(const std::string& path) {
+  const std::string name = lower_case(path);
+  std::error_code ignored;
+  if (path == "-") return "pairs";
+  if (is_remote(path) || fs::is_directory(path, ignored) || !fs::exists(path, ignored)) return "dataset";
+  if (name.ends_with(".jsonl")) return "jsonl";
+  if (!fs::is_regular_file(path, ignored)) return "pairs";
+  if (is_root_file(path)) return "root";
+  const std::string start = read_part(path, 0, kSniffedBytes);
+  if (start.starts_with(kStreamMagic)) return "stream";
+  const bool is_text = start.find('\0') == std::string::npos;
+  return (is_text && start.find('!') != std::string::npos) || start.starts_with("\xff\xfe") ? "pairs" : "obspy";
+}
+
+/// Parted by commas if there are any, and else by blanks.
+Buffer<double> samples_of_text(std::string_view text, const std::string& place) {
+  text = trimmed(text);
+  const std::string_view parting = text.find(',') == std::string_view::npos ? " \t" : ",";
+  Buffer<double> samples;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(parting), text.size());
+    const std::string_view word = trimmed(text.substr(0, end));
+    const std::optional<double> value = real_in(word);
+    if (!value)
+      fail(ErrorCode::kBadRequest, "{}: '{}' is not a number with a decimal point", place, word.substr(0, 40));
+    samples.push_back(*value);
+    text = trimmed(text.substr(std::min(end + 1, text.size())));
+  }
+  if (samples.empty()) fail(ErrorCode::kBadRequest, "{}: one side of the ! has no samples", place);
+  return samples;
+}
+
+/// What skimdex/_traces.py sends. A message that is empty ends them.
+struct ObspyWord {
+  enum class Kind : std::uint8_t { kPiece, kFault, kFailure };
+  Kind kind = Kind::kPiece;
+  std::string text;
+  Piece piece;
+  SKIMDEX_FIELDS(kind, text, piece)
+};
+
+}  // namespace
+
+Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, StepReader& settings,
+               const Sensors& sensors)
+    : traces_(std::move(traces)), layout_(TraceLayout::of(settings, sensors)) {
+  for (const std::string& name : names) {
+    std::error_code ignored;
+    const bool is_whole =
+        name == "-" || is_remote(name) || fs::exists(name, ignored) || name.find(".skx@") != std::string::npos;
+    std::vector<std::string> paths = is_whole ? std::vector{name} : glob_paths(name);
+    if (paths.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", name);
+    std::ranges::sort(paths);
+    files_.insert(files_.end(), paths.begin(), paths.end());
+  }
+  const std::string named = choice_setting(settings, "input", {"auto", "obspy", "pairs", "root", "jsonl", "stream"});
+  kind_ = files_.empty() ? "memory" : "";
+  for (const std::string& path : files_) {
+    const std::string kind = named != "auto" ? named : layout_.channels.empty() ? kind_of_input(path) : "raw";
+    if (!kind_.empty() && kind != kind_)
+      fail(ErrorCode::kBadRequest, "{} is read as {}, and {} as {}; give one kind", files_[0], kind_, path, kind);
+    kind_ = kind;
+    source_.emplace_back(kind, path);
+  }
+  for (const char* key : {"tree", "cut"}) {
+    const std::string value = settings.text(key);
+    if (value.empty()) continue;
+    if (kind_ != "root" && kind_ != "dataset") fail(ErrorCode::kBadRequest, "{} is for ROOT files and datasets", key);
+    source_.emplace_back(key, value);
+  }
+  if (const std::string time = settings.text("first_time"); !time.empty()) {
+    if (kind_ != "raw") fail(ErrorCode::kBadRequest, "first_time is for raw samples");
+    first_time_ = time_setting(time, "first_time");
+  }
+  if (kind_ == "obspy" && layout_.rate_hz)
+    fail(ErrorCode::kBadRequest, "{} would give its own rate; raw samples also need `channels`", files_[0]);
+}
+
+void Inputs::read(FileRoles roles, const Visitor& visitor, const RunOptions& run, bool is_last) {
+  const auto is_file = [](const std::string& path) { return path != "-" && !fs::is_other(path); };
+  if (!is_last && !std::ranges::all_of(files_, is_file))
+    fail(ErrorCode::kBadRequest, "a pipe cannot be read twice, as demean needs");
+  const Visitor checked = [&](Piece&& piece) {
+    throw_if_cancelled(run);
+    return visitor(std::move(piece));
+  };
+  if (kind_ == "raw") return read_raw(checked, run);
+  if (kind_ == "pairs") return read_pairs(checked, run);
+  if (kind_ == "obspy") return read_by_obspy(roles, checked, run);
+  if (kind_ != "memory") return read_events(checked, run);
+  checked({1, std::nullopt, is_last ? std::move(traces_) : std::vector(traces_)});
+}
+
+void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
+  Buffer<char> block(kRawPieceBytes + layout_.frame_bytes());
+  std::size_t held = 0;
+  bool is_first = true;
+  for (const std::string& path : files_) {
+    const Descriptor file =
+        path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(path, O_RDONLY);
+    for (ssize_t got = 1; got != 0;) {
+      throw_if_cancelled(run);
+      got = ::read(file.number(), block.data() + held, block.size() - held);
+      if (got < 0 && errno != EINTR) fail_errno("read", path);
+      held += std::max<ssize_t>(got, 0);
+      const std::size_t whole = held - held % layout_.frame_bytes();
+      if (whole == 0) continue;
+      Piece piece{1, std::nullopt, layout_.traces_in({block.data(), whole}, run)};
+      for (Trace& trace : piece.traces) trace.start = is_first ? first_time_ : kFollowsOn;
+      is_first = false;
+      std::shift_left(block.begin(), block.begin() + held, static_cast<std::ptrdiff_t>(whole));
+      held -= whole;
+      if (!visitor(std::move(piece))) return;
+    }
+  }
+  if (held == 0) return;
+  notify(run, "{} ends {} into a frame; is the number of channels right?", files_.back(), counted(held, "byte"));
+  was_whole_ = false;
+}
+
+void Inputs::read_pairs(const Visitor& visitor, const RunOptions& run) const {
+  if (!layout_.rate_hz) notify(run, "with no rate, it is 1 Hz, and times count samples");
+  std::int64_t pairs = 0;
+  for (const std::string& path : files_) {
+    const std::string text = read_named_file(path);
+    std::size_t number = 0;
+    for (const std::string_view line : text_lines(text, path)) {
+      const std::string place = fmt::format("{}, line {}", path, ++number);
+      if (line.empty() || line.starts_with('#')) continue;
+      if (std::ranges::count(line, '!') != 1) fail(ErrorCode::kBadRequest, "{}: one ! must part the two traces", place);
+      Piece piece{++pairs};
+      const double rate_hz = layout_.rate_hz.value_or(1);
+      piece.traces.push_back({"a", kFollowsOn, rate_hz, samples_of_text(line.substr(0, line.find('!')), place)});
+      piece.traces.push_back({"b", kFollowsOn, rate_hz, samples_of_text(line.substr(line.find('!') + 1), place)});
+      if (!visitor(std::move(piece))) return;
+    }
+  }
+}
+
+void Inputs::read_events(const Visitor& visitor, const RunOptions& run) {
+  StepReader settings(source_, "");
+  const std::unique_ptr<BatchSource> source = plan_source(settings).open({layout_.needs(), {}, run});
+  std::int64_t number = 0;
+  for (EventBatch batch; source->next(batch, false); batch = {}) {
+    throw_if_cancelled(run);
+    source->read(batch);
+    // What follows a lost piece would get the wrong times.
+    if (!batch.faults.empty())
+      fail(ErrorCode::kDamaged, "{}: {}", batch.place(batch.faults[0].row), batch.faults[0].cause);
+    batch.make_events();
+    for (const std::uint32_t row : batch.live) {
+      try {
+        if (!visitor(layout_.piece_of(batch.events[row], ++number, run))) return;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kDamaged) throw;
+        fail(error.code(), "{}: {}", batch.place(row), error.what());
+      }
+    }
+  }
+  PipelineReport report;
+  source->finish(report, true);
+  was_whole_ = report.files_skipped == 0;
+}
+
+void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
+  const std::unique_ptr<WorkerProcess> child = start_python("skimdex._traces", {});
+  // If it has gone, the first look at its socket tells.
+  std::string request = std::to_string(static_cast<int>(roles));
+  for (const std::string& path : files_) request += '\0' + path;
+  std::ignore = send_message(child->socket(), request);
+  while (true) {
+    for (pollfd input{child->socket(), POLLIN}; ::poll(&input, 1, 100) <= 0;) throw_if_cancelled(run);
+    const std::optional<std::string> message = receive_message(child->socket());
+    if (!message) fail(ErrorCode::kFailed, "ObsPy has stopped: {}", child->reap());
+    if (message->empty()) return;
+    auto word = decode<ObspyWord>(*message);
+    if (word.kind == ObspyWord::Kind::kFailure) fail(ErrorCode::kFailed, "{}", word.text);
+    if (word.kind == ObspyWord::Kind::kPiece && !visitor(std::move(word.piece))) return;
+    if (word.kind == ObspyWord::Kind::kFault) {
+      notify(run, "warning: {}", word.text);
+      was_whole_ = false;
+    }
+  }
+}
+
+}  // namespace skimdex::seismic

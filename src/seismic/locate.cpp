@@ -1,0 +1,117 @@
+#include "seismic/locate.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Geometry>
+
+#include "seismic/robust.h"
+
+namespace skimdex::seismic {
+namespace {
+
+class SourceFit {
+ public:
+  SourceFit(const std::vector<Arrival>& arrivals, const TravelTimes& times, Eigen::Index unknowns)
+      : arrivals_(arrivals), times_(times), unknowns_(unknowns) {}
+
+  [[nodiscard]] Location from(const Point& start) const {
+    Location fit = at(start, 0);
+    fit = at(start, fit.residuals_s.mean());
+    for (int round = 0; round < kMagnitudeRounds; ++round) improve(fit, magnitude_weights(fit.residuals_s));
+    return fit;
+  }
+
+  /// A step of Gauss and Newton, halved until it helps.
+  void improve(Location& fit, const Eigen::VectorXd& weights) const {
+    Eigen::MatrixXd normal = fit.slopes.transpose() * weights.asDiagonal() * fit.slopes;
+    normal.diagonal() *= 1 + 1e-9;
+    Eigen::Vector4d step = Eigen::Vector4d::Zero();
+    step.head(unknowns_) = normal.ldlt().solve(fit.slopes.transpose() * weights.cwiseProduct(fit.residuals_s));
+    for (int halvings = 0; halvings < 20 && step.allFinite(); ++halvings, step /= 2) {
+      Location next = at(fit.place + step.tail<3>(), fit.origin_s + step[0]);
+      if (weights.dot(next.residuals_s.cwiseAbs2()) > weights.dot(fit.residuals_s.cwiseAbs2())) continue;
+      fit = std::move(next);
+      return;
+    }
+  }
+
+  void polish(Location& fit) const {
+    const Eigen::VectorXd weights = inlier_weights(fit.residuals_s, unknowns_);
+    for (int round = 0; round < 10; ++round) improve(fit, weights);
+    fit.weights = weights;
+    fit.scatter_s =
+        std::sqrt(weights.dot(fit.residuals_s.cwiseAbs2()) / (weights.sum() - static_cast<double>(unknowns_)));
+  }
+
+ private:
+  [[nodiscard]] Location at(const Point& place, double origin_s) const {
+    Location fit{.place = place, .origin_s = origin_s};
+    fit.residuals_s.resize(std::ssize(arrivals_));
+    fit.slopes.setOnes(std::ssize(arrivals_), unknowns_);
+    Point gradient;
+    for (Eigen::Index i = 0; const Arrival& arrival : arrivals_) {
+      fit.residuals_s[i] = arrival.time_s - origin_s - times_.time_s(arrival.sensor, place, gradient);
+      fit.slopes.row(i++).tail(unknowns_ - 1) = gradient.head(unknowns_ - 1);
+    }
+    return fit;
+  }
+
+  const std::vector<Arrival>& arrivals_;
+  const TravelTimes& times_;
+  Eigen::Index unknowns_;
+};
+
+/// Off the middle along each axis, since sensors in one plane give no slope within it.
+std::vector<Point> starts_for(const Eigen::AlignedBox3d& box, const Point& first_sensor, const Constraint& known) {
+  if (known.place) return {point_of(*known.place)};
+  const double reach = 0.3 * box.sizes().maxCoeff();
+  std::vector<Point> starts{first_sensor - Point::Constant(reach / 10)};
+  for (int bits = 0; bits < (known.z_m ? 4 : 8); ++bits)
+    starts.emplace_back(box.center() + reach * Point((bits & 1) * 2 - 1, (bits & 2) - 1, (bits & 4) == 0 ? -1 : 1));
+  for (Point& start : starts) start.z() = known.z_m.value_or(start.z());
+  return starts;
+}
+
+}  // namespace
+
+Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const Constraint& known) {
+  const Eigen::Index unknowns = known.unknowns();
+  if (std::ssize(arrivals) <= unknowns)
+    return {.reason = fmt::format("too few sensors: pairs join {}, and it takes {}", arrivals.size(), unknowns + 1)};
+  Eigen::AlignedBox3d box;
+  for (const Arrival& arrival : arrivals) box.extend(times.sensor(arrival.sensor));
+  const SourceFit fitter(arrivals, times, unknowns);
+  std::vector<Location> fits;
+  for (const Point& start :
+       starts_for(box, times.sensor(std::ranges::min(arrivals, {}, &Arrival::time_s).sensor), known))
+    fits.push_back(fitter.from(start));
+  Location best = *std::ranges::min_element(fits, {}, [](const Location& fit) { return fit.residuals_s.lpNorm<1>(); });
+  fitter.polish(best);
+
+  // In units that are alike, so that the smallest pivot tells whether the geometry fixes every unknown.
+  Eigen::VectorXd scales = Eigen::VectorXd::Constant(unknowns, best.slopes.rightCols(unknowns - 1).norm());
+  scales[0] = std::sqrt(static_cast<double>(arrivals.size()));
+  const Eigen::MatrixXd scaled = best.weights.asDiagonal() * best.slopes * scales.cwiseInverse().asDiagonal();
+  const Eigen::LDLT<Eigen::MatrixXd> normal(scaled.transpose() * scaled);
+  const Eigen::MatrixXd covariance = normal.solve(Eigen::MatrixXd::Identity(unknowns, unknowns));
+  best.errors.head(unknowns) = best.scatter_s * covariance.diagonal().cwiseSqrt().cwiseQuotient(scales);
+  const double error_m = best.errors.tail<3>().norm();
+  if (!(normal.vectorD().minCoeff() > 1e-12 && error_m <= box.sizes().norm()))
+    return {.reason = "these sensors and differences do not fix a place"};
+
+  // Sensors in one plane cannot tell a source from its mirror image.
+  for (Location& other : fits) {
+    const auto is_apart = [&] { return (other.place - best.place).norm() > 5 * error_m + 1e-3 * box.sizes().norm(); };
+    if (is_apart()) fitter.polish(other);
+    if (!is_apart() || other.weights.sum() < best.weights.sum() || other.scatter_s > 1.2 * best.scatter_s + 1e-9)
+      continue;
+    other.errors = best.errors;
+    if (other.place.z() < best.place.z()) std::swap(best, other);
+    best.reason =
+        fmt::format("({:.6g}, {:.6g}, {:.6g}) fits as well", other.place.x(), other.place.y(), other.place.z());
+    break;
+  }
+  best.is_found = true;
+  return best;
+}
+
+}  // namespace skimdex::seismic

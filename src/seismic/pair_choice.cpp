@@ -1,0 +1,71 @@
+#include "seismic/pair_choice.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace skimdex::seismic {
+namespace {
+
+constexpr std::uint64_t kUsualNeighbours = 4;
+constexpr std::uint64_t kMostPairs = 10'000'000;
+
+std::uint32_t trace_named(const std::string& name, const std::vector<std::string>& names) {
+  if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
+  const auto fits = [&](const std::string& own) { return station_of(own) == name || own == branch_form(name); };
+  if (std::ranges::count_if(names, fits) == 1) return std::ranges::find_if(names, fits) - names.begin();
+  fail(ErrorCode::kBadRequest, "a pair names {}, and the traces are {}", name, join_some(names));
+}
+
+}  // namespace
+
+PairChoice PairChoice::of(StepReader& settings, const std::string& key) {
+  PairChoice choice{settings.list("pair"), settings.number("neighbours").value_or(0)};
+  if (choice.listed.size() % 2 != 0) fail(ErrorCode::kBadRequest, "a pair is two names, as A,B");
+  const std::string pairs = settings.text(key);
+  if (pairs == "neighbours") {
+    if (choice.neighbours == 0) choice.neighbours = kUsualNeighbours;
+  } else if (!pairs.empty() && pairs != "all") {
+    read_table(table_setting(settings, key), [&](const TableLine& line) {
+      choice.listed.insert(choice.listed.end(), {line.text({"a"}), line.text({"b"})});
+    });
+  }
+  if (choice.neighbours > 0 && !choice.listed.empty())
+    fail(ErrorCode::kBadRequest, "pairs are either listed or neighbours");
+  return choice;
+}
+
+std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
+                                          const std::vector<Position>& positions) const {
+  const std::uint64_t count = traces.size();
+  std::vector<std::string> names;
+  std::ranges::transform(traces, std::back_inserter(names), &Trace::sensor);
+  if (count < 2)
+    fail(ErrorCode::kBadRequest, "too few sensors: a pair needs two, and there is {}",
+         count == 0 ? "none" : "only " + names[0]);
+  std::vector<SamplePair> pairs;
+  for (std::size_t i = 0; i < listed.size(); i += 2)
+    pairs.push_back({trace_named(listed[i], names), trace_named(listed[i + 1], names)});
+  if (!listed.empty()) return pairs;
+  const std::uint64_t reach = std::min(neighbours == 0 ? count : neighbours, count - 1);
+  if (count * reach / 2 > kMostPairs) fail(ErrorCode::kBadRequest, "{} traces give over {} pairs", count, kMostPairs);
+  if (neighbours == 0 || positions.empty()) {
+    for (std::uint32_t a = 0; a < count; ++a) {
+      for (std::uint32_t b = a + 1; b < std::min(count, a + 1 + reach); ++b) pairs.push_back({a, b});
+    }
+    return pairs;
+  }
+  std::set<std::pair<std::uint32_t, std::uint32_t>> near;
+  for (std::uint32_t a = 0; a < count; ++a) {
+    std::vector<std::pair<double, std::uint32_t>> others;
+    for (std::uint32_t b = 0; b < count; ++b) {
+      if (b != a) others.emplace_back(distance(positions[a], positions[b]), b);
+    }
+    std::ranges::sort(others);
+    for (const auto& [metres, b] : std::span(others).first(reach)) near.insert(std::minmax(a, b));
+  }
+  for (const auto& [a, b] : near) pairs.push_back({a, b});
+  return pairs;
+}
+
+}  // namespace skimdex::seismic

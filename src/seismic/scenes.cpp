@@ -1,0 +1,127 @@
+#include "seismic/scenes.h"
+
+#include <set>
+
+namespace skimdex::seismic {
+
+WindowOptions WindowOptions::of(StepReader& settings) {
+  WindowOptions options{.length_s = positive_setting(settings, "length")};
+  if (const std::string start = settings.text("start"); real_in(start)) {
+    options.start_s = real_setting(settings, "start");
+  } else if (!start.empty()) {
+    options.start_time = time_setting(start, "start");
+  }
+  return options;
+}
+
+std::vector<Span> SceneCutter::windows() const {
+  std::vector<Span> spans;
+  for (const Recording::Channel& channel : recording_.channels()) spans.push_back(channel.span.value_or(Span()));
+  if (!options_.start_s && !options_.start_time && !options_.length_s) return spans;
+  const std::vector<Nanoseconds> origins = common_starts(spans);
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    spans[i].start = options_.start_time.value_or(origins[i] + nanoseconds_of(options_.start_s.value_or(0)));
+    if (options_.length_s) spans[i].end = spans[i].start + nanoseconds_of(*options_.length_s);
+  }
+  return spans;
+}
+
+bool SceneCutter::add(Piece&& piece) {
+  scene_.event = piece.event;
+  time_ = piece.event_time;
+  recording_.add(std::move(piece));
+  const std::vector<Span> spans = windows();
+  bool needs_more = !options_.length_s;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    recording_.keep_only(i, spans[i]);
+    needs_more |= !recording_.channels()[i].span || recording_.settled() <= spans[i].end;
+  }
+  return needs_more;
+}
+
+Scene SceneCutter::finish() {
+  scene_.time = time_.value_or(recording_.earliest());
+  for (const Span& span : windows()) {
+    const std::size_t channel = scene_.traces.size();
+    scene_.traces.push_back(recording_.cut(channel, span));
+    recording_.keep_only(channel, {INT64_MAX, INT64_MAX});
+  }
+  return std::move(scene_);
+}
+
+void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, const SceneVisitor& visitor,
+                const RunOptions& run) {
+  std::optional<SceneCutter> cutter;
+  std::int64_t event = 0;
+  const auto take = [&](Piece&& piece) {
+    if (cutter && (inputs.has_events() || piece.event != event)) {
+      visitor(cutter->finish());
+      cutter.reset();
+    }
+    if (!cutter) cutter.emplace(options, run);
+    event = piece.event;
+    return cutter->add(std::move(piece)) || inputs.has_events() || roles == FileRoles::kEvents;
+  };
+  inputs.read(roles, take, run);
+  if (!cutter && !inputs.has_events()) fail(ErrorCode::kBadRequest, "the input has no samples");
+  if (cutter) visitor(cutter->finish());
+}
+
+void cut_listed_scenes(Inputs& inputs, const std::string& events, double before_s, double length_s,
+                       const SceneVisitor& visitor, const RunOptions& run) {
+  std::deque<Scene> waiting;
+  std::set<std::int64_t> numbers;
+  read_table(events, [&](const TableLine& line) {
+    waiting.push_back({line.has({"event"}) ? line.integer({"event"}) : std::ssize(waiting) + 1, line.time({"time"})});
+    if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
+  });
+  std::ranges::stable_sort(waiting, {}, &Scene::time);
+  Recording recording(run);
+  const auto advance = [&](Nanoseconds settled) {
+    for (; !waiting.empty(); waiting.pop_front()) {
+      const Nanoseconds start = waiting[0].time - nanoseconds_of(before_s);
+      const Span window{start, start + nanoseconds_of(length_s)};
+      recording.forget_before(start);
+      if (window.end >= settled) return true;
+      waiting[0].traces = recording.cut(window);
+      visitor(std::move(waiting[0]));
+    }
+    return false;
+  };
+  const auto take = [&](Piece&& piece) {
+    recording.add(std::move(piece));
+    return advance(recording.settled());
+  };
+  inputs.read(FileRoles::kOneRecording, take, run);
+  advance(INT64_MAX);
+}
+
+std::map<std::string, double> means_of(Inputs& inputs, const RunOptions& run) {
+  std::map<std::string, std::pair<double, double>> sums;
+  const auto take = [&](Piece&& piece) {
+    for (const Trace& trace : piece.traces) {
+      auto& [sum, count] = sums[trace.sensor];
+      for (const double sample : trace.samples) {
+        if (!std::isfinite(sample)) continue;
+        sum += sample;
+        ++count;
+      }
+    }
+    return true;
+  };
+  inputs.read(FileRoles::kOneRecording, take, run, false);
+  std::map<std::string, double> means;
+  for (const auto& [sensor, sum] : sums) means[sensor] = sum.first / std::max(sum.second, 1.0);
+  return means;
+}
+
+void find_tremors(Inputs& inputs, TremorFinder& finder, const SceneVisitor& visitor, const RunOptions& run) {
+  const auto take = [&](Piece&& piece) {
+    for (Scene& tremor : finder.feed(std::move(piece))) visitor(std::move(tremor));
+    return true;
+  };
+  inputs.read(FileRoles::kOneRecording, take, run);
+  for (Scene& tremor : finder.finish()) visitor(std::move(tremor));
+}
+
+}  // namespace skimdex::seismic

@@ -1,0 +1,116 @@
+#include "seismic/stages.h"
+
+#include "seismic/scenes.h"
+#include "seismic/tags.h"
+
+namespace skimdex::seismic {
+namespace {
+
+/// Takes pieces of a recording from a source, and gives tremors in their place.
+class TremorSource final : public BatchSource {
+ public:
+  TremorSource(std::unique_ptr<BatchSource> pieces, TraceLayout layout, const DetectOptions& options,
+               const RunOptions& run)
+      : pieces_(std::move(pieces)), layout_(std::move(layout)), finder_(options, run), run_(run) {}
+
+  [[nodiscard]] std::vector<std::string> files() const override { return pieces_->files(); }
+
+  bool next(EventBatch& batch, bool is_stopping) override {
+    if (has_ended_) return false;
+    EventBatch own;
+    has_ended_ = !pieces_->next(own, is_stopping);
+    pieces_->read(own);
+    own.make_events();
+    // What follows a lost piece would get the wrong times.
+    if (!own.faults.empty()) fail(ErrorCode::kDamaged, "{}: {}", own.place(own.faults[0].row), own.faults[0].cause);
+    const auto give = [&](const std::vector<Scene>& tremors) {
+      for (const Scene& tremor : tremors) {
+        batch.events.push_back(event_of(tremor));
+        batch.records.push_back({origin_, static_cast<std::uint64_t>(tremor.event)});
+      }
+    };
+    for_each_live(own, false,
+                  [&](std::uint32_t row) { give(finder_.feed(layout_.piece_of(own.events[row], ++seen_, run_))); });
+    if (has_ended_ && seen_ > 0) give(finder_.finish());
+    batch.open_rows(batch.events.size());
+    return true;
+  }
+
+  void finish(PipelineReport& report, bool has_ended) override {
+    pieces_->finish(report, has_ended);
+    report.events = report.processors[0].seen = seen_;
+  }
+
+ private:
+  std::unique_ptr<BatchSource> pieces_;
+  TraceLayout layout_;
+  TremorFinder finder_;
+  const RunOptions& run_;
+  std::shared_ptr<const RecordOrigin> origin_ =
+      std::make_shared<RecordOrigin>(RecordOrigin{"the tremors", Encoding::kOwn});
+  std::int64_t seen_ = 0;
+  bool has_ended_ = false;
+};
+
+class DetectStage final : public Stage {
+ public:
+  DetectStage(TraceLayout layout, DetectOptions options) : layout_(std::move(layout)), options_(std::move(options)) {}
+
+  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] std::vector<FieldNeed> needs() const override { return layout_.needs(); }
+  [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
+  [[nodiscard]] bool replaces_events() const override { return true; }
+
+  std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, const RunOptions& run) override {
+    return std::make_unique<TremorSource>(std::move(source), layout_, options_, run);
+  }
+
+  bool process(EventBatch& /*batch*/) override { return true; }
+
+ private:
+  TraceLayout layout_;
+  DetectOptions options_;
+};
+
+class TdoaStage final : public Stage {
+ public:
+  explicit TdoaStage(StepReader& settings)
+      : options_(TdoaOptions::of(settings, "tdoa", Sensors::read(table_setting(settings, "sensors")))),
+        layout_(TraceLayout::of(settings, options_.sensors)),
+        window_(WindowOptions::of(settings)) {}
+
+  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] std::vector<FieldNeed> needs() const override { return layout_.needs(); }
+  [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
+
+  void start(StageContext& context) override { run_ = &context.run; }
+
+  bool process(EventBatch& batch) override {
+    batch.make_events();
+    for_each_live(batch, true, [&](std::uint32_t row) {
+      SceneCutter cutter(window_, *run_);
+      cutter.add(layout_.piece_of(batch.events[row], 0, *run_));
+      const Scene scene = cutter.finish();
+      tag_with(measure(scene, options_, *run_), scene, options_, batch.events[row]);
+    });
+    return true;
+  }
+
+ private:
+  TdoaOptions options_;
+  TraceLayout layout_;
+  WindowOptions window_;
+  const RunOptions* run_ = nullptr;
+};
+
+}  // namespace
+
+StagePlan plan_seismic_stage(const std::string& kind, StepReader& settings) {
+  if (kind == "tdoa") return {kind, [stage = TdoaStage(settings)] { return std::make_unique<TdoaStage>(stage); }};
+  TraceLayout layout = TraceLayout::of(settings, Sensors::read(table_setting(settings, "sensors")));
+  return {kind, [stage = DetectStage(std::move(layout), DetectOptions::of(settings, kind))] {
+            return std::make_unique<DetectStage>(stage);
+          }};
+}
+
+}  // namespace skimdex::seismic

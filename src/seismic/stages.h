@@ -1,0 +1,10 @@
+#pragma once
+
+#include "pipeline/stage.h"
+
+namespace skimdex::seismic {
+
+/// A pipeline's processor `detect` or `tdoa`.
+StagePlan plan_seismic_stage(const std::string& kind, StepReader& settings);
+
+}  // namespace skimdex::seismic

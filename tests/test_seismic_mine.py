@@ -1,0 +1,175 @@
+"""A simulated mine gives back its sources and its speed, through commands, pipelines and Python."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+import skimdex as sx
+import uproot
+from skimdex import seismic
+
+from bench.mine import Mine
+
+RATE = 50_000
+TRIGGER = {"band": "200,3000", "sta": 0.01, "lta": 0.1, "on": 5, "min_sensors": 6, "length": 0.08}
+DETECT = [word for key, value in TRIGGER.items() for word in ("--" + key.replace("_", "-"), value)]
+RAW = ["--channels", 12, "--rate", RATE, "--sensors", "sensors.csv"]
+
+
+def places(found):
+    return np.array([found[key] for key in ("x_m", "y_m", "z_m")], float).T
+
+
+def columns(rows):
+    return {key: [row[key] for row in rows] for key in rows[0]}
+
+
+def lags_of(mine, sources, noise_s, seed=1):
+    chance = np.random.default_rng(seed)
+    a, b = np.triu_indices(len(mine.sensors), 1)
+    times = np.array([mine.travel_times(source) + chance.normal(0, noise_s, len(mine.sensors)) for source in sources])
+    count = len(sources)
+    return {
+        "event": np.arange(count).repeat(len(a)),
+        "a": np.tile(a, count),
+        "b": np.tile(b, count),
+        "lag_s": (times[:, b] - times[:, a]).ravel(),
+    }
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    chance = np.random.default_rng(4)
+    mine = Mine(chance.uniform(0, 150, (12, 3)))
+    tremors = {0.3 + 0.4 * number: place for number, place in enumerate(chance.uniform(30, 120, (6, 3)))}
+    frames = mine.record(tremors, 2.4, RATE, 1000, 5)
+    frames.tofile(tmp_path / "mine.raw")
+    mine.write_sensors(tmp_path / "sensors.csv")
+    return frames, list(tremors), np.array(list(tremors.values()))
+
+
+def test_a_recording_gives_back_its_sources_and_speed(skimdex, recorded):
+    _, origins, sources = recorded
+    known = ["--sensors", "sensors.csv"]
+    skimdex("seismic", "tdoa", "mine.raw", *RAW, "--detect", *DETECT, "--velocity", 4000, "-o", "lags.csv")
+    [speed] = skimdex.rows("seismic", "velocity", "lags.csv", *known)
+    assert abs(speed["velocity_m_s"] - 5500) < 3 * speed["error_m_s"] < 3
+    found = columns(skimdex.rows("seismic", "locate", "lags.csv", *known, "--velocity", speed["velocity_m_s"]))
+    assert np.abs(places(found) - sources).max() < 0.03
+    # A trigger comes about a millisecond before the wavelet's peak.
+    assert [float(time[17:-1]) for time in found["time"]] == pytest.approx(origins, abs=0.001)
+    residuals = columns(skimdex.rows("seismic", "locate", "lags.csv", *known, "--velocity", 5500, "--residuals"))
+    assert len(residuals["a"]) == 6 * 66 and np.abs(residuals["residual_s"]).max() < 1e-5
+
+
+@pytest.mark.parametrize("method", ["classic", "recursive"])
+def test_tremors_are_the_same_however_the_input_is_cut(skimdex, recorded, tmp_path, method):
+    frames = recorded[0]
+    flags = [*DETECT, "--method", method]
+    whole = skimdex.rows("seismic", "detect", "mine.raw", *RAW, *flags, "-o", "whole.root")
+    chance = random.Random(1)
+    ends = sorted({*chance.sample(range(frames.nbytes), 40), *range(1, 9), frames.nbytes})
+    for number, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+        (tmp_path / f"part{number:02}").write_bytes(frames.tobytes()[start:end])
+    assert len(whole) == 6 and skimdex.rows("seismic", "detect", "part*", *RAW, *flags, "--threads", 1) == whole
+    pieces = np.split(frames, sorted(chance.sample(range(len(frames)), 300)))
+    with (tmp_path / "pieces.jsonl").open("w") as file:
+        file.writelines(json.dumps({f"S{n}": row.tolist() for n, row in enumerate(piece.T)}) + "\n" for piece in pieces)
+    chain = [{"detect": method, "rate": RATE, **TRIGGER}, {"write": "piped.root"}]
+    (tmp_path / "p.yaml").write_text(json.dumps({"source": {"jsonl": "pieces.jsonl"}, "processors": chain}))
+    assert [(row["seen"], row["passed"]) for row in skimdex.rows("run", "p.yaml")] == [(301, 6), (6, 6)]
+    ours, piped = (uproot.open(tmp_path / name)["Events"].arrays() for name in ("whole.root", "piped.root"))
+    assert ours.tolist() == piped.tolist()
+    for event in ours:
+        first = round(event["start_ns_S3"] * RATE / 1e9)
+        assert event["wave_S3"].tolist() == frames[first : first + 4000, 3].tolist()
+    assert list(seismic.detect(frames.T, rate=RATE, method=method, **TRIGGER)["offset_s"]) == columns(whole)["offset_s"]
+
+
+def test_gaps_and_silence_start_no_trigger():
+    noise = np.random.default_rng(1).normal(0, 1, 9000)
+    noise[3000:4000] = np.nan
+    noise[8000:8050] *= 1e9
+    for method in ("classic", "recursive"):
+        found = seismic.detect([noise, np.zeros(9000)], rate=100, triggers=True, method=method)
+        assert (list(found["sensor"]), list(found["offset_s"])) == (["0"], [80])
+    with pytest.warns(sx.SkimdexWarning, match="longer than lta"):
+        seismic.detect([noise] * 3, rate=1000)
+
+
+def test_tremors_are_events_for_the_index_cuts_rules_and_tdoa(skimdex, recorded, tmp_path):
+    sources = recorded[2]
+    direct = skimdex.rows("seismic", "tdoa", "mine.raw", *RAW, "--detect", *DETECT, "--velocity", 5500, "-o", "t.root")
+    skimdex("index", "t.skx", "t.root")
+    deep = [int(number) + 1 for number in np.flatnonzero(sources[:, 2] < 75)]
+    assert (
+        0 < len(deep) < 6 and [row["event"] for row in skimdex.rows("select", "t.skx", "located && z_m < 75")] == deep
+    )
+    known = ["--sensors", "sensors.csv", "--velocity", 5500]
+    again = skimdex.rows("seismic", "tdoa", "t.skx", "--cut", "z_m < 75", *known, "--band", TRIGGER["band"])
+    assert columns(again)["lag_s"] == [row["lag_s"] for row in direct if row["event"] in deep]
+    (tmp_path / "rules.yaml").write_text("rules: [{name: deep, if: z_m < 75, do: [{log: 'at {event}'}]}]")
+    assert [row["message"] for row in skimdex.rows("rules", "run", "rules.yaml", "t.skx")] == [f"at {n}" for n in deep]
+    skimdex("seismic", "detect", "mine.raw", *RAW, *DETECT, "-o", "plain.root")
+    chain = [{"tdoa": "neighbours", "sensors": "sensors.csv", "velocity": 5500}, {"write": "o.jsonl", "fields": "?_m"}]
+    (tmp_path / "p.yaml").write_text(json.dumps({"source": {"root": "plain.root"}, "processors": chain}))
+    skimdex("run", "p.yaml")
+    found = columns([json.loads(line) for line in (tmp_path / "o.jsonl").read_text().splitlines()])
+    assert np.abs(places(found) - sources).max() < 0.05
+
+
+def test_stated_errors_match_the_true_ones_and_wild_lags_do_no_harm():
+    chance = np.random.default_rng(2)
+    mine, sources = Mine(chance.uniform(0, 400, (16, 3))), chance.uniform(50, 350, (200, 3))
+    lags = lags_of(mine, sources, 1e-4)
+    # One pair in twenty has skipped a cycle, and one sensor's clock is wrong.
+    lags["lag_s"] += np.where(chance.random(len(lags["a"])) < 0.05, 0.01, 0) + np.where(lags["b"] == 15, 0.02, 0)
+    found = seismic.locate(lags, mine.sensors, 5500)
+    errors = np.array([found[f"{axis}_error_m"] for axis in "xyz"]).T
+    assert 0.9 < np.std((places(found) - sources) / errors) < 1.3 and np.std(places(found) - sources) < 0.7
+    assert np.median(found["sensors"]) == 15
+
+
+def test_poor_geometry_is_named():
+    flat = Mine(np.array([[0, 0, 0], [90, 0, 0], [0, 80, 0], [100, 100, 0], [40, 60, 0], [70, 20, 0.0]]))
+    lags = lags_of(flat, [np.array([30, 40, -50])], 1e-6)
+    found = seismic.locate(lags, flat.sensors, 5500)
+    assert places(found)[0] == pytest.approx([30, 40, -50], abs=0.2) and "fits as well" in found["reason"][0]
+    assert seismic.locate(lags, flat.sensors, 5500, z=-50)["reason"][0] is None
+    line = Mine(np.outer(np.arange(6.0), [10, 20, 5]))
+    found = seismic.locate(lags_of(line, [np.array([30, 40, -50])], 1e-6), line.sensors, 5500)
+    assert np.isnan(found["x_m"][0]) and "do not fix" in found["reason"][0]
+    with pytest.raises(sx.BadRequest, match="too few sensors"):
+        seismic.locate(lags_of(Mine(flat.sensors[:4]), [np.zeros(3)], 0), flat.sensors[:4], 5500)
+    with pytest.raises(sx.BadRequest, match="5 has no position"):
+        seismic.locate(lags, flat.sensors[:5], 5500)
+
+
+@pytest.mark.parametrize("shots", [40, 0])
+def test_a_grid_gives_back_a_speed_that_grows_with_depth(shots):
+    chance = np.random.default_rng(3)
+    mine = Mine(chance.uniform(0, 300, (24, 3)) - [0, 0, 300], 4000, 5)
+    sources = chance.uniform(20, 280, (40, 3)) - [0, 0, 300]
+    lags = lags_of(mine, sources, 1e-5)
+    model = seismic.velocity(lags, mine.sensors, shots=dict(enumerate(sources[:shots])) or None, grid=50)
+    seen = model["ray_length_m"] > 200
+    assert (
+        seen.sum() > 100
+        and np.sqrt(np.mean((model["velocity_m_s"] / mine.speed_at(model["z_m"]) - 1)[seen] ** 2)) < 0.01
+    )
+    uniform = seismic.locate(lags, mine.sensors, seismic.velocity(lags, mine.sensors)["velocity_m_s"][0])
+    bent = seismic.locate(lags, mine.sensors, model=model)
+    assert np.std(places(bent) - sources) < 0.4 and np.std(places(uniform) - sources) > 3
+
+
+def test_rays_bend_as_the_closed_form_has_it():
+    chance = np.random.default_rng(5)
+    mine = Mine(chance.uniform(0, 400, (10, 3)) * [1, 1, -0.2], 2000, 10)
+    x, y, z = (axis.ravel() for axis in np.mgrid[0:401:20, 0:401:20, -200:1:20])
+    model = {"x_m": x, "y_m": y, "z_m": z, "velocity_m_s": mine.speed_at(z)}
+    sources = chance.uniform(0, 400, (5, 3)) * [1, 1, -0.2]
+    found = seismic.locate(lags_of(mine, sources, 0), mine.sensors, model=model, residuals=True)
+    # Straight rays would be up to 10 ms too slow.
+    assert np.abs(found["residual_s"]).max() < 3e-4
+    assert np.abs(places(seismic.locate(lags_of(mine, sources, 0), mine.sensors, model=model)) - sources).max() < 1.5
