@@ -142,7 +142,7 @@ if(SKIMDEX_WITH_ROOT)
   pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
   find_package(Eigen3 REQUIRED)
   skimdex_part(seismic skimdex_pipeline PkgConfig::fftw Eigen3::Eigen)
-  set_source_files_properties(src/seismic/kernels.cpp src/seismic/sta_lta.cpp src/seismic/correlator.cpp
+  set_source_files_properties(src/seismic/kernels.cpp src/seismic/correlator.cpp
                               src/seismic/tdoa.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
   find_package(XRootD REQUIRED COMPONENTS CLIENT)

@@ -1,9 +1,14 @@
+#include <malloc.h>
+
 #include "commands.h"
 #include "seismic/verbs.h"
 
 namespace skimdex::cli {
 
 Status Commands::seismic() {
+  // Each piece needs the memory that the last has freed. Giving that back would cost a page fault for each 4 kB.
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
   seismic::PrintedRows rows(format_, [&](std::string_view text) {
     console_.clear_progress();
     write_output(text);

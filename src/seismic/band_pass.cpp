@@ -15,19 +15,21 @@ std::optional<Band> Band::of(StepReader& settings) {
   return Band{corners[0], corners[1]};
 }
 
-BandPass::BandPass(Band band, double rate_hz, std::string_view sensor) {
+BandPass BandPass::of(Band band, double rate_hz, std::string_view sensor) {
   using std::numbers::pi;
   if (band.high_hz >= rate_hz / 2)
     fail(ErrorCode::kBadRequest, "the band must end below {} Hz, half the rate of {}", rate_hz / 2, sensor);
   const double low = std::tan(pi * band.low_hz / rate_hz);
   const double high = std::tan(pi * band.high_hz / rate_hz);
+  BandPass filter;
   // Each pole of the analogue low-pass gives two of the band-pass, which the bilinear transform then maps.
-  for (std::size_t i = 0; i < sections_.size(); ++i) {
+  for (std::size_t i = 0; i < filter.sections.size(); ++i) {
     const std::complex<double> centre = std::polar((high - low) / 2, pi * (i < 2 ? 5 : 7) / 8);
     const std::complex<double> pole = centre + (i % 2 == 0 ? 1.0 : -1.0) * std::sqrt(centre * centre - low * high);
     const double a0 = std::norm(1.0 - pole);
-    sections_[i] = {(high - low) / a0, 2 * (std::norm(pole) - 1) / a0, std::norm(1.0 + pole) / a0};
+    filter.sections[i] = {(high - low) / a0, 2 * (std::norm(pole) - 1) / a0, std::norm(1.0 + pole) / a0};
   }
+  return filter;
 }
 
 }  // namespace skimdex::seismic

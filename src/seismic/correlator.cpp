@@ -1,61 +1,16 @@
-// The only file that includes FFTW.
-//
 // A trace is cut into blocks, whose spectra serve all its pairs. As `a`, a block is padded with zeros; as `b`, with the
 // samples around it. A pair sums the products over all blocks, and needs one inverse transform of a block's size.
 #include "seismic/correlator.h"
 
-#include <fftw3.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <numeric>
 
 #include "dataset/parallel.h"
-#include "seismic/kernels.h"
+#include "seismic/real_fft.h"
 
 namespace skimdex::seismic {
 namespace {
-
-std::size_t padded(std::size_t count) { return (count + kPadding - 1) / kPadding * kPadding; }
-
-/// Aligned as a plan needs it.
-class Floats {
- public:
-  explicit Floats(std::size_t count = 0)
-      : data_(static_cast<float*>(std::aligned_alloc(kPadding * sizeof(float), padded(count + 1) * sizeof(float))),
-              std::free) {
-    if (!data_) throw std::bad_alloc();
-  }
-  [[nodiscard]] float* at(std::size_t offset = 0) const { return data_.get() + offset; }
-
- private:
-  std::unique_ptr<float, decltype(&std::free)> data_;
-};
-
-fftwf_complex* as_complex(float* values) { return reinterpret_cast<fftwf_complex*>(values); }
-
-struct FftPlans {
-  fftwf_plan forward = nullptr;
-  fftwf_plan inverse = nullptr;
-};
-
-/// Estimated and not measured, so that each run rounds alike. They last as long as the process.
-FftPlans plans_for(std::size_t size) {
-  static std::mutex mutex;
-  static std::map<std::size_t, FftPlans> known;
-  const std::scoped_lock lock(mutex);
-  if (!known.contains(size)) {
-    const Floats reals(size);
-    const Floats spectrum(size + 2);
-    const int count = static_cast<int>(size);
-    known[size] = {fftwf_plan_dft_r2c_1d(count, reals.at(), as_complex(spectrum.at()), FFTW_ESTIMATE),
-                   fftwf_plan_dft_c2r_1d(count, as_complex(spectrum.at()), reals.at(), FFTW_ESTIMATE)};
-  }
-  return known[size];
-}
 
 /// Writes `room` values: `scale` times the samples from `first` on, as far as `count`, and zeros where there are none.
 void copy_from_grid(const PlacedSamples& trace, std::ptrdiff_t first, std::size_t count, float scale, float* out,
@@ -89,9 +44,11 @@ class Correlation {
         if (size <= lags()) continue;
         const auto floats = static_cast<double>(size);
         const auto blocks = static_cast<double>(blocks_for(size));
-        const double transform = 0.25 * floats * std::log2(floats) + 200;
+        // One whose arrays do not fit into the first cache is slower.
+        const double transform =
+            (size * 2 * sizeof(float) <= 40 << 10 ? 0.15 : 0.25) * floats * std::log2(floats) + 200;
         const double cost = static_cast<double>(used_.size()) * blocks * (transform + floats) +
-                            pairs * (0.2 * blocks * floats + transform);
+                            pairs * (0.4 * blocks * floats + transform);
         if (cost < least) std::tie(least, best) = std::pair(cost, size);
       }
     }
@@ -100,10 +57,10 @@ class Correlation {
 
   void directly(const SequenceVisitor& visitor) {
     const std::size_t room = padded(length_) + lags() + kPadding;
+    make_room(room);
     parallel_for_each(used_.size(), run_, [&](std::size_t i) {
       const std::size_t form = used_[i];
-      forms_[form] = Floats(room);
-      copy_from_grid(traces_[form / 2], first_of(form, 0), room, 1, forms_[form].at(), room);
+      copy_from_grid(traces_[form / 2], first_of(form, 0), room, 1, forms_[form], room);
     });
     parallel_for_each(pairs_.size(), run_, [&](std::size_t pair) {
       const Floats sequence(lags() + 3);
@@ -113,9 +70,9 @@ class Correlation {
   }
 
   void by_fft(std::size_t size, const SequenceVisitor& visitor) {
-    const FftPlans plans = plans_for(size);
+    const RealFft& fft = RealFft::of(size);
     const std::size_t floats = padded(size + 2);
-    transform_traces(plans, size, floats);
+    transform_traces(fft, size, floats);
     // Pairs of a few `a` come together, so that their spectra stay in the cache while the `b` pass by.
     std::vector<std::size_t> order(pairs_.size());
     std::iota(order.begin(), order.end(), 0);
@@ -131,6 +88,7 @@ class Correlation {
     parallel_for_each((groups.size() + share - 1) / share, run_, [&](std::size_t number) {
       const Floats sums(kPairsAtOnce * floats);
       const Floats sequence(size);
+      const Floats scratch(floats);
       for (const auto& group :
            std::span(groups).subspan(number * share, std::min(share, groups.size() - number * share))) {
         std::array<const float*, kPairsAtOnce> a{};
@@ -141,7 +99,7 @@ class Correlation {
         }
         sum_cross_spectra(a, as_b(group[0]), blocks_for(size), floats, out);
         for (std::size_t i = 0; i < group.size(); ++i) {
-          fftwf_execute_dft_c2r(plans.inverse, as_complex(out[i]), sequence.at());
+          fft.inverse(out[i], scratch.at(), sequence.at());
           visitor(group[i], {sequence.at(), lags()});
         }
       }
@@ -151,25 +109,31 @@ class Correlation {
  private:
   [[nodiscard]] std::size_t lags() const { return 2 * max_lag_ + 1; }
   [[nodiscard]] std::size_t blocks_for(std::size_t size) const { return (length_ - 1) / (size - 2 * max_lag_) + 1; }
-  [[nodiscard]] const float* as_a(std::size_t pair) const { return forms_[2 * pairs_[pair].a].at(); }
-  [[nodiscard]] const float* as_b(std::size_t pair) const { return forms_[2 * pairs_[pair].b + 1].at(); }
+  [[nodiscard]] const float* as_a(std::size_t pair) const { return forms_[2 * pairs_[pair].a]; }
+  [[nodiscard]] const float* as_b(std::size_t pair) const { return forms_[2 * pairs_[pair].b + 1]; }
   [[nodiscard]] std::ptrdiff_t first_of(std::size_t form, std::size_t start) const {
     return static_cast<std::ptrdiff_t>(start - form % 2 * max_lag_);
   }
 
-  void transform_traces(const FftPlans& plans, std::size_t size, std::size_t floats) {
+  void make_room(std::size_t floats_of_each) {
+    memory_ = Floats(used_.size() * padded(floats_of_each));
+    for (std::size_t i = 0; i < used_.size(); ++i) forms_[used_[i]] = memory_.at(i * padded(floats_of_each));
+  }
+
+  void transform_traces(const RealFft& fft, std::size_t size, std::size_t floats) {
     const std::size_t step = size - 2 * max_lag_;
+    make_room(blocks_for(size) * floats);
     parallel_for_each(used_.size(), run_, [&](std::size_t i) {
       const std::size_t form = used_[i];
       const bool is_b = form % 2 == 1;
       const Floats block(size);
-      forms_[form] = Floats(blocks_for(size) * floats);
+      const Floats scratch(floats);
       for (std::size_t number = 0; number < blocks_for(size); ++number) {
-        const float scale = is_b ? 1 : 1 / static_cast<float>(size);
+        const float scale = is_b ? 1 : 0.25F / static_cast<float>(size);
         copy_from_grid(traces_[form / 2], first_of(form, number * step), is_b ? size : step, scale, block.at(), size);
-        float* spectrum = forms_[form].at(number * floats);
+        float* spectrum = forms_[form] + number * floats;
         std::fill(spectrum + size, spectrum + floats, 0.0F);
-        fftwf_execute_dft_r2c(plans.forward, block.at(), as_complex(spectrum));
+        fft.forward(block.at(), scratch.at(), spectrum);
       }
     });
   }
@@ -179,7 +143,8 @@ class Correlation {
   std::size_t max_lag_;
   const RunOptions& run_;
   /// Each trace as `a`, and then as `b`.
-  std::vector<Floats> forms_;
+  std::vector<float*> forms_;
+  Floats memory_;
   std::vector<std::size_t> used_;
   std::size_t length_ = 0;
 };

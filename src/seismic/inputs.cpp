@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kRawPieceBytes = 1 << 20;
+constexpr std::size_t kRawPieceBytes = 2 << 20;
 constexpr std::size_t kSniffedBytes = 4 << 20;
 
 std::string kind_of_input(const std::string& path) {

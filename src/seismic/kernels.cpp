@@ -1,5 +1,7 @@
 #include "seismic/kernels.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -18,18 +20,10 @@ using Vector = hn::Vec<Tag>;
 
 void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const float* b, std::size_t blocks,
                        std::size_t floats, const std::array<float*, kPairsAtOnce>& out) {
-#if HWY_TARGET == HWY_SCALAR
-  for (std::size_t pair = 0; pair < kPairsAtOnce; ++pair) {
-    std::fill_n(out[pair], floats, 0.0F);
-    for (std::size_t at = 0; at < blocks * floats; at += 2) {
-      out[pair][at % floats] += a[pair][at] * b[at] + a[pair][at + 1] * b[at + 1];
-      out[pair][at % floats + 1] += a[pair][at] * b[at + 1] - a[pair][at + 1] * b[at];
-    }
-  }
-#else
   const Tag tag;
   // A few blocks at a time, so that the reads form few streams.
   constexpr std::size_t kBlocksAtOnce = 4;
+  constexpr std::size_t kFloatsAhead = 512;
   for (std::size_t first = 0; first < blocks; first += kBlocksAtOnce) {
     const std::size_t end = std::min(blocks, first + kBlocksAtOnce) * floats;
     for (std::size_t i = 0; i < floats; i += hn::Lanes(tag)) {
@@ -38,6 +32,7 @@ void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const fl
       Vector sum2 = first == 0 ? hn::Zero(tag) : hn::LoadU(tag, out[2] + i);
       Vector sum3 = first == 0 ? hn::Zero(tag) : hn::LoadU(tag, out[3] + i);
       for (std::size_t at = first * floats + i; at < end; at += floats) {
+        hwy::Prefetch(b + at + kFloatsAhead);
         const Vector straight = hn::LoadU(tag, b + at);
         const Vector turned = hn::Reverse2(tag, hn::OddEven(straight, hn::Neg(straight)));
         const auto add = [&](const float* own, Vector sum) HWY_ATTR {
@@ -55,7 +50,16 @@ void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const fl
       hn::StoreU(sum3, tag, out[3] + i);
     }
   }
-#endif
+}
+
+void fold_spectrum(const float* in, const float* turns, std::size_t half, float* out) {
+  const Tag tag;
+  for (std::size_t i = 0; i < 2 * half; i += hn::Lanes(tag)) {
+    const Vector own = hn::LoadU(tag, in + i);
+    const Vector mirrored = hn::Reverse(tag, hn::LoadU(tag, in + 2 * half + 2 - i - hn::Lanes(tag)));
+    const Vector other = hn::ComplexConj(hn::Reverse2(tag, mirrored));
+    hn::StoreU(hn::MulComplexAdd(hn::LoadU(tag, turns + i), hn::Sub(own, other), hn::Add(own, other)), tag, out + i);
+  }
 }
 
 void correlate_directly(const float* a, const float* b, std::size_t count, std::size_t lags, float* out) {
@@ -80,6 +84,43 @@ void correlate_directly(const float* a, const float* b, std::size_t count, std::
       out[lag + 2] += hn::ReduceSum(tag, sum2);
       out[lag + 3] += hn::ReduceSum(tag, sum3);
     }
+  }
+}
+
+void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::span<LaneSample> samples) {
+  const hn::CappedTag<double, kLanes> tag;
+  for (std::size_t lane = 0; lane < kLanes; lane += hn::Lanes(tag)) {
+    const auto load = [&](const Lanes& values) HWY_ATTR { return hn::LoadU(tag, &values[lane]); };
+    // A copy that nothing else can point to stays in registers.
+    std::array sections = state.sections;
+    const auto short_share = load(state.short_share);
+    const auto long_share = load(state.long_share);
+    const auto short_rest = hn::Sub(hn::Set(tag, 1), short_share);
+    const auto long_rest = hn::Sub(hn::Set(tag, 1), long_share);
+    auto short_mean = load(state.short_mean);
+    auto long_mean = load(state.long_mean);
+    auto excess = hn::Zero(tag);
+    for (LaneSample& sample : samples) {
+      auto value = load(sample.value);
+      for (std::size_t i = 0; is_filtered && i < sections.size(); ++i) {
+        BandPass::Section<Lanes>& section = sections[i];
+        const auto scaled = hn::Mul(load(section.gain), value);
+        value = hn::Add(scaled, load(section.first));
+        hn::StoreU(hn::Sub(load(section.second), hn::Mul(load(section.a1), value)), tag, &section.first[lane]);
+        hn::StoreU(hn::Sub(hn::Neg(scaled), hn::Mul(load(section.a2), value)), tag, &section.second[lane]);
+      }
+      value = hn::Mul(value, value);
+      short_mean = hn::Add(hn::Mul(short_share, value), hn::Mul(short_rest, short_mean));
+      long_mean = hn::Add(hn::Mul(long_share, value), hn::Mul(long_rest, long_mean));
+      excess = hn::Max(excess, hn::Sub(short_mean, hn::Mul(hn::Set(tag, ratio), long_mean)));
+      hn::StoreU(value, tag, &sample.value[lane]);
+      hn::StoreU(short_mean, tag, &sample.short_mean[lane]);
+      hn::StoreU(long_mean, tag, &sample.long_mean[lane]);
+    }
+    state.sections = sections;
+    hn::StoreU(short_mean, tag, &state.short_mean[lane]);
+    hn::StoreU(long_mean, tag, &state.long_mean[lane]);
+    hn::StoreU(excess, tag, &state.excess[lane]);
   }
 }
 
@@ -108,7 +149,17 @@ namespace skimdex::seismic {
 
 HWY_EXPORT(sum_cross_spectra);
 HWY_EXPORT(correlate_directly);
+HWY_EXPORT(filter_and_average);
+HWY_EXPORT(fold_spectrum);
 HWY_EXPORT(place_of_peak);
+
+void fold_spectrum(const float* in, const float* turns, std::size_t half, float* out) {
+  HWY_DYNAMIC_DISPATCH(fold_spectrum)(in, turns, half, out);
+}
+
+void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::span<LaneSample> samples) {
+  HWY_DYNAMIC_DISPATCH(filter_and_average)(state, is_filtered, ratio, samples);
+}
 
 void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const float* b, std::size_t blocks,
                        std::size_t floats, const std::array<float*, kPairsAtOnce>& out) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/report.h"
+#include "dataset/parallel.h"
 
 namespace skimdex::seismic {
 namespace {
@@ -98,10 +99,20 @@ Trace Recording::cut(std::size_t channel, Span span) const {
 }
 
 std::vector<Trace> Recording::cut(Span span) const {
-  std::vector<Trace> windows;
-  windows.reserve(channels_.size());
-  for (std::size_t i = 0; i < channels_.size(); ++i) windows.push_back(cut(i, span));
+  std::vector<Trace> windows(channels_.size());
+  parallel_for_each(windows.size(), run_, [&](std::size_t i) { windows[i] = cut(i, span); });
   return windows;
+}
+
+Trace Recording::take(std::size_t channel, Span span) {
+  std::deque<Stretch>& stretches = channels_[channel].stretches;
+  const bool is_all = stretches.size() == 1 && stretches[0].first == 0 && stretches[0].origin == span.start &&
+                      stretches[0].time_at(stretches[0].end()) == span.end;
+  Trace window =
+      is_all ? Trace{channels_[channel].sensor, span.start, stretches[0].rate_hz, std::move(stretches[0].samples)}
+             : cut(channel, span);
+  stretches.clear();
+  return window;
 }
 
 void Recording::keep_only(std::size_t channel, Span span) {

@@ -52,12 +52,14 @@ class Recording {
   [[nodiscard]] Nanoseconds settled() const { return latest_start_ - 2 * longest_period_; }
   [[nodiscard]] Nanoseconds earliest() const { return earliest_; }
   /// From the sample nearest to its start. Missing samples are NaN, and if all are, there are none.
-  [[nodiscard]] Trace cut(std::size_t channel, Span span) const;
   [[nodiscard]] std::vector<Trace> cut(Span span) const;
+  /// The same for one, which it then forgets.
+  Trace take(std::size_t channel, Span span);
   void keep_only(std::size_t channel, Span span);
   void forget_before(Nanoseconds time);
 
  private:
+  [[nodiscard]] Trace cut(std::size_t channel, Span span) const;
   void append(Channel& channel, Trace&& trace);
 
   const RunOptions& run_;

@@ -41,11 +41,7 @@ bool SceneCutter::add(Piece&& piece) {
 
 Scene SceneCutter::finish() {
   scene_.time = time_.value_or(recording_.earliest());
-  for (const Span& span : windows()) {
-    const std::size_t channel = scene_.traces.size();
-    scene_.traces.push_back(recording_.cut(channel, span));
-    recording_.keep_only(channel, {INT64_MAX, INT64_MAX});
-  }
+  for (const Span& span : windows()) scene_.traces.push_back(recording_.take(scene_.traces.size(), span));
   return std::move(scene_);
 }
 

@@ -6,15 +6,14 @@ namespace {
 constexpr double kMostLongSamples = 1e8;
 /// A trigger that never ends would hold back all later tremors, and their waveforms.
 constexpr std::int64_t kLongestTriggerInLtas = 10;
-constexpr std::int64_t kSamplesInRound = 1024;
+/// The quick look at a threshold errs to the safe side, so that only the ratio itself decides.
+constexpr double kNearly = 1 - 1e-9;
+constexpr std::int64_t kSamplesInRound = 128;
+
+/// The square of a greater one would overflow.
+bool is_usable(double value) { return std::abs(value) < 1e140; }
 
 }  // namespace
-
-void SlidingSum::turn() {
-  for (std::size_t i = at_; i-- > 0;) values_[i] += values_[i + 1];
-  at_ = 0;
-  recent_ = 0;
-}
 
 void StaLta::restart() {
   if (options_.sta_s * grid_.rate_hz < 1 || options_.lta_s * grid_.rate_hz > kMostLongSamples) {
@@ -23,7 +22,7 @@ void StaLta::restart() {
   }
   short_samples_ = static_cast<std::int64_t>(options_.sta_s * grid_.rate_hz);
   long_samples_ = static_cast<std::int64_t>(options_.lta_s * grid_.rate_hz);
-  if (options_.band) filter_.emplace(*options_.band, grid_.rate_hz, sensor_);
+  if (options_.band) filter_ = BandPass::of(*options_.band, grid_.rate_hz, sensor_);
   if (options_.is_classic) {
     short_sum_ = SlidingSum(short_samples_);
     long_sum_ = SlidingSum(long_samples_);
@@ -48,63 +47,97 @@ void StaLta::judge(std::int64_t index, double ratio) {
   peak_ratio_ = std::max(peak_ratio_, ratio);
 }
 
-template <bool kIsClassic, bool kIsFiltered>
-void StaLta::scan(std::span<const double> samples) {
-  const double short_share = 1 / static_cast<double>(short_samples_);
-  const double long_share = 1 / static_cast<double>(long_samples_);
-  const std::int64_t first_judged = long_samples_ - (kIsClassic ? 1 : 0) - samples_seen_;
-  // A little lower, so that only the ratio itself decides.
-  const double near_on = options_.on * (1 - 1e-9);
-  // Local copies stay in registers.
-  std::optional<BandPass> filter = filter_;
-  double short_mean = short_mean_;
-  double long_mean = long_mean_;
-  for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
-    const double value = kIsFiltered ? filter->next(samples[i] - offset_) : samples[i] - offset_;
-    const double square = value * value;
-    if constexpr (kIsClassic) {
-      short_mean = short_sum_.next(square) * short_share;
-      long_mean = long_sum_.next(square) * long_share;
-    } else if (samples_seen_ + i > 0) {
-      short_mean = short_share * square + (1 - short_share) * short_mean;
-      long_mean = long_share * square + (1 - long_share) * long_mean;
-    }
-    if ((on_index_ || short_mean > near_on * long_mean) && i >= first_judged) [[unlikely]]
-      judge(grid_.first + i, short_mean / long_mean);
-  }
-  filter_ = filter;
-  short_mean_ = short_mean;
-  long_mean_ = long_mean;
-  samples_seen_ += std::ssize(samples);
-  grid_.first += std::ssize(samples);
-  has_warmed_up_ |= samples_seen_ > long_samples_;
-}
-
-void StaLta::feed(const Stretch& stretch) {
-  if (stretch.origin != grid_.origin || stretch.rate_hz != grid_.rate_hz) close();
-  grid_ = {stretch.origin, stretch.rate_hz, stretch.first};
-  // The square of a greater one would overflow.
-  const auto is_usable = [](double value) { return std::abs(value) < 1e140; };
-  for (std::span<const double> rest = stretch.samples; !rest.empty();) {
-    if (!is_usable(rest[0])) {
+std::span<const double> StaLta::next_round(const Recording::Channel& channel) {
+  while (rest_.empty() ? stretches_left_ > 0 : !is_usable(rest_[0])) {
+    if (rest_.empty()) {
+      const Stretch& stretch = channel.stretches[channel.stretches.size() - stretches_left_--];
+      if (stretch.origin != grid_.origin || stretch.rate_hz != grid_.rate_hz) close();
+      grid_ = {stretch.origin, stretch.rate_hz, stretch.first};
+      rest_ = stretch.samples;
+    } else {
       close();
       ++grid_.first;
-      rest = rest.subspan(1);
-      continue;
+      rest_ = rest_.subspan(1);
     }
-    if (!is_running_) restart();
-    std::span round = rest.first(std::min<std::size_t>(rest.size(), kSamplesInRound - samples_seen_ % kSamplesInRound));
-    round = {round.begin(), std::ranges::find_if_not(round, is_usable)};
-    if (options_.is_classic) {
-      filter_ ? scan<true, true>(round) : scan<true, false>(round);
-    } else {
-      filter_ ? scan<false, true>(round) : scan<false, false>(round);
+  }
+  if (rest_.empty()) return {};
+  if (!is_running_) restart();
+  const std::int64_t room = samples_seen_ == 0 ? 1 : kSamplesInRound - samples_seen_ % kSamplesInRound;
+  return rest_.first(std::min<std::size_t>(rest_.size(), room));
+}
+
+void StaLta::load(LaneState& state, std::size_t lane) const {
+  for (std::size_t i = 0; const BandPass::Section<double>& own : filter_.sections) {
+    auto& [gain, a1, a2, first, second] = state.sections[i++];
+    std::tie(gain[lane], a1[lane], a2[lane], first[lane], second[lane]) =
+        std::tie(own.gain, own.a1, own.a2, own.first, own.second);
+  }
+  // The recursive means start from the second sample.
+  state.short_share[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(short_samples_);
+  state.long_share[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(long_samples_);
+  state.short_mean[lane] = short_mean_;
+  state.long_mean[lane] = long_mean_;
+}
+
+void StaLta::end_round(const LaneState& state, std::size_t lane, std::span<const LaneSample> samples) {
+  const std::int64_t first_judged = long_samples_ - (options_.is_classic ? 1 : 0) - samples_seen_;
+  if (options_.is_classic) {
+    const double scale = static_cast<double>(long_samples_) / static_cast<double>(short_samples_);
+    const double least_share = options_.on * kNearly / scale;
+    for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
+      const double short_sum = short_sum_.next(samples[i].value[lane]);
+      const double long_sum = long_sum_.next(samples[i].value[lane]);
+      if ((on_index_ || short_sum > least_share * long_sum) && i >= first_judged)
+        judge(grid_.first + i, scale * short_sum / long_sum);
     }
-    rest = rest.subspan(round.size());
-    if (samples_seen_ % kSamplesInRound != 0) continue;
-    if (filter_) filter_->drop_tiny_state();
-    if (short_mean_ < 1e-290) short_mean_ = 0;
-    if (long_mean_ < 1e-290) long_mean_ = short_mean_ = 0;
+  } else if (on_index_ || state.excess[lane] > 0) {
+    for (std::int64_t i = std::max<std::int64_t>(first_judged, 0); i < std::ssize(samples); ++i)
+      judge(grid_.first + i, samples[i].short_mean[lane] / samples[i].long_mean[lane]);
+  }
+  samples_seen_ += std::ssize(samples);
+  grid_.first += std::ssize(samples);
+  rest_ = rest_.subspan(samples.size());
+  has_warmed_up_ |= samples_seen_ > long_samples_;
+  // In silence, the state would sink to denormal numbers, which are slow.
+  const auto kept = [&](double value, double least) {
+    return samples_seen_ % kSamplesInRound == 0 && std::abs(value) < least ? 0 : value;
+  };
+  for (std::size_t i = 0; BandPass::Section<double>& own : filter_.sections) {
+    own.first = kept(state.sections[i].first[lane], 1e-140);
+    own.second = kept(state.sections[i++].second[lane], 1e-140);
+  }
+  short_mean_ = kept(state.short_mean[lane], 1e-280);
+  long_mean_ = kept(state.long_mean[lane], 1e-300);
+}
+
+void StaLta::feed(std::span<StaLta> detectors, std::span<const Recording::Channel> channels) {
+  for (std::size_t lane = 0; lane < detectors.size(); ++lane) detectors[lane].stretches_left_ = channels[lane].fresh;
+  const TriggerOptions& options = detectors[0].options_;
+  alignas(sizeof(Lanes)) std::array<LaneSample, kSamplesInRound> room{};
+  while (true) {
+    LaneState state{};
+    std::array<bool, kLanes> is_busy{};
+    std::size_t count = room.size();
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      const std::span round =
+          lane < detectors.size() ? detectors[lane].next_round(channels[lane]) : std::span<const double>();
+      is_busy[lane] = !round.empty();
+      if (!is_busy[lane]) {
+        for (LaneSample& sample : room) sample.value[lane] = 0;
+        continue;
+      }
+      detectors[lane].load(state, lane);
+      const double offset = detectors[lane].offset_;
+      std::size_t taken = 0;
+      for (const std::size_t most = std::min(count, round.size()); taken < most && is_usable(round[taken]); ++taken)
+        room[taken].value[lane] = round[taken] - offset;
+      count = taken;
+    }
+    if (std::ranges::count(is_busy, true) == 0) return;
+    filter_and_average(state, options.band.has_value(), options.on * kNearly, std::span(room).first(count));
+    for (std::size_t lane = 0; lane < detectors.size(); ++lane) {
+      if (is_busy[lane]) detectors[lane].end_round(state, lane, std::span(room).first(count));
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "seismic/band_pass.h"
+#include "seismic/kernels.h"
 #include "seismic/recording.h"
 
 namespace skimdex::seismic {
@@ -28,7 +28,11 @@ class SlidingSum {
   }
 
  private:
-  void turn();
+  void turn() {
+    for (std::size_t i = at_; i-- > 0;) values_[i] += values_[i + 1];
+    at_ = 0;
+    recent_ = 0;
+  }
 
   /// Before `at_`, the values of this round. From there on, the last round's sums to its end.
   Buffer<double> values_;
@@ -42,7 +46,8 @@ class StaLta {
   StaLta(const TriggerOptions& options, std::string sensor, double offset)
       : options_(options), sensor_(std::move(sensor)), offset_(offset) {}
 
-  void feed(const Stretch& stretch);
+  /// Gives up to kLanes detectors with the same options the fresh stretches of their channels.
+  static void feed(std::span<StaLta> detectors, std::span<const Recording::Channel> channels);
   /// The run has ended.
   void close();
   [[nodiscard]] std::optional<Nanoseconds> on_since() const;
@@ -51,8 +56,10 @@ class StaLta {
 
  private:
   void restart();
-  template <bool kIsClassic, bool kIsFiltered>
-  void scan(std::span<const double> samples);
+  /// The next samples that can go through the kernel at once. None if the channel has no more.
+  std::span<const double> next_round(const Recording::Channel& channel);
+  void load(LaneState& state, std::size_t lane) const;
+  void end_round(const LaneState& state, std::size_t lane, std::span<const LaneSample> samples);
   void judge(std::int64_t index, double ratio);
   void end_trigger(std::int64_t last);
 
@@ -61,12 +68,14 @@ class StaLta {
   double offset_;
   /// With no samples. Its `first` is the next one's.
   Stretch grid_;
+  std::size_t stretches_left_ = 0;
+  std::span<const double> rest_;
   bool is_running_ = false;
   bool has_warmed_up_ = false;
   std::int64_t samples_seen_ = 0;
   std::int64_t short_samples_ = 0;
   std::int64_t long_samples_ = 0;
-  std::optional<BandPass> filter_;
+  BandPass filter_;
   double short_mean_ = 0;
   double long_mean_ = 0;
   SlidingSum short_sum_;

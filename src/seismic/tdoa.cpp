@@ -34,7 +34,7 @@ Doubt normalise(const Trace& trace, const std::optional<Band>& band, Buffer<floa
   if (!std::isfinite(mean)) return Doubt::kGap;
   Buffer<double> filtered;
   if (band) {
-    BandPass filter(*band, trace.rate_hz, trace.sensor);
+    BandPass filter = BandPass::of(*band, trace.rate_hz, trace.sensor);
     filtered.resize(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) filtered[i] = filter.next(values[i] - mean);
     values = filtered;

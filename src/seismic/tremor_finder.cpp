@@ -83,9 +83,10 @@ std::vector<Scene> TremorFinder::feed(Piece&& piece) {
   const std::vector<Recording::Channel>& channels = recording_.channels();
   for (std::size_t i = detectors_.size(); i < channels.size(); ++i)
     detectors_.emplace_back(options_.trigger, channels[i].sensor, options_.offsets[channels[i].sensor]);
-  parallel_for_each(channels.size(), run_, [&](std::size_t i) {
-    const std::deque<Stretch>& stretches = channels[i].stretches;
-    for (std::size_t back = channels[i].fresh; back > 0; --back) detectors_[i].feed(stretches[stretches.size() - back]);
+  parallel_for_each((channels.size() + kLanes - 1) / kLanes, run_, [&](std::size_t group) {
+    const std::size_t count = std::min(kLanes, channels.size() - group * kLanes);
+    StaLta::feed(std::span(detectors_).subspan(group * kLanes, count),
+                 std::span(channels).subspan(group * kLanes, count));
   });
   return advance(recording_.settled());
 }
