@@ -119,6 +119,7 @@ if(SKIMDEX_WITH_ROOT)
   pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3)
   skimdex_part(server skimdex_dataset skimdex_rules OpenSSL::SSL)
   set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  include(cmake/web.cmake)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
 
   find_package(protobuf CONFIG REQUIRED)

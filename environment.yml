@@ -37,6 +37,7 @@ dependencies:
   - libcurl=8.23.0
   - libfuse3=3.18.2
   - mosquitto=2.0.20
+  - plotly=7.1.0
   # Toolkits
   - re2=2025.11.05
   - fftw=3.3.11

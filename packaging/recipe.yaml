@@ -51,6 +51,7 @@ requirements:
     - re2 2025.11.05.*
     - fftw 3.3.11.*
     - eigen 3.4.0.*
+    - plotly 7.1.0.*
     - openssl
   run:
     - python

@@ -14,3 +14,4 @@ dependencies:
   - protobuf=6.33.5
   - libprotobuf=6.33.5
   - unzip=6.0
+  - playwright-python=1.58.0

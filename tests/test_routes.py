@@ -105,12 +105,20 @@ RULE_ROUTES = {
 
 def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server, tmp_path):
     skimdex("pack", "add", "d.pack", ROOT / "LICENSE")
-    places = {"name": "d", "number": 0, "path": "LICENSE", "folder": "lookup"}
+    places = {"name": "d", "number": 0, "path": "LICENSE", "folder": "lookup", "file": "main.js"}
     places["object"] = next(tmp_path.glob("d.pack/lookup/*")).name
     api = server.get("/api/v1/openapi.json").json()
     examples = {"cut": "met > 1", "where": "met > 1", "cuts": "met > 1", "expr": "met", "weight": "met", "ids": "1:1"}
     examples |= {"columns": "met", "branches": "met", "format": "csv", "version": 1, "bins": 2, "edges": "0,9"}
-    examples |= {"shard": "0/2", "unique": True, "mask_data": False, "pattern": "L*"}
+    examples |= {
+        "shard": "0/2",
+        "unique": True,
+        "mask_data": False,
+        "pattern": "L*",
+        "offset": 1,
+        "limit": 2,
+        "list": "1 1",
+    }
     for path, operations in api["paths"].items():
         if path in RULE_ROUTES:
             assert set(operations) == RULE_ROUTES[path]
@@ -131,7 +139,8 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
                 if body
                 else [each["name"] for each in operation["parameters"] if each["in"] == "query"]
             )
-            values = {name: examples[name] for name in names if name != "mask"}
+            left_out = {"mask", "ids", "list"} if "cut" in names else {"mask"}
+            values = {name: examples[name] for name in names if name not in left_out}
             answer = server.get(url, method="POST", body=json.dumps(values)) if body else server.get(url, **values)
             assert "format" in names or list(operation["responses"]["200"]["content"]) == [
                 answer.headers["Content-Type"]

@@ -3,10 +3,12 @@
 import json
 import random
 
+import awkward as ak
 import numpy as np
 import pytest
 import skimdex as sx
 import uproot
+from conftest import write_table
 from skimdex import seismic
 
 from bench.mine import Mine
@@ -173,3 +175,68 @@ def test_rays_bend_as_the_closed_form_has_it():
     # Straight rays would be up to 10 ms too slow.
     assert np.abs(found["residual_s"]).max() < 3e-4
     assert np.abs(places(seismic.locate(lags_of(mine, sources, 0), mine.sensors, model=model)) - sources).max() < 1.5
+
+
+@pytest.mark.parametrize("parting, point", [(",", "."), (";", "."), (";", ","), ("\t", ",")])
+def test_tables_may_come_from_spreadsheets(tmp_path, parting, point):
+    mine = Mine(np.random.default_rng(6).uniform(0, 100, (6, 3)))
+    lags = lags_of(mine, [np.array([30, 40, 50])], 0)
+    lags |= {side: [f"0{number}" for number in lags[side]] for side in "ab"} | {"event": lags["event"] + 1.0}
+    rows = [("Name", "X", "Y", "Z"), *((f"0{number}", *place) for number, place in enumerate(mine.sensors))]
+    text = "\ufeff" + "".join(parting.join(map(str, row)).replace(".", point) + "\r\n" for row in rows)
+    (tmp_path / "sensors.csv").write_text(text)
+    assert places(seismic.locate(lags, tmp_path / "sensors.csv", 5500))[0] == pytest.approx([30, 40, 50])
+
+
+def test_one_wrong_clock_among_ten_is_found():
+    chance = np.random.default_rng(7)
+    for _ in range(20):
+        mine, sources = Mine(chance.uniform(0, 400, (10, 3))), chance.uniform(0, 400, (20, 3))
+        lags = lags_of(mine, sources, 1e-4)
+        lags["lag_s"] += np.where(lags["b"] == 9, 0.02, 0)
+        assert np.abs(places(seismic.locate(lags, mine.sensors, 5500)) - sources).max() < 30
+
+
+def test_nonsense_gives_no_place_and_far_sources_still_give_the_speed():
+    chance = np.random.default_rng(8)
+    mine = Mine(chance.uniform(0, 400, (12, 3)))
+    lags = lags_of(mine, chance.uniform(0, 400, (30, 3)), 1e-5)
+    noise = lags | {"lag_s": chance.permutation(lags["lag_s"])}
+    assert np.isnan(
+        [*seismic.locate(noise, mine.sensors, 5500)["x_m"], *seismic.locate(lags, mine.sensors, 5.5)["x_m"]]
+    ).all()
+    with pytest.raises(sx.BadRequest, match="pair stands twice"):
+        seismic.locate(lags | {"event": lags["event"] // 2}, mine.sensors, 5500)
+    assert len(seismic.locate({key: [] for key in lags}, mine.sensors, 5500)["x_m"]) == 0
+    far = lags_of(mine, chance.uniform(700, 1000, (30, 3)), 1e-6)
+    assert seismic.velocity(far, mine.sensors)["velocity_m_s"][0] == pytest.approx(5500, abs=2)
+
+
+def test_runs_keep_their_tremors_apart_and_their_sensors_names(skimdex, recorded, tmp_path):
+    frames, _, sources = recorded
+    table = tmp_path / "sensors.csv"
+    table.write_text(table.read_text().replace("S1,", "北1,").replace("S2,", "南1,"))
+    for number, half in enumerate(np.split(frames, [len(frames) * 3 // 8])):
+        half.tofile(tmp_path / "half.raw")
+        skimdex("seismic", "detect", "half.raw", *RAW, *DETECT, "-o", f"run{number}.root")
+    known = ["--sensors", "sensors.csv", "--velocity", 5500]
+    assert "stands twice" in skimdex("seismic", "tdoa", "run?.root", *known, "-o", "lags.csv").stderr
+    assert np.abs(places(columns(skimdex.rows("seismic", "locate", "lags.csv", *known))) - sources).max() < 0.1
+
+
+def test_root_entries_are_pieces_and_need_their_times_if_some_are_left_out(skimdex, recorded, tmp_path):
+    pieces = recorded[0].reshape(12, -1, 12)
+    arrays = {f"S{n}": ak.from_regular(pieces[:, :, n].copy()) for n in range(12)}
+    write_table(tmp_path / "plain.root", **arrays)
+    write_table(tmp_path / "timed.root", start_ns=np.arange(12) * 200_000_000, **arrays)
+    command = ["seismic", "detect", "--rate", RATE, *DETECT]
+    times = columns(skimdex.rows("seismic", "detect", "mine.raw", *RAW, *DETECT))["time"]
+    dated = skimdex.rows(*command, "plain.root", "--first-time", "2026-01-01T00:00:00Z")
+    assert columns(dated)["time"] == [time.replace("1970", "2026", 1) for time in times]
+    assert columns(skimdex.rows(*command, "timed.root", "--cut", "entry != 3"))["time"][2:] == times[3:]
+    assert "start_ns" in skimdex(*command, "plain.root", "--cut", "entry != 4", status=1).stderr
+    chain = [{"detect": "classic", "rate": RATE, **TRIGGER}]
+    (tmp_path / "p.yaml").write_text(
+        json.dumps({"source": {"root": "plain.root", "cut": "entry != 4"}, "processors": chain})
+    )
+    assert "start_ns" in skimdex("run", "p.yaml", status=1).stderr

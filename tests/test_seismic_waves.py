@@ -100,6 +100,9 @@ def test_each_format_gives_the_same_and_trouble_is_named(skimdex, data, tmp_path
     plain = tdoa("UH1.SHZ.slist", "UH2.SHZ.slist", "UH3.SHZ.slist").stdout
     assert tdoa("UH123.SHZ.steim2.mseed").stdout == tdoa("UH?.SHZ.?e.sac").stdout == plain
     assert "BW.UH2..SHZ has a gap" in tdoa("UH1.SHZ.slist", "UH2.SHZ.cut-gap.mseed").stdout
+    assert tdoa("UH1.EHZ.event-?.slist", "BGLD.EHE.gaps.mseed").stdout.count("BW.UH1..EHZ") == 2
+    raw = ("--channels", 3, "--rate", 50)
+    assert "own rate" in skimdex("seismic", "detect", data / "seismic/UH123.SHZ.steim2.mseed", *raw, status=2).stderr
     assert "50 Hz, and BW.UH4..EHZ has 100 Hz" in tdoa("UH1.SHZ.slist", "UH4.EHZ.slist", status=2).stderr
     assert "too few sensors" in tdoa("UH1.SHZ.slist", status=2).stderr
     assert "too few sensors" in skimdex("seismic", "detect", data / "seismic/UH1.SHZ.slist", status=2).stderr
@@ -174,6 +177,11 @@ def test_doubtful_pairs_give_a_reason_and_no_lag(other, options, words):
 def test_full_scale_samples_do_not_overflow(kind, scale, offset):
     found = seismic.tdoa([(offset + scale * wavelet(delay)).astype(kind) for delay in (0, 3.4)], 9, rate=1)
     assert found["lag_s"][0] == pytest.approx(3.4, abs=0.05) and 0.98 < found["coefficient"][0] <= 1
+
+
+def test_a_trace_of_another_time_is_no_part_of_an_array():
+    found = seismic.tdoa([wavelet(0)] * 3, 9, rate=1, starts=[0, 0, 1000])
+    assert list(found["reason"]) == [None, *["the two do not overlap in time"] * 2]
 
 
 def test_pairs_are_listed_or_neighbours_and_distance_limits_the_lag():

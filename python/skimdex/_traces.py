@@ -98,7 +98,7 @@ def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tup
         goes_on = all(abs(b[0] - a[1]) <= a[2] / 2 for a, b in zip(ordered, ordered[1:], strict=False))
         for number in files:
             label = paths[number] if paths.count(paths[number]) == 1 else f"{paths[number]}#{number + 1}"
-            names[number, name] = name if goes_on or roles != TRACES else f"{label}:{name}"
+            names[number, name] = name if goes_on or roles != TRACES or len(spans) > 1 else f"{label}:{name}"
     return dict(sorted(names.items(), key=lambda item: item[0][0]))
 
 

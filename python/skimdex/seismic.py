@@ -11,7 +11,7 @@ number is NaN, and a missing text is None. This module links FFTW, which is unde
 import datetime
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -52,8 +52,10 @@ def _table(key: str, table: Any) -> str:
         names, rows = list(table), list(zip(*(table[name] for name in table), strict=True))
     else:
         names, rows = ["a", "b"], list(table)
-    if not rows or any(len(row) != len(names) for row in rows):
+    if any(len(row) != len(names) for row in rows):
         raise BadRequest(f"{key} needs rows of {', '.join(names)}")
+    if not rows:
+        return "\n"
     return "".join(json.dumps(dict(zip(names, map(_plain, row), strict=True))) + "\n" for row in rows)
 
 
@@ -62,6 +64,10 @@ def _samples(name: object, values: Any) -> Any:
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise BadRequest(f"the trace {name} must be one row of real numbers, and is {array.dtype} of {array.shape}")
     return np.ascontiguousarray(array, array.dtype if array.dtype in _NATIVE_TYPES else np.float64)
+
+
+def _nanoseconds(time: Any) -> int:
+    return int(time.ns if hasattr(time, "ns") else round(time * 1e9))
 
 
 def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
@@ -78,7 +84,7 @@ def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
         raise BadRequest(f"there are {len(named)} traces, and {len(starts)} starts")
     if not isinstance(starts, Mapping):
         starts = dict(zip(named, [0] * len(named) if starts is None else starts, strict=True))
-    return [(str(name), round(starts[name] * 1e9), rate, _samples(name, values)) for name, values in named.items()]
+    return [(str(name), _nanoseconds(starts[name]), rate, _samples(name, values)) for name, values in named.items()]
 
 
 def _column(name: str, values: list[Any]) -> Any:
@@ -102,6 +108,8 @@ def _run(verb: str, inputs: list[str], traces: list[_Trace], options: dict[str, 
 def _run_on_waves(verb: str, data: Any, rate: float | None, starts: Any, options: dict[str, Any]) -> Columns:
     if isinstance(data, str | os.PathLike) or hasattr(data, "stats"):
         data = [data]
+    elif isinstance(data, Iterator):
+        data = list(data)
     if isinstance(data, list | tuple) and data and all(isinstance(each, str | os.PathLike) for each in data):
         if starts is not None:
             raise BadRequest("starts is for arrays")
@@ -112,7 +120,7 @@ def _run_on_waves(verb: str, data: Any, rate: float | None, starts: Any, options
 def detect(data: Any, *, rate: float | None = None, starts: Any = None, **options: Any) -> Columns:
     """`data` is an ObsPy stream, files, or arrays: a matrix with a row for each sensor, a list, or a dict by name.
 
-    Arrays need their `rate` in Hz, and may each have a start in `starts`, in seconds.
+    Arrays need their `rate` in Hz, and may each have a start in `starts`: seconds, or a UTCDateTime.
     """
     return _run_on_waves("detect", data, rate, starts, options)
 

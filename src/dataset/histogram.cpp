@@ -11,11 +11,6 @@
 namespace skimdex {
 namespace {
 
-struct Extremes {
-  double least = HUGE_VAL;
-  double greatest = -HUGE_VAL;
-};
-
 class RangeFinder final : public Accumulator {
  public:
   explicit RangeFinder(Extremes& all) : all_(all) {}
@@ -90,12 +85,17 @@ std::vector<RowColumn> columns_for(const Query& query, const std::string& expres
   return columns;
 }
 
-Binning binning_of_values(Query& query, const Cut& cut, const RowColumn& column, std::uint64_t bins) {
-  Binning::require_few(bins);
+Extremes extremes_of(Query& query, const Cut& cut, const RowColumn& column) {
   Extremes found;
   for_each_window(query, cut, 1, [&](const Selection&, const EventSet& passing) {
     accumulate(query, passing, {column}, [&] { return std::make_unique<RangeFinder>(found); });
   });
+  return found;
+}
+
+Binning binning_of_values(Query& query, const Cut& cut, const RowColumn& column, std::uint64_t bins) {
+  Binning::require_few(bins);
+  Extremes found = extremes_of(query, cut, column);
   // The second pass then finds the selection remembered.
   query.cache().flush();
   if (found.least > found.greatest) found = {0, 0};
@@ -118,6 +118,11 @@ std::string axis_title(const std::string& expression, const Expr& expr, const Sn
 Histogram Dataset::histogram(const std::string& expression, const Cut& cut, const HistogramOptions& options,
                              const RunOptions& run) const {
   return histograms(expression, {}, cut, options, run)[0];
+}
+
+Extremes find_extremes(Query& query, const RangeCall& call) {
+  if (query.remote() != nullptr) return query.remote()->ask(call, query.run());
+  return extremes_of(query, call.cut, number_column(query.snapshot(), call.expression));
 }
 
 HistogramCall::Answer fill_histograms(Query& query, const HistogramCall& call) {

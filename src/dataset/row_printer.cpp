@@ -102,9 +102,9 @@ void RowPrinter::add(std::span<const Cell> row) {
   end_row();
 }
 
-void RowPrinter::add(const Rows& rows) {
+void RowPrinter::add(const Rows& rows, std::size_t first, std::size_t end) {
   if (names_.empty()) start(rows.columns());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
+  for (std::size_t row = first; row < std::min(end, rows.size()); ++row) {
     for (std::size_t column = 0; column < names_.size(); ++column) {
       if (const std::optional<std::size_t> length = rows.length(row, column)) {
         field_ += '[';

@@ -24,7 +24,7 @@ class RowPrinter {
   void start(const std::vector<std::string>& names);
   void add(std::span<const Cell> row);
   /// Calls start() itself.
-  void add(const Rows& rows);
+  void add(const Rows& rows, std::size_t first = 0, std::size_t end = SIZE_MAX);
   void finish();
 
  private:

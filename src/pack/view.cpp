@@ -133,6 +133,10 @@ const std::string& PackView::object_of(const MemberPlace& place) const {
 
 PackObjects::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
   PackObjects::Bytes bytes = objects_.read(object_of(place), place.offset, place.span);
+  // The CPU's own prefetcher would start afresh at each page.
+  constexpr std::size_t kMostPrefetchedBytes = 64 << 10;
+  for (std::size_t at = 0; at < std::min(bytes.view.size(), kMostPrefetchedBytes); at += 256)
+    __builtin_prefetch(&bytes.view[at], 0, 2);
   try {
     bytes.view = verified_data(bytes.view, MemberName{place.kind, name}.entry_name());
   } catch (const Error& error) {

@@ -61,6 +61,8 @@ struct SourcePlan {
   bool is_live = false;
   /// What its settings pick.
   std::vector<std::string> ids;
+  /// By a cut, a pick, or to keep up.
+  bool skips_events = false;
 };
 
 SourcePlan plan_source(StepReader& settings);

@@ -97,7 +97,7 @@ class Runner {
     const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
     first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
     source_ = plan.source.open({needs(), plan.source.ids, run_});
-    if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), run_);
+    if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
   }
 

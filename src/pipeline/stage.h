@@ -45,7 +45,8 @@ class Stage {
 
   /// Such a stage must come first. It stands between the source and the chain, and may give any number of events.
   [[nodiscard]] virtual bool replaces_events() const { return false; }
-  virtual std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, const RunOptions& /*run*/) {
+  virtual std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, bool /*skips_events*/,
+                                                      const RunOptions& /*run*/) {
     return source;
   }
 

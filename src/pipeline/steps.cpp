@@ -81,6 +81,9 @@ SourcePlan plan_source(StepReader& settings) {
     plan = (is_of_dataset ? plan_dataset_source : is_live ? plan_live_source : plan_file_source)(kind, settings);
   }
   settings.require_all_used();
+  const auto is_set = [&](const char* key) { return !settings.all(key).empty(); };
+  plan.skips_events = !ids.empty() || (is_of_dataset ? is_set("cut") || is_set("mask") || is_set("shard")
+                                                     : kind != "plugin" && settings.flag("lossy"));
   plan.ids = std::move(ids);
   return plan;
 }

@@ -1,7 +1,9 @@
 #include "seismic/arrivals.h"
 
 #include <Eigen/Cholesky>
+#include <unordered_set>
 
+#include "base/checksum.h"
 #include "seismic/robust.h"
 #include "seismic/traces.h"
 
@@ -81,17 +83,24 @@ std::vector<Observations> read_observations(const std::vector<std::string>& tabl
     return numbers.contains(name) ? numbers[name] : numbers[name] = sensors.number_of(name);
   };
   std::map<std::int64_t, const std::string*> homes;
+  std::unordered_set<std::uint64_t> pairs;
   for (const std::string& table : tables) {
-    read_table(table, [&](const TableLine& line) {
-      line.require_column("lag_s");
-      const std::int64_t event = line.has({"event"}) ? line.integer({"event"}) : &table - tables.data() + 1;
-      if (homes.try_emplace(event, &table).first->second != &table) line.refuse("an earlier table has that event too");
-      events[event].event = event;
-      if (!line.has({"lag_s"})) return;
-      Difference difference{number_of(line.text({"a"})), number_of(line.text({"b"})), line.real({"lag_s"})};
-      if (line.has({"onset_a"})) difference.onset = line.time({"onset_a"});
-      if (difference.a != difference.b) events[event].differences.push_back(difference);
-    });
+    read_table(
+        table,
+        [&](const TableLine& line) {
+          line.require_column("lag_s");
+          const std::int64_t event = line.has({"event"}) ? line.integer({"event"}) : &table - tables.data() + 1;
+          if (homes.try_emplace(event, &table).first->second != &table)
+            line.refuse("an earlier table has that event too");
+          events[event].event = event;
+          if (!pairs.insert(checksum(encode(event) + encode(line.text({"a"})) + line.text({"b"}))).second)
+            line.refuse("that pair stands twice in its event, as in a table of all lags, or of joined runs");
+          if (!line.has({"lag_s"})) return;
+          Difference difference{number_of(line.text({"a"})), number_of(line.text({"b"})), line.real({"lag_s"})};
+          if (line.has({"onset_a"})) difference.onset = line.time({"onset_a"});
+          if (difference.a != difference.b) events[event].differences.push_back(difference);
+        },
+        true);
   }
   std::vector<Observations> all;
   all.reserve(events.size());

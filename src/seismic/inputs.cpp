@@ -20,16 +20,20 @@ namespace fs = std::filesystem;
 constexpr std::size_t kRawPieceBytes = 2 << 20;
 constexpr std::size_t kSniffedBytes = 4 << 20;
 
-std::string kind_of_input(const std::string& path) {
+std::string kind_of_input(const std::string& path, bool has_channels) {
   const std::string name = lower_case(path);
   std::error_code ignored;
-  if (path == "-") return "pairs";
+  if (path == "-" || fs::is_other(path, ignored)) return has_channels ? "raw" : "pairs";
   if (is_remote(path) || fs::is_directory(path, ignored) || !fs::exists(path, ignored)) return "dataset";
   if (name.ends_with(".jsonl")) return "jsonl";
-  if (!fs::is_regular_file(path, ignored)) return "pairs";
   if (is_root_file(path)) return "root";
   const std::string start = read_part(path, 0, kSniffedBytes);
+  if (start.empty() && !has_channels) fail(ErrorCode::kBadRequest, "{} is empty", path);
   if (start.starts_with(kStreamMagic)) return "stream";
+  // miniSEED starts with a sequence number and a mark of quality.
+  const bool is_seed =
+      start.size() > 6 && start.find_first_not_of("0123456789") == 6 && start.find_first_of("DRQM") == 6;
+  if (has_channels && !is_seed && !name.ends_with(".sac")) return "raw";
   const bool is_text = start.find('\0') == std::string::npos;
   return (is_text && start.find('!') != std::string::npos) || start.starts_with("\xff\xfe") ? "pairs" : "obspy";
 }
@@ -75,27 +79,29 @@ Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces,
     std::ranges::sort(paths);
     files_.insert(files_.end(), paths.begin(), paths.end());
   }
-  const std::string named = choice_setting(settings, "input", {"auto", "obspy", "pairs", "root", "jsonl", "stream"});
+  const std::string named =
+      choice_setting(settings, "input", {"auto", "raw", "obspy", "pairs", "root", "jsonl", "stream"});
   kind_ = files_.empty() ? "memory" : "";
   for (const std::string& path : files_) {
-    const std::string kind = named != "auto" ? named : layout_.channels.empty() ? kind_of_input(path) : "raw";
+    const std::string kind = named != "auto" ? named : kind_of_input(path, !layout_.channels.empty());
     if (!kind_.empty() && kind != kind_)
       fail(ErrorCode::kBadRequest, "{} is read as {}, and {} as {}; give one kind", files_[0], kind_, path, kind);
     kind_ = kind;
     source_.emplace_back(kind, path);
   }
+  if (kind_ == "raw" && layout_.channels.empty()) fail(ErrorCode::kBadRequest, "raw samples need `channels`");
   for (const char* key : {"tree", "cut"}) {
     const std::string value = settings.text(key);
     if (value.empty()) continue;
     if (kind_ != "root" && kind_ != "dataset") fail(ErrorCode::kBadRequest, "{} is for ROOT files and datasets", key);
     source_.emplace_back(key, value);
   }
-  if (const std::string time = settings.text("first_time"); !time.empty()) {
-    if (kind_ != "raw") fail(ErrorCode::kBadRequest, "first_time is for raw samples");
-    first_time_ = time_setting(time, "first_time");
-  }
+  if (kind_ == "obspy" && layout_.first_time)
+    fail(ErrorCode::kBadRequest, "{} has its own times, and takes no first_time", files_[0]);
   if (kind_ == "obspy" && layout_.rate_hz)
-    fail(ErrorCode::kBadRequest, "{} would give its own rate; raw samples also need `channels`", files_[0]);
+    fail(ErrorCode::kBadRequest,
+         "{} would give its own rate; raw samples need `channels`, and if they look otherwise, the input raw",
+         files_[0]);
 }
 
 void Inputs::read(FileRoles roles, const Visitor& visitor, const RunOptions& run, bool is_last) {
@@ -109,14 +115,13 @@ void Inputs::read(FileRoles roles, const Visitor& visitor, const RunOptions& run
   if (kind_ == "raw") return read_raw(checked, run);
   if (kind_ == "pairs") return read_pairs(checked, run);
   if (kind_ == "obspy") return read_by_obspy(roles, checked, run);
-  if (kind_ != "memory") return read_events(checked, run);
+  if (kind_ != "memory") return read_events(roles, checked, run);
   checked({1, std::nullopt, is_last ? std::move(traces_) : std::vector(traces_)});
 }
 
 void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
   Buffer<char> block(kRawPieceBytes + layout_.frame_bytes());
   std::size_t held = 0;
-  bool is_first = true;
   for (const std::string& path : files_) {
     const Descriptor file =
         path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(path, O_RDONLY);
@@ -127,9 +132,7 @@ void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
       held += std::max<ssize_t>(got, 0);
       const std::size_t whole = held - held % layout_.frame_bytes();
       if (whole == 0) continue;
-      Piece piece{1, std::nullopt, layout_.traces_in({block.data(), whole}, run)};
-      for (Trace& trace : piece.traces) trace.start = is_first ? first_time_ : kFollowsOn;
-      is_first = false;
+      Piece piece{1, std::nullopt, layout_.traces_in({block.data(), whole}, run), layout_.first_time.value_or(0)};
       std::shift_left(block.begin(), block.begin() + held, static_cast<std::ptrdiff_t>(whole));
       held -= whole;
       if (!visitor(std::move(piece))) return;
@@ -150,7 +153,7 @@ void Inputs::read_pairs(const Visitor& visitor, const RunOptions& run) const {
       const std::string place = fmt::format("{}, line {}", path, ++number);
       if (line.empty() || line.starts_with('#')) continue;
       if (std::ranges::count(line, '!') != 1) fail(ErrorCode::kBadRequest, "{}: one ! must part the two traces", place);
-      Piece piece{++pairs};
+      Piece piece{++pairs, std::nullopt, {}, layout_.first_time.value_or(0)};
       const double rate_hz = layout_.rate_hz.value_or(1);
       piece.traces.push_back({"a", kFollowsOn, rate_hz, samples_of_text(line.substr(0, line.find('!')), place)});
       piece.traces.push_back({"b", kFollowsOn, rate_hz, samples_of_text(line.substr(line.find('!') + 1), place)});
@@ -159,9 +162,11 @@ void Inputs::read_pairs(const Visitor& visitor, const RunOptions& run) const {
   }
 }
 
-void Inputs::read_events(const Visitor& visitor, const RunOptions& run) {
+void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
   StepReader settings(source_, "");
-  const std::unique_ptr<BatchSource> source = plan_source(settings).open({layout_.needs(), {}, run});
+  const SourcePlan plan = plan_source(settings);
+  layout_.needs_starts = plan.skips_events && roles == FileRoles::kOneRecording;
+  const std::unique_ptr<BatchSource> source = plan.open({layout_.needs(), {}, run});
   std::int64_t number = 0;
   for (EventBatch batch; source->next(batch, false); batch = {}) {
     throw_if_cancelled(run);

@@ -7,7 +7,7 @@ namespace skimdex::seismic {
 /// What the files of ObsPy's formats are to each other.
 enum class FileRoles : std::uint8_t {
   kOneRecording,
-  /// A sensor's id in two files is one trace only where the later file goes straight on.
+  /// The same, but files that all hold one sensor, and do not go straight on, are traces to compare.
   kTraces,
   kEvents,
 };
@@ -31,14 +31,13 @@ class Inputs {
  private:
   void read_raw(const Visitor& visitor, const RunOptions& run);
   void read_pairs(const Visitor& visitor, const RunOptions& run) const;
-  void read_events(const Visitor& visitor, const RunOptions& run);
+  void read_events(FileRoles roles, const Visitor& visitor, const RunOptions& run);
   void read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOptions& run);
 
   std::string kind_;
   std::vector<std::string> files_;
   std::vector<Trace> traces_;
   TraceLayout layout_;
-  Nanoseconds first_time_ = 0;
   StepSettings source_;
   bool was_whole_ = true;
 };

@@ -34,8 +34,29 @@ class SourceFit {
     }
   }
 
-  void polish(Location& fit) const {
-    const Eigen::VectorXd weights = inlier_weights(fit.residuals_s, unknowns_);
+  /// With few arrivals, a wrong one can draw even the least magnitudes to itself. Leaving out each in turn shows it.
+  void try_without_each(Location& best, const std::vector<Point>& starts) const {
+    constexpr Eigen::Index kMostSpare = 20;
+    constexpr double kLeastGain = 100;
+    const Eigen::Index count = std::ssize(arrivals_);
+    if (count - unknowns_ < kLeastSpare || count - unknowns_ > kMostSpare) return;
+    Location least{.scatter_s = HUGE_VAL};
+    for (Eigen::Index left_out = 0; left_out < count; ++left_out) {
+      for (const Point& start : starts) {
+        Location fit = at(start, 0);
+        polish(fit, Eigen::VectorXd::Ones(count) - Eigen::VectorXd::Unit(count, left_out));
+        if (fit.scatter_s < least.scatter_s) least = std::move(fit);
+      }
+    }
+    // For one arrival fewer, the sum of squares must fall by far more than the noise explains.
+    const auto spare = static_cast<double>(count - unknowns_);
+    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((spare - 1 + kLeastGain) / spare);
+    if (gain * least.scatter_s + 1e-9 < best.scatter_s) best = std::move(least);
+  }
+
+  void polish(Location& fit) const { polish(fit, inlier_weights(fit.residuals_s, unknowns_)); }
+
+  void polish(Location& fit, const Eigen::VectorXd& weights) const {
     for (int round = 0; round < 10; ++round) improve(fit, weights);
     fit.weights = weights;
     fit.scatter_s =
@@ -81,11 +102,13 @@ Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, 
   for (const Arrival& arrival : arrivals) box.extend(times.sensor(arrival.sensor));
   const SourceFit fitter(arrivals, times, unknowns);
   std::vector<Location> fits;
-  for (const Point& start :
-       starts_for(box, times.sensor(std::ranges::min(arrivals, {}, &Arrival::time_s).sensor), known))
-    fits.push_back(fitter.from(start));
+  const std::vector<Point> starts =
+      starts_for(box, times.sensor(std::ranges::min(arrivals, {}, &Arrival::time_s).sensor), known);
+  fits.reserve(starts.size());
+  for (const Point& start : starts) fits.push_back(fitter.from(start));
   Location best = *std::ranges::min_element(fits, {}, [](const Location& fit) { return fit.residuals_s.lpNorm<1>(); });
   fitter.polish(best);
+  fitter.try_without_each(best, {best.place, starts[0], starts.back()});
 
   // In units that are alike, so that the smallest pivot tells whether the geometry fixes every unknown.
   Eigen::VectorXd scales = Eigen::VectorXd::Constant(unknowns, best.slopes.rightCols(unknowns - 1).norm());
@@ -112,6 +135,27 @@ Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, 
   }
   best.is_found = true;
   return best;
+}
+
+double residual_of(const Difference& difference, const Point& place, const TravelTimes& times) {
+  Point gradient;
+  return difference.lag_s - times.time_s(difference.b, place, gradient) + times.time_s(difference.a, place, gradient);
+}
+
+Location vetted(Location location, const std::vector<Difference>& differences, const TravelTimes& times) {
+  constexpr double kMostMisfit = 0.1;
+  if (!location.is_found) return location;
+  std::int64_t unexplained = 0;
+  double greatest_lag_s = 0;
+  for (const Difference& each : differences) greatest_lag_s = std::max(greatest_lag_s, std::abs(each.lag_s));
+  for (const Difference& each : differences) {
+    Point gradient;
+    const double crossing_s = times.time_s(each.a, times.sensor(each.b), gradient);
+    const double limit_s = std::min(kMostMisfit * crossing_s, greatest_lag_s) + 1e-9;
+    unexplained += std::abs(residual_of(each, location.place, times)) > limit_s ? 1 : 0;
+  }
+  if (2 * unexplained <= std::ssize(differences)) return location;
+  return {.reason = "no place explains most of the lags; are they noise, or is the speed not in m/s?"};
 }
 
 }  // namespace skimdex::seismic

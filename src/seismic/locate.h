@@ -34,4 +34,9 @@ struct Location {
 /// Needs one arrival more than it has unknowns.
 Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const Constraint& known);
 
+double residual_of(const Difference& difference, const Point& place, const TravelTimes& times);
+
+/// None, if it misses most of the differences by a tenth of the time between their sensors.
+Location vetted(Location location, const std::vector<Difference>& differences, const TravelTimes& times);
+
 }  // namespace skimdex::seismic

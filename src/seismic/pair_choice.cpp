@@ -12,7 +12,7 @@ constexpr std::uint64_t kMostPairs = 10'000'000;
 
 std::uint32_t trace_named(const std::string& name, const std::vector<std::string>& names) {
   if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
-  const auto fits = [&](const std::string& own) { return station_of(own) == name || own == branch_form(name); };
+  const auto fits = [&](const std::string& own) { return is_named(own, name); };
   if (std::ranges::count_if(names, fits) == 1) return std::ranges::find_if(names, fits) - names.begin();
   fail(ErrorCode::kBadRequest, "a pair names {}, and the traces are {}", name, join_some(names));
 }

@@ -48,10 +48,8 @@ void print_location(const Observations& event, const Location& location, RowSink
 
 void print_residuals(const Observations& event, const Location& location, const Sensors& sensors,
                      const TravelTimes& times, RowSink& rows) {
-  Point gradient;
   for (const Difference& each : event.differences) {
-    const double residual_s =
-        each.lag_s - times.time_s(each.b, location.place, gradient) + times.time_s(each.a, location.place, gradient);
+    const double residual_s = residual_of(each, location.place, times);
     rows.add(std::array<Cell, 5>{event.event, sensors.names[each.a], sensors.names[each.b], each.lag_s,
                                  location.is_found ? Cell(shown_time(residual_s)) : Cell()});
   }
@@ -75,7 +73,7 @@ bool locate_sources(Call& call) {
   const TravelTimes times = velocity ? TravelTimes(survey.sensors, *velocity)
                                      : TravelTimes(survey.sensors, SpeedModel::read(model), call.run);
   const std::vector<Location> locations = survey.locate_all(times, call.run);
-  if (std::cmp_less_equal(survey.sensors.names.size(), survey.known[0].unknowns()))
+  if (!locations.empty() && std::cmp_less_equal(survey.sensors.names.size(), survey.known[0].unknowns()))
     fail(ErrorCode::kBadRequest, "{}; a known z spares one", locations[0].reason);
   using Names = std::vector<std::string>;
   output.rows().start(lists_residuals
@@ -83,8 +81,9 @@ bool locate_sources(Call& call) {
                           : Names{"event", "x_m", "y_m", "z_m", "time", "origin_s", "x_error_m", "y_error_m",
                                   "z_error_m", "origin_error_s", "rms_s", "sensors", "reason"});
   for (std::size_t i = 0; i < locations.size(); ++i) {
-    lists_residuals ? print_residuals(survey.events[i], locations[i], survey.sensors, times, output.rows())
-                    : print_location(survey.events[i], locations[i], output.rows());
+    lists_residuals
+        ? print_residuals(survey.events[i], locations[i], survey.sensors, times, output.rows())
+        : print_location(survey.events[i], vetted(locations[i], survey.events[i].differences, times), output.rows());
   }
   output.publish(call.run);
   return true;

@@ -9,6 +9,7 @@ namespace skimdex::seismic {
 namespace {
 
 constexpr std::int64_t kMostWindowSamples = 100'000'000;
+constexpr std::size_t kMostHeldSamples = 400'000'000;
 
 }  // namespace
 
@@ -29,7 +30,7 @@ void Recording::append(Channel& channel, Trace&& trace) {
   if (!(trace.rate_hz >= 1e-3 && trace.rate_hz <= 1e9))
     fail(ErrorCode::kDamaged, "the rate of {} is {} Hz, and must be from 0.001 to 1e9", trace.sensor, trace.rate_hz);
   Stretch& next = channel.next;
-  if (trace.start == kFollowsOn) trace.start = channel.span ? channel.span->end : 0;
+  if (trace.start == kFollowsOn) trace.start = channel.span->end;
   if (std::abs(seconds_of(trace.start)) + static_cast<double>(trace.samples.size()) / trace.rate_hz > 4.5e9)
     fail(ErrorCode::kDamaged, "the time of {} lies outside the years 1828 to 2111", trace.sensor);
   const std::int64_t twice =
@@ -50,6 +51,7 @@ void Recording::append(Channel& channel, Trace&& trace) {
     fail(ErrorCode::kDamaged, "{} at {} comes after a piece that starts at {}; pieces must come in the order of time",
          trace.sensor, time_text(trace.start), time_text(latest_start_));
   }
+  held_samples_ += trace.samples.size();
   channel.stretches.push_back({next.origin, next.rate_hz, next.first, std::move(trace.samples)});
   next.first = channel.stretches.back().end();
   channel.span = {channel.span ? channel.span->start : trace.start, next.time_at(next.first)};
@@ -57,6 +59,9 @@ void Recording::append(Channel& channel, Trace&& trace) {
 }
 
 void Recording::add(Piece&& piece) {
+  if (held_samples_ > kMostHeldSamples)
+    fail(ErrorCode::kBadRequest, "the windows need over {} samples in memory; give a start and a shorter length",
+         kMostHeldSamples);
   for (const Trace& trace : piece.traces) {
     if (numbers_.try_emplace(trace.sensor, channels_.size()).second) channels_.push_back({trace.sensor});
   }
@@ -64,6 +69,7 @@ void Recording::add(Piece&& piece) {
   std::ranges::stable_sort(piece.traces, {}, &Trace::start);
   for (Trace& trace : piece.traces) {
     Channel& channel = channels_[numbers_.at(trace.sensor)];
+    if (trace.start == kFollowsOn && !channel.span) trace.start = piece.first_time;
     if (!trace.samples.empty()) append(channel, std::move(trace));
   }
   Nanoseconds start = INT64_MAX;
@@ -106,6 +112,7 @@ std::vector<Trace> Recording::cut(Span span) const {
 
 Trace Recording::take(std::size_t channel, Span span) {
   std::deque<Stretch>& stretches = channels_[channel].stretches;
+  for (const Stretch& stretch : stretches) held_samples_ -= stretch.samples.size();
   const bool is_all = stretches.size() == 1 && stretches[0].first == 0 && stretches[0].origin == span.start &&
                       stretches[0].time_at(stretches[0].end()) == span.end;
   Trace window =
@@ -117,9 +124,11 @@ Trace Recording::take(std::size_t channel, Span span) {
 
 void Recording::keep_only(std::size_t channel, Span span) {
   std::deque<Stretch>& stretches = channels_[channel].stretches;
-  while (!stretches.empty() && stretches.front().time_at(stretches.front().end() + 1) < span.start)
-    stretches.pop_front();
-  while (!stretches.empty() && stretches.back().time_at(stretches.back().first - 1) > span.end) stretches.pop_back();
+  for (; !stretches.empty() && stretches.front().time_at(stretches.front().end() + 1) < span.start;
+       stretches.pop_front())
+    held_samples_ -= stretches.front().samples.size();
+  for (; !stretches.empty() && stretches.back().time_at(stretches.back().first - 1) > span.end; stretches.pop_back())
+    held_samples_ -= stretches.back().samples.size();
 }
 
 void Recording::forget_before(Nanoseconds time) {

@@ -65,6 +65,7 @@ class Recording {
   const RunOptions& run_;
   std::vector<Channel> channels_;
   std::map<std::string, std::size_t> numbers_;
+  std::size_t held_samples_ = 0;
   Nanoseconds earliest_ = INT64_MAX;
   Nanoseconds latest_start_ = INT64_MIN / 2;
   Nanoseconds longest_period_ = 0;

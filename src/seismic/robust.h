@@ -8,6 +8,8 @@
 namespace skimdex::seismic {
 
 inline constexpr int kMagnitudeRounds = 30;
+/// With fewer values beyond the unknowns, no outlier can be told.
+inline constexpr Eigen::Index kLeastSpare = 4;
 
 /// Weighted least squares with these take a step towards least magnitudes.
 inline Eigen::VectorXd magnitude_weights(const Eigen::VectorXd& residuals) {
@@ -18,7 +20,6 @@ inline Eigen::VectorXd magnitude_weights(const Eigen::VectorXd& residuals) {
 /// 1 or 0. A fit of least magnitudes meets as many values exactly as it has unknowns, so those tell nothing of the
 /// noise.
 inline Eigen::VectorXd inlier_weights(const Eigen::VectorXd& residuals, Eigen::Index unknowns) {
-  constexpr Eigen::Index kLeastSpare = 4;
   constexpr double kMediansToOutlier = 8;
   const Eigen::Index spare = residuals.size() - unknowns;
   if (spare < kLeastSpare) return Eigen::VectorXd::Ones(residuals.size());

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/report.h"
+
 namespace skimdex::seismic {
 
 WindowOptions WindowOptions::of(StepReader& settings) {
@@ -33,7 +35,9 @@ bool SceneCutter::add(Piece&& piece) {
   const std::vector<Span> spans = windows();
   bool needs_more = !options_.length_s;
   for (std::size_t i = 0; i < spans.size(); ++i) {
-    recording_.keep_only(i, spans[i]);
+    const auto names_it = [&](const std::string& name) { return is_named(recording_.channels()[i].sensor, name); };
+    const bool is_wanted = options_.sensors.empty() || std::ranges::any_of(options_.sensors, names_it);
+    recording_.keep_only(i, is_wanted ? spans[i] : Span{INT64_MAX, INT64_MAX});
     needs_more |= !recording_.channels()[i].span || recording_.settled() <= spans[i].end;
   }
   return needs_more;
@@ -49,12 +53,20 @@ void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, c
                 const RunOptions& run) {
   std::optional<SceneCutter> cutter;
   std::int64_t event = 0;
+  std::set<std::int64_t> numbers;
+  bool has_renumbered = false;
   const auto take = [&](Piece&& piece) {
     if (cutter && (inputs.has_events() || piece.event != event)) {
       visitor(cutter->finish());
       cutter.reset();
     }
     if (!cutter) cutter.emplace(options, run);
+    // Each run numbers its tremors from 1, and later steps know an event by its number alone.
+    if (inputs.has_events() && !numbers.insert(piece.event).second) {
+      if (!std::exchange(has_renumbered, true))
+        notify(run, "event {} stands twice, so each number that is taken gives way to the next above all", piece.event);
+      piece.event = *numbers.insert(*numbers.rbegin() + 1).first;
+    }
     event = piece.event;
     return cutter->add(std::move(piece)) || inputs.has_events() || roles == FileRoles::kEvents;
   };
@@ -67,10 +79,14 @@ void cut_listed_scenes(Inputs& inputs, const std::string& events, double before_
                        const SceneVisitor& visitor, const RunOptions& run) {
   std::deque<Scene> waiting;
   std::set<std::int64_t> numbers;
-  read_table(events, [&](const TableLine& line) {
-    waiting.push_back({line.has({"event"}) ? line.integer({"event"}) : std::ssize(waiting) + 1, line.time({"time"})});
-    if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
-  });
+  read_table(
+      events,
+      [&](const TableLine& line) {
+        waiting.push_back(
+            {line.has({"event"}) ? line.integer({"event"}) : std::ssize(waiting) + 1, line.time({"time"})});
+        if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
+      },
+      true);
   std::ranges::stable_sort(waiting, {}, &Scene::time);
   Recording recording(run);
   const auto advance = [&](Nanoseconds settled) {

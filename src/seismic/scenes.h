@@ -13,6 +13,8 @@ struct WindowOptions {
   std::optional<double> start_s;
   std::optional<Nanoseconds> start_time;
   std::optional<double> length_s;
+  /// If there are any, the others get no samples.
+  std::vector<std::string> sensors;
 
   static WindowOptions of(StepReader& settings);
 };

@@ -6,20 +6,19 @@ namespace skimdex::seismic {
 namespace {
 
 /// The name, and for a SEED id then its network with its station, and its station.
-std::vector<std::string> names_for(const std::string& sensor, char dot) {
-  if (std::ranges::count(sensor, dot) != 3) return {sensor};
-  const std::size_t first = sensor.find(dot);
-  const std::size_t second = sensor.find(dot, first + 1);
+std::vector<std::string> names_for(const std::string& sensor) {
+  if (std::ranges::count(sensor, '.') != 3) return {sensor};
+  const std::size_t first = sensor.find('.');
+  const std::size_t second = sensor.find('.', first + 1);
   return {sensor, sensor.substr(0, second), sensor.substr(first + 1, second - first - 1)};
 }
 
 }  // namespace
 
-std::string station_of(const std::string& sensor) { return names_for(branch_form(sensor), '_').back(); }
+std::string station_of(const std::string& sensor) { return names_for(sensor).back(); }
 
-std::string branch_form(std::string name) {
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return name;
+bool is_named(const std::string& sensor, const std::string& name) {
+  return std::ranges::count(names_for(sensor), name) > 0;
 }
 
 Sensors Sensors::read(const std::string& source) {
@@ -35,12 +34,8 @@ Sensors Sensors::read(const std::string& source) {
 }
 
 std::size_t Sensors::number_of(const std::string& sensor) const {
-  for (const std::string& name : names_for(sensor, '.')) {
+  for (const std::string& name : names_for(sensor)) {
     if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
-  }
-  for (const std::string& name : names_for(sensor, '_')) {
-    if (std::ranges::count(names, name, branch_form) == 1)
-      return std::ranges::find(names, name, branch_form) - names.begin();
   }
   fail(ErrorCode::kBadRequest, "the sensor {} has no position{}", sensor, suggest(sensor, names));
 }

@@ -24,8 +24,8 @@ inline double distance(const Position& a, const Position& b) { return std::hypot
 /// The station of a SEED id such as BW.UH1..SHZ, and any other name itself.
 std::string station_of(const std::string& sensor);
 
-/// As a ROOT branch has it.
-std::string branch_form(std::string name);
+/// By its whole name, or the network and station, or the station.
+bool is_named(const std::string& sensor, const std::string& name);
 
 struct Sensors {
   std::vector<std::string> names;
@@ -35,7 +35,7 @@ struct Sensors {
   /// None if `source` is empty.
   static Sensors read(const std::string& source);
 
-  /// By its whole name, or the network and station, or the station. Throws if it has no position.
+  /// By the longest such name. Throws if it has no position.
   [[nodiscard]] std::size_t number_of(const std::string& sensor) const;
 };
 

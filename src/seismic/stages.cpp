@@ -61,7 +61,9 @@ class DetectStage final : public Stage {
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
   [[nodiscard]] bool replaces_events() const override { return true; }
 
-  std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, const RunOptions& run) override {
+  std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, bool skips_events,
+                                              const RunOptions& run) override {
+    layout_.needs_starts = skips_events;
     return std::make_unique<TremorSource>(std::move(source), layout_, options_, run);
   }
 

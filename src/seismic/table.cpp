@@ -7,10 +7,10 @@
 
 namespace skimdex::seismic {
 
-TableLine::TableLine(const RawRecord& record) : place_(record.place()) {
+TableLine::TableLine(const RawRecord& record, bool has_decimal_comma) : place_(record.place()) {
   if (!record.fault.empty()) refuse(record.fault);
   // A sensor may be named 01 or 1e3.
-  CsvReading reading{.has_decimal_comma = record.origin->header.delimiter == ';'};
+  CsvReading reading{.has_decimal_comma = has_decimal_comma};
   for (const std::string& name : record.origin->header.names) {
     const std::string key = lower_case(trimmed(name));
     if (key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id")
@@ -58,9 +58,11 @@ double TableLine::real(Names names) const {
 }
 
 std::int64_t TableLine::integer(Names names) const {
-  const auto* value = std::get_if<std::int64_t>(&required(names));
-  if (value == nullptr) refuse(fmt::format("its {} is {}, and must be a whole number", *names.begin(), text(names)));
-  return *value;
+  if (const auto* whole = std::get_if<std::int64_t>(&required(names))) return *whole;
+  const double value = real(names);
+  if (value != std::floor(value))
+    refuse(fmt::format("its {} is {}, and must be a whole number", *names.begin(), text(names)));
+  return static_cast<std::int64_t>(value);
 }
 
 Nanoseconds TableLine::time(Names names) const {
@@ -72,16 +74,18 @@ Nanoseconds TableLine::time(Names names) const {
   }
 }
 
-void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor) {
-  const bool is_inline = source.starts_with('{') && source.ends_with('\n');
+void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor, bool may_be_empty) {
+  const bool is_inline = source.ends_with('\n');
   const std::string text = is_inline ? source : read_named_file(source);
   const std::string name = is_inline ? "the table" : source == "-" ? "the standard input" : source;
   Splitter splitter(name, trimmed(utf8_text(text, name)).starts_with('{') ? Encoding::kJsonLines : Encoding::kCsv);
   std::vector<RawRecord> records;
   splitter.feed(text, records);
   splitter.finish(records);
+  if (records.empty() && may_be_empty) return;
   if (records.empty()) fail(ErrorCode::kBadRequest, "{} has no rows below its header", name);
-  for (const RawRecord& record : records) visitor(TableLine(record));
+  const bool has_decimal_comma = records[0].origin->header.delimiter != ',' && text.find(',') != std::string::npos;
+  for (const RawRecord& record : records) visitor(TableLine(record, has_decimal_comma));
 }
 
 }  // namespace skimdex::seismic

@@ -12,7 +12,7 @@ class TableLine {
  public:
   using Names = std::initializer_list<std::string_view>;
 
-  explicit TableLine(const RawRecord& record);
+  TableLine(const RawRecord& record, bool has_decimal_comma);
 
   /// Each takes the first of the columns that is there, and not empty.
   [[nodiscard]] bool has(Names names) const { return find(names) != nullptr; }
@@ -32,7 +32,8 @@ class TableLine {
   Event event_;
 };
 
-/// `source` is a CSV or JSON Lines file, "-", or JSON Lines themselves. Throws if it has no rows.
-void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor);
+/// `source` is a CSV or JSON Lines file, "-", or JSON Lines themselves. A table of results `may_be_empty`.
+void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor,
+                bool may_be_empty = false);
 
 }  // namespace skimdex::seismic

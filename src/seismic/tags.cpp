@@ -15,7 +15,8 @@ void tag_with_location(const Measurements& measurements, const Scene& scene, con
       observations.differences.push_back({sensors[each.a], sensors[each.b], *each.lag_s});
   }
   observations.find_arrivals();
-  const Location location = locate(observations.arrivals, TravelTimes(options.sensors, *options.velocity_m_s), {});
+  const TravelTimes times(options.sensors, *options.velocity_m_s);
+  const Location location = vetted(locate(observations.arrivals, times, {}), observations.differences, times);
   const auto set = [&](const char* name, double value) { event.set(name, location.is_found ? value : NAN); };
   set("x_m", location.place.x());
   set("y_m", location.place.y());

@@ -68,6 +68,14 @@ class Placement {
   }
 
   [[nodiscard]] std::int64_t offset(std::size_t trace) const { return grid(trace).index_near(traces_[trace].start); }
+  /// Two traces alone, or two of one sensor, may be two tremors. In an array, they have nothing to do with each other.
+  [[nodiscard]] bool are_apart(const SamplePair& pair, bool are_of_one_tremor) const {
+    const Trace& a = traces_[pair.a];
+    const Trace& b = traces_[pair.b];
+    const auto id_of = [](const Trace& trace) { return trace.sensor.substr(trace.sensor.rfind(':') + 1); };
+    return (a.end() <= b.start || b.end() <= a.start) &&
+           (are_of_one_tremor || (traces_.size() > 2 && id_of(a) != id_of(b)));
+  }
   /// The difference of arrivals that a lag of 0 on the grid stands for.
   [[nodiscard]] double shift_s(const SamplePair& pair) const { return seconds_of(zero_of(pair.b) - zero_of(pair.a)); }
 
@@ -133,8 +141,9 @@ std::string Measurement::reason(const Scene& scene) const {
   const std::string& sensor = scene.traces[culprit].sensor;
   switch (doubt) {
     case Doubt::kNoData: return sensor + " has no samples in the window";
-    case Doubt::kGap: return sensor + " has a gap or NaN in the window";
+    case Doubt::kGap: return sensor + " has a gap or NaN in the window, or does not fill it";
     case Doubt::kFlat: return sensor + " is flat";
+    case Doubt::kApart: return "the two do not overlap in time";
     case Doubt::kAtEdge: return "the peak is at the edge of the lag range";
     case Doubt::kNoPeak: return "there is no positive peak";
     case Doubt::kWeak: return "the peak is below min_coefficient";
@@ -170,6 +179,8 @@ Measurements measure(const Scene& scene, const TdoaOptions& options, const RunOp
     if (doubts[a] != Doubt::kNoData && doubts[b] != Doubt::kNoData) require_equal_rates(traces[a], traces[b]);
     const std::uint32_t culprit = doubts[a] != Doubt::kNone ? a : b;
     all[i] = {a, b, doubts[culprit], culprit};
+    if (all[i].doubt == Doubt::kNone && placement.are_apart(pairs[i], options.velocity_m_s.has_value()))
+      all[i].doubt = Doubt::kApart;
     if (all[i].doubt != Doubt::kNone) continue;
     const std::size_t length =
         std::max(placed[a].offset + placed[a].samples.size(), placed[b].offset + placed[b].samples.size());

@@ -20,7 +20,7 @@ struct TdoaOptions {
 };
 
 struct Measurement {
-  enum class Doubt : std::uint8_t { kNone, kNoData, kGap, kFlat, kAtEdge, kNoPeak, kWeak };
+  enum class Doubt : std::uint8_t { kNone, kNoData, kGap, kFlat, kApart, kAtEdge, kNoPeak, kWeak };
 
   /// Places among the scene's traces.
   std::uint32_t a = 0;

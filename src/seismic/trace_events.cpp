@@ -41,6 +41,8 @@ Buffer<double> samples_in(const Field& field) {
 
 TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
   TraceLayout layout{settings.list("branches"), positive_setting(settings, "rate")};
+  if (const std::string time = settings.text("first_time"); !time.empty())
+    layout.first_time = time_setting(time, "first_time");
   const std::uint64_t channels = settings.number("channels").value_or(0);
   if (channels == 0) return layout;
   if (channels > kMostChannels) fail(ErrorCode::kBadRequest, "there may be up to {} channels", kMostChannels);
@@ -56,7 +58,7 @@ std::vector<FieldNeed> TraceLayout::needs() const {
   std::vector<FieldNeed> all;
   for (const std::string& name : branches.empty() ? std::vector<std::string>{"*"} : branches)
     all.push_back(FieldNeed::of(name));
-  for (const char* glob : {"rate_hz*", "start_ns*", "time_ns", "event"}) all.push_back({glob, true, false});
+  for (const char* glob : {"name_*", "rate_hz*", "start_ns*", "time_ns", "event"}) all.push_back({glob, true, false});
   return all;
 }
 
@@ -83,7 +85,7 @@ std::vector<Trace> TraceLayout::traces_in(std::string_view frames, const RunOpti
 }
 
 Piece TraceLayout::piece_of(const Event& event, std::int64_t number, const RunOptions& run) const {
-  Piece piece{whole_field(event, "event").value_or(number), whole_field(event, "time_ns")};
+  Piece piece{whole_field(event, "event").value_or(number), whole_field(event, "time_ns"), {}, first_time.value_or(0)};
   if (!channels.empty()) {
     if (event.raw.size() % frame_bytes() != 0)
       fail(ErrorCode::kDamaged, "its {} raw bytes are no whole frames of {} channels", event.raw.size(),
@@ -106,6 +108,10 @@ Piece TraceLayout::piece_of(const Event& event, std::int64_t number, const RunOp
     trace.rate_hz = is_present(rate) ? real_of(*rate).value_or(NAN) : *rate_hz;
     trace.start =
         whole_field(event, "start_ns_" + trace.sensor).value_or(whole_field(event, "start_ns").value_or(kFollowsOn));
+    if (needs_starts && trace.start == kFollowsOn)
+      fail(ErrorCode::kDamaged, "it needs a field start_ns, since this source may leave pieces out");
+    // A branch's name cannot hold every character.
+    if (const FieldValue* name = event.find("name_" + trace.sensor); is_present(name)) trace.sensor = plain_text(*name);
   }
   return piece;
 }
@@ -130,6 +136,7 @@ Event event_of(const Scene& scene) {
     const std::optional<Nanoseconds> onset = scene.onset_of(trace);
     if (!scene.triggers.empty())
       event.fields.push_back({"onset_s_" + trace.sensor, onset ? seconds_of(*onset - scene.time) : NAN});
+    event.fields.push_back({"name_" + trace.sensor, trace.sensor});
     event.fields.push_back({"start_ns_" + trace.sensor, trace.start});
     event.fields.push_back({"rate_hz_" + trace.sensor, trace.rate_hz});
     event.fields.push_back(

@@ -14,6 +14,9 @@ struct TraceLayout {
   std::optional<double> rate_hz;
   /// Of interleaved 16-bit samples.
   std::vector<std::string> channels;
+  std::optional<Nanoseconds> first_time;
+  /// Where pieces of one recording may be left out, none can take its time from the last.
+  bool needs_starts = false;
 
   /// `sensors` name the channels.
   static TraceLayout of(StepReader& settings, const Sensors& sensors);

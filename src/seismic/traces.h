@@ -33,6 +33,8 @@ struct Piece {
   std::int64_t event = 0;
   std::optional<Nanoseconds> event_time;
   std::vector<Trace> traces;
+  /// Where a trace starts that has nothing to follow on.
+  Nanoseconds first_time = 0;
   SKIMDEX_FIELDS(event, event_time, traces)
 };
 

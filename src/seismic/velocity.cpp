@@ -44,6 +44,45 @@ std::vector<double> noise_of(const std::vector<Location>& locations, double leas
   return noise;
 }
 
+UniformSpeed settled_speed(const Survey& survey, double guess_m_s, const RunOptions& run) {
+  UniformSpeed speed{guess_m_s};
+  double step = 0;
+  for (int round = 0; round < kMostUniformRounds && (round == 0 || std::abs(step) > 1e-9); ++round) {
+    speed.velocity_m_s *= std::exp(-step);
+    speed.locations = survey.locate_all(TravelTimes(survey.sensors, speed.velocity_m_s), run);
+    const std::vector<double> noise = noise_of(speed.locations, 1e-12);
+    double information = 0;
+    double most_information = 0;
+    double pull = 0;
+    double misfit = 0;
+    double spare = -1;
+    for (std::size_t event = 0; event < noise.size(); ++event) {
+      const Location& own = speed.locations[event];
+      if (!own.is_found) continue;
+      const Eigen::VectorXd weights = own.weights / noise[event];
+      const Eigen::VectorXd residuals = weights.cwiseProduct(own.residuals_s);
+      Eigen::VectorXd travel(weights.size());
+      for (Eigen::Index i = 0; i < travel.size(); ++i)
+        travel[i] = weights[i] * (survey.events[event].arrivals[i].time_s - own.origin_s - own.residuals_s[i]);
+      most_information += travel.squaredNorm();
+      // Only what the event's own unknowns cannot take up tells of the speed.
+      const Eigen::MatrixXd slopes = weights.asDiagonal() * own.slopes;
+      travel -= slopes * Eigen::MatrixXd(slopes.transpose() * slopes).ldlt().solve(slopes.transpose() * travel);
+      information += travel.squaredNorm();
+      pull += travel.dot(residuals);
+      misfit += residuals.squaredNorm();
+      spare += own.weights.sum() - static_cast<double>(slopes.cols());
+    }
+    if (spare < 1 || !(information > 1e-12 * most_information))
+      fail(ErrorCode::kBadRequest, "too few sensors or events to fix a speed; add shots at known places");
+    step = std::clamp(pull / information, -kLongestStep, kLongestStep);
+    speed.error_m_s = speed.velocity_m_s * std::sqrt(misfit / spare / information);
+  }
+  if (std::abs(step) > std::max(speed.error_m_s / speed.velocity_m_s, 1e-6))
+    fail(ErrorCode::kFailed, "the speed does not settle");
+  return speed;
+}
+
 Grid grid_around(const Survey& survey, const std::vector<Location>& locations, double spacing_m) {
   Eigen::AlignedBox3d box;
   for (const Position& sensor : survey.sensors.positions) box.extend(point_of(sensor));
@@ -135,42 +174,19 @@ double rms_of(const std::vector<Location>& locations) {
 }
 
 UniformSpeed fit_uniform_speed(const Survey& survey, std::optional<double> guess_m_s, const RunOptions& run) {
-  UniformSpeed speed{guess_m_s ? *guess_m_s : guessed_speed(survey)};
-  double step = 0;
-  for (int round = 0; round < kMostUniformRounds && (round == 0 || std::abs(step) > 1e-9); ++round) {
-    speed.velocity_m_s *= std::exp(-step);
-    speed.locations = survey.locate_all(TravelTimes(survey.sensors, speed.velocity_m_s), run);
-    const std::vector<double> noise = noise_of(speed.locations, 1e-12);
-    double information = 0;
-    double most_information = 0;
-    double pull = 0;
-    double misfit = 0;
-    double spare = -1;
-    for (std::size_t event = 0; event < noise.size(); ++event) {
-      const Location& own = speed.locations[event];
-      if (!own.is_found) continue;
-      const Eigen::VectorXd weights = own.weights / noise[event];
-      const Eigen::VectorXd residuals = weights.cwiseProduct(own.residuals_s);
-      Eigen::VectorXd travel(weights.size());
-      for (Eigen::Index i = 0; i < travel.size(); ++i)
-        travel[i] = weights[i] * (survey.events[event].arrivals[i].time_s - own.origin_s - own.residuals_s[i]);
-      most_information += travel.squaredNorm();
-      // Only what the event's own unknowns cannot take up tells of the speed.
-      const Eigen::MatrixXd slopes = weights.asDiagonal() * own.slopes;
-      travel -= slopes * Eigen::MatrixXd(slopes.transpose() * slopes).ldlt().solve(slopes.transpose() * travel);
-      information += travel.squaredNorm();
-      pull += travel.dot(residuals);
-      misfit += residuals.squaredNorm();
-      spare += own.weights.sum() - static_cast<double>(slopes.cols());
+  if (survey.events.empty()) fail(ErrorCode::kBadRequest, "there are no events");
+  if (guess_m_s) return settled_speed(survey, *guess_m_s, run);
+  // Waves from outside the sensors cross few pairs in line, and the guess is then too high.
+  constexpr int kTries = 10;
+  const double guess = guessed_speed(survey);
+  for (int tried = 0;; ++tried) {
+    try {
+      return settled_speed(survey, guess * std::pow(0.95, tried), run);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      if (tried + 1 == kTries) fail(error.code(), "{}; a first guess, as velocity, may help", error.what());
     }
-    if (spare < 1 || !(information > 1e-12 * most_information))
-      fail(ErrorCode::kBadRequest, "too few sensors or events to fix a speed; add shots at known places");
-    step = std::clamp(pull / information, -kLongestStep, kLongestStep);
-    speed.error_m_s = speed.velocity_m_s * std::sqrt(misfit / spare / information);
   }
-  if (std::abs(step) > std::max(speed.error_m_s / speed.velocity_m_s, 1e-6))
-    fail(ErrorCode::kFailed, "the speed does not settle; give a first guess as velocity");
-  return speed;
 }
 
 GridSpeed fit_grid_speed(const Survey& survey, const UniformSpeed& start, double spacing_m, double roughness,

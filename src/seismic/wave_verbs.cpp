@@ -93,19 +93,28 @@ class DoubleDifferences {
   void add(const std::string& sensor, const Scene& scene, const Measurements& measurements) {
     for (const Measurement& each : measurements) {
       if (!each.lag_s) continue;
-      lines_[{std::stoll(scene.traces[each.a].sensor), std::stoll(scene.traces[each.b].sensor)}] += fmt::format(
-          "{} {:.9f} {:.4f} {}\n", station_of(sensor), -*each.lag_s, *each.coefficient * *each.coefficient, phase_);
+      std::string station = station_of(sensor);
+      std::ranges::replace_if(
+          station, [](unsigned char c) { return c <= ' ' || c == ',' || c == '/' || c == '#'; }, '_');
+      // Of a station's components, the best counts.
+      auto& best = pairs_[{std::stoll(scene.traces[each.a].sensor), std::stoll(scene.traces[each.b].sensor)}][station];
+      best = std::max(best, std::pair(*each.coefficient * *each.coefficient, -*each.lag_s));
     }
   }
 
   void write(Output& output) const {
-    for (const auto& [events, lines] : lines_)
-      output.write(fmt::format("# {} {} 0.0\n{}", events.first, events.second, lines));
+    for (const auto& [events, stations] : pairs_) {
+      std::string text = fmt::format("# {} {} 0.0\n", events.first, events.second);
+      for (const auto& [station, best] : stations)
+        text += fmt::format("{} {:.9f} {:.4f} {}\n", station, best.second, best.first, phase_);
+      output.write(text);
+    }
   }
 
  private:
   std::string phase_;
-  std::map<std::pair<std::int64_t, std::int64_t>, std::string> lines_;
+  /// By pair of events and by station, a weight and a time.
+  std::map<std::pair<std::int64_t, std::int64_t>, std::map<std::string, std::pair<double, double>>> pairs_;
 };
 
 struct TdoaColumns {
@@ -147,6 +156,9 @@ struct TdoaColumns {
 class SceneChoice {
  public:
   explicit SceneChoice(StepReader& settings) : events_(table_setting(settings, "events")) {
+    for (const char* key : {"method", "sta", "lta", "on", "off", "min_sensors", "demean"}) {
+      if (!settings.flag("detect") && !settings.all(key).empty()) fail(ErrorCode::kBadRequest, "{} needs detect", key);
+    }
     if (settings.flag("detect")) {
       if (!events_.empty()) fail(ErrorCode::kBadRequest, "events are either detected or listed");
       detection_ = DetectOptions::of(settings, "method");
@@ -160,6 +172,7 @@ class SceneChoice {
     }
   }
 
+  void keep_only(std::vector<std::string> sensors) { window_.sensors = std::move(sensors); }
   [[nodiscard]] bool detects() const { return detection_.has_value(); }
   [[nodiscard]] bool has_events() const { return detects() || !events_.empty(); }
 
@@ -230,6 +243,7 @@ bool measure_differences(Call& call) {
   if (pairs_events && (options.velocity_m_s || output.is(".root")))
     fail(ErrorCode::kBadRequest, "pairs of events take neither a velocity nor a .root output");
   if (pairs_events) options.sensors = {};
+  if (!pairs_events && !output.is(".root")) choice.keep_only(options.pairs.listed);
   DoubleDifferences double_differences(choice_setting(settings, "phase", {"P", "S"}));
   const TdoaColumns columns{pairs_events                                 ? "sensor"
                             : choice.has_events() || inputs.has_events() ? "event"

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "dataset/event_id.h"
 #include "dataset/lumi_mask.h"
 #include "dataset/typed_lists.h"
 #include "server/listener.h"
@@ -115,6 +116,14 @@ Cut Exchange::cut(const std::string& name) const {
   if (values.contains("shard")) cut.shard = shard_in(text("shard"), "shard");
   cut.masks_only_data = flag("mask_data");
   return cut;
+}
+
+std::optional<std::vector<std::string>> Exchange::ids() const {
+  if (!values.contains("ids") && !values.contains("list")) return std::nullopt;
+  std::vector<std::string> given = list("ids");
+  std::ranges::move(parse_id_list(text("list"), "the list"), std::back_inserter(given));
+  if (given.empty()) fail(ErrorCode::kBadRequest, "there are no ids in the list");
+  return given;
 }
 
 DatasetChoice Exchange::choice() const {

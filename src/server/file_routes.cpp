@@ -1,5 +1,6 @@
 // The routes that give ROOT files, for readers that know nothing of skimdex.
 #include "base/checksum.h"
+#include "base/text.h"
 #include "dataset/remote/calls.h"
 #include "dataset/remote/source_bytes.h"
 #include "dataset/scope.h"
@@ -46,10 +47,11 @@ std::string etag_of_content(const std::string& path, std::uint64_t size) {
   return '"' + digest(sums) + '"';
 }
 
-std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cut, SkimOptions options, Quota& scratch,
-                                           RunOptions run) {
+std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cut,
+                                           const std::optional<std::vector<std::string>>& ids, SkimOptions options,
+                                           Quota& scratch, RunOptions run) {
   const auto skim = std::make_shared<KeptSkim>(scratch);
-  if (options.branches.empty()) skim->share.resize(estimate_bytes(dataset, cut, run));
+  if (options.branches.empty() && !ids) skim->share.resize(estimate_bytes(dataset, cut, run));
   run.on_notice = [&](std::string_view notice) {
     std::string& text = skim->notices.emplace_back(notice);
     if (const std::size_t at = text.find(skim->path()); at != std::string::npos)
@@ -62,7 +64,11 @@ std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cu
     skim->share.resize(std::max(skim->share.bytes(), 2 * bytes_in(skim->folder.path())));
   };
   options.output = skim->path();
-  dataset.skim(cut, options, run);
+  if (!ids) {
+    dataset.skim(cut, options, run);
+  } else if (const PickReport picked = dataset.pick(*ids, options, run); !picked.not_found.empty()) {
+    skim->notices.insert(skim->notices.begin(), "not found: " + join_some(picked.not_found));
+  }
   skim->share.resize(stamp_of(skim->path()).size_bytes);
   skim->etag = etag_of_content(skim->path(), skim->share.bytes());
   return skim;
@@ -76,9 +82,12 @@ HttpResponse answer_skim(Exchange& exchange) {
   std::shared_ptr<const KeptSkim> skim;
   const std::shared_ptr<Errand> errand = exchange.start(context.transfers, [&](Errand& own) {
     const Cut cut = exchange.cut();
+    const std::optional<std::vector<std::string>> ids = exchange.ids();
+    if (ids && encode(cut) != encode(Cut())) fail(ErrorCode::kBadRequest, "ids take no cut, mask or shard");
     const SkimOptions options{"", exchange.list("branches"), false, exchange.flag("unique")};
     DatasetChoice choice = exchange.choice();
-    const std::string wish = encode(choice.name) + encode(cut) + encode(options.branches) + encode(options.unique);
+    const std::string wish =
+        encode(choice.name) + encode(cut) + encode(ids) + encode(options.branches) + encode(options.unique);
     // Neither ROOT nor uproot would notice that a new version had changed the file under them.
     const std::string reader = digest(encode(request.peer) + encode(exchange.user) + wish);
     const bool is_loose = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
@@ -90,7 +99,7 @@ HttpResponse answer_skim(Exchange& exchange) {
     const Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, own.run());
     skim = context.kept_skims.find(key);
     if (!skim) {
-      skim = write_skim(dataset, cut, options, context.scratch, own.run());
+      skim = write_skim(dataset, cut, ids, options, context.scratch, own.run());
       context.kept_skims.add(key, skim);
     } else if (!is_amid_file(request)) {
       state.require_unchanged(Scope(*state.snapshot, cut).files(), own.run());

@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/histogram.h"
 #include "dataset/row_printer.h"
 #include "dataset/typed_lists.h"
 #include "server/routes.h"
@@ -22,7 +23,10 @@ HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&
   });
 }
 
-HttpResponse in_rows(Exchange& exchange,
+struct PageIsFull : std::exception {};
+
+/// Unless the verb `must_end`, it is stopped after the last row that is asked for.
+HttpResponse in_rows(Exchange& exchange, bool must_end,
                      const std::function<void(const Dataset&, const RowVisitor&, const RunOptions&)>& verb) {
   const std::string format = exchange.text("format");
   if (!format.empty() && format != "jsonl" && format != "csv")
@@ -31,7 +35,19 @@ HttpResponse in_rows(Exchange& exchange,
                  [&](Errand& errand) {
                    RowPrinter printer(format == "csv" ? Format::kCsv : Format::kJsonLines,
                                       [&](std::string_view text) { errand.write(text); });
-                   verb(errand.open(exchange.choice()), [&](const Rows& rows) { printer.add(rows); }, errand.run());
+                   std::uint64_t to_skip = exchange.number("offset");
+                   std::uint64_t to_give = exchange.values.contains("limit") ? exchange.number("limit") : UINT64_MAX;
+                   const auto print = [&](const Rows& rows) {
+                     const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, rows.size());
+                     const std::uint64_t given = std::min(to_give, rows.size() - skipped);
+                     printer.add(rows, skipped, skipped + given);
+                     to_skip -= skipped;
+                     if ((to_give -= given) == 0 && !must_end) throw PageIsFull();
+                   };
+                   try {
+                     verb(errand.open(exchange.choice()), print, errand.run());
+                   } catch (const PageIsFull&) {  // NOLINT(bugprone-empty-catch): all that was asked for is there
+                   }
                    printer.finish();
                  });
 }
@@ -118,16 +134,18 @@ HttpResponse answer_count(Exchange& exchange) {
 }
 
 HttpResponse answer_select(Exchange& exchange) {
-  return in_rows(exchange, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
+  return in_rows(exchange, false, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
     dataset.select(exchange.cut(), exchange.list("columns"), visitor, run);
   });
 }
 
 HttpResponse answer_pick(Exchange& exchange) {
+  const std::optional<std::vector<std::string>> ids = exchange.ids();
+  if (!ids) fail(ErrorCode::kBadRequest, "the parameter ids is missing");
   std::vector<std::string> not_found;
   HttpResponse response =
-      in_rows(exchange, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
-        not_found = dataset.pick(exchange.list("ids"), exchange.list("columns"), visitor, run).not_found;
+      in_rows(exchange, true, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
+        not_found = dataset.pick(*ids, exchange.list("columns"), visitor, run).not_found;
         if (!not_found.empty()) notify(run, "not found: {}", join_some(not_found));
       });
   response.headers.emplace_back("Skimdex-Not-Found", std::to_string(not_found.size()));
@@ -144,6 +162,23 @@ HttpResponse answer_histogram(Exchange& exchange) {
                 {"underflow", json_of(histogram.underflow)},
                 {"overflow", json_of(histogram.overflow)},
                 {"not_a_number", json_of(histogram.not_a_number)}};
+  });
+}
+
+HttpResponse answer_range(Exchange& exchange) {
+  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
+    Query query(Dataset::State::of(dataset), run);
+    const Extremes found = find_extremes(query, {exchange.text("expr"), exchange.cut()});
+    query.finish();
+    // The infinities that stand for no value become null.
+    return Json{{"least", found.least}, {"greatest", found.greatest}};
+  });
+}
+
+HttpResponse answer_overlap(Exchange& exchange) {
+  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
+    const Overlap overlap = dataset.overlap(exchange.list("cuts"), exchange.text("weight"), exchange.cut("where"), run);
+    return Json{{"cuts", overlap.cuts}, {"both", json_of(overlap.both)}};
   });
 }
 

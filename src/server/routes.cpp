@@ -22,6 +22,11 @@ constexpr Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all event
 constexpr Parameter kWeight{"weight", kText, "An expression to sum in place of counting"};
 constexpr Parameter kColumns{"columns", kTexts, "Branches, globs or expressions; by default file, entry and the ids"};
 constexpr Parameter kFormat{"format", kText, "jsonl, which is the default, or csv"};
+constexpr Parameter kOffset{"offset", kNumber, "Rows to leave out at the start"};
+constexpr Parameter kLimit{"limit", kNumber, "The most rows to give"};
+constexpr Parameter kIds{"ids", kTexts, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges"};
+constexpr Parameter kIdList{"list", kText, "The text of a list of ids, as `pick --list` reads it"};
+constexpr Parameter kWhere{"where", kText, "Only the events that pass this cut"};
 
 std::vector<Parameter> with_scope(std::vector<Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
@@ -29,11 +34,6 @@ std::vector<Parameter> with_scope(std::vector<Parameter> own) {
                          {"shard", kText, "I/N: only share I of N, from 0"},
                          kVersion});
   return own;
-}
-
-HttpResponse answer_home(Exchange& exchange) {
-  return {200, exchange.route.content_type,
-          "This is skimdex. /api/v1/datasets lists the datasets, and /api/v1/openapi.json the routes.\n"};
 }
 
 HttpResponse answer_health(Exchange& exchange) { return {200, exchange.route.content_type, "ok\n"}; }
@@ -46,7 +46,15 @@ std::vector<Route> make_routes() {
   const std::string dataset = "/api/v1/datasets/{name}";
   const std::string pack = "/api/v1/packs/{name}";
   return {
-      {"home", "/", kGet, answer_home, kText8, "Where to start"},
+      {"page", "/", kGet, answer_page, "text/html; charset=utf-8", "The page for exploring datasets", {}, false},
+      {"page_file",
+       "/web/{file}",
+       kGet,
+       answer_page_file,
+       "text/javascript; charset=utf-8",
+       "Its scripts and styles",
+       {},
+       false},
       {"healthz", "/healthz", kGet, answer_health, kText8, "Whether the server takes requests", {}, false},
       {"metrics", "/metrics", kGet, answer_metrics, "text/plain; version=0.0.4", "Figures for Prometheus"},
       {"openapi", "/api/v1/openapi.json", kGet, answer_openapi, kJson, "This description"},
@@ -55,14 +63,14 @@ std::vector<Route> make_routes() {
       {"count", dataset + "/count", kGetOrPost, answer_count, kJson, "Count the events that pass a cut",
        with_scope({kCut})},
       {"select", dataset + "/select", kGetOrPost, answer_select, kJsonLines, "List the events that pass a cut",
-       with_scope({kCut, kColumns, kFormat})},
+       with_scope({kCut, kColumns, kFormat, kOffset, kLimit})},
       {"pick",
        dataset + "/pick",
        kGetOrPost,
        answer_pick,
        kJsonLines,
        "Find events by id",
-       {{"ids", kTexts, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges", true}, kColumns, kFormat, kVersion}},
+       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kVersion}},
       {"hist", dataset + "/hist", kGetOrPost, answer_histogram, kJson, "Fill a histogram",
        with_scope({{"expr", kText, "A branch or an expression", true},
                    kCut,
@@ -71,12 +79,17 @@ std::vector<Route> make_routes() {
                    {"edges", kTexts, "Two numbers are the ends of equal bins, and more are all edges"}})},
       {"cutflow", dataset + "/cutflow", kGetOrPost, answer_cutflow, kJson,
        "Count the events left after each cut in turn",
-       with_scope({{"cuts", kTexts, "In their order, with commas between them", true},
-                   {"where", kText, "Only the events that pass this cut"},
-                   kWeight})},
+       with_scope({{"cuts", kTexts, "In their order, with commas between them", true}, kWhere, kWeight})},
+      {"overlap", dataset + "/overlap", kGetOrPost, answer_overlap, kJson,
+       "Count the events that pass each pair of cuts",
+       with_scope({{"cuts", kTexts, "Cuts, or globs of flags", true}, kWhere, kWeight})},
+      {"range", dataset + "/range", kGetOrPost, answer_range, kJson, "The least and the greatest finite value",
+       with_scope({{"expr", kText, "A branch or an expression", true}, kCut})},
       {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kRootFile,
-       "The events that pass a cut, as a ROOT file. Takes HEAD and Range",
+       "The events that pass a cut, or have some ids, as a ROOT file. Takes HEAD and Range",
        with_scope({kCut,
+                   kIds,
+                   kIdList,
                    {"branches", kTexts, "Globs of the branches to keep"},
                    {"unique", kFlag, "Of events with the same id, keep the first"}})},
       {"file",
@@ -151,6 +164,7 @@ Json operation_of(const Route& route, const std::string& method) {
   Json& parameters = operation["parameters"] = Json::array();
   for (const Parameter& place : {Parameter{"name", kText, "Of a dataset or pack"},
                                  {"number", kNumber, "Of a file, from 0"},
+                                 {"file", kText, "Of the page"},
                                  {"path", kText, "A packed file's name"},
                                  {"folder", kText, "commits, containers, lookup or large"},
                                  {"object", kText, "A name in that folder"}}) {

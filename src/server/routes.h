@@ -32,6 +32,8 @@ struct Exchange {
   [[nodiscard]] bool flag(const std::string& name) const;
   /// With the mask and the shard.
   [[nodiscard]] Cut cut(const std::string& name = "cut") const;
+  /// Of `ids` and `list`. Nothing if neither was given, and else at least one.
+  [[nodiscard]] std::optional<std::vector<std::string>> ids() const;
   [[nodiscard]] DatasetChoice choice() const;
 
   [[nodiscard]] std::shared_ptr<Errand> start(Gate& gate, Errand::Work work) const {
@@ -80,6 +82,8 @@ void describe_answer(HttpResponse& response, std::uint64_t version, const std::v
 /// The whole answer is there before its status is sent.
 HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work);
 
+HttpResponse answer_page(Exchange& exchange);
+HttpResponse answer_page_file(Exchange& exchange);
 HttpResponse answer_datasets(Exchange& exchange);
 HttpResponse answer_description(Exchange& exchange);
 HttpResponse answer_count(Exchange& exchange);
@@ -87,6 +91,8 @@ HttpResponse answer_select(Exchange& exchange);
 HttpResponse answer_pick(Exchange& exchange);
 HttpResponse answer_histogram(Exchange& exchange);
 HttpResponse answer_cutflow(Exchange& exchange);
+HttpResponse answer_overlap(Exchange& exchange);
+HttpResponse answer_range(Exchange& exchange);
 HttpResponse answer_skim(Exchange& exchange);
 HttpResponse answer_file(Exchange& exchange);
 HttpResponse answer_call(Exchange& exchange);

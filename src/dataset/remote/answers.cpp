@@ -189,6 +189,13 @@ class Answerer {
     return true;
   }
 
+  Extremes answer_to(const RangeCall& call) {
+    Query query(state_, run_);
+    const Extremes found = find_extremes(query, call);
+    query.finish();
+    return found;
+  }
+
   HistogramCall::Answer answer_to(const HistogramCall& call) {
     Query query(state_, run_);
     HistogramCall::Answer filled = fill_histograms(query, call);

@@ -128,6 +128,23 @@ struct TallyCall {
 using CutFlowCall = TallyCall<CutFlow>;
 using OverlapCall = TallyCall<Overlap>;
 
+struct Extremes {
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+
+  SKIMDEX_FIELDS(least, greatest)
+};
+
+/// Of the finite values.
+struct RangeCall {
+  using Answer = Extremes;
+
+  std::string expression;
+  Cut cut;
+
+  SKIMDEX_FIELDS(expression, cut)
+};
+
 struct HistogramCall {
   struct Answer {
     std::vector<Histogram> histograms;
@@ -288,7 +305,7 @@ struct EventCall {
 /// New calls go at the end.
 using Call = std::variant<OpenCall, VersionsCall, PagesCall, SegmentCall, VerifyCall, CheckCall, CountCall, ExplainCall,
                           LumiCall, CutFlowCall, OverlapCall, HistogramCall, RowsCall, MatchCall, StubCall, BlockCall,
-                          EventCall>;
+                          EventCall, RangeCall>;
 
 struct Envelope {
   /// 0 asks for the latest.

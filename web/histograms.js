@@ -1,0 +1,90 @@
+// Histograms before and after the cut. A drag across one adds its range to the cut.
+import { change, state } from "./address.js";
+import { nameInCut, withTerm } from "./cut_text.js";
+import { byId, make } from "./dom.js";
+import { ACCENT, plot } from "./plot.js";
+
+const REAL_BINS = 60;
+
+class Histogram {
+  constructor(dataset, expr) {
+    Object.assign(this, { dataset, expr });
+    const column = dataset.columns.find(({ name }) => nameInCut(name) === expr);
+    this.isArray = column?.type.endsWith("]") ?? false;
+    this.bins = /^(float|double)/.test(column?.type) ? REAL_BINS : 0;
+    this.area = make("div", { className: "plot" });
+    this.error = make("pre", { className: "error" });
+    const onclick = () => change({ hist: state.hist.filter((each) => each !== expr) });
+    const close = make("button", { className: "plain", ariaLabel: `close ${expr}`, onclick }, "×");
+    const caption = expr + (column?.unit ? ` [${column.unit}]` : "") + (this.isArray ? ", each element" : "");
+    this.figure = make("figure", {}, make("figcaption", {}, caption, close), this.error, this.area);
+  }
+
+  /** The range grows to whole bins. */
+  cutOn([from, to]) {
+    const { edges } = this.before;
+    const low = edges.findLast((edge) => edge <= Math.min(from, to)) ?? edges[0];
+    const high = edges.find((edge) => edge > Math.max(from, to)) ?? edges.at(-1);
+    const term = `${low} <= ${this.expr} < ${high}`;
+    if (low < high) change({ cut: withTerm(state.cut, this.isArray ? `Any(${term})` : term), page: "" });
+  }
+
+  async update(cut, signal) {
+    try {
+      const { dataset, expr } = this;
+      this.before ??= await dataset.ask("hist", { expr, bins: this.bins }, signal);
+      const { edges, bins } = this.before;
+      const same = { expr, cut, bins: bins.length, edges: [edges[0], edges.at(-1)] };
+      this.after = cut.trim() ? await dataset.ask("hist", same, signal) : this.before;
+      this.error.textContent = "";
+    } catch (error) {
+      if (signal.aborted) return;
+      this.after = null;
+      this.error.textContent = error.message;
+    }
+    await this.draw();
+  }
+
+  async draw() {
+    this.area.hidden = !this.after;
+    if (!this.after) return;
+    const { edges } = this.before;
+    const barsOf = ({ bins }, color) => ({
+      type: "bar",
+      x: edges.slice(0, -1),
+      y: bins.map((bin) => bin.entries),
+      offset: 0,
+      width: edges[1] - edges[0],
+      marker: { color, line: { width: 0 } },
+      unselected: { marker: { opacity: 1 } },
+      hovertemplate: "from %{x}: %{y:,}<extra></extra>",
+    });
+    const isNew = !this.area.on;
+    await plot(this.area, [barsOf(this.before, "#c3cad4"), barsOf(this.after, ACCENT)], {
+      barmode: "overlay",
+      dragmode: "select",
+      selectdirection: "h",
+      selections: [],
+      xaxis: { type: "linear", range: [edges[0], edges.at(-1)] },
+      yaxis: state.log ? { type: "log", dtick: 1, range: [-0.3, null] } : { type: "linear" },
+    });
+    if (isNew) this.area.on("plotly_selected", (event) => event?.range && this.cutOn(event.range.x));
+  }
+}
+
+let shown = [];
+
+export function updateHistograms(dataset, cut, signal) {
+  const kept = state.hist.map((expr) => shown.find((old) => old.dataset === dataset && old.expr === expr) ?? new Histogram(dataset, expr));
+  for (const old of shown.filter((each) => !kept.includes(each))) Plotly.purge(old.area);
+  shown = kept;
+  byId("histograms").replaceChildren(...shown.map((each) => each.figure));
+  return Promise.all(shown.map((each) => each.update(cut, signal)));
+}
+
+export function showScale() {
+  byId("log").checked = Boolean(state.log);
+  for (const each of shown) each.draw();
+}
+
+byId("log").onchange = (event) => change({ log: event.target.checked ? "1" : "" });

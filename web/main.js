@@ -1,0 +1,130 @@
+// Opens the dataset that the address names, and keeps the views in step with the address.
+import { change, state, watch } from "./address.js";
+import { Dataset, noticesOf, request } from "./api.js";
+import { updateCache } from "./cache.js";
+import { completeWith, markError } from "./cut_editor.js";
+import { nameInCut, stepsOf } from "./cut_text.js";
+import { byId, fillTable, latestOnly, make, percent, whole } from "./dom.js";
+import { updateEvents } from "./events.js";
+import { showScale, updateHistograms } from "./histograms.js";
+import { updateOverlaps } from "./overlaps.js";
+import { updateRules } from "./rules.js";
+import { download, showLines } from "./skim.js";
+import { showTags } from "./tags.js";
+
+const POLLED_VIEWS = new Map([["cache", updateCache], ["rules", updateRules]]);
+const POLL_MILLISECONDS = 2000;
+const FIRST_HISTOGRAMS = 3;
+
+const opening = latestOnly("trouble");
+const answering = latestOnly("cut-error");
+const polling = latestOnly("view-error");
+const main = document.querySelector("main");
+let dataset = null;
+
+async function showFlow(cut, signal) {
+  const steps = stepsOf(cut);
+  const { passed } = steps.length ? await dataset.ask("cutflow", { cuts: steps.map((step) => step.soFar) }, signal) : {};
+  const rows = steps.map(({ term }, i) => {
+    const { entries } = passed[i];
+    const bar = make("meter", { max: dataset.events, value: entries });
+    return [term, whole(entries), percent(entries, passed[i - 1]?.entries ?? dataset.events), bar];
+  });
+  fillTable(byId("flow"), ["cut flow", "left", "of the last step", ""], rows);
+}
+
+async function showCount(cut, signal) {
+  try {
+    const response = await dataset.post("count", { cut }, signal);
+    const { count } = await response.json();
+    byId("count").textContent = whole(count);
+    byId("share").textContent = `of ${whole(dataset.events)} events pass, ${percent(count, dataset.events)}`;
+    byId("notices").textContent = noticesOf(response);
+  } catch (error) {
+    if (!signal.aborted && error.status === 400) markError(error.message);
+    throw error;
+  }
+}
+
+/** Answers are dimmed from the moment that they no longer belong to the cut. */
+async function answer() {
+  const { cut } = state;
+  main.classList.add("stale");
+  byId("events").classList.add("stale");
+  if (!dataset) return;
+  showLines(dataset);
+  let isLatest = true;
+  await answering(async (signal) => {
+    signal.onabort = () => (isLatest = false);
+    await showCount(cut, signal);
+    byId("cut-error").textContent = "";
+    const views = state.view === "overlaps" ? [updateOverlaps(dataset)] : [updateHistograms(dataset, cut, signal), updateEvents(dataset)];
+    await Promise.all([showFlow(cut, signal), ...views]);
+    if (!signal.aborted) main.classList.remove("stale");
+  });
+  // Pasted ids need no cut.
+  if (isLatest && main.classList.contains("stale") && state.ids.trim()) updateEvents(dataset);
+}
+
+function fillChoices(select, choices, value) {
+  select.replaceChildren(...choices.map(([own, text]) => make("option", { value: own }, text)));
+  select.value = value;
+}
+
+/** Real tags show best, and integers next. */
+function firstHistograms({ columns, ids }) {
+  const tags = columns.filter(({ name, tag }) => tag === "values" && !ids.includes(name));
+  const ofType = (pattern) => tags.filter(({ type }) => pattern.test(type));
+  return [...ofType(/^(float|double)$/), ...ofType(/int\d+$/)].slice(0, FIRST_HISTOGRAMS).map(({ name }) => nameInCut(name));
+}
+
+function open() {
+  dataset = null;
+  answering(async () => main.classList.add("stale"));
+  return opening(async (signal) => {
+    const { datasets } = await (await request("api/v1/datasets", { signal })).json();
+    fillChoices(byId("dataset"), datasets.map((name) => [name, name]), state.dataset);
+    if (!state.dataset && datasets.length === 0) throw new Error("There is no dataset here yet. Make one with: skimdex index NAME.skx FILES");
+    if (!state.dataset) return change({ dataset: datasets[0] });
+    const opened = await Dataset.open(state.dataset, state.version, signal);
+    if (!state.cut && !state.hist.length) change({ hist: firstHistograms(opened) });
+    dataset = opened;
+    const versions = dataset.versions.filter(({ expired }) => !expired).map(({ version }) => [String(version), `version ${version}`]);
+    fillChoices(byId("version"), [["", "latest"], ...versions.reverse()], state.version);
+    byId("summary").textContent = `${whole(dataset.events)} events · ${whole(dataset.files.length)} files · ${whole(dataset.columns.length)} columns`;
+    document.title = `${dataset.name} · skimdex`;
+    completeWith(dataset.columns);
+    showTags(dataset);
+    answer();
+  });
+}
+
+function poll() {
+  return polling(async (signal) => {
+    if (!document.hidden) await POLLED_VIEWS.get(state.view)?.(signal);
+  });
+}
+
+function showView() {
+  for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(state.view || "events");
+  for (const button of document.querySelectorAll("nav button")) {
+    button.ariaPressed = String(button.dataset.view === state.view);
+    button.onclick = () => change({ view: button.dataset.view });
+  }
+  poll();
+}
+
+byId("dataset").onchange = (event) =>
+  change({ dataset: event.target.value, version: "", cut: "", hist: [], columns: "", page: "", ids: "", branches: "", overlap: "" });
+byId("version").onchange = (event) => change({ version: event.target.value, page: "" });
+byId("download").onclick = () => dataset && download(dataset);
+watch(["dataset", "version"], open);
+watch(["view"], showView);
+watch(["cut", "hist", "view", "overlap"], answer);
+watch(["columns", "page", "ids"], () => dataset && updateEvents(dataset));
+watch(["ids", "branches"], () => dataset && showLines(dataset));
+watch(["log"], showScale);
+showView();
+showScale();
+open();
+for (;;) await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS)).then(poll);
