@@ -21,6 +21,9 @@ if(SKIMDEX_WITH_ROOT)
   add_executable(pipeline_api_test pipeline_api_test.cpp)
   target_link_libraries(pipeline_api_test PRIVATE skimdex::pipeline GTest::gtest_main)
   gtest_discover_tests(pipeline_api_test DISCOVERY_MODE PRE_TEST)
+  add_executable(seismic_kernels_test seismic_kernels_test.cpp)
+  target_link_libraries(seismic_kernels_test PRIVATE skimdex_seismic GTest::gtest_main)
+  gtest_discover_tests(seismic_kernels_test DISCOVERY_MODE PRE_TEST)
 endif()
 
 # Without libFuzzer the targets are only declared, for the linter.

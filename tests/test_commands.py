@@ -146,3 +146,17 @@ def test_the_demo_writes_the_events_that_it_counts(request, tmp_path, given):
     with uproot.open(tmp_path / "demo/skim.root") as skim:
         assert skim["events" if given == "uproot-HZZ.root" else "Events"].num_entries == counted > 0
     assert (tmp_path / "demo/one.root").exists()
+
+
+def test_slips_that_any_command_invites_are_named(skimdex):
+    skimdex("sample", "data", "--kind", "tags", "--events", 10)
+    assert skimdex.rows("count", "data") == [{"count": 10}]
+    assert skimdex("help", "pack", "ls").stdout == skimdex("pack", "ls", "--help").stdout
+    for command, words in [
+        ("cuont data", "did you mean count"),
+        ("hist data -met", "put --"),
+        ("pick data 1:1 -o rows.csv", "would be a ROOT file"),
+        ("select data -o -", "standard output"),
+        ("hist data met --bins 0", "1 or more"),
+    ]:
+        assert words in skimdex(*command.split(), status=2).stderr

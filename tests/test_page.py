@@ -72,7 +72,11 @@ def test_a_cut_is_completed_marked_and_answered_as_it_is_typed(page, serve):
     settled(page, 1000)
     page.fill("#search", "MET")
     expect(page.locator("#tags li")).to_have_text([re.compile("met.*float · 0 to 99.9")])
-    page.locator("#cut").press_sequentially("jet")
+    page.locator("#cut").press_sequentially("met > 1 or")
+    page.keyboard.press("Enter")
+    expect(page.locator("#cut")).to_have_value("met > 1 or")
+    page.fill("#cut", "")
+    page.locator("#cut").press_sequentially("`N je")
     page.keyboard.press("Tab")
     page.locator("#cut").press_sequentially(" >= 3 && mett < 50")
     expect(page.locator("#cut")).to_have_value("`n jets` >= 3 && mett < 50")
@@ -108,6 +112,10 @@ def test_a_drag_adds_a_range_and_the_address_holds_the_view(page, serve):
     low, high = map(float, pattern.match(page.input_value("#cut")).groups())
     passing = [n for n in range(1000) if (n % 2 == 0 or n % 3 == 0) and low <= float(MET[n]) < high]
     settled(page, len(passing))
+    page.go_back()
+    settled(page, 667)
+    page.go_forward()
+    settled(page, len(passing))
     page.click("#next")
     expect(page.locator("#page")).to_have_text("11 to 20")
     page.reload()
@@ -130,6 +138,7 @@ def test_the_download_the_command_and_the_python_lines_give_one_skim(page, serve
     ours = downloaded(page, tmp_path / "page.root")
     assert list(uproot.open(ours)["Events"]["met"].array()) == list(MET[MET > 90] if field == "#cut" else MET[7:8])
     if field == "#ids":
+        expect(page.locator("#picking")).to_contain_text("The cut does not count")
         expect(page.locator("#events-notices")).to_have_text("not found: 1:5")
         expect(page.locator("#download-notices")).to_contain_text("not found: 1:5")
     variables = os.environ | {"PATH": f"{BIN}:/usr/bin:/bin", "SKIMDEX_CACHE": str(skimdex.cache)}
@@ -137,6 +146,19 @@ def test_the_download_the_command_and_the_python_lines_give_one_skim(page, serve
         subprocess.run([program, "-c", page.text_content(lines)], cwd=tmp_path, env=variables, capture_output=True)
         assert content(tmp_path / "skim.root") == content(ours)
         (tmp_path / "skim.root").unlink()
+
+
+def test_a_dataset_that_cannot_be_opened_leaves_nothing_of_the_last(page, serve):
+    url = serve().url
+    page.goto(url)
+    settled(page, 1000)
+    page.fill("#branches", "none")
+    page.click("#download")
+    expect(page.locator("#download-error")).to_have_text(re.compile("^skim.root: no branch matches"))
+    page.goto(url + "/#dataset=e&view=unknown")
+    expect(page.locator("#trouble")).to_contain_text("no dataset e")
+    expect(page.locator("#download")).to_be_disabled()
+    assert [page.text_content(f"#{name}") for name in ("count", "shell", "summary", "download-error")] == [""] * 4
 
 
 def test_a_token_opens_the_overlaps_the_cache_and_the_rules(page, serve, skimdex, tmp_path):

@@ -30,6 +30,23 @@ def lines(answer):
     return [json.loads(line) for line in answer.body.splitlines()]
 
 
+def test_pages_ranges_overlaps_and_picked_skims_are_the_same_at_a_site(skimdex, server, serve, tmp_path):
+    rows = skimdex.rows("select", "d.skx", "met > 2", "--columns", "run,pt")
+    skimdex("pick", "d.skx", "2:3", "1:9", "-o", "picked.root")
+    for each in (server, serve("--upstream", server.url, name="site")):
+        for offset, limit in [(0, 0), (0, 7), (5, 4), (13, 9), (99, 1)]:
+            page = each.get("d/select", cut="met > 2", columns="run,pt", offset=offset, limit=limit)
+            assert lines(page) == rows[offset : offset + limit]
+        assert each.get("d/range", expr="pt", cut="met < 6").json() == {"least": 1, "greatest": 6}
+        assert each.get("d/range", expr="pt", cut="met < 0").json() == {"least": None, "greatest": None}
+        both = each.get("d/overlap", cuts="met > 6,run == 1", where="met < 9").json()["both"]
+        assert [[cell["entries"] for cell in row] for row in both] == [[4, 2], [2, 9]]
+        (tmp_path / "served.root").write_bytes(each.get("d/skim.root", list="event,run\n3,2\n9,1").body)
+        assert content(tmp_path / "served.root") == content(tmp_path / "picked.root")
+        for wrong in ({"list": "# none"}, {"ids": "1:1", "cut": "met > 1"}):
+            each.request("d/skim.root", status=400, **wrong)
+
+
 def test_json_routes_answer_as_the_commands_do(skimdex, server):
     cut = "met > 4 && Sum$(pt) + 1 > 2"
     counted = server.get("d/count", cut=cut)

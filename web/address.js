@@ -10,11 +10,12 @@ function read() {
 
 export const state = read();
 
-export function change(changes) {
+/** The Back button undoes a change that `isStep`. */
+export function change(changes, isStep = false) {
   const keys = Object.keys(changes).filter((key) => JSON.stringify(changes[key]) !== JSON.stringify(state[key]));
   Object.assign(state, changes);
   const values = Object.entries(state).flatMap(([key, value]) => [value].flat().filter(Boolean).map((each) => [key, each]));
-  history.replaceState(null, "", `#${new URLSearchParams(values)}`);
+  history[isStep ? "pushState" : "replaceState"](null, "", `#${new URLSearchParams(values)}`);
   for (const [watched, listener] of listeners) {
     if (watched.some((key) => keys.includes(key))) listener();
   }

@@ -1,6 +1,6 @@
 // The field for the cut: completion of names, and the mark under a mistake.
 import { bind, watch } from "./address.js";
-import { nameInCut, placeOfError } from "./cut_text.js";
+import { nameInCut, placeOfError, WORDS } from "./cut_text.js";
 import { byId, make } from "./dom.js";
 
 const FUNCTIONS = ["Sum$", "Length$", "Min$", "Max$", "Alt$", "Any", "All", "Mean", "DeltaR", "DeltaPhi", "InvariantMass", "abs", "sqrt"];
@@ -11,7 +11,13 @@ let known = [];
 let offers = [];
 let chosen = 0;
 
-const wordBeforeCaret = () => field.value.slice(0, field.selectionStart).match(/(?<![\w$."'`])[A-Za-z_][\w$.]*$/)?.[0] ?? "";
+/** The start of a name, which may have an open backtick or colons. Nothing within a text, or after a number. */
+function wordBeforeCaret() {
+  const open = field.value.slice(0, field.selectionStart).replace(/"[^"]*"|'[^']*'|`[^`]*`/g, " ");
+  const word = open.match(/["'`].*$|[\w$.:]+$/)?.[0] ?? "";
+  const name = known.some(({ text }) => text.includes(word)) ? word : word.replace(/^[^"'`].*:/, "");
+  return /^[`A-Za-z_]/.test(name) && !WORDS.has(name) && !word.includes("::") ? name : "";
+}
 
 function show(list, place = 0) {
   [offers, chosen] = [list, place];
@@ -27,8 +33,9 @@ function show(list, place = 0) {
 
 /** Puts `text` at the caret, in place of the `count` characters before it. */
 export function insert(text, count = 0) {
+  const start = field.selectionStart - count;
   field.focus();
-  field.setRangeText(text, field.selectionStart - count, field.selectionEnd, "end");
+  field.setRangeText(count === 0 && /[\w`)]/.test(field.value[start - 1] ?? "") ? ` && ${text}` : text, start, field.selectionEnd, "end");
   field.dispatchEvent(new Event("input"));
   show([]);
 }
@@ -37,8 +44,9 @@ const accept = (text) => insert(text, wordBeforeCaret().length);
 
 function offer() {
   const word = wordBeforeCaret();
-  const rank = ({ text }) => (text === word ? 0 : text.startsWith(word) ? 1 : 2);
-  const fitting = word ? known.filter(({ text }) => text.toLowerCase().includes(word.toLowerCase())) : [];
+  const bare = (text) => text.replaceAll("`", "").toLowerCase();
+  const rank = ({ text }) => (text === word ? 0 : text.startsWith(word) ? 1 : bare(text).startsWith(bare(word)) ? 2 : 3);
+  const fitting = word ? known.filter(({ text }) => bare(text).includes(bare(word))) : [];
   show(fitting.length === 1 && fitting[0].text === word ? [] : fitting.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_OFFERS));
 }
 

@@ -1,6 +1,6 @@
 // The little that the page must know of the cut language. The server does all the parsing.
 
-const WORDS = new Set(["and", "or", "not", "in"]);
+export const WORDS = new Set(["and", "or", "not", "in", "true", "false", "inf", "nan", "file"]);
 
 /** As a cut must spell it. */
 export const nameInCut = (name) => (/^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$/.test(name) && !WORDS.has(name) ? name : `\`${name}\``);
@@ -28,9 +28,13 @@ export function stepsOf(cut) {
   return ends.map((end, i) => ({ term: cut.slice(starts[i], end).trim(), soFar: cut.slice(0, end) })).filter((step) => step.term);
 }
 
-export function withTerm(cut, term) {
-  if (!cut.trim()) return term;
-  return `${isLooserThanAnd(cut) ? `(${cut.trim()})` : cut.trim()} && ${term}`;
+/** The range takes the place of an earlier one on the same expression. */
+export function withRange(cut, expr, low, high, isArray) {
+  const operand = [...outerTokens(expr)].length > 1 || /^[([]/.test(expr) ? `(${expr})` : expr;
+  const termOf = (from, to) => (isArray ? `Any(${from} <= ${operand} < ${to})` : `${from} <= ${operand} < ${to}`);
+  const isRange = (term) => term === termOf(...(term.match(/([-+.\de]+) <= .* < ([-+.\de]+)/) ?? []).slice(1));
+  const terms = stepsOf(cut).map(({ term }) => (isLooserThanAnd(term) ? `(${term})` : term));
+  return [...terms.filter((term) => !isRange(term)), termOf(low, high)].join(" && ");
 }
 
 /** The characters that an error's carets point to, as [start, end]. */

@@ -15,6 +15,7 @@ export function fillTable(table, head, rows) {
 }
 
 export const whole = (number) => number.toLocaleString("en-US");
+export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const rounded = (number) => String(Number.isInteger(number) ? number : Number(number.toPrecision(4)));
 export const percent = (part, all) => (all > 0 ? `${rounded((100 * part) / all)}%` : "");
 

@@ -9,10 +9,10 @@ const run = latestOnly("events-error");
 
 const pageNumber = () => Math.max(parseInt(state.page, 10) || 1, 1);
 
-/** Reals get the seven digits that a float has. */
+/** A float gets its seven digits, and a double all. */
 function cellText(value) {
   if (Array.isArray(value)) return `[${value.map(cellText).join(", ")}]`;
-  return String(typeof value === "number" ? Number(value.toPrecision(7)) : (value ?? ""));
+  return String(Math.fround(value) === value ? Number(value.toPrecision(7)) : (value ?? ""));
 }
 
 /** The parameters that choose the events. */
@@ -22,7 +22,6 @@ export function updateEvents(dataset) {
   const table = byId("events");
   table.classList.add("stale");
   byId("previous").disabled = pageNumber() === 1;
-  if (state.ids.trim()) byId("ids-box").open = true;
   return run(async (signal) => {
     const offset = (pageNumber() - 1) * ROWS_IN_PAGE;
     const columns = [...new Set(["file", "Entry$", ...dataset.ids.map(nameInCut), ...state.hist]), state.columns.trim()];

@@ -1,17 +1,15 @@
 // Histograms before and after the cut. A drag across one adds its range to the cut.
 import { change, state } from "./address.js";
-import { nameInCut, withTerm } from "./cut_text.js";
+import { nameInCut, withRange } from "./cut_text.js";
 import { byId, make } from "./dom.js";
 import { ACCENT, plot } from "./plot.js";
-
-const REAL_BINS = 60;
 
 class Histogram {
   constructor(dataset, expr) {
     Object.assign(this, { dataset, expr });
     const column = dataset.columns.find(({ name }) => nameInCut(name) === expr);
     this.isArray = column?.type.endsWith("]") ?? false;
-    this.bins = /^(float|double)/.test(column?.type) ? REAL_BINS : 0;
+    this.isReal = /^(float|double)/.test(column?.type);
     this.area = make("div", { className: "plot" });
     this.error = make("pre", { className: "error" });
     const onclick = () => change({ hist: state.hist.filter((each) => each !== expr) });
@@ -25,14 +23,23 @@ class Histogram {
     const { edges } = this.before;
     const low = edges.findLast((edge) => edge <= Math.min(from, to)) ?? edges[0];
     const high = edges.find((edge) => edge > Math.max(from, to)) ?? edges.at(-1);
-    const term = `${low} <= ${this.expr} < ${high}`;
-    if (low < high) change({ cut: withTerm(state.cut, this.isArray ? `Any(${term})` : term), page: "" });
+    if (low < high) change({ cut: withRange(state.cut, this.expr, low, high, this.isArray), page: "" }, true);
+  }
+
+  /** The server's bins are 1, 2 or 5 times a power of ten wide. For reals, each is divided into round parts. */
+  async ofAllEvents(signal) {
+    const coarse = await this.dataset.ask("hist", { expr: this.expr }, signal);
+    const { edges, bins } = coarse;
+    if (bins.every((bin) => bin.entries === 0)) throw new Error("It has no finite value.");
+    if (!this.isReal) return coarse;
+    const parts = { 1: 2, 2: 4, 5: 5 }[(edges[1] - edges[0]).toExponential(0)[0]] ?? 1;
+    return this.dataset.ask("hist", { expr: this.expr, bins: parts * bins.length, edges: [edges[0], edges.at(-1)] }, signal);
   }
 
   async update(cut, signal) {
     try {
       const { dataset, expr } = this;
-      this.before ??= await dataset.ask("hist", { expr, bins: this.bins }, signal);
+      this.before ??= await this.ofAllEvents(signal);
       const { edges, bins } = this.before;
       const same = { expr, cut, bins: bins.length, edges: [edges[0], edges.at(-1)] };
       this.after = cut.trim() ? await dataset.ask("hist", same, signal) : this.before;

@@ -4,7 +4,7 @@ import { Dataset, noticesOf, request } from "./api.js";
 import { updateCache } from "./cache.js";
 import { completeWith, markError } from "./cut_editor.js";
 import { nameInCut, stepsOf } from "./cut_text.js";
-import { byId, fillTable, latestOnly, make, percent, whole } from "./dom.js";
+import { byId, counted, fillTable, latestOnly, make, percent, whole } from "./dom.js";
 import { updateEvents } from "./events.js";
 import { showScale, updateHistograms } from "./histograms.js";
 import { updateOverlaps } from "./overlaps.js";
@@ -38,7 +38,7 @@ async function showCount(cut, signal) {
     const response = await dataset.post("count", { cut }, signal);
     const { count } = await response.json();
     byId("count").textContent = whole(count);
-    byId("share").textContent = `of ${whole(dataset.events)} events pass, ${percent(count, dataset.events)}`;
+    byId("share").textContent = `of ${counted(dataset.events, "event")}${dataset.events ? `, ${percent(count, dataset.events)}` : ""}`;
     byId("notices").textContent = noticesOf(response);
   } catch (error) {
     if (!signal.aborted && error.status === 400) markError(error.message);
@@ -71,9 +71,10 @@ function fillChoices(select, choices, value) {
   select.value = value;
 }
 
-/** Real tags show best, and integers next. */
+/** Real tags show best, and integers next. Those that a profile gives a unit come first. */
 function firstHistograms({ columns, ids }) {
   const tags = columns.filter(({ name, tag }) => tag === "values" && !ids.includes(name));
+  tags.sort((a, b) => Boolean(b.unit) - Boolean(a.unit));
   const ofType = (pattern) => tags.filter(({ type }) => pattern.test(type));
   return [...ofType(/^(float|double)$/), ...ofType(/int\d+$/)].slice(0, FIRST_HISTOGRAMS).map(({ name }) => nameInCut(name));
 }
@@ -81,6 +82,9 @@ function firstHistograms({ columns, ids }) {
 function open() {
   dataset = null;
   answering(async () => main.classList.add("stale"));
+  showTags(null);
+  byId("download").disabled = true;
+  for (const id of ["summary", "count", "share", "notices", "flow", "histograms", "events", "shell", "python"]) byId(id).replaceChildren();
   return opening(async (signal) => {
     const { datasets } = await (await request("api/v1/datasets", { signal })).json();
     fillChoices(byId("dataset"), datasets.map((name) => [name, name]), state.dataset);
@@ -91,8 +95,10 @@ function open() {
     dataset = opened;
     const versions = dataset.versions.filter(({ expired }) => !expired).map(({ version }) => [String(version), `version ${version}`]);
     fillChoices(byId("version"), [["", "latest"], ...versions.reverse()], state.version);
-    byId("summary").textContent = `${whole(dataset.events)} events · ${whole(dataset.files.length)} files · ${whole(dataset.columns.length)} columns`;
+    byId("summary").textContent = [counted(dataset.events, "event"), counted(dataset.files.length, "file"), counted(dataset.columns.length, "column")].join(" · ");
     document.title = `${dataset.name} · skimdex`;
+    byId("download").disabled = false;
+    byId("ids-box").open ||= Boolean(state.ids);
     completeWith(dataset.columns);
     showTags(dataset);
     answer();
@@ -106,18 +112,19 @@ function poll() {
 }
 
 function showView() {
+  if (![...document.querySelectorAll("nav button")].some(({ dataset: { view } }) => view === state.view)) return change({ view: "" });
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(state.view || "events");
   for (const button of document.querySelectorAll("nav button")) {
     button.ariaPressed = String(button.dataset.view === state.view);
-    button.onclick = () => change({ view: button.dataset.view });
+    button.onclick = () => change({ view: button.dataset.view }, true);
   }
   poll();
 }
 
 byId("dataset").onchange = (event) =>
-  change({ dataset: event.target.value, version: "", cut: "", hist: [], columns: "", page: "", ids: "", branches: "", overlap: "" });
-byId("version").onchange = (event) => change({ version: event.target.value, page: "" });
-byId("download").onclick = () => dataset && download(dataset);
+  change({ dataset: event.target.value, version: "", cut: "", hist: [], columns: "", page: "", ids: "", branches: "", overlap: "" }, true);
+byId("version").onchange = (event) => change({ version: event.target.value, page: "" }, true);
+byId("download").onclick = () => download(dataset);
 watch(["dataset", "version"], open);
 watch(["view"], showView);
 watch(["cut", "hist", "view", "overlap"], answer);

@@ -1,5 +1,5 @@
 // The download of a skim, and the lines that do the same in a shell and in Python.
-import { bind, state } from "./address.js";
+import { bind, state, watch } from "./address.js";
 import { hasToken, noticesOf } from "./api.js";
 import { byId, latestOnly } from "./dom.js";
 import { choice } from "./events.js";
@@ -14,6 +14,8 @@ export function showLines(dataset) {
   const url = new URL(`${encodeURIComponent(dataset.name)}@${dataset.version}`, location.href).href;
   const { cut, list } = choice();
   const branches = branchList();
+  byId("download").textContent = list ? "Download the picked events" : "Download";
+  byId("picking").textContent = list ? "The pasted ids choose the events of this list and of the skim. The cut does not count there." : "";
   const ids = list?.trim().split("\n").map((line) => line.trim());
   const isShort = ids?.length <= 5 && ids.every((id) => /^\d+(:\d+)*$/.test(id));
   const comments = [hasToken() && "# Set SKIMDEX_TOKEN to your token.", list && !isShort && "# Save the ids as ids.txt."];
@@ -59,16 +61,21 @@ async function fetchSkim(dataset, signal) {
   return new Response(response.body.pipeThrough(counter, { signal })).blob();
 }
 
+function clearMessages() {
+  for (const id of ["download-error", "download-notices", "download-status"]) byId(id).textContent = "";
+}
+
 export function download(dataset) {
-  byId("download-error").textContent = byId("download-notices").textContent = "";
+  clearMessages();
   return run(async (signal) => {
+    const subject = choice().list ? "the picked events" : state.cut.trim() || "all events";
     let status = "";
     try {
       const blob = await fetchSkim(dataset, signal);
       const href = URL.createObjectURL(blob);
       Object.assign(document.createElement("a"), { href, download: `${dataset.name}-skim.root` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
-      status = `Saved ${megabytes(blob.size)}.`;
+      status = `Saved ${megabytes(blob.size)} of ${subject}.`;
     } finally {
       showProgress(status);
     }
@@ -76,4 +83,5 @@ export function download(dataset) {
 }
 
 bind(byId("branches"), "branches");
+watch(["dataset", "version", "cut", "ids", "branches"], clearMessages);
 byId("cancel").onclick = () => run(async () => {});

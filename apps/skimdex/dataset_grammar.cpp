@@ -47,7 +47,8 @@ void Grammar::add_indexing() {
 
 void Grammar::add_rows() {
   CLI::App& count = add_cut(add_reader("count", "Count the events that pass a cut", &Commands::count));
-  add_format(count)->needs(add_by(count));
+  add_format(count);
+  add_by(count);
   CLI::App& select = add_cut(add_reader("select", "List the events that pass a cut", &Commands::select));
   add_columns(select, {"ids", "lumis", "entrylist", "boss-tag"});
   add_output(select, "The file to write, or the folder of tag files");

@@ -1,6 +1,3 @@
-#include <charconv>
-#include <cmath>
-
 #include "base/text.h"
 #include "grammar_parts.h"
 #include "help.h"
@@ -8,16 +5,9 @@
 namespace skimdex::cli {
 
 std::string to_whole_number(std::string& text) {
-  std::uint64_t whole = 0;
-  const char* end = text.data() + text.size();
-  if (const auto result = std::from_chars(text.data(), end, whole); result.ptr != end || result.ec != std::errc()) {
-    double real = -1;
-    if (std::from_chars(text.data(), end, real).ptr != end || real < 0 || real > 0x1p53 || real != std::floor(real)) {
-      return text + " is not a whole number from 0 up";
-    }
-    whole = static_cast<std::uint64_t>(real);
-  }
-  text = std::to_string(whole);
+  const std::optional<std::uint64_t> whole = count_in(text);
+  if (!whole) return text + " is not a whole number from 0 up";
+  text = std::to_string(*whole);
   return {};
 }
 
@@ -57,6 +47,10 @@ Action Grammar::parse(int argc, char** argv) {
   for (std::string& word : last_first) {
     if ((last_first.back() == "pack" || last_first.back() == "logs") && word.ends_with(']')) word += '\0';
   }
+  if (argc > 1 && last_first.back() == "help") {
+    last_first.pop_back();
+    last_first.insert(last_first.begin(), "--help");
+  }
   if (argc > 1 && !last_first.back().starts_with('-') && app_.get_subcommand_no_throw(last_first.back()) == nullptr) {
     std::vector<std::string> names;
     for (const CLI::App* command : app_.get_subcommands(nullptr)) names.push_back(command->get_name());
@@ -72,8 +66,16 @@ Action Grammar::parse(int argc, char** argv) {
     std::string command;
     for (const CLI::App* app = &app_; !app->get_subcommands().empty();)
       command += (app = app->get_subcommands()[0])->get_name() + " ";
+    std::string_view cause = error.what();
+    if (cause.starts_with("skimdex: ")) cause.remove_prefix(cause.find(' ') + 1);
+    const bool has_minus = std::any_of(argv, argv + argc, [](std::string_view word) {
+      return word.size() > 2 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
+    });
     const bool may_be_cut = !request_.cut.empty() && error.get_name() == "ExtrasError";
-    throw Error(ErrorCode::kBadRequest, error.what() + std::string(may_be_cut ? "; a cut goes in single quotes" : "") +
+    throw Error(ErrorCode::kBadRequest, std::string(cause) +
+                                            (has_minus    ? "; put -- before a word that starts with a minus"
+                                             : may_be_cut ? "; a cut goes in single quotes"
+                                                          : "") +
                                             "\nSee `skimdex " + command + "--help`.");
   }
   for (std::vector<std::string>* words : {&request_.items, &request_.logs.keywords, &request_.logs.regexes}) {

@@ -122,11 +122,19 @@ class Grammar {
   CLI::Option* add_output(CLI::App& command, const char* help) {
     command.add_flag("--force", request_.skim.force, "Replace an existing output");
 
-    return command.add_option("-o,--output", request_.skim.output, help)->type_name("FILE")->check(require_value);
+    return command.add_option("-o,--output", request_.skim.output, help)
+        ->type_name("FILE")
+        ->check(require_value)
+        ->check([](const std::string& path) {
+          return path == "-" ? "it takes a file; rows go to the standard output without it" : "";
+        });
   }
 
   CLI::Option* add_skim_output(CLI::App& command) {
-    CLI::Option* output = add_output(command, "The ROOT file to write");
+    CLI::Option* output = add_output(command, "The ROOT file to write")->check([](const std::string& path) {
+      return path.ends_with(".csv") || path.ends_with(".jsonl") ? "it would be a ROOT file; for rows, use --format"
+                                                                : "";
+    });
     add_list(command, "--branches", request_.skim.branches, "GLOB,...", "The branches to keep; counters come along")
         ->needs(output);
     command.add_flag("--unique", request_.skim.unique, "Of events with the same id, keep the first")->needs(output);

@@ -128,7 +128,9 @@ std::string completion_script(const CLI::App& program, const std::string& shell)
     cases += fmt::format("      '{}') offers='{}' ;;\n", words, fmt::join(offers, " "));
   });
   if (shell == "fish") return fish;
-  return (shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "") + fmt::format(kBashScript, cases);
+  return (shell == "zsh" ? "autoload -U compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
+                         : "") +
+         fmt::format(kBashScript, cases);
 }
 
 }  // namespace skimdex::cli

@@ -50,7 +50,7 @@ void Commands::print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
 Status Commands::count() {
   const Cut cut = this->cut();
   const Dataset dataset = open();
-  if (by_.empty()) {
+  if (by_.empty() && request_.format.empty()) {
     write_output(fmt::format("{}\n", dataset.count(cut, run_)));
     return status_of(dataset);
   }

@@ -1,6 +1,7 @@
 #include "base/checksum.h"
 
 #include <fmt/format.h>
+#include <libdeflate.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -9,6 +10,10 @@
 namespace skimdex {
 
 XXH64_hash_t checksum_avx2(const void* bytes, size_t size);
+
+std::uint32_t crc_of(std::string_view bytes, std::uint32_t before) {
+  return bytes.empty() ? before : libdeflate_crc32(before, bytes.begin(), bytes.size());
+}
 
 std::uint64_t checksum(std::string_view bytes) {
 #ifdef __x86_64__

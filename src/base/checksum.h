@@ -9,6 +9,9 @@ namespace skimdex {
 /// XXH3, 64 bits, seed 0, on the CPU's widest vectors.
 std::uint64_t checksum(std::string_view bytes);
 
+/// CRC-32, for formats that other programs read.
+std::uint32_t crc_of(std::string_view bytes, std::uint32_t before = 0);
+
 /// XXH3, 128 bits, as 32 hex digits: a name for content.
 std::string digest(std::string_view bytes);
 

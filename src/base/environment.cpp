@@ -1,7 +1,6 @@
 #include "base/environment.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -16,9 +15,8 @@ std::string variable(const char* name) {
 unsigned setting(const char* name, unsigned by_default, unsigned most) {
   const std::string text = variable(name);
   if (text.empty()) return by_default;
-  const char* end = text.data() + text.size();
-  unsigned number = 0;
-  if (std::from_chars(text.data(), end, number).ptr != end || number == 0 || number > most)
+  const unsigned number = number_in<unsigned>(text).value_or(0);
+  if (number == 0 || number > most)
     fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", name, text, most);
   return number;
 }

@@ -76,6 +76,12 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::optional<std::uint64_t> count_in(std::string_view text) {
+  if (const auto whole = number_in<std::uint64_t>(text)) return whole;
+  const double real = number_in<double>(text).value_or(-1);
+  return real >= 0 && real <= 0x1p53 && real == std::floor(real) ? std::optional<std::uint64_t>(real) : std::nullopt;
+}
+
 std::optional<std::uint64_t> size_in(std::string_view text) {
   double size = -1;
   std::string unit = lower_case(trimmed({std::from_chars(text.begin(), text.end(), size).ptr, text.end()}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -25,6 +26,17 @@ std::string join_some(std::span<const std::string> items, std::size_t most = 8);
 
 /// "1 file", "2 files".
 std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Nothing unless all of `text` is such a number. A real may be NaN or infinite.
+template <typename Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+/// From 0 up, and written as 1000000 or 1e6.
+std::optional<std::uint64_t> count_in(std::string_view text);
 
 /// The bytes of a size such as "500M", "2 GB" or "1.5GiB".
 std::optional<std::uint64_t> size_in(std::string_view text);

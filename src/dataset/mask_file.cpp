@@ -1,5 +1,4 @@
 // Lumi masks as CMS and ATLAS publish them.
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
@@ -17,9 +16,7 @@ constexpr std::size_t kMostMaskBytesQuoted = 40;
 
 std::int64_t whole_number(std::string_view text, std::string_view what) {
   text = trimmed(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc() && end == text.end()) return number;
+  if (const auto number = number_in<std::int64_t>(text)) return *number;
   fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMostMaskBytesQuoted), what);
 }
 

@@ -1,5 +1,4 @@
 // What an address means, and what a reader must be told before any answer.
-#include <charconv>
 
 #include "base/report.h"
 #include "base/text.h"
@@ -54,10 +53,8 @@ std::optional<std::uint64_t> take_version(std::string& name) {
   const std::size_t at = name.rfind('@');
   std::error_code ignored;
   if (at == std::string::npos || at == 0 || fs::exists(name, ignored)) return std::nullopt;
-  std::uint64_t version = 0;
-  const auto [end, error] = std::from_chars(name.data() + at + 1, name.data() + name.size(), version);
-  if (error != std::errc() || end != name.data() + name.size()) return std::nullopt;
-  name.resize(at);
+  const auto version = number_in<std::uint64_t>(std::string_view(name).substr(at + 1));
+  if (version) name.resize(at);
   return version;
 }
 

@@ -1,20 +1,9 @@
 #include "dataset/typed_lists.h"
 
-#include <charconv>
-
 #include "base/fail.h"
 #include "base/text.h"
 
 namespace skimdex {
-namespace {
-
-template <typename Number>
-bool parse(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
-}
-
-}  // namespace
 
 std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   std::vector<std::string> items;
@@ -45,21 +34,20 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
 std::vector<double> numbers_in(const std::vector<std::string>& lists, std::string_view option) {
   std::vector<double> numbers;
   for (const std::string& item : split_lists(lists)) {
-    if (!parse(std::string_view(item).substr(item[0] == '+' ? 1 : 0), numbers.emplace_back())) {
-      fail(ErrorCode::kBadRequest, "{} takes numbers with commas between them, and not '{}'", option, item);
-    }
+    const std::optional<double> number = number_in<double>(std::string_view(item).substr(item[0] == '+' ? 1 : 0));
+    if (!number) fail(ErrorCode::kBadRequest, "{} takes numbers with commas between them, and not '{}'", option, item);
+    numbers.push_back(*number);
   }
   return numbers;
 }
 
 Shard shard_in(std::string_view text, std::string_view option) {
   const std::size_t slash = text.find('/');
-  Shard shard;
-  if (slash == std::string_view::npos || !parse(trimmed(text.substr(0, slash)), shard.index) ||
-      !parse(trimmed(text.substr(slash + 1)), shard.count)) {
+  const auto index = number_in<std::uint64_t>(trimmed(text.substr(0, slash)));
+  const auto count = number_in<std::uint64_t>(trimmed(text.substr(slash + 1)));
+  if (slash == std::string_view::npos || !index || !count)
     fail(ErrorCode::kBadRequest, "{} takes I/N, such as 0/20, and not '{}'", option, text);
-  }
-  return shard;
+  return {*index, *count};
 }
 
 }  // namespace skimdex

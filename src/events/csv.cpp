@@ -1,6 +1,5 @@
 #include "events/csv.h"
 
-#include <charconv>
 #include <cmath>
 #include <set>
 
@@ -11,24 +10,17 @@
 namespace skimdex {
 namespace {
 
-template <typename Number>
-std::optional<Number> whole_cell_as(std::string_view cell) {
-  Number number{};
-  const auto read = std::from_chars(cell.begin(), cell.end(), number);
-  return read.ec == std::errc() && read.ptr == cell.end() ? std::optional(number) : std::nullopt;
-}
-
 /// Numbers that would not keep their digits, such as 007, stay text.
 std::optional<FieldValue> number_in_cell(std::string_view cell) {
-  if (cell == "nan" || cell == "NaN" || cell == "inf" || cell == "-inf") return *whole_cell_as<double>(cell);
+  if (cell == "nan" || cell == "NaN" || cell == "inf" || cell == "-inf") return *number_in<double>(cell);
   const std::string_view digits = cell.substr(cell[0] == '+' || cell[0] == '-' ? 1 : 0);
   const auto is_digit = [&](std::size_t at) { return at < digits.size() && digits[at] >= '0' && digits[at] <= '9'; };
   if ((!is_digit(0) && !digits.starts_with('.')) || (digits[0] == '0' && is_digit(1))) return std::nullopt;
   if (cell[0] == '+') cell = digits;
-  if (const auto integer = whole_cell_as<std::int64_t>(cell)) return *integer;
-  if (const auto large = whole_cell_as<std::uint64_t>(cell)) return *large;
+  if (const auto integer = number_in<std::int64_t>(cell)) return *integer;
+  if (const auto large = number_in<std::uint64_t>(cell)) return *large;
   if (digits.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
-  if (const auto real = whole_cell_as<double>(cell)) return *real;
+  if (const auto real = number_in<double>(cell)) return *real;
   return std::nullopt;
 }
 

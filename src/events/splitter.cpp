@@ -1,8 +1,8 @@
 #include "events/splitter.h"
 
 #include <fmt/ranges.h>
-#include <libdeflate.h>
 
+#include "base/checksum.h"
 #include "base/cursor.h"
 #include "base/fail.h"
 #include "base/text.h"
@@ -17,8 +17,7 @@ constexpr std::size_t kStreamVersionAt = 5;
 /// It covers the size too, so that a run of zeros is no frame.
 std::uint32_t frame_checksum(std::string_view envelope) {
   const auto size = static_cast<std::uint32_t>(envelope.size());
-  const std::uint32_t start = libdeflate_crc32(0, &size, sizeof size);
-  return envelope.empty() ? start : libdeflate_crc32(start, envelope.begin(), envelope.size());
+  return crc_of(envelope, crc_of({reinterpret_cast<const char*>(&size), sizeof size}));
 }
 
 bool has_no_cells(std::string_view line) { return line.find_first_not_of(",;\t| \"") == std::string_view::npos; }

@@ -1,7 +1,6 @@
 #include "expr/labels.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.h"
@@ -10,18 +9,11 @@
 namespace skimdex {
 namespace {
 
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() && std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
-
 Expr narrowest_literal(const std::string& text) {
   const std::string word = lower_case(text);
   if (word == "true" || word == "false") return make_flag(word == "true");
   if (const auto integer = number_in<std::int64_t>(text)) return make_integer(*integer);
-  if (const auto real = number_in<double>(text)) return make_real(*real);
+  if (const auto real = number_in<double>(text); real && std::isfinite(*real)) return make_real(*real);
   return {.kind = Kind::kText, .text = text};
 }
 

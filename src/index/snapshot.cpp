@@ -1,7 +1,5 @@
 #include "index/snapshot.h"
 
-#include <charconv>
-
 #include "index/segment.h"
 
 namespace skimdex {
@@ -63,15 +61,7 @@ std::vector<LabelInfo> labels_in(const Manifest& manifest) {
 
 }  // namespace
 
-std::uint64_t latest_version(const Store& store) {
-  std::uint64_t latest = 0;
-  for (const std::string& name : store.list("versions")) {
-    std::uint64_t version = 0;
-    const char* end = name.data() + name.size();
-    if (std::from_chars(name.data(), end, version).ptr == end) latest = std::max(latest, version);
-  }
-  return latest;
-}
+std::uint64_t latest_version(const Store& store) { return store.highest_number("versions"); }
 
 std::shared_ptr<Store> open_existing(const std::string& dataset) {
   std::shared_ptr<Store> store = open_store(dataset);

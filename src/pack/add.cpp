@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/checksum.h"
 #include "base/report.h"
 #include "base/waiting.h"
 #include "pack/change.h"
@@ -23,7 +24,7 @@ LargeFile copy_whole(OriginalReader& reader, NewObjects& objects, const std::str
   for (std::string piece; reader.left() > 0; upload->append(piece)) {
     throw_if_cancelled(run);
     reader.read(std::min(reader.left(), kPackPieceBytes), piece);
-    file.crc = zip_crc(piece, file.crc);
+    file.crc = crc_of(piece, file.crc);
   }
   reader.require_unchanged();
   objects.publish(object, *upload);
@@ -88,7 +89,7 @@ PackReport add_to_pack(const std::string& address, const std::vector<std::string
       reader.require_unchanged();
     }
     const auto changed_s = static_cast<std::uint32_t>(std::clamp<time_t>(reader.status().st_mtime, 0, UINT32_MAX));
-    writer.add({member.entry_name(), static_cast<std::uint32_t>(data.size()), zip_crc(data), changed_s,
+    writer.add({member.entry_name(), static_cast<std::uint32_t>(data.size()), crc_of(data), changed_s,
                 reader.status().st_mode & 0777},
                data);
     ++report.files;

@@ -1,5 +1,7 @@
 #include "pack/member_file.h"
 
+#include "base/checksum.h"
+
 namespace skimdex {
 namespace {
 
@@ -39,7 +41,7 @@ class MemberFile final : public RemoteFile {
   }
 
   void check(std::string_view next_bytes) {
-    const std::uint32_t crc = zip_crc(next_bytes, crc_);
+    const std::uint32_t crc = crc_of(next_bytes, crc_);
     if (checked_bytes_ + next_bytes.size() == data_.size && crc != data_.crc)
       fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", data_.object);
     crc_ = crc;

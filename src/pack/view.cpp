@@ -1,7 +1,6 @@
 #include "pack/view.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/checksum.h"
 #include "base/report.h"
@@ -44,15 +43,7 @@ std::set<std::string> PackManifest::objects() const {
 
 std::string commit_object(std::uint64_t number) { return fmt::format("commits/{}", number); }
 
-std::uint64_t latest_commit(const Store& store) {
-  std::uint64_t latest = 0;
-  for (const std::string& name : store.list("commits")) {
-    std::uint64_t number = 0;
-    const char* end = name.data() + name.size();
-    if (std::from_chars(name.data(), end, number).ptr == end) latest = std::max(latest, number);
-  }
-  return latest;
-}
+std::uint64_t latest_commit(const Store& store) { return store.highest_number("commits"); }
 
 PackView::PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManifest manifest)
     : objects_(std::move(store)), commit_(commit), manifest_(std::move(manifest)) {
@@ -177,7 +168,7 @@ std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, co
   std::uint32_t crc = 0;
   for (std::uint64_t offset = 0; offset < file.size; offset += kPackPieceBytes) {
     const PackObjects::Bytes piece = objects_.read(file.object, offset, std::min(kPackPieceBytes, file.size - offset));
-    crc = zip_crc(piece.view, crc);
+    crc = crc_of(piece.view, crc);
     sink(piece.view);
   }
   if (crc != file.crc) fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", file.object);

@@ -1,7 +1,5 @@
 #include "pack/zip.h"
 
-#include <libdeflate.h>
-
 #include <chrono>
 
 #include "base/checksum.h"
@@ -91,10 +89,6 @@ ZipEntry next_entry(Cursor& directory) {
 
 std::uint32_t ZipEntry::span() const { return kLocalBytes + name.size() + kUnixTimeBytes + size; }
 
-std::uint32_t zip_crc(std::string_view bytes, std::uint32_t before) {
-  return bytes.empty() ? before : libdeflate_crc32(before, bytes.begin(), bytes.size());
-}
-
 void ZipBuilder::add(ZipEntry entry, std::string_view data) {
   entry.offset = body_.size();
   put_le<4>(body_, kLocalMark);
@@ -182,7 +176,7 @@ std::string_view verified_data(std::string_view span, std::string_view name) {
   member.take(kLocalBytes);
   const bool has_name = member.take(name.size()) == name;
   member.take(kUnixTimeBytes);
-  if (!has_name || zip_crc(member.rest()) != crc_in_header(span)) fail(ErrorCode::kDamaged, "its checksum is wrong");
+  if (!has_name || crc_of(member.rest()) != crc_in_header(span)) fail(ErrorCode::kDamaged, "its checksum is wrong");
   return member.rest();
 }
 

@@ -22,8 +22,6 @@ struct ZipEntry {
   [[nodiscard]] std::uint32_t span() const;
 };
 
-std::uint32_t zip_crc(std::string_view bytes, std::uint32_t before = 0);
-
 /// One container in memory. It must stay under 4 GB.
 class ZipBuilder {
  public:

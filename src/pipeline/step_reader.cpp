@@ -1,8 +1,5 @@
 #include "pipeline/step_reader.h"
 
-#include <charconv>
-#include <cmath>
-
 #include "base/text.h"
 #include "dataset/typed_lists.h"
 #include "net/address.h"
@@ -62,13 +59,10 @@ bool StepReader::flag(const std::string& key) {
 std::optional<std::uint64_t> StepReader::number(const std::string& key) {
   const std::string value = text(key);
   if (value.empty()) return std::nullopt;
-  double number = 0;
-  const char* end = value.data() + value.size();
-  if (std::from_chars(value.data(), end, number).ptr != end || !(number >= 1 && number <= 0x1p53) ||
-      number != std::floor(number)) {
+  const std::uint64_t number = count_in(value).value_or(0);
+  if (number == 0 || number > 1ULL << 53)
     fail(ErrorCode::kBadRequest, "{} takes a whole number from 1 up, and not '{}'", key, value);
-  }
-  return static_cast<std::uint64_t>(number);
+  return number;
 }
 
 std::string StepReader::resolved(const std::string& path) const {

@@ -9,9 +9,6 @@ namespace {
 using PartKind = Part::Kind;
 using Extent = Part::Extent;
 
-constexpr std::uint32_t kByteCountMark = 0x4000'0000;
-constexpr std::uint32_t kClassTagMark = 0x8000'0000;
-constexpr std::uint32_t kNewClassTag = 0xffff'ffff;
 /// A tag is a position in ROOT's buffer plus this, so that none is zero.
 constexpr std::uint32_t kTagBias = 2;
 constexpr std::uint16_t kByMemberMark = 0x4000;

@@ -10,6 +10,11 @@
 
 namespace skimdex {
 
+/// The marks of ROOT's streamers: a word is a count of bytes, a reference to a class, or is followed by a new class.
+inline constexpr std::uint32_t kByteCountMark = 0x4000'0000;
+inline constexpr std::uint32_t kClassTagMark = 0x8000'0000;
+inline constexpr std::uint32_t kNewClassTag = 0xffff'ffff;
+
 /// The big-endian number at `bytes`, which need not be aligned.
 template <typename T>
 T load_big_endian(const char* bytes) {

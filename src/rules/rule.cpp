@@ -1,6 +1,5 @@
 #include "rules/rule.h"
 
-#include <charconv>
 #include <set>
 
 #include "base/checksum.h"
@@ -94,10 +93,8 @@ class RuleReader {
   }
 
   static std::uint64_t count_in(const YamlValue& value) {
-    const std::string text = value.text();
-    std::uint64_t count = 0;
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > kGreatestCount)
+    const std::uint64_t count = skimdex::count_in(value.text()).value_or(0);
+    if (count < 1 || count > kGreatestCount)
       value.refuse(fmt::format("count takes a whole number from 1 to {}", kGreatestCount));
     return count;
   }

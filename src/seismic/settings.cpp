@@ -1,16 +1,11 @@
 #include "seismic/settings.h"
 
-#include <charconv>
-
 #include "base/text.h"
 
 namespace skimdex::seismic {
 
 std::optional<double> real_in(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return end == text.end() && error == std::errc() ? std::optional(value) : std::nullopt;
+  return number_in<double>(text.substr(text.starts_with('+') ? 1 : 0));
 }
 
 std::optional<double> real_setting(StepReader& settings, const std::string& key) {

@@ -1,5 +1,4 @@
 // The parameters of a request, and the headers that all answers share.
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -34,14 +33,6 @@ void add_json(const std::string& text, QueryValues& values) {
   } catch (const PlainJson::exception& error) {
     fail(ErrorCode::kBadRequest, "the body is not valid JSON: {}", error.what());
   }
-}
-
-std::uint64_t number_in(std::string_view text, std::string_view name) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    fail(ErrorCode::kBadRequest, "{} takes a whole number, and not '{}'", name, text);
-  return number;
 }
 
 }  // namespace
@@ -100,7 +91,9 @@ std::vector<std::string> Exchange::list(const std::string& name) const {
 }
 
 std::uint64_t Exchange::number(const std::string& name) const {
-  return all(name).empty() ? 0 : number_in(text(name), name);
+  const std::optional<std::uint64_t> given = all(name).empty() ? 0 : count_in(text(name));
+  if (!given) fail(ErrorCode::kBadRequest, "{} takes a whole number, and not '{}'", name, text(name));
+  return *given;
 }
 
 bool Exchange::flag(const std::string& name) const {

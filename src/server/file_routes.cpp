@@ -52,11 +52,11 @@ std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cu
                                            Quota& scratch, RunOptions run) {
   const auto skim = std::make_shared<KeptSkim>(scratch);
   if (options.branches.empty() && !ids) skim->share.resize(estimate_bytes(dataset, cut, run));
-  run.on_notice = [&](std::string_view notice) {
-    std::string& text = skim->notices.emplace_back(notice);
-    if (const std::size_t at = text.find(skim->path()); at != std::string::npos)
-      text.replace(at, skim->path().size(), "skim.root");
+  const auto without_folder = [&](std::string text) {
+    const std::size_t at = text.find(skim->path());
+    return at == std::string::npos ? text : text.replace(at, skim->path().size(), "skim.root");
   };
+  run.on_notice = [&](std::string_view notice) { skim->notices.push_back(without_folder(std::string(notice))); };
   run.on_progress = [&, last = Clock::now()](std::string_view, std::uint64_t done, std::uint64_t total) mutable {
     if (done < total && Clock::now() - last < kBetweenMeasures) return;
     last = Clock::now();
@@ -64,10 +64,16 @@ std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cu
     skim->share.resize(std::max(skim->share.bytes(), 2 * bytes_in(skim->folder.path())));
   };
   options.output = skim->path();
-  if (!ids) {
-    dataset.skim(cut, options, run);
-  } else if (const PickReport picked = dataset.pick(*ids, options, run); !picked.not_found.empty()) {
-    skim->notices.insert(skim->notices.begin(), "not found: " + join_some(picked.not_found));
+  try {
+    if (!ids) {
+      dataset.skim(cut, options, run);
+    } else if (const PickReport picked = dataset.pick(*ids, options, run); !picked.not_found.empty()) {
+      skim->notices.insert(skim->notices.begin(), "not found: " + join_some(picked.not_found));
+    }
+  } catch (const Error& error) {
+    const std::string message = without_folder(error.what());
+    if (message == error.what()) throw;
+    throw Error(error.code(), message);
   }
   skim->share.resize(stamp_of(skim->path()).size_bytes);
   skim->etag = etag_of_content(skim->path(), skim->share.bytes());

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "skimdex/cache.h"
 
 namespace skimdex {
@@ -57,6 +58,13 @@ class Store {
   [[nodiscard]] virtual std::optional<StoredObject> describe(const std::string& name) const = 0;
   /// The names inside `folder`, in no order; none if it does not exist.
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const = 0;
+  /// Among those names; 0 if none is a number.
+  [[nodiscard]] std::uint64_t highest_number(const std::string& folder) const {
+    std::uint64_t highest = 0;
+    for (const std::string& name : list(folder))
+      highest = std::max(highest, number_in<std::uint64_t>(name).value_or(0));
+    return highest;
+  }
   /// With what killed writers left, whose names start with a dot.
   [[nodiscard]] virtual std::vector<StoredObject> describe_all(const std::string& folder) const = 0;
   virtual std::unique_ptr<Upload> create(const std::string& name) = 0;

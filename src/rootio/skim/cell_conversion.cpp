@@ -8,8 +8,7 @@
 namespace skimdex {
 namespace {
 
-/// A vector's cell starts with a byte count that has this bit set, a version, and the number of items.
-constexpr std::uint32_t kByteCountFlag = 0x40000000;
+/// A vector's cell starts with a byte count, a version, and the number of items.
 constexpr std::size_t kVectorStartBytes = 10;
 constexpr std::string_view kEmptyVector{"\x40\0\0\x06\0\x09\0\0\0\0", kVectorStartBytes};
 constexpr std::string_view kEmptyString{"\0", 1};
@@ -100,7 +99,7 @@ CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider) {
     if (!form.is_leaf_list()) widened.bytes.append(cell.take(kVectorStartBytes));
     append_widened(cell.rest(), number_type(form), wider, form, widened.bytes);
     const auto size = static_cast<std::uint32_t>(widened.bytes.size() - start);
-    if (!form.is_leaf_list()) store_big_endian<std::uint32_t>(kByteCountFlag | (size - 4), &widened.bytes[start]);
+    if (!form.is_leaf_list()) store_big_endian<std::uint32_t>(kByteCountMark | (size - 4), &widened.bytes[start]);
     widened.sizes.push_back(size);
   }
   return widened;
@@ -122,7 +121,7 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
     RootCursor cell(cells.take(column.size_of_cell(index)));
     cell.take(offset);
     const long double count = load_number(type, cell);
-    if (!(count >= 0 && count < kByteCountFlag)) {
+    if (!(count >= 0 && count < kByteCountMark)) {
       fail(ErrorCode::kUnsupported, "branch {} holds {}, which cannot count an array", form.dotted_name, count);
     }
     counts.push_back(static_cast<std::int32_t>(count));
@@ -151,7 +150,7 @@ std::optional<CellColumn> blank_cells(const BranchForm& form, std::uint32_t cell
   }
   CellColumn column{.cells = cells};
   for (const std::uint64_t size : sizes) {
-    if (size >= kByteCountFlag) return std::nullopt;
+    if (size >= kByteCountMark) return std::nullopt;
     column.sizes.push_back(static_cast<std::uint32_t>(size));
     std::fill_n(column.bytes.extend(size), size, 0);
   }

@@ -9,9 +9,6 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint32_t kNewClass = 0xffffffff;
-constexpr std::uint32_t kClassBit = 0x80000000;
-constexpr std::uint32_t kByteCountBit = 0x40000000;
 /// Stored positions are this much too large, which leaves 0 and 1 for a null pointer and the cell's own object.
 constexpr std::uint32_t kPositionBias = 2;
 constexpr std::size_t kWord = 4;
@@ -25,12 +22,12 @@ class Scanner {
     while (at + kWord <= cell_.size()) {
       const std::uint32_t word = word_at(at);
       // Wraps around, and so is large, for most words that are no position.
-      const std::uint32_t target = (word & ~kClassBit) - kPositionBias - origin_;
-      if (word == kNewClass) {
+      const std::uint32_t target = (word & ~kClassTagMark) - kPositionBias - origin_;
+      if (word == kNewClassTag) {
         at = after_new_class(at);
       } else if (target >= at) {
         ++at;
-      } else if ((word & kClassBit) != 0) {
+      } else if ((word & kClassTagMark) != 0) {
         at = after_class_reference(at, target);
       } else {
         found_.is_pinned |= std::ranges::binary_search(objects_, target);
@@ -48,7 +45,7 @@ class Scanner {
   /// The end of what a byte count just before `at` covers, if one stands there.
   [[nodiscard]] std::optional<std::size_t> counted_end(std::size_t at) const {
     if (at < kWord || at > cell_.size()) return std::nullopt;
-    const std::size_t count = word_at(at - kWord) ^ kByteCountBit;
+    const std::size_t count = word_at(at - kWord) ^ kByteCountMark;
     return count <= cell_.size() - at ? std::optional(at + count) : std::nullopt;
   }
 

@@ -1,0 +1,47 @@
+"""What each release has stored still opens whole. A folder of tests/released never changes."""
+
+import json
+import shutil
+
+import pytest
+import uproot
+from conftest import ROOT
+
+RELEASES = sorted((ROOT / "tests/released").iterdir())
+RECORDS = [{"run": 1, "event": number, "x": number / 4, "hits": [number, 2], "name": "é"} for number in (1, 2, 3)]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
+def release(request, tmp_path):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+
+
+def test_the_dataset_has_its_tags_ids_labels_and_versions(skimdex):
+    skimdex("sample", "data", "--kind", "dst", "--events", 200, "--files", 2)
+    events = [event for tree in uproot.iterate(f"{skimdex.folder}/data/*.root:Events") for event in tree.tolist()]
+    names = ["run", "event", "nCharged", "visibleEnergy", "Track_p"]
+    rows = skimdex.rows("select", "d.skx", "sample == 'psi' && twice >= 8", "--columns", ",".join(names))
+    assert rows == [{name: event[name] for name in names} for event in events if event["nCharged"] >= 4]
+    assert [row["entry"] for row in skimdex.rows("pick", "d.skx", "2:17")] == [16]
+    assert skimdex.count("d.skx@1") == 100
+
+
+def test_the_pack_has_its_files_and_takes_more(skimdex, tmp_path):
+    skimdex("pack", "check", "p.pack")
+    skimdex("pack", "add", "p.pack", "events.skxs")
+    assert [row["name"] for row in skimdex.rows("pack", "ls", "p.pack")] == ["events.skxs", "in/large", "in/é a"]
+    assert skimdex("pack", "cat", "p.pack", "in/é a", "in/large").stdout == "second" + "x" * 6000
+
+
+def test_the_stream_has_its_events(skimdex, tmp_path):
+    (tmp_path / "p.yaml").write_text("{source: {stream: events.skxs}, processors: [{write: out.jsonl}]}")
+    skimdex("run", "p.yaml")
+    assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == RECORDS
+
+
+def test_the_rule_base_has_its_rules_firings_and_counts(serve):
+    server = serve(".", "--rules", "rules.db")
+    assert b"count: 2" in server.get("/api/v1/rules").body
+    assert [firing["message"] for firing in server.get("/api/v1/rules/firings").json()["firings"]] == ["at 2"]
+    fired = server.get("/api/v1/events", method="POST", body=json.dumps(RECORDS[0] | {"event": 4})).json()["firings"]
+    assert [firing["message"] for firing in fired] == ["at 4"]
