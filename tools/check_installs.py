@@ -21,6 +21,8 @@ workers = [f"/proc/{pid}/exe" for task in os.listdir("/proc/self/task")
 assert workers
 for path in (skimdex.__file__, *workers):
     assert os.path.realpath(path).startswith(sys.argv[1]), path
+from skimdex import seismic
+assert round(seismic.tdoa([[0, 0, 9, 0, 0, 0], [0, 0, 0, 9, 0, 0]], 2, rate=1)["lag_s"][0]) == 1
 assert dataset.select("entry < 5").chain().GetEntries() == 10
 """
 USE_FROM_CMAKE = """

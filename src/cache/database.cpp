@@ -47,6 +47,7 @@ void check(int status, sqlite3* connection) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the library has been loaded to make the statement
 Statement::~Statement() { sqlite().reset(statement_); }
 
 bool Statement::next() {

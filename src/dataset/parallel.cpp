@@ -10,6 +10,26 @@
 #include "net/retry.h"
 
 namespace skimdex {
+namespace {
+
+void share_among_own_threads(std::size_t first, std::size_t count, std::size_t most_threads, const RunOptions& run,
+                             const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = first;
+  const auto take_turns = [&] {
+    const WhileWaiting cancellable(run);
+    try {
+      for (std::size_t index = next++; index < count; index = next++) work(index);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> threads(std::min(count - first, most_threads));
+  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+}  // namespace
 
 std::size_t thread_count(const RunOptions& run) {
   const auto cores = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
@@ -27,6 +47,10 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   std::size_t first = 0;
   while (first < count && (run.threads == 1 || first + 1 == count || Clock::now() < deadline)) checked_work(first++);
   if (first == count) return;
+#ifdef __SANITIZE_THREAD__
+  // TSan cannot see the locks inside TBB's library.
+  return share_among_own_threads(first, count, thread_count(run), run, checked_work);
+#endif
   const auto share = [&] { tbb::parallel_for(first, count, checked_work); };
   if (thread_count(run) == thread_count({})) return share();
   tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);
@@ -34,19 +58,7 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
 
 void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
   constexpr unsigned kMostRequestsAtOnce = 16;
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    const WhileWaiting cancellable(run);
-    try {
-      for (std::size_t index = next++; index < count; index = next++) work(index);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> threads(std::min<std::size_t>({count, kMostRequestsAtOnce, most_open_files()}));
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
-  for (std::future<void>& thread : threads) thread.get();
+  share_among_own_threads(0, count, std::min<std::size_t>(kMostRequestsAtOnce, most_open_files()), run, work);
 }
 
 }  // namespace skimdex

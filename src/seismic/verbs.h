@@ -22,7 +22,7 @@ bool measure_differences(Call& call);
 bool locate_sources(Call& call);
 bool fit_velocity(Call& call);
 
-inline bool run_verb(std::string_view verb, Call call) {
+inline bool run_verb(std::string_view verb, Call&& call) {
   return (verb == "detect"   ? detect_tremors
           : verb == "tdoa"   ? measure_differences
           : verb == "locate" ? locate_sources

@@ -42,7 +42,8 @@ HttpResponse in_rows(Exchange& exchange, bool must_end,
                      const std::uint64_t given = std::min(to_give, rows.size() - skipped);
                      printer.add(rows, skipped, skipped + given);
                      to_skip -= skipped;
-                     if ((to_give -= given) == 0 && !must_end) throw PageIsFull();
+                     to_give -= given;
+                     if (to_give == 0 && !must_end) throw PageIsFull();
                    };
                    try {
                      verb(errand.open(exchange.choice()), print, errand.run());
