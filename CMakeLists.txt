@@ -66,7 +66,6 @@ skimdex_part(index skimdex_expr skimdex_sources hwy::hwy roaring::roaring)
 skimdex_part(profile skimdex_index yaml-cpp::yaml-cpp)
 skimdex_part(tasks skimdex_index)
 skimdex_part(dataset skimdex_tasks TBB::tbb)
-skimdex_part(logs skimdex_dataset ZLIB::ZLIB re2::re2 absl::flat_hash_map)
 skimdex_part(events skimdex_expr skimdex_net simdjson::simdjson PkgConfig::mosquitto)
 skimdex_part(rules skimdex_events skimdex_profile)
 # libcurl and SQLite are loaded on first use, so only their headers are needed here.
@@ -120,6 +119,8 @@ if(SKIMDEX_WITH_ROOT)
   skimdex_part(server skimdex_dataset skimdex_rules OpenSSL::SSL)
   set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   include(cmake/web.cmake)
+  # Only the programs use it, and g++ cannot compile Abseil's maps under UBSan.
+  skimdex_part(logs skimdex_dataset ZLIB::ZLIB re2::re2 absl::flat_hash_map)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
 
   find_package(protobuf CONFIG REQUIRED)
