@@ -20,24 +20,33 @@ std::string to_bytes(std::string& text) {
 
 std::string require_value(const std::string& text) { return text.empty() ? "its value is empty" : ""; }
 
-Grammar::Grammar(Request& request, bool has_mask) : request_(request), has_mask_(has_mask) {
+Grammar::Grammar(Request& request, std::string_view first_word, bool has_mask)
+    : request_(request), has_mask_(has_mask) {
   app_.set_version_flag("--version", "skimdex " SKIMDEX_VERSION);
   app_.require_subcommand(0, 1);
-  add_indexing();
-  add_rows();
-  add_skims();
-  add_tallies();
-  add_descriptions();
-  add_upkeep();
-  add_cache();
-  add_server();
-  add_mount();
-  add_tokens();
-  add_pipelines();
-  add_packs();
-  add_logs();
-  add_seismic();
-  add_completion();
+  // Declaring every option takes longer than a quick command's work, so these get just their own part.
+  struct Part {
+    void (Grammar::*add)();
+    std::vector<std::string_view> quick_commands;
+  };
+  std::vector<Part> parts{{&Grammar::add_indexing},
+                          {&Grammar::add_rows, {"count", "select"}},
+                          {&Grammar::add_skims, {"skim", "pick"}},
+                          {&Grammar::add_tallies, {"cutflow", "overlap", "hist"}},
+                          {&Grammar::add_descriptions},
+                          {&Grammar::add_upkeep},
+                          {&Grammar::add_cache},
+                          {&Grammar::add_server},
+                          {&Grammar::add_mount},
+                          {&Grammar::add_tokens},
+                          {&Grammar::add_pipelines},
+                          {&Grammar::add_packs, {"pack"}},
+                          {&Grammar::add_logs},
+                          {&Grammar::add_seismic},
+                          {&Grammar::add_completion}};
+  const auto is_needed = [&](const Part& part) { return std::ranges::count(part.quick_commands, first_word) > 0; };
+  if (std::ranges::any_of(parts, is_needed)) std::erase_if(parts, std::not_fn(is_needed));
+  for (const Part& part : parts) (this->*part.add)();
   add_examples(app_);
 }
 
@@ -100,7 +109,7 @@ void Grammar::add_completion() {
 Action parse_arguments(int argc, char** argv, Request& request) {
   request.arguments = argv;
   const auto is_mask = [](std::string_view word) { return word == "--mask" || word.starts_with("--mask="); };
-  return Grammar(request, std::any_of(argv, argv + argc, is_mask)).parse(argc, argv);
+  return Grammar(request, argc > 1 ? argv[1] : "", std::any_of(argv, argv + argc, is_mask)).parse(argc, argv);
 }
 
 }  // namespace skimdex::cli

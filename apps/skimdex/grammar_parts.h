@@ -17,7 +17,8 @@ std::string require_value(const std::string& text);
 
 class Grammar {
  public:
-  Grammar(Request& request, bool has_mask);
+  /// It may lack the commands other than `first_word`.
+  Grammar(Request& request, std::string_view first_word, bool has_mask);
 
   Action parse(int argc, char** argv);
 
