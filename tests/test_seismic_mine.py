@@ -212,6 +212,18 @@ def test_nonsense_gives_no_place_and_far_sources_still_give_the_speed():
     assert seismic.velocity(far, mine.sensors)["velocity_m_s"][0] == pytest.approx(5500, abs=2)
 
 
+def test_noise_gives_no_speed_and_a_little_of_it_a_warning():
+    chance = np.random.default_rng(9)
+    mine = Mine(chance.uniform(0, 400, (12, 3)))
+    lags = lags_of(mine, chance.uniform(0, 400, (20, 3)), 1e-5)
+    noise = chance.permutation(lags["lag_s"])
+    with pytest.raises(sx.BadRequest, match="20 of 20 events unexplained"):
+        seismic.velocity(lags | {"lag_s": noise}, mine.sensors, shots=dict(enumerate(mine.sensors[:5] + 9)))
+    with pytest.warns(match="3 of 20 events are not explained"):
+        speed = seismic.velocity(lags | {"lag_s": np.where(lags["event"] < 3, noise, lags["lag_s"])}, mine.sensors)
+    assert speed["velocity_m_s"][0] == pytest.approx(5500, abs=2)
+
+
 def test_runs_keep_their_tremors_apart_and_their_sensors_names(skimdex, recorded, tmp_path):
     frames, _, sources = recorded
     table = tmp_path / "sensors.csv"

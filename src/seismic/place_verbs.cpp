@@ -59,6 +59,21 @@ std::int64_t count_found(const std::vector<Location>& locations) {
   return std::ranges::count(locations, true, &Location::is_found);
 }
 
+/// A few events of noise count for little in a fit. If they are the most, they decide it.
+void vet_speeds(const Survey& survey, const std::vector<Location>& locations, const TravelTimes& times,
+                const RunOptions& run) {
+  const std::int64_t used = count_found(locations);
+  std::int64_t unexplained = used;
+  for (std::size_t i = 0; i < locations.size(); ++i)
+    unexplained -= vetted(locations[i], survey.events[i].differences, times).is_found ? 1 : 0;
+  if (2 * unexplained > used) {
+    fail(ErrorCode::kBadRequest, "the best fit leaves the lags of {} of {} events unexplained; are they noise?",
+         unexplained, used);
+  }
+  if (unexplained > 0)
+    notify(run, "warning: the lags of {} of {} events are not explained; `locate` tells which", unexplained, used);
+}
+
 }  // namespace
 
 bool locate_sources(Call& call) {
@@ -113,6 +128,7 @@ bool fit_velocity(Call& call) {
   RowSink& rows = output.rows();
   if (spacing_m) {
     const GridSpeed speed = fit_grid_speed(survey, uniform, *spacing_m, roughness, call.run);
+    vet_speeds(survey, speed.locations, TravelTimes(survey.sensors, speed.model, call.run), call.run);
     notify(call.run, "the residuals have an rms of {:.3g} s, and had {:.3g} s at a uniform {:.6g} m/s",
            rms_of(speed.locations), rms_of(uniform.locations), uniform.velocity_m_s);
     rows.start({"x_m", "y_m", "z_m", "velocity_m_s", "ray_length_m"});
@@ -122,6 +138,7 @@ bool fit_velocity(Call& call) {
                                    shown(1 / speed.model.slowness_s_m[node]), shown(speed.ray_lengths_m[node])});
     }
   } else {
+    vet_speeds(survey, uniform.locations, TravelTimes(survey.sensors, uniform.velocity_m_s), call.run);
     rows.start({"velocity_m_s", "error_m_s", "rms_s", "events"});
     rows.add(std::array<Cell, 4>{shown(uniform.velocity_m_s), shown(uniform.error_m_s),
                                  shown_time(rms_of(uniform.locations)), used});
