@@ -125,6 +125,16 @@ def test_a_drag_adds_a_range_and_the_address_holds_the_view(page, serve):
     assert page.locator(".plot").evaluate("plot => plot.layout.yaxis.type") == "log"
 
 
+def test_reals_are_shown_with_the_digits_that_tell_them_apart(page, serve, skimdex, tmp_path):
+    floats = np.array([0.1, 1 + 2**-23, 1e-3 + 2**-33], np.float32)
+    write_table(tmp_path / "reals.root", single=floats, double=np.array([227291392, 0.1, 1 + 2**-52]))
+    skimdex("index", "reals.skx", "reals.root")
+    page.goto(serve().url + "/#dataset=reals&columns=single,double")
+    settled(page, 3)
+    shown = [row[-2:] for row in cells(page, "events")[1:]]
+    assert shown == [["0.1", "227291392"], ["1.0000001", "0.1"], ["0.0010000002", "1.0000000000000002"]]
+
+
 @pytest.mark.parametrize(
     "field, text", [("#cut", f"-met < -90 && sample == '{MARKUP}'"), ("#ids", f"1:{FIRST_ID + 7}\n1:5")]
 )

@@ -9,10 +9,12 @@ const run = latestOnly("events-error");
 
 const pageNumber = () => Math.max(parseInt(state.page, 10) || 1, 1);
 
-/** A float gets its seven digits, and a double all. */
+/** A float gets the fewest digits that still name it. Whole numbers and other doubles get all. */
 function cellText(value) {
   if (Array.isArray(value)) return `[${value.map(cellText).join(", ")}]`;
-  return String(Math.fround(value) === value ? Number(value.toPrecision(7)) : (value ?? ""));
+  if (Number.isInteger(value) || Math.fround(value) !== value) return String(value ?? "");
+  const shorter = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(shorter.find((each) => Math.fround(each) === value));
 }
 
 /** The parameters that choose the events. */
