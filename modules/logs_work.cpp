@@ -1,10 +1,16 @@
 #include "logs/log_work.h"
+#include "logs/sorted_sums.h"
 #include "tasks/toolkit.h"
 
 void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heartbeat, std::string& answer) {
   using namespace skimdex;
   LogAnswer all;
-  const auto keep = [&](KeyedCounts&& counts) { std::ranges::move(counts, std::back_inserter(all.counts)); };
-  all.troubles = do_log_work(decode<LogWork>(work), keep, heartbeat);
+  SortedSums sums;
+  const auto keep = [&](KeyedCounts&& counts) { sums.add(std::move(counts)); };
+  all.troubles = do_log_work(decode<LogWork>(work), {}, keep, heartbeat);
+  sums.finish([&](const KeyedCount& sum) {
+    heartbeat();
+    all.counts.push_back(sum);
+  });
   answer = encode(all);
 }

@@ -40,7 +40,7 @@ class Column {
 /// `columns` tell the types even if no row comes.
 class Table {
  public:
-  explicit Table(std::vector<RowColumn> columns) : known_(std::move(columns)) {}
+  explicit Table(std::vector<RowColumn> known) : known_(std::move(known)) {}
 
   void add(const Rows& rows);
 

@@ -79,6 +79,7 @@ def test_bad_files_are_named_and_remembered_until_mended(skimdex, tmp_path):
     result = skimdex("count", "d.skx")
     assert (result.stdout, result.stderr) == ("30\n", "")
     assert "not a ROOT file" in skimdex("index", "e.skx", "text.root", status=1).stderr
+    assert "absent.root: No such file" in skimdex("index", "e.skx", "absent.root", status=2).stderr
     assert not (tmp_path / "e.skx").exists()
 
 

@@ -54,6 +54,15 @@ def test_keywords_that_overlap_and_repeat_count_as_in_python(skimdex):
         assert counted(skimdex, keywords, "-", stdin=text) == by_python(text, keywords)
 
 
+@pytest.mark.parametrize("letters", ["kKsS@`\n", "kKsS\u212a\n", "kKsS\u017f\n", "kKsSéÉ\n"])
+def test_keywords_in_any_case_count_as_in_python(skimdex, letters):
+    text = "".join(random.Random(6).choices(letters, k=20_000))
+    for keywords in (["ks", "SSk", "@k", "KsKsk"], ["sé", "K"]):
+        folded = by_python(text.casefold(), [word.casefold() for word in keywords])
+        found = counted(skimdex, keywords, "-", "-i", stdin=text)
+        assert found == [(word, *counts[1:]) for word, counts in zip(keywords, folded, strict=True)]
+
+
 @pytest.mark.parametrize("shift", [-1, 0, 1, 3])
 def test_lines_count_once_wherever_a_large_file_is_divided(skimdex, tmp_path, shift):
     line, keywords = "[error] é then.. one more error\n", ["[error]", "error", "é", "long"]

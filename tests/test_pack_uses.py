@@ -1,6 +1,7 @@
 """Packs that are indexed, served and read as records. The loose originals are the judge."""
 
 import json
+import re
 import shutil
 import xml.etree.ElementTree as ET
 from urllib.parse import quote
@@ -9,6 +10,8 @@ import pytest
 from conftest import write_events
 from serving import content
 from test_packs import ODD_NAMES, SMALL, containers, drawn_files, extracted, flip, write_files
+
+from bench.link import Link
 
 CUT = "nCharged >= 5 && Sum$(Track_p) > 3"
 
@@ -73,6 +76,26 @@ def test_a_served_pack_reads_as_it_does_on_disk(skimdex, serve, tmp_path):
     url = f"{origin.url}/jobs"
     for command in (["pack", "add", url, "in"], ["pack", "rm", url, "in"], ["index", "d.skx", f"pack://{url}//in"]):
         assert skimdex(*command, status=2).stderr
+
+
+@pytest.mark.parametrize("place", ["served", "s3"])
+def test_a_remote_file_takes_one_range_of_its_container(skimdex, serve, s3, tmp_path, place):
+    files = write_files(tmp_path, {f"in/{n:03}": b"%05d" % n * 6400 for n in range(300)})
+    skimdex("pack", "add", "jobs.pack" if place == "served" else "s3://data/ranges", "in", env=s3.env)
+    asked = bytearray()
+
+    def note(piece, is_answer):
+        asked.extend(b"" if is_answer else piece)
+        return piece
+
+    with Link(serve().port if place == "served" else s3.port, meddle=note) as link:
+        store = f"{link.url}/jobs" if place == "served" else "s3://data/ranges"
+        found = skimdex("pack", "cat", store, "in/200", "--no-cache", env=s3.env | {"AWS_ENDPOINT_URL": link.url})
+    assert found.stdout.encode() == files["in/200"]
+    ranges = re.findall(rb"(?is)GET \S+\.zip .*?range: bytes=(\d+)-(\d+)", asked)
+    # Opening a container may ask for its first bytes, which tells its size.
+    assert len([first for first, _ in ranges if int(first) > 0]) == 1
+    assert link.received < sum(map(len, files.values())) / 10
 
 
 RECORDS = {

@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -148,6 +149,16 @@ def test_the_containers_are_enough(skimdex, tmp_path, lost):
     assert extracted(skimdex) == {name: content for name, content in files.items() if not name.startswith("in/0/")}
 
 
+def test_a_pack_may_have_more_containers_than_a_program_may_open(skimdex, tmp_path):
+    files = write_files(tmp_path, {f"in/{n}": b"%03d\n" % n * 3000 for n in range(80)})
+    skimdex("pack", "add", "store", "in", *SMALL)
+    assert len(containers(tmp_path)) == 80
+    process = skimdex.start(
+        "pack", "cat", "store", *files, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+    )
+    assert process.communicate() == (b"".join(files.values()).decode(), "")
+
+
 def test_damage_is_named_and_costs_only_its_file(skimdex, tmp_path):
     files = write_files(tmp_path, {"in/a": b"first" * 9, "in/b": b"second" * 9, "in/c": b"large" * 4000, "d": b"later"})
     skimdex("pack", "add", "store", "in", *SMALL)
@@ -175,6 +186,20 @@ def test_extract_follows_no_link_and_replaces_nothing_unasked(skimdex, tmp_path)
     assert "is a link" in skimdex("pack", "extract", "store", "out", "--force", status=3).stderr
     assert files_in(tmp_path / "elsewhere") == {"file": b"own"}
     assert (tmp_path / "out/in/file").read_bytes() == b"b"
+
+
+def test_extract_refuses_the_names_of_a_container_that_lead_out(skimdex, tmp_path):
+    absolute = str(tmp_path / "escaped")
+    edits = {"in/aa/bb/x": "in/../../x", "in/".ljust(len(absolute), "y"): absolute}
+    write_files(tmp_path, dict.fromkeys([*edits, "in/good"], b"text"))
+    skimdex("pack", "add", "store", "in")
+    [container] = containers(tmp_path)
+    for name, edited in edits.items():
+        container.write_bytes(container.read_bytes().replace(name.encode(), edited.encode()))
+    skimdex("pack", "rebuild", "store")
+    assert skimdex("pack", "extract", "store", "out", status=3).stderr.count("would lead out of the folder") == 2
+    assert files_in(tmp_path / "out") == {"in/good": b"text"}
+    assert not (tmp_path / "x").exists() and not (tmp_path / "escaped").exists()
 
 
 def test_what_cannot_be_packed_is_named_and_stays(skimdex, tmp_path):

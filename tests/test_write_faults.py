@@ -13,6 +13,7 @@ COMMANDS = {
     "first index": "index work/new.skx data/0.root",
     "index": "index work/d.skx data/2.root",
     "new tags": "index work/d.skx --tags pt",
+    "named cut": "index work/d.skx --define high=met>4",
     "labels": "index work/d.skx --label sample=one",
     "remove": "remove work/d.skx data/0.root",
     "relocate": "relocate work/d.skx data/1.root copy.root",
@@ -20,6 +21,7 @@ COMMANDS = {
     "skim": "skim work/d.skx met>4 -o work/old.root --force --branches met",
     "pick": "pick work/d.skx 1:5 -o work/new.root --branches met",
     "parts": "skim work/d.skx met>4 -o work/parts --split 1M --branches met",
+    "parts by file": "skim work/d.skx met>4 -o work/parts --split file --branches met",
     "select": "select work/d.skx -o work/new.csv",
     "entry list": "select work/d.skx --format entrylist -o work/new.root",
     "hist": "hist work/d.skx met -o work/new.root",
@@ -102,6 +104,8 @@ def test_each_step_may_fail(prepared, name):
                 assert status == 0 or (status == 1 and "No space left" in error), (step, error)
             assert state == after or (state == before and status != 0), (fault, step, error)
             # A command that keeps state of its own must get over what a kill left.
-            if fault == "KILL_STEP" and (name in ("parts", "compact") or (name == "first index" and state == before)):
+            if fault == "KILL_STEP" and (
+                name in ("parts", "parts by file", "compact") or (name == "first index" and state == before)
+            ):
                 skimdex(*command)
                 assert state_of(skimdex) == after, step

@@ -13,6 +13,20 @@
 #include "base/fail.h"
 
 namespace skimdex {
+namespace {
+
+std::string read_to_end(const Descriptor& file, const std::string& path) {
+  std::string content;
+  std::array<char, 65536> chunk;
+  while (true) {
+    const ssize_t got = ::read(file.number(), chunk.data(), chunk.size());
+    if (got < 0) fail_errno("read", path);
+    if (got == 0) return content;
+    content.append(chunk.data(), got);
+  }
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
@@ -24,6 +38,10 @@ Descriptor open_file(const std::string& path, int flags) {
   return Descriptor(number);
 }
 
+Descriptor open_named_file(const std::string& path) {
+  return path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(path, O_RDONLY);
+}
+
 void write_all(const Descriptor& file, std::string_view bytes, std::string_view path) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(file.number(), bytes.data(), bytes.size());
@@ -32,21 +50,20 @@ void write_all(const Descriptor& file, std::string_view bytes, std::string_view 
   }
 }
 
-std::string read_file(const std::string& path) {
-  const Descriptor file = open_file(path, O_RDONLY);
-  std::string content;
-  std::array<char, 65536> chunk;
-  while (true) {
-    const ssize_t got = ::read(file.number(), chunk.data(), chunk.size());
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char> into, std::string_view path) {
+  std::size_t done = 0;
+  for (ssize_t got = 1; got > 0 && done < into.size(); done += got) {
+    got = ::pread(file.number(), &into[done], into.size() - done, static_cast<off_t>(offset + done));
     if (got < 0) fail_errno("read", path);
-    if (got == 0) return content;
-    content.append(chunk.data(), got);
   }
+  return done;
 }
+
+std::string read_file(const std::string& path) { return read_to_end(open_file(path, O_RDONLY), path); }
 
 std::string read_named_file(const std::string& path) {
   try {
-    return read_file(path == "-" ? "/dev/stdin" : path);
+    return read_to_end(open_named_file(path), path == "-" ? "the standard input" : path);
   } catch (const Error& error) {
     throw Error(ErrorCode::kBadRequest, error.what());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,7 +27,11 @@ class Descriptor {
 
 /// open(2) with O_CLOEXEC. This and the functions below throw an Error that names the path.
 Descriptor open_file(const std::string& path, int flags);
+/// For reading. "-" is the standard input.
+Descriptor open_named_file(const std::string& path);
 void write_all(const Descriptor& file, std::string_view bytes, std::string_view path);
+/// Fills `into`, unless the file ends first. Returns how many bytes it read.
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char> into, std::string_view path);
 std::string read_file(const std::string& path);
 /// For a file that the user names: "-" is the standard input, and a failure is the request's fault.
 std::string read_named_file(const std::string& path);

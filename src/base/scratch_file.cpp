@@ -13,12 +13,7 @@ std::string read_part(const std::string& path, std::uint64_t offset, std::uint64
   const Descriptor file = open_file(path, O_RDONLY);
   const auto end = static_cast<std::uint64_t>(std::max<off_t>(0, ::lseek(file.number(), 0, SEEK_END)));
   std::string bytes(std::min(size, end - std::min(offset, end)), '\0');
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t got = ::pread(file.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (got < 0) fail_errno("read", path);
-    if (got == 0) bytes.resize(done);
-    done += got;
-  }
+  bytes.resize(read_at(file, offset, bytes, path));
   return bytes;
 }
 

@@ -105,7 +105,7 @@ std::string shell_quoted(std::string_view word) {
 
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
-  for (char& c : lowered) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : lowered) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
   return lowered;
 }
 

@@ -35,6 +35,11 @@ std::optional<Number> number_in(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+/// The same for a real as people type it, which may have a plus sign.
+inline std::optional<double> real_in(std::string_view text) {
+  return number_in<double>(text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0));
+}
+
 /// From 0 up, and written as 1000000 or 1e6.
 std::optional<std::uint64_t> count_in(std::string_view text);
 
@@ -44,6 +49,7 @@ std::optional<std::uint64_t> size_in(std::string_view text);
 /// `word` as one word of a POSIX shell command.
 std::string shell_quoted(std::string_view word);
 
+/// Of A to Z alone, whatever the locale.
 std::string lower_case(std::string_view text);
 
 /// `text` without blanks, tabs and line ends at either end.

@@ -104,11 +104,11 @@ RangeAnswer Client::get_part(const std::string& path, EntryRange bytes) const {
   return answer;
 }
 
-std::vector<std::string> Client::dataset_names(const RunOptions& run) const {
+std::vector<std::string> Client::names_of(const std::string& kind, const RunOptions& run) const {
   try {
-    return nlohmann::json::parse(get("/api/v1/datasets", run)).at("datasets").get<std::vector<std::string>>();
+    return nlohmann::json::parse(get("/api/v1/" + kind, run)).at(kind).get<std::vector<std::string>>();
   } catch (const nlohmann::json::exception&) {
-    refuse(502, "upstream", "cannot use {}: its answer is no list of datasets", server_);
+    refuse(502, "upstream", "cannot use {}: its answer is no list of {}", server_, kind);
   }
 }
 

@@ -13,7 +13,8 @@ class Client {
   explicit Client(std::string server);
 
   [[nodiscard]] const std::string& server() const { return server_; }
-  [[nodiscard]] std::vector<std::string> dataset_names(const RunOptions& run) const;
+  /// `kind` is "datasets" or "packs".
+  [[nodiscard]] std::vector<std::string> names_of(const std::string& kind, const RunOptions& run) const;
   /// `path` starts with /api/.
   [[nodiscard]] std::string get(const std::string& path, const RunOptions& run) const;
   [[nodiscard]] RangeAnswer get_part(const std::string& path, EntryRange bytes) const;

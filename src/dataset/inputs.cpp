@@ -21,6 +21,15 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kMostForeignNamed = 3;
 constexpr std::size_t kDeepestRemoteFolder = 64;
 
+/// In any order.
+std::vector<std::string> glob_paths(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
 /// Grid catalogues give logical names, which start with /store/.
 std::optional<std::string> remote_address_of(const std::string& path) {
   std::error_code ignored;
@@ -202,11 +211,11 @@ void add_list(const std::string& path, bool may_be_empty, Inputs& inputs) {
 
 }  // namespace
 
-std::vector<std::string> glob_paths(const std::string& pattern) {
-  glob_t found{};
-  ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
+std::vector<std::string> paths_named(const std::string& name) {
+  if (std::error_code ignored; name == "-" || fs::exists(name, ignored)) return {name};
+  std::vector<std::string> paths = glob_paths(name);
+  if (paths.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", name);
+  std::ranges::sort(paths);
   return paths;
 }
 

@@ -29,7 +29,7 @@ std::string address_of(const std::string& path);
 
 bool has_wildcard(std::string_view path);
 
-/// In any order.
-std::vector<std::string> glob_paths(const std::string& pattern);
+/// `name` itself if it is "-" or exists, and else what it matches as a glob, sorted. Throws if that is nothing.
+std::vector<std::string> paths_named(const std::string& name);
 
 }  // namespace skimdex

@@ -1,13 +1,21 @@
 #include "dataset/survey.h"
 
+#include <filesystem>
+
 #include "base/report.h"
 #include "base/text.h"
+#include "net/address.h"
 
 namespace skimdex {
 namespace {
 
 /// Past this many files without it, a tree's or a column's name counts as mistyped.
 constexpr std::size_t kMostFilesInVain = 16;
+
+bool is_absent_path(const std::string& address) {
+  std::error_code error;
+  return !is_remote(address) && !std::filesystem::exists(address, error) && !error;
+}
 
 const TreeSurvey* only_filled(const std::string& address, const SurveyReply& reply) {
   const TreeSurvey* filled = nullptr;
@@ -60,7 +68,8 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
     if (reply->trees[0].tree.path == fallback) add(reply->trees[0].columns);
   }
   if (fallback.empty()) {
-    fail(in_vain > 0 ? ErrorCode::kBadRequest : ErrorCode::kFailed, "no input has a tree to index{}", some_causes());
+    const bool is_mistyped = in_vain > 0 || (!addresses.empty() && std::ranges::all_of(addresses, is_absent_path));
+    fail(is_mistyped ? ErrorCode::kBadRequest : ErrorCode::kFailed, "no input has a tree to index{}", some_causes());
   }
   tree_ = fallback;
   return fallback_profile;

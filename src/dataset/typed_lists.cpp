@@ -34,7 +34,7 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
 std::vector<double> numbers_in(const std::vector<std::string>& lists, std::string_view option) {
   std::vector<double> numbers;
   for (const std::string& item : split_lists(lists)) {
-    const std::optional<double> number = number_in<double>(std::string_view(item).substr(item[0] == '+' ? 1 : 0));
+    const std::optional<double> number = real_in(item);
     if (!number) fail(ErrorCode::kBadRequest, "{} takes numbers with commas between them, and not '{}'", option, item);
     numbers.push_back(*number);
   }

@@ -42,7 +42,8 @@ LogTroubles sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sum
   };
   parallel_for_each(found.batches.size(), run, [&](std::size_t number) {
     const WhileWaiting cancellable(run);
-    LogTroubles own = do_log_work({query, std::move(found.batches[number])}, add, [&] { throw_if_cancelled(run); });
+    LogTroubles own =
+        do_log_work({query, std::move(found.batches[number])}, found.packs, add, [&] { throw_if_cancelled(run); });
     const std::scoped_lock lock(mutex);
     note_end(std::move(own));
   });

@@ -26,14 +26,10 @@ struct LogFinder {
   std::uint64_t batch_bytes = kLogBatchBytes;
 
   void add_input(const std::string& input) {
-    std::error_code ignored;
     if (input == "-") return add_file(input, std::nullopt);
     if (const std::optional<PackedAddress> place = place_in_pack(input)) return add_pack(*place);
     if (is_remote(input)) return add_pack({input, ""});
-    std::vector<std::string> paths = fs::exists(input, ignored) ? std::vector{input} : glob_paths(input);
-    if (paths.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", input);
-    std::ranges::sort(paths);
-    for (const std::string& path : paths) add_path(path);
+    for (const std::string& path : paths_named(input)) add_path(path);
   }
 
   void add_path(const std::string& path) {
@@ -53,7 +49,8 @@ struct LogFinder {
   }
 
   void add_pack(const PackedAddress& place) {
-    PackListing listing = Pack::open(place.store, run)
+    if (!found.packs.contains(place.store)) found.packs.emplace(place.store, Pack::open(place.store, run));
+    PackListing listing = found.packs.at(place.store)
                               .list(place.name.empty() ? std::vector<std::string>() : std::vector{place.name}, run);
     std::ranges::move(listing.faults, std::back_inserter(found.faults));
     for (PackedFile& file : listing.files) {

@@ -9,6 +9,7 @@ struct FoundLogs {
   std::vector<std::string> names;
   /// Each is worth a task.
   std::vector<std::vector<LogShare>> batches;
+  OpenPacks packs;
   std::vector<PackFault> faults;
 };
 

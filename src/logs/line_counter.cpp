@@ -50,10 +50,27 @@ bool is_in_word(char c) {
   return (c & 0x80) != 0 || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
 }
 
+std::vector<std::string> all_in_lower_case(std::vector<std::string> words) {
+  for (std::string& word : words) word = lower_case(word);
+  return words;
+}
+
+bool is_printable_ascii(std::string_view word) {
+  return std::ranges::all_of(word, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// The kelvin sign and the long s are the only other characters that match letters of ASCII.
+bool has_alias_of_letter(std::string_view text) {
+  return text.find("\u212a") != std::string_view::npos || text.find("\u017f") != std::string_view::npos;
+}
+
 }  // namespace
 
 LineCounter::LineCounter(const LogQuery& query, Sink sink)
-    : query_(query), sink_(std::move(sink)), keywords_(query.keywords) {
+    : query_(query),
+      sink_(std::move(sink)),
+      keywords_(query.ignores_case ? all_in_lower_case(query.keywords) : query.keywords),
+      has_ascii_keywords_(std::ranges::all_of(query.keywords, is_printable_ascii)) {
   if (query.top > 0 && (!query.keywords.empty() || query.regexes.size() > 1))
     fail(ErrorCode::kBadRequest, "--top takes no keyword, and at most one regular expression");
   const RE2::Options options = regex_options(query.ignores_case);
@@ -103,8 +120,11 @@ void LineCounter::count_group(const std::string& group, std::string_view lines) 
   std::vector<LogCount> counts(query_.keywords.size() + query_.regexes.size());
   LogCount& own = entry(group, "").count;
   if (counts.empty()) for_each_line(lines, [&](std::string_view, std::string_view) { ++own.lines; });
+  const bool folds_ascii =
+      query_.ignores_case && !query_.keywords.empty() && has_ascii_keywords_ && !has_alias_of_letter(lines);
   if (!query_.ignores_case) keywords_.count(lines, counts);
-  for (std::size_t i = 0; i < regexes_.size(); ++i) {
+  if (folds_ascii) keywords_.count(lower_case(lines), counts);
+  for (std::size_t i = folds_ascii ? query_.keywords.size() : 0; i < regexes_.size(); ++i) {
     LogCount& count = counts[counts.size() - regexes_.size() + i];
     for_each_line(lines, [&](std::string_view line, std::string_view) {
       count.lines += for_each_match(regexes_[i], line, [&](std::string_view) { ++count.occurrences; }) ? 1 : 0;

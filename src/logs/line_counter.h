@@ -36,8 +36,9 @@ class LineCounter {
 
   const LogQuery& query_;
   Sink sink_;
-  /// With `ignores_case`, the keywords are the first of `regexes_` instead.
+  /// With `ignores_case` they are in lower case, and are also the first of `regexes_`, for what needs Unicode's rules.
   KeywordCounter keywords_;
+  bool has_ascii_keywords_;
   std::deque<RE2> regexes_;
   std::optional<RE2> capture_;
   absl::flat_hash_map<std::string, Entry> entries_;

@@ -1,6 +1,5 @@
 #include "logs/log_work.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/checksum.h"
@@ -28,8 +27,7 @@ void feed_share(const LogShare& share, LineFeeder& feeder, const std::function<v
   thread_local Buffer<char> block(kLogBlockBytes);
   if (share.head_bytes > 0 && checksum(read_part(share.name, 0, share.head_bytes)) != share.head_checksum)
     fail(ErrorCode::kFailed, "a worker has another file at that path");
-  const Descriptor file =
-      share.name == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(share.name, O_RDONLY);
+  const Descriptor file = open_named_file(share.name);
   // A line starts after a line feed, so both ends of the range are sought from one byte earlier.
   bool has_started = share.begin == 0;
   std::uint64_t position = has_started ? 0 : share.begin - 1;
@@ -48,7 +46,7 @@ void feed_share(const LogShare& share, LineFeeder& feeder, const std::function<v
 
 }  // namespace
 
-LogTroubles do_log_work(const LogWork& work, const std::function<void(KeyedCounts&&)>& sink,
+LogTroubles do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
                         const std::function<void()>& on_block) {
   bool is_in_sink = false;
   LineCounter counter(work.query, [&](KeyedCounts&& counts) {
@@ -57,7 +55,6 @@ LogTroubles do_log_work(const LogWork& work, const std::function<void(KeyedCount
     is_in_sink = false;
   });
   LogTroubles troubles;
-  std::map<std::string, Pack> packs;
   for (const LogShare& share : work.shares) {
     const auto count_lines = [&](std::string_view lines) {
       on_block();
@@ -69,7 +66,8 @@ LogTroubles do_log_work(const LogWork& work, const std::function<void(KeyedCount
       if (share.pack.empty()) {
         feed_share(share, feeder, on_block);
       } else {
-        if (!packs.contains(share.pack)) packs.emplace(share.pack, Pack::open(share.pack));
+        if (!packs.contains(share.pack))
+          packs.emplace(share.pack, Pack::open(share.pack, {.cache = {.enabled = false}}));
         packs.at(share.pack).read(share.name, [&](std::string_view piece) { feeder.feed(piece); });
       }
       feeder.finish();

@@ -35,8 +35,11 @@ struct LogAnswer {
   SKIMDEX_FIELDS(counts, troubles)
 };
 
-/// Calls `on_block` often. That may throw.
-LogTroubles do_log_work(const LogWork& work, const std::function<void(KeyedCounts&&)>& sink,
+/// By their addresses.
+using OpenPacks = std::map<std::string, Pack>;
+
+/// Opens, with no cache, the packs that `packs` lacks. Calls `on_block` often. That may throw.
+LogTroubles do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
                         const std::function<void()>& on_block);
 
 }  // namespace skimdex

@@ -61,7 +61,7 @@ ServedTree::ServedTree(const std::string& url, const RunOptions& run) : run_(run
     folders_.emplace("/", folder_of(Dataset::open(url, {}, run)));
   } else {
     client_ = std::make_shared<const Client>(url);
-    names_ = client_->dataset_names(run);
+    names_ = client_->names_of("datasets", run);
   }
 }
 
@@ -94,7 +94,7 @@ std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
   const fs::path whole = path;
   if (client_ && whole.parent_path() == "/") {
     const std::scoped_lock lock(mutex_);
-    if (std::ranges::count(names_, whole.filename().native()) == 0) names_ = client_->dataset_names(run_);
+    if (std::ranges::count(names_, whole.filename().native()) == 0) names_ = client_->names_of("datasets", run_);
     return std::ranges::count(names_, whole.filename().native()) > 0 ? std::optional(Node()) : std::nullopt;
   }
   const Folder* folder = folder_at(whole.parent_path());
@@ -106,7 +106,7 @@ std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
 std::vector<std::string> ServedTree::list(const std::string& folder) {
   if (client_ && folder == "/") {
     const std::scoped_lock lock(mutex_);
-    return names_ = client_->dataset_names(run_);
+    return names_ = client_->names_of("datasets", run_);
   }
   std::vector<std::string> names;
   if (const Folder* found = folder_at(folder)) {

@@ -1,5 +1,6 @@
 #include "pack/objects.h"
 
+#include "base/buffer.h"
 #include "base/checksum.h"
 #include "base/fail.h"
 
@@ -8,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostOpenObjects = 8192;
 constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
+constexpr std::uint64_t kMostCopiedBytes = 1 << 20;
 /// A remote read fetches whole blocks.
 constexpr std::uint64_t kFetchedBeside = 256 << 10;
 
@@ -22,16 +24,29 @@ std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::ui
   }
   if (const auto found = open_.find(object); found != open_.end()) return found->second;
   lock.unlock();
-  const std::shared_ptr<const Blob> blob = store_->open(object);
+  const std::shared_ptr<const Blob> blob = store_->open_for_copies(object);
   lock.lock();
   return open_[object] = blob;
 }
 
-PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
+std::shared_ptr<const Blob> PackObjects::open_range(const std::string& object, std::uint64_t offset,
+                                                    std::uint64_t size) const {
   std::shared_ptr<const Blob> blob = open(object, size);
   if (offset > blob->size() || size > blob->size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
+  return blob;
+}
+
+PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
+  std::shared_ptr<const Blob> blob = open_range(object, offset, size);
   const std::string_view view = blob->read(offset, size);
   return {std::move(blob), view};
+}
+
+PackObjects::Bytes PackObjects::read_once(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
+  if (size > kMostCopiedBytes) return read(object, offset, size);
+  const auto bytes = std::make_shared<Buffer<char>>(size);
+  open_range(object, offset, size)->copy(offset, *bytes);
+  return {bytes, {bytes->data(), size}};
 }
 
 NewObjects::~NewObjects() {

@@ -1,9 +1,9 @@
 // Reading and writing the objects of a pack's store.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <span>
+#include <unordered_map>
 
 #include "storage/store.h"
 
@@ -15,7 +15,7 @@ inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 class PackObjects {
  public:
   struct Bytes {
-    std::shared_ptr<const Blob> owner;
+    std::shared_ptr<const void> owner;
     std::string_view view;
   };
 
@@ -25,13 +25,16 @@ class PackObjects {
   [[nodiscard]] std::uint64_t size(const std::string& object) const { return open(object, 0)->size(); }
   /// Throws ErrorCode::kDamaged if the object ends first.
   [[nodiscard]] Bytes read(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
+  /// The same for a range that is unlikely to be read again.
+  [[nodiscard]] Bytes read_once(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
 
  private:
+  std::shared_ptr<const Blob> open_range(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
   std::shared_ptr<const Blob> open(const std::string& object, std::uint64_t bytes_to_read) const;
 
   std::shared_ptr<Store> store_;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::shared_ptr<const Blob>> open_;
+  mutable std::unordered_map<std::string, std::shared_ptr<const Blob>> open_;
   mutable std::uint64_t fetched_bytes_ = 0;
 };
 

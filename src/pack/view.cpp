@@ -123,11 +123,7 @@ const std::string& PackView::object_of(const MemberPlace& place) const {
 }
 
 PackObjects::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
-  PackObjects::Bytes bytes = objects_.read(object_of(place), place.offset, place.span);
-  // The CPU's own prefetcher would start afresh at each page.
-  constexpr std::size_t kMostPrefetchedBytes = 64 << 10;
-  for (std::size_t at = 0; at < std::min(bytes.view.size(), kMostPrefetchedBytes); at += 256)
-    __builtin_prefetch(&bytes.view[at], 0, 2);
+  PackObjects::Bytes bytes = objects_.read_once(object_of(place), place.offset, place.span);
   try {
     bytes.view = verified_data(bytes.view, MemberName{place.kind, name}.entry_name());
   } catch (const Error& error) {
@@ -153,7 +149,7 @@ MemberData PackView::locate(const MemberPlace& place, std::string_view name) con
     return {std::move(file.object), 0, file.size, file.crc};
   }
   const std::uint32_t header_bytes = std::min(place.span, ZipEntry{std::string(name)}.span());
-  const PackObjects::Bytes header = objects_.read(object_of(place), place.offset, header_bytes);
+  const PackObjects::Bytes header = objects_.read_once(object_of(place), place.offset, header_bytes);
   return {object_of(place), std::uint64_t{place.offset} + header_bytes, place.span - header_bytes,
           crc_in_header(header.view), true};
 }

@@ -1,5 +1,4 @@
 // JSON Lines, CSV and stream files, one after the other.
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -26,16 +25,12 @@ struct FileSettings {
 std::vector<std::string> files_named(const std::vector<std::string>& patterns) {
   std::vector<std::string> files;
   for (const std::string& pattern : patterns) {
-    std::error_code ignored;
-    std::vector<std::string> found{pattern};
-    if (pattern != "-" && !std::filesystem::exists(pattern, ignored)) {
-      found = glob_paths(pattern);
-      std::erase_if(found, [](const std::string& path) { return path.ends_with(kStreamIndexSuffix); });
-      std::ranges::sort(found);
-    }
-    if (found.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", pattern);
+    std::vector<std::string> found = paths_named(pattern);
+    std::erase_if(found,
+                  [&](const std::string& path) { return path != pattern && path.ends_with(kStreamIndexSuffix); });
+    if (found.empty()) fail(ErrorCode::kBadRequest, "{} matches only the indexes of streams", pattern);
     for (std::string& path : found) {
-      if (std::filesystem::is_directory(path, ignored))
+      if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
         fail(ErrorCode::kBadRequest, "{0} is a folder; name its files, as in {0}/*", path);
       if (is_root_file(path)) fail(ErrorCode::kBadRequest, "{} is a ROOT file; read it with `root:`", path);
       files.push_back(std::move(path));
@@ -68,7 +63,7 @@ class FileSource final : public RecordSource {
   /// Both return false at the end of the file.
   bool take_block(const std::string& path, std::vector<RawRecord>& records) {
     if (!splitter_) {
-      file_ = path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(path, O_RDONLY);
+      file_ = open_named_file(path);
       splitter_.emplace(path == "-" ? "the standard input" : path, encoding_);
     }
     if (pollfd input{file_.number(), POLLIN}; file_.number() >= 0 && ::poll(&input, 1, kSourceTick.count()) <= 0)

@@ -1,6 +1,5 @@
 #include "seismic/inputs.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -71,12 +70,8 @@ Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces,
                const Sensors& sensors)
     : traces_(std::move(traces)), layout_(TraceLayout::of(settings, sensors)) {
   for (const std::string& name : names) {
-    std::error_code ignored;
-    const bool is_whole =
-        name == "-" || is_remote(name) || fs::exists(name, ignored) || name.find(".skx@") != std::string::npos;
-    std::vector<std::string> paths = is_whole ? std::vector{name} : glob_paths(name);
-    if (paths.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", name);
-    std::ranges::sort(paths);
+    const bool is_address = is_remote(name) || name.find(".skx@") != std::string::npos;
+    const std::vector<std::string> paths = is_address ? std::vector{name} : paths_named(name);
     files_.insert(files_.end(), paths.begin(), paths.end());
   }
   const std::string named =
@@ -123,8 +118,7 @@ void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
   Buffer<char> block(kRawPieceBytes + layout_.frame_bytes());
   std::size_t held = 0;
   for (const std::string& path : files_) {
-    const Descriptor file =
-        path == "-" ? Descriptor(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_file(path, O_RDONLY);
+    const Descriptor file = open_named_file(path);
     for (ssize_t got = 1; got != 0;) {
       throw_if_cancelled(run);
       got = ::read(file.number(), block.data() + held, block.size() - held);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/report.h"
+#include "base/text.h"
 
 namespace skimdex::seismic {
 

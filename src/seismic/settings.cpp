@@ -4,10 +4,6 @@
 
 namespace skimdex::seismic {
 
-std::optional<double> real_in(std::string_view text) {
-  return number_in<double>(text.substr(text.starts_with('+') ? 1 : 0));
-}
-
 std::optional<double> real_setting(StepReader& settings, const std::string& key) {
   const std::string text = settings.text(key);
   if (text.empty()) return std::nullopt;

@@ -6,9 +6,6 @@
 
 namespace skimdex::seismic {
 
-/// Of all of `text`. It may be NaN or infinite.
-std::optional<double> real_in(std::string_view text);
-
 /// These throw ErrorCode::kBadRequest for a value of the wrong form.
 std::optional<double> real_setting(StepReader& settings, const std::string& key);
 std::optional<double> positive_setting(StepReader& settings, const std::string& key);

@@ -1,8 +1,6 @@
 // The routes that give packed files. A pack is opened anew for each request, so it shows every change.
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/checksum.h"
 #include "base/text.h"
 #include "client/client.h"
@@ -46,16 +44,15 @@ std::unique_ptr<Store> pack_store(const Exchange& exchange) {
 }  // namespace
 
 HttpResponse answer_packs(Exchange& exchange) {
-  return spooled(exchange, kJson, [&](Errand& errand) {
-    const ServerOptions& options = exchange.context.options;
-    if (!options.upstream.empty()) return errand.write(Client(options.upstream).get("/api/v1/packs", errand.run()));
+  const ServerOptions& options = exchange.context.options;
+  return list_of_names(exchange, "packs", [&](const RunOptions& run) {
+    if (!options.upstream.empty()) return Client(options.upstream).names_of("packs", run);
     std::set<std::string> names;
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(options.folder)) {
       if (is_plain_name(path.filename().native()) && is_pack_folder(path))
         names.insert(path.extension() == kPackEnding ? path.stem() : path.filename());
     }
-    errand.write(nlohmann::json{{"packs", names}}.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
-                 "\n");
+    return std::vector(names.begin(), names.end());
   });
 }
 

@@ -16,11 +16,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+std::string line_of(const Json& answer) { return answer.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
 HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&, const RunOptions&)>& verb) {
-  return spooled(exchange, kJson, [&](Errand& errand) {
-    errand.write(
-        verb(errand.open(exchange.choice()), errand.run()).dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
-  });
+  return spooled(exchange, kJson,
+                 [&](Errand& errand) { errand.write(line_of(verb(errand.open(exchange.choice()), errand.run()))); });
 }
 
 struct PageIsFull : std::exception {};
@@ -104,11 +104,14 @@ HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work 
   return response;
 }
 
+HttpResponse list_of_names(Exchange& exchange, const char* key,
+                           const std::function<std::vector<std::string>(const RunOptions&)>& find_names) {
+  return spooled(exchange, kJson, [&](Errand& errand) { errand.write(line_of({{key, find_names(errand.run())}})); });
+}
+
 HttpResponse answer_datasets(Exchange& exchange) {
-  return spooled(exchange, kJson, [&](Errand& errand) {
-    const Json names{{"datasets", exchange.context.datasets.names(errand.run())}};
-    errand.write(names.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
-  });
+  return list_of_names(exchange, "datasets",
+                       [&](const RunOptions& run) { return exchange.context.datasets.names(run); });
 }
 
 HttpResponse answer_description(Exchange& exchange) {

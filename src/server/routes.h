@@ -82,6 +82,10 @@ void describe_answer(HttpResponse& response, std::uint64_t version, const std::v
 /// The whole answer is there before its status is sent.
 HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work);
 
+/// An object whose one key has a list of names.
+HttpResponse list_of_names(Exchange& exchange, const char* key,
+                           const std::function<std::vector<std::string>(const RunOptions&)>& find_names);
+
 HttpResponse answer_page(Exchange& exchange);
 HttpResponse answer_page_file(Exchange& exchange);
 HttpResponse answer_datasets(Exchange& exchange);

@@ -32,7 +32,7 @@ ServedDatasets::ServedDatasets(const ServerOptions& options) {
 std::string ServedDatasets::folder_of(const std::string& name) const { return folder_ / (name + std::string(kSuffix)); }
 
 std::vector<std::string> ServedDatasets::names(const RunOptions& run) const {
-  if (upstream_) return upstream_->dataset_names(run);
+  if (upstream_) return upstream_->names_of("datasets", run);
   std::vector<std::string> all;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     if (entry.path().extension() == kSuffix && is_plain_name(entry.path().filename().native()) &&

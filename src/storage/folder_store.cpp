@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class MappedFile final : public Blob {
+class MappedFile : public Blob {
  public:
   /// The mapping keeps the file open, and so keeps its locks.
   MappedFile(const Descriptor& file, const std::string& path) {
@@ -39,6 +40,28 @@ class MappedFile final : public Blob {
  private:
   void* start_ = nullptr;
   std::uint64_t size_ = 0;
+};
+
+/// Copies by pread. A fault in the mapping would cost more, and have the disk read far around it.
+class ScatteredFile final : public MappedFile {
+ public:
+  ScatteredFile(Descriptor file, std::string path) : MappedFile(file, path), path_(std::move(path)) {
+    // Numbers are given from the lowest up, so this leaves the program half of its own, and some that select() takes.
+    constexpr rlim_t kMostKeptNumber = 768;
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    if (std::cmp_less(file.number(), std::min(limit.rlim_cur / 2, kMostKeptNumber))) kept_ = std::move(file);
+  }
+
+  void copy(std::uint64_t offset, std::span<char> into) const override {
+    const Descriptor reopened = kept_.number() < 0 ? open_file(path_, O_RDONLY) : Descriptor();
+    if (read_at(kept_.number() < 0 ? reopened : kept_, offset, into, path_) < into.size())
+      fail(ErrorCode::kDamaged, "{} is cut short", path_);
+  }
+
+ private:
+  std::string path_;
+  Descriptor kept_;
 };
 
 class DraftFile final : public Upload {
@@ -89,6 +112,10 @@ class FolderStore final : public Store {
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
     return std::make_unique<MappedFile>(open_file(path_of(name), O_RDONLY), path_of(name));
+  }
+
+  [[nodiscard]] std::unique_ptr<Blob> open_for_copies(const std::string& name) const override {
+    return std::make_unique<ScatteredFile>(open_file(path_of(name), O_RDONLY), path_of(name));
   }
 
   [[nodiscard]] std::unique_ptr<Blob> hold(const std::string& name) const override {
