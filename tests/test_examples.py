@@ -120,7 +120,8 @@ def test_experiments(skimdex, data, tmp_path):
     reader.shell("experiments", changes={"/data/dst": "dst"})
     skimdex("index", "ttbar.skx", data / "root/nanoAOD_2015_CMS_Open_Data_ttbar.root")
     skimdex("index", "zjets.skx", data / "root/uproot-issue-798.root")
-    assert min(int(reader.shell("experiments", number)) for number in (1, 2)) > 0
+    assert int(reader.shell("experiments", 1, {"Muon_tightId": "!Muon_tightId"})) > 0  # This file has no tight muon.
+    assert int(reader.shell("experiments", 2)) > 0
 
 
 def test_packs_and_logs(reader, skimdex, tmp_path):
@@ -163,8 +164,10 @@ def test_remote_and_routes(reader, skimdex, serve):
     url = serve().url
     changes = {"https://lab.example:8642": url, "skx_…": ""}
     assert int(reader.shell("remote", changes=changes)) == skimdex.count("ttbar.skx", "nJet >= 4")
-    reader.shell("routes", changes={"http://127.0.0.1:8642": url, "version=3": "version=1", "root '": "root -b -q '"})
-    assert reader.events_in("out.root") == reader.events_in("many-jets.root") == skimdex.count("data", "nJet >= 8") > 0
+    in_root = """version=1")' -b -q -e 'cout << Events->GetEntries() << endl; exit(0);'"""
+    printed = reader.shell("routes", changes={"http://127.0.0.1:8642": url, "version=3\")'": in_root})
+    assert reader.events_in("out.root") == reader.events_in("many-jets.root") == int(printed.split()[-1])
+    assert reader.events_in("out.root") == skimdex.count("data", "nJet >= 8") > 0
 
 
 def test_storage(reader, skimdex, s3, tmp_path, tmp_path_factory):
@@ -207,7 +210,7 @@ def test_a_mine_from_its_samples_to_its_speeds(skimdex, tmp_path):
     mine, source = Mine(chance.uniform(0, 100, (100, 3))), np.array([30, 50, 60])
     mine.record({0.1: source}, 0.2, 1e6, 5000, 1).tofile(tmp_path / "mine.raw")
     mine.write_sensors(tmp_path / "sensors.csv")
-    reader.save("shots.csv", "event,x_m,y_m,z_m\n0,30,50,60\n")
+    reader.save("shots.csv", "event,x_m,y_m,z_m\n1,30,50,60\n")
     reader.run(["bash", "-e"], reader.text("seismic", "sh").splitlines()[-1])
     last = reader.shell("locating", changes={"--model model.csv": "--model model.csv --format jsonl"}).splitlines()[-1]
     assert [json.loads(last)[axis] for axis in ("x_m", "y_m", "z_m")] == pytest.approx(source, abs=0.5)

@@ -14,6 +14,7 @@ import pytest
 import uproot
 from conftest import ROOT, write_events
 from serving import content
+from storage_servers import TOOLS
 
 CURL = Path(sys.executable).with_name("curl")
 
@@ -214,6 +215,15 @@ def test_root_uproot_and_curl_read_skims_and_originals(skimdex, serve, dst_folde
         assert len(expected) > 1000
         assert uproot.open({url: "Events"}, handler=uproot.HTTPSource).arrays().tolist() == expected.tolist()
         assert json.loads(pyroot(ROOT / "tests/read_in_root.py", "sum", url, "event")) == np.sum(expected["event"])
+
+
+def test_the_root_command_never_opens_a_skim_without_its_cut(serve, dst_folder):
+    server = serve(dst_folder)
+    url = f"{server.url}/api/v1/datasets/d/skim.root?cut=nCharged%3E3"
+    printed = subprocess.run([TOOLS / "bin/root", "-l", "-b", "-q", url], capture_output=True, text=True)
+    assert "HTTP 400" in printed.stderr
+    assert "_file0" not in printed.stdout
+    assert server.get("d/skim.root", cut="true", headers={"User-Agent": "ROOT/6.40.00"}).body.startswith(b"root")
 
 
 @pytest.mark.parametrize("form", [(), ("--rntuple",)])

@@ -80,11 +80,19 @@ std::shared_ptr<const KeptSkim> write_skim(const Dataset& dataset, const Cut& cu
   return skim;
 }
 
+/// The command `root URL` drops the query, and would show all events as if they had passed the cut.
+void require_query_of_root(const HttpRequest& request) {
+  const std::string agent = request.header("user-agent");
+  if (request.target.find('?') == std::string::npos && (agent.starts_with("ROOT") || agent.starts_with("libdavix")))
+    fail(ErrorCode::kBadRequest, "`root URL` drops the cut, so use TFile::Open; ?cut=true gives all events");
+}
+
 }  // namespace
 
 HttpResponse answer_skim(Exchange& exchange) {
   Context& context = exchange.context;
   const HttpRequest& request = exchange.request;
+  require_query_of_root(request);
   std::shared_ptr<const KeptSkim> skim;
   const std::shared_ptr<Errand> errand = exchange.start(context.transfers, [&](Errand& own) {
     const Cut cut = exchange.cut();
