@@ -44,6 +44,15 @@ class Program:
         assert status is None or process.returncode == status, stderr
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
+    def unread(self, *args):
+        """The exit status, with a standard output whose reader has left."""
+        reader, writer = os.pipe()
+        os.close(reader)
+        process = self.start(*args, stdout=writer)
+        os.close(writer)
+        process.communicate(timeout=600)
+        return process.returncode
+
     def count(self, *args):
         return int(self("count", *args).stdout)
 

@@ -1,5 +1,6 @@
 """Counts of keywords, judged by the public logs' known counts, and by Python."""
 
+import bz2
 import gzip
 import json
 import lzma
@@ -89,6 +90,18 @@ def test_each_file_counts_once_and_those_that_cannot_be_read_are_named(skimdex, 
     ]
     for words in ("b.gz: its compressed data are cut", "c.xz: it is xz", "d: it is UTF-16", "e.zst: its compressed"):
         assert words in result.stderr
+    for content, words in [
+        (gzip.compress("error".encode("utf-16")), "UTF-16"),
+        ("error".encode("utf-16-le"), "UTF-16"),
+        (zstd("error".encode("utf-16-be")), "UTF-16"),
+        (gzip.compress(lzma.compress(line)), "xz"),
+        (bz2.compress(line, 1), "bzip2"),
+        (gzip.compress(gzip.compress(line)), "compressed twice"),
+    ]:
+        (folder / "g").write_bytes(content)
+        assert f"it is {words}" in skimdex("logs", "count", "logs/g", "-k", "error", status=3).stderr
+    (folder / "padded.gz").write_bytes(gzip.compress(line) + bytes(600_000))
+    assert counted(skimdex, ["error"], "logs/padded.gz") == [("error", 1, 2)]
     assert "no file none" in skimdex("logs", "count", "none", "-k", "x", status=2).stderr
     assert "empty" in skimdex("logs", "count", "logs", "-k", "", status=2).stderr
 

@@ -134,6 +134,24 @@ def test_csv_and_json_files_come_out_as_one_document(skimdex, tmp_path):
     assert extracted(skimdex) == RECORDS
 
 
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (b'{\n"loss":NaN,\n"hits":[\n{"a":1},\n{"a":2}\n]\n}\n', "NaN"),
+        (b'{"run":7,\r\n"hits":[\r\n{"a":2}\r\n]', "end with }"),
+        (b'[\n{"a":1},\n{"a":2}\n', "end with ]"),
+        (b'[\n{"a":123456789012345678901},\n{"a":2}\n]', "64 bits"),
+    ],
+)
+def test_a_faulty_json_document_gives_its_cause_and_no_fragments(skimdex, tmp_path, text, words):
+    write_files(tmp_path, {"in/a.json": text, "in/lines.json": b'{"n": 1}\n{"n": 2}\n'})
+    skimdex("pack", "add", "store", "in")
+    result = skimdex("pack", "cat", "store", "in", "--as", "jsonl", status=3)
+    assert list(map(json.loads, result.stdout.splitlines())) == [{"n": 1}, {"n": 2}]
+    [message] = result.stderr.splitlines()
+    assert "in/a.json" in message and words in message
+
+
 def test_a_pack_feeds_a_pipeline_and_what_is_wrong_in_it_is_named(skimdex, tmp_path):
     write_files(tmp_path, RECORDS | {"in/e.jsonl": b'{"n": 6}\n{"n": \n', "in/f.csv": b"n\n777777777\n"})
     skimdex("pack", "add", "store", "in")

@@ -70,6 +70,12 @@ def test_event_text_stays_text_in_each_action(skimdex, rules, broker, webhook, t
     )
 
 
+def test_a_replay_does_all_its_actions_though_no_one_reads(skimdex, rules, webhook, tmp_path):
+    (tmp_path / "e.jsonl").write_text(lines_of({"time": 1_800_000_000, "n": n, "pad": "x" * 9000} for n in range(300)))
+    assert skimdex.unread("rules", "run", rules({"log": "{n}"}, {"webhook": f"http://{webhook.host}/"}), "e.jsonl") == 0
+    assert len(webhook.taken) == 300
+
+
 def test_a_replay_gives_the_same_ids_and_a_dry_run_does_nothing(skimdex, rules, webhook):
     path = rules({"webhook": f"http://{webhook.host}/"})
     events = lines_of({"time": 1_800_000_000, "n": n} for n in range(50))

@@ -89,6 +89,24 @@ def test_tremors_are_the_same_however_the_input_is_cut(skimdex, recorded, tmp_pa
     assert list(seismic.detect(frames.T, rate=RATE, method=method, **TRIGGER)["offset_s"]) == columns(whole)["offset_s"]
 
 
+def test_a_matrix_goes_by_the_rows_of_the_sensors_table(recorded):
+    frames, _, sources = recorded
+    positions = np.random.default_rng(4).uniform(0, 150, (12, 3))
+    sensors = {f"S{12 - number}": place for number, place in enumerate(positions)}
+    lags = seismic.tdoa(frames.T, rate=RATE, sensors=sensors, velocity=5000, detect=True, **TRIGGER)
+    assert places(seismic.locate(lags, sensors, 5500)) == pytest.approx(sources, abs=0.1)
+    for first in (0, 1):
+        numbered = dict(zip(sorted(map(str, range(first, first + 12))), positions, strict=True))
+        with pytest.raises(sx.BadRequest, match="numbered in another order"):
+            seismic.detect(frames.T, rate=RATE, sensors=numbered)
+
+
+@pytest.mark.usefixtures("recorded")
+def test_the_output_is_written_though_no_one_reads_the_rows(skimdex, tmp_path):
+    assert skimdex.unread("seismic", "detect", "mine.raw", *RAW, *DETECT, "-o", "t.root") == 0
+    assert uproot.open(tmp_path / "t.root")["Events"].num_entries > 0
+
+
 def test_gaps_and_silence_start_no_trigger():
     noise = np.random.default_rng(1).normal(0, 1, 9000)
     noise[3000:4000] = np.nan
@@ -182,7 +200,10 @@ def test_tables_may_come_from_spreadsheets(tmp_path, parting, point):
     mine = Mine(np.random.default_rng(6).uniform(0, 100, (6, 3)))
     lags = lags_of(mine, [np.array([30, 40, 50])], 0)
     lags |= {side: [f"0{number}" for number in lags[side]] for side in "ab"} | {"event": lags["event"] + 1.0}
-    rows = [("Name", "X", "Y", "Z"), *((f"0{number}", *place) for number, place in enumerate(mine.sensors))]
+    rows = [
+        ("Name", "X", "Y", "Z"),
+        *((f"0{number}", *(f"{x:016.10f}" for x in place)) for number, place in enumerate(mine.sensors)),
+    ]
     text = "\ufeff" + "".join(parting.join(map(str, row)).replace(".", point) + "\r\n" for row in rows)
     (tmp_path / "sensors.csv").write_text(text)
     assert places(seismic.locate(lags, tmp_path / "sensors.csv", 5500))[0] == pytest.approx([30, 40, 50])

@@ -113,6 +113,19 @@ def test_each_format_gives_the_same_and_trouble_is_named(skimdex, data, tmp_path
     assert "no format" in tdoa("expected.json", status=1).stderr
 
 
+def test_sac_files_keep_rates_that_are_no_whole_microseconds(skimdex, tmp_path):
+    rates = [1 / 30, 25, 6000, 44_100, 96_000, 400_000, 2e6]
+    np.save(tmp_path / "waves.npy", [wavelet(0), wavelet(40)])
+    script = f"""import numpy, obspy
+for number, rate in enumerate({rates}):
+    for name, wave in zip("ab", numpy.load("waves.npy")):
+        obspy.Trace(wave, dict(station=name, sampling_rate=rate)).write(f"{{number}}{{name}}.sac", "SAC")"""
+    subprocess.run([TOOLS / "bin/python", "-c", script], cwd=tmp_path, check=True)
+    for number, rate in enumerate(rates):
+        found = skimdex("seismic", "tdoa", f"{number}?.sac", "--max-lag", 90 / rate, "--format", "jsonl")
+        assert json.loads(found.stdout)["lag_s"] * rate == pytest.approx(40, abs=0.002)
+
+
 def test_a_delay_is_found_below_one_sample_and_its_sign_follows_the_order(skimdex, tmp_path):
     a, b = (" ".join(map(str, wavelet(delay))) for delay in (0, 3.4))
     (tmp_path / "pairs.txt").write_text(f"\ufeff# two\r\n{a}!{b}\r\n\r\n{b.replace(' ', ', ')} ! {a}")

@@ -202,6 +202,7 @@ def test_check_names_damage_and_sources_that_changed(skimdex, tmp_path):
     causes = {segment.name: "checksum", "0.root": "No such file", "1.root": "not the file", "2.root": "its time"}
     assert faults.keys() == causes.keys()
     assert all(cause in faults[name] for name, cause in causes.items())
+    assert skimdex.unread("check", "d.skx") == 1
 
 
 def test_indexing_again_opens_no_file_that_is_as_it_was(skimdex, tmp_path):

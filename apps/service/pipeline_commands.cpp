@@ -55,7 +55,7 @@ Status Commands::run_pipeline() {
   console_.clear_progress();
   const RowPrinter::Sink sink = pipeline.writes_to_stdout()
                                     ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
-                                    : write_output;
+                                    : write_output_if_read;
   for (const ResultTable& table : report.tables) {
     if (format_ == Format::kTable) sink(printable(table.processor) + "\n");
     print_table(table, format_, sink);
@@ -69,7 +69,11 @@ Status Commands::run_pipeline() {
 }
 
 Status Commands::run_rules() {
-  RowPrinter printer(format_, write_output);
+  Pipeline::Plan plan;
+  // A replay's actions are its work, so it goes on though no one reads.
+  RowPrinter printer(format_, [&](std::string_view text) {
+    (request_.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);
+  });
   printer.start({"rule", "time", "message"});
   std::atomic<bool> is_output_closed = false;
   const auto print = [&](const std::vector<Firing>& firings) {
@@ -84,7 +88,6 @@ Status Commands::run_rules() {
       throw;
     }
   };
-  Pipeline::Plan plan;
   plan.stages.push_back(plan_rules({request_.dataset, request_.is_dry_run, print}));
   StepSettings source;
   for (const std::string& events : request_.items) source.emplace_back(source_kind_of(events), events);

@@ -24,21 +24,28 @@ void cancel(int signal) {
   (stops_gently && !is_asked_to_stop ? is_asked_to_stop : is_cancelled) = true;
 }
 
-}  // namespace
-
-void write_output(std::string_view text) {
+bool write_unless_closed(std::string_view text) {
   while (!text.empty()) {
     Console::throw_if_interrupted();
     const ssize_t written = ::write(STDOUT_FILENO, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(written);
     } else if (errno == EPIPE) {
-      throw OutputClosed();
+      return false;
     } else if (errno != EINTR) {
       throw Error(ErrorCode::kFailed, "cannot write the output: " + std::generic_category().message(errno));
     }
   }
+  return true;
 }
+
+}  // namespace
+
+void write_output(std::string_view text) {
+  if (!write_unless_closed(text)) throw OutputClosed();
+}
+
+void write_output_if_read(std::string_view text) { write_unless_closed(text); }
 
 std::string size_text(std::uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} bytes", bytes);

@@ -13,6 +13,8 @@ namespace skimdex::cli {
 struct OutputClosed : std::exception {};
 
 void write_output(std::string_view text);
+/// For a command that must finish its work, or give its status, though no one reads on.
+void write_output_if_read(std::string_view text);
 
 /// "12.3 MB".
 std::string size_text(std::uint64_t bytes);

@@ -72,7 +72,7 @@ Status Commands::check() {
   const Dataset dataset = open();
   const std::vector<SkippedFile> faults = dataset.check(run_);
   if (!faults.empty() || format_ != Format::kTable) {
-    RowPrinter printer(format_, write_output);
+    RowPrinter printer(format_, write_output_if_read);
     printer.start({"file", "fault"});
     for (const SkippedFile& file : faults) printer.add(std::array<Cell, 2>{file.address, file.cause});
     printer.finish();

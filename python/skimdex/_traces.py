@@ -17,6 +17,8 @@ import numpy as np
 ONE_RECORDING, TRACES, EVENTS = range(3)
 PIECE, FAULT, FAILURE = range(3)
 SAMPLES_IN_SLICE = 1 << 20
+# Its text form has seven digits.
+SAC_PRECISION = 5e-7
 
 type Slice = tuple[str, int, float, Any]
 
@@ -57,6 +59,15 @@ class Parent:
         self.send(b"".join(parts))
 
 
+def rate_of_sac(interval_s: float) -> float:
+    """SAC has only a float32 interval, which ObsPy rounds to microseconds. This is the roundest rate that fits it."""
+    for digits in range(7):
+        for rate in float(f"{1 / interval_s:.{digits}e}"), 1 / float(f"{interval_s:.{digits}e}"):
+            if abs(rate * interval_s - 1) < SAC_PRECISION:
+                return rate
+    return 1 / interval_s
+
+
 def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
     import obspy
 
@@ -75,6 +86,9 @@ def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
     for warning in caught if not headers_only else []:
         if "MSEED" in warning.category.__name__ or "readMSEEDBuffer" in str(warning.message):
             parent.tell(FAULT, f"{path}: {warning.message}")
+    for trace in stream:
+        if "sac" in trace.stats and 0 < trace.stats.sac.delta < math.inf:
+            trace.stats.sampling_rate = rate_of_sac(float(trace.stats.sac.delta))
     # A channel with no rate holds a log.
     traces = [trace for trace in stream if trace.stats.sampling_rate > 0 and trace.stats.npts > 0]
     if not headers_only and any(len(trace.data) != trace.stats.npts for trace in traces):

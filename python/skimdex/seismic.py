@@ -84,7 +84,10 @@ def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
         raise BadRequest(f"there are {len(named)} traces, and {len(starts)} starts")
     if not isinstance(starts, Mapping):
         starts = dict(zip(named, [0] * len(named) if starts is None else starts, strict=True))
-    return [(str(name), _nanoseconds(starts[name]), rate, _samples(name, values)) for name, values in named.items()]
+    return [
+        (str(key) if named is data else "", _nanoseconds(starts[key]), rate, _samples(key, values))
+        for key, values in named.items()
+    ]
 
 
 def _column(name: str, values: list[Any]) -> Any:

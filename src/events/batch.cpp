@@ -70,7 +70,13 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
   constexpr std::size_t kPieceBytes = 64 << 10;
   std::vector<RawRecord> records;
   const auto origin = std::make_shared<const RecordOrigin>(RecordOrigin{name});
-  if (std::optional<std::vector<std::string>> items = json_items(message, kMostEventsInMessage + 1)) {
+  std::optional<std::vector<std::string>> items;
+  try {
+    items = json_items(message, kMostEventsInMessage + 1);
+  } catch (const Error& error) {
+    return {{origin, 0, "", error.what()}};
+  }
+  if (items) {
     for (std::string& item : *items) records.push_back({origin, records.size() + 1, std::move(item)});
   } else {
     try {

@@ -81,18 +81,27 @@ std::optional<FieldValue> values_under(JsonNode node, std::string_view path) {
   return elements;
 }
 
-[[noreturn]] void refuse_json(std::string_view text, simdjson::error_code error) {
+const char* cause_in_json(std::string_view text, simdjson::error_code error, bool may_be_array) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
-  const char* cause = error == simdjson::UTF8_ERROR     ? "it is not UTF-8"
-                      : error == simdjson::BIGINT_ERROR ? "an integer needs more than 64 bits; put it in quotes"
-                      : error == simdjson::DEPTH_ERROR  ? "it is nested too deep"
-                      : has("NaN") || has("Infinity")   ? "JSON has no NaN or Infinity; write null"
-                      : error == simdjson::NUMBER_ERROR ? "a number is malformed or too large"
-                      : !trimmed(text).starts_with('{') ? "it does not start with {"
-                      : !trimmed(text).ends_with('}')   ? "it does not end with }"
-                      : has("{'")                       ? "JSON takes double quotes"
-                                                        : "a comma, colon, quote or value is wrong";
-  fail(ErrorCode::kDamaged, "not one JSON object: {}", cause);
+  const bool is_array = may_be_array && text.starts_with('[');
+  return error == simdjson::UTF8_ERROR         ? "it is not UTF-8"
+         : error == simdjson::BIGINT_ERROR     ? "an integer needs more than 64 bits; put it in quotes"
+         : error == simdjson::DEPTH_ERROR      ? "it is nested too deep"
+         : has("NaN") || has("Infinity")       ? "JSON has no NaN or Infinity; write null"
+         : error == simdjson::NUMBER_ERROR     ? "a number is malformed or too large"
+         : is_array && !text.ends_with(']')    ? "it does not end with ]"
+         : !is_array && !text.starts_with('{') ? "it does not start with {"
+         : !is_array && !text.ends_with('}')   ? "it does not end with }"
+         : has("{'")                           ? "JSON takes double quotes"
+                                               : "a comma, colon, quote or value is wrong";
+}
+
+/// Whether its first value goes on beyond the first line. If the next line starts an object, the first is a cut record.
+bool is_spread_over_lines(std::string_view text) {
+  const std::size_t end = text.find('\n');
+  const std::string_view line = trimmed(text.substr(0, end));
+  if (end == std::string_view::npos || line.ends_with('}') || line.ends_with(']')) return false;
+  return line.starts_with('[') || (line.starts_with('{') && text[end + 1] != '{');
 }
 
 template <typename Variant>
@@ -173,7 +182,8 @@ pugi::xml_node append_xml(JsonNode node, pugi::xml_node parent) {
 
 Event event_from_json(std::string_view text) {
   simdjson::dom::object object;
-  if (const simdjson::error_code error = parse_json(text).get(object)) refuse_json(text, error);
+  if (const simdjson::error_code error = parse_json(text).get(object))
+    fail(ErrorCode::kDamaged, "not one JSON object: {}", cause_in_json(trimmed(text), error, false));
   Event event;
   event.fields.reserve(object.size());
   for (const auto [key, value] : object) event.fields.push_back({std::string(key), value_in(value)});
@@ -183,7 +193,10 @@ Event event_from_json(std::string_view text) {
 
 std::optional<std::vector<std::string>> json_items(std::string_view text, std::size_t most) {
   JsonNode whole;
-  if (parse_json(text).get(whole) != simdjson::SUCCESS || !is_nested(whole)) return std::nullopt;
+  const simdjson::error_code error = parse_json(text).get(whole);
+  if (error != simdjson::SUCCESS && is_spread_over_lines(trimmed(text)))
+    fail(ErrorCode::kDamaged, "not one JSON document: {}", cause_in_json(trimmed(text), error, true));
+  if (error != simdjson::SUCCESS || !is_nested(whole)) return std::nullopt;
   if (whole.is_object()) return std::vector{simdjson::minify(whole)};
   std::vector<std::string> items;
   for (const JsonNode item : simdjson::dom::array(whole)) {

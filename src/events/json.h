@@ -9,7 +9,8 @@ namespace skimdex {
 /// From one JSON object. Throws ErrorCode::kDamaged with the cause.
 Event event_from_json(std::string_view text);
 
-/// If all of `text` is one object or one array, then that object, or the array's first `most` items.
+/// If all of `text` is one object or one array, then that object, or the array's first `most` items. Throws
+/// ErrorCode::kDamaged for a faulty one of several lines, since some of those could pass for records.
 std::optional<std::vector<std::string>> json_items(std::string_view text, std::size_t most);
 
 /// What a dotted `path` leads to. In an array of objects, it gives an array.

@@ -4,7 +4,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <array>
+#include <algorithm>
+#include <ranges>
 
 #include "base/buffer.h"
 #include "base/fail.h"
@@ -46,6 +47,8 @@ class GzipInflater final : public Inflater {
     stream_.next_out = reinterpret_cast<Bytef*>(text_.data());
     stream_.avail_out = text_.size();
     do {
+      // Tapes and block devices pad with zeros.
+      if (is_at_end_) input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
       if (is_at_end_ && input.empty()) break;
       if (is_at_end_) inflateReset(&stream_);
       stream_.next_in = reinterpret_cast<const Bytef*>(input.begin());
@@ -83,20 +86,25 @@ class ZstdInflater final : public Inflater {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+/// Empty if there is none. Keywords would never match in these, and the count would be 0 with no word of why.
+std::string_view unreadable_form_of(std::string_view start) {
+  const auto has_zeros_from = [&](std::size_t first) {
+    return start.size() >= 8 && std::ranges::all_of(std::views::iota(0U, 8U),
+                                                    [&](unsigned i) { return (start[i] == '\0') == (i % 2 == first); });
+  };
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") || has_zeros_from(0) || has_zeros_from(1))
+    return "UTF-16";
+  if (start.starts_with("BZh") && start.find("1AY&SY", 4) == 4) return "bzip2";
+  if (start.starts_with("\xfd\x37zXZ")) return "xz";
+  if (start.starts_with("\x04\x22\x4d\x18")) return "LZ4";
+  return start.starts_with("PK\x03\x04") ? "ZIP" : "";
+}
+
 }  // namespace
 
 bool is_plain_log(std::string_view start) {
-  // Keywords would never match in these, and the count would be 0 with no word of why.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kOtherForms{{{"\xfd\x37zXZ", "xz"},
-                                                                                      {"BZh91AY", "bzip2"},
-                                                                                      {"\x04\x22\x4d\x18", "LZ4"},
-                                                                                      {"PK\x03\x04", "ZIP"},
-                                                                                      {"\xff\xfe", "UTF-16"},
-                                                                                      {"\xfe\xff", "UTF-16"}}};
-  for (const auto& [mark, form] : kOtherForms) {
-    if (start.starts_with(mark))
-      fail(ErrorCode::kUnsupported, "it is {}; logs are UTF-8, plain or in gzip or zstd", form);
-  }
+  if (const std::string_view form = unreadable_form_of(start); !form.empty())
+    fail(ErrorCode::kUnsupported, "it is {}; logs are UTF-8, plain or in gzip or zstd", form);
   return !start.starts_with(kGzipStart) && !start.starts_with(kZstdStart) && !start.starts_with(kSkippedZstdStart);
 }
 
@@ -114,7 +122,10 @@ void LineFeeder::feed(std::string_view bytes) {
 }
 
 void LineFeeder::take_text(std::string_view text) {
-  if (std::exchange(is_at_start_, false)) text = without_byte_order_mark(text);
+  if (std::exchange(is_at_start_, false)) {
+    if (!is_plain_log(text)) fail(ErrorCode::kUnsupported, "it is compressed twice");
+    text = without_byte_order_mark(text);
+  }
   const std::size_t first_end = text.find('\n');
   if (!open_line_.empty() && first_end != std::string_view::npos) {
     visitor_(open_line_.append(text.substr(0, first_end + 1)));

@@ -69,6 +69,10 @@ struct ObspyWord {
 Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, StepReader& settings,
                const Sensors& sensors)
     : traces_(std::move(traces)), layout_(TraceLayout::of(settings, sensors)) {
+  if (!traces_.empty() && std::ranges::all_of(traces_, &std::string::empty, &Trace::sensor)) {
+    const std::vector<std::string> channels = sensors.names_of_channels(traces_.size());
+    for (std::size_t i = 0; i < traces_.size(); ++i) traces_[i].sensor = channels[i];
+  }
   for (const std::string& name : names) {
     const bool is_address = is_remote(name) || name.find(".skx@") != std::string::npos;
     const std::vector<std::string> paths = is_address ? std::vector{name} : paths_named(name);

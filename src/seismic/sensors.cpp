@@ -1,5 +1,7 @@
 #include "seismic/sensors.h"
 
+#include <set>
+
 #include "base/text.h"
 
 namespace skimdex::seismic {
@@ -31,6 +33,26 @@ Sensors Sensors::read(const std::string& source) {
     sensors.positions.push_back(Position::of(line));
   });
   return sensors;
+}
+
+std::vector<std::string> Sensors::names_of_channels(std::size_t channels) const {
+  const auto numbers_from = [&](std::size_t first) {
+    std::vector<std::string> numbers(channels);
+    for (std::size_t i = 0; i < channels; ++i) numbers[i] = std::to_string(first + i);
+    return numbers;
+  };
+  if (names.empty()) return numbers_from(0);
+  if (names.size() != channels)
+    fail(ErrorCode::kBadRequest, "there are {} channels, and positions of {} sensors", channels, names.size());
+  const std::set known(names.begin(), names.end());
+  for (const std::vector<std::string>& numbers : {numbers_from(0), numbers_from(1)}) {
+    if (numbers != names && std::set(numbers.begin(), numbers.end()) == known) {
+      fail(ErrorCode::kBadRequest,
+           "channels go by the rows of the sensors' table, which are numbered in another order; sort them, or if the "
+           "rows are right, give names such as S1");
+    }
+  }
+  return names;
 }
 
 std::size_t Sensors::number_of(const std::string& sensor) const {

@@ -35,6 +35,8 @@ struct Sensors {
   /// None if `source` is empty.
   static Sensors read(const std::string& source);
 
+  /// For channels that have only an order: the table's rows, or with no table 0, 1, …
+  [[nodiscard]] std::vector<std::string> names_of_channels(std::size_t channels) const;
   /// By the longest such name. Throws if it has no position.
   [[nodiscard]] std::size_t number_of(const std::string& sensor) const;
 };

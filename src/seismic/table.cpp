@@ -7,7 +7,8 @@
 
 namespace skimdex::seismic {
 
-TableLine::TableLine(const RawRecord& record, bool has_decimal_comma) : place_(record.place()) {
+TableLine::TableLine(const RawRecord& record, bool has_decimal_comma)
+    : place_(record.place()), has_decimal_comma_(has_decimal_comma) {
   if (!record.fault.empty()) refuse(record.fault);
   // A sensor may be named 01 or 1e3.
   CsvReading reading{.has_decimal_comma = has_decimal_comma};
@@ -52,7 +53,14 @@ const FieldValue& TableLine::required(Names names) const {
 std::string TableLine::text(Names names) const { return std::string(trimmed(plain_text(required(names)))); }
 
 double TableLine::real(Names names) const {
-  const double value = real_of(required(names)).value_or(NAN);
+  std::optional<double> number = real_of(required(names));
+  if (!number) {
+    // A cell such as 0076.5 has been kept as text.
+    std::string digits = text(names);
+    if (has_decimal_comma_) std::ranges::replace(digits, ',', '.');
+    number = real_in(digits);
+  }
+  const double value = number.value_or(NAN);
   if (!(std::abs(value) < 1e12)) refuse(fmt::format("its {} is {}, and must be a number", *names.begin(), text(names)));
   return value;
 }

@@ -29,6 +29,7 @@ class TableLine {
   [[nodiscard]] const FieldValue& required(Names names) const;
 
   std::string place_;
+  bool has_decimal_comma_;
   Event event_;
 };
 

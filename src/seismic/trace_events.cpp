@@ -47,10 +47,7 @@ TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
   if (channels == 0) return layout;
   if (channels > kMostChannels) fail(ErrorCode::kBadRequest, "there may be up to {} channels", kMostChannels);
   if (!layout.rate_hz) fail(ErrorCode::kBadRequest, "raw samples need a rate, in Hz");
-  layout.channels = sensors.names;
-  for (std::uint64_t i = 0; sensors.names.empty() && i < channels; ++i) layout.channels.push_back(std::to_string(i));
-  if (layout.channels.size() != channels)
-    fail(ErrorCode::kBadRequest, "there are {} channels, and positions of {} sensors", channels, sensors.names.size());
+  layout.channels = sensors.names_of_channels(channels);
   return layout;
 }
 

@@ -9,7 +9,7 @@ namespace skimdex::seismic {
 struct Call {
   /// Files of traces, or tables of differences.
   std::vector<std::string> inputs;
-  /// In place of such files.
+  /// In place of such files. If none has a name, they are named as raw channels are.
   std::vector<Trace> traces;
   StepReader settings;
   RowSink& rows;
