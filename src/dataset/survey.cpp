@@ -99,16 +99,13 @@ void Survey::try_additions(std::span<const std::string> addresses, const Friends
 }
 
 std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
-  std::optional<SurveyReply> reply;
-  TaskQueue queue(workers_);
-  queue.submit(task, task.address, [&](Reply&& answer) { reply = std::get<SurveyReply>(std::move(answer)); });
   try {
-    queue.finish();
+    return std::get<SurveyReply>(run_task(workers_, task, task.address));
   } catch (const Error& error) {
     if (ends_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
     causes_.emplace_back(error.what());
   }
-  return reply;
+  return std::nullopt;
 }
 
 std::string Survey::some_causes() const {
