@@ -1,7 +1,9 @@
 """A simulated mine gives back its sources and its speed, through commands, pipelines and Python."""
 
+import fcntl
 import json
 import random
+import termios
 
 import awkward as ak
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 import skimdex as sx
 import uproot
 from conftest import write_table
+from live import LiveRun, free_port, lines_of, write_pipeline
+from serving import wait_for
 from skimdex import seismic
 
 from bench.mine import Mine
@@ -238,9 +242,9 @@ def test_noise_gives_no_speed_and_a_little_of_it_a_warning():
     mine = Mine(chance.uniform(0, 400, (12, 3)))
     lags = lags_of(mine, chance.uniform(0, 400, (20, 3)), 1e-5)
     noise = chance.permutation(lags["lag_s"])
-    with pytest.raises(sx.BadRequest, match="20 of 20 events unexplained"):
+    with pytest.raises(sx.BadRequest, match="5 of 5 events unexplained"):
         seismic.velocity(lags | {"lag_s": noise}, mine.sensors, shots=dict(enumerate(mine.sensors[:5] + 9)))
-    with pytest.warns(match="3 of 20 events are not explained"):
+    with pytest.warns(match="3 of 20 events are not explained: 0, 1"):
         speed = seismic.velocity(lags | {"lag_s": np.where(lags["event"] < 3, noise, lags["lag_s"])}, mine.sensors)
     assert speed["velocity_m_s"][0] == pytest.approx(5500, abs=2)
 
@@ -273,3 +277,46 @@ def test_root_entries_are_pieces_and_need_their_times_if_some_are_left_out(skimd
         json.dumps({"source": {"root": "plain.root", "cut": "entry != 4"}, "processors": chain})
     )
     assert "start_ns" in skimdex("run", "p.yaml", status=1).stderr
+
+
+@pytest.mark.parametrize("has_crashed", [False, True])
+def test_a_piece_that_is_cut_off_costs_no_earlier_tremor(skimdex, recorded, tmp_path, has_crashed):
+    pieces = [{f"S{n}": piece[:, n].tolist() for n in range(12)} for piece in np.split(recorded[0][:60_000], 6)]
+    chain = [{"detect": "classic", "rate": RATE, **TRIGGER}, {"write": "t.root"}]
+    write_pipeline(tmp_path / "p.yaml", {"tcp": f"127.0.0.1:{free_port()}"}, *chain)
+    run = LiveRun(skimdex, "live", "run", "p.yaml")
+    with run.connect() as sender:
+        sender.sendall(lines_of(pieces).encode()[:-3000])
+        if has_crashed:
+            sender.close()
+        else:
+            wait_for(lambda: fcntl.ioctl(sender, termios.TIOCOUTQ, bytes(4)) == bytes(4))
+        said = run.end(interrupt=not has_crashed, status=3 if has_crashed else 0)
+    assert ("the run ends there" if has_crashed else "amid an event") in said
+    assert uproot.open(tmp_path / "t.root")["Events"].num_entries == 2
+
+
+def test_a_branch_of_two_dimensions_has_a_sensor_in_each_row(skimdex, recorded, tmp_path):
+    pieces = recorded[0].reshape(12, -1, 12)
+    write_table(tmp_path / "rows.root", adc=pieces.transpose(0, 2, 1).copy())
+    write_table(tmp_path / "columns.root", adc=pieces)
+    command = ["seismic", "detect", "--rate", RATE, *DETECT]
+    expected = columns(skimdex.rows("seismic", "detect", "mine.raw", *RAW, *DETECT))["time"]
+    assert columns(skimdex.rows(*command, "rows.root"))["time"] == expected
+    assert "[sensors][samples]" in skimdex(*command, "columns.root", status=1).stderr
+    assert "leave out `channels`" in skimdex(*command, "rows.root", "--channels", 12, status=1).stderr
+
+
+def test_neighbours_are_other_stations_and_components_can_be_chosen():
+    chance = np.random.default_rng(3)
+    traces = {f"N.S{n}..HH{letter}": chance.normal(size=200) for n in range(3) for letter in "ZNE"}
+    options = {"rate": 100, "sensors": {f"S{n}": (n * n, 0, 0) for n in range(3)}, "neighbours": 1}
+
+    def pairs(**more):
+        lags = seismic.tdoa(traces, 0.1, **options, **more)
+        return set(zip(lags["a"], lags["b"], strict=True))
+
+    assert pairs() == {(f"N.S{n}..HH{letter}", f"N.S{n + 1}..HH{letter}") for n in range(2) for letter in "ZNE"}
+    assert pairs(branches="*Z") == {pair for pair in pairs() if pair[0].endswith("Z")}
+    with pytest.raises(sx.BadRequest, match="matches no sensor"):
+        pairs(branches="*X")

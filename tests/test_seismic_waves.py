@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import wave
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -234,3 +235,33 @@ def test_hypodd_gets_the_first_travel_time_less_the_second_and_the_picture_keeps
     assert tops[0] == pytest.approx(tops[1], abs=1)
     with pytest.raises(sx.BadRequest, match="exists"):
         seismic.tdoa([wavelet(0)] * 2, 20, rate=1, output=tmp_path / "p.svg")
+
+
+def test_traces_with_no_id_are_sensors_of_their_own(skimdex, tmp_path):
+    waves = np.array([wavelet(0), wavelet(10)], np.float32)
+    np.save(tmp_path / "waves.npy", waves)
+    script = """import numpy, obspy
+from skimdex import seismic
+stream = obspy.Stream([obspy.Trace(wave, dict(sampling_rate=1000)) for wave in numpy.load("waves.npy")])
+stream.write("g.segy", "SEGY", data_encoding=5)
+stream.write("s.sac", "SAC")
+print(seismic.tdoa(obspy.read("g.segy"), 0.05)["lag_s"][0])"""
+    printed = subprocess.run([TOOLS / "bin/python", "-c", script], cwd=tmp_path, check=True, capture_output=True)
+    assert float(printed.stdout) == pytest.approx(0.01, abs=1e-5)
+    with wave.open(str(tmp_path / "stereo.wav"), "wb") as sound:
+        sound.setparams((2, 2, 1000, 0, "NONE", ""))
+        sound.writeframes((waves.T * 9000).astype("<i2").tobytes())
+    for name in ("g.segy", "stereo.wav"):
+        [row] = skimdex.rows("seismic", "tdoa", name, "--max-lag", 0.05)
+        assert (row["a"], row["b"], row["lag_s"]) == ("0", "1", pytest.approx(0.01, abs=1e-5))
+    assert "the input has 2" in skimdex("seismic", "detect", "s0?.sac", "--sta", 0.01, "--lta", 0.1, status=2).stderr
+    raw = ("--channels", 2, "--rate", 1000, "--max-lag", 0.05)
+    assert "own rate" in skimdex("seismic", "tdoa", "stereo.wav", *raw, status=2).stderr
+    assert "WAV" in skimdex("seismic", "tdoa", "stereo.wav", *raw, "--input", "raw", status=2).stderr
+
+
+def test_starts_may_be_numpys_times():
+    starts = np.array(["2026-01-01T00:00:00", "2026-01-01T00:00:02"], "datetime64[s]")
+    assert seismic.tdoa([wavelet(0), wavelet(3)], 20, rate=1, starts=starts)["lag_s"][0] == pytest.approx(5, abs=0.01)
+    with pytest.raises(sx.BadRequest, match="starts has no 'b'"):
+        seismic.tdoa({"a": wavelet(0), "b": wavelet(3)}, 20, rate=1, starts={"a": 0, "c": 0})

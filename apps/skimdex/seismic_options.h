@@ -43,7 +43,7 @@ inline constexpr auto kSeismicOptions = std::to_array<SeismicOption>({
     {"dt", "--rate", "HZ", "Where the input does not tell"},
     {"dt", "--first-time", "TIME", "Of the first sample, where the input does not tell"},
     {"dt", "--input", "KIND", "raw, obspy, pairs, root, jsonl or stream; by default the content tells"},
-    {"dt", "--branches", "GLOB,...", "The arrays that hold samples"},
+    {"dt", "--branches", "GLOB,...", "The arrays that hold samples, or the sensors to take"},
     {"dt", "--tree", "NAME", "Of ROOT files"},
     {"dt", "--cut", "CUT", "Only these entries of ROOT files or a dataset"},
     {"l", "--velocity", "M/S", "The speed of the waves"},

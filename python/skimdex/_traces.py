@@ -1,13 +1,14 @@
 """The child process through which ObsPy reads files. It hands over their traces in slices, in the order of time."""
 
 import glob
+import itertools
 import math
 import os
 import signal
 import socket
 import struct
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,7 @@ PIECE, FAULT, FAILURE = range(3)
 SAMPLES_IN_SLICE = 1 << 20
 # Its text form has seven digits.
 SAC_PRECISION = 5e-7
+NO_ID = "..."
 
 type Slice = tuple[str, int, float, Any]
 
@@ -59,6 +61,15 @@ class Parent:
         self.send(b"".join(parts))
 
 
+def sensors_of(traces: list[Any]) -> list[str]:
+    """Their ids. Traces with none that start together, as in SEG-Y or WAV, are numbered from 0."""
+    unnamed = Counter(trace.stats.starttime.ns for trace in traces if trace.id == NO_ID)
+    if max(unnamed.values(), default=0) < 2:
+        return [trace.id for trace in traces]
+    numbers = {start: itertools.count() for start in unnamed}
+    return [str(next(numbers[trace.stats.starttime.ns])) if trace.id == NO_ID else trace.id for trace in traces]
+
+
 def rate_of_sac(interval_s: float) -> float:
     """SAC has only a float32 interval, which ObsPy rounds to microseconds. This is the roundest rate that fits it."""
     for digits in range(7):
@@ -95,24 +106,28 @@ def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
         raise Unreadable(f"{path} has not as many samples as its header says")
     if not traces:
         raise Unreadable(f"{path} has no samples")
+    for trace, sensor in zip(traces, sensors_of(traces), strict=True):
+        trace.stats.sensor = sensor
     return traces
 
 
 def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tuple[int, str], str]:
-    """By the file's number and the trace's id."""
+    """By the file's number and the trace's sensor."""
     spans: dict[str, dict[int, tuple[float, float, float]]] = defaultdict(dict)
     for number, traces in enumerate(headers):
         for trace in traces:
             start, end = trace.stats.starttime.timestamp, trace.stats.endtime.timestamp + trace.stats.delta
-            known = spans[trace.id].get(number, (start, end))
-            spans[trace.id][number] = (min(start, known[0]), max(end, known[1]), trace.stats.delta)
+            known = spans[trace.stats.sensor].get(number, (start, end))
+            spans[trace.stats.sensor][number] = (min(start, known[0]), max(end, known[1]), trace.stats.delta)
     names = {}
     for name, files in spans.items():
         ordered = sorted(files.values())
         goes_on = all(abs(b[0] - a[1]) <= a[2] / 2 for a, b in zip(ordered, ordered[1:], strict=False))
+        overlap = len(files) > 1 and ordered[1][0] < ordered[0][1] - ordered[0][2]
+        are_apart = (not goes_on and roles == TRACES and len(spans) == 1) or (name == NO_ID and overlap)
         for number in files:
             label = paths[number] if paths.count(paths[number]) == 1 else f"{paths[number]}#{number + 1}"
-            names[number, name] = name if goes_on or roles != TRACES or len(spans) > 1 else f"{label}:{name}"
+            names[number, name] = f"{label}:{name}" if are_apart else name
     return dict(sorted(names.items(), key=lambda item: item[0][0]))
 
 
@@ -122,7 +137,7 @@ def hand_over(paths: list[str], event: int, roles: int, parent: Parent) -> None:
     names = names_of(headers, paths, roles)
     parent.tell(PIECE, "", event, [(name, 0, 0, []) for name in dict.fromkeys(names.values())])
     unread = sorted((min(each.stats.starttime.ns for each in traces), n) for n, traces in enumerate(headers))
-    rates = {each.id: each.stats.sampling_rate for traces in headers for each in traces}
+    rates = {each.stats.sensor: each.stats.sampling_rate for traces in headers for each in traces}
     step = math.ceil(SAMPLES_IN_SLICE / sum(rates.values()) * 1e9)
     # Each has a name, a trace, and the number of its samples that have gone.
     held: list[tuple[str, Any, int]] = []
@@ -134,7 +149,7 @@ def hand_over(paths: list[str], event: int, roles: int, parent: Parent) -> None:
         end = step + min([time_of(trace, gone) for _, trace, gone in held] + [start for start, _ in unread[:1]])
         while unread and unread[0][0] < end:
             number = unread.pop(0)[1]
-            held += [(names[number, trace.id], trace, 0) for trace in read(paths[number], parent, False)]
+            held += [(names[number, trace.stats.sensor], trace, 0) for trace in read(paths[number], parent, False)]
         slices, left = [], []
         for name, trace, gone in held:
             rate = trace.stats.sampling_rate

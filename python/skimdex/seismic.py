@@ -17,8 +17,10 @@ from typing import Any
 import numpy as np
 
 from . import _seismic
+from ._errors import BadRequest
 from ._inputs import FilePath
-from ._run import BadRequest, Run
+from ._run import Run
+from ._traces import sensors_of
 
 __all__ = ["detect", "locate", "tdoa", "velocity"]
 
@@ -67,6 +69,8 @@ def _samples(name: object, values: Any) -> Any:
 
 
 def _nanoseconds(time: Any) -> int:
+    if isinstance(time, np.datetime64):
+        return int(time.astype("datetime64[ns]").astype(np.int64))
     return int(time.ns if hasattr(time, "ns") else round(time * 1e9))
 
 
@@ -75,7 +79,8 @@ def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
         if rate is not None or starts is not None:
             raise BadRequest("ObsPy's traces have their own rates and starts")
         return [
-            (each.id, each.stats.starttime.ns, each.stats.sampling_rate, _samples(each.id, each.data)) for each in data
+            (name, each.stats.starttime.ns, each.stats.sampling_rate, _samples(name, each.data))
+            for name, each in zip(sensors_of(list(data)), data, strict=True)
         ]
     if rate is None or not rate > 0:
         raise BadRequest("arrays need a rate above 0, in Hz")
@@ -84,6 +89,8 @@ def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
         raise BadRequest(f"there are {len(named)} traces, and {len(starts)} starts")
     if not isinstance(starts, Mapping):
         starts = dict(zip(named, [0] * len(named) if starts is None else starts, strict=True))
+    if lacking := [key for key in named if key not in starts]:
+        raise BadRequest(f"starts has no {lacking[0]!r}")
     return [
         (str(key) if named is data else "", _nanoseconds(starts[key]), rate, _samples(key, values))
         for key, values in named.items()
@@ -109,7 +116,7 @@ def _run(verb: str, inputs: list[str], traces: list[_Trace], options: dict[str, 
 
 
 def _run_on_waves(verb: str, data: Any, rate: float | None, starts: Any, options: dict[str, Any]) -> Columns:
-    if isinstance(data, str | os.PathLike) or hasattr(data, "stats"):
+    if isinstance(data, str | os.PathLike) or (hasattr(data, "stats") and not hasattr(data, "traces")):
         data = [data]
     elif isinstance(data, Iterator):
         data = list(data)
@@ -123,7 +130,7 @@ def _run_on_waves(verb: str, data: Any, rate: float | None, starts: Any, options
 def detect(data: Any, *, rate: float | None = None, starts: Any = None, **options: Any) -> Columns:
     """`data` is an ObsPy stream, files, or arrays: a matrix with a row for each sensor, a list, or a dict by name.
 
-    Arrays need their `rate` in Hz, and may each have a start in `starts`: seconds, or a UTCDateTime.
+    Arrays need their `rate` in Hz, and may each have a start in `starts`: seconds, a datetime64 or a UTCDateTime.
     """
     return _run_on_waves("detect", data, rate, starts, options)
 

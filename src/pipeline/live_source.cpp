@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "events/json.h"
 #include "events/mqtt_client.h"
 #include "pipeline/inbox.h"
 #include "pipeline/record_source.h"
@@ -64,7 +65,10 @@ class LiveSource : public RecordSource {
 class TcpSource final : public LiveSource {
  public:
   TcpSource(const LiveSettings& settings, const SourceRequest& request)
-      : LiveSource(settings, request), endpoint_(settings.endpoint), most_senders_(settings.senders) {
+      : LiveSource(settings, request),
+        run_(request.run),
+        endpoint_(settings.endpoint),
+        most_senders_(settings.senders) {
     if (settings.connects) {
       add_sender(connect_to(endpoint_));
       most_senders_ = 1;
@@ -102,6 +106,8 @@ class TcpSource final : public LiveSource {
     senders_.push_back({std::move(socket), name, Splitter(name, std::nullopt)});
   }
 
+  static bool is_whole_event(const RawRecord& last) { return last.fault.empty() && json_items(last.bytes, 0); }
+
   /// Returns false once the sender has gone.
   bool read_from(Sender& sender, bool is_last) {
     const ssize_t got = is_last ? 0 : ::read(sender.socket.number(), block_.data(), block_.size());
@@ -115,6 +121,10 @@ class TcpSource final : public LiveSource {
       is_of_use = false;
       records.push_back({std::make_shared<const RecordOrigin>(RecordOrigin{sender.name}), 0, "",
                          "it sends neither JSON Lines in UTF-8 nor a stream"});
+    }
+    if (is_last && is_of_use && !records.empty() && !is_whole_event(records.back())) {
+      records.pop_back();
+      notify(run_, "the run ended amid an event of {}, which is left out", sender.name);
     }
     return deliver(std::move(records)) && got > 0 && is_of_use && !sender.splitter.is_lost();
   }
@@ -137,6 +147,7 @@ class TcpSource final : public LiveSource {
     for (Sender& sender : senders_) read_from(sender, true);
   }
 
+  const RunOptions& run_;
   Endpoint endpoint_;
   std::optional<std::uint64_t> most_senders_;
   Descriptor listener_;

@@ -19,6 +19,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t kRawPieceBytes = 2 << 20;
 constexpr std::size_t kSniffedBytes = 4 << 20;
 
+bool is_wav(std::string_view start) { return start.starts_with("RIFF") && start.find("WAVE", 8) == 8; }
+
 std::string kind_of_input(const std::string& path, bool has_channels) {
   const std::string name = lower_case(path);
   std::error_code ignored;
@@ -32,7 +34,7 @@ std::string kind_of_input(const std::string& path, bool has_channels) {
   // miniSEED starts with a sequence number and a mark of quality.
   const bool is_seed =
       start.size() > 6 && start.find_first_not_of("0123456789") == 6 && start.find_first_of("DRQM") == 6;
-  if (has_channels && !is_seed && !name.ends_with(".sac")) return "raw";
+  if (has_channels && !is_seed && !is_wav(start) && !name.ends_with(".sac")) return "raw";
   const bool is_text = start.find('\0') == std::string::npos;
   return (is_text && start.find('!') != std::string::npos) || start.starts_with("\xff\xfe") ? "pairs" : "obspy";
 }
@@ -107,14 +109,20 @@ void Inputs::read(FileRoles roles, const Visitor& visitor, const RunOptions& run
   const auto is_file = [](const std::string& path) { return path != "-" && !fs::is_other(path); };
   if (!is_last && !std::ranges::all_of(files_, is_file))
     fail(ErrorCode::kBadRequest, "a pipe cannot be read twice, as demean needs");
+  bool has_chosen = layout_.branches.empty();
   const Visitor checked = [&](Piece&& piece) {
     throw_if_cancelled(run);
+    // The first piece has all the sensors.
+    const std::string first = has_chosen || piece.traces.empty() ? "" : piece.traces[0].sensor;
+    layout_.keep_chosen(piece.traces);
+    if (!std::exchange(has_chosen, true) && piece.traces.empty())
+      fail(ErrorCode::kBadRequest, "{} matches no sensor, such as {}", join_some(layout_.branches), first);
     return visitor(std::move(piece));
   };
   if (kind_ == "raw") return read_raw(checked, run);
   if (kind_ == "pairs") return read_pairs(checked, run);
   if (kind_ == "obspy") return read_by_obspy(roles, checked, run);
-  if (kind_ != "memory") return read_events(roles, checked, run);
+  if (kind_ != "memory") return read_events(roles, visitor, run);
   checked({1, std::nullopt, is_last ? std::move(traces_) : std::vector(traces_)});
 }
 
@@ -123,11 +131,16 @@ void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
   std::size_t held = 0;
   for (const std::string& path : files_) {
     const Descriptor file = open_named_file(path);
+    bool is_at_start = true;
     for (ssize_t got = 1; got != 0;) {
       throw_if_cancelled(run);
       got = ::read(file.number(), block.data() + held, block.size() - held);
       if (got < 0 && errno != EINTR) fail_errno("read", path);
-      held += std::max<ssize_t>(got, 0);
+      const std::string_view fresh(block.data() + held, std::max<ssize_t>(got, 0));
+      if (std::exchange(is_at_start, false) && (fresh.starts_with(kStreamMagic) || is_wav(fresh)))
+        fail(ErrorCode::kBadRequest, "{} is no raw samples, but {}", path,
+             is_wav(fresh) ? "WAV, which must be a file" : "a stream; give the input stream");
+      held += fresh.size();
       const std::size_t whole = held - held % layout_.frame_bytes();
       if (whole == 0) continue;
       Piece piece{1, std::nullopt, layout_.traces_in({block.data(), whole}, run), layout_.first_time.value_or(0)};
@@ -175,7 +188,8 @@ void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptio
     batch.make_events();
     for (const std::uint32_t row : batch.live) {
       try {
-        if (!visitor(layout_.piece_of(batch.events[row], ++number, run))) return;
+        throw_if_cancelled(run);
+        if (!visitor(layout_.piece_of(batch, row, ++number, run))) return;
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kDamaged) throw;
         fail(error.code(), "{}: {}", batch.place(row), error.what());

@@ -10,6 +10,9 @@ namespace {
 constexpr std::uint64_t kUsualNeighbours = 4;
 constexpr std::uint64_t kMostPairs = 10'000'000;
 
+/// The last letter of a SEED id.
+char component_of(const std::string& sensor) { return station_of(sensor) == sensor ? '\0' : sensor.back(); }
+
 std::uint32_t trace_named(const std::string& name, const std::vector<std::string>& names) {
   if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
   const auto fits = [&](const std::string& own) { return is_named(own, name); };
@@ -56,13 +59,18 @@ std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
     return pairs;
   }
   std::set<std::pair<std::uint32_t, std::uint32_t>> near;
+  const auto place_of = [&](std::uint32_t i) { return std::array{positions[i].x, positions[i].y, positions[i].z}; };
   for (std::uint32_t a = 0; a < count; ++a) {
-    std::vector<std::pair<double, std::uint32_t>> others;
-    for (std::uint32_t b = 0; b < count; ++b) {
-      if (b != a) others.emplace_back(distance(positions[a], positions[b]), b);
-    }
+    // A station's components share one place, and of those the like one serves.
+    std::vector<std::tuple<double, bool, std::uint32_t>> others;
+    for (std::uint32_t b = 0; b < count; ++b)
+      others.emplace_back(distance(positions[a], positions[b]), component_of(names[a]) != component_of(names[b]), b);
     std::ranges::sort(others);
-    for (const auto& [metres, b] : std::span(others).first(reach)) near.insert(std::minmax(a, b));
+    std::set places{place_of(a)};
+    for (const auto& [metres, is_other_component, b] : others) {
+      if (places.size() > reach) break;
+      if (places.insert(place_of(b)).second) near.insert(std::minmax(a, b));
+    }
   }
   for (const auto& [a, b] : near) pairs.push_back({a, b});
   return pairs;

@@ -1,5 +1,6 @@
 // The verbs that read differences of arrival times.
 #include "base/report.h"
+#include "base/text.h"
 #include "dataset/parallel.h"
 #include "seismic/settings.h"
 #include "seismic/velocity.h"
@@ -63,15 +64,19 @@ std::int64_t count_found(const std::vector<Location>& locations) {
 void vet_speeds(const Survey& survey, const std::vector<Location>& locations, const TravelTimes& times,
                 const RunOptions& run) {
   const std::int64_t used = count_found(locations);
-  std::int64_t unexplained = used;
-  for (std::size_t i = 0; i < locations.size(); ++i)
-    unexplained -= vetted(locations[i], survey.events[i].differences, times).is_found ? 1 : 0;
-  if (2 * unexplained > used) {
-    fail(ErrorCode::kBadRequest, "the best fit leaves the lags of {} of {} events unexplained; are they noise?",
-         unexplained, used);
+  std::vector<std::string> unexplained;
+  for (std::size_t i = 0; i < locations.size(); ++i) {
+    if (locations[i].is_found && !vetted(locations[i], survey.events[i].differences, times).is_found)
+      unexplained.push_back(
+          fmt::format("{}{}", survey.events[i].event, survey.known[i].place ? " at its given place" : ""));
   }
-  if (unexplained > 0)
-    notify(run, "warning: the lags of {} of {} events are not explained; `locate` tells which", unexplained, used);
+  if (2 * std::ssize(unexplained) > used) {
+    fail(ErrorCode::kBadRequest, "the best fit leaves the lags of {} of {} events unexplained; are they noise?",
+         unexplained.size(), used);
+  }
+  if (!unexplained.empty())
+    notify(run, "warning: the lags of {} of {} events are not explained: {}", unexplained.size(), used,
+           join_some(unexplained));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "seismic/stages.h"
 
+#include "base/report.h"
 #include "seismic/scenes.h"
 #include "seismic/tags.h"
 
@@ -21,8 +22,7 @@ class TremorSource final : public BatchSource {
     has_ended_ = !pieces_->next(own, is_stopping);
     pieces_->read(own);
     own.make_events();
-    // What follows a lost piece would get the wrong times.
-    if (!own.faults.empty()) fail(ErrorCode::kDamaged, "{}: {}", own.place(own.faults[0].row), own.faults[0].cause);
+    if (!own.faults.empty()) end_before(own.faults[0], own);
     const auto give = [&](const std::vector<Scene>& tremors) {
       for (const Scene& tremor : tremors) {
         batch.events.push_back(event_of(tremor));
@@ -30,18 +30,27 @@ class TremorSource final : public BatchSource {
       }
     };
     for_each_live(own, false,
-                  [&](std::uint32_t row) { give(finder_.feed(layout_.piece_of(own.events[row], ++seen_, run_))); });
+                  [&](std::uint32_t row) { give(finder_.feed(layout_.piece_of(own, row, ++seen_, run_))); });
     if (has_ended_ && seen_ > 0) give(finder_.finish());
     batch.open_rows(batch.events.size());
     return true;
   }
 
   void finish(PipelineReport& report, bool has_ended) override {
-    pieces_->finish(report, has_ended);
+    pieces_->finish(report, has_ended && !has_lost_piece_);
+    report.malformed += has_lost_piece_ ? 1 : 0;
     report.events = report.processors[0].seen = seen_;
   }
 
  private:
+  /// What follows a lost piece would get the wrong times, but the tremors before it are good.
+  void end_before(const EventFault& fault, EventBatch& own) {
+    own.live.resize(std::ranges::lower_bound(own.live, fault.row) - own.live.begin());
+    if (seen_ == 0 && own.live.empty()) fail(ErrorCode::kDamaged, "{}: {}", own.place(fault.row), fault.cause);
+    notify(run_, "{}: {}; the run ends there", own.place(fault.row), fault.cause);
+    has_ended_ = has_lost_piece_ = true;
+  }
+
   std::unique_ptr<BatchSource> pieces_;
   TraceLayout layout_;
   TremorFinder finder_;
@@ -50,6 +59,7 @@ class TremorSource final : public BatchSource {
       std::make_shared<RecordOrigin>(RecordOrigin{"the tremors", Encoding::kOwn});
   std::int64_t seen_ = 0;
   bool has_ended_ = false;
+  bool has_lost_piece_ = false;
 };
 
 class DetectStage final : public Stage {
@@ -91,7 +101,7 @@ class TdoaStage final : public Stage {
     batch.make_events();
     for_each_live(batch, true, [&](std::uint32_t row) {
       SceneCutter cutter(window_, *run_);
-      cutter.add(layout_.piece_of(batch.events[row], 0, *run_));
+      cutter.add(layout_.piece_of(batch, row, 0, *run_));
       const Scene scene = cutter.finish();
       tag_with(measure(scene, options_, *run_), scene, options_, batch.events[row]);
     });

@@ -37,6 +37,20 @@ Buffer<double> samples_in(const Field& field) {
   return samples;
 }
 
+/// A branch of two dimensions comes flat, and gives a sensor for each row.
+void add_traces(const Field& field, const std::string& name, const BatchColumn* column, std::vector<Trace>& traces) {
+  Buffer<double> samples = samples_in(field);
+  if (column == nullptr || column->info.inner_sizes.empty())
+    return traces.push_back({name, kFollowsOn, 0, std::move(samples)});
+  const std::size_t length = column->info.inner_sizes[0];
+  if (column->info.inner_sizes.size() > 1 || length == 0 || samples.size() / length > length)
+    fail(ErrorCode::kDamaged, "{} must be [sensors][samples], with more samples than sensors", field.name);
+  for (std::size_t row = 0; row < samples.size() / length; ++row) {
+    traces.push_back({fmt::format("{}_{}", name, row), kFollowsOn, 0, Buffer<double>(length)});
+    std::copy_n(&samples[row * length], length, traces.back().samples.data());
+  }
+}
+
 }  // namespace
 
 TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
@@ -81,21 +95,33 @@ std::vector<Trace> TraceLayout::traces_in(std::string_view frames, const RunOpti
   return traces;
 }
 
-Piece TraceLayout::piece_of(const Event& event, std::int64_t number, const RunOptions& run) const {
+void TraceLayout::keep_chosen(std::vector<Trace>& traces) const {
+  if (!branches.empty())
+    std::erase_if(traces, [&](const Trace& each) { return !any_glob_matches(branches, each.sensor); });
+}
+
+Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int64_t number,
+                            const RunOptions& run) const {
+  const Event& event = batch.events[row];
   Piece piece{whole_field(event, "event").value_or(number), whole_field(event, "time_ns"), {}, first_time.value_or(0)};
   if (!channels.empty()) {
     if (event.raw.size() % frame_bytes() != 0)
       fail(ErrorCode::kDamaged, "its {} raw bytes are no whole frames of {} channels", event.raw.size(),
            channels.size());
     piece.traces = traces_in(event.raw, run);
+    keep_chosen(piece.traces);
   }
   const bool has_waves =
       std::ranges::any_of(event.fields, [](const Field& each) { return each.name.starts_with(kWave); });
   for (const Field& field : event.fields) {
     const bool is_wave = field.name.starts_with(kWave);
     const bool is_chosen = branches.empty() ? is_wave || !has_waves : any_glob_matches(branches, field.name);
-    if (is_chosen && channels.empty() && std::holds_alternative<std::vector<Scalar>>(field.value))
-      piece.traces.push_back({field.name.substr(is_wave ? kWave.size() : 0), kFollowsOn, 0, samples_in(field)});
+    if (!is_chosen || !std::holds_alternative<std::vector<Scalar>>(field.value)) continue;
+    if (channels.empty()) {
+      add_traces(field, field.name.substr(is_wave ? kWave.size() : 0), batch.column(field.name), piece.traces);
+    } else if (event.raw.empty()) {
+      fail(ErrorCode::kDamaged, "it has arrays and no raw bytes, so leave out `channels`");
+    }
   }
   if (piece.traces.empty()) fail(ErrorCode::kDamaged, "it has no array of samples; raw bytes need `channels`");
   for (Trace& trace : piece.traces) {

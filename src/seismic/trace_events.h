@@ -9,7 +9,7 @@ namespace skimdex::seismic {
 
 /// What an input may not say of itself.
 struct TraceLayout {
-  /// Globs of the fields that hold samples.
+  /// Globs of the fields that hold samples, or of the sensors.
   std::vector<std::string> branches;
   std::optional<double> rate_hz;
   /// Of interleaved 16-bit samples.
@@ -26,7 +26,10 @@ struct TraceLayout {
   /// From whole frames.
   [[nodiscard]] std::vector<Trace> traces_in(std::string_view frames, const RunOptions& run) const;
   /// Throws ErrorCode::kDamaged. `number` stands in for a field `event`.
-  [[nodiscard]] Piece piece_of(const Event& event, std::int64_t number, const RunOptions& run) const;
+  [[nodiscard]] Piece piece_of(const EventBatch& batch, std::uint32_t row, std::int64_t number,
+                               const RunOptions& run) const;
+  /// For traces that come from no fields: keeps those whose sensors `branches` match.
+  void keep_chosen(std::vector<Trace>& traces) const;
 };
 
 /// With its tags and its waveforms, in the form that piece_of() reads.
