@@ -12,7 +12,7 @@ import pytest
 import uproot
 from conftest import BIN, write_table
 from playwright.sync_api import expect, sync_playwright
-from serving import content
+from serving import content, wait_for
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -200,3 +200,36 @@ def test_a_token_opens_the_overlaps_the_cache_and_the_rules(page, serve, skimdex
     page.reload()
     expect(page.locator("#firings")).to_contain_text(MARKUP)
     expect(page.locator("#rules")).to_have_value(rules)
+
+    def put(name):
+        own = rules.replace("big", name)
+        server.request("/api/v1/rules", "PUT", own, {"Authorization": f"Bearer {token}"}, status=200)
+        return own
+
+    expect(page.locator("#rules")).to_have_value(put("second"))
+    page.fill("#rules", rules)
+    third = put("third")
+    page.click("#save-rules")
+    expect(page.locator("#rules-error")).to_contain_text(third)
+    assert server.get("/api/v1/rules", headers={"Authorization": f"Bearer {token}"}).body.decode() == third
+    page.click("#save-rules")
+    expect(page.locator("#rules-status")).to_have_text("Saved 1 rule")
+
+
+def test_warnings_and_a_newer_version_are_shown(page, serve, skimdex, tmp_path):
+    page.goto(serve().url + "/#hist=pt&hist=1/met&cut=pt>=0")
+    settled(page, 1000)
+    expect(page.locator("figure .notice").first).to_contain_text("a cut chooses whole events")
+    expect(page.locator("figure .notice").last).to_contain_text("In no bin: 1 above")
+    expect(page.locator("#newer")).to_be_hidden()
+    skimdex("index", "d.skx", "--define", "high=met>50")
+    expect(page.locator("#newer")).to_be_hidden()
+
+    def is_offered():
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        return page.locator("#newer").is_visible()
+
+    wait_for(is_offered)
+    page.click("#newer")
+    page.fill("#cut", "high")
+    settled(page, 499)

@@ -67,6 +67,7 @@ export class Dataset {
   }
 
   async ask(route, values, signal) {
-    return (await this.post(route, values, signal)).json();
+    const response = await this.post(route, values, signal);
+    return { ...(await response.json()), notices: noticesOf(response) };
   }
 }

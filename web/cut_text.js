@@ -28,13 +28,14 @@ export function stepsOf(cut) {
   return ends.map((end, i) => ({ term: cut.slice(starts[i], end).trim(), soFar: cut.slice(0, end) })).filter((step) => step.term);
 }
 
-/** The range takes the place of an earlier one on the same expression. */
+/** The range takes the place of the last one on the same expression. */
 export function withRange(cut, expr, low, high, isArray) {
   const operand = [...outerTokens(expr)].length > 1 || /^[([]/.test(expr) ? `(${expr})` : expr;
   const termOf = (from, to) => (isArray ? `Any(${from} <= ${operand} < ${to})` : `${from} <= ${operand} < ${to}`);
   const isRange = (term) => term === termOf(...(term.match(/([-+.\de]+) <= .* < ([-+.\de]+)/) ?? []).slice(1));
   const terms = stepsOf(cut).map(({ term }) => (isLooserThanAnd(term) ? `(${term})` : term));
-  return [...terms.filter((term) => !isRange(term)), termOf(low, high)].join(" && ");
+  const replaced = terms.findLastIndex(isRange);
+  return [...terms.filter((_, i) => i !== replaced), termOf(low, high)].join(" && ");
 }
 
 /** The characters that an error's carets point to, as [start, end]. */

@@ -1,8 +1,14 @@
 // Histograms before and after the cut. A drag across one adds its range to the cut.
 import { change, state } from "./address.js";
 import { nameInCut, withRange } from "./cut_text.js";
-import { byId, make } from "./dom.js";
+import { byId, make, whole } from "./dom.js";
 import { ACCENT, plot } from "./plot.js";
+
+function warningsOf({ notices, underflow, overflow, not_a_number }) {
+  const outside = Object.entries({ below: underflow, above: overflow, NaN: not_a_number }).filter(([, { entries }]) => entries > 0);
+  const counts = outside.map(([name, { entries }]) => `${whole(entries)} ${name}`).join(", ");
+  return [notices, counts && `In no bin: ${counts}`].filter(Boolean).join("\n");
+}
 
 class Histogram {
   constructor(dataset, expr) {
@@ -12,10 +18,11 @@ class Histogram {
     this.isReal = /^(float|double)/.test(column?.type);
     this.area = make("div", { className: "plot" });
     this.error = make("pre", { className: "error" });
+    this.notice = make("pre", { className: "notice" });
     const onclick = () => change({ hist: state.hist.filter((each) => each !== expr) });
     const close = make("button", { className: "plain", ariaLabel: `close ${expr}`, onclick }, "×");
     const caption = expr + (column?.unit ? ` [${column.unit}]` : "") + (this.isArray ? ", each element" : "");
-    this.figure = make("figure", {}, make("figcaption", {}, caption, close), this.error, this.area);
+    this.figure = make("figure", {}, make("figcaption", {}, caption, close), this.error, this.area, this.notice);
   }
 
   /** The range grows to whole bins. */
@@ -54,6 +61,7 @@ class Histogram {
 
   async draw() {
     this.area.hidden = !this.after;
+    this.notice.textContent = this.after ? warningsOf(this.after) : "";
     if (!this.after) return;
     const { edges } = this.before;
     const barsOf = ({ bins }, color) => ({
@@ -72,7 +80,7 @@ class Histogram {
       dragmode: "select",
       selectdirection: "h",
       selections: [],
-      xaxis: { type: "linear", range: [edges[0], edges.at(-1)] },
+      xaxis: { type: "linear", automargin: true, range: [edges[0], edges.at(-1)] },
       yaxis: state.log ? { type: "log", dtick: 1, range: [-0.3, null] } : { type: "linear" },
     });
     if (isNew) this.area.on("plotly_selected", (event) => event?.range && this.cutOn(event.range.x));

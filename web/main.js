@@ -53,6 +53,7 @@ async function answer() {
   byId("events").classList.add("stale");
   if (!dataset) return;
   showLines(dataset);
+  offerNewer();
   let isLatest = true;
   await answering(async (signal) => {
     signal.onabort = () => (isLatest = false);
@@ -83,7 +84,7 @@ function open() {
   dataset = null;
   answering(async () => main.classList.add("stale"));
   showTags(null);
-  byId("download").disabled = true;
+  byId("download").disabled = byId("newer").hidden = true;
   for (const id of ["summary", "count", "share", "notices", "flow", "histograms", "events", "shell", "python"]) byId(id).replaceChildren();
   return opening(async (signal) => {
     const { datasets } = await (await request("api/v1/datasets", { signal })).json();
@@ -111,6 +112,13 @@ function poll() {
   });
 }
 
+/** The page keeps to one version, so that its answers agree, and offers the next. */
+async function offerNewer() {
+  const shown = dataset;
+  const response = shown && !state.version && !document.hidden ? await request(`${shown.path}/count`).catch(() => null) : null;
+  byId("newer").hidden = shown !== dataset || !(Number(response?.headers.get("Skimdex-Version")) > shown?.version);
+}
+
 function showView() {
   if (![...document.querySelectorAll("nav button")].some(({ dataset: { view } }) => view === state.view)) return change({ view: "" });
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(state.view || "events");
@@ -124,6 +132,7 @@ function showView() {
 byId("dataset").onchange = (event) =>
   change({ dataset: event.target.value, version: "", cut: "", hist: [], columns: "", page: "", ids: "", branches: "", overlap: "" }, true);
 byId("version").onchange = (event) => change({ version: event.target.value, page: "" }, true);
+byId("newer").onclick = open;
 byId("download").onclick = () => download(dataset);
 watch(["dataset", "version"], open);
 watch(["view"], showView);
@@ -134,4 +143,5 @@ watch(["log"], showScale);
 showView();
 showScale();
 open();
+addEventListener("focus", offerNewer);
 for (;;) await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS)).then(poll);

@@ -4,14 +4,27 @@ import { byId, fillTable, latestOnly, percent, whole } from "./dom.js";
 
 const FIRST_FLAGS = 8;
 const MOST_SHOWN = 60;
+const MOST_TRIED = 100;
 const run = latestOnly("overlap-error");
+
+/** Triggers come first. A flag that has one value in all events tells nothing. */
+async function tellingFlags(dataset, flags, signal) {
+  const isTrigger = ({ name }) => /hlt|trig/i.test(name);
+  const names = flags.toSorted((a, b) => isTrigger(b) - isTrigger(a)).map(({ name }) => nameInCut(name));
+  const telling = [];
+  for (const expr of names.slice(0, MOST_TRIED)) {
+    const { least, greatest } = await dataset.ask("range", { expr }, signal);
+    if (least < greatest && telling.push(expr) === FIRST_FLAGS) break;
+  }
+  return telling.length ? telling : names.slice(0, FIRST_FLAGS);
+}
 
 export function updateOverlaps(dataset) {
   const table = byId("overlap-table");
   return run(async (signal) => {
     table.replaceChildren();
-    const flags = dataset.columns.filter(({ type, tag }) => type === "bool" && tag === "values").slice(0, FIRST_FLAGS);
-    const asked = state.overlap.trim() ? [state.overlap] : flags.map(({ name }) => nameInCut(name));
+    const flags = dataset.columns.filter(({ type, tag }) => type === "bool" && tag === "values");
+    const asked = state.overlap.trim() ? [state.overlap] : await tellingFlags(dataset, flags, signal);
     if (asked.length === 0) throw new Error("This dataset has no flags. Type some cuts, with commas between them.");
     const { cuts, both } = await dataset.ask("overlap", { cuts: asked, where: state.cut }, signal);
     if (cuts.length > MOST_SHOWN) throw new Error(`These are ${cuts.length}, and the page shows up to ${MOST_SHOWN}.`);
