@@ -77,7 +77,7 @@ inline void raise_in_python(const std::exception_ptr& thrown, void* /*unused*/) 
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     const nb::object raised =
-        nb::module_::import_("skimdex._run").attr("error_of")(static_cast<int>(error.code()), text(error.what()));
+        nb::module_::import_("skimdex._errors").attr("error_of")(static_cast<int>(error.code()), text(error.what()));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import pytest
 import uproot
-from conftest import BIN, ROOT, Program, write_events
+from conftest import BIN, ROOT, Program, write_events, write_table
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +160,10 @@ def test_slips_that_any_command_invites_are_named(skimdex):
         ("hist data met --bins 0", "1 or more"),
     ]:
         assert words in skimdex(*command.split(), status=2).stderr
+
+
+def test_a_branch_named_file_stands_beside_the_name_of_the_file(skimdex, tmp_path):
+    write_table(tmp_path / "a.root", **{"file": np.array([7])})
+    for columns in ("file,`file`", "`file`,file,`file`"):
+        [row] = skimdex.rows("select", "a.root", "--columns", columns)
+        assert row == {"file": str(tmp_path / "a.root"), "`file`": 7}

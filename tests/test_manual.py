@@ -154,6 +154,8 @@ def test_the_readmes_and_pythons_first_examples_run(workshop, tmp_path):
         ("pack r", "rm rebuild"),
         ("seismic tdoa a --max", "--max-lag"),
         ("count d", ""),
+        ("pack cat store --as x", "xml"),
+        ("completion f", "fish"),
     ],
 )
 def test_bash_completes_commands_and_options(tmp_path, typed, offers):

@@ -162,3 +162,11 @@ def test_a_pack_feeds_a_pipeline_and_what_is_wrong_in_it_is_named(skimdex, tmp_p
     told = skimdex("run", "p.yaml", status=3).stderr
     assert "in/e.jsonl" in told and "in/f.csv: it is damaged" in told
     assert [json.loads(line)["n"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == [4, 5, 6]
+
+
+def test_the_logs_of_two_packs_are_told_apart(skimdex, tmp_path):
+    write_files(tmp_path, {"job/out.log": b"x\n"})
+    for store in "AB":
+        skimdex("pack", "add", store, "job")
+    names = [row["file"] for row in skimdex.rows("logs", "count", "A", "B", "job", "--by", "file")]
+    assert sorted(names) == [str(tmp_path / "A/job/out.log"), str(tmp_path / "B/job/out.log"), "job/out.log"]

@@ -1,5 +1,6 @@
 """Packs of small files, judged by the originals, unzip, Python's zipfile and ROOT."""
 
+import ctypes
 import os
 import random
 import resource
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 import skimdex as sx
 from conftest import FAULTY, write_events
+from storage_servers import TOOLS
 
 UNZIP = Path(sys.executable).with_name("unzip")
 SMALL = ("--container-size", "20k")
@@ -150,7 +152,7 @@ def test_the_containers_are_enough(skimdex, tmp_path, lost):
 
 
 def test_a_pack_may_have_more_containers_than_a_program_may_open(skimdex, tmp_path):
-    files = write_files(tmp_path, {f"in/{n}": b"%03d\n" % n * 3000 for n in range(80)})
+    files = write_files(tmp_path, {f"in/{n}": b"%03d\n" % n * 2000 for n in range(160)})
     skimdex("pack", "add", "store", "in", *SMALL)
     assert len(containers(tmp_path)) == 80
     process = skimdex.start(
@@ -196,6 +198,12 @@ def test_extract_refuses_the_names_of_a_container_that_lead_out(skimdex, tmp_pat
     [container] = containers(tmp_path)
     for name, edited in edits.items():
         container.write_bytes(container.read_bytes().replace(name.encode(), edited.encode()))
+    with zipfile.ZipFile(container) as archive:
+        whole = container.read_bytes()
+        directory = whole[archive.start_dir : whole.rindex(b"PK\6\6")]
+    xxh3 = ctypes.CDLL(TOOLS / "lib/libxxhash.so").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    container.write_bytes(whole[:-16] + b"%016x" % xxh3(directory, ctypes.c_size_t(len(directory))))
     skimdex("pack", "rebuild", "store")
     assert skimdex("pack", "extract", "store", "out", status=3).stderr.count("would lead out of the folder") == 2
     assert files_in(tmp_path / "out") == {"in/good": b"text"}

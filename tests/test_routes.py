@@ -247,3 +247,9 @@ def test_a_reader_of_ranges_keeps_its_version(skimdex, server, tmp_path):
     assert server.get("d/skim.root").headers["ETag"] != old.headers["ETag"]
     assert server.request("d/skim.root", headers={"Range": "bytes=300-"}, status=206).body == old.body[300:]
     assert server.get("d/skim.root", method="HEAD").headers["Skimdex-Version"] == "2"
+
+
+def test_a_parameter_may_not_stand_twice_in_json(server):
+    assert (
+        "twice" in server.request("d/count", "POST", '{"cut": "met > 4", "cut": "true"}', status=400).json()["message"]
+    )

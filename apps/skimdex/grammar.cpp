@@ -80,7 +80,8 @@ Action Grammar::parse(int argc, char** argv) {
     const bool has_minus = std::any_of(argv, argv + argc, [](std::string_view word) {
       return word.size() > 2 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
     });
-    const bool may_be_cut = !request_.cut.empty() && error.get_name() == "ExtrasError";
+    const bool may_be_cut =
+        !request_.cut.empty() && error.get_name() == "ExtrasError" && cause.find(" -") == std::string_view::npos;
     throw Error(ErrorCode::kBadRequest, std::string(cause) +
                                             (has_minus    ? "; put -- before a word that starts with a minus"
                                              : may_be_cut ? "; a cut goes in single quotes"

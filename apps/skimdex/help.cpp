@@ -75,6 +75,16 @@ void for_each_command(App& command, const std::string& words, const Visitor& vis
     for_each_command(*inner, words + inner->get_name() + " ", visitor);
 }
 
+/// With blanks between them. Empty if the option takes any value.
+std::string choices_of(const CLI::Option& option) {
+  const std::string form = option.get_type_name();
+  const std::size_t start = form.find(":{");
+  if (start == std::string::npos) return {};
+  std::string choices = form.substr(start + 2, form.find('}') - start - 2);
+  std::ranges::replace(choices, ',', ' ');
+  return choices;
+}
+
 std::string examples_for(const std::string& words) {
   std::string text = "EXAMPLES:\n";
   for (const std::string_view example : kExamples) {
@@ -94,6 +104,8 @@ constexpr const char* kBashScript = R"sh(_skimdex() {{
     esac
     break
   done
+  case $command${{COMP_WORDS[COMP_CWORD - 1]}} in
+{}  esac
   COMPREPLY=()
   [[ $offers == -* && $typed != -* ]] || COMPREPLY=($(compgen -W "$offers" -- "$typed"))
 }}
@@ -111,6 +123,7 @@ void add_examples(CLI::App& program) {
 
 std::string completion_script(const CLI::App& program, const std::string& shell) {
   std::string cases;
+  std::string value_cases;
   std::string fish;
   for_each_command(program, "", [&](const CLI::App& command, const std::string& words) {
     std::vector<std::string> offers;
@@ -120,9 +133,16 @@ std::string completion_script(const CLI::App& program, const std::string& shell)
         words.empty() ? " " : words + (offers.empty() ? "" : " "), offers.empty() ? "*" : "");
     if (!offers.empty()) fish += fmt::format("{} -f -a '{}'\n", start, fmt::join(offers, " "));
     for (const CLI::Option* option : command.get_options()) {
+      const std::string choices = choices_of(*option);
+      const std::string in_fish = choices.empty() ? "" : fmt::format(" -x -a '{}'", choices);
+      if (option->get_positional() && !choices.empty()) {
+        offers.insert(offers.begin(), choices);
+        fish += start + in_fish + "\n";
+      }
       for (const std::string& name : option->get_lnames()) {
         offers.push_back("--" + name);
-        fish += fmt::format("{} -l {}\n", start, name);
+        fish += fmt::format("{} -l {}{}\n", start, name, in_fish);
+        if (!choices.empty()) value_cases += fmt::format("    '{}--{}') offers='{}' ;;\n", words, name, choices);
       }
     }
     cases += fmt::format("      '{}') offers='{}' ;;\n", words, fmt::join(offers, " "));
@@ -130,7 +150,7 @@ std::string completion_script(const CLI::App& program, const std::string& shell)
   if (shell == "fish") return fish;
   return (shell == "zsh" ? "autoload -U compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n"
                          : "") +
-         fmt::format(kBashScript, cases);
+         fmt::format(kBashScript, cases, value_cases);
 }
 
 }  // namespace skimdex::cli

@@ -7,9 +7,9 @@
 
 from . import _core
 from ._dataset import Dataset, index, open
+from ._errors import BadRequest, Error, SkimdexWarning
 from ._pack import Pack, PackReport
 from ._results import Histogram, IndexReport, Jagged, SkimReport, Tally
-from ._run import BadRequest, Error, SkimdexWarning
 from ._selection import Selection
 
 __version__: str = _core.version

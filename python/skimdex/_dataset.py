@@ -6,9 +6,10 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from . import _core
-from ._inputs import Cut, FilePath, Id, Mask, Names, Paths, id_texts, texts
+from ._errors import BadRequest, warn
+from ._inputs import Cut, FilePath, Id, Mask, Names, Paths, id_texts, listed, texts
 from ._results import Array, Histogram, IndexReport, SkimReport, Tally, arrays_of
-from ._run import BadRequest, Run, warn
+from ._run import Run
 from ._selection import Selection
 
 
@@ -40,9 +41,9 @@ def index(
         os.fspath(dataset),
         texts(inputs),
         tree,
-        texts(tags),
+        listed(tags),
         definitions,
-        texts(ids),
+        listed(ids),
         os.fspath(profile),
         label_texts,
         texts(friends),

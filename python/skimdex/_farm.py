@@ -22,7 +22,8 @@ from typing import Any
 import distributed
 
 from . import _core
-from ._run import Error, Run
+from ._errors import Error
+from ._run import Run
 
 NUMBER = struct.Struct("=Q")
 SECONDS_BETWEEN_COUNTS = 1.0

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 from . import _core
+from ._errors import BadRequest
 
 type FilePath = str | os.PathLike[str]
 type Paths = FilePath | Iterable[FilePath]
@@ -17,6 +18,11 @@ type Id = str | SupportsIndex | Sequence[SupportsIndex]
 
 def texts(given: Paths) -> list[str]:
     return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def listed(given: Names) -> list[str]:
+    """One text may have commas, as on the command line."""
+    return [name.strip() for name in given.split(",")] if isinstance(given, str) else list(given)
 
 
 def id_text(given: Id) -> str:
@@ -41,7 +47,7 @@ def lumi_ranges(mask: Mask) -> list[tuple[int, int, int]]:
         return _core.read_mask(os.fspath(mask))
     ranges = [(int(run), operator.index(first), operator.index(last)) for run in mask for first, last in mask[run]]
     if backwards := [one for one in ranges if one[1] > one[2]]:
-        raise ValueError("in run {} of the mask, the range [{}, {}] goes backwards".format(*backwards[0]))
+        raise BadRequest("in run {} of the mask, the range [{}, {}] goes backwards".format(*backwards[0]))
     return ranges
 
 
@@ -57,8 +63,8 @@ class Cut:
         if not isinstance(text, str):
             raise TypeError(f"a cut is a text, such as 'nMuon >= 2', and not {type(text).__name__}")
         if mask is not None and data_mask is not None:
-            raise ValueError("give mask or data_mask, and not both")
+            raise BadRequest("give mask or data_mask, and not both")
         if shard is not None and not 0 <= shard[0] < shard[1]:
-            raise ValueError(f"shard is (index, count), with the index from 0 to count - 1, and not {shard}")
+            raise BadRequest(f"shard is (index, count), with the index from 0 to count - 1, and not {shard}")
         given = data_mask if mask is None else mask
         return Cut(text, None if given is None else lumi_ranges(given), data_mask is not None, shard or (0, 1))

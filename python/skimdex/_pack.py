@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass
 
 from . import _core
+from ._errors import warn
 from ._inputs import FilePath, Names, Paths, texts
-from ._run import Run, warn
+from ._run import Run
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ class Pack:
         self._opened = _core.open_pack(self._store, self._run)
         return self._opened
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: FilePath) -> bytes:
         """A file's bytes. It may miss another process's replacement of them since the last call of another method."""
-        return (self._opened or self._latest()).read(name)
+        return (self._opened or self._latest()).read(os.fspath(name))
 
     def sizes(self, patterns: Names = ()) -> dict[str, int]:
         """The bytes of each file, in the order of the names."""

@@ -6,7 +6,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from ._run import BadRequest
+from ._errors import BadRequest
 
 
 @cache

@@ -1,45 +1,12 @@
-"""How a verb runs, and how it tells of trouble."""
+"""How a verb runs."""
 
 import logging
 import os
-import warnings
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from ._errors import BadRequest, warn
 from ._inputs import Paths, texts
-
-# In the order of ErrorCode.
-CODES = ("bad_request", "failed", "damaged", "source_changed", "unsupported", "cancelled", "unreachable", "denied")
-
-
-class Error(Exception):
-    """Every failure that skimdex reports.
-
-    `code` is bad_request, failed, damaged, source_changed, unsupported, unreachable or denied.
-    """
-
-    code: str = "failed"
-
-
-class BadRequest(Error, ValueError):
-    """A cut, an id, an option or a name is wrong."""
-
-    code = "bad_request"
-
-
-class SkimdexWarning(UserWarning):
-    """The answer may not be what you meant, as when a dataset lacks some files."""
-
-
-def error_of(code: int, message: str) -> Error:
-    error = (BadRequest if CODES[code] == BadRequest.code else Error)(message)
-    error.code = CODES[code]
-    return error
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, SkimdexWarning, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 @dataclass

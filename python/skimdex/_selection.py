@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _root
+from ._errors import BadRequest, warn
 from ._inputs import Cut, FilePath, Names, texts
 from ._results import Array, SkimReport, arrays_of
-from ._run import BadRequest, Run, warn
+from ._run import Run
 
 
 class Selection:

@@ -25,7 +25,14 @@ std::string without_backticks(std::string_view text) {
 }
 
 void add_column(RowColumn column, std::vector<RowColumn>& columns) {
-  if (std::ranges::count(columns, column.name, &RowColumn::name) == 0) columns.push_back(std::move(column));
+  const auto is_built_in = [](const RowColumn& each) {
+    return each.expr.op == Op::kFile || each.expr.op == Op::kEntry;
+  };
+  const auto find = [&] { return std::ranges::find(columns, column.name, &RowColumn::name); };
+  // A branch may be named `file`, and then keeps its backticks beside the file's name.
+  if (const auto same = find(); same != columns.end() && is_built_in(*same) != is_built_in(column))
+    (is_built_in(column) ? same->name : column.name) = '`' + column.name + '`';
+  if (find() == columns.end()) columns.push_back(std::move(column));
 }
 
 void add_columns(const std::string& text, const Catalog& catalog, std::vector<RowColumn>& columns) {

@@ -24,6 +24,7 @@ struct LogFinder {
   FoundLogs found;
   std::set<std::string> seen;
   std::uint64_t batch_bytes = kLogBatchBytes;
+  bool has_loose_files = false;
 
   void add_input(const std::string& input) {
     if (input == "-") return add_file(input, std::nullopt);
@@ -62,6 +63,7 @@ struct LogFinder {
 
   /// A pipe has no size.
   void add_file(const std::string& path, std::optional<std::uint64_t> size) {
+    has_loose_files = true;
     const bool is_for_farm = !run.scheduler.empty();
     if (is_for_farm && !size) fail(ErrorCode::kBadRequest, "a farm cannot read {}, which is no regular file", path);
     LogShare share{found.names.size(), is_for_farm ? address_of(path) : path};
@@ -82,6 +84,16 @@ struct LogFinder {
     found.names.push_back(path);
   }
 
+  /// Beside other inputs, a name within a pack may stand twice.
+  void put_stores_before_names() {
+    if (found.packs.size() + (has_loose_files ? 1 : 0) < 2) return;
+    for (const std::vector<LogShare>& batch : found.batches) {
+      for (const LogShare& share : batch) {
+        if (!share.pack.empty()) found.names[share.file] = share.pack + "/" + share.name;
+      }
+    }
+  }
+
   void add_share(LogShare share, std::uint64_t bytes) {
     if (batch_bytes + bytes >= kLogBatchBytes) {
       found.batches.emplace_back();
@@ -97,6 +109,7 @@ struct LogFinder {
 FoundLogs find_logs(const std::vector<std::string>& inputs, const RunOptions& run) {
   LogFinder finder{run};
   for (const std::string& input : inputs) finder.add_input(input);
+  finder.put_stores_before_names();
   return std::move(finder.found);
 }
 

@@ -19,12 +19,15 @@ constexpr std::size_t kMostNotices = 5;
 constexpr std::size_t kMostNoticeBytes = 600;
 
 void add_json(const std::string& text, QueryValues& values) {
-  const auto require_shallow = [](int depth, PlainJson::parse_event_t, const PlainJson&) {
+  std::set<std::string> names;
+  const auto vet = [&](int depth, PlainJson::parse_event_t event, const PlainJson& parsed) {
+    if (depth == 1 && event == PlainJson::parse_event_t::key && !names.insert(parsed.get<std::string>()).second)
+      fail(ErrorCode::kBadRequest, "the parameter {} is given twice", parsed.get<std::string>());
     if (depth > kDeepestJson) fail(ErrorCode::kBadRequest, "the body is nested more than {} deep", kDeepestJson);
     return true;
   };
   try {
-    const PlainJson body = PlainJson::parse(text, require_shallow);
+    const PlainJson body = PlainJson::parse(text, vet);
     for (const auto& [name, given] : body.items()) {
       for (const PlainJson& value : given.is_array() ? given : PlainJson::array({given})) {
         if (!value.is_null()) values.emplace(name, value.is_string() ? value.get<std::string>() : value.dump());
@@ -105,7 +108,7 @@ bool Exchange::flag(const std::string& name) const {
 
 Cut Exchange::cut(const std::string& name) const {
   Cut cut(text(name));
-  if (values.contains("mask")) cut.mask = parse_mask(text("mask"), "the mask");
+  if (values.contains("mask")) cut.mask = parse_mask(text("mask"), "of the request");
   if (values.contains("shard")) cut.shard = shard_in(text("shard"), "shard");
   cut.masks_only_data = flag("mask_data");
   return cut;
