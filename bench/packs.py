@@ -69,8 +69,8 @@ def run(random: Random) -> None:
     lookup_bytes = sum(path.stat().st_size for path in store.glob("lookup/*"))
     print_row("The look-up, for each file", f"{lookup_bytes / files:.1f} bytes")
 
-    ours = median_of(lambda: reads_by_api("pack", store, listed), 9)
-    theirs = median_of(lambda: reads_by_api("loose", folder, listed), 9)
+    ours = median_of(lambda: reads_by_api("pack", store, listed), 31)
+    theirs = median_of(lambda: reads_by_api("loose", folder, listed), 31)
     compare(f"{API_READS:,} random reads through the API, with opening", ours, "Loose files", theirs)
     ours = median_of(lambda: uncached_reads("pack", store, listed, list(store.glob("*/*"))), 5)
     theirs = median_of(lambda: uncached_reads("loose", folder, listed, [folder / name for name in chosen]), 5)

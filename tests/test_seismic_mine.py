@@ -242,7 +242,7 @@ def test_noise_gives_no_speed_and_a_little_of_it_a_warning():
     mine = Mine(chance.uniform(0, 400, (12, 3)))
     lags = lags_of(mine, chance.uniform(0, 400, (20, 3)), 1e-5)
     noise = chance.permutation(lags["lag_s"])
-    with pytest.raises(sx.BadRequest, match="5 of 5 events unexplained"):
+    with pytest.warns(match="15 of 20"), pytest.raises(sx.BadRequest, match="5 of 5 events unexplained"):
         seismic.velocity(lags | {"lag_s": noise}, mine.sensors, shots=dict(enumerate(mine.sensors[:5] + 9)))
     with pytest.warns(match="3 of 20 events are not explained: 0, 1"):
         speed = seismic.velocity(lags | {"lag_s": np.where(lags["event"] < 3, noise, lags["lag_s"])}, mine.sensors)

@@ -22,9 +22,14 @@ std::uint64_t checksum(std::string_view bytes) {
   return XXH3_64bits(bytes.data(), bytes.size());
 }
 
-std::string digest(std::string_view bytes) {
+std::pair<std::uint64_t, std::uint64_t> digest_halves(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return {hash.high64, hash.low64};
+}
+
+std::string digest(std::string_view bytes) {
+  const auto [high, low] = digest_halves(bytes);
+  return fmt::format("{:016x}{:016x}", high, low);
 }
 
 std::string unique_name() {

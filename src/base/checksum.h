@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace skimdex {
 
@@ -14,6 +15,8 @@ std::uint32_t crc_of(std::string_view bytes, std::uint32_t before = 0);
 
 /// XXH3, 128 bits, as 32 hex digits: a name for content.
 std::string digest(std::string_view bytes);
+/// The same as two numbers, the high one first.
+std::pair<std::uint64_t, std::uint64_t> digest_halves(std::string_view bytes);
 
 /// 32 random hex digits: a name that no other writer will choose.
 std::string unique_name();

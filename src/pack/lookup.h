@@ -1,6 +1,8 @@
 // A table of the look-up: places sorted by key, in pages with checksums.
 #pragma once
 
+#include <atomic>
+
 #include "pack/member.h"
 #include "pack/objects.h"
 
@@ -34,12 +36,16 @@ class LookupTable {
  private:
   [[nodiscard]] const std::vector<Page>& pages() const;
   [[nodiscard]] PackObjects::Bytes verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const;
+  /// After pages().
   [[nodiscard]] PackObjects::Bytes page(std::size_t number) const;
 
   TableRecord record_;
   const PackObjects& objects_;
   mutable std::mutex mutex_;
   mutable std::vector<Page> pages_;
+  /// The places of a local table stay mapped, so each page is verified once.
+  mutable PackObjects::Bytes mapped_;
+  mutable std::vector<std::atomic<bool>> is_verified_;
 };
 
 }  // namespace skimdex

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/checksum.h"
 #include "pack/zip.h"
@@ -26,11 +25,8 @@ MemberName MemberName::of(std::string_view entry_name) {
 std::string MemberName::entry_name() const { return std::string(prefix_of(kind)).append(name); }
 
 MemberKey MemberKey::of(std::string_view name) {
-  const std::string hex = digest(name);
-  MemberKey key;
-  std::from_chars(hex.data(), hex.data() + 16, key.high, 16);
-  std::from_chars(hex.data() + 16, hex.data() + 32, key.low, 16);
-  return key;
+  const auto [high, low] = digest_halves(name);
+  return {high, low};
 }
 
 MemberPlace place_of(const ZipEntry& entry, std::uint32_t container) {

@@ -1,6 +1,5 @@
 #include "pack/objects.h"
 
-#include "base/buffer.h"
 #include "base/checksum.h"
 #include "base/fail.h"
 
@@ -9,7 +8,6 @@ namespace {
 
 constexpr std::size_t kMostOpenObjects = 8192;
 constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
-constexpr std::uint64_t kMostCopiedBytes = 1 << 20;
 /// A remote read fetches whole blocks.
 constexpr std::uint64_t kFetchedBeside = 256 << 10;
 
@@ -42,11 +40,9 @@ PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t of
   return {std::move(blob), view};
 }
 
-PackObjects::Bytes PackObjects::read_once(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
-  if (size > kMostCopiedBytes) return read(object, offset, size);
-  const auto bytes = std::make_shared<Buffer<char>>(size);
-  open_range(object, offset, size)->copy(offset, *bytes);
-  return {bytes, {bytes->data(), size}};
+void PackObjects::copy(const std::string& object, std::uint64_t offset, std::span<char> head,
+                       std::span<char> body) const {
+  open_range(object, offset, head.size() + body.size())->copy(offset, head, body);
 }
 
 NewObjects::~NewObjects() {

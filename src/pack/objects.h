@@ -26,7 +26,7 @@ class PackObjects {
   /// Throws ErrorCode::kDamaged if the object ends first.
   [[nodiscard]] Bytes read(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
   /// The same for a range that is unlikely to be read again.
-  [[nodiscard]] Bytes read_once(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
+  void copy(const std::string& object, std::uint64_t offset, std::span<char> head, std::span<char> body = {}) const;
 
  private:
   std::shared_ptr<const Blob> open_range(const std::string& object, std::uint64_t offset, std::uint64_t size) const;

@@ -52,6 +52,12 @@ struct FailureInMidFile : std::exception {
   std::exception_ptr cause = std::current_exception();
 };
 
+MemberPlace place_of_file(const PackView& view, const std::string& name) {
+  const std::optional<MemberPlace> place = view.find(MemberKey::of(name));
+  if (!place || place->kind == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
+  return *place;
+}
+
 }  // namespace
 
 std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
@@ -86,18 +92,21 @@ Pack Pack::open(const std::string& store, const RunOptions& run) {
 }
 
 std::string Pack::read(const std::string& name) const {
-  std::string content;
-  read(name, [&](std::string_view piece) { content += piece; });
-  return content;
+  return state_->on_view([&](const PackView& view) {
+    const MemberPlace place = place_of_file(view, name);
+    if (place.kind == MemberKind::kSmall) return view.data(place, name);
+    std::string content;
+    view.read(place, name, [&](std::string_view piece) { content += piece; });
+    return content;
+  });
 }
 
 void Pack::read(const std::string& name, const PieceSink& sink) const {
   bool has_started = false;
   const auto read_from = [&](const PackView& view) {
-    const std::optional<MemberPlace> place = view.find(MemberKey::of(name));
-    if (!place || place->kind == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
+    const MemberPlace place = place_of_file(view, name);
     try {
-      view.read(*place, name, [&](std::string_view piece) {
+      view.read(place, name, [&](std::string_view piece) {
         has_started = true;
         sink(piece);
       });

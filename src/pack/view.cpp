@@ -122,14 +122,15 @@ const std::string& PackView::object_of(const MemberPlace& place) const {
   return found->object;
 }
 
-PackObjects::Bytes PackView::data(const MemberPlace& place, std::string_view name) const {
-  PackObjects::Bytes bytes = objects_.read_once(object_of(place), place.offset, place.span);
-  try {
-    bytes.view = verified_data(bytes.view, MemberName{place.kind, name}.entry_name());
-  } catch (const Error& error) {
-    fail(ErrorCode::kDamaged, "it is damaged in {}: {}", object_of(place), error.what());
-  }
-  return bytes;
+std::string PackView::data(const MemberPlace& place, std::string_view name) const {
+  const ZipEntry empty{MemberName{place.kind, name}.entry_name()};
+  std::string header(std::min(place.span, empty.span()), '\0');
+  std::string content(place.span - header.size(), '\0');
+  const std::string& object = object_of(place);
+  objects_.copy(object, place.offset, header, content);
+  if (!is_member(header, content, empty.name))
+    fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", object);
+  return content;
 }
 
 PackObjects::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
@@ -137,7 +138,7 @@ PackObjects::Bytes PackView::unverified_data(const MemberPlace& place, std::uint
 }
 
 LargeFile PackView::large_file(const MemberPlace& place, std::string_view name) const {
-  auto file = decode<LargeFile>(data(place, name).view);
+  auto file = decode<LargeFile>(data(place, name));
   if (!file.object.starts_with("large/") || std::ranges::count(file.object, '/') != 1)
     fail(ErrorCode::kDamaged, "it names {}, which is no large file of the pack", file.object);
   return file;
@@ -149,16 +150,17 @@ MemberData PackView::locate(const MemberPlace& place, std::string_view name) con
     return {std::move(file.object), 0, file.size, file.crc};
   }
   const std::uint32_t header_bytes = std::min(place.span, ZipEntry{std::string(name)}.span());
-  const PackObjects::Bytes header = objects_.read_once(object_of(place), place.offset, header_bytes);
+  std::string header(header_bytes, '\0');
+  objects_.copy(object_of(place), place.offset, header);
   return {object_of(place), std::uint64_t{place.offset} + header_bytes, place.span - header_bytes,
-          crc_in_header(header.view), true};
+          crc_in_header(header), true};
 }
 
 std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const {
   if (place.kind == MemberKind::kSmall) {
-    const PackObjects::Bytes bytes = data(place, name);
-    sink(bytes.view);
-    return bytes.view.size();
+    const std::string content = data(place, name);
+    sink(content);
+    return content.size();
   }
   const LargeFile file = large_file(place, name);
   std::uint32_t crc = 0;

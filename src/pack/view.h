@@ -81,7 +81,7 @@ class PackView {
   bool attempt(std::string_view name, std::vector<PackFault>& faults, const std::function<void()>& work) const;
 
   /// Of a member, with and without a look at its checksum.
-  [[nodiscard]] PackObjects::Bytes data(const MemberPlace& place, std::string_view name) const;
+  [[nodiscard]] std::string data(const MemberPlace& place, std::string_view name) const;
   [[nodiscard]] PackObjects::Bytes unverified_data(const MemberPlace& place, std::uint32_t size) const;
   [[nodiscard]] LargeFile large_file(const MemberPlace& place, std::string_view name) const;
   /// Reads only the header of a small file.

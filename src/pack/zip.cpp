@@ -171,13 +171,9 @@ std::uint32_t crc_in_header(std::string_view header) {
   return fields.fixed<std::uint32_t>();
 }
 
-std::string_view verified_data(std::string_view span, std::string_view name) {
-  Cursor member(span);
-  member.take(kLocalBytes);
-  const bool has_name = member.take(name.size()) == name;
-  member.take(kUnixTimeBytes);
-  if (!has_name || crc_of(member.rest()) != crc_in_header(span)) fail(ErrorCode::kDamaged, "its checksum is wrong");
-  return member.rest();
+bool is_member(std::string_view header, std::string_view data, std::string_view name) {
+  return header.size() >= kLocalBytes && header.substr(kLocalBytes).starts_with(name) &&
+         crc_of(data) == crc_in_header(header);
 }
 
 }  // namespace skimdex

@@ -47,7 +47,7 @@ class ZipBuilder {
 std::uint32_t crc_in_header(std::string_view header);
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t offset, std::uint64_t size)>& read);
-/// Returns the data in a member's `span`, once its name and checksum have proved right.
-std::string_view verified_data(std::string_view span, std::string_view name);
+/// Whether the header has that name, and the checksum of `data`.
+bool is_member(std::string_view header, std::string_view data, std::string_view name);
 
 }  // namespace skimdex

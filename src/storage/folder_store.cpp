@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/checksum.h"
@@ -53,9 +54,13 @@ class ScatteredFile final : public MappedFile {
     if (std::cmp_less(file.number(), std::min(limit.rlim_cur / 2, kMostKeptNumber))) kept_ = std::move(file);
   }
 
-  void copy(std::uint64_t offset, std::span<char> into) const override {
+  void copy(std::uint64_t offset, std::span<char> head, std::span<char> body) const override {
     const Descriptor reopened = kept_.number() < 0 ? open_file(path_, O_RDONLY) : Descriptor();
-    if (read_at(kept_.number() < 0 ? reopened : kept_, offset, into, path_) < into.size())
+    const Descriptor& file = kept_.number() < 0 ? reopened : kept_;
+    const std::array<iovec, 2> parts{{{head.data(), head.size()}, {body.data(), body.size()}}};
+    const std::size_t size = head.size() + body.size();
+    if (std::cmp_equal(::preadv(file.number(), parts.data(), parts.size(), static_cast<off_t>(offset)), size)) return;
+    if (read_at(file, offset, head, path_) + read_at(file, offset + head.size(), body, path_) < size)
       fail(ErrorCode::kDamaged, "{} is cut short", path_);
   }
 

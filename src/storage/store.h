@@ -22,9 +22,11 @@ class Blob {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// The range must lie inside the object. The view lasts as long as the blob, and is aligned as `offset` is, up to 64.
   [[nodiscard]] virtual std::string_view read(std::uint64_t offset, std::uint64_t size) const = 0;
-  /// The same bytes, for a reader that needs them once.
-  virtual void copy(std::uint64_t offset, std::span<char> into) const {
-    read(offset, into.size()).copy(into.data(), into.size());
+  /// The same bytes, for a reader that needs them once. They fill `head` and then `body`.
+  virtual void copy(std::uint64_t offset, std::span<char> head, std::span<char> body) const {
+    const std::string_view bytes = read(offset, head.size() + body.size());
+    bytes.copy(head.data(), head.size());
+    bytes.copy(body.data(), body.size(), head.size());
   }
 };
 
