@@ -63,6 +63,7 @@ std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
   for (std::uint32_t a = 0; a < count; ++a) {
     // A station's components share one place, and of those the like one serves.
     std::vector<std::tuple<double, bool, std::uint32_t>> others;
+    others.reserve(count);
     for (std::uint32_t b = 0; b < count; ++b)
       others.emplace_back(distance(positions[a], positions[b]), component_of(names[a]) != component_of(names[b]), b);
     std::ranges::sort(others);
