@@ -158,3 +158,9 @@ def test_events_that_a_rule_cannot_use_are_named(skimdex, rules):
 def test_mistakes_are_named(skimdex, tmp_path, rule, words):
     (tmp_path / "r.yaml").write_text(f"rules:\n- {{name: r, {rule}}}\n")
     assert words in skimdex("rules", "check", "r.yaml", status=2).stderr
+
+
+@pytest.mark.parametrize("text", [",J!", '{"rules": []},', "rules: []\n---\n,"])
+def test_a_stray_comma_is_named(skimdex, tmp_path, text):
+    (tmp_path / "r.yaml").write_text(text)
+    assert "out of place" in skimdex("rules", "check", "r.yaml", status=2).stderr

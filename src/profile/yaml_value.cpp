@@ -1,7 +1,11 @@
 #include "profile/yaml_value.h"
 
+#include <yaml-cpp/eventhandler.h>
+
 #include <algorithm>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "base/text.h"
 
@@ -12,6 +16,34 @@ constexpr const char* kAboutQuotes =
     "text that starts with one of ! * & @ ` [ { \" ' or holds ': ' goes in quotes as a whole";
 
 bool is_bang_at(std::string_view text, std::size_t position) { return position < text.size() && text[position] == '!'; }
+
+/// At a comma outside all brackets, YAML::LoadAll would start empty documents without end.
+class StallWatch final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::ParserException(mark, "a comma or other sign is out of place");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int last_start_ = -1;
+};
+
+std::vector<YAML::Node> documents_in(const std::string& text) {
+  std::istringstream input(text);
+  YAML::Parser parser(input);
+  for (StallWatch watch; parser.HandleNextDocument(watch);) {
+  }
+  return YAML::LoadAll(text);
+}
 
 }  // namespace
 
@@ -30,7 +62,7 @@ YamlValue YamlValue::load(std::string text, std::string_view origin) {
   const auto whole = std::make_shared<const Document>(Document{std::move(text), origin});
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(whole->text);
+    documents = documents_in(whole->text);
   } catch (const YAML::Exception& error) {
     YamlValue({}, "", error.mark.line, whole)
         .refuse(fmt::format("it is not YAML: {}. Indent with spaces; {}", error.msg, kAboutQuotes));
