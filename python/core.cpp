@@ -11,6 +11,7 @@
 #include "calling.h"
 #include "columns.h"
 #include "dataset/dataset_state.h"
+#include "dataset/typed_lists.h"
 #include "skimdex/pack.h"
 #include "tasks/parcel.h"
 
@@ -165,6 +166,7 @@ void add_functions(nb::module_& core) {
                    [](const LumiRange& range) { return nb::make_tuple(range.run, range.first, range.last); });
   });
   core.def("read_id_list", &read_id_list);
+  core.def("split_lists", &split_lists);
   core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {
     const std::string_view bytes(parcel.c_str(), parcel.size());
     const std::string result =

@@ -102,7 +102,7 @@ def test_each_step_may_fail(prepared, name):
                 assert status == -signal.SIGKILL, step
             else:
                 assert status == 0 or (status == 1 and "No space left" in error), (step, error)
-            has_whole_parts = name == "parts by file" and all(after[key] == state[key] for key in state)
+            has_whole_parts = name == "parts by file" and before.items() <= state.items() <= after.items()
             assert state == after or ((state == before or has_whole_parts) and status != 0), (fault, step, error)
             # A command that keeps state of its own must get over what a kill left.
             if fault == "KILL_STEP" and (

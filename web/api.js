@@ -55,6 +55,8 @@ export function exactRows(text) {
 
 /** One version, so that all answers on the page agree. */
 export class Dataset {
+  #ranges = new Map();
+
   static async open(name, version, signal) {
     const path = `api/v1/datasets/${encodeURIComponent(name)}`;
     const response = await request(version ? `${path}?${new URLSearchParams({ version })}` : path, { signal });
@@ -69,5 +71,11 @@ export class Dataset {
   async ask(route, values, signal) {
     const response = await this.post(route, values, signal);
     return { ...(await response.json()), notices: noticesOf(response) };
+  }
+
+  /** It costs a scan, so it is asked for once. Its `least` is null if there is none. */
+  rangeOf(expr) {
+    if (!this.#ranges.has(expr)) this.#ranges.set(expr, this.ask("range", { expr }).catch(() => ({ least: null })));
+    return this.#ranges.get(expr);
   }
 }

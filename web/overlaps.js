@@ -13,7 +13,8 @@ async function tellingFlags(dataset, flags, signal) {
   const names = flags.toSorted((a, b) => isTrigger(b) - isTrigger(a)).map(({ name }) => nameInCut(name));
   const telling = [];
   for (const expr of names.slice(0, MOST_TRIED)) {
-    const { least, greatest } = await dataset.ask("range", { expr }, signal);
+    const { least, greatest } = await dataset.rangeOf(expr);
+    signal.throwIfAborted();
     if (least < greatest && telling.push(expr) === FIRST_FLAGS) break;
   }
   return telling.length ? telling : names.slice(0, FIRST_FLAGS);

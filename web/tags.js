@@ -8,7 +8,6 @@ const TAGS_AT_ONCE = 50;
 const HELD = { values: "", length: "its length is a tag", no: "read from the files", label: "label" };
 
 let dataset = null;
-let ranges = new Map();
 let most = TAGS_AT_ONCE;
 
 export const isNumber = (column) => !/^(text|opaque)/.test(column.type);
@@ -18,8 +17,7 @@ const observer = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     observer.unobserve(target);
     const { expr } = target.dataset;
-    if (!ranges.has(expr)) ranges.set(expr, dataset.ask("range", { expr }).catch(() => ({ least: null })));
-    ranges.get(expr).then(({ least, greatest }) => {
+    dataset.rangeOf(expr).then(({ least, greatest }) => {
       if (least !== null) target.append(` · ${rounded(least)} to ${rounded(greatest)}`);
     });
   }
@@ -56,7 +54,7 @@ function draw() {
 }
 
 export function showTags(opened) {
-  [dataset, ranges, most] = [opened, new Map(), TAGS_AT_ONCE];
+  [dataset, most] = [opened, TAGS_AT_ONCE];
   draw();
 }
 

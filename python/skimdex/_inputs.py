@@ -22,7 +22,7 @@ def texts(given: Paths) -> list[str]:
 
 def listed(given: Names) -> list[str]:
     """One text may have commas, as on the command line."""
-    return [name.strip() for name in given.split(",")] if isinstance(given, str) else list(given)
+    return _core.split_lists([given]) if isinstance(given, str) else list(given)
 
 
 def id_text(given: Id) -> str:

@@ -15,7 +15,7 @@ inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 class PackObjects {
  public:
   struct Bytes {
-    std::shared_ptr<const void> owner;
+    std::shared_ptr<const Blob> owner;
     std::string_view view;
   };
 

@@ -59,13 +59,15 @@ std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
     return pairs;
   }
   std::set<std::pair<std::uint32_t, std::uint32_t>> near;
+  std::string components(count, '\0');
+  std::ranges::transform(names, components.begin(), component_of);
   const auto place_of = [&](std::uint32_t i) { return std::array{positions[i].x, positions[i].y, positions[i].z}; };
   for (std::uint32_t a = 0; a < count; ++a) {
     // A station's components share one place, and of those the like one serves.
     std::vector<std::tuple<double, bool, std::uint32_t>> others;
     others.reserve(count);
     for (std::uint32_t b = 0; b < count; ++b)
-      others.emplace_back(distance(positions[a], positions[b]), component_of(names[a]) != component_of(names[b]), b);
+      others.emplace_back(distance(positions[a], positions[b]), components[a] != components[b], b);
     std::ranges::sort(others);
     std::set places{place_of(a)};
     for (const auto& [metres, is_other_component, b] : others) {
