@@ -22,7 +22,7 @@ dependencies:
   - xxhash=0.8.3
   - zstd=1.5.7
   - libdeflate=1.25
-  - zlib=1.3.2
+  - zlib-ng=2.3.3
   - libprotobuf=7.35.1
   # Plumbing
   - cli11=2.7.2

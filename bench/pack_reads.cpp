@@ -1,4 +1,5 @@
-// Times reading the files that a list names, from a pack or from a folder. Prints the seconds, and a sum of the bytes.
+// Times reading the files that a list names, from a pack or from a folder, on one thread or two.
+// Prints the seconds, and a sum of the bytes.
 #include <fcntl.h>
 #include <skimdex/pack.h>
 #include <sys/stat.h>
@@ -6,19 +7,27 @@
 
 #include <chrono>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <optional>
+#include <span>
 
 namespace {
 
-std::string read_loose(const std::string& path) {
+void read_loose(const std::string& path, std::string& content) {
   const int file = ::open(path.c_str(), O_RDONLY);
   struct stat status{};
   if (::fstat(file, &status) != 0) throw std::runtime_error("cannot open " + path);
-  std::string content(status.st_size, '\0');
+  content.resize(status.st_size);
   if (::read(file, content.data(), content.size()) != status.st_size) throw std::runtime_error("cannot read " + path);
   ::close(file);
-  return content;
+}
+
+void read_packed(const skimdex::Pack& pack, const std::string& name, std::string& content) {
+  pack.read_into(name, [&](std::size_t bytes) {
+    content.resize(bytes);
+    return content.data();
+  });
 }
 
 }  // namespace
@@ -31,10 +40,19 @@ int main(int argc, char** argv) {
 
   const auto start = std::chrono::steady_clock::now();
   const auto pack = words[1] == "pack" ? std::optional(skimdex::Pack::open(words[2])) : std::nullopt;
-  std::uint64_t sum = 0;
-  for (const std::string& name : names) {
-    const std::string content = pack ? pack->read(name) : read_loose(words[2] + "/" + name);
-    sum += content.size() + static_cast<unsigned char>(content.at(content.size() / 2));
-  }
+  const auto read_all = [&](std::span<const std::string> share) {
+    std::uint64_t sum = 0;
+    std::string content;
+    for (const std::string& name : share) {
+      pack ? read_packed(*pack, name, content) : read_loose(words[2] + "/" + name, content);
+      sum += content.size() + static_cast<unsigned char>(content.at(content.size() / 2));
+    }
+    return sum;
+  };
+  const std::size_t second = words.at(4) == "2" ? names.size() / 2 : 0;
+  auto other =
+      std::async(second > 0 ? std::launch::async : std::launch::deferred, read_all, std::span(names).first(second));
+  std::uint64_t sum = read_all(std::span(names).subspan(second));
+  sum += other.get();
   std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << ' ' << sum << '\n';
 }

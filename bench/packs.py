@@ -3,17 +3,34 @@
 import io
 import os
 import shutil
+import statistics
 import subprocess
 import zipfile
-from collections.abc import Buffer
+from collections import defaultdict
+from collections.abc import Buffer, Callable
+from functools import partial
 from pathlib import Path
 from random import Random
 
+import skimdex
+
 from bench.data import emptied
-from bench.measure import Timed, Word, compare, duration, median_of, output_of, print_row, repeated, timed
+from bench.measure import (
+    Timed,
+    Word,
+    compare,
+    duration,
+    median_of,
+    output_of,
+    print_row,
+    repeated,
+    require_equal,
+    timed,
+)
 
 FILE_BYTES = 32_000
 API_READS = 20_000
+API_ROUNDS = 24
 COMMAND_READS = 20
 ZEROS = bytes(FILE_BYTES)
 
@@ -28,16 +45,61 @@ class SparseFile(io.FileIO):
         return FILE_BYTES
 
 
-def reads_by_api(way: str, place: Path, names: Path) -> Timed[int]:
-    seconds, total = output_of("bench_pack_reads", way, place, names).split()
+def reads_in_cpp(way: str, place: Path, names: Path, threads: int) -> Timed[int]:
+    seconds, total = output_of("bench_pack_reads", way, place, names, threads).split()
     return Timed(float(seconds), int(total))
 
 
-def uncached_reads(way: str, place: Path, names: Path, files: list[Path]) -> Timed[int]:
+def reads_in_python(way: str, place: Path, names: Path) -> Timed[int]:
+    chosen = names.read_text().splitlines()
+
+    def read_loose(name: str) -> bytes:
+        with io.FileIO(f"{place}/{name}") as file:
+            return file.readall()
+
+    def read_all() -> int:
+        read = skimdex.Pack(place).read if way == "pack" else read_loose
+        return sum(len(content) + content[len(content) // 2] for content in map(read, chosen))
+
+    return timed(read_all)
+
+
+def drop_from_page_cache(files: list[Path]) -> None:
     for path in files:
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    return reads_by_api(way, place, names)
+
+
+def mean_of(results: list[Timed[int]]) -> Timed[int]:
+    for result in results:
+        require_equal(result.answer, results[0].answer, "two rounds")
+    return Timed(statistics.mean(result.seconds for result in results), results[0].answer)
+
+
+def compare_apis(store: Path, folder: Path, names: Path) -> None:
+    """Where its pages land in memory changes a side's time by a tenth, so each round loads both anew, by turns."""
+    warm: dict[str, Callable[[str, Path, Path], Timed[int]]] = {
+        f"{API_READS:,} random reads in C++, with opening and checksums": partial(reads_in_cpp, threads=2),
+        "The same on one thread": partial(reads_in_cpp, threads=1),
+        "The same in Python, on one thread": reads_in_python,
+    }
+    cold = "In C++ on two threads, with no content in the page cache"
+    sides = [("pack", store), ("loose", folder)]
+    files = [*store.glob("*/*"), *(folder / name for name in names.read_text().splitlines())]
+    results = defaultdict(list)
+    for _ in range(API_ROUNDS):
+        drop_from_page_cache(files)
+        for way, place in sides:
+            results[cold, way].append(reads_in_cpp(way, place, names, 2))
+        for work, reads in warm.items():
+            for way, place in sides:
+                results[work, way].append(median_of(partial(reads, way, place, names), 5))
+        sides.reverse()
+    for work in (*warm, cold):
+        ours, theirs = results[work, "pack"], results[work, "loose"]
+        ratios = [loose.seconds / packed.seconds for packed, loose in zip(ours, theirs, strict=True)]
+        compare(work, mean_of(ours), "Loose files", mean_of(theirs))
+        print_row("Its rounds", peer=f"{min(ratios):.2f}× to {max(ratios):.2f}×")
 
 
 def reads_by_command(command: list[Word], names: list[str]) -> Timed[list[bytes]]:
@@ -69,12 +131,7 @@ def run(random: Random) -> None:
     lookup_bytes = sum(path.stat().st_size for path in store.glob("lookup/*"))
     print_row("The look-up, for each file", f"{lookup_bytes / files:.1f} bytes")
 
-    ours = median_of(lambda: reads_by_api("pack", store, listed), 31)
-    theirs = median_of(lambda: reads_by_api("loose", folder, listed), 31)
-    compare(f"{API_READS:,} random reads through the API, with opening", ours, "Loose files", theirs)
-    ours = median_of(lambda: uncached_reads("pack", store, listed, list(store.glob("*/*"))), 5)
-    theirs = median_of(lambda: uncached_reads("loose", folder, listed, [folder / name for name in chosen]), 5)
-    compare("The same with no content in the page cache", ours, "Loose files", theirs)
+    compare_apis(store, folder, listed)
     by_cat = reads_by_command(["skimdex", "pack", "cat", store], chosen[:COMMAND_READS])
     by_unzip = reads_by_command(["unzip", "-p", archive], chosen[:COMMAND_READS])
     compare("One read as a command", by_cat, "`unzip -p`", by_unzip)

@@ -33,7 +33,7 @@ requirements:
     - libhwy 1.4.0.*
     - tbb-devel 2023.1.0.*
     - xxhash 0.8.3.*
-    - zlib 1.3.2.*
+    - zlib-ng 2.3.3.*
     - zstd 1.5.7.*
     - libdeflate 1.25.*
     - libprotobuf 7.35.1.*

@@ -187,7 +187,13 @@ nb::tuple pack_report(nb::handle settings, const Verb& verb) {
 
 /// It takes microseconds, so it starts no thread. Only a wait for a server heeds signals.
 nb::bytes read_packed(const Pack& pack, const std::string& name) {
-  std::string content;
+  nb::bytes content;
+  const auto room_for = [&](std::size_t size) {
+    const nb::gil_scoped_acquire held;
+    content = nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+    if (!content.is_valid()) throw nb::python_error();
+    return PyBytes_AsString(content.ptr());
+  };
   {
     const nb::gil_scoped_release released;
     const WhileWaiting interruptible([] {
@@ -195,12 +201,12 @@ nb::bytes read_packed(const Pack& pack, const std::string& name) {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
     });
     try {
-      content = pack.read(name);
+      pack.read_into(name, room_for);
     } catch (const Error& error) {
       throw Error(error.code(), name + ": " + error.what());
     }
   }
-  return nb::bytes(content.data(), content.size());
+  return content;
 }
 
 void add_packs(nb::module_& core) {

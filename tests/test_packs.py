@@ -1,6 +1,7 @@
 """Packs of small files, judged by the originals, unzip, Python's zipfile and ROOT."""
 
 import ctypes
+import itertools
 import os
 import random
 import resource
@@ -174,8 +175,65 @@ def test_damage_is_named_and_costs_only_its_file(skimdex, tmp_path):
     assert [f"in/{name}: it is damaged" in said for name in "abc"] == [True, False, True]
     assert extracted(skimdex, status=3) == {name: files[name] for name in ("in/b", "d")}
     table = next((tmp_path / "store/lookup").iterdir())
-    flip(table, table.read_bytes()[:64])
+    table.write_bytes(table.read_bytes()[:-8])
     assert "pack rebuild" in skimdex("pack", "cat", "store", "in/b", status=1).stderr
+
+
+def test_damage_to_the_look_up_never_gives_a_wrong_answer(tmp_path):
+    pack = sx.Pack(tmp_path / "store", cache=False)
+    # Older forms of a, b and c lie at the same offsets of other containers.
+    for turn in range(3):
+        files = write_files(tmp_path, {f"in/{name}": b"%d%s" % (turn, name.encode()) * 1500 for name in "abc"})
+        pack.add([tmp_path / "in"], container_bytes=10_000)
+        write_files(tmp_path, {f"filler{turn}": bytes(4000)})
+        pack.add([tmp_path / f"filler{turn}"])
+    files |= write_files(tmp_path, {"empty": b"", "large": b"large" * 2000})
+    pack.add([tmp_path / "empty", tmp_path / "large"])
+    pack.remove("in/c")
+    files["in/c"] = "no such file"
+    assert sum("in/a" in zipfile.ZipFile(path).namelist() for path in containers(tmp_path)) > 1
+
+    def answers():
+        damaged = sx.Pack(tmp_path / "store", cache=False)
+        for name, content in files.items():
+            try:
+                yield damaged.read(name) == content
+            except sx.Error as error:
+                yield "refused" if "pack rebuild" in str(error) else isinstance(content, str) and content in str(error)
+
+    assert set(answers()) == {True}
+    [table] = (tmp_path / "store/lookup").iterdir()
+    whole, seen = table.read_bytes(), set()
+    with table.open("r+b", buffering=0) as file:
+        for at, mask in itertools.product(range(len(whole)), [1, 2, 3, 4, 5, 6, 7, 8, 128, 255]):
+            os.pwrite(file.fileno(), bytes([whole[at] ^ mask]), at)
+            seen.update(answers())
+            assert False not in seen, (at, mask)
+            os.pwrite(file.fileno(), whole[at : at + 1], at)
+    assert seen == {True, "refused"}
+
+
+def test_check_finds_a_header_that_other_programs_would_refuse(skimdex, tmp_path):
+    write_files(tmp_path, {"in/a": b"first", "in/b": b"second"})
+    skimdex("pack", "add", "store", "in")
+    flip(containers(tmp_path)[0], b"PK\x03\x04")
+    assert subprocess.run([UNZIP, "-tqq", containers(tmp_path)[0]], capture_output=True).returncode != 0
+    said = skimdex("pack", "check", "store", status=1).stderr
+    assert "in/a: its header is damaged" in said and "in/b" not in said
+    assert extracted(skimdex) == {"in/a": b"first", "in/b": b"second"}
+
+
+def test_threads_read_one_pack_while_it_is_compacted(tmp_path):
+    files = write_files(tmp_path, drawn_files("in", 300))
+    writer = sx.Pack(tmp_path / "store", cache=False)
+    writer.add([tmp_path / "in"], container_bytes=20_000)
+    reader = sx.Pack(tmp_path / "store", cache=False)
+    with ThreadPoolExecutor(4) as pool:
+        for folder in range(3):
+            read = pool.map(reader.read, list(files) * 5)
+            writer.add([tmp_path / "in"] if folder == 0 else [tmp_path / f"in/{folder}"])
+            writer.compact()
+            assert list(read) == list(files.values()) * 5
 
 
 def test_extract_follows_no_link_and_replaces_nothing_unasked(skimdex, tmp_path):

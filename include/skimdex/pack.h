@@ -45,6 +45,9 @@ class Pack {
   [[nodiscard]] std::string read(const std::string& name) const;
   /// For a file that may be large. Damage to such a one is thrown only after its last piece.
   void read(const std::string& name, const std::function<void(std::string_view piece)>& sink) const;
+  /// Into the caller's memory: `room_for` gets the file's size, and returns where to put it. It may be called again,
+  /// and then the last call counts. After an exception that memory holds nothing of use.
+  void read_into(const std::string& name, const std::function<char*(std::size_t bytes)>& room_for) const;
   [[nodiscard]] PackListing list(const std::vector<std::string>& patterns = {}, const RunOptions& run = {}) const;
   /// Without `force`, a file that exists is a fault. It follows no link below `folder`.
   [[nodiscard]] PackReport extract(const std::string& folder, const std::vector<std::string>& patterns = {},

@@ -1,7 +1,7 @@
 #include "base/checksum.h"
 
 #include <fmt/format.h>
-#include <libdeflate.h>
+#include <zlib-ng.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -12,7 +12,9 @@ namespace skimdex {
 XXH64_hash_t checksum_avx2(const void* bytes, size_t size);
 
 std::uint32_t crc_of(std::string_view bytes, std::uint32_t before) {
-  return bytes.empty() ? before : libdeflate_crc32(before, bytes.begin(), bytes.size());
+  // libdeflate avoids 512-bit vectors on some CPUs that have them, and then takes twice as long.
+  return bytes.empty() ? before
+                       : zng_crc32_z(before, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
 }
 
 std::uint64_t checksum(std::string_view bytes) {

@@ -1,7 +1,6 @@
 #include "logs/line_feeder.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <zlib-ng.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -37,23 +36,23 @@ constexpr std::string_view kSkippedZstdStart = "\x50\x2a\x4d\x18";
 class GzipInflater final : public Inflater {
  public:
   GzipInflater() {
-    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+    if (zng_inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
   }
   GzipInflater(const GzipInflater&) = delete;
   GzipInflater& operator=(const GzipInflater&) = delete;
-  ~GzipInflater() override { inflateEnd(&stream_); }
+  ~GzipInflater() override { zng_inflateEnd(&stream_); }
 
   std::string_view next(std::string_view& input) override {
-    stream_.next_out = reinterpret_cast<Bytef*>(text_.data());
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(text_.data());
     stream_.avail_out = text_.size();
     do {
       // Tapes and block devices pad with zeros.
       if (is_at_end_) input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
       if (is_at_end_ && input.empty()) break;
-      if (is_at_end_) inflateReset(&stream_);
-      stream_.next_in = reinterpret_cast<const Bytef*>(input.begin());
+      if (is_at_end_) zng_inflateReset(&stream_);
+      stream_.next_in = reinterpret_cast<const std::uint8_t*>(input.begin());
       stream_.avail_in = input.size();
-      const int status = inflate(&stream_, Z_NO_FLUSH);
+      const int status = zng_inflate(&stream_, Z_NO_FLUSH);
       if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
         fail(ErrorCode::kDamaged, "its gzip data are damaged");
       input.remove_prefix(input.size() - stream_.avail_in);
@@ -63,7 +62,7 @@ class GzipInflater final : public Inflater {
   }
 
  private:
-  z_stream stream_{};
+  zng_stream stream_{};
 };
 
 class ZstdInflater final : public Inflater {

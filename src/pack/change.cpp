@@ -110,7 +110,7 @@ void PackChange::take_written(const ContainerWriter& writer) {
 }
 
 void PackChange::drop(const ZipEntry& entry, const MemberPlace& place) {
-  if (place.kind != MemberKind::kLarge) return;
+  if (place.kind() != MemberKind::kLarge) return;
   std::vector<PackFault> ignored;
   base.attempt(entry.name, ignored,
                [&] { garbage.push_back(base.large_file(place, MemberName::of(entry.name).name).object); });

@@ -1,5 +1,7 @@
 #include "pack/lookup.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "base/checksum.h"
@@ -8,6 +10,10 @@ namespace skimdex {
 namespace {
 
 constexpr std::uint64_t kPlacesInPage = 128;
+/// A table without it has places of another form.
+constexpr std::string_view kTableEnding = "SKXLOOK1";
+constexpr std::size_t kNearItems = 8;
+constexpr std::string_view kRebuildAdvice = "`skimdex pack rebuild` makes the look-up anew";
 
 /// The number of items whose keys are up to `key`. Keys are digests, spread evenly from `low` to `high`, so a walk from
 /// where it should lie waits for memory less often than a binary search.
@@ -16,6 +22,10 @@ std::size_t count_up_to(std::span<const Item> items, MemberKey Item::* key_of, M
                         std::uint64_t high) {
   const double share = static_cast<double>(key.high - low) / (static_cast<double>(high - low) + 1);
   auto count = static_cast<std::size_t>(std::min(share, 1.0) * static_cast<double>(items.size()));
+  // The walk is a few items long. Their cache lines are asked for at once, and not one after the other.
+  for (std::size_t near = count - std::min(count, kNearItems); near < std::min(count + kNearItems, items.size());
+       near += 2)
+    __builtin_prefetch(&items[near]);
   while (count > 0 && key < items[count - 1].*key_of) --count;
   while (count < items.size() && items[count].*key_of <= key) ++count;
   return count;
@@ -29,54 +39,71 @@ TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects
     const auto page = places.subspan(first, std::min(kPlacesInPage, places.size() - first));
     pages.push_back({page[0].key, checksum(bytes_of(page))});
   }
-  return {objects.write("lookup", "", {bytes_of(places), bytes_of(pages)}), places.size(), checksum(bytes_of(pages))};
+  const std::string ending = std::string(bytes_of(pages)).append(kTableEnding);
+  return {objects.write("lookup", "", {bytes_of(places), ending}), places.size(), checksum(ending)};
 }
 
-PackObjects::Bytes LookupTable::verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const {
+PackObjects::Bytes LookupTable::read(std::uint64_t offset, std::uint64_t size) const {
   try {
-    PackObjects::Bytes bytes = objects_.read(record_.object, offset, size);
-    if (checksum(bytes.view) != sum) fail(ErrorCode::kDamaged, "{} is damaged", record_.object);
-    return bytes;
+    return objects_.read(record_.object, offset, size);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kDamaged && error.code() != ErrorCode::kFailed) throw;
-    fail(error.code(), "{}; `skimdex pack rebuild` makes the look-up anew", error.what());
+    fail(error.code(), "{}; {}", error.what(), kRebuildAdvice);
   }
 }
 
+void LookupTable::verify(std::string_view bytes, std::uint64_t sum) const {
+  if (checksum(bytes) != sum) fail(ErrorCode::kDamaged, "{} is damaged; {}", record_.object, kRebuildAdvice);
+}
+
 const std::vector<LookupTable::Page>& LookupTable::pages() const {
+  if (has_pages_) return pages_;
   const std::scoped_lock lock(mutex_);
-  if (!pages_.empty()) return pages_;
+  if (has_pages_) return pages_;
   const std::uint64_t count = (record_.places + kPlacesInPage - 1) / kPlacesInPage;
-  const auto bytes = verified(record_.places * sizeof(MemberPlace), count * sizeof(Page), record_.checksum);
-  if (objects_.store().is_local()) mapped_ = objects_.read(record_.object, 0, record_.places * sizeof(MemberPlace));
+  const auto bytes = read(record_.places * sizeof(MemberPlace), count * sizeof(Page) + kTableEnding.size());
+  verify(bytes.view, record_.checksum);
+  if (objects_.store().is_local()) {
+    mapped_ = read(0, record_.places * sizeof(MemberPlace));
+    // Most of a search is otherwise the wait for its page's translation.
+    ::madvise(const_cast<char*>(mapped_.view.data()), mapped_.view.size(), MADV_HUGEPAGE);
+  }
   is_verified_ = std::vector<std::atomic<bool>>(count);
-  std::ranges::copy(values_in<Page>(bytes.view), std::back_inserter(pages_));
+  const auto stored = values_in<Page>(bytes.view.substr(0, count * sizeof(Page)));
+  pages_.assign(stored.begin(), stored.end());
+  has_pages_ = true;
   return pages_;
 }
 
-PackObjects::Bytes LookupTable::page(std::size_t number) const {
+PackObjects::Bytes LookupTable::unverified_page(std::size_t number) const {
   const std::uint64_t offset = number * kPlacesInPage * sizeof(MemberPlace);
   const std::uint64_t size = std::min(kPlacesInPage, record_.places - number * kPlacesInPage) * sizeof(MemberPlace);
-  if (is_verified_[number]) return {nullptr, mapped_.view.substr(offset, size)};
-  PackObjects::Bytes bytes = verified(offset, size, pages_[number].checksum);
-  is_verified_[number] = mapped_.owner != nullptr;
-  return bytes;
+  return mapped_.owner ? PackObjects::Bytes{nullptr, mapped_.view.substr(offset, size)} : read(offset, size);
 }
 
-std::optional<MemberPlace> LookupTable::find(MemberKey key) const {
+void LookupTable::verify_page(std::size_t number, std::string_view bytes) const {
+  if (is_verified_[number]) return;
+  verify(bytes, pages_[number].checksum);
+  is_verified_[number] = mapped_.owner != nullptr;
+}
+
+std::optional<MemberPlace> LookupTable::find(MemberKey key, PlaceCheck check) const {
   const std::vector<Page>& all = pages();
   const std::size_t next = count_up_to<Page>(all, &Page::first, key, 0, UINT64_MAX);
   if (next == 0) return std::nullopt;
-  const PackObjects::Bytes bytes = page(next - 1);
+  const PackObjects::Bytes bytes = unverified_page(next - 1);
   const auto places = values_in<MemberPlace>(bytes.view);
   const std::size_t count = count_up_to<MemberPlace>(places, &MemberPlace::key, key, all[next - 1].first.high,
                                                      next < all.size() ? all[next].first.high : UINT64_MAX);
-  return count > 0 && places[count - 1].key == key ? std::optional(places[count - 1]) : std::nullopt;
+  const bool is_found = count > 0 && places[count - 1].key == key;
+  if (!is_found || check == PlaceCheck::kVerified) verify_page(next - 1, bytes.view);
+  return is_found ? std::optional(places[count - 1]) : std::nullopt;
 }
 
 void LookupTable::append_all(std::vector<MemberPlace>& places) const {
   for (std::size_t number = 0; number < pages().size(); ++number) {
-    const PackObjects::Bytes bytes = page(number);
+    const PackObjects::Bytes bytes = unverified_page(number);
+    verify_page(number, bytes.view);
     std::ranges::copy(values_in<MemberPlace>(bytes.view), std::back_inserter(places));
   }
 }

@@ -11,7 +11,7 @@ namespace skimdex {
 struct TableRecord {
   std::string object;
   std::uint64_t places = 0;
-  /// Of the list of pages.
+  /// Of all that follows the places.
   std::uint64_t checksum = 0;
 
   SKIMDEX_FIELDS(object, places, checksum)
@@ -20,12 +20,15 @@ struct TableRecord {
 /// `places` are sorted, and their keys differ.
 TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects);
 
-/// Thread-safe. Throws ErrorCode::kDamaged, and never gives a wrong answer.
+/// A kUnverified place may be damaged, which spares the checksum of its page. That a key is absent is always verified.
+enum class PlaceCheck : std::uint8_t { kVerified, kUnverified };
+
+/// Thread-safe. Throws ErrorCode::kDamaged.
 class LookupTable {
  public:
   LookupTable(TableRecord record, const PackObjects& objects) : record_(std::move(record)), objects_(objects) {}
 
-  [[nodiscard]] std::optional<MemberPlace> find(MemberKey key) const;
+  [[nodiscard]] std::optional<MemberPlace> find(MemberKey key, PlaceCheck check) const;
   void append_all(std::vector<MemberPlace>& places) const;
 
   struct Page {
@@ -35,13 +38,16 @@ class LookupTable {
 
  private:
   [[nodiscard]] const std::vector<Page>& pages() const;
-  [[nodiscard]] PackObjects::Bytes verified(std::uint64_t offset, std::uint64_t size, std::uint64_t sum) const;
-  /// After pages().
-  [[nodiscard]] PackObjects::Bytes page(std::size_t number) const;
+  [[nodiscard]] PackObjects::Bytes read(std::uint64_t offset, std::uint64_t size) const;
+  void verify(std::string_view bytes, std::uint64_t sum) const;
+  /// These two come after pages().
+  [[nodiscard]] PackObjects::Bytes unverified_page(std::size_t number) const;
+  void verify_page(std::size_t number, std::string_view bytes) const;
 
   TableRecord record_;
   const PackObjects& objects_;
   mutable std::mutex mutex_;
+  mutable std::atomic<bool> has_pages_ = false;
   mutable std::vector<Page> pages_;
   /// The places of a local table stay mapped, so each page is verified once.
   mutable PackObjects::Bytes mapped_;

@@ -24,6 +24,8 @@ MemberName MemberName::of(std::string_view entry_name) {
 
 std::string MemberName::entry_name() const { return std::string(prefix_of(kind)).append(name); }
 
+std::uint32_t MemberName::header_bytes() const { return zip_header_bytes(prefix_of(kind).size() + name.size()); }
+
 MemberKey MemberKey::of(std::string_view name) {
   const auto [high, low] = digest_halves(name);
   return {high, low};
@@ -31,7 +33,8 @@ MemberKey MemberKey::of(std::string_view name) {
 
 MemberPlace place_of(const ZipEntry& entry, std::uint32_t container) {
   const MemberName member = MemberName::of(entry.name);
-  return {MemberKey::of(member.name), container, entry.offset, entry.span(), member.kind};
+  const std::uint32_t span_and_kind = entry.span() << MemberPlace::kKindBits | static_cast<std::uint32_t>(member.kind);
+  return {MemberKey::of(member.name), container, entry.offset, span_and_kind, entry.crc};
 }
 
 void keep_latest(std::vector<MemberPlace>& places) {

@@ -18,6 +18,7 @@ struct MemberName {
   /// It refers to `entry_name`.
   static MemberName of(std::string_view entry_name);
   [[nodiscard]] std::string entry_name() const;
+  [[nodiscard]] std::uint32_t header_bytes() const;
 };
 
 struct LargeFile {
@@ -41,10 +42,15 @@ struct MemberKey {
 struct MemberPlace {
   MemberKey key;
   std::uint32_t container = 0;
+  /// Of its header.
   std::uint32_t offset = 0;
-  std::uint32_t span = 0;
-  MemberKind kind = MemberKind::kSmall;
+  std::uint32_t span_and_kind = 0;
+  std::uint32_t crc = 0;
 
+  static constexpr int kKindBits = 2;
+  /// The bytes of its header and data. A member has up to half of a container's 1 GiB.
+  [[nodiscard]] std::uint32_t span() const { return span_and_kind >> kKindBits; }
+  [[nodiscard]] MemberKind kind() const { return static_cast<MemberKind>(span_and_kind % (1U << kKindBits)); }
   bool operator==(const MemberPlace&) const = default;
 };
 static_assert(sizeof(MemberPlace) == 32);

@@ -26,7 +26,7 @@ class MemberFile final : public RemoteFile {
  private:
   void locate(const PackView& view) {
     const std::optional<MemberPlace> place = view.find(MemberKey::of(name_));
-    if (!place || place->kind == MemberKind::kRemoved) throw FileMissing();
+    if (!place || place->kind() == MemberKind::kRemoved) throw FileMissing();
     data_ = view.locate(*place, name_);
     commit_ = view.commit();
   }

@@ -11,6 +11,10 @@ constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
 /// A remote read fetches whole blocks.
 constexpr std::uint64_t kFetchedBeside = 256 << 10;
 
+void require_range(const Blob& blob, const std::string& object, std::uint64_t offset, std::uint64_t size) {
+  if (offset > blob.size() || size > blob.size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
+}
+
 }  // namespace
 
 std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
@@ -27,22 +31,27 @@ std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::ui
   return open_[object] = blob;
 }
 
-std::shared_ptr<const Blob> PackObjects::open_range(const std::string& object, std::uint64_t offset,
-                                                    std::uint64_t size) const {
-  std::shared_ptr<const Blob> blob = open(object, size);
-  if (offset > blob->size() || size > blob->size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
-  return blob;
-}
-
 PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
-  std::shared_ptr<const Blob> blob = open_range(object, offset, size);
+  std::shared_ptr<const Blob> blob = open(object, size);
+  require_range(*blob, object, offset, size);
   const std::string_view view = blob->read(offset, size);
   return {std::move(blob), view};
 }
 
-void PackObjects::copy(const std::string& object, std::uint64_t offset, std::span<char> head,
-                       std::span<char> body) const {
-  open_range(object, offset, head.size() + body.size())->copy(offset, head, body);
+std::string_view PackObjects::copy(const std::string& object, Shortcut& shortcut, std::uint64_t offset,
+                                   std::uint64_t size, const RoomFor& room_for) const {
+  const Blob* blob = shortcut;
+  std::shared_ptr<const Blob> opened;
+  if (blob == nullptr) {
+    opened = open(object, size);
+    blob = opened.get();
+    const std::scoped_lock lock(mutex_);
+    if (store_->is_local() && pinned_.size() < kMostOpenObjects) shortcut = pinned_.emplace_back(opened).get();
+  }
+  require_range(*blob, object, offset, size);
+  char* const room = room_for(size);
+  blob->copy(offset, {room, size});
+  return {room, size};
 }
 
 NewObjects::~NewObjects() {

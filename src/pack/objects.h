@@ -1,6 +1,8 @@
 // Reading and writing the objects of a pack's store.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <unordered_map>
@@ -11,6 +13,13 @@ namespace skimdex {
 
 inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 
+/// Returns memory for that many bytes.
+using RoomFor = std::function<char*(std::size_t bytes)>;
+
+inline RoomFor room_in(std::string& bytes) {
+  return [&bytes](std::size_t size) { return bytes.assign(size, '\0').data(); };
+}
+
 /// Keeps objects open, within bounds. Thread-safe.
 class PackObjects {
  public:
@@ -19,6 +28,9 @@ class PackObjects {
     std::string_view view;
   };
 
+  /// Where copy() notes an object that it keeps open, so that the next copy from there takes no lock.
+  using Shortcut = std::atomic<const Blob*>;
+
   explicit PackObjects(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
   [[nodiscard]] Store& store() const { return *store_; }
@@ -26,15 +38,17 @@ class PackObjects {
   /// Throws ErrorCode::kDamaged if the object ends first.
   [[nodiscard]] Bytes read(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
   /// The same for a range that is unlikely to be read again.
-  void copy(const std::string& object, std::uint64_t offset, std::span<char> head, std::span<char> body = {}) const;
+  std::string_view copy(const std::string& object, Shortcut& shortcut, std::uint64_t offset, std::uint64_t size,
+                        const RoomFor& room_for) const;
 
  private:
-  std::shared_ptr<const Blob> open_range(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
   std::shared_ptr<const Blob> open(const std::string& object, std::uint64_t bytes_to_read) const;
 
   std::shared_ptr<Store> store_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<std::string, std::shared_ptr<const Blob>> open_;
+  /// What the shortcuts point to.
+  mutable std::vector<std::shared_ptr<const Blob>> pinned_;
   mutable std::uint64_t fetched_bytes_ = 0;
 };
 

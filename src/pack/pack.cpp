@@ -19,7 +19,7 @@ class NamePatterns {
       const std::string pattern = typed.substr(0, typed.find_last_not_of('/') + 1);
       if (!was_matched_.emplace(pattern, false).second || pattern.find_first_of("*?[") == std::string::npos) continue;
       const std::optional<MemberPlace> place = view.find(MemberKey::of(pattern));
-      if (!place || place->kind == MemberKind::kRemoved) globs_.push_back(pattern);
+      if (!place || place->kind() == MemberKind::kRemoved) globs_.push_back(pattern);
     }
   }
 
@@ -54,7 +54,7 @@ struct FailureInMidFile : std::exception {
 
 MemberPlace place_of_file(const PackView& view, const std::string& name) {
   const std::optional<MemberPlace> place = view.find(MemberKey::of(name));
-  if (!place || place->kind == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
+  if (!place || place->kind() == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
   return *place;
 }
 
@@ -70,7 +70,7 @@ std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patt
       PackedFile file{std::string(MemberName::of(entry.name).name), entry.size, entry.changed_s};
       if (!wanted.matches(file.name)) return;
       // It stays in the list, so that it can be removed.
-      if (place.kind == MemberKind::kLarge)
+      if (place.kind() == MemberKind::kLarge)
         own.attempt(file.name, faults, [&] { file.size_bytes = own.large_file(place, file.name).size; });
       chosen.push_back({std::move(file), entry.mode});
     });
@@ -88,28 +88,37 @@ std::shared_ptr<Pack::State> Pack::State::open(const std::string& address, const
 
 Pack Pack::open(const std::string& store, const RunOptions& run) {
   const WhileWaiting cancellable(run);
-  return Pack(State::open(store, run.cache));
+  std::shared_ptr<State> state = State::open(store, run.cache);
+  const PackManifest& manifest = state->view->manifest();
+  state->store->expect_copies(manifest.containers.size() + manifest.tables.size());
+  return Pack(std::move(state));
 }
 
 std::string Pack::read(const std::string& name) const {
-  return state_->on_view([&](const PackView& view) {
+  std::string content;
+  read_into(name, room_in(content));
+  return content;
+}
+
+void Pack::read_into(const std::string& name, const RoomFor& room_for) const {
+  state_->on_view([&](const PackView& view) {
+    if (view.copy_small_file(name, room_for)) return;
     const MemberPlace place = place_of_file(view, name);
-    if (place.kind == MemberKind::kSmall) return view.data(place, name);
-    std::string content;
-    view.read(place, name, [&](std::string_view piece) { content += piece; });
-    return content;
+    char* room = room_for(view.locate(place, name).size);
+    view.read(place, name, [&](std::string_view piece) { room += piece.copy(room, piece.size()); });
   });
 }
 
 void Pack::read(const std::string& name, const PieceSink& sink) const {
   bool has_started = false;
   const auto read_from = [&](const PackView& view) {
-    const MemberPlace place = place_of_file(view, name);
+    const auto give = [&](std::string_view piece) {
+      has_started = true;
+      sink(piece);
+    };
     try {
-      view.read(place, name, [&](std::string_view piece) {
-        has_started = true;
-        sink(piece);
-      });
+      if (std::string small; view.copy_small_file(name, room_in(small))) return give(small);
+      view.read(place_of_file(view, name), name, give);
     } catch (const Error&) {
       if (has_started) throw FailureInMidFile();
       throw;
@@ -145,6 +154,7 @@ PackReport Pack::check(const RunOptions& run) const {
       const std::string_view name = MemberName::of(entry.name).name;
       view.attempt(name, report.faults, [&] {
         report.bytes += view.read(place, name, [&](std::string_view) { throw_if_cancelled(run); });
+        view.verify_header(place, entry);
         ++report.files;
       });
     });

@@ -50,7 +50,7 @@ void compact_containers(const Store& store, PackChange& change, const RunOptions
   std::vector<MemberPlace> latest = all;
   keep_latest(latest);
   const auto is_live = [&](const MemberPlace& place) {
-    return place.kind != MemberKind::kRemoved &&
+    return place.kind() != MemberKind::kRemoved &&
            *std::ranges::lower_bound(latest, place.key, {}, &MemberPlace::key) == place;
   };
   std::set<std::uint32_t> rewritten;
@@ -65,7 +65,7 @@ void compact_containers(const Store& store, PackChange& change, const RunOptions
   std::vector<PackFault> faults;
   base.for_each_entry(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
     if (!is_live(place)) return change.drop(entry, place);
-    if (place.kind == MemberKind::kLarge)
+    if (place.kind() == MemberKind::kLarge)
       large_objects.insert(base.large_file(place, MemberName::of(entry.name).name).object);
     rewritten.contains(place.container) ? writer.add(entry, base.unverified_data(place, entry.size).view)
                                         : change.places.push_back(place);

@@ -27,6 +27,12 @@ PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
   return decode<PackManifest>(bytes.rest());
 }
 
+std::uint32_t header_bytes_of(const MemberPlace& place, std::string_view name) {
+  const std::uint32_t bytes = MemberName{place.kind(), name}.header_bytes();
+  if (bytes > place.span()) fail(ErrorCode::kDamaged, "the look-up gives it no room");
+  return bytes;
+}
+
 }  // namespace
 
 std::string PackManifest::stored() const {
@@ -46,7 +52,11 @@ std::string commit_object(std::uint64_t number) { return fmt::format("commits/{}
 std::uint64_t latest_commit(const Store& store) { return store.highest_number("commits"); }
 
 PackView::PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManifest manifest)
-    : objects_(std::move(store)), commit_(commit), manifest_(std::move(manifest)) {
+    : objects_(std::move(store)),
+      commit_(commit),
+      manifest_(std::move(manifest)),
+      containers_(manifest_.containers.size()) {
+  for (std::size_t i = 0; i < containers_.size(); ++i) containers_[i].number = manifest_.containers[i].number;
   for (const TableRecord& table : manifest_.tables) tables_.emplace_back(table, objects_);
 }
 
@@ -64,9 +74,9 @@ std::shared_ptr<const PackView> PackView::latest(const std::shared_ptr<Store>& s
   }
 }
 
-std::optional<MemberPlace> PackView::find(MemberKey key) const {
+std::optional<MemberPlace> PackView::find(MemberKey key, PlaceCheck check) const {
   for (std::size_t table = tables_.size(); table-- > 0;) {
-    if (const std::optional<MemberPlace> place = tables_[table].find(key)) return place;
+    if (const std::optional<MemberPlace> place = tables_[table].find(key, check)) return place;
   }
   return std::nullopt;
 }
@@ -111,30 +121,64 @@ void PackView::for_each_file(std::vector<PackFault>& faults, const RunOptions& r
   const std::vector<MemberPlace> latest = places();
   for_each_entry(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
     const auto found = std::ranges::lower_bound(latest, place.key, {}, &MemberPlace::key);
-    if (found != latest.end() && *found == place && place.kind != MemberKind::kRemoved) visitor(entry, place);
+    if (found != latest.end() && *found == place && place.kind() != MemberKind::kRemoved) visitor(entry, place);
   });
 }
 
-const std::string& PackView::object_of(const MemberPlace& place) const {
-  const auto found = std::ranges::lower_bound(manifest_.containers, place.container, {}, &ContainerRecord::number);
-  if (found == manifest_.containers.end() || found->number != place.container)
+std::size_t PackView::container_of(const MemberPlace& place) const {
+  const auto found = std::ranges::lower_bound(containers_, place.container, {}, &Container::number);
+  if (found == containers_.end() || found->number != place.container)
     fail(ErrorCode::kDamaged, "the look-up names a container that the pack lacks");
-  return found->object;
+  return found - containers_.begin();
+}
+
+const std::string& PackView::object_of(const MemberPlace& place) const {
+  return manifest_.containers[container_of(place)].object;
+}
+
+std::string_view PackView::copy(const MemberPlace& place, std::uint32_t skipped, std::uint32_t size,
+                                const RoomFor& room_for) const {
+  const std::size_t index = container_of(place);
+  return objects_.copy(manifest_.containers[index].object, containers_[index].shortcut,
+                       std::uint64_t{place.offset} + skipped, size, room_for);
+}
+
+void PackView::copy_data(const MemberPlace& place, std::string_view name, const RoomFor& room_for) const {
+  const std::uint32_t header_bytes = header_bytes_of(place, name);
+  if (crc_of(copy(place, header_bytes, place.span() - header_bytes, room_for)) != place.crc)
+    fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", object_of(place));
+}
+
+bool PackView::copy_small_file(std::string_view name, const RoomFor& room_for) const {
+  // Content that has the place's checksum proves the place right. A wrong kind means a wrong length of the header.
+  const MemberKey key = MemberKey::of(name);
+  const std::optional<MemberPlace> place = find(key, PlaceCheck::kUnverified);
+  if (!place || place->kind() != MemberKind::kSmall) return false;
+  try {
+    copy_data(*place, name, room_for);
+    return true;
+  } catch (const Error&) {
+    // If the fault is the look-up's, this says so.
+    std::ignore = find(key);
+    throw;
+  }
 }
 
 std::string PackView::data(const MemberPlace& place, std::string_view name) const {
-  const ZipEntry empty{MemberName{place.kind, name}.entry_name()};
-  std::string header(std::min(place.span, empty.span()), '\0');
-  std::string content(place.span - header.size(), '\0');
-  const std::string& object = object_of(place);
-  objects_.copy(object, place.offset, header, content);
-  if (!is_member(header, content, empty.name))
-    fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", object);
+  std::string content;
+  copy_data(place, name, room_in(content));
   return content;
 }
 
+void PackView::verify_header(const MemberPlace& place, const ZipEntry& entry) const {
+  const std::string header = entry.header();
+  std::string stored;
+  if (copy(place, 0, header.size(), room_in(stored)) != header)
+    fail(ErrorCode::kDamaged, "its header is damaged in {}; `skimdex pack extract` still reads it", object_of(place));
+}
+
 PackObjects::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
-  return objects_.read(object_of(place), std::uint64_t{place.offset} + place.span - size, size);
+  return objects_.read(object_of(place), std::uint64_t{place.offset} + place.span() - size, size);
 }
 
 LargeFile PackView::large_file(const MemberPlace& place, std::string_view name) const {
@@ -145,19 +189,16 @@ LargeFile PackView::large_file(const MemberPlace& place, std::string_view name) 
 }
 
 MemberData PackView::locate(const MemberPlace& place, std::string_view name) const {
-  if (place.kind == MemberKind::kLarge) {
+  if (place.kind() == MemberKind::kLarge) {
     LargeFile file = large_file(place, name);
     return {std::move(file.object), 0, file.size, file.crc};
   }
-  const std::uint32_t header_bytes = std::min(place.span, ZipEntry{std::string(name)}.span());
-  std::string header(header_bytes, '\0');
-  objects_.copy(object_of(place), place.offset, header);
-  return {object_of(place), std::uint64_t{place.offset} + header_bytes, place.span - header_bytes,
-          crc_in_header(header), true};
+  const std::uint32_t header_bytes = header_bytes_of(place, name);
+  return {object_of(place), std::uint64_t{place.offset} + header_bytes, place.span() - header_bytes, place.crc, true};
 }
 
 std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const {
-  if (place.kind == MemberKind::kSmall) {
+  if (place.kind() == MemberKind::kSmall) {
     const std::string content = data(place, name);
     sink(content);
     return content.size();

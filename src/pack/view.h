@@ -68,7 +68,7 @@ class PackView {
   /// Then a failure may just mean that a writer has deleted what this view names.
   [[nodiscard]] bool is_outdated() const { return latest_commit(objects_.store()) != commit_; }
 
-  [[nodiscard]] std::optional<MemberPlace> find(MemberKey key) const;
+  [[nodiscard]] std::optional<MemberPlace> find(MemberKey key, PlaceCheck check = PlaceCheck::kVerified) const;
   /// Those of the tables from `first_table` on, as keep_latest() leaves them.
   [[nodiscard]] std::vector<MemberPlace> places(std::size_t first_table = 0) const;
 
@@ -80,21 +80,36 @@ class PackView {
   /// Runs `work`, and turns damage, or an object that is missing, into a fault of `name`.
   bool attempt(std::string_view name, std::vector<PackFault>& faults, const std::function<void()>& work) const;
 
+  /// The quick way to a file's content. False if it is large, or not there.
+  [[nodiscard]] bool copy_small_file(std::string_view name, const RoomFor& room_for) const;
   /// Of a member, with and without a look at its checksum.
   [[nodiscard]] std::string data(const MemberPlace& place, std::string_view name) const;
   [[nodiscard]] PackObjects::Bytes unverified_data(const MemberPlace& place, std::uint32_t size) const;
   [[nodiscard]] LargeFile large_file(const MemberPlace& place, std::string_view name) const;
-  /// Reads only the header of a small file.
+  /// Other programs need a member's header, though skimdex does not.
+  void verify_header(const MemberPlace& place, const ZipEntry& entry) const;
+  /// Reads nothing of a small file.
   [[nodiscard]] MemberData locate(const MemberPlace& place, std::string_view name) const;
   /// Gives a file's content, and returns its size.
   std::uint64_t read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const;
 
  private:
+  /// The manifest's containers again, in few cache lines.
+  struct Container {
+    std::uint64_t number = 0;
+    mutable PackObjects::Shortcut shortcut = nullptr;
+  };
+
+  [[nodiscard]] std::size_t container_of(const MemberPlace& place) const;
   [[nodiscard]] const std::string& object_of(const MemberPlace& place) const;
+  std::string_view copy(const MemberPlace& place, std::uint32_t skipped, std::uint32_t size,
+                        const RoomFor& room_for) const;
+  void copy_data(const MemberPlace& place, std::string_view name, const RoomFor& room_for) const;
 
   PackObjects objects_;
   std::uint64_t commit_;
   PackManifest manifest_;
+  std::vector<Container> containers_;
   std::deque<LookupTable> tables_;
 };
 

@@ -87,13 +87,21 @@ ZipEntry next_entry(Cursor& directory) {
 
 }  // namespace
 
-std::uint32_t ZipEntry::span() const { return kLocalBytes + name.size() + kUnixTimeBytes + size; }
+std::uint32_t zip_header_bytes(std::size_t name_bytes) { return kLocalBytes + name_bytes + kUnixTimeBytes; }
+
+std::uint32_t ZipEntry::span() const { return zip_header_bytes(name.size()) + size; }
+
+std::string ZipEntry::header() const {
+  std::string bytes;
+  put_le<4>(bytes, kLocalMark);
+  put_description(bytes, *this);
+  put_name_and_time(bytes, *this);
+  return bytes;
+}
 
 void ZipBuilder::add(ZipEntry entry, std::string_view data) {
   entry.offset = body_.size();
-  put_le<4>(body_, kLocalMark);
-  put_description(body_, entry);
-  put_name_and_time(body_, entry);
+  body_ += entry.header();
   body_ += data;
 
   put_le<4>(directory_, kCentralMark);
@@ -163,17 +171,6 @@ std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
       fail(ErrorCode::kDamaged, "its directory is damaged");
   }
   return entries;
-}
-
-std::uint32_t crc_in_header(std::string_view header) {
-  Cursor fields(header);
-  fields.take(14);
-  return fields.fixed<std::uint32_t>();
-}
-
-bool is_member(std::string_view header, std::string_view data, std::string_view name) {
-  return header.size() >= kLocalBytes && header.substr(kLocalBytes).starts_with(name) &&
-         crc_of(data) == crc_in_header(header);
 }
 
 }  // namespace skimdex

@@ -20,7 +20,11 @@ struct ZipEntry {
 
   /// The bytes of its header and data.
   [[nodiscard]] std::uint32_t span() const;
+  /// What stands before its data.
+  [[nodiscard]] std::string header() const;
 };
+
+std::uint32_t zip_header_bytes(std::size_t name_bytes);
 
 /// One container in memory. It must stay under 4 GB.
 class ZipBuilder {
@@ -43,11 +47,8 @@ class ZipBuilder {
   std::string directory_;
 };
 
-/// These throw ErrorCode::kDamaged.
-std::uint32_t crc_in_header(std::string_view header);
+/// Throws ErrorCode::kDamaged.
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t offset, std::uint64_t size)>& read);
-/// Whether the header has that name, and the checksum of `data`.
-bool is_member(std::string_view header, std::string_view data, std::string_view name);
 
 }  // namespace skimdex

@@ -3,8 +3,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
+
+#include <mutex>
 
 #include "base/checksum.h"
 #include "base/fail.h"
@@ -17,15 +18,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class MappedFile : public Blob {
+std::uint64_t size_of(const Descriptor& file, const std::string& path) {
+  const off_t size = ::lseek(file.number(), 0, SEEK_END);
+  if (size < 0) fail_errno("read", path);
+  return size;
+}
+
+class MappedFile final : public Blob {
  public:
   /// The mapping keeps the file open, and so keeps its locks.
-  MappedFile(const Descriptor& file, const std::string& path) {
-    const off_t size = ::lseek(file.number(), 0, SEEK_END);
-    if (size == 0) return;
-    start_ = size < 0 ? MAP_FAILED : ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
+  MappedFile(const Descriptor& file, const std::string& path) : size_(size_of(file, path)) {
+    if (size_ > 0) start_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.number(), 0);
     if (start_ == MAP_FAILED) fail_errno("read", path);
-    size_ = size;
   }
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -43,30 +47,43 @@ class MappedFile : public Blob {
   std::uint64_t size_ = 0;
 };
 
+/// Numbers are given from the lowest up, so this leaves the program half of its own, and some that select() takes.
+std::size_t end_of_kept_numbers() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  return std::min<rlim_t>(limit.rlim_cur / 2, 768);
+}
+
 /// Copies by pread. A fault in the mapping would cost more, and have the disk read far around it.
-class ScatteredFile final : public MappedFile {
+class ScatteredFile final : public Blob {
  public:
-  ScatteredFile(Descriptor file, std::string path) : MappedFile(file, path), path_(std::move(path)) {
-    // Numbers are given from the lowest up, so this leaves the program half of its own, and some that select() takes.
-    constexpr rlim_t kMostKeptNumber = 768;
-    rlimit limit{};
-    ::getrlimit(RLIMIT_NOFILE, &limit);
-    if (std::cmp_less(file.number(), std::min(limit.rlim_cur / 2, kMostKeptNumber))) kept_ = std::move(file);
+  ScatteredFile(Descriptor file, std::string path) : size_(size_of(file, path)), path_(std::move(path)) {
+    if (std::cmp_less(file.number(), end_of_kept_numbers())) kept_ = std::move(file);
   }
 
-  void copy(std::uint64_t offset, std::span<char> head, std::span<char> body) const override {
-    const Descriptor reopened = kept_.number() < 0 ? open_file(path_, O_RDONLY) : Descriptor();
-    const Descriptor& file = kept_.number() < 0 ? reopened : kept_;
-    const std::array<iovec, 2> parts{{{head.data(), head.size()}, {body.data(), body.size()}}};
-    const std::size_t size = head.size() + body.size();
-    if (std::cmp_equal(::preadv(file.number(), parts.data(), parts.size(), static_cast<off_t>(offset)), size)) return;
-    if (read_at(file, offset, head, path_) + read_at(file, offset + head.size(), body, path_) < size)
-      fail(ErrorCode::kDamaged, "{} is cut short", path_);
+  [[nodiscard]] std::uint64_t size() const override { return size_; }
+
+  [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
+    const std::scoped_lock lock(mutex_);
+    if (!mapped_) with_file([&](const Descriptor& file) { mapped_ = std::make_unique<MappedFile>(file, path_); });
+    if (offset + size > mapped_->size()) fail(ErrorCode::kDamaged, "{} is cut short", path_);
+    return mapped_->read(offset, size);
+  }
+
+  void copy(std::uint64_t offset, std::span<char> into) const override {
+    with_file([&](const Descriptor& file) {
+      if (read_at(file, offset, into, path_) < into.size()) fail(ErrorCode::kDamaged, "{} is cut short", path_);
+    });
   }
 
  private:
-  std::string path_;
+  void with_file(const auto& work) const { kept_.number() < 0 ? work(open_file(path_, O_RDONLY)) : work(kept_); }
+
+  std::uint64_t size_;
   Descriptor kept_;
+  std::string path_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<MappedFile> mapped_;
 };
 
 class DraftFile final : public Upload {
@@ -121,6 +138,13 @@ class FolderStore final : public Store {
 
   [[nodiscard]] std::unique_ptr<Blob> open_for_copies(const std::string& name) const override {
     return std::make_unique<ScatteredFile>(open_file(path_of(name), O_RDONLY), path_of(name));
+  }
+
+  /// Linux doubles its table of descriptors on demand, and in a program with threads each step stalls for some 10 ms.
+  void expect_copies(std::size_t count) const override {
+    const Descriptor lowest(::open(address_.c_str(), O_PATH | O_CLOEXEC));
+    const std::size_t highest = std::min(lowest.number() + count, end_of_kept_numbers());
+    const Descriptor far(::fcntl(lowest.number(), F_DUPFD_CLOEXEC, static_cast<int>(highest)));
   }
 
   [[nodiscard]] std::unique_ptr<Blob> hold(const std::string& name) const override {

@@ -22,11 +22,9 @@ class Blob {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// The range must lie inside the object. The view lasts as long as the blob, and is aligned as `offset` is, up to 64.
   [[nodiscard]] virtual std::string_view read(std::uint64_t offset, std::uint64_t size) const = 0;
-  /// The same bytes, for a reader that needs them once. They fill `head` and then `body`.
-  virtual void copy(std::uint64_t offset, std::span<char> head, std::span<char> body) const {
-    const std::string_view bytes = read(offset, head.size() + body.size());
-    bytes.copy(head.data(), head.size());
-    bytes.copy(body.data(), body.size(), head.size());
+  /// The same bytes, for a reader that needs them once.
+  virtual void copy(std::uint64_t offset, std::span<char> into) const {
+    read(offset, into.size()).copy(into.data(), into.size());
   }
 };
 
@@ -59,8 +57,10 @@ class Store {
   /// Throws if two writers here could overwrite each other's versions.
   virtual void require_writable() {}
   [[nodiscard]] virtual std::unique_ptr<Blob> open(const std::string& name) const = 0;
-  /// Like open(), for a blob of which scattered parts are copied. Blob::copy() may fail once the object is removed.
+  /// Like open(), for a blob of which scattered parts are copied. Reads may fail once the object is removed.
   [[nodiscard]] virtual std::unique_ptr<Blob> open_for_copies(const std::string& name) const { return open(name); }
+  /// Says that up to `count` objects will be opened so. It costs least before the program starts threads.
+  virtual void expect_copies(std::size_t /*count*/) const {}
   /// Like open(), and keeps the object from being replaced while the blob lasts, where the file system has locks.
   [[nodiscard]] virtual std::unique_ptr<Blob> hold(const std::string& name) const { return open(name); }
   /// Nothing if it is not there.
