@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_rules GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_rules libdeflate::libdeflate_shared GTest::gtest_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 if(SKIMDEX_WITH_ROOT)

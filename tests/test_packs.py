@@ -213,14 +213,31 @@ def test_damage_to_the_look_up_never_gives_a_wrong_answer(tmp_path):
     assert seen == {True, "refused"}
 
 
+def test_a_block_of_an_earlier_look_up_brings_nothing_back(skimdex, tmp_path):
+    write_files(tmp_path, {f"in/{name}": name.encode() * 3000 for name in "abcdefg"} | {"in/empty": b""})
+    skimdex("pack", "add", "store", "in", "--container-size", "10k")
+    places = next((tmp_path / "store/lookup").iterdir()).read_bytes()[: 8 * 32]
+    write_files(tmp_path / "new", {"in/a": b"new", "in/empty": b"full"})
+    skimdex("pack", "add", "store", "new/in")
+    skimdex("pack", "rm", "store", "in/b")
+    with next((tmp_path / "store/lookup").iterdir()).open("r+b") as table:
+        table.write(places)
+    for name in ("in/a", "in/b", "in/empty"):
+        result = skimdex("pack", "cat", "store", name, status=1)
+        assert result.stdout == "" and "pack rebuild" in result.stderr
+
+
 def test_check_finds_a_header_that_other_programs_would_refuse(skimdex, tmp_path):
-    write_files(tmp_path, {"in/a": b"first", "in/b": b"second"})
-    skimdex("pack", "add", "store", "in")
+    files = write_files(tmp_path, {f"in/{name}": name.encode() * 8000 for name in "abc"})
+    skimdex("pack", "add", "store", "in", *SMALL)
     flip(containers(tmp_path)[0], b"PK\x03\x04")
     assert subprocess.run([UNZIP, "-tqq", containers(tmp_path)[0]], capture_output=True).returncode != 0
     said = skimdex("pack", "check", "store", status=1).stderr
     assert "in/a: its header is damaged" in said and "in/b" not in said
-    assert extracted(skimdex) == {"in/a": b"first", "in/b": b"second"}
+    assert extracted(skimdex) == files
+    skimdex("pack", "add", "store", "out/in")
+    skimdex("pack", "compact", "store")
+    skimdex("pack", "check", "store")
 
 
 def test_threads_read_one_pack_while_it_is_compacted(tmp_path):

@@ -31,17 +31,36 @@ std::size_t count_up_to(std::span<const Item> items, MemberKey Item::* key_of, M
   return count;
 }
 
+/// Stored CRCs are mixed with this, so that a block of an earlier table, as a lost write leaves it, fits no content.
+std::uint32_t salt_of(const std::string& table) { return static_cast<std::uint32_t>(checksum(table)); }
+
+/// It also takes the salt out again.
+MemberPlace salted(MemberPlace place, std::uint32_t salt) {
+  place.crc ^= salt;
+  return place;
+}
+
 }  // namespace
 
 TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects) {
+  const auto [object, upload] = objects.start("lookup", "");
+  const std::uint32_t salt = salt_of(object);
   std::vector<LookupTable::Page> pages;
   for (std::size_t first = 0; first < places.size(); first += kPlacesInPage) {
-    const auto page = places.subspan(first, std::min(kPlacesInPage, places.size() - first));
+    std::vector<MemberPlace> page;
+    for (const MemberPlace& place : places.subspan(first, std::min(kPlacesInPage, places.size() - first)))
+      page.push_back(salted(place, salt));
     pages.push_back({page[0].key, checksum(bytes_of(page))});
+    upload->append(bytes_of(page));
   }
   const std::string ending = std::string(bytes_of(pages)).append(kTableEnding);
-  return {objects.write("lookup", "", {bytes_of(places), ending}), places.size(), checksum(ending)};
+  upload->append(ending);
+  objects.publish(object, *upload);
+  return {object, places.size(), checksum(ending)};
 }
+
+LookupTable::LookupTable(TableRecord record, const PackObjects& objects)
+    : record_(std::move(record)), salt_(salt_of(record_.object)), objects_(objects) {}
 
 PackObjects::Bytes LookupTable::read(std::uint64_t offset, std::uint64_t size) const {
   try {
@@ -97,14 +116,14 @@ std::optional<MemberPlace> LookupTable::find(MemberKey key, PlaceCheck check) co
                                                      next < all.size() ? all[next].first.high : UINT64_MAX);
   const bool is_found = count > 0 && places[count - 1].key == key;
   if (!is_found || check == PlaceCheck::kVerified) verify_page(next - 1, bytes.view);
-  return is_found ? std::optional(places[count - 1]) : std::nullopt;
+  return is_found ? std::optional(salted(places[count - 1], salt_)) : std::nullopt;
 }
 
 void LookupTable::append_all(std::vector<MemberPlace>& places) const {
   for (std::size_t number = 0; number < pages().size(); ++number) {
     const PackObjects::Bytes bytes = unverified_page(number);
     verify_page(number, bytes.view);
-    std::ranges::copy(values_in<MemberPlace>(bytes.view), std::back_inserter(places));
+    for (const MemberPlace& place : values_in<MemberPlace>(bytes.view)) places.push_back(salted(place, salt_));
   }
 }
 

@@ -26,7 +26,7 @@ enum class PlaceCheck : std::uint8_t { kVerified, kUnverified };
 /// Thread-safe. Throws ErrorCode::kDamaged.
 class LookupTable {
  public:
-  LookupTable(TableRecord record, const PackObjects& objects) : record_(std::move(record)), objects_(objects) {}
+  LookupTable(TableRecord record, const PackObjects& objects);
 
   [[nodiscard]] std::optional<MemberPlace> find(MemberKey key, PlaceCheck check) const;
   void append_all(std::vector<MemberPlace>& places) const;
@@ -45,6 +45,7 @@ class LookupTable {
   void verify_page(std::size_t number, std::string_view bytes) const;
 
   TableRecord record_;
+  std::uint32_t salt_;
   const PackObjects& objects_;
   mutable std::mutex mutex_;
   mutable std::atomic<bool> has_pages_ = false;

@@ -38,7 +38,7 @@ struct MemberKey {
   auto operator<=>(const MemberKey&) const = default;
 };
 
-/// Stored as it is.
+/// Stored as it is, but for the salt in its CRC.
 struct MemberPlace {
   MemberKey key;
   std::uint32_t container = 0;

@@ -150,7 +150,7 @@ void PackView::copy_data(const MemberPlace& place, std::string_view name, const 
 }
 
 bool PackView::copy_small_file(std::string_view name, const RoomFor& room_for) const {
-  // Content that has the place's checksum proves the place right. A wrong kind means a wrong length of the header.
+  // A damaged or stale place has a CRC that the content lacks. A wrong kind means a wrong length of the header.
   const MemberKey key = MemberKey::of(name);
   const std::optional<MemberPlace> place = find(key, PlaceCheck::kUnverified);
   if (!place || place->kind() != MemberKind::kSmall) return false;
@@ -174,7 +174,7 @@ void PackView::verify_header(const MemberPlace& place, const ZipEntry& entry) co
   const std::string header = entry.header();
   std::string stored;
   if (copy(place, 0, header.size(), room_in(stored)) != header)
-    fail(ErrorCode::kDamaged, "its header is damaged in {}; `skimdex pack extract` still reads it", object_of(place));
+    fail(ErrorCode::kDamaged, "its header is damaged in {}; extract it, add it again, and compact", object_of(place));
 }
 
 PackObjects::Bytes PackView::unverified_data(const MemberPlace& place, std::uint32_t size) const {
