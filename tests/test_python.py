@@ -43,6 +43,12 @@ def small():
     return sx.open("d.skx")
 
 
+def test_one_text_of_tags_may_have_commas(skimdex, data):
+    sx.index("d.skx", data / "root/nanoAOD_2015_CMS_Open_Data_ttbar.root", tags="nJet,MET_pt")
+    terms = skimdex.rows("explain", "d.skx", "nJet > 1 && MET_pt > 9 && MET_phi > 0")
+    assert {row["term"] for row in terms if row["answered_from"] == "index"} == {"nJet > 1", "MET_pt > 9"}
+
+
 def test_columns_are_those_of_uproot(nano):
     dataset, tree, passed = nano
     events = dataset.select(CUT)
