@@ -175,7 +175,16 @@ def test_damage_is_named_and_costs_only_its_file(skimdex, tmp_path):
     assert [f"in/{name}: it is damaged" in said for name in "abc"] == [True, False, True]
     assert extracted(skimdex, status=3) == {name: files[name] for name in ("in/b", "d")}
     table = next((tmp_path / "store/lookup").iterdir())
-    table.write_bytes(table.read_bytes()[:-8])
+    whole = table.read_bytes()
+    flip(table, whole[:64])
+    # That is another file's place, which costs this one nothing, and is still reported.
+    assert skimdex("pack", "cat", "store", "in/b").stdout.encode() == files["in/b"]
+    assert "pack rebuild" in skimdex("pack", "check", "store", status=1).stderr
+    table.write_bytes(whole)
+    for start in range(0, 32 * len(files), 32):
+        flip(table, whole[start : start + 32])
+    assert "pack rebuild" in skimdex("pack", "cat", "store", "in/b", status=1).stderr
+    table.write_bytes(whole[:-8])
     assert "pack rebuild" in skimdex("pack", "cat", "store", "in/b", status=1).stderr
 
 
@@ -246,10 +255,10 @@ def test_threads_read_one_pack_while_it_is_compacted(tmp_path):
     writer.add([tmp_path / "in"], container_bytes=20_000)
     reader = sx.Pack(tmp_path / "store", cache=False)
     with ThreadPoolExecutor(4) as pool:
-        for folder in range(3):
+        for _ in range(3):
             read = pool.map(reader.read, list(files) * 5)
-            writer.add([tmp_path / "in"] if folder == 0 else [tmp_path / f"in/{folder}"])
-            writer.compact()
+            writer.add([tmp_path / "in"])
+            assert writer.compact() > 0
             assert list(read) == list(files.values()) * 5
 
 
