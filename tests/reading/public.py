@@ -1,6 +1,12 @@
 """The public files, each with its main tree."""
 
 TREES = {
+    "Jagged_TLorentzVector.root": "t1",
+    "PHYSLITE_example.root": "CollectionTree",
+    "edm4hep.root": "events",
+    "tree_with_doubly_jagged.root": "t1",
+    "treemaker.root": "PreSelection",
+    "triply_jagged_via_custom_class.root": "E",
     "Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root": "Events",
     "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root": "Events",
     "detsim.root": "Event/Sim/SimEvt",

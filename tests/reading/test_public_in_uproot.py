@@ -9,6 +9,7 @@ from reading.uproot_judge import Unreadable, judge_of
 
 # How many columns uproot can judge, where that is not all.
 JUDGED = {
+    "PHYSLITE_example.root": 736,
     "test_full_mc_evt_1.dst": 23,
     "test_full_mc_evt_1.rtraw": 9,
     "uproot-issue-798.root": 916,
@@ -17,7 +18,7 @@ JUDGED = {
     "uproot-issue513.root": 320,
     "uproot-small-dy-nooffsets.root": 6,
 }
-NO_VALUES = {"uproot-empty.root", "uproot-issue-40.root", "uproot-issue485.root"}
+NO_VALUES = {"uproot-empty.root", "uproot-issue-40.root", "uproot-issue485.root", "tree_with_doubly_jagged.root"}
 # uproot unpacks these reals with other rounding than ROOT.
 PACKED = "uproot-double32-float16.root"
 
@@ -29,8 +30,10 @@ def test_columns_read_as_in_uproot(skimdex, data, name):
     judge = judge_of(path, TREES[name])
     expected = {}
     for column in found:
-        # uproot misreads the status bits of Delphes's objects that others refer to.
-        if not (TREES[name] == "Delphes" and column.endswith(".fBits")):
+        # uproot misreads the status bits of Delphes's objects that others refer to, and one vector of this ATLAS file,
+        # which is stored member by member.
+        is_misread = name == "PHYSLITE_example.root" and "METAux.jetLink." in column
+        if not (TREES[name] == "Delphes" and column.endswith(".fBits")) and not is_misread:
             with contextlib.suppress(Unreadable):
                 expected[column] = judge.column(column)
     assert differing(found, expected) == []

@@ -4,6 +4,9 @@ import awkward as ak
 import numpy as np
 import uproot
 
+# uproot misreads the bits of objects that TRefs lead to, and one of ATLAS's vectors that is stored member by member.
+MISREAD = (".fBits", "METAux.jetLink")
+
 
 def plain(value):
     """What uproot read, as lists, dicts and bytes, so that NaN equals itself and -0 differs from 0."""
@@ -23,9 +26,9 @@ def plain(value):
 
 
 def parts(tree):
-    """The branches at all levels, or the top-level fields. uproot misreads the bits of objects that TRefs lead to."""
+    """The branches at all levels, or the top-level fields."""
     if isinstance(tree, uproot.TTree):
-        return [(branch.name, branch) for branch in tree.itervalues() if not branch.name.endswith(".fBits")]
+        return [(branch.name, branch) for branch in tree.itervalues() if not branch.name.endswith(MISREAD)]
     return [(field.name, field) for field in tree.fields]
 
 
