@@ -4,8 +4,7 @@
 #include "skimdex/dataset.h"
 
 int main(int argc, char** argv) try {
-  const skimdex::RunOptions run{.on_notice = [](std::string_view message) { std::cerr << message << '\n'; }};
-  skimdex::index("example.skx", {argv + 1, argv + argc}, {.tags = {"@default", "Muon_*"}}, run);
+  skimdex::index("example.skx", {argv + 1, argv + argc}, {.tags = {"@default", "Muon_*"}});
 
   const auto dataset = skimdex::Dataset::open("example.skx");
   const std::string cut = "HLT_IsoMu20 && nJet >= 4";
@@ -18,9 +17,8 @@ int main(int argc, char** argv) try {
     }
   });
 
-  std::cout << "skimmed " << dataset.skim(cut, {.output = "example.root", .force = true}, run).events << '\n';
-  std::cout << "picked " << dataset.pick({"1:2272915:227291401"}, {.output = "one.root", .force = true}, run).events
-            << '\n';
+  std::cout << "skimmed " << dataset.skim(cut, {.output = "example.root", .force = true}).events << '\n';
+  std::cout << "picked " << dataset.pick({"1:2272915:227291401"}, {.output = "one.root", .force = true}).events << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

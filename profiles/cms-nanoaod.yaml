@@ -18,7 +18,7 @@ simulated:
 sum_of_weights:
   - {tree: Runs, value: genEventSumw}
   - {tree: Runs, value: genEventSumw_}
-  # Right only for a file that no one has skimmed.
+  # For a file with no Runs at all.
   - genWeight
 objects: tag
 

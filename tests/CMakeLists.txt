@@ -7,11 +7,14 @@ target_link_libraries(unit_tests PRIVATE skimdex_dataset skimdex_rules libdeflat
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 if(SKIMDEX_WITH_ROOT)
-  # For the Python tests: a library that makes reads and writes fail, and the manual's examples.
+  # For the Python tests: libraries that make reads and writes fail, and the manual's examples.
   add_library(faulty_io MODULE faulty_io.cpp)
+  add_library(rotten_disk MODULE rotten_disk.cpp)
+  # Fortified, pread would be an inline function of the header.
+  target_compile_options(rotten_disk PRIVATE -U_FORTIFY_SOURCE)
   add_library(dedx MODULE ${PROJECT_SOURCE_DIR}/docs/plugin_example.cpp)
   target_include_directories(dedx PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  set_target_properties(faulty_io dedx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_target_properties(faulty_io rotten_disk dedx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_executable(api_example ${PROJECT_SOURCE_DIR}/docs/api_example.cpp)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
   add_executable(root_example ${PROJECT_SOURCE_DIR}/docs/root_example.cpp)
@@ -38,3 +41,8 @@ function(fuzz_targets library)
 endfunction()
 fuzz_targets(fuzz_fixture cuts lists segments manifests)
 fuzz_targets(skimdex_rules records rules)
+if(SKIMDEX_WITH_ROOT)
+  add_library(fuzz_trees OBJECT EXCLUDE_FROM_ALL fuzz/trees.cpp)
+  target_link_libraries(fuzz_trees PUBLIC skimdex_rootio)
+  fuzz_targets(fuzz_trees baskets cells)
+endif()

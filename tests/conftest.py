@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
 DATA = Path(os.environ.get("SKIMDEX_TEST_DATA", ROOT.parent / "shared/data"))
 FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
+SANITIZER = {name: value for name, value in os.environ.items() if name == "ASAN_OPTIONS"}
 
 
 @dataclass
@@ -30,11 +32,15 @@ class Program:
     def cache(self):
         return self.folder.with_name(self.folder.name + "-cache")
 
+    @property
+    def own_folders(self):
+        return {"SKIMDEX_CACHE": str(self.cache), "XDG_STATE_HOME": f"{self.folder}-state"}
+
     def start(self, *args, env=None, **options):
         return subprocess.Popen(
             [BIN / "skimdex", *map(str, args)],
             cwd=self.folder,
-            env={"PATH": "/usr/bin:/bin", "SKIMDEX_CACHE": str(self.cache), **(env or {})},
+            env={"PATH": "/usr/bin:/bin", **self.own_folders, **SANITIZER, **(env or {})},
             **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
         )
 
@@ -83,6 +89,20 @@ def write_table(path, runs_tree=None, **columns):
 
 def runs_in(skimdex, dataset="d.skx"):
     return [row["run"] for row in skimdex.rows("select", dataset, "entry == 0")]
+
+
+def run_python(skimdex, script):
+    """In a process of its own, in the program's folder and with its cache. Returns what it prints."""
+    options = {"cwd": skimdex.folder, "env": os.environ | skimdex.own_folders, "timeout": 300}
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """What the tests trust and read must not go on the record of whoever runs them."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture

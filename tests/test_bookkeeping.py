@@ -59,7 +59,7 @@ def stream(tmp_path_factory):
         write_table(skimdex.folder / f"{number}.root", **columns)
         for entry, values in enumerate(zip(*(column.tolist() for column in columns.values()), strict=True)):
             events.append(dict(zip(columns, values, strict=True), file=f"{number}.root", entry=entry))
-    skimdex("index", "all.skx", "?.root")
+    skimdex("index", "all.skx", "?.root", "--id", "run,lumi,event")
     skimdex("index", "some.skx", "2.root", "3.root", "--tags", "@none")
     (skimdex.folder / "golden.json").write_text(json.dumps(GOLDEN))
     return skimdex, events

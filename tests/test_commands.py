@@ -135,6 +135,12 @@ def test_the_example_of_the_api_runs(data, tmp_path):
     assert output.splitlines() == [f"count {len(rows)}", *rows, f"skimmed {len(rows)}", "picked 1"]
 
 
+def test_the_api_prints_warnings_unless_it_is_given_a_handler(data, tmp_path):
+    sources = [data / "root/nanoAOD_2015_CMS_Open_Data_ttbar.root", data / "faults/cut-short.root"]
+    told = subprocess.run([BIN / "api_example", *sources], cwd=tmp_path, env={}, capture_output=True, text=True).stderr
+    assert "skimdex: warning: example.skx is incomplete" in told
+
+
 @pytest.mark.parametrize("given", [None, "uproot-HZZ.root", "nanoAOD_2015_CMS_Open_Data_ttbar.root"])
 def test_the_demo_writes_the_events_that_it_counts(request, tmp_path, given):
     files = [request.getfixturevalue("data") / "root" / given] if given else []

@@ -4,8 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import awkward as ak
 import numpy as np
 import pytest
+import uproot
 from conftest import write_table
 
 HERE = Path(__file__).resolve().parent
@@ -141,3 +143,98 @@ def test_a_chain_reads_an_entry_list_across_an_empty_file(skimdex, pyroot, tmp_p
     skimdex("select", "d.skx", cut, "--format", "entrylist", "-o", "list.root")
     read = json.loads(pyroot(HERE / "read_in_root.py", "entrylist", tmp_path / "list.root", *files))
     assert read == {"loop": events, "draw": events}
+
+
+def test_events_of_two_experiments_are_no_copies(skimdex, data, tmp_path):
+    source = data / "faults/two-experiments.root"
+    skimdex("index", "d.skx", source)
+    for dataset in (source, "d.skx"):
+        skimdex("skim", dataset, "--unique", "-o", "out.root", "--force")
+        assert skimdex.count("out.root") == 10 and skimdex.rows("duplicates", dataset) == []
+    for experiment in (12, 13):
+        skimdex("skim", "d.skx", f"__experiment__ == {experiment}", "--branches", "M", "-o", f"{experiment}.root")
+    assert skimdex.rows("compare", "12.root", "13.root") == [{"both": 0, "only_first": 5, "only_second": 5}]
+
+
+@pytest.mark.parametrize("dataset", ["?.root", "d.skx", "served"])
+def test_guessed_ids_drop_only_events_that_are_alike(skimdex, tmp_path, serve, dataset):
+    """`period` is no known field of an id. Entry 3 repeats entry 0, and b.root, with one more flag, entry 2."""
+    ids = {"run": np.ones(4, np.int32), "event": np.array([1, 1, 1, 1]), "period": np.array([1, 2, 1, 1])}
+    pt = ak.Array([[np.nan], [np.nan], [np.nan, 5.0], [np.nan]])
+    write_table(tmp_path / "a.root", **ids, pt=pt)
+    write_table(
+        tmp_path / "b.root", **{name: values[2:3] for name, values in ids.items()}, pt=pt[2:3], HLT_New=np.ones(1, bool)
+    )
+    skimdex("index", "d.skx", "?.root", "--tags", "@default,pt")
+    dataset = f"{serve().url}/d" if dataset == "served" else dataset
+    told = skimdex("skim", dataset, "--unique", "-o", "out.root").stderr
+    assert "kept 2 events" in told and "dropped 2 events" in told
+    assert [(row["period"], row["npt"]) for row in skimdex.rows("select", "out.root", "--columns", "period,npt")] == [
+        (1, 1),
+        (2, 1),
+        (1, 2),
+    ]
+    assert "read 0 files" in skimdex("index", "d.skx", "--id", "run,event").stderr
+    assert "dropped 4 events" in skimdex("skim", "d.skx", "--unique", "-o", "out.root", "--force").stderr
+
+
+def test_mask_data_spares_simulation_of_any_run(skimdex, tmp_path):
+    ids = {"run": np.full(6, 300), "luminosityBlock": np.arange(6), "event": np.arange(6)}
+    write_table(tmp_path / "data.root", **ids)
+    write_table(tmp_path / "mc.root", **ids | {"run": np.full(6, 7)}, genWeight=np.ones(6))
+    (tmp_path / "mask.json").write_text('{"300": [[1, 2]]}')
+    skimdex("index", "d.skx", "data.root", "mc.root")
+    assert [row["run"] for row in skimdex.rows("select", "d.skx", "--mask-data", "mask.json")] == [300] * 2 + [7] * 6
+    assert "removes all of the simulated files" in skimdex("count", "d.skx", "--mask", "mask.json").stderr
+    skimdex("skim", "mc.root", "--branches", "event", "-o", "slim.root")
+    assert skimdex.count("slim.root", "--mask-data", "mask.json") == 6
+    # Here real data has the branch genWeight too.
+    skimdex("skim", "d.skx", "-o", "both.root")
+    assert "both simulated and other" in skimdex("count", "both.root", "--mask-data", "mask.json", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "nanoAOD_2015_CMS_Open_Data_ttbar.root",
+        "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root",
+    ],
+)
+def test_chosen_branches_come_with_the_ids_unless_those_are_left_out(skimdex, data, tmp_path, name):
+    def kept(globs):
+        skimdex("skim", "d.skx", "entry < 3", "--branches", globs, "-o", "out.root", "--force")
+        return {name for name in uproot.open(tmp_path / "out.root")["Events"].keys(recursive=False) if name[0] != "_"}
+
+    skimdex("index", "d.skx", data / "root" / name, "--tags", "@none")
+    assert kept("MET_pt") == {"run", "luminosityBlock", "event", "MET_pt"}
+    assert kept("Muon_p?,Muon_phi,!Muon_pt,!run") == {"luminosityBlock", "event", "nMuon", "Muon_phi"}
+    everything = kept("*")
+    assert kept("!HLT_*,!run") == {name for name in everything if not name.startswith("HLT_") and name != "run"}
+    assert (
+        "no branch matches 'rnu'" in skimdex("skim", "d.skx", "--branches", "*,!rnu", "-o", "x.root", status=2).stderr
+    )
+
+
+def test_a_group_may_lack_a_branch_that_another_has(skimdex, tmp_path):
+    write_table(tmp_path / "data.root", event=np.arange(3), x=np.arange(3))
+    write_table(tmp_path / "mc.root", event=np.arange(3), x=np.arange(3), genWeight=np.ones(3))
+    for sample in ("data", "mc"):
+        skimdex("index", "d.skx", f"{sample}.root", "--label", f"sample={sample}")
+    skimdex("skim", "d.skx", "--split", "sample", "--branches", "x,genWeight", "-o", "parts")
+    skimdex(
+        "skim",
+        "d.skx",
+        "--cut",
+        "data=sample == 'data'",
+        "--cut",
+        "mc=sample == 'mc'",
+        "--branches",
+        "x,genWeight",
+        "-o",
+        "cuts",
+    )
+    for folder in ("parts", "cuts"):
+        found = [uproot.open(tmp_path / folder / f"{sample}.root")["Events"].keys() for sample in ("data", "mc")]
+        assert found == [["event", "x"], ["event", "x", "genWeight"]]
+    told = skimdex("skim", "d.skx", "--split", "sample", "--branches", "x,genWieght", "-o", "other", status=2).stderr
+    assert "no branch matches 'genWieght'" in told

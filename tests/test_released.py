@@ -26,6 +26,17 @@ def test_the_dataset_has_its_tags_ids_labels_and_versions(skimdex):
     assert skimdex.count("d.skx@1") == 100
 
 
+def test_the_dataset_takes_new_files_and_is_compacted(skimdex):
+    columns = ("--columns", "file,run,event,nCharged,Track_p,twice,sample")
+    before = skimdex.rows("select", "d.skx", *columns)
+    skimdex("sample", "data", "--kind", "dst", "--events", 50, "--files", 1, "--seed", 9)
+    skimdex("index", "d.skx", "data")
+    assert skimdex.rows("select", "d.skx@2", *columns) == before
+    skimdex("compact", "d.skx", "--prune", "--keep", 1)
+    after = skimdex.rows("select", "d.skx", *columns)
+    assert after[:200] == before and len(after) == 250
+
+
 def test_the_pack_has_its_files_and_takes_more(skimdex, tmp_path):
     skimdex("pack", "check", "p.pack")
     skimdex("pack", "add", "p.pack", "events.skxs")

@@ -34,6 +34,7 @@ class Commands {
   Status relocate();
   Status compact();
   Status check();
+  Status trust();
   Status sample();
 
   Status pack_add();

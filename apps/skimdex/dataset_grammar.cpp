@@ -103,6 +103,8 @@ void Grammar::add_descriptions() {
   info.add_flag("--versions", request_.lists_versions, "List the versions, for DATASET@N")->excludes("--files");
   info.add_flag("--samples", request_.lists_samples, "List the samples, with their sums of weights")
       ->excludes("--files", "--versions");
+  info.add_flag("--sources", request_.lists_sources, "List the files that a skim descends from")
+      ->excludes("--files", "--versions", "--samples");
   add_format(info);
   add_action(app_, "profiles", "List the profiles, or print one", &Commands::profiles)
       .add_option("NAME", request_.profile, "The one to print")
@@ -110,12 +112,17 @@ void Grammar::add_descriptions() {
 }
 
 void Grammar::add_upkeep() {
-  add_format(add_reader("check", "Verify the index, and that its sources are unchanged", &Commands::check));
+  CLI::App& check = add_reader("check", "Verify the index, and that its sources are unchanged", &Commands::check);
+  check.add_flag("--deep", request_.checks_deeply, "Also read every byte of the sources, and verify it");
+  add_format(check);
+  CLI::App& trust = add_action(app_, "trust", "Let datasets run a plug-in, or list those that may", &Commands::trust);
+  CLI::Option* libraries = trust.add_option("LIBRARY", request_.items, "As `skimdex info` shows it")->type_name("");
+  trust.add_flag("--revoke", request_.revokes, "Let it run no more")->needs(libraries);
   add_editor("remove", "Take files out of a dataset", &Commands::remove)
       .add_option("FILE", request_.items, "Paths or quoted globs")
       ->type_name("")
       ->required();
-  add_editor("relocate", "Note that files have moved, without reading them again", &Commands::relocate)
+  add_editor("relocate", "Note that files have moved, without indexing them again", &Commands::relocate)
       .add_option("PLACES", request_.items, "The old folder or file, and the new one")
       ->type_name("")
       ->expected(2)

@@ -37,7 +37,7 @@ void print_files(const Dataset& dataset, Format format) {
   printer.finish();
 }
 
-void print_samples(const std::vector<SampleDescription>& samples, Format format) {
+void print_samples(const std::vector<SampleDescription>& samples, Format format, Console& console) {
   RowPrinter printer(format, write_output);
   printer.start({"sample", "kind", "version", "files", "events", "sum_of_weights", "weights_from"});
   for (const SampleDescription& each : samples) {
@@ -47,14 +47,66 @@ void print_samples(const std::vector<SampleDescription>& samples, Format format)
                                     text_cell(trees)});
   }
   printer.finish();
+  for (const SampleDescription& each : samples) {
+    if (each.doubt.empty()) continue;
+    console.say(
+        fmt::format("no sum of weights{}, since {}", each.sample.empty() ? "" : " for " + each.sample, each.doubt));
+  }
+}
+
+void print_sources(std::span<const OriginDescription> sources, Format format) {
+  RowPrinter printer(format, write_output);
+  printer.start({"source", "identity", "events", "labels", "sum_of_weights", "note"});
+  for (const OriginDescription& each : sources) {
+    const std::string labels = labels_text(each.labels);
+    printer.add(std::array<Cell, 6>{each.address, each.identity, each.events, text_cell(labels),
+                                    each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(), text_cell(each.note)});
+  }
+  printer.finish();
+}
+
+std::string text_of(const SkimStep& step) {
+  constexpr std::size_t kMostMaskBytes = 200;
+  std::string text = fmt::format("made by {} from {}", step.command, step.dataset);
+  if (step.version > 0) text += fmt::format("@{}", step.version);
+  const auto add_line = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("\n  {:<9} {}", name, value);
+  };
+  add_line("cut", step.cut);
+  add_line(step.masks_only_data ? "mask-data" : "mask",
+           step.mask.size() > kMostMaskBytes ? step.mask.substr(0, kMostMaskBytes) + " ..." : step.mask);
+  add_line("labels", labels_text(step.labels));
+  for (const std::string& definition : step.definitions) add_line("define", definition);
+  add_line("branches", fmt::format("{}", fmt::join(step.branches, ",")));
+  add_line("unique", step.unique ? "yes" : "");
+  return text + "\n";
+}
+
+void print_provenance(const Provenance& provenance) {
+  constexpr std::size_t kMostSources = 20;
+  for (const SkimStep& step : provenance.steps) write_output(printable(text_of(step), true));
+  write_output("\n");
+  const std::size_t shown = std::min(provenance.sources.size(), kMostSources);
+  print_sources(std::span(provenance.sources).first(shown), Format::kTable);
+  if (shown < provenance.sources.size())
+    write_output(fmt::format("and {} more, which --sources lists\n", provenance.sources.size() - shown));
+  write_output("\n");
+}
+
+std::string text_of(const PluginDescription& plugin) {
+  if (!plugin.is_trusted) return fmt::format("plug-in {}\n", plugin.path);
+  if (plugin.sha256.empty()) return fmt::format("plug-in {} (cannot be read)\n", plugin.path);
+  return fmt::format("plug-in {} ({}; SHA-256 {})\n", plugin.path, *plugin.is_trusted ? "trusted" : "not trusted",
+                     plugin.sha256);
 }
 
 bool says_anything(const SampleDescription& sample) {
-  return sample.sum_of_weights || !(sample.sample + sample.kind + sample.version).empty();
+  return sample.sum_of_weights || !(sample.sample + sample.kind + sample.version + sample.doubt).empty();
 }
 
 std::string profile_and_labels(const DatasetInfo& info) {
   std::string text = info.profile.empty() ? "" : fmt::format("profile {}\n", info.profile);
+  for (const PluginDescription& plugin : info.plugins) text += text_of(plugin);
   std::vector<std::string> labels;
   for (const ColumnDescription& column : info.tree.columns) {
     if (column.tag == "label" && !column.note.empty()) labels.push_back(column.name + ": " + column.note);
@@ -114,20 +166,31 @@ Status Commands::info() {
     return Status::kDone;
   }
   const bool is_table = format_ == Format::kTable;
-  if (is_root_file(request_.dataset) && !request_.lists_files && !request_.lists_samples) {
+  const bool is_file = is_root_file(request_.dataset);
+  if (request_.lists_sources && !is_file)
+    fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
+  if (is_file && !request_.lists_files && !request_.lists_samples) {
     const std::vector<TreeDescription> trees = inspect(request_.dataset, request_.tree, run_);
+    const auto skimmed =
+        std::ranges::find_if(trees, [](const TreeDescription& tree) { return tree.provenance.has_value(); });
+    if (request_.lists_sources) {
+      if (skimmed == trees.end()) fail(ErrorCode::kBadRequest, "{} has no provenance", request_.dataset);
+      print_sources(skimmed->provenance->sources, format_);
+      return Status::kDone;
+    }
     std::string summary = trees.empty() ? "no trees\n" : "";
     for (const TreeDescription& tree : trees) {
       summary += fmt::format("tree {}: {}, {}\n", printable(tree.path), counted(tree.events, "event"),
                              counted(tree.columns.size(), "column"));
     }
     if (is_table) write_output(summary + "\n");
+    if (is_table && skimmed != trees.end()) print_provenance(*skimmed->provenance);
     print_columns(trees, format_);
     return Status::kDone;
   }
   const Dataset dataset = open();
   if (request_.lists_files || request_.lists_samples) {
-    request_.lists_files ? print_files(dataset, format_) : print_samples(dataset.samples(), format_);
+    request_.lists_files ? print_files(dataset, format_) : print_samples(dataset.samples(), format_, console_);
     return status_of(dataset);
   }
   const DatasetInfo info = dataset.info();
@@ -135,7 +198,7 @@ Status Commands::info() {
   if (is_table) write_output(version + printable(summary_of(info), true) + "\n\n");
   if (const auto samples = is_table ? dataset.samples() : std::vector<SampleDescription>();
       std::ranges::any_of(samples, says_anything)) {
-    print_samples(samples, format_);
+    print_samples(samples, format_, console_);
     write_output("\n");
   }
   print_columns({info.tree}, format_);

@@ -59,6 +59,9 @@ struct Request {
   bool lists_files = false;
   bool lists_versions = false;
   bool lists_samples = false;
+  bool lists_sources = false;
+  bool checks_deeply = false;
+  bool revokes = false;
   bool pins = false;
   SampleOptions sample;
   PackOptions pack;

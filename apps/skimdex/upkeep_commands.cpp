@@ -3,8 +3,10 @@
 
 #include <utility>
 
+#include "base/fail.h"
 #include "base/text.h"
 #include "commands.h"
+#include "skimdex/trust.h"
 #include "skimdex/upkeep.h"
 
 namespace skimdex::cli {
@@ -19,7 +21,7 @@ Status Commands::index() {
   const auto conclude_round = [&](const IndexReport& round, bool is_brief) {
     report(round.skipped);
     // Another command may have pruned this round's version already.
-    const Dataset latest = Dataset::open(request_.dataset);
+    const Dataset latest = Dataset::open(request_.dataset, {}, {.on_notice = nullptr});
     const std::string address = fmt::format("{}@{}", request_.dataset, latest.version());
     const DatasetInfo info = latest.info();
     const std::string holdings =
@@ -70,7 +72,8 @@ Status Commands::compact() {
 
 Status Commands::check() {
   const Dataset dataset = open();
-  const std::vector<SkippedFile> faults = dataset.check(run_);
+  const std::vector<SkippedFile> faults =
+      dataset.check(run_, request_.checks_deeply ? CheckDepth::kAllBytes : CheckDepth::kQuick);
   if (!faults.empty() || format_ != Format::kTable) {
     RowPrinter printer(format_, write_output_if_read);
     printer.start({"file", "fault"});
@@ -79,6 +82,24 @@ Status Commands::check() {
   }
   console_.say(fmt::format("found {} in the index and its sources", counted(faults.size(), "fault")));
   return faults.empty() ? status_of(dataset) : Status::kFailed;
+}
+
+Status Commands::trust() {
+  for (const std::string& path : request_.items) {
+    if (!request_.revokes) {
+      const TrustedLibrary library = trust_library(path);
+      console_.say(fmt::format("datasets may run {}, with the SHA-256 {}", library.path, library.sha256));
+    } else if (distrust_library(path) == 0) {
+      fail(ErrorCode::kBadRequest, "{} is not trusted; `skimdex trust` lists those that are", path);
+    }
+  }
+  if (!request_.items.empty()) return Status::kDone;
+  RowPrinter printer(format_, write_output);
+  printer.start({"library", "sha256"});
+  for (const TrustedLibrary& library : trusted_libraries())
+    printer.add(std::array<Cell, 2>{library.path, library.sha256});
+  printer.finish();
+  return Status::kDone;
 }
 
 Status Commands::sample() {

@@ -52,7 +52,7 @@ class Orphanage {
   std::filesystem::path scratch_;
 };
 
-WorkerMessage outcome_of(TaskRunner& runner, const Assignment& assignment) {
+WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment) {
   try {
     return runner.run(assignment);
   } catch (const Error& error) {
@@ -76,8 +76,9 @@ WorkerMessage outcome_of(TaskRunner& runner, const Assignment& assignment) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point last_sent;
   Progress progress;
-  const auto send = [&](const WorkerMessage& message) {
-    if (!send_message(kWorkerSocket, encode(message))) orphanage.leave();
+  std::string task_id;
+  const auto send = [&](WorkerMessage::News news) {
+    if (!send_message(kWorkerSocket, encode(WorkerMessage{task_id, std::move(news)}))) orphanage.leave();
     last_sent = Clock::now();
   };
   const auto beat = [&] {
@@ -98,6 +99,7 @@ WorkerMessage outcome_of(TaskRunner& runner, const Assignment& assignment) {
   while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
     const auto assignment = decode<Assignment>(*bytes);
     orphanage.note_scratch_of(assignment.task);
+    task_id = assignment.id;
     progress = {};
     send(outcome_of(runner, assignment));
     if (pollfd parent{kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) on_index.close();

@@ -34,6 +34,9 @@ struct Comparison {
 
 enum class Presence { kInBoth, kOnlyInFirst, kOnlyInSecond };
 
+/// Whether check() reads only the ends of each source, or verifies all its bytes.
+enum class CheckDepth { kQuick, kAllBytes };
+
 /// One version of a dataset. Copies share it, and are thread-safe. Every failure throws an Error.
 ///
 /// An id is "EVENT", "RUN:EVENT" or "RUN:LUMI:EVENT", or a range such as "1:10-2:max". `columns` are expressions or
@@ -100,7 +103,7 @@ class Dataset {
                                           const RunOptions& run = {}) const;
 
   /// Reads the whole index of this version, and looks at each source. Returns what is damaged, changed or gone.
-  [[nodiscard]] std::vector<SkippedFile> check(const RunOptions& run = {}) const;
+  [[nodiscard]] std::vector<SkippedFile> check(const RunOptions& run = {}, CheckDepth depth = CheckDepth::kQuick) const;
   [[nodiscard]] Explanation explain(const Cut& cut, const RunOptions& run = {}) const;
   [[nodiscard]] DatasetInfo info() const;
   [[nodiscard]] std::vector<FileDescription> files() const;

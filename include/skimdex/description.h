@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "skimdex/index.h"
+#include "skimdex/provenance.h"
 
 namespace skimdex {
 
@@ -26,6 +27,8 @@ struct TreeDescription {
   std::string path;
   std::uint64_t events = 0;
   std::vector<ColumnDescription> columns;
+  /// From inspect(), for the events of a skim.
+  std::optional<Provenance> provenance;
 };
 
 struct FileDescription {
@@ -43,10 +46,20 @@ struct SampleDescription {
   std::string version;
   std::uint64_t files = 0;
   std::uint64_t events = 0;
-  /// Absent unless every file with events has one.
+  /// Over the files that the events come from, through any skims, and counting each once. Absent unless it is certain.
   std::optional<double> sum_of_weights;
   /// The trees that it was summed over.
   std::vector<std::string> weights_from;
+  /// Why the sum is absent, though some file has one; else empty.
+  std::string doubt;
+};
+
+struct PluginDescription {
+  std::string path;
+  /// Whether this user lets the library at that path run. Absent for a served dataset, whose server decides.
+  std::optional<bool> is_trusted;
+  /// Of the library that is there now; empty if none is.
+  std::string sha256;
 };
 
 struct DatasetInfo {
@@ -56,6 +69,7 @@ struct DatasetInfo {
   std::vector<std::string> ids;
   /// Empty if it has none.
   std::string profile;
+  std::vector<PluginDescription> plugins;
 };
 
 struct IndexPreview {

@@ -6,7 +6,6 @@
 
 #include <cstring>
 #include <filesystem>
-#include <iostream>
 
 #include "skimdex/dataset.h"
 #include "skimdex/detail/nameless_file.h"
@@ -17,12 +16,6 @@ R__LOAD_LIBRARY(libskimdex)
 
 namespace skimdex {
 namespace detail {
-
-inline RunOptions printing_notices() {
-  RunOptions run;
-  run.on_notice = [](std::string_view notice) { std::cerr << "skimdex: " << notice << '\n'; };
-  return run;
-}
 
 inline NamelessFile nameless_skim(const Dataset& dataset, const Cut& cut, const std::vector<std::string>& branches,
                                   const RunOptions& run) {
@@ -48,14 +41,14 @@ inline NamelessFile nameless_skim(const Dataset& dataset, const Cut& cut, const 
 class Chain : public TChain {
  public:
   Chain(const Dataset& dataset, const Cut& cut, const std::vector<std::string>& branches = {},
-        const RunOptions& run = detail::printing_notices())
+        const RunOptions& run = {})
       : TChain(dataset.info().tree.path.c_str()), file_(detail::nameless_skim(dataset, cut, branches, run)) {
     if (!file_.has_ttree(TChain::GetName()))
       throw skimdex::Error(ErrorCode::kBadRequest, "no TChain reads an RNTuple; use skimdex::data_frame");
     file_.add_to(*this);
   }
   Chain(const std::string& dataset, const Cut& cut, const std::vector<std::string>& branches = {})
-      : Chain(Dataset::open(dataset, {}, detail::printing_notices()), cut, branches) {}
+      : Chain(Dataset::open(dataset), cut, branches) {}
 
  private:
   detail::NamelessFile file_;
@@ -63,14 +56,13 @@ class Chain : public TChain {
 
 /// The same for RDataFrame, and for RNTuples too.
 inline ROOT::RDF::RNode data_frame(const Dataset& dataset, const Cut& cut,
-                                   const std::vector<std::string>& branches = {},
-                                   const RunOptions& run = detail::printing_notices()) {
+                                   const std::vector<std::string>& branches = {}, const RunOptions& run = {}) {
   return detail::nameless_skim(dataset, cut, branches, run).data_frame(dataset.info().tree.path);
 }
 
 inline ROOT::RDF::RNode data_frame(const std::string& dataset, const Cut& cut,
                                    const std::vector<std::string>& branches = {}) {
-  return data_frame(Dataset::open(dataset, {}, detail::printing_notices()), cut, branches);
+  return data_frame(Dataset::open(dataset), cut, branches);
 }
 
 }  // namespace skimdex

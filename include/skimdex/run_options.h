@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -15,8 +16,10 @@ namespace skimdex {
 struct RunOptions {
   /// Threads, and worker processes, to use at most. 0 means one for each core.
   unsigned threads = 0;
-  /// Receives warnings, and choices made for the user.
-  std::function<void(std::string_view message)> on_notice;
+  /// Receives warnings, and choices made for the user. By default they go to stderr; null drops them.
+  std::function<void(std::string_view message)> on_notice = [](std::string_view message) {
+    std::fputs(("skimdex: " + std::string(message) + "\n").c_str(), stderr);
+  };
   /// Receives the progress of long work, in files.
   std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> on_progress;
   /// When this turns true, the verb discards unfinished output and throws ErrorCode::kCancelled.

@@ -11,11 +11,13 @@ namespace skimdex {
 struct SkimOptions {
   /// The ROOT file to write.
   std::string output;
-  /// Globs of the branches to keep; none keeps all. Counters come along.
+  /// Globs of the branches to keep; none keeps all. Counters and ids come along. `!glob` leaves branches out, and the
+  /// last glob that matches decides.
   std::vector<std::string> branches;
   /// Whether an existing output may be replaced.
   bool force = false;
-  /// Of the chosen events that share an id, keep only the first.
+  /// Of the chosen events that share an id, keep only the first. Where the ids were guessed, events that differ in some
+  /// column all stay.
   bool unique = false;
 };
 

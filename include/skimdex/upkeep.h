@@ -16,7 +16,7 @@ struct RelocateReport {
   std::vector<SkippedFile> skipped;
 };
 
-/// Notes that the folder or file `from` is now `to`. Reads no events.
+/// Notes that the folder or file `from` is now `to`. Copies are read, to verify their checksums.
 RelocateReport relocate(const std::string& dataset, const std::string& from, const std::string& to,
                         const RunOptions& run = {});
 

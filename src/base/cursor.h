@@ -13,7 +13,10 @@ static_assert(std::endian::native == std::endian::little, "stored arrays are use
 /// Reads bytes that it does not own. Running past their end throws ErrorCode::kDamaged.
 class Cursor {
  public:
-  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
+  static constexpr std::uint32_t kLatestFormat = UINT32_MAX;
+
+  /// `format` is the version of the stored format that the bytes were written in.
+  explicit Cursor(std::string_view bytes, std::uint32_t format = kLatestFormat) : rest_(bytes), format_(format) {}
 
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) fail_short();
@@ -38,11 +41,13 @@ class Cursor {
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] std::uint32_t format() const { return format_; }
 
  private:
   [[noreturn]] static void fail_short();
 
   std::string_view rest_;
+  std::uint32_t format_;
 };
 
 template <typename Range>

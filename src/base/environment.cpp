@@ -1,6 +1,10 @@
 #include "base/environment.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -19,6 +23,17 @@ unsigned setting(const char* name, unsigned by_default, unsigned most) {
   if (number == 0 || number > most)
     fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", name, text, most);
   return number;
+}
+
+std::string state_folder() {
+  if (const std::string given = variable("XDG_STATE_HOME"); given.starts_with('/')) return given + "/skimdex";
+  std::string home = variable("HOME");
+  passwd user{};
+  passwd* found = nullptr;
+  std::array<char, 16384> texts{};
+  if (home.empty() && ::getpwuid_r(::geteuid(), &user, texts.data(), texts.size(), &found) == 0 && found != nullptr)
+    home = user.pw_dir;
+  return home + "/.local/state/skimdex";
 }
 
 std::string credential(const char* name) { return checked_credential(variable(name), name); }

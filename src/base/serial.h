@@ -17,6 +17,26 @@
   auto fields() { return std::tie(__VA_ARGS__); } \
   auto fields() const { return std::tie(__VA_ARGS__); }
 
+/// Lists the members that follow those from this version of the stored format on. An older record leaves them as they
+/// are by default.
+#define SKIMDEX_ADDED_FIELDS(format, ...)                 \
+  static constexpr std::uint32_t kAddedInFormat = format; \
+  auto added_fields() { return std::tie(__VA_ARGS__); }   \
+  auto added_fields() const { return std::tie(__VA_ARGS__); }
+
+/// SKIMDEX_FIELDS for a public struct. It stops compiling when that gains a member.
+#define SKIMDEX_FIELDS_OF(Type, ...)                                       \
+  template <>                                                              \
+  inline void serial::put(std::string& out, const Type& value) {           \
+    const auto& [__VA_ARGS__] = value;                                     \
+    put_each(out, __VA_ARGS__);                                            \
+  }                                                                        \
+  template <>                                                              \
+  inline void serial::get(Cursor& in, std::type_identity_t<Type>& value) { \
+    auto& [__VA_ARGS__] = value;                                           \
+    get_each(in, __VA_ARGS__);                                             \
+  }
+
 namespace skimdex {
 namespace serial {
 
@@ -55,7 +75,9 @@ void put(std::string& out, const T& value) {
     put_varint(out, value.index());
     std::visit([&](const auto& held) { put(out, held); }, value);
   } else {
-    std::apply([&](const auto&... field) { (put(out, field), ...); }, value.fields());
+    const auto put_all = [&](const auto&... field) { (put(out, field), ...); };
+    std::apply(put_all, value.fields());
+    if constexpr (requires { value.added_fields(); }) std::apply(put_all, value.added_fields());
   }
 }
 
@@ -95,9 +117,16 @@ void get(Cursor& in, T& value) {
     select_alternative(value, in.varint());
     std::visit([&](auto& held) { get(in, held); }, value);
   } else {
-    std::apply([&](auto&... field) { (get(in, field), ...); }, value.fields());
+    const auto get_all = [&](auto&... field) { (get(in, field), ...); };
+    std::apply(get_all, value.fields());
+    if constexpr (requires { value.added_fields(); }) {
+      if (in.format() >= T::kAddedInFormat) std::apply(get_all, value.added_fields());
+    }
   }
 }
+
+void put_each(std::string& out, const auto&... fields) { (put(out, fields), ...); }
+void get_each(Cursor& in, auto&... fields) { (get(in, fields), ...); }
 
 }  // namespace serial
 
@@ -108,10 +137,10 @@ std::string encode(const T& value) {
   return bytes;
 }
 
-/// Ignores bytes after the record, which is where later formats add fields.
+/// Ignores bytes after the record.
 template <typename T>
-T decode(std::string_view bytes) {
-  Cursor in(bytes);
+T decode(std::string_view bytes, std::uint32_t format = Cursor::kLatestFormat) {
+  Cursor in(bytes, format);
   T value{};
   serial::get(in, value);
   return value;

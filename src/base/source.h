@@ -17,15 +17,49 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// Throws ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
+struct LocalStatus {
+  FileStamp stamp;
+  /// A checksum of the inode's number and change time, and never 0. No program can put another file in this one's place
+  /// and keep it. But a chmod or a new link changes it too, so it is only a reason to look at the bytes.
+  std::uint64_t inode_mark = 0;
+};
+
+/// These throw ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
+LocalStatus status_of_file(const std::string& path);
 FileStamp stamp_of(const std::string& path);
+
+/// Where a dataset keeps the checksums of a source's blocks: a section of one of its objects.
+struct ChecksumPlace {
+  /// The dataset's address. It is stored empty, since datasets move.
+  std::string dataset;
+  /// Empty if the source has no checksums.
+  std::string object;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;
+
+  SKIMDEX_FIELDS(dataset, object, offset, size, checksum)
+};
 
 /// A file as it was when it was indexed.
 struct SourceRef {
   std::string address;
   FileStamp stamp;
+  /// A digest of its size, its list of keys and its two ends, which hold ROOT's UUID. Copies have the same.
+  std::string identity;
+  /// A digest of the checksums of all its blocks. Empty unless it has been read whole.
+  std::string content;
+  /// See LocalStatus. 0 if it is not known, as of a file on a server or in a pack.
+  std::uint64_t inode_mark = 0;
+  ChecksumPlace checksums;
 
-  SKIMDEX_FIELDS(address, stamp)
+  SKIMDEX_FIELDS(address, stamp, identity)
+  SKIMDEX_ADDED_FIELDS(2, content, inode_mark, checksums)
+
+  /// Whether nothing that is known of the two tells them apart.
+  [[nodiscard]] bool may_be_copy_of(const SourceRef& other) const {
+    return identity == other.identity && (content.empty() || other.content.empty() || content == other.content);
+  }
 };
 
 /// A TTree or an RNTuple in a file.

@@ -5,6 +5,7 @@
 
 #include "base/checksum.h"
 #include "base/environment.h"
+#include "base/fork.h"
 #include "base/ranges.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -57,8 +58,13 @@ auto manage(const CacheOptions& options, const Work& work) {
 
 }  // namespace
 
-std::string cache_key(const std::string& identity, const FileStamp& stamp, const std::string& tree) {
-  return digest(encode(identity) + encode(stamp) + tree);
+std::string cache_key(const SourceRef& source, const std::string& part) {
+  const std::string bytes = source.content.empty() ? encode(source.inode_mark) : source.content;
+  return cache_key(source.identity + bytes + encode(source.checksums.object.empty()), source.stamp, part);
+}
+
+std::string cache_key(const std::string& address, const FileStamp& stamp, const std::string& part) {
+  return digest(encode(address) + encode(stamp) + part);
 }
 
 CacheStats cache_stats(const CacheOptions& options) {
@@ -80,6 +86,7 @@ std::uint64_t Cache::limit_bytes() {
 template <typename Work>
 void Cache::with_disk(const Work& work) {
   if (limit_bytes() == 0) return;
+  const auto no_fork = hold_off_fork();
   try {
     work(disk_ ? *disk_ : disk_.emplace(folder_, limit_bytes()));
   } catch (const std::exception& error) {

@@ -6,8 +6,11 @@
 
 namespace skimdex {
 
-/// Names one tree of one state of one file. The stamp counts, since an identity covers only a file's ends.
-std::string cache_key(const std::string& identity, const FileStamp& stamp, const std::string& tree);
+/// Names one tree, or other part, of one state of one file. What was read against a file's checksums never shares a
+/// name with what was read without them.
+std::string cache_key(const SourceRef& source, const std::string& part);
+/// The same for an object that is known only by its address and stamp.
+std::string cache_key(const std::string& address, const FileStamp& stamp, const std::string& part);
 
 /// One verb's use of the cache. Whatever goes wrong with that costs hits and gives a notice, but never throws.
 /// Callers check that a source is unchanged. Not thread-safe.

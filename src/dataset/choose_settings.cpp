@@ -70,7 +70,7 @@ class Chooser {
 
     const std::optional<Profile> profile = find_tree_and_profile();
     if (profile) adopt(*profile);
-    identify_plugins(settings_.profile);
+    identify_plugins(settings_.profile, profile.has_value());
     if (!options_.friends.empty() || settings_.profile.plugins != inventory_.settings.profile.plugins) {
       survey_.try_additions(files_to_try(), friendships, settings_.profile.plugins);
     }
@@ -158,11 +158,15 @@ class Chooser {
   void choose_ids(bool has_new_profile) {
     if (!options_.ids.empty()) {
       settings_.ids = options_.ids;
+      settings_.are_ids_named = true;
       return;
     }
     const Profile& profile = settings_.profile;
     try {
-      if (has_new_profile && !profile.ids.empty()) settings_.ids = spelled_ids(profile.ids, catalog());
+      if (has_new_profile && !profile.ids.empty()) {
+        settings_.ids = spelled_ids(profile.ids, catalog());
+        settings_.are_ids_named = true;
+      }
     } catch (const Error& error) {
       if (profile.trees.empty() || std::ranges::count(profile.trees, settings_.tree) > 0) {
         notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());

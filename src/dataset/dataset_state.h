@@ -33,14 +33,20 @@ struct Dataset::State {
 
   /// Throws ErrorCode::kSourceChanged unless the files with these numbers are as they were indexed.
   void require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const;
-  /// Tells of files that failed or have changed. A server tells its clients itself.
-  void notify_gaps(const RunOptions& run) const;
+  /// Tells of files that failed, and of those in a bounded sample that have changed. Returns the sorted numbers of the
+  /// latter. A server tells its clients itself.
+  std::vector<std::uint64_t> notify_gaps(const RunOptions& run) const;
+  /// The same for the changed ones among these. The budget is that of a SourceCheck.
+  std::vector<std::uint64_t> notify_changed(const std::vector<std::uint64_t>& numbers, std::uint64_t budget_bytes,
+                                            const RunOptions& run) const;
 
   /// As the user named it, without a version.
   std::string name;
   /// Holds the index of files that are read directly.
   std::optional<ScratchFolder> scratch;
   std::shared_ptr<const Snapshot> snapshot;
+  /// What notify_gaps() returned when it was opened.
+  std::vector<std::uint64_t> files_told_of;
   /// Set for a served dataset. The addresses of its sources then mean nothing here.
   std::shared_ptr<const Remote> remote;
   std::shared_ptr<Resources> resources = std::make_shared<Resources>();

@@ -4,9 +4,12 @@
 #include "base/text.h"
 #include "dataset/dataset_state.h"
 #include "dataset/inputs.h"
+#include "dataset/origins.h"
 #include "dataset/scope.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
+#include "index/plugin_trust.h"
+#include "net/address.h"
 
 namespace skimdex {
 namespace {
@@ -44,6 +47,58 @@ ColumnDescription describe(const Definition& definition, const Snapshot& snapsho
   return description;
 }
 
+PluginDescription describe(const Plugin& plugin, bool is_served) {
+  PluginDescription description{plugin.path};
+  if (is_served) return description;
+  try {
+    if (!is_remote(plugin.path) && find_stamp(plugin.path)) description.sha256 = sha256_of(read_file(plugin.path));
+  } catch (const Error&) {
+    description.sha256.clear();
+  }
+  description.is_trusted = std::ranges::count(trusted_digests(), description.sha256) > 0;
+  return description;
+}
+
+std::array<std::string, 3> names_of_sample(const Labels& labels) {
+  return {label_value(labels, kSampleLabel), label_value(labels, kKindLabel), label_value(labels, kVersionLabel)};
+}
+
+void add_sum_of_weights(const std::vector<Origin>& origins, SampleDescription& sample) {
+  const auto has_sum = [](const Origin& origin) { return origin.weights.has_value(); };
+  if (std::ranges::none_of(origins, has_sum)) return;
+  for (const Origin& origin : origins) {
+    if (!has_sum(origin) || names_of_sample(origin.labels) == std::array{sample.sample, sample.kind, sample.version})
+      continue;
+    sample.doubt = "a skim mixes files of several samples, kinds or versions";
+    return;
+  }
+  Sum sum;
+  std::set<std::string> trees;
+  for (const auto& [origin, doubt] : distinct_origins(origins)) {
+    if (!doubt.empty()) {
+      sample.doubt = origin.address + " " + doubt;
+      return;
+    }
+    if (!has_sum(origin)) continue;
+    sum.add(origin.weights->sum);
+    trees.insert(origin.weights->tree);
+  }
+  sample.sum_of_weights = sum.value();
+  sample.weights_from.assign(trees.begin(), trees.end());
+}
+
+Provenance provenance_in(const SurveyReply& reply) {
+  Provenance provenance{reply.steps};
+  for (const auto& [origin, doubt] : distinct_origins(reply.origins)) {
+    OriginDescription& source =
+        provenance.sources.emplace_back(origin.address, origin.identity, origin.events, origin.labels);
+    if (!origin.weights) continue;
+    source.sum_of_weights = origin.weights->sum;
+    source.note = doubt;
+  }
+  return provenance;
+}
+
 }  // namespace
 
 DatasetInfo Dataset::info() const {
@@ -53,6 +108,8 @@ DatasetInfo Dataset::info() const {
                    .files = manifest.files,
                    .ids = manifest.settings.ids,
                    .profile = manifest.settings.profile.name};
+  for (const Plugin& plugin : manifest.settings.profile.plugins)
+    info.plugins.push_back(describe(plugin, state_->remote != nullptr));
   for (const SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
     Holding least = Holding::kValues;
@@ -73,32 +130,23 @@ DatasetInfo Dataset::info() const {
 }
 
 std::vector<SampleDescription> Dataset::samples() const {
-  struct Totals {
-    std::uint64_t files = 0;
-    std::uint64_t events = 0;
-    Sum weights;
-    std::set<std::string> trees;
-    bool lacks_weights = false;
-  };
-  std::map<std::array<std::string, 3>, Totals> all;
-  for (std::uint64_t number = 0; number < state_->snapshot->manifest().file_numbers; ++number) {
-    const FileRecord& file = state_->snapshot->file(number);
+  const Snapshot& snapshot = *state_->snapshot;
+  const OriginFinder finder(snapshot);
+  std::map<std::array<std::string, 3>, std::pair<SampleDescription, std::vector<Origin>>> all;
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
+    const FileRecord& file = snapshot.file(number);
     if (file.source.address.empty()) continue;
-    Labels labels = file.labels();
-    Totals& totals = all[{labels[kSampleLabel], labels[kKindLabel], labels[kVersionLabel]}];
-    ++totals.files;
-    totals.events += file.entries();
-    totals.lacks_weights |= !file.weights && file.entries() > 0;
-    if (!file.weights) continue;
-    totals.weights.add(file.weights->sum);
-    totals.trees.insert(file.weights->tree);
+    auto& [sample, origins] = all[names_of_sample(file.labels())];
+    ++sample.files;
+    sample.events += file.entries();
+    std::ranges::move(finder.origins_of(file), std::back_inserter(origins));
   }
   std::vector<SampleDescription> samples;
-  for (const auto& [names, totals] : all) {
-    SampleDescription& sample = samples.emplace_back(names[0], names[1], names[2], totals.files, totals.events);
-    if (totals.lacks_weights || totals.trees.empty()) continue;
-    sample.sum_of_weights = totals.weights.value();
-    sample.weights_from.assign(totals.trees.begin(), totals.trees.end());
+  for (auto& [names, found] : all) {
+    auto& [sample, origins] = found;
+    std::tie(sample.sample, sample.kind, sample.version) = std::tuple_cat(names);
+    add_sum_of_weights(origins, sample);
+    samples.push_back(std::move(sample));
   }
   return samples;
 }
@@ -134,6 +182,8 @@ std::vector<TreeDescription> inspect(const std::string& file, const std::string&
   for (const TreeSurvey& survey : reply.trees) {
     TreeDescription& described = trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
     for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, Holding::kNothing));
+    if (!reply.steps.empty() && reply.steps.back().tree == survey.tree.path)
+      described.provenance = provenance_in(reply);
   }
   return trees;
 }

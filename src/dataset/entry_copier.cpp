@@ -9,19 +9,21 @@ EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, const std::ve
                          std::string output, const Draft& draft, const RunOptions& run)
     : output_(std::move(output)),
       query_(Dataset::State::of(dataset), run),
-      sources_(skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files())),
-      plan_(query_, sources_, branches, output_) {
+      plan_(query_, skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files()), branches, output_) {
+  choosing_.step = skim_step(query_, scope, {.branches = branches});
+  choosing_.step.command = "run";
   const Share share = share_of(query_.snapshot(), scope.shard);
   require_unchanged(query_, Scope(query_.snapshot(), scope).files(), share);
-  writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share.files}}, "", false);
+  writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
 }
 
 void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
-  while (sources_.at(source_).source.address != address) ++source_;
+  while (plan_.sources().at(source_).source.address != address) ++source_;
   writer_->add(0, source_, entries);
 }
 
-void EntryCopier::commit(std::optional<TableContents> additions) {
+void EntryCopier::commit(std::optional<TableContents> additions, bool has_seen_all) {
+  choosing_.is_exhaustive = has_seen_all;
   while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &OutputTree::path) > 0)
     additions->tree += '_';
   writer_->commit(additions);

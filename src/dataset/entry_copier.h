@@ -15,13 +15,14 @@ class EntryCopier {
 
   /// In dataset order.
   void add(const std::string& address, const EntryRanges& entries);
-  /// `additions` have a row for each entry, and become a friend tree.
-  void commit(std::optional<TableContents> additions);
+  /// `additions` have a row for each entry, and become a friend tree. `has_seen_all` says whether the caller has looked
+  /// at every event of the scope, so that the sources' sums of weights hold for the skim.
+  void commit(std::optional<TableContents> additions, bool has_seen_all);
 
  private:
   std::string output_;
   Query query_;
-  std::vector<SkimSource> sources_;
+  Choosing choosing_;
   SkimPlan plan_;
   std::optional<SkimWriter> writer_;
   std::size_t source_ = 0;

@@ -42,6 +42,10 @@ class EventSet {
   [[nodiscard]] bool has(std::size_t slot, std::uint32_t row) const {
     return !masks_[slot].empty() && (masks_[slot][row / 64] >> (row % 64) & 1) != 0;
   }
+  /// In dataset order, whether it is a member or not.
+  [[nodiscard]] std::uint64_t place_of(std::size_t slot, std::uint32_t row) const {
+    return layout_->slots[slot].events.begin + row - layout_->slots[slot].first_row;
+  }
   [[nodiscard]] std::uint64_t size(EventRange events = kAllEvents) const;
   /// The place of the member that has `count` members between `begin` and itself; nothing if there are too few.
   [[nodiscard]] std::optional<std::uint64_t> place_after(std::uint64_t begin, std::uint64_t count) const;

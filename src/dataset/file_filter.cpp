@@ -14,7 +14,7 @@ constexpr std::size_t kMostRangesRemembered = 1 << 20;
 /// Raise it when a cut could pass other events than before.
 constexpr int kEvaluatorVersion = 1;
 
-std::string events_key(const FileRecord& file) { return cache_key(file.identity, file.source.stamp, file.tree->path); }
+std::string events_key(const FileRecord& file) { return cache_key(file.source, file.tree->path); }
 
 /// With all else that a cut can test.
 std::string selection_key(const FileRecord& file) {
@@ -50,7 +50,7 @@ void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cut
   cuts_ = &cuts;
   recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->recall(selection_key(*file_), terms_);
   if (!recalled_) return;
-  require_unchanged(*file_);
+  sources_.require_unchanged(*file_);
   if (recalled_->paired_unevenly) on_findings_({.uneven_pairing = cuts[0].place});
 }
 

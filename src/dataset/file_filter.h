@@ -2,6 +2,7 @@
 
 #include "cache/cache.h"
 #include "dataset/matches.h"
+#include "index/source_check.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -31,6 +32,7 @@ class FileFilter {
   void remember_finished();
 
   WorkerPool& workers_;
+  SourceCheck sources_;
   Cache* cache_;
   std::vector<std::string> terms_;
   std::uint64_t files_;

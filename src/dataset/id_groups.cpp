@@ -36,6 +36,13 @@ std::uint64_t hash_of(const Record<kWords>& id) {
   return hash;
 }
 
+/// Calls `work` with the words in a record as a constant.
+template <typename Work>
+void with_width(std::size_t words, const Work& work) {
+  if (words == 2) return work(std::integral_constant<std::size_t, 2>());
+  words == 4 ? work(std::integral_constant<std::size_t, 4>()) : work(std::integral_constant<std::size_t, 5>());
+}
+
 }  // namespace
 
 IdFields all_id_fields(const Snapshot& snapshot) {
@@ -76,7 +83,7 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
     if (sides_.size() == 1) samples_.push_back(numbers.emplace(sample_of(schema.labels), numbers.size()).first->second);
   }
   if (numbers.size() > kMostSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
-  is_narrow_ = std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) <= kNarrowIdBits;
+  if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
   parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMostParts));
   words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / parts_.size();
 }
@@ -96,6 +103,7 @@ void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<c
         record[0] = 2 * record[0] + (id[field] < 0 ? 1 : 0);
         record[field + 1] = static_cast<std::uint64_t>(id[field]);
       }
+      if constexpr (kWords == 5) record[4] = fingerprints_[rows[i]];
     }
     Part& part = parts_[hash_of(record) & (parts_.size() - 1)];
     record[0] = record[0] << kPlaceBits | (first_place + 2 * rows[i]);
@@ -119,7 +127,7 @@ bool IdGroups::needs(std::uint32_t segment) const {
   return range.least <= slice_.greatest && range.greatest >= slice_.least;
 }
 
-void IdGroups::add(std::size_t side, const Matches& matches) {
+void IdGroups::add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints) {
   const auto& [slots, fields] = sides_[side];
   if (!has_ids_[side][matches.extent->segment]) {
     events_without_id_ += matches.rows.size();
@@ -132,7 +140,9 @@ void IdGroups::add(std::size_t side, const Matches& matches) {
     events_without_id_ += matches.rows.size() - rows.size();
   const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * kBlockRows * 2 + side;
   const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
-  is_narrow_ ? deal<2>(sample, first_place, rows) : deal<4>(sample, first_place, rows);
+  if (!fingerprints.empty()) fingerprints_.resize(kBlockRows);
+  for (std::size_t i = 0; i < fingerprints.size(); ++i) fingerprints_[matches.rows[i]] = fingerprints[i];
+  with_width(words_in_record_, [&](auto words) { deal<words()>(sample, first_place, rows); });
 }
 
 template <std::size_t kWords>
@@ -141,6 +151,7 @@ Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
   // For each id, one more than the index of the first record that has it. Only that record's counts are used.
   Buffer<std::uint32_t> table(std::bit_ceil(2 * records.size()), 0);
   Buffer<std::uint32_t> firsts(records.size());
+  Buffer<std::uint32_t> lasts(records.size());
   Buffer<std::array<std::uint8_t, 2>> counts(records.size(), {});
   Buffer<Sighting> sightings(records.size());
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -149,11 +160,16 @@ Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
     while (table[cell] != 0 && id_in(records[table[cell] - 1]) != id) cell = (cell + 1) & (table.size() - 1);
     if (table[cell] == 0) table[cell] = i + 1;
     firsts[i] = table[cell] - 1;
+    lasts[i] = i;
     const std::uint64_t place = records[i][0] & ((std::uint64_t{1} << kPlaceBits) - 1);
     std::uint8_t& count = counts[firsts[i]][place % 2];
     sightings[i] = {static_cast<std::uint32_t>(place / 2 / kBlockRows),
-                    static_cast<std::uint16_t>(place / 2 % kBlockRows), static_cast<std::uint8_t>(place % 2),
-                    count == 0};
+                    static_cast<std::uint16_t>(place / 2 % kBlockRows),
+                    static_cast<std::uint8_t>(place % 2),
+                    count == 0,
+                    false,
+                    false,
+                    std::exchange(lasts[firsts[i]], i)};
     count = std::min(count + 1, 2);
   }
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -177,7 +193,8 @@ void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
       std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
     }
     words.append(part.words);
-    const Buffer<Sighting> sightings = is_narrow_ ? sightings_in<2>(words) : sightings_in<4>(words);
+    Buffer<Sighting> sightings;
+    with_width(words_in_record_, [&](auto width) { sightings = sightings_in<width()>(words); });
     const std::scoped_lock lock(mutex);
     visitor(sightings);
   });
@@ -200,19 +217,6 @@ std::uint64_t IdGroups::finish_with_repeats(const RunOptions& run,
 void notify_of_missing_ids(std::uint64_t events, const RunOptions& run) {
   if (events > 0)
     notify(run, "warning: {} could not be compared, for lack of an id in the index", counted(events, "event"));
-}
-
-EventSet later_copies(const Snapshot& snapshot, const std::function<void(const MatchVisitor&)>& feed,
-                      const RunOptions& run) {
-  EventSet copies(snapshot);
-  IdGroups groups({{&copies, all_id_fields(snapshot)}});
-  feed([&](const Matches& matches) { groups.add(0, matches); });
-  groups.finish(run, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
-      if (!event.is_first) copies.add(event.slot, event.row);
-    }
-  });
-  return copies;
 }
 
 }  // namespace skimdex

@@ -16,6 +16,8 @@ struct Sighting {
   bool is_first : 1;
   bool is_repeated : 1;
   bool is_on_both_sides : 1;
+  /// Among the sightings that come with this one, the index of the last before it with its id; else its own.
+  std::uint32_t previous;
 };
 
 /// Finds the events that share an id, in one dataset or two. Ids are compared whole, never by a hash alone. They are
@@ -40,8 +42,10 @@ class IdGroups {
   /// Whether add() must get the matches in this segment of the first side.
   [[nodiscard]] bool needs(std::uint32_t segment) const;
 
-  /// In dataset order, and the first side first.
-  void add(std::size_t side, const Matches& matches);
+  /// Events then share an id only if they have the same fingerprint too. Call it before add().
+  void use_fingerprints() { words_in_record_ = 5; }
+  /// In dataset order, and the first side first. `fingerprints` has one for each row, if they are used.
+  void add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints = {});
   /// Hands over each event that has an id once, in no order, and never on two threads at once.
   void finish(const RunOptions& run, const Visitor& visitor);
   /// The same for the events whose id is repeated. Returns the number of those ids.
@@ -74,7 +78,10 @@ class IdGroups {
   /// An id is stored as its distance from the least, in this many bits for each field.
   Id least_{};
   std::array<int, 3> bits_{};
-  bool is_narrow_ = true;
+  /// 2 where the fields fit side by side, 4 with a word for each, and 5 with a fingerprint after those.
+  std::size_t words_in_record_ = 2;
+  /// By row, for the block that is being added.
+  Buffer<std::uint64_t> fingerprints_;
   std::vector<Part> parts_;
   std::size_t words_in_buffer_;
   const Extent* extent_ = nullptr;
@@ -88,9 +95,5 @@ void notify_of_missing_ids(std::uint64_t events, const RunOptions& run);
 
 /// All of the dataset's id columns. Throws if it has none.
 IdFields all_id_fields(const Snapshot& snapshot);
-
-/// Of the events that `feed` hands to its visitor, those whose id came before.
-EventSet later_copies(const Snapshot& snapshot, const std::function<void(const MatchVisitor&)>& feed,
-                      const RunOptions& run);
 
 }  // namespace skimdex

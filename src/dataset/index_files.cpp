@@ -9,6 +9,7 @@
 #include "dataset/index_plan.h"
 #include "dataset/parallel.h"
 #include "dataset/survey.h"
+#include "dataset/twins.h"
 #include "index/segment.h"
 #include "net/address.h"
 #include "skimdex/dataset.h"
@@ -67,15 +68,17 @@ std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
 class Reading {
  public:
   /// `base` is the version whose stored tags may be used.
-  Reading(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers)
+  Reading(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers, IndexUse use)
       : store_(std::move(store)),
         base_(base),
         update_(std::move(plan.update)),
         addresses_(std::move(plan.due)),
         friendships_(std::move(plan.friendships)),
-        workers_(workers) {
+        workers_(workers),
+        use_(use) {
     for (const FileRecord& file : base.files) {
       if (file.tree) known_[file.source.address] = &file;
+      committed_.push_back(file.source);
     }
   }
 
@@ -107,6 +110,7 @@ class Reading {
 
   [[nodiscard]] IndexTask task_for(Addresses files) const {
     IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
+    task.records_checksums = use_ == IndexUse::kLasting;
     for (const std::string& address : files) {
       task.friends.push_back(friendships_.of(address));
       const auto known = known_.find(address);
@@ -150,6 +154,7 @@ class Reading {
   }
 
   void commit_so_far() {
+    tell_twins_apart(update_, committed_, workers_);
     const Clock::time_point start = Clock::now();
     Update::Outcome outcome;
     std::set<std::string> unused;
@@ -166,7 +171,7 @@ class Reading {
     for (const std::string& name : unused) store_->remove(segment_path(name));
     for (const std::string& notice : outcome.notices) notify(workers_.run_options(), "{}", notice);
     report_.files_read += outcome.files_taken;
-    update_.files.clear();
+    for (FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
     update_.segments.clear();
     next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
   }
@@ -178,6 +183,9 @@ class Reading {
   std::vector<std::string> addresses_;
   Friendships friendships_;
   WorkerPool& workers_;
+  IndexUse use_;
+  /// The files that the dataset had at the start, and those that have been committed since.
+  std::vector<SourceRef> committed_;
   std::size_t done_ = 0;
   Clock::time_point next_commit_ = Clock::now() + commit_interval();
   IndexReport report_;
@@ -210,7 +218,7 @@ void require_place_for_dataset(const std::string& dataset, const std::vector<std
     cause = "is a file";
   } else if (!fs::is_empty(dataset, error) &&
              std::ranges::none_of(
-                 std::array{"versions", "segments"},
+                 std::array{"versions", "segments", "checksums"},
                  [&](const char* part) { return fs::is_directory(fs::path(dataset) / part, error); }) &&
              !(fs::is_directory(fs::path(dataset) / "files", error) && dataset.ends_with(".skx"))) {
     cause = "is a folder with other things in it";
@@ -224,13 +232,13 @@ void require_place_for_dataset(const std::string& dataset, const std::vector<std
 }
 
 IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
-                        const IndexOptions& options, WorkerPool& workers) {
+                        const IndexOptions& options, WorkerPool& workers, IndexUse use) {
   store->require_writable();
   while (true) {
     try {
       const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
       const Inventory inventory = read_inventory(base.get());
-      return Reading(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers)
+      return Reading(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
           .run();
     } catch (const SettingsChanged& change) {
       notify(workers.run_options(), "{}; starting again with those", change.what());
@@ -255,7 +263,7 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   WorkerPool workers(here);
   const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
   IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
-  if (plan.due.empty()) return {.trial = Dataset::open(dataset).info()};
+  if (plan.due.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
   IndexPreview preview{.files = plan.due.size()};
   double all_bytes = 0;
   for (const std::uint64_t size : sizes_of_files(plan.due, run)) all_bytes += static_cast<double>(size);
@@ -264,8 +272,8 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   plan.update.old_settings = {};
   plan.update.known.clear();
   const ScratchFolder scratch(fs::temp_directory_path());
-  preview.skipped = Reading(open_store(scratch.path()), {}, std::move(plan), workers).run().skipped;
-  const Dataset trial = Dataset::open(scratch.path());
+  preview.skipped = Reading(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kOnce).run().skipped;
+  const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
   preview.trial = trial.info();
   double tried_bytes = 0;
   for (const FileDescription& file : trial.files()) tried_bytes += static_cast<double>(file.size_bytes);

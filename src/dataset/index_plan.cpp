@@ -13,7 +13,7 @@ namespace {
 std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const RunOptions& run) {
   std::vector<SourceState> states(files.size());
   const auto look = [&](std::size_t i) {
-    files[i].for_each_source([&](const SourceRef& source, const std::string&) {
+    files[i].for_each_source([&](const SourceRef& source) {
       if (states[i] != SourceState::kUnchanged) return;
       states[i] = state_of(source);
       if (states[i] == SourceState::kGone && source.address != files[i].source.address)
@@ -27,8 +27,18 @@ std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const R
   return states;
 }
 
-std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, const IndexPlan& plan,
-                                   const RunOptions& run) {
+/// As a file of format 1 does, and one that has been relocated from a server.
+bool lacks_checksums(const FileRecord& file) {
+  bool lacks = false;
+  file.for_each_source([&](const SourceRef& source) {
+    lacks |= !is_on_server(source.address) && (source.content.empty() || source.checksums.object.empty());
+  });
+  return lacks;
+}
+
+/// Files that lack checksums are read again if they are among the inputs, or with `are_all_meant`.
+std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, bool are_all_meant,
+                                   const IndexPlan& plan, const RunOptions& run) {
   std::set<std::string> due(inputs.addresses.begin(), inputs.addresses.end());
   for (const Failure& failure : plan.friendships.failures) due.erase(failure.address);
   const std::uint64_t wanted = plan.update.settings.mark();
@@ -41,7 +51,11 @@ std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inp
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
     if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
-    if (is_as_wanted && (states[number] == SourceState::kUnchanged || states[number] == SourceState::kUnreachable)) {
+    if (states[number] == SourceState::kUnchanged && lacks_checksums(file) &&
+        (are_all_meant || due.contains(address))) {
+      due.insert(address);
+    } else if (is_as_wanted &&
+               (states[number] == SourceState::kUnchanged || states[number] == SourceState::kUnreachable)) {
       due.erase(address);
     } else if (!is_as_wanted || states[number] != SourceState::kGone) {
       due.insert(address);
@@ -116,13 +130,13 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
   update.old_settings = inventory.settings;
   update.settings = choose_settings(inventory, options, inputs.addresses, plan.friendships, workers);
   update.labels = label_changes(inventory, inputs, options.labels, named.empty());
-  plan.due = due_files(inventory, inputs, plan, run);
+  plan.due = due_files(inventory, inputs, named.empty(), plan, run);
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.due}) {
     update.tried.insert(update.tried.end(), tried->begin(), tried->end());
   }
   for (const FileRecord& file : inventory.files) {
     if (std::ranges::binary_search(plan.due, file.source.address))
-      update.known.emplace(file.source.address, file.identity);
+      update.known.emplace(file.source.address, file.source.identity);
   }
   for (const auto* failures : {&inputs.failures, &plan.friendships.failures}) {
     for (const Failure& failure : *failures) update.failures[failure.address] = failure.cause;

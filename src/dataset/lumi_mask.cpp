@@ -25,6 +25,49 @@ bool has_events_in(const IdRanges& ranges, const Extent& extent, const Snapshot&
   return Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
 }
 
+/// "true", "false", or empty if the files do not say.
+std::string simulation_in(const SchemaRow& schema, const GeneratorColumns& generator_columns) {
+  const std::string label = label_value(schema.labels, kSimulatedLabel);
+  return label.empty() && generator_columns.are_in(schema) ? "true" : label;
+}
+
+/// The extents that count as simulated only by their columns.
+std::vector<const Extent*> unlabelled_simulation(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
+  std::vector<const Extent*> extents;
+  for (const Extent& extent : snapshot.manifest().extents) {
+    const SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
+    if (!schema.labels.contains(kSimulatedLabel) && generator_columns.are_in(schema)) extents.push_back(&extent);
+  }
+  return extents;
+}
+
+/// A skim of simulation alone is labelled so by its provenance. One that is not has the generator's columns in events
+/// of real data too.
+void refuse_mixed_skims(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
+  for (const Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
+    FileCursor cursor(snapshot, *extent);
+    for (std::int64_t row = extent->first_row; row < extent->first_row + extent->rows; row = cursor.end_row()) {
+      cursor.seek(static_cast<std::uint32_t>(row));
+      if (!cursor.file().lineage) continue;
+      fail(ErrorCode::kUnsupported,
+           "{} is a skim of both simulated and other files, so a mask cannot be kept to its real data; skim with "
+           "--mask-data, or with --split simulated",
+           cursor.file().source.address);
+    }
+  }
+}
+
+std::optional<std::string> spared_data_warning(const IdRanges& mask, const Snapshot& snapshot) {
+  for (const Extent* extent : unlabelled_simulation(snapshot, GeneratorColumns(snapshot.manifest()))) {
+    if (!has_events_in(mask, *extent, snapshot)) continue;
+    return fmt::format(
+        "warning: {} has a generator's branches, so it counts as simulated and passes the mask, though that names some "
+        "of its lumi blocks; `skimdex index --label simulated=true` or `=false` settles it",
+        snapshot.file(extent->first_file).source.address);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 LumiMask joined(LumiMask mask) {
@@ -72,14 +115,16 @@ IdFields lumi_fields(const Snapshot& snapshot) {
 AppliedMask::AppliedMask(const Cut& cut, const Snapshot& snapshot)
     : snapshot_(snapshot), ranges_(ranges_of(cut.mask.value(), snapshot)) {
   if (!cut.masks_only_data) return;
+  refuse_mixed_skims(snapshot, generator_columns_.emplace(snapshot.manifest()));
   LumiMask wider = cut.mask.value();
   wider.push_back(kRunOne);
   with_run_one_ = ranges_of(wider, snapshot);
 }
 
 const IdRanges* AppliedMask::ranges_for(const SchemaRow& schema) const {
-  const std::string is_simulated = label_value(schema.labels, kSimulatedLabel);
-  if (!with_run_one_ || is_simulated == "false") return &ranges_;
+  if (!with_run_one_) return &ranges_;
+  const std::string is_simulated = simulation_in(schema, *generator_columns_);
+  if (is_simulated == "false") return &ranges_;
   return is_simulated == "true" ? nullptr : &*with_run_one_;
 }
 
@@ -92,8 +137,10 @@ std::string AppliedMask::meaning() const {
 }
 
 std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& snapshot) {
-  if (!cut.mask || cut.masks_only_data) return std::nullopt;
+  if (!cut.mask) return std::nullopt;
   const IdRanges mask = ranges_of(*cut.mask, snapshot);
+  if (cut.masks_only_data) return spared_data_warning(mask, snapshot);
+  const GeneratorColumns generator_columns(snapshot.manifest());
   const IdRanges run_one = ranges_of({kRunOne}, snapshot);
   const bool names_run_one = std::ranges::count(*cut.mask, kRunOne.run, &LumiRange::run) > 0;
   Scope scope(snapshot, cut);
@@ -101,7 +148,7 @@ std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& sn
   for (const Extent& extent : snapshot.manifest().extents) {
     const Labels& labels = snapshot.manifest().schemas[extent.schema].labels;
     if (!scope.admits(labels)) continue;
-    const std::string is_simulated = label_value(labels, kSimulatedLabel);
+    const std::string is_simulated = simulation_in(snapshot.manifest().schemas[extent.schema], generator_columns);
     const std::string sample = label_value(labels, kSampleLabel);
     if (is_simulated == "true") {
       bool& keeps = keeps_some[sample.empty() ? "the simulated files" : "the simulated sample " + sample];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/conventions.h"
 #include "index/id_ranges.h"
 #include "skimdex/cut.h"
 
@@ -28,11 +29,12 @@ class AppliedMask {
  private:
   const Snapshot& snapshot_;
   IdRanges ranges_;
-  /// Where simulation is spared: for the files that no label tells of, in which run 1 is.
+  /// These two are set where simulation is spared. In files that neither a label nor such a column tells of, run 1 is.
+  std::optional<GeneratorColumns> generator_columns_;
   std::optional<IdRanges> with_run_one_;
 };
 
-/// If the cut's mask leaves nothing of a simulated sample that the cut is about.
+/// If the cut's mask leaves nothing of a simulated sample that the cut is about, or spares what may be real data.
 std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& snapshot);
 
 }  // namespace skimdex

@@ -1,4 +1,5 @@
 // What an address means, and what a reader must be told before any answer.
+#include <random>
 
 #include "base/report.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #include "dataset/inputs.h"
 #include "dataset/parallel.h"
 #include "dataset/remote/remote.h"
+#include "index/source_check.h"
 
 namespace skimdex {
 namespace {
@@ -17,6 +19,15 @@ namespace fs = std::filesystem;
 
 /// Looking at more files would take longer than the answers do.
 constexpr std::uint64_t kMostFilesChecked = 1000;
+
+/// The numbers of all files, or of as many as are looked at. Those start at another one each time.
+std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
+  const std::uint64_t count = manifest.files <= kMostFilesChecked ? manifest.file_numbers : kMostFilesChecked;
+  const std::uint64_t first = count < manifest.file_numbers ? std::random_device()() : 0;
+  std::vector<std::uint64_t> numbers(count);
+  for (std::uint64_t i = 0; i < count; ++i) numbers[i] = (first + i) % manifest.file_numbers;
+  return numbers;
+}
 
 /// Null if there is no dataset of that name.
 std::shared_ptr<const Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
@@ -43,8 +54,8 @@ void index_for_one_use(Dataset::State& state, const OpenOptions& options, RunOpt
   run.scheduler.clear();
   WorkerPool workers(run, &state.resources->workers);
   const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
-  state.snapshot =
-      std::make_shared<const Snapshot>(store, index_files(store, {state.name}, ids_alone, workers).version);
+  state.snapshot = std::make_shared<const Snapshot>(
+      store, index_files(store, {state.name}, ids_alone, workers, IndexUse::kOnce).version);
 }
 
 }  // namespace
@@ -58,8 +69,8 @@ std::optional<std::uint64_t> take_version(std::string& name) {
   return version;
 }
 
-void Dataset::State::notify_gaps(const RunOptions& run) const {
-  if (!run.on_notice || remote) return;
+std::vector<std::uint64_t> Dataset::State::notify_gaps(const RunOptions& run) const {
+  if (!run.on_notice || remote) return {};
   const Manifest& manifest = snapshot->manifest();
   if (!manifest.failures.empty()) {
     std::vector<std::string> causes;
@@ -68,19 +79,30 @@ void Dataset::State::notify_gaps(const RunOptions& run) const {
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
     notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
   }
-  if (manifest.files > kMostFilesChecked) return;
-  std::vector<std::string> changed;
-  for (std::uint64_t number = 0; number < manifest.file_numbers; ++number) {
-    snapshot->file(number).for_each_source([&](const SourceRef& source, const std::string&) {
+  return notify_changed(sample_of_files(manifest), SourceCheck::kQuickBytes, run);
+}
+
+std::vector<std::uint64_t> Dataset::State::notify_changed(const std::vector<std::uint64_t>& numbers,
+                                                          std::uint64_t budget_bytes, const RunOptions& run) const {
+  SourceCheck check(budget_bytes);
+  std::vector<std::uint64_t> changed;
+  std::vector<std::string> addresses;
+  for (const std::uint64_t number : numbers) {
+    snapshot->file(number).for_each_source([&](const SourceRef& source) {
       // Asking servers would take longer than the answers do. Whatever reads a file checks it.
-      if (!is_on_server(source.address) && state_of(source) != SourceState::kUnchanged)
-        changed.push_back(source.address);
+      if (is_on_server(source.address) || check.state_of(source) == SourceState::kUnchanged) return;
+      changed.push_back(number);
+      addresses.push_back(source.address);
     });
   }
-  if (changed.empty()) return;
-  notify(run,
-         "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
-         join_some(changed, 3), shell_quoted(name));
+  if (!changed.empty()) {
+    notify(
+        run,
+        "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
+        join_some(addresses, 3), shell_quoted(name));
+  }
+  std::ranges::sort(changed);
+  return changed;
 }
 
 void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const {
@@ -88,12 +110,13 @@ void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers
     std::ignore = remote->ask(VerifyCall{numbers}, run);
     return;
   }
+  SourceCheck check;
   std::vector<const FileRecord*> on_servers;
   for (const std::uint64_t number : numbers) {
     const FileRecord& file = snapshot->file(number);
-    is_on_server(file.source.address) ? on_servers.push_back(&file) : skimdex::require_unchanged(file);
+    is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
   }
-  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { skimdex::require_unchanged(*on_servers[i]); });
+  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
 }
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
@@ -115,7 +138,7 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
   } else if (!options.profile.empty()) {
     fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", state->name);
   }
-  state->notify_gaps(run);
+  state->files_told_of = state->notify_gaps(run);
   return Dataset(std::move(state));
 }
 

@@ -13,10 +13,10 @@ std::vector<std::string> friend_names(const SkimSource& source) {
 
 }  // namespace
 
-OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, std::vector<std::string> globs) {
+OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, BranchChoice branches) {
   const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
   if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
-  trees_.push_back({.path = first->tree->path, .branches = std::move(globs)});
+  trees_.push_back({.path = first->tree->path, .branches = std::move(branches)});
   add_friends(sources, *first);
   // A tree with entries is the better model: an empty one may be a job's leftover, with no branches.
   for (const bool has_entries : {true, false}) {

@@ -11,7 +11,6 @@ namespace skimdex {
 struct SkimSource {
   std::uint64_t number = 0;
   SourceRef source;
-  std::string identity;
   /// Absent in a file that has no event tree.
   std::optional<TreeInfo> tree;
   /// Copied whole.
@@ -20,13 +19,15 @@ struct SkimSource {
   /// The paths of the file's trees and objects that are not copied, for a notice.
   std::vector<std::string> left_out;
   std::string version;
-  /// Each has just a number, a source, an identity, a tree, and the friend's `name`.
+  /// Each has just a number, a source, a tree, and the friend's `name`.
   std::vector<SkimSource> friends;
   std::string name;
   /// N in the Nth friend, which has its file's number.
   std::uint32_t member = 0;
+  /// The cut rules it out, and it only shows an empty output what branches to have.
+  bool is_only_model = false;
 
-  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache_key(identity, source.stamp, own.path); }
+  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache_key(source, own.path); }
   /// At most, compressed.
   [[nodiscard]] double bytes_per_entry(const TreeInfo& own) const {
     return static_cast<double>(source.stamp.size_bytes) / static_cast<double>(own.entries);
@@ -36,7 +37,7 @@ struct SkimSource {
 /// The trees of an output, with one model for each layout that they have in the sources.
 class OutputTrees {
  public:
-  OutputTrees(const std::vector<SkimSource>& sources, std::vector<std::string> globs);
+  OutputTrees(const std::vector<SkimSource>& sources, BranchChoice branches);
 
   /// The events first, and then their friends in the order of each source's.
   [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }

@@ -33,8 +33,7 @@ void OutputGuard::check(const std::string& output, bool force) {
     if (!sources_) {
       sources_.emplace();
       for (std::uint64_t number = 0; number < snapshot_->manifest().file_numbers; ++number)
-        snapshot_->file(number).for_each_source(
-            [&](const SourceRef& source, const std::string&) { add_source(source.address); });
+        snapshot_->file(number).for_each_source([&](const SourceRef& source) { add_source(source.address); });
     }
     if (sources_->contains({existing.st_dev, existing.st_ino})) {
       fail(ErrorCode::kBadRequest, "the output {} is one of the files being read", output);

@@ -2,6 +2,7 @@
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <future>
@@ -11,6 +12,17 @@
 
 namespace skimdex {
 namespace {
+
+bool can_use_tbb() {
+#ifdef __SANITIZE_THREAD__
+  // TSan cannot see the locks inside TBB's library.
+  return false;
+#else
+  // A child of fork() has TBB's state, but none of its threads.
+  static const pid_t kFirstUser = ::getpid();
+  return kFirstUser == ::getpid();
+#endif
+}
 
 void share_among_own_threads(std::size_t first, std::size_t count, std::size_t most_threads, const RunOptions& run,
                              const std::function<void(std::size_t)>& work) {
@@ -47,10 +59,7 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   std::size_t first = 0;
   while (first < count && (run.threads == 1 || first + 1 == count || Clock::now() < deadline)) checked_work(first++);
   if (first == count) return;
-#ifdef __SANITIZE_THREAD__
-  // TSan cannot see the locks inside TBB's library.
-  return share_among_own_threads(first, count, thread_count(run), run, checked_work);
-#endif
+  if (!can_use_tbb()) return share_among_own_threads(first, count, thread_count(run), run, checked_work);
   const auto share = [&] { tbb::parallel_for(first, count, checked_work); };
   if (thread_count(run) == thread_count({})) return share();
   tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);

@@ -4,7 +4,9 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
+#include "index/plugin_trust.h"
 #include "skimdex/description.h"
+#include "skimdex/trust.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -71,13 +73,16 @@ std::vector<Profile> load_profiles(const std::string& chosen, WorkerPool& worker
   return std::get<ProfileReply>(run_task(workers, task, "the profile")).profiles;
 }
 
-void identify_plugins(Profile& profile) {
+void identify_plugins(Profile& profile, bool is_named_by_user) {
   for (Plugin& plugin : profile.plugins) {
     if (!find_stamp(plugin.path)) {
       fail(ErrorCode::kBadRequest, "the profile {} names the plug-in {}, which is not there", profile.name,
            plugin.path);
     }
-    plugin.digest = digest(read_file(plugin.path));
+    if (is_named_by_user || is_own_rebuild(plugin.path)) trust_library(plugin.path);
+    const std::string bytes = read_file(plugin.path);
+    require_trusted(plugin.path, sha256_of(bytes), trusted_digests());
+    plugin.digest = digest(bytes);
   }
 }
 

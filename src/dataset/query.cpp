@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "dataset/id_search.h"
 #include "dataset/remote/remote.h"
+#include "index/source_check.h"
 
 namespace skimdex {
 namespace {
@@ -81,8 +82,16 @@ std::uint64_t Query::emit_rows(const std::vector<RowColumn>& columns,
                                const std::function<void(const MatchVisitor&)>& feed, const RowVisitor& visitor) {
   require_readable(columns);
   RowMaker rows(snapshot(), columns, workers_, [&](Rows::Data& data) { visitor(Rows(data)); }, &cache_);
-  feed([&](const Matches& matches) { rows.add(matches); });
-  return rows.finish();
+  std::vector<std::uint64_t> files;
+  feed([&](const Matches& matches) {
+    if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
+    rows.add(matches);
+  });
+  const std::uint64_t count = rows.finish();
+  // People read the entries that rows name with other tools, which cannot know that a file has changed.
+  std::erase_if(files, [&](std::uint64_t number) { return std::ranges::binary_search(state_.files_told_of, number); });
+  if (run_.on_notice && !state_.remote) state_.notify_changed(files, SourceCheck::kThoroughBytes, run_);
+  return count;
 }
 
 void Query::finish() {

@@ -1,8 +1,7 @@
 // The verbs that look for one id in several places.
 #include <fmt/ranges.h>
 
-#include "dataset/id_groups.h"
-#include "dataset/query.h"
+#include "dataset/fingerprints.h"
 #include "dataset/remote/remote.h"
 
 namespace skimdex {
@@ -41,8 +40,13 @@ Comparison compare_ids(std::array<Dataset::State*, 2> states, const Cut& cut, st
   const std::array<IdFields, 2> fields = shared_fields(queries[0].snapshot(), queries[1].snapshot());
   std::array selections{queries[0].selection(cut), queries[1].selection(cut)};
   IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
+  std::vector<std::string> further;
+  std::ranges::set_intersection(further_id_fields(queries[0]), further_id_fields(queries[1]),
+                                std::back_inserter(further));
+  if (!further.empty()) groups.use_fingerprints();
   for (std::size_t side = 0; side < 2; ++side) {
-    queries[side].for_each(cut, selections[side], [&](const Matches& matches) { groups.add(side, matches); });
+    const auto feed = [&](const MatchVisitor& take) { queries[side].for_each(cut, selections[side], take); };
+    add_events(queries[side], feed, further, groups, side);
   }
   std::array<std::uint64_t, 3> ids{};
   groups.finish(run, [&](std::span<const Sighting> sightings) {
@@ -63,9 +67,11 @@ Comparison compare_ids(std::array<Dataset::State*, 2> states, const Cut& cut, st
 std::uint64_t find_repeats(Query& query, const Cut& cut, EventSet& copies) {
   const IdFields fields = all_id_fields(query.snapshot());
   Selection selection = query.selection(cut);
-  if (!query.workers().has_farm() || !selection.can_run_on_farm()) {
+  const std::vector<std::string> further = further_id_fields(query);
+  if (!query.workers().has_farm() || !selection.can_run_on_farm() || !further.empty()) {
     IdGroups groups({{&copies, fields}});
-    query.for_each(cut, selection, [&](const Matches& matches) { groups.add(0, matches); });
+    if (!further.empty()) groups.use_fingerprints();
+    add_events(query, [&](const MatchVisitor& take) { query.for_each(cut, selection, take); }, further, groups);
     return groups.finish_with_repeats(query.run(), [&](const Sighting& event) { copies.add(event.slot, event.row); });
   }
   std::uint64_t ids = 0;

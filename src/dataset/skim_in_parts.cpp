@@ -2,6 +2,7 @@
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/copy_filter.h"
 #include "dataset/copying.h"
 #include "dataset/lumi_mask.h"
 #include "dataset/parts_folder.h"
@@ -29,11 +30,12 @@ std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const Sk
   std::string all = encode(term_digests(compile_cut(cut.text, snapshot.catalog())));
   all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes) + encode(split.labels);
   all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
+  all += encode(snapshot.manifest().settings.are_ids_named);
   all += (cut.mask ? to_json(*cut.mask) : "") + encode(cut.masks_only_data) + encode(cut.labels);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     const FileRecord& file = snapshot.file(number);
     file.for_each_source(
-        [&](const SourceRef& source, const std::string& identity) { all += identity + encode(source.stamp); });
+        [&](const SourceRef& source) { all += source.identity + source.content + encode(source.stamp); });
     for (const Friend& other : file.additions.friends) all += encode(other.name) + encode(other.tree);
     all += encode(file.additions.plugins) + encode(file.labels()) + encode(file.side_trees) + encode(file.objects);
   }
@@ -42,11 +44,12 @@ std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const Sk
 
 class PartWriter {
  public:
-  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Share& share, PartsFolder& folder,
-             SplitReport& report)
+  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Choosing& choosing, const Share& share,
+             PartsFolder& folder, SplitReport& report)
       : query_(query),
         plan_(plan),
         chosen_(chosen),
+        choosing_(choosing),
         share_(share),
         folder_(folder),
         starts_(file_starts(query.snapshot())),
@@ -93,7 +96,12 @@ class PartWriter {
   /// Writes into the scratch folder, under the parts' own names.
   std::vector<SkimReport> draft(std::span<const Part> parts) {
     std::vector<SkimWriter::Target> targets;
-    for (const Part& part : parts) targets.push_back({folder_.scratch() / part.name, part.share.files});
+    for (const Part& part : parts) {
+      // A part for each file spans all of it, of which a shard may have only some.
+      const EventRange events{std::max(part.share.events.begin, share_.events.begin),
+                              std::min(part.share.events.end, share_.events.end)};
+      targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &choosing_});
+    }
     SkimWriter writer(query_, plan_, std::move(targets), folder_.scratch(), true);
     for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
     std::vector<SkimReport> reports = writer.commit();
@@ -161,6 +169,7 @@ class PartWriter {
   Query& query_;
   SkimPlan& plan_;
   const EventSet& chosen_;
+  const Choosing& choosing_;
   Share share_;
   PartsFolder& folder_;
   std::vector<std::uint64_t> starts_;
@@ -180,12 +189,11 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   const Share share = share_of(snapshot, cut.shard);
   // Without labels there is one group, of all files.
   const std::vector<Labels> all_groups = groups(split.labels, cut);
-  std::deque<std::vector<SkimSource>> sources;
   std::deque<SkimPlan> plans;
   for (const Labels& group : all_groups) {
     const std::vector<std::uint64_t> files = Scope(snapshot, within(cut, group)).files();
     require_unchanged(query, files, share);
-    plans.emplace_back(query, sources.emplace_back(skim_sources(snapshot, files)), options.branches, options.output);
+    plans.emplace_back(query, skim_sources(snapshot, files), options.branches, options.output);
   }
   // Wrong cuts and masks show before the folder is made.
   std::ignore = query.selection(cut);
@@ -210,7 +218,10 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     // After a kill, the cut then need not read the files again.
     query.cache().flush();
     report.total.events += chosen.size();
-    PartWriter writer(query, plans[i], chosen, share, folder, report);
+    Choosing choosing;
+    choosing.step = skim_step(query, within(cut, all_groups[i]), options);
+    if (filter) choosing.overcounted_files = filter->overcounted_files();
+    PartWriter writer(query, plans[i], chosen, choosing, share, folder, report);
     if (!split.labels.empty()) {
       writer.write_missing({&folder.parts().at(i), 1});
     } else {

@@ -3,16 +3,77 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "dataset/remote/stubs.h"
+#include "expr/binder.h"
+#include "index/conventions.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
+namespace {
 
-SkimPlan::SkimPlan(Query& query, const std::vector<SkimSource>& sources, const std::vector<std::string>& globs,
+/// The columns that the ids are, or are computed from.
+std::vector<std::string> id_columns(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const std::string& id : snapshot.manifest().settings.ids) {
+    if (!snapshot.catalog().knows(id)) continue;
+    const Expr expr = compile_name(id, snapshot.catalog());
+    for_each_node(expr, [&](const Expr& node) {
+      if (node.op == Op::kColumn) names.push_back(node.text);
+    });
+  }
+  for (const ColumnInfo& column : snapshot.manifest().columns) {
+    if (!names.empty() && !snapshot.manifest().settings.are_ids_named && is_further_id_field(column))
+      names.push_back(column.name);
+  }
+  return names;
+}
+
+/// Those that match columns of the dataset, but none of these sources: as `genWeight` does for the group of real data.
+std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+                                               const std::vector<std::string>& globs) {
+  const Manifest& manifest = snapshot.manifest();
+  std::set<std::string_view> digests;
+  for (const SkimSource& source : sources) digests.insert(snapshot.file(source.number).schema);
+  std::vector<bool> is_here(manifest.columns.size());
+  for (const SchemaRow& schema : manifest.schemas) {
+    if (digests.erase(schema.digest) == 0) continue;
+    for (std::size_t i = 0; i < is_here.size(); ++i) is_here[i] = is_here[i] || schema.holdings[i] != Holding::kAbsent;
+  }
+  std::vector<std::string> elsewhere;
+  std::ranges::copy_if(globs, std::back_inserter(elsewhere), [&](const std::string& text) {
+    const std::string glob = text.substr(text.starts_with('!') ? 1 : 0);
+    bool matches_any = false;
+    for (std::size_t i = 0; i < is_here.size(); ++i) {
+      // The glob may name a split object, of which only members are columns.
+      if (!column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name)) continue;
+      if (is_here[i]) return false;
+      matches_any = true;
+    }
+    return matches_any;
+  });
+  return elsewhere;
+}
+
+BranchChoice branch_choice(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+                           const std::vector<std::string>& globs) {
+  BranchChoice choice{globs};
+  if (choice.keeps_all()) return choice;
+  choice.optional_globs = globs_for_other_files(snapshot, sources, globs);
+  choice.ids = id_columns(snapshot);
+  return choice;
+}
+
+}  // namespace
+
+SkimPlan::SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
                    const std::string& output)
     : run_(query.run()),
       profile_(query.snapshot().manifest().settings.profile),
-      sources_(sources),
-      trees_(sources, globs) {
+      sources_(std::move(sources)),
+      history_(query.snapshot(), sources_),
+      trees_(sources_, branch_choice(query.snapshot(), sources_, globs)) {
+  for (const std::string& glob : trees_.trees()[0].branches.optional_globs) {
+    if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
+  }
   const Settings& settings = query.snapshot().manifest().settings;
   if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
     fail(ErrorCode::kUnsupported,
@@ -58,18 +119,32 @@ void SkimPlan::fetch_stubs_of_models(Query& query) {
   }
 }
 
-std::vector<SourceObjects> SkimPlan::objects_of(Query& query, EntryRange numbers) {
+std::vector<SourceObjects> SkimPlan::objects_of(Query& query, const Share& share) {
   std::vector<SourceObjects> all;
   StubCall call;
-  for (auto source = std::ranges::lower_bound(sources_, numbers.begin, {}, &SkimSource::number);
-       source != sources_.end() && source->number < numbers.end; ++source) {
-    if (source->objects.empty()) continue;
-    all.push_back({source->source, source->objects});
-    call.wishes.push_back({{source->number}, source->objects});
+  const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
+    all.push_back({source.source, paths});
+    call.wishes.push_back({{source.number}, paths});
+  };
+  for (auto source = std::ranges::lower_bound(sources_, share.files.begin, {}, &SkimSource::number);
+       source != sources_.end() && source->number < share.files.end; ++source) {
+    if (!source->objects.empty()) add(*source, source->objects);
   }
+  history_.for_each_step(share, add);
   if (!stubs_) return all;
   for (std::size_t i = 0; std::string& path : write_stubs(query, call, stubs_->path())) all[i++].stub = std::move(path);
   return all;
+}
+
+NewProvenance SkimPlan::provenance_of(const Share& share, const Choosing& choosing, std::uint64_t events) {
+  if (history_.repeats_side_trees(choosing)) {
+    note_change(
+        "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "
+        "`skimdex info --samples`, which gives only those that hold");
+  }
+  NewProvenance provenance{choosing.step, events};
+  provenance.origins = history_.origins_for(share, choosing);
+  return provenance;
 }
 
 bool SkimPlan::is_needed(const TreeInfo& side) const { return any_glob_matches(profile_.needed_trees, side.path); }

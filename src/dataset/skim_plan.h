@@ -3,18 +3,19 @@
 #include <set>
 
 #include "cache/disk_cache.h"
-#include "dataset/output_trees.h"
-#include "dataset/query.h"
+#include "dataset/skim_history.h"
 
 namespace skimdex {
 
 /// The form of a skim's outputs. Each has the trees and branches of all sources, whichever events go into it.
 class SkimPlan {
  public:
-  /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number. They and
+  /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number.
   /// `query` must outlive this object. `output` is for errors, and empty if nothing will be written.
-  SkimPlan(Query& query, const std::vector<SkimSource>& sources, const std::vector<std::string>& globs,
+  SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
            const std::string& output);
+  SkimPlan(const SkimPlan&) = delete;
+  SkimPlan& operator=(const SkimPlan&) = delete;
 
   [[nodiscard]] const std::vector<SkimSource>& sources() const { return sources_; }
   [[nodiscard]] const OutputTrees& trees() const { return trees_; }
@@ -22,8 +23,10 @@ class SkimPlan {
     return branches_.empty() ? BranchSet() : branches_[trees_.model_of_events(events)];
   }
 
-  /// Those that the sources with these numbers give an output.
-  std::vector<SourceObjects> objects_of(Query& query, EntryRange numbers);
+  /// Those that an output of this share gets from its sources, the earlier steps of its provenance among them.
+  std::vector<SourceObjects> objects_of(Query& query, const Share& share);
+  /// For an output with so many events, which were chosen from `share`.
+  NewProvenance provenance_of(const Share& share, const Choosing& choosing, std::uint64_t events);
 
   /// Whether an output gets this side tree from every file that it has events of.
   [[nodiscard]] bool is_needed(const TreeInfo& side) const;
@@ -41,7 +44,8 @@ class SkimPlan {
 
   const RunOptions& run_;
   const Profile& profile_;
-  const std::vector<SkimSource>& sources_;
+  std::vector<SkimSource> sources_;
+  SkimHistory history_;
   OutputTrees trees_;
   std::optional<ScratchFolder> stubs_;
   /// For each model of the events; none for all branches.

@@ -87,7 +87,7 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
       fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
                      [this, chosen](const SkimPart& whole) { pass_on(whole, chosen); });
     }
-    const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.empty();
+    const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.keeps_all();
     wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
                       0,
                       wants_all_fields ? EventFetcher::Packing::kIfItPays : EventFetcher::Packing::kNever});
@@ -98,7 +98,7 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
     if (!with_side_trees || side.entries == 0) continue;
     const std::uint32_t number = plan_.trees().number_of_side(side);
     for (std::size_t i = 0; i < targets_.size(); ++i) {
-      if (!holds(targets_[i].side_trees, from.number) && (outputs_[i].last_source != source || !plan_.is_needed(side)))
+      if (!holds(targets_[i].share.files, from.number) && (outputs_[i].last_source != source || !plan_.is_needed(side)))
         continue;
       wanted.try_emplace(number, targets_.size()).first->second[i] = {{0, side.entries}};
     }
@@ -127,9 +127,9 @@ void SkimWriter::fetch_all() {
   const auto next_source = [&](std::size_t least) {
     std::size_t next = next_place().first;
     for (const Target& target : targets_) {
-      const auto first = std::ranges::lower_bound(sources_.begin() + least, sources_.end(), target.side_trees.begin, {},
-                                                  &SkimSource::number);
-      if (first != sources_.end() && holds(target.side_trees, first->number))
+      const auto first = std::ranges::lower_bound(sources_.begin() + least, sources_.end(), target.share.files.begin,
+                                                  {}, &SkimSource::number);
+      if (first != sources_.end() && holds(target.share.files, first->number))
         next = std::min<std::size_t>(next, first - sources_.begin());
     }
     return next;
@@ -157,7 +157,8 @@ void SkimWriter::write_all(const std::optional<TableContents>& additions) {
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                    outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
-    task.objects = plan_.objects_of(query_, targets_[i].side_trees);
+    task.objects = plan_.objects_of(query_, targets_[i].share);
+    task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
     task.additions = additions;
     if (additions) task.trees[0].friends.push_back(additions->tree);
     task.is_reproducible = query_.state().writes_for_server;

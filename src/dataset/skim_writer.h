@@ -14,8 +14,10 @@ class SkimWriter {
   struct Target {
     /// Targets share a folder. The events of a single one with no path are only fetched, for the cache.
     std::string path;
-    /// The numbers of the files whose side trees and objects it gets.
-    EntryRange side_trees;
+    /// The events that it is chosen from, and the files whose side trees and objects it gets.
+    Share share;
+    /// It must last until commit().
+    const Choosing* choosing = nullptr;
   };
 
   /// Beside the file or folder `output`, a transfer keeps what has come until commit() has succeeded.

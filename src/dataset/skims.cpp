@@ -1,5 +1,6 @@
 // The verbs that copy events into one file for each cut.
 #include "base/text.h"
+#include "dataset/copy_filter.h"
 #include "dataset/copying.h"
 #include "dataset/outputs.h"
 #include "dataset/scope.h"
@@ -20,18 +21,19 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, co
   OutputGuard guard(query.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
+  std::vector<Choosing> choosings(cuts.size());
   std::vector<SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     const Share share = share_of(query.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().side_trees) require_unchanged(query, files, share);
-    targets.push_back({outputs.empty() ? "" : outputs[i], share.files});
+    if (i == 0 || share.files != targets.back().share.files) require_unchanged(query, files, share);
+    choosings[i].step = skim_step(query, cuts[i], options);
+    targets.push_back({outputs.empty() ? "" : outputs[i], share, &choosings[i]});
   }
-  const std::vector<SkimSource> sources = skim_sources(query.snapshot(), files);
-  SkimPlan plan(query, sources, options.branches, targets[0].path);
+  SkimPlan plan(query, skim_sources(query.snapshot(), files), options.branches, targets[0].path);
   SkimWriter writer(query, plan, std::move(targets), options.output, options.force);
   std::vector<std::optional<CopyFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    if (options.unique) filters[i].emplace(query, cuts[i]);
+    if (options.unique) choosings[i].overcounted_files = filters[i].emplace(query, cuts[i]).overcounted_files();
     query.for_each(cuts[i], selections[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
   }
   std::vector<SkimReport> reports = writer.commit();
@@ -118,13 +120,19 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   };
   found.events.for_each([&](const Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
-  if (sources.empty() && !snapshot.manifest().extents.empty()) add_source(snapshot.manifest().extents[0].first_file);
+  if (sources.empty() && !snapshot.manifest().extents.empty()) {
+    add_source(snapshot.manifest().extents[0].first_file);
+    sources[0].is_only_model = true;
+  }
   state_->require_unchanged(numbers, run);
 
-  SkimPlan plan(query, sources, options.branches, options.output);
-  SkimWriter writer(query, plan, {{options.output}}, options.output, options.force);
+  SkimPlan plan(query, std::move(sources), options.branches, options.output);
+  Choosing choosing{.is_exhaustive = false};
+  choosing.step = skim_step(query, {}, options);
+  choosing.step.command = "pick";
+  SkimWriter writer(query, plan, {{options.output, {kAllEvents}, &choosing}}, options.output, options.force);
   std::optional<CopyFilter> filter;
-  if (options.unique) filter.emplace(snapshot, [&](const MatchVisitor& take) { found.events.for_each(take); }, run);
+  if (options.unique) filter.emplace(query, [&](const MatchVisitor& take) { found.events.for_each(take); });
   found.events.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});

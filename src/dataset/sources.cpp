@@ -1,4 +1,4 @@
-// The verbs that tend a dataset's sources, and read none of their events.
+// The verbs that tend a dataset's sources, and decode none of their events.
 #include <set>
 
 #include "base/report.h"
@@ -8,6 +8,7 @@
 #include "dataset/inputs.h"
 #include "dataset/parallel.h"
 #include "dataset/remote/remote.h"
+#include "index/block_checksums.h"
 #include "index/inventory.h"
 #include "index/segment.h"
 #include "net/address.h"
@@ -18,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kOtherContent = "it is not the file that was indexed";
+using Depth = IdentifyTask::Depth;
 
 /// Nothing unless `address` is `from`, or lies in it.
 std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
@@ -42,48 +43,81 @@ std::string old_address(const Inventory& inventory, const std::string& from) {
   std::string typed = fs::absolute(from).lexically_normal();
   bool is_known = false;
   for (const FileRecord& file : inventory.files) {
-    file.for_each_source([&](const SourceRef& source, const std::string&) {
-      is_known |= moved(source.address, typed, "/").has_value();
-    });
+    file.for_each_source([&](const SourceRef& source) { is_known |= moved(source.address, typed, "/").has_value(); });
   }
   return is_known ? typed : address_of(from);
 }
 
-/// By the identities of the files: where each is now.
-std::map<std::string, SourceRef> find_moved(const Inventory& inventory, const std::string& from, const std::string& to,
-                                            std::vector<SkippedFile>& skipped, const RunOptions& run) {
-  std::map<std::string, SourceRef> found;
-  std::vector<std::string> addresses;
-  std::vector<std::string> identities;
+/// By the old addresses of the files that are found: what each is at its new one.
+using NewPlaces = std::map<std::string, SourceRef>;
+
+NewPlaces find_moved(const Inventory& inventory, const std::string& from, const std::string& to,
+                     std::vector<SkippedFile>& skipped, const RunOptions& run) {
+  std::vector<IdentifyTask> tasks;
   for (const FileRecord& file : inventory.files) {
-    file.for_each_source([&](const SourceRef& source, const std::string& identity) {
-      const std::optional<std::string> address = moved(source.address, from, to);
-      if (!address) return;
-      addresses.push_back(*address);
-      identities.push_back(identity);
+    file.for_each_source([&](const SourceRef& source) {
+      SourceRef there = source;
+      there.address = moved(source.address, from, to).value_or("");
+      if (there.address.empty()) return;
+      // A file whose folder was renamed is still the same inode, and so need not be read.
+      const bool is_untouched =
+          source.inode_mark != 0 && !is_remote(there.address) && state_of(there) == SourceState::kUnchanged;
+      tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
     });
   }
+  NewPlaces found;
   WorkerPool workers(run);
-  identify_each(workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
-    if (file.identity == identities[i]) {
-      found[file.identity] = {addresses[i], file.stamp};
-    } else {
-      skipped.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
-    }
+  identify_each(workers, tasks, [&](std::size_t i, const IdentifyReply& file) {
+    if (!file.failure.empty()) return skipped.push_back({tasks[i].address, file.failure});
+    SourceRef& source = found[tasks[i].expected->address] = *tasks[i].expected;
+    source.address = file.source.address;
+    source.stamp = file.source.stamp;
+    source.inode_mark = file.source.inode_mark;
   });
   return found;
 }
 
+/// Null unless it has been found, and no other command has renewed it since.
+const SourceRef* new_place_of(const SourceRef& source, const NewPlaces& found) {
+  const auto place = found.find(source.address);
+  return place != found.end() && place->second.may_be_copy_of(source) ? &place->second : nullptr;
+}
+
 /// Those in other files. Returns their number.
-std::uint64_t move_friends(FileRecord& file, const std::map<std::string, SourceRef>& found) {
+std::uint64_t move_friends(FileRecord& file, const NewPlaces& found) {
   std::uint64_t count = 0;
   for (Friend& other : file.additions.friends) {
-    const auto place = found.find(other.identity);
-    if (place == found.end() || other.source.address == file.source.address) continue;
-    other.source = place->second;
+    const SourceRef* place = new_place_of(other.source, found);
+    if (place == nullptr || other.source.address == file.source.address) continue;
+    other.source = *place;
     ++count;
   }
   return count;
+}
+
+/// False, with one fault for each damaged object, if the checksums that the dataset keeps of `source` cannot be read.
+bool check_checksums(const SourceRef& source, std::vector<SkippedFile>& faults) {
+  try {
+    std::ignore = BlockChecksums(source);
+    return true;
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    const std::string object = source.checksums.dataset + "/" + checksums_path(source.checksums.object);
+    if (std::ranges::count(faults, object, &SkippedFile::address) == 0) faults.push_back({object, error.what()});
+    return false;
+  }
+}
+
+void notify_of_unverified(std::span<const IdentifyTask> tasks, const RunOptions& run) {
+  std::uint64_t local = 0;
+  std::uint64_t on_servers = 0;
+  for (const IdentifyTask& task : tasks)
+    (is_on_server(task.address) ? on_servers : local) += task.expected->content.empty();
+  if (local > 0)
+    notify(run, "warning: the dataset lacks checksums of {}; `skimdex index` records them", counted(local, "file"));
+  if (on_servers > 0)
+    notify(run, "of {} on servers, the blocks that were never read before are verified from now on",
+           counted(on_servers, "file"));
 }
 
 void check_index(const Snapshot& snapshot, std::vector<SkippedFile>& faults, const RunOptions& run) {
@@ -143,7 +177,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
   const std::string old_place = old_address(before, from);
   const std::string new_place = address_of(to);
   std::vector<SkippedFile> not_found;
-  const std::map<std::string, SourceRef> found = find_moved(before, old_place, new_place, not_found, run);
+  const NewPlaces found = find_moved(before, old_place, new_place, not_found, run);
   if (found.empty() && not_found.empty()) {
     fail(ErrorCode::kBadRequest, "{} has no file in {}; `skimdex info --files` lists them", dataset, old_place);
   }
@@ -152,21 +186,21 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
     report = {0, not_found};
     std::set<std::string> taken;
     for (const FileRecord& file : inventory.files) {
-      if (!found.contains(file.identity)) taken.insert(file.source.address);
+      if (new_place_of(file.source, found) == nullptr) taken.insert(file.source.address);
     }
     for (FileRecord& file : inventory.files) {
       report.files_moved += move_friends(file, found);
-      const auto place = found.find(file.identity);
-      if (place == found.end()) continue;
-      if (taken.contains(place->second.address)) {
-        report.skipped.push_back({place->second.address, "the dataset has another file there; remove that first"});
+      const SourceRef* place = new_place_of(file.source, found);
+      if (place == nullptr) continue;
+      if (taken.contains(place->address)) {
+        report.skipped.push_back({place->address, "the dataset has another file there; remove that first"});
         continue;
       }
       inventory.failures.erase(file.source.address);
       for (Friend& other : file.additions.friends) {
-        if (other.source.address == file.source.address) other.source = place->second;
+        if (other.source.address == file.source.address) other.source = *place;
       }
-      file.source = place->second;
+      file.source = *place;
       inventory.failures.erase(file.source.address);
       ++report.files_moved;
     }
@@ -180,31 +214,39 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
   return report;
 }
 
-std::vector<SkippedFile> Dataset::check(const RunOptions& run) const {
-  if (state_->remote) return state_->remote->ask(CheckCall(), run);
+std::vector<SkippedFile> Dataset::check(const RunOptions& run, CheckDepth depth) const {
+  const bool is_deep = depth == CheckDepth::kAllBytes;
+  if (state_->remote) return state_->remote->ask(CheckCall{is_deep}, run);
   const Snapshot& snapshot = *state_->snapshot;
   std::vector<SkippedFile> faults;
   check_index(snapshot, faults, run);
-  std::vector<std::string> addresses;
-  std::vector<std::pair<FileStamp, std::string>> expected;
+  std::vector<IdentifyTask> tasks;
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     try {
-      snapshot.file(number).for_each_source([&](const SourceRef& source, const std::string& identity) {
-        addresses.push_back(source.address);
-        expected.emplace_back(source.stamp, identity);
-      });
+      snapshot.file(number).for_each_source(
+          [&](const SourceRef& source) { tasks.push_back({source.address, source}); });
     } catch (const Error&) {
       number |= kFilesPerPage - 1;  // Its page is among the faults.
     }
   }
+  for (IdentifyTask& task : tasks) {
+    throw_if_cancelled(run);
+    if (!check_checksums(*task.expected, faults)) continue;
+    if (is_deep) {
+      task.depth = Depth::kAllBlocks;
+    } else if (!is_remote(task.address) && state_of(*task.expected) == SourceState::kTouched) {
+      task.depth = Depth::kKnownBlocks;
+    }
+  }
   WorkerPool workers(run, &state_->resources->workers, state_->before_workers);
-  identify_each(workers, addresses, [&](std::size_t i, const IdentifyReply& file) {
-    if (file.identity != expected[i].second) {
-      faults.push_back({addresses[i], file.failure.empty() ? kOtherContent : file.failure});
-    } else if (file.stamp != expected[i].first) {
-      faults.push_back({addresses[i], "its time has changed since it was indexed"});
+  identify_each(workers, tasks, [&](std::size_t i, const IdentifyReply& file) {
+    if (!file.failure.empty()) {
+      faults.push_back({tasks[i].address, file.failure});
+    } else if (file.source.stamp != tasks[i].expected->stamp) {
+      faults.push_back({tasks[i].address, "its time has changed since it was indexed"});
     }
   });
+  if (is_deep) notify_of_unverified(tasks, run);
   return faults;
 }
 

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "index/source_check.h"
+
 namespace skimdex {
 
 void Update::add(IndexReply&& reply) {
@@ -25,32 +27,49 @@ Update::Outcome Update::apply(Inventory& inventory) const {
   for (const auto& [address, cause] : failures) note_failure(inventory, address, cause);
 
   std::unordered_map<std::string, std::size_t> by_address;
-  std::unordered_map<std::string, std::size_t> by_identity;
+  std::unordered_map<std::string, std::set<std::size_t>> by_identity;
   const auto enter = [&](std::size_t number) {
-    by_address[inventory.files[number].source.address] = number;
-    by_identity[inventory.files[number].identity] = number;
+    const SourceRef& source = inventory.files[number].source;
+    by_address[source.address] = number;
+    by_identity[source.identity].insert(number);
   };
   const auto vacate = [&](std::size_t number) {
-    by_address.erase(inventory.files[number].source.address);
-    by_identity.erase(inventory.files[number].identity);
+    const SourceRef& source = inventory.files[number].source;
+    by_address.erase(source.address);
+    by_identity[source.identity].erase(number);
     inventory.files[number] = {};
+  };
+  const auto twin_of = [&](const SourceRef& source) -> std::optional<std::size_t> {
+    for (const std::size_t number : by_identity[source.identity]) {
+      SourceRef other = inventory.files[number].source;
+      if (contents.contains(other.address)) other.content = contents.at(other.address);
+      if (source.may_be_copy_of(other)) return number;
+    }
+    return std::nullopt;
   };
   for (std::size_t number = 0; number < inventory.files.size(); ++number) enter(number);
 
   Outcome outcome;
   for (const FileRecord& file : files) {
     const std::string& address = file.source.address;
-    if (!by_address.contains(address) && known.contains({address, file.identity})) continue;
+    if (!by_address.contains(address) && known.contains({address, file.source.identity})) continue;
     std::optional<std::size_t> number;
     Labels given_labels;
     if (const auto same_place = by_address.find(address); same_place != by_address.end()) {
       number = same_place->second;
       given_labels = inventory.files[*number].given_labels;
+      if (const SourceRef& old = inventory.files[*number].source;
+          old.stamp == file.source.stamp && !old.may_be_copy_of(file.source)) {
+        outcome.notices.push_back(fmt::format(
+            "warning: {} has its old size and time, but other bytes, and was indexed anew. If it is damaged, restore "
+            "it and index again",
+            address));
+      }
       vacate(*number);
     }
-    if (const auto twin = by_identity.find(file.identity); twin != by_identity.end()) {
-      const SourceRef other = inventory.files[twin->second].source;
-      if (const SourceState state = state_of(other);
+    if (const std::optional<std::size_t> twin = twin_of(file.source)) {
+      const SourceRef other = inventory.files[*twin].source;
+      if (const SourceState state = SourceCheck(UINT64_MAX).state_of(other);
           state == SourceState::kUnchanged || state == SourceState::kUnreachable) {
         outcome.notices.push_back(
             fmt::format("{} is the same file as {}, and is indexed once", address, other.address));
@@ -58,9 +77,9 @@ Update::Outcome Update::apply(Inventory& inventory) const {
       }
       outcome.notices.push_back(fmt::format("{} has moved to {}", other.address, address));
       inventory.failures.erase(other.address);
-      number = number.value_or(twin->second);
-      given_labels = inventory.files[twin->second].given_labels;
-      vacate(std::size_t{twin->second});
+      number = number.value_or(*twin);
+      given_labels = inventory.files[*twin].given_labels;
+      vacate(*twin);
     }
     if (!number) {
       number = inventory.files.size();

@@ -16,6 +16,9 @@ struct Update {
   std::set<std::pair<std::string, std::string>> known;
   /// In the order that new files are numbered in.
   std::vector<FileRecord> files;
+  /// By address, the SourceRef::content of files that the dataset has without it, and that one of `files` may be a copy
+  /// of.
+  std::map<std::string, std::string> contents;
   std::map<std::string, Schema> schemas;
   std::map<std::string, SegmentInfo> segments;
   /// Addresses whose recorded failures no longer hold, unless `failures` has them again.

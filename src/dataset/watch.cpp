@@ -35,7 +35,7 @@ class Watcher {
   }
 
   void look(const std::vector<std::string>& inputs) {
-    std::vector<std::string> still;
+    std::vector<IdentifyTask> still;
     const std::vector<std::string> addresses = expand_inputs(inputs, true).addresses;
     for (const std::string& address : addresses) {
       const std::optional<FileStamp> stamp = find_stamp(address);
@@ -45,12 +45,12 @@ class Watcher {
       if (is_new || file.stamp != *stamp) {
         file = {*stamp, Clock::now(), Stage::kChanged, file.was_named};
       } else if (file.stage == Stage::kChanged) {
-        still.push_back(address);
+        still.push_back({address});
       } else if (file.stage == Stage::kUnreadable && Clock::now() - file.since > kPatience) {
         file.stage = Stage::kReady;
       }
     }
-    identify_each(workers_, still, [&](std::size_t i, const IdentifyReply& reply) { note(still[i], reply); });
+    identify_each(workers_, still, [&](std::size_t i, const IdentifyReply& reply) { note(still[i].address, reply); });
     std::vector<std::string> ready;
     std::ranges::copy_if(addresses, std::back_inserter(ready), [&](const std::string& address) {
       return files_.contains(address) && files_[address].stage == Stage::kReady;
@@ -71,7 +71,7 @@ class Watcher {
   void note(const std::string& address, const IdentifyReply& reply) {
     File& file = files_[address];
     if (reply.failure.empty()) {
-      if (reply.stamp == file.stamp) file.stage = Stage::kReady;
+      if (reply.source.stamp == file.stamp) file.stage = Stage::kReady;
       has_tree_ |= reply.has_trees;
       return;
     }

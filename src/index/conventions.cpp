@@ -31,6 +31,11 @@ std::string bare_name(std::string_view name) {
   return bare;
 }
 
+/// Whether a bare name is `stem`, or that with a word for "number" after it.
+bool is_number_of(std::string_view name, std::string_view stem) {
+  return name.starts_with(stem) && is_among(name.substr(stem.size()), {"", "number", "num", "no", "nb", "nr", "id"});
+}
+
 }  // namespace
 
 std::vector<std::string> event_tree_candidates(std::span<const std::string> paths) {
@@ -44,9 +49,7 @@ std::vector<std::string> event_tree_candidates(std::span<const std::string> path
 
 std::optional<IdRole> id_role(std::string_view column_name) {
   const std::string name = bare_name(column_name);
-  const auto is_numbered = [&](std::string_view stem) {
-    return name.starts_with(stem) && is_among(name.substr(stem.size()), {"", "number", "num", "no", "nb", "nr", "id"});
-  };
+  const auto is_numbered = [&](std::string_view stem) { return is_number_of(name, stem); };
   if (is_numbered("run")) return IdRole::kRun;
   if (is_numbered("event") || is_numbered("evt")) return IdRole::kEvent;
   if (is_numbered("luminosityblock") || is_numbered("lumiblock") || is_numbered("lumisection") ||
@@ -54,6 +57,24 @@ std::optional<IdRole> id_role(std::string_view column_name) {
     return IdRole::kLumi;
   }
   return std::nullopt;
+}
+
+bool is_further_id_field(const ColumnInfo& column) {
+  if (!is_integer(column.type) || column.is_array) return false;
+  constexpr std::array kStems{"experiment", "exp", "production", "mcchannel", "ds", "subevent", "subevt", "slice"};
+  const std::string name = bare_name(column.name);
+  return std::ranges::any_of(kStems, [&](std::string_view stem) { return is_number_of(name, stem); });
+}
+
+GeneratorColumns::GeneratorColumns(const Manifest& manifest) {
+  for (std::size_t place = 0; place < manifest.columns.size(); ++place) {
+    if (is_among(bare_name(manifest.columns[place].name), {"genweight", "generatorweight", "ngenpart"}))
+      places_.push_back(place);
+  }
+}
+
+bool GeneratorColumns::are_in(const SchemaRow& schema) const {
+  return std::ranges::any_of(places_, [&](std::size_t place) { return schema.holdings[place] != Holding::kAbsent; });
 }
 
 std::vector<std::string> find_id_columns(const Catalog& catalog) {

@@ -58,6 +58,10 @@ class ManifestBuilder {
   void add_file(std::uint64_t number) {
     const FileRecord& file = inventory_.files[number];
     if (!file.source.address.empty()) ++manifest_.files;
+    file.for_each_source([&](const SourceRef& source) {
+      const std::string& object = source.checksums.object;
+      if (!object.empty()) checksum_objects_.of(object, [&] { manifest_.checksum_objects.push_back(object); });
+    });
     if (!file.tree) return;
     const Labels labels = file.labels();
     const std::uint32_t schema = schemas_.of(file.schema + encode(labels), [&] { add_schema(file.schema, labels); });
@@ -81,6 +85,7 @@ class ManifestBuilder {
   Numbering columns_;
   Numbering schemas_;
   Numbering segments_;
+  Numbering checksum_objects_;
 };
 
 /// A page is named for its content, so a version writes only those that it changes. The rest of the name is new each
@@ -89,7 +94,9 @@ std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRe
   std::vector<std::string> names;
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
     const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));
-    const std::string bytes = encode(std::vector(page.begin(), page.end()));
+    std::vector<FileRecord> records(page.begin(), page.end());
+    for (FileRecord& file : records) file.change_sources([](SourceRef& source) { source.checksums.dataset.clear(); });
+    const std::string bytes = encode(records);
     const std::string content = digest(bytes);
     const bool is_same = names.size() < base.file_pages.size() && base.file_pages[names.size()].starts_with(content);
     names.push_back(is_same ? base.file_pages[names.size()] : content + "-" + unique_name().substr(0, 12));
@@ -98,12 +105,19 @@ std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRe
   return names;
 }
 
-void require_fresh_segments(const Store& store, const Manifest& manifest, const Manifest& base) {
-  std::set<std::string_view> old;
-  for (const SegmentInfo& segment : base.segments) old.insert(segment.name);
-  for (const SegmentInfo& segment : manifest.segments) {
-    if (old.contains(segment.name)) continue;
-    const std::optional<StoredObject> object = store.describe(segment_path(segment.name));
+/// The paths of the objects that workers wrote for this version, or for earlier ones.
+std::set<std::string> workers_objects(const Manifest& manifest) {
+  std::set<std::string> paths;
+  for (const SegmentInfo& segment : manifest.segments) paths.insert(segment_path(segment.name));
+  for (const std::string& name : manifest.checksum_objects) paths.insert(checksums_path(name));
+  return paths;
+}
+
+void require_fresh_objects(const Store& store, const Manifest& manifest, const Manifest& base) {
+  const std::set<std::string> old = workers_objects(base);
+  for (const std::string& path : workers_objects(manifest)) {
+    if (old.contains(path)) continue;
+    const std::optional<StoredObject> object = store.describe(path);
     if (object && object->age < kLeastAgePruned / 2) continue;
     fail(ErrorCode::kFailed, "this command stood still so long that its work may be pruned from {}; run it again",
          store.address());
@@ -160,7 +174,7 @@ std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& com
     if (latest && encode(manifest) == encode(base)) return version;
     manifest.made = std::time(nullptr);
     manifest.command = command;
-    require_fresh_segments(*store, manifest, base);
+    require_fresh_objects(*store, manifest, base);
     if (ObjectWriter(*store, manifest_path(version + 1), kManifestMagic).finish(encode(manifest))) return version + 1;
     // On NFS, a link that succeeded can be reported as a clash. The pages are then in use, so they are left to pruning.
   }

@@ -47,9 +47,12 @@ struct Manifest {
   /// Seconds since 1970, and the command that made it.
   std::uint64_t made = 0;
   std::string command;
+  /// The names of the objects that hold the sources' checksums, so that pruning need read no page.
+  std::vector<std::string> checksum_objects;
 
   SKIMDEX_FIELDS(settings, columns, schemas, segments, extents, file_pages, file_numbers, files, failures, made,
                  command)
+  SKIMDEX_ADDED_FIELDS(2, checksum_objects)
 
   [[nodiscard]] std::uint64_t events() const {
     std::uint64_t count = 0;
@@ -60,5 +63,6 @@ struct Manifest {
 
 inline std::string manifest_path(std::uint64_t version) { return fmt::format("versions/{}", version); }
 inline std::string file_page_path(const std::string& name) { return "files/" + name; }
+inline std::string checksums_path(const std::string& name) { return "checksums/" + name; }
 
 }  // namespace skimdex

@@ -58,14 +58,14 @@ ObjectReader::ObjectReader(const Store& store, const std::string& name, std::str
   const std::string_view trailer = blob_->read(blob_->size() - kTrailerBytes, kTrailerBytes);
   Cursor in(header);
   require(in.take(magic.size()) == magic, "it does not start as it should");
-  const auto version = in.fixed<std::uint32_t>();
+  format_ = in.fixed<std::uint32_t>();
   const auto features = in.fixed<std::uint32_t>();
   in = Cursor(trailer);
   const auto pointer = in.fixed<Section>();
   require_checksum(in.fixed<std::uint64_t>() == checksum(std::string(header) + raw(pointer)),
                    "it is cut short or overwritten");
-  if (version != kFormatVersion || features != 0) {
-    fail(ErrorCode::kUnsupported, "{} has format {} with features {:#x}; it needs a newer skimdex", address_, version,
+  if (format_ == 0 || format_ > kFormatVersion || features != 0) {
+    fail(ErrorCode::kUnsupported, "{} has format {} with features {:#x}; it needs a newer skimdex", address_, format_,
          features);
   }
   root_ = read(pointer);

@@ -6,12 +6,14 @@
 
 namespace skimdex {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+/// What is written. Every earlier version is read too.
+inline constexpr std::uint32_t kFormatVersion = 2;
 
 /// Eight bytes each.
 inline constexpr std::string_view kSegmentMagic = "SKXSEGMT";
 inline constexpr std::string_view kManifestMagic = "SKXMANIF";
 inline constexpr std::string_view kFilePageMagic = "SKXFILES";
+inline constexpr std::string_view kChecksumsMagic = "SKXCKSUM";
 
 /// Where some bytes of an object are, and what they must hash to.
 struct Section {
@@ -50,6 +52,7 @@ class ObjectReader {
   /// A manifest is held, so that its version is not pruned while it is read.
   ObjectReader(const Store& store, const std::string& name, std::string_view magic);
 
+  [[nodiscard]] std::uint32_t format() const { return format_; }
   [[nodiscard]] std::string_view root() const { return root_; }
   /// Checks the bounds and the checksum.
   [[nodiscard]] std::string_view read(const Section& section) const;
@@ -76,6 +79,7 @@ class ObjectReader {
 
   std::string address_;
   std::unique_ptr<Blob> blob_;
+  std::uint32_t format_ = 0;
   std::string_view root_;
 };
 

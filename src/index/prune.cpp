@@ -24,6 +24,7 @@ std::set<std::string> objects_in_use(const std::shared_ptr<Store>& store, const 
     if (!manifest) continue;
     for (const SegmentInfo& segment : manifest->segments) used.insert(segment_path(segment.name));
     for (const std::string& page : manifest->file_pages) used.insert(file_page_path(page));
+    for (const std::string& name : manifest->checksum_objects) used.insert(checksums_path(name));
   }
   return used;
 }
@@ -45,7 +46,7 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
 
   // Listed first: what is old now, and unused afterwards, cannot have come into use in between.
   std::vector<std::pair<std::string, StoredObject>> stored;
-  for (const std::string folder : {"segments", "files", "versions"}) {
+  for (const std::string folder : {"segments", "checksums", "files", "versions"}) {
     for (const StoredObject& object : store->describe_all(folder)) {
       if (folder != "versions" || object.name.starts_with('.')) stored.emplace_back(folder + "/" + object.name, object);
     }

@@ -4,6 +4,7 @@
 #include "base/checksum.h"
 #include "base/source.h"
 #include "index/profile.h"
+#include "index/provenance.h"
 #include "sources/sources.h"
 
 namespace skimdex {
@@ -35,8 +36,11 @@ struct Settings {
   std::vector<std::string> ids;
   Profile profile;
   std::vector<FriendRule> friends;
+  /// Whether the user or the profile named the ids. Else they were guessed from their names, and may lack a field.
+  bool are_ids_named = false;
 
   SKIMDEX_FIELDS(tree, tags, definitions, ids, profile, friends)
+  SKIMDEX_ADDED_FIELDS(2, are_ids_named)
   bool operator==(const Settings&) const = default;
 
   /// For FileRecord::settings. Friends are left out, since each file records its own.
@@ -96,10 +100,9 @@ struct Span {
 struct Friend {
   std::string name;
   SourceRef source;
-  std::string identity;
   TreeInfo tree;
 
-  SKIMDEX_FIELDS(name, source, identity, tree)
+  SKIMDEX_FIELDS(name, source, tree)
 };
 
 /// What adds columns to those of a file's own tree.
@@ -110,17 +113,9 @@ struct Additions {
   SKIMDEX_FIELDS(friends, plugins)
 };
 
-struct WeightSum {
-  double sum = 0;
-  std::string tree;
-
-  SKIMDEX_FIELDS(sum, tree)
-};
-
 /// A file's number is its index in the table. A record with no address keeps the number of a file that has left.
 struct FileRecord {
   SourceRef source;
-  std::string identity;
   /// The mark of the Settings that it was read with.
   std::uint64_t settings = 0;
   /// Absent if the file has no tree of events.
@@ -135,28 +130,34 @@ struct FileRecord {
   /// By the profile, and by the user.
   Labels found_labels;
   Labels given_labels;
+  /// Of a file that is no skim.
   std::optional<WeightSum> weights;
+  /// Of a skim.
+  std::optional<Lineage> lineage;
 
-  SKIMDEX_FIELDS(source, identity, settings, tree, schema, spans, side_trees, objects, others, additions, found_labels,
+  SKIMDEX_FIELDS(source, settings, tree, schema, spans, side_trees, objects, others, additions, found_labels,
                  given_labels, weights)
+  SKIMDEX_ADDED_FIELDS(2, lineage)
 
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
   [[nodiscard]] Labels labels() const { return changed(found_labels, given_labels); }
 
-  /// Calls `visitor(source, identity)` for the file, unless it has left, and for each friend in another file.
+  /// Calls `visitor(source)` for the file, unless it has left, and for each friend in another file.
   template <typename Visitor>
   void for_each_source(const Visitor& visitor) const {
-    if (!source.address.empty()) visitor(source, identity);
+    if (!source.address.empty()) visitor(source);
     for (const Friend& other : additions.friends) {
-      if (other.source.address != source.address) visitor(other.source, other.identity);
+      if (other.source.address != source.address) visitor(other.source);
     }
   }
-};
 
-/// Also of its friends.
-inline void require_unchanged(const FileRecord& file) {
-  file.for_each_source([](const SourceRef& source, const std::string&) { require_unchanged(source); });
-}
+  /// Calls `change(source)` for the file, and for every friend.
+  template <typename Change>
+  void change_sources(const Change& change) {
+    change(source);
+    for (Friend& other : additions.friends) change(other.source);
+  }
+};
 
 /// An input that could not be indexed.
 struct Failure {

@@ -27,7 +27,9 @@ ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool want
 }
 
 Manifest manifest_in(const ObjectReader& object) {
-  auto manifest = decode<Manifest>(object.root());
+  auto manifest = decode<Manifest>(object.root(), object.format());
+  // Format 1 does not say whether the user named the ids.
+  if (object.format() == 1) manifest.settings.are_ids_named = !manifest.settings.profile.ids.empty();
   for (const SchemaRow& schema : manifest.schemas) {
     const auto is_known = [](Holding holding) { return holding <= Holding::kValues; };
     object.require(schema.holdings.size() == manifest.columns.size() && std::ranges::all_of(schema.holdings, is_known),
@@ -114,10 +116,13 @@ const FileRecord& Snapshot::file(std::uint64_t number) const {
   std::vector<FileRecord>& page = pages_[number / kFilesPerPage];
   if (page.empty()) {
     const ObjectReader object(*store_, file_page_path(manifest_.file_pages[number / kFilesPerPage]), kFilePageMagic);
-    auto records = decode<std::vector<FileRecord>>(object.root());
+    auto records = decode<std::vector<FileRecord>>(object.root(), object.format());
     const std::uint64_t first = number - number % kFilesPerPage;
     object.require(records.size() == std::min(kFilesPerPage, manifest_.file_numbers - first), "it is another page");
-    for (const FileRecord& file : records) {
+    for (FileRecord& file : records) {
+      file.change_sources([&](SourceRef& source) {
+        if (!source.checksums.object.empty()) source.checksums.dataset = store_->address();
+      });
       std::uint64_t rows = 0;
       for (const Span& span : file.spans) rows += span.rows;
       object.require(rows == file.entries() && (file.tree || file.spans.empty()),

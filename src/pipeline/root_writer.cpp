@@ -57,14 +57,16 @@ class RootWriter final : public Stage {
     return true;
   }
 
-  void finish(PipelineReport& /*report*/) override {
+  void finish(PipelineReport& report) override {
     TableContents table = spool_->finish(copier_ ? "Fields" : "Events", notices_);
     if (has_lost_payloads_) notices_.emplace_back("raw bytes and payloads are left out; only a stream holds them");
     if (!changed_.empty()) {
       notices_.push_back(fmt::format("the branches {} keep their old values; the tree Fields has the new ones",
                                      join_some(std::vector(changed_.begin(), changed_.end()))));
     }
-    if (copier_) return copier_->commit(table.branches.empty() ? std::nullopt : std::optional(std::move(table)));
+    if (copier_)
+      return copier_->commit(table.branches.empty() ? std::nullopt : std::optional(std::move(table)),
+                             report.stopped_by.empty());
     run_task(*workers_, TableTask{draft_->folder(), Draft::kName, std::move(table)}, settings_.path);
   }
 

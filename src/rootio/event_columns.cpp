@@ -29,7 +29,7 @@ EventColumns::EventColumns(SourceFile& file, const std::string& tree, const std:
     : file_(file) {
   parts_.push_back({.columns = open_columns(file, tree)});
   for (const Friend& other : friends) {
-    in_friend(other.name, other.source, [&] {
+    naming_friend(other, [&] {
       // One in the same file is opened anew too, so that cached baskets stand in only for the events' own tree.
       Part part{other.name, std::make_unique<SourceFile>(other.source, [&file] { file.beat(); })};
       part.columns = open_columns(*part.file, other.tree.path);
@@ -53,10 +53,11 @@ void EventColumns::add(Part part) {
   parts_.push_back(std::move(part));
 }
 
-std::vector<std::string> EventColumns::add_plugins(const std::vector<Plugin>& plugins) {
+std::vector<std::string> EventColumns::add_plugins(const std::vector<Plugin>& plugins,
+                                                   std::span<const std::string> trusted) {
   std::vector<std::string> why_not;
   for (const Plugin& plugin : plugins) {
-    Part part{.columns = open_plugin_columns(plugin, *this, [this] { file_.beat(); }, why_not)};
+    Part part{.columns = open_plugin_columns(plugin, trusted, *this, [this] { file_.beat(); }, why_not)};
     if (part.columns) add(std::move(part));
   }
   return why_not;
@@ -119,18 +120,18 @@ std::vector<ColumnData> EventColumns::read(std::span<const ColumnRequest> reques
   return results;
 }
 
-void describe_friend(Friend& other, std::uint64_t entries, const Heartbeat& heartbeat) {
-  in_friend(other.name, other.source, [&] {
-    SourceFile file(other.source.address, heartbeat);
-    if (std::ranges::count(file.tree_paths(), other.tree.path) == 0) {
-      fail(ErrorCode::kBadRequest, "{}", describe_missing_tree(other.tree.path, file.tree_paths()));
-    }
-    other.source = file.source();
-    other.identity = file.identity();
-    other.tree = describe_tree(file, other.tree.path);
-    if (other.tree.entries == entries) return;
-    fail(ErrorCode::kBadRequest, "it has {}, and must have {}", counted(other.tree.entries, "event"), entries);
-  });
+void naming_friend(const Friend& other, const std::function<void()>& work) {
+  in_friend(other.name, other.source, work);
+}
+
+void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries) {
+  if (std::ranges::count(file.tree_paths(), other.tree.path) == 0) {
+    fail(ErrorCode::kBadRequest, "{}", describe_missing_tree(other.tree.path, file.tree_paths()));
+  }
+  other.source = file.identified();
+  other.tree = describe_tree(file, other.tree.path);
+  if (other.tree.entries == entries) return;
+  fail(ErrorCode::kBadRequest, "it has {}, and must have {}", counted(other.tree.entries, "event"), entries);
 }
 
 }  // namespace skimdex

@@ -11,8 +11,8 @@ class EventColumns final : public ColumnSource {
   /// `file` must outlive this object. Throws if a friend has changed.
   EventColumns(SourceFile& file, const std::string& tree, const std::vector<Friend>& friends);
 
-  /// Returns why some give no tags for this file.
-  std::vector<std::string> add_plugins(const std::vector<Plugin>& plugins);
+  /// Returns why some give no tags for this file. `trusted` is as in Assignment.
+  std::vector<std::string> add_plugins(const std::vector<Plugin>& plugins, std::span<const std::string> trusted);
   /// Throws if a friend has a copy of one of the id columns, with other values.
   void require_same_ids(const std::vector<std::string>& ids);
 
@@ -41,7 +41,10 @@ class EventColumns final : public ColumnSource {
   std::vector<ColumnInfo> columns_;
 };
 
-/// Fills in a friend of which the name, the address and the tree's path are known. Throws unless it has `entries`.
-void describe_friend(Friend& other, std::uint64_t entries, const Heartbeat& heartbeat);
+/// Runs `work`, and says which friend its error is about.
+void naming_friend(const Friend& other, const std::function<void()>& work);
+
+/// Fills in a friend of which the name and the tree's path are known, from its file. Throws unless it has `entries`.
+void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries);
 
 }  // namespace skimdex

@@ -8,23 +8,38 @@
 #include "base/file.h"
 #include "expr/binder.h"
 #include "expr/typing.h"
+#include "index/plugin_trust.h"
 #include "index/source_batch.h"
 #include "skimdex/plugin.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {
 
-const TagPlugin& load(const Plugin& plugin) {
+const TagPlugin& load(const Plugin& plugin, std::span<const std::string> trusted) {
+  struct Build {
+    std::string digest;
+    std::string sha256;
+  };
   // A library cannot be unloaded for certain, so this process keeps the build that it met first.
-  static std::map<std::string, std::string> loaded_digests;
-  const auto loaded = loaded_digests.find(plugin.path);
-  if ((loaded != loaded_digests.end() ? loaded->second : digest(read_file(plugin.path))) != plugin.digest) {
-    fail(ErrorCode::kSourceChanged, "the plug-in {} has changed; run `skimdex index` again", plugin.path);
+  static std::map<std::string, Build> loaded;
+  Build build;
+  if (loaded.contains(plugin.path)) {
+    build = loaded[plugin.path];
+  } else {
+    // With no slash, dlopen would search for another file than the one that is read here.
+    if (!plugin.path.starts_with('/') || !find_stamp(plugin.path))
+      fail(ErrorCode::kBadRequest, "the plug-in {} is not there", plugin.path);
+    const std::string bytes = read_file(plugin.path);
+    build = {digest(bytes), sha256_of(bytes)};
   }
+  if (build.digest != plugin.digest)
+    fail(ErrorCode::kSourceChanged, "the plug-in {} has changed; run `skimdex index` again", plugin.path);
+  require_trusted(plugin.path, build.sha256, trusted);
   void* library = ::dlopen(plugin.path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? ::dlsym(library, "skimdex_tag_plugin_v1") : nullptr;
   if (entry == nullptr) fail(ErrorCode::kBadRequest, "cannot load the plug-in {}: {}", plugin.path, ::dlerror());
-  loaded_digests[plugin.path] = plugin.digest;
+  loaded[plugin.path] = build;
   const TagPlugin* found = reinterpret_cast<decltype(&skimdex_tag_plugin_v1)>(entry)();
   if (found == nullptr) fail(ErrorCode::kBadRequest, "the plug-in {} gives nothing", plugin.path);
   return *found;
@@ -107,9 +122,10 @@ class PluginColumns final : public ColumnSource {
 
 }  // namespace
 
-std::unique_ptr<ColumnSource> open_plugin_columns(const Plugin& plugin, ColumnSource& events, Heartbeat heartbeat,
+std::unique_ptr<ColumnSource> open_plugin_columns(const Plugin& plugin, std::span<const std::string> trusted,
+                                                  ColumnSource& events, Heartbeat heartbeat,
                                                   std::vector<std::string>& why_not) {
-  const TagPlugin& loaded = load(plugin);
+  const TagPlugin& loaded = load(plugin, trusted);
   const Catalog catalog(events.columns(), {});
   Expr inputs;
   try {

@@ -21,7 +21,7 @@ class TaskRunner {
  private:
   /// Tasks on one file tend to follow each other.
   struct OpenTree {
-    OpenTree(const ReadTask& task, const Heartbeat& heartbeat);
+    OpenTree(const ReadTask& task, std::string purpose, const Heartbeat& heartbeat);
 
     SourceFile file;
     /// What it was opened for.
@@ -44,6 +44,8 @@ class TaskRunner {
   Heartbeat heartbeat_;
   std::function<void(std::uint64_t)> start_item_;
   std::function<DatasetReply(const DatasetTask&)> work_on_index_;
+  /// Of the task that runs.
+  std::vector<std::string> trusted_;
   std::unique_ptr<OpenTree> last_read_;
   UnpackedChunks unpacked_;
 };

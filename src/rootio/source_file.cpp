@@ -1,5 +1,7 @@
 #include "rootio/source_file.h"
 
+#include <TClassGenerator.h>
+#include <TClassTable.h>
 #include <TError.h>
 #include <TFile.h>
 #include <TInterpreter.h>
@@ -8,19 +10,14 @@
 #include <TSystem.h>
 #include <TTree.h>
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <map>
-#include <system_error>
 
 #include "base/checksum.h"
-#include "base/file.h"
 #include "base/installed.h"
 #include "net/address.h"
-#include "rootio/remote_source.h"
 #include "rootio/root_cursor.h"
+#include "rootio/source_reader.h"
 
 namespace skimdex {
 namespace {
@@ -45,18 +42,27 @@ void collect_root_error(int level, bool /*abort*/, const char* location, const c
   }
 }
 
-[[noreturn]] void fail_with_errno() { fail(ErrorCode::kFailed, "{}", std::generic_category().message(errno)); }
-
 [[noreturn]] void fail_damaged(std::string_view what, const std::string& root_error) {
   fail(ErrorCode::kDamaged, "damaged: {} cannot be read{}", what, root_error.empty() ? "" : " (" + root_error + ")");
 }
-
-[[noreturn]] void fail_past_end() { fail(ErrorCode::kDamaged, "a record lies past the end of the file"); }
 
 bool is_tree_class(std::string_view name) { return name == "TTree" || name == "TNtuple" || name == "TNtupleD"; }
 bool is_rntuple_class(std::string_view name) {
   return name == "ROOT::RNTuple" || name == "ROOT::Experimental::RNTuple";
 }
+
+/// A tree that was saved after BuildIndex() holds a TTreeIndex, which ROOT cannot emulate. Its library takes long to
+/// load, so that is done only when a file asks for the class.
+class TreeIndexLoader final : public TClassGenerator {
+ public:
+  TClass* GetClass(const char* name, Bool_t /*load*/) override {
+    const std::string_view wanted = name;
+    if ((wanted != "TTreeIndex" && wanted != "TChainIndex") || gSystem->Load("libTreePlayer") < 0) return nullptr;
+    const DictFuncPtr_t make_class = TClassTable::GetDict(name);
+    return make_class != nullptr ? make_class() : nullptr;
+  }
+  TClass* GetClass(const std::type_info& /*type*/, Bool_t /*load*/) override { return nullptr; }
+};
 
 }  // namespace
 
@@ -70,6 +76,7 @@ void start_root() {
   // An experiment's libraries must not change what a file reads as, and parsing headers takes seconds.
   gInterpreter->SetClassAutoloading(0);
   gInterpreter->SetClassAutoparsing(0);
+  gROOT->AddClassGenerator(new TreeIndexLoader);
 }
 
 void load_library(const std::string& name) {
@@ -92,8 +99,7 @@ struct SourceFile::State {
 
   SourceRef source;
   Heartbeat heartbeat;
-  Descriptor descriptor;
-  std::unique_ptr<RemoteSource> remote;
+  std::unique_ptr<SourceReader> reader;
   std::unique_ptr<TFile> file;
   std::vector<std::string> tree_paths;
   std::vector<std::string> other_paths;
@@ -102,20 +108,9 @@ struct SourceFile::State {
   std::string key_summary;
 
   void read_at(std::uint64_t position, std::span<char> bytes) const {
-    if (remote) {
-      if (position > source.stamp.size_bytes || bytes.size() > source.stamp.size_bytes - position) fail_past_end();
-      return remote->read(position, bytes);
-    }
-    while (!bytes.empty()) {
-      const ssize_t got = position > source.stamp.size_bytes
-                              ? 0
-                              : ::pread(descriptor.number(), bytes.data(), bytes.size(), static_cast<off_t>(position));
-      if (got < 0 && errno == EINTR) continue;
-      if (got < 0) fail_with_errno();
-      if (got == 0) fail_past_end();
-      position += got;
-      bytes = bytes.subspan(got);
-    }
+    if (position > source.stamp.size_bytes || bytes.size() > source.stamp.size_bytes - position)
+      fail(ErrorCode::kDamaged, "a record lies past the end of the file");
+    reader->read(position, bytes);
   }
 
   [[nodiscard]] std::string read_up_to(std::uint64_t position, std::uint64_t size) const {
@@ -151,19 +146,23 @@ struct SourceFile::State {
     return key.position == position && static_cast<std::int32_t>(key.record_size) > 0;
   }
 
-  /// TFile would take `?`, `#`, `$` and `~` in a name for options and variables.
-  [[nodiscard]] std::string plain_name() const { return fmt::format("/proc/self/fd/{}", descriptor.number()); }
+  /// Opens the file's bytes, and notes what it is now.
+  void reach(const std::string& address) {
+    reader = std::make_unique<SourceReader>(address);
+    source = {address, reader->status().stamp};
+    source.inode_mark = reader->status().inode_mark;
+  }
 
-  FileStamp reach() {
-    if (is_remote(source.address)) {
-      remote = std::make_unique<RemoteSource>(source.address);
-      return remote->stamp();
-    }
-    // Looking first keeps open(2) from waiting on a pipe.
-    stamp_of(source.address);
-    descriptor = Descriptor(::open(source.address.c_str(), O_RDONLY | O_CLOEXEC));
-    if (descriptor.number() < 0) fail_with_errno();
-    return stamp_of(plain_name());
+  void start_checking(const SourceRef& against) const {
+    if (is_on_server(against.address)) return reader->check_against_first_reads(against);
+    if (!against.checksums.object.empty()) reader->check_against(against);
+  }
+
+  /// The header holds the UUID. Some writers leave that zero, so content counts too.
+  [[nodiscard]] std::string identity() const {
+    const std::uint64_t size = source.stamp.size_bytes;
+    return digest(fmt::format("{}\n", size) + key_summary + read_up_to(0, kIdentityBytes) +
+                  read_up_to(size - std::min(size, kIdentityBytes), kIdentityBytes));
   }
 
   void open() {
@@ -171,7 +170,7 @@ struct SourceFile::State {
 
     const TDirectory::TContext keep_current_folder;
     take_root_error();
-    file = remote ? remote->open_for_root() : std::make_unique<TFile>(plain_name().c_str(), "READ");
+    file = reader->open_for_root();
     const std::string error = take_root_error();
     if (file->IsZombie() || error.find("ReadKeys") != std::string::npos) fail_damaged("its list of contents", error);
     if (file->TestBit(TFile::kRecovered)) fail(ErrorCode::kDamaged, "{}", kNeverClosed);
@@ -209,28 +208,56 @@ struct SourceFile::State {
 };
 
 SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
-  state_->source.address = address;
-  state_->source.stamp = state_->reach();
   state_->heartbeat = std::move(heartbeat);
+  state_->reach(address);
+  state_->start_checking(state_->source);
   state_->open();
 }
 
 SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
-  state_->source = source;
-  require_stamp(source, [&] { return state_->reach(); });
   state_->heartbeat = std::move(heartbeat);
+  require_stamp(source, [&] {
+    state_->reach(source.address);
+    return state_->source.stamp;
+  });
+  state_->source = source;
+  state_->start_checking(source);
   state_->open();
+  if (source.checksums.object.empty() && state_->identity() != source.identity) fail_changed(source);
+}
+
+SourceFile::SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat)
+    : state_(std::make_unique<State>()) {
+  state_->heartbeat = std::move(heartbeat);
+  state_->reach(address);
+  SourceRef& source = state_->source;
+  if (const SourceRef* known = indexing.known;
+      known != nullptr && known->stamp == source.stamp && known->inode_mark == source.inode_mark) {
+    source.checksums = known->checksums;
+  }
+  state_->reader->check_against(source);
+  state_->open();
+  if (!is_on_server(address)) state_->reader->read_through(BlockChecksums::Blocks::kUnknown);
 }
 
 SourceFile::~SourceFile() = default;
 
 const SourceRef& SourceFile::source() const { return state_->source; }
+const BlockChecksums* SourceFile::checksums() const { return state_->reader->checksums(); }
 
-std::string SourceFile::identity() const {
-  // The header holds the UUID. Some writers leave that zero, so content counts too.
-  const std::uint64_t size = state_->source.stamp.size_bytes;
-  return digest(fmt::format("{}\n", size) + state_->key_summary + state_->read_up_to(0, kIdentityBytes) +
-                state_->read_up_to(size - std::min(size, kIdentityBytes), kIdentityBytes));
+SourceRef SourceFile::identified() const {
+  SourceRef source = state_->source;
+  source.identity = state_->identity();
+  if (checksums() != nullptr) source.content = checksums()->content();
+  return source;
+}
+
+void SourceFile::verify(const ChecksumPlace& place, BlockChecksums::Blocks which) {
+  SourceRef expected = state_->source;
+  expected.checksums = place;
+  is_on_server(expected.address) ? state_->reader->check_against_first_reads(expected)
+                                 : state_->reader->check_against(expected);
+  state_->reader->read_through(which);
 }
 
 const std::vector<std::string>& SourceFile::tree_paths() const { return state_->tree_paths; }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "index/block_checksums.h"
 #include "sources/sources.h"
 
 class TBranch;
@@ -32,12 +33,22 @@ class SourceFile {
   SourceFile(const std::string& address, Heartbeat heartbeat);
   /// Also throws ErrorCode::kSourceChanged if the file is not the one that was indexed.
   SourceFile(const SourceRef& source, Heartbeat heartbeat);
+  struct ForIndexing {
+    /// What the dataset has at this address, or null. Its checksums are taken over if the file is untouched.
+    const SourceRef* known = nullptr;
+  };
+  /// Learns the checksums of what is read, and reads all of a file that is on no server.
+  SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat);
   ~SourceFile();
 
   /// The address, and the stamp at the time of opening. Pass it to require_unchanged() after reading.
   [[nodiscard]] const SourceRef& source() const;
-  /// The same for copies of a file, and different for different files.
-  [[nodiscard]] std::string identity() const;
+  /// The same with its identity, and with its content if all its blocks are known.
+  [[nodiscard]] SourceRef identified() const;
+  /// Null unless reads are checked.
+  [[nodiscard]] const BlockChecksums* checksums() const;
+  /// Reads blocks, and throws unless they have the checksums at `place`.
+  void verify(const ChecksumPlace& place, BlockChecksums::Blocks which);
 
   /// The paths of the TTrees and RNTuples in all folders, each once. Reads none of them.
   [[nodiscard]] const std::vector<std::string>& tree_paths() const;

@@ -144,7 +144,7 @@ HttpResponse answer_file(Exchange& exchange) {
     // For a site, looking takes a round trip. The blocks that it has are right for the version in any case.
     if (!state.remote || !is_amid_file(exchange.request)) state.require_unchanged({number}, own.run());
     file.size = record.source.stamp.size_bytes;
-    file.etag = '"' + digest(record.identity + encode(record.source.stamp)) + '"';
+    file.etag = '"' + digest(record.source.identity + record.source.content + encode(record.source.stamp)) + '"';
     if (state.remote) file.piece_bytes = kPieceBytesAtSite;
     file.read = [dataset, number, &run = exchange.context.run](const std::vector<EntryRange>& ranges) {
       return read_source_bytes(Dataset::State::of(dataset), number, ranges, run);

@@ -26,7 +26,11 @@ std::optional<FileStamp> find_stamp(const std::string& address) {
 
 SourceState state_of(const SourceRef& source) {
   try {
-    return source_stamp(source.address) == source.stamp ? SourceState::kUnchanged : SourceState::kChanged;
+    const LocalStatus now =
+        is_remote(source.address) ? LocalStatus{source_stamp(source.address)} : status_of_file(source.address);
+    if (now.stamp != source.stamp) return SourceState::kChanged;
+    return source.inode_mark == 0 || source.inode_mark == now.inode_mark ? SourceState::kUnchanged
+                                                                         : SourceState::kTouched;
   } catch (const FileMissing&) {
     return SourceState::kGone;
   } catch (const Error& error) {
@@ -47,9 +51,11 @@ void require_stamp(const SourceRef& source, const std::function<FileStamp()>& lo
       fail(error.code(), "{}: {}", source.address, error.what());
     fail(ErrorCode::kSourceChanged, "{} was indexed but cannot be reached: {}", source.address, error.what());
   }
-  if (now != source.stamp) {
-    fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
-  }
+  if (now != source.stamp) fail_changed(source);
+}
+
+void fail_changed(const SourceRef& source) {
+  fail(ErrorCode::kSourceChanged, "{} has changed since it was indexed; run `skimdex index` again", source.address);
 }
 
 void require_unchanged(const SourceRef& source) {

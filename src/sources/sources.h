@@ -20,6 +20,8 @@ std::optional<FileStamp> find_stamp(const std::string& address);
 
 enum class SourceState : std::uint8_t {
   kUnchanged,
+  /// It has its size and time, but its inode has changed. Only its bytes can tell; see SourceCheck.
+  kTouched,
   kChanged,
   kGone,
   /// Its server does not say, so it must not be taken for gone or changed.
@@ -32,7 +34,9 @@ SourceState state_of(const SourceRef& source);
 /// telling.
 void require_unchanged(const SourceRef& source);
 
-/// The same, with the stamp that `look` finds.
+[[noreturn]] void fail_changed(const SourceRef& source);
+
+/// The same as require_unchanged(), with the stamp that `look` finds.
 void require_stamp(const SourceRef& source, const std::function<FileStamp()>& look);
 
 /// Whether no other file would fare better, so that a run must end.

@@ -1,5 +1,6 @@
 #include "tasks/job.h"
 
+#include "index/plugin_trust.h"
 #include "net/address.h"
 
 namespace skimdex {
@@ -22,10 +23,25 @@ bool names_grid_file(const Task& task) {
       task);
 }
 
+bool names_plugins(const Task& task) {
+  return std::visit(
+      [](const auto& held) {
+        if constexpr (requires { held.additions.plugins; }) return !held.additions.plugins.empty();
+        if constexpr (requires { held.settings.profile; }) return !held.settings.profile.plugins.empty();
+        return false;
+      },
+      task);
+}
+
 }  // namespace
 
 Job::Job(const Task& task, const CacheOptions& cache, int attempts)
-    : assignment(encode(task) + encode(BlockCachePlace{cache.enabled, cache.folder, cache.disk_bytes})),
+    : Job(task, cache, attempts, names_plugins(task) ? trusted_digests() : std::vector<std::string>()) {}
+
+Job::Job(const Task& task, const CacheOptions& cache, int attempts, const std::vector<std::string>& trusted)
+    : id(unique_name()),
+      assignment(encode(task) + encode(id) + encode(BlockCachePlace{cache.enabled, cache.folder, cache.disk_bytes}) +
+                 encode(trusted)),
       attempts_left(attempts),
       is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask, ToolkitTask>(task)),
       reads_grid(names_grid_file(task)) {

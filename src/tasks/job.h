@@ -13,10 +13,14 @@ struct Job {
   };
   using Outcome = std::variant<std::monostate, Reply, TaskError, Loss>;
 
+  /// It may run the plug-ins that this user trusts.
   Job(const Task& task, const CacheOptions& cache, int attempts);
+  Job(const Task& task, const CacheOptions& cache, int attempts, const std::vector<std::string>& trusted);
 
   [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
 
+  /// See Assignment.
+  std::string id;
   /// Encoded.
   std::string assignment;
   int attempts_left;

@@ -50,24 +50,34 @@ struct SurveyReply {
   /// An index into SurveyTask::profiles.
   std::optional<std::uint64_t> profile;
   std::vector<std::string> notices;
+  /// Of a skim, with SurveyTask::all_trees.
+  std::vector<SkimStep> steps;
+  std::vector<Origin> origins;
 
-  SKIMDEX_FIELDS(tree_paths, trees, profile, notices)
+  SKIMDEX_FIELDS(tree_paths, trees, profile, notices, steps, origins)
 };
 
+/// Opens a file, and reads none of its trees.
 struct IdentifyTask {
-  std::string address;
+  /// Which blocks are read, beyond those that opening takes: none, those that `expected` has checksums for, or all.
+  enum class Depth : std::uint8_t { kEnds, kKnownBlocks, kAllBlocks };
 
-  SKIMDEX_FIELDS(address)
+  std::string address;
+  /// If given, it is a failure unless the file is this one or a copy of it.
+  std::optional<SourceRef> expected;
+  Depth depth = Depth::kEnds;
+
+  SKIMDEX_FIELDS(address, expected, depth)
 };
 
 struct IdentifyReply {
-  FileStamp stamp;
-  std::string identity;
+  /// As it is now, with no place of checksums.
+  SourceRef source;
   bool has_trees = false;
-  /// Why it cannot be read, if so.
+  /// Why it cannot be read, or is not the expected one, if so.
   std::string failure;
 
-  SKIMDEX_FIELDS(stamp, identity, has_trees, failure)
+  SKIMDEX_FIELDS(source, has_trees, failure)
 };
 
 struct NamedSchema {
@@ -87,8 +97,10 @@ struct IndexTask {
   /// Those of the files that the dataset has already, with their schemas. Their stored tags are not read again.
   std::vector<FileRecord> known;
   std::vector<NamedSchema> schemas;
+  /// It takes reading each local file whole, which would gain nothing for an index that is used at once and once.
+  bool records_checksums = true;
 
-  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas)
+  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums)
 };
 
 struct IndexReply {
@@ -177,9 +189,13 @@ struct BlockCachePlace {
 /// What a worker is sent.
 struct Assignment {
   Task task;
+  /// Random. Whatever the worker says of the task repeats it.
+  std::string id;
   BlockCachePlace cache;
+  /// The SHA-256 of each plug-in that may run.
+  std::vector<std::string> trusted;
 
-  SKIMDEX_FIELDS(task, cache)
+  SKIMDEX_FIELDS(task, id, cache, trusted)
 };
 
 /// The worker is alive, and at this item of its task. A worker's first message is one too.
@@ -196,6 +212,14 @@ struct TaskError {
   SKIMDEX_FIELDS(code, message)
 };
 
-using WorkerMessage = std::variant<Progress, Reply, TaskError>;
+struct WorkerMessage {
+  using News = std::variant<Progress, Reply, TaskError>;
+
+  /// Assignment::id; empty before the first task.
+  std::string task_id;
+  News news;
+
+  SKIMDEX_FIELDS(task_id, news)
+};
 
 }  // namespace skimdex

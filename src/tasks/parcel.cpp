@@ -27,12 +27,14 @@ struct Parcel {
 struct Result {
   /// First, so that any version can read it.
   std::string refusal;
+  /// The Job::id of the parcel that this answers.
+  std::string job_id;
   std::uint64_t item = 0;
   std::variant<Reply, TaskError, Job::Loss> outcome;
   /// The file that a FetchTask wrote.
   std::string batch;
 
-  SKIMDEX_FIELDS(refusal, item, outcome, batch)
+  SKIMDEX_FIELDS(refusal, job_id, item, outcome, batch)
 };
 
 /// Private copies of the user's credentials, and the workers that were started with them.
@@ -68,15 +70,15 @@ std::shared_ptr<Site> site_for(const Outfit& outfit) {
   return last;
 }
 
-Result run_here(const Parcel& parcel, const std::atomic<bool>& cancel) {
-  auto task = decode<Task>(parcel.assignment);
+Result run_here(Assignment& assignment, const Outfit& outfit, const std::atomic<bool>& cancel) {
+  Task& task = assignment.task;
   std::optional<ScratchFolder> scratch;
   if (auto* fetch = std::get_if<FetchTask>(&task))
     fetch->batch = scratch.emplace(std::filesystem::temp_directory_path()).path() / "batch";
   // Any worker may get any file, so a cache here would rarely hit.
-  const auto job = std::make_shared<Job>(task, CacheOptions{.enabled = false}, 1);
-  const std::shared_ptr<Site> site = site_for(parcel.outfit);
-  WorkerPool pool({.threads = 1, .cancel = &cancel, .libraries = parcel.outfit.libraries}, &site->workers);
+  const auto job = std::make_shared<Job>(task, CacheOptions{.enabled = false}, 1, assignment.trusted);
+  const std::shared_ptr<Site> site = site_for(outfit);
+  WorkerPool pool({.threads = 1, .cancel = &cancel, .libraries = outfit.libraries}, &site->workers);
   pool.add_variables(site->variables);
   for (pool.add(job); !job->is_done();) pool.advance(true);
 
@@ -113,16 +115,22 @@ std::string pack_parcel(const Job& job, const Outfit& outfit) {
 std::string run_parcel(std::string_view parcel, const std::atomic<bool>& cancel) {
   if (const auto version = decode<std::string>(parcel); version != SKIMDEX_VERSION)
     return encode(fmt::format("a Dask worker has skimdex {}, and this is {}", SKIMDEX_VERSION, version));
+  const auto own = decode<Parcel>(parcel);
+  auto assignment = decode<Assignment>(own.assignment);
+  Result result;
   try {
-    return encode(run_here(decode<Parcel>(parcel), cancel));
+    result = run_here(assignment, own.outfit, cancel);
   } catch (const Error& error) {
-    return encode(Result{.outcome = TaskError{error.code(), fmt::format("on a Dask worker: {}", error.what())}});
+    result.outcome = TaskError{error.code(), fmt::format("on a Dask worker: {}", error.what())};
   }
+  result.job_id = assignment.id;
+  return encode(result);
 }
 
 void unpack_result(std::string_view result, Job& job) {
   if (const auto refusal = decode<std::string>(result); !refusal.empty()) fail(ErrorCode::kFailed, "{}", refusal);
   auto own = decode<Result>(result);
+  if (own.job_id != job.id) fail(ErrorCode::kFailed, "a Dask worker sent the answer to another task");
   job.item = own.item;
   if (auto* fetched = std::get_if<FetchReply>(std::get_if<Reply>(&own.outcome))) {
     ScratchFile(job.batch).add(own.batch);

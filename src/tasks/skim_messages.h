@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cache/cells.h"
+#include "index/provenance.h"
 #include "tasks/export_messages.h"
 
 namespace skimdex {
@@ -59,12 +60,25 @@ struct TreeModel {
   SKIMDEX_FIELDS(source, tree, stub)
 };
 
+/// The branches of a tree that an output keeps.
+struct BranchChoice {
+  /// None keeps all. The last that matches a branch decides, and one that starts with `!` leaves it out.
+  std::vector<std::string> globs;
+  /// Those of `globs` that need not match any branch of these files.
+  std::vector<std::string> optional_globs;
+  /// The names of columns that are kept unless a glob leaves them out.
+  std::vector<std::string> ids;
+
+  SKIMDEX_FIELDS(globs, optional_globs, ids)
+
+  [[nodiscard]] bool keeps_all() const { return globs.empty(); }
+};
+
 /// Gets the branches of all its models, and the title and compression of the first.
 struct OutputTree {
   std::string path;
   std::vector<TreeModel> models;
-  /// Globs of the branches to keep; none keeps all.
-  std::vector<std::string> branches;
+  BranchChoice branches;
   /// The paths of the output's trees that ROOT is to know as its friends.
   std::vector<std::string> friends;
 
@@ -115,8 +129,10 @@ struct WriteTask {
   /// Those that unpack and compress. The file's bytes do not depend on it.
   std::uint32_t threads = 1;
   std::optional<TableContents> additions;
+  NewProvenance provenance;
 
-  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions)
+  SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions,
+                 provenance)
 };
 
 struct WriteReply {

@@ -43,11 +43,20 @@ WorkerReserve::~WorkerReserve() {
   for (const Worker& worker : idle_) worker.process.kill();
 }
 
+std::unique_lock<std::mutex> WorkerReserve::lock() {
+  std::unique_lock held(mutex_);
+  if (const pid_t self = ::getpid(); std::exchange(owner_, self) != self) {
+    idle_.clear();
+    farm_.reset();
+  }
+  return held;
+}
+
 WorkerPool::WorkerPool(RunOptions run, WorkerReserve* reserve, std::function<void()> before_first_use)
     : run_(std::move(run)), reserve_(reserve), before_first_use_(std::move(before_first_use)) {
   if (run_.scheduler.empty()) return;
   if (reserve_ != nullptr) {
-    const std::scoped_lock lock(reserve_->mutex_);
+    const std::unique_lock lock = reserve_->lock();
     farm_ = std::move(reserve_->farm_);
   }
   if (!farm_ || farm_->scheduler() != run_.scheduler || has_hung_up(farm_->socket()))
@@ -57,12 +66,12 @@ WorkerPool::WorkerPool(RunOptions run, WorkerReserve* reserve, std::function<voi
 
 WorkerPool::~WorkerPool() {
   if (reserve_ != nullptr && farm_ && farm_->jobs().empty()) {
-    const std::scoped_lock lock(reserve_->mutex_);
+    const std::unique_lock lock = reserve_->lock();
     reserve_->farm_ = std::move(farm_);
   }
   if (reserve_ != nullptr && !workers_.empty()) {
     workers_.remove_if([](const Worker& worker) { return worker.job != nullptr; });
-    const std::scoped_lock lock(reserve_->mutex_);
+    const std::unique_lock lock = reserve_->lock();
     std::list<Worker>& idle = reserve_->idle_;
     idle.splice(idle.begin(), workers_);
     while (idle.size() > std::max(local_capacity(), reserve_->most_.load()))
@@ -72,7 +81,7 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::take_from_reserve(std::size_t wanted) {
-  const std::scoped_lock lock(reserve_->mutex_);
+  const std::unique_lock lock = reserve_->lock();
   std::list<Worker>& idle = reserve_->idle_;
   while (workers_.size() < wanted && !idle.empty()) {
     const bool is_fit = *idle.front().launch == *launch_ && !has_hung_up(idle.front().process.socket());
@@ -160,7 +169,9 @@ void WorkerPool::hand_out() {
 bool WorkerPool::receive(Worker& worker) {
   const std::optional<std::string> bytes = receive_message(worker.process.socket());
   if (!bytes) return false;
-  auto message = decode<WorkerMessage>(*bytes);
+  auto [task_id, message] = decode<WorkerMessage>(*bytes);
+  // Only one that also serves another process could answer another task, and it is of no more use.
+  if (worker.job && task_id != worker.job->id) return false;
   if (const auto* refusal = std::get_if<TaskError>(&message); refusal != nullptr && !worker.has_started) {
     workers_.clear();
     throw Error(refusal->code, refusal->message);

@@ -43,7 +43,11 @@ class WorkerReserve {
  private:
   friend class WorkerPool;
 
+  /// In a child of fork(), it first forgets what the parent had, since the two must not share a worker.
+  std::unique_lock<std::mutex> lock();
+
   std::mutex mutex_;
+  pid_t owner_ = ::getpid();
   /// The last used come first.
   std::list<Worker> idle_;
   std::unique_ptr<Farm> farm_;

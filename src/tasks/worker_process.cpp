@@ -65,12 +65,12 @@ WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& 
 
 WorkerProcess::~WorkerProcess() {
   kill();
-  while (id_ > 0 && ::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  while (is_own() && ::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
 
 void WorkerProcess::kill() const {
-  if (id_ > 0) ::kill(id_, SIGKILL);
+  if (is_own()) ::kill(id_, SIGKILL);
 }
 
 std::string WorkerProcess::reap() {

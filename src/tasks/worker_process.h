@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <map>
@@ -16,7 +16,8 @@ using Variables = std::map<std::string, std::string>;
 /// This process's environment.
 Variables own_variables();
 
-/// A program that has a socket to this one, and is killed when this object goes.
+/// A program that has a socket to this one, and is killed when this object goes. The copy of the object that a child of
+/// fork() gets leaves the program alone.
 class WorkerProcess {
  public:
   /// `command` starts with a path. A send or receive on the socket gives up after `patience`.
@@ -32,6 +33,9 @@ class WorkerProcess {
   std::string reap();
 
  private:
+  [[nodiscard]] bool is_own() const { return id_ > 0 && parent_ == ::getpid(); }
+
+  pid_t parent_ = ::getpid();
   pid_t id_ = 0;
   Descriptor socket_;
 };

@@ -104,7 +104,7 @@ TEST_F(Durability, ConcurrentWritersLoseNoFile) {
 
 TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
   const auto file = [](const char* address, const char* identity) {
-    return FileRecord{.source = {address}, .identity = identity};
+    return FileRecord{.source = {.address = address, .identity = identity}};
   };
   // Another command has removed `gone`, and the other two files have changed places.
   Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
@@ -112,7 +112,7 @@ TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
                       .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
   std::ignore = update.apply(latest);
   std::string left;
-  for (const FileRecord& each : latest.files) left += each.source.address + each.identity;
+  for (const FileRecord& each : latest.files) left += each.source.address + each.source.identity;
   EXPECT_EQ(left, "aBbA");
 }
 

@@ -203,7 +203,9 @@ class Answerer {
     return filled;
   }
 
-  CheckCall::Answer answer_to(const CheckCall& /*call*/) { return dataset_.check(run_); }
+  CheckCall::Answer answer_to(const CheckCall& call) {
+    return dataset_.check(run_, call.is_deep ? CheckDepth::kAllBytes : CheckDepth::kQuick);
+  }
   std::uint64_t answer_to(const CountCall& call) { return dataset_.count(call.cut, run_); }
   Explanation answer_to(const ExplainCall& call) { return dataset_.explain(call.cut, run_); }
   LumiMask answer_to(const LumiCall& call) { return dataset_.lumi_blocks(call.cut, run_); }

@@ -6,26 +6,7 @@
 #include "skimdex/dataset.h"
 #include "tasks/export_messages.h"
 
-/// SKIMDEX_FIELDS for a public struct. It stops compiling when that gains a member.
-#define SKIMDEX_FIELDS_OF(Type, ...)                                       \
-  template <>                                                              \
-  inline void serial::put(std::string& out, const Type& value) {           \
-    const auto& [__VA_ARGS__] = value;                                     \
-    put_each(out, __VA_ARGS__);                                            \
-  }                                                                        \
-  template <>                                                              \
-  inline void serial::get(Cursor& in, std::type_identity_t<Type>& value) { \
-    auto& [__VA_ARGS__] = value;                                           \
-    get_each(in, __VA_ARGS__);                                             \
-  }
-
 namespace skimdex {
-namespace serial {
-
-void put_each(std::string& out, const auto&... fields) { (put(out, fields), ...); }
-void get_each(Cursor& in, auto&... fields) { (get(in, fields), ...); }
-
-}  // namespace serial
 
 SKIMDEX_FIELDS_OF(LumiRange, run, first, last)
 SKIMDEX_FIELDS_OF(Shard, index, count)
@@ -100,7 +81,9 @@ struct VerifyCall {
 struct CheckCall {
   using Answer = std::vector<SkippedFile>;
 
-  SKIMDEX_FIELDS()
+  bool is_deep = false;
+
+  SKIMDEX_FIELDS(is_deep)
 };
 
 template <typename Result>

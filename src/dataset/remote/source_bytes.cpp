@@ -7,6 +7,7 @@
 #include "cache/cache.h"
 #include "client/wire.h"
 #include "dataset/remote/remote.h"
+#include "index/block_checksums.h"
 #include "net/remote_file.h"
 
 namespace skimdex {
@@ -21,7 +22,7 @@ class BlockSet {
       : state_(state),
         number_(number),
         stamp_(state.snapshot->file(number).source.stamp),
-        key_(cache_key(state.snapshot->file(number).identity, stamp_, "/blocks")),
+        key_(cache_key(state.snapshot->file(number).source, "/blocks")),
         run_(run) {}
 
   void load(const std::set<std::uint64_t>& numbers) {
@@ -102,6 +103,28 @@ class BlockSet {
   std::map<std::uint64_t, RamCache::Bytes> blocks_;
 };
 
+/// From the file itself, and against the checksums that the dataset has.
+std::string read_checked(const SourceRef& source, const std::vector<EntryRange>& ranges) {
+  std::unique_ptr<RemoteFile> remote;
+  require_stamp(source, [&] {
+    return is_remote(source.address) ? (remote = open_source_file(source.address))->stamp() : stamp_of(source.address);
+  });
+  BlockChecksums checksums(source);
+  std::string bytes;
+  for (const EntryRange& range : ranges) {
+    if (range.begin == range.end) continue;
+    // All blocks of a range come at once, since a remote file takes a request for each read.
+    const EntryRange blocks = checksums.blocks_around(range);
+    std::string whole =
+        remote ? remote->read(blocks) : read_part(source.address, blocks.begin, blocks.end - blocks.begin);
+    if (whole.size() != blocks.end - blocks.begin) fail_changed(source);
+    checksums.verify(blocks.begin, whole);
+    bytes.append(whole, range.begin - blocks.begin, range.end - range.begin);
+  }
+  if (!remote) require_unchanged(source);
+  return bytes;
+}
+
 }  // namespace
 
 const FileRecord& served_file(const Snapshot& snapshot, std::uint64_t number) {
@@ -113,19 +136,8 @@ const FileRecord& served_file(const Snapshot& snapshot, std::uint64_t number) {
 std::string read_source_bytes(Dataset::State& state, std::uint64_t number, const std::vector<EntryRange>& ranges,
                               const RunOptions& run) {
   const SourceRef& source = served_file(*state.snapshot, number).source;
+  if (!state.remote) return read_checked(source, ranges);
   std::string bytes;
-  if (!state.remote && is_remote(source.address)) {
-    std::unique_ptr<RemoteFile> file;
-    require_stamp(source, [&] { return (file = open_source_file(source.address))->stamp(); });
-    for (const EntryRange& range : ranges) bytes += range.begin < range.end ? file->read(range) : "";
-    return bytes;
-  }
-  if (!state.remote) {
-    require_unchanged(source);
-    for (const EntryRange& range : ranges) bytes += read_part(source.address, range.begin, range.end - range.begin);
-    require_unchanged(source);
-    return bytes;
-  }
   std::set<std::uint64_t> numbers;
   for (const EntryRange& range : ranges) {
     for (std::uint64_t block = range.begin / kBlockBytes; block * kBlockBytes < range.end; ++block)

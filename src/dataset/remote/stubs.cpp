@@ -22,7 +22,7 @@ void fetch_stubs(Query& query, const StubCall& call, const std::function<void(co
   std::map<std::uint64_t, Missing> missing;
   for (std::uint64_t number = 0; number < call.wishes.size(); ++number) {
     const SkimSource source = source_at(query.snapshot(), call.wishes[number].source);
-    std::string key = cache_key(source.identity, source.source.stamp, "/stub" + encode(call.wishes[number].paths));
+    std::string key = cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
     const auto take = [&](const std::string& stub, const EntryRanges&) { visitor({number, stub}); };
     if (!query.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
   }

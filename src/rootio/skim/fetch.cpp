@@ -1,4 +1,5 @@
 // Lifts the cells of chosen entries out of a source, without the classes that they hold.
+#include <TBasket.h>
 #include <TBranchElement.h>
 #include <TFile.h>
 #include <TLeafC.h>
@@ -32,6 +33,15 @@ bool may_hold_pointers(TBranch& branch) {
   const auto* element = dynamic_cast<TBranchElement*>(&branch);
   if (element == nullptr) return branch.IsA() != TBranch::Class();
   return element->GetStreamerType() <= 0 || element->GetStreamerType() >= TVirtualStreamerInfo::kObject;
+}
+
+/// The entries that a branch has cells for. One that only groups the members of an object has none, but fast cloning
+/// and `hadd` give it the tree's number of entries all the same.
+std::uint64_t stored_entries(TBranch& branch) {
+  const auto* open = static_cast<const TBasket*>(branch.GetListOfBaskets()->At(0));
+  const bool has_baskets =
+      branch.GetWriteBasket() > 0 || branch.GetTotBytes() > 0 || (open != nullptr && open->GetNevBuf() > 0);
+  return has_baskets || branch.IsA() == TBranch::Class() ? branch.GetEntryNumber() : 0;
 }
 
 std::vector<std::string> read_processes(TFile& file) {
@@ -141,7 +151,7 @@ class Fetcher {
     if (branch.GetFirstEntry() != 0) {
       fail(ErrorCode::kUnsupported, "branch {} starts later than its tree", branch.GetName());
     }
-    const auto stored = static_cast<std::uint64_t>(branch.GetEntryNumber());
+    const std::uint64_t stored = stored_entries(branch);
     const bool keeps_origins = may_hold_pointers(branch);
     for (const EntryRange& range : chunk.entries) {
       for (std::uint64_t entry = range.begin, last = std::min(range.end, stored); entry < last;) {

@@ -3,7 +3,9 @@
 #include <ROOT/RField.hxx>
 #include <algorithm>
 #include <array>
+#include <map>
 
+#include "rootio/skim/branch_globs.h"
 #include "rootio/skim/cell_conversion.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/stored_field.h"
@@ -85,8 +87,8 @@ void FieldPlan::add_model(std::string address, RNTupleDescriptor ntuple) {
   models_.push_back({std::move(address), std::move(ntuple)});
 }
 
-void FieldPlan::choose(const std::vector<std::string>& globs) {
-  if (!globs.empty()) keep_matches(globs);
+void FieldPlan::choose(const BranchChoice& choice) {
+  if (!choice.keeps_all()) keep_matches(choice);
   std::map<std::string, std::size_t> places;
   for (std::size_t model = 0; model < models_.size(); ++model) {
     const RNTupleDescriptor& ntuple = models_[model].ntuple;
@@ -102,7 +104,7 @@ void FieldPlan::choose(const std::vector<std::string>& globs) {
   }
 }
 
-void FieldPlan::keep_matches(const std::vector<std::string>& globs) {
+void FieldPlan::keep_matches(const BranchChoice& choice) {
   std::vector<std::string> names;
   std::vector<std::pair<const RNTupleDescriptor*, const RFieldDescriptor*>> owners;
   for (const Model& model : models_) {
@@ -112,10 +114,16 @@ void FieldPlan::keep_matches(const std::vector<std::string>& globs) {
       owners.emplace_back(&model.ntuple, &field);
     });
   }
-  const std::vector<bool> matches = match_globs(globs, names);
+  const std::vector<GlobVerdict> on_names = judge_names(choice, names);
   kept_.emplace();
+  // A field comes after the one around it, whose name is the start of its own.
+  std::map<std::string_view, GlobVerdict> verdicts;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    if (matches[index]) keep(*owners[index].first, *owners[index].second, true);
+    const std::string_view name = names[index];
+    const GlobVerdict around =
+        name.find('.') == std::string_view::npos ? GlobVerdict() : verdicts[name.substr(0, name.rfind('.'))];
+    const auto& [ntuple, field] = owners[index];
+    if ((verdicts[name] = std::max(on_names[index], around)).keeps) keep(*ntuple, *field, !is_untyped(*field));
   }
   for (const auto& [ntuple, field] : owners) {
     if (is_counter(*field) && field->IsProjectedField() &&

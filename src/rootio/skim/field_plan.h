@@ -8,6 +8,8 @@
 
 namespace skimdex {
 
+struct BranchChoice;
+
 /// Works out the fields of an output RNTuple from the descriptors of its models.
 class FieldPlan {
  public:
@@ -23,7 +25,7 @@ class FieldPlan {
 
   void add_model(std::string address, ROOT::RNTupleDescriptor ntuple);
   /// Call once, after all models. Throws if a glob matches nothing, or a kept field cannot be joined.
-  void choose(const std::vector<std::string>& globs);
+  void choose(const BranchChoice& choice);
 
   /// Those that are kept.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
@@ -42,7 +44,7 @@ class FieldPlan {
   };
 
   [[nodiscard]] const ROOT::RFieldDescriptor& described(std::size_t model, const Field& field) const;
-  void keep_matches(const std::vector<std::string>& globs);
+  void keep_matches(const BranchChoice& choice);
   void keep(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field, bool with_members);
   [[nodiscard]] bool is_kept(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field) const;
   [[nodiscard]] std::string kept_signature(const ROOT::RNTupleDescriptor& ntuple,

@@ -5,22 +5,6 @@
 
 namespace skimdex {
 
-std::vector<bool> match_globs(std::span<const std::string> globs, std::span<const std::string> names) {
-  std::vector<bool> matched(names.size());
-  for (const std::string& glob : globs) {
-    bool matches_any = false;
-    for (std::size_t index = 0; index < names.size(); ++index) {
-      if (glob_matches(glob, names[index])) matched[index] = matches_any = true;
-    }
-    if (matches_any) continue;
-    const std::set<std::string> distinct(names.begin(), names.end());
-    const std::vector<std::string> nearest = nearest_names(glob, std::vector(distinct.begin(), distinct.end()));
-    fail(ErrorCode::kBadRequest, "no branch matches '{}'{}", glob,
-         nearest.empty() ? "" : "; the nearest names are " + join_some(nearest));
-  }
-  return matched;
-}
-
 std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
                          std::string_view second_form, std::string_view second_file) {
   return fmt::format("branch {} cannot be joined: it is {} in {}, but {} in {}", branch, first_form, first_file,

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <set>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace skimdex {
-
-/// Which of `names` match one of `globs`. Throws ErrorCode::kBadRequest for a glob that matches none.
-std::vector<bool> match_globs(std::span<const std::string> globs, std::span<const std::string> names);
 
 /// Files that differ too much for one output. It is no Error yet, since the advice depends on the tree.
 struct JoinRefusal : std::runtime_error {

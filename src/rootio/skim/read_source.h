@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rootio/remote_source.h"
 #include "rootio/source_file.h"
+#include "rootio/source_reader.h"
 
 namespace skimdex {
 
@@ -10,7 +10,7 @@ namespace skimdex {
 template <typename Work>
 void read_source(const SourceRef& source, const Work& work) {
   try {
-    minding_remote_reads(work);
+    minding_failed_reads(work);
   } catch (const Error& error) {
     if (ends_run(error)) throw;
     require_unchanged(source);

@@ -32,6 +32,7 @@ struct FriendAccess : TFriendElement {
 };
 struct BranchAccess : TBranch {
   static constexpr auto kSharesNoObjects = kDoNotUseBufferMap;
+  static Int_t& compression(TBranch& branch) { return branch.*(&BranchAccess::fCompress); }
   static Int_t& offset_count(TBranch& branch) { return branch.*(&BranchAccess::fEntryOffsetLen); }
 };
 template <typename Ntuple>
@@ -127,6 +128,8 @@ void empty_tree(TTree& tree) {
   if (tree.GetListOfFriends() != nullptr) tree.GetListOfFriends()->Delete();
   tree.SetAutoFlush(kDefaultAutoFlush);
 }
+
+void set_compression(TBranch& branch, int compression) { BranchAccess::compression(branch) = compression; }
 
 void name_friend(TTree& tree, const std::string& path) {
   TList*& friends = TreeAccess::friends(tree);

@@ -23,4 +23,7 @@ void name_friend(TTree& tree, const std::string& path);
 /// step with TreePlan::models(), and may hold null for those that the plan does not need.
 Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTree>> models);
 
+/// Of this branch alone; ROOT's own setter also changes the branches below it.
+void set_compression(TBranch& branch, int compression);
+
 }  // namespace skimdex

@@ -53,6 +53,9 @@ class TreeJoiner : public Joiner {
       const PlannedBranch& branch = plan_.branches()[place];
       writers_.emplace_back();
       if (branch.is_kept) {
+        // uproot compresses as its file says, and leaves 0 in each branch.
+        if (TBranch& own = *skeleton_.branches[place]; own.GetCompressionLevel() <= 0)
+          set_compression(own, compression_);
         writers_.back().emplace(*skeleton_.branches[place], destination.output, destination.catalog);
         if (branch.is_widened) {
           changes_.widened.push_back(

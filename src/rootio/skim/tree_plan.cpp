@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "rootio/skim/branch_globs.h"
 #include "rootio/skim/cell_conversion.h"
 #include "rootio/skim/join_messages.h"
 
@@ -82,16 +83,16 @@ void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) 
   }
 }
 
-void TreePlan::choose(const std::vector<std::string>& globs) {
-  if (!globs.empty()) keep_matches(globs);
+void TreePlan::choose(const BranchChoice& choice) {
+  if (!choice.keeps_all()) keep_matches(choice);
   for (PlannedBranch& branch : branches_) {
     // Its cells index lists of branches and processes, which hold only for trees of one layout.
-    if (branch.form.is_reference_table()) branch.is_kept = globs.empty() && models_.size() == 1;
+    if (branch.form.is_reference_table()) branch.is_kept = choice.keeps_all() && models_.size() == 1;
     if (branch.is_kept && !branch.refusal.empty()) throw JoinRefusal(branch.refusal);
   }
 }
 
-void TreePlan::keep_matches(const std::vector<std::string>& globs) {
+void TreePlan::keep_matches(const BranchChoice& choice) {
   std::vector<std::string> names;
   std::vector<std::size_t> owners;
   for (std::size_t place = 0; place < branches_.size(); ++place) {
@@ -104,15 +105,14 @@ void TreePlan::keep_matches(const std::vector<std::string>& globs) {
     }
     owners.resize(names.size(), place);
   }
-  const std::vector<bool> matches = match_globs(globs, names);
-  std::vector<bool> is_wanted(branches_.size());
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (matches[index]) is_wanted[owners[index]] = true;
-  }
+  const std::vector<GlobVerdict> on_names = judge_names(choice, names);
+  std::vector<GlobVerdict> verdicts(branches_.size());
+  for (std::size_t index = 0; index < names.size(); ++index)
+    verdicts[owners[index]] = std::max(verdicts[owners[index]], on_names[index]);
   for (std::size_t place = 0; place < branches_.size(); ++place) {
     const std::string& parent = branches_[place].form.parent;
-    if (!parent.empty() && is_wanted[place_of(parent)]) is_wanted[place] = true;
-    if (is_wanted[place]) keep_with_needs(place);
+    if (!parent.empty()) verdicts[place] = std::max(verdicts[place], verdicts[place_of(parent)]);
+    if (verdicts[place].keeps) keep_with_needs(place);
   }
 }
 

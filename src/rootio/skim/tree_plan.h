@@ -6,6 +6,8 @@
 
 namespace skimdex {
 
+struct BranchChoice;
+
 struct PlannedBranch {
   /// As the output has it.
   BranchForm form;
@@ -33,7 +35,7 @@ class TreePlan {
   /// Returns whether the output may take over a branch of this model.
   bool add_model(std::string address, std::vector<BranchForm> forms);
   /// Call once, after all models. Throws if a glob matches nothing, or a kept branch cannot be joined.
-  void choose(const std::vector<std::string>& globs);
+  void choose(const BranchChoice& choice);
 
   /// Parents first.
   [[nodiscard]] const std::vector<PlannedBranch>& branches() const { return branches_; }
@@ -42,7 +44,7 @@ class TreePlan {
 
  private:
   void join(PlannedBranch& branch, std::size_t number, bool is_counter);
-  void keep_matches(const std::vector<std::string>& globs);
+  void keep_matches(const BranchChoice& choice);
   void keep_with_needs(std::size_t place);
 
   std::vector<PlannedBranch> branches_;

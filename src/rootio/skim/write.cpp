@@ -6,6 +6,7 @@
 
 #include "base/checksum.h"
 #include "rootio/plain_tree.h"
+#include "rootio/provenance_objects.h"
 #include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
@@ -100,6 +101,7 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, UnpackedChunks
   for (const auto& joiner : joiners) joiner->finish(reply);
   joiners.clear();
   if (task.additions) write_plain_tree(*task.additions, destination->output, heartbeat);
+  write_provenance(task.provenance, destination->output);
   reply.bytes_written = destination->output.close();
   return reply;
 }

@@ -1,0 +1,77 @@
+// ROOT has no checksums for ZSTD baskets, uncompressed ones or any record's key. So a dataset keeps its own, one for
+// each block of each source, and all reading goes through them.
+#pragma once
+
+#include "base/source.h"
+#include "storage/store.h"
+
+namespace skimdex {
+
+/// The checksums of one file's blocks. Reading a block verifies its checksum, or learns it if it is not known yet.
+class BlockChecksums {
+ public:
+  static constexpr std::uint64_t kBlockBytes = 16 << 10;
+
+  /// Fills the bytes from the file, at that position.
+  using Reader = std::function<void(std::uint64_t position, std::span<char> bytes)>;
+
+  struct Entry {
+    std::uint32_t block = 0;
+    std::uint32_t checksum = 0;
+  };
+
+  /// A block is not what it was.
+  struct Mismatch : Error {
+    Mismatch(const std::string& address, std::uint64_t at);
+
+    std::uint64_t block;
+  };
+
+  /// Knows those that the dataset has stored for `source`, if it has any.
+  explicit BlockChecksums(const SourceRef& source);
+
+  /// The range must lie inside the file. Throws Mismatch.
+  void read(const Reader& reader, std::uint64_t position, std::span<char> bytes);
+
+  /// The bytes of the whole blocks that hold `bytes`.
+  [[nodiscard]] EntryRange blocks_around(EntryRange bytes) const {
+    return {start_of(bytes.begin / kBlockBytes), start_of((bytes.end + kBlockBytes - 1) / kBlockBytes)};
+  }
+  /// For whole blocks that the caller has read. Throws Mismatch.
+  void verify(std::uint64_t position, std::span<const char> bytes);
+
+  enum class Blocks : std::uint8_t { kKnown, kUnknown, kAll };
+  /// Reads these blocks for their checksums alone. Throws Mismatch. By default a read is small enough to stay in the
+  /// CPU's cache until it is hashed.
+  void read_through(const Reader& reader, Blocks which, std::uint64_t blocks_in_read = 16);
+
+  /// Takes over checksums that were learnt earlier, for blocks that have none.
+  void adopt(std::span<const Entry> entries);
+  /// What read() and read_through() have learnt since the last call.
+  Buffer<Entry> take_learnt() { return std::exchange(learnt_, {}); }
+  [[nodiscard]] bool knows(std::uint64_t block) const { return checksums_[block] != 0; }
+
+  /// For SourceRef::content.
+  [[nodiscard]] std::string content() const;
+  /// As a dataset stores them.
+  [[nodiscard]] std::string_view bytes() const { return bytes_of(checksums_); }
+
+ private:
+  /// `bytes` are whole blocks, of which the file's last may be short.
+  void read_blocks(const Reader& reader, std::uint64_t first, std::span<char> bytes);
+  [[nodiscard]] std::uint64_t start_of(std::uint64_t block) const { return std::min(block * kBlockBytes, file_bytes_); }
+
+  std::string address_;
+  std::uint64_t file_bytes_;
+  /// 0 where it is not known.
+  Buffer<std::uint32_t> checksums_;
+  Buffer<Entry> learnt_;
+  /// The block that was last read for a part of it. Neighbouring records often share one.
+  std::optional<std::uint64_t> held_block_;
+  Buffer<char> held_bytes_;
+};
+
+/// Stores the BlockChecksums::bytes() of some files in one new object of a dataset. Both maps go by address.
+std::map<std::string, ChecksumPlace> store_checksums(Store& store, const std::map<std::string, std::string>& tables);
+
+}  // namespace skimdex

@@ -1,0 +1,227 @@
+#include "rootio/index_task.h"
+
+#include "base/text.h"
+#include "index/indexer.h"
+#include "net/address.h"
+#include "rootio/clue_reader.h"
+#include "rootio/event_columns.h"
+#include "rootio/provenance_objects.h"
+#include "rootio/source_reader.h"
+#include "rootio/tree_info.h"
+
+namespace skimdex {
+namespace {
+
+/// Bounds a file's record, however many histograms it holds.
+constexpr std::size_t kMostOthersNamed = 64;
+
+/// Sorts a file's trees and objects by what skims do with them.
+void list_contents(SourceFile& file, const Settings& settings, FileRecord& record) {
+  const Profile& profile = settings.profile;
+  for (const std::string& path : file.tree_paths()) {
+    const auto is_this = [&](const Friend& other) {
+      return other.source.address == record.source.address && other.tree.path == path;
+    };
+    if (path == settings.tree) {
+      record.tree = describe_tree(file, path);
+    } else if (std::ranges::any_of(record.additions.friends, is_this)) {
+      continue;
+    } else if (any_glob_matches(profile.side_trees, path) || any_glob_matches(profile.needed_trees, path)) {
+      record.side_trees.push_back(describe_tree(file, path));
+    } else {
+      record.others.push_back(path);
+    }
+  }
+  for (const std::string& path : file.other_paths()) {
+    if (!is_provenance(path))
+      (any_glob_matches(profile.objects, path) ? record.objects : record.others).push_back(path);
+  }
+  if (record.others.size() > kMostOthersNamed) {
+    record.others.resize(kMostOthersNamed);
+    record.others.emplace_back("(further objects)");
+  }
+}
+
+/// Each label that an origin has: with its value if all have the same, and else empty.
+Labels shared_labels(const std::vector<Origin>& origins) {
+  Labels shared;
+  for (const Origin& origin : origins) shared.insert(origin.labels.begin(), origin.labels.end());
+  for (const Origin& origin : origins) {
+    if (origin.events == 0 && origin.labels.empty()) continue;
+    for (auto& [name, value] : shared) {
+      if (label_value(origin.labels, name) != value) value.clear();
+    }
+  }
+  return shared;
+}
+
+/// A skim's provenance goes over the profile's clues, which would see only what the skim has left.
+void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings& settings, FileRecord& record) {
+  ClueReader clues(file, settings.tree, events);
+  for (const auto& [name, ways] : settings.profile.labels) {
+    record.found_labels = changed(std::move(record.found_labels), {{name, clues.value(ways)}});
+  }
+  std::optional<FoundProvenance> provenance = read_provenance(file, settings.tree);
+  if (!provenance) {
+    record.weights = clues.sum(settings.profile.sum_of_weights);
+    return;
+  }
+  record.lineage = std::move(provenance->lineage);
+  record.found_labels = changed(std::move(record.found_labels), shared_labels(record.lineage->origins));
+}
+
+/// Whether tags that were read from `before` hold for `now`, which is at the same address.
+bool has_same_bytes(const SourceRef& before, const SourceRef& now) {
+  if (is_on_server(now.address)) return before.stamp == now.stamp && before.may_be_copy_of(now);
+  return !now.content.empty() && before.content == now.content;
+}
+
+/// Whether all that gave `before` its columns is still the same in `now`.
+bool keeps_columns(const FileRecord& before, const FileRecord& now) {
+  const auto keeps_friend = [&](const Friend& old) {
+    return std::ranges::any_of(now.additions.friends, [&](const Friend& other) {
+      return other.name == old.name && other.tree.path == old.tree.path && has_same_bytes(old.source, other.source);
+    });
+  };
+  const auto keeps_plugin = [&](const Plugin& old) { return std::ranges::count(now.additions.plugins, old) > 0; };
+  return has_same_bytes(before.source, now.source) && std::ranges::all_of(before.additions.friends, keeps_friend) &&
+         std::ranges::all_of(before.additions.plugins, keeps_plugin);
+}
+
+class FileIndexer {
+ public:
+  FileIndexer(const IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat)
+      : task_(task),
+        trusted_(trusted),
+        heartbeat_(heartbeat),
+        store_(open_store(task.dataset)),
+        indexer_(*store_, task.settings, heartbeat),
+        stored_(*store_),
+        settings_mark_(task.settings.mark()) {
+    for (const FileRecord& file : task.known) known_[file.source.address] = &file;
+  }
+
+  /// A file that cannot be read becomes a failure in the reply.
+  void add(std::size_t item) {
+    std::exception_ptr write_error;
+    try {
+      FileRecord record;
+      minding_failed_reads([&] {
+        try {
+          record = read_file(item);
+        } catch (const Indexer::WriteError&) {
+          write_error = std::current_exception();
+          throw;
+        }
+      });
+      if (source_stamp(record.source.address) != record.source.stamp)
+        fail(ErrorCode::kFailed, "it changed while it was read");
+      reply_.files.push_back(std::move(record));
+    } catch (const std::exception& error) {
+      // The indexer is of no more use then, even if a read has failed too.
+      if (write_error) std::rethrow_exception(write_error);
+      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && ends_run(*own)) throw;
+      reply_.failures.push_back({task_.addresses[item], error.what()});
+    }
+  }
+
+  IndexReply finish() {
+    indexer_.flush();
+    if (!reply_.files.empty()) place_checksums();
+    reply_.segments = indexer_.segments();
+    for (const auto& [digest, schema] : indexer_.schemas()) reply_.schemas.push_back({digest, schema});
+    return std::move(reply_);
+  }
+
+ private:
+  /// `known` is the dataset's record of the file that `address` belongs to, or null.
+  [[nodiscard]] std::unique_ptr<SourceFile> open(const std::string& address, const FileRecord* known) const {
+    if (!task_.records_checksums) return std::make_unique<SourceFile>(address, heartbeat_);
+    SourceFile::ForIndexing indexing;
+    if (known != nullptr) {
+      known->for_each_source([&](const SourceRef& source) {
+        if (source.address == address) indexing.known = &source;
+      });
+    }
+    return std::make_unique<SourceFile>(address, indexing, heartbeat_);
+  }
+
+  /// Call it once the file has been read, since of a remote one only those blocks are known.
+  void keep_checksums(const SourceFile& file) {
+    if (task_.records_checksums) tables_[file.source().address] = file.checksums()->bytes();
+  }
+
+  void describe_friends(SourceFile& file, FileRecord& record, const FileRecord* known) {
+    for (Friend& other : record.additions.friends) {
+      naming_friend(other, [&] {
+        if (other.source.address == record.source.address) return describe_friend(other, file, record.entries());
+        const std::unique_ptr<SourceFile> own = open(other.source.address, known);
+        describe_friend(other, *own, record.entries());
+        keep_checksums(*own);
+      });
+    }
+  }
+
+  FileRecord read_file(std::size_t item) {
+    const Settings& settings = task_.settings;
+    const FileRecord* known = known_[task_.addresses[item]];
+    const std::unique_ptr<SourceFile> file = open(task_.addresses[item], known);
+    FileRecord record;
+    record.source = file->identified();
+    record.settings = settings_mark_;
+    record.additions = {task_.friends.at(item), settings.profile.plugins};
+    list_contents(*file, settings, record);
+    if (record.tree) {
+      describe_friends(*file, record, known);
+      EventColumns columns(*file, settings.tree, record.additions.friends);
+      columns.require_same_ids(settings.ids);
+      columns.add_plugins(record.additions.plugins, trusted_);
+      add_labels_and_sums(*file, &columns, settings, record);
+      const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
+      if (keeps_tags)
+        stored_.turn_to(*known, std::ranges::find(task_.schemas, known->schema, &NamedSchema::digest)->schema);
+      indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
+      reply_.bytes_read += columns.bytes_read();
+    } else {
+      record.additions = {};
+      add_labels_and_sums(*file, nullptr, settings, record);
+    }
+    keep_checksums(*file);
+    return record;
+  }
+
+  void place_checksums() {
+    const std::map<std::string, ChecksumPlace> places = store_checksums(*store_, tables_);
+    for (FileRecord& file : reply_.files) {
+      file.change_sources([&](SourceRef& source) {
+        if (places.contains(source.address)) source.checksums = places.at(source.address);
+      });
+    }
+  }
+
+  const IndexTask& task_;
+  std::span<const std::string> trusted_;
+  const Heartbeat& heartbeat_;
+  std::unique_ptr<Store> store_;
+  Indexer indexer_;
+  StoredTags stored_;
+  std::uint64_t settings_mark_;
+  /// These two go by address.
+  std::map<std::string, const FileRecord*> known_;
+  std::map<std::string, std::string> tables_;
+  IndexReply reply_;
+};
+
+}  // namespace
+
+IndexReply run_index_task(const IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat,
+                          const std::function<void(std::uint64_t item)>& start_item) {
+  FileIndexer indexer(task, trusted, heartbeat);
+  for (std::size_t item = 0; item < task.addresses.size(); ++item) {
+    start_item(item);
+    indexer.add(item);
+  }
+  return indexer.finish();
+}
+
+}  // namespace skimdex

@@ -1,0 +1,88 @@
+// An input chooses a column and an entry of a real tree, and overwrites or cuts the cell that holds it. The decoder
+// must refuse it, or give as many values as its lengths say. The scan for pointers, which skims run, gets the cell too.
+#include <TBranch.h>
+#include <TFile.h>
+#include <TList.h>
+#include <TTree.h>
+
+#include <numeric>
+
+#include "rootio/skim/pointer_scan.h"
+#include "rootio/tree_columns.h"
+#include "rootio/tree_schema.h"
+#include "trees.h"
+
+namespace skimdex::test {
+namespace {
+
+constexpr std::uint64_t kMostEntries = 8;
+
+struct Subject {
+  explicit Subject(const FuzzedTree& tree)
+      : file(*tree.file),
+        baskets(file),
+        schema(schema_of(file, file.tree(tree.path), baskets)),
+        columns(open_tree_columns(file, tree.path)),
+        catalog(classes) {
+    catalog.enter_source(pack_class_descriptions(file.file()), tree.path);
+  }
+
+  SourceFile& file;
+  BasketReader baskets;
+  TreeSchema schema;
+  std::unique_ptr<ColumnSource> columns;
+  TList classes;
+  ClassCatalog catalog;
+};
+
+std::deque<Subject>& subjects() {
+  static auto* const kAll = new std::deque<Subject>(fuzzed_trees().begin(), fuzzed_trees().end());
+  return *kAll;
+}
+
+/// False if it is refused.
+bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
+  const ColumnInfo& info = subject.schema.columns[column];
+  TBranch& branch = *subject.schema.branches.at(subject.schema.origins[column].branch).branch;
+  const std::uint64_t entry = choices.below(std::min(subject.columns->entries(), kMostEntries));
+  const Basket& stored = subject.baskets.basket_of(branch, entry);
+  std::string_view whole = stored.cells(entry, entry + 1);
+  whole.remove_suffix(choices.byte() % 4 == 3 ? choices.below(whole.size() + 1) : 0);
+  // On the heap and with no room to spare, so that ASan sees a read past its end.
+  std::vector<char> cell(whole.begin(), whole.end());
+  while (choices.has_more() && !cell.empty()) {
+    const std::size_t place = choices.below(cell.size());
+    cell[place] = static_cast<char>(choices.byte());
+  }
+  const std::array<std::uint32_t, 2> offsets{0, static_cast<std::uint32_t>(cell.size())};
+  const std::uint32_t origin = stored.original_position(entry);
+  const Basket changed{entry, entry + 1, bytes_of(cell), offsets, 0, stored.key_size, {&origin, 1}};
+  for (const std::uint32_t at : scan_pointers(changed.bytes, origin, subject.catalog).class_references) {
+    if (at + sizeof at > cell.size()) std::abort();
+  }
+  subject.file.stand_in_for_baskets(
+      [&](const TBranch& asked, std::uint64_t) { return &asked == &branch ? &changed : nullptr; });
+  const ColumnRequest request{column, info.type == Type::kOpaque};
+  const ColumnData data = subject.columns->read({&request, 1}, {{entry, entry + 1}}).at(0);
+  const std::uint64_t expected =
+      info.is_array ? std::accumulate(data.lengths.begin(), data.lengths.end(), std::uint64_t{0}) : 1;
+  if (request.lengths_only) return true;
+  if ((info.type == Type::kText ? data.texts.size() : data.bytes.size() / size_of(info.type)) != expected) std::abort();
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  Choices choices(data, size);
+  Subject& subject = subjects()[choices.below(subjects().size())];
+  if (subject.schema.columns.empty()) return 0;
+  std::ignore = decodes(subject, choices.below(subject.schema.columns.size()), choices);
+  subject.file.stand_in_for_baskets(nullptr);
+  return 0;
+}
+
+}  // namespace skimdex::test
