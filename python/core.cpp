@@ -11,8 +11,10 @@
 #include "calling.h"
 #include "columns.h"
 #include "dataset/dataset_state.h"
+#include "dataset/file_headers.h"
 #include "dataset/typed_lists.h"
 #include "skimdex/pack.h"
+#include "skimdex/trust.h"
 #include "tasks/parcel.h"
 
 namespace skimdex::python {
@@ -75,12 +77,34 @@ nb::list list_of(const std::vector<SkippedFile>& files) {
   return list_of(files, [](const SkippedFile& file) { return nb::make_tuple(text(file.address), text(file.cause)); });
 }
 
+/// The same for a dataset that has been opened again, if it has the same events.
+std::string fingerprint_of(const Dataset& dataset) {
+  const Snapshot& snapshot = *Dataset::State::of(dataset).snapshot;
+  if (dataset.version() > 0) return digest(encode(snapshot.manifest()));
+  std::string files = encode(snapshot.manifest().settings);
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
+    const SourceRef& source = snapshot.file(number).source;
+    files += encode(source.address) + encode(source.stamp) + source.identity;
+  }
+  return digest(files);
+}
+
 void add_descriptions(nb::class_<Dataset>& type) {
   type.def("version", &Dataset::version);
   type.def("skipped", [](const Dataset& dataset) { return list_of(dataset.skipped()); });
   type.def("tree", [](const Dataset& dataset) {
     const Manifest& manifest = Dataset::State::of(dataset).snapshot->manifest();
     return nb::make_tuple(text(manifest.settings.tree), manifest.events());
+  });
+  type.def("name", [](const Dataset& dataset) { return text(Dataset::State::of(dataset).name); });
+  type.def("fingerprint", &fingerprint_of);
+  type.def("headers", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
+    return list_of(run_aside(settings, [&](const RunOptions& run) { return headers_of(dataset, addresses, run); }),
+                   [](const FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
+  });
+  type.def("require_unchanged", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
+    return run_aside(settings,
+                     [&](const RunOptions& run) { return require_unchanged(dataset, addresses, run).size(); });
   });
   type.def("columns", [](const Dataset& dataset, nb::handle settings) {
     return list_of(run_aside(settings, [&](const RunOptions&) { return dataset.info(); }).tree.columns,
@@ -165,6 +189,7 @@ void add_functions(nb::module_& core) {
     return list_of(read_mask(path),
                    [](const LumiRange& range) { return nb::make_tuple(range.run, range.first, range.last); });
   });
+  core.def("trust", [](const std::string& path) { return trust_library(path).sha256; });
   core.def("read_id_list", &read_id_list);
   core.def("split_lists", &split_lists);
   core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {

@@ -100,6 +100,17 @@ def test_entries_and_steps_lead_uproot_to_the_events(small):
     assert len(found) == 6 and ak.concatenate(found).tolist() == events["met"].tolist()
 
 
+@pytest.mark.parametrize("is_served", [False, True])
+def test_steps_have_what_coffea_needs_to_keep_them(small, serve, is_served):
+    """Its `preprocess` makes steps over all events unless `uuid` is the text of uproot's."""
+    dataset = sx.open(f"{serve().url}/d") if is_served else small
+    steps = dataset.select("met == 5").steps()
+    assert len(steps) == 3
+    for file, entry in steps.items():
+        uuid = str(uproot.open(file).file.uuid)
+        assert entry == {"object_path": "Events", "steps": [[5, 6]], "num_entries": 10, "uuid": uuid}
+
+
 def test_entries_are_not_those_of_a_branch_of_that_name():
     write_table(Path("a.root"), entry=np.array([70, 80, 90]))
     assert [entries.tolist() for entries in sx.open("a.root").select("entry > 70").entries().values()] == [[1, 2]]

@@ -6,7 +6,7 @@
 """
 
 from . import _core
-from ._dataset import Dataset, index, open
+from ._dataset import Dataset, index, open, trust
 from ._errors import BadRequest, Error, SkimdexWarning
 from ._pack import Pack, PackReport
 from ._results import Histogram, IndexReport, Jagged, SkimReport, Tally
@@ -28,4 +28,5 @@ __all__ = [
     "Tally",
     "index",
     "open",
+    "trust",
 ]

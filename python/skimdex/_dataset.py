@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._errors import BadRequest, warn
+from ._handle import Handle
 from ._inputs import Cut, FilePath, Id, Mask, Names, Paths, id_texts, listed, texts
 from ._results import Array, Histogram, IndexReport, SkimReport, Tally, arrays_of
 from ._run import Run
@@ -71,22 +72,27 @@ def open(
     `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work.
     """
     run = Run.of(threads, cache, load, scheduler)
-    return Dataset(os.fspath(address), _core.open(os.fspath(address), tree, os.fspath(profile), run), run)
+    return Dataset(os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), run))
+
+
+def trust(library: FilePath) -> str:
+    """Lets datasets run this plug-in, as `skimdex trust` does, and returns its SHA-256."""
+    return _core.trust(os.fspath(library))
 
 
 class Dataset:
-    """One version of a dataset, from `skimdex.open`. Threads may share it.
+    """One version of a dataset, from `skimdex.open`. Threads may share it, and processes by pickle or fork.
 
     A cut is a text such as "nMuon >= 2 && MET_pt > 100"; an empty one passes all. `mask` is a golden JSON or a good
     runs list, as a path or as `{run: [[first, last], ...]}`; `data_mask` is one that simulated events always pass.
     `shard=(i, n)` keeps share i, from 0, of n.
     """
 
-    def __init__(self, address: str, core: _core.Dataset, run: Run) -> None:
-        self._address, self._core, self._run = address, core, run
+    def __init__(self, address: str, handle: Handle) -> None:
+        self._address, self._handle = address, handle
 
     def __len__(self) -> int:
-        return self._core.tree()[1]
+        return self._handle.core.tree()[1]
 
     def __repr__(self) -> str:
         return f"<skimdex.Dataset {self._address!r} with {len(self):,} events of {self.tree}>"
@@ -94,27 +100,27 @@ class Dataset:
     @property
     def tree(self) -> str:
         """The path of the events' tree in each file."""
-        return self._core.tree()[0]
+        return self._handle.core.tree()[0]
 
     @property
     def version(self) -> int:
         """0 where files are read directly."""
-        return self._core.version()
+        return self._handle.core.version()
 
     @property
     def columns(self) -> dict[str, str]:
         """The type of each branch, definition and label."""
-        return dict(self._core.columns(self._run))
+        return dict(self._handle.core.columns(self._handle.run))
 
     @property
     def files(self) -> dict[str, int]:
         """The number of events in each file."""
-        return dict(self._core.files(self._run))
+        return dict(self._handle.core.files(self._handle.run))
 
     @property
     def skipped(self) -> dict[str, str]:
         """The inputs that answers leave out, and why."""
-        return dict(self._core.skipped())
+        return dict(self._handle.core.skipped())
 
     def count(
         self,
@@ -125,7 +131,7 @@ class Dataset:
         shard: tuple[int, int] | None = None,
     ) -> int:
         """The number of events that pass."""
-        return self._core.count(Cut.of(cut, mask, data_mask, shard), self._run)
+        return self._handle.core.count(Cut.of(cut, mask, data_mask, shard), self._handle.run)
 
     def select(
         self,
@@ -136,7 +142,7 @@ class Dataset:
         shard: tuple[int, int] | None = None,
     ) -> Selection:
         """The events that pass. The cut runs only when the selection is used."""
-        return Selection(self._core, self._run, Cut.of(cut, mask, data_mask, shard))
+        return Selection(self._handle, Cut.of(cut, mask, data_mask, shard))
 
     def pick(self, ids: Id | Iterable[Id] | os.PathLike[str]) -> Selection:
         """The events with these ids, or with those in a file (a `Path`, or "@path").
@@ -144,7 +150,7 @@ class Dataset:
         An id is "RUN:LUMI:EVENT", "RUN:EVENT" or "EVENT", or those numbers as a tuple or an array's row. Those that no
         event has give a warning, and are in `not_found`.
         """
-        return Selection(self._core, self._run, id_texts(ids))
+        return Selection(self._handle, id_texts(ids))
 
     def skim(
         self,
@@ -166,7 +172,9 @@ class Dataset:
         self, cut: str = "", columns: Names = (), *, mask: Mask | None = None, data_mask: Mask | None = None
     ) -> dict[str, Array]:
         """A row for each passing event whose id another one has too, as in `Selection.arrays`."""
-        return arrays_of(self._core.duplicates(Cut.of(cut, mask, data_mask, None), texts(columns), self._run)[0])
+        return arrays_of(
+            self._handle.core.duplicates(Cut.of(cut, mask, data_mask, None), texts(columns), self._handle.run)[0]
+        )
 
     def hist(
         self,
@@ -194,7 +202,7 @@ class Dataset:
             if bins is not None and count < 1:
                 raise BadRequest(f"bins is {count}, and must be 1 or more")
         chosen = Cut.of(cut, mask, data_mask, shard)
-        edges, tallies, outside = self._core.hist(expression, chosen, count, edges, weight, self._run)
+        edges, tallies, outside = self._handle.core.hist(expression, chosen, count, edges, weight, self._handle.run)
         entries, values, variances = (np.array([tally[i] for tally in tallies]) for i in (0, 1, 2))
         return Histogram(np.array(edges), values, variances, entries, *(Tally(*tally) for tally in outside))
 
@@ -210,5 +218,5 @@ class Dataset:
     ) -> list[tuple[str, Tally]]:
         """First ("all", the events that pass `cut`), and then for each step those that pass it and all before it."""
         names = texts(steps)
-        tallies = self._core.cutflow(names, weight, Cut.of(cut, mask, data_mask, shard), self._run)
+        tallies = self._handle.core.cutflow(names, weight, Cut.of(cut, mask, data_mask, shard), self._handle.run)
         return [(name, Tally(*tally)) for name, tally in zip(["all", *names], tallies, strict=True)]

@@ -155,7 +155,9 @@ def accept(listener: socket.socket, client: Any) -> None:
 @cache
 def private_folder() -> str:
     folder = tempfile.mkdtemp(prefix="skimdex-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    owner = os.getpid()
+    # A child of fork inherits the handler, but not the folder.
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
     return folder
 
 

@@ -2,28 +2,29 @@ import tempfile
 from io import FileIO
 from os import fspath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _root
 from ._errors import BadRequest, warn
+from ._handle import Handle
 from ._inputs import Cut, FilePath, Names, texts
 from ._results import Array, SkimReport, arrays_of
-from ._run import Run
 
 
 class Selection:
     """The events that `Dataset.select` or `Dataset.pick` chose, in dataset order. Each method reads what it needs."""
 
-    def __init__(self, dataset: _core.Dataset, run: Run, choice: Cut | list[str]) -> None:
-        self._dataset, self._run, self._choice = dataset, run, choice
+    def __init__(self, handle: Handle, choice: Cut | list[str]) -> None:
+        self._handle, self._choice = handle, choice
         self._events: int | None = None
         self.not_found: list[str] = []
         """The ids of a pick that no event has."""
         if isinstance(choice, Cut):
             return
-        columns, self.not_found = dataset.pick(choice, ["Entry$"], run)
+        columns, self.not_found = handle.core.pick(choice, ["Entry$"], handle.run)
         self._events = len(columns[0][1])
         if self.not_found:
             more = ", ..." if len(self.not_found) > 5 else ""
@@ -32,7 +33,7 @@ class Selection:
     def __len__(self) -> int:
         if self._events is None:
             assert isinstance(self._choice, Cut)
-            self._events = self._dataset.count(self._choice, self._run)
+            self._events = self._handle.core.count(self._choice, self._handle.run)
         return self._events
 
     def __repr__(self) -> str:
@@ -50,8 +51,8 @@ class Selection:
 
     def _columns(self, names: list[str]) -> "list[_core.Column]":
         if isinstance(self._choice, Cut):
-            return self._dataset.select(self._choice, names, self._run)[0]
-        return self._dataset.pick(self._choice, names, self._run)[0]
+            return self._handle.core.select(self._choice, names, self._handle.run)[0]
+        return self._handle.core.pick(self._choice, names, self._handle.run)[0]
 
     def arrays(self, columns: Names = ()) -> dict[str, Array]:
         """The values of branches, globs of them, or expressions; by default file, entry and the ids.
@@ -61,30 +62,41 @@ class Selection:
         """
         return arrays_of(self._columns(texts(columns)))
 
-    def entries(self) -> dict[str, NDArray[np.int64]]:
-        """For each file that has some of the events, their entry numbers, ascending."""
+    def _entries(self) -> dict[str, NDArray[np.int64]]:
         (_, numbers, _, _, files), (_, entries, *_) = self._columns(["file", "Entry$"])
         return dict(zip(files or (), np.split(entries, np.flatnonzero(np.diff(numbers)) + 1), strict=False))
 
+    def entries(self) -> dict[str, NDArray[np.int64]]:
+        """For each file that has some of the events, their entry numbers, ascending. Raises if one has changed."""
+        entries = self._entries()
+        self._handle.core.require_unchanged(list(entries), self._handle.run)
+        return entries
+
     def steps(self) -> dict[str, dict[str, Any]]:
-        """The same as `{file: {"object_path": tree, "steps": [[start, stop], ...]}}`, for `uproot.dask` and coffea."""
-        tree, files = self._dataset.tree()[0], {}
-        for file, entries in self.entries().items():
+        """The same as `{file: {"object_path": tree, "steps": [[start, stop], ...]}}`, for `uproot.dask` and coffea.
+
+        Each file also has its "num_entries" and "uuid", without which coffea's `preprocess` would make new steps.
+        """
+        core, chosen = self._handle.core, self._entries()
+        tree, files = core.tree()[0], {}
+        for file, (count, uuid) in zip(chosen, core.headers(list(chosen), self._handle.run), strict=True):
+            entries = chosen[file]
             gaps = np.flatnonzero(np.diff(entries) != 1)
             starts, lasts = entries[np.append(0, gaps + 1)], entries[np.append(gaps, -1)]
-            files[file] = {"object_path": tree, "steps": np.column_stack((starts, lasts + 1)).tolist()}
+            steps = np.column_stack((starts, lasts + 1)).tolist()
+            files[file] = {"object_path": tree, "steps": steps, "num_entries": count, "uuid": str(UUID(uuid))}
         return files
 
     def skim(self, output: FilePath, *, branches: Names = (), force: bool = False, unique: bool = False) -> SkimReport:
         """Writes the events to a ROOT file, which appears whole or not at all.
 
-        `branches` are globs of those to keep, `force` replaces an existing file, and `unique` keeps only the first of
-        the events that share an id.
+        `branches` are globs of those to keep beside the ids, where "!GLOB" leaves some out. `force` replaces an
+        existing file, and `unique` keeps only the first copy of each event.
         """
-        options = (fspath(output), texts(branches), force, unique, self._run)
+        options = (fspath(output), texts(branches), force, unique, self._handle.run)
         if isinstance(self._choice, Cut):
-            return SkimReport(*self._dataset.skim(self._choice, *options))
-        return SkimReport(*self._dataset.skim_ids(self._choice, *options))
+            return SkimReport(*self._handle.core.skim(self._choice, *options))
+        return SkimReport(*self._handle.core.skim_ids(self._choice, *options))
 
     def _nameless_skim(self, branches: Names) -> FileIO:
         with tempfile.TemporaryDirectory(prefix="skimdex-") as folder:
@@ -93,8 +105,8 @@ class Selection:
 
     def chain(self, branches: Names = ()) -> Any:
         """A `ROOT.TChain` of just these events. They come through the event cache, and lie in TMPDIR while it lasts."""
-        return _root.chain(self._nameless_skim(branches), self._dataset.tree()[0])
+        return _root.chain(self._nameless_skim(branches), self._handle.core.tree()[0])
 
     def rdataframe(self, branches: Names = ()) -> Any:
         """The same as an RDataFrame node, which works for RNTuples too."""
-        return _root.data_frame(self._nameless_skim(branches), self._dataset.tree()[0])
+        return _root.data_frame(self._nameless_skim(branches), self._handle.core.tree()[0])

@@ -1,0 +1,59 @@
+"""An open dataset that can go to another process, by pickle or by fork."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from . import _core
+from ._errors import Error
+from ._run import Run
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to open the very same events again, from any working folder."""
+
+    address: str
+    tree: str
+    profile: str
+    fingerprint: str
+
+
+def absolute(address: str) -> str:
+    if "://" in address:
+        return address
+    return "@" + os.path.abspath(address[1:]) if address.startswith("@") else os.path.abspath(address)
+
+
+@lru_cache(maxsize=8)
+def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ...], process: int) -> _core.Dataset:
+    """The tasks of a pool each bring a copy of the dataset, and share one that is open, with its workers."""
+    core = _core.open(recipe.address, recipe.tree, recipe.profile, Run(threads, cache, list(libraries)))
+    if core.fingerprint() != recipe.fingerprint:
+        raise Error(f"{recipe.address} has changed since another process opened it; open it again")
+    return core
+
+
+class Handle:
+    """Workers, connections and locks belong to one process, so any other opens the dataset anew when it needs it."""
+
+    def __init__(self, address: str, tree: str, profile: str, run: Run) -> None:
+        core = _core.open(address, tree, profile, run)
+        version = f"@{core.version()}" if core.version() > 0 else ""
+        profile = os.path.abspath(profile) if os.path.isfile(profile) else profile
+        self._recipe = Recipe(absolute(core.name()) + version, tree, profile, core.fingerprint())
+        self._cores = {os.getpid(): core}
+        """By process. A child keeps its parent's, which is not its own to close."""
+        self.run = run
+
+    @property
+    def core(self) -> _core.Dataset:
+        process, run = os.getpid(), self.run
+        if process not in self._cores:
+            self._cores[process] = reopened(self._recipe, run.threads, run.cache, tuple(run.libraries), process)
+        return self._cores[process]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The link to a Dask cluster stays behind, so a copy does its work where it is.
+        return {"_recipe": self._recipe, "_cores": {}, "run": replace(self.run, scheduler="")}

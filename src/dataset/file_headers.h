@@ -1,0 +1,22 @@
+// For handing entries to tools that read the files themselves, and cannot know what was indexed.
+#pragma once
+
+#include "skimdex/dataset.h"
+
+namespace skimdex {
+
+/// Throws unless the dataset's files at these addresses are as they were indexed. Returns their numbers, in that order.
+std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::vector<std::string>& addresses,
+                                             const RunOptions& run);
+
+struct FileHeader {
+  std::uint64_t entries = 0;
+  /// ROOT's, as 32 hex digits.
+  std::string uuid;
+};
+
+/// One for each of the dataset's files at these addresses. Throws if one has changed.
+std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std::string>& addresses,
+                                   const RunOptions& run);
+
+}  // namespace skimdex
