@@ -3,13 +3,20 @@
 //
 // Each change under the folder STEP_FOLDER is a step, and adds a byte to the file STEP_FILE. The step FULL_STEP finds
 // the disk full, and the step KILL_STEP kills the process group. A write gets halfway first.
+//
+// With LINKS=folder, hard links work only within a folder, as on AFS and EOS, and with LINKS=none not at all. With
+// RENAME_FLAGS=none, renameat2 refuses its flags, as on those and on NFS. SLOW_RENAME makes room for races.
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -68,6 +75,22 @@ ssize_t write_badly(int descriptor, size_t size, const Write& write_first) {
   return fail_step();
 }
 
+bool is_set_to(const char* variable, std::string_view value) {
+  return std::getenv(variable) != nullptr && std::getenv(variable) == value;
+}
+
+/// In the kernel, since programs make this call without a function that could be replaced.
+[[gnu::constructor]] void refuse_rename_flags() {
+  if (!is_set_to("RENAME_FLAGS", "none")) return;
+  std::array<sock_filter, 4> filter{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_renameat2, 0, 1),
+                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog program{filter.size(), filter.data()};
+  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
+    std::abort();
+}
+
 }  // namespace
 
 extern "C" ssize_t pread(int descriptor, void* bytes, size_t size, off_t position) {
@@ -95,9 +118,15 @@ extern "C" int mkdir(const char* path, mode_t mode) noexcept {
 extern "C" int unlink(const char* path) noexcept { return change_badly(path, SYS_unlinkat, AT_FDCWD, path, 0); }
 
 extern "C" int link(const char* from, const char* to) noexcept {
+  const auto folder_of = [](const char* path) { return std::filesystem::absolute(path).parent_path(); };
+  if (is_set_to("LINKS", "none") || (is_set_to("LINKS", "folder") && folder_of(from) != folder_of(to))) {
+    errno = is_set_to("LINKS", "none") ? EPERM : EXDEV;
+    return -1;
+  }
   return change_badly(to, SYS_linkat, AT_FDCWD, from, AT_FDCWD, to, 0);
 }
 
 extern "C" int rename(const char* from, const char* to) noexcept {
-  return change_badly(to, SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0);
+  if (std::getenv("SLOW_RENAME") != nullptr) ::usleep(100'000);
+  return change_badly(to, SYS_renameat, AT_FDCWD, from, AT_FDCWD, to);
 }

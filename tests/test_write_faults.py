@@ -7,6 +7,7 @@ import pytest
 import uproot
 from conftest import FAULTY, Program, write_events
 from live import write_pipeline
+from test_file_systems import FILE_SYSTEMS
 from test_upkeep import age
 
 COMMANDS = {
@@ -74,8 +75,11 @@ def state_of(skimdex):
     return state
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_each_step_may_fail(prepared, name):
+@pytest.mark.parametrize(
+    ("name", "file_system"),
+    [(name, "ordinary") for name in COMMANDS] + [("select", "afs"), ("select", "bare"), ("labels", "bare")],
+)
+def test_each_step_may_fail(prepared, name, file_system):
     skimdex = prepared
     work, counter = skimdex.folder / "work", skimdex.folder / "steps"
     command = [*COMMANDS[name].split(), "--threads", 1, "--no-cache"]
@@ -84,7 +88,7 @@ def test_each_step_may_fail(prepared, name):
         shutil.rmtree(work, ignore_errors=True)
         shutil.copytree(skimdex.folder / "start", work)
         counter.unlink(missing_ok=True)
-        env = FAULTY | {"STEP_FOLDER": str(work), "STEP_FILE": str(counter)} | fault
+        env = FAULTY | FILE_SYSTEMS.get(file_system, {}) | {"STEP_FOLDER": str(work), "STEP_FILE": str(counter)} | fault
         process = skimdex.start(*command, env=env, start_new_session=True)
         return process.communicate(timeout=600)[1], process.returncode
 

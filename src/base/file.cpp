@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "base/checksum.h"
+#include "base/exclusive_rename.h"
 #include "base/fail.h"
+#include "base/leftovers.h"
+#include "base/permissions.h"
 
 namespace skimdex {
 namespace {
@@ -24,6 +26,11 @@ std::string read_to_end(const Descriptor& file, const std::string& path) {
     if (got == 0) return content;
     content.append(chunk.data(), got);
   }
+}
+
+/// Some network file systems cannot sync a folder, and say so with EINVAL.
+void sync_file(const Descriptor& file, const std::string& path) {
+  if (::fsync(file.number()) != 0 && errno != EINVAL) fail_errno("sync", path);
 }
 
 }  // namespace
@@ -81,31 +88,35 @@ void make_folder(const std::filesystem::path& folder) {
   sync_path(parent);
 }
 
-void sync_path(const std::string& path) {
-  if (::fsync(open_file(path, O_RDONLY).number()) != 0) fail_errno("sync", path);
-}
+void sync_path(const std::string& path) { sync_file(open_file(path, O_RDONLY), path); }
 
 bool publish_file(const std::string& draft, const std::string& path, bool replace) {
-  sync_path(draft);
+  {
+    // The new permissions may forbid opening it, and NFS cannot unlink a file that is open.
+    const Descriptor file = open_file(draft, O_RDONLY);
+    if (replace) inherit_permissions(draft, path);
+    sync_file(file, draft);
+  }
   if (replace) {
     if (::rename(draft.c_str(), path.c_str()) != 0) fail_errno("write", path);
-  } else {
-    if (::link(draft.c_str(), path.c_str()) != 0) {
-      if (errno == EEXIST) return false;
-      fail_errno("create", path);
-    }
-    ::unlink(draft.c_str());
+  } else if (!rename_unless_taken(draft, path)) {
+    return false;
   }
   sync_path(std::filesystem::absolute(path).parent_path());
   return true;
 }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& parent)
-    : path_(std::filesystem::absolute(parent / (".skimdex-" + unique_name().substr(0, 12)))) {
+    : path_(std::filesystem::absolute(parent / scratch_name())), process_(::getpid()) {
   if (::mkdir(path_.c_str(), 0700) != 0) fail_errno("write in", path_.parent_path().native());
+  lock_ = lock_scratch_folder(path_);
+  reclaim_leftovers(path_);
 }
 
 ScratchFolder::~ScratchFolder() {
+  if (process_ != ::getpid()) return;
+  // NFS cannot remove a folder while a file in it is open.
+  lock_ = Descriptor();
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

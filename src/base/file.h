@@ -46,10 +46,11 @@ void make_folder(const std::filesystem::path& folder);
 void sync_path(const std::string& path);
 
 /// Gives the finished file `draft` the name `path` in one step, durably. Without `replace`, returns false and changes
-/// nothing if `path` exists.
+/// nothing if `path` exists. With it, the permissions of the old file stay.
 bool publish_file(const std::string& draft, const std::string& path, bool replace);
 
-/// A new hidden folder that is removed, with all it holds, when this object goes.
+/// A new hidden folder that is removed, with all it holds, when this object goes in the process that made it. If that
+/// process is killed, a later ScratchFolder in the same parent removes it.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const std::filesystem::path& parent);
@@ -62,6 +63,8 @@ class ScratchFolder {
 
  private:
   std::filesystem::path path_;
+  int process_;
+  Descriptor lock_;
 };
 
 }  // namespace skimdex

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
+#include "base/permissions.h"
 #include "net/address.h"
 
 namespace skimdex {
@@ -19,6 +21,7 @@ PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, co
       prefix_(shard.count == 1 ? "" : fmt::format("shard{:0{}}-", shard.index, std::to_string(shard.count - 1).size())),
       record_name_(fmt::format("jobs/{}-of-{}", shard.index, shard.count)),
       scratch_(folder_ / ".skimdex" / fmt::format("drafts-{}-of-{}", shard.index, shard.count)),
+      permissions_(scratch_.native() + ".permissions"),
       force_(force),
       guard_(snapshot),
       records_((require_local_output(folder), open_store(folder_ / ".skimdex"))),
@@ -30,6 +33,7 @@ PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, co
   check_other_jobs();
   take_over();
   std::error_code ignored;
+  fs::permissions(scratch_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
   for (const fs::directory_entry& draft : fs::directory_iterator(scratch_, ignored)) fs::remove_all(draft, ignored);
 }
 
@@ -65,18 +69,41 @@ void PartsFolder::take_over() {
     record_ = std::move(earlier);
     return;
   }
-  for (const Part& part : earlier.parts) guard_.check(path_of(part), force_);
-  for (const Part& part : earlier.parts) clear_name(part);
+  clear_names(earlier.parts);
   list({});
 }
 
-void PartsFolder::clear_name(const Part& part) {
-  guard_.check(path_of(part), force_);
-  if (::unlink(path_of(part).c_str()) != 0 && errno != ENOENT) fail_errno("remove", path_of(part));
+void PartsFolder::clear_names(std::span<const Part> parts) {
+  for (const Part& part : parts) guard_.check(path_of(part), force_);
+  for (const Part& part : parts) remember_permissions(path_of(part));
+  for (const Part& part : parts) {
+    if (::unlink(path_of(part).c_str()) != 0 && errno != ENOENT) fail_errno("remove", path_of(part));
+  }
+}
+
+void PartsFolder::remember_permissions(const std::string& replaced) const {
+  std::error_code ignored;
+  if (!fs::exists(replaced, ignored)) return;
+  if (fs::exists(permissions_, ignored)) return restrict_permissions(permissions_, replaced);
+  const fs::path draft = scratch_ / ".permissions";
+  open_file(draft, O_WRONLY | O_CREAT);
+  inherit_permissions(draft, replaced);
+  if (::rename(draft.c_str(), permissions_.c_str()) != 0) fail_errno("write", permissions_.native());
+  sync_path(permissions_.parent_path());
+}
+
+void PartsFolder::publish(const Part& part) const {
+  inherit_permissions(scratch_ / part.name, permissions_);
+  publish_output(scratch_ / part.name, path_of(part), false);
+}
+
+void PartsFolder::finish() const {
+  std::error_code ignored;
+  fs::remove(permissions_, ignored);
 }
 
 void PartsFolder::list(std::span<const Part> more) {
-  for (const Part& part : more) clear_name(part);
+  clear_names(more);
   sync_path(folder_);
   record_.parts.insert(record_.parts.end(), more.begin(), more.end());
   ObjectWriter out(*records_, record_name_, kRecordMagic);

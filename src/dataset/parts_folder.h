@@ -33,6 +33,10 @@ class PartsFolder {
 
   /// Durably. Throws if one of the names is taken, and may not be freed.
   void list(std::span<const Part> more);
+  /// Moves a listed part from scratch() to its place. It is open to nobody whom any part that it replaces kept out.
+  void publish(const Part& part) const;
+  /// Says that all parts are there.
+  void finish() const;
 
  private:
   struct Record {
@@ -47,12 +51,15 @@ class PartsFolder {
 
   void check_other_jobs() const;
   void take_over();
-  void clear_name(const Part& part);
+  void clear_names(std::span<const Part> parts);
+  void remember_permissions(const std::string& replaced) const;
 
   std::filesystem::path folder_;
   std::string prefix_;
   std::string record_name_;
   std::filesystem::path scratch_;
+  /// An empty file with the permissions that the deleted parts had in common. It lasts until the job is finished.
+  std::filesystem::path permissions_;
   bool force_;
   OutputGuard guard_;
   std::shared_ptr<Store> records_;
