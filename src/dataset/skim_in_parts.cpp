@@ -111,7 +111,7 @@ class PartWriter {
 
   void publish(std::span<const Part> parts, std::span<const SkimReport> reports) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      publish_output(folder_.scratch() / parts[i].name, folder_.path_of(parts[i]), false);
+      folder_.publish(parts[i]);
       report_.total.events_from_cache += reports[i].events_from_cache;
     }
   }
@@ -230,6 +230,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     plans[i].notify_changes({split.labels.empty() ? options.output : folder.path_of(folder.parts()[i])});
     if (!split.labels.empty() || split.most_bytes > 0) plans[i].notify_versions();
   }
+  folder.finish();
   for (const Part& part : folder.parts()) {
     report.total.bytes_written += stamp_of(report.parts.emplace_back(folder.path_of(part))).size_bytes;
   }

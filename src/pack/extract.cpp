@@ -34,7 +34,9 @@ class Extractor {
       if (S_ISDIR(old.st_mode)) fail(ErrorCode::kBadRequest, "{} is a folder", path);
       if (!force_) fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", path);
     }
-    const Descriptor file(::openat(parent, draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, chosen.mode));
+    // A file that replaces another is open to nobody whom that one kept out.
+    const mode_t mode = S_ISREG(old.st_mode) ? chosen.mode & (old.st_mode | S_IRWXU) : chosen.mode;
+    const Descriptor file(::openat(parent, draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (file.number() < 0) fail_errno("write", path);
     try {
       read([&](std::string_view piece) { write_all(file, piece, path); });

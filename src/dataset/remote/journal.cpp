@@ -42,7 +42,7 @@ std::string Journal::path_beside(const std::string& output) {
 }
 
 Journal::Journal(const std::string& lasting, const std::string& scratch)
-    : path_(lasting), file_(::open(lasting.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666)) {
+    : path_(lasting), file_(::open(lasting.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600)) {
   // The command that had it may have removed it since it was opened.
   std::error_code ignored;
   if (file_.number() >= 0 && try_lock(file_) &&
