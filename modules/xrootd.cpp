@@ -4,15 +4,23 @@
 #include <XrdCl/XrdClDefaultEnv.hh>
 #include <XrdCl/XrdClFile.hh>
 #include <XrdCl/XrdClFileSystem.hh>
+#include <algorithm>
 
 namespace skimdex {
 namespace {
 
 using Kind = Xrootd::Failure::Kind;
 
-Kind kind_of_answer(std::uint32_t number) {
-  switch (number) {
-    case kXR_NotFound: return Kind::kMissing;
+/// A redirector gives the code of a missing file also when the servers that hold it are down, as in "No servers are
+/// available to read the file".
+bool is_for_lack_of_servers(std::string message) {
+  std::ranges::transform(message, message.begin(), [](unsigned char c) { return std::tolower(c); });
+  return message.find("no servers") != std::string::npos || message.find("eligible server") != std::string::npos;
+}
+
+Kind kind_of_answer(const XrdCl::XRootDStatus& status) {
+  switch (status.errNo) {
+    case kXR_NotFound: return is_for_lack_of_servers(status.GetErrorMessage()) ? Kind::kPassing : Kind::kMissing;
     case kXR_NotAuthorized:
     case kXR_AuthFailed: return Kind::kDenied;
     case kXR_isDirectory:
@@ -25,13 +33,13 @@ Kind kind_of_answer(std::uint32_t number) {
 
 Kind kind_of(const XrdCl::XRootDStatus& status) {
   switch (status.code) {
-    case XrdCl::errErrorResponse: return kind_of_answer(status.errNo);
+    case XrdCl::errErrorResponse: return kind_of_answer(status);
     case XrdCl::errAuthFailed:
     case XrdCl::errLoginFailed: return Kind::kDenied;
     case XrdCl::errConnectionError:
     case XrdCl::errInvalidAddr:
-    case XrdCl::errSocketTimeout:
-    case XrdCl::errOperationExpired: return Kind::kServerDown;
+    case XrdCl::errSocketTimeout: return Kind::kServerDown;
+    case XrdCl::errOperationExpired: return Kind::kExpired;
     case XrdCl::errInvalidArgs: return Kind::kLasting;
     default: return Kind::kPassing;
   }
@@ -85,19 +93,28 @@ class Library final : public Xrootd {
     }
     return names;
   }
+
+  [[nodiscard]] bool answers(const std::string& server, int seconds) const override {
+    const XrdCl::XRootDStatus status = XrdCl::FileSystem(XrdCl::URL(server)).Ping(seconds);
+    return status.IsOK() || status.code == XrdCl::errErrorResponse;
+  }
 };
 
 }  // namespace
 }  // namespace skimdex
 
-const skimdex::Xrootd* skimdex_xrootd(int patience_seconds) {
+const skimdex::Xrootd* skimdex_xrootd(int patience_seconds, int wait_seconds) {
   // By default the client tries for ten minutes, and then shuns the server for thirty. The caller does the trying.
   XrdCl::Env& settings = *XrdCl::DefaultEnv::GetEnv();
   settings.PutInt("ConnectionRetry", 1);
   settings.PutInt("StreamErrorWindow", 0);
   settings.PutInt("TimeoutResolution", 1);
-  for (const char* name : {"ConnectionWindow", "RequestTimeout", "StreamTimeout"})
-    settings.PutInt(name, patience_seconds);
+  for (const char* name : {"ConnectionWindow", "StreamTimeout"}) settings.PutInt(name, patience_seconds);
+  // Within this time the client obeys kXR_wait, and goes back to the redirector for another copy if a pool fails.
+  settings.PutInt("RequestTimeout", std::min<int>(wait_seconds, UINT16_MAX));
+  // A forked child then gets threads and connections of its own. The client ends the parent's TLS sessions on the
+  // way, and the parent's next request connects again.
+  settings.PutInt("RunForkHandler", 1);
   static const skimdex::Library kLibrary;
   return &kLibrary;
 }

@@ -7,12 +7,14 @@ import re
 import shutil
 import signal
 import socket
+import socketserver
 import ssl
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from serving import wait_for
@@ -24,6 +26,14 @@ JUDGES = Path(sys.executable).parent
 def free_ports(count):
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+@contextmanager
+def silent_port():
+    """A port that never completes a connection, since its listener's queue is full."""
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as listener, socket.socket() as filler:
+        filler.connect(listener.getsockname())
+        yield listener.getsockname()[1]
 
 
 class S3:
@@ -120,12 +130,12 @@ class Authority:
 class Xrootd:
     """Serves `files` as /store. xrootd listens on every interface, so it gets a network of its own, behind a relay."""
 
-    def __init__(self, authority=None):
+    def __init__(self, authority=None, is_encrypted=False):
         self.folder = Path(tempfile.mkdtemp(prefix="xrootd-"))
         self.files = self.folder / "root/store"
         self.files.mkdir(parents=True)
         (self.port,) = free_ports(1)
-        self.url = f"root://localhost:{self.port}"
+        self.url = f"{'roots' if is_encrypted else 'root'}://localhost:{self.port}"
         lines = [
             f"xrd.port {self.port}",
             "all.export /store r/o",
@@ -136,6 +146,9 @@ class Xrootd:
         if authority:
             shutil.copytree(authority.folder, self.folder / "grid")
             (self.folder / "grid/host.key").chmod(0o400)
+        if is_encrypted:
+            lines += ["xrd.tls ./grid/host.pem ./grid/host.key", "xrd.tlsca noverify"]
+        elif authority:
             options = "-certdir:./grid/certificates -cert:./grid/host.pem -key:./grid/host.key -crl:0 -gmapopt:0"
             lines += ["xrootd.seclib libXrdSec.so", f"sec.protocol gsi {options}"]
         text = re.sub(r"(?<=[ :])\.(?=/|$)|(?<=localroot )", f"{self.folder}/", "\n".join(lines), flags=re.MULTILINE)
@@ -170,14 +183,68 @@ class Xrootd:
             self.process.wait()
 
 
+class XrootdDoor(socketserver.ThreadingTCPServer):
+    """A redirector. `on_open(path)` gives one of the answers below, or None for silence."""
+
+    daemon_threads = True
+
+    def __init__(self, on_open):
+        super().__init__(("127.0.0.1", 0), XrootdDoorHandler)
+        self.on_open, self.url = on_open, f"root://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=(0.05,)).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    @staticmethod
+    def redirect(port):
+        return 4004, struct.pack(">i", port) + b"127.0.0.1"
+
+    @staticmethod
+    def wait(seconds):
+        return 4005, struct.pack(">i", seconds)
+
+    @staticmethod
+    def not_found(message):
+        return 4003, struct.pack(">i", 3011) + message.encode() + b"\0"
+
+
+class XrootdDoorHandler(socketserver.StreamRequestHandler):
+    PROTOCOL, LOGIN, OPEN = 3006, 3007, 3010
+    VERSION, IS_MANAGER = 0x310, 2
+
+    def answer(self, stream, status, body):
+        self.wfile.write(struct.pack(">2sHi", stream, status, len(body)) + body)
+
+    def handle(self):
+        with suppress(OSError, struct.error):
+            self.rfile.read(20)
+            self.answer(b"", 0, struct.pack(">ii", self.VERSION, 0))
+            bodies = {self.PROTOCOL: struct.pack(">ii", self.VERSION, self.IS_MANAGER), self.LOGIN: bytes(16)}
+            while True:
+                stream, request, size = struct.unpack(">2sH16xi", self.rfile.read(24))
+                data = self.rfile.read(size)
+                if request != self.OPEN:
+                    self.answer(stream, 0, bodies.get(request, b""))
+                elif answer := self.server.on_open(data.decode()):
+                    self.answer(stream, *answer)
+
+
 class Web(http.server.ThreadingHTTPServer):
-    """Serves ranges of the files in a folder over TLS. `meddle(handler)` may give a status to answer with instead."""
+    """Serves ranges of the files in a folder, over TLS if there is an authority. `meddle(handler)` may give a status
+    to answer with instead, and may add to `handler.more_headers`."""
 
     def __init__(self, folder, authority, wants_proxy=False):
         super().__init__(("127.0.0.1", 0), RangeHandler)
-        self.folder, self.url = folder, f"https://localhost:{self.server_port}"
+        self.folder, self.url = folder, f"{'https' if authority else 'http'}://localhost:{self.server_port}"
         self.meddle = lambda handler: None
         self.bytes_sent = 0
+        if authority:
+            self.start_tls(authority, wants_proxy)
+        threading.Thread(target=self.serve_forever, args=(0.05,)).start()
+
+    def start_tls(self, authority, wants_proxy):
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(authority.folder / "host.pem", authority.folder / "host.key")
         if wants_proxy:
@@ -185,7 +252,6 @@ class Web(http.server.ThreadingHTTPServer):
             tls.verify_mode = ssl.CERT_REQUIRED
             tls.verify_flags |= ssl.VERIFY_ALLOW_PROXY_CERTS
         self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=self.serve_forever, args=(0.05,)).start()
 
     def __exit__(self, *_):
         self.shutdown()
@@ -200,7 +266,8 @@ class RangeHandler(http.server.BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        path = self.server.folder / self.path.lstrip("/")
+        path = self.server.folder / self.path.partition("?")[0].lstrip("/")
+        self.more_headers = {}
         status = self.server.meddle(self) or (206 if path.is_file() else 404)
         body = path.read_bytes() if status in (200, 206) else b""
         self.send_response(status)
@@ -208,6 +275,8 @@ class RangeHandler(http.server.BaseHTTPRequestHandler):
             first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
             self.send_header("Content-Range", f"bytes {first}-{min(last, len(body) - 1)}/{len(body)}")
             body = body[first : last + 1]
+        for name, value in self.more_headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.server.bytes_sent += len(body)

@@ -6,7 +6,6 @@
 #include "base/environment.h"
 #include "base/report.h"
 #include "base/waiting.h"
-#include "client/wire.h"
 
 namespace skimdex {
 namespace {
@@ -28,6 +27,13 @@ std::optional<Fault> fault_in(const Http::Outcome& outcome) {
   const auto has_text = [&](const char* key) { return body.contains(key) && body[key].is_string(); };
   if (outcome.status == 0 || !has_text("code") || !has_text("message")) return std::nullopt;
   return Fault{static_cast<std::uint32_t>(outcome.status), body["code"], body["message"]};
+}
+
+/// Of a failed first request. A server on the grid may want certificates that this client does not use, whereas a
+/// status such as 502 may come from a proxy whose skimdex is down.
+bool may_be_other_server(const Http::Outcome& outcome) {
+  if (outcome.status == 0) return outcome.is_hopeless || outcome.text.find(" alert ") != std::string::npos;
+  return outcome.status < 500 || outcome.status == 501;
 }
 
 Http::Settings http_settings(std::chrono::seconds patience) {
@@ -73,11 +79,14 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
                                            : outcome.text;
     if (has_advanced) failures = 0;
     if (failures == 0) deadline = Clock::now() + patience_;
-    const int most_tries = has_answered_                                                    ? INT_MAX
-                           : outcome.is_unreachable || (is_foreign && outcome.status < 500) ? kTriesToConnect
-                                                                                            : kTriesOfFirstCall;
-    if (outcome.is_hopeless || failures + 1 >= most_tries || Clock::now() >= deadline)
-      refuse(502, "upstream", "cannot use {}: {}", server_, cause);
+    const bool is_other_server = !has_answered_ && may_be_other_server(outcome);
+    const int most_tries = has_answered_                               ? INT_MAX
+                           : outcome.is_unreachable || is_other_server ? kTriesToConnect
+                                                                       : kTriesOfFirstCall;
+    if (outcome.is_hopeless || failures + 1 >= most_tries || Clock::now() >= deadline) {
+      const Fault last{502, "upstream", fmt::format("cannot use {}: {}", server_, cause)};
+      is_other_server ? throw ForeignServer(last) : throw Refusal(last);
+    }
     if (has_answered_ && !std::exchange(has_told, true)) notify(run, "{}: {}; trying again", server_, cause);
     const milliseconds pause = std::min(kLongestPause, kFirstPause * (1 << std::min(failures, 10)));
     pause_for_at_least(std::max<milliseconds>(pause, std::min(outcome.retry_after, patience_)));

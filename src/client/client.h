@@ -1,10 +1,16 @@
 #pragma once
 
+#include "client/wire.h"
 #include "net/address.h"
 #include "net/web_file.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
+
+/// Something answers at the address, but it may well be some other web server.
+struct ForeignServer : Refusal {
+  using Refusal::Refusal;
+};
 
 /// Speaks to one server, and tries again while the link or the server fails. Thread-safe.
 class Client {

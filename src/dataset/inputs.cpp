@@ -35,7 +35,7 @@ std::optional<std::string> remote_address_of(const std::string& path) {
   std::error_code ignored;
   if (!is_remote(path) && fs::exists(path, ignored)) return std::nullopt;
   if (const std::optional<PackedAddress> packed = place_in_pack(path)) return packed->text();
-  if (is_remote(path)) return path;
+  if (is_remote(path)) return with_web_scheme(path);
   return path.starts_with("/store/") ? at_redirector(path) : std::nullopt;
 }
 
@@ -63,7 +63,7 @@ void add_pack(const PackedAddress& place, Inputs& inputs) {
     const std::string address = PackedAddress{place.store, name}.text();
     if (name != place.name && is_passed_over("/" + name)) continue;
     try {
-      const bool is_root = name.ends_with(".root") || starts_as_root_file(*open_member_file(pack, name));
+      const bool is_root = has_root_ending(name) || starts_as_root_file(*open_member_file(pack, name));
       is_root || name == place.name ? inputs.addresses.push_back(address) : note_foreign(address, inputs);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDamaged) throw;
@@ -88,7 +88,7 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
     } else if (at->is_directory(ignored) && !at->is_symlink(ignored) && is_pack_folder(at->path())) {
       at.disable_recursion_pending();
       add_pack({at->path(), ""}, inputs);
-    } else if (!at->is_directory(ignored) && (name.ends_with(".root") || is_root_file(at->path()))) {
+    } else if (!at->is_directory(ignored) && (has_root_ending(name) || is_root_file(at->path()))) {
       inputs.addresses.push_back(address_of(at->path()));
     } else if (at->is_symlink(ignored) && at->is_directory(ignored)) {
       inputs.failures.push_back({at->path(), "a link to a folder is not followed; name it as an input"});
@@ -109,7 +109,7 @@ std::size_t first_remote_wildcard(const std::string& address) {
 /// As add_folder() would. `inner` is its path from the slash after the folder on.
 bool is_input_in_folder(const std::string& file, std::string_view inner, Inputs& inputs) {
   if (is_passed_over(inner)) return false;
-  if (file.ends_with(".root") || starts_as_root_file(*open_remote_file(file))) return true;
+  if (has_root_ending(file) || starts_as_root_file(*open_remote_file(file))) return true;
   note_foreign(file, inputs);
   return false;
 }
@@ -130,7 +130,7 @@ std::set<std::string> packs_among(const std::vector<std::string>& objects) {
 std::optional<std::vector<std::string>> remote_matches(const std::string& address, Inputs& inputs) {
   const std::size_t wildcard = first_remote_wildcard(address);
   const bool is_glob = wildcard != std::string::npos;
-  const bool is_named_as_file = !is_glob && (is_url(address) || address.ends_with(".root"));
+  const bool is_named_as_file = !is_glob && (is_url(address) || has_root_ending(address));
   if (!address.ends_with('/') && (is_named_as_file || find_stamp(address))) return std::nullopt;
   const std::string pattern = address.substr(0, address.find_last_not_of('/') + 1);
   const auto slashes = std::ranges::count(pattern, '/');
@@ -231,10 +231,13 @@ std::string address_of(const std::string& path) {
   return error ? whole : resolved;
 }
 
+bool is_remote_root_file(const std::string& address) {
+  return find_stamp(address) && starts_as_root_file(*open_source_file(address));
+}
+
 bool is_root_file(const std::string& path) {
   if (is_url(path)) return is_url_of_file(path);
-  if (const std::optional<std::string> remote = remote_address_of(path))
-    return find_stamp(*remote) && starts_as_root_file(*open_source_file(*remote));
+  if (const std::optional<std::string> remote = remote_address_of(path)) return is_remote_root_file(*remote);
   std::error_code ignored;
   std::array<char, 5> start{};
   return fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&

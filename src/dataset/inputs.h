@@ -27,6 +27,9 @@ Inputs expand_inputs(const std::vector<std::string>& inputs, bool are_growing = 
 /// A path as datasets record it.
 std::string address_of(const std::string& path);
 
+/// Reads the first bytes of a file on a server or in a pack. False if there is none.
+bool is_remote_root_file(const std::string& address);
+
 bool has_wildcard(std::string_view path);
 
 /// `name` itself if it is "-" or exists, and else what it matches as a glob, sorted. Throws if that is nothing.

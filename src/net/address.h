@@ -17,6 +17,12 @@ inline bool is_url(std::string_view address) {
   return address.starts_with("http://") || address.starts_with("https://");
 }
 
+/// The grid's catalogues write davs:// and dav:// for what is read as https:// and http://. Others stay as they are.
+inline std::string with_web_scheme(std::string_view address) {
+  const bool is_webdav = address.starts_with("davs://") || address.starts_with("dav://");
+  return is_webdav ? fmt::format("http{}", address.substr(std::string_view("dav").size())) : std::string(address);
+}
+
 inline bool is_s3(std::string_view address) { return address.starts_with("s3://"); }
 
 inline bool is_xrootd(std::string_view address) {
@@ -53,11 +59,17 @@ inline std::string_view server_of(std::string_view address) {
   return address.substr(0, address.find('/', address.find("://") + 3));
 }
 
-/// Whether an http(s) address means a ROOT file, and not a dataset that skimdex serves.
+/// Whether it ends in .root, or in .root and numbers, as X.pool.root.1 of a grid job does.
+inline bool has_root_ending(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of(".0123456789") + 1);
+  return stem.ends_with(".root") && (stem == name || name[stem.size()] == '.');
+}
+
+/// Whether an http(s) address plainly means a ROOT file, and not a dataset that skimdex serves, which has no query.
 inline bool is_url_of_file(std::string_view address) {
   const std::string_view path = address.substr(0, address.find('?'));
   return is_url(address) && path != server_of(path) &&
-         (path.ends_with(".root") || path.ends_with(".dst") || path.ends_with(".rec"));
+         (path != address || has_root_ending(path) || path.ends_with(".dst") || path.ends_with(".rec"));
 }
 
 }  // namespace skimdex

@@ -12,42 +12,45 @@ std::uint64_t key_in_ram(const std::string& file, std::uint64_t block) { return 
 
 }  // namespace
 
-BlockCache::BlockCache(const CacheOptions& options) : run_{.cache = options}, disk_(run_, unused_) {
-  run_.cache.ram_bytes = 0;
+BlockCache::State::State(const CacheOptions& options) : run{.cache = options}, disk(run, unused) {
+  run.cache.ram_bytes = 0;
 }
 
-RamCache::Bytes BlockCache::keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes) {
+RamCache::Bytes BlockCache::State::keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes) {
   auto kept = std::make_shared<const std::string>(std::move(bytes));
-  recent_.offer(key_in_ram(file, block), static_cast<double>(++uses_), kept, kRecentBytes);
+  recent.offer(key_in_ram(file, block), static_cast<double>(++uses), kept, kRecentBytes);
   return kept;
 }
 
 RamCache::Bytes BlockCache::find(const std::string& file, std::uint64_t block) {
-  RamCache::Bytes found = recent_.find(key_in_ram(file, block), static_cast<double>(++uses_));
+  State& own = state();
+  RamCache::Bytes found = own.recent.find(key_in_ram(file, block), static_cast<double>(++own.uses));
   if (found) return found;
-  const std::scoped_lock lock(mutex_);
-  disk_.find(file, {{block, block + 1}}, std::nullopt,
-             [&](const std::string& bytes, const EntryRanges&) { found = keep_in_ram(file, block, bytes); });
+  const std::scoped_lock lock(own.mutex);
+  own.disk.find(file, {{block, block + 1}}, std::nullopt,
+                [&](const std::string& bytes, const EntryRanges&) { found = own.keep_in_ram(file, block, bytes); });
   return found;
 }
 
 RamCache::Bytes BlockCache::keep(const std::string& file, std::uint64_t block, std::string bytes) {
-  RamCache::Bytes kept = keep_in_ram(file, block, std::move(bytes));
-  const std::scoped_lock lock(mutex_);
-  if (waiting_bytes_ >= std::min(kMostWaitingBytes, disk_.limit_bytes())) return kept;
-  if (!waiting_) waiting_.emplace(folder_.emplace(std::filesystem::temp_directory_path()).path() / "blocks");
-  offers_.push_back({file, {waiting_->add(*kept), {{block, block + 1}}}});
-  waiting_bytes_ += kept->size();
+  State& own = state();
+  RamCache::Bytes kept = own.keep_in_ram(file, block, std::move(bytes));
+  const std::scoped_lock lock(own.mutex);
+  if (own.waiting_bytes >= std::min(kMostWaitingBytes, own.disk.limit_bytes())) return kept;
+  if (!own.waiting) own.waiting.emplace(own.folder.emplace(std::filesystem::temp_directory_path()).path() / "blocks");
+  own.offers.push_back({file, {own.waiting->add(*kept), {{block, block + 1}}}});
+  own.waiting_bytes += kept->size();
   return kept;
 }
 
 void BlockCache::flush() {
-  const std::scoped_lock lock(mutex_);
-  for (auto& [file, frame] : std::exchange(offers_, {})) disk_.offer(file, std::move(frame), std::nullopt);
-  disk_.flush();
-  waiting_.reset();
-  folder_.reset();
-  waiting_bytes_ = 0;
+  State& own = state();
+  const std::scoped_lock lock(own.mutex);
+  for (auto& [file, frame] : std::exchange(own.offers, {})) own.disk.offer(file, std::move(frame), std::nullopt);
+  own.disk.flush();
+  own.waiting.reset();
+  own.folder.reset();
+  own.waiting_bytes = 0;
 }
 
 CachedFile::CachedFile(const std::string& address, std::unique_ptr<RemoteFile> file, std::shared_ptr<BlockCache> cache)

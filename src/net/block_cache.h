@@ -2,16 +2,17 @@
 #pragma once
 
 #include "cache/cache.h"
+#include "net/per_process.h"
 #include "net/remote_file.h"
 
 namespace skimdex {
 
-/// Thread-safe.
+/// Thread-safe. A forked child starts with no blocks in memory, and leaves those that wait for the disk to its parent.
 class BlockCache {
  public:
   static constexpr std::uint64_t kBlockBytes = 128 << 10;
 
-  explicit BlockCache(const CacheOptions& options);
+  explicit BlockCache(CacheOptions options) : options_(std::move(options)) {}
 
   /// Null if it is not there.
   RamCache::Bytes find(const std::string& file, std::uint64_t block);
@@ -19,24 +20,33 @@ class BlockCache {
   /// Only now do new blocks reach the disk. Call it once their files are known not to have changed meanwhile.
   void flush();
   /// Blocks stay out of the disk cache while many wait.
-  [[nodiscard]] bool wants_flush() const { return waiting_bytes_ > kMostWaitingBytes / 4; }
+  [[nodiscard]] bool wants_flush() const { return state().waiting_bytes > kMostWaitingBytes / 4; }
 
  private:
   static constexpr std::uint64_t kMostWaitingBytes = 256 << 20;
 
-  RamCache::Bytes keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes);
+  struct State {
+    explicit State(const CacheOptions& options);
 
-  RunOptions run_;
-  RamCache recent_;
-  std::atomic<std::uint64_t> uses_ = 0;
-  /// Guards the rest.
-  std::mutex mutex_;
-  RamCache unused_;
-  Cache disk_;
-  std::optional<ScratchFolder> folder_;
-  std::optional<ScratchFile> waiting_;
-  std::vector<std::pair<std::string, Frame>> offers_;
-  std::atomic<std::uint64_t> waiting_bytes_ = 0;
+    RamCache::Bytes keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes);
+
+    RunOptions run;
+    RamCache recent;
+    std::atomic<std::uint64_t> uses = 0;
+    /// Guards the rest.
+    std::mutex mutex;
+    RamCache unused;
+    Cache disk;
+    std::optional<ScratchFolder> folder;
+    std::optional<ScratchFile> waiting;
+    std::vector<std::pair<std::string, Frame>> offers;
+    std::atomic<std::uint64_t> waiting_bytes = 0;
+  };
+
+  [[nodiscard]] State& state() const { return state_.get(options_); }
+
+  CacheOptions options_;
+  PerProcess<State> state_;
 };
 
 /// A remote file, read through the cache. Reads that follow each other fetch further and further ahead.

@@ -1,9 +1,11 @@
 #include "net/http.h"
 
 #include <curl/curl.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "base/library.h"
 #include "base/text.h"
@@ -16,6 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMostErrorBytes = 1 << 20;
 constexpr long kReceiveBufferBytes = 256 << 10;
+constexpr int kPollMilliseconds = 100;
 
 /// With what it needs, it would double the time of a count on a local dataset.
 struct Curl {
@@ -25,11 +28,19 @@ struct Curl {
   SKIMDEX_LOADED(curl_, easy_cleanup);
   SKIMDEX_LOADED(curl_, easy_reset);
   SKIMDEX_LOADED(curl_, easy_setopt);
-  SKIMDEX_LOADED(curl_, easy_perform);
   SKIMDEX_LOADED(curl_, easy_getinfo);
   SKIMDEX_LOADED(curl_, easy_strerror);
   SKIMDEX_LOADED(curl_, easy_escape);
   SKIMDEX_LOADED(curl_, easy_unescape);
+  SKIMDEX_LOADED(curl_, multi_init);
+  SKIMDEX_LOADED(curl_, multi_cleanup);
+  SKIMDEX_LOADED(curl_, multi_setopt);
+  SKIMDEX_LOADED(curl_, multi_add_handle);
+  SKIMDEX_LOADED(curl_, multi_remove_handle);
+  SKIMDEX_LOADED(curl_, multi_perform);
+  SKIMDEX_LOADED(curl_, multi_poll);
+  SKIMDEX_LOADED(curl_, multi_info_read);
+  SKIMDEX_LOADED(curl_, multi_strerror);
   SKIMDEX_LOADED(curl_, slist_append);
   SKIMDEX_LOADED(curl_, slist_free_all);
   SKIMDEX_LOADED(curl_, getdate);
@@ -48,8 +59,8 @@ using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 struct Exchange {
   CURL* handle;
   const Http::BodyVisitor& on_body;
-  std::chrono::seconds most_silence;
-  Clock::time_point last_heard = Clock::now();
+  /// Nothing while it connects, which libcurl times itself.
+  std::optional<Clock::time_point> last_heard;
   curl_off_t bytes_sent = 0;
   Http::Outcome outcome;
   std::exception_ptr thrown;
@@ -75,23 +86,37 @@ struct Exchange {
 
   static std::size_t take_header(const char* bytes, std::size_t /*one*/, std::size_t size, Exchange* self) {
     const std::string_view line(bytes, size);
-    // What came before belongs to a redirect.
+    // What came before belongs to a proxy's or an interim answer.
     if (line.starts_with("HTTP/")) self->outcome.headers.clear();
     if (const std::size_t colon = line.find(':'); colon != std::string_view::npos)
       self->outcome.headers[lower_case(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
     return size;
   }
 
-  static int wants_to_stop(Exchange* self, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
-                           curl_off_t sent) try {
-    keep_waiting();
-    if (std::exchange(self->bytes_sent, sent) != sent) self->last_heard = Clock::now();
-    return Clock::now() - self->last_heard > self->most_silence ? 1 : 0;
-  } catch (...) {
-    self->thrown = std::current_exception();
-    return 1;
+  static int note_connection(Exchange* self, char* /*peer*/, char* /*own*/, int /*peer_port*/, int /*own_port*/) {
+    self->last_heard = Clock::now();
+    return CURL_PREREQFUNC_OK;
+  }
+
+  /// How long the connected server has neither sent nor taken a byte.
+  Clock::duration silence() {
+    if (!last_heard) return {};
+    curl_off_t sent = 0;
+    curl().easy_getinfo(handle, CURLINFO_SIZE_UPLOAD_T, &sent);
+    if (std::exchange(bytes_sent, sent) != sent) last_heard = Clock::now();
+    return Clock::now() - *last_heard;
   }
 };
+
+/// A forked child holds a copy of the socket, so close() alone would not tell the server that its client has left.
+int end_connection(void* /*unused*/, curl_socket_t socket) {
+  ::shutdown(socket, SHUT_RDWR);
+  return ::close(socket);
+}
+
+void require_success(CURLMcode code) {
+  if (code != CURLM_OK) fail(ErrorCode::kFailed, "libcurl failed: {}", curl().multi_strerror(code));
+}
 
 void set_credentials(CURL* handle, const Http::Settings& settings) {
   const auto set_text = [&](CURLoption option, const std::string& text) {
@@ -110,6 +135,40 @@ bool is_among(CURLcode code, std::initializer_list<CURLcode> codes) { return std
 
 }  // namespace
 
+/// Runs one request at a time, and keeps its connections. It uses libcurl's multi interface, since the easy one calls
+/// nothing back while it connects, and so cannot be interrupted then.
+class Http::Session {
+ public:
+  Session() {
+    if (!multi_ || !easy_) fail(ErrorCode::kFailed, "cannot start libcurl: {}", curl().easy_strerror(curl().start));
+#if CURL_AT_LEAST_VERSION(8, 20, 0)
+    // Else the end of a session waits for a silent name server.
+    curl().multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
+#endif
+  }
+
+  [[nodiscard]] CURL* handle() const { return easy_.get(); }
+
+  /// Runs the request that is set on handle(). Gives CURLE_ABORTED_BY_CALLBACK if the server stalls.
+  CURLcode perform(Exchange& exchange, std::chrono::seconds most_silence) const {
+    require_success(curl().multi_add_handle(multi_.get(), handle()));
+    const auto detach = [&](CURL* easy) { curl().multi_remove_handle(multi_.get(), easy); };
+    const std::unique_ptr<CURL, decltype(detach)> attached(handle(), detach);
+    while (true) {
+      int count = 0;
+      require_success(curl().multi_perform(multi_.get(), &count));
+      if (const CURLMsg* done = curl().multi_info_read(multi_.get(), &count)) return done->data.result;
+      if (exchange.silence() > most_silence) return CURLE_ABORTED_BY_CALLBACK;
+      keep_waiting();
+      require_success(curl().multi_poll(multi_.get(), nullptr, 0, kPollMilliseconds, nullptr));
+    }
+  }
+
+ private:
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl().multi_init(), curl().multi_cleanup};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl().easy_init(), curl().easy_cleanup};
+};
+
 std::string url_encoded(std::string_view text) {
   if (text.empty()) return {};
   return CurlText(curl().easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl().free).get();
@@ -125,23 +184,25 @@ std::string url_decoded(std::string_view text) {
 std::int64_t http_time(const std::string& text) { return curl().getdate(text.c_str(), nullptr); }
 
 Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) const {
-  std::unique_lock lock(mutex_);
-  if (idle_handles_.empty()) idle_handles_.emplace_back(curl().easy_init(), curl().easy_cleanup);
-  Handle handle = std::move(idle_handles_.back());
-  idle_handles_.pop_back();
-  lock.unlock();
-  if (!handle) fail(ErrorCode::kFailed, "cannot start libcurl: {}", curl().easy_strerror(curl().start));
-
-  const auto set = [&](CURLoption option, auto value) { curl().easy_setopt(handle.get(), option, value); };
-  Exchange exchange{handle.get(), on_body, settings_.most_silence};
+  // It must outlive a session that an exception ends.
   std::string cause(CURL_ERROR_SIZE, '\0');
+  IdleSessions& idle = idle_.get();
+  std::unique_lock lock(idle.mutex);
+  if (idle.sessions.empty()) idle.sessions.push_back(std::make_shared<Session>());
+  std::shared_ptr<Session> session = std::move(idle.sessions.back());
+  idle.sessions.pop_back();
+  lock.unlock();
+
+  CURL* const handle = session->handle();
+  const auto set = [&](CURLoption option, auto value) { curl().easy_setopt(handle, option, value); };
+  Exchange exchange{handle, on_body};
   // Waiting for "100 Continue" would cost a round trip.
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(curl().slist_append(nullptr, "Expect:"),
                                                                             curl().slist_free_all);
   for (const auto* lines : {&settings_.headers, &request.headers}) {
     for (const std::string& line : *lines) curl().slist_append(headers.get(), line.c_str());
   }
-  set_credentials(handle.get(), settings_);
+  set_credentials(handle, settings_);
   if (request.method == "POST" || request.method == "PUT") {
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is above
@@ -150,7 +211,6 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   if (request.method != "GET") set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
-  set(CURLOPT_FOLLOWLOCATION, settings_.follows_redirects ? 1L : 0L);
   set(CURLOPT_HEADERFUNCTION, &Exchange::take_header);
   set(CURLOPT_HEADERDATA, &exchange);
   set(CURLOPT_HTTPHEADER, headers.get());
@@ -161,32 +221,38 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   set(CURLOPT_ERRORBUFFER, cause.data());
   set(CURLOPT_WRITEFUNCTION, &Exchange::take);
   set(CURLOPT_WRITEDATA, &exchange);
-  set(CURLOPT_XFERINFOFUNCTION, &Exchange::wants_to_stop);
-  set(CURLOPT_XFERINFODATA, &exchange);
-  set(CURLOPT_NOPROGRESS, 0L);
-  const CURLcode code = curl().easy_perform(handle.get());
+  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(settings_.most_silence.count()));
+  set(CURLOPT_PREREQFUNCTION, &Exchange::note_connection);
+  set(CURLOPT_PREREQDATA, &exchange);
+  set(CURLOPT_CLOSESOCKETFUNCTION, &end_connection);
+  const CURLcode code = session->perform(exchange, settings_.most_silence);
 
   curl_off_t retry_after = 0;
-  curl().easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &retry_after);
+  curl().easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
+  const char* location = nullptr;
+  curl().easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
   exchange.outcome.status = exchange.status();
   exchange.outcome.retry_after = std::chrono::seconds(retry_after);
-  curl().easy_reset(handle.get());
+  if (location != nullptr) exchange.outcome.location = location;
+  curl().easy_reset(handle);
   lock.lock();
-  idle_handles_.push_back(std::move(handle));
+  idle.sessions.push_back(std::move(session));
   lock.unlock();
   if (exchange.thrown) std::rethrow_exception(exchange.thrown);
   keep_waiting();
   if (code == CURLE_OK) return std::move(exchange.outcome);
   cause.resize(cause.find('\0'));
   if (cause.empty()) cause = curl().easy_strerror(code);
-  if (code == CURLE_ABORTED_BY_CALLBACK) cause = fmt::format("nothing came for {} s", settings_.most_silence.count());
+  if (is_among(code, {CURLE_ABORTED_BY_CALLBACK, CURLE_OPERATION_TIMEDOUT}))
+    cause = fmt::format("nothing came for {} s", settings_.most_silence.count());
   if (code == CURLE_PEER_FAILED_VERIFICATION) cause += "; SKIMDEX_CA_FILE names a file of certificates to trust";
   if (code == CURLE_GOT_NOTHING && request.url.starts_with("http:")) cause += "; a server with TLS needs https://";
   return {.text = std::move(cause),
           .is_unreachable = is_among(code, {CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_SSL_CONNECT_ERROR,
-                                            CURLE_COULDNT_RESOLVE_PROXY}),
+                                            CURLE_COULDNT_RESOLVE_PROXY, CURLE_OPERATION_TIMEDOUT}),
+          .is_stalled = code == CURLE_ABORTED_BY_CALLBACK,
           .is_hopeless = is_among(code, {CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_URL_MALFORMAT,
-                                         CURLE_SSL_CERTPROBLEM, CURLE_TOO_MANY_REDIRECTS})};
+                                         CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL})};
 }
 
 }  // namespace skimdex

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "net/per_process.h"
+
 namespace skimdex {
 
 std::string url_encoded(std::string_view text);
@@ -16,11 +18,12 @@ std::string url_decoded(std::string_view text);
 /// Seconds since 1970, from the text of a header.
 std::int64_t http_time(const std::string& text);
 
-/// Keeps connections open between requests. Thread-safe.
+/// Keeps connections open between requests, and follows no redirect. Thread-safe. A forked child makes its own
+/// connections.
 class Http {
  public:
   struct Settings {
-    /// A request fails after this.
+    /// A request fails after this, also while it connects.
     std::chrono::seconds most_silence{};
     /// "Name: value", for every request.
     std::vector<std::string> headers;
@@ -33,7 +36,6 @@ class Http {
     std::string aws_region;
     std::string aws_key;
     std::string aws_secret;
-    bool follows_redirects = false;
   };
 
   struct Request {
@@ -51,8 +53,12 @@ class Http {
     std::chrono::seconds retry_after{};
     /// By their names in lower case.
     std::map<std::string, std::string> headers;
+    /// The whole URL that a redirect leads to.
+    std::string location;
     /// No connection came about.
     bool is_unreachable = false;
+    /// One did, and then the server sent nothing for too long.
+    bool is_stalled = false;
     /// Trying again cannot help, as with a certificate that is not trusted.
     bool is_hopeless = false;
   };
@@ -64,11 +70,14 @@ class Http {
   Outcome request(const Request& request, const BodyVisitor& on_body) const;
 
  private:
-  using Handle = std::unique_ptr<void, void (*)(void*)>;
+  class Session;
+  struct IdleSessions {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<Session>> sessions;
+  };
 
   Settings settings_;
-  mutable std::mutex mutex_;
-  mutable std::vector<Handle> idle_handles_;
+  PerProcess<IdleSessions> idle_;
 };
 
 }  // namespace skimdex

@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/waiting.h"
+#include "net/per_process.h"
 
 namespace skimdex {
 namespace {
@@ -14,6 +15,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kFirstRetryPause{200};
 constexpr std::chrono::seconds kOutageMemory{30};
+constexpr int kLongestWaitInTimeouts = 20;
 
 struct Outage {
   Clock::time_point seen;
@@ -36,38 +38,74 @@ class Outages {
     last_[std::string(server)] = std::move(outage);
   }
 
+  void forget(std::string_view server) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = last_.find(server); found != last_.end()) last_.erase(found);
+  }
+
  private:
   std::mutex mutex_;
   std::map<std::string, Outage, std::less<>> last_;
 };
 
+Outages& outages() {
+  static const PerProcess<Outages> kOutages;
+  return kOutages.get();
+}
+
+/// A server that was given up has not been asked again.
+struct StillDown : Error {
+  explicit StillDown(const Outage& outage) : Error(ErrorCode::kUnreachable, outage.message) {}
+};
+
+/// A server that still answers is not given up, since only this file may be stuck, or one pool behind it.
+void give_up(const ServerDown& error, Clock::duration waited) {
+  if (error.answers && error.answers()) return outages().forget(error.server);
+  outages().note(error.server, {Clock::now(), error.what(), waited >= std::chrono::milliseconds(900)});
+}
+
 }  // namespace
 
 std::chrono::seconds storage_patience() { return std::chrono::seconds(setting("SKIMDEX_STORAGE_TIMEOUT", 30, 60'000)); }
 
+std::chrono::seconds longest_storage_wait() { return kLongestWaitInTimeouts * storage_patience(); }
+
 unsigned most_open_files() { return setting("SKIMDEX_OPEN_FILES", 100, 1'000'000); }
 
 void with_retries(std::string_view server, const std::function<void()>& attempt) {
-  static Outages outages;
-  const std::optional<Outage> known = outages.recent(server);
-  if (known && known->is_silent) throw ServerDown(known->message);
+  require_not_given_up(server);
+  const bool was_down = outages().recent(server).has_value();
   const unsigned most_tries = setting("SKIMDEX_STORAGE_TRIES", 6, 1000);
   for (unsigned tries = 1;; ++tries) {
+    const bool is_last = tries >= most_tries;
+    std::chrono::milliseconds pause = kFirstRetryPause * (1 << std::min(tries - 1, 6U));
     const Clock::time_point start = Clock::now();
     try {
       attempt();
-      if (known) outages.note(server, {});
+      if (was_down) outages().forget(server);
       return;
+    } catch (const StillDown&) {
+      if (is_last) throw;
+      // The redirector may choose another pool next time, but waiting would not help.
+      pause = {};
     } catch (const ServerDown& error) {
-      if (known || tries >= most_tries) {
-        outages.note(server, {Clock::now(), error.what(), Clock::now() - start > std::chrono::seconds(1)});
+      if (is_last || (was_down && error.server == server)) {
+        give_up(error, Clock::now() - start);
         throw;
       }
+      if (error.server != server && outages().recent(error.server)) pause = {};
+    } catch (const ServerBusy& error) {
+      if (is_last || error.pause > longest_storage_wait()) throw;
+      pause = std::max<std::chrono::milliseconds>(pause, error.pause);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kUnreachable || tries >= most_tries) throw;
+      if (is_last || error.code() != ErrorCode::kUnreachable) throw;
     }
-    pause_for_at_least(kFirstRetryPause * (1 << std::min(tries - 1, 6U)));
+    pause_for_at_least(pause);
   }
+}
+
+void require_not_given_up(std::string_view server) {
+  if (const std::optional<Outage> known = outages().recent(server); known && known->is_silent) throw StillDown(*known);
 }
 
 void fail_denied(std::string_view server, std::string_view cause, std::string_view advice) {

@@ -102,12 +102,16 @@ std::shared_ptr<const Bucket> Bucket::of(const std::string& address) {
             : fmt::format("https://s3.{}.amazonaws.com/{}", settings.aws_region, name);
 
   // Connections stay open while the settings stay the same.
-  static std::mutex mutex;
-  static std::map<std::string, std::pair<std::string, std::shared_ptr<const Bucket>>> buckets;
+  struct Buckets {
+    std::mutex mutex;
+    std::map<std::string, std::pair<std::string, std::shared_ptr<const Bucket>>> known;
+  };
+  static const PerProcess<Buckets> kBuckets;
+  Buckets& buckets = kBuckets.get();
   const std::string key = fmt::format("{} {} {} {} {} {}", url, settings.aws_region, settings.aws_key,
                                       settings.aws_secret, token, settings.trusted_file);
-  const std::scoped_lock lock(mutex);
-  auto& known = buckets[name];
+  const std::scoped_lock lock(buckets.mutex);
+  auto& known = buckets.known[name];
   if (known.first != key) known = {key, std::make_shared<const Bucket>(name, url, std::move(settings))};
   return known.second;
 }

@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/waiting.h"
 #include "net/address.h"
 #include "net/grid_credentials.h"
 #include "net/retry.h"
@@ -15,6 +16,9 @@ namespace {
 
 constexpr std::string_view kTokenAdvice =
     "a token goes only to the redirector and to the hosts in SKIMDEX_TOKEN_HOSTS, such as '*.cern.ch'";
+constexpr int kMostRedirects = 16;
+
+enum class Credentials : std::uint8_t { kNone, kProxy, kToken };
 
 /// Whoever gets a token can use it, and a dataset may name any host.
 bool may_get_token(const std::string& url) {
@@ -31,27 +35,48 @@ bool may_get_token(const std::string& url) {
 }
 
 /// Connections stay open while the credentials stay the same.
-std::shared_ptr<const Http> web_client(bool sends_token) {
-  Http::Settings settings{.most_silence = storage_patience(), .follows_redirects = true};
+std::shared_ptr<const Http> web_client(Credentials credentials) {
+  Http::Settings settings{storage_patience()};
   settings.trusted_file = variable("SKIMDEX_CA_FILE");
   settings.trusted_folder = grid_certificates();
-  std::string key = settings.trusted_file + '\n' + settings.trusted_folder;
-  if (const std::string token = sends_token ? grid_token() : ""; !token.empty()) {
-    key += settings.headers.emplace_back("Authorization: Bearer " + token);
-  } else if (const std::string proxy = grid_proxy(); !proxy.empty()) {
+  std::string key =
+      fmt::format("{}\n{}\n{}", settings.most_silence.count(), settings.trusted_file, settings.trusted_folder);
+  if (credentials == Credentials::kToken) {
+    key += settings.headers.emplace_back("Authorization: Bearer " + grid_token());
+  } else if (const std::string proxy = credentials == Credentials::kProxy ? grid_proxy() : ""; !proxy.empty()) {
     key += read_file(settings.own_certificate = proxy);
   }
-  static std::mutex mutex;
-  static std::array<std::pair<std::string, std::shared_ptr<const Http>>, 2> clients;
-  const std::scoped_lock lock(mutex);
-  auto& client = clients[sends_token ? 1 : 0];
+  struct Clients {
+    std::mutex mutex;
+    std::map<Credentials, std::pair<std::string, std::shared_ptr<const Http>>> known;
+  };
+  static const PerProcess<Clients> kClients;
+  Clients& clients = kClients.get();
+  const std::scoped_lock lock(clients.mutex);
+  auto& client = clients.known[credentials];
   if (client.first != key) client = {key, std::make_shared<const Http>(std::move(settings))};
   return client.second;
 }
 
+bool gets_token(const std::string& url) { return may_get_token(url) && !grid_token().empty(); }
+
+/// With any status.
+bool web_server_answers(const std::string& server) {
+  const Http::Outcome outcome = web_client(Credentials::kNone)->request({server + "/", "OPTIONS"}, [](auto) {});
+  return !outcome.is_unreachable && !outcome.is_stalled;
+}
+
+/// A URL, and a client with the credentials that its server may see.
+struct Place {
+  std::string url;
+  std::shared_ptr<const Http> http;
+};
+
+/// A door may redirect to the pool that holds the file. Reads then go straight there, for as long as that works.
 class WebFile final : public RemoteFile {
  public:
-  explicit WebFile(std::string url) : url_(std::move(url)), http_(web_client(may_get_token(url_))) {
+  explicit WebFile(const std::string& url)
+      : without_token_(gets_token(url) ? Credentials::kNone : Credentials::kProxy), door_(place_at(url)) {
     const RangeAnswer start = get({0, kStampedBytes});
     set_stamp(start.file_bytes, start.bytes);
   }
@@ -63,19 +88,47 @@ class WebFile final : public RemoteFile {
   }
 
  private:
-  [[nodiscard]] RangeAnswer get(EntryRange bytes) const {
+  [[nodiscard]] Place place_at(const std::string& url) const {
+    return {url, web_client(gets_token(url) ? Credentials::kToken : without_token_)};
+  }
+
+  RangeAnswer get(EntryRange bytes) {
     RangeAnswer answer;
-    with_retries(server_of(url_), [&] {
-      answer = get_range(*http_, url_, bytes);
-      if (answer.is_read) return;
-      const bool has_held_back = !may_get_token(url_) && !grid_token().empty();
-      fail_for(answer.outcome, server_of(url_), "", has_held_back ? kTokenAdvice : kGridAdvice);
-    });
+    // A pool's URL is often signed and expires, so no failure there says anything about the file.
+    if (pool_) answer = get_range(*pool_->http, pool_->url, bytes);
+    if (answer.is_read) return answer;
+    pool_.reset();
+    pause_for(std::min(answer.outcome.retry_after, longest_storage_wait()));
+    with_retries(server_of(door_.url), [&] { answer = get_through_door(bytes); });
     return answer;
   }
 
-  std::string url_;
-  std::shared_ptr<const Http> http_;
+  RangeAnswer get_through_door(EntryRange bytes) {
+    Place place = door_;
+    for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
+      RangeAnswer answer = get_range(*place.http, place.url, bytes);
+      if (answer.is_read) {
+        if (redirects > 0) pool_ = std::move(place);
+        return answer;
+      }
+      if (answer.outcome.location.empty()) {
+        const bool has_held_back = !may_get_token(place.url) && !grid_token().empty();
+        fail_for(answer.outcome, server_of(place.url), "", has_held_back ? kTokenAdvice : kGridAdvice);
+      }
+      if (!is_url(answer.outcome.location))
+        fail(ErrorCode::kFailed, "{} cannot be used: it redirects to no http(s) address", server_of(place.url));
+      require_not_given_up(server_of(answer.outcome.location));
+      pause_for(std::min(answer.outcome.retry_after, longest_storage_wait()));
+      place = place_at(answer.outcome.location);
+    }
+    fail(ErrorCode::kFailed, "{} cannot be used: it redirects more than {} times", server_of(door_.url),
+         kMostRedirects);
+  }
+
+  /// For hosts that get no token. If the door took one, its pools need no proxy, and an expired one would fail there.
+  Credentials without_token_;
+  Place door_;
+  std::optional<Place> pool_;
 };
 
 }  // namespace
@@ -94,7 +147,10 @@ void fail_for(const Http::Outcome& outcome, std::string_view server, std::string
   const bool is_passing = status == 0 || status == 408 || status == 429 || (status >= 500 && status != 501);
   if (outcome.is_hopeless || !is_passing) fail(ErrorCode::kFailed, "{} cannot be used: {}", server, told);
   const std::string message = fmt::format("{} cannot be reached: {}", server, told);
-  if (outcome.is_unreachable || told.starts_with("nothing came")) throw ServerDown(message);
+  if (outcome.is_unreachable) throw ServerDown(server, message);
+  if (outcome.is_stalled) throw ServerDown(server, message, std::bind_front(web_server_answers, std::string(server)));
+  if (const std::chrono::seconds pause = outcome.retry_after; pause.count() > 0)
+    throw ServerBusy(fmt::format("{}, and it asks to wait {} s", message, pause.count()), pause);
   throw Error(ErrorCode::kUnreachable, message);
 }
 

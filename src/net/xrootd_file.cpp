@@ -20,9 +20,25 @@ const Xrootd& xrootd() {
     void* module = ::dlopen(installed_file("lib/libskimdex_xrootd.so").c_str(), RTLD_LAZY);
     if (module == nullptr) fail(ErrorCode::kUnsupported, "cannot load XRootD's client: {}", ::dlerror());
     const auto start = reinterpret_cast<decltype(&skimdex_xrootd)>(::dlsym(module, "skimdex_xrootd"));
-    return start(static_cast<int>(storage_patience().count()));
+    return start(static_cast<int>(storage_patience().count()), static_cast<int>(longest_storage_wait().count()));
   }();
   return *kLibrary;
+}
+
+/// The client's calls cannot be interrupted, so each gets a thread that can be left behind. `call` must own its data.
+template <typename Call>
+auto run_aside(Call call) {
+  std::packaged_task<decltype(call())()> task(std::move(call));
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) keep_waiting();
+  return result.get();
+}
+
+bool xrootd_server_answers(const std::string& server) {
+  const auto seconds = static_cast<int>(storage_patience().count());
+  // The client counts in whole seconds, so one of them may be over at once.
+  return run_aside([&library = xrootd(), server, seconds] { return library.answers(server, seconds + 1); });
 }
 
 [[noreturn]] void fail_for(const Xrootd::Failure& failure, std::string_view server) {
@@ -33,19 +49,18 @@ const Xrootd& xrootd() {
   if (failure.kind == Kind::kDenied) fail_denied(server, cause, kGridAdvice);
   if (failure.kind == Kind::kLasting) fail(ErrorCode::kFailed, "{}", cause);
   const std::string message = fmt::format("{} cannot be reached: {}", server, cause);
-  if (failure.kind == Kind::kServerDown) throw ServerDown(message);
+  if (failure.kind == Kind::kServerDown)
+    throw ServerDown(server, message, std::bind_front(xrootd_server_answers, std::string(server)));
+  // The client has done all the waiting that is allowed.
+  if (failure.kind == Kind::kExpired) throw ServerBusy(message, std::chrono::seconds::max());
   throw Error(ErrorCode::kUnreachable, message);
 }
 
-/// The client's calls cannot be interrupted, so each gets a thread that can be left behind. `call` must own its data.
+/// Like run_aside(), and turns a Failure into an Error.
 template <typename Call>
 auto call_aside(std::string_view server, Call call) {
-  std::packaged_task<decltype(call())()> task(std::move(call));
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) keep_waiting();
   try {
-    return result.get();
+    return run_aside(std::move(call));
   } catch (const Xrootd::Failure& failure) {
     fail_for(failure, server);
   }

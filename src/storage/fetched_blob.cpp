@@ -4,6 +4,8 @@
 
 #include <mutex>
 
+#include "net/per_process.h"
+
 namespace skimdex {
 namespace {
 
@@ -27,7 +29,7 @@ class FetchedBlob final : public Blob {
   [[nodiscard]] std::uint64_t size() const override { return size_; }
 
   [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(mutex_.get());
     const std::uint64_t end = (offset + size + piece_bytes_ - 1) / piece_bytes_;
     for (std::uint64_t first = offset / piece_bytes_; first < end; ++first) {
       if (has_piece_[first]) continue;
@@ -46,7 +48,8 @@ class FetchedBlob final : public Blob {
   std::uint64_t most_bytes_;
   std::function<std::string(EntryRange)> fetch_;
   char* bytes_;
-  mutable std::mutex mutex_;
+  /// It is held during a request, so a fork is likely to find it locked.
+  PerProcess<std::mutex> mutex_;
   mutable std::vector<bool> has_piece_;
 };
 
