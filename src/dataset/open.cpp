@@ -126,7 +126,13 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
   const std::optional<std::uint64_t> version = take_version(state->name);
   if (is_url(address) && !is_url_of_file(address)) {
     if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
-    open_remote(*state, Remote::at(state->name, version.value_or(0)), nullptr, run);
+    try {
+      open_remote(*state, Remote::at(state->name, version.value_or(0)), nullptr, run);
+    } catch (const ForeignServer&) {
+      // A file on the web may have any name.
+      if (!is_remote_root_file(address)) throw;
+      state->name = address;
+    }
   } else {
     state->snapshot = open_stored(state->name, version, run);
   }

@@ -39,7 +39,7 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
 
 /// As typed if the dataset knows that, since the old place may now be a link to the new.
 std::string old_address(const Inventory& inventory, const std::string& from) {
-  if (is_remote(from)) return from;
+  if (is_remote(from)) return with_web_scheme(from);
   std::string typed = fs::absolute(from).lexically_normal();
   bool is_known = false;
   for (const FileRecord& file : inventory.files) {
