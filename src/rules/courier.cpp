@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t kMostCourierThreads = 32;
 constexpr std::chrono::milliseconds kFirstPause{100};
 constexpr std::chrono::seconds kLongestPause{30};
+constexpr std::chrono::seconds kLongestAskedPause{3600};
 constexpr std::chrono::seconds kShortPatience{3};
 constexpr std::uint64_t kMostToldLosses = 20;
 
@@ -59,9 +60,12 @@ void Courier::wait_until(const std::string& owner, const std::function<bool(cons
   while (!has_shrunk_.wait_for(lock, kFirstPause, is_done)) keep_waiting();
 }
 
-std::optional<Error> Courier::attempt(const Item& item) {
+std::optional<Error> Courier::attempt(const Item& item, Clock::time_point& not_before) {
   try {
     sender_.send(item.delivery);
+  } catch (const ServerBusy& error) {
+    not_before = Clock::now() + std::min(error.pause, is_patient_ ? kLongestAskedPause : kShortPatience);
+    return error;
   } catch (const Error& error) {
     return error;
   } catch (const std::exception& error) {
@@ -137,11 +141,13 @@ void Courier::work() {
     if (std::ranges::count_if(lanes_, [](const auto& entry) { return !entry.second.items.empty(); }) > 1)
       has_work_.notify_one();
     lock.unlock();
-    const std::optional<Error> failure = attempt(*item);
+    Clock::time_point not_before;
+    const std::optional<Error> failure = attempt(*item, not_before);
     lock.lock();
     lane->second.is_busy = false;
     if (is_closing_ || lane->second.items.empty() || lane->second.items.front() != item) continue;
     const std::string notice = settle(lane, failure);
+    lane->second.due = std::max(lane->second.due, not_before);
     // Under the lock, so that it comes before whatever a waiter then says.
     if (!notice.empty()) callbacks_.on_notice(notice);
     has_shrunk_.notify_all();

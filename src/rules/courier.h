@@ -58,8 +58,8 @@ class Courier {
   using Lanes = std::map<LaneKey, Lane>;
 
   void work();
-  /// Nothing if it has arrived.
-  std::optional<Error> attempt(const Item& item);
+  /// Nothing if it has arrived. A receiver may put off the next try by moving `not_before`.
+  std::optional<Error> attempt(const Item& item, Clock::time_point& not_before);
   /// Takes the outcome for the lane's first item, and returns what to tell.
   std::string settle(Lanes::iterator lane, const std::optional<Error>& failure);
   void drop_first(Lane& lane);

@@ -94,7 +94,8 @@ void ActionSender::post(const Delivery& delivery) const {
   if (outcome.status == 0) fail(outcome.is_hopeless ? ErrorCode::kFailed : ErrorCode::kUnreachable, "{}", outcome.text);
   if (outcome.status / 100 == 2) return;
   const bool is_passing = outcome.status == 408 || outcome.status == 429 || outcome.status > 501;
-  fail(is_passing ? ErrorCode::kUnreachable : ErrorCode::kDenied, "it answered {}{}", outcome.status,
+  if (is_passing) throw ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);
+  fail(ErrorCode::kDenied, "it answered {}{}", outcome.status,
        outcome.status / 100 == 3 ? ", and redirects are not followed" : "");
 }
 

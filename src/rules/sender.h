@@ -2,6 +2,7 @@
 
 #include "events/mqtt_client.h"
 #include "net/http.h"
+#include "net/retry.h"
 #include "rules/action.h"
 
 namespace skimdex {
