@@ -8,6 +8,7 @@
 #include "client/wire.h"
 #include "dataset/remote/remote.h"
 #include "index/block_checksums.h"
+#include "net/address.h"
 #include "net/remote_file.h"
 
 namespace skimdex {
