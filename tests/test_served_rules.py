@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -158,3 +159,70 @@ def test_a_store_of_other_data_or_a_later_release_is_left_alone(skimdex, serve, 
         before = (tmp_path / name).read_bytes()
         assert words in skimdex("serve", ".", "--port", 0, "--rules", name, status=None).stderr
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_removed_users_rules_are_suspended_and_kept(skimdex, two_users, serve, webhook, broker, tmp_path):
+    options = ("--webhook-host", webhook.host, "--mqtt", f"{broker.url}/daq")
+    alice, bob = two_users(*options)
+    published = broker.record("skimdex/#")
+    for name, user in (("alice", alice), ("bob", bob)):
+        user.put({"webhook": f"http://{webhook.host}/{name}", "message": "{dataset}"}, {"mqtt": "seen"})
+
+    def heard(name):
+        return [body["message"] for path, _, body in webhook.taken if path == f"/{name}"]
+
+    def index(name):
+        skimdex("index", f"{name}.skx", "a.root")
+        wait_for(lambda: name in heard("bob"))
+
+    write_events(tmp_path / "a.root", 1)
+    webhook.status = 503
+    alice.post({"dataset": "early"})
+    wait_for(lambda: webhook.refused and published())
+    skimdex("token", "remove", "tokens", "alice")
+    # An attempt that had begun is then over.
+    time.sleep(0.3)
+    webhook.status = 200
+    index("first")
+    broker.publish("daq", '{"dataset": "message"}')
+    wait_for(lambda: "message" in heard("bob"))
+    assert bob.server.stop() == 0
+    bob.server = serve(".", *RULES, "--tokens", "tokens", *options)
+    index("second")
+    wait_for(lambda: len(published()) >= 4)
+    assert heard("alice") == [] and [topic for topic, _ in published()].count("skimdex/alice/seen") == 1
+
+    alice = User(bob.server, skimdex("token", "add", "tokens", "alice").stdout.strip())
+    index("third")
+    wait_for(lambda: "third" in heard("alice"))
+    assert heard("alice") == ["early", "third"] and b"/alice" in alice.ask("rules").body
+
+
+def test_a_wrong_line_among_the_tokens_holds_actions_back_and_loses_none(skimdex, two_users, webhook, tmp_path):
+    users = dict(zip(("alice", "bob"), two_users("--webhook-host", webhook.host), strict=True))
+    for name, user in users.items():
+        user.put({"webhook": f"http://{webhook.host}/{name}"})
+    file = tmp_path / "tokens"
+    only_bob = file.read_text().splitlines()[1] + "\n"
+    file.write_text(only_bob + "wrong\n")
+    write_events(tmp_path / "a.root", 1)
+    skimdex("index", "d.skx", "a.root")
+    # The server looks for new datasets twice a second.
+    time.sleep(1.5)
+    assert webhook.taken == []
+    file.write_text(only_bob)
+    wait_for(lambda: webhook.taken and users["bob"].ask("rules/firings").json()["undelivered"] == 0)
+    assert [path for path, _, _ in webhook.taken] == ["/bob"]
+
+
+def test_rules_made_without_a_token_stop_when_the_server_needs_one(skimdex, serve, webhook):
+    options = (".", *RULES, "--webhook-host", webhook.host)
+    owner = User(serve(*options))
+    owner.put({"webhook": f"http://{webhook.host}/owner"}, every="50ms")
+    assert owner.server.stop() == 0
+    token = skimdex("token", "add", "tokens", "bob").stdout.strip()
+    bob = User(serve(*options, "--tokens", "tokens"), token)
+    webhook.taken.clear()
+    bob.put({"webhook": f"http://{webhook.host}/bob"}, every="50ms")
+    wait_for(lambda: len(webhook.taken) > 5)
+    assert {path for path, _, _ in webhook.taken} == {"/bob"}

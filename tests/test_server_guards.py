@@ -53,6 +53,38 @@ def test_an_open_address_needs_tokens_or_consent(skimdex, serve):
     serve(".", "--public", name="other").get("d/count", headers=foreign)
 
 
+def status_for_user(uid, host, port, path):
+    """Bash is the client, since another user may be unable to reach any program of the environment."""
+    script = 'exec 3<>"/dev/tcp/$0/$1"; printf "GET $2 HTTP/1.0\\r\\n\\r\\n" >&3; head -c 12 <&3'
+    become = ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
+    command = [*become, "/bin/bash", "-c", script, host, str(port), path]
+    return int(subprocess.check_output(command, cwd="/", env={"PATH": "/usr/bin:/bin"}).split()[1])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a client as another user")
+@pytest.mark.parametrize(("bound", "host"), [("127.0.0.1",) * 2, ("127.0.0.1", "::ffff:127.0.0.1"), ("::1",) * 2])
+def test_by_default_only_the_owner_is_admitted(serve, tmp_path, bound, host):
+    if ":" in host and not Path("/proc/net/if_inet6").exists():
+        pytest.skip("this machine has no IPv6")
+    (tmp_path / "a.root").chmod(0o600)
+    private, public = serve(".", "--host", bound), serve(".", "--host", bound, "--public", name="public")
+    for path in ("/api/v1/datasets/d/files/0", "/api/v1/datasets/d/count", "/api/v1/datasets", "/metrics"):
+        assert status_for_user(0, host, private.port, path) == 200
+        assert status_for_user(12345, host, private.port, path) == 403
+        assert status_for_user(12345, host, public.port, path) == 200
+
+
+def test_a_request_whose_socket_is_closed_has_no_owner(serve):
+    """The kernel shows such a socket as root's."""
+    server = serve(".", "--rules", "rules.db")
+    os.kill(server.process.pid, signal.SIGSTOP)
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(b"DELETE /api/v1/rules HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    os.kill(server.process.pid, signal.SIGCONT)
+    wait_for(lambda: "DELETE" in server.log.read_text())
+    assert " 403 " in server.log.read_text()
+
+
 def test_tokens_admit_their_users_until_they_are_revoked(skimdex, serve, tmp_path):
     file = tmp_path / "tokens"
     first = skimdex("token", "add", file, "first").stdout.strip()

@@ -23,7 +23,7 @@ void Grammar::add_server() {
   add_bounded("--port", options.port, {0, 65535}, "0 takes a free one");
   add_text("--host", options.host, "ADDRESS", "Any but loopback needs --tokens or --public")->capture_default_str();
   add_text("--tokens", options.tokens, "FILE", "Admit only the users that `skimdex token add` has put here");
-  serve.add_flag("--public", options.is_public, "Admit anybody")->excludes("--tokens");
+  serve.add_flag("--public", options.is_public, "Admit anybody, and not only you")->excludes("--tokens");
   CLI::Option* certificate = add_text("--tls-cert", options.certificate, "FILE", "The chain of certificates, as PEM");
   certificate->needs(add_text("--tls-key", options.key, "FILE", "Its private key, as PEM")->needs(certificate));
   CLI::Option* rules =

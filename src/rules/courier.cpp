@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kMostCourierThreads = 32;
 constexpr std::chrono::milliseconds kFirstPause{100};
+constexpr std::chrono::milliseconds kPauseOnHold{500};
 constexpr std::chrono::seconds kLongestPause{30};
 constexpr std::chrono::seconds kLongestAskedPause{3600};
 constexpr std::chrono::seconds kShortPatience{3};
@@ -142,10 +143,12 @@ void Courier::work() {
       has_work_.notify_one();
     lock.unlock();
     Clock::time_point not_before;
-    const std::optional<Error> failure = attempt(*item, not_before);
+    const bool is_on_hold = callbacks_.is_on_hold && callbacks_.is_on_hold(item->owner);
+    const std::optional<Error> failure = is_on_hold ? std::nullopt : attempt(*item, not_before);
     lock.lock();
     lane->second.is_busy = false;
-    if (is_closing_ || lane->second.items.empty() || lane->second.items.front() != item) continue;
+    if (is_on_hold) lane->second.due = Clock::now() + kPauseOnHold;
+    if (is_on_hold || is_closing_ || lane->second.items.empty() || lane->second.items.front() != item) continue;
     const std::string notice = settle(lane, failure);
     lane->second.due = std::max(lane->second.due, not_before);
     // Under the lock, so that it comes before whatever a waiter then says.

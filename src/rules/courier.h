@@ -20,6 +20,8 @@ class Courier {
   struct Callbacks {
     std::function<void(const Item&)> on_delivered;
     std::function<void(const std::string&)> on_notice;
+    /// It is asked before each attempt. While it says so, the owner's actions wait.
+    std::function<bool(const std::string& owner)> is_on_hold;
   };
   struct Backlog {
     std::size_t items = 0;

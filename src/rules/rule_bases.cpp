@@ -22,18 +22,21 @@ Event event_of_json_record(const RawRecord& record) {
 
 }  // namespace
 
-RuleBases::RuleBases(const std::string& path, ActionPolicy policy, std::function<void(const std::string&)> on_notice)
+RuleBases::RuleBases(const std::string& path, ActionPolicy policy, StandingOf standing_of,
+                     std::function<void(const std::string&)> on_notice)
     : policy_(std::move(policy)),
+      standing_of_(std::move(standing_of)),
       on_notice_(std::move(on_notice)),
       store_(path),
-      courier_(policy_, {[this](const Courier::Item& item) {
-                           try {
-                             store_.note_delivered(item.number);
-                           } catch (const Error& error) {
-                             on_notice_(error.what());
-                           }
-                         },
-                         on_notice_}) {
+      courier_(policy_,
+               {[this](const Courier::Item& item) {
+                  try {
+                    store_.note_delivered(item.number);
+                  } catch (const Error& error) {
+                    on_notice_(error.what());
+                  }
+                },
+                on_notice_, [this](const std::string& user) { return standing_of_(user) != Standing::kAdmitted; }}) {
   for (RuleStore::Base& base : store_.bases()) slot_of(base.user).base = std::move(base);
   for (Courier::Item& item : store_.undelivered()) courier_.add(std::move(item));
 }
@@ -49,6 +52,16 @@ std::vector<RuleBases::Slot*> RuleBases::all_slots() {
   all.reserve(slots_.size());
   for (auto& [user, slot] : slots_) all.push_back(&slot);
   return all;
+}
+
+bool RuleBases::is_active(Slot& slot) {
+  if (slot.base.yaml.empty()) return false;
+  const bool is_suspended = standing_of_(slot.base.user) == Standing::kRemoved;
+  if (std::exchange(slot.was_suspended, is_suspended) != is_suspended) {
+    on_notice_(fmt::format("the rules of '{}' {}", slot.base.user.empty() ? "-" : slot.base.user,
+                           is_suspended ? "are suspended, since that user has no token" : "run again"));
+  }
+  return !is_suspended;
 }
 
 std::size_t RuleBases::put(const std::string& user, const std::string& yaml) {
@@ -133,7 +146,7 @@ std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<RawR
   std::map<std::uint64_t, std::string> faults;
   for (Slot* slot : all_slots()) {
     const std::scoped_lock lock(slot->mutex);
-    if (slot->base.yaml.empty()) continue;
+    if (!is_active(*slot)) continue;
     try {
       if (backlog(slot->base.user).is_full()) throw Flood(ErrorCode::kFailed, "too many of their actions are waiting");
       const Outcome outcome = apply(*slot, records);
@@ -149,7 +162,7 @@ std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<RawR
 void RuleBases::tick() {
   for (Slot* slot : all_slots()) {
     const std::unique_lock lock(slot->mutex, std::try_to_lock);
-    if (!lock || slot->base.yaml.empty() || backlog(slot->base.user).is_full()) continue;
+    if (!lock || !is_active(*slot) || backlog(slot->base.user).is_full()) continue;
     const Nanoseconds now = wall_time();
     try {
       change(*slot, [&](RuleEngine& engine, const RuleEngine::Visitor& on_firing) { engine.advance(now, on_firing); });

@@ -23,7 +23,17 @@ class RuleBases {
     using Error::Error;
   };
 
-  RuleBases(const std::string& path, ActionPolicy policy, std::function<void(const std::string&)> on_notice);
+  /// What a user's rules may do. Whichever it is, they stay stored, with their state and their undelivered actions.
+  enum class Standing : std::uint8_t {
+    kAdmitted,
+    kInDoubt,  ///< They get events, and their actions wait.
+    kRemoved,  ///< They get no events, and their actions wait.
+  };
+  /// It is asked before each event and each delivery. It must be thread-safe, and must not throw.
+  using StandingOf = std::function<Standing(const std::string& user)>;
+
+  RuleBases(const std::string& path, ActionPolicy policy, StandingOf standing_of,
+            std::function<void(const std::string&)> on_notice);
 
   RuleStore& store() { return store_; }
   /// Replaces the user's rules, and returns their number. Those that are unchanged keep their state.
@@ -33,7 +43,8 @@ class RuleBases {
   bool remove(const std::string& user);
   std::optional<Outcome> post(const std::string& user, const std::vector<RawRecord>& records);
 
-  /// To every user's rules, but for those whose actions have piled up. Returns the first faults by line.
+  /// To the rules of all users but those who are removed, or whose actions have piled up. Returns the first faults by
+  /// line.
   std::map<std::uint64_t, std::string> broadcast(const std::vector<RawRecord>& records);
   /// Fires the periodic rules that are due.
   void tick();
@@ -48,15 +59,19 @@ class RuleBases {
     /// Null while it is behind the store, or ahead of it.
     std::unique_ptr<RuleEngine> engine;
     std::atomic<std::uint64_t> missed = 0;
+    bool was_suspended = false;
   };
 
   Slot& slot_of(const std::string& user);
   std::vector<Slot*> all_slots();
+  /// Whether it has rules, and their user has not been removed. The caller has the slot's lock.
+  bool is_active(Slot& slot);
   /// Runs `work`, and commits what it has changed. The caller has the slot's lock.
   std::vector<Firing> change(Slot& slot, const std::function<void(RuleEngine&, const RuleEngine::Visitor&)>& work);
   Outcome apply(Slot& slot, const std::vector<RawRecord>& records);
 
   ActionPolicy policy_;
+  StandingOf standing_of_;
   std::function<void(const std::string&)> on_notice_;
   RuleStore store_;
   std::mutex mutex_;

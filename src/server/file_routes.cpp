@@ -103,7 +103,7 @@ HttpResponse answer_skim(Exchange& exchange) {
     const std::string wish =
         encode(choice.name) + encode(cut) + encode(ids) + encode(options.branches) + encode(options.unique);
     // Neither ROOT nor uproot would notice that a new version had changed the file under them.
-    const std::string reader = digest(encode(request.peer) + encode(exchange.user) + wish);
+    const std::string reader = digest(encode(request.client.host) + encode(exchange.user) + wish);
     const bool is_loose = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
     if (is_loose && is_amid_file(request)) choice.version = context.kept_skims.version_read_by(reader);
     const Dataset dataset = own.open(choice);

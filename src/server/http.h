@@ -1,6 +1,7 @@
 // Requests and responses, as the routes see them.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -17,6 +18,13 @@ struct AskedRange {
   std::optional<std::uint64_t> last;
 };
 
+/// One end of a connection.
+struct SocketAddress {
+  /// In digits.
+  std::string host;
+  std::uint16_t port = 0;
+};
+
 struct HttpRequest {
   std::string method;
   /// As it was sent, and decoded without the query.
@@ -26,7 +34,8 @@ struct HttpRequest {
   /// With names in lower case.
   std::map<std::string, std::string> headers;
   std::vector<AskedRange> ranges;
-  std::string peer;
+  SocketAddress client;
+  SocketAddress server;
   /// Works until the response has been sent.
   std::function<bool()> has_left;
   /// Hands over the body in pieces. Throws if it ends early.

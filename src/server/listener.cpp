@@ -65,7 +65,8 @@ HttpRequest request_of(const httplib::Request& from) {
   // httplib would sort and join the ranges, and readers expect each as they asked for it.
   for (const auto& [first, last] : std::exchange(const_cast<httplib::Request&>(from).ranges, {}))
     request.ranges.push_back({bound(first), bound(last)});
-  request.peer = from.remote_addr;
+  request.client = {from.remote_addr, static_cast<std::uint16_t>(from.remote_port)};
+  request.server = {from.local_addr, static_cast<std::uint16_t>(from.local_port)};
   request.has_left = from.is_connection_closed;
   // httplib would take the bytes with which TLS says goodbye for a sign of life.
   if (from.ssl != nullptr) {

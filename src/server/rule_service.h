@@ -2,14 +2,15 @@
 
 #include "rules/rule_bases.h"
 #include "server/served_datasets.h"
+#include "server/tokens.h"
 
 namespace skimdex {
 
 /// Feeds a server's rule bases what no user posts: the clock, MQTT messages and new versions of datasets.
 class RuleService {
  public:
-  /// The arguments must outlive it. `log` is thread-safe.
-  RuleService(const ServerOptions& options, ServedDatasets& datasets, const RunOptions& run,
+  /// The arguments must outlive it. `tokens` is null if the server has none. `log` is thread-safe.
+  RuleService(const ServerOptions& options, TokenFile* tokens, ServedDatasets& datasets, const RunOptions& run,
               std::function<void(const std::string&)> log);
   ~RuleService();
 

@@ -2,12 +2,14 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <charconv>
 
 #include "base/report.h"
 #include "base/text.h"
 #include "client/wire.h"
+#include "server/local_user.h"
 #include "server/rule_service.h"
 
 namespace skimdex {
@@ -56,6 +58,16 @@ bool is_own_name(const std::string& header, const std::string& bound) {
   return host.empty() || host == "localhost" || host == "::1" || is_loopback || host == lower_case(bound);
 }
 
+/// The server reads files with its owner's rights, which the machine's other users may not have.
+void require_owner(const HttpRequest& request, const std::string& bound) {
+  if (!is_own_name(request.header("host"), bound))
+    refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
+  const std::optional<uid_t> user = local_user_at(request.client, request.server);
+  if (user == ::geteuid()) return;
+  refuse(403, "forbidden", "without --tokens or --public, this server answers only to the user who started it{}",
+         user ? "" : ", and the system does not tell who is asking");
+}
+
 Fault fault_of_invalid(int status) {
   const auto number = static_cast<std::uint32_t>(status);
   if (status == 414) return {number, "too_large", "the URL is too long; send the parameters by POST"};
@@ -88,8 +100,8 @@ struct Service::Visit {
 Service::Service(const ServerOptions& options, const RunOptions& run) : run_(run), context_(options, run) {
   if (!options.tokens.empty()) tokens_.emplace(options.tokens);
   if (options.rules.empty()) return;
-  context_.rules = std::make_shared<RuleService>(options, context_.datasets, context_.run,
-                                                 [this](const std::string& line) { log(line); });
+  context_.rules = std::make_shared<RuleService>(options, tokens_ ? &*tokens_ : nullptr, context_.datasets,
+                                                 context_.run, [this](const std::string& line) { log(line); });
 }
 
 void Service::log(std::string_view line) {
@@ -99,8 +111,8 @@ void Service::log(std::string_view line) {
 
 std::string Service::admit(const HttpRequest& request) {
   if (!tokens_) {
-    if (context_.options.is_public || is_own_name(request.header("host"), context_.options.host)) return {};
-    refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
+    if (!context_.options.is_public) require_owner(request, context_.options.host);
+    return {};
   }
   constexpr std::string_view kScheme = "bearer ";
   const std::string header = request.header("authorization");
@@ -165,8 +177,8 @@ HttpResponse Service::handle(const HttpRequest& request, int refused) {
   }
   response.headers.emplace_back("X-Content-Type-Options", "nosniff");
   const std::string asked = json_quoted((request.method + " " + request.target).substr(0, kMostLoggedBytes));
-  response.on_sent = [this, visit, asked, peer = request.peer, status = response.status](std::uint64_t bytes,
-                                                                                         const std::string& cut_short) {
+  response.on_sent = [this, visit, asked, peer = request.client.host, status = response.status](
+                         std::uint64_t bytes, const std::string& cut_short) {
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - visit->start;
     const std::string& trouble = visit->trouble.empty() ? cut_short : visit->trouble;
     log(fmt::format("{:%FT%TZ} {} {} {} {} {} {:.1f}ms{}{}",

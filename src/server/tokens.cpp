@@ -7,7 +7,6 @@
 #include <sys/file.h>
 
 #include <array>
-#include <set>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -112,8 +111,12 @@ void TokenFile::refresh() {
   if (stamp && stamp == stamp_) return;
   if (!stamp) fail(ErrorCode::kBadRequest, "there is no file {}; `skimdex token add` makes it", path_);
   std::map<std::string, std::string> users;
-  for (const Line& line : read_lines(path_)) users.emplace(line.hash, line.user);
+  for (const Line& line : read_lines(path_)) {
+    if (!line.user.empty()) users.emplace(line.hash, line.user);
+  }
   users_ = std::move(users);
+  names_.clear();
+  for (const auto& [hash, user] : users_) names_.insert(user);
   stamp_ = stamp;
 }
 
@@ -123,6 +126,16 @@ std::optional<std::string> TokenFile::user_of(std::string_view token) {
   refresh();
   const auto found = users_.find(hash);
   return found == users_.end() ? std::nullopt : std::optional(found->second);
+}
+
+TokenFile::Listing TokenFile::look_up(const std::string& user) {
+  const std::scoped_lock lock(mutex_);
+  try {
+    refresh();
+  } catch (const Error&) {
+    return {names_.contains(user), false};
+  }
+  return {names_.contains(user), true};
 }
 
 }  // namespace skimdex

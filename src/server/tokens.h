@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/source.h"
 
@@ -23,6 +24,13 @@ class TokenFile {
 
   std::optional<std::string> user_of(std::string_view token);
 
+  struct Listing {
+    /// Whether the user has a token, or had one when the file could last be read.
+    bool has_user = false;
+    bool is_readable = false;
+  };
+  Listing look_up(const std::string& user);
+
  private:
   void refresh();
 
@@ -31,6 +39,7 @@ class TokenFile {
   std::optional<FileStamp> stamp_;
   /// By hash.
   std::map<std::string, std::string> users_;
+  std::set<std::string> names_;
 };
 
 }  // namespace skimdex
