@@ -4,16 +4,14 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
+#include "base/waiting.h"
+#include "expr/definition_size.h"
 #include "expr/functions.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
 
 namespace skimdex {
 namespace {
-
-/// Definitions that use each other twice can double a tree at each step.
-constexpr std::size_t kMaxNodes = 2'000'000;
-constexpr std::size_t kMaxDefinitionDepth = 8;
 
 Kind kind_of(Type type) {
   if (type == Type::kBool) return Kind::kBool;
@@ -27,20 +25,26 @@ std::string describe(const ColumnInfo& column) {
 
 bool is_blank(const Expr& subscript) { return subscript.op == Op::kEvery && subscript.args.empty(); }
 
+/// What the binders of one expression and of its definitions have looked up, so that they do so once.
+struct Memo {
+  /// By their places in the catalog.
+  std::map<std::size_t, Expr> definitions;
+  /// The full names of columns, by what was typed.
+  std::map<std::string, std::vector<std::string>> matches;
+};
+
 class Binder {
  public:
   /// Only the first `visible_definitions` may be used, so none can use itself.
-  Binder(std::string_view source, const Catalog& catalog, std::size_t visible_definitions, std::size_t& nodes,
-         std::size_t depth, const Leaves& leaves)
+  Binder(std::string_view source, const Catalog& catalog, std::size_t visible_definitions, const Leaves& leaves,
+         Memo& memo)
       : source_(source),
         catalog_(catalog),
         definitions_(catalog.definitions().first(visible_definitions)),
-        nodes_(nodes),
-        depth_(depth),
-        leaves_(leaves) {}
+        leaves_(leaves),
+        memo_(memo) {}
 
   Expr bind(Expr node) {
-    if (++nodes_ > kMaxNodes) fail_at(source_, node.place, "with its definitions written out, this is too large");
     if (node.op == Op::kLiteral) return node;
     if (node.op == Op::kName || node.op == Op::kQuotedName) return name(node);
     if (node.op == Op::kIndex) flatten_subscripts(node);
@@ -51,10 +55,40 @@ class Binder {
     }
     if (is_blank(node)) fail_at(source_, node.place, "only the first position may be left empty");
     for (Expr& arg : node.args) arg = bind(std::move(arg));
+    if (node.op == Op::kComplement && node.args[0].kind == Kind::kInteger && may_be_flag(node.args[0])) {
+      fail_at(source_, node.place,
+              "this is a flag in some files or events and an integer in others; write !x for 'not', or ~int(x)");
+    }
     return node.op == Op::kCall ? typed_call(std::move(node), source_) : typed(std::move(node), source_);
   }
 
  private:
+  /// Whether a bound integer may just hand on the value of a flag, as `Alt$(ok[0], 0)` does.
+  [[nodiscard]] bool may_be_flag(const Expr& expr) const {
+    if (expr.kind == Kind::kBool) return true;
+    const auto is_bitwise = [](Op link) { return link == Op::kBitAnd || link == Op::kBitOr; };
+    const auto operand_may_be = [&](const Expr& arg) { return may_be_flag(arg); };
+    switch (expr.op) {
+      case Op::kColumn: return std::ranges::count(catalog_.forms(expr.text), Type::kBool, &ColumnInfo::type) > 0;
+      case Op::kDefined:
+      case Op::kIndex:
+      case Op::kMask:
+      case Op::kTake:
+      case Op::kEvery: return may_be_flag(expr.args[0]);
+      case Op::kAlternative: return std::ranges::any_of(expr.args, operand_may_be);
+      case Op::kChoose: return may_be_flag(expr.args[1]) || may_be_flag(expr.args[2]);
+      case Op::kChain:
+        return std::ranges::all_of(expr.links, is_bitwise) && std::ranges::all_of(expr.args, operand_may_be);
+      default: return false;
+    }
+  }
+
+  const std::vector<std::string>& matches(const std::string& typed_name) {
+    const auto [known, is_new] = memo_.matches.try_emplace(typed_name);
+    if (is_new) known->second = catalog_.matches(typed_name);
+    return known->second;
+  }
+
   Expr name(const Expr& node) {
     Expr bound = resolve(node);
     for_each_node(bound, [&](Expr& part) { part.place = node.place; });
@@ -65,12 +99,14 @@ class Binder {
     if (const auto leaf = leaves_.find(node.text); leaf != leaves_.end()) return leaf->second;
     const bool is_bare = node.op == Op::kName;
     if (is_bare && node.text == "file") return {.op = Op::kFile, .kind = Kind::kText};
-    const auto definition = std::ranges::find(definitions_, node.text, &Definition::name);
-    if (definition != definitions_.end()) return expand(definition - definitions_.begin(), node.place);
+    if (const std::optional<std::size_t> index = definition_named(node, definitions_, leaves_)) {
+      if (!memo_.definitions.contains(*index)) memo_.definitions.emplace(*index, expand(*index));
+      return memo_.definitions.at(*index);
+    }
     if (const LabelInfo* label = is_bare ? catalog_.label(node.text) : nullptr) {
       return {.op = Op::kLabel, .kind = label->kind, .magnitude = label->magnitude, .text = label->name};
     }
-    const std::vector<std::string> names = catalog_.matches(node.text);
+    const std::vector<std::string>& names = matches(node.text);
     if (names.size() == 1) return column(names[0], node.place);
     if (names.size() > 1) fail_at(source_, node.place, "'{}' could be {}", node.text, join_some(names));
     if (is_bare) {
@@ -84,11 +120,9 @@ class Binder {
                           : catalog_.suggestion(node.text));
   }
 
-  Expr expand(std::size_t index, Place place) {
-    if (depth_ == kMaxDefinitionDepth)
-      fail_at(source_, place, "definitions build on each other more than {} deep", depth_);
+  Expr expand(std::size_t index) {
     const std::string& text = definitions_[index].expression;
-    Expr body = Binder(text, catalog_, index, nodes_, depth_ + 1, leaves_).bind(parse(text));
+    Expr body = Binder(text, catalog_, index, leaves_, memo_).bind(parse(text));
     require_readable(body, text);
     if (body.is_array || body.args.empty()) return body;
     const std::string meaning = meaning_of(body);
@@ -125,7 +159,7 @@ class Binder {
     Expr* array = &node;
     for (; array->op == Op::kIndex; array = array->args.data()) subscripts.insert(subscripts.begin(), &array->args[1]);
     if (array->op != Op::kName && array->op != Op::kQuotedName) return;
-    const std::vector<std::string> names = catalog_.matches(array->text);
+    const std::vector<std::string>& names = matches(array->text);
     if (names.size() != 1) return;
     const std::vector<std::uint32_t>& sizes = catalog_.forms(names[0])[0]->inner_sizes;
     if (sizes.empty()) return;
@@ -156,14 +190,14 @@ class Binder {
   std::string_view source_;
   const Catalog& catalog_;
   std::span<const Definition> definitions_;
-  std::size_t& nodes_;
-  std::size_t depth_;
   const Leaves& leaves_;
+  Memo& memo_;
 };
 
 Expr bind_whole(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves = {}) {
-  std::size_t nodes = 0;
-  Expr bound = Binder(source, catalog, catalog.definitions().size(), nodes, 0, leaves).bind(std::move(tree));
+  require_bounded_definitions(tree, source, catalog.definitions(), leaves);
+  Memo memo;
+  Expr bound = Binder(source, catalog, catalog.definitions().size(), leaves, memo).bind(std::move(tree));
   require_readable(bound, source);
   return bound;
 }
@@ -178,6 +212,8 @@ std::optional<Expr> constant_named(const std::string& name) {
 }
 
 Expr compile(std::string_view source, const Catalog& catalog, const Leaves& leaves) {
+  // A request may hold a thousand large expressions.
+  keep_waiting();
   return bind_whole(parse(source), source, catalog, leaves);
 }
 

@@ -24,8 +24,15 @@ void set_magnitude(Expr& node, double magnitude, bool is_checked) {
   node.magnitude = std::min(magnitude, kGreatestMagnitude);
 }
 
+/// A field that a record lacks, or holds as an empty array, has no kind of its own. Where a flag would do, it is one.
+Kind kind_as_flag(const Expr& expr) {
+  const bool is_element = expr.op == Op::kIndex || expr.op == Op::kMask || expr.op == Op::kTake;
+  if (is_element) return kind_as_flag(expr.args[0]);
+  return expr.op == Op::kAbsent || expr.op == Op::kEmpty ? Kind::kBool : expr.kind;
+}
+
 void type_chain(Expr& node, std::string_view source) {
-  node.kind = node.args[0].kind;
+  node.kind = kind_as_flag(node.args[0]);
   node.magnitude = node.args[0].magnitude;
   Place left = node.args[0].place;
   for (std::size_t i = 0; i < node.links.size(); ++i) {
@@ -37,7 +44,8 @@ void type_chain(Expr& node, std::string_view source) {
       require_integer(right.kind, right.place, link, source);
     }
     const bool gives_real = link == Op::kDivide || link == Op::kPower;
-    node.kind = std::max({node.kind, right.kind, gives_real ? Kind::kReal : is_bitwise ? Kind::kBool : Kind::kInteger});
+    const Kind least = gives_real ? Kind::kReal : is_bitwise ? Kind::kBool : Kind::kInteger;
+    node.kind = std::max({node.kind, kind_as_flag(right), least});
     switch (link) {
       case Op::kAdd:
       case Op::kSubtract: set_magnitude(node, node.magnitude + right.magnitude, true); break;
@@ -51,7 +59,7 @@ void type_chain(Expr& node, std::string_view source) {
   }
 }
 
-/// A field that the event lacks has no kind of its own.
+/// Beside a text, a field with no kind of its own is one.
 void let_unknown_be_text(Expr& expr) {
   if (expr.op == Op::kAbsent || expr.op == Op::kEmpty) expr.kind = Kind::kText;
   if (expr.op != Op::kIndex && expr.op != Op::kMask && expr.op != Op::kTake) return;
@@ -69,7 +77,9 @@ void require_alike(std::span<Expr> args, std::string_view source) {
 }
 
 void type_as_either(Expr& node, const Expr& a, const Expr& b) {
-  node.kind = std::max(a.kind, b.kind);
+  // Beside a flag, a field with no kind of its own is one, as in `Alt$(ok[0], false)`.
+  const bool has_flag = a.kind == Kind::kBool || b.kind == Kind::kBool;
+  node.kind = has_flag ? std::max(kind_as_flag(a), kind_as_flag(b)) : std::max(a.kind, b.kind);
   node.magnitude = std::max(a.magnitude, b.magnitude);
 }
 
@@ -92,7 +102,7 @@ void type_subscript(Expr& node, std::string_view source) {
   if (node.op != Op::kMask && !may_be_array(array)) fail_at(source, array.place, "this is not an array");
   require_number(subscript, source);
   if (node.op == Op::kIndex && (subscript.is_array || (subscript.kind == Kind::kBool && may_be_array(subscript)))) {
-    if (subscript.kind != Kind::kBool) {
+    if (kind_as_flag(subscript) != Kind::kBool) {
       fail_at(source, subscript.place,
               "an array of numbers in brackets is a mask to RDataFrame and positions to TTree::Draw; "
               "write a[b != 0] or Take(a, b)");
@@ -176,6 +186,8 @@ Expr typed(Expr node, std::string_view source) {
             .magnitude = kMostElements,
             .text = node.args[0].text};
   }
+  // As in NumPy, ~ inverts the bits of an integer, and of a flag it means "not".
+  if (node.op == Op::kComplement && kind_as_flag(node.args[0]) == Kind::kBool) node.op = Op::kNot;
   node.kind = Kind::kBool;
   for (const Expr& arg : node.args) {
     (takes_text(node) ? require_readable : require_number)(arg, source);

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "expr/binder.h"
@@ -80,6 +82,35 @@ TEST_F(CutLanguage, OperatorsBindAsInCAndWordsAsInPython) {
           {"(n & 2) != 0", "23"},
           {"(n | 1) == 1", "01"},
           {"1 << n == 8 && n < 9", "3"}});
+}
+
+TEST_F(CutLanguage, TheTildeNegatesFlagsAndInvertsIntegers) {
+  expect({{"~flag", "024"},
+          {"~~flag", "13"},
+          {"~(n > 1)", "01"},
+          {"~flag & (n > 0)", "24"},
+          {"~(flag | (n == 2))", "04"},
+          {"~hard", "23"},
+          {"Sum(pt[~hard]) == 10", "2"},
+          {"~(pt[1] > 20)", "3"},
+          {"~isnan(x)", "023"},
+          {"~true", ""},
+          {"~n == -3", "2"},
+          {"~int(flag) == -2", "13"}});
+  EXPECT_SAYS(refusal("~Alt$(hard[0], 0)"), "write !x");
+  // Stored definitions and remembered cuts are found by their meaning, so none that was computed bitwise is used.
+  EXPECT_EQ(meaning_of(compile("~flag", snapshot->catalog())), meaning_of(compile("!flag", snapshot->catalog())));
+}
+
+TEST(Definitions, ThatExplodeAreRefusedBeforeAnyIsWrittenOut) {
+  // Binding would stumble over the unknown name first.
+  std::vector<Definition> definitions{{"d0", "unknown"}};
+  for (int i = 0; i < 8; ++i) {
+    const std::vector terms(40, definitions.back().name);
+    definitions.push_back({fmt::format("d{}", i + 1), fmt::format("{}", fmt::join(terms, "+"))});
+  }
+  EXPECT_SAYS(error_of([&] { compile("d7", Catalog({}, definitions)); }), "too large");
+  EXPECT_SAYS(error_of([&] { compile("d8", Catalog({}, definitions)); }), "more than 8 deep");
 }
 
 TEST_F(CutLanguage, IntegersAreExactAndNeverWrap) {

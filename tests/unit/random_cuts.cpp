@@ -269,7 +269,7 @@ class Composer {
     const std::size_t choice = depth == 0 ? 0 : below(8);
     if (choice < 3) return simple_test(on_particles);
     const Formula a = test(depth - 1, on_particles);
-    if (choice == 3) return unary("!", a, true, [](Real x) { return x == 0; });
+    if (choice == 3) return unary(a.text.size() % 2 == 0 ? "!" : "~", a, true, [](Real x) { return x == 0; });
     return junction(a, choice >= 6, test(depth - 1, on_particles));
   }
 

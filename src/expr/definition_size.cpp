@@ -1,0 +1,65 @@
+#include "expr/definition_size.h"
+
+#include "expr/parser.h"
+
+namespace skimdex {
+namespace {
+
+/// Definitions that use each other twice can double a tree at each step.
+constexpr std::size_t kMaxNodes = 2'000'000;
+constexpr std::size_t kMaxDefinitionDepth = 8;
+
+struct Size {
+  std::size_t nodes = 0;
+  /// The length of the longest chain of definitions.
+  std::size_t depth = 0;
+};
+
+class Measurer {
+ public:
+  Measurer(std::span<const Definition> definitions, const Leaves& leaves)
+      : definitions_(definitions), leaves_(leaves) {}
+
+  /// `tree` may use the first `visible` definitions, and lies inside `outer_depth` others.
+  Size size_of(const Expr& tree, std::string_view source, std::size_t visible, std::size_t outer_depth) {
+    Size size;
+    for_each_node(tree, [&](const Expr& node) {
+      ++size.nodes;
+      if (const std::optional<std::size_t> index = definition_named(node, definitions_.first(visible), leaves_)) {
+        const Size inner = outer_depth < kMaxDefinitionDepth ? size_of_definition(*index, outer_depth + 1) : Size();
+        size = {size.nodes + inner.nodes, std::max(size.depth, inner.depth + 1)};
+      }
+      if (outer_depth + size.depth > kMaxDefinitionDepth)
+        fail_at(source, node.place, "definitions build on each other more than {} deep", kMaxDefinitionDepth);
+      if (size.nodes > kMaxNodes) fail_at(source, node.place, "with its definitions written out, this is too large");
+    });
+    return size;
+  }
+
+ private:
+  Size size_of_definition(std::size_t index, std::size_t depth) {
+    if (const auto known = sizes_.find(index); known != sizes_.end()) return known->second;
+    const std::string& text = definitions_[index].expression;
+    return sizes_[index] = size_of(parse(text), text, index, depth);
+  }
+
+  std::span<const Definition> definitions_;
+  const Leaves& leaves_;
+  std::map<std::size_t, Size> sizes_;
+};
+
+}  // namespace
+
+std::optional<std::size_t> definition_named(const Expr& node, std::span<const Definition> definitions,
+                                            const Leaves& leaves) {
+  if ((node.op != Op::kName && node.op != Op::kQuotedName) || leaves.contains(node.text)) return std::nullopt;
+  const auto found = std::ranges::find(definitions, node.text, &Definition::name);
+  return found == definitions.end() ? std::nullopt : std::optional<std::size_t>(found - definitions.begin());
+}
+
+void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
+                                 const Leaves& leaves) {
+  if (!definitions.empty()) Measurer(definitions, leaves).size_of(tree, source, definitions.size(), 0);
+}
+
+}  // namespace skimdex
