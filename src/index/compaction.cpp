@@ -79,6 +79,11 @@ std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory, I
       close();
       tag_set.emplace(inventory.settings, schema.columns);
     }
+    // A definition that meant something else when it was stored can be computed only from the files.
+    if (tag_set->schema().derived != schema.derived) {
+      close();
+      continue;
+    }
     const double entry_bytes = std::max(1.0, tag_set->bytes_per_entry(StoredSource(tags, first, schema)));
     const auto room =
         static_cast<std::uint64_t>(std::min<double>(limits.segment_rows, limits.segment_bytes / entry_bytes));
