@@ -26,6 +26,8 @@ struct ResultTable {
   std::string processor;
   std::vector<std::string> columns;
   std::vector<std::vector<FieldValue>> rows;
+  /// The places of the columns whose doubles were stored as floats.
+  std::vector<std::size_t> float_columns;
 };
 
 struct PipelineReport {
