@@ -28,6 +28,14 @@ std::string id_lines(const Rows& rows) {
   return text;
 }
 
+/// Of what `select` writes with `--format NAME`, where rows would come as `rows`.
+FileFormat text_format(const std::string& name, Format rows) {
+  if (name == "lumis") return FileFormat::kJson;
+  return rows == Format::kCsv         ? FileFormat::kCsv
+         : rows == Format::kJsonLines ? FileFormat::kJsonLines
+                                      : FileFormat::kText;
+}
+
 }  // namespace
 
 void Commands::print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
@@ -78,7 +86,7 @@ Status Commands::select() {
          is_entry_list ? "an entry list is a ROOT file; name it" : "tag files go into a folder; name it");
   }
   const Cut cut = this->cut();
-  TextOutput output(is_for_root ? "" : path, request_.skim.force);
+  TextOutput output(is_for_root ? "" : path, text_format(request_.format, format_), request_.skim.force);
   const Dataset dataset = open();
   std::string written;
   if (is_entry_list) {

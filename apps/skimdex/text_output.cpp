@@ -12,7 +12,7 @@ namespace skimdex::cli {
 
 namespace fs = std::filesystem;
 
-TextOutput::TextOutput(std::string path, bool force) : path_(std::move(path)), force_(force) {
+TextOutput::TextOutput(std::string path, FileFormat format, bool force) : path_(std::move(path)), force_(force) {
   if (path_.empty()) return;
   require_local_output(path_);
   const fs::path folder = fs::absolute(path_).parent_path();
@@ -25,6 +25,7 @@ TextOutput::TextOutput(std::string path, bool force) : path_(std::move(path)), f
   if (lower_case(path_).ends_with(".root") || is_root_file(path_)) {
     fail(ErrorCode::kBadRequest, "text cannot go to the ROOT file {}; use `skim`, or --format entrylist", path_);
   }
+  require_fitting_ending(path_, format);
   if (!force_ && fs::exists(fs::symlink_status(path_))) refuse_existing();
   scratch_.emplace(folder);
   file_ = open_file(draft(), O_WRONLY | O_CREAT);

@@ -3,13 +3,15 @@
 #include <optional>
 
 #include "base/file.h"
+#include "dataset/file_format.h"
 
 namespace skimdex::cli {
 
 /// A text file that appears whole or not at all. With no path, it is stdout.
 class TextOutput {
  public:
-  TextOutput(std::string path, bool force);
+  /// Throws if the ending of `path` names another format than `format`.
+  TextOutput(std::string path, FileFormat format, bool force);
 
   void write(std::string_view text);
   void publish();

@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "base/scratch_file.h"
 #include "base/text.h"
+#include "dataset/file_format.h"
 #include "events/json.h"
 #include "pipeline/envelope.h"
 #include "pipeline/sockets.h"
@@ -145,10 +146,10 @@ class RecordWriter final : public Stage {
 };
 
 std::string format_for(const std::string& target) {
-  const std::string ending = lower_case(std::filesystem::path(target).extension().native());
-  if (target.starts_with("tcp://") || ending == ".skxs") return "stream";
-  if (target == "-" || ending == ".jsonl" || ending == ".ndjson") return "jsonl";
-  if (ending == ".root") return "root";
+  const std::optional<FileFormat> named = format_by_ending(target);
+  if (target.starts_with("tcp://") || named == FileFormat::kStream) return "stream";
+  if (target == "-" || named == FileFormat::kJsonLines) return "jsonl";
+  if (named == FileFormat::kRoot) return "root";
   fail(ErrorCode::kBadRequest, "{} ends in none of .root, .skxs and .jsonl; give its `format`, or use tcp://HOST:PORT",
        target);
 }
@@ -167,6 +168,7 @@ StagePlan plan_writer(StepReader& settings) {
   if (format != "stream" && format != "jsonl")
     fail(ErrorCode::kBadRequest, "the format is stream or jsonl, or for a file also root, and not {}", format);
   writer.is_stream = format == "stream";
+  if (is_file) require_fitting_ending(typed, writer.is_stream ? FileFormat::kStream : FileFormat::kJsonLines);
   writer.appends = is_file && settings.flag("append");
   writer.fields = settings.list("fields");
   if (writer.is_stream) writer.id_names = settings.list("id");
