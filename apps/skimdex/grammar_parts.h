@@ -132,10 +132,7 @@ class Grammar {
   }
 
   CLI::Option* add_skim_output(CLI::App& command) {
-    CLI::Option* output = add_output(command, "The ROOT file to write")->check([](const std::string& path) {
-      return path.ends_with(".csv") || path.ends_with(".jsonl") ? "it would be a ROOT file; for rows, use --format"
-                                                                : "";
-    });
+    CLI::Option* output = add_output(command, "The ROOT file to write");
     add_list(command, "--branches", request_.skim.branches, "GLOB,...", "The branches to keep; counters come along")
         ->needs(output);
     command.add_flag("--unique", request_.skim.unique, "Of events with the same id, keep the first")->needs(output);

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "dataset/file_format.h"
 
 namespace skimdex::cli {
 
@@ -34,8 +35,10 @@ Cut cut_of(const Request& request, const std::string& text) {
 }
 
 Format row_format(const Request& request) {
-  const std::string name = request.format.empty() ? lower_case(request.skim.output) : "." + request.format;
-  return name.ends_with(".csv") ? Format::kCsv : name.ends_with(".jsonl") ? Format::kJsonLines : Format::kTable;
+  const auto named = format_by_ending(request.format.empty() ? request.skim.output : "rows." + request.format);
+  return named == FileFormat::kCsv         ? Format::kCsv
+         : named == FileFormat::kJsonLines ? Format::kJsonLines
+                                           : Format::kTable;
 }
 
 }  // namespace skimdex::cli

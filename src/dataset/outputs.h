@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "dataset/file_format.h"
 #include "index/snapshot.h"
 
 namespace skimdex {

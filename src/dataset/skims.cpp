@@ -18,6 +18,7 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, co
   std::vector<Selection> selections;
   selections.reserve(cuts.size());
   for (const Cut& cut : cuts) selections.push_back(query.selection(cut));
+  for (const std::string& output : outputs) require_fitting_ending(output, FileFormat::kRoot);
   OutputGuard guard(query.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
@@ -105,6 +106,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   const Snapshot& snapshot = query.snapshot();
   const Settings& settings = snapshot.manifest().settings;
   const Query::Found found = query.find(ids, !options.unique);
+  require_fitting_ending(options.output, FileFormat::kRoot);
   OutputGuard(snapshot).check(options.output, options.force);
   std::vector<SkimSource> sources;
   std::vector<std::uint64_t> numbers;
