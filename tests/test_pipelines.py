@@ -219,3 +219,46 @@ def test_fields_stay_beside_their_events_in_whatever_order_ids_and_files_come(ru
         events, keys = file["Events"].arrays(), file["Fields"]["key"].array().tolist()
     assert (100 * events.run + events.event).tolist() == keys
     assert sorted(keys) == [102, 109, 200, 304]
+
+
+def test_a_definition_on_a_label_has_its_values_in_files_that_lack_a_branch(run, skimdex, tmp_path):
+    pt = ak.Array([[1.0], [2.0, 3.0]])
+    write_table(tmp_path / "data.root", pt=pt)
+    write_table(tmp_path / "mc.root", pt=pt, genWeight=np.array([-1.0, 4.0]))
+    skimdex("index", "d.skx", "data.root", "--label", "simulated=false")
+    definitions = {
+        "w": "simulated ? genWeight : 1",
+        "odd": "simulated && genWeight < 0",
+        "scaled": "simulated ? pt * genWeight : pt",
+    }
+    options = [f"--define={name}={text}" for name, text in definitions.items()]
+    skimdex("index", "d.skx", "mc.root", "--label", "simulated=true", *options)
+    for cut, passed in (("w > 0", 3), ("!odd", 3), ("scaled > 2.5", 2)):
+        assert counts_in(run({"dataset": "d.skx"}, {"cut": cut})) == [(4, passed)]
+        assert skimdex.count("d.skx", cut) == passed
+    run({"dataset": "d.skx"}, {"write": "out.jsonl", "fields": [*definitions, "genWeight"]})
+    assert events_in(tmp_path / "out.jsonl")[0] == {"w": 1, "odd": False, "scaled": [1]}
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_a_redefined_column_reaches_the_definitions_built_on_it(run, skimdex, serve, tmp_path, is_served):
+    write_events(tmp_path / "a.root", 1, events=3)
+    definitions = ("ht=Sum$(pt)", "total=ht + met", "large=total > 10")
+    skimdex("index", "d.skx", "a.root", *(f"--define={text}" for text in definitions))
+    source = {"dataset": f"{serve().url}/d" if is_served else "d.skx"}
+
+    def values(name, *steps):
+        run(source, *steps, {"write": "out.jsonl", "fields": [name]}, options=["--force"])
+        return [event[name] for event in events_in(tmp_path / "out.jsonl")]
+
+    assert values("total") == [0, 2, 7]
+    assert values("total", {"define": {"pt": "10 * pt"}}) == [0, 11, 52]
+    assert values("large", {"define": {"ht": "3 * ht"}}) == [False, False, True]
+    assert values("total", {"define": {"pt": "pt[pt > 2]"}}, {"limit": 9}, {"define": {"met": "100"}}) == [
+        100,
+        100,
+        103,
+    ]
+    assert values("gain", {"define": ["old = total", "met = met + 5", "gain = total - old"]}) == [5, 5, 5]
+    # What the pipeline has set itself is no longer computed.
+    assert values("total", {"define": {"ht": "1"}}, {"define": {"pt": "10 * pt"}}) == [1, 2, 3]

@@ -14,28 +14,19 @@ constexpr double kLongestBar = 40;
 /// How tallies are shown: with a weight, its sum and the root of the sum of its squares follow the count.
 class TallyColumns {
  public:
-  TallyColumns(const Request& request, Format format)
-      : is_weighted_(!trimmed(request.weight).empty()), is_rounded_(format == Format::kTable) {}
+  explicit TallyColumns(const Request& request) : is_weighted_(!trimmed(request.weight).empty()) {}
 
   void add_names(std::vector<std::string>& names) const {
     if (is_weighted_) names.insert(names.end(), {"weighted", "error"});
   }
   void add_cells(const Tally& tally, std::vector<Cell>& row) const {
     row.emplace_back(tally.entries);
-    if (is_weighted_) row.insert(row.end(), {real(tally.weight), real(std::sqrt(tally.squared_weight))});
+    if (is_weighted_) row.insert(row.end(), {tally.weight, std::sqrt(tally.squared_weight)});
   }
-  [[nodiscard]] Cell sum(const Tally& tally) const { return is_weighted_ ? real(tally.weight) : Cell(tally.entries); }
+  [[nodiscard]] Cell sum(const Tally& tally) const { return is_weighted_ ? Cell(tally.weight) : Cell(tally.entries); }
 
  private:
-  /// A table is for the eye: it has six digits, or all before the point.
-  [[nodiscard]] Cell real(double number) const {
-    if (!is_rounded_) return number;
-    if (std::abs(number) >= 1e5 && std::abs(number) < 0x1p53) return std::int64_t{std::llround(number)};
-    return std::strtod(fmt::format("{:.6g}", number).c_str(), nullptr);
-  }
-
   bool is_weighted_;
-  bool is_rounded_;
 };
 
 std::string percent(const Tally& part, const Tally& whole) {
@@ -74,7 +65,7 @@ void add_bins(const Histogram& histogram, const std::vector<Cell>& group, const 
 Status Commands::cutflow() {
   const Cut cut = this->cut();
   const Dataset dataset = open();
-  const TallyColumns tallies(request_, format_);
+  const TallyColumns tallies(request_);
   const bool is_table = format_ == Format::kTable;
   std::vector<std::string> names = by_;
   names.insert(names.end(), {"cut", "passed"});
@@ -105,7 +96,7 @@ Status Commands::overlap() {
   const Cut cut = this->cut();
   const Dataset dataset = open();
   const Overlap overlap = dataset.overlap(split_lists(request_.items), request_.weight, cut, run_);
-  const TallyColumns tallies(request_, format_);
+  const TallyColumns tallies(request_);
   // Names are too long to head a table's columns, which are numbered as its rows are.
   const bool is_numbered = format_ == Format::kTable;
   std::vector<std::string> names{"cut"};
@@ -140,7 +131,7 @@ Status Commands::hist() {
   const Dataset dataset = open();
   const std::vector<Histogram> histograms = dataset.histograms(request_.expression, by_, cut, options, run_);
   if (options.output.empty() || !request_.format.empty()) {
-    const TallyColumns tallies(request_, format_);
+    const TallyColumns tallies(request_);
     const bool is_table = format_ == Format::kTable;
     std::vector<std::string> names = by_;
     names.insert(names.end(), {"low", "high", "entries"});

@@ -1,9 +1,11 @@
 #include "dataset/row_maker.h"
 
 #include "base/text.h"
+#include "base/waiting.h"
 #include "dataset/file_filter.h"
 #include "dataset/selection.h"
 #include "expr/binder.h"
+#include "expr/float_values.h"
 
 namespace skimdex {
 namespace {
@@ -78,6 +80,7 @@ RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& colum
                    Visitor visitor, Cache* cache)
     : snapshot_(snapshot),
       columns_(columns),
+      run_(workers.run_options()),
       visitor_(std::move(visitor)),
       cache_(cache),
       recipes_(snapshot.manifest().schemas.size()),
@@ -89,13 +92,22 @@ const RowMaker::Recipe& RowMaker::recipe_for(const Extent& extent) {
   std::optional<Recipe>& recipe = recipes_[extent.schema];
   if (recipe) return *recipe;
   recipe.emplace();
+  const auto is_float = [&](const std::string& name) {
+    const SchemaRow& schema = snapshot_.manifest().schemas[extent.schema];
+    return std::ranges::all_of(snapshot_.catalog().forms(name), [&](const ColumnInfo* form) {
+      return form->type == Type::kFloat ||
+             schema.holdings[form - snapshot_.manifest().columns.data()] == Holding::kAbsent;
+    });
+  };
   for (const RowColumn& column : columns_) {
     add_inputs(recipe->columns.emplace_back(specialised(column.expr, snapshot_, extent.schema, true)), recipe->inputs);
+    recipe->are_floats.push_back(gives_floats(column.expr, is_float) ? 1 : 0);
   }
   return *recipe;
 }
 
 void RowMaker::add(const Matches& matches) {
+  const WhileWaiting cancellable(run_);
   if (!group_.takes(matches)) submit();
   if (recipe_for(*matches.extent).inputs.empty()) {
     queue_.finish();
@@ -132,7 +144,8 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
     segment_ = snapshot_.segment(extent_->segment);
     tags_ = {};
   }
-  const std::vector<Expr>& columns = recipe_for(*extent_).columns;
+  const Recipe& recipe = recipe_for(*extent_);
+  const std::vector<Expr>& columns = recipe.columns;
   const std::size_t batch_rows = std::max<std::size_t>(kValuesInBatch / (columns.size() + 8), 64);
   read.address = matches.file->source.address;
   for (std::size_t first = 0; first < matches.rows.size(); first += batch_rows) {
@@ -143,7 +156,7 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
     Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
       return leaf.op == Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
     });
-    Rows::Data data{names_, rows.size(), {}, matches};
+    Rows::Data data{names_, rows.size(), {}, matches, recipe.are_floats};
     data.matches.rows = rows;
     data.values.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -158,6 +171,7 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
 }
 
 std::uint64_t RowMaker::finish() {
+  const WhileWaiting cancellable(run_);
   submit();
   queue_.finish();
   if (Rows::Data none{names_}; rows_ == 0) visitor_(none);

@@ -16,6 +16,12 @@ struct Rows::Data {
   std::vector<Value> values;
   /// Where the rows are.
   Matches matches;
+  /// For each column, 1 if its reals were stored as floats. It may be empty if none was.
+  std::span<const std::uint8_t> are_floats;
+
+  [[nodiscard]] bool is_float(std::size_t column) const {
+    return column < are_floats.size() && are_floats[column] != 0;
+  }
 };
 
 struct RowColumn {
@@ -49,6 +55,7 @@ class RowMaker {
   struct Recipe {
     std::vector<Expr> columns;
     std::vector<Input> inputs;
+    Flags are_floats;
   };
 
   const Recipe& recipe_for(const Extent& extent);
@@ -58,6 +65,7 @@ class RowMaker {
 
   const Snapshot& snapshot_;
   const std::vector<RowColumn>& columns_;
+  const RunOptions& run_;
   Visitor visitor_;
   Cache* cache_;
   std::vector<std::string> names_;

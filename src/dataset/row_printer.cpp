@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "dataset/row_maker.h"
 #include "skimdex/pack.h"
 
 #include <fmt/format.h>
@@ -76,8 +77,8 @@ void RowPrinter::append(const Cell& cell, bool as_json, std::string& out) {
     if (!std::isfinite(*real)) {
       const std::string_view word = std::isnan(*real) ? "nan" : *real > 0 ? "inf" : "-inf";
       out += as_json ? json_text(word) : std::string(word);
-    } else if (format_ == Format::kTable && static_cast<float>(*real) == *real && std::abs(*real) < 0x1p24) {
-      append_number(static_cast<float>(*real), out);
+    } else if (format_ == Format::kTable) {
+      append_number(*real, out);
     } else {
       const std::size_t start = out.size();
       append_number(*real, out);
@@ -104,19 +105,25 @@ void RowPrinter::add(std::span<const Cell> row) {
 
 void RowPrinter::add(const Rows& rows, std::size_t first, std::size_t end) {
   if (names_.empty()) start(rows.columns());
+  // Other formats are for programs, which read a double, and so they give a float's exact value.
+  const auto append_cell = [&](const Cell& cell, std::size_t column, bool as_json) {
+    const auto* real = format_ == Format::kTable ? std::get_if<double>(&cell) : nullptr;
+    const bool is_float = real != nullptr && std::isfinite(*real) && Rows::Data::of(rows).is_float(column);
+    is_float ? append_number(static_cast<float>(*real), field_) : append(cell, as_json, field_);
+  };
   for (std::size_t row = first; row < std::min(end, rows.size()); ++row) {
     for (std::size_t column = 0; column < names_.size(); ++column) {
       if (const std::optional<std::size_t> length = rows.length(row, column)) {
         field_ += '[';
         for (std::size_t element = 0; element < *length; ++element) {
           if (element > 0) field_ += ',';
-          append(rows.at(row, column, element), true, field_);
+          append_cell(rows.at(row, column, element), column, true);
         }
         field_ += ']';
         end_field(column, false);
       } else {
         const Cell cell = rows.at(row, column);
-        append(cell, format_ == Format::kJsonLines, field_);
+        append_cell(cell, column, format_ == Format::kJsonLines);
         end_field(column, !std::holds_alternative<std::string_view>(cell));
       }
     }

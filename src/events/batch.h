@@ -12,6 +12,8 @@ struct BatchColumn {
   /// Only its name and `inner_sizes` count, and whether its type is opaque.
   ColumnInfo info;
   Value value;
+  /// Whether its reals were stored as floats.
+  bool is_float = false;
 };
 
 /// Why a record is no event, or why a processor cannot use it.

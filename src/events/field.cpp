@@ -73,6 +73,10 @@ std::string plain_text(const FieldValue& value) {
   return json;
 }
 
+bool is_same_value(const FieldValue& a, const FieldValue& b) {
+  return a == b || (a.index() == b.index() && plain_text(a) == plain_text(b));
+}
+
 std::string shown_value(const FieldValue& value) {
   constexpr std::size_t kMostBytes = 60;
   std::string json;
@@ -80,8 +84,16 @@ std::string shown_value(const FieldValue& value) {
   return json.size() <= kMostBytes ? json : json.substr(0, kMostBytes) + "...";
 }
 
+bool has_present(const Value& value, std::size_t begin, std::size_t end) {
+  for (std::size_t at = begin; at < end; ++at) {
+    if (value.state(at) == kPresent) return true;
+  }
+  return false;
+}
+
 std::optional<FieldValue> field_at(const Value& value, std::size_t row) {
-  if (value.is_absent) return std::nullopt;
+  const auto start_of = [&](std::size_t at) { return value.offsets ? (*value.offsets)[at] : at; };
+  if (value.is_absent && !has_present(value, start_of(row), start_of(row + 1))) return std::nullopt;
   if (!value.offsets) return element_at<FieldValue>(value, row);
   std::vector<Scalar> elements;
   elements.reserve((*value.offsets)[row + 1] - (*value.offsets)[row]);

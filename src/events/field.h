@@ -23,10 +23,16 @@ inline bool is_present(const FieldValue* value) {
 std::optional<double> real_of(const FieldValue& value);
 std::optional<Wide> integer_of(const FieldValue& value);
 
+/// Like ==, but NaN is the same as NaN.
+bool is_same_value(const FieldValue& a, const FieldValue& b);
+
 /// Text as it is, and all else as JSON.
 std::string plain_text(const FieldValue& value);
 /// For messages: JSON, cut short.
 std::string shown_value(const FieldValue& value);
+
+/// Whether any element of `value` from `begin` up to `end` is present.
+bool has_present(const Value& value, std::size_t begin, std::size_t end);
 
 /// What a row of `value` holds. Nothing if the event lacks it.
 std::optional<FieldValue> field_at(const Value& value, std::size_t row);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "expr/binder.h"
 #include "expr/evaluate.h"
+#include "expr/float_values.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
 
@@ -38,8 +39,11 @@ char shape_of(const FieldValue* value) {
   return letter == 't' && least < most ? kUnreadableShape : array_shape(letter);
 }
 
+/// A definition such as `simulated ? genWeight : 1` has values even where the file lacks one of its branches.
+bool is_lacking(const Value& value) { return value.is_absent && !has_present(value, 0, value.size()); }
+
 char shape_of(const BatchColumn* column) {
-  if (column == nullptr || column->value.is_absent) return kAbsentShape;
+  if (column == nullptr || is_lacking(column->value)) return kAbsentShape;
   const char letter = column->info.type == Type::kOpaque ? 'o' : "biirt"[column->value.data.index()];
   return column->value.offsets ? array_shape(letter) : letter;
 }
@@ -100,18 +104,26 @@ Value lengths_of(const Value& array) {
   Integers lengths(array.offsets->size() - 1);
   for (std::size_t row = 0; row < lengths.size(); ++row)
     lengths[row] = (*array.offsets)[row + 1] - (*array.offsets)[row];
-  return {.data = std::move(lengths)};
+  Value value{.data = std::move(lengths), .is_absent = array.is_absent};
+  if (value.is_absent) value.states = Flags(value.size(), kMissing);
+  return value;
 }
 
 }  // namespace
 
-FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
-  const Expr parsed = parse(text_);
+std::vector<std::string> field_names_in(std::string_view text) {
+  std::vector<std::string> names;
+  const Expr parsed = parse(text);
   for_each_node(parsed, [&](const Expr& node) {
-    if (node.op == Op::kQuotedName || (node.op == Op::kName && !constant_named(node.text))) names_.push_back(node.text);
+    if (node.op == Op::kQuotedName || (node.op == Op::kName && !constant_named(node.text))) names.push_back(node.text);
   });
-  std::ranges::sort(names_);
-  names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+FieldExpression::FieldExpression(std::string text, Use use)
+    : text_(std::move(text)), use_(use), names_(field_names_in(text_)) {
   tree_ = bind(std::string(names_.size(), kAbsentShape), {});
 }
 
@@ -146,6 +158,7 @@ std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(con
   try {
     binding->expr = bind(shapes, batch);
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
     const std::string_view message = error.what();
     binding->refusal = message.substr(0, message.find('\n'));
   }
@@ -242,6 +255,13 @@ Positions FieldExpression::passing(const EventBatch& batch, const Positions& row
   passed.resize(count);
   if (groups > 1) std::ranges::sort(passed);
   return passed;
+}
+
+bool FieldExpression::gives_floats(const EventBatch& batch) const {
+  return batch.is_of_columns() && skimdex::gives_floats(tree_, [&](const std::string& name) {
+           const BatchColumn* column = batch.column(name);
+           return column != nullptr && column->is_float;
+         });
 }
 
 std::vector<std::string> FieldExpression::warnings() const {

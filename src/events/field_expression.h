@@ -8,6 +8,9 @@
 
 namespace skimdex {
 
+/// The names in an expression that are not constants, sorted and each once.
+std::vector<std::string> field_names_in(std::string_view text);
+
 /// An expression of the cut language over the fields of events. A field may be a number in one event, text in the next
 /// and absent from a third, so it is bound anew for each mix of kinds, and no event's result depends on another event.
 /// Thread-safe.
@@ -30,6 +33,9 @@ class FieldExpression {
                 const Visitor& visitor) const;
   /// Of a cut: those of `rows` that pass.
   Positions passing(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
+
+  /// Whether its values in this batch come unchanged from floats.
+  [[nodiscard]] bool gives_floats(const EventBatch& batch) const;
 
   /// After a run: what is probably a mistake in it.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -40,6 +40,8 @@ class BatchSource {
  public:
   virtual ~BatchSource() = default;
 
+  /// Before the first batch: fields to give beside those of the request.
+  virtual void add_needs(const std::vector<FieldNeed>& /*needs*/) {}
   /// Fills an empty batch, which stays so if nothing comes within a moment. Returns false after the last. With
   /// `is_stopping`, it gives only what it has already taken from senders.
   virtual bool next(EventBatch& batch, bool is_stopping) = 0;

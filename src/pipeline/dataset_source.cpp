@@ -31,7 +31,9 @@ struct DatasetSettings {
 /// The columns to select for the fields that steps need.
 class Selected {
  public:
-  Selected(const Catalog& catalog, const std::vector<FieldNeed>& needs) : catalog_(catalog) {
+  Selected(const Catalog& catalog, const std::vector<FieldNeed>& needs) : catalog_(catalog) { add_all(needs); }
+
+  void add_all(const std::vector<FieldNeed>& needs) {
     for (const FieldNeed& need : needs) {
       try {
         need.is_glob ? add_matching(need.name) : add(need.name);
@@ -105,7 +107,7 @@ class BatchBuilder {
     if (file != batch_.file || !std::ranges::equal(values, batch_.columns, is_alike) ||
         batch_.entries.size() + rows.size > kRowsInBatch || elements_ >= kElementsInBatch) {
       flush();
-      start(file, values);
+      start(file, rows);
     }
     batch_.entries.append(std::get<Integers>(rows.values[1].data));
     for (std::size_t i = 0; i < values.size(); ++i) append(values[i], i);
@@ -121,14 +123,16 @@ class BatchBuilder {
   }
 
  private:
-  void start(std::string_view file, std::span<const Value> values) {
+  void start(std::string_view file, const Rows::Data& first) {
+    const std::span<const Value> values = std::span(first.values).subspan(kPlaceColumns.size());
     const std::size_t rows = std::min(kRowsInBatch, kElementsInBatch / (values.size() + 1));
     batch_.file = file;
     batch_.source_columns = values.size();
     batch_.entries.reserve(rows);
     offsets_.clear();
     for (std::size_t i = 0; i < values.size(); ++i) {
-      Value& value = batch_.columns.emplace_back(BatchColumn{fields_[i]}).value;
+      Value& value =
+          batch_.columns.emplace_back(BatchColumn{fields_[i], {}, first.is_float(kPlaceColumns.size() + i)}).value;
       std::visit([&]<typename Elements>(const Elements&) { value.data.emplace<Elements>().reserve(rows); },
                  values[i].data);
       value.is_absent = values[i].is_absent;
@@ -189,6 +193,8 @@ class DatasetSource final : public BatchSource {
   }
 
   [[nodiscard]] const DatasetOrigin* dataset() const override { return &origin_; }
+
+  void add_needs(const std::vector<FieldNeed>& needs) override { selected_.add_all(needs); }
 
   bool next(EventBatch& batch, bool is_stopping) override {
     if (!thread_.joinable()) thread_ = std::thread([this] { produce(); });

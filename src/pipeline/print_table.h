@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.h"
 #include "dataset/row_printer.h"
 #include "skimdex/pipeline.h"
 
@@ -17,6 +18,11 @@ inline void print_table(const ResultTable& table, Format format, const RowPrinte
   for (const std::vector<FieldValue>& row : table.rows) {
     cells.clear();
     for (const FieldValue& value : row) cells.push_back(std::visit(cell_of, value));
+    for (const std::size_t column : table.float_columns) {
+      // The double nearest to a float's digits prints with those digits.
+      auto* real = format == Format::kTable ? std::get_if<double>(&cells[column]) : nullptr;
+      if (real != nullptr) *real = number_in<double>(fmt::format("{}", static_cast<float>(*real))).value_or(*real);
+    }
     printer.add(cells);
   }
   printer.finish();

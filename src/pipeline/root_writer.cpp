@@ -2,6 +2,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "dataset/entry_copier.h"
+#include "dataset/file_format.h"
 #include "pipeline/stage.h"
 #include "pipeline/table_spool.h"
 
@@ -85,10 +86,7 @@ class RootWriter final : public Stage {
       const auto column =
           std::ranges::find(own, field.name, [](const BatchColumn& each) -> auto& { return each.info.name; });
       const std::optional<FieldValue> old = column == own.end() ? std::nullopt : field_at(column->value, row);
-      // By their texts, NaNs are equal too.
-      if (old &&
-          (*old == field.value || (old->index() == field.value.index() && plain_text(*old) == plain_text(field.value))))
-        continue;
+      if (old && is_same_value(*old, field.value)) continue;
       if (old) changed_.insert(field.name);
       additions.push_back(field);
     }
@@ -110,6 +108,7 @@ class RootWriter final : public Stage {
 }  // namespace
 
 StagePlan plan_root_writer(const std::string& path, StepReader& settings) {
+  require_fitting_ending(path, FileFormat::kRoot);
   RootSettings root;
   root.path = path;
   root.branches = settings.list("branches");

@@ -7,6 +7,7 @@
 
 #include "base/report.h"
 #include "base/waiting.h"
+#include "dataset/dataset_state.h"
 #include "dataset/parallel.h"
 #include "dataset/row_printer.h"
 
@@ -98,6 +99,7 @@ class Runner {
     first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
     source_ = plan.source.open({needs(), plan.source.ids, run_});
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
+    if (source_->dataset() != nullptr) follow_definitions(source_->dataset()->dataset);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
   }
 
@@ -140,6 +142,18 @@ class Runner {
       names ? provided.insert(names->begin(), names->end()) : void(may_have_any = true);
     }
     return all;
+  }
+
+  void follow_definitions(const Dataset& dataset) {
+    DatasetDefinitions definitions(Dataset::State::of(dataset).snapshot->catalog());
+    for (auto link = links_.begin(); link != links_.end(); ++link) {
+      std::vector<FieldNeed> from_here;
+      for (const Link& later : std::span(link, links_.end()))
+        std::ranges::move(later.stage->needs(), std::back_inserter(from_here));
+      definitions.narrow_to(from_here);
+      link->naming_errors([&] { link->stage->follow(definitions); });
+    }
+    source_->add_needs(definitions.inputs());
   }
 
   void finish(Link& link, ProcessorReport& counts) {

@@ -1,7 +1,7 @@
 // Cuts, definitions, prescales and limits.
 #include "base/text.h"
 #include "events/field_expression.h"
-#include "expr/catalog.h"
+#include "pipeline/field_setter.h"
 #include "pipeline/stage.h"
 
 namespace skimdex {
@@ -27,67 +27,51 @@ class CutStage final : public Stage {
 class DefineStage final : public Stage {
  public:
   explicit DefineStage(const std::vector<Definition>& definitions) {
-    for (const auto& [name, expression] : definitions) {
-      names_.push_back(name);
-      expressions_.emplace_back(expression, FieldExpression::Use::kValue);
-    }
+    for (const Definition& definition : definitions) setters_.emplace_back(definition);
   }
 
   [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
-  [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return names_; }
+
+  [[nodiscard]] std::optional<std::vector<std::string>> provides() const override {
+    std::vector<std::string> names;
+    std::ranges::transform(setters_, std::back_inserter(names), &FieldSetter::name);
+    return names;
+  }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all;
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      for (const std::string& name : expressions_[i].names()) {
-        if (std::ranges::count(std::span(names_).first(i), name) == 0) all.push_back({name});
+    std::set<std::string> provided;
+    for (const FieldSetter& setter : setters_) {
+      for (const std::string& name : setter.expression().names()) {
+        if (!provided.contains(name)) all.push_back({name});
       }
+      provided.insert(setter.name());
     }
     return all;
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const override {
     std::vector<std::string> all;
-    for (const FieldExpression& expression : expressions_)
-      std::ranges::copy(expression.warnings(), std::back_inserter(all));
+    for (const FieldSetter& setter : setters_)
+      std::ranges::copy(setter.expression().warnings(), std::back_inserter(all));
     return all;
   }
 
-  bool process(EventBatch& batch) override {
-    for (std::size_t i = 0; i < names_.size(); ++i) {
-      const std::size_t first_fault = batch.faults.size();
-      batch.is_of_columns() ? add_column(i, batch) : set_fields(i, batch);
-      batch.drop_faulty(first_fault);
+  void follow(DatasetDefinitions& definitions) override {
+    for (auto setter = setters_.begin(); setter != setters_.end();) {
+      const std::string& name = (setter++)->name();
+      for (const DatasetDefinitions::Dependent& dependent : definitions.after_setting(name))
+        setters_.emplace(setter, dependent.definition);
     }
+  }
+
+  bool process(EventBatch& batch) override {
+    for (const FieldSetter& setter : setters_) setter.set(batch, batch.live);
     return true;
   }
 
  private:
-  void add_column(std::size_t number, EventBatch& batch) const {
-    Value all;
-    expressions_[number].evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, const Value& value) {
-      Positions places(batch.size, kNowhere);
-      for (std::uint32_t place = 0; place < rows.size(); ++place) places[rows[place]] = place;
-      all = take_rows(value, places);
-    });
-    // As in a record, a field that has been defined is there even if it is missing.
-    all.is_absent = false;
-    batch.columns.push_back({{.name = names_[number], .type = Type::kDouble}, std::move(all)});
-  }
-
-  void set_fields(std::size_t number, EventBatch& batch) const {
-    // The expression refers to the events' fields until it is done.
-    std::vector<std::pair<std::uint32_t, FieldValue>> values;
-    values.reserve(batch.live.size());
-    expressions_[number].evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, const Value& value) {
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        values.emplace_back(rows[i], field_at(value, i).value_or(FieldValue()));
-    });
-    for (auto& [row, value] : values) batch.events[row].set(names_[number], std::move(value));
-  }
-
-  std::vector<std::string> names_;
-  std::deque<FieldExpression> expressions_;
+  std::list<FieldSetter> setters_;
 };
 
 class PrescaleStage final : public Stage {

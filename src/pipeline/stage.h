@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dataset/outputs.h"
-#include "pipeline/batch_source.h"
+#include "pipeline/dataset_definitions.h"
 
 namespace skimdex {
 
@@ -49,6 +49,10 @@ class Stage {
                                                       const RunOptions& /*run*/) {
     return source;
   }
+
+  /// Before start(), if the events are a dataset's. A stage that changes fields learns here which of the dataset's
+  /// definitions it must then compute again.
+  virtual void follow(DatasetDefinitions& /*definitions*/) {}
 
   virtual void start(StageContext& /*context*/) {}
   /// Takes the events that it rejects out of `live`, and adds those that it cannot use to `faults`. Returns false to

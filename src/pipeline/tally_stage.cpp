@@ -60,6 +60,7 @@ class TallyStage final : public Stage {
     for (const std::string& text : settings.by) expressions_.emplace_back(text, FieldExpression::Use::kValue);
     for (const std::string& text : settings.sums) expressions_.emplace_back(text, FieldExpression::Use::kNumber);
     keys_ = columns_.size();
+    for (std::size_t i = 0; i < keys_; ++i) float_keys_.push_back(i);
     columns_.emplace_back("events");
     for (const std::string& text : settings.sums) columns_.push_back("sum_" + text);
     if (keys_ == 0) groups_[{}].totals.resize(expressions_.size());
@@ -93,6 +94,9 @@ class TallyStage final : public Stage {
       });
     }
     batch.drop_faulty(first_fault);
+    for (std::size_t i = 0; i < keys_; ++i) {
+      if (!expressions_[i].gives_floats(batch)) std::erase(float_keys_, i);
+    }
     std::vector<FieldValue> key(keys_);
     for_each_live(batch, true, [&](std::uint32_t row) {
       for (std::size_t i = 0; i < keys_; ++i) {
@@ -110,7 +114,7 @@ class TallyStage final : public Stage {
   }
 
   void finish(PipelineReport& report) override {
-    ResultTable table{"", columns_};
+    ResultTable table{"", columns_, {}, float_keys_};
     for (const auto& [key, group] : groups_) {
       std::vector<FieldValue>& row = table.rows.emplace_back(key);
       row.emplace_back(group.events);
@@ -146,6 +150,8 @@ class TallyStage final : public Stage {
   /// Those that name the groups, and then those that are summed.
   std::deque<FieldExpression> expressions_;
   std::size_t keys_ = 0;
+  /// The keys that have been floats in every batch.
+  std::vector<std::size_t> float_keys_;
   std::map<std::vector<FieldValue>, Group, KeyOrder> groups_;
 };
 

@@ -1,4 +1,5 @@
 // Users' own sources and processors.
+#include "pipeline/definition_updater.h"
 #include "pipeline/id_choice.h"
 #include "pipeline/stage.h"
 
@@ -72,10 +73,13 @@ class UserStage final : public Stage {
     return all;
   }
 
+  void follow(DatasetDefinitions& definitions) override { updater_.emplace(definitions.after_changing(needs())); }
+
   void start(StageContext& /*context*/) override { processor_->start_run(); }
 
   bool process(EventBatch& batch) override {
     batch.make_events();
+    const DefinitionUpdater::Values before = updater_ ? updater_->values_in(batch) : DefinitionUpdater::Values();
     Positions passed;
     bool goes_on = true;
     for_each_live(batch, false, [&](std::uint32_t row) {
@@ -85,6 +89,7 @@ class UserStage final : public Stage {
       if (!goes_on && is_stateless_) fail(ErrorCode::kFailed, "a stateless processor cannot stop the run");
     });
     batch.live = std::move(passed);
+    if (updater_) updater_->update(batch, before);
     return goes_on;
   }
 
@@ -97,6 +102,7 @@ class UserStage final : public Stage {
  private:
   std::shared_ptr<Processor> processor_;
   bool is_stateless_;
+  std::optional<DefinitionUpdater> updater_;
 };
 
 }  // namespace
