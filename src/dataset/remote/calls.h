@@ -173,8 +173,10 @@ struct RowsCall {
   struct Batch {
     std::uint32_t rows = 0;
     std::vector<Column> columns;
+    /// As in Rows::Data.
+    Flags are_floats;
 
-    SKIMDEX_FIELDS(rows, columns)
+    SKIMDEX_FIELDS(rows, columns, are_floats)
   };
   struct Record {
     std::vector<std::string> names;

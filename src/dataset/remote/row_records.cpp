@@ -80,12 +80,13 @@ RowsCall::Batch batch_of(const Rows& rows, std::size_t first, std::size_t& bytes
   RowsCall::Batch batch{static_cast<std::uint32_t>(rows.size() - first)};
   for (const Value& value : Rows::Data::of(rows).values)
     batch.columns.push_back(sent_column(value, {first, rows.size()}, bytes));
+  batch.are_floats.append(Rows::Data::of(rows).are_floats);
   return batch;
 }
 
 void visit_batch(const std::vector<std::string>& names, RowsCall::Batch& batch, const RowVisitor& visitor) {
   if (batch.columns.size() != names.size()) fail(ErrorCode::kDamaged, "the server's answer lacks a column");
-  Rows::Data data{names, batch.rows};
+  Rows::Data data{.names = names, .size = batch.rows, .are_floats = batch.are_floats};
   for (RowsCall::Column& column : batch.columns) data.values.push_back(value_of(column, batch.rows));
   visitor(Rows(data));
 }
