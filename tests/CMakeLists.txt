@@ -22,7 +22,7 @@ if(SKIMDEX_WITH_ROOT)
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples/calorimeter calorimeter)
 
   add_executable(pipeline_api_test pipeline_api_test.cpp)
-  target_link_libraries(pipeline_api_test PRIVATE skimdex::pipeline GTest::gtest_main)
+  target_link_libraries(pipeline_api_test PRIVATE skimdex::pipeline skimdex::skimdex GTest::gtest_main)
   gtest_discover_tests(pipeline_api_test DISCOVERY_MODE PRE_TEST)
   add_executable(seismic_kernels_test seismic_kernels_test.cpp)
   target_link_libraries(seismic_kernels_test PRIVATE skimdex_seismic GTest::gtest_main)

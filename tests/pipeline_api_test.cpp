@@ -1,9 +1,13 @@
 // Sources and processors of a user's own, through the public headers alone.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <filesystem>
 #include <stdexcept>
 
+#include "skimdex/index.h"
 #include "skimdex/pipeline.h"
+#include "skimdex/sample.h"
 
 namespace skimdex {
 namespace {
@@ -144,6 +148,29 @@ struct Counted {
   }
   // NOLINTEND(readability-identifier-naming)
 };
+
+/// Adds a track to odd events, and in every third one also sets a definition that is built on their number.
+struct AddTrack final : Processor {
+  [[nodiscard]] std::vector<std::string> fields() const override { return {"event", "nCharged"}; }
+  Verdict process(Event& event) override {
+    const auto number = std::get<std::int64_t>(*event.find("event"));
+    event.set("nCharged", std::get<std::int64_t>(*event.find("nCharged")) + number % 2);
+    if (number % 3 == 0) event.set("twice", std::int64_t{-1});
+    return Verdict::kPass;
+  }
+};
+
+TEST(Definitions, OfADatasetFollowWhatAProcessorChanges) {
+  const std::filesystem::path folder =
+      std::filesystem::path(testing::TempDir()) / ("defined-" + std::to_string(::getpid()));
+  const RunOptions run{.cache = {.enabled = false}};
+  index(folder / "d.skx", sample(folder / "data", {.kind = "dst", .events = 60}, run),
+        {.definitions = {"twice=2 * nCharged", "more=twice + 1"}}, run);
+  Pipeline pipeline(StepSettings{{"dataset", folder / "d.skx"}});
+  pipeline.add("add", std::make_shared<AddTrack>()).add({{"cut", "more == (event % 3 == 0 ? 0 : 2 * nCharged + 1)"}});
+  EXPECT_EQ(pipeline.run({}, run).processors[1].passed, 60);
+  std::filesystem::remove_all(folder);
+}
 
 TEST(Payloads, AreUnpackedOnFirstUseAndPackedOnlyIfChanged) {
   Event event;
