@@ -6,6 +6,8 @@
 #include <TH1.h>
 #include <TTree.h>
 
+#include <unordered_set>
+
 #include "base/scratch_file.h"
 #include "rootio/plain_tree.h"
 #include "rootio/source_file.h"
@@ -40,27 +42,58 @@ std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramCon
   return histogram;
 }
 
+/// Makes a list for each file apart. TEntryList::SetTree and Add would search all earlier files for each new one.
+class EntryListBuilder {
+ public:
+  explicit EntryListBuilder(const EntryListTask& task) : tree_(task.tree) {
+    whole_.SetNameTitle("entries", task.title.c_str());
+  }
+
+  /// Files must come one after the other.
+  void add(const ListedEntries& listed) {
+    if (std::exchange(address_, listed.address) != listed.address) start_file();
+    for (const EntryRange& range : listed.entries)
+      of_file_->EnterRange(static_cast<Long64_t>(range.begin), static_cast<Long64_t>(range.end));
+  }
+
+  TEntryList& finish() {
+    if (!of_file_) return whole_;
+    of_file_->OptimizeStorage();
+    // The list of a single file has no sub-lists, as when ROOT makes it.
+    file_names_.size() == 1 ? whole_.Add(of_file_.get()) : whole_.AddSubList(of_file_.get());
+    return whole_;
+  }
+
+ private:
+  void start_file() {
+    if (of_file_) {
+      of_file_->OptimizeStorage();
+      whole_.AddSubList(of_file_.get());
+    }
+    of_file_ = std::make_unique<TEntryList>();
+    of_file_->SetTree(tree_.c_str(), address_.c_str());
+    // ROOT leaves the host out of the name.
+    if (!file_names_.emplace(of_file_->GetFileName()).second)
+      fail(ErrorCode::kUnsupported, "ROOT cannot tell {} from another file in an entry list", address_);
+  }
+
+  std::string tree_;
+  TEntryList whole_;
+  std::string address_;
+  std::unique_ptr<TEntryList> of_file_;
+  std::unordered_set<std::string> file_names_;
+};
+
 }  // namespace
 
 ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat) {
-  TEntryList list("entries", task.title.c_str());
-  list.SetDirectory(nullptr);
-  std::string address;
+  EntryListBuilder builder(task);
   for (RecordReader lists(task.lists, task.list_count); const std::optional<std::string> record = lists.next();) {
     heartbeat();
-    const auto listed = decode<ListedEntries>(*record);
-    if (std::exchange(address, listed.address) != listed.address) list.SetTree(task.tree.c_str(), address.c_str());
-    for (const EntryRange& range : listed.entries) {
-      for (std::uint64_t entry = range.begin; entry < range.end; ++entry) {
-        if (!list.Enter(static_cast<Long64_t>(entry))) {
-          fail(ErrorCode::kUnsupported, "ROOT cannot tell {} from another file in an entry list", address);
-        }
-      }
-    }
+    builder.add(decode<ListedEntries>(*record));
   }
-  list.OptimizeStorage();
   OutputFile output(task.folder, task.name, kCompression);
-  output.file().WriteTObject(&list);
+  output.file().WriteTObject(&builder.finish());
   return {output.close()};
 }
 
