@@ -1,6 +1,7 @@
 #include "dataset/selection.h"
 
 #include "base/report.h"
+#include "base/waiting.h"
 #include "dataset/file_filter.h"
 #include "dataset/parallel.h"
 #include "dataset/scope.h"
@@ -45,6 +46,7 @@ Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& worke
       bound_(compile_cut(cut.text, snapshot.catalog())),
       labels_(cut.labels),
       has_matches_(snapshot.manifest().schemas.size()) {
+  const WhileWaiting cancellable(run_);
   const EventRange share = share_of(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // What passes is remembered for whole files alone.

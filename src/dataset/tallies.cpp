@@ -1,9 +1,11 @@
 // Cut flows and overlaps: counts of the events that lie in pairs of sets.
 #include "base/text.h"
+#include "base/waiting.h"
 #include "dataset/parallel.h"
 #include "dataset/remote/remote.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
+#include "expr/work_meter.h"
 
 namespace skimdex {
 namespace {
@@ -30,6 +32,7 @@ void count_pairs(const std::vector<EventSet>& sets, Table& table, const RunOptio
         const auto first = sets[table.pairs[i].first].mask(slot);
         const auto second = sets[table.pairs[i].second].mask(slot);
         if (first.empty() || second.empty()) continue;
+        note_work(first.size());
         both.clear();
         both.append(first);
         if (keep_bits(second.data(), true, both)) counts[i] += count_bits(both);
@@ -56,6 +59,7 @@ class PairWeigher final : public Accumulator {
       const auto first = sets_[table_.pairs[i].first].mask(slot);
       const auto second = sets_[table_.pairs[i].second].mask(slot);
       if (first.empty() || second.empty()) continue;
+      note_work(rows.size());
       Counter counter = own_[i];
       for (std::size_t word = rows.front() / 64; word <= rows.back() / 64; ++word) {
         for (std::uint64_t bits = first[word] & second[word] & batch[word]; bits != 0; bits &= bits - 1) {
@@ -81,6 +85,7 @@ class PairWeigher final : public Accumulator {
 /// Set 0 is what passes `cut`, and set i what also passes step i, and with `is_chained` the steps before it.
 std::vector<Tally> tally(Query& query, const Cut& cut, const std::vector<std::string>& steps, bool is_chained,
                          const std::string& weight, std::vector<Pair> pairs) {
+  const WhileWaiting cancellable(query.run());
   for (const std::string& step : steps) compile_cut(step, query.snapshot().catalog());
   std::vector<RowColumn> weights;
   if (!trimmed(weight).empty()) weights.push_back(number_column(query.snapshot(), weight));

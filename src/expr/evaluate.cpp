@@ -4,6 +4,7 @@
 
 #include "expr/arrays.h"
 #include "expr/elementwise.h"
+#include "expr/work_meter.h"
 
 namespace skimdex {
 namespace {
@@ -132,6 +133,12 @@ Value Evaluator::disjunction(const Expr& expr, Empties empties) {
 }
 
 Value Evaluator::evaluate(const Expr& expr, Empties empties) {
+  Value value = compute(expr, empties);
+  if (load_) note_work(std::max(rows_, value.size()));
+  return value;
+}
+
+Value Evaluator::compute(const Expr& expr, Empties empties) {
   switch (expr.op) {
     case Op::kDefined: return evaluate(expr.args[0], empties);
     case Op::kNegate:

@@ -22,7 +22,8 @@ struct Findings {
   }
 };
 
-/// Evaluates bound expressions over one batch of events that share a schema.
+/// Evaluates bound expressions over one batch of events that share a schema. With a loader it calls note_work(), and so
+/// may throw ErrorCode::kCancelled.
 class Evaluator {
  public:
   /// Gives the batch's values of a kColumn, kLengthOf, kTag, kFile or kEntry.
@@ -42,6 +43,7 @@ class Evaluator {
   enum class Empties : std::uint8_t { kKeep, kPad };
 
   Value evaluate(const Expr& expr, Empties empties);
+  Value compute(const Expr& expr, Empties empties);
   Value leaf(const Expr& expr);
   Value reshaping(const Expr& expr);
   Value alternative(const Expr& expr, Empties empties);

@@ -1,5 +1,7 @@
 #include "index/formula.h"
 
+#include "expr/work_meter.h"
+
 namespace skimdex {
 namespace {
 
@@ -68,6 +70,7 @@ std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment
 }
 
 std::optional<bool> Formula::judge(Bounds first, Bounds last) {
+  note_work(steps_.size());
   bounds_[loads_.front().result] = first;
   bounds_[loads_.back().result] = last;
   for (const Step& step : steps_) {
@@ -219,8 +222,13 @@ bool Formula::keep_by_values(std::uint32_t block, bool passing, Mask mask) {
     }
   }
   bits_.resize(words_for(count));
-  for (std::size_t first = 0; first < count; first += kFormulaRows)
-    run(first, std::min(kFormulaRows, count - first), &bits_[first / 64]);
+  // The rows of a block may hold any number of elements.
+  for (std::size_t begin = 0; begin < count; begin += kBlockRows) {
+    const std::size_t end = std::min<std::size_t>(count, begin + kBlockRows);
+    note_work((end - begin) * steps_.size());
+    for (std::size_t first = begin; first < end; first += kFormulaRows)
+      run(first, std::min(kFormulaRows, end - first), &bits_[first / 64]);
+  }
   if (!picks) return keep_bits(bits_.data(), passing, mask);
 
   std::ranges::fill(mask, 0);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/checksum.h"
+#include "expr/work_meter.h"
 
 namespace skimdex {
 namespace {
@@ -35,6 +36,7 @@ void stand_in_for(Expr& leaf, const Snapshot& snapshot, const SchemaRow& schema)
 }
 
 void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, bool use_tags) {
+  note_work(1);
   if (use_tags && expr.op == Op::kDefined && std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
     expr.op = Op::kGuard;
     expr.args = list_of(Expr{.op = Op::kTag, .kind = expr.kind, .text = expr.text},

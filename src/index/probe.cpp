@@ -1,5 +1,7 @@
 #include "index/probe.h"
 
+#include "expr/work_meter.h"
+
 namespace skimdex {
 namespace {
 
@@ -7,6 +9,8 @@ using Way = Probe::Way;
 
 constexpr std::size_t kMostLists = 16;
 constexpr std::uint32_t kBlocksSampled = 8;
+/// Fitting a term takes about as long as computing so many values.
+constexpr std::size_t kValuesForFitting = 256;
 /// Costs, in the bytes that a scan reads in the same time.
 constexpr double kCostOfListedRow = 40;
 constexpr double kCostOfNode = 16;
@@ -43,6 +47,7 @@ class Fitter {
       : segment_(segment), first_block_(first_block), end_block_(end_block) {}
 
   [[nodiscard]] Probe fit(const Term& term) const {
+    note_work(kValuesForFitting);
     switch (term.sort) {
       case Term::Sort::kAll:
       case Term::Sort::kAny: return inverted_if(term.inverted, group(term));

@@ -3,6 +3,8 @@
 #include <array>
 #include <numeric>
 
+#include "expr/work_meter.h"
+
 namespace skimdex {
 namespace {
 
@@ -76,6 +78,7 @@ std::uint64_t Scanner::count() {
 }
 
 bool Scanner::keep(const Probe& probe, bool passing, Mask mask) {
+  note_work(mask.size());
   const bool inside = passing != probe.inverted;
   switch (probe.way) {
     case Way::kAll:

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "expr/work_meter.h"
 #include "index/formula.h"
 
 namespace skimdex {
@@ -73,6 +74,7 @@ class Lowering {
 
   /// The term for `expr` being true, or with `negated` false. Always succeeds on rows.
   [[nodiscard]] std::optional<Term> lower(const Expr& expr, bool negated) const {
+    note_work(1);
     std::optional<Term> term = expr.is_array == on_elements_ ? special(expr, negated) : std::nullopt;
     if (term) return term;
     if (expr.is_array == on_elements_ && is_formula(expr, on_elements_)) {

@@ -1,5 +1,6 @@
 #include "server/errand.h"
 
+#include "base/waiting.h"
 #include "client/wire.h"
 
 namespace skimdex {
@@ -11,33 +12,55 @@ constexpr std::chrono::milliseconds kBetweenLooks{200};
 
 }  // namespace
 
+void refuse_departed() { refuse(499, "left", "the client left"); }
+
 Errand::Errand(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
-    : context_(context),
-      user_(std::move(user)),
-      has_client_left_(std::move(has_client_left)),
-      run_(context.run),
-      share_(context.scratch) {
-  run_.cancel = &is_cancelled_;
-  run_.on_notice = [this](std::string_view notice) { notices_.emplace_back(notice); };
+    : context_(context), user_(std::move(user)), has_client_left_(std::move(has_client_left)), share_(context.scratch) {
   thread_ = std::thread([this, &gate, own = std::move(work)] { perform(gate, own); });
 }
 
 Errand::~Errand() {
-  is_cancelled_ = true;
+  is_abandoned_ = true;
+  job_.is_cancelled = true;
   thread_.join();
 }
 
 void Errand::perform(Gate& gate, const Work& work) {
+  for (attempt(gate, work); job_.was_preempted(); attempt(gate, work)) {
+    start_over();
+    // Only now, since starting over may have undone the destructor's cancellation.
+    if (is_abandoned_) return;
+  }
+  const std::scoped_lock lock(mutex_);
+  status_.has_ended = true;
+  changed_.notify_one();
+}
+
+void Errand::attempt(Gate& gate, const Work& work) {
+  run_ = context_.run;
+  run_.cancel = &job_.is_cancelled;
+  run_.on_notice = [this](std::string_view notice) { notices_.emplace_back(notice); };
   try {
-    pass_.emplace(gate, "", run_);
+    const WhileWaiting cancellable(run_);
+    pass_.emplace(gate, "", job_);
     work(*this);
   } catch (const std::exception&) {
     failure_ = std::current_exception();
   }
   pass_.reset();
+}
+
+void Errand::start_over() {
+  has_workers_ = false;
+  notices_.clear();
+  failure_ = nullptr;
+  file_.reset();
+  folder_.reset();
+  share_.resize(0);
   const std::scoped_lock lock(mutex_);
-  status_.has_ended = true;
-  changed_.notify_one();
+  head_.clear();
+  status_ = {};
+  job_.reset();
 }
 
 Dataset Errand::open(const DatasetChoice& choice) {
@@ -48,7 +71,7 @@ Dataset Errand::open(const DatasetChoice& choice) {
   state->remote = served.state->remote;
   state->resources = context_.resources;
   state->before_workers = [this] {
-    if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, run_);
+    if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, job_);
   };
   state->writes_for_server = true;
   version_ = state->snapshot->version();
@@ -73,12 +96,12 @@ Errand::Status Errand::wait(std::uint64_t size, std::chrono::milliseconds most) 
   const auto end = std::chrono::steady_clock::now() + most;
   while (true) {
     std::unique_lock lock(mutex_);
-    const auto is_ready = [&] { return status_.has_ended || status_.size > size; };
-    if (changed_.wait_for(lock, kBetweenLooks, is_ready) || std::chrono::steady_clock::now() >= end) return status_;
+    const auto is_ready = [&] { return status_.has_ended || (status_.size > size && job_.try_to_commit()); };
+    if (changed_.wait_for(lock, kBetweenLooks, is_ready)) return status_;
     lock.unlock();
     if (context_.is_stopping) refuse(503, "stopping", "the server is stopping");
-    // No client sees this status, which logs know from nginx.
-    if (has_client_left_()) refuse(499, "left", "the client left");
+    if (has_client_left_()) refuse_departed();
+    if (std::chrono::steady_clock::now() >= end) return {};
   }
 }
 

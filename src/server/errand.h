@@ -8,13 +8,17 @@
 
 namespace skimdex {
 
+/// Ends a request whose client has left. No client sees its status, 499, which logs know from nginx.
+[[noreturn]] void refuse_departed();
+
 /// The work of one request. It runs on a thread of its own and writes to a spool, so a slow client does not hold it up,
 /// and the connection's thread can see the client leave. Destroying it cancels the work.
 class Errand {
  public:
   using Work = std::function<void(Errand&)>;
 
-  /// The work starts once it has a place in `gate`.
+  /// The work starts once it has a place in `gate`. If it is preempted, it runs again from its start, with an empty
+  /// spool.
   Errand(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work);
   Errand(const Errand&) = delete;
   Errand& operator=(const Errand&) = delete;
@@ -35,8 +39,8 @@ class Errand {
     std::uint64_t size = 0;
     bool has_ended = false;
   };
-  /// Until the work ends, the spool holds more than `size`, or the time is over. Throws if the client has left, or the
-  /// server stops.
+  /// Until the work ends, the spool holds more than `size` and its work can no longer be preempted, or the time is
+  /// over, which gives an empty status. Throws if the client has left, or the server stops.
   Status wait(std::uint64_t size = UINT64_MAX, std::chrono::milliseconds most = std::chrono::hours(1'000'000));
   /// These are known once it has ended.
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
@@ -49,11 +53,15 @@ class Errand {
 
  private:
   void perform(Gate& gate, const Work& work);
+  void attempt(Gate& gate, const Work& work);
+  /// Forgets all that a preempted attempt has done.
+  void start_over();
 
   Context& context_;
   std::string user_;
   std::function<bool()> has_client_left_;
-  std::atomic<bool> is_cancelled_ = false;
+  Gate::Job job_;
+  std::atomic<bool> is_abandoned_ = false;
   RunOptions run_;
   std::optional<Gate::Pass> pass_;
   bool has_workers_ = false;

@@ -1,24 +1,45 @@
 #include "server/limits.h"
 
-#include "base/report.h"
+#include <algorithm>
+
+#include "base/fail.h"
 #include "client/wire.h"
 
 namespace skimdex {
 
-Gate::Pass::Pass(Gate& gate, std::string user, const RunOptions& run) : gate_(gate), user_(std::move(user)) {
+bool Gate::Job::try_to_commit() {
+  State before = State::kRepeatable;
+  if (has_safe_place_) state_.compare_exchange_strong(before, State::kCommitted);
+  return state_ == State::kCommitted;
+}
+
+void Gate::Job::reset() {
+  is_cancelled = false;
+  state_ = State::kRepeatable;
+}
+
+Gate::Pass::Pass(Gate& gate, std::string user, Job& job) : gate_(gate), user_(std::move(user)), job_(job) {
   std::unique_lock lock(gate.mutex_);
   std::size_t& own = gate.passes_of_user_[user_];
-  if (!user_.empty() && 2 * own >= gate.places_ + gate.most_waiting_)
+  // Work that was preempted has been accepted once.
+  const bool is_new = job.time_lost_ == Clock::duration::zero();
+  if (is_new && !user_.empty() && 2 * own >= gate.places_ + gate.most_waiting_)
     refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
-  if (gate.running_ >= gate.places_ && gate.waiting_.size() >= gate.most_waiting_)
-    refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_, gate.waiting_.size());
+  if (is_new && gate.running_.size() >= gate.places_ && gate.waiting_.size() >= gate.most_waiting_) {
+    refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
+           gate.waiting_.size());
+  }
   ++own;
   gate.waiting_.push_back(this);
   gate.admit();
-  while (!admitted_.wait_for(lock, std::chrono::milliseconds(250), [&] { return is_admitted_; })) {
-    if (run.cancel == nullptr || !*run.cancel) continue;
-    leave();
-    fail(ErrorCode::kCancelled, "interrupted");
+  const auto between_looks = std::min<Clock::duration>(gate.trial_, std::chrono::milliseconds(250));
+  while (!admitted_at_) {
+    if (job.is_cancelled) {
+      leave();
+      fail(ErrorCode::kCancelled, "interrupted");
+    }
+    gate.preempt_for(job);
+    admitted_.wait_for(lock, between_looks);
   }
 }
 
@@ -29,25 +50,49 @@ Gate::Pass::~Pass() {
 
 void Gate::Pass::leave() {
   --gate_.passes_of_user_[user_];
-  if (is_admitted_) {
-    --gate_.running_;
-  } else {
-    gate_.waiting_.remove(this);
-  }
+  job_.has_safe_place_ = false;
+  // After a preemption, the queue may be full of long work that no trial has shown up yet.
+  if (gate_.on_trial() == this) gate_.favour_short_work(job_.was_preempted());
+  (admitted_at_ ? gate_.running_ : gate_.waiting_).remove(this);
   gate_.admit();
 }
 
-void Gate::admit() {
-  for (; running_ < places_ && !waiting_.empty(); waiting_.pop_front()) {
-    ++running_;
-    waiting_.front()->is_admitted_ = true;
-    waiting_.front()->admitted_.notify_one();
+Gate::Pass* Gate::on_trial() const { return places_ > 1 && running_.size() == places_ ? running_.back() : nullptr; }
+
+void Gate::preempt_for(const Job& waiting) {
+  const Pass* last = on_trial();
+  if (last == nullptr) return;
+  // The times double, so long work takes turns ever more slowly, and each finishes in the end.
+  const Clock::duration time_run = Clock::now() - *last->admitted_at_;
+  if (time_run < trial_ + 2 * waiting.time_lost_) return;
+  Job::State before = Job::State::kRepeatable;
+  if (!last->job_.state_.compare_exchange_strong(before, Job::State::kPreempted)) return;
+  last->job_.time_lost_ = std::max(last->job_.time_lost_, time_run);
+  last->job_.is_cancelled = true;
+  ++preemptions_;
+}
+
+void Gate::favour_short_work(bool prefers_latest) {
+  auto best = waiting_.begin();
+  for (auto other = best; other != waiting_.end(); ++other) {
+    const auto order = (*other)->job_.time_lost_ <=> (*best)->job_.time_lost_;
+    if (std::is_lt(order) || (std::is_eq(order) && prefers_latest)) best = other;
   }
+  if (best != waiting_.end()) waiting_.splice(waiting_.begin(), waiting_, best);
+}
+
+void Gate::admit() {
+  while (running_.size() < places_ && !waiting_.empty()) {
+    running_.splice(running_.end(), waiting_, waiting_.begin());
+    running_.back()->admitted_at_ = Clock::now();
+    running_.back()->admitted_.notify_one();
+  }
+  for (Pass* pass : running_) pass->job_.has_safe_place_ = pass != on_trial();
 }
 
 Gate::Load Gate::load() {
   const std::scoped_lock lock(mutex_);
-  return {running_, waiting_.size()};
+  return {running_.size(), waiting_.size(), preemptions_};
 }
 
 void Quota::Share::resize(std::uint64_t bytes) {

@@ -1,23 +1,56 @@
 // What keeps a server within its means. Both classes are thread-safe, and throw a Refusal.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <list>
 #include <map>
-
-#include "skimdex/run_options.h"
+#include <optional>
+#include <string>
 
 namespace skimdex {
 
 /// Lets some work run at once, and more wait its turn.
+///
+/// Long work cannot keep short work out. When all places are taken, the work that came last is on trial: once it has
+/// run for the time of a trial, waiting work may preempt it. It is then cancelled and queues again, so that it holds no
+/// memory, lock or worker while it waits. Work that has been preempted waits the longer before it preempts other work.
+/// The other places go in order of arrival, and their work runs to its end. A gate with one place has no trials.
 class Gate {
  public:
-  Gate(std::size_t places, std::size_t most_waiting) : places_(places), most_waiting_(most_waiting) {}
+  using Clock = std::chrono::steady_clock;
+
+  Gate(std::size_t places, std::size_t most_waiting, Clock::duration trial)
+      : places_(places), most_waiting_(most_waiting), trial_(trial) {}
+
+  /// One request's work, through all its attempts and gates.
+  class Job {
+   public:
+    /// Turns true when the work should stop, whether for good or because it was preempted.
+    std::atomic<bool> is_cancelled = false;
+
+    /// Makes sure that the work is never preempted, so that its answer may start to go out. Returns false, and changes
+    /// nothing, while it waits or is on trial.
+    bool try_to_commit();
+    [[nodiscard]] bool was_preempted() const { return state_ == State::kPreempted; }
+    /// Before the next attempt of work that was preempted.
+    void reset();
+
+   private:
+    friend class Gate;
+    enum class State : std::uint8_t { kRepeatable, kCommitted, kPreempted };
+
+    std::atomic<State> state_ = State::kRepeatable;
+    std::atomic<bool> has_safe_place_ = false;
+    /// The longest that it has run before a preemption.
+    Clock::duration time_lost_{};
+  };
 
   class Pass {
    public:
-    /// Waits for a place. A `user` with a name may have half of the places and the queue.
-    Pass(Gate& gate, std::string user, const RunOptions& run);
+    /// Waits for a place, unless the job is cancelled. A `user` with a name may have half of the places and the queue.
+    Pass(Gate& gate, std::string user, Job& job);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
     ~Pass();
@@ -30,24 +63,37 @@ class Gate {
 
     Gate& gate_;
     std::string user_;
-    bool is_admitted_ = false;
+    Job& job_;
+    std::optional<Clock::time_point> admitted_at_;
     std::condition_variable admitted_;
   };
 
   struct Load {
     std::size_t running = 0;
     std::size_t waiting = 0;
+    /// Since the start.
+    std::uint64_t preemptions = 0;
   };
   Load load();
 
  private:
+  // The caller of these holds the mutex.
+
+  /// Null unless all places are taken.
+  [[nodiscard]] Pass* on_trial() const;
+  void preempt_for(const Job& waiting);
+  /// Moves the work that is likeliest to be short to the head of the queue.
+  void favour_short_work(bool prefers_latest);
   void admit();
 
   std::size_t places_;
   std::size_t most_waiting_;
+  Clock::duration trial_;
   std::mutex mutex_;
-  std::size_t running_ = 0;
+  /// In the order of admission.
+  std::list<Pass*> running_;
   std::list<Pass*> waiting_;
+  std::uint64_t preemptions_ = 0;
   std::map<std::string, std::size_t> passes_of_user_;
 };
 

@@ -55,13 +55,15 @@ std::string Metrics::text(Context& context) {
   }
   out.start("open_requests", "gauge", "Requests that have not ended, with this one.");
   out.add("", open_requests());
+  const std::array loads{std::pair("query", context.queries.load()), std::pair("transfer", context.transfers.load()),
+                         std::pair("skim", context.skims.load())};
   out.start("jobs", "gauge", "Work that runs or waits.");
-  for (const auto& [kind, gate] :
-       {std::pair("query", &context.queries), {"transfer", &context.transfers}, {"skim", &context.skims}}) {
-    const Gate::Load load = gate->load();
+  for (const auto& [kind, load] : loads) {
     out.add(fmt::format(R"({{kind="{}",state="running"}})", kind), load.running);
     out.add(fmt::format(R"({{kind="{}",state="waiting"}})", kind), load.waiting);
   }
+  out.start("preemptions_total", "counter", "Work that gave way to other work, and had to start over.");
+  for (const auto& [kind, load] : loads) out.add(fmt::format(R"({{kind="{}"}})", kind), load.preemptions);
   out.start("events_total", "counter",
             "Entries of any tree that were found in the cache, or fetched from files or upstream.");
   out.add(R"({from="cache"})", context.resources->events_from_cache.load());

@@ -1,12 +1,29 @@
 // The routes through which each user keeps a rule base, and feeds it events.
 #include <fmt/ranges.h>
 
+#include "base/waiting.h"
 #include "client/wire.h"
 #include "server/routes.h"
 #include "server/rule_service.h"
 
 namespace skimdex {
 namespace {
+
+/// A quick POST takes effect even if its sender does not wait for the answer.
+constexpr std::chrono::milliseconds kLongestUnwatchedPost{500};
+/// Events for all users wait while one user's rules work on a POST.
+constexpr std::chrono::seconds kLongestPost{10};
+
+/// Ends the evaluation of posted events, none of which then has any effect.
+WhileWaiting watch_post(const Exchange& exchange) {
+  return WhileWaiting([&exchange, start = std::chrono::steady_clock::now()] {
+    const auto time = std::chrono::steady_clock::now() - start;
+    if (exchange.context.is_stopping) refuse(503, "stopping", "the server is stopping");
+    if (time > kLongestUnwatchedPost && exchange.request.has_left()) refuse_departed();
+    if (time > kLongestPost)
+      throw RuleBases::Flood(ErrorCode::kBadRequest, fmt::format("the rules took over {} s", kLongestPost.count()));
+  });
+}
 
 RuleBases& rule_bases_for(const Exchange& exchange) {
   if (!exchange.context.rules)
@@ -55,6 +72,7 @@ HttpResponse answer_posted_events(Exchange& exchange) {
   if (records.size() == 1 && records[0].number == 0) fail(ErrorCode::kBadRequest, "the body: {}", records[0].fault);
   std::optional<RuleBases::Outcome> outcome;
   try {
+    const WhileWaiting cancellable = watch_post(exchange);
     outcome = bases.post(exchange.user, records);
   } catch (const RuleBases::Flood& error) {
     refuse(413, "too_large", "{}, so none of the events was taken; send fewer at once", error.what());

@@ -1,0 +1,18 @@
+#include "expr/work_meter.h"
+
+#include "base/waiting.h"
+
+namespace skimdex {
+
+void note_work(std::size_t values) {
+  constexpr std::size_t kValuesBetweenChecks = 1 << 17;
+  // A step costs about as much as this many values, however few it has.
+  constexpr std::size_t kValuesForStep = 16;
+  thread_local std::size_t unchecked_values = 0;
+  unchecked_values += values + kValuesForStep;
+  if (unchecked_values < kValuesBetweenChecks) return;
+  unchecked_values = 0;
+  keep_waiting();
+}
+
+}  // namespace skimdex
