@@ -5,7 +5,8 @@
 // the disk full, and the step KILL_STEP kills the process group. A write gets halfway first.
 //
 // With LINKS=folder, hard links work only within a folder, as on AFS and EOS, and with LINKS=none not at all. With
-// RENAME_FLAGS=none, renameat2 refuses its flags, as on those and on NFS. SLOW_RENAME makes room for races.
+// RENAME_FLAGS=none, renameat2 refuses its flags, as on those and on NFS. SLOW_RENAME makes room for races,
+// and STOP_IN_CLAIM stops the process just before it commits a version that it has claimed.
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -128,5 +129,8 @@ extern "C" int link(const char* from, const char* to) noexcept {
 
 extern "C" int rename(const char* from, const char* to) noexcept {
   if (std::getenv("SLOW_RENAME") != nullptr) ::usleep(100'000);
+  if (std::getenv("STOP_IN_CLAIM") != nullptr &&
+      std::string_view(from).find("/versions/.claim-") != std::string_view::npos)
+    std::raise(SIGSTOP);
   return change_badly(to, SYS_renameat, AT_FDCWD, from, AT_FDCWD, to);
 }

@@ -77,16 +77,13 @@ def test_one_of_the_writers_that_race_for_a_name_gets_it(skimdex, tmp_path, inde
 
 def test_a_writer_that_stops_while_it_claims_a_version_blocks_nobody_and_overwrites_nothing(skimdex, tmp_path, indexed):
     env = FAULTY | FILE_SYSTEMS["bare"]
-    slow = skimdex.start("remove", "d.skx", "data/1.root", env=env | {"SLOW_RENAME": "1"})
-    while not list(tmp_path.glob("d.skx/versions/.claim-*")):
-        assert slow.poll() is None
-    slow.send_signal(signal.SIGSTOP)
+    slow = skimdex.start("remove", "d.skx", "data/1.root", env=env | {"STOP_IN_CLAIM": "1"})
+    assert os.WIFSTOPPED(os.waitpid(slow.pid, os.WUNTRACED)[1])
     try:
-        was_in_time = not (tmp_path / "d.skx/versions/2").exists()
         skimdex("remove", "d.skx", "data/2.root", env=env)
     finally:
         slow.send_signal(signal.SIGCONT)
-    assert (statuses_of([slow]), runs_in(skimdex)) == (([1], [1]) if was_in_time else ([0], []))
+    assert statuses_of([slow]) == [1] and runs_in(skimdex) == [1] and not list(tmp_path.rglob(".*"))
 
 
 @pytest.mark.parametrize(

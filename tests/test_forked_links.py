@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import uuid
 from pathlib import Path
@@ -28,7 +27,7 @@ def python(skimdex):
         result = subprocess.run(
             command, cwd=skimdex.folder, env=variables | env, capture_output=True, text=True, timeout=120
         )
-        assert (result.returncode, result.stderr) == (0, "")
+        assert result.returncode == 0 and not result.stderr, result.stderr
         return result.stdout
 
     return run
@@ -101,18 +100,23 @@ print({*versions, look()})
 """
 
 
-@pytest.mark.parametrize("scheme", ["https", "root", "roots"])
-def test_children_look_at_grid_files_over_their_own_connections(skimdex, python, tmp_path, scheme):
-    for run in range(4):
-        write_events(tmp_path / f"store/{run}.root", run)
+def test_the_parent_alone_uses_its_connection_to_a_web_server(skimdex, python, tmp_path):
+    write_events(tmp_path / "a.root", 1)
     authority = Authority(tmp_path / "grid")
-    env = {"X509_CERT_DIR": str(authority.trusted), "SKIMDEX_STORAGE_TRIES": "1", "SKIMDEX_STORAGE_TIMEOUT": "10"}
-    if scheme == "roots":
-        # At a fork, XRootD's client ends the TLS sessions of the parent, which must connect again.
-        del env["SKIMDEX_STORAGE_TRIES"]
-    grid = {"https": lambda: Web(tmp_path, authority), "root": Xrootd, "roots": lambda: Xrootd(authority, True)}
-    with grid[scheme]() as server:
-        if scheme != "https":
-            shutil.copytree(tmp_path / "store", server.files, dirs_exist_ok=True)
-        skimdex("index", "d.skx", *(f"{server.url}//store/{run}.root" for run in range(4)), env=env)
+    env, ports = {"X509_CERT_DIR": str(authority.trusted)}, []
+    with Web(tmp_path, authority) as web:
+        skimdex("index", "d.skx", f"{web.url}/a.root", env=env)
+        web.meddle = lambda request: ports.append(request.client_address[1])
+        assert python("-c", LOOK_AT_FILES, env=env) == "{1}\n"
+    per_look = len(ports) // 14
+    assert ports[0] == ports[-1] and ports[0] not in ports[per_look:-per_look] and per_look > 0
+
+
+@pytest.mark.parametrize("is_encrypted", [False, True])
+def test_parent_and_children_can_all_use_xrootd(skimdex, python, tmp_path, is_encrypted):
+    authority = Authority(tmp_path / "grid")
+    env = {"X509_CERT_DIR": str(authority.trusted)}
+    with Xrootd(authority if is_encrypted else None, is_encrypted) as server:
+        write_events(server.files / "a.root", 1)
+        skimdex("index", "d.skx", f"{server.url}//store/a.root", env=env)
         assert python("-c", LOOK_AT_FILES, env=env) == "{1}\n"

@@ -2,6 +2,7 @@
 
 import shutil
 
+import awkward as ak
 import numpy as np
 import pytest
 import uproot
@@ -205,3 +206,14 @@ def test_labels_stay_with_their_files(skimdex, tmp_path):
         ("simulated=yes", "true or false"),
     ):
         assert cause in skimdex("index", "d.skx", "--label", label, status=2).stderr
+
+
+def test_a_label_may_choose_the_side_whose_branches_a_file_has(skimdex, tmp_path):
+    pt = ak.Array([[1.0, 2.0], [4.0]])
+    write_table(tmp_path / "data.root", pt=pt)
+    write_table(tmp_path / "mc.root", pt=pt, smeared=pt + 1)
+    skimdex("index", "d.skx", "data.root", "--label", "simulated=false")
+    skimdex("index", "d.skx", "mc.root", "--label", "simulated=true", "--label", "k=10")
+    columns = "Sum$(simulated ? pt * k : pt),Sum$(!simulated ? pt : smeared)"
+    rows = skimdex.rows("select", "d.skx", "--columns", columns)
+    assert [list(row.values()) for row in rows] == [[3, 3], [4, 4], [30, 5], [40, 5]]

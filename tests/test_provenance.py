@@ -177,3 +177,9 @@ def test_a_pipeline_gives_the_sum_only_if_it_saw_all_events(ttbar, tmp_path, ste
     (tmp_path / "p.yaml").write_text(f"{{source: {{dataset: d.skx}}, processors: [{steps}]}}")
     ttbar("run", "p.yaml")
     assert sums(ttbar, "out.root", "--tree", "Events") == {"ttbar": expected}
+
+
+def test_a_pipeline_that_picks_gives_no_sum(ttbar, tmp_path):
+    (tmp_path / "p.yaml").write_text("{source: {dataset: d.skx, pick: ['1:1:5']}, processors: [{write: out.root}]}")
+    ttbar("run", "p.yaml")
+    assert sums(ttbar, "out.root") == {"ttbar": None}

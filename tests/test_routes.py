@@ -81,7 +81,7 @@ def test_wrong_requests_get_json_errors_that_name_the_cause(server):
         (400, "whole number", "d/files/one", {}),
         (400, "not valid JSON", "d/count", {"method": "POST", "body": '{"cut": '}),
         (400, "nested", "d/count", {"method": "POST", "body": '{"mask": ' + "[" * 100_000}),
-        (400, "damaged", "d/call", {"method": "POST", "body": b"SKXCALL1" + bytes(50)}),
+        (400, "damaged", "d/call", {"method": "POST", "body": b"SKXCALL2" + bytes(50)}),
         (404, "versions 1 to 1", "d/count", {"version": 2}),
         (404, "no file number 2", "d/files/2", {}),
         (404, "no such route", "d/files/../../../data/1.root", {}),

@@ -9,7 +9,7 @@
 namespace skimdex {
 
 /// Starts each request. Its last character is the protocol's version, which also covers the form of chunks.
-inline constexpr std::string_view kCallMagic = "SKXCALL1";
+inline constexpr std::string_view kCallMagic = "SKXCALL2";
 inline constexpr const char* kCallContentType = "application/x-skimdex";
 
 enum class RecordKind : std::uint16_t { kData, kNotice, kProgress, kFailure, kEnd };

@@ -36,9 +36,8 @@ struct Dataset::State {
   /// Tells of files that failed, and of those in a bounded sample that have changed. Returns the sorted numbers of the
   /// latter. A server tells its clients itself.
   std::vector<std::uint64_t> notify_gaps(const RunOptions& run) const;
-  /// The same for the changed ones among these. The budget is that of a SourceCheck.
-  std::vector<std::uint64_t> notify_changed(const std::vector<std::uint64_t>& numbers, std::uint64_t budget_bytes,
-                                            const RunOptions& run) const;
+  /// The same for the changed ones among these.
+  std::vector<std::uint64_t> notify_changed(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const;
 
   /// As the user named it, without a version.
   std::string name;

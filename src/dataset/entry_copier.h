@@ -5,6 +5,10 @@
 
 namespace skimdex {
 
+/// For a plain tree that has a row for some of the events of `scope`. See EntryCopier::commit() for `has_seen_all`.
+NewProvenance provenance_of_table(const Dataset& dataset, const Cut& scope, const std::string& tree, std::uint64_t rows,
+                                  bool has_seen_all);
+
 /// A skim of entries that the caller chooses one by one.
 class EntryCopier {
  public:

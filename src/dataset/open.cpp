@@ -29,6 +29,14 @@ std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
   return numbers;
 }
 
+void notify_of_touched(const SourceCheck& check, const std::string& dataset, const RunOptions& run) {
+  if (check.partly_verified() == 0) return;
+  notify(run,
+         "touched since indexing, as by chmod, and verified only by their start: {}. `skimdex index {}` verifies them "
+         "whole",
+         counted(check.partly_verified(), "file"), shell_quoted(dataset));
+}
+
 /// Null if there is no dataset of that name.
 std::shared_ptr<const Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
                                             const RunOptions& run) {
@@ -79,12 +87,12 @@ std::vector<std::uint64_t> Dataset::State::notify_gaps(const RunOptions& run) co
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
     notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
   }
-  return notify_changed(sample_of_files(manifest), SourceCheck::kQuickBytes, run);
+  return notify_changed(sample_of_files(manifest), run);
 }
 
 std::vector<std::uint64_t> Dataset::State::notify_changed(const std::vector<std::uint64_t>& numbers,
-                                                          std::uint64_t budget_bytes, const RunOptions& run) const {
-  SourceCheck check(budget_bytes);
+                                                          const RunOptions& run) const {
+  SourceCheck check(SourceCheck::kQuickBytes);
   std::vector<std::uint64_t> changed;
   std::vector<std::string> addresses;
   for (const std::uint64_t number : numbers) {
@@ -101,6 +109,7 @@ std::vector<std::uint64_t> Dataset::State::notify_changed(const std::vector<std:
         "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
         join_some(addresses, 3), shell_quoted(name));
   }
+  notify_of_touched(check, name, run);
   std::ranges::sort(changed);
   return changed;
 }
@@ -116,6 +125,7 @@ void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers
     const FileRecord& file = snapshot->file(number);
     is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
   }
+  notify_of_touched(check, name, run);
   ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
 }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "dataset/id_search.h"
 #include "dataset/remote/remote.h"
-#include "index/source_check.h"
 
 namespace skimdex {
 namespace {
@@ -90,7 +89,7 @@ std::uint64_t Query::emit_rows(const std::vector<RowColumn>& columns,
   const std::uint64_t count = rows.finish();
   // People read the entries that rows name with other tools, which cannot know that a file has changed.
   std::erase_if(files, [&](std::uint64_t number) { return std::ranges::binary_search(state_.files_told_of, number); });
-  if (run_.on_notice && !state_.remote) state_.notify_changed(files, SourceCheck::kThoroughBytes, run_);
+  if (run_.on_notice && !state_.remote) state_.notify_changed(files, run_);
   return count;
 }
 

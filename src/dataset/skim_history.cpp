@@ -24,11 +24,11 @@ std::string name_to_record(const Dataset::State& state) {
 
 }  // namespace
 
-SkimStep skim_step(const Query& query, const Cut& cut, const SkimOptions& options) {
-  const Settings& settings = query.snapshot().manifest().settings;
+SkimStep skim_step(const Dataset::State& state, const Cut& cut, const SkimOptions& options) {
+  const Settings& settings = state.snapshot->manifest().settings;
   SkimStep step{"skim"};
-  step.dataset = name_to_record(query.state());
-  step.version = query.state().scratch ? 0 : query.snapshot().version();
+  step.dataset = name_to_record(state);
+  step.version = state.scratch ? 0 : state.snapshot->version();
   step.tree = settings.tree;
   step.cut = cut.text;
   step.mask = cut.mask ? to_json(*cut.mask) : "";

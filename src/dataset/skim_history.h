@@ -17,7 +17,7 @@ struct Choosing {
 };
 
 /// The step of a skim with this cut and these options.
-SkimStep skim_step(const Query& query, const Cut& cut, const SkimOptions& options);
+SkimStep skim_step(const Dataset::State& state, const Cut& cut, const SkimOptions& options);
 
 /// What the sources of a skim descend from.
 class SkimHistory {

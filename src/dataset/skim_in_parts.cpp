@@ -219,7 +219,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     query.cache().flush();
     report.total.events += chosen.size();
     Choosing choosing;
-    choosing.step = skim_step(query, within(cut, all_groups[i]), options);
+    choosing.step = skim_step(query.state(), within(cut, all_groups[i]), options);
     if (filter) choosing.overcounted_files = filter->overcounted_files();
     PartWriter writer(query, plans[i], chosen, choosing, share, folder, report);
     if (!split.labels.empty()) {

@@ -27,7 +27,7 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, co
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     const Share share = share_of(query.snapshot(), cuts[i].shard);
     if (i == 0 || share.files != targets.back().share.files) require_unchanged(query, files, share);
-    choosings[i].step = skim_step(query, cuts[i], options);
+    choosings[i].step = skim_step(query.state(), cuts[i], options);
     targets.push_back({outputs.empty() ? "" : outputs[i], share, &choosings[i]});
   }
   SkimPlan plan(query, skim_sources(query.snapshot(), files), options.branches, targets[0].path);
@@ -130,7 +130,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
 
   SkimPlan plan(query, std::move(sources), options.branches, options.output);
   Choosing choosing{.is_exhaustive = false};
-  choosing.step = skim_step(query, {}, options);
+  choosing.step = skim_step(query.state(), {}, options);
   choosing.step.command = "pick";
   SkimWriter writer(query, plan, {{options.output, {kAllEvents}, &choosing}}, options.output, options.force);
   std::optional<CopyFilter> filter;

@@ -26,6 +26,17 @@ Expr value_for(const Expr& label, const std::string& text) {
   return value;
 }
 
+/// Of `c ? a : b` with a constant `c`, makes the side that is not taken a zero. It may name what this file lacks, as in
+/// `simulated ? Jet_pt * scale : Jet_pt`, which would make the whole missing. An array stays if it alone gives the
+/// shape.
+void drop_side_not_taken(Expr& choice) {
+  const bool takes_first = choice.args[0].number() != 0;
+  Expr& other = choice.args[takes_first ? 2 : 1];
+  if (other.is_array && !choice.args[takes_first ? 1 : 2].is_array) return;
+  const Expr label{.kind = other.kind, .place = other.place};
+  other = value_for(label, other.kind == Kind::kBool ? "false" : "0");
+}
+
 /// Returns whether it found a label.
 bool substitute(Expr& expr, const Labels& labels) {
   if (expr.op == Op::kLabel) {
@@ -35,6 +46,7 @@ bool substitute(Expr& expr, const Labels& labels) {
   bool has_label = false;
   for (Expr& arg : expr.args) has_label |= substitute(arg, labels);
   const auto is_literal = [](const Expr& arg) { return arg.op == Op::kLiteral; };
+  if (has_label && expr.op == Op::kChoose && is_literal(expr.args[0])) drop_side_not_taken(expr);
   if (has_label && !expr.is_array && expr.kind != Kind::kText && std::ranges::all_of(expr.args, is_literal)) {
     const Value value = Evaluator(1, nullptr).value_of(expr);
     if (value.state(0) == kPresent) expr = literal_of(value, expr);

@@ -20,6 +20,7 @@ void SourceCheck::verify(const SourceRef& touched) {
   }
   char first_byte = 0;
   checksums.read(reader, 0, {&first_byte, 1});
+  ++partly_verified_;
 }
 
 SourceState SourceCheck::state_of(const SourceRef& source) {

@@ -19,11 +19,14 @@ class SourceCheck {
   SourceState state_of(const SourceRef& source);
   /// Throws ErrorCode::kSourceChanged unless the file and its friends are unchanged.
   void require_unchanged(const FileRecord& file);
+  /// The touched files of which only the first block has been verified.
+  [[nodiscard]] std::uint64_t partly_verified() const { return partly_verified_; }
 
  private:
   void verify(const SourceRef& touched);
 
   std::uint64_t budget_bytes_;
+  std::uint64_t partly_verified_ = 0;
 };
 
 }  // namespace skimdex

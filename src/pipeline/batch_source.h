@@ -33,6 +33,8 @@ struct SourceRequest {
 struct DatasetOrigin {
   Dataset dataset;
   Cut cut;
+  /// Once the run has ended: whether the source gave all events that pass the cut, and was neither stopped nor picking.
+  bool has_given_all = false;
 };
 
 /// One pass over a source.

@@ -1,6 +1,7 @@
 #include "pipeline/dataset_definitions.h"
 
-#include "base/text.h"
+#include <ranges>
+
 #include "events/field_expression.h"
 
 namespace skimdex {
@@ -17,10 +18,9 @@ bool is_among(const std::string& name, const std::vector<FieldNeed>& fields) {
 void DatasetDefinitions::narrow_to(const std::vector<FieldNeed>& needs) {
   std::vector<FieldNeed> used = needs;
   wanted_.clear();
-  const std::span<const Definition> all = catalog_.definitions();
-  for (auto definition = all.rbegin(); definition != all.rend(); ++definition) {
-    if (!is_among(definition->name, used) || set_by_processors_.contains(definition->name)) continue;
-    wanted_.push_back({*definition, field_names_in(definition->expression)});
+  for (const Definition& definition : std::views::reverse(catalog_.definitions())) {
+    if (!is_among(definition.name, used) || set_by_processors_.contains(definition.name)) continue;
+    wanted_.push_back({definition, field_names_in(definition.expression)});
     for (const std::string& input : wanted_.back().inputs) used.push_back({input});
   }
   std::ranges::reverse(wanted_);

@@ -206,6 +206,7 @@ class DatasetSource final : public BatchSource {
 
   void finish(PipelineReport& report, bool has_ended) override {
     if (has_ended) report.ids_not_found = not_found_;
+    origin_.has_given_all = has_ended && ids_.empty();
     // A dataset's own gaps were reported when it was indexed.
     if (origin_.dataset.version() == 0) report.files_skipped = origin_.dataset.skipped().size();
   }

@@ -31,6 +31,7 @@ class RootWriter final : public Stage {
     if (context.dataset == nullptr && !settings_.branches.empty())
       fail(ErrorCode::kBadRequest, "only events of ROOT files have `branches`; choose `fields`");
     context.claim_output(settings_.path);
+    origin_ = context.dataset;
     spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
     if (context.dataset != nullptr && settings_.fields.empty()) {
       copier_.emplace(context.dataset->dataset, context.dataset->cut, settings_.branches, settings_.path, *draft_,
@@ -42,6 +43,7 @@ class RootWriter final : public Stage {
 
   bool process(EventBatch& batch) override {
     if (!copier_) batch.make_events();
+    rows_ += batch.live.size();
     for_each_live(batch, true, [&](std::uint32_t row) {
       if (copier_) return spool_->add(additions_to(batch, row));
       const Event& event = batch.events[row];
@@ -58,17 +60,22 @@ class RootWriter final : public Stage {
     return true;
   }
 
-  void finish(PipelineReport& report) override {
+  void finish(PipelineReport& /*report*/) override {
     TableContents table = spool_->finish(copier_ ? "Fields" : "Events", notices_);
     if (has_lost_payloads_) notices_.emplace_back("raw bytes and payloads are left out; only a stream holds them");
     if (!changed_.empty()) {
       notices_.push_back(fmt::format("the branches {} keep their old values; the tree Fields has the new ones",
                                      join_some(std::vector(changed_.begin(), changed_.end()))));
     }
-    if (copier_)
+    if (copier_) {
       return copier_->commit(table.branches.empty() ? std::nullopt : std::optional(std::move(table)),
-                             report.stopped_by.empty());
-    run_task(*workers_, TableTask{draft_->folder(), Draft::kName, std::move(table)}, settings_.path);
+                             origin_->has_given_all);
+    }
+    TableTask task{draft_->folder(), Draft::kName, std::move(table)};
+    if (origin_ != nullptr)
+      task.provenance =
+          provenance_of_table(origin_->dataset, origin_->cut, task.table.tree, rows_, origin_->has_given_all);
+    run_task(*workers_, task, settings_.path);
   }
 
   void publish() override { draft_->publish(); }
@@ -96,6 +103,9 @@ class RootWriter final : public Stage {
   }
 
   RootSettings settings_;
+  /// Null unless the events come from ROOT files.
+  const DatasetOrigin* origin_ = nullptr;
+  std::uint64_t rows_ = 0;
   std::optional<Draft> draft_;
   std::optional<TableSpool> spool_;
   std::optional<EntryCopier> copier_;

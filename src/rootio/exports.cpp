@@ -10,6 +10,7 @@
 
 #include "base/scratch_file.h"
 #include "rootio/plain_tree.h"
+#include "rootio/provenance_objects.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
@@ -109,6 +110,7 @@ ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
 ExportReply run(const TableTask& task, const Heartbeat& heartbeat) {
   OutputFile output(task.folder, task.name, kCompression);
   write_plain_tree(task.table, output, heartbeat);
+  if (task.provenance) write_provenance(*task.provenance, output);
   return {output.close()};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/column.h"
 #include "base/source.h"
+#include "index/provenance.h"
 
 namespace skimdex {
 
@@ -104,8 +105,10 @@ struct TableTask {
   std::string folder;
   std::string name;
   TableContents table;
+  /// If the rows are events of ROOT files.
+  std::optional<NewProvenance> provenance;
 
-  SKIMDEX_FIELDS(folder, name, table)
+  SKIMDEX_FIELDS(folder, name, table, provenance)
 };
 
 struct ExportReply {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cache/cells.h"
-#include "index/provenance.h"
 #include "tasks/export_messages.h"
 
 namespace skimdex {
