@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
 DATA = Path(os.environ.get("SKIMDEX_TEST_DATA", ROOT.parent / "shared/data"))
 FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
 SANITIZER = {name: value for name, value in os.environ.items() if name == "ASAN_OPTIONS"}
+
+# A shell's background job ignores SIGINT, and the programs that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

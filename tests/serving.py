@@ -91,7 +91,9 @@ def branch_content(branch):
 
 
 def content(path):
-    """The stored bytes of each branch and object, the values of each RNTuple, and the classes described."""
+    """The stored bytes of each branch and object, the values of each RNTuple, and the classes described.
+
+    The provenance is left out, since it tells by which way the events came."""
     with uproot.open(path) as file:
         found = {"classes": sorted(file.file.streamers), "compression": str(file.file.compression)}
         for name, kind in file.classnames().items():
@@ -99,6 +101,6 @@ def content(path):
                 found[name] = {key: branch_content(branch) for key, branch in file[name].iteritems()}
             elif "RNTuple" in kind:
                 found[name] = repr(file[name].arrays().tolist())
-            elif kind != "TDirectory":
+            elif kind != "TDirectory" and not name.startswith("skimdex/"):
                 found[name] = file.key(name).get_uncompressed_chunk_cursor()[0].raw_data.tobytes()
         return found

@@ -287,12 +287,13 @@ def test_samples_have_their_kind_version_and_sum_of_weights(skimdex, data, tmp_p
     assert [list(row.values()) for row in skimdex.rows("info", "out.root", "--samples")] == [expected]
     skimdex("skim", "atlas.skx", "entry < 0", "-o", "none.root")
     skimdex("index", "atlas.skx", "none.root")
-    expected[3:6] = 2, 40, 2 * expected[5]
+    # A source and its skim count once.
+    expected[3:5] = 2, 40
     assert [list(row.values()) for row in skimdex.rows("info", "atlas.skx", "--samples")] == [expected]
     skimdex(
         "skim", "atlas.skx", f'simulated && sample == "{channel}"', "-o", "both.root", "--branches", "EventInfoAux."
     )
-    assert uproot.open(tmp_path / "both.root")["MetaData"].num_entries == 2
+    assert uproot.open(tmp_path / "both.root")["MetaData"].num_entries == 1
 
 
 def test_a_skim_that_would_break_references_offers_an_entry_list(skimdex, data, tmp_path):

@@ -34,7 +34,8 @@ def mixed(skimdex, tmp_path):
         if weights:
             with uproot.update(tmp_path / name) as file:
                 file.mktree("Runs", {"genEventSumw": np.float64}).extend({"genEventSumw": np.array([weights])})
-        skimdex("index", "d.skx", name, "--tags", "@none", *(f"--label={label}" for label in labels))
+        options = ["--tags", "@none", "--id", "run,luminosityBlock,event"]
+        skimdex("index", "d.skx", name, *options, *(f"--label={label}" for label in labels))
     return skimdex
 
 

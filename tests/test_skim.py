@@ -253,7 +253,7 @@ def test_counters_and_the_side_trees_of_all_files_come_along(skimdex, data, tmp_
     skimdex("index", "d.skx", data / "faults/weights-a.root", data / "faults/weights-b.root")
     skimdex("skim", "d.skx", "nMuon >= 2", "--branches", "Muon_pt", "-o", out)
     events = read(out)
-    assert set(events) == {"nMuon", "Muon_pt"}
+    assert set(events) == {"nMuon", "Muon_pt", "run", "luminosityBlock", "event"}
     assert events["nMuon"] == [len(muons) for muons in events["Muon_pt"]] == [2]
     assert sum(read(out, "Runs")["genEventSumw"]) == 30
 
@@ -329,7 +329,7 @@ def test_a_clash_in_a_branch_that_is_left_out_does_no_harm(skimdex, made, tmp_pa
 @pytest.mark.parametrize(
     ("name", "globs", "kept"),
     [
-        (NANOAOD, "Muon_p[th]*,event", ["event", "nMuon", "Muon_phi", "Muon_pt", "Muon_ptErr"]),
+        (NANOAOD, "Muon_p[th]*,!run,!lum*", ["event", "nMuon", "Muon_phi", "Muon_pt", "Muon_ptErr"]),
         (MUONS, "Muon_pt", ["_collection0", "_collection0.Muon_pt", "Muon_pt", "nMuon"]),
         ("uproot-small-evnt-tree-fullsplit.root", "SliceF64,P3.Px", ["evt", "N", "P3", "P3.Px", "SliceF64"]),
     ],

@@ -12,6 +12,7 @@ import pytest
 import uproot
 from conftest import FAULTY, runs_in, write_events, write_table
 from serving import wait_for
+from test_rot import rot
 
 COLUMNS = ("--columns", "file,entry,run,event,met,pt,second")
 
@@ -35,13 +36,9 @@ def test_new_tags_read_only_their_own_branches(skimdex, tmp_path):
     skimdex("index", "d.skx", "a.root", "--tags", "a,b")
     # Were an old tag read again, its basket would not decompress.
     tree = uproot.open(tmp_path / "a.root")["Events"]
-    stamp = (tmp_path / "a.root").stat()
-    with (tmp_path / "a.root").open("r+b") as file:
-        file.seek(tree["b"].member("fBasketSeek")[0] + 200_000)
-        file.write(bytes(1000))
-    os.utime(tmp_path / "a.root", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    skimdex("index", "fresh.skx", "a.root", "--tags", "b", status=1)
-    error = skimdex("index", "d.skx", "--tags", "c").stderr
+    rotten = rot(tmp_path / "a.root", tree["b"].member("fBasketSeek")[0] + 200_000)
+    skimdex("index", "fresh.skx", "a.root", "--tags", "b", status=1, env=rotten)
+    error = skimdex("index", "d.skx", "--tags", "c", env=rotten).stderr
     assert float(re.search(r"([\d.]+) kB of events", error)[1]) == pytest.approx(
         tree["c"].compressed_bytes / 1000, rel=0.01
     )

@@ -17,7 +17,7 @@ assert [(event.run, event.met, list(event.pt)) for event in events.chain()] == [
     (run, met, pt) for run in (1, 3) for met, pt in ((8, [8, 9]), (9, []))
 ]
 narrow = events.chain("met")
-assert [branch.GetName() for branch in narrow.GetListOfBranches()] == ["met"]
+assert {branch.GetName() for branch in narrow.GetListOfBranches()} == {"run", "event", "met"}
 assert skimdex.open("d.skx").pick("2:3").chain().GetEntries() == 1
 
 total = events.rdataframe().Filter("run == 3").Define("twice", "2 * met").Sum("twice")

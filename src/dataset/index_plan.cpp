@@ -51,11 +51,9 @@ std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inp
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
     if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
-    if (states[number] == SourceState::kUnchanged && lacks_checksums(file) &&
-        (are_all_meant || due.contains(address))) {
-      due.insert(address);
-    } else if (is_as_wanted &&
-               (states[number] == SourceState::kUnchanged || states[number] == SourceState::kUnreachable)) {
+    const bool needs_checksums = lacks_checksums(file) && (are_all_meant || due.contains(address));
+    const bool is_complete = states[number] == SourceState::kUnchanged && !needs_checksums;
+    if (is_as_wanted && (is_complete || states[number] == SourceState::kUnreachable)) {
       due.erase(address);
     } else if (!is_as_wanted || states[number] != SourceState::kGone) {
       due.insert(address);

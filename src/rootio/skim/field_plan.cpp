@@ -123,7 +123,8 @@ void FieldPlan::keep_matches(const BranchChoice& choice) {
     const GlobVerdict around =
         name.find('.') == std::string_view::npos ? GlobVerdict() : verdicts[name.substr(0, name.rfind('.'))];
     const auto& [ntuple, field] = owners[index];
-    if ((verdicts[name] = std::max(on_names[index], around)).keeps) keep(*ntuple, *field, !is_untyped(*field));
+    verdicts[name] = std::max(on_names[index], around);
+    if (verdicts[name].keeps) keep(*ntuple, *field, !is_untyped(*field));
   }
   for (const auto& [ntuple, field] : owners) {
     if (is_counter(*field) && field->IsProjectedField() &&
