@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <deque>
 #include <set>
 
 #include "rootio/skim/branch_form.h"
@@ -31,12 +32,14 @@ const std::vector<FuzzedTree>& fuzzed_trees() {
   static const std::vector<FuzzedTree>* const kTrees = [] {
     start_root();
     auto* trees = new std::vector<FuzzedTree>;
+    static auto* const kCopies = new std::deque<Descriptor>;
+    static auto* const kFiles = new std::deque<SourceFile>;
     const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator("trees"), {});
     for (const std::filesystem::path& path : paths) {
-      const auto* bytes = new Descriptor(static_cast<int>(::syscall(SYS_memfd_create, "tree", 0)));
+      const auto* bytes = &kCopies->emplace_back(static_cast<int>(::syscall(SYS_memfd_create, "tree", 0)));
       write_all(*bytes, read_file(path), path.native());
       try {
-        auto* file = new SourceFile(fmt::format("/proc/self/fd/{}", bytes->number()), nullptr);
+        auto* file = &kFiles->emplace_back(fmt::format("/proc/self/fd/{}", bytes->number()), nullptr);
         for (const std::string& tree : file->tree_paths()) {
           std::vector<TBranch*> branches =
               file->is_rntuple(tree) ? std::vector<TBranch*>() : branches_with_baskets(file->tree(tree));
@@ -53,3 +56,10 @@ const std::vector<FuzzedTree>& fuzzed_trees() {
 }
 
 }  // namespace skimdex::test
+
+// Starting ROOT resets the handlers of signals, so it must come before libFuzzer sets its own.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
+  std::ignore = skimdex::test::fuzzed_trees();
+  return 0;
+}

@@ -26,6 +26,10 @@ bool is_standard_container(const std::string& type) {
   return TClassEdit::IsSTLCont(type) != ROOT::kNotSTL || TClassEdit::IsStdPair(type);
 }
 
+bool is_plain_without_description(std::string_view type) {
+  return type == "TObject" || type == "TString" || type == "string" || type.starts_with("TArray");
+}
+
 /// `int` and `vector<A*>` of `map<int,vector<A*> >`.
 std::vector<std::string> template_arguments(std::string_view type) {
   std::vector<std::string> arguments;
@@ -151,9 +155,11 @@ void ClassCatalog::require_consistent(std::string_view type, std::string_view br
 
 bool ClassCatalog::is_pointer_free(std::string_view name) {
   if (const auto known = pointer_free_.find(name); known != pointer_free_.end()) return known->second;
+  // The name comes from a cell and may be any bytes, on which ROOT's parsers of type names can throw.
+  if (!describes(name)) return is_plain_without_description(name);
   const auto is_plain = [&](const std::string& type) {
     if (type.ends_with('*')) return false;
-    if (type == "TObject" || type == "TString" || type == "string" || type.starts_with("TArray")) return true;
+    if (is_plain_without_description(type)) return true;
     if (is_standard_container(type) || gROOT->GetListOfTypes()->FindObject(type.c_str()) != nullptr) return true;
     // ROOT's collections write their items in code of their own, which no description shows.
     return describes(type) && type != "TCollection" && type != "TSeqCollection";
