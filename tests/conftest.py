@@ -14,7 +14,7 @@ import pytest
 import uproot
 from live import Broker, LiveRun, Webhook
 from serving import Server
-from storage_servers import S3
+from storage_servers import S3, Authority
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
@@ -194,3 +194,13 @@ def pyroot():
         return result.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("grid"))
+
+
+@pytest.fixture
+def trust(authority):
+    return {"X509_CERT_DIR": str(authority.trusted)}

@@ -10,20 +10,10 @@ from pathlib import Path
 import pytest
 from conftest import runs_in, write_events
 from serving import wait_for
-from storage_servers import Authority, RangeHandler, Web, Xrootd, XrootdDoor, silent_port
+from storage_servers import RangeHandler, Web, Xrootd, XrootdDoor, silent_port
 
 IMPATIENT = {"SKIMDEX_STORAGE_TIMEOUT": "2", "SKIMDEX_STORAGE_TRIES": "1"}
 RUNS = range(1, 7)
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    return Authority(tmp_path_factory.mktemp("grid"))
-
-
-@pytest.fixture
-def trust(authority):
-    return {"X509_CERT_DIR": str(authority.trusted)}
 
 
 @pytest.fixture(scope="module")

@@ -9,20 +9,10 @@ import time
 import pytest
 from conftest import write_events
 from serving import content
-from storage_servers import Authority, Web, Xrootd
+from storage_servers import Web, Xrootd
 
 CUT = "nCharged >= 6 && Sum$(Track_p) > 4"
 IMPATIENT = {"SKIMDEX_STORAGE_TRIES": "2"}
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    return Authority(tmp_path_factory.mktemp("grid"))
-
-
-@pytest.fixture
-def trust(authority):
-    return {"X509_CERT_DIR": str(authority.trusted)}
 
 
 @pytest.fixture
