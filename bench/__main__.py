@@ -42,6 +42,7 @@ BENCHMARKS = {
     "correlation": seismic.all_pairs,
     "tremors": seismic.in_real_time,
     "events": scale.many_events,
+    "lists": scale.entry_lists,
     "files": scale.many_files,
 }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from bench.cuts import SIX_CUTS, count_command
-from bench.data import Sample, emptied, kept
+from bench.data import Sample, emptied, indexed, kept
 from bench.measure import (
     duration,
     megabytes,
@@ -75,6 +75,17 @@ def generated(events: int, files: int) -> Path:
 
 def many_events(random: Random) -> None:
     compare_sizes(generated(10**9, 10**5), generated(10**8, 10**4), 10**4, random)
+
+
+def entry_lists(_: Random) -> None:
+    large, small = (Sample(f"tiny-files-{files}", "tags", 100 * files, files) for files in (20_000, 2000))
+
+    def seconds(sample: Sample) -> float:
+        options = ("--format", "entrylist", "-o", emptied("entry-list") / "list.root", "--force")
+        dataset = indexed(sample.folder())
+        return repeated(lambda: skimdex("select", dataset, "met > 20", *options), 3).seconds
+
+    print_growth(f"An entry list over {large.files:,} files", seconds(large), seconds(small))
 
 
 def many_files(random: Random) -> None:

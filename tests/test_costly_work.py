@@ -115,10 +115,23 @@ def test_a_client_that_leaves_ends_its_work(serve, folder):
         assert soon(lambda: server.metric("jobs") == 0)
 
 
-def test_posted_events_have_no_effect_once_their_client_has_left(serve):
+@pytest.fixture
+def server_with_costly_rules(serve):
     server = serve(".", "--rules", "rules.db")
     rules = [{"name": f"r{i}", "if": f"{COSTLY} > 1e9 || met == 0", "do": [{"log": "x"}]} for i in range(10)]
     server.request("/api/v1/rules", "PUT", json.dumps({"rules": rules}), status=200)
+    return server
+
+
+def test_posted_events_that_take_too_long_are_refused_whole(server_with_costly_rules):
+    server = server_with_costly_rules
+    answer = server.request("/api/v1/events", "POST", lines_of({"met": i} for i in range(200_000)), status=413)
+    assert b"over 10 s" in answer.body
+    assert server.get("/api/v1/rules/firings").json()["firings"] == []
+
+
+def test_posted_events_have_no_effect_once_their_client_has_left(server_with_costly_rules):
+    server = server_with_costly_rules
     before = cpu_seconds(server.process.pid)
     with start_post(server, "/api/v1/events", lines_of({"met": i} for i in range(100_000))):
         wait_for(lambda: cpu_seconds(server.process.pid) > before + 0.5)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import uproot
 from conftest import write_table
+from live import write_pipeline
 from storage_servers import TOOLS
 
 
@@ -183,3 +184,42 @@ def test_a_pipeline_that_picks_gives_no_sum(ttbar, tmp_path):
     (tmp_path / "p.yaml").write_text("{source: {dataset: d.skx, pick: ['1:1:5']}, processors: [{write: out.root}]}")
     ttbar("run", "p.yaml")
     assert sums(ttbar, "out.root") == {"ttbar": None}
+
+
+def sources_of(skimdex, path):
+    return [(row["sum_of_weights"], bool(row["note"])) for row in skimdex.rows("info", path, "--sources")]
+
+
+def test_histograms_and_entry_lists_have_it_too(ttbar, tmp_path):
+    ttbar("hist", "d.skx", "x", "x > 4", "--weight", "genWeight", "-o", "h.root")
+    ttbar("select", "d.skx", "x > 6", "--format", "entrylist", "-o", "list.root")
+    assert sources_of(ttbar, "h.root") == sources_of(ttbar, "list.root") == [(1000, False), (30, False)]
+    assert all(words in ttbar("info", "h.root").stdout for words in ("x > 4", "histogram: x", "weight: genWeight"))
+    for shard in range(4):
+        ttbar("hist", "d.skx", "x", "--range", "0,10", "--shard", f"{shard}/4", "-o", f"h{shard}.root")
+    assert sources_of(ttbar, "h0.root") == [(1000, True)]
+    hadd(ttbar, "all.root", *(f"h{shard}.root" for shard in range(4)))
+    assert sources_of(ttbar, "all.root") == [(1000, False), (30, False)]
+    assert uproot.open(tmp_path / "all.root")["hist"].values().sum() == 200
+
+
+def test_a_histogram_lends_no_sum_to_the_events_that_it_is_merged_with(ttbar):
+    ttbar("hist", "d.skx", "x", "-o", "h.root")
+    ttbar("skim", "d.skx", "--shard", "0/4", "-o", "quarter.root")
+    hadd(ttbar, "merged.root", "quarter.root", "h.root")
+    assert sums(ttbar, "merged.root") == {"ttbar": None}
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_a_pipeline_records_its_processors_and_earlier_steps(ttbar, tmp_path, serve, is_served):
+    ttbar("skim", "d.skx", "x > 2", "-o", "first.root")
+    ttbar("index", "first.skx", "first.root")
+    steps = [{"define": {"y": "2 * x"}}, {"cut": "y > 8"}, {"write": "skim.root"}]
+    steps += [{"write": "plain.root", "fields": ["y"]}, {"histogram": "y", "range": [0, 20], "output": "h.root"}]
+    write_pipeline(tmp_path / "p.yaml", {"dataset": f"{serve().url}/first" if is_served else "first.skx"}, *steps)
+    ttbar("run", "p.yaml")
+    for path in ("skim.root", "plain.root", "h.root"):
+        shown = ttbar("info", path).stdout
+        assert "define: y = 2 * x" in shown and "cut: y > 8" in shown
+        assert "x > 2" in shown or path == "h.root"
+        assert sources_of(ttbar, path) == [(1000, False), (30, False)]

@@ -79,6 +79,7 @@ std::string text_of(const SkimStep& step) {
   for (const std::string& definition : step.definitions) add_line("define", definition);
   add_line("branches", fmt::format("{}", fmt::join(step.branches, ",")));
   add_line("unique", step.unique ? "yes" : "");
+  for (const std::string& operation : step.operations) add_line("then", operation);
   return text + "\n";
 }
 
@@ -170,12 +171,10 @@ Status Commands::info() {
   if (request_.lists_sources && !is_file)
     fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
   if (is_file && !request_.lists_files && !request_.lists_samples) {
-    const std::vector<TreeDescription> trees = inspect(request_.dataset, request_.tree, run_);
-    const auto skimmed =
-        std::ranges::find_if(trees, [](const TreeDescription& tree) { return tree.provenance.has_value(); });
+    const auto [trees, provenance] = describe_file(request_.dataset, request_.tree, run_);
     if (request_.lists_sources) {
-      if (skimmed == trees.end()) fail(ErrorCode::kBadRequest, "{} has no provenance", request_.dataset);
-      print_sources(skimmed->provenance->sources, format_);
+      if (!provenance) fail(ErrorCode::kBadRequest, "{} has no provenance", request_.dataset);
+      print_sources(provenance->sources, format_);
       return Status::kDone;
     }
     std::string summary = trees.empty() ? "no trees\n" : "";
@@ -184,7 +183,7 @@ Status Commands::info() {
                              counted(tree.columns.size(), "column"));
     }
     if (is_table) write_output(summary + "\n");
-    if (is_table && skimmed != trees.end()) print_provenance(*skimmed->provenance);
+    if (is_table && provenance) print_provenance(*provenance);
     print_columns(trees, format_);
     return Status::kDone;
   }

@@ -27,7 +27,11 @@ struct TreeDescription {
   std::string path;
   std::uint64_t events = 0;
   std::vector<ColumnDescription> columns;
-  /// From inspect(), for the events of a skim.
+};
+
+struct FileContents {
+  std::vector<TreeDescription> trees;
+  /// Absent unless skimdex wrote the file from a dataset.
   std::optional<Provenance> provenance;
 };
 
@@ -121,5 +125,8 @@ bool is_root_file(const std::string& path);
 
 /// The trees of a ROOT file: all, or the one named.
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
+
+/// The same trees, and where the file came from.
+FileContents describe_file(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
 
 }  // namespace skimdex

@@ -1,4 +1,5 @@
-// Where the events of a skim came from. Every skim records it, and `hadd` and further skims keep it.
+// Where the contents of a ROOT file came from. Every one that skimdex writes from a dataset records it, and `hadd` and
+// further skims keep it.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace skimdex {
 
 /// One request that chose events.
 struct SkimStep {
-  /// "skim", "pick", or "run" for a pipeline, whose processors may have chosen further.
+  /// "skim", "pick", "hist", "select", or "run" for a pipeline.
   std::string command;
   std::string dataset;
   /// 0 where files were read directly.
@@ -29,6 +30,8 @@ struct SkimStep {
   /// As in SkimOptions.
   std::vector<std::string> branches;
   bool unique = false;
+  /// What was done after the cut, in order, such as a pipeline's "cut: pt > 20" or "histogram: pt".
+  std::vector<std::string> operations;
 };
 
 /// A file that a skim descends from, and that is no skim itself.

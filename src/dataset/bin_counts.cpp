@@ -39,6 +39,13 @@ bool is_histogram_file(const std::string& path) {
   return lower_case(path).ends_with(".root") || lower_case(path).ends_with(".svg");
 }
 
+std::vector<std::string> with_histogram(std::vector<std::string> operations, const std::string& expression,
+                                        const std::string& weight) {
+  operations.push_back("histogram: " + expression);
+  if (!trimmed(weight).empty()) operations.push_back("weight: " + weight);
+  return operations;
+}
+
 void draft_histograms(const std::vector<Histogram>& all, HistogramTask task, const HistogramOptions& options,
                       const Draft& draft, WorkerPool& workers) {
   if (lower_case(options.output).ends_with(".root")) {

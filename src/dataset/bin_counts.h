@@ -43,6 +43,10 @@ class BinCounts {
 /// Whether it ends in .root or .svg.
 bool is_histogram_file(const std::string& path);
 
+/// Adds the filling of a histogram to the operations of a SkimStep.
+std::vector<std::string> with_histogram(std::vector<std::string> operations, const std::string& expression,
+                                        const std::string& weight);
+
 /// Writes the draft of `options.output`: a picture of `all`, or a ROOT file by `task`.
 void draft_histograms(const std::vector<Histogram>& all, HistogramTask task, const HistogramOptions& options,
                       const Draft& draft, WorkerPool& workers);

@@ -4,6 +4,7 @@
 #include "dataset/outputs.h"
 #include "dataset/query.h"
 #include "dataset/scope.h"
+#include "dataset/skim_history.h"
 
 namespace skimdex {
 namespace {
@@ -87,6 +88,7 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
   state_->require_unchanged(dsts, run);
 
   const ScratchFolder scratch(fs::absolute(paths[0]).parent_path());
+  const ResultHistory history(*state_, cut, "select");
   TaskQueue queue(query.workers());
   Buffer<std::int32_t> values;
   std::vector<std::string> empty;
@@ -94,9 +96,10 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
   const auto write_before = [&](std::uint64_t number) {
     for (; next < dsts.size() && dsts[next] < number; ++next) {
       if (values.empty()) empty.push_back(paths[next]);
-      queue.submit(BossTagTask{scratch.path(), fmt::format("{}.root", next), snapshot.file(dsts[next]).source.address,
-                               std::exchange(values, {})},
-                   paths[next], [](Reply&&) {});
+      BossTagTask task{scratch.path(), fmt::format("{}.root", next), snapshot.file(dsts[next]).source.address};
+      task.values = std::exchange(values, {});
+      task.provenance = history.provenance_of_file(dsts[next]);
+      queue.submit(std::move(task), paths[next], [](Reply&&) {});
     }
   };
   const auto take = [&](const Rows::Data& rows) {

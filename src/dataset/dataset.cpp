@@ -5,6 +5,7 @@
 #include "dataset/outputs.h"
 #include "dataset/query.h"
 #include "dataset/remote/remote.h"
+#include "dataset/skim_history.h"
 
 namespace skimdex {
 
@@ -97,8 +98,9 @@ std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output
   // ROOT would apply the list to whatever the files hold by then.
   state_->require_unchanged(files, run);
   const std::string& tree = query.snapshot().manifest().settings.tree;
-  run_task(query.workers(), EntryListTask{draft.folder(), Draft::kName, cut.text, tree, lists.path(), lists.records()},
-           output);
+  EntryListTask task{draft.folder(), Draft::kName, cut.text, tree, lists.path(), lists.records()};
+  task.provenance = ResultHistory(*state_, cut, "select").provenance();
+  run_task(query.workers(), task, output);
   draft.publish();
   query.finish();
   return events;

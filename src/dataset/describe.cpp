@@ -174,18 +174,21 @@ std::vector<SkippedFile> Dataset::skipped() const {
 std::uint64_t Dataset::version() const { return state_->scratch ? 0 : state_->snapshot->version(); }
 
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree, const RunOptions& run) {
+  return describe_file(file, tree, run).trees;
+}
+
+FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run) {
   WorkerPool workers(run);
   const auto reply = std::get<SurveyReply>(run_task(workers, SurveyTask{address_of(file), tree, true}, file));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
-  std::vector<TreeDescription> trees;
+  FileContents contents;
   for (const TreeSurvey& survey : reply.trees) {
-    TreeDescription& described = trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
+    TreeDescription& described = contents.trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
     for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, Holding::kNothing));
-    if (!reply.steps.empty() && reply.steps.back().tree == survey.tree.path)
-      described.provenance = provenance_in(reply);
   }
-  return trees;
+  if (!reply.steps.empty()) contents.provenance = provenance_in(reply);
+  return contents;
 }
 
 }  // namespace skimdex

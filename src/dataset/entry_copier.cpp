@@ -4,35 +4,16 @@
 #include "dataset/scope.h"
 
 namespace skimdex {
-namespace {
 
-SkimStep pipeline_step(const Dataset::State& state, const Cut& scope, const std::vector<std::string>& branches) {
-  SkimStep step = skim_step(state, scope, {.branches = branches});
-  step.command = "run";
-  return step;
-}
-
-}  // namespace
-
-NewProvenance provenance_of_table(const Dataset& dataset, const Cut& scope, const std::string& tree, std::uint64_t rows,
-                                  bool has_seen_all) {
-  const Dataset::State& state = Dataset::State::of(dataset);
-  const Snapshot& snapshot = *state.snapshot;
-  std::vector<SkimSource> sources = skim_sources(snapshot, Scope(snapshot, scope).files());
-  NewProvenance provenance{pipeline_step(state, scope, {}), rows};
-  provenance.step.tree = tree;
-  provenance.origins =
-      SkimHistory(snapshot, sources).origins_for(share_of(snapshot, scope.shard), {.is_exhaustive = has_seen_all});
-  for (Origin& origin : provenance.origins) origin.has_side_trees = false;
-  return provenance;
-}
-
-EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, const std::vector<std::string>& branches,
-                         std::string output, const Draft& draft, const RunOptions& run)
+EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, std::vector<std::string> operations,
+                         const std::vector<std::string>& branches, std::string output, const Draft& draft,
+                         const RunOptions& run)
     : output_(std::move(output)),
       query_(Dataset::State::of(dataset), run),
       plan_(query_, skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files()), branches, output_) {
-  choosing_.step = pipeline_step(query_.state(), scope, branches);
+  choosing_.step = skim_step(query_.state(), scope, {.branches = branches});
+  choosing_.step.command = "run";
+  choosing_.step.operations = std::move(operations);
   const Share share = share_of(query_.snapshot(), scope.shard);
   require_unchanged(query_, Scope(query_.snapshot(), scope).files(), share);
   writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);

@@ -5,17 +5,13 @@
 
 namespace skimdex {
 
-/// For a plain tree that has a row for some of the events of `scope`. See EntryCopier::commit() for `has_seen_all`.
-NewProvenance provenance_of_table(const Dataset& dataset, const Cut& scope, const std::string& tree, std::uint64_t rows,
-                                  bool has_seen_all);
-
 /// A skim of entries that the caller chooses one by one.
 class EntryCopier {
  public:
   /// The skim gets the side trees that one with `scope` would, and is written as the `draft` of `output`. `dataset` and
-  /// `run` must outlive this object.
-  EntryCopier(const Dataset& dataset, const Cut& scope, const std::vector<std::string>& branches, std::string output,
-              const Draft& draft, const RunOptions& run);
+  /// `run` must outlive this object. `operations` are as in SkimStep.
+  EntryCopier(const Dataset& dataset, const Cut& scope, std::vector<std::string> operations,
+              const std::vector<std::string>& branches, std::string output, const Draft& draft, const RunOptions& run);
 
   /// In dataset order.
   void add(const std::string& address, const EntryRanges& entries);

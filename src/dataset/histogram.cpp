@@ -5,6 +5,7 @@
 #include "dataset/bin_counts.h"
 #include "dataset/remote/remote.h"
 #include "dataset/scope.h"
+#include "dataset/skim_history.h"
 #include "dataset/weights.h"
 #include "expr/binder.h"
 
@@ -168,6 +169,9 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
       fill_histograms(query, {expression, by, cut, options.bins, options.edges, options.weight, is_for_root});
   if (!options.output.empty()) {
     const Draft draft(options.output, options.force);
+    if (is_for_root)
+      task.provenance =
+          ResultHistory(*state_, cut, "hist", with_histogram({}, expression, options.weight)).provenance();
     draft_histograms(all, std::move(task), options, draft, query.workers());
     draft.publish();
   }

@@ -4,7 +4,10 @@
 
 #include "base/text.h"
 #include "client/client.h"
+#include "dataset/copying.h"
 #include "dataset/origins.h"
+#include "dataset/remote/stubs.h"
+#include "dataset/scope.h"
 #include "net/address.h"
 
 namespace skimdex {
@@ -138,6 +141,39 @@ bool SkimHistory::repeats_side_trees(const Choosing& choosing) const {
   return has_overlap_ || std::ranges::any_of(sources_, [&](const SkimSource& source) {
            return !source.side_trees.empty() && choosing.overcounted_files.contains(source.number);
          });
+}
+
+ResultHistory::ResultHistory(const Dataset::State& state, const Cut& cut, std::string command,
+                             std::vector<std::string> operations)
+    : step_(skim_step(state, cut, {})),
+      share_(share_of(*state.snapshot, cut.shard)),
+      sources_(skim_sources(*state.snapshot, Scope(*state.snapshot, cut).files())),
+      history_(*state.snapshot, sources_) {
+  step_.command = std::move(command);
+  step_.operations = std::move(operations);
+}
+
+NewProvenance ResultHistory::provenance_of(const Share& share, bool is_exhaustive) const {
+  NewProvenance provenance{step_};
+  provenance.origins = history_.origins_for(share, {.is_exhaustive = is_exhaustive});
+  for (Origin& origin : provenance.origins) origin.has_side_trees = false;
+  return provenance;
+}
+
+NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
+  return provenance_of(history_.share_of_file(number), true);
+}
+
+std::vector<SourceObjects> ResultHistory::earlier_steps(Query& query, const std::filesystem::path& folder) const {
+  std::vector<SourceObjects> all;
+  StubCall call;
+  history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {
+    all.push_back({source.source, paths});
+    call.wishes.push_back({{source.number}, paths});
+  });
+  if (query.remote() == nullptr) return all;
+  for (std::size_t i = 0; std::string& path : write_stubs(query, call, folder)) all[i++].stub = std::move(path);
+  return all;
 }
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// The provenance that a skim's outputs get.
+// The provenance that skims and other ROOT files get.
 #pragma once
 
 #include "dataset/output_trees.h"
@@ -31,6 +31,9 @@ class SkimHistory {
   /// Calls `visitor(source, paths)` for the objects that describe earlier steps. Each comes from one source only.
   void for_each_step(const Share& share,
                      const std::function<void(const SkimSource&, std::vector<std::string>)>& visitor) const;
+  [[nodiscard]] Share share_of_file(std::uint64_t number) const {
+    return {{file_starts_[number], file_starts_[number + 1]}, {number, number + 1}};
+  }
   /// Whether the side trees of such an output count some events twice.
   [[nodiscard]] bool repeats_side_trees(const Choosing& choosing) const;
 
@@ -45,6 +48,33 @@ class SkimHistory {
   /// In step with the sources.
   std::vector<std::vector<Origin>> origins_;
   bool has_overlap_ = false;
+};
+
+/// The provenance of outputs that hold no stored events, and so no side trees: histograms, entry lists and plain trees.
+class ResultHistory {
+ public:
+  /// `state` must outlive this object.
+  ResultHistory(const Dataset::State& state, const Cut& cut, std::string command,
+                std::vector<std::string> operations = {});
+  ResultHistory(const ResultHistory&) = delete;
+  ResultHistory& operator=(const ResultHistory&) = delete;
+
+  /// For an output from all that the cut covers. See Choosing for `is_exhaustive`.
+  [[nodiscard]] NewProvenance provenance(bool is_exhaustive = true) const {
+    return provenance_of(share_, is_exhaustive);
+  }
+  /// For an output from the file with this number alone.
+  [[nodiscard]] NewProvenance provenance_of_file(std::uint64_t number) const;
+  /// The objects in the sources that describe earlier steps. A server's are fetched into `folder`.
+  std::vector<SourceObjects> earlier_steps(Query& query, const std::filesystem::path& folder) const;
+
+ private:
+  [[nodiscard]] NewProvenance provenance_of(const Share& share, bool is_exhaustive) const;
+
+  SkimStep step_;
+  Share share_;
+  std::vector<SkimSource> sources_;
+  SkimHistory history_;
 };
 
 }  // namespace skimdex

@@ -7,7 +7,7 @@
 namespace skimdex {
 
 SKIMDEX_FIELDS_OF(SkimStep, command, dataset, version, tree, cut, mask, masks_only_data, labels, definitions, branches,
-                  unique)
+                  unique, operations)
 
 struct WeightSum {
   double sum = 0;
@@ -58,7 +58,8 @@ struct Lineage {
 /// What is to be recorded in one new output.
 struct NewProvenance {
   SkimStep step;
-  std::uint64_t events = 0;
+  /// Absent if the output holds no events, as with a histogram.
+  std::optional<std::uint64_t> events;
   std::vector<Origin> origins;
 
   SKIMDEX_FIELDS(step, events, origins)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "dataset/bin_counts.h"
+#include "dataset/skim_history.h"
 #include "dataset/typed_lists.h"
 #include "events/field_expression.h"
 #include "pipeline/stage.h"
@@ -36,7 +37,12 @@ class HistogramStage final : public Stage {
     if (!is_plot_) return;
     context.claim_output(options_.output);
     draft_.emplace(options_.output, context.force);
-    workers_.emplace(context.run).warm_up(lower_case(options_.output).ends_with(".root") ? 1 : 0);
+    const bool is_for_root = lower_case(options_.output).ends_with(".root");
+    workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
+    origin_ = context.dataset;
+    if (!is_for_root || origin_ == nullptr) return;
+    history_.emplace(Dataset::State::of(origin_->dataset), origin_->cut, "run",
+                     with_histogram(context.operations, values_.text(), options_.weight));
   }
 
   bool process(EventBatch& batch) override {
@@ -60,6 +66,7 @@ class HistogramStage final : public Stage {
     if (!is_plot_) return table_.write(table_of(histogram), report);
     HistogramTask task{.axis_title = values_.text(), .edges = binning_.edges(), .has_equal_bins = binning_.is_even()};
     task.histograms.push_back(counts_.stored_form("hist", weights_.has_value()));
+    if (history_) task.provenance = history_->provenance(origin_->has_given_all);
     draft_histograms({histogram}, std::move(task), options_, *draft_, *workers_);
   }
 
@@ -110,6 +117,9 @@ class HistogramStage final : public Stage {
   TableOutput table_;
   std::optional<Draft> draft_;
   std::optional<WorkerPool> workers_;
+  /// Null unless the events come from ROOT files.
+  const DatasetOrigin* origin_ = nullptr;
+  std::optional<ResultHistory> history_;
 };
 
 }  // namespace

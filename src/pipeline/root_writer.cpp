@@ -34,10 +34,15 @@ class RootWriter final : public Stage {
     origin_ = context.dataset;
     spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
     if (context.dataset != nullptr && settings_.fields.empty()) {
-      copier_.emplace(context.dataset->dataset, context.dataset->cut, settings_.branches, settings_.path, *draft_,
-                      context.run);
+      copier_.emplace(context.dataset->dataset, context.dataset->cut, context.operations, settings_.branches,
+                      settings_.path, *draft_, context.run);
     } else {
       workers_.emplace(context.run).warm_up(1);
+      if (origin_ == nullptr) return;
+      const Dataset::State& state = Dataset::State::of(origin_->dataset);
+      Query query(state, context.run);
+      earlier_steps_ =
+          history_.emplace(state, origin_->cut, "run", context.operations).earlier_steps(query, draft_->folder());
     }
   }
 
@@ -72,9 +77,12 @@ class RootWriter final : public Stage {
                              origin_->has_given_all);
     }
     TableTask task{draft_->folder(), Draft::kName, std::move(table)};
-    if (origin_ != nullptr)
-      task.provenance =
-          provenance_of_table(origin_->dataset, origin_->cut, task.table.tree, rows_, origin_->has_given_all);
+    if (history_) {
+      task.provenance = history_->provenance(origin_->has_given_all);
+      task.provenance->step.tree = task.table.tree;
+      task.provenance->events = rows_;
+      task.objects = std::move(earlier_steps_);
+    }
     run_task(*workers_, task, settings_.path);
   }
 
@@ -109,7 +117,10 @@ class RootWriter final : public Stage {
   std::optional<Draft> draft_;
   std::optional<TableSpool> spool_;
   std::optional<EntryCopier> copier_;
+  /// These three serve a plain tree.
   std::optional<WorkerPool> workers_;
+  std::optional<ResultHistory> history_;
+  std::vector<SourceObjects> earlier_steps_;
   std::set<std::string> changed_;
   bool has_lost_payloads_ = false;
   std::vector<std::string> notices_;

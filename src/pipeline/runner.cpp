@@ -41,6 +41,7 @@ class Turnstile {
 
 struct Link {
   std::string name;
+  std::string operation;
   std::unique_ptr<Stage> stage;
   Turnstile turnstile;
   /// The turnstile guards it.
@@ -88,6 +89,8 @@ class Runner {
       : options_(options), run_(thread_safe(run)), links_(plan.stages.size()) {
     for (std::size_t i = 0; i < links_.size(); ++i) {
       links_[i].name = report_.processors.emplace_back(ProcessorReport{plan.stages[i].name}).name;
+      links_[i].operation =
+          plan.stages[i].operation.empty() ? "processor: " + links_[i].name : plan.stages[i].operation;
       links_[i].stage = plan.stages[i].make();
       if (i > 0 && links_[i].stage->replaces_events())
         fail(ErrorCode::kBadRequest, "the processor '{}' must be the first", links_[i].name);
@@ -109,7 +112,10 @@ class Runner {
   }
 
   PipelineReport run() {
-    for (Link& link : links_) link.naming_errors([&] { link.stage->start(*context_); });
+    for (Link& link : links_) {
+      link.naming_errors([&] { link.stage->start(*context_); });
+      context_->operations.push_back(link.operation);
+    }
     std::vector<std::future<void>> helpers(thread_count(run_) - 1);
     for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
     work();

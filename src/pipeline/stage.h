@@ -19,6 +19,8 @@ class StageContext {
   const DatasetOrigin* dataset;
   bool is_live;
   bool force;
+  /// While a stage starts: what the stages before it do, as in SkimStep.
+  std::vector<std::string> operations;
 
  private:
   OutputGuard guard_;
@@ -72,6 +74,8 @@ class Stage {
 struct StagePlan {
   std::string name;
   std::function<std::unique_ptr<Stage>()> make;
+  /// Its kind and main setting, such as "cut: pt > 20". Other settings are left out, since they may hold secrets.
+  std::string operation;
 };
 
 StagePlan plan_stage(StepReader& settings);

@@ -1,5 +1,6 @@
 // Which source or processor a step's settings name.
 #include <dlfcn.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "pipeline/rules_stage.h"
@@ -90,7 +91,10 @@ SourcePlan plan_source(StepReader& settings) {
 
 StagePlan plan_stage(StepReader& settings) {
   const std::string name = settings.text("name");
-  StagePlan plan = plan_of_kind(settings.kind(kStageKinds, "processor"), settings);
+  const std::string kind = settings.kind(kStageKinds, "processor");
+  const std::string operation = fmt::format("{}: {}", kind, fmt::join(settings.all(kind), "; "));
+  StagePlan plan = plan_of_kind(kind, settings);
+  plan.operation = operation;
   settings.require_all_used();
   if (!name.empty()) plan.name = name;
   // What is wrong with it shows now.

@@ -11,6 +11,7 @@
 #include "base/scratch_file.h"
 #include "rootio/plain_tree.h"
 #include "rootio/provenance_objects.h"
+#include "rootio/skim/objects.h"
 #include "rootio/source_file.h"
 
 namespace skimdex {
@@ -95,6 +96,7 @@ ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat) {
   }
   OutputFile output(task.folder, task.name, kCompression);
   output.file().WriteTObject(&builder.finish());
+  write_provenance(task.provenance, output);
   return {output.close()};
 }
 
@@ -104,11 +106,15 @@ ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
     heartbeat();
     output.file().WriteTObject(new_histogram(task, contents).get());
   }
+  if (task.provenance) write_provenance(*task.provenance, output);
   return {output.close()};
 }
 
 ExportReply run(const TableTask& task, const Heartbeat& heartbeat) {
-  OutputFile output(task.folder, task.name, kCompression);
+  Destination destination(task.folder, task.name, kCompression, false);
+  OutputFile& output = destination.output;
+  std::vector<std::string> notices;
+  copy_objects(task.objects, destination, heartbeat, notices);
   write_plain_tree(task.table, output, heartbeat);
   if (task.provenance) write_provenance(*task.provenance, output);
   return {output.close()};
@@ -134,6 +140,7 @@ ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat) {
       output.file().WriteTObject(tree);
     }
   }
+  write_provenance(task.provenance, output);
   return {output.close()};
 }
 

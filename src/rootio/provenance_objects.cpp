@@ -34,7 +34,8 @@ Json json_of(const SkimStep& step) {
           {"labels", step.labels},
           {"definitions", step.definitions},
           {"branches", step.branches},
-          {"unique", step.unique}};
+          {"unique", step.unique},
+          {"operations", step.operations}};
 }
 
 SkimStep step_in(const Json& json) {
@@ -50,6 +51,7 @@ SkimStep step_in(const Json& json) {
   json.at("definitions").get_to(step.definitions);
   json.at("branches").get_to(step.branches);
   json.at("unique").get_to(step.unique);
+  json.at("operations").get_to(step.operations);
   return step;
 }
 
@@ -127,7 +129,7 @@ void write_provenance(const NewProvenance& provenance, OutputFile& output) {
   for (const Origin& origin : provenance.origins) origins.push_back(json_of(origin));
   const Json sources{{"format", kProvenanceFormat},
                      {"step", base_name(step)},
-                     {"events", provenance.events},
+                     {"events", provenance.events ? Json(*provenance.events) : Json()},
                      {"sources", std::move(origins)}};
   write_json(sources, kSourcesPrefix, output);
 }
@@ -138,6 +140,7 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
   if (folder == nullptr) return std::nullopt;
   FoundProvenance found;
   std::vector<Origin>& origins = found.lineage.origins;
+  std::vector<Origin> origins_of_results;
   std::set<std::string> steps;
   std::uint64_t events = 0;
   bool is_whole = true;
@@ -151,8 +154,10 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
         found.lineage.steps.push_back(path);
       } else if (path.starts_with(kSourcesPrefix)) {
         const Json sources = read_json(*key);
-        std::ranges::transform(sources.at("sources"), std::back_inserter(origins), origin_in);
-        events += sources.at("events").get<std::uint64_t>();
+        const bool has_events = !sources.at("events").is_null();
+        std::ranges::transform(sources.at("sources"), std::back_inserter(has_events ? origins : origins_of_results),
+                               origin_in);
+        if (has_events) events += sources.at("events").get<std::uint64_t>();
       }
     } catch (const std::exception&) {
       is_whole = false;
@@ -160,6 +165,8 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
   }
   if (tree.empty() && !found.steps.empty()) tree = found.steps.back().tree;
   const std::uint64_t entries = std::ranges::count(file.tree_paths(), tree) > 0 ? describe_tree(file, tree).entries : 0;
+  // The sources of a histogram say nothing about events that were merged into the same file.
+  if (entries == 0 && origins.empty()) origins = std::move(origins_of_results);
   if (entries > events || !is_whole) {
     const SourceRef self = file.identified();
     origins.push_back({self.address, self.identity, self.content, std::max<std::uint64_t>(entries, 1)});

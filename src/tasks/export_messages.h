@@ -25,8 +25,9 @@ struct EntryListTask {
   /// A scratch file with this many records of ListedEntries, in dataset order.
   std::string lists;
   std::uint64_t list_count = 0;
+  NewProvenance provenance;
 
-  SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count)
+  SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count, provenance)
 };
 
 struct HistogramContents {
@@ -49,8 +50,10 @@ struct HistogramTask {
   std::vector<double> edges;
   bool has_equal_bins = false;
   std::vector<HistogramContents> histograms;
+  /// If the values are of events of ROOT files.
+  std::optional<NewProvenance> provenance;
 
-  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms)
+  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms, provenance)
 };
 
 struct BossTagTask {
@@ -61,8 +64,9 @@ struct BossTagTask {
   std::string dst;
   /// Event after event, one for each of the branches.
   Buffer<std::int32_t> values;
+  NewProvenance provenance;
 
-  SKIMDEX_FIELDS(folder, name, dst, values)
+  SKIMDEX_FIELDS(folder, name, dst, values, provenance)
 };
 
 using TableCell = std::variant<bool, std::int64_t, std::uint64_t, double, std::string>;
@@ -101,14 +105,26 @@ struct TableContents {
   SKIMDEX_FIELDS(tree, branches, rows, records)
 };
 
+/// Histograms to add up, and other objects to copy.
+struct SourceObjects {
+  SourceRef source;
+  std::vector<std::string> paths;
+  /// As in TreeModel.
+  std::string stub;
+
+  SKIMDEX_FIELDS(source, paths, stub)
+};
+
 struct TableTask {
   std::string folder;
   std::string name;
   TableContents table;
   /// If the rows are events of ROOT files.
   std::optional<NewProvenance> provenance;
+  /// The earlier steps of that provenance.
+  std::vector<SourceObjects> objects;
 
-  SKIMDEX_FIELDS(folder, name, table, provenance)
+  SKIMDEX_FIELDS(folder, name, table, provenance, objects)
 };
 
 struct ExportReply {

@@ -84,16 +84,6 @@ struct OutputTree {
   SKIMDEX_FIELDS(path, models, branches, friends)
 };
 
-/// Histograms to add up, and other objects to copy.
-struct SourceObjects {
-  SourceRef source;
-  std::vector<std::string> paths;
-  /// As in TreeModel.
-  std::string stub;
-
-  SKIMDEX_FIELDS(source, paths, stub)
-};
-
 struct StubTask {
   SourceRef source;
   /// Of trees, whose entries are left out, and of other objects.
