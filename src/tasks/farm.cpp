@@ -60,8 +60,8 @@ std::shared_ptr<Job> Farm::receive() {
   has_answered_ = true;
   Cursor in(*message);
   const auto id = in.fixed<std::uint64_t>();
-  const auto news = in.fixed<News>();
-  const std::string_view rest = std::string_view(*message).substr(sizeof id + sizeof news);
+  const auto news = static_cast<News>(in.take(sizeof(News))[0]);
+  const std::string_view rest = in.rest();
   if (news == News::kFailure) fail(ErrorCode::kFailed, "{}", rest);
   if (news == News::kThreads) threads_ = id;
   if (news == News::kThreads || !jobs_.contains(id)) return nullptr;
