@@ -74,7 +74,7 @@ def webhook() -> Iterator[tuple[int, Queue[float]]]:
 @contextmanager
 def listening(folder: Path, *arguments: str) -> Iterator[int]:
     command = ["skimdex", *arguments, "--threads", "2"]
-    environment = os.environ | {"SKIMDEX_CACHE": str(folder / "cache")}
+    environment = os.environ | {"SKIMDEX_CACHE": str(folder / "cache"), "XDG_STATE_HOME": str(folder / "state")}
     with (
         (folder / "log").open("w") as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=log) as process,

@@ -38,6 +38,7 @@ requirements:
     - libdeflate 1.25.*
     - libprotobuf 7.35.1.*
     - simdjson 4.6.11.*
+    - libiconv
     - mosquitto 2.0.20.*
     - cli11 2.7.2.*
     - fmt 12.1.0.*

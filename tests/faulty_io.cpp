@@ -2,7 +2,8 @@
 // STUCK_AT does get halfway, and then find the disk full or never return.
 //
 // Each change under the folder STEP_FOLDER is a step, and adds a byte to the file STEP_FILE. The step FULL_STEP finds
-// the disk full, and the step KILL_STEP kills the process group. A write gets halfway first.
+// the disk full, and the step KILL_STEP kills the process group. A write gets halfway first. Nothing can be
+// synced while the file NO_SYNC_IF exists.
 //
 // With LINKS=folder, hard links work only within a folder, as on AFS and EOS, and with LINKS=none not at all. With
 // RENAME_FLAGS=none, renameat2 refuses its flags, as on those and on NFS. SLOW_RENAME makes room for races,
@@ -112,7 +113,12 @@ extern "C" ssize_t pwrite64(int descriptor, const void* bytes, size_t size, off6
                      [&](size_t part) { return ::syscall(SYS_pwrite64, descriptor, bytes, part, position); });
 }
 
-extern "C" int fsync(int descriptor) { return change_badly(path_of(descriptor), SYS_fsync, descriptor); }
+extern "C" int fsync(int descriptor) {
+  const char* sign = std::getenv("NO_SYNC_IF");
+  return sign != nullptr && ::access(sign, F_OK) == 0 ? fail_step()
+                                                      : change_badly(path_of(descriptor), SYS_fsync, descriptor);
+}
+
 extern "C" int mkdir(const char* path, mode_t mode) noexcept {
   return change_badly(path, SYS_mkdirat, AT_FDCWD, path, mode);
 }

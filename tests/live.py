@@ -48,6 +48,10 @@ class LiveRun:
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=120)
 
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
     def end(self, interrupt=False, status=0):
         """Returns what it has said."""
         if interrupt:

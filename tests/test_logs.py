@@ -165,3 +165,21 @@ def test_the_commonest_words_are_exact_beyond_memory(skimdex, tmp_path):
 )
 def test_a_wrong_query_is_named(skimdex, flags, words):
     assert words in skimdex("logs", "count", "-", *flags, status=2).stderr
+
+
+def test_a_dot_passes_any_byte_as_with_grep_in_the_c_locale(skimdex, tmp_path):
+    lines = ["ERROR Müller timeout".encode("latin-1"), "ERROR 食堂 timeout".encode("gbk"), "ERROR 食 timeout".encode()]
+    (tmp_path / "a.log").write_bytes(b"\n".join([*lines, b"ERROR \xe9", b"\xe9\xa3 timeout\n"]))
+    for regex in ("ERROR.*timeout", "^.+$", r"ERROR [^ ]+$"):
+        judged = subprocess.run(["grep", "-caE", regex, tmp_path / "a.log"], env={"LC_ALL": "C"}, capture_output=True)
+        assert skimdex.rows("logs", "count", "a.log", "-e", regex)[0]["lines"] == int(judged.stdout)
+    process = skimdex.start("logs", "count", "a.log", "--capture", "ERROR (.*) t", "--format", "csv", text=False)
+    groups = {line.rpartition(b",")[0] for line in process.communicate()[0].splitlines()[1:]}
+    assert groups == {b"", *(line[6:-8] for line in lines)}
+
+
+def test_a_file_whose_lines_end_in_cr_is_named(skimdex, tmp_path):
+    (tmp_path / "cr.log").write_bytes(b"a ERROR\rb ERROR\rc INFO\r")
+    (tmp_path / "progress.log").write_bytes(b"10%\r50%\r100% ERROR\n")
+    result = skimdex("logs", "count", "cr.log", "progress.log", "-k", "ERROR", "--format", "jsonl", status=3)
+    assert "cr.log: its lines end in CR" in result.stderr and json.loads(result.stdout)["lines"] == 1

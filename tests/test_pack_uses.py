@@ -135,19 +135,19 @@ def test_csv_and_json_files_come_out_as_one_document(skimdex, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text, words",
+    "text, words, whole",
     [
-        (b'{\n"loss":NaN,\n"hits":[\n{"a":1},\n{"a":2}\n]\n}\n', "NaN"),
-        (b'{"run":7,\r\n"hits":[\r\n{"a":2}\r\n]', "end with }"),
-        (b'[\n{"a":1},\n{"a":2}\n', "end with ]"),
-        (b'[\n{"a":123456789012345678901},\n{"a":2}\n]', "64 bits"),
+        (b'{\n"loss":NaN,\n"hits":[\n{"a":1},\n{"a":2}\n]\n}\n', "NaN", []),
+        (b'{"run":7,\r\n"hits":[\r\n{"a":2}\r\n]', "end with }", []),
+        (b'[\n{"a":1},\n{"a":2}\n', "end with ]", [{"a": 1}, {"a": 2}]),
+        (b'[\n{"a":123456789012345678901},\n{"a":2}\n]', "64 bits", [{"a": 2}]),
     ],
 )
-def test_a_faulty_json_document_gives_its_cause_and_no_fragments(skimdex, tmp_path, text, words):
+def test_a_faulty_json_document_gives_its_cause_and_no_fragments(skimdex, tmp_path, text, words, whole):
     write_files(tmp_path, {"in/a.json": text, "in/lines.json": b'{"n": 1}\n{"n": 2}\n'})
     skimdex("pack", "add", "store", "in")
     result = skimdex("pack", "cat", "store", "in", "--as", "jsonl", status=3)
-    assert list(map(json.loads, result.stdout.splitlines())) == [{"n": 1}, {"n": 2}]
+    assert list(map(json.loads, result.stdout.splitlines())) == [*whole, {"n": 1}, {"n": 2}]
     [message] = result.stderr.splitlines()
     assert "in/a.json" in message and words in message
 

@@ -152,11 +152,13 @@ def test_csv_gives_what_python_wrote(run, tmp_path, delimiter, line_end):
     assert events_in(tmp_path / "out.jsonl") == events
 
 
-def test_a_decimal_comma_is_never_guessed(run, tmp_path):
+def test_a_number_with_the_other_decimal_mark_is_never_guessed(run, tmp_path):
+    (tmp_path / "mixed.csv").write_text("x;y\n1.5;2.5\n3,5;0\n1,250;0\n")
+    said = run({"csv": "mixed.csv"}, status=3).stderr
+    assert "line 3: its x is 3,5" in said and "line 4: its x is 1,250" in said
     (tmp_path / "in.csv").write_text("rate;gain;day\n1.012;1,5;02.03.2026\n")
     source = {"csv": "in.csv"}
-    assert "line 2: its gain is 1,5" in run(source, status=3).stderr
-    assert "line 2: its rate is 1.012" in run(source | {"decimal_comma": True}, status=3).stderr
+    assert "line 2: its gain is 1,5" in run(source | {"decimal_comma": False}, status=3).stderr
     result = run(source | {"decimal_comma": True, "texts": "rate"}, {"write": "-"})
     assert rows_with("gain", result) == [{"rate": "1.012", "gain": 1.5, "day": "02.03.2026"}]
 

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import shutil
 import socket
 import struct
@@ -108,13 +107,12 @@ def test_picks_use_stored_offsets_that_follow_the_files(skimdex, envelope, tmp_p
     assert picked("7:4:min-7:4:max") == [(4, event) for event in range(100)]
     assert picked("7:9:1", status=3) == []
 
-    # Only a run that reads the whole file again would meet this damage.
+    # The new content is longer, and agrees with the old at both ends of that.
+    first.write_bytes(MAGIC + b"".join(spill(envelope, number) for number in (1, 2, 5, 6, 7)))
+    assert picked("7:5:5") == [(5, 5)]
     with first.open("r+b") as file:
-        file.seek(len(MAGIC + spill(envelope, 1)) + 10)
-        file.write(b"\xff")
-        file.seek(0, os.SEEK_END)
-        file.write(spill(envelope, 5))
-    assert picked("7:1:5", "7:5:5") == [(1, 5), (5, 5)]
+        file.write(MAGIC + b"".join(spill(envelope, number) for number in (1, 2, 8, 6, 7, 5)))
+    assert picked("7:5:5", "7:8:5") == [(8, 5), (5, 5)]
 
     first.write_bytes(MAGIC + b"".join(spill(envelope, number) for number in (6, 5, 2, 1)))
     assert picked("7:1:5", "7:6:5") == [(6, 5), (1, 5)]
@@ -202,12 +200,12 @@ def test_a_topic_is_a_source_that_outlasts_its_broker(live, broker, tmp_path):
     broker.publish("daq/a", '{"n": 3}\n{"n": 4}')
     wait_for(lambda: len(events_in(output)) == 4)
     assert "on daq/b" in run.end(interrupt=True, status=3)
-    assert events_in(output) == [{"n": n} for n in (1, 2, 3, 4)]
+    assert events_in(output) == [{"n": n, "topic": "daq/b" if n == 2 else "daq/a"} for n in (1, 2, 3, 4)]
 
 
 def test_a_named_session_gets_what_came_between_two_runs(skimdex, live, broker, tmp_path):
     source = {"mqtt": f"{broker.url}/daq", "session": "monitor"}
-    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-"})
+    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-", "fields": ["n"]})
     live("run", pipeline).end(interrupt=True)
     broker.publish("daq", '{"n": 1}')
     assert skimdex("run", pipeline).stdout == '{"n":1}\n'
@@ -215,18 +213,15 @@ def test_a_named_session_gets_what_came_between_two_runs(skimdex, live, broker, 
     assert str(broker.port) in skimdex("run", pipeline, status=1).stderr
 
 
-def test_a_session_gets_a_retained_message_once_and_tells_what_a_limit_left(skimdex, broker, tmp_path):
+def test_a_session_gets_a_retained_message_once_and_keeps_what_a_limit_left(skimdex, broker, tmp_path):
     subprocess.run([*broker.command("mosquitto_pub", "daq"), "--retain", "-m", '{"n": 0}'], check=True)
     source = {"mqtt": f"{broker.url}/daq", "session": "monitor"}
-    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-"})
+    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-", "fields": ["n"]})
     assert skimdex("run", pipeline).stdout == '{"n":0}\n'
     broker.publish("daq", lines_of({"n": n} for n in range(1, 5)))
-    second = skimdex("run", pipeline)
-    assert second.stdout == '{"n":1}\n'
-    # If the run ends while the message is still being taken in, the broker keeps it whole.
-    broker.publish("daq", '{"n": 5}')
-    is_kept = skimdex("run", pipeline).stdout == '{"n":1}\n'
-    assert is_kept or "before 3 events, which the session no longer holds" in second.stderr
+    runs = [skimdex("run", pipeline) for _ in range(4)]
+    assert [json.loads(run.stdout)["n"] for run in runs] == [1, 2, 3, 4]
+    assert "the next run starts with 3 events" in runs[0].stderr
 
 
 def test_a_private_broker_needs_its_authority_and_a_password(skimdex, broker, tmp_path):
@@ -235,7 +230,7 @@ def test_a_private_broker_needs_its_authority_and_a_password(skimdex, broker, tm
     port = broker.add_private_listener(keys / "broker.pem", keys / "broker.key", "shift", "night owl")
     subprocess.run([*broker.command("mosquitto_pub", "daq"), "--retain", "-m", '{"n": 1}'], check=True)
     source = {"mqtt": f"mqtts://127.0.0.1:{port}/daq"}
-    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-"})
+    pipeline = write_pipeline(tmp_path / "p.yaml", source, {"limit": 1}, {"write": "-", "fields": ["n"]})
     env = {"SKIMDEX_CA_FILE": str(keys / "ca.pem"), "SKIMDEX_MQTT_USER": "shift", "SKIMDEX_MQTT_PASSWORD": "night owl"}
     assert skimdex("run", pipeline, env=env).stdout == '{"n":1}\n'
     for name, wrong in (("SKIMDEX_MQTT_PASSWORD", "lark"), ("SKIMDEX_CA_FILE", "")):

@@ -8,6 +8,7 @@
 #include "pipeline/print_table.h"
 #include "pipeline/rules_stage.h"
 #include "pipeline/runner.h"
+#include "tables/table_reader.h"
 
 namespace skimdex::cli {
 namespace {
@@ -19,10 +20,10 @@ std::string source_kind_of(const std::string& events) {
   if (name.starts_with("tcp://")) return "tcp";
   if (name.starts_with("mqtt://") || name.starts_with("mqtts://")) return "mqtt";
   if (is_pack_folder(events)) return "pack";
-  if (name.ends_with(".csv") || name.ends_with(".tsv")) return "csv";
+  if (table_form_by_name(name)) return "table";
   const bool is_dataset = is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
                           std::filesystem::is_directory(events, ignored) || is_root_file(events);
-  return is_dataset ? "dataset" : "jsonl";
+  return is_dataset ? "dataset" : "table";
 }
 
 ResultTable table_of(const std::vector<ProcessorReport>& processors) {
@@ -69,7 +70,7 @@ Status Commands::run_pipeline() {
 }
 
 Status Commands::run_rules() {
-  Pipeline::Plan plan;
+  Pipeline::Plan plan{.path = request_.dataset, .is_rehearsal = request_.is_dry_run};
   // A replay's actions are its work, so it goes on though no one reads.
   RowPrinter printer(format_, [&](std::string_view text) {
     (request_.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);
@@ -89,7 +90,7 @@ Status Commands::run_rules() {
     }
   };
   plan.stages.push_back(plan_rules({request_.dataset, request_.is_dry_run, print}));
-  StepSettings source;
+  StepSettings source = request_.settings;
   for (const std::string& events : request_.items) source.emplace_back(source_kind_of(events), events);
   StepReader settings(source, "");
   plan.source = plan_source(settings);

@@ -18,7 +18,8 @@ Status Commands::count_in_logs() {
 }
 
 Status Commands::pack_cat_as() {
-  StepSettings settings{{"pack", request_.dataset}};
+  StepSettings settings = request_.settings;
+  settings.emplace_back("pack", request_.dataset);
   if (!request_.file_field.empty()) settings.emplace_back("file_field", request_.file_field);
   for (const std::string& pattern : request_.items) settings.emplace_back("files", pattern);
   StepReader reader(settings, "");

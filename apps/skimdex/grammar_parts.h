@@ -5,6 +5,7 @@
 
 #include "grammar.h"
 #include "seismic_options.h"
+#include "setting_options.h"
 
 namespace skimdex::cli {
 
@@ -173,7 +174,7 @@ class Grammar {
   void add_pipelines();
   void add_packs();
   void add_logs();
-  void add_setting(CLI::App& command, const SeismicOption& option);
+  CLI::Option* add_setting(CLI::App& command, const SettingOption& option);
   void add_seismic();
 
   void add_completion();

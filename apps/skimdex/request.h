@@ -68,8 +68,9 @@ struct Request {
   std::string records_form;
   std::string file_field;
   LogQuery logs;
-  /// Of `seismic`, whose options are the settings that a pipeline or Python would give.
+  /// Of `seismic`.
   std::string verb;
+  /// The options that are settings, as a pipeline or Python would give them.
   std::vector<std::pair<std::string, std::string>> settings;
 
   ServerOptions server;

@@ -68,11 +68,13 @@ void Grammar::add_pipelines() {
                   "RULES", "A YAML file");
   replay
       .add_option("EVENTS", request_.items,
-                  "JSON Lines, CSV or stream files, -, a dataset, tcp://HOST:PORT or mqtt://HOST/TOPIC")
+                  "CSV, JSON or stream files, -, a dataset, tcp://HOST:PORT or mqtt://HOST/TOPIC")
       ->type_name("")
       ->required()
       ->check(require_value);
   replay.add_flag("--dry-run", request_.is_dry_run, "Carry out no action");
+  for (const SettingOption& option : kTableOptions) add_setting(replay, option);
+  for (const SettingOption& option : kLiveOptions) add_setting(replay, option);
   add_format(replay);
   add_action(rules, "check", "Find the mistakes in a file of rules", &Commands::check_rules)
       .add_option("RULES", request_.dataset, "A YAML file")
@@ -109,6 +111,7 @@ void Grammar::add_packs() {
       ->type_name("FIELD")
       ->check(require_value)
       ->needs(form);
+  for (const SettingOption& option : kTableOptions) add_setting(cat, option)->needs(form);
   CLI::App& extract = add("extract", "Write the files into a folder", &Commands::pack_extract);
   extract.add_option("FOLDER", request_.skim.output, "Where to")->type_name("")->required()->check(require_value);
   add_items(extract, "PATTERN", kPatternHelp);
@@ -138,14 +141,13 @@ void Grammar::add_logs() {
   add_threads(count, "Threads; by default one for each core");
 }
 
-void Grammar::add_setting(CLI::App& command, const SeismicOption& option) {
+CLI::Option* Grammar::add_setting(CLI::App& command, const SettingOption& option) {
   std::string key = std::strstr(option.name, "--") + 2;
   std::ranges::replace(key, '-', '_');
-  if (option.form == nullptr) {
-    command.add_flag_callback(option.name, [this, key] { request_.settings.emplace_back(key, "true"); }, option.help);
-    return;
-  }
-  command.add_option(option.name, option.help)
+  if (option.form == nullptr)
+    return command.add_flag_callback(
+        option.name, [this, key] { request_.settings.emplace_back(key, "true"); }, option.help);
+  return command.add_option(option.name, option.help)
       ->type_name(option.form)
       ->take_all()
       ->each([this, key](const std::string& value) { request_.settings.emplace_back(key, value); });
@@ -159,8 +161,9 @@ void Grammar::add_seismic() {
     command.preparse_callback([this, verb](std::size_t) { request_.verb = verb; });
     command.add_option("FILE", request_.items, inputs_help)->type_name("")->required();
     for (const SeismicOption& option : kSeismicOptions) {
-      if (std::strchr(option.verbs, verb[0]) != nullptr) add_setting(command, option);
+      if (std::strchr(option.verbs, verb[0]) != nullptr) add_setting(command, {option.name, option.form, option.help});
     }
+    for (const SettingOption& option : kTableOptions) add_setting(command, option);
     add_format(command);
     add_threads(command, "Threads; by default one for each core");
     return command;

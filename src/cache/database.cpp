@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "base/file.h"
 #include "base/library.h"
 
 namespace skimdex {
@@ -21,6 +22,7 @@ struct Sqlite {
   SKIMDEX_LOADED(sqlite3_, column_bytes);
   SKIMDEX_LOADED(sqlite3_, column_double);
   SKIMDEX_LOADED(sqlite3_, column_int64);
+  SKIMDEX_LOADED(sqlite3_, db_filename);
   SKIMDEX_LOADED(sqlite3_, db_handle);
   SKIMDEX_LOADED(sqlite3_, errmsg);
   SKIMDEX_LOADED(sqlite3_, exec);
@@ -81,9 +83,23 @@ Database::Database(const std::string& path) : connection_(nullptr, sqlite().clos
   connection_.reset(opened);
   check(status, opened);
   sqlite().busy_timeout(opened, kLockPatienceMs);
+  path_ = sqlite().db_filename(opened, "main");
 }
 
+void Database::sync() const { sync_path(path_ + "-wal"); }
+
 bool Database::is_in_transaction() const { return sqlite().get_autocommit(connection_.get()) == 0; }
+
+void Database::transact(const std::function<void()>& work) {
+  execute("BEGIN");
+  try {
+    work();
+    execute("COMMIT");
+  } catch (const std::exception&) {
+    if (is_in_transaction()) execute("ROLLBACK");
+    throw;
+  }
+}
 
 void Database::run_script(const char* sql) {
   check(sqlite().exec(connection_.get(), sql, nullptr, nullptr, nullptr), connection_.get());

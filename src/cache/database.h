@@ -1,6 +1,7 @@
 // As much of SQLite as skimdex needs. A damaged database throws ErrorCode::kDamaged, and all else kFailed.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -58,12 +59,19 @@ class Database {
     return rows.next() ? rows.integer(0) : 0;
   }
   [[nodiscard]] bool is_in_transaction() const;
+  /// Commits all that `work` changes, or none of it if that throws.
+  void transact(const std::function<void()>& work);
+  /// Makes all commits so far survive a power cut, in WAL mode with `synchronous = NORMAL`. One call serves any number
+  /// of them. Unlike the other methods, it is thread-safe.
+  void sync() const;
   /// Several statements.
   void run_script(const char* sql);
 
  private:
   sqlite3_stmt* prepared(std::string_view sql);
 
+  /// With links followed, as SQLite has it.
+  std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };

@@ -2,9 +2,21 @@
 
 #include <numeric>
 
+#include "base/text.h"
 #include "events/json.h"
 
 namespace skimdex {
+namespace {
+
+std::optional<FieldValue> bare_value_in(std::string_view text) {
+  if (text == "true" || text == "false") return text == "true";
+  if (const std::optional<std::int64_t> integer = number_in<std::int64_t>(text)) return *integer;
+  if (const std::optional<std::uint64_t> large = number_in<std::uint64_t>(text)) return *large;
+  if (const std::optional<double> real = real_in(text)) return *real;
+  return std::nullopt;
+}
+
+}  // namespace
 
 void EventBatch::open_rows(std::size_t rows) {
   live.resize(size = rows);
@@ -58,6 +70,8 @@ void read_records(EventBatch& batch, const std::function<Event(const RawRecord&)
     RawRecord& record = batch.records[row];
     try {
       if (record.fault.empty()) batch.events[row] = read(record);
+      if (!record.origin->topic.empty() && batch.events[row].find("topic") == nullptr)
+        batch.events[row].fields.push_back({"topic", record.origin->topic});
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDamaged) throw;
       record.fault = error.what();
@@ -66,10 +80,12 @@ void read_records(EventBatch& batch, const std::function<Event(const RawRecord&)
   }
 }
 
-std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message) {
+std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message, const std::string& topic) {
   constexpr std::size_t kPieceBytes = 64 << 10;
   std::vector<RawRecord> records;
-  const auto origin = std::make_shared<const RecordOrigin>(RecordOrigin{name});
+  const auto origin = std::make_shared<const RecordOrigin>(RecordOrigin{.name = name, .topic = topic});
+  if (const std::optional<FieldValue> bare = topic.empty() ? std::nullopt : bare_value_in(trimmed(message)))
+    return {{origin, 1, to_json(Event{{{"value", *bare}}})}};
   std::optional<std::vector<std::string>> items;
   try {
     items = json_items(message, kMostEventsInMessage + 1);
@@ -87,6 +103,9 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
     } catch (const Error&) {
       records.push_back({origin, 0, "", "it is neither JSON in UTF-8 nor a stream"});
     }
+    const Encoding encoding = records.empty() ? Encoding::kJsonLines : records[0].origin->encoding;
+    const auto with_topic = std::make_shared<const RecordOrigin>(RecordOrigin{name, encoding, {}, topic});
+    for (RawRecord& record : records) record.origin = with_topic;
   }
   if (records.size() > kMostEventsInMessage)
     return {{origin, 0, "", fmt::format("it has more than {} events", kMostEventsInMessage)}};

@@ -38,12 +38,18 @@ struct EventBatch {
   std::size_t source_columns = 0;
   /// What the columns' texts point to.
   std::deque<std::string> texts;
+  /// What the texts of expressions' values point to, beside the events and the columns.
+  std::vector<std::shared_ptr<const void>> text_owners;
 
   /// Where the rows came from: one record each, or entries of one file.
   std::vector<RawRecord> records;
   std::string file;
   Integers entries;
   std::vector<EventFault> faults;
+  /// Of a live source: all events that arrived before this time are in this batch or an earlier one. Else 0.
+  Nanoseconds complete_until = 0;
+  /// The last record of a journal that the batch has used up; else 0.
+  std::uint64_t last_sequence = 0;
 
   /// Makes so many rows, all live.
   void open_rows(std::size_t rows);
@@ -61,8 +67,9 @@ void read_records(EventBatch& batch, const std::function<Event(const RawRecord&)
 
 inline constexpr std::size_t kMostEventsInMessage = 200'000;
 
-/// A message holds one JSON object, an array of them, JSON Lines, or a stream. One with too many events
-/// gives a single fault.
-std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message);
+/// A message holds one JSON object, an array of them, JSON Lines, or a stream. One with too many events gives a single
+/// fault. One on an MQTT `topic` may also be a bare number or flag, which becomes the field `value`.
+std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message,
+                                          const std::string& topic = {});
 
 }  // namespace skimdex

@@ -5,79 +5,17 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "events/dates.h"
 #include "events/field.h"
 
 namespace skimdex {
 namespace {
 
-constexpr Nanoseconds kSecond = 1'000'000'000;
 constexpr Nanoseconds kDay = 86'400 * kSecond;
 /// 1900 and 2180. Differences of times, and sums with durations, then fit.
 constexpr double kEarliestSeconds = -2'208'988'800;
 constexpr double kLatestSeconds = 6'626'966'400;
 constexpr double kLongestDuration = 3660.0 * kDay;
-
-class IsoReader {
- public:
-  explicit IsoReader(std::string_view text) : rest_(text) {}
-
-  /// Whole seconds, and the nanoseconds after them.
-  std::optional<std::pair<std::int64_t, Nanoseconds>> read() {
-    namespace chrono = std::chrono;
-    const int year = digits(4, 9999);
-    const bool has_marks = take("-");
-    const unsigned month = digits(2, 12);
-    is_valid_ &= take("-") == has_marks;
-    const chrono::year_month_day date{chrono::year(year), chrono::month(month), chrono::day(digits(2, 31))};
-    std::int64_t seconds = 0;
-    Nanoseconds fraction = 0;
-    if (take("Tt ")) {
-      seconds = hours_and_minutes();
-      if (take(":") || is_at_digit()) seconds += digits(2, 60);
-      if (take(".,")) fraction = decimals();
-      take(" ");
-      const bool is_behind = rest_.starts_with('-');
-      if (take("+-")) {
-        seconds += is_behind ? hours_and_minutes() : -hours_and_minutes();
-      } else if (rest_ == "Z" || rest_ == "z" || rest_ == "UTC") {
-        rest_ = {};
-      }
-    }
-    if (!is_valid_ || !rest_.empty() || !date.ok()) return std::nullopt;
-    return std::pair(std::int64_t{chrono::sys_days(date).time_since_epoch().count()} * 86'400 + seconds, fraction);
-  }
-
- private:
-  [[nodiscard]] bool is_at_digit() const { return !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; }
-
-  bool take(std::string_view one_of) {
-    const bool is_there = !rest_.empty() && one_of.find(rest_[0]) != std::string_view::npos;
-    if (is_there) rest_.remove_prefix(1);
-    return is_there;
-  }
-
-  int digits(int count, int most) {
-    int number = 0;
-    for (; count > 0 && is_at_digit(); --count, rest_.remove_prefix(1)) number = 10 * number + (rest_[0] - '0');
-    is_valid_ &= count == 0 && number <= most;
-    return number;
-  }
-
-  int hours_and_minutes() {
-    const int hours = digits(2, 23);
-    return 3600 * hours + (take(":") || is_at_digit() ? 60 * digits(2, 59) : 0);
-  }
-
-  Nanoseconds decimals() {
-    Nanoseconds fraction = 0;
-    is_valid_ &= is_at_digit();
-    for (Nanoseconds unit = kSecond / 10; is_at_digit(); unit /= 10) fraction += unit * digits(1, 9);
-    return fraction;
-  }
-
-  std::string_view rest_;
-  bool is_valid_ = true;
-};
 
 /// 0 if it is none.
 double unit_of(std::string_view word) {
@@ -104,17 +42,12 @@ Nanoseconds time_in(const FieldValue& value) {
   Nanoseconds fraction = 0;
   if (const auto* held = std::get_if<std::string>(&value)) {
     const std::string_view text = trimmed(*held);
-    double number = 0;
-    if (const auto iso = IsoReader(text).read()) {
-      seconds = static_cast<double>(iso->first);
-      fraction = iso->second;
-    } else if (const auto read = std::from_chars(text.begin(), text.end(), number);
-               read.ec == std::errc() && read.ptr == text.end()) {
-      seconds = number;
-    }
+    const std::optional<ClockTime> date = date_in(text);
+    seconds = date ? static_cast<double>(date->seconds - date->offset_s.value_or(0)) : number_in<double>(text);
+    fraction = date ? date->nanoseconds : 0;
   }
   if (!seconds) {
-    fail(ErrorCode::kDamaged, "its time {} is neither ISO 8601, as in 2026-03-01T12:00:00Z, nor Unix seconds",
+    fail(ErrorCode::kDamaged, "its time {} is neither a date, as in 2026-03-01T12:00:00Z, nor Unix seconds",
          shown_value(value));
   }
   if (!(*seconds >= kEarliestSeconds && *seconds < kLatestSeconds)) {

@@ -9,9 +9,11 @@ namespace skimdex {
 /// Since 1970, in UTC; or a length of time.
 using Nanoseconds = std::int64_t;
 
+inline constexpr Nanoseconds kSecond = 1'000'000'000;
+
 Nanoseconds wall_time();
 
-/// From ISO 8601, which is UTC unless it names a zone, or from Unix seconds. Throws ErrorCode::kDamaged.
+/// From a date, which is UTC unless it names a zone, or from Unix seconds. Throws ErrorCode::kDamaged.
 Nanoseconds time_in(const FieldValue& value);
 
 /// ISO 8601 in UTC, with as many decimals as it needs.

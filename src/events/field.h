@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <list>
 #include <optional>
 
@@ -12,6 +13,11 @@ namespace skimdex {
 /// Null if there is neither.
 const FieldValue* find_field(const Event& event, std::string_view name, std::list<FieldValue>& members);
 
+/// As `pay.amount` is of `pay`.
+inline bool is_member_of(std::string_view name, std::string_view field) {
+  return name.starts_with(field) && name.substr(field.size()).starts_with('.');
+}
+
 /// Throws ErrorCode::kDamaged.
 void require_distinct_names(const Event& event);
 
@@ -22,6 +28,17 @@ inline bool is_present(const FieldValue* value) {
 /// Of a flag or a number, rounded.
 std::optional<double> real_of(const FieldValue& value);
 std::optional<Wide> integer_of(const FieldValue& value);
+
+/// "nan", "inf" or "-inf". JSON has no such numbers, so these texts stand for them, unless they are among other texts.
+inline std::string_view word_for(double not_finite) {
+  return std::isnan(not_finite) ? "nan" : not_finite > 0 ? "inf" : "-inf";
+}
+
+/// Whether it is a real that word_for() has a word for.
+inline bool is_not_finite(const FieldValue& value) {
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && !std::isfinite(*real);
+}
 
 /// Like ==, but NaN is the same as NaN.
 bool is_same_value(const FieldValue& a, const FieldValue& b);

@@ -1,6 +1,7 @@
 #include "events/field_expression.h"
 
 #include "base/text.h"
+#include "events/dates.h"
 #include "expr/binder.h"
 #include "expr/evaluate.h"
 #include "expr/float_values.h"
@@ -17,6 +18,9 @@ constexpr std::string_view kKindLetters = "birto";
 constexpr char kAbsentShape = '-';
 constexpr char kEmptyArrayShape = '[';
 constexpr char kUnreadableShape = '?';
+/// NaN or an infinity. It may have been the JSON text "nan" or "inf", and is that where only a text will do.
+constexpr char kWordShape = '*';
+constexpr std::size_t kMostWordsToTry = 6;
 
 bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
 Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
@@ -27,6 +31,7 @@ constexpr std::string_view kLettersByIndex = "0biirt[?";
 
 char shape_of(const FieldValue* value) {
   if (value == nullptr) return kAbsentShape;
+  if (is_not_finite(*value)) return kWordShape;
   const auto* elements = std::get_if<std::vector<Scalar>>(value);
   if (elements == nullptr || elements->empty()) return kLettersByIndex[value->index()];
   std::size_t least = SIZE_MAX;
@@ -57,8 +62,9 @@ void add_element(const Variant& from, Value& value) {
     value.states.push_back(from.index() == 0 ? kMissing : kPresent);
   }
   elements.push_back(std::visit(
-      []<typename Held>(const Held& held) {
+      []<typename Held>(const Held& held) -> Element {
         if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
+        if constexpr (std::is_same_v<Elements, Texts> && std::is_same_v<Held, double>) return word_for(held);
         return Element{};
       },
       from));
@@ -109,22 +115,36 @@ Value lengths_of(const Value& array) {
   return value;
 }
 
-}  // namespace
-
-std::vector<std::string> field_names_in(std::string_view text) {
+std::vector<std::string> names_in(const Expr& parsed) {
   std::vector<std::string> names;
-  const Expr parsed = parse(text);
   for_each_node(parsed, [&](const Expr& node) {
-    if (node.op == Op::kQuotedName || (node.op == Op::kName && !constant_named(node.text))) names.push_back(node.text);
+    if (names_field(node)) names.push_back(node.text);
   });
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 
-FieldExpression::FieldExpression(std::string text, Use use)
-    : text_(std::move(text)), use_(use), names_(field_names_in(text_)) {
+}  // namespace
+
+std::vector<std::string> field_names_in(std::string_view text) { return names_in(parse(text)); }
+
+FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
+  Expr parsed = parse(text_);
+  for (std::string& name : names_in(parsed)) fields_.push_back({std::move(name)});
+  const auto field_named = [&](std::string_view name) -> UsedField& {
+    return *std::ranges::lower_bound(fields_, without_clock_mark(name), {}, &UsedField::name);
+  };
+  for (const std::string& name : mark_times(parsed)) field_named(name).is_time = true;
+  names_ = names_in(parsed);
+  needs_number_.resize(names_.size());
   tree_ = bind(std::string(names_.size(), kAbsentShape), {});
+  for_each_use(tree_, use_ == Use::kValue ? FieldUse::kAny : FieldUse::kNumber,
+               [&](const std::string& name, FieldUse own) {
+                 field_named(name).use = std::max(field_named(name).use, own);
+                 if (own == FieldUse::kNumber)
+                   needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
+               });
 }
 
 Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
@@ -134,7 +154,7 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     const char shape = shapes[i];
     if (shape == kUnreadableShape) {
       fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
-           names_[i]);
+           without_clock_mark(names_[i]));
     }
     Expr& leaf = leaves[names_[i]];
     leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
@@ -142,28 +162,63 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     leaf.is_array = is_array_shape(shape);
     leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
     leaf.text = names_[i];
-    if (const BatchColumn* column = batch.column(names_[i]); column != nullptr && leaf.is_array)
+    if (const BatchColumn* column = batch.column(without_clock_mark(names_[i])); column != nullptr && leaf.is_array)
       arrays_of_rows.push_back(column->info);
   }
-  Expr expr = compile(text_, Catalog(arrays_of_rows, {}), leaves);
+  Expr parsed = parse(text_);
+  mark_times(parsed);
+  Expr expr = compile(std::move(parsed), text_, Catalog(arrays_of_rows, {}), leaves);
   if (use_ != Use::kValue) require_number(expr, text_);
   return expr;
+}
+
+FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes, const EventBatch& batch) const {
+  Binding binding;
+  const std::size_t words = std::min<std::size_t>(std::ranges::count(shapes, kWordShape), kMostWordsToTry);
+  // Each bit says whether one of the words is taken for a text.
+  for (std::size_t choice = 0; choice < std::size_t{1} << words; ++choice) {
+    binding.shapes = shapes;
+    for (std::size_t bits = choice; char& shape : binding.shapes) {
+      if (shape == kWordShape) shape = (std::exchange(bits, bits >> 1) & 1) != 0 ? 't' : 'r';
+    }
+    try {
+      binding.expr = bind(binding.shapes, batch);
+      binding.refusal.clear();
+      break;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      const std::string_view message = error.what();
+      if (choice == 0) binding.refusal = message.substr(0, message.find('\n'));
+    }
+  }
+  return binding;
 }
 
 std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(const std::string& shapes,
                                                                              const EventBatch& batch) const {
   const std::scoped_lock lock(mutex_);
   if (const auto known = bindings_.find(shapes); known != bindings_.end()) return known->second;
-  const auto binding = std::make_shared<Binding>();
-  try {
-    binding->expr = bind(shapes, batch);
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::kCancelled) throw;
-    const std::string_view message = error.what();
-    binding->refusal = message.substr(0, message.find('\n'));
-  }
+  auto binding = std::make_shared<const Binding>(new_binding(shapes, batch));
   if (bindings_.size() < kMostBindings || batch.is_of_columns()) bindings_[shapes] = binding;
   return binding;
+}
+
+const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const {
+  const FieldValue* field = find_field(event, without_clock_mark(names_[name]), made);
+  const auto* text = std::get_if<std::string>(field);
+  if (text == nullptr || !needs_number_[name]) return field;
+  if (const std::optional<double> real = number_in<double>(*text)) {
+    // Such a text as 007 or 12E3 is more likely a code.
+    const std::string_view digits = std::string_view(*text).substr(text->starts_with('-') ? 1 : 0);
+    if (digits.find_first_of("eE") != std::string_view::npos ||
+        (digits.size() > 1 && digits[0] == '0' && digits[1] != '.'))
+      return field;
+    if (const std::optional<std::int64_t> integer = number_in<std::int64_t>(*text)) return &made.emplace_back(*integer);
+    return digits.find('.') == std::string_view::npos ? field : &made.emplace_back(*real);
+  }
+  const std::optional<ClockTime> date = date_in(trimmed(*text));
+  if (!date) return field;
+  return &made.emplace_back(names_[name].ends_with(kOnOwnClock) ? date->clock_seconds() : date->unix_seconds());
 }
 
 void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load,
@@ -183,7 +238,8 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
                                        const Visitor& visitor) const {
   std::vector<const BatchColumn*> columns;
   std::string shapes;
-  for (const std::string& name : names_) shapes += shape_of(columns.emplace_back(batch.column(name)));
+  for (const std::string& name : names_)
+    shapes += shape_of(columns.emplace_back(batch.column(without_clock_mark(name))));
   const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
   // For the error with its caret.
   if (!binding->refusal.empty()) std::ignore = bind(shapes, batch);
@@ -193,11 +249,11 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
   evaluate_alike(binding->expr, rows, load, faults, visitor);
 }
 
-void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
                                const Visitor& visitor) const {
   if (rows.empty()) return;
   if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
-  std::list<FieldValue> members;
+  std::list<FieldValue> made;
   // Row after row, one for each name.
   std::vector<const FieldValue*> fields;
   std::map<std::string, Positions> alike;
@@ -205,7 +261,7 @@ void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, s
   auto group = alike.end();
   for (std::uint32_t place = 0; place < rows.size(); ++place) {
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      fields.push_back(find_field(batch.events[rows[place]], names_[i], members));
+      fields.push_back(input_of(batch.events[rows[place]], i, made));
       shapes[i] = shape_of(fields.back());
     }
     if (group == alike.end() || group->first != shapes) group = alike.try_emplace(shapes).first;
@@ -218,10 +274,11 @@ void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, s
   const std::size_t first_fault = faults.size();
   for (const auto& [own_shapes, places] : alike) {
     const std::shared_ptr<const Binding> binding = binding_for(own_shapes, batch);
+    if (use_ == Use::kValue) batch.text_owners.push_back(binding);
     const auto load = [&](std::size_t name, const Positions& some) {
       std::vector<const FieldValue*> own(some.size());
       for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
-      return value_of_fields(own, own_shapes[name]);
+      return value_of_fields(own, binding->shapes[name]);
     };
     if (binding->refusal.empty()) {
       evaluate_alike(binding->expr, places, load, faults,
@@ -232,16 +289,16 @@ void FieldExpression::evaluate(const EventBatch& batch, const Positions& rows, s
       std::vector<std::string> shown;
       for (std::size_t i = 0; i < names_.size(); ++i) {
         if (const FieldValue* field = fields[place * names_.size() + i])
-          shown.push_back(fmt::format("{} = {}", names_[i], shown_value(*field)));
+          shown.push_back(fmt::format("{} = {}", without_clock_mark(names_[i]), shown_value(*field)));
       }
       faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->refusal)});
     }
   }
   for (EventFault& fault : std::span(faults).subspan(first_fault)) fault.row = rows[fault.row];
+  if (use_ == Use::kValue) batch.text_owners.push_back(std::make_shared<std::list<FieldValue>>(std::move(made)));
 }
 
-Positions FieldExpression::passing(const EventBatch& batch, const Positions& rows,
-                                   std::vector<EventFault>& faults) const {
+Positions FieldExpression::passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const {
   Positions passed(rows.size());
   std::size_t count = 0;
   std::size_t groups = 0;
@@ -270,7 +327,7 @@ std::vector<std::string> FieldExpression::warnings() const {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < names_.size() && !bindings_.empty(); ++i) {
     if (std::ranges::all_of(bindings_, [&](const auto& binding) { return binding.first[i] == kAbsentShape; }))
-      all.push_back(fmt::format("no event had the field '{}'", names_[i]));
+      all.push_back(fmt::format("no event had the field '{}'", without_clock_mark(names_[i])));
   }
   return all;
 }

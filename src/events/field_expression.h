@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "events/batch.h"
+#include "events/field_use.h"
 
 namespace skimdex {
 
@@ -24,15 +25,16 @@ class FieldExpression {
   FieldExpression(std::string text, Use use);
 
   [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  /// As it is bound for an event with no fields: each is an Op::kAbsent with its name.
+  /// Sorted by name, and each once.
+  [[nodiscard]] const std::vector<UsedField>& fields() const { return fields_; }
+  /// As it is bound for an event with no fields: each is an Op::kAbsent with its name. See also kOnOwnClock.
   [[nodiscard]] const Expr& tree() const { return tree_; }
 
   /// Events that it cannot be evaluated for are added to `faults`, and left out.
-  void evaluate(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+  void evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
                 const Visitor& visitor) const;
   /// Of a cut: those of `rows` that pass.
-  Positions passing(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
+  Positions passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
 
   /// Whether its values in this batch come unchanged from floats.
   [[nodiscard]] bool gives_floats(const EventBatch& batch) const;
@@ -44,13 +46,19 @@ class FieldExpression {
   struct Binding {
     Expr expr;
     std::string refusal;
+    /// Those that `expr` takes the fields in.
+    std::string shapes;
   };
   /// Gives the values of the field with this place in `names_`.
   using Loader = std::function<Value(std::size_t name, const Positions& rows)>;
 
   /// `shapes` has a letter for each name.
   [[nodiscard]] Expr bind(const std::string& shapes, const EventBatch& batch) const;
+  [[nodiscard]] Binding new_binding(const std::string& shapes, const EventBatch& batch) const;
   std::shared_ptr<const Binding> binding_for(const std::string& shapes, const EventBatch& batch) const;
+  /// The value of the name with this place in `names_`. Where it must be a number, a text may spell one, or a date.
+  /// Such a number, or a member, is put into `made`.
+  const FieldValue* input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const;
   void evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
                       const Visitor& visitor) const;
   void evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
@@ -58,7 +66,10 @@ class FieldExpression {
 
   std::string text_;
   Use use_;
+  /// Those of the leaves, sorted, and in step with them whether each must be a number.
   std::vector<std::string> names_;
+  std::vector<bool> needs_number_;
+  std::vector<UsedField> fields_;
   Expr tree_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const Binding>> bindings_;

@@ -1,4 +1,3 @@
-// The only file that includes simdjson.
 #include "events/json.h"
 
 #include <simdjson.h>
@@ -8,6 +7,7 @@
 #include <cmath>
 #include <pugixml.hpp>
 #include <sstream>
+#include <unordered_map>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -45,6 +45,17 @@ Result scalar_in(JsonNode node) {
   return std::string(text);
 }
 
+/// Beside other texts, "nan" and "inf" are texts too.
+std::vector<Scalar> with_one_kind(std::vector<Scalar> elements) {
+  if (std::ranges::none_of(elements, [](const Scalar& each) { return std::holds_alternative<std::string>(each); }))
+    return elements;
+  for (Scalar& element : elements) {
+    const auto* real = std::get_if<double>(&element);
+    if (real != nullptr && !std::isfinite(*real)) element = std::string(word_for(*real));
+  }
+  return elements;
+}
+
 FieldValue value_in(JsonNode node) {
   if (!is_nested(node)) return scalar_in<FieldValue>(node);
   if (node.is_object()) return JsonText{simdjson::minify(node)};
@@ -53,7 +64,7 @@ FieldValue value_in(JsonNode node) {
     if (is_nested(item)) return JsonText{simdjson::minify(node)};
     elements.push_back(scalar_in<Scalar>(item));
   }
-  return elements;
+  return with_one_kind(std::move(elements));
 }
 
 std::optional<JsonNode> member_of(JsonNode node, std::string_view path) {
@@ -78,7 +89,47 @@ std::optional<FieldValue> values_under(JsonNode node, std::string_view path) {
     if (member && is_nested(*member)) return JsonText{simdjson::minify(node)};
     elements.push_back(member ? scalar_in<Scalar>(*member) : Scalar());
   }
-  return elements;
+  return with_one_kind(std::move(elements));
+}
+
+/// Calls `visitor(path, node)` for all under `node` that is no object.
+template <typename Visitor>
+void for_each_leaf(const std::string& path, JsonNode node, const Visitor& visitor) {
+  if (!node.is_object()) return visitor(path, node);
+  for (const auto [key, member] : simdjson::dom::object(node))
+    for_each_leaf(fmt::format("{}.{}", path, key), member, visitor);
+}
+
+/// A list of objects gives one array for each of their members. Returns false if `list` is no such list.
+bool add_members_of_items(const std::string& path, JsonNode list, std::vector<Field>& fields) {
+  constexpr std::size_t kMostElements = 16 << 20;
+  if (!list.is_array()) return false;
+  std::size_t count = 0;
+  std::vector<std::pair<std::string, std::vector<Scalar>>> members;
+  std::unordered_map<std::string, std::size_t> places;
+  const auto require_few = [&] {
+    if (members.size() * count > kMostElements)
+      fail(ErrorCode::kDamaged, "the members of {} would have over {} elements", path, kMostElements);
+  };
+  for (const JsonNode item : simdjson::dom::array(list)) {
+    if (!item.is_object() && !item.is_null()) return false;
+    ++count;
+    if (item.is_null()) continue;
+    for_each_leaf(path, item, [&](const std::string& name, JsonNode leaf) {
+      const auto [place, is_new] = places.try_emplace(name, members.size());
+      if (is_new) members.emplace_back(name, std::vector<Scalar>());
+      require_few();
+      std::vector<Scalar>& elements = members[place->second].second;
+      elements.resize(count);
+      elements.back() = leaf.is_array() ? Scalar(simdjson::minify(leaf)) : scalar_in<Scalar>(leaf);
+    });
+  }
+  require_few();
+  for (auto& [name, elements] : members) {
+    elements.resize(count);
+    fields.push_back({std::move(name), with_one_kind(std::move(elements))});
+  }
+  return !members.empty();
 }
 
 const char* cause_in_json(std::string_view text, simdjson::error_code error, bool may_be_array) {
@@ -124,7 +175,7 @@ void append_any(const Variant& value, std::string& out) {
           for (const Scalar& element : held) append_any(element, &element == held.data() ? out : out += ',');
           out += ']';
         } else if (!std::isfinite(static_cast<double>(held))) {
-          append_json_text(held != held ? "nan" : held > 0 ? "inf" : "-inf", out);  // NOLINT(misc-redundant-expression)
+          append_json_text(word_for(static_cast<double>(held)), out);
         } else {
           std::array<char, 32> room;
           const std::string_view digits(room.data(), std::to_chars(room.begin(), room.end(), held).ptr);
@@ -208,6 +259,25 @@ std::optional<std::vector<std::string>> json_items(std::string_view text, std::s
 std::optional<FieldValue> json_member(std::string_view text, std::string_view path) {
   JsonNode node;
   return parse_json(text).get(node) == simdjson::SUCCESS ? values_under(node, path) : std::nullopt;
+}
+
+std::vector<Field> flattened(std::span<const Field> nested) {
+  Event flat;
+  bool has_members = false;
+  for (const Field& field : nested) {
+    const auto* json = std::get_if<JsonText>(&field.value);
+    JsonNode node;
+    if (json == nullptr || parse_json(json->text).get(node) != simdjson::SUCCESS) {
+      flat.fields.push_back(field);
+      continue;
+    }
+    has_members = true;
+    for_each_leaf(field.name, node, [&](const std::string& name, JsonNode leaf) {
+      if (!add_members_of_items(name, leaf, flat.fields)) flat.fields.push_back({name, value_in(leaf)});
+    });
+  }
+  if (has_members) require_distinct_names(flat);
+  return std::move(flat.fields);
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }

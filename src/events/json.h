@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "skimdex/event.h"
 
@@ -15,6 +16,10 @@ std::optional<std::vector<std::string>> json_items(std::string_view text, std::s
 
 /// What a dotted `path` leads to. In an array of objects, it gives an array.
 std::optional<FieldValue> json_member(std::string_view text, std::string_view path);
+
+/// The fields with each member of a nested one as a field of its own, named as in `pay.amount`. A list of objects gives
+/// an array for each member. A list within a list stays JSON. Throws ErrorCode::kDamaged if two names then clash.
+std::vector<Field> flattened(std::span<const Field> nested);
 
 bool is_utf8(std::string_view text);
 

@@ -1,6 +1,8 @@
 #include "events/mqtt_client.h"
 
 #include <mosquitto.h>
+#include <mqtt_protocol.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <system_error>
@@ -15,6 +17,12 @@ namespace {
 constexpr int kKeepAliveSeconds = 30;
 constexpr int kAtLeastOnce = 1;
 constexpr int kSessionIsPresent = 1;
+/// The most that MQTT 5 allows.
+constexpr int kMostUnconfirmedMessages = 65'535;
+constexpr std::uint32_t kSessionNeverEnds = UINT32_MAX;
+/// mosquitto keeps 1,000 messages for a client that is away, and counts the unconfirmed ones among them.
+constexpr std::size_t kMostMessagesInRun = 250;
+constexpr std::size_t kMostBytesInRun = 4 << 20;
 constexpr std::chrono::milliseconds kMqttTick{100};
 constexpr std::chrono::milliseconds kBetweenConnections{500};
 constexpr std::chrono::seconds kBrokerPatience{10};
@@ -70,6 +78,7 @@ MqttClient::MqttClient(Endpoint broker, Subscription subscription)
   // Packets, and so confirmations too, then go out from the loop alone.
   mosquitto_threaded_set(client_.get(), true);
   mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
+  mosquitto_int_option(client_.get(), MOSQ_OPT_RECEIVE_MAXIMUM, kMostUnconfirmedMessages);
   set_mqtt_credentials(client_.get(), broker_.scheme == "mqtts");
   set_callbacks();
   thread_ = std::thread([this] { keep_connected(); });
@@ -87,9 +96,12 @@ MqttClient::~MqttClient() {
 void MqttClient::set_callbacks() {
   mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int refusal, int flags) {
     auto& self = *static_cast<MqttClient*>(owner);
+    self.is_connected_ = refusal == 0;
+    if (refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) return;
     if (refusal != 0) {
       self.refusal_ =
-          fmt::format("{} SKIMDEX_MQTT_USER and SKIMDEX_MQTT_PASSWORD give a user", mosquitto_connack_string(refusal));
+          fmt::format("{}; SKIMDEX_MQTT_USER and SKIMDEX_MQTT_PASSWORD give a user",
+                      self.speaks_mqtt_5_ ? mosquitto_reason_string(refusal) : mosquitto_connack_string(refusal));
     } else if (self.subscription_.filter.empty()) {
       self.note_state("");
     } else {
@@ -108,21 +120,63 @@ void MqttClient::set_callbacks() {
     self.unconfirmed_.erase(message);
     self.changed_.notify_all();
   });
-  mosquitto_message_callback_set(client_.get(), [](mosquitto* client, void* owner, const mosquitto_message* message) {
+  mosquitto_message_callback_set(client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
     auto& self = *static_cast<MqttClient*>(owner);
     if (message->retain && !self.wants_retained_) return;
     bool is_wanted = false;
     // A session may still have the filter of an earlier start.
     mosquitto_topic_matches_sub(self.subscription_.filter.c_str(), message->topic, &is_wanted);
     if (!self.refusal_.empty() || (!is_wanted && !self.subscription_.filter.starts_with("$share/"))) return;
-    try {
-      self.subscription_.on_message(
-          message->topic, {static_cast<const char*>(message->payload), static_cast<std::size_t>(message->payloadlen)});
-    } catch (const std::exception& error) {
-      self.refusal_ = error.what();
-      ::shutdown(mosquitto_socket(client), SHUT_RDWR);
-    }
+    const std::string_view payload(static_cast<const char*>(message->payload), message->payloadlen);
+    ++self.messages_in_run_;
+    self.bytes_in_run_ += payload.size();
+    self.call_or_cut([&] { self.subscription_.on_message(message->topic, payload); });
   });
+}
+
+void MqttClient::call_or_cut(const std::function<void()>& callback) {
+  try {
+    callback();
+  } catch (const std::exception& error) {
+    refusal_ = error.what();
+    ::shutdown(mosquitto_socket(client_.get()), SHUT_RDWR);
+  }
+}
+
+int MqttClient::connect() {
+  mosquitto* client = client_.get();
+  mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, speaks_mqtt_5_ ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
+  mosquitto_property* properties = nullptr;
+  if (speaks_mqtt_5_ && !subscription_.session.empty())
+    mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kSessionNeverEnds);
+  // Only the call that blocks takes properties. With no host it just keeps them, for the call that does not block.
+  mosquitto_connect_bind_v5(client, nullptr, broker_.port, kKeepAliveSeconds, nullptr, properties);
+  mosquitto_property_free_all(&properties);
+  is_connected_ = false;
+  return mosquitto_connect_async(client, broker_.host.c_str(), broker_.port, kKeepAliveSeconds);
+}
+
+int MqttClient::take_waiting_messages() {
+  int status = MOSQ_ERR_SUCCESS;
+  for (pollfd socket{mosquitto_socket(client_.get()), POLLIN};
+       status == MOSQ_ERR_SUCCESS && refusal_.empty() && messages_in_run_ < kMostMessagesInRun &&
+       bytes_in_run_ < kMostBytesInRun && mosquitto_socket(client_.get()) >= 0 && ::poll(&socket, 1, 0) > 0;) {
+    status = mosquitto_loop_read(client_.get(), 1);
+  }
+  const int cause = errno;
+  bytes_in_run_ = 0;
+  if (std::exchange(messages_in_run_, 0) > 0 && subscription_.after_messages) call_or_cut(subscription_.after_messages);
+  errno = cause;
+  return status;
+}
+
+int MqttClient::receive(std::chrono::milliseconds patience) {
+  mosquitto* client = client_.get();
+  pollfd socket{mosquitto_socket(client), static_cast<short>(POLLIN | (mosquitto_want_write(client) ? POLLOUT : 0))};
+  ::poll(&socket, 1, static_cast<int>(patience.count()));
+  int status = take_waiting_messages();
+  if (status == MOSQ_ERR_SUCCESS && refusal_.empty()) status = mosquitto_loop_write(client, 1);
+  return status == MOSQ_ERR_SUCCESS ? mosquitto_loop_misc(client) : status;
 }
 
 void MqttClient::note_state(const std::string& trouble) {
@@ -139,18 +193,35 @@ void MqttClient::note_state(const std::string& trouble) {
                                                         broker_.host_and_port(), trouble));
 }
 
+int MqttClient::converse() {
+  int status = connect();
+  for (bool is_last = false; status == MOSQ_ERR_SUCCESS && refusal_.empty() && !is_last;) {
+    std::unique_lock lock(mutex_);
+    is_last = is_closing_;
+    lock.unlock();
+    const std::chrono::milliseconds patience = is_last ? std::chrono::milliseconds() : kMqttTick;
+    // The library's own loop would confirm each message at once.
+    status = is_connected_ && !subscription_.filter.empty()
+                 ? receive(patience)
+                 : mosquitto_loop(client_.get(), static_cast<int>(patience.count()), 1);
+  }
+  return status;
+}
+
 void MqttClient::keep_connected() {
   const auto closes_within = [&](std::chrono::milliseconds time) {
     std::unique_lock lock(mutex_);
     return changed_.wait_for(lock, time, [&] { return is_closing_; });
   };
   do {
-    int status = mosquitto_connect_async(client_.get(), broker_.host.c_str(), broker_.port, kKeepAliveSeconds);
-    for (bool is_last = false; status == MOSQ_ERR_SUCCESS && refusal_.empty() && !is_last;) {
-      std::unique_lock lock(mutex_);
-      is_last = is_closing_;
-      lock.unlock();
-      status = mosquitto_loop(client_.get(), is_last ? 0 : static_cast<int>(kMqttTick.count()), 1);
+    speaks_mqtt_5_ = !subscription_.filter.empty();
+    int status = converse();
+    // An older broker refuses in a form that MQTT 5 cannot read, or just hangs up.
+    const bool may_be_older = status == MOSQ_ERR_PROTOCOL || status == MOSQ_ERR_MALFORMED_PACKET ||
+                              status == MOSQ_ERR_CONN_LOST || status == MOSQ_ERR_CONN_REFUSED;
+    if (speaks_mqtt_5_ && !is_connected_ && refusal_.empty() && may_be_older) {
+      speaks_mqtt_5_ = false;
+      status = converse();
     }
     note_state(refusal_.empty() ? mqtt_cause(status) : std::exchange(refusal_, {}));
   } while (!closes_within(kBetweenConnections));

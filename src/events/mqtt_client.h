@@ -27,9 +27,11 @@ class MqttClient {
     std::string filter;
     /// With a name, the broker keeps the messages that come while this client is away.
     std::string session;
-    /// The broker hears of the message's arrival only once this returns. If it throws, the link is cut instead.
     std::function<void(const std::string& topic, std::string_view payload)> on_message;
     std::function<void(const std::string&)> on_notice;
+    /// It follows each run of messages that were waiting together. The broker hears of their arrival only once this has
+    /// returned. If either this or `on_message` throws, the link is cut instead.
+    std::function<void()> after_messages;
   };
 
   MqttClient(Endpoint broker, Subscription subscription);
@@ -45,6 +47,14 @@ class MqttClient {
  private:
   void set_callbacks();
   void keep_connected();
+  /// These four return libmosquitto's status. The first lasts as long as one connection does.
+  int converse();
+  int connect();
+  /// One turn of the loop of a subscriber that is connected.
+  int receive(std::chrono::milliseconds patience);
+  int take_waiting_messages();
+  /// Runs a callback of the subscription. If that throws, the link is cut before anything is confirmed.
+  void call_or_cut(const std::function<void()>& callback);
   /// With no `trouble`, it is ready.
   void note_state(const std::string& trouble);
   /// Throws after ten seconds.
@@ -62,6 +72,11 @@ class MqttClient {
   bool is_closing_ = false;
   /// Set by a callback that wants the link cut.
   std::string refusal_;
+  /// A subscriber tries MQTT 5 first, since only there can it let more than the broker's few messages be on their way.
+  bool speaks_mqtt_5_ = false;
+  bool is_connected_ = false;
+  std::size_t messages_in_run_ = 0;
+  std::size_t bytes_in_run_ = 0;
   /// The broker sends its retained messages at each subscription. They are news only at the first of a session.
   bool has_connected_ = false;
   bool wants_retained_ = false;

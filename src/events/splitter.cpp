@@ -45,6 +45,10 @@ Splitter::Splitter(std::string name, std::optional<Encoding> encoding, std::uint
   origin_->encoding = encoding.value_or(Encoding::kJsonLines);
 }
 
+Splitter::Splitter(std::string name, CsvHeader header) : Splitter(std::move(name), Encoding::kCsv) {
+  origin_->header = std::move(header);
+}
+
 bool Splitter::start(bool is_at_end) {
   const auto may_become = [&](std::string_view mark) { return held_.size() < mark.size() && mark.starts_with(held_); };
   if (held_.empty() || (!is_at_end && (may_become(kStreamMagic) || may_become(kByteOrderMark)))) return false;
@@ -138,22 +142,9 @@ void Splitter::take_line(std::string_view line, std::vector<RawRecord>& records)
   }
 }
 
-void Splitter::take_header(std::string_view line, std::uint64_t number) {
-  if (line.size() == 5 && line.starts_with("sep=")) {
-    named_delimiter_ = line[4];
-  } else if (!line.starts_with('#')) {
-    try {
-      origin_->header = csv_header(line, number, named_delimiter_);
-    } catch (const Error& error) {
-      fail(error.code(), "{}, line {}: {}", origin_->name, number, error.what());
-    }
-    header_line_ = line;
-  }
-}
-
 void Splitter::take_csv_line(std::string_view line, std::uint64_t number, std::vector<RawRecord>& records) {
-  if (open_row_.empty() && (has_no_cells(line) || line == header_line_)) return;
-  if (header_line_.empty()) return take_header(line, number);
+  if (number == origin_->header.line) header_line_ = line;
+  if (number <= origin_->header.line || (open_row_.empty() && (has_no_cells(line) || line == header_line_))) return;
   const bool has_quote = line.find('"') != std::string_view::npos;
   if (open_row_.empty() && !has_quote) return records.push_back({origin_, number, std::string(line)});
   if (open_row_.empty()) open_row_line_ = number;

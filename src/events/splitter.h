@@ -1,9 +1,12 @@
 // Bytes from a file or a socket, cut into records. Reading what a record says comes later, on any thread.
 #pragma once
 
+#include <array>
+#include <memory>
 #include <optional>
 
 #include "events/csv.h"
+#include "events/event_time.h"
 
 namespace skimdex {
 
@@ -23,6 +26,8 @@ struct RecordOrigin {
   std::string name;
   Encoding encoding = Encoding::kJsonLines;
   CsvHeader header;
+  /// Of an MQTT message.
+  std::string topic;
 };
 
 struct RawRecord {
@@ -32,6 +37,12 @@ struct RawRecord {
   std::string bytes;
   /// Why it is no event, if that shows already.
   std::string fault;
+  /// When a live source got it; else 0.
+  Nanoseconds arrival = 0;
+  /// Its place in a live run's journal; else 0. Later records have greater ones.
+  std::uint64_t sequence = 0;
+  /// Whether it has been through the whole chain before, in a run that was then killed.
+  bool is_repeat = false;
 
   [[nodiscard]] std::string place() const;
 };
@@ -43,6 +54,8 @@ class Splitter {
  public:
   /// With no `encoding`, the first byte tells a stream from JSON Lines. `position` is that of a frame to start at.
   Splitter(std::string name, std::optional<Encoding> encoding, std::uint64_t position = 0);
+  /// For CSV. The bytes start with the first line of the file.
+  Splitter(std::string name, CsvHeader header);
 
   /// Both throw ErrorCode::kBadRequest if the bytes are of another kind altogether.
   void feed(std::string_view bytes, std::vector<RawRecord>& records);
@@ -60,7 +73,6 @@ class Splitter {
   void cut_lines(bool is_at_end, std::vector<RawRecord>& records);
   void take_line(std::string_view line, std::vector<RawRecord>& records);
   void take_csv_line(std::string_view line, std::uint64_t number, std::vector<RawRecord>& records);
-  void take_header(std::string_view line, std::uint64_t number);
   /// Refuses the line that opened a quote, and takes those after it anew.
   void drop_open_row(std::vector<RawRecord>& records);
 
@@ -77,7 +89,7 @@ class Splitter {
   std::size_t searched_ = 0;
   bool is_after_carriage_return_ = false;
   bool is_in_overlong_line_ = false;
-  char named_delimiter_ = 0;
+  /// Joined exports repeat it.
   std::string header_line_;
   /// The lines of a CSV row that has not ended, and the number of the first.
   std::vector<std::string> open_row_;

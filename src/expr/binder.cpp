@@ -194,14 +194,6 @@ class Binder {
   Memo& memo_;
 };
 
-Expr bind_whole(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves = {}) {
-  require_bounded_definitions(tree, source, catalog.definitions(), leaves);
-  Memo memo;
-  Expr bound = Binder(source, catalog, catalog.definitions().size(), leaves, memo).bind(std::move(tree));
-  require_readable(bound, source);
-  return bound;
-}
-
 }  // namespace
 
 std::optional<Expr> constant_named(const std::string& name) {
@@ -211,10 +203,18 @@ std::optional<Expr> constant_named(const std::string& name) {
   return real ? std::optional(make_real(*real)) : std::nullopt;
 }
 
+Expr compile(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves) {
+  require_bounded_definitions(tree, source, catalog.definitions(), leaves);
+  Memo memo;
+  Expr bound = Binder(source, catalog, catalog.definitions().size(), leaves, memo).bind(std::move(tree));
+  require_readable(bound, source);
+  return bound;
+}
+
 Expr compile(std::string_view source, const Catalog& catalog, const Leaves& leaves) {
   // A request may hold a thousand large expressions.
   keep_waiting();
-  return bind_whole(parse(source), source, catalog, leaves);
+  return compile(parse(source), source, catalog, leaves);
 }
 
 Expr compile_cut(std::string_view source, const Catalog& catalog) {
@@ -226,7 +226,7 @@ Expr compile_cut(std::string_view source, const Catalog& catalog) {
 
 Expr compile_name(const std::string& name, const Catalog& catalog) {
   const Place place{0, static_cast<std::uint32_t>(name.size())};
-  return bind_whole({.op = Op::kQuotedName, .place = place, .text = name}, name, catalog);
+  return compile(Expr{.op = Op::kQuotedName, .place = place, .text = name}, name, catalog);
 }
 
 }  // namespace skimdex

@@ -15,6 +15,9 @@ using Leaves = std::map<std::string, Expr, std::less<>>;
 /// Throws ErrorCode::kBadRequest with a caret.
 Expr compile(std::string_view source, const Catalog& catalog, const Leaves& leaves = {});
 
+/// The same for a `tree` that parse() has made of `source`.
+Expr compile(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves = {});
+
 /// The same for an expression that must be true or false. Blank text is true.
 Expr compile_cut(std::string_view source, const Catalog& catalog);
 

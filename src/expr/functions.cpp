@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <numbers>
 
@@ -31,7 +32,18 @@ double log_gamma(const double* x) {
 
 int exponent_of(double value) { return std::isnan(value) ? 0 : static_cast<int>(std::clamp(value, -1e4, 1e4)); }
 
+/// NaN beyond the years that a calendar can show. `part` gets the day, and the time of day.
+template <typename Part>
+double calendar_part(double unix_seconds, const Part& part) {
+  if (!(std::abs(unix_seconds) < 2.5e11)) return NAN;
+  const std::chrono::sys_seconds time{std::chrono::seconds(static_cast<std::int64_t>(std::floor(unix_seconds)))};
+  const std::chrono::sys_days day = std::chrono::floor<std::chrono::days>(time);
+  return static_cast<double>(part(std::chrono::year_month_day(day), std::chrono::hh_mm_ss(time - day)));
+}
+
 // clang-format off
+#define SKIMDEX_CALENDAR(name, part) MathFunction{name, 1, [](const double* x) { \
+  return calendar_part(x[0], []([[maybe_unused]] auto date, [[maybe_unused]] auto clock) { return part; }); }, false, true}
 #define SKIMDEX_CONSTANT(name, value) MathFunction{name, 0, [](const double*) { return value; }}
 #define SKIMDEX_UNARY(name) MathFunction{#name, 1, [](const double* x) { return std::name(x[0]); }}
 #define SKIMDEX_BINARY(name) MathFunction{#name, 2, [](const double* x) { return std::name(x[0], x[1]); }}
@@ -52,6 +64,9 @@ constexpr std::array kFunctions = {
     SKIMDEX_CONSTANT("radtodeg", 180 / pi), SKIMDEX_CONSTANT("degtorad", pi / 180),
     SKIMDEX_CONSTANT("sqrt2", std::numbers::sqrt2), SKIMDEX_CONSTANT("ln10", std::numbers::ln10),
     SKIMDEX_CONSTANT("infinity", HUGE_VAL), SKIMDEX_CONSTANT("quietnan", double{NAN}),
+    SKIMDEX_CALENDAR("year", int{date.year()}), SKIMDEX_CALENDAR("month", unsigned{date.month()}),
+    SKIMDEX_CALENDAR("day", unsigned{date.day()}), SKIMDEX_CALENDAR("weekday", std::chrono::weekday(date).iso_encoding()),
+    SKIMDEX_CALENDAR("hour", clock.hours().count()), SKIMDEX_CALENDAR("minute", clock.minutes().count()),
     MathFunction{"lgamma", 1, log_gamma},
     MathFunction{"sq", 1, [](const double* x) { return x[0] * x[0]; }},
     MathFunction{"double", 1, [](const double* x) { return x[0]; }},

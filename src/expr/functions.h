@@ -13,6 +13,8 @@ struct MathFunction {
   std::size_t arity = 0;
   double (*call)(const double* args) = nullptr;
   bool gives_flag = false;
+  /// Such as hour(). It takes Unix seconds, and gives a whole number.
+  bool is_of_calendar = false;
 };
 
 std::span<const MathFunction> math_functions();

@@ -149,6 +149,19 @@ bool takes_text(const Expr& node) {
   }
 }
 
+/// Text has no order, so beside <, and beside a number, a text that spells a date stands for its Unix seconds.
+void read_dates(Expr& comparison) {
+  const auto is_number = [](const Expr& arg) { return arg.kind <= Kind::kReal && kind_as_flag(arg) != Kind::kBool; };
+  if (takes_text(comparison) && std::ranges::none_of(comparison.args, is_number)) return;
+  for (Expr& arg : comparison.args) {
+    const std::optional<ClockTime> date = date_literal(arg);
+    if (!date) continue;
+    const Place place = arg.place;
+    arg = make_real(date->unix_seconds());
+    arg.place = place;
+  }
+}
+
 Expr folded(Expr node, std::string_view source) {
   const auto is_literal = [](const Expr& arg) { return arg.op == Op::kLiteral; };
   if (node.is_array || !std::ranges::all_of(node.args, is_literal)) return node;
@@ -159,6 +172,11 @@ Expr folded(Expr node, std::string_view source) {
 }
 
 }  // namespace
+
+std::optional<ClockTime> date_literal(const Expr& expr) {
+  const bool may_be_date = expr.op == Op::kLiteral && expr.kind == Kind::kText && expr.text.find('-') == 4;
+  return may_be_date ? iso_time_in(expr.text) : std::nullopt;
+}
 
 bool may_be_array(const Expr& expr) {
   return expr.is_array || expr.op == Op::kAbsent || expr.op == Op::kEmpty ||
@@ -175,7 +193,9 @@ void require_readable(const Expr& expr, std::string_view source) {
 
 void require_number(const Expr& expr, std::string_view source) {
   require_readable(expr, source);
-  if (expr.kind == Kind::kText) fail_at(source, expr.place, "this is text, which takes only ==, != and `in`");
+  if (expr.kind == Kind::kText)
+    fail_at(source, expr.place,
+            "this is text, which takes only ==, != and `in`, unless it is a date such as \"2026-03-04\"");
 }
 
 Expr typed(Expr node, std::string_view source) {
@@ -188,6 +208,7 @@ Expr typed(Expr node, std::string_view source) {
   }
   // As in NumPy, ~ inverts the bits of an integer, and of a flag it means "not".
   if (node.op == Op::kComplement && kind_as_flag(node.args[0]) == Kind::kBool) node.op = Op::kNot;
+  if (node.op == Op::kCompare) read_dates(node);
   node.kind = Kind::kBool;
   for (const Expr& arg : node.args) {
     (takes_text(node) ? require_readable : require_number)(arg, source);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "logs/stray_bytes.h"
 
 namespace skimdex {
 namespace {
@@ -35,12 +36,14 @@ void for_each_line(std::string_view lines, const Visitor& visitor) {
 
 /// Gives the matches that are not empty, and returns whether there was any match.
 template <typename Visitor>
-bool for_each_match(const RE2& regex, std::string_view line, const Visitor& visitor) {
+bool for_each_match(const RE2& regex, std::string_view bytes, const Visitor& visitor) {
+  const MatchableLine matchable(bytes);
+  const std::string_view line = matchable.text();
   bool has_matched = false;
   std::string_view match;
   for (std::size_t at = 0; at <= line.size() && regex.Match(line, at, line.size(), RE2::UNANCHORED, &match, 1);) {
     has_matched = true;
-    if (!match.empty()) visitor(match);
+    if (!match.empty()) visitor(matchable.original(match));
     at = match.begin() - line.begin() + std::max<std::size_t>(match.size(), 1);
   }
   return has_matched;
@@ -142,12 +145,15 @@ void LineCounter::count(std::uint64_t file, std::string_view lines) {
   absl::flat_hash_map<std::string, std::string> groups;
   std::vector<std::string_view> parts(capture_->NumberOfCapturingGroups() + 1);
   std::string group;
-  for_each_line(lines, [&](std::string_view line, std::string_view whole) {
+  for_each_line(lines, [&](std::string_view bytes, std::string_view whole) {
+    const MatchableLine matchable(bytes);
+    const std::string_view line = matchable.text();
     const bool has_matched =
         capture_->Match(line, 0, line.size(), RE2::UNANCHORED, parts.data(), static_cast<int>(parts.size()));
     group = start;
     for (std::size_t i = 1; i < parts.size(); ++i)
-      (has_matched && parts[i].data() != nullptr ? group.append("=").append(parts[i]) : group) += '\n';
+      (has_matched && parts[i].data() != nullptr ? group.append("=").append(matchable.original(parts[i])) : group) +=
+          '\n';
     groups[group] += whole;
   });
   for (const auto& [key, own] : groups) count_group(key, own);

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "events/batch.h"
+#include "events/field_use.h"
 #include "pipeline/step_reader.h"
 #include "skimdex/dataset.h"
 #include "skimdex/pipeline.h"
 
 namespace skimdex {
+
+class EventJournal;
+class StateFolder;
 
 /// Records have all their fields anyway, but of ROOT files only those are read that some step needs.
 struct FieldNeed {
@@ -14,6 +18,9 @@ struct FieldNeed {
   /// Whether it is an error if the files have no such branch.
   bool is_required = true;
   std::string step;
+  /// These two are as in UsedField.
+  FieldUse use = FieldUse::kAny;
+  bool is_time = false;
 
   /// From what a user has listed.
   static FieldNeed of(const std::string& name_or_glob) {
@@ -27,6 +34,8 @@ struct SourceRequest {
   std::vector<std::string> ids;
   /// Thread-safe, and outlives the source.
   const RunOptions& run;
+  /// Set if the plan `keeps_state`. It outlives the source.
+  const StateFolder* state = nullptr;
 };
 
 /// Where events of ROOT files come from.
@@ -49,12 +58,14 @@ class BatchSource {
   virtual bool next(EventBatch& batch, bool is_stopping) = 0;
   /// The rest of the work on a batch. Thread-safe.
   virtual void read(EventBatch& /*batch*/) {}
-  /// A processor has stopped the run before so many of the rows that next() gave.
-  virtual void note_unused(std::uint64_t /*rows*/) {}
   /// `has_ended` is false if the run was stopped first.
   virtual void finish(PipelineReport& /*report*/, bool /*has_ended*/) {}
 
   [[nodiscard]] virtual const DatasetOrigin* dataset() const { return nullptr; }
+  /// Where its records wait until the caller says that they are done. Null if they do not.
+  virtual EventJournal* journal() { return nullptr; }
+  /// Whether its events come as another program writes them, so that they cannot be sorted.
+  [[nodiscard]] virtual bool reads_pipe() const { return false; }
   /// Those that it reads, but for a dataset's.
   [[nodiscard]] virtual std::vector<std::string> files() const { return {}; }
 };
@@ -67,9 +78,17 @@ struct SourcePlan {
   std::vector<std::string> ids;
   /// By a cut, a pick, or to keep up.
   bool skips_events = false;
+  /// Whether a run keeps its state on disk, as one does that is live and not lossy.
+  bool keeps_state = false;
+  /// The folder that its settings name for that; and the address, which tells apart the runs that name none.
+  std::string state;
+  std::string address;
 };
 
 SourcePlan plan_source(StepReader& settings);
+
+/// Null unless the plan `keeps_state`. `owner` names the pipeline, and stays the same from one run to the next.
+std::unique_ptr<StateFolder> state_folder_for(const SourcePlan& plan, const std::string& owner);
 
 /// Each takes the key that names its kind.
 SourcePlan plan_dataset_source(const std::string& kind, StepReader& settings);

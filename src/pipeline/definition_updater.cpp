@@ -32,7 +32,8 @@ void DefinitionUpdater::update(EventBatch& batch, const Values& before) const {
         if (value == nullptr || was == old.end()) return (value == nullptr) != (was == old.end());
         return !is_same_value(*value, was->second);
       };
-      if (!has_changed(setter.name()) && std::ranges::any_of(setter.expression().names(), has_changed))
+      if (!has_changed(setter.name()) &&
+          std::ranges::any_of(setter.expression().fields(), has_changed, &UsedField::name))
         stale.push_back(row);
     }
     setter.set(batch, stale);

@@ -1,13 +1,10 @@
-// JSON Lines, CSV and stream files, one after the other.
-#include <poll.h>
-#include <unistd.h>
-
+// JSON, CSV and stream files, one after the other.
 #include "base/report.h"
 #include "base/scratch_file.h"
 #include "dataset/inputs.h"
-#include "pipeline/inbox.h"
 #include "pipeline/record_source.h"
 #include "pipeline/stream_index.h"
+#include "tables/table_file.h"
 
 namespace skimdex {
 namespace {
@@ -17,9 +14,8 @@ constexpr std::size_t kBatchBytes = 64 << 10;
 
 struct FileSettings {
   std::vector<std::string> patterns;
-  std::optional<Encoding> encoding;
-  std::vector<std::string> id_names;
-  CsvReading csv;
+  std::optional<TableForm> form;
+  RecordSettings records;
 };
 
 std::vector<std::string> files_named(const std::vector<std::string>& patterns) {
@@ -41,39 +37,48 @@ std::vector<std::string> files_named(const std::vector<std::string>& patterns) {
 
 class FileSource final : public RecordSource {
  public:
-  FileSource(const FileSettings& settings, const SourceRequest& request)
-      : RecordSource(settings.id_names, request, settings.csv),
-        encoding_(settings.encoding),
-        files_(files_named(settings.patterns)),
+  FileSource(const FileSettings& settings, const SourceRequest& request, std::vector<TableFile> files)
+      : RecordSource(settings.records, request,
+                     std::ranges::all_of(files, &TableFile::is_pipe) ? ReadAgain()
+                                                                     : std::bind_front(&FileSource::read_again, this)),
+        is_of_streams_(settings.form == TableForm::kStream),
+        files_(std::move(files)),
         run_(request.run) {}
 
-  [[nodiscard]] std::vector<std::string> files() const override { return files_; }
+  [[nodiscard]] bool reads_pipe() const override { return std::ranges::any_of(files_, &TableFile::is_pipe); }
+
+  [[nodiscard]] std::vector<std::string> files() const override {
+    std::vector<std::string> paths;
+    std::ranges::transform(files_, std::back_inserter(paths), &TableFile::path);
+    return paths;
+  }
 
   bool next(EventBatch& batch, bool is_stopping) override {
     if (is_stopping || number_ == files_.size()) return false;
-    const std::string& path = files_[number_];
+    const TableFile& file = files_[number_];
     const bool has_index =
-        encoding_ == Encoding::kStream && !choice().ranges().empty() && std::filesystem::is_regular_file(path);
-    if (!(has_index ? take_chosen(path, batch.records) : take_block(path, batch.records)))
+        is_of_streams_ && !choice().ranges().empty() && std::filesystem::is_regular_file(file.path());
+    if (!(has_index ? take_chosen(file.path(), batch.records) : take_piece(file, batch.records)))
       report_progress(run_, "reading", ++number_, files_.size());
     return true;
   }
 
  private:
-  /// Both return false at the end of the file.
-  bool take_block(const std::string& path, std::vector<RawRecord>& records) {
-    if (!splitter_) {
-      file_ = open_named_file(path);
-      splitter_.emplace(path == "-" ? "the standard input" : path, encoding_);
+  void read_again(const TableDecoder::RecordVisitor& visitor) const {
+    for (const TableFile& file : files_) {
+      if (!file.is_pipe()) read_quietly([&] { return file.open(table_options()); }, visitor);
     }
-    if (pollfd input{file_.number(), POLLIN}; file_.number() >= 0 && ::poll(&input, 1, kSourceTick.count()) <= 0)
-      return true;
-    const ssize_t got = ::read(file_.number(), block_.data(), block_.size());
-    if (got < 0) fail_errno("read", path);
-    splitter_->feed({block_.data(), static_cast<std::size_t>(got)}, records);
-    if (got > 0 && !splitter_->is_lost()) return true;
-    splitter_->finish(records);
-    splitter_.reset();
+  }
+
+  /// Both return false at the end of the file.
+  bool take_piece(const TableFile& file, std::vector<RawRecord>& records) {
+    if (!reader_) reader_.emplace(file.open(table_options()));
+    const bool has_more = reader_->next(records);
+    has_given_records_ |= !records.empty();
+    if (has_more) return true;
+    if (!std::exchange(has_given_records_, false) && !file.is_pipe())
+      notify(run_, "warning: {} holds no events", file.path());
+    reader_.reset();
     return false;
   }
 
@@ -97,13 +102,12 @@ class FileSource final : public RecordSource {
     return false;
   }
 
-  std::optional<Encoding> encoding_;
-  std::vector<std::string> files_;
+  bool is_of_streams_;
+  std::vector<TableFile> files_;
   const RunOptions& run_;
   std::size_t number_ = 0;
-  Descriptor file_;
-  Buffer<char> block_{kBatchBytes};
-  std::optional<Splitter> splitter_;
+  std::optional<TableReader> reader_;
+  bool has_given_records_ = false;
   std::optional<FoundFrames> found_;
   std::size_t taken_ = 0;
 };
@@ -113,13 +117,14 @@ class FileSource final : public RecordSource {
 SourcePlan plan_file_source(const std::string& kind, StepReader& settings) {
   FileSettings files;
   for (const std::string& pattern : settings.all(kind)) files.patterns.push_back(settings.resolved(pattern));
-  files.id_names = settings.list("id");
-  if (kind != "jsonl") files.encoding = kind == "csv" ? Encoding::kCsv : Encoding::kStream;
-  if (kind == "csv") {
-    files.csv.texts = settings.list("texts");
-    files.csv.has_decimal_comma = settings.flag("decimal_comma");
-  }
-  return {[files](const SourceRequest& request) { return std::make_unique<FileSource>(files, request); }};
+  if (kind != "table")
+    files.form = kind == "csv" ? TableForm::kCsv : kind == "jsonl" ? TableForm::kJson : TableForm::kStream;
+  files.records = kind == "stream" ? RecordSettings{settings.list("id")} : RecordSettings::of(settings, true);
+  return {[files](const SourceRequest& request) {
+    std::vector<TableFile> opened;
+    for (std::string& path : files_named(files.patterns)) opened.emplace_back(std::move(path), files.form);
+    return std::make_unique<FileSource>(files, request, std::move(opened));
+  }};
 }
 
 }  // namespace skimdex

@@ -26,8 +26,8 @@ class HistogramStage final : public Stage {
   }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
-    std::vector<FieldNeed> all = needs_of(values_.names());
-    if (weights_) std::ranges::copy(needs_of(weights_->names()), std::back_inserter(all));
+    std::vector<FieldNeed> all = needs_of(values_);
+    if (weights_) std::ranges::copy(needs_of(*weights_), std::back_inserter(all));
     return all;
   }
   [[nodiscard]] std::vector<std::string> warnings() const override { return values_.warnings(); }

@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "events/json.h"
 #include "events/mqtt_client.h"
-#include "pipeline/inbox.h"
+#include "pipeline/event_journal.h"
+#include "pipeline/lossy_queue.h"
 #include "pipeline/record_source.h"
 #include "pipeline/sockets.h"
 
@@ -15,16 +16,18 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kUsualQueue = 10'000;
-constexpr std::size_t kRecordsInLiveBatch = 256;
+constexpr std::uint64_t kUsualJournalBytes = 4'000'000'000;
 constexpr std::size_t kMostSenders = 256;
 /// After a stop, for reading what has already been sent.
 constexpr std::chrono::seconds kLastReading{1};
 
 struct LiveSettings {
   Endpoint endpoint;
-  std::vector<std::string> id_names;
+  RecordSettings records;
   bool is_lossy = false;
-  std::size_t queue = 0;
+  std::optional<std::uint64_t> queue;
+  std::uint64_t journal_bytes = kUsualJournalBytes;
+  bool is_public = false;
   bool connects = false;
   /// The run ends when so many have come and gone.
   std::optional<std::uint64_t> senders;
@@ -33,33 +36,39 @@ struct LiveSettings {
 
 class LiveSource : public RecordSource {
  public:
-  LiveSource(const LiveSettings& settings, const SourceRequest& request)
-      : RecordSource(settings.id_names, request), inbox_(settings.queue, settings.is_lossy) {}
+  LiveSource(const LiveSettings& settings, const SourceRequest& request) : RecordSource(settings.records, request) {
+    if (settings.is_lossy) {
+      arrivals_ = &queue_.emplace(settings.queue.value_or(kUsualQueue));
+    } else {
+      const EventJournal::Limits limits{settings.journal_bytes, settings.queue.value_or(UINT64_MAX)};
+      arrivals_ = &journal_.emplace(*request.state, limits, request.run);
+    }
+  }
+
+  EventJournal* journal() final { return journal_ ? &*journal_ : nullptr; }
 
   bool next(EventBatch& batch, bool is_stopping) override {
     if (is_stopping) stop_receiving();
-    return inbox_.take(kRecordsInLiveBatch, batch.records);
+    return arrivals_->take(batch);
   }
 
   void finish(PipelineReport& report, bool has_ended) override {
     RecordSource::finish(report, has_ended);
-    report.dropped = inbox_.dropped();
+    if (queue_) report.dropped = queue_->dropped();
   }
 
  protected:
-  /// It must lead to the closing of the inbox.
+  /// It must lead to close().
   virtual void stop_receiving() = 0;
-  Inbox<RawRecord>& inbox() { return inbox_; }
-
-  bool deliver(std::vector<RawRecord> records) {
-    return std::ranges::all_of(records, [&](RawRecord& record) {
-      const std::size_t bytes = record.bytes.size();
-      return inbox_.add(std::move(record), bytes);
-    });
-  }
+  /// These two are as in Arrivals.
+  bool deliver(std::vector<RawRecord> records) { return arrivals_->add(std::move(records)); }
+  void close(const std::exception_ptr& failure = nullptr) { arrivals_->close(failure); }
 
  private:
-  Inbox<RawRecord> inbox_;
+  /// One of these two is set.
+  std::optional<EventJournal> journal_;
+  std::optional<LossyQueue> queue_;
+  Arrivals* arrivals_;
 };
 
 class TcpSource final : public LiveSource {
@@ -73,22 +82,22 @@ class TcpSource final : public LiveSource {
       add_sender(connect_to(endpoint_));
       most_senders_ = 1;
     } else {
-      listener_ = listen_at(endpoint_);
+      listener_ = listen_at(endpoint_, settings.is_public);
       notify(request.run, "listening at tcp://{}", endpoint_.host_and_port());
     }
     thread_ = std::thread([this] {
       try {
         receive();
-        inbox().close();
+        close();
       } catch (const std::exception&) {
-        inbox().close(std::current_exception());
+        close(std::current_exception());
       }
     });
   }
 
   ~TcpSource() override {
     is_stopping_ = true;
-    inbox().close();
+    close();
     thread_.join();
   }
 
@@ -161,49 +170,44 @@ class TcpSource final : public LiveSource {
 class MqttSource final : public LiveSource {
  public:
   MqttSource(const LiveSettings& settings, const SourceRequest& request)
-      : LiveSource(settings, request),
-        run_(request.run),
-        has_session_(!settings.session.empty()),
-        client_(settings.endpoint, subscription_for(settings, request.run)) {
+      : LiveSource(settings, request), client_(settings.endpoint, subscription_for(settings, request)) {
     try {
       client_.require_ready();
     } catch (const Error&) {
-      inbox().close();
+      close();
       throw;
     }
     notify(request.run, "subscribed to {} at {}", settings.endpoint.path, settings.endpoint.host_and_port());
   }
 
-  ~MqttSource() override { inbox().close(); }
-
-  /// libmosquitto confirms a message on its arrival, so it cannot be handed back.
-  void note_unused(std::uint64_t rows) override {
-    stop_receiving();
-    for (std::vector<RawRecord> left; inbox().take(kRecordsInLiveBatch, left); left.clear()) rows += left.size();
-    if (has_session_ && rows > 0)
-      notify(run_, "warning: the run ended before {}, which the session no longer holds", counted(rows, "event"));
-  }
+  ~MqttSource() override { stop_receiving(); }
 
  private:
-  MqttClient::Subscription subscription_for(const LiveSettings& settings, const RunOptions& run) {
-    const auto on_message = [this](const std::string& topic, std::string_view payload) {
-      if (!deliver(records_of_message(fmt::format("message {} on {}", ++messages_, topic), payload)))
-        fail(ErrorCode::kCancelled, "the run has ended");
+  MqttClient::Subscription subscription_for(const LiveSettings& settings, const SourceRequest& request) {
+    MqttClient::Subscription subscription{settings.endpoint.path, settings.session};
+    if (subscription.session.empty() && journal() != nullptr && request.state->is_lasting())
+      subscription.session = "skimdex" + journal()->name();
+    subscription.on_message = [this](const std::string& topic, std::string_view payload) {
+      const std::string name = fmt::format("message {} on {}", ++messages_, topic);
+      std::ranges::move(records_of_message(name, payload, topic), std::back_inserter(unconfirmed_));
     };
-    const auto on_notice = [this, &run](const std::string& notice) {
+    subscription.on_notice = [this, &run = request.run](const std::string& notice) {
       if (!has_stopped_) notify(run, "{}", notice);
     };
-    return {settings.endpoint.path, settings.session, on_message, on_notice};
+    subscription.after_messages = [this] {
+      if (!deliver(std::exchange(unconfirmed_, {}))) fail(ErrorCode::kCancelled, "the run has ended");
+      if (journal() != nullptr) journal()->sync();
+    };
+    return subscription;
   }
 
   void stop_receiving() override {
     has_stopped_ = true;
-    inbox().close();
+    close();
   }
 
-  const RunOptions& run_;
-  bool has_session_;
   std::uint64_t messages_ = 0;
+  std::vector<RawRecord> unconfirmed_;
   std::atomic<bool> has_stopped_ = false;
   MqttClient client_;
 };
@@ -212,19 +216,31 @@ class MqttSource final : public LiveSource {
 
 SourcePlan plan_live_source(const std::string& kind, StepReader& settings) {
   LiveSettings live;
-  live.id_names = settings.list("id");
+  live.records = RecordSettings::of(settings, false);
   live.is_lossy = settings.flag("lossy");
-  live.queue = settings.number("queue").value_or(kUsualQueue);
+  live.queue = settings.number("queue");
+  SourcePlan plan{.is_live = true, .keeps_state = !live.is_lossy};
+  plan.address = settings.required(kind);
+  if (!live.is_lossy) {
+    plan.state = settings.resolved(settings.text("state"));
+    const std::string limit = settings.text("journal_limit");
+    if (!limit.empty()) live.journal_bytes = size_in(limit).value_or(0);
+    if (live.journal_bytes == 0)
+      fail(ErrorCode::kBadRequest, "journal_limit is a size such as 500M, and not '{}'", limit);
+  }
   if (kind == "mqtt") {
-    live.endpoint = mqtt_endpoint(settings.required(kind));
+    live.endpoint = mqtt_endpoint(plan.address);
     require_topic(live.endpoint.path, true);
     live.session = settings.text("session");
-    return {[live](const SourceRequest& request) { return std::make_unique<MqttSource>(live, request); }, true};
+    plan.open = [live](const SourceRequest& request) { return std::make_unique<MqttSource>(live, request); };
+    return plan;
   }
-  live.endpoint = tcp_endpoint(settings.required(kind));
+  live.endpoint = tcp_endpoint(plan.address);
   live.connects = settings.flag("connect");
+  live.is_public = settings.flag("public");
   live.senders = settings.number("senders");
-  return {[live](const SourceRequest& request) { return std::make_unique<TcpSource>(live, request); }, true};
+  plan.open = [live](const SourceRequest& request) { return std::make_unique<TcpSource>(live, request); };
+  return plan;
 }
 
 }  // namespace skimdex

@@ -1,6 +1,7 @@
 // The public interface, and pipelines from YAML.
 #include "base/report.h"
 #include "base/text.h"
+#include "pipeline/event_journal.h"
 #include "pipeline/runner.h"
 #include "profile/yaml_value.h"
 
@@ -38,7 +39,8 @@ class SteppedSource final : public Source {
 
   void open(const std::vector<std::string>& ids) override {
     close();
-    source_ = plan_.open({needs_, ids.empty() ? plan_.ids : ids, run_});
+    state_ = state_folder_for(plan_, Pipeline::Plan().owner());
+    source_ = plan_.open({needs_, ids.empty() ? plan_.ids : ids, run_, state_.get()});
   }
 
   Step next(Event& event) override {
@@ -53,15 +55,23 @@ class SteppedSource final : public Source {
   }
 
   void close() override {
+    if (taken_ > 0 && !batch_.records.empty()) note_done(batch_.records[batch_.live[taken_ - 1]].sequence);
     source_.reset();
+    state_.reset();
     batch_ = {};
     taken_ = 0;
     has_ended_ = false;
   }
 
  private:
+  /// An event is done when the caller asks for another, or closes the source.
+  void note_done(std::uint64_t sequence) {
+    if (EventJournal* journal = source_->journal()) journal->note_done(sequence);
+  }
+
   void load_batch() {
     throw_if_cancelled(run_);
+    note_done(batch_.last_sequence);
     batch_ = {};
     taken_ = 0;
     has_ended_ = !source_->next(batch_, false);
@@ -76,6 +86,7 @@ class SteppedSource final : public Source {
   SourcePlan plan_;
   RunOptions run_;
   std::vector<FieldNeed> needs_;
+  std::unique_ptr<StateFolder> state_;
   std::unique_ptr<BatchSource> source_;
   EventBatch batch_;
   std::size_t taken_ = 0;
@@ -105,6 +116,7 @@ Pipeline Pipeline::load(const std::string& path) {
   const YamlValue whole = YamlValue::load(std::string(utf8_text(text, path)), path);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   auto plan = std::make_unique<Plan>();
+  plan->path = path;
   const auto read_source = [&](const YamlValue& step) {
     StepReader settings(settings_in(step), folder);
     step.check([&] { plan->source = plan_source(settings); });

@@ -1,16 +1,48 @@
 #include "pipeline/record_source.h"
 
-#include "events/json.h"
+#include "base/waiting.h"
 #include "pipeline/envelope.h"
 
 namespace skimdex {
+namespace {
 
-Event event_of_record(const RawRecord& record, const CsvReading& csv) {
-  switch (record.origin->encoding) {
-    case Encoding::kCsv: return event_from_csv(record.bytes, record.origin->header, csv);
-    case Encoding::kStream: return event_from_envelope(record.bytes);
-    default: return event_from_json(record.bytes);
+TableDecoder::Source decoder_source(const RecordSettings& settings, const std::vector<FieldNeed>& needs,
+                                    RecordSource::ReadAgain read_again) {
+  std::map<std::string, FieldUse> uses;
+  TableDecoder::Source source{.read_again = std::move(read_again)};
+  for (const FieldNeed& need : needs) {
+    uses[need.name] = std::max(uses[need.name], need.use);
+    source.needs_time |= need.is_time && need.name == "time";
   }
+  for (const std::string& name : settings.id_names) uses[name] = FieldUse::kNumber;
+  source.use_of = [uses](const std::string& name) { return uses.contains(name) ? uses.at(name) : FieldUse::kAny; };
+  return source;
+}
+
+TableOptions with_used_names(const RecordSettings& settings, const std::vector<FieldNeed>& needs) {
+  TableOptions options = settings.table;
+  std::set<std::string> names(options.texts.begin(), options.texts.end());
+  names.insert(settings.id_names.begin(), settings.id_names.end());
+  for (const FieldNeed& need : needs) names.insert(need.name);
+  options.used_names.assign(names.begin(), names.end());
+  return options;
+}
+
+}  // namespace
+
+RecordSettings RecordSettings::of(StepReader& settings, bool reads_files) {
+  RecordSettings all{settings.list("id")};
+  all.table = settings.table_options(reads_files);
+  return all;
+}
+
+RecordSource::RecordSource(const RecordSettings& settings, const SourceRequest& request, ReadAgain read_again)
+    : choice_(settings.id_names, request.ids),
+      decoder_(with_used_names(settings, request.needs), decoder_source(settings, request.needs, std::move(read_again)),
+               request.run) {}
+
+Event RecordSource::event_of(const RawRecord& record) const {
+  return record.origin->encoding == Encoding::kStream ? event_from_envelope(record.bytes) : decoder_.event_of(record);
 }
 
 void RecordSource::read(EventBatch& batch) {
@@ -20,6 +52,22 @@ void RecordSource::read(EventBatch& batch) {
 
 void RecordSource::finish(PipelineReport& report, bool has_ended) {
   if (has_ended) report.ids_not_found = choice_.not_found();
+}
+
+void read_quietly(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor) {
+  std::optional<TableReader> reader;
+  std::vector<RawRecord> records;
+  for (bool has_more = true; has_more; records.clear()) {
+    keep_waiting();
+    try {
+      if (!reader) reader.emplace(open());
+      has_more = reader->next(records);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kUnreachable) throw;
+      has_more = false;
+    }
+    std::ranges::for_each(records, visitor);
+  }
 }
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// Writes events as JSON Lines or as a stream, to a file, a socket or stdout.
+// Writes events as JSON Lines, CSV or a stream, to a file, a socket or stdout.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "dataset/file_format.h"
 #include "events/json.h"
+#include "pipeline/csv_rows.h"
 #include "pipeline/envelope.h"
 #include "pipeline/sockets.h"
 #include "pipeline/stage.h"
@@ -20,11 +21,13 @@ constexpr std::size_t kMostUnwrittenBytes = 256 << 10;
 struct WriterSettings {
   std::string target;
   std::optional<Endpoint> socket;
-  bool is_stream = false;
+  FileFormat format = FileFormat::kJsonLines;
   bool appends = false;
   /// None stands for all.
   std::vector<std::string> fields;
   std::vector<std::string> id_names;
+
+  [[nodiscard]] bool is_stream() const { return format == FileFormat::kStream; }
 };
 
 class RecordWriter final : public Stage {
@@ -32,6 +35,7 @@ class RecordWriter final : public Stage {
   explicit RecordWriter(WriterSettings settings) : settings_(std::move(settings)) {}
 
   [[nodiscard]] bool writes_to_stdout() const override { return settings_.target == "-"; }
+  [[nodiscard]] bool needs_events_again() const override { return draft_.has_value(); }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all;
@@ -54,7 +58,8 @@ class RecordWriter final : public Stage {
       settings_.id_names = context.dataset->dataset.info().ids;
     std::ranges::remove_copy_if(settings_.fields, std::back_inserter(unseen_),
                                 [](const std::string& name) { return FieldNeed::of(name).is_glob; });
-    if (settings_.is_stream) unwritten_ = kStreamMagic;
+    if (settings_.is_stream()) unwritten_ = kStreamMagic;
+    if (settings_.format == FileFormat::kCsv) start_csv(context);
     if (settings_.socket) {
       file_ = connect_to(*settings_.socket);
     } else if (writes_to_stdout()) {
@@ -70,21 +75,32 @@ class RecordWriter final : public Stage {
   bool process(EventBatch& batch) override {
     batch.make_events();
     for_each_live(batch, true, [&](std::uint32_t row) {
+      if (!draft_ && !batch.records.empty() && batch.records[row].is_repeat) return;
       Event& event = batch.events[row];
-      if (settings_.is_stream && !settings_.id_names.empty()) event.id = settings_.id_names;
+      if (settings_.is_stream() && !settings_.id_names.empty()) event.id = settings_.id_names;
       settings_.fields.empty() ? add(event) : add(with_fields(event, fields_and_ids(event)));
       if (unwritten_.size() >= kMostUnwrittenBytes) flush();
     });
     return true;
   }
 
-  void end_batch() override {
+  void end_batch(const EventBatch& /*batch*/) override {
     if (!draft_) flush();
   }
 
+  void sync() override {
+    if (settings_.appends && ::fsync(file_.number()) != 0) fail_errno("sync", settings_.target);
+  }
+
   void finish(PipelineReport& /*report*/) override {
+    if (csv_) {
+      csv_->finish([&](std::string_view text) {
+        unwritten_ = text;
+        flush();
+      });
+    }
     flush();
-    if (settings_.appends) sync_path(settings_.target);
+    sync();
   }
 
   void publish() override {
@@ -92,17 +108,33 @@ class RecordWriter final : public Stage {
   }
 
  private:
+  /// Rows that go out as they come need their columns beforehand. Others wait until all columns are known.
+  void start_csv(const StageContext& context) {
+    const bool is_file = !settings_.socket && !writes_to_stdout();
+    const bool has_columns = !settings_.fields.empty() && unseen_.size() == settings_.fields.size();
+    if (!settings_.appends && (is_file || !(context.is_live || (context.reads_pipe && has_columns)))) {
+      csv_.emplace(std::filesystem::temp_directory_path());
+      return;
+    }
+    if (!has_columns)
+      fail(ErrorCode::kBadRequest,
+           "CSV that grows as events come needs its columns listed under `fields`, with no globs");
+    unwritten_ = csv_header_of(settings_.fields);
+  }
+
   [[nodiscard]] std::vector<std::string> fields_and_ids(const Event& event) const {
     std::vector<std::string> names = settings_.fields;
-    if (settings_.is_stream) names.insert(names.end(), event.id.begin(), event.id.end());
+    if (settings_.is_stream()) names.insert(names.end(), event.id.begin(), event.id.end());
     return names;
   }
 
   void add(const Event& event) {
     has_written_ = true;
     std::erase_if(unseen_, [&](const std::string& name) { return event.find(name) != nullptr; });
-    if (settings_.is_stream) return append_frame(envelope_of(event), unwritten_);
+    if (settings_.is_stream()) return append_frame(envelope_of(event), unwritten_);
     has_lost_payloads_ |= !event.raw.empty() || !event.payloads.empty();
+    if (csv_) return csv_->add(event);
+    if (settings_.format == FileFormat::kCsv) return append_csv_row(event, settings_.fields, unwritten_);
     unwritten_.append(to_json(event)).append("\n");
   }
 
@@ -117,10 +149,12 @@ class RecordWriter final : public Stage {
     file_ = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
     if (!try_lock(file_)) fail(ErrorCode::kFailed, "another run is adding to {}", path);
     const std::uint64_t size = std::filesystem::file_size(path);
-    if (size == 0) return;
-    if (!settings_.is_stream) {
+    if (size == 0) return sync_path(std::filesystem::absolute(path).parent_path());
+    if (!settings_.is_stream()) {
       if (read_part(path, 0, kStreamMagic.size()) == kStreamMagic)
         fail(ErrorCode::kBadRequest, "{} is a stream file", path);
+      if (read_part(path, 0, unwritten_.size()) != unwritten_)
+        fail(ErrorCode::kBadRequest, "{} has another header than {}", path, trimmed(unwritten_));
       unwritten_ = read_part(path, size - 1, 1) == "\n" ? "" : "\n";
       return;
     }
@@ -138,6 +172,7 @@ class RecordWriter final : public Stage {
 
   WriterSettings settings_;
   std::optional<Draft> draft_;
+  std::optional<CsvSpool> csv_;
   Descriptor file_;
   std::string unwritten_;
   std::vector<std::string> unseen_;
@@ -149,9 +184,10 @@ std::string format_for(const std::string& target) {
   const std::optional<FileFormat> named = format_by_ending(target);
   if (target.starts_with("tcp://") || named == FileFormat::kStream) return "stream";
   if (target == "-" || named == FileFormat::kJsonLines) return "jsonl";
+  if (named == FileFormat::kCsv) return "csv";
   if (named == FileFormat::kRoot) return "root";
-  fail(ErrorCode::kBadRequest, "{} ends in none of .root, .skxs and .jsonl; give its `format`, or use tcp://HOST:PORT",
-       target);
+  fail(ErrorCode::kBadRequest,
+       "{} ends in none of .root, .skxs, .jsonl and .csv; give its `format`, or use tcp://HOST:PORT", target);
 }
 
 }  // namespace
@@ -165,13 +201,15 @@ StagePlan plan_writer(StepReader& settings) {
   if (typed.starts_with("tcp://")) writer.socket = tcp_endpoint(typed);
   const bool is_file = !writer.socket && typed != "-";
   if (format == "root" && is_file) return {"write " + typed, plan_root_writer(writer.target, settings).make};
-  if (format != "stream" && format != "jsonl")
-    fail(ErrorCode::kBadRequest, "the format is stream or jsonl, or for a file also root, and not {}", format);
-  writer.is_stream = format == "stream";
-  if (is_file) require_fitting_ending(typed, writer.is_stream ? FileFormat::kStream : FileFormat::kJsonLines);
+  if (format != "stream" && format != "jsonl" && format != "csv")
+    fail(ErrorCode::kBadRequest, "the format is stream, jsonl or csv, or for a file also root, and not {}", format);
+  writer.format = format == "stream" ? FileFormat::kStream
+                  : format == "csv"  ? FileFormat::kCsv
+                                     : FileFormat::kJsonLines;
+  if (is_file) require_fitting_ending(typed, writer.format);
   writer.appends = is_file && settings.flag("append");
   writer.fields = settings.list("fields");
-  if (writer.is_stream) writer.id_names = settings.list("id");
+  if (writer.is_stream()) writer.id_names = settings.list("id");
   return {"write " + typed, [writer] { return std::make_unique<RecordWriter>(writer); }};
 }
 

@@ -39,7 +39,7 @@ class RootWriter final : public Stage {
     } else {
       workers_.emplace(context.run).warm_up(1);
       if (origin_ == nullptr) return;
-      const Dataset::State& state = Dataset::State::of(origin_->dataset);
+      Dataset::State& state = Dataset::State::of(origin_->dataset);
       Query query(state, context.run);
       earlier_steps_ =
           history_.emplace(state, origin_->cut, "run", context.operations).earlier_steps(query, draft_->folder());

@@ -6,10 +6,12 @@
 #include <future>
 
 #include "base/report.h"
+#include "base/text.h"
 #include "base/waiting.h"
 #include "dataset/dataset_state.h"
 #include "dataset/parallel.h"
 #include "dataset/row_printer.h"
+#include "pipeline/event_journal.h"
 
 namespace skimdex {
 namespace {
@@ -18,6 +20,8 @@ using RunClock = std::chrono::steady_clock;
 
 /// Past these, one a second is told.
 constexpr std::uint64_t kFaultsAlwaysTold = 100;
+/// Each costs a sync of the outputs. The events since the last one may have their effects twice if the run is killed.
+constexpr std::chrono::milliseconds kBetweenCheckpoints{100};
 
 class Turnstile {
  public:
@@ -100,10 +104,16 @@ class Runner {
         std::ranges::find_if(links_, [&](const Link& link) { return pace_of(link) != Stage::Pace::kStateless; });
     const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
     first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
-    source_ = plan.source.open({needs(), plan.source.ids, run_});
+    state_ = plan.is_rehearsal && plan.source.keeps_state ? std::make_unique<StateFolder>()
+                                                          : state_folder_for(plan.source, plan.owner());
+    source_ = plan.source.open({needs(), plan.source.ids, run_, state_.get()});
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
     if (source_->dataset() != nullptr) follow_definitions(source_->dataset()->dataset);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
+    context_->state = state_.get();
+    journal_ = source_->journal();
+    if (journal_ != nullptr) context_->journal = journal_->name();
+    context_->report_fault = std::bind_front(&Runner::tell, this);
   }
 
   ~Runner() {
@@ -115,17 +125,22 @@ class Runner {
     for (Link& link : links_) {
       link.naming_errors([&] { link.stage->start(*context_); });
       context_->operations.push_back(link.operation);
+      if (journal_ != nullptr && link.stage->needs_events_again()) journal_->hold_done_records();
     }
     std::vector<std::future<void>> helpers(thread_count(run_) - 1);
     for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
     work();
     for (std::future<void>& helper : helpers) helper.get();
     if (failure_) std::rethrow_exception(failure_);
-    if (!report_.stopped_by.empty()) source_->note_unused(unused_rows_);
+    if (journal_ != nullptr) {
+      journal_->close(nullptr);
+      make_checkpoint();
+    }
     source_->finish(report_, report_.stopped_by.empty() && !is_asked_to_stop());
     for (std::size_t i = 0; i < links_.size(); ++i) finish(links_[i], report_.processors[i]);
     throw_if_cancelled(run_);
     for (Link& link : links_) link.naming_errors([&] { link.stage->publish(); });
+    if (journal_ != nullptr) end_journal();
     return std::move(report_);
   }
 
@@ -148,6 +163,22 @@ class Runner {
       names ? provided.insert(names->begin(), names->end()) : void(may_have_any = true);
     }
     return all;
+  }
+
+  /// Tells the journal which events are done, once their effects last.
+  void make_checkpoint() {
+    last_checkpoint_ = RunClock::now();
+    if (std::exchange(checkpoint_, done_) == done_) return;
+    for (Link& link : links_) link.naming_errors([&] { link.stage->sync(); });
+    journal_->note_done(done_);
+  }
+
+  void end_journal() {
+    journal_->release();
+    journal_->sync();
+    if (const std::uint64_t left = journal_->records_held(); left > 0 && state_->is_lasting())
+      notify(run_, "the next run starts with {} that this one has left in {}", counted(left, "event"),
+             state_->path().native());
   }
 
   void follow_definitions(const Dataset& dataset) {
@@ -242,7 +273,7 @@ class Runner {
 
   void end_batch(std::size_t place, Journey& journey) {
     timed(place, journey, [&] {
-      links_[place].stage->end_batch();
+      links_[place].stage->end_batch(journey.batch);
       return true;
     });
   }
@@ -269,7 +300,7 @@ class Runner {
       }
       if (report_.stopped_by.empty()) continue;
       forget_after(row, journey);
-      unused_rows_ += batch.size - row - 1;
+      if (!batch.records.empty()) batch.last_sequence = batch.records[row].sequence;
       break;
     }
     for (std::size_t place = first_stepped_; place < links_.size(); ++place) end_batch(place, journey);
@@ -289,14 +320,13 @@ class Runner {
   }
 
   void conclude(Journey& journey) {
-    if (is_over_) {
-      unused_rows_ += journey.batch.size;
-      return;
-    }
+    if (is_over_) return;
     journey.attempt([&] {
       if (first_stepped_ < links_.size()) step_through(journey);
       order_faults(journey.batch.faults);
-      for (const EventFault& fault : journey.batch.faults) tell(journey.batch, fault);
+      for (const EventFault& fault : journey.batch.faults) tell(journey.batch.place(fault.row), fault.cause);
+      done_ = std::max(done_, journey.batch.last_sequence);
+      if (journal_ != nullptr && RunClock::now() - last_checkpoint_ >= kBetweenCheckpoints) make_checkpoint();
     });
     failure_ = journey.failure;
     is_over_ = failure_ || !report_.stopped_by.empty();
@@ -308,10 +338,10 @@ class Runner {
     }
   }
 
-  void tell(const EventBatch& batch, const EventFault& fault) {
+  void tell(const std::string& place, const std::string& cause) {
     if (++report_.malformed > kFaultsAlwaysTold && RunClock::now() - last_told_ < std::chrono::seconds(1)) return;
     last_told_ = RunClock::now();
-    notify(run_, "{}", printable(fmt::format("{}: {}", batch.place(fault.row), fault.cause)));
+    notify(run_, "{}", printable(fmt::format("{}: {}", place, cause)));
     if (report_.malformed == kFaultsAlwaysTold) notify(run_, "from here on, only one such record a second is named");
   }
 
@@ -320,7 +350,10 @@ class Runner {
   std::vector<Link> links_;
   /// From this stage on, each event goes to the end before the next starts.
   std::size_t first_stepped_ = 0;
+  std::unique_ptr<StateFolder> state_;
   std::unique_ptr<BatchSource> source_;
+  /// Null unless the source has one.
+  EventJournal* journal_ = nullptr;
   std::optional<StageContext> context_;
 
   std::mutex source_mutex_;
@@ -332,11 +365,21 @@ class Runner {
   std::atomic<bool> is_over_ = false;
   std::exception_ptr failure_;
   PipelineReport report_;
-  std::uint64_t unused_rows_ = 0;
+  /// The last record of the journal that has been through the chain, and the last that the journal has been told of.
+  std::uint64_t done_ = 0;
+  std::uint64_t checkpoint_ = 0;
+  RunClock::time_point last_checkpoint_;
   RunClock::time_point last_told_;
 };
 
 }  // namespace
+
+std::string Pipeline::Plan::owner() const {
+  if (!path.empty()) return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  std::string owner = std::filesystem::read_symlink("/proc/self/exe");
+  for (const StagePlan& stage : stages) owner += "\n" + stage.name;
+  return owner;
+}
 
 RunOptions thread_safe(RunOptions run) {
   const auto lock_around = [mutex = std::make_shared<std::mutex>()](auto& callback) {

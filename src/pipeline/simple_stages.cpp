@@ -12,7 +12,7 @@ class CutStage final : public Stage {
   explicit CutStage(const std::string& text) : cut_(text, FieldExpression::Use::kCut) {}
 
   [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
-  [[nodiscard]] std::vector<FieldNeed> needs() const override { return needs_of(cut_.names()); }
+  [[nodiscard]] std::vector<FieldNeed> needs() const override { return needs_of(cut_); }
   [[nodiscard]] std::vector<std::string> warnings() const override { return cut_.warnings(); }
 
   bool process(EventBatch& batch) override {
@@ -42,8 +42,8 @@ class DefineStage final : public Stage {
     std::vector<FieldNeed> all;
     std::set<std::string> provided;
     for (const FieldSetter& setter : setters_) {
-      for (const std::string& name : setter.expression().names()) {
-        if (!provided.contains(name)) all.push_back({name});
+      for (FieldNeed& need : needs_of(setter.expression())) {
+        if (!provided.contains(need.name)) all.push_back(std::move(need));
       }
       provided.insert(setter.name());
     }
@@ -78,6 +78,8 @@ class PrescaleStage final : public Stage {
  public:
   explicit PrescaleStage(std::uint64_t factor) : factor_(factor) {}
 
+  [[nodiscard]] bool needs_events_again() const override { return false; }
+
   bool process(EventBatch& batch) override {
     const Positions all = std::exchange(batch.live, {});
     for (; skipped_ < all.size(); skipped_ += factor_) batch.live.push_back(all[skipped_]);
@@ -96,6 +98,7 @@ class LimitStage final : public Stage {
   explicit LimitStage(std::uint64_t events) : left_(events) {}
 
   [[nodiscard]] Pace pace() const override { return Pace::kEventByEvent; }
+  [[nodiscard]] bool needs_events_again() const override { return false; }
   bool process(EventBatch& /*batch*/) override { return --left_ > 0; }
 
  private:

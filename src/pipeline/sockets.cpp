@@ -32,6 +32,12 @@ Descriptor socket_for(const addrinfo& address, int level, int option) {
   return socket;
 }
 
+bool is_on_loopback(const sockaddr& address) {
+  if (address.sa_family == AF_INET6)
+    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6&>(address).sin6_addr);
+  return ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 bool becomes_writable(const Descriptor& socket) {
   keep_waiting();
   pollfd end{socket.number(), POLLOUT};
@@ -48,8 +54,14 @@ Endpoint tcp_endpoint(const std::string& address) {
   return endpoint;
 }
 
-Descriptor listen_at(Endpoint& endpoint) {
+Descriptor listen_at(Endpoint& endpoint, bool is_public) {
   const Addresses address = addresses_of(endpoint);
+  if (!is_public && !is_on_loopback(*address->ai_addr)) {
+    fail(ErrorCode::kBadRequest,
+         "anyone who can reach {} could send events, since a socket has no authentication; listen on 127.0.0.1, or say "
+         "`public: true` (--public)",
+         endpoint.host_and_port());
+  }
   Descriptor socket = socket_for(*address, SOL_SOCKET, SO_REUSEADDR);
   // The port stands at the same place in an address of IPv4.
   sockaddr_in6 bound{};

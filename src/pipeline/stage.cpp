@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "dataset/dataset_state.h"
+#include "events/json.h"
 #include "pipeline/print_table.h"
+#include "pipeline/state_folder.h"
 
 namespace skimdex {
 
@@ -13,6 +15,7 @@ StageContext::StageContext(const BatchSource& source, bool is_live_source, bool 
     : run(run_options),
       dataset(source.dataset()),
       is_live(is_live_source),
+      reads_pipe(source.reads_pipe()),
       force(may_replace),
       guard_(dataset != nullptr ? OutputGuard(*Dataset::State::of(dataset->dataset).snapshot)
                                 : OutputGuard(source.files())) {}
@@ -23,10 +26,17 @@ void StageContext::claim_output(const std::string& path, bool appends) {
     fail(ErrorCode::kBadRequest, "another processor writes {} too", path);
 }
 
-std::vector<FieldNeed> needs_of(const std::vector<std::string>& names) {
+std::filesystem::path StageContext::claim_state_file(const std::string& name) {
+  std::filesystem::path path = state->path() / name;
+  for (int copy = 2; !claimed_.insert(path).second; ++copy) path = state->path() / fmt::format("{}-{}", copy, name);
+  return path;
+}
+
+std::vector<FieldNeed> needs_of(const FieldExpression& expression) {
   std::vector<FieldNeed> needs;
-  needs.reserve(names.size());
-  for (const std::string& name : names) needs.push_back({name});
+  needs.reserve(expression.fields().size());
+  for (const UsedField& field : expression.fields())
+    needs.push_back({.name = field.name, .use = field.use, .is_time = field.is_time});
   return needs;
 }
 
@@ -56,8 +66,13 @@ Event with_fields(const Event& event, const std::vector<std::string>& chosen) {
     }
     const bool may_repeat = !narrow.fields.empty();
     for (const Field& field : event.fields) {
-      if (column_matches(name, {.name = field.name}))
+      if (column_matches(name, {.name = field.name})) {
         may_repeat ? narrow.set(field.name, field.value) : narrow.fields.push_back(field);
+      } else if (std::holds_alternative<JsonText>(field.value)) {
+        for (Field& member : flattened({&field, 1})) {
+          if (glob_matches(name, member.name)) narrow.set(member.name, std::move(member.value));
+        }
+      }
     }
   }
   return narrow;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataset/outputs.h"
+#include "events/field_expression.h"
 #include "pipeline/dataset_definitions.h"
 
 namespace skimdex {
@@ -13,12 +14,22 @@ class StageContext {
   /// Throws unless the file may be written, and no other stage has claimed it.
   void claim_output(const std::string& path, bool appends = false);
 
+  /// The path of a file in the run's state folder, which no other stage has got.
+  std::filesystem::path claim_state_file(const std::string& name);
+
   /// Thread-safe.
   const RunOptions& run;
   /// Null unless the events come from ROOT files.
   const DatasetOrigin* dataset;
   bool is_live;
+  bool reads_pipe;
   bool force;
+  /// Null unless the run keeps its state on disk.
+  const StateFolder* state = nullptr;
+  /// The name of the source's journal; empty if it has none.
+  std::string journal;
+  /// For an event that turns out to be of no use only when its stage finishes.
+  std::function<void(const std::string& place, const std::string& cause)> report_fault;
   /// While a stage starts: what the stages before it do, as in SkimStep.
   std::vector<std::string> operations;
 
@@ -45,6 +56,12 @@ class Stage {
   [[nodiscard]] virtual std::optional<std::vector<std::string>> provides() const { return std::vector<std::string>(); }
   [[nodiscard]] virtual bool writes_to_stdout() const { return false; }
 
+  /// After start(): whether what it makes of events exists only in memory until the run ends. If a live run is killed,
+  /// the next must then give it the same events again. Other stages with effects pass over those that `is_repeat`.
+  [[nodiscard]] virtual bool needs_events_again() const { return pace() != Pace::kStateless; }
+  /// Makes the effects of all batches that have ended survive a power cut. Another thread may be in process().
+  virtual void sync() {}
+
   /// Such a stage must come first. It stands between the source and the chain, and may give any number of events.
   [[nodiscard]] virtual bool replaces_events() const { return false; }
   virtual std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, bool /*skips_events*/,
@@ -62,7 +79,7 @@ class Stage {
   virtual bool process(EventBatch& batch) = 0;
   virtual void end_event(const Event& /*event*/, bool /*has_passed_all*/) {}
   /// After each batch, even an empty one, unless it is stateless.
-  virtual void end_batch() {}
+  virtual void end_batch(const EventBatch& /*batch*/) {}
   /// Its results go last into `report.tables`, whose `processor` the caller fills in.
   virtual void finish(PipelineReport& /*report*/) {}
   /// Once all stages have finished.
@@ -88,7 +105,7 @@ StagePlan plan_writer(StepReader& settings);
 StagePlan plan_root_writer(const std::string& path, StepReader& settings);
 StagePlan plan_user_stage(std::string name, std::shared_ptr<Processor> processor);
 
-std::vector<FieldNeed> needs_of(const std::vector<std::string>& names);
+std::vector<FieldNeed> needs_of(const FieldExpression& expression);
 
 /// Calls `work(row)` for each live event. An ErrorCode::kDamaged rejects it with a fault if `forgives_damage`, and any
 /// other exception gets the event's place.

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "dataset/typed_lists.h"
 #include "net/address.h"
+#include "tables/text_reader.h"
+#include "tables/time_reader.h"
 
 namespace skimdex {
 
@@ -63,6 +65,25 @@ std::optional<std::uint64_t> StepReader::number(const std::string& key) {
   if (number == 0 || number > 1ULL << 53)
     fail(ErrorCode::kBadRequest, "{} takes a whole number from 1 up, and not '{}'", key, value);
   return number;
+}
+
+TableOptions StepReader::table_options(bool reads_files) {
+  TableOptions options;
+  options.time = list("time");
+  options.time_format = text("time_format");
+  options.time_zone = text("time_zone");
+  options.texts = list("texts");
+  // What is wrong with them shows now.
+  const TimeReader times(options, false);
+  if (!reads_files) return options;
+  require_encoding(options.encoding = text("encoding"));
+  if (!text("decimal_comma").empty()) options.has_decimal_comma = flag("decimal_comma");
+  const std::string totals = text("total_row");
+  if (totals.empty()) return options;
+  if (totals != "skip" && totals != "keep")
+    fail(ErrorCode::kBadRequest, "total_row is skip or keep, and not '{}'", totals);
+  options.total_row = totals == "skip" ? TableOptions::TotalRow::kSkip : TableOptions::TotalRow::kKeep;
+  return options;
 }
 
 std::string StepReader::resolved(const std::string& path) const {

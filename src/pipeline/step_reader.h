@@ -5,6 +5,7 @@
 #include <span>
 
 #include "skimdex/processor.h"
+#include "tables/table_options.h"
 
 namespace skimdex {
 
@@ -27,6 +28,8 @@ class StepReader {
   bool flag(const std::string& key);
   /// From 1.
   std::optional<std::uint64_t> number(const std::string& key);
+  /// Those that only files have are left out unless it `reads_files`.
+  TableOptions table_options(bool reads_files = true);
   /// Addresses, "-" and absolute paths stay as they are.
   [[nodiscard]] std::string resolved(const std::string& path) const;
 

@@ -4,13 +4,14 @@
 
 #include "base/text.h"
 #include "pipeline/rules_stage.h"
+#include "pipeline/state_folder.h"
 #include "tasks/toolkit.h"
 
 namespace skimdex {
 namespace {
 
-const std::vector<std::string> kSourceKinds{"dataset", "root", "jsonl", "csv",   "stream",
-                                            "pack",    "tcp",  "mqtt",  "plugin"};
+const std::vector<std::string> kSourceKinds{"dataset", "root", "table", "jsonl", "csv",
+                                            "stream",  "pack", "tcp",   "mqtt",  "plugin"};
 const std::vector<std::string> kStageKinds{"cut",   "define", "prescale", "limit", "histogram", "tally",
                                            "rules", "write",  "detect",   "tdoa",  "plugin"};
 
@@ -75,6 +76,7 @@ SourcePlan plan_source(StepReader& settings) {
   if (kind == "plugin") {
     std::vector<std::string> id_names = settings.list("id");
     plan = plan_user_source(made_by_plugin<Source>(settings, "skimdex_source_v1"), std::move(id_names));
+    plan.address = settings.text("plugin");
   } else if (kind == "pack") {
     plan = plan_pack_source(kind, settings);
   } else {
@@ -87,6 +89,10 @@ SourcePlan plan_source(StepReader& settings) {
                                                      : kind != "plugin" && settings.flag("lossy"));
   plan.ids = std::move(ids);
   return plan;
+}
+
+std::unique_ptr<StateFolder> state_folder_for(const SourcePlan& plan, const std::string& owner) {
+  return plan.keeps_state ? std::make_unique<StateFolder>(plan.state, owner + "\n" + plan.address) : nullptr;
 }
 
 StagePlan plan_stage(StepReader& settings) {

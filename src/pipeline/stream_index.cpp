@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <ranges>
+
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/scratch_file.h"
@@ -12,28 +14,30 @@ namespace skimdex {
 namespace {
 
 constexpr std::uint64_t kScanBytes = 1 << 20;
-constexpr std::uint64_t kSealedEndBytes = 4096;
 constexpr std::size_t kMostIndexFaults = 100;
 
 // It can always be made again, so a new layout needs only new names.
 constexpr const char* kIndexSchema = R"(
   PRAGMA busy_timeout = 3600000;
   PRAGMA cache_size = -65536;
-  CREATE TABLE IF NOT EXISTS frames_1 (id, position, size, PRIMARY KEY (id, position)) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS cover_1 (only INTEGER PRIMARY KEY, cover);
+  CREATE TABLE IF NOT EXISTS frames_2 (id, position, size, PRIMARY KEY (id, position)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS cover_2 (only INTEGER PRIMARY KEY, cover);
 )";
 
 /// What part of which file an index knows.
 struct Cover {
   /// The end of the last whole frame.
   std::uint64_t end = 0;
-  std::uint64_t file_bytes = 0;
-  std::int64_t changed_ns = 0;
-  std::uint64_t seal = 0;
+  /// Any change of the file changes this.
+  std::string stamp;
+  /// The fields that were asked for as ids.
+  std::vector<std::string> wanted_names;
+  /// Of each kScanBytes up to `end`.
+  std::vector<std::uint64_t> checksums;
   std::vector<std::string> id_names;
   std::map<std::uint64_t, std::string> faults;
 
-  SKIMDEX_FIELDS(end, file_bytes, changed_ns, seal, id_names, faults)
+  SKIMDEX_FIELDS(end, stamp, wanted_names, checksums, id_names, faults)
 };
 
 /// Calls `visitor` with the records from `position` on, and returns where the last whole one ends.
@@ -67,7 +71,7 @@ class StreamIndex {
     FoundFrames found;
     for (const IdChoice::Range& range : choice_.ranges()) {
       Statement rows =
-          database_.query("SELECT position, size FROM frames_1 WHERE id BETWEEN ? AND ?", range.first, range.last);
+          database_.query("SELECT position, size FROM frames_2 WHERE id BETWEEN ? AND ?", range.first, range.last);
       while (rows.next()) found.frames.push_back({rows.integer(0), rows.integer(1)});
     }
     database_.execute("COMMIT");
@@ -80,25 +84,28 @@ class StreamIndex {
   }
 
  private:
-  /// A file that was written anew is another inode, or differs at one end of what was indexed.
-  [[nodiscard]] std::uint64_t seal_up_to(std::uint64_t end) const {
-    const std::uint64_t size = std::min(end, kSealedEndBytes);
-    return checksum(encode(file_.st_ino) + encode(choice_.names()) + read_part(path_, 0, size) +
-                    read_part(path_, end - size, size));
+  [[nodiscard]] std::uint64_t checksum_of_block(std::uint64_t number) const {
+    throw_if_cancelled(run_);
+    return checksum(read_part(path_, number * kScanBytes, std::min(kScanBytes, cover_.end - number * kScanBytes)));
   }
 
-  [[nodiscard]] std::int64_t changed_ns() const { return file_.st_mtim.tv_sec * 1'000'000'000 + file_.st_mtim.tv_nsec; }
+  [[nodiscard]] std::string stamp() const {
+    return encode(file_.st_ino) + encode(file_.st_size) + encode(file_.st_ctim.tv_sec) + encode(file_.st_ctim.tv_nsec);
+  }
 
-  /// Leaves `cover_` empty unless the file has at most grown.
+  /// Reads `cover_`.
   bool is_current() {
     if (::stat(path_.c_str(), &file_) != 0) fail_errno("read", path_);
-    Statement row = database_.query("SELECT cover FROM cover_1");
+    Statement row = database_.query("SELECT cover FROM cover_2");
     cover_ = row.next() ? decode<Cover>(row.bytes(0)) : Cover();
-    const bool is_untouched = std::cmp_equal(file_.st_size, cover_.file_bytes) && cover_.changed_ns == changed_ns();
-    const bool is_known =
-        (is_untouched || std::cmp_greater(file_.st_size, cover_.file_bytes)) && cover_.seal == seal_up_to(cover_.end);
-    if (!is_known) cover_ = {};
-    return is_known && is_untouched;
+    if (cover_.wanted_names != choice_.names()) cover_ = {};
+    return cover_.stamp == stamp();
+  }
+
+  /// Only all the old bytes tell growth from a file that was overwritten in place.
+  [[nodiscard]] bool has_only_grown() const {
+    return std::ranges::all_of(std::views::iota(std::size_t{0}, cover_.checksums.size()),
+                               [&](std::size_t block) { return checksum_of_block(block) == cover_.checksums[block]; });
   }
 
   IdKey key_of(const RawRecord& record) {
@@ -112,7 +119,9 @@ class StreamIndex {
   }
 
   void extend() {
-    if (cover_.end == 0) database_.execute("DELETE FROM frames_1");
+    if (!has_only_grown()) cover_ = {};
+    cover_.checksums.resize(cover_.end / kScanBytes);
+    if (cover_.end == 0) database_.execute("DELETE FROM frames_2");
     cover_.faults.erase(cover_.faults.lower_bound(cover_.end), cover_.faults.end());
     cover_.end = scan_frames(path_, cover_.end, file_.st_size, [&](const RawRecord& record) {
       throw_if_cancelled(run_);
@@ -123,13 +132,14 @@ class StreamIndex {
         if (cover_.faults.size() < kMostIndexFaults) cover_.faults[record.number] = error.what();
         return;
       }
-      database_.execute("INSERT OR REPLACE INTO frames_1 VALUES (?, ?, ?)", key, record.number,
+      database_.execute("INSERT OR REPLACE INTO frames_2 VALUES (?, ?, ?)", key, record.number,
                         std::uint64_t{kFrameHeaderBytes + record.bytes.size()});
     });
-    cover_.file_bytes = file_.st_size;
-    cover_.changed_ns = changed_ns();
-    cover_.seal = seal_up_to(cover_.end);
-    database_.execute("INSERT OR REPLACE INTO cover_1 VALUES (1, ?)", encode(cover_));
+    while (cover_.checksums.size() * kScanBytes < cover_.end)
+      cover_.checksums.push_back(checksum_of_block(cover_.checksums.size()));
+    cover_.stamp = stamp();
+    cover_.wanted_names = choice_.names();
+    database_.execute("INSERT OR REPLACE INTO cover_2 VALUES (1, ?)", encode(cover_));
   }
 
   const std::string& path_;

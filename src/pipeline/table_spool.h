@@ -13,8 +13,9 @@ class TableSpool {
  public:
   explicit TableSpool(std::string path) : file_(std::move(path)) {}
 
-  /// Throws ErrorCode::kDamaged, and adds nothing, if a field does not fit the branch that earlier ones have made.
-  void add(std::span<const Field> fields);
+  /// Each member of a nested field gets a branch. Throws ErrorCode::kDamaged, and adds nothing, if a field does not fit
+  /// the branch that earlier ones have made.
+  void add(std::span<const Field> nested);
   /// The notices tell where the tree differs from the events.
   TableContents finish(std::string tree, std::vector<std::string>& notices);
 
@@ -23,6 +24,8 @@ class TableSpool {
   struct Kinds {
     bool has_flags = false;
     bool has_reals = false;
+    /// NaN and the infinities, and nulls in lists. They fit reals and texts alike.
+    bool has_gaps = false;
     bool has_texts = false;
     bool has_scalars = false;
     bool has_arrays = false;
@@ -30,12 +33,18 @@ class TableSpool {
     bool has_negatives = false;
     bool exceeds_double = false;
     bool exceeds_int64 = false;
+    /// Those that had a value, and those that had an empty list.
     std::uint64_t events = 0;
+    std::uint64_t empty_lists = 0;
 
+    [[nodiscard]] bool is_array() const { return has_arrays || (!has_scalars && empty_lists > 0); }
     void note(const TableCell& cell);
     /// Throws if there is none.
     [[nodiscard]] Type type(std::string_view name) const;
   };
+
+  /// Takes out the branches of fields that other events have members of, and that had no value themselves.
+  void merge_empty_fields(std::vector<TableBranch>& branches);
 
   ScratchFile file_;
   std::unordered_map<std::string, std::uint32_t> numbers_;

@@ -68,7 +68,12 @@ class TallyStage final : public Stage {
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all;
-    for (const FieldExpression& each : expressions_) std::ranges::copy(needs_of(each.names()), std::back_inserter(all));
+    for (std::size_t i = 0; i < expressions_.size(); ++i) {
+      for (FieldNeed& need : needs_of(expressions_[i])) {
+        if (i < keys_) need.use = std::max(need.use, FieldUse::kKey);
+        all.push_back(std::move(need));
+      }
+    }
     return all;
   }
 

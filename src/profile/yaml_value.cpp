@@ -1,5 +1,6 @@
 #include "profile/yaml_value.h"
 
+#include <simdjson.h>
 #include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
@@ -60,6 +61,11 @@ YamlValue YamlValue::load(std::string text, std::string_view origin) {
   // YAML lets a carriage return end a line, and yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const auto whole = std::make_shared<const Document>(Document{std::move(text), origin});
+  for (int line = 0; const std::string_view bytes : text_lines(whole->text, origin)) {
+    if (!simdjson::validate_utf8(bytes))
+      YamlValue({}, "", line, whole).refuse("it is not UTF-8; save the file as that");
+    ++line;
+  }
   std::vector<YAML::Node> documents;
   try {
     documents = documents_in(whole->text);

@@ -12,10 +12,18 @@
 namespace skimdex {
 namespace {
 
+/// Among texts, NaN and the infinities came from the texts that JSON has for them.
+std::string text_of(const TableCell& cell) {
+  if (const auto* real = std::get_if<double>(&cell)) return fmt::format("{}", *real);
+  const auto* text = std::get_if<std::string>(&cell);
+  return text != nullptr ? *text : "";
+}
+
 /// What one field's branches are filled from. A missing value is NaN, 0 or empty.
 class FieldSlot {
  public:
   FieldSlot(const TableBranch& form, TTree& tree) : form_(form) {
+    if (form.name.empty()) return;
     const char* name = form.name.c_str();
     if (!form.presence.empty()) tree.Branch(form.presence.c_str(), &is_present_, (form.presence + "/O").c_str());
     if (form.type == Type::kText) {
@@ -32,16 +40,17 @@ class FieldSlot {
   }
 
   void clear() {
-    set({});
-    if (branch_ != nullptr && !form_.is_array) set({form_.type == Type::kDouble ? double{NAN} : 0.0});
+    form_.is_array ? set({}) : set({MissingCell()});
     is_present_ = false;
   }
 
   void set(const std::vector<TableCell>& cells) {
+    // An empty list among single values is missing.
+    if (cells.empty() && !form_.is_array) return;
     is_present_ = true;
     if (branch_ == nullptr) {
       texts_.clear();
-      for (const TableCell& cell : cells) texts_.push_back(std::get<std::string>(cell));
+      for (const TableCell& cell : cells) texts_.push_back(text_of(cell));
       text_ = texts_.empty() ? "" : texts_[0];
       return;
     }
@@ -55,7 +64,7 @@ class FieldSlot {
         return std::visit(
             []<typename Held>(const Held& held) {
               if constexpr (std::is_arithmetic_v<Held>) return static_cast<Number>(held);
-              return Number{};
+              return std::numeric_limits<Number>::quiet_NaN();
             },
             cell);
       });
@@ -85,7 +94,10 @@ void write_plain_tree(const TableContents& table, OutputFile& output, const Hear
     for (const TableRow& row : decode<std::vector<TableRow>>(*record)) {
       heartbeat();
       for (FieldSlot& slot : slots) slot.clear();
-      for (const TableValue& value : row) slots.at(value.column).set(value.cells);
+      for (const TableValue& value : row) {
+        slots.at(value.column).set(value.cells);
+        for (const std::uint32_t member : table.branches[value.column].members) slots.at(member).set({});
+      }
       tree.Fill();
     }
     output.check();

@@ -62,18 +62,20 @@ void Courier::wait_until(const std::string& owner, const std::function<bool(cons
 }
 
 std::optional<Error> Courier::attempt(const Item& item, Clock::time_point& not_before) {
+  std::optional<Error> failure;
   try {
     sender_.send(item.delivery);
   } catch (const ServerBusy& error) {
     not_before = Clock::now() + std::min(error.pause, is_patient_ ? kLongestAskedPause : kShortPatience);
     return error;
   } catch (const Error& error) {
-    return error;
+    failure = error;
   } catch (const std::exception& error) {
-    return Error(ErrorCode::kFailed, error.what());
+    failure = Error(ErrorCode::kFailed, error.what());
   }
-  if (callbacks_.on_delivered) callbacks_.on_delivered(item);
-  return std::nullopt;
+  const bool is_done = !failure || (item.delivery.kind == ActionKind::kRun && failure->code() != ErrorCode::kCancelled);
+  if (is_done && callbacks_.on_done) callbacks_.on_done(item);
+  return failure;
 }
 
 void Courier::drop_first(Lane& lane) {
@@ -111,6 +113,7 @@ std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& fail
     if (is_final || (!is_patient_ && Clock::now() - *lane.failing_since > kShortPatience)) {
       const std::size_t count = is_unreachable ? lane.items.size() : 1;
       for (std::size_t i = 0; i < count; ++i) drop_first(lane);
+      failed_programs_ += is_final ? 1 : 0;
       const bool tells = given_up_.fetch_add(count) < kMostToldLosses;
       return tells ? fmt::format("gave up {} of {}", counted(count, "action"), trouble) : "";
     }

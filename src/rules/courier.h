@@ -18,7 +18,8 @@ class Courier {
   };
   /// They run on the courier's threads, and must not throw.
   struct Callbacks {
-    std::function<void(const Item&)> on_delivered;
+    /// For an action that needs no further try: it has arrived, or it is a program that has failed.
+    std::function<void(const Item&)> on_done;
     std::function<void(const std::string&)> on_notice;
     /// It is asked before each attempt. While it says so, the owner's actions wait.
     std::function<bool(const std::string& owner)> is_on_hold;
@@ -44,6 +45,8 @@ class Courier {
   /// Calls keep_waiting().
   void wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const;
   [[nodiscard]] std::uint64_t given_up() const { return given_up_; }
+  /// Those of them that are never tried again.
+  [[nodiscard]] std::uint64_t failed_programs() const { return failed_programs_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -77,6 +80,7 @@ class Courier {
   bool is_patient_ = true;
   std::atomic<bool> is_closing_ = false;
   std::atomic<std::uint64_t> given_up_ = 0;
+  std::atomic<std::uint64_t> failed_programs_ = 0;
 };
 
 }  // namespace skimdex

@@ -1,6 +1,7 @@
 #include "rules/engine.h"
 
 #include "base/checksum.h"
+#include "base/text.h"
 #include "events/json.h"
 
 namespace skimdex {
@@ -12,88 +13,21 @@ constexpr std::size_t kLargestRememberedBytes = 16 << 10;
 constexpr std::size_t kRefusalsBetweenSweeps = 10'000;
 /// A mistyped year would otherwise fire without end.
 constexpr Nanoseconds kMostTicksInGap = 10'000;
+/// After a restart, the events that a broker has kept need a moment to come in.
+constexpr Nanoseconds kGraceAfterStart = 10 * kSecond;
 constexpr std::string_view kTickSuffix = "/tick";
 
 Nanoseconds last_multiple(Nanoseconds time, Nanoseconds period) { return time - (time % period + period) % period; }
 
 }  // namespace
 
-std::size_t RuleEngine::KeyState::bytes() const {
-  return sizeof *this + 80 + bytes_of(times).size() + last_event.size();
-}
-
-bool RuleEngine::KeyState::is_spent(const Rule& rule, Nanoseconds now) const {
-  const bool is_counting = !times.empty() && (rule.within == 0 || now - times.back() <= rule.within);
-  return !is_counting && !held_since && started_at <= ended_at && last_event.empty() && !is_cooling(rule, now);
-}
-
-bool RuleEngine::KeyState::has_enough(const Rule& rule, Nanoseconds time) {
-  if (rule.count == 1) return true;
-  if (rule.within > 0) times.erase(times.begin(), std::ranges::lower_bound(times, time - rule.within));
-  times.insert(std::ranges::upper_bound(times, time), time);
-  if (times.size() > 2 * rule.count)
-    times.erase(time - times.front() > times.back() - time ? times.begin() : times.end() - 1);
-  for (std::size_t first = 0; first + rule.count <= times.size() && (first == 0 || times[first] <= time); ++first) {
-    if (rule.within == 0 || times[first + rule.count - 1] - times[first] <= rule.within) return true;
-  }
-  return false;
-}
-
-bool RuleEngine::KeyState::is_cooling(const Rule& rule, Nanoseconds time) const {
-  const auto is_near = [&](std::optional<Nanoseconds> fired) {
-    return fired && std::abs(time - *fired) < rule.cooldown;
-  };
-  return is_near(fired_at) || is_near(fired_before);
-}
-
-void RuleEngine::KeyState::remember(std::string event, Nanoseconds time) {
-  passed += event.empty() ? 0 : 1;
-  if (time < settled_at) return;
-  settled_at = time;
-  last_event = std::move(event);
-}
-
-bool RuleEngine::KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time) {
-  using enum RuleMatch::Kind;
-  // An event that comes late changes nothing about the time before it.
-  if (kind == kStarts && (started_at <= ended_at || time < started_at) && time >= ended_at) {
-    started_at = time;
-    if (ended_at == time) ended_at.reset();
-  }
-  if (kind == kEnds) ended_at = std::max(ended_at, std::optional(time));
-  if ((kind == kEnds || kind == kFails) && time >= held_since) {
-    held_since.reset();
-    has_fired_while_held = false;
-  }
-  if (kind == kFails) settled_at = time;
-  if (kind == kEnds) times.clear();
-  if (kind != kPasses) return false;
-  if (!rule.after.empty() && (!started_at || time < started_at || (ended_at >= started_at && time >= ended_at)))
-    return false;
-  if (rule.holds_for > 0) {
-    if (!held_since) held_since = time;
-    // The stretch was begun by a late event, and has a failure inside.
-    if (held_since < settled_at && time >= settled_at) {
-      held_since = time;
-      has_fired_while_held = false;
-    }
-    if (time - *held_since < rule.holds_for || (has_fired_while_held && rule.cooldown == 0)) return false;
-  }
-  if (!has_enough(rule, time) || is_cooling(rule, time)) return false;
-  fired_before = std::exchange(fired_at, time);
-  has_fired_while_held = true;
-  times.clear();
-  return true;
-}
-
 RuleEngine::RuleEngine(std::vector<Rule> rules, Clock clock, std::string salt)
     : rules_(std::move(rules)), matcher_(rules_), clock_(clock), salt_(std::move(salt)), states_(rules_.size()) {
   for (const Rule& rule : rules_) numbers_by_mark_.emplace(marks_.emplace_back(rule.mark()), numbers_by_mark_.size());
 }
 
-void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
+void RuleEngine::match(EventBatch& batch, const MatchVisitor& visitor) {
   batch.make_events();
-  const Nanoseconds arrival = wall_time();
   Positions rows;
   std::vector<std::optional<Nanoseconds>> times;
   for (const std::uint32_t row : batch.live) {
@@ -106,20 +40,54 @@ void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
     }
   }
   const std::vector<RuleMatch> matches = matcher_.match(batch, rows);
-  auto match = matches.begin();
+  auto end = matches.begin();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Nanoseconds time = times[i].value_or(arrival);
-    has_seen_times_ |= times[i].has_value();
-    if (clock_ == Clock::kOfEvents && (times[i] || !has_seen_times_)) advance(time, on_firing);
-    for (; match != matches.end() && match->row == rows[i]; ++match) {
-      try {
-        apply(*match, batch.events[rows[i]], time, on_firing);
-      } catch (const Error& error) {
-        if (error.code() != ErrorCode::kDamaged) throw;
-        batch.faults.push_back({rows[i], fmt::format("the rule {}: {}", rules_[match->rule].name, error.what())});
-      }
+    const auto begin = end;
+    while (end != matches.end() && end->row == rows[i]) ++end;
+    visitor(rows[i], times[i], {begin, end});
+  }
+}
+
+std::string RuleEngine::take(const Event& event, Nanoseconds time, std::span<const RuleMatch> matches,
+                             const Visitor& on_firing) {
+  std::string fault;
+  for (const RuleMatch& match : matches) {
+    try {
+      apply(match, event, time, on_firing);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDamaged) throw;
+      if (fault.empty()) fault = fmt::format("the rule {}: {}", rules_[match.rule].name, error.what());
     }
   }
+  return fault;
+}
+
+void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
+  const Nanoseconds now = wall_time();
+  match(batch, [&](std::uint32_t row, std::optional<Nanoseconds> own, std::span<const RuleMatch> matches) {
+    const bool has_arrival = !batch.records.empty() && batch.records[row].arrival != 0;
+    arrival_ = has_arrival ? batch.records[row].arrival : now;
+    const Nanoseconds time = own.value_or(arrival_);
+    has_seen_times_ |= own.has_value();
+    if (clock_ == Clock::kOfWall && has_arrival) advance(arrival_, on_firing);
+    if (clock_ == Clock::kOfEvents && (own || !has_seen_times_)) advance(time, on_firing);
+    const auto has_state = [&](const RuleMatch& each) { return rules_[each.rule].has_state(); };
+    if (clock_ == Clock::kOfEvents && own && std::ranges::any_of(matches, has_state)) {
+      late_events_ += time < latest_time_ ? 1 : 0;
+      latest_time_ = std::max(latest_time_, time);
+    }
+    std::string fault = take(batch.events[row], time, matches, on_firing);
+    if (!fault.empty()) batch.faults.push_back({row, std::move(fault)});
+  });
+}
+
+KeyState& RuleEngine::state_of(std::uint32_t number, const std::string& key, Nanoseconds time) {
+  std::map<std::string, KeyState>& keys = states_[number].keys;
+  if (const auto found = keys.find(key); found != keys.end()) return found->second;
+  require_room(time);
+  KeyState& state = keys[key];
+  state_bytes_ += key.size() + state.bytes();
+  return state;
 }
 
 void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds time, const Visitor& on_firing) {
@@ -139,20 +107,18 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   }
   if (!rule.has_state()) return fire(rule, key, event, time, 1, on_firing);
 
-  std::string remembered = rule.every > 0 && passes ? to_json(event) : "";
+  std::string remembered = rule.is_by_clock() && passes ? to_json(event) : "";
   if (remembered.size() > kLargestRememberedBytes)
     fail(ErrorCode::kDamaged, "it remembers no event of over {} bytes", kLargestRememberedBytes);
-  std::map<std::string, KeyState>& keys = states_[match.rule].keys;
-  auto found = keys.find(key);
-  if (found == keys.end()) {
-    require_room(time);
-    found = keys.try_emplace(key).first;
-    state_bytes_ += key.size() + found->second.bytes();
-  }
-  KeyState& state = found->second;
+  KeyState& state = state_of(match.rule, key, time);
+  const bool has_deadline = rule.silent > 0 && clock_started_at_;
+  if (has_deadline && state.settled_at) deadlines_.erase(deadline_of(match.rule, key));
   state_bytes_ -= state.bytes();
-  const bool fires = rule.every == 0 && state.take(rule, match.kind, time);
-  if (rule.every > 0) state.remember(std::move(remembered), time);
+  const bool fires = !rule.is_by_clock() && state.take(rule, match.kind, time);
+  // A sender's own clock may be wrong, and what counts for silence is when its events come.
+  const bool goes_by_arrival = rule.silent > 0 && clock_ == Clock::kOfWall;
+  if (rule.is_by_clock()) state.remember(std::move(remembered), goes_by_arrival ? arrival_ : time);
+  if (has_deadline && !state.has_fired_while_held) deadlines_.insert(deadline_of(match.rule, key));
   state_bytes_ += state.bytes();
   note_change(match.rule, key);
   if (fires) fire(rule, key, event, time, rule.count, on_firing);
@@ -173,25 +139,60 @@ void RuleEngine::require_room(Nanoseconds now) {
     fail(ErrorCode::kDamaged, "the rules remember {} MiB, and have no room for a new key", kMostStateBytes >> 20);
 }
 
-void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
-  for (std::uint32_t number = 0; !has_clock_started_ && number < rules_.size(); ++number) {
-    const Nanoseconds period = rules_[number].every;
-    if (period == 0) continue;
-    std::optional<Nanoseconds>& next = states_[number].next_tick;
-    if (!next) next = last_multiple(now, period) + period;
-    ticks_.emplace(*next, number);
-    if (keeps_changes_) changed_ticks_.insert(number);
+std::tuple<Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
+                                                                            const std::string& key) const {
+  const Nanoseconds silent = rules_[number].silent;
+  const Nanoseconds due = *states_[number].keys.at(key).settled_at + silent;
+  const Nanoseconds earliest = clock_ == Clock::kOfWall ? *clock_started_at_ + std::min(silent, kGraceAfterStart) : due;
+  return {std::max(due, earliest), number, key};
+}
+
+void RuleEngine::start_clock(Nanoseconds now) {
+  clock_started_at_ = now;
+  for (std::uint32_t number = 0; number < rules_.size(); ++number) {
+    const Rule& rule = rules_[number];
+    RuleState& state = states_[number];
+    if (rule.silent > 0) {
+      // With no keys to wait for, the silence starts now.
+      if (rule.per.empty() && state.keys.empty()) state_of(number, "", now).settled_at = now;
+      for (const auto& [key, own] : state.keys) {
+        if (!own.has_fired_while_held) deadlines_.insert(deadline_of(number, key));
+      }
+    } else if (rule.every > 0) {
+      if (!state.next_tick) state.next_tick = last_multiple(now, rule.every) + rule.every;
+      ticks_.emplace(*state.next_tick, number);
+      if (keeps_changes_) changed_ticks_.insert(number);
+    }
   }
-  has_clock_started_ = true;
-  while (!ticks_.empty() && ticks_.begin()->first <= now) {
-    const auto [due, number] = ticks_.extract(ticks_.begin()).value();
-    const Nanoseconds period = rules_[number].every;
-    const bool skips = (now - due) / period > (clock_ == Clock::kOfWall ? 0 : kMostTicksInGap);
-    if (skips && clock_ == Clock::kOfEvents && !first_leap_to_) first_leap_to_ = now;
-    states_[number].next_tick = skips ? last_multiple(now, period) : due + period;
-    ticks_.emplace(*states_[number].next_tick, number);
-    if (keeps_changes_) changed_ticks_.insert(number);
-    if (!skips) tick(number, due, on_firing);
+}
+
+void RuleEngine::fire_for_silence(const Visitor& on_firing) {
+  const auto [due, number, key] = deadlines_.extract(deadlines_.begin()).value();
+  KeyState& state = states_[number].keys.at(key);
+  state.has_fired_while_held = true;
+  note_change(number, key);
+  fire(rules_[number], key, state.last_event.empty() ? Event() : event_from_json(state.last_event), due, 0, on_firing);
+}
+
+void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
+  const auto [due, number] = ticks_.extract(ticks_.begin()).value();
+  const Nanoseconds period = rules_[number].every;
+  const bool skips = (now - due) / period > (clock_ == Clock::kOfWall ? 0 : kMostTicksInGap);
+  if (skips && clock_ == Clock::kOfEvents && !first_leap_to_) first_leap_to_ = now;
+  states_[number].next_tick = skips ? last_multiple(now, period) : due + period;
+  ticks_.emplace(*states_[number].next_tick, number);
+  if (keeps_changes_) changed_ticks_.insert(number);
+  if (!skips) tick(number, due, on_firing);
+}
+
+void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
+  if (!clock_started_at_) start_clock(now);
+  while (true) {
+    const Nanoseconds next_tick = ticks_.empty() ? INT64_MAX : ticks_.begin()->first;
+    const Nanoseconds deadline = deadlines_.empty() ? INT64_MAX : std::get<0>(*deadlines_.begin());
+    // An event that comes just at its deadline is in time.
+    if (next_tick > now && deadline >= now) return;
+    deadline < next_tick ? fire_for_silence(on_firing) : end_period(now, on_firing);
   }
 }
 
@@ -224,6 +225,11 @@ std::vector<std::string> RuleEngine::warnings() const {
   if (first_leap_to_) {
     all.push_back(fmt::format("time leapt to {}, over more than {} periods of a rule, which fired only for the last",
                               time_text(*first_leap_to_), kMostTicksInGap));
+  }
+  if (late_events_ > 0) {
+    all.push_back(
+        fmt::format("{} came after later ones. A pipe's events are taken as they come, and only files are sorted",
+                    counted(late_events_, "event")));
   }
   return all;
 }

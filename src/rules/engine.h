@@ -3,14 +3,14 @@
 #include <set>
 
 #include "rules/firing.h"
-#include "rules/matcher.h"
+#include "rules/key_state.h"
 
 namespace skimdex {
 
 /// The rules of one rule base, and what they remember. The same events give the same firings, however they are batched.
 class RuleEngine {
  public:
-  /// What makes periodic rules fire: the times of the events, or advance().
+  /// What makes `every` and `silent` fire: the times of the events, or advance() and the events' arrivals.
   enum class Clock : std::uint8_t { kOfEvents, kOfWall };
   using Visitor = std::function<void(Firing&&)>;
 
@@ -23,6 +23,15 @@ class RuleEngine {
   /// Takes the live events, and leaves them live. Adds to the batch's faults.
   void process(EventBatch& batch, const Visitor& on_firing);
   void advance(Nanoseconds now, const Visitor& on_firing);
+  [[nodiscard]] bool has_seen_times() const { return has_seen_times_; }
+
+  /// The first half of process(), which changes no state. It calls `visitor(row, time, matches)` for each live event
+  /// whose time is not malformed, and adds to the batch's faults.
+  using MatchVisitor = std::function<void(std::uint32_t, std::optional<Nanoseconds>, std::span<const RuleMatch>)>;
+  void match(EventBatch& batch, const MatchVisitor& visitor);
+  /// The second half, for one event. Returns why some rule could not use it; empty if all could.
+  std::string take(const Event& event, Nanoseconds time, std::span<const RuleMatch> matches, const Visitor& on_firing);
+
   /// After a run: what is probably a mistake in the rules or the events.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -40,38 +49,6 @@ class RuleEngine {
   bool restore(const Memory& memory);
 
  private:
-  struct KeyState {
-    /// Of the last two firings, so that one stray time neither silences the rule nor ends its cooldown.
-    std::optional<Nanoseconds> fired_at;
-    std::optional<Nanoseconds> fired_before;
-    /// For `for`, the time of the last event that failed; for `every`, that of the latest event.
-    std::optional<Nanoseconds> settled_at;
-    /// For `for`: since when the condition has held, and whether the rule has fired since.
-    std::optional<Nanoseconds> held_since;
-    bool has_fired_while_held = false;
-    /// The times of the latest events of `after` and `until`.
-    std::optional<Nanoseconds> started_at;
-    std::optional<Nanoseconds> ended_at;
-    /// For `count`: sorted.
-    std::vector<Nanoseconds> times;
-    /// For `every`: the last event as JSON, if that passed, and the events that have passed in this period.
-    std::string last_event;
-    std::uint64_t passed = 0;
-
-    SKIMDEX_FIELDS(fired_at, fired_before, settled_at, held_since, has_fired_while_held, started_at, ended_at, times,
-                   last_event, passed)
-
-    [[nodiscard]] std::size_t bytes() const;
-    /// Whether no event from `now` on could tell it from a new one.
-    [[nodiscard]] bool is_spent(const Rule& rule, Nanoseconds now) const;
-    /// Returns whether the rule fires.
-    bool take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time);
-    bool has_enough(const Rule& rule, Nanoseconds time);
-    [[nodiscard]] bool is_cooling(const Rule& rule, Nanoseconds time) const;
-    /// For `every`. `event` is empty if it has failed.
-    void remember(std::string event, Nanoseconds time);
-  };
-
   struct RuleState {
     std::map<std::string, KeyState> keys;
     std::optional<Nanoseconds> next_tick;
@@ -80,6 +57,13 @@ class RuleEngine {
   /// Throws ErrorCode::kDamaged if the event is of no use to the rule.
   void apply(const RuleMatch& match, const Event& event, Nanoseconds time, const Visitor& on_firing);
   void require_room(Nanoseconds now);
+  void start_clock(Nanoseconds now);
+  KeyState& state_of(std::uint32_t number, const std::string& key, Nanoseconds time);
+  /// When the rule is to fire for a key that sends nothing more.
+  [[nodiscard]] std::tuple<Nanoseconds, std::uint32_t, std::string> deadline_of(std::uint32_t number,
+                                                                                const std::string& key) const;
+  void fire_for_silence(const Visitor& on_firing);
+  void end_period(Nanoseconds now, const Visitor& on_firing);
   void tick(std::uint32_t number, Nanoseconds time, const Visitor& on_firing);
   void fire(const Rule& rule, const std::string& key, const Event& event, Nanoseconds time, std::uint64_t count,
             const Visitor& on_firing);
@@ -95,10 +79,17 @@ class RuleEngine {
   std::map<std::string, std::uint32_t> numbers_by_mark_;
   /// The periodic rules by their next ticks, once the clock has started.
   std::set<std::pair<Nanoseconds, std::uint32_t>> ticks_;
-  bool has_clock_started_ = false;
+  /// The keys of `silent` rules that have not fired since their last event, once the clock has started.
+  std::set<std::tuple<Nanoseconds, std::uint32_t, std::string>> deadlines_;
+  std::optional<Nanoseconds> clock_started_at_;
+  /// With the clock of the wall: the arrival of the event that is being taken.
+  Nanoseconds arrival_ = 0;
   /// Once events have shown times of their own, one that has none must not move a replay's clock to today.
   bool has_seen_times_ = false;
   std::optional<Nanoseconds> first_leap_to_;
+  /// With the clock of the events: those that came after a later one, to a rule that has state.
+  Nanoseconds latest_time_ = INT64_MIN;
+  std::uint64_t late_events_ = 0;
   std::uint64_t firings_ = 0;
   std::size_t state_bytes_ = 0;
   std::size_t refusals_ = 0;

@@ -21,6 +21,11 @@ struct Firing {
   [[nodiscard]] std::string json(std::string_view own_message, std::string_view event = {}) const;
 };
 
+/// Whether `{name}` in a text tells of the firing where the event has no such field.
+inline bool tells_of_firing(std::string_view name) {
+  return name == "time" || name == "count" || name == "rule" || name == "firing";
+}
+
 /// Fills in the message and the deliveries. `count` is the number of events that brought it about.
 void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint64_t count);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "rules/firing.h"
 
 namespace skimdex {
 namespace {
@@ -31,6 +32,7 @@ void find_guard(const Expr& term, std::optional<Guard>& guard) {
     const Op link = term.links[i];
     if (field.op != Op::kAbsent || constant.op != Op::kLiteral || link == Op::kNotEqual || std::isnan(constant.real))
       continue;
+    if (field.text.ends_with(kOnOwnClock)) continue;
     if (!guard || (link == Op::kEqual && guard->link != Op::kEqual))
       guard = {field.text, is_mirrored ? mirrored(link) : link, &constant};
   }
@@ -47,6 +49,9 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& rules) : rules_(rules), candid
     for (const std::string& type : rule.on) add_rule(rule, number, by_type_[type]);
     for (const std::string& type : rule.after) by_type_[type].started.push_back(number);
     for (const std::string& type : rule.until) by_type_[type].ended.push_back(number);
+    for (std::string& name : rule.shown_fields()) {
+      if (!tells_of_firing(name)) unseen_in_texts_.emplace(std::move(name), number);
+    }
   }
 }
 
@@ -101,10 +106,17 @@ void RuleMatcher::offer(const Event& event, std::uint32_t row, RulesOfType& type
   }
 }
 
+void RuleMatcher::note_fields_of_texts(const Event& event) {
+  std::list<FieldValue> members;
+  std::erase_if(unseen_in_texts_,
+                [&](const auto& unseen) { return find_field(event, unseen.first, members) != nullptr; });
+}
+
 std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& rows) {
   std::vector<RuleMatch> matches;
   for (const std::uint32_t row : rows) {
     const Event& event = batch.events[row];
+    if (!unseen_in_texts_.empty()) note_fields_of_texts(event);
     offer(event, row, for_any_type_, matches);
     const FieldValue* type = event.find("type");
     if (!is_present(type)) continue;
@@ -154,6 +166,10 @@ std::vector<std::string> RuleMatcher::warnings() const {
   }
   if (for_any_type_.was_seen && !unseen_types.empty())
     all.insert(fmt::format("no event's field `type` was {}", join_some(unseen_types)));
+  for (const auto& [name, rule] : unseen_in_texts_) {
+    if (for_any_type_.was_seen)
+      all.insert(fmt::format("the rule {}: no event had the field for {{{}}}", rules_[rule].name, name));
+  }
   for (const Rule& rule : rules_) {
     for (const std::string& warning : rule.condition ? rule.condition->warnings() : std::vector<std::string>())
       all.insert(fmt::format("the rule {}: {}", rule.name, warning));

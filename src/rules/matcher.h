@@ -15,6 +15,8 @@ struct RuleMatch {
   std::uint32_t rule = 0;
   Kind kind = Kind::kPasses;
 
+  SKIMDEX_FIELDS(rule, kind)
+
   auto operator<=>(const RuleMatch&) const = default;
 };
 
@@ -56,6 +58,7 @@ class RuleMatcher {
   void offer(const Event& event, std::uint32_t row, RulesOfType& type, std::vector<RuleMatch>& matches);
   void offer(const FieldValue& value, std::uint32_t row, const FieldGuards& guards);
   void offer(std::uint32_t rule, std::uint32_t row);
+  void note_fields_of_texts(const Event& event);
 
   const std::vector<Rule>& rules_;
   std::map<std::string, RulesOfType, std::less<>> by_type_;
@@ -63,6 +66,8 @@ class RuleMatcher {
   /// By rule, within one call; and the rules that have some.
   std::vector<Positions> candidates_;
   RuleNumbers offered_;
+  /// The fields that actions' texts name and that no event has had, each with the first such rule.
+  std::map<std::string, std::uint32_t> unseen_in_texts_;
 };
 
 }  // namespace skimdex

@@ -42,6 +42,7 @@ class RuleReader {
                        {"for", duration_to(rule.holds_for)},
                        {"count", [&](const YamlValue& value) { rule.count = count_in(count.emplace(value)); }},
                        {"within", duration_to(rule.within)},
+                       {"silent", duration_to(rule.silent)},
                        {"do", [&](const YamlValue& value) { rule.actions = actions_in(value); }}});
     if (rule.name.empty()) item.refuse("this rule has no name");
     if (!names_.insert(rule.name).second) item.refuse("two rules are named " + rule.name);
@@ -57,8 +58,9 @@ class RuleReader {
     if (!rule.until.empty() && rule.after.empty()) return "`until` goes with `after`";
     if (rule.holds_for > 0 && !rule.condition) return "`for` needs an `if`";
     if (rule.holds_for > 0 && has_count) return "it may have `for` or `count`, and not both";
-    if (rule.every > 0 && (rule.cooldown > 0 || rule.holds_for > 0 || has_count || !rule.after.empty()))
-      return "`every` goes with none of `cooldown`, `for`, `count` and `after`";
+    if (rule.every > 0 && rule.silent > 0) return "it may have `every` or `silent`, and not both";
+    if (rule.is_by_clock() && (rule.cooldown > 0 || rule.holds_for > 0 || has_count || !rule.after.empty()))
+      return "`every` and `silent` go with none of `cooldown`, `for`, `count` and `after`";
     return nullptr;
   }
 
@@ -149,7 +151,8 @@ class RuleReader {
 
 std::string Rule::mark() const {
   return digest(encode(name) + encode(on) + encode(condition ? condition->text() : "") + encode(per) + encode(after) +
-                encode(until) + encode(every) + encode(holds_for) + encode(count) + encode(within));
+                encode(until) + encode(every) + encode(holds_for) + encode(count) + encode(within) +
+                (silent > 0 ? encode(silent) : ""));
 }
 
 std::vector<std::string> Rule::shown_fields() const {

@@ -21,11 +21,16 @@ struct Rule {
   Nanoseconds holds_for = 0;
   std::uint64_t count = 1;
   Nanoseconds within = 0;
+  Nanoseconds silent = 0;
   std::vector<RuleAction> actions;
 
-  [[nodiscard]] bool has_state() const {
-    return every > 0 || cooldown > 0 || holds_for > 0 || count > 1 || !after.empty();
+  /// Whether it has a length of time, and so needs the times of its events.
+  [[nodiscard]] bool is_timed() const {
+    return is_by_clock() || cooldown > 0 || holds_for > 0 || (within > 0 && count > 1);
   }
+  /// Whether the passing of time makes it fire, and no event.
+  [[nodiscard]] bool is_by_clock() const { return every > 0 || silent > 0; }
+  [[nodiscard]] bool has_state() const { return is_timed() || count > 1 || !after.empty(); }
   /// Names all but its actions and its cooldown, so its stored state is kept when only those change.
   [[nodiscard]] std::string mark() const;
   /// Those that its actions' texts name.

@@ -72,6 +72,7 @@ std::size_t RuleBases::put(const std::string& user, const std::string& yaml) {
   store_.put(base, *engine);
   slot.base = std::move(base);
   slot.engine = std::move(engine);
+  store_.sync();
   return slot.engine->rules().size();
 }
 
@@ -87,7 +88,9 @@ bool RuleBases::remove(const std::string& user) {
   store_.remove(user);
   courier_.forget(user);
   slot.engine.reset();
-  return !std::exchange(slot.base, {}).yaml.empty();
+  const bool had_rules = !std::exchange(slot.base, {}).yaml.empty();
+  store_.sync();
+  return had_rules;
 }
 
 std::vector<Firing> RuleBases::change(Slot& slot,
@@ -138,8 +141,12 @@ RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<RawRecord>& re
 
 std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user, const std::vector<RawRecord>& records) {
   Slot& slot = slot_of(user);
-  const std::scoped_lock lock(slot.mutex);
-  return slot.base.yaml.empty() ? std::nullopt : std::optional(apply(slot, records));
+  std::unique_lock lock(slot.mutex);
+  if (slot.base.yaml.empty()) return std::nullopt;
+  Outcome outcome = apply(slot, records);
+  lock.unlock();
+  store_.sync();
+  return outcome;
 }
 
 std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<RawRecord>& records) {

@@ -7,7 +7,8 @@ namespace skimdex {
 /// A user's MQTT actions go to the topics under this and the user's name.
 inline constexpr std::string_view kFiringTopics = "skimdex/";
 
-/// The rule bases of a server's users. What a call has returned survives a kill. Thread-safe.
+/// The rule bases of a server's users. What a call has returned survives a kill, and but for broadcast() and tick() a
+/// power cut too. Thread-safe.
 class RuleBases {
  public:
   struct Outcome {

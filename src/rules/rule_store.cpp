@@ -11,6 +11,8 @@ namespace {
 constexpr std::uint64_t kRuleStoreId = 0x534b5852;
 constexpr std::uint64_t kRuleStoreVersion = 1;
 constexpr std::uint64_t kFiringsKept = 1000;
+/// In the place of a rule's mark.
+constexpr std::string_view kJournalMark = "journal";
 
 constexpr const char* kRuleSchema = R"(
   BEGIN;
@@ -40,6 +42,7 @@ RuleStore::RuleStore(const std::string& path) try {
   database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT");
   Statement row = database.query("SELECT name FROM store");
   if (row.next()) name_ = row.bytes(0);
+  sync_path(std::filesystem::canonical(path).parent_path());
 } catch (const Error& error) {
   const bool is_locked = std::string_view(error.what()).ends_with("locked");
   fail(error.code(), "cannot keep rules in {}: {}", path, is_locked ? "another server has it open" : error.what());
@@ -47,14 +50,32 @@ RuleStore::RuleStore(const std::string& path) try {
 
 void RuleStore::transact(const std::function<void()>& work) {
   const std::scoped_lock lock(mutex_);
-  database_->execute("BEGIN");
   try {
-    work();
-    database_->execute("COMMIT");
+    database_->transact(work);
+    ++committed_;
   } catch (const std::exception& error) {
-    if (database_->is_in_transaction()) database_->execute("ROLLBACK");
     fail(ErrorCode::kFailed, "cannot store the rules' state: {}", error.what());
   }
+}
+
+void RuleStore::sync() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t committed = committed_;
+  lock.unlock();
+  if (synced_ >= committed) return;
+  database_->sync();
+  synced_ = committed;
+}
+
+RuleEngine::Memory RuleStore::position_in(const std::string& journal, std::uint64_t sequence) {
+  return {std::string(kJournalMark), journal, encode(sequence)};
+}
+
+std::uint64_t RuleStore::stored_position(const std::string& user, const std::string& journal) {
+  const std::scoped_lock lock(mutex_);
+  Statement row =
+      database_->query("SELECT state FROM states WHERE user = ? AND rule = ? AND key = ?", user, kJournalMark, journal);
+  return row.next() ? decode<std::uint64_t>(row.bytes(0)) : 0;
 }
 
 std::vector<RuleStore::Base> RuleStore::bases() {
@@ -69,7 +90,7 @@ std::set<std::string> RuleStore::restore_locked(const std::string& user, RuleEng
   std::set<std::string> strangers;
   for (Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
     const RuleEngine::Memory memory{std::string(rows.bytes(0)), std::string(rows.bytes(1)), std::string(rows.bytes(2))};
-    if (!engine.restore(memory)) strangers.insert(memory.rule);
+    if (memory.rule != kJournalMark && !engine.restore(memory)) strangers.insert(memory.rule);
   }
   engine.keep_changes();
   return strangers;
@@ -122,10 +143,12 @@ std::vector<Courier::Item> RuleStore::commit(const std::string& user, const std:
   return items;
 }
 
-std::vector<Courier::Item> RuleStore::undelivered() {
+std::vector<Courier::Item> RuleStore::undelivered(std::uint64_t after, std::uint64_t most) {
   const std::scoped_lock lock(mutex_);
   std::vector<Courier::Item> items;
-  for (Statement rows = database_->query("SELECT user, id, delivery FROM outbox ORDER BY id"); rows.next();) {
+  for (Statement rows =
+           database_->query("SELECT user, id, delivery FROM outbox WHERE id > ? ORDER BY id LIMIT ?", after, most);
+       rows.next();) {
     auto delivery = decode<Delivery>(rows.bytes(2));
     items.push_back({std::string(rows.bytes(0)), rows.integer(1), std::move(delivery)});
   }

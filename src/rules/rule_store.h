@@ -6,8 +6,8 @@
 
 namespace skimdex {
 
-/// The SQLite file in which a server keeps its users' rule bases; docs/format.md specifies it. Each change is whole or
-/// absent after a kill. Only one process can have it open. Thread-safe.
+/// The SQLite file in which a server keeps its users' rule bases, and a live run its own; docs/format.md specifies it.
+/// Each change is whole or absent after a kill. Only one process can have it open. Thread-safe.
 class RuleStore {
  public:
   struct Base {
@@ -30,7 +30,15 @@ class RuleStore {
   /// Takes the deliveries out of `firings`, and returns them numbered.
   std::vector<Courier::Item> commit(const std::string& user, const std::vector<RuleEngine::Memory>& changes,
                                     std::vector<Firing>& firings);
-  std::vector<Courier::Item> undelivered();
+  /// Makes all changes so far survive a power cut.
+  void sync();
+  /// A change for commit(), which says that the rules have taken the events of a journal up to this one.
+  static RuleEngine::Memory position_in(const std::string& journal, std::uint64_t sequence);
+  /// The last such position, or 0.
+  std::uint64_t stored_position(const std::string& user, const std::string& journal);
+
+  /// In order, from after the one with this number.
+  std::vector<Courier::Item> undelivered(std::uint64_t after = 0, std::uint64_t most = INT64_MAX);
   void note_delivered(std::uint64_t number);
   /// As JSON, of the latest thousand.
   std::vector<std::string> firings_after(const std::string& user, std::uint64_t number);
@@ -47,6 +55,9 @@ class RuleStore {
   std::mutex mutex_;
   std::optional<Database> database_;
   std::string name_;
+  /// Counts of transactions. The mutex guards the first.
+  std::uint64_t committed_ = 0;
+  std::atomic<std::uint64_t> synced_ = 0;
 };
 
 }  // namespace skimdex

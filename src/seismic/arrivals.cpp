@@ -76,7 +76,8 @@ void Observations::find_arrivals() {
   if (!firsts.empty()) first_arrival = firsts[firsts.size() / 2];
 }
 
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const Sensors& sensors) {
+std::vector<Observations> read_observations(const std::vector<std::string>& tables, const TableOptions& options,
+                                            const Sensors& sensors) {
   std::map<std::int64_t, Observations> events;
   std::map<std::string, std::size_t> numbers;
   const auto number_of = [&](const std::string& name) {
@@ -86,7 +87,7 @@ std::vector<Observations> read_observations(const std::vector<std::string>& tabl
   std::unordered_set<std::uint64_t> pairs;
   for (const std::string& table : tables) {
     read_table(
-        table,
+        {table, options},
         [&](const TableLine& line) {
           line.require_column("lag_s");
           const std::int64_t event = line.has({"event"}) ? line.integer({"event"}) : &table - tables.data() + 1;
@@ -100,7 +101,7 @@ std::vector<Observations> read_observations(const std::vector<std::string>& tabl
           if (line.has({"onset_a"})) difference.onset = line.time({"onset_a"});
           if (difference.a != difference.b) events[event].differences.push_back(difference);
         },
-        true);
+        TableOf::kResults);
   }
   std::vector<Observations> all;
   all.reserve(events.size());

@@ -34,6 +34,7 @@ struct Observations {
 };
 
 /// From the rows of `seismic tdoa`, in the order of their events. Rows with no lag are passed over.
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const Sensors& sensors);
+std::vector<Observations> read_observations(const std::vector<std::string>& tables, const TableOptions& options,
+                                            const Sensors& sensors);
 
 }  // namespace skimdex::seismic

@@ -4,7 +4,7 @@
 
 namespace skimdex::seismic {
 
-SpeedModel SpeedModel::read(const std::string& table) {
+SpeedModel SpeedModel::read(const Table& table) {
   std::vector<std::pair<Point, double>> nodes;
   Eigen::AlignedBox3d box;
   read_table(table, [&](const TableLine& line) {

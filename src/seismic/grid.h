@@ -51,7 +51,7 @@ struct SpeedModel {
   Eigen::VectorXd slowness_s_m;
 
   /// From rows of x_m, y_m, z_m and velocity_m_s, in any order.
-  static SpeedModel read(const std::string& table);
+  static SpeedModel read(const Table& table);
 
   [[nodiscard]] double slowness_at(const Point& point) const {
     double sum = 0;

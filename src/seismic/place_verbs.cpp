@@ -17,7 +17,7 @@ Survey survey_of(Call& call) {
   Survey survey{Sensors::read(table_setting(call.settings, "sensors"))};
   if (survey.sensors.names.empty())
     fail(ErrorCode::kBadRequest, "give the sensors: a table of sensor, x_m, y_m and z_m");
-  survey.events = read_observations(call.inputs, survey.sensors);
+  survey.events = read_observations(call.inputs, call.settings.table_options(), survey.sensors);
   parallel_for_each(survey.events.size(), call.run, [&](std::size_t i) { survey.events[i].find_arrivals(); });
   survey.known.resize(survey.events.size(), {std::nullopt, real_setting(call.settings, "z")});
   return survey;
@@ -84,8 +84,8 @@ void vet_speeds(const Survey& survey, const std::vector<Location>& locations, co
 bool locate_sources(Call& call) {
   StepReader& settings = call.settings;
   const std::optional<double> velocity = positive_setting(settings, "velocity");
-  const std::string model = table_setting(settings, "model");
-  if (velocity.has_value() != model.empty()) fail(ErrorCode::kBadRequest, "give either a velocity or a model");
+  const Table model = table_setting(settings, "model");
+  if (velocity.has_value() != model.source.empty()) fail(ErrorCode::kBadRequest, "give either a velocity or a model");
   const bool lists_residuals = settings.flag("residuals");
   Output output(settings, {}, call.inputs, call.rows);
   const Survey survey = survey_of(call);
@@ -116,7 +116,7 @@ bool fit_velocity(Call& call) {
   const double roughness = spacing_m ? positive_setting(settings, "roughness").value_or(0.03) : 0;
   Output output(settings, {}, call.inputs, call.rows);
   Survey survey = survey_of(call);
-  if (const std::string shots = table_setting(settings, "shots"); !shots.empty()) {
+  if (const Table shots = table_setting(settings, "shots"); !shots.source.empty()) {
     read_table(shots, [&](const TableLine& line) {
       const auto event = std::ranges::find(survey.events, line.integer({"event"}), &Observations::event);
       if (event == survey.events.end()) line.refuse("there are no differences of that event");

@@ -76,7 +76,7 @@ void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, c
   if (cutter) visitor(cutter->finish());
 }
 
-void cut_listed_scenes(Inputs& inputs, const std::string& events, double before_s, double length_s,
+void cut_listed_scenes(Inputs& inputs, const Table& events, double before_s, double length_s,
                        const SceneVisitor& visitor, const RunOptions& run) {
   std::deque<Scene> waiting;
   std::set<std::int64_t> numbers;
@@ -87,7 +87,7 @@ void cut_listed_scenes(Inputs& inputs, const std::string& events, double before_
             {line.has({"event"}) ? line.integer({"event"}) : std::ssize(waiting) + 1, line.time({"time"})});
         if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
       },
-      true);
+      TableOf::kEvents);
   std::ranges::stable_sort(waiting, {}, &Scene::time);
   Recording recording(run);
   const auto advance = [&](Nanoseconds settled) {

@@ -42,7 +42,7 @@ void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, c
                 const RunOptions& run);
 
 /// One for each row of the table `events`, in the order of time.
-void cut_listed_scenes(Inputs& inputs, const std::string& events, double before_s, double length_s,
+void cut_listed_scenes(Inputs& inputs, const Table& events, double before_s, double length_s,
                        const SceneVisitor& visitor, const RunOptions& run);
 
 /// By sensor, over all the inputs.

@@ -23,10 +23,10 @@ bool is_named(const std::string& sensor, const std::string& name) {
   return std::ranges::count(names_for(sensor), name) > 0;
 }
 
-Sensors Sensors::read(const std::string& source) {
+Sensors Sensors::read(const Table& table) {
   Sensors sensors;
-  if (source.empty()) return sensors;
-  read_table(source, [&](const TableLine& line) {
+  if (table.source.empty()) return sensors;
+  read_table(table, [&](const TableLine& line) {
     const std::string name = line.text({"sensor", "name", "station", "id"});
     if (std::ranges::count(sensors.names, name) > 0) line.refuse(fmt::format("the sensor {} stands twice", name));
     sensors.names.push_back(name);

@@ -33,7 +33,7 @@ struct Sensors {
   SKIMDEX_FIELDS(names, positions)
 
   /// None if `source` is empty.
-  static Sensors read(const std::string& source);
+  static Sensors read(const Table& table);
 
   /// For channels that have only an order: the table's rows, or with no table 0, 1, …
   [[nodiscard]] std::vector<std::string> names_of_channels(std::size_t channels) const;

@@ -26,9 +26,11 @@ std::string choice_setting(StepReader& settings, const std::string& key, const s
   return text.empty() ? choices[0] : text;
 }
 
-std::string table_setting(StepReader& settings, const std::string& key) {
+Table table_setting(StepReader& settings, const std::string& key) {
   const std::string source = settings.text(key);
-  return source.ends_with('\n') ? source : settings.resolved(source);
+  Table table{source.ends_with('\n') ? source : settings.resolved(source)};
+  table.options = settings.table_options();
+  return table;
 }
 
 Nanoseconds time_setting(const std::string& text, std::string_view key) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/step_reader.h"
+#include "seismic/table.h"
 #include "seismic/traces.h"
 
 namespace skimdex::seismic {
@@ -11,8 +12,8 @@ std::optional<double> real_setting(StepReader& settings, const std::string& key)
 std::optional<double> positive_setting(StepReader& settings, const std::string& key);
 /// The first of `choices` if it is not given.
 std::string choice_setting(StepReader& settings, const std::string& key, const std::vector<std::string>& choices);
-/// For read_table(). Empty if it is not given.
-std::string table_setting(StepReader& settings, const std::string& key);
+/// With the options that all tables share.
+Table table_setting(StepReader& settings, const std::string& key);
 /// ISO 8601, or Unix seconds.
 Nanoseconds time_setting(const std::string& text, std::string_view key);
 

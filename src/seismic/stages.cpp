@@ -15,6 +15,8 @@ class TremorSource final : public BatchSource {
       : pieces_(std::move(pieces)), layout_(std::move(layout)), finder_(options, run), run_(run) {}
 
   [[nodiscard]] std::vector<std::string> files() const override { return pieces_->files(); }
+  [[nodiscard]] bool reads_pipe() const override { return pieces_->reads_pipe(); }
+  EventJournal* journal() override { return pieces_->journal(); }
 
   bool next(EventBatch& batch, bool is_stopping) override {
     if (has_ended_) return false;
@@ -23,15 +25,21 @@ class TremorSource final : public BatchSource {
     pieces_->read(own);
     own.make_events();
     if (!own.faults.empty()) end_before(own.faults[0], own);
-    const auto give = [&](const std::vector<Scene>& tremors) {
+    // A tremor has the place in the journal of the piece that completes it.
+    const auto give = [&](const std::vector<Scene>& tremors, const RawRecord& piece) {
       for (const Scene& tremor : tremors) {
         batch.events.push_back(event_of(tremor));
-        batch.records.push_back({origin_, static_cast<std::uint64_t>(tremor.event)});
+        batch.records.push_back({origin_, static_cast<std::uint64_t>(tremor.event), "", "", piece.arrival,
+                                 piece.sequence, piece.is_repeat});
       }
     };
-    for_each_live(own, false,
-                  [&](std::uint32_t row) { give(finder_.feed(layout_.piece_of(own, row, ++seen_, run_))); });
-    if (has_ended_ && seen_ > 0) give(finder_.finish());
+    const RawRecord no_piece;
+    for_each_live(own, false, [&](std::uint32_t row) {
+      give(finder_.feed(layout_.piece_of(own, row, ++seen_, run_)), own.records.empty() ? no_piece : own.records[row]);
+    });
+    if (has_ended_ && seen_ > 0) give(finder_.finish(), no_piece);
+    batch.complete_until = own.complete_until;
+    batch.last_sequence = own.last_sequence;
     batch.open_rows(batch.events.size());
     return true;
   }
@@ -70,6 +78,7 @@ class DetectStage final : public Stage {
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return layout_.needs(); }
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
   [[nodiscard]] bool replaces_events() const override { return true; }
+  [[nodiscard]] bool needs_events_again() const override { return true; }
 
   std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, bool skips_events,
                                               const RunOptions& run) override {

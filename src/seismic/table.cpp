@@ -1,28 +1,40 @@
 #include "seismic/table.h"
 
-#include "base/file.h"
+#include "base/fail.h"
 #include "base/text.h"
+#include "base/waiting.h"
 #include "events/field.h"
-#include "pipeline/record_source.h"
+#include "tables/table_decoder.h"
+#include "tables/table_file.h"
 
 namespace skimdex::seismic {
+namespace {
 
-TableLine::TableLine(const RawRecord& record, bool has_decimal_comma)
-    : place_(record.place()), has_decimal_comma_(has_decimal_comma) {
-  if (!record.fault.empty()) refuse(record.fault);
-  // A sensor may be named 01 or 1e3.
-  CsvReading reading{.has_decimal_comma = has_decimal_comma};
-  for (const std::string& name : record.origin->header.names) {
-    const std::string key = lower_case(trimmed(name));
-    if (key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id")
-      reading.texts.push_back(name);
+/// A sensor may be named 01 or 1e3.
+FieldUse use_of_column(const std::string& name) {
+  const std::string key = lower_case(name);
+  const bool is_name = key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id";
+  return is_name ? FieldUse::kText : FieldUse::kNumber;
+}
+
+std::vector<RawRecord> records_of_table(const std::string& source, const TableOptions& options) {
+  const ByteSource inline_text = [rest = std::optional<std::string_view>(source)]() mutable {
+    return std::exchange(rest, std::nullopt);
+  };
+  TableReader reader = source.ends_with('\n') ? TableReader("the table", inline_text, std::nullopt, options)
+                                              : TableFile(source, std::nullopt).open(options);
+  std::vector<RawRecord> records;
+  while (reader.next(records)) keep_waiting();
+  return records;
+}
+
+}  // namespace
+
+TableLine::TableLine(Event event, std::string place) : place_(std::move(place)), event_(std::move(event)) {
+  for (Field& field : event_.fields) {
+    std::string name = lower_case(trimmed(field.name));
+    if (event_.find(name) == nullptr) field.name = std::move(name);
   }
-  try {
-    event_ = event_of_record(record, reading);
-  } catch (const Error& error) {
-    refuse(error.what());
-  }
-  for (Field& field : event_.fields) field.name = lower_case(trimmed(field.name));
 }
 
 void TableLine::refuse(std::string_view cause) const { fail(ErrorCode::kBadRequest, "{}: {}", place_, cause); }
@@ -54,12 +66,7 @@ std::string TableLine::text(Names names) const { return std::string(trimmed(plai
 
 double TableLine::real(Names names) const {
   std::optional<double> number = real_of(required(names));
-  if (!number) {
-    // A cell such as 0076.5 has been kept as text.
-    std::string digits = text(names);
-    if (has_decimal_comma_) std::ranges::replace(digits, ',', '.');
-    number = real_in(digits);
-  }
+  if (!number) number = real_in(text(names));
   const double value = number.value_or(NAN);
   if (!(std::abs(value) < 1e12)) refuse(fmt::format("its {} is {}, and must be a number", *names.begin(), text(names)));
   return value;
@@ -82,18 +89,30 @@ Nanoseconds TableLine::time(Names names) const {
   }
 }
 
-void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor, bool may_be_empty) {
-  const bool is_inline = source.ends_with('\n');
-  const std::string text = is_inline ? source : read_named_file(source);
-  const std::string name = is_inline ? "the table" : source == "-" ? "the standard input" : source;
-  Splitter splitter(name, trimmed(utf8_text(text, name)).starts_with('{') ? Encoding::kJsonLines : Encoding::kCsv);
-  std::vector<RawRecord> records;
-  splitter.feed(text, records);
-  splitter.finish(records);
-  if (records.empty() && may_be_empty) return;
-  if (records.empty()) fail(ErrorCode::kBadRequest, "{} has no rows below its header", name);
-  const bool has_decimal_comma = records[0].origin->header.delimiter != ',' && text.find(',') != std::string::npos;
-  for (const RawRecord& record : records) visitor(TableLine(record, has_decimal_comma));
+void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor, TableOf kind) {
+  TableOptions options = table.options;
+  if (kind != TableOf::kEvents) {
+    options.time.clear();
+    options.time_format = options.time_zone = "";
+  }
+  const std::vector<RawRecord> records = records_of_table(table.source, options);
+  if (records.empty() && kind == TableOf::kSettings)
+    fail(ErrorCode::kBadRequest, "{} has no rows below its header",
+         table.source.ends_with('\n') ? "the table" : table.source);
+  const RunOptions run;
+  const auto read_again = [&](const TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
+  const TableDecoder decoder(options, {use_of_column, kind == TableOf::kEvents, read_again}, run);
+  for (const RawRecord& record : records) {
+    Event event;
+    try {
+      if (!record.fault.empty()) fail(ErrorCode::kDamaged, "{}", record.fault);
+      event = decoder.event_of(record);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDamaged) throw;
+      fail(ErrorCode::kBadRequest, "{}: {}", record.place(), error.what());
+    }
+    visitor(TableLine(std::move(event), record.place()));
+  }
 }
 
 }  // namespace skimdex::seismic

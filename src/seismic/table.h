@@ -3,16 +3,23 @@
 #include <functional>
 
 #include "events/event_time.h"
-#include "events/splitter.h"
+#include "tables/table_options.h"
 
 namespace skimdex::seismic {
+
+/// A table that the user has given.
+struct Table {
+  /// A CSV or JSON file, "-", or JSON Lines themselves. Empty if none was given.
+  std::string source;
+  TableOptions options;
+};
 
 /// A row of a table that the user has given. Columns are found whatever their case. Errors name the line.
 class TableLine {
  public:
   using Names = std::initializer_list<std::string_view>;
 
-  TableLine(const RawRecord& record, bool has_decimal_comma);
+  TableLine(Event event, std::string place);
 
   /// Each takes the first of the columns that is there, and not empty.
   [[nodiscard]] bool has(Names names) const { return find(names) != nullptr; }
@@ -29,12 +36,13 @@ class TableLine {
   [[nodiscard]] const FieldValue& required(Names names) const;
 
   std::string place_;
-  bool has_decimal_comma_;
   Event event_;
 };
 
-/// `source` is a CSV or JSON Lines file, "-", or JSON Lines themselves. A table of results `may_be_empty`.
-void read_table(const std::string& source, const std::function<void(const TableLine&)>& visitor,
-                bool may_be_empty = false);
+/// Rows of results may be none. Those of events are results that have a time, and only they heed the options for it.
+enum class TableOf : std::uint8_t { kSettings, kResults, kEvents };
+
+void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor,
+                TableOf kind = TableOf::kSettings);
 
 }  // namespace skimdex::seismic

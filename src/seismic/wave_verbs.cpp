@@ -160,10 +160,10 @@ class SceneChoice {
       if (!settings.flag("detect") && !settings.all(key).empty()) fail(ErrorCode::kBadRequest, "{} needs detect", key);
     }
     if (settings.flag("detect")) {
-      if (!events_.empty()) fail(ErrorCode::kBadRequest, "events are either detected or listed");
+      if (!events_.source.empty()) fail(ErrorCode::kBadRequest, "events are either detected or listed");
       detection_ = DetectOptions::of(settings, "method");
       demeans_ = settings.flag("demean");
-    } else if (!events_.empty()) {
+    } else if (!events_.source.empty()) {
       before_s_ = real_setting(settings, "before").value_or(0);
       window_.length_s = positive_setting(settings, "length");
       if (!window_.length_s) fail(ErrorCode::kBadRequest, "listed events need a length for their windows");
@@ -174,10 +174,10 @@ class SceneChoice {
 
   void keep_only(std::vector<std::string> sensors) { window_.sensors = std::move(sensors); }
   [[nodiscard]] bool detects() const { return detection_.has_value(); }
-  [[nodiscard]] bool has_events() const { return detects() || !events_.empty(); }
+  [[nodiscard]] bool has_events() const { return detects() || !events_.source.empty(); }
 
   void read(Inputs& inputs, FileRoles roles, const SceneVisitor& visitor, const RunOptions& run) {
-    if (!events_.empty()) return cut_listed_scenes(inputs, events_, before_s_, *window_.length_s, visitor, run);
+    if (!events_.source.empty()) return cut_listed_scenes(inputs, events_, before_s_, *window_.length_s, visitor, run);
     if (!detection_) return cut_scenes(inputs, window_, roles, visitor, run);
     if (demeans_) detection_->offsets = means_of(inputs, run);
     TremorFinder finder(*detection_, run);
@@ -185,7 +185,7 @@ class SceneChoice {
   }
 
  private:
-  std::string events_;
+  Table events_;
   std::optional<DetectOptions> detection_;
   bool demeans_ = false;
   double before_s_ = 0;

@@ -39,8 +39,8 @@ RuleService::RuleService(const ServerOptions& options, TokenFile* tokens, Served
     const auto on_message = [this](const std::string& topic, std::string_view payload) {
       take_message(topic, payload);
     };
-    subscriber_.emplace(broker,
-                        MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(), on_message, log_});
+    subscriber_.emplace(broker, MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(), on_message,
+                                                         log_, [this] { bases_.store().sync(); }});
     try {
       subscriber_->require_ready();
     } catch (const Error& error) {
@@ -105,7 +105,7 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
 void RuleService::take_message(const std::string& topic, std::string_view payload) {
   // Users' own firings go there, and are for no one else.
   if (topic.starts_with(kFiringTopics)) return;
-  const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records_of_message(topic, payload));
+  const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records_of_message(topic, payload, topic));
   if (faults.empty() || std::chrono::steady_clock::now() - last_fault_told_ < 1s) return;
   last_fault_told_ = std::chrono::steady_clock::now();
   log_(fmt::format("a message on {}, line {}: {}", json_quoted(topic), faults.begin()->first,

@@ -69,7 +69,12 @@ struct BossTagTask {
   SKIMDEX_FIELDS(folder, name, dst, values, provenance)
 };
 
-using TableCell = std::variant<bool, std::int64_t, std::uint64_t, double, std::string>;
+/// A null in a list.
+struct MissingCell {
+  SKIMDEX_FIELDS()
+};
+
+using TableCell = std::variant<bool, std::int64_t, std::uint64_t, double, std::string, MissingCell>;
 
 struct TableValue {
   /// A place in TableContents::branches.
@@ -90,8 +95,11 @@ struct TableBranch {
   /// The names of the branches that give an array's length, and whether an event has the field. Empty if none does.
   std::string counter;
   std::string presence;
+  /// The places of the arrays that hold the members of its items, if it was never more than an empty list. It then has
+  /// no name and gets no branch, and they are empty where it is.
+  std::vector<std::uint32_t> members;
 
-  SKIMDEX_FIELDS(name, type, is_array, counter, presence)
+  SKIMDEX_FIELDS(name, type, is_array, counter, presence, members)
 };
 
 /// A plain tree.

@@ -44,11 +44,6 @@ TEST(Splitting, LinesDoNotDependOnHowBytesArrive) {
   expect_records("\xEF\xBB\xBF{a}\r\n\r\n{b}\r{c}\n  \n{d}", std::nullopt, {"1:{a}", "3:{b}", "4:{c}", "6:{d}"});
 }
 
-TEST(Splitting, AnUnpairedQuoteCostsOneRow) {
-  expect_records("a,b\n1,\"two\nlines\"\n2,\"open\n3,x\n4,y\n", Encoding::kCsv,
-                 {"2:1,\"two\nlines\"", "4!", "5:3,x", "6:4,y"});
-}
-
 TEST(Splitting, AStreamCutAnywhereGivesItsWholeEvents) {
   const std::string whole = stream_of({"one", "", "three"});
   const std::vector<std::pair<std::size_t, std::string>> frames{{8, "one"}, {19, ""}, {27, "three"}};
@@ -74,23 +69,15 @@ TEST(Splitting, NoFlippedBitOfAStreamGivesAWrongEventOrGoesUnseen) {
   }
 }
 
-TEST(Records, CellsKeepTheirDigits) {
-  const CsvHeader header = csv_header("a;b;c;d;e;f;g", 1, 0);
-  EXPECT_EQ(to_json(event_from_csv(R"(007;18446744073709551615;1e3;;TRUE;"x;""y""";99999999999999999999)", header, {})),
-            R"({"a":"007","b":18446744073709551615,"c":1000.0,"d":null,"e":true,"f":"x;\"y\"",)"
-            R"("g":"99999999999999999999"})");
-}
-
 TEST(Records, NoDamagedTextEndsInAnythingButAnEventOrAnError) {
   const std::string json = R"({"time":"2026-03-02T08:05:00.5+01:00","a":[1,2.5,null],"b":{"c":[{"d":"\u00e9"}]}})";
-  const CsvHeader header = csv_header("a,b,c", 1, 0);
   std::mt19937 random(9);
   int events = 0;
   for (int round = 0; round < 20'000; ++round) {
-    std::string text = round % 2 == 0 ? json : R"(-1.5e3,"a ""b"", c",+7)";
+    std::string text = json;
     for (int edits = 0; edits < 2; ++edits) text[random() % text.size()] = "\",:.-+019e[]{}TZ \xff"[random() % 18];
     try {
-      const Event event = round % 2 == 0 ? event_from_json(text) : event_from_csv(text, header, {});
+      const Event event = event_from_json(text);
       ASSERT_EQ(to_json(event_from_json(to_json(event))), to_json(event)) << text;
       if (const FieldValue* time = event.find("time")) std::ignore = time_in(*time);
       ++events;
@@ -117,7 +104,7 @@ TEST(Times, AllSpellingsOfOneInstantAgree) {
 }
 
 TEST(FieldCuts, EachEventIsJudgedByItsOwnKinds) {
-  const EventBatch batch = batch_of_lines(R"({"x": 9007199254740993}
+  EventBatch batch = batch_of_lines(R"({"x": 9007199254740993}
 {"x": 9007199254740992.0}
 {"x": "many"}
 {"y": 1}
@@ -130,6 +117,18 @@ TEST(FieldCuts, EachEventIsJudgedByItsOwnKinds) {
   EXPECT_EQ(std::vector(passed.begin(), passed.end()), (std::vector<std::uint32_t>{0, 5}));
   ASSERT_EQ(faults.size(), 1);
   EXPECT_EQ(faults[0].row, 2);
+}
+
+TEST(FieldValues, TextsOfMembersLastAsLongAsTheBatch) {
+  const std::string name(100, 'n');
+  EventBatch batch = batch_of_lines(R"({"ok":true,"a":{"b":")" + name + R"("},"items":[{"b":")" + name + R"("}]})");
+  for (const char* text : {"a.b", "items[0].b", "ok ? a.b : \"other\""}) {
+    const FieldExpression expression(text, FieldExpression::Use::kValue);
+    Value kept;
+    expression.evaluate(batch, batch.live, batch.faults,
+                        [&](const Positions&, Value& value) { kept = std::move(value); });
+    EXPECT_EQ(field_at(kept, 0), FieldValue(name)) << text;
+  }
 }
 
 }  // namespace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "base/scratch_file.h"
+
+namespace skimdex {
+
+/// Sorts any number of byte strings in bounded memory. What does not fit goes to the folder for temporary files.
+class ExternalSort {
+ public:
+  explicit ExternalSort(std::size_t memory_bytes = 64 << 20) : memory_bytes_(memory_bytes) {}
+
+  void add(std::string_view record);
+  /// Gives all records in the order of their bytes, and forgets them. Calls keep_waiting().
+  void drain(const std::function<void(std::string_view)>& visitor);
+
+ private:
+  struct Run {
+    std::string path;
+    std::uint64_t blocks = 0;
+  };
+  class RunReader;
+
+  /// The records in memory, sorted. They last until the next add().
+  [[nodiscard]] std::vector<std::string_view> sorted() const;
+  void spill();
+
+  std::size_t memory_bytes_;
+  /// Each record stands after its size, as a varint.
+  std::string held_;
+  std::size_t held_records_ = 0;
+  std::optional<ScratchFolder> scratch_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,17 @@
+// Dates as people and their programs write them.
+#pragma once
+
+#include <string>
+
+#include "base/iso_time.h"
+
+namespace skimdex {
+
+/// From ISO 8601, or another form that has only one meaning, such as 2026/03/04 8:05, 4.3.2026 or Mar 4, 2026 8:05 PM.
+std::optional<ClockTime> date_in(std::string_view text);
+
+/// By a pattern of strptime. If that covers only the date, a time of day may follow. Decimals of a second and a zone
+/// may always follow.
+std::optional<ClockTime> date_in(std::string_view text, const std::string& pattern);
+
+}  // namespace skimdex

@@ -1,0 +1,17 @@
+// Lets encode() and decode() take fields, for scratch files.
+#pragma once
+
+#include "base/serial.h"
+#include "skimdex/event.h"
+
+namespace skimdex {
+
+template <>
+inline void serial::put(std::string& /*out*/, const std::monostate& /*value*/) {}
+template <>
+inline void serial::get(Cursor& /*in*/, std::monostate& /*value*/) {}
+
+SKIMDEX_FIELDS_OF(JsonText, text)
+SKIMDEX_FIELDS_OF(Field, name, held)
+
+}  // namespace skimdex

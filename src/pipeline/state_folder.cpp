@@ -1,0 +1,37 @@
+#include "pipeline/state_folder.h"
+
+#include <fcntl.h>
+
+#include "base/checksum.h"
+#include "base/environment.h"
+#include "base/fail.h"
+
+namespace skimdex {
+
+StateFolder::StateFolder(const std::string& named, const std::string& identity) {
+  if (!named.empty()) {
+    if (!take(named, identity)) fail(ErrorCode::kFailed, "another run keeps its state in {}", named);
+    return;
+  }
+  const std::filesystem::path first = std::filesystem::path(state_folder()) / "live" / digest(identity).substr(0, 16);
+  for (int copy = 1; !take(copy == 1 ? first.native() : fmt::format("{}-{}", first.native(), copy), identity);) ++copy;
+}
+
+bool StateFolder::take(const std::filesystem::path& folder, const std::string& identity) try {
+  if (!std::filesystem::exists(folder)) {
+    make_folder(folder);
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
+  }
+  // Its text tells people whose folder this is.
+  const std::filesystem::path owner = folder / "run.txt";
+  lock_ = open_file(owner, O_WRONLY | O_CREAT);
+  if (!try_lock(lock_)) return false;
+  if (std::filesystem::file_size(owner) == 0) write_all(lock_, identity + "\n", owner.native());
+  path_ = std::filesystem::absolute(folder);
+  return true;
+} catch (const std::exception& error) {
+  fail(ErrorCode::kFailed, "cannot keep the run's state: {}; `state: FOLDER` (--state FOLDER) names another place",
+       error.what());
+}
+
+}  // namespace skimdex

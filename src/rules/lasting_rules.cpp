@@ -1,0 +1,92 @@
+#include "rules/lasting_rules.h"
+
+#include "base/waiting.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::uint64_t kActionsInPage = 1000;
+constexpr std::uint64_t kMostWaitingBytes = 1 << 30;
+constexpr std::chrono::milliseconds kPauseWhileFull{100};
+
+}  // namespace
+
+LastingRules::LastingRules(const std::string& path, std::vector<Rule> rules, std::string journal,
+                           std::function<void(const std::string&)> on_notice)
+    : on_notice_(std::move(on_notice)),
+      store_(path),
+      journal_(std::move(journal)),
+      position_(store_.stored_position("", journal_)),
+      courier_(ActionPolicy(), {[this](const Courier::Item& item) { note_done(item); }, on_notice_}) {
+  // The rules themselves stay in their own file.
+  store_.put({"", "", store_.name()}, engine_.emplace(std::move(rules), RuleEngine::Clock::kOfWall, store_.name()));
+  std::uint64_t last = 0;
+  for (std::vector<Courier::Item> page; !(page = store_.undelivered(last, kActionsInPage)).empty();) {
+    last = page.back().number;
+    for (Courier::Item& item : page) add(std::move(item));
+  }
+}
+
+void LastingRules::note_done(const Courier::Item& item) {
+  try {
+    store_.note_delivered(item.number);
+    --waiting_;
+    waiting_bytes_ -= item.delivery.body.size();
+  } catch (const Error& error) {
+    on_notice_(error.what());
+  }
+}
+
+void LastingRules::add(Courier::Item item) {
+  ++waiting_;
+  waiting_bytes_ += item.delivery.body.size();
+  if (!destinations_[item.delivery.destination]) offer(std::move(item));
+}
+
+bool LastingRules::offer(Courier::Item item) {
+  item.owner = item.delivery.destination;
+  const bool has_room = !courier_.backlog(item.owner).is_full();
+  has_room ? courier_.add(std::move(item)) : void(destinations_[item.owner] = item.number - 1);
+  return has_room;
+}
+
+bool LastingRules::refill() {
+  bool was_behind = false;
+  for (auto& [destination, behind] : destinations_) {
+    was_behind |= behind.has_value();
+    for (bool has_room = courier_.backlog(destination).items < kActionsInPage; behind && has_room;) {
+      std::vector<Courier::Item> page = store_.undelivered(*behind, kActionsInPage);
+      behind = page.empty() ? std::nullopt : std::optional(page.back().number);
+      for (Courier::Item& item : page) {
+        if (has_room && item.delivery.destination == destination) has_room = offer(std::move(item));
+      }
+    }
+  }
+  return was_behind;
+}
+
+void LastingRules::commit(std::vector<Firing>& firings, std::uint64_t position) {
+  std::vector<RuleEngine::Memory> changes = engine_->take_changes();
+  position_ = std::max(position_, position);
+  // Events that have changed nothing may come again.
+  if (!changes.empty() && !journal_.empty()) changes.push_back(RuleStore::position_in(journal_, position_));
+  for (Courier::Item& item : store_.commit("", changes, firings)) add(std::move(item));
+  refill();
+  if (waiting_bytes_ < kMostWaitingBytes) return;
+  on_notice_(
+      fmt::format("warning: {} GiB of actions are undelivered, so further events wait", kMostWaitingBytes >> 30));
+  for (; waiting_bytes_ > kMostWaitingBytes / 10 * 9; pause_for(kPauseWhileFull)) refill();
+}
+
+std::uint64_t LastingRules::finish() {
+  courier_.lose_patience();
+  const std::uint64_t given_up = courier_.given_up();
+  do {
+    for (const auto& [destination, behind] : destinations_)
+      courier_.wait_until(destination, [](const Courier::Backlog& backlog) { return backlog.items == 0; });
+  } while (courier_.given_up() == given_up && refill());
+  store_.sync();
+  return waiting_ + courier_.failed_programs();
+}
+
+}  // namespace skimdex
