@@ -1,6 +1,6 @@
 #include "base/checksum.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <zlib-ng.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -31,7 +31,7 @@ std::pair<std::uint64_t, std::uint64_t> digest_halves(std::string_view bytes) {
 
 std::string digest(std::string_view bytes) {
   const auto [high, low] = digest_halves(bytes);
-  return fmt::format("{:016x}{:016x}", high, low);
+  return fmt::format(FMT_COMPILE("{:016x}{:016x}"), high, low);
 }
 
 std::string unique_name() {

@@ -1,5 +1,7 @@
 #include "events/event_time.h"
 
+#include <fmt/compile.h>
+
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -64,9 +66,9 @@ std::string time_text(Nanoseconds time) {
   const auto day = chrono::floor<chrono::days>(chrono::nanoseconds(time));
   const chrono::year_month_day date{chrono::sys_days(day)};
   const chrono::hh_mm_ss clock(chrono::nanoseconds(time) - day);
-  std::string decimals = fmt::format(".{:09}", clock.subseconds().count());
+  std::string decimals = fmt::format(FMT_COMPILE(".{:09}"), clock.subseconds().count());
   while (decimals.ends_with("000")) decimals.resize(decimals.size() - 3);
-  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", static_cast<int>(date.year()),
+  return fmt::format(FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z"), static_cast<int>(date.year()),
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
                      clock.minutes().count(), clock.seconds().count(), decimals == "." ? "" : decimals);
 }

@@ -28,7 +28,9 @@ Result element_at(const Value& value, std::size_t at) {
 }  // namespace
 
 const FieldValue* find_field(const Event& event, std::string_view name, std::list<FieldValue>& members) {
-  if (const FieldValue* own = event.find(name)) return own;
+  for (const Field& field : event.fields) {
+    if (is_same_name(field.name, name)) return &field.value;
+  }
   for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
     const auto* json = std::get_if<JsonText>(event.find(name.substr(0, dot)));
     if (json == nullptr) continue;
@@ -39,6 +41,9 @@ const FieldValue* find_field(const Event& event, std::string_view name, std::lis
 }
 
 void require_distinct_names(const Event& event) {
+  // Neighbouring records mostly have the same names.
+  thread_local std::vector<std::string> last_distinct;
+  if (std::ranges::equal(event.fields, last_distinct, {}, &Field::name)) return;
   thread_local std::vector<std::string_view> names;
   names.clear();
   for (const Field& field : event.fields) names.emplace_back(field.name);
@@ -49,19 +54,13 @@ void require_distinct_names(const Event& event) {
   });
   if (const auto twice = std::ranges::adjacent_find(names); twice != names.end())
     fail(ErrorCode::kDamaged, "the name '{}' stands twice", *twice);
+  last_distinct.resize(event.fields.size());
+  for (std::size_t i = 0; i < last_distinct.size(); ++i) last_distinct[i] = event.fields[i].name;
 }
 
 std::optional<Wide> integer_of(const FieldValue& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
   if (const auto* large = std::get_if<std::uint64_t>(&value)) return *large;
-  return std::nullopt;
-}
-
-std::optional<double> real_of(const FieldValue& value) {
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
-  if (const auto* large = std::get_if<std::uint64_t>(&value)) return static_cast<double>(*large);
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
   return std::nullopt;
 }
 

@@ -9,6 +9,11 @@
 
 namespace skimdex {
 
+/// Like ==, but quicker where most names differ. Those of one length mostly do so at their end.
+inline bool is_same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
+}
+
 /// The field of this name, or the member of a JSON object that its dots lead to, which is then put into `members`.
 /// Null if there is neither.
 const FieldValue* find_field(const Event& event, std::string_view name, std::list<FieldValue>& members);
@@ -26,7 +31,14 @@ inline bool is_present(const FieldValue* value) {
 }
 
 /// Of a flag or a number, rounded.
-std::optional<double> real_of(const FieldValue& value);
+inline std::optional<double> real_of(const FieldValue& value) {
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* large = std::get_if<std::uint64_t>(&value)) return static_cast<double>(*large);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  return std::nullopt;
+}
+
 std::optional<Wide> integer_of(const FieldValue& value);
 
 /// "nan", "inf" or "-inf". JSON has no such numbers, so these texts stand for them, unless they are among other texts.

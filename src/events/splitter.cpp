@@ -1,5 +1,6 @@
 #include "events/splitter.h"
 
+#include <fmt/compile.h>
 #include <fmt/ranges.h>
 
 #include "base/checksum.h"
@@ -29,7 +30,7 @@ std::string RawRecord::place() const {
   const char* unit = origin->encoding == Encoding::kStream ? "byte"
                      : origin->encoding == Encoding::kOwn  ? "event"
                                                            : "line";
-  return fmt::format("{}, {} {}", origin->name, unit, number);
+  return fmt::format(FMT_COMPILE("{}, {} {}"), origin->name, unit, number);
 }
 
 void append_frame(std::string_view envelope, std::string& out) {

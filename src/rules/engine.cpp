@@ -213,8 +213,9 @@ void RuleEngine::tick(std::uint32_t number, Nanoseconds time, const Visitor& on_
 void RuleEngine::fire(const Rule& rule, const std::string& key, const Event& event, Nanoseconds time,
                       std::uint64_t count, const Visitor& on_firing) {
   ++firings_;
-  Firing firing{digest(salt_ + encode(firings_) + encode(rule.name) + encode(key) + encode(time)), firings_, rule.name,
-                time};
+  id_text_ = salt_;
+  serial::put_each(id_text_, firings_, rule.name, key, time);
+  Firing firing{digest(id_text_), firings_, rule.name, time};
   if (!rule.per.empty()) firing.key = key;
   add_actions(firing, rule, event, count);
   on_firing(std::move(firing));

@@ -91,6 +91,8 @@ class RuleEngine {
   Nanoseconds latest_time_ = INT64_MIN;
   std::uint64_t late_events_ = 0;
   std::uint64_t firings_ = 0;
+  /// What the last id is the digest of. It is kept for its memory.
+  std::string id_text_;
   std::size_t state_bytes_ = 0;
   std::size_t refusals_ = 0;
 

@@ -30,6 +30,8 @@ void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint
     if (action.kind != ActionKind::kLog) continue;
     firing.message += (std::exchange(firing.is_logged, true) ? "; " : "") + action.message->filled(lookup);
   }
+  const auto is_log = [](const RuleAction& action) { return action.kind == ActionKind::kLog; };
+  if (std::ranges::all_of(rule.actions, is_log)) return;
   const std::string logged = firing.message;
   for (const RuleAction& action : rule.actions) {
     if (action.kind == ActionKind::kLog) continue;

@@ -46,7 +46,8 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
 }
 
 bool Replay::is_needed(const Field& field) const {
-  return !needed_fields_ || std::ranges::binary_search(*needed_fields_, field.name);
+  return !needed_fields_ ||
+         std::ranges::any_of(*needed_fields_, [&](const std::string& name) { return is_same_name(name, field.name); });
 }
 
 void Replay::keep(const Event& event, std::optional<Nanoseconds> time, std::span<const RuleMatch> matches,

@@ -26,7 +26,7 @@ class Replay {
             const std::string& place);
 
   RuleEngine& engine_;
-  /// Those that keys and texts name, sorted. Absent where some action sends whole events.
+  /// Those that keys and texts name. Absent where some action sends whole events.
   std::optional<std::vector<std::string>> needed_fields_;
   ExternalSort sorted_;
   std::string record_;

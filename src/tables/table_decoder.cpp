@@ -91,8 +91,9 @@ Event TableDecoder::event_of(const RawRecord& record) const {
   for (Field& field : event.fields) {
     const bool is_word = is_not_finite(field.value) && record.origin->encoding != Encoding::kCsv;
     const Clues* all = is_word && source_.use_of(field.name) != FieldUse::kNumber ? clues() : nullptr;
-    const bool is_text = (all != nullptr && all->texts.contains(field.name)) ||
-                         (std::ranges::count(options_.texts, field.name) > 0 && real_of(field.value));
+    const bool is_text =
+        (all != nullptr && all->texts.contains(field.name)) ||
+        (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 && real_of(field.value));
     if (is_text) field.value = plain_text(field.value);
   }
   if (!source_.needs_time) return event;
