@@ -133,11 +133,11 @@ def test_a_program_that_fails_is_not_run_again(live, tmp_path):
 
 def test_state_is_private_and_belongs_to_one_run_at_a_time(skimdex, live, tmp_path):
     command = "rules", "run", write_rules(tmp_path, {"log": "-"}), "tcp://127.0.0.1:0"
-    for options in ([], [], ["--state", "own"]):
+    for options in ([], ["--state", "own"]):
         live(*command, *options)
-    assert "another run" in skimdex(*command, "--state", "own", status=1).stderr
+        assert "another run" in skimdex(*command, *options, status=1).stderr
     folders = [*Path(skimdex.own_folders["XDG_STATE_HOME"]).glob("skimdex/live/*"), tmp_path / "own"]
-    assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700] * 3
+    assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700] * 2
 
 
 def test_a_full_journal_makes_senders_wait_and_loses_nothing(live, tmp_path):
@@ -164,17 +164,35 @@ def test_a_broker_hears_of_a_message_only_once_it_is_on_disk(skimdex, broker, li
     pipeline = write_pipeline(tmp_path / "p.yaml", {"mqtt": f"{broker.url}/daq", "state": "state"}, {"write": "-"})
     live("run", pipeline).end(interrupt=True)
     process = skimdex.start("run", pipeline, env=FAULTY | {"NO_SYNC_IF": str(tmp_path / "broken")})
-    try:
-        assert "subscribed" in process.stderr.readline()
-        (tmp_path / "broken").touch()
-        broker.publish("daq", "1")
-        assert "cannot sync" in process.stderr.readline()
-        assert "Received PUBACK from skimdex" not in broker.log.read_text()
-        (tmp_path / "broken").unlink()
-        wait_for(lambda: "Received PUBACK from skimdex" in broker.log.read_text() or process.poll() is not None)
-    finally:
-        process.kill()
-        process.communicate()
+    assert "subscribed" in process.stderr.readline()
+    (tmp_path / "broken").touch()
+    broker.publish("daq", "1")
+    assert "cannot sync" in process.communicate(timeout=120)[1] and process.returncode == 1
+    assert "Received PUBACK from skimdex" not in broker.log.read_text()
+    run = live("run", pipeline)
+    wait_for(lambda: "Received PUBACK from skimdex" in broker.log.read_text())
+    run.end(interrupt=True)
+    assert {"value": 1, "topic": "daq"} in events_in(run.output)
+
+
+def test_one_monstrous_event_does_not_stop_a_run(live, tmp_path):
+    steps = {"write": "out.csv"}, {"write": "out.root"}
+    run = live("run", write_pipeline(tmp_path / "p.yaml", {"tcp": "127.0.0.1:0", "senders": 1}, *steps))
+    with run.connect() as sender:
+        sender.sendall(lines_of([{"n": 1}, {f"f{n}": n for n in range(10_001)}, {"n": 2}]).encode())
+    assert "more than 10000 columns" in run.end(status=3)
+    assert (tmp_path / "out.csv").read_text() == "n\n1\n2\n"
+
+
+def test_a_named_state_follows_rules_that_are_renamed(live, tmp_path):
+    write_rules(tmp_path, {"log": "{n}"}, count=2)
+    for n, name in enumerate(["a.yaml", "b.yaml"]):
+        (tmp_path / name).write_text((tmp_path / "r.yaml").read_text())
+        run = live("rules", "run", name, "tcp://127.0.0.1:0", "--state", "state")
+        with run.connect() as sender:
+            sender.sendall(lines_of([{"n": n}]).encode())
+        run.end(interrupt=True)
+    assert [row["message"] for row in events_in(run.output)] == ["1"]
 
 
 def test_a_server_answers_only_once_rules_and_state_are_on_disk(serve, tmp_path):

@@ -75,6 +75,14 @@ def test_events_without_times_are_refused_only_by_rules_that_need_them(skimdex, 
     assert "a.jsonl, line 1: it has no time" in skimdex("rules", "run", rules, "a.jsonl", "b.jsonl", status=3).stderr
 
 
+def test_rules_that_remember_refuse_dates_that_are_not_taken_for_the_time(skimdex, tmp_path):
+    rows = ["2026-03-05,pay,2", "2026-03-05,pay,1", "2026-03-04,found,2", "2026-03-04,lost,2", "2026-03-04,lost,1"]
+    (tmp_path / "a.csv").write_text("\n".join(["Booked,type,card", *rows]))
+    command = "rules", "run", write_rules(tmp_path, RULES[1] | {"do": [{"log": "{card}"}]}), "a.csv"
+    assert "--time Booked" in skimdex(*command, status=2).stderr
+    assert [row["message"] for row in skimdex.rows(*command, "--time", "Booked")] == ["1"]
+
+
 def test_silence_fires_once_for_each_key_and_again_after_it_has_spoken(skimdex, tmp_path):
     minutes = {"A": range(31), "B": [0, 1, 2, 3, 20, 21], "C": range(0, 31, 5)}
     events = [{"time": START + 60 * at, "card": key, "x": at} for key, times in minutes.items() for at in times]

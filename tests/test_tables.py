@@ -85,6 +85,8 @@ SAVED_FORMS = {
     "digits.csv": table("%Y%m%d%H%M%S"),
     "array.json": json.dumps(objects(), indent=2),
     "numbers-as-text.json": json.dumps([each | {"balance": str(each["balance"])} for each in objects()]),
+    "bank.csv": "Konto;DE123;\nInhaber;Max;Muster\n\n" + table(number=with_decimal_comma, delimiter=";"),
+    "numpy.csv": "# Saved by a script\n# " + table(),
     "one-line": json.dumps(objects()),
     "jq.json": "".join(json.dumps(each, indent=2) + "\n" for each in objects()),
     "milliseconds.jsonl": lines_of(objects("@timestamp", lambda moment: int(moment.timestamp()) * 1000)),
@@ -112,13 +114,19 @@ def test_compressed_piped_and_packed_tables_are_read_alike(skimdex, replay, tmp_
     ("content", "words", "options"),
     [
         (table(excel_days), "--time-format", ["--time-format", "excel"]),
-        (table(header=("when", "card", "balance")), "--time COLUMN", ["--time", "WHEN"]),
+        (table(header=("when", "card", "balance")), "--time when", ["--time", "WHEN"]),
+        (table("%Y-%m-%d|%H:%M", ("Date", "Uhrzeit", "card", "balance")), "Date,Uhrzeit", ["--time", "Date,Uhrzeit"]),
+        (
+            table("%Y%m%d|%H%M%S", ("date", "time", "card", "balance")),
+            "--time date,time",
+            ["--time", "date,time", "--time-format", "%Y%m%d %H%M%S"],
+        ),
         (table("%d/%m/%y %H:%M"), "--time-format", ["--time-format", "%d/%m/%y"]),
         (table().encode("utf-16"), "--encoding", ["--encoding", "UTF-16"]),
         (table().encode("cp1252"), "line 5: it is not UTF-8", ["--encoding", "CP1252"]),
         (table() + "Total,,1268.7\n", "line 6: 'Total,,1268.7' looks like a total", ["--total-row", "skip"]),
     ],
-    ids=["day count", "column", "short year", "utf-16", "cp1252", "total"],
+    ids=["day count", "column", "clock", "digits of a clock", "short year", "utf-16", "cp1252", "total"],
 )
 def test_what_is_ambiguous_names_its_option(replay, content, words, options):
     firings, said = replay(content, status=None)
@@ -194,6 +202,52 @@ def test_times_work_in_expressions(read):
         assert [event["n"] for event in events] == passing and "line 5" in said
 
 
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("start,end\n2026-03-04 00:30,2026-03-04 01:30\n", {"time_zone": "Asia/Shanghai"}),
+        ("start,end\n04/03/26 00:30,04/03/26 01:30\n", {"time_format": "%d/%m/%y"}),
+        ("start,end\n1772584200000,1772587800000\n", {"time_format": "unix_ms"}),
+        ("start,end\n1772584200,1772587800\n", {}),
+        ('start,end\n2026/3/4 0:30,"Mar 4, 2026 1:30"\n', {}),
+    ],
+)
+def test_every_column_of_times_is_read_alike(read, content, options):
+    cut = {"cut": 'end - start == 3600 && hour(end) == 1 && start == "2026-03-04T00:30" && end > start'}
+    assert len(read(content, cut, **options)[0]) == len(read(content, cut, time="start", **options)[0]) == 1
+
+
+def test_a_number_is_a_time_only_where_that_is_sure(read):
+    content = "ts,date,amount\n1672611500000,20260304,2.5\n1772611500000,20260305,2026-05-01\n"
+    assert len(read(content, {"cut": 'ts >= "2026-03-01" && date == "2026-03-05"'})[0]) == 1
+    assert "line 3" in read(content, {"tally": [], "sum": "amount"}, status=3)[1]
+    assert "unix_ms" in read(content, {"cut": "hour(ts) >= 0 && ts > 1700000000000"}, status=2)[1]
+
+
+@pytest.mark.parametrize(
+    "rows", ["Total,,3,EUR", "Total,2 rows,3,EUR\nPrinted today", "Gesamtergebnis,,3,", "A Total,,3,"]
+)
+def test_totals_are_named_in_their_usual_forms(read, rows):
+    events, said = read(f"card,shop,amount,unit\nA,x,1,EUR\nTotal Energies,y,2,EUR\n{rows}\n", status=3)
+    assert [event["amount"] for event in events] == [1, 2] and "line 4: '" in said
+
+
+@pytest.mark.parametrize(
+    ("content", "event"),
+    [
+        ("ip,load\n192.168.100.101,1.250\n", {"ip": "192.168.100.101", "load": 1.25}),
+        ("#,card\n1,A\n", {"#": 1, "card": "A"}),
+        ("#card,type\nA,lost\n", {"card": "A", "type": "lost"}),
+        ("# A note, or two\ncard,n\nA,1\n", {"card": "A", "n": 1}),
+        ("region,n\nNA,1\n", {"region": "NA", "n": 1}),
+        (",n\n0,1\n", {"n": 1}),
+        (",n\nA17,1\n", {"index": "A17", "n": 1}),
+    ],
+)
+def test_no_cell_is_taken_for_what_it_is_not(read, content, event):
+    assert read(content)[0] == [event]
+
+
 def test_a_pipeline_leaves_a_column_named_time_alone_unless_it_is_taken_for_one(read):
     assert read("time,Timestamp\n46083.5,03/04/2026\n", {"cut": "time > 5"})[0] == [
         {"time": 46083.5, "Timestamp": "03/04/2026"}
@@ -208,6 +262,8 @@ def test_keys_keep_their_text_and_numbers_their_value(skimdex, read, replay, tmp
     read(content, {"tally": "card", "output": "tally.jsonl"})
     assert [row["card"] for row in events_in(tmp_path / "tally.jsonl")] == sorted(cards)
     assert [event["card"] for event in read(content, {"cut": "card < 2000"})[0]] == [1.5, 1.5, 1000]
+    read("card\n0012\n12\n0\n", {"cut": "card > 0"}, {"tally": "card", "output": "both.jsonl"})
+    assert [row["card"] for row in events_in(tmp_path / "both.jsonl")] == ["0012", "12"]
     assert [event["card"] for event in read(content, {"cut": 'card == "123400000"'})[0]] == ["123400000"]
 
 
@@ -279,6 +335,10 @@ def test_csv_grows_under_its_header(read, tmp_path):
     for _ in range(2):
         read(lines_of(ORDERS[1:]), step | {"fields": ["n", "pay.amount"]}, name="t.jsonl")
     assert (tmp_path / "o.csv").read_text() == "n,pay.amount\n" + 2 * "2,2.5\n3,4\n"
+    with (tmp_path / "o.csv").open("a") as file:
+        file.write("7,12")
+    assert ".torn" in read(lines_of(ORDERS[2:]), step | {"fields": ["n", "pay.amount"]}, name="t.jsonl")[1]
+    assert (tmp_path / "o.csv").read_text().endswith("\n3,4\n3,4\n")
     assert "another header" in read(lines_of(ORDERS), step | {"fields": ["n"]}, name="t.jsonl", status=2)[1]
 
 

@@ -65,4 +65,15 @@ std::optional<ClockTime> date_in(std::string_view text) {
   return std::nullopt;
 }
 
+std::array<std::optional<ClockTime>, 2> readings_of(std::string_view text) {
+  const bool has_dashes = text.find('-') <= 2;
+  return {date_in(text, has_dashes ? "%d-%m-%Y" : "%d/%m/%Y"), date_in(text, has_dashes ? "%m-%d-%Y" : "%m/%d/%Y")};
+}
+
+bool may_be_date(std::string_view text) {
+  if (number_in<double>(text)) return false;
+  const auto [day_first, month_first] = readings_of(text);
+  return day_first || month_first || date_in(text);
+}
+
 }  // namespace skimdex

@@ -1,6 +1,7 @@
 // Dates as people and their programs write them.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/iso_time.h"
@@ -13,5 +14,11 @@ std::optional<ClockTime> date_in(std::string_view text);
 /// By a pattern of strptime. If that covers only the date, a time of day may follow. Decimals of a second and a zone
 /// may always follow.
 std::optional<ClockTime> date_in(std::string_view text, const std::string& pattern);
+
+/// What a date such as 03/04/2026 is with its day first, and with its month first.
+std::array<std::optional<ClockTime>, 2> readings_of(std::string_view text);
+
+/// Whether it is a date in any of these forms, and no number.
+bool may_be_date(std::string_view text);
 
 }  // namespace skimdex

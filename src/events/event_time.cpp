@@ -54,7 +54,7 @@ Nanoseconds time_in(const FieldValue& value) {
   }
   if (!(*seconds >= kEarliestSeconds && *seconds < kLatestSeconds)) {
     fail(ErrorCode::kDamaged, "its time {} is not in the years 1900 to 2179{}", shown_value(value),
-         *seconds > 1e11 ? "; Unix time is in seconds, and not milliseconds" : "");
+         *seconds > 1e12 ? "; Unix time is in seconds, and not milliseconds" : "");
   }
   // A double of that size holds microseconds.
   const double whole = std::floor(*seconds);

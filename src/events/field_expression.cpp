@@ -131,20 +131,15 @@ std::vector<std::string> field_names_in(std::string_view text) { return names_in
 
 FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
   Expr parsed = parse(text_);
-  for (std::string& name : names_in(parsed)) fields_.push_back({std::move(name)});
-  const auto field_named = [&](std::string_view name) -> UsedField& {
-    return *std::ranges::lower_bound(fields_, without_clock_mark(name), {}, &UsedField::name);
-  };
-  for (const std::string& name : mark_times(parsed)) field_named(name).is_time = true;
+  fields_ = mark_times(parsed);
   names_ = names_in(parsed);
+  for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_mark(name)));
   needs_number_.resize(names_.size());
   tree_ = bind(std::string(names_.size(), kAbsentShape), {});
-  for_each_use(tree_, use_ == Use::kValue ? FieldUse::kAny : FieldUse::kNumber,
-               [&](const std::string& name, FieldUse own) {
-                 field_named(name).use = std::max(field_named(name).use, own);
-                 if (own == FieldUse::kNumber)
-                   needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
-               });
+  for_each_use(tree_, use_ != Use::kValue, [&](const std::string& name, FieldUse own) {
+    if (!has_time_mark(name)) fields_[name].add(own);
+    if (own.is_number) needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
+  });
 }
 
 Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
@@ -154,7 +149,7 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     const char shape = shapes[i];
     if (shape == kUnreadableShape) {
       fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
-           without_clock_mark(names_[i]));
+           without_time_mark(names_[i]));
     }
     Expr& leaf = leaves[names_[i]];
     leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
@@ -162,7 +157,7 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     leaf.is_array = is_array_shape(shape);
     leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
     leaf.text = names_[i];
-    if (const BatchColumn* column = batch.column(without_clock_mark(names_[i])); column != nullptr && leaf.is_array)
+    if (const BatchColumn* column = batch.column(without_time_mark(names_[i])); column != nullptr && leaf.is_array)
       arrays_of_rows.push_back(column->info);
   }
   Expr parsed = parse(text_);
@@ -203,22 +198,29 @@ std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(con
   return binding;
 }
 
+bool FieldExpression::takes_dates(const Event& event, const std::string& leaf) const {
+  if (has_time_mark(leaf) || leaf == "time") return true;
+  std::list<FieldValue> members;
+  return fields_.at(leaf).may_be_time && std::ranges::any_of(fields_, [&](const auto& other) {
+           const auto& [name, use] = other;
+           return name != leaf && use.may_be_time &&
+                  (name == "time" || std::get_if<std::string>(find_field(event, name, members)) != nullptr);
+         });
+}
+
 const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const {
-  const FieldValue* field = find_field(event, without_clock_mark(names_[name]), made);
+  const std::string& leaf = names_[name];
+  const FieldValue* field = find_field(event, without_time_mark(leaf), made);
   const auto* text = std::get_if<std::string>(field);
-  if (text == nullptr || !needs_number_[name]) return field;
+  if (text == nullptr || !(needs_number_[name] || has_time_mark(leaf))) return field;
   if (const std::optional<double> real = number_in<double>(*text)) {
-    // Such a text as 007 or 12E3 is more likely a code.
-    const std::string_view digits = std::string_view(*text).substr(text->starts_with('-') ? 1 : 0);
-    if (digits.find_first_of("eE") != std::string_view::npos ||
-        (digits.size() > 1 && digits[0] == '0' && digits[1] != '.'))
-      return field;
     if (const std::optional<std::int64_t> integer = number_in<std::int64_t>(*text)) return &made.emplace_back(*integer);
-    return digits.find('.') == std::string_view::npos ? field : &made.emplace_back(*real);
+    // Such a text as 1234E005 is more likely a code, and a long integer would lose digits.
+    return text->size() > 4 && text->find_first_of(".+-", 1) == std::string::npos ? field : &made.emplace_back(*real);
   }
-  const std::optional<ClockTime> date = date_in(trimmed(*text));
+  const std::optional<ClockTime> date = takes_dates(event, leaf) ? date_in(trimmed(*text)) : std::nullopt;
   if (!date) return field;
-  return &made.emplace_back(names_[name].ends_with(kOnOwnClock) ? date->clock_seconds() : date->unix_seconds());
+  return &made.emplace_back(leaf.ends_with(kOnOwnClock) ? date->clock_seconds() : date->unix_seconds());
 }
 
 void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load,
@@ -239,7 +241,7 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
   std::vector<const BatchColumn*> columns;
   std::string shapes;
   for (const std::string& name : names_)
-    shapes += shape_of(columns.emplace_back(batch.column(without_clock_mark(name))));
+    shapes += shape_of(columns.emplace_back(batch.column(without_time_mark(name))));
   const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
   // For the error with its caret.
   if (!binding->refusal.empty()) std::ignore = bind(shapes, batch);
@@ -289,7 +291,7 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
       std::vector<std::string> shown;
       for (std::size_t i = 0; i < names_.size(); ++i) {
         if (const FieldValue* field = fields[place * names_.size() + i])
-          shown.push_back(fmt::format("{} = {}", without_clock_mark(names_[i]), shown_value(*field)));
+          shown.push_back(fmt::format("{} = {}", without_time_mark(names_[i]), shown_value(*field)));
       }
       faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->refusal)});
     }
@@ -327,7 +329,7 @@ std::vector<std::string> FieldExpression::warnings() const {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < names_.size() && !bindings_.empty(); ++i) {
     if (std::ranges::all_of(bindings_, [&](const auto& binding) { return binding.first[i] == kAbsentShape; }))
-      all.push_back(fmt::format("no event had the field '{}'", without_clock_mark(names_[i])));
+      all.push_back(fmt::format("no event had the field '{}'", without_time_mark(names_[i])));
   }
   return all;
 }

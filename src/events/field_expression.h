@@ -25,8 +25,7 @@ class FieldExpression {
   FieldExpression(std::string text, Use use);
 
   [[nodiscard]] const std::string& text() const { return text_; }
-  /// Sorted by name, and each once.
-  [[nodiscard]] const std::vector<UsedField>& fields() const { return fields_; }
+  [[nodiscard]] const FieldUses& fields() const { return fields_; }
   /// As it is bound for an event with no fields: each is an Op::kAbsent with its name. See also kOnOwnClock.
   [[nodiscard]] const Expr& tree() const { return tree_; }
 
@@ -59,6 +58,8 @@ class FieldExpression {
   /// The value of the name with this place in `names_`. Where it must be a number, a text may spell one, or a date.
   /// Such a number, or a member, is put into `made`.
   const FieldValue* input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const;
+  /// Whether a text of this leaf that spells a date is meant as one. Among amounts, it is a spreadsheet's mistake.
+  [[nodiscard]] bool takes_dates(const Event& event, const std::string& leaf) const;
   void evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
                       const Visitor& visitor) const;
   void evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
@@ -69,7 +70,7 @@ class FieldExpression {
   /// Those of the leaves, sorted, and in step with them whether each must be a number.
   std::vector<std::string> names_;
   std::vector<bool> needs_number_;
-  std::vector<UsedField> fields_;
+  FieldUses fields_;
   Expr tree_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const Binding>> bindings_;

@@ -194,8 +194,7 @@ void require_readable(const Expr& expr, std::string_view source) {
 void require_number(const Expr& expr, std::string_view source) {
   require_readable(expr, source);
   if (expr.kind == Kind::kText)
-    fail_at(source, expr.place,
-            "this is text, which takes only ==, != and `in`, unless it is a date such as \"2026-03-04\"");
+    fail_at(source, expr.place, "this is text and no number; text takes only ==, != and `in`");
 }
 
 Expr typed(Expr node, std::string_view source) {

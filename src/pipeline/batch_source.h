@@ -18,9 +18,7 @@ struct FieldNeed {
   /// Whether it is an error if the files have no such branch.
   bool is_required = true;
   std::string step;
-  /// These two are as in UsedField.
-  FieldUse use = FieldUse::kAny;
-  bool is_time = false;
+  FieldUse use;
 
   /// From what a user has listed.
   static FieldNeed of(const std::string& name_or_glob) {
@@ -34,7 +32,7 @@ struct SourceRequest {
   std::vector<std::string> ids;
   /// Thread-safe, and outlives the source.
   const RunOptions& run;
-  /// Set if the plan `keeps_state`. It outlives the source.
+  /// Set if the plan `has_journal`. It outlives the source.
   const StateFolder* state = nullptr;
 };
 
@@ -78,16 +76,16 @@ struct SourcePlan {
   std::vector<std::string> ids;
   /// By a cut, a pick, or to keep up.
   bool skips_events = false;
-  /// Whether a run keeps its state on disk, as one does that is live and not lossy.
-  bool keeps_state = false;
-  /// The folder that its settings name for that; and the address, which tells apart the runs that name none.
+  bool has_journal = false;
+  bool is_lossy = false;
+  /// The state folder that its settings name; and the address, which tells apart the runs that name none.
   std::string state;
   std::string address;
 };
 
 SourcePlan plan_source(StepReader& settings);
 
-/// Null unless the plan `keeps_state`. `owner` names the pipeline, and stays the same from one run to the next.
+/// `owner` names the pipeline, and stays the same from one run to the next.
 std::unique_ptr<StateFolder> state_folder_for(const SourcePlan& plan, const std::string& owner);
 
 /// Each takes the key that names its kind.

@@ -52,13 +52,14 @@ void append_csv_row(const Event& event, const std::vector<std::string>& columns,
 
 void CsvSpool::add(const Event& event) {
   const std::vector<Field> fields = flattened(event.fields);
+  const auto is_unknown = [&](const Field& field) { return !has_values_.contains(field.name); };
+  if (columns_.size() + std::ranges::count_if(fields, is_unknown) > kMostCsvColumns)
+    fail(ErrorCode::kDamaged, "the table would have more than {} columns", kMostCsvColumns);
   for (const Field& field : fields) {
     const auto [known, is_new] = has_values_.try_emplace(field.name);
     if (is_new) columns_.push_back(field.name);
     known->second |= is_present(&field.value) && field.value != FieldValue(std::vector<Scalar>());
   }
-  if (columns_.size() > kMostCsvColumns)
-    fail(ErrorCode::kUnsupported, "there are more than {} fields", kMostCsvColumns);
   serial::put(held_, fields);
   if (held_.size() >= kSpooledRecordBytes) file_.add_record(std::exchange(held_, {}));
 }

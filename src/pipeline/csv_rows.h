@@ -20,7 +20,7 @@ class CsvSpool {
  public:
   explicit CsvSpool(const std::filesystem::path& parent) : folder_(parent), file_(folder_.path() / "rows") {}
 
-  /// Throws ErrorCode::kDamaged, and adds nothing, if a member has the name of a field.
+  /// Throws ErrorCode::kDamaged, and adds nothing, if a member has the name of a field, or there are too many.
   void add(const Event& event);
   void finish(const RowPrinter::Sink& sink);
 

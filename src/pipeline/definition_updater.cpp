@@ -1,5 +1,7 @@
 #include "pipeline/definition_updater.h"
 
+#include <ranges>
+
 namespace skimdex {
 
 DefinitionUpdater::DefinitionUpdater(const std::vector<DatasetDefinitions::Dependent>& dependents) {
@@ -33,7 +35,7 @@ void DefinitionUpdater::update(EventBatch& batch, const Values& before) const {
         return !is_same_value(*value, was->second);
       };
       if (!has_changed(setter.name()) &&
-          std::ranges::any_of(setter.expression().fields(), has_changed, &UsedField::name))
+          std::ranges::any_of(std::views::keys(setter.expression().fields()), has_changed))
         stale.push_back(row);
     }
     setter.set(batch, stale);

@@ -26,6 +26,7 @@ class EventJournal final : public Arrivals {
   /// `run` must outlive this object.
   EventJournal(const StateFolder& folder, Limits limits, const RunOptions& run);
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   /// Sets it apart from all others.
   [[nodiscard]] const std::string& name() const { return name_; }
 

@@ -194,11 +194,18 @@ class MqttSource final : public LiveSource {
     subscription.on_notice = [this, &run = request.run](const std::string& notice) {
       if (!has_stopped_) notify(run, "{}", notice);
     };
-    subscription.after_messages = [this] {
-      if (!deliver(std::exchange(unconfirmed_, {}))) fail(ErrorCode::kCancelled, "the run has ended");
-      if (journal() != nullptr) journal()->sync();
-    };
+    subscription.after_messages = [this] { store_unconfirmed(); };
     return subscription;
+  }
+
+  /// If that fails, so does the run, and the broker keeps the messages.
+  void store_unconfirmed() try {
+    if (!deliver(std::exchange(unconfirmed_, {}))) fail(ErrorCode::kCancelled, "the run has ended");
+    if (journal() != nullptr) journal()->sync();
+  } catch (const Error&) {
+    has_stopped_ = true;
+    close(std::current_exception());
+    throw;
   }
 
   void stop_receiving() override {
@@ -219,7 +226,7 @@ SourcePlan plan_live_source(const std::string& kind, StepReader& settings) {
   live.records = RecordSettings::of(settings, false);
   live.is_lossy = settings.flag("lossy");
   live.queue = settings.number("queue");
-  SourcePlan plan{.is_live = true, .keeps_state = !live.is_lossy};
+  SourcePlan plan{.is_live = true, .has_journal = !live.is_lossy, .is_lossy = live.is_lossy};
   plan.address = settings.required(kind);
   if (!live.is_lossy) {
     plan.state = settings.resolved(settings.text("state"));

@@ -39,7 +39,7 @@ class SteppedSource final : public Source {
 
   void open(const std::vector<std::string>& ids) override {
     close();
-    state_ = state_folder_for(plan_, Pipeline::Plan().owner());
+    if (plan_.has_journal) state_ = state_folder_for(plan_, Pipeline::Plan().owner());
     source_ = plan_.open({needs_, ids.empty() ? plan_.ids : ids, run_, state_.get()});
   }
 

@@ -8,14 +8,14 @@ namespace {
 
 TableDecoder::Source decoder_source(const RecordSettings& settings, const std::vector<FieldNeed>& needs,
                                     RecordSource::ReadAgain read_again) {
-  std::map<std::string, FieldUse> uses;
+  FieldUses uses;
+  for (const FieldNeed& need : needs) uses[need.name].add(need.use);
+  for (const std::string& name : settings.id_names) uses[name].is_number = true;
   TableDecoder::Source source{.read_again = std::move(read_again)};
-  for (const FieldNeed& need : needs) {
-    uses[need.name] = std::max(uses[need.name], need.use);
-    source.needs_time |= need.is_time && need.name == "time";
+  source.use_of = [uses](const std::string& name) { return uses.contains(name) ? uses.at(name) : FieldUse(); };
+  for (const auto& [name, use] : uses) {
+    if (use.is_time || use.may_be_time) source.times.push_back(name);
   }
-  for (const std::string& name : settings.id_names) uses[name] = FieldUse::kNumber;
-  source.use_of = [uses](const std::string& name) { return uses.contains(name) ? uses.at(name) : FieldUse::kAny; };
   return source;
 }
 

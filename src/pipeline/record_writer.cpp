@@ -30,6 +30,16 @@ struct WriterSettings {
   [[nodiscard]] bool is_stream() const { return format == FileFormat::kStream; }
 };
 
+std::uint64_t end_of_whole_lines(const std::string& path, std::uint64_t size) {
+  while (size > 0) {
+    const std::uint64_t start = size - std::min<std::uint64_t>(size, kMostUnwrittenBytes);
+    const std::size_t last = read_part(path, start, size - start).rfind('\n');
+    if (last != std::string::npos) return start + last + 1;
+    size = start;
+  }
+  return 0;
+}
+
 class RecordWriter final : public Stage {
  public:
   explicit RecordWriter(WriterSettings settings) : settings_(std::move(settings)) {}
@@ -155,10 +165,11 @@ class RecordWriter final : public Stage {
         fail(ErrorCode::kBadRequest, "{} is a stream file", path);
       if (read_part(path, 0, unwritten_.size()) != unwritten_)
         fail(ErrorCode::kBadRequest, "{} has another header than {}", path, trimmed(unwritten_));
-      unwritten_ = read_part(path, size - 1, 1) == "\n" ? "" : "\n";
-      return;
+      // Half a row of CSV could pass for a whole one, and half a line of JSON cannot.
+      unwritten_ = settings_.format == FileFormat::kCsv || read_part(path, size - 1, 1) == "\n" ? "" : "\n";
+      if (settings_.format != FileFormat::kCsv) return;
     }
-    const std::uint64_t end = end_of_whole_frames(path);
+    const std::uint64_t end = settings_.is_stream() ? end_of_whole_frames(path) : end_of_whole_lines(path, size);
     if (end > 0) unwritten_.clear();
     if (end == size) return;
     // A damaged size would look the same, and hide whole events.

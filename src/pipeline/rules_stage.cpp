@@ -20,25 +20,29 @@ class RulesStage final : public Stage {
       : settings_(std::move(settings)), rules_(read_rule_file(settings_.path)) {}
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
-    std::vector<FieldNeed> all{{.name = "type", .is_glob = true, .is_required = false, .use = FieldUse::kKey},
-                               {.name = "time", .is_glob = true, .is_required = false, .is_time = true}};
+    std::vector<FieldNeed> all{{.name = "type", .is_glob = true, .is_required = false, .use = {.is_key = true}},
+                               {.name = "time", .is_glob = true, .is_required = false, .use = {.is_time = true}}};
     for (const Rule& rule : rules_) {
       if (rule.condition) std::ranges::copy(needs_of(*rule.condition), std::back_inserter(all));
-      if (!rule.per.empty()) all.push_back({.name = rule.per, .use = FieldUse::kKey});
+      if (!rule.per.empty()) all.push_back({.name = rule.per, .use = {.is_key = true}});
       for (const std::string& name : rule.shown_fields()) all.push_back({name, false, false});
     }
     return all;
   }
 
+  [[nodiscard]] bool keeps_state() const override { return true; }
   [[nodiscard]] bool needs_events_again() const override { return false; }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return engine_->warnings(); }
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    std::vector<std::string> all = engine_->warnings();
+    if (replay_ && !replay_->warning().empty()) all.push_back(replay_->warning());
+    return all;
+  }
 
   void start(StageContext& context) override {
     context_ = &context;
     const auto on_notice = [&run = context.run](const std::string& notice) { notify(run, "{}", notice); };
     if (context.state != nullptr && !settings_.is_dry) {
-      const std::string name = std::filesystem::path(settings_.path).filename().native() + ".rules.db";
-      engine_ = &lasting_.emplace(context.claim_state_file(name), rules_, context.journal, on_notice).engine();
+      engine_ = &lasting_.emplace(context.claim_state_file("rules.db"), rules_, context.journal, on_notice).engine();
       return;
     }
     engine_ =

@@ -104,8 +104,9 @@ class Runner {
         std::ranges::find_if(links_, [&](const Link& link) { return pace_of(link) != Stage::Pace::kStateless; });
     const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
     first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
-    state_ = plan.is_rehearsal && plan.source.keeps_state ? std::make_unique<StateFolder>()
-                                                          : state_folder_for(plan.source, plan.owner());
+    const bool has_state = std::ranges::any_of(links_, [](const Link& link) { return link.stage->keeps_state(); });
+    if (plan.source.has_journal || (plan.source.is_live && !plan.source.is_lossy && has_state))
+      state_ = plan.is_rehearsal ? std::make_unique<StateFolder>() : state_folder_for(plan.source, plan.owner());
     source_ = plan.source.open({needs(), plan.source.ids, run_, state_.get()});
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
     if (source_->dataset() != nullptr) follow_definitions(source_->dataset()->dataset);
@@ -131,6 +132,8 @@ class Runner {
     for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
     work();
     for (std::future<void>& helper : helpers) helper.get();
+    if (failure_ && journal_ != nullptr && state_->is_lasting())
+      notify(run_, "the next run takes up the events in {}; deleting that drops them", journal_->path());
     if (failure_) std::rethrow_exception(failure_);
     if (journal_ != nullptr) {
       journal_->close(nullptr);

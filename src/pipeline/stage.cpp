@@ -35,8 +35,7 @@ std::filesystem::path StageContext::claim_state_file(const std::string& name) {
 std::vector<FieldNeed> needs_of(const FieldExpression& expression) {
   std::vector<FieldNeed> needs;
   needs.reserve(expression.fields().size());
-  for (const UsedField& field : expression.fields())
-    needs.push_back({.name = field.name, .use = field.use, .is_time = field.is_time});
+  for (const auto& [name, use] : expression.fields()) needs.push_back({.name = name, .use = use});
   return needs;
 }
 

@@ -56,6 +56,8 @@ class Stage {
   [[nodiscard]] virtual std::optional<std::vector<std::string>> provides() const { return std::vector<std::string>(); }
   [[nodiscard]] virtual bool writes_to_stdout() const { return false; }
 
+  /// Whether it uses StageContext::state, even where the source does not.
+  [[nodiscard]] virtual bool keeps_state() const { return false; }
   /// After start(): whether what it makes of events exists only in memory until the run ends. If a live run is killed,
   /// the next must then give it the same events again. Other stages with effects pass over those that `is_repeat`.
   [[nodiscard]] virtual bool needs_events_again() const { return pace() != Pace::kStateless; }

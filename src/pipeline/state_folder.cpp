@@ -9,12 +9,11 @@
 namespace skimdex {
 
 StateFolder::StateFolder(const std::string& named, const std::string& identity) {
-  if (!named.empty()) {
-    if (!take(named, identity)) fail(ErrorCode::kFailed, "another run keeps its state in {}", named);
-    return;
-  }
-  const std::filesystem::path first = std::filesystem::path(state_folder()) / "live" / digest(identity).substr(0, 16);
-  for (int copy = 1; !take(copy == 1 ? first.native() : fmt::format("{}-{}", first.native(), copy), identity);) ++copy;
+  const std::string folder =
+      named.empty() ? fmt::format("{}/live/{}", state_folder(), digest(identity).substr(0, 16)) : named;
+  if (take(folder, identity)) return;
+  fail(ErrorCode::kFailed, "another run keeps its state in {}; a second needs its own `state: FOLDER` (--state FOLDER)",
+       folder);
 }
 
 bool StateFolder::take(const std::filesystem::path& folder, const std::string& identity) try {

@@ -9,7 +9,7 @@ namespace skimdex {
 /// Where a live run keeps what must outlast it. One run at a time has it, and only its user may read it.
 class StateFolder {
  public:
-  /// The folder `named`, or else the first that no run has among those of this `identity` in the user's state folder.
+  /// The folder `named`, or else that of this `identity` in the user's state folder. Throws if another run has it.
   StateFolder(const std::string& named, const std::string& identity);
   /// One that goes with this object, for a run that is to leave nothing.
   StateFolder() : scratch_(std::filesystem::temp_directory_path()), path_(scratch_->path()) {}

@@ -74,7 +74,7 @@ TableOptions StepReader::table_options(bool reads_files) {
   options.time_zone = text("time_zone");
   options.texts = list("texts");
   // What is wrong with them shows now.
-  const TimeReader times(options, false);
+  std::ignore = TimeReader(options, false);
   if (!reads_files) return options;
   require_encoding(options.encoding = text("encoding"));
   if (!text("decimal_comma").empty()) options.has_decimal_comma = flag("decimal_comma");

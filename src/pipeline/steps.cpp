@@ -92,7 +92,7 @@ SourcePlan plan_source(StepReader& settings) {
 }
 
 std::unique_ptr<StateFolder> state_folder_for(const SourcePlan& plan, const std::string& owner) {
-  return plan.keeps_state ? std::make_unique<StateFolder>(plan.state, owner + "\n" + plan.address) : nullptr;
+  return std::make_unique<StateFolder>(plan.state, owner + "\n" + plan.address);
 }
 
 StagePlan plan_stage(StepReader& settings) {

@@ -67,12 +67,15 @@ Type TableSpool::Kinds::type(std::string_view name) const {
 
 void TableSpool::add(std::span<const Field> nested) {
   const std::vector<Field> fields = flattened(nested);
+  const auto is_unknown = [&](const Field& field) { return !numbers_.contains(field.name); };
+  if (columns_.size() + fields.size() > kMostBranches &&
+      columns_.size() + std::ranges::count_if(fields, is_unknown) > kMostBranches)
+    fail(ErrorCode::kDamaged, "the tree would have more than {} fields", kMostBranches);
   TableRow row;
   std::vector<Kinds> kinds;
   for (const Field& field : fields) {
     const auto [number, is_new] = numbers_.try_emplace(field.name, columns_.size());
     if (is_new) columns_.emplace_back(field.name, Kinds());
-    if (columns_.size() > kMostBranches) fail(ErrorCode::kUnsupported, "there are more than {} fields", kMostBranches);
     if (std::holds_alternative<std::monostate>(field.value)) continue;
     std::vector<TableCell>& cells = row.emplace_back(TableValue{number->second}).cells;
     const auto* elements = std::get_if<std::vector<Scalar>>(&field.value);

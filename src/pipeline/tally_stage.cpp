@@ -70,7 +70,7 @@ class TallyStage final : public Stage {
     std::vector<FieldNeed> all;
     for (std::size_t i = 0; i < expressions_.size(); ++i) {
       for (FieldNeed& need : needs_of(expressions_[i])) {
-        if (i < keys_) need.use = std::max(need.use, FieldUse::kKey);
+        need.use.is_key = i < keys_ && expressions_[i].tree().op == Op::kAbsent;
         all.push_back(std::move(need));
       }
     }

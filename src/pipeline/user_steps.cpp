@@ -110,7 +110,7 @@ class UserStage final : public Stage {
 SourcePlan plan_user_source(std::shared_ptr<Source> source, std::vector<std::string> id_names) {
   if (!source) fail(ErrorCode::kBadRequest, "the source is null");
   const bool is_live = source->is_live();
-  SourcePlan plan{.is_live = is_live, .keeps_state = is_live};
+  SourcePlan plan{.is_live = is_live};
   plan.open = [source = std::move(source), id_names = std::move(id_names)](const SourceRequest& request) {
     return std::make_unique<UserSource>(source, id_names, request);
   };

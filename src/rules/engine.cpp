@@ -24,6 +24,11 @@ Nanoseconds last_multiple(Nanoseconds time, Nanoseconds period) { return time - 
 RuleEngine::RuleEngine(std::vector<Rule> rules, Clock clock, std::string salt)
     : rules_(std::move(rules)), matcher_(rules_), clock_(clock), salt_(std::move(salt)), states_(rules_.size()) {
   for (const Rule& rule : rules_) numbers_by_mark_.emplace(marks_.emplace_back(rule.mark()), numbers_by_mark_.size());
+  if (clock_ != Clock::kOfWall) return;
+  Nanoseconds grace = kGraceAfterStart;
+  for (const Rule& rule : rules_) grace = rule.silent > 0 ? std::min(grace, rule.silent) : grace;
+  grace_.first = wall_time();
+  grace_.second = grace_.first + grace;
 }
 
 void RuleEngine::match(EventBatch& batch, const MatchVisitor& visitor) {
@@ -111,7 +116,7 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   if (remembered.size() > kLargestRememberedBytes)
     fail(ErrorCode::kDamaged, "it remembers no event of over {} bytes", kLargestRememberedBytes);
   KeyState& state = state_of(match.rule, key, time);
-  const bool has_deadline = rule.silent > 0 && clock_started_at_;
+  const bool has_deadline = rule.silent > 0 && has_clock_started_;
   if (has_deadline && state.settled_at) deadlines_.erase(deadline_of(match.rule, key));
   state_bytes_ -= state.bytes();
   const bool fires = !rule.is_by_clock() && state.take(rule, match.kind, time);
@@ -141,14 +146,11 @@ void RuleEngine::require_room(Nanoseconds now) {
 
 std::tuple<Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
                                                                             const std::string& key) const {
-  const Nanoseconds silent = rules_[number].silent;
-  const Nanoseconds due = *states_[number].keys.at(key).settled_at + silent;
-  const Nanoseconds earliest = clock_ == Clock::kOfWall ? *clock_started_at_ + std::min(silent, kGraceAfterStart) : due;
-  return {std::max(due, earliest), number, key};
+  return {*states_[number].keys.at(key).settled_at + rules_[number].silent, number, key};
 }
 
 void RuleEngine::start_clock(Nanoseconds now) {
-  clock_started_at_ = now;
+  has_clock_started_ = true;
   for (std::uint32_t number = 0; number < rules_.size(); ++number) {
     const Rule& rule = rules_[number];
     RuleState& state = states_[number];
@@ -186,10 +188,12 @@ void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
 }
 
 void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
-  if (!clock_started_at_) start_clock(now);
+  if (!has_clock_started_) start_clock(now);
   while (true) {
     const Nanoseconds next_tick = ticks_.empty() ? INT64_MAX : ticks_.begin()->first;
-    const Nanoseconds deadline = deadlines_.empty() ? INT64_MAX : std::get<0>(*deadlines_.begin());
+    const Nanoseconds deadline = deadlines_.empty() || (now >= grace_.first && now < grace_.second)
+                                     ? INT64_MAX
+                                     : std::get<0>(*deadlines_.begin());
     // An event that comes just at its deadline is in time.
     if (next_tick > now && deadline >= now) return;
     deadline < next_tick ? fire_for_silence(on_firing) : end_period(now, on_firing);

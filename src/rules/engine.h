@@ -81,7 +81,9 @@ class RuleEngine {
   std::set<std::pair<Nanoseconds, std::uint32_t>> ticks_;
   /// The keys of `silent` rules that have not fired since their last event, once the clock has started.
   std::set<std::tuple<Nanoseconds, std::uint32_t, std::string>> deadlines_;
-  std::optional<Nanoseconds> clock_started_at_;
+  bool has_clock_started_ = false;
+  /// With the clock of the wall: the first moments of this engine, in which no silence fires.
+  std::pair<Nanoseconds, Nanoseconds> grace_;
   /// With the clock of the wall: the arrival of the event that is being taken.
   Nanoseconds arrival_ = 0;
   /// Once events have shown times of their own, one that has none must not move a replay's clock to today.

@@ -32,7 +32,7 @@ void find_guard(const Expr& term, std::optional<Guard>& guard) {
     const Op link = term.links[i];
     if (field.op != Op::kAbsent || constant.op != Op::kLiteral || link == Op::kNotEqual || std::isnan(constant.real))
       continue;
-    if (field.text.ends_with(kOnOwnClock)) continue;
+    if (has_time_mark(field.text)) continue;
     if (!guard || (link == Op::kEqual && guard->link != Op::kEqual))
       guard = {field.text, is_mirrored ? mirrored(link) : link, &constant};
   }

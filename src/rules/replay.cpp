@@ -1,5 +1,6 @@
 #include "rules/replay.h"
 
+#include "events/dates.h"
 #include "events/field_encoding.h"
 
 namespace skimdex {
@@ -20,8 +21,10 @@ std::int64_t take_sortable(Cursor& in) {
   return static_cast<std::int64_t>(__builtin_bswap64(in.fixed<std::uint64_t>()) ^ kSignBit);
 }
 
-bool starts_or_ends_rule(const RuleMatch& match) {
-  return match.kind == RuleMatch::Kind::kStarts || match.kind == RuleMatch::Kind::kEnds;
+/// Among events of one time, a card is lost first, then found, and then used.
+std::int64_t rank_of(std::span<const RuleMatch> matches) {
+  const auto has = [&](RuleMatch::Kind kind) { return std::ranges::count(matches, kind, &RuleMatch::kind) > 0; };
+  return has(RuleMatch::Kind::kStarts) ? 0 : has(RuleMatch::Kind::kEnds) ? 1 : 2;
 }
 
 }  // namespace
@@ -54,11 +57,7 @@ void Replay::keep(const Event& event, std::optional<Nanoseconds> time, std::span
                   const std::string& place) {
   record_.clear();
   append_sortable(time.value_or(kNoTime), record_);
-  // A card that is lost and used within one second counts as lost first.
-  append_sortable(!time                                               ? static_cast<std::int64_t>(events_)
-                  : std::ranges::any_of(matches, starts_or_ends_rule) ? 0
-                                                                      : 1,
-                  record_);
+  append_sortable(time ? rank_of(matches) : static_cast<std::int64_t>(events_), record_);
   for (const Field& field : event.fields) {
     if (is_needed(field)) serial::put_each(record_, true, field);
   }
@@ -77,21 +76,35 @@ void Replay::note_time(Nanoseconds time) {
 
 void Replay::add(EventBatch& batch) {
   engine_.match(batch, [&](std::uint32_t row, std::optional<Nanoseconds> time, std::span<const RuleMatch> matches) {
-    ++events_;
+    for (const Field& field : events_++ == 0 ? std::span(batch.events[row].fields) : std::span<Field>()) {
+      const auto* text = std::get_if<std::string>(&field.value);
+      if (field_with_date_.empty() && text != nullptr && may_be_date(*text)) field_with_date_ = field.name;
+    }
     if (time) note_time(*time);
     if (!matches.empty()) keep(batch.events[row], time, matches, batch.place(row));
   });
 }
 
+void Replay::require_no_need_of_times() const {
+  for (const Rule& rule : engine_.rules()) {
+    // Events that carry dates need not be in their order.
+    if (!rule.is_timed() && !(rule.has_state() && !field_with_date_.empty())) continue;
+    fail(ErrorCode::kBadRequest,
+         "the rule {0} needs times, and no event has one; name a table's column with `time: {1}` (--time {1}), or "
+         "`define` the field time",
+         rule.name, field_with_date_.empty() ? "COLUMN" : field_with_date_);
+  }
+}
+
+std::string Replay::warning() const {
+  if (first_and_last_time_ || field_with_date_.empty()) return {};
+  return fmt::format("the firings are dated now; if {0} is the events' time, give `time: {0}` (--time {0})",
+                     field_with_date_);
+}
+
 void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault) {
   const std::vector<Rule>& rules = engine_.rules();
-  if (const auto timed = std::ranges::find_if(rules, &Rule::is_timed);
-      timed != rules.end() && events_ > 0 && !first_and_last_time_) {
-    fail(ErrorCode::kBadRequest,
-         "the rule {} needs times, and no event has one; name a table's column with `time: COLUMN` (--time COLUMN), or "
-         "`define` the field time",
-         timed->name);
-  }
+  if (events_ > 0 && !first_and_last_time_) require_no_need_of_times();
   if (first_and_last_time_) engine_.advance(first_and_last_time_->first, on_firing);
   const Nanoseconds now = wall_time();
   std::vector<RuleMatch> matches;

@@ -18,8 +18,11 @@ class Replay {
   void add(EventBatch& batch);
   /// Throws ErrorCode::kBadRequest if a rule needs times, and no event has one.
   void finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault);
+  /// Empty unless the events seem to have times that were not taken for such.
+  [[nodiscard]] std::string warning() const;
 
  private:
+  void require_no_need_of_times() const;
   void note_time(Nanoseconds time);
   [[nodiscard]] bool is_needed(const Field& field) const;
   void keep(const Event& event, std::optional<Nanoseconds> time, std::span<const RuleMatch> matches,
@@ -31,6 +34,8 @@ class Replay {
   ExternalSort sorted_;
   std::string record_;
   std::uint64_t events_ = 0;
+  /// Of the first event.
+  std::string field_with_date_;
   std::optional<std::pair<Nanoseconds, Nanoseconds>> first_and_last_time_;
   /// Events that concern no rule still show periodic rules that time has not leapt. One in each such step is enough.
   Nanoseconds clock_step_ = 0;

@@ -54,7 +54,10 @@ class TremorSource final : public BatchSource {
   /// What follows a lost piece would get the wrong times, but the tremors before it are good.
   void end_before(const EventFault& fault, EventBatch& own) {
     own.live.resize(std::ranges::lower_bound(own.live, fault.row) - own.live.begin());
-    if (seen_ == 0 && own.live.empty()) fail(ErrorCode::kDamaged, "{}: {}", own.place(fault.row), fault.cause);
+    // A journal keeps the pieces after it for the next run, which must not fail at this one again.
+    if (!own.records.empty()) own.last_sequence = own.records[fault.row].sequence;
+    if (seen_ == 0 && own.live.empty() && journal() == nullptr)
+      fail(ErrorCode::kDamaged, "{}: {}", own.place(fault.row), fault.cause);
     notify(run_, "{}: {}; the run ends there", own.place(fault.row), fault.cause);
     has_ended_ = has_lost_piece_ = true;
   }

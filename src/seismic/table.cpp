@@ -14,7 +14,7 @@ namespace {
 FieldUse use_of_column(const std::string& name) {
   const std::string key = lower_case(name);
   const bool is_name = key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id";
-  return is_name ? FieldUse::kText : FieldUse::kNumber;
+  return {.is_text = is_name, .is_number = !is_name && key != "time", .is_time = key == "time"};
 }
 
 std::vector<RawRecord> records_of_table(const std::string& source, const TableOptions& options) {
@@ -101,7 +101,9 @@ void read_table(const Table& table, const std::function<void(const TableLine&)>&
          table.source.ends_with('\n') ? "the table" : table.source);
   const RunOptions run;
   const auto read_again = [&](const TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
-  const TableDecoder decoder(options, {use_of_column, kind == TableOf::kEvents, read_again}, run);
+  TableDecoder::Source source{use_of_column, {}, read_again};
+  if (kind == TableOf::kEvents) source.times.emplace_back("time");
+  const TableDecoder decoder(options, source, run);
   for (const RawRecord& record : records) {
     Event event;
     try {

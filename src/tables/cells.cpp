@@ -75,6 +75,7 @@ bool looks_like_code(std::string_view cell) {
   const std::string_view unsigned_part = cell.substr(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
   const std::size_t lead = leading_digits(unsigned_part);
   if (lead > 1 && unsigned_part[0] == '0') return true;
+  if (std::ranges::count(cell, '.') == 3 && cell.find(',') == std::string_view::npos) return true;
   if (lead == unsigned_part.size()) return cell.starts_with('+') && cell.size() >= kShortestTelephoneNumber;
   const bool has_bare_exponent = (unsigned_part[lead] | 0x20) == 'e' &&
                                  unsigned_part.find_first_not_of(kDigits, lead + 1) == std::string_view::npos;

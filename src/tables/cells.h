@@ -16,7 +16,7 @@ std::optional<bool> flag_in_cell(std::string_view cell);
 /// Such as "N/A" or "-", which stand for a missing value among numbers.
 bool is_placeholder(std::string_view cell);
 
-/// Whether a cell that could be a number is more likely a code, as 007, 1234E005 and +4930123456 are.
+/// Whether a cell that could be a number is more likely a code, as 007, 1234E005, +4930123456 and 10.200.100.101 are.
 bool looks_like_code(std::string_view cell);
 
 /// Whether `number` is written as the cell that it came from, but perhaps for the decimal mark.

@@ -45,13 +45,17 @@ void ColumnSurvey::Cells::add(std::string_view cell, const RawRecord& record) {
 }
 
 void ColumnSurvey::Tally::add(std::string_view cell, const RawRecord& record) {
-  if (cell.empty() || use == FieldUse::kText) return;
+  if (cell.empty() || (use.is_text && !use.is_number)) return;
   const std::size_t mark = cell.find_first_of(kDecimalMarks);
   const std::optional<FieldValue> with_point = number_in_cell(cell, '.');
-  const std::array readings{with_point, mark == std::string_view::npos ? with_point : number_in_cell(cell, ',')};
+  // Where commas are not the usual decimal mark, 10.200.100.101 is an address or a version, and no number.
+  const bool may_have_comma =
+      with_point || record.origin->header.delimiter == ';' || cell.find(',') != std::string_view::npos;
+  const std::array readings{with_point,
+                            mark == std::string_view::npos || !may_have_comma ? with_point : number_in_cell(cell, ',')};
   if (!readings[0] && !readings[1]) {
     if (flag_in_cell(cell)) return void(++flags);
-    if (!is_placeholder(cell)) texts.add(cell, record);
+    is_placeholder(cell) ? void(++placeholders) : texts.add(cell, record);
     return;
   }
   ++numbers;
@@ -65,13 +69,14 @@ void ColumnSurvey::Tally::add(std::string_view cell, const RawRecord& record) {
   for (std::size_t i = 0; i < readings.size(); ++i)
     has_reals[i] |= readings[i] && std::holds_alternative<double>(*readings[i]);
   has_codes |= looks_like_code(cell);
-  has_altered_keys |= use == FieldUse::kKey && !prints_back(*readings[own], cell);
+  has_altered_keys |= use.is_key && !prints_back(*readings[own], cell);
+  has_local_forms |= use.is_key && !number_in<double>(cell);
 }
 
 bool ColumnSurvey::Tally::is_text() const {
-  if (use == FieldUse::kNumber) return false;
+  if (use.is_number) return has_altered_keys && !has_local_forms;
   const bool is_of_one_kind = (flags > 0) != (numbers > 0);
-  return use == FieldUse::kText || texts.count > 0 || has_codes || has_altered_keys || !is_of_one_kind;
+  return use.is_text || texts.count > 0 || has_codes || has_altered_keys || !is_of_one_kind;
 }
 
 void ColumnSurvey::add(const RawRecord& record) {
@@ -83,8 +88,7 @@ void ColumnSurvey::add(const RawRecord& record) {
     for (const std::string& name : header.names) {
       const auto [tally, is_new] = tallies_[header.delimiter].try_emplace(name);
       if (is_new)
-        tally->second.use =
-            name.empty() || std::ranges::count(options_.texts, name) > 0 ? FieldUse::kText : use_of_(name);
+        tally->second.use = std::ranges::count(options_.texts, name) > 0 ? FieldUse{.is_text = true} : use_of_(name);
       columns_.push_back(&tally->second);
     }
   }
@@ -123,9 +127,10 @@ std::vector<std::string> ColumnSurvey::decide() {
     for (const auto& [name, tally] : columns) {
       types_[{name, delimiter}] = {.decimal_mark = kDecimalMarks[own], .has_other_mark = tally.sure[1 - own] > 0};
       if (tally.has_reals[own]) reals.insert(name);
-      if (tally.is_text() && (tally.use == FieldUse::kText || tally.texts.count + tally.flags + tally.numbers > 0))
+      if (tally.is_text() &&
+          (tally.use.is_text || tally.texts.count + tally.flags + tally.numbers + tally.placeholders > 0))
         texts.insert(name);
-      if (tally.use == FieldUse::kAny && tally.texts.count > 0 && !tally.has_codes &&
+      if (!tally.use.is_key && !tally.use.is_number && tally.texts.count > 0 && !tally.has_codes &&
           tally.texts.count * kNumbersForEachStrayText <= tally.numbers) {
         warnings.push_back(fmt::format("{}: '{}' is no number, so all of the column {} is read as text",
                                        tally.texts.place, tally.texts.first, name));
@@ -135,7 +140,7 @@ std::vector<std::string> ColumnSurvey::decide() {
       const std::string doubt =
           fmt::format("{}: its {} is {}, which may have decimals or a mark between thousands; give {} or false",
                       doubtful.place, name, doubtful.first, option_text("decimal_comma", "true"));
-      if (tally.use == FieldUse::kNumber) fail(ErrorCode::kBadRequest, "{}", doubt);
+      if (tally.use.is_number) fail(ErrorCode::kBadRequest, "{}", doubt);
       warnings.push_back(doubt + ". Until then the column is read as text");
       texts.insert(name);
     }

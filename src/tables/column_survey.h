@@ -52,10 +52,11 @@ class ColumnSurvey {
 
   /// What one column holds in the files of one delimiter. Those of two entries are by decimal mark: point, then comma.
   struct Tally {
-    FieldUse use = FieldUse::kAny;
+    FieldUse use;
     Cells texts;
     std::uint64_t flags = 0;
     std::uint64_t numbers = 0;
+    std::uint64_t placeholders = 0;
     /// Those that are numbers with this mark alone, as 3,5 is with a comma.
     std::array<std::uint64_t, 2> sure{};
     /// Those that have this mark and are numbers either way, as 1,250 is.
@@ -63,6 +64,8 @@ class ColumnSurvey {
     std::array<bool, 2> has_reals{};
     bool has_codes = false;
     bool has_altered_keys = false;
+    /// Whether some number needs this reader, since an expression could not read it from its text.
+    bool has_local_forms = false;
 
     void add(std::string_view cell, const RawRecord& record);
     [[nodiscard]] bool is_text() const;

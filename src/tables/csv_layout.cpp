@@ -17,6 +17,7 @@ namespace {
 /// Where two fit alike, the first wins: a comma may be a decimal mark, or part of a title.
 constexpr std::string_view kDelimiters = "\t;|,";
 constexpr std::size_t kMostRowsToJudge = 200;
+constexpr std::size_t kMostTitles = 100;
 
 struct NumberedLine {
   std::uint64_t number = 0;
@@ -29,6 +30,7 @@ struct CutLine {
   std::size_t filled = 0;
   /// Numbers and dates, which no header has.
   std::size_t values = 0;
+  bool follows_blank_line = false;
 };
 
 bool is_any_number(std::string_view cell) { return number_in_cell(cell, '.') || number_in_cell(cell, ','); }
@@ -39,13 +41,14 @@ CutLine cut_line(std::string_view text, char delimiter) {
   for (std::string& cell : line.cells) {
     cell = std::string(trimmed(cell));
     line.filled += cell.empty() ? 0 : 1;
-    line.values += is_any_number(cell) || date_in(cell) ? 1 : 0;
+    line.values += is_any_number(cell) || may_be_date(cell) ? 1 : 0;
   }
   return line;
 }
 
-/// Those that have a cell. A spreadsheet's line "sep=;" sets `delimiter`, and comments above the table are left out.
-std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimiter) {
+/// Those that have a cell. A spreadsheet's line "sep=;" sets `delimiter`. Comments above the table are left out, and
+/// the last of them goes into `comment`.
+std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimiter, NumberedLine& comment) {
   std::vector<NumberedLine> lines;
   for (std::uint64_t number = 1; !text.empty() && lines.size() < kMostRowsToJudge; ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
@@ -54,6 +57,7 @@ std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimite
     const bool names_delimiter = lines.empty() && line.size() == 5 && line.starts_with("sep=");
     if (names_delimiter) delimiter = line[4];
     const bool is_comment = lines.empty() && line.starts_with('#');
+    if (is_comment) comment = {number, line};
     if (!names_delimiter && !is_comment && line.find_first_not_of(",;\t| \"") != std::string_view::npos)
       lines.push_back({number, line});
   }
@@ -88,16 +92,17 @@ bool is_labelled_value(const CutLine& line) { return line.cells[0].ends_with(':'
 /// `have_values` and the header has none, that is surely the header, and any narrower line is a title.
 bool is_title_of(const CutLine& line, const CutLine& header, bool have_values) {
   if (is_labelled_value(line)) return true;
+  if (have_values && header.follows_blank_line && line.values == 0) return true;
   // pandas leaves the first cell of its header empty.
   const std::size_t width = line.filled + (line.cells[0].empty() && line.filled > 1 ? 1 : 0);
   return width < header.filled && (have_values || 2 * width <= header.filled || line.values > 0);
 }
 
-/// The first line of names that has only titles above it, and that the rows below it fit; or else the first line.
+/// The last line of names that has only titles above it, and that the rows below it fit; or else the first line.
 std::size_t place_of_header(std::span<const CutLine> lines) {
-  for (std::size_t place = 1; place + 1 < lines.size(); ++place) {
+  for (std::size_t place = std::max<std::size_t>(lines.size(), 2) - 2; place > 0; --place) {
     const CutLine& header = lines[place];
-    if (header.values > 0 || is_labelled_value(header)) continue;
+    if (header.values > 0 || is_labelled_value(header) || place > kMostTitles) continue;
     const auto most_rows = [rows = lines.subspan(place + 1)](const auto& test) {
       return 2 * std::ranges::count_if(rows, test) >= std::ssize(rows);
     };
@@ -109,6 +114,14 @@ std::size_t place_of_header(std::span<const CutLine> lines) {
     if (std::ranges::all_of(lines.first(place), is_title) && most_rows(fits)) return place;
   }
   return 0;
+}
+
+/// Whether a line that starts with # names the columns, as "#,card" does, or "# x,y" above rows of numbers.
+bool is_header(const CutLine& comment, std::span<const CutLine> rows) {
+  if (comment.values > 0 || comment.cells.size() != rows[0].cells.size()) return false;
+  const auto has_values = [](const CutLine& row) { return row.values > 0; };
+  return has_values(rows[0]) ||
+         (comment.filled > 1 && !comment.cells[0].starts_with("# ") && std::ranges::none_of(rows, has_values));
 }
 
 void require_names(const CsvHeader& header, std::string_view line) {
@@ -124,21 +137,32 @@ void require_names(const CsvHeader& header, std::string_view line) {
   }
 }
 
-bool is_word_for_total(std::string word) {
+enum class Label : std::uint8_t { kOther, kHintsAtTotal, kSaysTotal };
+
+Label kind_of_label(std::string_view cell) {
   static const std::set<std::string_view> kWords{"total", "totals", "grand total", "subtotal", "sum",
                                                  "summe", "gesamt", "totale",      "totaal",   "合计",
                                                  "总计",  "小计",   "合計"};
-  word = lower_case(word);
-  return kWords.contains(trimmed(std::string_view(word).substr(0, word.find(':'))));
+  const std::string text = lower_case(trimmed(cell.substr(0, std::min(cell.find(':'), cell.find("：")))));
+  if (kWords.contains(text)) return Label::kSaysTotal;
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  const bool hints = text.starts_with("total ") || text.ends_with(" total") || has("summe") || has("gesamt") ||
+                     has("汇总") || text == "all" || text == "average" || text == "closing balance";
+  return hints ? Label::kHintsAtTotal : Label::kOther;
 }
 
 }  // namespace
 
 std::optional<CsvHeader> find_header(std::string_view start, const std::string& name) {
   char delimiter = 0;
-  const std::vector<NumberedLine> lines = lines_with_cells(start, delimiter);
+  NumberedLine comment;
+  const std::vector<NumberedLine> lines = lines_with_cells(start, delimiter, comment);
   if (lines.empty()) return std::nullopt;
-  if (delimiter == 0) delimiter = likeliest_delimiter(lines);
+  if (delimiter == 0) {
+    std::vector<NumberedLine> all = lines;
+    all.push_back(comment);
+    delimiter = likeliest_delimiter(all);
+  }
   std::vector<CutLine> cut{cut_line(lines[0].text, delimiter)};
   // Most files start with a header that is as wide as any row, and need no closer look.
   std::vector<std::string> cells;
@@ -146,26 +170,38 @@ std::optional<CsvHeader> find_header(std::string_view start, const std::string& 
     split_cells(line.text, delimiter, cells);
     return cells.size() - std::ranges::count(cells, "") > cut[0].filled;
   };
-  if (is_labelled_value(cut[0]) || std::ranges::any_of(lines, is_wider)) {
-    for (const NumberedLine& line : std::span(lines).subspan(1)) cut.push_back(cut_line(line.text, delimiter));
-  }
+  const bool is_plain =
+      lines.back().number == lines.size() && !is_labelled_value(cut[0]) && std::ranges::none_of(lines, is_wider);
+  for (std::size_t i = 1; !is_plain && i < lines.size(); ++i)
+    cut.emplace_back(cut_line(lines[i].text, delimiter)).follows_blank_line = lines[i].number > lines[i - 1].number + 1;
   const std::size_t place = place_of_header(cut);
-  CsvHeader header{delimiter, lines[place].number, std::move(cut[place].cells)};
+  NumberedLine line = lines[place];
+  CsvHeader header{delimiter, line.number, cut[place].cells};
+  if (CutLine names = cut_line(comment.text, delimiter); comment.number > 0 && place == 0 && is_header(names, cut)) {
+    if (names.cells[0] != "#") names.cells[0] = std::string(trimmed(std::string_view(names.cells[0]).substr(1)));
+    header = {delimiter, comment.number, std::move(names.cells)};
+    line = comment;
+  }
   try {
-    require_names(header, lines[place].text);
+    require_names(header, line.text);
   } catch (const Error& error) {
     fail(error.code(), "{}, line {}: {}", name, header.line, error.what());
   }
   return header;
 }
 
-bool is_total_row(std::string_view row, char delimiter, bool is_last) {
-  const std::array<char, 2> empty_cell{delimiter, delimiter};
-  if (!is_last && row.find(std::string_view(empty_cell.data(), 2)) == std::string_view::npos) return false;
+bool is_total_row(std::string_view row, char delimiter, bool is_near_end) {
+  const std::array<char, 2> two{delimiter, delimiter};
+  const bool has_empty_cell =
+      row.starts_with(delimiter) || row.find(std::string_view(two.data(), 2)) != std::string_view::npos;
+  if (!is_near_end && !has_empty_cell) return false;
   std::vector<std::string> cells;
   split_cells(row, delimiter, cells);
   std::erase(cells, "");
-  return cells.size() > 1 && is_word_for_total(cells[0]) && std::all_of(cells.begin() + 1, cells.end(), is_any_number);
+  const Label label = cells.empty() ? Label::kOther : kind_of_label(cells[0]);
+  if (label == Label::kOther) return false;
+  const std::size_t numbers = std::ranges::count_if(cells, is_any_number);
+  return numbers > 0 && (label == Label::kSaysTotal || numbers + 1 == cells.size());
 }
 
 }  // namespace skimdex

@@ -11,8 +11,8 @@ namespace skimdex {
 /// has no cells. Throws ErrorCode::kBadRequest, with `name` and the line.
 std::optional<CsvHeader> find_header(std::string_view start, const std::string& name);
 
-/// Whether a row sums up those above it: it has a word such as "Total", and beside that only numbers. Unless it
-/// `is_last`, it must also have an empty cell.
-bool is_total_row(std::string_view row, char delimiter, bool is_last);
+/// Whether a row sums up those above it: it starts with a word such as "Total", and has a number. Unless it
+/// `is_near_end`, it must also have an empty cell.
+bool is_total_row(std::string_view row, char delimiter, bool is_near_end);
 
 }  // namespace skimdex

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <set>
 
@@ -18,8 +19,8 @@ class TableDecoder {
 
   struct Source {
     ColumnSurvey::UseOf use_of;
-    /// Whether each event is to get the field `time`, even if the options say nothing about it.
-    bool needs_time = false;
+    /// The fields that are or may be times. If `time` is one, each event gets that field from whichever column has it.
+    std::vector<std::string> times;
     /// Gives all records of the source anew. Null if they come only once, which CSV must not.
     std::function<void(const RecordVisitor&)> read_again;
   };
@@ -35,11 +36,24 @@ class TableDecoder {
  private:
   /// What all events show together.
   struct Clues {
-    TimeClues times;
+    /// In step with `times_`.
+    std::vector<TimeClues> times;
     /// The fields of JSON that hold texts.
     std::set<std::string> texts;
   };
 
+  /// A field that is read as a time.
+  struct TimeField {
+    TimeField(std::string field, FieldUse its_use, TableOptions options, bool are_live)
+        : name(std::move(field)), use(its_use), reader(std::move(options), are_live) {}
+
+    std::string name;
+    FieldUse use;
+    TimeReader reader;
+  };
+
+  /// Nothing if the field with this place in `times_` is to stay as it is.
+  [[nodiscard]] std::optional<FieldValue> time_of(const Event& event, std::size_t place) const;
   [[nodiscard]] Event plain_event_of(const RawRecord& record) const;
   [[nodiscard]] Event event_of_row(const RawRecord& record) const;
   [[nodiscard]] std::vector<ColumnType> types_of(const RecordOrigin& origin) const;
@@ -49,7 +63,7 @@ class TableDecoder {
   TableOptions options_;
   Source source_;
   const RunOptions& run_;
-  TimeReader times_;
+  std::deque<TimeField> times_;
   mutable std::mutex columns_mutex_;
   mutable std::optional<ColumnSurvey> columns_;
   mutable std::mutex clues_mutex_;

@@ -9,6 +9,8 @@ namespace {
 
 /// A CSV file's titles, its header and some rows must lie within so many bytes.
 constexpr std::size_t kBytesToJudge = 64 << 10;
+/// An average or a footer may follow a total.
+constexpr std::size_t kRowsNearEnd = 4;
 
 bool is_stream_start(std::string_view start) { return start.starts_with(kStreamMagic[0]); }
 
@@ -85,13 +87,16 @@ bool TableReader::start(bool is_at_end) {
 }
 
 void TableReader::judge_totals(std::vector<RawRecord>& records, std::size_t first, bool is_at_end) {
-  if (last_row_) records.insert(records.begin() + first, *std::exchange(last_row_, std::nullopt));
-  if (records.size() > first && !is_at_end) {
-    last_row_ = std::move(records.back());
-    records.pop_back();
+  records.insert(records.begin() + first, std::make_move_iterator(last_rows_.begin()),
+                 std::make_move_iterator(last_rows_.end()));
+  const std::size_t last = records.size() - std::min(records.size() - first, kRowsNearEnd);
+  last_rows_.clear();
+  if (!is_at_end) {
+    std::move(records.begin() + last, records.end(), std::back_inserter(last_rows_));
+    records.resize(last);
   }
   const auto is_total = [&](const RawRecord& row) {
-    return is_total_row(row.bytes, row.origin->header.delimiter, is_at_end && &row == &records.back());
+    return is_total_row(row.bytes, row.origin->header.delimiter, &row >= records.data() + last);
   };
   if (options_.total_row == TableOptions::TotalRow::kSkip)
     return void(records.erase(std::remove_if(records.begin() + first, records.end(), is_total), records.end()));

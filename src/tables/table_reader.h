@@ -29,7 +29,7 @@ class TableReader {
  private:
   /// Chooses how to cut the file. Returns false if more of it must come first.
   bool start(bool is_at_end);
-  /// The last row so far is held back in `last_row_`, since a total is judged by whether any row follows it.
+  /// The last rows so far are held back in `last_rows_`, since a total is judged by how many rows follow it.
   void judge_totals(std::vector<RawRecord>& records, std::size_t first, bool is_at_end);
 
   std::string name_;
@@ -40,7 +40,7 @@ class TableReader {
   /// At most one of these two is set.
   std::optional<Splitter> splitter_;
   std::optional<JsonCutter> cutter_;
-  std::optional<RawRecord> last_row_;
+  std::vector<RawRecord> last_rows_;
 };
 
 }  // namespace skimdex

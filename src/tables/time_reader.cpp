@@ -19,6 +19,8 @@ constexpr std::size_t kFirstNameOfDate = 6;
 /// Smaller numbers are before March 1973. Under another name than `time`, they more likely count from some start.
 constexpr double kLeastUnixSeconds = 1e8;
 constexpr double kLeastUnixMilliseconds = 1e11;
+/// As 240000 would stand for midnight.
+constexpr double kLatestClockDigits = 240'000;
 constexpr double kSecondsInDay = 86'400;
 
 /// "Date/Time", "date_time" and "DateTime (UTC)" are all "datetime".
@@ -67,12 +69,6 @@ std::optional<ClockTime> date_in_digits(double number) {
   return iso_time_in(digits.size() == 8 ? digits : digits.insert(8, "T"));
 }
 
-/// What a date such as 03/04/2026 is with its day first, and with its month first.
-std::array<std::optional<ClockTime>, 2> readings_of(std::string_view text) {
-  const bool has_dashes = text.find('-') <= 2;
-  return {date_in(text, has_dashes ? "%d-%m-%Y" : "%d/%m/%Y"), date_in(text, has_dashes ? "%m-%d-%Y" : "%m/%d/%Y")};
-}
-
 ClockTime clock_time_of(double seconds) {
   // This is far outside the years that time_in() takes, and keeps the arithmetic in range.
   seconds = std::isnan(seconds) ? 1e11 : std::clamp(seconds, -1e11, 1e11);
@@ -94,10 +90,18 @@ ClockTime time_in_fractions(const FieldValue& value, double number) {
   return time;
 }
 
-/// date_in() takes decimals and a zone at the end by itself, and strptime knows no %f.
+/// date_in() takes decimals and a zone at the end by itself. strptime knows no %f, and passes over any zone's name.
 std::string pattern_for_strptime(std::string pattern) {
-  if (pattern.ends_with("%f%z") || pattern.ends_with("%fZ")) pattern.resize(pattern.rfind("%f") + 2);
-  if (pattern.ends_with(".%f") || pattern.ends_with(",%f")) pattern.resize(pattern.size() - 3);
+  for (const std::string_view end : {"%Z", "%z", "Z", "UTC", " ", ".%f", ",%f"}) {
+    if (pattern.ends_with(end)) pattern.resize(pattern.size() - end.size());
+  }
+  const auto has = [&](std::string_view part) { return pattern.find(part) != std::string::npos; };
+  const char* flaw = has("%Z")                ? "%Z may stand only at its end"
+                     : has("%H") && has("%p") ? "with %p, the hour is %I"
+                     : !has("%Y") && !has("%y") && !has("%F") && !has("%D") && !has("%c") && !has("%x")
+                         ? "it needs a date with a year; if that has a column of its own, give the time as DATE,TIME"
+                         : nullptr;
+  if (flaw != nullptr) fail(ErrorCode::kBadRequest, "time_format: {}", flaw);
   return pattern;
 }
 
@@ -114,15 +118,15 @@ void TimeClues::add(const FieldValue& time) {
   }
 }
 
-TimeReader::TimeReader(const TableOptions& options, bool are_live) : options_(options), are_live_(are_live) {
+TimeReader::TimeReader(TableOptions options, bool are_live) : options_(std::move(options)), are_live_(are_live) {
   static constexpr std::array<Count, 5> kCounts{{{"unix", 0, 1, false},
                                                  {"unix_ms", 0, 1e-3, false},
                                                  {"excel", -25'569 * kSecondsInDay, kSecondsInDay, true},
                                                  {"mjd", -40'587 * kSecondsInDay, kSecondsInDay, false},
                                                  {"jd", -2'440'587.5 * kSecondsInDay, kSecondsInDay, false}}};
-  if (options.time.size() > 2)
+  if (options_.time.size() > 2)
     fail(ErrorCode::kBadRequest, "time takes one column, or those of the date and the time of day");
-  const std::string& format = options.time_format;
+  const std::string& format = options_.time_format;
   if (const auto* count = std::ranges::find(kCounts, format, &Count::name); count != kCounts.end()) {
     count_ = count;
   } else if (!format.empty()) {
@@ -132,15 +136,15 @@ TimeReader::TimeReader(const TableOptions& options, bool are_live) : options_(op
     }
     pattern_ = pattern_for_strptime(format);
   }
-  if (options.time_zone.empty()) return;
-  if (const std::optional<ClockTime> fixed = iso_time_in("1970-01-01T00:00:00 " + options.time_zone)) {
+  if (options_.time_zone.empty()) return;
+  if (const std::optional<ClockTime> fixed = iso_time_in("1970-01-01T00:00:00 " + options_.time_zone)) {
     offset_s_ = fixed->offset_s;
     return;
   }
   try {
-    zone_ = chrono::locate_zone(options.time_zone);
+    zone_ = chrono::locate_zone(options_.time_zone);
   } catch (const std::runtime_error&) {
-    fail(ErrorCode::kBadRequest, "'{}' is no time zone such as Europe/Zurich or +08:00", options.time_zone);
+    fail(ErrorCode::kBadRequest, "'{}' is no time zone such as Europe/Zurich or +08:00", options_.time_zone);
   }
 }
 
@@ -156,28 +160,51 @@ void TimeReader::require_columns(const std::vector<std::string>& names) const {
   }
 }
 
+std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& event) const {
+  std::array<const Field*, kUsualTimeNames.size() + 1> by_rank{};
+  for (const Field& field : event.fields) {
+    const std::size_t rank = rank_of_name(field.name);
+    if (by_rank[rank] != nullptr || !is_present(&field.value)) continue;
+    const double number = number_of(field.value).value_or(kLeastUnixSeconds);
+    if (rank == 0 || number >= kLeastUnixSeconds || date_in_digits(number) || options_.says_how_to_read_times())
+      by_rank[rank] = &field;
+  }
+  const auto first_of = [&](std::size_t begin, std::size_t end) {
+    const auto* found =
+        std::find_if(&by_rank[begin], &by_rank[end], [](const Field* field) { return field != nullptr; });
+    return found == &by_rank[end] ? nullptr : *found;
+  };
+  const Field* time = first_of(0, kFirstNameOfDate);
+  const Field* date = first_of(kFirstNameOfDate, kUsualTimeNames.size());
+  const ErrorCode doubt = are_live_ ? ErrorCode::kDamaged : ErrorCode::kBadRequest;
+  if (time != nullptr && !options_.time_zone.empty() && lower_case(time->name).find("utc") != std::string::npos)
+    fail(doubt, "its column {} names another zone than time_zone; to read it in that, give {}", time->name,
+         option_text("time", time->name));
+  if (date == nullptr || (time == nullptr && are_live_)) return {nullptr, time};
+  const auto unnamed = std::ranges::find_if(event.fields, is_time_of_day, &Field::value);
+  const Field* clock =
+      time != nullptr ? (number_of(time->value).value_or(kLatestClockDigits) < kLatestClockDigits ? time : nullptr)
+      : unnamed != event.fields.end() && plain_text(date->value).find(':') == std::string::npos ? &*unnamed
+                                                                                                : nullptr;
+  if (clock != nullptr) {
+    fail(doubt, "its {0} may be the time of day of its {1}; give {2}, or just the column that is the time", clock->name,
+         date->name, option_text("time", date->name + "," + clock->name));
+  }
+  return {date, time};
+}
+
 std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
-  std::array<const FieldValue*, kUsualTimeNames.size() + 1> by_rank{};
   const FieldValue* time = nullptr;
   const FieldValue* date = nullptr;
   std::list<FieldValue> members;
   if (options_.time.empty()) {
     time = event.find("time");
-    if (is_present(time) && !is_time_of_day(*time)) return *time;
-    for (const Field& field : event.fields) {
-      const std::size_t rank = rank_of_name(field.name);
-      const double number = number_of(field.value).value_or(kLeastUnixSeconds);
-      const bool may_be_time =
-          rank == 0 || number >= kLeastUnixSeconds || date_in_digits(number) || options_.says_how_to_read_times();
-      if (by_rank[rank] == nullptr && is_present(&field.value) && may_be_time) by_rank[rank] = &field.value;
-    }
-    const auto first_of = [&](std::size_t begin, std::size_t end) {
-      const auto* found = std::find_if(&by_rank[begin], &by_rank[end], is_present);
-      return found == &by_rank[end] ? nullptr : *found;
-    };
-    time = first_of(0, kFirstNameOfDate);
-    date = first_of(kFirstNameOfDate, kUsualTimeNames.size());
-    if (time == nullptr && !are_live_) time = std::exchange(date, nullptr);
+    const bool is_whole = is_present(time) && !is_time_of_day(*time) &&
+                          number_of(*time).value_or(kLatestClockDigits) >= kLatestClockDigits;
+    if (is_whole) return *time;
+    const auto [of_date, of_time] = usual_columns_of(event);
+    date = of_date != nullptr ? &of_date->value : nullptr;
+    time = of_time != nullptr ? &of_time->value : std::exchange(date, nullptr);
   } else {
     const auto value_named = [&](const std::string& name) {
       const Field* field = field_named(event.fields, name);
@@ -187,8 +214,18 @@ std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
     if (options_.time.size() == 2) date = value_named(options_.time[0]);
   }
   if (!is_present(time)) return std::nullopt;
-  const bool is_in_two_columns = is_present(date) && (options_.time.size() == 2 || is_time_of_day(*time));
-  return is_in_two_columns ? plain_text(*date) + " " + plain_text(*time) : *time;
+  if (!is_present(date) || (options_.time.size() != 2 && !is_time_of_day(*time))) return *time;
+  // pandas writes a date with its midnight.
+  std::string day = plain_text(*date);
+  if (day.ends_with(" 00:00:00")) day.resize(day.rfind(' '));
+  return day + " " + plain_text(*time);
+}
+
+bool TimeReader::looks_like_time(const FieldValue& given) const {
+  if (const std::optional<double> number = pattern_.empty() ? number_of(given) : std::nullopt)
+    return count_ != nullptr && count_->unix_seconds_of_zero + *number * count_->unit_s >= kLeastUnixSeconds;
+  const std::string text(trimmed(plain_text(given)));
+  return pattern_.empty() ? may_be_date(text) : date_in(text, pattern_).has_value();
 }
 
 ClockTime TimeReader::time_of_text(const std::string& text, const CluesOf& clues) const {
@@ -197,7 +234,8 @@ ClockTime TimeReader::time_of_text(const std::string& text, const CluesOf& clues
     fail(ErrorCode::kDamaged, "its time {} does not fit {}", shown_value(text), options_.time_format);
   const auto [day_first, month_first] = readings_of(text);
   if (!day_first && !month_first) {
-    fail(ErrorCode::kDamaged, "its time {} is no date that has only one meaning; give its form, as in {}",
+    fail(ErrorCode::kDamaged,
+         "its time {} is no valid date, or has a zone or form that is not known; a form is given as in {}",
          shown_value(text), option_text("time_format", "%d/%m/%y"));
   }
   if (!day_first || !month_first || day_first->seconds == month_first->seconds)
@@ -258,20 +296,16 @@ std::string TimeReader::text_of(ClockTime time) const {
   return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);
 }
 
-void TimeReader::set_time(Event& event, const CluesOf& clues) const {
-  const std::optional<FieldValue> given = time_as_given(event);
-  if (!given) return event.find("time") != nullptr ? event.set("time", {}) : void();
+std::optional<std::string> TimeReader::read(const FieldValue& given, const CluesOf& clues) const {
   std::optional<ClockTime> time;
-  if (pattern_.empty() && number_of(*given)) {
-    time = time_of_number(*given, clues);
-    if (!time && !options_.time_zone.empty()) time.emplace(clock_time_of(*number_of(*given))).offset_s = 0;
-  } else if (const std::string text = plain_text(*given); options_.says_how_to_read_times() || !iso_time_in(text)) {
+  if (pattern_.empty() && number_of(given)) {
+    time = time_of_number(given, clues);
+    if (!time && !options_.time_zone.empty()) time.emplace(clock_time_of(*number_of(given))).offset_s = 0;
+  } else if (const std::string text = plain_text(given);
+             !pattern_.empty() || !options_.time_zone.empty() || !iso_time_in(text)) {
     time = time_of_text(std::string(trimmed(text)), clues);
   }
-  const FieldValue read = time ? text_of(*time) : *given;
-  // Expressions that name the column itself then read it rightly too.
-  if (Field* own = options_.time.size() == 1 ? field_named(event.fields, options_.time[0]) : nullptr) own->value = read;
-  event.set("time", read);
+  return time ? std::optional(text_of(*time)) : std::nullopt;
 }
 
 }  // namespace skimdex

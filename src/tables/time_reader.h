@@ -29,9 +29,9 @@ class TimeReader {
   /// Gives the clues of the whole table, or null for events that come one by one. It is called only where needed.
   using CluesOf = std::function<const TimeClues*()>;
 
-  /// Throws ErrorCode::kBadRequest for a wrong option. `options` must outlive this object. If the events `are_live`, a
-  /// bare date is not their time, since their arrival is more exact.
-  TimeReader(const TableOptions& options, bool are_live);
+  /// Throws ErrorCode::kBadRequest for a wrong option. If the events `are_live`, a bare date is not their time, since
+  /// their arrival is more exact.
+  TimeReader(TableOptions options, bool are_live);
 
   /// Whether a column of this name may be, or be part of, the time.
   [[nodiscard]] bool may_hold_time(std::string_view column) const;
@@ -40,11 +40,13 @@ class TimeReader {
   /// Throws ErrorCode::kBadRequest if the options name a column that is not among these.
   void require_columns(const std::vector<std::string>& names) const;
 
-  /// As the event has it, with a date and a time of day joined. Nothing if it has none.
+  /// As the event has it, with a date and a time of day joined. Nothing if it has none. Throws as read() does.
   [[nodiscard]] std::optional<FieldValue> time_as_given(const Event& event) const;
-  /// Makes the event's field `time` one that time_in() reads rightly. Throws ErrorCode::kDamaged if this time cannot be
-  /// read, and ErrorCode::kBadRequest if the table's times are ambiguous.
-  void set_time(Event& event, const CluesOf& clues) const;
+  /// Gives that as ISO 8601, unless time_in() reads it rightly as it is. Throws ErrorCode::kDamaged if this time cannot
+  /// be read, and ErrorCode::kBadRequest if the table's times are ambiguous.
+  [[nodiscard]] std::optional<std::string> read(const FieldValue& given, const CluesOf& clues) const;
+  /// For a value that need not be a time: whether it has the form of one.
+  [[nodiscard]] bool looks_like_time(const FieldValue& given) const;
 
  private:
   /// A count of days or seconds since some date.
@@ -56,13 +58,15 @@ class TimeReader {
     bool is_local;
   };
 
+  /// The columns of the date and of the time, by their usual names. Either may be null.
+  [[nodiscard]] std::pair<const Field*, const Field*> usual_columns_of(const Event& event) const;
   [[nodiscard]] ClockTime time_of_text(const std::string& text, const CluesOf& clues) const;
   /// Nothing for plain Unix seconds.
   [[nodiscard]] std::optional<ClockTime> time_of_number(const FieldValue& number, const CluesOf& clues) const;
   /// ISO 8601, on the clock of the options' zone if they name one.
   [[nodiscard]] std::string text_of(ClockTime time) const;
 
-  const TableOptions& options_;
+  TableOptions options_;
   bool are_live_;
   /// At most one of these two is set.
   std::string pattern_;

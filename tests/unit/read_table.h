@@ -21,7 +21,9 @@ inline std::vector<std::string> read_table(std::string_view bytes, TableForm for
   }
   const RunOptions run{.on_notice = nullptr};
   const auto read_again = [&](const TableDecoder::RecordVisitor& visitor) { std::ranges::for_each(records, visitor); };
-  const TableDecoder decoder(options, {[](const std::string&) { return FieldUse::kAny; }, true, read_again}, run);
+  const TableDecoder decoder(
+      options, {[](const std::string& name) { return FieldUse{.is_time = name == "time"}; }, {"time"}, read_again},
+      run);
   std::vector<std::string> shown;
   for (const RawRecord& record : records) {
     std::string& line = shown.emplace_back(std::to_string(record.number));
