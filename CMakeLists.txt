@@ -125,6 +125,8 @@ if(SKIMDEX_WITH_ROOT)
   include(cmake/web.cmake)
   # Only the programs use it, and g++ cannot compile Abseil's maps under UBSan.
   skimdex_part(logs skimdex_dataset re2::re2 absl::flat_hash_map simdjson::simdjson)
+  # Under ASan, Abseil's tables would otherwise not have the layout that the installed library expects.
+  target_compile_definitions(skimdex_logs PRIVATE $<$<CONFIG:Debug>:NDEBUG_SANITIZER>)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
 
   find_package(protobuf CONFIG REQUIRED)

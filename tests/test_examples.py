@@ -142,7 +142,7 @@ def test_pipelines_and_rules(reader, skimdex, tmp_path):
     skimdex("run", "pipeline.yaml")
     assert 0 < reader.events_in("busy.root") < skimdex.count("ttbar.skx", "HLT_IsoMu20 && Sum$(Jet_pt) > 300") / 5
     reader.save("rules.yaml", reader.text("rules", "yaml"))
-    reader.save("events.jsonl", '{"type": "payment", "card": 7, "balance": 3}\n')
+    reader.save("events.jsonl", '{"time": "2026-03-04", "type": "payment", "card": 7, "balance": 3}\n')
     assert "card 7 is down to 3" in reader.shell("rules", changes={"skimdex rules run rules.yaml mqtt://": "# "})
 
 

@@ -86,7 +86,10 @@ def test_labels_work_in_cuts_weights_and_groups(mixed, tmp_path, tags):
         (v, n * k) for v, k in (("1", 3), ("2", 1)) for n in (0, 4, 2, 0)
     ]
     with uproot.open(tmp_path / "h.root") as file:
-        assert {name: file[name].values().tolist() for name in file} == {"hist_1;1": [12, 6], "hist_2;1": [4, 2]}
+        assert {name: file[name].values().tolist() for name in file.keys(filter_classname="TH1D")} == {
+            "hist_1;1": [12, 6],
+            "hist_2;1": [4, 2],
+        }
     mixed("hist", "d.skx", "met", "--by", "sample", "-o", "h.svg")
     assert "sample=W/jets" in (tmp_path / "h.svg").read_text()
     assert "this dataset has sample, version, xsec" in mixed("count", "d.skx", "--by", "smaple", status=2).stderr

@@ -79,8 +79,9 @@ Status Commands::run_rules() {
   std::atomic<bool> is_output_closed = false;
   const auto print = [&](const std::vector<Firing>& firings) {
     try {
-      for (const Firing& firing : firings) {
-        const std::string time = time_text(firing.time);
+      std::string time;
+      for (std::optional<Nanoseconds> shown; const Firing& firing : firings) {
+        if (std::exchange(shown, firing.time) != firing.time) time = time_text(firing.time);
         printer.add(std::array<Cell, 3>{firing.rule, time, firing.message});
       }
       printer.finish();

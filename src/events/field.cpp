@@ -1,5 +1,7 @@
 #include "events/field.h"
 
+#include <fmt/compile.h>
+
 #include "events/json.h"
 
 namespace skimdex {
@@ -66,7 +68,7 @@ std::optional<Wide> integer_of(const FieldValue& value) {
 
 std::string plain_text(const FieldValue& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
+  if (const auto* real = std::get_if<double>(&value)) return fmt::format(FMT_COMPILE("{}"), *real);
   std::string json;
   append_json(value, json);
   return json;

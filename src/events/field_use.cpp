@@ -47,9 +47,9 @@ FieldUses mark_times(Expr& parsed) {
   FieldUses uses;
   for_each_node(parsed, [&](Expr& node) {
     const char mark = time_mark_under(node);
+    const bool pairs_fields = is_order_or_difference(node) && std::ranges::count_if(node.args, names_field) > 1;
     for (Expr& arg : node.args) {
-      if (names_field(arg) && is_order_or_difference(node) && std::ranges::count_if(node.args, names_field) > 1)
-        uses[std::string(without_time_mark(arg.text))].may_be_time = true;
+      if (pairs_fields && names_field(arg)) uses[std::string(without_time_mark(arg.text))].may_be_time = true;
       // Beside ==, a field may well be text, and so is no part of any arithmetic.
       if (mark == 0 || (is_equality(node) && !names_field(arg))) continue;
       for_each_node(arg, [&](Expr& inner) {

@@ -58,7 +58,7 @@ std::string row_of(std::span<RawRecord> records, Nanoseconds arrival) {
 }
 
 /// Events are for no one else to read.
-const std::string& made_private(const std::string& path) {
+std::string made_private(const std::string& path) {
   std::ignore = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   return path;
 }

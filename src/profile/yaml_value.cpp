@@ -61,7 +61,9 @@ YamlValue YamlValue::load(std::string text, std::string_view origin) {
   // YAML lets a carriage return end a line, and yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const auto whole = std::make_shared<const Document>(Document{std::move(text), origin});
-  for (int line = 0; const std::string_view bytes : text_lines(whole->text, origin)) {
+  // yaml-cpp reads UTF-16 by itself.
+  const bool is_utf16 = whole->text.find('\0') != std::string::npos;
+  for (int line = 0; const std::string_view bytes : text_lines(is_utf16 ? "" : std::string_view(whole->text), origin)) {
     if (!simdjson::validate_utf8(bytes))
       YamlValue({}, "", line, whole).refuse("it is not UTF-8; save the file as that");
     ++line;

@@ -26,7 +26,9 @@ bool JsonCutter::ends_record(char c) {
   }
   is_in_text_ = c == '"';
   if (c == '{' || c == '[') ++depth_;
-  return (c == '}' || c == ']') && (depth_ == 0 || --depth_ == 0);
+  if (c != '}' && c != ']') return false;
+  if (depth_ > 0) --depth_;
+  return depth_ == 0;
 }
 
 void JsonCutter::add_record(std::vector<RawRecord>& records) {
