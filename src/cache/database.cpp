@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/file.h"
+#include "base/fork.h"
 #include "base/library.h"
 
 namespace skimdex {
@@ -34,10 +35,19 @@ struct Sqlite {
   SKIMDEX_LOADED(sqlite3_, step);
 };
 
-const Sqlite& sqlite() {
+/// The functions, for one call. A child that was forked during a call would find SQLite's global locks taken for good.
+struct SqliteCall : Sqlite {
+  std::shared_lock<std::shared_mutex> no_fork;
+};
+
+SqliteCall sqlite() {
+  std::shared_lock no_fork = hold_off_fork();
   static const Sqlite kFunctions;
-  return kFunctions;
+  return {kFunctions, std::move(no_fork)};
 }
+
+int close_connection(sqlite3* connection) { return sqlite().close(connection); }
+int finalize_statement(sqlite3_stmt* statement) { return sqlite().finalize(statement); }
 
 void check(int status, sqlite3* connection) {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
@@ -77,7 +87,7 @@ void Statement::bind(std::string_view value) {
         sqlite().db_handle(statement_));
 }
 
-Database::Database(const std::string& path) : connection_(nullptr, sqlite().close) {
+Database::Database(const std::string& path) : connection_(nullptr, close_connection) {
   sqlite3* opened = nullptr;
   const int status = sqlite().open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   connection_.reset(opened);
@@ -110,7 +120,7 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
   sqlite3_stmt* statement = nullptr;
   check(sqlite().prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr),
         connection_.get());
-  statements_.try_emplace(sql, statement, sqlite().finalize);
+  statements_.try_emplace(sql, statement, finalize_statement);
   return statement;
 }
 
