@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS skimdex/*.cpp)
 add_library(commands OBJECT ${sources})
-target_include_directories(commands PUBLIC skimdex)
+target_include_directories(commands PUBLIC skimdex ${PROJECT_SOURCE_DIR}/toolkits)
 target_link_libraries(commands PUBLIC skimdex_dataset CLI11::CLI11)
 target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 

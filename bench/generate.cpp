@@ -4,9 +4,9 @@
 
 #include <iostream>
 
-#include "index/indexer.h"
-#include "index/inventory.h"
 #include "rootio/sample/random.h"
+#include "tag_index/indexer.h"
+#include "tag_index/inventory.h"
 
 namespace skimdex {
 namespace {

@@ -1,13 +1,13 @@
 # Builds the page into the server: the files of web/, and Plotly from its Python package.
-set(plotly ${PROJECT_BINARY_DIR}/generated/plotly.min.js.gz)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+set(plotly ${generated}/plotly.min.js.gz)
+file(MAKE_DIRECTORY ${generated})
 execute_process(COMMAND ${Python_EXECUTABLE} -c [[
 import gzip, importlib.resources, sys
 script = importlib.resources.files("plotly") / "package_data/plotly.min.js"
 sys.stdout.buffer.write(gzip.compress(script.read_bytes(), mtime=0))
 ]] OUTPUT_FILE ${plotly} COMMAND_ERROR_IS_FATAL ANY)
 
-file(GLOB web_files CONFIGURE_DEPENDS web/*)
+file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_files})
 foreach(path IN LISTS web_files ITEMS ${plotly})
   cmake_path(GET path FILENAME name)
@@ -19,6 +19,6 @@ foreach(path IN LISTS web_files ITEMS ${plotly})
          "extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[];\n")
   string(APPEND web_table "{\"${name}\", \"${digest}\", {${symbol}, ${size}}},\n")
 endforeach()
-file(CONFIGURE OUTPUT generated/web_data.inc CONTENT "@web_data@" @ONLY)
-file(CONFIGURE OUTPUT generated/web_table.inc CONTENT "@web_table@" @ONLY)
-set_source_files_properties(src/server/page_routes.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT ${generated}/web_data.inc CONTENT "@web_data@" @ONLY)
+file(CONFIGURE OUTPUT ${generated}/web_table.inc CONTENT "@web_table@" @ONLY)
+target_include_directories(skimdex_server PRIVATE ${generated})

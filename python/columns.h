@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "dataset/row_maker.h"
+#include "query/row_maker.h"
 
 namespace skimdex::python {
 

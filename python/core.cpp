@@ -8,11 +8,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/typed_lists.h"
 #include "calling.h"
 #include "columns.h"
-#include "dataset/dataset_state.h"
 #include "dataset/file_headers.h"
-#include "dataset/typed_lists.h"
+#include "execute/open_dataset.h"
 #include "skimdex/pack.h"
 #include "skimdex/trust.h"
 #include "tasks/parcel.h"

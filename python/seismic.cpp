@@ -5,8 +5,8 @@
 #include <nanobind/stl/tuple.h>
 
 #include "calling.h"
-#include "dataset/parallel.h"
 #include "seismic/verbs.h"
+#include "tasks/parallel.h"
 
 namespace skimdex::python {
 namespace {

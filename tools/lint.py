@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/release"
-FOLDERS = ("apps", "bench", "docs", "examples", "include", "modules", "python", "src", "tests")
+FOLDERS = ("apps", "bench", "docs", "examples", "include", "modules", "python", "src", "tests", "toolkits")
 # An empty file for each input that clang-tidy has passed, since a whole run takes many minutes.
 PASSED = Path(os.environ["SKIMDEX_DEV_HOME"]) / "tidy"
 

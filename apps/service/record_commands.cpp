@@ -1,9 +1,9 @@
 // The commands that read the lines and records inside files.
 #include "base/report.h"
 #include "commands.h"
-#include "events/json.h"
 #include "logs/count_logs.h"
 #include "pipeline/batch_source.h"
+#include "records/json.h"
 
 namespace skimdex::cli {
 

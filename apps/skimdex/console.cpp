@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-#include "dataset/row_printer.h"
+#include "output/row_printer.h"
 #include "skimdex/error.h"
 
 namespace skimdex::cli {

@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "dataset/file_format.h"
+#include "output/file_format.h"
 
 namespace skimdex::cli {
 

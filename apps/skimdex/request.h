@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/typed_lists.h"
 #include "console.h"
-#include "dataset/row_printer.h"
-#include "dataset/typed_lists.h"
 #include "logs/log_query.h"
+#include "output/row_printer.h"
 #include "server/server.h"
 #include "skimdex/dataset.h"
 #include "skimdex/pack.h"

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/file.h"
-#include "dataset/file_format.h"
+#include "output/file_format.h"
 
 namespace skimdex::cli {
 

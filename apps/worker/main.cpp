@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "base/waiting.h"
-#include "dataset/farm_worker.h"
+#include "execute/farm_worker.h"
 #include "rootio/run_task.h"
 #include "tasks/channel.h"
 

@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kBlockBytes = 32 << 10;
+constexpr std::size_t kRunBlockBytes = 32 << 10;
 constexpr std::size_t kRecordsBetweenChecks = 1024;
 
 void append_record(std::string_view record, std::string& out) {
@@ -58,7 +58,7 @@ void ExternalSort::spill() {
   std::string block;
   for (const std::string_view record : sorted()) {
     append_record(record, block);
-    if (block.size() >= kBlockBytes) file.add_record(std::exchange(block, {}));
+    if (block.size() >= kRunBlockBytes) file.add_record(std::exchange(block, {}));
   }
   if (!block.empty()) file.add_record(block);
   runs_.push_back({file.path(), file.records()});

@@ -1,10 +1,10 @@
 // Tag files, from which BESIII's software learns the entries to read in each DST.
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/outputs.h"
-#include "dataset/query.h"
-#include "dataset/scope.h"
-#include "dataset/skim_history.h"
+#include "execute/query.h"
+#include "output/outputs.h"
+#include "query/scope.h"
+#include "skim/skim_history.h"
 
 namespace skimdex {
 namespace {

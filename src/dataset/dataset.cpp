@@ -1,11 +1,11 @@
 // The verbs that count and list events.
 #include "base/scratch_file.h"
-#include "dataset/id_search.h"
-#include "dataset/lumi_mask.h"
-#include "dataset/outputs.h"
-#include "dataset/query.h"
-#include "dataset/remote/remote.h"
-#include "dataset/skim_history.h"
+#include "execute/query.h"
+#include "execute/remote.h"
+#include "output/outputs.h"
+#include "query/id_search.h"
+#include "query/lumi_mask.h"
+#include "skim/skim_history.h"
 
 namespace skimdex {
 

@@ -1,15 +1,16 @@
 // The verbs that describe a dataset or a file.
 #include <set>
 
+#include "aggregate/sums.h"
 #include "base/text.h"
-#include "dataset/dataset_state.h"
-#include "dataset/inputs.h"
-#include "dataset/origins.h"
-#include "dataset/scope.h"
-#include "dataset/weights.h"
+#include "execute/open_dataset.h"
 #include "expr/binder.h"
-#include "index/plugin_trust.h"
 #include "net/address.h"
+#include "query/scope.h"
+#include "skim/origins.h"
+#include "sources/inputs.h"
+#include "sources/plugin_trust.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "dataset/parallel.h"
-#include "dataset/remote/source_bytes.h"
+#include "execute/source_bytes.h"
+#include "tasks/parallel.h"
 
 namespace skimdex {
 namespace {

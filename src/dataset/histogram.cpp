@@ -1,13 +1,13 @@
 #include "dataset/histogram.h"
 
+#include "aggregate/bin_counts.h"
+#include "aggregate/sums.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/bin_counts.h"
-#include "dataset/remote/remote.h"
-#include "dataset/scope.h"
-#include "dataset/skim_history.h"
-#include "dataset/weights.h"
+#include "execute/remote.h"
 #include "expr/binder.h"
+#include "query/scope.h"
+#include "skim/skim_history.h"
 
 namespace skimdex {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dataset/query.h"
-#include "dataset/remote/calls.h"
+#include "execute/calls.h"
+#include "execute/query.h"
 
 namespace skimdex {
 

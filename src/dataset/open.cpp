@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "base/waiting.h"
 #include "client/client.h"
-#include "dataset/dataset_state.h"
-#include "dataset/index_files.h"
-#include "dataset/inputs.h"
-#include "dataset/parallel.h"
-#include "dataset/remote/remote.h"
-#include "index/source_check.h"
+#include "execute/open_dataset.h"
+#include "execute/remote.h"
+#include "ingest/index_files.h"
+#include "sources/inputs.h"
+#include "sources/source_check.h"
+#include "tasks/parallel.h"
 
 namespace skimdex {
 namespace {

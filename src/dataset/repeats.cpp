@@ -1,8 +1,8 @@
 // The verbs that look for one id in several places.
 #include <fmt/ranges.h>
 
-#include "dataset/fingerprints.h"
-#include "dataset/remote/remote.h"
+#include "execute/fingerprints.h"
+#include "execute/remote.h"
 
 namespace skimdex {
 namespace {

@@ -2,13 +2,13 @@
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/copy_filter.h"
-#include "dataset/copying.h"
-#include "dataset/lumi_mask.h"
-#include "dataset/parts_folder.h"
-#include "dataset/scope.h"
-#include "dataset/skim_writer.h"
 #include "expr/binder.h"
+#include "query/lumi_mask.h"
+#include "query/scope.h"
+#include "skim/copy_filter.h"
+#include "skim/copying.h"
+#include "skim/parts_folder.h"
+#include "skim/skim_writer.h"
 
 namespace skimdex {
 namespace {

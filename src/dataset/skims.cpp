@@ -1,11 +1,11 @@
 // The verbs that copy events into one file for each cut.
 #include "base/text.h"
-#include "dataset/copy_filter.h"
-#include "dataset/copying.h"
-#include "dataset/outputs.h"
-#include "dataset/scope.h"
-#include "dataset/share.h"
-#include "dataset/skim_writer.h"
+#include "output/outputs.h"
+#include "query/scope.h"
+#include "query/share.h"
+#include "skim/copy_filter.h"
+#include "skim/copying.h"
+#include "skim/skim_writer.h"
 
 namespace skimdex {
 namespace {

@@ -1,11 +1,11 @@
 // Cut flows and overlaps: counts of the events that lie in pairs of sets.
+#include "aggregate/sums.h"
 #include "base/text.h"
 #include "base/waiting.h"
-#include "dataset/parallel.h"
-#include "dataset/remote/remote.h"
-#include "dataset/weights.h"
+#include "execute/remote.h"
 #include "expr/binder.h"
 #include "expr/work_meter.h"
+#include "tasks/parallel.h"
 
 namespace skimdex {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "base/report.h"
 #include "client/client.h"
-#include "dataset/parallel.h"
-#include "dataset/remote/remote.h"
-#include "index/compaction.h"
-#include "index/prune.h"
+#include "execute/remote.h"
+#include "tag_index/compaction.h"
+#include "tag_index/prune.h"
+#include "tasks/parallel.h"
 
 namespace skimdex {
 namespace {

@@ -1,8 +1,8 @@
 #include "mount/served_tree.h"
 
 #include "client/client.h"
-#include "dataset/remote/remote.h"
-#include "dataset/remote/source_bytes.h"
+#include "execute/remote.h"
+#include "execute/source_bytes.h"
 
 namespace skimdex {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "dataset/dataset_state.h"
+#include "execute/open_dataset.h"
 
 namespace skimdex {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/profile.h"
+#include "tag_index/profile.h"
 
 namespace skimdex {
 

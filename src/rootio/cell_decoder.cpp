@@ -7,7 +7,6 @@ namespace skimdex {
 namespace {
 
 using PartKind = Part::Kind;
-using Extent = Part::Extent;
 
 /// A tag is a position in ROOT's buffer plus this, so that none is zero.
 constexpr std::uint32_t kTagBias = 2;
@@ -90,9 +89,9 @@ bool CellDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t beg
     for (std::size_t i = 0; i < rows; ++i) counts[i] = load_big_endian<std::uint32_t>(&cells[4 * i]);
     return true;
   }
-  const bool is_counted = layout_.is_split_member || top.extent == Extent::kCounterInBranch;
+  const bool is_counted = layout_.is_split_member || top.extent == Part::Extent::kCounterInBranch;
   if (top.kind != PartKind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
-      (top.extent != Extent::kOnce && top.extent != Extent::kCounterInBranch)) {
+      (top.extent != Part::Extent::kOnce && top.extent != Part::Extent::kCounterInBranch)) {
     return false;
   }
   const std::uint64_t unit = top.number.stored_size * top.fixed_count();
@@ -239,13 +238,13 @@ void CellDecoder::read_varying_numbers(const Part& part, std::uint64_t index, st
   std::uint64_t length = 0;
   if (part.has_presence_byte && in_.number<std::uint8_t>() == 0) {
     length = 0;
-  } else if (part.extent == Extent::kCounterInCell) {
+  } else if (part.extent == Part::Extent::kCounterInCell) {
     const ColumnData& counter = counters_in_cell_[part.counter];
     require(counter.value_count() == count, "an array's counter cannot be read");
     length = visit_number(counter.type, [&]<typename T>(T) { return as_count(counter.values<T>()[index]); });
-  } else if (part.extent == Extent::kCounterInBranch) {
+  } else if (part.extent == Part::Extent::kCounterInBranch) {
     length = counts_[part.counter][row_];
-  } else if (part.extent == Extent::kPrefixed) {
+  } else if (part.extent == Part::Extent::kPrefixed) {
     length = in_.number<std::uint32_t>();
   } else {
     length = in_.rest().size() / (part.number.stored_size * part.fixed_count());

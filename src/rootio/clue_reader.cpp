@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "expr/binder.h"
-#include "index/source_batch.h"
 #include "profile/pattern.h"
 #include "rootio/columns.h"
+#include "tag_index/source_batch.h"
 
 namespace skimdex {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "expr/value.h"
-#include "index/records.h"
 #include "rootio/source_file.h"
+#include "tag_index/records.h"
 
 namespace skimdex {
 

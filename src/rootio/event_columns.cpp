@@ -3,10 +3,11 @@
 #include <set>
 
 #include "base/text.h"
-#include "index/source_batch.h"
 #include "rootio/columns.h"
 #include "rootio/plugin_columns.h"
 #include "rootio/tree_info.h"
+#include "sources/sources.h"
+#include "tag_index/source_batch.h"
 
 namespace skimdex {
 namespace {

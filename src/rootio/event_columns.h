@@ -1,7 +1,7 @@
 #pragma once
 
-#include "index/records.h"
 #include "rootio/source_file.h"
+#include "tag_index/records.h"
 
 namespace skimdex {
 

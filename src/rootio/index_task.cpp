@@ -1,13 +1,14 @@
 #include "rootio/index_task.h"
 
 #include "base/text.h"
-#include "index/indexer.h"
 #include "net/address.h"
 #include "rootio/clue_reader.h"
 #include "rootio/event_columns.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/source_reader.h"
 #include "rootio/tree_info.h"
+#include "sources/sources.h"
+#include "tag_index/indexer.h"
 
 namespace skimdex {
 namespace {

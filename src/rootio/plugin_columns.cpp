@@ -8,10 +8,10 @@
 #include "base/file.h"
 #include "expr/binder.h"
 #include "expr/typing.h"
-#include "index/plugin_trust.h"
-#include "index/source_batch.h"
 #include "skimdex/plugin.h"
+#include "sources/plugin_trust.h"
 #include "sources/sources.h"
+#include "tag_index/source_batch.h"
 
 namespace skimdex {
 namespace {

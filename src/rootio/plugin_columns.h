@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/source.h"
-#include "index/profile.h"
+#include "tag_index/profile.h"
 
 namespace skimdex {
 

@@ -3,9 +3,9 @@
 // still find it.
 #pragma once
 
-#include "index/provenance.h"
 #include "rootio/skim/output_file.h"
 #include "rootio/source_file.h"
+#include "tag_index/provenance.h"
 
 namespace skimdex {
 

@@ -1,7 +1,6 @@
 #include "rootio/run_task.h"
 
 #include "base/text.h"
-#include "index/conventions.h"
 #include "net/address.h"
 #include "profile/read_profile.h"
 #include "rootio/cached_events.h"
@@ -14,6 +13,8 @@
 #include "rootio/skim/skim_tasks.h"
 #include "rootio/source_reader.h"
 #include "rootio/tree_info.h"
+#include "sources/sources.h"
+#include "tag_index/conventions.h"
 
 namespace skimdex {
 namespace {

@@ -18,6 +18,7 @@
 #include "net/address.h"
 #include "rootio/root_cursor.h"
 #include "rootio/source_reader.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

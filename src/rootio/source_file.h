@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "index/block_checksums.h"
 #include "sources/sources.h"
+#include "tag_index/block_checksums.h"
 
 class TBranch;
 class TFile;

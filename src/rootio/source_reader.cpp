@@ -5,9 +5,9 @@
 
 #include <map>
 
-#include "index/first_reads.h"
 #include "net/address.h"
 #include "net/block_cache.h"
+#include "sources/first_reads.h"
 #include "sources/sources.h"
 
 namespace skimdex {

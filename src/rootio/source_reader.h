@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "base/file.h"
-#include "index/block_checksums.h"
 #include "skimdex/cache.h"
+#include "tag_index/block_checksums.h"
 
 class TFile;
 

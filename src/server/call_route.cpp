@@ -1,6 +1,6 @@
 // The routes of skimdex's own client.
+#include "answers/answers.h"
 #include "client/wire.h"
-#include "dataset/remote/answers.h"
 #include "server/routes.h"
 
 namespace skimdex {

@@ -1,7 +1,7 @@
 #include "server/context.h"
 
-#include "dataset/parallel.h"
 #include "server/listener.h"
+#include "tasks/parallel.h"
 
 namespace skimdex {
 namespace {

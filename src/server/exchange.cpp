@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "dataset/event_id.h"
-#include "dataset/lumi_mask.h"
-#include "dataset/typed_lists.h"
+#include "base/typed_lists.h"
+#include "query/event_id.h"
+#include "query/lumi_mask.h"
 #include "server/listener.h"
 #include "server/routes.h"
 

@@ -1,11 +1,12 @@
 // The routes that give ROOT files, for readers that know nothing of skimdex.
 #include "base/checksum.h"
 #include "base/text.h"
-#include "dataset/remote/calls.h"
-#include "dataset/remote/source_bytes.h"
-#include "dataset/scope.h"
+#include "execute/calls.h"
+#include "execute/source_bytes.h"
+#include "query/scope.h"
 #include "server/byte_ranges.h"
 #include "server/routes.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

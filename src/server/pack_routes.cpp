@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "client/client.h"
 #include "client/wire.h"
-#include "dataset/row_printer.h"
+#include "output/row_printer.h"
 #include "pack/member_file.h"
 #include "pack/places.h"
 #include "pack/served_store.h"

@@ -5,9 +5,9 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "base/typed_lists.h"
 #include "dataset/histogram.h"
-#include "dataset/row_printer.h"
-#include "dataset/typed_lists.h"
+#include "output/row_printer.h"
 #include "server/routes.h"
 #include "skimdex/upkeep.h"
 

@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "client/client.h"
 #include "client/wire.h"
-#include "dataset/remote/remote.h"
+#include "execute/remote.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataset/dataset_state.h"
+#include "execute/open_dataset.h"
 #include "server/server.h"
 
 namespace skimdex {

@@ -10,6 +10,7 @@
 #include "client/client.h"
 #include "server/listener.h"
 #include "server/service.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

@@ -9,8 +9,8 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "client/wire.h"
+#include "rule_server/rule_service.h"
 #include "server/local_user.h"
-#include "server/rule_service.h"
 
 namespace skimdex {
 namespace {

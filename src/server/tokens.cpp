@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 namespace {

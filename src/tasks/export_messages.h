@@ -5,7 +5,7 @@
 
 #include "base/column.h"
 #include "base/source.h"
-#include "index/provenance.h"
+#include "tag_index/provenance.h"
 
 namespace skimdex {
 

@@ -1,7 +1,7 @@
 #include "tasks/job.h"
 
-#include "index/plugin_trust.h"
 #include "net/address.h"
+#include "sources/plugin_trust.h"
 
 namespace skimdex {
 namespace {

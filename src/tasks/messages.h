@@ -1,8 +1,8 @@
 // The work that is handed to processes which link ROOT. A task may run twice, and names all that it needs.
 #pragma once
 
-#include "index/records.h"
-#include "index/source_batch.h"
+#include "tag_index/records.h"
+#include "tag_index/source_batch.h"
 #include "tasks/export_messages.h"
 #include "tasks/sample_messages.h"
 #include "tasks/skim_messages.h"

@@ -1,8 +1,8 @@
 // The input is a cut. If it is one, the kernels of the index must choose the events that the general evaluator does.
-#include "dataset/row_maker.h"
-#include "dataset/scope.h"
-#include "dataset/selection.h"
 #include "fixture.h"
+#include "query/row_maker.h"
+#include "query/scope.h"
+#include "query/selection.h"
 
 namespace skimdex::test {
 namespace {

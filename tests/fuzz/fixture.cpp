@@ -1,10 +1,10 @@
 #include "fixture.h"
 
-#include "../unit/random_cuts.h"
-#include "dataset/id_search.h"
-#include "dataset/row_maker.h"
-#include "dataset/selection.h"
-#include "index/compaction.h"
+#include "query/id_search.h"
+#include "query/row_maker.h"
+#include "query/selection.h"
+#include "support/random_cuts.h"
+#include "tag_index/compaction.h"
 
 namespace skimdex::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "base/cursor.h"
-#include "index/snapshot.h"
+#include "tag_index/snapshot.h"
 
 namespace skimdex::test {
 

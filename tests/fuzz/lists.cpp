@@ -1,7 +1,7 @@
 // The input is a list of ids, or a mask. What is read must be read the same once skimdex has written it.
-#include "dataset/event_id.h"
-#include "dataset/lumi_mask.h"
 #include "fixture.h"
+#include "query/event_id.h"
+#include "query/lumi_mask.h"
 
 namespace skimdex::test {
 

@@ -1,6 +1,6 @@
 // The input is JSON, CSV or a stream. Its records must not depend on how its bytes arrive, and what is read must be
 // read the same once skimdex has written it.
-#include "../unit/read_table.h"
+#include "support/read_table.h"
 
 namespace skimdex::test {
 namespace {

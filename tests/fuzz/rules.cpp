@@ -1,5 +1,5 @@
 // The input is a rule file, a form feed, and JSON Lines. Rules that have been accepted take any events.
-#include "events/json.h"
+#include "records/json.h"
 #include "rules/engine.h"
 
 namespace skimdex::test {

@@ -2,6 +2,7 @@
 
 #include "rootio/source_file.h"
 #include "rootio/source_reader.h"
+#include "sources/sources.h"
 
 namespace skimdex {
 

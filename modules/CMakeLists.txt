@@ -1,0 +1,11 @@
+find_package(XRootD REQUIRED COMPONENTS CLIENT)
+add_library(skimdex_xrootd MODULE xrootd.cpp)
+target_include_directories(skimdex_xrootd PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(skimdex_xrootd SYSTEM PRIVATE ${XRootD_INCLUDE_DIRS})
+target_link_libraries(skimdex_xrootd PRIVATE ${XROOTD_CLIENT_LIBRARIES})
+
+foreach(toolkit logs seismic)
+  add_library(skimdex_${toolkit}_work MODULE ${toolkit}_work.cpp)
+  target_link_libraries(skimdex_${toolkit}_work PRIVATE skimdex_${toolkit})
+  target_link_options(skimdex_${toolkit}_work PRIVATE LINKER:--exclude-libs,ALL)
+endforeach()

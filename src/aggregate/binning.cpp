@@ -1,0 +1,77 @@
+#include "aggregate/binning.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::uint64_t kUsualBins = 20;
+constexpr std::uint64_t kMostBins = 100'000;
+constexpr double kMostUnitBins = 50;
+/// Differences of edges stay finite.
+constexpr double kGreatestEdge = 1e300;
+
+/// Rounded to 15 digits, so that an edge is the 0.3 that a cut would name, and not its neighbour.
+double as_typed(long double edge) { return std::strtod(fmt::format("{:.15g}", edge).c_str(), nullptr); }
+
+}  // namespace
+
+double round_step(double least) {
+  const double decade = std::pow(10.0, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * decade >= least) return factor * decade;
+  }
+  return 10 * decade;
+}
+
+void Binning::require_few(std::uint64_t bins) {
+  if (bins > kMostBins) fail(ErrorCode::kBadRequest, "a histogram has at most {} bins, and not {}", kMostBins, bins);
+}
+
+Binning::Binning(const HistogramOptions& options) : edges_(options.edges) {
+  if (edges_.size() < 2) fail(ErrorCode::kBadRequest, "a histogram needs at least two edges");
+  if (edges_.size() > 2 && options.bins != 0)
+    fail(ErrorCode::kBadRequest, "give all edges or the number of bins, not both");
+  const std::uint64_t bins = edges_.size() > 2 ? edges_.size() - 1 : options.bins == 0 ? kUsualBins : options.bins;
+  require_few(bins);
+  if (!std::ranges::all_of(edges_, [](double edge) { return std::abs(edge) <= kGreatestEdge; })) {
+    fail(ErrorCode::kBadRequest, "the edges of a histogram must lie between -{0} and {0}", kGreatestEdge);
+  }
+  const auto ascends = [&] { return std::ranges::adjacent_find(edges_, std::greater_equal()) == edges_.end(); };
+  if (!ascends()) fail(ErrorCode::kBadRequest, "the edges of a histogram must ascend");
+  if (edges_.size() > 2) return;
+  const long double low = edges_[0];
+  const long double high = edges_[1];
+  edges_.resize(bins + 1, edges_[1]);
+  for (std::uint64_t i = 1; i < bins; ++i) {
+    const long double edge = low + (high - low) * i / bins;
+    edges_[i] = std::abs(edge) < (high - low) * 1e-15 ? 0 : as_typed(edge);
+  }
+  bins_in_unit_ = static_cast<double>(bins / (high - low));
+  if (!ascends() || !std::isfinite(bins_in_unit_))
+    fail(ErrorCode::kBadRequest, "the range is too narrow for {} bins", bins);
+}
+
+Binning Binning::around(double least, double greatest, bool are_integers, std::uint64_t bins) {
+  least = std::clamp(least, -kGreatestEdge / 100, kGreatestEdge / 100);
+  greatest = std::clamp(greatest, least, kGreatestEdge / 100);
+  const auto wanted = static_cast<double>(bins == 0 ? kUsualBins : bins);
+  // Edges must differ within their 15 digits.
+  const double least_step = std::max(1e-12 * std::max(std::abs(least), std::abs(greatest)), are_integers ? 1 : 1e-200);
+  const bool wants_units = least == greatest || (are_integers && greatest - least < kMostUnitBins);
+  const double step = round_step(std::max(least_step, wants_units ? 1 : (greatest - least) / kUsualBins));
+  double first = std::floor(least / step);
+  if (as_typed(first * step) > least) --first;
+  double count = std::floor(greatest / step) + 1 - first;
+  if (as_typed((first + count) * step) <= greatest) ++count;
+  // Integers need bins of a whole width, or some bins would get more values than others.
+  if (are_integers && bins != 0) count = std::ceil(count * step / wanted) * wanted / step;
+  return Binning({.bins = bins == 0 ? static_cast<std::uint64_t>(count) : bins,
+                  .edges = {as_typed(first * step), as_typed((first + count) * step)}});
+}
+
+std::size_t Binning::search(double value) const { return std::ranges::upper_bound(edges_, value) - edges_.begin(); }
+
+}  // namespace skimdex

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "execute/calls.h"
+
+namespace skimdex {
+
+/// Takes one encoded record. Compressing it again is of no use if `is_packed`.
+using RecordSink = std::function<void(std::string_view record, bool is_packed)>;
+
+/// The server's side of a call. Nothing in `call` is trusted. A site's datasets are themselves served, and it passes on
+/// what its cache cannot answer. `mark` is the dataset's.
+void answer(const Dataset& dataset, std::uint64_t mark, const Call& call, const RecordSink& sink,
+            const RunOptions& run);
+
+}  // namespace skimdex

@@ -1,0 +1,93 @@
+#include "answers/event_answer.h"
+
+#include "base/ranges.h"
+#include "skim/copying.h"
+#include "skim/event_fetcher.h"
+#include "sources/sources.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostWishes = 1024;
+
+/// The wishes for one source, which is then opened once.
+struct Order {
+  SkimSource source;
+  std::vector<EventFetcher::Wish> wishes;
+};
+
+TreeRequest request_of(const SkimSource& source, const EventCall::Wish& wish) {
+  const auto side = std::ranges::find(source.side_trees, wish.tree, &TreeInfo::path);
+  const bool is_main = source.tree && source.tree->path == wish.tree;
+  if (!is_main && side == source.side_trees.end())
+    fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, wish.tree);
+  TreeRequest request{is_main ? *source.tree : *side};
+  request.entries = unpack_ranges(wish.packed_entries);
+  require_ordered(request.entries, request.tree.entries);
+  if (wish.branches && std::ranges::adjacent_find(*wish.branches, std::greater_equal()) != wish.branches->end())
+    fail(ErrorCode::kBadRequest, "the numbers of the branches are out of order");
+  if (!request.tree.is_rntuple) request.branches = wish.branches;
+  return request;
+}
+
+/// A cached chunk may hold far more than is wished for.
+void send_trimmed(const Frame& frame, const BranchSet& branches,
+                  const std::function<void(const EntryRanges&, std::string)>& send) {
+  const auto is_unwanted = [&](const CellColumn& column) {
+    return branches && !std::ranges::binary_search(*branches, column.branch);
+  };
+  std::string packed = frame.slice.read();
+  if (const CellChunk held = unpack_chunk(packed);
+      held.entries == frame.entries && std::ranges::none_of(held.columns, is_unwanted)) {
+    return send(frame.entries, std::move(packed));
+  }
+  merge_frames({&frame, 1}, [&](const CellChunk& chunk) {
+    if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, pack_chunk(chunk));
+    CellChunk fewer = chunk;
+    std::erase_if(fewer.columns, is_unwanted);
+    send(fewer.entries, pack_chunk(fewer));
+  });
+}
+
+}  // namespace
+
+void answer_events(Query& query, const EventCall& call, const RecordSink& sink) {
+  if (call.wishes.size() > kMostWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMostWishes);
+  std::vector<Order> orders;
+  Claims::Wanted wanted;
+  for (std::uint32_t number = 0; number < call.wishes.size(); ++number) {
+    const EventCall::Wish& wish = call.wishes[number];
+    if (number == 0 || wish.source != call.wishes[number - 1].source)
+      orders.push_back({source_at(query.snapshot(), wish.source)});
+    TreeRequest request = request_of(orders.back().source, wish);
+    EntryRanges& claimed = wanted[orders.back().source.key_of(request.tree)];
+    claimed = set_union(claimed, request.entries);
+    orders.back().wishes.push_back({std::move(request), number, EventFetcher::Packing::kAlways});
+  }
+  // A site's clients have had the upstream server look.
+  for (const Order& order : orders) {
+    if (query.remote() == nullptr) require_unchanged(order.source.source);
+  }
+  if (query.cache().limit_bytes() == 0) wanted.clear();
+  const Claims::Claim claim(query.state().resources->claims, std::move(wanted), query.run());
+
+  const ScratchFolder scratch(std::filesystem::temp_directory_path());
+  EventFetcher fetcher(query, scratch.path());
+  const auto send_part = [&](const SkimPart& part) {
+    const auto send = [&](const EntryRanges& entries, std::string chunk) {
+      sink(encode(EventCall::Record{part.output_tree, pack_ranges(entries), std::move(chunk)}), true);
+    };
+    for (const Frame& frame : part.frames) {
+      if (fetcher.is_from_cache(frame) && !part.tree.is_rntuple) {
+        send_trimmed(frame, call.wishes[part.output_tree].branches, send);
+      } else {
+        send(frame.entries, frame.slice.read());
+      }
+    }
+  };
+  for (Order& order : orders) fetcher.fetch(order.source, std::move(order.wishes), send_part);
+  fetcher.finish();
+  query.cache().flush();
+}
+
+}  // namespace skimdex

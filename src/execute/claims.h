@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "base/source.h"
+#include "skimdex/run_options.h"
+
+namespace skimdex {
+
+/// What is being fetched, so that others who want some of it wait, and then find it in the cache. Thread-safe.
+class Claims {
+ public:
+  /// By the keys of the cache.
+  using Wanted = std::map<std::string, EntryRanges>;
+
+  class Claim {
+   public:
+    /// Waits until it can have all of `wanted`, so no two claims wait for each other.
+    Claim(Claims& claims, Wanted wanted, const RunOptions& run);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+   private:
+    Claims& claims_;
+    std::list<Wanted>::iterator own_;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable released_;
+  std::list<Wanted> held_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,128 @@
+#include "execute/farm_calls.h"
+
+#include <numeric>
+
+#include "base/checksum.h"
+#include "client/wire.h"
+
+namespace skimdex {
+namespace {
+
+/// Its answer takes at most a bit for each.
+constexpr std::uint64_t kMostRowsInTask = std::uint64_t{1} << 28;
+constexpr std::size_t kTasksForEachWorker = 2;
+/// Of reading a row's id, where grouping it costs 1.
+constexpr double kCostOfReading = 0.2;
+
+/// Takes a segment's ids to be spread evenly over their range.
+struct IdSpread {
+  struct Point {
+    Wide value;
+    double rows;
+  };
+
+  IdSpread(std::vector<const SegmentInfo*> with_ids, std::size_t id_field, std::size_t slices)
+      : segments(std::move(with_ids)), field(id_field) {
+    const auto each = static_cast<int>(16 * slices / segments.size() + 1);
+    for (const SegmentInfo* segment : segments) {
+      const IdColumn& range = segment->ids[field];
+      for (int i = 0; i < each; ++i)
+        points.push_back(
+            {range.least + (range.greatest - range.least) * (2 * i + 1) / (2 * each), 1.0 * segment->rows / each});
+      rows += segment->rows;
+    }
+    std::ranges::sort(points, {}, &Point::value);
+  }
+
+  /// Where each slice starts, so that they hold about as many rows.
+  [[nodiscard]] std::vector<Wide> starts(std::size_t slices) const {
+    std::vector<Wide> found{kLeastInteger};
+    double before = 0;
+    for (std::size_t i = 1; i < points.size(); ++i) {
+      before += points[i - 1].rows;
+      const bool is_due = before >= rows * static_cast<double>(found.size()) / static_cast<double>(slices);
+      if (is_due && points[i].value > points[i - 1].value) found.push_back(points[i].value);
+    }
+    return found;
+  }
+
+  [[nodiscard]] double cost_of_slowest(const std::vector<Wide>& starts) const {
+    const auto slice_of = [&](Wide value) { return std::ranges::upper_bound(starts, value) - starts.begin() - 1; };
+    std::vector<double> costs(starts.size() + 1);
+    for (const SegmentInfo* segment : segments) {
+      costs[slice_of(segment->ids[field].least)] += kCostOfReading * segment->rows;
+      costs[slice_of(segment->ids[field].greatest) + 1] -= kCostOfReading * segment->rows;
+    }
+    std::partial_sum(costs.begin(), costs.end(), costs.begin());
+    for (const Point& point : points) costs[slice_of(point.value)] += point.rows;
+    return std::ranges::max(costs);
+  }
+
+  std::vector<const SegmentInfo*> segments;
+  std::size_t field;
+  std::vector<Point> points;
+  double rows = 0;
+};
+
+}  // namespace
+
+std::uint64_t mark_of(const Manifest& manifest) { return checksum(encode(manifest)); }
+
+FarmQueue::FarmQueue(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers)
+    : dataset_(snapshot.store().address()),
+      subject_(encode(FarmSubject{dataset_, snapshot.version(), mark_of(snapshot.manifest()), cut})),
+      queue_(workers) {}
+
+void FarmQueue::submit_encoded(const FarmWork& work, std::function<void(std::string_view)> on_answer) {
+  queue_.submit(DatasetTask{subject_, encode(work)}, dataset_, [take = std::move(on_answer)](Reply&& reply) {
+    RecordParser(INT32_MAX).add(std::get<DatasetReply>(reply).answer,
+                                [&](RecordKind, std::string_view answer) { take(answer); });
+  });
+}
+
+std::vector<std::span<const Stretch>> divide_stretches(std::span<const Stretch> stretches, std::size_t workers) {
+  std::uint64_t all_rows = 0;
+  for (const Stretch& stretch : stretches) all_rows += stretch.end - stretch.begin;
+  const std::uint64_t enough = std::min(kMostRowsInTask, all_rows / (kTasksForEachWorker * workers) + 1);
+  std::vector<std::span<const Stretch>> tasks;
+  while (!stretches.empty()) {
+    std::size_t count = 0;
+    for (std::uint64_t rows = 0; count < stretches.size() && rows < enough; ++count)
+      rows += stretches[count].end - stretches[count].begin;
+    tasks.push_back(stretches.first(count));
+    stretches = stretches.subspan(count);
+  }
+  return tasks;
+}
+
+std::vector<NumberedStretch> numbered(const Snapshot& snapshot, std::span<const Stretch> stretches) {
+  std::vector<NumberedStretch> all;
+  for (const auto& [extent, begin, end] : stretches)
+    all.push_back({static_cast<std::uint64_t>(extent - snapshot.manifest().extents.data()), begin, end});
+  return all;
+}
+
+std::vector<IdSlice> divide_ids(const Snapshot& snapshot, std::size_t workers) {
+  const Manifest& manifest = snapshot.manifest();
+  const std::vector<bool> has_ids = segments_with_ids(snapshot);
+  std::vector<const SegmentInfo*> segments;
+  for (std::size_t i = 0; i < has_ids.size(); ++i) {
+    if (has_ids[i]) segments.push_back(&manifest.segments[i]);
+  }
+  const std::size_t wanted = std::max<std::size_t>(workers, manifest.events() / kMostRowsInTask + 1);
+  std::vector<IdSlice> best(1);
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (std::size_t field = 0; !segments.empty() && field < manifest.settings.ids.size(); ++field) {
+    const IdSpread spread(segments, field, wanted);
+    const std::vector<Wide> starts = spread.starts(wanted);
+    const double cost = spread.cost_of_slowest(starts);
+    if (cost >= least_cost) continue;
+    least_cost = cost;
+    best.clear();
+    for (std::size_t i = 0; i < starts.size(); ++i)
+      best.push_back({field, starts[i], i + 1 < starts.size() ? starts[i + 1] - 1 : kGreatestInteger});
+  }
+  return best;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,94 @@
+#include "execute/row_records.h"
+
+#include "query/row_maker.h"
+
+namespace skimdex {
+namespace {
+
+using OwnTexts = std::vector<std::string>;
+
+template <typename T>
+Buffer<T> part_of(const Buffer<T>& all, EntryRange range) {
+  Buffer<T> part;
+  part.append(std::span(all).subspan(range.begin, range.end - range.begin));
+  return part;
+}
+
+OwnTexts texts_of(const Value& value, const Texts& all, EntryRange range) {
+  OwnTexts texts;
+  for (std::size_t i = range.begin; i < range.end; ++i) {
+    texts.emplace_back(value.state(i) == kPresent ? all[i] : "");
+    if (value.is_uniform && value.states.empty()) break;
+  }
+  return texts;
+}
+
+RowsCall::Column sent_column(const Value& value, EntryRange rows, std::size_t& bytes) {
+  RowsCall::Column column{.is_absent = value.is_absent};
+  EntryRange elements = rows;
+  if (value.offsets) {
+    elements = {(*value.offsets)[rows.begin], (*value.offsets)[rows.end]};
+    for (std::uint32_t& offset : column.offsets.emplace(part_of(*value.offsets, {rows.begin, rows.end + 1})))
+      offset -= elements.begin;
+  }
+  if (!value.states.empty()) column.states = part_of(value.states, elements);
+  std::visit(
+      [&]<typename Elements>(const Elements& all) {
+        if constexpr (std::is_same_v<Elements, Texts>) {
+          for (const std::string& text : column.data.emplace<OwnTexts>(texts_of(value, all, elements)))
+            bytes += text.size() + 1;
+        } else {
+          Elements& part = column.data.emplace<Elements>(part_of(all, elements));
+          // What a missing element holds is left over from other work.
+          for (std::size_t i = 0; i < column.states.size(); ++i) {
+            if (column.states[i] != kPresent) part[i] = 0;
+          }
+          bytes += bytes_of(part).size();
+        }
+      },
+      value.data);
+  bytes += rows.end - rows.begin + sizeof column;
+  return column;
+}
+
+/// Its texts point into `column`.
+Value value_of(RowsCall::Column& column, std::size_t rows) {
+  Value value{.is_absent = column.is_absent};
+  value.states = std::move(column.states);
+  const bool has_shape =
+      !column.offsets || (column.offsets->size() == rows + 1 && std::ranges::is_sorted(*column.offsets));
+  const std::size_t size = column.offsets && has_shape ? (*column.offsets)[rows] : rows;
+  if (column.offsets) value.offsets = std::make_shared<const Positions>(std::move(*column.offsets));
+  std::visit(
+      [&]<typename Elements>(Elements& all) {
+        if constexpr (std::is_same_v<Elements, OwnTexts>) {
+          Texts& texts = value.data.emplace<Texts>(all.size() == 1 ? size : all.size());
+          for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = all[all.size() == 1 ? 0 : i];
+        } else {
+          value.data = std::move(all);
+        }
+      },
+      column.data);
+  if (!has_shape || value.size() != size || (!value.states.empty() && value.states.size() != size))
+    fail(ErrorCode::kDamaged, "a column of the server's answer does not fit its rows");
+  return value;
+}
+
+}  // namespace
+
+RowsCall::Batch batch_of(const Rows& rows, std::size_t first, std::size_t& bytes) {
+  RowsCall::Batch batch{static_cast<std::uint32_t>(rows.size() - first)};
+  for (const Value& value : Rows::Data::of(rows).values)
+    batch.columns.push_back(sent_column(value, {first, rows.size()}, bytes));
+  batch.are_floats.append(Rows::Data::of(rows).are_floats);
+  return batch;
+}
+
+void visit_batch(const std::vector<std::string>& names, RowsCall::Batch& batch, const RowVisitor& visitor) {
+  if (batch.columns.size() != names.size()) fail(ErrorCode::kDamaged, "the server's answer lacks a column");
+  Rows::Data data{.names = names, .size = batch.rows, .are_floats = batch.are_floats};
+  for (RowsCall::Column& column : batch.columns) data.values.push_back(value_of(column, batch.rows));
+  visitor(Rows(data));
+}
+
+}  // namespace skimdex

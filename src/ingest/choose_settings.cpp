@@ -1,0 +1,256 @@
+#include "ingest/choose_settings.h"
+
+#include "base/report.h"
+#include "base/text.h"
+#include "expr/binder.h"
+#include "ingest/profiles.h"
+#include "ingest/survey.h"
+#include "tag_index/conventions.h"
+
+namespace skimdex {
+namespace {
+
+void set_definition(const Definition& definition, std::vector<Definition>& definitions) {
+  const auto place = std::ranges::find(definitions, definition.name, &Definition::name);
+  (place == definitions.end() ? definitions.emplace_back() : *place) = definition;
+}
+
+Definition definition_in(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || text.substr(equals).starts_with("==")) {
+    fail(ErrorCode::kBadRequest, "a definition is NAME=EXPRESSION, and '{}' is not", text);
+  }
+  Definition definition{std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))};
+  require_plain_name(definition.name, "definition");
+  return definition;
+}
+
+void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& tags) {
+  for (const std::string& glob : globs) {
+    // The last glob that matches decides, so an earlier copy of this one never does.
+    std::erase(tags, glob);
+    tags.push_back(glob);
+  }
+}
+
+/// In full, so that a later file cannot make them unclear.
+std::vector<std::string> spelled_ids(std::vector<std::string> ids, const Catalog& catalog) {
+  for (std::string& name : ids) {
+    const Expr id = compile_name(name, catalog);
+    bool uses_label = false;
+    for_each_node(id, [&](const Expr& node) { uses_label |= node.op == Op::kLabel; });
+    if (id.kind != Kind::kInteger || id.is_array || uses_label || (id.op != Op::kColumn && id.op != Op::kDefined)) {
+      fail(ErrorCode::kBadRequest,
+           "the id {} must be a branch, or a definition computed from branches, with one integer an event", name);
+    }
+    if (id.op == Op::kColumn) name = id.text;
+  }
+  return ids;
+}
+
+class Chooser {
+ public:
+  Chooser(const Inventory& inventory, const IndexOptions& options, std::span<const std::string> addresses,
+          WorkerPool& workers)
+      : inventory_(inventory),
+        options_(options),
+        addresses_(addresses),
+        workers_(workers),
+        settings_(inventory.settings),
+        survey_(inventory, tree_asked_for(), workers) {}
+
+  Settings choose(const Friendships& friendships) && {
+    if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
+    add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(kDefaultTags)} : options_.tags,
+             settings_.tags);
+    // Leaving branches out means leaving them out of the default.
+    if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), kDefaultTags);
+    for (const std::string& text : options_.definitions) set_definition(definition_in(text), settings_.definitions);
+    settings_.friends = friendships.rules;
+
+    const std::optional<Profile> profile = find_tree_and_profile();
+    if (profile) adopt(*profile);
+    identify_plugins(settings_.profile, profile.has_value());
+    if (!options_.friends.empty() || settings_.profile.plugins != inventory_.settings.profile.plugins) {
+      survey_.try_additions(files_to_try(), friendships, settings_.profile.plugins);
+    }
+    find_labels();
+    choose_ids(profile.has_value());
+    if (!options_.definitions.empty() || !options_.ids.empty()) {
+      try {
+        check_names();
+      } catch (const Error&) {
+        survey_.widen(addresses_);
+        check_names();
+      }
+    }
+    check_labels();
+    notify_idle_globs();
+    if (profile) notify_idle_definitions();
+    return std::move(settings_);
+  }
+
+ private:
+  [[nodiscard]] bool is_new() const { return inventory_.settings.tree.empty(); }
+  [[nodiscard]] const RunOptions& run() const { return workers_.run_options(); }
+  [[nodiscard]] bool is_the_profiles(const Definition& definition) const {
+    return std::ranges::count(settings_.profile.definitions, definition) > 0;
+  }
+  /// With the first `definitions` of them.
+  [[nodiscard]] Catalog catalog(std::size_t definitions = SIZE_MAX) const {
+    return {survey_.columns(),
+            std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())), labels_};
+  }
+
+  [[nodiscard]] std::string tree_asked_for() const {
+    std::string tree = options_.tree.substr(std::min(options_.tree.find_first_not_of('/'), options_.tree.size()));
+    if (is_new()) return tree;
+    if (tree.empty() || tree == inventory_.settings.tree) return inventory_.settings.tree;
+    fail(ErrorCode::kBadRequest, "this dataset holds the tree {}; index {} into another one", inventory_.settings.tree,
+         tree);
+  }
+
+  [[nodiscard]] std::vector<std::string> files_to_try() const {
+    std::vector<std::string> files(addresses_.begin(), addresses_.end());
+    for (const FileRecord& file : inventory_.files) {
+      if (addresses_.empty() && file.tree) files.push_back(file.source.address);
+    }
+    return files;
+  }
+
+  std::optional<Profile> find_tree_and_profile() {
+    const bool is_chosen = !options_.profile.empty();
+    const std::vector<Profile> profiles =
+        is_new() || is_chosen ? load_profiles(options_.profile, workers_) : std::vector<Profile>();
+    std::optional<Profile> profile = is_chosen ? std::optional(profiles[0]) : std::nullopt;
+    if (is_new()) {
+      profile = survey_.find_tree(addresses_, profiles, is_chosen);
+    } else if (inventory_.segments.empty()) {
+      survey_.widen(addresses_);
+    }
+    settings_.tree = survey_.tree();
+    return profile;
+  }
+
+  /// The user's definitions stay, and take the place of the profile's of the same name.
+  void adopt(Profile profile) {
+    std::erase_if(profile.definitions, [&](const Definition& definition) {
+      const bool is_branch = std::ranges::count(survey_.columns(), definition.name, &ColumnInfo::name) > 0;
+      if (is_branch) notify(run(), "{} is a branch of these files, so the profile does not define it", definition.name);
+      return is_branch;
+    });
+    std::vector<Definition> definitions = profile.definitions;
+    for (const Definition& definition : settings_.definitions) {
+      if (!is_the_profiles(definition)) set_definition(definition, definitions);
+    }
+    settings_.definitions = std::move(definitions);
+    settings_.profile = std::move(profile);
+  }
+
+  void find_labels() {
+    LabelTypes types;
+    for (const auto& [name, clues] : settings_.profile.labels) types.add({{name, ""}});
+    for (const FileRecord& file : inventory_.files) types.add(file.labels());
+    types.add(options_.labels);
+    labels_ = types.all();
+  }
+
+  void choose_ids(bool has_new_profile) {
+    if (!options_.ids.empty()) {
+      settings_.ids = options_.ids;
+      settings_.are_ids_named = true;
+      return;
+    }
+    const Profile& profile = settings_.profile;
+    try {
+      if (has_new_profile && !profile.ids.empty()) {
+        settings_.ids = spelled_ids(profile.ids, catalog());
+        settings_.are_ids_named = true;
+      }
+    } catch (const Error& error) {
+      if (profile.trees.empty() || std::ranges::count(profile.trees, settings_.tree) > 0) {
+        notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());
+      }
+    }
+    if (settings_.ids.empty() && inventory_.segments.empty()) settings_.ids = find_id_columns(catalog(0));
+  }
+
+  void check_names() {
+    for (std::size_t i = 0; i < settings_.definitions.size(); ++i) {
+      const Definition& definition = settings_.definitions[i];
+      if (is_the_profiles(definition)) continue;
+      const Catalog earlier = catalog(i);
+      if (const bool is_label = earlier.label(definition.name) != nullptr;
+          is_label || !earlier.forms(definition.name).empty()) {
+        fail(ErrorCode::kBadRequest, "{} is a {} already; define another name", definition.name,
+             is_label ? "label" : "branch");
+      }
+      try {
+        compile(definition.expression, earlier);
+      } catch (const Error& error) {
+        fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
+      }
+    }
+    settings_.ids = spelled_ids(settings_.ids, catalog());
+  }
+
+  void check_labels() const {
+    for (const auto& [name, value] : options_.labels) {
+      require_plain_name(name, "label");
+      if (catalog().knows(name) && !value.empty()) {
+        fail(ErrorCode::kBadRequest, "{} is a branch or a definition already; give the label another name", name);
+      }
+      if (name == kSimulatedLabel && !value.empty() && value != "true" && value != "false") {
+        fail(ErrorCode::kBadRequest, "the label {} is true or false, and not '{}'", name, value);
+      }
+    }
+  }
+
+  void notify_idle_globs() const {
+    for (const std::string& tag : options_.tags) {
+      const std::string glob = tag.substr(tag.starts_with('!') ? 1 : 0);
+      const auto matches = [&](const ColumnInfo& column) { return column_matches(glob, column); };
+      const auto is_named = [&](const Definition& definition) { return glob_matches(glob, definition.name); };
+      if (tag == kDefaultTags || tag == kNoTags || std::ranges::any_of(survey_.columns(), matches) ||
+          std::ranges::any_of(settings_.definitions, is_named)) {
+        continue;
+      }
+      notify(run(), "warning: the tag {} matches no branch seen so far{}", glob, catalog().suggestion(glob));
+    }
+  }
+
+  /// Not every kind of file has what a definition needs, but a slip in a profile must show.
+  void notify_idle_definitions() const {
+    if (std::ranges::count(settings_.tags, kDefaultTags) == 0) return;
+    const Catalog all = catalog();
+    std::vector<std::string> names;
+    std::string first_cause;
+    for (const Definition& definition : settings_.profile.definitions) {
+      try {
+        compile_name(definition.name, all);
+      } catch (const Error& error) {
+        if (names.empty()) first_cause = error.what();
+        names.push_back(definition.name);
+      }
+    }
+    if (!names.empty())
+      notify(run(), "the first file cannot give the profile's {}: {}", join_some(names, 4), first_cause);
+  }
+
+  const Inventory& inventory_;
+  const IndexOptions& options_;
+  std::span<const std::string> addresses_;
+  WorkerPool& workers_;
+  Settings settings_;
+  Survey survey_;
+  std::vector<LabelInfo> labels_;
+};
+
+}  // namespace
+
+Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
+                         std::span<const std::string> addresses, const Friendships& friendships, WorkerPool& workers) {
+  return Chooser(inventory, options, addresses, workers).choose(friendships);
+}
+
+}  // namespace skimdex

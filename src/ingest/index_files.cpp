@@ -1,0 +1,287 @@
+#include "ingest/index_files.h"
+
+#include <cmath>
+#include <set>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "base/waiting.h"
+#include "ingest/duplicate_files.h"
+#include "ingest/index_plan.h"
+#include "ingest/survey.h"
+#include "net/address.h"
+#include "skimdex/dataset.h"
+#include "sources/sources.h"
+#include "tag_index/segment.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+using Addresses = std::span<const std::string>;
+using Clock = std::chrono::steady_clock;
+
+/// A task's last segment is short, so tasks are long. These bound what a crash or a kill loses.
+constexpr std::size_t kMostFilesInTask = 2048;
+constexpr std::uint64_t kMostBytesInTask = std::uint64_t{4} << 30;
+constexpr std::chrono::seconds kCommitInterval{30};
+/// A farm's work is one version, unless it takes so long that pruning could take its first segments.
+constexpr std::chrono::hours kCommitIntervalOnFarm{1};
+constexpr std::size_t kMostFilesInTrial = 16;
+constexpr std::uint64_t kBytesInTrial = 500'000'000;
+
+/// A server is asked for a few, and its other files are taken to be like those.
+std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
+  std::vector<std::string> remote;
+  std::ranges::copy_if(addresses, std::back_inserter(remote), is_on_server);
+  const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
+  remote = spread_over(remote, kMostFilesInTrial);
+  std::atomic<std::uint64_t> mean = 0;
+  ask_servers_for_each(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
+  std::vector<std::uint64_t> sizes;
+  for (const std::string& address : addresses) sizes.push_back(is_on_server(address) ? mean.load() : size_of(address));
+  return sizes;
+}
+
+/// Tasks shrink towards the end, so that workers finish together.
+std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
+  const std::size_t workers = pool.capacity();
+  // Opening a file costs about as much as reading this much of it.
+  constexpr std::uint64_t kBytesToOpen = 100'000;
+  std::vector<std::uint64_t> costs = sizes_of_files(addresses, pool.run_options());
+  std::uint64_t left = 0;
+  for (std::uint64_t& cost : costs) left += cost += kBytesToOpen;
+  const std::uint64_t least = left / (16 * workers);
+  std::vector<Addresses> tasks;
+  for (std::size_t first = 0, end = 0; first < addresses.size(); first = end) {
+    const std::uint64_t target = std::min(std::max(least, left / (2 * workers)), kMostBytesInTask);
+    std::uint64_t cost = costs[end++];
+    while (end < addresses.size() && end - first < kMostFilesInTask && cost + costs[end] / 2 <= target)
+      cost += costs[end++];
+    left -= cost;
+    tasks.push_back(addresses.subspan(first, end - first));
+  }
+  return tasks;
+}
+
+/// Reads files into segments, and commits them in order.
+class Reading {
+ public:
+  /// `base` is the version whose stored tags may be used.
+  Reading(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers, IndexUse use)
+      : store_(std::move(store)),
+        base_(base),
+        update_(std::move(plan.update)),
+        addresses_(std::move(plan.due)),
+        friendships_(std::move(plan.friendships)),
+        workers_(workers),
+        use_(use) {
+    for (const FileRecord& file : base.files) {
+      if (file.tree) known_[file.source.address] = &file;
+      committed_.push_back(file.source);
+    }
+  }
+
+  IndexReport run() {
+    try {
+      read(divide(addresses_, workers_), false);
+    } catch (const Error& error) {
+      // With new credentials, the same command then goes on from here.
+      if (error.code() == ErrorCode::kDenied && !update_.files.empty()) commit_so_far();
+      throw;
+    }
+    commit_so_far();
+    for (const auto& [address, cause] : update_.failures) report_.skipped.push_back({address, cause});
+    return report_;
+  }
+
+ private:
+  [[nodiscard]] Clock::duration commit_interval() const {
+    return workers_.has_farm() ? kCommitIntervalOnFarm : kCommitInterval;
+  }
+
+  /// Else each worker has written to a disk of its own.
+  void require_shared_store(const IndexReply& reply) {
+    if (!workers_.has_farm() || !store_->is_local() || reply.segments.empty()) return;
+    if (store_->describe(segment_path(reply.segments[0].name))) return;
+    fail(ErrorCode::kFailed, "a Dask worker does not see {}; put it on a shared file system, or at s3://",
+         store_->address());
+  }
+
+  [[nodiscard]] IndexTask task_for(Addresses files) const {
+    IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
+    task.records_checksums = use_ == IndexUse::kLasting;
+    for (const std::string& address : files) {
+      task.friends.push_back(friendships_.of(address));
+      const auto known = known_.find(address);
+      if (known == known_.end()) continue;
+      const std::string& schema = task.known.emplace_back(*known->second).schema;
+      if (std::ranges::count(task.schemas, schema, &NamedSchema::digest) == 0) {
+        task.schemas.push_back({schema, base_.schemas.at(schema)});
+      }
+    }
+    return task;
+  }
+
+  void read(const std::vector<Addresses>& tasks, bool is_last_try) {
+    TaskQueue queue(workers_);
+    for (const Addresses files : tasks) {
+      if (files.empty()) continue;
+      const auto on_reply = [this, files](Reply&& reply) {
+        require_shared_store(std::get<IndexReply>(reply));
+        report_.bytes_read += std::get<IndexReply>(reply).bytes_read;
+        update_.add(std::get<IndexReply>(std::move(reply)));
+        advance(files.size());
+      };
+      const auto on_loss = [this, files, is_last_try](std::uint64_t item, const std::string& cause) {
+        if (is_last_try) {
+          update_.failures[files[0]] = cause;
+          return advance(1);
+        }
+        read({files.first(item)}, false);
+        read({files.subspan(item, 1)}, true);
+        read({files.subspan(item + 1)}, false);
+      };
+      queue.submit(task_for(files), store_->address(), on_reply, on_loss);
+    }
+    queue.finish();
+  }
+
+  void advance(std::size_t files) {
+    done_ += files;
+    report_progress(workers_.run_options(), "indexing", done_, addresses_.size());
+    if (done_ < addresses_.size() && Clock::now() >= next_commit_) commit_so_far();
+  }
+
+  void commit_so_far() {
+    tell_twins_apart(update_, committed_, workers_);
+    const Clock::time_point start = Clock::now();
+    Update::Outcome outcome;
+    std::set<std::string> unused;
+    report_.version = commit(store_, "index", [&](Inventory& inventory) {
+      outcome = update_.apply(inventory);
+      for (const std::string& address : Addresses(addresses_).subspan(done_)) {
+        update_.note_failure(inventory, address, "`skimdex index` has not reached it yet");
+      }
+      for (const auto& [name, segment] : update_.segments) unused.insert(name);
+      for (const FileRecord& file : inventory.files) {
+        for (const Span& span : file.spans) unused.erase(span.segment);
+      }
+    });
+    for (const std::string& name : unused) store_->remove(segment_path(name));
+    for (const std::string& notice : outcome.notices) notify(workers_.run_options(), "{}", notice);
+    report_.files_read += outcome.files_taken;
+    for (FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
+    update_.segments.clear();
+    next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
+  }
+
+  std::shared_ptr<Store> store_;
+  const Inventory& base_;
+  std::map<std::string_view, const FileRecord*> known_;
+  Update update_;
+  std::vector<std::string> addresses_;
+  Friendships friendships_;
+  WorkerPool& workers_;
+  IndexUse use_;
+  /// The files that the dataset had at the start, and those that have been committed since.
+  std::vector<SourceRef> committed_;
+  std::size_t done_ = 0;
+  Clock::time_point next_commit_ = Clock::now() + commit_interval();
+  IndexReport report_;
+};
+
+std::vector<std::string> files_for_trial(Addresses due) {
+  std::vector<std::string> files;
+  std::uint64_t bytes = 0;
+  for (const std::string& address : spread_over(due, kMostFilesInTrial)) {
+    if (bytes >= kBytesInTrial) break;
+    bytes += find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
+  }
+  return files;
+}
+
+}  // namespace
+
+void require_place_for_dataset(const std::string& dataset, const std::vector<std::string>& inputs) {
+  std::error_code error;
+  std::string cause;
+  if (is_root_file(dataset) || dataset.ends_with(".root")) {
+    cause = "names a ROOT file";
+  } else if (is_s3(dataset) && !has_wildcard(dataset)) {
+    if (!inputs.empty() || latest_version(*open_store(dataset)) > 0) return;
+    cause = "is no dataset yet";
+  } else if (!fs::exists(dataset, error)) {
+    if (!inputs.empty() && !has_wildcard(dataset) && !dataset.starts_with('@')) return;
+    cause = "is no dataset yet";
+  } else if (!fs::is_directory(dataset, error)) {
+    cause = "is a file";
+  } else if (!fs::is_empty(dataset, error) &&
+             std::ranges::none_of(
+                 std::array{"versions", "segments", "checksums"},
+                 [&](const char* part) { return fs::is_directory(fs::path(dataset) / part, error); }) &&
+             !(fs::is_directory(fs::path(dataset) / "files", error) && dataset.ends_with(".skx"))) {
+    cause = "is a folder with other things in it";
+  } else {
+    return;
+  }
+  std::string line = "skimdex index NAME.skx " + shell_quoted(dataset);
+  for (std::size_t i = 0; i < inputs.size() && i < 3; ++i) line += " " + shell_quoted(inputs[i]);
+  fail(ErrorCode::kBadRequest, "{} {}. The dataset to write comes first, and then the files:\n  {}{}", dataset, cause,
+       line, inputs.size() > 3 ? " ..." : "");
+}
+
+IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
+                        const IndexOptions& options, WorkerPool& workers, IndexUse use) {
+  store->require_writable();
+  while (true) {
+    try {
+      const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
+      const Inventory inventory = read_inventory(base.get());
+      return Reading(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
+          .run();
+    } catch (const SettingsChanged& change) {
+      notify(workers.run_options(), "{}; starting again with those", change.what());
+    }
+  }
+}
+
+IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
+                  const RunOptions& run) {
+  const WhileWaiting cancellable(run);
+  const std::shared_ptr<Store> store = open_store(dataset);
+  require_place_for_dataset(dataset, inputs);
+  WorkerPool workers(run);
+  return index_files(store, inputs, options, workers);
+}
+
+IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
+                           const IndexOptions& options, const RunOptions& run) {
+  require_place_for_dataset(dataset, inputs);
+  RunOptions here = run;
+  here.scheduler.clear();
+  WorkerPool workers(here);
+  const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
+  IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
+  if (plan.due.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
+  IndexPreview preview{.files = plan.due.size()};
+  double all_bytes = 0;
+  for (const std::uint64_t size : sizes_of_files(plan.due, run)) all_bytes += static_cast<double>(size);
+
+  plan.due = files_for_trial(plan.due);
+  plan.update.old_settings = {};
+  plan.update.known.clear();
+  const ScratchFolder scratch(fs::temp_directory_path());
+  preview.skipped = Reading(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kOnce).run().skipped;
+  const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
+  preview.trial = trial.info();
+  double tried_bytes = 0;
+  for (const FileDescription& file : trial.files()) tried_bytes += static_cast<double>(file.size_bytes);
+  const double scale = all_bytes / std::max(tried_bytes, 1.0);
+  preview.events = std::llround(scale * static_cast<double>(preview.trial.tree.events));
+  preview.index_bytes = std::llround(scale * static_cast<double>(preview.trial.index_bytes));
+  return preview;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,146 @@
+#include "ingest/index_plan.h"
+
+#include "base/report.h"
+#include "base/text.h"
+#include "ingest/choose_settings.h"
+#include "net/address.h"
+#include "sources/sources.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+/// A file counts as changed if one of its friends is changed or gone.
+std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const RunOptions& run) {
+  std::vector<SourceState> states(files.size());
+  const auto look = [&](std::size_t i) {
+    files[i].for_each_source([&](const SourceRef& source) {
+      if (states[i] != SourceState::kUnchanged) return;
+      states[i] = state_of(source);
+      if (states[i] == SourceState::kGone && source.address != files[i].source.address)
+        states[i] = SourceState::kChanged;
+    });
+  };
+  std::vector<std::size_t> on_servers;
+  for (std::size_t i = 0; i < files.size(); ++i)
+    is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
+  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+  return states;
+}
+
+/// As a file of format 1 does, and one that has been relocated from a server.
+bool lacks_checksums(const FileRecord& file) {
+  bool lacks = false;
+  file.for_each_source([&](const SourceRef& source) {
+    lacks |= !is_on_server(source.address) && (source.content.empty() || source.checksums.object.empty());
+  });
+  return lacks;
+}
+
+/// Files that lack checksums are read again if they are among the inputs, or with `are_all_meant`.
+std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, bool are_all_meant,
+                                   const IndexPlan& plan, const RunOptions& run) {
+  std::set<std::string> due(inputs.addresses.begin(), inputs.addresses.end());
+  for (const Failure& failure : plan.friendships.failures) due.erase(failure.address);
+  const std::uint64_t wanted = plan.update.settings.mark();
+  std::vector<std::string> gone;
+  std::vector<std::string> unreachable;
+  const std::vector<SourceState> states = states_of(inventory.files, run);
+  for (std::size_t number = 0; number < states.size(); ++number) {
+    const FileRecord& file = inventory.files[number];
+    const std::string& address = file.source.address;
+    if (address.empty()) continue;
+    const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
+    if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
+    const bool needs_checksums = lacks_checksums(file) && (are_all_meant || due.contains(address));
+    const bool is_complete = states[number] == SourceState::kUnchanged && !needs_checksums;
+    if (is_as_wanted && (is_complete || states[number] == SourceState::kUnreachable)) {
+      due.erase(address);
+    } else if (!is_as_wanted || states[number] != SourceState::kGone) {
+      due.insert(address);
+    } else if (!due.contains(address)) {
+      gone.push_back(address);
+    }
+  }
+  if (!unreachable.empty())
+    notify(run, "warning: these cannot be reached, and stay in the dataset as they were indexed: {}",
+           join_some(unreachable));
+  if (!gone.empty() && due.empty()) {
+    notify(run,
+           "warning: indexed files are gone, and stay in the dataset until `skimdex relocate` or `skimdex remove`: {}",
+           join_some(gone));
+  }
+  return {due.begin(), due.end()};
+}
+
+std::map<std::string, Labels> label_changes(const Inventory& inventory, const Inputs& inputs, const Labels& given,
+                                            bool are_for_all) {
+  std::map<std::string, Labels> changes;
+  for (const auto& [address, failure] : inventory.failures) {
+    if (failure.labels.empty()) continue;
+    changes[address] = failure.labels;
+    // It may be a glob or a folder that gave no file then.
+    for (const std::string& found : expand_inputs({address}).addresses) {
+      if (std::ranges::binary_search(inputs.addresses, found)) changes[found] = failure.labels;
+    }
+  }
+  const auto give = [&](const std::string& address) {
+    for (const auto& [name, value] : given) changes[address][name] = value;
+  };
+  std::ranges::for_each(inputs.addresses, give);
+  std::ranges::for_each(inputs.failures, give, &Failure::address);
+  for (const FileRecord& file : inventory.files) {
+    if (are_for_all && !file.source.address.empty()) give(file.source.address);
+  }
+  return changes;
+}
+
+void notify_of(const Inputs& inputs, const RunOptions& run) {
+  if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
+  if (inputs.foreign.empty()) return;
+  notify(run, "skipped {} that {}: {}{}", counted(inputs.foreign_count, "file"),
+         inputs.foreign_count == 1 ? "is not a ROOT file" : "are not ROOT files", join_some(inputs.foreign),
+         inputs.foreign_count > inputs.foreign.size() ? ", ..." : "");
+}
+
+}  // namespace
+
+IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, const std::vector<std::string>& named,
+                     const IndexOptions& options, WorkerPool& workers) {
+  const RunOptions& run = workers.run_options();
+  const bool is_new = inventory.settings.tree.empty();
+  std::vector<std::string> wanted = named;
+  if (named.empty()) {
+    if (is_new) fail(ErrorCode::kBadRequest, "{} holds no dataset yet; name the files to index", dataset);
+    for (const auto& [address, failure] : inventory.failures) wanted.push_back(address);
+  }
+  Inputs inputs = expand_inputs(wanted);
+  notify_of(inputs, run);
+  if (is_new) {
+    if (inputs.addresses.empty())
+      fail(inputs.has_unreachable ? ErrorCode::kUnreachable : ErrorCode::kBadRequest, "{}: {}",
+           inputs.failures[0].address, inputs.failures[0].cause);
+    workers.warm_up(inputs.addresses.size());
+  }
+
+  IndexPlan plan;
+  plan.friendships = pair_friends(inventory, options.friends, named.empty(), inputs, run);
+  Update& update = plan.update;
+  update.old_settings = inventory.settings;
+  update.settings = choose_settings(inventory, options, inputs.addresses, plan.friendships, workers);
+  update.labels = label_changes(inventory, inputs, options.labels, named.empty());
+  plan.due = due_files(inventory, inputs, named.empty(), plan, run);
+  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.due}) {
+    update.tried.insert(update.tried.end(), tried->begin(), tried->end());
+  }
+  for (const FileRecord& file : inventory.files) {
+    if (std::ranges::binary_search(plan.due, file.source.address))
+      update.known.emplace(file.source.address, file.source.identity);
+  }
+  for (const auto* failures : {&inputs.failures, &plan.friendships.failures}) {
+    for (const Failure& failure : *failures) update.failures[failure.address] = failure.cause;
+  }
+  return plan;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,254 @@
+// The verbs that tend a dataset's sources, and decode none of their events.
+#include <set>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "execute/open_dataset.h"
+#include "execute/remote.h"
+#include "ingest/identify.h"
+#include "net/address.h"
+#include "skimdex/upkeep.h"
+#include "sources/inputs.h"
+#include "sources/sources.h"
+#include "tag_index/block_checksums.h"
+#include "tag_index/inventory.h"
+#include "tag_index/segment.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Depth = IdentifyTask::Depth;
+
+/// Nothing unless `address` is `from`, or lies in it.
+std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
+  if (address == from) return to;
+  if (is_packed(address) && !is_packed(from)) {
+    const PackedAddress old = PackedAddress::of(address);
+    const std::optional<std::string> store = moved(old.store, from.substr(0, from.find_last_not_of('/') + 1), to);
+    return store ? std::optional(PackedAddress{*store, old.name}.text()) : std::nullopt;
+  }
+  const std::string folder = from.ends_with('/') ? from : from + '/';
+  if (!address.starts_with(folder)) return std::nullopt;
+  // XRootD's paths start with a second slash.
+  const bool is_door = is_xrootd(to) && to.find_first_not_of('/', server_of(to).size()) == std::string::npos;
+  const std::string place = is_door ? fmt::format("{}//", server_of(to)) : to;
+  return address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
+}
+
+/// As typed if the dataset knows that, since the old place may now be a link to the new.
+std::string old_address(const Inventory& inventory, const std::string& from) {
+  if (is_remote(from)) return with_web_scheme(from);
+  std::string typed = fs::absolute(from).lexically_normal();
+  bool is_known = false;
+  for (const FileRecord& file : inventory.files) {
+    file.for_each_source([&](const SourceRef& source) { is_known |= moved(source.address, typed, "/").has_value(); });
+  }
+  return is_known ? typed : address_of(from);
+}
+
+/// By the old addresses of the files that are found: what each is at its new one.
+using NewPlaces = std::map<std::string, SourceRef>;
+
+NewPlaces find_moved(const Inventory& inventory, const std::string& from, const std::string& to,
+                     std::vector<SkippedFile>& skipped, const RunOptions& run) {
+  std::vector<IdentifyTask> tasks;
+  for (const FileRecord& file : inventory.files) {
+    file.for_each_source([&](const SourceRef& source) {
+      SourceRef there = source;
+      there.address = moved(source.address, from, to).value_or("");
+      if (there.address.empty()) return;
+      // A file whose folder was renamed is still the same inode, and so need not be read.
+      const bool is_untouched =
+          source.inode_mark != 0 && !is_remote(there.address) && state_of(there) == SourceState::kUnchanged;
+      tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
+    });
+  }
+  NewPlaces found;
+  WorkerPool workers(run);
+  identify_each(workers, tasks, [&](std::size_t i, const IdentifyReply& file) {
+    if (!file.failure.empty()) return skipped.push_back({tasks[i].address, file.failure});
+    SourceRef& source = found[tasks[i].expected->address] = *tasks[i].expected;
+    source.address = file.source.address;
+    source.stamp = file.source.stamp;
+    source.inode_mark = file.source.inode_mark;
+  });
+  return found;
+}
+
+/// Null unless it has been found, and no other command has renewed it since.
+const SourceRef* new_place_of(const SourceRef& source, const NewPlaces& found) {
+  const auto place = found.find(source.address);
+  return place != found.end() && place->second.may_be_copy_of(source) ? &place->second : nullptr;
+}
+
+/// Those in other files. Returns their number.
+std::uint64_t move_friends(FileRecord& file, const NewPlaces& found) {
+  std::uint64_t count = 0;
+  for (Friend& other : file.additions.friends) {
+    const SourceRef* place = new_place_of(other.source, found);
+    if (place == nullptr || other.source.address == file.source.address) continue;
+    other.source = *place;
+    ++count;
+  }
+  return count;
+}
+
+/// False, with one fault for each damaged object, if the checksums that the dataset keeps of `source` cannot be read.
+bool check_checksums(const SourceRef& source, std::vector<SkippedFile>& faults) {
+  try {
+    std::ignore = BlockChecksums(source);
+    return true;
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    const std::string object = source.checksums.dataset + "/" + checksums_path(source.checksums.object);
+    if (std::ranges::count(faults, object, &SkippedFile::address) == 0) faults.push_back({object, error.what()});
+    return false;
+  }
+}
+
+void notify_of_unverified(std::span<const IdentifyTask> tasks, const RunOptions& run) {
+  std::uint64_t local = 0;
+  std::uint64_t on_servers = 0;
+  for (const IdentifyTask& task : tasks)
+    (is_on_server(task.address) ? on_servers : local) += task.expected->content.empty();
+  if (local > 0)
+    notify(run, "warning: the dataset lacks checksums of {}; `skimdex index` records them", counted(local, "file"));
+  if (on_servers > 0)
+    notify(run, "of {} on servers, the blocks that were never read before are verified from now on",
+           counted(on_servers, "file"));
+}
+
+void check_index(const Snapshot& snapshot, std::vector<SkippedFile>& faults, const RunOptions& run) {
+  const Manifest& manifest = snapshot.manifest();
+  std::vector<SkippedFile> all(manifest.segments.size() + manifest.file_pages.size());
+  parallel_for_each(all.size(), run, [&](std::size_t i) {
+    const bool is_page = i < manifest.file_pages.size();
+    const std::size_t segment = i - manifest.file_pages.size();
+    try {
+      is_page ? static_cast<void>(snapshot.file(i * kFilesPerPage))
+              : Segment(snapshot.store(), manifest.segments[segment].name).check();
+    } catch (const Error& error) {
+      const std::string name =
+          is_page ? file_page_path(manifest.file_pages[i]) : segment_path(manifest.segments[segment].name);
+      all[i] = {snapshot.store().address() + "/" + name, error.what()};
+    }
+  });
+  std::ranges::copy_if(all, std::back_inserter(faults), [](const SkippedFile& part) { return !part.address.empty(); });
+}
+
+}  // namespace
+
+std::uint64_t remove_files(const std::string& dataset, const std::vector<std::string>& files) {
+  const std::shared_ptr<Store> store = open_existing(dataset);
+  std::set<std::string> removed;
+  commit(store, "remove", [&](Inventory& inventory) {
+    std::set<std::string> known;
+    for (const FileRecord& file : inventory.files) known.insert(file.source.address);
+    for (const auto& [address, failure] : inventory.failures) known.insert(address);
+    known.erase("");
+    removed.clear();
+    for (const std::string& name : files) {
+      const std::string pattern = address_of(name);
+      std::vector<std::string> found;
+      if (known.contains(pattern)) {
+        found.push_back(pattern);
+      } else {
+        std::ranges::copy_if(known, std::back_inserter(found),
+                             [&](const std::string& address) { return glob_matches(pattern, address); });
+      }
+      if (found.empty()) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
+      removed.insert(found.begin(), found.end());
+    }
+    for (FileRecord& file : inventory.files) {
+      if (removed.contains(file.source.address)) file = {};
+    }
+    std::erase_if(inventory.failures, [&](const auto& failure) { return removed.contains(failure.first); });
+  });
+  return removed.size();
+}
+
+RelocateReport relocate(const std::string& dataset, const std::string& from, const std::string& to,
+                        const RunOptions& run) {
+  if (from.empty() || to.empty()) fail(ErrorCode::kBadRequest, "name the old place and the new one");
+  const std::shared_ptr<Store> store = open_existing(dataset);
+  const Inventory before = read_inventory(latest_snapshot(store).get());
+  const std::string old_place = old_address(before, from);
+  const std::string new_place = address_of(to);
+  std::vector<SkippedFile> not_found;
+  const NewPlaces found = find_moved(before, old_place, new_place, not_found, run);
+  if (found.empty() && not_found.empty()) {
+    fail(ErrorCode::kBadRequest, "{} has no file in {}; `skimdex info --files` lists them", dataset, old_place);
+  }
+  RelocateReport report;
+  commit(store, "relocate", [&](Inventory& inventory) {
+    report = {0, not_found};
+    std::set<std::string> taken;
+    for (const FileRecord& file : inventory.files) {
+      if (new_place_of(file.source, found) == nullptr) taken.insert(file.source.address);
+    }
+    for (FileRecord& file : inventory.files) {
+      report.files_moved += move_friends(file, found);
+      const SourceRef* place = new_place_of(file.source, found);
+      if (place == nullptr) continue;
+      if (taken.contains(place->address)) {
+        report.skipped.push_back({place->address, "the dataset has another file there; remove that first"});
+        continue;
+      }
+      inventory.failures.erase(file.source.address);
+      for (Friend& other : file.additions.friends) {
+        if (other.source.address == file.source.address) other.source = *place;
+      }
+      file.source = *place;
+      inventory.failures.erase(file.source.address);
+      ++report.files_moved;
+    }
+    if (report.files_moved == 0) return;
+    for (auto& [address, failure] : std::exchange(inventory.failures, {})) {
+      inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(failure);
+    }
+    for (FriendRule& rule : inventory.settings.friends)
+      rule.files = moved(rule.files, old_place, new_place).value_or(rule.files);
+  });
+  return report;
+}
+
+std::vector<SkippedFile> Dataset::check(const RunOptions& run, CheckDepth depth) const {
+  const bool is_deep = depth == CheckDepth::kAllBytes;
+  if (state_->remote) return state_->remote->ask(CheckCall{is_deep}, run);
+  const Snapshot& snapshot = *state_->snapshot;
+  std::vector<SkippedFile> faults;
+  check_index(snapshot, faults, run);
+  std::vector<IdentifyTask> tasks;
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
+    try {
+      snapshot.file(number).for_each_source(
+          [&](const SourceRef& source) { tasks.push_back({source.address, source}); });
+    } catch (const Error&) {
+      number |= kFilesPerPage - 1;  // Its page is among the faults.
+    }
+  }
+  for (IdentifyTask& task : tasks) {
+    throw_if_cancelled(run);
+    if (!check_checksums(*task.expected, faults)) continue;
+    if (is_deep) {
+      task.depth = Depth::kAllBlocks;
+    } else if (!is_remote(task.address) && state_of(*task.expected) == SourceState::kTouched) {
+      task.depth = Depth::kKnownBlocks;
+    }
+  }
+  WorkerPool workers(run, &state_->resources->workers, state_->before_workers);
+  identify_each(workers, tasks, [&](std::size_t i, const IdentifyReply& file) {
+    if (!file.failure.empty()) {
+      faults.push_back({tasks[i].address, file.failure});
+    } else if (file.source.stamp != tasks[i].expected->stamp) {
+      faults.push_back({tasks[i].address, "its time has changed since it was indexed"});
+    }
+  });
+  if (is_deep) notify_of_unverified(tasks, run);
+  return faults;
+}
+
+}  // namespace skimdex

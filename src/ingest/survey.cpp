@@ -1,0 +1,125 @@
+#include "ingest/survey.h"
+
+#include <filesystem>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "net/address.h"
+#include "sources/sources.h"
+
+namespace skimdex {
+namespace {
+
+/// Past this many files without it, a tree's or a column's name counts as mistyped.
+constexpr std::size_t kMostFilesInVain = 16;
+
+bool is_absent_path(const std::string& address) {
+  std::error_code error;
+  return !is_remote(address) && !std::filesystem::exists(address, error) && !error;
+}
+
+const TreeSurvey* only_filled(const std::string& address, const SurveyReply& reply) {
+  const TreeSurvey* filled = nullptr;
+  std::vector<std::string> candidates;
+  for (const TreeSurvey& tree : reply.trees) {
+    if (tree.tree.entries == 0 || tree.columns.empty()) continue;
+    filled = &tree;
+    candidates.push_back(fmt::format("{} ({})", tree.tree.path, counted(tree.tree.entries, "event")));
+  }
+  if (candidates.size() <= 1) return filled;
+  fail(ErrorCode::kBadRequest, "{} has several trees; choose one with --tree: {}", address, join_some(candidates, 32));
+}
+
+}  // namespace
+
+std::vector<std::string> spread_over(std::span<const std::string> addresses, std::size_t most) {
+  std::vector<std::string> some(std::min(addresses.size(), most));
+  for (std::size_t i = 0; i < some.size(); ++i) {
+    some[i] = addresses[i * (addresses.size() - 1) / std::max<std::size_t>(some.size() - 1, 1)];
+  }
+  return some;
+}
+
+Survey::Survey(const Inventory& inventory, std::string tree, WorkerPool& workers)
+    : tree_(std::move(tree)), workers_(workers) {
+  for (const auto& [digest, schema] : inventory.schemas) add(schema.columns);
+}
+
+std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses, const std::vector<Profile>& profiles,
+                                         bool is_chosen) {
+  const std::string wanted = tree_.empty() && is_chosen ? join_some(profiles[0].trees) : tree_;
+  std::string fallback;
+  std::optional<Profile> fallback_profile;
+  std::size_t in_vain = 0;
+  for (const std::string& address : addresses) {
+    const std::optional<SurveyReply> reply = ask({address, tree_, false, profiles, is_chosen});
+    if (!reply) continue;
+    if (reply->trees.empty()) {
+      causes_.push_back(address + ": " + describe_missing_tree(wanted, reply->tree_paths));
+      if (!reply->tree_paths.empty() && ++in_vain == kMostFilesInVain) break;
+      continue;
+    }
+    std::optional<Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
+    if (const TreeSurvey* filled = only_filled(address, *reply)) {
+      tree_ = filled->tree.path;
+      add(filled->columns);
+      return profile;
+    }
+    if (fallback.empty()) std::tie(fallback, fallback_profile) = std::pair(reply->trees[0].tree.path, profile);
+    if (reply->trees[0].tree.path == fallback) add(reply->trees[0].columns);
+  }
+  if (fallback.empty()) {
+    const bool is_mistyped = in_vain > 0 || (!addresses.empty() && std::ranges::all_of(addresses, is_absent_path));
+    fail(is_mistyped ? ErrorCode::kBadRequest : ErrorCode::kFailed, "no input has a tree to index{}", some_causes());
+  }
+  tree_ = fallback;
+  return fallback_profile;
+}
+
+void Survey::widen(std::span<const std::string> addresses) {
+  for (const std::string& address : spread_over(addresses, kMostFilesInVain)) {
+    const std::optional<SurveyReply> reply = ask({address, tree_});
+    if (reply && !reply->trees.empty()) add(reply->trees[0].columns);
+  }
+}
+
+void Survey::try_additions(std::span<const std::string> addresses, const Friendships& friendships,
+                           const std::vector<Plugin>& plugins) {
+  causes_.clear();
+  for (const std::string& address : spread_over(addresses, kMostFilesInVain)) {
+    const std::optional<SurveyReply> reply =
+        ask({.address = address, .tree = tree_, .additions = {friendships.of(address), plugins}});
+    if (!reply || reply->trees.empty()) continue;
+    for (const std::string& notice : reply->notices)
+      notify(workers_.run_options(), "warning: in {}, {}", address, notice);
+    return add(reply->trees[0].columns);
+  }
+  if (causes_.size() == 1) fail(ErrorCode::kBadRequest, "{}", causes_[0]);
+  if (!causes_.empty())
+    fail(ErrorCode::kBadRequest, "no input can be read with its friends and plug-ins{}", some_causes());
+}
+
+std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
+  try {
+    return std::get<SurveyReply>(run_task(workers_, task, task.address));
+  } catch (const Error& error) {
+    if (ends_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
+    causes_.emplace_back(error.what());
+  }
+  return std::nullopt;
+}
+
+std::string Survey::some_causes() const {
+  std::string text;
+  for (const std::string& cause : std::span(causes_).first(std::min(causes_.size(), kMostFilesInVain)))
+    text += "\n  " + cause;
+  return text;
+}
+
+void Survey::add(const std::vector<ColumnInfo>& columns) {
+  for (const ColumnInfo& column : columns) {
+    if (known_.insert(encode(column)).second) columns_.push_back(column);
+  }
+}
+
+}  // namespace skimdex

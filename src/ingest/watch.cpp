@@ -1,0 +1,129 @@
+// Indexing files as jobs finish them. It polls, since inotify misses what other machines write to a shared file system.
+#include <map>
+
+#include "base/report.h"
+#include "base/waiting.h"
+#include "ingest/identify.h"
+#include "ingest/index_files.h"
+#include "net/address.h"
+#include "skimdex/description.h"
+#include "sources/inputs.h"
+#include "sources/sources.h"
+#include "tag_index/inventory.h"
+
+namespace skimdex {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A file that stays unreadable and unchanged for this long has lost its writer, and counts as damaged.
+constexpr std::chrono::minutes kPatience{10};
+
+class Watcher {
+ public:
+  Watcher(std::shared_ptr<Store> store, IndexOptions options, const WatchOptions& watching, const RunOptions& run)
+      : store_(std::move(store)), options_(std::move(options)), watching_(watching), workers_(run) {
+    const std::unique_ptr<const Snapshot> snapshot = latest_snapshot(store_);
+    if (!snapshot) return;
+    for (const FileRecord& file : read_inventory(snapshot.get()).files) {
+      files_[file.source.address] = {file.source.stamp, {}, Stage::kTaken};
+    }
+    has_tree_ = true;
+    // Options that add tags must not wait for the next file. Labels are only for the files that are watched.
+    const Labels labels = std::exchange(options_.labels, {});
+    take({});
+    options_.labels = labels;
+  }
+
+  void look(const std::vector<std::string>& inputs) {
+    std::vector<IdentifyTask> still;
+    const std::vector<std::string> addresses = expand_inputs(inputs, true).addresses;
+    for (const std::string& address : addresses) {
+      const std::optional<FileStamp> stamp = find_stamp(address);
+      if (!stamp) continue;
+      const auto [known, is_new] = files_.try_emplace(address);
+      File& file = known->second;
+      if (is_new || file.stamp != *stamp) {
+        file = {*stamp, Clock::now(), Stage::kChanged, file.was_named};
+      } else if (file.stage == Stage::kChanged) {
+        still.push_back({address});
+      } else if (file.stage == Stage::kUnreadable && Clock::now() - file.since > kPatience) {
+        file.stage = Stage::kReady;
+      }
+    }
+    identify_each(workers_, still, [&](std::size_t i, const IdentifyReply& reply) { note(still[i].address, reply); });
+    std::vector<std::string> ready;
+    std::ranges::copy_if(addresses, std::back_inserter(ready), [&](const std::string& address) {
+      return files_.contains(address) && files_[address].stage == Stage::kReady;
+    });
+    if (has_tree_ && !ready.empty()) take(ready);
+  }
+
+ private:
+  enum class Stage : std::uint8_t { kChanged, kUnreadable, kReady, kTaken };
+
+  struct File {
+    FileStamp stamp;
+    Clock::time_point since;
+    Stage stage = Stage::kChanged;
+    bool was_named = false;
+  };
+
+  void note(const std::string& address, const IdentifyReply& reply) {
+    File& file = files_[address];
+    if (reply.failure.empty()) {
+      if (reply.source.stamp == file.stamp) file.stage = Stage::kReady;
+      has_tree_ |= reply.has_trees;
+      return;
+    }
+    file.stage = Stage::kUnreadable;
+    if (!std::exchange(file.was_named, true))
+      notify(workers_.run_options(), "waiting for {}: {}", address, reply.failure);
+  }
+
+  void take(const std::vector<std::string>& addresses) {
+    const IndexReport report = index_files(store_, addresses, options_, workers_);
+    // The dataset remembers the others now, and another command may change them.
+    options_ = {.labels = std::move(options_.labels)};
+    for (const std::string& address : addresses) files_[address].stage = Stage::kTaken;
+    // Its server may be back by the next try, and its stamp will not tell.
+    for (const SkippedFile& skipped : report.skipped) {
+      if (!is_on_server(skipped.address) || !files_.contains(skipped.address)) continue;
+      files_[skipped.address].stage = Stage::kUnreadable;
+      files_[skipped.address].since = Clock::now();
+    }
+    if (watching_.on_indexed) watching_.on_indexed(report);
+  }
+
+  std::shared_ptr<Store> store_;
+  IndexOptions options_;
+  const WatchOptions& watching_;
+  WorkerPool workers_;
+  std::map<std::string, File> files_;
+  /// A dataset cannot begin with files that have none.
+  bool has_tree_ = false;
+};
+
+}  // namespace
+
+void watch(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
+           const WatchOptions& watching, const RunOptions& run) {
+  if (inputs.empty()) fail(ErrorCode::kBadRequest, "name the folders, or the quoted globs, to watch");
+  if (std::ranges::any_of(options.friends,
+                          [](const std::string& text) { return text.find('=') != std::string::npos; })) {
+    fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
+  }
+  const WhileWaiting cancellable(run);
+  const std::shared_ptr<Store> store = open_store(dataset);
+  require_place_for_dataset(dataset, inputs);
+  if (std::ranges::all_of(inputs, is_root_file)) {
+    notify(run, "warning: only files that exist are named, so no new one will be seen; put a glob in quotes");
+  }
+  Watcher watcher(store, options, watching, run);
+  while (true) {
+    watcher.look(inputs);
+    pause_for(watching.interval);
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "tag_index/id_ranges.h"
+
+namespace skimdex {
+
+/// (event), (run, event) or (run, lumi, event).
+struct EventId {
+  Id fields{};
+  std::size_t size = 0;
+
+  [[nodiscard]] Wide event() const { return fields[size - 1]; }
+  [[nodiscard]] std::string text() const;
+  auto operator<=>(const EventId&) const = default;
+};
+
+/// One id, or a range of them with both ends included.
+struct EventIds {
+  EventId first;
+  EventId last;
+
+  [[nodiscard]] bool is_range() const { return first != last; }
+  [[nodiscard]] std::string text() const;
+};
+
+/// Throws ErrorCode::kBadRequest with the bare cause, to which the caller adds where the text stood.
+EventIds parse_event_ids(std::string_view text);
+
+/// read_id_list(), on the content. `name` is for errors.
+std::vector<std::string> parse_id_list(std::string_view text, std::string_view name);
+
+}  // namespace skimdex

@@ -1,0 +1,100 @@
+#include "query/event_set.h"
+
+namespace skimdex {
+
+EventSet::EventSet(const Snapshot& snapshot, EventRange events) : snapshot_(&snapshot) {
+  auto layout = std::make_shared<Layout>();
+  layout->slot_of_block_zero.resize(snapshot.manifest().extents.size());
+  for_each_stretch(snapshot, events, [&](const Stretch& stretch, std::uint64_t place) {
+    layout->slot_of_block_zero[stretch.extent - snapshot.manifest().extents.data()] =
+        layout->slots.size() - stretch.first_block();
+    for (std::uint32_t row = stretch.begin; row < stretch.end;) {
+      const std::uint32_t rows = std::min(stretch.end - row, kBlockRows - row % kBlockRows);
+      layout->slots.push_back({stretch.extent, row / kBlockRows, row % kBlockRows, {place, place + rows}});
+      row += rows;
+      place += rows;
+    }
+  });
+  masks_.resize(layout->slots.size());
+  layout_ = std::move(layout);
+}
+
+Mask EventSet::writable(std::size_t slot) {
+  if (masks_[slot].empty()) {
+    const Slot& where = layout_->slots[slot];
+    const std::uint32_t rows = snapshot_->manifest().segments[where.extent->segment].rows - where.block * kBlockRows;
+    masks_[slot] = Buffer<std::uint64_t>(words_for(std::min(rows, kBlockRows)), 0);
+  }
+  return masks_[slot];
+}
+
+void EventSet::add(std::size_t slot, Mask rows) {
+  if (rows.empty()) return;
+  const Mask own = writable(slot);
+  std::ranges::transform(own, rows, own.begin(), std::bit_or());
+}
+
+void EventSet::add(const Matches& matches) {
+  const std::size_t slot = slot_of(*matches.extent, matches.block);
+  for (const std::uint32_t row : matches.rows) add(slot, row);
+}
+
+EventRange EventSet::events_of(std::size_t first, std::size_t end) const {
+  return {layout_->slots[first].events.begin, layout_->slots[end - 1].events.end};
+}
+
+template <typename Visitor>
+void EventSet::for_each_mask(EventRange events, Visitor visitor) const {
+  const std::vector<Slot>& slots = layout_->slots;
+  Buffer<std::uint64_t> members;
+  auto slot = std::ranges::upper_bound(slots, events.begin, {}, [](const Slot& each) { return each.events.end; });
+  for (; slot != slots.end() && slot->events.begin < events.end; ++slot) {
+    const Buffer<std::uint64_t>& all = masks_[slot - slots.begin()];
+    if (all.empty()) continue;
+    const auto row_of = [&](std::uint64_t place) {
+      return slot->first_row + std::clamp(place, slot->events.begin, slot->events.end) - slot->events.begin;
+    };
+    members.resize(all.size());
+    std::ranges::fill(members, 0);
+    set_bits(members, row_of(events.begin), row_of(events.end));
+    if (keep_bits(all.data(), true, members) && !visitor(*slot, Mask(members))) return;
+  }
+}
+
+std::uint64_t EventSet::size(EventRange events) const {
+  std::uint64_t count = 0;
+  for_each_mask(events, [&](const Slot&, Mask members) {
+    count += count_bits(members);
+    return true;
+  });
+  return count;
+}
+
+std::optional<std::uint64_t> EventSet::place_after(std::uint64_t begin, std::uint64_t count) const {
+  std::optional<std::uint64_t> place;
+  for_each_mask({begin, UINT64_MAX}, [&](const Slot& slot, Mask members) {
+    const std::size_t here = count_bits(members);
+    if (count >= here) {
+      count -= here;
+      return true;
+    }
+    Positions rows(here + 8);
+    positions_of(members, rows.data());
+    place = slot.events.begin + rows[count] - slot.first_row;
+    return false;
+  });
+  return place;
+}
+
+void EventSet::for_each(const MatchVisitor& visitor, EventRange events) const {
+  FileSplitter splitter(*snapshot_);
+  Positions rows;
+  for_each_mask(events, [&](const Slot& slot, Mask members) {
+    rows.resize(count_bits(members) + 8);
+    rows.resize(positions_of(members, rows.data()));
+    splitter.split(*slot.extent, slot.block, rows, visitor);
+    return true;
+  });
+}
+
+}  // namespace skimdex

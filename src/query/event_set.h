@@ -1,0 +1,90 @@
+#pragma once
+
+#include "query/matches.h"
+#include "tag_index/scanner.h"
+
+namespace skimdex {
+
+/// Events by their places in dataset order, from 0.
+using EventRange = EntryRange;
+inline constexpr EventRange kAllEvents{0, UINT64_MAX};
+
+/// Calls `visitor(stretch, place)` for each extent that meets `events`, with the place of the stretch's first row.
+template <typename Visitor>
+void for_each_stretch(const Snapshot& snapshot, EventRange events, Visitor visitor) {
+  std::uint64_t start = 0;
+  for (const Extent& extent : snapshot.manifest().extents) {
+    const std::uint64_t begin = std::max(start, events.begin);
+    const std::uint64_t end = std::min(start + extent.rows, events.end);
+    const auto row_of = [&](std::uint64_t place) {
+      return static_cast<std::uint32_t>(extent.first_row + place - start);
+    };
+    if (begin < end) visitor(Stretch{&extent, row_of(begin), row_of(end)}, begin);
+    start += extent.rows;
+  }
+}
+
+/// Some of the events in a range of a snapshot, in at most a bit for each. Each block of each extent has a *slot*, and
+/// slots are in dataset order. Threads may change different slots at once.
+class EventSet {
+ public:
+  /// An empty set.
+  explicit EventSet(const Snapshot& snapshot, EventRange events = kAllEvents);
+  [[nodiscard]] EventSet emptied() const { return {*snapshot_, layout_}; }
+
+  [[nodiscard]] const Snapshot& snapshot() const { return *snapshot_; }
+  [[nodiscard]] std::size_t slots() const { return masks_.size(); }
+  [[nodiscard]] std::size_t slot_of(const Extent& extent, std::uint32_t block) const {
+    return layout_->slot_of_block_zero[&extent - snapshot_->manifest().extents.data()] + block;
+  }
+  /// A bit for each row of the block, or none if no bit was ever set.
+  [[nodiscard]] std::span<const std::uint64_t> mask(std::size_t slot) const { return masks_[slot]; }
+  [[nodiscard]] bool has(std::size_t slot, std::uint32_t row) const {
+    return !masks_[slot].empty() && (masks_[slot][row / 64] >> (row % 64) & 1) != 0;
+  }
+  /// In dataset order, whether it is a member or not.
+  [[nodiscard]] std::uint64_t place_of(std::size_t slot, std::uint32_t row) const {
+    return layout_->slots[slot].events.begin + row - layout_->slots[slot].first_row;
+  }
+  [[nodiscard]] std::uint64_t size(EventRange events = kAllEvents) const;
+  /// The place of the member that has `count` members between `begin` and itself; nothing if there are too few.
+  [[nodiscard]] std::optional<std::uint64_t> place_after(std::uint64_t begin, std::uint64_t count) const;
+
+  void add(std::size_t slot, std::uint32_t row) { writable(slot)[row / 64] |= std::uint64_t{1} << (row % 64); }
+  void add(std::size_t slot, Mask rows);
+  void add(const Matches& matches);
+
+  /// In dataset order.
+  void for_each(const MatchVisitor& visitor, EventRange events = kAllEvents) const;
+  /// The range that holds the members of the slots from `first` up to `end`.
+  [[nodiscard]] EventRange events_of(std::size_t first, std::size_t end) const;
+
+ private:
+  struct Slot {
+    const Extent* extent;
+    std::uint32_t block;
+    std::uint32_t first_row;
+    /// From `first_row`, which counts from the block's start, on.
+    EventRange events;
+  };
+
+  struct Layout {
+    std::vector<Slot> slots;
+    /// By extent. It may have wrapped around.
+    std::vector<std::size_t> slot_of_block_zero;
+  };
+
+  EventSet(const Snapshot& snapshot, std::shared_ptr<const Layout> layout)
+      : snapshot_(&snapshot), layout_(std::move(layout)), masks_(layout_->slots.size()) {}
+
+  Mask writable(std::size_t slot);
+  /// Calls `visitor(slot, members)` with the members that lie in `events`, until it returns false.
+  template <typename Visitor>
+  void for_each_mask(EventRange events, Visitor visitor) const;
+
+  const Snapshot* snapshot_;
+  std::shared_ptr<const Layout> layout_;
+  std::vector<Buffer<std::uint64_t>> masks_;
+};
+
+}  // namespace skimdex

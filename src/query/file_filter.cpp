@@ -1,0 +1,124 @@
+#include "query/file_filter.h"
+
+#include "base/checksum.h"
+#include "base/ranges.h"
+#include "base/report.h"
+
+namespace skimdex {
+namespace {
+
+/// Long enough that few baskets are read twice, and short enough to share one large file among workers.
+constexpr std::uint64_t kMostEntriesInTask = 1 << 20;
+constexpr std::uint64_t kMostCachedBytesInTask = 16 << 20;
+constexpr std::size_t kMostRangesRemembered = 1 << 20;
+/// Raise it when a cut could pass other events than before.
+constexpr int kEvaluatorVersion = 1;
+
+std::string events_key(const FileRecord& file) { return cache_key(file.source, file.tree->path); }
+
+/// With all else that a cut can test.
+std::string selection_key(const FileRecord& file) {
+  return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address) +
+                encode(file.labels()) + encode(file.additions));
+}
+
+}  // namespace
+
+ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache) {
+  ReadTask task{file.source, file.tree->path, file.additions, std::move(entries)};
+  const auto attach = [&](const std::string& chunk, EntryRanges held) {
+    task.cached.push_back({chunk, std::move(held)});
+  };
+  if (cache != nullptr) cache->find(events_key(file), task.entries, BranchNumbers(), attach, kMostCachedBytesInTask);
+  return task;
+}
+
+FileFilter::FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::string> terms, std::uint64_t files,
+                       std::function<void(const Findings&)> on_findings, const MatchVisitor& visitor)
+    : workers_(workers),
+      cache_(cache),
+      terms_(std::move(terms)),
+      files_(files),
+      on_findings_(std::move(on_findings)),
+      visitor_(visitor),
+      queue_(workers) {}
+
+void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cuts) {
+  submit();
+  file_ = matches.file;
+  file_number_ = matches.file_number;
+  cuts_ = &cuts;
+  recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->recall(selection_key(*file_), terms_);
+  if (!recalled_) return;
+  sources_.require_unchanged(*file_);
+  if (recalled_->paired_unevenly) on_findings_({.uneven_pairing = cuts[0].place});
+}
+
+void FileFilter::add(const Matches& matches, const std::vector<Expr>& cuts) {
+  if (matches.file != file_) start_file(matches, cuts);
+  Matches open = matches;
+  if (recalled_) {
+    rows_.clear();
+    const EntryRanges& within = recalled_->entries;
+    const auto row_of = [&](std::uint64_t entry) { return static_cast<std::int64_t>(entry) - matches.entry_offset; };
+    auto row = matches.rows.begin();
+    for (auto range = std::ranges::upper_bound(within, static_cast<std::uint64_t>(*row + matches.entry_offset), {},
+                                               &EntryRange::end);
+         range != within.end() && row != matches.rows.end(); ++range) {
+      row = std::lower_bound(row, matches.rows.end(), row_of(range->begin));
+      for (; row != matches.rows.end() && *row < row_of(range->end); ++row) rows_.push_back(*row);
+    }
+    if (rows_.empty()) return;
+    open.rows = rows_;
+  }
+  if (cuts.empty() || (recalled_ && recalled_->is_exact)) {
+    queue_.finish();
+    return visitor_(open);
+  }
+  if (!group_.takes(open) || group_.size() >= kMostEntriesInTask) submit();
+  group_.add(open, entries_);
+}
+
+void FileFilter::submit() {
+  if (group_.size() == 0) return;
+  has_read_ = true;
+  ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
+  task.cuts = *cuts_;
+  const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
+                         uneven = recalled_ && recalled_->paired_unevenly](Reply&& reply) {
+    const auto& read = std::get<ReadReply>(reply);
+    on_findings_(read.findings);
+    take(asked.file(), read, uneven);
+    report_progress(workers_.run_options(), "reading", number, files_);
+    asked.visit(read.entries, visitor_);
+  };
+  queue_.submit(task, file_->source.address, on_reply);
+}
+
+void FileFilter::take(const FileRecord& file, const ReadReply& reply, bool paired_unevenly) {
+  bytes_read_ += reply.bytes_read;
+  if (&file != answered_file_) {
+    remember_finished();
+    answered_file_ = &file;
+    passed_.emplace();
+    paired_unevenly_ = paired_unevenly;
+  }
+  paired_unevenly_ |= reply.findings.uneven_pairing.has_value();
+  if (passed_ && passed_->size() + reply.entries.size() > kMostRangesRemembered) passed_.reset();
+  if (!passed_) return;
+  for (const EntryRange& range : reply.entries) add_range(*passed_, range);
+}
+
+void FileFilter::remember_finished() {
+  if (passed_ && cache_ != nullptr)
+    cache_->remember(selection_key(*answered_file_), {terms_, pack_ranges(*passed_), paired_unevenly_});
+}
+
+void FileFilter::finish() {
+  submit();
+  queue_.finish();
+  remember_finished();
+  report_progress(workers_.run_options(), "reading", files_, files_);
+}
+
+}  // namespace skimdex

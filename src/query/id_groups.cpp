@@ -1,0 +1,222 @@
+#include "query/id_groups.h"
+
+#include <numeric>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "tag_index/id_table.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+/// A record's first word ends with the place of its event: its slot, its row, and its side. The rest is the id.
+template <std::size_t kWords>
+using Record = std::array<std::uint64_t, kWords>;
+constexpr int kPlaceBits = 44;
+constexpr int kNarrowIdBits = 128 - kPlaceBits;
+
+/// A wide record's first word also has a sign for each field.
+constexpr std::size_t kMostSamples = 1 << (64 - kPlaceBits - 3);
+
+/// Parts of this size are compared within the CPU's cache. More parts would make each write too small.
+constexpr std::uint64_t kEventsInPart = 1 << 16;
+constexpr std::uint64_t kMostParts = 1024;
+
+template <std::size_t kWords>
+Record<kWords> id_in(Record<kWords> record) {
+  record[0] >>= kPlaceBits;
+  return record;
+}
+
+template <std::size_t kWords>
+std::uint64_t hash_of(const Record<kWords>& id) {
+  std::uint64_t hash = id[0];
+  for (std::size_t i = 1; i < kWords; ++i) hash = id_hash(hash, id[i]);
+  return hash;
+}
+
+/// Calls `work` with the words in a record as a constant.
+template <typename Work>
+void with_width(std::size_t words, const Work& work) {
+  if (words == 2) return work(std::integral_constant<std::size_t, 2>());
+  words == 4 ? work(std::integral_constant<std::size_t, 4>()) : work(std::integral_constant<std::size_t, 5>());
+}
+
+}  // namespace
+
+IdFields all_id_fields(const Snapshot& snapshot) {
+  IdFields fields(snapshot.manifest().settings.ids.size());
+  if (fields.empty()) {
+    fail(ErrorCode::kBadRequest,
+         "no id columns are known; name them with `skimdex index DATASET --id RUN[,LUMI],EVENT`");
+  }
+  std::iota(fields.begin(), fields.end(), 0);
+  return fields;
+}
+
+IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(std::move(sides)) {
+  std::uint64_t events = 0;
+  Id greatest;
+  greatest.fill(kLeastInteger);
+  least_.fill(kGreatestInteger);
+  for (const auto& [slots, fields] : sides_) {
+    if (slots->slots() >= (std::uint64_t{1} << kPlaceBits) / kBlockRows / 2) {
+      fail(ErrorCode::kUnsupported, "there are too many events to compare at once");
+    }
+    const Manifest& manifest = slots->snapshot().manifest();
+    events += manifest.events();
+    const std::vector<bool>& has_ids = has_ids_.emplace_back(segments_with_ids(slots->snapshot()));
+    for (std::size_t segment = 0; segment < has_ids.size(); ++segment) {
+      for (std::size_t i = 0; has_ids[segment] && i < fields.size(); ++i) {
+        least_[i] = std::min(least_[i], manifest.segments[segment].ids[fields[i]].least);
+        greatest[i] = std::max(greatest[i], manifest.segments[segment].ids[fields[i]].greatest);
+      }
+    }
+  }
+  for (std::size_t i = 0; i < bits_.size(); ++i) {
+    if (least_[i] > greatest[i]) least_[i] = greatest[i] = 0;
+    while (((greatest[i] - least_[i]) >> bits_[i]) != 0) ++bits_[i];
+  }
+  std::map<Labels, std::uint32_t> numbers;
+  for (const SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
+    if (sides_.size() == 1) samples_.push_back(numbers.emplace(sample_of(schema.labels), numbers.size()).first->second);
+  }
+  if (numbers.size() > kMostSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
+  if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
+  parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMostParts));
+  words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / parts_.size();
+}
+
+template <std::size_t kWords>
+void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Id id = reader_->at(i);
+    if (id[slice_.field] < slice_.least || id[slice_.field] > slice_.greatest) continue;
+    Record<kWords> record{sample};
+    if constexpr (kWords == 2) {
+      __uint128_t bits = sample;
+      for (std::size_t field = 0; field < id.size(); ++field) bits = bits << bits_[field] | (id[field] - least_[field]);
+      record = {static_cast<std::uint64_t>(bits >> 64), static_cast<std::uint64_t>(bits)};
+    } else {
+      for (std::size_t field = 0; field < id.size(); ++field) {
+        record[0] = 2 * record[0] + (id[field] < 0 ? 1 : 0);
+        record[field + 1] = static_cast<std::uint64_t>(id[field]);
+      }
+      if constexpr (kWords == 5) record[4] = fingerprints_[rows[i]];
+    }
+    Part& part = parts_[hash_of(record) & (parts_.size() - 1)];
+    record[0] = record[0] << kPlaceBits | (first_place + 2 * rows[i]);
+    std::memcpy(part.words.extend(kWords), record.data(), sizeof record);
+    if (part.words.size() >= words_in_buffer_) spill(part);
+  }
+}
+
+void IdGroups::spill(Part& part) {
+  if (!file_) {
+    file_.emplace(folder_.emplace(std::filesystem::temp_directory_path()).path() / "ids");
+  }
+  const Slice slice = file_->add(bytes_of(part.words));
+  part.spilled.push_back({slice.offset, slice.size, slice.checksum});
+  part.words.clear();
+}
+
+bool IdGroups::needs(std::uint32_t segment) const {
+  if (!has_ids_[0][segment]) return slice_.least == kLeastInteger;
+  const IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
+  return range.least <= slice_.greatest && range.greatest >= slice_.least;
+}
+
+void IdGroups::add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints) {
+  const auto& [slots, fields] = sides_[side];
+  if (!has_ids_[side][matches.extent->segment]) {
+    events_without_id_ += matches.rows.size();
+    return;
+  }
+  if (std::exchange(extent_, matches.extent) != matches.extent)
+    reader_.emplace(slots->snapshot(), extent_->segment, fields);
+  const std::span<const std::uint32_t> rows = reader_->load(matches.block, matches.rows);
+  if (slots->snapshot().manifest().segments[extent_->segment].ids[slice_.field].least >= slice_.least)
+    events_without_id_ += matches.rows.size() - rows.size();
+  const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * kBlockRows * 2 + side;
+  const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
+  if (!fingerprints.empty()) fingerprints_.resize(kBlockRows);
+  for (std::size_t i = 0; i < fingerprints.size(); ++i) fingerprints_[matches.rows[i]] = fingerprints[i];
+  with_width(words_in_record_, [&](auto words) { deal<words()>(sample, first_place, rows); });
+}
+
+template <std::size_t kWords>
+Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
+  const std::span records = values_in<Record<kWords>>(bytes_of(words));
+  // For each id, one more than the index of the first record that has it. Only that record's counts are used.
+  Buffer<std::uint32_t> table(std::bit_ceil(2 * records.size()), 0);
+  Buffer<std::uint32_t> firsts(records.size());
+  Buffer<std::uint32_t> lasts(records.size());
+  Buffer<std::array<std::uint8_t, 2>> counts(records.size(), {});
+  Buffer<Sighting> sightings(records.size());
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const Record<kWords> id = id_in(records[i]);
+    std::size_t cell = hash_of(id) / kMostParts & (table.size() - 1);
+    while (table[cell] != 0 && id_in(records[table[cell] - 1]) != id) cell = (cell + 1) & (table.size() - 1);
+    if (table[cell] == 0) table[cell] = i + 1;
+    firsts[i] = table[cell] - 1;
+    lasts[i] = i;
+    const std::uint64_t place = records[i][0] & ((std::uint64_t{1} << kPlaceBits) - 1);
+    std::uint8_t& count = counts[firsts[i]][place % 2];
+    sightings[i] = {static_cast<std::uint32_t>(place / 2 / kBlockRows),
+                    static_cast<std::uint16_t>(place / 2 % kBlockRows),
+                    static_cast<std::uint8_t>(place % 2),
+                    count == 0,
+                    false,
+                    false,
+                    std::exchange(lasts[firsts[i]], i)};
+    count = std::min(count + 1, 2);
+  }
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    sightings[i].is_repeated = counts[firsts[i]][sightings[i].side] > 1;
+    sightings[i].is_on_both_sides = counts[firsts[i]][1 - sightings[i].side] > 0;
+  }
+  return sightings;
+}
+
+void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
+  std::mutex mutex;
+  parallel_for_each(parts_.size(), run, [&](std::size_t number) {
+    const Part part = std::move(parts_[number]);
+    std::size_t size = part.words.size();
+    for (const Chunk& chunk : part.spilled) size += chunk.size / sizeof(std::uint64_t);
+    if (size > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
+    Buffer<std::uint64_t> words(size);
+    words.clear();
+    for (const Chunk& chunk : part.spilled) {
+      const std::string bytes = Slice{file_->path(), chunk.offset, chunk.size, chunk.checksum}.read();
+      std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
+    }
+    words.append(part.words);
+    Buffer<Sighting> sightings;
+    with_width(words_in_record_, [&](auto width) { sightings = sightings_in<width()>(words); });
+    const std::scoped_lock lock(mutex);
+    visitor(sightings);
+  });
+  notify_of_missing_ids(events_without_id_, run);
+}
+
+std::uint64_t IdGroups::finish_with_repeats(const RunOptions& run,
+                                            const std::function<void(const Sighting&)>& visitor) {
+  std::uint64_t ids = 0;
+  finish(run, [&](std::span<const Sighting> sightings) {
+    for (const Sighting& event : sightings) {
+      if (!event.is_repeated) continue;
+      visitor(event);
+      ids += event.is_first ? 1 : 0;
+    }
+  });
+  return ids;
+}
+
+void notify_of_missing_ids(std::uint64_t events, const RunOptions& run) {
+  if (events > 0)
+    notify(run, "warning: {} could not be compared, for lack of an id in the index", counted(events, "event"));
+}
+
+}  // namespace skimdex

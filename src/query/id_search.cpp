@@ -1,0 +1,194 @@
+#include "query/id_search.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "query/id_groups.h"
+#include "tag_index/id_table.h"
+#include "tag_index/segment.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+EventIds parse_for(const std::string& text, const std::vector<std::string>& columns) {
+  try {
+    const EventIds ids = parse_event_ids(text);
+    if (ids.first.size == columns.size() || (ids.first.size == 2 && columns.size() == 3)) return ids;
+    fail(ErrorCode::kBadRequest, "this dataset's ids are {}", fmt::join(columns, ":"));
+  } catch (const Error& error) {
+    fail(ErrorCode::kBadRequest, "the id '{}': {}", text.substr(0, 100), error.what());
+  }
+}
+
+/// The field of `id` for a column of the dataset's ids; nothing for a lumi block that it leaves out.
+std::optional<Wide> field_for(const EventId& id, std::size_t column, std::size_t columns) {
+  if (column + 1 == columns) return id.event();
+  return column == 0 || id.size == columns ? std::optional(id.fields[column]) : std::nullopt;
+}
+
+}  // namespace
+
+IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run)
+    : snapshot_(snapshot), found_(snapshot) {
+  const Manifest& manifest = snapshot.manifest();
+  const std::size_t fields = all_id_fields(snapshot).size();
+  for (const std::string& text : ids) {
+    const EventIds parsed = parse_for(text, manifest.settings.ids);
+    if (parsed.is_range()) ranges_[given_.size()] = {parsed.last};
+    if (!parsed.is_range()) wanted_.push_back(parsed.first);
+    given_.push_back(parsed.first);
+  }
+  std::ranges::sort(wanted_);
+  wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
+
+  const std::vector<bool> has_ids = segments_with_ids(snapshot);
+  Extents extents(manifest.segments.size());
+  for (const Extent& extent : manifest.extents) {
+    if (has_ids[extent.segment]) extents[extent.segment].push_back(&extent);
+    if (!has_ids[extent.segment]) unsearched_events_ += extent.rows;
+  }
+  std::vector<std::vector<Hit>> hits(extents.size());
+  parallel_for_each(extents.size(), run, [&](std::size_t segment) {
+    if (!extents[segment].empty()) hits[segment] = search(segment, extents[segment]);
+    for (const Hit& hit : hits[segment]) found_.add(hit.slot, hit.row);
+  });
+  places_.resize(wanted_.size());
+  for (const Hit& hit : hits | std::views::join) ++places_[hit.id];
+  for (std::size_t size = 2; size <= fields; ++size) search_ranges(size, extents, run);
+}
+
+void IdSearch::search_ranges(std::size_t size, const Extents& extents, const RunOptions& run) {
+  std::vector<IdRange> asked;
+  for (const auto& [place, range] : ranges_) {
+    if (range.last.size == size) asked.push_back({given_[place].fields, range.last.fields});
+  }
+  if (asked.empty()) return;
+  std::ranges::sort(asked, {}, &IdRange::first);
+  const std::size_t columns = snapshot_.manifest().settings.ids.size();
+  const IdRanges all(size == 2 ? IdFields{0, columns - 1} : IdFields{0, 1, 2}, asked);
+  const auto last_start_by = [&](const Id& id) {
+    return std::ranges::upper_bound(asked, id, {}, &IdRange::first) - asked.begin() - 1;
+  };
+
+  // For each range, the least id that is there from its start on. It holds an event if it holds that one.
+  constexpr Id kNone{kGreatestInteger + 1};
+  std::vector<Id> least(asked.size(), kNone);
+  std::mutex mutex;
+  parallel_for_each(extents.size(), run, [&](std::size_t segment) {
+    if (extents[segment].empty() || !all.may_meet(snapshot_.manifest().segments[segment])) return;
+    const Plan plan{.ids = &all};
+    IdReader reader(snapshot_, segment, all.fields());
+    for (const Extent* extent : extents[segment]) {
+      const Stretch whole{extent, extent->first_row, extent->first_row + extent->rows};
+      Scanner scanner(snapshot_, plan, whole);
+      for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
+        const Mask mask = scanner.scan(block);
+        if (mask.empty()) continue;
+        found_.add(found_.slot_of(*extent, block), mask);
+        Positions rows(count_bits(mask) + 8);
+        rows.resize(positions_of(mask, rows.data()));
+        const std::size_t count = reader.load(block, rows).size();
+        const std::scoped_lock lock(mutex);
+        for (std::size_t i = 0; i < count; ++i) {
+          const Id id = reader.at(i);
+          Id& known = least.at(last_start_by(id));
+          known = std::min(known, id);
+        }
+      }
+    }
+  });
+  for (std::size_t i = least.size() - 1; i > 0; --i) least[i - 1] = std::min(least[i - 1], least[i]);
+  for (auto& [place, range] : ranges_) {
+    if (range.last.size == size) range.is_found = least[last_start_by(given_[place].fields)] <= range.last.fields;
+  }
+}
+
+std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const Extent* const> extents) const {
+  const std::vector<IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
+  const auto first_field = [](const EventId& id) { return id.fields[0]; };
+  std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
+  for (auto id = std::ranges::lower_bound(wanted_, columns[0].least, {}, first_field);
+       id != wanted_.end() && first_field(*id) <= columns[0].greatest; ++id) {
+    if (id->event() < columns.back().least || id->event() > columns.back().greatest) continue;
+    hashes.emplace_back(id_hash(id->size > 1 ? id->fields[0] : 0, id->event()), id - wanted_.begin());
+  }
+  if (hashes.empty()) return {};
+  std::ranges::sort(hashes);
+
+  const std::shared_ptr<const Segment> segment = snapshot_.segment(segment_index);
+  IdTable table(segment->object(), segment->record());
+  TagLoader tags;
+  const auto holds = [&](std::uint32_t row, const EventId& id) {
+    const std::array in_block{row % kBlockRows};
+    for (std::size_t column = columns.size(); column-- > 0;) {
+      const std::optional<Wide> field = field_for(id, column, columns.size());
+      if (!field) continue;
+      const std::string& tag = columns[column].tag;
+      if (tags.load(segment->column(tag), row / kBlockRows, in_block).number(0) != static_cast<Exact>(*field))
+        return false;
+      if (is_derived_tag(tag) &&
+          tags.load(segment->column(presence_tag(tag)), row / kBlockRows, in_block).number(0) == 0)
+        return false;
+    }
+    return true;
+  };
+  std::vector<Hit> hits;
+  Positions rows;
+  for (const auto& [hash, id] : hashes) {
+    rows.clear();
+    table.find(hash, rows);
+    for (const std::uint32_t row : rows) {
+      if (!holds(row, wanted_[id])) continue;
+      // Rows of files that were renewed or removed lie in no extent.
+      for (const Extent* extent : extents) {
+        if (row - extent->first_row >= extent->rows) continue;
+        hits.push_back({found_.slot_of(*extent, row / kBlockRows), row % kBlockRows, id});
+      }
+    }
+  }
+  return hits;
+}
+
+std::vector<std::string> IdSearch::not_found() const {
+  std::vector<std::string> texts;
+  std::vector<bool> is_listed(wanted_.size());
+  for (std::size_t place = 0; place < given_.size(); ++place) {
+    const EventId& id = given_[place];
+    if (const auto range = ranges_.find(place); range != ranges_.end()) {
+      if (!range->second.is_found) texts.push_back(EventIds{id, range->second.last}.text());
+      continue;
+    }
+    const std::size_t index = std::ranges::lower_bound(wanted_, id) - wanted_.begin();
+    if (places_[index] == 0 && !is_listed[index]) texts.push_back(id.text());
+    is_listed[index] = true;
+  }
+  return texts;
+}
+
+void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const {
+  std::vector<std::string> repeated;
+  for (std::size_t i = 0; i < wanted_.size(); ++i) {
+    if (places_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), places_[i]));
+  }
+  const std::vector<SchemaRow>& schemas = snapshot_.manifest().schemas;
+  const auto is_other_sample = [&](const SchemaRow& each) {
+    return sample_of(each.labels) != sample_of(schemas[0].labels);
+  };
+  if (gives_all_copies && !repeated.empty()) {
+    notify(run, "{}, of which all copies are given: {}",
+           std::ranges::any_of(schemas, is_other_sample)
+               ? "ids that come again, perhaps in another sample, kind or version"
+               : "duplicate ids",
+           join_some(repeated));
+  }
+  if (unsearched_events_ > 0) {
+    notify(run, "warning: {} could not be searched, since their files were indexed without the id columns {}",
+           counted(unsearched_events_, "event"), join_some(snapshot_.manifest().settings.ids));
+  }
+}
+
+}  // namespace skimdex

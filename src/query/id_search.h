@@ -1,0 +1,53 @@
+#pragma once
+
+#include "query/event_id.h"
+#include "query/event_set.h"
+#include "skimdex/run_options.h"
+
+namespace skimdex {
+
+/// The places of some ids in a snapshot.
+class IdSearch {
+ public:
+  /// Throws if an id is wrong, or does not fit the dataset's id columns.
+  IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run);
+
+  /// In dataset order, each event once.
+  void for_each(const MatchVisitor& visitor) const { found_.for_each(visitor); }
+  /// With the ranges that hold no event.
+  [[nodiscard]] std::vector<std::string> not_found() const;
+  /// Tells of events that could not be searched and, if `gives_all_copies`, of ids with several places.
+  void notify_doubts(const RunOptions& run, bool gives_all_copies = true) const;
+
+ private:
+  struct Hit {
+    std::size_t slot;
+    std::uint32_t row;
+    /// An index into `wanted_`.
+    std::size_t id;
+  };
+
+  /// The extents of each segment that can be searched.
+  using Extents = std::vector<std::vector<const Extent*>>;
+
+  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const Extent* const> extents) const;
+  /// For the ranges whose ends have `size` fields.
+  void search_ranges(std::size_t size, const Extents& extents, const RunOptions& run);
+
+  const Snapshot& snapshot_;
+  /// With the first end of each range.
+  std::vector<EventId> given_;
+  struct Range {
+    EventId last;
+    bool is_found = false;
+  };
+  /// By their places in `given_`.
+  std::map<std::size_t, Range> ranges_;
+  /// The single ids: sorted, each once.
+  std::vector<EventId> wanted_;
+  std::vector<std::uint64_t> places_;
+  EventSet found_;
+  std::uint64_t unsearched_events_ = 0;
+};
+
+}  // namespace skimdex

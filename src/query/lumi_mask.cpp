@@ -1,0 +1,168 @@
+#include "query/lumi_mask.h"
+
+#include <fmt/ranges.h>
+
+#include "base/checksum.h"
+#include "base/text.h"
+#include "expr/binder.h"
+#include "query/scope.h"
+#include "tag_index/scanner.h"
+
+namespace skimdex {
+namespace {
+
+constexpr LumiRange kRunOne{1, INT64_MIN, INT64_MAX};
+
+IdRanges ranges_of(const LumiMask& mask, const Snapshot& snapshot) {
+  std::vector<IdRange> ranges;
+  for (const LumiRange& range : joined(mask)) ranges.push_back({{range.run, range.first}, {range.run, range.last}});
+  return {lumi_fields(snapshot), std::move(ranges)};
+}
+
+bool has_events_in(const IdRanges& ranges, const Extent& extent, const Snapshot& snapshot) {
+  if (!ranges.may_meet(snapshot.manifest().segments[extent.segment])) return false;
+  const Plan plan{.ids = &ranges};
+  return Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
+}
+
+/// "true", "false", or empty if the files do not say.
+std::string simulation_in(const SchemaRow& schema, const GeneratorColumns& generator_columns) {
+  const std::string label = label_value(schema.labels, kSimulatedLabel);
+  return label.empty() && generator_columns.are_in(schema) ? "true" : label;
+}
+
+/// The extents that count as simulated only by their columns.
+std::vector<const Extent*> unlabelled_simulation(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
+  std::vector<const Extent*> extents;
+  for (const Extent& extent : snapshot.manifest().extents) {
+    const SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
+    if (!schema.labels.contains(kSimulatedLabel) && generator_columns.are_in(schema)) extents.push_back(&extent);
+  }
+  return extents;
+}
+
+/// A skim of simulation alone is labelled so by its provenance. One that is not has the generator's columns in events
+/// of real data too.
+void refuse_mixed_skims(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
+  for (const Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
+    FileCursor cursor(snapshot, *extent);
+    for (std::int64_t row = extent->first_row; row < extent->first_row + extent->rows; row = cursor.end_row()) {
+      cursor.seek(static_cast<std::uint32_t>(row));
+      if (!cursor.file().lineage) continue;
+      fail(ErrorCode::kUnsupported,
+           "{} is a skim of both simulated and other files, so a mask cannot be kept to its real data; skim with "
+           "--mask-data, or with --split simulated",
+           cursor.file().source.address);
+    }
+  }
+}
+
+std::optional<std::string> spared_data_warning(const IdRanges& mask, const Snapshot& snapshot) {
+  for (const Extent* extent : unlabelled_simulation(snapshot, GeneratorColumns(snapshot.manifest()))) {
+    if (!has_events_in(mask, *extent, snapshot)) continue;
+    return fmt::format(
+        "warning: {} has a generator's branches, so it counts as simulated and passes the mask, though that names some "
+        "of its lumi blocks; `skimdex index --label simulated=true` or `=false` settles it",
+        snapshot.file(extent->first_file).source.address);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+LumiMask joined(LumiMask mask) {
+  std::ranges::sort(mask, {}, [](const LumiRange& range) { return std::pair(range.run, range.first); });
+  LumiMask result;
+  for (const LumiRange& range : mask) {
+    if (range.first > range.last) {
+      fail(ErrorCode::kBadRequest, "the lumi blocks {} to {} of run {} go backwards", range.first, range.last,
+           range.run);
+    }
+    if (result.empty() || result.back().run != range.run || Wide{result.back().last} + 1 < range.first) {
+      result.push_back(range);
+    }
+    result.back().last = std::max(result.back().last, range.last);
+  }
+  return result;
+}
+
+std::string to_json(const LumiMask& mask) {
+  std::string text = "{";
+  std::optional<std::int64_t> run;
+  for (const LumiRange& range : joined(mask)) {
+    text += run == range.run ? ", " : fmt::format("{}\n  \"{}\": [", run ? "]," : "", range.run);
+    text += fmt::format("[{}, {}]", range.first, range.last);
+    run = range.run;
+  }
+  return text + (run ? "]\n}\n" : "}\n");
+}
+
+IdFields lumi_fields(const Snapshot& snapshot) {
+  const Manifest& manifest = snapshot.manifest();
+  if (manifest.settings.ids.size() != 3) {
+    fail(ErrorCode::kBadRequest,
+         "no column is known to hold the lumi block; name it with `skimdex index DATASET --id RUN,LUMI,EVENT`");
+  }
+  const std::vector<bool> has_ids = segments_with_ids(snapshot);
+  for (const Extent& extent : manifest.extents) {
+    if (has_ids[extent.segment]) continue;
+    fail(ErrorCode::kUnsupported, "the lumi blocks of {} are not known, since it was indexed without the columns {}",
+         snapshot.file(extent.first_file).source.address, join_some(manifest.settings.ids));
+  }
+  return {0, 1};
+}
+
+AppliedMask::AppliedMask(const Cut& cut, const Snapshot& snapshot)
+    : snapshot_(snapshot), ranges_(ranges_of(cut.mask.value(), snapshot)) {
+  if (!cut.masks_only_data) return;
+  refuse_mixed_skims(snapshot, generator_columns_.emplace(snapshot.manifest()));
+  LumiMask wider = cut.mask.value();
+  wider.push_back(kRunOne);
+  with_run_one_ = ranges_of(wider, snapshot);
+}
+
+const IdRanges* AppliedMask::ranges_for(const SchemaRow& schema) const {
+  if (!with_run_one_) return &ranges_;
+  const std::string is_simulated = simulation_in(schema, *generator_columns_);
+  if (is_simulated == "false") return &ranges_;
+  return is_simulated == "true" ? nullptr : &*with_run_one_;
+}
+
+std::string AppliedMask::meaning() const {
+  std::string all = ranges_.content_digest() + encode(with_run_one_.has_value());
+  for (const std::string& id : snapshot_.manifest().settings.ids) {
+    if (snapshot_.catalog().knows(id)) all += meaning_of(compile_name(id, snapshot_.catalog()));
+  }
+  return digest(all);
+}
+
+std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& snapshot) {
+  if (!cut.mask) return std::nullopt;
+  const IdRanges mask = ranges_of(*cut.mask, snapshot);
+  if (cut.masks_only_data) return spared_data_warning(mask, snapshot);
+  const GeneratorColumns generator_columns(snapshot.manifest());
+  const IdRanges run_one = ranges_of({kRunOne}, snapshot);
+  const bool names_run_one = std::ranges::count(*cut.mask, kRunOne.run, &LumiRange::run) > 0;
+  Scope scope(snapshot, cut);
+  std::map<std::string, bool> keeps_some;
+  for (const Extent& extent : snapshot.manifest().extents) {
+    const Labels& labels = snapshot.manifest().schemas[extent.schema].labels;
+    if (!scope.admits(labels)) continue;
+    const std::string is_simulated = simulation_in(snapshot.manifest().schemas[extent.schema], generator_columns);
+    const std::string sample = label_value(labels, kSampleLabel);
+    if (is_simulated == "true") {
+      bool& keeps = keeps_some[sample.empty() ? "the simulated files" : "the simulated sample " + sample];
+      keeps = keeps || has_events_in(mask, extent, snapshot);
+    } else if (is_simulated.empty() && !names_run_one && has_events_in(run_one, extent, snapshot)) {
+      keeps_some[fmt::format("run 1{}, which is simulation", sample.empty() ? "" : " of the sample " + sample)] = false;
+    }
+  }
+  std::vector<std::string> lost;
+  for (const auto& [name, keeps] : keeps_some) {
+    if (!keeps) lost.push_back(name);
+  }
+  if (lost.empty()) return std::nullopt;
+  return fmt::format("warning: the mask removes all of {}; --mask-data applies it to real data alone", join_some(lost));
+}
+
+}  // namespace skimdex

@@ -1,0 +1,81 @@
+#include "query/scope.h"
+
+#include <set>
+
+#include "base/text.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+namespace {
+
+void require_label(const std::string& name, const Catalog& catalog) {
+  if (catalog.label(name) != nullptr) return;
+  std::vector<std::string> names;
+  for (const LabelInfo& label : catalog.labels()) names.push_back(label.name);
+  fail(ErrorCode::kBadRequest, "there is no label {}; {}", name,
+       names.empty() ? "`skimdex index --label NAME=VALUE` gives files one"
+                     : "this dataset has " + join_some(names, 32));
+}
+
+}  // namespace
+
+bool has_labels(const Labels& labels, const Labels& wanted) {
+  return std::ranges::all_of(wanted,
+                             [&](const auto& label) { return label_value(labels, label.first) == label.second; });
+}
+
+Scope::Scope(const Snapshot& snapshot, const Cut& cut)
+    : snapshot_(snapshot), wanted_(cut.labels), cut_(compile_cut(cut.text, snapshot.catalog())) {}
+
+bool Scope::admits(const Labels& labels) {
+  const auto [verdict, is_new] = verdicts_.try_emplace(labels);
+  if (is_new) verdict->second = has_labels(labels, wanted_) && may_pass(cut_, labels);
+  return verdict->second;
+}
+
+std::vector<std::uint64_t> Scope::files() {
+  std::vector<std::uint64_t> numbers;
+  for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {
+    const FileRecord& file = snapshot_.file(number);
+    if (!file.source.address.empty() && admits(file.labels())) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+std::vector<Labels> Scope::groups(const std::vector<std::string>& by) {
+  if (by.empty()) return {Labels()};
+  for (const std::string& name : by) require_label(name, snapshot_.catalog());
+  std::map<std::vector<std::string>, Labels> sorted;
+  for (const SchemaRow& schema : snapshot_.manifest().schemas) {
+    if (!admits(schema.labels)) continue;
+    std::vector<std::string> values;
+    values.reserve(by.size());
+    for (const std::string& name : by) values.push_back(label_value(schema.labels, name));
+    sorted.try_emplace(std::move(values), only(schema.labels, by));
+  }
+  std::vector<Labels> groups;
+  groups.reserve(sorted.size());
+  for (auto& [values, group] : sorted) groups.push_back(std::move(group));
+  return groups;
+}
+
+Cut within(Cut cut, const Labels& group) {
+  cut.labels.insert(group.begin(), group.end());
+  return cut;
+}
+
+std::string group_name(const Labels& group, const std::vector<std::string>& by) {
+  std::string name;
+  for (const std::string& label : by) {
+    if (!name.empty()) name += '+';
+    const std::string value = label_value(group, label);
+    if (value.empty()) name += "no~" + label;
+    for (const unsigned char c : value) {
+      const bool is_plain = std::isalnum(c) != 0 || c == '_' || (!name.empty() && (c == '.' || c == '-'));
+      name += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+    }
+  }
+  return name;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,111 @@
+#include "skim/copy_filter.h"
+
+#include <fmt/ranges.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "query/share.h"
+#include "skim/origins.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostExamples = 10;
+
+bool share_an_origin(const OriginFinder& finder, const FileRecord& first, const FileRecord& second) {
+  if (!first.lineage && !second.lineage) return false;
+  std::set<std::string> identities;
+  for (const Origin& origin : finder.origins_of(first)) identities.insert(origin.identity);
+  return std::ranges::any_of(finder.origins_of(second),
+                             [&](const Origin& origin) { return identities.contains(origin.identity); });
+}
+
+}  // namespace
+
+CopyFilter::CopyFilter(Query& query, const EventFeed& feed) : copies_(query.snapshot()) {
+  const IdGroups::Side side{&copies_, all_id_fields(query.snapshot())};
+  IdGroups by_id({side});
+  add_events(query, feed, {}, by_id);
+  if (query.snapshot().manifest().settings.are_ids_named) {
+    find_copies(by_id, query.run());
+    return;
+  }
+  EventSet suspects = copies_.emptied();
+  const std::uint64_t ids =
+      by_id.finish_with_repeats(query.run(), [&](const Sighting& event) { suspects.add(event.slot, event.row); });
+  if (ids == 0) return;
+  const std::vector<std::string> columns = shared_columns(query, suspects);
+  IdGroups by_values({side});
+  if (!columns.empty()) by_values.use_fingerprints();
+  add_events(query, [&](const MatchVisitor& take) { suspects.for_each(take); }, columns, by_values);
+  find_copies(by_values, query.run());
+  spared_ = suspects.size() - ids - copies_.size();
+}
+
+CopyFilter::CopyFilter(Query& query, Cut cut)
+    : CopyFilter(query, [&](const MatchVisitor& take) {
+        cut.shard = {};
+        query.for_each(cut, take);
+        // The pass that copies then finds the selection remembered.
+        query.cache().flush();
+      }) {}
+
+void CopyFilter::find_copies(IdGroups& groups, const RunOptions& run) {
+  const Snapshot& snapshot = copies_.snapshot();
+  const std::vector<std::uint64_t> starts = file_starts(snapshot);
+  const auto file_of = [&](const Sighting& event) -> std::uint64_t {
+    return std::ranges::upper_bound(starts, copies_.place_of(event.slot, event.row)) - starts.begin() - 1;
+  };
+  // The files of each copy and of the one before it.
+  std::set<std::pair<std::uint64_t, std::uint64_t>> pairs;
+  groups.finish(run, [&](std::span<const Sighting> sightings) {
+    for (const Sighting& event : sightings) {
+      if (event.is_first) continue;
+      copies_.add(event.slot, event.row);
+      pairs.emplace(file_of(event), file_of(sightings[event.previous]));
+    }
+  });
+  const OriginFinder finder(snapshot);
+  for (const auto& [later, earlier] : pairs) {
+    if (later == earlier || !share_an_origin(finder, snapshot.file(later), snapshot.file(earlier)))
+      overcounted_files_.insert(later);
+  }
+}
+
+MatchVisitor CopyFilter::before(MatchVisitor next) {
+  return [this, next = std::move(next)](Matches matches) {
+    const std::size_t slot = copies_.slot_of(*matches.extent, matches.block);
+    Positions kept;
+    for (const std::uint32_t row : matches.rows)
+      copies_.has(slot, row) ? note_dropped(matches, row) : kept.push_back(row);
+    matches.rows = kept;
+    if (!kept.empty()) next(matches);
+  };
+}
+
+void CopyFilter::note_dropped(const Matches& matches, std::uint32_t row) {
+  if (++dropped_ > kMostExamples) return;
+  const IdFields fields = all_id_fields(copies_.snapshot());
+  IdReader ids(copies_.snapshot(), matches.extent->segment, fields);
+  ids.load(matches.block, {&row, 1});
+  const Id id = ids.at(0);
+  examples_.push_back(fmt::format("{} in entry {} of {}", fmt::join(std::span(id).first(fields.size()), ":"),
+                                  row + matches.entry_offset, matches.file->source.address));
+}
+
+void CopyFilter::notify_dropped(const RunOptions& run) const {
+  if (spared_ > 0) {
+    notify(
+        run,
+        "warning: kept {} whose id came before, since other branches differ. The ids {} were guessed, and may lack a "
+        "field; to drop by them alone, name them with `skimdex index --id`",
+        counted(spared_, "event"), fmt::join(copies_.snapshot().manifest().settings.ids, ","));
+  }
+  if (dropped_ == 0) return notify(run, "no event came twice, so nothing was dropped");
+  notify(run,
+         "dropped {} whose id came before. Some trees repeat an id on purpose, such as one entry a candidate:\n  {}{}",
+         counted(dropped_, "event"), fmt::join(examples_, "\n  "),
+         dropped_ > kMostExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
+}
+
+}  // namespace skimdex

@@ -1,0 +1,53 @@
+#include "skim/copying.h"
+
+#include "base/text.h"
+#include "execute/source_bytes.h"
+
+namespace skimdex {
+
+SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number) {
+  const FileRecord& file = snapshot.file(number);
+  SkimSource source{number,
+                    file.source,
+                    file.tree,
+                    file.side_trees,
+                    file.objects,
+                    file.others,
+                    label_value(file.labels(), kVersionLabel)};
+  for (const Friend& other : file.additions.friends) {
+    source.friends.push_back({.number = number, .source = other.source, .tree = other.tree, .name = other.name});
+    source.friends.back().member = source.friends.size();
+  }
+  return source;
+}
+
+SkimSource source_at(const Snapshot& snapshot, SourcePlace place) {
+  if (place.member > served_file(snapshot, place.file).additions.friends.size())
+    fail(ErrorCode::kBadRequest, "file {} has no friend number {}", place.file, place.member);
+  SkimSource source = skim_source(snapshot, place.file);
+  return std::move(place.member == 0 ? source : source.friends[place.member - 1]);
+}
+
+std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers) {
+  std::vector<SkimSource> sources;
+  sources.reserve(numbers.size());
+  for (const std::uint64_t number : numbers) sources.push_back(skim_source(snapshot, number));
+  for (std::uint64_t number = 0; sources.empty() && number < snapshot.manifest().file_numbers; ++number) {
+    if (!snapshot.file(number).tree) continue;
+    SkimSource& model = sources.emplace_back(skim_source(snapshot, number));
+    for (TreeInfo& side : model.side_trees) side.entries = 0;
+    model.objects.clear();
+    model.is_only_model = true;
+  }
+  return sources;
+}
+
+void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share) {
+  const std::vector<std::uint64_t> starts = file_starts(query.snapshot());
+  std::vector<std::uint64_t> touched;
+  std::ranges::copy_if(numbers, std::back_inserter(touched),
+                       [&](std::uint64_t number) { return touches(share, starts, number); });
+  query.state().require_unchanged(touched, query.run());
+}
+
+}  // namespace skimdex

@@ -1,0 +1,22 @@
+// What the verbs that copy events share.
+#pragma once
+
+#include "execute/calls.h"
+#include "execute/query.h"
+#include "query/share.h"
+#include "skim/output_trees.h"
+
+namespace skimdex {
+
+SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number);
+
+/// Throws if a client has asked for one that is not there.
+SkimSource source_at(const Snapshot& snapshot, SourcePlace place);
+
+/// Of the files with these numbers. With none, one file with nothing to copy, as the model of an empty output.
+std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
+
+/// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
+void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share);
+
+}  // namespace skimdex

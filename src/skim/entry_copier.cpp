@@ -1,0 +1,36 @@
+#include "skim/entry_copier.h"
+
+#include "query/scope.h"
+#include "skim/copying.h"
+
+namespace skimdex {
+
+EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, std::vector<std::string> operations,
+                         const std::vector<std::string>& branches, std::string output, const Draft& draft,
+                         const RunOptions& run)
+    : output_(std::move(output)),
+      query_(Dataset::State::of(dataset), run),
+      plan_(query_, skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files()), branches, output_) {
+  choosing_.step = skim_step(query_.state(), scope, {.branches = branches});
+  choosing_.step.command = "run";
+  choosing_.step.operations = std::move(operations);
+  const Share share = share_of(query_.snapshot(), scope.shard);
+  require_unchanged(query_, Scope(query_.snapshot(), scope).files(), share);
+  writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
+}
+
+void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
+  while (plan_.sources().at(source_).source.address != address) ++source_;
+  writer_->add(0, source_, entries);
+}
+
+void EntryCopier::commit(std::optional<TableContents> additions, bool has_seen_all) {
+  choosing_.is_exhaustive = has_seen_all;
+  while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &OutputTree::path) > 0)
+    additions->tree += '_';
+  writer_->commit(additions);
+  plan_.notify_changes({output_});
+  query_.finish();
+}
+
+}  // namespace skimdex

@@ -1,0 +1,137 @@
+#include "skim/event_fetcher.h"
+
+namespace skimdex {
+namespace {
+
+/// A stretch of a file is shared among workers only if each gets this much of it.
+constexpr double kLeastShareBytes = 32e6;
+/// What a farm fetches comes back in one message.
+constexpr double kMostSentBytes = 64e6;
+/// Orders that the cache has filled wait in memory for those before them.
+constexpr std::size_t kMostWaitingOrders = 256;
+/// What a killed transfer can lose if it has no journal.
+constexpr std::uint64_t kMostUnflushedBytes = 64 << 20;
+
+}  // namespace
+
+EventFetcher::EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output)
+    : workers_(query.workers()),
+      cache_(query.cache()),
+      resources_(*query.state().resources),
+      scratch_(scratch),
+      cached_(scratch / "cached.cells"),
+      queue_(workers_) {
+  if (resources_.shared_chunks) shared_ = resources_.shared_chunks->current();
+  if (query.remote() == nullptr) return;
+  transfer_.emplace(*query.remote(), query.run(), output.empty() ? "" : Journal::path_beside(output), scratch);
+  if (output.empty()) bytes_at_next_flush_ = kMostUnflushedBytes;
+}
+
+std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeRequest& request) const {
+  if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
+  const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
+  const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
+  const double entry_bytes = source.bytes_per_entry(request.tree);
+  const double sent_bytes = workers_.has_farm() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
+  return static_cast<std::uint32_t>(
+      std::max(std::clamp(span * entry_bytes / kLeastShareBytes, 1.0, most), sent_bytes / kMostSentBytes + 1));
+}
+
+/// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
+bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
+  if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
+  const TreeRequest& request = wish.request;
+  if (workers_.has_farm())
+    return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMostSentBytes;
+  if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
+    packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
+  }
+  return packed_bytes_ < static_cast<double>(cache_.limit_bytes());
+}
+
+Slice EventFetcher::lay_out(const std::string& chunk) {
+  const std::optional<Slice> slice = shared_ ? SharedChunks::add(*shared_, chunk) : std::nullopt;
+  if (!slice) return cached_.add(chunk);
+  shared_path_ = slice->path;
+  return *slice;
+}
+
+void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part) {
+  while (orders_.size() >= kMostWaitingOrders)
+    transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
+  Order& order = orders_.emplace_back(Order{.on_part = std::move(on_part), .open_tasks = 1});
+  std::vector<TreeRequest> last_requests;
+  std::vector<std::size_t> last_places;
+  for (Wish& wish : wishes) {
+    TreeRequest& request = wish.request;
+    const std::size_t place = order.parts.size();
+    std::vector<Frame>& frames =
+        order.parts.emplace_back(SkimPart{source.source, request.tree, wish.output_tree}).frames;
+    const std::uint64_t wanted = count_entries(request.entries);
+    request.entries = cache_.find(
+        source.key_of(request.tree), request.entries, request.branches,
+        [&](const std::string& chunk, EntryRanges entries) { frames.push_back({lay_out(chunk), std::move(entries)}); });
+    const std::uint64_t missed = count_entries(request.entries);
+    resources_.events_from_cache += wanted - missed;
+    resources_.events_fetched += missed;
+    if (missed == 0) continue;
+    if (request.tree.is_rntuple && !packs(source, wish)) {
+      cache_.forgo(missed);
+      frames.push_back({.entries = std::move(request.entries)});
+      continue;
+    }
+    // The last share rides with the other trees, whose task has the file open anyway.
+    for (request.shares = shares_of(source, request); request.share + 1 < request.shares; ++request.share)
+      submit(source, order, {request}, {place});
+    last_requests.push_back(std::move(request));
+    last_places.push_back(place);
+  }
+  if (!last_requests.empty()) submit(source, order, std::move(last_requests), std::move(last_places));
+  --order.open_tasks;
+  deliver();
+}
+
+void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
+                          std::vector<std::size_t> places) {
+  std::vector<BranchSet> branches(requests.size());
+  std::ranges::transform(requests, branches.begin(), &TreeRequest::branches);
+  ++order.open_tasks;
+  const auto on_reply = [this, &source, &order, branches = std::move(branches),
+                         places = std::move(places)](FetchReply&& fetched) {
+    bytes_read_ += fetched.bytes_read;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      SkimPart& part = order.parts[places[i]];
+      for (Frame& frame : fetched.frames.at(i)) {
+        cache_.offer(source.key_of(part.tree), frame, branches[i]);
+        part.frames.push_back(std::move(frame));
+      }
+    }
+    if (bytes_read_ >= bytes_at_next_flush_) {
+      cache_.flush();
+      bytes_at_next_flush_ = bytes_read_ + kMostUnflushedBytes;
+    }
+    --order.open_tasks;
+    deliver();
+  };
+  if (transfer_) return transfer_->submit(source, requests, on_reply);
+  queue_.submit(FetchTask{source.source, std::move(requests), scratch_ / fmt::format("{}.cells", batches_++)},
+                source.source.address, [on_reply](Reply&& reply) { on_reply(std::get<FetchReply>(std::move(reply))); });
+}
+
+void EventFetcher::deliver() {
+  for (; !orders_.empty() && orders_.front().open_tasks == 0; orders_.pop_front()) {
+    for (const SkimPart& part : orders_.front().parts) orders_.front().on_part(part);
+  }
+}
+
+void EventFetcher::finish() {
+  while (transfer_ && transfer_->deliver_next()) {
+  }
+  queue_.finish();
+}
+
+void EventFetcher::complete() {
+  if (transfer_) transfer_->complete();
+}
+
+}  // namespace skimdex

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+
+#include "cache/cache.h"
+#include "execute/query.h"
+#include "skim/output_trees.h"
+#include "skim/transfer.h"
+
+namespace skimdex {
+
+/// Brings events into a scratch folder: from the cache, and what that lacks from the sources or their server.
+class EventFetcher {
+ public:
+  /// Whether an RNTuple's entries are copied into chunks, which hold all its fields, or left in their source.
+  enum class Packing : std::uint8_t { kNever, kIfItPays, kAlways };
+  struct Wish {
+    TreeRequest request;
+    std::uint32_t output_tree = 0;
+    Packing packing = Packing::kIfItPays;
+  };
+  using PartVisitor = std::function<void(const SkimPart&)>;
+
+  /// With an `output`, what comes from a server stays in a journal beside that until complete() is called.
+  EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output = {});
+
+  /// `on_part` gets a part for each wish, in the order of all wishes. `source` must outlive finish().
+  void fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part);
+  void finish();
+  void complete();
+
+  [[nodiscard]] bool is_from_cache(const Frame& frame) const {
+    return frame.slice.path == cached_.path() || (shared_ && frame.slice.path == shared_path_);
+  }
+  /// Compressed, from the sources or their server.
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  struct Order {
+    std::vector<SkimPart> parts;
+    PartVisitor on_part;
+    std::size_t open_tasks = 0;
+  };
+
+  [[nodiscard]] std::uint32_t shares_of(const SkimSource& source, const TreeRequest& request) const;
+  bool packs(const SkimSource& source, const Wish& wish);
+  /// `places` are those of the requests' parts.
+  void submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
+              std::vector<std::size_t> places);
+  void deliver();
+  /// Puts a chunk of the cache where workers can read it.
+  Slice lay_out(const std::string& chunk);
+
+  WorkerPool& workers_;
+  Cache& cache_;
+  Resources& resources_;
+  std::filesystem::path scratch_;
+  ScratchFile cached_;
+  std::shared_ptr<SharedChunks::File> shared_;
+  std::string shared_path_;
+  std::deque<Order> orders_;
+  std::uint64_t batches_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  double packed_bytes_ = 0;
+  std::uint64_t bytes_at_next_flush_ = UINT64_MAX;
+  TaskQueue queue_;
+  std::optional<Transfer> transfer_;
+};
+
+}  // namespace skimdex

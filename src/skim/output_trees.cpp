@@ -1,0 +1,67 @@
+#include "skim/output_trees.h"
+
+#include "base/text.h"
+
+namespace skimdex {
+namespace {
+
+std::vector<std::string> friend_names(const SkimSource& source) {
+  std::vector<std::string> names;
+  std::ranges::transform(source.friends, std::back_inserter(names), &SkimSource::name);
+  return names;
+}
+
+}  // namespace
+
+OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, BranchChoice branches) {
+  const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
+  if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
+  trees_.push_back({.path = first->tree->path, .branches = std::move(branches)});
+  add_friends(sources, *first);
+  // A tree with entries is the better model: an empty one may be a job's leftover, with no branches.
+  for (const bool has_entries : {true, false}) {
+    for (const SkimSource& source : sources) {
+      if (source.tree && (source.tree->entries > 0) == has_entries) {
+        add_model(0, source.source, *source.tree);
+        for (std::uint32_t number = 1; const SkimSource& other : source.friends)
+          add_model(number++, other.source, *other.tree);
+      }
+      for (const TreeInfo& side : source.side_trees) {
+        if ((side.entries > 0) != has_entries) continue;
+        const auto [place, is_new] = side_numbers_.emplace(side.path, trees_.size());
+        if (is_new) trees_.push_back({side.path});
+        add_model(place->second, source.source, side);
+      }
+    }
+  }
+  for (std::size_t number = 1; number <= first->friends.size(); ++number) {
+    if (std::ranges::count(trees_, trees_[number].path, &OutputTree::path) == 1) continue;
+    fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the friend as NAME:TREE",
+         trees_[number].path);
+  }
+}
+
+void OutputTrees::add_friends(const std::vector<SkimSource>& sources, const SkimSource& first) {
+  for (const SkimSource& source : sources) {
+    if (!source.tree || friend_names(source) == friend_names(first)) continue;
+    fail(ErrorCode::kUnsupported,
+         "{} has the friends [{}] and {} has [{}], so a friend would not stay in step. Skim these files apart.",
+         first.source.address, join_some(friend_names(first)), source.source.address, join_some(friend_names(source)));
+  }
+  for (const SkimSource& other : first.friends) {
+    trees_.push_back({other.name == trees_[0].path ? other.name + "Friend" : other.name});
+    if (!other.tree->is_rntuple) trees_[0].friends.push_back(trees_.back().path);
+  }
+}
+
+void OutputTrees::add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree) {
+  std::vector<TreeModel>& models = trees_[number].models;
+  if (!models.empty() && models[0].tree.is_rntuple != tree.is_rntuple) {
+    const std::string& first = models[0].source.address;
+    fail(ErrorCode::kUnsupported, "{} is an RNTuple in {} and a TTree in {}, and one output cannot join the two",
+         tree.path, tree.is_rntuple ? source.address : first, tree.is_rntuple ? first : source.address);
+  }
+  if (models_.emplace(std::pair(number, tree.layout), models.size()).second) models.push_back({source, tree});
+}
+
+}  // namespace skimdex

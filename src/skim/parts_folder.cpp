@@ -1,0 +1,116 @@
+#include "skim/parts_folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/permissions.h"
+#include "net/address.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kRecordMagic = "SKXPARTS";
+
+}  // namespace
+
+PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, const std::string& dataset,
+                         std::string request, Shard shard, bool force)
+    : folder_(folder),
+      prefix_(shard.count == 1 ? "" : fmt::format("shard{:0{}}-", shard.index, std::to_string(shard.count - 1).size())),
+      record_name_(fmt::format("jobs/{}-of-{}", shard.index, shard.count)),
+      scratch_(folder_ / ".skimdex" / fmt::format("drafts-{}-of-{}", shard.index, shard.count)),
+      permissions_(scratch_.native() + ".permissions"),
+      force_(force),
+      guard_(snapshot),
+      records_((require_local_output(folder), open_store(folder_ / ".skimdex"))),
+      record_{std::move(request), shard.count, dataset} {
+  make_output_folder(folder, "parts");
+  make_folder(scratch_);
+  lock_ = open_file(scratch_.native() + ".lock", O_RDWR | O_CREAT);
+  if (!try_lock(lock_)) fail(ErrorCode::kFailed, "another command is writing these parts of {}", folder);
+  check_other_jobs();
+  take_over();
+  std::error_code ignored;
+  fs::permissions(scratch_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  for (const fs::directory_entry& draft : fs::directory_iterator(scratch_, ignored)) fs::remove_all(draft, ignored);
+}
+
+PartsFolder::~PartsFolder() {
+  std::error_code ignored;
+  fs::remove_all(scratch_, ignored);
+}
+
+/// With `force`, the other shards are taken to be on their way to the new request too.
+void PartsFolder::check_other_jobs() const {
+  for (const std::string& name : records_->list("jobs")) {
+    const auto other = decode<Record>(ObjectReader(*records_, "jobs/" + name, kRecordMagic).root());
+    if (other.shards != record_.shards) {
+      fail(ErrorCode::kBadRequest, "{} holds parts that were written as {} shards, not {}; choose another folder",
+           folder_.native(), other.shards, record_.shards);
+    }
+    if (other.request == record_.request || force_) continue;
+    fail(ErrorCode::kBadRequest,
+         "{} holds parts of another skim, of {}. To finish that one, give the same version, cut and options; --force "
+         "replaces it",
+         folder_.native(), other.dataset);
+  }
+}
+
+void PartsFolder::take_over() {
+  is_recorded_ = records_->describe(record_name_).has_value();
+  if (!is_recorded_) return;
+  auto earlier = decode<Record>(ObjectReader(*records_, record_name_, kRecordMagic).root());
+  for (const Part& part : earlier.parts) {
+    if (fs::path(part.name).has_parent_path()) fail(ErrorCode::kDamaged, "{} lists a part elsewhere", folder_.native());
+  }
+  if (earlier.request == record_.request) {
+    record_ = std::move(earlier);
+    return;
+  }
+  clear_names(earlier.parts);
+  list({});
+}
+
+void PartsFolder::clear_names(std::span<const Part> parts) {
+  for (const Part& part : parts) guard_.check(path_of(part), force_);
+  for (const Part& part : parts) remember_permissions(path_of(part));
+  for (const Part& part : parts) {
+    if (::unlink(path_of(part).c_str()) != 0 && errno != ENOENT) fail_errno("remove", path_of(part));
+  }
+}
+
+void PartsFolder::remember_permissions(const std::string& replaced) const {
+  std::error_code ignored;
+  if (!fs::exists(replaced, ignored)) return;
+  if (fs::exists(permissions_, ignored)) return restrict_permissions(permissions_, replaced);
+  const fs::path draft = scratch_ / ".permissions";
+  open_file(draft, O_WRONLY | O_CREAT);
+  inherit_permissions(draft, replaced);
+  if (::rename(draft.c_str(), permissions_.c_str()) != 0) fail_errno("write", permissions_.native());
+  sync_path(permissions_.parent_path());
+}
+
+void PartsFolder::publish(const Part& part) const {
+  inherit_permissions(scratch_ / part.name, permissions_);
+  publish_output(scratch_ / part.name, path_of(part), false);
+}
+
+void PartsFolder::finish() const {
+  std::error_code ignored;
+  fs::remove(permissions_, ignored);
+}
+
+void PartsFolder::list(std::span<const Part> more) {
+  clear_names(more);
+  sync_path(folder_);
+  record_.parts.insert(record_.parts.end(), more.begin(), more.end());
+  ObjectWriter out(*records_, record_name_, kRecordMagic);
+  if (!(is_recorded_ ? out.finish_as_replacement(encode(record_)) : out.finish(encode(record_)))) {
+    fail(ErrorCode::kFailed, "another command is writing these parts of {}", folder_.native());
+  }
+  is_recorded_ = true;
+}
+
+}  // namespace skimdex

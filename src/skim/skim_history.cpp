@@ -1,0 +1,179 @@
+#include "skim/skim_history.h"
+
+#include <numeric>
+
+#include "base/text.h"
+#include "client/client.h"
+#include "net/address.h"
+#include "query/scope.h"
+#include "skim/copying.h"
+#include "skim/origins.h"
+#include "skim/stubs.h"
+
+namespace skimdex {
+namespace {
+
+std::string name_to_record(const Dataset::State& state) {
+  // Every server of a dataset must write the same bytes, wherever it has that from.
+  if (state.writes_for_server) {
+    const std::string name = state.name.substr(state.name.rfind('/') + 1);
+    return state.remote ? url_decoded(name) : name.substr(0, name.rfind(".skx"));
+  }
+  if (is_remote(state.name)) return public_address(state.name);
+  const bool is_list = state.name.starts_with('@');
+  return (is_list ? "@" : "") +
+         std::filesystem::absolute(state.name.substr(is_list ? 1 : 0)).lexically_normal().native();
+}
+
+}  // namespace
+
+SkimStep skim_step(const Dataset::State& state, const Cut& cut, const SkimOptions& options) {
+  const Settings& settings = state.snapshot->manifest().settings;
+  SkimStep step{"skim"};
+  step.dataset = name_to_record(state);
+  step.version = state.scratch ? 0 : state.snapshot->version();
+  step.tree = settings.tree;
+  step.cut = cut.text;
+  step.mask = cut.mask ? to_json(*cut.mask) : "";
+  step.masks_only_data = cut.masks_only_data;
+  step.labels = cut.labels;
+  for (const Definition& definition : settings.definitions)
+    step.definitions.push_back(definition.name + "=" + definition.expression);
+  step.branches = options.branches;
+  step.unique = options.unique;
+  return step;
+}
+
+SkimHistory::SkimHistory(const Snapshot& snapshot, std::vector<SkimSource>& sources)
+    : snapshot_(snapshot), sources_(sources), file_starts_(file_starts(snapshot)) {
+  const OriginFinder finder(snapshot);
+  origins_.reserve(sources.size());
+  for (const SkimSource& source : sources)
+    origins_.push_back(source.is_only_model ? std::vector<Origin>() : finder.origins_of(snapshot.file(source.number)));
+  if (std::ranges::any_of(sources,
+                          [&](const SkimSource& source) { return snapshot.file(source.number).lineage.has_value(); }))
+    take_out_repeated_side_trees(sources);
+}
+
+void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources) {
+  // A skim of many files goes first, since it may hold all that the skims of single ones do.
+  std::vector<std::size_t> order(sources.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return origins_[place].size(); });
+  const std::vector<std::string>& needed_trees = snapshot_.manifest().settings.profile.needed_trees;
+  std::multimap<std::string_view, std::string_view> contents_given;
+  const auto is_given = [&](const Origin& origin) {
+    const auto [first, end] = contents_given.equal_range(origin.identity);
+    return std::any_of(first, end, [&](const auto& given) {
+      return given.second.empty() || origin.content.empty() || given.second == origin.content;
+    });
+  };
+  for (const std::size_t place : order) {
+    std::size_t held = 0;
+    std::size_t repeated = 0;
+    for (const Origin& origin : origins_[place]) {
+      if (!origin.has_side_trees) continue;
+      ++held;
+      is_given(origin) ? void(++repeated) : void(contents_given.emplace(origin.identity, origin.content));
+    }
+    if (repeated == 0) continue;
+    SkimSource& source = sources[place];
+    if (repeated < held) {
+      has_overlap_ |= !source.side_trees.empty() || !source.objects.empty();
+      continue;
+    }
+    for (Origin& origin : origins_[place]) origin.has_side_trees = false;
+    for (TreeInfo& side : source.side_trees)
+      side.entries = any_glob_matches(needed_trees, side.path) ? side.entries : 0;
+    source.objects.clear();
+  }
+}
+
+std::vector<std::size_t> SkimHistory::places_in(const Share& share) const {
+  std::vector<std::size_t> places;
+  const auto first = std::ranges::partition_point(sources_, [&](const SkimSource& source) {
+    return source.number < share.files.begin && file_starts_[source.number + 1] <= share.events.begin;
+  });
+  for (auto source = first; source != sources_.end(); ++source) {
+    if (source->number >= share.files.end && file_starts_[source->number] >= share.events.end) break;
+    if (touches(share, file_starts_, source->number)) places.push_back(source - sources_.begin());
+  }
+  return places;
+}
+
+std::vector<Origin> SkimHistory::origins_for(const Share& share, const Choosing& choosing) const {
+  std::vector<Origin> origins;
+  std::set<std::string> known;
+  for (const std::size_t place : places_in(share)) {
+    const std::uint64_t number = sources_[place].number;
+    const std::uint64_t start = file_starts_[number];
+    const std::uint64_t end = file_starts_[number + 1];
+    Portion portion{sources_[place].source.identity, end - start};
+    if (choosing.is_exhaustive)
+      portion.range = {std::clamp(share.events.begin, start, end) - start,
+                       std::clamp(share.events.end, start, end) - start};
+    for (Origin origin : origins_[place]) {
+      origin.address = public_address(origin.address);
+      if (portion.range != EntryRange{0, portion.entries}) origin.portions.push_back(portion);
+      origin.has_side_trees &= number >= share.files.begin && number < share.files.end;
+      origin.has_dropped_copies |= choosing.overcounted_files.contains(number);
+      // One that holds side trees must stay, however often it comes, to show that they do too.
+      if (known.insert(encode(origin)).second || origin.has_side_trees) origins.push_back(std::move(origin));
+    }
+  }
+  return origins;
+}
+
+void SkimHistory::for_each_step(const Share& share,
+                                const std::function<void(const SkimSource&, std::vector<std::string>)>& visitor) const {
+  std::set<std::string_view> known;
+  for (const std::size_t place : places_in(share)) {
+    const std::optional<Lineage>& lineage = snapshot_.file(sources_[place].number).lineage;
+    if (!lineage || sources_[place].is_only_model) continue;
+    std::vector<std::string> paths;
+    std::ranges::copy_if(lineage->steps, std::back_inserter(paths),
+                         [&](const std::string& path) { return known.insert(path).second; });
+    if (!paths.empty()) visitor(sources_[place], std::move(paths));
+  }
+}
+
+bool SkimHistory::repeats_side_trees(const Choosing& choosing) const {
+  return has_overlap_ || std::ranges::any_of(sources_, [&](const SkimSource& source) {
+           return !source.side_trees.empty() && choosing.overcounted_files.contains(source.number);
+         });
+}
+
+ResultHistory::ResultHistory(const Dataset::State& state, const Cut& cut, std::string command,
+                             std::vector<std::string> operations)
+    : step_(skim_step(state, cut, {})),
+      share_(share_of(*state.snapshot, cut.shard)),
+      sources_(skim_sources(*state.snapshot, Scope(*state.snapshot, cut).files())),
+      history_(*state.snapshot, sources_) {
+  step_.command = std::move(command);
+  step_.operations = std::move(operations);
+}
+
+NewProvenance ResultHistory::provenance_of(const Share& share, bool is_exhaustive) const {
+  NewProvenance provenance{step_};
+  provenance.origins = history_.origins_for(share, {.is_exhaustive = is_exhaustive});
+  for (Origin& origin : provenance.origins) origin.has_side_trees = false;
+  return provenance;
+}
+
+NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
+  return provenance_of(history_.share_of_file(number), true);
+}
+
+std::vector<SourceObjects> ResultHistory::earlier_steps(Query& query, const std::filesystem::path& folder) const {
+  std::vector<SourceObjects> all;
+  StubCall call;
+  history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {
+    all.push_back({source.source, paths});
+    call.wishes.push_back({{source.number}, paths});
+  });
+  if (query.remote() == nullptr) return all;
+  for (std::size_t i = 0; std::string& path : write_stubs(query, call, folder)) all[i++].stub = std::move(path);
+  return all;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,177 @@
+#include "skim/skim_plan.h"
+
+#include "base/report.h"
+#include "base/text.h"
+#include "expr/binder.h"
+#include "skim/stubs.h"
+#include "tag_index/conventions.h"
+#include "tasks/task_queue.h"
+
+namespace skimdex {
+namespace {
+
+/// The columns that the ids are, or are computed from.
+std::vector<std::string> id_columns(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const std::string& id : snapshot.manifest().settings.ids) {
+    if (!snapshot.catalog().knows(id)) continue;
+    const Expr expr = compile_name(id, snapshot.catalog());
+    for_each_node(expr, [&](const Expr& node) {
+      if (node.op == Op::kColumn) names.push_back(node.text);
+    });
+  }
+  for (const ColumnInfo& column : snapshot.manifest().columns) {
+    if (!names.empty() && !snapshot.manifest().settings.are_ids_named && is_further_id_field(column))
+      names.push_back(column.name);
+  }
+  return names;
+}
+
+/// Those that match columns of the dataset, but none of these sources: as `genWeight` does for the group of real data.
+std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+                                               const std::vector<std::string>& globs) {
+  const Manifest& manifest = snapshot.manifest();
+  std::set<std::string_view> digests;
+  for (const SkimSource& source : sources) digests.insert(snapshot.file(source.number).schema);
+  std::vector<bool> is_here(manifest.columns.size());
+  for (const SchemaRow& schema : manifest.schemas) {
+    if (digests.erase(schema.digest) == 0) continue;
+    for (std::size_t i = 0; i < is_here.size(); ++i) is_here[i] = is_here[i] || schema.holdings[i] != Holding::kAbsent;
+  }
+  std::vector<std::string> elsewhere;
+  std::ranges::copy_if(globs, std::back_inserter(elsewhere), [&](const std::string& text) {
+    const std::string glob = text.substr(text.starts_with('!') ? 1 : 0);
+    bool matches_any = false;
+    for (std::size_t i = 0; i < is_here.size(); ++i) {
+      // The glob may name a split object, of which only members are columns.
+      if (!column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name)) continue;
+      if (is_here[i]) return false;
+      matches_any = true;
+    }
+    return matches_any;
+  });
+  return elsewhere;
+}
+
+BranchChoice branch_choice(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+                           const std::vector<std::string>& globs) {
+  BranchChoice choice{globs};
+  if (choice.keeps_all()) return choice;
+  choice.optional_globs = globs_for_other_files(snapshot, sources, globs);
+  choice.ids = id_columns(snapshot);
+  return choice;
+}
+
+}  // namespace
+
+SkimPlan::SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+                   const std::string& output)
+    : run_(query.run()),
+      profile_(query.snapshot().manifest().settings.profile),
+      sources_(std::move(sources)),
+      history_(query.snapshot(), sources_),
+      trees_(sources_, branch_choice(query.snapshot(), sources_, globs)) {
+  for (const std::string& glob : trees_.trees()[0].branches.optional_globs) {
+    if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
+  }
+  const Settings& settings = query.snapshot().manifest().settings;
+  if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
+    fail(ErrorCode::kUnsupported,
+         "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
+         "that. "
+         "Read the chosen events in place, with an entry list:\n  skimdex select DATASET CUT --format entrylist -o "
+         "list.root\n"
+         "With --profile none, a skim copies this one tree.",
+         profile_.name, join_some(profile_.linked_trees), settings.tree);
+  }
+  if (query.remote() != nullptr) {
+    // ROOT loads while the server works.
+    query.workers().warm_up(output.empty() && globs.empty() ? 0 : 1);
+    fetch_stubs_of_models(query);
+  }
+  const auto has_several_models = [](const OutputTree& tree) { return tree.models.size() > 1; };
+  if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
+  Reply reply = run_task(query.workers(), WriteTask{.trees = trees_.trees(), .plan_only = true},
+                         output.empty() ? "--branches" : output);
+  if (!globs.empty()) branches_ = std::move(std::get<WriteReply>(reply).branches);
+}
+
+void SkimPlan::fetch_stubs_of_models(Query& query) {
+  std::map<std::string_view, SourcePlace> places;
+  for (const SkimSource& source : sources_) {
+    places.emplace(source.source.address, SourcePlace{source.number});
+    for (const SkimSource& other : source.friends)
+      places.emplace(other.source.address, SourcePlace{other.number, other.member});
+  }
+  StubCall call;
+  std::map<std::string_view, std::size_t> wish_numbers;
+  for (const OutputTree& tree : trees_.trees()) {
+    for (const TreeModel& model : tree.models) {
+      const auto [wish, is_new] = wish_numbers.emplace(model.source.address, call.wishes.size());
+      if (is_new) call.wishes.push_back({places.at(model.source.address)});
+      call.wishes[wish->second].paths.push_back(model.tree.path);
+    }
+  }
+  const std::vector<std::string> paths =
+      write_stubs(query, call, stubs_.emplace(std::filesystem::temp_directory_path()).path());
+  for (OutputTree& tree : trees_.trees()) {
+    for (TreeModel& model : tree.models) model.stub = paths[wish_numbers.at(model.source.address)];
+  }
+}
+
+std::vector<SourceObjects> SkimPlan::objects_of(Query& query, const Share& share) {
+  std::vector<SourceObjects> all;
+  StubCall call;
+  const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
+    all.push_back({source.source, paths});
+    call.wishes.push_back({{source.number}, paths});
+  };
+  for (auto source = std::ranges::lower_bound(sources_, share.files.begin, {}, &SkimSource::number);
+       source != sources_.end() && source->number < share.files.end; ++source) {
+    if (!source->objects.empty()) add(*source, source->objects);
+  }
+  history_.for_each_step(share, add);
+  if (!stubs_) return all;
+  for (std::size_t i = 0; std::string& path : write_stubs(query, call, stubs_->path())) all[i++].stub = std::move(path);
+  return all;
+}
+
+NewProvenance SkimPlan::provenance_of(const Share& share, const Choosing& choosing, std::uint64_t events) {
+  if (history_.repeats_side_trees(choosing)) {
+    note_change(
+        "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "
+        "`skimdex info --samples`, which gives only those that hold");
+  }
+  NewProvenance provenance{choosing.step, events};
+  provenance.origins = history_.origins_for(share, choosing);
+  return provenance;
+}
+
+bool SkimPlan::is_needed(const TreeInfo& side) const { return any_glob_matches(profile_.needed_trees, side.path); }
+
+void SkimPlan::notify_versions() const {
+  std::set<std::string> versions;
+  for (const SkimSource& source : sources_) versions.insert(source.version);
+  versions.erase("");
+  if (versions.size() < 2) return;
+  notify(run_, "warning: the output mixes files of the versions {}; `skimdex skim --split version` keeps them apart",
+         join_some(std::vector(versions.begin(), versions.end())));
+}
+
+void SkimPlan::note_change(const std::string& notice) {
+  if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
+}
+
+void SkimPlan::notify_changes(const std::vector<std::string>& outputs) const {
+  for (const std::string& notice : notices_) notify(run_, "{}", notice);
+  if (!empty_outputs_.empty() && !profile_.warning_if_empty.empty()) {
+    notify(run_, "warning: there are no events in {}. {}",
+           join_some(std::vector(empty_outputs_.begin(), empty_outputs_.end())), profile_.warning_if_empty);
+  }
+  std::set<std::string> paths;
+  for (const SkimSource& source : sources_) paths.insert(source.left_out.begin(), source.left_out.end());
+  if (paths.empty() || outputs.empty()) return;
+  notify(run_, "left out of {}: {}", join_some(outputs), join_some(std::vector(paths.begin(), paths.end())));
+}
+
+}  // namespace skimdex

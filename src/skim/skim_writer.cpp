@@ -1,0 +1,198 @@
+#include "skim/skim_writer.h"
+
+#include "base/ranges.h"
+#include "base/report.h"
+#include "output/outputs.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Bounds the size of a task's message.
+constexpr std::uint64_t kWindowEntries = 1 << 19;
+
+bool holds(EntryRange range, std::uint64_t number) { return number >= range.begin && number < range.end; }
+
+}  // namespace
+
+SkimWriter::SkimWriter(Query& query, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force)
+    : query_(query),
+      workers_(query.workers()),
+      cache_(query.cache()),
+      plan_(plan),
+      sources_(plan.sources()),
+      targets_(std::move(targets)),
+      force_(force),
+      scratch_(writes() ? fs::absolute(targets_[0].path).parent_path() : fs::temp_directory_path()),
+      fetcher_(query, scratch_.path(), output) {
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    outputs_.push_back({ScratchFile(scratch_.path() / fmt::format("{}.chosen", i)),
+                        ScratchFile(scratch_.path() / fmt::format("{}.parts", i))});
+  }
+  // A worker for each output is sure to be needed. More start when the cache turns out to lack events.
+  const bool reads_all = cache_.limit_bytes() == 0 && query.remote() == nullptr;
+  workers_.warm_up(reads_all ? sources_.size() : writes() ? targets_.size() : 0);
+}
+
+MatchVisitor SkimWriter::adding_to(std::size_t output) {
+  return [this, output](const Matches& matches) {
+    EntryRanges entries;
+    matches.add_entries(entries);
+    add(output, std::ranges::lower_bound(sources_, matches.file_number, {}, &SkimSource::number) - sources_.begin(),
+        entries);
+  };
+}
+
+void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& entries) {
+  Output& to = outputs_[output];
+  for (EntryRange rest : entries) {
+    to.report.events += rest.end - rest.begin;
+    while (rest.begin < rest.end) {
+      const std::uint64_t window = rest.begin / kWindowEntries;
+      if (to.open.source != source || to.open.window != window) {
+        if (!to.open.entries.empty()) to.chosen.add_record(encode(to.open));
+        to.open = {source, window};
+      }
+      const std::uint64_t end = std::min(rest.end, (window + 1) * kWindowEntries);
+      add_range(to.open.entries, {std::exchange(rest.begin, end), end});
+    }
+  }
+}
+
+void SkimWriter::pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted) {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    SkimPart part{whole.source, whole.tree, whole.output_tree};
+    for (const Frame& frame : whole.frames) {
+      EntryRanges own = intersection(frame.entries, wanted[i]);
+      if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
+        outputs_[i].report.events_from_cache += count_entries(own);
+      if (!own.empty()) part.frames.push_back({frame.slice, std::move(own)});
+    }
+    if (!part.frames.empty()) outputs_[i].parts.add_record(encode(part));
+  }
+}
+
+void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees) {
+  const SkimSource& from = sources_[source];
+  EntryRanges entries;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    entries = set_union(entries, chosen[i]);
+    if (!chosen[i].empty()) outputs_[i].last_source = source;
+  }
+  std::vector<EventFetcher::Wish> wishes;
+  if (!entries.empty()) {
+    for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
+      fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
+                     [this, chosen](const SkimPart& whole) { pass_on(whole, chosen); });
+    }
+    const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.keeps_all();
+    wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
+                      0,
+                      wants_all_fields ? EventFetcher::Packing::kIfItPays : EventFetcher::Packing::kNever});
+  }
+  // By the number of the output's tree.
+  std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
+  for (const TreeInfo& side : from.side_trees) {
+    if (!with_side_trees || side.entries == 0) continue;
+    const std::uint32_t number = plan_.trees().number_of_side(side);
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      if (!holds(targets_[i].share.files, from.number) && (outputs_[i].last_source != source || !plan_.is_needed(side)))
+        continue;
+      wanted.try_emplace(number, targets_.size()).first->second[i] = {{0, side.entries}};
+    }
+    if (wanted.contains(number)) wishes.push_back({{side, {{0, side.entries}}}, number});
+  }
+  fetcher_.fetch(from, std::move(wishes), [this, source, wanted = std::move(wanted)](const SkimPart& whole) {
+    report_progress(workers_.run_options(), "fetching", source, sources_.size());
+    pass_on(whole, wanted.at(whole.output_tree));
+  });
+}
+
+void SkimWriter::fetch_all() {
+  std::vector<RecordReader> readers;
+  const auto advance = [&](std::size_t i) {
+    const std::optional<std::string> record = readers[i].next();
+    outputs_[i].open = record ? decode<Stretch>(*record) : Stretch{.source = sources_.size()};
+  };
+  for (Output& output : outputs_) {
+    if (!output.open.entries.empty()) output.chosen.add_record(encode(output.open));
+    readers.emplace_back(output.chosen.path(), output.chosen.records());
+    advance(readers.size() - 1);
+  }
+  const auto place_of = [](const Output& output) { return std::pair(output.open.source, output.open.window); };
+  const auto next_place = [&] { return place_of(*std::ranges::min_element(outputs_, {}, place_of)); };
+  // Of a large dataset, one batch of parts needs only a few sources.
+  const auto next_source = [&](std::size_t least) {
+    std::size_t next = next_place().first;
+    for (const Target& target : targets_) {
+      const auto first = std::ranges::lower_bound(sources_.begin() + least, sources_.end(), target.share.files.begin,
+                                                  {}, &SkimSource::number);
+      if (first != sources_.end() && holds(target.share.files, first->number))
+        next = std::min<std::size_t>(next, first - sources_.begin());
+    }
+    return next;
+  };
+  for (std::size_t source = next_source(0); source < sources_.size();) {
+    throw_if_cancelled(workers_.run_options());
+    std::vector<EntryRanges> chosen(outputs_.size());
+    const auto place = next_place();
+    for (std::size_t i = 0; i < outputs_.size() && place.first == source; ++i) {
+      if (place_of(outputs_[i]) != place) continue;
+      chosen[i] = std::move(outputs_[i].open.entries);
+      advance(i);
+    }
+    const bool is_last = next_place().first != source;
+    fetch(source, std::move(chosen), is_last);
+    if (is_last) source = next_source(source + 1);
+  }
+  fetcher_.finish();
+  report_progress(workers_.run_options(), "fetching", sources_.size(), sources_.size());
+}
+
+void SkimWriter::write_all(const std::optional<TableContents>& additions) {
+  const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
+  TaskQueue queue(workers_);
+  for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
+    WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
+                   outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
+    task.objects = plan_.objects_of(query_, targets_[i].share);
+    task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
+    task.additions = additions;
+    if (additions) task.trees[0].friends.push_back(additions->tree);
+    task.is_reproducible = query_.state().writes_for_server;
+    task.threads = std::max<std::size_t>(thread_count(query_.run()) / targets_.size(), 1);
+    if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
+    queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
+      const auto& written = std::get<WriteReply>(reply);
+      outputs_[i].report.bytes_read += written.bytes_read;
+      outputs_[i].report.bytes_written = written.bytes_written;
+      for (const std::string& notice : written.notices) plan_.note_change(notice);
+    });
+  }
+  // While workers write. The outputs come first on a disk that has room for only one of the two.
+  if (!cache_.has_offers()) cache_.flush();
+  queue.finish();
+  throw_if_cancelled(workers_.run_options());
+  for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
+    const fs::path draft = scratch_.path() / draft_of(i);
+    query_.state().writes_for_server ? fs::rename(draft, targets_[i].path)
+                                     : publish_output(draft, targets_[i].path, force_);
+  }
+}
+
+std::vector<SkimReport> SkimWriter::commit(const std::optional<TableContents>& additions) {
+  fetch_all();
+  write_all(additions);
+  cache_.flush();
+  fetcher_.complete();
+  std::vector<SkimReport> reports;
+  for (Output& output : outputs_) {
+    output.report.bytes_read += fetcher_.bytes_read();
+    reports.push_back(output.report);
+  }
+  return reports;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,85 @@
+#include "skim/stubs.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/checksum.h"
+#include "execute/remote.h"
+#include "skim/copying.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostWishesInCall = 256;
+
+}  // namespace
+
+void fetch_stubs(Query& query, const StubCall& call, const std::function<void(const NumberedRecord&)>& visitor) {
+  struct Missing {
+    SourceRef source;
+    std::string key;
+  };
+  std::map<std::uint64_t, Missing> missing;
+  for (std::uint64_t number = 0; number < call.wishes.size(); ++number) {
+    const SkimSource source = source_at(query.snapshot(), call.wishes[number].source);
+    std::string key = cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
+    const auto take = [&](const std::string& stub, const EntryRanges&) { visitor({number, stub}); };
+    if (!query.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
+  }
+  if (missing.empty()) return;
+
+  const ScratchFolder scratch(std::filesystem::temp_directory_path());
+  ScratchFile fetched(scratch.path() / "stubs");
+  const auto keep = [&](const NumberedRecord& stub) {
+    const Slice slice = fetched.add(stub.bytes);
+    query.cache().offer(missing.extract(stub.number).mapped().key, {slice, {{0, 1}}}, std::nullopt);
+    visitor(stub);
+  };
+  std::vector<std::uint64_t> asked;
+  const auto ask = [&] {
+    StubCall rest;
+    asked.clear();
+    for (auto next = missing.begin(); next != missing.end() && asked.size() < kMostWishesInCall; ++next)
+      rest.wishes.push_back(call.wishes[asked.emplace_back(next->first)]);
+    return rest;
+  };
+  const auto take = [&](std::string_view bytes) {
+    auto stub = decode<NumberedRecord>(bytes);
+    if (stub.number >= asked.size() || !missing.contains(asked[stub.number]))
+      fail(ErrorCode::kDamaged, "the server sent a stub that was not asked for");
+    stub.number = asked[stub.number];
+    keep(stub);
+  };
+  TaskQueue queue(query.workers());
+  while (!missing.empty()) {
+    const std::size_t before = missing.size();
+    if (query.remote() != nullptr) {
+      query.remote()->stream(ask, take, query.run());
+    } else {
+      for (const auto& [number, wanted] : std::map(missing)) {
+        queue.submit(StubTask{wanted.source, call.wishes[number].paths}, wanted.source.address,
+                     [&, number](Reply&& reply) { keep({number, encode(std::get<Stub>(reply))}); });
+      }
+      queue.finish();
+    }
+    if (missing.size() == before) fail(ErrorCode::kDamaged, "the server left out a stub");
+  }
+  query.cache().flush();
+}
+
+std::vector<std::string> write_stubs(Query& query, const StubCall& call, const std::filesystem::path& folder) {
+  std::vector<std::string> paths(call.wishes.size());
+  fetch_stubs(query, call, [&](const NumberedRecord& record) {
+    const std::string& path = paths[record.number] = folder / unique_name();
+    const auto stub = decode<Stub>(record.bytes);
+    const Descriptor file = open_file(path, O_WRONLY | O_CREAT);
+    if (::ftruncate(file.number(), static_cast<off_t>(stub.size_bytes)) != 0) fail_errno("write", path);
+    for (const auto& [offset, bytes] : stub.records) {
+      if (::lseek(file.number(), static_cast<off_t>(offset), SEEK_SET) < 0) fail_errno("write", path);
+      write_all(file, bytes, path);
+    }
+  });
+  return paths;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,197 @@
+#include "skim/transfer.h"
+
+#include "base/environment.h"
+#include "base/ranges.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "client/client.h"
+
+namespace skimdex {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A request should last long enough to repay its round trip, and no longer, since a broken link loses part of it.
+constexpr double kAimedSeconds = 3;
+constexpr double kFirstBatchBytes = 2e6;
+constexpr double kLeastBatchBytes = 256e3;
+constexpr double kLeastRetryBytes = 32e3;
+constexpr double kMostBatchBytes = 64e6;
+/// These bound the size of a request.
+constexpr double kLeastEntryBytes = 64;
+constexpr std::size_t kMostBatchPieces = 48;
+
+}  // namespace
+
+EntryRanges Transfer::Piece::first_entries(double most_bytes) const {
+  EntryRanges first;
+  auto count = static_cast<std::uint64_t>(most_bytes / entry_bytes) + 1;
+  for (auto range = entries.begin(); range != entries.end() && count > 0; ++range) {
+    const std::uint64_t taken = std::min(count, range->end - range->begin);
+    first.push_back({range->begin, range->begin + taken});
+    count -= taken;
+  }
+  return first;
+}
+
+Transfer::Transfer(const Remote& remote, const RunOptions& run, const std::string& journal,
+                   const std::filesystem::path& scratch)
+    : remote_(remote),
+      run_(run),
+      most_streams_(setting("SKIMDEX_STREAMS", 8, 64)),
+      journal_(journal, scratch / "received.cells"),
+      batch_bytes_(kFirstBatchBytes) {}
+
+Transfer::~Transfer() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+    changed_.notify_all();
+  }
+  for (std::thread& stream : streams_) stream.join();
+}
+
+void Transfer::submit(const SkimSource& source, const std::vector<TreeRequest>& requests, Handler on_reply) {
+  const std::scoped_lock lock(mutex_);
+  Ticket& ticket = tickets_.emplace_back();
+  ticket.on_reply = std::move(on_reply);
+  for (const TreeRequest& request : requests) {
+    const bool is_side_tree = !source.tree || request.tree.path != source.tree->path;
+    Piece piece{&ticket, ticket.reply.frames.size()};
+    piece.wish = {{source.number, source.member}, request.tree.path, request.branches};
+    piece.key = source.key_of(request.tree);
+    piece.entries = journal_.find(piece.key, request.branches, request.entries, ticket.reply.frames.emplace_back());
+    piece.entry_bytes = std::max(kLeastEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
+    const std::uint64_t due = count_entries(piece.entries);
+    if (!is_side_tree && source.member == 0) events_resumed_ += count_entries(request.entries) - due;
+    if (due == 0) continue;
+    ticket.entries_due += due;
+    waiting_bytes_ += piece.bytes();
+    waiting_.push_back(std::move(piece));
+  }
+}
+
+bool Transfer::deliver_next() {
+  std::unique_lock lock(mutex_);
+  if (tickets_.empty()) return false;
+  // Streams start only now, so that their first requests are not for one file each.
+  while (streams_.size() < most_streams_ && !waiting_.empty()) streams_.emplace_back([this] { run_stream(); });
+  changed_.notify_all();
+  while (true) {
+    for (const std::string& notice : std::exchange(notices_, {})) notify(run_, "{}", notice);
+    throw_if_cancelled(run_);
+    if (failure_) std::rethrow_exception(failure_);
+    if (tickets_.front().entries_due == 0) break;
+    changed_.wait_for(lock, std::chrono::milliseconds(100));
+  }
+  Ticket ticket = std::move(tickets_.front());
+  tickets_.pop_front();
+  lock.unlock();
+  ticket.on_reply(std::move(ticket.reply));
+  return true;
+}
+
+void Transfer::complete() {
+  const std::scoped_lock lock(mutex_);
+  journal_.discard();
+  if (events_resumed_ > 0) notify(run_, "resumed a transfer, of which {} had come", counted(events_resumed_, "event"));
+}
+
+std::vector<Transfer::Piece> Transfer::take_batch(double& bytes) {
+  // Near the end, all streams should still have a share.
+  const auto streams = static_cast<double>(most_streams_);
+  const double most = std::min(batch_bytes_, std::max(kLeastBatchBytes, waiting_bytes_ / streams));
+  std::vector<Piece> batch;
+  bytes = 0;
+  while (!waiting_.empty() && bytes < most && batch.size() < kMostBatchPieces) {
+    Piece& next = waiting_.front();
+    batch.emplace_back(next).entries = next.first_entries(most - bytes);
+    next.entries = difference(next.entries, batch.back().entries);
+    bytes += batch.back().bytes();
+    if (next.entries.empty()) waiting_.pop_front();
+  }
+  waiting_bytes_ -= bytes;
+  return batch;
+}
+
+void Transfer::run_stream() {
+  std::unique_lock lock(mutex_);
+  try {
+    while (true) {
+      changed_.wait(lock, [&] { return is_stopping_ || !waiting_.empty(); });
+      if (is_stopping_) return;
+      double bytes = 0;
+      std::vector<Piece> batch = take_batch(bytes);
+      lock.unlock();
+      const Clock::time_point start = Clock::now();
+      fetch(batch, bytes);
+      const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+      lock.lock();
+      if (bytes >= batch_bytes_ || seconds > kAimedSeconds) {
+        const double fitting = std::clamp(bytes * kAimedSeconds / seconds, batch_bytes_ / 2, batch_bytes_ * 2);
+        batch_bytes_ = std::clamp(fitting, kLeastBatchBytes, kMostBatchBytes);
+      }
+    }
+  } catch (const std::exception&) {
+    if (!lock.owns_lock()) lock.lock();
+    if (!is_stopping_.exchange(true)) failure_ = std::current_exception();
+    changed_.notify_all();
+  }
+}
+
+void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
+  // A chunk is lost whole, so a link that fails often gets anywhere only with small ones.
+  double most_bytes = bytes;
+  bool is_retry = false;
+  const auto ask = [&] {
+    if (std::exchange(is_retry, true)) most_bytes = std::max(kLeastRetryBytes, most_bytes / 4);
+    std::erase_if(batch, [](const Piece& piece) { return piece.entries.empty(); });
+    EventCall call;
+    double room = most_bytes;
+    for (auto piece = batch.begin(); piece != batch.end() && room > 0; ++piece) {
+      call.wishes.emplace_back(piece->wish).packed_entries = pack_ranges(piece->first_entries(room));
+      room -= piece->bytes();
+    }
+    return call;
+  };
+  const auto take = [&](std::string_view encoded) {
+    const auto record = decode<EventCall::Record>(encoded);
+    EntryRanges entries = unpack_ranges(record.packed_entries);
+    if (record.wish >= batch.size() || entries.empty() || intersection(entries, batch[record.wish].entries) != entries)
+      fail(ErrorCode::kDamaged, "{} sent events that were not asked for", remote_.url());
+    Piece& piece = batch[record.wish];
+    piece.entries = difference(piece.entries, entries);
+    const std::scoped_lock lock(mutex_);
+    // After a failed write, the journal's end is not known.
+    if (is_stopping_) fail(ErrorCode::kCancelled, "interrupted");
+    try {
+      Frame frame = journal_.add(piece.key, piece.wish.branches, std::move(entries), record.chunk);
+      piece.ticket->entries_due -= count_entries(frame.entries);
+      piece.ticket->reply.frames[piece.request].push_back(std::move(frame));
+      piece.ticket->reply.bytes_read += encoded.size();
+    } catch (const Error&) {
+      is_stopping_ = true;
+      failure_ = std::current_exception();
+    }
+    changed_.notify_all();
+  };
+  RunOptions run{.cancel = &is_stopping_};
+  run.cache.enabled = run_.cache.enabled;
+  run.on_notice = [this](std::string_view notice) {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(has_told_of_trouble_, true)) notices_.emplace_back(notice);
+  };
+  const auto entries_due = [&] {
+    std::uint64_t due = 0;
+    for (const Piece& piece : batch) due += count_entries(piece.entries);
+    return due;
+  };
+  for (std::uint64_t due = entries_due(); due > 0; most_bytes *= 2) {
+    is_retry = false;
+    remote_.stream(ask, take, run);
+    const std::uint64_t before = std::exchange(due, entries_due());
+    if (due == before) fail(ErrorCode::kDamaged, "{} left out some events", remote_.url());
+  }
+}
+
+}  // namespace skimdex

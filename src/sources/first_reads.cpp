@@ -1,0 +1,34 @@
+#include "sources/first_reads.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/checksum.h"
+#include "base/environment.h"
+#include "base/file.h"
+#include "sources/sources.h"
+
+namespace skimdex {
+
+std::string first_reads_path(const SourceRef& source) {
+  return fmt::format("{}/first-reads/{}", state_folder(), digest(encode(source.address) + encode(source.stamp)));
+}
+
+Buffer<BlockChecksums::Entry> load_first_reads(const std::string& path) {
+  const std::string log = find_stamp(path) ? read_file(path) : "";
+  Buffer<BlockChecksums::Entry> entries(log.size() / sizeof(BlockChecksums::Entry));
+  log.copy(reinterpret_cast<char*>(entries.data()), bytes_of(entries).size());
+  return entries;
+}
+
+void add_first_reads(const std::string& path, std::span<const BlockChecksums::Entry> entries) {
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  const Descriptor log(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  // One write, which the kernel does not mix with another's. If it is cut short, later entries would be misread.
+  if (log.number() >= 0 &&
+      std::cmp_not_equal(::write(log.number(), entries.data(), entries.size_bytes()), entries.size_bytes()))
+    std::filesystem::remove(path, ignored);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,45 @@
+#include "sources/source_check.h"
+
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "tag_index/block_checksums.h"
+
+namespace skimdex {
+
+void SourceCheck::verify(const SourceRef& touched) {
+  if (touched.checksums.object.empty()) return;
+  const Descriptor file = open_file(touched.address, O_RDONLY);
+  const auto reader = [&](std::uint64_t position, std::span<char> bytes) {
+    std::ranges::fill(bytes.subspan(read_at(file, position, bytes, touched.address)), 0);
+  };
+  BlockChecksums checksums(touched);
+  if (touched.stamp.size_bytes <= budget_bytes_) {
+    budget_bytes_ -= touched.stamp.size_bytes;
+    return checksums.read_through(reader, BlockChecksums::Blocks::kKnown);
+  }
+  char first_byte = 0;
+  checksums.read(reader, 0, {&first_byte, 1});
+  ++partly_verified_;
+}
+
+SourceState SourceCheck::state_of(const SourceRef& source) {
+  const SourceState state = skimdex::state_of(source);
+  if (state != SourceState::kTouched) return state;
+  try {
+    verify(source);
+    return SourceState::kUnchanged;
+  } catch (const Error& error) {
+    if (ends_run(error)) throw;
+    return SourceState::kChanged;
+  }
+}
+
+void SourceCheck::require_unchanged(const FileRecord& file) {
+  file.for_each_source([&](const SourceRef& source) {
+    skimdex::require_unchanged(source);
+    if (source.inode_mark != 0 && skimdex::state_of(source) == SourceState::kTouched) verify(source);
+  });
+}
+
+}  // namespace skimdex

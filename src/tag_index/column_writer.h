@@ -1,0 +1,24 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "base/column.h"
+#include "tag_index/layout.h"
+
+namespace skimdex {
+
+/// Writes the columns of one segment, storing equal ones once.
+class ColumnWriter {
+ public:
+  ColumnWriter(ObjectWriter& out, std::uint32_t rows) : out_(out), rows_(rows) {}
+
+  /// Returns the section of its ColumnRecord. For an array, `lengths_name` is the column that holds its lengths.
+  Section write(const ColumnData& column, const std::string& lengths_name, bool is_id);
+
+ private:
+  ObjectWriter& out_;
+  std::uint32_t rows_;
+  std::unordered_map<std::string, Section> written_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,248 @@
+#include "tag_index/formula.h"
+
+#include "expr/work_meter.h"
+
+namespace skimdex {
+namespace {
+
+using Sort = Coding::Sort;
+
+constexpr double kExactIntegers = 0x1p53;
+constexpr std::size_t kMostNodes = 256;
+/// With more than one row in this many left, computing all is cheaper than picking those out.
+constexpr std::size_t kRowsForEachPicked = 3;
+
+bool has_only_formula_nodes(const Expr& expr, bool on_arrays, std::size_t& nodes) {
+  if (++nodes > kMostNodes || expr.kind > Kind::kReal) return false;
+  const auto is_real_link = [](Op link) {
+    return link < Op::kShiftLeft ? link != Op::kRemainder : link >= Op::kLesser;
+  };
+  switch (expr.op) {
+    case Op::kTag: return expr.is_array == on_arrays;
+    case Op::kLiteral:
+    case Op::kDefined:
+    case Op::kMath:
+    case Op::kNegate:
+    case Op::kNot:
+    case Op::kAbs:
+    case Op::kAnd:
+    case Op::kOr:
+    case Op::kChain:
+    case Op::kCompare:
+      return std::ranges::all_of(expr.links, is_real_link) && std::ranges::all_of(expr.args, [&](const Expr& arg) {
+               return has_only_formula_nodes(arg, on_arrays, nodes);
+             });
+    default: return false;
+  }
+}
+
+double integer_of(Key key, Sort sort) {
+  return sort == Sort::kSigned ? static_cast<double>(static_cast<std::int64_t>(key ^ Coding::kBias))
+                               : static_cast<double>(key);
+}
+
+double magnitude_of(const ColumnRecord& record) {
+  return std::max(std::abs(integer_of(record.least, record.coding.sort)),
+                  std::abs(integer_of(record.greatest, record.coding.sort)));
+}
+
+bool is_narrow(const ColumnRecord& record) {
+  return record.coding.is_real() ? record.coding.sort == Sort::kFloat : magnitude_of(record) <= INT32_MAX;
+}
+
+}  // namespace
+
+bool is_formula(const Expr& expr, bool on_arrays) {
+  std::size_t nodes = 0;
+  return has_only_formula_nodes(expr, on_arrays, nodes);
+}
+
+std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment) {
+  Formula formula;
+  formula.result_ = formula.emit(expr, segment).place;
+  if (!formula.is_exact_ || formula.loads_.empty()) return std::nullopt;
+  const StoredColumn& first = *formula.loads_.front().column;
+  const StoredColumn& last = *formula.loads_.back().column;
+  if (formula.loads_.size() <= 2) {
+    formula.band_ = Band::find(first, last, [&](Bounds a, Bounds b) { return formula.judge(a, b); });
+  }
+  return formula;
+}
+
+std::optional<bool> Formula::judge(Bounds first, Bounds last) {
+  note_work(steps_.size());
+  bounds_[loads_.front().result] = first;
+  bounds_[loads_.back().result] = last;
+  for (const Step& step : steps_) {
+    const bool is_unary = step.op == Op::kMath || step.op == Op::kNegate || step.op == Op::kAbs;
+    Bounds a = bounds_[step.args[0]];
+    Bounds b = is_unary ? a : bounds_[step.args[1]];
+    if (step.op == Op::kMultiply && step.args[0] == step.args[1]) a = b = bounds_of(Op::kAbs, a, a);
+    bounds_[step.result] = step.function != nullptr ? Bounds() : bounds_of(step.op, a, b);
+  }
+  const Bounds holds = bounds_of(Op::kNotEqual, bounds_[result_], {0, 0});
+  return holds.low == holds.high ? std::optional(holds.low == 1) : std::nullopt;
+}
+
+Formula::Operand Formula::constant(double value, bool is_integer) {
+  std::fill_n(registers_.extend(kFormulaRows), kFormulaRows, value);
+  bounds_.push_back({value, value});
+  is_exact_ &= !is_integer || std::abs(value) < kExactIntegers;
+  return {static_cast<Register>(registers_.size() / kFormulaRows - 1),
+          is_integer ? std::optional(std::abs(value)) : std::nullopt};
+}
+
+Formula::Operand Formula::load(const Expr& tag, const Segment& segment) {
+  const StoredColumn& column = segment.column(tag.text);
+  const ColumnRecord& record = column.record();
+  segment.object().require(record.coding.sort != Sort::kText, "a tag holds text where its schema says numbers");
+  auto known = std::ranges::find(loads_, &column, &Load::column);
+  if (known == loads_.end()) known = loads_.insert(known, {&column, constant(0, false).place});
+  if (record.coding.is_real()) return {known->result, std::nullopt};
+  is_exact_ &= magnitude_of(record) < kExactIntegers;
+  return {known->result, magnitude_of(record)};
+}
+
+Formula::Operand Formula::step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude) {
+  Step& added = steps_.emplace_back(Step{op, constant(0, false).place});
+  std::ranges::transform(args, added.args.begin(), &Operand::place);
+  is_exact_ &= magnitude.value_or(0) < kExactIntegers;
+  return {added.result, magnitude};
+}
+
+Formula::Operand Formula::arithmetic(Op link, Operand a, Operand b) {
+  if (!a.magnitude || !b.magnitude || link == Op::kDivide || link == Op::kPower)
+    return step(link, {a, b}, std::nullopt);
+  if (link != Op::kMultiply) return step(link, {a, b}, *a.magnitude + *b.magnitude);
+  // Adding zero turns -0, which no integer is, into 0.
+  const double magnitude = *a.magnitude * *b.magnitude;
+  return step(Op::kAdd, {step(link, {a, b}, magnitude), constant(0, true)}, magnitude);
+}
+
+Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
+  if (expr.op == Op::kLiteral) return constant(static_cast<double>(expr.number()), expr.kind != Kind::kReal);
+  if (expr.op == Op::kTag) return load(expr, segment);
+  std::vector<Operand> args;
+  args.reserve(expr.args.size());
+  for (const Expr& arg : expr.args) args.push_back(emit(arg, segment));
+  switch (expr.op) {
+    case Op::kDefined: return args[0];
+    case Op::kNot: return step(Op::kEqual, {args[0], constant(0, true)}, 1);
+    case Op::kAbs: return step(Op::kAbs, {args[0]}, args[0].magnitude);
+    case Op::kNegate:
+      return args[0].magnitude ? arithmetic(Op::kSubtract, constant(0, true), args[0])
+                               : step(Op::kNegate, {args[0]}, std::nullopt);
+    case Op::kMath: {
+      const MathFunction* function = find_math(expr.text, args.size());
+      const Operand result = step(Op::kMath, {}, function->gives_flag ? std::optional(1.0) : std::nullopt);
+      std::ranges::transform(args, steps_.back().args.begin(), &Operand::place);
+      if (function->name != "sqrt") steps_.back().function = function;
+      return result;
+    }
+    default: break;
+  }
+  Operand result = args[0];
+  for (std::size_t i = 1; i < args.size(); ++i) {
+    if (expr.op == Op::kChain) {
+      const Expr& right = expr.args[i];
+      const bool squares = expr.links[i - 1] == Op::kPower && right.op == Op::kLiteral && right.number() == 2;
+      result = squares ? step(Op::kMultiply, {result, result}, std::nullopt)
+                       : arithmetic(expr.links[i - 1], result, args[i]);
+    } else if (expr.op == Op::kCompare) {
+      const Operand holds = step(expr.links[i - 1], {args[i - 1], args[i]}, 1);
+      result = i == 1 ? holds : step(Op::kAnd, {result, holds}, 1);
+    } else {
+      result = step(expr.op, {result, args[i]}, 1);
+    }
+  }
+  return result;
+}
+
+double Formula::cost() const {
+  double cost = 6.0 * static_cast<double>(loads_.size());
+  for (const Step& step : steps_) cost += step.op == Op::kMath || step.op == Op::kPower ? 16 : 2;
+  return band_ ? static_cast<double>(loads_.size()) + (1 - band_->share()) * cost : cost;
+}
+
+void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
+  for (const Load& load : loads_) {
+    const Coding coding = load.column->record().coding;
+    if (load.wide.empty()) {
+      narrow_keys_to_reals(coding, std::span(load.narrow).subspan(first, count), values(load.result));
+    } else {
+      keys_to_reals(coding, std::span(load.wide).subspan(first, count), values(load.result));
+    }
+  }
+  for (const Step& step : steps_) {
+    double* out = values(step.result);
+    if (step.function == nullptr) {
+      compute(step.op, values(step.args[0]), values(step.args[1]), count, out);
+      continue;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::array args{values(step.args[0])[i], values(step.args[1])[i], values(step.args[2])[i],
+                            values(step.args[3])[i]};
+      out[i] = step.function->call(args.data());
+    }
+  }
+  nonzero_bits(values(result_), count, bits);
+}
+
+bool Formula::keep(std::uint32_t block, bool passing, Mask mask) {
+  if (!band_) return keep_by_values(block, passing, mask);
+  passed_.clear();
+  if (!passing) passed_.append(mask);
+  const Mask passed = passing ? mask : Mask(passed_);
+  unsettled_.resize(mask.size());
+  band_->settle(block, passed, unsettled_);
+  keep_by_values(block, false, unsettled_);
+  const bool any = keep_bits(unsettled_.data(), false, passed);
+  return passing ? any : keep_bits(passed.data(), false, mask);
+}
+
+bool Formula::keep_by_values(std::uint32_t block, bool passing, Mask mask) {
+  std::size_t count = count_bits(mask);
+  const bool picks = count * kRowsForEachPicked < mask.size() * 64 ||
+                     !std::ranges::all_of(loads_, [](const Load& load) { return is_narrow(load.column->record()); });
+  if (picks) {
+    positions_.resize(count + 8);
+    positions_.resize(positions_of(mask, positions_.data()));
+  } else {
+    count = loads_[0].column->keys().info(block).count;
+  }
+  for (Load& load : loads_) {
+    const Stream& keys = load.column->keys();
+    keys.require_count(block, mask, picks ? std::nullopt : std::optional(count));
+    if (!picks) {
+      keys.unpack(block, load.narrow);
+    } else if (is_narrow(load.column->record())) {
+      keys.gather(block, positions_, load.narrow);
+    } else {
+      load.wide = keys.gather(block, positions_);
+    }
+  }
+  bits_.resize(words_for(count));
+  // The rows of a block may hold any number of elements.
+  for (std::size_t begin = 0; begin < count; begin += kBlockRows) {
+    const std::size_t end = std::min<std::size_t>(count, begin + kBlockRows);
+    note_work((end - begin) * steps_.size());
+    for (std::size_t first = begin; first < end; first += kFormulaRows)
+      run(first, std::min(kFormulaRows, end - first), &bits_[first / 64]);
+  }
+  if (!picks) return keep_bits(bits_.data(), passing, mask);
+
+  std::ranges::fill(mask, 0);
+  bool any = false;
+  for (std::size_t word = 0; word < bits_.size(); ++word) {
+    std::uint64_t kept = passing ? bits_[word] : ~bits_[word];
+    if (count - 64 * word < 64) kept &= (std::uint64_t{1} << (count % 64)) - 1;
+    any |= kept != 0;
+    for (; kept != 0; kept &= kept - 1) {
+      const std::uint32_t row = positions_[64 * word + std::countr_zero(kept)];
+      mask[row / 64] |= std::uint64_t{1} << (row % 64);
+    }
+  }
+  return any;
+}
+
+}  // namespace skimdex

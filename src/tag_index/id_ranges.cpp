@@ -1,0 +1,100 @@
+#include "tag_index/id_ranges.h"
+
+#include "base/checksum.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+
+std::vector<bool> segments_with_ids(const Snapshot& snapshot) {
+  std::vector<std::string> tags;
+  for (const std::string& name : snapshot.manifest().settings.ids) {
+    tags.push_back(snapshot.catalog().knows(name) ? compile_name(name, snapshot.catalog()).text : name);
+  }
+  std::vector<bool> has_ids;
+  for (const SegmentInfo& segment : snapshot.manifest().segments) {
+    has_ids.push_back(std::ranges::equal(segment.ids, tags, {}, &IdColumn::tag));
+  }
+  return has_ids;
+}
+
+IdReader::IdReader(const Snapshot& snapshot, std::uint32_t segment, const IdFields& fields)
+    : segment_(snapshot.segment(segment)) {
+  for (const std::size_t field : fields) {
+    const std::string& tag = snapshot.manifest().segments[segment].ids[field].tag;
+    const StoredColumn& column = segment_->column(tag);
+    fields_.push_back({&column.keys(), column.record().coding.sort == Coding::Sort::kSigned ? Coding::kBias : 0});
+    if (is_derived_tag(tag)) presences_.push_back(&segment_->column(presence_tag(tag)).keys());
+  }
+}
+
+std::pair<Id, Id> IdReader::bounds(std::uint32_t block) const {
+  std::pair<Id, Id> ends{};
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    ends.first[i] = fields_[i].stream->info(block).least - fields_[i].bias;
+    ends.second[i] = fields_[i].stream->info(block).greatest - fields_[i].bias;
+  }
+  return ends;
+}
+
+std::span<const std::uint32_t> IdReader::load(std::uint32_t block, std::span<const std::uint32_t> rows) {
+  for (const Stream* presence : presences_) {
+    const Buffer<Key> flags = presence->gather(block, rows);
+    Positions kept;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (flags[i] != 0) kept.push_back(rows[i]);
+    }
+    rows = present_ = std::move(kept);
+  }
+  for (Field& field : fields_) field.keys = field.stream->gather(block, rows);
+  return rows;
+}
+
+IdRanges::IdRanges(IdFields fields, std::vector<IdRange> ranges) : fields_(std::move(fields)) {
+  std::ranges::sort(ranges, {}, &IdRange::first);
+  for (const IdRange& range : ranges) {
+    if (ranges_.empty() || range.first > ranges_.back().last) ranges_.push_back(range);
+    ranges_.back().last = std::max(ranges_.back().last, range.last);
+  }
+}
+
+std::string IdRanges::content_digest() const { return digest(bytes_of(ranges_)); }
+
+std::optional<bool> IdRanges::verdict(const Id& least, const Id& greatest) const {
+  const auto range = std::ranges::lower_bound(ranges_, least, {}, &IdRange::last);
+  if (range == ranges_.end() || range->first > greatest) return false;
+  return range->first <= least && greatest <= range->last ? std::optional(true) : std::nullopt;
+}
+
+bool IdRanges::may_meet(const SegmentInfo& segment) const {
+  Id least{};
+  Id greatest{};
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    least[i] = segment.ids[fields_[i]].least;
+    greatest[i] = segment.ids[fields_[i]].greatest;
+  }
+  return verdict(least, greatest) != false;
+}
+
+std::optional<bool> IdRanges::verdict(const IdReader& ids, std::uint32_t block) const {
+  const auto [least, greatest] = ids.bounds(block);
+  const std::optional<bool> known = verdict(least, greatest);
+  return known == true && ids.has_gaps() ? std::nullopt : known;
+}
+
+bool IdRanges::keep(IdReader& ids, std::uint32_t block, Mask mask) const {
+  Positions open(mask.size() * 64 + 8);
+  open.resize(positions_of(mask, open.data()));
+  const std::span<const std::uint32_t> rows = ids.load(block, open);
+  std::ranges::fill(mask, 0);
+  bool is_inside = false;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!ids.repeats_previous(i)) {
+      const Id id = ids.at(i);
+      is_inside = verdict(id, id) == true;
+    }
+    mask[rows[i] / 64] |= std::uint64_t{is_inside} << (rows[i] % 64);
+  }
+  return has_bits(mask);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,82 @@
+// Sets of ids that are given as ranges: lumi masks, and ranges of events.
+#pragma once
+
+#include "tag_index/segment.h"
+#include "tag_index/snapshot.h"
+
+namespace skimdex {
+
+/// The values of up to three id columns, and zeros after them.
+using Id = std::array<Wide, 3>;
+
+/// Places in Settings::ids.
+using IdFields = std::vector<std::size_t>;
+
+/// For each segment of the manifest, whether it has the dataset's present id columns.
+std::vector<bool> segments_with_ids(const Snapshot& snapshot);
+
+/// Reads some id columns of a segment that has them. Not thread-safe.
+class IdReader {
+ public:
+  IdReader(const Snapshot& snapshot, std::uint32_t segment, const IdFields& fields);
+
+  /// No id of the block lies outside these two.
+  [[nodiscard]] std::pair<Id, Id> bounds(std::uint32_t block) const;
+  /// Whether an id can be missing, as a definition can.
+  [[nodiscard]] bool has_gaps() const { return !presences_.empty(); }
+  /// Reads those of the ascending `rows` that have an id, and returns them. The two below count among these.
+  std::span<const std::uint32_t> load(std::uint32_t block, std::span<const std::uint32_t> rows);
+
+  [[nodiscard]] Id at(std::size_t i) const {
+    Id id{};
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      id[field] = fields_[field].keys[i] - fields_[field].bias;
+    return id;
+  }
+  [[nodiscard]] bool repeats_previous(std::size_t i) const {
+    return i > 0 &&
+           std::ranges::all_of(fields_, [i](const Field& field) { return field.keys[i] == field.keys[i - 1]; });
+  }
+
+ private:
+  struct Field {
+    const Stream* stream;
+    Wide bias;
+    Buffer<Key> keys;
+  };
+
+  std::shared_ptr<const Segment> segment_;
+  std::vector<Field> fields_;
+  std::vector<const Stream*> presences_;
+  Positions present_;
+};
+
+/// Both ends included, in the order of words in a dictionary.
+struct IdRange {
+  Id first{};
+  Id last{};
+};
+
+class IdRanges {
+ public:
+  /// The ranges may overlap, and have any order.
+  IdRanges(IdFields fields, std::vector<IdRange> ranges);
+
+  [[nodiscard]] const IdFields& fields() const { return fields_; }
+  [[nodiscard]] std::string content_digest() const;
+  /// False if the ranges of the segment's ids show that none is in the set.
+  [[nodiscard]] bool may_meet(const SegmentInfo& segment) const;
+  /// Whether all rows of a block are in the set or none, where the ranges of its ids tell.
+  [[nodiscard]] std::optional<bool> verdict(const IdReader& ids, std::uint32_t block) const;
+  /// Keeps the set bits of the rows in the set. False means that none is left.
+  bool keep(IdReader& ids, std::uint32_t block, Mask mask) const;
+
+ private:
+  [[nodiscard]] std::optional<bool> verdict(const Id& least, const Id& greatest) const;
+
+  IdFields fields_;
+  /// Ascending and apart.
+  std::vector<IdRange> ranges_;
+};
+
+}  // namespace skimdex

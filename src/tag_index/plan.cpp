@@ -1,0 +1,158 @@
+#include "tag_index/plan.h"
+
+#include <set>
+
+#include "base/checksum.h"
+#include "expr/work_meter.h"
+
+namespace skimdex {
+namespace {
+
+/// Null if the schema lacks it.
+const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
+  for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
+    if (schema.holdings[form - snapshot.manifest().columns.data()] != Holding::kAbsent) return form;
+  }
+  return nullptr;
+}
+
+/// For a column that the schema lacks. A file that does not list the members of a collection may still have that.
+void stand_in_for(Expr& leaf, const Snapshot& snapshot, const SchemaRow& schema) {
+  for (std::size_t dot = leaf.text.find('.'); dot != std::string::npos; dot = leaf.text.find('.', dot + 1)) {
+    const ColumnInfo* outer = form_in(schema, std::string_view(leaf.text).substr(0, dot), snapshot);
+    if (outer == nullptr || outer->members == Unlisted::kNo) continue;
+    if (outer->members == Unlisted::kUnreadable) {
+      fail(ErrorCode::kUnsupported,
+           "{} cannot be read in some files, where {} holds objects of several or unknown classes", leaf.text,
+           outer->name);
+    }
+    leaf = {.op = leaf.is_array ? Op::kEmpty : Op::kLiteral,
+            .kind = leaf.kind,
+            .is_array = leaf.is_array,
+            .place = leaf.place};
+    return;
+  }
+  leaf.op = Op::kAbsent;
+}
+
+void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, bool use_tags) {
+  note_work(1);
+  if (use_tags && expr.op == Op::kDefined && std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
+    expr.op = Op::kGuard;
+    expr.args = list_of(Expr{.op = Op::kTag, .kind = expr.kind, .text = expr.text},
+                        Expr{.op = Op::kTag, .kind = Kind::kBool, .text = presence_tag(expr.text)});
+    return;
+  }
+  for (Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);
+  if (expr.op != Op::kColumn && expr.op != Op::kLengthOf) return;
+  const ColumnInfo* form = form_in(schema, expr.text, snapshot);
+  if (form == nullptr) return stand_in_for(expr, snapshot, schema);
+  const Holding holding = schema.holdings[form - snapshot.manifest().columns.data()];
+  if (!use_tags || holding < (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) return;
+  if (expr.op == Op::kLengthOf) expr.text = length_tag(*form);
+  expr.op = Op::kTag;
+}
+
+bool reads_files(const Expr& expr) {
+  return expr.op == Op::kColumn || expr.op == Op::kLengthOf || std::ranges::any_of(expr.args, reads_files);
+}
+
+void collect_conjuncts(const Expr& expr, std::vector<const Expr*>& conjuncts) {
+  if (expr.op != Op::kAnd) return conjuncts.push_back(&expr);
+  for (const Expr& arg : expr.args) collect_conjuncts(arg, conjuncts);
+}
+
+/// Conjuncts that must be evaluated together.
+using Group = std::vector<const Expr*>;
+
+Expr conjunction(const Group& group) {
+  if (group.size() == 1) return *group[0];
+  std::vector<Expr> args;
+  for (const Expr* conjunct : group) args.push_back(*conjunct);
+  return make_node(Op::kAnd, Kind::kBool, std::move(args));
+}
+
+/// The groups that cannot overflow, and the one that can.
+std::pair<std::vector<Group>, Group> grouped(const Expr& cut) {
+  Group conjuncts;
+  collect_conjuncts(cut, conjuncts);
+  // A scalar stands alone. Arrays stay together, since one element must pass them all.
+  std::vector<Group> groups;
+  Group arrays;
+  Group risky;
+  const bool arrays_are_risky =
+      std::ranges::any_of(conjuncts, [](const Expr* x) { return x->is_array && x->may_overflow; });
+  for (const Expr* conjunct : conjuncts) {
+    const bool is_risky = conjunct->is_array ? arrays_are_risky : conjunct->may_overflow;
+    (is_risky ? risky : conjunct->is_array ? arrays : groups.emplace_back()).push_back(conjunct);
+  }
+  if (!arrays.empty()) groups.push_back(arrays);
+  return {groups, risky};
+}
+
+}  // namespace
+
+std::vector<std::string> term_digests(const Expr& cut) {
+  auto [groups, risky] = grouped(cut);
+  if (!risky.empty()) groups.push_back(risky);
+  std::set<std::string> digests;
+  for (const Group& group : groups) {
+    const Expr term = conjunction(group);
+    std::string meaning = meaning_of(term);
+    // Kinds decide what a branch that a file lacks counts as.
+    for_each_node(term, [&](const Expr& node) { serial::put(meaning, node.kind); });
+    digests.insert(digest(meaning));
+  }
+  return {digests.begin(), digests.end()};
+}
+
+Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags) {
+  const SchemaRow& row = snapshot.manifest().schemas[schema];
+  if (!snapshot.catalog().labels().empty()) apply_labels(expr, row.labels);
+  specialise(expr, snapshot, row, use_tags);
+  return expr;
+}
+
+Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
+  const auto [groups, risky] = grouped(cut);
+  Plan plan;
+  const auto note = [&](const Group& group, bool from_files) {
+    Plan::Step& step = plan.steps.emplace_back(Plan::Step{.reads_files = from_files});
+    for (const Expr* conjunct : group) step.places.push_back(conjunct->place);
+  };
+  std::vector<Term> terms;
+  Group from_files;
+  for (const Group& group : groups) {
+    const Expr on_tags = specialised(conjunction(group), snapshot, schema, true);
+    note(group, reads_files(on_tags));
+    if (plan.steps.back().reads_files) {
+      from_files.insert(from_files.end(), group.begin(), group.end());
+    } else {
+      terms.push_back(term_of(on_tags));
+    }
+  }
+  plan.on_tags = all_of(std::move(terms));
+  if (!from_files.empty()) plan.on_files = specialised(conjunction(from_files), snapshot, schema, false);
+  if (risky.empty()) return plan;
+  const Expr on_tags = specialised(conjunction(risky), snapshot, schema, true);
+  note(risky, plan.on_files || reads_files(on_tags));
+  if (plan.steps.back().reads_files) {
+    plan.last_on_files = specialised(conjunction(risky), snapshot, schema, false);
+  } else {
+    plan.last_on_tags = term_of(on_tags);
+  }
+  return plan;
+}
+
+bool may_match(const Term& term, const SegmentInfo& segment) {
+  if (term.inverted) return true;
+  const auto part_may_match = [&](const Term& part) { return may_match(part, segment); };
+  if (term.sort == Term::Sort::kAll) return std::ranges::all_of(term.parts, part_may_match);
+  if (term.sort == Term::Sort::kAny) return std::ranges::any_of(term.parts, part_may_match);
+  const auto id = std::ranges::find(segment.ids, term.tag, &IdColumn::tag);
+  return term.sort != Term::Sort::kRange || id == segment.ids.end() ||
+         (term.interval.starts_by(static_cast<Exact>(id->greatest)) &&
+          term.interval.lasts_to(static_cast<Exact>(id->least)));
+}
+
+}  // namespace skimdex

@@ -1,0 +1,229 @@
+#include "tag_index/probe.h"
+
+#include "expr/work_meter.h"
+
+namespace skimdex {
+namespace {
+
+using Way = Probe::Way;
+
+constexpr std::size_t kMostLists = 16;
+constexpr std::uint32_t kBlocksSampled = 8;
+/// Fitting a term takes about as long as computing so many values.
+constexpr std::size_t kValuesForFitting = 256;
+/// Costs, in the bytes that a scan reads in the same time.
+constexpr double kCostOfListedRow = 40;
+constexpr double kCostOfNode = 16;
+constexpr double kCostOfCounting = 16;
+constexpr double kCostOfMask = 0.02;
+
+Probe constant(bool passes) { return {.way = passes ? Way::kAll : Way::kAny, .share = passes ? 1.0 : 0.0}; }
+
+std::optional<bool> constant_value(const Probe& probe) {
+  if ((probe.way != Way::kAll && probe.way != Way::kAny) || !probe.parts.empty()) return std::nullopt;
+  return (probe.way == Way::kAll) != probe.inverted;
+}
+
+bool needs_evaluator(const Probe& probe) {
+  return probe.way == Way::kEvaluate || std::ranges::any_of(probe.parts, needs_evaluator);
+}
+
+void use_sketch(const ColumnRecord& record, Probe& probe) {
+  const Buffer<Key>& bounds = record.sketch->bounds;
+  const auto bucket_of = [&](Key key) {
+    return static_cast<Key>(std::ranges::upper_bound(bounds, key) - bounds.begin());
+  };
+  const auto [least, greatest] = probe.keys;
+  probe.way = Way::kSketch;
+  probe.buckets = {bucket_of(least), bucket_of(greatest)};
+  probe.is_first_mixed = least > record.least && bucket_of(least - 1) == probe.buckets.least;
+  probe.is_last_mixed = greatest < record.greatest && bucket_of(greatest + 1) == probe.buckets.greatest;
+  probe.cost = kCostOfMask + probe.cost / 3;
+}
+
+class Fitter {
+ public:
+  Fitter(const Segment& segment, std::uint32_t first_block, std::uint32_t end_block)
+      : segment_(segment), first_block_(first_block), end_block_(end_block) {}
+
+  [[nodiscard]] Probe fit(const Term& term) const {
+    note_work(kValuesForFitting);
+    switch (term.sort) {
+      case Term::Sort::kAll:
+      case Term::Sort::kAny: return inverted_if(term.inverted, group(term));
+      case Term::Sort::kRange: return inverted_if(term.inverted, range(term));
+      case Term::Sort::kCount: return inverted_if(term.inverted, count(term));
+      default: return inverted_if(term.inverted, computation(term));
+    }
+  }
+
+ private:
+  [[nodiscard]] Probe inverted_if(bool invert, Probe probe) const {
+    if (!invert) return probe;
+    probe.inverted = !probe.inverted;
+    probe.share = 1 - probe.share;
+    if (probe.known_count) probe.known_count = segment_.record().rows - *probe.known_count;
+    return probe;
+  }
+
+  [[nodiscard]] Probe group(const Term& term) const {
+    const bool needs_all = term.sort == Term::Sort::kAll;
+    Probe probe = constant(needs_all);
+    for (const Term& part : term.parts) {
+      Probe fitted = fit(part);
+      const std::optional<bool> value = constant_value(fitted);
+      if (value == !needs_all) return constant(!needs_all);
+      if (!value) probe.parts.push_back(std::move(fitted));
+    }
+    if (probe.parts.size() == 1) return std::move(probe.parts[0]);
+    // Each part sees only the rows that earlier ones left open, so the cheapest way to settle a row goes first.
+    const auto settles = [&](const Probe& part) { return needs_all ? 1 - part.share : part.share; };
+    std::ranges::stable_sort(probe.parts, {},
+                             [&](const Probe& part) { return part.cost / std::max(settles(part), 1e-6); });
+    double open = 1;
+    for (const Probe& part : probe.parts) {
+      probe.cost += open * part.cost;
+      open *= 1 - settles(part);
+    }
+    probe.share = needs_all ? open : 1 - open;
+    return probe;
+  }
+
+  [[nodiscard]] Probe range(const Term& term) const {
+    const StoredColumn& column = segment_.column(term.tag);
+    const ColumnRecord& record = column.record();
+    const std::optional<KeyRange> keys = term.text ? column.keys_of(*term.text) : column.keys_in(term.interval);
+    if (!keys || record.count == 0) return constant(false);
+    const bool from_bottom = keys->least <= record.least;
+    const bool to_top = keys->greatest >= record.greatest;
+    if (from_bottom && to_top) return constant(true);
+    Probe best = cheapest(column, *keys);
+    if (!from_bottom && !to_top) return best;
+    // `x < 200` is all but a tail, and `n != 0` may be all but a list.
+    const KeyRange rest =
+        from_bottom ? KeyRange{keys->greatest + 1, record.greatest} : KeyRange{record.least, keys->least - 1};
+    Probe other = inverted_if(true, cheapest(column, rest));
+    return other.cost < best.cost ? std::move(other) : std::move(best);
+  }
+
+  [[nodiscard]] Probe cheapest(const StoredColumn& column, KeyRange keys) const {
+    const ColumnRecord& record = column.record();
+    Probe probe{.way = Way::kScan, .column = &column, .keys = keys};
+    double bytes = 0;
+    double values = 1;
+    const std::uint32_t stride = 1 + (end_block_ - first_block_) / kBlocksSampled;
+    for (std::uint32_t block = first_block_; block < end_block_; block += stride) {
+      if (!probe.verdict(block)) bytes += column.keys().info(block).size_bytes;
+      values += column.keys().info(block).count;
+    }
+    probe.cost = kCostOfMask + bytes / values;
+    const auto inside =
+        std::ranges::count_if(record.quantiles, [&](Key key) { return key >= keys.least && key <= keys.greatest; });
+    probe.share = (static_cast<double>(inside) + 0.5) / static_cast<double>(record.quantiles.size() + 1);
+
+    if (column.values().exists()) {
+      const std::span<const ValueInfo> listed = column.values().between(keys.least, keys.greatest);
+      std::uint64_t rows = 0;
+      std::uint64_t list_bytes = 0;
+      for (const ValueInfo& value : listed) {
+        rows += value.count;
+        list_bytes += value.rows.size;
+      }
+      if (rows == 0) return constant(false);
+      probe.known_count = rows;
+      probe.share = static_cast<double>(rows) / static_cast<double>(record.count);
+      const double cost =
+          kCostOfMask + kCostOfListedRow * static_cast<double>(list_bytes) / 2 / static_cast<double>(record.count);
+      if (listed.size() <= kMostLists && cost < probe.cost &&
+          std::ranges::all_of(listed, [](const ValueInfo& value) { return value.rows.size > 0; })) {
+        probe.way = Way::kLists;
+        probe.cost = cost;
+        for (const ValueInfo& value : listed) probe.lists.push_back(&column.values().rows_of(value));
+        return probe;
+      }
+    }
+    if (const StoredColumn::Tail* tail = column.tail_with(keys)) {
+      probe.way = Way::kTail;
+      probe.tail = tail;
+      probe.share = std::min(probe.share, static_cast<double>(tail->info->count) / static_cast<double>(record.count));
+      probe.cost = kCostOfMask + 4 * probe.share * probe.cost;
+    } else if (record.sketch) {
+      use_sketch(record, probe);
+    }
+    return probe;
+  }
+
+  /// False unless all arrays of `term` have the lengths `lengths`, which it sets if that is null.
+  bool share_lengths(const Term& term, const StoredColumn*& lengths) const {
+    bool shared = std::ranges::all_of(term.parts, [&](const Term& part) { return share_lengths(part, lengths); });
+    const auto check = [&](const std::string& tag) {
+      const StoredColumn* own = segment_.column(tag).lengths();
+      if (lengths == nullptr) lengths = own;
+      shared &= own != nullptr && own == lengths;
+    };
+    if (term.sort == Term::Sort::kRange) check(term.tag);
+    if (term.sort != Term::Sort::kOther) return shared;
+    for_each_node(*term.expr, [&](const Expr& node) {
+      if (node.op == Op::kTag) check(node.text);
+    });
+    return shared;
+  }
+
+  [[nodiscard]] Probe count(const Term& term) const {
+    Probe probe{.way = Way::kCount, .share = 0.5};
+    if (!share_lengths(term.parts[0], probe.column)) return evaluation(term);
+    const KeyRange possible{0, probe.column->record().greatest};
+    const std::optional<KeyRange> counts =
+        keys_in(term.interval, possible, [](Key key) { return static_cast<Exact>(key); });
+    if (!counts) return constant(false);
+    probe.keys = *counts;
+    probe.parts.push_back(fit(term.parts[0]));
+    if (needs_evaluator(probe.parts[0])) return evaluation(term);
+    probe.cost = kCostOfCounting + probe.parts[0].cost;
+    return probe;
+  }
+
+  [[nodiscard]] Probe computation(const Term& term) const {
+    std::optional<Formula> formula = term.is_formula ? Formula::compile(*term.expr, segment_) : std::nullopt;
+    if (!formula) return evaluation(term);
+    const double cost = formula->cost();
+    return {
+        .way = Way::kFormula, .formula = std::make_unique<Formula>(std::move(*formula)), .share = 0.5, .cost = cost};
+  }
+
+  static Probe evaluation(const Term& term) {
+    Probe probe{.way = Way::kEvaluate, .expr = &*term.expr, .share = 0.5};
+    for_each_node(*term.expr, [&](const Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
+    return probe;
+  }
+
+  const Segment& segment_;
+  std::uint32_t first_block_;
+  std::uint32_t end_block_;
+};
+
+}  // namespace
+
+std::optional<bool> Probe::verdict(std::uint32_t block) const {
+  if (way >= Way::kCount) return std::nullopt;
+  if (way == Way::kAll || way == Way::kAny) {
+    const bool decisive = way == Way::kAny;
+    bool all_known = true;
+    for (const Probe& part : parts) {
+      const std::optional<bool> known = part.verdict(block);
+      if (known == decisive) return decisive != inverted;
+      all_known &= known.has_value();
+    }
+    return all_known ? std::optional(decisive == inverted) : std::nullopt;
+  }
+  const BlockInfo& info = column->keys().info(block);
+  if (keys.greatest < info.least || keys.least > info.greatest) return inverted;
+  if (keys.least <= info.least && keys.greatest >= info.greatest) return !inverted;
+  return std::nullopt;
+}
+
+Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, std::uint32_t end_block) {
+  return Fitter(segment, first_block, end_block).fit(term);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "expr/evaluate.h"
+#include "tag_index/plan.h"
+#include "tag_index/probe.h"
+
+namespace skimdex {
+
+/// Rows of one extent, counted from the start of its segment.
+struct Stretch {
+  const Extent* extent = nullptr;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  [[nodiscard]] std::uint32_t first_block() const { return begin / kBlockRows; }
+  [[nodiscard]] std::uint32_t end_block() const { return blocks_for(end); }
+};
+
+/// Runs the parts of a plan that need only tags over one stretch. Not thread-safe.
+class Scanner {
+ public:
+  Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch);
+
+  /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend. With `open`,
+  /// which has a bit for each row, only those that it sets are tried.
+  Mask scan(std::uint32_t block, const std::uint64_t* open = nullptr);
+  std::uint64_t count();
+  /// Where the stretch is a whole segment, and its tables tell the count.
+  [[nodiscard]] std::optional<std::uint64_t> known_count() const;
+
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+
+ private:
+  [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
+    return ids_ == nullptr ? true : ids_->verdict(*id_reader_, block);
+  }
+  /// Keeps the set bits of the rows that pass, or with `passing` false of the others. False means that none is left.
+  bool keep(const Probe& probe, bool passing, Mask mask);
+  bool keep_group(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_sketch(const Probe& probe, bool passing, Mask mask);
+  bool keep_listed(const Probe& probe, bool passing, Mask mask);
+  bool keep_in_tail(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_count(const Probe& probe, bool passing, Mask mask);
+  bool keep_by_value(const Expr& expr, bool passing, Mask mask);
+  /// Sets a bit for each key of the block's tail that is in range.
+  Mask match_tail(const Probe& probe);
+  Value load(const Expr& leaf, std::span<const std::uint32_t> rows);
+
+  const Snapshot& snapshot_;
+  Stretch stretch_;
+  std::shared_ptr<const Segment> segment_;
+  Probe first_;
+  const IdRanges* ids_;
+  std::optional<IdReader> id_reader_;
+  std::optional<Probe> last_;
+  std::uint32_t block_ = 0;
+  /// At the start of the block, once a term has asked for `file` or `entry`.
+  std::optional<FileCursor> files_;
+  TagLoader tags_;
+  Findings findings_;
+  Buffer<std::uint64_t> result_;
+  Buffer<std::uint64_t> elements_;
+  Buffer<std::uint64_t> in_tail_;
+  Positions positions_;
+  Positions lengths_;
+  Positions counts_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,180 @@
+#include "tag_index/segment.h"
+
+#include <numeric>
+
+#include "base/checksum.h"
+
+namespace skimdex {
+namespace {
+
+using Sort = Coding::Sort;
+
+template <typename Real>
+std::optional<KeyRange> real_keys_in(const Interval& interval, const ColumnRecord& record) {
+  const Coding coding = record.coding;
+  constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
+  const KeyRange numbers{std::max(record.least, coding.key_of_real(-kInfinity)),
+                         std::min(record.greatest, coding.key_of_real(kInfinity))};
+  return keys_in(interval, numbers, [coding](Key key) { return Exact{coding.real_of_key<Real>(key)}; });
+}
+
+template <typename Elements, typename FromKey>
+Value decoded(const Buffer<Key>& keys, FromKey from_key) {
+  Elements elements(keys.size());
+  std::ranges::transform(keys, elements.begin(), from_key);
+  return {.data = std::move(elements)};
+}
+
+}  // namespace
+
+StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, ColumnRecord record,
+                           const StoredColumn* lengths)
+    : object_(object),
+      blocks_(blocks_for(rows)),
+      record_(std::move(record)),
+      lengths_(lengths),
+      keys_(object, record_.keys, blocks_),
+      values_(object, record_.values) {
+  const int most_shift = record_.coding.sort == Sort::kFloat ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1;
+  object.require(record_.coding.sort <= Sort::kText && record_.coding.shift <= most_shift,
+                 "a column has no known coding");
+  object.require(record_.least <= record_.greatest || record_.count == 0, "a column's range goes backwards");
+  for (std::uint32_t block = 0; block < blocks_; ++block) {
+    const Wide rows_here = std::min(kBlockRows, rows - block * kBlockRows);
+    const Key shortest = lengths != nullptr ? lengths->keys().info(block).least : 1;
+    const Key longest = lengths != nullptr ? lengths->keys().info(block).greatest : 1;
+    const Wide count = keys_.info(block).count;
+    object.require(count >= (rows_here - 1) * shortest + longest && count <= rows_here * longest,
+                   "a block has the wrong number of values");
+  }
+  if (!record_.sketch) return;
+  object.require(record_.sketch->bounds.size() <= UINT8_MAX, "a sketch has too many buckets");
+  sketch_.emplace(object, record_.sketch->buckets, blocks_);
+}
+
+std::optional<KeyRange> StoredColumn::keys_in(const Interval& interval) const {
+  if (record_.coding.sort == Sort::kFloat) return real_keys_in<float>(interval, record_);
+  if (record_.coding.sort == Sort::kDouble) return real_keys_in<double>(interval, record_);
+  const Exact bias = record_.coding.sort == Sort::kSigned ? Coding::kBias : 0;
+  return skimdex::keys_in(interval, {record_.least, record_.greatest},
+                          [bias](Key key) { return static_cast<Exact>(key) - bias; });
+}
+
+std::optional<KeyRange> StoredColumn::keys_of(std::string_view text) const {
+  const std::vector<std::string_view>& texts = dictionary();
+  const auto found = std::ranges::lower_bound(texts, text);
+  if (found == texts.end() || *found != text) return std::nullopt;
+  const Key key = found - texts.begin();
+  return KeyRange{key, key};
+}
+
+const StoredColumn::Tail* StoredColumn::tail_with(KeyRange range) const {
+  for (const TailInfo& info : record_.tails) {
+    if (range.least < info.least || range.greatest > info.greatest) continue;
+    const std::scoped_lock lock(mutex_);
+    if (const auto opened = std::ranges::find(tails_, &info, &Tail::info); opened != tails_.end()) return &*opened;
+    return &tails_.emplace_back(
+        Tail{&info, Stream(object_, info.keys, blocks_), Stream(object_, info.positions, blocks_)});
+  }
+  return nullptr;
+}
+
+const std::vector<std::string_view>& StoredColumn::dictionary() const {
+  const std::scoped_lock lock(mutex_);
+  if (dictionary_.empty() && record_.count > 0) {
+    Cursor in(object_.read(record_.dictionary));
+    std::vector<std::string_view> texts(in.count());
+    for (std::string_view& text : texts) text = in.take(in.count());
+    dictionary_ = std::move(texts);
+  }
+  return dictionary_;
+}
+
+Value StoredColumn::decode(const Buffer<Key>& keys) const {
+  if (record_.coding.is_real()) {
+    Reals reals(keys.size());
+    keys_to_reals(record_.coding, keys, reals.data());
+    return {.data = std::move(reals)};
+  }
+  switch (record_.coding.sort) {
+    case Sort::kFlag: return decoded<Flags>(keys, [](Key key) { return key & 1; });
+    case Sort::kSigned: return decoded<Integers>(keys, [](Key key) { return key ^ Coding::kBias; });
+    case Sort::kText:
+      return decoded<Texts>(keys, [&, &texts = dictionary()](Key key) {
+        object_.require(key < texts.size(), "a text is not in its dictionary");
+        return texts[key];
+      });
+    default:
+      return record_.greatest > INT64_MAX ? decoded<Wides>(keys, std::identity())
+                                          : decoded<Integers>(keys, std::identity());
+  }
+}
+
+Segment::Segment(const Store& store, const std::string& name)
+    : object_(store, segment_path(name), kSegmentMagic),
+      record_(decode<SegmentRecord>(object_.root())),
+      directory_(object_.array<DirectoryEntry>(record_.directory)) {
+  object_.require(record_.rows <= kMaxSegmentRows, "it has too many rows");
+}
+
+const StoredColumn& Segment::find(std::string_view name, bool may_be_array) const {
+  const std::uint64_t wanted = checksum(name);
+  const auto entry = std::ranges::lower_bound(directory_, wanted, {}, &DirectoryEntry::name_checksum);
+  object_.require(entry != directory_.end() && entry->name_checksum == wanted, "it lacks a tag that its schema lists");
+  const std::scoped_lock lock(mutex_);
+  if (const auto opened = columns_.find(entry->record.offset); opened != columns_.end()) return opened->second;
+  auto record = decode<ColumnRecord>(object_.read(entry->record));
+  object_.require(may_be_array || record.lengths.empty(), "an array's lengths are an array");
+  const StoredColumn* lengths = record.lengths.empty() ? nullptr : &find(record.lengths, false);
+  return columns_.try_emplace(entry->record.offset, object_, record_.rows, std::move(record), lengths).first->second;
+}
+
+void Segment::check() const {
+  const auto check_section = [&](const Section& section) {
+    if (section.size > 0) std::ignore = object_.read(section);
+  };
+  const auto check_stream = [&](const StreamInfo& info) { Stream(object_, info, blocks_for(record_.rows)).check(); };
+  std::ranges::for_each(object_.array<Section>(record_.id_pages), check_section);
+  for (const DirectoryEntry& entry : directory_) {
+    const auto column = decode<ColumnRecord>(object_.read(entry.record));
+    check_stream(column.keys);
+    check_section(column.dictionary);
+    for (const ValueInfo& value : object_.array<ValueInfo>(column.values)) check_section(value.rows);
+    if (column.sketch) check_stream(column.sketch->buckets);
+    for (const TailInfo& tail : column.tails) {
+      check_stream(tail.keys);
+      check_stream(tail.positions);
+    }
+  }
+}
+
+Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
+  if (column.lengths() == nullptr) return column.decode(column.keys().gather(block, rows));
+  if (lengths_ != column.lengths() || block_ != block) {
+    Positions all_lengths;
+    column.lengths()->keys().unpack(block, all_lengths);
+    offsets_ = offsets_from(all_lengths);
+    lengths_ = column.lengths();
+    block_ = block;
+  }
+  const Positions& starts = *offsets_;
+  if (starts.back() != column.keys().info(block).count || (!rows.empty() && rows.back() + 1 >= starts.size())) {
+    fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
+  }
+  auto offsets = std::make_shared<Positions>(rows.size() + 1, 0);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    (*offsets)[i + 1] = (*offsets)[i] + starts[rows[i] + 1] - starts[rows[i]];
+  Positions elements(offsets->back());
+  if (!rows.empty() && rows.back() - rows.front() + 1 == rows.size()) {
+    std::iota(elements.begin(), elements.end(), starts[rows.front()]);
+  } else {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      std::iota(elements.begin() + (*offsets)[i], elements.begin() + (*offsets)[i + 1], starts[rows[i]]);
+    }
+  }
+  Value value = column.decode(column.keys().gather(block, elements));
+  value.offsets = std::move(offsets);
+  return value;
+}
+
+}  // namespace skimdex

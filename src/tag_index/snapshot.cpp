@@ -1,0 +1,149 @@
+#include "tag_index/snapshot.h"
+
+#include "tag_index/segment.h"
+
+namespace skimdex {
+namespace {
+
+/// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
+constexpr std::size_t kMostKeptSegments = 2048;
+constexpr std::size_t kMostKeptRemoteSegments = 64;
+
+/// In a file. Sums of entries and rows then cannot overflow.
+constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 56;
+
+/// If `wants_latest`, it moves on from a version that a later one has replaced, and pruning has taken, since it was
+/// listed.
+ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool wants_latest) {
+  while (true) {
+    ObjectReader object(store, manifest_path(version), kManifestMagic);
+    if (!object.root().empty()) return object;
+    if (!wants_latest || latest_version(store) == version) {
+      fail(ErrorCode::kBadRequest, "version {} of {} has expired; `skimdex info --versions` lists those that are left",
+           version, store.address());
+    }
+    version = latest_version(store);
+  }
+}
+
+Manifest manifest_in(const ObjectReader& object) {
+  auto manifest = decode<Manifest>(object.root(), object.format());
+  // Format 1 does not say whether the user named the ids.
+  if (object.format() == 1) manifest.settings.are_ids_named = !manifest.settings.profile.ids.empty();
+  for (const SchemaRow& schema : manifest.schemas) {
+    const auto is_known = [](Holding holding) { return holding <= Holding::kValues; };
+    object.require(schema.holdings.size() == manifest.columns.size() && std::ranges::all_of(schema.holdings, is_known),
+                   "a schema does not fit the columns");
+  }
+  for (const ColumnInfo& column : manifest.columns) object.require(column.type <= Type::kOpaque, "a type is not known");
+  object.require(manifest.settings.ids.size() <= 3, "an id has too many fields");
+  for (const SegmentInfo& segment : manifest.segments) {
+    const auto is_range = [](const IdColumn& id) {
+      return kLeastInteger <= id.least && id.least <= id.greatest && id.greatest <= kGreatestInteger;
+    };
+    object.require(segment.rows <= kMaxSegmentRows && std::ranges::all_of(segment.ids, is_range),
+                   "a segment's ranges are impossible");
+  }
+  for (const Extent& extent : manifest.extents) {
+    object.require(extent.segment < manifest.segments.size() && extent.schema < manifest.schemas.size() &&
+                       extent.rows > 0 && extent.first_entry <= kMostEntries &&
+                       std::uint64_t{extent.first_row} + extent.rows <= manifest.segments[extent.segment].rows,
+                   "an extent lies outside the segments");
+  }
+  object.require(manifest.file_numbers <= manifest.file_pages.size() * kFilesPerPage, "it has too few pages of files");
+  return manifest;
+}
+
+std::vector<LabelInfo> labels_in(const Manifest& manifest) {
+  LabelTypes types;
+  for (const auto& [name, clues] : manifest.settings.profile.labels) types.add({{name, ""}});
+  for (const SchemaRow& schema : manifest.schemas) types.add(schema.labels);
+  return types.all();
+}
+
+}  // namespace
+
+std::uint64_t latest_version(const Store& store) { return store.highest_number("versions"); }
+
+std::shared_ptr<Store> open_existing(const std::string& dataset) {
+  std::shared_ptr<Store> store = open_store(dataset);
+  if (latest_version(*store) == 0) fail(ErrorCode::kBadRequest, "there is no dataset {}", dataset);
+  return store;
+}
+
+bool is_expired(const Store& store, std::uint64_t version) {
+  try {
+    return ObjectReader(store, manifest_path(version), kManifestMagic).root().empty();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    return false;
+  }
+}
+
+std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version) {
+  const ObjectReader object(store, manifest_path(version), kManifestMagic);
+  return object.root().empty() ? std::nullopt : std::optional(manifest_in(object));
+}
+
+Snapshot::Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version)
+    : store_(std::move(store)),
+      version_(version ? *version : latest_version(*store_)),
+      held_(open_manifest(*store_, version_, !version)),
+      manifest_(manifest_in(held_)),
+      labels_(labels_in(manifest_)),
+      catalog_(manifest_.columns, manifest_.settings.definitions, labels_),
+      segments_(manifest_.segments.size()),
+      pages_(manifest_.file_pages.size()) {}
+
+std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
+  std::unique_lock lock(mutex_);
+  if (segments_[index]) return segments_[index];
+  lock.unlock();
+  auto segment = std::make_shared<const Segment>(*store_, manifest_.segments[index].name);
+  segment->object().require(segment->record().rows == manifest_.segments[index].rows, "it is another segment");
+  lock.lock();
+  if (segments_[index]) return segments_[index];
+  if (kept_segments_ < (store_->is_local() ? kMostKeptSegments : kMostKeptRemoteSegments)) {
+    segments_[index] = segment;
+    ++kept_segments_;
+  }
+  return segment;
+}
+
+const FileRecord& Snapshot::file(std::uint64_t number) const {
+  if (number >= manifest_.file_numbers) fail(ErrorCode::kDamaged, "{} has events of no file", store_->address());
+  const std::scoped_lock lock(mutex_);
+  std::vector<FileRecord>& page = pages_[number / kFilesPerPage];
+  if (page.empty()) {
+    const ObjectReader object(*store_, file_page_path(manifest_.file_pages[number / kFilesPerPage]), kFilePageMagic);
+    auto records = decode<std::vector<FileRecord>>(object.root(), object.format());
+    const std::uint64_t first = number - number % kFilesPerPage;
+    object.require(records.size() == std::min(kFilesPerPage, manifest_.file_numbers - first), "it is another page");
+    for (FileRecord& file : records) {
+      file.change_sources([&](SourceRef& source) {
+        if (!source.checksums.object.empty()) source.checksums.dataset = store_->address();
+      });
+      std::uint64_t rows = 0;
+      for (const Span& span : file.spans) rows += span.rows;
+      object.require(rows == file.entries() && (file.tree || file.spans.empty()),
+                     "a file's rows do not add up to its entries");
+    }
+    page = std::move(records);
+  }
+  return page[number % kFilesPerPage];
+}
+
+FileCursor::FileCursor(const Snapshot& snapshot, const Extent& extent)
+    : snapshot_(&snapshot),
+      number_(extent.first_file),
+      begin_row_(std::int64_t{extent.first_row} - static_cast<std::int64_t>(extent.first_entry)),
+      file_(&snapshot.file(number_)) {}
+
+void FileCursor::seek(std::uint32_t row) {
+  while (row >= end_row()) {
+    begin_row_ = end_row();
+    file_ = &snapshot_->file(++number_);
+  }
+}
+
+}  // namespace skimdex

@@ -1,0 +1,104 @@
+#include "tag_index/source_batch.h"
+
+#include <numeric>
+
+namespace skimdex {
+namespace {
+
+constexpr double kReadBytes = 32 << 20;
+constexpr std::size_t kBatchRows = 2048;
+
+std::size_t index_of(const ColumnSource& source, const std::string& name) {
+  const auto found = std::ranges::find(source.columns(), name, &ColumnInfo::name);
+  if (found == source.columns().end())
+    fail(ErrorCode::kSourceChanged, "it has no column {}; run `skimdex index` again", name);
+  return found - source.columns().begin();
+}
+
+}  // namespace
+
+void add_inputs(const Expr& expr, std::vector<Input>& inputs) {
+  for_each_node(expr, [&](const Expr& node) {
+    if (node.op != Op::kColumn && node.op != Op::kLengthOf) return;
+    const Input input = input_of(node);
+    const auto place = std::ranges::lower_bound(inputs, input);
+    if (place == inputs.end() || *place != input) inputs.insert(place, input);
+  });
+}
+
+ColumnData lengths_as_column(const ColumnData& array) {
+  ColumnData column{.type = Type::kUInt32};
+  column.bytes.append(bytes_of(array.lengths));
+  return column;
+}
+
+std::vector<ColumnData> read_inputs(ColumnSource& source, std::span<const Input> inputs, const EntryRanges& entries) {
+  std::vector<ColumnRequest> requests;
+  for (const Input& input : inputs) requests.push_back({index_of(source, input.name), input.lengths_only});
+  std::vector<ColumnData> columns = source.read(requests, entries);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].lengths_only) columns[i] = lengths_as_column(columns[i]);
+    if (columns[i].rows() != count_entries(entries))
+      fail(ErrorCode::kDamaged, "{} has too few entries", inputs[i].name);
+  }
+  return columns;
+}
+
+Value SourceBatch::load(const Expr& leaf) const {
+  if (leaf.op == Op::kFile) return {.data = Texts(entries.size(), address), .is_uniform = true};
+  if (leaf.op == Op::kEntry) {
+    Integers numbers;
+    numbers.append(entries);
+    return {.data = std::move(numbers)};
+  }
+  const std::size_t index = std::ranges::lower_bound(inputs, input_of(leaf)) - inputs.begin();
+  return value_from(columns[index], first_row, entries.size(), first_elements[index]);
+}
+
+void skip_elements(const SourceBatch& batch, std::span<std::size_t> first_elements) {
+  for (std::size_t i = 0; i < batch.columns.size(); ++i) {
+    if (!batch.columns[i].is_array) {
+      first_elements[i] += batch.entries.size();
+      continue;
+    }
+    const std::uint32_t* lengths = batch.columns[i].lengths.begin() + batch.first_row;
+    first_elements[i] += std::reduce(lengths, lengths + batch.entries.size(), std::size_t{0});
+  }
+}
+
+void for_each_batch(ColumnSource& source, std::string_view address, const Expr& expr, const EntryRanges& entries,
+                    const std::function<void(const SourceBatch&)>& visitor) {
+  std::vector<Input> inputs;
+  add_inputs(expr, inputs);
+  double bytes = sizeof(std::int64_t);
+  for (const Input& input : inputs) bytes += source.bytes_per_entry(index_of(source, input.name));
+  const auto most_entries = static_cast<std::size_t>(std::max(1.0, kReadBytes / bytes));
+
+  EntryRanges part;
+  Integers numbers;
+  const auto flush = [&] {
+    const std::vector<ColumnData> columns = read_inputs(source, inputs, part);
+    std::vector<std::size_t> first_elements(inputs.size());
+    for (std::size_t first = 0; first < numbers.size(); first += kBatchRows) {
+      const std::span batch_entries(numbers.data() + first, std::min(kBatchRows, numbers.size() - first));
+      const SourceBatch batch{address, batch_entries, inputs, columns, first, first_elements};
+      visitor(batch);
+      skip_elements(batch, first_elements);
+    }
+    part.clear();
+    numbers.clear();
+  };
+  for (EntryRange range : entries) {
+    while (range.begin < range.end) {
+      const std::size_t count = std::min(range.end - range.begin, most_entries - numbers.size());
+      std::int64_t* added = numbers.extend(count);
+      std::iota(added, added + count, range.begin);
+      part.push_back({range.begin, range.begin + count});
+      range.begin += count;
+      if (numbers.size() == most_entries) flush();
+    }
+  }
+  if (!part.empty()) flush();
+}
+
+}  // namespace skimdex

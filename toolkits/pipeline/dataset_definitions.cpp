@@ -1,0 +1,54 @@
+#include "pipeline/dataset_definitions.h"
+
+#include <ranges>
+
+#include "records/field_expression.h"
+
+namespace skimdex {
+namespace {
+
+bool is_among(const std::string& name, const std::vector<FieldNeed>& fields) {
+  return std::ranges::any_of(fields, [&](const FieldNeed& field) {
+    return field.is_glob ? column_matches(field.name, {.name = name}) : field.name == name;
+  });
+}
+
+}  // namespace
+
+void DatasetDefinitions::narrow_to(const std::vector<FieldNeed>& needs) {
+  std::vector<FieldNeed> used = needs;
+  wanted_.clear();
+  for (const Definition& definition : std::views::reverse(catalog_.definitions())) {
+    if (!is_among(definition.name, used) || set_by_processors_.contains(definition.name)) continue;
+    wanted_.push_back({definition, field_names_in(definition.expression)});
+    for (const std::string& input : wanted_.back().inputs) used.push_back({input});
+  }
+  std::ranges::reverse(wanted_);
+}
+
+std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::after_setting(const std::string& name) {
+  set_by_processors_.insert(name);
+  return built_on({{name}});
+}
+
+std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::after_changing(const std::vector<FieldNeed>& fields) {
+  return built_on(fields);
+}
+
+std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::built_on(const std::vector<FieldNeed>& fields) {
+  std::vector<FieldNeed> changed = fields;
+  std::vector<Dependent> dependents;
+  for (const Dependent& each : wanted_) {
+    const auto has_changed = [&](const std::string& input) { return is_among(input, changed); };
+    if (set_by_processors_.contains(each.definition.name) || std::ranges::none_of(each.inputs, has_changed)) continue;
+    changed.push_back({each.definition.name});
+    dependents.push_back(each);
+    for (const std::string& input : each.inputs) {
+      // If the files have no such branch, whichever processor names the definition is refused for that.
+      if (!set_by_processors_.contains(input)) inputs_.push_back({.name = input, .is_required = false});
+    }
+  }
+  return dependents;
+}
+
+}  // namespace skimdex

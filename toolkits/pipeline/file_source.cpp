@@ -1,0 +1,130 @@
+// JSON, CSV and stream files, one after the other.
+#include "base/report.h"
+#include "base/scratch_file.h"
+#include "pipeline/record_source.h"
+#include "pipeline/stream_index.h"
+#include "sources/inputs.h"
+#include "tables/table_file.h"
+
+namespace skimdex {
+namespace {
+
+/// Its events then stay in the CPU's cache.
+constexpr std::size_t kBatchBytes = 64 << 10;
+
+struct FileSettings {
+  std::vector<std::string> patterns;
+  std::optional<TableForm> form;
+  RecordSettings records;
+};
+
+std::vector<std::string> files_named(const std::vector<std::string>& patterns) {
+  std::vector<std::string> files;
+  for (const std::string& pattern : patterns) {
+    std::vector<std::string> found = paths_named(pattern);
+    std::erase_if(found,
+                  [&](const std::string& path) { return path != pattern && path.ends_with(kStreamIndexSuffix); });
+    if (found.empty()) fail(ErrorCode::kBadRequest, "{} matches only the indexes of streams", pattern);
+    for (std::string& path : found) {
+      if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+        fail(ErrorCode::kBadRequest, "{0} is a folder; name its files, as in {0}/*", path);
+      if (is_root_file(path)) fail(ErrorCode::kBadRequest, "{} is a ROOT file; read it with `root:`", path);
+      files.push_back(std::move(path));
+    }
+  }
+  return files;
+}
+
+class FileSource final : public RecordSource {
+ public:
+  FileSource(const FileSettings& settings, const SourceRequest& request, std::vector<TableFile> files)
+      : RecordSource(settings.records, request,
+                     std::ranges::all_of(files, &TableFile::is_pipe) ? ReadAgain()
+                                                                     : std::bind_front(&FileSource::read_again, this)),
+        is_of_streams_(settings.form == TableForm::kStream),
+        files_(std::move(files)),
+        run_(request.run) {}
+
+  [[nodiscard]] bool reads_pipe() const override { return std::ranges::any_of(files_, &TableFile::is_pipe); }
+
+  [[nodiscard]] std::vector<std::string> files() const override {
+    std::vector<std::string> paths;
+    std::ranges::transform(files_, std::back_inserter(paths), &TableFile::path);
+    return paths;
+  }
+
+  bool next(EventBatch& batch, bool is_stopping) override {
+    if (is_stopping || number_ == files_.size()) return false;
+    const TableFile& file = files_[number_];
+    const bool has_index =
+        is_of_streams_ && !choice().ranges().empty() && std::filesystem::is_regular_file(file.path());
+    if (!(has_index ? take_chosen(file.path(), batch.records) : take_piece(file, batch.records)))
+      report_progress(run_, "reading", ++number_, files_.size());
+    return true;
+  }
+
+ private:
+  void read_again(const TableDecoder::RecordVisitor& visitor) const {
+    for (const TableFile& file : files_) {
+      if (!file.is_pipe()) read_quietly([&] { return file.open(table_options()); }, visitor);
+    }
+  }
+
+  /// Both return false at the end of the file.
+  bool take_piece(const TableFile& file, std::vector<RawRecord>& records) {
+    if (!reader_) reader_.emplace(file.open(table_options()));
+    const bool has_more = reader_->next(records);
+    has_given_records_ |= !records.empty();
+    if (has_more) return true;
+    if (!std::exchange(has_given_records_, false) && !file.is_pipe())
+      notify(run_, "warning: {} holds no events", file.path());
+    reader_.reset();
+    return false;
+  }
+
+  bool take_chosen(const std::string& path, std::vector<RawRecord>& records) {
+    if (!found_) {
+      records = std::move(found_.emplace(find_frames(path, choice(), run_)).faults);
+      taken_ = 0;
+    }
+    const std::vector<FramePlace>& frames = found_->frames;
+    for (std::uint64_t bytes = 0; taken_ < frames.size() && bytes < kBatchBytes;) {
+      FramePlace span = frames[taken_++];
+      while (taken_ < frames.size() && frames[taken_].position == span.position + span.size && span.size < kBatchBytes)
+        span.size += frames[taken_++].size;
+      Splitter splitter(path, Encoding::kStream, span.position);
+      splitter.feed(read_part(path, span.position, span.size), records);
+      splitter.finish(records);
+      bytes += span.size;
+    }
+    if (taken_ < frames.size()) return true;
+    found_.reset();
+    return false;
+  }
+
+  bool is_of_streams_;
+  std::vector<TableFile> files_;
+  const RunOptions& run_;
+  std::size_t number_ = 0;
+  std::optional<TableReader> reader_;
+  bool has_given_records_ = false;
+  std::optional<FoundFrames> found_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace
+
+SourcePlan plan_file_source(const std::string& kind, StepReader& settings) {
+  FileSettings files;
+  for (const std::string& pattern : settings.all(kind)) files.patterns.push_back(settings.resolved(pattern));
+  if (kind != "table")
+    files.form = kind == "csv" ? TableForm::kCsv : kind == "jsonl" ? TableForm::kJson : TableForm::kStream;
+  files.records = kind == "stream" ? RecordSettings{settings.list("id")} : RecordSettings::of(settings, true);
+  return {[files](const SourceRequest& request) {
+    std::vector<TableFile> opened;
+    for (std::string& path : files_named(files.patterns)) opened.emplace_back(std::move(path), files.form);
+    return std::make_unique<FileSource>(files, request, std::move(opened));
+  }};
+}
+
+}  // namespace skimdex

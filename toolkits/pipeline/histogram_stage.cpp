@@ -1,0 +1,146 @@
+#include "aggregate/bin_counts.h"
+#include "base/text.h"
+#include "base/typed_lists.h"
+#include "pipeline/stage.h"
+#include "records/field_expression.h"
+#include "skim/skim_history.h"
+
+namespace skimdex {
+namespace {
+
+struct HistogramSettings {
+  std::string expression;
+  HistogramOptions options;
+};
+
+class HistogramStage final : public Stage {
+ public:
+  explicit HistogramStage(const HistogramSettings& settings)
+      : options_(settings.options),
+        values_(settings.expression, FieldExpression::Use::kNumber),
+        binning_(options_),
+        is_plot_(is_histogram_file(options_.output)),
+        counts_(binning_, is_plot_),
+        table_(is_plot_ ? "" : options_.output) {
+    if (!options_.weight.empty()) weights_.emplace(options_.weight, FieldExpression::Use::kNumber);
+  }
+
+  [[nodiscard]] std::vector<FieldNeed> needs() const override {
+    std::vector<FieldNeed> all = needs_of(values_);
+    if (weights_) std::ranges::copy(needs_of(*weights_), std::back_inserter(all));
+    return all;
+  }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return values_.warnings(); }
+
+  void start(StageContext& context) override {
+    table_.start(context);
+    if (!is_plot_) return;
+    context.claim_output(options_.output);
+    draft_.emplace(options_.output, context.force);
+    const bool is_for_root = lower_case(options_.output).ends_with(".root");
+    workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
+    origin_ = context.dataset;
+    if (!is_for_root || origin_ == nullptr) return;
+    history_.emplace(Dataset::State::of(origin_->dataset), origin_->cut, "run",
+                     with_histogram(context.operations, values_.text(), options_.weight));
+  }
+
+  bool process(EventBatch& batch) override {
+    const Reals weights = weights_of(batch);
+    const std::size_t first_fault = batch.faults.size();
+    values_.evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
+      const Reals& numbers = to_reals(value);
+      for (std::size_t i = 0, at = 0; i < rows.size(); ++i) {
+        for (const std::size_t end = value.offsets ? (*value.offsets)[i + 1] : i + 1; at < end; ++at) {
+          if (value.state(at) != kPresent) continue;
+          weights_ ? counts_.add(numbers[at], weights[rows[i]]) : counts_.add(numbers[at]);
+        }
+      }
+    });
+    batch.drop_faulty(first_fault);
+    return true;
+  }
+
+  void finish(PipelineReport& report) override {
+    const Histogram histogram = counts_.histogram(weights_.has_value());
+    if (!is_plot_) return table_.write(table_of(histogram), report);
+    HistogramTask task{.axis_title = values_.text(), .edges = binning_.edges(), .has_equal_bins = binning_.is_even()};
+    task.histograms.push_back(counts_.stored_form("hist", weights_.has_value()));
+    if (history_) task.provenance = history_->provenance(origin_->has_given_all);
+    draft_histograms({histogram}, std::move(task), options_, *draft_, *workers_);
+  }
+
+  void publish() override { is_plot_ ? draft_->publish() : table_.publish(); }
+
+ private:
+  /// By row. Events with no proper weight are rejected.
+  Reals weights_of(EventBatch& batch) const {
+    if (!weights_) return {};
+    Reals weights(batch.size);
+    const std::size_t first_fault = batch.faults.size();
+    std::vector<EventFault> faults;
+    weights_->evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
+      const Reals& numbers = to_reals(value);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        weights[rows[i]] = value.offsets || value.state(i) != kPresent ? NAN : numbers[i];
+        if (!std::isfinite(weights[rows[i]])) faults.push_back({rows[i], "its weight is not one finite number"});
+      }
+    });
+    std::ranges::move(faults, std::back_inserter(batch.faults));
+    batch.drop_faulty(first_fault);
+    return weights;
+  }
+
+  [[nodiscard]] ResultTable table_of(const Histogram& histogram) const {
+    ResultTable table{"", {"low", "high", "entries"}};
+    if (weights_) table.columns.insert(table.columns.end(), {"weighted", "error"});
+    const auto add_row = [&](double low, double high, const Tally& tally) {
+      std::vector<FieldValue>& row = table.rows.emplace_back();
+      row = {low, high, static_cast<std::int64_t>(tally.entries)};
+      if (weights_) row.insert(row.end(), {tally.weight, std::sqrt(tally.squared_weight)});
+    };
+    const std::vector<double>& edges = histogram.edges;
+    add_row(-HUGE_VAL, edges.front(), histogram.underflow);
+    for (std::size_t bin = 0; bin < histogram.bins.size(); ++bin)
+      add_row(edges[bin], edges[bin + 1], histogram.bins[bin]);
+    add_row(edges.back(), HUGE_VAL, histogram.overflow);
+    if (histogram.not_a_number.entries > 0) add_row(NAN, NAN, histogram.not_a_number);
+    return table;
+  }
+
+  HistogramOptions options_;
+  FieldExpression values_;
+  std::optional<FieldExpression> weights_;
+  Binning binning_;
+  bool is_plot_;
+  BinCounts counts_;
+  TableOutput table_;
+  std::optional<Draft> draft_;
+  std::optional<WorkerPool> workers_;
+  /// Null unless the events come from ROOT files.
+  const DatasetOrigin* origin_ = nullptr;
+  std::optional<ResultHistory> history_;
+};
+
+}  // namespace
+
+StagePlan plan_histogram(StepReader& settings) {
+  HistogramSettings histogram;
+  histogram.expression = settings.required("histogram");
+  HistogramOptions& options = histogram.options;
+  options.bins = settings.number("bins").value_or(0);
+  const std::vector<double> range = numbers_in(settings.all("range"), "range");
+  options.edges = numbers_in(settings.all("edges"), "edges");
+  options.weight = settings.text("weight");
+  options.output = settings.resolved(settings.text("output"));
+  const bool has_edges = !options.edges.empty();
+  if (has_edges ? !range.empty() : range.size() != 2) {
+    settings.require_all_used();
+    fail(ErrorCode::kBadRequest, "a stream is seen once, so give either `range: [LOW, HIGH]` or all `edges`");
+  }
+  if (options.edges.size() == 2 && options.bins == 0) options.bins = 1;
+  if (!has_edges) options.edges = range;
+  return {"histogram " + histogram.expression, [histogram] { return std::make_unique<HistogramStage>(histogram); }};
+}
+
+}  // namespace skimdex

@@ -1,0 +1,253 @@
+// Sources whose events come when others send them: a TCP socket and an MQTT topic.
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "pipeline/event_journal.h"
+#include "pipeline/lossy_queue.h"
+#include "pipeline/record_source.h"
+#include "pipeline/sockets.h"
+#include "records/json.h"
+#include "records/mqtt_client.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kUsualQueue = 10'000;
+constexpr std::uint64_t kUsualJournalBytes = 4'000'000'000;
+constexpr std::size_t kMostSenders = 256;
+/// After a stop, for reading what has already been sent.
+constexpr std::chrono::seconds kLastReading{1};
+
+struct LiveSettings {
+  Endpoint endpoint;
+  RecordSettings records;
+  bool is_lossy = false;
+  std::optional<std::uint64_t> queue;
+  std::uint64_t journal_bytes = kUsualJournalBytes;
+  bool is_public = false;
+  bool connects = false;
+  /// The run ends when so many have come and gone.
+  std::optional<std::uint64_t> senders;
+  std::string session;
+};
+
+class LiveSource : public RecordSource {
+ public:
+  LiveSource(const LiveSettings& settings, const SourceRequest& request) : RecordSource(settings.records, request) {
+    if (settings.is_lossy) {
+      arrivals_ = &queue_.emplace(settings.queue.value_or(kUsualQueue));
+    } else {
+      const EventJournal::Limits limits{settings.journal_bytes, settings.queue.value_or(UINT64_MAX)};
+      arrivals_ = &journal_.emplace(*request.state, limits, request.run);
+    }
+  }
+
+  EventJournal* journal() final { return journal_ ? &*journal_ : nullptr; }
+
+  bool next(EventBatch& batch, bool is_stopping) override {
+    if (is_stopping) stop_receiving();
+    return arrivals_->take(batch);
+  }
+
+  void finish(PipelineReport& report, bool has_ended) override {
+    RecordSource::finish(report, has_ended);
+    if (queue_) report.dropped = queue_->dropped();
+  }
+
+ protected:
+  /// It must lead to close().
+  virtual void stop_receiving() = 0;
+  /// These two are as in Arrivals.
+  bool deliver(std::vector<RawRecord> records) { return arrivals_->add(std::move(records)); }
+  void close(const std::exception_ptr& failure = nullptr) { arrivals_->close(failure); }
+
+ private:
+  /// One of these two is set.
+  std::optional<EventJournal> journal_;
+  std::optional<LossyQueue> queue_;
+  Arrivals* arrivals_;
+};
+
+class TcpSource final : public LiveSource {
+ public:
+  TcpSource(const LiveSettings& settings, const SourceRequest& request)
+      : LiveSource(settings, request),
+        run_(request.run),
+        endpoint_(settings.endpoint),
+        most_senders_(settings.senders) {
+    if (settings.connects) {
+      add_sender(connect_to(endpoint_));
+      most_senders_ = 1;
+    } else {
+      listener_ = listen_at(endpoint_, settings.is_public);
+      notify(request.run, "listening at tcp://{}", endpoint_.host_and_port());
+    }
+    thread_ = std::thread([this] {
+      try {
+        receive();
+        close();
+      } catch (const std::exception&) {
+        close(std::current_exception());
+      }
+    });
+  }
+
+  ~TcpSource() override {
+    is_stopping_ = true;
+    close();
+    thread_.join();
+  }
+
+ private:
+  struct Sender {
+    Descriptor socket;
+    std::string name;
+    Splitter splitter;
+  };
+
+  void stop_receiving() override { is_stopping_ = true; }
+
+  void add_sender(Descriptor socket) {
+    const std::string name = fmt::format("sender {} at {}", ++senders_so_far_, endpoint_.host_and_port());
+    senders_.push_back({std::move(socket), name, Splitter(name, std::nullopt)});
+  }
+
+  static bool is_whole_event(const RawRecord& last) { return last.fault.empty() && json_items(last.bytes, 0); }
+
+  /// Returns false once the sender has gone.
+  bool read_from(Sender& sender, bool is_last) {
+    const ssize_t got = is_last ? 0 : ::read(sender.socket.number(), block_.data(), block_.size());
+    if (got < 0 && (errno == EAGAIN || errno == EINTR)) return true;
+    std::vector<RawRecord> records;
+    bool is_of_use = true;
+    try {
+      got > 0 ? sender.splitter.feed({block_.data(), static_cast<std::size_t>(got)}, records)
+              : sender.splitter.finish(records);
+    } catch (const Error&) {
+      is_of_use = false;
+      records.push_back({std::make_shared<const RecordOrigin>(RecordOrigin{sender.name}), 0, "",
+                         "it sends neither JSON Lines in UTF-8 nor a stream"});
+    }
+    if (is_last && is_of_use && !records.empty() && !is_whole_event(records.back())) {
+      records.pop_back();
+      notify(run_, "the run ended amid an event of {}, which is left out", sender.name);
+    }
+    return deliver(std::move(records)) && got > 0 && is_of_use && !sender.splitter.is_lost();
+  }
+
+  void receive() {
+    auto end = std::chrono::steady_clock::time_point::max();
+    while ((senders_so_far_ != most_senders_ || !senders_.empty()) && std::chrono::steady_clock::now() < end) {
+      const bool is_stopping = is_stopping_;
+      if (is_stopping) end = std::min(end, std::chrono::steady_clock::now() + kLastReading);
+      const bool takes_more = senders_so_far_ != most_senders_ && senders_.size() < kMostSenders;
+      std::vector<pollfd> sockets{{takes_more ? listener_.number() : -1, POLLIN}};
+      for (const Sender& sender : senders_) sockets.push_back({sender.socket.number(), POLLIN});
+      if (::poll(sockets.data(), sockets.size(), is_stopping ? 0 : kSourceTick.count()) == 0 && is_stopping) break;
+      auto polled = sockets.begin();
+      senders_.remove_if([&](Sender& sender) { return (++polled)->revents != 0 && !read_from(sender, false); });
+      if (sockets[0].revents == 0) continue;
+      Descriptor socket(::accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+      if (socket.number() >= 0) add_sender(std::move(socket));
+    }
+    for (Sender& sender : senders_) read_from(sender, true);
+  }
+
+  const RunOptions& run_;
+  Endpoint endpoint_;
+  std::optional<std::uint64_t> most_senders_;
+  Descriptor listener_;
+  std::list<Sender> senders_;
+  std::uint64_t senders_so_far_ = 0;
+  Buffer<char> block_{64 << 10};
+  std::atomic<bool> is_stopping_ = false;
+  std::thread thread_;
+};
+
+class MqttSource final : public LiveSource {
+ public:
+  MqttSource(const LiveSettings& settings, const SourceRequest& request)
+      : LiveSource(settings, request), client_(settings.endpoint, subscription_for(settings, request)) {
+    try {
+      client_.require_ready();
+    } catch (const Error&) {
+      close();
+      throw;
+    }
+    notify(request.run, "subscribed to {} at {}", settings.endpoint.path, settings.endpoint.host_and_port());
+  }
+
+  ~MqttSource() override { stop_receiving(); }
+
+ private:
+  MqttClient::Subscription subscription_for(const LiveSettings& settings, const SourceRequest& request) {
+    MqttClient::Subscription subscription{settings.endpoint.path, settings.session};
+    if (subscription.session.empty() && journal() != nullptr && request.state->is_lasting())
+      subscription.session = "skimdex" + journal()->name();
+    subscription.on_message = [this](const std::string& topic, std::string_view payload) {
+      const std::string name = fmt::format("message {} on {}", ++messages_, topic);
+      std::ranges::move(records_of_message(name, payload, topic), std::back_inserter(unconfirmed_));
+    };
+    subscription.on_notice = [this, &run = request.run](const std::string& notice) {
+      if (!has_stopped_) notify(run, "{}", notice);
+    };
+    subscription.after_messages = [this] { store_unconfirmed(); };
+    return subscription;
+  }
+
+  /// If that fails, so does the run, and the broker keeps the messages.
+  void store_unconfirmed() try {
+    if (!deliver(std::exchange(unconfirmed_, {}))) fail(ErrorCode::kCancelled, "the run has ended");
+    if (journal() != nullptr) journal()->sync();
+  } catch (const Error&) {
+    has_stopped_ = true;
+    close(std::current_exception());
+    throw;
+  }
+
+  void stop_receiving() override {
+    has_stopped_ = true;
+    close();
+  }
+
+  std::uint64_t messages_ = 0;
+  std::vector<RawRecord> unconfirmed_;
+  std::atomic<bool> has_stopped_ = false;
+  MqttClient client_;
+};
+
+}  // namespace
+
+SourcePlan plan_live_source(const std::string& kind, StepReader& settings) {
+  LiveSettings live;
+  live.records = RecordSettings::of(settings, false);
+  live.is_lossy = settings.flag("lossy");
+  live.queue = settings.number("queue");
+  SourcePlan plan{.is_live = true, .has_journal = !live.is_lossy, .is_lossy = live.is_lossy};
+  plan.address = settings.required(kind);
+  if (!live.is_lossy) {
+    plan.state = settings.resolved(settings.text("state"));
+    const std::string limit = settings.text("journal_limit");
+    if (!limit.empty()) live.journal_bytes = size_in(limit).value_or(0);
+    if (live.journal_bytes == 0)
+      fail(ErrorCode::kBadRequest, "journal_limit is a size such as 500M, and not '{}'", limit);
+  }
+  if (kind == "mqtt") {
+    live.endpoint = mqtt_endpoint(plan.address);
+    require_topic(live.endpoint.path, true);
+    live.session = settings.text("session");
+    plan.open = [live](const SourceRequest& request) { return std::make_unique<MqttSource>(live, request); };
+    return plan;
+  }
+  live.endpoint = tcp_endpoint(plan.address);
+  live.connects = settings.flag("connect");
+  live.is_public = settings.flag("public");
+  live.senders = settings.number("senders");
+  plan.open = [live](const SourceRequest& request) { return std::make_unique<TcpSource>(live, request); };
+  return plan;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,142 @@
+// Writes events to a ROOT file: a skim of those that came from ROOT files, and else a plain tree of their fields.
+#include "base/ranges.h"
+#include "base/text.h"
+#include "output/file_format.h"
+#include "pipeline/stage.h"
+#include "pipeline/table_spool.h"
+#include "skim/entry_copier.h"
+
+namespace skimdex {
+namespace {
+
+struct RootSettings {
+  std::string path;
+  std::vector<std::string> branches;
+  /// With these, it is a plain tree whatever the source.
+  std::vector<std::string> fields;
+};
+
+class RootWriter final : public Stage {
+ public:
+  explicit RootWriter(RootSettings settings) : settings_(std::move(settings)) {}
+
+  [[nodiscard]] std::vector<FieldNeed> needs() const override {
+    std::vector<FieldNeed> all;
+    std::ranges::transform(settings_.fields, std::back_inserter(all), FieldNeed::of);
+    return all;
+  }
+  [[nodiscard]] std::vector<std::string> warnings() const override { return notices_; }
+
+  void start(StageContext& context) override {
+    if (context.dataset == nullptr && !settings_.branches.empty())
+      fail(ErrorCode::kBadRequest, "only events of ROOT files have `branches`; choose `fields`");
+    context.claim_output(settings_.path);
+    origin_ = context.dataset;
+    spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
+    if (context.dataset != nullptr && settings_.fields.empty()) {
+      copier_.emplace(context.dataset->dataset, context.dataset->cut, context.operations, settings_.branches,
+                      settings_.path, *draft_, context.run);
+    } else {
+      workers_.emplace(context.run).warm_up(1);
+      if (origin_ == nullptr) return;
+      Dataset::State& state = Dataset::State::of(origin_->dataset);
+      Query query(state, context.run);
+      earlier_steps_ =
+          history_.emplace(state, origin_->cut, "run", context.operations).earlier_steps(query, draft_->folder());
+    }
+  }
+
+  bool process(EventBatch& batch) override {
+    if (!copier_) batch.make_events();
+    rows_ += batch.live.size();
+    for_each_live(batch, true, [&](std::uint32_t row) {
+      if (copier_) return spool_->add(additions_to(batch, row));
+      const Event& event = batch.events[row];
+      has_lost_payloads_ |= !event.raw.empty() || !event.payloads.empty();
+      settings_.fields.empty() ? spool_->add(event.fields) : spool_->add(with_fields(event, settings_.fields).fields);
+    });
+    if (!copier_ || batch.live.empty()) return true;
+    EntryRanges entries;
+    for (const std::uint32_t row : batch.live) {
+      const auto entry = static_cast<std::uint64_t>(batch.entries[row]);
+      add_range(entries, {entry, entry + 1});
+    }
+    copier_->add(batch.file, entries);
+    return true;
+  }
+
+  void finish(PipelineReport& /*report*/) override {
+    TableContents table = spool_->finish(copier_ ? "Fields" : "Events", notices_);
+    if (has_lost_payloads_) notices_.emplace_back("raw bytes and payloads are left out; only a stream holds them");
+    if (!changed_.empty()) {
+      notices_.push_back(fmt::format("the branches {} keep their old values; the tree Fields has the new ones",
+                                     join_some(std::vector(changed_.begin(), changed_.end()))));
+    }
+    if (copier_) {
+      return copier_->commit(table.branches.empty() ? std::nullopt : std::optional(std::move(table)),
+                             origin_->has_given_all);
+    }
+    TableTask task{draft_->folder(), Draft::kName, std::move(table)};
+    if (history_) {
+      task.provenance = history_->provenance(origin_->has_given_all);
+      task.provenance->step.tree = task.table.tree;
+      task.provenance->events = rows_;
+      task.objects = std::move(earlier_steps_);
+    }
+    run_task(*workers_, task, settings_.path);
+  }
+
+  void publish() override { draft_->publish(); }
+
+ private:
+  /// The fields that the source's entry does not hold.
+  std::vector<Field> additions_to(const EventBatch& batch, std::uint32_t row) {
+    const auto own = std::span(batch.columns).first(batch.source_columns);
+    Event defined;
+    for (const BatchColumn& column : std::span(batch.columns).subspan(own.size())) {
+      if (batch.is_of_columns()) defined.set(column.info.name, field_at(column.value, row).value_or(FieldValue()));
+    }
+    std::vector<Field> additions;
+    for (const Field& field : batch.is_of_columns() ? defined.fields : batch.events[row].fields) {
+      const auto column =
+          std::ranges::find(own, field.name, [](const BatchColumn& each) -> auto& { return each.info.name; });
+      const std::optional<FieldValue> old = column == own.end() ? std::nullopt : field_at(column->value, row);
+      if (old && is_same_value(*old, field.value)) continue;
+      if (old) changed_.insert(field.name);
+      additions.push_back(field);
+    }
+    has_lost_payloads_ |=
+        !batch.is_of_columns() && (!batch.events[row].raw.empty() || !batch.events[row].payloads.empty());
+    return additions;
+  }
+
+  RootSettings settings_;
+  /// Null unless the events come from ROOT files.
+  const DatasetOrigin* origin_ = nullptr;
+  std::uint64_t rows_ = 0;
+  std::optional<Draft> draft_;
+  std::optional<TableSpool> spool_;
+  std::optional<EntryCopier> copier_;
+  /// These three serve a plain tree.
+  std::optional<WorkerPool> workers_;
+  std::optional<ResultHistory> history_;
+  std::vector<SourceObjects> earlier_steps_;
+  std::set<std::string> changed_;
+  bool has_lost_payloads_ = false;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace
+
+StagePlan plan_root_writer(const std::string& path, StepReader& settings) {
+  require_fitting_ending(path, FileFormat::kRoot);
+  RootSettings root;
+  root.path = path;
+  root.branches = settings.list("branches");
+  root.fields = settings.list("fields");
+  if (!root.branches.empty() && !root.fields.empty())
+    fail(ErrorCode::kBadRequest, "give `branches` for a skim, or `fields` for a plain tree, and not both");
+  return {path, [root] { return std::make_unique<RootWriter>(root); }};
+}
+
+}  // namespace skimdex

@@ -1,0 +1,166 @@
+#include "pipeline/rules_stage.h"
+
+#include "base/report.h"
+#include "base/text.h"
+#include "output/row_printer.h"
+#include "pipeline/state_folder.h"
+#include "rules/lasting_rules.h"
+#include "rules/replay.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostHeldFirings = 1000;
+
+/// Files are replayed in the order of time once all is read. Other events are taken as they come, and a live run that
+/// keeps its state on disk keeps that of the rules there.
+class RulesStage final : public Stage {
+ public:
+  explicit RulesStage(RulesSettings settings)
+      : settings_(std::move(settings)), rules_(read_rule_file(settings_.path)) {}
+
+  [[nodiscard]] std::vector<FieldNeed> needs() const override {
+    std::vector<FieldNeed> all{{.name = "type", .is_glob = true, .is_required = false, .use = {.is_key = true}},
+                               {.name = "time", .is_glob = true, .is_required = false, .use = {.is_time = true}}};
+    for (const Rule& rule : rules_) {
+      if (rule.condition) std::ranges::copy(needs_of(*rule.condition), std::back_inserter(all));
+      if (!rule.per.empty()) all.push_back({.name = rule.per, .use = {.is_key = true}});
+      for (const std::string& name : rule.shown_fields()) all.push_back({name, false, false});
+    }
+    return all;
+  }
+
+  [[nodiscard]] bool keeps_state() const override { return true; }
+  [[nodiscard]] bool needs_events_again() const override { return false; }
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    std::vector<std::string> all = engine_->warnings();
+    if (replay_ && !replay_->warning().empty()) all.push_back(replay_->warning());
+    return all;
+  }
+
+  void start(StageContext& context) override {
+    context_ = &context;
+    const auto on_notice = [&run = context.run](const std::string& notice) { notify(run, "{}", notice); };
+    if (context.state != nullptr && !settings_.is_dry) {
+      engine_ = &lasting_.emplace(context.claim_state_file("rules.db"), rules_, context.journal, on_notice).engine();
+      return;
+    }
+    engine_ =
+        &own_engine_.emplace(rules_, context.is_live ? RuleEngine::Clock::kOfWall : RuleEngine::Clock::kOfEvents, "");
+    courier_.emplace(ActionPolicy(), Courier::Callbacks{nullptr, on_notice});
+    if (!context.is_live) courier_->lose_patience();
+    if (!context.is_live && !context.reads_pipe) replay_.emplace(*engine_);
+  }
+
+  bool process(EventBatch& batch) override {
+    if (replay_) {
+      replay_->add(batch);
+      return true;
+    }
+    const Positions all = batch.live;
+    if (lasting_ && !batch.records.empty()) pass_over_repeats(batch);
+    engine_->process(batch, on_firing_);
+    batch.live = all;
+    return true;
+  }
+
+  void end_batch(const EventBatch& batch) override {
+    // On a pipe, events with no times of their own go by the clock too.
+    if (context_->is_live || (context_->reads_pipe && has_untimed_events(batch)))
+      engine_->advance(batch.complete_until != 0 ? batch.complete_until : wall_time(), on_firing_);
+    tell_firings();
+    if (!lasting_) return;
+    lasting_->commit(held_, position_);
+    held_.clear();
+  }
+
+  void sync() override {
+    if (lasting_) lasting_->sync();
+  }
+
+  void finish(PipelineReport& report) override {
+    if (lasting_) {
+      report.undelivered += lasting_->finish();
+      if (const std::uint64_t left = lasting_->waiting(); left > 0)
+        notify(context_->run, "the next run tries {} again, from {}", counted(left, "action"),
+               context_->state->path().native());
+      return;
+    }
+    if (replay_) replay_->finish(on_firing_, context_->report_fault);
+    tell_firings();
+    courier_->lose_patience();
+    courier_->wait_until("", [](const Courier::Backlog& backlog) { return backlog.items == 0; });
+    report.undelivered += courier_->given_up() + left_out_;
+  }
+
+ private:
+  bool has_untimed_events(const EventBatch& batch) {
+    has_seen_events_ |= batch.size > 0;
+    return has_seen_events_ && !engine_->has_seen_times();
+  }
+
+  void pass_over_repeats(EventBatch& batch) {
+    const auto is_repeat = [&](std::uint32_t row) {
+      const RawRecord& record = batch.records[row];
+      position_ = std::max(position_, record.sequence);
+      return record.is_repeat || (record.sequence != 0 && record.sequence <= lasting_->position());
+    };
+    batch.live.resize(std::remove_if(batch.live.begin(), batch.live.end(), is_repeat) - batch.live.begin());
+  }
+
+  void send(Delivery delivery) {
+    if (!context_->is_live) {
+      courier_->wait_until("", [](const Courier::Backlog& backlog) { return !backlog.is_full(); });
+    } else if (courier_->backlog("").is_full()) {
+      // A lossy run must keep up, whatever becomes of a webhook.
+      if (left_out_++ == 0) notify(context_->run, "warning: too many actions are waiting, so new ones are dropped");
+      return;
+    }
+    courier_->add({"", 0, std::move(delivery)});
+  }
+
+  void act(Firing&& firing) {
+    if (!lasting_) {
+      for (Delivery& delivery : std::exchange(firing.deliveries, {})) {
+        if (!settings_.is_dry) send(std::move(delivery));
+      }
+    }
+    held_.push_back(std::move(firing));
+    if (!lasting_ && held_.size() >= kMostHeldFirings) tell_firings();
+  }
+
+  /// Firings that are to be stored stay held. They are told first, so that a kill may repeat a log, but loses none.
+  void tell_firings() {
+    if (settings_.on_firings && !held_.empty()) settings_.on_firings(held_);
+    for (const Firing& firing : held_) {
+      if (firing.is_logged && !settings_.on_firings)
+        notify(context_->run, "{} {}: {}", time_text(firing.time), firing.rule, printable(firing.message));
+    }
+    if (!lasting_) held_.clear();
+  }
+
+  RulesSettings settings_;
+  std::vector<Rule> rules_;
+  const StageContext* context_ = nullptr;
+  const RuleEngine::Visitor on_firing_ = [this](Firing&& firing) { act(std::move(firing)); };
+  /// Either the first is set, or the next two are.
+  std::optional<LastingRules> lasting_;
+  std::optional<RuleEngine> own_engine_;
+  std::optional<Courier> courier_;
+  RuleEngine* engine_ = nullptr;
+  std::optional<Replay> replay_;
+  /// Of the last event of the journal that it has seen.
+  std::uint64_t position_ = 0;
+  bool has_seen_events_ = false;
+  std::vector<Firing> held_;
+  std::uint64_t left_out_ = 0;
+};
+
+}  // namespace
+
+StagePlan plan_rules(RulesSettings settings) {
+  std::string name = "rules " + std::filesystem::path(settings.path).filename().native();
+  return {std::move(name), [settings = std::move(settings)] { return std::make_unique<RulesStage>(settings); }};
+}
+
+}  // namespace skimdex

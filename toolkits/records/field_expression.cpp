@@ -1,0 +1,337 @@
+#include "records/field_expression.h"
+
+#include "base/text.h"
+#include "expr/binder.h"
+#include "expr/evaluate.h"
+#include "expr/float_values.h"
+#include "expr/parser.h"
+#include "expr/typing.h"
+#include "records/dates.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostBindings = 4096;
+
+/// The shape of a field is a letter: one of these, by Kind, in capitals for an array; or one of those below.
+constexpr std::string_view kKindLetters = "birto";
+constexpr char kAbsentShape = '-';
+constexpr char kEmptyArrayShape = '[';
+constexpr char kUnreadableShape = '?';
+/// NaN or an infinity. It may have been the JSON text "nan" or "inf", and is that where only a text will do.
+constexpr char kWordShape = '*';
+constexpr std::size_t kMostWordsToTry = 6;
+
+bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
+Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
+char array_shape(char letter) { return static_cast<char>(std::toupper(letter)); }
+
+/// By the index of a Scalar or a FieldValue; 0 is the shape of null.
+constexpr std::string_view kLettersByIndex = "0biirt[?";
+
+char shape_of(const FieldValue* value) {
+  if (value == nullptr) return kAbsentShape;
+  if (is_not_finite(*value)) return kWordShape;
+  const auto* elements = std::get_if<std::vector<Scalar>>(value);
+  if (elements == nullptr || elements->empty()) return kLettersByIndex[value->index()];
+  std::size_t least = SIZE_MAX;
+  std::size_t most = 0;
+  for (const Scalar& element : *elements) {
+    if (element.index() > 0) least = std::min(least, element.index());
+    most = std::max(most, element.index());
+  }
+  const char letter = most == 0 ? 'i' : kLettersByIndex[most];
+  return letter == 't' && least < most ? kUnreadableShape : array_shape(letter);
+}
+
+/// A definition such as `simulated ? genWeight : 1` has values even where the file lacks one of its branches.
+bool is_lacking(const Value& value) { return value.is_absent && !has_present(value, 0, value.size()); }
+
+char shape_of(const BatchColumn* column) {
+  if (column == nullptr || is_lacking(column->value)) return kAbsentShape;
+  const char letter = column->info.type == Type::kOpaque ? 'o' : "biirt"[column->value.data.index()];
+  return column->value.offsets ? array_shape(letter) : letter;
+}
+
+template <typename Elements, typename Variant>
+void add_element(const Variant& from, Value& value) {
+  auto& elements = std::get<Elements>(value.data);
+  using Element = typename Elements::value_type;
+  if (from.index() == 0 || !value.states.empty()) {
+    while (value.states.size() < elements.size()) value.states.push_back(kPresent);
+    value.states.push_back(from.index() == 0 ? kMissing : kPresent);
+  }
+  elements.push_back(std::visit(
+      []<typename Held>(const Held& held) -> Element {
+        if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
+        if constexpr (std::is_same_v<Elements, Texts> && std::is_same_v<Held, double>) return word_for(held);
+        return Element{};
+      },
+      from));
+}
+
+template <typename Elements>
+Value collected(std::span<const FieldValue* const> fields, bool is_array) {
+  Value value{.data = Elements()};
+  Positions lengths;
+  for (const FieldValue* field : fields) {
+    if (!is_array) {
+      add_element<Elements>(*field, value);
+      continue;
+    }
+    const auto& elements = std::get<std::vector<Scalar>>(*field);
+    lengths.push_back(elements.size());
+    for (const Scalar& element : elements) add_element<Elements>(element, value);
+  }
+  if (is_array) value.offsets = offsets_from(lengths);
+  return value;
+}
+
+bool is_beyond_int64(const FieldValue* field) {
+  const auto* elements = std::get_if<std::vector<Scalar>>(field);
+  const auto is_large = [](const auto& value) { return std::holds_alternative<std::uint64_t>(value); };
+  return elements == nullptr ? is_large(*field) : std::ranges::any_of(*elements, is_large);
+}
+
+/// All have this shape.
+Value value_of_fields(std::span<const FieldValue* const> fields, char shape) {
+  const bool is_array = is_array_shape(shape);
+  switch (kind_of_shape(shape)) {
+    case Kind::kBool: return collected<Flags>(fields, is_array);
+    case Kind::kReal: return collected<Reals>(fields, is_array);
+    case Kind::kText: return collected<Texts>(fields, is_array);
+    default:
+      return std::ranges::any_of(fields, is_beyond_int64) ? collected<Wides>(fields, is_array)
+                                                          : collected<Integers>(fields, is_array);
+  }
+}
+
+Value lengths_of(const Value& array) {
+  Integers lengths(array.offsets->size() - 1);
+  for (std::size_t row = 0; row < lengths.size(); ++row)
+    lengths[row] = (*array.offsets)[row + 1] - (*array.offsets)[row];
+  Value value{.data = std::move(lengths), .is_absent = array.is_absent};
+  if (value.is_absent) value.states = Flags(value.size(), kMissing);
+  return value;
+}
+
+std::vector<std::string> names_in(const Expr& parsed) {
+  std::vector<std::string> names;
+  for_each_node(parsed, [&](const Expr& node) {
+    if (names_field(node)) names.push_back(node.text);
+  });
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> field_names_in(std::string_view text) { return names_in(parse(text)); }
+
+FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
+  Expr parsed = parse(text_);
+  fields_ = mark_times(parsed);
+  names_ = names_in(parsed);
+  for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_mark(name)));
+  needs_number_.resize(names_.size());
+  tree_ = bind(std::string(names_.size(), kAbsentShape), {});
+  for_each_use(tree_, use_ != Use::kValue, [&](const std::string& name, FieldUse own) {
+    if (!has_time_mark(name)) fields_[name].add(own);
+    if (own.is_number) needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
+  });
+}
+
+Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
+  Leaves leaves;
+  std::vector<ColumnInfo> arrays_of_rows;
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    const char shape = shapes[i];
+    if (shape == kUnreadableShape) {
+      fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
+           without_time_mark(names_[i]));
+    }
+    Expr& leaf = leaves[names_[i]];
+    leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
+    leaf.kind = leaf.op == Op::kColumn ? kind_of_shape(shape) : Kind::kInteger;
+    leaf.is_array = is_array_shape(shape);
+    leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
+    leaf.text = names_[i];
+    if (const BatchColumn* column = batch.column(without_time_mark(names_[i])); column != nullptr && leaf.is_array)
+      arrays_of_rows.push_back(column->info);
+  }
+  Expr parsed = parse(text_);
+  mark_times(parsed);
+  Expr expr = compile(std::move(parsed), text_, Catalog(arrays_of_rows, {}), leaves);
+  if (use_ != Use::kValue) require_number(expr, text_);
+  return expr;
+}
+
+FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes, const EventBatch& batch) const {
+  Binding binding;
+  const std::size_t words = std::min<std::size_t>(std::ranges::count(shapes, kWordShape), kMostWordsToTry);
+  // Each bit says whether one of the words is taken for a text.
+  for (std::size_t choice = 0; choice < std::size_t{1} << words; ++choice) {
+    binding.shapes = shapes;
+    for (std::size_t bits = choice; char& shape : binding.shapes) {
+      if (shape == kWordShape) shape = (std::exchange(bits, bits >> 1) & 1) != 0 ? 't' : 'r';
+    }
+    try {
+      binding.expr = bind(binding.shapes, batch);
+      binding.refusal.clear();
+      break;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      const std::string_view message = error.what();
+      if (choice == 0) binding.refusal = message.substr(0, message.find('\n'));
+    }
+  }
+  return binding;
+}
+
+std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(const std::string& shapes,
+                                                                             const EventBatch& batch) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = bindings_.find(shapes); known != bindings_.end()) return known->second;
+  auto binding = std::make_shared<const Binding>(new_binding(shapes, batch));
+  if (bindings_.size() < kMostBindings || batch.is_of_columns()) bindings_[shapes] = binding;
+  return binding;
+}
+
+bool FieldExpression::takes_dates(const Event& event, const std::string& leaf) const {
+  if (has_time_mark(leaf) || leaf == "time") return true;
+  std::list<FieldValue> members;
+  return fields_.at(leaf).may_be_time && std::ranges::any_of(fields_, [&](const auto& other) {
+           const auto& [name, use] = other;
+           return name != leaf && use.may_be_time &&
+                  (name == "time" || std::get_if<std::string>(find_field(event, name, members)) != nullptr);
+         });
+}
+
+const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const {
+  const std::string& leaf = names_[name];
+  const FieldValue* field = find_field(event, without_time_mark(leaf), made);
+  const auto* text = std::get_if<std::string>(field);
+  if (text == nullptr || !(needs_number_[name] || has_time_mark(leaf))) return field;
+  if (const std::optional<double> real = number_in<double>(*text)) {
+    if (const std::optional<std::int64_t> integer = number_in<std::int64_t>(*text)) return &made.emplace_back(*integer);
+    // Such a text as 1234E005 is more likely a code, and a long integer would lose digits.
+    return text->size() > 4 && text->find_first_of(".+-", 1) == std::string::npos ? field : &made.emplace_back(*real);
+  }
+  const std::optional<ClockTime> date = takes_dates(event, leaf) ? date_in(trimmed(*text)) : std::nullopt;
+  if (!date) return field;
+  return &made.emplace_back(leaf.ends_with(kOnOwnClock) ? date->clock_seconds() : date->unix_seconds());
+}
+
+void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load,
+                                     std::vector<EventFault>& faults, const Visitor& visitor) const {
+  Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
+    Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
+    return leaf.op == Op::kLengthOf ? lengths_of(value) : std::move(value);
+  });
+  Value value = use_ == Use::kCut ? Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
+  if (evaluator.findings().uneven_pairing) has_paired_unevenly_ = true;
+  if (!evaluator.findings().overflow) return visitor(rows, value);
+  if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
+  for (const std::uint32_t row : rows) evaluate_alike(expr, Positions(1, row), load, faults, visitor);
+}
+
+void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                                       const Visitor& visitor) const {
+  std::vector<const BatchColumn*> columns;
+  std::string shapes;
+  for (const std::string& name : names_)
+    shapes += shape_of(columns.emplace_back(batch.column(without_time_mark(name))));
+  const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
+  // For the error with its caret.
+  if (!binding->refusal.empty()) std::ignore = bind(shapes, batch);
+  const auto load = [&](std::size_t name, const Positions& some) {
+    return some.size() == batch.size ? columns[name]->value : take_rows(columns[name]->value, some);
+  };
+  evaluate_alike(binding->expr, rows, load, faults, visitor);
+}
+
+void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+                               const Visitor& visitor) const {
+  if (rows.empty()) return;
+  if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
+  std::list<FieldValue> made;
+  // Row after row, one for each name.
+  std::vector<const FieldValue*> fields;
+  std::map<std::string, Positions> alike;
+  std::string shapes(names_.size(), kAbsentShape);
+  auto group = alike.end();
+  for (std::uint32_t place = 0; place < rows.size(); ++place) {
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      fields.push_back(input_of(batch.events[rows[place]], i, made));
+      shapes[i] = shape_of(fields.back());
+    }
+    if (group == alike.end() || group->first != shapes) group = alike.try_emplace(shapes).first;
+    group->second.push_back(place);
+  }
+  const auto to_rows = [&](Positions places) {
+    for (std::uint32_t& place : places) place = rows[place];
+    return places;
+  };
+  const std::size_t first_fault = faults.size();
+  for (const auto& [own_shapes, places] : alike) {
+    const std::shared_ptr<const Binding> binding = binding_for(own_shapes, batch);
+    if (use_ == Use::kValue) batch.text_owners.push_back(binding);
+    const auto load = [&](std::size_t name, const Positions& some) {
+      std::vector<const FieldValue*> own(some.size());
+      for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
+      return value_of_fields(own, binding->shapes[name]);
+    };
+    if (binding->refusal.empty()) {
+      evaluate_alike(binding->expr, places, load, faults,
+                     [&](const Positions& some, Value& value) { visitor(to_rows(some), value); });
+      continue;
+    }
+    for (const std::uint32_t place : places) {
+      std::vector<std::string> shown;
+      for (std::size_t i = 0; i < names_.size(); ++i) {
+        if (const FieldValue* field = fields[place * names_.size() + i])
+          shown.push_back(fmt::format("{} = {}", without_time_mark(names_[i]), shown_value(*field)));
+      }
+      faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->refusal)});
+    }
+  }
+  for (EventFault& fault : std::span(faults).subspan(first_fault)) fault.row = rows[fault.row];
+  if (use_ == Use::kValue) batch.text_owners.push_back(std::make_shared<std::list<FieldValue>>(std::move(made)));
+}
+
+Positions FieldExpression::passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const {
+  Positions passed(rows.size());
+  std::size_t count = 0;
+  std::size_t groups = 0;
+  evaluate(batch, rows, faults, [&](const Positions& some, const Value& value) {
+    const auto& flags = std::get<Flags>(value.data);
+    std::size_t next = count;
+    for (std::size_t i = 0; i < some.size(); next += flags[i++]) passed[next] = some[i];
+    count = next;
+    ++groups;
+  });
+  passed.resize(count);
+  if (groups > 1) std::ranges::sort(passed);
+  return passed;
+}
+
+bool FieldExpression::gives_floats(const EventBatch& batch) const {
+  return batch.is_of_columns() && skimdex::gives_floats(tree_, [&](const std::string& name) {
+           const BatchColumn* column = batch.column(name);
+           return column != nullptr && column->is_float;
+         });
+}
+
+std::vector<std::string> FieldExpression::warnings() const {
+  std::vector<std::string> all;
+  if (has_paired_unevenly_) all.push_back(fmt::format("'{}' pairs arrays of different lengths", text_));
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < names_.size() && !bindings_.empty(); ++i) {
+    if (std::ranges::all_of(bindings_, [&](const auto& binding) { return binding.first[i] == kAbsentShape; }))
+      all.push_back(fmt::format("no event had the field '{}'", without_time_mark(names_[i])));
+  }
+  return all;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,258 @@
+#include "records/mqtt_client.h"
+
+#include <mosquitto.h>
+#include <mqtt_protocol.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <system_error>
+
+#include "base/environment.h"
+#include "base/fail.h"
+#include "base/waiting.h"
+
+namespace skimdex {
+namespace {
+
+constexpr int kKeepAliveSeconds = 30;
+constexpr int kAtLeastOnce = 1;
+constexpr int kSessionIsPresent = 1;
+/// The most that MQTT 5 allows.
+constexpr int kMostUnconfirmedMessages = 65'535;
+constexpr std::uint32_t kSessionNeverEnds = UINT32_MAX;
+/// mosquitto keeps 1,000 messages for a client that is away, and counts the unconfirmed ones among them.
+constexpr std::size_t kMostMessagesInRun = 250;
+constexpr std::size_t kMostBytesInRun = 4 << 20;
+constexpr std::chrono::milliseconds kMqttTick{100};
+constexpr std::chrono::milliseconds kBetweenConnections{500};
+constexpr std::chrono::seconds kBrokerPatience{10};
+
+std::string mqtt_cause(int status) {
+  if (status == MOSQ_ERR_TLS || (status == MOSQ_ERR_ERRNO && errno == EPROTO))
+    return "TLS failed; if its certificate is from a private authority, set SKIMDEX_CA_FILE";
+  return status == MOSQ_ERR_ERRNO ? std::generic_category().message(errno) : mosquitto_strerror(status);
+}
+
+mosquitto* new_client(const std::string& session, void* owner) {
+  [[maybe_unused]] static const int kStarted = mosquitto_lib_init();
+  mosquitto* client = mosquitto_new(session.empty() ? nullptr : session.c_str(), session.empty(), owner);
+  if (client == nullptr) fail_errno("start", "an MQTT client");
+  return client;
+}
+
+void set_mqtt_credentials(mosquitto* client, bool has_tls) {
+  if (const std::string user = variable("SKIMDEX_MQTT_USER"); !user.empty())
+    mosquitto_username_pw_set(client, user.c_str(), variable("SKIMDEX_MQTT_PASSWORD").c_str());
+  if (!has_tls) return;
+  const std::string trusted = variable("SKIMDEX_CA_FILE");
+  const int status = trusted.empty() ? mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1)
+                                     : mosquitto_tls_set(client, trusted.c_str(), nullptr, nullptr, nullptr, nullptr);
+  if (status != MOSQ_ERR_SUCCESS)
+    fail(ErrorCode::kBadRequest, "cannot read the certificates to trust in '{}'", trusted);
+}
+
+}  // namespace
+
+Endpoint mqtt_endpoint(std::string_view address) {
+  if (!address.starts_with("mqtt://") && !address.starts_with("mqtts://"))
+    fail(ErrorCode::kBadRequest, "'{}' is not of the form mqtt://HOST:PORT/TOPIC", address);
+  Endpoint endpoint = Endpoint::of(address);
+  if (endpoint.path.starts_with('/')) endpoint.path.erase(0, 1);
+  return endpoint;
+}
+
+void require_topic(const std::string& topic, bool is_filter) {
+  const auto check = is_filter ? mosquitto_sub_topic_check2 : mosquitto_pub_topic_check2;
+  if (!topic.empty() && check(topic.data(), topic.size()) == MOSQ_ERR_SUCCESS &&
+      mosquitto_validate_utf8(topic.data(), static_cast<int>(topic.size())) == MOSQ_ERR_SUCCESS) {
+    return;
+  }
+  fail(ErrorCode::kBadRequest, "'{}' is not an MQTT topic{}", topic.substr(0, 200),
+       is_filter ? ", such as events/#" : " to publish to");
+}
+
+MqttClient::MqttClient(Endpoint broker, Subscription subscription)
+    : broker_(std::move(broker)),
+      subscription_(std::move(subscription)),
+      client_(new_client(subscription_.session, this), mosquitto_destroy) {
+  // Packets, and so confirmations too, then go out from the loop alone.
+  mosquitto_threaded_set(client_.get(), true);
+  mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
+  mosquitto_int_option(client_.get(), MOSQ_OPT_RECEIVE_MAXIMUM, kMostUnconfirmedMessages);
+  set_mqtt_credentials(client_.get(), broker_.scheme == "mqtts");
+  set_callbacks();
+  thread_ = std::thread([this] { keep_connected(); });
+}
+
+MqttClient::~MqttClient() {
+  std::unique_lock lock(mutex_);
+  is_closing_ = true;
+  changed_.notify_all();
+  lock.unlock();
+  mosquitto_disconnect(client_.get());
+  thread_.join();
+}
+
+void MqttClient::set_callbacks() {
+  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int refusal, int flags) {
+    auto& self = *static_cast<MqttClient*>(owner);
+    self.is_connected_ = refusal == 0;
+    if (refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) return;
+    if (refusal != 0) {
+      self.refusal_ =
+          fmt::format("{}; SKIMDEX_MQTT_USER and SKIMDEX_MQTT_PASSWORD give a user",
+                      self.speaks_mqtt_5_ ? mosquitto_reason_string(refusal) : mosquitto_connack_string(refusal));
+    } else if (self.subscription_.filter.empty()) {
+      self.note_state("");
+    } else {
+      self.wants_retained_ = !std::exchange(self.has_connected_, true) && (flags & kSessionIsPresent) == 0;
+      mosquitto_subscribe(client, nullptr, self.subscription_.filter.c_str(), kAtLeastOnce);
+    }
+  });
+  mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* owner, int, int count, const int* granted) {
+    auto& self = *static_cast<MqttClient*>(owner);
+    if (count == 1 && granted[0] <= 2) return self.note_state("");
+    self.refusal_ = "it refuses the topic " + self.subscription_.filter;
+  });
+  mosquitto_publish_callback_set(client_.get(), [](mosquitto*, void* owner, int message) {
+    auto& self = *static_cast<MqttClient*>(owner);
+    const std::scoped_lock lock(self.mutex_);
+    self.unconfirmed_.erase(message);
+    self.changed_.notify_all();
+  });
+  mosquitto_message_callback_set(client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
+    auto& self = *static_cast<MqttClient*>(owner);
+    if (message->retain && !self.wants_retained_) return;
+    bool is_wanted = false;
+    // A session may still have the filter of an earlier start.
+    mosquitto_topic_matches_sub(self.subscription_.filter.c_str(), message->topic, &is_wanted);
+    if (!self.refusal_.empty() || (!is_wanted && !self.subscription_.filter.starts_with("$share/"))) return;
+    const std::string_view payload(static_cast<const char*>(message->payload), message->payloadlen);
+    ++self.messages_in_run_;
+    self.bytes_in_run_ += payload.size();
+    self.call_or_cut([&] { self.subscription_.on_message(message->topic, payload); });
+  });
+}
+
+void MqttClient::call_or_cut(const std::function<void()>& callback) {
+  try {
+    callback();
+  } catch (const std::exception& error) {
+    refusal_ = error.what();
+    ::shutdown(mosquitto_socket(client_.get()), SHUT_RDWR);
+  }
+}
+
+int MqttClient::connect() {
+  mosquitto* client = client_.get();
+  mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, speaks_mqtt_5_ ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
+  mosquitto_property* properties = nullptr;
+  if (speaks_mqtt_5_ && !subscription_.session.empty())
+    mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kSessionNeverEnds);
+  // Only the call that blocks takes properties. With no host it just keeps them, for the call that does not block.
+  mosquitto_connect_bind_v5(client, nullptr, broker_.port, kKeepAliveSeconds, nullptr, properties);
+  mosquitto_property_free_all(&properties);
+  is_connected_ = false;
+  return mosquitto_connect_async(client, broker_.host.c_str(), broker_.port, kKeepAliveSeconds);
+}
+
+int MqttClient::take_waiting_messages() {
+  int status = MOSQ_ERR_SUCCESS;
+  for (pollfd socket{mosquitto_socket(client_.get()), POLLIN};
+       status == MOSQ_ERR_SUCCESS && refusal_.empty() && messages_in_run_ < kMostMessagesInRun &&
+       bytes_in_run_ < kMostBytesInRun && mosquitto_socket(client_.get()) >= 0 && ::poll(&socket, 1, 0) > 0;) {
+    status = mosquitto_loop_read(client_.get(), 1);
+  }
+  const int cause = errno;
+  bytes_in_run_ = 0;
+  if (std::exchange(messages_in_run_, 0) > 0 && subscription_.after_messages) call_or_cut(subscription_.after_messages);
+  errno = cause;
+  return status;
+}
+
+int MqttClient::receive(std::chrono::milliseconds patience) {
+  mosquitto* client = client_.get();
+  pollfd socket{mosquitto_socket(client), static_cast<short>(POLLIN | (mosquitto_want_write(client) ? POLLOUT : 0))};
+  ::poll(&socket, 1, static_cast<int>(patience.count()));
+  int status = take_waiting_messages();
+  if (status == MOSQ_ERR_SUCCESS && refusal_.empty()) status = mosquitto_loop_write(client, 1);
+  return status == MOSQ_ERR_SUCCESS ? mosquitto_loop_misc(client) : status;
+}
+
+void MqttClient::note_state(const std::string& trouble) {
+  std::unique_lock lock(mutex_);
+  const bool is_news = was_ready_ && is_ready_ != trouble.empty() && !is_closing_;
+  is_ready_ = trouble.empty();
+  was_ready_ |= is_ready_;
+  trouble_ = trouble;
+  changed_.notify_all();
+  lock.unlock();
+  if (!is_news || !subscription_.on_notice) return;
+  subscription_.on_notice(trouble.empty() ? fmt::format("the broker {} is back", broker_.host_and_port())
+                                          : fmt::format("warning: lost the broker {}, and trying again: {}",
+                                                        broker_.host_and_port(), trouble));
+}
+
+int MqttClient::converse() {
+  int status = connect();
+  for (bool is_last = false; status == MOSQ_ERR_SUCCESS && refusal_.empty() && !is_last;) {
+    std::unique_lock lock(mutex_);
+    is_last = is_closing_;
+    lock.unlock();
+    const std::chrono::milliseconds patience = is_last ? std::chrono::milliseconds() : kMqttTick;
+    // The library's own loop would confirm each message at once.
+    status = is_connected_ && !subscription_.filter.empty()
+                 ? receive(patience)
+                 : mosquitto_loop(client_.get(), static_cast<int>(patience.count()), 1);
+  }
+  return status;
+}
+
+void MqttClient::keep_connected() {
+  const auto closes_within = [&](std::chrono::milliseconds time) {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, time, [&] { return is_closing_; });
+  };
+  do {
+    speaks_mqtt_5_ = !subscription_.filter.empty();
+    int status = converse();
+    // An older broker refuses in a form that MQTT 5 cannot read, or just hangs up.
+    const bool may_be_older = status == MOSQ_ERR_PROTOCOL || status == MOSQ_ERR_MALFORMED_PACKET ||
+                              status == MOSQ_ERR_CONN_LOST || status == MOSQ_ERR_CONN_REFUSED;
+    if (speaks_mqtt_5_ && !is_connected_ && refusal_.empty() && may_be_older) {
+      speaks_mqtt_5_ = false;
+      status = converse();
+    }
+    note_state(refusal_.empty() ? mqtt_cause(status) : std::exchange(refusal_, {}));
+  } while (!closes_within(kBetweenConnections));
+}
+
+void MqttClient::wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_done) {
+  const auto deadline = std::chrono::steady_clock::now() + kBrokerPatience;
+  while (!changed_.wait_for(lock, kMqttTick, [&] { return is_done() || !trouble_.empty(); })) {
+    keep_waiting();
+    if (std::chrono::steady_clock::now() > deadline) break;
+  }
+  if (is_done()) return;
+  fail(ErrorCode::kUnreachable, "the broker {}: {}", broker_.host_and_port(),
+       trouble_.empty() ? "it does not answer" : trouble_);
+}
+
+void MqttClient::require_ready() {
+  std::unique_lock lock(mutex_);
+  wait(lock, [&] { return is_ready_; });
+}
+
+void MqttClient::publish(const std::string& topic, std::string_view payload) {
+  require_ready();
+  int message = 0;
+  std::unique_lock lock(mutex_);
+  const int status = mosquitto_publish(client_.get(), &message, topic.c_str(), static_cast<int>(payload.size()),
+                                       payload.begin(), kAtLeastOnce, false);
+  if (status != MOSQ_ERR_SUCCESS)
+    fail(ErrorCode::kFailed, "the broker {}: {}", broker_.host_and_port(), mqtt_cause(status));
+  unconfirmed_.insert(message);
+  wait(lock, [&] { return !unconfirmed_.contains(message); });
+}
+
+}  // namespace skimdex

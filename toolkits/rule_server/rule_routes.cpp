@@ -1,0 +1,93 @@
+// The routes through which each user keeps a rule base, and feeds it events.
+#include <fmt/ranges.h>
+
+#include "base/waiting.h"
+#include "client/wire.h"
+#include "rule_server/rule_service.h"
+#include "server/routes.h"
+
+namespace skimdex {
+namespace {
+
+/// A quick POST takes effect even if its sender does not wait for the answer.
+constexpr std::chrono::milliseconds kLongestUnwatchedPost{500};
+/// Events for all users wait while one user's rules work on a POST.
+constexpr std::chrono::seconds kLongestPost{10};
+
+/// Ends the evaluation of posted events, none of which then has any effect.
+WhileWaiting watch_post(const Exchange& exchange) {
+  return WhileWaiting([&exchange, start = std::chrono::steady_clock::now()] {
+    const auto time = std::chrono::steady_clock::now() - start;
+    if (exchange.context.is_stopping) refuse(503, "stopping", "the server is stopping");
+    if (time > kLongestUnwatchedPost && exchange.request.has_left()) refuse_departed();
+    if (time > kLongestPost)
+      throw RuleBases::Flood(ErrorCode::kBadRequest, fmt::format("the rules took over {} s", kLongestPost.count()));
+  });
+}
+
+RuleBases& rule_bases_for(const Exchange& exchange) {
+  if (!exchange.context.rules)
+    refuse(404, "not_found", "this server keeps no rules; its operator turns them on with --rules");
+  // Without tokens, any web page could post here in the user's name.
+  const std::string origin = exchange.request.header("origin");
+  if (exchange.user.empty() && !origin.empty() && !origin.ends_with("://" + exchange.request.header("host")))
+    refuse(403, "forbidden", "pages of other sites may not reach the rules");
+  return exchange.context.rules->bases();
+}
+
+[[noreturn]] void refuse_for_lack_of_rules() {
+  refuse(404, "not_found", "you have no rules; PUT them to /api/v1/rules");
+}
+
+}  // namespace
+
+HttpResponse answer_rules(Exchange& exchange) {
+  RuleBases& bases = rule_bases_for(exchange);
+  if (exchange.request.method == "PUT")
+    return {200, kJson, fmt::format("{{\"rules\":{}}}\n", bases.put(exchange.user, exchange.body))};
+  if (exchange.request.method == "DELETE") {
+    if (!bases.remove(exchange.user)) refuse_for_lack_of_rules();
+    return {200, kJson, "{\"rules\":0}\n"};
+  }
+  const std::optional<std::string> yaml = bases.yaml_of(exchange.user);
+  if (!yaml) refuse_for_lack_of_rules();
+  return {200, exchange.route.content_type, *yaml};
+}
+
+HttpResponse answer_firings(Exchange& exchange) {
+  RuleBases& bases = rule_bases_for(exchange);
+  const Courier::Backlog backlog = bases.backlog(exchange.user);
+  return {
+      200, kJson,
+      fmt::format("{{\"firings\":[{}],\"undelivered\":{},\"trouble\":{},\"events_missed\":{}}}\n",
+                  fmt::join(bases.store().firings_after(exchange.user, exchange.number("after")), ","), backlog.items,
+                  backlog.trouble.empty() ? "null" : json_quoted(backlog.trouble), bases.missed_by(exchange.user))};
+}
+
+HttpResponse answer_posted_events(Exchange& exchange) {
+  RuleBases& bases = rule_bases_for(exchange);
+  if (const Courier::Backlog backlog = bases.backlog(exchange.user); backlog.is_full())
+    refuse(429, "backlog", "{} of your actions are waiting. {}", backlog.items, backlog.trouble);
+  const std::vector<RawRecord> records = records_of_message("the body", exchange.body);
+  if (records.size() == 1 && records[0].number == 0) fail(ErrorCode::kBadRequest, "the body: {}", records[0].fault);
+  std::optional<RuleBases::Outcome> outcome;
+  try {
+    const WhileWaiting cancellable = watch_post(exchange);
+    outcome = bases.post(exchange.user, records);
+  } catch (const RuleBases::Flood& error) {
+    refuse(413, "too_large", "{}, so none of the events was taken; send fewer at once", error.what());
+  }
+  if (!outcome) refuse_for_lack_of_rules();
+  std::vector<std::string> faults;
+  std::vector<std::string> firings;
+  faults.reserve(outcome->faults.size());
+  firings.reserve(outcome->firings.size());
+  for (const auto& [line, cause] : outcome->faults)
+    faults.push_back(fmt::format(R"({{"line":{},"message":{}}})", line, json_quoted(cause)));
+  for (const Firing& firing : outcome->firings) firings.push_back(firing.json(firing.message));
+  return {200, kJson,
+          fmt::format("{{\"events\":{},\"malformed\":{},\"faults\":[{}],\"firings\":[{}]}}\n", outcome->events,
+                      outcome->malformed, fmt::join(faults, ","), fmt::join(firings, ","))};
+}
+
+}  // namespace skimdex

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "net/http.h"
+#include "net/retry.h"
+#include "records/mqtt_client.h"
+#include "rules/action.h"
+
+namespace skimdex {
+
+/// Carries out actions, and keeps connections open between them. Thread-safe.
+class ActionSender {
+ public:
+  explicit ActionSender(ActionPolicy policy);
+
+  /// Throws ErrorCode::kUnreachable if the destination takes nothing at present, and another code if it refuses this.
+  void send(const Delivery& delivery);
+
+ private:
+  void post(const Delivery& delivery) const;
+  MqttClient& client_for(const std::string& broker);
+
+  ActionPolicy policy_;
+  Http http_;
+  std::mutex mutex_;
+  std::map<std::string, MqttClient> brokers_;
+};
+
+}  // namespace skimdex

@@ -1,0 +1,53 @@
+#include "rules/text_pattern.h"
+
+#include "base/text.h"
+#include "records/field.h"
+
+namespace skimdex {
+namespace {
+
+constexpr std::size_t kMostFilledBytes = 1 << 20;
+
+TextPattern::Gap gap_named(std::string_view name) {
+  const std::size_t form = name.rfind(":.");
+  if (form == std::string_view::npos) return {std::string(name)};
+  if (name.size() != form + 4 || name.back() != 'f' || std::isdigit(static_cast<unsigned char>(name[form + 2])) == 0)
+    fail(ErrorCode::kBadRequest, "in {{{}}}, the only form is :.2f, with one digit", name);
+  return {std::string(name.substr(0, form)), name[form + 2] - '0'};
+}
+
+}  // namespace
+
+TextPattern::TextPattern(std::string_view text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool is_brace = c == '{' || c == '}';
+    if (!is_brace || text.substr(at + 1).starts_with(c)) {
+      (gaps_.empty() ? start_ : gaps_.back().text_after) += c;
+      at += is_brace ? 1 : 0;
+      continue;
+    }
+    const std::size_t end = text.find_first_of("{}\"", at + 1);
+    const std::string_view name = trimmed(text.substr(at + 1, end - at - 1));
+    if (c == '}' || end == std::string_view::npos || text[end] != '}' || name.empty())
+      fail(ErrorCode::kBadRequest, "braces go around the name of a field; for a plain one, write {{{{ or }}}}");
+    gaps_.push_back(gap_named(name));
+    at = end;
+  }
+}
+
+std::string TextPattern::filled(const Lookup& lookup, Escape escape) const {
+  std::string text = start_;
+  for (const Gap& gap : gaps_) {
+    const std::optional<FieldValue> value = lookup(gap.name);
+    const std::optional<double> real = value && gap.decimals ? real_of(*value) : std::nullopt;
+    const std::string own = real    ? fmt::format("{:.{}f}", *real, *gap.decimals)
+                            : value ? plain_text(*value)
+                                    : "{" + gap.name + "}";
+    text.append(escape != nullptr ? escape(own) : own).append(gap.text_after);
+    if (text.size() > kMostFilledBytes) return text.substr(0, kMostFilledBytes) + "...";
+  }
+  return text;
+}
+
+}  // namespace skimdex

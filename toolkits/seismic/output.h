@@ -1,0 +1,57 @@
+#pragma once
+
+#include "output/outputs.h"
+#include "output/row_printer.h"
+#include "pipeline/step_reader.h"
+#include "pipeline/table_spool.h"
+
+namespace skimdex::seismic {
+
+class RowSink {
+ public:
+  virtual ~RowSink() = default;
+
+  virtual void start(const std::vector<std::string>& names) = 0;
+  virtual void add(std::span<const Cell> row) = 0;
+  /// After each event, for a reader who waits.
+  virtual void flush() {}
+};
+
+class PrintedRows final : public RowSink {
+ public:
+  PrintedRows(Format format, RowPrinter::Sink sink) : printer_(format, std::move(sink)) {}
+
+  void start(const std::vector<std::string>& names) override { printer_.start(names); }
+  void add(std::span<const Cell> row) override { printer_.add(row); }
+  void flush() override { printer_.finish(); }
+
+ private:
+  RowPrinter printer_;
+};
+
+inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
+
+/// Where a verb's results go: its rows, and the file of the setting `output`, which appears whole or not at all.
+class Output {
+ public:
+  /// `endings` are those that the verb can write beside .csv and .jsonl. Those two take the rows.
+  Output(StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs, RowSink& rows);
+
+  [[nodiscard]] bool is(std::string_view ending) const { return ending_ == ending; }
+  RowSink& rows() { return file_rows_ ? *file_rows_ : rows_; }
+  void write(std::string_view text);
+  /// To a .root file.
+  void add(const Event& event);
+  void publish(const RunOptions& run);
+
+ private:
+  std::string path_;
+  std::string ending_;
+  RowSink& rows_;
+  std::optional<Draft> draft_;
+  Descriptor file_;
+  std::optional<PrintedRows> file_rows_;
+  std::optional<TableSpool> spool_;
+};
+
+}  // namespace skimdex::seismic

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/serial.h"
+#include "records/event_time.h"
+
+namespace skimdex::seismic {
+
+/// As a trace's start: it goes on where its sensor's last one ended.
+inline constexpr Nanoseconds kFollowsOn = INT64_MIN;
+
+inline double seconds_of(Nanoseconds time) { return static_cast<double>(time) / 1e9; }
+inline Nanoseconds nanoseconds_of(double seconds) { return std::llround(seconds * 1e9); }
+
+/// Evenly spaced samples. NaN is a missing one. With none, it only says that the sensor exists.
+struct Trace {
+  std::string sensor;
+  Nanoseconds start = kFollowsOn;
+  double rate_hz = 0;
+  Buffer<double> samples;
+  SKIMDEX_FIELDS(sensor, start, rate_hz, samples)
+
+  [[nodiscard]] Nanoseconds end() const {
+    return start + nanoseconds_of(static_cast<double>(samples.size()) / rate_hz);
+  }
+};
+
+/// Some of a recording. Pieces come in the order of their earliest samples.
+struct Piece {
+  /// Pieces of one event, such as a line of pairs or a ROOT entry, have the same.
+  std::int64_t event = 0;
+  std::optional<Nanoseconds> event_time;
+  std::vector<Trace> traces;
+  /// Where a trace starts that has nothing to follow on.
+  Nanoseconds first_time = 0;
+  SKIMDEX_FIELDS(event, event_time, traces)
+};
+
+struct Trigger {
+  Nanoseconds on = 0;
+  /// The last sample that is still on.
+  Nanoseconds off = 0;
+  std::string sensor;
+  double peak_ratio = 0;
+  SKIMDEX_FIELDS(on, off, sensor, peak_ratio)
+};
+
+/// One window of each sensor.
+struct Scene {
+  std::int64_t event = 0;
+  Nanoseconds time = 0;
+  std::vector<Trace> traces;
+  /// Of a detected tremor, the earliest first.
+  std::vector<Trigger> triggers;
+  SKIMDEX_FIELDS(event, time, traces, triggers)
+
+  [[nodiscard]] std::optional<Nanoseconds> onset_of(const Trace& trace) const {
+    const auto trigger = std::ranges::find(triggers, trace.sensor, &Trigger::sensor);
+    return trigger == triggers.end() ? std::nullopt : std::optional(trigger->on);
+  }
+  [[nodiscard]] Nanoseconds duration() const { return std::ranges::max(triggers, {}, &Trigger::off).off - time; }
+  [[nodiscard]] double peak_ratio() const { return std::ranges::max(triggers, {}, &Trigger::peak_ratio).peak_ratio; }
+};
+
+struct Span {
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+};
+
+}  // namespace skimdex::seismic

@@ -1,0 +1,207 @@
+#include "tables/csv_layout.h"
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "records/dates.h"
+#include "records/json.h"
+#include "tables/cells.h"
+#include "tables/table_options.h"
+
+namespace skimdex {
+namespace {
+
+/// Where two fit alike, the first wins: a comma may be a decimal mark, or part of a title.
+constexpr std::string_view kDelimiters = "\t;|,";
+constexpr std::size_t kMostRowsToJudge = 200;
+constexpr std::size_t kMostTitles = 100;
+
+struct NumberedLine {
+  std::uint64_t number = 0;
+  std::string_view text;
+};
+
+/// A line as one delimiter cuts it.
+struct CutLine {
+  std::vector<std::string> cells;
+  std::size_t filled = 0;
+  /// Numbers and dates, which no header has.
+  std::size_t values = 0;
+  bool follows_blank_line = false;
+};
+
+bool is_any_number(std::string_view cell) { return number_in_cell(cell, '.') || number_in_cell(cell, ','); }
+
+CutLine cut_line(std::string_view text, char delimiter) {
+  CutLine line;
+  split_cells(text, delimiter, line.cells);
+  for (std::string& cell : line.cells) {
+    cell = std::string(trimmed(cell));
+    line.filled += cell.empty() ? 0 : 1;
+    line.values += is_any_number(cell) || may_be_date(cell) ? 1 : 0;
+  }
+  return line;
+}
+
+/// Those that have a cell. A spreadsheet's line "sep=;" sets `delimiter`. Comments above the table are left out, and
+/// the last of them goes into `comment`.
+std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimiter, NumberedLine& comment) {
+  std::vector<NumberedLine> lines;
+  for (std::uint64_t number = 1; !text.empty() && lines.size() < kMostRowsToJudge; ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::string_view line = without_byte_order_mark(text.substr(0, end));
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
+    const bool names_delimiter = lines.empty() && line.size() == 5 && line.starts_with("sep=");
+    if (names_delimiter) delimiter = line[4];
+    const bool is_comment = lines.empty() && line.starts_with('#');
+    if (is_comment) comment = {number, line};
+    if (!names_delimiter && !is_comment && line.find_first_not_of(",;\t| \"") != std::string_view::npos)
+      lines.push_back({number, line});
+  }
+  return lines;
+}
+
+/// The one that gives the most lines the same number of cells, and then the most cells. A line of names must have it.
+char likeliest_delimiter(std::span<const NumberedLine> lines) {
+  char best = ',';
+  std::pair<std::size_t, std::size_t> best_fit;
+  std::vector<std::string> cells;
+  for (const char delimiter : kDelimiters) {
+    std::map<std::size_t, std::size_t> lines_by_width;
+    bool has_names = false;
+    for (const NumberedLine& line : lines) {
+      if (split_cells(line.text, delimiter, cells) != CsvRow::kWhole || cells.size() < 2) continue;
+      has_names = has_names || std::ranges::none_of(cells, is_any_number);
+      ++lines_by_width[cells.size()];
+    }
+    for (const auto& [width, count] : lines_by_width) {
+      if (!has_names || std::pair(count, width) <= best_fit) continue;
+      best_fit = {count, width};
+      best = delimiter;
+    }
+  }
+  return best;
+}
+
+bool is_labelled_value(const CutLine& line) { return line.cells[0].ends_with(':'); }
+
+/// Whether `line` may stand above `header`, as "Card payments" and "Exported:,2026-03-04" do. Where the rows
+/// `have_values` and the header has none, that is surely the header, and any narrower line is a title.
+bool is_title_of(const CutLine& line, const CutLine& header, bool have_values) {
+  if (is_labelled_value(line)) return true;
+  if (have_values && header.follows_blank_line && line.values == 0) return true;
+  // pandas leaves the first cell of its header empty.
+  const std::size_t width = line.filled + (line.cells[0].empty() && line.filled > 1 ? 1 : 0);
+  return width < header.filled && (have_values || 2 * width <= header.filled || line.values > 0);
+}
+
+/// The last line of names that has only titles above it, and that the rows below it fit; or else the first line.
+std::size_t place_of_header(std::span<const CutLine> lines) {
+  for (std::size_t place = std::max<std::size_t>(lines.size(), 2) - 2; place > 0; --place) {
+    const CutLine& header = lines[place];
+    if (header.values > 0 || is_labelled_value(header) || place > kMostTitles) continue;
+    const auto most_rows = [rows = lines.subspan(place + 1)](const auto& test) {
+      return 2 * std::ranges::count_if(rows, test) >= std::ssize(rows);
+    };
+    const bool have_values = most_rows([](const CutLine& row) { return row.values > 0; });
+    const auto is_title = [&](const CutLine& line) { return is_title_of(line, header, have_values); };
+    const auto fits = [&](const CutLine& row) {
+      return row.cells.size() >= header.filled && row.filled <= header.filled + 1;
+    };
+    if (std::ranges::all_of(lines.first(place), is_title) && most_rows(fits)) return place;
+  }
+  return 0;
+}
+
+/// Whether a line that starts with # names the columns, as "#,card" does, or "# x,y" above rows of numbers.
+bool is_header(const CutLine& comment, std::span<const CutLine> rows) {
+  if (comment.values > 0 || comment.cells.size() != rows[0].cells.size()) return false;
+  const auto has_values = [](const CutLine& row) { return row.values > 0; };
+  return has_values(rows[0]) ||
+         (comment.filled > 1 && !comment.cells[0].starts_with("# ") && std::ranges::none_of(rows, has_values));
+}
+
+void require_names(const CsvHeader& header, std::string_view line) {
+  if (!is_utf8(line))
+    fail(ErrorCode::kBadRequest, "it is not UTF-8; name its encoding, as in {}", option_text("encoding", "GBK"));
+  if (std::vector<std::string> cells; split_cells(line, header.delimiter, cells) != CsvRow::kWhole)
+    fail(ErrorCode::kBadRequest, "the quotes of the header do not pair up");
+  std::set<std::string_view> seen;
+  for (const std::string& name : header.names) {
+    if (!name.empty() && !seen.insert(name).second) fail(ErrorCode::kBadRequest, "two columns are named '{}'", name);
+    if (number_in_cell(name, '.') && !looks_like_code(name))
+      fail(ErrorCode::kBadRequest, "the first row must name the columns, and holds the number {}", name);
+  }
+}
+
+enum class Label : std::uint8_t { kOther, kHintsAtTotal, kSaysTotal };
+
+Label kind_of_label(std::string_view cell) {
+  static const std::set<std::string_view> kWords{"total", "totals", "grand total", "subtotal", "sum",
+                                                 "summe", "gesamt", "totale",      "totaal",   "合计",
+                                                 "总计",  "小计",   "合計"};
+  const std::string text = lower_case(trimmed(cell.substr(0, std::min(cell.find(':'), cell.find("：")))));
+  if (kWords.contains(text)) return Label::kSaysTotal;
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  const bool hints = text.starts_with("total ") || text.ends_with(" total") || has("summe") || has("gesamt") ||
+                     has("汇总") || text == "all" || text == "average" || text == "closing balance";
+  return hints ? Label::kHintsAtTotal : Label::kOther;
+}
+
+}  // namespace
+
+std::optional<CsvHeader> find_header(std::string_view start, const std::string& name) {
+  char delimiter = 0;
+  NumberedLine comment;
+  const std::vector<NumberedLine> lines = lines_with_cells(start, delimiter, comment);
+  if (lines.empty()) return std::nullopt;
+  if (delimiter == 0) {
+    std::vector<NumberedLine> all = lines;
+    all.push_back(comment);
+    delimiter = likeliest_delimiter(all);
+  }
+  std::vector<CutLine> cut{cut_line(lines[0].text, delimiter)};
+  // Most files start with a header that is as wide as any row, and need no closer look.
+  std::vector<std::string> cells;
+  const auto is_wider = [&](const NumberedLine& line) {
+    split_cells(line.text, delimiter, cells);
+    return cells.size() - std::ranges::count(cells, "") > cut[0].filled;
+  };
+  const bool is_plain =
+      lines.back().number == lines.size() && !is_labelled_value(cut[0]) && std::ranges::none_of(lines, is_wider);
+  for (std::size_t i = 1; !is_plain && i < lines.size(); ++i)
+    cut.emplace_back(cut_line(lines[i].text, delimiter)).follows_blank_line = lines[i].number > lines[i - 1].number + 1;
+  const std::size_t place = place_of_header(cut);
+  NumberedLine line = lines[place];
+  CsvHeader header{delimiter, line.number, cut[place].cells};
+  if (CutLine names = cut_line(comment.text, delimiter); comment.number > 0 && place == 0 && is_header(names, cut)) {
+    if (names.cells[0] != "#") names.cells[0] = std::string(trimmed(std::string_view(names.cells[0]).substr(1)));
+    header = {delimiter, comment.number, std::move(names.cells)};
+    line = comment;
+  }
+  try {
+    require_names(header, line.text);
+  } catch (const Error& error) {
+    fail(error.code(), "{}, line {}: {}", name, header.line, error.what());
+  }
+  return header;
+}
+
+bool is_total_row(std::string_view row, char delimiter, bool is_near_end) {
+  const std::array<char, 2> two{delimiter, delimiter};
+  const bool has_empty_cell =
+      row.starts_with(delimiter) || row.find(std::string_view(two.data(), 2)) != std::string_view::npos;
+  if (!is_near_end && !has_empty_cell) return false;
+  std::vector<std::string> cells;
+  split_cells(row, delimiter, cells);
+  std::erase(cells, "");
+  const Label label = cells.empty() ? Label::kOther : kind_of_label(cells[0]);
+  if (label == Label::kOther) return false;
+  const std::size_t numbers = std::ranges::count_if(cells, is_any_number);
+  return numbers > 0 && (label == Label::kSaysTotal || numbers + 1 == cells.size());
+}
+
+}  // namespace skimdex
