@@ -145,7 +145,7 @@ Value take(const Value& array, const Value& subscripts) {
   return result;
 }
 
-Value every(const Value& array, std::uint32_t step, std::uint32_t first) {
+Value take_strided(const Value& array, std::uint32_t step, std::uint32_t first) {
   const Positions& offsets = *array.offsets;
   Positions positions;
   auto kept_offsets = std::make_shared<Positions>(offsets.size(), 0);
@@ -178,7 +178,7 @@ Value keep_where(const Value& array, Value mask) {
   return result;
 }
 
-Value extended(const Value& array) {
+Value extend_with_missing(const Value& array) {
   const Positions& offsets = *array.offsets;
   auto longer = std::make_shared<Positions>(offsets.size(), 0);
   Positions positions;

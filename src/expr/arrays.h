@@ -5,22 +5,22 @@
 
 namespace skimdex {
 
-/// One value for each event, for every reduction but Op::kInvariantMass.
+/// Returns one value for each event. `op` is any reduction but Op::kInvariantMass.
 Value reduce(Op op, Value array);
 
-/// The mass of the sum of each event's four-vectors, from pt, eta, phi and mass of one shape.
+/// Returns the mass of the sum of each event's four-vectors. `components` are pt, eta, phi and mass, of one shape.
 Value invariant_mass(std::vector<Value> components);
 
-/// The elements at `subscripts`, in the shape of those.
+/// Returns the elements at `subscripts`, in the shape of `subscripts`. One that is out of range is missing.
 Value take(const Value& array, const Value& subscripts);
 
-/// In each event, every `step`-th element from the one at `first` on.
-Value every(const Value& array, std::uint32_t step, std::uint32_t first);
+/// Returns every `step`-th element of each event, starting at index `first`.
+Value take_strided(const Value& array, std::uint32_t step, std::uint32_t first);
 
-/// The elements where `mask`, of the same shape, is true.
+/// Returns the elements for which `mask`, which has the same shape, is true.
 Value keep_where(const Value& array, Value mask);
 
-/// The array followed, without end, by missing elements.
-Value extended(const Value& array);
+/// Returns an endless array: each event's elements, followed by any number of missing ones.
+Value extend_with_missing(const Value& array);
 
 }  // namespace skimdex

@@ -25,17 +25,17 @@ std::string describe(const ColumnInfo& column) {
 
 bool is_blank(const Expr& subscript) { return subscript.op == Op::kEvery && subscript.args.empty(); }
 
-/// What the binders of one expression and of its definitions have looked up, so that they do so once.
+/// Caches the look-ups that are made while one expression and its definitions are bound.
 struct Memo {
-  /// By their places in the catalog.
+  /// The bound definitions, keyed by their index in the catalog.
   std::map<std::size_t, Expr> definitions;
-  /// The full names of columns, by what was typed.
+  /// Maps a name as typed to the full column names that it matches.
   std::map<std::string, std::vector<std::string>> matches;
 };
 
 class Binder {
  public:
-  /// Only the first `visible_definitions` may be used, so none can use itself.
+  /// Only the first `visible_definitions` may be used, so no definition can refer to itself.
   Binder(std::string_view source, const Catalog& catalog, std::size_t visible_definitions, const Leaves& leaves,
          Memo& memo)
       : source_(source),
@@ -63,7 +63,7 @@ class Binder {
   }
 
  private:
-  /// Whether a bound integer may just hand on the value of a flag, as `Alt$(ok[0], 0)` does.
+  /// Returns whether a bound integer may just pass on the value of a flag, as `Alt$(ok[0], 0)` does.
   [[nodiscard]] bool may_be_flag(const Expr& expr) const {
     if (expr.kind == Kind::kBool) return true;
     const auto is_bitwise = [](Op link) { return link == Op::kBitAnd || link == Op::kBitOr; };

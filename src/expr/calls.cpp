@@ -1,4 +1,4 @@
-// What each function name stands for.
+// Turns calls of functions and methods into typed operations.
 #include <array>
 
 #include "base/text.h"
@@ -12,7 +12,7 @@ struct Builtin {
   std::string_view name;
   std::size_t arity;
   Op op;
-  /// Applied first to the leading two arguments, unless it is kLiteral.
+  /// Unless this is kLiteral, it is applied to the first two arguments, and its result replaces them.
   Op inner = Op::kLiteral;
 };
 
@@ -20,8 +20,8 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"abs", 1, Op::kAbs},
     {"int", 1, Op::kToInteger},
     {"pow", 2, Op::kPower},
-    {"min", 2, Op::kLesser},
-    {"max", 2, Op::kGreater},
+    {"min", 2, Op::kMinimum},
+    {"max", 2, Op::kMaximum},
     {"Sum$", 1, Op::kSum},
     {"Length$", 1, Op::kLength},
     {"Min$", 1, Op::kMinOrZero},
@@ -44,7 +44,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {".at", 3, Op::kAlternative, Op::kIndex},
 });
 
-bool rounds(std::string_view name) {
+bool is_rounding_function(std::string_view name) {
   return name == "floor" || name == "ceil" || name == "trunc" || name == "round" || name == "rint";
 }
 
@@ -64,14 +64,14 @@ Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
   }
   call.text.clear();
   call.op = builtin.op;
-  if (builtin.op >= Op::kAdd) {
+  if (is_arithmetic_link(builtin.op)) {
     call.op = Op::kChain;
     call.links = {builtin.op};
   }
   return typed(std::move(call), source);
 }
 
-[[noreturn]] void refuse(const Expr& call, const std::string& name, std::string_view source) {
+[[noreturn]] void fail_unknown_call(const Expr& call, const std::string& name, std::string_view source) {
   const std::size_t receivers = name.starts_with('.') ? 1 : 0;
   std::vector<std::string> known;
   const auto consider = [&](const auto& function) {
@@ -97,8 +97,8 @@ Expr typed_call(Expr call, std::string_view source) {
   for (const Builtin& builtin : kBuiltins) {
     if (builtin.name == name && builtin.arity == call.args.size()) return apply(builtin, std::move(call), source);
   }
-  if (find_math(name, call.args.size()) == nullptr) refuse(call, name, source);
-  if (rounds(name) && call.args[0].kind <= Kind::kInteger) {
+  if (find_math(name, call.args.size()) == nullptr) fail_unknown_call(call, name, source);
+  if (is_rounding_function(name) && call.args[0].kind <= Kind::kInteger) {
     call.args[0].place = call.place;
     return std::move(call.args[0]);
   }

@@ -71,7 +71,7 @@ const LabelInfo* Catalog::label(std::string_view name) const {
 void require_plain_name(std::string_view name, std::string_view what) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 || !std::ranges::all_of(name, is_word) ||
-      tokenize(name)[0].sort != Token::Sort::kName) {
+      tokenize(name)[0].kind != TokenKind::kName) {
     fail(ErrorCode::kBadRequest, "'{}' cannot name a {}; use letters, digits and _", name, what);
   }
   if (name == "file" || name == "entry") fail(ErrorCode::kBadRequest, "{} is built in; choose another name", name);

@@ -7,7 +7,7 @@
 
 namespace skimdex {
 
-/// A name for an expression.
+/// A named expression, as --define gives it.
 struct Definition {
   std::string name;
   std::string expression;
@@ -16,22 +16,22 @@ struct Definition {
   bool operator==(const Definition&) const = default;
 };
 
-/// The names that an expression may use. It refers to its arguments, which must outlive it.
+/// The names that an expression may use. The constructor's arguments must outlive the catalog.
 class Catalog {
  public:
-  /// A name stands more than once in `columns` when files differ on its type.
+  /// A name appears more than once in `columns` if its type differs between files.
   Catalog(std::span<const ColumnInfo> columns, std::span<const Definition> definitions,
           std::span<const LabelInfo> labels = {});
 
-  /// The full names that `typed` can mean: itself, else those of which it is the alias, else those that end in it.
+  /// Returns the full names that match `typed`: exactly, or else by alias, or else by their last members.
   [[nodiscard]] std::vector<std::string> matches(std::string_view typed) const;
-  /// Whether a column has this full name, or a definition this name.
+  /// Returns whether `name` is the full name of a column, or the name of a definition.
   [[nodiscard]] bool knows(std::string_view name) const;
-  /// Every form that the column of this full name has in some file.
+  /// Returns each variant (type and shape) that the column with this full name has in some file.
   [[nodiscard]] std::vector<const ColumnInfo*> forms(std::string_view name) const;
-  /// Null if there is none of this name.
+  /// Returns null if no label has this name.
   [[nodiscard]] const LabelInfo* label(std::string_view name) const;
-  /// "; did you mean ...?", or nothing.
+  /// Returns "; did you mean ...?" for an error message, or an empty string if no name is close.
   [[nodiscard]] std::string suggestion(std::string_view typed) const;
 
   [[nodiscard]] std::span<const ColumnInfo> columns() const { return columns_; }
@@ -45,13 +45,13 @@ class Catalog {
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
 };
 
-/// Throws unless `name` can be given to a definition or a label, which `what` names.
+/// Throws unless `name` is valid for a definition or a label. `what` says which of the two, for the message.
 void require_plain_name(std::string_view name, std::string_view what);
 
-/// The part of a dotted name after its last separator.
+/// Returns the part of a dotted name after its last separator.
 std::string_view member_name(std::string_view name);
 
-/// Whether a glob of --tags matches the column's name, its alias, or its name from some member on.
+/// Returns whether a glob of --tags matches the column's name, its alias, or the part of its name after a separator.
 bool column_matches(const std::string& pattern, const ColumnInfo& column);
 
 }  // namespace skimdex

@@ -15,9 +15,9 @@ struct Size {
   std::size_t depth = 0;
 };
 
-class Measurer {
+class SizeCounter {
  public:
-  Measurer(std::span<const Definition> definitions, const Leaves& leaves)
+  SizeCounter(std::span<const Definition> definitions, const Leaves& leaves)
       : definitions_(definitions), leaves_(leaves) {}
 
   /// `tree` may use the first `visible` definitions, and lies inside `outer_depth` others.
@@ -59,7 +59,7 @@ std::optional<std::size_t> definition_named(const Expr& node, std::span<const De
 
 void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
                                  const Leaves& leaves) {
-  if (!definitions.empty()) Measurer(definitions, leaves).size_of(tree, source, definitions.size(), 0);
+  if (!definitions.empty()) SizeCounter(definitions, leaves).size_of(tree, source, definitions.size(), 0);
 }
 
 }  // namespace skimdex

@@ -4,12 +4,12 @@
 
 namespace skimdex {
 
-/// The place in `definitions` of the one that `node` of a parsed tree names, if it names one.
+/// Returns the index in `definitions` of the definition that the parsed `node` names, if it names one.
 std::optional<std::size_t> definition_named(const Expr& node, std::span<const Definition> definitions,
                                             const Leaves& leaves);
 
-/// Throws ErrorCode::kBadRequest if the parsed `tree` would be too large or too deep with its definitions written out.
-/// It writes none out, so it takes only as long as parsing each once.
+/// Throws ErrorCode::kBadRequest if the parsed `tree` would be too large or too deep with its definitions expanded.
+/// Nothing is expanded here, so the check costs only one parse of each definition.
 void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
                                  const Leaves& leaves);
 

@@ -18,13 +18,13 @@ void real_arithmetic(Op link, Reals& a, const Reals& b) {
     case Op::kSubtract: return combine(a, b, std::minus());
     case Op::kMultiply: return combine(a, b, std::multiplies());
     case Op::kDivide: return combine(a, b, std::divides());
-    case Op::kLesser: return combine(a, b, [](double x, double y) { return y < x || std::isnan(x) ? y : x; });
-    case Op::kGreater: return combine(a, b, [](double x, double y) { return y > x || std::isnan(x) ? y : x; });
+    case Op::kMinimum: return combine(a, b, [](double x, double y) { return y < x || std::isnan(x) ? y : x; });
+    case Op::kMaximum: return combine(a, b, [](double x, double y) { return y > x || std::isnan(x) ? y : x; });
     default: return combine(a, b, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
   }
 }
 
-/// The exact result in `x`, and its state.
+/// Stores the exact result of `x link y` in `x`, and returns its state.
 std::uint8_t wide_step(Op link, Wide& x, Wide y) {
   switch (link) {
     case Op::kAdd: x += y; break;
@@ -46,20 +46,20 @@ std::uint8_t wide_step(Op link, Wide& x, Wide y) {
       break;
     case Op::kBitAnd: x &= y; break;
     case Op::kBitOr: x |= y; break;
-    case Op::kLesser: x = std::min(x, y); break;
+    case Op::kMinimum: x = std::min(x, y); break;
     default: x = std::max(x, y);
   }
   return x < kLeastInteger || x > kGreatestInteger ? kOverflow : kPresent;
 }
 
-/// Whether all elements have at most `bits` bits beside the sign.
+/// Returns whether all elements fit in `bits` bits, not counting the sign.
 bool fit_in(const Integers& elements, int bits) {
   std::uint64_t used = 0;
   for (const std::int64_t x : elements) used |= x < 0 ? ~x : x;
   return used >> bits == 0;
 }
 
-/// False, with nothing changed, where 64 bits might not do.
+/// Computes in 64 bits. Returns false, and changes nothing, if that might be unsafe.
 bool narrow_arithmetic(Op link, Integers& a, const Integers& b) {
   const auto all_of_b = [&](std::int64_t least, std::int64_t most) {
     return std::ranges::all_of(b, [&](std::int64_t y) { return y >= least && y <= most; });
@@ -88,7 +88,7 @@ Flags compare_elements(Op link, const Elements& a, const Elements& b) {
     case Op::kLess: run(std::less()); break;
     case Op::kLessEqual: run(std::less_equal()); break;
     case Op::kMore: run(std::greater()); break;
-    case Op::kMoreEqual: run(std::greater_equal()); break;
+    case Op::kGreaterEqual: run(std::greater_equal()); break;
     case Op::kEqual: run(std::equal_to()); break;
     default: run(std::not_equal_to());
   }
@@ -123,7 +123,7 @@ Value truncated(Value value) {
   return value;
 }
 
-/// Puts the elements and states of `other` into `value` where `takes_other` says so.
+/// Copies each element of `other`, and its state, into `value` if `takes_other(index)` is true.
 template <typename Predicate>
 void replace_where(Value& value, Value& other, Predicate takes_other) {
   promote(value, other, false);
@@ -227,17 +227,17 @@ Value unary(Op op, Value value) {
 }
 
 Value call(const MathFunction& function, std::vector<Value> args) {
-  std::array<const double*, 4> columns{};
+  std::array<const double*, kMaxMathArity> columns{};
   for (std::size_t arg = 0; arg < args.size(); ++arg) {
     columns[arg] = to_reals(args[arg]).data();
     if (arg > 0) inherit_states(args[0], args[arg]);
   }
   Reals& results = to_reals(args[0]);
-  if (function.name == "sqrt") {  // Common, and a single instruction when inlined.
+  if (function.name == "sqrt") {  // It is common, and a single instruction when inlined.
     for (double& x : results) x = std::sqrt(x);
     return std::move(args[0]);
   }
-  std::array<double, 4> values{};
+  std::array<double, kMaxMathArity> values{};
   for (std::size_t i = 0; i < results.size(); ++i) {
     for (std::size_t arg = 0; arg < args.size(); ++arg) values[arg] = columns[arg][i];
     results[i] = function.call(values.data());
@@ -246,7 +246,7 @@ Value call(const MathFunction& function, std::vector<Value> args) {
   return std::move(args[0]);
 }
 
-Value among(Value value, std::span<const Expr> literals) {
+Value is_in_list(Value value, std::span<const Expr> literals) {
   Flags found(value.size());
   if (const auto* texts = std::get_if<Texts>(&value.data)) {
     const auto text_of = [](const Expr& literal) { return std::string_view(literal.text); };

@@ -1,4 +1,4 @@
-// Operations on values that have been given one shape.
+// Element-by-element operations. Their operands must have one shape, which align() gives them.
 #pragma once
 
 #include "expr/functions.h"
@@ -6,19 +6,20 @@
 
 namespace skimdex {
 
-/// For the links of Op::kChain.
+/// Applies one link of an Op::kChain, such as kAdd.
 Value arithmetic(Op link, Value a, Value b);
-/// For the links of Op::kCompare.
+/// Applies one link of an Op::kCompare, such as kLess.
 Value compare(Op link, Value a, Value b);
-/// For Op::kAnd and Op::kOr, in three-valued logic.
+/// Applies Op::kAnd or Op::kOr, in three-valued logic.
 Value logic(Op op, Value a, Value b);
-/// For kNegate, kNot, kComplement, kAbs and kToInteger.
+/// Applies kNegate, kNot, kComplement, kAbs or kToInteger.
 Value unary(Op op, Value value);
+/// Applies `function`, which find_math() has returned for this number of arguments. There must be at least one.
 Value call(const MathFunction& function, std::vector<Value> args);
-/// Whether each element is one of the sorted literals.
-Value among(Value value, std::span<const Expr> literals);
+/// Returns a flag for each element that says whether it equals one of the sorted `literals`.
+Value is_in_list(Value value, std::span<const Expr> literals);
 Value choose(Value condition, Value when_true, Value when_false);
-/// `value`, with `alternative` where it is missing.
+/// Returns `value` with its missing elements replaced by those of `alternative`.
 Value fill_missing(Value value, Value alternative);
 
 }  // namespace skimdex

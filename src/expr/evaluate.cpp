@@ -27,10 +27,10 @@ Value repeated(const Expr& literal, std::size_t count) {
 
 }  // namespace
 
-Value Evaluator::value_of(const Expr& expr) { return checked(settled(evaluate(expr, Empties::kKeep)), expr); }
+Value Evaluator::value_of(const Expr& expr) { return checked(collapse_endless(evaluate(expr, Empties::kKeep)), expr); }
 
 Flags Evaluator::passing(const Expr& cut) {
-  Value value = settled(evaluate(cut, Empties::kPad));
+  Value value = collapse_endless(evaluate(cut, Empties::kPad));
   value.is_absent = false;
   if (value.offsets) value = reduce(Op::kAny, std::move(value));
   value = checked(std::move(value), cut);
@@ -82,10 +82,11 @@ Value Evaluator::leaf(const Expr& expr) {
 
 Value Evaluator::reshaping(const Expr& expr) {
   if (expr.op == Op::kIndex || expr.op == Op::kTake) {
-    return take(as_array(evaluate(expr.args[0], Empties::kKeep)), settled(evaluate(expr.args[1], Empties::kKeep)));
+    return take(as_array(evaluate(expr.args[0], Empties::kKeep)),
+                collapse_endless(evaluate(expr.args[1], Empties::kKeep)));
   }
   if (expr.op == Op::kEvery) {
-    return every(evaluate(expr.args[0], Empties::kKeep), expr.args[1].integer, expr.args[2].integer);
+    return take_strided(evaluate(expr.args[0], Empties::kKeep), expr.args[1].integer, expr.args[2].integer);
   }
   std::vector<Value> args = aligned_arguments(expr, Empties::kKeep);
   for (Value& arg : args) arg = as_array(std::move(arg));
@@ -95,8 +96,8 @@ Value Evaluator::reshaping(const Expr& expr) {
 }
 
 Value Evaluator::alternative(const Expr& expr, Empties empties) {
-  Value value = settled(evaluate(expr.args[0], Empties::kKeep));
-  if (value.offsets) value = extended(value);
+  Value value = collapse_endless(evaluate(expr.args[0], Empties::kKeep));
+  if (value.offsets) value = extend_with_missing(value);
   if (value.is_absent) return value;
   Value otherwise = evaluate(expr.args[1], empties);
   pair_up(value, otherwise, expr);
@@ -122,7 +123,7 @@ Value Evaluator::disjunction(const Expr& expr, Empties empties) {
   Value any = evaluate(expr.args[0], empties);
   for (const Expr& arg : std::span(expr.args).subspan(1)) {
     Value next = evaluate(arg, empties);
-    // The result is absent only if all that gives it its shape is.
+    // The result is absent only if every operand that determines its shape is absent.
     const bool alike = !any.offsets == !next.offsets;
     const bool is_absent = alike ? any.is_absent && next.is_absent : (any.offsets ? any : next).is_absent;
     align(std::array{&any, &next}, Pairing::kToLonger);
@@ -146,7 +147,7 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
     case Op::kComplement:
     case Op::kAbs:
     case Op::kToInteger: return unary(expr.op, evaluate(expr.args[0], empties));
-    case Op::kIn: return among(evaluate(expr.args[0], empties), std::span(expr.args).subspan(1));
+    case Op::kIn: return is_in_list(evaluate(expr.args[0], empties), std::span(expr.args).subspan(1));
     case Op::kCompare: return comparisons(expr, empties);
     case Op::kOr: return disjunction(expr, empties);
     case Op::kAlternative: return alternative(expr, empties);
@@ -178,7 +179,7 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
     }
     default: {
       Value value = expr.args.empty() ? leaf(expr) : reshaping(expr);
-      return empties == Empties::kPad ? padded(std::move(value)) : std::move(value);
+      return empties == Empties::kPad ? pad_empty_arrays(std::move(value)) : std::move(value);
     }
   }
 }

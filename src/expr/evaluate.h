@@ -7,7 +7,7 @@
 
 namespace skimdex {
 
-/// What evaluation noticed beside its result, as places in the expression.
+/// The problems that an evaluation met, each with its position in the expression's text.
 struct Findings {
   /// Arrays of different lengths were paired here.
   std::optional<Place> uneven_pairing;
@@ -26,20 +26,20 @@ struct Findings {
 /// may throw ErrorCode::kCancelled.
 class Evaluator {
  public:
-  /// Gives the batch's values of a kColumn, kLengthOf, kTag, kFile or kEntry.
+  /// Returns the batch's values for a kColumn, kLengthOf, kTag, kFile or kEntry leaf.
   using Loader = std::function<Value(const Expr& leaf)>;
 
   Evaluator(std::size_t rows, Loader load) : rows_(rows), load_(std::move(load)) {}
 
-  /// Empty arrays stay empty.
+  /// Evaluates `expr` for each event. Empty arrays stay empty.
   Value value_of(const Expr& expr);
-  /// 1 for each event that passes `cut`, else 0.
+  /// Returns 1 for each event that passes `cut`, and 0 for the others.
   Flags passing(const Expr& cut);
 
   [[nodiscard]] const Findings& findings() const { return findings_; }
 
  private:
-  /// Outside reductions, an empty array is one missing element.
+  /// With kPad, an empty array counts as one missing element. Cuts use that everywhere but inside reductions.
   enum class Empties : std::uint8_t { kKeep, kPad };
 
   Value evaluate(const Expr& expr, Empties empties);
@@ -58,7 +58,7 @@ class Evaluator {
   Findings findings_;
 };
 
-/// In place of `node`, which is a number: its first `value`, which is present.
+/// Returns a literal to replace the numeric `node`. It holds the first element of `value`, which must be present.
 Expr literal_of(const Value& value, const Expr& node);
 
 }  // namespace skimdex

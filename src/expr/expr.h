@@ -10,88 +10,136 @@
 
 namespace skimdex {
 
-/// Holds every int64 and every uint64.
+/// An integer type that holds every int64 and every uint64.
 using Wide = __int128_t;
 inline constexpr Wide kLeastInteger = INT64_MIN;
 inline constexpr Wide kGreatestInteger = UINT64_MAX;
 
-/// Holds every int64, uint64 and double exactly, so comparisons across them are exact.
+/// A real type that holds every int64, uint64 and double exactly, so comparisons between them are exact.
 using Exact = long double;
 static_assert(LDBL_MANT_DIG >= 64);
 
-/// Keys of stored definitions hash these numbers: add at the end.
+/// These numbers are hashed into stored keys, so never change or reuse one. Give a new operation the next free number,
+/// wherever it stands, and add it to the predicates below. Never compare operations by order.
 enum class Op : std::uint8_t {
-  // Leaves. The parser gives names, which the binder turns into the others.
-  kLiteral,
-  kName,
-  kQuotedName,
-  kColumn,
-  kLengthOf,  ///< The length of the array column `text`, without its values.
-  kAbsent,    ///< A column that this file lacks.
-  kEmpty,     ///< A label that this file lacks, or an array that it has with no elements at all.
-  kLabel,     ///< The label `text` of the file.
-  kFile,
-  kEntry,
-  kTag,  ///< What the index stores under the name `text`.
+  // Leaves. The parser makes literals and names; the binder and the planner turn names into the other leaves.
+  kLiteral = 0,
+  kName = 1,
+  kQuotedName = 2,
+  kColumn = 3,
+  kLengthOf = 4,  ///< The length of the array column `text`, without its values.
+  kAbsent = 5,    ///< A column that this file lacks.
+  kEmpty = 6,     ///< A label that this file lacks, or an array that it has with no elements at all.
+  kLabel = 7,     ///< The label `text` of the file.
+  kFile = 8,
+  kEntry = 9,
+  kTag = 10,  ///< What the index stores under the name `text`.
   // Inner nodes.
-  kCall,  ///< Before binding: the function `text`, or a method such as ".size".
-  kMath,  ///< The function whose canonical name is `text`.
-  kNegate,
-  kNot,
-  kComplement,
-  kAbs,
-  kToInteger,
-  kChain,    ///< `args` joined from the left by `links`.
-  kCompare,  ///< Each neighbouring pair of `args` under one of `links`.
-  kAnd,
-  kOr,
-  kIn,  ///< The first argument among the others, which are sorted literals.
-  kChoose,
-  kIndex,
-  kMask,
-  kTake,
-  kEvery,  ///< Of the first argument, every n-th element from the k-th on; n and k are the others. Alone, `[]`.
-  kAlternative,
-  kDefined,  ///< The body of a --define, whose stored key is `text`.
-  kGuard,    ///< The first argument where the second is true, else missing.
+  kCall = 11,  ///< Before binding: the function `text`, or a method such as ".size".
+  kMath = 12,  ///< The function whose canonical name is `text`.
+  kNegate = 13,
+  kNot = 14,
+  kComplement = 15,
+  kAbs = 16,
+  kToInteger = 17,
+  kChain = 18,    ///< Combines `args` from left to right with `links`.
+  kCompare = 19,  ///< Compares each neighbouring pair of `args` with one of `links`.
+  kAnd = 20,
+  kOr = 21,
+  kIn = 22,  ///< Whether the first argument equals one of the others, which are sorted literals.
+  kChoose = 23,
+  kIndex = 24,
+  kMask = 25,
+  kTake = 26,
+  kEvery = 27,  ///< For arguments (array, n, k), every n-th element from index k. Without arguments, `[]`.
+  kAlternative = 28,
+  kDefined = 29,  ///< The body of a --define, whose stored key is `text`.
+  kGuard = 30,    ///< The first argument where the second is true, else missing.
   // Reductions.
-  kSum,
-  kLength,
-  kAny,
-  kAll,
-  kMean,
-  kMin,
-  kMax,
-  kMinOrZero,
-  kMaxOrZero,
-  kInvariantMass,
-  // Links.
-  kAdd,
-  kSubtract,
-  kMultiply,
-  kDivide,
-  kRemainder,
-  kPower,
-  kShiftLeft,
-  kShiftRight,
-  kBitAnd,
-  kBitOr,
-  kLesser,
-  kGreater,
-  kLess,
-  kLessEqual,
-  kMore,
-  kMoreEqual,
-  kEqual,
-  kNotEqual,
+  kSum = 31,
+  kLength = 32,
+  kAny = 33,
+  kAll = 34,
+  kMean = 35,
+  kMin = 36,
+  kMax = 37,
+  kMinOrZero = 38,
+  kMaxOrZero = 39,
+  kInvariantMass = 40,
+  // Links: the binary operators in Expr::links.
+  kAdd = 41,
+  kSubtract = 42,
+  kMultiply = 43,
+  kDivide = 44,
+  kRemainder = 45,
+  kPower = 46,
+  kShiftLeft = 47,
+  kShiftRight = 48,
+  kBitAnd = 49,
+  kBitOr = 50,
+  kMinimum = 51,  ///< min(a, b). The smallest element of an array is kMin.
+  kMaximum = 52,  ///< max(a, b). The largest element of an array is kMax.
+  kLess = 53,
+  kLessEqual = 54,
+  kMore = 55,
+  kGreaterEqual = 56,
+  kEqual = 57,
+  kNotEqual = 58,
 };
 
-constexpr bool is_reduction(Op op) { return op >= Op::kSum && op <= Op::kInvariantMass; }
+constexpr bool is_reduction(Op op) {
+  switch (op) {
+    case Op::kSum:
+    case Op::kLength:
+    case Op::kAny:
+    case Op::kAll:
+    case Op::kMean:
+    case Op::kMin:
+    case Op::kMax:
+    case Op::kMinOrZero:
+    case Op::kMaxOrZero:
+    case Op::kInvariantMass: return true;
+    default: return false;
+  }
+}
 
-/// In order of promotion. kObject is a collection of which only the length can be read.
+/// Returns whether `op` can be a link of an Op::kCompare.
+constexpr bool is_comparison_link(Op op) {
+  switch (op) {
+    case Op::kLess:
+    case Op::kLessEqual:
+    case Op::kMore:
+    case Op::kGreaterEqual:
+    case Op::kEqual:
+    case Op::kNotEqual: return true;
+    default: return false;
+  }
+}
+
+/// Returns whether `op` can be a link of an Op::kChain.
+constexpr bool is_arithmetic_link(Op op) {
+  switch (op) {
+    case Op::kAdd:
+    case Op::kSubtract:
+    case Op::kMultiply:
+    case Op::kDivide:
+    case Op::kRemainder:
+    case Op::kPower:
+    case Op::kShiftLeft:
+    case Op::kShiftRight:
+    case Op::kBitAnd:
+    case Op::kBitOr:
+    case Op::kMinimum:
+    case Op::kMaximum: return true;
+    default: return false;
+  }
+}
+
+/// The type of a value, in order of promotion. The numbers are hashed into stored keys. kObject is a collection of
+/// which only the length can be read.
 enum class Kind : std::uint8_t { kBool, kInteger, kReal, kText, kObject };
 
-/// Bytes of the expression's text, for carets.
+/// A range of bytes in the expression's text, which an error message underlines.
 struct Place {
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
@@ -101,7 +149,7 @@ struct Place {
 
 struct Expr {
   Op op = Op::kLiteral;
-  /// Set by the parser for literals, and by the binder for all else.
+  /// The parser sets the kind of literals, and the binder that of all other nodes.
   Kind kind = Kind::kBool;
   bool is_array = false;
   /// Whether an integer in this subtree could leave the range that can be held.
@@ -118,7 +166,7 @@ struct Expr {
 
   SKIMDEX_FIELDS(op, kind, is_array, may_overflow, place, real, integer, text, links, args)
 
-  /// Of a numeric literal.
+  /// Returns the value of a numeric literal.
   [[nodiscard]] Exact number() const { return kind == Kind::kReal ? Exact{real} : static_cast<Exact>(integer); }
 };
 
@@ -126,7 +174,7 @@ Expr make_flag(bool value);
 Expr make_integer(Wide value);
 Expr make_real(double value);
 
-/// A node over `args` that spans their places, and is an array, or may overflow, if one of them does.
+/// Returns a node whose place spans those of `args`. It is an array, or may overflow, if any argument is or may.
 Expr make_node(Op op, Kind kind, std::vector<Expr> args);
 
 template <typename... Args>
@@ -144,10 +192,10 @@ void for_each_node(Node& expr, const Visitor& visitor) {
   for (auto& arg : expr.args) for_each_node(arg, visitor);
 }
 
-/// What an expression computes, without where it was typed or what other files make of its types.
+/// Serialises what `expr` computes, for hashing. Places and inferred kinds, which vary with the files, are left out.
 std::string meaning_of(const Expr& expr);
 
-/// `message`, then the line of `source` that holds `place`, with carets under it.
+/// Returns `message`, followed by the line of `source` that contains `place`, with carets under it.
 std::string with_caret(std::string_view source, Place place, std::string_view message);
 
 /// Throws ErrorCode::kBadRequest with a caret.

@@ -5,7 +5,7 @@
 namespace skimdex {
 
 bool gives_floats(const Expr& expr, const std::function<bool(const std::string&)>& is_float) {
-  const auto is_choice = [](Op link) { return link == Op::kLesser || link == Op::kGreater; };
+  const auto is_choice = [](Op link) { return link == Op::kMinimum || link == Op::kMaximum; };
   // A small whole number, such as the -1 of `Alt$(pt[0], -1)`, has the same digits in either type.
   const auto fits = [&](const Expr& arg) {
     if (arg.op != Op::kLiteral) return gives_floats(arg, is_float);

@@ -1,4 +1,4 @@
-// Expressions compute with doubles. A table shows a float with its own digits, and so must know where one came from.
+// Expressions compute in doubles. Tables print floats with fewer digits, so they must know which results are floats.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 namespace skimdex {
 
-/// Whether a float holds each value of a bound expression exactly, as for `abs(pt[0])`. `is_float` says so of a column.
+/// Returns whether every value of `expr` is exactly a float, as for `abs(pt[0])`. `is_float` answers for a column.
 bool gives_floats(const Expr& expr, const std::function<bool(const std::string&)>& is_float);
 
 }  // namespace skimdex

@@ -13,7 +13,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// From `a` to `b`, within ±π, as in ROOT::VecOps.
+/// Returns the angle from `a` to `b`, within ±π, as ROOT::VecOps does.
 double delta_phi(double a, double b) {
   const double turn = std::fmod(b - a, 2 * pi);
   if (std::abs(turn) <= pi) return turn;
@@ -32,7 +32,7 @@ double log_gamma(const double* x) {
 
 int exponent_of(double value) { return std::isnan(value) ? 0 : static_cast<int>(std::clamp(value, -1e4, 1e4)); }
 
-/// NaN beyond the years that a calendar can show. `part` gets the day, and the time of day.
+/// Returns `part(date, time_of_day)` for a Unix time, or NaN if the time is too far from 1970.
 template <typename Part>
 double calendar_part(double unix_seconds, const Part& part) {
   if (!(std::abs(unix_seconds) < 2.5e11)) return NAN;
@@ -87,6 +87,8 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
     {"lngamma", "lgamma"}, {"sign", "copysign"}, {"finite", "isfinite"}, {"long", "int"},
 });
 // clang-format on
+
+static_assert(std::ranges::max(kFunctions, {}, &MathFunction::arity).arity <= kMaxMathArity, "raise kMaxMathArity");
 
 }  // namespace
 

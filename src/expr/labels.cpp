@@ -26,9 +26,9 @@ Expr value_for(const Expr& label, const std::string& text) {
   return value;
 }
 
-/// Of `c ? a : b` with a constant `c`, makes the side that is not taken a zero. It may name what this file lacks, as in
-/// `simulated ? Jet_pt * scale : Jet_pt`, which would make the whole missing. An array stays if it alone gives the
-/// shape.
+/// Replaces the untaken side of `c ? a : b`, where `c` is constant, by zero. That side may name a column that this file
+/// lacks, as in `simulated ? Jet_pt * scale : Jet_pt`, which would make the result missing. An array is kept if it
+/// alone gives the result its shape.
 void drop_side_not_taken(Expr& choice) {
   const bool takes_first = choice.args[0].number() != 0;
   Expr& other = choice.args[takes_first ? 2 : 1];
@@ -37,7 +37,7 @@ void drop_side_not_taken(Expr& choice) {
   other = value_for(label, other.kind == Kind::kBool ? "false" : "0");
 }
 
-/// Returns whether it found a label.
+/// Replaces labels by their values and folds constants. Returns whether `expr` contained a label.
 bool substitute(Expr& expr, const Labels& labels) {
   if (expr.op == Op::kLabel) {
     expr = value_for(expr, label_value(labels, expr.text));
@@ -54,7 +54,7 @@ bool substitute(Expr& expr, const Labels& labels) {
   return has_label;
 }
 
-bool may_be(bool wanted, const Expr& expr, const Labels& labels) {
+bool may_evaluate_to(bool wanted, const Expr& expr, const Labels& labels) {
   bool has_label = false;
   bool has_more = false;
   for_each_node(expr, [&](const Expr& node) {
@@ -69,9 +69,9 @@ bool may_be(bool wanted, const Expr& expr, const Labels& labels) {
     return evaluator.passing(test)[0] != 0 || evaluator.findings().overflow;
   }
   if (expr.op == Op::kNot || expr.op == Op::kDefined)
-    return may_be(wanted != (expr.op == Op::kNot), expr.args[0], labels);
+    return may_evaluate_to(wanted != (expr.op == Op::kNot), expr.args[0], labels);
   if (expr.op != Op::kAnd && expr.op != Op::kOr) return true;
-  const auto part_may_be = [&](const Expr& arg) { return may_be(wanted, arg, labels); };
+  const auto part_may_be = [&](const Expr& arg) { return may_evaluate_to(wanted, arg, labels); };
   return (expr.op == Op::kAnd) == wanted ? std::ranges::all_of(expr.args, part_may_be)
                                          : std::ranges::any_of(expr.args, part_may_be);
 }
@@ -127,6 +127,6 @@ std::string labels_text(const Labels& labels) {
 
 void apply_labels(Expr& expr, const Labels& labels) { substitute(expr, labels); }
 
-bool may_pass(const Expr& cut, const Labels& labels) { return may_be(true, cut, labels); }
+bool may_pass(const Expr& cut, const Labels& labels) { return may_evaluate_to(true, cut, labels); }
 
 }  // namespace skimdex

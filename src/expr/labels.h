@@ -1,4 +1,4 @@
-// Labels in expressions. A label has one value in a file, so it is settled before any event is looked at.
+// Labels in expressions. A label has one value for a whole file, so it is resolved before any event is read.
 #pragma once
 
 #include <span>
@@ -16,14 +16,14 @@ inline constexpr const char* kSimulatedLabel = "simulated";
 struct LabelInfo {
   std::string name;
   Kind kind = Kind::kText;
-  /// As in Expr.
+  /// A bound on an integer label's absolute value.
   double magnitude = 1;
 };
 
-/// Finds the type of each label from all its values.
+/// Infers the type of each label from all its values.
 class LabelTypes {
  public:
-  /// An empty value only makes the name known.
+  /// Records the labels of one file. An empty value declares the name, but says nothing of its type.
   void add(const Labels& labels);
   [[nodiscard]] std::vector<LabelInfo> all() const;
 
@@ -31,22 +31,22 @@ class LabelTypes {
   std::map<std::string, std::optional<LabelInfo>> found_;
 };
 
-/// Empty if there is none.
+/// Returns the value of the label `name`, or an empty string if there is none.
 std::string label_value(const Labels& labels, const std::string& name);
 
-/// `labels` with `changes` applied.
+/// Returns `labels` with `changes` applied. An empty value removes a label.
 Labels changed(Labels labels, const Labels& changes);
 
-/// Exactly the labels `names`, with empty values for those that `labels` lacks.
+/// Returns exactly the labels `names`, with empty values for those that `labels` lacks.
 Labels only(const Labels& labels, std::span<const std::string> names);
 
-/// The sample, kind and version. An id is expected once among the files that share them.
+/// Returns the labels sample, kind and version. Event ids should be unique among the files that share all three.
 Labels sample_of(const Labels& labels);
 
-/// Puts the values in place of Op::kLabel, and works out what depends on nothing else.
+/// Replaces each Op::kLabel by its value, and folds the subexpressions that become constant.
 void apply_labels(Expr& expr, const Labels& labels);
 
-/// False if the labels alone show that no event of a file passes `cut`.
+/// Returns false if a file's labels alone show that none of its events passes `cut`.
 bool may_pass(const Expr& cut, const Labels& labels);
 
 }  // namespace skimdex

@@ -9,8 +9,6 @@
 namespace skimdex {
 namespace {
 
-using Sort = Token::Sort;
-
 constexpr std::array<std::string_view, 9> kPairs = {"&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "**"};
 constexpr std::string_view kSingles = "+-*/%^&|!~<>?:,()[].";
 
@@ -29,11 +27,11 @@ class Lexer {
       ++at_;
     }
     begin_ = at_;
-    if (at_ == source_.size()) return finish(Sort::kEnd);
+    if (at_ == source_.size()) return finish(TokenKind::kEnd);
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
     if (starts_name(peek())) return name();
-    if (peek() == '"' || peek() == '\'') return quoted(Sort::kText);
-    if (peek() == '`') return quoted(Sort::kQuotedName);
+    if (peek() == '"' || peek() == '\'') return quoted(TokenKind::kText);
+    if (peek() == '`') return quoted(TokenKind::kQuotedName);
     return symbol();
   }
 
@@ -42,7 +40,9 @@ class Lexer {
     return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0';
   }
 
-  [[nodiscard]] Token finish(Sort sort) const { return {sort, source_.substr(begin_, at_ - begin_), {begin_, at_}}; }
+  [[nodiscard]] Token finish(TokenKind kind) const {
+    return {kind, source_.substr(begin_, at_ - begin_), {begin_, at_}};
+  }
 
   Token number() {
     const bool is_hex = peek(1) == 'x' || peek(1) == 'X';
@@ -50,7 +50,7 @@ class Lexer {
       const bool exponent = !is_hex && (peek() == 'e' || peek() == 'E');
       at_ += exponent && (peek(1) == '+' || peek(1) == '-') ? 2 : 1;
     }
-    return finish(Sort::kNumber);
+    return finish(TokenKind::kNumber);
   }
 
   Token name() {
@@ -64,27 +64,27 @@ class Lexer {
         break;
       }
     }
-    Token token = finish(Sort::kName);
-    if (token.text == "and") return {Sort::kSymbol, "&&", token.place};
-    if (token.text == "or") return {Sort::kSymbol, "||", token.place};
-    if (token.text == "not" || token.text == "in") token.sort = Sort::kSymbol;
+    Token token = finish(TokenKind::kName);
+    if (token.text == "and") return {TokenKind::kSymbol, "&&", token.place};
+    if (token.text == "or") return {TokenKind::kSymbol, "||", token.place};
+    if (token.text == "not" || token.text == "in") token.kind = TokenKind::kSymbol;
     return token;
   }
 
-  Token quoted(Sort sort) {
+  Token quoted(TokenKind kind) {
     const char quote = peek();
-    for (++at_; peek() != quote; at_ += sort == Sort::kText && peek() == '\\' ? 2 : 1) {
+    for (++at_; peek() != quote; at_ += kind == TokenKind::kText && peek() == '\\' ? 2 : 1) {
       if (at_ >= source_.size()) fail_at(source_, {begin_, begin_ + 1}, "this {} is never closed", quote);
     }
     ++at_;
-    return finish(sort);
+    return finish(kind);
   }
 
   Token symbol() {
     const bool is_pair = std::ranges::find(kPairs, source_.substr(at_, 2)) != kPairs.end();
     if (!is_pair && kSingles.find(peek()) == std::string_view::npos) refuse_character();
     at_ += is_pair ? 2 : 1;
-    return finish(Sort::kSymbol);
+    return finish(TokenKind::kSymbol);
   }
 
   [[noreturn]] void refuse_character() const {
@@ -101,7 +101,7 @@ class Lexer {
   std::uint32_t at_ = 0;
 };
 
-/// False unless all of `digits` is one number.
+/// Parses `digits` into `value`. Returns false unless the whole text is one number, and throws if it is out of range.
 template <typename T, typename... Base>
 bool read_number(std::string_view digits, T& value, const Token& token, std::string_view source, Base... base) {
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base...);
@@ -149,12 +149,12 @@ Expr text_of(const Token& token, std::string_view source) {
 std::vector<Token> tokenize(std::string_view source) {
   Lexer lexer(source);
   std::vector<Token> tokens{lexer.next()};
-  while (tokens.back().sort != Sort::kEnd) tokens.push_back(lexer.next());
+  while (tokens.back().kind != TokenKind::kEnd) tokens.push_back(lexer.next());
   return tokens;
 }
 
 Expr literal_of(const Token& token, std::string_view source) {
-  Expr literal = token.sort == Sort::kNumber ? number_of(token, source) : text_of(token, source);
+  Expr literal = token.kind == TokenKind::kNumber ? number_of(token, source) : text_of(token, source);
   literal.place = token.place;
   return literal;
 }

@@ -4,21 +4,21 @@
 
 namespace skimdex {
 
-struct Token {
-  enum class Sort : std::uint8_t { kEnd, kNumber, kText, kName, kQuotedName, kSymbol };
+enum class TokenKind : std::uint8_t { kEnd, kNumber, kText, kName, kQuotedName, kSymbol };
 
-  Sort sort = Sort::kEnd;
-  /// As typed, quotes included. The words `and` and `or` come as the symbols `&&` and `||`.
+struct Token {
+  TokenKind kind = TokenKind::kEnd;
+  /// The token as typed, with its quotes. The words `and` and `or` become the symbols `&&` and `||`.
   std::string_view text;
   Place place;
 
-  [[nodiscard]] bool is(std::string_view symbol) const { return sort == Sort::kSymbol && text == symbol; }
+  [[nodiscard]] bool is(std::string_view symbol) const { return kind == TokenKind::kSymbol && text == symbol; }
 };
 
-/// The tokens of `source`, which they point into. The last is kEnd.
+/// Splits `source` into tokens, which point into it. The last token is kEnd.
 std::vector<Token> tokenize(std::string_view source);
 
-/// The value of a kNumber or kText token.
+/// Returns the literal that a kNumber or kText token spells.
 Expr literal_of(const Token& token, std::string_view source);
 
 }  // namespace skimdex

@@ -7,8 +7,6 @@
 namespace skimdex {
 namespace {
 
-using Sort = Token::Sort;
-
 enum Level : std::uint8_t { kOrs, kAnds, kBitOrs, kBitAnds, kComparisons, kShifts, kSums, kProducts, kOperands };
 
 struct Infix {
@@ -27,7 +25,7 @@ constexpr std::array<Infix, 19> kInfixes = {{
     {"<", kComparisons, Op::kLess},
     {"<=", kComparisons, Op::kLessEqual},
     {">", kComparisons, Op::kMore},
-    {">=", kComparisons, Op::kMoreEqual},
+    {">=", kComparisons, Op::kGreaterEqual},
     {"in", kComparisons, Op::kIn},
     {"not", kComparisons, Op::kNot},
     {"<<", kShifts, Op::kShiftLeft},
@@ -43,11 +41,11 @@ constexpr std::array<std::string_view, 4> kCasts = {"int", "long", "float", "dou
 
 bool chain_together(Op a, Op b) {
   const auto rises = [](Op op) { return op == Op::kLess || op == Op::kLessEqual; };
-  const auto falls = [](Op op) { return op == Op::kMore || op == Op::kMoreEqual; };
+  const auto falls = [](Op op) { return op == Op::kMore || op == Op::kGreaterEqual; };
   return (rises(a) && rises(b)) || (falls(a) && falls(b));
 }
 
-/// Operators of one level make one node, so that a tree is only as deep as its text is nested.
+/// A run of operators of equal precedence makes one node, so a tree is only as deep as its text is nested.
 class Parser {
  public:
   explicit Parser(std::string_view source) : source_(source), tokens_(tokenize(source)) {}
@@ -55,7 +53,7 @@ class Parser {
   Expr whole() {
     Expr expr = conditional();
     if (peek().is(")") || peek().is("]")) fail_at(source_, peek().place, "this bracket closes nothing");
-    if (peek().sort != Sort::kEnd) fail_at(source_, peek().place, "expected an operator here, such as && or ||");
+    if (peek().kind != TokenKind::kEnd) fail_at(source_, peek().place, "expected an operator here, such as && or ||");
     return expr;
   }
 
@@ -90,7 +88,7 @@ class Parser {
     return nested([&] { return conditional(); });
   }
 
-  /// A node that spans from `begin` to the last token taken.
+  /// Returns a node whose place runs from `begin` to the end of the last token consumed.
   [[nodiscard]] Expr node(Op op, std::uint32_t begin, std::vector<Expr> args, std::string text = {}) const {
     return {.op = op, .place = {begin, tokens_[at_ - 1].place.end}, .text = std::move(text), .args = std::move(args)};
   }
@@ -194,7 +192,7 @@ class Parser {
   Expr postfix(Expr value) {
     const int outer_depth = depth_;
     const std::uint32_t begin = value.place.begin;
-    while (peek().is("[") || (peek().is(".") && peek(1).sort == Sort::kName)) {
+    while (peek().is("[") || (peek().is(".") && peek(1).kind == TokenKind::kName)) {
       descend();
       if (accept("[")) {
         Expr subscript = peek().is("]") ? Expr{.op = Op::kEvery, .place = peek().place} : conditional();
@@ -224,17 +222,17 @@ class Parser {
     const std::uint32_t begin = token.place.begin;
     if (accept("(")) {
       Expr inner = inner_expression();
-      if (peek().sort == Sort::kEnd) fail_at(source_, token.place, "this parenthesis is never closed");
+      if (peek().kind == TokenKind::kEnd) fail_at(source_, token.place, "this parenthesis is never closed");
       expect(")");
       inner.parenthesised = true;
       inner.place = {begin, tokens_[at_ - 1].place.end};
       return inner;
     }
-    if (token.sort == Sort::kEnd) fail_at(source_, token.place, "the expression ends where a value should follow");
-    if (token.sort == Sort::kSymbol) fail_at(source_, token.place, "expected a name, a number or '(' here");
+    if (token.kind == TokenKind::kEnd) fail_at(source_, token.place, "the expression ends where a value should follow");
+    if (token.kind == TokenKind::kSymbol) fail_at(source_, token.place, "expected a name, a number or '(' here");
     ++at_;
-    if (token.sort == Sort::kName) return name_or_call(token);
-    if (token.sort != Sort::kQuotedName) return literal_of(token, source_);
+    if (token.kind == TokenKind::kName) return name_or_call(token);
+    if (token.kind != TokenKind::kQuotedName) return literal_of(token, source_);
     return node(Op::kQuotedName, begin, {}, std::string(token.text.substr(1, token.text.size() - 2)));
   }
 

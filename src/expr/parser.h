@@ -7,7 +7,7 @@ namespace skimdex {
 inline constexpr std::size_t kMaxExpressionBytes = 1 << 20;
 inline constexpr int kMaxNesting = 256;
 
-/// The tree of `source`, with names and calls unresolved. Throws ErrorCode::kBadRequest with a caret.
+/// Returns the tree of `source`, with names and calls unresolved. Throws ErrorCode::kBadRequest with a caret.
 Expr parse(std::string_view source);
 
 }  // namespace skimdex

@@ -8,9 +8,9 @@
 namespace skimdex {
 namespace {
 
-/// Below 2^63 by more than the rounding of a bound can hide.
+/// This is far enough below 2^63 that rounding in a computed bound cannot hide an overflow.
 constexpr double kSafeMagnitude = 9e18;
-constexpr double kGreatestMagnitude = 0x1p64;
+constexpr double kMaxMagnitude = 0x1p64;
 constexpr double kMostElements = 0x1p30;
 
 void require_integer(Kind kind, Place place, Op link, std::string_view source) {
@@ -21,10 +21,10 @@ void require_integer(Kind kind, Place place, Op link, std::string_view source) {
 
 void set_magnitude(Expr& node, double magnitude, bool is_checked) {
   node.may_overflow |= is_checked && node.kind == Kind::kInteger && magnitude > kSafeMagnitude;
-  node.magnitude = std::min(magnitude, kGreatestMagnitude);
+  node.magnitude = std::min(magnitude, kMaxMagnitude);
 }
 
-/// A field that a record lacks, or holds as an empty array, has no kind of its own. Where a flag would do, it is one.
+/// Returns the kind of `expr` where a flag is acceptable. An absent or empty field has no kind, and counts as a flag.
 Kind kind_as_flag(const Expr& expr) {
   const bool is_element = expr.op == Op::kIndex || expr.op == Op::kMask || expr.op == Op::kTake;
   if (is_element) return kind_as_flag(expr.args[0]);
@@ -59,17 +59,17 @@ void type_chain(Expr& node, std::string_view source) {
   }
 }
 
-/// Beside a text, a field with no kind of its own is one.
-void let_unknown_be_text(Expr& expr) {
+/// Gives the kind kText to an absent or empty field, for when it is combined with text.
+void treat_untyped_as_text(Expr& expr) {
   if (expr.op == Op::kAbsent || expr.op == Op::kEmpty) expr.kind = Kind::kText;
   if (expr.op != Op::kIndex && expr.op != Op::kMask && expr.op != Op::kTake) return;
-  let_unknown_be_text(expr.args[0]);
+  treat_untyped_as_text(expr.args[0]);
   expr.kind = expr.args[0].kind;
 }
 
-/// Text goes only with text, and numbers with numbers.
+/// Throws unless `args` are all text or all numbers.
 void require_alike(std::span<Expr> args, std::string_view source) {
-  if (std::ranges::count(args, Kind::kText, &Expr::kind) > 0) std::ranges::for_each(args, let_unknown_be_text);
+  if (std::ranges::count(args, Kind::kText, &Expr::kind) > 0) std::ranges::for_each(args, treat_untyped_as_text);
   for (const Expr& arg : args) {
     if ((arg.kind == Kind::kText) == (args[0].kind == Kind::kText)) continue;
     fail_at(source, arg.place, "text and a number cannot be mixed; text goes in quotes, and numbers go without");
@@ -77,7 +77,7 @@ void require_alike(std::span<Expr> args, std::string_view source) {
 }
 
 void type_as_either(Expr& node, const Expr& a, const Expr& b) {
-  // Beside a flag, a field with no kind of its own is one, as in `Alt$(ok[0], false)`.
+  // Next to a flag, an absent or empty field counts as a flag too, as in `Alt$(ok[0], false)`.
   const bool has_flag = a.kind == Kind::kBool || b.kind == Kind::kBool;
   node.kind = has_flag ? std::max(kind_as_flag(a), kind_as_flag(b)) : std::max(a.kind, b.kind);
   node.magnitude = std::max(a.magnitude, b.magnitude);
@@ -149,7 +149,7 @@ bool takes_text(const Expr& node) {
   }
 }
 
-/// Text has no order, so beside <, and beside a number, a text that spells a date stands for its Unix seconds.
+/// Turns literal dates into Unix seconds if the comparison is by order, which text lacks, or involves a number.
 void read_dates(Expr& comparison) {
   const auto is_number = [](const Expr& arg) { return arg.kind <= Kind::kReal && kind_as_flag(arg) != Kind::kBool; };
   if (takes_text(comparison) && std::ranges::none_of(comparison.args, is_number)) return;
@@ -223,7 +223,7 @@ Expr typed(Expr node, std::string_view source) {
       break;
     case Op::kToInteger:
       node.kind = Kind::kInteger;
-      set_magnitude(node, node.args[0].kind == Kind::kReal ? kGreatestMagnitude : node.args[0].magnitude, true);
+      set_magnitude(node, node.args[0].kind == Kind::kReal ? kMaxMagnitude : node.args[0].magnitude, true);
       break;
     case Op::kMath: node.kind = find_math(node.text, node.args.size())->gives_flag ? Kind::kBool : Kind::kReal; break;
     case Op::kChain: type_chain(node, source); break;

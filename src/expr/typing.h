@@ -12,10 +12,10 @@ Expr typed(Expr node, std::string_view source);
 /// Turns a kCall, whose arguments are typed already, into the typed operation that it names.
 Expr typed_call(Expr call, std::string_view source);
 
-/// The time that a text literal spells, as "2026-03-04" or "2026-03-04T08:00+01:00".
+/// Returns the time that a text literal spells, such as "2026-03-04" or "2026-03-04T08:00+01:00".
 std::optional<ClockTime> date_literal(const Expr& expr);
 
-/// Whether it is an array, or holds a field that the event lacks and that might have made it one.
+/// Returns whether `expr` is an array, or depends on an absent or empty field that could make it one.
 bool may_be_array(const Expr& expr);
 
 /// Throws unless `expr` is a flag or a number.

@@ -161,7 +161,7 @@ void inherit_states(Value& value, const Value& other) {
   }
 }
 
-Value settled(Value value) {
+Value collapse_endless(Value value) {
   if (!value.is_endless) return value;
   Positions firsts = *value.offsets;
   firsts.resize(firsts.size() - 1);
@@ -169,12 +169,12 @@ Value settled(Value value) {
 }
 
 Value as_array(Value value) {
-  value = settled(std::move(value));
+  value = collapse_endless(std::move(value));
   if (!value.offsets) value.offsets = offsets_from(Positions(value.size(), 1));
   return value;
 }
 
-Value padded(Value value) {
+Value pad_empty_arrays(Value value) {
   if (!value.offsets || std::adjacent_find(value.offsets->begin(), value.offsets->end()) == value.offsets->end()) {
     return value;
   }

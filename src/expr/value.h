@@ -9,7 +9,7 @@
 
 namespace skimdex {
 
-/// States of an element. They combine by OR, and any with the bit kOverflow counts as that.
+/// The states of an element. They combine by OR, and any state with the bit kOverflow counts as an overflow.
 inline constexpr std::uint8_t kPresent = 0;
 inline constexpr std::uint8_t kMissing = 1;
 /// Overflow travels like a missing value, and is an error only if it reaches a result. So `false && overflow` is
@@ -20,22 +20,22 @@ using Flags = Buffer<std::uint8_t>;
 using Integers = Buffer<std::int64_t>;
 using Wides = Buffer<Wide>;
 using Reals = Buffer<double>;
-/// These point into the column or literal that they came from.
+/// The views point into the column or literal that they came from.
 using Texts = Buffer<std::string_view>;
 using Positions = Buffer<std::uint32_t>;
 
 struct Value {
-  /// In order of promotion. An element that is not present holds an arbitrary value, but a flag always 0 or 1.
+  /// The elements; the types are in order of promotion. A missing element is arbitrary, but a flag is always 0 or 1.
   std::variant<Flags, Integers, Wides, Reals, Texts> data;
-  /// One for each element, or none when all are present.
+  /// The state of each element. It may be empty if all are present.
   Flags states;
   /// For an array, where each event's elements start, and where the last event's end. Null for a scalar.
   std::shared_ptr<const Positions> offsets;
-  /// All elements are the same.
+  /// Whether all elements are known to be equal.
   bool is_uniform = false;
-  /// It comes from a branch that the file lacks, so reductions over it are missing.
+  /// Whether the value comes from a branch that the file lacks. Reductions over it are then missing.
   bool is_absent = false;
-  /// Each event's last element repeats without end, as the alternative of Alt$ does.
+  /// Whether each event's last element repeats without end, as the alternative of Alt$ does.
   bool is_endless = false;
 
   [[nodiscard]] std::size_t size() const {
@@ -51,35 +51,35 @@ struct Value {
   }
 };
 
-/// In a list of positions, asks for a missing element.
+/// In the positions given to gather(), this stands for a missing element.
 inline constexpr std::uint32_t kNowhere = UINT32_MAX;
 
-/// Widens some rows of a column, whose values start at `first_element`. Texts point into the column.
+/// Converts some rows of a column, whose values start at `first_element`, to a Value. Texts point into the column.
 Value value_from(const ColumnData& column, std::size_t first_row, std::size_t rows, std::size_t first_element);
 std::shared_ptr<const Positions> offsets_from(std::span<const std::uint32_t> lengths);
 
-/// The elements at `positions`, as a scalar value that keeps `is_absent`.
+/// Returns the elements at `positions`, without offsets. The result keeps `is_absent`.
 Value gather(const Value& value, const Positions& positions);
 
-/// These convert in place. Any number but zero is true.
+/// These two convert `value` in place, and return its elements. Any number but zero is true.
 Flags& to_flags(Value& value);
 Reals& to_reals(Value& value);
-/// Gives both the same type of elements, at least Integers where `as_numbers`.
+/// Converts `a` and `b` to a common element type. With `as_numbers`, flags become at least Integers.
 void promote(Value& a, Value& b, bool as_numbers);
 
-/// Adds the states and absence of `other`, whose shape is the same.
+/// Merges the states and `is_absent` of `other`, which has the same shape, into `value`.
 void inherit_states(Value& value, const Value& other);
 
-/// Turns an endless array into its first element, as TTree::Draw does where nothing else sets the length.
-Value settled(Value value);
-/// A settled value as an array, a scalar counting as one element.
+/// Reduces an endless array to each event's first element, as TTree::Draw does where nothing else sets the length.
+Value collapse_endless(Value value);
+/// Returns `value` as a finite array. A scalar or an endless array gives one element for each event.
 Value as_array(Value value);
 /// Gives each empty array one missing element.
-Value padded(Value value);
+Value pad_empty_arrays(Value value);
 
 enum class Pairing : std::uint8_t { kToShorter, kToLonger };
 
-/// Gives all operands one shape. Returns whether arrays had different lengths in some event.
+/// Gives all operands one shape. Returns whether elements were dropped because arrays differed in length.
 bool align(std::span<Value* const> operands, Pairing pairing);
 
 }  // namespace skimdex

@@ -6,7 +6,7 @@ namespace skimdex {
 
 void note_work(std::size_t values) {
   constexpr std::size_t kValuesBetweenChecks = 1 << 17;
-  // A step costs about as much as this many values, however few it has.
+  // Each call also counts as this many values, for the fixed cost of a step.
   constexpr std::size_t kValuesForStep = 16;
   thread_local std::size_t unchecked_values = 0;
   unchecked_values += values + kValuesForStep;

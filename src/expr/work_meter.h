@@ -1,13 +1,13 @@
-// An expression may cost a nanosecond an event or a second, so loops look for a cancellation by the work that they have
-// done, and not by the events.
+// An expression may cost a nanosecond or a second for each event. So loops check for cancellation after a certain
+// amount of work, and not after a certain number of events.
 #pragma once
 
 #include <cstddef>
 
 namespace skimdex {
 
-/// Adds the computing of so many values to this thread's count. Every few milliseconds' worth, it calls keep_waiting(),
-/// which throws if the work has been cancelled.
+/// Adds `values` to this thread's count of computed values. After every few milliseconds' worth it calls
+/// keep_waiting(), which throws if the work has been cancelled.
 void note_work(std::size_t values);
 
 }  // namespace skimdex

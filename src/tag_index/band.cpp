@@ -18,7 +18,7 @@ Bounds over_corners(Bounds a, Bounds b, Operation operation) {
   return {low, high};
 }
 
-/// The buckets of a column: those of its sketch, or else one for each integer from its least on.
+/// The buckets of a column: those of its sketch or, without a sketch, one for each integer from its minimum up.
 class Axis {
  public:
   explicit Axis(const StoredColumn& column) : column_(column), record_(column.record()) {}
@@ -30,15 +30,15 @@ class Axis {
     return 1 + (record_.sketch ? record_.sketch->bounds.size() : record_.greatest - record_.least);
   }
   [[nodiscard]] int strip_shift() const { return record_.sketch ? 4 : 0; }
-  /// Finer cells of a sketch would cost more to judge than they save.
-  [[nodiscard]] std::size_t cell_size() const { return record_.sketch ? 4 : 1; }
+  /// Returns the number of buckets below which a range is not split. Finer ranges would cost more than they save.
+  [[nodiscard]] std::size_t finest_range() const { return record_.sketch ? 4 : 1; }
 
   [[nodiscard]] std::size_t bucket_of(Key key) const {
     return record_.sketch ? std::ranges::upper_bound(record_.sketch->bounds, key) - record_.sketch->bounds.begin()
                           : key - record_.least;
   }
 
-  /// Of the buckets from `begin`, which exists, up to `end`.
+  /// Returns the bounds of the values in the buckets [begin, end). The bucket `begin` must exist.
   [[nodiscard]] Bounds values(std::size_t begin, std::size_t end) const {
     const std::array keys{start_of(begin), end >= size() ? record_.greatest : start_of(end) - 1};
     std::array<double, 2> ends{};
@@ -62,22 +62,23 @@ class Axis {
   const ColumnRecord& record_;
 };
 
-/// The second column's buckets within one strip of the first's.
+/// Finds, by bisection, the buckets of the second column that can pass within one strip of the first column.
 class Strip {
  public:
-  Strip(Axis axis, std::function<std::optional<bool>(Bounds)> judge) : axis_(axis), judge_(std::move(judge)) {
+  Strip(Axis axis, std::function<std::optional<bool>(Bounds)> test_bounds)
+      : axis_(axis), test_bounds_(std::move(test_bounds)) {
     divide(0, kBuckets);
   }
 
-  /// Each from its first bucket up to its last plus one.
+  /// The half-open ranges of buckets in which rows may pass, and in which all rows pass.
   std::pair<std::size_t, std::size_t> possible{0, 0};
   std::pair<std::size_t, std::size_t> certain{0, 0};
 
  private:
   void divide(std::size_t begin, std::size_t end) {
     if (begin >= axis_.size()) return;
-    const std::optional<bool> verdict = judge_(axis_.values(begin, end));
-    if (!verdict && end - begin > axis_.cell_size()) {
+    const std::optional<bool> verdict = test_bounds_(axis_.values(begin, end));
+    if (!verdict && end - begin > axis_.finest_range()) {
       divide(begin, (begin + end) / 2);
       return divide((begin + end) / 2, end);
     }
@@ -90,7 +91,7 @@ class Strip {
   }
 
   Axis axis_;
-  std::function<std::optional<bool>(Bounds)> judge_;
+  std::function<std::optional<bool>(Bounds)> test_bounds_;
   std::size_t run_begin_ = 0;
 };
 
@@ -99,7 +100,7 @@ class Strip {
 Bounds bounds_of(Op op, Bounds a, Bounds b) {
   if (op == Op::kAnd) return truth(is_true(a) && is_true(b), is_false(a) || is_false(b));
   if (op == Op::kOr) return truth(is_true(a) || is_true(b), is_false(a) && is_false(b));
-  if (!a.is_known() || !b.is_known()) return op >= Op::kLess ? truth(false, false) : Bounds();
+  if (!a.is_known() || !b.is_known()) return is_comparison_link(op) ? truth(false, false) : Bounds();
   const bool are_equal = a.low == a.high && b.low == b.high && a.low == b.low;
   const bool are_apart = a.high < b.low || a.low > b.high;
   switch (op) {
@@ -110,19 +111,19 @@ Bounds bounds_of(Op op, Bounds a, Bounds b) {
     case Op::kNegate: return {-a.high, -a.low};
     case Op::kAbs: return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
     case Op::kMath: return {std::sqrt(a.low), std::sqrt(a.high)};
-    case Op::kLesser: return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case Op::kGreater: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Op::kMinimum: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Op::kMaximum: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case Op::kLess: return truth(a.high < b.low, a.low >= b.high);
     case Op::kLessEqual: return truth(a.high <= b.low, a.low > b.high);
     case Op::kMore: return truth(a.low > b.high, a.high <= b.low);
-    case Op::kMoreEqual: return truth(a.low >= b.high, a.high < b.low);
+    case Op::kGreaterEqual: return truth(a.low >= b.high, a.high < b.low);
     case Op::kEqual: return truth(are_equal, are_apart);
     case Op::kNotEqual: return truth(are_apart, are_equal);
     default: return {};
   }
 }
 
-std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& second, const Judge& judge) {
+std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& second, const BoundsTest& test_bounds) {
   const Axis across(first);
   const Axis along(second);
   if (!across.exists() || !along.exists()) return std::nullopt;
@@ -133,7 +134,7 @@ std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& se
   for (std::size_t strip = 0; strip < kStrips && strip << across.strip_shift() < across.size(); ++strip) {
     const Bounds values = across.values(strip << across.strip_shift(),
                                         strip + 1 == kStrips ? kBuckets : (strip + 1) << across.strip_shift());
-    const Strip found(along, [&](Bounds others) { return judge(&first == &second ? others : values, others); });
+    const Strip found(along, [&](Bounds others) { return test_bounds(&first == &second ? others : values, others); });
     band.possible_.set(strip, found.possible.first, found.possible.second);
     band.certain_.set(strip, found.certain.first, found.certain.second);
     unsettled_samples[strip] = std::ranges::count_if(second.record().quantiles, [&](Key key) {
@@ -147,8 +148,9 @@ std::optional<Band> Band::find(const StoredColumn& first, const StoredColumn& se
     unsettled +=
         static_cast<double>(unsettled_samples[std::min(across.bucket_of(key) >> across.strip_shift(), kStrips - 1)]);
   }
-  band.share_ = 1 - unsettled / static_cast<double>(first.record().quantiles.size() * second.record().quantiles.size());
-  return band.share_ > 0.75 ? std::optional(band) : std::nullopt;
+  band.settled_fraction_ =
+      1 - unsettled / static_cast<double>(first.record().quantiles.size() * second.record().quantiles.size());
+  return band.settled_fraction_ > 0.75 ? std::optional(band) : std::nullopt;
 }
 
 void Band::settle(std::uint32_t block, Mask mask, Mask unsettled) {

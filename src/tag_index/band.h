@@ -1,4 +1,4 @@
-// Where in the plane of two columns a test can hold. It settles most rows from two bytes each.
+// A band is the region of the plane of two columns in which a test can hold. It decides most rows from two bytes each.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 namespace skimdex {
 
-/// The least and the greatest that a value can be. Unless both are finite it can be anything, NaN too.
+/// The lower and upper bounds of a value. Unless both are finite, the value can be anything, even NaN.
 struct Bounds {
   double low = NAN;
   double high = NAN;
@@ -15,20 +15,20 @@ struct Bounds {
   [[nodiscard]] bool is_known() const { return std::isfinite(low) && std::isfinite(high); }
 };
 
-/// For the operations of compute(). Rounding never reverses an order, so the ends need no margin.
+/// Does interval arithmetic for the operations of compute(). Rounding is monotonic, so the bounds need no margin.
 Bounds bounds_of(Op op, Bounds a, Bounds b);
 
 class Band {
  public:
-  /// Whether the test holds for all values within these bounds, or for none.
-  using Judge = std::function<std::optional<bool>(Bounds first, Bounds second)>;
+  /// Returns true if the test holds for all values within the bounds, false if for none, and nothing if unknown.
+  using BoundsTest = std::function<std::optional<bool>(Bounds first, Bounds second)>;
 
-  /// The columns may be the same. Nothing unless each has a sketch or holds small integers, and most rows are settled.
-  static std::optional<Band> find(const StoredColumn& first, const StoredColumn& second, const Judge& judge);
+  /// Returns nothing unless each column (they may be equal) has a sketch or small integers, and most rows get decided.
+  static std::optional<Band> find(const StoredColumn& first, const StoredColumn& second, const BoundsTest& test_bounds);
 
-  /// The share of rows that it settles.
-  [[nodiscard]] double share() const { return share_; }
-  /// Clears the bits of rows that surely fail, and sets in `unsettled` those of the rest that need their values.
+  /// Returns the estimated fraction of rows that the band decides.
+  [[nodiscard]] double settled_fraction() const { return settled_fraction_; }
+  /// Clears the bits of rows that surely fail. Sets in `unsettled` the remaining rows whose values must be read.
   void settle(std::uint32_t block, Mask mask, Mask unsettled);
 
  private:
@@ -37,7 +37,7 @@ class Band {
   std::array<Buffer<std::uint8_t>, 2> scratch_;
   BucketRanges possible_;
   BucketRanges certain_;
-  double share_ = 0;
+  double settled_fraction_ = 0;
 };
 
 }  // namespace skimdex

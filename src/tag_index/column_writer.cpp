@@ -18,7 +18,7 @@ constexpr std::size_t kQuantiles = 32;
 /// Each tail holds about one value in this many.
 constexpr std::size_t kTailShare = 128;
 
-/// A column's values as keys, made a stretch at a time so that they stay in the CPU's cache.
+/// Converts a column's values to keys, one range at a time so that the keys stay in the CPU's cache.
 struct KeySource {
   Coding coding;
   std::function<void(std::size_t first, std::span<Key> keys)> fill;
@@ -34,7 +34,7 @@ KeySource source_of(Coding coding, std::span<const T> values, const ToKey& to_ke
 template <typename Real, typename T>
 KeySource real_keys(std::span<const T> values) {
   Coding coding{.sort = sizeof(Real) == 4 ? Sort::kFloat : Sort::kDouble};
-  // Never more than the mantissa, so that the infinities keep their keys.
+  // The shift never exceeds the mantissa, so that the infinities keep their keys.
   Key used = Key{1} << (std::numeric_limits<Real>::digits - 1);
   for (const T value : values) used |= coding.key_of_real(std::abs(static_cast<Real>(value)));
   coding.shift = std::countr_zero(used);
@@ -71,7 +71,7 @@ KeySource text_keys(const ColumnData& column, ObjectWriter& out, Section& dictio
   return source_of({Sort::kText}, std::span(column.texts), [keys](const std::string& text) { return keys->at(text); });
 }
 
-/// Sorted keys from scattered positions, which no period in the data can line up with.
+/// Returns a sorted sample of the keys. Its positions are scattered, so that periodic data cannot bias it.
 Buffer<Key> sample_of(const KeySource& source, std::size_t count) {
   constexpr std::size_t kLargePrime = 2'654'435'761;
   Buffer<Key> sample(std::min(count, std::clamp(count / 16, kQuantiles, kSampleSize)));
@@ -117,7 +117,7 @@ class TailWriter {
 
 class SketchWriter {
  public:
-  /// Buckets get equal shares of the sorted `sample`. A key that would fill one gets one to itself.
+  /// Each bucket gets an equal share of the sorted `sample`. A key that would fill a bucket gets its own.
   explicit SketchWriter(std::span<const Key> sample) {
     Buffer<Key>& bounds = info_.bounds;
     const auto add = [&](Key bound) {
@@ -135,7 +135,7 @@ class SketchWriter {
     constexpr std::size_t kAtOnce = 8;
     found_.resize(keys.size());
     for (std::size_t first = 0; first < keys.size(); first += kAtOnce) {
-      // Several searches side by side, with no branches.
+      // Several binary searches run side by side, without branches.
       const std::size_t count = std::min(kAtOnce, keys.size() - first);
       std::array<Key, kAtOnce> wanted{};
       std::copy_n(&keys[first], count, wanted.begin());
@@ -194,7 +194,7 @@ void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t
     if (high < UINT64_MAX) tails.emplace_back(high + 1, UINT64_MAX);
   }
   std::optional<SketchWriter> sketch;
-  // Keys that may fit in 16 bits gain too little from 8, and ids have a table of their own.
+  // Keys that may fit in 16 bits gain too little from an 8-bit sketch, and ids have a table of their own.
   if (record.count >= kBlockRows && sample.back() - sample[0] > UINT16_MAX && !is_id) sketch.emplace(sample);
   StreamWriter stream;
   ValueTableWriter values(column.is_array ? 0 : rows);

@@ -12,7 +12,7 @@ class ColumnWriter {
  public:
   ColumnWriter(ObjectWriter& out, std::uint32_t rows) : out_(out), rows_(rows) {}
 
-  /// Returns the section of its ColumnRecord. For an array, `lengths_name` is the column that holds its lengths.
+  /// Returns the section of the new ColumnRecord. For an array, `lengths_name` names the column of its lengths.
   Section write(const ColumnData& column, const std::string& lengths_name, bool is_id);
 
  private:

@@ -3,7 +3,7 @@
 namespace skimdex {
 namespace {
 
-/// Stands in for a file, all of whose tags are stored.
+/// A stand-in for a source file whose tags are all stored already. It describes the columns, but reads nothing.
 class StoredSource final : public ColumnSource {
  public:
   StoredSource(StoredTags& tags, const FileRecord& file, const Schema& schema)
@@ -30,7 +30,7 @@ class StoredSource final : public ColumnSource {
 struct SegmentGroup {
   Merge files;
   std::uint64_t rows = 0;
-  /// Of its segments, with those of files that are not in it.
+  /// The total rows of the group's segments, including rows that belong to none of its files.
   std::uint64_t stored_rows = 0;
   bool has_old_tags = false;
 };
@@ -108,9 +108,9 @@ Merged run_merge(Store& store, const Inventory& inventory, const Merge& merge, c
     heartbeat();
     const FileRecord& file = inventory.files[number];
     StoredSource source(tags, file, inventory.schemas.at(file.schema));
-    FileRecord renewed;
-    indexer.add(source, renewed, &tags);
-    merged.files.push_back({number, file.spans, renewed.schema, renewed.spans});
+    FileRecord rewritten;
+    indexer.add(source, rewritten, &tags);
+    merged.files.push_back({number, file.spans, rewritten.schema, rewritten.spans});
   }
   indexer.flush();
   merged.segments = indexer.segments();

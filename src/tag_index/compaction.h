@@ -5,11 +5,11 @@
 
 namespace skimdex {
 
-/// The numbers of files that follow each other, and whose tags would be better off in new segments.
+/// The numbers of consecutive files whose tags are to be rewritten into new segments.
 using Merge = std::vector<std::uint64_t>;
 
-/// Afterwards no two neighbours of one schema are both less than half full, and no segment has rows of no file. Files
-/// that lack the dataset's present tags are left as they are.
+/// Plans merges after which no two neighbouring segments of one schema are both under half full, and no segment has
+/// unused rows. Files that lack the dataset's current tags are left as they are.
 std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory,
                                Indexer::Limits limits = Indexer::kDefaultLimits);
 
@@ -25,11 +25,11 @@ struct Merged {
   std::vector<SegmentInfo> segments;
   std::map<std::string, Schema> schemas;
 
-  /// To any version. Files that another writer has renewed or removed meanwhile stay as that left them.
+  /// Applies the merge to any version. Files that another writer has since re-indexed or removed are left alone.
   void apply(Inventory& inventory) const;
 };
 
-/// Writes the new segments.
+/// Writes the new segments of one merge, without committing them.
 Merged run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
                  Indexer::Limits limits = Indexer::kDefaultLimits);
 

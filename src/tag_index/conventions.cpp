@@ -11,7 +11,7 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
   return std::ranges::find(names, name) != names.end();
 }
 
-/// Lower is likelier to hold the events.
+/// Ranks a tree by its name. A tree of lower rank is more likely to hold the events.
 int tree_rank(std::string_view path) {
   const std::string name = lower_case(path.substr(path.rfind('/') + 1));
   if (is_among(name, {"events", "event", "collectiontree", "eventdata", "delphes", "decaytree", "eventtree"})) return 0;
@@ -21,7 +21,7 @@ int tree_rank(std::string_view path) {
   return is_bookkeeping ? 2 : 1;
 }
 
-/// `m_runId`, `fRunNumber` and `run_number` differ only in their dress.
+/// Strips prefixes, case and underscores, so that `m_runNumber`, `fRunNumber` and `run_number` become equal.
 std::string bare_name(std::string_view name) {
   name = member_name(name);
   if (name.starts_with("m_")) name.remove_prefix(2);
@@ -31,7 +31,7 @@ std::string bare_name(std::string_view name) {
   return bare;
 }
 
-/// Whether a bare name is `stem`, or that with a word for "number" after it.
+/// Returns whether a bare name is `stem`, alone or followed by a word for "number".
 bool is_number_of(std::string_view name, std::string_view stem) {
   return name.starts_with(stem) && is_among(name.substr(stem.size()), {"", "number", "num", "no", "nb", "nr", "id"});
 }
@@ -67,18 +67,18 @@ bool is_further_id_field(const ColumnInfo& column) {
 }
 
 GeneratorColumns::GeneratorColumns(const Manifest& manifest) {
-  for (std::size_t place = 0; place < manifest.columns.size(); ++place) {
-    if (is_among(bare_name(manifest.columns[place].name), {"genweight", "generatorweight", "ngenpart"}))
-      places_.push_back(place);
+  for (std::size_t index = 0; index < manifest.columns.size(); ++index) {
+    if (is_among(bare_name(manifest.columns[index].name), {"genweight", "generatorweight", "ngenpart"}))
+      indices_.push_back(index);
   }
 }
 
 bool GeneratorColumns::are_in(const SchemaRow& schema) const {
-  return std::ranges::any_of(places_, [&](std::size_t place) { return schema.holdings[place] != Holding::kAbsent; });
+  return std::ranges::any_of(indices_, [&](std::size_t index) { return schema.holdings[index] != Holding::kAbsent; });
 }
 
 std::vector<std::string> find_id_columns(const Catalog& catalog) {
-  // For each role, the integers nearest the top of the tree.
+  // For each role, this holds the integer columns that are nested least deeply.
   std::array<std::vector<const ColumnInfo*>, 3> found;
   const auto depth = [](const ColumnInfo& column) { return std::ranges::count(column.name, '.'); };
   for (const ColumnInfo& column : catalog.columns()) {

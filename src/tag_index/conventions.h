@@ -1,4 +1,4 @@
-// What experiments call their trees and id columns.
+// Recognises trees and id columns by the names that experiments usually give them.
 #pragma once
 
 #include "expr/catalog.h"
@@ -6,20 +6,20 @@
 
 namespace skimdex {
 
-/// Those of a file's trees whose names suit events best.
+/// Returns those trees of a file whose names best suggest that they hold the events.
 std::vector<std::string> event_tree_candidates(std::span<const std::string> paths);
 
 enum class IdRole : std::uint8_t { kRun, kLumi, kEvent };
 
 std::optional<IdRole> id_role(std::string_view column_name);
 
-/// Names for Settings::ids; none unless one column is clearly the event number.
+/// Guesses the names for Settings::ids. Returns none unless one column is clearly the event number.
 std::vector<std::string> find_id_columns(const Catalog& catalog);
 
-/// Whether it is named as a part of an id beside run, lumi block and event, such as Belle II's `__experiment__`.
+/// Returns whether the name suggests an id field other than run, lumi and event, as Belle II's `__experiment__` does.
 bool is_further_id_field(const ColumnInfo& column);
 
-/// The columns of a dataset that are named as only those of simulation are, such as `genWeight`.
+/// The columns of a dataset whose names occur only in simulation, such as `genWeight`.
 class GeneratorColumns {
  public:
   explicit GeneratorColumns(const Manifest& manifest);
@@ -27,7 +27,7 @@ class GeneratorColumns {
   [[nodiscard]] bool are_in(const SchemaRow& schema) const;
 
  private:
-  std::vector<std::size_t> places_;
+  std::vector<std::size_t> indices_;
 };
 
 }  // namespace skimdex

@@ -9,14 +9,25 @@ using Sort = Coding::Sort;
 
 constexpr double kExactIntegers = 0x1p53;
 constexpr std::size_t kMostNodes = 256;
-/// With more than one row in this many left, computing all is cheaper than picking those out.
+/// If more than one row in this many is left, computing all rows is cheaper than gathering those that are left.
 constexpr std::size_t kRowsForEachPicked = 3;
+
+/// Returns whether compute() implements the link `op`. It lacks those that work only on integers.
+bool is_real_link(Op op) {
+  switch (op) {
+    case Op::kAdd:
+    case Op::kSubtract:
+    case Op::kMultiply:
+    case Op::kDivide:
+    case Op::kPower:
+    case Op::kMinimum:
+    case Op::kMaximum: return true;
+    default: return is_comparison_link(op);
+  }
+}
 
 bool has_only_formula_nodes(const Expr& expr, bool on_arrays, std::size_t& nodes) {
   if (++nodes > kMostNodes || expr.kind > Kind::kReal) return false;
-  const auto is_real_link = [](Op link) {
-    return link < Op::kShiftLeft ? link != Op::kRemainder : link >= Op::kLesser;
-  };
   switch (expr.op) {
     case Op::kTag: return expr.is_array == on_arrays;
     case Op::kLiteral:
@@ -59,17 +70,17 @@ bool is_formula(const Expr& expr, bool on_arrays) {
 
 std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment) {
   Formula formula;
-  formula.result_ = formula.emit(expr, segment).place;
+  formula.result_ = formula.emit(expr, segment).reg;
   if (!formula.is_exact_ || formula.loads_.empty()) return std::nullopt;
   const StoredColumn& first = *formula.loads_.front().column;
   const StoredColumn& last = *formula.loads_.back().column;
   if (formula.loads_.size() <= 2) {
-    formula.band_ = Band::find(first, last, [&](Bounds a, Bounds b) { return formula.judge(a, b); });
+    formula.band_ = Band::find(first, last, [&](Bounds a, Bounds b) { return formula.test_bounds(a, b); });
   }
   return formula;
 }
 
-std::optional<bool> Formula::judge(Bounds first, Bounds last) {
+std::optional<bool> Formula::test_bounds(Bounds first, Bounds last) {
   note_work(steps_.size());
   bounds_[loads_.front().result] = first;
   bounds_[loads_.back().result] = last;
@@ -97,15 +108,15 @@ Formula::Operand Formula::load(const Expr& tag, const Segment& segment) {
   const ColumnRecord& record = column.record();
   segment.object().require(record.coding.sort != Sort::kText, "a tag holds text where its schema says numbers");
   auto known = std::ranges::find(loads_, &column, &Load::column);
-  if (known == loads_.end()) known = loads_.insert(known, {&column, constant(0, false).place});
+  if (known == loads_.end()) known = loads_.insert(known, {&column, constant(0, false).reg});
   if (record.coding.is_real()) return {known->result, std::nullopt};
   is_exact_ &= magnitude_of(record) < kExactIntegers;
   return {known->result, magnitude_of(record)};
 }
 
 Formula::Operand Formula::step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude) {
-  Step& added = steps_.emplace_back(Step{op, constant(0, false).place});
-  std::ranges::transform(args, added.args.begin(), &Operand::place);
+  Step& added = steps_.emplace_back(Step{op, constant(0, false).reg});
+  std::ranges::transform(args, added.args.begin(), &Operand::reg);
   is_exact_ &= magnitude.value_or(0) < kExactIntegers;
   return {added.result, magnitude};
 }
@@ -135,7 +146,7 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
     case Op::kMath: {
       const MathFunction* function = find_math(expr.text, args.size());
       const Operand result = step(Op::kMath, {}, function->gives_flag ? std::optional(1.0) : std::nullopt);
-      std::ranges::transform(args, steps_.back().args.begin(), &Operand::place);
+      std::ranges::transform(args, steps_.back().args.begin(), &Operand::reg);
       if (function->name != "sqrt") steps_.back().function = function;
       return result;
     }
@@ -161,7 +172,7 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
 double Formula::cost() const {
   double cost = 6.0 * static_cast<double>(loads_.size());
   for (const Step& step : steps_) cost += step.op == Op::kMath || step.op == Op::kPower ? 16 : 2;
-  return band_ ? static_cast<double>(loads_.size()) + (1 - band_->share()) * cost : cost;
+  return band_ ? static_cast<double>(loads_.size()) + (1 - band_->settled_fraction()) * cost : cost;
 }
 
 void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
@@ -182,6 +193,7 @@ void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
     for (std::size_t i = 0; i < count; ++i) {
       const std::array args{values(step.args[0])[i], values(step.args[1])[i], values(step.args[2])[i],
                             values(step.args[3])[i]};
+      static_assert(std::tuple_size_v<decltype(args)> == kMaxMathArity, "list every argument above");
       out[i] = step.function->call(args.data());
     }
   }

@@ -1,4 +1,4 @@
-// The fast way to evaluate arithmetic on tags: where nothing can be missing and doubles hold every integer exactly.
+// Fast evaluation of arithmetic on tags. It applies where nothing can be missing and doubles hold every integer.
 #pragma once
 
 #include "expr/functions.h"
@@ -6,18 +6,18 @@
 
 namespace skimdex {
 
-/// Whether `expr` has only operations that a Formula has, on tags that are all arrays or all scalars.
+/// Returns whether a Formula supports every operation of `expr`, and its tags are all arrays or all scalars, as asked.
 bool is_formula(const Expr& expr, bool on_arrays);
 
-/// A test, as steps over registers of doubles. Not thread-safe.
+/// A test that is compiled to a list of steps over registers of doubles. Not thread-safe.
 class Formula {
  public:
-  /// Nothing unless is_formula() and the ranges of this segment's integers allow it. Arrays must have equal lengths.
+  /// Requires is_formula(), and arrays of equal lengths. Returns nothing if this segment's integers are too large.
   static std::optional<Formula> compile(const Expr& expr, const Segment& segment);
 
-  /// In the bytes that a scan reads in the same time, for each row.
+  /// Returns the estimated cost of one row, as the number of bytes that a scan reads in the same time.
   [[nodiscard]] double cost() const;
-  /// Keeps the set bits where the test is true, or with `passing` false where it is not. False means that none is left.
+  /// Keeps the set bits of the rows whose result equals `passing`. Returns false only if no bit is left.
   bool keep(std::uint32_t block, bool passing, Mask mask);
 
  private:
@@ -26,7 +26,7 @@ class Formula {
   struct Load {
     const StoredColumn* column;
     Register result;
-    /// The keys of the rows in hand: their low halves where those tell all.
+    /// The keys of the current rows. `narrow` is used where the low 32 bits determine the value.
     Positions narrow;
     Buffer<Key> wide;
   };
@@ -34,14 +34,14 @@ class Formula {
   struct Step {
     Op op;
     Register result;
-    std::array<Register, 4> args;
-    /// For kMath, unless it is the square root.
+    std::array<Register, kMaxMathArity> args;
+    /// The function of a kMath step. It is null for the square root, which compute() does itself.
     const MathFunction* function;
   };
 
   /// A register, and for an integer a bound on its absolute value.
   struct Operand {
-    Register place;
+    Register reg;
     std::optional<double> magnitude;
   };
 
@@ -50,9 +50,9 @@ class Formula {
   Operand constant(double value, bool is_integer);
   Operand step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude);
   Operand arithmetic(Op link, Operand a, Operand b);
-  double* values(Register place) { return registers_.data() + place * kFormulaRows; }
-  /// Whether the test holds for all values of the first and the last load within these bounds, or for none.
-  std::optional<bool> judge(Bounds first, Bounds last);
+  double* values(Register reg) { return registers_.data() + reg * kFormulaRows; }
+  /// Returns the test's result if it is the same for all values of the first and last columns within these bounds.
+  std::optional<bool> test_bounds(Bounds first, Bounds last);
   bool keep_by_values(std::uint32_t block, bool passing, Mask mask);
   /// Sets a bit for each of `count` loaded rows, from `first` on, where the test is true.
   void run(std::size_t first, std::size_t count, std::uint64_t* bits);

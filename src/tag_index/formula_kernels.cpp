@@ -61,14 +61,14 @@ void compute(Op op, const double* a, const double* b, std::size_t count, double*
     case Op::kNegate: return each([](Vector x, Vector) HWY_ATTR { return hn::Neg(x); });
     case Op::kAbs: return each([](Vector x, Vector) HWY_ATTR { return hn::Abs(x); });
     case Op::kMath: return each([](Vector x, Vector) HWY_ATTR { return hn::Sqrt(x); });
-    case Op::kLesser:
+    case Op::kMinimum:
       return each([](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Lt(y, x), hn::IsNaN(x)), y, x); });
-    case Op::kGreater:
+    case Op::kMaximum:
       return each([](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Gt(y, x), hn::IsNaN(x)), y, x); });
     case Op::kLess: return test([](Vector x, Vector y) HWY_ATTR { return hn::Lt(x, y); });
     case Op::kLessEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Le(x, y); });
     case Op::kMore: return test([](Vector x, Vector y) HWY_ATTR { return hn::Gt(x, y); });
-    case Op::kMoreEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Ge(x, y); });
+    case Op::kGreaterEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Ge(x, y); });
     case Op::kEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Eq(x, y); });
     // Highway's own Ne is false for NaN on some targets.
     case Op::kNotEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Eq(x, y)); });

@@ -6,13 +6,13 @@
 
 namespace skimdex {
 
-/// The values of up to three id columns, and zeros after them.
+/// The values of up to three id columns, padded with zeros.
 using Id = std::array<Wide, 3>;
 
-/// Places in Settings::ids.
+/// A list of indices into Settings::ids.
 using IdFields = std::vector<std::size_t>;
 
-/// For each segment of the manifest, whether it has the dataset's present id columns.
+/// Returns, for each segment of the manifest, whether it has the dataset's current id columns.
 std::vector<bool> segments_with_ids(const Snapshot& snapshot);
 
 /// Reads some id columns of a segment that has them. Not thread-safe.
@@ -20,11 +20,11 @@ class IdReader {
  public:
   IdReader(const Snapshot& snapshot, std::uint32_t segment, const IdFields& fields);
 
-  /// No id of the block lies outside these two.
+  /// Returns a lower and an upper bound on the ids of a block.
   [[nodiscard]] std::pair<Id, Id> bounds(std::uint32_t block) const;
-  /// Whether an id can be missing, as a definition can.
+  /// Returns whether a row can lack its id, which happens when an id field is a definition.
   [[nodiscard]] bool has_gaps() const { return !presences_.empty(); }
-  /// Reads those of the ascending `rows` that have an id, and returns them. The two below count among these.
+  /// Loads and returns those of the ascending `rows` that have an id. at() and repeats_previous() index the result.
   std::span<const std::uint32_t> load(std::uint32_t block, std::span<const std::uint32_t> rows);
 
   [[nodiscard]] Id at(std::size_t i) const {
@@ -51,7 +51,7 @@ class IdReader {
   Positions present_;
 };
 
-/// Both ends included, in the order of words in a dictionary.
+/// A range of ids in lexicographic order. Both ends are included.
 struct IdRange {
   Id first{};
   Id last{};
@@ -64,18 +64,18 @@ class IdRanges {
 
   [[nodiscard]] const IdFields& fields() const { return fields_; }
   [[nodiscard]] std::string content_digest() const;
-  /// False if the ranges of the segment's ids show that none is in the set.
+  /// Returns false if the bounds of the segment's ids show that none of them is in the set.
   [[nodiscard]] bool may_meet(const SegmentInfo& segment) const;
-  /// Whether all rows of a block are in the set or none, where the ranges of its ids tell.
+  /// Returns true if all rows of a block are in the set, false if none is, and nothing if its bounds do not tell.
   [[nodiscard]] std::optional<bool> verdict(const IdReader& ids, std::uint32_t block) const;
-  /// Keeps the set bits of the rows in the set. False means that none is left.
+  /// Keeps the set bits of the rows whose id is in the set. Returns whether any bit is left.
   bool keep(IdReader& ids, std::uint32_t block, Mask mask) const;
 
  private:
   [[nodiscard]] std::optional<bool> verdict(const Id& least, const Id& greatest) const;
 
   IdFields fields_;
-  /// Ascending and apart.
+  /// The ranges are sorted and disjoint.
   std::vector<IdRange> ranges_;
 };
 

@@ -16,7 +16,7 @@ std::uint64_t mixed(std::uint64_t x) {
 
 std::uint32_t bucket_of(std::uint64_t hash, std::size_t pages) { return ((hash >> 32) * (pages * kPageBuckets)) >> 32; }
 
-/// The hash's low bits, above the row.
+/// Returns the hash's low bits, shifted above the bits of a slot that hold the row.
 std::uint32_t fingerprint_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash) << kIdRowBits; }
 
 }  // namespace

@@ -5,18 +5,18 @@
 
 namespace skimdex {
 
-/// Of the low 64 bits of each. The lumi block is left out, so that ids with and without one find the same rows.
+/// Hashes the low 64 bits of both. The lumi block is left out, so that ids with and without one find the same rows.
 std::uint64_t id_hash(std::uint64_t run, std::uint64_t event);
 
-/// `hashes` has one for each row. Returns the section that lists the pages.
+/// Writes the table, given the hash of each row. Returns the section that lists the pages.
 Section write_id_table(std::span<const std::uint64_t> hashes, ObjectWriter& out);
 
-/// Not thread-safe, and cheap to make.
+/// Reads a segment's id table. It is cheap to construct, and not thread-safe.
 class IdTable {
  public:
   IdTable(const ObjectReader& object, const SegmentRecord& segment);
 
-  /// Appends every row that has an id of this hash, and rarely another. Ascending hashes check each page once.
+  /// Appends each row whose id has this hash, and rarely a false match. Ascending hashes verify each page only once.
   void find(std::uint64_t hash, Buffer<std::uint32_t>& rows);
 
  private:

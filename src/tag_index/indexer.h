@@ -7,32 +7,32 @@
 
 namespace skimdex {
 
-/// Reads the tags of files into segments. Files that follow each other and share a schema share segments.
+/// Reads the tags of files and writes them to segments. Consecutive files with the same schema share segments.
 class Indexer {
  public:
   struct Limits {
     std::uint32_t segment_rows;
-    /// Of tags in memory, before they are packed. A worker peaks at about twice this, beside ROOT's own.
+    /// The size of a segment's tags in memory, before encoding. A worker peaks at about twice this, plus ROOT's memory.
     double segment_bytes;
   };
   static const Limits kDefaultLimits;
 
-  /// The dataset is at fault, and not the source.
+  /// An error in writing the dataset, as opposed to one in reading a source.
   struct WriteError : Error {
     explicit WriteError(const Error& error) : Error(error) {}
   };
 
   Indexer(Store& store, Settings settings, Heartbeat heartbeat, Limits limits = kDefaultLimits);
 
-  /// Fills in the record's schema and spans. After any error but a WriteError other sources can follow; rows that were
-  /// taken from this one then stay in their segments, where no file refers to them.
-  /// Tags that `stored` holds of this file are taken from there.
+  /// Indexes one source, and fills in the schema and spans of `record`. Tags that `stored` holds for this file are
+  /// taken from there. After any error but a WriteError, more sources may be added; rows already taken from the failed
+  /// source stay in their segments, where no file refers to them.
   void add(ColumnSource& source, FileRecord& record, StoredTags* stored = nullptr);
   /// Publishes the rows that are still in memory. Spans are valid only after this.
   void flush();
 
   [[nodiscard]] const std::vector<SegmentInfo>& segments() const { return segments_; }
-  /// By digest.
+  /// Returns the schemas of the sources, keyed by digest.
   [[nodiscard]] const std::map<std::string, Schema>& schemas() const { return schemas_; }
 
  private:

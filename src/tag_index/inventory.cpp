@@ -9,10 +9,10 @@
 namespace skimdex {
 namespace {
 
-/// Numbers things in the order in which they are first seen.
+/// Numbers keys in the order in which they are first seen.
 class Numbering {
  public:
-  /// The number of `key`; calls `add` if it is new.
+  /// Returns the number of `key`, and calls `add` if the key is new.
   template <typename Add>
   std::uint32_t of(const std::string& key, Add add) {
     const auto [entry, is_new] = numbers_.try_emplace(key, numbers_.size());
@@ -88,8 +88,8 @@ class ManifestBuilder {
   Numbering checksum_objects_;
 };
 
-/// A page is named for its content, so a version writes only those that it changes. The rest of the name is new each
-/// time: an equal page of some older version may be about to be pruned.
+/// A page's name starts with the digest of its content, so a version writes only the pages that it changes. The rest of
+/// the name is unique, since an equal page of an older version may be about to be pruned.
 std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRecord>& files, const Manifest& base) {
   std::vector<std::string> names;
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
@@ -105,7 +105,7 @@ std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRe
   return names;
 }
 
-/// The paths of the objects that workers wrote for this version, or for earlier ones.
+/// Returns the paths of the manifest's segments and checksums, which are the objects that workers write.
 std::set<std::string> workers_objects(const Manifest& manifest) {
   std::set<std::string> paths;
   for (const SegmentInfo& segment : manifest.segments) paths.insert(segment_path(segment.name));

@@ -6,26 +6,26 @@
 
 namespace skimdex {
 
-/// All that a version says, in a form that is easy to change. Schemas and segments that no file uses are not stored.
+/// The contents of a version, in a form that is easy to edit. Schemas and segments that no file uses are not stored.
 struct Inventory {
   Settings settings;
-  /// By number.
+  /// The files, indexed by file number.
   std::vector<FileRecord> files;
-  /// By digest.
+  /// The schemas, keyed by digest.
   std::map<std::string, Schema> schemas;
-  /// By name.
+  /// The segments, keyed by name.
   std::map<std::string, SegmentInfo> segments;
-  /// By address, which they need not repeat.
+  /// The failed inputs, keyed by address. Failure::address may be left empty here.
   std::map<std::string, Failure> failures;
 };
 
-/// Pruning spares what is younger, since a writer may be about to commit it. commit() takes nothing of half this age.
+/// Pruning spares younger objects, which a writer may be about to commit. commit() refuses new ones of half this age.
 inline constexpr std::chrono::hours kLeastAgePruned{24};
 
-/// Nothing if the store holds no dataset yet.
+/// Returns null if the store holds no dataset yet.
 std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store);
 
-/// Empty for null.
+/// Returns an empty inventory if `snapshot` is null.
 Inventory read_inventory(const Snapshot* snapshot);
 
 /// Applies `change` to the latest version and publishes the result as the next, unless nothing changed. If another

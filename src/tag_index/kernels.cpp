@@ -25,7 +25,7 @@ HWY_INLINE void for_each_open_word(Mask mask, Fetch fetch, Visit visit) {
     const std::size_t end = std::min(mask.size(), first + kWordsAtOnce);
     std::size_t open = 0;
     for (std::size_t word = first; word < end; ++word) open += mask[word] != 0 ? 1 : 0;
-    // Where many are open, a branch for each word would often be guessed wrong.
+    // Where many words are not zero, a branch for each word would often be mispredicted.
     if (3 * open > end - first) {
       for (std::size_t word = first; word < end; ++word) {
         fetch(word, kPrefetchBytes);
@@ -44,7 +44,7 @@ HWY_INLINE void for_each_open_word(Mask mask, Fetch fetch, Visit visit) {
   }
 }
 
-/// `group(word)` gives the address of a word's 64 codes, and `extract(word, vector)` frees them of their neighbours.
+/// `group(word)` returns the address of a word's 64 codes. `extract(word, vector)` isolates them in the loaded bytes.
 template <typename T, typename Group, typename Extract>
 HWY_INLINE bool keep_range(Group group, Extract extract, T least, T span, bool inside, Mask mask) {
   const hn::CappedTag<T, 64> d;
@@ -147,7 +147,7 @@ std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test
     }
     on_edge &= mask[word];
     mask[word] = (mask[word] & (outside ^ flip)) | on_edge;
-    // One is written in any case: a branch on whether there is one would often be guessed wrong.
+    // A position is always written, since a branch on whether there is one would often be mispredicted.
     do {
       const std::size_t found = on_edge != 0 ? 1 : 0;
       *next = 64 * word + hwy::Num0BitsBelowLS1Bit_Nonzero64(on_edge | std::uint64_t{1} << 63);
@@ -201,7 +201,7 @@ bool keep_bits(const std::uint64_t* HWY_RESTRICT bits, bool inside, Mask mask) {
   const std::uint64_t flip = inside ? 0 : ~std::uint64_t{0};
   std::uint64_t any = 0;
   for (std::size_t word = 0; word < mask.size(); ++word) any |= mask[word] &= bits[word] ^ flip;
-  // In a stream, the next block follows.
+  // In a stream, the next block follows this one in memory.
   for (std::size_t word = 0; word < mask.size(); word += kLineBytes / 8) hwy::Prefetch(bits + mask.size() + word);
   return any != 0;
 }
@@ -218,7 +218,7 @@ std::size_t positions_of(Mask mask, std::uint32_t* out) {
   for_each_open_word(mask, fetch_nothing, [&](std::size_t word) HWY_ATTR {
     std::uint64_t bits = mask[word];
     std::uint32_t* const end = next + hwy::PopCount(bits);
-    // Four at a time, wanted or not: a branch for each bit would be guessed wrong once a word.
+    // Four positions are written at a time, needed or not: a branch for each bit would be mispredicted once a word.
     do {
       HWY_UNROLL(4)
       for (int i = 0; i < 4; ++i, bits &= bits - 1)

@@ -23,19 +23,19 @@ struct Block {
 /// Words that are zero cost no read. For packings of 4 bits and more. Returns whether any bit is left.
 bool keep_codes(const Block& block, Key least, Key span, bool inside, Mask mask);
 
-/// What a range of keys is in a block of a sketch: its codes, of which `edges` also stand for keys outside it.
+/// A range of keys, as codes of one block of a sketch. The buckets in `edges` also hold keys outside the range.
 struct BucketTest {
   std::uint8_t least = 0;
   std::uint8_t span = 0;
   std::array<std::uint8_t, 2> edges{};
 };
 
-/// Like keep_codes(), but also keeps the set bits on an edge, writes their positions, and prefetches their `keys`.
-/// `unsettled` needs room for all and one more. Returns their number.
+/// Works like keep_codes(), but also keeps the rows in an edge bucket, prefetches their `keys`, and writes their
+/// positions to `unsettled`, which needs room for one more than all rows. Returns the number of those rows.
 std::size_t keep_buckets(const Block& sketch, const Block& keys, BucketTest test, bool inside, Mask mask,
                          std::uint32_t* unsettled);
 
-/// For each of 16 strips of one column's buckets, a range of the buckets of another.
+/// Holds a range of one column's buckets for each of 16 strips, which are groups of another column's buckets.
 struct BucketRanges {
   std::array<std::uint8_t, 16> least{};
   std::array<std::uint8_t, 16> greatest{};
@@ -65,34 +65,34 @@ std::size_t count_bits(Mask mask);
 /// Writes the indices of the set bits, and returns their number. `out` needs room for 8 more.
 std::size_t positions_of(Mask mask, std::uint32_t* out);
 
-/// The keys at ascending `positions`. For packings of 1 bit and more.
+/// Writes the keys at ascending `positions` to `out`. The packing must have at least 1 bit.
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, Key* out);
 
-/// Their low 32 bits.
+/// Writes only the low 32 bits of the keys at `positions`.
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out);
 
-/// The first `count` codes, cut to 32 bits, plus `base`. For packings of 1 bit and more.
+/// Writes the first `count` codes, truncated to 32 bits, plus `base`. The packing must have at least 1 bit.
 void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out);
 
 void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out);
 
-/// Integers must fit in an int64.
+/// Decodes keys to doubles. Integers must fit in an int64.
 void keys_to_reals(Coding coding, std::span<const Key> keys, double* out);
-/// From the low 32 bits of the keys of floats, or of integers that fit in an int32.
+/// Decodes doubles from the low 32 bits of keys. The column must hold floats, or integers that fit in an int32.
 void narrow_keys_to_reals(Coding coding, std::span<const std::uint32_t> keys, double* out);
 
-/// The arrays of the next two kernels have room for this many values, whatever `count` is.
+/// The arrays given to the next two kernels must have room for this many values, whatever `count` is.
 inline constexpr std::size_t kFormulaRows = 256;
 
-/// A link, kAnd, kOr, kNegate or kAbs, or with kMath the square root. Truth is 1.
+/// Applies a link, kAnd, kOr, kNegate or kAbs to each element; kMath means the square root. True is 1, and false is 0.
 void compute(Op op, const double* a, const double* b, std::size_t count, double* out);
-/// The last word's bits past `count` are arbitrary.
+/// Sets a bit for each value that is not zero. The last word's bits past `count` are arbitrary.
 void nonzero_bits(const double* values, std::size_t count, std::uint64_t* bits);
 
-/// For each of `lengths`, how many of the next that many bits are set. `bits` needs two words past its last bit.
+/// Splits `bits` into runs of `lengths`, and writes how many bits of each are set. `bits` needs two words of padding.
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* out);
 
-/// The target in use, such as "AVX2".
+/// Returns the name of the instruction set in use, such as "AVX2".
 std::string vector_target();
 
 }  // namespace skimdex

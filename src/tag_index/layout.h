@@ -15,7 +15,7 @@ inline constexpr std::uint32_t kMaxSegmentRows = 1 << kIdRowBits;
 constexpr std::size_t words_for(std::size_t bits) { return (bits + 63) / 64; }
 constexpr std::uint32_t blocks_for(std::uint32_t rows) { return (rows + kBlockRows - 1) / kBlockRows; }
 
-/// A value as an unsigned number that sorts as the value does.
+/// A value, mapped to an unsigned number that sorts in the same order.
 using Key = std::uint64_t;
 
 /// How a column's values map to keys.
@@ -24,14 +24,14 @@ struct Coding {
   static constexpr Key kBias = Key{1} << 63;
 
   Sort sort = Sort::kUnsigned;
-  /// Low bits that are zero in every real of the column, and are left out.
+  /// The number of low bits that are zero in every real of the column. Keys leave them out.
   std::uint8_t shift = 0;
 
   SKIMDEX_FIELDS(sort, shift)
 
   [[nodiscard]] bool is_real() const { return sort == Sort::kFloat || sort == Sort::kDouble; }
 
-  /// Zeros keep their signs, and NaNs lie beyond the infinities.
+  /// Returns the key of a real. The two zeros have different keys, and NaNs lie beyond the infinities.
   template <typename Real>
   [[nodiscard]] Key key_of_real(Real value) const {
     using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
@@ -49,7 +49,7 @@ struct Coding {
   }
 };
 
-/// How a block stores its codes, each of which is a key less the block's least.
+/// How a block stores its codes. A code is a key minus the block's smallest key.
 enum class Packing : std::uint32_t {
   kConstant,
   kFewOnes,
@@ -75,7 +75,7 @@ struct BlockInfo {
   Key least = 0;
   Key greatest = 0;
   std::uint64_t checksum = 0;
-  /// From the start of the stream's data, in units of 8 bytes.
+  /// The block's offset from the start of the stream's data, in units of 8 bytes.
   std::uint32_t offset_words = 0;
   std::uint32_t size_bytes = 0;
   std::uint32_t count = 0;
@@ -91,7 +91,7 @@ constexpr bool has_parts(const BlockInfo& block) {
 }
 constexpr std::size_t part_bytes(const BlockInfo& block) { return std::bit_ceil(std::size_t{block.size_bytes}) / 64; }
 
-/// Keys in blocks, one block for each kBlockRows rows of the segment.
+/// Locates a stream: a sequence of keys, with one block for each kBlockRows rows of the segment.
 struct StreamInfo {
   std::uint64_t data_offset = 0;
   Section blocks;
@@ -99,7 +99,7 @@ struct StreamInfo {
   SKIMDEX_FIELDS(data_offset, blocks)
 };
 
-/// A second copy of every key from `least` to `greatest`, with its position in its block.
+/// A tail is a second copy of a column's extreme keys, from `least` to `greatest`, with their positions in the blocks.
 struct TailInfo {
   Key least = 0;
   Key greatest = 0;
@@ -110,10 +110,10 @@ struct TailInfo {
   SKIMDEX_FIELDS(least, greatest, count, keys, positions)
 };
 
-/// A byte for each key that says which of some ranges it lies in. A scan then reads the keys of only those rows whose
-/// range holds an end of what it seeks.
+/// A sketch has a byte for each key, which says what bucket (range of keys) it lies in. A scan then reads the full keys
+/// only for the rows whose bucket contains an end of the wanted range.
 struct SketchInfo {
-  /// The least key of each bucket but the first, ascending. At most 255.
+  /// The smallest key of each bucket but the first, in ascending order. There are at most 255.
   Buffer<Key> bounds;
   StreamInfo buckets;
 
@@ -124,7 +124,7 @@ struct SketchInfo {
 struct ValueInfo {
   Key key = 0;
   std::uint64_t count = 0;
-  /// A Roaring bitmap of the rows that hold it; empty unless that is small.
+  /// A Roaring bitmap of the rows that have this key. It is stored only if it is small.
   Section rows;
 };
 
@@ -136,13 +136,13 @@ struct ColumnRecord {
   StreamInfo keys;
   /// For an array, the name of the column that holds its lengths.
   std::string lengths;
-  /// Sorted keys at even ranks, to guess how many pass a term.
+  /// Sampled keys at evenly spaced ranks, to estimate how many rows pass a term.
   Buffer<Key> quantiles;
-  /// ValueInfo for every key, ascending; empty where there are many.
+  /// A ValueInfo for each distinct key, in ascending order. It is empty if there are many.
   Section values;
   std::vector<TailInfo> tails;
   std::optional<SketchInfo> sketch;
-  /// For text: the sorted strings, of which a key is the index.
+  /// For a text column, the sorted distinct strings. A key is an index into them.
   Section dictionary;
 
   SKIMDEX_FIELDS(coding, least, greatest, count, keys, lengths, quantiles, values, tails, sketch, dictionary)
@@ -156,7 +156,7 @@ struct DirectoryEntry {
 
 struct SegmentRecord {
   std::uint32_t rows = 0;
-  /// DirectoryEntry for each column, ascending.
+  /// A DirectoryEntry for each column, sorted by `name_checksum`.
   Section directory;
   /// A Section for each page of the id table; empty without ids.
   Section id_pages;

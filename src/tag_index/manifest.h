@@ -6,10 +6,10 @@ namespace skimdex {
 
 inline constexpr std::uint64_t kFilesPerPage = 256;
 
-/// The files that share a Schema and their labels, and that schema by way of the manifest's one table of columns.
+/// Describes the files that share a Schema and labels. It refers to the manifest's single table of columns.
 struct SchemaRow {
   std::string digest;
-  /// One for each column of the manifest.
+  /// The tag level of each of the manifest's columns.
   Buffer<Holding> holdings;
   std::vector<std::string> derived;
   Labels labels;
@@ -17,8 +17,8 @@ struct SchemaRow {
   SKIMDEX_FIELDS(digest, holdings, derived, labels)
 };
 
-/// Neighbouring rows of a segment that follow each other in dataset order too. They hold the file `first_file` from
-/// `first_entry` on, and then the files after it.
+/// A range of a segment's rows that is also consecutive in dataset order. It holds the entries of the file `first_file`
+/// from `first_entry` on, and then those of the following files.
 struct Extent {
   std::uint32_t segment = 0;
   std::uint32_t schema = 0;
@@ -30,7 +30,7 @@ struct Extent {
   SKIMDEX_FIELDS(segment, schema, first_row, rows, first_file, first_entry)
 };
 
-/// One version of a dataset. It grows with the segments; the files, which are far more, stand in pages of their own.
+/// One version of a dataset. Its size grows with the segments; the far more numerous files are in separate pages.
 struct Manifest {
   Settings settings;
   std::vector<ColumnInfo> columns;
@@ -40,11 +40,11 @@ struct Manifest {
   std::vector<Extent> extents;
   /// The names of the pages of FileRecord.
   std::vector<std::string> file_pages;
-  /// Numbers given out, and files still in the dataset.
+  /// How many file numbers have been assigned, and how many files are still in the dataset.
   std::uint64_t file_numbers = 0;
   std::uint64_t files = 0;
   std::vector<Failure> failures;
-  /// Seconds since 1970, and the command that made it.
+  /// When this version was made, in Unix seconds, and by which command.
   std::uint64_t made = 0;
   std::string command;
   /// The names of the objects that hold the sources' checksums, so that pruning need read no page.

@@ -6,10 +6,10 @@
 
 namespace skimdex {
 
-/// What is written. Every earlier version is read too.
+/// The format version that is written. Every earlier version can be read too.
 inline constexpr std::uint32_t kFormatVersion = 2;
 
-/// Eight bytes each.
+/// Each kind of object starts with its own eight bytes.
 inline constexpr std::string_view kSegmentMagic = "SKXSEGMT";
 inline constexpr std::string_view kManifestMagic = "SKXMANIF";
 inline constexpr std::string_view kFilePageMagic = "SKXFILES";
@@ -28,12 +28,12 @@ class ObjectWriter {
  public:
   ObjectWriter(Store& store, const std::string& name, std::string_view magic);
 
-  /// Returns the offset, a multiple of 64, for bytes that carry checksums of their own.
+  /// Appends bytes that carry their own checksums, and returns their offset, which is a multiple of 64.
   std::uint64_t place(std::string_view bytes);
   Section add(std::string_view bytes);
-  /// Publishes the object. False if its name was taken first.
+  /// Publishes the object. Returns false if another writer took its name first.
   bool finish(std::string_view root);
-  /// Puts it in the place of another. False if that is held.
+  /// Publishes the object over an existing one. Returns false if a reader holds that one.
   bool finish_as_replacement(std::string_view root);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -46,17 +46,17 @@ class ObjectWriter {
   std::uint64_t size_ = 0;
 };
 
-/// Thread-safe. Every fault throws ErrorCode::kDamaged, naming the object.
+/// Reads a stored object. Thread-safe. Any damage throws ErrorCode::kDamaged, naming the object.
 class ObjectReader {
  public:
-  /// A manifest is held, so that its version is not pruned while it is read.
+  /// Opening a manifest also holds it, so that its version is not pruned while it is read.
   ObjectReader(const Store& store, const std::string& name, std::string_view magic);
 
   [[nodiscard]] std::uint32_t format() const { return format_; }
   [[nodiscard]] std::string_view root() const { return root_; }
-  /// Checks the bounds and the checksum.
+  /// Returns the bytes of a section, after checking its bounds and its checksum.
   [[nodiscard]] std::string_view read(const Section& section) const;
-  /// Checks the bounds alone, for a section that read() has passed before.
+  /// Checks only the bounds, and so is meant for a section that read() has verified before.
   [[nodiscard]] std::string_view read_again(const Section& section) const;
 
   template <typename T>
@@ -65,7 +65,7 @@ class ObjectReader {
   }
 
   void require_checksum([[maybe_unused]] bool matches, [[maybe_unused]] std::string_view what) const {
-    // A fuzzer would get no further than this.
+    // Fuzzing builds skip checksums, so that damaged bytes reach the decoders.
 #ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     require(matches, what);
 #endif

@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-/// Null if the schema lacks it.
+/// Returns the schema's variant of the column `name`, or null if the schema lacks it.
 const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
   for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
     if (schema.holdings[form - snapshot.manifest().columns.data()] != Holding::kAbsent) return form;
@@ -16,7 +16,7 @@ const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const 
   return nullptr;
 }
 
-/// For a column that the schema lacks. A file that does not list the members of a collection may still have that.
+/// Replaces a column that the schema lacks. The file may still have its collection, without listing the members.
 void stand_in_for(Expr& leaf, const Snapshot& snapshot, const SchemaRow& schema) {
   for (std::size_t dot = leaf.text.find('.'); dot != std::string::npos; dot = leaf.text.find('.', dot + 1)) {
     const ColumnInfo* outer = form_in(schema, std::string_view(leaf.text).substr(0, dot), snapshot);
@@ -47,8 +47,8 @@ void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, b
   if (expr.op != Op::kColumn && expr.op != Op::kLengthOf) return;
   const ColumnInfo* form = form_in(schema, expr.text, snapshot);
   if (form == nullptr) return stand_in_for(expr, snapshot, schema);
-  const Holding holding = schema.holdings[form - snapshot.manifest().columns.data()];
-  if (!use_tags || holding < (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) return;
+  const Holding level = schema.holdings[form - snapshot.manifest().columns.data()];
+  if (!use_tags || level < (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) return;
   if (expr.op == Op::kLengthOf) expr.text = length_tag(*form);
   expr.op = Op::kTag;
 }
@@ -72,7 +72,7 @@ Expr conjunction(const Group& group) {
   return make_node(Op::kAnd, Kind::kBool, std::move(args));
 }
 
-/// The groups that cannot overflow, and the one that can.
+/// Splits a cut into the groups that cannot overflow, and the single group that can.
 std::pair<std::vector<Group>, Group> grouped(const Expr& cut) {
   Group conjuncts;
   collect_conjuncts(cut, conjuncts);
@@ -151,8 +151,8 @@ bool may_match(const Term& term, const SegmentInfo& segment) {
   if (term.sort == Term::Sort::kAny) return std::ranges::any_of(term.parts, part_may_match);
   const auto id = std::ranges::find(segment.ids, term.tag, &IdColumn::tag);
   return term.sort != Term::Sort::kRange || id == segment.ids.end() ||
-         (term.interval.starts_by(static_cast<Exact>(id->greatest)) &&
-          term.interval.lasts_to(static_cast<Exact>(id->least)));
+         (term.interval.satisfies_low(static_cast<Exact>(id->greatest)) &&
+          term.interval.satisfies_high(static_cast<Exact>(id->least)));
 }
 
 }  // namespace skimdex

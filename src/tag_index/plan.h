@@ -5,7 +5,7 @@
 
 namespace skimdex {
 
-/// How one schema's files answer a cut. An event passes if it passes all three parts, which run in this order.
+/// Says how a cut is evaluated on the files of one schema. An event must pass all parts, which run in this order.
 struct Plan {
   /// One operand of the cut's outermost &&, for `explain`.
   struct Step {
@@ -14,13 +14,13 @@ struct Plan {
   };
 
   Term on_tags;
-  /// If not null, the ids that may pass. It counts as a part of `on_tags`.
+  /// If not null, only these ids may pass. The test counts as a part of `on_tags`.
   const IdRanges* ids = nullptr;
-  /// What may overflow, if the tags hold all that it needs. It sees only events that pass all else, so whether it is
-  /// an error does not depend on what is indexed.
+  /// The terms that may overflow, if they need only tags. They see only events that pass all other terms, so whether an
+  /// overflow is an error does not depend on what is indexed.
   std::optional<Term> last_on_tags;
   std::optional<Expr> on_files;
-  /// Like last_on_tags, after on_files.
+  /// The terms that may overflow, if they or `on_files` need the files.
   std::optional<Expr> last_on_files;
   std::vector<Step> steps;
 
@@ -29,14 +29,14 @@ struct Plan {
 
 Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
 
-/// Sorted. An event that passes a cut passes every cut whose digests are among its own.
+/// Returns the sorted digests of a cut's terms. A cut implies every cut whose digests are a subset of its own.
 std::vector<std::string> term_digests(const Expr& cut);
 
-/// `expr` for one schema: labels become their values, what it lacks becomes kAbsent and, with `use_tags`, what the
-/// index holds becomes kTag.
+/// Returns `expr` adapted to one schema. Labels become their values, columns that the schema lacks become kAbsent and,
+/// with `use_tags`, indexed columns become kTag.
 Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags);
 
-/// False if the ranges of the segment's id columns show that no row passes.
+/// Returns false if the bounds of the segment's id columns show that no row passes.
 bool may_match(const Term& term, const SegmentInfo& segment);
 
 }  // namespace skimdex

@@ -5,27 +5,29 @@
 namespace skimdex {
 namespace {
 
-using Way = Probe::Way;
+using Method = Probe::Method;
 
 constexpr std::size_t kMostLists = 16;
 constexpr std::uint32_t kBlocksSampled = 8;
-/// Fitting a term takes about as long as computing so many values.
+/// Fitting a term takes about as long as computing this many values.
 constexpr std::size_t kValuesForFitting = 256;
-/// Costs, in the bytes that a scan reads in the same time.
+/// The unit of these costs is the time in which a scan reads one byte.
 constexpr double kCostOfListedRow = 40;
 constexpr double kCostOfNode = 16;
 constexpr double kCostOfCounting = 16;
 constexpr double kCostOfMask = 0.02;
 
-Probe constant(bool passes) { return {.way = passes ? Way::kAll : Way::kAny, .share = passes ? 1.0 : 0.0}; }
+Probe constant_probe(bool passes) {
+  return {.method = passes ? Method::kAll : Method::kAny, .pass_fraction = passes ? 1.0 : 0.0};
+}
 
 std::optional<bool> constant_value(const Probe& probe) {
-  if ((probe.way != Way::kAll && probe.way != Way::kAny) || !probe.parts.empty()) return std::nullopt;
-  return (probe.way == Way::kAll) != probe.inverted;
+  if ((probe.method != Method::kAll && probe.method != Method::kAny) || !probe.parts.empty()) return std::nullopt;
+  return (probe.method == Method::kAll) != probe.inverted;
 }
 
 bool needs_evaluator(const Probe& probe) {
-  return probe.way == Way::kEvaluate || std::ranges::any_of(probe.parts, needs_evaluator);
+  return probe.method == Method::kEvaluate || std::ranges::any_of(probe.parts, needs_evaluator);
 }
 
 void use_sketch(const ColumnRecord& record, Probe& probe) {
@@ -34,7 +36,7 @@ void use_sketch(const ColumnRecord& record, Probe& probe) {
     return static_cast<Key>(std::ranges::upper_bound(bounds, key) - bounds.begin());
   };
   const auto [least, greatest] = probe.keys;
-  probe.way = Way::kSketch;
+  probe.method = Method::kSketch;
   probe.buckets = {bucket_of(least), bucket_of(greatest)};
   probe.is_first_mixed = least > record.least && bucket_of(least - 1) == probe.buckets.least;
   probe.is_last_mixed = greatest < record.greatest && bucket_of(greatest + 1) == probe.buckets.greatest;
@@ -61,23 +63,23 @@ class Fitter {
   [[nodiscard]] Probe inverted_if(bool invert, Probe probe) const {
     if (!invert) return probe;
     probe.inverted = !probe.inverted;
-    probe.share = 1 - probe.share;
+    probe.pass_fraction = 1 - probe.pass_fraction;
     if (probe.known_count) probe.known_count = segment_.record().rows - *probe.known_count;
     return probe;
   }
 
   [[nodiscard]] Probe group(const Term& term) const {
     const bool needs_all = term.sort == Term::Sort::kAll;
-    Probe probe = constant(needs_all);
+    Probe probe = constant_probe(needs_all);
     for (const Term& part : term.parts) {
       Probe fitted = fit(part);
       const std::optional<bool> value = constant_value(fitted);
-      if (value == !needs_all) return constant(!needs_all);
+      if (value == !needs_all) return constant_probe(!needs_all);
       if (!value) probe.parts.push_back(std::move(fitted));
     }
     if (probe.parts.size() == 1) return std::move(probe.parts[0]);
-    // Each part sees only the rows that earlier ones left open, so the cheapest way to settle a row goes first.
-    const auto settles = [&](const Probe& part) { return needs_all ? 1 - part.share : part.share; };
+    // Each part sees only the rows that are still undecided, so the lowest cost for each decided row goes first.
+    const auto settles = [&](const Probe& part) { return needs_all ? 1 - part.pass_fraction : part.pass_fraction; };
     std::ranges::stable_sort(probe.parts, {},
                              [&](const Probe& part) { return part.cost / std::max(settles(part), 1e-6); });
     double open = 1;
@@ -85,7 +87,7 @@ class Fitter {
       probe.cost += open * part.cost;
       open *= 1 - settles(part);
     }
-    probe.share = needs_all ? open : 1 - open;
+    probe.pass_fraction = needs_all ? open : 1 - open;
     return probe;
   }
 
@@ -93,13 +95,13 @@ class Fitter {
     const StoredColumn& column = segment_.column(term.tag);
     const ColumnRecord& record = column.record();
     const std::optional<KeyRange> keys = term.text ? column.keys_of(*term.text) : column.keys_in(term.interval);
-    if (!keys || record.count == 0) return constant(false);
+    if (!keys || record.count == 0) return constant_probe(false);
     const bool from_bottom = keys->least <= record.least;
     const bool to_top = keys->greatest >= record.greatest;
-    if (from_bottom && to_top) return constant(true);
+    if (from_bottom && to_top) return constant_probe(true);
     Probe best = cheapest(column, *keys);
     if (!from_bottom && !to_top) return best;
-    // `x < 200` is all but a tail, and `n != 0` may be all but a list.
+    // The complement may be cheaper: that of `x < 200` may lie in a tail, and that of `n != 0` may have a list.
     const KeyRange rest =
         from_bottom ? KeyRange{keys->greatest + 1, record.greatest} : KeyRange{record.least, keys->least - 1};
     Probe other = inverted_if(true, cheapest(column, rest));
@@ -108,7 +110,7 @@ class Fitter {
 
   [[nodiscard]] Probe cheapest(const StoredColumn& column, KeyRange keys) const {
     const ColumnRecord& record = column.record();
-    Probe probe{.way = Way::kScan, .column = &column, .keys = keys};
+    Probe probe{.method = Method::kScan, .column = &column, .keys = keys};
     double bytes = 0;
     double values = 1;
     const std::uint32_t stride = 1 + (end_block_ - first_block_) / kBlocksSampled;
@@ -119,7 +121,7 @@ class Fitter {
     probe.cost = kCostOfMask + bytes / values;
     const auto inside =
         std::ranges::count_if(record.quantiles, [&](Key key) { return key >= keys.least && key <= keys.greatest; });
-    probe.share = (static_cast<double>(inside) + 0.5) / static_cast<double>(record.quantiles.size() + 1);
+    probe.pass_fraction = (static_cast<double>(inside) + 0.5) / static_cast<double>(record.quantiles.size() + 1);
 
     if (column.values().exists()) {
       const std::span<const ValueInfo> listed = column.values().between(keys.least, keys.greatest);
@@ -129,31 +131,32 @@ class Fitter {
         rows += value.count;
         list_bytes += value.rows.size;
       }
-      if (rows == 0) return constant(false);
+      if (rows == 0) return constant_probe(false);
       probe.known_count = rows;
-      probe.share = static_cast<double>(rows) / static_cast<double>(record.count);
+      probe.pass_fraction = static_cast<double>(rows) / static_cast<double>(record.count);
       const double cost =
           kCostOfMask + kCostOfListedRow * static_cast<double>(list_bytes) / 2 / static_cast<double>(record.count);
       if (listed.size() <= kMostLists && cost < probe.cost &&
           std::ranges::all_of(listed, [](const ValueInfo& value) { return value.rows.size > 0; })) {
-        probe.way = Way::kLists;
+        probe.method = Method::kLists;
         probe.cost = cost;
         for (const ValueInfo& value : listed) probe.lists.push_back(&column.values().rows_of(value));
         return probe;
       }
     }
     if (const StoredColumn::Tail* tail = column.tail_with(keys)) {
-      probe.way = Way::kTail;
+      probe.method = Method::kTail;
       probe.tail = tail;
-      probe.share = std::min(probe.share, static_cast<double>(tail->info->count) / static_cast<double>(record.count));
-      probe.cost = kCostOfMask + 4 * probe.share * probe.cost;
+      probe.pass_fraction =
+          std::min(probe.pass_fraction, static_cast<double>(tail->info->count) / static_cast<double>(record.count));
+      probe.cost = kCostOfMask + 4 * probe.pass_fraction * probe.cost;
     } else if (record.sketch) {
       use_sketch(record, probe);
     }
     return probe;
   }
 
-  /// False unless all arrays of `term` have the lengths `lengths`, which it sets if that is null.
+  /// Returns whether all arrays of `term` share the column `lengths`. If that is null, the first array sets it.
   bool share_lengths(const Term& term, const StoredColumn*& lengths) const {
     bool shared = std::ranges::all_of(term.parts, [&](const Term& part) { return share_lengths(part, lengths); });
     const auto check = [&](const std::string& tag) {
@@ -170,12 +173,12 @@ class Fitter {
   }
 
   [[nodiscard]] Probe count(const Term& term) const {
-    Probe probe{.way = Way::kCount, .share = 0.5};
+    Probe probe{.method = Method::kCount, .pass_fraction = 0.5};
     if (!share_lengths(term.parts[0], probe.column)) return evaluation(term);
     const KeyRange possible{0, probe.column->record().greatest};
     const std::optional<KeyRange> counts =
         keys_in(term.interval, possible, [](Key key) { return static_cast<Exact>(key); });
-    if (!counts) return constant(false);
+    if (!counts) return constant_probe(false);
     probe.keys = *counts;
     probe.parts.push_back(fit(term.parts[0]));
     if (needs_evaluator(probe.parts[0])) return evaluation(term);
@@ -187,12 +190,14 @@ class Fitter {
     std::optional<Formula> formula = term.is_formula ? Formula::compile(*term.expr, segment_) : std::nullopt;
     if (!formula) return evaluation(term);
     const double cost = formula->cost();
-    return {
-        .way = Way::kFormula, .formula = std::make_unique<Formula>(std::move(*formula)), .share = 0.5, .cost = cost};
+    return {.method = Method::kFormula,
+            .formula = std::make_unique<Formula>(std::move(*formula)),
+            .pass_fraction = 0.5,
+            .cost = cost};
   }
 
   static Probe evaluation(const Term& term) {
-    Probe probe{.way = Way::kEvaluate, .expr = &*term.expr, .share = 0.5};
+    Probe probe{.method = Method::kEvaluate, .expr = &*term.expr, .pass_fraction = 0.5};
     for_each_node(*term.expr, [&](const Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
     return probe;
   }
@@ -205,9 +210,9 @@ class Fitter {
 }  // namespace
 
 std::optional<bool> Probe::verdict(std::uint32_t block) const {
-  if (way >= Way::kCount) return std::nullopt;
-  if (way == Way::kAll || way == Way::kAny) {
-    const bool decisive = way == Way::kAny;
+  if (method >= Method::kCount) return std::nullopt;
+  if (method == Method::kAll || method == Method::kAny) {
+    const bool decisive = method == Method::kAny;
     bool all_known = true;
     for (const Probe& part : parts) {
       const std::optional<bool> known = part.verdict(block);

@@ -1,4 +1,4 @@
-// A term fitted to one segment: its bounds turned into keys, its cheapest way chosen, its parts ordered.
+// A probe is a term fitted to one segment, with its bounds as keys, its cheapest method chosen and its parts ordered.
 #pragma once
 
 #include "tag_index/formula.h"
@@ -8,15 +8,15 @@
 namespace skimdex {
 
 struct Probe {
-  enum class Way : std::uint8_t { kAll, kAny, kScan, kSketch, kLists, kTail, kCount, kFormula, kEvaluate };
+  enum class Method : std::uint8_t { kAll, kAny, kScan, kSketch, kLists, kTail, kCount, kFormula, kEvaluate };
 
-  Way way = Way::kAll;
+  Method method = Method::kAll;
   bool inverted = false;
-  /// For kCount, the lengths of its arrays.
+  /// The column to test. For kCount, it is the column that holds the arrays' lengths.
   const StoredColumn* column = nullptr;
-  /// For kCount, of counts.
+  /// The keys that pass. For kCount, these are numbers of elements.
   KeyRange keys;
-  /// For kSketch: the buckets that hold those keys, and whether the first and the last hold others too.
+  /// For kSketch, the buckets that hold `keys`, and whether the first and the last also hold other keys.
   KeyRange buckets;
   bool is_first_mixed = false;
   bool is_last_mixed = false;
@@ -26,17 +26,17 @@ struct Probe {
   std::unique_ptr<Formula> formula;
   const Expr* expr = nullptr;
 
-  /// Guesses: the share of rows that pass, and the bytes read for each row, or their worth in time.
-  double share = 1;
+  /// Estimates of the fraction of rows that pass, and of the time for a row, in units of one scanned byte.
+  double pass_fraction = 1;
   double cost = 0;
-  /// How many rows of the whole segment pass, where its tables tell.
+  /// The number of rows of the whole segment that pass, if a value table gives it.
   std::optional<std::uint64_t> known_count;
 
-  /// Whether all rows of a block pass or none, where the ranges of its keys tell.
+  /// Returns true if all rows of a block pass, false if none does, and nothing if its key bounds do not tell.
   [[nodiscard]] std::optional<bool> verdict(std::uint32_t block) const;
 };
 
-/// For the blocks from `first_block` up to `end_block`. The result refers to the term and the segment.
+/// Fits `term` to the blocks [first_block, end_block). The term and the segment must outlive the result.
 Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, std::uint32_t end_block);
 
 }  // namespace skimdex

@@ -7,24 +7,24 @@ namespace skimdex {
 
 struct ProfileText {
   std::string name;
-  /// Absolute; empty for one that is built in.
+  /// The absolute path of the YAML file. It is empty for a built-in profile.
   std::string path;
   std::string yaml;
 
   SKIMDEX_FIELDS(name, path, yaml)
 };
 
-/// Something to look for in a file. It fits if all of its parts that are not empty do.
+/// A test on a file, which may also give a value. It matches if all its non-empty parts match.
 struct Clue {
   /// A regular expression for the file's path.
   std::string path;
-  /// Empty for the tree of events.
+  /// The tree to look in. Empty means the tree of events.
   std::string tree;
-  /// Globs.
+  /// Globs for branches that the tree must have.
   std::vector<std::string> branches;
-  /// A cut that the first entry passes.
+  /// A cut that the first entry must pass.
   std::string condition;
-  /// Its value is `text`, else what `expression` gives, else what `path` matches.
+  /// The value of a match is `text`, or else the result of `expression`, or else what `path` matches.
   std::string expression;
   std::string text;
 
@@ -32,7 +32,7 @@ struct Clue {
   bool operator==(const Clue&) const = default;
 };
 
-/// Of the branches, definitions and labels that a glob matches.
+/// The unit and description of the branches, definitions and labels that a glob matches.
 struct TagNote {
   std::string glob;
   std::string unit;
@@ -44,7 +44,7 @@ struct TagNote {
 
 struct Plugin {
   std::string path;
-  /// Of the library's bytes. Tags are only those of this very build.
+  /// The digest of the library's bytes. Stored tags are valid only for this exact build.
   std::string digest;
 
   SKIMDEX_FIELDS(path, digest)
@@ -54,7 +54,7 @@ struct Plugin {
 /// The defaults are those of a dataset with no profile. Lists of trees and objects hold globs.
 struct Profile {
   std::string name;
-  /// A file is the experiment's if one of these fits.
+  /// A file belongs to the experiment if one of these matches.
   std::vector<Clue> signs;
   /// The tree of events is the first of these that a file has.
   std::vector<std::string> trees;
@@ -64,12 +64,12 @@ struct Profile {
   std::vector<Definition> definitions;
   std::vector<TagNote> notes;
   std::vector<Plugin> plugins;
-  /// The first clue that fits gives the value.
+  /// For each label, the first matcher that matches gives the value.
   std::map<std::string, std::vector<Clue>> labels;
   std::vector<Clue> sum_of_weights{{.tree = "Runs", .expression = "genEventSumw"}};
 
   std::vector<std::string> side_trees{"Runs", "LuminosityBlocks"};
-  /// Side trees that every output gets from the files of its events, a pick too.
+  /// Side trees that every output, even that of `pick`, copies from the files of its events.
   std::vector<std::string> needed_trees;
   std::vector<std::string> objects;
   /// Trees that refer to each other by entry number.
@@ -80,7 +80,7 @@ struct Profile {
                  needed_trees, objects, linked_trees, warning_if_empty)
   bool operator==(const Profile&) const = default;
 
-  /// The last note that matches; a blank one if none does.
+  /// Returns the last note that matches the column, or a blank note if none does.
   [[nodiscard]] TagNote note_on(const ColumnInfo& column) const {
     TagNote found;
     for (const TagNote& note : notes) {

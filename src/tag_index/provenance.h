@@ -16,8 +16,8 @@ struct WeightSum {
   SKIMDEX_FIELDS(sum, tree)
 };
 
-/// The entries of a file that a skim chose from, where those were not all: as in a shard, or a part of some size. A
-/// pick chooses from none.
+/// The range of a file's entries that a skim selected from, if that was not the whole file, as for a shard or a part of
+/// limited size. For `pick`, the range is empty.
 struct Portion {
   /// The file's identity, and its number of entries.
   std::string file;
@@ -27,16 +27,16 @@ struct Portion {
   SKIMDEX_FIELDS(file, entries, range)
 };
 
-/// A file that is no skim itself, as one that a skim descends from.
+/// An original file, itself not a skim, from which a skim descends.
 struct Origin {
-  /// As in SourceRef.
+  /// These three are copied from the file's SourceRef.
   std::string address;
   std::string identity;
   std::string content;
   std::uint64_t events = 0;
   Labels labels;
   std::optional<WeightSum> weights;
-  /// One for each skim on the way that chose from only some entries of its source, the earliest first.
+  /// One portion for each skim in the chain that selected from only a part of its source, the earliest first.
   std::vector<Portion> portions;
   /// Whether the skim holds this file's side trees.
   bool has_side_trees = true;
@@ -58,7 +58,7 @@ struct Lineage {
 /// What is to be recorded in one new output.
 struct NewProvenance {
   SkimStep step;
-  /// Absent if the output holds no events, as with a histogram.
+  /// The number of events. It is absent for an output that holds none, such as a histogram.
   std::optional<std::uint64_t> events;
   std::vector<Origin> origins;
 

@@ -1,5 +1,5 @@
-// A writer names only what the latest version names, and what it has just written. So what no living version names,
-// and is old, will never be needed again.
+// A writer refers only to objects of the latest version, and to those that it has just written. So an old object that
+// no unexpired version refers to will never be needed again.
 #include "tag_index/prune.h"
 
 #include <set>
@@ -35,7 +35,7 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
   store->require_writable();
   PruneReport report;
   const std::uint64_t latest = latest_version(*store);
-  // An older version may be all that is left whole.
+  // If the latest version is unusable, an older one may be the only intact one, so nothing is pruned.
   if (!find_manifest(*store, latest) && latest == latest_version(*store)) return report;
   for (std::uint64_t version = 1; version + std::min(keep, latest) <= latest; ++version) {
     throw_if_cancelled(run);
@@ -44,7 +44,7 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
     ++(has_expired ? report.versions_expired : report.versions_in_use);
   }
 
-  // Listed first: what is old now, and unused afterwards, cannot have come into use in between.
+  // List before finding what is in use: an object that is old now and unused later cannot have been adopted between.
   std::vector<std::pair<std::string, StoredObject>> stored;
   for (const std::string folder : {"segments", "checksums", "files", "versions"}) {
     for (const StoredObject& object : store->describe_all(folder)) {

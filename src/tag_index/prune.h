@@ -5,7 +5,7 @@
 
 namespace skimdex {
 
-/// prune(), on a store. `keep` is at least 1.
+/// Implements prune() for an open store. `keep` must be at least 1.
 PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep, const RunOptions& run);
 
 }  // namespace skimdex

@@ -8,30 +8,30 @@
 
 namespace skimdex {
 
-/// In a list of tags, stands for every scalar, every array's length, and the profile's tags.
+/// In a list of tags, this stands for every scalar, every array's length, and the profile's tags.
 inline constexpr std::string_view kDefaultTags = "@default";
-/// Matches nothing, for a dataset of ids alone.
+/// This matches no column, for a dataset that indexes only ids.
 inline constexpr std::string_view kNoTags = "@none";
 
-/// A tree whose entries are the same events, under the name that its columns start with.
+/// Describes a friend tree, whose entries are the same events. `name` is the prefix of its columns.
 struct FriendRule {
   std::string name;
   std::string tree;
-  /// An input, by its absolute path; empty for the file of the events itself.
+  /// The absolute path of the input that holds the tree. Empty means the file of the events itself.
   std::string files;
 
   SKIMDEX_FIELDS(name, tree, files)
   bool operator==(const FriendRule&) const = default;
 };
 
-/// What `index` was asked for. It holds for the files that later commands add.
+/// The options that `index` was given. They also apply to the files that later commands add.
 struct Settings {
   std::string tree;
-  /// Globs, of which the last that matches decides. One that starts with `!` leaves columns out.
+  /// Globs that choose the tags. The last match decides, and a glob that starts with `!` excludes columns.
   std::vector<std::string> tags;
-  /// The profile's come first.
+  /// The profile's definitions come before the user's.
   std::vector<Definition> definitions;
-  /// Columns or definitions: none, (event), (run, event) or (run, lumi, event).
+  /// The columns or definitions that identify an event: none, (event), (run, event) or (run, lumi, event).
   std::vector<std::string> ids;
   Profile profile;
   std::vector<FriendRule> friends;
@@ -42,7 +42,7 @@ struct Settings {
   SKIMDEX_ADDED_FIELDS(2, are_ids_named)
   bool operator==(const Settings&) const = default;
 
-  /// For FileRecord::settings. Friends are left out, since each file records its own.
+  /// Returns the checksum for FileRecord::settings. Friends are left out, since each file records its own.
   [[nodiscard]] std::uint64_t mark() const {
     return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile));
   }
@@ -61,7 +61,7 @@ struct Schema {
   SKIMDEX_FIELDS(columns, holdings, derived)
 };
 
-/// The stored names of an array's lengths, and of the flags that say where a definition has a value.
+/// These return the stored names of an array's lengths, and of the flags that say where a definition has a value.
 std::string length_tag(const ColumnInfo& array);
 inline std::string presence_tag(const std::string& derived) { return derived + "?"; }
 inline bool is_derived_tag(std::string_view tag) { return tag.starts_with('='); }
@@ -80,13 +80,13 @@ struct SegmentInfo {
   std::string schema;
   std::uint32_t rows = 0;
   std::uint64_t size_bytes = 0;
-  /// What its id table is built on; none if its files lack an id column.
+  /// The columns that the id table is built on. There are none if the segment's files lack an id column.
   std::vector<IdColumn> ids;
 
   SKIMDEX_FIELDS(name, schema, rows, size_bytes, ids)
 };
 
-/// The rows of a segment that hold the next entries of a file.
+/// A range of a segment's rows that holds consecutive entries of one file.
 struct Span {
   std::string segment;
   std::uint32_t first_row = 0;
@@ -104,7 +104,7 @@ struct Friend {
   SKIMDEX_FIELDS(name, source, tree)
 };
 
-/// What adds columns to those of a file's own tree.
+/// The friend trees and plug-ins that add columns to those of a file's own tree.
 struct Additions {
   std::vector<Friend> friends;
   std::vector<Plugin> plugins;
@@ -112,10 +112,10 @@ struct Additions {
   SKIMDEX_FIELDS(friends, plugins)
 };
 
-/// A file's number is its index in the table. A record with no address keeps the number of a file that has left.
+/// One row of the file table, whose index is the file's number. A removed file leaves a record with no address.
 struct FileRecord {
   SourceRef source;
-  /// The mark of the Settings that it was read with.
+  /// The checksum of the Settings that the file was indexed with.
   std::uint64_t settings = 0;
   /// Absent if the file has no tree of events.
   std::optional<TreeInfo> tree;
@@ -126,12 +126,12 @@ struct FileRecord {
   std::vector<std::string> objects;
   std::vector<std::string> others;
   Additions additions;
-  /// By the profile, and by the user.
+  /// The labels that the profile found, and those that the user gave, which override them.
   Labels found_labels;
   Labels given_labels;
-  /// Of a file that is no skim.
+  /// The sum of weights, for a file that is not a skim.
   std::optional<WeightSum> weights;
-  /// Of a skim.
+  /// The provenance, for a file that is a skim.
   std::optional<Lineage> lineage;
 
   SKIMDEX_FIELDS(source, settings, tree, schema, spans, side_trees, objects, others, additions, found_labels,
@@ -141,7 +141,7 @@ struct FileRecord {
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
   [[nodiscard]] Labels labels() const { return changed(found_labels, given_labels); }
 
-  /// Calls `visitor(source)` for the file, unless it has left, and for each friend in another file.
+  /// Calls `visitor(source)` for the file, unless it has been removed, and for each friend in another file.
   template <typename Visitor>
   void for_each_source(const Visitor& visitor) const {
     if (!source.address.empty()) visitor(source);
@@ -162,7 +162,7 @@ struct FileRecord {
 struct Failure {
   std::string address;
   std::string cause;
-  /// For when it is tried again.
+  /// The labels to give the file when it is tried again.
   Labels labels;
 
   SKIMDEX_FIELDS(address, cause, labels)

@@ -8,10 +8,10 @@
 namespace skimdex {
 namespace {
 
-using Way = Probe::Way;
+using Method = Probe::Method;
 using Words = Buffer<std::uint64_t>;
 
-/// Few enough that an expression's values stay in the CPU's first cache.
+/// A batch is small enough that an expression's values stay in the L1 cache.
 constexpr std::size_t kBatchRows = 1024;
 constexpr Key kFewestUsefulBuckets = 16;
 
@@ -66,7 +66,7 @@ std::uint64_t Scanner::count() {
                           verdict_of_ids(block) == true;
     if (const std::optional<bool> verdict = is_whole ? first_.verdict(block) : std::nullopt) {
       passed += *verdict ? rows : 0;
-    } else if (is_whole && first_.way == Way::kTail) {
+    } else if (is_whole && first_.method == Method::kTail) {
       block_ = block;
       const std::size_t in_range = count_bits(match_tail(first_));
       passed += first_.inverted ? rows - in_range : in_range;
@@ -80,24 +80,24 @@ std::uint64_t Scanner::count() {
 bool Scanner::keep(const Probe& probe, bool passing, Mask mask) {
   note_work(mask.size());
   const bool inside = passing != probe.inverted;
-  switch (probe.way) {
-    case Way::kAll:
-    case Way::kAny: return keep_group(probe, inside, mask);
-    case Way::kCount: return keep_by_count(probe, inside, mask);
-    case Way::kFormula: return probe.formula->keep(block_, inside, mask);
-    case Way::kEvaluate: return keep_by_value(*probe.expr, inside, mask);
+  switch (probe.method) {
+    case Method::kAll:
+    case Method::kAny: return keep_group(probe, inside, mask);
+    case Method::kCount: return keep_by_count(probe, inside, mask);
+    case Method::kFormula: return probe.formula->keep(block_, inside, mask);
+    case Method::kEvaluate: return keep_by_value(*probe.expr, inside, mask);
     default: break;
   }
-  if (probe.way == Way::kScan || probe.verdict(block_)) {
+  if (probe.method == Method::kScan || probe.verdict(block_)) {
     return probe.column->keys().keep_range(block_, probe.keys.least, probe.keys.greatest, inside, mask);
   }
-  if (probe.way == Way::kSketch) return keep_by_sketch(probe, inside, mask);
-  return probe.way == Way::kLists ? keep_listed(probe, inside, mask) : keep_in_tail(probe, inside, mask);
+  if (probe.method == Method::kSketch) return keep_by_sketch(probe, inside, mask);
+  return probe.method == Method::kLists ? keep_listed(probe, inside, mask) : keep_in_tail(probe, inside, mask);
 }
 
 bool Scanner::keep_group(const Probe& probe, bool passing, Mask mask) {
-  // Rows that pass all parts, and rows that fail all, are both found by thinning one mask.
-  const bool needs_all = probe.way == Way::kAll;
+  // Rows that pass all parts, and rows that fail all, are both found by clearing bits of one mask.
+  const bool needs_all = probe.method == Method::kAll;
   const auto thin = [&](Mask open) {
     return std::ranges::all_of(probe.parts, [&](const Probe& part) { return keep(part, needs_all, open); });
   };
@@ -123,7 +123,7 @@ bool Scanner::keep_by_sketch(const Probe& probe, bool passing, Mask mask) {
   const bool has_first = probe.is_first_mixed && is_here(first);
   const bool has_last = probe.is_last_mixed && is_here(last);
   if (!has_first && !has_last) return sketch.keep_range(block_, first, last, passing, mask);
-  // In a sorted column, the few buckets of a block settle little.
+  // In a sorted column a block spans few buckets, so the sketch would decide few rows.
   if (info.greatest - info.least < kFewestUsefulBuckets)
     return keys.keep_range(block_, probe.keys.least, probe.keys.greatest, passing, mask);
 

@@ -6,7 +6,7 @@
 
 namespace skimdex {
 
-/// Rows of one extent, counted from the start of its segment.
+/// A range of rows within one extent, counted from the start of its segment.
 struct Stretch {
   const Extent* extent = nullptr;
   std::uint32_t begin = 0;
@@ -16,16 +16,16 @@ struct Stretch {
   [[nodiscard]] std::uint32_t end_block() const { return blocks_for(end); }
 };
 
-/// Runs the parts of a plan that need only tags over one stretch. Not thread-safe.
+/// Runs the parts of a plan that need only tags over one range of rows. Not thread-safe.
 class Scanner {
  public:
   Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch);
 
-  /// The rows of a block that pass, valid until the next call; empty if none does. Blocks must ascend. With `open`,
-  /// which has a bit for each row, only those that it sets are tried.
+  /// Returns the rows of a block that pass, or an empty mask if none does. The mask is valid until the next call.
+  /// Blocks must ascend. If `open` is given, it has a bit for each row, and only rows whose bit is set are tested.
   Mask scan(std::uint32_t block, const std::uint64_t* open = nullptr);
   std::uint64_t count();
-  /// Where the stretch is a whole segment, and its tables tell the count.
+  /// Returns the count without scanning, if the range is a whole segment and a value table gives it.
   [[nodiscard]] std::optional<std::uint64_t> known_count() const;
 
   [[nodiscard]] const Findings& findings() const { return findings_; }
@@ -34,7 +34,7 @@ class Scanner {
   [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
     return ids_ == nullptr ? true : ids_->verdict(*id_reader_, block);
   }
-  /// Keeps the set bits of the rows that pass, or with `passing` false of the others. False means that none is left.
+  /// Keeps the set bits of the rows whose result equals `passing`. Returns false only if no bit is left.
   bool keep(const Probe& probe, bool passing, Mask mask);
   bool keep_group(const Probe& probe, bool passing, Mask mask);
   bool keep_by_sketch(const Probe& probe, bool passing, Mask mask);
@@ -54,7 +54,7 @@ class Scanner {
   std::optional<IdReader> id_reader_;
   std::optional<Probe> last_;
   std::uint32_t block_ = 0;
-  /// At the start of the block, once a term has asked for `file` or `entry`.
+  /// This cursor stays at the start of the block. It is made when a term first asks for `file` or `entry`.
   std::optional<FileCursor> files_;
   TagLoader tags_;
   Findings findings_;

@@ -24,17 +24,17 @@ class StoredColumn {
   [[nodiscard]] const ColumnRecord& record() const { return record_; }
   [[nodiscard]] const Stream& keys() const { return keys_; }
   [[nodiscard]] const ValueTable& values() const { return values_; }
-  /// The buckets of its sketch, or null.
+  /// Returns the stream of the sketch's buckets, or null if there is no sketch.
   [[nodiscard]] const Stream* sketch() const { return sketch_ ? &*sketch_ : nullptr; }
-  /// Null for a scalar. Arrays with equal lengths give the same pointer.
+  /// Returns the column of an array's lengths, or null for a scalar. Arrays with equal lengths share one.
   [[nodiscard]] const StoredColumn* lengths() const { return lengths_; }
 
   [[nodiscard]] std::optional<KeyRange> keys_in(const Interval& interval) const;
   [[nodiscard]] std::optional<KeyRange> keys_of(std::string_view text) const;
-  /// The tail that holds all of these keys, or null.
+  /// Returns the tail that holds all keys of `range`, or null.
   [[nodiscard]] const Tail* tail_with(KeyRange range) const;
 
-  /// Texts point into this column.
+  /// Converts keys back to values. Texts point into this column.
   [[nodiscard]] Value decode(const Buffer<Key>& keys) const;
 
  private:
@@ -62,7 +62,7 @@ class Segment {
   [[nodiscard]] std::uint32_t rows_in(std::uint32_t block) const {
     return std::min(kBlockRows, record_.rows - block * kBlockRows);
   }
-  /// The schema must list this tag.
+  /// Returns the tag `name`, which the segment's schema must list.
   [[nodiscard]] const StoredColumn& column(std::string_view name) const { return find(name, true); }
   /// Reads every section, and throws if a checksum does not match.
   void check() const;
@@ -74,24 +74,24 @@ class Segment {
   SegmentRecord record_;
   std::span<const DirectoryEntry> directory_;
   mutable std::recursive_mutex mutex_;
-  /// By the offset of their record.
+  /// The columns opened so far, keyed by the offset of their record.
   mutable std::unordered_map<std::uint64_t, StoredColumn> columns_;
 };
 
 /// Reads tags for some rows of one block at a time. Not thread-safe.
 class TagLoader {
  public:
-  /// `rows` ascend, and count from the block's start.
+  /// Returns the values of `rows`, which must ascend, and count from the block's start.
   Value load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows);
 
  private:
   const StoredColumn* lengths_ = nullptr;
   std::uint32_t block_ = 0;
-  /// Where each row's elements start, for those lengths in that block.
+  /// Where each row's elements start, cached for `lengths_` and `block_`.
   std::shared_ptr<const Positions> offsets_;
 };
 
-/// The object's name in the dataset's store.
+/// Returns the path of a segment in the dataset's store.
 inline std::string segment_path(const std::string& name) { return "segments/" + name; }
 
 }  // namespace skimdex

@@ -6,7 +6,7 @@ namespace skimdex {
 namespace {
 
 constexpr double kReadBytes = 32 << 20;
-constexpr std::size_t kBatchRows = 2048;
+constexpr std::size_t kSourceBatchRows = 2048;
 
 std::size_t index_of(const ColumnSource& source, const std::string& name) {
   const auto found = std::ranges::find(source.columns(), name, &ColumnInfo::name);
@@ -79,8 +79,8 @@ void for_each_batch(ColumnSource& source, std::string_view address, const Expr& 
   const auto flush = [&] {
     const std::vector<ColumnData> columns = read_inputs(source, inputs, part);
     std::vector<std::size_t> first_elements(inputs.size());
-    for (std::size_t first = 0; first < numbers.size(); first += kBatchRows) {
-      const std::span batch_entries(numbers.data() + first, std::min(kBatchRows, numbers.size() - first));
+    for (std::size_t first = 0; first < numbers.size(); first += kSourceBatchRows) {
+      const std::span batch_entries(numbers.data() + first, std::min(kSourceBatchRows, numbers.size() - first));
       const SourceBatch batch{address, batch_entries, inputs, columns, first, first_elements};
       visitor(batch);
       skip_elements(batch, first_elements);

@@ -20,13 +20,13 @@ inline Input input_of(const Expr& leaf) { return {leaf.text, leaf.op == Op::kLen
 /// Adds the kColumn and kLengthOf leaves of `expr` to `inputs`, which stays sorted and holds each once.
 void add_inputs(const Expr& expr, std::vector<Input>& inputs);
 
-/// An array's lengths as a scalar column.
+/// Returns an array's lengths as a scalar column.
 ColumnData lengths_as_column(const ColumnData& array);
 
-/// One column for each input, lengths as a scalar column.
+/// Reads one column for each input. An input that wants only lengths gets them as a scalar column.
 std::vector<ColumnData> read_inputs(ColumnSource& source, std::span<const Input> inputs, const EntryRanges& entries);
 
-/// Some entries of a file with their columns. It refers to what it is given.
+/// Some entries of a file, with their columns. The batch owns none of its data.
 struct SourceBatch {
   std::string_view address;
   std::span<const std::int64_t> entries;
@@ -36,7 +36,7 @@ struct SourceBatch {
   std::size_t first_row = 0;
   std::span<const std::size_t> first_elements;
 
-  /// For any leaf but kTag.
+  /// Returns the values of a leaf, which must not be a kTag.
   [[nodiscard]] Value load(const Expr& leaf) const;
   [[nodiscard]] Evaluator evaluator() const {
     return {entries.size(), [this](const Expr& leaf) { return load(leaf); }};

@@ -36,7 +36,7 @@ void append_values(const StoredColumn& column, const Buffer<Key>& keys, ColumnDa
   });
 }
 
-/// The rows count from the block's start.
+/// Appends `count` rows of a block to `out`. `first` counts from the block's start.
 void append_rows(const StoredColumn& column, std::uint32_t block, std::uint32_t first, std::uint32_t count,
                  ColumnData& out) {
   out.is_array = column.lengths() != nullptr;

@@ -1,4 +1,4 @@
-// Tags read back out of segments, so that new segments can be written without the sources.
+// Reads tags back out of segments, so that new segments can be written without the sources.
 #pragma once
 
 #include <set>
@@ -8,18 +8,18 @@
 
 namespace skimdex {
 
-/// The tags of one file at a time. Not thread-safe.
+/// Reads the stored tags of one file at a time. Not thread-safe.
 class StoredTags {
  public:
   explicit StoredTags(const Store& store) : store_(store) {}
 
-  /// The arguments must last until the next call.
+  /// Chooses the file that later calls read. The arguments must stay valid until another file is chosen.
   void turn_to(const FileRecord& file, const Schema& schema);
 
   [[nodiscard]] bool holds(const std::string& tag) const { return tags_.contains(tag); }
-  /// Bit for bit as it was stored, given the type that it had then.
+  /// Returns a tag's values bit for bit as they were indexed. `type` must be the type that the tag had then.
   ColumnData read(const std::string& tag, Type type, EntryRange entries);
-  /// An estimate of the memory that read() takes.
+  /// Estimates the memory that read() takes for each entry.
   double bytes_per_entry(const ColumnInfo& column);
 
  private:
@@ -27,10 +27,10 @@ class StoredTags {
 
   const Store& store_;
   const FileRecord* file_ = nullptr;
-  /// The digest of the schema whose tags these are.
+  /// The digest of the schema that `tags_` was made from.
   std::string open_schema_;
   std::set<std::string> tags_;
-  /// Files that follow each other tend to share a segment.
+  /// The last segment stays open, since consecutive files tend to share one.
   std::string open_name_;
   std::optional<Segment> open_;
 };

@@ -8,11 +8,11 @@ namespace {
 /// A list of 16-bit positions replaces bits when it is at most half their size.
 constexpr std::size_t kRowsForEachListed = 32;
 
-/// More keys than this lie in most of a block's parts.
-constexpr std::size_t kMostKeysCheckedApart = 48;
+/// More keys than this touch most parts of a block, so the whole block is verified instead.
+constexpr std::size_t kMostKeysCheckedByPart = 48;
 constexpr std::uint64_t kAllParts = ~std::uint64_t{0};
 
-/// Tied to the block's own checksum, which the object's root vouches for.
+/// Returns a part's checksum, mixed with the block's, which the object's root covers in turn.
 std::uint32_t part_checksum(const BlockInfo& info, std::string_view bytes, std::size_t part) {
   return checksum(bytes.substr(part * part_bytes(info), part_bytes(info))) ^ info.checksum ^ part;
 }
@@ -35,11 +35,11 @@ Packing packing_for(std::span<const Key> keys, Key least, Key greatest) {
 }
 
 template <typename T>
-void pack_whole(std::span<const Key> keys, Key least, char* out) {
+void encode_whole(std::span<const Key> keys, Key least, char* out) {
   std::ranges::transform(keys, reinterpret_cast<T*>(out), [least](Key key) { return static_cast<T>(key - least); });
 }
 
-void pack(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) {
+void encode_block(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) {
   const Key least = info.least;
   if (is_list(info.packing)) {
     const Key listed = info.packing == Packing::kFewOnes ? info.greatest : least;
@@ -65,10 +65,10 @@ void pack(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) 
         out[i / 128 * 64 + i % 64] |= static_cast<char>((keys[i] - least) << (i / 16 & 4));
       }
       break;
-    case Packing::kBits8: pack_whole<std::uint8_t>(keys, least, out); break;
-    case Packing::kBits16: pack_whole<std::uint16_t>(keys, least, out); break;
-    case Packing::kBits32: pack_whole<std::uint32_t>(keys, least, out); break;
-    case Packing::kBits64: pack_whole<std::uint64_t>(keys, least, out); break;
+    case Packing::kBits8: encode_whole<std::uint8_t>(keys, least, out); break;
+    case Packing::kBits16: encode_whole<std::uint16_t>(keys, least, out); break;
+    case Packing::kBits32: encode_whole<std::uint32_t>(keys, least, out); break;
+    case Packing::kBits64: encode_whole<std::uint64_t>(keys, least, out); break;
     default: break;
   }
 }
@@ -105,7 +105,7 @@ void StreamWriter::add_block(std::span<const Key> keys) {
   if (packed_bytes(info.packing, keys.size()) > UINT32_MAX)
     fail(ErrorCode::kUnsupported, "an array is too long to be a tag");
   const std::size_t start = data_.size();
-  pack(keys, info, data_);
+  encode_block(keys, info, data_);
   info.size_bytes = data_.size() - start;
   info.checksum = checksum(bytes_of(data_).substr(start));
   if (has_parts(info)) {
@@ -150,7 +150,7 @@ std::pair<std::string_view, std::span<const std::uint32_t>> Stream::with_parts(c
 Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
   const BlockInfo& info = blocks_[block];
   const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
-  if (checked == kAllParts || positions.size() > kMostKeysCheckedApart) return read(block);
+  if (checked == kAllParts || positions.size() > kMostKeysCheckedByPart) return read(block);
   const auto [bytes, sums] = with_parts(info);
   std::uint64_t needed = 0;
   const int shift = std::countr_zero(8 * part_bytes(info) / bits_of(info.packing));

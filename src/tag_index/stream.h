@@ -1,4 +1,4 @@
-// Keys in blocks, each block as narrow as its range allows.
+// A stream stores keys in blocks. Each block uses as few bits for a key as its range allows.
 #pragma once
 
 #include <atomic>
@@ -13,7 +13,7 @@ class StreamWriter {
   explicit StreamWriter(Packing narrowest = Packing::kConstant) : narrowest_(narrowest) {}
 
   void add_block(std::span<const Key> keys);
-  /// Call once.
+  /// Writes the stream to `out`. It must be called only once.
   StreamInfo finish(ObjectWriter& out) const;
 
   [[nodiscard]] std::span<const BlockInfo> blocks() const { return blocks_; }
@@ -24,7 +24,7 @@ class StreamWriter {
   Buffer<BlockInfo> blocks_;
 };
 
-/// Thread-safe. A block's checksum is checked when it is first used.
+/// Reads a stream, and verifies each block's checksum on first use. Thread-safe.
 class Stream {
  public:
   Stream(const ObjectReader& object, const StreamInfo& info, std::uint32_t blocks);
@@ -32,18 +32,18 @@ class Stream {
   [[nodiscard]] const BlockInfo& info(std::uint32_t block) const { return blocks_[block]; }
 
   /// Keeps the set bits whose key lies in [least, greatest], or with `inside` false those whose key does not. `mask`
-  /// has a bit for each key of the block. A result of false means that none is left.
+  /// has a bit for each key of the block. Returns false only if no bit is left.
   [[nodiscard]] bool keep_range(std::uint32_t block, Key least, Key greatest, bool inside, Mask mask) const;
-  /// `positions` ascend.
+  /// Returns the keys at `positions`, which must ascend.
   [[nodiscard]] Buffer<Key> gather(std::uint32_t block, std::span<const std::uint32_t> positions) const;
-  /// Their low 32 bits.
+  /// Writes only the low 32 bits of the keys at `positions` to `out`.
   void gather(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<std::uint32_t>& out) const;
-  /// The low 32 bits of all keys of a block.
+  /// Writes the low 32 bits of all keys of a block to `out`.
   void unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const;
   [[nodiscard]] Block read(std::uint32_t block) const;
-  /// Its bytes are not checked, and serve only to prefetch.
+  /// Returns a block without verifying its checksum, for prefetching.
   [[nodiscard]] Block locate(std::uint32_t block) const;
-  /// Its codes as bytes, for keys that span at most 256. They may be written into `scratch`.
+  /// Returns a block's codes as bytes, which may be in `scratch`. The keys must span at most 256 values.
   [[nodiscard]] const std::uint8_t* bytes(std::uint32_t block, Buffer<std::uint8_t>& scratch) const;
   /// Throws unless all checksums match.
   void check() const;
@@ -54,17 +54,17 @@ class Stream {
   template <typename T>
   void gather_into(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<T>& out) const;
   [[nodiscard]] Section section_of(const BlockInfo& info) const;
-  /// The bytes of a block that has parts, and their checksums.
+  /// Returns the bytes of a block that has parts, and the checksums of the parts.
   [[nodiscard]] std::pair<std::string_view, std::span<const std::uint32_t>> with_parts(const BlockInfo& info) const;
-  /// Like read(), but checks only the parts that hold `positions`.
+  /// Works like read(), but verifies only the parts that hold `positions`.
   [[nodiscard]] Block read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const;
-  /// Like read(), but writes a block of few ones or zeros out as bits, into the last two arguments.
+  /// Works like read(), but expands a kFewOnes or kFewZeros block to bits, using `info` and `bits` as storage.
   Block read_dense(std::uint32_t block, BlockInfo& info, Buffer<std::uint64_t>& bits) const;
 
   const ObjectReader* object_;
   std::uint64_t data_offset_;
   std::span<const BlockInfo> blocks_;
-  /// For each block, a bit for each part.
+  /// Each block has a word here, with a bit for each part that has been verified.
   mutable std::vector<std::atomic<std::uint64_t>> checked_;
 };
 
@@ -75,7 +75,7 @@ inline bool has_bits(Mask mask) {
   return std::ranges::any_of(mask, [](std::uint64_t word) { return word != 0; });
 }
 
-/// Keeps only, or with `inside` false clears, the bits at ascending `positions`. False means that none is left.
+/// Keeps only, or with `inside` false clears, the bits at ascending `positions`. Returns false only if none is left.
 template <typename Position>
 bool keep_positions(std::span<const Position> positions, bool inside, Mask mask) {
   if (!inside) {

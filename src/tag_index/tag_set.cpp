@@ -38,27 +38,27 @@ ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std:
   return column;
 }
 
-Holding holding_for(const ColumnInfo& column, const std::vector<std::string>& patterns) {
+Holding tag_level_for(const ColumnInfo& column, const std::vector<std::string>& patterns) {
   const Holding most = column.type != Type::kOpaque ? Holding::kValues
                        : column.is_array            ? Holding::kLength
                                                     : Holding::kNothing;
-  Holding holding = Holding::kNothing;
+  Holding level = Holding::kNothing;
   for (const std::string& pattern : patterns) {
     if (pattern == kDefaultTags) {
-      holding = std::max(holding, column.is_array ? Holding::kLength : most);
+      level = std::max(level, column.is_array ? Holding::kLength : most);
     } else if (pattern.starts_with('!')) {
-      if (column_matches(pattern.substr(1), column)) holding = Holding::kNothing;
+      if (column_matches(pattern.substr(1), column)) level = Holding::kNothing;
     } else if (column_matches(pattern, column)) {
-      holding = most;
+      level = most;
     }
   }
-  return holding;
+  return level;
 }
 
-/// Spares the file those inputs of a definition that are stored as tags. It reads one range of entries at a time.
-class TagsFirst final : public ColumnSource {
+/// Reads a definition's inputs from stored tags where it can, and else from the file. A read takes only one range.
+class TagsOrFileSource final : public ColumnSource {
  public:
-  TagsFirst(ColumnSource& file, StoredTags* stored) : file_(file), stored_(stored) {}
+  TagsOrFileSource(ColumnSource& file, StoredTags* stored) : file_(file), stored_(stored) {}
 
   [[nodiscard]] std::uint64_t entries() const override { return file_.entries(); }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return file_.columns(); }
@@ -107,30 +107,32 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
     if (tag == kDefaultTags)
       patterns.insert(patterns.end(), settings.profile.tags.begin(), settings.profile.tags.end());
   }
-  for (const ColumnInfo& column : schema_.columns) schema_.holdings.push_back(holding_for(column, patterns));
+  for (const ColumnInfo& column : schema_.columns) schema_.holdings.push_back(tag_level_for(column, patterns));
   const Catalog catalog(schema_.columns, settings.definitions);
   for (const Definition& definition : settings.definitions) {
     // The globs choose among a profile's definitions as among branches.
-    const bool is_wanted = std::ranges::count(settings.profile.definitions, definition) == 0 ||
-                           holding_for({.name = definition.name, .type = Type::kDouble}, patterns) == Holding::kValues;
-    if (is_wanted) hold(definition.name, catalog);
+    const bool is_wanted =
+        std::ranges::count(settings.profile.definitions, definition) == 0 ||
+        tag_level_for({.name = definition.name, .type = Type::kDouble}, patterns) == Holding::kValues;
+    if (is_wanted) add_tag(definition.name, catalog);
   }
   for (const std::string& name : settings.ids) {
-    if (const std::optional<Expr> id = hold(name, catalog); id && id->kind == Kind::kInteger) ids_.push_back(id->text);
+    if (const std::optional<Expr> id = add_tag(name, catalog); id && id->kind == Kind::kInteger)
+      ids_.push_back(id->text);
   }
   if (ids_.size() != settings.ids.size()) ids_.clear();
 }
 
-std::optional<Expr> TagSet::hold(const std::string& name, const Catalog& catalog) {
+std::optional<Expr> TagSet::add_tag(const std::string& name, const Catalog& catalog) {
   Expr expr;
   try {
     expr = compile_name(name, catalog);
   } catch (const Error&) {
-    return std::nullopt;  // This file lacks one of its names, so cuts compute it there from those it has.
+    return std::nullopt;  // The file lacks an input, so cuts evaluate the definition from those it has.
   }
   if (expr.op == Op::kColumn || expr.op == Op::kLengthOf) {
-    Holding& holding = schema_.holdings[catalog.forms(expr.text)[0] - schema_.columns.data()];
-    holding = std::max(holding, expr.op == Op::kColumn ? Holding::kValues : Holding::kLength);
+    Holding& level = schema_.holdings[catalog.forms(expr.text)[0] - schema_.columns.data()];
+    level = std::max(level, expr.op == Op::kColumn ? Holding::kValues : Holding::kLength);
     return expr.op == Op::kColumn && !expr.is_array ? std::optional(expr) : std::nullopt;
   }
   bool uses_address = false;
@@ -191,7 +193,7 @@ std::vector<TagData> TagSet::read_columns(ColumnSource& source, EntryRange entri
 
 std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, StoredTags* stored) const {
   std::vector<TagData> tags = read_columns(source, entries, stored);
-  // Definitions share their inputs, so one pass computes all that are due. These are by the place of their values.
+  // Definitions share inputs, so one pass computes all that are not stored. `due` is keyed by the index in `tags`.
   std::map<std::size_t, const Derived*> due;
   Expr all;
   for (const Derived& derived : derived_) {
@@ -209,7 +211,7 @@ std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, Stor
     }
   }
   if (due.empty()) return tags;
-  TagsFirst inputs(source, stored);
+  TagsOrFileSource inputs(source, stored);
   for_each_batch(inputs, "", all, {entries}, [&](const SourceBatch& batch) {
     for (const auto& [place, derived] : due) {
       Evaluator evaluator = batch.evaluator();

@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// One column of a segment in the making.
+/// One column of a segment that is being built.
 struct TagData {
   std::string name;
   /// For an array, the tag that holds its lengths.
@@ -12,18 +12,18 @@ struct TagData {
   ColumnData data;
 };
 
-/// The tags that some settings ask of one schema, and how to read them.
+/// Works out which tags the settings ask for in one schema, and reads them.
 class TagSet {
  public:
   TagSet(const Settings& settings, std::vector<ColumnInfo> columns);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
-  /// The tags that are the ids; none unless this schema has all of them as integers.
+  /// Returns the tags that make up the id, or none unless this schema has all of them as integers.
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
 
-  /// An estimate of the memory that read() takes.
+  /// Estimates the memory that read() takes for each entry.
   [[nodiscard]] double bytes_per_entry(const ColumnSource& source) const;
-  /// The same tags in the same order for every source of this schema. `stored` may be null.
+  /// Reads the tags, which are the same and in the same order for every source of this schema. `stored` may be null.
   [[nodiscard]] std::vector<TagData> read(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
 
  private:
@@ -33,8 +33,8 @@ class TagSet {
   };
 
   [[nodiscard]] std::vector<TagData> read_columns(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
-  /// Makes a column or definition a tag, and returns that; nothing if this schema cannot give it one value an event.
-  std::optional<Expr> hold(const std::string& name, const Catalog& catalog);
+  /// Makes a column or definition a tag. Returns its expression, or nothing unless it is stored as one value an event.
+  std::optional<Expr> add_tag(const std::string& name, const Catalog& catalog);
 
   Schema schema_;
   std::vector<Derived> derived_;

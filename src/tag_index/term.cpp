@@ -8,12 +8,12 @@
 namespace skimdex {
 namespace {
 
-using Sort = Term::Sort;
+using TermKind = Term::Sort;
 
 /// A longer list after `in` is searched, not scanned once for each item.
 constexpr std::size_t kMostListedRanges = 32;
 
-Term constant(bool passes) { return {.sort = passes ? Sort::kAll : Sort::kAny}; }
+Term constant(bool passes) { return {.sort = passes ? TermKind::kAll : TermKind::kAny}; }
 
 Term inverted_if(bool invert, Term term) {
   term.inverted ^= invert;
@@ -21,7 +21,7 @@ Term inverted_if(bool invert, Term term) {
 }
 
 Term joined(bool needs_all, std::vector<Term> parts) {
-  return needs_all ? all_of(std::move(parts)) : Term{.sort = Sort::kAny, .parts = std::move(parts)};
+  return needs_all ? all_of(std::move(parts)) : Term{.sort = TermKind::kAny, .parts = std::move(parts)};
 }
 
 Term pair_of(bool needs_all, Term a, Term b) {
@@ -31,7 +31,7 @@ Term pair_of(bool needs_all, Term a, Term b) {
   return joined(needs_all, std::move(parts));
 }
 
-/// `subject link literal`, where neither side is missing.
+/// The comparison `subject link literal`, where neither side is missing.
 struct Test {
   const Expr& subject;
   Op link;
@@ -44,7 +44,7 @@ struct Test {
       case Op::kLess: return {.high = bound, .includes_high = false};
       case Op::kLessEqual: return {.high = bound};
       case Op::kMore: return {.low = bound, .includes_low = false};
-      case Op::kMoreEqual: return {.low = bound};
+      case Op::kGreaterEqual: return {.low = bound};
       default: return {bound, bound};
     }
   }
@@ -53,9 +53,9 @@ struct Test {
 Op mirrored(Op link) {
   switch (link) {
     case Op::kLess: return Op::kMore;
-    case Op::kLessEqual: return Op::kMoreEqual;
+    case Op::kLessEqual: return Op::kGreaterEqual;
     case Op::kMore: return Op::kLess;
-    case Op::kMoreEqual: return Op::kLessEqual;
+    case Op::kGreaterEqual: return Op::kLessEqual;
     default: return link;
   }
 }
@@ -66,29 +66,29 @@ Expr comparison(const Expr& subject, Op link, Expr literal) {
   return node;
 }
 
-/// Negation is pushed to the leaves, which three-valued logic allows, and there a missing value fails either way.
-/// On elements, every leaf must be an array tag; on rows, none may be.
+/// Rewrites expressions as terms. Negation is pushed to the leaves, as three-valued logic allows; there a missing value
+/// fails either way. With `on_elements` every leaf must be an array tag, and without it none may be.
 class Lowering {
  public:
   explicit Lowering(bool on_elements) : on_elements_(on_elements) {}
 
-  /// The term for `expr` being true, or with `negated` false. Always succeeds on rows.
+  /// Returns the term for `expr` being true, or with `negated` false. It can fail only with `on_elements`.
   [[nodiscard]] std::optional<Term> lower(const Expr& expr, bool negated) const {
     note_work(1);
     std::optional<Term> term = expr.is_array == on_elements_ ? special(expr, negated) : std::nullopt;
     if (term) return term;
     if (expr.is_array == on_elements_ && is_formula(expr, on_elements_)) {
-      return Term{.sort = Sort::kOther, .inverted = negated, .expr = expr, .is_formula = true};
+      return Term{.sort = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
     }
     if (on_elements_) return std::nullopt;
-    return Term{.sort = Sort::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
+    return Term{.sort = TermKind::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
   }
 
-  /// The rows in which the number of elements that make `array` true, or with `negated` false, lies in `interval`.
+  /// Returns the term that the number of true elements of `array` (false ones if `negated`) lies in `interval`.
   static std::optional<Term> count(const Expr& array, bool negated, Interval interval, Expr equivalent) {
     std::optional<Term> elements = Lowering(true).lower(array, negated);
     if (!elements) return std::nullopt;
-    Term term{.sort = Sort::kCount, .interval = interval, .expr = std::move(equivalent)};
+    Term term{.sort = TermKind::kCount, .interval = interval, .expr = std::move(equivalent)};
     term.parts.push_back(std::move(*elements));
     return term;
   }
@@ -142,7 +142,8 @@ class Lowering {
     const Expr& subject = wanted.subject;
     if ((subject.op == Op::kAbsent || subject.op == Op::kEmpty) && !on_elements_) {
       const Interval interval = wanted.interval();
-      return constant(subject.kind == Kind::kBool && (interval.starts_by(0) && interval.lasts_to(0)) != negated);
+      return constant(subject.kind == Kind::kBool &&
+                      (interval.satisfies_low(0) && interval.satisfies_high(0)) != negated);
     }
     if (subject.op == Op::kGuard) {
       return pair_of(true, *lower(subject.args[1], false),
@@ -152,13 +153,13 @@ class Lowering {
     return term ? std::optional(inverted_if(negated, std::move(*term))) : std::nullopt;
   }
 
-  /// For subjects that are never missing.
+  /// Returns the term for a comparison whose subject is never missing, if the index has a fast form for it.
   static std::optional<Term> holds(const Test& wanted) {
     const Expr& subject = wanted.subject;
     if (subject.op == Op::kTag) {
       if (subject.kind == Kind::kText)
-        return Term{.sort = Sort::kRange, .tag = subject.text, .text = wanted.literal.text};
-      return Term{.sort = Sort::kRange, .tag = subject.text, .interval = wanted.interval()};
+        return Term{.sort = TermKind::kRange, .tag = subject.text, .text = wanted.literal.text};
+      return Term{.sort = TermKind::kRange, .tag = subject.text, .interval = wanted.interval()};
     }
     if (subject.args.empty()) return std::nullopt;
     const Expr& operand = subject.args[0];
@@ -170,8 +171,10 @@ class Lowering {
   }
 
   static Term absolute(const std::string& tag, const Interval& size) {
-    const auto range = [&](Interval interval) { return Term{.sort = Sort::kRange, .tag = tag, .interval = interval}; };
-    if (size.starts_by(0)) return range({-size.high, size.high, size.includes_high, size.includes_high});
+    const auto range = [&](Interval interval) {
+      return Term{.sort = TermKind::kRange, .tag = tag, .interval = interval};
+    };
+    if (size.satisfies_low(0)) return range({-size.high, size.high, size.includes_high, size.includes_high});
     return pair_of(false, range(size), range({-size.high, -size.low, size.includes_high, size.includes_low}));
   }
 
@@ -184,7 +187,7 @@ Term all_of(std::vector<Term> parts) {
   Term all;
   std::map<std::string, std::size_t> ranges;
   const auto add = [&](Term& part) {
-    if (part.sort == Sort::kRange && !part.inverted && !part.text) {
+    if (part.sort == TermKind::kRange && !part.inverted && !part.text) {
       if (const auto [earlier, is_new] = ranges.try_emplace(part.tag, all.parts.size()); !is_new) {
         Interval& interval = all.parts[earlier->second].interval;
         interval = interval.intersection(part.interval);
@@ -194,7 +197,7 @@ Term all_of(std::vector<Term> parts) {
     all.parts.push_back(std::move(part));
   };
   for (Term& part : parts) {
-    if (part.sort == Sort::kAll && !part.inverted) {
+    if (part.sort == TermKind::kAll && !part.inverted) {
       std::ranges::for_each(part.parts, add);
     } else {
       add(part);
@@ -204,8 +207,8 @@ Term all_of(std::vector<Term> parts) {
 }
 
 Term term_of(const Expr& cut) {
-  // Terms run on whichever rows others leave, so an overflow in one would come and go with their order.
-  if (cut.may_overflow) return {.sort = Sort::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
+  // A term sees only the rows that others leave, so if this cut were split, an overflow would depend on their order.
+  if (cut.may_overflow) return {.sort = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
   if (cut.is_array) {
     if (std::optional<Term> any = Lowering::count(cut, false, {.low = 1}, cut)) return std::move(*any);
   }

@@ -4,34 +4,34 @@
 
 namespace skimdex {
 
-/// A test on tags, in the forms that the index has fast ways for. A row passes it or does not: what is missing has
-/// been settled by the time that an expression is a term.
+/// A test on tags, in one of the forms that the index evaluates quickly. A row either passes or fails: missing values
+/// are dealt with when an expression is turned into a term.
 struct Term {
   enum class Sort : std::uint8_t {
-    kAll,    ///< Of `parts`. With none, every row passes.
-    kAny,    ///< Of `parts`. With none, no row passes.
+    kAll,    ///< All of `parts` pass. With no parts, every row passes.
+    kAny,    ///< One of `parts` passes. With no parts, no row passes.
     kRange,  ///< The tag lies in `interval`, or equals `text`.
     kCount,  ///< The number of elements that pass `parts[0]` lies in `interval`.
     kOther,  ///< `expr` is true.
   };
 
   Sort sort = Sort::kAll;
-  /// The rows that pass are all the others.
+  /// Whether the result is negated.
   bool inverted = false;
   std::string tag;
   Interval interval;
   std::optional<std::string> text;
   std::vector<Term> parts;
-  /// For kCount too, where its arrays turn out to differ in length. It takes no account of `inverted`.
+  /// The test of a kOther, and the fallback of a kCount whose arrays differ in length. It ignores `inverted`.
   std::optional<Expr> expr;
-  /// For kOther: see is_formula(). Within a kCount it always is.
+  /// For kOther, whether is_formula() accepts `expr`. Inside a kCount this is always true.
   bool is_formula = false;
 };
 
-/// The term that a row passes when it passes `cut`, which reads only tags.
+/// Converts `cut`, which must read only tags, to a term that the same rows pass.
 Term term_of(const Expr& cut);
 
-/// All of `parts`, with ranges on one tag joined.
+/// Returns the conjunction of `parts`, with the ranges on each tag intersected.
 Term all_of(std::vector<Term> parts);
 
 }  // namespace skimdex

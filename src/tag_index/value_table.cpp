@@ -8,13 +8,13 @@ namespace {
 constexpr std::size_t kMostKeys = 4096;
 /// A table's entry must stand for this many rows on average, to stay a small part of the column.
 constexpr std::size_t kRowsForEachKey = 256;
-/// A key is listed if it has at most one run in this many rows; all lists together, one in kRowsForAllLists.
+/// A key gets a list if it has at most one run in this many rows. kRowsForAllLists limits all lists together.
 constexpr std::size_t kRowsForOneList = 128;
 constexpr std::size_t kRowsForAllLists = 16;
 constexpr std::size_t kFilterSize = 4096;
 constexpr std::size_t kSmallSpan = 256;
 
-/// Calls `visitor(key, begin, end)` for each stretch of equal keys that `wanted` accepts, until it returns false.
+/// Calls `visitor(key, begin, end)` for each run of equal keys that `wanted` accepts, until it returns false.
 template <typename Wanted, typename Visitor>
 void for_each_run(std::span<const Key> keys, Wanted wanted, Visitor visitor) {
   for (std::size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
@@ -47,7 +47,7 @@ void ValueTableWriter::count_block(std::span<const Key> keys, const BlockInfo& i
     add(info.least, lows, changes / 2 + 1);
     add(info.greatest, keys.size() - lows, changes / 2 + 1);
   } else if (span < kSmallSpan) {
-    // The count in the low half of a word and the runs in the high half: one update for each key.
+    // A word holds the count in its low half and the runs in its high half, so each key needs only one update.
     std::array<std::uint64_t, kSmallSpan> packed{};
     Key previous = ~keys[0];
     for (const Key key : keys)

@@ -1,4 +1,4 @@
-// For a column with few distinct keys: the count of each, and the rows of those that are rare or come in runs.
+// A value table counts each key of a column with few distinct keys, and lists the rows of rare or clustered keys.
 #pragma once
 
 #include <map>
@@ -9,10 +9,10 @@
 
 namespace skimdex {
 
-/// Give it every block with count_block(); then, if choose_lists() says so, again with list_block().
+/// Pass every block to count_block(). Then, if choose_lists() returns true, pass every block again to list_block().
 class ValueTableWriter {
  public:
-  /// With no rows it writes no table.
+  /// If `rows` is 0, no table is written.
   explicit ValueTableWriter(std::uint32_t rows);
 
   void count_block(std::span<const Key> keys, const BlockInfo& info);
@@ -23,7 +23,7 @@ class ValueTableWriter {
  private:
   struct Tally {
     std::uint64_t count = 0;
-    /// Stretches of neighbouring rows, which is what a list costs.
+    /// The number of runs of consecutive rows, which determines the size of a list.
     std::uint64_t runs = 0;
     std::optional<roaring::Roaring> rows;
   };
@@ -32,19 +32,19 @@ class ValueTableWriter {
   std::size_t most_keys_;
   std::uint32_t listed_rows_ = 0;
   std::map<Key, Tally> tallies_;
-  /// Whether any listed key has these low bits: most rows need no look-up.
+  /// A filter that says whether any listed key has given low bits, so that most rows need no look-up.
   std::vector<std::uint8_t> maybe_listed_;
 };
 
-/// Thread-safe.
+/// Reads a column's value table. Thread-safe.
 class ValueTable {
  public:
   ValueTable(const ObjectReader& object, const Section& section);
 
-  /// Whether the column has a table at all.
+  /// Returns whether the column has a table at all.
   [[nodiscard]] bool exists() const { return !values_.empty(); }
   [[nodiscard]] std::span<const ValueInfo> between(Key least, Key greatest) const;
-  /// `value` has a list.
+  /// Returns the rows that have `value`, for which a list must be stored.
   [[nodiscard]] const roaring::Roaring& rows_of(const ValueInfo& value) const;
 
  private:
