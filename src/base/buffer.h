@@ -48,7 +48,7 @@ class Buffer {
     if (size > capacity_) reserve(std::max(size, 2 * capacity_));
     size_ = size;
   }
-  /// Adds `count` elements, and returns the first of them.
+  /// Appends `count` uninitialised elements, and returns a pointer to the first.
   T* extend(std::size_t count) {
     resize(size_ + count);
     return end() - count;

@@ -1,4 +1,4 @@
-// Compiled with -mavx2 on x86-64, so it must define nothing that other files share.
+// This file is compiled with -mavx2 on x86-64, so it must define no inline function that other files share.
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -1,4 +1,4 @@
-// Columns as a source holds them, before any cut widens their values.
+// Columns with the types that they have in a source file, before a cut widens their values.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace skimdex {
 
-/// Stored in datasets: never renumber.
+/// The type of a column's values. The numbers are stored in datasets, so never reorder the enumerators.
 enum class Type : std::uint8_t {
   kBool,
   kInt8,
@@ -54,24 +54,23 @@ inline std::size_t size_of(Type number) {
   return visit_number(number, [](auto value) { return sizeof value; });
 }
 
-/// "bool", "int32", "float", "text", and so on.
-std::string_view name_of(Type type);
+std::string_view name_of(Type type);  ///< Returns "bool", "int32", "float", "text", and so on.
 
-/// Why a file lists no members for a collection whose class only its elements tell.
+/// Why no members are listed for a collection whose element class is known only from the elements themselves.
 enum class Unlisted : std::uint8_t { kNo, kAlwaysEmpty, kUnreadable };
 
 struct ColumnInfo {
   /// The full dotted path, unique in its tree: `MET_pt`, `evt.P3.Px`.
   std::string name;
-  /// What ROOT shows for it where that differs, such as `P3.Px`; else empty.
+  /// The name that ROOT shows, such as `P3.Px`, or empty if that equals `name`.
   std::string alias;
   Type type = Type::kOpaque;
   bool is_array = false;
   /// Arrays with the same non-empty group have the same length in every entry.
   std::string length_group;
-  /// The fixed dimensions after the first, of an array that is read flat: {3} for `x[n][3]`.
+  /// The fixed dimensions after the first, for an array that is read flattened: {3} for `x[n][3]`.
   std::vector<std::uint32_t> inner_sizes;
-  /// For Type::kOpaque, what it is, in words that complete "NAME is ...".
+  /// Describes a column of Type::kOpaque, in words that complete "NAME is ...".
   std::string opaque_reason;
   Unlisted members = Unlisted::kNo;
 
@@ -83,7 +82,7 @@ struct ColumnInfo {
 struct ColumnData {
   Type type = Type::kOpaque;
   bool is_array = false;
-  /// Numbers in the machine's byte order.
+  /// The values of a numeric column, in the machine's byte order.
   Buffer<char> bytes;
   std::vector<std::string> texts;
   /// For an array, the number of elements in each entry.
@@ -95,7 +94,7 @@ struct ColumnData {
   [[nodiscard]] std::span<const T> values() const {
     return values_in<T>(bytes_of(bytes));
   }
-  /// Adds room for `count` numbers, and returns the first.
+  /// Appends `count` uninitialised numbers, and returns a pointer to the first.
   template <typename T>
   T* extend(std::size_t count) {
     return reinterpret_cast<T*>(bytes.extend(count * sizeof(T)));
@@ -105,7 +104,7 @@ struct ColumnData {
   }
   [[nodiscard]] std::size_t rows() const { return is_array ? lengths.size() : value_count(); }
 
-  /// `more` has the same type and shape.
+  /// Appends the rows of `more`, which must have the same `type` and `is_array`.
   void append(ColumnData&& more);
 };
 

@@ -25,7 +25,6 @@ class Cursor {
     return taken;
   }
 
-  /// A little-endian value.
   template <typename T>
   T fixed() {
     T value;
@@ -33,10 +32,10 @@ class Cursor {
     return value;
   }
 
-  /// An unsigned LEB128 number.
+  /// Reads an unsigned LEB128 number.
   std::uint64_t varint();
 
-  /// A varint that counts items of at least one byte each, so it is safe to allocate by.
+  /// Reads a varint that counts items. Throws if it exceeds the bytes that are left, so it is safe to allocate by.
   std::size_t count();
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
@@ -55,7 +54,7 @@ std::string_view bytes_of(const Range& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())};
 }
 
-/// The bytes must be aligned for T.
+/// Views `bytes` as an array of T. They must be aligned for T.
 template <typename T>
 std::span<const T> values_in(std::string_view bytes) {
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};

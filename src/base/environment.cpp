@@ -16,12 +16,12 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-unsigned setting(const char* name, unsigned by_default, unsigned most) {
+unsigned setting(const char* name, unsigned by_default, unsigned max) {
   const std::string text = variable(name);
   if (text.empty()) return by_default;
   const unsigned number = number_in<unsigned>(text).value_or(0);
-  if (number == 0 || number > most)
-    fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", name, text, most);
+  if (number == 0 || number > max)
+    fail(ErrorCode::kBadRequest, "{} is '{}', and must be a whole number from 1 to {}", name, text, max);
   return number;
 }
 
@@ -36,7 +36,7 @@ std::string state_folder() {
   return home + "/.local/state/skimdex";
 }
 
-std::string credential(const char* name) { return checked_credential(variable(name), name); }
+std::string env_credential(const char* name) { return checked_credential(variable(name), name); }
 
 std::string checked_credential(std::string_view text, std::string_view origin) {
   text = trimmed(text);

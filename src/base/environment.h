@@ -5,18 +5,18 @@
 
 namespace skimdex {
 
-/// Empty if it is not set.
+/// Returns the value of an environment variable, or an empty string if it is not set.
 std::string variable(const char* name);
 
-/// A whole number from 1 up to `most`.
-unsigned setting(const char* name, unsigned by_default, unsigned most);
+/// Returns the variable as an integer from 1 to `max`, or `by_default` if it is not set. Throws for other values.
+unsigned setting(const char* name, unsigned by_default, unsigned max);
 
-/// Where skimdex keeps what it must remember for this user: `$XDG_STATE_HOME/skimdex`, or `~/.local/state/skimdex`. It
-/// may not exist yet.
+/// Returns the folder for this user's persistent state, `$XDG_STATE_HOME/skimdex` or `~/.local/state/skimdex`. The
+/// folder may not exist yet.
 std::string state_folder();
 
-/// The value of a variable that goes into an HTTP header. Throws if it could end the header.
-std::string credential(const char* name);
+/// These return a trimmed secret for an HTTP header. They throw if it has blanks, control characters or non-ASCII.
+std::string env_credential(const char* name);
 std::string checked_credential(std::string_view text, std::string_view origin);
 
 }  // namespace skimdex

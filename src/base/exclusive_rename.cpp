@@ -1,5 +1,5 @@
-// No one call does this everywhere. NFS, AFS and most FUSE file systems have no RENAME_NOREPLACE, AFS and EOS link only
-// within a folder, and FAT and many FUSE file systems do not link at all.
+// No single system call renames without replacing on every file system. NFS, AFS and most FUSE file systems lack
+// RENAME_NOREPLACE, AFS and EOS link only within a folder, and FAT and many FUSE file systems do not link at all.
 #include "base/exclusive_rename.h"
 
 #include <fcntl.h>
@@ -22,13 +22,13 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
-/// A claim is held for two calls, so one that lasts this long was left by a killed process.
-constexpr std::chrono::seconds kLongestClaim{5};
-constexpr std::chrono::seconds kLongestWaitForClaim{60};
+/// A NameLock is held for only two system calls, so a lock that lasts this long was left by a killed process.
+constexpr std::chrono::seconds kStaleLockAge{5};
+constexpr std::chrono::seconds kLockTimeout{60};
 
 bool errno_is_among(std::initializer_list<int> numbers) { return std::ranges::count(numbers, errno) > 0; }
 
-/// Judges a call that has tried to make the name `to`: whether it did, or nothing if the file system lacks the call.
+/// Returns whether a system call created the name `to`, or nullopt if the file system does not support the call.
 std::optional<bool> outcome_of(long result, const fs::path& to) {
   if (result == 0) return true;
   if (errno == EEXIST) return false;
@@ -64,30 +64,30 @@ std::optional<bool> rename_by_link_within_folder(const fs::path& from, const fs:
   return is_linked;
 }
 
-/// The sole right to make a name. It is a hidden folder beside that name, which holds the file of its one holder.
-/// It is taken by renaming a folder onto it, which fails unless it is empty or absent.
+/// A lock on creating one file name. The lock is a hidden folder beside that name, and contains its holder's file.
+/// It is taken by renaming another folder onto it, which fails unless the lock folder is empty or absent.
 ///
-/// A claim is broken by deleting the file in it. A holder that was only slow then has nothing left to rename, so it
-/// fails, and can never replace the file of the next holder.
-class Claim {
+/// A stale lock is broken by deleting the file in it. A holder that was merely slow then has nothing left to rename,
+/// so it fails, and can never replace the file of the next holder.
+class NameLock {
  public:
-  /// Moves the file `from` into the claim.
-  Claim(const fs::path& from, const fs::path& to)
+  /// Takes the lock on `to`, and moves the file `from` into the lock folder.
+  NameLock(const fs::path& from, const fs::path& to)
       : folder_(to.parent_path() / (".claim-" + digest(to.filename().native()))), file_(folder_ / unique_name()) {
     const ScratchFolder scratch(to.parent_path());
-    const fs::path offer = scratch.path() / "claim";
-    if (::mkdir(offer.c_str(), 0777) != 0) fail_errno("create", to.native());
-    move_towards(from, offer / file_.filename(), to);
-    const Clock::time_point deadline = Clock::now() + kLongestWaitForClaim;
-    while (::rename(offer.c_str(), folder_.c_str()) != 0) {
+    const fs::path staged = scratch.path() / "claim";
+    if (::mkdir(staged.c_str(), 0777) != 0) fail_errno("create", to.native());
+    move_towards(from, staged / file_.filename(), to);
+    const Clock::time_point deadline = Clock::now() + kLockTimeout;
+    while (::rename(staged.c_str(), folder_.c_str()) != 0) {
       // SFTP gives EPERM for any failure.
       if (!errno_is_among({ENOTEMPTY, EEXIST, EPERM}) || Clock::now() > deadline) fail_errno("lock", folder_.native());
       wait_for_holder();
     }
   }
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
-  ~Claim() {
+  NameLock(const NameLock&) = delete;
+  NameLock& operator=(const NameLock&) = delete;
+  ~NameLock() {
     ::unlink(file_.c_str());
     ::rmdir(folder_.c_str());
   }
@@ -99,7 +99,7 @@ class Claim {
     std::error_code ignored;
     const fs::directory_iterator first(folder_, ignored);
     const fs::path held = first == fs::directory_iterator() ? fs::path() : first->path();
-    const Clock::time_point deadline = Clock::now() + kLongestClaim;
+    const Clock::time_point deadline = Clock::now() + kStaleLockAge;
     do {
       pause_for_at_least(std::chrono::milliseconds(10));
     } while (fs::exists(held, ignored) && Clock::now() < deadline);
@@ -111,22 +111,22 @@ class Claim {
   fs::path file_;
 };
 
-bool rename_under_claim(const fs::path& from, const fs::path& to) {
-  const Claim claim(from, to);
+bool rename_under_lock(const fs::path& from, const fs::path& to) {
+  const NameLock lock(from, to);
   struct stat existing{};
   const bool is_free = ::lstat(to.c_str(), &existing) != 0;
   if (is_free && errno != ENOENT) fail_errno("create", to.native());
-  move_towards(claim.file(), is_free ? to : from, to);
+  move_towards(lock.file(), is_free ? to : from, to);
   return is_free;
 }
 
 }  // namespace
 
 bool rename_unless_taken(const fs::path& from, const fs::path& to) {
-  for (const auto way : {rename_by_link, rename_by_flag, rename_by_link_within_folder}) {
-    if (const std::optional<bool> is_renamed = way(from, to)) return *is_renamed;
+  for (const auto method : {rename_by_link, rename_by_flag, rename_by_link_within_folder}) {
+    if (const std::optional<bool> is_renamed = method(from, to)) return *is_renamed;
   }
-  return rename_under_claim(from, fs::absolute(to));
+  return rename_under_lock(from, fs::absolute(to));
 }
 
 }  // namespace skimdex

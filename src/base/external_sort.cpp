@@ -23,7 +23,7 @@ class ExternalSort::RunReader {
  public:
   explicit RunReader(const Run& run) : blocks_(run.path, run.blocks) {}
 
-  /// It lasts until the next call.
+  /// Returns the next record, which is valid until the next call, or nullopt at the end of the run.
   std::optional<std::string_view> next() {
     if (rest_.at_end()) {
       block_ = blocks_.next().value_or("");

@@ -12,7 +12,7 @@ class ExternalSort {
   explicit ExternalSort(std::size_t memory_bytes = 64 << 20) : memory_bytes_(memory_bytes) {}
 
   void add(std::string_view record);
-  /// Gives all records in the order of their bytes, and forgets them. Calls keep_waiting().
+  /// Passes all records to `visitor` in bytewise order, and empties the sorter. Calls run_wait_callbacks() regularly.
   void drain(const std::function<void(std::string_view)>& visitor);
 
  private:
@@ -22,12 +22,12 @@ class ExternalSort {
   };
   class RunReader;
 
-  /// The records in memory, sorted. They last until the next add().
+  /// Returns the records in memory, sorted. The views are valid until the next add().
   [[nodiscard]] std::vector<std::string_view> sorted() const;
   void spill();
 
   std::size_t memory_bytes_;
-  /// Each record stands after its size, as a varint.
+  /// The records in memory, each preceded by its size as a varint.
   std::string held_;
   std::size_t held_records_ = 0;
   std::optional<ScratchFolder> scratch_;

@@ -25,32 +25,32 @@ class Descriptor {
   int number_;
 };
 
-/// open(2) with O_CLOEXEC. This and the functions below throw an Error that names the path.
+/// Calls open(2) with O_CLOEXEC. On failure, this and the functions below throw an Error that names the path.
 Descriptor open_file(const std::string& path, int flags);
-/// For reading. "-" is the standard input.
+/// Opens a file that the user named, for reading. "-" means the standard input.
 Descriptor open_named_file(const std::string& path);
 void write_all(const Descriptor& file, std::string_view bytes, std::string_view path);
 /// Fills `into`, unless the file ends first. Returns how many bytes it read.
 std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char> into, std::string_view path);
 std::string read_file(const std::string& path);
-/// For a file that the user names: "-" is the standard input, and a failure is the request's fault.
+/// Reads a file that the user named. "-" means the standard input, and a failure throws ErrorCode::kBadRequest.
 std::string read_named_file(const std::string& path);
 
-/// Takes an exclusive lock until the file is closed. False only if another holds one: not every file system has locks.
+/// Locks `file` exclusively until it is closed. Returns false if another holds it, but true if locks are unsupported.
 bool try_lock(const Descriptor& file);
 
-/// Makes a folder, and those above it, durably.
+/// Creates a folder and its missing parents, and syncs them to disk.
 void make_folder(const std::filesystem::path& folder);
 
 /// Makes a file's content, or a folder's names, survive a power cut.
 void sync_path(const std::string& path);
 
-/// Gives the finished file `draft` the name `path` in one step, durably. Without `replace`, returns false and changes
-/// nothing if `path` exists. With it, the permissions of the old file stay.
+/// Renames the finished file `draft` to `path`, atomically and durably. If `path` exists, `replace` decides: either the
+/// new file takes over the old one's permissions, or nothing changes and the result is false.
 bool publish_file(const std::string& draft, const std::string& path, bool replace);
 
-/// A new hidden folder that is removed, with all it holds, when this object goes in the process that made it. If that
-/// process is killed, a later ScratchFolder in the same parent removes it.
+/// A new hidden folder that the destructor removes with its contents, except in a forked child. If the process is
+/// killed, a later ScratchFolder in the same parent folder removes it.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const std::filesystem::path& parent);
@@ -58,8 +58,7 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
-  /// Absolute.
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }  ///< The path is absolute.
 
  private:
   std::filesystem::path path_;

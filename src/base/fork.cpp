@@ -8,7 +8,7 @@ namespace skimdex {
 
 std::shared_lock<std::shared_mutex> hold_off_fork() {
   static std::shared_mutex gate;
-  // The child makes the mutex anew, since its thread has another id than the one that locked it.
+  // The child constructs a new mutex, since its thread has a different id from the thread that locked the old one.
   [[maybe_unused]] static const int kRegistered =
       ::pthread_atfork([] { gate.lock(); }, [] { gate.unlock(); }, [] { std::construct_at(&gate); });
   return std::shared_lock(gate);

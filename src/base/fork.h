@@ -4,8 +4,8 @@
 
 namespace skimdex {
 
-/// While the result is held, fork() in another thread waits. A child would inherit the locks that a library holds at
-/// that moment, and no thread to release them.
+/// Makes fork() in other threads wait while the returned lock is held. Hold it around calls into a library that takes
+/// locks: a child would inherit those locked, with no thread to release them.
 [[nodiscard]] std::shared_lock<std::shared_mutex> hold_off_fork();
 
 }  // namespace skimdex

@@ -10,10 +10,10 @@
 namespace skimdex {
 namespace {
 
-constexpr std::string_view kGzipStart = "\x1f\x8b";
-constexpr std::string_view kZstdStart = "\x28\xb5\x2f\xfd";
+constexpr std::string_view kGzipMagic = "\x1f\x8b";
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
 /// pzstd starts with a frame that is to be skipped.
-constexpr std::string_view kSkippedZstdStart = "\x50\x2a\x4d\x18";
+constexpr std::string_view kZstdSkippableMagic = "\x50\x2a\x4d\x18";
 
 class GzipInflater final : public Inflater {
  public:
@@ -25,8 +25,8 @@ class GzipInflater final : public Inflater {
   ~GzipInflater() override { zng_inflateEnd(&stream_); }
 
   std::string_view next(std::string_view& input) override {
-    stream_.next_out = reinterpret_cast<std::uint8_t*>(text_.data());
-    stream_.avail_out = text_.size();
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(output_.data());
+    stream_.avail_out = output_.size();
     do {
       // Tapes and block devices pad with zeros.
       if (is_at_end_) input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
@@ -39,8 +39,8 @@ class GzipInflater final : public Inflater {
         fail(ErrorCode::kDamaged, "its gzip data are damaged");
       input.remove_prefix(input.size() - stream_.avail_in);
       is_at_end_ = status == Z_STREAM_END;
-    } while (stream_.avail_out == text_.size() && !input.empty());
-    return {text_.data(), text_.size() - stream_.avail_out};
+    } while (stream_.avail_out == output_.size() && !input.empty());
+    return {output_.data(), output_.size() - stream_.avail_out};
   }
 
  private:
@@ -50,7 +50,7 @@ class GzipInflater final : public Inflater {
 class ZstdInflater final : public Inflater {
  public:
   std::string_view next(std::string_view& input) override {
-    ZSTD_outBuffer out{text_.data(), text_.size(), 0};
+    ZSTD_outBuffer out{output_.data(), output_.size(), 0};
     do {
       if (is_at_end_ && input.empty()) break;
       ZSTD_inBuffer in{input.begin(), input.size(), 0};
@@ -60,7 +60,7 @@ class ZstdInflater final : public Inflater {
       input.remove_prefix(in.pos);
       is_at_end_ = wanted == 0;
     } while (out.pos == 0 && !input.empty());
-    return {text_.data(), out.pos};
+    return {output_.data(), out.pos};
   }
 
  private:
@@ -70,7 +70,7 @@ class ZstdInflater final : public Inflater {
 }  // namespace
 
 bool is_gzip_or_zstd(std::string_view start) {
-  return start.starts_with(kGzipStart) || start.starts_with(kZstdStart) || start.starts_with(kSkippedZstdStart);
+  return start.starts_with(kGzipMagic) || start.starts_with(kZstdMagic) || start.starts_with(kZstdSkippableMagic);
 }
 
 std::string_view other_compression_of(std::string_view start) {
@@ -81,7 +81,7 @@ std::string_view other_compression_of(std::string_view start) {
 }
 
 std::unique_ptr<Inflater> Inflater::for_start(std::string_view start) {
-  if (start.starts_with(kGzipStart)) return std::make_unique<GzipInflater>();
+  if (start.starts_with(kGzipMagic)) return std::make_unique<GzipInflater>();
   return is_gzip_or_zstd(start) ? std::make_unique<ZstdInflater>() : nullptr;
 }
 

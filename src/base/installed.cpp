@@ -13,7 +13,7 @@ std::string folder_of_code(const void* address) {
   Dl_info info{};
   link_map* object = nullptr;
   ::dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  // The main program has no name there.
+  // The link map gives the main program an empty name.
   const bool is_library = object != nullptr && *object->l_name != '\0';
   std::error_code ignored;
   return fs::canonical(is_library ? object->l_name : "/proc/self/exe", ignored).parent_path();

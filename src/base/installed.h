@@ -4,11 +4,11 @@
 
 namespace skimdex {
 
-/// The path of another file of this installation, such as bin/skimdex-worker: near the program or library that holds
-/// this code, or else where it was built.
+/// Returns the path of another file of this installation, such as bin/skimdex-worker. Looks near the program or library
+/// that holds this code, and falls back to the build folder.
 std::string installed_file(const std::string& path);
 
-/// The folder of the program or library that holds this address.
+/// Returns the folder of the program or shared library that is loaded at `address`.
 std::string folder_of_code(const void* address);
 
 }  // namespace skimdex

@@ -12,9 +12,9 @@ class IsoReader {
   std::optional<ClockTime> read() {
     namespace chrono = std::chrono;
     const int year = digits(4, 9999);
-    const bool has_marks = take("-");
+    const bool has_dashes = take("-");
     const unsigned month = digits(2, 12);
-    is_valid_ &= take("-") == has_marks;
+    is_valid_ &= take("-") == has_dashes;
     const chrono::year_month_day date{chrono::year(year), chrono::month(month), chrono::day(digits(2, 31))};
     ClockTime time;
     if (take("Tt ")) {
@@ -44,10 +44,10 @@ class IsoReader {
     return is_there;
   }
 
-  int digits(int count, int most) {
+  int digits(int count, int max) {
     int number = 0;
     for (; count > 0 && is_at_digit(); --count, rest_.remove_prefix(1)) number = 10 * number + (rest_[0] - '0');
-    is_valid_ &= count == 0 && number <= most;
+    is_valid_ &= count == 0 && number <= max;
     return number;
   }
 

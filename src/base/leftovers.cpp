@@ -20,12 +20,12 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPrefix = ".skimdex-";
 constexpr std::size_t kIdDigits = 12;
 constexpr const char* kLockName = ".lock";
-/// Some cluster file systems keep locks to one machine, so a free lock alone does not show that its owner has ended.
+/// Some cluster file systems do not share locks between machines, so a folder must also have been idle for this long.
 constexpr std::chrono::days kIdleTimeElsewhere{7};
-/// Listing a huge folder again and again must not slow a program that writes many outputs there.
-constexpr int kPauseInListingTimes = 50;
+/// A folder is not listed again for this many times as long as the listing took, so a huge one cannot slow the program.
+constexpr int kListingPauseFactor = 50;
 
-/// Processes with the same id see each other's process ids: they share a boot of the kernel and a PID namespace.
+/// Returns an id of the kernel's boot and the PID namespace. Processes with the same id see each other's process ids.
 std::string machine_id() {
   try {
     const std::string space = fs::read_symlink("/proc/self/ns/pid");
@@ -35,7 +35,7 @@ std::string machine_id() {
   }
 }
 
-/// By fcntl, since GPFS shares those locks between machines, and not the ones of flock.
+/// Locks with fcntl, since GPFS shares fcntl locks between machines, but not flock locks.
 bool take_lock(const Descriptor& file) {
   struct flock whole{};
   whole.l_type = F_WRLCK;
@@ -75,7 +75,7 @@ Descriptor lock_scratch_folder(const fs::path& folder) {
   const fs::path path = folder / kLockName;
   Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (take_lock(file)) return file;
-  // A machine that does have locks would find this one free.
+  // Remove the file that could not be locked, or a machine that supports locks would take the folder for abandoned.
   ::unlink(path.c_str());
   return Descriptor();
 }
@@ -86,7 +86,7 @@ void reclaim_leftovers(const fs::path& own) {
   const Clock::time_point start = Clock::now();
   std::erase_if(paused_until, [&](const auto& pause) { return pause.second <= start; });
   const fs::path parent = own.parent_path();
-  // A mount may show another owner than the user, so the new entry says who that is.
+  // A mount may show a different owner than the user, so the owner of the new entry is the one to compare with.
   struct stat status{};
   if (paused_until.contains(parent) || ::lstat(own.c_str(), &status) != 0) return;
 
@@ -96,7 +96,7 @@ void reclaim_leftovers(const fs::path& own) {
   for (fs::directory_iterator at(parent, error), end; !error && at != end; at.increment(error)) {
     if (is_leftover(at->path(), machine, status.st_uid)) leftovers.push_back(at->path());
   }
-  paused_until[parent] = start + kPauseInListingTimes * (Clock::now() - start);
+  paused_until[parent] = start + kListingPauseFactor * (Clock::now() - start);
   for (const fs::path& leftover : leftovers) fs::remove_all(leftover, error);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-/// In a struct whose member `library` is loaded: a member `name` that points to the library's function PREFIXname.
+/// Declares a member `name` that points to the function PREFIXname, in a struct whose `library` is a dlopen handle.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define SKIMDEX_LOADED(prefix, name) \
   decltype(&prefix##name) name = reinterpret_cast<decltype(&prefix##name)>(::dlsym(library, #prefix #name))

@@ -9,13 +9,13 @@ namespace {
 constexpr std::size_t kBlockBytes = 128 << 10;
 constexpr std::size_t kEndOfBlock = 256;
 constexpr std::size_t kSymbols = 257;
-/// Four codes then fit into a word beside the bits that are left over.
+/// With this limit, four codes fit into 64 bits together with the up to 7 bits that a flush leaves over.
 constexpr unsigned kLongestCode = 14;
 constexpr std::size_t kHeaderBytes = 160;
 
 using BySymbol = std::array<std::uint32_t, kSymbols>;
 
-/// The buffer needs eight bytes to spare.
+/// Writes bits, lowest first. It stores whole words, so the buffer needs eight spare bytes at its end.
 struct BitWriter {
   char* next;
   std::uint64_t held = 0;
@@ -45,7 +45,7 @@ std::uint32_t reversed(std::uint32_t code, unsigned length) {
 }
 
 BySymbol counts_in(std::span<const std::uint8_t> block) {
-  // In turn, so that a common byte does not wait for its own last count.
+  // Four tables are used in turn, so that increments for a repeated byte do not wait for each other.
   std::array<BySymbol, 4> counts{};
   std::size_t i = 0;
   for (; i + 4 <= block.size(); i += 4) {
@@ -56,18 +56,18 @@ BySymbol counts_in(std::span<const std::uint8_t> block) {
   for (std::size_t byte = 0; byte < kEndOfBlock; ++byte)
     counts[0][byte] += counts[1][byte] + counts[2][byte] + counts[3][byte];
   counts[0][kEndOfBlock] = 1;
-  // A code needs two symbols.
+  // A Huffman code needs at least two symbols.
   counts[0][0] |= 1;
   return counts[0];
 }
 
-/// Rare symbols count as more common until no code is too long.
+/// Returns the Huffman code lengths. Raises the counts of rare symbols until no code is longer than kLongestCode.
 BySymbol code_lengths(const BySymbol& counts) {
-  for (std::uint32_t least = kBlockBytes >> kLongestCode;; least *= 2) {
+  for (std::uint32_t min_count = kBlockBytes >> kLongestCode;; min_count *= 2) {
     using Node = std::pair<std::uint32_t, std::uint32_t>;
     std::priority_queue<Node, std::vector<Node>, std::greater<>> lightest;
     for (std::uint32_t symbol = 0; symbol < kSymbols; ++symbol) {
-      if (counts[symbol] > 0) lightest.emplace(std::max(counts[symbol], least), symbol);
+      if (counts[symbol] > 0) lightest.emplace(std::max(counts[symbol], min_count), symbol);
     }
     // 0 stands for no parent.
     std::array<std::uint32_t, 2 * kSymbols> parents{};
@@ -99,13 +99,13 @@ BySymbol codes_of(const BySymbol& lengths) {
 
 void put_header(const BySymbol& lengths, bool is_last, BitWriter& out) {
   out.put(is_last ? 1 : 0, 1);
-  // Codes of its own, for 257 symbols, 2 distances and all 19 ways to state a length.
+  // The block has dynamic Huffman codes, with 257 literal codes, 2 distance codes and all 19 code-length codes.
   out.put(2, 2);
   out.put(0, 5);
   out.put(1, 5);
   out.put(15, 4);
-  // The three ways that repeat a length come first, and go unused. Each other takes 4 bits.
-  for (int way = 0; way < 19; ++way) out.put(way < 3 ? 0 : 4, 3);
+  // The three code-length codes for repeats come first, and are unused. Each of the others takes 4 bits.
+  for (int code = 0; code < 19; ++code) out.put(code < 3 ? 0 : 4, 3);
   for (const std::uint32_t length : lengths) out.put(reversed(length, 4), 4);
   for (int distance = 0; distance < 2; ++distance) out.put(reversed(1, 4), 4);
 }
@@ -129,14 +129,14 @@ BitWriter put_block(std::span<const std::uint8_t> block, bool is_last, BitWriter
 
 Buffer<char> deflate_as_literals(std::string_view plain) {
   const std::size_t blocks = std::max<std::size_t>((plain.size() + kBlockBytes - 1) / kBlockBytes, 1);
-  Buffer<char> packed(plain.size() * kLongestCode / 8 + blocks * kHeaderBytes);
-  BitWriter out{packed.data()};
+  Buffer<char> compressed(plain.size() * kLongestCode / 8 + blocks * kHeaderBytes);
+  BitWriter out{compressed.data()};
   for (std::size_t number = 0; number < blocks; ++number) {
     const std::string_view block = plain.substr(number * kBlockBytes, kBlockBytes);
     out = put_block({reinterpret_cast<const std::uint8_t*>(block.data()), block.size()}, number + 1 == blocks, out);
   }
-  packed.resize(out.next - packed.data() + (out.held_bits > 0 ? 1 : 0));
-  return packed;
+  compressed.resize(out.next - compressed.data() + (out.held_bits > 0 ? 1 : 0));
+  return compressed;
 }
 
 }  // namespace skimdex

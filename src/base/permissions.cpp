@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kAclAttribute = "system.posix_acl_access";
 
-/// Empty if the mode says it all.
+/// Returns the file's POSIX ACL, or an empty string if it has only mode bits.
 std::string acl_of(const std::string& path) {
   std::string acl(std::max<ssize_t>(0, ::getxattr(path.c_str(), kAclAttribute, nullptr, 0)), '\0');
   if (!acl.empty()) acl.resize(std::max<ssize_t>(0, ::getxattr(path.c_str(), kAclAttribute, acl.data(), acl.size())));
@@ -32,10 +32,10 @@ struct stat status_of(const std::string& path) {
   return status;
 }
 
-/// Leaves the group no more than all others have.
+/// Returns `mode` without the group permissions that other users do not have too.
 mode_t without_group(mode_t mode) { return mode & (S_IRWXU | S_IRWXO | (mode & S_IRWXO) << 3); }
 
-/// A file system without modes shows the same one for all files, and refuses chmod.
+/// Calls chmod only if the mode differs, since a file system without modes shows a fixed one and refuses chmod.
 void set_mode(const std::string& path, mode_t mode) {
   if (((status_of(path).st_mode ^ mode) & ACCESSPERMS) != 0 && ::chmod(path.c_str(), mode & ACCESSPERMS) != 0)
     fail_errno("set the permissions of", path);

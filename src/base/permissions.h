@@ -5,11 +5,11 @@
 
 namespace skimdex {
 
-/// Gives `path` the mode, group and ACL of the file `old`, if there is one. Another user's file only ever takes
-/// permissions away, and a group that cannot be kept loses its own.
+/// Gives `path` the mode, group and ACL of the file `old`, if that exists. If `old` belongs to another user, the mode
+/// is only narrowed. If the group or ACL cannot be kept, the group gets no more rights than other users.
 void inherit_permissions(const std::string& path, const std::string& old);
 
-/// Takes from `path` the permissions that the file `other` does not give, if there is one.
+/// Removes from `path` the permissions that the file `other` does not grant. Does nothing if `other` does not exist.
 void restrict_permissions(const std::string& path, const std::string& other);
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// Sets of entries.
+// Set operations on ranges of entries.
 #pragma once
 
 #include "base/source.h"
@@ -9,7 +9,7 @@ EntryRanges intersection(const EntryRanges& a, const EntryRanges& b);
 EntryRanges difference(const EntryRanges& a, const EntryRanges& b);
 EntryRanges set_union(const EntryRanges& a, const EntryRanges& b);
 
-/// The gaps and lengths as varints, which for scattered entries is a third of encode().
+/// Encodes the gaps and lengths as varints. For scattered entries that takes a third of the space of encode().
 std::string pack_ranges(const EntryRanges& ranges);
 EntryRanges unpack_ranges(std::string_view bytes);
 

@@ -38,20 +38,20 @@ void ScratchFile::add_record(std::string_view bytes) {
 
 std::string_view RecordReader::take(std::uint64_t size) {
   constexpr std::uint64_t kLeastReadBytes = 32 << 10;
-  if (held_.size() - used_ < size) {
-    held_ = read_part(path_, offset_, std::max(size, kLeastReadBytes));
+  if (buffer_.size() - used_ < size) {
+    buffer_ = read_part(path_, offset_, std::max(size, kLeastReadBytes));
     used_ = 0;
   }
-  if (held_.size() < size) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);
+  if (buffer_.size() < size) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);
   offset_ += size;
-  return std::string_view(held_).substr(std::exchange(used_, used_ + size), size);
+  return std::string_view(buffer_).substr(std::exchange(used_, used_ + size), size);
 }
 
 std::optional<std::string> RecordReader::next() {
   using Header = std::array<std::uint64_t, 2>;
-  if (left_ == 0) return std::nullopt;
+  if (records_left_ == 0) return std::nullopt;
   const auto [size, sum] = Cursor(take(sizeof(Header))).fixed<Header>();
-  --left_;
+  --records_left_;
   std::string record(take(size));
   if (checksum(record) != sum) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);
   return record;

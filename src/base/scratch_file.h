@@ -8,7 +8,7 @@
 
 namespace skimdex {
 
-/// Some bytes of a scratch file.
+/// A reference to a range of bytes in a scratch file.
 struct Slice {
   std::string path;
   std::uint64_t offset = 0;
@@ -17,18 +17,18 @@ struct Slice {
 
   SKIMDEX_FIELDS(path, offset, size, checksum)
 
-  /// Throws ErrorCode::kDamaged unless they are as they were written.
+  /// Reads the bytes. Throws ErrorCode::kDamaged if they do not match the checksum.
   [[nodiscard]] std::string read() const;
 };
 
-/// Replaces a file that an earlier attempt left.
+/// A temporary file that is written by appending. It overwrites any file that an earlier attempt left at its path.
 class ScratchFile {
  public:
   explicit ScratchFile(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   Slice add(std::string_view bytes);
-  /// For a RecordReader.
+  /// Appends `bytes` after their size and checksum, so that a RecordReader can read them back.
   void add_record(std::string_view bytes);
   [[nodiscard]] std::uint64_t records() const { return records_; }
 
@@ -41,24 +41,24 @@ class ScratchFile {
 
 class RecordReader {
  public:
-  RecordReader(std::string path, std::uint64_t records) : path_(std::move(path)), left_(records) {}
+  RecordReader(std::string path, std::uint64_t records) : path_(std::move(path)), records_left_(records) {}
 
-  /// Nothing after the last.
+  /// Returns the next record that ScratchFile::add_record() wrote, or nullopt after the last.
   std::optional<std::string> next();
 
  private:
-  /// Lasts until the next call.
+  /// Returns the next `size` bytes, which are valid until the next call.
   std::string_view take(std::uint64_t size);
 
   std::string path_;
-  std::uint64_t left_;
+  std::uint64_t records_left_;
   std::uint64_t offset_ = 0;
-  /// Read ahead, from `offset_` - `used_` on.
-  std::string held_;
+  /// The read-ahead buffer. It starts at the file offset `offset_` - `used_`.
+  std::string buffer_;
   std::size_t used_ = 0;
 };
 
-/// Fewer bytes than `size` if the file ends first.
+/// Reads `size` bytes at `offset`, or fewer if the file ends first.
 std::string read_part(const std::string& path, std::uint64_t offset, std::uint64_t size);
 
 }  // namespace skimdex

@@ -17,14 +17,14 @@
   auto fields() { return std::tie(__VA_ARGS__); } \
   auto fields() const { return std::tie(__VA_ARGS__); }
 
-/// Lists the members that follow those from this version of the stored format on. An older record leaves them as they
-/// are by default.
+/// Lists the members that version `format` of the stored format added after those of SKIMDEX_FIELDS. Decoding an older
+/// record leaves them at their defaults.
 #define SKIMDEX_ADDED_FIELDS(format, ...)                 \
   static constexpr std::uint32_t kAddedInFormat = format; \
   auto added_fields() { return std::tie(__VA_ARGS__); }   \
   auto added_fields() const { return std::tie(__VA_ARGS__); }
 
-/// SKIMDEX_FIELDS for a public struct. It stops compiling when that gains a member.
+/// Does the job of SKIMDEX_FIELDS from outside a public struct. It fails to compile if the struct gains a member.
 #define SKIMDEX_FIELDS_OF(Type, ...)                                       \
   template <>                                                              \
   inline void serial::put(std::string& out, const Type& value) {           \
@@ -49,6 +49,9 @@ inline void put_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
   out.push_back(static_cast<char>(value));
 }
+
+void put_each(std::string& out, const auto&... fields);
+void get_each(Cursor& in, auto&... fields);
 
 template <typename T>
 void put(std::string& out, const T& value) {
@@ -75,7 +78,7 @@ void put(std::string& out, const T& value) {
     put_varint(out, value.index());
     std::visit([&](const auto& held) { put(out, held); }, value);
   } else {
-    const auto put_all = [&](const auto&... field) { (put(out, field), ...); };
+    const auto put_all = [&](const auto&... field) { put_each(out, field...); };
     std::apply(put_all, value.fields());
     if constexpr (requires { value.added_fields(); }) std::apply(put_all, value.added_fields());
   }
@@ -117,7 +120,7 @@ void get(Cursor& in, T& value) {
     select_alternative(value, in.varint());
     std::visit([&](auto& held) { get(in, held); }, value);
   } else {
-    const auto get_all = [&](auto&... field) { (get(in, field), ...); };
+    const auto get_all = [&](auto&... field) { get_each(in, field...); };
     std::apply(get_all, value.fields());
     if constexpr (requires { value.added_fields(); }) {
       if (in.format() >= T::kAddedInFormat) std::apply(get_all, value.added_fields());
@@ -137,7 +140,7 @@ std::string encode(const T& value) {
   return bytes;
 }
 
-/// Ignores bytes after the record.
+/// Decodes a record that was written in version `format` of the stored format. Ignores any bytes after it.
 template <typename T>
 T decode(std::string_view bytes, std::uint32_t format = Cursor::kLatestFormat) {
   Cursor in(bytes, format);

@@ -10,7 +10,8 @@ namespace skimdex {
 /// What must stay the same for a file to count as unchanged.
 struct FileStamp {
   std::uint64_t size_bytes = 0;
-  /// Of a file on a server, whose copies differ in time, a checksum that is always negative.
+  /// A local file's modification time. Copies on servers differ in time, so a remote file has a checksum here, which is
+  /// always negative. docs/format.md calls this field `modified_ns`.
   std::int64_t modified_ns = 0;
 
   SKIMDEX_FIELDS(size_bytes, modified_ns)
@@ -19,12 +20,12 @@ struct FileStamp {
 
 struct LocalStatus {
   FileStamp stamp;
-  /// A checksum of the inode's number and change time, and never 0. No program can put another file in this one's place
-  /// and keep it. But a chmod or a new link changes it too, so it is only a reason to look at the bytes.
+  /// A checksum of the inode's number and change time, never 0. It changes whenever the file is replaced, but also
+  /// after a chmod or a new link, so a difference is only a reason to check the bytes.
   std::uint64_t inode_mark = 0;
 };
 
-/// These throw ErrorCode::kFailed with the bare cause ("No such file or directory") unless `path` is a regular file.
+/// These throw ErrorCode::kFailed unless `path` is a regular file. The message gives the cause, but not the path.
 LocalStatus status_of_file(const std::string& path);
 FileStamp stamp_of(const std::string& path);
 
@@ -32,8 +33,7 @@ FileStamp stamp_of(const std::string& path);
 struct ChecksumPlace {
   /// The dataset's address. It is stored empty, since datasets move.
   std::string dataset;
-  /// Empty if the source has no checksums.
-  std::string object;
+  std::string object;  ///< Empty if the source has no checksums.
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
@@ -45,18 +45,18 @@ struct ChecksumPlace {
 struct SourceRef {
   std::string address;
   FileStamp stamp;
-  /// A digest of its size, its list of keys and its two ends, which hold ROOT's UUID. Copies have the same.
+  /// A digest of the file's size, list of keys, and first and last bytes, which hold ROOT's UUID. Copies share it.
   std::string identity;
-  /// A digest of the checksums of all its blocks. Empty unless it has been read whole.
+  /// A digest of the checksums of all the file's blocks. It is empty unless the whole file has been read.
   std::string content;
-  /// See LocalStatus. 0 if it is not known, as of a file on a server or in a pack.
+  /// See LocalStatus. It is 0 if unknown, as for a file on a server or in a pack.
   std::uint64_t inode_mark = 0;
   ChecksumPlace checksums;
 
   SKIMDEX_FIELDS(address, stamp, identity)
   SKIMDEX_ADDED_FIELDS(2, content, inode_mark, checksums)
 
-  /// Whether nothing that is known of the two tells them apart.
+  /// Returns true unless the known digests show that the two files differ.
   [[nodiscard]] bool may_be_copy_of(const SourceRef& other) const {
     return identity == other.identity && (content.empty() || other.content.empty() || content == other.content);
   }
@@ -64,20 +64,20 @@ struct SourceRef {
 
 /// A TTree or an RNTuple in a file.
 struct TreeInfo {
-  /// From the top of the file: `Events`, `one/two/tree`.
+  /// The path from the top directory of the file: `Events`, `one/two/tree`.
   std::string path;
   bool is_rntuple = false;
   std::uint64_t entries = 0;
-  /// Equal for trees whose branches have the same names and stored forms, whatever their entries.
+  /// A hash that is equal for trees whose branches have the same names and stored forms, whatever their entries.
   std::uint64_t layout = 0;
 
   SKIMDEX_FIELDS(path, is_rntuple, entries, layout)
 };
 
-/// "it has no tree X, only Y, Z".
+/// Returns the message "it has no tree X, only Y, Z".
 std::string describe_missing_tree(const std::string& tree, std::span<const std::string> paths);
 
-/// The entries from `begin` up to, but without, `end`.
+/// The half-open range of entries [begin, end). Remote files and blobs use it for ranges of bytes too.
 struct EntryRange {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -86,10 +86,10 @@ struct EntryRange {
   bool operator==(const EntryRange&) const = default;
 };
 
-/// Ascending, and not overlapping.
+/// A set of entries, as ascending ranges that do not overlap.
 using EntryRanges = std::vector<EntryRange>;
 
-/// Adds entries that come after all others, joining ranges that touch.
+/// Appends `range`, which must come after all of `ranges`, and joins it to the last one if they touch.
 void add_range(EntryRanges& ranges, EntryRange range);
 std::uint64_t count_entries(const EntryRanges& ranges);
 
@@ -97,9 +97,8 @@ std::uint64_t count_entries(const EntryRanges& ranges);
 using Heartbeat = std::function<void()>;
 
 struct ColumnRequest {
-  /// An index into ColumnSource::columns().
-  std::size_t column = 0;
-  /// Of an array, fill ColumnData::lengths alone. This works on opaque arrays too.
+  std::size_t column = 0;  ///< An index into ColumnSource::columns().
+  /// Asks for only the ColumnData::lengths of an array. This works on opaque arrays too.
   bool lengths_only = false;
 };
 
@@ -110,11 +109,11 @@ class ColumnSource {
 
   [[nodiscard]] virtual std::uint64_t entries() const = 0;
   [[nodiscard]] virtual const std::vector<ColumnInfo>& columns() const = 0;
-  /// An estimate of the memory that reading a column's values takes, averaged over the tree.
+  /// Estimates the memory that reading one entry of a column takes, averaged over the tree.
   [[nodiscard]] virtual double bytes_per_entry(std::size_t column) const = 0;
-  /// Compressed bytes of events read from a source so far.
+  /// Returns the compressed bytes of events that have been read from the source file so far.
   [[nodiscard]] virtual std::uint64_t bytes_read() const { return 0; }
-  /// One result for each request, each with a row for each entry. Reads only the baskets or pages that it needs.
+  /// Returns one result for each request, with a row for each entry. Reads only the baskets or pages that it needs.
   virtual std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) = 0;
 };
 

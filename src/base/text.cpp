@@ -14,7 +14,7 @@
 namespace skimdex {
 namespace {
 
-/// Edits between two names, a swap of neighbours counting as one.
+/// Returns the number of edits that turn `a` into `b`. Swapping two adjacent characters counts as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
@@ -67,9 +67,9 @@ std::vector<std::string> nearest_names(std::string_view name, std::span<const st
   return nearest;
 }
 
-std::string join_some(std::span<const std::string> items, std::size_t most) {
-  if (items.size() <= most) return fmt::format("{}", fmt::join(items, ", "));
-  return fmt::format("{} and {} more", fmt::join(items.first(most), ", "), items.size() - most);
+std::string join_some(std::span<const std::string> items, std::size_t max_items) {
+  if (items.size() <= max_items) return fmt::format("{}", fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(items.first(max_items), ", "), items.size() - max_items);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
@@ -117,11 +117,9 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string_view utf8_text(std::string_view text, std::string_view name) {
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.find('\0') != std::string_view::npos)
     fail(ErrorCode::kBadRequest, "{} is binary or UTF-16; save it as UTF-8 text", name);
-  }
-  text = without_byte_order_mark(text);
-  return text;
+  return without_byte_order_mark(text);
 }
 
 std::vector<std::string_view> text_lines(std::string_view text, std::string_view name) {

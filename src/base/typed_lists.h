@@ -5,10 +5,10 @@
 
 namespace skimdex {
 
-/// Splits at the commas that stand outside brackets and quotes.
+/// Splits each list at the commas outside brackets and quotes, and returns all the trimmed, non-empty items.
 std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 
-/// `option` is for errors.
+/// Parses comma-separated numbers. Here and below, `option` names the option in error messages.
 std::vector<double> numbers_in(const std::vector<std::string>& lists, std::string_view option);
 
 Shard shard_in(std::string_view text, std::string_view option);

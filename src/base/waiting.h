@@ -1,4 +1,4 @@
-// Code that waits for a network lies far below the verb or worker that must stay responsive meanwhile.
+// Lets a command or worker stay responsive while code far below it waits, for example for the network.
 #pragma once
 
 #include <chrono>
@@ -8,11 +8,11 @@
 
 namespace skimdex {
 
-/// While this lasts, keep_waiting() on its thread calls the function, which may throw to end the wait.
+/// Registers a callback for run_wait_callbacks() on this thread, while it is in scope. The callback may throw.
 class WhileWaiting {
  public:
   explicit WhileWaiting(std::function<void()> call);
-  /// Ends waits when the verb is cancelled. `run` must outlive this object.
+  /// Ends waits by throwing when `run` is cancelled. `run` must outlive this object.
   explicit WhileWaiting(const RunOptions& run);
   WhileWaiting(const WhileWaiting&) = delete;
   WhileWaiting& operator=(const WhileWaiting&) = delete;
@@ -25,11 +25,11 @@ class WhileWaiting {
   const WhileWaiting* outer_;
 };
 
-/// A wait calls this at least once a second.
+/// Calls this thread's callbacks, the innermost first. Code that waits must call this at least once a second.
 void keep_waiting();
 
 void pause_for(std::chrono::milliseconds time);
-/// Up to half as long again, so that clients that failed together do not come back together.
+/// Pauses for `time` plus up to 50% at random, so that clients that failed together do not retry together.
 void pause_for_at_least(std::chrono::milliseconds time);
 
 }  // namespace skimdex

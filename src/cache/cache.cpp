@@ -1,8 +1,5 @@
 #include "cache/cache.h"
 
-#include <charconv>
-#include <cmath>
-
 #include "base/checksum.h"
 #include "base/environment.h"
 #include "base/fork.h"
@@ -15,13 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A new name gives a new cache. Change it with the form of chunks or of the catalog.
+/// A new name starts an empty cache. Change it whenever the format of chunks or of the catalog changes.
 constexpr const char* kFormatFolder = "v1";
 constexpr std::uint64_t kDefaultLimitBytes = 2'000'000'000;
-constexpr std::uint64_t kMostNewsBytes = 16 << 20;
+constexpr std::uint64_t kMaxPendingBytes = 16 << 20;
 constexpr double kUsesOfWarming = 4;
 
-/// Empty for a user with no home.
+/// Returns the cache's folder, or an empty path if none is configured and the user has no home.
 fs::path folder_of(const CacheOptions& options) {
   fs::path folder = options.folder.empty() ? variable("SKIMDEX_CACHE") : options.folder;
   if (folder.empty() && variable("XDG_CACHE_HOME").starts_with('/')) folder = variable("XDG_CACHE_HOME") + "/skimdex";
@@ -37,7 +34,7 @@ std::uint64_t limit_of(const CacheOptions& options) {
   fail(ErrorCode::kBadRequest, "SKIMDEX_CACHE_SIZE is '{}', and must be a size such as 500M or 20G", text);
 }
 
-/// For the verbs whose subject is the cache itself, and which therefore may fail.
+/// Runs `work` for a command that manages the cache itself, and so may throw. A damaged cache is erased and retried.
 template <typename Work>
 auto manage(const CacheOptions& options, const Work& work) {
   const fs::path folder = folder_of(options);
@@ -92,15 +89,15 @@ void Cache::with_disk(const Work& work) {
   } catch (const std::exception& error) {
     disk_.reset();
     const auto* own = dynamic_cast<const Error*>(&error);
-    if (own == nullptr || own->code() != ErrorCode::kDamaged || std::exchange(has_started_afresh_, true)) {
+    if (own == nullptr || own->code() != ErrorCode::kDamaged || std::exchange(was_erased_, true)) {
       notify(run_, "warning: going on without the cache {}: {}", folder_.parent_path().native(), error.what());
       limit_bytes_ = 0;
       return;
     }
     notify(run_, "warning: the cache {} is damaged ({}), and starts afresh", folder_.parent_path().native(),
            error.what());
-    news_.pieces_hit.clear();
-    news_.pieces_damaged.clear();
+    pending_.pieces_hit.clear();
+    pending_.pieces_damaged.clear();
     try {
       DiskCache::erase(folder_);
     } catch (const std::exception&) {
@@ -110,8 +107,9 @@ void Cache::with_disk(const Work& work) {
 }
 
 RamCache::Bytes Cache::load(const std::string& source, const Piece& piece) {
-  // The seal vouches for the bytes, and the rest of the key for what this row of the catalog says that they are.
-  const std::uint64_t key = checksum(source + encode(piece.entries) + encode(piece.branches) + encode(piece.seal));
+  // The key covers both the bytes, through the piece's checksum, and what this row of the catalog says that they are.
+  const std::uint64_t key =
+      checksum(source + encode(piece.entries) + encode(piece.branches) + encode(piece.content_checksum));
   RamCache::Bytes bytes = ram_.find(key, piece.rank);
   if (bytes) return bytes;
   with_disk([&](DiskCache& disk) {
@@ -119,25 +117,25 @@ RamCache::Bytes Cache::load(const std::string& source, const Piece& piece) {
       bytes = std::make_shared<const std::string>(std::move(*stored));
       ram_.offer(key, piece.rank, bytes, run_.cache.ram_bytes);
     } else if (disk.still_holds(piece)) {
-      news_.pieces_damaged.push_back(piece.id);
+      pending_.pieces_damaged.push_back(piece.id);
     }
   });
   return bytes;
 }
 
 EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, const BranchSet& branches,
-                        const HitVisitor& on_hit, std::uint64_t most_bytes) {
+                        const HitVisitor& on_hit, std::uint64_t max_bytes) {
   std::vector<Piece> pieces;
   with_disk([&](DiskCache& disk) { pieces = disk.pieces(source, wanted, branches); });
   EntryRanges missing = wanted;
   for (const Piece& piece : pieces) {
     EntryRanges taken = intersection(missing, piece.entries);
-    const RamCache::Bytes bytes = taken.empty() || piece.size > most_bytes ? nullptr : load(source, piece);
+    const RamCache::Bytes bytes = taken.empty() || piece.size > max_bytes ? nullptr : load(source, piece);
     if (!bytes) continue;
-    most_bytes -= bytes->size();
+    max_bytes -= bytes->size();
     missing = difference(missing, taken);
-    news_.pieces_hit.push_back(piece.id);
-    news_.hits += count_entries(taken);
+    pending_.pieces_hit.push_back(piece.id);
+    pending_.hits += count_entries(taken);
     note_asked(source, taken, bytes->size() * count_entries(taken) / count_entries(piece.entries));
     on_hit(*bytes, std::move(taken));
   }
@@ -146,24 +144,24 @@ EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, co
 
 void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
   if (limit_bytes() == 0) return forgo(count_entries(frame.entries));
-  news_.misses += count_entries(frame.entries);
-  const auto offer = news_.offers.emplace(source, CacheNews::Offer{std::move(frame), std::move(branches)});
+  pending_.misses += count_entries(frame.entries);
+  const auto offer = pending_.offers.emplace(source, CacheUpdate::Offer{std::move(frame), std::move(branches)});
   note_asked(source, offer->second.frame.entries, offer->second.frame.slice.size);
 }
 
 void Cache::note_asked(const std::string& source, const EntryRanges& entries, std::uint64_t bytes) {
-  EntryRanges& asked = news_.asked[source];
+  EntryRanges& asked = pending_.asked[source];
   asked = set_union(asked, entries);
-  // However large, one command ages the cache no more than filling it once does.
+  // However much one command reads, it ages the cache no more than filling the cache once would.
   const std::uint64_t counted = std::min(bytes, limit_bytes() - std::min(traffic_bytes_, limit_bytes()));
   traffic_bytes_ += counted;
-  news_.traffic_bytes += counted;
+  pending_.traffic_bytes += counted;
   note_growth(2 * bytes_of(entries).size() + 256);
 }
 
 void Cache::note_growth(std::uint64_t bytes) {
-  news_bytes_ += bytes;
-  if (news_bytes_ > kMostNewsBytes) flush();
+  pending_bytes_ += bytes;
+  if (pending_bytes_ > kMaxPendingBytes) flush();
 }
 
 std::optional<Cache::Recalled> Cache::recall(const std::string& source, const std::vector<std::string>& terms) {
@@ -185,29 +183,29 @@ std::optional<Cache::Recalled> Cache::recall(const std::string& source, const st
 void Cache::remember(const std::string& source, StoredSelection selection) {
   if (limit_bytes() == 0) return;
   const std::size_t bytes = selection.packed_entries.size() + 64 * (selection.terms.size() + 2);
-  news_.selections.emplace(source, std::move(selection));
+  pending_.selections.emplace(source, std::move(selection));
   note_growth(bytes);
 }
 
 void Cache::favour(bool pin) {
   flush();
-  news_.uses = kUsesOfWarming;
-  news_.pins = pin;
+  pending_.uses = kUsesOfWarming;
+  pending_.pins = pin;
 }
 
 void Cache::flush() {
-  const bool saw_damage =
-      !news_.pieces_damaged.empty() || (disk_ && (!disk_->damaged_pieces().empty() || disk_->saw_damaged_selection()));
-  if (saw_damage && !std::exchange(has_told_of_damage_, true)) {
+  const bool saw_damage = !pending_.pieces_damaged.empty() ||
+                          (disk_ && (!disk_->damaged_pieces().empty() || disk_->saw_damaged_selection()));
+  if (saw_damage && !std::exchange(has_reported_damage_, true)) {
     notify(run_, "warning: parts of the cache {} were damaged, so the sources were read instead",
            folder_.parent_path().native());
   }
-  if (news_bytes_ == 0 && !saw_damage) return;
-  std::uint64_t refused = news_.misses;
-  with_disk([&](DiskCache& disk) { refused = disk.record(news_); });
+  if (pending_bytes_ == 0 && !saw_damage) return;
+  std::uint64_t refused = pending_.misses;
+  with_disk([&](DiskCache& disk) { refused = disk.record(pending_); });
   events_refused_ += refused;
-  news_ = {.uses = news_.uses, .pins = news_.pins};
-  news_bytes_ = 0;
+  pending_ = {.uses = pending_.uses, .pins = pending_.pins};
+  pending_bytes_ = 0;
 }
 
 }  // namespace skimdex

@@ -6,50 +6,48 @@
 
 namespace skimdex {
 
-/// Names one tree, or other part, of one state of one file. What was read against a file's checksums never shares a
-/// name with what was read without them.
+/// Returns the key for one tree, or other part, of one version of a file. Data that was verified against the file's
+/// block checksums never shares a key with data that was not.
 std::string cache_key(const SourceRef& source, const std::string& part);
-/// The same for an object that is known only by its address and stamp.
+/// Returns the key for a part of an object that is known only by its address and stamp.
 std::string cache_key(const std::string& address, const FileStamp& stamp, const std::string& part);
 
-/// One verb's use of the cache. Whatever goes wrong with that costs hits and gives a notice, but never throws.
-/// Callers check that a source is unchanged. Not thread-safe.
+/// One command's access to the cache. A failure of the cache causes misses and a notice, but no exception. Each
+/// `source` is a cache_key(), and callers must check that the file is unchanged. Not thread-safe.
 class Cache {
  public:
-  using HitVisitor = std::function<void(const std::string& packed_chunk, EntryRanges entries)>;
+  using HitVisitor = std::function<void(const std::string& compressed_chunk, EntryRanges entries)>;
 
   /// Opens nothing yet. The arguments must outlive this object.
   Cache(const RunOptions& run, RamCache& ram) : run_(run), ram_(ram) {}
 
-  /// 0 if the cache is off.
+  /// Returns the size limit of the disk cache, or 0 if the cache is off.
   std::uint64_t limit_bytes();
 
-  /// Hands over the chunks that hold some of `wanted`, up to `most_bytes` of them, and returns the other entries.
+  /// Passes `on_hit` the cached chunks with entries of `wanted`, up to `max_bytes` in all. Returns the missing entries.
   EntryRanges find(const std::string& source, const EntryRanges& wanted, const BranchSet& branches,
-                   const HitVisitor& on_hit, std::uint64_t most_bytes = UINT64_MAX);
-  /// Events that were fetched. The frame's file must stay until flush().
+                   const HitVisitor& on_hit, std::uint64_t max_bytes = UINT64_MAX);
+  /// Offers fetched events for admission. The frame's file must exist until flush().
   void offer(const std::string& source, Frame frame, BranchSet branches);
 
-  /// Events that were missed, and will not be offered.
+  /// Counts events that were missed and will not be offered.
   void forgo(std::uint64_t events) { events_refused_ += events; }
 
   struct Recalled {
-    /// No other entry passes.
-    EntryRanges entries;
-    /// And all these do.
-    bool is_exact = false;
+    EntryRanges entries;    ///< A superset of the entries that pass the cut.
+    bool is_exact = false;  ///< Whether all of `entries` pass.
     bool paired_unevenly = false;
   };
-  /// From the remembered cuts whose terms are all among the sorted `terms`.
+  /// Intersects the cached selections whose terms are all among the sorted `terms`. Returns nullopt if there are none.
   std::optional<Recalled> recall(const std::string& source, const std::vector<std::string>& terms);
   void remember(const std::string& source, StoredSelection selection);
 
-  /// Makes the events that follow count as used several times, or be pinned.
+  /// Makes each later request for events count as several uses, so that they stay longer. With `pin`, pins them too.
   void favour(bool pin);
-  [[nodiscard]] bool has_offers() const { return !news_.offers.empty(); }
-  /// Makes all the above last.
+  [[nodiscard]] bool has_offers() const { return !pending_.offers.empty(); }
+  /// Writes the pending offers, selections and use counts to the disk cache.
   void flush();
-  /// Events that were missed and are still not cached, up to the last flush().
+  /// Returns how many missed events were not admitted, up to the last flush().
   [[nodiscard]] std::uint64_t events_refused() const { return events_refused_; }
 
  private:
@@ -65,10 +63,10 @@ class Cache {
   std::optional<std::uint64_t> limit_bytes_;
   std::filesystem::path folder_;
   std::optional<DiskCache> disk_;
-  bool has_started_afresh_ = false;
-  bool has_told_of_damage_ = false;
-  CacheNews news_;
-  std::uint64_t news_bytes_ = 0;
+  bool was_erased_ = false;
+  bool has_reported_damage_ = false;
+  CacheUpdate pending_;
+  std::uint64_t pending_bytes_ = 0;
   std::uint64_t traffic_bytes_ = 0;
   std::uint64_t events_refused_ = 0;
 };

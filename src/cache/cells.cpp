@@ -11,7 +11,7 @@ namespace skimdex {
 namespace {
 
 constexpr int kZstdLevel = 1;
-/// A merged chunk ends when the chunks that it draws on have this size together.
+/// A merged chunk ends when the used-up input chunks that it keeps in memory reach this size.
 constexpr std::size_t kMostHeldBytes = 64 << 20;
 
 struct Rows {
@@ -20,19 +20,19 @@ struct Rows {
   std::size_t first;
 };
 
-/// Adds the cells of `parts`, which all come from the chunk of `column`.
-void append_cells(const CellColumn& column, std::span<const Rows> parts, CellColumn& merged) {
+/// Appends the raw entries of `parts` to `merged`. All parts must come from the chunk that holds `column`.
+void append_raw_entries(const CellColumn& column, std::span<const Rows> parts, CellColumn& merged) {
   if (column.cells == 0) return;
   const std::span<const std::size_t> starts = parts[0].from->starts(column);
-  const std::size_t cell_bytes = column.size_of_cell(0);
+  const std::size_t entry_bytes = column.size_of_cell(0);
   for (const Rows& part : parts) {
     const std::size_t end = std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column.cells);
     if (part.first >= end) continue;
     const std::size_t count = end - part.first;
     merged.cells += count;
     if (starts.empty()) {
-      merged.bytes.append(std::span(column.bytes).subspan(part.first * cell_bytes, count * cell_bytes));
-      std::fill_n(merged.sizes.extend(count), count, cell_bytes);
+      merged.bytes.append(std::span(column.bytes).subspan(part.first * entry_bytes, count * entry_bytes));
+      std::fill_n(merged.sizes.extend(count), count, entry_bytes);
     } else {
       merged.bytes.append(std::span(column.bytes).subspan(starts[part.first], starts[end] - starts[part.first]));
       merged.sizes.append(std::span(column.sizes).subspan(part.first, count));
@@ -49,7 +49,7 @@ std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const
     const CellColumn* column = part->from->column(model.branch);
     if (column == nullptr) return std::nullopt;
     const auto end = std::find_if(part, parts.end(), [&](const Rows& other) { return other.from != part->from; });
-    append_cells(*column, {std::exchange(part, end), end}, merged);
+    append_raw_entries(*column, {std::exchange(part, end), end}, merged);
   }
   merged.drop_equal_sizes();
   return merged;
@@ -80,16 +80,16 @@ void CellColumn::drop_equal_sizes() {
 
 std::string pack_chunk(const CellChunk& chunk) {
   const std::string plain = encode(chunk);
-  Buffer<char> packed(ZSTD_compressBound(plain.size()));
-  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), kZstdLevel);
+  Buffer<char> compressed(ZSTD_compressBound(plain.size()));
+  const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), plain.data(), plain.size(), kZstdLevel);
   if (ZSTD_isError(size) != 0) fail(ErrorCode::kFailed, "cannot compress events: {}", ZSTD_getErrorName(size));
-  return {packed.data(), size};
+  return {compressed.data(), size};
 }
 
-CellChunk unpack_chunk(std::string_view packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+CellChunk unpack_chunk(std::string_view compressed) {
+  const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
   Buffer<char> plain(size >= ZSTD_CONTENTSIZE_ERROR ? 0 : size);
-  if (ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) != size) {
+  if (ZSTD_decompress(plain.data(), plain.size(), compressed.data(), compressed.size()) != size) {
     fail(ErrorCode::kDamaged, "stored events cannot be decompressed");
   }
   return decode<CellChunk>(bytes_of(plain));
@@ -126,7 +126,7 @@ std::span<const std::size_t> OpenChunk::starts(const CellColumn& column) {
 
 std::string_view OpenChunk::bytes(const CellColumn& column, std::size_t begin, std::size_t end) {
   const std::span<const std::size_t> own = starts(column);
-  const auto start = [&](std::size_t cell) { return own.empty() ? cell * column.size_of_cell(0) : own[cell]; };
+  const auto start = [&](std::size_t row) { return own.empty() ? row * column.size_of_cell(0) : own[row]; };
   return bytes_of(column.bytes).substr(start(begin), start(end) - start(begin));
 }
 
@@ -141,7 +141,7 @@ std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
 }
 
 void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
-                  std::uint64_t chunk_entries, UnpackedChunks* unpacked) {
+                  std::uint64_t chunk_entries, UnpackedChunks* decompressed) {
   std::map<std::size_t, std::shared_ptr<OpenChunk>> open;
   std::vector<std::size_t> finished;
   std::size_t finished_bytes = 0;
@@ -150,7 +150,7 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(CellCh
   const auto flush = [&] {
     OpenChunk& only = *parts[0].from;
     const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.chunk().entries, {}, &Rows::entries);
-    on_chunk(!is_whole ? merged_chunk(parts) : unpacked == nullptr ? only.release() : CellChunk(only.chunk()));
+    on_chunk(!is_whole ? merged_chunk(parts) : decompressed == nullptr ? only.release() : CellChunk(only.chunk()));
     for (const std::size_t frame : std::exchange(finished, {})) open.erase(frame);
     finished_bytes = 0;
     parts.clear();
@@ -161,7 +161,7 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(CellCh
     if (from == open.end()) {
       const Slice& slice = frames[run.frame].slice;
       auto chunk =
-          unpacked != nullptr ? unpacked->open(slice) : std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
+          decompressed != nullptr ? decompressed->open(slice) : std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
       from = open.emplace(run.frame, std::move(chunk)).first;
     }
     for (EntryRange rest = run.entries; rest.begin < rest.end; rest.begin = parts.back().entries.end) {

@@ -1,5 +1,5 @@
-// Events on their way from a source to an output, or at rest in the cache. A cell is the serialized bytes of one
-// branch in one entry.
+// Chunks of events on their way from a source file to an output, or in the cache. A raw entry is the serialized bytes
+// of one branch in one entry.
 #pragma once
 
 #include "base/scratch_file.h"
@@ -7,52 +7,48 @@
 
 namespace skimdex {
 
-/// Places in the list of all branches of a tree, parents first. Ascending.
+/// Ascending indices into the list of all branches of a tree, in which parents come before their children.
 using BranchNumbers = std::vector<std::uint32_t>;
 
-/// The cells of one branch, exactly as the source holds them.
+/// The raw entries of one branch, exactly as the source file stores them.
 struct CellColumn {
-  /// One of BranchNumbers.
-  std::uint32_t branch = 0;
-  /// Fewer than the chunk has entries if the branch ends early, and 0 if it stores nothing.
+  std::uint32_t branch = 0;  ///< See BranchNumbers.
+  /// The number of raw entries. It is below the chunk's if the branch ends early, and 0 if the branch stores nothing.
   std::uint32_t cells = 0;
   Buffer<char> bytes;
-  /// Empty when all cells have the same size.
+  /// The size of each raw entry, or empty if all have the same size.
   Buffer<std::uint32_t> sizes;
-  /// Where each cell stood in its basket, which pointers inside it count from. Empty if it can hold none.
+  /// Each raw entry's offset in its basket, which pointers inside it depend on. Empty if the branch has no pointers.
   Buffer<std::uint32_t> origins;
   /// For each leaf, the largest count or string length in the source. ROOT sizes its buffers by these.
   Buffer<std::int32_t> maxima;
 
   SKIMDEX_FIELDS(branch, cells, bytes, sizes, origins, maxima)
 
-  [[nodiscard]] std::size_t size_of_cell(std::size_t cell) const {
-    return sizes.empty() ? bytes.size() / cells : sizes[cell];
+  [[nodiscard]] std::size_t size_of_cell(std::size_t row) const {
+    return sizes.empty() ? bytes.size() / cells : sizes[row];
   }
-  /// Empties `sizes` if they are all the same.
   void drop_equal_sizes();
 };
 
-/// Some entries of one tree.
+/// Some entries of one tree, as raw columns.
 struct CellChunk {
   EntryRanges entries;
-  /// In order of branch.
-  std::vector<CellColumn> columns;
-  /// From pack_class_descriptions(); empty if the branches are all leaf lists.
+  std::vector<CellColumn> columns;  ///< Sorted by branch.
+  /// The result of pack_class_descriptions(), or empty if all branches are leaf lists.
   std::string classes;
   /// The UUIDs that the process numbers in TRefs, and in the objects they refer to, stand for.
   std::vector<std::string> processes;
-  /// An RNTuple has no cells. It comes as a small ROOT file that holds these entries with all their fields.
+  /// An RNTuple has no raw columns. It comes as a small ROOT file that holds these entries with all their fields.
   std::string ntuple_file;
 
   SKIMDEX_FIELDS(entries, columns, classes, processes, ntuple_file)
 };
 
-/// Compressed.
 std::string pack_chunk(const CellChunk& chunk);
-CellChunk unpack_chunk(std::string_view packed);
+CellChunk unpack_chunk(std::string_view compressed);
 
-/// A packed chunk in a scratch file, and those of its entries that are meant.
+/// A reference to a compressed chunk in a scratch file, and to those of its entries that are to be used.
 struct Frame {
   Slice slice;
   EntryRanges entries;
@@ -60,46 +56,46 @@ struct Frame {
   SKIMDEX_FIELDS(slice, entries)
 };
 
-/// A chunk whose cells can be found by entry.
+/// A decompressed chunk with an index that finds its raw entries by entry number.
 class OpenChunk {
  public:
   explicit OpenChunk(CellChunk chunk);
 
   [[nodiscard]] const CellChunk& chunk() const { return chunk_; }
-  /// Leaves this of no more use.
+  /// Moves the chunk out. This object must not be used afterwards.
   CellChunk release() { return std::move(chunk_); }
-  /// The place of the first of `entries`, all of which it must hold, among the chunk's.
+  /// Returns the row of the chunk at which `entries` start. Throws ErrorCode::kDamaged unless it holds them all.
   [[nodiscard]] std::size_t row_of(EntryRange entries) const;
-  /// Null if it lacks the branch.
+  /// Returns the column of `branch`, or null if the chunk has none.
   [[nodiscard]] const CellColumn* column(std::uint32_t branch) const;
-  /// Where each cell starts, and the last ends. Empty if all have the same size.
+  /// Returns the offset of each raw entry and of the end of the last, or an empty span if all have the same size.
   [[nodiscard]] std::span<const std::size_t> starts(const CellColumn& column);
-  /// Of the cells from `begin` up to `end`, which the column must have.
+  /// Returns the bytes of the rows [begin, end), which the column must have.
   [[nodiscard]] std::string_view bytes(const CellColumn& column, std::size_t begin, std::size_t end);
 
  private:
   CellChunk chunk_;
-  /// For each range of entries.
+  /// The row at which each range of the chunk's entries starts.
   std::vector<std::size_t> first_rows_;
-  /// For each column whose cells differ in size, once it has been used.
+  /// The result of starts() for each column, computed on first use.
   std::vector<Buffer<std::size_t>> starts_;
 };
 
-/// Neighbouring entries that come from one of several frames.
+/// A range of consecutive entries, and the index of the frame that holds them.
 struct FrameRun {
   EntryRange entries;
   std::size_t frame = 0;
   bool is_frames_last = false;
 };
 
-/// In order of entry. The frames' entries must not overlap.
+/// Returns the ranges of all frames, sorted by entry. The frames' entries must not overlap.
 std::vector<FrameRun> runs_of(std::span<const Frame> frames);
 
 class UnpackedChunks;
 
-/// Hands over the entries of all frames in order, with the branches that they share, in chunks of bounded size.
-/// With `chunk_entries`, each chunk but the last has that many, wherever the frames end.
+/// Passes the entries of all frames to `on_chunk` in order, with the branches that they share, in chunks of bounded
+/// size. If `chunk_entries` is not 0, each chunk but the last has that many entries, wherever the frames end.
 void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
-                  std::uint64_t chunk_entries = 0, UnpackedChunks* unpacked = nullptr);
+                  std::uint64_t chunk_entries = 0, UnpackedChunks* decompressed = nullptr);
 
 }  // namespace skimdex

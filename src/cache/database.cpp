@@ -9,9 +9,9 @@
 namespace skimdex {
 namespace {
 
-constexpr int kLockPatienceMs = 20'000;
+constexpr int kBusyTimeoutMs = 20'000;
 
-/// With ICU, which it needs, it would take a quarter of the time of a quick command.
+/// SQLite is loaded on first use, since loading it and ICU would take a quarter of the time of a quick command.
 struct Sqlite {
   void* library = load_on_first_use("libsqlite3.so.0");
   SKIMDEX_LOADED(sqlite3_, bind_blob64);
@@ -35,7 +35,7 @@ struct Sqlite {
   SKIMDEX_LOADED(sqlite3_, step);
 };
 
-/// The functions, for one call. A child that was forked during a call would find SQLite's global locks taken for good.
+/// Holds off fork() during one call of SQLite, since a child would find SQLite's global locks taken for good.
 struct SqliteCall : Sqlite {
   std::shared_lock<std::shared_mutex> no_fork;
 };
@@ -51,7 +51,7 @@ int finalize_statement(sqlite3_stmt* statement) { return sqlite().finalize(state
 
 void check(int status, sqlite3* connection) {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
-  // The statements are fixed, so one that is refused has met a schema that is not as it was written.
+  // All statements are fixed, so SQLite rejects one only if the stored schema is damaged.
   const bool is_damage =
       status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR || status == SQLITE_CONSTRAINT;
   fail(is_damage ? ErrorCode::kDamaged : ErrorCode::kFailed, "{}", sqlite().errmsg(connection));
@@ -92,7 +92,7 @@ Database::Database(const std::string& path) : connection_(nullptr, close_connect
   const int status = sqlite().open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   connection_.reset(opened);
   check(status, opened);
-  sqlite().busy_timeout(opened, kLockPatienceMs);
+  sqlite().busy_timeout(opened, kBusyTimeoutMs);
   path_ = sqlite().db_filename(opened, "main");
 }
 

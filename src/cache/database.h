@@ -1,4 +1,4 @@
-// As much of SQLite as skimdex needs. A damaged database throws ErrorCode::kDamaged, and all else kFailed.
+// A thin wrapper of SQLite. A damaged database throws ErrorCode::kDamaged, and any other failure kFailed.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@ struct sqlite3_stmt;
 
 namespace skimdex {
 
-/// The rows of one statement. Texts and blobs last until the next row.
+/// Steps through the rows of one statement. The result of bytes() is valid until the next row.
 class Statement {
  public:
   Statement(const Statement&) = delete;
@@ -43,7 +43,7 @@ class Database {
  public:
   explicit Database(const std::string& path);
 
-  /// `sql` is a literal, and is prepared once. Only one Statement of it may be alive.
+  /// `sql` must be a string literal, and is prepared only once. At most one Statement of it may exist at a time.
   template <typename... Values>
   Statement query(std::string_view sql, const Values&... values) {
     return Statement(prepared(sql), values...);
@@ -52,7 +52,7 @@ class Database {
   void execute(std::string_view sql, const Values&... values) {
     query(sql, values...).next();
   }
-  /// The first column of the first row; 0 if there is none.
+  /// Returns the first column of the first row, or 0 if there is no row.
   template <typename... Values>
   std::uint64_t number(std::string_view sql, const Values&... values) {
     Statement rows = query(sql, values...);
@@ -64,13 +64,12 @@ class Database {
   /// Makes all commits so far survive a power cut, in WAL mode with `synchronous = NORMAL`. One call serves any number
   /// of them. Unlike the other methods, it is thread-safe.
   void sync() const;
-  /// Several statements.
   void run_script(const char* sql);
 
  private:
   sqlite3_stmt* prepared(std::string_view sql);
 
-  /// With links followed, as SQLite has it.
+  /// The path as SQLite reports it, with symbolic links resolved.
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;

@@ -13,18 +13,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Shares of the limit. What lies between the first two is slack, so that packs are seldom rewritten.
+/// These are fractions of the size limit. The gap between the first two is slack, so that files are seldom compacted.
 constexpr double kShareOfPieces = 0.8;
-constexpr double kShareOfPacks = 0.9;
+constexpr double kShareOfSegmentFiles = 0.9;
 constexpr double kShareOfHistory = 0.03;
 constexpr double kShareOfSelections = 0.03;
 constexpr std::uint64_t kRowBytes = 150;
-constexpr std::uint64_t kLargestPackBytes = 64 << 20;
-/// The clock advances by one when this many times the limit has been asked for.
+constexpr std::uint64_t kMaxSegmentFileBytes = 64 << 20;
+/// The cache's clock advances by one when this many times the size limit has been requested.
 constexpr double kHalfLife = 8;
-constexpr std::size_t kLargestHistoryBytes = 1 << 20;
+constexpr std::size_t kMaxHistoryBytes = 1 << 20;
 
-// Nothing is synced: what a power cut tears fails its checksum, and is fetched again.
+// Nothing is synced to disk: data that a power cut damages fails its checksum, and is fetched again.
 constexpr const char* kSchema = R"(
   PRAGMA auto_vacuum = FULL;
   BEGIN IMMEDIATE;
@@ -46,13 +46,17 @@ std::string catalog_in(const fs::path& folder) {
   return folder / "catalog.sqlite";
 }
 
-std::uint64_t seal_of(const std::string& source, const EntryRanges& entries, const BranchSet& branches,
-                      std::uint64_t bytes_checksum) {
+std::uint64_t piece_checksum(const std::string& source, const EntryRanges& entries, const BranchSet& branches,
+                             std::uint64_t bytes_checksum) {
   return checksum(source + encode(entries) + encode(branches) + encode(bytes_checksum));
 }
 
 bool has_all(const BranchSet& held, const BranchSet& wanted) {
   return !held || (wanted && std::ranges::includes(*held, *wanted));
+}
+
+void remove_segment_files(const fs::path& folder) {
+  for (SegmentFiles files(folder, 0); !files.sizes().empty();) files.remove(files.sizes().begin()->first);
 }
 
 double rank_of(double heat, double clock) { return std::log2(heat) + clock; }
@@ -62,9 +66,9 @@ double rank_of(double heat, double clock) { return std::log2(heat) + clock; }
 struct DiskCache::Candidate {
   double rank = 0;
   std::uint64_t bytes = 0;
-  /// Either a piece that is there, or an offer.
+  /// A candidate is either a cached piece, which has an `id`, or a new `offer`.
   std::uint64_t id = 0;
-  const std::pair<const std::string, CacheNews::Offer>* offer = nullptr;
+  const std::pair<const std::string, CacheUpdate::Offer>* offer = nullptr;
 };
 
 DiskCache::DiskCache(fs::path folder, std::uint64_t limit_bytes)
@@ -75,7 +79,7 @@ DiskCache::DiskCache(fs::path folder, std::uint64_t limit_bytes)
 
 void DiskCache::erase(const fs::path& folder) {
   for (const char* name : {"catalog.sqlite", "catalog.sqlite-journal"}) fs::remove(folder / name);
-  for (Packs packs(folder, 0); !packs.sizes().empty();) packs.remove(packs.sizes().begin()->first);
+  remove_segment_files(folder);
 }
 
 std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRanges& entries, const BranchSet& branches) {
@@ -104,8 +108,9 @@ std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRange
 
 std::optional<std::string> DiskCache::read(const std::string& source, const Piece& piece) const {
   try {
-    std::string bytes = read_part(Packs::path_of(folder_, piece.place.pack), piece.place.offset, piece.size);
-    if (seal_of(source, piece.entries, piece.branches, checksum(bytes)) == piece.seal) return bytes;
+    std::string bytes =
+        read_part(SegmentFiles::path_of(folder_, piece.location.file), piece.location.offset, piece.size);
+    if (piece_checksum(source, piece.entries, piece.branches, checksum(bytes)) == piece.content_checksum) return bytes;
     return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
@@ -113,10 +118,10 @@ std::optional<std::string> DiskCache::read(const std::string& source, const Piec
 }
 
 bool DiskCache::still_holds(const Piece& piece) {
-  // A writer deletes packs before it commits, so only under the write lock does the catalog agree with them.
+  // A writer deletes segment files before it commits, so the catalog agrees with them only under the write lock.
   database_.execute("BEGIN IMMEDIATE");
   const bool holds = database_.number("SELECT count(*) FROM pieces WHERE id = ? AND pack = ? AND position = ?",
-                                      piece.id, piece.place.pack, piece.place.offset) > 0;
+                                      piece.id, piece.location.file, piece.location.offset) > 0;
   database_.execute("COMMIT");
   return holds;
 }
@@ -134,14 +139,14 @@ std::vector<StoredSelection> DiskCache::selections(const std::string& source) {
   return found;
 }
 
-void DiskCache::warm(const std::string& source, const EntryRanges& asked, const CacheNews& news, double clock,
-                     std::vector<Candidate>& candidates) {
+void DiskCache::update_heat(const std::string& source, const EntryRanges& asked, const CacheUpdate& update,
+                            double clock, std::vector<Candidate>& candidates) {
   HeatMap heat = [&] {
     Statement row = database_.query("SELECT heat, clock FROM history WHERE source = ?", source);
     return row.next() ? HeatMap(row.bytes(0), clock - row.real(1)) : HeatMap({}, 0);
   }();
-  heat.add(asked, news.uses);
-  if (const std::string bytes = heat.bytes(); bytes.size() <= kLargestHistoryBytes) {
+  heat.add(asked, update.uses);
+  if (const std::string bytes = heat.bytes(); bytes.size() <= kMaxHistoryBytes) {
     database_.execute("INSERT OR REPLACE INTO history VALUES (?, ?, ?)", source, clock, bytes);
   }
   const std::vector<Piece> held = pieces(source, asked, BranchNumbers());
@@ -149,9 +154,9 @@ void DiskCache::warm(const std::string& source, const EntryRanges& asked, const 
     database_.execute("UPDATE pieces SET rank = max(rank, ?) WHERE id = ?",
                       rank_of(heat.mean(piece.entries) + 1e-9, clock), piece.id);
   }
-  for (auto [offer, end] = news.offers.equal_range(source); offer != end; ++offer) {
+  for (auto [offer, end] = update.offers.equal_range(source); offer != end; ++offer) {
     const auto& [frame, branches] = offer->second;
-    // Another command may have brought the same events meanwhile.
+    // Another command may have cached the same events meanwhile.
     EntryRanges lacking = frame.entries;
     for (const Piece& piece : held) {
       if (has_all(piece.branches, branches)) lacking = difference(lacking, piece.entries);
@@ -159,7 +164,7 @@ void DiskCache::warm(const std::string& source, const EntryRanges& asked, const 
     if (lacking.empty()) continue;
     const std::uint64_t bytes =
         frame.slice.size + pack_ranges(frame.entries).size() + encode(branches).size() + kRowBytes;
-    candidates.push_back({news.pins ? HUGE_VAL : rank_of(heat.mean(frame.entries), clock), bytes, 0, &*offer});
+    candidates.push_back({update.pins ? HUGE_VAL : rank_of(heat.mean(frame.entries), clock), bytes, 0, &*offer});
   }
 }
 
@@ -189,50 +194,53 @@ std::uint64_t DiskCache::admit(std::vector<Candidate> offers, bool pins) {
     }
   }
 
-  Packs packs(folder_, std::min(limit_bytes_ / 16, kLargestPackBytes));
-  reclaim(packs, new_bytes);
+  SegmentFiles files(folder_, std::min(limit_bytes_ / 16, kMaxSegmentFileBytes));
+  compact(files, new_bytes);
   // The outputs of this command, and of others, may need the same disk.
   if (new_bytes > 0 && fs::space(folder_).available < 2 * new_bytes)
     fail(ErrorCode::kFailed, "its disk is nearly full");
   for (const Candidate& candidate : offers) {
     const auto& [source, offer] = *candidate.offer;
     const auto& [slice, entries] = offer.frame;
-    const PackPlace place = packs.append(slice.read());
+    const SegmentLocation location = files.append(slice.read());
     database_.execute("INSERT INTO pieces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source,
-                      pack_ranges(entries), encode(offer.branches), place.pack, place.offset, slice.size,
-                      seal_of(source, entries, offer.branches, slice.checksum), pins ? 0.0 : candidate.rank,
+                      pack_ranges(entries), encode(offer.branches), location.file, location.offset, slice.size,
+                      piece_checksum(source, entries, offer.branches, slice.checksum), pins ? 0.0 : candidate.rank,
                       entries.front().begin, entries.back().end, count_entries(entries), std::uint64_t{pins});
   }
   return refused_events;
 }
 
-void DiskCache::reclaim(Packs& packs, std::uint64_t needed_bytes) {
-  const auto is_tight = [&] { return packs.total_bytes() + needed_bytes > share_of_limit(kShareOfPacks); };
+void DiskCache::compact(SegmentFiles& files, std::uint64_t needed_bytes) {
+  const auto is_tight = [&] { return files.total_bytes() + needed_bytes > share_of_limit(kShareOfSegmentFiles); };
   if (!is_tight()) return;
-  std::map<std::uint64_t, std::uint64_t> dead_bytes = packs.sizes();
+  std::map<std::uint64_t, std::uint64_t> dead_bytes = files.sizes();
   for (Statement rows = database_.query("SELECT pack, total(size) FROM pieces GROUP BY pack"); rows.next();) {
     std::uint64_t& dead = dead_bytes[rows.integer(0)];
     dead -= std::min(dead, rows.integer(1));
   }
   while (is_tight() && !dead_bytes.empty()) {
-    const auto [pack, dead] = *std::ranges::max_element(dead_bytes, {}, [](const auto& entry) { return entry.second; });
+    const auto [number, dead] =
+        *std::ranges::max_element(dead_bytes, {}, [](const auto& entry) { return entry.second; });
     if (dead == 0) return;
-    dead_bytes.erase(pack);
+    dead_bytes.erase(number);
     std::vector<std::array<std::uint64_t, 3>> live;
-    for (Statement rows = database_.query("SELECT id, position, size FROM pieces WHERE pack = ?", pack); rows.next();) {
+    for (Statement rows = database_.query("SELECT id, position, size FROM pieces WHERE pack = ?", number);
+         rows.next();) {
       live.push_back({rows.integer(0), rows.integer(1), rows.integer(2)});
     }
     for (const auto& [id, offset, size] : live) {
-      const PackPlace place = packs.append(read_part(Packs::path_of(folder_, pack), offset, size), pack);
-      database_.execute("UPDATE pieces SET pack = ?, position = ? WHERE id = ?", place.pack, place.offset, id);
+      const SegmentLocation location =
+          files.append(read_part(SegmentFiles::path_of(folder_, number), offset, size), number);
+      database_.execute("UPDATE pieces SET pack = ?, position = ? WHERE id = ?", location.file, location.offset, id);
     }
-    packs.remove(pack);
+    files.remove(number);
   }
 }
 
-void DiskCache::remember(const CacheNews& news) {
+void DiskCache::store_selections(const CacheUpdate& update) {
   if (std::exchange(saw_damaged_selection_, false)) database_.execute("DELETE FROM selections");
-  for (const auto& [source, selection] : news.selections) {
+  for (const auto& [source, selection] : update.selections) {
     const std::string content = encode(selection);
     database_.execute("INSERT OR REPLACE INTO selections VALUES (?, ?, ?, ?)", source, digest(encode(selection.terms)),
                       checksum(source + content), content);
@@ -244,33 +252,33 @@ void DiskCache::remember(const CacheNews& news) {
       kRowBytes, share_of_limit(kShareOfSelections));
 }
 
-std::uint64_t DiskCache::record(const CacheNews& news) {
+std::uint64_t DiskCache::record(const CacheUpdate& update) {
   database_.execute("BEGIN IMMEDIATE");
-  const double ageing = static_cast<double>(news.traffic_bytes) / (kHalfLife * static_cast<double>(limit_bytes_));
-  database_.execute("UPDATE totals SET clock = clock + ?, hits = hits + ?, misses = misses + ?", ageing, news.hits,
-                    news.misses);
+  const double ageing = static_cast<double>(update.traffic_bytes) / (kHalfLife * static_cast<double>(limit_bytes_));
+  database_.execute("UPDATE totals SET clock = clock + ?, hits = hits + ?, misses = misses + ?", ageing, update.hits,
+                    update.misses);
   const double clock = [&] {
     Statement row = database_.query("SELECT clock FROM totals");
     if (!row.next() || !(row.real(0) >= 0 && row.real(0) < 1e12)) fail(ErrorCode::kDamaged, "its clock is lost");
     return row.real(0);
   }();
-  for (const auto& damaged : {news.pieces_damaged, std::exchange(damaged_pieces_, {})}) {
+  for (const auto& damaged : {update.pieces_damaged, std::exchange(damaged_pieces_, {})}) {
     for (const std::uint64_t id : damaged) database_.execute("DELETE FROM pieces WHERE id = ?", id);
   }
-  if (news.pins) {
-    for (const std::uint64_t id : news.pieces_hit) database_.execute("UPDATE pieces SET pinned = 1 WHERE id = ?", id);
+  if (update.pins) {
+    for (const std::uint64_t id : update.pieces_hit) database_.execute("UPDATE pieces SET pinned = 1 WHERE id = ?", id);
   }
   std::uint64_t refused_events = 0;
-  if (!news.asked.empty()) {
+  if (!update.asked.empty()) {
     std::vector<Candidate> offers;
-    for (const auto& [source, asked] : news.asked) warm(source, asked, news, clock, offers);
-    refused_events = admit(std::move(offers), news.pins);
+    for (const auto& [source, asked] : update.asked) update_heat(source, asked, update, clock, offers);
+    refused_events = admit(std::move(offers), update.pins);
     database_.execute(
         "DELETE FROM history WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
         "sum(length(heat) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM history) WHERE bytes > ?)",
         kRowBytes, share_of_limit(kShareOfHistory));
   }
-  if (!news.selections.empty() || saw_damaged_selection_) remember(news);
+  if (!update.selections.empty() || saw_damaged_selection_) store_selections(update);
   database_.execute("COMMIT");
   return refused_events;
 }
@@ -278,7 +286,7 @@ std::uint64_t DiskCache::record(const CacheNews& news) {
 CacheStats DiskCache::stats() {
   return {.folder = folder_.parent_path(),
           .limit_bytes = limit_bytes_,
-          .used_bytes = Packs(folder_, 0).total_bytes() +
+          .used_bytes = SegmentFiles(folder_, 0).total_bytes() +
                         database_.number("PRAGMA page_count") * database_.number("PRAGMA page_size"),
           .events = database_.number("SELECT total(events) FROM pieces"),
           .pinned_events = database_.number("SELECT total(events) FROM pieces WHERE pinned"),
@@ -291,7 +299,7 @@ void DiskCache::clear() {
   database_.run_script(
       "BEGIN IMMEDIATE; DELETE FROM pieces; DELETE FROM history; DELETE FROM selections; UPDATE totals SET hits = 0, "
       "misses = 0");
-  for (Packs packs(folder_, 0); !packs.sizes().empty();) packs.remove(packs.sizes().begin()->first);
+  remove_segment_files(folder_);
   database_.execute("COMMIT");
 }
 

@@ -1,5 +1,5 @@
-// The folder that all commands of one user share: events in packs, and a catalog in SQLite, whose write lock guards
-// both.
+// The cache folder that all commands of one user share. It holds events in segment files, and a catalog in SQLite,
+// whose write lock guards both. The catalog and the file names call a segment file a "pack".
 #pragma once
 
 #include "cache/cells.h"
@@ -9,19 +9,19 @@
 
 namespace skimdex {
 
-/// Absent for all branches.
+/// A set of branches, in which nullopt means all of them.
 using BranchSet = std::optional<BranchNumbers>;
 
-/// Events of one tree that were fetched together, as one packed chunk. They are evicted together too.
+/// Events of one tree that were fetched together, as one compressed chunk. They are evicted together too.
 struct Piece {
   std::uint64_t id = 0;
   EntryRanges entries;
   BranchSet branches;
-  PackPlace place;
+  SegmentLocation location;
   std::uint64_t size = 0;
-  /// Of the bytes and of what they are said to be, so that a damaged catalog cannot pass them off as others.
-  std::uint64_t seal = 0;
-  /// The log of the mean heat of its events, plus the clock: the order of any two ranks then holds as time passes.
+  /// Covers the bytes, source, entries and branches, so that a damaged catalog cannot yield the wrong events.
+  std::uint64_t content_checksum = 0;
+  /// log2 of the mean heat of its events, plus the cache's clock. Ranks then stay comparable as time passes.
   double rank = 0;
 };
 
@@ -35,8 +35,8 @@ struct StoredSelection {
   SKIMDEX_FIELDS(terms, packed_entries, paired_unevenly)
 };
 
-/// What a command has done since it last told the cache. Maps go by the key of a source.
-struct CacheNews {
+/// What a command has done since it last wrote to the cache. The keys of the maps are results of cache_key().
+struct CacheUpdate {
   struct Offer {
     Frame frame;
     BranchSet branches;
@@ -49,34 +49,33 @@ struct CacheNews {
   std::vector<std::uint64_t> pieces_damaged;
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
-  /// The bytes that age all earlier uses.
+  /// The bytes that were requested. They advance the cache's clock, which ages all earlier uses.
   std::uint64_t traffic_bytes = 0;
-  /// How many uses each of `asked` counts as.
-  double uses = 1;
+  double uses = 1;  ///< How many uses each entry of `asked` counts as.
   bool pins = false;
 };
 
-/// Any method may throw, and the object is then of no more use.
+/// Any method may throw, and the object must not be used after that.
 class DiskCache {
  public:
   DiskCache(std::filesystem::path folder, std::uint64_t limit_bytes);
 
-  /// Deletes the catalog and the packs, whatever their state.
+  /// Deletes the catalog and the segment files, even if they are damaged.
   static void erase(const std::filesystem::path& folder);
 
-  /// Those that may hold some of `entries` with all of `branches`, the fullest and hottest first.
+  /// Returns the pieces that may hold some of `entries` with all of `branches`, the fullest and hottest first.
   std::vector<Piece> pieces(const std::string& source, const EntryRanges& entries, const BranchSet& branches);
-  /// Nothing if they are damaged, or have been evicted meanwhile.
+  /// Returns the piece's bytes, or nullopt if they are damaged or have been evicted meanwhile.
   [[nodiscard]] std::optional<std::string> read(const std::string& source, const Piece& piece) const;
   bool still_holds(const Piece& piece);
   std::vector<StoredSelection> selections(const std::string& source);
 
-  /// Admits and evicts. Returns the number of offered events that it did not keep.
-  std::uint64_t record(const CacheNews& news);
+  /// Applies `update` in one transaction, admitting and evicting pieces. Returns how many offered events it refused.
+  std::uint64_t record(const CacheUpdate& update);
   CacheStats stats();
   void clear();
 
-  /// Rows that were found damaged and passed over.
+  /// Returns the ids of the catalog's rows that pieces() could not decode, and skipped.
   [[nodiscard]] const std::vector<std::uint64_t>& damaged_pieces() const { return damaged_pieces_; }
   [[nodiscard]] bool saw_damaged_selection() const { return saw_damaged_selection_; }
 
@@ -86,11 +85,11 @@ class DiskCache {
   [[nodiscard]] std::uint64_t share_of_limit(double share) const {
     return static_cast<std::uint64_t>(share * static_cast<double>(limit_bytes_));
   }
-  void warm(const std::string& source, const EntryRanges& asked, const CacheNews& news, double clock,
-            std::vector<Candidate>& candidates);
-  std::uint64_t admit(std::vector<Candidate> candidates, bool pins);
-  void reclaim(Packs& packs, std::uint64_t needed_bytes);
-  void remember(const CacheNews& news);
+  void update_heat(const std::string& source, const EntryRanges& asked, const CacheUpdate& update, double clock,
+                   std::vector<Candidate>& candidates);
+  std::uint64_t admit(std::vector<Candidate> offers, bool pins);
+  void compact(SegmentFiles& files, std::uint64_t needed_bytes);
+  void store_selections(const CacheUpdate& update);
 
   std::filesystem::path folder_;
   std::uint64_t limit_bytes_;

@@ -5,8 +5,8 @@
 namespace skimdex {
 namespace {
 
-constexpr float kLeastRemembered = 1.0F / 16;
-constexpr float kMostBelieved = 1e9;
+constexpr float kMinHeat = 1.0F / 16;
+constexpr float kMaxPlausibleHeat = 1e9;
 
 }  // namespace
 
@@ -16,47 +16,47 @@ HeatMap::HeatMap(std::string_view bytes, double age) {
     std::uint64_t last = 0;
     for (Cursor in(bytes); !in.at_end();) {
       const std::uint64_t begin = last + in.varint();
-      const Spot spot{begin, begin + in.varint(), static_cast<float>(fading * in.fixed<float>())};
-      if (spot.begin < last || spot.end <= spot.begin) break;
-      if (spot.heat >= kLeastRemembered && spot.heat < kMostBelieved) spots_.push_back(spot);
-      last = spot.end;
+      const HeatRange span{begin, begin + in.varint(), static_cast<float>(fading * in.fixed<float>())};
+      if (span.begin < last || span.end <= span.begin) break;
+      if (span.heat >= kMinHeat && span.heat < kMaxPlausibleHeat) ranges_.push_back(span);
+      last = span.end;
     }
   } catch (const Error&) {
-    spots_.clear();
+    ranges_.clear();
   }
 }
 
 void HeatMap::add(const EntryRanges& entries, double uses) {
-  std::vector<Spot> old = std::exchange(spots_, {});
+  std::vector<HeatRange> old = std::exchange(ranges_, {});
   const auto put = [&](std::uint64_t begin, std::uint64_t end, double heat) {
-    if (begin < end) spots_.push_back({begin, end, static_cast<float>(heat)});
+    if (begin < end) ranges_.push_back({begin, end, static_cast<float>(heat)});
   };
-  auto spot = old.begin();
+  auto span = old.begin();
   for (EntryRange range : entries) {
-    while (spot != old.end() && spot->begin < range.end && range.begin < range.end) {
-      if (spot->end <= range.begin) {
-        spots_.push_back(*spot++);
+    while (span != old.end() && span->begin < range.end && range.begin < range.end) {
+      if (span->end <= range.begin) {
+        ranges_.push_back(*span++);
         continue;
       }
-      put(spot->begin, range.begin, spot->heat);
-      put(range.begin, spot->begin, uses);
-      const std::uint64_t end = std::min(spot->end, range.end);
-      put(std::max(spot->begin, range.begin), end, spot->heat + uses);
-      spot->begin = range.begin = end;
-      if (spot->end == end) ++spot;
+      put(span->begin, range.begin, span->heat);
+      put(range.begin, span->begin, uses);
+      const std::uint64_t end = std::min(span->end, range.end);
+      put(std::max(span->begin, range.begin), end, span->heat + uses);
+      span->begin = range.begin = end;
+      if (span->end == end) ++span;
     }
     put(range.begin, range.end, uses);
   }
-  spots_.insert(spots_.end(), spot, old.end());
+  ranges_.insert(ranges_.end(), span, old.end());
 }
 
 double HeatMap::mean(const EntryRanges& entries) const {
   double total = 0;
-  auto first = spots_.begin();
+  auto first = ranges_.begin();
   for (const EntryRange& range : entries) {
-    first = std::ranges::upper_bound(first, spots_.end(), range.begin, {}, &Spot::end);
-    for (auto spot = first; spot != spots_.end() && spot->begin < range.end; ++spot) {
-      total += spot->heat * static_cast<double>(std::min(spot->end, range.end) - std::max(spot->begin, range.begin));
+    first = std::ranges::upper_bound(first, ranges_.end(), range.begin, {}, &HeatRange::end);
+    for (auto span = first; span != ranges_.end() && span->begin < range.end; ++span) {
+      total += span->heat * static_cast<double>(std::min(span->end, range.end) - std::max(span->begin, range.begin));
     }
   }
   return total / static_cast<double>(std::max<std::uint64_t>(count_entries(entries), 1));
@@ -65,10 +65,10 @@ double HeatMap::mean(const EntryRanges& entries) const {
 std::string HeatMap::bytes() const {
   std::string bytes;
   std::uint64_t last = 0;
-  for (const Spot& spot : spots_) {
-    serial::put_varint(bytes, spot.begin - std::exchange(last, spot.end));
-    serial::put_varint(bytes, spot.end - spot.begin);
-    serial::put(bytes, spot.heat);
+  for (const HeatRange& span : ranges_) {
+    serial::put_varint(bytes, span.begin - std::exchange(last, span.end));
+    serial::put_varint(bytes, span.end - span.begin);
+    serial::put(bytes, span.heat);
   }
   return bytes;
 }

@@ -8,7 +8,7 @@ namespace skimdex {
 /// each unit of the cache's clock.
 class HeatMap {
  public:
-  /// From what bytes() gave `age` units ago. Damage gives an empty map, which can cost hits but nothing else.
+  /// Decodes what bytes() returned `age` clock units ago. Damaged bytes can cost hits, but never throw.
   HeatMap(std::string_view bytes, double age);
 
   void add(const EntryRanges& entries, double uses);
@@ -16,13 +16,13 @@ class HeatMap {
   [[nodiscard]] std::string bytes() const;
 
  private:
-  struct Spot {
+  struct HeatRange {
     std::uint64_t begin;
     std::uint64_t end;
     float heat;
   };
 
-  std::vector<Spot> spots_;
+  std::vector<HeatRange> ranges_;
 };
 
 }  // namespace skimdex

@@ -9,12 +9,12 @@
 
 namespace skimdex {
 
-/// The hottest pieces of the disk cache that this process has read, by a checksum of all that they are. Thread-safe.
+/// Keeps the highest-ranked pieces that this process has read in memory, keyed by a checksum. Thread-safe.
 class RamCache {
  public:
   using Bytes = std::shared_ptr<const std::string>;
 
-  /// Null if it is not there.
+  /// Returns the piece and updates its rank, or returns null if it is not cached.
   Bytes find(std::uint64_t key, double rank) {
     const std::scoped_lock lock(mutex_);
     const auto held = pieces_.find(key);

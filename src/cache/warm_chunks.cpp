@@ -7,34 +7,33 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint64_t kLargestWarmChunkBytes = kMostWarmBytes / 16;
+constexpr std::uint64_t kMaxWarmChunkBytes = kMostWarmBytes / 16;
 
 }  // namespace
 
 struct SharedChunks::File {
   ScratchFolder folder{std::filesystem::temp_directory_path()};
-  ScratchFile cells{folder.path() / "shared.cells"};
+  ScratchFile chunks{folder.path() / "shared.cells"};
   std::mutex mutex;
-  /// By checksum and size.
   std::map<std::pair<std::uint64_t, std::uint64_t>, Slice> slices;
   std::atomic<bool> is_closed = false;
 };
 
 std::shared_ptr<SharedChunks::File> SharedChunks::current() {
   const std::scoped_lock lock(mutex_);
-  // A cleaner of temporary files may have taken it.
-  if (!file_ || file_->is_closed || !std::filesystem::exists(file_->cells.path())) file_ = std::make_shared<File>();
+  // A cleaner of temporary files may have deleted the file.
+  if (!file_ || file_->is_closed || !std::filesystem::exists(file_->chunks.path())) file_ = std::make_shared<File>();
   return file_;
 }
 
 std::optional<Slice> SharedChunks::add(File& file, std::string_view chunk) {
-  if (chunk.size() > kLargestWarmChunkBytes) return std::nullopt;
+  if (chunk.size() > kMaxWarmChunkBytes) return std::nullopt;
   const std::pair key(checksum(chunk), chunk.size());
   const std::scoped_lock lock(file.mutex);
   if (const auto known = file.slices.find(key); known != file.slices.end()) return known->second;
   if (file.is_closed) return std::nullopt;
   try {
-    const Slice slice = file.cells.add(chunk);
+    const Slice slice = file.chunks.add(chunk);
     file.is_closed = slice.offset + slice.size >= kMostWarmBytes;
     return file.slices[key] = slice;
   } catch (const Error&) {
@@ -50,10 +49,10 @@ std::shared_ptr<OpenChunk> UnpackedChunks::open(const Slice& slice) {
   lock.unlock();
   auto chunk = std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
   std::uint64_t bytes = chunk->chunk().classes.size() + bytes_of(chunk->chunk().entries).size();
-  // With all starts known, readers change nothing in it.
+  // This also computes every column's starts(), so that threads which share the chunk never modify it.
   for (const CellColumn& column : chunk->chunk().columns)
     bytes += sizeof column + column.bytes.size() + 2 * bytes_of(chunk->starts(column)).size();
-  if (bytes > kLargestWarmChunkBytes) return chunk;
+  if (bytes > kMaxWarmChunkBytes) return chunk;
   lock.lock();
   if (bytes_ + bytes > kMostWarmBytes) {
     chunks_.clear();

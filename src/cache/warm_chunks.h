@@ -1,4 +1,4 @@
-// What a server and its workers keep between skims, so that hot chunks are neither copied nor unpacked again.
+// What a server and its workers keep between skims, so that hot chunks are neither copied nor decompressed again.
 #pragma once
 
 #include <map>
@@ -9,17 +9,17 @@
 
 namespace skimdex {
 
-/// Each of the two starts afresh when it has this much.
+/// SharedChunks and DecompressedChunks each start empty again when they reach this size.
 inline constexpr std::uint64_t kMostWarmBytes = 64 << 20;
 
-/// One scratch file with the cached chunks of many skims, each once. Thread-safe.
+/// One scratch file that holds the cached chunks of many skims, each only once. Thread-safe.
 class SharedChunks {
  public:
   struct File;
 
-  /// Slices in it last as long as the result.
+  /// Returns the file to add chunks to. Its slices stay valid as long as the returned pointer is held.
   std::shared_ptr<File> current();
-  /// Nothing if `file` has no room for it.
+  /// Adds `chunk` unless `file` has it already, and returns its slice. Returns nullopt if there is no room.
   static std::optional<Slice> add(File& file, std::string_view chunk);
 
  private:
@@ -27,14 +27,14 @@ class SharedChunks {
   std::shared_ptr<File> file_;
 };
 
-/// Thread-safe, as are the chunks that it gives.
+/// A cache of decompressed chunks. It is thread-safe, and so are the chunks that it returns.
 class UnpackedChunks {
  public:
   std::shared_ptr<OpenChunk> open(const Slice& slice);
 
  private:
   std::mutex mutex_;
-  /// By checksum and size.
+  /// The chunks, keyed by the checksum and size of their compressed bytes.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<OpenChunk>> chunks_;
   std::uint64_t bytes_ = 0;
 };

@@ -15,13 +15,13 @@ using Clock = std::chrono::steady_clock;
 
 constexpr milliseconds kFirstPause{50};
 constexpr milliseconds kLongestPause{4000};
-/// A server at work sends a record each second.
+/// A busy server sends a record each second, so a silence of this length already suggests a failure.
 constexpr std::chrono::seconds kLeastSilence{3};
-/// For a server that has never answered, since its address is more likely wrong.
+/// These limit the tries for a server that has never answered, since its address is probably wrong.
 constexpr int kTriesToConnect = 3;
 constexpr int kTriesOfFirstCall = 6;
 
-/// Nothing if it does not come from skimdex.
+/// Parses an error response. Returns nullopt if the response does not come from skimdex.
 std::optional<Fault> fault_in(const Http::Outcome& outcome) {
   const auto body = nlohmann::json::parse(outcome.text, nullptr, false);
   const auto has_text = [&](const char* key) { return body.contains(key) && body[key].is_string(); };
@@ -29,17 +29,17 @@ std::optional<Fault> fault_in(const Http::Outcome& outcome) {
   return Fault{static_cast<std::uint32_t>(outcome.status), body["code"], body["message"]};
 }
 
-/// Of a failed first request. A server on the grid may want certificates that this client does not use, whereas a
-/// status such as 502 may come from a proxy whose skimdex is down.
+/// Returns whether a failed first request suggests a server other than skimdex. A grid server may want certificates
+/// that this client does not use, whereas a status such as 502 may come from a proxy whose skimdex is down.
 bool may_be_other_server(const Http::Outcome& outcome) {
   if (outcome.status == 0) return outcome.is_hopeless || outcome.text.find(" alert ") != std::string::npos;
   return outcome.status < 500 || outcome.status == 501;
 }
 
-Http::Settings http_settings(std::chrono::seconds patience) {
-  Http::Settings settings{std::max(kLeastSilence, patience / 4)};
+Http::Settings http_settings(std::chrono::seconds timeout) {
+  Http::Settings settings{std::max(kLeastSilence, timeout / 4)};
   settings.trusted_file = variable("SKIMDEX_CA_FILE");
-  if (const std::string token = credential("SKIMDEX_TOKEN"); !token.empty())
+  if (const std::string token = env_credential("SKIMDEX_TOKEN"); !token.empty())
     settings.headers.push_back("Authorization: Bearer " + token);
   return settings;
 }
@@ -48,15 +48,15 @@ Http::Settings http_settings(std::chrono::seconds patience) {
 
 Client::Client(std::string server)
     : server_(std::move(server)),
-      patience_(setting("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
-      http_(http_settings(patience_)) {
+      timeout_(setting("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
+      http_(http_settings(timeout_)) {
   while (server_.ends_with('/')) server_.pop_back();
 }
 
-void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
+void Client::send_with_retries(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
   const WhileWaiting cancellable(run);
   Clock::time_point deadline;
-  bool has_told = false;
+  bool has_notified = false;
   for (int failures = 0;; ++failures) {
     bool has_advanced = false;
     Http::Outcome outcome;
@@ -69,7 +69,7 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
       fault = refusal.fault();
     }
     if (fault) has_answered_ = true;
-    // A site passes on what the server refused, but its own client's token is not at fault.
+    // A site's cache forwards this error to its own client, whose token is not at fault, so the status becomes 502.
     if (fault && (fault->status == 401 || fault->status == 403))
       refuse(502, "upstream", "{}: {}", server_, fault->message);
     if (fault && !fault->is_passing()) throw Refusal(*fault);
@@ -78,7 +78,7 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
                               : is_foreign ? fmt::format("status {}, and no answer of skimdex", outcome.status)
                                            : outcome.text;
     if (has_advanced) failures = 0;
-    if (failures == 0) deadline = Clock::now() + patience_;
+    if (failures == 0) deadline = Clock::now() + timeout_;
     const bool is_other_server = !has_answered_ && may_be_other_server(outcome);
     const int most_tries = has_answered_                               ? INT_MAX
                            : outcome.is_unreachable || is_other_server ? kTriesToConnect
@@ -87,9 +87,9 @@ void Client::persist(const std::function<Http::Outcome(bool&)>& attempt, const R
       const Fault last{502, "upstream", fmt::format("cannot use {}: {}", server_, cause)};
       is_other_server ? throw ForeignServer(last) : throw Refusal(last);
     }
-    if (has_answered_ && !std::exchange(has_told, true)) notify(run, "{}: {}; trying again", server_, cause);
+    if (has_answered_ && !std::exchange(has_notified, true)) notify(run, "{}: {}; trying again", server_, cause);
     const milliseconds pause = std::min(kLongestPause, kFirstPause * (1 << std::min(failures, 10)));
-    pause_for_at_least(std::max<milliseconds>(pause, std::min(outcome.retry_after, patience_)));
+    pause_for_at_least(std::max<milliseconds>(pause, std::min(outcome.retry_after, timeout_)));
   }
 }
 
@@ -99,7 +99,7 @@ std::string Client::get(const std::string& path, const RunOptions& run) const {
     body.clear();
     return http_.request({server_ + path}, [&](std::string_view bytes) { body += bytes; });
   };
-  persist(attempt, run);
+  send_with_retries(attempt, run);
   return body;
 }
 
@@ -109,7 +109,7 @@ RangeAnswer Client::get_part(const std::string& path, EntryRange bytes) const {
     answer = get_range(http_, server_ + path, bytes);
     return answer.is_read ? Http::Outcome{200} : answer.outcome;
   };
-  persist(attempt, {});
+  send_with_retries(attempt, {});
   return answer;
 }
 
@@ -125,7 +125,7 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
                   const std::function<void(std::string_view)>& on_data, const RunOptions& run) const {
   const std::string url = fmt::format("{}/api/v1/datasets/{}/{}", server_, url_encoded(dataset), route);
   std::set<std::string, std::less<>> notices;
-  // What the caller throws must not look like the server's refusal.
+  // A Refusal that `on_data` throws is kept here, so that it is not mistaken for the server's.
   std::exception_ptr callers_error;
   const auto attempt = [&](bool& has_advanced) {
     std::uint64_t records = 0;
@@ -162,7 +162,7 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
     return outcome.status == 200 ? Http::Outcome{.text = "the answer was cut short"} : outcome;
   };
   try {
-    persist(attempt, run);
+    send_with_retries(attempt, run);
   } catch (const Error&) {
     callers_error ? std::rethrow_exception(callers_error) : throw;
   }

@@ -1,4 +1,4 @@
-// What skimdex's own client and server say to each other; docs/protocol.md specifies it.
+// The messages between skimdex's own client and server; docs/protocol.md specifies them.
 #pragma once
 
 #include <functional>
@@ -8,14 +8,14 @@
 
 namespace skimdex {
 
-/// Starts each request. Its last character is the protocol's version, which also covers the form of chunks.
+/// The first bytes of each request. The last character is the protocol's version, which also covers the chunk format.
 inline constexpr std::string_view kCallMagic = "SKXCALL2";
 inline constexpr const char* kCallContentType = "application/x-skimdex";
 
 enum class RecordKind : std::uint16_t { kData, kNotice, kProgress, kFailure, kEnd };
 
 struct ProgressRecord {
-  /// Empty if it only shows that the server is at work.
+  /// The stage is empty in a heartbeat, which only shows that the server is still working.
   std::string stage;
   std::uint64_t done = 0;
   std::uint64_t total = 0;
@@ -23,7 +23,7 @@ struct ProgressRecord {
   SKIMDEX_FIELDS(stage, done, total)
 };
 
-/// An error as HTTP tells it.
+/// An error as it is sent over HTTP: a status, a code such as "not_found", and a message.
 struct Fault {
   std::uint32_t status = 0;
   std::string code;
@@ -32,11 +32,11 @@ struct Fault {
   SKIMDEX_FIELDS(status, code, message)
 
   static Fault of(const std::exception& error);
-  /// Whether the same request may succeed later.
+  /// Returns whether the same request may succeed later.
   [[nodiscard]] bool is_passing() const;
 };
 
-/// An Error that keeps its status on the way through a client or a site.
+/// An Error that carries a Fault, so that its HTTP status survives when a client or a site's cache passes it on.
 class Refusal : public Error {
  public:
   explicit Refusal(const Fault& fault);
@@ -54,10 +54,10 @@ template <typename... Args>
 
 [[noreturn]] void refuse_garbled();
 
-/// With a header and checksums.
+/// Returns a record as it is sent: a header with checksums, and then the payload, which may be compressed.
 std::string seal(RecordKind kind, std::string_view payload, bool may_compress = true);
 
-/// Takes sealed records in pieces of any size. Damage throws a passing Refusal.
+/// Parses the output of encode_wire_record(), fed in pieces of any size. Damage throws a transient Refusal.
 class RecordParser {
  public:
   using Visitor = std::function<void(RecordKind, std::string_view payload)>;
@@ -68,7 +68,7 @@ class RecordParser {
 
  private:
   std::uint64_t most_bytes_;
-  std::string held_;
+  std::string buffer_;
 };
 
 }  // namespace skimdex

@@ -23,34 +23,35 @@ RamCache::Bytes BlockCache::State::keep_in_ram(const std::string& file, std::uin
 }
 
 RamCache::Bytes BlockCache::find(const std::string& file, std::uint64_t block) {
-  State& own = state();
-  RamCache::Bytes found = own.recent.find(key_in_ram(file, block), static_cast<double>(++own.uses));
+  State& self = state();
+  RamCache::Bytes found = self.recent.find(key_in_ram(file, block), static_cast<double>(++self.uses));
   if (found) return found;
-  const std::scoped_lock lock(own.mutex);
-  own.disk.find(file, {{block, block + 1}}, std::nullopt,
-                [&](const std::string& bytes, const EntryRanges&) { found = own.keep_in_ram(file, block, bytes); });
+  const std::scoped_lock lock(self.mutex);
+  self.disk.find(file, {{block, block + 1}}, std::nullopt,
+                 [&](const std::string& bytes, const EntryRanges&) { found = self.keep_in_ram(file, block, bytes); });
   return found;
 }
 
 RamCache::Bytes BlockCache::keep(const std::string& file, std::uint64_t block, std::string bytes) {
-  State& own = state();
-  RamCache::Bytes kept = own.keep_in_ram(file, block, std::move(bytes));
-  const std::scoped_lock lock(own.mutex);
-  if (own.waiting_bytes >= std::min(kMostWaitingBytes, own.disk.limit_bytes())) return kept;
-  if (!own.waiting) own.waiting.emplace(own.folder.emplace(std::filesystem::temp_directory_path()).path() / "blocks");
-  own.offers.push_back({file, {own.waiting->add(*kept), {{block, block + 1}}}});
-  own.waiting_bytes += kept->size();
+  State& self = state();
+  RamCache::Bytes kept = self.keep_in_ram(file, block, std::move(bytes));
+  const std::scoped_lock lock(self.mutex);
+  if (self.waiting_bytes >= std::min(kMostWaitingBytes, self.disk.limit_bytes())) return kept;
+  if (!self.waiting)
+    self.waiting.emplace(self.folder.emplace(std::filesystem::temp_directory_path()).path() / "blocks");
+  self.offers.push_back({file, {self.waiting->add(*kept), {{block, block + 1}}}});
+  self.waiting_bytes += kept->size();
   return kept;
 }
 
 void BlockCache::flush() {
-  State& own = state();
-  const std::scoped_lock lock(own.mutex);
-  for (auto& [file, frame] : std::exchange(own.offers, {})) own.disk.offer(file, std::move(frame), std::nullopt);
-  own.disk.flush();
-  own.waiting.reset();
-  own.folder.reset();
-  own.waiting_bytes = 0;
+  State& self = state();
+  const std::scoped_lock lock(self.mutex);
+  for (auto& [file, frame] : std::exchange(self.offers, {})) self.disk.offer(file, std::move(frame), std::nullopt);
+  self.disk.flush();
+  self.waiting.reset();
+  self.folder.reset();
+  self.waiting_bytes = 0;
 }
 
 CachedFile::CachedFile(const std::string& address, std::unique_ptr<RemoteFile> file, std::shared_ptr<BlockCache> cache)
@@ -59,10 +60,10 @@ CachedFile::CachedFile(const std::string& address, std::unique_ptr<RemoteFile> f
 RamCache::Bytes CachedFile::fetch(std::uint64_t first, std::uint64_t needed) {
   constexpr std::uint64_t kBlockBytes = BlockCache::kBlockBytes;
   if (first != streak_.end) streak_ = {first, first};
-  // At most a third of what a streak fetches is then in vain.
-  const std::uint64_t most = std::min(kMostBlocksAtOnce, std::max(needed, (streak_.end - streak_.begin) / 2));
+  // Reading ahead by half of the sequential run wastes at most a third of the fetched blocks.
+  const std::uint64_t max_blocks = std::min(kMostBlocksAtOnce, std::max(needed, (streak_.end - streak_.begin) / 2));
   std::uint64_t end = first + 1;
-  while (end < first + most && end * kBlockBytes < stamp().size_bytes && !cache_->find(key_, end)) ++end;
+  while (end < first + max_blocks && end * kBlockBytes < stamp().size_bytes && !cache_->find(key_, end)) ++end;
   const std::string bytes = file_->read({first * kBlockBytes, std::min(stamp().size_bytes, end * kBlockBytes)});
   streak_.end = end;
   for (std::uint64_t block = first + 1; block < end; ++block)

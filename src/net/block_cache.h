@@ -7,19 +7,19 @@
 
 namespace skimdex {
 
-/// Thread-safe. A forked child starts with no blocks in memory, and leaves those that wait for the disk to its parent.
+/// Thread-safe. A forked child starts with no blocks in memory, and leaves the unflushed blocks to its parent.
 class BlockCache {
  public:
   static constexpr std::uint64_t kBlockBytes = 128 << 10;
 
   explicit BlockCache(CacheOptions options) : options_(std::move(options)) {}
 
-  /// Null if it is not there.
+  /// Returns a block from memory or from the disk cache, or null if neither has it.
   RamCache::Bytes find(const std::string& file, std::uint64_t block);
   RamCache::Bytes keep(const std::string& file, std::uint64_t block, std::string bytes);
-  /// Only now do new blocks reach the disk. Call it once their files are known not to have changed meanwhile.
+  /// Writes the new blocks to the disk cache. Call it only once their files are known not to have changed meanwhile.
   void flush();
-  /// Blocks stay out of the disk cache while many wait.
+  /// Returns true if many blocks await flush(). Beyond kMaxWaitingBytes, new blocks are kept in memory only.
   [[nodiscard]] bool wants_flush() const { return state().waiting_bytes > kMostWaitingBytes / 4; }
 
  private:
@@ -33,7 +33,7 @@ class BlockCache {
     RunOptions run;
     RamCache recent;
     std::atomic<std::uint64_t> uses = 0;
-    /// Guards the rest.
+    /// Guards the members below.
     std::mutex mutex;
     RamCache unused;
     Cache disk;
@@ -49,7 +49,7 @@ class BlockCache {
   PerProcess<State> state_;
 };
 
-/// A remote file, read through the cache. Reads that follow each other fetch further and further ahead.
+/// A remote file that is read through a BlockCache. Sequential reads fetch further and further ahead.
 class CachedFile {
  public:
   CachedFile(const std::string& address, std::unique_ptr<RemoteFile> file, std::shared_ptr<BlockCache> cache);
@@ -59,13 +59,13 @@ class CachedFile {
   void read(std::uint64_t offset, std::span<char> bytes);
 
  private:
-  /// Returns the first of those it fetches.
+  /// Fetches the block `first`, and uncached blocks after it, in one request. Returns the block `first`.
   RamCache::Bytes fetch(std::uint64_t first, std::uint64_t needed);
 
   std::unique_ptr<RemoteFile> file_;
   std::shared_ptr<BlockCache> cache_;
   std::string key_;
-  /// The blocks that the last fetches got without a gap.
+  /// The consecutive blocks that the latest fetches have read.
   EntryRange streak_;
 };
 

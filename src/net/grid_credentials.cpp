@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// Anyone can leave a file under such a name in /tmp.
+/// Returns `path` if this user owns the file, and else an empty string. Anyone can create such a name in /tmp.
 std::string own_file_or_nothing(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid() ? path : "";
@@ -19,7 +19,7 @@ std::string own_file_or_nothing(const std::string& path) {
 }  // namespace
 
 std::string grid_token() {
-  if (std::string token = credential("BEARER_TOKEN"); !token.empty()) return token;
+  if (std::string token = env_credential("BEARER_TOKEN"); !token.empty()) return token;
   std::string path = variable("BEARER_TOKEN_FILE");
   for (const std::string& folder : {variable("XDG_RUNTIME_DIR"), std::string("/tmp")}) {
     if (path.empty() && !folder.empty()) path = own_file_or_nothing(fmt::format("{}/bt_u{}", folder, ::geteuid()));

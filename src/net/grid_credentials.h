@@ -1,15 +1,15 @@
-// The user's grid credentials, found as the grid's own tools find them. Each is empty if there is none.
+// The user's grid credentials, found as the grid's own tools find them. Each function returns "" if there is none.
 #pragma once
 
 #include <string>
 
 namespace skimdex {
 
-/// By WLCG's Bearer Token Discovery.
+/// Returns the token that WLCG's Bearer Token Discovery finds.
 std::string grid_token();
-/// The path of an X.509 proxy.
+/// Returns the path of the X.509 proxy.
 std::string grid_proxy();
-/// The folder of the grid's certificate authorities.
+/// Returns the folder of the grid's certificate authorities.
 std::string grid_certificates();
 
 }  // namespace skimdex

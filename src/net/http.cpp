@@ -20,7 +20,7 @@ constexpr std::size_t kMostErrorBytes = 1 << 20;
 constexpr long kReceiveBufferBytes = 256 << 10;
 constexpr int kPollMilliseconds = 100;
 
-/// With what it needs, it would double the time of a count on a local dataset.
+/// libcurl is loaded on first use, since loading it and its dependencies would double the time of a local count.
 struct Curl {
   void* library = load_on_first_use("libcurl.so.4");
   SKIMDEX_LOADED(curl_, global_init);
@@ -55,12 +55,12 @@ const Curl& curl() {
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
-/// What libcurl's callbacks share.
+/// The state of one request, which libcurl's callbacks share.
 struct Exchange {
   CURL* handle;
   const Http::BodyVisitor& on_body;
-  /// Nothing while it connects, which libcurl times itself.
-  std::optional<Clock::time_point> last_heard;
+  /// When data last moved. It is unset while connecting, which libcurl times itself.
+  std::optional<Clock::time_point> last_activity;
   curl_off_t bytes_sent = 0;
   Http::Outcome outcome;
   std::exception_ptr thrown;
@@ -77,7 +77,7 @@ struct Exchange {
     } else if (self->outcome.text.size() < kMostErrorBytes) {
       self->outcome.text.append(bytes, size);
     }
-    self->last_heard = Clock::now();
+    self->last_activity = Clock::now();
     return size;
   } catch (...) {
     self->thrown = std::current_exception();
@@ -86,7 +86,7 @@ struct Exchange {
 
   static std::size_t take_header(const char* bytes, std::size_t /*one*/, std::size_t size, Exchange* self) {
     const std::string_view line(bytes, size);
-    // What came before belongs to a proxy's or an interim answer.
+    // Headers before a new status line belong to a proxy's response or to an interim one.
     if (line.starts_with("HTTP/")) self->outcome.headers.clear();
     if (const std::size_t colon = line.find(':'); colon != std::string_view::npos)
       self->outcome.headers[lower_case(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
@@ -94,17 +94,17 @@ struct Exchange {
   }
 
   static int note_connection(Exchange* self, char* /*peer*/, char* /*own*/, int /*peer_port*/, int /*own_port*/) {
-    self->last_heard = Clock::now();
+    self->last_activity = Clock::now();
     return CURL_PREREQFUNC_OK;
   }
 
-  /// How long the connected server has neither sent nor taken a byte.
+  /// Returns how long the connected server has neither sent nor accepted a byte.
   Clock::duration silence() {
-    if (!last_heard) return {};
+    if (!last_activity) return {};
     curl_off_t sent = 0;
     curl().easy_getinfo(handle, CURLINFO_SIZE_UPLOAD_T, &sent);
-    if (std::exchange(bytes_sent, sent) != sent) last_heard = Clock::now();
-    return Clock::now() - *last_heard;
+    if (std::exchange(bytes_sent, sent) != sent) last_activity = Clock::now();
+    return Clock::now() - *last_activity;
   }
 };
 
@@ -124,7 +124,7 @@ void set_credentials(CURL* handle, const Http::Settings& settings) {
   };
   set_text(CURLOPT_CAINFO, settings.trusted_file);
   set_text(CURLOPT_CAPATH, settings.trusted_folder);
-  set_text(CURLOPT_SSLCERT, settings.own_certificate);
+  set_text(CURLOPT_SSLCERT, settings.client_certificate);
   if (settings.aws_key.empty()) return;
   set_text(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", settings.aws_region));
   set_text(CURLOPT_USERNAME, settings.aws_key);
@@ -142,14 +142,14 @@ class Http::Session {
   Session() {
     if (!multi_ || !easy_) fail(ErrorCode::kFailed, "cannot start libcurl: {}", curl().easy_strerror(curl().start));
 #if CURL_AT_LEAST_VERSION(8, 20, 0)
-    // Else the end of a session waits for a silent name server.
+    // Without this option, closing a session waits for a name server that does not answer.
     curl().multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
 #endif
   }
 
   [[nodiscard]] CURL* handle() const { return easy_.get(); }
 
-  /// Runs the request that is set on handle(). Gives CURLE_ABORTED_BY_CALLBACK if the server stalls.
+  /// Runs the request that is set on handle(). Returns CURLE_ABORTED_BY_CALLBACK if the server stalls.
   CURLcode perform(Exchange& exchange, std::chrono::seconds most_silence) const {
     require_success(curl().multi_add_handle(multi_.get(), handle()));
     const auto detach = [&](CURL* easy) { curl().multi_remove_handle(multi_.get(), easy); };
@@ -184,7 +184,7 @@ std::string url_decoded(std::string_view text) {
 std::int64_t http_time(const std::string& text) { return curl().getdate(text.c_str(), nullptr); }
 
 Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) const {
-  // It must outlive a session that an exception ends.
+  // This error buffer comes first, since it must outlive a session that an exception destroys.
   std::string cause(CURL_ERROR_SIZE, '\0');
   IdleSessions& idle = idle_.get();
   std::unique_lock lock(idle.mutex);
@@ -214,7 +214,7 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   set(CURLOPT_HEADERFUNCTION, &Exchange::take_header);
   set(CURLOPT_HEADERDATA, &exchange);
   set(CURLOPT_HTTPHEADER, headers.get());
-  // Each stream needs a connection, and so a window, of its own.
+  // HTTP/2 would multiplex, but each stream needs its own connection to get its own TCP window.
   set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_BUFFERSIZE, kReceiveBufferBytes);

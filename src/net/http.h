@@ -15,24 +15,23 @@ namespace skimdex {
 
 std::string url_encoded(std::string_view text);
 std::string url_decoded(std::string_view text);
-/// Seconds since 1970, from the text of a header.
+/// Parses the date in an HTTP header into seconds since 1970.
 std::int64_t http_time(const std::string& text);
 
-/// Keeps connections open between requests, and follows no redirect. Thread-safe. A forked child makes its own
-/// connections.
+/// An HTTP client that keeps connections open between requests, and follows no redirects. Thread-safe. A forked child
+/// makes its own connections.
 class Http {
  public:
   struct Settings {
-    /// A request fails after this, also while it connects.
+    /// A request fails if connecting takes this long, or if no data moves for this long.
     std::chrono::seconds most_silence{};
-    /// "Name: value", for every request.
-    std::vector<std::string> headers;
-    /// Certificates to trust.
+    std::vector<std::string> headers;  ///< Headers for every request, as "Name: value".
+    /// A file and a folder of certificates to trust.
     std::string trusted_file;
     std::string trusted_folder;
     /// A file with the client's certificates and key.
-    std::string own_certificate;
-    /// With a key, requests are signed as S3 wants.
+    std::string client_certificate;
+    /// If `aws_key` is set, requests are signed with AWS Signature Version 4.
     std::string aws_region;
     std::string aws_key;
     std::string aws_secret;
@@ -46,18 +45,16 @@ class Http {
   };
 
   struct Outcome {
-    /// 0 if the link failed, as `text` then says.
+    /// The HTTP status, or 0 if the connection failed.
     long status = 0;
-    /// Else the start of the body, unless the status is 200 or 206.
+    /// The cause of a failed connection, or the start of the body if the status is neither 200 nor 206.
     std::string text;
     std::chrono::seconds retry_after{};
-    /// By their names in lower case.
+    /// The response's headers, keyed by their names in lower case.
     std::map<std::string, std::string> headers;
-    /// The whole URL that a redirect leads to.
-    std::string location;
-    /// No connection came about.
-    bool is_unreachable = false;
-    /// One did, and then the server sent nothing for too long.
+    std::string location;         ///< The absolute URL that a redirect leads to.
+    bool is_unreachable = false;  ///< No connection could be made.
+    /// The connection was made, but the server then sent nothing for too long.
     bool is_stalled = false;
     /// Trying again cannot help, as with a certificate that is not trusted.
     bool is_hopeless = false;
@@ -66,7 +63,7 @@ class Http {
 
   explicit Http(Settings settings) : settings_(std::move(settings)) {}
 
-  /// `on_body` gets the pieces of a 200's or 206's body. It may throw, and so may keep_waiting().
+  /// Streams the body of a 200 or 206 response to `on_body`. Exceptions from it and from wait callbacks propagate.
   Outcome request(const Request& request, const BodyVisitor& on_body) const;
 
  private:

@@ -19,7 +19,7 @@ class PerProcess {
     if (Owned* const owned = owned_; is_own(owned)) delete owned;
   }
 
-  /// The arguments are for T's constructor.
+  /// Returns this process's instance. The first call constructs it from `arguments`.
   template <typename... Arguments>
   T& get(const Arguments&... arguments) const {
     Owned* known = owned_;
@@ -31,7 +31,7 @@ class PerProcess {
  private:
   struct Owned {
     pid_t process;
-    /// Stays reachable, so that it is not reported as a leak.
+    /// Keeps the parent's instance reachable, so that it is not reported as a leak.
     const Owned* inherited;
     T value;
   };

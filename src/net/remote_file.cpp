@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// A dataset records the door that its files were indexed through, and another site may prefer another.
+/// Moves an xrootd address to SKIMDEX_REDIRECTOR, since a site may prefer another server than the one that was indexed.
 std::string redirected(const std::string& address) {
   const std::optional<std::string> prefix = is_xrootd(address) ? at_redirector("") : std::nullopt;
   if (!prefix || address.starts_with(*prefix)) return address;
@@ -26,8 +26,8 @@ std::unique_ptr<RemoteFile> open_by_scheme(const std::string& address) {
 
 }  // namespace
 
-void RemoteFile::set_stamp(std::uint64_t size_bytes, std::string_view mark) {
-  stamp_ = {size_bytes, static_cast<std::int64_t>(checksum(mark) | std::uint64_t{1} << 63)};
+void RemoteFile::set_stamp(std::uint64_t size_bytes, std::string_view fingerprint) {
+  stamp_ = {size_bytes, static_cast<std::int64_t>(checksum(fingerprint) | std::uint64_t{1} << 63)};
 }
 
 std::optional<std::string> at_redirector(std::string_view path) {
@@ -44,7 +44,7 @@ std::unique_ptr<RemoteFile> open_remote_file(const std::string& address) {
   try {
     return open_by_scheme(redirected(address));
   } catch (const Error& error) {
-    // It may be this one file that is forbidden.
+    // Name the file, since the server may forbid only this one.
     if (error.code() == ErrorCode::kDenied) fail(error.code(), "{}: {}", address, error.what());
     throw;
   }

@@ -1,5 +1,5 @@
-// Files at s3://, https:// and root://. Errors give the bare cause, and the caller names the file, but
-// refused credentials come as a whole message.
+// Files at s3://, https:// and root://. Error messages give only the cause, and the caller adds the file's name. The
+// exception is ErrorCode::kDenied, whose message is complete.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,7 @@
 
 namespace skimdex {
 
-/// One state of a file. Not thread-safe.
+/// One version of a remote file. Not thread-safe.
 class RemoteFile {
  public:
   virtual ~RemoteFile() = default;
@@ -18,26 +18,26 @@ class RemoteFile {
   virtual std::string read(EntryRange bytes) = 0;
 
  protected:
-  /// Copies of a grid file differ in time, so a stamp goes by this much of the start. That holds ROOT's UUID and dates.
+  /// Copies of a grid file differ in time, so a stamp hashes this many leading bytes, which hold ROOT's UUID and dates.
   static constexpr std::uint64_t kStampedBytes = 16 << 10;
 
-  void set_stamp(std::uint64_t size_bytes, std::string_view mark);
+  void set_stamp(std::uint64_t size_bytes, std::string_view fingerprint);
 
  private:
   FileStamp stamp_;
 };
 
-/// The server itself says that there is no such file.
+/// Thrown when the server itself says that there is no such file.
 struct FileMissing : Error {
   FileMissing() : Error(ErrorCode::kFailed, "No such file or directory") {}
 };
 
 /// These throw ErrorCode::kUnreachable after several tries, and ErrorCode::kDenied at once.
 std::unique_ptr<RemoteFile> open_remote_file(const std::string& address);
-/// The addresses of the files whose own start with `start`, at most `depth` folders below the last slash of that.
+/// Returns the addresses that begin with `start`, of the files at most `depth` folders below its last slash.
 std::vector<std::string> list_remote_files(const std::string& start, std::size_t depth);
 
-/// The address of a logical name such as /store/data/x.root; nothing without SKIMDEX_REDIRECTOR.
+/// Returns the address of a logical name such as /store/data/x.root, or nullopt if SKIMDEX_REDIRECTOR is not set.
 std::optional<std::string> at_redirector(std::string_view path);
 
 inline constexpr std::string_view kGridAdvice =

@@ -20,7 +20,7 @@ constexpr int kLongestWaitInTimeouts = 20;
 struct Outage {
   Clock::time_point seen;
   std::string message;
-  /// Else one more try costs little, and finds a server that is back.
+  /// Whether the last try waited long. If it failed at once, another costs little, and finds a server that is back.
   bool is_silent = false;
 };
 
@@ -53,12 +53,12 @@ Outages& outages() {
   return kOutages.get();
 }
 
-/// A server that was given up has not been asked again.
+/// Thrown without a request, for a server that was recently given up.
 struct StillDown : Error {
   explicit StillDown(const Outage& outage) : Error(ErrorCode::kUnreachable, outage.message) {}
 };
 
-/// A server that still answers is not given up, since only this file may be stuck, or one pool behind it.
+/// Records an outage, unless the server answers a probe: then only this file, or one data server, may be stuck.
 void give_up(const ServerDown& error, Clock::duration waited) {
   if (error.answers && error.answers()) return outages().forget(error.server);
   outages().note(error.server, {Clock::now(), error.what(), waited >= std::chrono::milliseconds(900)});
@@ -66,9 +66,9 @@ void give_up(const ServerDown& error, Clock::duration waited) {
 
 }  // namespace
 
-std::chrono::seconds storage_patience() { return std::chrono::seconds(setting("SKIMDEX_STORAGE_TIMEOUT", 30, 60'000)); }
+std::chrono::seconds storage_timeout() { return std::chrono::seconds(setting("SKIMDEX_STORAGE_TIMEOUT", 30, 60'000)); }
 
-std::chrono::seconds longest_storage_wait() { return kLongestWaitInTimeouts * storage_patience(); }
+std::chrono::seconds longest_storage_wait() { return kLongestWaitInTimeouts * storage_timeout(); }
 
 unsigned most_open_files() { return setting("SKIMDEX_OPEN_FILES", 100, 1'000'000); }
 
@@ -86,7 +86,7 @@ void with_retries(std::string_view server, const std::function<void()>& attempt)
       return;
     } catch (const StillDown&) {
       if (is_last) throw;
-      // The redirector may choose another pool next time, but waiting would not help.
+      // The redirector may choose another data server next time, but waiting would not help.
       pause = {};
     } catch (const ServerDown& error) {
       if (is_last || (was_down && error.server == server)) {

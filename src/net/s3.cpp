@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view kS3Advice =
     "skimdex takes them from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN";
-/// Tells a writer whose answer got lost whether the object is its own.
+/// Identifies an object's writer, so that one whose response was lost can tell whether the object is its own.
 constexpr const char* kWriterHeader = "x-amz-meta-skimdex-writer";
 
 std::string first_set(std::initializer_list<const char*> names, std::string by_default = {}) {
@@ -52,13 +52,13 @@ class Bucket::Object final : public RemoteFile {
   Object(std::shared_ptr<const Bucket> bucket, const std::string& key)
       : bucket_(std::move(bucket)), url_(bucket_->url_of(key)) {
     RangeAnswer start = get({0, 1});
-    tag_ = start.outcome.headers["etag"];
-    set_stamp(start.file_bytes, tag_);
+    etag_ = start.outcome.headers["etag"];
+    set_stamp(start.file_bytes, etag_);
   }
 
   std::string read(EntryRange bytes) override {
     RangeAnswer answer = get(bytes);
-    if (answer.file_bytes != stamp().size_bytes || answer.outcome.headers["etag"] != tag_)
+    if (answer.file_bytes != stamp().size_bytes || answer.outcome.headers["etag"] != etag_)
       fail(ErrorCode::kSourceChanged, "it changed while it was read");
     return std::move(answer.bytes);
   }
@@ -75,27 +75,27 @@ class Bucket::Object final : public RemoteFile {
 
   std::shared_ptr<const Bucket> bucket_;
   std::string url_;
-  std::string tag_;
+  std::string etag_;
 };
 
 std::shared_ptr<const Bucket> Bucket::of(const std::string& address) {
   const std::string name(server_of(address).substr(std::string_view("s3://").size()));
   if (name.empty() || url_encoded(name) != name) fail(ErrorCode::kBadRequest, "'{}' is no name of a bucket", name);
-  Http::Settings settings{storage_patience()};
+  Http::Settings settings{storage_timeout()};
   settings.trusted_file = first_set({"AWS_CA_BUNDLE", "SKIMDEX_CA_FILE"});
   settings.aws_region = checked_credential(first_set({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1"), "AWS_REGION");
-  settings.aws_key = credential("AWS_ACCESS_KEY_ID");
-  settings.aws_secret = credential("AWS_SECRET_ACCESS_KEY");
+  settings.aws_key = env_credential("AWS_ACCESS_KEY_ID");
+  settings.aws_secret = env_credential("AWS_SECRET_ACCESS_KEY");
   if (settings.aws_key.empty() != settings.aws_secret.empty())
     fail(ErrorCode::kBadRequest, "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or neither");
-  const std::string token = credential("AWS_SESSION_TOKEN");
+  const std::string token = env_credential("AWS_SESSION_TOKEN");
   if (!token.empty()) settings.headers.push_back("x-amz-security-token: " + token);
 
   std::string url = first_set({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   if (!url.empty() && !is_url(url))
     fail(ErrorCode::kBadRequest, "AWS_ENDPOINT_URL is '{}', and must start with https:// or http://", url);
   while (url.ends_with('/')) url.pop_back();
-  // Amazon's certificates do not cover a name with dots as part of the host.
+  // Amazon's certificates do not cover a bucket name with dots as part of the host.
   url = !url.empty() ? url + "/" + name
         : name.find('.') == std::string::npos
             ? fmt::format("https://{}.s3.{}.amazonaws.com", name, settings.aws_region)
@@ -128,7 +128,7 @@ std::string Bucket::url_of(std::string_view key) const {
   for (std::size_t begin = 0; begin <= key.size();) {
     const std::size_t end = std::min(key.find('/', begin), key.size());
     const std::string_view part = key.substr(begin, end - begin);
-    // libcurl would resolve them, and so reach another object.
+    // libcurl would resolve these segments, and so reach another object.
     if (part == "." || part == "..") fail(ErrorCode::kBadRequest, "a key in S3 must not have the folders . or ..");
     url += '/' + url_encoded(part);
     begin = end + 1;
@@ -145,7 +145,7 @@ Http::Outcome Bucket::send(Http::Request request) const {
   return outcome;
 }
 
-Http::Outcome Bucket::insist(const Http::Request& request) const {
+Http::Outcome Bucket::send_with_retries(const Http::Request& request) const {
   Http::Outcome outcome;
   with_retries(server_of(url_), [&] {
     outcome = send(request);
@@ -176,9 +176,9 @@ std::vector<Bucket::Listed> Bucket::list(const std::string& prefix, bool is_deep
   std::vector<Listed> objects;
   std::string next;
   do {
-    Http::Outcome page = insist({fmt::format("{}/?{}{}list-type=2&prefix={}", url_,
-                                             next.empty() ? "" : "continuation-token=" + url_encoded(next) + "&",
-                                             is_deep ? "" : "delimiter=%2F&", url_encoded(prefix))});
+    Http::Outcome page = send_with_retries({fmt::format(
+        "{}/?{}{}list-type=2&prefix={}", url_, next.empty() ? "" : "continuation-token=" + url_encoded(next) + "&",
+        is_deep ? "" : "delimiter=%2F&", url_encoded(prefix))});
     const pugi::xml_document document = xml_in(page.text);
     const pugi::xml_node result = document.child("ListBucketResult");
     next = result.child_value("NextContinuationToken");
@@ -190,7 +190,7 @@ std::vector<Bucket::Listed> Bucket::list(const std::string& prefix, bool is_deep
     for (const pugi::xml_node object : result.children("Contents")) {
       const std::int64_t made = iso_time(object.child_value("LastModified"));
       const std::string key = object.child_value("Key");
-      // Some tools mark folders so.
+      // Some tools mark folders with such keys.
       if (key.ends_with('/')) continue;
       objects.push_back(
           {key, object.child("Size").text().as_ullong(), std::chrono::seconds(now - std::min(now, made))});
@@ -199,7 +199,9 @@ std::vector<Bucket::Listed> Bucket::list(const std::string& prefix, bool is_deep
   return objects;
 }
 
-void Bucket::put(const std::string& key, std::string_view bytes) const { insist({url_of(key), "PUT", {}, bytes}); }
+void Bucket::put(const std::string& key, std::string_view bytes) const {
+  send_with_retries({url_of(key), "PUT", {}, bytes});
+}
 
 std::optional<std::string> Bucket::writer_of(const std::string& key) const {
   RangeAnswer answer = get_range(http_, url_of(key), {0, 1});
@@ -217,7 +219,7 @@ bool Bucket::put_new(const std::string& key, std::string_view bytes) const {
     is_own = has_succeeded(outcome);
     if (is_own) return;
     if (outcome.status != 412 && outcome.status != 409) fail_for(outcome);
-    // An earlier try may have got through. Or a rival's is still under way, and may yet fail.
+    // An earlier try may have succeeded, or another writer's upload is still under way, and may yet fail.
     const std::optional<std::string> winner = writer_of(key);
     if (!winner) fail(ErrorCode::kUnreachable, "{} neither takes nor holds {}", server_of(url_), key);
     is_own = *winner == writer;
@@ -227,41 +229,41 @@ bool Bucket::put_new(const std::string& key, std::string_view bytes) const {
 
 void Bucket::remove(const std::string& key) const {
   try {
-    insist({url_of(key), "DELETE"});
+    send_with_retries({url_of(key), "DELETE"});
   } catch (const FileMissing&) {
     return;
   }
 }
 
-Bucket::Parts Bucket::start_parts(const std::string& key) const {
-  return {key, xml_field(insist({url_of(key) + "?uploads=", "POST"}).text, "UploadId")};
+Bucket::MultipartUpload Bucket::start_multipart_upload(const std::string& key) const {
+  return {key, xml_field(send_with_retries({url_of(key) + "?uploads=", "POST"}).text, "UploadId")};
 }
 
-void Bucket::add_part(Parts& parts, std::string_view bytes) const {
+void Bucket::add_part(MultipartUpload& parts, std::string_view bytes) const {
   const std::string url =
-      fmt::format("{}?partNumber={}&uploadId={}", url_of(parts.key), parts.tags.size() + 1, url_encoded(parts.id));
-  parts.tags.push_back(insist({url, "PUT", {}, bytes}).headers["etag"]);
+      fmt::format("{}?partNumber={}&uploadId={}", url_of(parts.key), parts.etags.size() + 1, url_encoded(parts.id));
+  parts.etags.push_back(send_with_retries({url, "PUT", {}, bytes}).headers["etag"]);
 }
 
-void Bucket::complete(const Parts& parts, std::uint64_t size_bytes) const {
+void Bucket::complete(const MultipartUpload& parts, std::uint64_t size_bytes) const {
   pugi::xml_document document;
   pugi::xml_node list = document.append_child("CompleteMultipartUpload");
-  for (std::size_t i = 0; i < parts.tags.size(); ++i) {
+  for (std::size_t i = 0; i < parts.etags.size(); ++i) {
     pugi::xml_node part = list.append_child("Part");
     part.append_child("PartNumber").text() = i + 1;
-    part.append_child("ETag").text() = parts.tags[i].c_str();
+    part.append_child("ETag").text() = parts.etags[i].c_str();
   }
   std::ostringstream body;
   document.save(body);
   try {
-    insist({url_of(parts.key) + "?uploadId=" + url_encoded(parts.id), "POST", {}, body.view()});
+    send_with_retries({url_of(parts.key) + "?uploadId=" + url_encoded(parts.id), "POST", {}, body.view()});
   } catch (const FileMissing&) {
-    // A try whose answer got lost has ended the upload.
+    // An earlier try, whose response was lost, may have completed the upload.
     if (open(parts.key)->stamp().size_bytes != size_bytes) throw;
   }
 }
 
-void Bucket::abandon(const Parts& parts) const noexcept {
+void Bucket::abandon(const MultipartUpload& parts) const noexcept {
   try {
     std::ignore = send({url_of(parts.key) + "?uploadId=" + url_encoded(parts.id), "DELETE"});
   } catch (const std::exception&) {

@@ -6,55 +6,54 @@
 
 namespace skimdex {
 
-/// Every call is tried several times. Thread-safe.
+/// A client for one S3 bucket. Calls are retried after transient failures. Thread-safe.
 class Bucket : public std::enable_shared_from_this<Bucket> {
  public:
   struct Listed {
     std::string key;
     std::uint64_t size_bytes = 0;
-    /// By the server's clock.
-    std::chrono::seconds age{};
+    std::chrono::seconds age{};  ///< The time since the object was written, by the server's clock.
   };
 
-  /// An upload in parts, which nobody sees until it is completed.
-  struct Parts {
+  /// The object of a multipart upload is invisible until complete() is called.
+  struct MultipartUpload {
     std::string key;
     std::string id;
-    std::vector<std::string> tags;
+    std::vector<std::string> etags;
   };
 
-  /// The bucket of s3://BUCKET/KEY, reached as the AWS_* variables say.
+  /// Returns the bucket of s3://BUCKET/KEY, with the endpoint and credentials of the AWS_* variables.
   static std::shared_ptr<const Bucket> of(const std::string& address);
   static std::string key_in(const std::string& address);
 
   Bucket(std::string name, std::string url, Http::Settings settings);
 
-  /// Each read checks that the object is still the same.
+  /// Opens an object. Each read checks that its size and ETag are unchanged.
   [[nodiscard]] std::unique_ptr<RemoteFile> open(const std::string& key) const;
-  /// The objects whose keys start with `prefix`; without `is_deep`, only those with no further slash.
+  /// Lists the objects whose keys start with `prefix`. Without `is_deep`, lists only those with no further slash.
   [[nodiscard]] std::vector<Listed> list(const std::string& prefix, bool is_deep) const;
 
   void put(const std::string& key, std::string_view bytes) const;
-  /// False if another writer's object has that key.
+  /// Creates an object unless it exists. Returns false if another writer's object has that key.
   [[nodiscard]] bool put_new(const std::string& key, std::string_view bytes) const;
   void remove(const std::string& key) const;
 
-  [[nodiscard]] Parts start_parts(const std::string& key) const;
-  void add_part(Parts& parts, std::string_view bytes) const;
-  void complete(const Parts& parts, std::uint64_t size_bytes) const;
-  /// One try, which may fail unnoticed.
-  void abandon(const Parts& parts) const noexcept;
+  [[nodiscard]] MultipartUpload start_multipart_upload(const std::string& key) const;
+  void add_part(MultipartUpload& parts, std::string_view bytes) const;
+  void complete(const MultipartUpload& parts, std::uint64_t size_bytes) const;
+  /// Tries once to abort the upload, and ignores a failure.
+  void abandon(const MultipartUpload& parts) const noexcept;
 
  private:
   class Object;
 
   [[nodiscard]] std::string url_of(std::string_view key) const;
-  /// One try. The outcome's text is the whole body.
+  /// Sends the request once. The outcome's `text` holds the body.
   [[nodiscard]] Http::Outcome send(Http::Request request) const;
-  /// Throws unless it succeeds.
-  Http::Outcome insist(const Http::Request& request) const;  // NOLINT(modernize-use-nodiscard): some calls only act
+  Http::Outcome send_with_retries(
+      const Http::Request& request) const;  // NOLINT(modernize-use-nodiscard): some calls only act
   [[noreturn]] void fail_for(const Http::Outcome& outcome) const;
-  /// Nothing if there is no such object.
+  /// Returns the writer's id that put_new() stored with an object, or nullopt if there is no such object.
   [[nodiscard]] std::optional<std::string> writer_of(const std::string& key) const;
 
   std::string name_;

@@ -20,13 +20,13 @@ constexpr int kMostRedirects = 16;
 
 enum class Credentials : std::uint8_t { kNone, kProxy, kToken };
 
-/// Whoever gets a token can use it, and a dataset may name any host.
+/// Only trusted hosts get the user's token, since whoever gets it can use it, and a dataset may name any host.
 bool may_get_token(const std::string& url) {
   const std::string_view server = server_of(url);
   if (!server.starts_with("https://") || server.find_first_of("@?#\\") != std::string_view::npos) return false;
   if (server_of(at_redirector("").value_or("://")) == server) return true;
-  const std::string_view place = server.substr(std::string_view("https://").size());
-  const std::string host = lower_case(place.substr(0, place.rfind(':')));
+  const std::string_view authority = server.substr(std::string_view("https://").size());
+  const std::string host = lower_case(authority.substr(0, authority.rfind(':')));
   std::istringstream patterns(lower_case(variable("SKIMDEX_TOKEN_HOSTS")));
   for (std::string pattern; std::getline(patterns, pattern, ',');) {
     if (glob_matches(std::string(trimmed(pattern)), host)) return true;
@@ -34,9 +34,9 @@ bool may_get_token(const std::string& url) {
   return false;
 }
 
-/// Connections stay open while the credentials stay the same.
+/// Returns a shared client, whose connections stay open while the credentials stay the same.
 std::shared_ptr<const Http> web_client(Credentials credentials) {
-  Http::Settings settings{storage_patience()};
+  Http::Settings settings{storage_timeout()};
   settings.trusted_file = variable("SKIMDEX_CA_FILE");
   settings.trusted_folder = grid_certificates();
   std::string key =
@@ -44,7 +44,7 @@ std::shared_ptr<const Http> web_client(Credentials credentials) {
   if (credentials == Credentials::kToken) {
     key += settings.headers.emplace_back("Authorization: Bearer " + grid_token());
   } else if (const std::string proxy = credentials == Credentials::kProxy ? grid_proxy() : ""; !proxy.empty()) {
-    key += read_file(settings.own_certificate = proxy);
+    key += read_file(settings.client_certificate = proxy);
   }
   struct Clients {
     std::mutex mutex;
@@ -60,23 +60,24 @@ std::shared_ptr<const Http> web_client(Credentials credentials) {
 
 bool gets_token(const std::string& url) { return may_get_token(url) && !grid_token().empty(); }
 
-/// With any status.
+/// Returns whether the server answers at all, with any status.
 bool web_server_answers(const std::string& server) {
   const Http::Outcome outcome = web_client(Credentials::kNone)->request({server + "/", "OPTIONS"}, [](auto) {});
   return !outcome.is_unreachable && !outcome.is_stalled;
 }
 
 /// A URL, and a client with the credentials that its server may see.
-struct Place {
+struct RequestTarget {
   std::string url;
   std::shared_ptr<const Http> http;
 };
 
-/// A door may redirect to the pool that holds the file. Reads then go straight there, for as long as that works.
+/// The server in the URL (the door, in dCache's terms) may redirect to a data server (a pool) that holds the file.
+/// Reads then go straight to the pool, for as long as that works.
 class WebFile final : public RemoteFile {
  public:
   explicit WebFile(const std::string& url)
-      : without_token_(gets_token(url) ? Credentials::kNone : Credentials::kProxy), door_(place_at(url)) {
+      : without_token_(gets_token(url) ? Credentials::kNone : Credentials::kProxy), door_(target_at(url)) {
     const RangeAnswer start = get({0, kStampedBytes});
     set_stamp(start.file_bytes, start.bytes);
   }
@@ -88,7 +89,7 @@ class WebFile final : public RemoteFile {
   }
 
  private:
-  [[nodiscard]] Place place_at(const std::string& url) const {
+  [[nodiscard]] RequestTarget target_at(const std::string& url) const {
     return {url, web_client(gets_token(url) ? Credentials::kToken : without_token_)};
   }
 
@@ -104,31 +105,31 @@ class WebFile final : public RemoteFile {
   }
 
   RangeAnswer get_through_door(EntryRange bytes) {
-    Place place = door_;
+    RequestTarget target = door_;
     for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
-      RangeAnswer answer = get_range(*place.http, place.url, bytes);
+      RangeAnswer answer = get_range(*target.http, target.url, bytes);
       if (answer.is_read) {
-        if (redirects > 0) pool_ = std::move(place);
+        if (redirects > 0) pool_ = std::move(target);
         return answer;
       }
       if (answer.outcome.location.empty()) {
-        const bool has_held_back = !may_get_token(place.url) && !grid_token().empty();
-        fail_for(answer.outcome, server_of(place.url), "", has_held_back ? kTokenAdvice : kGridAdvice);
+        const bool withheld_token = !may_get_token(target.url) && !grid_token().empty();
+        fail_for(answer.outcome, server_of(target.url), "", withheld_token ? kTokenAdvice : kGridAdvice);
       }
       if (!is_url(answer.outcome.location))
-        fail(ErrorCode::kFailed, "{} cannot be used: it redirects to no http(s) address", server_of(place.url));
+        fail(ErrorCode::kFailed, "{} cannot be used: it redirects to no http(s) address", server_of(target.url));
       require_not_given_up(server_of(answer.outcome.location));
       pause_for(std::min(answer.outcome.retry_after, longest_storage_wait()));
-      place = place_at(answer.outcome.location);
+      target = target_at(answer.outcome.location);
     }
     fail(ErrorCode::kFailed, "{} cannot be used: it redirects more than {} times", server_of(door_.url),
          kMostRedirects);
   }
 
-  /// For hosts that get no token. If the door took one, its pools need no proxy, and an expired one would fail there.
+  /// Hosts that get no token get these. If the door took a token, its pools need no proxy, and an expired one fails.
   Credentials without_token_;
-  Place door_;
-  std::optional<Place> pool_;
+  RequestTarget door_;
+  std::optional<RequestTarget> pool_;
 };
 
 }  // namespace
@@ -137,16 +138,16 @@ std::unique_ptr<RemoteFile> open_web_file(const std::string& url) { return std::
 
 void fail_for(const Http::Outcome& outcome, std::string_view server, std::string_view cause, std::string_view advice) {
   const long status = outcome.status;
-  const std::string told =
+  const std::string description =
       status == 0 ? outcome.text : fmt::format("status {}{}{}", status, cause.empty() ? "" : ", ", cause);
   // A server that refuses a client's certificate says so in a TLS alert.
-  const auto mentions = [&](std::string_view word) { return told.find(word) != std::string::npos; };
+  const auto mentions = [&](std::string_view word) { return description.find(word) != std::string::npos; };
   const bool is_alert = status == 0 && mentions(" alert ") && (mentions("certificate") || mentions("unknown ca"));
-  if (status == 401 || status == 403 || is_alert) fail_denied(server, told, advice);
+  if (status == 401 || status == 403 || is_alert) fail_denied(server, description, advice);
   if (status == 404 || status == 410) throw FileMissing();
-  const bool is_passing = status == 0 || status == 408 || status == 429 || (status >= 500 && status != 501);
-  if (outcome.is_hopeless || !is_passing) fail(ErrorCode::kFailed, "{} cannot be used: {}", server, told);
-  const std::string message = fmt::format("{} cannot be reached: {}", server, told);
+  const bool is_transient = status == 0 || status == 408 || status == 429 || (status >= 500 && status != 501);
+  if (outcome.is_hopeless || !is_transient) fail(ErrorCode::kFailed, "{} cannot be used: {}", server, description);
+  const std::string message = fmt::format("{} cannot be reached: {}", server, description);
   if (outcome.is_unreachable) throw ServerDown(server, message);
   if (outcome.is_stalled) throw ServerDown(server, message, std::bind_front(web_server_answers, std::string(server)));
   if (const std::chrono::seconds pause = outcome.retry_after; pause.count() > 0)

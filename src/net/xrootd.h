@@ -1,4 +1,4 @@
-// What the module that links XRootD's client offers. Loading that library takes longer than most commands do.
+// The interface of the module that links XRootD's client, which takes longer to load than most commands take to run.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace skimdex {
 
-/// Each call is one try, and blocks.
+/// Each call blocks, and makes a single attempt.
 class Xrootd {
  public:
   struct Failure {
@@ -29,22 +29,22 @@ class Xrootd {
    public:
     virtual ~File() = default;
     virtual std::uint64_t size() = 0;
-    /// Fewer bytes where the file ends.
+    /// Returns fewer than `size` bytes if the file ends first.
     virtual std::string read(std::uint64_t offset, std::uint32_t size) = 0;
   };
 
   virtual ~Xrootd() = default;
 
-  /// These, and File's, throw a Failure.
+  /// open(), list() and the methods of File throw a Failure.
   [[nodiscard]] virtual std::shared_ptr<File> open(const std::string& url) const = 0;
-  /// The names of folders end with a slash.
+  /// Returns the names in a folder. Those of subfolders end with a slash.
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& url) const = 0;
-  /// Whether the server itself answers a ping in time, if only with an error.
+  /// Returns whether the server itself answers a ping in time, even if only with an error.
   [[nodiscard]] virtual bool answers(const std::string& server, int seconds) const = 0;
 };
 
 }  // namespace skimdex
 
-/// A server may be silent for `patience_seconds`, and put a request off for `wait_seconds`. The user's own XRD_*
-/// settings win over both.
-extern "C" [[gnu::visibility("default")]] const skimdex::Xrootd* skimdex_xrootd(int patience_seconds, int wait_seconds);
+/// The module's entry point. A server may be silent for `timeout_seconds`, and may defer a request for `wait_seconds`.
+/// The user's own XRD_* settings override both.
+extern "C" [[gnu::visibility("default")]] const skimdex::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds);

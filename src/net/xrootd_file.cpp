@@ -20,14 +20,14 @@ const Xrootd& xrootd() {
     void* module = ::dlopen(installed_file("lib/libskimdex_xrootd.so").c_str(), RTLD_LAZY);
     if (module == nullptr) fail(ErrorCode::kUnsupported, "cannot load XRootD's client: {}", ::dlerror());
     const auto start = reinterpret_cast<decltype(&skimdex_xrootd)>(::dlsym(module, "skimdex_xrootd"));
-    return start(static_cast<int>(storage_patience().count()), static_cast<int>(longest_storage_wait().count()));
+    return start(static_cast<int>(storage_timeout().count()), static_cast<int>(longest_storage_wait().count()));
   }();
   return *kLibrary;
 }
 
-/// The client's calls cannot be interrupted, so each gets a thread that can be left behind. `call` must own its data.
+/// Runs `call` on a thread that can be abandoned, since XRootD's calls cannot be interrupted. `call` must own its data.
 template <typename Call>
-auto run_aside(Call call) {
+auto run_detached(Call call) {
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
   std::thread(std::move(task)).detach();
@@ -36,9 +36,9 @@ auto run_aside(Call call) {
 }
 
 bool xrootd_server_answers(const std::string& server) {
-  const auto seconds = static_cast<int>(storage_patience().count());
-  // The client counts in whole seconds, so one of them may be over at once.
-  return run_aside([&library = xrootd(), server, seconds] { return library.answers(server, seconds + 1); });
+  const auto seconds = static_cast<int>(storage_timeout().count());
+  // XRootD's client counts in whole seconds, so the first second may be over at once.
+  return run_detached([&library = xrootd(), server, seconds] { return library.answers(server, seconds + 1); });
 }
 
 [[noreturn]] void fail_for(const Xrootd::Failure& failure, std::string_view server) {
@@ -56,11 +56,11 @@ bool xrootd_server_answers(const std::string& server) {
   throw Error(ErrorCode::kUnreachable, message);
 }
 
-/// Like run_aside(), and turns a Failure into an Error.
+/// Calls run_detached(), and turns a Failure into an Error.
 template <typename Call>
-auto call_aside(std::string_view server, Call call) {
+auto call_detached(std::string_view server, Call call) {
   try {
-    return run_aside(std::move(call));
+    return run_detached(std::move(call));
   } catch (const Xrootd::Failure& failure) {
     fail_for(failure, server);
   }
@@ -78,7 +78,7 @@ class XrootdFile final : public RemoteFile {
       if (!file_) connect();
       // After a failure the file is opened anew, perhaps on another server.
       std::shared_ptr<Xrootd::File> file = std::move(file_);
-      part = call_aside(server_of(url_), [file, bytes] { return file->read(bytes.begin, bytes.end - bytes.begin); });
+      part = call_detached(server_of(url_), [file, bytes] { return file->read(bytes.begin, bytes.end - bytes.begin); });
       file_ = std::move(file);
     });
     if (part.size() != bytes.end - bytes.begin) fail(ErrorCode::kSourceChanged, "it changed while it was read");
@@ -87,7 +87,7 @@ class XrootdFile final : public RemoteFile {
 
  private:
   void connect() {
-    const auto [file, size, start] = call_aside(server_of(url_), [&library = xrootd(), url = url_] {
+    const auto [file, size, start] = call_detached(server_of(url_), [&library = xrootd(), url = url_] {
       const std::shared_ptr<Xrootd::File> opened = library.open(url);
       const std::uint64_t bytes = opened->size();
       return std::tuple(opened, bytes, opened->read(0, kStampedBytes));
@@ -109,7 +109,7 @@ std::unique_ptr<RemoteFile> open_xrootd_file(const std::string& url) { return st
 std::vector<std::string> list_xrootd_folder(const std::string& folder, std::size_t depth) {
   std::vector<std::string> names;
   with_retries(server_of(folder), [&] {
-    names = call_aside(server_of(folder), [&library = xrootd(), folder] { return library.list(folder); });
+    names = call_detached(server_of(folder), [&library = xrootd(), folder] { return library.list(folder); });
   });
   std::vector<std::string> paths;
   for (const std::string& name : names) {

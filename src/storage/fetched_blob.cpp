@@ -11,11 +11,11 @@ namespace {
 
 class FetchedBlob final : public Blob {
  public:
-  FetchedBlob(std::uint64_t size, std::uint64_t piece_bytes, std::uint64_t most_bytes,
+  FetchedBlob(std::uint64_t size, std::uint64_t piece_bytes, std::uint64_t max_bytes,
               std::function<std::string(EntryRange)> fetch)
       : size_(size),
         piece_bytes_(piece_bytes),
-        most_bytes_(most_bytes),
+        max_bytes_(max_bytes),
         fetch_(std::move(fetch)),
         bytes_(static_cast<char*>(
             ::mmap(nullptr, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
@@ -34,7 +34,7 @@ class FetchedBlob final : public Blob {
     for (std::uint64_t first = offset / piece_bytes_; first < end; ++first) {
       if (has_piece_[first]) continue;
       std::uint64_t last = first + 1;
-      while (last < end && !has_piece_[last] && (last - first) * piece_bytes_ < most_bytes_) ++last;
+      while (last < end && !has_piece_[last] && (last - first) * piece_bytes_ < max_bytes_) ++last;
       const EntryRange range{first * piece_bytes_, std::min(size_, last * piece_bytes_)};
       fetch_(range).copy(bytes_ + range.begin, range.end - range.begin);
       for (std::uint64_t piece = first; piece < last; ++piece) has_piece_[piece] = true;
@@ -45,19 +45,19 @@ class FetchedBlob final : public Blob {
  private:
   std::uint64_t size_;
   std::uint64_t piece_bytes_;
-  std::uint64_t most_bytes_;
+  std::uint64_t max_bytes_;
   std::function<std::string(EntryRange)> fetch_;
   char* bytes_;
-  /// It is held during a request, so a fork is likely to find it locked.
+  /// The mutex is held during a request, so a forked child would probably find a shared one locked.
   PerProcess<std::mutex> mutex_;
   mutable std::vector<bool> has_piece_;
 };
 
 }  // namespace
 
-std::unique_ptr<Blob> fetched_blob(std::uint64_t size, std::uint64_t piece_bytes, std::uint64_t most_bytes,
+std::unique_ptr<Blob> fetched_blob(std::uint64_t size, std::uint64_t piece_bytes, std::uint64_t max_bytes,
                                    std::function<std::string(EntryRange bytes)> fetch) {
-  return std::make_unique<FetchedBlob>(size, piece_bytes, most_bytes, std::move(fetch));
+  return std::make_unique<FetchedBlob>(size, piece_bytes, max_bytes, std::move(fetch));
 }
 
 }  // namespace skimdex

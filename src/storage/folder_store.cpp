@@ -47,18 +47,18 @@ class MappedFile final : public Blob {
   std::uint64_t size_ = 0;
 };
 
-/// Numbers are given from the lowest up, so this leaves the program half of its own, and some that select() takes.
-std::size_t end_of_kept_numbers() {
+/// Returns the limit below which descriptors may be kept open. It leaves half of them free, and some for select().
+std::size_t kept_descriptor_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   return std::min<rlim_t>(limit.rlim_cur / 2, 768);
 }
 
-/// Copies by pread. A fault in the mapping would cost more, and have the disk read far around it.
+/// A blob whose copy() uses pread. A page fault in a mapping would cost more, and would trigger a large read-ahead.
 class ScatteredFile final : public Blob {
  public:
   ScatteredFile(Descriptor file, std::string path) : size_(size_of(file, path)), path_(std::move(path)) {
-    if (std::cmp_less(file.number(), end_of_kept_numbers())) kept_ = std::move(file);
+    if (std::cmp_less(file.number(), kept_descriptor_limit())) kept_ = std::move(file);
   }
 
   [[nodiscard]] std::uint64_t size() const override { return size_; }
@@ -140,17 +140,17 @@ class FolderStore final : public Store {
     return std::make_unique<ScatteredFile>(open_file(path_of(name), O_RDONLY), path_of(name));
   }
 
-  /// Linux doubles its table of descriptors on demand, and in a program with threads each step stalls for some 10 ms.
+  /// Grows the table of descriptors now. Linux doubles it on demand, which stalls a threaded program for about 10 ms.
   void expect_copies(std::size_t count) const override {
     const Descriptor lowest(::open(address_.c_str(), O_PATH | O_CLOEXEC));
-    const std::size_t highest = std::min(lowest.number() + count, end_of_kept_numbers());
+    const std::size_t highest = std::min(lowest.number() + count, kept_descriptor_limit());
     const Descriptor far(::fcntl(lowest.number(), F_DUPFD_CLOEXEC, static_cast<int>(highest)));
   }
 
   [[nodiscard]] std::unique_ptr<Blob> hold(const std::string& name) const override {
     const Descriptor file = open_file(path_of(name), O_RDONLY);
     ::flock(file.number(), LOCK_SH);
-    // It may have been replaced before the lock was granted.
+    // The file may have been replaced before the lock was granted.
     struct stat status{};
     if (::fstat(file.number(), &status) != 0 || status.st_nlink == 0) return open(name);
     return std::make_unique<MappedFile>(file, path_of(name));

@@ -8,12 +8,12 @@
 namespace skimdex {
 namespace {
 
-/// S3 wants 5 MB at least, and some stores want all parts but the last equally long.
+/// S3 requires parts of at least 5 MB, and some stores require all parts but the last to be equally long.
 constexpr std::size_t kPartBytes = 8 << 20;
 
-/// Puts the object's address on the errors that lack it.
+/// Runs `work`, and adds "cannot ACTION ADDRESS" to the errors that do not name the object yet.
 template <typename Work>
-auto naming(std::string_view action, const std::string& address, const Work& work) {
+auto with_error_context(std::string_view action, const std::string& address, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
@@ -25,8 +25,8 @@ auto naming(std::string_view action, const std::string& address, const Work& wor
 
 class S3Upload final : public Upload {
  public:
-  /// Writers can race only for a version's or a commit's name. It goes in one piece, since stores that heed a condition
-  /// on that may ignore one on an upload in parts.
+  /// `is_contested` is for a version or a commit, the only names that writers can race for. Such an object is sent in
+  /// one request, since some stores honour If-None-Match there, but ignore it on a multipart upload.
   S3Upload(std::shared_ptr<const Bucket> bucket, std::string address, bool is_contested)
       : bucket_(std::move(bucket)), address_(std::move(address)), is_contested_(is_contested) {}
   S3Upload(const S3Upload&) = delete;
@@ -41,13 +41,13 @@ class S3Upload final : public Upload {
       const std::size_t taken = kPartBytes - pending_.size();
       pending_.append(bytes.substr(0, taken));
       bytes.remove_prefix(taken);
-      naming("write", address_, [&] { send_part(); });
+      with_error_context("write", address_, [&] { send_part(); });
     }
     pending_.append(bytes);
   }
 
   bool publish() override {
-    return naming("write", address_, [&] {
+    return with_error_context("write", address_, [&] {
       if (!parts_) return bucket_->put_new(Bucket::key_in(address_), pending_);
       send_part();
       bucket_->complete(*parts_, size_);
@@ -58,13 +58,13 @@ class S3Upload final : public Upload {
 
   bool replace() override {
     if (parts_) return publish();
-    naming("write", address_, [&] { bucket_->put(Bucket::key_in(address_), pending_); });
+    with_error_context("write", address_, [&] { bucket_->put(Bucket::key_in(address_), pending_); });
     return true;
   }
 
  private:
   void send_part() {
-    if (!parts_) parts_ = bucket_->start_parts(Bucket::key_in(address_));
+    if (!parts_) parts_ = bucket_->start_multipart_upload(Bucket::key_in(address_));
     bucket_->add_part(*parts_, pending_);
     pending_.clear();
   }
@@ -74,7 +74,7 @@ class S3Upload final : public Upload {
   bool is_contested_;
   std::string pending_;
   std::uint64_t size_ = 0;
-  std::optional<Bucket::Parts> parts_;
+  std::optional<Bucket::MultipartUpload> parts_;
 };
 
 class S3Store final : public Store {
@@ -93,12 +93,12 @@ class S3Store final : public Store {
   void require_writable() override {
     std::call_once(probed_, [&] {
       const std::string key = key_of("versions/.probe-" + unique_name());
-      const bool heeds_condition = naming("write to", address_, [&] {
-        const bool heeds = bucket()->put_new(key, "first") && !bucket()->put_new(key, "second");
+      const bool honours_condition = with_error_context("write to", address_, [&] {
+        const bool honours = bucket()->put_new(key, "first") && !bucket()->put_new(key, "second");
         bucket()->remove(key);
-        return heeds;
+        return honours;
       });
-      if (heeds_condition) return;
+      if (honours_condition) return;
       fail(ErrorCode::kUnsupported,
            "the store of {} ignores the condition If-None-Match, so two writers could lose each other's work. "
            "Index into a local folder, and copy that there",
@@ -108,11 +108,11 @@ class S3Store final : public Store {
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
     const std::string address = address_ + "/" + name;
-    const auto file = naming(
+    const auto file = with_error_context(
         "open", address, [&] { return std::make_shared<CachedFile>(address, bucket()->open(key_of(name)), blocks_); });
     const auto fetch = [address, file, blocks = blocks_](EntryRange range) {
       std::string bytes(range.end - range.begin, '\0');
-      naming("read", address, [&] { file->read(range.begin, bytes); });
+      with_error_context("read", address, [&] { file->read(range.begin, bytes); });
       if (blocks->wants_flush()) blocks->flush();
       return bytes;
     };
@@ -147,16 +147,16 @@ class S3Store final : public Store {
   }
 
   void remove(const std::string& name) override {
-    naming("remove", address_ + "/" + name, [&] { bucket()->remove(key_of(name)); });
+    with_error_context("remove", address_ + "/" + name, [&] { bucket()->remove(key_of(name)); });
   }
 
  private:
-  /// Looked up each time, so that an open dataset takes up renewed keys.
+  /// Looks the bucket up each time, so that an open dataset picks up renewed credentials.
   [[nodiscard]] std::shared_ptr<const Bucket> bucket() const { return Bucket::of(address_); }
   [[nodiscard]] std::string key_of(const std::string& name) const { return Bucket::key_in(address_ + "/" + name); }
 
   [[nodiscard]] std::vector<Bucket::Listed> listed(const std::string& prefix) const {
-    return naming("read", address_, [&] { return bucket()->list(prefix, false); });
+    return with_error_context("read", address_, [&] { return bucket()->list(prefix, false); });
   }
 
   static StoredObject described(const Bucket::Listed& object) {
