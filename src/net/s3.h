@@ -50,8 +50,8 @@ class Bucket : public std::enable_shared_from_this<Bucket> {
   [[nodiscard]] std::string url_of(std::string_view key) const;
   /// Sends the request once. The outcome's `text` holds the body.
   [[nodiscard]] Http::Outcome send(Http::Request request) const;
-  Http::Outcome send_with_retries(
-      const Http::Request& request) const;  // NOLINT(modernize-use-nodiscard): some calls only act
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some calls only act
+  Http::Outcome send_with_retries(const Http::Request& request) const;
   [[noreturn]] void fail_for(const Http::Outcome& outcome) const;
   /// Returns the writer's id that put_new() stored with an object, or nullopt if there is no such object.
   [[nodiscard]] std::optional<std::string> writer_of(const std::string& key) const;
