@@ -5,7 +5,7 @@
 
 namespace skimdex {
 
-/// What the regular expression's first group, or else all of it, matches in `text`. Throws if the expression is wrong.
+/// Searches `text` and returns the first capture group, or else the whole match. Throws if `pattern` is invalid.
 std::optional<std::string> search_pattern(const std::string& pattern, const std::string& text);
 
 }  // namespace skimdex

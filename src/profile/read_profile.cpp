@@ -28,36 +28,36 @@ YamlValue::Reader expression_into(std::string& text) {
   };
 }
 
-/// What a clue is for, which decides the keys that it may have.
+/// The purpose of a FileMatcher, which decides the YAML keys that it may have.
 enum class Use : std::uint8_t { kTest, kValue, kSum };
 
-Clue clue_in(const YamlValue& value, Use use) {
-  Clue clue;
+Clue read_matcher(const YamlValue& value, Use use) {
+  Clue matcher;
   if (use != Use::kTest && !value.is_mapping()) {
-    expression_into(clue.expression)(value);
-    return clue;
+    expression_into(matcher.expression)(value);
+    return matcher;
   }
-  Readers readers{{"path", into(clue.path)},
-                  {"tree", into(clue.tree)},
-                  {"branches", into(clue.branches)},
-                  {"if", expression_into(clue.condition)}};
-  if (use != Use::kTest) readers["value"] = expression_into(clue.expression);
-  if (use == Use::kValue) readers["is"] = into(clue.text);
+  Readers readers{{"path", into(matcher.path)},
+                  {"tree", into(matcher.tree)},
+                  {"branches", into(matcher.branches)},
+                  {"if", expression_into(matcher.condition)}};
+  if (use != Use::kTest) readers["value"] = expression_into(matcher.expression);
+  if (use == Use::kValue) readers["is"] = into(matcher.text);
   value.read_members(readers);
-  value.check([&] { search_pattern(clue.path, ""); });
-  if (clue == Clue()) value.refuse(value.key() + " has nothing to look for");
-  if (!clue.text.empty() && !clue.expression.empty()) value.refuse("give `is` or `value`, and not both");
-  if (use == Use::kSum && clue.expression.empty()) value.refuse(value.key() + " needs a `value`");
-  if (use == Use::kValue && (clue.expression + clue.text + clue.path).empty()) {
+  value.check([&] { search_pattern(matcher.path, ""); });
+  if (matcher == Clue()) value.refuse(value.key() + " has nothing to look for");
+  if (!matcher.text.empty() && !matcher.expression.empty()) value.refuse("give `is` or `value`, and not both");
+  if (use == Use::kSum && matcher.expression.empty()) value.refuse(value.key() + " needs a `value`");
+  if (use == Use::kValue && (matcher.expression + matcher.text + matcher.path).empty()) {
     value.refuse(value.key() + " needs `value`, `is` or `path`");
   }
-  return clue;
+  return matcher;
 }
 
-std::vector<Clue> clues_in(const YamlValue& value, Use use) {
-  std::vector<Clue> clues;
-  for (const YamlValue& item : value.items()) clues.push_back(clue_in(item, use));
-  return clues;
+std::vector<Clue> read_matchers(const YamlValue& value, Use use) {
+  std::vector<Clue> matchers;
+  for (const YamlValue& item : value.items()) matchers.push_back(read_matcher(item, use));
+  return matchers;
 }
 
 class ProfileReader {
@@ -93,14 +93,15 @@ class ProfileReader {
         {"extends", [](const YamlValue&) {}},
         {"name", into(profile_.name)},
         {"description", into(description)},
-        {"recognise", [this](const YamlValue& value) { profile_.signs = clues_in(value, Use::kTest); }},
+        {"recognise", [this](const YamlValue& value) { profile_.signs = read_matchers(value, Use::kTest); }},
         {"tree", into(profile_.trees)},
         {"ids", [this](const YamlValue& value) { read_ids(value); }},
         {"kinds", [this](const YamlValue& value) { read_kinds(value); }},
         {kVersionLabel, label},
         {kSimulatedLabel, label},
         {"labels", each_member(&ProfileReader::read_label)},
-        {"sum_of_weights", [this](const YamlValue& value) { profile_.sum_of_weights = clues_in(value, Use::kSum); }},
+        {"sum_of_weights",
+         [this](const YamlValue& value) { profile_.sum_of_weights = read_matchers(value, Use::kSum); }},
         {"tags", [this](const YamlValue& value) { read_tags(value); }},
         {"define", each_member(&ProfileReader::read_definition)},
         {"plugins", [&](const YamlValue& value) { read_plugins(value, file.path); }},
@@ -126,16 +127,16 @@ class ProfileReader {
   }
 
   void read_kinds(const YamlValue& value) {
-    std::vector<Clue>& clues = profile_.labels[kKindLabel] = {};
+    std::vector<Clue>& matchers = profile_.labels[kKindLabel] = {};
     for (const YamlValue& kind : value.members()) {
       if (kind.items().empty()) kind.refuse(kind.key() + " has nothing to look for");
-      for (const Clue& clue : clues_in(kind, Use::kTest)) clues.emplace_back(clue).text = kind.key();
+      for (const Clue& matcher : read_matchers(kind, Use::kTest)) matchers.emplace_back(matcher).text = kind.key();
     }
   }
 
   void read_label(const YamlValue& value) {
     value.check([&] { require_plain_name(value.key(), "label"); });
-    profile_.labels[value.key()] = clues_in(value, Use::kValue);
+    profile_.labels[value.key()] = read_matchers(value, Use::kValue);
   }
 
   void read_note(const YamlValue& value, Readers readers) {
@@ -158,7 +159,7 @@ class ProfileReader {
     }
   }
 
-  /// One that is known keeps its place, so that those which build on it change with it.
+  /// A redefined name keeps its position, so the definitions that build on it use the new expression.
   void read_definition(const YamlValue& value) {
     value.check([&] { require_plain_name(value.key(), "definition"); });
     auto place = std::ranges::find(profile_.definitions, value.key(), &Definition::name);

@@ -4,8 +4,8 @@
 
 namespace skimdex {
 
-/// Reads `all[index]`, which may extend one of the others. Its plug-ins have no digests yet. Throws
-/// ErrorCode::kBadRequest, with the file and line.
+/// Parses `all[index]`, which may extend another profile in `all`. The digests of its plug-ins are left empty. Throws
+/// ErrorCode::kBadRequest, naming the file and line.
 Profile read_profile(std::span<const ProfileText> all, std::size_t index);
 
 }  // namespace skimdex

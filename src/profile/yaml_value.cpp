@@ -18,8 +18,8 @@ constexpr const char* kAboutQuotes =
 
 bool is_bang_at(std::string_view text, std::size_t position) { return position < text.size() && text[position] == '!'; }
 
-/// At a comma outside all brackets, YAML::LoadAll would start empty documents without end.
-class StallWatch final : public YAML::EventHandler {
+/// Throws if the parser stops advancing. At a stray comma, YAML::LoadAll would start empty documents forever.
+class ProgressGuard final : public YAML::EventHandler {
  public:
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(last_start_, mark.pos) == mark.pos)
@@ -41,7 +41,7 @@ class StallWatch final : public YAML::EventHandler {
 std::vector<YAML::Node> documents_in(const std::string& text) {
   std::istringstream input(text);
   YAML::Parser parser(input);
-  for (StallWatch watch; parser.HandleNextDocument(watch);) {
+  for (ProgressGuard guard; parser.HandleNextDocument(guard);) {
   }
   return YAML::LoadAll(text);
 }
@@ -50,7 +50,7 @@ std::vector<YAML::Node> documents_in(const std::string& text) {
 
 YamlValue::YamlValue(const YAML::Node& node, std::string key, int line, std::shared_ptr<const Document> document)
     : node_(node), key_(std::move(key)), line_(line), document_(std::move(document)) {
-  // `!x` is a type to YAML, and never part of the text. So is a lone `!`, which yaml-cpp also gives to quoted text.
+  // YAML reads `!x` or a lone `!` as a tag and drops it from the text. yaml-cpp also tags all quoted text with `!`.
   if (node.Tag().size() > 1 || (node.Tag() == "!" && is_bang_at(document_->text, node.Mark().pos)))
     refuse(fmt::format("YAML takes {} for a type; put the text in quotes", node.Tag()));
 }

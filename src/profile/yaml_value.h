@@ -1,4 +1,4 @@
-// YAML read strictly: what it would drop or reinterpret in silence is refused, with its line.
+// A strict YAML reader. Input that YAML would silently drop or reinterpret is an error that names its line.
 #pragma once
 
 #include <yaml-cpp/yaml.h>
@@ -15,23 +15,23 @@ class YamlValue {
  public:
   using Reader = std::function<void(const YamlValue&)>;
 
-  /// The one document in `text`. `origin` names it in errors, and must outlive all values.
+  /// Parses `text`, which must hold one document. `origin` names the text in errors, and must outlive all values.
   static YamlValue load(std::string text, std::string_view origin);
 
   [[nodiscard]] bool is_mapping() const { return node_.IsMap(); }
-  /// The key that it stands under.
+  /// Returns the mapping key under which this value appears.
   [[nodiscard]] const std::string& key() const { return key_; }
-  /// Trimmed, and not empty.
+  /// Returns the scalar without surrounding spaces. Throws if the value is empty, a list or a mapping.
   [[nodiscard]] std::string text() const;
-  /// A single value counts as a list of one, and no value as an empty list.
+  /// Returns the items of a list. A single value counts as a list of one, and a null value as an empty list.
   [[nodiscard]] std::vector<YamlValue> items() const;
   [[nodiscard]] std::vector<std::string> texts() const;
-  /// Of a mapping, in their order.
+  /// Returns the members of a mapping in file order. Throws if a key appears twice.
   [[nodiscard]] std::vector<YamlValue> members() const;
-  /// Hands each member to the reader for its key. One that has none is an error.
+  /// Calls the reader for each member's key. Throws if a key has no reader.
   void read_members(const std::map<std::string, Reader>& readers) const;
 
-  /// Runs `work()`, and puts this value's line on its error.
+  /// Runs `work()`, and adds this value's file and line to any Error that it throws.
   void check(const std::function<void()>& work) const;
   [[noreturn]] void refuse(std::string_view cause) const;
 
@@ -45,7 +45,7 @@ class YamlValue {
 
   YAML::Node node_;
   std::string key_;
-  /// From 0.
+  /// Lines count from 0.
   int line_;
   std::shared_ptr<const Document> document_;
 };

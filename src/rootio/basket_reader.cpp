@@ -16,19 +16,15 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kKeptBytesBudget = std::size_t{128} << 20;
-/// The I/O feature with which a basket stores cell sizes in place of offsets, or nothing if a counter gives them.
+/// With this I/O feature, a basket stores entry sizes instead of offsets, or nothing if a counter gives the sizes.
 constexpr std::uint8_t kGeneratedOffsets = 1;
-
-void require_sound(bool holds, std::string_view otherwise) {
-  if (!holds) fail(ErrorCode::kDamaged, "{}", otherwise);
-}
 
 TLeaf* only_leaf(TBranch& branch) {
   TObjArray& leaves = *branch.GetListOfLeaves();
   return leaves.GetEntriesFast() == 1 ? static_cast<TLeaf*>(leaves.UncheckedAt(0)) : nullptr;
 }
 
-/// A basket with the memory that it points into.
+/// A basket together with the memory that it points into.
 struct LoadedBasket {
   TBranch* branch = nullptr;
   Basket basket;
@@ -41,16 +37,16 @@ struct LoadedBasket {
     return branch == &wanted && entry >= basket.first_entry && entry < basket.end_entry;
   }
 
-  /// One of the tables that follow the cells: a count, a number for each cell, and mostly a spare one.
+  /// Reads a table that follows the entries. It holds a count, a number for each entry, and usually a spare number.
   void read_table(RootCursor& in, Buffer<std::uint32_t>& table) const {
     const std::size_t count = in.number<std::uint32_t>();
-    require_sound(count >= entries(), "its table of offsets is too short");
+    require_intact(count >= entries(), "its table of offsets is too short");
     const char* stored = in.take(4 * count).data();
     std::uint32_t* out = table.extend(entries());
     for (std::size_t i = 0, end = entries(); i < end; ++i) out[i] = load_big_endian<std::uint32_t>(stored + 4 * i);
   }
 
-  /// Makes ROOT's offsets count from the first cell, and closes the last cell.
+  /// Makes ROOT's offsets relative to the first entry, and appends the end of the last entry.
   void rebase_offsets() {
     const std::uint32_t key_size = basket.key_size;
     for (std::uint32_t& offset : offsets) offset -= key_size;
@@ -59,11 +55,11 @@ struct LoadedBasket {
 
   void finish() {
     if (offsets.empty()) {
-      basket.cell_size = static_cast<std::uint32_t>(basket.bytes.size() / entries());
-      require_sound(basket.cell_size * entries() == basket.bytes.size(), "its size does not fit its entries");
+      basket.entry_size = static_cast<std::uint32_t>(basket.bytes.size() / entries());
+      require_intact(basket.entry_size * entries() == basket.bytes.size(), "its size does not fit its entries");
     } else {
-      require_sound(offsets[0] == 0 && offsets.back() == basket.bytes.size() && std::ranges::is_sorted(offsets),
-                    "its offsets are out of order");
+      require_intact(offsets[0] == 0 && offsets.back() == basket.bytes.size() && std::ranges::is_sorted(offsets),
+                     "its offsets are out of order");
     }
     basket.offsets = offsets;
     basket.displacements = displacements;
@@ -91,12 +87,12 @@ struct BasketReader::State {
 
     const int last = branch.GetWriteBasket();
     const Long64_t* firsts = branch.GetBasketEntry();
-    require_sound(firsts != nullptr && last >= 0 && last < branch.GetMaxBaskets(), "the branch lists no baskets");
+    require_intact(firsts != nullptr && last >= 0 && last < branch.GetMaxBaskets(), "the branch lists no baskets");
     const auto index = static_cast<int>(std::upper_bound(firsts, firsts + last + 1, Long64_t(entry)) - firsts) - 1;
-    require_sound(index >= 0, "no basket holds it");
+    require_intact(index >= 0, "no basket holds it");
     current.basket.first_entry = firsts[index];
     current.basket.end_entry = index < last ? firsts[index + 1] : branch.GetEntryNumber();
-    require_sound(entry >= current.basket.first_entry && entry < current.basket.end_entry, "no basket holds it");
+    require_intact(entry >= current.basket.first_entry && entry < current.basket.end_entry, "no basket holds it");
 
     if (branch.GetBasketSeek(index) != 0) {
       load_record(branch.GetBasketSeek(index), branch.GetBasketBytes()[index]);
@@ -109,35 +105,35 @@ struct BasketReader::State {
   }
 
   void load_record(std::uint64_t position, int size) {
-    require_sound(size > 0 && std::cmp_less(size, file.source().stamp.size_bytes), "its size is impossible");
+    require_intact(size > 0 && std::cmp_less(size, file.source().stamp.size_bytes), "its size is impossible");
     record.resize(size);
     file.read_at(position, record);
     bytes_read += size;
 
     RootCursor in(bytes_of(record));
-    const KeyStart key(in);
-    require_sound(key.record_size == record.size() && in.text() == "TBasket", "its key is not that of this basket");
+    const KeyHeader key(in);
+    require_intact(key.record_size == record.size() && in.text() == "TBasket", "its key is not that of this basket");
     in.text();   // branch
     in.text();   // tree
     in.take(6);  // version, buffer size
     const std::uint8_t features = in.number<std::int32_t>() < 0 ? in.number<std::uint8_t>() : 0;
-    require_sound(features <= kGeneratedOffsets, "it uses an unknown I/O feature");
-    require_sound(in.number<std::uint32_t>() == current.entries(), "it has the wrong number of entries");
-    const std::size_t cells_end = in.number<std::uint32_t>();
-    require_sound(key.key_size > record.size() - in.rest().size() && key.key_size <= record.size() &&
-                      cells_end >= key.key_size && cells_end - key.key_size <= key.object_size,
-                  "its key gives impossible sizes");
+    require_intact(features <= kGeneratedOffsets, "it uses an unknown I/O feature");
+    require_intact(in.number<std::uint32_t>() == current.entries(), "it has the wrong number of entries");
+    const std::size_t entries_end = in.number<std::uint32_t>();
+    require_intact(key.key_size > record.size() - in.rest().size() && key.key_size <= record.size() &&
+                       entries_end >= key.key_size && entries_end - key.key_size <= key.object_size,
+                   "its key gives impossible sizes");
 
     std::string_view content = bytes_of(record).substr(key.key_size);
     if (content.size() == key.object_size) {
       current.bytes.swap(record);
     } else {
-      decompressor.unpack(content, key.object_size, current.bytes);
+      decompressor.decompress(content, key.object_size, current.bytes);
       content = bytes_of(current.bytes);
     }
     RootCursor body(content);
     current.basket.key_size = key.key_size;
-    current.basket.bytes = body.take(cells_end - key.key_size);
+    current.basket.bytes = body.take(entries_end - key.key_size);
     if (body.at_end()) return;
 
     current.read_table(body, current.offsets);
@@ -153,12 +149,12 @@ struct BasketReader::State {
   void load_embedded(TBranch& branch, int index) {
     TObjArray& baskets = *branch.GetListOfBaskets();
     auto* basket = index < baskets.GetSize() ? static_cast<TBasket*>(baskets.UncheckedAt(index)) : nullptr;
-    require_sound(basket != nullptr && basket->GetBufferRef() != nullptr, "it was never written");
-    require_sound(std::cmp_equal(basket->GetNevBuf(), current.entries()), "it has the wrong number of entries");
+    require_intact(basket != nullptr && basket->GetBufferRef() != nullptr, "it was never written");
+    require_intact(std::cmp_equal(basket->GetNevBuf(), current.entries()), "it has the wrong number of entries");
     const TBuffer& buffer = *basket->GetBufferRef();
     const int key_size = basket->GetKeylen();
-    require_sound(key_size >= 0 && key_size <= basket->GetLast() && basket->GetLast() <= buffer.BufferSize(),
-                  "its key gives impossible sizes");
+    require_intact(key_size >= 0 && key_size <= basket->GetLast() && basket->GetLast() <= buffer.BufferSize(),
+                   "its key gives impossible sizes");
     current.basket.key_size = key_size;
     current.basket.bytes = {buffer.Buffer() + key_size, buffer.Buffer() + basket->GetLast()};
 
@@ -175,7 +171,7 @@ struct BasketReader::State {
     }
   }
 
-  /// Finds the cells of a basket that stores no offsets, if their sizes vary.
+  /// Computes the offsets for a basket that stores none, if the sizes of its entries vary.
   void derive_offsets(TBranch& branch) {
     TLeaf* leaf = only_leaf(branch);
     if (leaf == nullptr) return;
@@ -204,11 +200,11 @@ struct BasketReader::State {
       std::uint64_t count = 0;
       for (const char byte : in.take(is_member ? 4 : counter.GetLenType())) count = count << 8 | std::uint8_t(byte);
       total += count;
-      require_sound(count <= current.basket.bytes.size() && total <= current.basket.bytes.size(),
-                    "its counter is too large");
+      require_intact(count <= current.basket.bytes.size() && total <= current.basket.bytes.size(),
+                     "its counter is too large");
       current.offsets.push_back(static_cast<std::uint32_t>(total));
     }
-    // A counted member has one byte of its own in each cell. The stored width of a value follows from the total.
+    // A counted class member has one extra byte in each entry. The stored width of a value follows from the total.
     const std::size_t header = is_member && counter.GetBranch()->GetListOfBranches()->IsEmpty() ? 1 : 0;
     const std::size_t width = total == 0 ? 0 : (current.basket.bytes.size() - header * current.entries()) / total;
     for (std::size_t i = 0; i < current.offsets.size(); ++i) {
@@ -223,7 +219,7 @@ BasketReader::~BasketReader() = default;
 const Basket& BasketReader::basket_of(TBranch& branch, std::uint64_t entry) {
   State& state = *state_;
   if (state.current.holds(branch, entry)) return state.current.basket;
-  if (const Basket* cached = state.file.stand_in(branch, entry)) return *cached;
+  if (const Basket* cached = state.file.overriding_basket(branch, entry)) return *cached;
   if (auto kept = state.kept.extract(&branch)) {
     state.kept_bytes -= kept.mapped().bytes.size();
     state.current = std::move(kept.mapped());
@@ -232,7 +228,7 @@ const Basket& BasketReader::basket_of(TBranch& branch, std::uint64_t entry) {
   if (*branch.GetFileName() != '\0') {
     fail(ErrorCode::kUnsupported, "branch {} is stored in another file, {}", branch.GetName(), branch.GetFileName());
   }
-  state.file.beat();
+  state.file.send_heartbeat();
   try {
     state.load(branch, entry);
   } catch (const Error& error) {

@@ -13,11 +13,10 @@ namespace skimdex {
 namespace {
 
 using Info = TVirtualStreamerInfo;
-using PartKind = Part::Kind;
 
-/// The numbers among the dimensions of `x[n][2][3]`, if they make up `count`; else `count` as one dimension.
+/// Returns the constant dimensions of a declaration like `x[n][2][3]` if their product is `count`, or else {count}.
 std::vector<std::uint32_t> fixed_sizes(std::string_view declaration, int count) {
-  Part array;
+  LayoutNode array;
   for (std::size_t at = without_dimensions(declaration).size(); at < declaration.size();) {
     const std::size_t close = declaration.find(']', at);
     std::uint32_t size = 0;
@@ -40,83 +39,83 @@ std::optional<NumberFormat> number_format_of(const TLeaf& leaf) {
     const bool is_double = kind == "TLeafD32";
     const TStreamerElement element("leaf", range.c_str(), 0, is_double ? Info::kDouble32 : Info::kFloat16,
                                    is_double ? "Double32_t" : "Float16_t");
-    return NumberFormat::packed(is_double ? Type::kDouble : Type::kFloat, element.GetFactor(), element.GetXmin());
+    return NumberFormat::reduced(is_double ? Type::kDouble : Type::kFloat, element.GetFactor(), element.GetXmin());
   }
   if (kind.size() != std::string_view("TLeafI").size()) return std::nullopt;
   return NumberFormat::of_name(leaf.GetTypeName());
 }
 
-CellLayout layout_of_leaves(TBranch& branch, const CounterColumns& counters) {
+EntryLayout layout_of_leaves(TBranch& branch, const CounterColumns& counters) {
   const TObjArray& leaves = *branch.GetListOfLeaves();
-  CellLayout layout{.top = {.kind = PartKind::kObject, .type_name = "list of leaves", .has_header = false}};
+  EntryLayout layout{.top = {.kind = NodeKind::kObject, .type_name = "list of leaves", .has_header = false}};
   for (TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(leaves)) {
-    Part part{
-        .kind = PartKind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
+    LayoutNode node{
+        .kind = NodeKind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
     if (std::string_view(leaf->ClassName()) != "TLeafC") {
       const auto number = number_format_of(*leaf);
       if (!number || leaf->GetLenStatic() < 1) return {.top = {.type_name = leaf->ClassName()}};
       const std::string_view title = leaf->GetTitle();
-      part.kind = PartKind::kNumber;
-      part.number = *number;
-      part.sizes = fixed_sizes(title.substr(0, title.find('/')), leaf->GetLenStatic());
+      node.kind = NodeKind::kNumber;
+      node.number = *number;
+      node.sizes = fixed_sizes(title.substr(0, title.find('/')), leaf->GetLenStatic());
     }
-    if (const TLeaf* counter = part.kind == PartKind::kNumber ? leaf->GetLeafCount() : nullptr) {
+    if (const TLeaf* counter = node.kind == NodeKind::kNumber ? leaf->GetLeafCount() : nullptr) {
       const int sibling = leaves.IndexOf(counter);
       if (const auto column = counters.find(counter); column != counters.end()) {
-        part.extent = Part::Extent::kCounterInBranch;
-        part.counter = layout.counters.size();
+        node.extent = LayoutNode::Extent::kCounterInBranch;
+        node.counter = layout.counters.size();
         layout.counters.push_back(column->second);
-      } else if (sibling >= 0 && sibling < std::ssize(layout.top.parts)) {
-        part.extent = Part::Extent::kCounterInCell;
-        part.counter = sibling;
-        layout.top.parts[sibling].counter_slot = sibling;
+      } else if (sibling >= 0 && sibling < std::ssize(layout.top.children)) {
+        node.extent = LayoutNode::Extent::kCounterInEntry;
+        node.counter = sibling;
+        layout.top.children[sibling].counter_slot = sibling;
       } else if (leaf == leaves.Last()) {
-        part.extent = Part::Extent::kRestOfCell;
+        node.extent = LayoutNode::Extent::kRestOfEntry;
       } else {
         return {.top = {.type_name = "list of leaves whose counter is not stored before it"}};
       }
     }
-    layout.top.parts.push_back(std::move(part));
+    layout.top.children.push_back(std::move(node));
   }
-  if (layout.top.parts.size() == 1) {
-    layout.top = Part(layout.top.parts[0]);
+  if (layout.top.children.size() == 1) {
+    layout.top = LayoutNode(layout.top.children[0]);
     layout.top.name.clear();
   }
   return layout;
 }
 
-Part member_part(TBranchElement& branch, const ClassRef& owner, ClassLayouts& classes) {
-  // The branch says all about a plain number or a fixed array of them.
+LayoutNode member_node(TBranchElement& branch, const ClassRef& owner, ClassLayouts& classes) {
+  // A plain number, or a fixed array of numbers, is fully described by its branch.
   const int code = branch.GetStreamerType();
   const auto* leaf = static_cast<const TLeaf*>(branch.GetListOfLeaves()->First());
   const auto number = code > 0 && code < Info::kOffsetP ? NumberFormat::of_code(code % Info::kOffsetL) : std::nullopt;
   if (number && leaf != nullptr) {
-    Part part{.kind = PartKind::kNumber, .number = *number, .is_status_bits = code == Info::kBits};
-    if (code > Info::kOffsetL) part.sizes = fixed_sizes(branch.GetName(), leaf->GetLenStatic());
-    if (part.sizes.empty() == (code < Info::kOffsetL)) return part;
+    LayoutNode node{.kind = NodeKind::kNumber, .number = *number, .is_status_bits = code == Info::kBits};
+    if (code > Info::kOffsetL) node.sizes = fixed_sizes(branch.GetName(), leaf->GetLenStatic());
+    if (node.sizes.empty() == (code < Info::kOffsetL)) return node;
   }
-  Part part = classes.member_of(owner, without_dimensions(branch.GetName()), branch.GetID());
-  part.name.clear();
-  return part;
+  LayoutNode node = classes.member_of(owner, without_dimensions(branch.GetName()), branch.GetID());
+  node.name.clear();
+  return node;
 }
 
-CellLayout layout_of_element(TBranchElement& branch, ClassLayouts& classes, const CounterColumns& counters) {
+EntryLayout layout_of_element(TBranchElement& branch, ClassLayouts& classes, const CounterColumns& counters) {
   const ClassRef type{branch.GetClassName(), branch.GetClassVersion(), branch.GetCheckSum()};
   const int role = branch.GetType();
   if (role == TBranchElement::kClonesNode || role == TBranchElement::kSTLNode) {
-    return {.top = {.kind = PartKind::kSplitCount, .type_name = branch.GetClonesName()}};
+    return {.top = {.kind = NodeKind::kSplitCount, .type_name = branch.GetClonesName()}};
   }
   if (role == TBranchElement::kClonesMemberNode || role == TBranchElement::kSTLMemberNode) {
     const auto count = counters.find(branch.GetBranchCount());
     if (count == counters.end() || branch.GetID() < 0) return {.top = {.type_name = "member of " + type.name}};
-    return {.top = member_part(branch, type, classes), .counters = {count->second}, .is_split_member = true};
+    return {.top = member_node(branch, type, classes), .counters = {count->second}, .is_split_member = true};
   }
-  if (branch.GetID() >= 0) return {.top = member_part(branch, type, classes)};
+  if (branch.GetID() >= 0) return {.top = member_node(branch, type, classes)};
 
-  Part whole = classes.value_of(type);
+  LayoutNode whole = classes.value_of(type);
   // Only a class with a streamer of its own, marked by a negative type, writes a header at the top of a branch.
-  if (whole.kind == PartKind::kObject && role >= 0) whole.has_header = false;
-  if (whole.kind == PartKind::kText) whole.is_framed = false;
+  if (whole.kind == NodeKind::kObject && role >= 0) whole.has_header = false;
+  if (whole.kind == NodeKind::kText) whole.is_framed = false;
   return {.top = std::move(whole)};
 }
 
@@ -131,7 +130,7 @@ std::string_view without_dimensions(std::string_view name) {
   return name;
 }
 
-CellLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColumns& counters) {
+EntryLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColumns& counters) {
   if (auto* element = dynamic_cast<TBranchElement*>(&branch)) return layout_of_element(*element, classes, counters);
   if (branch.IsA() == TBranch::Class()) return layout_of_leaves(branch, counters);
   const auto* leaf = dynamic_cast<TLeafObject*>(branch.GetListOfLeaves()->First());

@@ -6,14 +6,14 @@
 
 namespace skimdex {
 
-/// The columns that can count for later branches, by their TLeaf or, for a split collection, its TBranch.
+/// Maps a TLeaf, or the TBranch of a split collection, to its column, which later branches may use as a counter.
 using CounterColumns = std::unordered_map<const void*, std::size_t>;
 
-/// The layout of a branch that has cells of its own. Its parts are not yet numbered. For a list of leaves, the top
-/// part is an object with one part for each leaf.
-CellLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColumns& counters);
+/// Returns the layout of a branch that stores bytes itself. The nodes are not yet numbered. For a leaf list, the top
+/// node is an object with one child for each leaf.
+EntryLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColumns& counters);
 
-/// `x` for `x[2][3]`.
+/// Strips array dimensions from a name: `x[2][3]` becomes `x`.
 std::string_view without_dimensions(std::string_view name);
 
 }  // namespace skimdex

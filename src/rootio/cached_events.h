@@ -1,4 +1,4 @@
-// Reading columns from events that the cache has sent along.
+// Reads columns from the cached events that were sent with a task.
 #pragma once
 
 #include <unordered_map>
@@ -21,7 +21,7 @@ class MemoryFile {
   SourceFile file_;
 };
 
-/// While it lives, the file's baskets are read only for the cells that `cached` lacks.
+/// While this object exists, raw entries come from `cached` where possible, and from the file's baskets otherwise.
 class CachedBaskets {
  public:
   CachedBaskets(SourceFile& file, const std::string& tree, std::span<const CachedEvents> cached);
@@ -40,7 +40,7 @@ class CachedBaskets {
   Buffer<std::uint32_t> offsets_;
 };
 
-/// The columns of an RNTuple's chunk, under the entry numbers of its source.
+/// Opens the columns of a cached RNTuple chunk. They are addressed by the entry numbers of the source file.
 std::unique_ptr<ColumnSource> open_cached_ntuple(const CachedEvents& cached, const std::string& tree,
                                                  const Heartbeat& heartbeat);
 

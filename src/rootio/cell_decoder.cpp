@@ -6,35 +6,23 @@
 namespace skimdex {
 namespace {
 
-using PartKind = Part::Kind;
-
-/// A tag is a position in ROOT's buffer plus this, so that none is zero.
-constexpr std::uint32_t kTagBias = 2;
-constexpr std::uint16_t kByMemberMark = 0x4000;
+constexpr std::uint16_t kMemberwiseFlag = 0x4000;
 constexpr std::uint32_t kIsReferenced = 1U << 4;
 constexpr std::uint32_t kHasUuid = 1U << 5;
-constexpr std::uint32_t kClonesByMember = 1U << 12;
-/// A byte count, a version and the number of elements.
-constexpr std::uint32_t kVectorHeaderBytes = 10;
+constexpr std::uint32_t kClonesMemberwise = 1U << 12;
 
-void require(bool holds, std::string_view otherwise) {
-  if (!holds) [[unlikely]] {
-    fail(ErrorCode::kDamaged, "{}", otherwise);
-  }
-}
-
-/// Whether a later member of the same object, or of an heir, takes its length from this part.
-bool passes_on_counter(const Part& part) {
-  return part.counter_slot || (part.is_base && std::ranges::any_of(part.parts, passes_on_counter));
+/// Returns whether a later member of the same object, or of a derived class, takes its length from this node.
+bool provides_counter(const LayoutNode& node) {
+  return node.counter_slot || (node.is_base && std::ranges::any_of(node.children, provides_counter));
 }
 
 template <typename T>
 std::uint32_t as_count(T value) {
-  constexpr std::uint32_t kMost = std::numeric_limits<std::int32_t>::max();
+  constexpr std::uint32_t kMaxCount = std::numeric_limits<std::int32_t>::max();
   if constexpr (std::is_integral_v<T>) {
-    return std::cmp_greater(value, kMost) ? kMost : static_cast<std::uint32_t>(std::max<T>(value, 0));
+    return std::cmp_greater(value, kMaxCount) ? kMaxCount : static_cast<std::uint32_t>(std::max<T>(value, 0));
   } else {
-    return value >= 1 ? static_cast<std::uint32_t>(std::min<double>(value, kMost)) : 0;
+    return value >= 1 ? static_cast<std::uint32_t>(std::min<double>(value, kMaxCount)) : 0;
   }
 }
 
@@ -48,56 +36,58 @@ Buffer<std::uint32_t> as_counts(const ColumnData& counter) {
   return counts;
 }
 
-CellDecoder::CellDecoder(const CellLayout& layout, std::vector<std::span<const std::uint32_t>> counts)
-    : layout_(layout), counts_(std::move(counts)), sinks_(layout.part_count) {}
+EntryDecoder::EntryDecoder(const EntryLayout& layout, std::vector<std::span<const std::uint32_t>> counts)
+    : layout_(layout), counts_(std::move(counts)), sinks_(layout.node_count) {}
 
-void CellDecoder::want_values(const Part& part, ColumnData& values) { sinks_[part.id].values = &values; }
-void CellDecoder::want_counts(const Part& part, Buffer<std::uint32_t>& counts) { sinks_[part.id].counts = &counts; }
+void EntryDecoder::want_values(const LayoutNode& node, ColumnData& values) { sinks_[node.id].values = &values; }
+void EntryDecoder::want_counts(const LayoutNode& node, Buffer<std::uint32_t>& counts) {
+  sinks_[node.id].counts = &counts;
+}
 
-bool CellDecoder::mark_needed(const Part& part) {
-  Sink& sink = sinks_[part.id];
+bool EntryDecoder::mark_needed(const LayoutNode& node) {
+  Sink& sink = sinks_[node.id];
   bool has_sink = sink.values != nullptr || sink.counts != nullptr;
-  for (const Part& inner : part.parts) has_sink = mark_needed(inner) || has_sink;
-  sink.is_needed = has_sink || passes_on_counter(part);
+  for (const LayoutNode& inner : node.children) has_sink = mark_needed(inner) || has_sink;
+  sink.is_needed = has_sink || provides_counter(node);
   return has_sink;
 }
 
-void CellDecoder::decode(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
+void EntryDecoder::decode(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
   if (row_ == 0) mark_needed(layout_.top);
   if (decode_numbers_in_bulk(basket, begin, end) || decode_vectors_in_bulk(basket, begin, end)) {
     row_ += end - begin;
     return;
   }
   for (std::uint64_t entry = begin; entry < end; ++entry, ++row_) {
-    cell_ = basket.cells(entry, entry + 1);
-    cell_position_ = basket.original_position(entry);
+    raw_entry_ = basket.cells(entry, entry + 1);
+    entry_position_ = basket.original_position(entry);
     try {
-      read_cell();
+      read_entry();
     } catch (const Error& error) {
       throw LayoutMismatch(error, entry, innermost_);
     }
   }
 }
 
-bool CellDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
-  const Part& top = layout_.top;
+bool EntryDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
+  const LayoutNode& top = layout_.top;
   const Sink& sink = sinks_[top.id];
-  const std::string_view cells = basket.cells(begin, end);
+  const std::string_view stored = basket.cells(begin, end);
   const std::size_t rows = end - begin;
-  if (top.kind == PartKind::kSplitCount && sink.counts != nullptr && cells.size() == 4 * rows) {
+  if (top.kind == NodeKind::kSplitCount && sink.counts != nullptr && stored.size() == 4 * rows) {
     std::uint32_t* counts = sink.counts->extend(rows);
-    for (std::size_t i = 0; i < rows; ++i) counts[i] = load_big_endian<std::uint32_t>(&cells[4 * i]);
+    for (std::size_t i = 0; i < rows; ++i) counts[i] = load_big_endian<std::uint32_t>(&stored[4 * i]);
     return true;
   }
-  const bool is_counted = layout_.is_split_member || top.extent == Part::Extent::kCounterInBranch;
-  if (top.kind != PartKind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
-      (top.extent != Part::Extent::kOnce && top.extent != Part::Extent::kCounterInBranch)) {
+  const bool is_counted = layout_.is_split_member || top.extent == LayoutNode::Extent::kCounterInBranch;
+  if (top.kind != NodeKind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
+      (top.extent != LayoutNode::Extent::kOnce && top.extent != LayoutNode::Extent::kCounterInBranch)) {
     return false;
   }
   const std::uint64_t unit = top.number.stored_size * top.fixed_count();
   std::uint64_t difference = 0;
   if (!is_counted && basket.offsets.empty()) {
-    difference = basket.cell_size ^ unit;
+    difference = basket.entry_size ^ unit;
   } else if (is_counted && !basket.offsets.empty()) {
     const std::uint32_t* offsets = &basket.offsets[begin - basket.first_entry];
     const std::uint32_t* counts = &counts_[0][row_];
@@ -107,16 +97,16 @@ bool CellDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t beg
       difference |= basket.cells(begin + i, begin + i + 1).size() ^ ((is_counted ? counts_[0][row_ + i] : 1) * unit);
     }
   }
-  if (difference == 0) top.number.decode(cells, sink.values->bytes);
+  if (difference == 0) top.number.decode(stored, sink.values->bytes);
   return difference == 0;
 }
 
-bool CellDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
-  const Part& top = layout_.top;
-  if (top.kind != PartKind::kCollection || layout_.is_split_member || basket.offsets.empty()) return false;
-  const Part& element = top.parts[0];
+bool EntryDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
+  const LayoutNode& top = layout_.top;
+  if (top.kind != NodeKind::kCollection || layout_.is_split_member || basket.offsets.empty()) return false;
+  const LayoutNode& element = top.children[0];
   Buffer<std::uint32_t>* counts = sinks_[top.id].counts;
-  if (element.kind != PartKind::kNumber || element.varies() || counts == nullptr) return false;
+  if (element.kind != NodeKind::kNumber || element.varies() || counts == nullptr) return false;
 
   // Most vectors are short, and copying a fixed number of bytes is several times faster than a call of memcpy.
   constexpr std::size_t kShortBytes = 32;
@@ -129,20 +119,20 @@ bool CellDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t beg
   char* out = gathered_.data();
   std::uint32_t* lengths = counts->extend(rows);
   for (std::size_t i = 0; i < rows; ++i) {
-    const char* cell = bytes.data() + offsets[i];
+    const char* start = bytes.data() + offsets[i];
     const std::uint32_t size = offsets[i + 1] - offsets[i];
     const std::size_t payload = size - kVectorHeaderBytes;
-    if (size < kVectorHeaderBytes || load_big_endian<std::uint32_t>(cell) != ((size - 4) | kByteCountMark) ||
-        load_big_endian<std::uint32_t>(cell + 6) * width != payload) {
+    if (size < kVectorHeaderBytes || load_big_endian<std::uint32_t>(start) != ((size - 4) | kByteCountFlag) ||
+        load_big_endian<std::uint32_t>(start + 6) * width != payload) {
       counts->resize(counts->size() - rows);
       return false;
     }
-    lengths[i] = load_big_endian<std::uint32_t>(cell + 6);
+    lengths[i] = load_big_endian<std::uint32_t>(start + 6);
     if (values == nullptr) continue;
     if (payload <= kShortBytes && offsets[i] + kVectorHeaderBytes + kShortBytes <= bytes.size()) {
-      std::memcpy(out, cell + kVectorHeaderBytes, kShortBytes);
+      std::memcpy(out, start + kVectorHeaderBytes, kShortBytes);
     } else {
-      std::memcpy(out, cell + kVectorHeaderBytes, payload);
+      std::memcpy(out, start + kVectorHeaderBytes, payload);
     }
     out += payload;
   }
@@ -150,135 +140,135 @@ bool CellDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t beg
   return true;
 }
 
-void CellDecoder::read_cell() {
-  in_ = RootCursor(cell_);
+void EntryDecoder::read_entry() {
+  in_ = RootCursor(raw_entry_);
   innermost_ = nullptr;
   if (layout_.starts_with_class_name) {
-    require(in_.text() == layout_.top.type_name, "it holds an object of another class");
+    require_intact(in_.text() == layout_.top.type_name, "it holds an object of another class");
     in_.take(1);
   }
   const std::uint64_t objects = layout_.is_split_member ? counts_[0][row_] : 1;
   if (objects > 0 || !in_.at_end()) read_member(layout_.top, objects, layout_.is_split_member);
-  require(in_.at_end(), "bytes are left over");
+  require_intact(in_.at_end(), "bytes are left over");
 }
 
-void CellDecoder::read_member(const Part& part, std::uint64_t objects, bool by_member) {
-  // Stored member by member, a base class has no header, and its members join its heir's. TNamed is the exception.
-  if (by_member && part.is_base && part.kind == PartKind::kObject && part.type_name != "TNamed") {
-    for (const Part& inner : part.parts) read_member(inner, objects, true);
+void EntryDecoder::read_member(const LayoutNode& node, std::uint64_t objects, bool memberwise) {
+  // In memberwise storage, a base class other than TNamed has no header, and its members are stored inline.
+  if (memberwise && node.is_base && node.kind == NodeKind::kObject && node.type_name != "TNamed") {
+    for (const LayoutNode& inner : node.children) read_member(inner, objects, true);
     return;
   }
-  const bool sizes_are_inner = part.kind == PartKind::kNumber && part.varies();
-  const std::uint64_t count = objects * (sizes_are_inner ? 1 : part.fixed_count());
-  if (!part.is_framed) {
-    read_instances(part, count);
+  const bool sizes_are_inner = node.kind == NodeKind::kNumber && node.varies();
+  const std::uint64_t count = objects * (sizes_are_inner ? 1 : node.fixed_count());
+  if (!node.is_framed) {
+    read_instances(node, count);
     return;
   }
   const char* end = read_byte_count();
-  if (!sinks_[part.id].is_needed) {
+  if (!sinks_[node.id].is_needed) {
     skip_to(end);
     return;
   }
-  const Part* outer = std::exchange(innermost_, &part);
-  const bool elements_by_member = (in_.number<std::uint16_t>() & kByMemberMark) != 0;
-  if (part.kind == PartKind::kCollection) {
-    // A collection that is needed lies in no array, so there is just one.
-    read_collection(part, elements_by_member, end);
+  const LayoutNode* outer = std::exchange(innermost_, &node);
+  const bool elements_memberwise = (in_.number<std::uint16_t>() & kMemberwiseFlag) != 0;
+  if (node.kind == NodeKind::kCollection) {
+    // A collection that is needed never lies in an array, so there is only one instance.
+    read_collection(node, elements_memberwise, end);
   } else {
-    read_instances(part, count);
+    read_instances(node, count);
   }
   require_at(end);
   innermost_ = outer;
 }
 
-void CellDecoder::read_instances(const Part& part, std::uint64_t count) {
-  if (part.kind == PartKind::kNumber && !part.varies()) {
-    read_numbers(part, count);
+void EntryDecoder::read_instances(const LayoutNode& node, std::uint64_t count) {
+  if (node.kind == NodeKind::kNumber && !node.varies()) {
+    read_numbers(node, count);
     return;
   }
-  require(count <= std::max<std::size_t>(in_.rest().size(), 1), "it counts more elements than it has bytes");
+  require_intact(count <= std::max<std::size_t>(in_.rest().size(), 1), "it counts more elements than it has bytes");
   for (std::uint64_t i = 0; i < count; ++i) {
-    switch (part.kind) {
-      case PartKind::kNumber: read_varying_numbers(part, i, count); break;
-      case PartKind::kText: read_text(part); break;
-      case PartKind::kObject: read_object(part); break;
-      case PartKind::kPointer: read_pointer(part); break;
-      case PartKind::kCollection: read_collection(part, false, nullptr); break;
-      case PartKind::kRootCollection: read_root_collection(part); break;
-      case PartKind::kSplitCount: note_count(part, in_.number<std::uint32_t>()); break;
-      case PartKind::kTObject: skip_tobject(); break;
-      case PartKind::kTRef: (skip_tobject() & kHasUuid) != 0 ? in_.text() : in_.take(2); break;
-      case PartKind::kUnknown: skip_to(read_byte_count()); break;
+    switch (node.kind) {
+      case NodeKind::kNumber: read_varying_numbers(node, i, count); break;
+      case NodeKind::kText: read_text(node); break;
+      case NodeKind::kObject: read_object(node); break;
+      case NodeKind::kPointer: read_pointer(node); break;
+      case NodeKind::kCollection: read_collection(node, false, nullptr); break;
+      case NodeKind::kRootCollection: read_root_collection(node); break;
+      case NodeKind::kSplitCount: note_count(node, in_.number<std::uint32_t>()); break;
+      case NodeKind::kTObject: skip_tobject(); break;
+      case NodeKind::kTRef: (skip_tobject() & kHasUuid) != 0 ? in_.text() : in_.take(2); break;
+      case NodeKind::kUnknown: skip_to(read_byte_count()); break;
     }
   }
 }
 
-void CellDecoder::read_numbers(const Part& part, std::uint64_t count) {
-  ColumnData* values = sinks_[part.id].values;
-  require(count <= in_.rest().size(), "it counts more values than it has bytes");
-  if (part.is_status_bits) {
+void EntryDecoder::read_numbers(const LayoutNode& node, std::uint64_t count) {
+  ColumnData* values = sinks_[node.id].values;
+  require_intact(count <= in_.rest().size(), "it counts more values than it has bytes");
+  if (node.is_status_bits) {
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::string_view bits = in_.take(4);
-      if (values != nullptr) part.number.decode(bits, values->bytes);
+      if (values != nullptr) node.number.decode(bits, values->bytes);
       if ((RootCursor(bits).number<std::uint32_t>() & kIsReferenced) != 0) in_.take(2);
     }
     return;
   }
-  const std::string_view stored = in_.take(count * part.number.stored_size);
-  if (values != nullptr) part.number.decode(stored, values->bytes);
-  if (part.counter_slot) {
-    ColumnData& counter = counters_in_cell_[*part.counter_slot];
-    counter.type = part.number.type;
+  const std::string_view stored = in_.take(count * node.number.stored_size);
+  if (values != nullptr) node.number.decode(stored, values->bytes);
+  if (node.counter_slot) {
+    ColumnData& counter = counters_in_entry_[*node.counter_slot];
+    counter.type = node.number.type;
     counter.bytes.clear();
-    part.number.decode(stored, counter.bytes);
+    node.number.decode(stored, counter.bytes);
   }
 }
 
-void CellDecoder::read_varying_numbers(const Part& part, std::uint64_t index, std::uint64_t count) {
+void EntryDecoder::read_varying_numbers(const LayoutNode& node, std::uint64_t index, std::uint64_t count) {
   std::uint64_t length = 0;
-  if (part.has_presence_byte && in_.number<std::uint8_t>() == 0) {
+  if (node.has_presence_byte && in_.number<std::uint8_t>() == 0) {
     length = 0;
-  } else if (part.extent == Part::Extent::kCounterInCell) {
-    const ColumnData& counter = counters_in_cell_[part.counter];
-    require(counter.value_count() == count, "an array's counter cannot be read");
+  } else if (node.extent == LayoutNode::Extent::kCounterInEntry) {
+    const ColumnData& counter = counters_in_entry_[node.counter];
+    require_intact(counter.value_count() == count, "an array's counter cannot be read");
     length = visit_number(counter.type, [&]<typename T>(T) { return as_count(counter.values<T>()[index]); });
-  } else if (part.extent == Part::Extent::kCounterInBranch) {
-    length = counts_[part.counter][row_];
-  } else if (part.extent == Part::Extent::kPrefixed) {
+  } else if (node.extent == LayoutNode::Extent::kCounterInBranch) {
+    length = counts_[node.counter][row_];
+  } else if (node.extent == LayoutNode::Extent::kPrefixed) {
     length = in_.number<std::uint32_t>();
   } else {
-    length = in_.rest().size() / (part.number.stored_size * part.fixed_count());
+    length = in_.rest().size() / (node.number.stored_size * node.fixed_count());
   }
-  note_count(part, length);
-  read_numbers(part, length * part.fixed_count());
+  note_count(node, length);
+  read_numbers(node, length * node.fixed_count());
 }
 
-void CellDecoder::read_text(const Part& part) {
-  const bool is_omitted = part.may_be_omitted && in_.at_end();
+void EntryDecoder::read_text(const LayoutNode& node) {
+  const bool is_omitted = node.may_be_omitted && in_.at_end();
   const std::string_view text = is_omitted             ? std::string_view()
-                                : part.has_wide_length ? in_.take(in_.number<std::uint32_t>())
+                                : node.has_wide_length ? in_.take(in_.number<std::uint32_t>())
                                                        : in_.text();
-  if (ColumnData* values = sinks_[part.id].values) values->texts.emplace_back(text);
+  if (ColumnData* values = sinks_[node.id].values) values->texts.emplace_back(text);
 }
 
-void CellDecoder::read_object(const Part& part) {
-  if (!part.has_header) {
-    for (const Part& inner : part.parts) read_member(inner, 1, false);
+void EntryDecoder::read_object(const LayoutNode& node) {
+  if (!node.has_header) {
+    for (const LayoutNode& inner : node.children) read_member(inner, 1, false);
     return;
   }
   const char* end = read_byte_count();
-  if (!sinks_[part.id].is_needed) {
+  if (!sinks_[node.id].is_needed) {
     skip_to(end);
     return;
   }
-  const Part* outer = std::exchange(innermost_, &part);
-  read_class_version(part);
-  for (const Part& inner : part.parts) read_member(inner, 1, false);
+  const LayoutNode* outer = std::exchange(innermost_, &node);
+  read_class_version(node);
+  for (const LayoutNode& inner : node.children) read_member(inner, 1, false);
   require_at(end);
   innermost_ = outer;
 }
 
-void CellDecoder::read_class_version(const Part& object) {
+void EntryDecoder::read_class_version(const LayoutNode& object) {
   const int version = in_.number<std::int16_t>();
   // A class with no version of its own writes zero and its checksum. One whose version is zero may write just that.
   const bool has_checksum =
@@ -291,24 +281,24 @@ void CellDecoder::read_class_version(const Part& object) {
   }
 }
 
-void CellDecoder::read_pointer(const Part& part) {
+void EntryDecoder::read_pointer(const LayoutNode& node) {
   const auto first_word = RootCursor(in_).number<std::uint32_t>();
-  const bool is_wanted = !part.parts.empty() && sinks_[part.parts[0].id].is_needed;
-  const Part* outer = std::exchange(innermost_, &part);
-  note_count(part, first_word != 0 ? 1 : 0);
-  if ((first_word & kByteCountMark) == 0) {
-    // Null, or the tag of an object that the cell holds already.
+  const bool is_wanted = !node.children.empty() && sinks_[node.children[0].id].is_needed;
+  const LayoutNode* outer = std::exchange(innermost_, &node);
+  note_count(node, first_word != 0 ? 1 : 0);
+  if ((first_word & kByteCountFlag) == 0) {
+    // The pointer is null, or refers to an object that appeared earlier in this entry.
     in_.take(4);
     if (first_word != 0 && is_wanted) fail(ErrorCode::kUnsupported, "two pointers share one object");
   } else if (is_wanted) {
-    read_target(part.parts[0]);
+    read_target(node.children[0]);
   } else {
     skip_to(read_byte_count());
   }
   innermost_ = outer;
 }
 
-void CellDecoder::read_target(const Part& target) {
+void EntryDecoder::read_target(const LayoutNode& target) {
   const char* end = read_byte_count();
   if (const std::string_view found = read_class_tag(); found != target.type_name) {
     fail(ErrorCode::kUnsupported, "a pointer to {} holds an object of class {}", target.type_name, found);
@@ -317,7 +307,7 @@ void CellDecoder::read_target(const Part& target) {
   require_at(end);
 }
 
-std::string_view CellDecoder::read_class_tag() {
+std::string_view EntryDecoder::read_class_tag() {
   const auto read_name = [](RootCursor& in) {
     const std::string_view name = in.take(in.rest().find('\0'));
     in.take(1);
@@ -325,66 +315,66 @@ std::string_view CellDecoder::read_class_tag() {
   };
   const auto tag = in_.number<std::uint32_t>();
   if (tag == kNewClassTag) return read_name(in_);
-  RootCursor first_use(cell_);
-  first_use.take((tag ^ kClassTagMark) - kTagBias - cell_position_);
-  require(first_use.number<std::uint32_t>() == kNewClassTag, "a class tag leads nowhere");
+  RootCursor first_use(raw_entry_);
+  first_use.take((tag ^ kClassTagFlag) - kPositionBias - entry_position_);
+  require_intact(first_use.number<std::uint32_t>() == kNewClassTag, "a class tag leads nowhere");
   return read_name(first_use);
 }
 
-void CellDecoder::read_collection(const Part& part, bool by_member, const char* frame_end) {
-  const Part& element = part.parts[0];
+void EntryDecoder::read_collection(const LayoutNode& node, bool memberwise, const char* frame_end) {
+  const LayoutNode& element = node.children[0];
   const bool can_skip = frame_end != nullptr && !sinks_[element.id].is_needed;
-  if (by_member && can_skip) {
-    read_class_version(Part{});
-  } else if (by_member) {
-    require(element.kind == PartKind::kObject, "plain elements are marked as having members");
+  if (memberwise && can_skip) {
+    read_class_version(LayoutNode{});
+  } else if (memberwise) {
+    require_intact(element.kind == NodeKind::kObject, "plain elements are marked as having members");
     read_class_version(element);
   }
   const auto count = in_.number<std::uint32_t>();
-  require(count <= in_.rest().size(), "it counts more elements than it has bytes");
-  note_count(part, count);
+  require_intact(count <= in_.rest().size(), "it counts more elements than it has bytes");
+  note_count(node, count);
   if (can_skip) {
     skip_to(frame_end);
-  } else if (by_member) {
+  } else if (memberwise) {
     if (count == 0) return;
-    for (const Part& inner : element.parts) read_member(inner, count, true);
-  } else if (part.is_map) {
-    require(element.kind == PartKind::kObject, "a map holds a type that the file does not describe");
+    for (const LayoutNode& inner : element.children) read_member(inner, count, true);
+  } else if (node.is_map) {
+    require_intact(element.kind == NodeKind::kObject, "a map holds a type that the file does not describe");
     for (std::uint32_t i = 0; i < count; ++i) {
-      for (const Part& inner : element.parts) read_instances(inner, 1);
+      for (const LayoutNode& inner : element.children) read_instances(inner, 1);
     }
   } else {
     read_instances(element, count);
   }
 }
 
-void CellDecoder::read_root_collection(const Part& part) {
+void EntryDecoder::read_root_collection(const LayoutNode& node) {
   const char* end = read_byte_count();
-  if (!sinks_[part.id].is_needed) {
+  if (!sinks_[node.id].is_needed) {
     skip_to(end);
     return;
   }
-  const Part* outer = std::exchange(innermost_, &part);
-  const int oldest_version = part.type_name == "TRefArray" ? 1 : part.type_name == "TObjArray" ? 3 : 4;
-  require(in_.number<std::int16_t>() >= oldest_version, "a collection is of an early version");
+  const LayoutNode* outer = std::exchange(innermost_, &node);
+  const int oldest_version = node.type_name == "TRefArray" ? 1 : node.type_name == "TObjArray" ? 3 : 4;
+  require_intact(in_.number<std::int16_t>() >= oldest_version, "a collection is of an early version");
   const std::uint32_t bits = skip_tobject();
   in_.text();  // its name
-  const std::string_view clone_class = part.type_name == "TClonesArray" ? in_.text() : "";
+  const std::string_view clone_class = node.type_name == "TClonesArray" ? in_.text() : "";
   const auto count = in_.number<std::uint32_t>();
-  require(count <= in_.rest().size(), "it counts more elements than it has bytes");
-  note_count(part, count);
-  const bool holds_pointers = part.type_name == "TObjArray";
-  if (!part.parts.empty() && sinks_[part.parts[0].id].is_needed) {
+  require_intact(count <= in_.rest().size(), "it counts more elements than it has bytes");
+  note_count(node, count);
+  const bool holds_pointers = node.type_name == "TObjArray";
+  if (!node.children.empty() && sinks_[node.children[0].id].is_needed) {
     in_.take(4);  // the first index
-    holds_pointers ? read_targets(part.parts[0], count)
-                   : read_clones(part.parts[0], clone_class, count, (bits & kClonesByMember) != 0);
+    holds_pointers ? read_targets(node.children[0], count)
+                   : read_clones(node.children[0], clone_class, count, (bits & kClonesMemberwise) != 0);
     require_at(end);
   } else {
-    if (ColumnData* classes = sinks_[part.id].values; classes != nullptr && !holds_pointers) {
+    if (ColumnData* classes = sinks_[node.id].values; classes != nullptr && !holds_pointers) {
       classes->texts.emplace_back(clone_class);
     } else if (classes != nullptr && count > 0) {
       in_.take(4);
-      const bool is_object = (in_.number<std::uint32_t>() & kByteCountMark) != 0;
+      const bool is_object = (in_.number<std::uint32_t>() & kByteCountFlag) != 0;
       classes->texts.emplace_back(is_object ? read_class_tag() : "");
     }
     skip_to(end);
@@ -392,21 +382,22 @@ void CellDecoder::read_root_collection(const Part& part) {
   innermost_ = outer;
 }
 
-void CellDecoder::read_targets(const Part& target, std::uint32_t count) {
+void EntryDecoder::read_targets(const LayoutNode& target, std::uint32_t count) {
   for (std::uint32_t i = 0; i < count; ++i) {
-    if ((RootCursor(in_).number<std::uint32_t>() & kByteCountMark) == 0) {
+    if ((RootCursor(in_).number<std::uint32_t>() & kByteCountFlag) == 0) {
       fail(ErrorCode::kUnsupported, "a TObjArray has a gap, or holds an object twice");
     }
     read_target(target);
   }
 }
 
-void CellDecoder::read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member) {
+void EntryDecoder::read_clones(const LayoutNode& clone, std::string_view stored_class, std::uint32_t count,
+                               bool memberwise) {
   if (count > 0 && stored_class != fmt::format("{};{}", clone.type_name, clone.class_version.value_or(0))) {
     fail(ErrorCode::kUnsupported, "a TClonesArray of {} holds {}", clone.type_name, stored_class);
   }
-  if (by_member) {
-    for (const Part& inner : clone.parts) read_member(inner, count, true);
+  if (memberwise) {
+    for (const LayoutNode& inner : clone.children) read_member(inner, count, true);
     return;
   }
   for (std::uint32_t i = 0; i < count; ++i) {
@@ -415,29 +406,29 @@ void CellDecoder::read_clones(const Part& clone, std::string_view stored_class, 
   }
 }
 
-/// Returns the status bits.
-std::uint32_t CellDecoder::skip_tobject() {
-  // The version, which a byte count may precede, and the unique id.
-  in_.take((in_.number<std::uint16_t>() & (kByteCountMark >> 16)) != 0 ? 8 : 4);
+/// Skips a TObject and returns its status bits.
+std::uint32_t EntryDecoder::skip_tobject() {
+  // Skip the version, which a byte count may precede, and the unique id.
+  in_.take((in_.number<std::uint16_t>() & (kByteCountFlag >> 16)) != 0 ? 8 : 4);
   const auto bits = in_.number<std::uint32_t>();
   if ((bits & kIsReferenced) != 0) in_.take(2);
   return bits;
 }
 
-const char* CellDecoder::read_byte_count() {
-  const std::uint32_t count = in_.number<std::uint32_t>() ^ kByteCountMark;
-  require(count < kByteCountMark && count <= in_.rest().size(), "a byte count is missing or too large");
+const char* EntryDecoder::read_byte_count() {
+  const std::uint32_t count = in_.number<std::uint32_t>() ^ kByteCountFlag;
+  require_intact(count < kByteCountFlag && count <= in_.rest().size(), "a byte count is missing or too large");
   return in_.rest().data() + count;
 }
 
-void CellDecoder::skip_to(const char* end) { in_.take(end - in_.rest().data()); }
+void EntryDecoder::skip_to(const char* end) { in_.take(end - in_.rest().data()); }
 
-void CellDecoder::require_at(const char* end) const {
-  require(in_.rest().data() == end, "an object does not end where its byte count says");
+void EntryDecoder::require_at(const char* end) const {
+  require_intact(in_.rest().data() == end, "an object does not end where its byte count says");
 }
 
-void CellDecoder::note_count(const Part& part, std::uint64_t count) {
-  if (Buffer<std::uint32_t>* counts = sinks_[part.id].counts) counts->push_back(static_cast<std::uint32_t>(count));
+void EntryDecoder::note_count(const LayoutNode& node, std::uint64_t count) {
+  if (Buffer<std::uint32_t>* counts = sinks_[node.id].counts) counts->push_back(static_cast<std::uint32_t>(count));
 }
 
 }  // namespace skimdex

@@ -8,87 +8,87 @@
 
 namespace skimdex {
 
-/// A cell does not follow its layout.
+/// Thrown when a raw entry does not follow its branch's layout.
 class LayoutMismatch : public Error {
  public:
-  LayoutMismatch(const Error& cause, std::uint64_t in_entry, const Part* in_part)
-      : Error(cause), entry(in_entry), part(in_part) {}
+  LayoutMismatch(const Error& cause, std::uint64_t in_entry, const LayoutNode* in_node)
+      : Error(cause), entry(in_entry), node(in_node) {}
 
   std::uint64_t entry;
   /// The innermost object, pointer or collection that was being read; null if none.
-  const Part* part;
+  const LayoutNode* node;
 };
 
-/// Takes values and lengths out of the cells of one branch. What nobody wants is skipped, by byte count where there
-/// is one. Whatever is read must end exactly where its byte count or its cell does.
-class CellDecoder {
+/// Decodes values and array lengths from the raw entries of one branch. Nodes that were not requested are skipped, by
+/// byte count where there is one. Whatever is read must end exactly where its byte count or its entry ends.
+class EntryDecoder {
  public:
-  /// `counts` has, for each of the layout's counters, a value for each row to be decoded.
-  CellDecoder(const CellLayout& layout, std::vector<std::span<const std::uint32_t>> counts);
+  /// `counts[i][row]` is the value of the layout's counter `i` in each row to be decoded.
+  EntryDecoder(const EntryLayout& layout, std::vector<std::span<const std::uint32_t>> counts);
 
-  /// Appends the numbers or texts of a part to `values`. For a TClonesArray, its elements' `CLASS;VERSION`, and for a
-  /// TObjArray that is not empty, the class of the first.
-  void want_values(const Part& part, ColumnData& values);
-  /// Appends the number of elements in each cell to `counts`, for a part that varies and lies in no array.
-  void want_counts(const Part& part, Buffer<std::uint32_t>& counts);
+  /// Makes decode() append the node's numbers or texts to `values`. For a TClonesArray it appends the elements'
+  /// `CLASS;VERSION`, and for a non-empty TObjArray the class of the first element.
+  void want_values(const LayoutNode& node, ColumnData& values);
+  /// Makes decode() append each entry's number of elements to `counts`. The node must vary, and not lie in an array.
+  void want_counts(const LayoutNode& node, Buffer<std::uint32_t>& counts);
 
-  /// Decodes the next rows: the entries from `begin` up to `end`, all in `basket`. Throws LayoutMismatch.
+  /// Decodes the entries [begin, end), which must all be in `basket`, as the next rows. Throws LayoutMismatch.
   void decode(const Basket& basket, std::uint64_t begin, std::uint64_t end);
 
  private:
   struct Sink {
     ColumnData* values = nullptr;
     Buffer<std::uint32_t>* counts = nullptr;
-    /// This part or one inside it has a sink, or is a counter.
+    /// True if this node or a descendant has a sink, or is a counter.
     bool is_needed = false;
   };
 
-  /// Returns whether the part or one inside it has a sink.
-  bool mark_needed(const Part& part);
+  /// Sets `is_needed` throughout the subtree. Returns whether the node or a descendant has a sink.
+  bool mark_needed(const LayoutNode& node);
 
-  // Each of these decodes all the cells and returns true, or adds nothing and returns false.
+  // Each of these fast paths decodes all the entries and returns true, or adds nothing and returns false.
   bool decode_numbers_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end);
   bool decode_vectors_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end);
 
-  void read_cell();
-  /// Reads one member of `objects` objects. Only a collection stored member by member has more than one.
-  void read_member(const Part& part, std::uint64_t objects, bool by_member);
-  void read_instances(const Part& part, std::uint64_t count);
-  void read_numbers(const Part& part, std::uint64_t count);
-  void read_varying_numbers(const Part& part, std::uint64_t index, std::uint64_t count);
-  void read_text(const Part& part);
-  void read_object(const Part& part);
-  void read_pointer(const Part& part);
-  /// The object behind a pointer, or behind each of a TObjArray's.
-  void read_target(const Part& target);
-  void read_targets(const Part& target, std::uint32_t count);
-  void read_collection(const Part& part, bool by_member, const char* frame_end);
-  void read_root_collection(const Part& part);
-  void read_clones(const Part& clone, std::string_view stored_class, std::uint32_t count, bool by_member);
-  void read_class_version(const Part& object);
+  void read_entry();
+  /// Reads one member of `objects` objects. There are several only in a collection that is stored memberwise.
+  void read_member(const LayoutNode& node, std::uint64_t objects, bool memberwise);
+  void read_instances(const LayoutNode& node, std::uint64_t count);
+  void read_numbers(const LayoutNode& node, std::uint64_t count);
+  void read_varying_numbers(const LayoutNode& node, std::uint64_t index, std::uint64_t count);
+  void read_text(const LayoutNode& node);
+  void read_object(const LayoutNode& node);
+  void read_pointer(const LayoutNode& node);
+  /// These read the object behind a pointer, and the objects behind a TObjArray's pointers.
+  void read_target(const LayoutNode& target);
+  void read_targets(const LayoutNode& target, std::uint32_t count);
+  void read_collection(const LayoutNode& node, bool memberwise, const char* frame_end);
+  void read_root_collection(const LayoutNode& node);
+  void read_clones(const LayoutNode& clone, std::string_view stored_class, std::uint32_t count, bool memberwise);
+  void read_class_version(const LayoutNode& object);
   std::uint32_t skip_tobject();
   std::string_view read_class_tag();
   /// Reads a byte count, and returns where the bytes that it counts end.
   const char* read_byte_count();
   void skip_to(const char* end);
   void require_at(const char* end) const;
-  void note_count(const Part& part, std::uint64_t count);
+  void note_count(const LayoutNode& node, std::uint64_t count);
 
-  const CellLayout& layout_;
+  const EntryLayout& layout_;
   std::vector<std::span<const std::uint32_t>> counts_;
   std::vector<Sink> sinks_;
-  /// By counter slot, the counter's value in each of the objects being read.
-  std::map<std::size_t, ColumnData> counters_in_cell_;
+  /// Maps a counter slot to the counter's value in each of the objects being read.
+  std::map<std::size_t, ColumnData> counters_in_entry_;
   Buffer<char> gathered_;
   std::size_t row_ = 0;
 
-  std::string_view cell_;
-  std::uint32_t cell_position_ = 0;
+  std::string_view raw_entry_;
+  std::uint32_t entry_position_ = 0;
   RootCursor in_{std::string_view()};
-  const Part* innermost_ = nullptr;
+  const LayoutNode* innermost_ = nullptr;
 };
 
-/// The values of a counter as lengths. Like ROOT, takes a negative count for zero.
+/// Converts the values of a counter to array lengths. As in ROOT, a negative count becomes zero.
 Buffer<std::uint32_t> as_counts(const ColumnData& counter);
 
 }  // namespace skimdex

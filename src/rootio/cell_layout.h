@@ -1,4 +1,4 @@
-// What the bytes of a cell mean, as a tree of parts.
+// Describes the bytes of a branch's raw entries as a tree of nodes.
 #pragma once
 
 #include <numeric>
@@ -10,103 +10,105 @@ class TBranch;
 namespace skimdex {
 
 /// A leaf, a data member, a base class, or the element of a collection.
-struct Part {
+struct LayoutNode {
   enum class Kind : std::uint8_t {
     kNumber,
     kText,
-    kObject,          ///< Its `parts`, in order.
-    kPointer,         ///< Null, or a class tag and then `parts[0]`, which is absent if it is not to be read.
-    kCollection,      ///< A count, and that many of `parts[0]`.
-    kRootCollection,  ///< A TClonesArray or TObjArray of `parts[0]`; a TRefArray or TList, which has only a count.
+    kObject,          ///< Its `children`, in order.
+    kPointer,         ///< Null, or a class tag and then `children[0]`. Has no child if the target is not to be read.
+    kCollection,      ///< A count, and that many instances of `children[0]`.
+    kRootCollection,  ///< A TClonesArray or TObjArray of `children[0]`. A TRefArray or TList gives only a count.
     kSplitCount,      ///< The size of a collection whose members have branches of their own.
     kTObject,
     kTRef,
     kUnknown,  ///< Can only be skipped, by its byte count.
   };
 
-  /// What says how many times a number's fixed `sizes` repeat.
+  /// Where the length of a variable array of numbers comes from. Each of its elements has the fixed `sizes`.
   enum class Extent : std::uint8_t {
     kOnce,
-    kCounterInCell,    ///< An earlier part, whose `counter_slot` is this part's `counter`.
-    kCounterInBranch,  ///< CellLayout::counters[counter].
+    kCounterInEntry,   ///< An earlier node, whose `counter_slot` equals this node's `counter`.
+    kCounterInBranch,  ///< The column EntryLayout::counters[counter].
     kPrefixed,         ///< A count just before the values.
-    kRestOfCell,
+    kRestOfEntry,
   };
 
   Kind kind = Kind::kUnknown;
-  /// Empty for what adds nothing to a column's name: base classes, elements, and the top part.
+  /// Empty for nodes that add nothing to a column's name: base classes, elements, and the top node.
   std::string name;
-  /// The C++ type, of all but numbers and text.
+  /// The C++ type. It is not needed for numbers and text.
   std::string type_name;
   /// Fixed array dimensions.
   std::vector<std::uint32_t> sizes;
-  std::vector<Part> parts;
-  /// As a member, it has one byte count and version around all its instances.
+  std::vector<LayoutNode> children;
+  /// True if this member has one byte count and version around all its instances.
   bool is_framed = false;
 
   NumberFormat number;
   Extent extent = Extent::kOnce;
   std::size_t counter = 0;
-  /// Set on a number that gives the length of a later part.
+  /// Set if this number gives the length of a later node.
   std::optional<std::size_t> counter_slot;
-  /// A byte before the values says whether the array is there at all.
+  /// True if a byte before the values says whether the array is present.
   bool has_presence_byte = false;
-  /// TObject::fBits, after which a referenced object has two more bytes.
+  /// True for TObject::fBits, after which a referenced object has two more bytes.
   bool is_status_bits = false;
 
-  /// Text with a four-byte length: a `char*` member.
+  /// True for a `char*` member, whose text has a four-byte length.
   bool has_wide_length = false;
-  /// A C string leaf, for which older ROOT versions write nothing at all when it is empty.
+  /// True for a C string leaf. Older ROOT versions write nothing at all for an empty one.
   bool may_be_omitted = false;
 
-  /// An object that starts with its byte count and its class's version or checksum.
+  /// True if the object starts with a byte count and its class's version or checksum.
   bool has_header = true;
   bool is_base = false;
-  /// Unset for a class that the file need not describe: std::pair.
+  /// Unset for std::pair, which needs no streamer info in the file.
   std::optional<int> class_version;
   std::uint32_t class_checksum = 0;
-  /// A collection whose pairs have no header.
+  /// True for a map, whose pairs have no header.
   bool is_map = false;
 
-  /// The part's number in its layout.
+  /// The node's index within its layout, set by EntryLayout::number_nodes().
   std::size_t id = 0;
 
   [[nodiscard]] std::uint64_t fixed_count() const {
     return std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{1}, std::multiplies());
   }
-  /// Whether the number of its elements differs between entries.
+  /// Returns whether the number of elements can differ between entries.
   [[nodiscard]] bool varies() const {
     return kind == Kind::kPointer || kind == Kind::kCollection || kind == Kind::kRootCollection ||
            kind == Kind::kSplitCount || extent != Extent::kOnce;
   }
 };
 
-struct CellLayout {
-  Part top;
-  std::size_t part_count = 0;
-  /// The columns, all in earlier branches, whose values or lengths give lengths here.
+using NodeKind = LayoutNode::Kind;
+
+struct EntryLayout {
+  LayoutNode top;
+  std::size_t node_count = 0;
+  /// The columns of earlier branches that give array lengths in this branch.
   std::vector<std::size_t> counters;
-  /// A member of a split collection: a cell holds `top` once for each element that `counters[0]` counts.
+  /// True for a member of a split collection. An entry then holds `top` once for each element of `counters[0]`.
   bool is_split_member = false;
-  /// A TBranchObject's cells may start with the name of their class.
+  /// True if each entry starts with the name of its class, as those of a TBranchObject may.
   bool starts_with_class_name = false;
 
-  /// Call after any change to the parts.
-  void number_parts() {
-    part_count = 0;
+  /// Assigns the ids of the nodes. Call it after any change to them.
+  void number_nodes() {
+    node_count = 0;
     number(top);
   }
 
  private:
-  void number(Part& part) {
-    part.id = part_count++;
-    for (Part& inner : part.parts) number(inner);
+  void number(LayoutNode& node) {
+    node.id = node_count++;
+    for (LayoutNode& inner : node.children) number(inner);
   }
 };
 
-struct BranchCells {
+struct BranchLayout {
   TBranch* branch = nullptr;
-  CellLayout layout;
+  EntryLayout layout;
 };
 
 }  // namespace skimdex

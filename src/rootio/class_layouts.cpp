@@ -15,11 +15,10 @@ namespace skimdex {
 namespace {
 
 using Info = TVirtualStreamerInfo;
-using PartKind = Part::Kind;
 
-constexpr std::size_t kDeepestClass = 16;
+constexpr std::size_t kMaxClassDepth = 16;
 
-/// `name<arguments...>`, without `std::` and `const`.
+/// A type name split as `name<arguments...>`, without a leading `const` or `std::`.
 struct TypeName {
   std::string name;
   std::vector<std::string> arguments;
@@ -54,37 +53,38 @@ struct TypeName {
   [[nodiscard]] bool is_pair() const { return name == "pair" && arguments.size() == 2; }
 };
 
-/// ROOT's own classes whose streamers do not follow their descriptions.
-std::optional<Part> hand_streamed(const std::string& name) {
+/// Returns the layout of a built-in ROOT class whose custom streamer does not follow its streamer info.
+std::optional<LayoutNode> custom_streamer_layout(const std::string& name) {
   static const std::map<std::string_view, Type> kArrays = {
       {"TArrayC", Type::kInt8},    {"TArrayS", Type::kInt16}, {"TArrayI", Type::kInt32}, {"TArrayL", Type::kInt64},
       {"TArrayL64", Type::kInt64}, {"TArrayF", Type::kFloat}, {"TArrayD", Type::kDouble}};
-  static const std::map<std::string_view, PartKind> kKinds = {{"TString", PartKind::kText},
-                                                              {"TObject", PartKind::kTObject},
-                                                              {"TRef", PartKind::kTRef},
-                                                              {"TObjArray", PartKind::kRootCollection},
-                                                              {"TClonesArray", PartKind::kRootCollection},
-                                                              {"TRefArray", PartKind::kRootCollection},
-                                                              {"TList", PartKind::kRootCollection},
-                                                              {"THashList", PartKind::kRootCollection},
-                                                              {"TCollection", PartKind::kUnknown},
-                                                              {"TMap", PartKind::kUnknown}};
+  static const std::map<std::string_view, NodeKind> kKinds = {{"TString", NodeKind::kText},
+                                                              {"TObject", NodeKind::kTObject},
+                                                              {"TRef", NodeKind::kTRef},
+                                                              {"TObjArray", NodeKind::kRootCollection},
+                                                              {"TClonesArray", NodeKind::kRootCollection},
+                                                              {"TRefArray", NodeKind::kRootCollection},
+                                                              {"TList", NodeKind::kRootCollection},
+                                                              {"THashList", NodeKind::kRootCollection},
+                                                              {"TCollection", NodeKind::kUnknown},
+                                                              {"TMap", NodeKind::kUnknown}};
   if (const auto array = kArrays.find(name); array != kArrays.end()) {
-    return Part{
-        .kind = PartKind::kNumber, .number = NumberFormat::plain(array->second), .extent = Part::Extent::kPrefixed};
+    return LayoutNode{.kind = NodeKind::kNumber,
+                      .number = NumberFormat::plain(array->second),
+                      .extent = LayoutNode::Extent::kPrefixed};
   }
   if (name == "TDatime") {
-    const Part packed{.kind = PartKind::kNumber, .name = "fDatime", .number = NumberFormat::plain(Type::kUInt32)};
-    return Part{.kind = PartKind::kObject, .type_name = name, .parts = {packed}, .has_header = false};
+    const LayoutNode datime{.kind = NodeKind::kNumber, .name = "fDatime", .number = NumberFormat::plain(Type::kUInt32)};
+    return LayoutNode{.kind = NodeKind::kObject, .type_name = name, .children = {datime}, .has_header = false};
   }
   const auto kind = kKinds.find(name);
-  return kind == kKinds.end() ? std::nullopt : std::optional(Part{.kind = kind->second, .type_name = name});
+  return kind == kKinds.end() ? std::nullopt : std::optional(LayoutNode{.kind = kind->second, .type_name = name});
 }
 
-Part* find_counter(std::vector<Part>& members, std::string_view name) {
-  for (Part& part : std::views::reverse(members)) {
-    if (part.name == name) return part.kind == PartKind::kNumber && !part.varies() ? &part : nullptr;
-    if (Part* inherited = part.is_base ? find_counter(part.parts, name) : nullptr) return inherited;
+LayoutNode* find_counter(std::vector<LayoutNode>& members, std::string_view name) {
+  for (LayoutNode& node : std::views::reverse(members)) {
+    if (node.name == name) return node.kind == NodeKind::kNumber && !node.varies() ? &node : nullptr;
+    if (LayoutNode* inherited = node.is_base ? find_counter(node.children, name) : nullptr) return inherited;
   }
   return nullptr;
 }
@@ -99,11 +99,11 @@ ClassLayouts::ClassLayouts(TFile& file) : file_(file) {}
 ClassLayouts::~ClassLayouts() = default;
 
 TStreamerInfo* ClassLayouts::find(const ClassRef& type) {
-  if (!descriptions_) {
-    descriptions_.reset(file_.GetStreamerInfoList());
-    if (!descriptions_) fail(ErrorCode::kDamaged, "damaged: its descriptions of classes cannot be read");
-    descriptions_->SetOwner();
-    for (TObject* object : *descriptions_) {
+  if (!streamer_infos_) {
+    streamer_infos_.reset(file_.GetStreamerInfoList());
+    if (!streamer_infos_) fail(ErrorCode::kDamaged, "damaged: its descriptions of classes cannot be read");
+    streamer_infos_->SetOwner();
+    for (TObject* object : *streamer_infos_) {
       if (auto* info = dynamic_cast<TStreamerInfo*>(object)) by_name_.emplace(info->GetName(), info);
     }
   }
@@ -117,141 +117,144 @@ TStreamerInfo* ClassLayouts::find(const ClassRef& type) {
   return best;
 }
 
-Part ClassLayouts::value_of(const ClassRef& type) {
+LayoutNode ClassLayouts::value_of(const ClassRef& type) {
   const TypeName parsed(type.name);
-  if (parsed.name.ends_with('*')) return {.kind = PartKind::kPointer, .type_name = type.name};
-  if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = PartKind::kNumber, .number = *number};
-  if (parsed.name == "string") return {.kind = PartKind::kText, .is_framed = true};
-  // The order of its bits differs between ROOT versions.
+  if (parsed.name.ends_with('*')) return {.kind = NodeKind::kPointer, .type_name = type.name};
+  if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = NodeKind::kNumber, .number = *number};
+  if (parsed.name == "string") return {.kind = NodeKind::kText, .is_framed = true};
+  // A bitset stays unknown, because the order of its bits differs between ROOT versions.
   if (parsed.name == "bitset") return {.type_name = type.name, .is_framed = true};
-  if (auto special = hand_streamed(parsed.name)) return *std::move(special);
+  if (auto special = custom_streamer_layout(parsed.name)) return *std::move(special);
   if (parsed.is_pair()) return pair_of(parsed.arguments[0], parsed.arguments[1]);
   if (!parsed.is_sequence() && !parsed.is_map()) return object_of(type);
 
-  Part collection{.kind = PartKind::kCollection, .type_name = type.name, .is_framed = true, .is_map = parsed.is_map()};
+  LayoutNode collection{
+      .kind = NodeKind::kCollection, .type_name = type.name, .is_framed = true, .is_map = parsed.is_map()};
   ++varying_depth_;
-  collection.parts.push_back(parsed.is_map() ? pair_of(parsed.arguments[0], parsed.arguments[1])
-                                             : value_of({parsed.arguments[0]}));
+  collection.children.push_back(parsed.is_map() ? pair_of(parsed.arguments[0], parsed.arguments[1])
+                                                : value_of({parsed.arguments[0]}));
   --varying_depth_;
   return collection;
 }
 
-Part ClassLayouts::clone_of(const ClassRef& type) {
+LayoutNode ClassLayouts::clone_of(const ClassRef& type) {
   ++varying_depth_;
-  Part clone = value_of(type);
+  LayoutNode clone = value_of(type);
   --varying_depth_;
   return clone;
 }
 
-Part ClassLayouts::pair_of(const std::string& first, const std::string& second) {
-  Part pair{.type_name = fmt::format("pair<{},{}>", first, second), .parts = {value_of({first}), value_of({second})}};
-  pair.parts[0].name = "first";
-  pair.parts[1].name = "second";
+LayoutNode ClassLayouts::pair_of(const std::string& first, const std::string& second) {
+  LayoutNode pair{.type_name = fmt::format("pair<{},{}>", first, second),
+                  .children = {value_of({first}), value_of({second})}};
+  pair.children[0].name = "first";
+  pair.children[1].name = "second";
   // A type that the file does not describe may be an enum, which has no byte count to skip by.
-  if (std::ranges::count(pair.parts, PartKind::kUnknown, &Part::kind) == 0) {
-    pair.kind = PartKind::kObject;
+  if (std::ranges::count(pair.children, NodeKind::kUnknown, &LayoutNode::kind) == 0) {
+    pair.kind = NodeKind::kObject;
   } else {
-    pair.parts.clear();
+    pair.children.clear();
   }
   return pair;
 }
 
-Part ClassLayouts::object_of(const ClassRef& type) {
-  Part object{.type_name = type.name};
+LayoutNode ClassLayouts::object_of(const ClassRef& type) {
+  LayoutNode object{.type_name = type.name};
   TStreamerInfo* info = find(type);
-  if (info == nullptr || info->GetElements() == nullptr || open_classes_.size() >= kDeepestClass ||
+  if (info == nullptr || info->GetElements() == nullptr || open_classes_.size() >= kMaxClassDepth ||
       std::ranges::count(open_classes_, type.name) > 0) {
     return object;
   }
-  object.kind = PartKind::kObject;
+  object.kind = NodeKind::kObject;
   object.class_version = info->GetClassVersion();
   object.class_checksum = info->GetCheckSum();
   open_classes_.push_back(type.name);
   for (auto* element : ROOT::Detail::TRangeStaticCast<TStreamerElement>(*info->GetElements())) {
     // A class can tell ROOT to leave out its TObject base.
     if (element->GetType() == Info::kNoType) continue;
-    Part part = member(*element, object.parts);
-    object.parts.push_back(std::move(part));
+    LayoutNode node = member(*element, object.children);
+    object.children.push_back(std::move(node));
   }
   open_classes_.pop_back();
   return object;
 }
 
-Part ClassLayouts::pointer_to(const std::string& type_name) {
-  Part pointer{.kind = PartKind::kPointer, .type_name = type_name + "*"};
-  // Inside another pointer or a collection, its members would be arrays of arrays.
+LayoutNode ClassLayouts::pointer_to(const std::string& type_name) {
+  LayoutNode pointer{.kind = NodeKind::kPointer, .type_name = type_name + "*"};
+  // Inside another pointer or a collection, the target's members would be arrays of arrays.
   if (varying_depth_ > 0) return pointer;
   ++varying_depth_;
-  Part target = value_of({type_name});
+  LayoutNode target = value_of({type_name});
   --varying_depth_;
-  if (target.kind == PartKind::kObject) pointer.parts.push_back(std::move(target));
+  if (target.kind == NodeKind::kObject) pointer.children.push_back(std::move(target));
   return pointer;
 }
 
-Part ClassLayouts::number_member(TStreamerElement& element, Scope& earlier) {
+LayoutNode ClassLayouts::number_member(TStreamerElement& element, Scope& earlier) {
   const int code = element.GetType() % Info::kOffsetL;
-  Part part{.kind = PartKind::kNumber, .is_status_bits = code == Info::kBits};
+  LayoutNode node{.kind = NodeKind::kNumber, .is_status_bits = code == Info::kBits};
   if (code == Info::kDouble32 || code == Info::kFloat16) {
     const Type real = code == Info::kDouble32 ? Type::kDouble : Type::kFloat;
-    part.number = NumberFormat::packed(real, element.GetFactor(), element.GetXmin());
+    node.number = NumberFormat::reduced(real, element.GetFactor(), element.GetXmin());
   } else if (const auto number = NumberFormat::of_code(code)) {
-    part.number = *number;
+    node.number = *number;
   } else {
     return {.type_name = element.GetTypeName()};
   }
   if (const auto* array = dynamic_cast<TStreamerBasicPointer*>(&element)) {
     if (element.GetArrayDim() > 0) return {.type_name = element.GetTypeName()};
-    part.has_presence_byte = true;
-    part.extent = Part::Extent::kRestOfCell;
-    if (Part* counter = find_counter(earlier, array->GetCountName())) {
+    node.has_presence_byte = true;
+    node.extent = LayoutNode::Extent::kRestOfEntry;
+    if (LayoutNode* counter = find_counter(earlier, array->GetCountName())) {
       if (!counter->counter_slot) counter->counter_slot = counter_slots_++;
-      part.extent = Part::Extent::kCounterInCell;
-      part.counter = *counter->counter_slot;
+      node.extent = LayoutNode::Extent::kCounterInEntry;
+      node.counter = *counter->counter_slot;
     } else if (!open_classes_.empty()) {
       return {.type_name = element.GetTypeName()};
     }
   }
-  return part;
+  return node;
 }
 
-Part ClassLayouts::member(TStreamerElement& element, Scope& earlier) {
+LayoutNode ClassLayouts::member(TStreamerElement& element, Scope& earlier) {
   const std::string type_name = element.GetTypeName();
   const bool is_array = element.GetArrayDim() > 0;
   int code = element.GetType();
   if (auto* base = dynamic_cast<TStreamerBase*>(&element)) {
-    Part part = value_of({base->GetName(), base->GetBaseVersion(), base->GetBaseCheckSum()});
-    part.is_base = true;
-    return part;
+    LayoutNode node = value_of({base->GetName(), base->GetBaseVersion(), base->GetBaseCheckSum()});
+    node.is_base = true;
+    return node;
   }
   if (is_array && code >= Info::kObject + Info::kOffsetL && code < Info::kSTL) code -= Info::kOffsetL;
 
-  Part part{.type_name = type_name, .is_framed = true};
+  LayoutNode node{.type_name = type_name, .is_framed = true};
   if (dynamic_cast<TStreamerSTL*>(&element) != nullptr) {
-    if (!is_array && !type_name.ends_with('*')) part = value_of({type_name});
-    if (part.kind != PartKind::kCollection && part.kind != PartKind::kText)
-      part = {.type_name = type_name, .is_framed = true};
+    if (!is_array && !type_name.ends_with('*')) node = value_of({type_name});
+    if (node.kind != NodeKind::kCollection && node.kind != NodeKind::kText)
+      node = {.type_name = type_name, .is_framed = true};
     // A class that derives from a collection has it as a member named after its type.
-    if (type_name == element.GetName()) return part;
+    if (type_name == element.GetName()) return node;
   } else if (code == Info::kCharStar) {
-    part = {.kind = PartKind::kText, .has_wide_length = true};
+    node = {.kind = NodeKind::kText, .has_wide_length = true};
   } else if (code > Info::kBase && code < Info::kObject) {
-    part = number_member(element, earlier);
+    node = number_member(element, earlier);
   } else if (code == Info::kObjectP || code == Info::kAnyP) {
-    part = is_array ? Part{.kind = PartKind::kPointer, .type_name = type_name} : pointer_to(without_star(type_name));
+    node =
+        is_array ? LayoutNode{.kind = NodeKind::kPointer, .type_name = type_name} : pointer_to(without_star(type_name));
   } else if (code >= Info::kObject && code <= Info::kAnyp) {
-    part = value_of({without_star(type_name)});
-    part.is_framed = is_array && code >= Info::kTString && code <= Info::kTNamed;
-    if (part.kind == PartKind::kCollection) part = {.type_name = type_name};
+    node = value_of({without_star(type_name)});
+    node.is_framed = is_array && code >= Info::kTString && code <= Info::kTNamed;
+    if (node.kind == NodeKind::kCollection) node = {.type_name = type_name};
   }
-  part.name = element.GetName();
-  for (int i = 0; i < std::min(element.GetArrayDim(), 5); ++i) part.sizes.push_back(element.GetMaxIndex(i));
-  return part;
+  node.name = element.GetName();
+  for (int i = 0; i < std::min(element.GetArrayDim(), 5); ++i) node.sizes.push_back(element.GetMaxIndex(i));
+  return node;
 }
 
-Part ClassLayouts::member_of(const ClassRef& owner, std::string_view name, int index) {
+LayoutNode ClassLayouts::member_of(const ClassRef& owner, std::string_view name, int index) {
   if (TypeName(owner.name).is_pair()) {
-    Part pair = value_of(owner);
-    return index < std::ssize(pair.parts) ? pair.parts[index] : pair;
+    LayoutNode pair = value_of(owner);
+    return index < std::ssize(pair.children) ? pair.children[index] : pair;
   }
   TStreamerInfo* info = find(owner);
   if (info == nullptr || info->GetElements() == nullptr) return {.type_name = "member of " + owner.name};

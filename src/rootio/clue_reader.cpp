@@ -22,8 +22,8 @@ std::string first_as_text(const Value& value, Kind kind) {
 ClueReader::ClueReader(SourceFile& file, std::string events_path, ColumnSource* events)
     : file_(file), events_path_(std::move(events_path)), events_(events) {}
 
-ColumnSource* ClueReader::columns_of(const Clue& clue) {
-  const std::string& path = tree_of(clue);
+ColumnSource* ClueReader::columns_of(const Clue& matcher) {
+  const std::string& path = tree_of(matcher);
   if (path == events_path_ && events_ != nullptr) return events_;
   if (std::ranges::count(file_.tree_paths(), path) == 0) return nullptr;
   std::unique_ptr<ColumnSource>& columns = opened_[path];
@@ -31,9 +31,9 @@ ColumnSource* ClueReader::columns_of(const Clue& clue) {
   return columns.get();
 }
 
-bool ClueReader::evaluate(const Clue& clue, const std::string& text, std::uint64_t most_entries,
+bool ClueReader::evaluate(const Clue& matcher, const std::string& text, std::uint64_t most_entries,
                           const std::function<void(Value&, Kind)>& visitor) {
-  ColumnSource* source = columns_of(clue);
+  ColumnSource* source = columns_of(matcher);
   if (source == nullptr || source->entries() == 0) return false;
   Expr expr;
   try {
@@ -49,41 +49,41 @@ bool ClueReader::evaluate(const Clue& clue, const std::string& text, std::uint64
   return true;
 }
 
-bool ClueReader::fits(const Clue& clue) {
-  if (!clue.path.empty() && !search_pattern(clue.path, file_.source().address)) return false;
-  if (!clue.tree.empty() && std::ranges::count(file_.tree_paths(), clue.tree) == 0) return false;
-  for (const std::string& glob : clue.branches) {
-    const ColumnSource* source = columns_of(clue);
-    const auto matches = [&](const ColumnInfo& column) { return column_matches(glob, column); };
-    if (source == nullptr || std::ranges::none_of(source->columns(), matches)) return false;
+bool ClueReader::matches(const Clue& matcher) {
+  if (!matcher.path.empty() && !search_pattern(matcher.path, file_.source().address)) return false;
+  if (!matcher.tree.empty() && std::ranges::count(file_.tree_paths(), matcher.tree) == 0) return false;
+  for (const std::string& glob : matcher.branches) {
+    const ColumnSource* source = columns_of(matcher);
+    const auto is_named = [&](const ColumnInfo& column) { return column_matches(glob, column); };
+    if (source == nullptr || std::ranges::none_of(source->columns(), is_named)) return false;
   }
-  if (clue.condition.empty()) return true;
+  if (matcher.condition.empty()) return true;
   bool passes = false;
-  evaluate(clue, fmt::format("Any({})", clue.condition), 1,
+  evaluate(matcher, fmt::format("Any({})", matcher.condition), 1,
            [&](Value& value, Kind kind) { passes = first_as_text(value, kind) == "true"; });
   return passes;
 }
 
-bool ClueReader::any_fits(std::span<const Clue> clues) {
-  return std::ranges::any_of(clues, [&](const Clue& clue) { return fits(clue); });
+bool ClueReader::any_fits(std::span<const Clue> matchers) {
+  return std::ranges::any_of(matchers, [&](const Clue& matcher) { return matches(matcher); });
 }
 
-std::string ClueReader::value(std::span<const Clue> clues) {
-  for (const Clue& clue : clues) {
-    if (!fits(clue)) continue;
-    std::string text = clue.text;
-    if (!clue.expression.empty()) {
-      evaluate(clue, clue.expression, 1, [&](Value& value, Kind kind) { text = first_as_text(value, kind); });
+std::string ClueReader::value(std::span<const Clue> matchers) {
+  for (const Clue& matcher : matchers) {
+    if (!matches(matcher)) continue;
+    std::string text = matcher.text;
+    if (!matcher.expression.empty()) {
+      evaluate(matcher, matcher.expression, 1, [&](Value& value, Kind kind) { text = first_as_text(value, kind); });
     } else if (text.empty()) {
-      text = search_pattern(clue.path, file_.source().address).value_or("");
+      text = search_pattern(matcher.path, file_.source().address).value_or("");
     }
     if (!text.empty()) return text;
   }
   return "";
 }
 
-std::optional<WeightSum> ClueReader::sum(std::span<const Clue> clues) {
-  for (const Clue& clue : clues) {
+std::optional<WeightSum> ClueReader::sum(std::span<const Clue> matchers) {
+  for (const Clue& matcher : matchers) {
     Exact total = 0;
     bool is_number = true;
     const auto add = [&](Value& value, Kind kind) {
@@ -91,8 +91,8 @@ std::optional<WeightSum> ClueReader::sum(std::span<const Clue> clues) {
       for (std::size_t i = 0; is_number && i < value.size(); ++i)
         total += value.state(i) == kPresent ? value.number(i) : 0;
     };
-    if (fits(clue) && evaluate(clue, clue.expression, UINT64_MAX, add) && is_number) {
-      return WeightSum{static_cast<double>(total), tree_of(clue)};
+    if (matches(matcher) && evaluate(matcher, matcher.expression, UINT64_MAX, add) && is_number) {
+      return WeightSum{static_cast<double>(total), tree_of(matcher)};
     }
   }
   return std::nullopt;

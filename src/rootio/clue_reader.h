@@ -6,27 +6,27 @@
 
 namespace skimdex {
 
-/// Looks for a profile's clues in one file. An expression that does not suit the file makes its clue not fit.
+/// Evaluates a profile's FileMatchers on one file. A matcher fails if its expression does not compile for the file.
 class ClueReader {
  public:
-  /// `events` are the columns of the tree `events_path`, or null to have them opened.
+  /// `events` holds the columns of the tree `events_path`. If it is null, they are opened on demand.
   ClueReader(SourceFile& file, std::string events_path, ColumnSource* events = nullptr);
 
-  bool any_fits(std::span<const Clue> clues);
-  /// Of the first clue that fits and gives one; else empty.
-  std::string value(std::span<const Clue> clues);
-  /// Over all entries and elements.
-  std::optional<WeightSum> sum(std::span<const Clue> clues);
+  bool any_fits(std::span<const Clue> matchers);
+  /// Returns the value of the first matcher that matches and has a value, or else an empty string.
+  std::string value(std::span<const Clue> matchers);
+  /// Sums the expression of the first usable matcher over all entries and elements.
+  std::optional<WeightSum> sum(std::span<const Clue> matchers);
 
  private:
-  [[nodiscard]] const std::string& tree_of(const Clue& clue) const {
-    return clue.tree.empty() ? events_path_ : clue.tree;
+  [[nodiscard]] const std::string& tree_of(const Clue& matcher) const {
+    return matcher.tree.empty() ? events_path_ : matcher.tree;
   }
-  /// Null if the file has no such tree.
-  ColumnSource* columns_of(const Clue& clue);
-  bool fits(const Clue& clue);
-  /// Hands over the values of `text` in the first entries.
-  bool evaluate(const Clue& clue, const std::string& text, std::uint64_t most_entries,
+  /// Returns null if the file lacks the matcher's tree.
+  ColumnSource* columns_of(const Clue& matcher);
+  bool matches(const Clue& matcher);
+  /// Passes the values of the expression `text` in the first entries to `visitor`. Returns false if it cannot.
+  bool evaluate(const Clue& matcher, const std::string& text, std::uint64_t most_entries,
                 const std::function<void(Value&, Kind)>& visitor);
 
   SourceFile& file_;
@@ -35,8 +35,8 @@ class ClueReader {
   std::map<std::string, std::unique_ptr<ColumnSource>> opened_;
 };
 
-/// The profile's tree of events in this file: `wanted`, unless that is empty. Nothing if the profile or the file lacks
-/// it.
+/// Returns the path of the file's event tree: `wanted`, or if that is empty, the first of the profile's trees that the
+/// file has. Returns nothing if the profile or the file lacks the tree.
 std::optional<std::string> tree_for(const Profile& profile, const SourceFile& file, const std::string& wanted);
 
 }  // namespace skimdex

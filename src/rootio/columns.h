@@ -4,11 +4,11 @@
 
 namespace skimdex {
 
-/// The columns of the TTree or RNTuple at `path`, read with no dictionaries. The file must outlive the result.
-/// A file always gives the same columns, whatever else this process has opened.
+/// Opens the columns of the TTree or RNTuple at `path`, without dictionaries. The file must outlive the result. A file
+/// always gives the same columns, whatever else this process has opened.
 std::unique_ptr<ColumnSource> open_columns(SourceFile& file, const std::string& path);
 
-/// Whether a request is for values, and not just lengths. Throws if it asks for those of an opaque column.
+/// Returns whether a request is for values, not just lengths. Throws if it asks for the values of an opaque column.
 bool wants_values(const ColumnRequest& request, const std::vector<ColumnInfo>& columns);
 
 }  // namespace skimdex

@@ -25,21 +25,21 @@ void Decompressor::Release::operator()(libdeflate_decompressor* context) const {
 }
 void Decompressor::Release::operator()(ZSTD_DCtx_s* context) const { ZSTD_freeDCtx(context); }
 
-void Decompressor::unpack(std::string_view packed, std::size_t size, Buffer<char>& plain) {
+void Decompressor::decompress(std::string_view compressed, std::size_t size, Buffer<char>& plain) {
   plain.clear();
-  while (plain.size() < size && packed.size() > kBlockHeaderBytes) {
-    const std::size_t block_size = kBlockHeaderBytes + three_byte_size(packed.data() + 3);
-    const std::size_t plain_size = three_byte_size(packed.data() + 6);
-    if (block_size > packed.size() || plain_size == 0 || plain_size > size - plain.size()) break;
-    if (!unpack_block(packed.substr(0, block_size), {plain.extend(plain_size), plain_size})) {
+  while (plain.size() < size && compressed.size() > kBlockHeaderBytes) {
+    const std::size_t block_size = kBlockHeaderBytes + three_byte_size(compressed.data() + 3);
+    const std::size_t plain_size = three_byte_size(compressed.data() + 6);
+    if (block_size > compressed.size() || plain_size == 0 || plain_size > size - plain.size()) break;
+    if (!decompress_block(compressed.substr(0, block_size), {plain.extend(plain_size), plain_size})) {
       fail(ErrorCode::kDamaged, "it does not decompress");
     }
-    packed.remove_prefix(block_size);
+    compressed.remove_prefix(block_size);
   }
   if (plain.size() != size) fail(ErrorCode::kDamaged, "its compressed blocks have the wrong sizes");
 }
 
-bool Decompressor::unpack_block(std::string_view block, std::span<char> plain) {
+bool Decompressor::decompress_block(std::string_view block, std::span<char> plain) {
   const std::string_view body = block.substr(kBlockHeaderBytes);
   if (block.starts_with("ZL")) {
     if (!zlib_) zlib_.reset(libdeflate_alloc_decompressor());

@@ -10,11 +10,11 @@ struct ZSTD_DCtx_s;
 
 namespace skimdex {
 
-/// Undoes ROOT's compression: a run of blocks, each of which names its algorithm and its two sizes.
+/// Decompresses ROOT's format: a sequence of blocks, each with a header that gives its algorithm and two sizes.
 class Decompressor {
  public:
-  /// Replaces the content of `plain`. Throws ErrorCode::kDamaged unless `packed` gives exactly `size` bytes.
-  void unpack(std::string_view packed, std::size_t size, Buffer<char>& plain);
+  /// Replaces the content of `plain`. Throws ErrorCode::kDamaged unless `compressed` gives exactly `size` bytes.
+  void decompress(std::string_view compressed, std::size_t size, Buffer<char>& plain);
 
  private:
   struct Release {
@@ -22,7 +22,7 @@ class Decompressor {
     void operator()(ZSTD_DCtx_s* context) const;
   };
 
-  bool unpack_block(std::string_view block, std::span<char> plain);
+  bool decompress_block(std::string_view block, std::span<char> plain);
 
   std::unique_ptr<libdeflate_decompressor, Release> zlib_;
   std::unique_ptr<ZSTD_DCtx_s, Release> zstd_;

@@ -12,9 +12,9 @@
 namespace skimdex {
 namespace {
 
-/// Runs `work()`, and says which friend its error is about.
+/// Runs `work()`, and adds the friend's name and file to any Error that it throws.
 template <typename Work>
-auto in_friend(const std::string& name, const SourceRef& source, const Work& work) {
+auto add_friend_to_errors(const std::string& name, const SourceRef& source, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
@@ -28,38 +28,39 @@ Expr leaf_of(const ColumnInfo& column) { return {.op = Op::kColumn, .kind = Kind
 
 EventColumns::EventColumns(SourceFile& file, const std::string& tree, const std::vector<Friend>& friends)
     : file_(file) {
-  parts_.push_back({.columns = open_columns(file, tree)});
+  groups_.push_back({.columns = open_columns(file, tree)});
   for (const Friend& other : friends) {
     naming_friend(other, [&] {
-      // One in the same file is opened anew too, so that cached baskets stand in only for the events' own tree.
-      Part part{other.name, std::make_unique<SourceFile>(other.source, [&file] { file.beat(); })};
-      part.columns = open_columns(*part.file, other.tree.path);
-      add(std::move(part));
+      // A friend in the same file is opened again too, so that cached baskets apply only to the event tree.
+      ColumnGroup group{other.name, std::make_unique<SourceFile>(other.source, [&file] { file.send_heartbeat(); })};
+      group.columns = open_columns(*group.file, other.tree.path);
+      add(std::move(group));
     });
   }
 }
 
-void EventColumns::add(Part part) {
-  if (parts_.size() == 1) columns_ = parts_[0].columns->columns();
-  part.first_column = columns_.size();
+void EventColumns::add(ColumnGroup group) {
+  if (groups_.size() == 1) columns_ = groups_[0].columns->columns();
+  group.first_column = columns_.size();
   std::set<std::string> names;
   for (const ColumnInfo& column : columns_) names.insert(column.name);
-  for (ColumnInfo column : part.columns->columns()) {
+  for (ColumnInfo column : group.columns->columns()) {
     for (std::string* name : {&column.name, &column.alias, &column.length_group}) {
-      if (!name->empty() && !part.name.empty()) name->insert(0, part.name + ".");
+      if (!name->empty() && !group.name.empty()) name->insert(0, group.name + ".");
     }
     if (!names.insert(column.name).second) fail(ErrorCode::kBadRequest, "there is a column {} already", column.name);
     columns_.push_back(std::move(column));
   }
-  parts_.push_back(std::move(part));
+  groups_.push_back(std::move(group));
 }
 
 std::vector<std::string> EventColumns::add_plugins(const std::vector<Plugin>& plugins,
                                                    std::span<const std::string> trusted) {
   std::vector<std::string> why_not;
   for (const Plugin& plugin : plugins) {
-    Part part{.columns = open_plugin_columns(plugin, trusted, *this, [this] { file_.beat(); }, why_not)};
-    if (part.columns) add(std::move(part));
+    ColumnGroup group{.columns =
+                          open_plugin_columns(plugin, trusted, *this, [this] { file_.send_heartbeat(); }, why_not)};
+    if (group.columns) add(std::move(group));
   }
   return why_not;
 }
@@ -69,10 +70,10 @@ void EventColumns::require_same_ids(const std::vector<std::string>& ids) {
     const auto found = std::ranges::find(columns(), name, &ColumnInfo::name);
     return found != columns().end() && is_integer(found->type) && !found->is_array ? &*found : nullptr;
   };
-  for (const Part& part : parts_) {
-    for (const std::string& id : part.file ? ids : std::vector<std::string>()) {
+  for (const ColumnGroup& group : groups_) {
+    for (const std::string& id : group.file ? ids : std::vector<std::string>()) {
       const ColumnInfo* own = integer_named(id);
-      const ColumnInfo* copy = integer_named(part.name + "." + id);
+      const ColumnInfo* copy = integer_named(group.name + "." + id);
       if (own == nullptr || copy == nullptr) continue;
       Expr differ = make_node(Op::kCompare, Kind::kBool, list_of(leaf_of(*own), leaf_of(*copy)));
       differ.links = {Op::kNotEqual};
@@ -80,49 +81,50 @@ void EventColumns::require_same_ids(const std::vector<std::string>& ids) {
         const Flags flags = batch.evaluator().passing(differ);
         const auto* first = std::ranges::find(flags, 1);
         if (first == flags.end()) return;
-        fail(ErrorCode::kBadRequest, "its friend {} in {} holds other events: {} differs in entry {}", part.name,
-             part.file->source().address, id, batch.entries[first - flags.begin()]);
+        fail(ErrorCode::kBadRequest, "its friend {} in {} holds other events: {} differs in entry {}", group.name,
+             group.file->source().address, id, batch.entries[first - flags.begin()]);
       });
     }
   }
 }
 
-const EventColumns::Part& EventColumns::part_of(std::size_t column) const {
-  return *std::prev(std::ranges::upper_bound(parts_, column, {}, &Part::first_column));
+const EventColumns::ColumnGroup& EventColumns::group_of(std::size_t column) const {
+  return *std::prev(std::ranges::upper_bound(groups_, column, {}, &ColumnGroup::first_column));
 }
 
 double EventColumns::bytes_per_entry(std::size_t column) const {
-  const Part& part = part_of(column);
-  return part.columns->bytes_per_entry(column - part.first_column);
+  const ColumnGroup& group = group_of(column);
+  return group.columns->bytes_per_entry(column - group.first_column);
 }
 
 std::uint64_t EventColumns::bytes_read() const {
   std::uint64_t bytes = 0;
-  for (const Part& part : parts_) bytes += part.columns->bytes_read();
+  for (const ColumnGroup& group : groups_) bytes += group.columns->bytes_read();
   return bytes;
 }
 
 std::vector<ColumnData> EventColumns::read(std::span<const ColumnRequest> requests, const EntryRanges& entries) {
   std::vector<ColumnData> results(requests.size());
-  for (const Part& part : parts_) {
+  for (const ColumnGroup& group : groups_) {
     std::vector<ColumnRequest> own;
-    std::vector<std::size_t> places;
+    std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (&part_of(requests[i].column) != &part) continue;
-      own.push_back({requests[i].column - part.first_column, requests[i].lengths_only});
-      places.push_back(i);
+      if (&group_of(requests[i].column) != &group) continue;
+      own.push_back({requests[i].column - group.first_column, requests[i].lengths_only});
+      positions.push_back(i);
     }
     if (own.empty()) continue;
-    const auto read_own = [&] { return part.columns->read(own, entries); };
-    std::vector<ColumnData> columns = part.file ? in_friend(part.name, part.file->source(), read_own) : read_own();
-    if (part.file) require_unchanged(part.file->source());
-    for (std::size_t i = 0; i < places.size(); ++i) results[places[i]] = std::move(columns[i]);
+    const auto read_own = [&] { return group.columns->read(own, entries); };
+    std::vector<ColumnData> columns =
+        group.file ? add_friend_to_errors(group.name, group.file->source(), read_own) : read_own();
+    if (group.file) require_unchanged(group.file->source());
+    for (std::size_t i = 0; i < positions.size(); ++i) results[positions[i]] = std::move(columns[i]);
   }
   return results;
 }
 
 void naming_friend(const Friend& other, const std::function<void()>& work) {
-  in_friend(other.name, other.source, work);
+  add_friend_to_errors(other.name, other.source, work);
 }
 
 void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries) {

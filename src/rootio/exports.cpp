@@ -17,7 +17,7 @@
 namespace skimdex {
 namespace {
 
-/// zlib, which every version of ROOT reads.
+/// This is ZLIB at level 1, which every version of ROOT reads.
 constexpr int kCompression = 101;
 
 std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramContents& contents) {
@@ -44,14 +44,14 @@ std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramCon
   return histogram;
 }
 
-/// Makes a list for each file apart. TEntryList::SetTree and Add would search all earlier files for each new one.
+/// Builds each file's sub-list separately. TEntryList::SetTree and Add would search all earlier files each time.
 class EntryListBuilder {
  public:
   explicit EntryListBuilder(const EntryListTask& task) : tree_(task.tree) {
     whole_.SetNameTitle("entries", task.title.c_str());
   }
 
-  /// Files must come one after the other.
+  /// All calls for one file must be consecutive.
   void add(const ListedEntries& listed) {
     if (std::exchange(address_, listed.address) != listed.address) start_file();
     for (const EntryRange& range : listed.entries)

@@ -13,10 +13,10 @@
 namespace skimdex {
 namespace {
 
-/// Bounds a file's record, however many histograms it holds.
+/// Limits the size of a file's record, however many histograms the file holds.
 constexpr std::size_t kMostOthersNamed = 64;
 
-/// Sorts a file's trees and objects by what skims do with them.
+/// Classifies a file's trees and objects by what skims do with them.
 void list_contents(SourceFile& file, const Settings& settings, FileRecord& record) {
   const Profile& profile = settings.profile;
   for (const std::string& path : file.tree_paths()) {
@@ -43,7 +43,7 @@ void list_contents(SourceFile& file, const Settings& settings, FileRecord& recor
   }
 }
 
-/// Each label that an origin has: with its value if all have the same, and else empty.
+/// Returns every label that any origin has. Its value is empty unless all origins agree on it.
 Labels shared_labels(const std::vector<Origin>& origins) {
   Labels shared;
   for (const Origin& origin : origins) shared.insert(origin.labels.begin(), origin.labels.end());
@@ -56,28 +56,28 @@ Labels shared_labels(const std::vector<Origin>& origins) {
   return shared;
 }
 
-/// A skim's provenance goes over the profile's clues, which would see only what the skim has left.
+/// A skim's provenance takes precedence over the profile's matchers, which would see only what the skim kept.
 void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings& settings, FileRecord& record) {
-  ClueReader clues(file, settings.tree, events);
-  for (const auto& [name, ways] : settings.profile.labels) {
-    record.found_labels = changed(std::move(record.found_labels), {{name, clues.value(ways)}});
+  ClueReader evaluator(file, settings.tree, events);
+  for (const auto& [name, matchers] : settings.profile.labels) {
+    record.found_labels = changed(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
   }
   std::optional<FoundProvenance> provenance = read_provenance(file, settings.tree);
   if (!provenance) {
-    record.weights = clues.sum(settings.profile.sum_of_weights);
+    record.weights = evaluator.sum(settings.profile.sum_of_weights);
     return;
   }
   record.lineage = std::move(provenance->lineage);
   record.found_labels = changed(std::move(record.found_labels), shared_labels(record.lineage->origins));
 }
 
-/// Whether tags that were read from `before` hold for `now`, which is at the same address.
+/// Returns whether tags that were read from `before` are still valid for `now`, which has the same address.
 bool has_same_bytes(const SourceRef& before, const SourceRef& now) {
   if (is_on_server(now.address)) return before.stamp == now.stamp && before.may_be_copy_of(now);
   return !now.content.empty() && before.content == now.content;
 }
 
-/// Whether all that gave `before` its columns is still the same in `now`.
+/// Returns whether the file, friends and plug-ins that gave `before` its columns are unchanged in `now`.
 bool keeps_columns(const FileRecord& before, const FileRecord& now) {
   const auto keeps_friend = [&](const Friend& old) {
     return std::ranges::any_of(now.additions.friends, [&](const Friend& other) {
@@ -98,7 +98,7 @@ class FileIndexer {
         store_(open_store(task.dataset)),
         indexer_(*store_, task.settings, heartbeat),
         stored_(*store_),
-        settings_mark_(task.settings.mark()) {
+        settings_checksum_(task.settings.mark()) {
     for (const FileRecord& file : task.known) known_[file.source.address] = &file;
   }
 
@@ -119,7 +119,7 @@ class FileIndexer {
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply_.files.push_back(std::move(record));
     } catch (const std::exception& error) {
-      // The indexer is of no more use then, even if a read has failed too.
+      // After a write error the indexer is unusable, so that error takes precedence over a failed read.
       if (write_error) std::rethrow_exception(write_error);
       if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && ends_run(*own)) throw;
       reply_.failures.push_back({task_.addresses[item], error.what()});
@@ -147,7 +147,7 @@ class FileIndexer {
     return std::make_unique<SourceFile>(address, indexing, heartbeat_);
   }
 
-  /// Call it once the file has been read, since of a remote one only those blocks are known.
+  /// Call this after reading the file, since a remote file has checksums only for the blocks that were read.
   void keep_checksums(const SourceFile& file) {
     if (task_.records_checksums) tables_[file.source().address] = file.checksums()->bytes();
   }
@@ -169,7 +169,7 @@ class FileIndexer {
     const std::unique_ptr<SourceFile> file = open(task_.addresses[item], known);
     FileRecord record;
     record.source = file->identified();
-    record.settings = settings_mark_;
+    record.settings = settings_checksum_;
     record.additions = {task_.friends.at(item), settings.profile.plugins};
     list_contents(*file, settings, record);
     if (record.tree) {
@@ -206,8 +206,8 @@ class FileIndexer {
   std::unique_ptr<Store> store_;
   Indexer indexer_;
   StoredTags stored_;
-  std::uint64_t settings_mark_;
-  /// These two go by address.
+  std::uint64_t settings_checksum_;
+  /// Both maps are keyed by address.
   std::map<std::string, const FileRecord*> known_;
   std::map<std::string, std::string> tables_;
   IndexReply reply_;

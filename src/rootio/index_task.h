@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// Reads files into new segments. `start_item` is called before each. `trusted` is as in Assignment.
+/// Indexes files into new segments, calling `start_item` before each. `trusted` is Assignment::trusted.
 IndexReply run_index_task(const IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat,
                           const std::function<void(std::uint64_t item)>& start_item);
 

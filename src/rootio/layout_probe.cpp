@@ -10,106 +10,104 @@
 namespace skimdex {
 namespace {
 
-using PartKind = Part::Kind;
-
 constexpr std::uint64_t kProbedEntries = 64;
 
-bool needs_probe(const Part& part, bool in_array) {
-  if (part.kind == PartKind::kCollection) return !in_array && needs_probe(part.parts[0], true);
-  return part.kind == PartKind::kObject || part.kind == PartKind::kPointer || part.kind == PartKind::kRootCollection;
+bool needs_probe(const LayoutNode& node, bool in_array) {
+  if (node.kind == NodeKind::kCollection) return !in_array && needs_probe(node.children[0], true);
+  return node.kind == NodeKind::kObject || node.kind == NodeKind::kPointer || node.kind == NodeKind::kRootCollection;
 }
 
-/// Calls `visitor` on each part that a column can come from, which leaves out arrays of arrays.
+/// Calls `visitor` on each node that can give a column, which excludes arrays of arrays.
 template <typename Visitor>
-void for_each_readable(Part& part, bool in_array, const Visitor& visitor) {
-  in_array = in_array || (part.kind != PartKind::kNumber && !part.sizes.empty());
-  if (part.kind == PartKind::kUnknown || (part.varies() && in_array)) return;
-  visitor(part);
-  for (Part& inner : part.parts) for_each_readable(inner, in_array || part.varies(), visitor);
+void for_each_readable(LayoutNode& node, bool in_array, const Visitor& visitor) {
+  in_array = in_array || (node.kind != NodeKind::kNumber && !node.sizes.empty());
+  if (node.kind == NodeKind::kUnknown || (node.varies() && in_array)) return;
+  visitor(node);
+  for (LayoutNode& inner : node.children) for_each_readable(inner, in_array || node.varies(), visitor);
 }
 
-/// Gives up on the inside of a part: first on its elements, so that its length stays readable, then on all of it.
-void give_up_on(Part& part) {
-  if (part.varies() && !part.parts.empty() && part.parts[0].kind != PartKind::kUnknown) {
-    part.parts[0] = {.type_name = part.parts[0].type_name};
+/// Marks a node's elements as unknown, so that its length stays readable. Failing that, marks the node itself.
+void mark_unknown(LayoutNode& node) {
+  if (node.varies() && !node.children.empty() && node.children[0].kind != NodeKind::kUnknown) {
+    node.children[0] = {.type_name = node.children[0].type_name};
   } else {
-    part = {.name = part.name, .type_name = part.type_name, .sizes = part.sizes, .is_framed = part.is_framed};
+    node = {.name = node.name, .type_name = node.type_name, .sizes = node.sizes, .is_framed = node.is_framed};
   }
 }
 
-/// The part to give up on when `culprit` does not fit: itself, or the one around it if it is unknown already.
-Part* part_to_blame(const Part* culprit, Part& part) {
-  if (&part == culprit) return &part;
-  for (Part& inner : part.parts) {
-    if (Part* found = part_to_blame(culprit, inner)) return found->kind == PartKind::kUnknown ? &part : found;
+/// Returns the node to mark as unknown after a mismatch: `culprit`, or its parent if `culprit` is already unknown.
+LayoutNode* node_to_blame(const LayoutNode* culprit, LayoutNode& node) {
+  if (&node == culprit) return &node;
+  for (LayoutNode& inner : node.children) {
+    if (LayoutNode* found = node_to_blame(culprit, inner)) return found->kind == NodeKind::kUnknown ? &node : found;
   }
   return nullptr;
 }
 
-bool lacks_class(const Part& part) {
-  return part.kind == PartKind::kRootCollection && part.parts.empty() &&
-         (part.type_name == "TClonesArray" || part.type_name == "TObjArray");
+bool lacks_class(const LayoutNode& node) {
+  return node.kind == NodeKind::kRootCollection && node.children.empty() &&
+         (node.type_name == "TClonesArray" || node.type_name == "TObjArray");
 }
 
-/// Gives an array its element, from what CellDecoder::want_values() found.
-void learn_class(Part& array, const std::string& name, ClassLayouts& classes) {
-  const std::size_t mark = std::min(name.find(';'), name.size());
-  const auto version = static_cast<int>(std::strtol(name.c_str() + std::min(mark + 1, name.size()), nullptr, 10));
-  Part element = classes.clone_of({name.substr(0, mark), version});
-  array.parts.push_back(element.kind == PartKind::kObject ? std::move(element) : Part{.type_name = name});
+/// Sets the layout of an array's elements from the class name that EntryDecoder::want_values() found.
+void set_element_class(LayoutNode& array, const std::string& name, ClassLayouts& classes) {
+  const std::size_t separator = std::min(name.find(';'), name.size());
+  const auto version = static_cast<int>(std::strtol(name.c_str() + std::min(separator + 1, name.size()), nullptr, 10));
+  LayoutNode element = classes.clone_of({name.substr(0, separator), version});
+  array.children.push_back(element.kind == NodeKind::kObject ? std::move(element) : LayoutNode{.type_name = name});
 }
 
-/// Decodes all that can be read of the first `entries`, and returns whether the layout stands as it is.
-bool try_layout(CellLayout& layout, const Basket& basket, std::uint64_t entries, std::span<const std::uint32_t> counts,
+/// Decodes the first `entries` entries. Returns true if the layout fits as it is, and false after amending it.
+bool try_layout(EntryLayout& layout, const Basket& basket, std::uint64_t entries, std::span<const std::uint32_t> counts,
                 ClassLayouts& classes) {
-  CellDecoder decoder(layout, {counts});
+  EntryDecoder decoder(layout, {counts});
   Buffer<std::uint32_t> unused;
-  std::map<Part*, ColumnData> found_classes;
-  for_each_readable(layout.top, layout.is_split_member, [&](Part& part) {
-    decoder.want_counts(part, unused);
-    if (lacks_class(part)) decoder.want_values(part, found_classes[&part]);
+  std::map<LayoutNode*, ColumnData> found_classes;
+  for_each_readable(layout.top, layout.is_split_member, [&](LayoutNode& node) {
+    decoder.want_counts(node, unused);
+    if (lacks_class(node)) decoder.want_values(node, found_classes[&node]);
   });
   try {
     decoder.decode(basket, 0, entries);
   } catch (const LayoutMismatch& mismatch) {
-    Part* blamed = part_to_blame(mismatch.part, layout.top);
-    give_up_on(blamed != nullptr ? *blamed : layout.top);
+    LayoutNode* blamed = node_to_blame(mismatch.node, layout.top);
+    mark_unknown(blamed != nullptr ? *blamed : layout.top);
     return false;
   }
   std::erase_if(found_classes, [](const auto& found) { return found.second.texts.empty(); });
-  for (const auto& [array, names] : found_classes) learn_class(*array, names.texts[0], classes);
+  for (const auto& [array, names] : found_classes) set_element_class(*array, names.texts[0], classes);
   return found_classes.empty();
 }
 
-/// Only an element tells the class of a TObjArray, so this reads on from `entry` until each has had one.
-void find_rare_classes(BranchCells& cells, std::uint64_t entry, ClassLayouts& classes, BasketReader& baskets) {
-  CellLayout& layout = cells.layout;
-  while (std::cmp_less(entry, cells.branch->GetEntries())) {
-    CellDecoder decoder(layout, {});
-    std::map<Part*, ColumnData> found_classes;
-    for_each_readable(layout.top, layout.is_split_member, [&](Part& part) {
-      if (lacks_class(part)) decoder.want_values(part, found_classes[&part]);
+/// A TObjArray's class shows only in its elements, so this reads on from `entry` until each array has had one.
+void find_element_classes(BranchLayout& stored, std::uint64_t entry, ClassLayouts& classes, BasketReader& baskets) {
+  EntryLayout& layout = stored.layout;
+  while (std::cmp_less(entry, stored.branch->GetEntries())) {
+    EntryDecoder decoder(layout, {});
+    std::map<LayoutNode*, ColumnData> found_classes;
+    for_each_readable(layout.top, layout.is_split_member, [&](LayoutNode& node) {
+      if (lacks_class(node)) decoder.want_values(node, found_classes[&node]);
     });
     if (found_classes.empty()) return;
     try {
-      const Basket& basket = baskets.basket_of(*cells.branch, entry);
+      const Basket& basket = baskets.basket_of(*stored.branch, entry);
       decoder.decode(basket, entry, basket.end_entry);
       entry = basket.end_entry;
     } catch (const Error&) {
-      // Whether they are empty from here on cannot be known.
+      // Whether the arrays stay empty from here on cannot be known.
       for (auto& [array, names] : found_classes) names.texts.emplace_back();
     }
     for (const auto& [array, names] : found_classes) {
-      if (!names.texts.empty()) learn_class(*array, names.texts[0], classes);
+      if (!names.texts.empty()) set_element_class(*array, names.texts[0], classes);
     }
-    layout.number_parts();
+    layout.number_nodes();
   }
 }
 
 }  // namespace
 
-void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayouts& classes, BasketReader& baskets) {
-  CellLayout& layout = cells.layout;
+void probe_layout(BranchLayout& stored, const BranchLayout* collection, ClassLayouts& classes, BasketReader& baskets) {
+  EntryLayout& layout = stored.layout;
   if (!needs_probe(layout.top, layout.is_split_member)) return;
   std::uint64_t entries = kProbedEntries;
   Buffer<std::uint32_t> counts;
@@ -118,23 +116,23 @@ void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayout
     if (collection != nullptr) {
       basket = &baskets.basket_of(*collection->branch, 0);
       entries = std::min(entries, basket->end_entry);
-      CellDecoder decoder(collection->layout, {});
+      EntryDecoder decoder(collection->layout, {});
       decoder.want_counts(collection->layout.top, counts);
       decoder.decode(*basket, 0, entries);
       baskets.keep_for_later();
     }
-    basket = &baskets.basket_of(*cells.branch, 0);
+    basket = &baskets.basket_of(*stored.branch, 0);
   } catch (const Error& error) {
-    // Damage is for a read of this branch to report; it must not pass for an unknown type.
+    // A later read of this branch reports the damage, which must not be mistaken for an unknown type.
     if (error.code() != ErrorCode::kDamaged) throw;
-    return find_rare_classes(cells, 0, classes, baskets);
+    return find_element_classes(stored, 0, classes, baskets);
   }
   entries = std::min(entries, basket->end_entry);
-  while (layout.top.kind != PartKind::kUnknown && !try_layout(layout, *basket, entries, counts, classes)) {
-    layout.number_parts();
+  while (layout.top.kind != NodeKind::kUnknown && !try_layout(layout, *basket, entries, counts, classes)) {
+    layout.number_nodes();
   }
   baskets.keep_for_later();
-  find_rare_classes(cells, entries, classes, baskets);
+  find_element_classes(stored, entries, classes, baskets);
 }
 
 }  // namespace skimdex

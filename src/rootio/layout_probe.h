@@ -5,9 +5,9 @@
 
 namespace skimdex {
 
-/// Tries a layout on the first entries of its branch, since a hand-written streamer need not follow the file's
-/// description of its class. What does not fit becomes unknown, and each TClonesArray and TObjArray learns its class.
-/// `collection` is the split collection of which the branch is a member, or null. Reads nothing for plain values.
-void probe_layout(BranchCells& cells, const BranchCells* collection, ClassLayouts& classes, BasketReader& baskets);
+/// Tests a layout on the first entries of its branch, since a custom streamer need not follow the file's streamer info.
+/// Nodes that do not fit become unknown, and each TClonesArray and TObjArray gets the class of its elements.
+/// `collection` is the split collection that the branch is a member of, or null. Reads nothing for plain values.
+void probe_layout(BranchLayout& stored, const BranchLayout* collection, ClassLayouts& classes, BasketReader& baskets);
 
 }  // namespace skimdex

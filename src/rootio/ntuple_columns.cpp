@@ -22,7 +22,7 @@ using Structure = ROOT::ENTupleStructure;
 /// Where a column's values and lengths come from.
 struct FieldOrigin {
   FieldId values = ROOT::kInvalidDescriptorId;
-  /// The collection around the values, if any. Projections of one collection all name the same one.
+  /// The collection around the values, if any. All projections of a collection refer to the original.
   std::optional<FieldId> collection;
   /// The product of the fixed array sizes.
   std::uint32_t multiplier = 1;
@@ -56,7 +56,7 @@ class NtupleSchema {
     for (const auto& inner : descriptor_.GetFieldIterable(field)) note_projections(inner);
   }
 
-  /// `info` and `origin` describe what lies around the field. Without `is_listed`, a record adds only its members.
+  /// `info` and `origin` describe the enclosing fields. Unless `is_listed`, a record adds only its members.
   void add(const ROOT::RFieldDescriptor& field, ColumnInfo info, FieldOrigin origin, bool is_listed) {
     const std::string& type_name = field.GetTypeName();
     const bool wraps_one = field.GetLinkIds().size() == 1;
@@ -73,7 +73,7 @@ class NtupleSchema {
       if (is_listed) list(field, info, origin, fmt::format("{}, of which only members can be read", what));
       add_members(field, info, origin);
     } else if (field.GetStructure() == Structure::kPlain && wraps_one) {
-      // A fixed array, or else an enum or an atomic.
+      // The field is a fixed array, an enum or an atomic.
       if (const auto size = static_cast<std::uint32_t>(field.GetNRepetitions()); size > 0) {
         if (std::exchange(info.is_array, true)) info.inner_sizes.push_back(size);
         origin.multiplier *= size;
@@ -121,16 +121,16 @@ class NtupleSchema {
 };
 
 /// Consecutive entries, or consecutive elements of a field, in one cluster.
-struct Run {
+struct ClusterRange {
   ROOT::DescriptorId_t cluster = 0;
   std::uint64_t first = 0;
   std::uint64_t count = 0;
 };
 
-/// A collection in the entries being read.
+/// The lengths of a collection in the entries being read, and where its elements lie.
 struct Elements {
   Buffer<std::uint32_t> lengths;
-  std::vector<Run> runs;
+  std::vector<ClusterRange> runs;
 };
 
 class NtupleColumns final : public ColumnSource {
@@ -141,7 +141,7 @@ class NtupleColumns final : public ColumnSource {
       if (cluster.GetNEntries() == 0) continue;
       clusters_.push_back({cluster.GetId(), cluster.GetFirstEntryIndex(), cluster.GetNEntries()});
     }
-    std::ranges::sort(clusters_, {}, &Run::first);
+    std::ranges::sort(clusters_, {}, &ClusterRange::first);
   }
 
   [[nodiscard]] std::uint64_t entries() const override { return descriptor_.GetNEntries(); }
@@ -166,7 +166,7 @@ class NtupleColumns final : public ColumnSource {
   }
 
   std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
-    const std::vector<Run> rows = runs_of(entries);
+    const std::vector<ClusterRange> rows = runs_of(entries);
     std::map<FieldId, Elements> collections;
     std::vector<ColumnData> results;
     for (const ColumnRequest& request : requests) {
@@ -175,7 +175,7 @@ class NtupleColumns final : public ColumnSource {
       const FieldOrigin& origin = schema_.origins[request.column];
       ColumnData& data = results.emplace_back(info.type, info.is_array);
       try {
-        const std::vector<Run>* runs = &rows;
+        const std::vector<ClusterRange>* runs = &rows;
         if (origin.collection) {
           const auto [known, is_new] = collections.try_emplace(*origin.collection);
           if (is_new) known->second = elements_of(*origin.collection, rows);
@@ -206,8 +206,8 @@ class NtupleColumns final : public ColumnSource {
     ROOT::RNTupleView<ROOT::RNTupleCardinality<std::uint32_t>> sizes;
   };
 
-  [[nodiscard]] std::vector<Run> runs_of(const EntryRanges& entries) const {
-    std::vector<Run> runs;
+  [[nodiscard]] std::vector<ClusterRange> runs_of(const EntryRanges& entries) const {
+    std::vector<ClusterRange> runs;
     auto cluster = clusters_.begin();
     for (const EntryRange& range : entries) {
       for (std::uint64_t next = range.begin; next < range.end; next += runs.back().count) {
@@ -221,14 +221,14 @@ class NtupleColumns final : public ColumnSource {
     return runs;
   }
 
-  /// `out` has room for the values of the run.
-  void read_run(ROOT::RFieldBase::RBulkValues& bulk, const Run& run, void* out) {
-    file_.beat();
+  /// `out` must have room for the values of the range.
+  void read_run(ROOT::RFieldBase::RBulkValues& bulk, const ClusterRange& run, void* out) {
+    file_.send_heartbeat();
     bulk.AdoptBuffer(out, run.count);
     bulk.ReadBulk(ROOT::RNTupleLocalIndex(run.cluster, run.first), nullptr, run.count);
   }
 
-  Elements elements_of(FieldId collection, const std::vector<Run>& rows) {
+  Elements elements_of(FieldId collection, const std::vector<ClusterRange>& rows) {
     auto views = collection_views_.find(collection);
     if (views == collection_views_.end()) {
       CollectionViews opened{reader_->GetCollectionView(collection),
@@ -237,7 +237,7 @@ class NtupleColumns final : public ColumnSource {
     }
     Elements elements;
     auto bulk = views->second.sizes.CreateBulk();
-    for (const Run& run : rows) {
+    for (const ClusterRange& run : rows) {
       const auto first =
           *views->second.places.GetCollectionRange(ROOT::RNTupleLocalIndex(run.cluster, run.first)).begin();
       std::uint32_t* lengths = elements.lengths.extend(run.count);
@@ -248,7 +248,7 @@ class NtupleColumns final : public ColumnSource {
     return elements;
   }
 
-  void read_values(const FieldOrigin& origin, const std::vector<Run>& runs, ColumnData& data) {
+  void read_values(const FieldOrigin& origin, const std::vector<ClusterRange>& runs, ColumnData& data) {
     auto view = views_.find(origin.values);
     if (view == views_.end()) {
       // Unless told the type, ROOT would look up the typedef that the field was declared with.
@@ -256,8 +256,8 @@ class NtupleColumns final : public ColumnSource {
       view = views_.emplace(origin.values, reader_->GetView(origin.values, nullptr, type_name)).first;
     }
     auto bulk = view->second.CreateBulk();
-    for (const Run& outer : runs) {
-      const Run run{outer.cluster, outer.first * origin.multiplier, outer.count * origin.multiplier};
+    for (const ClusterRange& outer : runs) {
+      const ClusterRange run{outer.cluster, outer.first * origin.multiplier, outer.count * origin.multiplier};
       if (data.type == Type::kText) {
         data.texts.resize(data.texts.size() + run.count);
         read_run(bulk, run, &data.texts[data.texts.size() - run.count]);
@@ -271,9 +271,9 @@ class NtupleColumns final : public ColumnSource {
   std::unique_ptr<ROOT::RNTupleReader> reader_;
   const ROOT::RNTupleDescriptor& descriptor_;
   NtupleSchema schema_;
-  /// The entries of each cluster, ascending.
-  std::vector<Run> clusters_;
-  /// Kept between reads, since each holds its latest page.
+  /// The entry range of each cluster, in ascending order.
+  std::vector<ClusterRange> clusters_;
+  /// Views are kept between reads, since each holds its latest page.
   std::map<FieldId, ROOT::RNTupleView<void>> views_;
   std::map<FieldId, CollectionViews> collection_views_;
 };

@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// The RNTuple side of open_columns().
+/// Implements open_columns() for an RNTuple.
 std::unique_ptr<ColumnSource> open_ntuple_columns(SourceFile& file, const std::string& path);
 
 }  // namespace skimdex

@@ -19,7 +19,7 @@ constexpr int kFloat16DefaultBits = 12;
 
 template <typename Word>
 [[gnu::always_inline]] inline void swap_words(const char* __restrict in, std::size_t size, char* __restrict out) {
-  // An inner loop of known length is one that compilers vectorise at any optimisation level.
+  // Compilers vectorise an inner loop of known length at any optimisation level.
   constexpr std::size_t kBlockBytes = 64;
   std::size_t done = 0;
   for (; done + kBlockBytes <= size; done += kBlockBytes) {
@@ -54,9 +54,9 @@ SKIMDEX_ALSO_FOR_AVX2 void decode_plain(Type type, std::size_t width, const char
   }
 }
 
-double unpack(const NumberFormat& format, const char* stored) {
-  if (format.packing == NumberFormat::Packing::kAsFloat) return load_big_endian<float>(stored);
-  if (format.packing == NumberFormat::Packing::kScaled) {
+double decode_real(const NumberFormat& format, const char* stored) {
+  if (format.encoding == NumberFormat::Encoding::kAsFloat) return load_big_endian<float>(stored);
+  if (format.encoding == NumberFormat::Encoding::kScaled) {
     return load_big_endian<std::uint32_t>(stored) / format.steps_per_unit + format.minimum;
   }
   const std::uint32_t exponent = load_big_endian<std::uint8_t>(stored);
@@ -67,23 +67,25 @@ double unpack(const NumberFormat& format, const char* stored) {
 }
 
 template <typename Real>
-void decode_packed(const NumberFormat& format, std::string_view stored, Buffer<char>& values) {
+void decode_reduced(const NumberFormat& format, std::string_view stored, Buffer<char>& values) {
   const std::size_t count = stored.size() / format.stored_size;
   auto* out = reinterpret_cast<Real*>(values.extend(count * sizeof(Real)));
-  for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<Real>(unpack(format, &stored[i * format.stored_size]));
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = static_cast<Real>(decode_real(format, &stored[i * format.stored_size]));
 }
 
 }  // namespace
 
-NumberFormat NumberFormat::packed(Type real, double factor, double minimum) {
+NumberFormat NumberFormat::reduced(Type real, double factor, double minimum) {
   if (factor != 0) {
-    return {.type = real, .packing = Packing::kScaled, .stored_size = 4, .steps_per_unit = factor, .minimum = minimum};
+    return {
+        .type = real, .encoding = Encoding::kScaled, .stored_size = 4, .steps_per_unit = factor, .minimum = minimum};
   }
   // Without a range, ROOT keeps the number of mantissa bits in place of the minimum.
   const int bits = minimum >= 1 && minimum < 24 ? static_cast<int>(minimum) : 0;
-  if (bits == 0 && real == Type::kDouble) return {.type = real, .packing = Packing::kAsFloat, .stored_size = 4};
+  if (bits == 0 && real == Type::kDouble) return {.type = real, .encoding = Encoding::kAsFloat, .stored_size = 4};
   return {.type = real,
-          .packing = Packing::kTruncated,
+          .encoding = Encoding::kTruncated,
           .stored_size = 3,
           .mantissa_bits = bits == 0 ? kFloat16DefaultBits : bits};
 }
@@ -127,20 +129,20 @@ std::optional<NumberFormat> NumberFormat::of_name(std::string_view name) {
       {"uint64_t", kUInt64},
       {"float", kFloat}, {"Float_t", kFloat}, {"double", kDouble}, {"Double_t", kDouble}};
   // clang-format on
-  if (name == "Double32_t") return packed(kDouble, 0, 0);
-  if (name == "Float16_t") return packed(kFloat, 0, 0);
+  if (name == "Double32_t") return reduced(kDouble, 0, 0);
+  if (name == "Float16_t") return reduced(kFloat, 0, 0);
   const auto found = kTypes.find(name.starts_with("std::") ? name.substr(5) : name);
   return found == kTypes.end() ? std::nullopt : std::optional(plain(found->second));
 }
 
 void NumberFormat::decode(std::string_view stored, Buffer<char>& values) const {
   if (stored.empty()) return;
-  if (packing == Packing::kPlain) {
+  if (encoding == Encoding::kPlain) {
     decode_plain(type, stored_size, stored.data(), stored.size(), values.extend(stored.size()));
   } else if (type == Type::kFloat) {
-    decode_packed<float>(*this, stored, values);
+    decode_reduced<float>(*this, stored, values);
   } else {
-    decode_packed<double>(*this, stored, values);
+    decode_reduced<double>(*this, stored, values);
   }
 }
 

@@ -12,14 +12,14 @@
 namespace skimdex {
 namespace {
 
-/// Among texts, NaN and the infinities came from the texts that JSON has for them.
+/// In a text column, a real number is a NaN or an infinity that JSON spelled as text.
 std::string text_of(const TableCell& cell) {
   if (const auto* real = std::get_if<double>(&cell)) return fmt::format("{}", *real);
   const auto* text = std::get_if<std::string>(&cell);
   return text != nullptr ? *text : "";
 }
 
-/// What one field's branches are filled from. A missing value is NaN, 0 or empty.
+/// Holds the values from which one field's branches are filled. A missing value becomes NaN, 0 or empty.
 class FieldSlot {
  public:
   FieldSlot(const TableBranch& form, TTree& tree) : form_(form) {
@@ -45,7 +45,7 @@ class FieldSlot {
   }
 
   void set(const std::vector<TableCell>& cells) {
-    // An empty list among single values is missing.
+    // In a scalar field, an empty list counts as missing.
     if (cells.empty() && !form_.is_array) return;
     is_present_ = true;
     if (branch_ == nullptr) {
@@ -76,7 +76,7 @@ class FieldSlot {
   TBranch* branch_ = nullptr;
   bool is_present_ = false;
   Int_t count_ = 0;
-  /// Room for numbers of any type.
+  /// The buffer has room for numbers of any type.
   Buffer<std::uint64_t> numbers_{1};
   std::string text_;
   std::vector<std::string> texts_;

@@ -21,13 +21,13 @@ const TagPlugin& load(const Plugin& plugin, std::span<const std::string> trusted
     std::string digest;
     std::string sha256;
   };
-  // A library cannot be unloaded for certain, so this process keeps the build that it met first.
+  // A library cannot be unloaded reliably, so this process keeps the build that it loaded first.
   static std::map<std::string, Build> loaded;
   Build build;
   if (loaded.contains(plugin.path)) {
     build = loaded[plugin.path];
   } else {
-    // With no slash, dlopen would search for another file than the one that is read here.
+    // Given a name without a slash, dlopen would search for a different file from the one that is read here.
     if (!plugin.path.starts_with('/') || !find_stamp(plugin.path))
       fail(ErrorCode::kBadRequest, "the plug-in {} is not there", plugin.path);
     const std::string bytes = read_file(plugin.path);
@@ -114,7 +114,7 @@ class PluginColumns final : public ColumnSource {
   const TagPlugin& plugin_;
   std::string path_;
   ColumnSource& events_;
-  /// Its arguments are the inputs.
+  /// The arguments of this expression are the plug-in's inputs.
   Expr inputs_;
   Heartbeat heartbeat_;
   std::vector<ColumnInfo> columns_;

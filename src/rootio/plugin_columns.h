@@ -7,9 +7,9 @@
 
 namespace skimdex {
 
-/// A plug-in's tags, computed from `events`, which must outlive the result. Null if those lack one of its inputs, and
-/// then `why_not` gets the cause. Throws if the library cannot be loaded, is another build than `plugin` says, or has a
-/// SHA-256 that is not among `trusted`.
+/// Returns a plug-in's tags as columns computed from `events`, which must outlive the result. If `events` lacks an
+/// input, returns null and appends the reason to `why_not`. Throws if the library cannot be loaded, is not the build
+/// that `plugin` names, or has a SHA-256 that is not in `trusted`.
 std::unique_ptr<ColumnSource> open_plugin_columns(const Plugin& plugin, std::span<const std::string> trusted,
                                                   ColumnSource& events, Heartbeat heartbeat,
                                                   std::vector<std::string>& why_not);

@@ -100,7 +100,7 @@ Origin origin_in(const Json& json) {
   return origin;
 }
 
-/// Returns its path.
+/// Stores `json` under a name made of `prefix` and its digest, and returns that path.
 std::string write_json(const Json& json, std::string_view prefix, OutputFile& output) {
   const std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
   std::string path = std::string(prefix) + digest(text);
@@ -144,9 +144,9 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
   std::set<std::string> steps;
   std::uint64_t events = 0;
   bool is_whole = true;
-  // Every cycle counts, since `hadd` makes one for each input that has the name.
+  // Every key cycle counts, since `hadd` makes one for each input that has an object of that name.
   for (TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(*folder->GetListOfKeys())) {
-    file.beat();
+    file.send_heartbeat();
     const std::string path = fmt::format("{}/{}", kProvenanceFolder, key->GetName());
     try {
       if (path.starts_with(kStepPrefix) && steps.insert(path).second) {

@@ -1,6 +1,6 @@
-// A skim's provenance, as JSON texts in a folder of the file; docs/skims.md gives their form. Each is named by a digest
-// of itself, so `hadd` keeps those of all its inputs. They are no tree, so that tools which look for a file's only tree
-// still find it.
+// Stores a skim's provenance as JSON strings in a folder of the file; docs/skims.md gives their format. Each is named
+// by its digest, so `hadd` keeps those of all its inputs. They are not a tree, so that tools which look for a file's
+// only tree still find the events.
 #pragma once
 
 #include "rootio/skim/output_file.h"
@@ -9,19 +9,19 @@
 
 namespace skimdex {
 
-/// Whether the object at this path of a file is one of them.
+/// Returns whether `path`, within a ROOT file, names a provenance object.
 bool is_provenance(std::string_view path);
 
 void write_provenance(const NewProvenance& provenance, OutputFile& output);
 
 struct FoundProvenance {
   Lineage lineage;
-  /// Those that can be read, the earliest first.
+  /// The steps that could be read, earliest first.
   std::vector<SkimStep> steps;
 };
 
-/// Nothing for a file that is no skim. If `tree` has more events than the provenance tells of, as after a merge with
-/// other files, the file itself is among the origins, with no sum. An empty `tree` stands for the one that was skimmed.
+/// Returns nothing unless the file is a skim. If `tree` has more events than the provenance accounts for, as after a
+/// merge, the file itself is added as an origin with no sum of weights. An empty `tree` means the skimmed tree.
 std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tree);
 
 }  // namespace skimdex

@@ -10,12 +10,22 @@
 
 namespace skimdex {
 
-/// The marks of ROOT's streamers: a word is a count of bytes, a reference to a class, or is followed by a new class.
-inline constexpr std::uint32_t kByteCountMark = 0x4000'0000;
-inline constexpr std::uint32_t kClassTagMark = 0x8000'0000;
+/// In ROOT's streamed data, these flag a word as a byte count, a reference to a class, or the start of a new class.
+inline constexpr std::uint32_t kByteCountFlag = 0x4000'0000;
+inline constexpr std::uint32_t kClassTagFlag = 0x8000'0000;
 inline constexpr std::uint32_t kNewClassTag = 0xffff'ffff;
+/// ROOT adds this to stored buffer positions, which leaves 0 and 1 for a null pointer and the entry's own object.
+inline constexpr std::uint32_t kPositionBias = 2;
+/// A stored vector starts with a byte count, a version and the number of elements.
+inline constexpr std::uint32_t kVectorHeaderBytes = 10;
 
-/// The big-endian number at `bytes`, which need not be aligned.
+inline void require_intact(bool holds, std::string_view otherwise) {
+  if (!holds) [[unlikely]] {
+    fail(ErrorCode::kDamaged, "{}", otherwise);
+  }
+}
+
+/// Returns the big-endian number at `bytes`, which need not be aligned.
 template <typename T>
 T load_big_endian(const char* bytes) {
   const auto raw = [bytes](auto word) {
@@ -28,7 +38,7 @@ T load_big_endian(const char* bytes) {
   if constexpr (sizeof(T) == 8) return std::bit_cast<T>(__builtin_bswap64(raw(std::uint64_t{})));
 }
 
-/// A cursor that also knows ROOT's numbers and strings.
+/// A cursor that also reads ROOT's big-endian numbers and strings.
 class RootCursor : public Cursor {
  public:
   using Cursor::Cursor;
@@ -38,18 +48,18 @@ class RootCursor : public Cursor {
     return load_big_endian<T>(&take(sizeof(T)).front());
   }
 
-  /// A position in a file, which is 64 bits wide in files that may pass 2 GB.
+  /// Reads a file position, which is 64 bits wide in files that may exceed 2 GB.
   std::uint64_t position(bool is_wide) { return is_wide ? number<std::uint64_t>() : number<std::uint32_t>(); }
 
-  /// One byte of length, or 255 and four more; then the characters.
+  /// Reads a string: a length byte, or 255 and a four-byte length, and then the characters.
   std::string_view text() {
     const auto size = number<std::uint8_t>();
     return take(size == 255 ? number<std::uint32_t>() : size);
   }
 };
 
-/// The start of the key that precedes every record of a ROOT file.
-struct KeyStart {
+/// The fixed fields at the start of the TKey that precedes every record of a ROOT file.
+struct KeyHeader {
   std::uint32_t record_size = 0;
   std::uint32_t object_size = 0;
   std::uint16_t key_size = 0;
@@ -58,7 +68,7 @@ struct KeyStart {
   static constexpr std::size_t kMostBytes = 34;
 
   /// Leaves `in` at the class name.
-  explicit KeyStart(RootCursor& in) : record_size(in.number<std::uint32_t>()) {
+  explicit KeyHeader(RootCursor& in) : record_size(in.number<std::uint32_t>()) {
     const bool is_wide = in.number<std::uint16_t>() > 1000;
     object_size = in.number<std::uint32_t>();
     in.take(4);  // date

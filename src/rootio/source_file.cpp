@@ -25,7 +25,7 @@ namespace {
 
 constexpr std::uint64_t kHeaderBytes = 100;
 constexpr std::uint64_t kIdentityBytes = 65536;
-constexpr int kDeepestFolder = 64;
+constexpr int kMaxFolderDepth = 64;
 constexpr std::string_view kNeverClosed = "never closed: its writer is still running, or died";
 
 std::string& first_root_error() {
@@ -105,7 +105,7 @@ struct SourceFile::State {
   std::vector<std::string> tree_paths;
   std::vector<std::string> other_paths;
   std::map<std::string, TreeKey> trees;
-  /// The name, place and size of every key.
+  /// The name, position and size of every key.
   std::string key_summary;
 
   void read_at(std::uint64_t position, std::span<char> bytes) const {
@@ -121,7 +121,7 @@ struct SourceFile::State {
   }
 
   /// ROOT would open an unfinished file and show a part of it.
-  void require_whole() const {
+  void require_complete() const {
     const std::uint64_t size = source.stamp.size_bytes;
     if (size == 0) fail(ErrorCode::kDamaged, "the file is empty");
     const std::string header = read_up_to(0, kHeaderBytes);
@@ -139,16 +139,16 @@ struct SourceFile::State {
   }
 
   [[nodiscard]] bool has_record_at(std::uint64_t position) const {
-    const std::string bytes = read_up_to(position, KeyStart::kMostBytes);
-    if (bytes.size() < KeyStart::kMostBytes) return false;
+    const std::string bytes = read_up_to(position, KeyHeader::kMostBytes);
+    if (bytes.size() < KeyHeader::kMostBytes) return false;
     RootCursor in(bytes);
-    const KeyStart key(in);
+    const KeyHeader key(in);
     // A deleted record has a negative size.
     return key.position == position && static_cast<std::int32_t>(key.record_size) > 0;
   }
 
-  /// Opens the file's bytes, and notes what it is now.
-  void reach(const std::string& address) {
+  /// Opens the file for reading bytes, and records its current stamp.
+  void open_reader(const std::string& address) {
     reader = std::make_unique<SourceReader>(address);
     source = {address, reader->status().stamp};
     source.inode_mark = reader->status().inode_mark;
@@ -159,7 +159,7 @@ struct SourceFile::State {
     if (!against.checksums.object.empty()) reader->check_against(against);
   }
 
-  /// The header holds the UUID. Some writers leave that zero, so content counts too.
+  /// Digests the keys and both ends of the file. The header's UUID is not enough, since some writers leave it zero.
   [[nodiscard]] std::string identity() const {
     const std::uint64_t size = source.stamp.size_bytes;
     return digest(fmt::format("{}\n", size) + key_summary + read_up_to(0, kIdentityBytes) +
@@ -167,7 +167,7 @@ struct SourceFile::State {
   }
 
   void open() {
-    require_whole();
+    require_complete();
 
     const TDirectory::TContext keep_current_folder;
     take_root_error();
@@ -197,7 +197,7 @@ struct SourceFile::State {
         trees[path].key = key;
       } else if (class_name == "TDirectory" || class_name == "TDirectoryFile") {
         if (heartbeat) heartbeat();
-        auto* inner = depth < kDeepestFolder ? dynamic_cast<TDirectory*>(key->ReadObj()) : nullptr;
+        auto* inner = depth < kMaxFolderDepth ? dynamic_cast<TDirectory*>(key->ReadObj()) : nullptr;
         const std::string error = take_root_error();
         if (inner == nullptr || !error.empty()) fail_damaged("the folder " + path, error);
         list_folder(*inner, path + "/", depth + 1);
@@ -210,7 +210,7 @@ struct SourceFile::State {
 
 SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
   state_->heartbeat = std::move(heartbeat);
-  state_->reach(address);
+  state_->open_reader(address);
   state_->start_checking(state_->source);
   state_->open();
 }
@@ -218,7 +218,7 @@ SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_
 SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
   state_->heartbeat = std::move(heartbeat);
   require_stamp(source, [&] {
-    state_->reach(source.address);
+    state_->open_reader(source.address);
     return state_->source.stamp;
   });
   state_->source = source;
@@ -230,7 +230,7 @@ SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(st
 SourceFile::SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat)
     : state_(std::make_unique<State>()) {
   state_->heartbeat = std::move(heartbeat);
-  state_->reach(address);
+  state_->open_reader(address);
   SourceRef& source = state_->source;
   if (const SourceRef* known = indexing.known;
       known != nullptr && known->stamp == source.stamp && known->inode_mark == source.inode_mark) {
@@ -276,10 +276,10 @@ TTree& SourceFile::tree(const std::string& path) {
   if (tree == nullptr) {
     take_root_error();
     tree = dynamic_cast<TTree*>(key->ReadObj());
-    // Errors alone mean little: a sound tree gives them for attached objects whose classes are not loaded.
+    // An error alone means little, since an intact tree reports one for each attached object of an unknown class.
     const std::string error = take_root_error();
     if (tree == nullptr) fail_damaged("the tree " + path, error);
-    beat();
+    send_heartbeat();
   }
   return *tree;
 }
@@ -288,7 +288,7 @@ TFile& SourceFile::file() { return *state_->file; }
 
 void SourceFile::read_at(std::uint64_t position, std::span<char> bytes) const { state_->read_at(position, bytes); }
 
-void SourceFile::beat() const {
+void SourceFile::send_heartbeat() const {
   if (state_->heartbeat) state_->heartbeat();
 }
 

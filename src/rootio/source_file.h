@@ -13,20 +13,20 @@ namespace skimdex {
 
 struct Basket;
 
-/// Readies ROOT for a worker, once: its messages are collected for errors instead of printed, and a crash ends the
-/// process at once, with no stack trace.
+/// Sets up ROOT for a worker; call it once. ROOT's errors are then collected for take_root_error() instead of printed,
+/// and a crash ends the process immediately, with no stack trace.
 void start_root();
 
-/// Throws ErrorCode::kBadRequest with the loader's own words.
+/// Loads a shared library. Throws ErrorCode::kBadRequest with the dynamic loader's message.
 void load_library(const std::string& name);
 
-/// Linking libHist would slow the start of every worker. So it is loaded on demand, and reached by virtual calls alone.
+/// Loads libHist, which is not linked because it would slow every worker's start. Use it by virtual calls only.
 void load_histogram_classes();
 
-/// The first error that ROOT reported on this thread since the last call; empty if there was none.
+/// Returns and clears the first error that ROOT reported on this thread since the last call. Empty if there was none.
 std::string take_root_error();
 
-/// A ROOT file open for reading. Errors give the bare cause, and the caller names the file.
+/// A ROOT file open for reading. Errors give only the cause, and the caller adds the file's name.
 class SourceFile {
  public:
   /// Throws if the file is missing, is not a ROOT file, is cut short, or was never closed by its writer.
@@ -34,46 +34,46 @@ class SourceFile {
   /// Also throws ErrorCode::kSourceChanged if the file is not the one that was indexed.
   SourceFile(const SourceRef& source, Heartbeat heartbeat);
   struct ForIndexing {
-    /// What the dataset has at this address, or null. Its checksums are taken over if the file is untouched.
+    /// The dataset's record for this address, or null. Its checksums are reused if the file is untouched.
     const SourceRef* known = nullptr;
   };
-  /// Learns the checksums of what is read, and reads all of a file that is on no server.
+  /// Opens a file for indexing, and records the checksums of what is read. Reads all of it unless it is on a server.
   SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat);
   ~SourceFile();
 
-  /// The address, and the stamp at the time of opening. Pass it to require_unchanged() after reading.
+  /// Returns the address and the stamp at the time of opening. Pass it to require_unchanged() after reading.
   [[nodiscard]] const SourceRef& source() const;
-  /// The same with its identity, and with its content if all its blocks are known.
+  /// Returns source() with its identity filled in, and its content digest too if all block checksums are known.
   [[nodiscard]] SourceRef identified() const;
-  /// Null unless reads are checked.
+  /// Returns null unless reads are checked against checksums.
   [[nodiscard]] const BlockChecksums* checksums() const;
-  /// Reads blocks, and throws unless they have the checksums at `place`.
+  /// Reads the chosen blocks, and throws unless they match the checksums stored at `place`.
   void verify(const ChecksumPlace& place, BlockChecksums::Blocks which);
 
-  /// The paths of the TTrees and RNTuples in all folders, each once. Reads none of them.
+  /// Returns the paths of the TTrees and RNTuples in all folders, each once, without reading them.
   [[nodiscard]] const std::vector<std::string>& tree_paths() const;
-  /// The paths of all other objects, such as histograms.
+  /// Returns the paths of all other objects, such as histograms.
   [[nodiscard]] const std::vector<std::string>& other_paths() const;
   [[nodiscard]] bool is_rntuple(const std::string& path) const;
 
-  /// The newest cycle of a TTree, owned by the file.
+  /// Returns the newest cycle of a TTree, which the file owns.
   TTree& tree(const std::string& path);
   TFile& file();
-  /// Fills `bytes` from the file, past ROOT. Throws ErrorCode::kDamaged if they lie outside it.
+  /// Fills `bytes` from the file, bypassing ROOT. Throws ErrorCode::kDamaged if the range lies outside the file.
   void read_at(std::uint64_t position, std::span<char> bytes) const;
-  void beat() const;
+  void send_heartbeat() const;
 
-  /// Gives a basket that holds the entry, valid until its next call, or null to have the file read.
+  /// Returns a basket that holds the entry and is valid until the next call, or null to have it read from the file.
   using BasketSource = std::function<const Basket*(const TBranch& branch, std::uint64_t entry)>;
-  void stand_in_for_baskets(BasketSource stand_in) { stand_in_ = std::move(stand_in); }
-  [[nodiscard]] const Basket* stand_in(const TBranch& branch, std::uint64_t entry) const {
-    return stand_in_ ? stand_in_(branch, entry) : nullptr;
+  void stand_in_for_baskets(BasketSource baskets) { basket_override_ = std::move(baskets); }
+  [[nodiscard]] const Basket* overriding_basket(const TBranch& branch, std::uint64_t entry) const {
+    return basket_override_ ? basket_override_(branch, entry) : nullptr;
   }
 
  private:
   struct State;
   std::unique_ptr<State> state_;
-  BasketSource stand_in_;
+  BasketSource basket_override_;
 };
 
 }  // namespace skimdex

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kBlocksInRequest = 512;
 
-/// What the readers of a task share. A worker runs one task at a time, on one thread.
+/// The state that the readers of a task share. A worker runs one task at a time, on one thread.
 struct TaskReading {
   void forget_what_was_read() {
     blocks.reset();
@@ -24,7 +24,7 @@ struct TaskReading {
 
   CacheOptions options{.enabled = false};
   std::shared_ptr<BlockCache> blocks;
-  /// By the path of their log.
+  /// The checksums of blocks read for the first time, keyed by the path of the log that will record them.
   std::map<std::string, Buffer<BlockChecksums::Entry>> first_reads;
   std::exception_ptr first_failure;
 };
@@ -94,7 +94,7 @@ SourceReader::SourceReader(std::string address) : address_(std::move(address)) {
     uncached_ = open_source_file(address_);
     status_ = {uncached_->stamp()};
   } else {
-    // Looking first keeps open(2) from waiting on a pipe.
+    // Checking the file first keeps open(2) from blocking on a pipe.
     stamp_of(address_);
     local_ = Descriptor(::open(address_.c_str(), O_RDONLY | O_CLOEXEC));
     if (local_.number() < 0) fail(ErrorCode::kFailed, "{}", std::generic_category().message(errno));
@@ -132,7 +132,7 @@ void SourceReader::bypass_cache() {
 template <typename Work>
 void SourceReader::with_reader(const Work& work) {
   TaskReading& reading = task_reading();
-  // The work is lost already, and each further read would wait as long.
+  // The task has already failed, and each further read could wait for the same timeout.
   if (reading.first_failure) std::rethrow_exception(reading.first_failure);
   try {
     work([this](std::uint64_t position, std::span<char> bytes) { read_unchecked(position, bytes); });

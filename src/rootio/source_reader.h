@@ -1,5 +1,5 @@
-// The bytes of a source, as a worker reads them. ROOT reads through this too, and never through its own plug-ins, so
-// that every byte passes the same checksums and, if it is remote, the same cache.
+// Reads the bytes of a source in a worker. ROOT reads through this too, never through its own plug-ins, so that every
+// byte is checked against the same checksums and, if it is remote, passes through the same cache.
 #pragma once
 
 #include <memory>
@@ -17,50 +17,50 @@ class RemoteFile;
 
 class SourceReader {
  public:
-  /// Throws with the bare cause.
+  /// Opens the file. Errors give only the cause, and the caller adds the file's name.
   explicit SourceReader(std::string address);
   ~SourceReader();
 
-  /// At the time of opening.
+  /// Returns the file's status at the time of opening.
   [[nodiscard]] const LocalStatus& status() const { return status_; }
 
-  /// Has later reads verify the checksums that are known of `source`, and learn the others.
+  /// Makes later reads verify the known checksums of `source`, and record the others.
   void check_against(const SourceRef& source);
-  /// For a file on a server, also verifies against this user's first reads, and adds to them.
+  /// Like check_against(), but also uses and extends this user's log of the checksums first seen for a remote file.
   void check_against_first_reads(const SourceRef& source);
-  /// Null unless reads are checked.
+  /// Returns null unless reads are checked against checksums.
   [[nodiscard]] const BlockChecksums* checksums() const { return checksums_ ? &*checksums_ : nullptr; }
 
   /// The range must lie inside the file.
   void read(std::uint64_t position, std::span<char> bytes);
-  /// Reads blocks from the file itself, and not from a cache, for their checksums alone.
+  /// Reads blocks from the file itself, bypassing the cache, only to verify or record their checksums.
   void read_through(BlockChecksums::Blocks which);
-  /// It must go before this object does.
+  /// Returns a TFile that reads through this object, and must be destroyed before it.
   std::unique_ptr<TFile> open_for_root();
 
  private:
   void read_unchecked(std::uint64_t position, std::span<char> bytes);
-  /// Runs `work(reader)`, and remembers a failure for minding_failed_reads().
+  /// Runs `work(reader)`, and remembers a failure for propagate_read_errors().
   template <typename Work>
   void with_reader(const Work& work);
   void bypass_cache();
 
   std::string address_;
   LocalStatus status_;
-  /// One of these three is open.
+  /// Exactly one of these three is open.
   Descriptor local_;
   std::unique_ptr<CachedFile> cached_;
   std::unique_ptr<RemoteFile> uncached_;
   std::optional<BlockChecksums> checksums_;
-  /// Empty unless first reads are noted.
+  /// Empty unless check_against_first_reads() was called.
   std::string first_reads_path_;
 };
 
-/// Runs `work`. If a read of a source failed in it, throws that failure, whatever ROOT and the readers have made of it:
-/// they would take it for damage of another kind, or pass over it.
+/// Runs `work`. If reading a source failed meanwhile, throws that failure in place of any other outcome, because ROOT
+/// and the decoders would mistake it for other damage, or ignore it.
 void minding_failed_reads(const std::function<void()>& work);
 
-/// The same for a whole task. Only if it succeeds do its new blocks go to this cache, and its first reads on record.
+/// Runs a task under propagate_read_errors(). New blocks and first-read checksums are saved only if it succeeds.
 void run_with_block_cache(const CacheOptions& cache, const std::function<void()>& task);
 
 }  // namespace skimdex

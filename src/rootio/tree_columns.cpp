@@ -13,17 +13,17 @@
 namespace skimdex {
 namespace {
 
-/// One call of ColumnSource::read(). It decodes each branch once, counters before the arrays that they count.
-class Reading {
+/// Carries out one ColumnSource::read(). It decodes each branch once, counters before the arrays that they count.
+class TreeRead {
  public:
-  Reading(const TreeSchema& schema, BasketReader& baskets, const EntryRanges& entries)
+  TreeRead(const TreeSchema& schema, BasketReader& baskets, const EntryRanges& entries)
       : schema_(schema), baskets_(baskets), entries_(entries), rows_(count_entries(entries)) {}
 
   void want(std::size_t column, bool with_values) {
     const ColumnOrigin& origin = schema_.origins[column];
     if (origin.counter) want_counter(*origin.counter);
     if (origin.varying == nullptr && !with_values) return;
-    Wants& wants = wants_[origin.branch];
+    BranchRequests& wants = wants_[origin.branch];
     if (origin.varying != nullptr) wants.counts.try_emplace(origin.varying);
     if (with_values) {
       Values& values = wants.values[origin.values];
@@ -37,7 +37,7 @@ class Reading {
     for (auto& [branch, wants] : wants_) decode_branch(schema_.branches[branch], wants);
   }
 
-  /// Once for each want().
+  /// Returns a decoded column. Call it once for each call of want().
   ColumnData take(std::size_t column, bool with_values) {
     const ColumnOrigin& origin = schema_.origins[column];
     ColumnData data{.type = schema_.columns[column].type};
@@ -61,12 +61,12 @@ class Reading {
     ColumnData data;
     int takers = 0;
   };
-  struct Wants {
-    std::map<const Part*, Values> values;
-    std::map<const Part*, Buffer<std::uint32_t>> counts;
+  struct BranchRequests {
+    std::map<const LayoutNode*, Values> values;
+    std::map<const LayoutNode*, Buffer<std::uint32_t>> counts;
   };
 
-  /// A counter is a number, or a split collection.
+  /// Returns true if the counter is a number, and false if it is a split collection, which counts by its length.
   [[nodiscard]] bool counts_by_value(std::size_t column) const { return !schema_.columns[column].is_array; }
 
   void want_counter(std::size_t column) {
@@ -79,31 +79,31 @@ class Reading {
     return *counts;
   }
 
-  void decode_branch(const BranchCells& cells, Wants& wants) {
+  void decode_branch(const BranchLayout& stored, BranchRequests& wants) {
     std::vector<std::span<const std::uint32_t>> counts;
-    counts.reserve(cells.layout.counters.size());
-    for (const std::size_t counter : cells.layout.counters) counts.emplace_back(counts_of(counter));
-    CellDecoder decoder(cells.layout, std::move(counts));
-    for (auto& [part, values] : wants.values) {
-      decoder.want_values(*part, values.data);
+    counts.reserve(stored.layout.counters.size());
+    for (const std::size_t counter : stored.layout.counters) counts.emplace_back(counts_of(counter));
+    EntryDecoder decoder(stored.layout, std::move(counts));
+    for (auto& [node, values] : wants.values) {
+      decoder.want_values(*node, values.data);
       // Most columns have one value in each row, so this is mostly their only allocation.
       if (is_number(values.data.type)) values.data.bytes.resize(rows_ * size_of(values.data.type));
       values.data.bytes.clear();
     }
-    for (auto& [part, lengths] : wants.counts) decoder.want_counts(*part, lengths);
+    for (auto& [node, lengths] : wants.counts) decoder.want_counts(*node, lengths);
 
     const Basket* basket = nullptr;
     try {
       for (const EntryRange& range : entries_) {
         for (std::uint64_t next = range.begin; next < range.end;) {
-          if (basket == nullptr || next >= basket->end_entry) basket = &baskets_.basket_of(*cells.branch, next);
+          if (basket == nullptr || next >= basket->end_entry) basket = &baskets_.basket_of(*stored.branch, next);
           const std::uint64_t end = std::min(range.end, basket->end_entry);
           decoder.decode(*basket, next, end);
           next = end;
         }
       }
     } catch (const LayoutMismatch& mismatch) {
-      fail(mismatch.code(), "entry {} of branch {} {}: {}", mismatch.entry, cells.branch->GetName(),
+      fail(mismatch.code(), "entry {} of branch {} {}: {}", mismatch.entry, stored.branch->GetName(),
            mismatch.code() == ErrorCode::kDamaged ? "is damaged, or not stored as described" : "cannot be read",
            mismatch.what());
     }
@@ -115,9 +115,9 @@ class Reading {
   BasketReader& baskets_;
   const EntryRanges& entries_;
   std::size_t rows_;
-  /// By branch.
-  std::map<std::size_t, Wants> wants_;
-  /// By column.
+  /// Keyed by the index of the branch.
+  std::map<std::size_t, BranchRequests> wants_;
+  /// Keyed by the index of the counter's column.
   std::map<std::size_t, std::optional<Buffer<std::uint32_t>>> counters_;
 };
 
@@ -147,7 +147,7 @@ class TreeColumns final : public ColumnSource {
     if (!entries.empty() && entries.back().end > entries_) {
       fail(ErrorCode::kBadRequest, "it has no entry {}", entries.back().end - 1);
     }
-    Reading reading(schema_, baskets_, entries);
+    TreeRead reading(schema_, baskets_, entries);
     for (const ColumnRequest& request : requests) reading.want(request.column, wants_values(request, columns()));
     reading.decode();
     std::vector<ColumnData> results;

@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// The TTree side of open_columns().
+/// Implements open_columns() for a TTree.
 std::unique_ptr<ColumnSource> open_tree_columns(SourceFile& file, const std::string& path);
 
 }  // namespace skimdex

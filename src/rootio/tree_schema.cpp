@@ -14,20 +14,18 @@
 namespace skimdex {
 namespace {
 
-using PartKind = Part::Kind;
-
-std::string opaque_reason(const Part& part, bool in_array) {
-  if (in_array && part.varies()) return part.kind == PartKind::kPointer ? "an array of pointers" : "an array of arrays";
-  if (part.kind == PartKind::kCollection && part.parts[0].varies()) return opaque_reason(part.parts[0], true);
-  switch (part.kind) {
-    case PartKind::kObject: return fmt::format("an object ({}), of which only members can be read", part.type_name);
-    case PartKind::kPointer: return fmt::format("a pointer ({})", part.type_name);
-    case PartKind::kSplitCount:
-    case PartKind::kCollection:
-    case PartKind::kRootCollection: return fmt::format("a collection of objects ({})", part.type_name);
-    case PartKind::kTObject: return "ROOT's own bookkeeping (TObject)";
-    case PartKind::kTRef: return "a reference to another object (TRef)";
-    default: return fmt::format("of a type that cannot be read without its library ({})", part.type_name);
+std::string opaque_reason(const LayoutNode& node, bool in_array) {
+  if (in_array && node.varies()) return node.kind == NodeKind::kPointer ? "an array of pointers" : "an array of arrays";
+  if (node.kind == NodeKind::kCollection && node.children[0].varies()) return opaque_reason(node.children[0], true);
+  switch (node.kind) {
+    case NodeKind::kObject: return fmt::format("an object ({}), of which only members can be read", node.type_name);
+    case NodeKind::kPointer: return fmt::format("a pointer ({})", node.type_name);
+    case NodeKind::kSplitCount:
+    case NodeKind::kCollection:
+    case NodeKind::kRootCollection: return fmt::format("a collection of objects ({})", node.type_name);
+    case NodeKind::kTObject: return "ROOT's own bookkeeping (TObject)";
+    case NodeKind::kTRef: return "a reference to another object (TRef)";
+    default: return fmt::format("of a type that cannot be read without its library ({})", node.type_name);
   }
 }
 
@@ -41,7 +39,7 @@ struct Names {
   }
 };
 
-/// The array dimensions around a part.
+/// The array dimensions around a node.
 struct Shape {
   bool is_array = false;
   ColumnOrigin origin;
@@ -66,8 +64,8 @@ class SchemaBuilder {
   }
 
  private:
-  /// ROOT starts a branch's name with that of its parent, or not, by how the top branch was named. `prefixes` are
-  /// the names that it may start with, and that `parent_path` stands for.
+  /// Whether ROOT starts a branch's name with its parent's depends on how the top branch was named. `prefixes` lists
+  /// the possible starts, which are replaced with `parent_path`.
   void add_branches(const TObjArray& branches, const std::string& parent_path,
                     const std::vector<std::string>& prefixes) {
     for (TBranch* branch : ROOT::Detail::TRangeStaticCast<TBranch>(branches)) {
@@ -83,7 +81,7 @@ class SchemaBuilder {
       const bool is_split = !branch->GetListOfBranches()->IsEmpty() && branch->IsA() != TBranchSTL::Class();
       const bool has_leaves = branch->IsA() == TBranch::Class() && branch->GetNleaves() > 0;
       if (!is_split || is_collection || has_leaves) {
-        add_cells(*branch, names, parent_path);
+        add_stored_branch(*branch, names, parent_path);
       } else if (role != TBranchElement::kBaseClassNode) {
         add_column(names, {}, nullptr, "an object, of which only members can be read");
       }
@@ -98,7 +96,7 @@ class SchemaBuilder {
     }
   }
 
-  void add_cells(TBranch& branch, Names names, const std::string& parent_path) {
+  void add_stored_branch(TBranch& branch, Names names, const std::string& parent_path) {
     if (branch.GetEntries() < tree_.GetEntries()) {
       const auto reason =
           fmt::format("a branch with only {} of the {} entries", branch.GetEntries(), tree_.GetEntries());
@@ -110,22 +108,22 @@ class SchemaBuilder {
       return;
     }
     Shape shape{.origin = {.branch = schema_.branches.size()}};
-    BranchCells& cells = schema_.branches.emplace_back(&branch, layout_of(branch, classes_, counters_));
-    CellLayout& layout = cells.layout;
-    layout.number_parts();
-    const BranchCells* collection = nullptr;
+    BranchLayout& stored = schema_.branches.emplace_back(&branch, layout_of(branch, classes_, counters_));
+    EntryLayout& layout = stored.layout;
+    layout.number_nodes();
+    const BranchLayout* collection = nullptr;
     if (layout.is_split_member) {
       shape.is_array = true;
       shape.origin.counter = layout.counters[0];
       collection = &schema_.branches[schema_.origins[layout.counters[0]].branch];
     }
     const bool is_leaves = branch.IsA() == TBranch::Class();
-    if (!is_leaves && tree_.GetEntries() > 0) probe_layout(cells, collection, classes_, baskets_);
+    if (!is_leaves && tree_.GetEntries() > 0) probe_layout(stored, collection, classes_, baskets_);
 
     const TObjArray& leaves = *branch.GetListOfLeaves();
-    if (is_leaves && layout.top.kind == PartKind::kObject) {
+    if (is_leaves && layout.top.kind == NodeKind::kObject) {
       add_column(names, {}, nullptr, "a list of leaves, of which only single leaves can be read");
-      for (int i = 0; const Part& leaf : layout.top.parts) {
+      for (int i = 0; const LayoutNode& leaf : layout.top.children) {
         add_leaf(leaves.UncheckedAt(i++), leaf, {names.member(leaf.name).path, leaf.name}, shape);
       }
       return;
@@ -133,69 +131,69 @@ class SchemaBuilder {
     if (is_leaves && leaves.GetEntriesFast() == 1 && names.shown == names.path) {
       names.shown = without_dimensions(leaves.First()->GetName());
     }
-    if (layout.top.kind == PartKind::kSplitCount) counters_[&branch] = schema_.columns.size();
-    if (layout.top.is_base && layout.top.kind == PartKind::kObject && !parent_path.empty()) {
-      for (const Part& inner : layout.top.parts) add_inner(inner, {parent_path, names.shown}, shape);
+    if (layout.top.kind == NodeKind::kSplitCount) counters_[&branch] = schema_.columns.size();
+    if (layout.top.is_base && layout.top.kind == NodeKind::kObject && !parent_path.empty()) {
+      for (const LayoutNode& inner : layout.top.children) add_inner(inner, {parent_path, names.shown}, shape);
     } else {
       add_leaf(leaves.First(), layout.top, names, shape);
     }
   }
 
-  void add_leaf(const TObject* leaf, const Part& part, const Names& names, const Shape& shape) {
+  void add_leaf(const TObject* leaf, const LayoutNode& node, const Names& names, const Shape& shape) {
     const std::size_t column = schema_.columns.size();
-    add_part(part, names, shape, true);
+    add_node(node, names, shape, true);
     const ColumnInfo& info = schema_.columns[column];
     if (is_number(info.type) && !info.is_array) counters_[static_cast<const TLeaf*>(leaf)] = column;
   }
 
-  void add_inner(const Part& part, const Names& outer, const Shape& shape) {
-    if (!part.name.empty()) {
-      add_part(part, outer.member(part.name), shape, true);
-    } else if (part.kind == PartKind::kObject) {
-      add_part(part, outer, shape, false);
-    } else if (part.kind != PartKind::kTObject) {
+  void add_inner(const LayoutNode& node, const Names& outer, const Shape& shape) {
+    if (!node.name.empty()) {
+      add_node(node, outer.member(node.name), shape, true);
+    } else if (node.kind == NodeKind::kObject) {
+      add_node(node, outer, shape, false);
+    } else if (node.kind != NodeKind::kTObject) {
       // A base class that is an array, a collection or unreadable has only its type for a name.
-      add_part(part, outer.member(part.kind == PartKind::kNumber ? "fArray" : part.type_name), shape, true);
+      add_node(node, outer.member(node.kind == NodeKind::kNumber ? "fArray" : node.type_name), shape, true);
     }
   }
 
-  /// Without `is_listed`, an object adds only its members.
-  void add_part(const Part& part, const Names& names, Shape shape, bool is_listed) {
-    if (part.varies() && (shape.is_array || (part.kind != PartKind::kNumber && !part.sizes.empty()))) {
-      if (!shape.is_array) shape.add_fixed(part.sizes);
-      add_column(names, shape, nullptr, opaque_reason(part, true));
+  /// Unless `is_listed`, an object adds only its members and no column for itself.
+  void add_node(const LayoutNode& node, const Names& names, Shape shape, bool is_listed) {
+    if (node.varies() && (shape.is_array || (node.kind != NodeKind::kNumber && !node.sizes.empty()))) {
+      if (!shape.is_array) shape.add_fixed(node.sizes);
+      add_column(names, shape, nullptr, opaque_reason(node, true));
       return;
     }
-    if (part.extent == Part::Extent::kCounterInBranch) {
-      shape.origin.counter = schema_.branches.back().layout.counters[part.counter];
-    } else if (part.varies()) {
-      shape.origin.varying = &part;
+    if (node.extent == LayoutNode::Extent::kCounterInBranch) {
+      shape.origin.counter = schema_.branches.back().layout.counters[node.counter];
+    } else if (node.varies()) {
+      shape.origin.varying = &node;
     }
-    shape.is_array = shape.is_array || part.varies();
-    shape.add_fixed(part.sizes);
+    shape.is_array = shape.is_array || node.varies();
+    shape.add_fixed(node.sizes);
 
-    const Part& element = part.varies() && !part.parts.empty() ? part.parts[0] : part;
-    if ((element.kind == PartKind::kNumber || element.kind == PartKind::kText) &&
-        (&element == &part || !element.varies())) {
+    const LayoutNode& element = node.varies() && !node.children.empty() ? node.children[0] : node;
+    if ((element.kind == NodeKind::kNumber || element.kind == NodeKind::kText) &&
+        (&element == &node || !element.varies())) {
       add_column(names, shape, &element, "");
       return;
     }
-    if (is_listed) add_column(names, shape, nullptr, opaque_reason(part, false));
-    if (is_listed && part.kind == PartKind::kRootCollection && part.type_name == "TObjArray" &&
-        element.kind != PartKind::kObject) {
-      schema_.columns.back().members = part.parts.empty() ? Unlisted::kAlwaysEmpty : Unlisted::kUnreadable;
+    if (is_listed) add_column(names, shape, nullptr, opaque_reason(node, false));
+    if (is_listed && node.kind == NodeKind::kRootCollection && node.type_name == "TObjArray" &&
+        element.kind != NodeKind::kObject) {
+      schema_.columns.back().members = node.children.empty() ? Unlisted::kAlwaysEmpty : Unlisted::kUnreadable;
     }
-    if (element.kind != PartKind::kObject) return;
-    for (const Part& inner : element.parts) add_inner(inner, names, shape);
+    if (element.kind != NodeKind::kObject) return;
+    for (const LayoutNode& inner : element.children) add_inner(inner, names, shape);
   }
 
-  void add_column(const Names& names, Shape shape, const Part* values, const std::string& reason) {
+  void add_column(const Names& names, Shape shape, const LayoutNode* values, const std::string& reason) {
     ColumnInfo info{
         .name = unused_name(names.path), .is_array = shape.is_array, .inner_sizes = std::move(shape.inner_sizes)};
     taken_names_.insert(info.name);
     if (names.shown != info.name) info.alias = names.shown;
     info.opaque_reason = reason;
-    if (values != nullptr) info.type = values->kind == PartKind::kText ? Type::kText : values->number.type;
+    if (values != nullptr) info.type = values->kind == NodeKind::kText ? Type::kText : values->number.type;
     if (info.is_array) info.length_group = length_group(shape.origin, info.name);
     shape.origin.values = values;
     schema_.columns.push_back(std::move(info));
@@ -208,7 +206,7 @@ class SchemaBuilder {
     return name;
   }
 
-  /// Named after the counter, or the first column that varies in the same way, and the multiplier.
+  /// Names a group of arrays of equal length after their counter, or their first column, and the multiplier.
   std::string length_group(const ColumnOrigin& origin, const std::string& name) {
     std::string group;
     if (origin.counter) group = schema_.columns[*origin.counter].name;
@@ -221,7 +219,7 @@ class SchemaBuilder {
   ClassLayouts classes_;
   CounterColumns counters_;
   std::unordered_set<std::string> taken_names_;
-  std::unordered_map<const Part*, std::string> first_column_of_;
+  std::unordered_map<const LayoutNode*, std::string> first_column_of_;
   TreeSchema schema_;
 };
 

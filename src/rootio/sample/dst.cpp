@@ -1,4 +1,4 @@
-// Events like those of an electron-positron collider: a few tracks and showers, and tags that sum them up.
+// Generates events like those of an electron-positron collider: a few tracks and showers, and summary tags.
 #include <algorithm>
 #include <array>
 
@@ -10,7 +10,7 @@ namespace {
 constexpr std::int32_t kLeastHits = 162;
 constexpr std::int32_t kMostHits = 362;
 
-/// Tracks, showers and the 16 tags.
+/// Generates the tracks, the showers and the 16 tags.
 class Reconstruction {
  public:
   Reconstruction(Table& table, std::int32_t run)
@@ -50,7 +50,7 @@ class Reconstruction {
     neutral_ = neutral_count_(random);
     tracks_ = charged_ + neutral_;
     hits_ = kLeastHits + static_cast<std::int32_t>(random.bits() % (kMostHits - kLeastHits + 1));
-    vertex_z_ = static_cast<float>(random.bell(0.8));
+    vertex_z_ = static_cast<float>(random.gaussian(0.8));
     visible_energy_ = 0;
     generate_tracks(random);
     generate_showers(random);
@@ -61,10 +61,10 @@ class Reconstruction {
  private:
   template <typename T>
   T* track(Table& table, const std::string& name, const char* title) {
-    return table.array<T>("Track_" + name, title, charged_, charged_count_.most());
+    return table.array<T>("Track_" + name, title, charged_, charged_count_.max_value());
   }
   float* shower(Table& table, const std::string& name, const char* title) {
-    return table.array<float>("Shower_" + name, title, neutral_, neutral_count_.most());
+    return table.array<float>("Shower_" + name, title, neutral_, neutral_count_.max_value());
   }
 
   void generate_tracks(Random& random) {
@@ -75,7 +75,7 @@ class Reconstruction {
       p_[index] = static_cast<float>(0.05 + random.exponential(0.4));
       cos_theta_[index] = static_cast<float>(random.uniform(-0.93, 0.93));
       phi_[index] = static_cast<float>(random.azimuth());
-      z_[index] = static_cast<float>(vertex_z_ + random.bell(6));
+      z_[index] = static_cast<float>(vertex_z_ + random.gaussian(6));
       chi2_[index] = static_cast<float>(random.exponential(30));
       charge_[index] = random.chance(0.5) ? 1 : -1;
       pid_[index] = std::ranges::lower_bound(kSpeciesBounds, random.uniform()) - kSpeciesBounds.begin();
@@ -109,7 +109,7 @@ class Reconstruction {
   float *shower_energy_, *shower_cos_theta_, *shower_phi_, *shower_time_;
 };
 
-/// The detector's hits, which bring an event to 17 kB.
+/// Generates the detector's hits, which bring an event to 17 kB.
 class Hits {
  public:
   Hits(Table& table, const std::int32_t& count) : count_(count) {
@@ -127,7 +127,7 @@ class Hits {
       std::generate_n(channels, count_, [&, channel = 0U]() mutable { return channel += 1 + random.bits() % 50; });
     }
     for (std::uint32_t* counts : counts_) std::generate_n(counts, count_, [&] { return 200 + random.bits() % 1024; });
-    for (float* reals : reals_) std::generate_n(reals, count_, [&] { return static_cast<float>(random.bell(40)); });
+    for (float* reals : reals_) std::generate_n(reals, count_, [&] { return static_cast<float>(random.gaussian(40)); });
   }
 
  private:

@@ -1,4 +1,4 @@
-// The standard library's distributions differ between its makers, and a seed must give the same events everywhere.
+// A seed must give the same events everywhere, but the distributions of <random> differ between implementations.
 #pragma once
 
 #include <bit>
@@ -9,7 +9,7 @@
 
 namespace skimdex {
 
-/// The output function of SplitMix64: a bijection in which each bit depends on all.
+/// The output function of SplitMix64: a bijection in which each output bit depends on all input bits.
 constexpr std::uint64_t scramble(std::uint64_t bits) {
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
@@ -21,14 +21,14 @@ class Random {
   Random(std::uint64_t seed, std::uint64_t stream) : state_(scramble(scramble(seed) + stream)) {}
 
   std::uint64_t bits() { return scramble(state_ += 0x9e3779b97f4a7c15); }
-  /// Between 0 and 1, and neither of them.
+  /// Returns a number in the open interval (0, 1).
   double uniform() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
   double azimuth() { return uniform(-std::numbers::pi, std::numbers::pi); }
   bool chance(double probability) { return uniform() < probability; }
   double exponential(double mean) { return -mean * std::log(uniform()); }
-  /// Nearly normal around 0: the sum of four uniform numbers.
-  double bell(double width) {
+  /// Returns a nearly normal number with mean 0 and standard deviation `width`, by summing four uniform numbers.
+  double gaussian(double width) {
     const std::uint64_t four = bits();
     const std::uint64_t sum = (four & 0xffff) + (four >> 16 & 0xffff) + (four >> 32 & 0xffff) + (four >> 48);
     return (static_cast<double>(sum) / 0xffff - 2) * std::numbers::sqrt3 * width;
@@ -50,13 +50,13 @@ class Poisson {
     }
   }
 
-  /// No draw is larger.
-  [[nodiscard]] std::size_t most() const { return cumulative_.size(); }
+  /// Returns the largest value that can be drawn.
+  [[nodiscard]] std::size_t max_value() const { return cumulative_.size(); }
 
   std::int32_t operator()(Random& random) const {
     const double drawn = random.uniform();
     std::size_t count = 0;
-    while (count < most() && cumulative_[count] < drawn) ++count;
+    while (count < max_value() && cumulative_[count] < drawn) ++count;
     return static_cast<std::int32_t>(count);
   }
 
@@ -64,7 +64,7 @@ class Poisson {
   std::vector<double> cumulative_;
 };
 
-/// A permutation of the numbers below `size` that needs no table: a Feistel network, repeated until it lands in range.
+/// Permutes the numbers below `size` without a table, by repeating a Feistel network until the result is in range.
 class Shuffle {
  public:
   Shuffle(std::uint64_t size, std::uint64_t seed)

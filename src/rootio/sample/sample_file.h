@@ -1,4 +1,4 @@
-// The kinds of sample; docs/sample.md describes each.
+// Writers for each kind of sample data; docs/sample.md describes the kinds.
 #pragma once
 
 #include "rootio/sample/random.h"
@@ -7,19 +7,19 @@
 
 namespace skimdex {
 
-/// One file of a sample, while it is written.
+/// The state of one sample file while it is being written.
 struct SampleFile {
   const SampleTask& task;
   const Heartbeat& heartbeat;
   OutputFile output;
   Random random;
 
-  /// Stores a table as the kind of tree that the task asks for.
+  /// Writes a table as a TTree or an RNTuple, as the task asks.
   void write(Table& table, std::uint64_t entries, const Table::Generator& generate);
 };
 
 void write_tags(SampleFile& file);
-/// Both dst and heavy.
+/// Writes the kinds `dst` and `heavy`.
 void write_dst(SampleFile& file);
 void write_wide(SampleFile& file);
 

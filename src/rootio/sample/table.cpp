@@ -12,7 +12,7 @@
 namespace skimdex {
 namespace {
 
-/// Adds a field, and returns what brings it up to date with the branch.
+/// Adds a field to `model`, and returns a function that copies the branch's current values into it.
 template <typename T>
 std::function<void()> add_field(ROOT::RNTupleModel& model, const Table::Branch& branch) {
   const T* values = reinterpret_cast<const T*>(branch.values.data());

@@ -15,7 +15,7 @@ class Table {
     std::string name;
     std::string title;
     Type type = Type::kOpaque;
-    /// The name and value of the counter of an array; else empty and null.
+    /// The name and value of an array's counter. They are empty and null for a scalar.
     std::string counter;
     const std::int32_t* count = nullptr;
     Buffer<char> values;
@@ -23,13 +23,13 @@ class Table {
 
   explicit Table(std::string name) : name_(std::move(name)) {}
 
-  /// The result, like that of array(), is valid for as long as the table.
+  /// Adds a scalar branch and returns its value, which lives as long as the table.
   template <typename T>
   T& scalar(std::string name, std::string title) {
     return *add<T>({std::move(name), std::move(title)}, 1);
   }
 
-  /// `count` is a scalar of this table, and never exceeds `capacity`.
+  /// Adds an array branch and returns its values. `count` must be a scalar of this table, and at most `capacity`.
   template <typename T>
   T* array(std::string name, std::string title, const std::int32_t& count, std::size_t capacity) {
     return add<T>({std::move(name), std::move(title), Type::kOpaque, name_of_scalar(&count), &count}, capacity);
@@ -37,7 +37,7 @@ class Table {
 
   [[nodiscard]] std::size_t size() const { return branches_.size(); }
 
-  /// Stores `entries` entries. `generate(entry)` sets the values of each.
+  /// Sets the values of one entry. The two writers below call it before storing each entry.
   using Generator = std::function<void(std::uint64_t entry)>;
   void write_tree(OutputFile& output, std::uint64_t entries, const Generator& generate);
   void write_rntuple(OutputFile& output, std::uint64_t entries, const Generator& generate);

@@ -1,4 +1,4 @@
-// Events like CMS's NanoAOD: collections of arrays with a counter each, and hundreds of trigger flags.
+// Generates events like CMS's NanoAOD: collections of arrays with a counter each, and hundreds of trigger flags.
 #include <algorithm>
 #include <array>
 
@@ -15,7 +15,7 @@ struct CollectionSpec {
   double mean_count;
   double least_pt;
   double mean_extra_pt;
-  /// Negative where it varies.
+  /// A negative value means that the mass is drawn at random.
   double mass;
   bool is_charged;
 };
@@ -40,7 +40,7 @@ constexpr std::array kRealMembers{"dxy",      "dxyErr",  "dz",    "dzErr", "ip3d
 constexpr std::array kIndexMembers{"jetIdx", "genPartIdx", "nConstituents", "nHits"};
 constexpr std::array kFlagMembers{"looseId", "mediumId", "tightId", "isPF"};
 
-/// Keeps 12 bits of the mantissa, as NanoAOD does so that it compresses.
+/// Keeps 12 bits of the mantissa, as NanoAOD does for better compression.
 float rounded(double value) {
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(static_cast<float>(value)) + 0x400) & ~0x7ffU);
 }
@@ -66,11 +66,11 @@ class Collection {
     const auto fill = [count](auto* values, const auto& draw) { std::generate_n(values, count, draw); };
     fill(pt_, [&] { return rounded(spec_.least_pt + random.exponential(spec_.mean_extra_pt)); });
     std::sort(pt_, pt_ + count, std::greater());
-    fill(eta_, [&] { return rounded(random.bell(1.4)); });
+    fill(eta_, [&] { return rounded(random.gaussian(1.4)); });
     fill(phi_, [&] { return rounded(random.azimuth()); });
     fill(mass_, [&] { return rounded(spec_.mass < 0 ? random.exponential(spec_.mean_extra_pt / 5) : spec_.mass); });
     if (charge_ != nullptr) fill(charge_, [&] { return random.chance(0.5) ? 1 : -1; });
-    for (float* values : reals_) fill(values, [&] { return rounded(std::abs(random.bell(0.3))); });
+    for (float* values : reals_) fill(values, [&] { return rounded(std::abs(random.gaussian(0.3))); });
     for (std::int32_t* values : indices_) fill(values, [&] { return static_cast<int>(random.bits() % 8) - 1; });
     for (bool* values : flags_) fill(values, [&] { return random.chance(0.7); });
   }
@@ -80,7 +80,7 @@ class Collection {
  private:
   template <typename T>
   T* member(Table& table, const char* name) {
-    return table.array<T>(fmt::format("{}_{}", spec_.name, name), name, *count_, counts_.most());
+    return table.array<T>(fmt::format("{}_{}", spec_.name, name), name, *count_, counts_.max_value());
   }
 
   CollectionSpec spec_;
@@ -98,7 +98,7 @@ struct Trigger {
   double rate;
 };
 
-/// Fills the table up with flags. In each family the rate falls with the threshold, from 1 in 5 to 1 in 100,000.
+/// Adds trigger flags until the table has kBranches. Rates fall with the threshold, from 1 in 5 to 1 in 100,000.
 std::vector<Trigger> add_triggers(Table& table) {
   constexpr std::array kFamilies{"Mu",     "DoubleMu", "Ele",      "DoubleEle", "Photon", "DoublePhoton",
                                  "Tau",    "PFJet",    "DiJet",    "QuadJet",   "PFHT",   "PFMET",
@@ -148,7 +148,7 @@ WeightSums write_events(SampleFile& file, std::uint32_t run) {
     met_phi = rounded(random.azimuth());
     sum_et = rounded(300 + random.exponential(600));
     vertices = pile_up(random);
-    vertex_z = rounded(random.bell(4));
+    vertex_z = rounded(random.gaussian(4));
     weight = random.chance(0.1) ? -1.5F : 1.5F;
     muon_trigger = collections[0].leading_pt() > 20 && random.chance(0.6);
     electron_trigger = collections[1].leading_pt() > 23 && random.chance(0.6);

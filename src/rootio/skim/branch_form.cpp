@@ -51,7 +51,7 @@ Type type_in_form(const TLeaf& leaf, std::string_view leaf_class) {
   }
 }
 
-/// The bracketed parts of a leaf's title, less the one that names its counter.
+/// Returns the bracketed parts of a leaf's title, except the one that names its counter.
 std::string shape_of(const TLeaf& leaf) {
   const std::string_view title = leaf.GetTitle();
   std::size_t begin = title.find('[');
@@ -71,7 +71,7 @@ void describe_leaves(TBranch& branch, const KeyOfBranch& keys, BranchForm& form)
     described.name = leaf.GetName();
     described.leaf_class = leaf.ClassName();
     described.type = type_in_form(leaf, described.leaf_class);
-    // The length of a C string is that of the longest in its file.
+    // A C string leaf's length is that of the longest string in its file, so it is not part of the form.
     if (described.type != Type::kText) {
       described.length = leaf.GetLenStatic();
       described.shape = shape_of(leaf);
@@ -85,7 +85,7 @@ void describe_leaves(TBranch& branch, const KeyOfBranch& keys, BranchForm& form)
   }
 }
 
-/// Reaches the lists that the cells of a TBranchRef index into.
+/// Gives access to the protected lists that the entries of a TBranchRef index into.
 struct ReferenceLists : TRefTable {
   static std::string digest_of(const TRefTable& table) {
     std::vector<std::string> names = table.*(&ReferenceLists::fProcessGUIDs);
@@ -119,7 +119,7 @@ void describe_class(TBranch& branch, const KeyOfBranch& keys, BranchForm& form) 
   }
 }
 
-/// ROOT repeats the names of some parents in those of their members, and leaves others out.
+/// Joins the names of a parent and its member. ROOT repeats some parents' names in their members, but not all.
 std::string dotted(std::string_view parent, std::string_view name) {
   name = name.substr(0, name.find('['));
   if (name.ends_with('.')) name.remove_suffix(1);

@@ -1,4 +1,4 @@
-// What decides how the cells of a branch are read, apart from the cells themselves.
+// A branch's form is the metadata that decides how its raw entries are read: its class, leaves and counters.
 #pragma once
 
 #include "base/column.h"
@@ -14,11 +14,11 @@ struct LeafForm {
   std::string leaf_class;
   /// Type::kOpaque unless the leaf holds plain numbers or a C string.
   Type type = Type::kOpaque;
-  /// Values for each entry, or for each step of the counter.
+  /// The number of values in each entry, or for each unit of the counter.
   std::uint32_t length = 1;
-  /// The fixed dimensions, and the range of a packed real: `[2][3]`.
+  /// The fixed dimensions, such as `[2][3]`, and the range of a Double32_t or Float16_t.
   std::string shape;
-  /// The key of the branch that holds the counter, and the counter's place among its leaves. Empty for a fixed length.
+  /// The key of the branch that holds the counter, and the counter's index among its leaves. Empty without a counter.
   std::string counter_branch;
   std::uint32_t counter_leaf = 0;
 
@@ -27,18 +27,18 @@ struct LeafForm {
 };
 
 struct BranchForm {
-  /// Unique in its tree, and the same for the same branch in another file.
+  /// The key is unique in its tree, and is the same for the same branch in another file.
   std::string key;
   /// The key of the parent; empty at the top.
   std::string parent;
   std::string name;
-  /// The name with those of its parents: `evt.P3.Px`.
+  /// The name qualified with those of its parents, such as `evt.P3.Px`.
   std::string dotted_name;
   /// The ROOT class of the branch, such as `TBranchElement`.
   std::string branch_class;
   /// The class that the branch holds, or holds a member of. Empty for a leaf list.
   std::string held_class;
-  /// Version, checksum and splitting of that class, in words.
+  /// The version, checksum and splitting of `held_class`, as readable text.
   std::string class_layout;
   /// The keys of the branches without which this one cannot be read, besides its parent.
   std::vector<std::string> counters;
@@ -48,32 +48,32 @@ struct BranchForm {
   bool operator==(const BranchForm&) const = default;
 
   [[nodiscard]] bool is_leaf_list() const { return branch_class == "TBranch"; }
-  /// Whether this is the table that tells ROOT which branch to load for a TRef.
+  /// Returns whether this is the table that tells ROOT which branch to load for a TRef.
   [[nodiscard]] bool is_reference_table() const { return branch_class == "TBranchRef"; }
 };
 
-/// All branches of a tree at all levels, parents first. Needs none of the classes that they hold.
+/// Lists all branches of a tree at all levels, parents first. Needs no dictionaries.
 struct TreeBranches {
   explicit TreeBranches(TTree& tree);
 
-  /// The value of TreeInfo::layout.
+  /// Returns a checksum of all forms, which is stored as TreeInfo::layout.
   [[nodiscard]] std::uint64_t layout() const;
 
   std::vector<TBranch*> branches;
-  /// In step with `branches`.
+  /// `forms[i]` describes `branches[i]`.
   std::vector<BranchForm> forms;
 };
 
-/// The same branches as TreeBranches::branches, at a fraction of the cost.
+/// Returns the same list as TreeBranches::branches, without the cost of describing them.
 std::vector<TBranch*> all_branches(TTree& tree);
 
-/// The letter of a number type in a leaf list: the `F` of `pt/F`.
+/// Returns the letter of a number type in a leaf list, such as the `F` of `pt/F`.
 constexpr char leaf_code(Type number) { return "OBbSsIiLlFD"[static_cast<std::size_t>(number)]; }
 
-/// `float` of `vector<float>` or `RVec<float>`; empty for any other class.
+/// Returns `float` for `vector<float>` or `RVec<float>`, and an empty string for any other kind of class.
 std::string_view item_class(std::string_view container);
 
-/// The stored type in words, for messages: `float[nMuon]`, `vector<int>`.
+/// Returns the stored type as text for messages, such as `float[nMuon]` or `vector<int>`.
 std::string type_in_words(const BranchForm& form);
 
 }  // namespace skimdex

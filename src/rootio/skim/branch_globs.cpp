@@ -7,7 +7,7 @@
 namespace skimdex {
 namespace {
 
-/// The longest of `names` that is the column's own, or that of an object around it. Empty if there is none.
+/// Returns the longest of `names` that names the column or an object around it, or else an empty string.
 std::string_view holder_of(std::string_view column, std::span<const std::string> names) {
   std::string_view holder;
   for (const std::string& name : names) {
@@ -26,25 +26,25 @@ std::string_view holder_of(std::string_view column, std::span<const std::string>
 
 }  // namespace
 
-std::vector<GlobVerdict> judge_names(const BranchChoice& choice, std::span<const std::string> names) {
-  // Leaving branches out, with nothing before it, means leaving them out of all.
-  std::vector<GlobVerdict> verdicts(names.size(), {0, choice.globs.at(0).starts_with('!')});
+std::vector<GlobDecision> apply_globs(const BranchChoice& choice, std::span<const std::string> names) {
+  // If the first glob is an exclusion, all branches start out as kept.
+  std::vector<GlobDecision> decisions(names.size(), {0, choice.globs.at(0).starts_with('!')});
   for (const std::string& id : choice.ids) {
     const std::string_view holder = holder_of(id, names);
-    for (std::size_t i = 0; i < names.size(); ++i) verdicts[i].keeps |= names[i] == holder;
+    for (std::size_t i = 0; i < names.size(); ++i) decisions[i].keeps |= names[i] == holder;
   }
   for (std::size_t rank = 1; const std::string& text : choice.globs) {
-    const GlobVerdict verdict{rank++, !text.starts_with('!')};
-    const std::string glob = text.substr(verdict.keeps ? 0 : 1);
+    const GlobDecision decision{rank++, !text.starts_with('!')};
+    const std::string glob = text.substr(decision.keeps ? 0 : 1);
     bool matches_any = false;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (!glob_matches(glob, names[i])) continue;
-      verdicts[i] = verdict;
+      decisions[i] = decision;
       matches_any = true;
     }
     if (!matches_any && std::ranges::count(choice.optional_globs, text) == 0) fail_unmatched(glob, names);
   }
-  return verdicts;
+  return decisions;
 }
 
 }  // namespace skimdex

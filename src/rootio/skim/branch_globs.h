@@ -1,20 +1,20 @@
-// What --branches means, alike for TTrees and RNTuples.
+// Applies the globs of --branches, in the same way for TTrees and RNTuples.
 #pragma once
 
 #include "tasks/skim_messages.h"
 
 namespace skimdex {
 
-/// What the globs say of a name. Of two verdicts on one branch, such as its own and its parent's, the greater holds.
-struct GlobVerdict {
+/// Whether the globs keep a name. If several decisions apply to a branch, such as its parent's, the greatest wins.
+struct GlobDecision {
   /// Later globs have higher ranks.
   std::size_t rank = 0;
   bool keeps = false;
 
-  auto operator<=>(const GlobVerdict&) const = default;
+  auto operator<=>(const GlobDecision&) const = default;
 };
 
-/// One for each of `names`. Throws ErrorCode::kBadRequest for a glob that must match one, and does not.
-std::vector<GlobVerdict> judge_names(const BranchChoice& choice, std::span<const std::string> names);
+/// Returns a decision for each of `names`. Throws ErrorCode::kBadRequest if a required glob matches none of them.
+std::vector<GlobDecision> apply_globs(const BranchChoice& choice, std::span<const std::string> names);
 
 }  // namespace skimdex

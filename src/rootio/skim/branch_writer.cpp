@@ -16,9 +16,9 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kLargestBasketBytes = 4 << 20;
+constexpr std::size_t kMaxBasketBytes = 4 << 20;
 
-/// TBranch::SetEntries() would also claim that the branch has baskets for them.
+/// Sets fEntries directly, because TBranch::SetEntries() would also claim that baskets exist for those entries.
 struct EntriesAccess : TBranch {
   static Long64_t& entries(TBranch& branch) { return branch.*(&EntriesAccess::fEntries); }
 };
@@ -37,53 +37,52 @@ void BranchWriter::append(const CellColumn& column) {
     append_plain(column);
     return;
   }
-  Cursor cells(bytes_of(column.bytes));
+  Cursor in(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.cells; ++index) {
-    const std::string_view cell = cells.take(column.size_of_cell(index));
-    prepare(cell.size());
-    append_object(cell, column.origins[index]);
+    const std::string_view raw_entry = in.take(column.size_of_cell(index));
+    prepare(raw_entry.size());
+    append_object(raw_entry, column.origins[index]);
   }
 }
 
 void BranchWriter::append_plain(const CellColumn& column) {
-  Cursor cells(bytes_of(column.bytes));
+  Cursor in(bytes_of(column.bytes));
   if (!column.sizes.empty()) {
     for (const std::uint32_t size : column.sizes) {
       prepare(size);
-      put(cells.take(size));
+      put(in.take(size));
     }
     return;
   }
   const std::size_t size = column.size_of_cell(0);
   for (std::size_t left = column.cells; left > 0;) {
     prepare(size);
-    const std::size_t count =
-        std::min(left, (kLargestBasketBytes - basket_bytes_) / std::max<std::size_t>(size, 1) + 1);
+    const std::size_t count = std::min(left, (kMaxBasketBytes - basket_bytes_) / std::max<std::size_t>(size, 1) + 1);
     TBuffer& buffer = *basket_->GetBufferRef();
     for (std::size_t index = 0; index < count; ++index) {
       basket_->Update(static_cast<int>(buffer.Length() + index * size));
     }
-    const std::string_view bytes = cells.take(count * size);
+    const std::string_view bytes = in.take(count * size);
     buffer.WriteFastArray(bytes.data(), static_cast<Long64_t>(bytes.size()));
     basket_bytes_ += bytes.size();
-    cells_ += count;
+    entries_ += count;
     left -= count;
   }
 }
 
-void BranchWriter::append_object(std::string_view cell, std::uint32_t origin) {
-  const CellPointers pointers = scan_pointers(cell, origin, catalog_);
+void BranchWriter::append_object(std::string_view raw_entry, std::uint32_t origin) {
+  const EntryPointers pointers = scan_pointers(raw_entry, origin, catalog_);
   for (const std::string_view name : pointers.classes) catalog_.require_consistent(name, branch_.GetName());
   if (pointers.is_pinned) move_to(origin);
   const auto position = static_cast<std::uint32_t>(basket_->GetBufferRef()->Length());
-  put(cell);
+  put(raw_entry);
   for (const std::uint32_t at : pointers.class_references) {
     char* reference = basket_->GetBufferRef()->Buffer() + position + at;
     store_big_endian(load_big_endian<std::uint32_t>(reference) - origin + position, reference);
   }
 }
 
-/// Readers find each cell by its offset, so they never see the zeros in between.
+/// Pads the basket with zeros up to `position`. Readers find each entry by its offset, so they never see them.
 void BranchWriter::move_to(std::uint32_t position) {
   const auto is_past = [&] { return std::cmp_greater(basket_->GetBufferRef()->Length(), position); };
   if (is_past()) {
@@ -100,15 +99,15 @@ void BranchWriter::move_to(std::uint32_t position) {
   buffer.WriteFastArray(zeros.data(), static_cast<Long64_t>(zeros.size()));
 }
 
-void BranchWriter::prepare(std::size_t cell_bytes) {
+void BranchWriter::prepare(std::size_t entry_size) {
   const bool has_offsets = branch_.GetEntryOffsetLen() != 0;
-  if (basket_ && basket_bytes_ < kLargestBasketBytes &&
-      (has_offsets || std::cmp_equal(basket_->GetNevBufSize(), cell_bytes))) {
+  if (basket_ && basket_bytes_ < kMaxBasketBytes &&
+      (has_offsets || std::cmp_equal(basket_->GetNevBufSize(), entry_size))) {
     return;
   }
   flush();
   open_basket(branch_.GetName(), branch_.GetTree()->GetName());
-  if (!has_offsets) basket_->SetNevBufSize(static_cast<int>(cell_bytes));
+  if (!has_offsets) basket_->SetNevBufSize(static_cast<int>(entry_size));
 }
 
 void BranchWriter::open_basket(const char* name, const char* title) {
@@ -116,50 +115,50 @@ void BranchWriter::open_basket(const char* name, const char* title) {
   basket_bytes_ = 0;
 }
 
-void BranchWriter::put(std::string_view cell) {
+void BranchWriter::put(std::string_view raw_entry) {
   TBuffer& buffer = *basket_->GetBufferRef();
   basket_->Update(buffer.Length());
-  buffer.WriteFastArray(cell.data(), static_cast<Long64_t>(cell.size()));
-  basket_bytes_ += cell.size();
-  ++cells_;
+  buffer.WriteFastArray(raw_entry.data(), static_cast<Long64_t>(raw_entry.size()));
+  basket_bytes_ += raw_entry.size();
+  ++entries_;
 }
 
 void BranchWriter::include_maximum(std::size_t leaf, std::int32_t maximum) {
   auto& target = static_cast<TLeaf&>(*branch_.GetListOfLeaves()->At(static_cast<int>(leaf)));
   if (maximum <= target.GetMaximum()) return;
-  TLeafI stand_in;
-  stand_in.SetMaximum(maximum);
-  target.IncludeRange(&stand_in);
+  TLeafI range;
+  range.SetMaximum(maximum);
+  target.IncludeRange(&range);
   if (target.IsA() == TLeafC::Class()) target.SetLen(std::max(maximum, target.GetLenStatic()));
 }
 
-std::optional<PackingOrder> BranchWriter::packing_order() {
+std::optional<CompressionRequest> BranchWriter::compression_request() {
   if (!basket_ || basket_->GetNevBuf() == 0 || branch_.GetCompressionLevel() <= 0) return std::nullopt;
   TBuffer& buffer = *basket_->GetBufferRef();
-  const int cells_end = buffer.Length();
-  // As TBasket::WriteBuffer() will.
+  const int entries_end = buffer.Length();
+  // Append the offsets temporarily, as TBasket::WriteBuffer() will.
   if (const Int_t* offsets = basket_->GetEntryOffset()) buffer.WriteArray(offsets, basket_->GetNevBuf() + 1);
   const std::string_view plain(buffer.Buffer() + basket_->GetKeylen(), buffer.Length() - basket_->GetKeylen());
-  buffer.SetBufferOffset(cells_end);
+  buffer.SetBufferOffset(entries_end);
   if (plain.size() > kMAXZIPBUF) return std::nullopt;
-  return PackingOrder{plain, branch_.GetCompressionAlgorithm(), branch_.GetCompressionLevel()};
+  return CompressionRequest{plain, branch_.GetCompressionAlgorithm(), branch_.GetCompressionLevel()};
 }
 
-void BranchWriter::flush(const PackedBasket* packed) {
+void BranchWriter::flush(const PackedBasket* compressed) {
   const std::unique_ptr<TBasket> basket = std::move(basket_);
   if (!basket || basket->GetNevBuf() == 0) return;
   take_root_error();
-  const PackedBasket::Offer offer(packed);
+  const PackedBasket::Offer offer(compressed);
   const int written = basket->WriteBuffer();
   output_.check();
   if (written <= 0) fail(ErrorCode::kFailed, "cannot write branch {}: {}", branch_.GetName(), take_root_error());
-  branch_.AddBasket(*basket, /*ondisk=*/true, static_cast<Long64_t>(cells_) - basket->GetNevBuf());
-  branch_.AddLastBasket(static_cast<Long64_t>(cells_));
+  branch_.AddBasket(*basket, /*ondisk=*/true, static_cast<Long64_t>(entries_) - basket->GetNevBuf());
+  branch_.AddLastBasket(static_cast<Long64_t>(entries_));
 }
 
 void BranchWriter::finish(std::uint64_t tree_entries) {
   flush();
-  const bool only_groups_others = cells_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
+  const bool only_groups_others = entries_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
   if (only_groups_others) EntriesAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
 }
 

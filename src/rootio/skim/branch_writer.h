@@ -12,7 +12,7 @@ class TBranch;
 
 namespace skimdex {
 
-/// Puts cells into the baskets of one empty branch of the output.
+/// Writes raw entries into the baskets of one initially empty branch of the output.
 class BranchWriter {
  public:
   BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& catalog);
@@ -20,32 +20,32 @@ class BranchWriter {
   ~BranchWriter();
 
   void append(const CellColumn& column);
-  /// Makes room in ROOT's readers for a count, or a string length, of `maximum`.
+  /// Raises the leaf's maximum count or string length, by which ROOT's readers size their buffers.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
-  /// What flush() will have compressed, if anything. It holds until this writer is next used.
-  std::optional<PackingOrder> packing_order();
-  /// Writes the open basket. `packed` may hold the outcome of its order.
-  void flush(const PackedBasket* packed = nullptr);
+  /// Returns what flush() will ask ROOT to compress, if anything. It is valid until this writer is next used.
+  std::optional<CompressionRequest> compression_request();
+  /// Writes the open basket. `compressed`, if given, is the result of compression_request().
+  void flush(const PackedBasket* compressed = nullptr);
   void finish(std::uint64_t tree_entries);
 
-  [[nodiscard]] std::uint64_t cells() const { return cells_; }
+  [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
   void append_plain(const CellColumn& column);
-  void append_object(std::string_view cell, std::uint32_t origin);
-  /// Leaves a basket open that can take a cell of this size.
-  void prepare(std::size_t cell_bytes);
+  void append_object(std::string_view raw_entry, std::uint32_t origin);
+  /// Ensures that the open basket can take an entry of this size.
+  void prepare(std::size_t entry_size);
   void open_basket(const char* name, const char* title);
   void move_to(std::uint32_t position);
-  void put(std::string_view cell);
+  void put(std::string_view raw_entry);
 
   TBranch& branch_;
   OutputFile& output_;
   ClassCatalog& catalog_;
   std::unique_ptr<TBasket> basket_;
-  /// The cells' bytes in the open basket, without padding.
+  /// The size of the entries in the open basket, without padding.
   std::size_t basket_bytes_ = 0;
-  std::uint64_t cells_ = 0;
+  std::uint64_t entries_ = 0;
 };
 
 }  // namespace skimdex

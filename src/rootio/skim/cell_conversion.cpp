@@ -8,9 +8,7 @@
 namespace skimdex {
 namespace {
 
-/// A vector's cell starts with a byte count, a version, and the number of items.
-constexpr std::size_t kVectorStartBytes = 10;
-constexpr std::string_view kEmptyVector{"\x40\0\0\x06\0\x09\0\0\0\0", kVectorStartBytes};
+constexpr std::string_view kEmptyVector{"\x40\0\0\x06\0\x09\0\0\0\0", kVectorHeaderBytes};
 constexpr std::string_view kEmptyString{"\0", 1};
 
 Type type_named(std::string_view name) {
@@ -68,9 +66,9 @@ bool is_top_level_container(const BranchForm& form) {
   return form.branch_class == "TBranchElement" && form.class_layout.empty();
 }
 
-CellColumn repeated(std::string_view cell, std::uint32_t cells) {
-  CellColumn column{.cells = cells};
-  for (std::uint32_t index = 0; index < cells; ++index) column.bytes.append(cell);
+CellColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
+  CellColumn column{.cells = entries};
+  for (std::uint32_t index = 0; index < entries; ++index) column.bytes.append(raw_entry);
   return column;
 }
 
@@ -92,14 +90,14 @@ Type number_type(const BranchForm& form) {
 
 CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider) {
   CellColumn widened{.cells = column.cells, .maxima = column.maxima};
-  Cursor cells(bytes_of(column.bytes));
+  Cursor in(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.cells; ++index) {
-    Cursor cell(cells.take(column.size_of_cell(index)));
+    Cursor raw_entry(in.take(column.size_of_cell(index)));
     const std::size_t start = widened.bytes.size();
-    if (!form.is_leaf_list()) widened.bytes.append(cell.take(kVectorStartBytes));
-    append_widened(cell.rest(), number_type(form), wider, form, widened.bytes);
+    if (!form.is_leaf_list()) widened.bytes.append(raw_entry.take(kVectorHeaderBytes));
+    append_widened(raw_entry.rest(), number_type(form), wider, form, widened.bytes);
     const auto size = static_cast<std::uint32_t>(widened.bytes.size() - start);
-    if (!form.is_leaf_list()) store_big_endian<std::uint32_t>(kByteCountMark | (size - 4), &widened.bytes[start]);
+    if (!form.is_leaf_list()) store_big_endian<std::uint32_t>(kByteCountFlag | (size - 4), &widened.bytes[start]);
     widened.sizes.push_back(size);
   }
   return widened;
@@ -116,12 +114,12 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
   }
   const Type type = form.leaves[leaf].type;
   Buffer<std::int32_t> counts;
-  Cursor cells(bytes_of(column.bytes));
+  Cursor in(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.cells; ++index) {
-    RootCursor cell(cells.take(column.size_of_cell(index)));
-    cell.take(offset);
-    const long double count = load_number(type, cell);
-    if (!(count >= 0 && count < kByteCountMark)) {
+    RootCursor raw_entry(in.take(column.size_of_cell(index)));
+    raw_entry.take(offset);
+    const long double count = load_number(type, raw_entry);
+    if (!(count >= 0 && count < kByteCountFlag)) {
       fail(ErrorCode::kUnsupported, "branch {} holds {}, which cannot count an array", form.dotted_name, count);
     }
     counts.push_back(static_cast<std::int32_t>(count));
@@ -129,28 +127,28 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
   return counts;
 }
 
-std::optional<CellColumn> blank_cells(const BranchForm& form, std::uint32_t cells, const CountSource& counts_of) {
+std::optional<CellColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
   if (is_top_level_container(form)) {
     std::string_view item = form.held_class;
     while (!item_class(item).empty()) item = item_class(item);
     if (item != "string" && !is_number(type_named(item))) return std::nullopt;
-    return repeated(form.held_class == "string" ? kEmptyString : kEmptyVector, cells);
+    return repeated(form.held_class == "string" ? kEmptyString : kEmptyVector, entries);
   }
-  if (form.held_class == "TString" && form.parent.empty()) return repeated(kEmptyString, cells);
+  if (form.held_class == "TString" && form.parent.empty()) return repeated(kEmptyString, entries);
   if (!form.is_leaf_list()) return std::nullopt;
 
-  std::vector<std::uint64_t> sizes(cells);
+  std::vector<std::uint64_t> sizes(entries);
   for (const LeafForm& leaf : form.leaves) {
-    // A packed real is opaque here: zero bytes in it stand for the bottom of its range.
+    // A Double32_t or Float16_t is opaque here, since zero bytes in it stand for the bottom of its range.
     if (leaf.type == Type::kOpaque) return std::nullopt;
     const std::uint64_t step = leaf.type == Type::kText ? kEmptyString.size() : size_of(leaf.type) * leaf.length;
     const bool is_counted = !leaf.counter_branch.empty() && leaf.type != Type::kText;
-    const Buffer<std::int32_t> counts = is_counted ? counts_of(leaf) : Buffer<std::int32_t>(cells, 1);
+    const Buffer<std::int32_t> counts = is_counted ? counts_of(leaf) : Buffer<std::int32_t>(entries, 1);
     for (std::size_t index = 0; index < counts.size(); ++index) sizes[index] += step * counts[index];
   }
-  CellColumn column{.cells = cells};
+  CellColumn column{.cells = entries};
   for (const std::uint64_t size : sizes) {
-    if (size >= kByteCountMark) return std::nullopt;
+    if (size >= kByteCountFlag) return std::nullopt;
     column.sizes.push_back(static_cast<std::uint32_t>(size));
     std::fill_n(column.bytes.extend(size), size, 0);
   }

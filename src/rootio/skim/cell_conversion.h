@@ -1,4 +1,4 @@
-// The cells that joining unlike files takes: numbers in a wider type, and stand-ins for branches that a file lacks.
+// Converts raw entries when files with different trees are joined: widens numbers, and fills in missing branches.
 #pragma once
 
 #include <algorithm>
@@ -14,22 +14,22 @@ void store_big_endian(T value, char* out) {
   std::reverse(out, out + sizeof value);
 }
 
-/// The narrowest type that holds every value of both, if there is one.
+/// Returns the narrowest type that holds every value of both types, if there is one.
 std::optional<Type> common_type(Type first, Type second);
 
-/// The type of the numbers in a branch of one leaf, or in a top-level vector. Otherwise Type::kOpaque.
+/// Returns the number type of a single-leaf branch or a top-level vector, and Type::kOpaque for other branches.
 Type number_type(const BranchForm& form);
 
-/// `column` is of a branch with the given form. Throws if `wider` cannot hold one of its values.
+/// Converts the numbers in `column`, whose branch has `form`, to `wider`. Throws if a value does not fit.
 CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider);
 
-/// The value in each cell of the counter that is leaf number `leaf` of a leaf list.
+/// Returns each entry's value of a counter, which is leaf number `leaf` of a leaf list.
 Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& form, std::size_t leaf);
 
-/// Gives the values of an array's counter; none if its branch is absent too.
+/// Returns the values of an array's counter, or none if the counter's branch is missing too.
 using CountSource = std::function<Buffer<std::int32_t>(const LeafForm& array)>;
 
-/// Cells of zeros, empty strings or empty vectors. Absent for a form that has no such value.
-std::optional<CellColumn> blank_cells(const BranchForm& form, std::uint32_t cells, const CountSource& counts_of);
+/// Returns entries of zeros, empty strings or empty vectors, or nothing if the form has no such blank value.
+std::optional<CellColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
 
 }  // namespace skimdex

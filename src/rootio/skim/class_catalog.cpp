@@ -30,7 +30,7 @@ bool is_plain_without_description(std::string_view type) {
   return type == "TObject" || type == "TString" || type == "string" || type.starts_with("TArray");
 }
 
-/// `int` and `vector<A*>` of `map<int,vector<A*> >`.
+/// Returns `int` and `vector<A*>` for `map<int,vector<A*> >`.
 std::vector<std::string> template_arguments(std::string_view type) {
   std::vector<std::string> arguments;
   std::size_t start = type.find('<') + 1;
@@ -55,15 +55,15 @@ std::string pack_class_descriptions(TFile& file) {
   return {buffer.Buffer(), static_cast<std::size_t>(buffer.Length())};
 }
 
-void ClassCatalog::enter_source(const std::string& packed, const std::string& address) {
-  const auto [place, is_new] = conflicts_.try_emplace(checksum(packed));
-  if (is_new && !packed.empty()) place->second = merge(packed, address);
+void ClassCatalog::enter_source(const std::string& encoded, const std::string& address) {
+  const auto [place, is_new] = conflicts_.try_emplace(checksum(encoded));
+  if (is_new && !encoded.empty()) place->second = merge(encoded, address);
   current_conflicts_ = &place->second;
   current_address_ = address;
 }
 
-ClassCatalog::Names ClassCatalog::merge(const std::string& packed, const std::string& address) {
-  TBufferFile buffer(TBuffer::kRead, static_cast<int>(packed.size()), const_cast<char*>(packed.data()), false);
+ClassCatalog::Names ClassCatalog::merge(const std::string& encoded, const std::string& address) {
+  TBufferFile buffer(TBuffer::kRead, static_cast<int>(encoded.size()), const_cast<char*>(encoded.data()), false);
   TList incoming;
   incoming.Streamer(buffer);
   incoming.SetOwner();
@@ -107,7 +107,7 @@ ClassCatalog::Names ClassCatalog::merge(const std::string& packed, const std::st
       known.versions.push_back(info);
     }
   }
-  // The order of the source stays, since ROOT builds emulated classes in the order in which it meets them.
+  // Keep the source's order, since ROOT builds emulated classes in the order in which it meets them.
   std::vector<TObject*> adopted;
   for (TObject* object : incoming) {
     const auto found = classes_.find(object->GetName());
@@ -148,20 +148,20 @@ void ClassCatalog::require_consistent(std::string_view type, std::string_view br
   if (current_conflicts_ == nullptr || current_conflicts_->empty()) return;
   for (const std::string& name : types_within(type)) {
     if (!current_conflicts_->contains(name)) continue;
-    throw JoinRefusal(fmt::format("branch {} cannot be joined: it holds the class {}, which differs between {} and {}",
-                                  branch, name, classes_.at(name).first_address, current_address_));
+    throw JoinError(fmt::format("branch {} cannot be joined: it holds the class {}, which differs between {} and {}",
+                                branch, name, classes_.at(name).first_address, current_address_));
   }
 }
 
 bool ClassCatalog::is_pointer_free(std::string_view name) {
   if (const auto known = pointer_free_.find(name); known != pointer_free_.end()) return known->second;
-  // The name comes from a cell and may be any bytes, on which ROOT's parsers of type names can throw.
+  // The name comes from a raw entry and may be any bytes, on which ROOT's parsers of type names can throw.
   if (!describes(name)) return is_plain_without_description(name);
   const auto is_plain = [&](const std::string& type) {
     if (type.ends_with('*')) return false;
     if (is_plain_without_description(type)) return true;
     if (is_standard_container(type) || gROOT->GetListOfTypes()->FindObject(type.c_str()) != nullptr) return true;
-    // ROOT's collections write their items in code of their own, which no description shows.
+    // ROOT's collections write their items with custom streamers, which no streamer info describes.
     return describes(type) && type != "TCollection" && type != "TSeqCollection";
   };
   return pointer_free_.emplace(name, std::ranges::all_of(types_within(name), is_plain)).first->second;

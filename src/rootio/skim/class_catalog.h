@@ -12,23 +12,23 @@ class TStreamerInfo;
 
 namespace skimdex {
 
-/// The descriptions of classes (streamer infos) and the schema rules that a file holds, as bytes.
+/// Serializes a file's streamer infos (its descriptions of classes) and schema evolution rules.
 std::string pack_class_descriptions(TFile& file);
 
-/// The descriptions of classes from all sources of one output.
+/// Merges the streamer infos of all sources of one output, and detects conflicts between them.
 class ClassCatalog {
  public:
-  /// Adds to `stored` each description that the output needs.
+  /// The catalog adds each streamer info that the output needs to `stored`.
   explicit ClassCatalog(TList& stored) : stored_(stored) {}
 
-  /// Takes in what pack_class_descriptions() gave for the source whose cells come next.
-  void enter_source(const std::string& packed, const std::string& address);
+  /// Registers the source whose entries come next. `encoded` is the result of encode_streamer_infos().
+  void enter_source(const std::string& encoded, const std::string& address);
 
   /// Throws if `type`, or a class within it, is described differently by the current source and an earlier one.
   void require_consistent(std::string_view type, std::string_view branch) const;
 
   [[nodiscard]] bool describes(std::string_view name) const { return classes_.contains(name); }
-  /// True only if an object of this class is known to hold no pointer to another, at any depth.
+  /// Returns true only if objects of this class are known to hold no pointers, at any depth.
   bool is_pointer_free(std::string_view name);
 
  private:
@@ -38,14 +38,14 @@ class ClassCatalog {
   };
   using Names = std::set<std::string, std::less<>>;
 
-  Names merge(const std::string& packed, const std::string& address);
-  /// `type`, and the types of its bases, members and items at any depth. A pointer keeps its `*`.
+  Names merge(const std::string& encoded, const std::string& address);
+  /// Returns `type` and the types of its bases, members and items at any depth. A pointer type keeps its `*`.
   [[nodiscard]] Names types_within(std::string_view type) const;
 
   TList& stored_;
   std::map<std::string, Class, std::less<>> classes_;
   Names rules_;
-  /// By the checksum of a source's descriptions: the classes on which it differs from earlier sources.
+  /// Maps the checksum of a source's streamer infos to the classes on which it differs from earlier sources.
   std::map<std::uint64_t, Names> conflicts_;
   const Names* current_conflicts_ = nullptr;
   std::string current_address_;

@@ -1,4 +1,4 @@
-// Lifts the cells of chosen entries out of a source, without the classes that they hold.
+// Copies the raw bytes of chosen entries out of a source, without needing dictionaries.
 #include <TBasket.h>
 #include <TBranchElement.h>
 #include <TFile.h>
@@ -21,12 +21,12 @@
 namespace skimdex {
 namespace {
 
-/// A chunk ends with the cluster in which it reaches the first size, or else inside a cluster at the second.
+/// A chunk ends with the cluster in which it reaches kChunkBytes, or inside a cluster at kMaxChunkBytes.
 constexpr double kChunkBytes = 16e6;
-constexpr double kLargestChunkBytes = 128e6;
-/// Compressed.
+constexpr double kMaxChunkBytes = 128e6;
+/// The size of an RNTuple's chunks is measured after compression.
 constexpr double kNtupleChunkBytes = 8e6;
-/// ROOT decides by the version of the whole file how to read objects from before this one.
+/// ROOT reads objects from before version 4 by the version of their whole file, so they cannot be copied.
 constexpr int kOldestRootForObjects = 40000;
 
 bool may_hold_pointers(TBranch& branch) {
@@ -35,8 +35,8 @@ bool may_hold_pointers(TBranch& branch) {
   return element->GetStreamerType() <= 0 || element->GetStreamerType() >= TVirtualStreamerInfo::kObject;
 }
 
-/// The entries that a branch has cells for. One that only groups the members of an object has none, but fast cloning
-/// and `hadd` give it the tree's number of entries all the same.
+/// Returns how many entries a branch stores. A branch that only groups the members of an object stores none, although
+/// fast cloning and `hadd` give it the tree's number of entries.
 std::uint64_t stored_entries(TBranch& branch) {
   const auto* open = static_cast<const TBasket*>(branch.GetListOfBaskets()->At(0));
   const bool has_baskets =
@@ -54,14 +54,14 @@ std::vector<std::string> read_processes(TFile& file) {
   return uuids;
 }
 
-/// Where the cluster that holds `entry` begins and ends.
+/// Returns the entry range of the cluster that holds `entry`.
 EntryRange cluster_of(TTree& tree, std::uint64_t entry) {
   auto clusters = tree.GetClusterIterator(static_cast<Long64_t>(entry));
   const auto begin = static_cast<std::uint64_t>(clusters.Next());
   return {std::min(begin, entry), std::max(static_cast<std::uint64_t>(clusters.GetNextEntry()), entry + 1)};
 }
 
-EntryRanges own_share(TTree& tree, const TreeRequest& request) {
+EntryRanges entries_of_share(TTree& tree, const TreeRequest& request) {
   const std::uint64_t first = request.entries.front().begin;
   const std::uint64_t last = request.entries.back().end;
   const auto border = [&](std::uint32_t share) {
@@ -81,17 +81,18 @@ EntryRanges own_share(TTree& tree, const TreeRequest& request) {
 template <typename OnChunk>
 void split_into_chunks(TTree& tree, const EntryRanges& entries, double entry_bytes, const OnChunk& on_chunk) {
   const auto enough = static_cast<std::uint64_t>(kChunkBytes / entry_bytes) + 1;
-  const auto most = static_cast<std::uint64_t>(kLargestChunkBytes / entry_bytes) + 1;
+  const auto max_entries = static_cast<std::uint64_t>(kMaxChunkBytes / entry_bytes) + 1;
   EntryRanges chunk;
   std::uint64_t count = 0;
   std::uint64_t chunk_end = 0;
   for (EntryRange rest : entries) {
     while (rest.begin < rest.end) {
-      if (count == most || (count >= enough && rest.begin >= chunk_end)) {
+      if (count == max_entries || (count >= enough && rest.begin >= chunk_end)) {
         on_chunk(std::exchange(chunk, {}));
         count = 0;
       }
-      const std::uint64_t room = count < enough ? enough - count : std::min(most - count, chunk_end - rest.begin);
+      const std::uint64_t room =
+          count < enough ? enough - count : std::min(max_entries - count, chunk_end - rest.begin);
       const std::uint64_t end = std::min(rest.end, rest.begin + room);
       add_range(chunk, {rest.begin, end});
       count += end - rest.begin;
@@ -123,10 +124,10 @@ class Fetcher {
       if (branch.IsA() != TBranch::Class() && chunk.classes.empty()) describe_objects(branch, chunk);
     }
     const double entry_bytes = 1 + tree_bytes / static_cast<double>(request.tree.entries);
-    split_into_chunks(tree, own_share(tree, request), entry_bytes, [&](EntryRanges entries) {
+    split_into_chunks(tree, entries_of_share(tree, request), entry_bytes, [&](EntryRanges entries) {
       chunk.entries = std::move(entries);
       chunk.columns.clear();
-      for (const std::uint32_t number : numbers) chunk.columns.push_back(lift(number, *branches[number], chunk));
+      for (const std::uint32_t number : numbers) chunk.columns.push_back(copy_branch(number, *branches[number], chunk));
       on_chunk(chunk);
     });
   }
@@ -142,7 +143,7 @@ class Fetcher {
     chunk.processes = read_processes(file_.file());
   }
 
-  CellColumn lift(std::uint32_t number, TBranch& branch, const CellChunk& chunk) {
+  CellColumn copy_branch(std::uint32_t number, TBranch& branch, const CellChunk& chunk) {
     CellColumn column{.branch = number};
     for (const TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(*branch.GetListOfLeaves())) {
       const bool is_text = leaf->IsA() == TLeafC::Class();
@@ -180,7 +181,7 @@ std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, co
   const OutputTree whole{.path = request.tree.path, .models = {{task.source, request.tree}}};
   const double entry_bytes =
       static_cast<double>(task.source.stamp.size_bytes) / static_cast<double>(request.tree.entries);
-  const auto most = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;
+  const auto max_entries = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;
   WriteReply written;
   CellChunk chunk;
   std::uint64_t count = 0;
@@ -199,10 +200,10 @@ std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, co
   };
   for (EntryRange rest : request.entries) {
     while (rest.begin < rest.end) {
-      const std::uint64_t end = std::min(rest.end, rest.begin + (most - count));
+      const std::uint64_t end = std::min(rest.end, rest.begin + (max_entries - count));
       count += end - rest.begin;
       add_range(chunk.entries, {std::exchange(rest.begin, end), end});
-      if (count == most) flush();
+      if (count == max_entries) flush();
     }
   }
   if (count > 0) flush();

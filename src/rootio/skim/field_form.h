@@ -1,4 +1,4 @@
-// What decides how the fields of an RNTuple are read.
+// Reads the metadata of an RNTuple: its anchor, its descriptor and the types of its fields.
 #pragma once
 
 #include <ROOT/RError.hxx>
@@ -13,15 +13,15 @@ namespace skimdex {
 std::unique_ptr<ROOT::RNTuple> read_anchor(SourceFile& file, const std::string& path);
 ROOT::RNTupleDescriptor read_descriptor(SourceFile& file, const std::string& path);
 
-/// Without the cluster cache, which would read every page of a cluster for one entry.
+/// Returns options without the cluster cache, which would read every page of a cluster for one entry.
 ROOT::RNTupleReadOptions sparse_read_options();
-/// Compressed, of a reader with those options.
+/// Returns the compressed bytes read by a reader that was opened with sparse_read_options().
 std::uint64_t page_bytes_read(const ROOT::RNTupleReader& reader);
 
-/// Equal for fields with the same name, type, members and projection.
+/// Returns a string that is equal for fields with the same name, type, members and projection.
 std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field);
 
-/// ROOT's message, without the places in its source.
+/// Returns ROOT's message without the locations in ROOT's source code.
 std::string cause_of(const ROOT::RException& error);
 
 }  // namespace skimdex

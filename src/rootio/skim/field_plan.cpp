@@ -18,7 +18,7 @@ using ROOT::RFieldBase;
 using ROOT::RFieldDescriptor;
 using ROOT::RNTupleDescriptor;
 
-/// In the order of Type.
+/// These names are in the order of the enum Type.
 constexpr std::array<std::string_view, 11> kNumberNames{
     "bool",          "std::int8_t",  "std::uint8_t",  "std::int16_t", "std::uint16_t", "std::int32_t",
     "std::uint32_t", "std::int64_t", "std::uint64_t", "float",        "double"};
@@ -28,7 +28,7 @@ Type field_type_named(std::string_view name) {
   return found != kNumberNames.end() ? static_cast<Type>(found - kNumberNames.begin()) : Type::kOpaque;
 }
 
-/// The type that holds both, for numbers and vectors of them. ROOT converts as it reads, but not integers to reals.
+/// Returns a common type for two number types or vectors of them. ROOT's reader cannot convert integers to reals.
 std::optional<std::string> joint_field_type(std::string_view first, std::string_view second) {
   for (const std::string_view vector : {"std::vector<", "ROOT::VecOps::RVec<"}) {
     if (!first.starts_with(vector) || !second.starts_with(vector)) continue;
@@ -58,7 +58,7 @@ void walk_fields(const RNTupleDescriptor& ntuple, const RFieldDescriptor& parent
   }
 }
 
-/// The name that cuts use, which leaves out the `_0` of a collection's items.
+/// Returns the name that cuts use, which leaves out the `_0` of a collection's items.
 std::string plain_name(std::string dotted) {
   for (std::size_t at = 0; (at = dotted.find("._0.")) != std::string::npos;) dotted.erase(at, 3);
   return dotted;
@@ -114,17 +114,17 @@ void FieldPlan::keep_matches(const BranchChoice& choice) {
       owners.emplace_back(&model.ntuple, &field);
     });
   }
-  const std::vector<GlobVerdict> on_names = judge_names(choice, names);
+  const std::vector<GlobDecision> on_names = apply_globs(choice, names);
   kept_.emplace();
-  // A field comes after the one around it, whose name is the start of its own.
-  std::map<std::string_view, GlobVerdict> verdicts;
+  // A field comes after its parent, whose name is a prefix of the field's name.
+  std::map<std::string_view, GlobDecision> decisions;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string_view name = names[index];
-    const GlobVerdict around =
-        name.find('.') == std::string_view::npos ? GlobVerdict() : verdicts[name.substr(0, name.rfind('.'))];
+    const GlobDecision around =
+        name.find('.') == std::string_view::npos ? GlobDecision() : decisions[name.substr(0, name.rfind('.'))];
     const auto& [ntuple, field] = owners[index];
-    verdicts[name] = std::max(on_names[index], around);
-    if (verdicts[name].keeps) keep(*ntuple, *field, !is_untyped(*field));
+    decisions[name] = std::max(on_names[index], around);
+    if (decisions[name].keeps) keep(*ntuple, *field, !is_untyped(*field));
   }
   for (const auto& [ntuple, field] : owners) {
     if (is_counter(*field) && field->IsProjectedField() &&
@@ -171,8 +171,8 @@ void FieldPlan::join(Field& field, std::size_t model) const {
   const std::optional<std::string> joint =
       joint_field_type(field.widened_type.empty() ? known.GetTypeName() : field.widened_type, offered.GetTypeName());
   if (!joint || known.IsProjectedField() || offered.IsProjectedField()) {
-    throw JoinRefusal(join_refusal(field.name, type_in_words(first.ntuple, known), first.address,
-                                   type_in_words(second.ntuple, offered), second.address));
+    throw JoinError(join_error_text(field.name, type_in_words(first.ntuple, known), first.address,
+                                    type_in_words(second.ntuple, offered), second.address));
   }
   field.widened_type = *joint;
 }
@@ -193,7 +193,7 @@ void FieldPlan::require_blank_value(const Field& field, const std::string& lacki
     return;
   }
   const Model& first = models_[field.model];
-  throw JoinRefusal(join_refusal(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
+  throw JoinError(join_error_text(field.name, type_in_words(first.ntuple, known), first.address, "absent", lacking));
 }
 
 std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {

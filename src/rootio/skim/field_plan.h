@@ -10,30 +10,30 @@ namespace skimdex {
 
 struct BranchChoice;
 
-/// Works out the fields of an output RNTuple from the descriptors of its models.
+/// Works out the fields of an output RNTuple from its models: one source RNTuple for each distinct layout.
 class FieldPlan {
  public:
   /// A top-level field of the output.
   struct Field {
     std::string name;
-    /// The first model that has it.
+    /// The index of the first model that has this field.
     std::size_t model = 0;
-    /// Where the models differ in the type of its numbers, the joint type; else empty.
+    /// The common number type if the models differ in that, and otherwise empty.
     std::string widened_type;
     bool is_projected = false;
   };
 
   void add_model(std::string address, ROOT::RNTupleDescriptor ntuple);
-  /// Call once, after all models. Throws if a glob matches nothing, or a kept field cannot be joined.
+  /// Selects the fields. Call it once, after all models. Throws if a glob matches nothing or a field cannot be joined.
   void choose(const BranchChoice& choice);
 
-  /// Those that are kept.
+  /// Returns the fields that are kept.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
   [[nodiscard]] bool model_has(std::size_t model, const Field& field) const;
-  /// Throws unless zero or an empty value can stand in for the field in the file `lacking`.
+  /// Throws unless zero or an empty value can replace the field, which the file `lacking` does not have.
   void require_blank_value(const Field& field, const std::string& lacking) const;
 
-  /// The stored fields that a file like `model` has, with values laid out as in writer_model().
+  /// Returns the non-projected fields that files like `model` have, with values laid out as in writer_model().
   [[nodiscard]] std::unique_ptr<ROOT::RNTupleModel> reader_model(std::size_t model) const;
   [[nodiscard]] std::unique_ptr<ROOT::RNTupleModel> writer_model() const;
 
@@ -54,7 +54,7 @@ class FieldPlan {
 
   std::vector<Model> models_;
   std::vector<Field> fields_;
-  /// The dotted names of the kept fields at all levels; absent to keep all.
+  /// The dotted names of the kept fields at all levels. Unset if all fields are kept.
   std::optional<std::set<std::string>> kept_;
 };
 

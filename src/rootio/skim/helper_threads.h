@@ -8,10 +8,10 @@
 
 namespace skimdex {
 
-/// Calls `work` with each index below `count`, on the caller's thread and up to `threads` - 1 others. It must touch
-/// none of ROOT's objects.
+/// Calls `work` with each index below `count`, on the caller's thread and up to `threads` - 1 others. `work` must not
+/// touch ROOT's objects.
 template <typename Work>
-void share_with_helpers(std::size_t count, std::size_t threads, const Heartbeat& heartbeat, const Work& work) {
+void run_on_threads(std::size_t count, std::size_t threads, const Heartbeat& heartbeat, const Work& work) {
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&](bool is_caller) {
     for (std::size_t index = next++; index < count; index = next++) {

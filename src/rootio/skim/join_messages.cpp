@@ -5,8 +5,8 @@
 
 namespace skimdex {
 
-std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
-                         std::string_view second_form, std::string_view second_file) {
+std::string join_error_text(std::string_view branch, std::string_view first_form, std::string_view first_file,
+                            std::string_view second_form, std::string_view second_file) {
   return fmt::format("branch {} cannot be joined: it is {} in {}, but {} in {}", branch, first_form, first_file,
                      second_form, second_file);
 }

@@ -1,4 +1,4 @@
-// What TTrees and RNTuples say alike about joining.
+// The errors and notices about joining files, which TTrees and RNTuples share.
 #pragma once
 
 #include <set>
@@ -8,18 +8,18 @@
 
 namespace skimdex {
 
-/// Files that differ too much for one output. It is no Error yet, since the advice depends on the tree.
-struct JoinRefusal : std::runtime_error {
+/// Thrown when files differ too much for one output. The caller turns it into an Error, with advice for that tree.
+struct JoinError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// "branch x cannot be joined: it is float in a.root, but int32 in b.root".
-std::string join_refusal(std::string_view branch, std::string_view first_form, std::string_view first_file,
-                         std::string_view second_form, std::string_view second_file);
+/// Returns a message like "branch x cannot be joined: it is float in a.root, but int32 in b.root".
+std::string join_error_text(std::string_view branch, std::string_view first_form, std::string_view first_file,
+                            std::string_view second_form, std::string_view second_file);
 
 /// The ways in which an output tree departs from its sources.
 struct JoinChanges {
-  /// Each like "nMuon to int64".
+  /// Each item reads like "nMuon to int64".
   std::vector<std::string> widened;
   std::set<std::string> filled_branches;
   std::set<std::string> filled_files;

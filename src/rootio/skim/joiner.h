@@ -10,15 +10,15 @@
 
 namespace skimdex {
 
-/// What the trees of one output share.
+/// The output file, and the state that all its trees share.
 struct Destination {
   Destination(const std::string& folder, const std::string& name, int compression, bool reproducibly = false)
       : output(folder, name, compression, reproducibly),
-        catalog(output.class_descriptions()),
+        catalog(output.streamer_infos()),
         is_reproducible(reproducibly) {}
 
-  /// Gives each process number in a source's cells a process of its own. Returns false if an earlier source has taken
-  /// one for another process. Cells cannot be renumbered: ROOT ignores the offset that a basket can store for that.
+  /// Writes a distinct TProcessID for each process number that a source uses. Returns false if an earlier source has
+  /// used a number for another process. Entries cannot be renumbered, since ROOT ignores a basket's process offset.
   bool add_processes(const std::vector<std::string>& uuids);
 
   OutputFile output;
@@ -29,25 +29,25 @@ struct Destination {
   std::vector<std::string> processes;
 };
 
-/// Makes one tree of the output from the entries of many files. Its constructor reads the models, and throws if they
-/// cannot be joined. Once started, it must not outlive the destination.
+/// Builds one output tree from the entries of many files. The constructor reads the models (one source tree for each
+/// layout), and throws if they cannot be joined. Once started, a joiner must not outlive the destination.
 class Joiner {
  public:
   virtual ~Joiner() = default;
 
-  /// Of the first model's file, as ROOT spells it.
+  /// Returns the ROOT compression setting of the first model's file.
   [[nodiscard]] virtual int compression() const = 0;
-  /// For each model, the branches that chunks must hold.
+  /// Returns, for each model, the branches that its chunks must hold.
   [[nodiscard]] virtual std::vector<BranchNumbers> branches_to_fetch() const = 0;
 
   virtual void start(Destination& destination) = 0;
   virtual void append(const SkimPart& part) = 0;
-  /// Does the work on `part` that needs no ROOT, and returns what then stands for append(). Thread-safe. It takes the
-  /// memory that it holds from `room_bytes`.
+  /// Does the work on `part` that needs no ROOT, and returns a function to call instead of append(). Thread-safe.
+  /// Subtracts the memory that it holds from `room_bytes`.
   virtual std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& /*room_bytes*/) {
     return [this, &part] { append(part); };
   }
-  /// Adds its notices, and the bytes that it read, to `reply`.
+  /// Completes the tree, and adds notices and the number of bytes read to `reply`.
   virtual void finish(WriteReply& reply) = 0;
 };
 

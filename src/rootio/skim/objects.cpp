@@ -14,7 +14,7 @@
 namespace skimdex {
 namespace {
 
-/// Keys of this version and up hold two positions of 8 bytes, and not of 4.
+/// Keys above this version hold two positions of 8 bytes each instead of 4.
 constexpr int kWideKeyVersion = 1000;
 constexpr int kWideKeyExtraBytes = 8;
 
@@ -33,7 +33,7 @@ bool has_same_bins(const TAxis& a, const TAxis& b) {
   const auto edges = [](const TAxis& axis) {
     return std::span(axis.GetXbins()->GetArray(), axis.GetXbins()->GetSize());
   };
-  // ROOT matches bins that have labels by those.
+  // ROOT matches labelled bins by their labels.
   return (a.GetLabels() != nullptr && b.GetLabels() != nullptr) ||
          (a.GetNbins() == b.GetNbins() && a.GetXmin() == b.GetXmin() && a.GetXmax() == b.GetXmax() &&
           std::ranges::equal(edges(a), edges(b)));
@@ -64,7 +64,7 @@ class ObjectCopier {
 
  private:
   struct Object {
-    /// As the first file has it.
+    /// The object's class in the first file that has it, and that file's address.
     std::string type;
     std::string address;
     std::unique_ptr<TH1> sum;
@@ -103,7 +103,7 @@ class ObjectCopier {
     destination_.catalog.require_consistent(object.type, path);
     if (key.GetVersion() > kWideKeyVersion)
       key.SetTitle((key.GetTitle() + std::string(kWideKeyExtraBytes, ' ')).c_str());
-    // Its folder owns it.
+    // The folder owns the new key.
     auto* written = new TKey(&destination_.output.folder_of(path), key, 0);
     if (written->GetKeylen() != key.GetKeylen() || written->WriteFile() <= 0) {
       destination_.output.check();

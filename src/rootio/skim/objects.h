@@ -4,8 +4,8 @@
 
 namespace skimdex {
 
-/// Adds up the histograms that share a path. Other objects are copied as they are stored, each different one once.
-/// Call it while the output is still small, since a key grows past 2 GB and its object counts positions from its start.
+/// Adds up the histograms that share a path, and copies each distinct other object once, byte for byte. Call it while
+/// the output is small: keys are longer past 2 GB, which would shift the positions stored inside their objects.
 void copy_objects(const std::vector<SourceObjects>& sources, Destination& destination, const Heartbeat& heartbeat,
                   std::vector<std::string>& notices);
 

@@ -24,14 +24,14 @@ namespace skimdex {
 
 namespace {
 
-/// The files that a process has read leave traces in ROOT's own descriptions. Puts copies without those in their place.
-void forget_history(TList& descriptions, TList& copies) {
+/// Reading files leaves traces in ROOT's global streamer infos. This replaces `descriptions` with clean copies.
+void normalize_streamer_infos(TList& descriptions, TList& copies) {
   for (const TObject* description : descriptions) {
     auto* copy = static_cast<TStreamerInfo*>(description->Clone());
     copies.Add(copy);
     copy->ResetBit(TStreamerInfo::kBuildOldUsed);
     for (TNamed* element : ROOT::Detail::TRangeStaticCast<TNamed>(*copy->GetElements())) {
-      // Of a member's comment, only an arrow and what stands in brackets mean anything.
+      // In a member's comment, only a leading arrow and the text in brackets mean anything to ROOT.
       const std::string comment = element->GetTitle();
       element->SetTitle(
           comment.substr(0, std::max<std::size_t>(comment.rfind(']') + 1, comment.starts_with("->") ? 2 : 0)).c_str());
@@ -46,7 +46,7 @@ void forget_history(TList& descriptions, TList& copies) {
   descriptions.AddAll(&copies);
 }
 
-/// An RNTuple puts the time into the keys of its records, whatever the file says.
+/// Resets the date in every key, since an RNTuple writes the current time even into a reproducible file.
 void erase_dates(const std::string& name, std::uint64_t first, std::uint64_t end) {
   constexpr off_t kDateOffset = 10;
   const Descriptor file = open_file(name, O_RDWR);
@@ -83,8 +83,8 @@ class OutputFile::File : public TFile {
     Init(/*create=*/true);
   }
 
-  /// ROOT would store its own idea of each class, which mixes all the files that this process has opened. Copied cells
-  /// need the descriptions that their sources gave.
+  /// ROOT would store its global streamer infos, which mix all the files that this process has opened. Copied entries
+  /// need the streamer infos of their own sources.
   void WriteStreamerInfo() override {
     if (descriptions.IsEmpty() && !TestBit(kReproducible)) {
       TFile::WriteStreamerInfo();
@@ -97,7 +97,7 @@ class OutputFile::File : public TFile {
 
   TList descriptions;
   bool closing = false;
-  /// Of the first write that failed; else 0.
+  /// The errno of the first write that failed, or 0.
   int write_errno = 0;
 
  protected:
@@ -115,7 +115,7 @@ class OutputFile::File : public TFile {
     return size;
   }
 
-  /// publish_file() syncs the finished file, once.
+  /// Does nothing, because publish_file() syncs the finished file once.
   Int_t SysSync(Int_t) override { return 0; }
 
  private:
@@ -139,9 +139,9 @@ class OutputFile::File : public TFile {
     }
     TList copies;
     copies.SetOwner();
-    if (TestBit(kReproducible)) forget_history(all, copies);
+    if (TestBit(kReproducible)) normalize_streamer_infos(all, copies);
     all.AddAll(&descriptions);
-    // Should two processes still differ in some bit, that then moves no other record.
+    // Uncompressed, this record keeps its size even if two processes differ in some bit, so no other record moves.
     const int compression = std::exchange(fCompress, TestBit(kReproducible) ? 0 : fCompress);
     TKey record(&all, "StreamerInfo", GetBestBuffer(), this);
     fCompress = compression;
@@ -161,14 +161,14 @@ OutputFile::OutputFile(const std::string& folder, const std::string& name, int c
   const TDirectory::TContext keep_current_directory;
   file_ = std::make_unique<File>(name, is_reproducible ? "?reproducible=skim.root" : "", compression);
   if (file_->IsZombie()) fail(ErrorCode::kFailed, "cannot create the output: {}", take_root_error());
-  // Without this, ROOT before 6.30 fails on the file.
+  // Without this bit, ROOT before 6.30 fails to read the file.
   file_->SetBit(TFile::k630forwardCompatibility);
   check();
 }
 
 OutputFile::~OutputFile() {
   file_.reset();
-  // Tasks name their files by absolute paths, so they also work if the way back is gone.
+  // Tasks name their files by absolute paths, so they still work if the previous folder is gone.
   std::ignore = ::fchdir(previous_folder_.number());
 }
 
@@ -184,7 +184,7 @@ TDirectory& OutputFile::folder_of(const std::string& path) {
   return *folder;
 }
 
-TList& OutputFile::class_descriptions() { return file_->descriptions; }
+TList& OutputFile::streamer_infos() { return file_->descriptions; }
 
 void OutputFile::check() const {
   if (file_->write_errno == 0 && !file_->TestBit(TFile::kWriteError)) return;

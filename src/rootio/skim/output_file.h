@@ -16,20 +16,20 @@ namespace skimdex {
 /// ROOT gives a meaning to `?`, `#` and `$` in paths, so the process works in that folder while this object lives.
 class OutputFile {
  public:
-  /// `compression` is as ROOT spells it. A file that an earlier attempt left is replaced. A reproducible one has no
-  /// dates and no UUID.
+  /// `compression` is a ROOT compression setting, such as 101. A file left by an earlier attempt is replaced. A
+  /// reproducible file has no dates and no UUID.
   OutputFile(const std::string& folder, const std::string& name, int compression, bool is_reproducible = false);
   ~OutputFile();
 
   TFile& file();
-  /// The folder of the object at `path`, made if need be.
+  /// Returns the folder of the object at `path`, creating it if necessary.
   TDirectory& folder_of(const std::string& path);
-  /// Descriptions of classes to store besides those of the objects that ROOT has written. The list owns them.
-  TList& class_descriptions();
+  /// Returns the list of streamer infos to store besides those of the objects that ROOT wrote. The list owns them.
+  TList& streamer_infos();
 
   /// Throws if any write has failed.
   void check() const;
-  /// Returns the size of the finished file.
+  /// Finishes the file and returns its size in bytes.
   std::uint64_t close();
 
  private:
@@ -39,7 +39,7 @@ class OutputFile {
   std::unique_ptr<File> file_;
 };
 
-/// `tree` of `one/two/tree`.
+/// Returns the last component of a path, such as `tree` for `one/two/tree`.
 std::string base_name(const std::string& path);
 
 }  // namespace skimdex

@@ -10,29 +10,29 @@ namespace {
 
 thread_local const PackedBasket* basket_on_offer = nullptr;
 
-std::uint64_t mark_of(const PackingOrder& order) {
-  return checksum(encode(checksum(order.plain)) + encode(order.algorithm) + encode(order.level));
+std::uint64_t checksum_of(const CompressionRequest& request) {
+  return checksum(encode(checksum(request.plain)) + encode(request.algorithm) + encode(request.level));
 }
 
 }  // namespace
 
-PackedBasket::PackedBasket(const PackingOrder& order) : mark_(mark_of(order)) {
-  // ROOT names the plain size as the room, and keeps some more for its compressors' headers.
+PackedBasket::PackedBasket(const CompressionRequest& request) : checksum_(checksum_of(request)) {
+  // ROOT passes the uncompressed size as the capacity, but allocates a little more for its compressors' headers.
   constexpr std::size_t kSpareBytes = 64;
-  int size = static_cast<int>(order.plain.size());
+  int size = static_cast<int>(request.plain.size());
   int written = 0;
-  packed_.resize(order.plain.size() + kSpareBytes);
-  R__zipMultipleAlgorithm(order.level, &size, order.plain.begin(), &size, packed_.data(), &written,
-                          static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(order.algorithm));
-  packed_.resize(static_cast<std::size_t>(written) < order.plain.size() ? written : 0);
+  compressed_.resize(request.plain.size() + kSpareBytes);
+  R__zipMultipleAlgorithm(request.level, &size, request.plain.begin(), &size, compressed_.data(), &written,
+                          static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(request.algorithm));
+  compressed_.resize(static_cast<std::size_t>(written) < request.plain.size() ? written : 0);
 }
 
 PackedBasket::Offer::Offer(const PackedBasket* basket) { basket_on_offer = basket; }
 PackedBasket::Offer::~Offer() { basket_on_offer = nullptr; }
 
-std::optional<std::string_view> PackedBasket::find(const PackingOrder& order) {
-  if (basket_on_offer == nullptr || basket_on_offer->mark_ != mark_of(order)) return std::nullopt;
-  return bytes_of(basket_on_offer->packed_);
+std::optional<std::string_view> PackedBasket::find(const CompressionRequest& request) {
+  if (basket_on_offer == nullptr || basket_on_offer->checksum_ != checksum_of(request)) return std::nullopt;
+  return bytes_of(basket_on_offer->compressed_);
 }
 
 }  // namespace skimdex

@@ -1,5 +1,5 @@
-// ROOT compresses a basket while it writes it, so one after the other. Baskets are therefore compressed beforehand, on
-// several threads, and apps/worker/fast_zlib.cpp gives ROOT the result when it asks for the same bytes.
+// ROOT compresses baskets one at a time as it writes them. So they are compressed beforehand on several threads, and
+// apps/worker/fast_zlib.cpp gives ROOT the result when it asks to compress the same bytes.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace skimdex {
 
-/// What ROOT's compressor is asked to do.
-struct PackingOrder {
+/// The arguments of one call of ROOT's compressor.
+struct CompressionRequest {
   std::string_view plain;
   int algorithm = 0;
   int level = 0;
@@ -18,10 +18,10 @@ struct PackingOrder {
 
 class PackedBasket {
  public:
-  /// Thread-safe.
-  explicit PackedBasket(const PackingOrder& order);
+  /// Compresses the bytes of `request`. Thread-safe.
+  explicit PackedBasket(const CompressionRequest& request);
 
-  /// While it lives, find() on this thread looks at `basket`.
+  /// Makes `basket` available to find() on this thread for as long as this object exists.
   class Offer {
    public:
     explicit Offer(const PackedBasket* basket);
@@ -30,12 +30,12 @@ class PackedBasket {
     ~Offer();
   };
 
-  /// The bytes on offer, if they answer `order`. They are empty if compression gains nothing.
-  static std::optional<std::string_view> find(const PackingOrder& order);
+  /// Returns the offered basket's bytes if they were made for `request`. They are empty if compression gains nothing.
+  static std::optional<std::string_view> find(const CompressionRequest& request);
 
  private:
-  std::uint64_t mark_;
-  Buffer<char> packed_;
+  std::uint64_t checksum_;
+  Buffer<char> compressed_;
 };
 
 }  // namespace skimdex

@@ -9,25 +9,23 @@
 namespace skimdex {
 namespace {
 
-/// Stored positions are this much too large, which leaves 0 and 1 for a null pointer and the cell's own object.
-constexpr std::uint32_t kPositionBias = 2;
 constexpr std::size_t kWord = 4;
 
-class Scanner {
+class PointerScanner {
  public:
-  Scanner(std::string_view cell, std::uint32_t origin, ClassCatalog& catalog)
-      : cell_(cell), origin_(origin), catalog_(catalog) {}
+  PointerScanner(std::string_view raw_entry, std::uint32_t origin, ClassCatalog& catalog)
+      : raw_entry_(raw_entry), origin_(origin), catalog_(catalog) {}
 
-  CellPointers scan(std::size_t at) {
-    while (at + kWord <= cell_.size()) {
+  EntryPointers scan(std::size_t at) {
+    while (at + kWord <= raw_entry_.size()) {
       const std::uint32_t word = word_at(at);
-      // Wraps around, and so is large, for most words that are no position.
-      const std::uint32_t target = (word & ~kClassTagMark) - kPositionBias - origin_;
+      // For most words that are not positions, this wraps around and becomes large.
+      const std::uint32_t target = (word & ~kClassTagFlag) - kPositionBias - origin_;
       if (word == kNewClassTag) {
         at = after_new_class(at);
       } else if (target >= at) {
         ++at;
-      } else if ((word & kClassTagMark) != 0) {
+      } else if ((word & kClassTagFlag) != 0) {
         at = after_class_reference(at, target);
       } else {
         found_.is_pinned |= std::ranges::binary_search(objects_, target);
@@ -39,20 +37,20 @@ class Scanner {
 
  private:
   [[nodiscard]] std::uint32_t word_at(std::size_t at) const {
-    return load_big_endian<std::uint32_t>(cell_.data() + at);
+    return load_big_endian<std::uint32_t>(raw_entry_.data() + at);
   }
 
-  /// The end of what a byte count just before `at` covers, if one stands there.
+  /// Returns the end of the bytes that a byte count just before `at` covers, if there is such a count.
   [[nodiscard]] std::optional<std::size_t> counted_end(std::size_t at) const {
-    if (at < kWord || at > cell_.size()) return std::nullopt;
-    const std::size_t count = word_at(at - kWord) ^ kByteCountMark;
-    return count <= cell_.size() - at ? std::optional(at + count) : std::nullopt;
+    if (at < kWord || at > raw_entry_.size()) return std::nullopt;
+    const std::size_t count = word_at(at - kWord) ^ kByteCountFlag;
+    return count <= raw_entry_.size() - at ? std::optional(at + count) : std::nullopt;
   }
 
   [[nodiscard]] std::string_view class_name_at(std::size_t at) const {
     std::size_t end = at;
-    while (end < cell_.size() && std::isprint(static_cast<unsigned char>(cell_[end])) != 0) ++end;
-    return end < cell_.size() && cell_[end] == '\0' ? cell_.substr(at, end - at) : std::string_view();
+    while (end < raw_entry_.size() && std::isprint(static_cast<unsigned char>(raw_entry_[end])) != 0) ++end;
+    return end < raw_entry_.size() && raw_entry_[end] == '\0' ? raw_entry_.substr(at, end - at) : std::string_view();
   }
 
   std::size_t after_new_class(std::size_t at) {
@@ -61,7 +59,7 @@ class Scanner {
     const std::optional<std::size_t> end = counted_end(at);
     const bool is_counted = end && *end >= members;
     if (name.empty() || (!is_counted && !catalog_.describes(name))) return at + 1;
-    class_places_.push_back(at);
+    class_positions_.push_back(at);
     found_.classes.push_back(name);
     if (!is_counted) return members;
     objects_.push_back(at - kWord);
@@ -69,9 +67,9 @@ class Scanner {
   }
 
   std::size_t after_class_reference(std::size_t at, std::size_t target) {
-    const auto place = std::ranges::find(class_places_, target);
-    if (place == class_places_.end()) return at + 1;
-    // Data do not by chance put the exact position of a class between two byte counts that end together.
+    const auto place = std::ranges::find(class_positions_, target);
+    if (place == class_positions_.end()) return at + 1;
+    // Ordinary data is very unlikely to hold a class's exact position between two byte counts that end together.
     const std::optional<std::size_t> end = counted_end(at);
     if (!end || counted_end(at + 2 * kWord) != end) {
       found_.is_pinned = true;
@@ -79,24 +77,24 @@ class Scanner {
     }
     found_.class_references.push_back(static_cast<std::uint32_t>(at));
     objects_.push_back(at - kWord);
-    return catalog_.is_pointer_free(found_.classes[place - class_places_.begin()]) ? *end : at + kWord;
+    return catalog_.is_pointer_free(found_.classes[place - class_positions_.begin()]) ? *end : at + kWord;
   }
 
-  std::string_view cell_;
+  std::string_view raw_entry_;
   std::uint32_t origin_;
   ClassCatalog& catalog_;
-  CellPointers found_;
-  /// In step with `found_.classes`.
-  std::vector<std::size_t> class_places_;
-  /// Where objects start, ascending.
+  EntryPointers found_;
+  /// The position of each of `found_.classes`.
+  std::vector<std::size_t> class_positions_;
+  /// The positions at which objects start, in ascending order.
   std::vector<std::size_t> objects_;
 };
 
 }  // namespace
 
-CellPointers scan_pointers(std::string_view cell, std::uint32_t origin, ClassCatalog& catalog) {
-  const std::size_t first = cell.find("\xff\xff\xff\xff");
-  return first == std::string_view::npos ? CellPointers() : Scanner(cell, origin, catalog).scan(first);
+EntryPointers scan_pointers(std::string_view raw_entry, std::uint32_t origin, ClassCatalog& catalog) {
+  const std::size_t first = raw_entry.find("\xff\xff\xff\xff");
+  return first == std::string_view::npos ? EntryPointers() : PointerScanner(raw_entry, origin, catalog).scan(first);
 }
 
 }  // namespace skimdex

@@ -1,7 +1,7 @@
-// ROOT writes an object behind a pointer as a byte count, its class, and its members. The first use of a class in a
-// cell spells its name; later uses, and later pointers to the same object, give the position of the first in the
-// basket. Such a cell reads wrongly anywhere else. ROOT's own remedy, a table of displacements, also shifts null
-// pointers, and uproot cannot read it.
+// ROOT writes an object behind a pointer as a byte count, its class, and its members. The first use of a class in a raw
+// entry spells out its name. Later uses, and later pointers to the same object, give the position of the first use in
+// the basket, so such an entry reads wrongly at any other position. ROOT's own remedy, a table of displacements, also
+// shifts null pointers, and uproot cannot read it.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +12,16 @@
 
 namespace skimdex {
 
-struct CellPointers {
-  /// The classes that the cell names.
+struct EntryPointers {
+  /// The classes that the entry names.
   std::vector<std::string_view> classes;
-  /// Where in the cell the positions of classes stand. To move the cell, shift them.
+  /// The offsets in the entry of the words that hold class positions. Moving the entry means adjusting those words.
   std::vector<std::uint32_t> class_references;
-  /// Whether the cell holds bytes that may be a position or may be data, and so must stay at its origin.
+  /// True if some bytes could be either a position or data, so that the entry must keep its original position.
   bool is_pinned = false;
 };
 
-/// `origin` is the position in its basket at which the cell was written.
-CellPointers scan_pointers(std::string_view cell, std::uint32_t origin, ClassCatalog& catalog);
+/// Finds the positions stored in a raw entry. `origin` is the position in its basket at which it was written.
+EntryPointers scan_pointers(std::string_view raw_entry, std::uint32_t origin, ClassCatalog& catalog);
 
 }  // namespace skimdex

@@ -6,8 +6,8 @@
 
 namespace skimdex {
 
-/// Runs `work()`, which reads `source`, and puts the file's name on the errors that lack it. A file that
-/// changes meanwhile is reported as such, whatever reading it gave.
+/// Runs `work()`, which reads `source`, and adds the file's name to errors that lack it. If the file changes meanwhile,
+/// that is the error reported, whatever the outcome of `work()`.
 template <typename Work>
 void read_source(const SourceRef& source, const Work& work) {
   try {

@@ -1,4 +1,4 @@
-// RNTuple has no cells: entries are read from the sources into values, and written from those.
+// Joins RNTuples. They have no raw entries, so each entry is read into values and written from those.
 #include <TFile.h>
 
 #include <ROOT/RNTupleReader.hxx>
@@ -13,7 +13,7 @@
 namespace skimdex {
 namespace {
 
-/// That of the pages, which need not be that of the file around them.
+/// Returns the compression setting of the pages, which may differ from that of the file.
 std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
   for (const ROOT::RClusterDescriptor& cluster : ntuple.GetClusterIterable()) {
     for (const auto& column : cluster.GetColumnRangeIterable()) {
@@ -32,7 +32,7 @@ class RNTupleJoiner : public Joiner {
         if (model_numbers_.empty()) {
           compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
         }
-        // Schema rules need the descriptions of the stored versions of classes.
+        // Schema evolution rules need the streamer infos of the stored class versions.
         if (file.file().GetSeekInfo() != 0) {
           model_classes_.emplace_back(pack_class_descriptions(file.file()), model.source.address);
         }
@@ -62,16 +62,16 @@ class RNTupleJoiner : public Joiner {
   }
 
   void append(const SkimPart& part) override {
-    std::map<std::size_t, Reading> readings;
+    std::map<std::size_t, FrameInput> inputs;
     const auto copy_all = [&] {
       try {
         for (const FrameRun& run : runs_of(part.frames)) {
-          const auto [reading, is_new] = readings.try_emplace(run.frame);
-          if (is_new) open(part, part.frames[run.frame], reading->second);
-          copy_entries(run.entries, reading->second);
+          const auto [input, is_new] = inputs.try_emplace(run.frame);
+          if (is_new) open(part, part.frames[run.frame], input->second);
+          copy_entries(run.entries, input->second);
           if (!run.is_frames_last) continue;
-          if (reading->second.source) bytes_read_ += page_bytes_read(*reading->second.reader);
-          readings.erase(reading);
+          if (input->second.source) bytes_read_ += page_bytes_read(*input->second.reader);
+          inputs.erase(input);
         }
       } catch (const ROOT::RException& error) {
         fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", part.tree.path, cause_of(error));
@@ -88,8 +88,8 @@ class RNTupleJoiner : public Joiner {
   }
 
  private:
-  /// One frame's entries: in the source, or else in a chunk.
-  struct Reading {
+  /// Reads one frame's entries, from either the source file or a chunk.
+  struct FrameInput {
     std::optional<SourceFile> source;
     std::optional<OpenChunk> chunk;
     std::optional<MemoryFile> memory;
@@ -109,22 +109,22 @@ class RNTupleJoiner : public Joiner {
     output_->check();
   }
 
-  void open(const SkimPart& part, const Frame& frame, Reading& reading) {
+  void open(const SkimPart& part, const Frame& frame, FrameInput& input) {
     if (!frame.slice.path.empty()) {
       CellChunk chunk = unpack_chunk(frame.slice.read());
-      reading.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
-      reading.chunk.emplace(std::move(chunk));
+      input.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
+      input.chunk.emplace(std::move(chunk));
     }
-    SourceFile& file = reading.memory ? reading.memory->file() : reading.source.emplace(part.source, heartbeat_);
+    SourceFile& file = input.memory ? input.memory->file() : input.source.emplace(part.source, heartbeat_);
     const std::size_t model = model_numbers_.at(part.tree.layout);
-    reading.reader =
+    input.reader =
         ROOT::RNTupleReader::Open(plan_.reader_model(model), *read_anchor(file, part.tree.path), sparse_read_options());
-    reading.read = reading.reader->GetModel().CreateEntry();
-    reading.written = writer_->CreateEntry();
+    input.read = input.reader->GetModel().CreateEntry();
+    input.written = writer_->CreateEntry();
     for (const FieldPlan::Field& field : plan_.fields()) {
       if (field.is_projected) continue;
       if (plan_.model_has(model, field)) {
-        reading.written->BindValue(field.name, reading.read->GetPtr<void>(field.name));
+        input.written->BindValue(field.name, input.read->GetPtr<void>(field.name));
       } else {
         plan_.require_blank_value(field, part.source.address);
         changes_.filled_branches.insert(field.name);
@@ -133,12 +133,12 @@ class RNTupleJoiner : public Joiner {
     }
   }
 
-  void copy_entries(EntryRange entries, Reading& reading) {
-    const std::uint64_t first = reading.chunk ? reading.chunk->row_of(entries) : entries.begin;
+  void copy_entries(EntryRange entries, FrameInput& input) {
+    const std::uint64_t first = input.chunk ? input.chunk->row_of(entries) : entries.begin;
     for (std::uint64_t row = first; row < first + (entries.end - entries.begin); ++row) {
       heartbeat_();
-      reading.reader->LoadEntry(row, *reading.read);
-      write([&] { writer_->Fill(*reading.written); });
+      input.reader->LoadEntry(row, *input.read);
+      write([&] { writer_->Fill(*input.written); });
     }
   }
 
@@ -146,9 +146,9 @@ class RNTupleJoiner : public Joiner {
   const Heartbeat& heartbeat_;
   int compression_ = 0;
   FieldPlan plan_;
-  /// By layout.
+  /// Maps TreeInfo::layout to the index of its model.
   std::map<std::uint64_t, std::size_t> model_numbers_;
-  /// Packed descriptions, and the address that they came from.
+  /// The models' encoded streamer infos, each with the address of its file.
   std::vector<std::pair<std::string, std::string>> model_classes_;
   OutputFile* output_ = nullptr;
   std::unique_ptr<ROOT::RNTupleWriter> writer_;

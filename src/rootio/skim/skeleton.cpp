@@ -69,14 +69,14 @@ void change_leaf_type(TBranch& branch, Type type) {
   std::replace(all_leaves.GetObjectRef(), all_leaves.GetObjectRef() + all_leaves.GetEntriesFast(),
                static_cast<TObject*>(old.get()), static_cast<TObject*>(leaf));
 
-  // Unless its writer gave it another, the title of a branch spells its leaf and type.
+  // By default, the title of a branch spells out its leaf and type.
   const std::string_view title = branch.GetTitle();
   if (title.substr(0, title.find('/')) == old->GetTitle()) {
     branch.SetTitle(fmt::format("{}/{}", old->GetTitle(), code).c_str());
   }
 }
 
-void prepare_for_cells(TBranch& branch, const PlannedBranch& planned) {
+void prepare_for_entries(TBranch& branch, const PlannedBranch& planned) {
   // Offsets are always stored, since ROOT generates wrong ones for some branches and older readers generate none.
   ROOT::TIOFeatures no_features;
   branch.SetIOFeatures(no_features);
@@ -84,7 +84,7 @@ void prepare_for_cells(TBranch& branch, const PlannedBranch& planned) {
   const bool needs_offsets = planned.form.is_leaf_list() && std::ranges::any_of(planned.form.leaves, varies);
   if (needs_offsets || branch.GetEntryOffsetLen() != 0) BranchAccess::offset_count(branch) = kFirstOffsetCount;
   branch.TBranch::SetBasketSize(kFirstBasketBytes);
-  // The bit tells of the model's cells alone.
+  // The bit describes only the model's own entries, and may not hold for those of other files.
   if (!planned.form.is_leaf_list()) branch.ResetBit(BranchAccess::kSharesNoObjects);
 }
 
@@ -95,7 +95,7 @@ void link_counters(const TreePlan& plan, const Skeleton& skeleton) {
     for (std::size_t index = 0; index < form.leaves.size(); ++index) {
       const LeafForm& array = form.leaves[index];
       if (array.counter_branch.empty()) continue;
-      TLeaf& counter = leaf_at(*skeleton.branches[plan.place_of(array.counter_branch)], array.counter_leaf);
+      TLeaf& counter = leaf_at(*skeleton.branches[plan.index_of(array.counter_branch)], array.counter_leaf);
       counter.SetRange();
       leaf_at(*skeleton.branches[place], index).SetLeafCount(&counter);
     }
@@ -118,7 +118,7 @@ void prune(TObjArray& branches, const std::unordered_set<const TBranch*>& kept) 
 }  // namespace
 
 void empty_tree(TTree& tree) {
-  // Reset() would also clear the list of branches that the cells of this table index into.
+  // Reset() would also clear the list of branches that the entries of the TBranchRef index into.
   TBranchRef* references = std::exchange(TreeAccess::reference_table(tree), nullptr);
   tree.Reset();
   if (references != nullptr) references->TBranch::Reset();
@@ -154,7 +154,7 @@ Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTr
     const BranchForm& original = plan.models()[planned.model].forms[planned.number];
     if (original.leaves != planned.form.leaves) change_leaf_type(*branch, planned.form.leaves[0].type);
     has_foreign_leaves |= planned.is_widened || planned.model != 0;
-    prepare_for_cells(*branch, planned);
+    prepare_for_entries(*branch, planned);
   }
   link_counters(plan, skeleton);
 

@@ -12,16 +12,16 @@ using ROOT::RFieldBase;
 using ROOT::RFieldDescriptor;
 using Fields = std::vector<std::unique_ptr<RFieldBase>>;
 
-/// What every stand-in for a named type shares.
+/// The base of the fields that imitate a named type without its dictionary.
 template <typename Base>
-class StandIn : public Base {
+class EmulatedField : public Base {
  public:
   [[nodiscard]] std::uint32_t GetTypeVersion() const override { return version_; }
   [[nodiscard]] std::uint32_t GetTypeChecksum() const override { return checksum_; }
 
  protected:
   template <typename... Args>
-  explicit StandIn(const RFieldDescriptor& field, Args... args)
+  explicit EmulatedField(const RFieldDescriptor& field, Args... args)
       : Base(field.GetFieldName(), field.GetTypeName(), args...),
         version_(field.GetTypeVersion()),
         checksum_(field.GetTypeChecksum().value_or(0)) {}
@@ -34,9 +34,9 @@ class StandIn : public Base {
 };
 
 /// A class, pair or tuple. Its version and checksum decide which schema rules a reader applies.
-class RecordField : public StandIn<ROOT::RRecordField> {
+class RecordField : public EmulatedField<ROOT::RRecordField> {
  public:
-  RecordField(const RFieldDescriptor& field, Fields members) : StandIn(field) {
+  RecordField(const RFieldDescriptor& field, Fields members) : EmulatedField(field) {
     // The base class lays out all records but these.
     if (GetTypeName().starts_with("std::pair<") || GetTypeName().starts_with("std::tuple<")) {
       std::size_t end = 0;
@@ -51,10 +51,10 @@ class RecordField : public StandIn<ROOT::RRecordField> {
 };
 
 /// An enum, which is stored as the integer within it.
-class EnumField : public StandIn<RFieldBase> {
+class EnumField : public EmulatedField<RFieldBase> {
  public:
   EnumField(const RFieldDescriptor& field, std::unique_ptr<RFieldBase> inner)
-      : StandIn(field, ENTupleStructure::kPlain, /*isSimple=*/false) {
+      : EmulatedField(field, ENTupleStructure::kPlain, /*isSimple=*/false) {
     Attach(std::move(inner));
   }
 

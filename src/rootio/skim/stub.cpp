@@ -1,4 +1,4 @@
-// The records of a file that ROOT reads to open it and to load some of its trees and objects.
+// Makes a stub: the records that ROOT reads to open a file and to load some of its trees and objects.
 #include <TFile.h>
 #include <TKey.h>
 
@@ -12,7 +12,7 @@
 namespace skimdex {
 namespace {
 
-/// Covers the file's header, and a folder's record after its name and title.
+/// This many bytes cover the file's header, or a folder's record after its name and title.
 constexpr std::uint64_t kStartBytes = 512;
 
 struct FolderAccess : TDirectoryFile {
@@ -39,7 +39,7 @@ class StubMaker {
   }
 
   void add_folder(TDirectoryFile& folder, const std::string& prefix) {
-    file_.beat();
+    file_.send_heartbeat();
     add(folder.GetSeekDir(), FolderAccess::name_bytes(folder) + kStartBytes);
     add(folder.GetSeekKeys(), folder.GetNbytesKeys());
     std::map<std::string, int> newest;

@@ -18,7 +18,7 @@ namespace {
 
 /// A cluster ends with the chunk that brings it to this size before compression.
 constexpr std::size_t kClusterBytes = 48 << 20;
-/// Compressed, as the source has them.
+/// The size of a chunk in a reproducible output, measured in compressed bytes of the source.
 constexpr std::uint64_t kReproducibleChunkBytes = 4 << 20;
 
 class TreeJoiner : public Joiner {
@@ -36,8 +36,8 @@ class TreeJoiner : public Joiner {
     std::vector<BranchNumbers> all;
     for (const TreePlan::Model& model : plan_.models()) {
       BranchNumbers& numbers = all.emplace_back();
-      for (std::uint32_t number = 0; number < model.places.size(); ++number) {
-        if (plan_.branches()[model.places[number]].is_kept) numbers.push_back(number);
+      for (std::uint32_t number = 0; number < model.plan_indices.size(); ++number) {
+        if (plan_.branches()[model.plan_indices[number]].is_kept) numbers.push_back(number);
       }
     }
     return all;
@@ -112,7 +112,7 @@ class TreeJoiner : public Joiner {
     if (addresses_.empty() || addresses_.back() != part.source.address) addresses_.push_back(part.source.address);
     // A chunk from the cache may have more branches than the output, and describe classes for those.
     const bool has_objects = std::ranges::any_of(chunk.columns, [&](const CellColumn& column) {
-      return writers_[model.places.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
+      return writers_[model.plan_indices.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
     });
     destination_->catalog.enter_source(has_objects ? chunk.classes : "", part.source.address);
     if (has_objects && !destination_->add_processes(chunk.processes)) {
@@ -120,7 +120,7 @@ class TreeJoiner : public Joiner {
     }
 
     std::vector<const CellColumn*> columns(writers_.size());
-    for (const CellColumn& column : chunk.columns) columns[model.places.at(column.branch)] = &column;
+    for (const CellColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
     const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
     for (std::size_t place = 0; place < writers_.size(); ++place) {
       if (!writers_[place]) continue;
@@ -128,9 +128,9 @@ class TreeJoiner : public Joiner {
       const BranchForm& form = plan_.branches()[place].form;
       const CellColumn* column = columns[place];
       if (column == nullptr) {
-        if (std::ranges::count(model.places, place) > 0)
+        if (std::ranges::count(model.plan_indices, place) > 0)
           fail(ErrorCode::kDamaged, "fetched events lack the branch {}", form.dotted_name);
-        put(place, stand_in(place, entries, model, columns));
+        put(place, blanks_for(place, entries, model, columns));
         continue;
       }
       const BranchForm& stored = model.forms[column->branch];
@@ -173,12 +173,12 @@ class TreeJoiner : public Joiner {
     model_trees_.push_back(std::move(tree));
   }
 
-  /// The cells of a branch that the current source lacks.
-  CellColumn stand_in(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
-                      const std::vector<const CellColumn*>& columns) {
+  /// Returns blank entries for a branch that the current source lacks.
+  CellColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
+                        const std::vector<const CellColumn*>& columns) {
     const PlannedBranch& branch = plan_.branches()[place];
-    std::optional<CellColumn> blank = blank_cells(branch.form, entries, [&](const LeafForm& array) {
-      const std::size_t counter = plan_.place_of(array.counter_branch);
+    std::optional<CellColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
+      const std::size_t counter = plan_.index_of(array.counter_branch);
       if (columns[counter] == nullptr) return Buffer<std::int32_t>();
       Buffer<std::int32_t> counts =
           read_counts(*columns[counter], model.forms[columns[counter]->branch], array.counter_leaf);
@@ -187,8 +187,8 @@ class TreeJoiner : public Joiner {
       return counts;
     });
     if (!blank) {
-      throw JoinRefusal(join_refusal(branch.form.dotted_name, type_in_words(branch.form),
-                                     plan_.models()[branch.model].address, "absent", addresses_.back()));
+      throw JoinError(join_error_text(branch.form.dotted_name, type_in_words(branch.form),
+                                      plan_.models()[branch.model].address, "absent", addresses_.back()));
     }
     changes_.filled_branches.insert(branch.form.dotted_name);
     changes_.filled_files.insert(addresses_.back());
@@ -198,36 +198,36 @@ class TreeJoiner : public Joiner {
   void put(std::size_t place, const CellColumn& column) {
     BranchWriter& writer = *writers_[place];
     // A branch may end before its tree, but it cannot go on after a gap.
-    if (writer.cells() == entries_) {
+    if (writer.entries() == entries_) {
       last_suppliers_[place] = addresses_.size() - 1;
     } else if (column.cells > 0) {
-      throw JoinRefusal(join_refusal(plan_.branches()[place].form.dotted_name, "shorter than its tree",
-                                     addresses_[last_suppliers_[place]], "filled", addresses_.back()));
+      throw JoinError(join_error_text(plan_.branches()[place].form.dotted_name, "shorter than its tree",
+                                      addresses_[last_suppliers_[place]], "filled", addresses_.back()));
     }
     writer.append(column);
     cluster_bytes_ += column.bytes.size() + sizeof(std::int32_t) * column.sizes.size();
   }
 
-  /// In step with the writers.
-  std::vector<std::optional<PackedBasket>> pack_open_baskets() {
-    std::vector<std::pair<PackingOrder, std::size_t>> orders;
+  /// Compresses the open baskets on several threads. The result is parallel to `writers_`.
+  std::vector<std::optional<PackedBasket>> compress_open_baskets() {
+    std::vector<std::pair<CompressionRequest, std::size_t>> requests;
     for (std::size_t place = 0; place < writers_.size() && destination_->threads > 1; ++place) {
-      if (const auto order = writers_[place] ? writers_[place]->packing_order() : std::nullopt)
-        orders.emplace_back(*order, place);
+      if (const auto request = writers_[place] ? writers_[place]->compression_request() : std::nullopt)
+        requests.emplace_back(*request, place);
     }
-    std::ranges::sort(orders, std::greater(), [](const auto& order) { return order.first.plain.size(); });
-    std::vector<std::optional<PackedBasket>> packed(writers_.size());
-    share_with_helpers(orders.size(), destination_->threads, heartbeat_,
-                       [&](std::size_t i) { packed[orders[i].second].emplace(orders[i].first); });
-    return packed;
+    std::ranges::sort(requests, std::greater(), [](const auto& request) { return request.first.plain.size(); });
+    std::vector<std::optional<PackedBasket>> compressed(writers_.size());
+    run_on_threads(requests.size(), destination_->threads, heartbeat_,
+                   [&](std::size_t i) { compressed[requests[i].second].emplace(requests[i].first); });
+    return compressed;
   }
 
   void end_cluster() {
     if (std::cmp_equal(skeleton_.tree->GetEntries(), entries_)) return;
-    const std::vector<std::optional<PackedBasket>> packed = pack_open_baskets();
+    const std::vector<std::optional<PackedBasket>> compressed = compress_open_baskets();
     for (std::size_t place = 0; place < writers_.size(); ++place) {
       heartbeat_();
-      if (writers_[place]) writers_[place]->flush(packed[place] ? &*packed[place] : nullptr);
+      if (writers_[place]) writers_[place]->flush(compressed[place] ? &*compressed[place] : nullptr);
     }
     skeleton_.tree->SetEntries(static_cast<Long64_t>(entries_));
     skeleton_.tree->FlushBaskets(/*create_cluster=*/true);
@@ -240,18 +240,18 @@ class TreeJoiner : public Joiner {
   bool is_renamed_ = false;
   int compression_ = 0;
   TreePlan plan_;
-  /// By layout.
+  /// Maps TreeInfo::layout to the index of its model.
   std::map<std::uint64_t, std::size_t> model_numbers_;
   std::vector<std::unique_ptr<TTree>> model_trees_;
-  /// Packed descriptions, and the address that they came from.
+  /// The models' encoded streamer infos, each with the address of its file.
   std::vector<std::pair<std::string, std::string>> model_classes_;
 
   Destination* destination_ = nullptr;
   Skeleton skeleton_;
-  /// These two are in step with the plan's branches.
+  /// Both vectors are parallel to the plan's branches.
   std::vector<std::optional<BranchWriter>> writers_;
   std::vector<std::size_t> last_suppliers_;
-  /// Of the sources so far, which `last_suppliers_` indexes.
+  /// The addresses of the sources so far. `last_suppliers_` holds indices into this list.
   std::vector<std::string> addresses_;
   std::uint64_t entries_ = 0;
   std::size_t cluster_bytes_ = 0;

@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// Whether the cells of the two would be alike if their numbers had one type.
+/// Returns whether two forms differ at most in the type of their numbers.
 bool is_same_but_for_numbers(BranchForm first, BranchForm second) {
   for (BranchForm* form : {&first, &second}) {
     if (!is_number(number_type(*form))) continue;
@@ -43,15 +43,16 @@ bool TreePlan::add_model(std::string address, std::vector<BranchForm> forms) {
   bool is_needed = model_number == 0;
   for (std::size_t number = 0; number < model.forms.size(); ++number) {
     const BranchForm& form = model.forms[number];
-    const auto [place, is_new] = places_.emplace(form.key, branches_.size());
-    model.places.push_back(place->second);
+    const auto [place, is_new] = index_by_key_.emplace(form.key, branches_.size());
+    model.plan_indices.push_back(place->second);
     if (is_new) branches_.push_back({form, model_number, number});
     PlannedBranch& branch = branches_[place->second];
     if (!is_new) {
       join(branch, number, counters.contains(form.key));
-    } else if (!form.parent.empty() && place_of(form.parent) < known) {
-      branch.refusal = join_refusal(form.dotted_name, "absent", models_[branches_[place_of(form.parent)].model].address,
-                                    type_in_words(form), model.address);
+    } else if (!form.parent.empty() && index_of(form.parent) < known) {
+      branch.join_error =
+          join_error_text(form.dotted_name, "absent", models_[branches_[index_of(form.parent)].model].address,
+                          type_in_words(form), model.address);
     }
     branch.is_counter |= counters.contains(form.key);
     is_needed |= branch.model == model_number;
@@ -61,7 +62,7 @@ bool TreePlan::add_model(std::string address, std::vector<BranchForm> forms) {
 
 void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) {
   const BranchForm& form = models_.back().forms[number];
-  if (form == branch.form || !branch.refusal.empty()) return;
+  if (form == branch.form || !branch.join_error.empty()) return;
   const Type known = number_type(branch.form);
   const Type offered = number_type(form);
   const std::optional<Type> joint = joint_type(known, offered, is_counter || branch.is_counter);
@@ -69,8 +70,8 @@ void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) 
   if (!joint || !is_same_but_for_numbers(branch.form, form) ||
       (!form.is_leaf_list() && joint != known && joint != offered)) {
     const Model& first = models_[branch.model];
-    branch.refusal = join_refusal(form.dotted_name, type_in_words(first.forms[branch.number]), first.address,
-                                  type_in_words(form), models_.back().address);
+    branch.join_error = join_error_text(form.dotted_name, type_in_words(first.forms[branch.number]), first.address,
+                                        type_in_words(form), models_.back().address);
     return;
   }
   branch.is_widened |= known != offered;
@@ -86,9 +87,9 @@ void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) 
 void TreePlan::choose(const BranchChoice& choice) {
   if (!choice.keeps_all()) keep_matches(choice);
   for (PlannedBranch& branch : branches_) {
-    // Its cells index lists of branches and processes, which hold only for trees of one layout.
+    // A TBranchRef's entries index lists of branches and processes, which are valid only for one layout.
     if (branch.form.is_reference_table()) branch.is_kept = choice.keeps_all() && models_.size() == 1;
-    if (branch.is_kept && !branch.refusal.empty()) throw JoinRefusal(branch.refusal);
+    if (branch.is_kept && !branch.join_error.empty()) throw JoinError(branch.join_error);
   }
 }
 
@@ -105,27 +106,28 @@ void TreePlan::keep_matches(const BranchChoice& choice) {
     }
     owners.resize(names.size(), place);
   }
-  const std::vector<GlobVerdict> on_names = judge_names(choice, names);
-  std::vector<GlobVerdict> verdicts(branches_.size());
+  const std::vector<GlobDecision> on_names = apply_globs(choice, names);
+  std::vector<GlobDecision> decisions(branches_.size());
   for (std::size_t index = 0; index < names.size(); ++index)
-    verdicts[owners[index]] = std::max(verdicts[owners[index]], on_names[index]);
+    decisions[owners[index]] = std::max(decisions[owners[index]], on_names[index]);
   for (std::size_t place = 0; place < branches_.size(); ++place) {
     const std::string& parent = branches_[place].form.parent;
-    if (!parent.empty()) verdicts[place] = std::max(verdicts[place], verdicts[place_of(parent)]);
-    if (verdicts[place].keeps) keep_with_needs(place);
+    if (!parent.empty()) decisions[place] = std::max(decisions[place], decisions[index_of(parent)]);
+    if (decisions[place].keeps) keep_with_dependencies(place);
   }
 }
 
-void TreePlan::keep_with_needs(std::size_t place) {
+void TreePlan::keep_with_dependencies(std::size_t place) {
   PlannedBranch& branch = branches_[place];
   if (std::exchange(branch.is_kept, true)) return;
-  if (!branch.form.parent.empty()) keep_with_needs(place_of(branch.form.parent));
-  for (const std::string& counter : branch.form.counters) keep_with_needs(place_of(counter));
+  if (!branch.form.parent.empty()) keep_with_dependencies(index_of(branch.form.parent));
+  for (const std::string& counter : branch.form.counters) keep_with_dependencies(index_of(counter));
 }
 
-std::size_t TreePlan::place_of(const std::string& key) const {
-  const auto found = places_.find(key);
-  if (found == places_.end()) fail(ErrorCode::kUnsupported, "the counter {} is not a branch of its array's tree", key);
+std::size_t TreePlan::index_of(const std::string& key) const {
+  const auto found = index_by_key_.find(key);
+  if (found == index_by_key_.end())
+    fail(ErrorCode::kUnsupported, "the counter {} is not a branch of its array's tree", key);
   return found->second;
 }
 

@@ -9,46 +9,46 @@ namespace skimdex {
 struct BranchChoice;
 
 struct PlannedBranch {
-  /// As the output has it.
+  /// The form of the branch in the output.
   BranchForm form;
-  /// The model whose branch the output takes over, and the number of the branch there.
+  /// The model from which the output takes this branch, and the branch's index in that model.
   std::size_t model = 0;
   std::size_t number = 0;
   bool is_kept = true;
   bool is_counter = false;
-  /// Whether the models differ in the type of its numbers.
+  /// True if the models differ in the type of this branch's numbers.
   bool is_widened = false;
-  /// Why it cannot be joined; empty if it can.
-  std::string refusal;
+  /// Why the branch cannot be joined, or empty if it can.
+  std::string join_error;
 };
 
-/// Works out the branches of an output tree from the forms that they have in its models.
+/// Works out the branches of an output tree from its models: one source tree for each distinct layout.
 class TreePlan {
  public:
   struct Model {
     std::string address;
     std::vector<BranchForm> forms;
-    /// For each form, its place in branches().
-    std::vector<std::size_t> places;
+    /// For each form, its index in branches().
+    std::vector<std::size_t> plan_indices;
   };
 
-  /// Returns whether the output may take over a branch of this model.
+  /// Adds a model, and returns whether the output may take a branch from it.
   bool add_model(std::string address, std::vector<BranchForm> forms);
-  /// Call once, after all models. Throws if a glob matches nothing, or a kept branch cannot be joined.
+  /// Selects branches. Call it once, after all models. Throws if a glob matches nothing or a branch cannot be joined.
   void choose(const BranchChoice& choice);
 
-  /// Parents first.
+  /// Returns the branches of all models, kept or not, parents first.
   [[nodiscard]] const std::vector<PlannedBranch>& branches() const { return branches_; }
   [[nodiscard]] const std::vector<Model>& models() const { return models_; }
-  [[nodiscard]] std::size_t place_of(const std::string& key) const;
+  [[nodiscard]] std::size_t index_of(const std::string& key) const;
 
  private:
   void join(PlannedBranch& branch, std::size_t number, bool is_counter);
   void keep_matches(const BranchChoice& choice);
-  void keep_with_needs(std::size_t place);
+  void keep_with_dependencies(std::size_t place);
 
   std::vector<PlannedBranch> branches_;
-  std::unordered_map<std::string, std::size_t> places_;
+  std::unordered_map<std::string, std::size_t> index_by_key_;
   std::vector<Model> models_;
 };
 

@@ -16,8 +16,8 @@
 namespace skimdex {
 namespace {
 
-/// Parts are unpacked side by side, in rounds of this size. A larger part goes alone, a chunk at a time.
-constexpr std::uint64_t kRoundPackedBytes = 2 << 20;
+/// Parts are decompressed in parallel, in rounds of these sizes. A larger part is handled alone, chunk by chunk.
+constexpr std::uint64_t kRoundCompressedBytes = 2 << 20;
 constexpr std::int64_t kRoundPlainBytes = 32 << 20;
 
 /// Runs `work()` for one tree of the task, and tells the user what to do if its files cannot be joined.
@@ -25,8 +25,8 @@ template <typename Work>
 void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
   try {
     work();
-  } catch (const JoinRefusal& refusal) {
-    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].path, refusal.what(),
+  } catch (const JoinError& join_error) {
+    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].path, join_error.what(),
          tree == 0 ? ", or leave the branch out with --branches" : "");
   }
 }
@@ -35,8 +35,8 @@ void append_round(const WriteTask& task, std::span<const std::unique_ptr<Joiner>
                   const std::vector<SkimPart>& parts, const Heartbeat& heartbeat) {
   std::atomic<std::int64_t> room_bytes = parts.size() > 1 && task.threads > 1 ? kRoundPlainBytes : 0;
   std::vector<std::function<void()>> steps(parts.size());
-  share_with_helpers(parts.size(), task.threads, heartbeat,
-                     [&](std::size_t i) { steps[i] = joiners[parts[i].output_tree]->prepare(parts[i], room_bytes); });
+  run_on_threads(parts.size(), task.threads, heartbeat,
+                 [&](std::size_t i) { steps[i] = joiners[parts[i].output_tree]->prepare(parts[i], room_bytes); });
   for (std::size_t i = 0; i < parts.size(); ++i) {
     heartbeat();
     join_or_advise(task, parts[i].output_tree, steps[i]);
@@ -50,7 +50,7 @@ void append_parts(const WriteTask& task, std::span<const std::unique_ptr<Joiner>
     auto part = decode<SkimPart>(*record);
     std::uint64_t bytes = record->size();
     for (const Frame& frame : part.frames) bytes += frame.slice.size;
-    if (round_bytes + bytes > kRoundPackedBytes) {
+    if (round_bytes + bytes > kRoundCompressedBytes) {
       append_round(task, joiners, std::exchange(round, {}), heartbeat);
       round_bytes = 0;
     }
@@ -92,7 +92,7 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, UnpackedChunks
 
   destination.emplace(task.folder, task.name, joiners.at(0)->compression(), task.is_reproducible);
   destination->threads = task.threads;
-  // Only a server's workers live to see the same chunks again.
+  // Only a server's workers live long enough to see the same chunks again.
   if (task.is_reproducible) destination->unpacked = &unpacked;
   WriteReply reply;
   copy_objects(task.objects, *destination, heartbeat, reply.notices);
