@@ -1,4 +1,4 @@
-// The seismic toolkit for a farm's workers and for pipelines, which thus do not link FFTW.
+// The seismic toolkit as a module. Dask workers and pipelines load it on demand, and so need not link FFTW.
 #include "seismic/stages.h"
 #include "seismic/tdoa.h"
 #include "tasks/toolkit.h"

@@ -11,8 +11,8 @@ namespace {
 
 using Kind = Xrootd::Failure::Kind;
 
-/// A redirector gives the code of a missing file also when the servers that hold it are down, as in "No servers are
-/// available to read the file".
+/// Returns whether a "not found" error really means that the file's servers are down. A redirector uses the same code
+/// for both, with a message such as "No servers are available to read the file".
 bool is_for_lack_of_servers(std::string message) {
   std::ranges::transform(message, message.begin(), [](unsigned char c) { return std::tolower(c); });
   return message.find("no servers") != std::string::npos || message.find("eligible server") != std::string::npos;
@@ -104,7 +104,7 @@ class Library final : public Xrootd {
 }  // namespace skimdex
 
 const skimdex::Xrootd* skimdex_xrootd(int patience_seconds, int wait_seconds) {
-  // By default the client tries for ten minutes, and then shuns the server for thirty. The caller does the trying.
+  // By default the client retries for ten minutes, and then avoids the server for thirty. Our caller retries instead.
   XrdCl::Env& settings = *XrdCl::DefaultEnv::GetEnv();
   settings.PutInt("ConnectionRetry", 1);
   settings.PutInt("StreamErrorWindow", 0);

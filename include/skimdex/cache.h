@@ -9,11 +9,11 @@ namespace skimdex {
 /// Events that were fetched, and selections that had to read files, are kept for later calls and other processes.
 struct CacheOptions {
   bool enabled = true;
-  /// Empty means SKIMDEX_CACHE, or else `skimdex` in the XDG cache folder.
+  /// If this is empty, the folder is SKIMDEX_CACHE, or else `skimdex` in the XDG cache folder.
   std::string folder;
-  /// Nothing means SKIMDEX_CACHE_SIZE, or else 2 GB.
+  /// If this is not set, the limit is SKIMDEX_CACHE_SIZE, or else 2 GB.
   std::optional<std::uint64_t> disk_bytes;
-  /// For each open Dataset.
+  /// The limit on memory, which applies to each open Dataset separately.
   std::uint64_t ram_bytes = 100'000'000;
 };
 
@@ -21,19 +21,19 @@ struct CacheStats {
   std::string folder;
   std::uint64_t limit_bytes = 0;
   std::uint64_t used_bytes = 0;
-  /// Entries of any tree. One that is held with two sets of branches counts twice.
+  /// The number of cached entries of any tree. An entry that is held with two sets of branches counts twice.
   std::uint64_t events = 0;
   std::uint64_t pinned_events = 0;
-  /// One for each file and cut.
+  /// The number of cached selections. There is one for each pair of file and cut.
   std::uint64_t selections = 0;
-  /// Events that were asked for, and were or were not there.
+  /// The numbers of requested events that were, and were not, in the cache.
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
 };
 
 CacheStats cache_stats(const CacheOptions& options = {});
 
-/// Pinned events go too.
+/// Empties the cache, including pinned events.
 void clear_cache(const CacheOptions& options = {});
 
 }  // namespace skimdex

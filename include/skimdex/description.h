@@ -1,4 +1,4 @@
-// What `info` and `explain` tell.
+// The results of `info` and `explain`.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,13 @@ namespace skimdex {
 
 struct ColumnDescription {
   std::string name;
-  /// Such as "float", "int32[]", "text" or "opaque".
+  /// The type's name, such as "float", "int32[]", "text" or "opaque".
   std::string type;
-  /// What the index holds of it in every file that has it: "values", "length" or "no"; or "label".
+  /// What the index holds of the column in every file that has it: "values", "length" or "no". A label has "label".
   std::string tag;
   /// A definition's expression, a label's values, or what an opaque column is.
   std::string note;
-  /// From the profile.
+  /// The unit and the description come from the profile.
   std::string unit;
   std::string description;
 };
@@ -31,7 +31,7 @@ struct TreeDescription {
 
 struct FileContents {
   std::vector<TreeDescription> trees;
-  /// Absent unless skimdex wrote the file from a dataset.
+  /// This is set only if skimdex wrote the file from a dataset.
   std::optional<Provenance> provenance;
 };
 
@@ -43,18 +43,18 @@ struct FileDescription {
   Labels labels;
 };
 
-/// The files that share a sample, a kind and a version. Each of those may be empty.
+/// A group of files that share a sample, a kind and a version. Any of the three may be empty.
 struct SampleDescription {
   std::string sample;
   std::string kind;
   std::string version;
   std::uint64_t files = 0;
   std::uint64_t events = 0;
-  /// Over the files that the events come from, through any skims, and counting each once. Absent unless it is certain.
+  /// The sum over the original files, traced through any skims and each counted once. It is absent if in doubt.
   std::optional<double> sum_of_weights;
-  /// The trees that it was summed over.
+  /// The trees that the weights were summed over.
   std::vector<std::string> weights_from;
-  /// Why the sum is absent, though some file has one; else empty.
+  /// Says why the sum is absent although some file has one. Otherwise it is empty.
   std::string doubt;
 };
 
@@ -62,7 +62,7 @@ struct PluginDescription {
   std::string path;
   /// Whether this user lets the library at that path run. Absent for a served dataset, whose server decides.
   std::optional<bool> is_trusted;
-  /// Of the library that is there now; empty if none is.
+  /// The SHA-256 of the library that is now at that path, or empty if there is none.
   std::string sha256;
 };
 
@@ -71,7 +71,7 @@ struct DatasetInfo {
   std::uint64_t files = 0;
   std::uint64_t index_bytes = 0;
   std::vector<std::string> ids;
-  /// Empty if it has none.
+  /// The profile's name, or empty if the dataset has none.
   std::string profile;
   std::vector<PluginDescription> plugins;
 };
@@ -81,36 +81,36 @@ struct IndexPreview {
   std::uint64_t files = 0;
   std::uint64_t events = 0;
   std::uint64_t index_bytes = 0;
-  /// A trial index of a few of them.
+  /// Describes a trial index of a few of those files.
   DatasetInfo trial;
   std::vector<SkippedFile> skipped;
 };
 
-/// What index() would do with the same arguments. It leaves the dataset alone.
+/// Estimates what index() would do with the same arguments, without changing the dataset.
 IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
                            const IndexOptions& options = {}, const RunOptions& run = {});
 
 struct ProfileFile {
   std::string name;
-  /// Empty for one that is built in.
+  /// The path is empty for a built-in profile.
   std::string path;
   std::string yaml;
 };
 
-/// Those in the folders of SKIMDEX_PROFILES and then the built-in ones, in the order in which they are tried.
+/// Returns the profiles in the order in which they are tried: those in SKIMDEX_PROFILES, then the built-in ones.
 std::vector<ProfileFile> known_profiles();
 
 struct Explanation {
   /// An operand of the cut's outermost `&&`. Terms on arrays count as one, since one element must pass them all.
   struct Term {
     std::string text;
-    /// The events of the files in which the index cannot answer it.
+    /// The number of events in the files for which the index cannot answer this term.
     std::uint64_t events_unindexed = 0;
   };
 
   std::vector<Term> terms;
   std::uint64_t events = 0;
-  /// The events that the indexed terms leave.
+  /// The number of events that pass the indexed terms.
   std::uint64_t candidates = 0;
   /// What must be read to finish the cut.
   std::uint64_t events_to_read = 0;
@@ -120,13 +120,13 @@ struct Explanation {
   std::string vector_target;
 };
 
-/// Whether `path` is a file that starts as ROOT files do.
+/// Returns whether `path` is a file that starts with ROOT's magic bytes.
 bool is_root_file(const std::string& path);
 
-/// The trees of a ROOT file: all, or the one named.
+/// Describes all trees of a ROOT file, or only `tree` if it is given.
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
 
-/// The same trees, and where the file came from.
+/// Like inspect(), but also returns the file's provenance.
 FileContents describe_file(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
 
 }  // namespace skimdex

@@ -33,7 +33,7 @@ struct Field {
   bool operator==(const Field&) const = default;
 };
 
-/// A protobuf message of the user's own. It is unpacked on first use, and packed again only if it was changed.
+/// A user-defined protobuf message. It is parsed on first use, and serialized again only if it was changed.
 class Payload {
  public:
   Payload(std::string type_url, std::string bytes) : type_url_(std::move(type_url)), bytes_(std::move(bytes)) {}
@@ -71,20 +71,20 @@ class Payload {
   std::string type_url_;
   std::string bytes_;
   mutable std::shared_ptr<void> message_;
-  /// Set once the message may differ from the bytes.
+  /// Serializes the message. It is null until the message may differ from `bytes_`.
   std::string (*pack_)(const void*) = nullptr;
 };
 
 struct Event {
-  /// Each name stands once.
+  /// No two fields have the same name.
   std::vector<Field> fields;
-  /// The names of the fields that identify it, such as run, spill and event.
+  /// The names of the fields that identify the event, such as run, spill and event.
   std::vector<std::string> id;
-  /// The detector's own bytes.
+  /// The raw bytes from the detector.
   std::string raw;
   std::vector<Payload> payloads;
 
-  /// Null if there is no such field.
+  /// Returns the field's value, or null if there is no such field.
   [[nodiscard]] const FieldValue* find(std::string_view name) const {
     const auto field = std::ranges::find(fields, name, &Field::name);
     return field == fields.end() ? nullptr : &field->value;
@@ -95,14 +95,14 @@ struct Event {
     (field == fields.end() ? fields.emplace_back(Field{std::string(name), {}}) : *field).value = std::move(value);
   }
 
-  /// Null if it has none of this type.
+  /// Returns the payload of this type, or null if the event has none.
   template <typename Message>
   [[nodiscard]] const Message* payload() const {
     const auto found = std::ranges::find_if(payloads, &Payload::holds<Message>);
     return found == payloads.end() ? nullptr : &found->template unpacked<Message>();
   }
 
-  /// Adds an empty one if it has none of this type.
+  /// Returns the payload of this type for changing. Adds an empty one if the event has none.
   template <typename Message>
   Message& changed_payload() {
     auto found = std::ranges::find_if(payloads, &Payload::holds<Message>);

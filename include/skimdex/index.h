@@ -11,26 +11,26 @@
 
 namespace skimdex {
 
-/// A dataset remembers these. Adding to them reads only the branches that the new tags need.
+/// A dataset remembers these options. Adding tags later reads only the branches that the new tags need.
 struct IndexOptions {
-  /// The tree of events. Empty finds it.
+  /// The path of the event tree. If it is empty, the tree is found automatically.
   std::string tree;
   /// Globs of the branches to index; `!glob` leaves some out. "@default" is every scalar, every array's length and the
   /// profile's tags, and is what a new dataset gets if none is given. On an existing dataset they add to what it has.
   std::vector<std::string> tags;
-  /// Each is "NAME=EXPRESSION".
+  /// Each definition has the form "NAME=EXPRESSION".
   std::vector<std::string> definitions;
-  /// The columns of (event), (run, event) or (run, lumi, event). None finds them.
+  /// The id columns: (event), (run, event) or (run, lumi, event). If none are given, they are found automatically.
   std::vector<std::string> ids;
-  /// A profile's name, the path of its file, or "none". Empty recognises one, or keeps what the dataset has.
+  /// A profile's name, the path of its file, or "none". If empty, the dataset keeps its profile or detects one.
   std::string profile;
-  /// For the inputs of this call alone, or with no inputs for all files. An empty value takes a label away.
+  /// Labels for the inputs of this call, or for all files if there are no inputs. An empty value removes a label.
   Labels labels;
-  /// Trees whose entries are the same events. Each is "[NAME:]TREE" for the inputs' own, or "[NAME:]TREE=FILES".
+  /// Trees whose entries are the same events: "[NAME:]TREE" in the inputs themselves, or "[NAME:]TREE=FILES".
   std::vector<std::string> friends;
 };
 
-/// An input that is not in the dataset, or not as it is now.
+/// An input that could not be indexed. The dataset lacks it, or has only an older state of it.
 struct SkippedFile {
   std::string address;
   std::string cause;
@@ -38,9 +38,9 @@ struct SkippedFile {
 
 struct IndexReport {
   std::uint64_t version = 0;
-  /// Files that this call added or renewed.
+  /// The number of files that this call added or indexed again.
   std::uint64_t files_read = 0;
-  /// Compressed bytes of their events.
+  /// The compressed bytes of events that were read from those files.
   std::uint64_t bytes_read = 0;
   std::vector<SkippedFile> skipped;
 };
@@ -51,7 +51,7 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
                   const RunOptions& run = {});
 
 struct WatchOptions {
-  /// Between two looks at the inputs. A file is indexed once it is closed, and the same at two looks.
+  /// The time between polls. A file is indexed once it is closed, and is unchanged between two polls.
   std::chrono::milliseconds interval = std::chrono::seconds(5);
   /// Called after each commit.
   std::function<void(const IndexReport&)> on_indexed;

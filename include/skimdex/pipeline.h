@@ -17,31 +17,31 @@ struct ProcessorReport {
   std::string name;
   std::uint64_t seen = 0;
   std::uint64_t passed = 0;
-  /// Of all threads together.
+  /// The time spent in the processor, summed over all threads.
   double seconds = 0;
 };
 
-/// What a histogram or a tally with no output has found.
+/// The result of a histogram or a tally that has no output file.
 struct ResultTable {
   std::string processor;
   std::vector<std::string> columns;
   std::vector<std::vector<FieldValue>> rows;
-  /// The places of the columns whose doubles were stored as floats.
+  /// The indices of the columns whose doubles were stored as floats.
   std::vector<std::size_t> float_columns;
 };
 
 struct PipelineReport {
-  /// Those that the source gave.
+  /// The number of events that the source produced.
   std::uint64_t events = 0;
   std::vector<ProcessorReport> processors;
   std::vector<ResultTable> tables;
   /// Records that could not be read, or that a processor could not use. Notices name them.
   std::uint64_t malformed = 0;
-  /// By a lossy source.
+  /// Events that a lossy source dropped.
   std::uint64_t dropped = 0;
-  /// Actions of rules that failed.
+  /// Rule actions that could not be delivered.
   std::uint64_t undelivered = 0;
-  /// ROOT files, or those of a pack, that could not be read.
+  /// ROOT files, or files in a pack, that could not be read.
   std::uint64_t files_skipped = 0;
   std::vector<std::string> ids_not_found;
   /// The processor that ended the run, if one did.
@@ -51,9 +51,9 @@ struct PipelineReport {
 /// One source and a chain of processors. It can be run again, but not twice at once. Every failure throws an Error.
 class Pipeline {
  public:
-  /// From a YAML file, whose folder its relative paths start from.
+  /// Loads a YAML file. Relative paths in the file start from its folder.
   static Pipeline load(const std::string& path);
-  /// Such as {{"dataset", "d.skx"}, {"cut", "nJet >= 4"}}.
+  /// Starts from a built-in source, such as {{"dataset", "d.skx"}, {"cut", "nJet >= 4"}}.
   explicit Pipeline(const StepSettings& source);
   explicit Pipeline(std::initializer_list<StepSettings::value_type> source) : Pipeline(StepSettings(source)) {}
   explicit Pipeline(std::shared_ptr<Source> source);
@@ -61,12 +61,12 @@ class Pipeline {
   Pipeline& operator=(Pipeline&&) noexcept;
   ~Pipeline();
 
-  /// Such as {{"histogram", "met"}, {"range", "0, 200"}}.
+  /// Appends a built-in processor, such as {{"histogram", "met"}, {"range", "0, 200"}}.
   Pipeline& add(const StepSettings& processor);
   Pipeline& add(std::initializer_list<StepSettings::value_type> processor) { return add(StepSettings(processor)); }
   Pipeline& add(const std::string& name, std::shared_ptr<Processor> processor);
 
-  /// Whether only PipelineOptions::stop, or a processor, is sure to end it.
+  /// Returns whether the run may go on until PipelineOptions::stop or a processor ends it.
   [[nodiscard]] bool is_live() const;
   [[nodiscard]] bool writes_to_stdout() const;
   PipelineReport run(const PipelineOptions& options = {}, const RunOptions& run = {});
@@ -79,8 +79,8 @@ class Pipeline {
   std::unique_ptr<Plan> plan_;
 };
 
-/// A built-in source, to step through without a pipeline. `fields` are as in Processor. Malformed records are passed
-/// over with a notice, as are ids that were not found.
+/// Creates a built-in source to step through without a pipeline. See Processor::fields() for `fields`. Malformed
+/// records, and ids that were not found, are skipped with a notice.
 std::unique_ptr<Source> make_source(const StepSettings& settings, const std::vector<std::string>& fields = {"*"},
                                     const RunOptions& run = {});
 

@@ -1,4 +1,4 @@
-// Tags that no expression can give. A plug-in is a shared library that needs this header and links nothing of skimdex.
+// A plug-in computes tags that no expression can. It is a shared library that needs only this header of skimdex.
 #pragma once
 
 #include <span>
@@ -16,15 +16,15 @@ class TagPlugin {
 
   virtual ~TagPlugin() = default;
 
-  /// Numeric expressions of the event tree's branches. A file that lacks one of their names gets none of the tags.
+  /// Returns numeric expressions of the event tree's branches. A file that lacks a name in them gets none of the tags.
   [[nodiscard]] virtual std::vector<std::string> inputs() const = 0;
   [[nodiscard]] virtual std::vector<Tag> tags() const = 0;
-  /// Fills in the tags of one event, which start as 0, from the elements of each input; a missing one is NaN. The same
-  /// inputs must give the same tags. An exception fails the file.
+  /// Computes one event's tags, which start as 0, from the elements of each input. A missing element is NaN. The same
+  /// inputs must give the same tags. If this throws, the file fails to be indexed.
   virtual void compute(std::span<const std::span<const double>> inputs, std::span<double> tags) const = 0;
 };
 
 }  // namespace skimdex
 
-/// The library defines this. What it returns must last as long as the process.
+/// The plug-in defines this function. The object that it returns must live as long as the process.
 extern "C" [[gnu::visibility("default")]] const skimdex::TagPlugin* skimdex_tag_plugin_v1();

@@ -7,15 +7,15 @@
 
 namespace skimdex {
 
-/// The keys and values of one step of a pipeline's YAML file. A list is its key several times.
+/// The keys and values of one step of a pipeline's YAML file. A list repeats its key for each value.
 using StepSettings = std::vector<std::pair<std::string, std::string>>;
 
-/// It is opened, stepped and closed, and may then be opened again.
+/// A source of events. It is opened, stepped through with next() and closed, and may then be opened again.
 class Source {
  public:
   enum class Step {
     kEvent,
-    kIdle,  ///< None has come yet. A live source returns this at least ten times a second.
+    kIdle,  ///< No event has arrived yet. A live source returns at least ten times a second, if only with this.
     kEnd,
   };
 
@@ -23,14 +23,14 @@ class Source {
 
   /// With `ids`, such as "7:2:15" or "7:2:15-7:3:max", only those events are wanted. A pipeline drops any others.
   virtual void open(const std::vector<std::string>& ids) = 0;
-  /// `event` is empty.
+  /// Fills `event`, which is empty on entry, and returns kEvent if there is one.
   virtual Step next(Event& event) = 0;
   virtual void close() {}
-  /// Whether its events come as they happen, and with no end of their own.
+  /// Returns whether events arrive as they happen, with no natural end.
   [[nodiscard]] virtual bool is_live() const { return false; }
 };
 
-/// An exception fails the run. Calls may come from different threads, but one at a time unless it is stateless.
+/// One step of a pipeline. An exception fails the run. Calls may come from any thread, but overlap only if stateless.
 class Processor {
  public:
   enum class Verdict {
@@ -41,23 +41,23 @@ class Processor {
 
   virtual ~Processor() = default;
 
-  /// The names or globs of the branches that it reads. Events from ROOT files have only those that some step names.
+  /// Returns the names or globs of the branches to read. Events from ROOT files have only those that some step names.
   [[nodiscard]] virtual std::vector<std::string> fields() const { return {}; }
-  /// If so, process() is called on all cores at once and must not stop the run, and end_event() is not called.
+  /// If true, process() is called on all cores at once and must not stop the run, and end_event() is not called.
   [[nodiscard]] virtual bool is_stateless() const { return false; }
 
   virtual void start_run() {}
   virtual Verdict process(Event& event) = 0;
-  /// For each event that it has seen, once the whole chain is done with it, and before it sees the next.
+  /// Called for each event that this processor saw, after the whole chain is done with it and before the next event.
   virtual void end_event(const Event& /*event*/, bool /*has_passed_all*/) {}
-  /// Unless the run has failed.
+  /// Called at the end of the run, unless the run has failed.
   virtual void end_run() {}
 };
 
 }  // namespace skimdex
 
-/// A plug-in defines one or both. They get all settings of the step but `plugin` and `name`, and may throw. The caller
-/// deletes the result.
+/// A plug-in defines one or both functions. They get all settings of the step except `plugin` and `name`, and may
+/// throw. The caller deletes the result.
 extern "C" [[gnu::visibility("default")]] skimdex::Source* skimdex_source_v1(const skimdex::StepSettings& settings);
 extern "C" [[gnu::visibility("default")]] skimdex::Processor* skimdex_processor_v1(
     const skimdex::StepSettings& settings);

@@ -1,5 +1,5 @@
-// Where the contents of a ROOT file came from. Every one that skimdex writes from a dataset records it, and `hadd` and
-// further skims keep it.
+// Where the contents of a ROOT file came from. Every file that skimdex writes from a dataset records its provenance,
+// and `hadd` and further skims keep it.
 #pragma once
 
 #include <cstdint>
@@ -13,42 +13,42 @@ namespace skimdex {
 
 /// One request that chose events.
 struct SkimStep {
-  /// "skim", "pick", "hist", "select", or "run" for a pipeline.
+  /// The command is "skim", "pick", "hist", "select", or "run" for a pipeline.
   std::string command;
   std::string dataset;
-  /// 0 where files were read directly.
+  /// The dataset's version, or 0 if files were read directly.
   std::uint64_t version = 0;
   std::string tree;
   std::string cut;
-  /// As CMS golden JSON; empty if there was none.
+  /// The luminosity mask as CMS golden JSON, or empty if there was none.
   std::string mask;
   bool masks_only_data = false;
-  /// As in Cut.
+  /// See Cut::labels.
   Labels labels;
-  /// The dataset's, each as "NAME=EXPRESSION".
+  /// The dataset's definitions, each as "NAME=EXPRESSION".
   std::vector<std::string> definitions;
-  /// As in SkimOptions.
+  /// See SkimOptions for `branches` and `unique`.
   std::vector<std::string> branches;
   bool unique = false;
   /// What was done after the cut, in order, such as a pipeline's "cut: pt > 20" or "histogram: pt".
   std::vector<std::string> operations;
 };
 
-/// A file that a skim descends from, and that is no skim itself.
+/// An original file that a skim descends from, which is not itself a skim.
 struct OriginDescription {
   std::string address;
-  /// The same for copies of the file.
+  /// A digest that is the same for all copies of the file.
   std::string identity;
-  /// These three are of that whole file.
+  /// The events, labels and sum of weights describe the whole original file.
   std::uint64_t events = 0;
   Labels labels;
   std::optional<double> sum_of_weights;
-  /// Why that sum does not hold for this skim by itself; empty if it does.
+  /// Says why that sum does not apply to this skim alone. It is empty if the sum applies.
   std::string note;
 };
 
 struct Provenance {
-  /// The earliest first.
+  /// The steps are in the order in which they ran.
   std::vector<SkimStep> steps;
   std::vector<OriginDescription> sources;
 };

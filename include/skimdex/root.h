@@ -1,5 +1,5 @@
 // A selection as a TChain or an RDataFrame, for programs and macros that have ROOT. The events come through the event
-// cache, and lie in TMPDIR while they are in use. `branches` are globs of those to keep; none keeps all.
+// cache, and are stored in TMPDIR while in use. `branches` are globs of the branches to keep; an empty list keeps all.
 #pragma once
 
 #include <fcntl.h>
@@ -37,7 +37,7 @@ inline NamelessFile nameless_skim(const Dataset& dataset, const Cut& cut, const 
 
 }  // namespace detail
 
-/// A TChain of just the events that pass. Throws an Error, as for an RNTuple.
+/// A TChain of only the events that pass the cut. The constructor throws an Error on failure, and for an RNTuple.
 class Chain : public TChain {
  public:
   Chain(const Dataset& dataset, const Cut& cut, const std::vector<std::string>& branches = {},
@@ -54,7 +54,7 @@ class Chain : public TChain {
   detail::NamelessFile file_;
 };
 
-/// The same for RDataFrame, and for RNTuples too.
+/// Returns an RDataFrame of only the events that pass the cut. Unlike Chain, it also works for RNTuples.
 inline ROOT::RDF::RNode data_frame(const Dataset& dataset, const Cut& cut,
                                    const std::vector<std::string>& branches = {}, const RunOptions& run = {}) {
   return detail::nameless_skim(dataset, cut, branches, run).data_frame(dataset.info().tree.path);

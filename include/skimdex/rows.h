@@ -13,7 +13,7 @@ namespace skimdex {
 /// std::monostate is a missing value. An integer is a std::uint64_t only if a std::int64_t cannot hold it.
 using Cell = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string_view>;
 
-/// Some rows of an answer, all from one file. They and their texts last only for the call that hands them over.
+/// A batch of result rows, all from one file. The rows and their texts are valid only during the call that gets them.
 class Rows {
  public:
   struct Data;
@@ -21,10 +21,10 @@ class Rows {
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] const std::vector<std::string>& columns() const;
-  /// The number of elements of an array. Nothing for a scalar, and for an array that the file lacks.
+  /// Returns the number of elements of an array. Returns nothing for a scalar, or for an array that the file lacks.
   [[nodiscard]] std::optional<std::size_t> length(std::size_t row, std::size_t column) const;
-  /// A scalar, or an element of an array. Past an array's end it is missing. Throws std::out_of_range for a row or
-  /// column that is not there.
+  /// Returns a scalar or an array's element, which is missing past the array's end. Throws std::out_of_range if the row
+  /// or the column does not exist.
   [[nodiscard]] Cell at(std::size_t row, std::size_t column, std::size_t element = 0) const;
 
  private:

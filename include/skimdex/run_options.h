@@ -12,9 +12,9 @@
 
 namespace skimdex {
 
-/// How any verb runs. Callbacks are never called concurrently.
+/// Options that every operation accepts. The callbacks are never called concurrently.
 struct RunOptions {
-  /// Threads, and worker processes, to use at most. 0 means one for each core.
+  /// The maximum number of threads, and of worker processes. 0 means one for each core.
   unsigned threads = 0;
   /// Receives warnings, and choices made for the user. By default they go to stderr; null drops them.
   std::function<void(std::string_view message)> on_notice = [](std::string_view message) {
@@ -22,7 +22,7 @@ struct RunOptions {
   };
   /// Receives the progress of long work, in files.
   std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> on_progress;
-  /// When this turns true, the verb discards unfinished output and throws ErrorCode::kCancelled.
+  /// When this turns true, the operation discards unfinished output and throws ErrorCode::kCancelled.
   const std::atomic<bool>* cancel = nullptr;
   CacheOptions cache;
   /// Shared libraries with an experiment's dictionaries, for workers to load.

@@ -9,13 +9,13 @@
 namespace skimdex {
 
 struct SampleOptions {
-  /// "tags", "dst", "heavy" or "wide"; docs/sample.md describes each.
+  /// The kind is "tags", "dst", "heavy" or "wide"; docs/sample.md describes each.
   std::string kind = "wide";
   std::uint64_t events = 10'000;
   std::uint64_t files = 1;
   /// The same options always give the same events.
   std::uint64_t seed = 1;
-  /// "zlib", "zstd", "lzma", "lz4" or "none".
+  /// The compression is "zlib", "zstd", "lzma", "lz4" or "none".
   std::string compression = "zlib";
   /// Write RNTuples instead of TTrees.
   bool rntuple = false;

@@ -11,31 +11,31 @@ namespace skimdex {
 struct SkimOptions {
   /// The ROOT file to write.
   std::string output;
-  /// Globs of the branches to keep; none keeps all. Counters and ids come along. `!glob` leaves branches out, and the
-  /// last glob that matches decides.
+  /// Globs of the branches to keep; an empty list keeps all. Counters and ids are kept too. `!glob` excludes branches,
+  /// and the last glob that matches decides.
   std::vector<std::string> branches;
   /// Whether an existing output may be replaced.
   bool force = false;
-  /// Of the chosen events that share an id, keep only the first. Where the ids were guessed, events that differ in some
-  /// column all stay.
+  /// Keeps only the first of the selected events that share an id. If the id columns were guessed, events that differ
+  /// in any column are all kept.
   bool unique = false;
 };
 
 struct SplitOptions {
-  /// No part is larger. 0 gives one part for each source.
+  /// The maximum size of a part. 0 gives one part for each source.
   std::uint64_t most_bytes = 0;
-  /// In place of a size: one part for each group of these labels.
+  /// Splits by labels instead of by size, with one part for each combination of their values.
   std::vector<std::string> labels;
 };
 
 struct NamedCut {
-  /// Letters, digits, `_`, `-` and `.`.
+  /// The name may contain letters, digits, `_`, `-` and `.`.
   std::string name;
   Cut cut;
 };
 
 struct WarmOptions {
-  /// As in SkimOptions.
+  /// See SkimOptions::branches.
   std::vector<std::string> branches;
   /// Keep the events until the cache is cleared.
   bool pin = false;
@@ -45,25 +45,25 @@ struct SkimReport {
   std::uint64_t events = 0;
   std::uint64_t events_from_cache = 0;
   /// Compressed bytes of events read from the sources, for the cut and for the copy. Outputs of one pass share them.
-  /// Of a served dataset, the bytes of events received.
+  /// For a served dataset, this is the bytes of events received.
   std::uint64_t bytes_read = 0;
   /// The size of the output.
   std::uint64_t bytes_written = 0;
-  /// By SkimOptions::unique.
+  /// The number of events that SkimOptions::unique dropped.
   std::uint64_t duplicates_dropped = 0;
 };
 
 struct SplitReport {
-  /// Their paths, in dataset order.
+  /// The paths of the parts, in dataset order.
   std::vector<std::string> parts;
-  /// Those that an earlier call had finished. They count only in `total.events` and `total.bytes_written`.
+  /// How many parts an earlier call had finished. They count only in `total.events` and `total.bytes_written`.
   std::uint64_t parts_found = 0;
   SkimReport total;
 };
 
 struct WarmReport {
   SkimReport fetched;
-  /// False if the cache had no room for some of them.
+  /// This is false if the cache had no room for some of the events.
   bool is_complete = true;
 };
 

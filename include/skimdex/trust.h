@@ -1,4 +1,4 @@
-// The plug-ins that datasets may run for this user. One in a profile that the user gives to index() is trusted by that.
+// Manages which plug-ins datasets may run for this user. Giving a profile to index() also trusts its plug-ins.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 namespace skimdex {
 
 struct TrustedLibrary {
-  /// Where it was when it was trusted. A copy elsewhere is trusted too.
+  /// The path that the library had when it was trusted. A copy elsewhere is trusted too.
   std::string path;
   std::string sha256;
 };
@@ -16,7 +16,7 @@ struct TrustedLibrary {
 /// Trusts the bytes that the library has now, until distrust_library() is called.
 TrustedLibrary trust_library(const std::string& path);
 
-/// Ends the trust in this library, and in the earlier builds at its path. Returns their number.
+/// Stops trusting this library and the earlier builds at its path. Returns the number of builds affected.
 std::uint64_t distrust_library(const std::string& path);
 
 std::vector<TrustedLibrary> trusted_libraries();

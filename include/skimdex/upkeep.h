@@ -1,4 +1,4 @@
-// What keeps a dataset in order. All of it is safe beside other readers and writers.
+// Maintenance of datasets. All these functions are safe while other processes read and write.
 #pragma once
 
 #include <chrono>
@@ -12,11 +12,11 @@ std::uint64_t remove_files(const std::string& dataset, const std::vector<std::st
 
 struct RelocateReport {
   std::uint64_t files_moved = 0;
-  /// Not found at their new place, or not the same there. They keep their addresses.
+  /// The files that are missing or different at the new place. They keep their old addresses.
   std::vector<SkippedFile> skipped;
 };
 
-/// Notes that the folder or file `from` is now `to`. Copies are read, to verify their checksums.
+/// Records that the folder or file `from` has moved to `to`. Copies are read to verify their checksums.
 RelocateReport relocate(const std::string& dataset, const std::string& from, const std::string& to,
                         const RunOptions& run = {});
 
@@ -26,7 +26,7 @@ struct CompactReport {
   std::uint64_t segments_after = 0;
 };
 
-/// Adds a version in which small segments are merged, and rows of files that have left are dropped. Reads no source.
+/// Adds a version that merges small segments and drops the rows of removed files. It reads no source file.
 CompactReport compact(const std::string& dataset, const RunOptions& run = {});
 
 struct PruneReport {
@@ -34,7 +34,7 @@ struct PruneReport {
   /// Old versions that stay, since some process has them open.
   std::uint64_t versions_in_use = 0;
   std::uint64_t bytes_freed = 0;
-  /// Of what no version needs, but is less than a day old.
+  /// The size of objects that no version needs, but that stay because they are less than a day old.
   std::uint64_t bytes_waiting = 0;
 };
 
@@ -43,16 +43,16 @@ PruneReport prune(const std::string& dataset, std::uint64_t keep, const RunOptio
 
 struct VersionDescription {
   std::uint64_t version = 0;
-  /// Then nothing else is known of it.
+  /// If the version has expired, the fields below are unknown.
   bool is_expired = false;
   std::chrono::sys_seconds made;
-  /// Such as "index" or "compact".
+  /// The command that made the version, such as "index" or "compact".
   std::string command;
   std::uint64_t files = 0;
   std::uint64_t events = 0;
 };
 
-/// The oldest first.
+/// Returns the dataset's versions, the oldest first.
 std::vector<VersionDescription> versions(const std::string& dataset);
 
 }  // namespace skimdex

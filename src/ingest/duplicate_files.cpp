@@ -5,8 +5,8 @@
 
 namespace skimdex {
 
-void tell_twins_apart(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers) {
-  // By identity and address, where to note each file's content; null if that is known.
+void checksum_possible_duplicates(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers) {
+  // Maps identity and address to the string that receives the file's content digest, or to null if that is known.
   std::map<std::string, std::map<std::string, std::string*>> groups;
   for (FileRecord& file : update.files) {
     SourceRef& source = file.source;
@@ -16,7 +16,7 @@ void tell_twins_apart(Update& update, const std::vector<SourceRef>& earlier, Wor
   for (const SourceRef& source : earlier) {
     const auto group = groups.find(source.identity);
     if (group == groups.end() || group->second.contains(source.address)) continue;
-    // One that has gone gives way to its twin, whatever that holds.
+    // A file that is gone or changed is replaced by its duplicate, so its content does not matter.
     if (const SourceState state = state_of(source); state == SourceState::kGone || state == SourceState::kChanged)
       continue;
     group->second[source.address] = source.content.empty() ? &contents[source.address] : nullptr;

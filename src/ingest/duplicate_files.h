@@ -5,8 +5,8 @@
 
 namespace skimdex {
 
-/// Two files that have the same identity may still differ in the middle. So this has workers read those of them whole
-/// whose content is not known, and notes it in `update`. `earlier` are the files that the dataset has already.
-void tell_twins_apart(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers);
+/// Files with the same identity may still differ in the middle. This has workers read such files whole if their content
+/// digest is unknown, and records the digests in `update`. `earlier` lists the files that the dataset already has.
+void checksum_possible_duplicates(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers);
 
 }  // namespace skimdex

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 using FriendAddresses = std::vector<std::string>;
 using Pairs = std::map<std::string, std::string>;
 
-FriendRule rule_in(const std::string& text) {
+FriendRule parse_friend_rule(const std::string& text) {
   const std::size_t equals = std::min(text.find('='), text.size());
   const std::string head = text.substr(0, equals);
   const std::size_t colon = head.find(':');
@@ -34,12 +34,12 @@ FriendRule rule_in(const std::string& text) {
   return rule;
 }
 
-/// Returns the names that `given` sets.
+/// Applies the `given` friend options to `rules`, and returns the names of the friends that they set or remove.
 std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<FriendRule>& rules) {
   std::set<std::string> names;
   for (const std::string& text : given) {
     const bool is_removal = text.starts_with('!');
-    const FriendRule rule = is_removal ? FriendRule{text.substr(1)} : rule_in(text);
+    const FriendRule rule = is_removal ? FriendRule{text.substr(1)} : parse_friend_rule(text);
     if (!names.insert(rule.name).second) {
       fail(ErrorCode::kBadRequest, "two friends are named {}; give one another name, as in NAME:TREE=FILES", rule.name);
     }
@@ -66,7 +66,7 @@ std::optional<Pairs> pair_by_name(const FriendAddresses& files, const FriendAddr
   return pairs;
 }
 
-/// Both lists are sorted.
+/// Pairs files with friends by file name, or failing that by position. Both lists must be sorted.
 std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& files, const FriendAddresses& candidates,
                              const RunOptions& run) {
   std::optional<Pairs> pairs = pair_by_name(files, candidates);
@@ -82,9 +82,9 @@ std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& file
   return pairs;
 }
 
-class Matchmaker {
+class FriendMatcher {
  public:
-  Matchmaker(const Inventory& inventory, const FriendAddresses& inputs, Friendships& result, const RunOptions& run)
+  FriendMatcher(const Inventory& inventory, const FriendAddresses& inputs, Friendships& result, const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
     for (const FileRecord& file : inventory.files) {
       if (!file.source.address.empty()) known_[file.source.address] = &file;
@@ -95,8 +95,8 @@ class Matchmaker {
     for (const std::string& address : with_known(inputs_)) add(address, rule.name, rule.tree, address);
   }
 
-  void add_given(const FriendRule& rule, const FriendAddresses& candidates, bool is_for_all) {
-    const FriendAddresses files = is_for_all ? with_known(inputs_) : inputs_;
+  void add_given(const FriendRule& rule, const FriendAddresses& candidates, bool applies_to_all) {
+    const FriendAddresses files = applies_to_all ? with_known(inputs_) : inputs_;
     const std::optional<Pairs> pairs = pair_up(rule, files, candidates, run_);
     if (!pairs) {
       fail(ErrorCode::kBadRequest,
@@ -132,7 +132,7 @@ class Matchmaker {
     result_.friends[address].push_back({.name = name, .source = {other}, .tree = {tree}});
   }
 
-  /// The dataset's files that are not paired anew keep their friends, whose addresses it returns.
+  /// Keeps the friends of the dataset's files that are not in `paired`, and returns the addresses of those friends.
   std::set<std::string> keep_others(const FriendRule& rule, const Pairs& paired) {
     std::set<std::string> taken;
     for (const auto& [address, file] : known_) {
@@ -152,7 +152,7 @@ class Matchmaker {
 
 }  // namespace
 
-Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool are_for_all,
+Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
                          Inputs& inputs, const RunOptions& run) {
   Friendships result{inventory.settings.friends};
   const std::set<std::string> given_names = change_rules(given, result.rules);
@@ -170,14 +170,14 @@ Friendships pair_friends(const Inventory& inventory, const std::vector<std::stri
     std::ranges::set_difference(inputs.addresses, found, std::back_inserter(others));
     if (!others.empty() || !given_names.contains(rule.name)) inputs.addresses = std::move(others);
   }
-  Matchmaker matchmaker(inventory, inputs.addresses, result, run);
+  FriendMatcher matcher(inventory, inputs.addresses, result, run);
   for (const FriendRule& rule : result.rules) {
     if (rule.files.empty()) {
-      matchmaker.add_own_tree(rule);
+      matcher.add_own_tree(rule);
     } else if (given_names.contains(rule.name)) {
-      matchmaker.add_given(rule, candidates[rule.name], are_for_all);
+      matcher.add_given(rule, candidates[rule.name], applies_to_all);
     } else {
-      matchmaker.add_remembered(rule, candidates[rule.name]);
+      matcher.add_remembered(rule, candidates[rule.name]);
     }
   }
   return result;

@@ -1,4 +1,4 @@
-// Which friend belongs to which file.
+// Pairs each file with its friend trees.
 #pragma once
 
 #include "skimdex/run_options.h"
@@ -9,9 +9,9 @@ namespace skimdex {
 
 struct Friendships {
   std::vector<FriendRule> rules;
-  /// For the dataset's files and the inputs, by address. Of a friend only the name, address and tree's path are set.
+  /// The friends of each dataset file and input, by address. Only a friend's name, address and tree path are set.
   std::map<std::string, std::vector<Friend>> friends;
-  /// New inputs for which a rule of an earlier command finds none.
+  /// The new inputs for which a rule from an earlier command finds no friend.
   std::vector<Failure> failures;
 
   [[nodiscard]] std::vector<Friend> of(const std::string& address) const {
@@ -20,12 +20,12 @@ struct Friendships {
   }
 };
 
-/// Applies IndexOptions::friends to the inputs, or if there `are_for_all`, to the dataset's files too. Takes the
-/// friends' own files out of `inputs`. Throws if the files cannot be paired.
-Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool are_for_all,
+/// Applies IndexOptions::friends to the inputs, and with `applies_to_all` to the dataset's files too. Removes the
+/// friends' files from `inputs`. Throws if the files cannot be paired.
+Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
                          Inputs& inputs, const RunOptions& run);
 
-/// Whether a file's record has just these friends.
+/// Returns whether a file's record has exactly these friends. A file without a tree always matches.
 bool has_friends(const FileRecord& file, const std::vector<Friend>& friends);
 
 }  // namespace skimdex

@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// Has workers open each file, and read no tree. `visitor` gets them in order, each with its place in `files`.
+/// Has workers open each file without reading a tree. `visitor` gets the replies in order, with their index in `files`.
 void identify_each(WorkerPool& workers, std::span<const IdentifyTask> files,
                    const std::function<void(std::size_t, const IdentifyReply&)>& visitor);
 

@@ -22,21 +22,21 @@ namespace fs = std::filesystem;
 using Addresses = std::span<const std::string>;
 using Clock = std::chrono::steady_clock;
 
-/// A task's last segment is short, so tasks are long. These bound what a crash or a kill loses.
+/// Each task ends with a short segment, so tasks should be long. These limits bound the work that a crash loses.
 constexpr std::size_t kMostFilesInTask = 2048;
 constexpr std::uint64_t kMostBytesInTask = std::uint64_t{4} << 30;
 constexpr std::chrono::seconds kCommitInterval{30};
-/// A farm's work is one version, unless it takes so long that pruning could take its first segments.
-constexpr std::chrono::hours kCommitIntervalOnFarm{1};
+/// On a Dask cluster, a run commits only once, unless it lasts so long that pruning could delete its first segments.
+constexpr std::chrono::hours kCommitIntervalOnCluster{1};
 constexpr std::size_t kMostFilesInTrial = 16;
 constexpr std::uint64_t kBytesInTrial = 500'000'000;
 
-/// A server is asked for a few, and its other files are taken to be like those.
+/// Returns the files' sizes. Files on servers all get the mean size of a small sample of them.
 std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
   std::vector<std::string> remote;
   std::ranges::copy_if(addresses, std::back_inserter(remote), is_on_server);
   const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
-  remote = spread_over(remote, kMostFilesInTrial);
+  remote = evenly_spaced(remote, kMostFilesInTrial);
   std::atomic<std::uint64_t> mean = 0;
   ask_servers_for_each(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
   std::vector<std::uint64_t> sizes;
@@ -44,18 +44,18 @@ std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions&
   return sizes;
 }
 
-/// Tasks shrink towards the end, so that workers finish together.
+/// Divides the files into tasks. The tasks shrink towards the end, so that the workers finish together.
 std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
   const std::size_t workers = pool.capacity();
-  // Opening a file costs about as much as reading this much of it.
+  // Opening a file costs about as much as reading this many bytes.
   constexpr std::uint64_t kBytesToOpen = 100'000;
   std::vector<std::uint64_t> costs = sizes_of_files(addresses, pool.run_options());
   std::uint64_t left = 0;
   for (std::uint64_t& cost : costs) left += cost += kBytesToOpen;
-  const std::uint64_t least = left / (16 * workers);
+  const std::uint64_t min_cost = left / (16 * workers);
   std::vector<Addresses> tasks;
   for (std::size_t first = 0, end = 0; first < addresses.size(); first = end) {
-    const std::uint64_t target = std::min(std::max(least, left / (2 * workers)), kMostBytesInTask);
+    const std::uint64_t target = std::min(std::max(min_cost, left / (2 * workers)), kMostBytesInTask);
     std::uint64_t cost = costs[end++];
     while (end < addresses.size() && end - first < kMostFilesInTask && cost + costs[end] / 2 <= target)
       cost += costs[end++];
@@ -66,14 +66,14 @@ std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
 }
 
 /// Reads files into segments, and commits them in order.
-class Reading {
+class IndexRun {
  public:
   /// `base` is the version whose stored tags may be used.
-  Reading(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers, IndexUse use)
+  IndexRun(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers, IndexUse use)
       : store_(std::move(store)),
         base_(base),
         update_(std::move(plan.update)),
-        addresses_(std::move(plan.due)),
+        addresses_(std::move(plan.to_read)),
         friendships_(std::move(plan.friendships)),
         workers_(workers),
         use_(use) {
@@ -87,7 +87,7 @@ class Reading {
     try {
       read(divide(addresses_, workers_), false);
     } catch (const Error& error) {
-      // With new credentials, the same command then goes on from here.
+      // Commit what is done, so that the same command can resume here with new credentials.
       if (error.code() == ErrorCode::kDenied && !update_.files.empty()) commit_so_far();
       throw;
     }
@@ -98,10 +98,10 @@ class Reading {
 
  private:
   [[nodiscard]] Clock::duration commit_interval() const {
-    return workers_.has_farm() ? kCommitIntervalOnFarm : kCommitInterval;
+    return workers_.has_farm() ? kCommitIntervalOnCluster : kCommitInterval;
   }
 
-  /// Else each worker has written to a disk of its own.
+  /// Throws if a Dask worker's segment is not visible here, which means that it wrote to a disk of its own.
   void require_shared_store(const IndexReply& reply) {
     if (!workers_.has_farm() || !store_->is_local() || reply.segments.empty()) return;
     if (store_->describe(segment_path(reply.segments[0].name))) return;
@@ -155,7 +155,7 @@ class Reading {
   }
 
   void commit_so_far() {
-    tell_twins_apart(update_, committed_, workers_);
+    checksum_possible_duplicates(update_, committed_, workers_);
     const Clock::time_point start = Clock::now();
     Update::Outcome outcome;
     std::set<std::string> unused;
@@ -171,7 +171,7 @@ class Reading {
     });
     for (const std::string& name : unused) store_->remove(segment_path(name));
     for (const std::string& notice : outcome.notices) notify(workers_.run_options(), "{}", notice);
-    report_.files_read += outcome.files_taken;
+    report_.files_read += outcome.files_added;
     for (FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
     update_.segments.clear();
     next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
@@ -192,10 +192,10 @@ class Reading {
   IndexReport report_;
 };
 
-std::vector<std::string> files_for_trial(Addresses due) {
+std::vector<std::string> files_for_trial(Addresses to_read) {
   std::vector<std::string> files;
   std::uint64_t bytes = 0;
-  for (const std::string& address : spread_over(due, kMostFilesInTrial)) {
+  for (const std::string& address : evenly_spaced(to_read, kMostFilesInTrial)) {
     if (bytes >= kBytesInTrial) break;
     bytes += find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
   }
@@ -204,7 +204,7 @@ std::vector<std::string> files_for_trial(Addresses due) {
 
 }  // namespace
 
-void require_place_for_dataset(const std::string& dataset, const std::vector<std::string>& inputs) {
+void require_dataset_path(const std::string& dataset, const std::vector<std::string>& inputs) {
   std::error_code error;
   std::string cause;
   if (is_root_file(dataset) || dataset.ends_with(".root")) {
@@ -239,7 +239,7 @@ IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<s
     try {
       const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
       const Inventory inventory = read_inventory(base.get());
-      return Reading(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
+      return IndexRun(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
           .run();
     } catch (const SettingsChanged& change) {
       notify(workers.run_options(), "{}; starting again with those", change.what());
@@ -251,29 +251,29 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
                   const RunOptions& run) {
   const WhileWaiting cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
-  require_place_for_dataset(dataset, inputs);
+  require_dataset_path(dataset, inputs);
   WorkerPool workers(run);
   return index_files(store, inputs, options, workers);
 }
 
 IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
                            const IndexOptions& options, const RunOptions& run) {
-  require_place_for_dataset(dataset, inputs);
+  require_dataset_path(dataset, inputs);
   RunOptions here = run;
   here.scheduler.clear();
   WorkerPool workers(here);
   const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
   IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
-  if (plan.due.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
-  IndexPreview preview{.files = plan.due.size()};
+  if (plan.to_read.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
+  IndexPreview preview{.files = plan.to_read.size()};
   double all_bytes = 0;
-  for (const std::uint64_t size : sizes_of_files(plan.due, run)) all_bytes += static_cast<double>(size);
+  for (const std::uint64_t size : sizes_of_files(plan.to_read, run)) all_bytes += static_cast<double>(size);
 
-  plan.due = files_for_trial(plan.due);
+  plan.to_read = files_for_trial(plan.to_read);
   plan.update.old_settings = {};
   plan.update.known.clear();
   const ScratchFolder scratch(fs::temp_directory_path());
-  preview.skipped = Reading(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kOnce).run().skipped;
+  preview.skipped = IndexRun(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kOnce).run().skipped;
   const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
   preview.trial = trial.info();
   double tried_bytes = 0;

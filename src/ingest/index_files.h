@@ -6,13 +6,13 @@
 
 namespace skimdex {
 
-/// Throws, with the right command line, if `dataset` looks like a first input.
-void require_place_for_dataset(const std::string& dataset, const std::vector<std::string>& inputs);
+/// Throws if `dataset` looks like an input rather than a dataset. The error shows the right command line.
+void require_dataset_path(const std::string& dataset, const std::vector<std::string>& inputs);
 
-/// An index that is used once, and at once, records no checksums of its sources.
+/// A kTemporary index is used once, right after it is built, and so records no checksums of its sources.
 enum class IndexUse : std::uint8_t { kLasting, kOnce };
 
-/// index(), on workers that the caller keeps.
+/// Like index(), but runs on the caller's workers.
 IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
                         const IndexOptions& options, WorkerPool& workers, IndexUse use = IndexUse::kLasting);
 

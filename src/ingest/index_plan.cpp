@@ -28,7 +28,7 @@ std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const R
   return states;
 }
 
-/// As a file of format 1 does, and one that has been relocated from a server.
+/// Returns whether a local source has no checksums, as in format 1 or after relocation from a server.
 bool lacks_checksums(const FileRecord& file) {
   bool lacks = false;
   file.for_each_source([&](const SourceRef& source) {
@@ -37,11 +37,11 @@ bool lacks_checksums(const FileRecord& file) {
   return lacks;
 }
 
-/// Files that lack checksums are read again if they are among the inputs, or with `are_all_meant`.
-std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inputs, bool are_all_meant,
-                                   const IndexPlan& plan, const RunOptions& run) {
-  std::set<std::string> due(inputs.addresses.begin(), inputs.addresses.end());
-  for (const Failure& failure : plan.friendships.failures) due.erase(failure.address);
+/// Returns the files to read. Those that lack checksums are included if they are inputs, or with `applies_to_all`.
+std::vector<std::string> files_to_read(const Inventory& inventory, const Inputs& inputs, bool applies_to_all,
+                                       const IndexPlan& plan, const RunOptions& run) {
+  std::set<std::string> to_read(inputs.addresses.begin(), inputs.addresses.end());
+  for (const Failure& failure : plan.friendships.failures) to_read.erase(failure.address);
   const std::uint64_t wanted = plan.update.settings.mark();
   std::vector<std::string> gone;
   std::vector<std::string> unreachable;
@@ -52,34 +52,34 @@ std::vector<std::string> due_files(const Inventory& inventory, const Inputs& inp
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
     if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
-    const bool needs_checksums = lacks_checksums(file) && (are_all_meant || due.contains(address));
+    const bool needs_checksums = lacks_checksums(file) && (applies_to_all || to_read.contains(address));
     const bool is_complete = states[number] == SourceState::kUnchanged && !needs_checksums;
     if (is_as_wanted && (is_complete || states[number] == SourceState::kUnreachable)) {
-      due.erase(address);
+      to_read.erase(address);
     } else if (!is_as_wanted || states[number] != SourceState::kGone) {
-      due.insert(address);
-    } else if (!due.contains(address)) {
+      to_read.insert(address);
+    } else if (!to_read.contains(address)) {
       gone.push_back(address);
     }
   }
   if (!unreachable.empty())
     notify(run, "warning: these cannot be reached, and stay in the dataset as they were indexed: {}",
            join_some(unreachable));
-  if (!gone.empty() && due.empty()) {
+  if (!gone.empty() && to_read.empty()) {
     notify(run,
            "warning: indexed files are gone, and stay in the dataset until `skimdex relocate` or `skimdex remove`: {}",
            join_some(gone));
   }
-  return {due.begin(), due.end()};
+  return {to_read.begin(), to_read.end()};
 }
 
 std::map<std::string, Labels> label_changes(const Inventory& inventory, const Inputs& inputs, const Labels& given,
-                                            bool are_for_all) {
+                                            bool applies_to_all) {
   std::map<std::string, Labels> changes;
   for (const auto& [address, failure] : inventory.failures) {
     if (failure.labels.empty()) continue;
     changes[address] = failure.labels;
-    // It may be a glob or a folder that gave no file then.
+    // The failed address may be a glob or a folder that matched no file at the time.
     for (const std::string& found : expand_inputs({address}).addresses) {
       if (std::ranges::binary_search(inputs.addresses, found)) changes[found] = failure.labels;
     }
@@ -90,17 +90,17 @@ std::map<std::string, Labels> label_changes(const Inventory& inventory, const In
   std::ranges::for_each(inputs.addresses, give);
   std::ranges::for_each(inputs.failures, give, &Failure::address);
   for (const FileRecord& file : inventory.files) {
-    if (are_for_all && !file.source.address.empty()) give(file.source.address);
+    if (applies_to_all && !file.source.address.empty()) give(file.source.address);
   }
   return changes;
 }
 
 void notify_of(const Inputs& inputs, const RunOptions& run) {
   if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
-  if (inputs.foreign.empty()) return;
-  notify(run, "skipped {} that {}: {}{}", counted(inputs.foreign_count, "file"),
-         inputs.foreign_count == 1 ? "is not a ROOT file" : "are not ROOT files", join_some(inputs.foreign),
-         inputs.foreign_count > inputs.foreign.size() ? ", ..." : "");
+  if (inputs.non_root_files.empty()) return;
+  notify(run, "skipped {} that {}: {}{}", counted(inputs.non_root_count, "file"),
+         inputs.non_root_count == 1 ? "is not a ROOT file" : "are not ROOT files", join_some(inputs.non_root_files),
+         inputs.non_root_count > inputs.non_root_files.size() ? ", ..." : "");
 }
 
 }  // namespace
@@ -129,12 +129,12 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
   update.old_settings = inventory.settings;
   update.settings = choose_settings(inventory, options, inputs.addresses, plan.friendships, workers);
   update.labels = label_changes(inventory, inputs, options.labels, named.empty());
-  plan.due = due_files(inventory, inputs, named.empty(), plan, run);
-  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.due}) {
+  plan.to_read = files_to_read(inventory, inputs, named.empty(), plan, run);
+  for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.to_read}) {
     update.tried.insert(update.tried.end(), tried->begin(), tried->end());
   }
   for (const FileRecord& file : inventory.files) {
-    if (std::ranges::binary_search(plan.due, file.source.address))
+    if (std::ranges::binary_search(plan.to_read, file.source.address))
       update.known.emplace(file.source.address, file.source.identity);
   }
   for (const auto* failures : {&inputs.failures, &plan.friendships.failures}) {

@@ -9,14 +9,14 @@ namespace skimdex {
 
 /// What an `index` command is going to do.
 struct IndexPlan {
-  /// With no files yet.
+  /// The update has no files until they have been read.
   Update update;
-  /// The files to read, sorted: those of the dataset that have changed, and inputs that it lacks.
-  std::vector<std::string> due;
+  /// The files to read, sorted: the dataset's files that have changed, and the inputs that it lacks.
+  std::vector<std::string> to_read;
   Friendships friendships;
 };
 
-/// `dataset` is for messages. Throws if the request is wrong.
+/// Plans an `index` command. `dataset` is used only in messages. Throws if the request is wrong.
 IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, const std::vector<std::string>& named,
                      const IndexOptions& options, WorkerPool& workers);
 

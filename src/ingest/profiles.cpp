@@ -7,6 +7,7 @@
 #include "skimdex/description.h"
 #include "skimdex/trust.h"
 #include "sources/plugin_trust.h"
+#include "sources/sources.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -50,7 +51,6 @@ std::vector<ProfileFile> known_profiles() {
   }
   const std::vector<ProfileFile> built_in{
 #include "built_in_profiles.inc"
-#include "sources/sources.h"
   };
   all.insert(all.end(), built_in.begin(), built_in.end());
   return all;
@@ -80,7 +80,7 @@ void identify_plugins(Profile& profile, bool is_named_by_user) {
       fail(ErrorCode::kBadRequest, "the profile {} names the plug-in {}, which is not there", profile.name,
            plugin.path);
     }
-    if (is_named_by_user || is_own_rebuild(plugin.path)) trust_library(plugin.path);
+    if (is_named_by_user || is_rebuild_by_user(plugin.path)) trust_library(plugin.path);
     const std::string bytes = read_file(plugin.path);
     require_trusted(plugin.path, sha256_of(bytes), trusted_digests());
     plugin.digest = digest(bytes);

@@ -5,11 +5,11 @@
 
 namespace skimdex {
 
-/// All known profiles, or just the one that IndexOptions::profile names.
+/// Loads all known profiles if `chosen` is empty, and otherwise only that one. See IndexOptions::profile.
 std::vector<Profile> load_profiles(const std::string& chosen, WorkerPool& workers);
 
-/// Notes which builds of its plug-ins are there now. Those of a profile that the user has just named, or keeps in
-/// SKIMDEX_PROFILES, are trusted by that. For one that a dataset has stored, this throws unless the user trusts them.
+/// Records the digests of the profile's plug-ins. Naming a profile, or keeping it in SKIMDEX_PROFILES, makes its
+/// plug-ins trusted. For a profile that a dataset has stored, this throws unless the user already trusts them.
 void identify_plugins(Profile& profile, bool is_named_by_user);
 
 }  // namespace skimdex

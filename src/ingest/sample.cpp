@@ -37,7 +37,7 @@ T choose(const std::array<Choice<T>, kCount>& choices, std::string_view what, st
 }
 
 std::vector<std::string> sample_paths(const std::filesystem::path& folder, const SampleOptions& options) {
-  // Names of one width sort in the order of their numbers.
+  // Zero-padding to one width makes the names sort in numeric order.
   const std::size_t digits = std::max<std::size_t>(4, std::to_string(options.files - 1).size());
   std::vector<std::string> paths;
   for (std::uint64_t file = 0; file < options.files; ++file) {

@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// Past this many files without it, a tree's or a column's name counts as mistyped.
+/// If this many files lack a tree or a column, its name is taken to be mistyped.
 constexpr std::size_t kMostFilesInVain = 16;
 
 bool is_absent_path(const std::string& address) {
@@ -18,7 +18,7 @@ bool is_absent_path(const std::string& address) {
   return !is_remote(address) && !std::filesystem::exists(address, error) && !error;
 }
 
-const TreeSurvey* only_filled(const std::string& address, const SurveyReply& reply) {
+const TreeSurvey* only_nonempty_tree(const std::string& address, const SurveyReply& reply) {
   const TreeSurvey* filled = nullptr;
   std::vector<std::string> candidates;
   for (const TreeSurvey& tree : reply.trees) {
@@ -32,8 +32,8 @@ const TreeSurvey* only_filled(const std::string& address, const SurveyReply& rep
 
 }  // namespace
 
-std::vector<std::string> spread_over(std::span<const std::string> addresses, std::size_t most) {
-  std::vector<std::string> some(std::min(addresses.size(), most));
+std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, std::size_t limit) {
+  std::vector<std::string> some(std::min(addresses.size(), limit));
   for (std::size_t i = 0; i < some.size(); ++i) {
     some[i] = addresses[i * (addresses.size() - 1) / std::max<std::size_t>(some.size() - 1, 1)];
   }
@@ -50,17 +50,17 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
   const std::string wanted = tree_.empty() && is_chosen ? join_some(profiles[0].trees) : tree_;
   std::string fallback;
   std::optional<Profile> fallback_profile;
-  std::size_t in_vain = 0;
+  std::size_t misses = 0;
   for (const std::string& address : addresses) {
     const std::optional<SurveyReply> reply = ask({address, tree_, false, profiles, is_chosen});
     if (!reply) continue;
     if (reply->trees.empty()) {
       causes_.push_back(address + ": " + describe_missing_tree(wanted, reply->tree_paths));
-      if (!reply->tree_paths.empty() && ++in_vain == kMostFilesInVain) break;
+      if (!reply->tree_paths.empty() && ++misses == kMostFilesInVain) break;
       continue;
     }
     std::optional<Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
-    if (const TreeSurvey* filled = only_filled(address, *reply)) {
+    if (const TreeSurvey* filled = only_nonempty_tree(address, *reply)) {
       tree_ = filled->tree.path;
       add(filled->columns);
       return profile;
@@ -69,7 +69,7 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
     if (reply->trees[0].tree.path == fallback) add(reply->trees[0].columns);
   }
   if (fallback.empty()) {
-    const bool is_mistyped = in_vain > 0 || (!addresses.empty() && std::ranges::all_of(addresses, is_absent_path));
+    const bool is_mistyped = misses > 0 || (!addresses.empty() && std::ranges::all_of(addresses, is_absent_path));
     fail(is_mistyped ? ErrorCode::kBadRequest : ErrorCode::kFailed, "no input has a tree to index{}", some_causes());
   }
   tree_ = fallback;
@@ -77,7 +77,7 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
 }
 
 void Survey::widen(std::span<const std::string> addresses) {
-  for (const std::string& address : spread_over(addresses, kMostFilesInVain)) {
+  for (const std::string& address : evenly_spaced(addresses, kMostFilesInVain)) {
     const std::optional<SurveyReply> reply = ask({address, tree_});
     if (reply && !reply->trees.empty()) add(reply->trees[0].columns);
   }
@@ -86,7 +86,7 @@ void Survey::widen(std::span<const std::string> addresses) {
 void Survey::try_additions(std::span<const std::string> addresses, const Friendships& friendships,
                            const std::vector<Plugin>& plugins) {
   causes_.clear();
-  for (const std::string& address : spread_over(addresses, kMostFilesInVain)) {
+  for (const std::string& address : evenly_spaced(addresses, kMostFilesInVain)) {
     const std::optional<SurveyReply> reply =
         ask({.address = address, .tree = tree_, .additions = {friendships.of(address), plugins}});
     if (!reply || reply->trees.empty()) continue;

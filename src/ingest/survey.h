@@ -7,29 +7,29 @@
 
 namespace skimdex {
 
-/// At most `most` of them, from the first to the last.
-std::vector<std::string> spread_over(std::span<const std::string> addresses, std::size_t most);
+/// Returns up to `limit` of the addresses, evenly spaced from the first to the last.
+std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, std::size_t limit);
 
-/// Looks into files, one at a time, for their tree, profile and columns.
+/// Opens files one at a time to find their tree, profile and columns.
 class Survey {
  public:
-  /// An empty `tree` is to be found.
+  /// If `tree` is empty, find_tree() chooses it.
   Survey(const Inventory& inventory, std::string tree, WorkerPool& workers);
 
   [[nodiscard]] const std::string& tree() const { return tree_; }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const { return columns_; }
 
-  /// Goes on until a file has events, and returns the profile that applies to it. See SurveyTask for the arguments.
+  /// Opens files until one has events, and returns the profile that applies to it. See SurveyTask for the arguments.
   std::optional<Profile> find_tree(std::span<const std::string> addresses, const std::vector<Profile>& profiles,
                                    bool is_chosen);
-  /// Learns the columns of some files from all over the list, since branches come and go over a run period.
+  /// Adds the columns of a sample of files from the whole list, since branches come and go over a run period.
   void widen(std::span<const std::string> addresses);
-  /// Learns the columns that friends and plug-ins add. Throws if they work for none of the files that it tries.
+  /// Adds the columns of friends and plug-ins. Throws if those work for none of the sampled files.
   void try_additions(std::span<const std::string> addresses, const Friendships& friendships,
                      const std::vector<Plugin>& plugins);
 
  private:
-  /// Nothing if the file cannot be read; `causes_` then says why.
+  /// Runs the task. If the file cannot be read, returns nothing and appends the reason to `causes_`.
   std::optional<SurveyReply> ask(const SurveyTask& task);
   [[nodiscard]] std::string some_causes() const;
   void add(const std::vector<ColumnInfo>& columns);

@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "sources/source_check.h"
-#include "sources/sources.h"
 
 namespace skimdex {
 
@@ -40,7 +39,7 @@ Update::Outcome Update::apply(Inventory& inventory) const {
     by_identity[source.identity].erase(number);
     inventory.files[number] = {};
   };
-  const auto twin_of = [&](const SourceRef& source) -> std::optional<std::size_t> {
+  const auto duplicate_of = [&](const SourceRef& source) -> std::optional<std::size_t> {
     for (const std::size_t number : by_identity[source.identity]) {
       SourceRef other = inventory.files[number].source;
       if (contents.contains(other.address)) other.content = contents.at(other.address);
@@ -68,8 +67,8 @@ Update::Outcome Update::apply(Inventory& inventory) const {
       }
       vacate(*number);
     }
-    if (const std::optional<std::size_t> twin = twin_of(file.source)) {
-      const SourceRef other = inventory.files[*twin].source;
+    if (const std::optional<std::size_t> duplicate = duplicate_of(file.source)) {
+      const SourceRef other = inventory.files[*duplicate].source;
       if (const SourceState state = SourceCheck(UINT64_MAX).state_of(other);
           state == SourceState::kUnchanged || state == SourceState::kUnreachable) {
         outcome.notices.push_back(
@@ -78,9 +77,9 @@ Update::Outcome Update::apply(Inventory& inventory) const {
       }
       outcome.notices.push_back(fmt::format("{} has moved to {}", other.address, address));
       inventory.failures.erase(other.address);
-      number = number.value_or(*twin);
-      given_labels = inventory.files[*twin].given_labels;
-      vacate(*twin);
+      number = number.value_or(*duplicate);
+      given_labels = inventory.files[*duplicate].given_labels;
+      vacate(*duplicate);
     }
     if (!number) {
       number = inventory.files.size();
@@ -89,7 +88,7 @@ Update::Outcome Update::apply(Inventory& inventory) const {
     inventory.files[*number] = file;
     inventory.files[*number].given_labels = std::move(given_labels);
     enter(*number);
-    ++outcome.files_taken;
+    ++outcome.files_added;
     if (!file.tree)
       outcome.notices.push_back(fmt::format("{} has no tree {}, so it adds no events", address, settings.tree));
   }

@@ -7,28 +7,27 @@
 
 namespace skimdex {
 
-/// What an `index` command has learnt. It applies to any version, since another writer may commit first.
+/// The changes that an `index` command makes. They apply to any version, since another writer may commit first.
 struct Update {
-  /// The settings that the command found, and those that it read with.
+  /// The settings that the dataset had when the command began, and the settings that the files were read with.
   Settings old_settings;
   Settings settings;
-  /// Addresses and identities of the files that were read again. If one has left meanwhile, it is not brought back.
+  /// The addresses and identities of the files that were read again. One that was removed meanwhile stays removed.
   std::set<std::pair<std::string, std::string>> known;
-  /// In the order that new files are numbered in.
+  /// The files that were read. New files are numbered in this order.
   std::vector<FileRecord> files;
-  /// By address, the SourceRef::content of files that the dataset has without it, and that one of `files` may be a copy
-  /// of.
+  /// The SourceRef::content, by address, of dataset files that lack it and that one of `files` may be a copy of.
   std::map<std::string, std::string> contents;
   std::map<std::string, Schema> schemas;
   std::map<std::string, SegmentInfo> segments;
-  /// Addresses whose recorded failures no longer hold, unless `failures` has them again.
+  /// The addresses whose recorded failures are cleared, unless `failures` lists them again.
   std::vector<std::string> tried;
   std::map<std::string, std::string> failures;
-  /// Changes to the labels that the user gives, by address. Files that fail keep them for their next try.
+  /// Changes to the user's labels, by address. A file that fails keeps its labels for the next try.
   std::map<std::string, Labels> labels;
 
   struct Outcome {
-    std::uint64_t files_taken = 0;
+    std::uint64_t files_added = 0;
     std::vector<std::string> notices;
   };
 

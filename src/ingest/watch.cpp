@@ -1,4 +1,4 @@
-// Indexing files as jobs finish them. It polls, since inotify misses what other machines write to a shared file system.
+// Indexes files as jobs finish them. It polls, since inotify misses what other machines write to a shared file system.
 #include <map>
 
 #include "base/report.h"
@@ -17,7 +17,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// A file that stays unreadable and unchanged for this long has lost its writer, and counts as damaged.
-constexpr std::chrono::minutes kPatience{10};
+constexpr std::chrono::minutes kUnreadableTimeout{10};
 
 class Watcher {
  public:
@@ -26,17 +26,17 @@ class Watcher {
     const std::unique_ptr<const Snapshot> snapshot = latest_snapshot(store_);
     if (!snapshot) return;
     for (const FileRecord& file : read_inventory(snapshot.get()).files) {
-      files_[file.source.address] = {file.source.stamp, {}, Stage::kTaken};
+      files_[file.source.address] = {file.source.stamp, {}, Stage::kIndexed};
     }
     has_tree_ = true;
-    // Options that add tags must not wait for the next file. Labels are only for the files that are watched.
+    // Apply new tags now, without waiting for a file. Leave out the labels, which are only for the watched files.
     const Labels labels = std::exchange(options_.labels, {});
-    take({});
+    index_now({});
     options_.labels = labels;
   }
 
-  void look(const std::vector<std::string>& inputs) {
-    std::vector<IdentifyTask> still;
+  void poll(const std::vector<std::string>& inputs) {
+    std::vector<IdentifyTask> stable;
     const std::vector<std::string> addresses = expand_inputs(inputs, true).addresses;
     for (const std::string& address : addresses) {
       const std::optional<FileStamp> stamp = find_stamp(address);
@@ -44,29 +44,29 @@ class Watcher {
       const auto [known, is_new] = files_.try_emplace(address);
       File& file = known->second;
       if (is_new || file.stamp != *stamp) {
-        file = {*stamp, Clock::now(), Stage::kChanged, file.was_named};
+        file = {*stamp, Clock::now(), Stage::kChanged, file.was_reported};
       } else if (file.stage == Stage::kChanged) {
-        still.push_back({address});
-      } else if (file.stage == Stage::kUnreadable && Clock::now() - file.since > kPatience) {
+        stable.push_back({address});
+      } else if (file.stage == Stage::kUnreadable && Clock::now() - file.since > kUnreadableTimeout) {
         file.stage = Stage::kReady;
       }
     }
-    identify_each(workers_, still, [&](std::size_t i, const IdentifyReply& reply) { note(still[i].address, reply); });
+    identify_each(workers_, stable, [&](std::size_t i, const IdentifyReply& reply) { note(stable[i].address, reply); });
     std::vector<std::string> ready;
     std::ranges::copy_if(addresses, std::back_inserter(ready), [&](const std::string& address) {
       return files_.contains(address) && files_[address].stage == Stage::kReady;
     });
-    if (has_tree_ && !ready.empty()) take(ready);
+    if (has_tree_ && !ready.empty()) index_now(ready);
   }
 
  private:
-  enum class Stage : std::uint8_t { kChanged, kUnreadable, kReady, kTaken };
+  enum class Stage : std::uint8_t { kChanged, kUnreadable, kReady, kIndexed };
 
   struct File {
     FileStamp stamp;
     Clock::time_point since;
     Stage stage = Stage::kChanged;
-    bool was_named = false;
+    bool was_reported = false;
   };
 
   void note(const std::string& address, const IdentifyReply& reply) {
@@ -77,16 +77,16 @@ class Watcher {
       return;
     }
     file.stage = Stage::kUnreadable;
-    if (!std::exchange(file.was_named, true))
+    if (!std::exchange(file.was_reported, true))
       notify(workers_.run_options(), "waiting for {}: {}", address, reply.failure);
   }
 
-  void take(const std::vector<std::string>& addresses) {
+  void index_now(const std::vector<std::string>& addresses) {
     const IndexReport report = index_files(store_, addresses, options_, workers_);
-    // The dataset remembers the others now, and another command may change them.
+    // The dataset has stored the other options now. Do not repeat them, since another command may change them.
     options_ = {.labels = std::move(options_.labels)};
-    for (const std::string& address : addresses) files_[address].stage = Stage::kTaken;
-    // Its server may be back by the next try, and its stamp will not tell.
+    for (const std::string& address : addresses) files_[address].stage = Stage::kIndexed;
+    // Try a skipped remote file again later: its server may recover without any change to its stamp.
     for (const SkippedFile& skipped : report.skipped) {
       if (!is_on_server(skipped.address) || !files_.contains(skipped.address)) continue;
       files_[skipped.address].stage = Stage::kUnreadable;
@@ -100,7 +100,7 @@ class Watcher {
   const WatchOptions& watching_;
   WorkerPool workers_;
   std::map<std::string, File> files_;
-  /// A dataset cannot begin with files that have none.
+  /// Whether any file so far has a tree. A dataset cannot be created from files without one.
   bool has_tree_ = false;
 };
 
@@ -115,13 +115,13 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
   }
   const WhileWaiting cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
-  require_place_for_dataset(dataset, inputs);
+  require_dataset_path(dataset, inputs);
   if (std::ranges::all_of(inputs, is_root_file)) {
     notify(run, "warning: only files that exist are named, so no new one will be seen; put a glob in quotes");
   }
   Watcher watcher(store, options, watching, run);
   while (true) {
-    watcher.look(inputs);
+    watcher.poll(inputs);
     pause_for(watching.interval);
   }
 }

@@ -10,12 +10,12 @@
 namespace skimdex {
 namespace {
 
-struct OwnEnding {
-  std::string_view ending;
+struct KnownExtension {
+  std::string_view extension;
   FileFormat format;
 };
 
-constexpr auto kOwnEndings = std::to_array<OwnEnding>({
+constexpr auto kKnownExtensions = std::to_array<KnownExtension>({
     {".txt", FileFormat::kText},
     {".csv", FileFormat::kCsv},
     {".jsonl", FileFormat::kJsonLines},
@@ -26,7 +26,7 @@ constexpr auto kOwnEndings = std::to_array<OwnEnding>({
     {".skxs", FileFormat::kStream},
 });
 
-constexpr auto kForeignEndings = std::to_array<std::string_view>(
+constexpr auto kUnsupportedExtensions = std::to_array<std::string_view>(
     {// Tables, arrays and databases.
      ".parquet", ".parq", ".pq", ".arrow", ".arrows", ".feather", ".ipc", ".orc", ".avro", ".h5", ".hdf", ".hdf5",
      ".hd5", ".nc", ".zarr", ".npy", ".npz", ".pkl", ".pickle", ".coffea", ".mat", ".rds", ".rdata", ".fits", ".tsv",
@@ -40,13 +40,13 @@ constexpr auto kForeignEndings = std::to_array<std::string_view>(
      // Archives, and compressed files.
      ".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4", ".zip", ".tar", ".tgz", ".7z"});
 
-/// In the order of FileFormat.
+/// The names are in the order of FileFormat's enumerators.
 constexpr std::array kFormatNames{"plain text",  "CSV",
                                   "JSON Lines",  "one JSON value",
                                   "a ROOT file", "an SVG picture",
                                   "a stream",    "a folder of ROOT files"};
 
-std::string ending_of(std::string_view path) {
+std::string extension_of(std::string_view path) {
   while (path.ends_with('/')) path.remove_suffix(1);
   return lower_case(std::filesystem::path(path).extension().native());
 }
@@ -56,23 +56,23 @@ const char* name_of(FileFormat format) { return kFormatNames.at(static_cast<std:
 }  // namespace
 
 std::optional<FileFormat> format_by_ending(const std::string& path) {
-  const auto* own = std::ranges::find(kOwnEndings, ending_of(path), &OwnEnding::ending);
-  return own == kOwnEndings.end() ? std::nullopt : std::optional(own->format);
+  const auto* known = std::ranges::find(kKnownExtensions, extension_of(path), &KnownExtension::extension);
+  return known == kKnownExtensions.end() ? std::nullopt : std::optional(known->format);
 }
 
 void require_fitting_ending(const std::string& path, FileFormat format) {
-  const std::string ending = ending_of(path);
+  const std::string extension = extension_of(path);
   const std::optional<FileFormat> named = format_by_ending(path);
-  const bool is_foreign = std::ranges::count(kForeignEndings, ending) > 0;
+  const bool is_unsupported = std::ranges::count(kUnsupportedExtensions, extension) > 0;
   const bool is_text = format == FileFormat::kCsv || format == FileFormat::kJsonLines || format == FileFormat::kJson;
-  if (!is_foreign && (!named || named == format || (named == FileFormat::kText && is_text))) return;
-  const auto* fitting = std::ranges::find(kOwnEndings, format, &OwnEnding::format);
+  if (!is_unsupported && (!named || named == format || (named == FileFormat::kText && is_text))) return;
+  const auto* fitting = std::ranges::find(kKnownExtensions, format, &KnownExtension::format);
   fail(ErrorCode::kBadRequest, "{} would be {}, {}; {}", path, name_of(format),
-       is_foreign ? fmt::format("since skimdex writes no {} files", ending)
-                  : fmt::format("though {} means {}", ending, name_of(*named)),
-       fitting == kOwnEndings.end()  ? "leave the ending out"
-       : format == FileFormat::kText ? "end it in .txt, or for other formats in .csv or .jsonl"
-                                     : fmt::format("end it in {}", fitting->ending));
+       is_unsupported ? fmt::format("since skimdex writes no {} files", extension)
+                      : fmt::format("though {} means {}", extension, name_of(*named)),
+       fitting == kKnownExtensions.end() ? "leave the ending out"
+       : format == FileFormat::kText     ? "end it in .txt, or for other formats in .csv or .jsonl"
+                                         : fmt::format("end it in {}", fitting->extension));
 }
 
 }  // namespace skimdex

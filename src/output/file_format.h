@@ -1,4 +1,4 @@
-// The formats that the endings of file names promise.
+// Maps the extensions of file names to output formats.
 #pragma once
 
 #include <cstdint>
@@ -7,14 +7,14 @@
 
 namespace skimdex {
 
-/// What skimdex writes. kText is a table or a list of ids.
+/// The formats that skimdex writes. kText is a table or a list of ids.
 enum class FileFormat : std::uint8_t { kText, kCsv, kJsonLines, kJson, kRoot, kSvg, kStream, kFolder };
 
-/// Nothing unless the ending of `path` names one of them.
+/// Returns the format that the extension of `path` stands for, or nothing.
 std::optional<FileFormat> format_by_ending(const std::string& path);
 
-/// Throws ErrorCode::kBadRequest if the ending of `path` names another format than `format`. Any file may have an
-/// ending that names none, such as `.out` or `.dst`.
+/// Throws ErrorCode::kBadRequest if the extension of `path` stands for a format other than `format`. An unknown
+/// extension, such as `.out` or `.dst`, is always allowed.
 void require_fitting_ending(const std::string& path, FileFormat format);
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// Files that verbs write for the user.
+// Checks and publishes the output files that commands write for the user.
 #pragma once
 
 #include <set>
@@ -21,19 +21,19 @@ class OutputGuard {
   void add_source(const std::string& path);
 
   const Snapshot* snapshot_ = nullptr;
-  /// Devices and inodes, once an output turns out to exist.
+  /// The device and inode of each input. For a snapshot, they are collected only once an output turns out to exist.
   std::optional<std::set<std::pair<std::uint64_t, std::uint64_t>>> sources_;
 };
 
 [[noreturn]] void refuse_existing(const std::string& output);
 
-/// `contents` says what needs a folder.
+/// Checks and creates an output folder. `contents` names what needs a folder, for the error message.
 void make_output_folder(const std::string& folder, std::string_view contents);
 
-/// Gives the finished `draft` its name. Throws if that has been taken meanwhile, and may not be replaced.
+/// Renames the finished `draft` to `output`. Throws if `output` has appeared meanwhile and `force` is false.
 void publish_output(const std::string& draft, const std::string& output, bool force);
 
-/// The place where an output is written, which goes with this object.
+/// A temporary file beside an output. The destructor deletes it unless publish() has moved it into place.
 class Draft {
  public:
   static constexpr const char* kName = "draft.root";

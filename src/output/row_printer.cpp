@@ -1,10 +1,6 @@
 #include "output/row_printer.h"
 
 #include <fmt/chrono.h>
-
-#include "query/row_maker.h"
-#include "skimdex/pack.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +8,9 @@
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "query/row_maker.h"
+#include "skimdex/pack.h"
 
 namespace skimdex {
 namespace {
@@ -30,7 +29,7 @@ std::string json_text(std::string_view text) {
 }
 
 void append_csv_text(std::string_view text, std::string& out) {
-  // A spreadsheet would run it as a formula.
+  // A spreadsheet would run text that starts with one of these characters as a formula.
   const bool needs_guard = text.find_first_of("=+-@\t\r") == 0;
   const auto is_special = [](char c) {
     return c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t';
@@ -64,7 +63,7 @@ void RowPrinter::start(const std::vector<std::string>& names) {
     for (std::string& name : names_) name = json_text(name) + ":";
     return;
   }
-  is_holding_ = format_ == Format::kTable;
+  is_buffering_ = format_ == Format::kTable;
   widths_.resize(names.size());
   is_numeric_.resize(names.size());
   add(std::vector<Cell>(names.begin(), names.end()));
@@ -105,7 +104,7 @@ void RowPrinter::add(std::span<const Cell> row) {
 
 void RowPrinter::add(const Rows& rows, std::size_t first, std::size_t end) {
   if (names_.empty()) start(rows.columns());
-  // Other formats are for programs, which read a double, and so they give a float's exact value.
+  // Only tables print floats in short form. Programs read the other formats as doubles, and so get the exact value.
   const auto append_cell = [&](const Cell& cell, std::size_t column, bool as_json) {
     const auto* real = format_ == Format::kTable ? std::get_if<double>(&cell) : nullptr;
     const bool is_float = real != nullptr && std::isfinite(*real) && Rows::Data::of(rows).is_float(column);
@@ -145,9 +144,9 @@ void RowPrinter::end_field(std::size_t column, bool is_number) {
   } else {
     if (std::ranges::any_of(field_, [](unsigned char c) { return c < ' ' || c == 0x7f; })) field_ = printable(field_);
     widths_[column] = std::max(widths_[column], field_.size());
-    if (is_holding_) {
+    if (is_buffering_) {
       if (is_number && !field_.empty()) is_numeric_[column] = true;
-      held_.push_back(field_);
+      buffered_fields_.push_back(field_);
     } else {
       append_padded(column, field_);
     }
@@ -168,20 +167,20 @@ void RowPrinter::append_padded(std::size_t column, std::string_view text) {
 
 void RowPrinter::end_row() {
   if (format_ != Format::kTable) out_ += format_ == Format::kCsv ? "\n" : "}\n";
-  if (held_.size() >= kMostHeldFields) release_held_rows();
+  if (buffered_fields_.size() >= kMostHeldFields) flush_buffered_rows();
   if (out_.size() < kFlushBytes) return;
   sink_(out_);
   out_.clear();
 }
 
-void RowPrinter::release_held_rows() {
-  for (std::size_t i = 0; i < held_.size(); ++i) append_padded(i % widths_.size(), held_[i]);
-  held_.clear();
-  is_holding_ = false;
+void RowPrinter::flush_buffered_rows() {
+  for (std::size_t i = 0; i < buffered_fields_.size(); ++i) append_padded(i % widths_.size(), buffered_fields_[i]);
+  buffered_fields_.clear();
+  is_buffering_ = false;
 }
 
 void RowPrinter::finish() {
-  release_held_rows();
+  flush_buffered_rows();
   sink_(out_);
   out_.clear();
 }

@@ -5,12 +5,12 @@
 
 namespace skimdex {
 
-/// A picture on white, in which all text stays text.
+/// Builds an SVG picture with a white background. Text is kept as text elements.
 class Svg {
  public:
   Svg(int width, int height);
 
-  /// `anchor` is start, middle or end. Long text gets smaller letters.
+  /// Adds text. `anchor` is "start", "middle" or "end". Long text gets a smaller font.
   pugi::xml_node add_text(double x, double y, const char* anchor, std::string text);
   void add_outline(const std::string& path, const char* stroke, const char* fill);
   [[nodiscard]] std::string text() const;

@@ -1,4 +1,4 @@
-// Adding files to a pack, and taking away their originals.
+// Adds files to a pack, and optionally deletes the originals.
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,15 +15,15 @@ namespace {
 constexpr std::uint64_t kLeastContainerBytes = 10'000;
 constexpr std::uint64_t kMostContainerBytes = 1 << 30;
 
-LargeFile copy_whole(OriginalReader& reader, NewObjects& objects, const std::string& name, const RunOptions& run) {
-  // Other tools go by the ending. A name may be too long, or unfit for a URL.
-  std::string ending = "-" + name.substr(name.rfind('/') + 1);
-  if (ending.size() > 200) ending.clear();
-  const auto [object, upload] = objects.start("large", ending);
-  LargeFile file{object, reader.left()};
-  for (std::string piece; reader.left() > 0; upload->append(piece)) {
+LargeFile copy_large_file(OriginalReader& reader, NewObjects& objects, const std::string& name, const RunOptions& run) {
+  // Keep the file's name, since other tools go by its extension. Drop a name that is too long.
+  std::string suffix = "-" + name.substr(name.rfind('/') + 1);
+  if (suffix.size() > 200) suffix.clear();
+  const auto [object, upload] = objects.start("large", suffix);
+  LargeFile file{object, reader.bytes_left()};
+  for (std::string piece; reader.bytes_left() > 0; upload->append(piece)) {
     throw_if_cancelled(run);
-    reader.read(std::min(reader.left(), kPackPieceBytes), piece);
+    reader.read(std::min(reader.bytes_left(), kPackPieceBytes), piece);
     file.crc = crc_of(piece, file.crc);
   }
   reader.require_unchanged();
@@ -31,7 +31,7 @@ LargeFile copy_whole(OriginalReader& reader, NewObjects& objects, const std::str
   return file;
 }
 
-/// Runs `work`, and turns trouble with the original into a fault.
+/// Runs `work`. If the original is unreadable or has changed, reports a fault ending in `outcome` and returns false.
 template <typename Work>
 bool succeeds_on(const Original& original, std::string_view outcome, PackReport& report, const Work& work) {
   try {
@@ -46,13 +46,13 @@ bool succeeds_on(const Original& original, std::string_view outcome, PackReport&
 
 void remove_original(const Original& original, const Pack& pack) {
   OriginalReader reader(original.path);
-  std::string own;
+  std::string original_bytes;
   bool is_equal = true;
   pack.read(original.name, [&](std::string_view piece) {
-    reader.read(std::min(piece.size(), reader.left()), own);
-    is_equal &= own == piece;
+    reader.read(std::min(piece.size(), reader.bytes_left()), original_bytes);
+    is_equal &= original_bytes == piece;
   });
-  if (!is_equal || reader.left() > 0) fail(ErrorCode::kSourceChanged, "it differs from its copy");
+  if (!is_equal || reader.bytes_left() > 0) fail(ErrorCode::kSourceChanged, "it differs from its copy");
   reader.require_unchanged();
   if (::unlink(original.path.c_str()) != 0)
     fail(ErrorCode::kSourceChanged, "it cannot be removed: {}", std::generic_category().message(errno));
@@ -66,12 +66,12 @@ PackReport add_to_pack(const std::string& address, const std::vector<std::string
   if (options.container_bytes != 0 &&
       (options.container_bytes < kLeastContainerBytes || options.container_bytes > kMostContainerBytes))
     fail(ErrorCode::kBadRequest, "a container has from 10 kB to 1 GiB");
-  // With no cache, copies are compared as the store has them.
+  // The cache is off, so that originals are compared with what the store really holds.
   const RunOptions uncached{.cache = {.enabled = false}};
   const std::shared_ptr<Store> store = open_store(address, uncached.cache);
   PackReport report;
   std::vector<Original> originals = find_originals(paths, *store, report.faults, run);
-  require_pack(*store);
+  ensure_pack_exists(*store);
   const std::uint64_t usual_bytes = PackView::latest(store)->manifest().container_bytes;
   const std::uint64_t limit = options.container_bytes > 0 ? options.container_bytes : usual_bytes;
 
@@ -80,10 +80,10 @@ PackReport add_to_pack(const std::string& address, const std::vector<std::string
   std::string data;
   const auto add_one = [&](const Original& original) {
     OriginalReader reader(original.path);
-    const std::uint64_t size = reader.left();
+    const std::uint64_t size = reader.bytes_left();
     const MemberName member{size > limit / 2 ? MemberKind::kLarge : MemberKind::kSmall, original.name};
     if (member.kind == MemberKind::kLarge) {
-      data = encode(copy_whole(reader, objects, original.name, run));
+      data = encode(copy_large_file(reader, objects, original.name, run));
     } else {
       reader.read(size, data);
       reader.require_unchanged();

@@ -11,20 +11,21 @@
 namespace skimdex {
 namespace {
 
-/// An old commit stays so long, so that a writer who has just seen the one before cannot take its number.
-constexpr std::chrono::minutes kCommitLife{10};
+/// Old commits are kept this long, so that a writer with a stale view cannot reuse a deleted commit's number.
+constexpr std::chrono::minutes kCommitRetention{10};
 constexpr std::uint64_t kSmallTablePlaces = 4096;
-constexpr std::chrono::milliseconds kBetweenWriters{10};
+constexpr std::chrono::milliseconds kWriterRetryDelay{10};
 
-/// It only spares local writers from doing their work twice, so a file system without locks is safe too.
-Descriptor wait_for_turn(const Store& store) {
+/// Locks a local store. The lock only saves writers from repeating work, so a file system without locks is safe too.
+Descriptor lock_for_writing(const Store& store) {
   if (!store.is_local()) return Descriptor();
   Descriptor lock = open_file(store.address() + "/lock", O_RDWR | O_CREAT);
-  while (!try_lock(lock)) pause_for(kBetweenWriters);
+  while (!try_lock(lock)) pause_for(kWriterRetryDelay);
   return lock;
 }
 
-/// Each table stays over twice as large as the next, so there are few, and a place is seldom written again.
+/// Writes the change's places as a new look-up table, merged with the small tables before it. Each table stays over
+/// twice as large as the next, so there are few tables and a place is seldom rewritten.
 void add_table(PackChange& change) {
   std::vector<TableRecord>& tables = change.manifest.tables;
   std::size_t kept = tables.size();
@@ -38,24 +39,24 @@ void add_table(PackChange& change) {
   if (!places.empty()) tables.push_back(write_table(places, change.objects));
 }
 
-/// False if another writer has come first.
+/// Publishes the next commit. Returns false if another writer has committed first.
 bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
   const auto start = std::chrono::system_clock::now();
   if (change.base.is_outdated()) return false;
-  // Compaction deletes what has not been committed within a day. The first object is the oldest.
+  // Compaction deletes objects that stay uncommitted for a day. Checking the first, which is the oldest, is enough.
   for (const NewObjects* objects : {&prepared, &change.objects}) {
     if (!objects->names().empty() && !store.describe(objects->names()[0]))
       fail(ErrorCode::kFailed, "{} was deleted before it could be committed", objects->names()[0]);
   }
   const std::unique_ptr<Upload> upload = store.create(commit_object(change.base.commit() + 1));
   upload->append(change.manifest.stored());
-  // If publishing throws, the commit may be there all the same.
+  // Keep the objects if publish() throws, since the commit may have been stored anyway.
   prepared.keep(true);
   change.objects.keep(true);
   const bool is_published = upload->publish();
   prepared.keep(is_published);
   change.objects.keep(is_published);
-  if (is_published && std::chrono::system_clock::now() - start > kCommitLife / 2)
+  if (is_published && std::chrono::system_clock::now() - start > kCommitRetention / 2)
     fail(ErrorCode::kFailed, "the commit took so long that it may not count; run the command again");
   return is_published;
 }
@@ -64,15 +65,15 @@ void clean_up(Store& store, PackChange& change) {
   std::ranges::set_difference(change.base.manifest().objects(), change.manifest.objects(),
                               std::back_inserter(change.garbage));
   for (const StoredObject& commit : store.describe_all("commits")) {
-    if (commit.age > kCommitLife && std::strtoull(commit.name.c_str(), nullptr, 10) <= change.base.commit())
+    if (commit.age > kCommitRetention && std::strtoull(commit.name.c_str(), nullptr, 10) <= change.base.commit())
       change.garbage.push_back("commits/" + commit.name);
   }
   discard_objects(store, change.garbage);
 }
 
-/// Copies the open container, but for the members that `new_keys` replace.
-void carry_open_container(PackChange& change, const std::vector<MemberKey>& new_keys, ContainerWriter& writer,
-                          const RunOptions& run) {
+/// Copies the members of the open container to `writer`, except those that `new_keys` replace.
+void copy_open_container(PackChange& change, const std::vector<MemberKey>& new_keys, ContainerWriter& writer,
+                         const RunOptions& run) {
   if (!std::exchange(change.manifest.is_last_open, false)) return;
   const ContainerRecord open = change.manifest.containers.back();
   std::vector<ZipEntry> entries;
@@ -98,12 +99,12 @@ void ContainerWriter::add(ZipEntry entry, std::string_view data) {
 bool ContainerWriter::flush() {
   if (pending_.entries().empty()) return false;
   for (const ZipEntry& entry : pending_.entries()) places_.push_back(place_of(entry, containers_.size()));
-  containers_.push_back(objects_.write("containers", ".zip", {pending_.body(), pending_.ending()}));
+  containers_.push_back(objects_.write("containers", ".zip", {pending_.body(), pending_.trailer()}));
   pending_.clear();
   return true;
 }
 
-void PackChange::take_written(const ContainerWriter& writer) {
+void PackChange::add_containers(const ContainerWriter& writer) {
   for (const MemberPlace& place : writer.places()) places.emplace_back(place).container += manifest.next_container;
   for (const std::string& object : writer.containers())
     manifest.containers.push_back({manifest.next_container++, object});
@@ -119,8 +120,8 @@ void PackChange::drop(const ZipEntry& entry, const MemberPlace& place) {
 void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, const RunOptions& run,
                    const std::function<void(PackChange&)>& edit, decltype(&PackView::latest) base_of) {
   store->require_writable();
-  const Descriptor turn = wait_for_turn(*store);
-  for (;; pause_for_at_least(kBetweenWriters)) {
+  const Descriptor lock = lock_for_writing(*store);
+  for (;; pause_for_at_least(kWriterRetryDelay)) {
     const std::shared_ptr<const PackView> base = base_of(store);
     PackChange change{*base, base->manifest(), NewObjects(*store)};
     try {
@@ -145,15 +146,15 @@ void commit_members(const std::shared_ptr<Store>& store, NewObjects& prepared, c
   commit_change(store, prepared, run, [&](PackChange& change) {
     if (container_bytes > 0) change.manifest.container_bytes = container_bytes;
     ContainerWriter last(change.objects, change.manifest.container_bytes);
-    carry_open_container(change, keys, last, run);
+    copy_open_container(change, keys, last, run);
     for (const ZipEntry& entry : pending.entries()) last.add(entry, pending.data_of(entry));
     change.manifest.is_last_open = last.flush();
-    change.take_written(writer);
-    change.take_written(last);
+    change.add_containers(writer);
+    change.add_containers(last);
   });
 }
 
-void require_pack(Store& store) {
+void ensure_pack_exists(Store& store) {
   if (latest_commit(store) > 0 || !store.list("containers").empty()) return;
   if (store.is_local() && std::filesystem::is_regular_file(store.address()))
     fail(ErrorCode::kBadRequest, "{} is a file; name the store first, and then what to add", store.address());

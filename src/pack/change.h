@@ -1,22 +1,22 @@
-// Writing to a pack. All objects are new, and one commit publishes them.
+// Writes to a pack. A change only creates new objects, and one commit publishes them all.
 #pragma once
 
 #include "pack/view.h"
 
 namespace skimdex {
 
-/// Fills containers, and writes each once the next member does not fit.
+/// Fills a container in memory, and writes it to the store when the next member does not fit.
 class ContainerWriter {
  public:
   ContainerWriter(NewObjects& objects, std::uint64_t container_bytes) : objects_(objects), limit_(container_bytes) {}
 
   void add(ZipEntry entry, std::string_view data);
-  /// Writes those that are pending. False if there are none.
+  /// Writes the pending members as a container. Returns false if there are none.
   bool flush();
 
   [[nodiscard]] const ZipBuilder& pending() const { return pending_; }
   [[nodiscard]] const std::vector<std::string>& containers() const { return containers_; }
-  /// Of the written ones. Their containers count from 0.
+  /// Returns the places of the members written so far. Their container numbers are indices into containers().
   [[nodiscard]] const std::vector<MemberPlace>& places() const { return places_; }
 
  private:
@@ -32,27 +32,27 @@ struct PackChange {
   const PackView& base;
   PackManifest manifest;
   NewObjects objects;
-  /// They become a table, which hides those that the manifest still has.
+  /// These places become a new look-up table, which overrides the tables that the manifest still lists.
   std::vector<MemberPlace> places;
-  /// To be deleted afterwards, beside the containers and tables that the manifest has lost.
+  /// Objects to delete after the commit, besides the containers and tables that the manifest no longer lists.
   std::vector<std::string> garbage;
 
-  void take_written(const ContainerWriter& writer);
-  /// Leaves an entry of the base behind for good.
+  void add_containers(const ContainerWriter& writer);
+  /// Discards an entry of the base. If it refers to a large file, that file's object becomes garbage.
   void drop(const ZipEntry& entry, const MemberPlace& place);
 };
 
-/// Calls `edit` on the latest state, and again if another writer comes first. `prepared` were written beforehand.
-/// `base_of` stands in for PackView::latest.
+/// Calls `edit` on the latest state and commits the result, retrying if another writer commits first. `prepared` holds
+/// the objects that were written beforehand. `base_of` loads the state to edit.
 void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, const RunOptions& run,
                    const std::function<void(PackChange&)>& edit,
                    decltype(&PackView::latest) base_of = &PackView::latest);
 
-/// Commits what `writer` was given. Its pending members join the open container.
+/// Commits all members that were added to `writer`. Those still pending join the pack's open container.
 void commit_members(const std::shared_ptr<Store>& store, NewObjects& prepared, const ContainerWriter& writer,
                     std::uint64_t container_bytes, const RunOptions& run);
 
-/// Starts an empty pack unless there is one. Refuses a folder that holds something else.
-void require_pack(Store& store);
+/// Creates an empty pack unless the store has one. Throws if the folder holds anything else.
+void ensure_pack_exists(Store& store);
 
 }  // namespace skimdex

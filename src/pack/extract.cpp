@@ -1,4 +1,4 @@
-// Writing a pack's files into a folder, and nowhere else.
+// Extracts a pack's files into a folder, and never writes outside it.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 namespace skimdex {
 namespace {
 
-/// Throws ErrorCode::kBadRequest for what is wrong with one file, and not with the disk.
+/// Writes extracted files. Throws ErrorCode::kBadRequest if the fault lies with one file rather than with the disk.
 class Extractor {
  public:
   Extractor(const std::string& folder, bool force) : folder_(folder), force_(force) {
@@ -34,7 +34,7 @@ class Extractor {
       if (S_ISDIR(old.st_mode)) fail(ErrorCode::kBadRequest, "{} is a folder", path);
       if (!force_) fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", path);
     }
-    // A file that replaces another is open to nobody whom that one kept out.
+    // A replacement grants group and others no permission that the old file lacked.
     const mode_t mode = S_ISREG(old.st_mode) ? chosen.mode & (old.st_mode | S_IRWXU) : chosen.mode;
     const Descriptor file(::openat(parent, draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (file.number() < 0) fail_errno("write", path);
@@ -50,7 +50,7 @@ class Extractor {
   }
 
  private:
-  /// Makes the folders on the way, and follows no link.
+  /// Returns a descriptor of the subfolder `below`, which is created if need be. Follows no symbolic link.
   int enter(const std::filesystem::path& below) {
     if (below.empty()) return top_.number();
     if (below == entered_name_) return entered_.number();
@@ -88,7 +88,7 @@ PackReport Pack::extract(const std::string& folder, const std::vector<std::strin
   const std::vector<ChosenFile> all = state_->choose(patterns, report.faults, run);
   Extractor extractor(folder, force);
   for (std::uint64_t done = 0; const ChosenFile& chosen : all) {
-    // A failure to write ends the work, and one to read costs just this file.
+    // A write error ends the extraction, while a read error only skips this file.
     bool is_writing = true;
     try {
       extractor.write(chosen, [&](const PieceSink& sink) {

@@ -9,32 +9,32 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint64_t kPlacesInPage = 128;
-/// A table without it has places of another form.
-constexpr std::string_view kTableEnding = "SKXLOOK1";
-constexpr std::size_t kNearItems = 8;
+constexpr std::uint64_t kPlacesPerPage = 128;
+/// Ends every table, and identifies the layout of its places.
+constexpr std::string_view kTableMagic = "SKXLOOK1";
+constexpr std::size_t kPrefetchRadius = 8;
 constexpr std::string_view kRebuildAdvice = "`skimdex pack rebuild` makes the look-up anew";
 
-/// The number of items whose keys are up to `key`. Keys are digests, spread evenly from `low` to `high`, so a walk from
-/// where it should lie waits for memory less often than a binary search.
+/// Returns the number of items whose keys are at most `key`. Keys are hashes, spread evenly from `low` to `high`, so a
+/// linear search from the interpolated position has fewer cache misses than a binary search.
 template <typename Item>
 std::size_t count_up_to(std::span<const Item> items, MemberKey Item::* key_of, MemberKey key, std::uint64_t low,
                         std::uint64_t high) {
   const double share = static_cast<double>(key.high - low) / (static_cast<double>(high - low) + 1);
   auto count = static_cast<std::size_t>(std::min(share, 1.0) * static_cast<double>(items.size()));
-  // The walk is a few items long. Their cache lines are asked for at once, and not one after the other.
-  for (std::size_t near = count - std::min(count, kNearItems); near < std::min(count + kNearItems, items.size());
-       near += 2)
+  // The search covers only a few items, so prefetch all their cache lines at once.
+  for (std::size_t near = count - std::min(count, kPrefetchRadius);
+       near < std::min(count + kPrefetchRadius, items.size()); near += 2)
     __builtin_prefetch(&items[near]);
   while (count > 0 && key < items[count - 1].*key_of) --count;
   while (count < items.size() && items[count].*key_of <= key) ++count;
   return count;
 }
 
-/// Stored CRCs are mixed with this, so that a block of an earlier table, as a lost write leaves it, fits no content.
+/// Stored CRCs are XORed with this salt, so an older table's block, left by a lost write, matches no content.
 std::uint32_t salt_of(const std::string& table) { return static_cast<std::uint32_t>(checksum(table)); }
 
-/// It also takes the salt out again.
+/// XORs the salt into the CRC. A second call removes it again.
 MemberPlace salted(MemberPlace place, std::uint32_t salt) {
   place.crc ^= salt;
   return place;
@@ -46,17 +46,17 @@ TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects
   const auto [object, upload] = objects.start("lookup", "");
   const std::uint32_t salt = salt_of(object);
   std::vector<LookupTable::Page> pages;
-  for (std::size_t first = 0; first < places.size(); first += kPlacesInPage) {
+  for (std::size_t first = 0; first < places.size(); first += kPlacesPerPage) {
     std::vector<MemberPlace> page;
-    for (const MemberPlace& place : places.subspan(first, std::min(kPlacesInPage, places.size() - first)))
+    for (const MemberPlace& place : places.subspan(first, std::min(kPlacesPerPage, places.size() - first)))
       page.push_back(salted(place, salt));
     pages.push_back({page[0].key, checksum(bytes_of(page))});
     upload->append(bytes_of(page));
   }
-  const std::string ending = std::string(bytes_of(pages)).append(kTableEnding);
-  upload->append(ending);
+  const std::string trailer = std::string(bytes_of(pages)).append(kTableMagic);
+  upload->append(trailer);
   objects.publish(object, *upload);
-  return {object, places.size(), checksum(ending)};
+  return {object, places.size(), checksum(trailer)};
 }
 
 LookupTable::LookupTable(TableRecord record, const PackObjects& objects)
@@ -79,12 +79,12 @@ const std::vector<LookupTable::Page>& LookupTable::pages() const {
   if (has_pages_) return pages_;
   const std::scoped_lock lock(mutex_);
   if (has_pages_) return pages_;
-  const std::uint64_t count = (record_.places + kPlacesInPage - 1) / kPlacesInPage;
-  const auto bytes = read(record_.places * sizeof(MemberPlace), count * sizeof(Page) + kTableEnding.size());
+  const std::uint64_t count = (record_.places + kPlacesPerPage - 1) / kPlacesPerPage;
+  const auto bytes = read(record_.places * sizeof(MemberPlace), count * sizeof(Page) + kTableMagic.size());
   verify(bytes.view, record_.checksum);
   if (objects_.store().is_local()) {
     mapped_ = read(0, record_.places * sizeof(MemberPlace));
-    // Most of a search is otherwise the wait for its page's translation.
+    // Without huge pages, TLB misses take most of the time of a search.
     ::madvise(const_cast<char*>(mapped_.view.data()), mapped_.view.size(), MADV_HUGEPAGE);
   }
   is_verified_ = std::vector<std::atomic<bool>>(count);
@@ -95,8 +95,8 @@ const std::vector<LookupTable::Page>& LookupTable::pages() const {
 }
 
 PackObjects::Bytes LookupTable::unverified_page(std::size_t number) const {
-  const std::uint64_t offset = number * kPlacesInPage * sizeof(MemberPlace);
-  const std::uint64_t size = std::min(kPlacesInPage, record_.places - number * kPlacesInPage) * sizeof(MemberPlace);
+  const std::uint64_t offset = number * kPlacesPerPage * sizeof(MemberPlace);
+  const std::uint64_t size = std::min(kPlacesPerPage, record_.places - number * kPlacesPerPage) * sizeof(MemberPlace);
   return mapped_.owner ? PackObjects::Bytes{nullptr, mapped_.view.substr(offset, size)} : read(offset, size);
 }
 

@@ -1,4 +1,4 @@
-// A table of the look-up: places sorted by key, in pages with checksums.
+// A look-up table says where each member of a pack is stored. It holds places sorted by key, in checksummed pages.
 #pragma once
 
 #include <atomic>
@@ -11,19 +11,19 @@ namespace skimdex {
 struct TableRecord {
   std::string object;
   std::uint64_t places = 0;
-  /// Of all that follows the places.
+  /// The checksum of everything after the places: the page index and the trailer.
   std::uint64_t checksum = 0;
 
   SKIMDEX_FIELDS(object, places, checksum)
 };
 
-/// `places` are sorted, and their keys differ.
+/// Writes a look-up table. `places` must be sorted by key, and no key may repeat.
 TableRecord write_table(std::span<const MemberPlace> places, NewObjects& objects);
 
-/// A kUnverified place may be damaged, which spares the checksum of its page. That a key is absent is always verified.
+/// kUnverified skips the page's checksum, so the place found may be damaged. A key's absence is always verified.
 enum class PlaceCheck : std::uint8_t { kVerified, kUnverified };
 
-/// Thread-safe. Throws ErrorCode::kDamaged.
+/// Reads one look-up table. It is thread-safe, and throws ErrorCode::kDamaged if the table is damaged.
 class LookupTable {
  public:
   LookupTable(TableRecord record, const PackObjects& objects);
@@ -40,7 +40,7 @@ class LookupTable {
   [[nodiscard]] const std::vector<Page>& pages() const;
   [[nodiscard]] PackObjects::Bytes read(std::uint64_t offset, std::uint64_t size) const;
   void verify(std::string_view bytes, std::uint64_t sum) const;
-  /// These two come after pages().
+  /// Call pages() before either of these two functions.
   [[nodiscard]] PackObjects::Bytes unverified_page(std::size_t number) const;
   void verify_page(std::size_t number, std::string_view bytes) const;
 

@@ -8,18 +8,18 @@ namespace {
 class MemberFile final : public RemoteFile {
  public:
   MemberFile(std::shared_ptr<Pack::State> pack, std::string name) : pack_(std::move(pack)), name_(std::move(name)) {
-    pack_->on_view([&](const PackView& view) { locate(view); });
+    pack_->with_view([&](const PackView& view) { locate(view); });
     set_stamp(data_.size, encode(data_.crc));
   }
 
   std::string read(EntryRange range) override {
-    std::string bytes = pack_->on_view([&](const PackView& view) {
-      if (view.commit() != commit_) follow(view);
+    std::string bytes = pack_->with_view([&](const PackView& view) {
+      if (view.commit() != commit_) locate_again(view);
       const bool is_cheap = data_.is_in_container && (pack_->store->is_local() || data_.size <= kPackPieceBytes);
-      if (is_cheap && checked_bytes_ == 0) check(view.objects().read(data_.object, data_.offset, data_.size).view);
+      if (is_cheap && checked_bytes_ == 0) verify(view.objects().read(data_.object, data_.offset, data_.size).view);
       return std::string(view.objects().read(data_.object, data_.offset + range.begin, range.end - range.begin).view);
     });
-    if (range.begin == checked_bytes_) check(bytes);
+    if (range.begin == checked_bytes_) verify(bytes);
     return bytes;
   }
 
@@ -31,7 +31,7 @@ class MemberFile final : public RemoteFile {
     commit_ = view.commit();
   }
 
-  void follow(const PackView& view) {
+  void locate_again(const PackView& view) {
     const MemberData before = data_;
     locate(view);
     if (data_.size == before.size && data_.crc == before.crc) return;
@@ -40,7 +40,7 @@ class MemberFile final : public RemoteFile {
     fail(ErrorCode::kSourceChanged, "it was replaced while it was read");
   }
 
-  void check(std::string_view next_bytes) {
+  void verify(std::string_view next_bytes) {
     const std::uint32_t crc = crc_of(next_bytes, crc_);
     if (checked_bytes_ + next_bytes.size() == data_.size && crc != data_.crc)
       fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", data_.object);
@@ -56,7 +56,7 @@ class MemberFile final : public RemoteFile {
   std::uint32_t crc_ = 0;
 };
 
-/// Files of one pack come in runs, and what has been fetched of a remote one serves them all.
+/// Opens a pack's latest state. The last remote pack is reused, since consecutive files often share its fetched data.
 std::shared_ptr<Pack::State> latest_state(const std::string& store) {
   std::shared_ptr<Pack::State> state = Pack::State::open(store, {.enabled = false});
   if (state->store->is_local()) return state;

@@ -1,4 +1,4 @@
-// Reading parts of a packed file.
+// Random access to one file in a pack.
 #pragma once
 
 #include "net/address.h"
@@ -7,14 +7,14 @@
 
 namespace skimdex {
 
-/// Its stamp goes by its size and checksum, so compaction leaves that alone. Its checksum is verified at the first read
-/// if that is cheap, and else at the end of reads that go through it in order. Throws FileMissing.
+/// Opens a packed file, or throws FileMissing. Its stamp is its size and CRC, so compaction does not change the stamp.
+/// The CRC is verified at the first read if that is cheap, and otherwise when sequential reads reach the end.
 std::unique_ptr<RemoteFile> open_member_file(std::shared_ptr<Pack::State> pack, std::string name);
 
-/// Refuses a served pack: a dataset may name any host, and that must not get the user's token.
+/// Throws for a served pack, because a dataset may name any host, and that host must not get the user's token.
 void require_indexable(const PackedAddress& place);
 
-/// By its address, in the latest state of its pack.
+/// Opens the file at a pack:// address, in the latest state of its pack.
 std::unique_ptr<RemoteFile> open_packed_file(const std::string& address);
 
 }  // namespace skimdex

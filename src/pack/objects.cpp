@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t kMostOpenObjects = 8192;
 constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
-/// A remote read fetches whole blocks.
-constexpr std::uint64_t kFetchedBeside = 256 << 10;
+/// An estimate of the extra bytes that a remote read fetches, because it fetches whole blocks.
+constexpr std::uint64_t kFetchOverheadBytes = 256 << 10;
 
 void require_range(const Blob& blob, const std::string& object, std::uint64_t offset, std::uint64_t size) {
   if (offset > blob.size() || size > blob.size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
@@ -19,7 +19,7 @@ void require_range(const Blob& blob, const std::string& object, std::uint64_t of
 
 std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
   std::unique_lock lock(mutex_);
-  if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchedBeside;
+  if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchOverheadBytes;
   if (open_.size() > kMostOpenObjects || fetched_bytes_ > kMostFetchedBytes) {
     open_.clear();
     fetched_bytes_ = 0;
@@ -38,29 +38,29 @@ PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t of
   return {std::move(blob), view};
 }
 
-std::string_view PackObjects::copy(const std::string& object, Shortcut& shortcut, std::uint64_t offset,
-                                   std::uint64_t size, const RoomFor& room_for) const {
-  const Blob* blob = shortcut;
+std::string_view PackObjects::copy(const std::string& object, CachedBlob& cached_blob, std::uint64_t offset,
+                                   std::uint64_t size, const BufferProvider& get_buffer) const {
+  const Blob* blob = cached_blob;
   std::shared_ptr<const Blob> opened;
   if (blob == nullptr) {
     opened = open(object, size);
     blob = opened.get();
     const std::scoped_lock lock(mutex_);
-    if (store_->is_local() && pinned_.size() < kMostOpenObjects) shortcut = pinned_.emplace_back(opened).get();
+    if (store_->is_local() && pinned_.size() < kMostOpenObjects) cached_blob = pinned_.emplace_back(opened).get();
   }
   require_range(*blob, object, offset, size);
-  char* const room = room_for(size);
-  blob->copy(offset, {room, size});
-  return {room, size};
+  char* const buffer = get_buffer(size);
+  blob->copy(offset, {buffer, size});
+  return {buffer, size};
 }
 
 NewObjects::~NewObjects() {
   if (!is_kept_) discard_objects(store_, names_);
 }
 
-std::pair<std::string, std::unique_ptr<Upload>> NewObjects::start(std::string_view folder, std::string_view ending) {
+std::pair<std::string, std::unique_ptr<Upload>> NewObjects::start(std::string_view folder, std::string_view suffix) {
   const auto now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
-  std::string object = fmt::format("{}/{:016x}-{}{}", folder, now.count(), unique_name().substr(0, 16), ending);
+  std::string object = fmt::format("{}/{:016x}-{}{}", folder, now.count(), unique_name().substr(0, 16), suffix);
   std::unique_ptr<Upload> upload = store_.create(object);
   return {std::move(object), std::move(upload)};
 }
@@ -72,9 +72,9 @@ void NewObjects::publish(const std::string& object, Upload& upload) {
   fail(ErrorCode::kFailed, "{}/{} exists already", store_.address(), object);
 }
 
-std::string NewObjects::write(std::string_view folder, std::string_view ending,
+std::string NewObjects::write(std::string_view folder, std::string_view suffix,
                               std::initializer_list<std::string_view> parts) {
-  const auto [object, upload] = start(folder, ending);
+  const auto [object, upload] = start(folder, suffix);
   for (const std::string_view part : parts) upload->append(part);
   publish(object, *upload);
   return object;

@@ -1,4 +1,4 @@
-// Reading and writing the objects of a pack's store.
+// Reads and writes the objects in a pack's store.
 #pragma once
 
 #include <atomic>
@@ -13,14 +13,14 @@ namespace skimdex {
 
 inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 
-/// Returns memory for that many bytes.
-using RoomFor = std::function<char*(std::size_t bytes)>;
+/// A callback that returns a buffer of the given size.
+using BufferProvider = std::function<char*(std::size_t bytes)>;
 
-inline RoomFor room_in(std::string& bytes) {
+inline BufferProvider string_buffer(std::string& bytes) {
   return [&bytes](std::size_t size) { return bytes.assign(size, '\0').data(); };
 }
 
-/// Keeps objects open, within bounds. Thread-safe.
+/// Reads a pack's objects, and keeps a bounded number of them open. It is thread-safe.
 class PackObjects {
  public:
   struct Bytes {
@@ -28,18 +28,18 @@ class PackObjects {
     std::string_view view;
   };
 
-  /// Where copy() notes an object that it keeps open, so that the next copy from there takes no lock.
-  using Shortcut = std::atomic<const Blob*>;
+  /// A slot in which copy() remembers an object that it keeps open, so that later copies from it need no lock.
+  using CachedBlob = std::atomic<const Blob*>;
 
   explicit PackObjects(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
   [[nodiscard]] Store& store() const { return *store_; }
   [[nodiscard]] std::uint64_t size(const std::string& object) const { return open(object, 0)->size(); }
-  /// Throws ErrorCode::kDamaged if the object ends first.
+  /// Returns a range of an object. Throws ErrorCode::kDamaged if the object is too short.
   [[nodiscard]] Bytes read(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
-  /// The same for a range that is unlikely to be read again.
-  std::string_view copy(const std::string& object, Shortcut& shortcut, std::uint64_t offset, std::uint64_t size,
-                        const RoomFor& room_for) const;
+  /// Like read(), but copies into the caller's buffer. Use it for a range that is unlikely to be read again.
+  std::string_view copy(const std::string& object, CachedBlob& cached_blob, std::uint64_t offset, std::uint64_t size,
+                        const BufferProvider& get_buffer) const;
 
  private:
   std::shared_ptr<const Blob> open(const std::string& object, std::uint64_t bytes_to_read) const;
@@ -47,12 +47,12 @@ class PackObjects {
   std::shared_ptr<Store> store_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<std::string, std::shared_ptr<const Blob>> open_;
-  /// What the shortcuts point to.
+  /// Owns the blobs that the CachedBlob slots point to.
   mutable std::vector<std::shared_ptr<const Blob>> pinned_;
   mutable std::uint64_t fetched_bytes_ = 0;
 };
 
-/// New objects, which are deleted again unless they are kept.
+/// Creates objects in a store, and deletes them on destruction unless keep(true) was called.
 class NewObjects {
  public:
   explicit NewObjects(Store& store) : store_(store) {}
@@ -60,10 +60,10 @@ class NewObjects {
   NewObjects& operator=(const NewObjects&) = delete;
   ~NewObjects();
 
-  /// Names are unique, and sort by their time. Returns the name, and its upload.
-  std::pair<std::string, std::unique_ptr<Upload>> start(std::string_view folder, std::string_view ending);
+  /// Starts an object, and returns its name and its upload. Names are unique, and sort by time of creation.
+  std::pair<std::string, std::unique_ptr<Upload>> start(std::string_view folder, std::string_view suffix);
   void publish(const std::string& object, Upload& upload);
-  std::string write(std::string_view folder, std::string_view ending, std::initializer_list<std::string_view> parts);
+  std::string write(std::string_view folder, std::string_view suffix, std::initializer_list<std::string_view> parts);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   void keep(bool is_kept) { is_kept_ = is_kept; }
@@ -74,7 +74,7 @@ class NewObjects {
   bool is_kept_ = false;
 };
 
-/// What cannot be deleted now is left for compaction.
+/// Deletes objects. It stops silently at the first error, and leaves the rest to compaction.
 void discard_objects(Store& store, std::span<const std::string> objects);
 
 }  // namespace skimdex

@@ -28,7 +28,7 @@ bool is_utf8_name(const std::string& name) {
 [[noreturn]] void fail_as_changed() { fail(ErrorCode::kSourceChanged, "it changed while it was read"); }
 
 struct OriginalFinder {
-  /// Canonical, or empty for a remote one.
+  /// The store's canonical path, or empty if the store is remote.
   fs::path store;
   std::vector<PackFault>& faults;
   const RunOptions& run;
@@ -58,13 +58,13 @@ struct OriginalFinder {
     throw_if_cancelled(run);
     std::error_code error;
     for (fs::directory_iterator item(path, error); !error && item != fs::directory_iterator(); item.increment(error)) {
-      const fs::path own = item->path().filename();
-      add(item->path(), real / own, name + "/" + own.native(), type_of(*item));
+      const fs::path file_name = item->path().filename();
+      add(item->path(), real / file_name, name + "/" + file_name.native(), type_of(*item));
     }
     if (error) faults.push_back({path, "it cannot be read: " + error.message()});
   }
 
-  /// These calls use what the listing has told, and so mostly ask nothing of the file system.
+  /// These calls use the type cached by the directory listing, so they rarely need a system call.
   static fs::file_type type_of(const fs::directory_entry& item) {
     std::error_code ignored;
     return item.is_symlink(ignored)        ? fs::file_type::symlink
@@ -96,11 +96,11 @@ OriginalReader::OriginalReader(const std::string& path)
     : path_(path), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (file_.number() < 0 || ::fstat(file_.number(), &status_) != 0) fail_to_read();
   if (!S_ISREG(status_.st_mode)) fail(ErrorCode::kSourceChanged, "it is neither a file nor a folder");
-  left_ = status_.st_size;
+  bytes_left_ = status_.st_size;
 }
 
 void OriginalReader::read(std::uint64_t size, std::string& piece) {
-  if (size > left_) fail_as_changed();
+  if (size > bytes_left_) fail_as_changed();
   piece.resize(size);
   for (std::uint64_t done = 0; done < size;) {
     const ssize_t got = ::read(file_.number(), piece.data() + done, size - done);
@@ -108,16 +108,16 @@ void OriginalReader::read(std::uint64_t size, std::string& piece) {
     if (got < 0 && errno != EINTR) fail_to_read();
     done += std::max<ssize_t>(got, 0);
   }
-  left_ -= size;
+  bytes_left_ -= size;
 }
 
 void OriginalReader::require_unchanged() const {
-  const auto mark_of = [](const struct stat& status) {
+  const auto summary = [](const struct stat& status) {
     return std::tuple(status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
   };
   struct stat now{};
   char more = 0;
-  if (::stat(path_.c_str(), &now) != 0 || mark_of(now) != mark_of(status_) || ::read(file_.number(), &more, 1) != 0)
+  if (::stat(path_.c_str(), &now) != 0 || summary(now) != summary(status_) || ::read(file_.number(), &more, 1) != 0)
     fail_as_changed();
 }
 

@@ -1,4 +1,4 @@
-// The files that go into a pack.
+// Finds and reads the originals, which are the local files that are being added to a pack.
 #pragma once
 
 #include <sys/stat.h>
@@ -14,27 +14,27 @@ struct Original {
   std::string path;
 };
 
-/// Sorted by name. What cannot be packed is a fault, and two files with one name are an error.
+/// Lists the files under `paths`, sorted by name. Unpackable files go to `faults`. Throws if two files share a name.
 std::vector<Original> find_originals(const std::vector<std::string>& paths, const Store& store,
                                      std::vector<PackFault>& faults, const RunOptions& run);
 
-/// Throws ErrorCode::kSourceChanged if the file cannot be read, or changes meanwhile.
+/// Reads an original in order. Throws ErrorCode::kSourceChanged if the file cannot be read, or changes meanwhile.
 class OriginalReader {
  public:
   explicit OriginalReader(const std::string& path);
 
   [[nodiscard]] const struct stat& status() const { return status_; }
-  [[nodiscard]] std::uint64_t left() const { return left_; }
-  /// Fills `piece` with exactly so many bytes.
+  [[nodiscard]] std::uint64_t bytes_left() const { return bytes_left_; }
+  /// Reads exactly `size` bytes into `piece`.
   void read(std::uint64_t size, std::string& piece);
-  /// Also of the file that now has its path.
+  /// Throws if the file has changed since it was opened, or another file now has its path. Call it after the last read.
   void require_unchanged() const;
 
  private:
   const std::string& path_;
   Descriptor file_;
   struct stat status_{};
-  std::uint64_t left_ = 0;
+  std::uint64_t bytes_left_ = 0;
 };
 
 }  // namespace skimdex

@@ -11,7 +11,7 @@
 namespace skimdex {
 namespace {
 
-/// A file's own name is never taken for a glob, so `rm 'a[1]'` spares a1.
+/// Matches names against patterns. A pattern that is a file's exact name is not a glob, so `rm 'a[1]'` spares a1.
 class NamePatterns {
  public:
   NamePatterns(const std::vector<std::string>& patterns, const PackView& view) {
@@ -47,8 +47,8 @@ class NamePatterns {
   std::vector<std::string> globs_;
 };
 
-/// Carries what must not be tried again out of Pack::State::on_view.
-struct FailureInMidFile : std::exception {
+/// Wraps an error so that Pack::State::with_view does not retry, since the sink already has a part of the file.
+struct PartialReadError : std::exception {
   std::exception_ptr cause = std::current_exception();
 };
 
@@ -62,16 +62,16 @@ MemberPlace place_of_file(const PackView& view, const std::string& name) {
 
 std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
                                             const RunOptions& run) {
-  return on_view([&](const PackView& own) {
+  return with_view([&](const PackView& current) {
     faults.clear();
-    NamePatterns wanted(patterns, own);
+    NamePatterns wanted(patterns, current);
     std::vector<ChosenFile> chosen;
-    own.for_each_file(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
+    current.for_each_file(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
       PackedFile file{std::string(MemberName::of(entry.name).name), entry.size, entry.changed_s};
       if (!wanted.matches(file.name)) return;
-      // It stays in the list, so that it can be removed.
+      // A large file whose record is damaged stays in the list, so that it can be removed.
       if (place.kind() == MemberKind::kLarge)
-        own.attempt(file.name, faults, [&] { file.size_bytes = own.large_file(place, file.name).size; });
+        current.attempt(file.name, faults, [&] { file.size_bytes = current.large_file(place, file.name).size; });
       chosen.push_back({std::move(file), entry.mode});
     });
     if (faults.empty()) wanted.require_all_matched();
@@ -96,16 +96,16 @@ Pack Pack::open(const std::string& store, const RunOptions& run) {
 
 std::string Pack::read(const std::string& name) const {
   std::string content;
-  read_into(name, room_in(content));
+  read_into(name, string_buffer(content));
   return content;
 }
 
-void Pack::read_into(const std::string& name, const RoomFor& room_for) const {
-  state_->on_view([&](const PackView& view) {
+void Pack::read_into(const std::string& name, const BufferProvider& room_for) const {
+  state_->with_view([&](const PackView& view) {
     if (view.copy_small_file(name, room_for)) return;
     const MemberPlace place = place_of_file(view, name);
-    char* room = room_for(view.locate(place, name).size);
-    view.read(place, name, [&](std::string_view piece) { room += piece.copy(room, piece.size()); });
+    char* buffer = room_for(view.locate(place, name).size);
+    view.read(place, name, [&](std::string_view piece) { buffer += piece.copy(buffer, piece.size()); });
   });
 }
 
@@ -117,16 +117,16 @@ void Pack::read(const std::string& name, const PieceSink& sink) const {
       sink(piece);
     };
     try {
-      if (std::string small; view.copy_small_file(name, room_in(small))) return give(small);
+      if (std::string small; view.copy_small_file(name, string_buffer(small))) return give(small);
       view.read(place_of_file(view, name), name, give);
     } catch (const Error&) {
-      if (has_started) throw FailureInMidFile();
+      if (has_started) throw PartialReadError();
       throw;
     }
   };
   try {
-    state_->on_view(read_from);
-  } catch (const FailureInMidFile& failure) {
+    state_->with_view(read_from);
+  } catch (const PartialReadError& failure) {
     std::rethrow_exception(failure.cause);
   }
 }
@@ -142,10 +142,10 @@ PackListing Pack::list(const std::vector<std::string>& patterns, const RunOption
 
 PackReport Pack::check(const RunOptions& run) const {
   const WhileWaiting cancellable(run);
-  return state_->on_view([&](const PackView& view) {
+  return state_->with_view([&](const PackView& view) {
     PackReport report;
     std::vector<MemberPlace> places;
-    view.for_each_entry(report.faults, run, [&](const ZipEntry&, const MemberPlace& own) { places.push_back(own); });
+    view.for_each_entry(report.faults, run, [&](const ZipEntry&, const MemberPlace& each) { places.push_back(each); });
     keep_latest(places);
     if (report.faults.empty() && places != view.places())
       report.faults.push_back({"lookup", "it differs from the containers; `skimdex pack rebuild` makes it anew"});

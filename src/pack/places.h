@@ -1,4 +1,4 @@
-// Telling packs, and the names in them, from other paths.
+// Recognises packs, and names inside packs, among ordinary paths.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@ namespace skimdex {
 
 bool is_pack_folder(const std::string& path);
 
-/// For a pack's folder, a path that goes on into one, or a pack:// address. The name may be empty, or a pattern.
+/// Splits a path into a pack, or a pack:// address, into store and name, if it is one. The name may be empty or a glob.
 std::optional<PackedAddress> place_in_pack(const std::string& path);
 
 }  // namespace skimdex

@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-/// A page of the look-up.
+/// The size of one page of a look-up table.
 constexpr std::uint64_t kServedPieceBytes = 4 << 10;
 
 class ServedStore final : public Store {

@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// The objects of the pack that `skimdex serve` offers at this URL. Writing throws.
+/// Opens the pack that `skimdex serve` offers at this URL, as a read-only store. Writing throws.
 std::unique_ptr<Store> open_served_store(const std::string& url);
 
 }  // namespace skimdex

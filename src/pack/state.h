@@ -14,26 +14,26 @@ struct Pack::State {
   std::mutex mutex;
   std::shared_ptr<const PackView> view;
 
-  /// Of a folder, an s3:// address or a server's URL.
+  /// Opens the pack at a folder, an s3:// address or a server's URL.
   static std::shared_ptr<State> open(const std::string& address, const CacheOptions& cache);
 
-  /// Calls `work` with a view, and again with a later one if it fails and there is one.
+  /// Calls `work` with the current view. If that fails and the pack has a newer commit, retries with the newer view.
   template <typename Work>
-  auto on_view(const Work& work) {
+  auto with_view(const Work& work) {
     for (std::unique_lock lock(mutex);;) {
-      const std::shared_ptr<const PackView> own = view;
+      const std::shared_ptr<const PackView> current = view;
       lock.unlock();
       try {
-        return work(*own);
+        return work(*current);
       } catch (const Error& error) {
-        if (error.code() == ErrorCode::kCancelled || !own->is_outdated()) throw;
+        if (error.code() == ErrorCode::kCancelled || !current->is_outdated()) throw;
       }
       lock.lock();
       view = PackView::latest(store);
     }
   }
 
-  /// In the order in which they are stored.
+  /// Returns the files that match `patterns`, in the order in which they are stored.
   std::vector<ChosenFile> choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
                                  const RunOptions& run);
 };

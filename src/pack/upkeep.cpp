@@ -9,8 +9,8 @@
 namespace skimdex {
 namespace {
 
-/// Until then, an object that no commit names may belong to a writer at work.
-constexpr std::chrono::hours kOrphanLife{24};
+/// An object that no commit names is kept this long, since it may belong to a running writer.
+constexpr std::chrono::hours kOrphanRetention{24};
 constexpr std::array kPackFolders{"containers", "large", "lookup"};
 
 std::uint64_t stored_bytes(const Store& store) {
@@ -21,7 +21,7 @@ std::uint64_t stored_bytes(const Store& store) {
   return bytes;
 }
 
-/// Without one of its containers, a pack would bring back what that had replaced or removed.
+/// Lists the places of all members. Throws if a container is unreadable, as skipping it would revive replaced files.
 std::vector<MemberPlace> places_in_containers(const PackView& view, const RunOptions& run) {
   std::vector<MemberPlace> places;
   std::vector<PackFault> faults;
@@ -39,7 +39,7 @@ void add_orphans(const Store& store, std::set<std::string> used, PackChange& cha
   for (const char* folder : kPackFolders) {
     for (const StoredObject& object : store.describe_all(folder)) {
       std::string name = fmt::format("{}/{}", folder, object.name);
-      if (object.age > kOrphanLife && !used.contains(name)) change.garbage.push_back(std::move(name));
+      if (object.age > kOrphanRetention && !used.contains(name)) change.garbage.push_back(std::move(name));
     }
   }
 }
@@ -57,7 +57,7 @@ void compact_containers(const Store& store, PackChange& change, const RunOptions
   for (const MemberPlace& place : all) {
     if (!is_live(place)) rewritten.insert(place.container);
   }
-  // The open one has to stay the last.
+  // Rewrite the open container too, because it must remain the last one.
   if (!rewritten.empty() && change.manifest.is_last_open) rewritten.insert(change.manifest.containers.back().number);
 
   ContainerWriter writer(change.objects, change.manifest.container_bytes);
@@ -75,12 +75,12 @@ void compact_containers(const Store& store, PackChange& change, const RunOptions
   std::erase_if(change.garbage, [&](const std::string& object) { return large_objects.contains(object); });
   std::erase_if(change.manifest.containers, [&](const auto& each) { return rewritten.contains(each.number); });
   if (!rewritten.empty()) change.manifest.is_last_open = writer.flush();
-  change.take_written(writer);
+  change.add_containers(writer);
   change.manifest.tables.clear();
   add_orphans(store, std::move(large_objects), change);
 }
 
-/// With no commit to go by, it takes all containers, in the order of their times.
+/// Returns the view to rebuild from. If no commit is readable, it has all containers, in the order of their creation.
 std::shared_ptr<const PackView> view_to_rebuild(const std::shared_ptr<Store>& store) {
   const std::uint64_t commit = latest_commit(*store);
   std::vector<std::string> names = store->list("containers");

@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-/// Its digit is the version of the format.
+/// The final digit is the version of the format.
 constexpr std::string_view kPackMagic = "SKXPACK1";
 
 PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
@@ -137,28 +137,28 @@ const std::string& PackView::object_of(const MemberPlace& place) const {
 }
 
 std::string_view PackView::copy(const MemberPlace& place, std::uint32_t skipped, std::uint32_t size,
-                                const RoomFor& room_for) const {
+                                const BufferProvider& get_buffer) const {
   const std::size_t index = container_of(place);
-  return objects_.copy(manifest_.containers[index].object, containers_[index].shortcut,
-                       std::uint64_t{place.offset} + skipped, size, room_for);
+  return objects_.copy(manifest_.containers[index].object, containers_[index].cached_blob,
+                       std::uint64_t{place.offset} + skipped, size, get_buffer);
 }
 
-void PackView::copy_data(const MemberPlace& place, std::string_view name, const RoomFor& room_for) const {
+void PackView::copy_data(const MemberPlace& place, std::string_view name, const BufferProvider& get_buffer) const {
   const std::uint32_t header_bytes = header_bytes_of(place, name);
-  if (crc_of(copy(place, header_bytes, place.span() - header_bytes, room_for)) != place.crc)
+  if (crc_of(copy(place, header_bytes, place.span() - header_bytes, get_buffer)) != place.crc)
     fail(ErrorCode::kDamaged, "it is damaged in {}: its checksum is wrong", object_of(place));
 }
 
-bool PackView::copy_small_file(std::string_view name, const RoomFor& room_for) const {
-  // A damaged or stale place has a CRC that the content lacks. A wrong kind means a wrong length of the header.
+bool PackView::copy_small_file(std::string_view name, const BufferProvider& get_buffer) const {
+  // The page's checksum can be skipped: a damaged or stale place fails the content's CRC, and so does a wrong kind.
   const MemberKey key = MemberKey::of(name);
   const std::optional<MemberPlace> place = find(key, PlaceCheck::kUnverified);
   if (!place || place->kind() != MemberKind::kSmall) return false;
   try {
-    copy_data(*place, name, room_for);
+    copy_data(*place, name, get_buffer);
     return true;
   } catch (const Error&) {
-    // If the fault is the look-up's, this says so.
+    // This verified search throws a better error if the look-up table is what is damaged.
     std::ignore = find(key);
     throw;
   }
@@ -166,14 +166,14 @@ bool PackView::copy_small_file(std::string_view name, const RoomFor& room_for) c
 
 std::string PackView::data(const MemberPlace& place, std::string_view name) const {
   std::string content;
-  copy_data(place, name, room_in(content));
+  copy_data(place, name, string_buffer(content));
   return content;
 }
 
 void PackView::verify_header(const MemberPlace& place, const ZipEntry& entry) const {
   const std::string header = entry.header();
   std::string stored;
-  if (copy(place, 0, header.size(), room_in(stored)) != header)
+  if (copy(place, 0, header.size(), string_buffer(stored)) != header)
     fail(ErrorCode::kDamaged, "its header is damaged in {}; extract it, add it again, and compact", object_of(place));
 }
 

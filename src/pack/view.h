@@ -1,4 +1,4 @@
-// A pack as one commit left it.
+// A read-only view of a pack at one commit.
 #pragma once
 
 #include <deque>
@@ -20,16 +20,16 @@ struct ContainerRecord {
 struct PackManifest {
   std::uint64_t container_bytes = 64'000'000;
   std::uint32_t next_container = 0;
-  /// By number. Of two members with one name, that in the later container counts.
+  /// The containers are sorted by number. If two members have the same name, the one in the later container counts.
   std::vector<ContainerRecord> containers;
   bool is_last_open = false;
-  /// A later one hides an earlier.
+  /// A later table overrides an earlier one.
   std::vector<TableRecord> tables;
 
   SKIMDEX_FIELDS(container_bytes, next_container, containers, is_last_open, tables)
 
   [[nodiscard]] std::string stored() const;
-  /// Its containers and tables.
+  /// Returns the object names of all containers and tables.
   [[nodiscard]] std::set<std::string> objects() const;
 };
 
@@ -37,7 +37,7 @@ struct NoPack : Error {
   explicit NoPack(const std::string& address) : Error(ErrorCode::kBadRequest, "there is no pack at " + address) {}
 };
 
-/// Where a file's bytes lie.
+/// Says which object holds a file's content, and where.
 struct MemberData {
   std::string object;
   std::uint64_t offset = 0;
@@ -46,13 +46,13 @@ struct MemberData {
   bool is_in_container = false;
 };
 
-/// 0 if there is none.
+/// Returns the number of the latest commit, or 0 if there is none.
 std::uint64_t latest_commit(const Store& store);
 std::string commit_object(std::uint64_t number);
 
 using PieceSink = std::function<void(std::string_view)>;
 
-/// Thread-safe.
+/// Reads a pack as of one commit. It is thread-safe.
 class PackView {
  public:
   using MemberVisitor = std::function<void(const ZipEntry&, const MemberPlace&)>;
@@ -65,46 +65,46 @@ class PackView {
   [[nodiscard]] const PackManifest& manifest() const { return manifest_; }
   [[nodiscard]] std::uint64_t commit() const { return commit_; }
   [[nodiscard]] const PackObjects& objects() const { return objects_; }
-  /// Then a failure may just mean that a writer has deleted what this view names.
+  /// Returns whether a newer commit exists. If so, a failed read may only mean that a writer has deleted the object.
   [[nodiscard]] bool is_outdated() const { return latest_commit(objects_.store()) != commit_; }
 
   [[nodiscard]] std::optional<MemberPlace> find(MemberKey key, PlaceCheck check = PlaceCheck::kVerified) const;
-  /// Those of the tables from `first_table` on, as keep_latest() leaves them.
+  /// Returns the latest place of each key in the tables from `first_table` on, sorted by key.
   [[nodiscard]] std::vector<MemberPlace> places(std::size_t first_table = 0) const;
 
   [[nodiscard]] std::vector<ZipEntry> directory(const ContainerRecord& container) const;
-  /// Goes through the entries of all containers in order. One that cannot be read is a fault.
+  /// Visits the entries of all containers in order. An unreadable container is added to `faults`.
   void for_each_entry(std::vector<PackFault>& faults, const RunOptions& run, const MemberVisitor& visitor) const;
-  /// The same for the files that have been neither replaced nor removed.
+  /// Like for_each_entry(), but visits only files that have been neither replaced nor removed.
   void for_each_file(std::vector<PackFault>& faults, const RunOptions& run, const MemberVisitor& visitor) const;
-  /// Runs `work`, and turns damage, or an object that is missing, into a fault of `name`.
+  /// Runs `work`. If it meets damage or a missing object, adds a fault for `name` and returns false.
   bool attempt(std::string_view name, std::vector<PackFault>& faults, const std::function<void()>& work) const;
 
-  /// The quick way to a file's content. False if it is large, or not there.
-  [[nodiscard]] bool copy_small_file(std::string_view name, const RoomFor& room_for) const;
-  /// Of a member, with and without a look at its checksum.
+  /// Copies a small file's content by the fastest path. Returns false if the file is large or absent.
+  [[nodiscard]] bool copy_small_file(std::string_view name, const BufferProvider& get_buffer) const;
+  /// Both return a member's data. data() verifies its CRC, and unverified_data() does not.
   [[nodiscard]] std::string data(const MemberPlace& place, std::string_view name) const;
   [[nodiscard]] PackObjects::Bytes unverified_data(const MemberPlace& place, std::uint32_t size) const;
   [[nodiscard]] LargeFile large_file(const MemberPlace& place, std::string_view name) const;
-  /// Other programs need a member's header, though skimdex does not.
+  /// Throws if a member's ZIP header is damaged. skimdex does not need the header, but other ZIP readers do.
   void verify_header(const MemberPlace& place, const ZipEntry& entry) const;
-  /// Reads nothing of a small file.
+  /// Returns where a file's content is stored. For a small file, this reads nothing.
   [[nodiscard]] MemberData locate(const MemberPlace& place, std::string_view name) const;
-  /// Gives a file's content, and returns its size.
+  /// Passes a file's content to `sink` in pieces, and returns its size.
   std::uint64_t read(const MemberPlace& place, std::string_view name, const PieceSink& sink) const;
 
  private:
-  /// The manifest's containers again, in few cache lines.
+  /// A compact copy of the manifest's container list, so that a search touches few cache lines.
   struct Container {
     std::uint64_t number = 0;
-    mutable PackObjects::Shortcut shortcut = nullptr;
+    mutable PackObjects::CachedBlob cached_blob = nullptr;
   };
 
   [[nodiscard]] std::size_t container_of(const MemberPlace& place) const;
   [[nodiscard]] const std::string& object_of(const MemberPlace& place) const;
   std::string_view copy(const MemberPlace& place, std::uint32_t skipped, std::uint32_t size,
-                        const RoomFor& room_for) const;
-  void copy_data(const MemberPlace& place, std::string_view name, const RoomFor& room_for) const;
+                        const BufferProvider& get_buffer) const;
+  void copy_data(const MemberPlace& place, std::string_view name, const BufferProvider& get_buffer) const;
 
   PackObjects objects_;
   std::uint64_t commit_;

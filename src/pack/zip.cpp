@@ -9,11 +9,11 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint32_t kLocalMark = 0x04034b50;
-constexpr std::uint32_t kCentralMark = 0x02014b50;
-constexpr std::uint32_t kEnd64Mark = 0x06064b50;
-constexpr std::uint32_t kLocatorMark = 0x07064b50;
-constexpr std::uint32_t kEndMark = 0x06054b50;
+constexpr std::uint32_t kLocalSignature = 0x04034b50;
+constexpr std::uint32_t kCentralSignature = 0x02014b50;
+constexpr std::uint32_t kEnd64Signature = 0x06064b50;
+constexpr std::uint32_t kLocatorSignature = 0x07064b50;
+constexpr std::uint32_t kEndSignature = 0x06054b50;
 constexpr std::uint16_t kZip64Version = 45;
 constexpr std::uint16_t kMadeOnUnix = 3 << 8 | kZip64Version;
 constexpr std::uint16_t kStoredVersion = 10;
@@ -24,17 +24,17 @@ constexpr std::uint32_t kRegularFile = 0100000;
 constexpr std::uint32_t kLocalBytes = 30;
 constexpr std::uint32_t kCentralBytes = 46;
 constexpr std::uint32_t kUnixTimeBytes = 9;
-/// Its digit is the version of the format. The directory's checksum follows.
+/// Starts the ZIP comment, and is followed by the directory's checksum. The digit is the version of the format.
 constexpr std::string_view kCommentStart = "skimdex pack 1 ";
 constexpr std::uint32_t kCommentBytes = kCommentStart.size() + 16;
-constexpr std::uint32_t kEndingBytes = 56 + 20 + 22 + kCommentBytes;
+constexpr std::uint32_t kTrailerBytes = 56 + 20 + 22 + kCommentBytes;
 
 template <std::size_t Bytes>
 void put_le(std::string& out, std::uint64_t value) {
   out.append(reinterpret_cast<const char*>(&value), Bytes);
 }
 
-/// ZIP's own time starts in 1980, and has no zone.
+/// Converts to the DOS time of ZIP headers, which starts in 1980 and has no time zone.
 std::uint32_t dos_time(std::uint32_t unix_s) {
   namespace chrono = std::chrono;
   const chrono::sys_seconds time{chrono::seconds(std::max(unix_s, 315'532'800U))};
@@ -46,8 +46,8 @@ std::uint32_t dos_time(std::uint32_t unix_s) {
          clock.seconds().count() / 2;
 }
 
-/// What both kinds of header say.
-void put_description(std::string& out, const ZipEntry& entry) {
+/// Appends the fields that the local and the central header share.
+void put_common_fields(std::string& out, const ZipEntry& entry) {
   put_le<2>(out, kStoredVersion);
   put_le<2>(out, kUtf8Flag);
   put_le<2>(out, 0);
@@ -93,8 +93,8 @@ std::uint32_t ZipEntry::span() const { return zip_header_bytes(name.size()) + si
 
 std::string ZipEntry::header() const {
   std::string bytes;
-  put_le<4>(bytes, kLocalMark);
-  put_description(bytes, *this);
+  put_le<4>(bytes, kLocalSignature);
+  put_common_fields(bytes, *this);
   put_name_and_time(bytes, *this);
   return bytes;
 }
@@ -104,10 +104,10 @@ void ZipBuilder::add(ZipEntry entry, std::string_view data) {
   body_ += entry.header();
   body_ += data;
 
-  put_le<4>(directory_, kCentralMark);
+  put_le<4>(directory_, kCentralSignature);
   put_le<2>(directory_, kMadeOnUnix);
-  put_description(directory_, entry);
-  // No comment, the first disk, and no attributes but those of Unix.
+  put_common_fields(directory_, entry);
+  // These zeros stand for no comment, disk 0, and no attributes other than the Unix mode.
   put_le<8>(directory_, 0);
   put_le<2>(directory_, kRegularFile | entry.mode);
   put_le<4>(directory_, entry.offset);
@@ -117,7 +117,7 @@ void ZipBuilder::add(ZipEntry entry, std::string_view data) {
 
 std::uint64_t ZipBuilder::bytes_with(const ZipEntry& entry) const {
   return body_.size() + directory_.size() + entry.span() + kCentralBytes + entry.name.size() + kUnixTimeBytes +
-         kEndingBytes;
+         kTrailerBytes;
 }
 
 void ZipBuilder::clear() {
@@ -130,21 +130,21 @@ std::string_view ZipBuilder::data_of(const ZipEntry& entry) const {
   return body().substr(entry.offset + entry.span() - entry.size, entry.size);
 }
 
-std::string ZipBuilder::ending() const {
+std::string ZipBuilder::trailer() const {
   std::string out = directory_;
-  put_le<4>(out, kEnd64Mark);
+  put_le<4>(out, kEnd64Signature);
   put_le<8>(out, 44);
   put_le<2>(out, kMadeOnUnix);
   put_le<2>(out, kZip64Version);
   for (const std::size_t number : {std::size_t{0}, entries_.size(), entries_.size(), directory_.size(), body_.size()})
     put_le<8>(out, number);
 
-  put_le<4>(out, kLocatorMark);
+  put_le<4>(out, kLocatorSignature);
   put_le<4>(out, 0);
   put_le<8>(out, body_.size() + directory_.size());
   put_le<4>(out, 1);
 
-  put_le<8>(out, kEndMark);
+  put_le<8>(out, kEndSignature);
   put_le<4>(out, std::min<std::size_t>(entries_.size(), 0xffff) * 0x10001);
   put_le<4>(out, directory_.size());
   put_le<4>(out, body_.size());
@@ -154,16 +154,17 @@ std::string ZipBuilder::ending() const {
 
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t, std::uint64_t)>& read) {
-  const std::string ending = container_bytes < kEndingBytes ? "" : read(container_bytes - kEndingBytes, kEndingBytes);
-  Cursor end(ending);
-  if (ending.empty() || end.fixed<std::uint32_t>() != kEnd64Mark)
+  const std::string trailer =
+      container_bytes < kTrailerBytes ? "" : read(container_bytes - kTrailerBytes, kTrailerBytes);
+  Cursor end(trailer);
+  if (trailer.empty() || end.fixed<std::uint32_t>() != kEnd64Signature)
     fail(ErrorCode::kDamaged, "it is cut short, or was not written by skimdex");
   end.take(36);
   const auto size = end.fixed<std::uint64_t>();
   const auto offset = end.fixed<std::uint64_t>();
-  const bool is_in_place = size <= container_bytes && offset == container_bytes - kEndingBytes - size;
+  const bool is_in_place = size <= container_bytes && offset == container_bytes - kTrailerBytes - size;
   const std::string bytes = is_in_place ? read(offset, size) : "";
-  if (!ending.ends_with(comment_for(bytes))) fail(ErrorCode::kDamaged, "its directory is damaged");
+  if (!trailer.ends_with(comment_for(bytes))) fail(ErrorCode::kDamaged, "its directory is damaged");
   std::vector<ZipEntry> entries;
   for (Cursor directory(bytes); !directory.at_end();) {
     const ZipEntry& entry = entries.emplace_back(next_entry(directory));

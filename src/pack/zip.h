@@ -1,4 +1,4 @@
-// Containers: ZIP64 with no compression, and with a checksum of the directory as its comment.
+// A container is an uncompressed ZIP64 archive, whose comment holds a checksum of its central directory.
 #pragma once
 
 #include <cstdint>
@@ -15,31 +15,31 @@ struct ZipEntry {
   std::uint32_t changed_s = 0;
   /// The permission bits.
   std::uint32_t mode = 0644;
-  /// Of its header.
+  /// The offset of the local header in the container.
   std::uint32_t offset = 0;
 
-  /// The bytes of its header and data.
+  /// Returns the size of the local header and the data together.
   [[nodiscard]] std::uint32_t span() const;
-  /// What stands before its data.
+  /// Returns the local header, which precedes the data.
   [[nodiscard]] std::string header() const;
 };
 
 std::uint32_t zip_header_bytes(std::size_t name_bytes);
 
-/// One container in memory. It must stay under 4 GB.
+/// Builds one container in memory. The container must stay under 4 GB.
 class ZipBuilder {
  public:
-  /// Takes the entry's checksum as it is, so a copy of damaged data stays recognisable.
+  /// Adds an entry without recomputing its CRC, so that a copy of damaged data is still detected as damaged.
   void add(ZipEntry entry, std::string_view data);
-  /// The size of the finished container, with one more entry.
+  /// Returns the size that the finished container would have if `entry` were added.
   [[nodiscard]] std::uint64_t bytes_with(const ZipEntry& entry) const;
   void clear();
 
   [[nodiscard]] const std::vector<ZipEntry>& entries() const { return entries_; }
   [[nodiscard]] std::string_view data_of(const ZipEntry& entry) const;
-  /// The container is these two, joined.
+  /// The finished container is body() followed by trailer().
   [[nodiscard]] std::string_view body() const { return body_; }
-  [[nodiscard]] std::string ending() const;
+  [[nodiscard]] std::string trailer() const;
 
  private:
   std::vector<ZipEntry> entries_;
@@ -47,7 +47,7 @@ class ZipBuilder {
   std::string directory_;
 };
 
-/// Throws ErrorCode::kDamaged.
+/// Reads a container's central directory. Throws ErrorCode::kDamaged if it is truncated or damaged.
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t offset, std::uint64_t size)>& read);
 

@@ -25,7 +25,7 @@ void add_first_reads(const std::string& path, std::span<const BlockChecksums::En
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   const Descriptor log(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  // One write, which the kernel does not mix with another's. If it is cut short, later entries would be misread.
+  // Appending in one write keeps processes from interleaving. A short write would misalign later entries: drop the log.
   if (log.number() >= 0 &&
       std::cmp_not_equal(::write(log.number(), entries.data(), entries.size_bytes()), entries.size_bytes()))
     std::filesystem::remove(path, ignored);

@@ -6,13 +6,13 @@
 
 namespace skimdex {
 
-/// The path of the log for this state of the file.
+/// Returns the path of the log for this address and stamp.
 std::string first_reads_path(const SourceRef& source);
 
-/// None if there is no such log.
+/// Returns the entries of a log, or none if it does not exist.
 Buffer<BlockChecksums::Entry> load_first_reads(const std::string& path);
 
-/// Safe beside other processes. Where the folder cannot be written, reading goes on without it.
+/// Appends to a log. Several processes may do so at once. A failure to write is ignored.
 void add_first_reads(const std::string& path, std::span<const BlockChecksums::Entry> entries);
 
 }  // namespace skimdex

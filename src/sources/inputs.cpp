@@ -20,9 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kMostForeignNamed = 3;
-constexpr std::size_t kDeepestRemoteFolder = 64;
+constexpr std::size_t kMaxRemoteDepth = 64;
 
-/// In any order.
+/// Returns the paths that match a glob, unsorted.
 std::vector<std::string> glob_paths(const std::string& pattern) {
   glob_t found{};
   ::glob(pattern.c_str(), GLOB_NOSORT | GLOB_BRACE | GLOB_TILDE, nullptr, &found);
@@ -31,7 +31,7 @@ std::vector<std::string> glob_paths(const std::string& pattern) {
   return paths;
 }
 
-/// Grid catalogues give logical names, which start with /store/.
+/// Returns the address of a remote or packed file, or nothing if it is local. /store/... is a grid's logical name.
 std::optional<std::string> remote_address_of(const std::string& path) {
   std::error_code ignored;
   if (!is_remote(path) && fs::exists(path, ignored)) return std::nullopt;
@@ -40,20 +40,20 @@ std::optional<std::string> remote_address_of(const std::string& path) {
   return path.starts_with("/store/") ? at_redirector(path) : std::nullopt;
 }
 
-bool starts_as_root_file(RemoteFile& file) {
+bool has_root_magic(RemoteFile& file) {
   constexpr std::string_view kStart("root\0", 5);
   return file.stamp().size_bytes >= kStart.size() && file.read({0, kStart.size()}) == kStart;
 }
 
-bool is_passed_over(std::string_view inner_path) {
+bool is_ignored_path(std::string_view inner_path) {
   return inner_path.find("/.") != std::string_view::npos || inner_path.find(".skx/") != std::string_view::npos;
 }
 
-void note_foreign(const std::string& file, Inputs& inputs) {
-  if (++inputs.foreign_count <= kMostForeignNamed) inputs.foreign.push_back(file);
+void add_non_root_file(const std::string& file, Inputs& inputs) {
+  if (++inputs.non_root_count <= kMostForeignNamed) inputs.non_root_files.push_back(file);
 }
 
-/// The ROOT files of a pack, as those of a folder. `place` may have a pattern.
+/// Adds the ROOT files of a pack as if it were a folder. `place.name` may be a pattern.
 void add_pack(const PackedAddress& place, Inputs& inputs) {
   require_indexable(place);
   const std::shared_ptr<Pack::State> pack = Pack::State::open(place.store, {.enabled = false});
@@ -62,22 +62,22 @@ void add_pack(const PackedAddress& place, Inputs& inputs) {
        pack->choose(place.name.empty() ? std::vector<std::string>() : std::vector{place.name}, faults, {})) {
     const std::string& name = chosen.file.name;
     const std::string address = PackedAddress{place.store, name}.text();
-    if (name != place.name && is_passed_over("/" + name)) continue;
+    if (name != place.name && is_ignored_path("/" + name)) continue;
     try {
-      const bool is_root = has_root_ending(name) || starts_as_root_file(*open_member_file(pack, name));
-      is_root || name == place.name ? inputs.addresses.push_back(address) : note_foreign(address, inputs);
+      const bool is_root = has_root_ending(name) || has_root_magic(*open_member_file(pack, name));
+      is_root || name == place.name ? inputs.addresses.push_back(address) : add_non_root_file(address, inputs);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDamaged) throw;
       inputs.failures.push_back({address, error.what()});
     }
   }
-  // Under these addresses, a later run clears the failures again.
+  // Record faults under an address that a later run will try again, so that it can clear them.
   const bool is_folder = place.name.empty() && !is_remote(place.store);
   for (const PackFault& fault : faults)
     inputs.failures.push_back({is_folder ? place.store : place.text(), fault.name + ": " + fault.cause});
 }
 
-/// A damaged file is known by its name alone, and must not be passed over in silence.
+/// Adds the ROOT files below a folder. A .root name is enough, so that a damaged file is reported and not skipped.
 void add_folder(const fs::path& folder, Inputs& inputs) {
   if (is_pack_folder(folder)) return add_pack({folder, ""}, inputs);
   std::error_code error;
@@ -94,28 +94,28 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
     } else if (at->is_symlink(ignored) && at->is_directory(ignored)) {
       inputs.failures.push_back({at->path(), "a link to a folder is not followed; name it as an input"});
     } else if (!at->is_directory(ignored)) {
-      note_foreign(at->path(), inputs);
+      add_non_root_file(at->path(), inputs);
     }
   }
   if (error) inputs.failures.push_back({folder, "cannot list all of the folder: " + error.message()});
 }
 
-/// In a URL, a question mark starts the options.
+/// Returns the position of the first wildcard, or npos. In a URL, a question mark starts the options instead.
 std::size_t first_remote_wildcard(const std::string& address) {
   if (is_url(address)) return std::string::npos;
   return address.substr(0, is_s3(address) ? address.size() : address.find('?'))
       .find_first_of("*?[", server_of(address).size());
 }
 
-/// As add_folder() would. `inner` is its path from the slash after the folder on.
+/// Applies the rules of add_folder() to a remote file. `inner` is its path below the folder, with a leading slash.
 bool is_input_in_folder(const std::string& file, std::string_view inner, Inputs& inputs) {
-  if (is_passed_over(inner)) return false;
-  if (has_root_ending(file) || starts_as_root_file(*open_remote_file(file))) return true;
-  note_foreign(file, inputs);
+  if (is_ignored_path(inner)) return false;
+  if (has_root_ending(file) || has_root_magic(*open_remote_file(file))) return true;
+  add_non_root_file(file, inputs);
   return false;
 }
 
-/// The packs that these objects of a bucket belong to, each with a slash.
+/// Returns the packs that these S3 objects belong to. Each address ends in a slash.
 std::set<std::string> packs_among(const std::vector<std::string>& objects) {
   std::set<std::string> packs;
   for (const std::string& object : objects) {
@@ -127,7 +127,7 @@ std::set<std::string> packs_among(const std::vector<std::string>& objects) {
   return packs;
 }
 
-/// Nothing if it names a file.
+/// Lists the files of a remote glob or folder. Returns nothing if `address` names a single file.
 std::optional<std::vector<std::string>> remote_matches(const std::string& address, Inputs& inputs) {
   const std::size_t wildcard = first_remote_wildcard(address);
   const bool is_glob = wildcard != std::string::npos;
@@ -136,7 +136,7 @@ std::optional<std::vector<std::string>> remote_matches(const std::string& addres
   const std::string pattern = address.substr(0, address.find_last_not_of('/') + 1);
   const auto slashes = std::ranges::count(pattern, '/');
   const std::size_t depth =
-      is_glob && address.ends_with(".root") ? std::ranges::count(address.substr(wildcard), '/') : kDeepestRemoteFolder;
+      is_glob && address.ends_with(".root") ? std::ranges::count(address.substr(wildcard), '/') : kMaxRemoteDepth;
   std::vector<std::string> found = list_remote_files(is_glob                  ? address.substr(0, wildcard)
                                                      : address.ends_with('/') ? address
                                                                               : address + '/',
@@ -144,7 +144,7 @@ std::optional<std::vector<std::string>> remote_matches(const std::string& addres
   const std::set<std::string> packs = packs_among(found);
   std::set<std::string> matched_packs;
   std::erase_if(found, [&](const std::string& file) {
-    // The pattern matches the file itself, or a folder above it.
+    // The pattern may match the file itself, or a folder above it.
     std::size_t end = file.find('/');
     for (int i = 0; i < slashes && end != std::string::npos; ++i) end = file.find('/', end + 1);
     if (is_glob && ::fnmatch(pattern.c_str(), file.substr(0, end).c_str(), FNM_PATHNAME | FNM_PERIOD) != 0) return true;
@@ -164,7 +164,7 @@ void add_remote(const std::string& address, Inputs& inputs) {
   try {
     const std::size_t before = inputs.addresses.size();
     if (is_packed(address)) {
-      // A list of many files must not have the pack listed for each.
+      // Try the exact name first, so that a long list of files does not list the whole pack once for each.
       if (find_stamp(address)) return inputs.addresses.push_back(address);
       add_pack(PackedAddress::of(address), inputs);
     } else if (const std::optional<std::vector<std::string>> found = remote_matches(address, inputs)) {
@@ -233,7 +233,7 @@ std::string address_of(const std::string& path) {
 }
 
 bool is_remote_root_file(const std::string& address) {
-  return find_stamp(address) && starts_as_root_file(*open_source_file(address));
+  return find_stamp(address) && has_root_magic(*open_source_file(address));
 }
 
 bool is_root_file(const std::string& path) {
@@ -245,10 +245,10 @@ bool is_root_file(const std::string& path) {
          start == std::to_array("root");
 }
 
-Inputs expand_inputs(const std::vector<std::string>& inputs, bool are_growing) {
+Inputs expand_inputs(const std::vector<std::string>& inputs, bool allow_empty_lists) {
   Inputs found;
   for (const std::string& input : inputs)
-    input.starts_with('@') ? add_list(input.substr(1), are_growing, found) : add_path(input, found);
+    input.starts_with('@') ? add_list(input.substr(1), allow_empty_lists, found) : add_path(input, found);
   std::vector<std::string> all = std::exchange(found.addresses, {});
   std::ranges::sort(all);
   for (std::string& address : all) {

@@ -5,34 +5,34 @@
 namespace skimdex {
 
 struct Inputs {
-  /// Remote, or absolute with links resolved. Sorted, each once.
+  /// The files' addresses, sorted and unique. Local paths are absolute, with links resolved.
   std::vector<std::string> addresses;
-  /// Globs and folders that gave no file.
+  /// The globs, folders and packs that matched no file or could not be read.
   std::vector<Failure> failures;
-  /// The address of each glob and folder that gave some.
+  /// The addresses of the globs and folders that matched at least one file.
   std::vector<std::string> patterns;
   /// Files that were named more than once.
   std::vector<std::string> repeated;
-  /// The first few of the files in folders that are not ROOT files, and their number.
-  std::vector<std::string> foreign;
-  std::uint64_t foreign_count = 0;
-  /// A server did not list a glob or folder, which is then the first of the failures.
+  /// The first few non-ROOT files that were found in folders, and the number of all of them.
+  std::vector<std::string> non_root_files;
+  std::uint64_t non_root_count = 0;
+  /// Whether a server could not be reached to list a glob or folder. That failure then comes first in `failures`.
   bool has_unreachable = false;
 };
 
-/// Expands files, folders, globs and "@lists". A file that is missing stays, for its reader to report. An empty list is
-/// an error, unless the inputs `are_growing`.
-Inputs expand_inputs(const std::vector<std::string>& inputs, bool are_growing = false);
+/// Expands files, folders, globs and "@lists". A missing file stays in the result, so that its reader reports it.
+/// An empty list is an error unless `allow_empty_lists` is set.
+Inputs expand_inputs(const std::vector<std::string>& inputs, bool allow_empty_lists = false);
 
-/// A path as datasets record it.
+/// Returns a path in the form that datasets record: remote, or absolute with links resolved.
 std::string address_of(const std::string& path);
 
-/// Reads the first bytes of a file on a server or in a pack. False if there is none.
+/// Returns whether a remote or packed file exists and starts with ROOT's magic bytes.
 bool is_remote_root_file(const std::string& address);
 
 bool has_wildcard(std::string_view path);
 
-/// `name` itself if it is "-" or exists, and else what it matches as a glob, sorted. Throws if that is nothing.
+/// Returns `name` itself if it is "-" or exists, and otherwise its sorted matches as a glob. Throws if there are none.
 std::vector<std::string> paths_named(const std::string& name);
 
 }  // namespace skimdex

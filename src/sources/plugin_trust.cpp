@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It has a file for each library, which is named by its SHA-256 and holds its path.
+/// Returns the folder that has a file for each trusted library. The file is named by the SHA-256, and holds the path.
 fs::path trust_folder() { return fs::path(state_folder()) / "trusted"; }
 
 TrustedLibrary library_at(const std::string& path) {
@@ -83,7 +83,7 @@ void require_trusted(const std::string& path, const std::string& sha256, std::sp
        path, shell_quoted(path));
 }
 
-bool is_own_rebuild(const std::string& path) {
+bool is_rebuild_by_user(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0 || status.st_uid != ::geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
     return false;

@@ -37,8 +37,9 @@ SourceState SourceCheck::state_of(const SourceRef& source) {
 
 void SourceCheck::require_unchanged(const FileRecord& file) {
   file.for_each_source([&](const SourceRef& source) {
-    skimdex::require_unchanged(source);
-    if (source.inode_mark != 0 && skimdex::state_of(source) == SourceState::kTouched) verify(source);
+    LocalStatus now;
+    require_stamp(source, [&] { return (now = source_status(source.address)).stamp; });
+    if (source.inode_mark != 0 && source.inode_mark != now.inode_mark) verify(source);
   });
 }
 

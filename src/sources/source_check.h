@@ -5,22 +5,22 @@
 
 namespace skimdex {
 
-/// Tells whether sources are as they were indexed, also where another file has taken the place of one, with its size
-/// and time. Such a source counts as touched, as one does after a chmod. So its bytes are verified: all of them while a
-/// budget lasts, and then just its first block, which holds ROOT's UUID. Whatever reads it later verifies the rest.
+/// Checks that sources are as they were indexed, even if one was replaced by a file of the same size and time. Such a
+/// source is kTouched, as after a chmod, so its bytes are verified: all of them while the budget lasts, and after that
+/// only the first block, which holds ROOT's UUID. Later reads verify the other blocks.
 class SourceCheck {
  public:
-  /// For an answer from tags, which must stay quick; and for work that reads files anyway.
+  /// The quick budget is for answers from tags alone. The thorough one is for work that reads files anyway.
   static constexpr std::uint64_t kQuickBytes = 16 << 20;
   static constexpr std::uint64_t kThoroughBytes = 1 << 30;
 
   explicit SourceCheck(std::uint64_t budget_bytes = kThoroughBytes) : budget_bytes_(budget_bytes) {}
 
-  /// Never SourceState::kTouched.
+  /// Returns the source's state. Verification turns SourceState::kTouched into kUnchanged or kChanged.
   SourceState state_of(const SourceRef& source);
   /// Throws ErrorCode::kSourceChanged unless the file and its friends are unchanged.
   void require_unchanged(const FileRecord& file);
-  /// The touched files of which only the first block has been verified.
+  /// Returns the number of touched files of which only the first block was verified.
   [[nodiscard]] std::uint64_t partly_verified() const { return partly_verified_; }
 
  private:

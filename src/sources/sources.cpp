@@ -11,8 +11,8 @@ std::unique_ptr<RemoteFile> open_source_file(const std::string& address) {
   return is_packed(address) ? open_packed_file(address) : open_remote_file(address);
 }
 
-FileStamp source_stamp(const std::string& address) {
-  return is_remote(address) ? open_source_file(address)->stamp() : stamp_of(address);
+LocalStatus source_status(const std::string& address) {
+  return is_remote(address) ? LocalStatus{open_source_file(address)->stamp()} : status_of_file(address);
 }
 
 std::optional<FileStamp> find_stamp(const std::string& address) {
@@ -26,8 +26,7 @@ std::optional<FileStamp> find_stamp(const std::string& address) {
 
 SourceState state_of(const SourceRef& source) {
   try {
-    const LocalStatus now =
-        is_remote(source.address) ? LocalStatus{source_stamp(source.address)} : status_of_file(source.address);
+    const LocalStatus now = source_status(source.address);
     if (now.stamp != source.stamp) return SourceState::kChanged;
     return source.inode_mark == 0 || source.inode_mark == now.inode_mark ? SourceState::kUnchanged
                                                                          : SourceState::kTouched;
@@ -41,10 +40,10 @@ SourceState state_of(const SourceRef& source) {
   }
 }
 
-void require_stamp(const SourceRef& source, const std::function<FileStamp()>& look) {
+void require_stamp(const SourceRef& source, const std::function<FileStamp()>& get_stamp) {
   FileStamp now;
   try {
-    now = look();
+    now = get_stamp();
   } catch (const Error& error) {
     if (ends_run(error)) throw;
     if (is_remote(source.address) && dynamic_cast<const FileMissing*>(&error) == nullptr)

@@ -1,4 +1,4 @@
-// Whether source files, local, remote or packed, are still what was indexed. Refused credentials always throw.
+// Checks whether local, remote or packed source files are still as indexed. Refused credentials always throw.
 #pragma once
 
 #include <memory>
@@ -9,37 +9,38 @@ namespace skimdex {
 
 class RemoteFile;
 
-/// A file on a server, or in a pack.
+/// Opens a file on a server or in a pack.
 std::unique_ptr<RemoteFile> open_source_file(const std::string& address);
 
-/// Throws with the bare cause.
-FileStamp source_stamp(const std::string& address);
+/// Both throw an error that gives only the cause, and not the address. Only a local file has an inode checksum.
+LocalStatus source_status(const std::string& address);
+inline FileStamp source_stamp(const std::string& address) { return source_status(address).stamp; }
 
-/// Nothing if it is gone or out of reach.
+/// Returns a file's stamp, or nothing if the file is gone or unreachable.
 std::optional<FileStamp> find_stamp(const std::string& address);
 
 enum class SourceState : std::uint8_t {
   kUnchanged,
-  /// It has its size and time, but its inode has changed. Only its bytes can tell; see SourceCheck.
+  /// The size and time are the same, but the inode has changed. SourceCheck decides by verifying the bytes.
   kTouched,
   kChanged,
   kGone,
-  /// Its server does not say, so it must not be taken for gone or changed.
+  /// The server does not answer, so the file must not be treated as gone or changed.
   kUnreachable,
 };
 
 SourceState state_of(const SourceRef& source);
 
-/// Throws ErrorCode::kSourceChanged, naming the file, if it is gone or has another stamp; or what keeps it from
-/// telling.
+/// Throws ErrorCode::kSourceChanged, naming the file, if it is gone or has another stamp. If a server fails, throws
+/// that error instead.
 void require_unchanged(const SourceRef& source);
 
 [[noreturn]] void fail_changed(const SourceRef& source);
 
-/// The same as require_unchanged(), with the stamp that `look` finds.
-void require_stamp(const SourceRef& source, const std::function<FileStamp()>& look);
+/// Like require_unchanged(), but gets the current stamp from `get_stamp`.
+void require_stamp(const SourceRef& source, const std::function<FileStamp()>& get_stamp);
 
-/// Whether no other file would fare better, so that a run must end.
+/// Returns whether the error would recur for every other file, so that the whole run must end.
 inline bool ends_run(const Error& error) {
   return error.code() == ErrorCode::kDenied || error.code() == ErrorCode::kCancelled;
 }

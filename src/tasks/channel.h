@@ -1,4 +1,4 @@
-// Messages over a stream socket, each led by its size.
+// Sends length-prefixed messages over a stream socket.
 #pragma once
 
 #include <optional>
@@ -7,10 +7,10 @@
 
 namespace skimdex {
 
-/// Where a worker finds its socket.
+/// The file descriptor at which a worker inherits its socket.
 inline constexpr int kWorkerSocket = 3;
 
-/// These give up, with false or nothing, when the other side has gone or the socket's time limit has passed.
+/// These return false or nothing if the peer has closed the socket, or the socket's timeout has passed.
 [[nodiscard]] bool send_message(int socket, std::string_view bytes);
 std::optional<std::string> receive_message(int socket);
 

@@ -1,4 +1,4 @@
-// Small ROOT files for the user's own tools. Each task writes the plain `name` in the scratch `folder`.
+// Tasks that write small ROOT files for the user's own tools. Each writes the file `name` in the scratch `folder`.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace skimdex {
 
-/// The next entries of an entry list.
+/// One part of an entry list: entries of one source file.
 struct ListedEntries {
   std::string address;
   EntryRanges entries;
@@ -22,7 +22,7 @@ struct EntryListTask {
   std::string name;
   std::string title;
   std::string tree;
-  /// A scratch file with this many records of ListedEntries, in dataset order.
+  /// The path of a scratch file that holds `list_count` records of ListedEntries, in dataset order.
   std::string lists;
   std::uint64_t list_count = 0;
   NewProvenance provenance;
@@ -32,11 +32,11 @@ struct EntryListTask {
 
 struct HistogramContents {
   std::string name;
-  /// With the underflow first, and the overflow last. No squares means no weights.
+  /// The bins start with the underflow and end with the overflow. `squared_weights` is empty if there are no weights.
   std::vector<double> weights;
   std::vector<double> squared_weights;
   std::uint64_t entries = 0;
-  /// Over the bins, the sums of w, w², wx and wx², from which ROOT shows the mean and width.
+  /// The sums of w, w², wx and wx² over the bins, from which ROOT computes the mean and width.
   std::vector<double> moments;
 
   SKIMDEX_FIELDS(name, weights, squared_weights, entries, moments)
@@ -50,7 +50,7 @@ struct HistogramTask {
   std::vector<double> edges;
   bool has_equal_bins = false;
   std::vector<HistogramContents> histograms;
-  /// If the values are of events of ROOT files.
+  /// This is set only if the values come from events of ROOT files.
   std::optional<NewProvenance> provenance;
 
   SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms, provenance)
@@ -62,7 +62,7 @@ struct BossTagTask {
   std::string folder;
   std::string name;
   std::string dst;
-  /// Event after event, one for each of the branches.
+  /// The values in event order. Each event has one value for each of kBranches.
   Buffer<std::int32_t> values;
   NewProvenance provenance;
 
@@ -77,7 +77,7 @@ struct MissingCell {
 using TableCell = std::variant<bool, std::int64_t, std::uint64_t, double, std::string, MissingCell>;
 
 struct TableValue {
-  /// A place in TableContents::branches.
+  /// An index into TableContents::branches.
   std::uint32_t column = 0;
   std::vector<TableCell> cells;
 
@@ -92,32 +92,32 @@ struct TableBranch {
   /// kBool, kInt64, kUInt64, kDouble or kText.
   Type type = Type::kDouble;
   bool is_array = false;
-  /// The names of the branches that give an array's length, and whether an event has the field. Empty if none does.
+  /// The branches that hold an array's length, and whether an event has the field. A name is empty if there is none.
   std::string counter;
   std::string presence;
-  /// The places of the arrays that hold the members of its items, if it was never more than an empty list. It then has
-  /// no name and gets no branch, and they are empty where it is.
+  /// This is set for a field that only ever held an empty list: the indices of the arrays for its items' members. Such
+  /// a field has no name and gets no branch. In events that have it, those arrays are empty.
   std::vector<std::uint32_t> members;
 
   SKIMDEX_FIELDS(name, type, is_array, counter, presence, members)
 };
 
-/// A plain tree.
+/// The contents of a flat TTree.
 struct TableContents {
   std::string tree;
   std::vector<TableBranch> branches;
-  /// A scratch file with this many records, each a vector of TableRow.
+  /// The path of a scratch file that holds `records` records, each a vector of TableRow.
   std::string rows;
   std::uint64_t records = 0;
 
   SKIMDEX_FIELDS(tree, branches, rows, records)
 };
 
-/// Histograms to add up, and other objects to copy.
+/// The objects of one source that go to an output. Histograms are added up, and other objects are copied.
 struct SourceObjects {
   SourceRef source;
   std::vector<std::string> paths;
-  /// As in TreeModel.
+  /// See TreeModel::stub.
   std::string stub;
 
   SKIMDEX_FIELDS(source, paths, stub)
@@ -127,9 +127,9 @@ struct TableTask {
   std::string folder;
   std::string name;
   TableContents table;
-  /// If the rows are events of ROOT files.
+  /// This is set only if the rows are events of ROOT files.
   std::optional<NewProvenance> provenance;
-  /// The earlier steps of that provenance.
+  /// The sources' objects that hold the earlier steps of that provenance.
   std::vector<SourceObjects> objects;
 
   SKIMDEX_FIELDS(folder, name, table, provenance, objects)

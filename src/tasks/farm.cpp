@@ -1,5 +1,5 @@
-// Each message starts with the number of a job, in eight bytes. To the bridge, a parcel follows, or nothing to withdraw
-// the job. From the bridge, a letter of News follows, and then what that names.
+// Each message starts with an eight-byte job number. A message to the bridge goes on with the serialized job, or ends
+// there to cancel the job. A message from the bridge goes on with a BridgeMessage letter and its payload.
 #include "tasks/farm.h"
 
 #include <poll.h>
@@ -16,10 +16,10 @@ namespace {
 
 constexpr std::string_view kRunningBridge = "bridge:";
 
-enum class News : char { kThreads = 'T', kResult = 'R', kLoss = 'L', kFailure = 'F' };
+enum class BridgeMessage : char { kThreads = 'T', kResult = 'R', kLoss = 'L', kFailure = 'F' };
 
-std::string message_for(std::uint64_t id, std::string_view parcel) {
-  return std::string(reinterpret_cast<const char*>(&id), sizeof id).append(parcel);
+std::string message_for(std::uint64_t id, std::string_view payload) {
+  return std::string(reinterpret_cast<const char*>(&id), sizeof id).append(payload);
 }
 
 }  // namespace
@@ -39,12 +39,12 @@ void Farm::join_bridge(const std::string& path) {
 }
 
 void Farm::submit(std::shared_ptr<Job> job) {
-  // If the bridge has gone, the next look at its socket tells.
-  std::ignore = send_message(socket(), message_for(++last_id_, pack_parcel(*job, outfit_)));
+  // A failed send is ignored, since the next poll of the socket shows that the bridge has gone.
+  std::ignore = send_message(socket(), message_for(++last_id_, serialize_job(*job, environment_)));
   jobs_[last_id_] = std::move(job);
 }
 
-void Farm::withdraw(const std::shared_ptr<Job>& job) {
+void Farm::cancel(const std::shared_ptr<Job>& job) {
   const auto found = std::ranges::find_if(jobs_, [&](const auto& entry) { return entry.second == job; });
   if (found != jobs_.end()) std::ignore = send_message(socket(), message_for(jobs_.extract(found).key(), {}));
 }
@@ -60,14 +60,14 @@ std::shared_ptr<Job> Farm::receive() {
   has_answered_ = true;
   Cursor in(*message);
   const auto id = in.fixed<std::uint64_t>();
-  const auto news = static_cast<News>(in.take(sizeof(News))[0]);
+  const auto kind = static_cast<BridgeMessage>(in.take(sizeof(BridgeMessage))[0]);
   const std::string_view rest = in.rest();
-  if (news == News::kFailure) fail(ErrorCode::kFailed, "{}", rest);
-  if (news == News::kThreads) threads_ = id;
-  if (news == News::kThreads || !jobs_.contains(id)) return nullptr;
+  if (kind == BridgeMessage::kFailure) fail(ErrorCode::kFailed, "{}", rest);
+  if (kind == BridgeMessage::kThreads) threads_ = id;
+  if (kind == BridgeMessage::kThreads || !jobs_.contains(id)) return nullptr;
   std::shared_ptr<Job> job = std::move(jobs_.extract(id).mapped());
-  if (news == News::kResult) {
-    unpack_result(rest, *job);
+  if (kind == BridgeMessage::kResult) {
+    apply_result(rest, *job);
   } else {
     job->outcome = Job::Loss{std::string(rest)};
   }

@@ -1,4 +1,4 @@
-// The link to a Dask cluster. Its client is Python, so a bridge (python/skimdex/_farm.py) stands in between.
+// The connection to a Dask cluster. Dask's client is Python, so it runs in a bridge process (python/skimdex/_farm.py).
 #pragma once
 
 #include <memory>
@@ -7,23 +7,23 @@
 
 namespace skimdex {
 
-/// Not thread-safe.
+/// Submits jobs to the cluster and collects their outcomes. It is not thread-safe.
 class Farm {
  public:
-  /// Starts a bridge to `run.scheduler`, unless that is "bridge:" and the socket of one that runs already.
+  /// Starts a bridge to `run.scheduler`. If that is "bridge:SOCKET", connects to the running bridge instead.
   explicit Farm(const RunOptions& run);
 
   [[nodiscard]] const std::string& scheduler() const { return scheduler_; }
   [[nodiscard]] int socket() const { return process_ ? process_->socket() : socket_.number(); }
-  /// Tasks that the cluster can run at once; 0 while it has no workers.
+  /// Returns how many tasks the cluster can run at once, which is 0 while it has no workers.
   [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] const std::map<std::uint64_t, std::shared_ptr<Job>>& jobs() const { return jobs_; }
 
-  /// For the jobs that follow.
-  void equip(Outfit outfit) { outfit_ = std::move(outfit); }
+  /// Sets the environment that is sent with all later jobs.
+  void set_environment(Outfit environment) { environment_ = std::move(environment); }
   void submit(std::shared_ptr<Job> job);
-  void withdraw(const std::shared_ptr<Job>& job);
-  /// Takes one message, which must be waiting. Returns the job that it has given an outcome, if any.
+  void cancel(const std::shared_ptr<Job>& job);
+  /// Reads one message, which must be waiting already. Returns the job that the message finishes, or null.
   std::shared_ptr<Job> receive();
 
  private:
@@ -32,7 +32,7 @@ class Farm {
   std::string scheduler_;
   std::unique_ptr<WorkerProcess> process_;
   Descriptor socket_;
-  Outfit outfit_;
+  Outfit environment_;
   std::size_t threads_ = 0;
   bool has_answered_ = false;
   std::uint64_t last_id_ = 0;

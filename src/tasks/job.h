@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// A task on its way through a pool.
+/// A task that has been submitted to a pool, with its attempts and its outcome.
 struct Job {
   struct Loss {
     std::string cause;
@@ -13,22 +13,21 @@ struct Job {
   };
   using Outcome = std::variant<std::monostate, Reply, TaskError, Loss>;
 
-  /// It may run the plug-ins that this user trusts.
+  /// The first constructor lets the task run the plug-ins that this user trusts.
   Job(const Task& task, const CacheOptions& cache, int attempts);
   Job(const Task& task, const CacheOptions& cache, int attempts, const std::vector<std::string>& trusted);
 
   [[nodiscard]] bool is_done() const { return outcome.index() != 0; }
 
-  /// See Assignment.
+  /// `assignment` is the encoded Assignment, and `id` is its Assignment::id.
   std::string id;
-  /// Encoded.
   std::string assignment;
   int attempts_left;
-  /// It needs no file that only this machine has, so a farm can run it.
+  /// Whether a Dask cluster can run the job, because it needs no file that only this machine has.
   bool is_portable;
-  /// It counts towards the limit on open files.
+  /// Whether the job reads a grid file, and so counts towards the limit on open files.
   bool reads_grid;
-  /// Of a FetchTask.
+  /// The scratch file that a FetchTask writes. It is empty for other tasks.
   std::string batch;
   std::uint64_t item = 0;
   Outcome outcome;

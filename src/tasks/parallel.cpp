@@ -24,8 +24,8 @@ bool can_use_tbb() {
 #endif
 }
 
-void share_among_own_threads(std::size_t first, std::size_t count, std::size_t most_threads, const RunOptions& run,
-                             const std::function<void(std::size_t)>& work) {
+void run_on_plain_threads(std::size_t first, std::size_t count, std::size_t most_threads, const RunOptions& run,
+                          const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = first;
   const auto take_turns = [&] {
     const WhileWaiting cancellable(run);
@@ -59,7 +59,7 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   std::size_t first = 0;
   while (first < count && (run.threads == 1 || first + 1 == count || Clock::now() < deadline)) checked_work(first++);
   if (first == count) return;
-  if (!can_use_tbb()) return share_among_own_threads(first, count, thread_count(run), run, checked_work);
+  if (!can_use_tbb()) return run_on_plain_threads(first, count, thread_count(run), run, checked_work);
   const auto share = [&] { tbb::parallel_for(first, count, checked_work); };
   if (thread_count(run) == thread_count({})) return share();
   tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);
@@ -67,7 +67,7 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
 
 void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
   constexpr unsigned kMostRequestsAtOnce = 16;
-  share_among_own_threads(0, count, std::min<std::size_t>(kMostRequestsAtOnce, most_open_files()), run, work);
+  run_on_plain_threads(0, count, std::min<std::size_t>(kMostRequestsAtOnce, most_open_files()), run, work);
 }
 
 }  // namespace skimdex

@@ -11,7 +11,7 @@ std::size_t thread_count(const RunOptions& run);
 /// Calls `work` with each index below `count`, in any order. Work that ends within microseconds wakes no thread.
 void parallel_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
 
-/// The same for work that opens a remote file, and so waits more than it computes.
+/// Like parallel_for_each(), but for work that opens a remote file, and so mostly waits.
 void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
 
 }  // namespace skimdex

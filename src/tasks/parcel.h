@@ -1,4 +1,4 @@
-// A job as it travels through Dask, which sees only bytes.
+// Serializes jobs and their results for Dask, which sees them only as bytes.
 #pragma once
 
 #include "skimdex/run_options.h"
@@ -7,25 +7,25 @@
 
 namespace skimdex {
 
-/// What a worker on another machine needs to read as this process would.
+/// The libraries, variables and credentials that a worker on another machine needs to read files as this process does.
 struct Outfit {
-  /// With the credentials that this process has now.
+  /// Captures the environment and credentials that this process has now.
   static Outfit of(const RunOptions& run);
 
   std::vector<std::string> libraries;
   Variables variables;
-  /// The content of files, by the variables that must name them.
+  /// The contents of credential files, keyed by the environment variable that must point to each.
   Variables files;
 
   SKIMDEX_FIELDS(libraries, variables, files)
 };
 
-std::string pack_parcel(const Job& job, const Outfit& outfit);
+std::string serialize_job(const Job& job, const Outfit& environment);
 
-/// On a Dask worker: runs the job in a `skimdex-worker`, which is kept for the next. Thread-safe.
-std::string run_parcel(std::string_view parcel, const std::atomic<bool>& cancel);
+/// Runs a job on a Dask worker, in a `skimdex-worker` process that is kept for the next job. It is thread-safe.
+std::string run_parcel(std::string_view bytes, const std::atomic<bool>& cancel);
 
-/// Gives the job the outcome that run_parcel() returned.
-void unpack_result(std::string_view result, Job& job);
+/// Stores a result of run_serialized_job() as the job's outcome.
+void apply_result(std::string_view result, Job& job);
 
 }  // namespace skimdex

@@ -8,18 +8,18 @@ enum class SampleKind : std::uint8_t { kTags, kDst, kHeavy, kWide };
 
 /// Writes one file of generated events.
 struct SampleTask {
-  /// The absolute path of a scratch folder, and a plain name in it.
+  /// The absolute path of a scratch folder, and the name of the file to write in it.
   std::string folder;
   std::string name;
   SampleKind kind = SampleKind::kTags;
   std::uint64_t seed = 0;
-  /// From 0.
+  /// Files are numbered from 0.
   std::uint64_t file_number = 0;
   /// The file holds `events` of the sample's `total_events`, from `first_event` on.
   std::uint64_t first_event = 0;
   std::uint64_t events = 0;
   std::uint64_t total_events = 0;
-  /// As ROOT spells it: 100 times the algorithm, plus the level.
+  /// The compression in ROOT's notation: 100 times the algorithm, plus the level.
   std::uint32_t compression = 0;
   bool rntuple = false;
 

@@ -1,5 +1,5 @@
-// A skim runs in two phases. FetchTasks, in parallel, lift the chosen entries that the cache lacks out of the sources.
-// One WriteTask for each output then joins those and the cached ones.
+// A skim runs in two phases. FetchTasks, in parallel, copy the selected entries that the cache lacks from the sources.
+// Then one WriteTask for each output merges those entries with the cached ones.
 #pragma once
 
 #include "cache/cells.h"
@@ -10,9 +10,9 @@ namespace skimdex {
 struct TreeRequest {
   TreeInfo tree;
   EntryRanges entries;
-  /// Absent for all branches, as an RNTuple always has.
+  /// The branches to fetch. No value means all branches, which is always the case for an RNTuple.
   std::optional<BranchNumbers> branches;
-  /// Several tasks may get the same `entries`. They then divide them where clusters end, so that they share no basket.
+  /// Several tasks may get the same `entries`. Each takes one share, cut at cluster boundaries so no basket is shared.
   std::uint32_t share = 0;
   std::uint32_t shares = 1;
 
@@ -29,7 +29,7 @@ struct FetchTask {
 };
 
 struct FetchReply {
-  /// For each request.
+  /// One list of frames for each of FetchTask::requests.
   std::vector<std::vector<Frame>> frames;
   /// Compressed bytes read from the source.
   std::uint64_t bytes_read = 0;
@@ -37,19 +37,19 @@ struct FetchReply {
   SKIMDEX_FIELDS(frames, bytes_read)
 };
 
-/// The next entries of an output's tree.
+/// Entries of one source tree that are appended to an output tree.
 struct SkimPart {
   SourceRef source;
   TreeInfo tree;
   /// An index into WriteTask::trees.
   std::uint32_t output_tree = 0;
-  /// Their entries may interleave. One of an RNTuple that has no path stands for the source itself.
+  /// The frames' entries may interleave. For an RNTuple, a frame with no path refers to the source file itself.
   std::vector<Frame> frames;
 
   SKIMDEX_FIELDS(source, tree, output_tree, frames)
 };
 
-/// A tree that stands for all those of its layout.
+/// A source tree that represents all trees with the same layout.
 struct TreeModel {
   SourceRef source;
   TreeInfo tree;
@@ -61,11 +61,11 @@ struct TreeModel {
 
 /// The branches of a tree that an output keeps.
 struct BranchChoice {
-  /// None keeps all. The last that matches a branch decides, and one that starts with `!` leaves it out.
+  /// An empty list keeps all. The last glob that matches a branch decides, and a leading `!` excludes the branch.
   std::vector<std::string> globs;
-  /// Those of `globs` that need not match any branch of these files.
+  /// The members of `globs` that may match no branch of these files without causing an error.
   std::vector<std::string> optional_globs;
-  /// The names of columns that are kept unless a glob leaves them out.
+  /// The names of the id columns, which are kept unless a glob excludes them.
   std::vector<std::string> ids;
 
   SKIMDEX_FIELDS(globs, optional_globs, ids)
@@ -73,12 +73,12 @@ struct BranchChoice {
   [[nodiscard]] bool keeps_all() const { return globs.empty(); }
 };
 
-/// Gets the branches of all its models, and the title and compression of the first.
+/// A tree to write. It gets the branches of all its models, and the title and compression of the first model.
 struct OutputTree {
   std::string path;
   std::vector<TreeModel> models;
   BranchChoice branches;
-  /// The paths of the output's trees that ROOT is to know as its friends.
+  /// The paths of the other output trees to register as friends of this tree.
   std::vector<std::string> friends;
 
   SKIMDEX_FIELDS(path, models, branches, friends)
@@ -86,36 +86,36 @@ struct OutputTree {
 
 struct StubTask {
   SourceRef source;
-  /// Of trees, whose entries are left out, and of other objects.
+  /// The paths of the trees and other objects to include. The entries of trees are left out.
   std::vector<std::string> paths;
 
   SKIMDEX_FIELDS(source, paths)
 };
 
-/// What ROOT reads of a file to open it and to load some of its objects.
+/// The parts of a file that ROOT reads to open it and to load some of its objects.
 struct Stub {
   std::uint64_t size_bytes = 0;
-  /// By their positions.
+  /// The bytes that were read, keyed by their offset in the file.
   std::map<std::uint64_t, std::string> records;
 
   SKIMDEX_FIELDS(size_bytes, records)
 };
 
 struct WriteTask {
-  /// The events first, then their friends, then the side trees.
+  /// The event tree comes first, then its friends, then the side trees.
   std::vector<OutputTree> trees;
   /// Only check that the trees can be joined, and fill WriteReply::branches.
   bool plan_only = false;
-  /// A scratch file with this many records of SkimPart, in dataset order.
+  /// The path of a scratch file that holds `part_count` records of SkimPart, in dataset order.
   std::string parts;
   std::uint64_t part_count = 0;
-  /// The absolute path of a scratch folder, and the plain name of the file to write in it.
+  /// The absolute path of a scratch folder, and the name of the file to write in it.
   std::string folder;
   std::string name;
   std::vector<SourceObjects> objects;
-  /// The file's bytes then depend neither on the time, nor on the chunks that the events came in.
+  /// If set, the file's bytes depend neither on the time nor on how the events were divided into chunks.
   bool is_reproducible = false;
-  /// Those that unpack and compress. The file's bytes do not depend on it.
+  /// The number of threads that decompress and compress. The file's bytes do not depend on it.
   std::uint32_t threads = 1;
   std::optional<TableContents> additions;
   NewProvenance provenance;
@@ -125,7 +125,7 @@ struct WriteTask {
 };
 
 struct WriteReply {
-  /// For each model of the events, the branches to fetch.
+  /// The branches to fetch, for each model of the event tree.
   std::vector<BranchNumbers> branches;
   std::vector<std::string> notices;
   /// Compressed bytes read from RNTuple sources.

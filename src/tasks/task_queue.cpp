@@ -3,13 +3,13 @@
 namespace skimdex {
 namespace {
 
-/// Enough that one slow task does not idle the other workers, and few enough to bound the replies in memory.
+/// This is high enough that one slow task does not idle other workers, and low enough to bound the replies in memory.
 constexpr std::size_t kOutstandingForEachWorker = 4;
 
 }  // namespace
 
 TaskQueue::~TaskQueue() {
-  for (const Entry& entry : entries_) pool_.withdraw(entry.job);
+  for (const Entry& entry : entries_) pool_.cancel(entry.job);
 }
 
 void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss) {

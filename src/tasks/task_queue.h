@@ -15,7 +15,7 @@ namespace skimdex {
 class TaskQueue {
  public:
   using Handler = std::function<void(Reply&&)>;
-  /// Learns which of a task's items was being worked on, and what became of the worker.
+  /// Receives the index of the item that a crashed or hung worker was at, and the cause of the loss.
   using LossHandler = std::function<void(std::uint64_t item, const std::string& cause)>;
 
   explicit TaskQueue(WorkerPool& pool) : pool_(pool) {}
@@ -23,9 +23,9 @@ class TaskQueue {
   TaskQueue& operator=(const TaskQueue&) = delete;
   ~TaskQueue();
 
-  /// Blocks while many tasks are outstanding. This and finish() throw the Error of a task that failed, or of a
-  /// handler. `subject` names what the task reads, for errors that do not name it themselves.
-  /// With `on_loss`, a crash or hang is the caller's to mend, and the task is not run again.
+  /// Blocks while many tasks are outstanding. Both submit() and finish() throw the Error of a failed task or handler.
+  /// `subject` names what the task reads, and is prefixed to errors that do not mention it. If `on_loss` is given, it
+  /// handles a crash or hang, and the task is not run again.
   void submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss = nullptr);
   void finish();
 

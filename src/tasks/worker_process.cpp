@@ -27,7 +27,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 }  // namespace
 
-Variables own_variables() {
+Variables environment_variables() {
   Variables variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text(*entry);
@@ -38,15 +38,15 @@ Variables own_variables() {
 }
 
 WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& variables,
-                             std::chrono::milliseconds patience) {
+                             std::chrono::milliseconds timeout) {
   const std::string& path = command[0];
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", path);
   socket_ = Descriptor(ends[0]);
   const Descriptor paired(ends[1]);
-  // Above the descriptors that the worker is given, whichever of those this process has closed.
+  // Move the worker's end above the descriptors that the child is given, in case this process has closed some of those.
   const Descriptor far_end(::fcntl(paired.number(), F_DUPFD_CLOEXEC, kWorkerSocket + 1));
-  const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+  const timeval limit{timeout.count() / 1000, timeout.count() % 1000 * 1000};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket(), SOL_SOCKET, option, &limit, sizeof limit);
 
   posix_spawn_file_actions_t actions;
@@ -89,11 +89,11 @@ std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vect
   std::string python = variable("SKIMDEX_PYTHON");
   if (python.empty())
     python = fs::exists(programs / "python3", ignored) ? (programs / "python3").native() : SKIMDEX_PYTHON;
-  Variables variables = own_variables();
+  Variables variables = environment_variables();
   std::string& search_path = variables["PYTHONPATH"];
   search_path =
       (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
-  // -P keeps the user's own scripts from standing in for modules.
+  // -P keeps scripts in the current folder from shadowing modules.
   arguments.insert(arguments.begin(), {python, "-P", "-m", module});
   return std::make_unique<WorkerProcess>(std::move(arguments), variables, std::chrono::milliseconds(0));
 }

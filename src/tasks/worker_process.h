@@ -13,23 +13,23 @@ namespace skimdex {
 
 using Variables = std::map<std::string, std::string>;
 
-/// This process's environment.
-Variables own_variables();
+/// Returns this process's environment variables.
+Variables environment_variables();
 
-/// A program that has a socket to this one, and is killed when this object goes. The copy of the object that a child of
-/// fork() gets leaves the program alone.
+/// A child process with a socket to this one. The destructor kills it, except in a child of fork(), whose copy of this
+/// object leaves the process alone.
 class WorkerProcess {
  public:
-  /// `command` starts with a path. A send or receive on the socket gives up after `patience`.
-  WorkerProcess(std::vector<std::string> command, const Variables& variables, std::chrono::milliseconds patience);
+  /// `command[0]` is the program's path. Sends and receives on the socket fail after `timeout`, unless that is 0.
+  WorkerProcess(std::vector<std::string> command, const Variables& variables, std::chrono::milliseconds timeout);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
   [[nodiscard]] int socket() const { return socket_.number(); }
-  /// Does not wait, so that many can die at once.
+  /// Sends SIGKILL without waiting, so that many processes can exit at once.
   void kill() const;
-  /// Kills it, and says how it ended: "Segmentation fault", "exit status 1".
+  /// Kills the process, waits for it, and returns how it ended, such as "Segmentation fault" or "exit status 1".
   std::string reap();
 
  private:

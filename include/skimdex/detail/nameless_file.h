@@ -25,10 +25,10 @@ class NamelessFile {
     return TFile(path_.c_str()).Get<TTree>(tree.c_str()) != nullptr;
   }
 
-  /// The chain must go before this object does.
+  /// Adds the file to `chain`, which must be destroyed before this object.
   void add_to(TChain& chain) const { chain.AddFile(path_.c_str(), 0); }
 
-  /// Every node that is made from it keeps the file.
+  /// Returns a data frame of the tree. Every node that is derived from it keeps the file alive.
   [[nodiscard]] ROOT::RDF::RNode data_frame(const std::string& tree) const {
     ROOT::RDF::Experimental::RDatasetSpec spec;
     spec.AddSample({"skimdex", tree, path_});
