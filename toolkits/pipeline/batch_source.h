@@ -11,7 +11,7 @@ namespace skimdex {
 class EventJournal;
 class StateFolder;
 
-/// Records have all their fields anyway, but of ROOT files only those are read that some step needs.
+/// A field that some step needs. Only needed branches are read from ROOT files; records always have all their fields.
 struct FieldNeed {
   std::string name;
   bool is_glob = false;
@@ -20,7 +20,7 @@ struct FieldNeed {
   std::string step;
   FieldUse use;
 
-  /// From what a user has listed.
+  /// Makes the need for a field name or glob that a user has listed.
   static FieldNeed of(const std::string& name_or_glob) {
     return {name_or_glob, name_or_glob.find_first_of("*?") != std::string::npos};
   }
@@ -28,67 +28,67 @@ struct FieldNeed {
 
 struct SourceRequest {
   std::vector<FieldNeed> needs;
-  /// None stands for all events.
+  /// The ids of the events to read. An empty list means all events.
   std::vector<std::string> ids;
-  /// Thread-safe, and outlives the source.
+  /// The callbacks in these options are thread-safe. The options outlive the source.
   const RunOptions& run;
-  /// Set if the plan `has_journal`. It outlives the source.
+  /// The run's state folder, which is always set if the plan `has_journal`. It outlives the source.
   const StateFolder* state = nullptr;
 };
 
-/// Where events of ROOT files come from.
+/// The dataset and cut that produce the events of a source of ROOT files.
 struct DatasetOrigin {
   Dataset dataset;
   Cut cut;
-  /// Once the run has ended: whether the source gave all events that pass the cut, and was neither stopped nor picking.
+  /// Set when the run ends: true if all events that pass the cut were read, with no early stop and no list of ids.
   bool has_given_all = false;
 };
 
-/// One pass over a source.
+/// Reads a source once, batch by batch.
 class BatchSource {
  public:
   virtual ~BatchSource() = default;
 
-  /// Before the first batch: fields to give beside those of the request.
+  /// Asks for more fields than those of the request. Call it before the first batch.
   virtual void add_needs(const std::vector<FieldNeed>& /*needs*/) {}
-  /// Fills an empty batch, which stays so if nothing comes within a moment. Returns false after the last. With
-  /// `is_stopping`, it gives only what it has already taken from senders.
+  /// Fills an empty batch, or leaves it empty if no event comes soon. Returns false after the last batch. With
+  /// `is_stopping`, the source returns only the events that it has already received.
   virtual bool next(EventBatch& batch, bool is_stopping) = 0;
-  /// The rest of the work on a batch. Thread-safe.
+  /// Decodes a batch that next() has filled. Thread-safe.
   virtual void read(EventBatch& /*batch*/) {}
-  /// `has_ended` is false if the run was stopped first.
+  /// Adds the source's results to the report. `has_ended` is false if the run stopped before the end of the source.
   virtual void finish(PipelineReport& /*report*/, bool /*has_ended*/) {}
 
   [[nodiscard]] virtual const DatasetOrigin* dataset() const { return nullptr; }
-  /// Where its records wait until the caller says that they are done. Null if they do not.
+  /// Returns the journal that keeps the records until the caller marks them as done, or null if there is none.
   virtual EventJournal* journal() { return nullptr; }
-  /// Whether its events come as another program writes them, so that they cannot be sorted.
+  /// Returns whether the events arrive through a pipe, in which case they cannot be sorted.
   [[nodiscard]] virtual bool reads_pipe() const { return false; }
-  /// Those that it reads, but for a dataset's.
+  /// Returns the paths of the input files. A dataset's files are not listed.
   [[nodiscard]] virtual std::vector<std::string> files() const { return {}; }
 };
 
-/// A source as it was set up, before any run.
+/// The parsed settings of a source. Each run opens a new BatchSource from them.
 struct SourcePlan {
   std::function<std::unique_ptr<BatchSource>(const SourceRequest&)> open;
   bool is_live = false;
-  /// What its settings pick.
+  /// The ids that the settings `pick` and `pick_list` select.
   std::vector<std::string> ids;
-  /// By a cut, a pick, or to keep up.
+  /// Whether the source may omit events, because of a cut, a list of ids or a lossy queue.
   bool skips_events = false;
   bool has_journal = false;
   bool is_lossy = false;
-  /// The state folder that its settings name; and the address, which tells apart the runs that name none.
+  /// The state folder that the settings name. If they name none, the source's address helps to choose a default.
   std::string state;
   std::string address;
 };
 
 SourcePlan plan_source(StepReader& settings);
 
-/// `owner` names the pipeline, and stays the same from one run to the next.
+/// Opens and locks the state folder of a run. `owner` identifies the pipeline, and is the same in every run.
 std::unique_ptr<StateFolder> state_folder_for(const SourcePlan& plan, const std::string& owner);
 
-/// Each takes the key that names its kind.
+/// In these functions, `kind` is the key that names the kind of source, such as "csv" or "tcp".
 SourcePlan plan_dataset_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_file_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_pack_source(const std::string& kind, StepReader& settings);

@@ -60,13 +60,13 @@ void CsvSpool::add(const Event& event) {
     if (is_new) columns_.push_back(field.name);
     known->second |= is_present(&field.value) && field.value != FieldValue(std::vector<Scalar>());
   }
-  serial::put(held_, fields);
-  if (held_.size() >= kSpooledRecordBytes) file_.add_record(std::exchange(held_, {}));
+  serial::put(buffer_, fields);
+  if (buffer_.size() >= kSpooledRecordBytes) file_.add_record(std::exchange(buffer_, {}));
 }
 
 void CsvSpool::finish(const RowPrinter::Sink& sink) {
-  file_.add_record(held_);
-  // A field that other events have members of gets no column for being empty.
+  file_.add_record(buffer_);
+  // A field that was always empty gets no column if other events have nested members under its name.
   const std::vector<std::string> all = columns_;
   std::erase_if(columns_, [&](const std::string& name) {
     return !has_values_[name] &&

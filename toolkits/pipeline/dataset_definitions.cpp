@@ -28,14 +28,10 @@ void DatasetDefinitions::narrow_to(const std::vector<FieldNeed>& needs) {
 
 std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::after_setting(const std::string& name) {
   set_by_processors_.insert(name);
-  return built_on({{name}});
+  return after_changing({{name}});
 }
 
 std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::after_changing(const std::vector<FieldNeed>& fields) {
-  return built_on(fields);
-}
-
-std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::built_on(const std::vector<FieldNeed>& fields) {
   std::vector<FieldNeed> changed = fields;
   std::vector<Dependent> dependents;
   for (const Dependent& each : wanted_) {
@@ -44,7 +40,7 @@ std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::built_on(const st
     changed.push_back({each.definition.name});
     dependents.push_back(each);
     for (const std::string& input : each.inputs) {
-      // If the files have no such branch, whichever processor names the definition is refused for that.
+      // A missing branch is reported later, for the processor that uses the definition.
       if (!set_by_processors_.contains(input)) inputs_.push_back({.name = input, .is_required = false});
     }
   }

@@ -9,10 +9,10 @@
 
 namespace skimdex {
 
-/// Follows a chain from its first processor to its last, before any event runs through it.
+/// Finds the definitions that each processor invalidates, by walking the chain in order before any event runs.
 class DatasetDefinitions {
  public:
-  /// A definition to compute again, and the fields that its expression names.
+  /// A definition to recompute, with the fields that its expression reads.
   struct Dependent {
     Definition definition;
     std::vector<std::string> inputs;
@@ -21,21 +21,18 @@ class DatasetDefinitions {
   /// `catalog` must outlive this object.
   explicit DatasetDefinitions(const Catalog& catalog) : catalog_(catalog) {}
 
-  /// Moves on to the next processor. Only the definitions that `needs` asks for, and those below them, matter from
-  /// there on.
+  /// Moves on to the next processor. From there on, only the definitions that `needs` names, and those that they depend
+  /// on, are tracked.
   void narrow_to(const std::vector<FieldNeed>& needs);
-  /// The processor sets this field, which is no longer computed if it was a definition. Returns what must follow.
+  /// Notes that the processor sets this field, which overrides any definition of it. Returns what to recompute.
   std::vector<Dependent> after_setting(const std::string& name);
-  /// The processor may change the fields that it reads. Returns what may have to follow.
+  /// Returns the definitions that depend on `fields`, in catalog order, so that each comes after its inputs.
   std::vector<Dependent> after_changing(const std::vector<FieldNeed>& fields);
 
-  /// The inputs of all definitions that have been returned, as far as the source must give them.
+  /// Returns the fields that the source must supply to recompute the definitions returned so far.
   [[nodiscard]] const std::vector<FieldNeed>& inputs() const { return inputs_; }
 
  private:
-  /// In the order of the catalog, in which a definition comes after its inputs.
-  std::vector<Dependent> built_on(const std::vector<FieldNeed>& fields);
-
   const Catalog& catalog_;
   std::vector<Dependent> wanted_;
   std::set<std::string> set_by_processors_;

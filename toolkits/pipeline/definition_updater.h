@@ -5,16 +5,16 @@
 
 namespace skimdex {
 
-/// Computes a dataset's definitions again after a user's processor, which does not say what it changes. It does so in
-/// the events where an input has changed, unless the processor has set the definition itself. Thread-safe.
+/// Recomputes a dataset's definitions after a user's processor, which does not declare what it changes. A definition is
+/// recomputed in each event where an input changed, unless the processor set the definition itself. Thread-safe.
 class DefinitionUpdater {
  public:
-  /// Of the definitions and their inputs, by row and name. A field that the event lacks is left out.
+  /// The values of the definitions and their inputs, by row and name. Fields that an event lacks are left out.
   using Values = std::map<std::uint32_t, std::map<std::string, FieldValue>>;
 
   explicit DefinitionUpdater(const std::vector<DatasetDefinitions::Dependent>& dependents);
 
-  /// Call it before the processor, on a batch that has its events.
+  /// Saves the values for update(). Call it before the processor runs, and after batch.make_events().
   [[nodiscard]] Values values_in(const EventBatch& batch) const;
   void update(EventBatch& batch, const Values& before) const;
 

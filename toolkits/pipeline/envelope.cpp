@@ -1,4 +1,4 @@
-// The only file that includes protobuf.
+// Converts events to and from protobuf envelopes. No other file includes protobuf.
 #include "pipeline/envelope.h"
 
 #include <array>
@@ -11,13 +11,13 @@
 namespace skimdex {
 namespace {
 
-/// By their numbers.
+/// The names of the values of v1::Envelope::Origin, indexed by value.
 constexpr std::array<std::string_view, 4> kOrigins{"", "simulated", "experimental", "raw"};
 constexpr Nanoseconds kNanosInSecond = 1'000'000'000;
 
 /// `Result` is a Scalar or a FieldValue.
 template <typename Result>
-Result unpacked_value(const v1::Value& value) {
+Result read_proto_value(const v1::Value& value) {
   switch (value.kind_case()) {
     case v1::Value::KIND_NOT_SET: return {};
     case v1::Value::kFlag: return value.flag();
@@ -34,14 +34,14 @@ Result unpacked_value(const v1::Value& value) {
     if (value.has_json()) return JsonText{std::string(value.json())};
     std::vector<Scalar> elements;
     elements.reserve(value.list().values_size());
-    for (const v1::Value& element : value.list().values()) elements.push_back(unpacked_value<Scalar>(element));
+    for (const v1::Value& element : value.list().values()) elements.push_back(read_proto_value<Scalar>(element));
     return elements;
   }
   fail(ErrorCode::kDamaged, "a list holds another");
 }
 
 template <typename Variant>
-void pack_value(const Variant& from, v1::Value& to) {
+void write_proto_value(const Variant& from, v1::Value& to) {
   std::visit(
       [&]<typename Held>(const Held& held) {
         if constexpr (std::is_same_v<Held, bool>) {
@@ -58,20 +58,20 @@ void pack_value(const Variant& from, v1::Value& to) {
           is_utf8(held.text) ? to.set_json(held.text) : to.set_other_text(held.text);
         } else if constexpr (std::is_same_v<Held, std::vector<Scalar>>) {
           v1::List& list = *to.mutable_list();
-          for (const Scalar& element : held) pack_value(element, *list.add_values());
+          for (const Scalar& element : held) write_proto_value(element, *list.add_values());
         }
       },
       from);
 }
 
-void pack_field(const std::string& name, const FieldValue& value, v1::Field& to) {
+void write_proto_field(const std::string& name, const FieldValue& value, v1::Field& to) {
   if (!is_utf8(name)) fail(ErrorCode::kDamaged, "the name of a field is not UTF-8");
   to.set_name(name);
-  pack_value(value, *to.mutable_value());
+  write_proto_value(value, *to.mutable_value());
 }
 
-/// Returns whether the envelope has a place of its own for the field.
-bool pack_apart(const Field& field, v1::Envelope& envelope) {
+/// Stores `origin` or `summary` in the envelope's dedicated member. Returns false if the field does not fit one.
+bool write_dedicated_field(const Field& field, v1::Envelope& envelope) {
   const auto* text = std::get_if<std::string>(&field.value);
   if (text == nullptr) return false;
   const auto* origin = std::ranges::find(kOrigins, *text);
@@ -84,15 +84,15 @@ bool pack_apart(const Field& field, v1::Envelope& envelope) {
   return true;
 }
 
-/// Returns whether the field comes back from the envelope's time just as it is.
-bool pack_time(const FieldValue& value, v1::Envelope& envelope) try {
+/// Sets the envelope's time. Returns whether the field can be restored exactly from that time.
+bool write_proto_time(const FieldValue& value, v1::Envelope& envelope) try {
   const Nanoseconds time = time_in(value);
   const Nanoseconds nanos = (time % kNanosInSecond + kNanosInSecond) % kNanosInSecond;
   envelope.mutable_time()->set_seconds((time - nanos) / kNanosInSecond);
   envelope.mutable_time()->set_nanos(static_cast<std::int32_t>(nanos));
   return value == FieldValue(time_text(time));
 } catch (const Error&) {
-  // The field may well mean something else.
+  // A field named `time` need not hold a time.
   return false;
 }
 
@@ -106,7 +106,7 @@ Event event_from_envelope(std::string_view bytes) {
   event.fields.reserve(envelope.id_size() + envelope.fields_size() + 1);
   for (const auto* fields : {&envelope.id(), &envelope.fields()}) {
     for (const v1::Field& field : *fields)
-      event.fields.push_back({std::string(field.name()), unpacked_value<FieldValue>(field.value())});
+      event.fields.push_back({std::string(field.name()), read_proto_value<FieldValue>(field.value())});
   }
   for (const v1::Field& field : envelope.id()) event.id.emplace_back(field.name());
   if (envelope.has_time() && event.find("time") == nullptr) {
@@ -127,18 +127,18 @@ std::string envelope_of(const Event& event) {
   google::protobuf::Arena arena;
   v1::Envelope& envelope = *google::protobuf::Arena::Create<v1::Envelope>(&arena);
   for (const std::string& name : event.id) {
-    if (const FieldValue* value = event.find(name)) pack_field(name, *value, *envelope.add_id());
+    if (const FieldValue* value = event.find(name)) write_proto_field(name, *value, *envelope.add_id());
   }
   for (const Field& field : event.fields) {
-    if (std::ranges::count(event.id, field.name) > 0 || pack_apart(field, envelope)) continue;
-    if (field.name == "time" && pack_time(field.value, envelope)) continue;
-    pack_field(field.name, field.value, *envelope.add_fields());
+    if (std::ranges::count(event.id, field.name) > 0 || write_dedicated_field(field, envelope)) continue;
+    if (field.name == "time" && write_proto_time(field.value, envelope)) continue;
+    write_proto_field(field.name, field.value, *envelope.add_fields());
   }
   envelope.set_raw(event.raw);
   for (const Payload& payload : event.payloads) {
-    google::protobuf::Any& packed = *envelope.add_payloads();
-    packed.set_type_url(payload.type_url());
-    packed.set_value(payload.bytes());
+    google::protobuf::Any& any = *envelope.add_payloads();
+    any.set_type_url(payload.type_url());
+    any.set_value(payload.bytes());
   }
   return envelope.SerializeAsString();
 }

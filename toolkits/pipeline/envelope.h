@@ -4,7 +4,7 @@
 
 namespace skimdex {
 
-/// The envelope's time, origin and summary become fields. Throws ErrorCode::kDamaged.
+/// Parses a protobuf envelope. Its time, origin and summary become fields. Throws ErrorCode::kDamaged if it is invalid.
 Event event_from_envelope(std::string_view bytes);
 std::string envelope_of(const Event& event);
 

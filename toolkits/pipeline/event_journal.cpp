@@ -8,11 +8,11 @@
 namespace skimdex {
 namespace {
 
-/// "SKXJ".
+/// SQLite's application id, which spells "SKXJ".
 constexpr std::uint64_t kJournalId = 0x534b584a;
 constexpr std::uint64_t kJournalVersion = 1;
-/// Each run numbers its records from a new multiple of this. A power cut may lose records that rules have noted as
-/// taken, and their numbers must not come again.
+/// Each run numbers its records from a new multiple of this. A power cut may lose records that the rules have already
+/// seen, and their numbers must not be reused.
 constexpr std::uint64_t kSequencesInRun = std::uint64_t{1} << 40;
 
 constexpr const char* kJournalSchema = R"(
@@ -27,7 +27,7 @@ constexpr const char* kJournalSchema = R"(
 )";
 
 struct JournalRecord {
-  /// These three are of its origin. An empty name stands for the origin of the record before it.
+  /// `name`, `topic` and `encoding` describe the origin. An empty name means the origin of the previous record.
   std::string name;
   std::string topic;
   Encoding encoding = Encoding::kJsonLines;
@@ -38,7 +38,7 @@ struct JournalRecord {
   SKIMDEX_FIELDS(name, topic, encoding, number, bytes, fault)
 };
 
-/// Records that came together.
+/// One row of the table `arrivals`, which holds records that arrived together.
 struct JournalRow {
   Nanoseconds arrival = 0;
   std::vector<JournalRecord> records;
@@ -57,8 +57,8 @@ std::string row_of(std::span<RawRecord> records, Nanoseconds arrival) {
   return encode(row);
 }
 
-/// Events are for no one else to read.
-std::string made_private(const std::string& path) {
+/// Creates the file, if it is missing, so that only its owner can read the events. Returns `path`.
+std::string create_private_file(const std::string& path) {
   std::ignore = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   return path;
 }
@@ -66,7 +66,7 @@ std::string made_private(const std::string& path) {
 }  // namespace
 
 EventJournal::EventJournal(const StateFolder& folder, Limits limits, const RunOptions& run) try
-    : path_(folder.path() / "journal.db"), limits_(limits), run_(run), database_(made_private(path_)) {
+    : path_(folder.path() / "journal.db"), limits_(limits), run_(run), database_(create_private_file(path_)) {
   database_.run_script("PRAGMA locking_mode = EXCLUSIVE");
   if (database_.number("SELECT count(*) FROM sqlite_schema") == 0) database_.run_script(kJournalSchema);
   if (database_.number("PRAGMA application_id") != kJournalId) fail(ErrorCode::kBadRequest, "it holds other data");
@@ -75,7 +75,7 @@ EventJournal::EventJournal(const StateFolder& folder, Limits limits, const RunOp
   database_.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; UPDATE marks SET runs = runs + 1");
   sync();
   sync_path(folder.path());
-  read_marks();
+  read_progress();
   waiting_ = database_.number("SELECT sum(count) FROM arrivals");
   bytes_ = database_.number("SELECT sum(length(records)) FROM arrivals");
   if (const std::uint64_t left = records_held(); left > 0)
@@ -84,7 +84,7 @@ EventJournal::EventJournal(const StateFolder& folder, Limits limits, const RunOp
   fail(error.code(), "cannot keep a journal in {}: {}", folder.path().native(), error.what());
 }
 
-void EventJournal::read_marks() {
+void EventJournal::read_progress() {
   Statement row = database_.query("SELECT name, runs, done, released FROM marks");
   if (!row.next()) fail(ErrorCode::kDamaged, "it has no marks");
   name_ = row.bytes(0);
@@ -100,7 +100,7 @@ std::uint64_t EventJournal::records_held() {
 
 bool EventJournal::has_room() {
   if (bytes_ >= limits_.bytes && released_ < done_in_run_) {
-    store_marks(done_, done_in_run_);
+    store_progress(done_, done_in_run_);
     if (!std::exchange(has_overflowed_, true)) {
       notify(run_,
              "warning: the journal has reached its limit, and lets go of events that have been processed. If the "
@@ -139,7 +139,7 @@ bool EventJournal::add(std::vector<RawRecord> records) try {
 bool EventJournal::take(EventBatch& batch) {
   constexpr std::size_t kMostBatchBytes = 4 << 20;
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, kSourceTick, [&] { return is_closed_ || waiting_ > 0; });
+  changed_.wait_for(lock, kSourceTimeout, [&] { return is_closed_ || waiting_ > 0; });
   if (waiting_ == 0 && failure_) std::rethrow_exception(failure_);
   Statement rows = database_.query("SELECT last, records FROM arrivals WHERE last > ? ORDER BY last", taken_);
   for (std::size_t bytes = 0; batch.records.size() < kRecordsInLiveBatch && bytes < kMostBatchBytes && rows.next();) {
@@ -168,7 +168,7 @@ void EventJournal::close(const std::exception_ptr& failure) {
   changed_.notify_all();
 }
 
-void EventJournal::store_marks(std::uint64_t done, std::uint64_t released) {
+void EventJournal::store_progress(std::uint64_t done, std::uint64_t released) {
   if (done == done_ && released == released_) return;
   const std::uint64_t freed = database_.number("SELECT sum(length(records)) FROM arrivals WHERE last <= ?", released);
   database_.transact([&] {
@@ -189,12 +189,12 @@ void EventJournal::hold_done_records() {
 void EventJournal::note_done(std::uint64_t sequence) {
   const std::scoped_lock lock(mutex_);
   done_in_run_ = std::max(done_in_run_, sequence);
-  store_marks(std::max(done_, sequence), holds_done_records_ ? released_ : done_in_run_);
+  store_progress(std::max(done_, sequence), holds_done_records_ ? released_ : done_in_run_);
 }
 
 void EventJournal::release() {
   const std::scoped_lock lock(mutex_);
-  store_marks(done_, done_in_run_);
+  store_progress(done_, done_in_run_);
 }
 
 }  // namespace skimdex

@@ -4,22 +4,22 @@
 #include <mutex>
 
 #include "cache/database.h"
-#include "pipeline/arrivals.h"
+#include "pipeline/record_queue.h"
 #include "pipeline/state_folder.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
 
-/// Keeps a live source's records on disk from their arrival until their effects last, so that the next run takes up
-/// what a killed one has left. docs/format.md specifies the file.
+/// Keeps a live source's records on disk from their arrival until their effects are durable, so that the next run can
+/// resume after a crash. docs/format.md specifies the file.
 ///
-/// A record is *done* once it has been through the whole chain, and the stages that write as they go have stored their
-/// work. It is *released*, and so forgotten, once no result that exists only in memory depends on it.
-class EventJournal final : public Arrivals {
+/// A record is *done* once it has passed through the whole chain, and the stages that write incrementally have synced.
+/// It is *released*, and so deleted, once no result that exists only in memory depends on it.
+class EventJournal final : public RecordQueue {
  public:
   struct Limits {
     std::uint64_t bytes = 0;
-    /// The records that may wait to be taken.
+    /// The maximum number of records that may wait for take().
     std::uint64_t waiting = UINT64_MAX;
   };
 
@@ -27,27 +27,27 @@ class EventJournal final : public Arrivals {
   EventJournal(const StateFolder& folder, Limits limits, const RunOptions& run);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// Sets it apart from all others.
+  /// Returns a random name that identifies this journal.
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  /// It waits while it is full. The records then survive a kill, and after sync() a power cut too.
+  /// Blocks while the journal is full. Added records survive a kill, and after sync() also a power cut.
   bool add(std::vector<RawRecord> records) override;
   void sync() const { database_.sync(); }
   bool take(EventBatch& batch) override;
   void close(const std::exception_ptr& failure) override;
 
-  /// From now on, records that are done are released only by release(), or when there is no room for new ones.
+  /// Keeps done records from now on, until release() is called or new records need the space.
   void hold_done_records();
   void note_done(std::uint64_t sequence);
   void release();
-  /// Those that are not released.
+  /// Returns the number of records that are not yet released.
   [[nodiscard]] std::uint64_t records_held();
 
  private:
-  void read_marks();
+  void read_progress();
   [[nodiscard]] bool has_room();
-  /// The caller has the lock.
-  void store_marks(std::uint64_t done, std::uint64_t released);
+  /// Stores both sequence numbers, and deletes released records. The caller must hold the mutex.
+  void store_progress(std::uint64_t done, std::uint64_t released);
 
   std::string path_;
   Limits limits_;
@@ -56,12 +56,12 @@ class EventJournal final : public Arrivals {
   std::condition_variable changed_;
   Database database_;
   std::string name_;
-  /// Each of these is the sequence number of the last such record.
+  /// The sequence numbers of the last record that was added, taken, done and released.
   std::uint64_t added_ = 0;
   std::uint64_t taken_ = 0;
   std::uint64_t done_ = 0;
   std::uint64_t released_ = 0;
-  /// `done_` is the later of these two.
+  /// The last record done by earlier runs, and the last done by this run. `done_` is the greater of the two.
   std::uint64_t done_earlier_ = 0;
   std::uint64_t done_in_run_ = 0;
   std::uint64_t waiting_ = 0;

@@ -15,13 +15,13 @@ void FieldSetter::add_column(EventBatch& batch, const Positions& rows) const {
     for (std::uint32_t place = 0; place < some.size(); ++place) places[some[place]] = place;
     all = take_rows(value, places);
   });
-  // As in a record, a field that has been defined is there even if it is missing.
+  // As in a record, a defined field exists even if its value is missing.
   all.is_absent = false;
   batch.columns.push_back({{.name = name_, .type = Type::kDouble}, std::move(all), expression_.gives_floats(batch)});
 }
 
 void FieldSetter::set_fields(EventBatch& batch, const Positions& rows) const {
-  // The expression refers to the events' fields until it is done.
+  // The expression refers to the events' fields while it runs, so they are changed only afterwards.
   std::vector<std::pair<std::uint32_t, FieldValue>> values;
   values.reserve(rows.size());
   expression_.evaluate(batch, rows, batch.faults, [&](const Positions& some, const Value& value) {

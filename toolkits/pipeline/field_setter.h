@@ -5,7 +5,7 @@
 
 namespace skimdex {
 
-/// Gives a field the value of an expression. Thread-safe.
+/// Sets a field to the value of an expression. Thread-safe.
 class FieldSetter {
  public:
   explicit FieldSetter(const Definition& definition)
@@ -14,8 +14,8 @@ class FieldSetter {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const FieldExpression& expression() const { return expression_; }
 
-  /// `rows` are live, and in a batch of columns they are all that are. Those that the expression cannot take become
-  /// faults, and leave `batch.live`.
+  /// Sets the field in `rows`, which must be live; in a batch of columns they must be all the live rows. Rows on which
+  /// the expression fails become faults, and are removed from `batch.live`.
   void set(EventBatch& batch, const Positions& rows) const;
 
  private:

@@ -1,4 +1,4 @@
-// JSON, CSV and stream files, one after the other.
+// Reads JSON, CSV and stream files, one after the other.
 #include "base/report.h"
 #include "base/scratch_file.h"
 #include "pipeline/record_source.h"
@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-/// Its events then stay in the CPU's cache.
+/// A batch of this size stays in the CPU cache.
 constexpr std::size_t kBatchBytes = 64 << 10;
 
 struct FileSettings {
@@ -57,8 +57,8 @@ class FileSource final : public RecordSource {
     if (is_stopping || number_ == files_.size()) return false;
     const TableFile& file = files_[number_];
     const bool has_index =
-        is_of_streams_ && !choice().ranges().empty() && std::filesystem::is_regular_file(file.path());
-    if (!(has_index ? take_chosen(file.path(), batch.records) : take_piece(file, batch.records)))
+        is_of_streams_ && !id_filter().ranges().empty() && std::filesystem::is_regular_file(file.path());
+    if (!(has_index ? read_indexed_frames(file.path(), batch.records) : read_records_in_order(file, batch.records)))
       report_progress(run_, "reading", ++number_, files_.size());
     return true;
   }
@@ -66,12 +66,12 @@ class FileSource final : public RecordSource {
  private:
   void read_again(const TableDecoder::RecordVisitor& visitor) const {
     for (const TableFile& file : files_) {
-      if (!file.is_pipe()) read_quietly([&] { return file.open(table_options()); }, visitor);
+      if (!file.is_pipe()) read_ignoring_errors([&] { return file.open(table_options()); }, visitor);
     }
   }
 
-  /// Both return false at the end of the file.
-  bool take_piece(const TableFile& file, std::vector<RawRecord>& records) {
+  /// This function and the next return false at the end of the file.
+  bool read_records_in_order(const TableFile& file, std::vector<RawRecord>& records) {
     if (!reader_) reader_.emplace(file.open(table_options()));
     const bool has_more = reader_->next(records);
     has_given_records_ |= !records.empty();
@@ -82,14 +82,14 @@ class FileSource final : public RecordSource {
     return false;
   }
 
-  bool take_chosen(const std::string& path, std::vector<RawRecord>& records) {
+  bool read_indexed_frames(const std::string& path, std::vector<RawRecord>& records) {
     if (!found_) {
-      records = std::move(found_.emplace(find_frames(path, choice(), run_)).faults);
+      records = std::move(found_.emplace(find_frames(path, id_filter(), run_)).faults);
       taken_ = 0;
     }
-    const std::vector<FramePlace>& frames = found_->frames;
+    const std::vector<FrameExtent>& frames = found_->frames;
     for (std::uint64_t bytes = 0; taken_ < frames.size() && bytes < kBatchBytes;) {
-      FramePlace span = frames[taken_++];
+      FrameExtent span = frames[taken_++];
       while (taken_ < frames.size() && frames[taken_].position == span.position + span.size && span.size < kBatchBytes)
         span.size += frames[taken_++].size;
       Splitter splitter(path, Encoding::kStream, span.position);

@@ -8,17 +8,17 @@
 
 namespace skimdex {
 
-/// How long a source waits for events before it lets the run look after other things.
-inline constexpr std::chrono::milliseconds kSourceTick{50};
+/// How long a source waits for events before it returns control to the runner.
+inline constexpr std::chrono::milliseconds kSourceTimeout{50};
 
-/// Carries items from the thread that gets them to those that work on them, and holds only so many. Thread-safe.
+/// A queue from a producer thread to consumer threads, limited in both items and bytes. Thread-safe.
 template <typename Item>
 class Inbox {
  public:
-  /// When it is full, a lossy one drops its oldest items, and any other makes add() wait.
+  /// When the queue is full, add() drops the oldest items if `is_lossy`, and otherwise blocks.
   Inbox(std::size_t most_items, bool is_lossy) : most_items_(most_items), is_lossy_(is_lossy) {}
 
-  /// Returns false, and takes nothing, once it is closed.
+  /// Returns false, and adds nothing, once the queue is closed.
   bool add(Item item, std::size_t bytes) {
     std::unique_lock lock(mutex_);
     for (; is_lossy_ && is_full(); ++dropped_) take_first();
@@ -30,11 +30,11 @@ class Inbox {
     return true;
   }
 
-  /// Adds up to `most` items to `taken`, or none if none comes soon. Returns false once it is closed and empty, or
-  /// throws what it was closed with.
+  /// Moves items to `taken` until that holds `most`, waiting briefly if there are none. Once the queue is closed and
+  /// empty, it returns false or throws the failure that was passed to close().
   bool take(std::size_t most, std::vector<Item>& taken) {
     std::unique_lock lock(mutex_);
-    has_items_.wait_for(lock, kSourceTick, [&] { return is_closed_ || !items_.empty(); });
+    has_items_.wait_for(lock, kSourceTimeout, [&] { return is_closed_ || !items_.empty(); });
     if (items_.empty() && failure_) std::rethrow_exception(failure_);
     if (items_.empty()) return !is_closed_;
     while (taken.size() < most && !items_.empty()) taken.push_back(take_first());

@@ -1,4 +1,4 @@
-// Sources whose events come when others send them: a TCP socket and an MQTT topic.
+// The live sources, which receive events from a TCP socket or an MQTT topic.
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -15,21 +15,21 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kUsualQueue = 10'000;
-constexpr std::uint64_t kUsualJournalBytes = 4'000'000'000;
+constexpr std::size_t kDefaultQueueRecords = 10'000;
+constexpr std::uint64_t kDefaultJournalBytes = 4'000'000'000;
 constexpr std::size_t kMostSenders = 256;
-/// After a stop, for reading what has already been sent.
-constexpr std::chrono::seconds kLastReading{1};
+/// How long a stopping source keeps reading data that has already been sent.
+constexpr std::chrono::seconds kDrainTimeout{1};
 
 struct LiveSettings {
   Endpoint endpoint;
   RecordSettings records;
   bool is_lossy = false;
   std::optional<std::uint64_t> queue;
-  std::uint64_t journal_bytes = kUsualJournalBytes;
+  std::uint64_t journal_bytes = kDefaultJournalBytes;
   bool is_public = false;
   bool connects = false;
-  /// The run ends when so many have come and gone.
+  /// The run ends after this many senders have connected and disconnected.
   std::optional<std::uint64_t> senders;
   std::string session;
 };
@@ -38,10 +38,10 @@ class LiveSource : public RecordSource {
  public:
   LiveSource(const LiveSettings& settings, const SourceRequest& request) : RecordSource(settings.records, request) {
     if (settings.is_lossy) {
-      arrivals_ = &queue_.emplace(settings.queue.value_or(kUsualQueue));
+      received_ = &queue_.emplace(settings.queue.value_or(kDefaultQueueRecords));
     } else {
       const EventJournal::Limits limits{settings.journal_bytes, settings.queue.value_or(UINT64_MAX)};
-      arrivals_ = &journal_.emplace(*request.state, limits, request.run);
+      received_ = &journal_.emplace(*request.state, limits, request.run);
     }
   }
 
@@ -49,7 +49,7 @@ class LiveSource : public RecordSource {
 
   bool next(EventBatch& batch, bool is_stopping) override {
     if (is_stopping) stop_receiving();
-    return arrivals_->take(batch);
+    return received_->take(batch);
   }
 
   void finish(PipelineReport& report, bool has_ended) override {
@@ -58,17 +58,17 @@ class LiveSource : public RecordSource {
   }
 
  protected:
-  /// It must lead to close().
+  /// Stops the receiving thread. An implementation must see to it that close() is called.
   virtual void stop_receiving() = 0;
-  /// These two are as in Arrivals.
-  bool deliver(std::vector<RawRecord> records) { return arrivals_->add(std::move(records)); }
-  void close(const std::exception_ptr& failure = nullptr) { arrivals_->close(failure); }
+  /// These two functions forward to RecordQueue::add() and RecordQueue::close().
+  bool deliver(std::vector<RawRecord> records) { return received_->add(std::move(records)); }
+  void close(const std::exception_ptr& failure = nullptr) { received_->close(failure); }
 
  private:
-  /// One of these two is set.
+  /// Exactly one of `journal_` and `queue_` is set, and `received_` points to it.
   std::optional<EventJournal> journal_;
   std::optional<LossyQueue> queue_;
-  Arrivals* arrivals_;
+  RecordQueue* received_;
 };
 
 class TcpSource final : public LiveSource {
@@ -117,36 +117,36 @@ class TcpSource final : public LiveSource {
 
   static bool is_whole_event(const RawRecord& last) { return last.fault.empty() && json_items(last.bytes, 0); }
 
-  /// Returns false once the sender has gone.
+  /// Reads and queues what the sender has sent. Returns false once its connection should be dropped.
   bool read_from(Sender& sender, bool is_last) {
     const ssize_t got = is_last ? 0 : ::read(sender.socket.number(), block_.data(), block_.size());
     if (got < 0 && (errno == EAGAIN || errno == EINTR)) return true;
     std::vector<RawRecord> records;
-    bool is_of_use = true;
+    bool is_valid = true;
     try {
       got > 0 ? sender.splitter.feed({block_.data(), static_cast<std::size_t>(got)}, records)
               : sender.splitter.finish(records);
     } catch (const Error&) {
-      is_of_use = false;
+      is_valid = false;
       records.push_back({std::make_shared<const RecordOrigin>(RecordOrigin{sender.name}), 0, "",
                          "it sends neither JSON Lines in UTF-8 nor a stream"});
     }
-    if (is_last && is_of_use && !records.empty() && !is_whole_event(records.back())) {
+    if (is_last && is_valid && !records.empty() && !is_whole_event(records.back())) {
       records.pop_back();
       notify(run_, "the run ended amid an event of {}, which is left out", sender.name);
     }
-    return deliver(std::move(records)) && got > 0 && is_of_use && !sender.splitter.is_lost();
+    return deliver(std::move(records)) && got > 0 && is_valid && !sender.splitter.is_lost();
   }
 
   void receive() {
     auto end = std::chrono::steady_clock::time_point::max();
     while ((senders_so_far_ != most_senders_ || !senders_.empty()) && std::chrono::steady_clock::now() < end) {
       const bool is_stopping = is_stopping_;
-      if (is_stopping) end = std::min(end, std::chrono::steady_clock::now() + kLastReading);
+      if (is_stopping) end = std::min(end, std::chrono::steady_clock::now() + kDrainTimeout);
       const bool takes_more = senders_so_far_ != most_senders_ && senders_.size() < kMostSenders;
       std::vector<pollfd> sockets{{takes_more ? listener_.number() : -1, POLLIN}};
       for (const Sender& sender : senders_) sockets.push_back({sender.socket.number(), POLLIN});
-      if (::poll(sockets.data(), sockets.size(), is_stopping ? 0 : kSourceTick.count()) == 0 && is_stopping) break;
+      if (::poll(sockets.data(), sockets.size(), is_stopping ? 0 : kSourceTimeout.count()) == 0 && is_stopping) break;
       auto polled = sockets.begin();
       senders_.remove_if([&](Sender& sender) { return (++polled)->revents != 0 && !read_from(sender, false); });
       if (sockets[0].revents == 0) continue;
@@ -185,7 +185,7 @@ class MqttSource final : public LiveSource {
  private:
   MqttClient::Subscription subscription_for(const LiveSettings& settings, const SourceRequest& request) {
     MqttClient::Subscription subscription{settings.endpoint.path, settings.session};
-    if (subscription.session.empty() && journal() != nullptr && request.state->is_lasting())
+    if (subscription.session.empty() && journal() != nullptr && request.state->is_persistent())
       subscription.session = "skimdex" + journal()->name();
     subscription.on_message = [this](const std::string& topic, std::string_view payload) {
       const std::string name = fmt::format("message {} on {}", ++messages_, topic);
@@ -198,7 +198,7 @@ class MqttSource final : public LiveSource {
     return subscription;
   }
 
-  /// If that fails, so does the run, and the broker keeps the messages.
+  /// Queues the messages before they are acknowledged. On failure the run fails, and the broker keeps the messages.
   void store_unconfirmed() try {
     if (!deliver(std::exchange(unconfirmed_, {}))) fail(ErrorCode::kCancelled, "the run has ended");
     if (journal() != nullptr) journal()->sync();

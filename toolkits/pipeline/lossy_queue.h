@@ -1,11 +1,11 @@
 #pragma once
 
-#include "pipeline/arrivals.h"
+#include "pipeline/record_queue.h"
 
 namespace skimdex {
 
 /// Holds the latest records in memory, and drops the oldest when it is full.
-class LossyQueue final : public Arrivals {
+class LossyQueue final : public RecordQueue {
  public:
   explicit LossyQueue(std::size_t most_records) : inbox_(most_records, true) {}
 

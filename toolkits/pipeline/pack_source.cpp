@@ -1,4 +1,4 @@
-// The CSV and JSON files of a pack, in the order of their names.
+// Reads the CSV and JSON files of a pack, in the order of their names.
 #include "base/report.h"
 #include "base/text.h"
 #include "pack/member_file.h"
@@ -90,7 +90,7 @@ class PackSource final : public RecordSource {
   }
 
   void read_again(const TableDecoder::RecordVisitor& visitor) const {
-    for (const std::string& name : names_) read_quietly([&] { return open(name); }, visitor);
+    for (const std::string& name : names_) read_ignoring_errors([&] { return open(name); }, visitor);
   }
 
   std::shared_ptr<Pack::State> pack_;

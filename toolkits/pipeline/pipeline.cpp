@@ -1,4 +1,4 @@
-// The public interface, and pipelines from YAML.
+// Implements the public Pipeline class, and loads pipelines from YAML.
 #include "base/report.h"
 #include "base/text.h"
 #include "pipeline/event_journal.h"
@@ -27,10 +27,10 @@ StepSettings settings_in(const YamlValue& step) {
   return settings;
 }
 
-/// Steps through what a built-in source gives in batches.
-class SteppedSource final : public Source {
+/// Adapts a built-in BatchSource to the public Source interface, which returns one event at a time.
+class EventByEventSource final : public Source {
  public:
-  SteppedSource(SourcePlan plan, const std::vector<std::string>& fields, const RunOptions& run)
+  EventByEventSource(SourcePlan plan, const std::vector<std::string>& fields, const RunOptions& run)
       : plan_(std::move(plan)), run_(thread_safe(run)) {
     std::ranges::transform(fields, std::back_inserter(needs_), FieldNeed::of);
   }
@@ -155,7 +155,7 @@ PipelineReport Pipeline::run(const PipelineOptions& options, const RunOptions& r
 
 std::unique_ptr<Source> make_source(const StepSettings& settings, const std::vector<std::string>& fields,
                                     const RunOptions& run) {
-  return std::make_unique<SteppedSource>(source_plan_of(settings), fields, run);
+  return std::make_unique<EventByEventSource>(source_plan_of(settings), fields, run);
 }
 
 }  // namespace skimdex

@@ -6,7 +6,7 @@
 
 namespace skimdex {
 
-/// Its values are scalars.
+/// Prints a result table, whose values must be scalars.
 inline void print_table(const ResultTable& table, Format format, const RowPrinter::Sink& sink) {
   const auto cell_of = []<typename Held>(const Held& held) {
     if constexpr (std::is_constructible_v<Cell, const Held&>) return Cell(held);

@@ -37,7 +37,7 @@ RecordSettings RecordSettings::of(StepReader& settings, bool reads_files) {
 }
 
 RecordSource::RecordSource(const RecordSettings& settings, const SourceRequest& request, ReadAgain read_again)
-    : choice_(settings.id_names, request.ids),
+    : id_filter_(settings.id_names, request.ids),
       decoder_(with_used_names(settings, request.needs), decoder_source(settings, request.needs, std::move(read_again)),
                request.run) {}
 
@@ -47,14 +47,14 @@ Event RecordSource::event_of(const RawRecord& record) const {
 
 void RecordSource::read(EventBatch& batch) {
   read_records(batch, [&](const RawRecord& record) { return event_of(record); });
-  choice_.apply(batch);
+  id_filter_.apply(batch);
 }
 
 void RecordSource::finish(PipelineReport& report, bool has_ended) {
-  if (has_ended) report.ids_not_found = choice_.not_found();
+  if (has_ended) report.ids_not_found = id_filter_.not_found();
 }
 
-void read_quietly(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor) {
+void read_ignoring_errors(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor) {
   std::optional<TableReader> reader;
   std::vector<RawRecord> records;
   for (bool has_more = true; has_more; records.clear()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/batch_source.h"
-#include "pipeline/id_choice.h"
+#include "pipeline/id_filter.h"
 #include "tables/table_decoder.h"
 #include "tables/table_reader.h"
 
@@ -12,16 +12,16 @@ struct RecordSettings {
   std::vector<std::string> id_names;
   TableOptions table;
 
-  /// See StepReader::table_options().
+  /// Reads the settings. `reads_files` is passed to StepReader::table_options().
   static RecordSettings of(StepReader& settings, bool reads_files);
 };
 
-/// What the sources of JSON, CSV and envelopes share.
+/// The base of the sources of JSON, CSV and envelopes. It decodes records and filters them by id.
 class RecordSource : public BatchSource {
  public:
   using ReadAgain = std::function<void(const TableDecoder::RecordVisitor&)>;
 
-  /// `read_again` is as in TableDecoder.
+  /// `read_again` visits all records from the start. It is null if the source can be read only once.
   RecordSource(const RecordSettings& settings, const SourceRequest& request, ReadAgain read_again = nullptr);
 
   void read(EventBatch& batch) override;
@@ -29,15 +29,15 @@ class RecordSource : public BatchSource {
 
  protected:
   [[nodiscard]] virtual Event event_of(const RawRecord& record) const;
-  [[nodiscard]] const IdChoice& choice() const { return choice_; }
+  [[nodiscard]] const IdFilter& id_filter() const { return id_filter_; }
   [[nodiscard]] const TableOptions& table_options() const { return decoder_.options(); }
 
  private:
-  IdChoice choice_;
+  IdFilter id_filter_;
   TableDecoder decoder_;
 };
 
-/// Gives all records of the table that `open` makes. What is wrong with it is left for the reading that reports it.
-void read_quietly(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor);
+/// Visits the records of the table that `open` returns. A bad table ends the visit silently; the main pass reports it.
+void read_ignoring_errors(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor);
 
 }  // namespace skimdex

@@ -23,7 +23,7 @@ struct WriterSettings {
   std::optional<Endpoint> socket;
   FileFormat format = FileFormat::kJsonLines;
   bool appends = false;
-  /// None stands for all.
+  /// The fields to write. An empty list means all fields.
   std::vector<std::string> fields;
   std::vector<std::string> id_names;
 
@@ -118,7 +118,7 @@ class RecordWriter final : public Stage {
   }
 
  private:
-  /// Rows that go out as they come need their columns beforehand. Others wait until all columns are known.
+  /// Rows that are written at once need their columns listed. Otherwise they are spooled until all columns are known.
   void start_csv(const StageContext& context) {
     const bool is_file = !settings_.socket && !writes_to_stdout();
     const bool has_columns = !settings_.fields.empty() && unseen_.size() == settings_.fields.size();
@@ -153,7 +153,7 @@ class RecordWriter final : public Stage {
     unwritten_.clear();
   }
 
-  /// A writer that was killed may have left half an event, which must not swallow the next.
+  /// Opens the file for appending. A killed writer may have left a partial event, which must not corrupt the next.
   void open_to_append(const RunOptions& run) {
     const std::string& path = settings_.target;
     file_ = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
@@ -172,7 +172,7 @@ class RecordWriter final : public Stage {
     const std::uint64_t end = settings_.is_stream() ? end_of_whole_frames(path) : end_of_whole_lines(path, size);
     if (end > 0) unwritten_.clear();
     if (end == size) return;
-    // A damaged size would look the same, and hide whole events.
+    // A corrupt frame size looks the same and may hide whole events, so the tail is saved before it is cut off.
     const std::string aside = fmt::format("{}.{}.torn", path, end);
     write_all(open_file(aside, O_WRONLY | O_CREAT | O_APPEND), read_part(path, end, size - end), aside);
     sync_path(aside);

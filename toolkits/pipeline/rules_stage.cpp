@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t kMostHeldFirings = 1000;
 
-/// Files are replayed in the order of time once all is read. Other events are taken as they come, and a live run that
-/// keeps its state on disk keeps that of the rules there.
+/// Applies rules to events. Events of files are replayed in time order once all are read; other events are handled as
+/// they arrive. A live run with a state folder stores the state of the rules there.
 class RulesStage final : public Stage {
  public:
   explicit RulesStage(RulesSettings settings)
@@ -45,8 +45,8 @@ class RulesStage final : public Stage {
       engine_ = &lasting_.emplace(context.claim_state_file("rules.db"), rules_, context.journal, on_notice).engine();
       return;
     }
-    engine_ =
-        &own_engine_.emplace(rules_, context.is_live ? RuleEngine::Clock::kOfWall : RuleEngine::Clock::kOfEvents, "");
+    engine_ = &memory_engine_.emplace(rules_,
+                                      context.is_live ? RuleEngine::Clock::kOfWall : RuleEngine::Clock::kOfEvents, "");
     courier_.emplace(ActionPolicy(), Courier::Callbacks{nullptr, on_notice});
     if (!context.is_live) courier_->lose_patience();
     if (!context.is_live && !context.reads_pipe) replay_.emplace(*engine_);
@@ -58,20 +58,20 @@ class RulesStage final : public Stage {
       return true;
     }
     const Positions all = batch.live;
-    if (lasting_ && !batch.records.empty()) pass_over_repeats(batch);
+    if (lasting_ && !batch.records.empty()) skip_repeats(batch);
     engine_->process(batch, on_firing_);
     batch.live = all;
     return true;
   }
 
   void end_batch(const EventBatch& batch) override {
-    // On a pipe, events with no times of their own go by the clock too.
+    // On a pipe, the wall clock also drives the rules if the events have no times.
     if (context_->is_live || (context_->reads_pipe && has_untimed_events(batch)))
       engine_->advance(batch.complete_until != 0 ? batch.complete_until : wall_time(), on_firing_);
-    tell_firings();
+    report_firings();
     if (!lasting_) return;
-    lasting_->commit(held_, position_);
-    held_.clear();
+    lasting_->commit(firings_, position_);
+    firings_.clear();
   }
 
   void sync() override {
@@ -87,10 +87,10 @@ class RulesStage final : public Stage {
       return;
     }
     if (replay_) replay_->finish(on_firing_, context_->report_fault);
-    tell_firings();
+    report_firings();
     courier_->lose_patience();
     courier_->wait_until("", [](const Courier::Backlog& backlog) { return backlog.items == 0; });
-    report.undelivered += courier_->given_up() + left_out_;
+    report.undelivered += courier_->given_up() + dropped_;
   }
 
  private:
@@ -99,7 +99,7 @@ class RulesStage final : public Stage {
     return has_seen_events_ && !engine_->has_seen_times();
   }
 
-  void pass_over_repeats(EventBatch& batch) {
+  void skip_repeats(EventBatch& batch) {
     const auto is_repeat = [&](std::uint32_t row) {
       const RawRecord& record = batch.records[row];
       position_ = std::max(position_, record.sequence);
@@ -112,8 +112,8 @@ class RulesStage final : public Stage {
     if (!context_->is_live) {
       courier_->wait_until("", [](const Courier::Backlog& backlog) { return !backlog.is_full(); });
     } else if (courier_->backlog("").is_full()) {
-      // A lossy run must keep up, whatever becomes of a webhook.
-      if (left_out_++ == 0) notify(context_->run, "warning: too many actions are waiting, so new ones are dropped");
+      // A lossy run must keep up even if a webhook is slow or down.
+      if (dropped_++ == 0) notify(context_->run, "warning: too many actions are waiting, so new ones are dropped");
       return;
     }
     courier_->add({"", 0, std::move(delivery)});
@@ -125,35 +125,35 @@ class RulesStage final : public Stage {
         if (!settings_.is_dry) send(std::move(delivery));
       }
     }
-    held_.push_back(std::move(firing));
-    if (!lasting_ && held_.size() >= kMostHeldFirings) tell_firings();
+    firings_.push_back(std::move(firing));
+    if (!lasting_ && firings_.size() >= kMostHeldFirings) report_firings();
   }
 
-  /// Firings that are to be stored stay held. They are told first, so that a kill may repeat a log, but loses none.
-  void tell_firings() {
-    if (settings_.on_firings && !held_.empty()) settings_.on_firings(held_);
-    for (const Firing& firing : held_) {
+  /// Reports firings before they are committed, so that a kill may repeat a log line but never loses one.
+  void report_firings() {
+    if (settings_.on_firings && !firings_.empty()) settings_.on_firings(firings_);
+    for (const Firing& firing : firings_) {
       if (firing.is_logged && !settings_.on_firings)
         notify(context_->run, "{} {}: {}", time_text(firing.time), firing.rule, printable(firing.message));
     }
-    if (!lasting_) held_.clear();
+    if (!lasting_) firings_.clear();
   }
 
   RulesSettings settings_;
   std::vector<Rule> rules_;
   const StageContext* context_ = nullptr;
   const RuleEngine::Visitor on_firing_ = [this](Firing&& firing) { act(std::move(firing)); };
-  /// Either the first is set, or the next two are.
+  /// Either `lasting_` is set, or `memory_engine_` and `courier_` are.
   std::optional<LastingRules> lasting_;
-  std::optional<RuleEngine> own_engine_;
+  std::optional<RuleEngine> memory_engine_;
   std::optional<Courier> courier_;
   RuleEngine* engine_ = nullptr;
   std::optional<Replay> replay_;
-  /// Of the last event of the journal that it has seen.
+  /// The journal's sequence number of the last event seen.
   std::uint64_t position_ = 0;
   bool has_seen_events_ = false;
-  std::vector<Firing> held_;
-  std::uint64_t left_out_ = 0;
+  std::vector<Firing> firings_;
+  std::uint64_t dropped_ = 0;
 };
 
 }  // namespace

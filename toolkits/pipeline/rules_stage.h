@@ -7,9 +7,9 @@ namespace skimdex {
 
 struct RulesSettings {
   std::string path;
-  /// No action is carried out.
+  /// If set, rules fire but their actions are not carried out.
   bool is_dry = false;
-  /// Gets the firings of each batch. By default, logs become notices.
+  /// Receives the firings of each batch. If it is null, logged firings become notices.
   std::function<void(const std::vector<Firing>&)> on_firings;
 };
 

@@ -18,14 +18,14 @@ namespace {
 
 using RunClock = std::chrono::steady_clock;
 
-/// Past these, one a second is told.
-constexpr std::uint64_t kFaultsAlwaysTold = 100;
-/// Each costs a sync of the outputs. The events since the last one may have their effects twice if the run is killed.
-constexpr std::chrono::milliseconds kBetweenCheckpoints{100};
+/// After this many faults, at most one a second is reported.
+constexpr std::uint64_t kUnthrottledFaults = 100;
+/// Each checkpoint syncs the outputs. After a kill, events since the last checkpoint may take effect twice.
+constexpr std::chrono::milliseconds kCheckpointInterval{100};
 
 class Turnstile {
  public:
-  /// Runs `work`, which must not throw, once it has run for all lower numbers.
+  /// Runs `work`, which must not throw, after the calls with all lower numbers have finished.
   template <typename Work>
   void in_turn(std::uint64_t number, const Work& work) {
     std::unique_lock lock(mutex_);
@@ -43,15 +43,15 @@ class Turnstile {
   std::uint64_t next_ = 0;
 };
 
-struct Link {
+struct ChainLink {
   std::string name;
   std::string operation;
   std::unique_ptr<Stage> stage;
   Turnstile turnstile;
-  /// The turnstile guards it.
+  /// Whether a failed batch has reached this stage. The turnstile guards this flag.
   bool has_seen_failure = false;
 
-  /// Puts the processor's name on what `work` throws.
+  /// Runs `work`, and adds the processor's name to any error that it throws.
   template <typename Work>
   auto naming_errors(const Work& work) const {
     try {
@@ -65,18 +65,18 @@ struct Link {
   }
 };
 
-/// A batch on its way.
-struct Journey {
+/// A batch that is passing through the chain, with its counts.
+struct BatchJob {
   std::uint64_t number = 0;
   EventBatch batch;
-  /// By stage. Their names are empty.
+  /// The counts of each stage. Their names are left empty.
   std::vector<ProcessorReport> counts;
-  /// Where a stage may stop the run: the rows that came to each stage before `Runner::first_stepped_`, and to that.
-  std::vector<Positions> arrivals;
+  /// The rows that reached each stage up to `Runner::first_per_event_`. Kept only if events go one by one from there.
+  std::vector<Positions> rows_seen;
   std::uint64_t events = 0;
   std::exception_ptr failure;
 
-  /// Once it has failed, it only takes its turns.
+  /// Runs `work` unless the batch has already failed. A failed batch must still pass through each turnstile.
   template <typename Work>
   void attempt(const Work& work) {
     try {
@@ -99,31 +99,31 @@ class Runner {
       if (i > 0 && links_[i].stage->replaces_events())
         fail(ErrorCode::kBadRequest, "the processor '{}' must be the first", links_[i].name);
     }
-    const auto pace_of = [](const Link& link) { return link.stage->pace(); };
-    const auto first_with_state =
-        std::ranges::find_if(links_, [&](const Link& link) { return pace_of(link) != Stage::Pace::kStateless; });
-    const bool steps = std::ranges::count(links_, Stage::Pace::kEventByEvent, pace_of) > 0;
-    first_stepped_ = steps ? first_with_state - links_.begin() : links_.size();
-    const bool has_state = std::ranges::any_of(links_, [](const Link& link) { return link.stage->keeps_state(); });
+    const auto ordering_of = [](const ChainLink& link) { return link.stage->ordering(); };
+    const auto first_with_state = std::ranges::find_if(
+        links_, [&](const ChainLink& link) { return ordering_of(link) != Stage::Ordering::kStateless; });
+    const bool has_per_event_stage = std::ranges::count(links_, Stage::Ordering::kEventByEvent, ordering_of) > 0;
+    first_per_event_ = has_per_event_stage ? first_with_state - links_.begin() : links_.size();
+    const bool has_state = std::ranges::any_of(links_, [](const ChainLink& link) { return link.stage->keeps_state(); });
     if (plan.source.has_journal || (plan.source.is_live && !plan.source.is_lossy && has_state))
       state_ = plan.is_rehearsal ? std::make_unique<StateFolder>() : state_folder_for(plan.source, plan.owner());
     source_ = plan.source.open({needs(), plan.source.ids, run_, state_.get()});
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
-    if (source_->dataset() != nullptr) follow_definitions(source_->dataset()->dataset);
+    if (source_->dataset() != nullptr) plan_recomputations(source_->dataset()->dataset);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
     context_->state = state_.get();
     journal_ = source_->journal();
     if (journal_ != nullptr) context_->journal = journal_->name();
-    context_->report_fault = std::bind_front(&Runner::tell, this);
+    context_->report_fault = std::bind_front(&Runner::report_fault, this);
   }
 
   ~Runner() {
-    // They refer to the context.
-    for (Link& link : links_) link.stage.reset();
+    // The stages refer to the context, so they are destroyed first.
+    for (ChainLink& link : links_) link.stage.reset();
   }
 
   PipelineReport run() {
-    for (Link& link : links_) {
+    for (ChainLink& link : links_) {
       link.naming_errors([&] { link.stage->start(*context_); });
       context_->operations.push_back(link.operation);
       if (journal_ != nullptr && link.stage->needs_events_again()) journal_->hold_done_records();
@@ -132,7 +132,7 @@ class Runner {
     for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
     work();
     for (std::future<void>& helper : helpers) helper.get();
-    if (failure_ && journal_ != nullptr && state_->is_lasting())
+    if (failure_ && journal_ != nullptr && state_->is_persistent())
       notify(run_, "the next run takes up the events in {}; deleting that drops them", journal_->path());
     if (failure_) std::rethrow_exception(failure_);
     if (journal_ != nullptr) {
@@ -142,7 +142,7 @@ class Runner {
     source_->finish(report_, report_.stopped_by.empty() && !is_asked_to_stop());
     for (std::size_t i = 0; i < links_.size(); ++i) finish(links_[i], report_.processors[i]);
     throw_if_cancelled(run_);
-    for (Link& link : links_) link.naming_errors([&] { link.stage->publish(); });
+    for (ChainLink& link : links_) link.naming_errors([&] { link.stage->publish(); });
     if (journal_ != nullptr) end_journal();
     return std::move(report_);
   }
@@ -154,7 +154,7 @@ class Runner {
     std::vector<FieldNeed> all;
     std::set<std::string> provided;
     bool may_have_any = false;
-    for (const Link& link : links_) {
+    for (const ChainLink& link : links_) {
       for (FieldNeed& need : link.naming_errors([&] { return link.stage->needs(); })) {
         if (provided.contains(need.name)) continue;
         need.is_required &= !may_have_any && (!need.is_glob || need.name == "*" || provided.empty());
@@ -168,35 +168,35 @@ class Runner {
     return all;
   }
 
-  /// Tells the journal which events are done, once their effects last.
+  /// Syncs the stages' outputs, and then tells the journal which events are done.
   void make_checkpoint() {
     last_checkpoint_ = RunClock::now();
     if (std::exchange(checkpoint_, done_) == done_) return;
-    for (Link& link : links_) link.naming_errors([&] { link.stage->sync(); });
+    for (ChainLink& link : links_) link.naming_errors([&] { link.stage->sync(); });
     journal_->note_done(done_);
   }
 
   void end_journal() {
     journal_->release();
     journal_->sync();
-    if (const std::uint64_t left = journal_->records_held(); left > 0 && state_->is_lasting())
+    if (const std::uint64_t left = journal_->records_held(); left > 0 && state_->is_persistent())
       notify(run_, "the next run starts with {} that this one has left in {}", counted(left, "event"),
              state_->path().native());
   }
 
-  void follow_definitions(const Dataset& dataset) {
+  void plan_recomputations(const Dataset& dataset) {
     DatasetDefinitions definitions(Dataset::State::of(dataset).snapshot->catalog());
     for (auto link = links_.begin(); link != links_.end(); ++link) {
       std::vector<FieldNeed> from_here;
-      for (const Link& later : std::span(link, links_.end()))
+      for (const ChainLink& later : std::span(link, links_.end()))
         std::ranges::move(later.stage->needs(), std::back_inserter(from_here));
       definitions.narrow_to(from_here);
-      link->naming_errors([&] { link->stage->follow(definitions); });
+      link->naming_errors([&] { link->stage->plan_recomputation(definitions); });
     }
     source_->add_needs(definitions.inputs());
   }
 
-  void finish(Link& link, ProcessorReport& counts) {
+  void finish(ChainLink& link, ProcessorReport& counts) {
     const RunClock::time_point start = RunClock::now();
     const std::size_t first_table = report_.tables.size();
     link.naming_errors([&] { link.stage->finish(report_); });
@@ -205,157 +205,157 @@ class Runner {
     for (const std::string& warning : link.stage->warnings()) notify(run_, "warning: {}: {}", link.name, warning);
   }
 
-  /// Returns false when there are no more.
-  bool take_next(Journey& journey) {
+  /// Takes the next batch from the source. Returns false when there are no more.
+  bool take_next(BatchJob& job) {
     const std::scoped_lock lock(source_mutex_);
     if (has_source_ended_ || is_over_) return false;
-    journey.number = batches_++;
+    job.number = batches_++;
     has_source_ended_ = true;
-    journey.attempt([&] {
+    job.attempt([&] {
       throw_if_cancelled(run_);
-      has_source_ended_ = !source_->next(journey.batch, is_asked_to_stop());
+      has_source_ended_ = !source_->next(job.batch, is_asked_to_stop());
     });
     return true;
   }
 
   void work() {
     const WhileWaiting cancellable(run_);
-    for (Journey journey; take_next(journey); journey = {}) {
-      journey.counts.resize(links_.size());
-      journey.attempt([&] { source_->read(journey.batch); });
-      journey.events = journey.batch.live.size();
-      for (std::size_t place = 0; place < first_stepped_; ++place) {
-        if (first_stepped_ < links_.size()) journey.arrivals.push_back(journey.batch.live);
-        if (links_[place].stage->pace() == Stage::Pace::kStateless) {
-          journey.attempt([&] { pass(place, journey); });
+    for (BatchJob job; take_next(job); job = {}) {
+      job.counts.resize(links_.size());
+      job.attempt([&] { source_->read(job.batch); });
+      job.events = job.batch.live.size();
+      for (std::size_t index = 0; index < first_per_event_; ++index) {
+        if (first_per_event_ < links_.size()) job.rows_seen.push_back(job.batch.live);
+        if (links_[index].stage->ordering() == Stage::Ordering::kStateless) {
+          job.attempt([&] { run_stage(index, job); });
           continue;
         }
-        links_[place].turnstile.in_turn(journey.number, [&] {
+        links_[index].turnstile.in_turn(job.number, [&] {
           // No later batch may have effects after one that has failed.
-          if (journey.failure) links_[place].has_seen_failure = true;
-          if (links_[place].has_seen_failure) return journey.batch.live.clear();
-          journey.attempt([&] {
-            pass(place, journey);
-            end_batch(place, journey);
+          if (job.failure) links_[index].has_seen_failure = true;
+          if (links_[index].has_seen_failure) return job.batch.live.clear();
+          job.attempt([&] {
+            run_stage(index, job);
+            end_batch(index, job);
           });
-          links_[place].has_seen_failure = journey.failure != nullptr;
+          links_[index].has_seen_failure = job.failure != nullptr;
         });
       }
-      if (first_stepped_ < links_.size()) journey.attempt([&] { journey.batch.make_events(); });
-      last_turnstile_.in_turn(journey.number, [&] { conclude(journey); });
+      if (first_per_event_ < links_.size()) job.attempt([&] { job.batch.make_events(); });
+      last_turnstile_.in_turn(job.number, [&] { finish_batch(job); });
     }
   }
 
   template <typename Work>
-  auto timed(std::size_t place, Journey& journey, const Work& work) {
+  auto timed(std::size_t index, BatchJob& job, const Work& work) {
     const RunClock::time_point start = RunClock::now();
-    const bool result = links_[place].naming_errors(work);
-    journey.counts[place].seconds += std::chrono::duration<double>(RunClock::now() - start).count();
+    const bool result = links_[index].naming_errors(work);
+    job.counts[index].seconds += std::chrono::duration<double>(RunClock::now() - start).count();
     return result;
   }
 
   /// Returns false if the stage ends the run.
-  bool pass(std::size_t place, Journey& journey) {
-    EventBatch& batch = journey.batch;
+  bool run_stage(std::size_t index, BatchJob& job) {
+    EventBatch& batch = job.batch;
     if (batch.live.empty()) return true;
-    const Link& link = links_[place];
+    const ChainLink& link = links_[index];
     const std::size_t first_fault = batch.faults.size();
-    journey.counts[place].seen += batch.live.size();
-    const bool goes_on = timed(place, journey, [&] {
+    job.counts[index].seen += batch.live.size();
+    const bool goes_on = timed(index, job, [&] {
       const bool result = link.stage->process(batch);
-      // All entries of a tree are of one form, so there the pipeline is at fault.
+      // All entries of a tree have the same types, so a fault there is an error in the pipeline, not in the data.
       if (batch.faults.size() > first_fault && batch.records.empty())
         fail(ErrorCode::kFailed, "{}: {}", batch.place(batch.faults[first_fault].row), batch.faults[first_fault].cause);
       return result;
     });
-    journey.counts[place].passed += batch.live.size();
+    job.counts[index].passed += batch.live.size();
     for (EventFault& fault : std::span(batch.faults).subspan(first_fault))
       fault.cause = fmt::format("the processor '{}': {}", link.name, fault.cause);
     return goes_on;
   }
 
-  void end_batch(std::size_t place, Journey& journey) {
-    timed(place, journey, [&] {
-      links_[place].stage->end_batch(journey.batch);
+  void end_batch(std::size_t index, BatchJob& job) {
+    timed(index, job, [&] {
+      links_[index].stage->end_batch(job.batch);
       return true;
     });
   }
 
-  void step_through(Journey& journey) {
-    EventBatch& batch = journey.batch;
-    for (const std::uint32_t row : journey.arrivals.emplace_back(std::move(batch.live))) {
+  void run_event_by_event(BatchJob& job) {
+    EventBatch& batch = job.batch;
+    for (const std::uint32_t row : job.rows_seen.emplace_back(std::move(batch.live))) {
       throw_if_cancelled(run_);
       batch.live.clear();
       batch.live.push_back(row);
-      std::size_t end = first_stepped_;
+      std::size_t end = first_per_event_;
       for (; end < links_.size() && !batch.live.empty(); ++end) {
-        if (!pass(end, journey) && report_.stopped_by.empty()) report_.stopped_by = links_[end].name;
+        if (!run_stage(end, job) && report_.stopped_by.empty()) report_.stopped_by = links_[end].name;
       }
       const bool has_passed_all = !batch.live.empty();
       batch.live = Positions(1, row);
-      for (std::size_t place = first_stepped_; place < end; ++place) {
-        if (links_[place].stage->pace() != Stage::Pace::kEventByEvent) continue;
-        timed(place, journey, [&] {
+      for (std::size_t index = first_per_event_; index < end; ++index) {
+        if (links_[index].stage->ordering() != Stage::Ordering::kEventByEvent) continue;
+        timed(index, job, [&] {
           for_each_live(batch, false,
-                        [&](std::uint32_t) { links_[place].stage->end_event(batch.events[row], has_passed_all); });
+                        [&](std::uint32_t) { links_[index].stage->end_event(batch.events[row], has_passed_all); });
           return true;
         });
       }
       if (report_.stopped_by.empty()) continue;
-      forget_after(row, journey);
+      discard_counts_after(row, job);
       if (!batch.records.empty()) batch.last_sequence = batch.records[row].sequence;
       break;
     }
-    for (std::size_t place = first_stepped_; place < links_.size(); ++place) end_batch(place, journey);
+    for (std::size_t index = first_per_event_; index < links_.size(); ++index) end_batch(index, job);
   }
 
-  /// Stateless stages have run ahead, which must not show.
-  void forget_after(std::uint32_t row, Journey& journey) const {
-    const auto count_at = [&](std::size_t place) {
-      return std::ranges::upper_bound(journey.arrivals[place], row) - journey.arrivals[place].begin();
+  /// Removes the counts and faults of rows after `row`, which the stateless stages processed before the run stopped.
+  void discard_counts_after(std::uint32_t row, BatchJob& job) const {
+    const auto count_at = [&](std::size_t index) {
+      return std::ranges::upper_bound(job.rows_seen[index], row) - job.rows_seen[index].begin();
     };
-    journey.events = count_at(0);
-    for (std::size_t place = 0; place < first_stepped_; ++place) {
-      journey.counts[place].seen = count_at(place);
-      journey.counts[place].passed = count_at(place + 1);
+    job.events = count_at(0);
+    for (std::size_t index = 0; index < first_per_event_; ++index) {
+      job.counts[index].seen = count_at(index);
+      job.counts[index].passed = count_at(index + 1);
     }
-    std::erase_if(journey.batch.faults, [&](const EventFault& fault) { return fault.row > row; });
+    std::erase_if(job.batch.faults, [&](const EventFault& fault) { return fault.row > row; });
   }
 
-  void conclude(Journey& journey) {
+  void finish_batch(BatchJob& job) {
     if (is_over_) return;
-    journey.attempt([&] {
-      if (first_stepped_ < links_.size()) step_through(journey);
-      order_faults(journey.batch.faults);
-      for (const EventFault& fault : journey.batch.faults) tell(journey.batch.place(fault.row), fault.cause);
-      done_ = std::max(done_, journey.batch.last_sequence);
-      if (journal_ != nullptr && RunClock::now() - last_checkpoint_ >= kBetweenCheckpoints) make_checkpoint();
+    job.attempt([&] {
+      if (first_per_event_ < links_.size()) run_event_by_event(job);
+      order_faults(job.batch.faults);
+      for (const EventFault& fault : job.batch.faults) report_fault(job.batch.place(fault.row), fault.cause);
+      done_ = std::max(done_, job.batch.last_sequence);
+      if (journal_ != nullptr && RunClock::now() - last_checkpoint_ >= kCheckpointInterval) make_checkpoint();
     });
-    failure_ = journey.failure;
+    failure_ = job.failure;
     is_over_ = failure_ || !report_.stopped_by.empty();
-    report_.events += journey.events;
-    for (std::size_t place = 0; place < links_.size(); ++place) {
-      report_.processors[place].seen += journey.counts[place].seen;
-      report_.processors[place].passed += journey.counts[place].passed;
-      report_.processors[place].seconds += journey.counts[place].seconds;
+    report_.events += job.events;
+    for (std::size_t index = 0; index < links_.size(); ++index) {
+      report_.processors[index].seen += job.counts[index].seen;
+      report_.processors[index].passed += job.counts[index].passed;
+      report_.processors[index].seconds += job.counts[index].seconds;
     }
   }
 
-  void tell(const std::string& place, const std::string& cause) {
-    if (++report_.malformed > kFaultsAlwaysTold && RunClock::now() - last_told_ < std::chrono::seconds(1)) return;
-    last_told_ = RunClock::now();
+  void report_fault(const std::string& place, const std::string& cause) {
+    if (++report_.malformed > kUnthrottledFaults && RunClock::now() - last_reported_ < std::chrono::seconds(1)) return;
+    last_reported_ = RunClock::now();
     notify(run_, "{}", printable(fmt::format("{}: {}", place, cause)));
-    if (report_.malformed == kFaultsAlwaysTold) notify(run_, "from here on, only one such record a second is named");
+    if (report_.malformed == kUnthrottledFaults) notify(run_, "from here on, only one such record a second is named");
   }
 
   const PipelineOptions& options_;
   RunOptions run_;
-  std::vector<Link> links_;
-  /// From this stage on, each event goes to the end before the next starts.
-  std::size_t first_stepped_ = 0;
+  std::vector<ChainLink> links_;
+  /// From this stage on, each event runs to the end of the chain before the next starts.
+  std::size_t first_per_event_ = 0;
   std::unique_ptr<StateFolder> state_;
   std::unique_ptr<BatchSource> source_;
-  /// Null unless the source has one.
+  /// The source's journal, or null if it has none.
   EventJournal* journal_ = nullptr;
   std::optional<StageContext> context_;
 
@@ -363,16 +363,16 @@ class Runner {
   std::uint64_t batches_ = 0;
   bool has_source_ended_ = false;
 
-  /// It guards all below.
+  /// This turnstile guards all the members below it.
   Turnstile last_turnstile_;
   std::atomic<bool> is_over_ = false;
   std::exception_ptr failure_;
   PipelineReport report_;
-  /// The last record of the journal that has been through the chain, and the last that the journal has been told of.
+  /// The sequence numbers of the last record that passed through the chain, and of the last checkpoint.
   std::uint64_t done_ = 0;
   std::uint64_t checkpoint_ = 0;
   RunClock::time_point last_checkpoint_;
-  RunClock::time_point last_told_;
+  RunClock::time_point last_reported_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Cuts, definitions, prescales and limits.
+// The stages `cut`, `define`, `prescale` and `limit`.
 #include "base/text.h"
 #include "pipeline/field_setter.h"
 #include "pipeline/stage.h"
@@ -11,7 +11,7 @@ class CutStage final : public Stage {
  public:
   explicit CutStage(const std::string& text) : cut_(text, FieldExpression::Use::kCut) {}
 
-  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return needs_of(cut_); }
   [[nodiscard]] std::vector<std::string> warnings() const override { return cut_.warnings(); }
 
@@ -30,7 +30,7 @@ class DefineStage final : public Stage {
     for (const Definition& definition : definitions) setters_.emplace_back(definition);
   }
 
-  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
 
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override {
     std::vector<std::string> names;
@@ -57,7 +57,7 @@ class DefineStage final : public Stage {
     return all;
   }
 
-  void follow(DatasetDefinitions& definitions) override {
+  void plan_recomputation(DatasetDefinitions& definitions) override {
     for (auto setter = setters_.begin(); setter != setters_.end();) {
       const std::string& name = (setter++)->name();
       for (const DatasetDefinitions::Dependent& dependent : definitions.after_setting(name))
@@ -89,7 +89,7 @@ class PrescaleStage final : public Stage {
 
  private:
   std::uint64_t factor_;
-  /// The events to reject before the next that passes.
+  /// The number of events to reject before the next one passes.
   std::uint64_t skipped_ = 0;
 };
 
@@ -97,7 +97,7 @@ class LimitStage final : public Stage {
  public:
   explicit LimitStage(std::uint64_t events) : left_(events) {}
 
-  [[nodiscard]] Pace pace() const override { return Pace::kEventByEvent; }
+  [[nodiscard]] Ordering ordering() const override { return Ordering::kEventByEvent; }
   [[nodiscard]] bool needs_events_again() const override { return false; }
   bool process(EventBatch& /*batch*/) override { return --left_ > 0; }
 

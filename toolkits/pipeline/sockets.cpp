@@ -12,15 +12,15 @@
 namespace skimdex {
 namespace {
 
-constexpr std::chrono::seconds kConnectPatience{10};
+constexpr std::chrono::seconds kConnectTimeout{10};
 constexpr int kPollMilliseconds = 100;
 
 using Addresses = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
 Addresses addresses_of(const Endpoint& endpoint) {
-  const addrinfo wish{.ai_socktype = SOCK_STREAM};
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int error = ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &wish, &found))
+  if (const int error = ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &found))
     fail(ErrorCode::kUnreachable, "the host {}: {}", endpoint.host, ::gai_strerror(error));
   return {found, ::freeaddrinfo};
 }
@@ -63,7 +63,7 @@ Descriptor listen_at(Endpoint& endpoint, bool is_public) {
          endpoint.host_and_port());
   }
   Descriptor socket = socket_for(*address, SOL_SOCKET, SO_REUSEADDR);
-  // The port stands at the same place in an address of IPv4.
+  // The port has the same offset in IPv4 and IPv6 addresses.
   sockaddr_in6 bound{};
   socklen_t size = sizeof bound;
   if (::bind(socket.number(), address->ai_addr, address->ai_addrlen) != 0 ||
@@ -77,7 +77,7 @@ Descriptor listen_at(Endpoint& endpoint, bool is_public) {
 
 Descriptor connect_to(const Endpoint& endpoint) {
   const Addresses addresses = addresses_of(endpoint);
-  const auto is_late = [end = std::chrono::steady_clock::now() + kConnectPatience] {
+  const auto is_late = [end = std::chrono::steady_clock::now() + kConnectTimeout] {
     return std::chrono::steady_clock::now() > end;
   };
   int error = 0;

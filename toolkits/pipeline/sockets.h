@@ -5,13 +5,13 @@
 
 namespace skimdex {
 
-/// From tcp://HOST:PORT, HOST:PORT, or a PORT on loopback.
+/// Parses tcp://HOST:PORT, HOST:PORT, or a bare PORT, which means loopback.
 Endpoint tcp_endpoint(const std::string& address);
 
-/// None of these sockets blocks. The port 0 is replaced by the one that it gets. An address beyond loopback is
-/// refused unless it `is_public`.
+/// Returns a non-blocking listening socket. If the endpoint's port is 0, it is replaced by the port that was assigned.
+/// Throws for an address other than loopback, unless `is_public`.
 Descriptor listen_at(Endpoint& endpoint, bool is_public);
-/// Tries for ten seconds, so that the two ends may start in any order. Calls keep_waiting(), as does send_all().
+/// Returns a non-blocking socket, retrying for ten seconds. Calls keep_waiting(), as send_all() does.
 Descriptor connect_to(const Endpoint& endpoint);
 void send_all(const Descriptor& socket, std::string_view bytes, std::string_view name);
 

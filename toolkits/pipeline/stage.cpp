@@ -39,13 +39,13 @@ std::vector<FieldNeed> needs_of(const FieldExpression& expression) {
   return needs;
 }
 
-void for_each_live(EventBatch& batch, bool forgives_damage, const std::function<void(std::uint32_t)>& work) {
+void for_each_live(EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work) {
   const std::size_t first_fault = batch.faults.size();
   for (const std::uint32_t row : batch.live) {
     try {
       work(row);
     } catch (const Error& error) {
-      if (!forgives_damage || error.code() != ErrorCode::kDamaged)
+      if (!skips_damaged || error.code() != ErrorCode::kDamaged)
         fail(error.code(), "{}: {}", batch.place(row), error.what());
       batch.faults.push_back({row, error.what()});
     } catch (const std::exception& error) {

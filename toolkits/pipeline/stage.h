@@ -6,7 +6,7 @@
 
 namespace skimdex {
 
-/// What the stages of one run share. It outlives them.
+/// The state that the stages of one run share. It outlives them.
 class StageContext {
  public:
   StageContext(const BatchSource& source, bool is_live_source, bool may_replace, const RunOptions& run_options);
@@ -14,23 +14,23 @@ class StageContext {
   /// Throws unless the file may be written, and no other stage has claimed it.
   void claim_output(const std::string& path, bool appends = false);
 
-  /// The path of a file in the run's state folder, which no other stage has got.
+  /// Returns a path in the run's state folder that no other stage has claimed.
   std::filesystem::path claim_state_file(const std::string& name);
 
-  /// Thread-safe.
+  /// The callbacks in these options are thread-safe.
   const RunOptions& run;
-  /// Null unless the events come from ROOT files.
+  /// The dataset that the events come from, or null if they do not come from ROOT files.
   const DatasetOrigin* dataset;
   bool is_live;
   bool reads_pipe;
   bool force;
-  /// Null unless the run keeps its state on disk.
+  /// The run's state folder, or null if the run keeps no state on disk.
   const StateFolder* state = nullptr;
   /// The name of the source's journal; empty if it has none.
   std::string journal;
-  /// For an event that turns out to be of no use only when its stage finishes.
+  /// Reports a malformed event that a stage detects only in finish().
   std::function<void(const std::string& place, const std::string& cause)> report_fault;
-  /// While a stage starts: what the stages before it do, as in SkimStep.
+  /// During Stage::start(), this describes the earlier stages, in the form that SkimStep records.
   std::vector<std::string> operations;
 
  private:
@@ -41,65 +41,65 @@ class StageContext {
 /// A processor within one run. If it is destroyed before publish(), it leaves no output.
 class Stage {
  public:
-  enum class Pace : std::uint8_t {
+  enum class Ordering : std::uint8_t {
     kStateless,
     kInOrder,
-    /// It may stop the run, or minds the end of each event. So no stage with state may run ahead of it.
+    /// The stage may stop the run or uses end_event(), so no stage with state may run ahead of it.
     kEventByEvent,
   };
 
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual Pace pace() const { return Pace::kInOrder; }
+  [[nodiscard]] virtual Ordering ordering() const { return Ordering::kInOrder; }
   [[nodiscard]] virtual std::vector<FieldNeed> needs() const { return {}; }
-  /// The fields that it sets; nothing if they may be any.
+  /// Returns the fields that the stage sets, or nullopt if it may set any.
   [[nodiscard]] virtual std::optional<std::vector<std::string>> provides() const { return std::vector<std::string>(); }
   [[nodiscard]] virtual bool writes_to_stdout() const { return false; }
 
-  /// Whether it uses StageContext::state, even where the source does not.
+  /// Returns whether the stage needs StageContext::state even if the source does not.
   [[nodiscard]] virtual bool keeps_state() const { return false; }
-  /// After start(): whether what it makes of events exists only in memory until the run ends. If a live run is killed,
-  /// the next must then give it the same events again. Other stages with effects pass over those that `is_repeat`.
-  [[nodiscard]] virtual bool needs_events_again() const { return pace() != Pace::kStateless; }
+  /// Returns whether the stage's results exist only in memory until the run ends, so that the run after a kill must
+  /// replay the events. Other stages with effects skip records marked `is_repeat`. Call it after start().
+  [[nodiscard]] virtual bool needs_events_again() const { return ordering() != Ordering::kStateless; }
   /// Makes the effects of all batches that have ended survive a power cut. Another thread may be in process().
   virtual void sync() {}
 
-  /// Such a stage must come first. It stands between the source and the chain, and may give any number of events.
+  /// A stage that replaces events wraps the source, and may emit any number of events. It must be the first stage.
   [[nodiscard]] virtual bool replaces_events() const { return false; }
   virtual std::unique_ptr<BatchSource> replace_events(std::unique_ptr<BatchSource> source, bool /*skips_events*/,
                                                       const RunOptions& /*run*/) {
     return source;
   }
 
-  /// Before start(), if the events are a dataset's. A stage that changes fields learns here which of the dataset's
-  /// definitions it must then compute again.
-  virtual void follow(DatasetDefinitions& /*definitions*/) {}
+  /// Lets a stage that changes fields learn which of the dataset's definitions it must recompute. It is called before
+  /// start(), and only if the events come from a dataset.
+  virtual void plan_recomputation(DatasetDefinitions& /*definitions*/) {}
 
   virtual void start(StageContext& /*context*/) {}
-  /// Takes the events that it rejects out of `live`, and adds those that it cannot use to `faults`. Returns false to
-  /// end the run after these events.
+  /// Removes rejected events from `batch.live`, and adds malformed ones to `batch.faults`. Returns false to end the run
+  /// after these events.
   virtual bool process(EventBatch& batch) = 0;
   virtual void end_event(const Event& /*event*/, bool /*has_passed_all*/) {}
-  /// After each batch, even an empty one, unless it is stateless.
+  /// Is called after each batch, even an empty one. A stateless stage cannot rely on this call.
   virtual void end_batch(const EventBatch& /*batch*/) {}
-  /// Its results go last into `report.tables`, whose `processor` the caller fills in.
+  /// Appends the stage's results to `report.tables`. The caller fills in their `processor`.
   virtual void finish(PipelineReport& /*report*/) {}
-  /// Once all stages have finished.
+  /// Moves the outputs to their final paths. It is called once all stages have finished.
   virtual void publish() {}
   [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
 };
 
-/// A processor as it was set up, before any run.
+/// The parsed settings of a processor. Each run makes a new Stage from them.
 struct StagePlan {
   std::string name;
   std::function<std::unique_ptr<Stage>()> make;
-  /// Its kind and main setting, such as "cut: pt > 20". Other settings are left out, since they may hold secrets.
+  /// The kind and main setting, such as "cut: pt > 20". Other settings are left out, since they may hold secrets.
   std::string operation;
 };
 
 StagePlan plan_stage(StepReader& settings);
 
-/// Of a cut, a definition, a prescale or a limit.
+/// Plans a stage of the kind `cut`, `define`, `prescale` or `limit`.
 StagePlan plan_simple_stage(const std::string& kind, StepReader& settings);
 StagePlan plan_histogram(StepReader& settings);
 StagePlan plan_tally(StepReader& settings);
@@ -109,17 +109,17 @@ StagePlan plan_user_stage(std::string name, std::shared_ptr<Processor> processor
 
 std::vector<FieldNeed> needs_of(const FieldExpression& expression);
 
-/// Calls `work(row)` for each live event. An ErrorCode::kDamaged rejects it with a fault if `forgives_damage`, and any
-/// other exception gets the event's place.
-void for_each_live(EventBatch& batch, bool forgives_damage, const std::function<void(std::uint32_t)>& work);
+/// Calls `work(row)` for each live event. If `skips_damaged`, an ErrorCode::kDamaged rejects the event as a fault. Any
+/// other exception is rethrown with the event's location.
+void for_each_live(EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work);
 
-/// The fields of `event` that these names and globs choose, with all else that it has.
+/// Returns a copy of `event` with only the fields that match these names and globs. Id, raw bytes and payloads stay.
 Event with_fields(const Event& event, const std::vector<std::string>& chosen);
 
-/// A result as a CSV or JSON Lines file, or else in the report.
+/// Writes a result table to a CSV or JSON Lines file, or adds it to the report if there is no path.
 class TableOutput {
  public:
-  /// Throws unless `path` is empty, or ends as such a file does.
+  /// Throws unless `path` is empty or ends in .csv or .jsonl.
   explicit TableOutput(std::string path);
 
   void start(StageContext& context);
@@ -133,7 +133,7 @@ class TableOutput {
 
 }  // namespace skimdex
 
-/// What the module of a toolkit with processors defines. See tasks/toolkit.h.
+/// The entry point that a toolkit's module defines if it provides processors. See tasks/toolkit.h.
 extern "C" [[gnu::visibility("default")]] void skimdex_toolkit_stage(const std::string& kind,
                                                                      skimdex::StepReader& settings,
                                                                      skimdex::StagePlan& plan);

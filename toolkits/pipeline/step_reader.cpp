@@ -73,7 +73,7 @@ TableOptions StepReader::table_options(bool reads_files) {
   options.time_format = text("time_format");
   options.time_zone = text("time_zone");
   options.texts = list("texts");
-  // What is wrong with them shows now.
+  // Constructing a reader validates the time options early.
   std::ignore = TimeReader(options, false);
   if (!reads_files) return options;
   require_encoding(options.encoding = text("encoding"));
@@ -91,7 +91,7 @@ std::string StepReader::resolved(const std::string& path) const {
   return path.empty() || path == "-" || path.starts_with('~') || is_remote(path) ? path : (folder_ / path).native();
 }
 
-StepSettings StepReader::take_rest() {
+StepSettings StepReader::take_unused() {
   StepSettings rest;
   for (const auto& setting : settings_) {
     if (std::ranges::count(asked_, setting.first) == 0) rest.push_back(setting);

@@ -9,32 +9,32 @@
 
 namespace skimdex {
 
-/// The settings of one step. All methods throw ErrorCode::kBadRequest for a value of the wrong form.
+/// Reads the settings of a source or processor. Methods throw ErrorCode::kBadRequest for a malformed value.
 class StepReader {
  public:
-  /// Relative paths start from `folder`.
+  /// Relative paths in the settings are resolved against `folder`.
   StepReader(StepSettings settings, std::filesystem::path folder)
       : settings_(std::move(settings)), folder_(std::move(folder)) {}
 
-  /// The one key that is among `kinds`. Beside "plugin", any may stand.
+  /// Returns the one key that is among `kinds`. The key "plugin" always wins, since a plug-in may use any other keys.
   std::string kind(std::span<const std::string> kinds, std::string_view noun);
-  /// Each value as it was given.
+  /// Returns all values of the key, as they were given.
   std::vector<std::string> all(const std::string& key);
-  /// Split at commas too.
+  /// Returns all values of the key, split at commas and trimmed.
   std::vector<std::string> list(const std::string& key);
-  /// Empty if it is not given.
+  /// Returns the key's single value, or an empty string if the key is absent.
   std::string text(const std::string& key);
   std::string required(const std::string& key);
   bool flag(const std::string& key);
-  /// From 1.
+  /// Returns the key's value as a positive integer, or nullopt if the key is absent.
   std::optional<std::uint64_t> number(const std::string& key);
-  /// Those that only files have are left out unless it `reads_files`.
+  /// Reads the options for tables. Options that apply only to files are read only if `reads_files`.
   TableOptions table_options(bool reads_files = true);
-  /// Addresses, "-" and absolute paths stay as they are.
+  /// Resolves a relative path against the folder. URLs, "-" and absolute paths are returned unchanged.
   [[nodiscard]] std::string resolved(const std::string& path) const;
 
-  /// Those that nothing has asked for, which then count as used.
-  StepSettings take_rest();
+  /// Returns the settings that have not been read, and marks them as used.
+  StepSettings take_unused();
   void require_all_used() const;
 
  private:

@@ -1,4 +1,4 @@
-// Which source or processor a step's settings name.
+// Chooses the source or processor that a step's settings name.
 #include <dlfcn.h>
 #include <fmt/ranges.h>
 
@@ -15,7 +15,7 @@ const std::vector<std::string> kSourceKinds{"dataset", "root", "table", "jsonl",
 const std::vector<std::string> kStageKinds{"cut",   "define", "prescale", "limit", "histogram", "tally",
                                            "rules", "write",  "detect",   "tdoa",  "plugin"};
 
-/// The library stays loaded, since events may hold its code.
+/// Loads a plug-in and calls its factory. The library stays loaded, since events may refer to its code.
 template <typename Made>
 std::shared_ptr<Made> made_by_plugin(StepReader& settings, const char* function) {
   const std::string typed = settings.required("plugin");
@@ -26,7 +26,7 @@ std::shared_ptr<Made> made_by_plugin(StepReader& settings, const char* function)
   auto* make = reinterpret_cast<Made* (*)(const StepSettings&)>(::dlsym(library, function));
   if (make == nullptr) fail(ErrorCode::kBadRequest, "{} has no function {}", typed, function);
   try {
-    return std::shared_ptr<Made>(make(settings.take_rest()));
+    return std::shared_ptr<Made>(make(settings.take_unused()));
   } catch (const std::exception& error) {
     fail(ErrorCode::kBadRequest, "{}: {}", typed, error.what());
   }
@@ -103,7 +103,7 @@ StagePlan plan_stage(StepReader& settings) {
   plan.operation = operation;
   settings.require_all_used();
   if (!name.empty()) plan.name = name;
-  // What is wrong with it shows now.
+  // Constructing the stage once validates its settings early.
   plan.make();
   return plan;
 }

@@ -1,31 +1,31 @@
 #pragma once
 
-#include "pipeline/id_choice.h"
+#include "pipeline/id_filter.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
 
 inline constexpr std::string_view kStreamIndexSuffix = ".ids";
 
-struct FramePlace {
+struct FrameExtent {
   std::uint64_t position = 0;
-  /// With its header.
+  /// The size in bytes, including the frame's header.
   std::uint64_t size = 0;
 
-  auto operator<=>(const FramePlace&) const = default;
+  auto operator<=>(const FrameExtent&) const = default;
 };
 
 struct FoundFrames {
-  /// In the order of the file.
-  std::vector<FramePlace> frames;
-  /// Records that could not be indexed, and so may hide an event that is wanted.
+  /// The frames with the requested ids, in file order.
+  std::vector<FrameExtent> frames;
+  /// Records that could not be indexed, any of which may be a requested event.
   std::vector<RawRecord> faults;
 };
 
-/// Looks in the index beside the stream file, which it first makes, or extends by what the file has grown.
-FoundFrames find_frames(const std::string& path, const IdChoice& choice, const RunOptions& run);
+/// Looks up ids in the index beside the stream file. It first creates the index, or extends it if the file has grown.
+FoundFrames find_frames(const std::string& path, const IdFilter& id_filter, const RunOptions& run);
 
-/// Where the last whole frame of a stream file ends.
+/// Returns the offset at which the last complete frame of a stream file ends.
 std::uint64_t end_of_whole_frames(const std::string& path);
 
 }  // namespace skimdex

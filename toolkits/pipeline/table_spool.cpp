@@ -28,7 +28,7 @@ TableCell table_cell_of(const Variant& value) {
       value);
 }
 
-/// ROOT gives most marks a meaning in the name of a branch. Dots may stand within it, as they do for split objects.
+/// Returns a unique branch name without punctuation, which ROOT would interpret. Inner dots stay, as in split objects.
 std::string branch_name_for(std::string name, std::set<std::string>& taken) {
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '_');
   if (name.ends_with('.')) name.back() = '_';
@@ -39,7 +39,7 @@ std::string branch_name_for(std::string name, std::set<std::string>& taken) {
 
 }  // namespace
 
-void TableSpool::Kinds::note(const TableCell& cell) {
+void TableSpool::ValueSummary::note(const TableCell& cell) {
   has_flags |= std::holds_alternative<bool>(cell);
   const auto* real = std::get_if<double>(&cell);
   has_reals |= real != nullptr && std::isfinite(*real);
@@ -53,7 +53,7 @@ void TableSpool::Kinds::note(const TableCell& cell) {
   exceeds_int64 |= is_large;
 }
 
-Type TableSpool::Kinds::type(std::string_view name) const {
+Type TableSpool::ValueSummary::type(std::string_view name) const {
   const char* clash = has_scalars && has_arrays                               ? "arrays and single values"
                       : has_texts && (has_flags || has_integers || has_reals) ? "text and numbers"
                       : (has_reals || has_gaps) && exceeds_double             ? "reals and integers that no real holds"
@@ -72,31 +72,31 @@ void TableSpool::add(std::span<const Field> nested) {
       columns_.size() + std::ranges::count_if(fields, is_unknown) > kMostBranches)
     fail(ErrorCode::kDamaged, "the tree would have more than {} fields", kMostBranches);
   TableRow row;
-  std::vector<Kinds> kinds;
+  std::vector<ValueSummary> kinds;
   for (const Field& field : fields) {
     const auto [number, is_new] = numbers_.try_emplace(field.name, columns_.size());
-    if (is_new) columns_.emplace_back(field.name, Kinds());
+    if (is_new) columns_.emplace_back(field.name, ValueSummary());
     if (std::holds_alternative<std::monostate>(field.value)) continue;
     std::vector<TableCell>& cells = row.emplace_back(TableValue{number->second}).cells;
     const auto* elements = std::get_if<std::vector<Scalar>>(&field.value);
     elements != nullptr ? void(std::ranges::transform(*elements, std::back_inserter(cells), table_cell_of<Scalar>))
                         : cells.push_back(table_cell_of(field.value));
-    Kinds& own = kinds.emplace_back(columns_[number->second].second);
+    ValueSummary& own = kinds.emplace_back(columns_[number->second].second);
     ++(cells.empty() ? own.empty_lists : own.events);
     (elements != nullptr ? own.has_arrays : own.has_scalars) |= !cells.empty();
     for (const TableCell& cell : cells) {
       own.note(cell);
       const auto* text = std::get_if<std::string>(&cell);
-      held_cells_ += 1 + (text != nullptr ? text->size() / sizeof cell : 0);
+      buffered_cells_ += 1 + (text != nullptr ? text->size() / sizeof cell : 0);
     }
     std::ignore = own.type(field.name);
   }
   for (std::size_t i = 0; i < row.size(); ++i) columns_[row[i].column].second = kinds[i];
   ++events_;
-  held_.push_back(std::move(row));
-  if (++held_cells_ < kCellsInRecord) return;
-  file_.add_record(encode(std::exchange(held_, {})));
-  held_cells_ = 0;
+  buffer_.push_back(std::move(row));
+  if (++buffered_cells_ < kCellsInRecord) return;
+  file_.add_record(encode(std::exchange(buffer_, {})));
+  buffered_cells_ = 0;
 }
 
 void TableSpool::merge_empty_fields(std::vector<TableBranch>& branches) {
@@ -114,7 +114,7 @@ void TableSpool::merge_empty_fields(std::vector<TableBranch>& branches) {
 }
 
 TableContents TableSpool::finish(std::string tree, std::vector<std::string>& notices) {
-  file_.add_record(encode(held_));
+  file_.add_record(encode(buffer_));
   TableContents table{std::move(tree), {}, file_.path(), file_.records()};
   std::set<std::string> taken;
   for (const auto& [name, kinds] : columns_) table.branches.push_back({branch_name_for(name, taken)});

@@ -1,6 +1,6 @@
-// Users' own sources and processors.
+// Adapts users' Source and Processor objects to the runner.
 #include "pipeline/definition_updater.h"
-#include "pipeline/id_choice.h"
+#include "pipeline/id_filter.h"
 #include "pipeline/stage.h"
 
 namespace skimdex {
@@ -11,7 +11,7 @@ constexpr std::size_t kEventsInUserBatch = 256;
 class UserSource final : public BatchSource {
  public:
   UserSource(std::shared_ptr<Source> source, std::vector<std::string> id_names, const SourceRequest& request)
-      : source_(std::move(source)), choice_(std::move(id_names), request.ids) {
+      : source_(std::move(source)), id_filter_(std::move(id_names), request.ids) {
     source_->open(request.ids);
   }
 
@@ -37,12 +37,12 @@ class UserSource final : public BatchSource {
     return true;
   }
 
-  void read(EventBatch& batch) override { choice_.apply(batch); }
+  void read(EventBatch& batch) override { id_filter_.apply(batch); }
 
   void finish(PipelineReport& report, bool has_ended) override {
     is_closed_ = true;
     source_->close();
-    if (has_ended) report.ids_not_found = choice_.not_found();
+    if (has_ended) report.ids_not_found = id_filter_.not_found();
   }
 
  private:
@@ -51,7 +51,7 @@ class UserSource final : public BatchSource {
   }
 
   std::shared_ptr<Source> source_;
-  IdChoice choice_;
+  IdFilter id_filter_;
   std::shared_ptr<const RecordOrigin> origin_ =
       std::make_shared<RecordOrigin>(RecordOrigin{"the source", Encoding::kOwn});
   std::uint64_t events_ = 0;
@@ -64,7 +64,9 @@ class UserStage final : public Stage {
   explicit UserStage(std::shared_ptr<Processor> processor)
       : processor_(std::move(processor)), is_stateless_(processor_->is_stateless()) {}
 
-  [[nodiscard]] Pace pace() const override { return is_stateless_ ? Pace::kStateless : Pace::kEventByEvent; }
+  [[nodiscard]] Ordering ordering() const override {
+    return is_stateless_ ? Ordering::kStateless : Ordering::kEventByEvent;
+  }
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
@@ -73,7 +75,9 @@ class UserStage final : public Stage {
     return all;
   }
 
-  void follow(DatasetDefinitions& definitions) override { updater_.emplace(definitions.after_changing(needs())); }
+  void plan_recomputation(DatasetDefinitions& definitions) override {
+    updater_.emplace(definitions.after_changing(needs()));
+  }
 
   void start(StageContext& /*context*/) override { processor_->start_run(); }
 

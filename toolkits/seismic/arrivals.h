@@ -4,36 +4,36 @@
 
 namespace skimdex::seismic {
 
-struct Difference {
-  /// Numbers of sensors.
+struct TimeDifference {
+  /// `a` and `b` are indices into Sensors. The lag is the arrival time at `b` minus that at `a`.
   std::size_t a = 0;
   std::size_t b = 0;
   double lag_s = 0;
-  /// When `a` triggered, if that is known.
+  /// The time at which `a` triggered, if known.
   std::optional<Nanoseconds> onset;
 };
 
 struct Arrival {
   std::size_t sensor = 0;
-  /// After the earliest.
+  /// The time since the event's earliest arrival.
   double time_s = 0;
 };
 
-/// What has been measured of one tremor or shot.
+/// The measurements of one tremor or shot.
 struct Observations {
   std::int64_t event = 0;
-  std::vector<Difference> differences;
+  std::vector<TimeDifference> differences;
   std::vector<Arrival> arrivals;
-  /// When the earliest arrival was, if onsets tell.
+  /// The absolute time of the earliest arrival, if any difference has an onset.
   std::optional<Nanoseconds> first_arrival;
 
-  /// Fills in the rest from the differences, of which it leaves out those that contradict the others. Differences share
-  /// the errors of their sensors, so only arrivals can be taken as independent. Of sensors that no chain of pairs
-  /// joins, the largest group counts.
+  /// Fits `arrivals` and `first_arrival` to the differences, rejecting outliers. Differences share the errors of their
+  /// sensors, so only arrivals can be treated as independent. If the pairs do not connect all sensors, only the largest
+  /// connected group is used.
   void find_arrivals();
 };
 
-/// From the rows of `seismic tdoa`, in the order of their events. Rows with no lag are passed over.
+/// Reads the output of `seismic tdoa`, and returns it sorted by event. Rows with no lag are skipped.
 std::vector<Observations> read_observations(const std::vector<std::string>& tables, const TableOptions& options,
                                             const Sensors& sensors);
 

@@ -14,21 +14,21 @@ struct Band {
   static std::optional<Band> of(StepReader& settings);
 };
 
-/// A causal Butterworth filter with four corners, which starts at rest.
+/// A causal Butterworth band-pass filter with four corners. Its initial state is zero.
 struct BandPass {
   template <typename Number>
   struct Section {
     Number gain{};
     Number a1{};
     Number a2{};
-    /// Its state.
+    /// `first` and `second` are the section's state, in transposed direct form II.
     Number first{};
     Number second{};
   };
 
   std::array<Section<double>, 4> sections;
 
-  /// Throws unless the band lies below half the rate.
+  /// Designs the filter. Throws unless the band lies below the Nyquist frequency.
   static BandPass of(Band band, double rate_hz, std::string_view sensor);
 
   double next(double value) {

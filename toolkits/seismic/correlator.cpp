@@ -12,7 +12,7 @@
 namespace skimdex::seismic {
 namespace {
 
-/// Writes `room` values: `scale` times the samples from `first` on, as far as `count`, and zeros where there are none.
+/// Fills `room` floats with up to `count` scaled samples from grid position `first`, and with zeros elsewhere.
 void copy_from_grid(const PlacedSamples& trace, std::ptrdiff_t first, std::size_t count, float scale, float* out,
                     std::size_t room) {
   std::fill_n(out, room, 0.0F);
@@ -26,15 +26,15 @@ class Correlation {
  public:
   Correlation(const std::vector<PlacedSamples>& traces, const std::vector<SamplePair>& pairs, std::size_t max_lag,
               const RunOptions& run)
-      : traces_(traces), pairs_(pairs), max_lag_(max_lag), run_(run), forms_(2 * traces.size()) {
+      : traces_(traces), pairs_(pairs), max_lag_(max_lag), run_(run), slots_(2 * traces.size()) {
     for (const SamplePair& pair : pairs) used_.insert(used_.end(), {2 * pair.a, 2 * pair.b + 1});
     std::ranges::sort(used_);
     used_.erase(std::ranges::unique(used_).begin(), used_.end());
-    for (const std::size_t form : used_)
-      length_ = std::max(length_, traces[form / 2].offset + traces[form / 2].samples.size());
+    for (const std::size_t slot : used_)
+      length_ = std::max(length_, traces[slot / 2].offset + traces[slot / 2].samples.size());
   }
 
-  /// 0 stands for direct sums. The costs are in rough cycles.
+  /// Returns the cheapest FFT size, or 0 if direct sums are cheaper. The costs are rough counts of CPU cycles.
   [[nodiscard]] std::size_t best_fft_size() const {
     const auto pairs = static_cast<double>(pairs_.size());
     double least = 0.06 * pairs * static_cast<double>(length_ * (lags() + 2));
@@ -44,7 +44,7 @@ class Correlation {
         if (size <= lags()) continue;
         const auto floats = static_cast<double>(size);
         const auto blocks = static_cast<double>(blocks_for(size));
-        // One whose arrays do not fit into the first cache is slower.
+        // A transform is slower if its arrays do not fit into the L1 cache.
         const double transform =
             (size * 2 * sizeof(float) <= 40 << 10 ? 0.15 : 0.25) * floats * std::log2(floats) + 200;
         const double cost = static_cast<double>(used_.size()) * blocks * (transform + floats) +
@@ -59,11 +59,11 @@ class Correlation {
     const std::size_t room = padded(length_) + lags() + kPadding;
     make_room(room);
     parallel_for_each(used_.size(), run_, [&](std::size_t i) {
-      const std::size_t form = used_[i];
-      copy_from_grid(traces_[form / 2], first_of(form, 0), room, 1, forms_[form], room);
+      const std::size_t slot = used_[i];
+      copy_from_grid(traces_[slot / 2], first_of(slot, 0), room, 1, slots_[slot], room);
     });
     parallel_for_each(pairs_.size(), run_, [&](std::size_t pair) {
-      const Floats sequence(lags() + 3);
+      const AlignedFloats sequence(lags() + 3);
       correlate_directly(as_a(pair), as_b(pair), padded(length_), lags(), sequence.at());
       visitor(pair, {sequence.at(), lags()});
     });
@@ -73,7 +73,7 @@ class Correlation {
     const RealFft& fft = RealFft::of(size);
     const std::size_t floats = padded(size + 2);
     transform_traces(fft, size, floats);
-    // Pairs of a few `a` come together, so that their spectra stay in the cache while the `b` pass by.
+    // Pairs are grouped by a few traces `a`, whose spectra stay in the CPU cache while the traces `b` stream past.
     std::vector<std::size_t> order(pairs_.size());
     std::iota(order.begin(), order.end(), 0);
     const auto group_of = [&](std::size_t pair) { return std::pair(pairs_[pair].a / kPairsAtOnce, pairs_[pair].b); };
@@ -86,9 +86,9 @@ class Correlation {
     }
     const std::size_t share = groups.size() / 64 + 1;
     parallel_for_each((groups.size() + share - 1) / share, run_, [&](std::size_t number) {
-      const Floats sums(kPairsAtOnce * floats);
-      const Floats sequence(size);
-      const Floats scratch(floats);
+      const AlignedFloats sums(kPairsAtOnce * floats);
+      const AlignedFloats sequence(size);
+      const AlignedFloats scratch(floats);
       for (const auto& group :
            std::span(groups).subspan(number * share, std::min(share, groups.size() - number * share))) {
         std::array<const float*, kPairsAtOnce> a{};
@@ -109,29 +109,29 @@ class Correlation {
  private:
   [[nodiscard]] std::size_t lags() const { return 2 * max_lag_ + 1; }
   [[nodiscard]] std::size_t blocks_for(std::size_t size) const { return (length_ - 1) / (size - 2 * max_lag_) + 1; }
-  [[nodiscard]] const float* as_a(std::size_t pair) const { return forms_[2 * pairs_[pair].a]; }
-  [[nodiscard]] const float* as_b(std::size_t pair) const { return forms_[2 * pairs_[pair].b + 1]; }
-  [[nodiscard]] std::ptrdiff_t first_of(std::size_t form, std::size_t start) const {
-    return static_cast<std::ptrdiff_t>(start - form % 2 * max_lag_);
+  [[nodiscard]] const float* as_a(std::size_t pair) const { return slots_[2 * pairs_[pair].a]; }
+  [[nodiscard]] const float* as_b(std::size_t pair) const { return slots_[2 * pairs_[pair].b + 1]; }
+  [[nodiscard]] std::ptrdiff_t first_of(std::size_t slot, std::size_t start) const {
+    return static_cast<std::ptrdiff_t>(start - slot % 2 * max_lag_);
   }
 
   void make_room(std::size_t floats_of_each) {
-    memory_ = Floats(used_.size() * padded(floats_of_each));
-    for (std::size_t i = 0; i < used_.size(); ++i) forms_[used_[i]] = memory_.at(i * padded(floats_of_each));
+    memory_ = AlignedFloats(used_.size() * padded(floats_of_each));
+    for (std::size_t i = 0; i < used_.size(); ++i) slots_[used_[i]] = memory_.at(i * padded(floats_of_each));
   }
 
   void transform_traces(const RealFft& fft, std::size_t size, std::size_t floats) {
     const std::size_t step = size - 2 * max_lag_;
     make_room(blocks_for(size) * floats);
     parallel_for_each(used_.size(), run_, [&](std::size_t i) {
-      const std::size_t form = used_[i];
-      const bool is_b = form % 2 == 1;
-      const Floats block(size);
-      const Floats scratch(floats);
+      const std::size_t slot = used_[i];
+      const bool is_b = slot % 2 == 1;
+      const AlignedFloats block(size);
+      const AlignedFloats scratch(floats);
       for (std::size_t number = 0; number < blocks_for(size); ++number) {
         const float scale = is_b ? 1 : 0.25F / static_cast<float>(size);
-        copy_from_grid(traces_[form / 2], first_of(form, number * step), is_b ? size : step, scale, block.at(), size);
-        float* spectrum = forms_[form] + number * floats;
+        copy_from_grid(traces_[slot / 2], first_of(slot, number * step), is_b ? size : step, scale, block.at(), size);
+        float* spectrum = slots_[slot] + number * floats;
         std::fill(spectrum + size, spectrum + floats, 0.0F);
         fft.forward(block.at(), scratch.at(), spectrum);
       }
@@ -142,9 +142,9 @@ class Correlation {
   const std::vector<SamplePair>& pairs_;
   std::size_t max_lag_;
   const RunOptions& run_;
-  /// Each trace as `a`, and then as `b`.
-  std::vector<float*> forms_;
-  Floats memory_;
+  /// Slot 2i holds trace i prepared as `a`, and slot 2i + 1 holds it prepared as `b`.
+  std::vector<float*> slots_;
+  AlignedFloats memory_;
   std::vector<std::size_t> used_;
   std::size_t length_ = 0;
 };

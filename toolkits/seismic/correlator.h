@@ -7,7 +7,7 @@
 
 namespace skimdex::seismic {
 
-/// Samples that start at `offset` on a grid which all share.
+/// Samples that start at `offset` on a time grid that all traces share.
 struct PlacedSamples {
   std::size_t offset = 0;
   Buffer<float> samples;
@@ -18,10 +18,10 @@ struct SamplePair {
   std::uint32_t b = 0;
 };
 
-/// Gets a pair's number and its sums of a[n] × b[n + k], for k from -max_lag to max_lag. Called on all threads at once.
+/// Receives a pair's index and its sums of a[n] × b[n + k], for k from -max_lag to max_lag. It must be thread-safe.
 using SequenceVisitor = std::function<void(std::size_t pair, std::span<const float> sequence)>;
 
-/// Sums directly, or by FFTs of blocks, whichever should be faster.
+/// Cross-correlates each pair, by direct sums or by block FFTs, whichever is estimated to be faster.
 void correlate(const std::vector<PlacedSamples>& traces, const std::vector<SamplePair>& pairs, std::size_t max_lag,
                const SequenceVisitor& visitor, const RunOptions& run);
 

@@ -10,7 +10,7 @@ using Point = Eigen::Vector3d;
 
 inline Point point_of(const Position& position) { return {position.x, position.y, position.z}; }
 
-/// Nodes with equal spacing, at least two along each axis. x runs fastest.
+/// A regular 3D grid with at least two nodes along each axis. The node index runs fastest along x.
 struct Grid {
   Point corner;
   double spacing_m = 0;
@@ -23,8 +23,8 @@ struct Grid {
   }
   [[nodiscard]] Point point_at(int node) const { return corner + spacing_m * steps_of(node).cast<double>().matrix(); }
 
-  /// Calls `visitor(node, weight, gradient of the weight)` for the corners of a point's cell. Beyond the grid, the
-  /// values of its faces hold.
+  /// Calls `visitor(node, weight, gradient of the weight)` for the eight nodes of a trilinear interpolation at `point`.
+  /// A point outside the grid is clamped to its faces.
   template <typename Visitor>
   void for_each_corner(const Point& point, const Visitor& visitor) const {
     const Eigen::Array3d free = (point - corner).array() / spacing_m;
@@ -43,14 +43,14 @@ struct Grid {
   }
 };
 
-/// Between its nodes, the slowness is linear along each axis.
+/// The slowness (1 / velocity) on a grid, interpolated trilinearly between the nodes.
 struct SpeedModel {
   static constexpr int kMostNodes = 100'000;
 
   Grid grid;
   Eigen::VectorXd slowness_s_m;
 
-  /// From rows of x_m, y_m, z_m and velocity_m_s, in any order.
+  /// Reads a model from rows of x_m, y_m, z_m and velocity_m_s, in any order.
   static SpeedModel read(const Table& table);
 
   [[nodiscard]] double slowness_at(const Point& point) const {

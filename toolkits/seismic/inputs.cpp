@@ -31,7 +31,7 @@ std::string kind_of_input(const std::string& path, bool has_channels) {
   const std::string start = read_part(path, 0, kSniffedBytes);
   if (start.empty() && !has_channels) fail(ErrorCode::kBadRequest, "{} is empty", path);
   if (start.starts_with(kStreamMagic)) return "stream";
-  // miniSEED starts with a sequence number and a mark of quality.
+  // miniSEED starts with a sequence number and a quality indicator.
   const bool is_seed =
       start.size() > 6 && start.find_first_not_of("0123456789") == 6 && start.find_first_of("DRQM") == 6;
   if (has_channels && !is_seed && !is_wav(start) && !name.ends_with(".sac")) return "raw";
@@ -39,13 +39,13 @@ std::string kind_of_input(const std::string& path, bool has_channels) {
   return (is_text && start.find('!') != std::string::npos) || start.starts_with("\xff\xfe") ? "pairs" : "obspy";
 }
 
-/// Parted by commas if there are any, and else by blanks.
+/// Parses samples that are separated by commas, or by blanks if there are no commas.
 Buffer<double> samples_of_text(std::string_view text, const std::string& place) {
   text = trimmed(text);
-  const std::string_view parting = text.find(',') == std::string_view::npos ? " \t" : ",";
+  const std::string_view separators = text.find(',') == std::string_view::npos ? " \t" : ",";
   Buffer<double> samples;
   while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(parting), text.size());
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
     const std::string_view word = trimmed(text.substr(0, end));
     const std::optional<double> value = real_in(word);
     if (!value)
@@ -57,7 +57,7 @@ Buffer<double> samples_of_text(std::string_view text, const std::string& place) 
   return samples;
 }
 
-/// What skimdex/_traces.py sends. A message that is empty ends them.
+/// A message from skimdex/_traces.py. An empty message ends the sequence.
 struct ObspyWord {
   enum class Kind : std::uint8_t { kPiece, kFault, kFailure };
   Kind kind = Kind::kPiece;
@@ -151,7 +151,7 @@ void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
   }
   if (held == 0) return;
   notify(run, "{} ends {} into a frame; is the number of channels right?", files_.back(), counted(held, "byte"));
-  was_whole_ = false;
+  was_complete_ = false;
 }
 
 void Inputs::read_pairs(const Visitor& visitor, const RunOptions& run) const {
@@ -182,7 +182,7 @@ void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptio
   for (EventBatch batch; source->next(batch, false); batch = {}) {
     throw_if_cancelled(run);
     source->read(batch);
-    // What follows a lost piece would get the wrong times.
+    // The pieces after a lost one would get wrong times.
     if (!batch.faults.empty())
       fail(ErrorCode::kDamaged, "{}: {}", batch.place(batch.faults[0].row), batch.faults[0].cause);
     batch.make_events();
@@ -198,12 +198,12 @@ void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptio
   }
   PipelineReport report;
   source->finish(report, true);
-  was_whole_ = report.files_skipped == 0;
+  was_complete_ = report.files_skipped == 0;
 }
 
 void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
   const std::unique_ptr<WorkerProcess> child = start_python("skimdex._traces", {});
-  // If it has gone, the first look at its socket tells.
+  // If the child has died, the first read from its socket will show it.
   std::string request = std::to_string(static_cast<int>(roles));
   for (const std::string& path : files_) request += '\0' + path;
   std::ignore = send_message(child->socket(), request);
@@ -217,7 +217,7 @@ void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOpt
     if (word.kind == ObspyWord::Kind::kPiece && !visitor(std::move(word.piece))) return;
     if (word.kind == ObspyWord::Kind::kFault) {
       notify(run, "warning: {}", word.text);
-      was_whole_ = false;
+      was_complete_ = false;
     }
   }
 }

@@ -4,15 +4,15 @@
 
 namespace skimdex::seismic {
 
-/// What the files of ObsPy's formats are to each other.
+/// Says how several files that ObsPy reads relate to each other.
 enum class FileRoles : std::uint8_t {
   kOneRecording,
-  /// The same, but files that all hold one sensor, and do not go straight on, are traces to compare.
+  /// Like kOneRecording, but files that all hold the same sensor and are not contiguous are traces to compare.
   kTraces,
   kEvents,
 };
 
-/// Files of one kind, or traces in memory.
+/// Reads waveforms from files of one format, or from traces in memory.
 class Inputs {
  public:
   /// Returns false to end the reading.
@@ -22,11 +22,11 @@ class Inputs {
          const Sensors& sensors);
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
-  /// Whether each piece can stand alone, as a line of pairs or a ROOT entry can.
+  /// Returns whether each piece is an event of its own, as a line of pairs or a ROOT entry is.
   [[nodiscard]] bool has_events() const { return kind_ != "raw" && kind_ != "obspy" && kind_ != "memory"; }
-  /// What it must leave out, it names in a notice. `is_last` lets it give away the traces in memory.
+  /// Visits each piece, and reports skipped input in notices. With `is_last`, traces in memory are moved, not copied.
   void read(FileRoles roles, const Visitor& visitor, const RunOptions& run, bool is_last = true);
-  [[nodiscard]] bool was_whole() const { return was_whole_; }
+  [[nodiscard]] bool was_complete() const { return was_complete_; }
 
  private:
   void read_raw(const Visitor& visitor, const RunOptions& run);
@@ -39,7 +39,7 @@ class Inputs {
   std::vector<Trace> traces_;
   TraceLayout layout_;
   StepSettings source_;
-  bool was_whole_ = true;
+  bool was_complete_ = true;
 };
 
 }  // namespace skimdex::seismic

@@ -21,7 +21,7 @@ using Vector = hn::Vec<Tag>;
 void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const float* b, std::size_t blocks,
                        std::size_t floats, const std::array<float*, kPairsAtOnce>& out) {
   const Tag tag;
-  // A few blocks at a time, so that the reads form few streams.
+  // Only a few blocks are summed at a time, so that few streams of memory are read at once.
   constexpr std::size_t kBlocksAtOnce = 4;
   constexpr std::size_t kFloatsAhead = 512;
   for (std::size_t first = 0; first < blocks; first += kBlocksAtOnce) {
@@ -52,13 +52,13 @@ void sum_cross_spectra(const std::array<const float*, kPairsAtOnce>& a, const fl
   }
 }
 
-void fold_spectrum(const float* in, const float* turns, std::size_t half, float* out) {
+void fold_spectrum(const float* in, const float* twiddles, std::size_t half, float* out) {
   const Tag tag;
   for (std::size_t i = 0; i < 2 * half; i += hn::Lanes(tag)) {
     const Vector own = hn::LoadU(tag, in + i);
     const Vector mirrored = hn::Reverse(tag, hn::LoadU(tag, in + 2 * half + 2 - i - hn::Lanes(tag)));
     const Vector other = hn::ComplexConj(hn::Reverse2(tag, mirrored));
-    hn::StoreU(hn::MulComplexAdd(hn::LoadU(tag, turns + i), hn::Sub(own, other), hn::Add(own, other)), tag, out + i);
+    hn::StoreU(hn::MulComplexAdd(hn::LoadU(tag, twiddles + i), hn::Sub(own, other), hn::Add(own, other)), tag, out + i);
   }
 }
 
@@ -91,7 +91,7 @@ void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::s
   const hn::CappedTag<double, kLanes> tag;
   for (std::size_t lane = 0; lane < kLanes; lane += hn::Lanes(tag)) {
     const auto load = [&](const Lanes& values) HWY_ATTR { return hn::LoadU(tag, &values[lane]); };
-    // A copy that nothing else can point to stays in registers.
+    // A local copy cannot be aliased, so it stays in registers.
     std::array sections = state.sections;
     const auto short_share = load(state.short_share);
     const auto long_share = load(state.long_share);
@@ -153,8 +153,8 @@ HWY_EXPORT(filter_and_average);
 HWY_EXPORT(fold_spectrum);
 HWY_EXPORT(place_of_peak);
 
-void fold_spectrum(const float* in, const float* turns, std::size_t half, float* out) {
-  HWY_DYNAMIC_DISPATCH(fold_spectrum)(in, turns, half, out);
+void fold_spectrum(const float* in, const float* twiddles, std::size_t half, float* out) {
+  HWY_DYNAMIC_DISPATCH(fold_spectrum)(in, twiddles, half, out);
 }
 
 void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::span<LaneSample> samples) {

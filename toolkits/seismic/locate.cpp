@@ -16,16 +16,16 @@ class SourceFit {
   [[nodiscard]] Location from(const Point& start) const {
     Location fit = at(start, 0);
     fit = at(start, fit.residuals_s.mean());
-    for (int round = 0; round < kMagnitudeRounds; ++round) improve(fit, magnitude_weights(fit.residuals_s));
+    for (int round = 0; round < kL1Iterations; ++round) improve(fit, l1_weights(fit.residuals_s));
     return fit;
   }
 
-  /// A step of Gauss and Newton, halved until it helps.
+  /// Takes one Gauss-Newton step, and halves it until the misfit does not grow.
   void improve(Location& fit, const Eigen::VectorXd& weights) const {
-    Eigen::MatrixXd normal = fit.slopes.transpose() * weights.asDiagonal() * fit.slopes;
+    Eigen::MatrixXd normal = fit.jacobian.transpose() * weights.asDiagonal() * fit.jacobian;
     normal.diagonal() *= 1 + 1e-9;
     Eigen::Vector4d step = Eigen::Vector4d::Zero();
-    step.head(unknowns_) = normal.ldlt().solve(fit.slopes.transpose() * weights.cwiseProduct(fit.residuals_s));
+    step.head(unknowns_) = normal.ldlt().solve(fit.jacobian.transpose() * weights.cwiseProduct(fit.residuals_s));
     for (int halvings = 0; halvings < 20 && step.allFinite(); ++halvings, step /= 2) {
       Location next = at(fit.place + step.tail<3>(), fit.origin_s + step[0]);
       if (weights.dot(next.residuals_s.cwiseAbs2()) > weights.dot(fit.residuals_s.cwiseAbs2())) continue;
@@ -34,7 +34,7 @@ class SourceFit {
     }
   }
 
-  /// With few arrivals, a wrong one can draw even the least magnitudes to itself. Leaving out each in turn shows it.
+  /// With few arrivals, one outlier can bias even an L1 fit. Leaving out each arrival in turn reveals it.
   void try_without_each(Location& best, const std::vector<Point>& starts) const {
     constexpr Eigen::Index kMostSpare = 20;
     constexpr double kLeastGain = 100;
@@ -44,19 +44,19 @@ class SourceFit {
     for (Eigen::Index left_out = 0; left_out < count; ++left_out) {
       for (const Point& start : starts) {
         Location fit = at(start, 0);
-        polish(fit, Eigen::VectorXd::Ones(count) - Eigen::VectorXd::Unit(count, left_out));
+        refine(fit, Eigen::VectorXd::Ones(count) - Eigen::VectorXd::Unit(count, left_out));
         if (fit.scatter_s < least.scatter_s) least = std::move(fit);
       }
     }
-    // For one arrival fewer, the sum of squares must fall by far more than the noise explains.
-    const auto spare = static_cast<double>(count - unknowns_);
-    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((spare - 1 + kLeastGain) / spare);
+    // Dropping an arrival must reduce the sum of squares by far more than noise would explain.
+    const auto dof = static_cast<double>(count - unknowns_);
+    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((dof - 1 + kLeastGain) / dof);
     if (gain * least.scatter_s + 1e-9 < best.scatter_s) best = std::move(least);
   }
 
-  void polish(Location& fit) const { polish(fit, inlier_weights(fit.residuals_s, unknowns_)); }
+  void refine(Location& fit) const { refine(fit, inlier_weights(fit.residuals_s, unknowns_)); }
 
-  void polish(Location& fit, const Eigen::VectorXd& weights) const {
+  void refine(Location& fit, const Eigen::VectorXd& weights) const {
     for (int round = 0; round < 10; ++round) improve(fit, weights);
     fit.weights = weights;
     fit.scatter_s =
@@ -67,11 +67,11 @@ class SourceFit {
   [[nodiscard]] Location at(const Point& place, double origin_s) const {
     Location fit{.place = place, .origin_s = origin_s};
     fit.residuals_s.resize(std::ssize(arrivals_));
-    fit.slopes.setOnes(std::ssize(arrivals_), unknowns_);
+    fit.jacobian.setOnes(std::ssize(arrivals_), unknowns_);
     Point gradient;
     for (Eigen::Index i = 0; const Arrival& arrival : arrivals_) {
       fit.residuals_s[i] = arrival.time_s - origin_s - times_.time_s(arrival.sensor, place, gradient);
-      fit.slopes.row(i++).tail(unknowns_ - 1) = gradient.head(unknowns_ - 1);
+      fit.jacobian.row(i++).tail(unknowns_ - 1) = gradient.head(unknowns_ - 1);
     }
     return fit;
   }
@@ -81,8 +81,9 @@ class SourceFit {
   Eigen::Index unknowns_;
 };
 
-/// Off the middle along each axis, since sensors in one plane give no slope within it.
-std::vector<Point> starts_for(const Eigen::AlignedBox3d& box, const Point& first_sensor, const Constraint& known) {
+/// Returns starting points off centre on each axis, since within a plane of sensors no gradient points out of it.
+std::vector<Point> starts_for(const Eigen::AlignedBox3d& box, const Point& first_sensor,
+                              const SourceConstraint& known) {
   if (known.place) return {point_of(*known.place)};
   const double reach = 0.3 * box.sizes().maxCoeff();
   std::vector<Point> starts{first_sensor - Point::Constant(reach / 10)};
@@ -94,7 +95,7 @@ std::vector<Point> starts_for(const Eigen::AlignedBox3d& box, const Point& first
 
 }  // namespace
 
-Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const Constraint& known) {
+Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const SourceConstraint& known) {
   const Eigen::Index unknowns = known.unknowns();
   if (std::ssize(arrivals) <= unknowns)
     return {.reason = fmt::format("too few sensors: pairs join {}, and it takes {}", arrivals.size(), unknowns + 1)};
@@ -107,13 +108,13 @@ Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, 
   fits.reserve(starts.size());
   for (const Point& start : starts) fits.push_back(fitter.from(start));
   Location best = *std::ranges::min_element(fits, {}, [](const Location& fit) { return fit.residuals_s.lpNorm<1>(); });
-  fitter.polish(best);
+  fitter.refine(best);
   fitter.try_without_each(best, {best.place, starts[0], starts.back()});
 
-  // In units that are alike, so that the smallest pivot tells whether the geometry fixes every unknown.
-  Eigen::VectorXd scales = Eigen::VectorXd::Constant(unknowns, best.slopes.rightCols(unknowns - 1).norm());
+  // The columns are scaled alike, so that the smallest pivot tells whether the geometry fixes every unknown.
+  Eigen::VectorXd scales = Eigen::VectorXd::Constant(unknowns, best.jacobian.rightCols(unknowns - 1).norm());
   scales[0] = std::sqrt(static_cast<double>(arrivals.size()));
-  const Eigen::MatrixXd scaled = best.weights.asDiagonal() * best.slopes * scales.cwiseInverse().asDiagonal();
+  const Eigen::MatrixXd scaled = best.weights.asDiagonal() * best.jacobian * scales.cwiseInverse().asDiagonal();
   const Eigen::LDLT<Eigen::MatrixXd> normal(scaled.transpose() * scaled);
   const Eigen::MatrixXd covariance = normal.solve(Eigen::MatrixXd::Identity(unknowns, unknowns));
   best.errors.head(unknowns) = best.scatter_s * covariance.diagonal().cwiseSqrt().cwiseQuotient(scales);
@@ -124,7 +125,7 @@ Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, 
   // Sensors in one plane cannot tell a source from its mirror image.
   for (Location& other : fits) {
     const auto is_apart = [&] { return (other.place - best.place).norm() > 5 * error_m + 1e-3 * box.sizes().norm(); };
-    if (is_apart()) fitter.polish(other);
+    if (is_apart()) fitter.refine(other);
     if (!is_apart() || other.weights.sum() < best.weights.sum() || other.scatter_s > 1.2 * best.scatter_s + 1e-9)
       continue;
     other.errors = best.errors;
@@ -137,18 +138,18 @@ Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, 
   return best;
 }
 
-double residual_of(const Difference& difference, const Point& place, const TravelTimes& times) {
+double residual_of(const TimeDifference& difference, const Point& place, const TravelTimes& times) {
   Point gradient;
   return difference.lag_s - times.time_s(difference.b, place, gradient) + times.time_s(difference.a, place, gradient);
 }
 
-Location vetted(Location location, const std::vector<Difference>& differences, const TravelTimes& times) {
+Location validated(Location location, const std::vector<TimeDifference>& differences, const TravelTimes& times) {
   constexpr double kMostMisfit = 0.1;
   if (!location.is_found) return location;
   std::int64_t unexplained = 0;
   double greatest_lag_s = 0;
-  for (const Difference& each : differences) greatest_lag_s = std::max(greatest_lag_s, std::abs(each.lag_s));
-  for (const Difference& each : differences) {
+  for (const TimeDifference& each : differences) greatest_lag_s = std::max(greatest_lag_s, std::abs(each.lag_s));
+  for (const TimeDifference& each : differences) {
     Point gradient;
     const double crossing_s = times.time_s(each.a, times.sensor(each.b), gradient);
     const double limit_s = std::min(kMostMisfit * crossing_s, greatest_lag_s) + 1e-9;

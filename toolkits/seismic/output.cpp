@@ -35,7 +35,7 @@ void Output::add(const Event& event) { spool_->add(event.fields); }
 void Output::publish(const RunOptions& run) {
   rows().flush();
   if (spool_) {
-    // They would only say that the dots in the sensors' names have become _.
+    // The notices are dropped, since they would only say that dots in the sensors' names have become _.
     std::vector<std::string> notices;
     WorkerPool workers(run);
     run_task(workers, TableTask{draft_->folder(), Draft::kName, spool_->finish("Events", notices)}, path_);

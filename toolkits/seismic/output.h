@@ -13,7 +13,7 @@ class RowSink {
 
   virtual void start(const std::vector<std::string>& names) = 0;
   virtual void add(std::span<const Cell> row) = 0;
-  /// After each event, for a reader who waits.
+  /// Is called after each event, so that a waiting reader sees its rows at once.
   virtual void flush() {}
 };
 
@@ -31,16 +31,16 @@ class PrintedRows final : public RowSink {
 
 inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
 
-/// Where a verb's results go: its rows, and the file of the setting `output`, which appears whole or not at all.
+/// Sends a verb's results to a RowSink, or to the file of the setting `output`, which is published atomically.
 class Output {
  public:
-  /// `endings` are those that the verb can write beside .csv and .jsonl. Those two take the rows.
+  /// `endings` lists the file extensions that the verb supports besides .csv and .jsonl, which receive the rows.
   Output(StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs, RowSink& rows);
 
   [[nodiscard]] bool is(std::string_view ending) const { return ending_ == ending; }
   RowSink& rows() { return file_rows_ ? *file_rows_ : rows_; }
   void write(std::string_view text);
-  /// To a .root file.
+  /// Adds an event to the output, which must be a .root file.
   void add(const Event& event);
   void publish(const RunOptions& run);
 

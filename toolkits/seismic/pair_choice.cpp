@@ -7,10 +7,10 @@
 namespace skimdex::seismic {
 namespace {
 
-constexpr std::uint64_t kUsualNeighbours = 4;
+constexpr std::uint64_t kDefaultNeighbours = 4;
 constexpr std::uint64_t kMostPairs = 10'000'000;
 
-/// The last letter of a SEED id.
+/// Returns the component, which is the last letter of a SEED id, or '\0' for any other name.
 char component_of(const std::string& sensor) { return station_of(sensor) == sensor ? '\0' : sensor.back(); }
 
 std::uint32_t trace_named(const std::string& name, const std::vector<std::string>& names) {
@@ -27,7 +27,7 @@ PairChoice PairChoice::of(StepReader& settings, const std::string& key) {
   if (choice.listed.size() % 2 != 0) fail(ErrorCode::kBadRequest, "a pair is two names, as A,B");
   const std::string pairs = settings.text(key);
   if (pairs == "neighbours") {
-    if (choice.neighbours == 0) choice.neighbours = kUsualNeighbours;
+    if (choice.neighbours == 0) choice.neighbours = kDefaultNeighbours;
   } else if (!pairs.empty() && pairs != "all") {
     read_table(table_setting(settings, key), [&](const TableLine& line) {
       choice.listed.insert(choice.listed.end(), {line.text({"a"}), line.text({"b"})});
@@ -63,7 +63,7 @@ std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
   std::ranges::transform(names, components.begin(), component_of);
   const auto place_of = [&](std::uint32_t i) { return std::array{positions[i].x, positions[i].y, positions[i].z}; };
   for (std::uint32_t a = 0; a < count; ++a) {
-    // A station's components share one place, and of those the like one serves.
+    // A station's components share one position, and the component that matches that of `a` is preferred.
     std::vector<std::tuple<double, bool, std::uint32_t>> others;
     others.reserve(count);
     for (std::uint32_t b = 0; b < count; ++b)

@@ -6,17 +6,17 @@
 
 namespace skimdex::seismic {
 
-/// All pairs, unless it lists some or asks for neighbours.
+/// Selects the pairs of traces to correlate: listed pairs, nearest neighbours, or by default all pairs.
 struct PairChoice {
-  /// The names of a and b, one after the other.
+  /// The names of the listed pairs, flattened as a, b, a, b and so on.
   std::vector<std::string> listed;
   std::uint64_t neighbours = 0;
   SKIMDEX_FIELDS(listed, neighbours)
 
-  /// `key` holds "all", "neighbours" or a table.
+  /// Reads the settings. The value of `key` is "all", "neighbours" or a table of pairs.
   static PairChoice of(StepReader& settings, const std::string& key);
 
-  /// With no positions, neighbours are those that follow in the input.
+  /// Returns the selected pairs. With no positions, a trace's neighbours are the traces that follow it in the input.
   [[nodiscard]] std::vector<SamplePair> among(const std::vector<Trace>& traces,
                                               const std::vector<Position>& positions) const;
 };

@@ -17,7 +17,7 @@ constexpr Panel kLagPanel{660, 320};
 
 double middle_of(std::size_t row) { return kRowHeight * static_cast<double>(row) + 90; }
 
-/// Value i lies at the share `first` + i × `step` of the panel. Each pixel gets its least and greatest.
+/// Returns an SVG path with value i at the fraction `first` + i × `step` of the panel. Each pixel spans min to max.
 template <typename T>
 std::string curve_of(std::span<const T> values, double first, double step, double centre, double scale, Panel panel,
                      double middle) {
@@ -55,19 +55,19 @@ std::string curve_of(const Trace& trace, double start_s, double length_s, double
 
 }  // namespace
 
-void PairPicture::add(const Scene& scene, const Measurements& measurements) {
+void PairPicture::add(const Scene& window, const Measurements& measurements) {
   for (const Measurement& each : measurements) {
     if (rows_.size() == kMostPairs) {
       ++left_out_;
       continue;
     }
     const double middle = middle_of(rows_.size());
-    const Trace& a = scene.traces[each.a];
-    const Trace& b = scene.traces[each.b];
+    const Trace& a = window.traces[each.a];
+    const Trace& b = window.traces[each.b];
     Row& row = rows_.emplace_back();
     row.title =
-        fmt::format("Event {}, {} (blue) and {} (orange): {}", scene.event, a.sensor, b.sensor,
-                    each.lag_s ? fmt::format("{:.6g} s, {:.3f}", *each.lag_s, *each.coefficient) : each.reason(scene));
+        fmt::format("Event {}, {} (blue) and {} (orange): {}", window.event, a.sensor, b.sensor,
+                    each.lag_s ? fmt::format("{:.6g} s, {:.3f}", *each.lag_s, *each.coefficient) : each.reason(window));
     const Trace& frame = a.samples.empty() ? b : a;
     if (frame.samples.empty()) continue;
     row.length_s = seconds_of(frame.end() - frame.start);

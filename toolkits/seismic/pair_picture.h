@@ -4,20 +4,20 @@
 
 namespace skimdex::seismic {
 
-/// A row for each of the first pairs: the two traces, with b moved back by the lag, and their correlation.
+/// Plots the first pairs, one in each row: the two traces, with b shifted back by the lag, and their correlation.
 class PairPicture {
  public:
   static constexpr std::size_t kMostPairs = 20;
 
-  /// The measurements must have their sequences.
-  void add(const Scene& scene, const Measurements& measurements);
+  /// Adds rows. The measurements must have been made with TdoaOptions::keeps_sequences.
+  void add(const Scene& window, const Measurements& measurements);
   [[nodiscard]] std::uint64_t left_out() const { return left_out_; }
   [[nodiscard]] std::string svg() const;
 
  private:
   struct Row {
     std::string title;
-    /// SVG paths.
+    /// These four strings are SVG paths.
     std::string a;
     std::string b;
     std::string correlation;

@@ -1,4 +1,4 @@
-// The only file that includes FFTW.
+// No other file includes FFTW.
 #include "seismic/real_fft.h"
 
 #include <fftw3.h>
@@ -23,36 +23,36 @@ const RealFft& RealFft::of(std::size_t size) {
 }
 
 RealFft::Plan RealFft::plan_for(int sign) const {
-  // An estimate does not touch the arrays, so any two of this size will do.
-  return {fftwf_plan_dft_1d(static_cast<int>(size_ / 2), as_complex(forward_turns_.at()),
-                            as_complex(inverse_turns_.at()), sign, FFTW_ESTIMATE),
+  // FFTW_ESTIMATE does not touch the arrays, so any two of this size will do.
+  return {fftwf_plan_dft_1d(static_cast<int>(size_ / 2), as_complex(forward_twiddles_.at()),
+                            as_complex(inverse_twiddles_.at()), sign, FFTW_ESTIMATE),
           fftwf_destroy_plan};
 }
 
 RealFft::RealFft(std::size_t size)
     : size_(size),
-      forward_turns_(size),
-      inverse_turns_(size),
+      forward_twiddles_(size),
+      inverse_twiddles_(size),
       forward_(plan_for(FFTW_FORWARD)),
       inverse_(plan_for(FFTW_BACKWARD)) {
   for (std::size_t i = 0; i < size; i += 2) {
     const double angle = std::numbers::pi * static_cast<double>(i) / static_cast<double>(size);
-    *forward_turns_.at(i) = *inverse_turns_.at(i) = static_cast<float>(-std::sin(angle));
-    *inverse_turns_.at(i + 1) = static_cast<float>(std::cos(angle));
-    *forward_turns_.at(i + 1) = -*inverse_turns_.at(i + 1);
+    *forward_twiddles_.at(i) = *inverse_twiddles_.at(i) = static_cast<float>(-std::sin(angle));
+    *inverse_twiddles_.at(i + 1) = static_cast<float>(std::cos(angle));
+    *forward_twiddles_.at(i + 1) = -*inverse_twiddles_.at(i + 1);
   }
 }
 
 void RealFft::forward(float* reals, float* scratch, float* spectrum) const {
   fftwf_execute_dft(forward_.get(), as_complex(reals), as_complex(scratch));
   std::copy_n(scratch, 2, scratch + size_);
-  fold_spectrum(scratch, forward_turns_.at(), size_ / 2, spectrum);
+  fold_spectrum(scratch, forward_twiddles_.at(), size_ / 2, spectrum);
   spectrum[size_] = 2 * (scratch[0] - scratch[1]);
   spectrum[size_ + 1] = 0;
 }
 
 void RealFft::inverse(const float* spectrum, float* scratch, float* reals) const {
-  fold_spectrum(spectrum, inverse_turns_.at(), size_ / 2, scratch);
+  fold_spectrum(spectrum, inverse_twiddles_.at(), size_ / 2, scratch);
   fftwf_execute_dft(inverse_.get(), as_complex(scratch), as_complex(reals));
 }
 

@@ -13,16 +13,16 @@ namespace skimdex::seismic {
 
 inline std::size_t padded(std::size_t count) { return (count + kPadding - 1) / kPadding * kPadding; }
 
-/// Aligned as a plan needs it.
-class Floats {
+/// An uninitialised array of floats, aligned as FFTW's plans require.
+class AlignedFloats {
  public:
-  explicit Floats(std::size_t count = 0) {
+  explicit AlignedFloats(std::size_t count = 0) {
     constexpr std::size_t kHugePageBytes = 2 << 20;
     const std::size_t bytes = count * sizeof(float);
     const std::size_t unit = bytes < kHugePageBytes ? kPadding * sizeof(float) : kHugePageBytes;
     data_.reset(static_cast<float*>(std::aligned_alloc(unit, (bytes / unit + 1) * unit)));
     if (!data_) throw std::bad_alloc();
-    // The faults of small pages would take as long as the transforms.
+    // With small pages, page faults would take as long as the transforms.
     if (unit == kHugePageBytes) ::madvise(data_.get(), bytes, MADV_HUGEPAGE);
   }
   [[nodiscard]] float* at(std::size_t offset = 0) const { return data_.get() + offset; }
@@ -31,18 +31,18 @@ class Floats {
   std::unique_ptr<float, decltype(&std::free)> data_{nullptr, std::free};
 };
 
-/// Transforms of reals, by FFTW's complex ones of half the size. Those are twice as fast as its real ones, unless it
+/// Computes real FFTs through FFTW's complex FFTs of half the size. Those are twice as fast as its real FFTs, unless it
 /// measures its plans, which would make each run round differently. Thread-safe.
 class RealFft {
  public:
-  /// `size` is a multiple of kPadding. The result lasts as long as the process.
+  /// Returns a shared transform that lives as long as the process. `size` must be a multiple of kPadding.
   static const RealFft& of(std::size_t size);
 
   explicit RealFft(std::size_t size);
 
-  /// Gives twice the spectrum, in `size` + 2 floats. `scratch` has as many.
+  /// Writes the spectrum, scaled by 2, as `size` + 2 floats. `scratch` must be as large.
   void forward(float* reals, float* scratch, float* spectrum) const;
-  /// Does not divide by the size.
+  /// Computes the inverse transform, without dividing by the size.
   void inverse(const float* spectrum, float* scratch, float* reals) const;
 
  private:
@@ -51,8 +51,8 @@ class RealFft {
   [[nodiscard]] Plan plan_for(int sign) const;
 
   std::size_t size_;
-  Floats forward_turns_;
-  Floats inverse_turns_;
+  AlignedFloats forward_twiddles_;
+  AlignedFloats inverse_twiddles_;
   Plan forward_;
   Plan inverse_;
 };

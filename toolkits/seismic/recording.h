@@ -7,8 +7,8 @@
 
 namespace skimdex::seismic {
 
-/// Samples on the grid of an unbroken run, so that their times do not depend on how it was cut into pieces.
-struct Stretch {
+/// Samples indexed from the start of a gapless series, so that their times do not depend on how it was cut into pieces.
+struct TraceSegment {
   Nanoseconds origin = 0;
   double rate_hz = 0;
   std::int64_t first = 0;
@@ -17,49 +17,49 @@ struct Stretch {
   [[nodiscard]] Nanoseconds time_at(std::int64_t index) const {
     return origin + nanoseconds_of(static_cast<double>(index) / rate_hz);
   }
-  /// The earlier of two that are as near.
+  /// Returns the index of the sample nearest to `time`. A tie goes to the earlier sample.
   [[nodiscard]] std::int64_t index_near(Nanoseconds time) const {
     return static_cast<std::int64_t>(std::ceil(seconds_of(time - origin) * rate_hz - 0.500001));
   }
   [[nodiscard]] std::int64_t end() const { return first + static_cast<std::int64_t>(samples.size()); }
 };
 
-/// For each span, the earliest start among those that it overlaps, directly or through others.
-std::vector<Nanoseconds> common_starts(const std::vector<Span>& spans);
+/// Returns for each span the earliest start among the spans that it overlaps, directly or through others.
+std::vector<Nanoseconds> common_starts(const std::vector<TimeSpan>& spans);
 
-/// What has come of each sensor, and is still needed.
+/// Buffers the samples of each sensor for as long as a window may need them.
 class Recording {
  public:
   struct Channel {
     std::string sensor;
-    std::deque<Stretch> stretches;
-    /// How many of them the last piece has added.
+    std::deque<TraceSegment> segments;
+    /// The number of segments that the last piece added.
     std::size_t fresh = 0;
-    /// Of all its samples, also forgotten ones.
-    std::optional<Span> span;
-    /// Its `first` is the next sample's.
-    Stretch next;
-    bool has_told_of_overlap = false;
+    /// The time span of all the channel's samples, including discarded ones.
+    std::optional<TimeSpan> span;
+    /// The current time grid, with no samples. Its `first` is the index of the next sample to arrive.
+    TraceSegment next;
+    bool has_warned_of_overlap = false;
   };
 
   explicit Recording(const RunOptions& run) : run_(run) {}
 
-  /// Of samples that come twice, the first count. Throws ErrorCode::kDamaged if the piece is out of order.
+  /// Adds a piece, dropping samples that overlap earlier ones. Throws ErrorCode::kDamaged if it is out of order.
   void add(Piece&& piece);
-  /// In the order in which they were first named.
+  /// Returns the channels in the order in which their sensors first appeared.
   [[nodiscard]] const std::vector<Channel>& channels() const { return channels_; }
-  /// No sample before this can come any more.
+  /// Returns the time before which no more samples can arrive.
   [[nodiscard]] Nanoseconds settled() const { return latest_start_ - 2 * longest_period_; }
   [[nodiscard]] Nanoseconds earliest() const { return earliest_; }
-  /// From the sample nearest to its start. Missing samples are NaN, and if all are, there are none.
-  [[nodiscard]] std::vector<Trace> cut(Span span) const;
-  /// The same for one, which it then forgets.
-  Trace take(std::size_t channel, Span span);
-  void keep_only(std::size_t channel, Span span);
+  /// Returns each channel's samples in `span`, with NaN for missing ones. A trace is empty if all are missing.
+  [[nodiscard]] std::vector<Trace> cut(TimeSpan span) const;
+  /// Returns one channel's samples in `span`, as cut() does, and then discards all that the channel holds.
+  Trace take(std::size_t channel, TimeSpan span);
+  void keep_only(std::size_t channel, TimeSpan span);
   void forget_before(Nanoseconds time);
 
  private:
-  [[nodiscard]] Trace cut(std::size_t channel, Span span) const;
+  [[nodiscard]] Trace cut(std::size_t channel, TimeSpan span) const;
   void append(Channel& channel, Trace&& trace);
 
   const RunOptions& run_;

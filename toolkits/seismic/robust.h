@@ -1,5 +1,5 @@
-// Least squares that a few wild values cannot lead astray: least magnitudes first, and then plain least squares of the
-// values that lie near that fit.
+// Weights for robust fits. An L1 fit (least absolute deviations) comes first, by iteratively reweighted least squares.
+// Plain least squares then fits the values that lie near it.
 #pragma once
 
 #include <Eigen/Core>
@@ -7,25 +7,25 @@
 
 namespace skimdex::seismic {
 
-inline constexpr int kMagnitudeRounds = 30;
-/// With fewer values beyond the unknowns, no outlier can be told.
+inline constexpr int kL1Iterations = 30;
+/// Rejecting outliers needs this many more values than unknowns.
 inline constexpr Eigen::Index kLeastSpare = 4;
 
-/// Weighted least squares with these take a step towards least magnitudes.
-inline Eigen::VectorXd magnitude_weights(const Eigen::VectorXd& residuals) {
+/// Returns the weights with which one step of weighted least squares moves towards the L1 fit.
+inline Eigen::VectorXd l1_weights(const Eigen::VectorXd& residuals) {
   const double floor = std::max(1e-3 * residuals.cwiseAbs().mean(), 1e-12);
   return floor * residuals.cwiseAbs().cwiseMax(floor).cwiseInverse();
 }
 
-/// 1 or 0. A fit of least magnitudes meets as many values exactly as it has unknowns, so those tell nothing of the
-/// noise.
+/// Returns 1 for each inlier and 0 for each outlier. An L1 fit matches as many values exactly as it has unknowns, so
+/// those values are left out of the estimate of the noise.
 inline Eigen::VectorXd inlier_weights(const Eigen::VectorXd& residuals, Eigen::Index unknowns) {
   constexpr double kMediansToOutlier = 8;
-  const Eigen::Index spare = residuals.size() - unknowns;
-  if (spare < kLeastSpare) return Eigen::VectorXd::Ones(residuals.size());
+  const Eigen::Index dof = residuals.size() - unknowns;
+  if (dof < kLeastSpare) return Eigen::VectorXd::Ones(residuals.size());
   Eigen::VectorXd sizes = residuals.cwiseAbs();
   std::sort(sizes.begin(), sizes.end());
-  return (residuals.array().abs() <= kMediansToOutlier * sizes[unknowns + spare / 2] + 1e-9).cast<double>();
+  return (residuals.array().abs() <= kMediansToOutlier * sizes[unknowns + dof / 2] + 1e-9).cast<double>();
 }
 
 }  // namespace skimdex::seismic

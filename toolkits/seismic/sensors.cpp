@@ -7,7 +7,7 @@
 namespace skimdex::seismic {
 namespace {
 
-/// The name, and for a SEED id then its network with its station, and its station.
+/// Returns the sensor's full name, followed for a SEED id by NETWORK.STATION and STATION.
 std::vector<std::string> names_for(const std::string& sensor) {
   if (std::ranges::count(sensor, '.') != 3) return {sensor};
   const std::size_t first = sensor.find('.');

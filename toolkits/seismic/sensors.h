@@ -7,7 +7,7 @@
 
 namespace skimdex::seismic {
 
-/// In metres, with z upwards.
+/// A position in metres, with z upwards.
 struct Position {
   double x = 0;
   double y = 0;
@@ -21,10 +21,10 @@ struct Position {
 
 inline double distance(const Position& a, const Position& b) { return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z); }
 
-/// The station of a SEED id such as BW.UH1..SHZ, and any other name itself.
+/// Returns the station of a SEED id such as BW.UH1..SHZ. Any other name is returned unchanged.
 std::string station_of(const std::string& sensor);
 
-/// By its whole name, or the network and station, or the station.
+/// Returns whether `name` is the sensor's full name, its NETWORK.STATION, or its station.
 bool is_named(const std::string& sensor, const std::string& name);
 
 struct Sensors {
@@ -32,12 +32,12 @@ struct Sensors {
   std::vector<Position> positions;
   SKIMDEX_FIELDS(names, positions)
 
-  /// None if `source` is empty.
+  /// Reads the names and positions. Returns no sensors if `table.source` is empty.
   static Sensors read(const Table& table);
 
-  /// For channels that have only an order: the table's rows, or with no table 0, 1, …
+  /// Returns names for unnamed channels: the sensors in table order, or 0, 1, … if there is no table.
   [[nodiscard]] std::vector<std::string> names_of_channels(std::size_t channels) const;
-  /// By the longest such name. Throws if it has no position.
+  /// Returns the index of the most specific name that matches, as in is_named(). Throws if none does.
   [[nodiscard]] std::size_t number_of(const std::string& sensor) const;
 };
 

@@ -8,7 +8,7 @@ std::optional<double> real_setting(StepReader& settings, const std::string& key)
   const std::string text = settings.text(key);
   if (text.empty()) return std::nullopt;
   const double value = real_in(text).value_or(NAN);
-  // So many seconds still fit into Nanoseconds, beside any date.
+  // 1e9 seconds can be added to any date without overflowing Nanoseconds.
   if (!(std::abs(value) <= 1e9)) fail(ErrorCode::kBadRequest, "{} takes a number up to 1e9, and not '{}'", key, text);
   return value;
 }

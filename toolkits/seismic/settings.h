@@ -7,14 +7,14 @@
 
 namespace skimdex::seismic {
 
-/// These throw ErrorCode::kBadRequest for a value of the wrong form.
+/// All these functions throw ErrorCode::kBadRequest for a malformed value.
 std::optional<double> real_setting(StepReader& settings, const std::string& key);
 std::optional<double> positive_setting(StepReader& settings, const std::string& key);
-/// The first of `choices` if it is not given.
+/// Returns the value, which must be among `choices`. The default is the first choice.
 std::string choice_setting(StepReader& settings, const std::string& key, const std::vector<std::string>& choices);
-/// With the options that all tables share.
+/// Returns the table that `key` names, with the reading options that all tables share.
 Table table_setting(StepReader& settings, const std::string& key);
-/// ISO 8601, or Unix seconds.
+/// Parses a time in ISO 8601 or in Unix seconds.
 Nanoseconds time_setting(const std::string& text, std::string_view key);
 
 }  // namespace skimdex::seismic

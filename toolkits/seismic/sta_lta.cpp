@@ -6,11 +6,11 @@ namespace {
 constexpr double kMostLongSamples = 1e8;
 /// A trigger that never ends would hold back all later tremors, and their waveforms.
 constexpr std::int64_t kLongestTriggerInLtas = 10;
-/// The quick look at a threshold errs to the safe side, so that only the ratio itself decides.
-constexpr double kNearly = 1 - 1e-9;
+/// The fast pre-check uses a slightly lower threshold, so that only the exact ratio decides.
+constexpr double kPrecheckMargin = 1 - 1e-9;
 constexpr std::int64_t kSamplesInRound = 128;
 
-/// The square of a greater one would overflow.
+/// Rejects NaN, and values so large that their squares could overflow.
 bool is_usable(double value) { return std::abs(value) < 1e140; }
 
 }  // namespace
@@ -37,7 +37,7 @@ void StaLta::end_trigger(std::int64_t last) {
   on_index_.reset();
 }
 
-void StaLta::judge(std::int64_t index, double ratio) {
+void StaLta::update_trigger(std::int64_t index, double ratio) {
   if (on_index_ && (!(ratio >= options_.off) || index - *on_index_ > kLongestTriggerInLtas * long_samples_))
     end_trigger(index - 1);
   if (!on_index_ && ratio >= options_.on) {
@@ -48,12 +48,12 @@ void StaLta::judge(std::int64_t index, double ratio) {
 }
 
 std::span<const double> StaLta::next_round(const Recording::Channel& channel) {
-  while (rest_.empty() ? stretches_left_ > 0 : !is_usable(rest_[0])) {
+  while (rest_.empty() ? segments_left_ > 0 : !is_usable(rest_[0])) {
     if (rest_.empty()) {
-      const Stretch& stretch = channel.stretches[channel.stretches.size() - stretches_left_--];
-      if (stretch.origin != grid_.origin || stretch.rate_hz != grid_.rate_hz) close();
-      grid_ = {stretch.origin, stretch.rate_hz, stretch.first};
-      rest_ = stretch.samples;
+      const TraceSegment& segment = channel.segments[channel.segments.size() - segments_left_--];
+      if (segment.origin != grid_.origin || segment.rate_hz != grid_.rate_hz) close();
+      grid_ = {segment.origin, segment.rate_hz, segment.first};
+      rest_ = segment.samples;
     } else {
       close();
       ++grid_.first;
@@ -80,19 +80,19 @@ void StaLta::load(LaneState& state, std::size_t lane) const {
 }
 
 void StaLta::end_round(const LaneState& state, std::size_t lane, std::span<const LaneSample> samples) {
-  const std::int64_t first_judged = long_samples_ - (options_.is_classic ? 1 : 0) - samples_seen_;
+  const std::int64_t first_checked = long_samples_ - (options_.is_classic ? 1 : 0) - samples_seen_;
   if (options_.is_classic) {
     const double scale = static_cast<double>(long_samples_) / static_cast<double>(short_samples_);
-    const double least_share = options_.on * kNearly / scale;
+    const double least_share = options_.on * kPrecheckMargin / scale;
     for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
       const double short_sum = short_sum_.next(samples[i].value[lane]);
       const double long_sum = long_sum_.next(samples[i].value[lane]);
-      if ((on_index_ || short_sum > least_share * long_sum) && i >= first_judged)
-        judge(grid_.first + i, scale * short_sum / long_sum);
+      if ((on_index_ || short_sum > least_share * long_sum) && i >= first_checked)
+        update_trigger(grid_.first + i, scale * short_sum / long_sum);
     }
   } else if (on_index_ || state.excess[lane] > 0) {
-    for (std::int64_t i = std::max<std::int64_t>(first_judged, 0); i < std::ssize(samples); ++i)
-      judge(grid_.first + i, samples[i].short_mean[lane] / samples[i].long_mean[lane]);
+    for (std::int64_t i = std::max<std::int64_t>(first_checked, 0); i < std::ssize(samples); ++i)
+      update_trigger(grid_.first + i, samples[i].short_mean[lane] / samples[i].long_mean[lane]);
   }
   samples_seen_ += std::ssize(samples);
   grid_.first += std::ssize(samples);
@@ -111,7 +111,7 @@ void StaLta::end_round(const LaneState& state, std::size_t lane, std::span<const
 }
 
 void StaLta::feed(std::span<StaLta> detectors, std::span<const Recording::Channel> channels) {
-  for (std::size_t lane = 0; lane < detectors.size(); ++lane) detectors[lane].stretches_left_ = channels[lane].fresh;
+  for (std::size_t lane = 0; lane < detectors.size(); ++lane) detectors[lane].segments_left_ = channels[lane].fresh;
   const TriggerOptions& options = detectors[0].options_;
   alignas(sizeof(Lanes)) std::array<LaneSample, kSamplesInRound> room{};
   while (true) {
@@ -134,7 +134,7 @@ void StaLta::feed(std::span<StaLta> detectors, std::span<const Recording::Channe
       count = taken;
     }
     if (std::ranges::count(is_busy, true) == 0) return;
-    filter_and_average(state, options.band.has_value(), options.on * kNearly, std::span(room).first(count));
+    filter_and_average(state, options.band.has_value(), options.on * kPrecheckMargin, std::span(room).first(count));
     for (std::size_t lane = 0; lane < detectors.size(); ++lane) {
       if (is_busy[lane]) detectors[lane].end_round(state, lane, std::span(room).first(count));
     }

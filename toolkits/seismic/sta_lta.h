@@ -14,7 +14,7 @@ struct TriggerOptions {
   double off = 1;
 };
 
-/// The sum of the last values. It never subtracts, so a strong tremor leaves no rounding error behind.
+/// The sum of the last `count` values. It never subtracts, so a strong tremor leaves no rounding error behind.
 class SlidingSum {
  public:
   explicit SlidingSum(std::size_t count = 0) : values_(count + 1, 0) {}
@@ -23,32 +23,32 @@ class SlidingSum {
     values_[at_++] = value;
     recent_ += value;
     const double sum = recent_ + values_[at_];
-    if (at_ + 1 == values_.size()) turn();
+    if (at_ + 1 == values_.size()) wrap_around();
     return sum;
   }
 
  private:
-  void turn() {
+  void wrap_around() {
     for (std::size_t i = at_; i-- > 0;) values_[i] += values_[i + 1];
     at_ = 0;
     recent_ = 0;
   }
 
-  /// Before `at_`, the values of this round. From there on, the last round's sums to its end.
+  /// Elements before `at_` are this cycle's values. The others are suffix sums of the previous cycle.
   Buffer<double> values_;
   std::size_t at_ = 0;
   double recent_ = 0;
 };
 
-/// Finds one sensor's triggers. After a gap or NaN it starts afresh.
+/// Finds one sensor's triggers by the ratio of short-term to long-term average. It restarts after a gap or NaN.
 class StaLta {
  public:
   StaLta(const TriggerOptions& options, std::string sensor, double offset)
       : options_(options), sensor_(std::move(sensor)), offset_(offset) {}
 
-  /// Gives up to kLanes detectors with the same options the fresh stretches of their channels.
+  /// Feeds each detector the new segments of its channel. There may be up to kLanes detectors, with equal options.
   static void feed(std::span<StaLta> detectors, std::span<const Recording::Channel> channels);
-  /// The run has ended.
+  /// Ends any open trigger, because the gapless series of samples has ended.
   void close();
   [[nodiscard]] std::optional<Nanoseconds> on_since() const;
   [[nodiscard]] bool has_warmed_up() const { return has_warmed_up_; }
@@ -56,19 +56,19 @@ class StaLta {
 
  private:
   void restart();
-  /// The next samples that can go through the kernel at once. None if the channel has no more.
+  /// Returns the next samples for one call of the kernel, or an empty span if the channel has no more.
   std::span<const double> next_round(const Recording::Channel& channel);
   void load(LaneState& state, std::size_t lane) const;
   void end_round(const LaneState& state, std::size_t lane, std::span<const LaneSample> samples);
-  void judge(std::int64_t index, double ratio);
+  void update_trigger(std::int64_t index, double ratio);
   void end_trigger(std::int64_t last);
 
   TriggerOptions options_;
   std::string sensor_;
   double offset_;
-  /// With no samples. Its `first` is the next one's.
-  Stretch grid_;
-  std::size_t stretches_left_ = 0;
+  /// The current time grid, with no samples. Its `first` is the index of the next sample to process.
+  TraceSegment grid_;
+  std::size_t segments_left_ = 0;
   std::span<const double> rest_;
   bool is_running_ = false;
   bool has_warmed_up_ = false;

@@ -1,13 +1,13 @@
 #include "seismic/stages.h"
 
 #include "base/report.h"
-#include "seismic/scenes.h"
+#include "seismic/event_windows.h"
 #include "seismic/tags.h"
 
 namespace skimdex::seismic {
 namespace {
 
-/// Takes pieces of a recording from a source, and gives tremors in their place.
+/// Reads the pieces of a recording from another source, and emits the detected tremors as events.
 class TremorSource final : public BatchSource {
  public:
   TremorSource(std::unique_ptr<BatchSource> pieces, TraceLayout layout, const DetectOptions& options,
@@ -25,7 +25,7 @@ class TremorSource final : public BatchSource {
     pieces_->read(own);
     own.make_events();
     if (!own.faults.empty()) end_before(own.faults[0], own);
-    // A tremor has the place in the journal of the piece that completes it.
+    // A tremor takes the journal sequence number of the piece that completes it.
     const auto give = [&](const std::vector<Scene>& tremors, const RawRecord& piece) {
       for (const Scene& tremor : tremors) {
         batch.events.push_back(event_of(tremor));
@@ -51,7 +51,7 @@ class TremorSource final : public BatchSource {
   }
 
  private:
-  /// What follows a lost piece would get the wrong times, but the tremors before it are good.
+  /// Ends the run at a malformed piece. Later pieces would get wrong times, but earlier tremors are valid.
   void end_before(const EventFault& fault, EventBatch& own) {
     own.live.resize(std::ranges::lower_bound(own.live, fault.row) - own.live.begin());
     // A journal keeps the pieces after it for the next run, which must not fail at this one again.
@@ -77,7 +77,7 @@ class DetectStage final : public Stage {
  public:
   DetectStage(TraceLayout layout, DetectOptions options) : layout_(std::move(layout)), options_(std::move(options)) {}
 
-  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return layout_.needs(); }
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
   [[nodiscard]] bool replaces_events() const override { return true; }
@@ -101,9 +101,9 @@ class TdoaStage final : public Stage {
   explicit TdoaStage(StepReader& settings)
       : options_(TdoaOptions::of(settings, "tdoa", Sensors::read(table_setting(settings, "sensors")))),
         layout_(TraceLayout::of(settings, options_.sensors)),
-        window_(WindowOptions::of(settings)) {}
+        window_options_(WindowOptions::of(settings)) {}
 
-  [[nodiscard]] Pace pace() const override { return Pace::kStateless; }
+  [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return layout_.needs(); }
   [[nodiscard]] std::optional<std::vector<std::string>> provides() const override { return std::nullopt; }
 
@@ -112,10 +112,10 @@ class TdoaStage final : public Stage {
   bool process(EventBatch& batch) override {
     batch.make_events();
     for_each_live(batch, true, [&](std::uint32_t row) {
-      SceneCutter cutter(window_, *run_);
+      WindowCutter cutter(window_options_, *run_);
       cutter.add(layout_.piece_of(batch, row, 0, *run_));
-      const Scene scene = cutter.finish();
-      tag_with(measure(scene, options_, *run_), scene, options_, batch.events[row]);
+      const Scene window = cutter.finish();
+      tag_with(measure(window, options_, *run_), window, options_, batch.events[row]);
     });
     return true;
   }
@@ -123,7 +123,7 @@ class TdoaStage final : public Stage {
  private:
   TdoaOptions options_;
   TraceLayout layout_;
-  WindowOptions window_;
+  WindowOptions window_options_;
   const RunOptions* run_ = nullptr;
 };
 

@@ -4,7 +4,7 @@
 
 namespace skimdex::seismic {
 
-/// A pipeline's processor `detect` or `tdoa`.
+/// Plans the pipeline processor `detect` or `tdoa`.
 StagePlan plan_seismic_stage(const std::string& kind, StepReader& settings);
 
 }  // namespace skimdex::seismic

@@ -10,7 +10,7 @@
 namespace skimdex::seismic {
 namespace {
 
-/// A sensor may be named 01 or 1e3.
+/// Columns of names are read as text, since a sensor may be named 01 or 1e3.
 FieldUse use_of_column(const std::string& name) {
   const std::string key = lower_case(name);
   const bool is_name = key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id";
@@ -89,20 +89,20 @@ Nanoseconds TableLine::time(Names names) const {
   }
 }
 
-void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor, TableOf kind) {
+void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor, TableKind kind) {
   TableOptions options = table.options;
-  if (kind != TableOf::kEvents) {
+  if (kind != TableKind::kEvents) {
     options.time.clear();
     options.time_format = options.time_zone = "";
   }
   const std::vector<RawRecord> records = records_of_table(table.source, options);
-  if (records.empty() && kind == TableOf::kSettings)
+  if (records.empty() && kind == TableKind::kSettings)
     fail(ErrorCode::kBadRequest, "{} has no rows below its header",
          table.source.ends_with('\n') ? "the table" : table.source);
   const RunOptions run;
   const auto read_again = [&](const TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
   TableDecoder::Source source{use_of_column, {}, read_again};
-  if (kind == TableOf::kEvents) source.times.emplace_back("time");
+  if (kind == TableKind::kEvents) source.times.emplace_back("time");
   const TableDecoder decoder(options, source, run);
   for (const RawRecord& record : records) {
     Event event;

@@ -9,19 +9,19 @@ namespace skimdex::seismic {
 
 /// A table that the user has given.
 struct Table {
-  /// A CSV or JSON file, "-", or JSON Lines themselves. Empty if none was given.
+  /// The path of a CSV or JSON file, "-", or inline JSON Lines. It is empty if no table was given.
   std::string source;
   TableOptions options;
 };
 
-/// A row of a table that the user has given. Columns are found whatever their case. Errors name the line.
+/// A row of a user's table. Column names are case-insensitive, and errors name the line.
 class TableLine {
  public:
   using Names = std::initializer_list<std::string_view>;
 
   TableLine(Event event, std::string place);
 
-  /// Each takes the first of the columns that is there, and not empty.
+  /// Each accessor uses the first of the named columns that exists and is not empty.
   [[nodiscard]] bool has(Names names) const { return find(names) != nullptr; }
   [[nodiscard]] std::string text(Names names) const;
   [[nodiscard]] double real(Names names) const;
@@ -39,10 +39,10 @@ class TableLine {
   Event event_;
 };
 
-/// Rows of results may be none. Those of events are results that have a time, and only they heed the options for it.
-enum class TableOf : std::uint8_t { kSettings, kResults, kEvents };
+/// Only a table of settings must have rows. Only a table of events has times, and uses the time options.
+enum class TableKind : std::uint8_t { kSettings, kResults, kEvents };
 
 void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor,
-                TableOf kind = TableOf::kSettings);
+                TableKind kind = TableKind::kSettings);
 
 }  // namespace skimdex::seismic

@@ -5,7 +5,7 @@
 
 namespace skimdex::seismic {
 
-/// Sets the fields that tell of the pairs. With sensors and a velocity, it also locates the source.
-void tag_with(const Measurements& measurements, const Scene& scene, const TdoaOptions& options, Event& event);
+/// Stores the measurements as fields of the event. Given sensors and a velocity, it also locates the source.
+void tag_with(const Measurements& measurements, const Scene& window, const TdoaOptions& options, Event& event);
 
 }  // namespace skimdex::seismic

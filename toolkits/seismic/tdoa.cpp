@@ -9,9 +9,9 @@
 namespace skimdex::seismic {
 namespace {
 
-using Doubt = Measurement::Doubt;
+using Problem = Measurement::Problem;
 
-/// Partial sums, so that one addition need not wait for the last.
+/// Sums `term(value)` in independent partial sums, so that one addition need not wait for the previous one.
 template <typename Term>
 double sum_of(std::span<const double> values, const Term& term) {
   std::array<double, 8> sums{};
@@ -23,15 +23,15 @@ double sum_of(std::span<const double> values, const Term& term) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-/// To a mean of 0 and an energy of 1. Floats then hold any scale.
-Doubt normalise(const Trace& trace, const std::optional<Band>& band, Buffer<float>& out) {
+/// Filters the trace, and scales it to a mean of 0 and an energy of 1, so that floats suffice for any amplitude.
+Problem normalise(const Trace& trace, const std::optional<Band>& band, Buffer<float>& out) {
   std::span<const double> values = trace.samples;
-  if (values.empty()) return Doubt::kNoData;
-  // Counted from the first sample, a flat trace gives exactly 0.
+  if (values.empty()) return Problem::kNoData;
+  // Summing differences from the first sample gives exactly 0 for a flat trace.
   const double first = values[0];
   double mean =
       first + sum_of(values, [=](double value) { return value - first; }) / static_cast<double>(values.size());
-  if (!std::isfinite(mean)) return Doubt::kGap;
+  if (!std::isfinite(mean)) return Problem::kGap;
   Buffer<double> filtered;
   if (band) {
     BandPass filter = BandPass::of(*band, trace.rate_hz, trace.sensor);
@@ -41,34 +41,35 @@ Doubt normalise(const Trace& trace, const std::optional<Band>& band, Buffer<floa
     mean = 0;
   }
   const double energy = sum_of(values, [=](double value) { return (value - mean) * (value - mean); });
-  if (!std::isnormal(energy)) return energy < 1 ? Doubt::kFlat : Doubt::kGap;
+  if (!std::isnormal(energy)) return energy < 1 ? Problem::kFlat : Problem::kGap;
   const double scale = 1 / std::sqrt(energy);
   out.resize(values.size());
   std::ranges::transform(values, out.begin(), [=](double value) { return static_cast<float>((value - mean) * scale); });
-  return Doubt::kNone;
+  return Problem::kNone;
 }
 
 void require_equal_rates(const Trace& a, const Trace& b) {
   const auto samples = static_cast<double>(std::max(a.samples.size(), b.samples.size()));
-  // They may drift apart by a hundredth of a sample.
+  // The traces may drift apart by a hundredth of a sample.
   if (std::abs(a.rate_hz / b.rate_hz - 1) * samples <= 0.01) return;
   fail(ErrorCode::kBadRequest,
        "unequal sampling rates: {} has {} Hz, and {} has {} Hz; resample one, or list the pairs", a.sensor, a.rate_hz,
        b.sensor, b.rate_hz);
 }
 
-/// Traces that overlap in time lie on one grid by their times. Others start together.
-class Placement {
+/// Places traces on a common grid. Traces that overlap in time are aligned by time, and others by their starts.
+class TraceAlignment {
  public:
-  explicit Placement(const std::vector<Trace>& traces) : traces_(traces) {
-    std::vector<Span> spans;
+  explicit TraceAlignment(const std::vector<Trace>& traces) : traces_(traces) {
+    std::vector<TimeSpan> spans;
     spans.reserve(traces.size());
-    for (const Trace& trace : traces) spans.push_back(trace.samples.empty() ? Span() : Span{trace.start, trace.end()});
+    for (const Trace& trace : traces)
+      spans.push_back(trace.samples.empty() ? TimeSpan() : TimeSpan{trace.start, trace.end()});
     origins_ = common_starts(spans);
   }
 
   [[nodiscard]] std::int64_t offset(std::size_t trace) const { return grid(trace).index_near(traces_[trace].start); }
-  /// Two traces alone, or two of one sensor, may be two tremors. In an array, they have nothing to do with each other.
+  /// Returns whether a pair is invalid for lack of overlap. Two traces alone, or of one sensor, may be two tremors.
   [[nodiscard]] bool are_apart(const SamplePair& pair, bool are_of_one_tremor) const {
     const Trace& a = traces_[pair.a];
     const Trace& b = traces_[pair.b];
@@ -76,11 +77,11 @@ class Placement {
     return (a.end() <= b.start || b.end() <= a.start) &&
            (are_of_one_tremor || (traces_.size() > 2 && id_of(a) != id_of(b)));
   }
-  /// The difference of arrivals that a lag of 0 on the grid stands for.
+  /// Returns the difference of arrival times that a lag of 0 on the grid stands for.
   [[nodiscard]] double shift_s(const SamplePair& pair) const { return seconds_of(zero_of(pair.b) - zero_of(pair.a)); }
 
  private:
-  [[nodiscard]] Stretch grid(std::size_t trace) const { return {origins_[trace], traces_[trace].rate_hz}; }
+  [[nodiscard]] TraceSegment grid(std::size_t trace) const { return {origins_[trace], traces_[trace].rate_hz}; }
   [[nodiscard]] Nanoseconds zero_of(std::size_t trace) const {
     return traces_[trace].start - nanoseconds_of(static_cast<double>(offset(trace)) / traces_[trace].rate_hz);
   }
@@ -100,7 +101,7 @@ double lag_limit(const TdoaOptions& options, const std::vector<Position>& positi
   return limit;
 }
 
-/// Its `first_lag_s` is set.
+/// Finds the peak, and refines its lag with a parabola. `out.first_lag_s` must already be set.
 void read_peak(std::span<const float> sequence, double rate_hz, const TdoaOptions& options, Measurement& out) {
   if (options.keeps_sequences) out.sequence.append(sequence);
   const std::size_t place = place_of_peak(sequence.data(), sequence.size(), options.takes_magnitude);
@@ -108,14 +109,14 @@ void read_peak(std::span<const float> sequence, double rate_hz, const TdoaOption
   const double height = options.takes_magnitude ? std::abs(peak) : peak;
   constexpr double kRounding = 1e-5;
   out.coefficient = std::round(peak * 1e6) / 1e6;
-  out.doubt = height < kRounding                           ? Doubt::kNoPeak
-              : place == 0 || place + 1 == sequence.size() ? Doubt::kAtEdge
-              : height < options.min_coefficient           ? Doubt::kWeak
-                                                           : Doubt::kNone;
-  if (out.doubt != Doubt::kNone) return;
+  out.problem = height < kRounding                           ? Problem::kNoPeak
+                : place == 0 || place + 1 == sequence.size() ? Problem::kAtEdge
+                : height < options.min_coefficient           ? Problem::kWeak
+                                                             : Problem::kNone;
+  if (out.problem != Problem::kNone) return;
   const double before = double{sequence[place - 1]} - sequence[place];
   const double after = double{sequence[place + 1]} - sequence[place];
-  // To a picosecond, beyond which the digits are noise.
+  // The lag is rounded to a picosecond, beyond which the digits are noise.
   const double lag_s =
       out.first_lag_s + (static_cast<double>(place) + 0.5 * (before - after) / (before + after)) / rate_hz;
   out.lag_s = std::round(lag_s * 1e12) / 1e12;
@@ -137,22 +138,22 @@ TdoaOptions TdoaOptions::of(StepReader& settings, const std::string& pairs_key, 
   return options;
 }
 
-std::string Measurement::reason(const Scene& scene) const {
-  const std::string& sensor = scene.traces[culprit].sensor;
-  switch (doubt) {
-    case Doubt::kNoData: return sensor + " has no samples in the window";
-    case Doubt::kGap: return sensor + " has a gap or NaN in the window, or does not fill it";
-    case Doubt::kFlat: return sensor + " is flat";
-    case Doubt::kApart: return "the two do not overlap in time";
-    case Doubt::kAtEdge: return "the peak is at the edge of the lag range";
-    case Doubt::kNoPeak: return "there is no positive peak";
-    case Doubt::kWeak: return "the peak is below min_coefficient";
+std::string Measurement::reason(const Scene& window) const {
+  const std::string& sensor = window.traces[bad_trace].sensor;
+  switch (problem) {
+    case Problem::kNoData: return sensor + " has no samples in the window";
+    case Problem::kGap: return sensor + " has a gap or NaN in the window, or does not fill it";
+    case Problem::kFlat: return sensor + " is flat";
+    case Problem::kApart: return "the two do not overlap in time";
+    case Problem::kAtEdge: return "the peak is at the edge of the lag range";
+    case Problem::kNoPeak: return "there is no positive peak";
+    case Problem::kWeak: return "the peak is below min_coefficient";
     default: return {};
   }
 }
 
-Measurements measure(const Scene& scene, const TdoaOptions& options, const RunOptions& run) {
-  const std::vector<Trace>& traces = scene.traces;
+Measurements measure(const Scene& window, const TdoaOptions& options, const RunOptions& run) {
+  const std::vector<Trace>& traces = window.traces;
   std::vector<Position> positions;
   if (!options.sensors.names.empty() && (options.velocity_m_s || options.pairs.neighbours > 0)) {
     for (const Trace& trace : traces)
@@ -161,40 +162,40 @@ Measurements measure(const Scene& scene, const TdoaOptions& options, const RunOp
   const std::vector<SamplePair> pairs = options.pairs.among(traces, positions);
   std::vector<std::uint8_t> is_paired(traces.size());
   for (const SamplePair& pair : pairs) is_paired[pair.a] = is_paired[pair.b] = 1;
-  const Placement placement(traces);
+  const TraceAlignment alignment(traces);
   std::vector<PlacedSamples> placed(traces.size());
-  std::vector<Doubt> doubts(traces.size());
+  std::vector<Problem> problems(traces.size());
   parallel_for_each(traces.size(), run, [&](std::size_t i) {
-    if (is_paired[i] != 0) doubts[i] = normalise(traces[i], options.band, placed[i].samples);
-    if (!placed[i].samples.empty()) placed[i].offset = placement.offset(i);
+    if (is_paired[i] != 0) problems[i] = normalise(traces[i], options.band, placed[i].samples);
+    if (!placed[i].samples.empty()) placed[i].offset = alignment.offset(i);
   });
 
   Measurements all(pairs.size());
-  std::vector<SamplePair> sound;
-  // For each of those, its measurement and its greatest lag.
+  std::vector<SamplePair> valid_pairs;
+  // These are the measurement and the maximum lag of each valid pair.
   std::vector<std::pair<Measurement*, std::size_t>> targets;
   std::size_t max_lag = 0;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const auto [a, b] = pairs[i];
-    if (doubts[a] != Doubt::kNoData && doubts[b] != Doubt::kNoData) require_equal_rates(traces[a], traces[b]);
-    const std::uint32_t culprit = doubts[a] != Doubt::kNone ? a : b;
-    all[i] = {a, b, doubts[culprit], culprit};
-    if (all[i].doubt == Doubt::kNone && placement.are_apart(pairs[i], options.velocity_m_s.has_value()))
-      all[i].doubt = Doubt::kApart;
-    if (all[i].doubt != Doubt::kNone) continue;
+    if (problems[a] != Problem::kNoData && problems[b] != Problem::kNoData) require_equal_rates(traces[a], traces[b]);
+    const std::uint32_t bad_trace = problems[a] != Problem::kNone ? a : b;
+    all[i] = {a, b, problems[bad_trace], bad_trace};
+    if (all[i].problem == Problem::kNone && alignment.are_apart(pairs[i], options.velocity_m_s.has_value()))
+      all[i].problem = Problem::kApart;
+    if (all[i].problem != Problem::kNone) continue;
     const std::size_t length =
         std::max(placed[a].offset + placed[a].samples.size(), placed[b].offset + placed[b].samples.size());
     const double limit =
         std::min(lag_limit(options, positions, pairs[i], traces[a].rate_hz), static_cast<double>(length - 1));
-    all[i].first_lag_s = placement.shift_s(pairs[i]) - limit / traces[a].rate_hz;
-    sound.push_back(pairs[i]);
+    all[i].first_lag_s = alignment.shift_s(pairs[i]) - limit / traces[a].rate_hz;
+    valid_pairs.push_back(pairs[i]);
     max_lag = std::max(max_lag, targets.emplace_back(&all[i], limit).second);
   }
   const auto take = [&](std::size_t pair, std::span<const float> sequence) {
     const auto [out, limit] = targets[pair];
     read_peak(sequence.subspan(max_lag - limit, 2 * limit + 1), traces[out->a].rate_hz, options, *out);
   };
-  correlate(placed, sound, max_lag, take, run);
+  correlate(placed, valid_pairs, max_lag, take, run);
   return all;
 }
 

@@ -20,32 +20,32 @@ struct TdoaOptions {
 };
 
 struct Measurement {
-  enum class Doubt : std::uint8_t { kNone, kNoData, kGap, kFlat, kApart, kAtEdge, kNoPeak, kWeak };
+  enum class Problem : std::uint8_t { kNone, kNoData, kGap, kFlat, kApart, kAtEdge, kNoPeak, kWeak };
 
-  /// Places among the scene's traces.
+  /// `a` and `b` are indices into the window's traces.
   std::uint32_t a = 0;
   std::uint32_t b = 0;
-  Doubt doubt = Doubt::kNone;
-  /// The trace that the doubt is about, if it is about one.
-  std::uint32_t culprit = 0;
-  /// Only with no doubt.
+  Problem problem = Problem::kNone;
+  /// The index of the trace that has the problem, if the problem concerns a single trace.
+  std::uint32_t bad_trace = 0;
+  /// The arrival time at `b` minus that at `a`. It is set only if there is no problem.
   std::optional<double> lag_s;
-  /// At the peak's sample.
+  /// The correlation coefficient at the sample of the peak.
   std::optional<double> coefficient;
   double first_lag_s = 0;
   Buffer<float> sequence;
-  SKIMDEX_FIELDS(a, b, doubt, culprit, lag_s, coefficient, first_lag_s, sequence)
+  SKIMDEX_FIELDS(a, b, problem, bad_trace, lag_s, coefficient, first_lag_s, sequence)
 
-  /// Empty with no doubt.
-  [[nodiscard]] std::string reason(const Scene& scene) const;
+  /// Describes the problem, or returns an empty string if there is none.
+  [[nodiscard]] std::string reason(const Scene& window) const;
 };
 
 using Measurements = std::vector<Measurement>;
 
-/// Throws ErrorCode::kBadRequest for unequal rates, too few sensors, or a name that is missing.
-Measurements measure(const Scene& scene, const TdoaOptions& options, const RunOptions& run);
+/// Measures each pair's lag. Throws ErrorCode::kBadRequest for unequal rates, too few sensors or an unknown name.
+Measurements measure(const Scene& window, const TdoaOptions& options, const RunOptions& run);
 
-/// What a farm's worker is sent. It answers with the Measurements of each scene.
+/// The task that is sent to a Dask worker, which replies with the Measurements of each window.
 struct TdoaWork {
   TdoaOptions options;
   std::vector<Scene> scenes;

@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::string_view kWave = "wave_";
 constexpr std::uint64_t kMostChannels = 100'000;
-/// They share a line of the CPU's cache.
+/// Neighbouring channels share a CPU cache line, so one thread converts this many together.
 constexpr std::size_t kChannelsAtOnce = 16;
 
-std::optional<std::int64_t> whole_field(const Event& event, const std::string& name) {
+std::optional<std::int64_t> int_field(const Event& event, const std::string& name) {
   const FieldValue* value = event.find(name);
   if (!is_present(value)) return std::nullopt;
   const std::optional<Wide> number = integer_of(*value);
@@ -37,7 +37,7 @@ Buffer<double> samples_in(const Field& field) {
   return samples;
 }
 
-/// A branch of two dimensions comes flat, and gives a sensor for each row.
+/// Adds the field's traces. A two-dimensional branch arrives flattened, and gives one trace for each row.
 void add_traces(const Field& field, const std::string& name, const BatchColumn* column, std::vector<Trace>& traces) {
   Buffer<double> samples = samples_in(field);
   if (column == nullptr || column->info.inner_sizes.empty())
@@ -103,7 +103,7 @@ void TraceLayout::keep_chosen(std::vector<Trace>& traces) const {
 Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int64_t number,
                             const RunOptions& run) const {
   const Event& event = batch.events[row];
-  Piece piece{whole_field(event, "event").value_or(number), whole_field(event, "time_ns"), {}, first_time.value_or(0)};
+  Piece piece{int_field(event, "event").value_or(number), int_field(event, "time_ns"), {}, first_time.value_or(0)};
   if (!channels.empty()) {
     if (event.raw.size() % frame_bytes() != 0)
       fail(ErrorCode::kDamaged, "its {} raw bytes are no whole frames of {} channels", event.raw.size(),
@@ -130,7 +130,7 @@ Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int
     if (!is_present(rate) && !rate_hz) fail(ErrorCode::kDamaged, "it has no field rate_hz, so give a rate, in Hz");
     trace.rate_hz = is_present(rate) ? real_of(*rate).value_or(NAN) : *rate_hz;
     trace.start =
-        whole_field(event, "start_ns_" + trace.sensor).value_or(whole_field(event, "start_ns").value_or(kFollowsOn));
+        int_field(event, "start_ns_" + trace.sensor).value_or(int_field(event, "start_ns").value_or(kFollowsOn));
     if (needs_starts && trace.start == kFollowsOn)
       fail(ErrorCode::kDamaged, "it needs a field start_ns, since this source may leave pieces out");
     // A branch's name cannot hold every character.
@@ -139,16 +139,16 @@ Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int
   return piece;
 }
 
-Event event_of(const Scene& scene) {
-  Event event{{{"event", scene.event}, {"time", seconds_of(scene.time)}, {"time_ns", scene.time}}, {"event"}};
-  if (!scene.triggers.empty()) {
-    event.set("duration_s", seconds_of(scene.duration()));
-    event.set("sensors", std::ssize(scene.triggers));
-    event.set("peak_ratio", scene.peak_ratio());
-    event.set("first_sensor", scene.triggers[0].sensor);
+Event event_of(const Scene& window) {
+  Event event{{{"event", window.event}, {"time", seconds_of(window.time)}, {"time_ns", window.time}}, {"event"}};
+  if (!window.triggers.empty()) {
+    event.set("duration_s", seconds_of(window.duration()));
+    event.set("sensors", std::ssize(window.triggers));
+    event.set("peak_ratio", window.peak_ratio());
+    event.set("first_sensor", window.triggers[0].sensor);
   }
   double amplitude = 0;
-  for (const Trace& trace : scene.traces) {
+  for (const Trace& trace : window.traces) {
     double low = NAN;
     double high = NAN;
     for (const double sample : trace.samples) {
@@ -156,9 +156,9 @@ Event event_of(const Scene& scene) {
       high = std::fmax(high, sample);
     }
     amplitude = std::fmax(amplitude, high / 2 - low / 2);
-    const std::optional<Nanoseconds> onset = scene.onset_of(trace);
-    if (!scene.triggers.empty())
-      event.fields.push_back({"onset_s_" + trace.sensor, onset ? seconds_of(*onset - scene.time) : NAN});
+    const std::optional<Nanoseconds> onset = window.onset_of(trace);
+    if (!window.triggers.empty())
+      event.fields.push_back({"onset_s_" + trace.sensor, onset ? seconds_of(*onset - window.time) : NAN});
     event.fields.push_back({"name_" + trace.sensor, trace.sensor});
     event.fields.push_back({"start_ns_" + trace.sensor, trace.start});
     event.fields.push_back({"rate_hz_" + trace.sensor, trace.rate_hz});

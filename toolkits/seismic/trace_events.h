@@ -1,4 +1,4 @@
-// Traces as the fields of a pipeline's event or a ROOT entry.
+// Converts traces to and from the fields of a pipeline's event or a ROOT entry.
 #pragma once
 
 #include "pipeline/batch_source.h"
@@ -7,32 +7,32 @@
 
 namespace skimdex::seismic {
 
-/// What an input may not say of itself.
+/// The settings that say how to read traces from an input that does not describe itself.
 struct TraceLayout {
-  /// Globs of the fields that hold samples, or of the sensors.
+  /// Globs that select the fields that hold samples, or the sensors.
   std::vector<std::string> branches;
   std::optional<double> rate_hz;
-  /// Of interleaved 16-bit samples.
+  /// The names of the channels of raw input, which has interleaved 16-bit samples.
   std::vector<std::string> channels;
   std::optional<Nanoseconds> first_time;
-  /// Where pieces of one recording may be left out, none can take its time from the last.
+  /// Set if the source may skip pieces, so that each piece needs its own start time.
   bool needs_starts = false;
 
-  /// `sensors` name the channels.
+  /// Reads the settings. `sensors` gives the names of the channels.
   static TraceLayout of(StepReader& settings, const Sensors& sensors);
 
   [[nodiscard]] std::vector<FieldNeed> needs() const;
   [[nodiscard]] std::size_t frame_bytes() const { return channels.size() * sizeof(std::int16_t); }
-  /// From whole frames.
+  /// Splits raw frames into one trace for each channel. A frame holds one sample of each channel.
   [[nodiscard]] std::vector<Trace> traces_in(std::string_view frames, const RunOptions& run) const;
-  /// Throws ErrorCode::kDamaged. `number` stands in for a field `event`.
+  /// Returns an event's traces. `number` is used if it has no field `event`. Throws ErrorCode::kDamaged if malformed.
   [[nodiscard]] Piece piece_of(const EventBatch& batch, std::uint32_t row, std::int64_t number,
                                const RunOptions& run) const;
-  /// For traces that come from no fields: keeps those whose sensors `branches` match.
+  /// Keeps the traces whose sensors match `branches`. It is meant for traces that do not come from fields.
   void keep_chosen(std::vector<Trace>& traces) const;
 };
 
-/// With its tags and its waveforms, in the form that piece_of() reads.
-Event event_of(const Scene& scene);
+/// Returns an event with the window's summary fields and waveforms, in the form that piece_of() reads.
+Event event_of(const Scene& window);
 
 }  // namespace skimdex::seismic

@@ -8,13 +8,13 @@
 
 namespace skimdex::seismic {
 
-/// As a trace's start: it goes on where its sensor's last one ended.
+/// As Trace::start, this means that the trace starts where its sensor's previous trace ended.
 inline constexpr Nanoseconds kFollowsOn = INT64_MIN;
 
 inline double seconds_of(Nanoseconds time) { return static_cast<double>(time) / 1e9; }
 inline Nanoseconds nanoseconds_of(double seconds) { return std::llround(seconds * 1e9); }
 
-/// Evenly spaced samples. NaN is a missing one. With none, it only says that the sensor exists.
+/// Evenly spaced samples of one sensor. NaN marks a missing sample. An empty trace only declares the sensor.
 struct Trace {
   std::string sensor;
   Nanoseconds start = kFollowsOn;
@@ -27,32 +27,32 @@ struct Trace {
   }
 };
 
-/// Some of a recording. Pieces come in the order of their earliest samples.
+/// A part of a recording. Pieces arrive in the order of their earliest samples.
 struct Piece {
-  /// Pieces of one event, such as a line of pairs or a ROOT entry, have the same.
+  /// The event number, which all pieces of one event share. A line of pairs or a ROOT entry is one event.
   std::int64_t event = 0;
   std::optional<Nanoseconds> event_time;
   std::vector<Trace> traces;
-  /// Where a trace starts that has nothing to follow on.
+  /// The start time of a kFollowsOn trace whose sensor has no previous trace.
   Nanoseconds first_time = 0;
   SKIMDEX_FIELDS(event, event_time, traces)
 };
 
 struct Trigger {
   Nanoseconds on = 0;
-  /// The last sample that is still on.
+  /// The time of the last sample at which the trigger is still on.
   Nanoseconds off = 0;
   std::string sensor;
   double peak_ratio = 0;
   SKIMDEX_FIELDS(on, off, sensor, peak_ratio)
 };
 
-/// One window of each sensor.
+/// The waveforms of one event, with one trace for each sensor.
 struct Scene {
   std::int64_t event = 0;
   Nanoseconds time = 0;
   std::vector<Trace> traces;
-  /// Of a detected tremor, the earliest first.
+  /// The triggers of a detected tremor, earliest first.
   std::vector<Trigger> triggers;
   SKIMDEX_FIELDS(event, time, traces, triggers)
 
@@ -64,7 +64,7 @@ struct Scene {
   [[nodiscard]] double peak_ratio() const { return std::ranges::max(triggers, {}, &Trigger::peak_ratio).peak_ratio; }
 };
 
-struct Span {
+struct TimeSpan {
   Nanoseconds start = 0;
   Nanoseconds end = 0;
 };

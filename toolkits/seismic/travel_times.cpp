@@ -8,12 +8,12 @@
 namespace skimdex::seismic {
 namespace {
 
-/// Times are found on a grid that is finer than the model by this.
+/// Travel times are computed on a grid that is finer than the model by this factor.
 constexpr int kRefinement = 2;
 
-class Front {
+class FastMarching {
  public:
-  Front(const Grid& grid, const std::vector<double>& slowness, Point source)
+  FastMarching(const Grid& grid, const std::vector<double>& slowness, Point source)
       : grid_(grid),
         slowness_(slowness),
         source_(std::move(source)),
@@ -43,12 +43,12 @@ class Front {
   }
 
  private:
-  /// Along one axis, the time's slope is `factor` × the pace − `offset`.
+  /// Along one axis, the derivative of the travel time is `factor` × pace − `offset`.
   struct Slope {
     double neighbour_time = HUGE_VAL;
     double factor = 0;
     double offset = 0;
-    /// The factor where the axis has no neighbour upwind.
+    /// The factor to use if the axis has no upwind neighbour.
     double level_factor = 0;
   };
 
@@ -127,7 +127,7 @@ TravelTimes::TravelTimes(const Sensors& sensors, const SpeedModel& model, const 
   for (int node = 0; node < grid_.size(); ++node) slowness[node] = model.slowness_at(grid_.point_at(node));
   paces_.resize(sensors_.size());
   parallel_for_each(sensors_.size(), run, [&](std::size_t i) {
-    paces_[i] = Front(grid_, slowness, sensors_[i]).march(model.slowness_at(sensors_[i]));
+    paces_[i] = FastMarching(grid_, slowness, sensors_[i]).march(model.slowness_at(sensors_[i]));
   });
 }
 

@@ -28,7 +28,7 @@ DetectOptions DetectOptions::of(StepReader& settings, const std::string& method_
   return options;
 }
 
-Span TremorFinder::window_of(const Scene& tremor) const {
+TimeSpan TremorFinder::window_of(const Scene& tremor) const {
   const Nanoseconds before = nanoseconds_of(options_.before_s);
   const Nanoseconds start = tremor.time - before;
   return {start,
@@ -48,7 +48,7 @@ void TremorFinder::join_triggers(Nanoseconds known) {
     }
     if (off >= known) return;
     if (on_trigger) on_trigger(pending_[0]);
-    // What ends no later than the last tremor is a part of that.
+    // A group of triggers that ends no later than the previous tremor is a part of that tremor.
     if (sensors.size() < options_.min_sensors || off <= last_off_) continue;
     last_off_ = off;
     tremor.event = ++tremors_;
@@ -59,7 +59,7 @@ void TremorFinder::join_triggers(Nanoseconds known) {
 std::vector<Scene> TremorFinder::advance(Nanoseconds settled) {
   Nanoseconds known = settled;
   for (std::size_t i = 0; i < detectors_.size(); ++i) {
-    if (recording_.channels()[i].span.value_or(Span()).end < settled) detectors_[i].close();
+    if (recording_.channels()[i].span.value_or(TimeSpan()).end < settled) detectors_[i].close();
     std::ranges::move(detectors_[i].take_triggers(), std::back_inserter(pending_));
     known = std::min(known, detectors_[i].on_since().value_or(known));
   }

@@ -12,14 +12,14 @@ namespace {
 
 constexpr int kMostUniformRounds = 40;
 constexpr int kGridRounds = 8;
-/// Of the logarithm of a slowness.
+/// The maximum change of the logarithm of a slowness in one iteration.
 constexpr double kLongestStep = 0.2;
 
-/// No wave crosses two sensors more slowly than it travels, and some cross in line with them.
+/// Returns a low quantile of the apparent speeds, which are never below the true speed and equal it along a ray.
 double guessed_speed(const Survey& survey) {
   std::vector<double> speeds;
   for (const Observations& event : survey.events) {
-    for (const Difference& each : event.differences) {
+    for (const TimeDifference& each : event.differences) {
       const double speed =
           distance(survey.sensors.positions[each.a], survey.sensors.positions[each.b]) / std::abs(each.lag_s);
       if (std::isnormal(speed)) speeds.push_back(speed);
@@ -30,7 +30,7 @@ double guessed_speed(const Survey& survey) {
   return speeds[speeds.size() / 10];
 }
 
-/// By event, the noise that its arrivals are taken to have. One that fits worse than most counts for less.
+/// Returns the assumed noise of each event's arrivals. An event that fits worse than most gets less weight.
 std::vector<double> noise_of(const std::vector<Location>& locations, double least_s) {
   std::vector<double> noise;
   for (const Location& each : locations) {
@@ -44,7 +44,7 @@ std::vector<double> noise_of(const std::vector<Location>& locations, double leas
   return noise;
 }
 
-UniformSpeed settled_speed(const Survey& survey, double guess_m_s, const RunOptions& run) {
+UniformSpeed converged_speed(const Survey& survey, double guess_m_s, const RunOptions& run) {
   UniformSpeed speed{guess_m_s};
   double step = 0;
   for (int round = 0; round < kMostUniformRounds && (round == 0 || std::abs(step) > 1e-9); ++round) {
@@ -55,7 +55,7 @@ UniformSpeed settled_speed(const Survey& survey, double guess_m_s, const RunOpti
     double most_information = 0;
     double pull = 0;
     double misfit = 0;
-    double spare = -1;
+    double dof = -1;
     for (std::size_t event = 0; event < noise.size(); ++event) {
       const Location& own = speed.locations[event];
       if (!own.is_found) continue;
@@ -65,18 +65,18 @@ UniformSpeed settled_speed(const Survey& survey, double guess_m_s, const RunOpti
       for (Eigen::Index i = 0; i < travel.size(); ++i)
         travel[i] = weights[i] * (survey.events[event].arrivals[i].time_s - own.origin_s - own.residuals_s[i]);
       most_information += travel.squaredNorm();
-      // Only what the event's own unknowns cannot take up tells of the speed.
-      const Eigen::MatrixXd slopes = weights.asDiagonal() * own.slopes;
-      travel -= slopes * Eigen::MatrixXd(slopes.transpose() * slopes).ldlt().solve(slopes.transpose() * travel);
+      // Only the part that the event's own unknowns cannot absorb constrains the speed.
+      const Eigen::MatrixXd jacobian = weights.asDiagonal() * own.jacobian;
+      travel -= jacobian * Eigen::MatrixXd(jacobian.transpose() * jacobian).ldlt().solve(jacobian.transpose() * travel);
       information += travel.squaredNorm();
       pull += travel.dot(residuals);
       misfit += residuals.squaredNorm();
-      spare += own.weights.sum() - static_cast<double>(slopes.cols());
+      dof += own.weights.sum() - static_cast<double>(jacobian.cols());
     }
-    if (spare < 1 || !(information > 1e-12 * most_information))
+    if (dof < 1 || !(information > 1e-12 * most_information))
       fail(ErrorCode::kBadRequest, "too few sensors or events to fix a speed; add shots at known places");
     step = std::clamp(pull / information, -kLongestStep, kLongestStep);
-    speed.error_m_s = speed.velocity_m_s * std::sqrt(misfit / spare / information);
+    speed.error_m_s = speed.velocity_m_s * std::sqrt(misfit / dof / information);
   }
   if (std::abs(step) > std::max(speed.error_m_s / speed.velocity_m_s, 1e-6))
     fail(ErrorCode::kFailed, "the speed does not settle");
@@ -99,7 +99,7 @@ Grid grid_around(const Survey& survey, const std::vector<Location>& locations, d
   return {first * spacing_m, spacing_m, counts.cast<int>()};
 }
 
-/// One linear step for the logarithms of the slownesses, together with the events' own unknowns.
+/// One linearised update of the logarithms of the slownesses, solved jointly with the events' own unknowns.
 class GridStep {
  public:
   explicit GridStep(GridSpeed& speed) : speed_(speed), columns_(speed.model.grid.size()) {
@@ -119,10 +119,10 @@ class GridStep {
         speed_.ray_lengths_m[node] += length;
         put(node, length * speed_.model.slowness_s_m[node] / noise_s);
       }
-      for (int own = 0; own < location.slopes.cols(); ++own) put(columns_ + own, location.slopes(i, own) / noise_s);
+      for (int own = 0; own < location.jacobian.cols(); ++own) put(columns_ + own, location.jacobian(i, own) / noise_s);
       misfits_.push_back(location.residuals_s[i] / noise_s);
     }
-    columns_ += static_cast<int>(location.slopes.cols());
+    columns_ += static_cast<int>(location.jacobian.cols());
   }
 
   void take(double roughness) {
@@ -137,9 +137,9 @@ class GridStep {
         misfits_.push_back(std::log(slowness[other] / slowness[node]) / roughness);
       }
     }
-    Eigen::SparseMatrix<double> slopes(std::ssize(misfits_), columns_);
-    slopes.setFromTriplets(entries_.begin(), entries_.end());
-    Eigen::LeastSquaresConjugateGradient<Eigen::SparseMatrix<double>> solver(slopes);
+    Eigen::SparseMatrix<double> jacobian(std::ssize(misfits_), columns_);
+    jacobian.setFromTriplets(entries_.begin(), entries_.end());
+    Eigen::LeastSquaresConjugateGradient<Eigen::SparseMatrix<double>> solver(jacobian);
     solver.setTolerance(1e-7).setMaxIterations(2000);
     const Eigen::VectorXd step = solver.solve(Eigen::VectorXd::Map(misfits_.data(), std::ssize(misfits_)));
     slowness.array() *= step.head(grid.size()).array().min(kLongestStep).max(-kLongestStep).exp();
@@ -175,13 +175,13 @@ double rms_of(const std::vector<Location>& locations) {
 
 UniformSpeed fit_uniform_speed(const Survey& survey, std::optional<double> guess_m_s, const RunOptions& run) {
   if (survey.events.empty()) fail(ErrorCode::kBadRequest, "there are no events");
-  if (guess_m_s) return settled_speed(survey, *guess_m_s, run);
+  if (guess_m_s) return converged_speed(survey, *guess_m_s, run);
   // Waves from outside the sensors cross few pairs in line, and the guess is then too high.
   constexpr int kTries = 10;
   const double guess = guessed_speed(survey);
   for (int tried = 0;; ++tried) {
     try {
-      return settled_speed(survey, guess * std::pow(0.95, tried), run);
+      return converged_speed(survey, guess * std::pow(0.95, tried), run);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
       if (tried + 1 == kTries) fail(error.code(), "{}; a first guess, as velocity, may help", error.what());
@@ -193,7 +193,7 @@ GridSpeed fit_grid_speed(const Survey& survey, const UniformSpeed& start, double
                          const RunOptions& run) {
   const Grid grid = grid_around(survey, start.locations, spacing_m);
   GridSpeed speed{{grid, Eigen::VectorXd::Constant(grid.size(), 1 / start.velocity_m_s)}};
-  // The solver's own error, which the model must not be bent to fit.
+  // This is the error of the eikonal solver, which the model must not be distorted to fit.
   const double least_noise_s = 2e-3 * spacing_m / start.velocity_m_s;
   for (int round = 0; round <= kGridRounds; ++round) {
     report_progress(run, "fitting", round, kGridRounds);

@@ -1,4 +1,4 @@
-// The speed of the waves, from shots at known places and tremors at unknown ones.
+// Fits the wave speed to shots at known positions and tremors at unknown ones.
 #pragma once
 
 #include "seismic/locate.h"
@@ -8,8 +8,8 @@ namespace skimdex::seismic {
 struct Survey {
   Sensors sensors;
   std::vector<Observations> events;
-  /// In step with the events.
-  std::vector<Constraint> known;
+  /// The constraint on each event, in the order of `events`.
+  std::vector<SourceConstraint> known;
 
   [[nodiscard]] std::vector<Location> locate_all(const TravelTimes& times, const RunOptions& run) const;
 };
@@ -20,21 +20,21 @@ struct UniformSpeed {
   std::vector<Location> locations;
 };
 
-/// Throws ErrorCode::kBadRequest if the survey does not fix it.
+/// Fits one speed for the whole volume. Throws ErrorCode::kBadRequest if the survey does not determine it.
 UniformSpeed fit_uniform_speed(const Survey& survey, std::optional<double> guess_m_s, const RunOptions& run);
 
 struct GridSpeed {
   SpeedModel model;
-  /// By node: how much of all rays lies near it.
+  /// The total length of the rays near each node, weighted as in the interpolation.
   Eigen::VectorXd ray_lengths_m;
   std::vector<Location> locations;
 };
 
-/// The grid covers the sensors and the events. `roughness` is the relative step that is usual between two nodes.
+/// Fits speeds on a grid around the sensors and events. `roughness` is the typical relative step between two nodes.
 GridSpeed fit_grid_speed(const Survey& survey, const UniformSpeed& start, double spacing_m, double roughness,
                          const RunOptions& run);
 
-/// Of all residuals but the outliers'.
+/// Returns the root mean square of all residuals except those of outliers.
 double rms_of(const std::vector<Location>& locations);
 
 }  // namespace skimdex::seismic

@@ -1,4 +1,4 @@
-// What the command line and Python call. docs/seismic.md describes each verb, its settings and its rows.
+// The entry points for the command line and Python. docs/seismic.md describes each verb, its settings and its rows.
 #pragma once
 
 #include "seismic/output.h"
@@ -6,23 +6,23 @@
 
 namespace skimdex::seismic {
 
-struct Call {
-  /// Files of traces, or tables of differences.
+struct VerbCall {
+  /// The paths of waveform files, or of tables of time differences.
   std::vector<std::string> inputs;
-  /// In place of such files. If none has a name, they are named as raw channels are.
+  /// Traces in memory, used in place of files. If none has a name, they are named like raw channels.
   std::vector<Trace> traces;
   StepReader settings;
   RowSink& rows;
   const RunOptions& run;
 };
 
-/// Each returns false if some of the input could not be read, which a notice has then named.
-bool detect_tremors(Call& call);
-bool measure_differences(Call& call);
-bool locate_sources(Call& call);
-bool fit_velocity(Call& call);
+/// Each verb returns false if some of the input could not be read, which it has then reported in a notice.
+bool detect_tremors(VerbCall& call);
+bool measure_differences(VerbCall& call);
+bool locate_sources(VerbCall& call);
+bool fit_velocity(VerbCall& call);
 
-inline bool run_verb(std::string_view verb, Call&& call) {
+inline bool run_verb(std::string_view verb, VerbCall&& call) {
   return (verb == "detect"   ? detect_tremors
           : verb == "tdoa"   ? measure_differences
           : verb == "locate" ? locate_sources

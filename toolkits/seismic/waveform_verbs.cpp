@@ -1,10 +1,10 @@
-// The verbs that read waveforms.
+// The verbs `detect` and `tdoa`, which read waveforms.
 #include <fmt/ranges.h>
 
 #include "base/report.h"
 #include "base/text.h"
+#include "seismic/event_windows.h"
 #include "seismic/pair_picture.h"
-#include "seismic/scenes.h"
 #include "seismic/tags.h"
 #include "seismic/verbs.h"
 #include "tasks/parallel.h"
@@ -13,7 +13,7 @@
 namespace skimdex::seismic {
 namespace {
 
-/// Measures scenes in batches, here or on a farm, and hands them over in their order.
+/// Measures windows in batches, locally or on a Dask cluster, and visits the results in input order.
 class Measurer {
  public:
   using Visitor = std::function<void(const Scene&, const Measurements&)>;
@@ -23,11 +23,11 @@ class Measurer {
     if (!run.scheduler.empty()) queue_.emplace(pool_.emplace(run));
   }
 
-  /// Here, a scene that `is_awaited` does not wait for others.
-  void add(Scene&& scene, bool is_awaited) {
+  /// Queues a window. In a local run, a window that `is_awaited` is measured at once.
+  void add(Scene&& window, bool is_awaited) {
     constexpr std::size_t kSamplesInBatch = 1 << 20;
-    for (const Trace& trace : scene.traces) samples_ += trace.samples.size() + 100;
-    work_.scenes.push_back(std::move(scene));
+    for (const Trace& trace : window.traces) samples_ += trace.samples.size() + 100;
+    work_.scenes.push_back(std::move(window));
     if (samples_ >= kSamplesInBatch || (is_awaited && !queue_)) flush();
   }
 
@@ -64,7 +64,7 @@ class Measurer {
   std::optional<TaskQueue> queue_;
 };
 
-/// One scene for each sensor, whose traces are the events' windows, each on a clock that starts at its event's time.
+/// Regroups the traces into one EventWindow for each sensor. Each trace's times become relative to its event.
 std::vector<Scene> by_sensor(std::vector<Scene> events, std::vector<std::string>& sensors) {
   if (events.size() < 2) fail(ErrorCode::kBadRequest, "a pair of events needs two, and there are {}", events.size());
   std::vector<Scene> scenes;
@@ -80,24 +80,25 @@ std::vector<Scene> by_sensor(std::vector<Scene> events, std::vector<std::string>
       scenes[number].traces.push_back(std::move(trace));
     }
   }
-  std::erase_if(scenes, [](const Scene& scene) { return scene.traces.size() < 2; });
+  std::erase_if(scenes, [](const Scene& window) { return window.traces.size() < 2; });
   if (scenes.empty()) fail(ErrorCode::kBadRequest, "no two events have a sensor in common");
   return scenes;
 }
 
-/// hypoDD's dt.cc, whose DT is the first event's travel time less the second's.
+/// Writes hypoDD's dt.cc, whose DT is the first event's travel time minus the second's.
 class DoubleDifferences {
  public:
   explicit DoubleDifferences(std::string phase) : phase_(std::move(phase)) {}
 
-  void add(const std::string& sensor, const Scene& scene, const Measurements& measurements) {
+  void add(const std::string& sensor, const Scene& window, const Measurements& measurements) {
     for (const Measurement& each : measurements) {
       if (!each.lag_s) continue;
       std::string station = station_of(sensor);
       std::ranges::replace_if(
           station, [](unsigned char c) { return c <= ' ' || c == ',' || c == '/' || c == '#'; }, '_');
-      // Of a station's components, the best counts.
-      auto& best = pairs_[{std::stoll(scene.traces[each.a].sensor), std::stoll(scene.traces[each.b].sensor)}][station];
+      // Of a station's components, the one with the highest weight is kept.
+      auto& best =
+          pairs_[{std::stoll(window.traces[each.a].sensor), std::stoll(window.traces[each.b].sensor)}][station];
       best = std::max(best, std::pair(*each.coefficient * *each.coefficient, -*each.lag_s));
     }
   }
@@ -113,12 +114,12 @@ class DoubleDifferences {
 
  private:
   std::string phase_;
-  /// By pair of events and by station, a weight and a time.
+  /// The weight and the differential time for each pair of events and each station.
   std::map<std::pair<std::int64_t, std::int64_t>, std::map<std::string, std::pair<double, double>>> pairs_;
 };
 
 struct TdoaColumns {
-  /// What tells the scenes apart, if there may be several.
+  /// The name of the first column, which identifies the window. It is empty if there is only one window.
   std::string first;
   bool has_onsets = false;
   bool has_sequences = false;
@@ -130,21 +131,22 @@ struct TdoaColumns {
     return all;
   }
 
-  void print(const Cell& label, const Scene& scene, const Measurements& measurements, RowSink& rows) const {
-    std::vector<std::string> onsets(scene.traces.size());
+  void print(const Cell& label, const Scene& window, const Measurements& measurements, RowSink& rows) const {
+    const std::vector<Trace>& traces = window.traces;
+    std::vector<std::string> onsets(traces.size());
     for (std::size_t i = 0; has_onsets && i < onsets.size(); ++i) {
-      if (const std::optional<Nanoseconds> onset = scene.onset_of(scene.traces[i])) onsets[i] = time_text(*onset);
+      if (const std::optional<Nanoseconds> onset = window.onset_of(traces[i])) onsets[i] = time_text(*onset);
     }
     for (const Measurement& each : measurements) {
-      const std::string reason = has_sequences && !each.sequence.empty() ? "" : each.reason(scene);
+      const std::string reason = has_sequences && !each.sequence.empty() ? "" : each.reason(window);
       const auto add = [&](const Cell& lag, const Cell& coefficient) {
-        const std::array<Cell, 7> row{label,       scene.traces[each.a].sensor, scene.traces[each.b].sensor, lag,
-                                      coefficient, text_cell(reason),           text_cell(onsets[each.a])};
+        const std::array<Cell, 7> row{label,       traces[each.a].sensor, traces[each.b].sensor,    lag,
+                                      coefficient, text_cell(reason),     text_cell(onsets[each.a])};
         rows.add(std::span(row).first(has_onsets ? 7 : 6).subspan(first.empty() ? 1 : 0));
       };
       if (!has_sequences || each.sequence.empty()) add(cell_of(each.lag_s), cell_of(each.coefficient));
       for (std::size_t i = 0; has_sequences && i < each.sequence.size(); ++i) {
-        const double lag_s = each.first_lag_s + static_cast<double>(i) / scene.traces[each.a].rate_hz;
+        const double lag_s = each.first_lag_s + static_cast<double>(i) / traces[each.a].rate_hz;
         add(std::round(lag_s * 1e12) / 1e12 + 0.0, std::round(each.sequence[i] * 1e6) / 1e6);
       }
     }
@@ -152,10 +154,10 @@ struct TdoaColumns {
   }
 };
 
-/// Where tdoa's windows come from.
-class SceneChoice {
+/// Produces the windows for `tdoa`: from detected tremors, from listed events, or at a fixed time.
+class WindowSource {
  public:
-  explicit SceneChoice(StepReader& settings) : events_(table_setting(settings, "events")) {
+  explicit WindowSource(StepReader& settings) : events_(table_setting(settings, "events")) {
     for (const char* key : {"method", "sta", "lta", "on", "off", "min_sensors", "demean"}) {
       if (!settings.flag("detect") && !settings.all(key).empty()) fail(ErrorCode::kBadRequest, "{} needs detect", key);
     }
@@ -165,20 +167,21 @@ class SceneChoice {
       demeans_ = settings.flag("demean");
     } else if (!events_.source.empty()) {
       before_s_ = real_setting(settings, "before").value_or(0);
-      window_.length_s = positive_setting(settings, "length");
-      if (!window_.length_s) fail(ErrorCode::kBadRequest, "listed events need a length for their windows");
+      options_.length_s = positive_setting(settings, "length");
+      if (!options_.length_s) fail(ErrorCode::kBadRequest, "listed events need a length for their windows");
     } else {
-      window_ = WindowOptions::of(settings);
+      options_ = WindowOptions::of(settings);
     }
   }
 
-  void keep_only(std::vector<std::string> sensors) { window_.sensors = std::move(sensors); }
+  void keep_only(std::vector<std::string> sensors) { options_.sensors = std::move(sensors); }
   [[nodiscard]] bool detects() const { return detection_.has_value(); }
   [[nodiscard]] bool has_events() const { return detects() || !events_.source.empty(); }
 
-  void read(Inputs& inputs, FileRoles roles, const SceneVisitor& visitor, const RunOptions& run) {
-    if (!events_.source.empty()) return cut_listed_scenes(inputs, events_, before_s_, *window_.length_s, visitor, run);
-    if (!detection_) return cut_scenes(inputs, window_, roles, visitor, run);
+  void read(Inputs& inputs, FileRoles roles, const WindowVisitor& visitor, const RunOptions& run) {
+    if (!events_.source.empty())
+      return cut_listed_windows(inputs, events_, before_s_, *options_.length_s, visitor, run);
+    if (!detection_) return cut_windows(inputs, options_, roles, visitor, run);
     if (demeans_) detection_->offsets = means_of(inputs, run);
     TremorFinder finder(*detection_, run);
     find_tremors(inputs, finder, visitor, run);
@@ -189,12 +192,12 @@ class SceneChoice {
   std::optional<DetectOptions> detection_;
   bool demeans_ = false;
   double before_s_ = 0;
-  WindowOptions window_;
+  WindowOptions options_;
 };
 
 }  // namespace
 
-bool detect_tremors(Call& call) {
+bool detect_tremors(VerbCall& call) {
   StepReader& settings = call.settings;
   Inputs inputs(call.inputs, std::move(call.traces), settings, Sensors::read(table_setting(settings, "sensors")));
   DetectOptions options = DetectOptions::of(settings, "method");
@@ -210,7 +213,7 @@ bool detect_tremors(Call& call) {
   using Names = std::vector<std::string>;
   rows.start(lists_triggers ? Names{"sensor", "time", "offset_s", "duration_s", "peak_ratio"}
                             : Names{"event", "time", "offset_s", "duration_s", "peak_ratio", "sensors", "triggered"});
-  const auto add = [&](const Cell& label, Span span, double peak_ratio, std::initializer_list<Cell> more) {
+  const auto add = [&](const Cell& label, TimeSpan span, double peak_ratio, std::initializer_list<Cell> more) {
     const std::string time = time_text(span.start);
     std::vector<Cell> row{label, time, seconds_of(span.start - finder.first_sample()),
                           seconds_of(span.end - span.start), std::round(peak_ratio * 1e4) / 1e4};
@@ -230,14 +233,14 @@ bool detect_tremors(Call& call) {
   };
   find_tremors(inputs, finder, take, call.run);
   output.publish(call.run);
-  return inputs.was_whole();
+  return inputs.was_complete();
 }
 
-bool measure_differences(Call& call) {
+bool measure_differences(VerbCall& call) {
   StepReader& settings = call.settings;
   TdoaOptions options = TdoaOptions::of(settings, "pairs", Sensors::read(table_setting(settings, "sensors")));
   Inputs inputs(call.inputs, std::move(call.traces), settings, options.sensors);
-  SceneChoice choice(settings);
+  WindowSource choice(settings);
   Output output(settings, {".root", ".svg", ".cc"}, inputs.files(), call.rows);
   const bool pairs_events = settings.flag("event_pairs") || output.is(".cc");
   if (pairs_events && (options.velocity_m_s || output.is(".root")))
@@ -255,23 +258,23 @@ bool measure_differences(Call& call) {
   output.rows().start(columns.names());
   std::vector<std::string> sensors;
   PairPicture picture;
-  const auto deliver = [&](const Scene& scene, const Measurements& measurements) {
-    columns.print(pairs_events ? Cell(sensors[scene.event]) : scene.event, scene, measurements, output.rows());
-    if (output.is(".cc")) double_differences.add(sensors[scene.event], scene, measurements);
-    if (output.is(".svg")) picture.add(scene, measurements);
+  const auto deliver = [&](const Scene& window, const Measurements& measurements) {
+    columns.print(pairs_events ? Cell(sensors[window.event]) : window.event, window, measurements, output.rows());
+    if (output.is(".cc")) double_differences.add(sensors[window.event], window, measurements);
+    if (output.is(".svg")) picture.add(window, measurements);
     if (!output.is(".root")) return;
-    Event event = event_of(scene);
-    tag_with(measurements, scene, options, event);
+    Event event = event_of(window);
+    tag_with(measurements, window, options, event);
     output.add(event);
   };
   Measurer measurer(options, deliver, call.run);
   std::vector<Scene> events;
-  const auto take = [&](Scene&& scene) {
-    pairs_events ? events.push_back(std::move(scene)) : measurer.add(std::move(scene), choice.detects());
+  const auto take = [&](Scene&& window) {
+    pairs_events ? events.push_back(std::move(window)) : measurer.add(std::move(window), choice.detects());
   };
   choice.read(inputs, pairs_events ? FileRoles::kEvents : FileRoles::kTraces, take, call.run);
   if (pairs_events) {
-    for (Scene& scene : by_sensor(std::move(events), sensors)) measurer.add(std::move(scene), false);
+    for (Scene& window : by_sensor(std::move(events), sensors)) measurer.add(std::move(window), false);
   }
   measurer.finish();
   if (output.is(".cc")) double_differences.write(output);
@@ -280,7 +283,7 @@ bool measure_differences(Call& call) {
     notify(call.run, "the picture has the first {} pairs, and leaves out {}", PairPicture::kMostPairs,
            picture.left_out());
   output.publish(call.run);
-  return inputs.was_whole();
+  return inputs.was_complete();
 }
 
 }  // namespace skimdex::seismic

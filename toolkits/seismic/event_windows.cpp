@@ -1,4 +1,4 @@
-#include "seismic/scenes.h"
+#include "seismic/event_windows.h"
 
 #include <set>
 
@@ -17,9 +17,9 @@ WindowOptions WindowOptions::of(StepReader& settings) {
   return options;
 }
 
-std::vector<Span> SceneCutter::windows() const {
-  std::vector<Span> spans;
-  for (const Recording::Channel& channel : recording_.channels()) spans.push_back(channel.span.value_or(Span()));
+std::vector<TimeSpan> WindowCutter::channel_spans() const {
+  std::vector<TimeSpan> spans;
+  for (const Recording::Channel& channel : recording_.channels()) spans.push_back(channel.span.value_or(TimeSpan()));
   if (!options_.start_s && !options_.start_time && !options_.length_s) return spans;
   const std::vector<Nanoseconds> origins = common_starts(spans);
   for (std::size_t i = 0; i < spans.size(); ++i) {
@@ -29,30 +29,30 @@ std::vector<Span> SceneCutter::windows() const {
   return spans;
 }
 
-bool SceneCutter::add(Piece&& piece) {
-  scene_.event = piece.event;
+bool WindowCutter::add(Piece&& piece) {
+  window_.event = piece.event;
   time_ = piece.event_time;
   recording_.add(std::move(piece));
-  const std::vector<Span> spans = windows();
+  const std::vector<TimeSpan> spans = channel_spans();
   bool needs_more = !options_.length_s;
   for (std::size_t i = 0; i < spans.size(); ++i) {
     const auto names_it = [&](const std::string& name) { return is_named(recording_.channels()[i].sensor, name); };
     const bool is_wanted = options_.sensors.empty() || std::ranges::any_of(options_.sensors, names_it);
-    recording_.keep_only(i, is_wanted ? spans[i] : Span{INT64_MAX, INT64_MAX});
+    recording_.keep_only(i, is_wanted ? spans[i] : TimeSpan{INT64_MAX, INT64_MAX});
     needs_more |= !recording_.channels()[i].span || recording_.settled() <= spans[i].end;
   }
   return needs_more;
 }
 
-Scene SceneCutter::finish() {
-  scene_.time = time_.value_or(recording_.earliest());
-  for (const Span& span : windows()) scene_.traces.push_back(recording_.take(scene_.traces.size(), span));
-  return std::move(scene_);
+Scene WindowCutter::finish() {
+  window_.time = time_.value_or(recording_.earliest());
+  for (const TimeSpan& span : channel_spans()) window_.traces.push_back(recording_.take(window_.traces.size(), span));
+  return std::move(window_);
 }
 
-void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, const SceneVisitor& visitor,
-                const RunOptions& run) {
-  std::optional<SceneCutter> cutter;
+void cut_windows(Inputs& inputs, const WindowOptions& options, FileRoles roles, const WindowVisitor& visitor,
+                 const RunOptions& run) {
+  std::optional<WindowCutter> cutter;
   std::int64_t event = 0;
   std::set<std::int64_t> numbers;
   bool has_renumbered = false;
@@ -76,8 +76,8 @@ void cut_scenes(Inputs& inputs, const WindowOptions& options, FileRoles roles, c
   if (cutter) visitor(cutter->finish());
 }
 
-void cut_listed_scenes(Inputs& inputs, const Table& events, double before_s, double length_s,
-                       const SceneVisitor& visitor, const RunOptions& run) {
+void cut_listed_windows(Inputs& inputs, const Table& events, double before_s, double length_s,
+                        const WindowVisitor& visitor, const RunOptions& run) {
   std::deque<Scene> waiting;
   std::set<std::int64_t> numbers;
   read_table(
@@ -87,16 +87,16 @@ void cut_listed_scenes(Inputs& inputs, const Table& events, double before_s, dou
             {line.has({"event"}) ? line.integer({"event"}) : std::ssize(waiting) + 1, line.time({"time"})});
         if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
       },
-      TableOf::kEvents);
+      TableKind::kEvents);
   std::ranges::stable_sort(waiting, {}, &Scene::time);
   Recording recording(run);
   const auto advance = [&](Nanoseconds settled) {
     for (; !waiting.empty(); waiting.pop_front()) {
       const Nanoseconds start = waiting[0].time - nanoseconds_of(before_s);
-      const Span window{start, start + nanoseconds_of(length_s)};
+      const TimeSpan span{start, start + nanoseconds_of(length_s)};
       recording.forget_before(start);
-      if (window.end >= settled) return true;
-      waiting[0].traces = recording.cut(window);
+      if (span.end >= settled) return true;
+      waiting[0].traces = recording.cut(span);
       visitor(std::move(waiting[0]));
     }
     return false;
@@ -128,7 +128,7 @@ std::map<std::string, double> means_of(Inputs& inputs, const RunOptions& run) {
   return means;
 }
 
-void find_tremors(Inputs& inputs, TremorFinder& finder, const SceneVisitor& visitor, const RunOptions& run) {
+void find_tremors(Inputs& inputs, TremorFinder& finder, const WindowVisitor& visitor, const RunOptions& run) {
   const auto take = [&](Piece&& piece) {
     for (Scene& tremor : finder.feed(std::move(piece))) visitor(std::move(tremor));
     return true;

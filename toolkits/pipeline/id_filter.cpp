@@ -1,4 +1,4 @@
-#include "pipeline/id_choice.h"
+#include "pipeline/id_filter.h"
 
 #include <charconv>
 
@@ -14,7 +14,7 @@ void add_to_key(Wide number, IdKey& key) {
     key += static_cast<char>((number - kLeastInteger) >> (8 * byte));
 }
 
-/// Takes one id off the start of `rest`, up to a dash that follows it.
+/// Parses and removes one id from the start of `rest`, stopping at the dash of a range.
 std::optional<IdKey> take_id(std::string_view& rest) {
   for (IdKey key;;) {
     const std::string_view part = rest.substr(0, rest.find_first_of(":, \t-", 1));
@@ -34,7 +34,7 @@ std::optional<IdKey> take_id(std::string_view& rest) {
   }
 }
 
-IdChoice::Range range_of_ids(const std::string& text) {
+IdFilter::Range range_of_ids(const std::string& text) {
   std::string_view rest = trimmed(text);
   const std::optional<IdKey> first = take_id(rest);
   std::optional<IdKey> last = first;
@@ -59,34 +59,34 @@ std::optional<IdKey> id_key_of(const Event& event) {
   return key.empty() ? std::nullopt : std::optional(key);
 }
 
-IdChoice::IdChoice(std::vector<std::string> names, const std::vector<std::string>& ids)
+IdFilter::IdFilter(std::vector<std::string> names, const std::vector<std::string>& ids)
     : names_(std::move(names)), was_found_(ids.size()) {
   std::ranges::transform(ids, std::back_inserter(ranges_), range_of_ids);
   std::ranges::stable_sort(ranges_, {}, &Range::first);
   for (const Range& range : ranges_) {
     if (range.first.size() != ranges_[0].first.size())
       fail(ErrorCode::kBadRequest, "the ids {} and {} differ in their number of fields", ranges_[0].text, range.text);
-    reaches_.push_back(reaches_.empty() ? range.last : std::max(reaches_.back(), range.last));
+    max_last_ids_.push_back(max_last_ids_.empty() ? range.last : std::max(max_last_ids_.back(), range.last));
   }
   if (!names_.empty()) require_fields(names_);
 }
 
-void IdChoice::require_fields(const std::vector<std::string>& names) const {
+void IdFilter::require_fields(const std::vector<std::string>& names) const {
   if (ranges_.empty() || ranges_[0].first.size() == names.size() * kKeyBytesInField) return;
   if (names.empty()) fail(ErrorCode::kBadRequest, "the events have no ids; name their fields, as in id: [run, event]");
   fail(ErrorCode::kBadRequest, "an id here has the fields {}, and {} does not fit", join_some(names), ranges_[0].text);
 }
 
-bool IdChoice::wants(const IdKey& key) {
+bool IdFilter::wants(const IdKey& key) {
   bool is_wanted = false;
   std::size_t end = std::ranges::upper_bound(ranges_, key, {}, &Range::first) - ranges_.begin();
-  for (; end > 0 && reaches_[end - 1] >= key; --end) {
+  for (; end > 0 && max_last_ids_[end - 1] >= key; --end) {
     if (ranges_[end - 1].last >= key) was_found_[end - 1] = is_wanted = true;
   }
   return is_wanted;
 }
 
-void IdChoice::apply(EventBatch& batch) {
+void IdFilter::apply(EventBatch& batch) {
   if (names_.empty() && ranges_.empty()) return;
   for (const std::uint32_t row : std::exchange(batch.live, {})) {
     Event& event = batch.events[row];
@@ -101,7 +101,7 @@ void IdChoice::apply(EventBatch& batch) {
   }
 }
 
-std::vector<std::string> IdChoice::not_found() const {
+std::vector<std::string> IdFilter::not_found() const {
   std::vector<std::string> texts;
   for (std::size_t i = 0; i < ranges_.size(); ++i) {
     if (!was_found_[i]) texts.push_back(ranges_[i].text);

@@ -1,4 +1,4 @@
-// The verbs that read differences of arrival times.
+// The verbs `locate` and `velocity`, which read differences of arrival times.
 #include "base/report.h"
 #include "base/text.h"
 #include "seismic/settings.h"
@@ -9,11 +9,11 @@
 namespace skimdex::seismic {
 namespace {
 
-/// To millionths, beyond which the digits are noise.
-double shown(double value) { return std::round(value * 1e6) / 1e6 + 0.0; }
-double shown_time(double seconds) { return seconds_of(nanoseconds_of(seconds)); }
+/// Rounds to six decimals, beyond which the digits are noise.
+double rounded(double value) { return std::round(value * 1e6) / 1e6 + 0.0; }
+double rounded_time(double seconds) { return seconds_of(nanoseconds_of(seconds)); }
 
-Survey survey_of(Call& call) {
+Survey survey_of(VerbCall& call) {
   Survey survey{Sensors::read(table_setting(call.settings, "sensors"))};
   if (survey.sensors.names.empty())
     fail(ErrorCode::kBadRequest, "give the sensors: a table of sensor, x_m, y_m and z_m");
@@ -29,16 +29,16 @@ void print_location(const Observations& event, const Location& location, RowSink
   if (location.is_found) {
     if (event.first_arrival) time = time_text(*event.first_arrival + nanoseconds_of(location.origin_s));
     row = {event.event,
-           shown(location.place.x()),
-           shown(location.place.y()),
-           shown(location.place.z()),
+           rounded(location.place.x()),
+           rounded(location.place.y()),
+           rounded(location.place.z()),
            text_cell(time),
-           shown_time(location.origin_s),
-           shown(location.errors[1]),
-           shown(location.errors[2]),
-           shown(location.errors[3]),
-           shown_time(location.errors[0]),
-           shown_time(rms_of({location})),
+           rounded_time(location.origin_s),
+           rounded(location.errors[1]),
+           rounded(location.errors[2]),
+           rounded(location.errors[3]),
+           rounded_time(location.errors[0]),
+           rounded_time(rms_of({location})),
            static_cast<std::int64_t>(location.weights.sum()),
            {}};
   }
@@ -49,10 +49,10 @@ void print_location(const Observations& event, const Location& location, RowSink
 
 void print_residuals(const Observations& event, const Location& location, const Sensors& sensors,
                      const TravelTimes& times, RowSink& rows) {
-  for (const Difference& each : event.differences) {
+  for (const TimeDifference& each : event.differences) {
     const double residual_s = residual_of(each, location.place, times);
     rows.add(std::array<Cell, 5>{event.event, sensors.names[each.a], sensors.names[each.b], each.lag_s,
-                                 location.is_found ? Cell(shown_time(residual_s)) : Cell()});
+                                 location.is_found ? Cell(rounded_time(residual_s)) : Cell()});
   }
 }
 
@@ -60,13 +60,13 @@ std::int64_t count_found(const std::vector<Location>& locations) {
   return std::ranges::count(locations, true, &Location::is_found);
 }
 
-/// A few events of noise count for little in a fit. If they are the most, they decide it.
-void vet_speeds(const Survey& survey, const std::vector<Location>& locations, const TravelTimes& times,
-                const RunOptions& run) {
+/// Warns of events that the fit does not explain. Throws if they are the majority, since they then decide the fit.
+void check_speed_fit(const Survey& survey, const std::vector<Location>& locations, const TravelTimes& times,
+                     const RunOptions& run) {
   const std::int64_t used = count_found(locations);
   std::vector<std::string> unexplained;
   for (std::size_t i = 0; i < locations.size(); ++i) {
-    if (locations[i].is_found && !vetted(locations[i], survey.events[i].differences, times).is_found)
+    if (locations[i].is_found && !validated(locations[i], survey.events[i].differences, times).is_found)
       unexplained.push_back(
           fmt::format("{}{}", survey.events[i].event, survey.known[i].place ? " at its given place" : ""));
   }
@@ -81,7 +81,7 @@ void vet_speeds(const Survey& survey, const std::vector<Location>& locations, co
 
 }  // namespace
 
-bool locate_sources(Call& call) {
+bool locate_sources(VerbCall& call) {
   StepReader& settings = call.settings;
   const std::optional<double> velocity = positive_setting(settings, "velocity");
   const Table model = table_setting(settings, "model");
@@ -103,13 +103,13 @@ bool locate_sources(Call& call) {
   for (std::size_t i = 0; i < locations.size(); ++i) {
     lists_residuals
         ? print_residuals(survey.events[i], locations[i], survey.sensors, times, output.rows())
-        : print_location(survey.events[i], vetted(locations[i], survey.events[i].differences, times), output.rows());
+        : print_location(survey.events[i], validated(locations[i], survey.events[i].differences, times), output.rows());
   }
   output.publish(call.run);
   return true;
 }
 
-bool fit_velocity(Call& call) {
+bool fit_velocity(VerbCall& call) {
   StepReader& settings = call.settings;
   const std::optional<double> guess = positive_setting(settings, "velocity");
   const std::optional<double> spacing_m = positive_setting(settings, "grid");
@@ -133,20 +133,20 @@ bool fit_velocity(Call& call) {
   RowSink& rows = output.rows();
   if (spacing_m) {
     const GridSpeed speed = fit_grid_speed(survey, uniform, *spacing_m, roughness, call.run);
-    vet_speeds(survey, speed.locations, TravelTimes(survey.sensors, speed.model, call.run), call.run);
+    check_speed_fit(survey, speed.locations, TravelTimes(survey.sensors, speed.model, call.run), call.run);
     notify(call.run, "the residuals have an rms of {:.3g} s, and had {:.3g} s at a uniform {:.6g} m/s",
            rms_of(speed.locations), rms_of(uniform.locations), uniform.velocity_m_s);
     rows.start({"x_m", "y_m", "z_m", "velocity_m_s", "ray_length_m"});
     for (int node = 0; node < speed.model.grid.size(); ++node) {
       const Point at = speed.model.grid.point_at(node);
-      rows.add(std::array<Cell, 5>{shown(at.x()), shown(at.y()), shown(at.z()),
-                                   shown(1 / speed.model.slowness_s_m[node]), shown(speed.ray_lengths_m[node])});
+      rows.add(std::array<Cell, 5>{rounded(at.x()), rounded(at.y()), rounded(at.z()),
+                                   rounded(1 / speed.model.slowness_s_m[node]), rounded(speed.ray_lengths_m[node])});
     }
   } else {
-    vet_speeds(survey, uniform.locations, TravelTimes(survey.sensors, uniform.velocity_m_s), call.run);
+    check_speed_fit(survey, uniform.locations, TravelTimes(survey.sensors, uniform.velocity_m_s), call.run);
     rows.start({"velocity_m_s", "error_m_s", "rms_s", "events"});
-    rows.add(std::array<Cell, 4>{shown(uniform.velocity_m_s), shown(uniform.error_m_s),
-                                 shown_time(rms_of(uniform.locations)), used});
+    rows.add(std::array<Cell, 4>{rounded(uniform.velocity_m_s), rounded(uniform.error_m_s),
+                                 rounded_time(rms_of(uniform.locations)), used});
   }
   output.publish(call.run);
   return true;
