@@ -1,7 +1,6 @@
 #include "logs/count_logs.h"
 
 #include <mutex>
-#include <set>
 
 #include "base/report.h"
 #include "base/waiting.h"
@@ -14,17 +13,17 @@
 namespace skimdex {
 namespace {
 
-LogTroubles sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums, const RunOptions& run) {
-  LogTroubles troubles;
+LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums, const RunOptions& run) {
+  LogErrors troubles;
   std::uint64_t done = 0;
-  const auto note_end = [&](LogTroubles own) {
+  const auto note_end = [&](LogErrors own) {
     troubles.merge(own);
     report_progress(run, "counting", ++done, found.batches.size());
   };
   if (!run.scheduler.empty()) {
     WorkerPool pool(run);
     TaskQueue queue(pool);
-    for (std::vector<LogShare>& batch : found.batches) {
+    for (std::vector<LogRange>& batch : found.batches) {
       const std::string subject = batch[0].name;
       queue.submit(ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject, [&](Reply&& reply) {
         auto answer = decode<LogAnswer>(std::get<ToolkitReply>(reply).answer);
@@ -42,7 +41,7 @@ LogTroubles sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sum
   };
   parallel_for_each(found.batches.size(), run, [&](std::size_t number) {
     const WhileWaiting cancellable(run);
-    LogTroubles own =
+    LogErrors own =
         do_log_work({query, std::move(found.batches[number])}, found.packs, add, [&] { throw_if_cancelled(run); });
     const std::scoped_lock lock(mutex);
     note_end(std::move(own));
@@ -50,7 +49,7 @@ LogTroubles sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sum
   return troubles;
 }
 
-/// Turns sums, in the order of their keys, into rows.
+/// Turns sums into output rows. The sums must arrive in key order.
 class LogRows {
  public:
   LogRows(const LogQuery& query, const std::vector<std::string>& files, RowPrinter& printer)

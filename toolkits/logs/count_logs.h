@@ -6,8 +6,7 @@
 
 namespace skimdex {
 
-/// Prints the rows, and returns the files that could not be read to their end. What came before that has been counted.
-/// `inputs` are as for find_logs().
+/// Prints counts for the logs that find_logs() finds. Returns the files that failed; their earlier lines still count.
 std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const LogQuery& query, RowPrinter& printer,
                                   const RunOptions& run);
 

@@ -14,9 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kLogShareBytes = 16 << 20;
+constexpr std::uint64_t kLogRangeBytes = 16 << 20;
 constexpr std::uint64_t kLogBatchBytes = 4 << 20;
-/// Opening a file costs about as much as counting in so many bytes.
+/// Opening a file costs about as much as scanning this many bytes.
 constexpr std::uint64_t kLogHeadBytes = 4 << 10;
 
 struct LogFinder {
@@ -42,7 +42,7 @@ struct LogFinder {
     if (is_pack_folder(path)) return add_pack({address_of(path), ""});
     std::set<fs::path> inner;
     for (const fs::directory_entry& item : fs::directory_iterator(path, error)) {
-      // A pipe would wait for ever.
+      // Special files are skipped, since reading a pipe could block forever.
       if (std::error_code ignored; !item.is_other(ignored)) inner.insert(item.path());
     }
     if (error) found.faults.push_back({path, "it cannot be read: " + error.message()});
@@ -56,50 +56,50 @@ struct LogFinder {
     std::ranges::move(listing.faults, std::back_inserter(found.faults));
     for (PackedFile& file : listing.files) {
       if (!seen.insert(PackedAddress{place.store, file.name}.text()).second) continue;
-      add_share({found.names.size(), file.name, place.store}, file.size_bytes);
+      add_range({found.names.size(), file.name, place.store}, file.size_bytes);
       found.names.push_back(std::move(file.name));
     }
   }
 
-  /// A pipe has no size.
+  /// `size` is nullopt for a pipe.
   void add_file(const std::string& path, std::optional<std::uint64_t> size) {
     has_loose_files = true;
-    const bool is_for_farm = !run.scheduler.empty();
-    if (is_for_farm && !size) fail(ErrorCode::kBadRequest, "a farm cannot read {}, which is no regular file", path);
-    LogShare share{found.names.size(), is_for_farm ? address_of(path) : path};
+    const bool is_for_cluster = !run.scheduler.empty();
+    if (is_for_cluster && !size) fail(ErrorCode::kBadRequest, "a farm cannot read {}, which is no regular file", path);
+    LogRange range{found.names.size(), is_for_cluster ? address_of(path) : path};
     std::uint64_t left = size.value_or(0);
     try {
-      const std::string head = is_for_farm || left > kLogShareBytes ? read_part(path, 0, kLogHeadBytes) : "";
-      share.head_bytes = is_for_farm ? head.size() : 0;
-      share.head_checksum = checksum(head);
-      for (const bool is_plain = is_plain_log(head); is_plain && left > kLogShareBytes; left -= kLogShareBytes) {
-        share.end = share.begin + kLogShareBytes;
-        add_share(share, kLogShareBytes);
-        share.begin = std::exchange(share.end, UINT64_MAX);
+      const std::string head = is_for_cluster || left > kLogRangeBytes ? read_part(path, 0, kLogHeadBytes) : "";
+      range.head_bytes = is_for_cluster ? head.size() : 0;
+      range.head_checksum = checksum(head);
+      for (const bool is_plain = is_plain_log(head); is_plain && left > kLogRangeBytes; left -= kLogRangeBytes) {
+        range.end = range.begin + kLogRangeBytes;
+        add_range(range, kLogRangeBytes);
+        range.begin = std::exchange(range.end, UINT64_MAX);
       }
     } catch (const Error& error) {
       return found.faults.push_back({path, error.what()});
     }
-    add_share(std::move(share), left);
+    add_range(std::move(range), left);
     found.names.push_back(path);
   }
 
-  /// Beside other inputs, a name within a pack may stand twice.
-  void put_stores_before_names() {
+  /// Prefixes packed files with their pack if there are other inputs, since the names could then clash.
+  void prefix_names_with_packs() {
     if (found.packs.size() + (has_loose_files ? 1 : 0) < 2) return;
-    for (const std::vector<LogShare>& batch : found.batches) {
-      for (const LogShare& share : batch) {
-        if (!share.pack.empty()) found.names[share.file] = share.pack + "/" + share.name;
+    for (const std::vector<LogRange>& batch : found.batches) {
+      for (const LogRange& range : batch) {
+        if (!range.pack.empty()) found.names[range.file] = range.pack + "/" + range.name;
       }
     }
   }
 
-  void add_share(LogShare share, std::uint64_t bytes) {
+  void add_range(LogRange range, std::uint64_t bytes) {
     if (batch_bytes + bytes >= kLogBatchBytes) {
       found.batches.emplace_back();
       batch_bytes = 0;
     }
-    found.batches.back().push_back(std::move(share));
+    found.batches.back().push_back(std::move(range));
     batch_bytes += bytes + kLogHeadBytes;
   }
 };
@@ -109,7 +109,7 @@ struct LogFinder {
 FoundLogs find_logs(const std::vector<std::string>& inputs, const RunOptions& run) {
   LogFinder finder{run};
   for (const std::string& input : inputs) finder.add_input(input);
-  finder.put_stores_before_names();
+  finder.prefix_names_with_packs();
   return std::move(finder.found);
 }
 

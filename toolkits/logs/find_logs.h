@@ -5,15 +5,15 @@
 namespace skimdex {
 
 struct FoundLogs {
-  /// By the shares' `file`.
+  /// The file names are indexed by LogRange::file.
   std::vector<std::string> names;
-  /// Each is worth a task.
-  std::vector<std::vector<LogShare>> batches;
+  /// Each batch has enough work for one task.
+  std::vector<std::vector<LogRange>> batches;
   OpenPacks packs;
   std::vector<PackFault> faults;
 };
 
-/// An input is a file, a folder, a glob, a pack or a pattern in one, or "-". A file that is named twice counts once.
+/// Finds the logs in files, folders, globs, packs, patterns in packs, or "-". A file named twice counts once.
 FoundLogs find_logs(const std::vector<std::string>& inputs, const RunOptions& run);
 
 }  // namespace skimdex

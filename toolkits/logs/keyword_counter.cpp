@@ -25,7 +25,7 @@ std::uint32_t gram_at(std::string_view text, std::size_t at, std::size_t width) 
 struct KeywordCounter::Scan {
   std::string_view text;
   std::vector<LogCount>& counts;
-  /// For each keyword, the ends of its last occurrence, and of that one's line.
+  /// Holds, for each keyword, the end of its last occurrence and the end of that line.
   std::vector<std::pair<std::size_t, std::size_t>> ends;
 };
 
@@ -35,26 +35,26 @@ KeywordCounter::KeywordCounter(std::vector<std::string> keywords) : keywords_(st
       fail(ErrorCode::kBadRequest, "a keyword must not be empty, or hold a line feed");
   }
   for (std::size_t width = 1; width <= kWidestGram; ++width) {
-    Sieve sieve{width, kLongestStride, std::vector<std::uint8_t>(1 << kSlotBits)};
+    Prefilter filter{width, kLongestStride, std::vector<std::uint8_t>(1 << kSlotBits)};
     std::vector<std::uint32_t> own;
     for (std::uint32_t number = 0; number < keywords_.size(); ++number) {
       if (std::min(keywords_[number].size(), kWidestGram) != width) continue;
       own.push_back(number);
-      sieve.stride = std::min(sieve.stride, keywords_[number].size() - width + 1);
+      filter.stride = std::min(filter.stride, keywords_[number].size() - width + 1);
     }
-    for (std::uint32_t offset = sieve.stride; offset-- > 0;) {
+    for (std::uint32_t offset = filter.stride; offset-- > 0;) {
       for (const std::uint32_t number : own)
-        sieve.grams.push_back({gram_at(keywords_[number], offset, width), number, offset});
+        filter.grams.push_back({gram_at(keywords_[number], offset, width), number, offset});
     }
-    for (const Gram& gram : sieve.grams) sieve.may_match[slot_of(gram.bytes)] = 1;
-    std::ranges::stable_sort(sieve.grams, {}, &Gram::bytes);
-    if (!own.empty()) sieves_.push_back(std::move(sieve));
+    for (const Gram& gram : filter.grams) filter.may_match[slot_of(gram.bytes)] = 1;
+    std::ranges::stable_sort(filter.grams, {}, &Gram::bytes);
+    if (!own.empty()) prefilters_.push_back(std::move(filter));
   }
 }
 
-void KeywordCounter::verify(const Sieve& sieve, std::uint32_t bytes, std::size_t at, Scan& scan) const {
-  auto gram = std::ranges::lower_bound(sieve.grams, bytes, {}, &Gram::bytes);
-  for (; gram != sieve.grams.end() && gram->bytes == bytes; ++gram) {
+void KeywordCounter::verify(const Prefilter& filter, std::uint32_t bytes, std::size_t at, Scan& scan) const {
+  auto gram = std::ranges::lower_bound(filter.grams, bytes, {}, &Gram::bytes);
+  for (; gram != filter.grams.end() && gram->bytes == bytes; ++gram) {
     const std::string& keyword = keywords_[gram->keyword];
     auto& [end, line_end] = scan.ends[gram->keyword];
     if (at < end + gram->offset || !scan.text.substr(at - gram->offset).starts_with(keyword)) continue;
@@ -70,17 +70,17 @@ void KeywordCounter::verify(const Sieve& sieve, std::uint32_t bytes, std::size_t
 void KeywordCounter::count(std::string_view lines, std::vector<LogCount>& counts) const {
   Scan scan{lines, counts};
   scan.ends.resize(keywords_.size());
-  for (const Sieve& sieve : sieves_) {
-    const std::uint32_t mask = UINT32_MAX >> (8 * (kWidestGram - sieve.width));
-    const std::uint8_t* may_match = sieve.may_match.data();
-    const std::size_t stride = sieve.stride;
+  for (const Prefilter& filter : prefilters_) {
+    const std::uint32_t mask = UINT32_MAX >> (8 * (kWidestGram - filter.width));
+    const std::uint8_t* may_match = filter.may_match.data();
+    const std::size_t stride = filter.stride;
     std::size_t at = 0;
     for (std::uint32_t gram = 0; at + kWidestGram <= lines.size(); at += stride) {
       std::memcpy(&gram, &lines[at], kWidestGram);
       if (may_match[slot_of(gram & mask)] != 0) [[unlikely]]
-        verify(sieve, gram & mask, at, scan);
+        verify(filter, gram & mask, at, scan);
     }
-    for (; at + sieve.width <= lines.size(); at += stride) verify(sieve, gram_at(lines, at, sieve.width), at, scan);
+    for (; at + filter.width <= lines.size(); at += stride) verify(filter, gram_at(lines, at, filter.width), at, scan);
   }
 }
 

@@ -4,13 +4,13 @@
 
 namespace skimdex {
 
-/// Finds candidates for all keywords at once, by a table of their first few bytes. Thread-safe.
+/// Counts many keywords in one pass, using a hash table of their n-grams of up to four bytes. Thread-safe.
 class KeywordCounter {
  public:
-  /// Refuses one that is empty or holds a line feed.
+  /// Throws ErrorCode::kBadRequest if a keyword is empty or holds a line feed.
   explicit KeywordCounter(std::vector<std::string> keywords);
 
-  /// Adds to `counts`, which are in step with the keywords. `lines` must not end within one.
+  /// Adds to `counts`, which has one entry for each keyword. `lines` must hold whole lines.
   void count(std::string_view lines, std::vector<LogCount>& counts) const;
 
  private:
@@ -19,21 +19,21 @@ class KeywordCounter {
     std::uint32_t keyword = 0;
     std::uint32_t offset = 0;
   };
-  /// For the keywords whose grams have one width. Each has a gram at `stride` offsets, so the text needs a look only
-  /// at every such step.
-  struct Sieve {
+  /// Finds candidates for the keywords whose n-grams have one width. Each keyword has an n-gram at each of its first
+  /// `stride` offsets, so the text is probed only every `stride` bytes.
+  struct Prefilter {
     std::size_t width = 0;
     std::size_t stride = 0;
     std::vector<std::uint8_t> may_match;
-    /// By their bytes, and then with the greatest offset first.
+    /// The n-grams are sorted by their bytes, and then by descending offset.
     std::vector<Gram> grams;
   };
   struct Scan;
 
-  void verify(const Sieve& sieve, std::uint32_t bytes, std::size_t at, Scan& scan) const;
+  void verify(const Prefilter& filter, std::uint32_t bytes, std::size_t at, Scan& scan) const;
 
   std::vector<std::string> keywords_;
-  std::vector<Sieve> sieves_;
+  std::vector<Prefilter> prefilters_;
 };
 
 }  // namespace skimdex

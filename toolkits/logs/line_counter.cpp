@@ -22,7 +22,7 @@ void require_valid(const RE2& regex) {
     fail(ErrorCode::kBadRequest, "the regular expression {} is wrong: {}", regex.pattern(), regex.error());
 }
 
-/// Gives each line without its end, and with it.
+/// Calls `visitor(line, whole)` for each line, without and with its line end.
 template <typename Visitor>
 void for_each_line(std::string_view lines, const Visitor& visitor) {
   while (!lines.empty()) {
@@ -34,7 +34,7 @@ void for_each_line(std::string_view lines, const Visitor& visitor) {
   }
 }
 
-/// Gives the matches that are not empty, and returns whether there was any match.
+/// Calls `visitor` for each non-empty match. Returns true if there was any match, even an empty one.
 template <typename Visitor>
 bool for_each_match(const RE2& regex, std::string_view bytes, const Visitor& visitor) {
   const MatchableLine matchable(bytes);
@@ -62,8 +62,8 @@ bool is_printable_ascii(std::string_view word) {
   return std::ranges::all_of(word, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-/// The kelvin sign and the long s are the only other characters that match letters of ASCII.
-bool has_alias_of_letter(std::string_view text) {
+/// The Kelvin sign and the long s are the only non-ASCII characters that case-fold to ASCII letters.
+bool has_non_ascii_case_variant(std::string_view text) {
   return text.find("\u212a") != std::string_view::npos || text.find("\u017f") != std::string_view::npos;
 }
 
@@ -124,7 +124,7 @@ void LineCounter::count_group(const std::string& group, std::string_view lines) 
   LogCount& own = entry(group, "").count;
   if (counts.empty()) for_each_line(lines, [&](std::string_view, std::string_view) { ++own.lines; });
   const bool folds_ascii =
-      query_.ignores_case && !query_.keywords.empty() && has_ascii_keywords_ && !has_alias_of_letter(lines);
+      query_.ignores_case && !query_.keywords.empty() && has_ascii_keywords_ && !has_non_ascii_case_variant(lines);
   if (!query_.ignores_case) keywords_.count(lines, counts);
   if (folds_ascii) keywords_.count(lower_case(lines), counts);
   for (std::size_t i = folds_ascii ? query_.keywords.size() : 0; i < regexes_.size(); ++i) {

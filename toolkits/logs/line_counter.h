@@ -10,16 +10,16 @@
 
 namespace skimdex {
 
-/// Answers a query for blocks of lines, in bounded memory. Not thread-safe.
+/// Counts a query's matches in blocks of lines, in bounded memory. Not thread-safe.
 class LineCounter {
  public:
-  /// A key may come in several calls.
+  /// Receives partial counts. The same key may appear in several calls.
   using Sink = std::function<void(KeyedCounts&&)>;
 
   /// Throws ErrorCode::kBadRequest if the query is wrong.
   LineCounter(const LogQuery& query, Sink sink);
 
-  /// The names of the captured fields.
+  /// Returns the names of the captured fields.
   [[nodiscard]] std::vector<std::string> fields() const;
   void count(std::uint64_t file, std::string_view lines);
   void flush();
@@ -36,7 +36,7 @@ class LineCounter {
 
   const LogQuery& query_;
   Sink sink_;
-  /// With `ignores_case` they are in lower case, and are also the first of `regexes_`, for what needs Unicode's rules.
+  /// With `ignores_case`, the keywords are in lower case, and also lead `regexes_` for text that needs Unicode folding.
   KeywordCounter keywords_;
   bool has_ascii_keywords_;
   std::deque<RE2> regexes_;

@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-/// Empty if there is none. Keywords would never match in these, and the count would be 0 with no word of why.
+/// Names an unsupported encoding or compression, or returns "". Such a file would silently give counts of 0.
 std::string_view unreadable_form_of(std::string_view start) {
   const auto has_zeros_from = [&](std::size_t first) {
     return start.size() >= 8 && std::ranges::all_of(std::views::iota(0U, 8U),
@@ -28,11 +28,11 @@ bool is_plain_log(std::string_view start) {
   return !is_gzip_or_zstd(start);
 }
 
-LineFeeder::LineFeeder(Visitor visitor, bool is_amid_file)
+LineFeeder::LineFeeder(Visitor visitor, bool starts_mid_file)
     : visitor_(std::move(visitor)),
-      knows_form_(is_amid_file),
-      is_at_start_(!is_amid_file),
-      has_line_feed_(is_amid_file) {}
+      knows_form_(starts_mid_file),
+      is_at_start_(!starts_mid_file),
+      has_line_feed_(starts_mid_file) {}
 
 void LineFeeder::feed(std::string_view bytes) {
   if (!std::exchange(knows_form_, true) && !is_plain_log(bytes)) inflater_ = Inflater::for_start(bytes);

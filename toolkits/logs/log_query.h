@@ -9,16 +9,16 @@ struct LogQuery {
   std::vector<std::string> regexes;
   bool ignores_case = false;
   bool by_file = false;
-  /// A regular expression whose groups divide the lines.
+  /// Lines are grouped by the capture groups of this regular expression.
   std::string capture;
-  /// If not 0, so many of the commonest words are wanted, or of the texts that `regexes` match.
+  /// If not 0, the query asks for this many of the most frequent words, or of the most frequent matches of `regexes`.
   std::uint64_t top = 0;
   SKIMDEX_FIELDS(keywords, regexes, ignores_case, by_file, capture, top)
 };
 
 struct LogCount {
   std::uint64_t lines = 0;
-  /// Those of one keyword do not overlap.
+  /// Occurrences of one keyword do not overlap.
   std::uint64_t occurrences = 0;
   SKIMDEX_FIELDS(lines, occurrences)
 
@@ -28,9 +28,9 @@ struct LogCount {
   }
 };
 
-/// A key is the file's number if that divides, the captured fields, and an item. All but the item end in a line feed,
-/// so a group's keys sort together. A field that has matched starts with "=". The item is a word, a pattern's number,
-/// or empty for the group's own lines.
+/// A key consists of the file's number (with `by_file`), the captured fields, and an item. Every part but the item ends
+/// in a line feed, so a group's keys sort together. A field that matched starts with "=". The item is a word, a
+/// pattern's number, or empty for the group's line count.
 struct KeyedCount {
   std::string key;
   LogCount count;

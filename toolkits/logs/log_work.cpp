@@ -23,57 +23,57 @@ std::string_view read_block(const Descriptor& file, Buffer<char>& block, const s
   return {block.data(), size};
 }
 
-void feed_share(const LogShare& share, LineFeeder& feeder, const std::function<void()>& on_block) {
+void feed_range(const LogRange& range, LineFeeder& feeder, const std::function<void()>& on_block) {
   thread_local Buffer<char> block(kLogBlockBytes);
-  if (share.head_bytes > 0 && checksum(read_part(share.name, 0, share.head_bytes)) != share.head_checksum)
+  if (range.head_bytes > 0 && checksum(read_part(range.name, 0, range.head_bytes)) != range.head_checksum)
     fail(ErrorCode::kFailed, "a worker has another file at that path");
-  const Descriptor file = open_named_file(share.name);
+  const Descriptor file = open_named_file(range.name);
   // A line starts after a line feed, so both ends of the range are sought from one byte earlier.
-  bool has_started = share.begin == 0;
-  std::uint64_t position = has_started ? 0 : share.begin - 1;
+  bool has_started = range.begin == 0;
+  std::uint64_t position = has_started ? 0 : range.begin - 1;
   if (!has_started) ::lseek(file.number(), static_cast<off_t>(position), SEEK_SET);
   for (bool is_last = false; !is_last; position += block.size()) {
-    std::string_view bytes = read_block(file, block, share.name, on_block);
-    const std::size_t last_feed = bytes.find('\n', share.end - 1 - std::min(position, share.end - 1));
+    std::string_view bytes = read_block(file, block, range.name, on_block);
+    const std::size_t last_feed = bytes.find('\n', range.end - 1 - std::min(position, range.end - 1));
     is_last = bytes.size() < block.size() || last_feed != std::string_view::npos;
     if (last_feed != std::string_view::npos) bytes = bytes.substr(0, last_feed + 1);
     const std::size_t first = has_started ? 0 : bytes.find('\n') + 1;
     has_started |= first > 0;
     if (has_started) feeder.feed(bytes.substr(first));
-    is_last |= !has_started && position + block.size() >= share.end;
+    is_last |= !has_started && position + block.size() >= range.end;
   }
 }
 
 }  // namespace
 
-LogTroubles do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
-                        const std::function<void()>& on_block) {
+LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
+                      const std::function<void()>& on_block) {
   bool is_in_sink = false;
   LineCounter counter(work.query, [&](KeyedCounts&& counts) {
     is_in_sink = true;
     sink(std::move(counts));
     is_in_sink = false;
   });
-  LogTroubles troubles;
-  for (const LogShare& share : work.shares) {
+  LogErrors troubles;
+  for (const LogRange& range : work.ranges) {
     const auto count_lines = [&](std::string_view lines) {
       on_block();
-      counter.count(share.file, lines);
+      counter.count(range.file, lines);
     };
-    LineFeeder feeder(count_lines, share.begin > 0);
+    LineFeeder feeder(count_lines, range.begin > 0);
     try {
       count_lines({});
-      if (share.pack.empty()) {
-        feed_share(share, feeder, on_block);
+      if (range.pack.empty()) {
+        feed_range(range, feeder, on_block);
       } else {
-        if (!packs.contains(share.pack))
-          packs.emplace(share.pack, Pack::open(share.pack, {.cache = {.enabled = false}}));
-        packs.at(share.pack).read(share.name, [&](std::string_view piece) { feeder.feed(piece); });
+        if (!packs.contains(range.pack))
+          packs.emplace(range.pack, Pack::open(range.pack, {.cache = {.enabled = false}}));
+        packs.at(range.pack).read(range.name, [&](std::string_view piece) { feeder.feed(piece); });
       }
       feeder.finish();
     } catch (const Error& error) {
       if (is_in_sink || ends_run(error) || error.code() == ErrorCode::kUnreachable) throw;
-      troubles[share.file] = error.what();
+      troubles[range.file] = error.what();
     }
   }
   counter.flush();

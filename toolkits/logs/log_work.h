@@ -1,4 +1,4 @@
-// The part of a count that one thread, or one worker of a farm, does.
+// Runs the part of a log count that falls to one thread, or to one worker of a Dask cluster.
 #pragma once
 
 #include "logs/log_query.h"
@@ -6,15 +6,15 @@
 
 namespace skimdex {
 
-/// The lines of a file that start in a range. Only a large plain file has more than one.
-struct LogShare {
+/// Selects the lines of a file that start in a byte range. Only a large uncompressed file has several ranges.
+struct LogRange {
   std::uint64_t file = 0;
   std::string name;
-  /// Empty for a loose file.
+  /// The pack's address is empty for a file that is not in a pack.
   std::string pack;
   std::uint64_t begin = 0;
   std::uint64_t end = UINT64_MAX;
-  /// For a farm: the file's start as its sender saw it, since another machine may have another file at that path.
+  /// A Dask worker checks the file's first bytes against these, since its machine may have another file at that path.
   std::uint64_t head_bytes = 0;
   std::uint64_t head_checksum = 0;
   SKIMDEX_FIELDS(file, name, pack, begin, end, head_bytes, head_checksum)
@@ -22,24 +22,24 @@ struct LogShare {
 
 struct LogWork {
   LogQuery query;
-  std::vector<LogShare> shares;
-  SKIMDEX_FIELDS(query, shares)
+  std::vector<LogRange> ranges;
+  SKIMDEX_FIELDS(query, ranges)
 };
 
-/// By file: why it could not be read to its end.
-using LogTroubles = std::map<std::uint64_t, std::string>;
+/// Maps a file's number to the reason why it could not be read to its end.
+using LogErrors = std::map<std::uint64_t, std::string>;
 
 struct LogAnswer {
   KeyedCounts counts;
-  LogTroubles troubles;
+  LogErrors troubles;
   SKIMDEX_FIELDS(counts, troubles)
 };
 
-/// By their addresses.
+/// Maps addresses to open packs.
 using OpenPacks = std::map<std::string, Pack>;
 
-/// Opens, with no cache, the packs that `packs` lacks. Calls `on_block` often. That may throw.
-LogTroubles do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
-                        const std::function<void()>& on_block);
+/// Counts `work` into `sink`, and opens missing packs without a cache. Often calls `on_block`, which may throw.
+LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
+                      const std::function<void()>& on_block);
 
 }  // namespace skimdex

@@ -14,7 +14,7 @@ struct SumRun {
   KeyedCounts piece;
   std::size_t at = 0;
 
-  /// False at the end.
+  /// Loads the next piece if this one is used up. Returns false at the end of the run.
   bool refill() {
     if (at < piece.size()) return true;
     const std::optional<std::string> record = reader != nullptr ? reader->next() : std::nullopt;

@@ -9,11 +9,11 @@
 
 namespace skimdex {
 
-/// Sums counts by key. What outgrows its memory goes to sorted runs in TMPDIR. Not thread-safe.
+/// Sums counts by key, and spills sorted runs to TMPDIR when they outgrow a memory limit. Not thread-safe.
 class SortedSums {
  public:
   void add(KeyedCounts&& counts);
-  /// Gives each key once, in their order.
+  /// Calls `visitor` once for each key, in sorted order.
   void finish(const std::function<void(const KeyedCount&)>& visitor);
 
  private:

@@ -1,5 +1,5 @@
-// RE2 reads UTF-8, and lets nothing match a byte that is no part of a character. Logs in other encodings are full of
-// those, so a character of Unicode's private use area stands in for each.
+// RE2 reads UTF-8, and no pattern matches an invalid byte. Logs in other encodings are full of such bytes, so each is
+// replaced by a character of Unicode's private use area.
 #pragma once
 
 #include <cstdint>
@@ -9,19 +9,18 @@
 
 namespace skimdex {
 
-/// A line as a regular expression is to see it.
+/// Presents a line to a regular expression as valid UTF-8.
 class MatchableLine {
  public:
   explicit MatchableLine(std::string_view line);
 
-  /// Valid UTF-8.
   [[nodiscard]] std::string_view text() const { return stand_ins_.empty() ? line_ : stand_ins_; }
-  /// The line's own bytes for a part of text().
+  /// Returns the original bytes that correspond to a part of text().
   [[nodiscard]] std::string_view original(std::string_view part) const;
 
  private:
   std::string_view line_;
-  /// Both are empty if the line is UTF-8. `places_` has the place in the line for each place in `stand_ins_`.
+  /// Both members are empty if the line is valid UTF-8. `places_` maps offsets in `stand_ins_` to offsets in the line.
   std::string stand_ins_;
   std::vector<std::uint32_t> places_;
 };

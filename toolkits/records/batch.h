@@ -9,66 +9,65 @@
 namespace skimdex {
 
 struct BatchColumn {
-  /// Only its name and `inner_sizes` count, and whether its type is opaque.
+  /// Only the name, `inner_sizes` and whether the type is opaque are used.
   ColumnInfo info;
   Value value;
-  /// Whether its reals were stored as floats.
+  /// True if the source stored the reals as 32-bit floats.
   bool is_float = false;
 };
 
-/// Why a record is no event, or why a processor cannot use it.
+/// Says why a record could not be parsed, or why a processor cannot use its event.
 struct EventFault {
   std::uint32_t row = 0;
   std::string cause;
 };
 
-/// Sorts them by row, and keeps the first of each.
+/// Sorts the faults by row, and keeps only the first fault of each row.
 void order_faults(std::vector<EventFault>& faults);
 
-/// Neighbouring events of one source. Those of a ROOT file come as columns, and become Events only if some step needs
-/// that.
+/// Holds consecutive events of one source. Events of a ROOT file stay in columns until a step needs Event objects.
 struct EventBatch {
   std::size_t size = 0;
-  /// The rows that no step has rejected, ascending.
+  /// Lists the rows that no step has rejected, in ascending order.
   Positions live;
-  /// One for each row, or none.
+  /// Holds one event for each row, or is empty while the batch is columnar.
   std::vector<Event> events;
-  /// First the source's own. A later column hides an earlier one of its name.
+  /// The source's columns come first. A later column hides an earlier one of the same name.
   std::vector<BatchColumn> columns;
   std::size_t source_columns = 0;
-  /// What the columns' texts point to.
+  /// Owns the strings that the columns' string views point to.
   std::deque<std::string> texts;
-  /// What the texts of expressions' values point to, beside the events and the columns.
+  /// Keeps alive the strings that expression results point to, if no event or column owns them.
   std::vector<std::shared_ptr<const void>> text_owners;
 
-  /// Where the rows came from: one record each, or entries of one file.
+  /// A row comes either from one of `records`, or from one of the `entries` of `file`.
   std::vector<RawRecord> records;
   std::string file;
   Integers entries;
   std::vector<EventFault> faults;
-  /// Of a live source: all events that arrived before this time are in this batch or an earlier one. Else 0.
+  /// All events that arrived before this time are in this batch or an earlier one. It is 0 unless the source is live.
   Nanoseconds complete_until = 0;
-  /// The last record of a journal that the batch has used up; else 0.
+  /// The sequence number of the last journal record that this batch consumed, or 0.
   std::uint64_t last_sequence = 0;
 
-  /// Makes so many rows, all live.
+  /// Sets the number of rows, and marks all of them as live.
   void open_rows(std::size_t rows);
   [[nodiscard]] bool is_of_columns() const { return events.empty() && size > 0; }
   [[nodiscard]] std::string place(std::uint32_t row) const;
   [[nodiscard]] const BatchColumn* column(std::string_view name) const;
-  /// Fills `events` for the live rows, unless they are there.
+  /// Builds `events` from the columns for the live rows. Does nothing if the events exist already.
   void make_events();
-  /// Takes the rows of the faults from `first_fault` on out of `live`.
+  /// Removes from `live` the rows of all faults from index `first_fault` on.
   void drop_faulty(std::size_t first_fault);
 };
 
-/// Turns each of `batch.records` into a live event or a fault. `read` throws ErrorCode::kDamaged.
+/// Turns each of `batch.records` into a live event, or into a fault if `read` throws ErrorCode::kDamaged.
 void read_records(EventBatch& batch, const std::function<Event(const RawRecord&)>& read);
 
 inline constexpr std::size_t kMostEventsInMessage = 200'000;
 
-/// A message holds one JSON object, an array of them, JSON Lines, or a stream. One with too many events gives a single
-/// fault. One on an MQTT `topic` may also be a bare number or flag, which becomes the field `value`.
+/// Splits a message: one JSON object, an array of objects, JSON Lines, or a binary stream. Too many events give a
+/// single fault. With an MQTT `topic`, a bare number or boolean is accepted too, and becomes the field `value`.
 std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message,
                                           const std::string& topic = {});
 

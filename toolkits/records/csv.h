@@ -1,4 +1,4 @@
-// The rows and cells of CSV. toolkits/tables says what they mean.
+// Splits CSV rows into cells. toolkits/tables interprets the cells.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +10,14 @@ namespace skimdex {
 
 struct CsvHeader {
   char delimiter = ',';
-  /// From 1. The lines above it are titles.
+  /// The header's line number, counted from 1. The lines above it are titles.
   std::uint64_t line = 0;
   std::vector<std::string> names;
 };
 
-enum class CsvRow : std::uint8_t { kWhole, kInsideQuotes, kTextAfterQuotes };
+enum class CsvRowState : std::uint8_t { kComplete, kInsideQuotes, kTextAfterQuotes };
 
-CsvRow split_cells(std::string_view row, char delimiter, std::vector<std::string>& cells);
+CsvRowState split_cells(std::string_view row, char delimiter, std::vector<std::string>& cells);
 
 /// Splits a row into one cell for each name of the header. Throws ErrorCode::kDamaged with the cause.
 void split_row(std::string_view row, const CsvHeader& header, std::vector<std::string>& cells);

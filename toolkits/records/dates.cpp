@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <climits>
 #include <ctime>
 
@@ -16,7 +15,7 @@ constexpr std::size_t kLongestDateBytes = 100;
 constexpr std::array kPlainDatePatterns{"%Y/%m/%d",      "%Y-%m-%d",  "%Y.%m.%d", "%Y年%m月%d日",  "%d.%m.%Y",
                                         "%d %b %Y",      "%d-%b-%Y",  "%d-%b-%y", "%d/%b/%Y",      "%a, %d %b %Y",
                                         "%a, %b %d, %Y", "%b %d, %Y", "%b %d %Y", "%a %b %d %T %Y"};
-/// The longer of two that start alike comes first.
+/// If one pattern is a prefix of another, the longer comes first.
 constexpr std::array kClockPatterns{"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"};
 
 /// Reads the time of day at the start of `text` into `parts`, and returns what follows it; null if there is none.
@@ -47,7 +46,7 @@ std::optional<ClockTime> date_in(std::string_view text, const std::string& patte
                : read_clock(rest + gap, parts);
     if (rest == nullptr) return std::nullopt;
   }
-  // The reader of ISO 8601 checks that there is such a day, and takes the decimals and the zone.
+  // The ISO 8601 parser checks that the day exists, and reads the fractional seconds and the zone.
   std::optional<ClockTime> time =
       iso_time_in(fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}{}", parts.tm_year + 1900, parts.tm_mon + 1,
                               parts.tm_mday, std::max(parts.tm_hour, 0), parts.tm_min, parts.tm_sec, rest));
@@ -65,14 +64,14 @@ std::optional<ClockTime> date_in(std::string_view text) {
   return std::nullopt;
 }
 
-std::array<std::optional<ClockTime>, 2> readings_of(std::string_view text) {
+std::array<std::optional<ClockTime>, 2> date_in_both_orders(std::string_view text) {
   const bool has_dashes = text.find('-') <= 2;
   return {date_in(text, has_dashes ? "%d-%m-%Y" : "%d/%m/%Y"), date_in(text, has_dashes ? "%m-%d-%Y" : "%m/%d/%Y")};
 }
 
 bool may_be_date(std::string_view text) {
   if (number_in<double>(text)) return false;
-  const auto [day_first, month_first] = readings_of(text);
+  const auto [day_first, month_first] = date_in_both_orders(text);
   return day_first || month_first || date_in(text);
 }
 

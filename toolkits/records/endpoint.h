@@ -5,18 +5,18 @@
 
 namespace skimdex {
 
-/// SCHEME://HOST:PORT/PATH.
+/// Holds the parts of an address of the form SCHEME://HOST:PORT/PATH.
 struct Endpoint {
   std::string scheme;
-  /// In lower case, and without the brackets of IPv6.
+  /// The host is in lower case, and an IPv6 address has no brackets.
   std::string host;
-  /// -1 if it names none, and its scheme has no usual one.
+  /// The port is -1 if the address has none and the scheme has no default.
   int port = -1;
-  /// From the character that ends the port on.
+  /// The path is everything after the host and port, including the leading '/', '?' or '#'.
   std::string path;
 
-  /// All but the host may be left out. Throws ErrorCode::kBadRequest if the host holds anything but letters, digits
-  /// and marks, so every library reads the same host in it.
+  /// Parses an address, in which only the host is required. Throws ErrorCode::kBadRequest unless the host is a plain
+  /// name or IP address, so that every library finds the same host in it.
   static Endpoint of(std::string_view address);
 
   [[nodiscard]] std::string host_and_port() const;

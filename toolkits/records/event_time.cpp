@@ -14,12 +14,12 @@ namespace skimdex {
 namespace {
 
 constexpr Nanoseconds kDay = 86'400 * kSecond;
-/// 1900 and 2180. Differences of times, and sums with durations, then fit.
+/// Times are limited to the years 1900 to 2179, so that differences and added durations fit in Nanoseconds.
 constexpr double kEarliestSeconds = -2'208'988'800;
 constexpr double kLatestSeconds = 6'626'966'400;
 constexpr double kLongestDuration = 3660.0 * kDay;
 
-/// 0 if it is none.
+/// Returns the length of a unit in nanoseconds, or 0 if `word` is not a unit.
 double unit_of(std::string_view word) {
   constexpr std::array<std::pair<std::string_view, Nanoseconds>, 6> kUnits{{{" ms ", kSecond / 1000},
                                                                             {" s sec second seconds ", kSecond},
@@ -50,13 +50,13 @@ Nanoseconds time_in(const FieldValue& value) {
   }
   if (!seconds) {
     fail(ErrorCode::kDamaged, "its time {} is neither a date, as in 2026-03-01T12:00:00Z, nor Unix seconds",
-         shown_value(value));
+         value_for_message(value));
   }
   if (!(*seconds >= kEarliestSeconds && *seconds < kLatestSeconds)) {
-    fail(ErrorCode::kDamaged, "its time {} is not in the years 1900 to 2179{}", shown_value(value),
+    fail(ErrorCode::kDamaged, "its time {} is not in the years 1900 to 2179{}", value_for_message(value),
          *seconds > 1e12 ? "; Unix time is in seconds, and not milliseconds" : "");
   }
-  // A double of that size holds microseconds.
+  // A double of this magnitude is only precise to microseconds.
   const double whole = std::floor(*seconds);
   return static_cast<Nanoseconds>(whole) * kSecond + fraction + std::llround((*seconds - whole) * 1e6) * 1000;
 }

@@ -43,13 +43,13 @@ const FieldValue* find_field(const Event& event, std::string_view name, std::lis
 }
 
 void require_distinct_names(const Event& event) {
-  // Neighbouring records mostly have the same names.
+  // Consecutive records mostly have the same names, so the last checked list is remembered.
   thread_local std::vector<std::string> last_distinct;
   if (std::ranges::equal(event.fields, last_distinct, {}, &Field::name)) return;
   thread_local std::vector<std::string_view> names;
   names.clear();
   for (const Field& field : event.fields) names.emplace_back(field.name);
-  // Any order brings equal names together, and this one seldom compares them whole.
+  // Any sort order makes equal names adjacent. This order seldom has to compare whole names.
   std::ranges::sort(names, [](std::string_view a, std::string_view b) {
     if (a.size() != b.size() || a.empty()) return a.size() < b.size();
     return a.back() != b.back() ? a.back() < b.back() : a < b;
@@ -78,7 +78,7 @@ bool is_same_value(const FieldValue& a, const FieldValue& b) {
   return a == b || (a.index() == b.index() && plain_text(a) == plain_text(b));
 }
 
-std::string shown_value(const FieldValue& value) {
+std::string value_for_message(const FieldValue& value) {
   constexpr std::size_t kMostBytes = 60;
   std::string json;
   append_json(value, json);

@@ -9,28 +9,28 @@
 
 namespace skimdex {
 
-/// Like ==, but quicker where most names differ. Those of one length mostly do so at their end.
+/// Compares like ==, but is faster when most names differ: names of equal length mostly differ in their last byte.
 inline bool is_same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
 }
 
-/// The field of this name, or the member of a JSON object that its dots lead to, which is then put into `members`.
-/// Null if there is neither.
+/// Returns the field `name`, or the member of a JSON object that the dotted name leads to, or null if neither exists. A
+/// member is stored in `members`, which must outlive the result.
 const FieldValue* find_field(const Event& event, std::string_view name, std::list<FieldValue>& members);
 
-/// As `pay.amount` is of `pay`.
+/// Returns true if `name` is a dotted member of `field`, as `pay.amount` is of `pay`.
 inline bool is_member_of(std::string_view name, std::string_view field) {
   return name.starts_with(field) && name.substr(field.size()).starts_with('.');
 }
 
-/// Throws ErrorCode::kDamaged.
+/// Throws ErrorCode::kDamaged if two fields have the same name.
 void require_distinct_names(const Event& event);
 
 inline bool is_present(const FieldValue* value) {
   return value != nullptr && !std::holds_alternative<std::monostate>(*value);
 }
 
-/// Of a flag or a number, rounded.
+/// Converts a boolean or a number to the nearest double. Returns nullopt for other values.
 inline std::optional<double> real_of(const FieldValue& value) {
   if (const auto* real = std::get_if<double>(&value)) return *real;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
@@ -41,32 +41,32 @@ inline std::optional<double> real_of(const FieldValue& value) {
 
 std::optional<Wide> integer_of(const FieldValue& value);
 
-/// "nan", "inf" or "-inf". JSON has no such numbers, so these texts stand for them, unless they are among other texts.
-inline std::string_view word_for(double not_finite) {
+/// Returns "nan", "inf" or "-inf". JSON lacks these numbers, so the strings stand for them, except among other strings.
+inline std::string_view non_finite_text(double not_finite) {
   return std::isnan(not_finite) ? "nan" : not_finite > 0 ? "inf" : "-inf";
 }
 
-/// Whether it is a real that word_for() has a word for.
+/// Returns true if the value is a NaN or an infinity.
 inline bool is_not_finite(const FieldValue& value) {
   const auto* real = std::get_if<double>(&value);
   return real != nullptr && !std::isfinite(*real);
 }
 
-/// Like ==, but NaN is the same as NaN.
+/// Compares like ==, except that NaN equals NaN.
 bool is_same_value(const FieldValue& a, const FieldValue& b);
 
-/// Text as it is, and all else as JSON.
+/// Returns a string unchanged, and formats any other value as JSON.
 std::string plain_text(const FieldValue& value);
-/// For messages: JSON, cut short.
-std::string shown_value(const FieldValue& value);
+/// Formats a value as JSON for an error message, and truncates it if it is long.
+std::string value_for_message(const FieldValue& value);
 
-/// Whether any element of `value` from `begin` up to `end` is present.
+/// Returns true if any element of `value` in [begin, end) is present.
 bool has_present(const Value& value, std::size_t begin, std::size_t end);
 
-/// What a row of `value` holds. Nothing if the event lacks it.
+/// Returns one row of `value` as a field, or nullopt if that event lacks the field.
 std::optional<FieldValue> field_at(const Value& value, std::size_t row);
 
-/// These rows of `value`, which may be an array. kNowhere gives a missing value, or an empty array.
+/// Gathers the given rows of `value`, which may be an array. The row kNowhere gives a missing value or an empty array.
 Value take_rows(const Value& value, const Positions& rows);
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-// Lets encode() and decode() take fields, for scratch files.
+// Lets encode() and decode() serialize fields for scratch files.
 #pragma once
 
 #include "base/serial.h"

@@ -13,25 +13,25 @@ namespace {
 
 constexpr std::size_t kMostBindings = 4096;
 
-/// The shape of a field is a letter: one of these, by Kind, in capitals for an array; or one of those below.
+/// A field's shape is one character: a letter indexed by Kind (upper case for an array), or a special shape below.
 constexpr std::string_view kKindLetters = "birto";
 constexpr char kAbsentShape = '-';
 constexpr char kEmptyArrayShape = '[';
 constexpr char kUnreadableShape = '?';
-/// NaN or an infinity. It may have been the JSON text "nan" or "inf", and is that where only a text will do.
-constexpr char kWordShape = '*';
+/// Marks a NaN or an infinity. It may have been the JSON string "nan" or "inf", and is read so where text is needed.
+constexpr char kNonFiniteShape = '*';
 constexpr std::size_t kMostWordsToTry = 6;
 
 bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
 Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
 char array_shape(char letter) { return static_cast<char>(std::toupper(letter)); }
 
-/// By the index of a Scalar or a FieldValue; 0 is the shape of null.
+/// Maps the variant index of a Scalar or a FieldValue to its shape. '0' is the shape of null.
 constexpr std::string_view kLettersByIndex = "0biirt[?";
 
 char shape_of(const FieldValue* value) {
   if (value == nullptr) return kAbsentShape;
-  if (is_not_finite(*value)) return kWordShape;
+  if (is_not_finite(*value)) return kNonFiniteShape;
   const auto* elements = std::get_if<std::vector<Scalar>>(value);
   if (elements == nullptr || elements->empty()) return kLettersByIndex[value->index()];
   std::size_t least = SIZE_MAX;
@@ -64,7 +64,7 @@ void add_element(const Variant& from, Value& value) {
   elements.push_back(std::visit(
       []<typename Held>(const Held& held) -> Element {
         if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
-        if constexpr (std::is_same_v<Elements, Texts> && std::is_same_v<Held, double>) return word_for(held);
+        if constexpr (std::is_same_v<Elements, Texts> && std::is_same_v<Held, double>) return non_finite_text(held);
         return Element{};
       },
       from));
@@ -93,7 +93,7 @@ bool is_beyond_int64(const FieldValue* field) {
   return elements == nullptr ? is_large(*field) : std::ranges::any_of(*elements, is_large);
 }
 
-/// All have this shape.
+/// Collects fields, which must all have the given shape, into one column.
 Value value_of_fields(std::span<const FieldValue* const> fields, char shape) {
   const bool is_array = is_array_shape(shape);
   switch (kind_of_shape(shape)) {
@@ -131,13 +131,13 @@ std::vector<std::string> field_names_in(std::string_view text) { return names_in
 
 FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
   Expr parsed = parse(text_);
-  fields_ = mark_times(parsed);
+  fields_ = add_time_suffixes(parsed);
   names_ = names_in(parsed);
-  for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_mark(name)));
+  for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_suffix(name)));
   needs_number_.resize(names_.size());
   tree_ = bind(std::string(names_.size(), kAbsentShape), {});
   for_each_use(tree_, use_ != Use::kValue, [&](const std::string& name, FieldUse own) {
-    if (!has_time_mark(name)) fields_[name].add(own);
+    if (!has_time_suffix(name)) fields_[name].add(own);
     if (own.is_number) needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
   });
 }
@@ -149,7 +149,7 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     const char shape = shapes[i];
     if (shape == kUnreadableShape) {
       fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
-           without_time_mark(names_[i]));
+           without_time_suffix(names_[i]));
     }
     Expr& leaf = leaves[names_[i]];
     leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
@@ -157,11 +157,11 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
     leaf.is_array = is_array_shape(shape);
     leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
     leaf.text = names_[i];
-    if (const BatchColumn* column = batch.column(without_time_mark(names_[i])); column != nullptr && leaf.is_array)
+    if (const BatchColumn* column = batch.column(without_time_suffix(names_[i])); column != nullptr && leaf.is_array)
       arrays_of_rows.push_back(column->info);
   }
   Expr parsed = parse(text_);
-  mark_times(parsed);
+  add_time_suffixes(parsed);
   Expr expr = compile(std::move(parsed), text_, Catalog(arrays_of_rows, {}), leaves);
   if (use_ != Use::kValue) require_number(expr, text_);
   return expr;
@@ -169,21 +169,21 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
 
 FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes, const EventBatch& batch) const {
   Binding binding;
-  const std::size_t words = std::min<std::size_t>(std::ranges::count(shapes, kWordShape), kMostWordsToTry);
-  // Each bit says whether one of the words is taken for a text.
-  for (std::size_t choice = 0; choice < std::size_t{1} << words; ++choice) {
+  const std::size_t non_finite = std::min<std::size_t>(std::ranges::count(shapes, kNonFiniteShape), kMostWordsToTry);
+  // Each bit of `choice` says whether one of the non-finite values is read as text.
+  for (std::size_t choice = 0; choice < std::size_t{1} << non_finite; ++choice) {
     binding.shapes = shapes;
     for (std::size_t bits = choice; char& shape : binding.shapes) {
-      if (shape == kWordShape) shape = (std::exchange(bits, bits >> 1) & 1) != 0 ? 't' : 'r';
+      if (shape == kNonFiniteShape) shape = (std::exchange(bits, bits >> 1) & 1) != 0 ? 't' : 'r';
     }
     try {
       binding.expr = bind(binding.shapes, batch);
-      binding.refusal.clear();
+      binding.bind_error.clear();
       break;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
       const std::string_view message = error.what();
-      if (choice == 0) binding.refusal = message.substr(0, message.find('\n'));
+      if (choice == 0) binding.bind_error = message.substr(0, message.find('\n'));
     }
   }
   return binding;
@@ -199,7 +199,7 @@ std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(con
 }
 
 bool FieldExpression::takes_dates(const Event& event, const std::string& leaf) const {
-  if (has_time_mark(leaf) || leaf == "time") return true;
+  if (has_time_suffix(leaf) || leaf == "time") return true;
   std::list<FieldValue> members;
   return fields_.at(leaf).may_be_time && std::ranges::any_of(fields_, [&](const auto& other) {
            const auto& [name, use] = other;
@@ -210,20 +210,20 @@ bool FieldExpression::takes_dates(const Event& event, const std::string& leaf) c
 
 const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const {
   const std::string& leaf = names_[name];
-  const FieldValue* field = find_field(event, without_time_mark(leaf), made);
+  const FieldValue* field = find_field(event, without_time_suffix(leaf), made);
   const auto* text = std::get_if<std::string>(field);
-  if (text == nullptr || !(needs_number_[name] || has_time_mark(leaf))) return field;
+  if (text == nullptr || !(needs_number_[name] || has_time_suffix(leaf))) return field;
   if (const std::optional<double> real = number_in<double>(*text)) {
     if (const std::optional<std::int64_t> integer = number_in<std::int64_t>(*text)) return &made.emplace_back(*integer);
-    // Such a text as 1234E005 is more likely a code, and a long integer would lose digits.
+    // A string such as 1234E005 is more likely an identifier, and a very long integer would lose digits.
     return text->size() > 4 && text->find_first_of(".+-", 1) == std::string::npos ? field : &made.emplace_back(*real);
   }
   const std::optional<ClockTime> date = takes_dates(event, leaf) ? date_in(trimmed(*text)) : std::nullopt;
   if (!date) return field;
-  return &made.emplace_back(leaf.ends_with(kOnOwnClock) ? date->clock_seconds() : date->unix_seconds());
+  return &made.emplace_back(leaf.ends_with(kLocalTimeSuffix) ? date->clock_seconds() : date->unix_seconds());
 }
 
-void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load,
+void FieldExpression::evaluate_group(const Expr& expr, const Positions& rows, const Loader& load,
                                      std::vector<EventFault>& faults, const Visitor& visitor) const {
   Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
     Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
@@ -233,7 +233,7 @@ void FieldExpression::evaluate_alike(const Expr& expr, const Positions& rows, co
   if (evaluator.findings().uneven_pairing) has_paired_unevenly_ = true;
   if (!evaluator.findings().overflow) return visitor(rows, value);
   if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
-  for (const std::uint32_t row : rows) evaluate_alike(expr, Positions(1, row), load, faults, visitor);
+  for (const std::uint32_t row : rows) evaluate_group(expr, Positions(1, row), load, faults, visitor);
 }
 
 void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
@@ -241,14 +241,14 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
   std::vector<const BatchColumn*> columns;
   std::string shapes;
   for (const std::string& name : names_)
-    shapes += shape_of(columns.emplace_back(batch.column(without_time_mark(name))));
+    shapes += shape_of(columns.emplace_back(batch.column(without_time_suffix(name))));
   const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
-  // For the error with its caret.
-  if (!binding->refusal.empty()) std::ignore = bind(shapes, batch);
+  // Binding again throws the full error, with the caret that points into the expression.
+  if (!binding->bind_error.empty()) std::ignore = bind(shapes, batch);
   const auto load = [&](std::size_t name, const Positions& some) {
     return some.size() == batch.size ? columns[name]->value : take_rows(columns[name]->value, some);
   };
-  evaluate_alike(binding->expr, rows, load, faults, visitor);
+  evaluate_group(binding->expr, rows, load, faults, visitor);
 }
 
 void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
@@ -256,17 +256,17 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
   if (rows.empty()) return;
   if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
   std::list<FieldValue> made;
-  // Row after row, one for each name.
+  // The inputs are stored row by row, with one pointer for each name.
   std::vector<const FieldValue*> fields;
-  std::map<std::string, Positions> alike;
+  std::map<std::string, Positions> groups_by_shapes;
   std::string shapes(names_.size(), kAbsentShape);
-  auto group = alike.end();
+  auto group = groups_by_shapes.end();
   for (std::uint32_t place = 0; place < rows.size(); ++place) {
     for (std::size_t i = 0; i < names_.size(); ++i) {
       fields.push_back(input_of(batch.events[rows[place]], i, made));
       shapes[i] = shape_of(fields.back());
     }
-    if (group == alike.end() || group->first != shapes) group = alike.try_emplace(shapes).first;
+    if (group == groups_by_shapes.end() || group->first != shapes) group = groups_by_shapes.try_emplace(shapes).first;
     group->second.push_back(place);
   }
   const auto to_rows = [&](Positions places) {
@@ -274,16 +274,16 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
     return places;
   };
   const std::size_t first_fault = faults.size();
-  for (const auto& [own_shapes, places] : alike) {
-    const std::shared_ptr<const Binding> binding = binding_for(own_shapes, batch);
+  for (const auto& [group_shapes, places] : groups_by_shapes) {
+    const std::shared_ptr<const Binding> binding = binding_for(group_shapes, batch);
     if (use_ == Use::kValue) batch.text_owners.push_back(binding);
     const auto load = [&](std::size_t name, const Positions& some) {
       std::vector<const FieldValue*> own(some.size());
       for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
       return value_of_fields(own, binding->shapes[name]);
     };
-    if (binding->refusal.empty()) {
-      evaluate_alike(binding->expr, places, load, faults,
+    if (binding->bind_error.empty()) {
+      evaluate_group(binding->expr, places, load, faults,
                      [&](const Positions& some, Value& value) { visitor(to_rows(some), value); });
       continue;
     }
@@ -291,9 +291,9 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
       std::vector<std::string> shown;
       for (std::size_t i = 0; i < names_.size(); ++i) {
         if (const FieldValue* field = fields[place * names_.size() + i])
-          shown.push_back(fmt::format("{} = {}", without_time_mark(names_[i]), shown_value(*field)));
+          shown.push_back(fmt::format("{} = {}", without_time_suffix(names_[i]), value_for_message(*field)));
       }
-      faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->refusal)});
+      faults.push_back({place, fmt::format("'{}' cannot take {}: {}", text_, join_some(shown), binding->bind_error)});
     }
   }
   for (EventFault& fault : std::span(faults).subspan(first_fault)) fault.row = rows[fault.row];
@@ -329,7 +329,7 @@ std::vector<std::string> FieldExpression::warnings() const {
   const std::scoped_lock lock(mutex_);
   for (std::size_t i = 0; i < names_.size() && !bindings_.empty(); ++i) {
     if (std::ranges::all_of(bindings_, [&](const auto& binding) { return binding.first[i] == kAbsentShape; }))
-      all.push_back(fmt::format("no event had the field '{}'", without_time_mark(names_[i])));
+      all.push_back(fmt::format("no event had the field '{}'", without_time_suffix(names_[i])));
   }
   return all;
 }

@@ -9,65 +9,65 @@
 
 namespace skimdex {
 
-/// The names in an expression that are not constants, sorted and each once.
+/// Returns the field names that an expression uses, sorted and without duplicates.
 std::vector<std::string> field_names_in(std::string_view text);
 
-/// An expression of the cut language over the fields of events. A field may be a number in one event, text in the next
-/// and absent from a third, so it is bound anew for each mix of kinds, and no event's result depends on another event.
-/// Thread-safe.
+/// Evaluates an expression of the cut language on the fields of events. A field may be a number in one event, text in
+/// the next and absent from a third. The expression is therefore bound once for each combination of field types
+/// ("shapes"), and no event's result depends on another event. Thread-safe.
 class FieldExpression {
  public:
   enum class Use : std::uint8_t { kCut, kNumber, kValue };
-  /// `value` has one row for each of `rows`, which ascend. Its texts last as long as the batch and this object.
+  /// `value` has one row for each of the ascending `rows`. Its strings live as long as the batch and this object.
   using Visitor = std::function<void(const Positions& rows, Value& value)>;
 
-  /// Throws ErrorCode::kBadRequest if no event could make it right.
+  /// Throws ErrorCode::kBadRequest if the expression is invalid whatever the fields hold.
   FieldExpression(std::string text, Use use);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const FieldUses& fields() const { return fields_; }
-  /// As it is bound for an event with no fields: each is an Op::kAbsent with its name. See also kOnOwnClock.
+  /// Returns the tree as bound with all fields absent: each is an Op::kAbsent whose name may have a time suffix.
   [[nodiscard]] const Expr& tree() const { return tree_; }
 
-  /// Events that it cannot be evaluated for are added to `faults`, and left out.
+  /// Passes the results to `visitor`, group by group. Events that cannot be evaluated go to `faults` instead.
   void evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
                 const Visitor& visitor) const;
-  /// Of a cut: those of `rows` that pass.
+  /// Returns the `rows` that pass. The expression must have been made with Use::kCut.
   Positions passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
 
-  /// Whether its values in this batch come unchanged from floats.
+  /// Returns true if the results for this batch are unchanged values of 32-bit float columns.
   [[nodiscard]] bool gives_floats(const EventBatch& batch) const;
 
-  /// After a run: what is probably a mistake in it.
+  /// Returns the probable mistakes in the expression that the events so far have revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   struct Binding {
     Expr expr;
-    std::string refusal;
-    /// Those that `expr` takes the fields in.
+    std::string bind_error;
+    /// The shapes that `expr` was bound with, in which each NaN or infinity has become a real or a text.
     std::string shapes;
   };
-  /// Gives the values of the field with this place in `names_`.
+  /// Loads the given rows of the field `names_[name]`.
   using Loader = std::function<Value(std::size_t name, const Positions& rows)>;
 
-  /// `shapes` has a letter for each name.
+  /// Compiles the expression for `shapes`, which has one letter for each of `names_`.
   [[nodiscard]] Expr bind(const std::string& shapes, const EventBatch& batch) const;
   [[nodiscard]] Binding new_binding(const std::string& shapes, const EventBatch& batch) const;
   std::shared_ptr<const Binding> binding_for(const std::string& shapes, const EventBatch& batch) const;
-  /// The value of the name with this place in `names_`. Where it must be a number, a text may spell one, or a date.
-  /// Such a number, or a member, is put into `made`.
+  /// Returns the event's value for `names_[name]`. Where a number is needed, a string that spells a number or a date is
+  /// converted. Converted values and JSON members are stored in `made`.
   const FieldValue* input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const;
-  /// Whether a text of this leaf that spells a date is meant as one. Among amounts, it is a spreadsheet's mistake.
+  /// Returns true if a date in this leaf is meant as a time. Among amounts, a date is a spreadsheet's mistake.
   [[nodiscard]] bool takes_dates(const Event& event, const std::string& leaf) const;
-  void evaluate_alike(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
+  void evaluate_group(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
                       const Visitor& visitor) const;
   void evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
                         const Visitor& visitor) const;
 
   std::string text_;
   Use use_;
-  /// Those of the leaves, sorted, and in step with them whether each must be a number.
+  /// `names_` has the sorted leaf names, and `needs_number_` says for each whether it must be a number.
   std::vector<std::string> names_;
   std::vector<bool> needs_number_;
   FieldUses fields_;

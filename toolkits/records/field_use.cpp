@@ -14,11 +14,11 @@ bool is_equality(const Expr& node) {
          (node.op == Op::kCompare && (node.links[0] == Op::kEqual || node.links[0] == Op::kNotEqual));
 }
 
-bool hands_on_elements(Op op) { return op == Op::kIndex || op == Op::kMask || op == Op::kTake || op == Op::kEvery; }
+bool forwards_elements(Op op) { return op == Op::kIndex || op == Op::kMask || op == Op::kTake || op == Op::kEvery; }
 
-/// Whether it is a number, whatever the fields hold.
+/// Returns true if the node gives a number, whatever the fields hold.
 bool is_surely_number(const Expr& node) {
-  if (hands_on_elements(node.op)) return is_surely_number(node.args[0]);
+  if (forwards_elements(node.op)) return is_surely_number(node.args[0]);
   return node.op != Op::kAbsent && node.kind != Kind::kText;
 }
 
@@ -26,13 +26,13 @@ bool is_order_or_difference(const Expr& node) {
   return (node.op == Op::kCompare && !is_equality(node)) || (node.op == Op::kChain && node.links[0] == Op::kSubtract);
 }
 
-/// 0 unless the node takes its operands for times.
-char time_mark_under(const Expr& node) {
+/// Returns the suffix for the node's operands if it treats them as times, and otherwise 0.
+char time_suffix_for_operands(const Expr& node) {
   const MathFunction* function = node.op == Op::kCall ? find_math(node.text, node.args.size()) : nullptr;
-  if (function != nullptr && function->is_of_calendar) return kOnOwnClock;
+  if (function != nullptr && function->is_of_calendar) return kLocalTimeSuffix;
   for (const Expr& arg : node.args) {
     if (const std::optional<ClockTime> date = node.op == Op::kCompare ? date_literal(arg) : std::nullopt)
-      return date->offset_s ? kAsInstant : kOnOwnClock;
+      return date->offset_s ? kUtcTimeSuffix : kLocalTimeSuffix;
   }
   return 0;
 }
@@ -43,20 +43,20 @@ bool names_field(const Expr& node) {
   return node.op == Op::kQuotedName || (node.op == Op::kName && !constant_named(node.text));
 }
 
-FieldUses mark_times(Expr& parsed) {
+FieldUses add_time_suffixes(Expr& parsed) {
   FieldUses uses;
   for_each_node(parsed, [&](Expr& node) {
-    const char mark = time_mark_under(node);
+    const char suffix = time_suffix_for_operands(node);
     const bool pairs_fields = is_order_or_difference(node) && std::ranges::count_if(node.args, names_field) > 1;
     for (Expr& arg : node.args) {
-      if (pairs_fields && names_field(arg)) uses[std::string(without_time_mark(arg.text))].may_be_time = true;
-      // Beside ==, a field may well be text, and so is no part of any arithmetic.
-      if (mark == 0 || (is_equality(node) && !names_field(arg))) continue;
+      if (pairs_fields && names_field(arg)) uses[std::string(without_time_suffix(arg.text))].may_be_time = true;
+      // An operand of == may well be text, so only a bare field name is treated as a time there.
+      if (suffix == 0 || (is_equality(node) && !names_field(arg))) continue;
       for_each_node(arg, [&](Expr& inner) {
-        if (!names_field(inner) || has_time_mark(inner.text)) return;
+        if (!names_field(inner) || has_time_suffix(inner.text)) return;
         uses[inner.text].add(&inner == &arg ? FieldUse{.is_time = true}
                                             : FieldUse{.is_number = true, .may_be_time = true});
-        inner.text += mark;
+        inner.text += suffix;
       });
     }
   });
@@ -68,11 +68,11 @@ void for_each_use(const Expr& bound, bool is_number, const std::function<void(co
     const bool is_text = bound.kind == Kind::kText;
     return visitor(bound.text, {.is_text = is_text, .is_number = is_number && !is_text});
   }
-  // The operands from `first` up to `end` are alike, and may be of any kind. All others are numbers.
+  // The operands in [first, end) share one kind, which may be any. All other operands are numbers.
   const bool is_choice = bound.op == Op::kChoose || bound.op == Op::kAlternative;
   const std::size_t first = bound.op == Op::kChoose ? 1 : 0;
   const std::size_t end = is_choice || is_equality(bound)                          ? bound.args.size()
-                          : hands_on_elements(bound.op) || bound.op == Op::kLength ? 1
+                          : forwards_elements(bound.op) || bound.op == Op::kLength ? 1
                                                                                    : 0;
   if (is_equality(bound) || bound.op == Op::kLength) is_number = false;
   is_number |= std::any_of(bound.args.begin() + first, bound.args.begin() + end, is_surely_number);

@@ -1,4 +1,4 @@
-// What an expression does with the fields that it names. A table's cells have no types, so its reader asks for this.
+// Finds how an expression uses its fields. CSV cells have no types, so the table reader chooses them from these uses.
 #pragma once
 
 #include <functional>
@@ -9,13 +9,13 @@
 namespace skimdex {
 
 struct FieldUse {
-  /// Its values tell groups apart.
+  /// The field is a grouping key.
   bool is_key = false;
   bool is_text = false;
   bool is_number = false;
-  /// As in `hour(x)` and `x > "2026-03-04"`.
+  /// The field is used as a time, as in `hour(x)` and `x > "2026-03-04"`.
   bool is_time = false;
-  /// As in `x - y` and `x > y`, where dates would do as well as numbers.
+  /// The field is used where both dates and numbers make sense, as in `x - y` and `x > y`.
   bool may_be_time = false;
 
   void add(const FieldUse& other) {
@@ -26,26 +26,28 @@ struct FieldUse {
 
 using FieldUses = std::map<std::string, FieldUse, std::less<>>;
 
-/// One of these ends the name of a leaf that is a time. With the first, it is read as its own clock shows it:
-/// 08:00+01:00 is then 08:00, and not 07:00.
-inline constexpr char kOnOwnClock = '\x1f';
-inline constexpr char kAsInstant = '\x1e';
+/// One of these suffixes is appended to the name of a leaf that is a time. kLocalTimeSuffix ignores the UTC offset, so
+/// 08:00+01:00 is read as 08:00. With kUtcTimeSuffix it is read as 07:00.
+inline constexpr char kLocalTimeSuffix = '\x1f';
+inline constexpr char kUtcTimeSuffix = '\x1e';
 
-inline bool has_time_mark(std::string_view name) { return name.ends_with(kOnOwnClock) || name.ends_with(kAsInstant); }
-
-inline std::string_view without_time_mark(std::string_view name) {
-  return name.substr(0, name.size() - (has_time_mark(name) ? 1 : 0));
+inline bool has_time_suffix(std::string_view name) {
+  return name.ends_with(kLocalTimeSuffix) || name.ends_with(kUtcTimeSuffix);
 }
 
-/// Whether a node of a parsed expression names a field, and no constant.
+inline std::string_view without_time_suffix(std::string_view name) {
+  return name.substr(0, name.size() - (has_time_suffix(name) ? 1 : 0));
+}
+
+/// Returns true if a node of a parsed expression names a field, and not a constant.
 bool names_field(const Expr& node);
 
-/// Marks the names within calls such as hour(), and those that are compared with a date. Returns the uses that the
-/// marks and the tree's shape show.
-FieldUses mark_times(Expr& parsed);
+/// Appends a time suffix to the names inside calls such as hour(), and to names that are compared with a date. Returns
+/// the uses that can be seen before the expression is bound.
+FieldUses add_time_suffixes(Expr& parsed);
 
 /// Calls `visitor(name, use)` for each leaf of an expression that was bound with all its fields absent. `is_number`
-/// says whether the whole must be one.
+/// says whether the whole expression must be a number.
 void for_each_use(const Expr& bound, bool is_number, const std::function<void(const std::string&, FieldUse)>& visitor);
 
 }  // namespace skimdex

@@ -19,7 +19,7 @@ namespace {
 using simdjson::dom::element_type;
 using JsonNode = simdjson::dom::element;
 
-/// It lasts until this thread parses again.
+/// The result is valid until this thread parses again.
 simdjson::simdjson_result<JsonNode> parse_json(std::string_view text) {
   thread_local simdjson::dom::parser parser;
   return parser.parse(text.begin(), text.size());
@@ -38,20 +38,20 @@ Result scalar_in(JsonNode node) {
     case element_type::STRING: break;
     default: return {};
   }
-  // JSON has no such numbers, so they are written as these texts.
+  // JSON has no NaN or infinity, so these strings stand for them.
   const std::string_view text = node.get_string().value_unsafe();
   if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
   if (text == "inf" || text == "-inf") return text == "inf" ? HUGE_VAL : -HUGE_VAL;
   return std::string(text);
 }
 
-/// Beside other texts, "nan" and "inf" are texts too.
+/// Turns NaN and infinities back into strings if the array holds other strings.
 std::vector<Scalar> with_one_kind(std::vector<Scalar> elements) {
   if (std::ranges::none_of(elements, [](const Scalar& each) { return std::holds_alternative<std::string>(each); }))
     return elements;
   for (Scalar& element : elements) {
     const auto* real = std::get_if<double>(&element);
-    if (real != nullptr && !std::isfinite(*real)) element = std::string(word_for(*real));
+    if (real != nullptr && !std::isfinite(*real)) element = std::string(non_finite_text(*real));
   }
   return elements;
 }
@@ -92,7 +92,7 @@ std::optional<FieldValue> values_under(JsonNode node, std::string_view path) {
   return with_one_kind(std::move(elements));
 }
 
-/// Calls `visitor(path, node)` for all under `node` that is no object.
+/// Calls `visitor(path, node)` for each value under `node` that is not an object.
 template <typename Visitor>
 void for_each_leaf(const std::string& path, JsonNode node, const Visitor& visitor) {
   if (!node.is_object()) return visitor(path, node);
@@ -100,14 +100,14 @@ void for_each_leaf(const std::string& path, JsonNode node, const Visitor& visito
     for_each_leaf(fmt::format("{}.{}", path, key), member, visitor);
 }
 
-/// A list of objects gives one array for each of their members. Returns false if `list` is no such list.
+/// Adds one array field for each member of a list of objects. Returns false if `list` is not such a list.
 bool add_members_of_items(const std::string& path, JsonNode list, std::vector<Field>& fields) {
   constexpr std::size_t kMostElements = 16 << 20;
   if (!list.is_array()) return false;
   std::size_t count = 0;
   std::vector<std::pair<std::string, std::vector<Scalar>>> members;
   std::unordered_map<std::string, std::size_t> places;
-  const auto require_few = [&] {
+  const auto require_within_limit = [&] {
     if (members.size() * count > kMostElements)
       fail(ErrorCode::kDamaged, "the members of {} would have over {} elements", path, kMostElements);
   };
@@ -118,13 +118,13 @@ bool add_members_of_items(const std::string& path, JsonNode list, std::vector<Fi
     for_each_leaf(path, item, [&](const std::string& name, JsonNode leaf) {
       const auto [place, is_new] = places.try_emplace(name, members.size());
       if (is_new) members.emplace_back(name, std::vector<Scalar>());
-      require_few();
+      require_within_limit();
       std::vector<Scalar>& elements = members[place->second].second;
       elements.resize(count);
       elements.back() = leaf.is_array() ? Scalar(simdjson::minify(leaf)) : scalar_in<Scalar>(leaf);
     });
   }
-  require_few();
+  require_within_limit();
   for (auto& [name, elements] : members) {
     elements.resize(count);
     fields.push_back({std::move(name), with_one_kind(std::move(elements))});
@@ -132,7 +132,7 @@ bool add_members_of_items(const std::string& path, JsonNode list, std::vector<Fi
   return !members.empty();
 }
 
-const char* cause_in_json(std::string_view text, simdjson::error_code error, bool may_be_array) {
+const char* json_error_cause(std::string_view text, simdjson::error_code error, bool may_be_array) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   const bool is_array = may_be_array && text.starts_with('[');
   return error == simdjson::UTF8_ERROR         ? "it is not UTF-8"
@@ -147,7 +147,7 @@ const char* cause_in_json(std::string_view text, simdjson::error_code error, boo
                                                : "a comma, colon, quote or value is wrong";
 }
 
-/// Whether its first value goes on beyond the first line. If the next line starts an object, the first is a cut record.
+/// Returns true if the first value spans lines. If the second line starts an object, the first is a truncated record.
 bool is_spread_over_lines(std::string_view text) {
   const std::size_t end = text.find('\n');
   const std::string_view line = trimmed(text.substr(0, end));
@@ -166,7 +166,7 @@ void append_any(const Variant& value, std::string& out) {
         } else if constexpr (std::is_same_v<Held, std::string>) {
           append_json_text(held, out);
         } else if constexpr (std::is_same_v<Held, JsonText>) {
-          // A plug-in may have made it.
+          // The text may come from a plug-in, so it is validated.
           JsonNode node;
           parse_json(held.text).get(node) == simdjson::SUCCESS ? static_cast<void>(out += simdjson::minify(node))
                                                                : append_json_text(held.text, out);
@@ -175,7 +175,7 @@ void append_any(const Variant& value, std::string& out) {
           for (const Scalar& element : held) append_any(element, &element == held.data() ? out : out += ',');
           out += ']';
         } else if (!std::isfinite(static_cast<double>(held))) {
-          append_json_text(word_for(static_cast<double>(held)), out);
+          append_json_text(non_finite_text(static_cast<double>(held)), out);
         } else {
           std::array<char, 32> room;
           const std::string_view digits(room.data(), std::to_chars(room.begin(), room.end(), held).ptr);
@@ -186,7 +186,7 @@ void append_any(const Variant& value, std::string& out) {
       value);
 }
 
-/// XML cannot hold most control characters, so that form marks a text in which JSON's escapes stand for them.
+/// XML cannot hold most control characters. Text that has them is JSON-escaped, and flagged by the attribute `mark`.
 std::string xml_text(std::string_view text, const char* mark, pugi::xml_node element) {
   const bool needs_escapes =
       text.find("\uFFFE") != std::string_view::npos || text.find("\uFFFF") != std::string_view::npos ||
@@ -234,7 +234,7 @@ pugi::xml_node append_xml(JsonNode node, pugi::xml_node parent) {
 Event event_from_json(std::string_view text) {
   simdjson::dom::object object;
   if (const simdjson::error_code error = parse_json(text).get(object))
-    fail(ErrorCode::kDamaged, "not one JSON object: {}", cause_in_json(trimmed(text), error, false));
+    fail(ErrorCode::kDamaged, "not one JSON object: {}", json_error_cause(trimmed(text), error, false));
   Event event;
   event.fields.reserve(object.size());
   for (const auto [key, value] : object) event.fields.push_back({std::string(key), value_in(value)});
@@ -246,7 +246,7 @@ std::optional<std::vector<std::string>> json_items(std::string_view text, std::s
   JsonNode whole;
   const simdjson::error_code error = parse_json(text).get(whole);
   if (error != simdjson::SUCCESS && is_spread_over_lines(trimmed(text)))
-    fail(ErrorCode::kDamaged, "not one JSON document: {}", cause_in_json(trimmed(text), error, true));
+    fail(ErrorCode::kDamaged, "not one JSON document: {}", json_error_cause(trimmed(text), error, true));
   if (error != simdjson::SUCCESS || !is_nested(whole)) return std::nullopt;
   if (whole.is_object()) return std::vector{simdjson::minify(whole)};
   std::vector<std::string> items;

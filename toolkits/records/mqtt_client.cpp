@@ -17,15 +17,15 @@ namespace {
 constexpr int kKeepAliveSeconds = 30;
 constexpr int kAtLeastOnce = 1;
 constexpr int kSessionIsPresent = 1;
-/// The most that MQTT 5 allows.
+/// This is the largest Receive Maximum that MQTT 5 allows.
 constexpr int kMostUnconfirmedMessages = 65'535;
 constexpr std::uint32_t kSessionNeverEnds = UINT32_MAX;
 /// mosquitto keeps 1,000 messages for a client that is away, and counts the unconfirmed ones among them.
 constexpr std::size_t kMostMessagesInRun = 250;
 constexpr std::size_t kMostBytesInRun = 4 << 20;
 constexpr std::chrono::milliseconds kMqttTick{100};
-constexpr std::chrono::milliseconds kBetweenConnections{500};
-constexpr std::chrono::seconds kBrokerPatience{10};
+constexpr std::chrono::milliseconds kReconnectDelay{500};
+constexpr std::chrono::seconds kBrokerTimeout{10};
 
 std::string mqtt_cause(int status) {
   if (status == MOSQ_ERR_TLS || (status == MOSQ_ERR_ERRNO && errno == EPROTO))
@@ -75,7 +75,7 @@ MqttClient::MqttClient(Endpoint broker, Subscription subscription)
     : broker_(std::move(broker)),
       subscription_(std::move(subscription)),
       client_(new_client(subscription_.session, this), mosquitto_destroy) {
-  // Packets, and so confirmations too, then go out from the loop alone.
+  // In threaded mode only the network loop sends packets, including acknowledgements.
   mosquitto_threaded_set(client_.get(), true);
   mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
   mosquitto_int_option(client_.get(), MOSQ_OPT_RECEIVE_MAXIMUM, kMostUnconfirmedMessages);
@@ -94,16 +94,16 @@ MqttClient::~MqttClient() {
 }
 
 void MqttClient::set_callbacks() {
-  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int refusal, int flags) {
+  mosquitto_connect_with_flags_callback_set(client_.get(), [](mosquitto* client, void* owner, int code, int flags) {
     auto& self = *static_cast<MqttClient*>(owner);
-    self.is_connected_ = refusal == 0;
-    if (refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) return;
-    if (refusal != 0) {
-      self.refusal_ =
+    self.is_connected_ = code == 0;
+    if (code == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) return;
+    if (code != 0) {
+      self.disconnect_reason_ =
           fmt::format("{}; SKIMDEX_MQTT_USER and SKIMDEX_MQTT_PASSWORD give a user",
-                      self.speaks_mqtt_5_ ? mosquitto_reason_string(refusal) : mosquitto_connack_string(refusal));
+                      self.speaks_mqtt_5_ ? mosquitto_reason_string(code) : mosquitto_connack_string(code));
     } else if (self.subscription_.filter.empty()) {
-      self.note_state("");
+      self.set_state("");
     } else {
       self.wants_retained_ = !std::exchange(self.has_connected_, true) && (flags & kSessionIsPresent) == 0;
       mosquitto_subscribe(client, nullptr, self.subscription_.filter.c_str(), kAtLeastOnce);
@@ -111,13 +111,13 @@ void MqttClient::set_callbacks() {
   });
   mosquitto_subscribe_callback_set(client_.get(), [](mosquitto*, void* owner, int, int count, const int* granted) {
     auto& self = *static_cast<MqttClient*>(owner);
-    if (count == 1 && granted[0] <= 2) return self.note_state("");
-    self.refusal_ = "it refuses the topic " + self.subscription_.filter;
+    if (count == 1 && granted[0] <= 2) return self.set_state("");
+    self.disconnect_reason_ = "it refuses the topic " + self.subscription_.filter;
   });
   mosquitto_publish_callback_set(client_.get(), [](mosquitto*, void* owner, int message) {
     auto& self = *static_cast<MqttClient*>(owner);
     const std::scoped_lock lock(self.mutex_);
-    self.unconfirmed_.erase(message);
+    self.unacknowledged_.erase(message);
     self.changed_.notify_all();
   });
   mosquitto_message_callback_set(client_.get(), [](mosquitto*, void* owner, const mosquitto_message* message) {
@@ -126,19 +126,19 @@ void MqttClient::set_callbacks() {
     bool is_wanted = false;
     // A session may still have the filter of an earlier start.
     mosquitto_topic_matches_sub(self.subscription_.filter.c_str(), message->topic, &is_wanted);
-    if (!self.refusal_.empty() || (!is_wanted && !self.subscription_.filter.starts_with("$share/"))) return;
+    if (!self.disconnect_reason_.empty() || (!is_wanted && !self.subscription_.filter.starts_with("$share/"))) return;
     const std::string_view payload(static_cast<const char*>(message->payload), message->payloadlen);
     ++self.messages_in_run_;
     self.bytes_in_run_ += payload.size();
-    self.call_or_cut([&] { self.subscription_.on_message(message->topic, payload); });
+    self.call_or_disconnect([&] { self.subscription_.on_message(message->topic, payload); });
   });
 }
 
-void MqttClient::call_or_cut(const std::function<void()>& callback) {
+void MqttClient::call_or_disconnect(const std::function<void()>& callback) {
   try {
     callback();
   } catch (const std::exception& error) {
-    refusal_ = error.what();
+    disconnect_reason_ = error.what();
     ::shutdown(mosquitto_socket(client_.get()), SHUT_RDWR);
   }
 }
@@ -149,7 +149,7 @@ int MqttClient::connect() {
   mosquitto_property* properties = nullptr;
   if (speaks_mqtt_5_ && !subscription_.session.empty())
     mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kSessionNeverEnds);
-  // Only the call that blocks takes properties. With no host it just keeps them, for the call that does not block.
+  // Only the blocking connect takes properties. Without a host it just stores them, and the async connect uses them.
   mosquitto_connect_bind_v5(client, nullptr, broker_.port, kKeepAliveSeconds, nullptr, properties);
   mosquitto_property_free_all(&properties);
   is_connected_ = false;
@@ -159,51 +159,52 @@ int MqttClient::connect() {
 int MqttClient::take_waiting_messages() {
   int status = MOSQ_ERR_SUCCESS;
   for (pollfd socket{mosquitto_socket(client_.get()), POLLIN};
-       status == MOSQ_ERR_SUCCESS && refusal_.empty() && messages_in_run_ < kMostMessagesInRun &&
+       status == MOSQ_ERR_SUCCESS && disconnect_reason_.empty() && messages_in_run_ < kMostMessagesInRun &&
        bytes_in_run_ < kMostBytesInRun && mosquitto_socket(client_.get()) >= 0 && ::poll(&socket, 1, 0) > 0;) {
     status = mosquitto_loop_read(client_.get(), 1);
   }
   const int cause = errno;
   bytes_in_run_ = 0;
-  if (std::exchange(messages_in_run_, 0) > 0 && subscription_.after_messages) call_or_cut(subscription_.after_messages);
+  if (std::exchange(messages_in_run_, 0) > 0 && subscription_.after_messages)
+    call_or_disconnect(subscription_.after_messages);
   errno = cause;
   return status;
 }
 
-int MqttClient::receive(std::chrono::milliseconds patience) {
+int MqttClient::receive(std::chrono::milliseconds timeout) {
   mosquitto* client = client_.get();
   pollfd socket{mosquitto_socket(client), static_cast<short>(POLLIN | (mosquitto_want_write(client) ? POLLOUT : 0))};
-  ::poll(&socket, 1, static_cast<int>(patience.count()));
+  ::poll(&socket, 1, static_cast<int>(timeout.count()));
   int status = take_waiting_messages();
-  if (status == MOSQ_ERR_SUCCESS && refusal_.empty()) status = mosquitto_loop_write(client, 1);
+  if (status == MOSQ_ERR_SUCCESS && disconnect_reason_.empty()) status = mosquitto_loop_write(client, 1);
   return status == MOSQ_ERR_SUCCESS ? mosquitto_loop_misc(client) : status;
 }
 
-void MqttClient::note_state(const std::string& trouble) {
+void MqttClient::set_state(const std::string& error) {
   std::unique_lock lock(mutex_);
-  const bool is_news = was_ready_ && is_ready_ != trouble.empty() && !is_closing_;
-  is_ready_ = trouble.empty();
+  const bool has_changed = was_ready_ && is_ready_ != error.empty() && !is_closing_;
+  is_ready_ = error.empty();
   was_ready_ |= is_ready_;
-  trouble_ = trouble;
+  last_error_ = error;
   changed_.notify_all();
   lock.unlock();
-  if (!is_news || !subscription_.on_notice) return;
-  subscription_.on_notice(trouble.empty() ? fmt::format("the broker {} is back", broker_.host_and_port())
-                                          : fmt::format("warning: lost the broker {}, and trying again: {}",
-                                                        broker_.host_and_port(), trouble));
+  if (!has_changed || !subscription_.on_notice) return;
+  subscription_.on_notice(
+      error.empty() ? fmt::format("the broker {} is back", broker_.host_and_port())
+                    : fmt::format("warning: lost the broker {}, and trying again: {}", broker_.host_and_port(), error));
 }
 
-int MqttClient::converse() {
+int MqttClient::run_connection() {
   int status = connect();
-  for (bool is_last = false; status == MOSQ_ERR_SUCCESS && refusal_.empty() && !is_last;) {
+  for (bool is_last = false; status == MOSQ_ERR_SUCCESS && disconnect_reason_.empty() && !is_last;) {
     std::unique_lock lock(mutex_);
     is_last = is_closing_;
     lock.unlock();
-    const std::chrono::milliseconds patience = is_last ? std::chrono::milliseconds() : kMqttTick;
-    // The library's own loop would confirm each message at once.
+    const std::chrono::milliseconds timeout = is_last ? std::chrono::milliseconds() : kMqttTick;
+    // mosquitto_loop() would acknowledge each message at once, so a subscriber uses receive().
     status = is_connected_ && !subscription_.filter.empty()
-                 ? receive(patience)
-                 : mosquitto_loop(client_.get(), static_cast<int>(patience.count()), 1);
+                 ? receive(timeout)
+                 : mosquitto_loop(client_.get(), static_cast<int>(timeout.count()), 1);
   }
   return status;
 }
@@ -215,27 +216,27 @@ void MqttClient::keep_connected() {
   };
   do {
     speaks_mqtt_5_ = !subscription_.filter.empty();
-    int status = converse();
+    int status = run_connection();
     // An older broker refuses in a form that MQTT 5 cannot read, or just hangs up.
     const bool may_be_older = status == MOSQ_ERR_PROTOCOL || status == MOSQ_ERR_MALFORMED_PACKET ||
                               status == MOSQ_ERR_CONN_LOST || status == MOSQ_ERR_CONN_REFUSED;
-    if (speaks_mqtt_5_ && !is_connected_ && refusal_.empty() && may_be_older) {
+    if (speaks_mqtt_5_ && !is_connected_ && disconnect_reason_.empty() && may_be_older) {
       speaks_mqtt_5_ = false;
-      status = converse();
+      status = run_connection();
     }
-    note_state(refusal_.empty() ? mqtt_cause(status) : std::exchange(refusal_, {}));
-  } while (!closes_within(kBetweenConnections));
+    set_state(disconnect_reason_.empty() ? mqtt_cause(status) : std::exchange(disconnect_reason_, {}));
+  } while (!closes_within(kReconnectDelay));
 }
 
 void MqttClient::wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_done) {
-  const auto deadline = std::chrono::steady_clock::now() + kBrokerPatience;
-  while (!changed_.wait_for(lock, kMqttTick, [&] { return is_done() || !trouble_.empty(); })) {
+  const auto deadline = std::chrono::steady_clock::now() + kBrokerTimeout;
+  while (!changed_.wait_for(lock, kMqttTick, [&] { return is_done() || !last_error_.empty(); })) {
     keep_waiting();
     if (std::chrono::steady_clock::now() > deadline) break;
   }
   if (is_done()) return;
   fail(ErrorCode::kUnreachable, "the broker {}: {}", broker_.host_and_port(),
-       trouble_.empty() ? "it does not answer" : trouble_);
+       last_error_.empty() ? "it does not answer" : last_error_);
 }
 
 void MqttClient::require_ready() {
@@ -251,8 +252,8 @@ void MqttClient::publish(const std::string& topic, std::string_view payload) {
                                        payload.begin(), kAtLeastOnce, false);
   if (status != MOSQ_ERR_SUCCESS)
     fail(ErrorCode::kFailed, "the broker {}: {}", broker_.host_and_port(), mqtt_cause(status));
-  unconfirmed_.insert(message);
-  wait(lock, [&] { return !unconfirmed_.contains(message); });
+  unacknowledged_.insert(message);
+  wait(lock, [&] { return !unacknowledged_.contains(message); });
 }
 
 }  // namespace skimdex

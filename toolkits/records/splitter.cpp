@@ -15,7 +15,7 @@ constexpr std::size_t kMostLinesInRow = 200;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::size_t kStreamVersionAt = 5;
 
-/// It covers the size too, so that a run of zeros is no frame.
+/// The checksum covers the size too, so that a run of zeros is not a valid frame.
 std::uint32_t frame_checksum(std::string_view envelope) {
   const auto size = static_cast<std::uint32_t>(envelope.size());
   return crc_of(envelope, crc_of({reinterpret_cast<const char*>(&size), sizeof size}));
@@ -41,7 +41,7 @@ void append_frame(std::string_view envelope, std::string& out) {
 }
 
 Splitter::Splitter(std::string name, std::optional<Encoding> encoding, std::uint64_t position)
-    : origin_(std::make_shared<RecordOrigin>()), wanted_(encoding), has_started_(position > 0), position_(position) {
+    : origin_(std::make_shared<RecordOrigin>()), expected_(encoding), has_started_(position > 0), position_(position) {
   origin_->name = std::move(name);
   origin_->encoding = encoding.value_or(Encoding::kJsonLines);
 }
@@ -51,42 +51,44 @@ Splitter::Splitter(std::string name, CsvHeader header) : Splitter(std::move(name
 }
 
 bool Splitter::start(bool is_at_end) {
-  const auto may_become = [&](std::string_view mark) { return held_.size() < mark.size() && mark.starts_with(held_); };
-  if (held_.empty() || (!is_at_end && (may_become(kStreamMagic) || may_become(kByteOrderMark)))) return false;
-  if (held_.starts_with(kStreamMagic) || may_become(kStreamMagic)) {
+  const auto may_become = [&](std::string_view mark) {
+    return buffer_.size() < mark.size() && mark.starts_with(buffer_);
+  };
+  if (buffer_.empty() || (!is_at_end && (may_become(kStreamMagic) || may_become(kByteOrderMark)))) return false;
+  if (buffer_.starts_with(kStreamMagic) || may_become(kStreamMagic)) {
     origin_->encoding = Encoding::kStream;
-  } else if (held_.starts_with(kStreamMagic.substr(0, kStreamVersionAt))) {
+  } else if (buffer_.starts_with(kStreamMagic.substr(0, kStreamVersionAt))) {
     fail(ErrorCode::kUnsupported, "{} is a stream of a later release, or was copied as text", origin_->name);
-  } else if (wanted_ == Encoding::kStream) {
+  } else if (expected_ == Encoding::kStream) {
     fail(ErrorCode::kBadRequest, "{} is not a stream file", origin_->name);
   } else {
-    const std::string_view first = std::string_view(held_).substr(0, 64);
-    held_.erase(0, first.size() - utf8_text(first, origin_->name).size());
+    const std::string_view first = std::string_view(buffer_).substr(0, 64);
+    buffer_.erase(0, first.size() - utf8_text(first, origin_->name).size());
   }
   return has_started_ = true;
 }
 
 void Splitter::feed(std::string_view bytes, std::vector<RawRecord>& records) {
   if (is_lost_) return;
-  held_ += bytes;
+  buffer_ += bytes;
   if (!has_started_ && !start(false)) return;
-  origin_->encoding == Encoding::kStream ? cut_frames(records) : cut_lines(false, records);
+  origin_->encoding == Encoding::kStream ? split_frames(records) : split_lines(false, records);
 }
 
 void Splitter::finish(std::vector<RawRecord>& records) {
   if (is_lost_ || (!has_started_ && !start(true))) return;
   if (origin_->encoding != Encoding::kStream) {
-    cut_lines(true, records);
+    split_lines(true, records);
     while (!open_row_.empty()) drop_open_row(records);
-  } else if (!held_.empty()) {
+  } else if (!buffer_.empty()) {
     records.push_back({origin_, position_, "",
                        fmt::format("{} {} into an event; all before it are whole", kStreamEndsEarly,
-                                   counted(std::exchange(held_, {}).size(), "byte"))});
+                                   counted(std::exchange(buffer_, {}).size(), "byte"))});
   }
 }
 
-void Splitter::cut_frames(std::vector<RawRecord>& records) {
-  std::string_view rest = held_;
+void Splitter::split_frames(std::vector<RawRecord>& records) {
+  std::string_view rest = buffer_;
   while (rest.size() >= kFrameHeaderBytes) {
     std::size_t frame_bytes = kStreamMagic.size();
     // Streams may be joined with `cat`.
@@ -106,11 +108,11 @@ void Splitter::cut_frames(std::vector<RawRecord>& records) {
     rest.remove_prefix(frame_bytes);
     position_ += frame_bytes;
   }
-  held_.erase(0, held_.size() - rest.size());
+  buffer_.erase(0, buffer_.size() - rest.size());
 }
 
-void Splitter::cut_lines(bool is_at_end, std::vector<RawRecord>& records) {
-  const std::string_view all = held_;
+void Splitter::split_lines(bool is_at_end, std::vector<RawRecord>& records) {
+  const std::string_view all = buffer_;
   std::size_t begin = 0;
   std::size_t feed = all.find('\n', searched_);
   for (std::size_t from = searched_;; from = begin) {
@@ -127,7 +129,7 @@ void Splitter::cut_lines(bool is_at_end, std::vector<RawRecord>& records) {
     is_in_overlong_line_ = true;
     is_after_carriage_return_ = false;
   }
-  searched_ = held_.erase(0, begin).size();
+  searched_ = buffer_.erase(0, begin).size();
 }
 
 void Splitter::take_line(std::string_view line, std::vector<RawRecord>& records) {
@@ -154,9 +156,9 @@ void Splitter::take_csv_line(std::string_view line, std::uint64_t number, std::v
   if (!has_quote) return;
   std::string row = fmt::format("{}", fmt::join(open_row_, "\n"));
   std::vector<std::string> cells;
-  const CsvRow state = split_cells(row, origin_->header.delimiter, cells);
-  if (state == CsvRow::kInsideQuotes && row.size() <= kLongestLineBytes) return;
-  if (open_row_.size() > 1 && (state != CsvRow::kWhole || cells.size() != origin_->header.names.size()))
+  const CsvRowState state = split_cells(row, origin_->header.delimiter, cells);
+  if (state == CsvRowState::kInsideQuotes && row.size() <= kLongestLineBytes) return;
+  if (open_row_.size() > 1 && (state != CsvRowState::kComplete || cells.size() != origin_->header.names.size()))
     return drop_open_row(records);
   records.push_back({origin_, open_row_line_, std::move(row)});
   open_row_.clear();

@@ -1,4 +1,4 @@
-// Bytes from a file or a socket, cut into records. Reading what a record says comes later, on any thread.
+// Splits bytes from a file or a socket into records. The records are parsed later, on any thread.
 #pragma once
 
 #include <array>
@@ -10,88 +10,88 @@
 
 namespace skimdex {
 
-/// kOwn is that of a user's source, which gives finished events.
+/// kCustom marks a source that produces finished events, such as a user's plug-in.
 enum class Encoding : std::uint8_t { kJsonLines, kCsv, kStream, kOwn };
 
-/// Starts a stream. Its digit is the version of the format.
+/// These bytes start a binary event stream. The digit is the version of the format.
 inline constexpr std::string_view kStreamMagic = "\x89SKXS1\r\n";
 inline constexpr std::size_t kFrameHeaderBytes = 8;
 inline constexpr std::size_t kLargestFrameBytes = 256 << 20;
 inline constexpr std::size_t kLongestLineBytes = 16 << 20;
 
-/// Starts the fault of a last frame that is not whole.
+/// The fault of a truncated last frame starts with this text.
 inline constexpr std::string_view kStreamEndsEarly = "the stream ends";
 
 struct RecordOrigin {
   std::string name;
   Encoding encoding = Encoding::kJsonLines;
   CsvHeader header;
-  /// Of an MQTT message.
+  /// The topic is empty unless the records came in an MQTT message.
   std::string topic;
 };
 
 struct RawRecord {
   std::shared_ptr<const RecordOrigin> origin;
-  /// Its line, from 1; or in a stream, the position of its frame.
+  /// The record's line number, counted from 1. In a stream, it is the byte offset of the frame.
   std::uint64_t number = 0;
   std::string bytes;
-  /// Why it is no event, if that shows already.
+  /// Says why the record is invalid, if that is known before it is parsed.
   std::string fault;
-  /// When a live source got it; else 0.
+  /// The time at which a live source received the record, or 0.
   Nanoseconds arrival = 0;
-  /// Its place in a live run's journal; else 0. Later records have greater ones.
+  /// The record's ascending sequence number in a live run's journal, or 0.
   std::uint64_t sequence = 0;
-  /// Whether it has been through the whole chain before, in a run that was then killed.
+  /// True if the record already passed through the whole pipeline in a run that was then killed.
   bool is_repeat = false;
 
   [[nodiscard]] std::string place() const;
 };
 
-/// Adds a frame of a stream.
+/// Appends one frame of a stream: the size, a checksum and the serialized event.
 void append_frame(std::string_view envelope, std::string& out);
 
 class Splitter {
  public:
-  /// With no `encoding`, the first byte tells a stream from JSON Lines. `position` is that of a frame to start at.
+  /// Without an `encoding`, the first bytes tell a stream from JSON Lines. `position` is the frame offset to resume at.
   Splitter(std::string name, std::optional<Encoding> encoding, std::uint64_t position = 0);
-  /// For CSV. The bytes start with the first line of the file.
+  /// Makes a splitter for CSV. It must be fed from the first line of the file.
   Splitter(std::string name, CsvHeader header);
 
-  /// Both throw ErrorCode::kBadRequest if the bytes are of another kind altogether.
+  /// feed() and finish() throw ErrorCode::kBadRequest if the input has an entirely different format.
   void feed(std::string_view bytes, std::vector<RawRecord>& records);
   void finish(std::vector<RawRecord>& records);
 
-  /// Damage hides where the next frame starts.
+  /// Returns true if damage hides where the next frame starts, so that nothing more can be read.
   [[nodiscard]] bool is_lost() const { return is_lost_; }
-  /// Of a stream: the end of the last frame that it has given.
+  /// Returns the byte offset after the last frame that was split off a stream.
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
  private:
-  /// False if more bytes must come first.
+  /// Detects the encoding. Returns false if more bytes are needed.
   bool start(bool is_at_end);
-  void cut_frames(std::vector<RawRecord>& records);
-  void cut_lines(bool is_at_end, std::vector<RawRecord>& records);
+  void split_frames(std::vector<RawRecord>& records);
+  void split_lines(bool is_at_end, std::vector<RawRecord>& records);
   void take_line(std::string_view line, std::vector<RawRecord>& records);
   void take_csv_line(std::string_view line, std::uint64_t number, std::vector<RawRecord>& records);
-  /// Refuses the line that opened a quote, and takes those after it anew.
+  /// Reports the line with the unclosed quote as a fault, and splits the following lines again.
   void drop_open_row(std::vector<RawRecord>& records);
 
   std::shared_ptr<RecordOrigin> origin_;
-  std::optional<Encoding> wanted_;
+  std::optional<Encoding> expected_;
   bool has_started_;
-  std::string held_;
+  std::string buffer_;
   std::uint64_t position_;
   bool was_last_frame_damaged_ = false;
   bool is_lost_ = false;
 
   std::uint64_t lines_ = 0;
-  /// The bytes of `held_` that are known to hold no line end.
+  /// This many bytes at the start of `buffer_` are known to hold no line end.
   std::size_t searched_ = 0;
   bool is_after_carriage_return_ = false;
   bool is_in_overlong_line_ = false;
-  /// Joined exports repeat it.
+  /// Concatenated exports repeat the header line, and the repeats are skipped.
   std::string header_line_;
-  /// The lines of a CSV row that has not ended, and the number of the first.
+  /// These hold the lines of an unfinished CSV row, and the number of its first line.
   std::vector<std::string> open_row_;
   std::uint64_t open_row_line_ = 0;
 };

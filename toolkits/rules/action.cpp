@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// Whether the word after `option` is a script, in a command that has named `program` before.
+/// Returns true if `program` runs the argument after `option` as a script, as `sh -c` does.
 bool starts_script(std::string_view program, std::string_view option) {
   const std::string name = std::filesystem::path(program).filename();
   if (!option.starts_with('-') || option.starts_with("--")) return false;
@@ -55,7 +55,7 @@ RuleAction webhook_action(const std::string& url) {
   const bool has_blank = std::ranges::any_of(url, [](unsigned char c) { return c <= ' ' || c == '\\' || c == 0x7f; });
   if (!(url.starts_with("http://") || url.starts_with("https://")) || has_blank)
     fail(ErrorCode::kBadRequest, "a webhook is a URL that starts with http:// or https://, and has no blanks");
-  if (!pattern.gaps().empty() && pattern.start().find('?') == std::string::npos)
+  if (!pattern.placeholders().empty() && pattern.start().find('?') == std::string::npos)
     fail(ErrorCode::kBadRequest, "in a URL, fields go only after the ?, as in https://host/path?card={{card}}");
   return {ActionKind::kWebhook, Endpoint::of(pattern.start()).host_and_port(), {pattern}};
 }
@@ -77,13 +77,14 @@ RuleAction mqtt_action(const std::string& address, bool is_served) {
 RuleAction run_action(const std::vector<std::string>& command, const std::string& folder) {
   if (command.size() == 1 && command[0].find(' ') != std::string::npos)
     fail(ErrorCode::kBadRequest, "no shell splits a command; write a list, as in [notify, \"{{card}}\"]");
-  if (command.empty() || !TextPattern(command[0]).gaps().empty())
+  if (command.empty() || !TextPattern(command[0]).placeholders().empty())
     fail(ErrorCode::kBadRequest, "the list starts with a program, which no field may name");
   const bool has_path = command[0].find('/') != std::string::npos;
   RuleAction action{ActionKind::kRun, has_path ? (std::filesystem::path(folder) / command[0]).native() : command[0]};
   for (std::size_t i = 1; i < command.size(); ++i) {
     const auto runs_it = [&](const std::string& program) { return starts_script(program, command[i - 1]); };
-    if (action.words.emplace_back(command[i]).gaps().empty() || std::none_of(&command[0], &command[i - 1], runs_it))
+    if (action.words.emplace_back(command[i]).placeholders().empty() ||
+        std::none_of(&command[0], &command[i - 1], runs_it))
       continue;
     fail(ErrorCode::kBadRequest,
          "an event's text would run as code; give it as an argument, as in [sh, -c, 'echo \"$1\"', sh, \"{{card}}\"]");
@@ -97,7 +98,7 @@ std::vector<std::string> filled_words(const RuleAction& action, const TextPatter
     const bool has_options_ended = std::ranges::count(words, "--") > 0;
     const std::string& text =
         words.emplace_back(word.filled(lookup, action.kind == ActionKind::kRun ? without_nul : url_encoded));
-    // A blank before it keeps a program from taking the text for an option.
+    // A leading space keeps the program from parsing the text as an option.
     if (action.kind == ActionKind::kRun && word.start().empty() && text.starts_with('-') && !has_options_ended &&
         !is_numeral(text)) {
       words.back().insert(0, " ");

@@ -11,7 +11,7 @@ constexpr std::chrono::milliseconds kFirstPause{100};
 constexpr std::chrono::milliseconds kPauseOnHold{500};
 constexpr std::chrono::seconds kLongestPause{30};
 constexpr std::chrono::seconds kLongestAskedPause{3600};
-constexpr std::chrono::seconds kShortPatience{3};
+constexpr std::chrono::seconds kLimitedRetryTime{3};
 constexpr std::uint64_t kMostToldLosses = 20;
 
 }  // namespace
@@ -26,7 +26,7 @@ Courier::~Courier() {
 
 void Courier::lose_patience() {
   const std::scoped_lock lock(mutex_);
-  is_patient_ = false;
+  retries_forever_ = false;
   for (auto& [key, lane] : lanes_) lane.due = {};
   has_work_.notify_all();
 }
@@ -66,7 +66,7 @@ std::optional<Error> Courier::attempt(const Item& item, Clock::time_point& not_b
   try {
     sender_.send(item.delivery);
   } catch (const ServerBusy& error) {
-    not_before = Clock::now() + std::min(error.pause, is_patient_ ? kLongestAskedPause : kShortPatience);
+    not_before = Clock::now() + std::min(error.pause, retries_forever_ ? kLongestAskedPause : kLimitedRetryTime);
     return error;
   } catch (const Error& error) {
     failure = error;
@@ -85,10 +85,10 @@ void Courier::drop_first(Lane& lane) {
   lane.items.pop_front();
 }
 
-std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& failure) {
+std::string Courier::record_outcome(Lanes::iterator at, const std::optional<Error>& failure) {
   const auto& [owner, destination, was_refused] = at->first;
   Lane& lane = at->second;
-  // It then stands behind the lanes that have waited.
+  // This puts the lane behind the lanes that have been waiting.
   lane.due = Clock::now();
   if (!failure) {
     drop_first(lane);
@@ -101,7 +101,7 @@ std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& fail
                                           destination.empty() ? "the broker" : destination, failure->what());
   const bool is_first = std::exchange(backlogs_[owner].trouble, trouble).empty();
   const bool is_unreachable = failure->code() == ErrorCode::kUnreachable;
-  // A program may have done part of its work.
+  // A failed program is not retried, because it may have done part of its work.
   const bool is_final = item->delivery.kind == ActionKind::kRun;
   if (!is_unreachable && !was_refused && !is_final) {
     lane.items.pop_front();
@@ -110,7 +110,7 @@ std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& fail
     aside.items.push_back(item);
   } else {
     if (!lane.failing_since) lane.failing_since = Clock::now();
-    if (is_final || (!is_patient_ && Clock::now() - *lane.failing_since > kShortPatience)) {
+    if (is_final || (!retries_forever_ && Clock::now() - *lane.failing_since > kLimitedRetryTime)) {
       const std::size_t count = is_unreachable ? lane.items.size() : 1;
       for (std::size_t i = 0; i < count; ++i) drop_first(lane);
       failed_programs_ += is_final ? 1 : 0;
@@ -118,11 +118,11 @@ std::string Courier::settle(Lanes::iterator at, const std::optional<Error>& fail
       return tells ? fmt::format("gave up {} of {}", counted(count, "action"), trouble) : "";
     }
     if (!is_unreachable) std::rotate(lane.items.begin(), lane.items.begin() + 1, lane.items.end());
-    lane.pause =
-        std::clamp<Clock::duration>(2 * lane.pause, kFirstPause, is_patient_ ? kLongestPause : kShortPatience / 3);
+    lane.pause = std::clamp<Clock::duration>(2 * lane.pause, kFirstPause,
+                                             retries_forever_ ? kLongestPause : kLimitedRetryTime / 3);
     lane.due += lane.pause;
   }
-  return is_first && is_patient_ ? fmt::format("warning: trying again for {}", trouble) : "";
+  return is_first && retries_forever_ ? fmt::format("warning: trying again for {}", trouble) : "";
 }
 
 void Courier::work() {
@@ -141,7 +141,7 @@ void Courier::work() {
     }
     const std::shared_ptr<const Item> item = lane->second.items.front();
     lane->second.is_busy = true;
-    // Another thread takes over the watch for lanes that fall due.
+    // Another thread must now watch for lanes that become due.
     if (std::ranges::count_if(lanes_, [](const auto& entry) { return !entry.second.items.empty(); }) > 1)
       has_work_.notify_one();
     lock.unlock();
@@ -152,9 +152,9 @@ void Courier::work() {
     lane->second.is_busy = false;
     if (is_on_hold) lane->second.due = Clock::now() + kPauseOnHold;
     if (is_on_hold || is_closing_ || lane->second.items.empty() || lane->second.items.front() != item) continue;
-    const std::string notice = settle(lane, failure);
+    const std::string notice = record_outcome(lane, failure);
     lane->second.due = std::max(lane->second.due, not_before);
-    // Under the lock, so that it comes before whatever a waiter then says.
+    // The notice is sent under the lock, so that it precedes any output of a waiting thread.
     if (!notice.empty()) callbacks_.on_notice(notice);
     has_shrunk_.notify_all();
   }

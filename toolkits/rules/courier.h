@@ -7,8 +7,8 @@
 
 namespace skimdex {
 
-/// Delivers actions in the background, and tries again after failures. Each owner's actions for one destination keep
-/// their order, and no destination waits for another. Thread-safe.
+/// Delivers actions in the background, and retries after failures. Each owner's actions for one destination keep their
+/// order, and no destination waits for another. Thread-safe.
 class Courier {
  public:
   struct Item {
@@ -16,41 +16,41 @@ class Courier {
     std::uint64_t number = 0;
     Delivery delivery;
   };
-  /// They run on the courier's threads, and must not throw.
+  /// The callbacks run on the queue's threads, and must not throw.
   struct Callbacks {
-    /// For an action that needs no further try: it has arrived, or it is a program that has failed.
+    /// Is called when an action needs no retry: it was delivered, or it is a program that failed.
     std::function<void(const Item&)> on_done;
     std::function<void(const std::string&)> on_notice;
-    /// It is asked before each attempt. While it says so, the owner's actions wait.
+    /// Is called before each attempt. The owner's actions wait as long as it returns true.
     std::function<bool(const std::string& owner)> is_on_hold;
   };
   struct Backlog {
     std::size_t items = 0;
     std::size_t bytes = 0;
-    /// Why one of them is waiting.
+    /// Describes the latest failure, or is empty.
     std::string trouble;
 
     [[nodiscard]] bool is_full() const { return items >= 10'000 || bytes >= 64 << 20; }
   };
 
   Courier(ActionPolicy policy, Callbacks callbacks) : sender_(std::move(policy)), callbacks_(std::move(callbacks)) {}
-  /// Drops what is left.
+  /// Discards the undelivered actions.
   ~Courier();
 
-  /// By default it never gives up. From now on it does so for a destination that has failed for some seconds.
+  /// From now on, gives up on a destination that has failed for a few seconds. By default, retries never end.
   void lose_patience();
   void add(Item item);
   void forget(const std::string& owner);
   [[nodiscard]] Backlog backlog(const std::string& owner) const;
-  /// Calls keep_waiting().
+  /// Blocks until the owner's backlog satisfies `is_enough`. Calls keep_waiting().
   void wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const;
   [[nodiscard]] std::uint64_t given_up() const { return given_up_; }
-  /// Those of them that are never tried again.
+  /// Returns how many of the given_up() actions were programs, which are never retried.
   [[nodiscard]] std::uint64_t failed_programs() const { return failed_programs_; }
 
  private:
   using Clock = std::chrono::steady_clock;
-  /// An owner, a destination, and whether that has refused these items once; they then hold up no others.
+  /// A lane is keyed by owner, destination, and whether its items were rejected once. Rejected items block no others.
   using LaneKey = std::tuple<std::string, std::string, bool>;
 
   struct Lane {
@@ -63,10 +63,10 @@ class Courier {
   using Lanes = std::map<LaneKey, Lane>;
 
   void work();
-  /// Nothing if it has arrived. A receiver may put off the next try by moving `not_before`.
+  /// Sends an item, and returns the error if that fails. A busy receiver may delay the retry through `not_before`.
   std::optional<Error> attempt(const Item& item, Clock::time_point& not_before);
-  /// Takes the outcome for the lane's first item, and returns what to tell.
-  std::string settle(Lanes::iterator lane, const std::optional<Error>& failure);
+  /// Records the outcome for the lane's first item. Returns a notice for the user, which may be empty.
+  std::string record_outcome(Lanes::iterator lane, const std::optional<Error>& failure);
   void drop_first(Lane& lane);
 
   ActionSender sender_;
@@ -77,7 +77,7 @@ class Courier {
   Lanes lanes_;
   std::map<std::string, Backlog> backlogs_;
   std::vector<std::thread> threads_;
-  bool is_patient_ = true;
+  bool retries_forever_ = true;
   std::atomic<bool> is_closing_ = false;
   std::atomic<std::uint64_t> given_up_ = 0;
   std::atomic<std::uint64_t> failed_programs_ = 0;

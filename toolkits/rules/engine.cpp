@@ -11,13 +11,11 @@ constexpr std::size_t kMostStateBytes = 256 << 20;
 constexpr std::size_t kLongestKeyBytes = 1000;
 constexpr std::size_t kLargestRememberedBytes = 16 << 10;
 constexpr std::size_t kRefusalsBetweenSweeps = 10'000;
-/// A mistyped year would otherwise fire without end.
+/// Longer gaps are skipped, since a mistyped year would otherwise cause endless firings.
 constexpr Nanoseconds kMostTicksInGap = 10'000;
 /// After a restart, the events that a broker has kept need a moment to come in.
 constexpr Nanoseconds kGraceAfterStart = 10 * kSecond;
 constexpr std::string_view kTickSuffix = "/tick";
-
-Nanoseconds last_multiple(Nanoseconds time, Nanoseconds period) { return time - (time % period + period) % period; }
 
 }  // namespace
 
@@ -112,17 +110,17 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   }
   if (!rule.has_state()) return fire(rule, key, event, time, 1, on_firing);
 
-  std::string remembered = rule.is_by_clock() && passes ? to_json(event) : "";
+  std::string remembered = rule.is_clock_driven() && passes ? to_json(event) : "";
   if (remembered.size() > kLargestRememberedBytes)
     fail(ErrorCode::kDamaged, "it remembers no event of over {} bytes", kLargestRememberedBytes);
   KeyState& state = state_of(match.rule, key, time);
   const bool has_deadline = rule.silent > 0 && has_clock_started_;
   if (has_deadline && state.settled_at) deadlines_.erase(deadline_of(match.rule, key));
   state_bytes_ -= state.bytes();
-  const bool fires = !rule.is_by_clock() && state.take(rule, match.kind, time);
+  const bool fires = !rule.is_clock_driven() && state.take(rule, match.kind, time);
   // A sender's own clock may be wrong, and what counts for silence is when its events come.
   const bool goes_by_arrival = rule.silent > 0 && clock_ == Clock::kOfWall;
-  if (rule.is_by_clock()) state.remember(std::move(remembered), goes_by_arrival ? arrival_ : time);
+  if (rule.is_clock_driven()) state.remember(std::move(remembered), goes_by_arrival ? arrival_ : time);
   if (has_deadline && !state.has_fired_while_held) deadlines_.insert(deadline_of(match.rule, key));
   state_bytes_ += state.bytes();
   note_change(match.rule, key);
@@ -133,7 +131,7 @@ void RuleEngine::require_room(Nanoseconds now) {
   if (state_bytes_ < kMostStateBytes) return;
   for (std::uint32_t number = 0; number < rules_.size() && refusals_ % kRefusalsBetweenSweeps == 0; ++number) {
     std::erase_if(states_[number].keys, [&](const auto& entry) {
-      if (!entry.second.is_spent(rules_[number], now)) return false;
+      if (!entry.second.is_expired(rules_[number], now)) return false;
       state_bytes_ -= entry.first.size() + entry.second.bytes();
       note_change(number, entry.first);
       return true;
@@ -155,13 +153,13 @@ void RuleEngine::start_clock(Nanoseconds now) {
     const Rule& rule = rules_[number];
     RuleState& state = states_[number];
     if (rule.silent > 0) {
-      // With no keys to wait for, the silence starts now.
+      // A rule without `per` measures silence from now, even if no event ever comes.
       if (rule.per.empty() && state.keys.empty()) state_of(number, "", now).settled_at = now;
       for (const auto& [key, own] : state.keys) {
         if (!own.has_fired_while_held) deadlines_.insert(deadline_of(number, key));
       }
     } else if (rule.every > 0) {
-      if (!state.next_tick) state.next_tick = last_multiple(now, rule.every) + rule.every;
+      if (!state.next_tick) state.next_tick = round_down(now, rule.every) + rule.every;
       ticks_.emplace(*state.next_tick, number);
       if (keeps_changes_) changed_ticks_.insert(number);
     }
@@ -180,8 +178,8 @@ void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
   const auto [due, number] = ticks_.extract(ticks_.begin()).value();
   const Nanoseconds period = rules_[number].every;
   const bool skips = (now - due) / period > (clock_ == Clock::kOfWall ? 0 : kMostTicksInGap);
-  if (skips && clock_ == Clock::kOfEvents && !first_leap_to_) first_leap_to_ = now;
-  states_[number].next_tick = skips ? last_multiple(now, period) : due + period;
+  if (skips && clock_ == Clock::kOfEvents && !first_time_jump_) first_time_jump_ = now;
+  states_[number].next_tick = skips ? round_down(now, period) : due + period;
   ticks_.emplace(*states_[number].next_tick, number);
   if (keeps_changes_) changed_ticks_.insert(number);
   if (!skips) tick(number, due, on_firing);
@@ -227,9 +225,9 @@ void RuleEngine::fire(const Rule& rule, const std::string& key, const Event& eve
 
 std::vector<std::string> RuleEngine::warnings() const {
   std::vector<std::string> all = matcher_.warnings();
-  if (first_leap_to_) {
+  if (first_time_jump_) {
     all.push_back(fmt::format("time leapt to {}, over more than {} periods of a rule, which fired only for the last",
-                              time_text(*first_leap_to_), kMostTicksInGap));
+                              time_text(*first_time_jump_), kMostTicksInGap));
   }
   if (late_events_ > 0) {
     all.push_back(
@@ -255,18 +253,18 @@ std::vector<RuleEngine::Memory> RuleEngine::take_changes() {
   return changes;
 }
 
-bool RuleEngine::restore(const Memory& memory) {
-  if (memory.rule.empty()) {
-    stored_firings_ = firings_ = decode<std::uint64_t>(memory.state);
+bool RuleEngine::restore(const Memory& entry) {
+  if (entry.rule.empty()) {
+    stored_firings_ = firings_ = decode<std::uint64_t>(entry.state);
     return true;
   }
-  const auto number = numbers_by_mark_.find(memory.rule.substr(0, memory.rule.find('/')));
+  const auto number = numbers_by_mark_.find(entry.rule.substr(0, entry.rule.find('/')));
   if (number == numbers_by_mark_.end()) return false;
   RuleState& state = states_[number->second];
-  if (memory.rule.ends_with(kTickSuffix)) {
-    state.next_tick = decode<std::optional<Nanoseconds>>(memory.state);
+  if (entry.rule.ends_with(kTickSuffix)) {
+    state.next_tick = decode<std::optional<Nanoseconds>>(entry.state);
   } else {
-    state_bytes_ += memory.key.size() + (state.keys[memory.key] = decode<KeyState>(memory.state)).bytes();
+    state_bytes_ += entry.key.size() + (state.keys[entry.key] = decode<KeyState>(entry.state)).bytes();
   }
   return true;
 }

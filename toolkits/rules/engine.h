@@ -7,46 +7,49 @@
 
 namespace skimdex {
 
-/// The rules of one rule base, and what they remember. The same events give the same firings, however they are batched.
+/// Rounds `time` down to a multiple of `period`, also before 1970.
+inline Nanoseconds round_down(Nanoseconds time, Nanoseconds period) { return time - (time % period + period) % period; }
+
+/// Runs the rules of one rule base, and holds their state. The firings do not depend on how the events are batched.
 class RuleEngine {
  public:
-  /// What makes `every` and `silent` fire: the times of the events, or advance() and the events' arrivals.
+  /// Chooses what drives `every` and `silent`: the events' own times, or advance() and the events' arrival times.
   enum class Clock : std::uint8_t { kOfEvents, kOfWall };
   using Visitor = std::function<void(Firing&&)>;
 
-  /// `salt` sets the ids of its firings apart from those of other rule bases.
+  /// `salt` makes the ids of the firings differ from those of other rule bases.
   RuleEngine(std::vector<Rule> rules, Clock clock, std::string salt);
   RuleEngine(const RuleEngine&) = delete;
   RuleEngine& operator=(const RuleEngine&) = delete;
 
   [[nodiscard]] const std::vector<Rule>& rules() const { return rules_; }
-  /// Takes the live events, and leaves them live. Adds to the batch's faults.
+  /// Applies the rules to the batch's live events. Appends to its faults, but rejects no rows.
   void process(EventBatch& batch, const Visitor& on_firing);
   void advance(Nanoseconds now, const Visitor& on_firing);
   [[nodiscard]] bool has_seen_times() const { return has_seen_times_; }
 
-  /// The first half of process(), which changes no state. It calls `visitor(row, time, matches)` for each live event
-  /// whose time is not malformed, and adds to the batch's faults.
+  /// match() is the first half of process(), and changes no rule's state. It calls `visitor(row, time, matches)` for
+  /// each live event whose time is not malformed, and appends to the batch's faults.
   using MatchVisitor = std::function<void(std::uint32_t, std::optional<Nanoseconds>, std::span<const RuleMatch>)>;
   void match(EventBatch& batch, const MatchVisitor& visitor);
-  /// The second half, for one event. Returns why some rule could not use it; empty if all could.
+  /// Runs the second half of process() for one event. Returns why a rule could not use it, or an empty string.
   std::string take(const Event& event, Nanoseconds time, std::span<const RuleMatch> matches, const Visitor& on_firing);
 
-  /// After a run: what is probably a mistake in the rules or the events.
+  /// Returns the probable mistakes in the rules or the events that the run has revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
-  /// One piece of what it remembers. docs/format.md specifies it.
+  /// Holds one row of the stored state. docs/format.md specifies it.
   struct Memory {
     std::string rule;
     std::string key;
-    /// Empty for what it has forgotten.
+    /// An empty state means that the row is to be deleted.
     std::string state;
   };
-  /// From then on, take_changes() must be called.
+  /// Starts tracking changes of state. They pile up until take_changes() is called.
   void keep_changes() { keeps_changes_ = true; }
   std::vector<Memory> take_changes();
-  /// False if it belongs to none of these rules.
-  bool restore(const Memory& memory);
+  /// Loads one row of stored state. Returns false if it belongs to none of these rules.
+  bool restore(const Memory& entry);
 
  private:
   struct RuleState {
@@ -54,12 +57,12 @@ class RuleEngine {
     std::optional<Nanoseconds> next_tick;
   };
 
-  /// Throws ErrorCode::kDamaged if the event is of no use to the rule.
+  /// Throws ErrorCode::kDamaged if the rule cannot use the event.
   void apply(const RuleMatch& match, const Event& event, Nanoseconds time, const Visitor& on_firing);
   void require_room(Nanoseconds now);
   void start_clock(Nanoseconds now);
   KeyState& state_of(std::uint32_t number, const std::string& key, Nanoseconds time);
-  /// When the rule is to fire for a key that sends nothing more.
+  /// Returns the entry of `deadlines_` that says when a `silent` rule fires if the key sends nothing more.
   [[nodiscard]] std::tuple<Nanoseconds, std::uint32_t, std::string> deadline_of(std::uint32_t number,
                                                                                 const std::string& key) const;
   void fire_for_silence(const Visitor& on_firing);
@@ -73,27 +76,27 @@ class RuleEngine {
   RuleMatcher matcher_;
   Clock clock_;
   std::string salt_;
-  /// These two are in step with the rules.
+  /// These two vectors have one entry for each rule.
   std::vector<std::string> marks_;
   std::vector<RuleState> states_;
   std::map<std::string, std::uint32_t> numbers_by_mark_;
-  /// The periodic rules by their next ticks, once the clock has started.
+  /// Orders the periodic rules by their next tick. It is empty until the clock starts.
   std::set<std::pair<Nanoseconds, std::uint32_t>> ticks_;
-  /// The keys of `silent` rules that have not fired since their last event, once the clock has started.
+  /// Orders the keys of `silent` rules that have not fired since their last event. It is empty until the clock starts.
   std::set<std::tuple<Nanoseconds, std::uint32_t, std::string>> deadlines_;
   bool has_clock_started_ = false;
-  /// With the clock of the wall: the first moments of this engine, in which no silence fires.
+  /// With Clock::kWallTime, no `silent` rule fires in this interval after the engine's start.
   std::pair<Nanoseconds, Nanoseconds> grace_;
-  /// With the clock of the wall: the arrival of the event that is being taken.
+  /// With Clock::kWallTime, this is the arrival time of the current event.
   Nanoseconds arrival_ = 0;
-  /// Once events have shown times of their own, one that has none must not move a replay's clock to today.
+  /// Once an event has had a time, an event without one must not move a replay's clock to the present.
   bool has_seen_times_ = false;
-  std::optional<Nanoseconds> first_leap_to_;
-  /// With the clock of the events: those that came after a later one, to a rule that has state.
+  std::optional<Nanoseconds> first_time_jump_;
+  /// With Clock::kEventTime, these track the events that reached a stateful rule out of order.
   Nanoseconds latest_time_ = INT64_MIN;
   std::uint64_t late_events_ = 0;
   std::uint64_t firings_ = 0;
-  /// What the last id is the digest of. It is kept for its memory.
+  /// This buffer for the input of a firing's id is reused to avoid allocations.
   std::string id_text_;
   std::size_t state_bytes_ = 0;
   std::size_t refusals_ = 0;

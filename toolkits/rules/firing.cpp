@@ -16,8 +16,8 @@ std::string Firing::json(std::string_view own_message, std::string_view event) c
 
 void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint64_t count) {
   const TextPattern::Lookup lookup = [&](const std::string& name) -> std::optional<FieldValue> {
-    // The event that such a rule remembers is not what made it fire.
-    const bool is_own = rule.is_by_clock() && (name == "time" || name == "count");
+    // A clock-driven rule was not fired by its remembered event, so that event's time and count are ignored.
+    const bool is_own = rule.is_clock_driven() && (name == "time" || name == "count");
     std::list<FieldValue> members;
     if (const FieldValue* field = is_own ? nullptr : find_field(event, name, members)) return *field;
     if (name == "time") return time_text(firing.time);

@@ -6,27 +6,27 @@ namespace skimdex {
 
 struct Firing {
   std::string id;
-  /// Within its rule base, from 1.
+  /// The firings of a rule base are numbered from 1.
   std::uint64_t number = 0;
   std::string rule;
   Nanoseconds time = 0;
-  /// The value of the rule's `per` field.
+  /// The key is the value of the rule's `per` field.
   std::optional<std::string> key;
-  /// The texts of its logs, or else the first message of its other actions.
+  /// Holds the texts of the rule's `log` actions, or else the first message of its other actions.
   std::string message;
   bool is_logged = false;
   std::vector<Delivery> deliveries;
 
-  /// With `event`, which is JSON, unless that is empty.
+  /// Formats the firing as JSON. `event` is JSON too, and is included unless it is empty.
   [[nodiscard]] std::string json(std::string_view own_message, std::string_view event = {}) const;
 };
 
-/// Whether `{name}` in a text tells of the firing where the event has no such field.
-inline bool tells_of_firing(std::string_view name) {
+/// Returns true if the placeholder `{name}` describes the firing when the event has no such field.
+inline bool is_firing_variable(std::string_view name) {
   return name == "time" || name == "count" || name == "rule" || name == "firing";
 }
 
-/// Fills in the message and the deliveries. `count` is the number of events that brought it about.
+/// Fills in the firing's message and deliveries. `count` is the number of events that caused it.
 void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint64_t count);
 
 }  // namespace skimdex

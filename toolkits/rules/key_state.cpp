@@ -4,13 +4,13 @@ namespace skimdex {
 
 std::size_t KeyState::bytes() const { return sizeof *this + 80 + bytes_of(times).size() + last_event.size(); }
 
-bool KeyState::is_spent(const Rule& rule, Nanoseconds now) const {
+bool KeyState::is_expired(const Rule& rule, Nanoseconds now) const {
   if (rule.silent > 0) return has_fired_while_held;
   const bool is_counting = !times.empty() && (rule.within == 0 || now - times.back() <= rule.within);
-  return !is_counting && !held_since && started_at <= ended_at && last_event.empty() && !is_cooling(rule, now);
+  return !is_counting && !held_since && started_at <= ended_at && last_event.empty() && !is_in_cooldown(rule, now);
 }
 
-bool KeyState::has_enough(const Rule& rule, Nanoseconds time) {
+bool KeyState::reaches_count(const Rule& rule, Nanoseconds time) {
   if (rule.count == 1) return true;
   if (rule.within > 0) times.erase(times.begin(), std::ranges::lower_bound(times, time - rule.within));
   times.insert(std::ranges::upper_bound(times, time), time);
@@ -22,7 +22,7 @@ bool KeyState::has_enough(const Rule& rule, Nanoseconds time) {
   return false;
 }
 
-bool KeyState::is_cooling(const Rule& rule, Nanoseconds time) const {
+bool KeyState::is_in_cooldown(const Rule& rule, Nanoseconds time) const {
   const auto is_near = [&](std::optional<Nanoseconds> fired) {
     return fired && std::abs(time - *fired) < rule.cooldown;
   };
@@ -56,14 +56,14 @@ bool KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time) {
     return false;
   if (rule.holds_for > 0) {
     if (!held_since) held_since = time;
-    // The stretch was begun by a late event, and has a failure inside.
+    // A late event began the interval, and a failure lies inside it, so the interval starts again.
     if (held_since < settled_at && time >= settled_at) {
       held_since = time;
       has_fired_while_held = false;
     }
     if (time - *held_since < rule.holds_for || (has_fired_while_held && rule.cooldown == 0)) return false;
   }
-  if (!has_enough(rule, time) || is_cooling(rule, time)) return false;
+  if (!reaches_count(rule, time) || is_in_cooldown(rule, time)) return false;
   fired_before = std::exchange(fired_at, time);
   has_fired_while_held = true;
   times.clear();

@@ -4,24 +4,24 @@
 
 namespace skimdex {
 
-/// What one rule remembers about one value of its `per` field. docs/format.md specifies how it is stored.
+/// Holds one rule's state for one value of its `per` field. docs/format.md specifies how it is stored.
 struct KeyState {
-  /// Of the last two firings, so that one stray time neither silences the rule nor ends its cooldown.
+  /// The times of two firings are kept, so that one wrong time neither silences the rule nor ends its cooldown.
   std::optional<Nanoseconds> fired_at;
   std::optional<Nanoseconds> fired_before;
-  /// For `for`, the time of the last event that failed; for `every` and `silent`, that of the latest event.
+  /// With `for`, this is the time of the last failing event. With `every` and `silent`, it is that of the latest event.
   std::optional<Nanoseconds> settled_at;
-  /// For `for`: since when the condition has held, and whether the rule has fired since. `silent` uses the
-  /// second for whether it has fired since the latest event.
+  /// With `for`, these say since when the condition has held, and whether the rule has fired since. With `silent`, the
+  /// flag says whether the rule has fired since the latest event.
   std::optional<Nanoseconds> held_since;
   bool has_fired_while_held = false;
-  /// The times of the latest events of `after` and `until`.
+  /// These are the times of the `after` event that armed the rule, and of the latest `until` event.
   std::optional<Nanoseconds> started_at;
   std::optional<Nanoseconds> ended_at;
-  /// For `count`: sorted.
+  /// With `count`, this holds the sorted times of the events counted so far.
   std::vector<Nanoseconds> times;
-  /// For `every` and `silent`: the last event as JSON, if that passed. For `every`: the events that have passed in this
-  /// period.
+  /// With `every` and `silent`, `last_event` is the latest event as JSON, if it passed the condition. With `every`,
+  /// `passed` counts the events that passed in this period.
   std::string last_event;
   std::uint64_t passed = 0;
 
@@ -29,13 +29,13 @@ struct KeyState {
                  last_event, passed)
 
   [[nodiscard]] std::size_t bytes() const;
-  /// Whether no event from `now` on could tell it from a new one.
-  [[nodiscard]] bool is_spent(const Rule& rule, Nanoseconds now) const;
-  /// Returns whether the rule fires.
+  /// Returns true if the state can be dropped, because from `now` on it acts like a fresh one.
+  [[nodiscard]] bool is_expired(const Rule& rule, Nanoseconds now) const;
+  /// Updates the state with one match, and returns true if the rule fires.
   bool take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time);
-  bool has_enough(const Rule& rule, Nanoseconds time);
-  [[nodiscard]] bool is_cooling(const Rule& rule, Nanoseconds time) const;
-  /// For `every` and `silent`. `event` is empty if it has failed.
+  bool reaches_count(const Rule& rule, Nanoseconds time);
+  [[nodiscard]] bool is_in_cooldown(const Rule& rule, Nanoseconds time) const;
+  /// Records an event for `every` and `silent`. `event` is empty if it failed the condition.
   void remember(std::string event, Nanoseconds time);
 };
 

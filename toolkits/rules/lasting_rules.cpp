@@ -17,7 +17,7 @@ LastingRules::LastingRules(const std::string& path, std::vector<Rule> rules, std
       store_(path),
       journal_(std::move(journal)),
       position_(store_.stored_position("", journal_)),
-      courier_(ActionPolicy(), {[this](const Courier::Item& item) { note_done(item); }, on_notice_}) {
+      delivery_queue_(ActionPolicy(), {[this](const Courier::Item& item) { note_done(item); }, on_notice_}) {
   // The rules themselves stay in their own file.
   store_.put({"", "", store_.name()}, engine_.emplace(std::move(rules), RuleEngine::Clock::kOfWall, store_.name()));
   std::uint64_t last = 0;
@@ -40,13 +40,13 @@ void LastingRules::note_done(const Courier::Item& item) {
 void LastingRules::add(Courier::Item item) {
   ++waiting_;
   waiting_bytes_ += item.delivery.body.size();
-  if (!destinations_[item.delivery.destination]) offer(std::move(item));
+  if (!destinations_[item.delivery.destination]) try_enqueue(std::move(item));
 }
 
-bool LastingRules::offer(Courier::Item item) {
+bool LastingRules::try_enqueue(Courier::Item item) {
   item.owner = item.delivery.destination;
-  const bool has_room = !courier_.backlog(item.owner).is_full();
-  has_room ? courier_.add(std::move(item)) : void(destinations_[item.owner] = item.number - 1);
+  const bool has_room = !delivery_queue_.backlog(item.owner).is_full();
+  has_room ? delivery_queue_.add(std::move(item)) : void(destinations_[item.owner] = item.number - 1);
   return has_room;
 }
 
@@ -54,11 +54,11 @@ bool LastingRules::refill() {
   bool was_behind = false;
   for (auto& [destination, behind] : destinations_) {
     was_behind |= behind.has_value();
-    for (bool has_room = courier_.backlog(destination).items < kActionsInPage; behind && has_room;) {
+    for (bool has_room = delivery_queue_.backlog(destination).items < kActionsInPage; behind && has_room;) {
       std::vector<Courier::Item> page = store_.undelivered(*behind, kActionsInPage);
       behind = page.empty() ? std::nullopt : std::optional(page.back().number);
       for (Courier::Item& item : page) {
-        if (has_room && item.delivery.destination == destination) has_room = offer(std::move(item));
+        if (has_room && item.delivery.destination == destination) has_room = try_enqueue(std::move(item));
       }
     }
   }
@@ -68,7 +68,7 @@ bool LastingRules::refill() {
 void LastingRules::commit(std::vector<Firing>& firings, std::uint64_t position) {
   std::vector<RuleEngine::Memory> changes = engine_->take_changes();
   position_ = std::max(position_, position);
-  // Events that have changed nothing may come again.
+  // The position is stored only with changes, since events that changed nothing can safely be repeated.
   if (!changes.empty() && !journal_.empty()) changes.push_back(RuleStore::position_in(journal_, position_));
   for (Courier::Item& item : store_.commit("", changes, firings)) add(std::move(item));
   refill();
@@ -79,14 +79,14 @@ void LastingRules::commit(std::vector<Firing>& firings, std::uint64_t position) 
 }
 
 std::uint64_t LastingRules::finish() {
-  courier_.lose_patience();
-  const std::uint64_t given_up = courier_.given_up();
+  delivery_queue_.lose_patience();
+  const std::uint64_t given_up = delivery_queue_.given_up();
   do {
     for (const auto& [destination, behind] : destinations_)
-      courier_.wait_until(destination, [](const Courier::Backlog& backlog) { return backlog.items == 0; });
-  } while (courier_.given_up() == given_up && refill());
+      delivery_queue_.wait_until(destination, [](const Courier::Backlog& backlog) { return backlog.items == 0; });
+  } while (delivery_queue_.given_up() == given_up && refill());
   store_.sync();
-  return waiting_ + courier_.failed_programs();
+  return waiting_ + delivery_queue_.failed_programs();
 }
 
 }  // namespace skimdex

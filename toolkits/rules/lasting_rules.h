@@ -4,35 +4,35 @@
 
 namespace skimdex {
 
-/// Keeps a live run's rule state and undelivered actions in a rule store, as a server does. Actions for which the
-/// courier has no room wait on disk, so a dead receiver holds up neither the events nor the other receivers.
+/// Keeps a live run's rule state and undelivered actions in a RuleStore, as a server does. Actions that do not fit in
+/// the delivery queue wait on disk, so a dead receiver blocks neither the events nor the other receivers.
 class LastingRules {
  public:
-  /// `journal` names the journal that the events come through; empty if there is none.
+  /// `journal` names the journal that the events come through, and is empty if there is none.
   LastingRules(const std::string& path, std::vector<Rule> rules, std::string journal,
                std::function<void(const std::string&)> on_notice);
 
   RuleEngine& engine() { return *engine_; }
-  /// The events of the journal up to this one have had their effect already.
+  /// Returns the sequence number of the last journal event that the rules have processed.
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
-  /// Stores what the engine has changed, the actions of `firings` and the new position, all or none. It then sends the
-  /// actions, and waits if too many are undelivered.
+  /// Atomically stores the engine's changes, the actions of `firings` and the new position. Then queues the actions,
+  /// and blocks if too many are undelivered.
   void commit(std::vector<Firing>& firings, std::uint64_t position);
-  /// Thread-safe.
+  /// Makes all commits so far survive a power cut. Thread-safe.
   void sync() { store_.sync(); }
   /// Delivers what it can. Returns the number of actions that have failed or still wait.
   std::uint64_t finish();
-  /// Those that the store holds.
+  /// Returns the number of undelivered actions in the store.
   [[nodiscard]] std::uint64_t waiting() const { return waiting_; }
 
  private:
-  /// Takes an action that is in the store.
+  /// Counts a stored action, and queues it unless its destination is behind.
   void add(Courier::Item item);
-  /// Gives it to the courier. Returns false if that has enough for its destination, which is then behind.
-  bool offer(Courier::Item item);
+  /// Queues an action. If its destination's queue is full, marks the destination as behind and returns false.
+  bool try_enqueue(Courier::Item item);
   void note_done(const Courier::Item& item);
-  /// Gives the courier more of the actions that it had no room for. Returns whether any destination was behind.
+  /// Queues more of the actions that wait on disk. Returns true if any destination was behind.
   bool refill();
 
   std::function<void(const std::string&)> on_notice_;
@@ -40,13 +40,13 @@ class LastingRules {
   std::optional<RuleEngine> engine_;
   std::string journal_;
   std::uint64_t position_ = 0;
-  /// The courier takes each destination for an owner. For one that is behind, the actions after this number are in the
-  /// store alone.
+  /// Each destination is one owner in the delivery queue. If a destination is behind, its value is the number after
+  /// which its actions are only in the store.
   std::map<std::string, std::optional<std::uint64_t>> destinations_;
   std::atomic<std::uint64_t> waiting_ = 0;
   std::atomic<std::uint64_t> waiting_bytes_ = 0;
-  /// Last, since its threads use the store.
-  Courier courier_;
+  /// The queue is the last member, because its threads use the store.
+  Courier delivery_queue_;
 };
 
 }  // namespace skimdex

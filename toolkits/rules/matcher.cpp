@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-/// A comparison of a field with a constant, without which a condition cannot pass.
+/// A guard is a comparison of a field with a constant that must hold for the condition to pass.
 struct Guard {
   std::string field;
   Op link = Op::kEqual;
@@ -20,7 +20,7 @@ Op mirrored(Op link) {
   return link == Op::kLess || link == Op::kLessEqual ? Op::kMore : link == Op::kEqual ? link : Op::kLess;
 }
 
-/// An equality leaves the fewest rules, and so goes first.
+/// Finds a guard among the terms of a conjunction. An equality is preferred, because it is the most selective.
 void find_guard(const Expr& term, std::optional<Guard>& guard) {
   if (term.op == Op::kAnd) {
     for (const Expr& operand : term.args) find_guard(operand, guard);
@@ -32,13 +32,13 @@ void find_guard(const Expr& term, std::optional<Guard>& guard) {
     const Op link = term.links[i];
     if (field.op != Op::kAbsent || constant.op != Op::kLiteral || link == Op::kNotEqual || std::isnan(constant.real))
       continue;
-    if (has_time_mark(field.text)) continue;
+    if (has_time_suffix(field.text)) continue;
     if (!guard || (link == Op::kEqual && guard->link != Op::kEqual))
       guard = {field.text, is_mirrored ? mirrored(link) : link, &constant};
   }
 }
 
-bool minds_failures(const Rule& rule) { return rule.holds_for > 0 || rule.every > 0; }
+bool tracks_failures(const Rule& rule) { return rule.holds_for > 0 || rule.every > 0; }
 
 }  // namespace
 
@@ -50,14 +50,14 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& rules) : rules_(rules), candid
     for (const std::string& type : rule.after) by_type_[type].started.push_back(number);
     for (const std::string& type : rule.until) by_type_[type].ended.push_back(number);
     for (std::string& name : rule.shown_fields()) {
-      if (!tells_of_firing(name)) unseen_in_texts_.emplace(std::move(name), number);
+      if (!is_firing_variable(name)) unseen_placeholders_.emplace(std::move(name), number);
     }
   }
 }
 
 void RuleMatcher::add_rule(const Rule& rule, std::uint32_t number, RulesOfType& type) {
   std::optional<Guard> guard;
-  if (rule.condition && !minds_failures(rule)) find_guard(rule.condition->tree(), guard);
+  if (rule.condition && !tracks_failures(rule)) find_guard(rule.condition->tree(), guard);
   if (!guard) return type.unguarded.push_back(number);
   FieldGuards& guards = type.guarded[guard->field];
   guards.all.push_back(number);
@@ -68,47 +68,48 @@ void RuleMatcher::add_rule(const Rule& rule, std::uint32_t number, RulesOfType& 
   bounds.insert(std::ranges::upper_bound(bounds, bound), bound);
 }
 
-void RuleMatcher::offer(std::uint32_t rule, std::uint32_t row) {
-  if (candidates_[rule].empty()) offered_.push_back(rule);
+void RuleMatcher::add_candidates(std::uint32_t rule, std::uint32_t row) {
+  if (candidates_[rule].empty()) rules_with_candidates_.push_back(rule);
   candidates_[rule].push_back(row);
 }
 
-void RuleMatcher::offer(const FieldValue& value, std::uint32_t row, const FieldGuards& guards) {
+void RuleMatcher::add_candidates(const FieldValue& value, std::uint32_t row, const FieldGuards& guards) {
   const auto* text = std::get_if<std::string>(&value);
   const std::optional<double> real = real_of(value);
   if (real && guards.texts.empty()) {
-    // Rounding keeps order, so with the ends included no rule is lost.
+    // Rounding preserves order, so inclusive comparisons lose no rule.
     for (auto bound = guards.lower.begin(); bound != guards.lower.end() && bound->first <= *real; ++bound)
-      offer(bound->second, row);
+      add_candidates(bound->second, row);
     for (auto bound = guards.upper.rbegin(); bound != guards.upper.rend() && bound->first >= *real; ++bound)
-      offer(bound->second, row);
+      add_candidates(bound->second, row);
     for (const auto& bound : std::ranges::equal_range(guards.equal, *real, {}, &Bounds::value_type::first))
-      offer(bound.second, row);
+      add_candidates(bound.second, row);
   } else if (text != nullptr && guards.lower.empty() && guards.upper.empty() && guards.equal.empty()) {
     const auto found = guards.texts.find(*text);
     if (found == guards.texts.end()) return;
-    for (const std::uint32_t rule : found->second) offer(rule, row);
+    for (const std::uint32_t rule : found->second) add_candidates(rule, row);
   } else {
-    for (const std::uint32_t rule : guards.all) offer(rule, row);
+    for (const std::uint32_t rule : guards.all) add_candidates(rule, row);
   }
 }
 
-void RuleMatcher::offer(const Event& event, std::uint32_t row, RulesOfType& type, std::vector<RuleMatch>& matches) {
+void RuleMatcher::add_candidates(const Event& event, std::uint32_t row, RulesOfType& type,
+                                 std::vector<RuleMatch>& matches) {
   type.was_seen = true;
   for (const std::uint32_t rule : type.started) matches.push_back({row, rule, RuleMatch::Kind::kStarts});
   for (const std::uint32_t rule : type.ended) matches.push_back({row, rule, RuleMatch::Kind::kEnds});
-  for (const std::uint32_t rule : type.unguarded) offer(rule, row);
+  for (const std::uint32_t rule : type.unguarded) add_candidates(rule, row);
   std::list<FieldValue> members;
   for (auto& [name, guards] : type.guarded) {
     const FieldValue* value = find_field(event, name, members);
     guards.was_seen |= value != nullptr;
-    if (is_present(value)) offer(*value, row, guards);
+    if (is_present(value)) add_candidates(*value, row, guards);
   }
 }
 
-void RuleMatcher::note_fields_of_texts(const Event& event) {
+void RuleMatcher::note_seen_placeholders(const Event& event) {
   std::list<FieldValue> members;
-  std::erase_if(unseen_in_texts_,
+  std::erase_if(unseen_placeholders_,
                 [&](const auto& unseen) { return find_field(event, unseen.first, members) != nullptr; });
 }
 
@@ -116,33 +117,33 @@ std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& ro
   std::vector<RuleMatch> matches;
   for (const std::uint32_t row : rows) {
     const Event& event = batch.events[row];
-    if (!unseen_in_texts_.empty()) note_fields_of_texts(event);
-    offer(event, row, for_any_type_, matches);
+    if (!unseen_placeholders_.empty()) note_seen_placeholders(event);
+    add_candidates(event, row, for_any_type_, matches);
     const FieldValue* type = event.find("type");
     if (!is_present(type)) continue;
     const auto* text = std::get_if<std::string>(type);
     const auto found = text != nullptr ? by_type_.find(*text) : by_type_.find(plain_text(*type));
-    if (found != by_type_.end()) offer(event, row, found->second, matches);
+    if (found != by_type_.end()) add_candidates(event, row, found->second, matches);
   }
   std::vector<EventFault> faults;
-  for (const std::uint32_t number : std::exchange(offered_, {})) {
+  for (const std::uint32_t number : std::exchange(rules_with_candidates_, {})) {
     const Rule& rule = rules_[number];
-    const Positions offered = std::exchange(candidates_[number], {});
+    const Positions candidates = std::exchange(candidates_[number], {});
     const auto add_match = [&](std::uint32_t row, bool passes) {
-      if (passes || minds_failures(rule))
+      if (passes || tracks_failures(rule))
         matches.push_back({row, number, passes ? RuleMatch::Kind::kPasses : RuleMatch::Kind::kFails});
     };
     if (!rule.condition) {
-      for (const std::uint32_t row : offered) add_match(row, true);
+      for (const std::uint32_t row : candidates) add_match(row, true);
       continue;
     }
     const std::size_t first_fault = faults.size();
-    rule.condition->evaluate(batch, offered, faults, [&](const Positions& some, const Value& value) {
+    rule.condition->evaluate(batch, candidates, faults, [&](const Positions& some, const Value& value) {
       for (std::size_t i = 0; i < some.size(); ++i) add_match(some[i], std::get<Flags>(value.data)[i] != 0);
     });
     for (EventFault& fault : std::span(faults).subspan(first_fault))
       fault.cause = fmt::format("the rule {}: {}", rule.name, fault.cause);
-    // An event is reported once, however many rules it upsets.
+    // An event is reported once, however many rules fail on it.
     if (faults.size() > 2 * batch.size) order_faults(faults);
   }
   std::ranges::move(faults, std::back_inserter(batch.faults));
@@ -166,7 +167,7 @@ std::vector<std::string> RuleMatcher::warnings() const {
   }
   if (for_any_type_.was_seen && !unseen_types.empty())
     all.insert(fmt::format("no event's field `type` was {}", join_some(unseen_types)));
-  for (const auto& [name, rule] : unseen_in_texts_) {
+  for (const auto& [name, rule] : unseen_placeholders_) {
     if (for_any_type_.was_seen)
       all.insert(fmt::format("the rule {}: no event had the field for {{{}}}", rules_[rule].name, name));
   }

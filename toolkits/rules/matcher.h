@@ -6,9 +6,9 @@
 
 namespace skimdex {
 
-/// What one event means to one rule.
+/// Says how one event affects one rule.
 struct RuleMatch {
-  /// In the order in which they take effect.
+  /// The kinds are listed in the order in which they take effect.
   enum class Kind : std::uint8_t { kEnds, kPasses, kFails, kStarts };
 
   std::uint32_t row = 0;
@@ -20,21 +20,21 @@ struct RuleMatch {
   auto operator<=>(const RuleMatch&) const = default;
 };
 
-/// Finds the rules that events concern. Where a condition compares a field with a constant, the constants of all rules
-/// are searched at once, and only the rules that this leaves are evaluated.
+/// Finds the rules that each event affects. Comparisons of a field with a constant ("guards") are indexed across all
+/// rules, and a rule's full condition is evaluated only for the events that may pass its guard.
 class RuleMatcher {
  public:
-  /// `rules` must outlive it.
+  /// `rules` must outlive this object.
   explicit RuleMatcher(const std::vector<Rule>& rules);
 
-  /// Sorted. A failed condition is told only to the rules that keep track of that. Adds to the batch's faults.
+  /// Returns sorted matches, with kFails only for rules that have `for` or `every`. Appends to the batch's faults.
   std::vector<RuleMatch> match(EventBatch& batch, const Positions& rows);
-  /// After a run: what is probably a mistake in the rules.
+  /// Returns the probable mistakes in the rules that the run has revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   using RuleNumbers = std::vector<std::uint32_t>;
-  /// Sorted constants, rounded, each with its rule.
+  /// Holds the guards' constants, rounded to double and sorted, each with its rule's number.
   using Bounds = std::vector<std::pair<double, std::uint32_t>>;
 
   struct FieldGuards {
@@ -55,19 +55,19 @@ class RuleMatcher {
   };
 
   static void add_rule(const Rule& rule, std::uint32_t number, RulesOfType& type);
-  void offer(const Event& event, std::uint32_t row, RulesOfType& type, std::vector<RuleMatch>& matches);
-  void offer(const FieldValue& value, std::uint32_t row, const FieldGuards& guards);
-  void offer(std::uint32_t rule, std::uint32_t row);
-  void note_fields_of_texts(const Event& event);
+  void add_candidates(const Event& event, std::uint32_t row, RulesOfType& type, std::vector<RuleMatch>& matches);
+  void add_candidates(const FieldValue& value, std::uint32_t row, const FieldGuards& guards);
+  void add_candidates(std::uint32_t rule, std::uint32_t row);
+  void note_seen_placeholders(const Event& event);
 
   const std::vector<Rule>& rules_;
   std::map<std::string, RulesOfType, std::less<>> by_type_;
   RulesOfType for_any_type_;
-  /// By rule, within one call; and the rules that have some.
+  /// During match(), these hold each rule's candidate rows, and the rules that have candidates.
   std::vector<Positions> candidates_;
-  RuleNumbers offered_;
-  /// The fields that actions' texts name and that no event has had, each with the first such rule.
-  std::map<std::string, std::uint32_t> unseen_in_texts_;
+  RuleNumbers rules_with_candidates_;
+  /// Maps each placeholder that no event has had as a field to the first rule that uses it.
+  std::map<std::string, std::uint32_t> unseen_placeholders_;
 };
 
 }  // namespace skimdex

@@ -2,6 +2,7 @@
 
 #include "records/dates.h"
 #include "records/field_encoding.h"
+#include "tables/table_options.h"
 
 namespace skimdex {
 namespace {
@@ -12,7 +13,7 @@ constexpr Nanoseconds kPeriodsInClockStep = 1000;
 constexpr Nanoseconds kLongestClockStep = 365 * 86'400 * kSecond;
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
-/// Its bytes sort as the number does.
+/// Appends a number as bytes whose lexicographic order is the numeric order.
 void append_sortable(std::int64_t number, std::string& out) {
   out += bytes_of(std::array{__builtin_bswap64(static_cast<std::uint64_t>(number) ^ kSignBit)});
 }
@@ -21,7 +22,7 @@ std::int64_t take_sortable(Cursor& in) {
   return static_cast<std::int64_t>(__builtin_bswap64(in.fixed<std::uint64_t>()) ^ kSignBit);
 }
 
-/// Among events of one time, a card is lost first, then found, and then used.
+/// Ranks events with equal times: `after` events come first, then `until` events, then all others.
 std::int64_t rank_of(std::span<const RuleMatch> matches) {
   const auto has = [&](RuleMatch::Kind kind) { return std::ranges::count(matches, kind, &RuleMatch::kind) > 0; };
   return has(RuleMatch::Kind::kStarts) ? 0 : has(RuleMatch::Kind::kEnds) ? 1 : 2;
@@ -70,7 +71,7 @@ void Replay::note_time(Nanoseconds time) {
   const auto [first, last] = first_and_last_time_.value_or(std::pair(time, time));
   first_and_last_time_ = {std::min(first, time), std::max(last, time)};
   if (clock_step_ == 0) return;
-  const Nanoseconds start = time - (time % clock_step_ + clock_step_) % clock_step_;
+  const Nanoseconds start = round_down(time, clock_step_);
   if (clock_steps_.insert(start).second) keep({}, start, {}, "");
 }
 
@@ -87,19 +88,18 @@ void Replay::add(EventBatch& batch) {
 
 void Replay::require_no_need_of_times() const {
   for (const Rule& rule : engine_.rules()) {
-    // Events that carry dates need not be in their order.
+    // Events that have dates may be out of order, so a stateful rule needs their times too.
     if (!rule.is_timed() && !(rule.has_state() && !field_with_date_.empty())) continue;
     fail(ErrorCode::kBadRequest,
-         "the rule {0} needs times, and no event has one; name a table's column with `time: {1}` (--time {1}), or "
-         "`define` the field time",
-         rule.name, field_with_date_.empty() ? "COLUMN" : field_with_date_);
+         "the rule {0} needs times, and no event has one; name a table's column with {1}, or `define` the field time",
+         rule.name, option_text("time", field_with_date_.empty() ? "COLUMN" : field_with_date_, /*may_quote=*/false));
   }
 }
 
 std::string Replay::warning() const {
   if (first_and_last_time_ || field_with_date_.empty()) return {};
-  return fmt::format("the firings are dated now; if {0} is the events' time, give `time: {0}` (--time {0})",
-                     field_with_date_);
+  return fmt::format("the firings are dated now; if {0} is the events' time, give {1}", field_with_date_,
+                     option_text("time", field_with_date_, /*may_quote=*/false));
 }
 
 void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault) {
@@ -116,9 +116,9 @@ void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on
     while (in.varint() != 0) serial::get(in, event.fields.emplace_back());
     serial::get(in, matches);
     if (first_and_last_time_) engine_.advance(std::min(time, first_and_last_time_->second), on_firing);
-    // Among events that have times, one without has no place in the order.
-    const auto minds_order = [&](const RuleMatch& match) { return rules[match.rule].has_state(); };
-    const bool is_out_of_order = time == kNoTime && first_and_last_time_ && std::erase_if(matches, minds_order) > 0;
+    // If other events have times, an event without one cannot be ordered, so stateful rules skip it.
+    const auto needs_order = [&](const RuleMatch& match) { return rules[match.rule].has_state(); };
+    const bool is_out_of_order = time == kNoTime && first_and_last_time_ && std::erase_if(matches, needs_order) > 0;
     const std::string fault = engine_.take(event, time == kNoTime ? now : time, matches, on_firing);
     if (is_out_of_order || !fault.empty()) on_fault(std::string(in.rest()), is_out_of_order ? "it has no time" : fault);
   });

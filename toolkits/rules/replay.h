@@ -5,20 +5,20 @@
 
 namespace skimdex {
 
-/// Gives recorded events to rules in the order of their times. Events of one time are ordered by what they hold, so the
-/// firings do not depend on the order in which they were added. Only the events that concern some rule are kept.
+/// Feeds recorded events to the rules in time order. Events with equal times are ordered by their content, so the
+/// firings do not depend on the order of input. Only the events that match some rule are kept.
 class Replay {
  public:
   using FaultVisitor = std::function<void(const std::string& place, const std::string& cause)>;
 
-  /// `engine` has the clock of the events, and must outlive this object.
+  /// `engine` must use Clock::kEventTime, and must outlive this object.
   explicit Replay(RuleEngine& engine);
 
-  /// Takes the live events, and leaves them live. Adds to the batch's faults.
+  /// Matches and stores the batch's live events. Appends to its faults, but rejects no rows.
   void add(EventBatch& batch);
-  /// Throws ErrorCode::kBadRequest if a rule needs times, and no event has one.
+  /// Runs the rules on the sorted events. Throws ErrorCode::kBadRequest if a rule needs times and no event has one.
   void finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault);
-  /// Empty unless the events seem to have times that were not taken for such.
+  /// Returns a warning if the events have a date that was not used as their time, and otherwise an empty string.
   [[nodiscard]] std::string warning() const;
 
  private:
@@ -29,15 +29,15 @@ class Replay {
             const std::string& place);
 
   RuleEngine& engine_;
-  /// Those that keys and texts name. Absent where some action sends whole events.
+  /// Lists the fields that `per` and the placeholders name. It is nullopt if some action sends whole events.
   std::optional<std::vector<std::string>> needed_fields_;
   ExternalSort sorted_;
   std::string record_;
   std::uint64_t events_ = 0;
-  /// Of the first event.
+  /// Names the first event's first field that looks like a date, if there is one.
   std::string field_with_date_;
   std::optional<std::pair<Nanoseconds, Nanoseconds>> first_and_last_time_;
-  /// Events that concern no rule still show periodic rules that time has not leapt. One in each such step is enough.
+  /// One empty event is kept for each step of this size that has events, so that periodic rules see no false gap.
   Nanoseconds clock_step_ = 0;
   std::set<Nanoseconds> clock_steps_;
 };

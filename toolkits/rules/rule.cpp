@@ -13,12 +13,12 @@ namespace {
 constexpr std::size_t kMostRules = 10'000;
 constexpr std::size_t kMostActions = 16;
 constexpr std::uint64_t kGreatestCount = 10'000;
-/// YAML's aliases let a short text stand for a long one.
+/// This limits the expanded text, because YAML aliases let a short file stand for a huge one.
 constexpr std::size_t kMostRuleBytes = 4 << 20;
 
 class RuleReader {
  public:
-  explicit RuleReader(const RuleReading& reading) : reading_(reading) {}
+  explicit RuleReader(const RuleReadOptions& options) : options_(options) {}
 
   Rule rule_in(const YamlValue& item) {
     Rule rule;
@@ -46,20 +46,20 @@ class RuleReader {
                        {"do", [&](const YamlValue& value) { rule.actions = actions_in(value); }}});
     if (rule.name.empty()) item.refuse("this rule has no name");
     if (!names_.insert(rule.name).second) item.refuse("two rules are named " + rule.name);
-    if (const char* flaw = flaw_in(rule, count.has_value()))
-      item.refuse(fmt::format("the rule {}: {}", rule.name, flaw));
+    if (const char* problem = validation_error(rule, count.has_value()))
+      item.refuse(fmt::format("the rule {}: {}", rule.name, problem));
     return rule;
   }
 
  private:
-  static const char* flaw_in(const Rule& rule, bool has_count) {
+  static const char* validation_error(const Rule& rule, bool has_count) {
     if (rule.actions.empty()) return "it has no actions under `do`";
     if (rule.within > 0 && !has_count) return "`within` goes with `count`";
     if (!rule.until.empty() && rule.after.empty()) return "`until` goes with `after`";
     if (rule.holds_for > 0 && !rule.condition) return "`for` needs an `if`";
     if (rule.holds_for > 0 && has_count) return "it may have `for` or `count`, and not both";
     if (rule.every > 0 && rule.silent > 0) return "it may have `every` or `silent`, and not both";
-    if (rule.is_by_clock() && (rule.cooldown > 0 || rule.holds_for > 0 || has_count || !rule.after.empty()))
+    if (rule.is_clock_driven() && (rule.cooldown > 0 || rule.holds_for > 0 || has_count || !rule.after.empty()))
       return "`every` and `silent` go with none of `cooldown`, `for`, `count` and `after`";
     return nullptr;
   }
@@ -111,11 +111,11 @@ class RuleReader {
     const auto read_target = [&](const YamlValue& value) {
       const std::vector<std::string> words = value.key() == "run" ? texts_of(value) : std::vector{text_of(value)};
       value.check([&] {
-        actions.push_back(value.key() == "run"    ? run_action(words, reading_.folder)
-                          : value.key() == "mqtt" ? mqtt_action(words[0], reading_.is_served)
+        actions.push_back(value.key() == "run"    ? run_action(words, options_.folder)
+                          : value.key() == "mqtt" ? mqtt_action(words[0], options_.is_served)
                                                   : webhook_action(words[0]));
-        if (reading_.policy != nullptr)
-          reading_.policy->require_allowed(actions.back().kind, actions.back().destination);
+        if (options_.policy != nullptr)
+          options_.policy->require_allowed(actions.back().kind, actions.back().destination);
       });
     };
     const auto read_log = [&](const YamlValue& value) {
@@ -142,7 +142,7 @@ class RuleReader {
     return actions;
   }
 
-  const RuleReading& reading_;
+  const RuleReadOptions& options_;
   std::set<std::string> names_;
   std::size_t bytes_ = 0;
 };
@@ -157,21 +157,21 @@ std::string Rule::mark() const {
 
 std::vector<std::string> Rule::shown_fields() const {
   std::vector<std::string> names;
-  const auto add_gaps = [&](const TextPattern& pattern) {
-    std::ranges::transform(pattern.gaps(), std::back_inserter(names), &TextPattern::Gap::name);
+  const auto add_placeholders = [&](const TextPattern& pattern) {
+    std::ranges::transform(pattern.placeholders(), std::back_inserter(names), &TextPattern::Placeholder::name);
   };
   for (const RuleAction& action : actions) {
-    std::ranges::for_each(action.words, add_gaps);
-    if (action.message) add_gaps(*action.message);
+    std::ranges::for_each(action.words, add_placeholders);
+    if (action.message) add_placeholders(*action.message);
   }
   return names;
 }
 
-std::vector<Rule> read_rules(std::string_view yaml, const RuleReading& reading) {
-  const YamlValue whole = YamlValue::load(std::string(utf8_text(yaml, reading.origin)), reading.origin);
+std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& options) {
+  const YamlValue whole = YamlValue::load(std::string(utf8_text(yaml, options.origin)), options.origin);
   if (!whole.is_mapping()) whole.refuse("the list of rules goes under a line `rules:`");
   std::vector<Rule> rules;
-  RuleReader reader(reading);
+  RuleReader reader(options);
   whole.read_members({{"rules", [&](const YamlValue& list) {
                          const std::vector<YamlValue> items = list.items();
                          if (items.size() > kMostRules)

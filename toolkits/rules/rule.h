@@ -6,12 +6,12 @@
 
 namespace skimdex {
 
-/// docs/rules.md explains each part. A length of time that is not given is 0.
+/// docs/rules.md explains each field. A duration that is not given is 0.
 struct Rule {
   std::string name;
-  /// Types of events. None stands for all.
+  /// Lists the event types that the rule sees. An empty list means all types.
   std::vector<std::string> on;
-  /// Null passes all events.
+  /// A null condition passes all events.
   std::shared_ptr<const FieldExpression> condition;
   std::string per;
   std::vector<std::string> after;
@@ -24,31 +24,31 @@ struct Rule {
   Nanoseconds silent = 0;
   std::vector<RuleAction> actions;
 
-  /// Whether it has a length of time, and so needs the times of its events.
+  /// Returns true if the rule has a duration, and so needs the times of its events.
   [[nodiscard]] bool is_timed() const {
-    return is_by_clock() || cooldown > 0 || holds_for > 0 || (within > 0 && count > 1);
+    return is_clock_driven() || cooldown > 0 || holds_for > 0 || (within > 0 && count > 1);
   }
-  /// Whether the passing of time makes it fire, and no event.
-  [[nodiscard]] bool is_by_clock() const { return every > 0 || silent > 0; }
+  /// Returns true if the passing of time fires the rule, and not an event.
+  [[nodiscard]] bool is_clock_driven() const { return every > 0 || silent > 0; }
   [[nodiscard]] bool has_state() const { return is_timed() || count > 1 || !after.empty(); }
-  /// Names all but its actions and its cooldown, so its stored state is kept when only those change.
+  /// Returns the digest that keys the rule's stored state. It omits the actions and cooldown, so those may be edited.
   [[nodiscard]] std::string mark() const;
-  /// Those that its actions' texts name.
+  /// Returns the field names in the placeholders of the rule's actions.
   [[nodiscard]] std::vector<std::string> shown_fields() const;
 };
 
-struct RuleReading {
-  /// Names the text in errors.
+struct RuleReadOptions {
+  /// Names the rule file in error messages.
   std::string origin;
-  /// Where relative paths start.
+  /// Relative paths are resolved against this folder.
   std::string folder;
   bool is_served = false;
-  /// If set, each action must be allowed by it.
+  /// If a policy is set, it must allow every action.
   const ActionPolicy* policy = nullptr;
 };
 
-/// Throws ErrorCode::kBadRequest with the line.
-std::vector<Rule> read_rules(std::string_view yaml, const RuleReading& reading);
+/// Parses a rule file. Throws ErrorCode::kBadRequest with the line of the mistake.
+std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& options);
 std::vector<Rule> read_rule_file(const std::string& path);
 
 }  // namespace skimdex

@@ -22,23 +22,23 @@ Event event_of_json_record(const RawRecord& record) {
 
 }  // namespace
 
-RuleBases::RuleBases(const std::string& path, ActionPolicy policy, StandingOf standing_of,
+RuleBases::RuleBases(const std::string& path, ActionPolicy policy, StatusOf status_of,
                      std::function<void(const std::string&)> on_notice)
     : policy_(std::move(policy)),
-      standing_of_(std::move(standing_of)),
+      status_of_(std::move(status_of)),
       on_notice_(std::move(on_notice)),
       store_(path),
-      courier_(policy_,
-               {[this](const Courier::Item& item) {
-                  try {
-                    store_.note_delivered(item.number);
-                  } catch (const Error& error) {
-                    on_notice_(error.what());
-                  }
-                },
-                on_notice_, [this](const std::string& user) { return standing_of_(user) != Standing::kAdmitted; }}) {
+      delivery_queue_(
+          policy_, {[this](const Courier::Item& item) {
+                      try {
+                        store_.note_delivered(item.number);
+                      } catch (const Error& error) {
+                        on_notice_(error.what());
+                      }
+                    },
+                    on_notice_, [this](const std::string& user) { return status_of_(user) != Standing::kAdmitted; }}) {
   for (RuleStore::Base& base : store_.bases()) slot_of(base.user).base = std::move(base);
-  for (Courier::Item& item : store_.undelivered()) courier_.add(std::move(item));
+  for (Courier::Item& item : store_.undelivered()) delivery_queue_.add(std::move(item));
 }
 
 RuleBases::Slot& RuleBases::slot_of(const std::string& user) {
@@ -56,7 +56,7 @@ std::vector<RuleBases::Slot*> RuleBases::all_slots() {
 
 bool RuleBases::is_active(Slot& slot) {
   if (slot.base.yaml.empty()) return false;
-  const bool is_suspended = standing_of_(slot.base.user) == Standing::kRemoved;
+  const bool is_suspended = status_of_(slot.base.user) == Standing::kRemoved;
   if (std::exchange(slot.was_suspended, is_suspended) != is_suspended) {
     on_notice_(fmt::format("the rules of '{}' {}", slot.base.user.empty() ? "-" : slot.base.user,
                            is_suspended ? "are suspended, since that user has no token" : "run again"));
@@ -86,7 +86,7 @@ bool RuleBases::remove(const std::string& user) {
   Slot& slot = slot_of(user);
   const std::scoped_lock lock(slot.mutex);
   store_.remove(user);
-  courier_.forget(user);
+  delivery_queue_.forget(user);
   slot.engine.reset();
   const bool had_rules = !std::exchange(slot.base, {}).yaml.empty();
   store_.sync();
@@ -96,9 +96,9 @@ bool RuleBases::remove(const std::string& user) {
 std::vector<Firing> RuleBases::change(Slot& slot,
                                       const std::function<void(RuleEngine&, const RuleEngine::Visitor&)>& work) {
   const std::string& user = slot.base.user;
-  // Taken out, so that after a failure it starts again from what is stored.
+  // The engine is moved out, so that after a failure it is rebuilt from the store.
   std::unique_ptr<RuleEngine> engine = std::move(slot.engine);
-  // The operator may have struck a host from the list since. The rules still open, and only such actions fail.
+  // The policy is not checked here: if the operator has since removed a host, only the actions to that host fail.
   if (!engine) store_.restore(user, *(engine = engine_for(slot.base, nullptr)));
   std::vector<Firing> firings;
   std::size_t bytes = 0;
@@ -113,7 +113,7 @@ std::vector<Firing> RuleBases::change(Slot& slot,
       throw Flood(ErrorCode::kBadRequest, fmt::format("the firings would have over {} MiB", kMostFiringBytes >> 20));
     firings.push_back(std::move(firing));
   });
-  for (Courier::Item& item : store_.commit(user, engine->take_changes(), firings)) courier_.add(std::move(item));
+  for (Courier::Item& item : store_.commit(user, engine->take_changes(), firings)) delivery_queue_.add(std::move(item));
   slot.engine = std::move(engine);
   return firings;
 }

@@ -7,11 +7,11 @@
 namespace skimdex {
 namespace {
 
-/// "SKXR".
+/// SQLite's application id spells "SKXR".
 constexpr std::uint64_t kRuleStoreId = 0x534b5852;
 constexpr std::uint64_t kRuleStoreVersion = 1;
 constexpr std::uint64_t kFiringsKept = 1000;
-/// In the place of a rule's mark.
+/// Journal positions are stored with this text in place of a rule's mark.
 constexpr std::string_view kJournalMark = "journal";
 
 constexpr const char* kRuleSchema = R"(
@@ -31,7 +31,7 @@ constexpr const char* kRuleSchema = R"(
 }  // namespace
 
 RuleStore::RuleStore(const std::string& path) try {
-  // Users' rules are for no one else to read.
+  // Creating the file first makes it readable by its owner only.
   std::ignore = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   Database& database = database_.emplace(path);
   database.run_script("PRAGMA busy_timeout = 1000; PRAGMA locking_mode = EXCLUSIVE");
@@ -87,13 +87,13 @@ std::vector<RuleStore::Base> RuleStore::bases() {
 }
 
 std::set<std::string> RuleStore::restore_locked(const std::string& user, RuleEngine& engine) {
-  std::set<std::string> strangers;
+  std::set<std::string> unknown_marks;
   for (Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
-    const RuleEngine::Memory memory{std::string(rows.bytes(0)), std::string(rows.bytes(1)), std::string(rows.bytes(2))};
-    if (memory.rule != kJournalMark && !engine.restore(memory)) strangers.insert(memory.rule);
+    const RuleEngine::Memory entry{std::string(rows.bytes(0)), std::string(rows.bytes(1)), std::string(rows.bytes(2))};
+    if (entry.rule != kJournalMark && !engine.restore(entry)) unknown_marks.insert(entry.rule);
   }
   engine.keep_changes();
-  return strangers;
+  return unknown_marks;
 }
 
 void RuleStore::restore(const std::string& user, RuleEngine& engine) {

@@ -15,13 +15,13 @@
 namespace skimdex {
 namespace {
 
-constexpr std::chrono::seconds kWebhookPatience{10};
-constexpr std::chrono::seconds kProgramPatience{60};
+constexpr std::chrono::seconds kWebhookTimeout{10};
+constexpr std::chrono::seconds kProgramTimeout{60};
 
-/// Ends the waits of this thread after `patience`.
-WhileWaiting deadline_after(std::chrono::seconds patience, ErrorCode code) {
-  return WhileWaiting([=, end = std::chrono::steady_clock::now() + patience] {
-    if (std::chrono::steady_clock::now() > end) fail(code, "it took more than {} s", patience.count());
+/// Makes this thread's waits throw `code` once `timeout` has passed.
+WhileWaiting deadline_after(std::chrono::seconds timeout, ErrorCode code) {
+  return WhileWaiting([=, end = std::chrono::steady_clock::now() + timeout] {
+    if (std::chrono::steady_clock::now() > end) fail(code, "it took more than {} s", timeout.count());
   });
 }
 
@@ -42,7 +42,7 @@ pid_t start_program(const Delivery& delivery) {
   ::sigfillset(&all_signals);
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setsigdefault(&attributes, &all_signals);
-  // In a group of its own, it outlasts the Ctrl-C that ends a live run.
+  // In its own process group, the program survives the Ctrl-C that ends a live run.
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
   pid_t id = 0;
   const int error = ::posix_spawnp(&id, words[0], &files, &attributes, words.data(), environ);
@@ -54,7 +54,7 @@ pid_t start_program(const Delivery& delivery) {
 }
 
 void run_program(const Delivery& delivery) {
-  const WhileWaiting deadline = deadline_after(kProgramPatience, ErrorCode::kFailed);
+  const WhileWaiting deadline = deadline_after(kProgramTimeout, ErrorCode::kFailed);
   const pid_t id = start_program(delivery);
   int status = 0;
   try {
@@ -73,7 +73,7 @@ void run_program(const Delivery& delivery) {
 
 ActionSender::ActionSender(ActionPolicy policy)
     : policy_(std::move(policy)),
-      http_({.most_silence = kWebhookPatience, .trusted_file = variable("SKIMDEX_CA_FILE")}) {}
+      http_({.most_silence = kWebhookTimeout, .trusted_file = variable("SKIMDEX_CA_FILE")}) {}
 
 void ActionSender::send(const Delivery& delivery) {
   policy_.require_allowed(delivery.kind, delivery.destination);
@@ -84,7 +84,7 @@ void ActionSender::send(const Delivery& delivery) {
 }
 
 void ActionSender::post(const Delivery& delivery) const {
-  const WhileWaiting deadline = deadline_after(kWebhookPatience, ErrorCode::kUnreachable);
+  const WhileWaiting deadline = deadline_after(kWebhookTimeout, ErrorCode::kUnreachable);
   const Http::Outcome outcome =
       http_.request({delivery.words.at(0),
                      "POST",
@@ -93,8 +93,8 @@ void ActionSender::post(const Delivery& delivery) const {
                     [](std::string_view) {});
   if (outcome.status == 0) fail(outcome.is_hopeless ? ErrorCode::kFailed : ErrorCode::kUnreachable, "{}", outcome.text);
   if (outcome.status / 100 == 2) return;
-  const bool is_passing = outcome.status == 408 || outcome.status == 429 || outcome.status > 501;
-  if (is_passing) throw ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);
+  const bool is_transient = outcome.status == 408 || outcome.status == 429 || outcome.status > 501;
+  if (is_transient) throw ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);
   fail(ErrorCode::kDenied, "it answered {}{}", outcome.status,
        outcome.status / 100 == 3 ? ", and redirects are not followed" : "");
 }

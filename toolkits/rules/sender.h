@@ -12,7 +12,7 @@ class ActionSender {
  public:
   explicit ActionSender(ActionPolicy policy);
 
-  /// Throws ErrorCode::kUnreachable if the destination takes nothing at present, and another code if it refuses this.
+  /// Throws ErrorCode::kUnreachable if the destination is unavailable, and another code if it rejects this delivery.
   void send(const Delivery& delivery);
 
  private:

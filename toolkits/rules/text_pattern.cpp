@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostFilledBytes = 1 << 20;
 
-TextPattern::Gap gap_named(std::string_view name) {
+TextPattern::Placeholder parse_placeholder(std::string_view name) {
   const std::size_t form = name.rfind(":.");
   if (form == std::string_view::npos) return {std::string(name)};
   if (name.size() != form + 4 || name.back() != 'f' || std::isdigit(static_cast<unsigned char>(name[form + 2])) == 0)
@@ -23,7 +23,7 @@ TextPattern::TextPattern(std::string_view text) {
     const char c = text[at];
     const bool is_brace = c == '{' || c == '}';
     if (!is_brace || text.substr(at + 1).starts_with(c)) {
-      (gaps_.empty() ? start_ : gaps_.back().text_after) += c;
+      (placeholders_.empty() ? start_ : placeholders_.back().text_after) += c;
       at += is_brace ? 1 : 0;
       continue;
     }
@@ -31,20 +31,20 @@ TextPattern::TextPattern(std::string_view text) {
     const std::string_view name = trimmed(text.substr(at + 1, end - at - 1));
     if (c == '}' || end == std::string_view::npos || text[end] != '}' || name.empty())
       fail(ErrorCode::kBadRequest, "braces go around the name of a field; for a plain one, write {{{{ or }}}}");
-    gaps_.push_back(gap_named(name));
+    placeholders_.push_back(parse_placeholder(name));
     at = end;
   }
 }
 
 std::string TextPattern::filled(const Lookup& lookup, Escape escape) const {
   std::string text = start_;
-  for (const Gap& gap : gaps_) {
-    const std::optional<FieldValue> value = lookup(gap.name);
-    const std::optional<double> real = value && gap.decimals ? real_of(*value) : std::nullopt;
-    const std::string own = real    ? fmt::format("{:.{}f}", *real, *gap.decimals)
+  for (const Placeholder& placeholder : placeholders_) {
+    const std::optional<FieldValue> value = lookup(placeholder.name);
+    const std::optional<double> real = value && placeholder.decimals ? real_of(*value) : std::nullopt;
+    const std::string own = real    ? fmt::format("{:.{}f}", *real, *placeholder.decimals)
                             : value ? plain_text(*value)
-                                    : "{" + gap.name + "}";
-    text.append(escape != nullptr ? escape(own) : own).append(gap.text_after);
+                                    : "{" + placeholder.name + "}";
+    text.append(escape != nullptr ? escape(own) : own).append(placeholder.text_after);
     if (text.size() > kMostFilledBytes) return text.substr(0, kMostFilledBytes) + "...";
   }
   return text;

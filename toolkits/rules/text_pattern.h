@@ -7,30 +7,30 @@
 
 namespace skimdex {
 
-/// Text with places for fields: "card {card} is down to {balance:.2f}". "{{" and "}}" are plain braces.
+/// Holds a template with placeholders for fields: "card {card} is down to {balance:.2f}". "{{" and "}}" are braces.
 class TextPattern {
  public:
-  struct Gap {
+  struct Placeholder {
     std::string name;
     std::optional<int> decimals;
     std::string text_after;
   };
-  /// Gives nothing for a field that the event lacks.
+  /// Returns nullopt for a field that the event lacks.
   using Lookup = std::function<std::optional<FieldValue>(const std::string& name)>;
   using Escape = std::string (*)(std::string_view);
 
-  /// Throws ErrorCode::kBadRequest.
+  /// Throws ErrorCode::kBadRequest for unmatched braces or an unknown format.
   explicit TextPattern(std::string_view text);
 
-  /// All before the first gap.
+  /// Returns the text before the first placeholder.
   [[nodiscard]] const std::string& start() const { return start_; }
-  [[nodiscard]] const std::vector<Gap>& gaps() const { return gaps_; }
-  /// A gap for which there is no field stays as it was typed.
+  [[nodiscard]] const std::vector<Placeholder>& placeholders() const { return placeholders_; }
+  /// Fills in the placeholders. A placeholder without a field stays as `{name}`.
   [[nodiscard]] std::string filled(const Lookup& lookup, Escape escape = nullptr) const;
 
  private:
   std::string start_;
-  std::vector<Gap> gaps_;
+  std::vector<Placeholder> placeholders_;
 };
 
 }  // namespace skimdex

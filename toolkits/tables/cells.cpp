@@ -15,7 +15,7 @@ std::size_t leading_digits(std::string_view text) {
   return std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) - text.begin();
 }
 
-/// Moves the groups of three digits at the start of `rest` to `plain`. All have the same mark before them.
+/// Moves the groups of three digits at the start of `rest` to `plain`. All groups must use the same separator.
 void take_thousands(std::string_view& rest, char decimal_mark, std::string& plain) {
   const std::array<std::string_view, 6> marks{decimal_mark == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
   for (const std::string_view mark : marks) {
@@ -82,7 +82,7 @@ bool looks_like_code(std::string_view cell) {
   return has_bare_exponent && cell.size() >= kShortestCodeWithExponent;
 }
 
-bool prints_back(const FieldValue& number, std::string_view cell) {
+bool round_trips(const FieldValue& number, std::string_view cell) {
   std::string typed(cell);
   std::ranges::replace(typed, ',', '.');
   const std::string printed = plain_text(number);

@@ -1,4 +1,4 @@
-// What the text of one CSV cell may mean.
+// Interprets the text of one CSV cell.
 #pragma once
 
 #include <optional>
@@ -7,19 +7,19 @@
 
 namespace skimdex {
 
-/// `decimal_mark` is a point or a comma. The other one, a blank or an apostrophe may stand between thousands. An
-/// integer beyond 64 bits is no number, since it would lose digits.
+/// Parses a number whose `decimal_mark` is a point or a comma. The other mark, a space or an apostrophe may separate
+/// thousands. An integer beyond 64 bits is rejected, since it would lose digits.
 std::optional<FieldValue> number_in_cell(std::string_view cell, char decimal_mark);
 
 std::optional<bool> flag_in_cell(std::string_view cell);
 
-/// Such as "N/A" or "-", which stand for a missing value among numbers.
+/// Returns true for cells such as "N/A" or "-", which stand for a missing value among numbers.
 bool is_placeholder(std::string_view cell);
 
-/// Whether a cell that could be a number is more likely a code, as 007, 1234E005, +4930123456 and 10.200.100.101 are.
+/// Returns true if a numeric cell is more likely an identifier, such as 007, 1234E005, +4930123456 or 10.200.100.101.
 bool looks_like_code(std::string_view cell);
 
-/// Whether `number` is written as the cell that it came from, but perhaps for the decimal mark.
-bool prints_back(const FieldValue& number, std::string_view cell);
+/// Returns true if printing `number` reproduces `cell`, apart from the decimal mark.
+bool round_trips(const FieldValue& number, std::string_view cell);
 
 }  // namespace skimdex

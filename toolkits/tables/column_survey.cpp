@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kDecimalMarks = ".,";
 constexpr std::size_t kMostShownBytes = 40;
-/// A column with fewer texts than one in so many was probably meant to hold numbers.
+/// A column with at least this many numbers for each text was probably meant to be numeric.
 constexpr std::uint64_t kNumbersForEachStrayText = 4;
 
 bool is_exact_as_real(const FieldValue& number) {
@@ -38,17 +38,17 @@ FieldValue ColumnType::value_of(const std::string& column, std::string cell) con
   return is_placeholder(text) ? FieldValue() : std::move(cell);
 }
 
-void ColumnSurvey::Cells::add(std::string_view cell, const RawRecord& record) {
+void ColumnSurvey::CellSample::add(std::string_view cell, const RawRecord& record) {
   if (count++ > 0) return;
   first = cell.substr(0, kMostShownBytes);
   place = record.place();
 }
 
-void ColumnSurvey::Tally::add(std::string_view cell, const RawRecord& record) {
+void ColumnSurvey::ColumnStats::add(std::string_view cell, const RawRecord& record) {
   if (cell.empty() || (use.is_text && !use.is_number)) return;
   const std::size_t mark = cell.find_first_of(kDecimalMarks);
   const std::optional<FieldValue> with_point = number_in_cell(cell, '.');
-  // Where commas are not the usual decimal mark, 10.200.100.101 is an address or a version, and no number.
+  // Where the comma is not the usual decimal mark, 10.200.100.101 is an address or a version, and not a number.
   const bool may_have_comma =
       with_point || record.origin->header.delimiter == ';' || cell.find(',') != std::string_view::npos;
   const std::array readings{with_point,
@@ -59,21 +59,21 @@ void ColumnSurvey::Tally::add(std::string_view cell, const RawRecord& record) {
     return;
   }
   ++numbers;
-  const std::size_t own =
+  const std::size_t chosen =
       readings[0] && readings[1] ? mark != std::string_view::npos && cell[mark] == ',' : !readings[0];
   if (!readings[0] || !readings[1]) {
-    ++sure[own];
+    ++unambiguous[chosen];
   } else if (mark != std::string_view::npos) {
-    doubtful[own].add(cell, record);
+    ambiguous[chosen].add(cell, record);
   }
   for (std::size_t i = 0; i < readings.size(); ++i)
     has_reals[i] |= readings[i] && std::holds_alternative<double>(*readings[i]);
   has_codes |= looks_like_code(cell);
-  has_altered_keys |= use.is_key && !prints_back(*readings[own], cell);
+  has_altered_keys |= use.is_key && !round_trips(*readings[chosen], cell);
   has_local_forms |= use.is_key && !number_in<double>(cell);
 }
 
-bool ColumnSurvey::Tally::is_text() const {
+bool ColumnSurvey::ColumnStats::is_text() const {
   if (use.is_number) return has_altered_keys && !has_local_forms;
   const bool is_of_one_kind = (flags > 0) != (numbers > 0);
   return use.is_text || texts.count > 0 || has_codes || has_altered_keys || !is_of_one_kind;
@@ -86,10 +86,10 @@ void ColumnSurvey::add(const RawRecord& record) {
     origin_ = record.origin;
     columns_.clear();
     for (const std::string& name : header.names) {
-      const auto [tally, is_new] = tallies_[header.delimiter].try_emplace(name);
+      const auto [stats, is_new] = stats_[header.delimiter].try_emplace(name);
       if (is_new)
-        tally->second.use = std::ranges::count(options_.texts, name) > 0 ? FieldUse{.is_text = true} : use_of_(name);
-      columns_.push_back(&tally->second);
+        stats->second.use = std::ranges::count(options_.texts, name) > 0 ? FieldUse{.is_text = true} : use_of_(name);
+      columns_.push_back(&stats->second);
     }
   }
   try {
@@ -102,18 +102,18 @@ void ColumnSurvey::add(const RawRecord& record) {
 
 std::optional<char> ColumnSurvey::decimal_mark_for(char delimiter) const {
   if (options_.has_decimal_comma) return *options_.has_decimal_comma ? ',' : '.';
-  std::array<std::uint64_t, 2> sure{};
-  std::array<std::uint64_t, 2> doubtful{};
-  for (const auto& [name, tally] : tallies_.at(delimiter)) {
-    for (std::size_t i = 0; i < sure.size() && !tally.is_text(); ++i) {
-      sure[i] += tally.sure[i];
-      doubtful[i] += tally.doubtful[i].count;
+  std::array<std::uint64_t, 2> unambiguous{};
+  std::array<std::uint64_t, 2> ambiguous{};
+  for (const auto& [name, stats] : stats_.at(delimiter)) {
+    for (std::size_t i = 0; i < unambiguous.size() && !stats.is_text(); ++i) {
+      unambiguous[i] += stats.unambiguous[i];
+      ambiguous[i] += stats.ambiguous[i].count;
     }
   }
-  if (sure[0] != sure[1]) return sure[0] > sure[1] ? '.' : ',';
-  // Spreadsheets part cells by semicolons where the comma is the decimal mark.
+  if (unambiguous[0] != unambiguous[1]) return unambiguous[0] > unambiguous[1] ? '.' : ',';
+  // Spreadsheets separate cells with semicolons where the comma is the decimal mark.
   const std::size_t usual = delimiter == ';' ? 1 : 0;
-  if (sure[0] > 0 || doubtful[usual] > 0 || doubtful[1 - usual] == 0) return kDecimalMarks[usual];
+  if (unambiguous[0] > 0 || ambiguous[usual] > 0 || ambiguous[1 - usual] == 0) return kDecimalMarks[usual];
   return std::nullopt;
 }
 
@@ -121,27 +121,28 @@ std::vector<std::string> ColumnSurvey::decide() {
   std::vector<std::string> warnings;
   std::set<std::string> texts;
   std::set<std::string> reals;
-  for (const auto& [delimiter, columns] : tallies_) {
+  for (const auto& [delimiter, columns] : stats_) {
     const std::optional<char> mark = decimal_mark_for(delimiter);
-    const std::size_t own = mark == ',' ? 1 : 0;
-    for (const auto& [name, tally] : columns) {
-      types_[{name, delimiter}] = {.decimal_mark = kDecimalMarks[own], .has_other_mark = tally.sure[1 - own] > 0};
-      if (tally.has_reals[own]) reals.insert(name);
-      if (tally.is_text() &&
-          (tally.use.is_text || tally.texts.count + tally.flags + tally.numbers + tally.placeholders > 0))
+    const std::size_t chosen = mark == ',' ? 1 : 0;
+    for (const auto& [name, stats] : columns) {
+      types_[{name, delimiter}] = {.decimal_mark = kDecimalMarks[chosen],
+                                   .has_other_mark = stats.unambiguous[1 - chosen] > 0};
+      if (stats.has_reals[chosen]) reals.insert(name);
+      if (stats.is_text() &&
+          (stats.use.is_text || stats.texts.count + stats.flags + stats.numbers + stats.placeholders > 0))
         texts.insert(name);
-      if (!tally.use.is_key && !tally.use.is_number && tally.texts.count > 0 && !tally.has_codes &&
-          tally.texts.count * kNumbersForEachStrayText <= tally.numbers) {
+      if (!stats.use.is_key && !stats.use.is_number && stats.texts.count > 0 && !stats.has_codes &&
+          stats.texts.count * kNumbersForEachStrayText <= stats.numbers) {
         warnings.push_back(fmt::format("{}: '{}' is no number, so all of the column {} is read as text",
-                                       tally.texts.place, tally.texts.first, name));
+                                       stats.texts.place, stats.texts.first, name));
       }
-      const Cells& doubtful = tally.doubtful[delimiter == ';' ? 0 : 1];
-      if (mark || doubtful.count == 0 || tally.is_text()) continue;
-      const std::string doubt =
+      const CellSample& ambiguous = stats.ambiguous[delimiter == ';' ? 0 : 1];
+      if (mark || ambiguous.count == 0 || stats.is_text()) continue;
+      const std::string message =
           fmt::format("{}: its {} is {}, which may have decimals or a mark between thousands; give {} or false",
-                      doubtful.place, name, doubtful.first, option_text("decimal_comma", "true"));
-      if (tally.use.is_number) fail(ErrorCode::kBadRequest, "{}", doubt);
-      warnings.push_back(doubt + ". Until then the column is read as text");
+                      ambiguous.place, name, ambiguous.first, option_text("decimal_comma", "true"));
+      if (stats.use.is_number) fail(ErrorCode::kBadRequest, "{}", message);
+      warnings.push_back(message + ". Until then the column is read as text");
       texts.insert(name);
     }
   }

@@ -1,4 +1,4 @@
-// Gives each column of CSV one type, from all its cells in all files and from what the run does with it.
+// Infers one type for each CSV column, from its cells in all files and from how the run uses it.
 #pragma once
 
 #include <functional>
@@ -10,19 +10,19 @@
 
 namespace skimdex {
 
-/// How the cells of one column are read.
+/// Says how the cells of one column are parsed.
 struct ColumnType {
-  /// A column of flags counts as one of integers.
+  /// A column of booleans has the kind kInteger.
   enum class Kind : std::uint8_t { kText, kInteger, kReal };
 
   Kind kind = Kind::kText;
   char decimal_mark = '.';
-  /// Whether an empty cell is an empty text, and not missing.
+  /// If true, an empty cell is an empty string and not a missing value.
   bool keeps_empty_text = false;
-  /// Whether other cells of the column have the other decimal mark, so that one such as 1.012 cannot be told.
+  /// True if some cells of the column use the other decimal mark, which makes a cell such as 1.012 ambiguous.
   bool has_other_mark = false;
 
-  /// Among numbers and flags, any other cell stays text. Throws ErrorCode::kDamaged for a wrong decimal mark.
+  /// Parses a cell. Non-numbers in a numeric column stay text. Throws ErrorCode::kDamaged for a wrong decimal mark.
   [[nodiscard]] FieldValue value_of(const std::string& column, std::string cell) const;
 };
 
@@ -33,16 +33,16 @@ class ColumnSurvey {
   /// `options` must outlive this object.
   ColumnSurvey(const TableOptions& options, UseOf use_of) : options_(options), use_of_(std::move(use_of)) {}
 
-  /// Passes over a record that is no well-formed row of CSV.
+  /// Ignores a record that is not a well-formed CSV row.
   void add(const RawRecord& record);
-  /// After the last row. Returns warnings, and throws ErrorCode::kBadRequest if numbers that are needed are ambiguous.
+  /// Chooses the types, and returns warnings. Throws ErrorCode::kBadRequest if needed numbers are ambiguous.
   std::vector<std::string> decide();
-  /// After decide(). Thread-safe.
+  /// May be called only after decide(). Thread-safe.
   [[nodiscard]] ColumnType type_of(const std::string& column, char delimiter) const;
 
  private:
-  /// Some cells that are alike, and the first of them.
-  struct Cells {
+  /// Counts the cells of one category, and keeps the first as an example for messages.
+  struct CellSample {
     std::uint64_t count = 0;
     std::string first;
     std::string place;
@@ -50,37 +50,37 @@ class ColumnSurvey {
     void add(std::string_view cell, const RawRecord& record);
   };
 
-  /// What one column holds in the files of one delimiter. Those of two entries are by decimal mark: point, then comma.
-  struct Tally {
+  /// Describes one column across the files with one delimiter. Arrays are indexed by decimal mark: point, then comma.
+  struct ColumnStats {
     FieldUse use;
-    Cells texts;
+    CellSample texts;
     std::uint64_t flags = 0;
     std::uint64_t numbers = 0;
     std::uint64_t placeholders = 0;
-    /// Those that are numbers with this mark alone, as 3,5 is with a comma.
-    std::array<std::uint64_t, 2> sure{};
-    /// Those that have this mark and are numbers either way, as 1,250 is.
-    std::array<Cells, 2> doubtful;
+    /// Counts the cells that are numbers only with this mark, as 3,5 is with a comma.
+    std::array<std::uint64_t, 2> unambiguous{};
+    /// Counts the cells that contain this mark and are numbers with either mark, such as 1,250.
+    std::array<CellSample, 2> ambiguous;
     std::array<bool, 2> has_reals{};
     bool has_codes = false;
     bool has_altered_keys = false;
-    /// Whether some number needs this reader, since an expression could not read it from its text.
+    /// True if some key has a locale's number format, which an expression could not parse from text.
     bool has_local_forms = false;
 
     void add(std::string_view cell, const RawRecord& record);
     [[nodiscard]] bool is_text() const;
   };
-  using Tallies = std::map<char, std::map<std::string, Tally>>;
+  using StatsByDelimiter = std::map<char, std::map<std::string, ColumnStats>>;
 
-  /// Nothing if the cells of files with this delimiter do not tell.
+  /// Returns nullopt if the files with this delimiter leave the decimal mark ambiguous.
   [[nodiscard]] std::optional<char> decimal_mark_for(char delimiter) const;
 
   const TableOptions& options_;
   UseOf use_of_;
-  Tallies tallies_;
-  /// Those of the columns of the last record's file.
+  StatsByDelimiter stats_;
+  /// These cache the last record's file, and the statistics of its columns.
   std::shared_ptr<const RecordOrigin> origin_;
-  std::vector<Tally*> columns_;
+  std::vector<ColumnStats*> columns_;
   std::vector<std::string> cells_;
   std::map<std::pair<std::string, char>, ColumnType> types_;
 };

@@ -14,7 +14,7 @@
 namespace skimdex {
 namespace {
 
-/// Where two fit alike, the first wins: a comma may be a decimal mark, or part of a title.
+/// If two delimiters fit equally well, the earlier wins, since a comma may be a decimal mark or part of a title.
 constexpr std::string_view kDelimiters = "\t;|,";
 constexpr std::size_t kMostRowsToJudge = 200;
 constexpr std::size_t kMostTitles = 100;
@@ -24,19 +24,19 @@ struct NumberedLine {
   std::string_view text;
 };
 
-/// A line as one delimiter cuts it.
-struct CutLine {
+/// Holds the cells of a line for one choice of delimiter.
+struct SplitLine {
   std::vector<std::string> cells;
   std::size_t filled = 0;
-  /// Numbers and dates, which no header has.
+  /// Counts the numbers and dates. A header has none.
   std::size_t values = 0;
   bool follows_blank_line = false;
 };
 
 bool is_any_number(std::string_view cell) { return number_in_cell(cell, '.') || number_in_cell(cell, ','); }
 
-CutLine cut_line(std::string_view text, char delimiter) {
-  CutLine line;
+SplitLine split_line(std::string_view text, char delimiter) {
+  SplitLine line;
   split_cells(text, delimiter, line.cells);
   for (std::string& cell : line.cells) {
     cell = std::string(trimmed(cell));
@@ -46,8 +46,8 @@ CutLine cut_line(std::string_view text, char delimiter) {
   return line;
 }
 
-/// Those that have a cell. A spreadsheet's line "sep=;" sets `delimiter`. Comments above the table are left out, and
-/// the last of them goes into `comment`.
+/// Returns the first lines that have a non-empty cell. A spreadsheet's line "sep=;" sets `delimiter`. Comments above
+/// the table are skipped, and the last of them is stored in `comment`.
 std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimiter, NumberedLine& comment) {
   std::vector<NumberedLine> lines;
   for (std::uint64_t number = 1; !text.empty() && lines.size() < kMostRowsToJudge; ++number) {
@@ -64,7 +64,7 @@ std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimite
   return lines;
 }
 
-/// The one that gives the most lines the same number of cells, and then the most cells. A line of names must have it.
+/// Picks the delimiter that gives the most lines of equal width, then the most cells. It must split some line of names.
 char likeliest_delimiter(std::span<const NumberedLine> lines) {
   char best = ',';
   std::pair<std::size_t, std::size_t> best_fit;
@@ -73,7 +73,7 @@ char likeliest_delimiter(std::span<const NumberedLine> lines) {
     std::map<std::size_t, std::size_t> lines_by_width;
     bool has_names = false;
     for (const NumberedLine& line : lines) {
-      if (split_cells(line.text, delimiter, cells) != CsvRow::kWhole || cells.size() < 2) continue;
+      if (split_cells(line.text, delimiter, cells) != CsvRowState::kComplete || cells.size() < 2) continue;
       has_names = has_names || std::ranges::none_of(cells, is_any_number);
       ++lines_by_width[cells.size()];
     }
@@ -86,11 +86,11 @@ char likeliest_delimiter(std::span<const NumberedLine> lines) {
   return best;
 }
 
-bool is_labelled_value(const CutLine& line) { return line.cells[0].ends_with(':'); }
+bool is_labelled_value(const SplitLine& line) { return line.cells[0].ends_with(':'); }
 
-/// Whether `line` may stand above `header`, as "Card payments" and "Exported:,2026-03-04" do. Where the rows
-/// `have_values` and the header has none, that is surely the header, and any narrower line is a title.
-bool is_title_of(const CutLine& line, const CutLine& header, bool have_values) {
+/// Returns true if `line` may be a title above `header`, such as "Card payments" or "Exported:,2026-03-04". If the rows
+/// `have_values` and the header has none, the header is certain, and any narrower line is a title.
+bool is_title_of(const SplitLine& line, const SplitLine& header, bool have_values) {
   if (is_labelled_value(line)) return true;
   if (have_values && header.follows_blank_line && line.values == 0) return true;
   // pandas leaves the first cell of its header empty.
@@ -98,17 +98,17 @@ bool is_title_of(const CutLine& line, const CutLine& header, bool have_values) {
   return width < header.filled && (have_values || 2 * width <= header.filled || line.values > 0);
 }
 
-/// The last line of names that has only titles above it, and that the rows below it fit; or else the first line.
-std::size_t place_of_header(std::span<const CutLine> lines) {
+/// Returns the index of the last line of names that has only titles above it and fits the rows below it, or else 0.
+std::size_t header_index(std::span<const SplitLine> lines) {
   for (std::size_t place = std::max<std::size_t>(lines.size(), 2) - 2; place > 0; --place) {
-    const CutLine& header = lines[place];
+    const SplitLine& header = lines[place];
     if (header.values > 0 || is_labelled_value(header) || place > kMostTitles) continue;
     const auto most_rows = [rows = lines.subspan(place + 1)](const auto& test) {
       return 2 * std::ranges::count_if(rows, test) >= std::ssize(rows);
     };
-    const bool have_values = most_rows([](const CutLine& row) { return row.values > 0; });
-    const auto is_title = [&](const CutLine& line) { return is_title_of(line, header, have_values); };
-    const auto fits = [&](const CutLine& row) {
+    const bool have_values = most_rows([](const SplitLine& row) { return row.values > 0; });
+    const auto is_title = [&](const SplitLine& line) { return is_title_of(line, header, have_values); };
+    const auto fits = [&](const SplitLine& row) {
       return row.cells.size() >= header.filled && row.filled <= header.filled + 1;
     };
     if (std::ranges::all_of(lines.first(place), is_title) && most_rows(fits)) return place;
@@ -116,10 +116,10 @@ std::size_t place_of_header(std::span<const CutLine> lines) {
   return 0;
 }
 
-/// Whether a line that starts with # names the columns, as "#,card" does, or "# x,y" above rows of numbers.
-bool is_header(const CutLine& comment, std::span<const CutLine> rows) {
+/// Returns true if a line that starts with # names the columns, as "#,card" does, or "# x,y" above rows of numbers.
+bool is_header(const SplitLine& comment, std::span<const SplitLine> rows) {
   if (comment.values > 0 || comment.cells.size() != rows[0].cells.size()) return false;
-  const auto has_values = [](const CutLine& row) { return row.values > 0; };
+  const auto has_values = [](const SplitLine& row) { return row.values > 0; };
   return has_values(rows[0]) ||
          (comment.filled > 1 && !comment.cells[0].starts_with("# ") && std::ranges::none_of(rows, has_values));
 }
@@ -127,7 +127,7 @@ bool is_header(const CutLine& comment, std::span<const CutLine> rows) {
 void require_names(const CsvHeader& header, std::string_view line) {
   if (!is_utf8(line))
     fail(ErrorCode::kBadRequest, "it is not UTF-8; name its encoding, as in {}", option_text("encoding", "GBK"));
-  if (std::vector<std::string> cells; split_cells(line, header.delimiter, cells) != CsvRow::kWhole)
+  if (std::vector<std::string> cells; split_cells(line, header.delimiter, cells) != CsvRowState::kComplete)
     fail(ErrorCode::kBadRequest, "the quotes of the header do not pair up");
   std::set<std::string_view> seen;
   for (const std::string& name : header.names) {
@@ -163,21 +163,23 @@ std::optional<CsvHeader> find_header(std::string_view start, const std::string& 
     all.push_back(comment);
     delimiter = likeliest_delimiter(all);
   }
-  std::vector<CutLine> cut{cut_line(lines[0].text, delimiter)};
+  std::vector<SplitLine> split{split_line(lines[0].text, delimiter)};
   // Most files start with a header that is as wide as any row, and need no closer look.
   std::vector<std::string> cells;
   const auto is_wider = [&](const NumberedLine& line) {
     split_cells(line.text, delimiter, cells);
-    return cells.size() - std::ranges::count(cells, "") > cut[0].filled;
+    return cells.size() - std::ranges::count(cells, "") > split[0].filled;
   };
   const bool is_plain =
-      lines.back().number == lines.size() && !is_labelled_value(cut[0]) && std::ranges::none_of(lines, is_wider);
+      lines.back().number == lines.size() && !is_labelled_value(split[0]) && std::ranges::none_of(lines, is_wider);
   for (std::size_t i = 1; !is_plain && i < lines.size(); ++i)
-    cut.emplace_back(cut_line(lines[i].text, delimiter)).follows_blank_line = lines[i].number > lines[i - 1].number + 1;
-  const std::size_t place = place_of_header(cut);
+    split.emplace_back(split_line(lines[i].text, delimiter)).follows_blank_line =
+        lines[i].number > lines[i - 1].number + 1;
+  const std::size_t place = header_index(split);
   NumberedLine line = lines[place];
-  CsvHeader header{delimiter, line.number, cut[place].cells};
-  if (CutLine names = cut_line(comment.text, delimiter); comment.number > 0 && place == 0 && is_header(names, cut)) {
+  CsvHeader header{delimiter, line.number, split[place].cells};
+  if (SplitLine names = split_line(comment.text, delimiter);
+      comment.number > 0 && place == 0 && is_header(names, split)) {
     if (names.cells[0] != "#") names.cells[0] = std::string(trimmed(std::string_view(names.cells[0]).substr(1)));
     header = {delimiter, comment.number, std::move(names.cells)};
     line = comment;

@@ -7,19 +7,19 @@
 namespace skimdex {
 namespace {
 
-bool parts_records(char c) { return c == ',' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+bool is_record_separator(char c) { return c == ',' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 }  // namespace
 
-bool JsonCutter::starts_record(char c) {
-  if (c != (is_in_array_ ? ']' : '[')) return !parts_records(c);
+bool JsonSplitter::starts_record(char c) {
+  if (c != (is_in_array_ ? ']' : '[')) return !is_record_separator(c);
   is_in_array_ = !is_in_array_;
   return false;
 }
 
-bool JsonCutter::ends_record(char c) {
+bool JsonSplitter::ends_record(char c) {
   if (is_in_text_) {
-    // A text holds no line end, so one that lacks its closing quote spoils no further line.
+    // A JSON string cannot hold a line end, so a missing closing quote spoils only its own line.
     is_in_text_ = c != '\n' && (c != '"' || is_escaped_);
     is_escaped_ = is_in_text_ && c == '\\' && !is_escaped_;
     return false;
@@ -31,13 +31,13 @@ bool JsonCutter::ends_record(char c) {
   return depth_ == 0;
 }
 
-void JsonCutter::add_record(std::vector<RawRecord>& records) {
+void JsonSplitter::add_record(std::vector<RawRecord>& records) {
   RawRecord& record = records.emplace_back(RawRecord{origin_, record_line_, std::exchange(record_, {})});
   if (record.bytes.size() <= kLongestLineBytes) return;
   record = {origin_, record_line_, "", fmt::format("the record has more than {} MiB", kLongestLineBytes >> 20)};
 }
 
-void JsonCutter::feed(std::string_view text, std::vector<RawRecord>& records) {
+void JsonSplitter::feed(std::string_view text, std::vector<RawRecord>& records) {
   for (const char c : text) {
     const bool is_in_bare_value = !record_.empty() && depth_ == 0 && !is_in_text_;
     const bool ends_bare_value = c == '\n' || c == '\r' || c == '{' || (is_in_array_ && (c == ',' || c == ']'));
@@ -51,7 +51,7 @@ void JsonCutter::feed(std::string_view text, std::vector<RawRecord>& records) {
   }
 }
 
-void JsonCutter::finish(std::vector<RawRecord>& records) {
+void JsonSplitter::finish(std::vector<RawRecord>& records) {
   if (record_.empty() && !is_in_array_) return;
   if (depth_ == 0 && !record_.empty()) add_record(records);
   if (depth_ > 0) {

@@ -4,19 +4,19 @@
 
 namespace skimdex {
 
-/// Cuts JSON that is not one record a line into records: the items of an array, or objects that follow each other.
-/// It holds only one record at a time. Whatever else stands between them becomes a record too, and so a fault.
-class JsonCutter {
+/// Splits JSON that is not JSON Lines into records: the items of an array, or concatenated objects. It buffers only one
+/// record at a time. Any other text between them also becomes a record, which then fails to parse.
+class JsonSplitter {
  public:
-  explicit JsonCutter(std::string name) : origin_(std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)})) {}
+  explicit JsonSplitter(std::string name) : origin_(std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)})) {}
 
   void feed(std::string_view text, std::vector<RawRecord>& records);
   void finish(std::vector<RawRecord>& records);
 
  private:
-  /// Takes a character that is part of no record so far. Returns whether it starts one.
+  /// Consumes a character between records. Returns true if it starts a record.
   bool starts_record(char c);
-  /// Takes the next character of the record. Returns whether that was its last.
+  /// Consumes the next character of a record. Returns true if it ends the record.
   bool ends_record(char c);
   void add_record(std::vector<RawRecord>& records);
 

@@ -10,8 +10,7 @@ TableDecoder::TableDecoder(TableOptions options, Source source, const RunOptions
     : options_(std::move(options)), source_(std::move(source)), run_(run) {
   const bool are_live = !source_.read_again;
   FieldUse of_time = source_.use_of("time");
-  of_time.is_time =
-      options_.says_how_to_read_times() || (of_time.is_time && std::ranges::count(source_.times, "time") > 0);
+  of_time.is_time = options_.has_time_options() || (of_time.is_time && std::ranges::count(source_.times, "time") > 0);
   if (of_time.is_time) times_.emplace_back("time", of_time, options_, are_live);
   for (const std::string& name : source_.times) {
     TableOptions own = options_;
@@ -45,7 +44,7 @@ std::vector<ColumnType> TableDecoder::types_of(const RecordOrigin& origin) const
 }
 
 Event TableDecoder::event_of_row(const RawRecord& record) const {
-  // Rows come file after file, and each file's origin belongs to one decoder.
+  // The types are cached by origin: rows come file by file, and each origin belongs to one decoder.
   thread_local std::shared_ptr<const RecordOrigin> origin;
   thread_local std::vector<ColumnType> types;
   thread_local std::vector<std::string> cells;
@@ -80,11 +79,11 @@ Event TableDecoder::plain_event_of(const RawRecord& record) const {
   }
 }
 
-const TableDecoder::Clues* TableDecoder::clues() const {
+const TableDecoder::Evidence* TableDecoder::evidence() const {
   if (!source_.read_again) return nullptr;
-  const std::scoped_lock lock(clues_mutex_);
-  if (clues_) return &*clues_;
-  Clues found{std::vector<TimeClues>(times_.size())};
+  const std::scoped_lock lock(evidence_mutex_);
+  if (evidence_) return &*evidence_;
+  Evidence found{std::vector<TimeEvidence>(times_.size())};
   source_.read_again([&](const RawRecord& record) {
     if (!record.fault.empty() || record.origin->encoding == Encoding::kStream) return;
     Event event;
@@ -100,7 +99,7 @@ const TableDecoder::Clues* TableDecoder::clues() const {
       if (std::holds_alternative<std::string>(field.value)) found.texts.insert(field.name);
     }
   });
-  return &clues_.emplace(std::move(found));
+  return &evidence_.emplace(std::move(found));
 }
 
 std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t place) const {
@@ -108,11 +107,11 @@ std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t 
   const bool is_main = name == "time" && use.is_time;
   std::optional<FieldValue> given = reader.time_as_given(event);
   if (!given) return is_main && event.find(name) != nullptr ? std::optional(FieldValue()) : std::nullopt;
-  // Of any other text, the expression that takes it will say what is wrong.
+  // If the value does not look like a time, the expression that uses it will report the error.
   const bool is_number = real_of(*given).has_value();
   if (!is_main && !(use.is_time && is_number) && !reader.looks_like_time(*given)) return std::nullopt;
   const std::optional<std::string> text =
-      reader.read(*given, [&] { return clues() != nullptr ? &clues()->times[place] : nullptr; });
+      reader.read(*given, [&] { return evidence() != nullptr ? &evidence()->times[place] : nullptr; });
   if (!text) return is_main ? given : std::nullopt;
   const bool is_rescaled = is_number && std::abs(static_cast<double>(time_in(*text)) / kSecond - *real_of(*given)) > 1;
   if (is_rescaled && use.is_number && options_.time_format.empty()) {
@@ -128,15 +127,15 @@ std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t 
 Event TableDecoder::event_of(const RawRecord& record) const {
   Event event = plain_event_of(record);
   for (Field& field : event.fields) {
-    const bool is_word = is_not_finite(field.value) && record.origin->encoding != Encoding::kCsv;
-    const Clues* all = is_word && !source_.use_of(field.name).is_number ? clues() : nullptr;
+    const bool is_json_non_finite = is_not_finite(field.value) && record.origin->encoding != Encoding::kCsv;
+    const Evidence* all = is_json_non_finite && !source_.use_of(field.name).is_number ? evidence() : nullptr;
     const bool is_text =
         (all != nullptr && all->texts.contains(field.name)) ||
         (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 && real_of(field.value));
     if (is_text) field.value = plain_text(field.value);
   }
   try {
-    // The first is read before the others are set and set after they are read, since they may share a column.
+    // The first time field is read first and written last, since it may share a column with the others.
     std::optional<FieldValue> first = times_.empty() ? std::nullopt : time_of(event, 0);
     for (std::size_t i = 1; i < times_.size(); ++i) {
       if (std::optional<FieldValue> time = time_of(event, i)) event.set(times_[i].name, std::move(*time));

@@ -10,18 +10,17 @@
 
 namespace skimdex {
 
-/// Turns the records of one source's tables into events. Where a record cannot be read rightly by itself, it first
-/// looks through all of them: for the types of CSV's columns, for ambiguous times, and for JSON's text "nan".
-/// Thread-safe.
+/// Turns the records of one source's tables into events. If a record cannot be interpreted alone, the decoder first
+/// scans all records: for the types of CSV columns, for ambiguous times, and for the JSON string "nan". Thread-safe.
 class TableDecoder {
  public:
   using RecordVisitor = std::function<void(const RawRecord&)>;
 
   struct Source {
     ColumnSurvey::UseOf use_of;
-    /// The fields that are or may be times. If `time` is one, each event gets that field from whichever column has it.
+    /// Lists the fields that may be times. If `time` is listed, it is filled from whichever column holds the time.
     std::vector<std::string> times;
-    /// Gives all records of the source anew. Null if they come only once, which CSV must not.
+    /// Reads all records again. It is null if the source can be read only once, which is not allowed for CSV.
     std::function<void(const RecordVisitor&)> read_again;
   };
 
@@ -29,20 +28,19 @@ class TableDecoder {
   TableDecoder(TableOptions options, Source source, const RunOptions& run);
 
   [[nodiscard]] const TableOptions& options() const { return options_; }
-  /// Of a record of CSV or JSON. Throws ErrorCode::kDamaged with the bare cause, or ErrorCode::kBadRequest with the
-  /// place if the table cannot be read without a further option.
+  /// Decodes a CSV or JSON record. Throws ErrorCode::kDamaged with only the cause for a bad record, and
+  /// ErrorCode::kBadRequest with the location if the table cannot be read without a further option.
   [[nodiscard]] Event event_of(const RawRecord& record) const;
 
  private:
-  /// What all events show together.
-  struct Clues {
-    /// In step with `times_`.
-    std::vector<TimeClues> times;
-    /// The fields of JSON that hold texts.
+  /// Holds what a scan of all records has found.
+  struct Evidence {
+    /// Has one entry for each of `times_`.
+    std::vector<TimeEvidence> times;
+    /// Names the fields that hold a string in some record.
     std::set<std::string> texts;
   };
 
-  /// A field that is read as a time.
   struct TimeField {
     TimeField(std::string field, FieldUse its_use, TableOptions options, bool are_live)
         : name(std::move(field)), use(its_use), reader(std::move(options), are_live) {}
@@ -52,13 +50,13 @@ class TableDecoder {
     TimeReader reader;
   };
 
-  /// Nothing if the field with this place in `times_` is to stay as it is.
+  /// Returns the new value of the field `times_[place]`, or nullopt if the field stays unchanged.
   [[nodiscard]] std::optional<FieldValue> time_of(const Event& event, std::size_t place) const;
   [[nodiscard]] Event plain_event_of(const RawRecord& record) const;
   [[nodiscard]] Event event_of_row(const RawRecord& record) const;
   [[nodiscard]] std::vector<ColumnType> types_of(const RecordOrigin& origin) const;
-  /// Null if the records come only once.
-  [[nodiscard]] const Clues* clues() const;
+  /// Scans all records on the first call. Returns null if the source can be read only once.
+  [[nodiscard]] const Evidence* evidence() const;
 
   TableOptions options_;
   Source source_;
@@ -66,8 +64,8 @@ class TableDecoder {
   std::deque<TimeField> times_;
   mutable std::mutex columns_mutex_;
   mutable std::optional<ColumnSurvey> columns_;
-  mutable std::mutex clues_mutex_;
-  mutable std::optional<Clues> clues_;
+  mutable std::mutex evidence_mutex_;
+  mutable std::optional<Evidence> evidence_;
 };
 
 }  // namespace skimdex

@@ -11,13 +11,13 @@
 namespace skimdex {
 namespace {
 
-/// Its events then stay in the CPU's cache.
+/// The events of a piece of this size fit in the CPU's cache.
 constexpr std::size_t kPieceBytes = 64 << 10;
-constexpr int kPipePatienceMs = 50;
+constexpr int kPipePollTimeoutMs = 50;
 
-/// As a ByteSource does.
+/// Returns the next bytes, an empty view if none have arrived yet, or nullopt at the end.
 std::optional<std::string_view> read_pipe(const Descriptor& pipe, std::string& piece, const std::string& path) {
-  if (pollfd input{pipe.number(), POLLIN}; pipe.number() >= 0 && ::poll(&input, 1, kPipePatienceMs) <= 0) return "";
+  if (pollfd input{pipe.number(), POLLIN}; pipe.number() >= 0 && ::poll(&input, 1, kPipePollTimeoutMs) <= 0) return "";
   piece.resize(kPieceBytes);
   const ssize_t got = ::read(pipe.number(), piece.data(), piece.size());
   if (got < 0) fail_errno("read", path);
@@ -42,9 +42,9 @@ void TableFile::take_from_pipe() {
   while (start_.size() < kPieceBytes && (bytes = read_pipe(*file_, piece, path_))) {
     keep_waiting();
     start_ += *bytes;
-    if (!form_ && starts_as_events(start_)) return;
+    if (!form_ && is_streamable(start_)) return;
   }
-  // The open file outlasts its folder.
+  // The temporary folder is deleted at once, and the open file stays usable.
   Descriptor copy = open_file(ScratchFolder(std::filesystem::temp_directory_path()).path() / "table", O_RDWR | O_CREAT);
   write_all(copy, std::exchange(start_, {}), "a temporary file");
   while (bytes && (bytes = read_pipe(*file_, piece, path_))) {

@@ -1,4 +1,4 @@
-// What a table's file cannot tell by itself. docs/tables.md explains each option.
+// Holds the settings that cannot be detected from a table's file. docs/tables.md explains each option.
 #pragma once
 
 #include <algorithm>
@@ -12,29 +12,27 @@ namespace skimdex {
 struct TableOptions {
   enum class TotalRow : std::uint8_t { kRefuse, kSkip, kKeep };
 
-  /// The column of the time, or those of its date and its time of day.
+  /// Names the time column, or the two columns of the date and the time of day.
   std::vector<std::string> time;
   std::string time_format;
   std::string time_zone;
-  /// The columns that hold text, even where it looks like a number.
+  /// Names the columns that hold text, even where it looks like a number.
   std::vector<std::string> texts;
-  /// A name that iconv knows. Empty for UTF-8.
+  /// The encoding is a name that iconv knows, or empty for UTF-8.
   std::string encoding;
   std::optional<bool> has_decimal_comma;
   TotalRow total_row = TotalRow::kRefuse;
-  /// The names that the run uses. A column of CSV that differs from one only in case takes that spelling.
+  /// Lists the field names that the run uses. A CSV column that differs from one only in case takes that spelling.
   std::vector<std::string> used_names;
 
-  [[nodiscard]] bool says_how_to_read_times() const {
-    return !time.empty() || !time_format.empty() || !time_zone.empty();
-  }
+  [[nodiscard]] bool has_time_options() const { return !time.empty() || !time_format.empty() || !time_zone.empty(); }
 };
 
-/// An option with this value, for a message: as a pipeline has it, and as a command does.
-inline std::string option_text(std::string key, const std::string& value) {
-  const std::string in_yaml = "`" + key + ": " + (value.starts_with('%') ? '"' + value + '"' : value) + "`";
+/// Spells an option for a message, in YAML and as a flag. With `may_quote`, a leading % is quoted as YAML requires.
+inline std::string option_text(std::string key, const std::string& value, bool may_quote = true) {
+  const std::string yaml = "`" + key + ": " + (may_quote && value.starts_with('%') ? '"' + value + '"' : value) + "`";
   std::ranges::replace(key, '_', '-');
-  return in_yaml + " (--" + key + " " + value + ")";
+  return yaml + " (--" + key + " " + value + ")";
 }
 
 }  // namespace skimdex

@@ -7,14 +7,14 @@
 namespace skimdex {
 namespace {
 
-/// A CSV file's titles, its header and some rows must lie within so many bytes.
-constexpr std::size_t kBytesToJudge = 64 << 10;
+/// A CSV file's titles, its header and some rows must lie within this many bytes.
+constexpr std::size_t kFormatDetectionBytes = 64 << 10;
 /// An average or a footer may follow a total.
 constexpr std::size_t kRowsNearEnd = 4;
 
 bool is_stream_start(std::string_view start) { return start.starts_with(kStreamMagic[0]); }
 
-void take_used_spellings(const std::vector<std::string>& used, std::vector<std::string>& names) {
+void adopt_used_spellings(const std::vector<std::string>& used, std::vector<std::string>& names) {
   for (const std::string& wanted : used) {
     const auto is_other_spelling = [&](const std::string& name) {
       return lower_case(name) == lower_case(wanted) && std::ranges::count(used, name) == 0;
@@ -24,7 +24,7 @@ void take_used_spellings(const std::vector<std::string>& used, std::vector<std::
   }
 }
 
-/// Whether JSON that starts so is other than one record a line. Nothing if more of it must come first.
+/// Returns true if JSON that starts with `start` is not JSON Lines, or nullopt if more input is needed.
 std::optional<bool> is_spread_over_lines(std::string_view start) {
   // Lines of other text, such as a comment, tell nothing.
   while (!start.empty() && start[0] != '{' && start[0] != '[')
@@ -35,7 +35,7 @@ std::optional<bool> is_spread_over_lines(std::string_view start) {
   const std::string_view line = trimmed(start.substr(0, end));
   if (line.starts_with('[')) return true;
   if (line.ends_with('}') && end != std::string_view::npos) return false;
-  // Before a line that starts an object, it is a record that was cut short.
+  // If the next line starts an object, this line is a truncated JSON Lines record.
   return next.empty() ? std::nullopt : std::optional(!next.starts_with('{') || line.ends_with('['));
 }
 
@@ -49,7 +49,7 @@ std::optional<TableForm> table_form_by_name(std::string_view name) {
   return std::nullopt;
 }
 
-bool starts_as_events(std::string_view start) {
+bool is_streamable(std::string_view start) {
   const std::string_view text = trimmed(without_byte_order_mark(start));
   return is_stream_start(start) || text.starts_with('{') ||
          (!text.starts_with('[') && !is_gzip_or_zstd(start) && text.find("\n{") != std::string_view::npos);
@@ -68,25 +68,25 @@ bool TableReader::start(bool is_at_end) {
   }
   std::string_view text = without_byte_order_mark(start_);
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  if (!form_ && (starts_as_events(start_) || text.starts_with('['))) form_ = TableForm::kJson;
+  if (!form_ && (is_streamable(start_) || text.starts_with('['))) form_ = TableForm::kJson;
   if (form_ == TableForm::kJson) {
     const std::optional<bool> is_spread = is_spread_over_lines(text);
-    if (!is_spread && !is_at_end && start_.size() < kBytesToJudge) return false;
-    is_spread.value_or(false) ? void(cutter_.emplace(name_)) : void(splitter_.emplace(name_, Encoding::kJsonLines));
+    if (!is_spread && !is_at_end && start_.size() < kFormatDetectionBytes) return false;
+    is_spread.value_or(false) ? void(json_.emplace(name_)) : void(splitter_.emplace(name_, Encoding::kJsonLines));
     return true;
   }
-  const std::size_t last_end = start_.find_first_of("\r\n", kBytesToJudge);
+  const std::size_t last_end = start_.find_first_of("\r\n", kFormatDetectionBytes);
   if (last_end == std::string::npos && !has_enough) return false;
   std::optional<CsvHeader> header = find_header(std::string_view(start_).substr(0, last_end), name_);
   if (!header && !is_at_end)
-    fail(ErrorCode::kBadRequest, "{} has no header in its first {} KiB", name_, kBytesToJudge >> 10);
-  if (header) take_used_spellings(options_.used_names, header->names);
+    fail(ErrorCode::kBadRequest, "{} has no header in its first {} KiB", name_, kFormatDetectionBytes >> 10);
+  if (header) adopt_used_spellings(options_.used_names, header->names);
   form_ = TableForm::kCsv;
   splitter_.emplace(name_, header ? std::move(*header) : CsvHeader{.line = UINT64_MAX});
   return true;
 }
 
-void TableReader::judge_totals(std::vector<RawRecord>& records, std::size_t first, bool is_at_end) {
+void TableReader::handle_total_rows(std::vector<RawRecord>& records, std::size_t first, bool is_at_end) {
   records.insert(records.begin() + first, std::make_move_iterator(last_rows_.begin()),
                  std::make_move_iterator(last_rows_.end()));
   const std::size_t last = records.size() - std::min(records.size() - first, kRowsNearEnd);
@@ -110,17 +110,17 @@ void TableReader::judge_totals(std::vector<RawRecord>& records, std::size_t firs
 bool TableReader::next(std::vector<RawRecord>& records) {
   const std::optional<std::string_view> piece = text_.next();
   std::string_view text = piece.value_or("");
-  if (!splitter_ && !cutter_) {
+  if (!splitter_ && !json_) {
     start_ += text;
     if (!start(!piece)) return true;
-    text = cutter_ ? without_byte_order_mark(start_) : start_;
+    text = json_ ? without_byte_order_mark(start_) : start_;
   }
   const std::size_t first = records.size();
-  cutter_ ? cutter_->feed(text, records) : splitter_->feed(text, records);
+  json_ ? json_->feed(text, records) : splitter_->feed(text, records);
   const bool is_at_end = !piece || (splitter_ && splitter_->is_lost());
-  if (is_at_end) cutter_ ? cutter_->finish(records) : splitter_->finish(records);
+  if (is_at_end) json_ ? json_->finish(records) : splitter_->finish(records);
   if (form_ == TableForm::kCsv && options_.total_row != TableOptions::TotalRow::kKeep)
-    judge_totals(records, first, is_at_end);
+    handle_total_rows(records, first, is_at_end);
   return !is_at_end;
 }
 

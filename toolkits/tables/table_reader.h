@@ -6,31 +6,31 @@
 
 namespace skimdex {
 
-/// kJson is JSON Lines, an array, or objects that follow each other. It also takes a stream.
+/// kJson covers JSON Lines, an array, and concatenated objects. It also accepts a binary stream.
 enum class TableForm : std::uint8_t { kCsv, kJson, kStream };
 
-/// By the ending of its name, before any .gz or .zst.
+/// Detects the format from the file's extension, ignoring a final .gz or .zst.
 std::optional<TableForm> table_form_by_name(std::string_view name);
 
-/// Whether text that starts so has one event in each line or frame, so that none needs those after it to be read.
-bool starts_as_events(std::string_view start);
+/// Returns true if input that starts with `start` has one event in each line or frame, and so needs no look-ahead.
+bool is_streamable(std::string_view start);
 
-/// Cuts one file into records.
+/// Splits one file into records.
 class TableReader {
  public:
-  /// With no `form`, the first lines tell it. `options` must outlive this object.
+  /// Without a `form`, the format is detected from the first lines. `options` must outlive this object.
   TableReader(std::string name, ByteSource bytes, std::optional<TableForm> form, const TableOptions& options)
       : name_(std::move(name)), text_(name_, std::move(bytes), options.encoding), form_(form), options_(options) {}
 
-  /// Adds the records of the next piece, which may be none. Returns false once it has added the last. Throws
-  /// ErrorCode::kBadRequest if the file is no table.
+  /// Appends the records of the next piece of input, which may be none. Returns false after the last piece. Throws
+  /// ErrorCode::kBadRequest if the file is not a table.
   bool next(std::vector<RawRecord>& records);
 
  private:
-  /// Chooses how to cut the file. Returns false if more of it must come first.
+  /// Detects the format and creates the splitter. Returns false if more input is needed.
   bool start(bool is_at_end);
-  /// The last rows so far are held back in `last_rows_`, since a total is judged by how many rows follow it.
-  void judge_totals(std::vector<RawRecord>& records, std::size_t first, bool is_at_end);
+  /// Drops or flags rows of totals. The latest rows wait in `last_rows_`, since the test differs near the end.
+  void handle_total_rows(std::vector<RawRecord>& records, std::size_t first, bool is_at_end);
 
   std::string name_;
   TextReader text_;
@@ -39,7 +39,7 @@ class TableReader {
   std::string start_;
   /// At most one of these two is set.
   std::optional<Splitter> splitter_;
-  std::optional<JsonCutter> cutter_;
+  std::optional<JsonSplitter> json_;
   std::vector<RawRecord> last_rows_;
 };
 

@@ -8,8 +8,8 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kBytesThatTellCompression = 10;
-/// No encoding gives more bytes of UTF-8 than this for one of its own.
+constexpr std::size_t kCompressionMagicBytes = 10;
+/// No encoding needs more bytes of UTF-8 than this for one input byte.
 constexpr std::size_t kMostGrowth = 4;
 
 iconv_t open_converter(const std::string& encoding) {
@@ -32,12 +32,12 @@ TextReader::TextReader(std::string name, ByteSource bytes, const std::string& en
       encoding_(encoding),
       converter_(open_converter(encoding), ::iconv_close) {}
 
-std::optional<std::string_view> TextReader::next_unpacked() {
+std::optional<std::string_view> TextReader::next_decompressed() {
   if (!has_started_) {
     const std::optional<std::string_view> bytes = bytes_();
     has_ended_ = !bytes;
     start_ += bytes.value_or("");
-    if (bytes && start_.size() < kBytesThatTellCompression && !start_.ends_with('\n')) return "";
+    if (bytes && start_.size() < kCompressionMagicBytes && !start_.ends_with('\n')) return "";
     if (const std::string_view form = other_compression_of(start_); !form.empty()) {
       fail(ErrorCode::kBadRequest, "it is {}{}; a table is CSV or JSON, plain or in gzip or zstd", form,
            form == "ZIP" ? ", as a spreadsheet's own file is" : "");
@@ -73,7 +73,7 @@ std::string_view TextReader::converted(std::string_view bytes) {
 }
 
 std::optional<std::string_view> TextReader::next() try {
-  const std::optional<std::string_view> bytes = next_unpacked();
+  const std::optional<std::string_view> bytes = next_decompressed();
   if (!bytes && !unconverted_.empty()) fail(ErrorCode::kBadRequest, "it ends within a character of {}", encoding_);
   return bytes && converter_ ? converted(*bytes) : bytes;
 } catch (const Error& error) {

@@ -10,36 +10,35 @@
 
 namespace skimdex {
 
-/// Gives a file's next bytes, which last until the next call. They are empty if none have come yet, as on a pipe, and
-/// absent after the last.
+/// Returns a file's next bytes, valid until the next call: empty if none have arrived yet, and nullopt at the end.
 using ByteSource = std::function<std::optional<std::string_view>()>;
 
-/// Throws ErrorCode::kBadRequest unless iconv knows it.
+/// Throws ErrorCode::kBadRequest unless `encoding` is empty or known to iconv.
 void require_encoding(const std::string& encoding);
 
-/// Unpacks gzip and zstd, and turns a named encoding into UTF-8. Its errors name the file.
+/// Decompresses gzip and zstd, and converts a named encoding to UTF-8. Its errors name the file.
 class TextReader {
  public:
   TextReader(std::string name, ByteSource bytes, const std::string& encoding);
 
-  /// As a ByteSource does.
+  /// Returns the next piece of text, with the same conventions as a ByteSource.
   std::optional<std::string_view> next();
 
  private:
-  std::optional<std::string_view> next_unpacked();
+  std::optional<std::string_view> next_decompressed();
   std::string_view converted(std::string_view bytes);
 
   std::string name_;
   ByteSource bytes_;
   std::string encoding_;
-  /// The first bytes, until there are enough to tell a compression.
+  /// Collects the first bytes, until there are enough to detect compression.
   std::string start_;
   bool has_started_ = false;
   bool has_ended_ = false;
   std::string_view unread_;
   std::unique_ptr<Inflater> inflater_;
   std::unique_ptr<void, int (*)(iconv_t)> converter_;
-  /// The start of a character whose end has not come yet.
+  /// Holds the first bytes of a character whose remaining bytes have not arrived.
   std::string unconverted_;
   std::string text_;
   std::uint64_t lines_ = 0;

@@ -12,19 +12,19 @@ namespace {
 
 namespace chrono = std::chrono;
 
-/// The first that a table has is its time.
+/// The first of these names that a table has is its time column.
 constexpr std::array<std::string_view, 8> kUsualTimeNames{"time", "timestamp", "datetime", "eventtime",
                                                           "ts",   "时间",      "date",     "日期"};
 constexpr std::size_t kFirstNameOfDate = 6;
 /// Smaller numbers are before March 1973. Under another name than `time`, they more likely count from some start.
 constexpr double kLeastUnixSeconds = 1e8;
 constexpr double kLeastUnixMilliseconds = 1e11;
-/// As 240000 would stand for midnight.
+/// A smaller number may be a time of day written as HHMMSS.
 constexpr double kLatestClockDigits = 240'000;
 constexpr double kSecondsInDay = 86'400;
 
 /// "Date/Time", "date_time" and "DateTime (UTC)" are all "datetime".
-std::string plain_name(std::string_view column) {
+std::string normalized_column_name(std::string_view column) {
   std::string name = lower_case(column);
   std::erase_if(name, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
   if (name.ends_with("utc")) name.resize(name.size() - 3);
@@ -32,10 +32,10 @@ std::string plain_name(std::string_view column) {
 }
 
 std::size_t rank_of_name(std::string_view column) {
-  return std::ranges::find(kUsualTimeNames, plain_name(column)) - kUsualTimeNames.begin();
+  return std::ranges::find(kUsualTimeNames, normalized_column_name(column)) - kUsualTimeNames.begin();
 }
 
-/// The field of this very name, or else one that differs only in case.
+/// Returns the field with exactly this name, or else one that differs only in case, or null.
 template <typename Fields>
 auto* field_named(Fields& fields, const std::string& name) {
   auto found = std::ranges::find(fields, name, &Field::name);
@@ -55,12 +55,12 @@ std::optional<double> number_of(const FieldValue& value) {
   return std::holds_alternative<bool>(value) ? std::nullopt : real_of(value);
 }
 
-/// Spreadsheets and modified Julian dates count the days of 1954 to 2077 so, and Julian dates so.
+/// The first range covers spreadsheet dates (1954 to 2119) and modified Julian dates. The second covers Julian dates.
 bool may_be_day_count(double number) {
   return (number >= 20'000 && number < 80'000) || (number >= 2.4e6 && number < 2.5e6);
 }
 
-/// From 20260304, 202603040805 or 20260304080500.
+/// Parses a date written as one number: 20260304, 202603040805 or 20260304080500.
 std::optional<ClockTime> date_in_digits(double number) {
   const auto starts_with_year = [&](double rest) { return number >= 1900 * rest && number < 2200 * rest; };
   if (!(starts_with_year(1e4) || starts_with_year(1e8) || starts_with_year(1e10)) || number != std::floor(number))
@@ -77,8 +77,8 @@ ClockTime clock_time_of(double seconds) {
   return {whole.count(), static_cast<std::int32_t>(1000 * (microseconds - 1'000'000 * whole.count()))};
 }
 
-/// From Unix milliseconds, microseconds or nanoseconds. No two of them give dates of the same centuries.
-ClockTime time_in_fractions(const FieldValue& value, double number) {
+/// Converts Unix milliseconds, microseconds or nanoseconds. The magnitude of the number tells the unit.
+ClockTime time_in_subsecond_units(const FieldValue& value, double number) {
   const std::int64_t in_second = number < 1e3 * kLeastUnixMilliseconds   ? 1000
                                  : number < 1e6 * kLeastUnixMilliseconds ? 1'000'000
                                                                          : kSecond;
@@ -90,36 +90,36 @@ ClockTime time_in_fractions(const FieldValue& value, double number) {
   return time;
 }
 
-/// date_in() takes decimals and a zone at the end by itself. strptime knows no %f, and passes over any zone's name.
+/// Drops a final fraction and zone, which date_in() reads itself: strptime has no %f, and ignores the names of zones.
 std::string pattern_for_strptime(std::string pattern) {
   for (const std::string_view end : {"%Z", "%z", "Z", "UTC", " ", ".%f", ",%f"}) {
     if (pattern.ends_with(end)) pattern.resize(pattern.size() - end.size());
   }
   const auto has = [&](std::string_view part) { return pattern.find(part) != std::string::npos; };
-  const char* flaw = has("%Z")                ? "%Z may stand only at its end"
-                     : has("%H") && has("%p") ? "with %p, the hour is %I"
-                     : !has("%Y") && !has("%y") && !has("%F") && !has("%D") && !has("%c") && !has("%x")
-                         ? "it needs a date with a year; if that has a column of its own, give the time as DATE,TIME"
-                         : nullptr;
-  if (flaw != nullptr) fail(ErrorCode::kBadRequest, "time_format: {}", flaw);
+  const char* problem = has("%Z")                ? "%Z may stand only at its end"
+                        : has("%H") && has("%p") ? "with %p, the hour is %I"
+                        : !has("%Y") && !has("%y") && !has("%F") && !has("%D") && !has("%c") && !has("%x")
+                            ? "it needs a date with a year; if that has a column of its own, give the time as DATE,TIME"
+                            : nullptr;
+  if (problem != nullptr) fail(ErrorCode::kBadRequest, "time_format: {}", problem);
   return pattern;
 }
 
 }  // namespace
 
-void TimeClues::add(const FieldValue& time) {
+void TimeEvidence::add(const FieldValue& time) {
   if (const std::optional<double> number = number_of(time)) {
     may_count_days &= may_be_day_count(*number);
     may_be_digits_of_dates = may_be_digits_of_dates && date_in_digits(*number);
   } else if (const auto* text = std::get_if<std::string>(&time)) {
-    const auto [day_first, month_first] = readings_of(trimmed(*text));
+    const auto [day_first, month_first] = date_in_both_orders(trimmed(*text));
     has_day_first |= day_first && !month_first;
     has_month_first |= month_first && !day_first;
   }
 }
 
 TimeReader::TimeReader(TableOptions options, bool are_live) : options_(std::move(options)), are_live_(are_live) {
-  static constexpr std::array<Count, 5> kCounts{{{"unix", 0, 1, false},
+  static constexpr std::array<Epoch, 5> kEpochs{{{"unix", 0, 1, false},
                                                  {"unix_ms", 0, 1e-3, false},
                                                  {"excel", -25'569 * kSecondsInDay, kSecondsInDay, true},
                                                  {"mjd", -40'587 * kSecondsInDay, kSecondsInDay, false},
@@ -127,8 +127,8 @@ TimeReader::TimeReader(TableOptions options, bool are_live) : options_(std::move
   if (options_.time.size() > 2)
     fail(ErrorCode::kBadRequest, "time takes one column, or those of the date and the time of day");
   const std::string& format = options_.time_format;
-  if (const auto* count = std::ranges::find(kCounts, format, &Count::name); count != kCounts.end()) {
-    count_ = count;
+  if (const auto* count = std::ranges::find(kEpochs, format, &Epoch::name); count != kEpochs.end()) {
+    epoch_ = count;
   } else if (!format.empty()) {
     if (format.find('%') == std::string::npos) {
       fail(ErrorCode::kBadRequest,
@@ -166,7 +166,7 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
     const std::size_t rank = rank_of_name(field.name);
     if (by_rank[rank] != nullptr || !is_present(&field.value)) continue;
     const double number = number_of(field.value).value_or(kLeastUnixSeconds);
-    if (rank == 0 || number >= kLeastUnixSeconds || date_in_digits(number) || options_.says_how_to_read_times())
+    if (rank == 0 || number >= kLeastUnixSeconds || date_in_digits(number) || options_.has_time_options())
       by_rank[rank] = &field;
   }
   const auto first_of = [&](std::size_t begin, std::size_t end) {
@@ -176,9 +176,9 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
   };
   const Field* time = first_of(0, kFirstNameOfDate);
   const Field* date = first_of(kFirstNameOfDate, kUsualTimeNames.size());
-  const ErrorCode doubt = are_live_ ? ErrorCode::kDamaged : ErrorCode::kBadRequest;
+  const ErrorCode ambiguity_code = are_live_ ? ErrorCode::kDamaged : ErrorCode::kBadRequest;
   if (time != nullptr && !options_.time_zone.empty() && lower_case(time->name).find("utc") != std::string::npos)
-    fail(doubt, "its column {} names another zone than time_zone; to read it in that, give {}", time->name,
+    fail(ambiguity_code, "its column {} names another zone than time_zone; to read it in that, give {}", time->name,
          option_text("time", time->name));
   if (date == nullptr || (time == nullptr && are_live_)) return {nullptr, time};
   const auto unnamed = std::ranges::find_if(event.fields, is_time_of_day, &Field::value);
@@ -187,8 +187,8 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
       : unnamed != event.fields.end() && plain_text(date->value).find(':') == std::string::npos ? &*unnamed
                                                                                                 : nullptr;
   if (clock != nullptr) {
-    fail(doubt, "its {0} may be the time of day of its {1}; give {2}, or just the column that is the time", clock->name,
-         date->name, option_text("time", date->name + "," + clock->name));
+    fail(ambiguity_code, "its {0} may be the time of day of its {1}; give {2}, or just the column that is the time",
+         clock->name, date->name, option_text("time", date->name + "," + clock->name));
   }
   return {date, time};
 }
@@ -223,48 +223,49 @@ std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
 
 bool TimeReader::looks_like_time(const FieldValue& given) const {
   if (const std::optional<double> number = pattern_.empty() ? number_of(given) : std::nullopt)
-    return count_ != nullptr && count_->unix_seconds_of_zero + *number * count_->unit_s >= kLeastUnixSeconds;
+    return epoch_ != nullptr && epoch_->unix_seconds_of_zero + *number * epoch_->unit_s >= kLeastUnixSeconds;
   const std::string text(trimmed(plain_text(given)));
   return pattern_.empty() ? may_be_date(text) : date_in(text, pattern_).has_value();
 }
 
-ClockTime TimeReader::time_of_text(const std::string& text, const CluesOf& clues) const {
+ClockTime TimeReader::time_of_text(const std::string& text, const GetEvidence& evidence) const {
   if (const std::optional<ClockTime> time = pattern_.empty() ? date_in(text) : date_in(text, pattern_)) return *time;
   if (!pattern_.empty())
-    fail(ErrorCode::kDamaged, "its time {} does not fit {}", shown_value(text), options_.time_format);
-  const auto [day_first, month_first] = readings_of(text);
+    fail(ErrorCode::kDamaged, "its time {} does not fit {}", value_for_message(text), options_.time_format);
+  const auto [day_first, month_first] = date_in_both_orders(text);
   if (!day_first && !month_first) {
     fail(ErrorCode::kDamaged,
          "its time {} is no valid date, or has a zone or form that is not known; a form is given as in {}",
-         shown_value(text), option_text("time_format", "%d/%m/%y"));
+         value_for_message(text), option_text("time_format", "%d/%m/%y"));
   }
   if (!day_first || !month_first || day_first->seconds == month_first->seconds)
     return day_first ? *day_first : *month_first;
-  const TimeClues* all = clues();
+  const TimeEvidence* all = evidence();
   if (all != nullptr && all->has_day_first != all->has_month_first)
     return all->has_day_first ? *day_first : *month_first;
   const char mark = text.find('-') <= 2 ? '-' : '/';
   fail(all != nullptr ? ErrorCode::kBadRequest : ErrorCode::kDamaged,
-       "its time {0} may have the day or the month first; give {1}, or %m{2}%d{2}%Y", shown_value(text),
+       "its time {0} may have the day or the month first; give {1}, or %m{2}%d{2}%Y", value_for_message(text),
        option_text("time_format", fmt::format("%d{0}%m{0}%Y", mark)), mark);
 }
 
-std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, const CluesOf& clues) const {
+std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, const GetEvidence& evidence) const {
   const double number = *number_of(value);
-  if (count_ != nullptr) {
-    const double seconds = count_->unix_seconds_of_zero + number * count_->unit_s;
+  if (epoch_ != nullptr) {
+    const double seconds = epoch_->unix_seconds_of_zero + number * epoch_->unit_s;
     // A count of days has too few digits for more than milliseconds.
-    ClockTime time = clock_time_of(count_->unit_s > 1 ? std::round(seconds * 1000) / 1000 : seconds);
-    if (!count_->is_local) time.offset_s = 0;
+    ClockTime time = clock_time_of(epoch_->unit_s > 1 ? std::round(seconds * 1000) / 1000 : seconds);
+    if (!epoch_->is_local) time.offset_s = 0;
     return time;
   }
   if (const std::optional<ClockTime> date = date_in_digits(number)) {
-    const TimeClues* all = clues();
+    const TimeEvidence* all = evidence();
     if (all == nullptr || all->may_be_digits_of_dates) return date;
   }
-  if (number >= kLeastUnixMilliseconds) return time_in_fractions(value, number);
+  if (number >= kLeastUnixMilliseconds) return time_in_subsecond_units(value, number);
   if (has_seen_seconds_) return std::nullopt;
-  if (const TimeClues* all = may_be_day_count(number) ? clues() : nullptr; all != nullptr && all->may_count_days) {
+  if (const TimeEvidence* all = may_be_day_count(number) ? evidence() : nullptr;
+      all != nullptr && all->may_count_days) {
     fail(ErrorCode::kBadRequest, "its time {} may count days or seconds; give {}, or mjd, jd or unix",
          plain_text(value), option_text("time_format", "excel"));
   }
@@ -274,7 +275,7 @@ std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, con
 
 std::string TimeReader::text_of(ClockTime time) const {
   const chrono::seconds seconds(time.seconds - time.offset_s.value_or(0));
-  // This refuses years that Nanoseconds cannot hold.
+  // This call throws for years that Nanoseconds cannot hold.
   time_in(std::int64_t{seconds.count()});
   std::optional<std::int32_t> offset_s = offset_s_ ? offset_s_ : time.offset_s;
   if (zone_ != nullptr && time.offset_s) {
@@ -296,14 +297,14 @@ std::string TimeReader::text_of(ClockTime time) const {
   return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);
 }
 
-std::optional<std::string> TimeReader::read(const FieldValue& given, const CluesOf& clues) const {
+std::optional<std::string> TimeReader::read(const FieldValue& given, const GetEvidence& evidence) const {
   std::optional<ClockTime> time;
   if (pattern_.empty() && number_of(given)) {
-    time = time_of_number(given, clues);
+    time = time_of_number(given, evidence);
     if (!time && !options_.time_zone.empty()) time.emplace(clock_time_of(*number_of(given))).offset_s = 0;
   } else if (const std::string text = plain_text(given);
              !pattern_.empty() || !options_.time_zone.empty() || !iso_time_in(text)) {
-    time = time_of_text(std::string(trimmed(text)), clues);
+    time = time_of_text(std::string(trimmed(text)), evidence);
   }
   return time ? std::optional(text_of(*time)) : std::nullopt;
 }
