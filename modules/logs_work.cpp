@@ -7,7 +7,7 @@ void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heart
   LogAnswer all;
   SortedSums sums;
   const auto keep = [&](KeyedCounts&& counts) { sums.add(std::move(counts)); };
-  all.troubles = do_log_work(decode<LogWork>(work), {}, keep, heartbeat);
+  all.errors = do_log_work(decode<LogWork>(work), {}, keep, heartbeat);
   sums.finish([&](const KeyedCount& sum) {
     heartbeat();
     all.counts.push_back(sum);

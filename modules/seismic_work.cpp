@@ -7,9 +7,9 @@ void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heart
   using namespace skimdex::seismic;
   const auto own = skimdex::decode<TdoaWork>(work);
   std::vector<Measurements> all;
-  for (const Scene& scene : own.scenes) {
+  for (const EventWindow& window : own.windows) {
     heartbeat();
-    all.push_back(measure(scene, own.options, {.threads = 1}));
+    all.push_back(measure(window, own.options, {.threads = 1}));
   }
   answer = skimdex::encode(all);
 }

@@ -20,14 +20,14 @@ bool is_for_lack_of_servers(std::string message) {
 
 Kind kind_of_answer(const XrdCl::XRootDStatus& status) {
   switch (status.errNo) {
-    case kXR_NotFound: return is_for_lack_of_servers(status.GetErrorMessage()) ? Kind::kPassing : Kind::kMissing;
+    case kXR_NotFound: return is_for_lack_of_servers(status.GetErrorMessage()) ? Kind::kTransient : Kind::kMissing;
     case kXR_NotAuthorized:
     case kXR_AuthFailed: return Kind::kDenied;
     case kXR_isDirectory:
     case kXR_NotFile:
     case kXR_ArgInvalid:
-    case kXR_Unsupported: return Kind::kLasting;
-    default: return Kind::kPassing;
+    case kXR_Unsupported: return Kind::kPermanent;
+    default: return Kind::kTransient;
   }
 }
 
@@ -40,8 +40,8 @@ Kind kind_of(const XrdCl::XRootDStatus& status) {
     case XrdCl::errInvalidAddr:
     case XrdCl::errSocketTimeout: return Kind::kServerDown;
     case XrdCl::errOperationExpired: return Kind::kExpired;
-    case XrdCl::errInvalidArgs: return Kind::kLasting;
-    default: return Kind::kPassing;
+    case XrdCl::errInvalidArgs: return Kind::kPermanent;
+    default: return Kind::kTransient;
   }
 }
 
@@ -85,7 +85,7 @@ class Library final : public Xrootd {
     const XrdCl::XRootDStatus status = XrdCl::FileSystem(parsed).DirList(parsed.GetPathWithParams(), flags, answer);
     const std::unique_ptr<XrdCl::DirectoryList> entries(answer);
     require_ok(status);
-    if (status.code == XrdCl::suPartial) throw Failure{Kind::kPassing, "not all of its servers list the folder"};
+    if (status.code == XrdCl::suPartial) throw Failure{Kind::kTransient, "not all of its servers list the folder"};
     std::vector<std::string> names;
     for (auto entry = entries->Begin(); entry != entries->End(); ++entry) {
       const XrdCl::StatInfo* info = (*entry)->GetStatInfo();
@@ -103,13 +103,13 @@ class Library final : public Xrootd {
 }  // namespace
 }  // namespace skimdex
 
-const skimdex::Xrootd* skimdex_xrootd(int patience_seconds, int wait_seconds) {
+const skimdex::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds) {
   // By default the client retries for ten minutes, and then avoids the server for thirty. Our caller retries instead.
   XrdCl::Env& settings = *XrdCl::DefaultEnv::GetEnv();
   settings.PutInt("ConnectionRetry", 1);
   settings.PutInt("StreamErrorWindow", 0);
   settings.PutInt("TimeoutResolution", 1);
-  for (const char* name : {"ConnectionWindow", "StreamTimeout"}) settings.PutInt(name, patience_seconds);
+  for (const char* name : {"ConnectionWindow", "StreamTimeout"}) settings.PutInt(name, timeout_seconds);
   // Within this time the client obeys kXR_wait, and goes back to the redirector for another copy if a pool fails.
   settings.PutInt("RequestTimeout", std::min<int>(wait_seconds, UINT16_MAX));
   // A forked child then gets threads and connections of its own. The client ends the parent's TLS sessions on the

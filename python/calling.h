@@ -48,7 +48,7 @@ auto run_aside(nb::handle settings, const Verb& verb) {
     notices.emplace_back(notice);
   };
   auto result = std::async(std::launch::async, [&] {
-    const WhileWaiting cancellable(run);
+    const ScopedWaitCallback cancellable(run);
     return verb(run);
   });
   try {

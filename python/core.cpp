@@ -8,14 +8,14 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "base/typed_lists.h"
+#include "base/option_lists.h"
 #include "calling.h"
 #include "columns.h"
 #include "dataset/file_headers.h"
 #include "execute/open_dataset.h"
 #include "skimdex/pack.h"
 #include "skimdex/trust.h"
-#include "tasks/parcel.h"
+#include "tasks/serialized_job.h"
 
 namespace skimdex::python {
 namespace {
@@ -195,7 +195,7 @@ void add_functions(nb::module_& core) {
   core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {
     const std::string_view bytes(parcel.c_str(), parcel.size());
     const std::string result =
-        run_aside(settings, [&](const RunOptions& run) { return run_parcel(bytes, *run.cancel); });
+        run_aside(settings, [&](const RunOptions& run) { return run_serialized_job(bytes, *run.cancel); });
     return nb::bytes(result.data(), result.size());
   });
 }
@@ -221,7 +221,7 @@ nb::bytes read_packed(const Pack& pack, const std::string& name) {
   };
   {
     const nb::gil_scoped_release released;
-    const WhileWaiting interruptible([] {
+    const ScopedWaitCallback interruptible([] {
       const nb::gil_scoped_acquire held;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
     });

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "net/address.h"
-#include "pack/places.h"
+#include "pack/pack_paths.h"
 #include "pipeline/print_table.h"
 #include "pipeline/rules_stage.h"
 #include "pipeline/runner.h"
@@ -20,7 +20,7 @@ std::string source_kind_of(const std::string& events) {
   if (name.starts_with("tcp://")) return "tcp";
   if (name.starts_with("mqtt://") || name.starts_with("mqtts://")) return "mqtt";
   if (is_pack_folder(events)) return "pack";
-  if (table_form_by_name(name)) return "table";
+  if (table_format_by_name(name)) return "table";
   const bool is_dataset = is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
                           std::filesystem::is_directory(events, ignored) || is_root_file(events);
   return is_dataset ? "dataset" : "table";
@@ -70,7 +70,7 @@ Status Commands::run_pipeline() {
 }
 
 Status Commands::run_rules() {
-  Pipeline::Plan plan{.path = request_.dataset, .is_rehearsal = request_.is_dry_run};
+  Pipeline::Plan plan{.path = request_.dataset, .is_dry_run = request_.is_dry_run};
   // A replay's actions are its work, so it goes on though no one reads.
   RowPrinter printer(format_, [&](std::string_view text) {
     (request_.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);

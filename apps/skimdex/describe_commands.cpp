@@ -66,7 +66,7 @@ void print_sources(std::span<const OriginDescription> sources, Format format) {
 }
 
 std::string text_of(const SkimStep& step) {
-  constexpr std::size_t kMostMaskBytes = 200;
+  constexpr std::size_t kMaxMaskBytes = 200;
   std::string text = fmt::format("made by {} from {}", step.command, step.dataset);
   if (step.version > 0) text += fmt::format("@{}", step.version);
   const auto add_line = [&](std::string_view name, const std::string& value) {
@@ -74,7 +74,7 @@ std::string text_of(const SkimStep& step) {
   };
   add_line("cut", step.cut);
   add_line(step.masks_only_data ? "mask-data" : "mask",
-           step.mask.size() > kMostMaskBytes ? step.mask.substr(0, kMostMaskBytes) + " ..." : step.mask);
+           step.mask.size() > kMaxMaskBytes ? step.mask.substr(0, kMaxMaskBytes) + " ..." : step.mask);
   add_line("labels", labels_text(step.labels));
   for (const std::string& definition : step.definitions) add_line("define", definition);
   add_line("branches", fmt::format("{}", fmt::join(step.branches, ",")));
@@ -84,10 +84,10 @@ std::string text_of(const SkimStep& step) {
 }
 
 void print_provenance(const Provenance& provenance) {
-  constexpr std::size_t kMostSources = 20;
+  constexpr std::size_t kMaxSources = 20;
   for (const SkimStep& step : provenance.steps) write_output(printable(text_of(step), true));
   write_output("\n");
-  const std::size_t shown = std::min(provenance.sources.size(), kMostSources);
+  const std::size_t shown = std::min(provenance.sources.size(), kMaxSources);
   print_sources(std::span(provenance.sources).first(shown), Format::kTable);
   if (shown < provenance.sources.size())
     write_output(fmt::format("and {} more, which --sources lists\n", provenance.sources.size() - shown));

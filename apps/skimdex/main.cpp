@@ -10,7 +10,7 @@ Status run(int argc, char** argv) {
     Request request;
     const Action action = parse_arguments(argc, argv, request);
     if (action == nullptr) return Status::kDone;
-    const WhileWaiting cancellable(Console::throw_if_interrupted);
+    const ScopedWaitCallback cancellable(Console::throw_if_interrupted);
     return (Commands(request, console).*action)();
   } catch (const OutputClosed&) {
     return Status::kDone;

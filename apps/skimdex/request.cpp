@@ -35,7 +35,7 @@ Cut cut_of(const Request& request, const std::string& text) {
 }
 
 Format row_format(const Request& request) {
-  const auto named = format_by_ending(request.format.empty() ? request.skim.output : "rows." + request.format);
+  const auto named = format_by_extension(request.format.empty() ? request.skim.output : "rows." + request.format);
   return named == FileFormat::kCsv         ? Format::kCsv
          : named == FileFormat::kJsonLines ? Format::kJsonLines
                                            : Format::kTable;

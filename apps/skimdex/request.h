@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/typed_lists.h"
+#include "base/option_lists.h"
 #include "console.h"
 #include "logs/log_query.h"
 #include "output/row_printer.h"

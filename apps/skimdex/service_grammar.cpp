@@ -32,10 +32,10 @@ void Grammar::add_server() {
       ->needs(rules);
   add_text("--mqtt", options.mqtt, "mqtt://HOST/TOPIC", "Their broker; the topic's events go to all rules")
       ->needs(rules);
-  add_bounded("--max-skims", options.most_skims, {1, 4096}, "Requests that read or write ROOT files at once");
-  add_bounded("--max-queue", options.most_queued, {0, 4096}, "Such requests that may wait");
-  add_size("--max-body", options.most_body_bytes, "Of a request; by default 16M");
-  add_size("--max-scratch", options.most_scratch_bytes, "Disk for answers, in TMPDIR; by default 20G");
+  add_bounded("--max-skims", options.max_skims, {1, 4096}, "Requests that read or write ROOT files at once");
+  add_bounded("--max-queue", options.max_queued, {0, 4096}, "Such requests that may wait");
+  add_size("--max-body", options.max_body_bytes, "Of a request; by default 16M");
+  add_size("--max-scratch", options.max_scratch_bytes, "Disk for answers, in TMPDIR; by default 20G");
   add_work_options(serve);
 }
 

@@ -25,7 +25,7 @@ TextOutput::TextOutput(std::string path, FileFormat format, bool force) : path_(
   if (lower_case(path_).ends_with(".root") || is_root_file(path_)) {
     fail(ErrorCode::kBadRequest, "text cannot go to the ROOT file {}; use `skim`, or --format entrylist", path_);
   }
-  require_fitting_ending(path_, format);
+  require_matching_extension(path_, format);
   if (!force_ && fs::exists(fs::symlink_status(path_))) refuse_existing();
   scratch_.emplace(folder);
   file_ = open_file(draft(), O_WRONLY | O_CREAT);

@@ -9,8 +9,8 @@
 #include <memory>
 
 #include "base/literal_deflate.h"
-#include "rootio/skim/cell_conversion.h"
-#include "rootio/skim/packed_basket.h"
+#include "rootio/skim/compressed_basket.h"
+#include "rootio/skim/entry_conversion.h"
 
 namespace {
 
@@ -18,7 +18,7 @@ using Algorithm = ROOT::RCompressionSetting::EAlgorithm;
 
 /// "ZL", the method, and the sizes after and before in three bytes each.
 constexpr int kHeaderBytes = 9;
-constexpr int kMostBytes = 0xffffff;
+constexpr int kMaxBytes = 0xffffff;
 constexpr int kHighestLevel = 9;
 
 struct Release {
@@ -63,17 +63,17 @@ std::size_t compress(std::string_view plain, int level, std::span<char> room) {
 extern "C" void R__zipMultipleAlgorithm(int level, int* size, const char* source, int* room, char* target, int* written,
                                         Algorithm::EValues algorithm) {
   const std::string_view plain(source, *size);
-  if (const auto packed = skimdex::PackedBasket::find({plain, algorithm, level})) {
+  if (const auto packed = skimdex::CompressedBasket::find({plain, algorithm, level})) {
     *written = static_cast<int>(std::ranges::copy(*packed, target).out - target);
     return;
   }
   const bool is_ordinary = algorithm == Algorithm::kZLIB && level >= 1 && level <= kHighestLevel &&
-                           *size > kHeaderBytes + 1 && *size <= kMostBytes && *room > kHeaderBytes;
+                           *size > kHeaderBytes + 1 && *size <= kMaxBytes && *room > kHeaderBytes;
   if (!is_ordinary || compressor_for(level) == nullptr) {
     static const auto kRoots = reinterpret_cast<decltype(&R__zipMultipleAlgorithm)>(::dlsym(RTLD_NEXT, __func__));
     return kRoots(level, size, source, room, target, written, algorithm);
   }
-  const std::size_t body_room = std::min(*room - kHeaderBytes, kMostBytes);
+  const std::size_t body_room = std::min(*room - kHeaderBytes, kMaxBytes);
   const auto packed = static_cast<int>(compress(plain, level, {target + kHeaderBytes, body_room}));
   // With 0, ROOT stores the bytes as they are.
   *written = packed == 0 ? 0 : kHeaderBytes + packed;

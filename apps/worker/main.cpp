@@ -84,7 +84,7 @@ WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment)
   const auto beat = [&] {
     if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
   };
-  const WhileWaiting alive(beat);
+  const ScopedWaitCallback alive(beat);
   FarmWorker on_index;
   TaskRunner runner(
       beat, [&](std::uint64_t item) { send(progress = {item}); },

@@ -1,4 +1,4 @@
-"""Passes the core's tasks to Dask, and their results back. src/tasks/farm.cpp describes the messages.
+"""Passes the core's tasks to Dask, and their results back. src/tasks/dask_cluster.cpp describes the messages.
 
 `python -m skimdex._farm SCHEDULER` does that for the command line, whose socket it finds as descriptor 3.
 """

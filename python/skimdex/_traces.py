@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-# As FileRoles and ObspyWord::Kind in toolkits/seismic.
+# As FileRoles and ObspyMessage::Kind in toolkits/seismic.
 ONE_RECORDING, TRACES, EVENTS = range(3)
 PIECE, FAULT, FAILURE = range(3)
 SAMPLES_IN_SLICE = 1 << 20

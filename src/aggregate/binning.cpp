@@ -8,8 +8,8 @@ namespace skimdex {
 namespace {
 
 constexpr std::uint64_t kUsualBins = 20;
-constexpr std::uint64_t kMostBins = 100'000;
-constexpr double kMostUnitBins = 50;
+constexpr std::uint64_t kMaxBins = 100'000;
+constexpr double kMaxUnitBins = 50;
 /// Differences of edges stay finite.
 constexpr double kGreatestEdge = 1e300;
 
@@ -27,7 +27,7 @@ double round_step(double least) {
 }
 
 void Binning::require_few(std::uint64_t bins) {
-  if (bins > kMostBins) fail(ErrorCode::kBadRequest, "a histogram has at most {} bins, and not {}", kMostBins, bins);
+  if (bins > kMaxBins) fail(ErrorCode::kBadRequest, "a histogram has at most {} bins, and not {}", kMaxBins, bins);
 }
 
 Binning::Binning(const HistogramOptions& options) : edges_(options.edges) {
@@ -60,7 +60,7 @@ Binning Binning::around(double least, double greatest, bool are_integers, std::u
   const auto wanted = static_cast<double>(bins == 0 ? kUsualBins : bins);
   // Edges must differ within their 15 digits.
   const double least_step = std::max(1e-12 * std::max(std::abs(least), std::abs(greatest)), are_integers ? 1 : 1e-200);
-  const bool wants_units = least == greatest || (are_integers && greatest - least < kMostUnitBins);
+  const bool wants_units = least == greatest || (are_integers && greatest - least < kMaxUnitBins);
   const double step = round_step(std::max(least_step, wants_units ? 1 : (greatest - least) / kUsualBins));
   double first = std::floor(least / step);
   if (as_typed(first * step) > least) --first;

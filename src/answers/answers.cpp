@@ -102,7 +102,7 @@ class Answerer {
       EntryRanges rows;
       rest.add_entries(rows);
       const auto extent = static_cast<std::uint64_t>(matches.extent - snapshot_.manifest().extents.data());
-      out.record().blocks.push_back({extent, matches.block, pack_ranges(rows)});
+      out.record().blocks.push_back({extent, matches.block, encode_ranges(rows)});
       out.note_growth(out.record().blocks.back().packed_rows.size() + 8);
     };
     Query query(state_, run_);
@@ -130,8 +130,8 @@ class Answerer {
     constexpr std::uint64_t kBytes = BlockCall::kBlockBytes;
     const std::uint64_t size = served_file(snapshot_, call.file).source.stamp.size_bytes;
     require_ordered(call.blocks, (size + kBytes - 1) / kBytes);
-    if (count_entries(call.blocks) > BlockCall::kMostBlocks)
-      fail(ErrorCode::kBadRequest, "a call has at most {} blocks", BlockCall::kMostBlocks);
+    if (count_entries(call.blocks) > BlockCall::kMaxBlocks)
+      fail(ErrorCode::kBadRequest, "a call has at most {} blocks", BlockCall::kMaxBlocks);
     std::vector<EntryRange> ranges;
     for (const EntryRange& blocks : call.blocks)
       ranges.push_back({blocks.begin * kBytes, std::min(size, blocks.end * kBytes)});
@@ -177,8 +177,8 @@ class Answerer {
     const std::unique_ptr<Blob> blob = snapshot_.store().open(segment_path(segments[call.segment].name));
     require_ordered({call.bytes}, blob->size());
     const std::uint64_t size = call.bytes.end - call.bytes.begin;
-    if (size > SegmentCall::kMostBytes)
-      fail(ErrorCode::kBadRequest, "a call has at most {} bytes", SegmentCall::kMostBytes);
+    if (size > SegmentCall::kMaxBytes)
+      fail(ErrorCode::kBadRequest, "a call has at most {} bytes", SegmentCall::kMaxBytes);
     return std::string(blob->read(call.bytes.begin, size));
   }
 

@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostWishes = 1024;
+constexpr std::size_t kMaxWishes = 1024;
 
 /// The wishes for one source, which is then opened once.
 struct Order {
@@ -22,7 +22,7 @@ TreeRequest request_of(const SkimSource& source, const EventCall::Wish& wish) {
   if (!is_main && side == source.side_trees.end())
     fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, wish.tree);
   TreeRequest request{is_main ? *source.tree : *side};
-  request.entries = unpack_ranges(wish.packed_entries);
+  request.entries = decode_ranges(wish.encoded_entries);
   require_ordered(request.entries, request.tree.entries);
   if (wish.branches && std::ranges::adjacent_find(*wish.branches, std::greater_equal()) != wish.branches->end())
     fail(ErrorCode::kBadRequest, "the numbers of the branches are out of order");
@@ -33,26 +33,26 @@ TreeRequest request_of(const SkimSource& source, const EventCall::Wish& wish) {
 /// A cached chunk may hold far more than is wished for.
 void send_trimmed(const Frame& frame, const BranchSet& branches,
                   const std::function<void(const EntryRanges&, std::string)>& send) {
-  const auto is_unwanted = [&](const CellColumn& column) {
+  const auto is_unwanted = [&](const RawColumn& column) {
     return branches && !std::ranges::binary_search(*branches, column.branch);
   };
   std::string packed = frame.slice.read();
-  if (const CellChunk held = unpack_chunk(packed);
+  if (const RawChunk held = decompress_chunk(packed);
       held.entries == frame.entries && std::ranges::none_of(held.columns, is_unwanted)) {
     return send(frame.entries, std::move(packed));
   }
-  merge_frames({&frame, 1}, [&](const CellChunk& chunk) {
-    if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, pack_chunk(chunk));
-    CellChunk fewer = chunk;
+  merge_frames({&frame, 1}, [&](const RawChunk& chunk) {
+    if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, compress_chunk(chunk));
+    RawChunk fewer = chunk;
     std::erase_if(fewer.columns, is_unwanted);
-    send(fewer.entries, pack_chunk(fewer));
+    send(fewer.entries, compress_chunk(fewer));
   });
 }
 
 }  // namespace
 
 void answer_events(Query& query, const EventCall& call, const RecordSink& sink) {
-  if (call.wishes.size() > kMostWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMostWishes);
+  if (call.wishes.size() > kMaxWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMaxWishes);
   std::vector<Order> orders;
   Claims::Wanted wanted;
   for (std::uint32_t number = 0; number < call.wishes.size(); ++number) {
@@ -75,7 +75,7 @@ void answer_events(Query& query, const EventCall& call, const RecordSink& sink) 
   EventFetcher fetcher(query, scratch.path());
   const auto send_part = [&](const SkimPart& part) {
     const auto send = [&](const EntryRanges& entries, std::string chunk) {
-      sink(encode(EventCall::Record{part.output_tree, pack_ranges(entries), std::move(chunk)}), true);
+      sink(encode(EventCall::Record{part.output_tree, encode_ranges(entries), std::move(chunk)}), true);
     };
     for (const Frame& frame : part.frames) {
       if (fetcher.is_from_cache(frame) && !part.tree.is_rntuple) {

@@ -11,13 +11,13 @@
 
 namespace skimdex {
 
-std::string variable(const char* name) {
+std::string env_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
-unsigned setting(const char* name, unsigned by_default, unsigned max) {
-  const std::string text = variable(name);
+unsigned env_number(const char* name, unsigned by_default, unsigned max) {
+  const std::string text = env_variable(name);
   if (text.empty()) return by_default;
   const unsigned number = number_in<unsigned>(text).value_or(0);
   if (number == 0 || number > max)
@@ -26,8 +26,8 @@ unsigned setting(const char* name, unsigned by_default, unsigned max) {
 }
 
 std::string state_folder() {
-  if (const std::string given = variable("XDG_STATE_HOME"); given.starts_with('/')) return given + "/skimdex";
-  std::string home = variable("HOME");
+  if (const std::string given = env_variable("XDG_STATE_HOME"); given.starts_with('/')) return given + "/skimdex";
+  std::string home = env_variable("HOME");
   passwd user{};
   passwd* found = nullptr;
   std::array<char, 16384> texts{};
@@ -36,7 +36,7 @@ std::string state_folder() {
   return home + "/.local/state/skimdex";
 }
 
-std::string env_credential(const char* name) { return checked_credential(variable(name), name); }
+std::string env_credential(const char* name) { return checked_credential(env_variable(name), name); }
 
 std::string checked_credential(std::string_view text, std::string_view origin) {
   text = trimmed(text);

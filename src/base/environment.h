@@ -6,10 +6,10 @@
 namespace skimdex {
 
 /// Returns the value of an environment variable, or an empty string if it is not set.
-std::string variable(const char* name);
+std::string env_variable(const char* name);
 
 /// Returns the variable as an integer from 1 to `max`, or `by_default` if it is not set. Throws for other values.
-unsigned setting(const char* name, unsigned by_default, unsigned max);
+unsigned env_number(const char* name, unsigned by_default, unsigned max);
 
 /// Returns the folder for this user's persistent state, `$XDG_STATE_HOME/skimdex` or `~/.local/state/skimdex`. The
 /// folder may not exist yet.

@@ -101,7 +101,7 @@ class NameLock {
     const fs::path held = first == fs::directory_iterator() ? fs::path() : first->path();
     const Clock::time_point deadline = Clock::now() + kStaleLockAge;
     do {
-      pause_for_at_least(std::chrono::milliseconds(10));
+      pause_with_jitter(std::chrono::milliseconds(10));
     } while (fs::exists(held, ignored) && Clock::now() < deadline);
     ::unlink(held.c_str());
     ::rmdir(folder_.c_str());

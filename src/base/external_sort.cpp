@@ -69,7 +69,7 @@ void ExternalSort::spill() {
 void ExternalSort::drain(const std::function<void(std::string_view)>& visitor) {
   std::size_t given = 0;
   const auto give = [&](std::string_view record) {
-    if (++given % kRecordsBetweenChecks == 0) keep_waiting();
+    if (++given % kRecordsBetweenChecks == 0) run_wait_callbacks();
     visitor(record);
   };
   if (!runs_.empty()) spill();

@@ -34,7 +34,7 @@ EntryRanges set_union(const EntryRanges& a, const EntryRanges& b) {
   return all;
 }
 
-std::string pack_ranges(const EntryRanges& ranges) {
+std::string encode_ranges(const EntryRanges& ranges) {
   std::string bytes;
   std::uint64_t last = 0;
   for (const EntryRange& range : ranges) {
@@ -44,7 +44,7 @@ std::string pack_ranges(const EntryRanges& ranges) {
   return bytes;
 }
 
-EntryRanges unpack_ranges(std::string_view bytes) {
+EntryRanges decode_ranges(std::string_view bytes) {
   EntryRanges ranges;
   std::uint64_t last = 0;
   for (Cursor in(bytes); !in.at_end();) {

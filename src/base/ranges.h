@@ -10,7 +10,7 @@ EntryRanges difference(const EntryRanges& a, const EntryRanges& b);
 EntryRanges set_union(const EntryRanges& a, const EntryRanges& b);
 
 /// Encodes the gaps and lengths as varints. For scattered entries that takes a third of the space of encode().
-std::string pack_ranges(const EntryRanges& ranges);
-EntryRanges unpack_ranges(std::string_view bytes);
+std::string encode_ranges(const EntryRanges& ranges);
+EntryRanges decode_ranges(std::string_view bytes);
 
 }  // namespace skimdex

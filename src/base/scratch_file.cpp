@@ -37,9 +37,9 @@ void ScratchFile::add_record(std::string_view bytes) {
 }
 
 std::string_view RecordReader::take(std::uint64_t size) {
-  constexpr std::uint64_t kLeastReadBytes = 32 << 10;
+  constexpr std::uint64_t kMinReadBytes = 32 << 10;
   if (buffer_.size() - used_ < size) {
-    buffer_ = read_part(path_, offset_, std::max(size, kLeastReadBytes));
+    buffer_ = read_part(path_, offset_, std::max(size, kMinReadBytes));
     used_ = 0;
   }
   if (buffer_.size() < size) fail(ErrorCode::kDamaged, "the scratch file {} is damaged", path_);

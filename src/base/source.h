@@ -12,9 +12,9 @@ struct FileStamp {
   std::uint64_t size_bytes = 0;
   /// A local file's modification time. Copies on servers differ in time, so a remote file has a checksum here, which is
   /// always negative. docs/format.md calls this field `modified_ns`.
-  std::int64_t modified_ns = 0;
+  std::int64_t mtime_ns_or_checksum = 0;
 
-  SKIMDEX_FIELDS(size_bytes, modified_ns)
+  SKIMDEX_FIELDS(size_bytes, mtime_ns_or_checksum)
   bool operator==(const FileStamp&) const = default;
 };
 
@@ -30,7 +30,7 @@ LocalStatus status_of_file(const std::string& path);
 FileStamp stamp_of(const std::string& path);
 
 /// Where a dataset keeps the checksums of a source's blocks: a section of one of its objects.
-struct ChecksumPlace {
+struct ChecksumLocation {
   /// The dataset's address. It is stored empty, since datasets move.
   std::string dataset;
   std::string object;  ///< Empty if the source has no checksums.
@@ -51,7 +51,7 @@ struct SourceRef {
   std::string content;
   /// See LocalStatus. It is 0 if unknown, as for a file on a server or in a pack.
   std::uint64_t inode_mark = 0;
-  ChecksumPlace checksums;
+  ChecksumLocation checksums;
 
   SKIMDEX_FIELDS(address, stamp, identity)
   SKIMDEX_ADDED_FIELDS(2, content, inode_mark, checksums)

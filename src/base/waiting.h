@@ -9,27 +9,27 @@
 namespace skimdex {
 
 /// Registers a callback for run_wait_callbacks() on this thread, while it is in scope. The callback may throw.
-class WhileWaiting {
+class ScopedWaitCallback {
  public:
-  explicit WhileWaiting(std::function<void()> call);
+  explicit ScopedWaitCallback(std::function<void()> call);
   /// Ends waits by throwing when `run` is cancelled. `run` must outlive this object.
-  explicit WhileWaiting(const RunOptions& run);
-  WhileWaiting(const WhileWaiting&) = delete;
-  WhileWaiting& operator=(const WhileWaiting&) = delete;
-  ~WhileWaiting();
+  explicit ScopedWaitCallback(const RunOptions& run);
+  ScopedWaitCallback(const ScopedWaitCallback&) = delete;
+  ScopedWaitCallback& operator=(const ScopedWaitCallback&) = delete;
+  ~ScopedWaitCallback();
 
  private:
-  friend void keep_waiting();
+  friend void run_wait_callbacks();
 
   std::function<void()> call_;
-  const WhileWaiting* outer_;
+  const ScopedWaitCallback* outer_;
 };
 
 /// Calls this thread's callbacks, the innermost first. Code that waits must call this at least once a second.
-void keep_waiting();
+void run_wait_callbacks();
 
 void pause_for(std::chrono::milliseconds time);
 /// Pauses for `time` plus up to 50% at random, so that clients that failed together do not retry together.
-void pause_for_at_least(std::chrono::milliseconds time);
+void pause_with_jitter(std::chrono::milliseconds time);
 
 }  // namespace skimdex

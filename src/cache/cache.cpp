@@ -20,15 +20,16 @@ constexpr double kUsesOfWarming = 4;
 
 /// Returns the cache's folder, or an empty path if none is configured and the user has no home.
 fs::path folder_of(const CacheOptions& options) {
-  fs::path folder = options.folder.empty() ? variable("SKIMDEX_CACHE") : options.folder;
-  if (folder.empty() && variable("XDG_CACHE_HOME").starts_with('/')) folder = variable("XDG_CACHE_HOME") + "/skimdex";
-  if (folder.empty() && !variable("HOME").empty()) folder = variable("HOME") + "/.cache/skimdex";
+  fs::path folder = options.folder.empty() ? env_variable("SKIMDEX_CACHE") : options.folder;
+  if (folder.empty() && env_variable("XDG_CACHE_HOME").starts_with('/'))
+    folder = env_variable("XDG_CACHE_HOME") + "/skimdex";
+  if (folder.empty() && !env_variable("HOME").empty()) folder = env_variable("HOME") + "/.cache/skimdex";
   return folder.empty() ? folder : fs::absolute(folder) / kFormatFolder;
 }
 
 std::uint64_t limit_of(const CacheOptions& options) {
   if (options.disk_bytes) return *options.disk_bytes;
-  const std::string text = variable("SKIMDEX_CACHE_SIZE");
+  const std::string text = env_variable("SKIMDEX_CACHE_SIZE");
   if (text.empty()) return kDefaultLimitBytes;
   if (const std::optional<std::uint64_t> size = size_in(text)) return *size;
   fail(ErrorCode::kBadRequest, "SKIMDEX_CACHE_SIZE is '{}', and must be a size such as 500M or 20G", text);
@@ -143,7 +144,7 @@ EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, co
 }
 
 void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
-  if (limit_bytes() == 0) return forgo(count_entries(frame.entries));
+  if (limit_bytes() == 0) return count_refused(count_entries(frame.entries));
   pending_.misses += count_entries(frame.entries);
   const auto offer = pending_.offers.emplace(source, CacheUpdate::Offer{std::move(frame), std::move(branches)});
   note_asked(source, offer->second.frame.entries, offer->second.frame.slice.size);
@@ -164,30 +165,31 @@ void Cache::note_growth(std::uint64_t bytes) {
   if (pending_bytes_ > kMaxPendingBytes) flush();
 }
 
-std::optional<Cache::Recalled> Cache::recall(const std::string& source, const std::vector<std::string>& terms) {
+std::optional<Cache::SelectionMatch> Cache::find_selection(const std::string& source,
+                                                           const std::vector<std::string>& terms) {
   std::vector<StoredSelection> stored;
   with_disk([&](DiskCache& disk) { stored = disk.selections(source); });
-  std::optional<Recalled> recalled;
+  std::optional<SelectionMatch> recalled;
   for (StoredSelection& selection : stored) {
     if (!std::ranges::includes(terms, selection.terms)) continue;
-    EntryRanges entries = unpack_ranges(selection.packed_entries);
+    EntryRanges entries = decode_ranges(selection.encoded_entries);
     const bool is_exact = selection.terms == terms;
     const bool paired_unevenly = selection.paired_unevenly || (recalled && recalled->paired_unevenly);
     recalled = {recalled ? intersection(recalled->entries, entries) : std::move(entries), is_exact, paired_unevenly};
-    remember(source, std::move(selection));
+    store_selection(source, std::move(selection));
     if (is_exact) break;
   }
   return recalled;
 }
 
-void Cache::remember(const std::string& source, StoredSelection selection) {
+void Cache::store_selection(const std::string& source, StoredSelection selection) {
   if (limit_bytes() == 0) return;
-  const std::size_t bytes = selection.packed_entries.size() + 64 * (selection.terms.size() + 2);
+  const std::size_t bytes = selection.encoded_entries.size() + 64 * (selection.terms.size() + 2);
   pending_.selections.emplace(source, std::move(selection));
   note_growth(bytes);
 }
 
-void Cache::favour(bool pin) {
+void Cache::prioritize(bool pin) {
   flush();
   pending_.uses = kUsesOfWarming;
   pending_.pins = pin;

@@ -31,19 +31,19 @@ class Cache {
   void offer(const std::string& source, Frame frame, BranchSet branches);
 
   /// Counts events that were missed and will not be offered.
-  void forgo(std::uint64_t events) { events_refused_ += events; }
+  void count_refused(std::uint64_t events) { events_refused_ += events; }
 
-  struct Recalled {
+  struct SelectionMatch {
     EntryRanges entries;    ///< A superset of the entries that pass the cut.
     bool is_exact = false;  ///< Whether all of `entries` pass.
     bool paired_unevenly = false;
   };
   /// Intersects the cached selections whose terms are all among the sorted `terms`. Returns nullopt if there are none.
-  std::optional<Recalled> recall(const std::string& source, const std::vector<std::string>& terms);
-  void remember(const std::string& source, StoredSelection selection);
+  std::optional<SelectionMatch> find_selection(const std::string& source, const std::vector<std::string>& terms);
+  void store_selection(const std::string& source, StoredSelection selection);
 
   /// Makes each later request for events count as several uses, so that they stay longer. With `pin`, pins them too.
-  void favour(bool pin);
+  void prioritize(bool pin);
   [[nodiscard]] bool has_offers() const { return !pending_.offers.empty(); }
   /// Writes the pending offers, selections and use counts to the disk cache.
   void flush();

@@ -92,7 +92,7 @@ std::vector<Piece> DiskCache::pieces(const std::string& source, const EntryRange
   while (rows.next()) {
     try {
       Piece piece{rows.integer(0),
-                  unpack_ranges(rows.bytes(1)),
+                  decode_ranges(rows.bytes(1)),
                   decode<BranchSet>(rows.bytes(2)),
                   {rows.integer(3), rows.integer(4)},
                   rows.integer(5),
@@ -163,7 +163,7 @@ void DiskCache::update_heat(const std::string& source, const EntryRanges& asked,
     }
     if (lacking.empty()) continue;
     const std::uint64_t bytes =
-        frame.slice.size + pack_ranges(frame.entries).size() + encode(branches).size() + kRowBytes;
+        frame.slice.size + encode_ranges(frame.entries).size() + encode(branches).size() + kRowBytes;
     candidates.push_back({update.pins ? HUGE_VAL : rank_of(heat.mean(frame.entries), clock), bytes, 0, &*offer});
   }
 }
@@ -204,7 +204,7 @@ std::uint64_t DiskCache::admit(std::vector<Candidate> offers, bool pins) {
     const auto& [slice, entries] = offer.frame;
     const SegmentLocation location = files.append(slice.read());
     database_.execute("INSERT INTO pieces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source,
-                      pack_ranges(entries), encode(offer.branches), location.file, location.offset, slice.size,
+                      encode_ranges(entries), encode(offer.branches), location.file, location.offset, slice.size,
                       piece_checksum(source, entries, offer.branches, slice.checksum), pins ? 0.0 : candidate.rank,
                       entries.front().begin, entries.back().end, count_entries(entries), std::uint64_t{pins});
   }

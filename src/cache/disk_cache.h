@@ -2,9 +2,9 @@
 // whose write lock guards both. The catalog and the file names call a segment file a "pack".
 #pragma once
 
-#include "cache/cells.h"
 #include "cache/database.h"
-#include "cache/packs.h"
+#include "cache/raw_chunk.h"
+#include "cache/segment_files.h"
 #include "skimdex/cache.h"
 
 namespace skimdex {
@@ -29,10 +29,10 @@ struct Piece {
 struct StoredSelection {
   /// Sorted digests of the operands of the cut's outermost &&.
   std::vector<std::string> terms;
-  std::string packed_entries;
+  std::string encoded_entries;
   bool paired_unevenly = false;
 
-  SKIMDEX_FIELDS(terms, packed_entries, paired_unevenly)
+  SKIMDEX_FIELDS(terms, encoded_entries, paired_unevenly)
 };
 
 /// What a command has done since it last wrote to the cache. The keys of the maps are results of cache_key().

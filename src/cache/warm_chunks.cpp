@@ -7,7 +7,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint64_t kMaxWarmChunkBytes = kMostWarmBytes / 16;
+constexpr std::uint64_t kMaxWarmChunkBytes = kMaxWarmBytes / 16;
 
 }  // namespace
 
@@ -34,7 +34,7 @@ std::optional<Slice> SharedChunks::add(File& file, std::string_view chunk) {
   if (file.is_closed) return std::nullopt;
   try {
     const Slice slice = file.chunks.add(chunk);
-    file.is_closed = slice.offset + slice.size >= kMostWarmBytes;
+    file.is_closed = slice.offset + slice.size >= kMaxWarmBytes;
     return file.slices[key] = slice;
   } catch (const Error&) {
     file.is_closed = true;
@@ -42,19 +42,19 @@ std::optional<Slice> SharedChunks::add(File& file, std::string_view chunk) {
   }
 }
 
-std::shared_ptr<OpenChunk> UnpackedChunks::open(const Slice& slice) {
+std::shared_ptr<IndexedChunk> DecompressedChunks::open(const Slice& slice) {
   const std::pair key(slice.checksum, slice.size);
   std::unique_lock lock(mutex_);
   if (const auto known = chunks_.find(key); known != chunks_.end()) return known->second;
   lock.unlock();
-  auto chunk = std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
+  auto chunk = std::make_shared<IndexedChunk>(decompress_chunk(slice.read()));
   std::uint64_t bytes = chunk->chunk().classes.size() + bytes_of(chunk->chunk().entries).size();
   // This also computes every column's starts(), so that threads which share the chunk never modify it.
-  for (const CellColumn& column : chunk->chunk().columns)
+  for (const RawColumn& column : chunk->chunk().columns)
     bytes += sizeof column + column.bytes.size() + 2 * bytes_of(chunk->starts(column)).size();
   if (bytes > kMaxWarmChunkBytes) return chunk;
   lock.lock();
-  if (bytes_ + bytes > kMostWarmBytes) {
+  if (bytes_ + bytes > kMaxWarmBytes) {
     chunks_.clear();
     bytes_ = 0;
   }

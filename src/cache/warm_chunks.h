@@ -5,12 +5,12 @@
 #include <memory>
 #include <mutex>
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 
 namespace skimdex {
 
 /// SharedChunks and DecompressedChunks each start empty again when they reach this size.
-inline constexpr std::uint64_t kMostWarmBytes = 64 << 20;
+inline constexpr std::uint64_t kMaxWarmBytes = 64 << 20;
 
 /// One scratch file that holds the cached chunks of many skims, each only once. Thread-safe.
 class SharedChunks {
@@ -28,14 +28,14 @@ class SharedChunks {
 };
 
 /// A cache of decompressed chunks. It is thread-safe, and so are the chunks that it returns.
-class UnpackedChunks {
+class DecompressedChunks {
  public:
-  std::shared_ptr<OpenChunk> open(const Slice& slice);
+  std::shared_ptr<IndexedChunk> open(const Slice& slice);
 
  private:
   std::mutex mutex_;
   /// The chunks, keyed by the checksum and size of their compressed bytes.
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<OpenChunk>> chunks_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<IndexedChunk>> chunks_;
   std::uint64_t bytes_ = 0;
 };
 

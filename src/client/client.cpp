@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 constexpr milliseconds kFirstPause{50};
 constexpr milliseconds kLongestPause{4000};
 /// A busy server sends a record each second, so a silence of this length already suggests a failure.
-constexpr std::chrono::seconds kLeastSilence{3};
+constexpr std::chrono::seconds kMinSilence{3};
 /// These limit the tries for a server that has never answered, since its address is probably wrong.
 constexpr int kTriesToConnect = 3;
 constexpr int kTriesOfFirstCall = 6;
@@ -32,13 +32,13 @@ std::optional<Fault> fault_in(const Http::Outcome& outcome) {
 /// Returns whether a failed first request suggests a server other than skimdex. A grid server may want certificates
 /// that this client does not use, whereas a status such as 502 may come from a proxy whose skimdex is down.
 bool may_be_other_server(const Http::Outcome& outcome) {
-  if (outcome.status == 0) return outcome.is_hopeless || outcome.text.find(" alert ") != std::string::npos;
+  if (outcome.status == 0) return outcome.is_permanent_failure || outcome.text.find(" alert ") != std::string::npos;
   return outcome.status < 500 || outcome.status == 501;
 }
 
 Http::Settings http_settings(std::chrono::seconds timeout) {
-  Http::Settings settings{std::max(kLeastSilence, timeout / 4)};
-  settings.trusted_file = variable("SKIMDEX_CA_FILE");
+  Http::Settings settings{std::max(kMinSilence, timeout / 4)};
+  settings.trusted_file = env_variable("SKIMDEX_CA_FILE");
   if (const std::string token = env_credential("SKIMDEX_TOKEN"); !token.empty())
     settings.headers.push_back("Authorization: Bearer " + token);
   return settings;
@@ -48,13 +48,13 @@ Http::Settings http_settings(std::chrono::seconds timeout) {
 
 Client::Client(std::string server)
     : server_(std::move(server)),
-      timeout_(setting("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
+      timeout_(env_number("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
       http_(http_settings(timeout_)) {
   while (server_.ends_with('/')) server_.pop_back();
 }
 
 void Client::send_with_retries(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   Clock::time_point deadline;
   bool has_notified = false;
   for (int failures = 0;; ++failures) {
@@ -72,7 +72,7 @@ void Client::send_with_retries(const std::function<Http::Outcome(bool&)>& attemp
     // A site's cache forwards this error to its own client, whose token is not at fault, so the status becomes 502.
     if (fault && (fault->status == 401 || fault->status == 403))
       refuse(502, "upstream", "{}: {}", server_, fault->message);
-    if (fault && !fault->is_passing()) throw Refusal(*fault);
+    if (fault && !fault->is_transient()) throw Refusal(*fault);
     const bool is_foreign = !fault && outcome.status != 0;
     const std::string cause = fault        ? fault->message
                               : is_foreign ? fmt::format("status {}, and no answer of skimdex", outcome.status)
@@ -80,16 +80,16 @@ void Client::send_with_retries(const std::function<Http::Outcome(bool&)>& attemp
     if (has_advanced) failures = 0;
     if (failures == 0) deadline = Clock::now() + timeout_;
     const bool is_other_server = !has_answered_ && may_be_other_server(outcome);
-    const int most_tries = has_answered_                               ? INT_MAX
-                           : outcome.is_unreachable || is_other_server ? kTriesToConnect
-                                                                       : kTriesOfFirstCall;
-    if (outcome.is_hopeless || failures + 1 >= most_tries || Clock::now() >= deadline) {
+    const int max_tries = has_answered_                               ? INT_MAX
+                          : outcome.is_unreachable || is_other_server ? kTriesToConnect
+                                                                      : kTriesOfFirstCall;
+    if (outcome.is_permanent_failure || failures + 1 >= max_tries || Clock::now() >= deadline) {
       const Fault last{502, "upstream", fmt::format("cannot use {}: {}", server_, cause)};
       is_other_server ? throw ForeignServer(last) : throw Refusal(last);
     }
     if (has_answered_ && !std::exchange(has_notified, true)) notify(run, "{}: {}; trying again", server_, cause);
     const milliseconds pause = std::min(kLongestPause, kFirstPause * (1 << std::min(failures, 10)));
-    pause_for_at_least(std::max<milliseconds>(pause, std::min(outcome.retry_after, timeout_)));
+    pause_with_jitter(std::max<milliseconds>(pause, std::min(outcome.retry_after, timeout_)));
   }
 }
 
@@ -154,7 +154,7 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
       }
     };
     RecordParser parser(INT32_MAX);
-    const std::string body = std::string(kCallMagic) + seal(RecordKind::kData, request(), false);
+    const std::string body = std::string(kCallMagic) + encode_wire_record(RecordKind::kData, request(), false);
     const Http::Outcome outcome =
         http_.request({url, "POST", {fmt::format("Content-Type: {}", kCallContentType)}, body},
                       [&](std::string_view bytes) { parser.add(bytes, take); });

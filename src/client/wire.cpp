@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kLeastCompressedBytes = 256;
+constexpr std::size_t kMinCompressedBytes = 256;
 
 struct Header {
   std::uint32_t size = 0;
@@ -58,18 +58,18 @@ Fault Fault::of(const std::exception& error) {
   return {mapping.status, std::string(mapping.code), error.what()};
 }
 
-bool Fault::is_passing() const { return status == 429 || status == 503 || code == "garbled"; }
+bool Fault::is_transient() const { return status == 429 || status == 503 || code == "garbled"; }
 
 Refusal::Refusal(const Fault& fault)
     : Error(error_code_of(fault), fault.message), fault_(std::make_shared<const Fault>(fault)) {}
 
 void refuse_garbled() { refuse(400, "garbled", "bytes were damaged on the way"); }
 
-std::string seal(RecordKind kind, std::string_view payload, bool may_compress) {
+std::string encode_wire_record(RecordKind kind, std::string_view payload, bool may_compress) {
   if (payload.size() > INT32_MAX)
     fail(ErrorCode::kUnsupported, "{} bytes are too many to send at once", payload.size());
   Buffer<char> compressed;
-  if (may_compress && payload.size() >= kLeastCompressedBytes) {
+  if (may_compress && payload.size() >= kMinCompressedBytes) {
     compressed.resize(payload.size());
     const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), payload.data(), payload.size(), 1);
     compressed.resize(ZSTD_isError(size) != 0 ? 0 : size);
@@ -86,7 +86,7 @@ void RecordParser::add(std::string_view bytes, const Visitor& visitor) {
   std::string_view rest = buffer_;
   while (rest.size() >= sizeof(Header)) {
     const auto header = Cursor(rest).fixed<Header>();
-    if (header.checksum != header.expected_checksum() || header.size > most_bytes_) refuse_garbled();
+    if (header.checksum != header.expected_checksum() || header.size > max_bytes_) refuse_garbled();
     if (rest.size() - sizeof(Header) < header.size) break;
     const std::string_view payload = rest.substr(sizeof(Header), header.size);
     rest.remove_prefix(sizeof(Header) + header.size);
@@ -96,7 +96,7 @@ void RecordParser::add(std::string_view bytes, const Visitor& visitor) {
       continue;
     }
     const auto size = ZSTD_getFrameContentSize(payload.data(), payload.size());
-    if (size > most_bytes_) refuse_garbled();
+    if (size > max_bytes_) refuse_garbled();
     Buffer<char> plain(size);
     if (ZSTD_decompress(plain.data(), size, payload.data(), payload.size()) != size) refuse_garbled();
     visitor(header.kind, bytes_of(plain));

@@ -33,7 +33,7 @@ struct Fault {
 
   static Fault of(const std::exception& error);
   /// Returns whether the same request may succeed later.
-  [[nodiscard]] bool is_passing() const;
+  [[nodiscard]] bool is_transient() const;
 };
 
 /// An Error that carries a Fault, so that its HTTP status survives when a client or a site's cache passes it on.
@@ -55,19 +55,19 @@ template <typename... Args>
 [[noreturn]] void refuse_garbled();
 
 /// Returns a record as it is sent: a header with checksums, and then the payload, which may be compressed.
-std::string seal(RecordKind kind, std::string_view payload, bool may_compress = true);
+std::string encode_wire_record(RecordKind kind, std::string_view payload, bool may_compress = true);
 
 /// Parses the output of encode_wire_record(), fed in pieces of any size. Damage throws a transient Refusal.
 class RecordParser {
  public:
   using Visitor = std::function<void(RecordKind, std::string_view payload)>;
 
-  explicit RecordParser(std::uint64_t most_payload_bytes) : most_bytes_(most_payload_bytes) {}
+  explicit RecordParser(std::uint64_t max_payload_bytes) : max_bytes_(max_payload_bytes) {}
 
   void add(std::string_view bytes, const Visitor& visitor);
 
  private:
-  std::uint64_t most_bytes_;
+  std::uint64_t max_bytes_;
   std::string buffer_;
 };
 

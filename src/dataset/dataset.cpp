@@ -79,7 +79,7 @@ LumiMask Dataset::lumi_blocks(const Cut& cut, const RunOptions& run) const {
 std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output, bool force,
                                        const RunOptions& run) const {
   Query query(*state_, run);
-  require_fitting_ending(output, FileFormat::kRoot);
+  require_matching_extension(output, FileFormat::kRoot);
   OutputGuard(query.snapshot()).check(output, force);
   const Draft draft(output, force);
   ScratchFile lists(draft.folder() / "lists");

@@ -15,8 +15,8 @@
 namespace skimdex {
 namespace {
 
-ColumnDescription describe(const ColumnInfo& column, Holding holding) {
-  const char* tag = holding == Holding::kValues ? "values" : holding == Holding::kLength ? "length" : "no";
+ColumnDescription describe(const ColumnInfo& column, TagLevel holding) {
+  const char* tag = holding == TagLevel::kValues ? "values" : holding == TagLevel::kLength ? "length" : "no";
   return {column.name, fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : ""), tag,
           column.opaque_reason};
 }
@@ -113,9 +113,9 @@ DatasetInfo Dataset::info() const {
     info.plugins.push_back(describe(plugin, state_->remote != nullptr));
   for (const SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
-    Holding least = Holding::kValues;
+    TagLevel least = TagLevel::kValues;
     for (const SchemaRow& schema : manifest.schemas) {
-      if (schema.holdings[i] != Holding::kAbsent) least = std::min(least, schema.holdings[i]);
+      if (schema.tag_levels[i] != TagLevel::kAbsent) least = std::min(least, schema.tag_levels[i]);
     }
     info.tree.columns.push_back(describe(manifest.columns[i], least));
   }
@@ -186,7 +186,7 @@ FileContents describe_file(const std::string& file, const std::string& tree, con
   FileContents contents;
   for (const TreeSurvey& survey : reply.trees) {
     TreeDescription& described = contents.trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
-    for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, Holding::kNothing));
+    for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, TagLevel::kNothing));
   }
   if (!reply.steps.empty()) contents.provenance = provenance_in(reply);
   return contents;

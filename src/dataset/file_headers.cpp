@@ -37,7 +37,7 @@ std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std
   std::vector<FileHeader> headers(numbers.size());
   RunOptions quiet = run;
   quiet.on_notice = nullptr;
-  ask_servers_for_each(numbers.size(), quiet, [&](std::size_t i) {
+  parallel_for_each_remote(numbers.size(), quiet, [&](std::size_t i) {
     headers[i].entries = state.snapshot->file(numbers[i]).entries();
     headers[i].uuid = uuid_in(read_source_bytes(state, numbers[i], {{0, kRootHeaderBytes}}, quiet));
   });

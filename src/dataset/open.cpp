@@ -18,11 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Looking at more files would take longer than the answers do.
-constexpr std::uint64_t kMostFilesChecked = 1000;
+constexpr std::uint64_t kMaxFilesChecked = 1000;
 
 /// The numbers of all files, or of as many as are looked at. Those start at another one each time.
 std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
-  const std::uint64_t count = manifest.files <= kMostFilesChecked ? manifest.file_numbers : kMostFilesChecked;
+  const std::uint64_t count = manifest.files <= kMaxFilesChecked ? manifest.file_numbers : kMaxFilesChecked;
   const std::uint64_t first = count < manifest.file_numbers ? std::random_device()() : 0;
   std::vector<std::uint64_t> numbers(count);
   for (std::uint64_t i = 0; i < count; ++i) numbers[i] = (first + i) % manifest.file_numbers;
@@ -63,7 +63,7 @@ void index_for_one_use(Dataset::State& state, const OpenOptions& options, RunOpt
   WorkerPool workers(run, &state.resources->workers);
   const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
   state.snapshot = std::make_shared<const Snapshot>(
-      store, index_files(store, {state.name}, ids_alone, workers, IndexUse::kOnce).version);
+      store, index_files(store, {state.name}, ids_alone, workers, IndexUse::kTemporary).version);
 }
 
 }  // namespace
@@ -126,11 +126,12 @@ void Dataset::State::require_unchanged(const std::vector<std::uint64_t>& numbers
     is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
   }
   notify_of_touched(check, name, run);
-  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
+  parallel_for_each_remote(on_servers.size(), run,
+                           [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
 }
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   auto state = std::make_shared<State>();
   state->name = address;
   const std::optional<std::uint64_t> version = take_version(state->name);

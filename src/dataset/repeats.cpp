@@ -68,7 +68,7 @@ std::uint64_t find_repeats(Query& query, const Cut& cut, EventSet& copies) {
   const IdFields fields = all_id_fields(query.snapshot());
   Selection selection = query.selection(cut);
   const std::vector<std::string> further = further_id_fields(query);
-  if (!query.workers().has_farm() || !selection.can_run_on_farm() || !further.empty()) {
+  if (!query.workers().has_dask_cluster() || !selection.can_run_on_farm() || !further.empty()) {
     IdGroups groups({{&copies, fields}});
     if (!further.empty()) groups.use_fingerprints();
     add_events(query, [&](const MatchVisitor& take) { query.for_each(cut, selection, take); }, further, groups);

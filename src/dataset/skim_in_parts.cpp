@@ -18,11 +18,11 @@ namespace fs = std::filesystem;
 /// A part's size is known only once it is written. Parts aim at this share of the limit.
 constexpr double kAimedShare = 0.9;
 /// One that comes out below this share is written again with more events, but only so often.
-constexpr double kLeastShare = 0.6;
-constexpr int kMostTriesToGrow = 3;
+constexpr double kMinShare = 0.6;
+constexpr int kMaxTriesToGrow = 3;
 /// Of the parts that are written at once, which is what a kill loses.
 constexpr std::size_t kPartsForEachWorker = 2;
-constexpr std::size_t kMostBytesOfStem = 100;
+constexpr std::size_t kMaxBytesOfStem = 100;
 
 /// It stays the same when the dataset is compacted, moved, or given more tags.
 std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
@@ -61,9 +61,9 @@ class PartWriter {
     write_missing(folder_.parts());
   }
 
-  void write_by_size(std::uint64_t most_bytes) {
+  void write_by_size(std::uint64_t max_bytes) {
     write_missing(folder_.parts());
-    write_further(most_bytes);
+    write_further(max_bytes);
   }
 
   /// They are listed.
@@ -87,7 +87,7 @@ class PartWriter {
       const bool is_owned = number >= share_.files.begin && number < share_.files.end;
       const std::string stem = fs::path(source.source.address).stem();
       parts.push_back(
-          {fmt::format("{}{:06}-{}.root", folder_.prefix(), number, stem.size() > kMostBytesOfStem ? "part" : stem),
+          {fmt::format("{}{:06}-{}.root", folder_.prefix(), number, stem.size() > kMaxBytesOfStem ? "part" : stem),
            {{starts_[number], starts_[number + 1]}, {number, is_owned ? number + 1 : number}}});
     }
     return parts;
@@ -132,9 +132,9 @@ class PartWriter {
     return parts;
   }
 
-  void write_further(std::uint64_t most_bytes) {
+  void write_further(std::uint64_t max_bytes) {
     const auto events_to_fill = [&](std::uint64_t events, std::uint64_t bytes) {
-      const double fitting = static_cast<double>(events) * kAimedShare * static_cast<double>(most_bytes) /
+      const double fitting = static_cast<double>(events) * kAimedShare * static_cast<double>(max_bytes) /
                              static_cast<double>(std::max<std::uint64_t>(bytes, 1));
       return static_cast<std::uint64_t>(std::clamp(fitting, 1.0, 0x1p62));
     };
@@ -150,13 +150,13 @@ class PartWriter {
       for (; good < parts.size(); ++good) {
         const SkimReport& report = reports[good];
         events = events_to_fill(report.events, report.bytes_written);
-        if (report.bytes_written > most_bytes && report.events <= 1) {
+        if (report.bytes_written > max_bytes && report.events <= 1) {
           fail(ErrorCode::kBadRequest, "a part with {} and its side trees takes {} bytes; split at a larger size",
                counted(report.events, "event"), report.bytes_written);
         }
-        const bool is_small = static_cast<double>(report.bytes_written) < kLeastShare * static_cast<double>(most_bytes);
-        const bool may_grow = !is_last(parts[good]) && events > report.events && tries < kMostTriesToGrow;
-        if (report.bytes_written > most_bytes || (is_small && may_grow)) break;
+        const bool is_small = static_cast<double>(report.bytes_written) < kMinShare * static_cast<double>(max_bytes);
+        const bool may_grow = !is_last(parts[good]) && events > report.events && tries < kMaxTriesToGrow;
+        if (report.bytes_written > max_bytes || (is_small && may_grow)) break;
         tries = 0;
       }
       tries += good < parts.size() ? 1 : 0;

@@ -18,7 +18,7 @@ std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, co
   std::vector<Selection> selections;
   selections.reserve(cuts.size());
   for (const Cut& cut : cuts) selections.push_back(query.selection(cut));
-  for (const std::string& output : outputs) require_fitting_ending(output, FileFormat::kRoot);
+  for (const std::string& output : outputs) require_matching_extension(output, FileFormat::kRoot);
   OutputGuard guard(query.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
@@ -95,7 +95,7 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
 WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
   Query query(*state_, run);
   if (query.cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
-  query.cache().favour(options.pin);
+  query.cache().prioritize(options.pin);
   const SkimReport fetched =
       copy_passing(query, {&cut, 1}, Scope(query.snapshot(), cut).files(), {}, {.branches = options.branches})[0];
   return {fetched, query.cache().events_refused() == 0};
@@ -106,7 +106,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   const Snapshot& snapshot = query.snapshot();
   const Settings& settings = snapshot.manifest().settings;
   const Query::Found found = query.find(ids, !options.unique);
-  require_fitting_ending(options.output, FileFormat::kRoot);
+  require_matching_extension(options.output, FileFormat::kRoot);
   OutputGuard(snapshot).check(options.output, options.force);
   std::vector<SkimSource> sources;
   std::vector<std::uint64_t> numbers;

@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostCuts = 1000;
+constexpr std::size_t kMaxCuts = 1000;
 
 /// Two places in a list of sets, which may be the same.
 using Pair = std::pair<std::size_t, std::size_t>;
@@ -85,7 +85,7 @@ class PairWeigher final : public Accumulator {
 /// Set 0 is what passes `cut`, and set i what also passes step i, and with `is_chained` the steps before it.
 std::vector<Tally> tally(Query& query, const Cut& cut, const std::vector<std::string>& steps, bool is_chained,
                          const std::string& weight, std::vector<Pair> pairs) {
-  const WhileWaiting cancellable(query.run());
+  const ScopedWaitCallback cancellable(query.run());
   for (const std::string& step : steps) compile_cut(step, query.snapshot().catalog());
   std::vector<RowColumn> weights;
   if (!trimmed(weight).empty()) weights.push_back(number_column(query.snapshot(), weight));
@@ -115,7 +115,7 @@ std::vector<Tally> tally(Query& query, const Cut& cut, const std::vector<std::st
 }
 
 void require_few(std::size_t cuts) {
-  if (cuts > kMostCuts) fail(ErrorCode::kBadRequest, "these are {} cuts, and the limit is {}", cuts, kMostCuts);
+  if (cuts > kMaxCuts) fail(ErrorCode::kBadRequest, "these are {} cuts, and the limit is {}", cuts, kMaxCuts);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace skimdex {
 namespace {
 
 /// Each merge holds a segment in memory.
-constexpr unsigned kMostMergesAtOnce = 4;
+constexpr unsigned kMaxMergesAtOnce = 4;
 /// Bounds what a kill loses, and keeps new segments too young to be pruned.
 constexpr std::size_t kMergesInCommit = 256;
 
@@ -24,21 +24,21 @@ CompactReport compact(const std::string& dataset, const RunOptions& run) {
   const Inventory inventory = read_inventory(&snapshot);
   const std::vector<Merge> merges = plan_merges(*store, inventory);
   RunOptions few = run;
-  few.threads = std::min<unsigned>(thread_count(run), kMostMergesAtOnce);
+  few.threads = std::min<unsigned>(thread_count(run), kMaxMergesAtOnce);
   CompactReport report{snapshot.version(), inventory.segments.size(), inventory.segments.size()};
   std::uint64_t files = 0;
   for (const Merge& merge : merges) files += merge.size();
   std::uint64_t files_done = 0;
   std::mutex mutex;
   for (std::size_t first = 0; first < merges.size(); first += kMergesInCommit) {
-    std::vector<Merged> results(std::min(kMergesInCommit, merges.size() - first));
+    std::vector<MergeResult> results(std::min(kMergesInCommit, merges.size() - first));
     parallel_for_each(results.size(), few, [&](std::size_t i) {
       results[i] = run_merge(*store, inventory, merges[first + i], [&] { throw_if_cancelled(run); });
       const std::scoped_lock lock(mutex);
       report_progress(run, "merging", files_done += merges[first + i].size(), files);
     });
     report.version = commit(store, "compact", [&](Inventory& latest) {
-      for (const Merged& merged : results) merged.apply(latest);
+      for (const MergeResult& merged : results) merged.apply(latest);
       std::set<std::string_view> segments;
       for (const FileRecord& file : latest.files) {
         for (const Span& span : file.spans) segments.insert(span.segment);

@@ -61,7 +61,7 @@ struct PagesCall {
 
 struct SegmentCall {
   using Answer = std::string;
-  static constexpr std::uint64_t kMostBytes = 8 << 20;
+  static constexpr std::uint64_t kMaxBytes = 8 << 20;
 
   std::uint64_t segment = 0;
   EntryRange bytes;
@@ -256,7 +256,7 @@ struct StubCall {
 struct BlockCall {
   using Record = NumberedRecord;
   static constexpr std::uint64_t kBlockBytes = 128 << 10;
-  static constexpr std::uint64_t kMostBlocks = 256;
+  static constexpr std::uint64_t kMaxBlocks = 256;
 
   std::uint64_t file = 0;
   EntryRanges blocks;
@@ -269,17 +269,17 @@ struct EventCall {
     SourcePlace source;
     std::string tree;
     BranchSet branches;
-    std::string packed_entries;
+    std::string encoded_entries;
 
-    SKIMDEX_FIELDS(source, tree, branches, packed_entries)
+    SKIMDEX_FIELDS(source, tree, branches, encoded_entries)
   };
   struct Record {
     std::uint64_t wish = 0;
     /// A chunk of an RNTuple may hold more.
-    std::string packed_entries;
+    std::string encoded_entries;
     std::string chunk;
 
-    SKIMDEX_FIELDS(wish, packed_entries, chunk)
+    SKIMDEX_FIELDS(wish, encoded_entries, chunk)
   };
 
   std::vector<Wish> wishes;

@@ -9,7 +9,7 @@ namespace skimdex {
 namespace {
 
 /// Its answer takes at most a bit for each.
-constexpr std::uint64_t kMostRowsInTask = std::uint64_t{1} << 28;
+constexpr std::uint64_t kMaxRowsInTask = std::uint64_t{1} << 28;
 constexpr std::size_t kTasksForEachWorker = 2;
 /// Of reading a row's id, where grouping it costs 1.
 constexpr double kCostOfReading = 0.2;
@@ -36,7 +36,7 @@ struct IdSpread {
 
   /// Where each slice starts, so that they hold about as many rows.
   [[nodiscard]] std::vector<Wide> starts(std::size_t slices) const {
-    std::vector<Wide> found{kLeastInteger};
+    std::vector<Wide> found{kMinInteger};
     double before = 0;
     for (std::size_t i = 1; i < points.size(); ++i) {
       before += points[i - 1].rows;
@@ -80,11 +80,11 @@ void FarmQueue::submit_encoded(const FarmWork& work, std::function<void(std::str
   });
 }
 
-std::vector<std::span<const Stretch>> divide_stretches(std::span<const Stretch> stretches, std::size_t workers) {
+std::vector<std::span<const RowRange>> divide_stretches(std::span<const RowRange> stretches, std::size_t workers) {
   std::uint64_t all_rows = 0;
-  for (const Stretch& stretch : stretches) all_rows += stretch.end - stretch.begin;
-  const std::uint64_t enough = std::min(kMostRowsInTask, all_rows / (kTasksForEachWorker * workers) + 1);
-  std::vector<std::span<const Stretch>> tasks;
+  for (const RowRange& stretch : stretches) all_rows += stretch.end - stretch.begin;
+  const std::uint64_t enough = std::min(kMaxRowsInTask, all_rows / (kTasksForEachWorker * workers) + 1);
+  std::vector<std::span<const RowRange>> tasks;
   while (!stretches.empty()) {
     std::size_t count = 0;
     for (std::uint64_t rows = 0; count < stretches.size() && rows < enough; ++count)
@@ -95,7 +95,7 @@ std::vector<std::span<const Stretch>> divide_stretches(std::span<const Stretch> 
   return tasks;
 }
 
-std::vector<NumberedStretch> numbered(const Snapshot& snapshot, std::span<const Stretch> stretches) {
+std::vector<NumberedStretch> numbered(const Snapshot& snapshot, std::span<const RowRange> stretches) {
   std::vector<NumberedStretch> all;
   for (const auto& [extent, begin, end] : stretches)
     all.push_back({static_cast<std::uint64_t>(extent - snapshot.manifest().extents.data()), begin, end});
@@ -109,7 +109,7 @@ std::vector<IdSlice> divide_ids(const Snapshot& snapshot, std::size_t workers) {
   for (std::size_t i = 0; i < has_ids.size(); ++i) {
     if (has_ids[i]) segments.push_back(&manifest.segments[i]);
   }
-  const std::size_t wanted = std::max<std::size_t>(workers, manifest.events() / kMostRowsInTask + 1);
+  const std::size_t wanted = std::max<std::size_t>(workers, manifest.events() / kMaxRowsInTask + 1);
   std::vector<IdSlice> best(1);
   double least_cost = std::numeric_limits<double>::infinity();
   for (std::size_t field = 0; !segments.empty() && field < manifest.settings.ids.size(); ++field) {
@@ -120,7 +120,7 @@ std::vector<IdSlice> divide_ids(const Snapshot& snapshot, std::size_t workers) {
     least_cost = cost;
     best.clear();
     for (std::size_t i = 0; i < starts.size(); ++i)
-      best.push_back({field, starts[i], i + 1 < starts.size() ? starts[i + 1] - 1 : kGreatestInteger});
+      best.push_back({field, starts[i], i + 1 < starts.size() ? starts[i + 1] - 1 : kMaxInteger});
   }
   return best;
 }

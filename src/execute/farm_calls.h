@@ -18,12 +18,12 @@ struct Passed {
 
   std::vector<Block> blocks;
   Buffer<std::uint64_t> masks;
-  Findings findings;
+  EvaluationIssues issues;
 
-  SKIMDEX_FIELDS(blocks, masks, findings)
+  SKIMDEX_FIELDS(blocks, masks, issues)
 };
 
-/// A Stretch, with the number of its extent.
+/// A RowRange, with the number of its extent.
 struct NumberedStretch {
   std::uint64_t extent = 0;
   std::uint32_t begin = 0;
@@ -34,10 +34,10 @@ struct NumberedStretch {
 
 /// What a worker's Selection has learnt besides its answer.
 struct Remarks {
-  Findings findings;
+  EvaluationIssues issues;
   std::vector<std::uint32_t> schemas_with_matches;
 
-  SKIMDEX_FIELDS(findings, schemas_with_matches)
+  SKIMDEX_FIELDS(issues, schemas_with_matches)
 };
 
 struct CountWork {
@@ -65,8 +65,8 @@ struct ScanWork {
 /// The ids whose field number `field` lies from `least` to `greatest`.
 struct IdSlice {
   std::uint64_t field = 0;
-  Wide least = kLeastInteger;
-  Wide greatest = kGreatestInteger;
+  Wide least = kMinInteger;
+  Wide greatest = kMaxInteger;
 
   SKIMDEX_FIELDS(field, least, greatest)
 };
@@ -121,8 +121,8 @@ class FarmQueue {
 };
 
 /// Divides stretches among tasks, in order, so that each of `workers` gets a few.
-std::vector<std::span<const Stretch>> divide_stretches(std::span<const Stretch> stretches, std::size_t workers);
-std::vector<NumberedStretch> numbered(const Snapshot& snapshot, std::span<const Stretch> stretches);
+std::vector<std::span<const RowRange>> divide_stretches(std::span<const RowRange> stretches, std::size_t workers);
+std::vector<NumberedStretch> numbered(const Snapshot& snapshot, std::span<const RowRange> stretches);
 
 /// Divides all ids among tasks, by the field that the segments overlap least in.
 std::vector<IdSlice> divide_ids(const Snapshot& snapshot, std::size_t workers);

@@ -7,8 +7,8 @@
 namespace skimdex {
 namespace {
 
-std::vector<Stretch> stretches_in(const Snapshot& snapshot, const std::vector<NumberedStretch>& numbered) {
-  std::vector<Stretch> stretches;
+std::vector<RowRange> stretches_in(const Snapshot& snapshot, const std::vector<NumberedStretch>& numbered) {
+  std::vector<RowRange> stretches;
   stretches.reserve(numbered.size());
   for (const auto& [extent, begin, end] : numbered)
     stretches.push_back({&snapshot.manifest().extents.at(extent), begin, end});
@@ -66,7 +66,7 @@ DatasetReply FarmWorker::run(const DatasetTask& task) {
   const std::string answer =
       std::visit([&](const auto& work) { return encode(work_on(work, *open_->snapshot, selection)); },
                  decode<FarmWork>(task.work));
-  return {seal(RecordKind::kData, answer, true)};
+  return {encode_wire_record(RecordKind::kData, answer, true)};
 }
 
 }  // namespace skimdex

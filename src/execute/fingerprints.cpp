@@ -68,7 +68,7 @@ std::vector<std::string> shared_columns(const Query& query, const EventSet& even
   std::map<std::string, std::size_t> holders;
   for (const std::uint32_t schema : schemas) {
     for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
-      if (manifest.schemas[schema].holdings[i] != Holding::kAbsent) ++holders[manifest.columns[i].name];
+      if (manifest.schemas[schema].tag_levels[i] != TagLevel::kAbsent) ++holders[manifest.columns[i].name];
     }
   }
   std::vector<std::string> names;

@@ -21,7 +21,7 @@ struct Resources {
   /// Only a server has them.
   std::optional<SharedChunks> shared_chunks;
   Claims claims;
-  WorkerReserve workers;
+  IdleWorkers workers;
   /// Events that fetches have found in the cache, and have had to get from the sources or a server.
   std::atomic<std::uint64_t> events_from_cache = 0;
   std::atomic<std::uint64_t> events_fetched = 0;

@@ -69,7 +69,7 @@ Summary Remote::matches(MatchCall call, const Snapshot& snapshot, const MatchVis
   const auto take = [&](std::string_view bytes) {
     auto record = decode<MatchCall::Record>(bytes);
     for (const MatchCall::Block& block : record.blocks) {
-      const EntryRanges ranges = unpack_ranges(block.packed_rows);
+      const EntryRanges ranges = decode_ranges(block.packed_rows);
       require_ordered(ranges, kBlockRows);
       const std::uint64_t first = std::uint64_t{block.number} * kBlockRows;
       if (ranges.empty() || block.extent >= extents.size() ||

@@ -9,7 +9,7 @@ constexpr std::uint64_t kPieceBytes = 256 << 10;
 
 std::unique_ptr<Blob> blob_of(std::string bytes) {
   const std::size_t size = bytes.size();
-  return fetched_blob(size, kPieceBytes, SegmentCall::kMostBytes, [whole = std::move(bytes)](EntryRange range) {
+  return fetched_blob(size, kPieceBytes, SegmentCall::kMaxBytes, [whole = std::move(bytes)](EntryRange range) {
     return whole.substr(range.begin, range.end - range.begin);
   });
 }
@@ -41,7 +41,7 @@ std::unique_ptr<Blob> RemoteStore::open(const std::string& name) const {
   if (found == manifest_->segments.end()) refuse_use();
   const auto number = static_cast<std::uint64_t>(found - manifest_->segments.begin());
   return fetched_blob(
-      found->size_bytes, kPieceBytes, SegmentCall::kMostBytes,
+      found->size_bytes, kPieceBytes, SegmentCall::kMaxBytes,
       [remote = remote_, number](EntryRange bytes) { return remote->ask(SegmentCall{number, bytes}, {}); });
 }
 

@@ -72,7 +72,7 @@ class BlockSet {
     ScratchFile fetched(scratch.path() / "blocks");
     const auto ask = [&] {
       BlockCall call{number_};
-      std::uint64_t room = BlockCall::kMostBlocks;
+      std::uint64_t room = BlockCall::kMaxBlocks;
       for (auto range = missing.begin(); range != missing.end() && room > 0; ++range) {
         call.blocks.push_back({range->begin, std::min(range->end, range->begin + room)});
         room -= call.blocks.back().end - range->begin;

@@ -47,7 +47,7 @@ Value reduce_numbers(Op op, const Value& array, const Elements& elements) {
         return sum<Integers>(array, elements, kAlwaysPresent);
       }
       return sum<Wides>(array, elements, [](Wide total, std::uint32_t) {
-        return total < kLeastInteger || total > kGreatestInteger ? kOverflow : kPresent;
+        return total < kMinInteger || total > kMaxInteger ? kOverflow : kPresent;
       });
     }
   }

@@ -205,7 +205,7 @@ std::optional<Expr> constant_named(const std::string& name) {
 
 Expr compile(Expr tree, std::string_view source, const Catalog& catalog, const Leaves& leaves) {
   // A request may hold a thousand large expressions.
-  keep_waiting();
+  run_wait_callbacks();
   require_bounded_definitions(tree, source, catalog.definitions(), leaves);
   Memo memo;
   Expr bound = Binder(source, catalog, catalog.definitions().size(), leaves, memo).bind(std::move(tree));

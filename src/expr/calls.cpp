@@ -104,7 +104,7 @@ Expr typed_call(Expr call, std::string_view source) {
   }
   call.op = Op::kMath;
   call.text = name;
-  if (!find_math(name, call.args.size())->is_of_calendar) return typed(std::move(call), source);
+  if (!find_math(name, call.args.size())->is_calendar_part) return typed(std::move(call), source);
   Expr whole{.op = Op::kToInteger, .place = call.place};
   whole.args.push_back(typed(std::move(call), source));
   return typed(std::move(whole), source);

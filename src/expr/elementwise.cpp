@@ -49,7 +49,7 @@ std::uint8_t wide_step(Op link, Wide& x, Wide y) {
     case Op::kMinimum: x = std::min(x, y); break;
     default: x = std::max(x, y);
   }
-  return x < kLeastInteger || x > kGreatestInteger ? kOverflow : kPresent;
+  return x < kMinInteger || x > kMaxInteger ? kOverflow : kPresent;
 }
 
 /// Returns whether all elements fit in `bits` bits, not counting the sign.
@@ -87,7 +87,7 @@ Flags compare_elements(Op link, const Elements& a, const Elements& b) {
   switch (link) {
     case Op::kLess: run(std::less()); break;
     case Op::kLessEqual: run(std::less_equal()); break;
-    case Op::kMore: run(std::greater()); break;
+    case Op::kGreater: run(std::greater()); break;
     case Op::kGreaterEqual: run(std::greater_equal()); break;
     case Op::kEqual: run(std::equal_to()); break;
     default: run(std::not_equal_to());

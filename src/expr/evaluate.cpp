@@ -41,13 +41,13 @@ Flags Evaluator::passing(const Expr& cut) {
 
 Value Evaluator::checked(Value value, const Expr& expr) {
   if (std::ranges::any_of(value.states, [](std::uint8_t state) { return state >= kOverflow; })) {
-    findings_.overflow = expr.place;
+    issues_.overflow = expr.place;
   }
   return value;
 }
 
 void Evaluator::pair_up(Value& a, Value& b, const Expr& at) {
-  if (align(std::array{&a, &b}, Pairing::kToShorter)) findings_.add({.uneven_pairing = at.place});
+  if (align(std::array{&a, &b}, Pairing::kToShorter)) issues_.add({.uneven_pairing = at.place});
 }
 
 std::vector<Value> Evaluator::aligned_arguments(const Expr& expr, Empties empties) {
@@ -56,7 +56,7 @@ std::vector<Value> Evaluator::aligned_arguments(const Expr& expr, Empties emptie
   values.reserve(expr.args.size());
   operands.reserve(expr.args.size());
   for (const Expr& arg : expr.args) operands.push_back(&values.emplace_back(evaluate(arg, empties)));
-  if (align(operands, Pairing::kToShorter)) findings_.add({.uneven_pairing = expr.place});
+  if (align(operands, Pairing::kToShorter)) issues_.add({.uneven_pairing = expr.place});
   return values;
 }
 

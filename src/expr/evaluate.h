@@ -8,7 +8,7 @@
 namespace skimdex {
 
 /// The problems that an evaluation met, each with its position in the expression's text.
-struct Findings {
+struct EvaluationIssues {
   /// Arrays of different lengths were paired here.
   std::optional<Place> uneven_pairing;
   /// An integer left the range that can be held, and a result depended on it. That result is then meaningless.
@@ -16,7 +16,7 @@ struct Findings {
 
   SKIMDEX_FIELDS(uneven_pairing, overflow)
 
-  void add(const Findings& more) {
+  void add(const EvaluationIssues& more) {
     if (!uneven_pairing) uneven_pairing = more.uneven_pairing;
     if (!overflow) overflow = more.overflow;
   }
@@ -36,7 +36,7 @@ class Evaluator {
   /// Returns 1 for each event that passes `cut`, and 0 for the others.
   Flags passing(const Expr& cut);
 
-  [[nodiscard]] const Findings& findings() const { return findings_; }
+  [[nodiscard]] const EvaluationIssues& issues() const { return issues_; }
 
  private:
   /// With kPad, an empty array counts as one missing element. Cuts use that everywhere but inside reductions.
@@ -55,7 +55,7 @@ class Evaluator {
 
   std::size_t rows_;
   Loader load_;
-  Findings findings_;
+  EvaluationIssues issues_;
 };
 
 /// Returns a literal to replace the numeric `node`. It holds the first element of `value`, which must be present.

@@ -12,8 +12,8 @@ namespace skimdex {
 
 /// An integer type that holds every int64 and every uint64.
 using Wide = __int128_t;
-inline constexpr Wide kLeastInteger = INT64_MIN;
-inline constexpr Wide kGreatestInteger = UINT64_MAX;
+inline constexpr Wide kMinInteger = INT64_MIN;
+inline constexpr Wide kMaxInteger = UINT64_MAX;
 
 /// A real type that holds every int64, uint64 and double exactly, so comparisons between them are exact.
 using Exact = long double;
@@ -81,7 +81,7 @@ enum class Op : std::uint8_t {
   kMaximum = 52,  ///< max(a, b). The largest element of an array is kMax.
   kLess = 53,
   kLessEqual = 54,
-  kMore = 55,
+  kGreater = 55,
   kGreaterEqual = 56,
   kEqual = 57,
   kNotEqual = 58,
@@ -108,7 +108,7 @@ constexpr bool is_comparison_link(Op op) {
   switch (op) {
     case Op::kLess:
     case Op::kLessEqual:
-    case Op::kMore:
+    case Op::kGreater:
     case Op::kGreaterEqual:
     case Op::kEqual:
     case Op::kNotEqual: return true;

@@ -17,7 +17,7 @@ struct MathFunction {
   double (*call)(const double* args) = nullptr;
   bool gives_flag = false;
   /// True for a function such as hour(), which takes Unix seconds and returns a whole number.
-  bool is_of_calendar = false;
+  bool is_calendar_part = false;
 };
 
 std::span<const MathFunction> math_functions();

@@ -66,7 +66,7 @@ bool may_evaluate_to(bool wanted, const Expr& expr, const Labels& labels) {
     Expr test = wanted ? expr : make_node(Op::kNot, Kind::kBool, list_of(expr));
     apply_labels(test, labels);
     Evaluator evaluator(1, nullptr);
-    return evaluator.passing(test)[0] != 0 || evaluator.findings().overflow;
+    return evaluator.passing(test)[0] != 0 || evaluator.issues().overflow;
   }
   if (expr.op == Op::kNot || expr.op == Op::kDefined)
     return may_evaluate_to(wanted != (expr.op == Op::kNot), expr.args[0], labels);
@@ -103,20 +103,20 @@ std::string label_value(const Labels& labels, const std::string& name) {
   return found == labels.end() ? "" : found->second;
 }
 
-Labels changed(Labels labels, const Labels& changes) {
+Labels with_changes(Labels labels, const Labels& changes) {
   for (const auto& [name, value] : changes) labels[name] = value;
   std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
   return labels;
 }
 
-Labels only(const Labels& labels, std::span<const std::string> names) {
+Labels select_labels(const Labels& labels, std::span<const std::string> names) {
   Labels some;
   for (const std::string& name : names) some[name] = label_value(labels, name);
   return some;
 }
 
 Labels sample_of(const Labels& labels) {
-  return only(labels, std::array<std::string, 3>{kSampleLabel, kKindLabel, kVersionLabel});
+  return select_labels(labels, std::array<std::string, 3>{kSampleLabel, kKindLabel, kVersionLabel});
 }
 
 std::string labels_text(const Labels& labels) {

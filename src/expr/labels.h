@@ -35,10 +35,10 @@ class LabelTypes {
 std::string label_value(const Labels& labels, const std::string& name);
 
 /// Returns `labels` with `changes` applied. An empty value removes a label.
-Labels changed(Labels labels, const Labels& changes);
+Labels with_changes(Labels labels, const Labels& changes);
 
 /// Returns exactly the labels `names`, with empty values for those that `labels` lacks.
-Labels only(const Labels& labels, std::span<const std::string> names);
+Labels select_labels(const Labels& labels, std::span<const std::string> names);
 
 /// Returns the labels sample, kind and version. Event ids should be unique among the files that share all three.
 Labels sample_of(const Labels& labels);

@@ -24,7 +24,7 @@ constexpr std::array<Infix, 19> kInfixes = {{
     {"!=", kComparisons, Op::kNotEqual},
     {"<", kComparisons, Op::kLess},
     {"<=", kComparisons, Op::kLessEqual},
-    {">", kComparisons, Op::kMore},
+    {">", kComparisons, Op::kGreater},
     {">=", kComparisons, Op::kGreaterEqual},
     {"in", kComparisons, Op::kIn},
     {"not", kComparisons, Op::kNot},
@@ -41,7 +41,7 @@ constexpr std::array<std::string_view, 4> kCasts = {"int", "long", "float", "dou
 
 bool chain_together(Op a, Op b) {
   const auto rises = [](Op op) { return op == Op::kLess || op == Op::kLessEqual; };
-  const auto falls = [](Op op) { return op == Op::kMore || op == Op::kGreaterEqual; };
+  const auto falls = [](Op op) { return op == Op::kGreater || op == Op::kGreaterEqual; };
   return (rises(a) && rises(b)) || (falls(a) && falls(b));
 }
 

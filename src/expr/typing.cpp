@@ -11,7 +11,7 @@ namespace {
 /// This is far enough below 2^63 that rounding in a computed bound cannot hide an overflow.
 constexpr double kSafeMagnitude = 9e18;
 constexpr double kMaxMagnitude = 0x1p64;
-constexpr double kMostElements = 0x1p30;
+constexpr double kMaxElements = 0x1p30;
 
 void require_integer(Kind kind, Place place, Op link, std::string_view source) {
   if (kind <= Kind::kInteger) return;
@@ -126,11 +126,11 @@ void type_reduction(Expr& node) {
     case Op::kInvariantMass: node.kind = Kind::kReal; break;
     case Op::kLength:
       node.kind = Kind::kInteger;
-      node.magnitude = kMostElements;
+      node.magnitude = kMaxElements;
       break;
     default:
       node.kind = std::max(operand.kind, Kind::kInteger);
-      set_magnitude(node, operand.magnitude * (node.op == Op::kSum ? kMostElements : 1), node.op == Op::kSum);
+      set_magnitude(node, operand.magnitude * (node.op == Op::kSum ? kMaxElements : 1), node.op == Op::kSum);
   }
 }
 
@@ -202,7 +202,7 @@ Expr typed(Expr node, std::string_view source) {
     return {.op = Op::kLengthOf,
             .kind = Kind::kInteger,
             .place = node.place,
-            .magnitude = kMostElements,
+            .magnitude = kMaxElements,
             .text = node.args[0].text};
   }
   // As in NumPy, ~ inverts the bits of an integer, and of a flag it means "not".

@@ -12,7 +12,7 @@ void note_work(std::size_t values) {
   unchecked_values += values + kValuesForStep;
   if (unchecked_values < kValuesBetweenChecks) return;
   unchecked_values = 0;
-  keep_waiting();
+  run_wait_callbacks();
 }
 
 }  // namespace skimdex

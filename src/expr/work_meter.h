@@ -7,7 +7,7 @@
 namespace skimdex {
 
 /// Adds `values` to this thread's count of computed values. After every few milliseconds' worth it calls
-/// keep_waiting(), which throws if the work has been cancelled.
+/// run_wait_callbacks(), which throws if the work has been cancelled.
 void note_work(std::size_t values);
 
 }  // namespace skimdex

@@ -59,20 +59,20 @@ class Chooser {
         settings_(inventory.settings),
         survey_(inventory, tree_asked_for(), workers) {}
 
-  Settings choose(const Friendships& friendships) && {
+  Settings choose(const FriendPairing& pairing) && {
     if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
     add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(kDefaultTags)} : options_.tags,
              settings_.tags);
     // Leaving branches out means leaving them out of the default.
     if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), kDefaultTags);
     for (const std::string& text : options_.definitions) set_definition(definition_in(text), settings_.definitions);
-    settings_.friends = friendships.rules;
+    settings_.friends = pairing.rules;
 
     const std::optional<Profile> profile = find_tree_and_profile();
     if (profile) adopt(*profile);
     identify_plugins(settings_.profile, profile.has_value());
     if (!options_.friends.empty() || settings_.profile.plugins != inventory_.settings.profile.plugins) {
-      survey_.try_additions(files_to_try(), friendships, settings_.profile.plugins);
+      survey_.try_additions(files_to_try(), pairing, settings_.profile.plugins);
     }
     find_labels();
     choose_ids(profile.has_value());
@@ -149,7 +149,7 @@ class Chooser {
 
   void find_labels() {
     LabelTypes types;
-    for (const auto& [name, clues] : settings_.profile.labels) types.add({{name, ""}});
+    for (const auto& [name, matchers] : settings_.profile.labels) types.add({{name, ""}});
     for (const FileRecord& file : inventory_.files) types.add(file.labels());
     types.add(options_.labels);
     labels_ = types.all();
@@ -249,8 +249,8 @@ class Chooser {
 }  // namespace
 
 Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, const Friendships& friendships, WorkerPool& workers) {
-  return Chooser(inventory, options, addresses, workers).choose(friendships);
+                         std::span<const std::string> addresses, const FriendPairing& pairing, WorkerPool& workers) {
+  return Chooser(inventory, options, addresses, workers).choose(pairing);
 }
 
 }  // namespace skimdex

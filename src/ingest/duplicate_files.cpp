@@ -5,7 +5,7 @@
 
 namespace skimdex {
 
-void checksum_possible_duplicates(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers) {
+void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier, WorkerPool& workers) {
   // Maps identity and address to the string that receives the file's content digest, or to null if that is known.
   std::map<std::string, std::map<std::string, std::string*>> groups;
   for (FileRecord& file : update.files) {

@@ -7,6 +7,6 @@ namespace skimdex {
 
 /// Files with the same identity may still differ in the middle. This has workers read such files whole if their content
 /// digest is unknown, and records the digests in `update`. `earlier` lists the files that the dataset already has.
-void checksum_possible_duplicates(Update& update, const std::vector<SourceRef>& earlier, WorkerPool& workers);
+void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier, WorkerPool& workers);
 
 }  // namespace skimdex

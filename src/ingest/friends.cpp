@@ -84,7 +84,7 @@ std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& file
 
 class FriendMatcher {
  public:
-  FriendMatcher(const Inventory& inventory, const FriendAddresses& inputs, Friendships& result, const RunOptions& run)
+  FriendMatcher(const Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result, const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
     for (const FileRecord& file : inventory.files) {
       if (!file.source.address.empty()) known_[file.source.address] = &file;
@@ -145,16 +145,16 @@ class FriendMatcher {
   }
 
   const FriendAddresses& inputs_;
-  Friendships& result_;
+  FriendPairing& result_;
   const RunOptions& run_;
   std::map<std::string, const FileRecord*> known_;
 };
 
 }  // namespace
 
-Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
-                         Inputs& inputs, const RunOptions& run) {
-  Friendships result{inventory.settings.friends};
+FriendPairing pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
+                           Inputs& inputs, const RunOptions& run) {
+  FriendPairing result{inventory.settings.friends};
   const std::set<std::string> given_names = change_rules(given, result.rules);
   if (result.rules.empty()) return result;
   std::map<std::string, FriendAddresses> candidates;

@@ -7,7 +7,7 @@
 
 namespace skimdex {
 
-struct Friendships {
+struct FriendPairing {
   std::vector<FriendRule> rules;
   /// The friends of each dataset file and input, by address. Only a friend's name, address and tree path are set.
   std::map<std::string, std::vector<Friend>> friends;
@@ -22,8 +22,8 @@ struct Friendships {
 
 /// Applies IndexOptions::friends to the inputs, and with `applies_to_all` to the dataset's files too. Removes the
 /// friends' files from `inputs`. Throws if the files cannot be paired.
-Friendships pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
-                         Inputs& inputs, const RunOptions& run);
+FriendPairing pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
+                           Inputs& inputs, const RunOptions& run);
 
 /// Returns whether a file's record has exactly these friends. A file without a tree always matches.
 bool has_friends(const FileRecord& file, const std::vector<Friend>& friends);

@@ -23,12 +23,12 @@ using Addresses = std::span<const std::string>;
 using Clock = std::chrono::steady_clock;
 
 /// Each task ends with a short segment, so tasks should be long. These limits bound the work that a crash loses.
-constexpr std::size_t kMostFilesInTask = 2048;
-constexpr std::uint64_t kMostBytesInTask = std::uint64_t{4} << 30;
+constexpr std::size_t kMaxFilesInTask = 2048;
+constexpr std::uint64_t kMaxBytesInTask = std::uint64_t{4} << 30;
 constexpr std::chrono::seconds kCommitInterval{30};
 /// On a Dask cluster, a run commits only once, unless it lasts so long that pruning could delete its first segments.
 constexpr std::chrono::hours kCommitIntervalOnCluster{1};
-constexpr std::size_t kMostFilesInTrial = 16;
+constexpr std::size_t kMaxFilesInTrial = 16;
 constexpr std::uint64_t kBytesInTrial = 500'000'000;
 
 /// Returns the files' sizes. Files on servers all get the mean size of a small sample of them.
@@ -36,9 +36,9 @@ std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions&
   std::vector<std::string> remote;
   std::ranges::copy_if(addresses, std::back_inserter(remote), is_on_server);
   const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
-  remote = evenly_spaced(remote, kMostFilesInTrial);
+  remote = evenly_spaced(remote, kMaxFilesInTrial);
   std::atomic<std::uint64_t> mean = 0;
-  ask_servers_for_each(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
+  parallel_for_each_remote(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
   std::vector<std::uint64_t> sizes;
   for (const std::string& address : addresses) sizes.push_back(is_on_server(address) ? mean.load() : size_of(address));
   return sizes;
@@ -55,9 +55,9 @@ std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
   const std::uint64_t min_cost = left / (16 * workers);
   std::vector<Addresses> tasks;
   for (std::size_t first = 0, end = 0; first < addresses.size(); first = end) {
-    const std::uint64_t target = std::min(std::max(min_cost, left / (2 * workers)), kMostBytesInTask);
+    const std::uint64_t target = std::min(std::max(min_cost, left / (2 * workers)), kMaxBytesInTask);
     std::uint64_t cost = costs[end++];
-    while (end < addresses.size() && end - first < kMostFilesInTask && cost + costs[end] / 2 <= target)
+    while (end < addresses.size() && end - first < kMaxFilesInTask && cost + costs[end] / 2 <= target)
       cost += costs[end++];
     left -= cost;
     tasks.push_back(addresses.subspan(first, end - first));
@@ -74,7 +74,7 @@ class IndexRun {
         base_(base),
         update_(std::move(plan.update)),
         addresses_(std::move(plan.to_read)),
-        friendships_(std::move(plan.friendships)),
+        pairing_(std::move(plan.pairing)),
         workers_(workers),
         use_(use) {
     for (const FileRecord& file : base.files) {
@@ -98,12 +98,12 @@ class IndexRun {
 
  private:
   [[nodiscard]] Clock::duration commit_interval() const {
-    return workers_.has_farm() ? kCommitIntervalOnCluster : kCommitInterval;
+    return workers_.has_dask_cluster() ? kCommitIntervalOnCluster : kCommitInterval;
   }
 
   /// Throws if a Dask worker's segment is not visible here, which means that it wrote to a disk of its own.
   void require_shared_store(const IndexReply& reply) {
-    if (!workers_.has_farm() || !store_->is_local() || reply.segments.empty()) return;
+    if (!workers_.has_dask_cluster() || !store_->is_local() || reply.segments.empty()) return;
     if (store_->describe(segment_path(reply.segments[0].name))) return;
     fail(ErrorCode::kFailed, "a Dask worker does not see {}; put it on a shared file system, or at s3://",
          store_->address());
@@ -111,9 +111,9 @@ class IndexRun {
 
   [[nodiscard]] IndexTask task_for(Addresses files) const {
     IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
-    task.records_checksums = use_ == IndexUse::kLasting;
+    task.records_checksums = use_ == IndexUse::kPersistent;
     for (const std::string& address : files) {
-      task.friends.push_back(friendships_.of(address));
+      task.friends.push_back(pairing_.of(address));
       const auto known = known_.find(address);
       if (known == known_.end()) continue;
       const std::string& schema = task.known.emplace_back(*known->second).schema;
@@ -157,7 +157,7 @@ class IndexRun {
   void commit_so_far() {
     checksum_possible_duplicates(update_, committed_, workers_);
     const Clock::time_point start = Clock::now();
-    Update::Outcome outcome;
+    IndexUpdate::Outcome outcome;
     std::set<std::string> unused;
     report_.version = commit(store_, "index", [&](Inventory& inventory) {
       outcome = update_.apply(inventory);
@@ -180,9 +180,9 @@ class IndexRun {
   std::shared_ptr<Store> store_;
   const Inventory& base_;
   std::map<std::string_view, const FileRecord*> known_;
-  Update update_;
+  IndexUpdate update_;
   std::vector<std::string> addresses_;
-  Friendships friendships_;
+  FriendPairing pairing_;
   WorkerPool& workers_;
   IndexUse use_;
   /// The files that the dataset had at the start, and those that have been committed since.
@@ -195,7 +195,7 @@ class IndexRun {
 std::vector<std::string> files_for_trial(Addresses to_read) {
   std::vector<std::string> files;
   std::uint64_t bytes = 0;
-  for (const std::string& address : evenly_spaced(to_read, kMostFilesInTrial)) {
+  for (const std::string& address : evenly_spaced(to_read, kMaxFilesInTrial)) {
     if (bytes >= kBytesInTrial) break;
     bytes += find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
   }
@@ -249,7 +249,7 @@ IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<s
 
 IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
                   const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
   require_dataset_path(dataset, inputs);
   WorkerPool workers(run);
@@ -273,7 +273,8 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   plan.update.old_settings = {};
   plan.update.known.clear();
   const ScratchFolder scratch(fs::temp_directory_path());
-  preview.skipped = IndexRun(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kOnce).run().skipped;
+  preview.skipped =
+      IndexRun(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
   const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
   preview.trial = trial.info();
   double tried_bytes = 0;

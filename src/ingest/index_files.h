@@ -10,10 +10,10 @@ namespace skimdex {
 void require_dataset_path(const std::string& dataset, const std::vector<std::string>& inputs);
 
 /// A kTemporary index is used once, right after it is built, and so records no checksums of its sources.
-enum class IndexUse : std::uint8_t { kLasting, kOnce };
+enum class IndexUse : std::uint8_t { kPersistent, kTemporary };
 
 /// Like index(), but runs on the caller's workers.
 IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
-                        const IndexOptions& options, WorkerPool& workers, IndexUse use = IndexUse::kLasting);
+                        const IndexOptions& options, WorkerPool& workers, IndexUse use = IndexUse::kPersistent);
 
 }  // namespace skimdex

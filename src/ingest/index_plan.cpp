@@ -24,7 +24,7 @@ std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const R
   std::vector<std::size_t> on_servers;
   for (std::size_t i = 0; i < files.size(); ++i)
     is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
-  ask_servers_for_each(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+  parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
   return states;
 }
 
@@ -41,8 +41,8 @@ bool lacks_checksums(const FileRecord& file) {
 std::vector<std::string> files_to_read(const Inventory& inventory, const Inputs& inputs, bool applies_to_all,
                                        const IndexPlan& plan, const RunOptions& run) {
   std::set<std::string> to_read(inputs.addresses.begin(), inputs.addresses.end());
-  for (const Failure& failure : plan.friendships.failures) to_read.erase(failure.address);
-  const std::uint64_t wanted = plan.update.settings.mark();
+  for (const Failure& failure : plan.pairing.failures) to_read.erase(failure.address);
+  const std::uint64_t wanted = plan.update.settings.indexing_checksum();
   std::vector<std::string> gone;
   std::vector<std::string> unreachable;
   const std::vector<SourceState> states = states_of(inventory.files, run);
@@ -50,7 +50,7 @@ std::vector<std::string> files_to_read(const Inventory& inventory, const Inputs&
     const FileRecord& file = inventory.files[number];
     const std::string& address = file.source.address;
     if (address.empty()) continue;
-    const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.friendships.of(address));
+    const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.pairing.of(address));
     if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
     const bool needs_checksums = lacks_checksums(file) && (applies_to_all || to_read.contains(address));
     const bool is_complete = states[number] == SourceState::kUnchanged && !needs_checksums;
@@ -124,10 +124,10 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
   }
 
   IndexPlan plan;
-  plan.friendships = pair_friends(inventory, options.friends, named.empty(), inputs, run);
-  Update& update = plan.update;
+  plan.pairing = pair_friends(inventory, options.friends, named.empty(), inputs, run);
+  IndexUpdate& update = plan.update;
   update.old_settings = inventory.settings;
-  update.settings = choose_settings(inventory, options, inputs.addresses, plan.friendships, workers);
+  update.settings = choose_settings(inventory, options, inputs.addresses, plan.pairing, workers);
   update.labels = label_changes(inventory, inputs, options.labels, named.empty());
   plan.to_read = files_to_read(inventory, inputs, named.empty(), plan, run);
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.to_read}) {
@@ -137,7 +137,7 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
     if (std::ranges::binary_search(plan.to_read, file.source.address))
       update.known.emplace(file.source.address, file.source.identity);
   }
-  for (const auto* failures : {&inputs.failures, &plan.friendships.failures}) {
+  for (const auto* failures : {&inputs.failures, &plan.pairing.failures}) {
     for (const Failure& failure : *failures) update.failures[failure.address] = failure.cause;
   }
   return plan;

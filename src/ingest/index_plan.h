@@ -10,10 +10,10 @@ namespace skimdex {
 /// What an `index` command is going to do.
 struct IndexPlan {
   /// The update has no files until they have been read.
-  Update update;
+  IndexUpdate update;
   /// The files to read, sorted: the dataset's files that have changed, and the inputs that it lacks.
   std::vector<std::string> to_read;
-  Friendships friendships;
+  FriendPairing pairing;
 };
 
 /// Plans an `index` command. `dataset` is used only in messages. Throws if the request is wrong.

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kMostProfileBytes = 1 << 20;
+constexpr std::uint64_t kMaxProfileBytes = 1 << 20;
 
 bool is_yaml(const fs::path& path) {
   const std::string ending = lower_case(path.extension().native());
@@ -23,7 +23,7 @@ bool is_yaml(const fs::path& path) {
 }
 
 ProfileFile profile_at(const fs::path& path) {
-  if (find_stamp(path).value_or(FileStamp()).size_bytes > kMostProfileBytes) {
+  if (find_stamp(path).value_or(FileStamp()).size_bytes > kMaxProfileBytes) {
     fail(ErrorCode::kBadRequest, "the profile {} is larger than 1 MiB", path.native());
   }
   return {path.stem(), fs::absolute(path), read_named_file(path)};

@@ -102,7 +102,7 @@ bool check_checksums(const SourceRef& source, std::vector<SkippedFile>& faults) 
     std::ignore = BlockChecksums(source);
     return true;
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     const std::string object = source.checksums.dataset + "/" + checksums_path(source.checksums.object);
     if (std::ranges::count(faults, object, &SkippedFile::address) == 0) faults.push_back({object, error.what()});
     return false;

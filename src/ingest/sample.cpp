@@ -23,8 +23,8 @@ constexpr std::array<Choice<SampleKind>, 4> kKinds{{{"tags", SampleKind::kTags},
                                                     {"wide", SampleKind::kWide}}};
 constexpr std::array<Choice<std::uint32_t>, 5> kCompressions{
     {{"zlib", 101}, {"zstd", 505}, {"lzma", 207}, {"lz4", 404}, {"none", 0}}};
-constexpr std::uint64_t kMostFiles = 1'000'000;
-constexpr std::uint64_t kMostEvents = 1'000'000'000'000'000;
+constexpr std::uint64_t kMaxFiles = 1'000'000;
+constexpr std::uint64_t kMaxEvents = 1'000'000'000'000'000;
 
 template <typename T, std::size_t kCount>
 T choose(const std::array<Choice<T>, kCount>& choices, std::string_view what, std::string_view name) {
@@ -56,11 +56,11 @@ std::vector<std::string> sample(const std::string& folder, const SampleOptions& 
                   .total_events = options.events,
                   .compression = choose(kCompressions, "compression", options.compression),
                   .rntuple = options.rntuple};
-  if (options.files == 0 || options.files > kMostFiles) {
-    fail(ErrorCode::kBadRequest, "a sample has from 1 to {} files, not {}", kMostFiles, options.files);
+  if (options.files == 0 || options.files > kMaxFiles) {
+    fail(ErrorCode::kBadRequest, "a sample has from 1 to {} files, not {}", kMaxFiles, options.files);
   }
-  if (options.events > kMostEvents) {
-    fail(ErrorCode::kBadRequest, "a sample has at most {} events, not {}", kMostEvents, options.events);
+  if (options.events > kMaxEvents) {
+    fail(ErrorCode::kBadRequest, "a sample has at most {} events, not {}", kMaxEvents, options.events);
   }
   require_local_output(folder);
   std::vector<std::string> paths = sample_paths(folder, options);

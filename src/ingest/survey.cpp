@@ -11,7 +11,7 @@ namespace skimdex {
 namespace {
 
 /// If this many files lack a tree or a column, its name is taken to be mistyped.
-constexpr std::size_t kMostFilesInVain = 16;
+constexpr std::size_t kMaxFilesInVain = 16;
 
 bool is_absent_path(const std::string& address) {
   std::error_code error;
@@ -56,7 +56,7 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
     if (!reply) continue;
     if (reply->trees.empty()) {
       causes_.push_back(address + ": " + describe_missing_tree(wanted, reply->tree_paths));
-      if (!reply->tree_paths.empty() && ++misses == kMostFilesInVain) break;
+      if (!reply->tree_paths.empty() && ++misses == kMaxFilesInVain) break;
       continue;
     }
     std::optional<Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
@@ -77,18 +77,18 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
 }
 
 void Survey::widen(std::span<const std::string> addresses) {
-  for (const std::string& address : evenly_spaced(addresses, kMostFilesInVain)) {
+  for (const std::string& address : evenly_spaced(addresses, kMaxFilesInVain)) {
     const std::optional<SurveyReply> reply = ask({address, tree_});
     if (reply && !reply->trees.empty()) add(reply->trees[0].columns);
   }
 }
 
-void Survey::try_additions(std::span<const std::string> addresses, const Friendships& friendships,
+void Survey::try_additions(std::span<const std::string> addresses, const FriendPairing& pairing,
                            const std::vector<Plugin>& plugins) {
   causes_.clear();
-  for (const std::string& address : evenly_spaced(addresses, kMostFilesInVain)) {
+  for (const std::string& address : evenly_spaced(addresses, kMaxFilesInVain)) {
     const std::optional<SurveyReply> reply =
-        ask({.address = address, .tree = tree_, .additions = {friendships.of(address), plugins}});
+        ask({.address = address, .tree = tree_, .additions = {pairing.of(address), plugins}});
     if (!reply || reply->trees.empty()) continue;
     for (const std::string& notice : reply->notices)
       notify(workers_.run_options(), "warning: in {}, {}", address, notice);
@@ -103,7 +103,7 @@ std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
   try {
     return std::get<SurveyReply>(run_task(workers_, task, task.address));
   } catch (const Error& error) {
-    if (ends_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
+    if (is_fatal_to_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
     causes_.emplace_back(error.what());
   }
   return std::nullopt;
@@ -111,7 +111,7 @@ std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
 
 std::string Survey::some_causes() const {
   std::string text;
-  for (const std::string& cause : std::span(causes_).first(std::min(causes_.size(), kMostFilesInVain)))
+  for (const std::string& cause : std::span(causes_).first(std::min(causes_.size(), kMaxFilesInVain)))
     text += "\n  " + cause;
   return text;
 }

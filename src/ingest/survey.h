@@ -25,7 +25,7 @@ class Survey {
   /// Adds the columns of a sample of files from the whole list, since branches come and go over a run period.
   void widen(std::span<const std::string> addresses);
   /// Adds the columns of friends and plug-ins. Throws if those work for none of the sampled files.
-  void try_additions(std::span<const std::string> addresses, const Friendships& friendships,
+  void try_additions(std::span<const std::string> addresses, const FriendPairing& pairing,
                      const std::vector<Plugin>& plugins);
 
  private:

@@ -6,19 +6,19 @@
 
 namespace skimdex {
 
-void Update::add(IndexReply&& reply) {
+void IndexUpdate::add(IndexReply&& reply) {
   std::ranges::move(reply.files, std::back_inserter(files));
   for (NamedSchema& named : reply.schemas) schemas.try_emplace(named.digest, std::move(named.schema));
   for (SegmentInfo& segment : reply.segments) segments[segment.name] = segment;
   for (Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
 }
 
-void Update::note_failure(Inventory& inventory, const std::string& address, const std::string& cause) const {
+void IndexUpdate::note_failure(Inventory& inventory, const std::string& address, const std::string& cause) const {
   const auto given = labels.find(address);
   inventory.failures[address] = {address, cause, given == labels.end() ? Labels() : given->second};
 }
 
-Update::Outcome Update::apply(Inventory& inventory) const {
+IndexUpdate::Outcome IndexUpdate::apply(Inventory& inventory) const {
   if (inventory.settings != old_settings && inventory.settings != settings) throw SettingsChanged();
   inventory.settings = settings;
   inventory.schemas.insert(schemas.begin(), schemas.end());
@@ -94,7 +94,7 @@ Update::Outcome Update::apply(Inventory& inventory) const {
   }
   for (FileRecord& file : inventory.files) {
     const auto changes = labels.find(file.source.address);
-    if (changes != labels.end()) file.given_labels = changed(std::move(file.given_labels), changes->second);
+    if (changes != labels.end()) file.given_labels = with_changes(std::move(file.given_labels), changes->second);
   }
   return outcome;
 }

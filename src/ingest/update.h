@@ -8,7 +8,7 @@
 namespace skimdex {
 
 /// The changes that an `index` command makes. They apply to any version, since another writer may commit first.
-struct Update {
+struct IndexUpdate {
   /// The settings that the dataset had when the command began, and the settings that the files were read with.
   Settings old_settings;
   Settings settings;

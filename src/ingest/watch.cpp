@@ -113,7 +113,7 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
                           [](const std::string& text) { return text.find('=') != std::string::npos; })) {
     fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
   }
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<Store> store = open_store(dataset);
   require_dataset_path(dataset, inputs);
   if (std::ranges::all_of(inputs, is_root_file)) {

@@ -49,7 +49,7 @@ int describe(const char* path, struct stat* status, fuse_file_info* /*info*/) {
     status->st_gid = ::getgid();
     status->st_size = static_cast<off_t>(node->stamp.size_bytes);
     status->st_blocks = (status->st_size + 511) / 512;
-    const std::int64_t modified_ns = std::max<std::int64_t>(node->stamp.modified_ns, 0);
+    const std::int64_t modified_ns = std::max<std::int64_t>(node->stamp.mtime_ns_or_checksum, 0);
     status->st_mtim = {modified_ns / kNanosecondsInSecond, modified_ns % kNanosecondsInSecond};
     return 0;
   });

@@ -10,9 +10,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Reading ahead starts after this much has been read in order, and then goes as far ahead as has been read.
-constexpr std::uint64_t kLeastStreakBytes = 512 << 10;
+constexpr std::uint64_t kMinStreakBytes = 512 << 10;
 constexpr std::uint64_t kFetchBytes = 2 << 20;
-constexpr std::size_t kMostFetches = 8;
+constexpr std::size_t kMaxFetches = 8;
 /// The kernel's own reads come a little out of order.
 constexpr std::uint64_t kSlackBytes = 256 << 10;
 
@@ -40,13 +40,13 @@ void OpenFile::read_ahead(EntryRange wanted) {
   }
   streak_.end = std::max(streak_.end, wanted.end);
   const std::uint64_t streak = streak_.end - streak_.begin;
-  if (streak < kLeastStreakBytes) return;
+  if (streak < kMinStreakBytes) return;
   std::erase_if(fetches_, [](const std::future<void>& fetch) {
     return fetch.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
   const std::uint64_t step = std::min(streak, kFetchBytes);
-  const std::uint64_t horizon = std::min(size_, streak_.end + std::min(streak, kMostFetches * kFetchBytes));
-  for (ahead_ = std::max(ahead_, streak_.end); ahead_ < horizon && fetches_.size() < kMostFetches; ahead_ += step) {
+  const std::uint64_t horizon = std::min(size_, streak_.end + std::min(streak, kMaxFetches * kFetchBytes));
+  for (ahead_ = std::max(ahead_, streak_.end); ahead_ < horizon && fetches_.size() < kMaxFetches; ahead_ += step) {
     // A failure stays in its future. The read that needs those bytes then tries for itself.
     fetches_.push_back(std::async(std::launch::async, [this,
                                                        range = EntryRange{ahead_, std::min(size_, ahead_ + step)}] {

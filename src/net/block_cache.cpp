@@ -6,7 +6,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::uint64_t kRecentBytes = 64 << 20;
-constexpr std::uint64_t kMostBlocksAtOnce = 64;
+constexpr std::uint64_t kMaxBlocksAtOnce = 64;
 
 std::uint64_t key_in_ram(const std::string& file, std::uint64_t block) { return checksum(file + encode(block)); }
 
@@ -36,7 +36,7 @@ RamCache::Bytes BlockCache::keep(const std::string& file, std::uint64_t block, s
   State& self = state();
   RamCache::Bytes kept = self.keep_in_ram(file, block, std::move(bytes));
   const std::scoped_lock lock(self.mutex);
-  if (self.waiting_bytes >= std::min(kMostWaitingBytes, self.disk.limit_bytes())) return kept;
+  if (self.waiting_bytes >= std::min(kMaxWaitingBytes, self.disk.limit_bytes())) return kept;
   if (!self.waiting)
     self.waiting.emplace(self.folder.emplace(std::filesystem::temp_directory_path()).path() / "blocks");
   self.offers.push_back({file, {self.waiting->add(*kept), {{block, block + 1}}}});
@@ -61,7 +61,7 @@ RamCache::Bytes CachedFile::fetch(std::uint64_t first, std::uint64_t needed) {
   constexpr std::uint64_t kBlockBytes = BlockCache::kBlockBytes;
   if (first != streak_.end) streak_ = {first, first};
   // Reading ahead by half of the sequential run wastes at most a third of the fetched blocks.
-  const std::uint64_t max_blocks = std::min(kMostBlocksAtOnce, std::max(needed, (streak_.end - streak_.begin) / 2));
+  const std::uint64_t max_blocks = std::min(kMaxBlocksAtOnce, std::max(needed, (streak_.end - streak_.begin) / 2));
   std::uint64_t end = first + 1;
   while (end < first + max_blocks && end * kBlockBytes < stamp().size_bytes && !cache_->find(key_, end)) ++end;
   const std::string bytes = file_->read({first * kBlockBytes, std::min(stamp().size_bytes, end * kBlockBytes)});

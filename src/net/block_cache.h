@@ -20,10 +20,10 @@ class BlockCache {
   /// Writes the new blocks to the disk cache. Call it only once their files are known not to have changed meanwhile.
   void flush();
   /// Returns true if many blocks await flush(). Beyond kMaxWaitingBytes, new blocks are kept in memory only.
-  [[nodiscard]] bool wants_flush() const { return state().waiting_bytes > kMostWaitingBytes / 4; }
+  [[nodiscard]] bool wants_flush() const { return state().waiting_bytes > kMaxWaitingBytes / 4; }
 
  private:
-  static constexpr std::uint64_t kMostWaitingBytes = 256 << 20;
+  static constexpr std::uint64_t kMaxWaitingBytes = 256 << 20;
 
   struct State {
     explicit State(const CacheOptions& options);

@@ -20,21 +20,21 @@ std::string own_file_or_nothing(const std::string& path) {
 
 std::string grid_token() {
   if (std::string token = env_credential("BEARER_TOKEN"); !token.empty()) return token;
-  std::string path = variable("BEARER_TOKEN_FILE");
-  for (const std::string& folder : {variable("XDG_RUNTIME_DIR"), std::string("/tmp")}) {
+  std::string path = env_variable("BEARER_TOKEN_FILE");
+  for (const std::string& folder : {env_variable("XDG_RUNTIME_DIR"), std::string("/tmp")}) {
     if (path.empty() && !folder.empty()) path = own_file_or_nothing(fmt::format("{}/bt_u{}", folder, ::geteuid()));
   }
   return path.empty() ? "" : checked_credential(read_file(path), path);
 }
 
 std::string grid_proxy() {
-  const std::string named = variable("X509_USER_PROXY");
+  const std::string named = env_variable("X509_USER_PROXY");
   return named.empty() ? own_file_or_nothing(fmt::format("/tmp/x509up_u{}", ::geteuid())) : named;
 }
 
 std::string grid_certificates() {
   constexpr const char* kUsual = "/etc/grid-security/certificates";
-  const std::string named = variable("X509_CERT_DIR");
+  const std::string named = env_variable("X509_CERT_DIR");
   return named.empty() && ::access(kUsual, R_OK) == 0 ? kUsual : named;
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMostErrorBytes = 1 << 20;
+constexpr std::size_t kMaxErrorBytes = 1 << 20;
 constexpr long kReceiveBufferBytes = 256 << 10;
 constexpr int kPollMilliseconds = 100;
 
@@ -74,7 +74,7 @@ struct Exchange {
   static std::size_t take(const char* bytes, std::size_t /*one*/, std::size_t size, Exchange* self) try {
     if (self->status() == 200 || self->status() == 206) {
       self->on_body({bytes, size});
-    } else if (self->outcome.text.size() < kMostErrorBytes) {
+    } else if (self->outcome.text.size() < kMaxErrorBytes) {
       self->outcome.text.append(bytes, size);
     }
     self->last_activity = Clock::now();
@@ -150,7 +150,7 @@ class Http::Session {
   [[nodiscard]] CURL* handle() const { return easy_.get(); }
 
   /// Runs the request that is set on handle(). Returns CURLE_ABORTED_BY_CALLBACK if the server stalls.
-  CURLcode perform(Exchange& exchange, std::chrono::seconds most_silence) const {
+  CURLcode perform(Exchange& exchange, std::chrono::seconds max_silence) const {
     require_success(curl().multi_add_handle(multi_.get(), handle()));
     const auto detach = [&](CURL* easy) { curl().multi_remove_handle(multi_.get(), easy); };
     const std::unique_ptr<CURL, decltype(detach)> attached(handle(), detach);
@@ -158,8 +158,8 @@ class Http::Session {
       int count = 0;
       require_success(curl().multi_perform(multi_.get(), &count));
       if (const CURLMsg* done = curl().multi_info_read(multi_.get(), &count)) return done->data.result;
-      if (exchange.silence() > most_silence) return CURLE_ABORTED_BY_CALLBACK;
-      keep_waiting();
+      if (exchange.silence() > max_silence) return CURLE_ABORTED_BY_CALLBACK;
+      run_wait_callbacks();
       require_success(curl().multi_poll(multi_.get(), nullptr, 0, kPollMilliseconds, nullptr));
     }
   }
@@ -221,11 +221,11 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   set(CURLOPT_ERRORBUFFER, cause.data());
   set(CURLOPT_WRITEFUNCTION, &Exchange::take);
   set(CURLOPT_WRITEDATA, &exchange);
-  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(settings_.most_silence.count()));
+  set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(settings_.max_silence.count()));
   set(CURLOPT_PREREQFUNCTION, &Exchange::note_connection);
   set(CURLOPT_PREREQDATA, &exchange);
   set(CURLOPT_CLOSESOCKETFUNCTION, &end_connection);
-  const CURLcode code = session->perform(exchange, settings_.most_silence);
+  const CURLcode code = session->perform(exchange, settings_.max_silence);
 
   curl_off_t retry_after = 0;
   curl().easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
@@ -239,20 +239,21 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
   idle.sessions.push_back(std::move(session));
   lock.unlock();
   if (exchange.thrown) std::rethrow_exception(exchange.thrown);
-  keep_waiting();
+  run_wait_callbacks();
   if (code == CURLE_OK) return std::move(exchange.outcome);
   cause.resize(cause.find('\0'));
   if (cause.empty()) cause = curl().easy_strerror(code);
   if (is_among(code, {CURLE_ABORTED_BY_CALLBACK, CURLE_OPERATION_TIMEDOUT}))
-    cause = fmt::format("nothing came for {} s", settings_.most_silence.count());
+    cause = fmt::format("nothing came for {} s", settings_.max_silence.count());
   if (code == CURLE_PEER_FAILED_VERIFICATION) cause += "; SKIMDEX_CA_FILE names a file of certificates to trust";
   if (code == CURLE_GOT_NOTHING && request.url.starts_with("http:")) cause += "; a server with TLS needs https://";
-  return {.text = std::move(cause),
-          .is_unreachable = is_among(code, {CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_SSL_CONNECT_ERROR,
-                                            CURLE_COULDNT_RESOLVE_PROXY, CURLE_OPERATION_TIMEDOUT}),
-          .is_stalled = code == CURLE_ABORTED_BY_CALLBACK,
-          .is_hopeless = is_among(code, {CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_URL_MALFORMAT,
-                                         CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL})};
+  return {
+      .text = std::move(cause),
+      .is_unreachable = is_among(code, {CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_SSL_CONNECT_ERROR,
+                                        CURLE_COULDNT_RESOLVE_PROXY, CURLE_OPERATION_TIMEDOUT}),
+      .is_stalled = code == CURLE_ABORTED_BY_CALLBACK,
+      .is_permanent_failure = is_among(code, {CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE,
+                                              CURLE_URL_MALFORMAT, CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL})};
 }
 
 }  // namespace skimdex

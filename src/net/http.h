@@ -24,7 +24,7 @@ class Http {
  public:
   struct Settings {
     /// A request fails if connecting takes this long, or if no data moves for this long.
-    std::chrono::seconds most_silence{};
+    std::chrono::seconds max_silence{};
     std::vector<std::string> headers;  ///< Headers for every request, as "Name: value".
     /// A file and a folder of certificates to trust.
     std::string trusted_file;
@@ -57,7 +57,7 @@ class Http {
     /// The connection was made, but the server then sent nothing for too long.
     bool is_stalled = false;
     /// Trying again cannot help, as with a certificate that is not trusted.
-    bool is_hopeless = false;
+    bool is_permanent_failure = false;
   };
   using BodyVisitor = std::function<void(std::string_view)>;
 

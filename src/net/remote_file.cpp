@@ -31,7 +31,7 @@ void RemoteFile::set_stamp(std::uint64_t size_bytes, std::string_view fingerprin
 }
 
 std::optional<std::string> at_redirector(std::string_view path) {
-  std::string prefix = with_web_scheme(variable("SKIMDEX_REDIRECTOR"));
+  std::string prefix = with_web_scheme(env_variable("SKIMDEX_REDIRECTOR"));
   if (prefix.empty()) return std::nullopt;
   if (!is_xrootd(prefix) && !is_url(prefix))
     fail(ErrorCode::kBadRequest, "SKIMDEX_REDIRECTOR is '{}', and must start with root:// or https://", prefix);

@@ -66,18 +66,20 @@ void give_up(const ServerDown& error, Clock::duration waited) {
 
 }  // namespace
 
-std::chrono::seconds storage_timeout() { return std::chrono::seconds(setting("SKIMDEX_STORAGE_TIMEOUT", 30, 60'000)); }
+std::chrono::seconds storage_timeout() {
+  return std::chrono::seconds(env_number("SKIMDEX_STORAGE_TIMEOUT", 30, 60'000));
+}
 
 std::chrono::seconds longest_storage_wait() { return kLongestWaitInTimeouts * storage_timeout(); }
 
-unsigned most_open_files() { return setting("SKIMDEX_OPEN_FILES", 100, 1'000'000); }
+unsigned max_open_files() { return env_number("SKIMDEX_OPEN_FILES", 100, 1'000'000); }
 
 void with_retries(std::string_view server, const std::function<void()>& attempt) {
   require_not_given_up(server);
   const bool was_down = outages().recent(server).has_value();
-  const unsigned most_tries = setting("SKIMDEX_STORAGE_TRIES", 6, 1000);
+  const unsigned max_tries = env_number("SKIMDEX_STORAGE_TRIES", 6, 1000);
   for (unsigned tries = 1;; ++tries) {
-    const bool is_last = tries >= most_tries;
+    const bool is_last = tries >= max_tries;
     std::chrono::milliseconds pause = kFirstRetryPause * (1 << std::min(tries - 1, 6U));
     const Clock::time_point start = Clock::now();
     try {
@@ -100,7 +102,7 @@ void with_retries(std::string_view server, const std::function<void()>& attempt)
     } catch (const Error& error) {
       if (is_last || error.code() != ErrorCode::kUnreachable) throw;
     }
-    pause_for_at_least(pause);
+    pause_with_jitter(pause);
   }
 }
 

@@ -33,7 +33,7 @@ std::chrono::seconds storage_timeout();
 std::chrono::seconds longest_storage_wait();
 
 /// Returns how many files on the grid one command may read at once (SKIMDEX_OPEN_FILES).
-unsigned most_open_files();
+unsigned max_open_files();
 
 /// Runs `attempt` again, after growing pauses, while it throws ErrorCode::kUnreachable. A server that has just been
 /// given up is not waited for again, since it may hold thousands of files.

@@ -20,7 +20,7 @@ constexpr const char* kWriterHeader = "x-amz-meta-skimdex-writer";
 
 std::string first_set(std::initializer_list<const char*> names, std::string by_default = {}) {
   for (const char* name : names) {
-    if (std::string value = variable(name); !value.empty()) return value;
+    if (std::string value = env_variable(name); !value.empty()) return value;
   }
   return by_default;
 }

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kTokenAdvice =
     "a token goes only to the redirector and to the hosts in SKIMDEX_TOKEN_HOSTS, such as '*.cern.ch'";
-constexpr int kMostRedirects = 16;
+constexpr int kMaxRedirects = 16;
 
 enum class Credentials : std::uint8_t { kNone, kProxy, kToken };
 
@@ -27,7 +27,7 @@ bool may_get_token(const std::string& url) {
   if (server_of(at_redirector("").value_or("://")) == server) return true;
   const std::string_view authority = server.substr(std::string_view("https://").size());
   const std::string host = lower_case(authority.substr(0, authority.rfind(':')));
-  std::istringstream patterns(lower_case(variable("SKIMDEX_TOKEN_HOSTS")));
+  std::istringstream patterns(lower_case(env_variable("SKIMDEX_TOKEN_HOSTS")));
   for (std::string pattern; std::getline(patterns, pattern, ',');) {
     if (glob_matches(std::string(trimmed(pattern)), host)) return true;
   }
@@ -37,10 +37,10 @@ bool may_get_token(const std::string& url) {
 /// Returns a shared client, whose connections stay open while the credentials stay the same.
 std::shared_ptr<const Http> web_client(Credentials credentials) {
   Http::Settings settings{storage_timeout()};
-  settings.trusted_file = variable("SKIMDEX_CA_FILE");
+  settings.trusted_file = env_variable("SKIMDEX_CA_FILE");
   settings.trusted_folder = grid_certificates();
   std::string key =
-      fmt::format("{}\n{}\n{}", settings.most_silence.count(), settings.trusted_file, settings.trusted_folder);
+      fmt::format("{}\n{}\n{}", settings.max_silence.count(), settings.trusted_file, settings.trusted_folder);
   if (credentials == Credentials::kToken) {
     key += settings.headers.emplace_back("Authorization: Bearer " + grid_token());
   } else if (const std::string proxy = credentials == Credentials::kProxy ? grid_proxy() : ""; !proxy.empty()) {
@@ -106,7 +106,7 @@ class WebFile final : public RemoteFile {
 
   RangeAnswer get_through_door(EntryRange bytes) {
     RequestTarget target = door_;
-    for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
+    for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
       RangeAnswer answer = get_range(*target.http, target.url, bytes);
       if (answer.is_read) {
         if (redirects > 0) pool_ = std::move(target);
@@ -122,8 +122,7 @@ class WebFile final : public RemoteFile {
       pause_for(std::min(answer.outcome.retry_after, longest_storage_wait()));
       target = target_at(answer.outcome.location);
     }
-    fail(ErrorCode::kFailed, "{} cannot be used: it redirects more than {} times", server_of(door_.url),
-         kMostRedirects);
+    fail(ErrorCode::kFailed, "{} cannot be used: it redirects more than {} times", server_of(door_.url), kMaxRedirects);
   }
 
   /// Hosts that get no token get these. If the door took a token, its pools need no proxy, and an expired one fails.
@@ -146,7 +145,8 @@ void fail_for(const Http::Outcome& outcome, std::string_view server, std::string
   if (status == 401 || status == 403 || is_alert) fail_denied(server, description, advice);
   if (status == 404 || status == 410) throw FileMissing();
   const bool is_transient = status == 0 || status == 408 || status == 429 || (status >= 500 && status != 501);
-  if (outcome.is_hopeless || !is_transient) fail(ErrorCode::kFailed, "{} cannot be used: {}", server, description);
+  if (outcome.is_permanent_failure || !is_transient)
+    fail(ErrorCode::kFailed, "{} cannot be used: {}", server, description);
   const std::string message = fmt::format("{} cannot be reached: {}", server, description);
   if (outcome.is_unreachable) throw ServerDown(server, message);
   if (outcome.is_stalled) throw ServerDown(server, message, std::bind_front(web_server_answers, std::string(server)));

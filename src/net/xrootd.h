@@ -17,8 +17,8 @@ class Xrootd {
       kDenied,
       kServerDown,  ///< The server, or one that it redirects to.
       kExpired,     ///< The request would have had to wait too long.
-      kPassing,
-      kLasting,
+      kTransient,
+      kPermanent,
     };
 
     Kind kind;

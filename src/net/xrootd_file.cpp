@@ -31,7 +31,7 @@ auto run_detached(Call call) {
   std::packaged_task<decltype(call())()> task(std::move(call));
   auto result = task.get_future();
   std::thread(std::move(task)).detach();
-  while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) keep_waiting();
+  while (result.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) run_wait_callbacks();
   return result.get();
 }
 
@@ -47,7 +47,7 @@ bool xrootd_server_answers(const std::string& server) {
       trimmed(failure.cause.c_str());  // NOLINT(readability-redundant-string-cstr): ends at a NUL
   if (failure.kind == Kind::kMissing) throw FileMissing();
   if (failure.kind == Kind::kDenied) fail_denied(server, cause, kGridAdvice);
-  if (failure.kind == Kind::kLasting) fail(ErrorCode::kFailed, "{}", cause);
+  if (failure.kind == Kind::kPermanent) fail(ErrorCode::kFailed, "{}", cause);
   const std::string message = fmt::format("{} cannot be reached: {}", server, cause);
   if (failure.kind == Kind::kServerDown)
     throw ServerDown(server, message, std::bind_front(xrootd_server_answers, std::string(server)));

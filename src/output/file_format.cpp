@@ -55,14 +55,14 @@ const char* name_of(FileFormat format) { return kFormatNames.at(static_cast<std:
 
 }  // namespace
 
-std::optional<FileFormat> format_by_ending(const std::string& path) {
+std::optional<FileFormat> format_by_extension(const std::string& path) {
   const auto* known = std::ranges::find(kKnownExtensions, extension_of(path), &KnownExtension::extension);
   return known == kKnownExtensions.end() ? std::nullopt : std::optional(known->format);
 }
 
-void require_fitting_ending(const std::string& path, FileFormat format) {
+void require_matching_extension(const std::string& path, FileFormat format) {
   const std::string extension = extension_of(path);
-  const std::optional<FileFormat> named = format_by_ending(path);
+  const std::optional<FileFormat> named = format_by_extension(path);
   const bool is_unsupported = std::ranges::count(kUnsupportedExtensions, extension) > 0;
   const bool is_text = format == FileFormat::kCsv || format == FileFormat::kJsonLines || format == FileFormat::kJson;
   if (!is_unsupported && (!named || named == format || (named == FileFormat::kText && is_text))) return;

@@ -11,10 +11,10 @@ namespace skimdex {
 enum class FileFormat : std::uint8_t { kText, kCsv, kJsonLines, kJson, kRoot, kSvg, kStream, kFolder };
 
 /// Returns the format that the extension of `path` stands for, or nothing.
-std::optional<FileFormat> format_by_ending(const std::string& path);
+std::optional<FileFormat> format_by_extension(const std::string& path);
 
 /// Throws ErrorCode::kBadRequest if the extension of `path` stands for a format other than `format`. An unknown
 /// extension, such as `.out` or `.dst`, is always allowed.
-void require_fitting_ending(const std::string& path, FileFormat format);
+void require_matching_extension(const std::string& path, FileFormat format);
 
 }  // namespace skimdex

@@ -47,7 +47,7 @@ void make_output_folder(const std::string& folder, std::string_view contents) {
   require_local_output(folder);
   if (folder.ends_with(".root"))
     fail(ErrorCode::kBadRequest, "with {} the output is a folder, and not {}", contents, folder);
-  require_fitting_ending(folder, FileFormat::kFolder);
+  require_matching_extension(folder, FileFormat::kFolder);
   make_folder(folder);
 }
 

@@ -16,7 +16,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kFlushBytes = 1 << 16;
-constexpr std::size_t kMostHeldFields = 10'000;
+constexpr std::size_t kMaxHeldFields = 10'000;
 
 template <typename Number>
 void append_number(Number number, std::string& out) {
@@ -167,7 +167,7 @@ void RowPrinter::append_padded(std::size_t column, std::string_view text) {
 
 void RowPrinter::end_row() {
   if (format_ != Format::kTable) out_ += format_ == Format::kCsv ? "\n" : "}\n";
-  if (buffered_fields_.size() >= kMostHeldFields) flush_buffered_rows();
+  if (buffered_fields_.size() >= kMaxHeldFields) flush_buffered_rows();
   if (out_.size() < kFlushBytes) return;
   sink_(out_);
   out_.clear();

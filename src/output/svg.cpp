@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostLetters = 90;
+constexpr std::size_t kMaxLetters = 90;
 
 }  // namespace
 
@@ -28,8 +28,8 @@ pugi::xml_node Svg::add_text(double x, double y, const char* anchor, std::string
   node.append_attribute("x") = fmt::format("{:.1f}", x).c_str();
   node.append_attribute("y") = fmt::format("{:.1f}", y).c_str();
   node.append_attribute("text-anchor") = anchor;
-  if (text.size() > kMostLetters)
-    node.append_attribute("font-size") = std::max<std::size_t>(14 * kMostLetters / text.size(), 6);
+  if (text.size() > kMaxLetters)
+    node.append_attribute("font-size") = std::max<std::size_t>(14 * kMaxLetters / text.size(), 6);
   node.text() = text.c_str();
   return node;
 }

@@ -12,8 +12,8 @@
 namespace skimdex {
 namespace {
 
-constexpr std::uint64_t kLeastContainerBytes = 10'000;
-constexpr std::uint64_t kMostContainerBytes = 1 << 30;
+constexpr std::uint64_t kMinContainerBytes = 10'000;
+constexpr std::uint64_t kMaxContainerBytes = 1 << 30;
 
 LargeFile copy_large_file(OriginalReader& reader, NewObjects& objects, const std::string& name, const RunOptions& run) {
   // Keep the file's name, since other tools go by its extension. Drop a name that is too long.
@@ -62,9 +62,9 @@ void remove_original(const Original& original, const Pack& pack) {
 
 PackReport add_to_pack(const std::string& address, const std::vector<std::string>& paths, const PackOptions& options,
                        const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   if (options.container_bytes != 0 &&
-      (options.container_bytes < kLeastContainerBytes || options.container_bytes > kMostContainerBytes))
+      (options.container_bytes < kMinContainerBytes || options.container_bytes > kMaxContainerBytes))
     fail(ErrorCode::kBadRequest, "a container has from 10 kB to 1 GiB");
   // The cache is off, so that originals are compared with what the store really holds.
   const RunOptions uncached{.cache = {.enabled = false}};

@@ -121,7 +121,7 @@ void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, co
                    const std::function<void(PackChange&)>& edit, decltype(&PackView::latest) base_of) {
   store->require_writable();
   const Descriptor lock = lock_for_writing(*store);
-  for (;; pause_for_at_least(kWriterRetryDelay)) {
+  for (;; pause_with_jitter(kWriterRetryDelay)) {
     const std::shared_ptr<const PackView> base = base_of(store);
     PackChange change{*base, base->manifest(), NewObjects(*store)};
     try {

@@ -83,7 +83,7 @@ class Extractor {
 
 PackReport Pack::extract(const std::string& folder, const std::vector<std::string>& patterns, bool force,
                          const RunOptions& run) const {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   PackReport report;
   const std::vector<ChosenFile> all = state_->choose(patterns, report.faults, run);
   Extractor extractor(folder, force);

@@ -6,8 +6,8 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostOpenObjects = 8192;
-constexpr std::uint64_t kMostFetchedBytes = 128 << 20;
+constexpr std::size_t kMaxOpenObjects = 8192;
+constexpr std::uint64_t kMaxFetchedBytes = 128 << 20;
 /// An estimate of the extra bytes that a remote read fetches, because it fetches whole blocks.
 constexpr std::uint64_t kFetchOverheadBytes = 256 << 10;
 
@@ -20,7 +20,7 @@ void require_range(const Blob& blob, const std::string& object, std::uint64_t of
 std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
   std::unique_lock lock(mutex_);
   if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchOverheadBytes;
-  if (open_.size() > kMostOpenObjects || fetched_bytes_ > kMostFetchedBytes) {
+  if (open_.size() > kMaxOpenObjects || fetched_bytes_ > kMaxFetchedBytes) {
     open_.clear();
     fetched_bytes_ = 0;
   }
@@ -46,7 +46,7 @@ std::string_view PackObjects::copy(const std::string& object, CachedBlob& cached
     opened = open(object, size);
     blob = opened.get();
     const std::scoped_lock lock(mutex_);
-    if (store_->is_local() && pinned_.size() < kMostOpenObjects) cached_blob = pinned_.emplace_back(opened).get();
+    if (store_->is_local() && pinned_.size() < kMaxOpenObjects) cached_blob = pinned_.emplace_back(opened).get();
   }
   require_range(*blob, object, offset, size);
   char* const buffer = get_buffer(size);

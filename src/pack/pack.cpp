@@ -87,7 +87,7 @@ std::shared_ptr<Pack::State> Pack::State::open(const std::string& address, const
 }
 
 Pack Pack::open(const std::string& store, const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   std::shared_ptr<State> state = State::open(store, run.cache);
   const PackManifest& manifest = state->view->manifest();
   state->store->expect_copies(manifest.containers.size() + manifest.tables.size());
@@ -132,7 +132,7 @@ void Pack::read(const std::string& name, const PieceSink& sink) const {
 }
 
 PackListing Pack::list(const std::vector<std::string>& patterns, const RunOptions& run) const {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   PackListing listing;
   for (ChosenFile& chosen : state_->choose(patterns, listing.faults, run))
     listing.files.push_back(std::move(chosen.file));
@@ -141,7 +141,7 @@ PackListing Pack::list(const std::vector<std::string>& patterns, const RunOption
 }
 
 PackReport Pack::check(const RunOptions& run) const {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   return state_->with_view([&](const PackView& view) {
     PackReport report;
     std::vector<MemberPlace> places;

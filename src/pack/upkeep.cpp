@@ -105,7 +105,7 @@ std::shared_ptr<const PackView> view_to_rebuild(const std::shared_ptr<Store>& st
 
 PackReport remove_from_pack(const std::string& address, const std::vector<std::string>& patterns,
                             const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   if (patterns.empty()) fail(ErrorCode::kBadRequest, "name the files to remove");
   PackListing listing = Pack::open(address, run).list(patterns, run);
   const std::shared_ptr<Store> store = open_store(address, run.cache);
@@ -121,7 +121,7 @@ PackReport remove_from_pack(const std::string& address, const std::vector<std::s
 }
 
 std::uint64_t compact_pack(const std::string& address, const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<Store> store = open_store(address, run.cache);
   std::ignore = PackView::latest(store);
   const std::uint64_t before = stored_bytes(*store);
@@ -131,7 +131,7 @@ std::uint64_t compact_pack(const std::string& address, const RunOptions& run) {
 }
 
 PackReport rebuild_pack(const std::string& address, const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<Store> store = open_store(address, run.cache);
   std::ignore = view_to_rebuild(store);
   NewObjects none(*store);

@@ -31,8 +31,8 @@ YamlValue::Reader expression_into(std::string& text) {
 /// The purpose of a FileMatcher, which decides the YAML keys that it may have.
 enum class Use : std::uint8_t { kTest, kValue, kSum };
 
-Clue read_matcher(const YamlValue& value, Use use) {
-  Clue matcher;
+FileMatcher read_matcher(const YamlValue& value, Use use) {
+  FileMatcher matcher;
   if (use != Use::kTest && !value.is_mapping()) {
     expression_into(matcher.expression)(value);
     return matcher;
@@ -45,7 +45,7 @@ Clue read_matcher(const YamlValue& value, Use use) {
   if (use == Use::kValue) readers["is"] = into(matcher.text);
   value.read_members(readers);
   value.check([&] { search_pattern(matcher.path, ""); });
-  if (matcher == Clue()) value.refuse(value.key() + " has nothing to look for");
+  if (matcher == FileMatcher()) value.refuse(value.key() + " has nothing to look for");
   if (!matcher.text.empty() && !matcher.expression.empty()) value.refuse("give `is` or `value`, and not both");
   if (use == Use::kSum && matcher.expression.empty()) value.refuse(value.key() + " needs a `value`");
   if (use == Use::kValue && (matcher.expression + matcher.text + matcher.path).empty()) {
@@ -54,8 +54,8 @@ Clue read_matcher(const YamlValue& value, Use use) {
   return matcher;
 }
 
-std::vector<Clue> read_matchers(const YamlValue& value, Use use) {
-  std::vector<Clue> matchers;
+std::vector<FileMatcher> read_matchers(const YamlValue& value, Use use) {
+  std::vector<FileMatcher> matchers;
   for (const YamlValue& item : value.items()) matchers.push_back(read_matcher(item, use));
   return matchers;
 }
@@ -66,7 +66,7 @@ class ProfileReader {
 
   Profile read(std::size_t index) && {
     apply(index);
-    if (!profile_.signs.empty() && profile_.trees.empty()) {
+    if (!profile_.recognisers.empty() && profile_.trees.empty()) {
       fail(ErrorCode::kBadRequest, "the profile {} needs a `tree` to recognise files by", profile_.name);
     }
     return std::move(profile_);
@@ -93,7 +93,7 @@ class ProfileReader {
         {"extends", [](const YamlValue&) {}},
         {"name", into(profile_.name)},
         {"description", into(description)},
-        {"recognise", [this](const YamlValue& value) { profile_.signs = read_matchers(value, Use::kTest); }},
+        {"recognise", [this](const YamlValue& value) { profile_.recognisers = read_matchers(value, Use::kTest); }},
         {"tree", into(profile_.trees)},
         {"ids", [this](const YamlValue& value) { read_ids(value); }},
         {"kinds", [this](const YamlValue& value) { read_kinds(value); }},
@@ -127,10 +127,11 @@ class ProfileReader {
   }
 
   void read_kinds(const YamlValue& value) {
-    std::vector<Clue>& matchers = profile_.labels[kKindLabel] = {};
+    std::vector<FileMatcher>& matchers = profile_.labels[kKindLabel] = {};
     for (const YamlValue& kind : value.members()) {
       if (kind.items().empty()) kind.refuse(kind.key() + " has nothing to look for");
-      for (const Clue& matcher : read_matchers(kind, Use::kTest)) matchers.emplace_back(matcher).text = kind.key();
+      for (const FileMatcher& matcher : read_matchers(kind, Use::kTest))
+        matchers.emplace_back(matcher).text = kind.key();
     }
   }
 

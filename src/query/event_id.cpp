@@ -15,7 +15,7 @@ namespace {
 
 using Fields = std::vector<std::string_view>;
 
-constexpr std::size_t kMostBytesQuoted = 100;
+constexpr std::size_t kMaxBytesQuoted = 100;
 /// A real with more digits may be a rounded id.
 constexpr std::size_t kExactDigitsOfReal = 15;
 
@@ -32,8 +32,8 @@ Wide parse_number(std::string_view field) {
   std::uint64_t size = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
   const Wide value = is_negative ? -Wide{size} : Wide{size};
-  if (end == digits.end() && error == std::errc() && value >= kLeastInteger) return value;
-  field = field.substr(0, kMostBytesQuoted);
+  if (end == digits.end() && error == std::errc() && value >= kMinInteger) return value;
+  field = field.substr(0, kMaxBytesQuoted);
   if (end == digits.end() && !digits.empty()) fail(ErrorCode::kBadRequest, "{} does not fit in 64 bits", field);
   if (field.find_first_of("0123456789") != std::string_view::npos && is_real_number(field)) {
     fail(ErrorCode::kBadRequest,
@@ -214,7 +214,7 @@ std::string EventIds::text() const {
     for (std::size_t i = 0; i < end->size; ++i) {
       const Wide field = end->fields[i];
       words += i > 0 ? ":" : end == &last ? "-" : "";
-      words += field == kLeastInteger ? "min" : field == kGreatestInteger ? "max" : fmt::format("{}", field);
+      words += field == kMinInteger ? "min" : field == kMaxInteger ? "max" : fmt::format("{}", field);
     }
   }
   return words;
@@ -258,7 +258,7 @@ std::vector<std::string> parse_id_list(std::string_view text, std::string_view n
         ids.push_back(parse_event_ids(item).text());
     } catch (const Error& error) {
       fail(ErrorCode::kBadRequest, "{}, line {}: {}\n  {}", name, number + 1, error.what(),
-           line.substr(0, kMostBytesQuoted));
+           line.substr(0, kMaxBytesQuoted));
     }
   }
   return ids;

@@ -5,12 +5,12 @@ namespace skimdex {
 EventSet::EventSet(const Snapshot& snapshot, EventRange events) : snapshot_(&snapshot) {
   auto layout = std::make_shared<Layout>();
   layout->slot_of_block_zero.resize(snapshot.manifest().extents.size());
-  for_each_stretch(snapshot, events, [&](const Stretch& stretch, std::uint64_t place) {
-    layout->slot_of_block_zero[stretch.extent - snapshot.manifest().extents.data()] =
-        layout->slots.size() - stretch.first_block();
-    for (std::uint32_t row = stretch.begin; row < stretch.end;) {
-      const std::uint32_t rows = std::min(stretch.end - row, kBlockRows - row % kBlockRows);
-      layout->slots.push_back({stretch.extent, row / kBlockRows, row % kBlockRows, {place, place + rows}});
+  for_each_row_range(snapshot, events, [&](const RowRange& range, std::uint64_t place) {
+    layout->slot_of_block_zero[range.extent - snapshot.manifest().extents.data()] =
+        layout->slots.size() - range.first_block();
+    for (std::uint32_t row = range.begin; row < range.end;) {
+      const std::uint32_t rows = std::min(range.end - row, kBlockRows - row % kBlockRows);
+      layout->slots.push_back({range.extent, row / kBlockRows, row % kBlockRows, {place, place + rows}});
       row += rows;
       place += rows;
     }

@@ -11,7 +11,7 @@ inline constexpr EventRange kAllEvents{0, UINT64_MAX};
 
 /// Calls `visitor(stretch, place)` for each extent that meets `events`, with the place of the stretch's first row.
 template <typename Visitor>
-void for_each_stretch(const Snapshot& snapshot, EventRange events, Visitor visitor) {
+void for_each_row_range(const Snapshot& snapshot, EventRange events, Visitor visitor) {
   std::uint64_t start = 0;
   for (const Extent& extent : snapshot.manifest().extents) {
     const std::uint64_t begin = std::max(start, events.begin);
@@ -19,7 +19,7 @@ void for_each_stretch(const Snapshot& snapshot, EventRange events, Visitor visit
     const auto row_of = [&](std::uint64_t place) {
       return static_cast<std::uint32_t>(extent.first_row + place - start);
     };
-    if (begin < end) visitor(Stretch{&extent, row_of(begin), row_of(end)}, begin);
+    if (begin < end) visitor(RowRange{&extent, row_of(begin), row_of(end)}, begin);
     start += extent.rows;
   }
 }

@@ -8,9 +8,9 @@ namespace skimdex {
 namespace {
 
 /// Long enough that few baskets are read twice, and short enough to share one large file among workers.
-constexpr std::uint64_t kMostEntriesInTask = 1 << 20;
-constexpr std::uint64_t kMostCachedBytesInTask = 16 << 20;
-constexpr std::size_t kMostRangesRemembered = 1 << 20;
+constexpr std::uint64_t kMaxEntriesInTask = 1 << 20;
+constexpr std::uint64_t kMaxCachedBytesInTask = 16 << 20;
+constexpr std::size_t kMaxRangesRemembered = 1 << 20;
 /// Raise it when a cut could pass other events than before.
 constexpr int kEvaluatorVersion = 1;
 
@@ -29,17 +29,17 @@ ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache
   const auto attach = [&](const std::string& chunk, EntryRanges held) {
     task.cached.push_back({chunk, std::move(held)});
   };
-  if (cache != nullptr) cache->find(events_key(file), task.entries, BranchNumbers(), attach, kMostCachedBytesInTask);
+  if (cache != nullptr) cache->find(events_key(file), task.entries, BranchNumbers(), attach, kMaxCachedBytesInTask);
   return task;
 }
 
 FileFilter::FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::string> terms, std::uint64_t files,
-                       std::function<void(const Findings&)> on_findings, const MatchVisitor& visitor)
+                       std::function<void(const EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
     : workers_(workers),
       cache_(cache),
       terms_(std::move(terms)),
       files_(files),
-      on_findings_(std::move(on_findings)),
+      on_issues_(std::move(on_issues)),
       visitor_(visitor),
       queue_(workers) {}
 
@@ -48,10 +48,10 @@ void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cut
   file_ = matches.file;
   file_number_ = matches.file_number;
   cuts_ = &cuts;
-  recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->recall(selection_key(*file_), terms_);
+  recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->find_selection(selection_key(*file_), terms_);
   if (!recalled_) return;
   sources_.require_unchanged(*file_);
-  if (recalled_->paired_unevenly) on_findings_({.uneven_pairing = cuts[0].place});
+  if (recalled_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
 }
 
 void FileFilter::add(const Matches& matches, const std::vector<Expr>& cuts) {
@@ -75,7 +75,7 @@ void FileFilter::add(const Matches& matches, const std::vector<Expr>& cuts) {
     queue_.finish();
     return visitor_(open);
   }
-  if (!group_.takes(open) || group_.size() >= kMostEntriesInTask) submit();
+  if (!group_.takes(open) || group_.size() >= kMaxEntriesInTask) submit();
   group_.add(open, entries_);
 }
 
@@ -87,7 +87,7 @@ void FileFilter::submit() {
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
                          uneven = recalled_ && recalled_->paired_unevenly](Reply&& reply) {
     const auto& read = std::get<ReadReply>(reply);
-    on_findings_(read.findings);
+    on_issues_(read.issues);
     take(asked.file(), read, uneven);
     report_progress(workers_.run_options(), "reading", number, files_);
     asked.visit(read.entries, visitor_);
@@ -103,15 +103,15 @@ void FileFilter::take(const FileRecord& file, const ReadReply& reply, bool paire
     passed_.emplace();
     paired_unevenly_ = paired_unevenly;
   }
-  paired_unevenly_ |= reply.findings.uneven_pairing.has_value();
-  if (passed_ && passed_->size() + reply.entries.size() > kMostRangesRemembered) passed_.reset();
+  paired_unevenly_ |= reply.issues.uneven_pairing.has_value();
+  if (passed_ && passed_->size() + reply.entries.size() > kMaxRangesRemembered) passed_.reset();
   if (!passed_) return;
   for (const EntryRange& range : reply.entries) add_range(*passed_, range);
 }
 
 void FileFilter::remember_finished() {
   if (passed_ && cache_ != nullptr)
-    cache_->remember(selection_key(*answered_file_), {terms_, pack_ranges(*passed_), paired_unevenly_});
+    cache_->store_selection(selection_key(*answered_file_), {terms_, encode_ranges(*passed_), paired_unevenly_});
 }
 
 void FileFilter::finish() {

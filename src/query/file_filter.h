@@ -13,10 +13,10 @@ ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache
 /// Evaluates the part of a cut that needs the files, in workers, and remembers the outcome for each file.
 class FileFilter {
  public:
-  /// `terms` name the whole cut. `on_findings` may throw, and is called before the matches that they belong to are
+  /// `terms` name the whole cut. `on_issues` may throw, and is called before the matches that they belong to are
   /// handed to `visitor`. `cache` may be null.
   FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::string> terms, std::uint64_t files,
-             std::function<void(const Findings&)> on_findings, const MatchVisitor& visitor);
+             std::function<void(const EvaluationIssues&)> on_issues, const MatchVisitor& visitor);
 
   /// Takes the events that the tags leave, in dataset order. `cuts` is the same for all of a file, and may be empty.
   void add(const Matches& matches, const std::vector<Expr>& cuts);
@@ -36,14 +36,14 @@ class FileFilter {
   Cache* cache_;
   std::vector<std::string> terms_;
   std::uint64_t files_;
-  std::function<void(const Findings&)> on_findings_;
+  std::function<void(const EvaluationIssues&)> on_issues_;
   const MatchVisitor& visitor_;
 
   /// The file whose matches are coming in.
   const FileRecord* file_ = nullptr;
   std::uint64_t file_number_ = 0;
   const std::vector<Expr>* cuts_ = nullptr;
-  std::optional<Cache::Recalled> recalled_;
+  std::optional<Cache::SelectionMatch> recalled_;
   Buffer<std::uint32_t> rows_;
   MatchGroup group_;
   EntryRanges entries_;

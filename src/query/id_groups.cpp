@@ -17,11 +17,11 @@ constexpr int kPlaceBits = 44;
 constexpr int kNarrowIdBits = 128 - kPlaceBits;
 
 /// A wide record's first word also has a sign for each field.
-constexpr std::size_t kMostSamples = 1 << (64 - kPlaceBits - 3);
+constexpr std::size_t kMaxSamples = 1 << (64 - kPlaceBits - 3);
 
 /// Parts of this size are compared within the CPU's cache. More parts would make each write too small.
 constexpr std::uint64_t kEventsInPart = 1 << 16;
-constexpr std::uint64_t kMostParts = 1024;
+constexpr std::uint64_t kMaxParts = 1024;
 
 template <std::size_t kWords>
 Record<kWords> id_in(Record<kWords> record) {
@@ -58,8 +58,8 @@ IdFields all_id_fields(const Snapshot& snapshot) {
 IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(std::move(sides)) {
   std::uint64_t events = 0;
   Id greatest;
-  greatest.fill(kLeastInteger);
-  least_.fill(kGreatestInteger);
+  greatest.fill(kMinInteger);
+  least_.fill(kMaxInteger);
   for (const auto& [slots, fields] : sides_) {
     if (slots->slots() >= (std::uint64_t{1} << kPlaceBits) / kBlockRows / 2) {
       fail(ErrorCode::kUnsupported, "there are too many events to compare at once");
@@ -82,9 +82,9 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
   for (const SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
     if (sides_.size() == 1) samples_.push_back(numbers.emplace(sample_of(schema.labels), numbers.size()).first->second);
   }
-  if (numbers.size() > kMostSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
+  if (numbers.size() > kMaxSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
   if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
-  parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMostParts));
+  parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMaxParts));
   words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / parts_.size();
 }
 
@@ -122,7 +122,7 @@ void IdGroups::spill(Part& part) {
 }
 
 bool IdGroups::needs(std::uint32_t segment) const {
-  if (!has_ids_[0][segment]) return slice_.least == kLeastInteger;
+  if (!has_ids_[0][segment]) return slice_.least == kMinInteger;
   const IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
   return range.least <= slice_.greatest && range.greatest >= slice_.least;
 }
@@ -156,7 +156,7 @@ Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
   Buffer<Sighting> sightings(records.size());
   for (std::size_t i = 0; i < records.size(); ++i) {
     const Record<kWords> id = id_in(records[i]);
-    std::size_t cell = hash_of(id) / kMostParts & (table.size() - 1);
+    std::size_t cell = hash_of(id) / kMaxParts & (table.size() - 1);
     while (table[cell] != 0 && id_in(records[table[cell] - 1]) != id) cell = (cell + 1) & (table.size() - 1);
     if (table[cell] == 0) table[cell] = i + 1;
     firsts[i] = table[cell] - 1;

@@ -75,15 +75,15 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
   };
 
   // For each range, the least id that is there from its start on. It holds an event if it holds that one.
-  constexpr Id kNone{kGreatestInteger + 1};
+  constexpr Id kNone{kMaxInteger + 1};
   std::vector<Id> least(asked.size(), kNone);
   std::mutex mutex;
   parallel_for_each(extents.size(), run, [&](std::size_t segment) {
-    if (extents[segment].empty() || !all.may_meet(snapshot_.manifest().segments[segment])) return;
-    const Plan plan{.ids = &all};
+    if (extents[segment].empty() || !all.may_overlap(snapshot_.manifest().segments[segment])) return;
+    const ScanPlan plan{.ids = &all};
     IdReader reader(snapshot_, segment, all.fields());
     for (const Extent* extent : extents[segment]) {
-      const Stretch whole{extent, extent->first_row, extent->first_row + extent->rows};
+      const RowRange whole{extent, extent->first_row, extent->first_row + extent->rows};
       Scanner scanner(snapshot_, plan, whole);
       for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
         const Mask mask = scanner.scan(block);

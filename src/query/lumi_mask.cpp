@@ -20,8 +20,8 @@ IdRanges ranges_of(const LumiMask& mask, const Snapshot& snapshot) {
 }
 
 bool has_events_in(const IdRanges& ranges, const Extent& extent, const Snapshot& snapshot) {
-  if (!ranges.may_meet(snapshot.manifest().segments[extent.segment])) return false;
-  const Plan plan{.ids = &ranges};
+  if (!ranges.may_overlap(snapshot.manifest().segments[extent.segment])) return false;
+  const ScanPlan plan{.ids = &ranges};
   return Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
 }
 

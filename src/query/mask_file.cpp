@@ -12,12 +12,12 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kMostMaskBytesQuoted = 40;
+constexpr std::size_t kMaxMaskBytesQuoted = 40;
 
 std::int64_t whole_number(std::string_view text, std::string_view what) {
   text = trimmed(text);
   if (const auto number = number_in<std::int64_t>(text)) return *number;
-  fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMostMaskBytesQuoted), what);
+  fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMaxMaskBytesQuoted), what);
 }
 
 /// Takes the values as they come, since a tree of them would keep only the last of a run that stands twice.

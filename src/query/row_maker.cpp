@@ -12,13 +12,13 @@ namespace {
 
 /// Bounds a reply. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
-constexpr double kMostRowsInTask = 1 << 16;
+constexpr double kMaxRowsInTask = 1 << 16;
 /// Few enough to stay in the CPU's cache, and that malloc does not hand their pages back after each batch.
 constexpr std::size_t kValuesInBatch = 12'288;
 
 std::uint64_t entries_in_task(const FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
-  return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMostRowsInTask));
+  return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMaxRowsInTask));
 }
 
 std::string without_backticks(std::string_view text) {
@@ -96,7 +96,7 @@ const RowMaker::Recipe& RowMaker::recipe_for(const Extent& extent) {
     const SchemaRow& schema = snapshot_.manifest().schemas[extent.schema];
     return std::ranges::all_of(snapshot_.catalog().forms(name), [&](const ColumnInfo* form) {
       return form->type == Type::kFloat ||
-             schema.holdings[form - snapshot_.manifest().columns.data()] == Holding::kAbsent;
+             schema.tag_levels[form - snapshot_.manifest().columns.data()] == TagLevel::kAbsent;
     });
   };
   for (const RowColumn& column : columns_) {
@@ -107,7 +107,7 @@ const RowMaker::Recipe& RowMaker::recipe_for(const Extent& extent) {
 }
 
 void RowMaker::add(const Matches& matches) {
-  const WhileWaiting cancellable(run_);
+  const ScopedWaitCallback cancellable(run_);
   if (!group_.takes(matches)) submit();
   if (recipe_for(*matches.extent).inputs.empty()) {
     queue_.finish();
@@ -161,7 +161,7 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
     data.values.reserve(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
       data.values.push_back(evaluator.value_of(columns[i]));
-      require_no_overflow(evaluator.findings(), columns_[i].text);
+      require_no_overflow(evaluator.issues(), columns_[i].text);
     }
     visitor_(data);
     skip_elements(read, first_elements);
@@ -171,7 +171,7 @@ void RowMaker::emit(const Matches& matches, SourceBatch& read, std::span<std::si
 }
 
 std::uint64_t RowMaker::finish() {
-  const WhileWaiting cancellable(run_);
+  const ScopedWaitCallback cancellable(run_);
   submit();
   queue_.finish();
   if (Rows::Data none{names_}; rows_ == 0) visitor_(none);

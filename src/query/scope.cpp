@@ -51,7 +51,7 @@ std::vector<Labels> Scope::groups(const std::vector<std::string>& by) {
     std::vector<std::string> values;
     values.reserve(by.size());
     for (const std::string& name : by) values.push_back(label_value(schema.labels, name));
-    sorted.try_emplace(std::move(values), only(schema.labels, by));
+    sorted.try_emplace(std::move(values), select_labels(schema.labels, by));
   }
   std::vector<Labels> groups;
   groups.reserve(sorted.size());

@@ -15,13 +15,13 @@ namespace {
 constexpr std::uint32_t kPieceRows = 64 * kBlockRows;
 constexpr std::size_t kPiecesInWaveForEachThread = 16;
 
-void add_pieces(const Stretch& whole, std::vector<Stretch>& pieces) {
+void add_pieces(const RowRange& whole, std::vector<RowRange>& pieces) {
   for (std::uint32_t begin = whole.begin; begin < whole.end; begin = pieces.back().end) {
     pieces.push_back({whole.extent, begin, std::min(whole.end, (begin / kPieceRows + 1) * kPieceRows)});
   }
 }
 
-std::vector<Expr> cuts_on_files(const Plan& plan) {
+std::vector<Expr> cuts_on_files(const ScanPlan& plan) {
   std::vector<Expr> cuts;
   if (plan.on_files) cuts.push_back(*plan.on_files);
   if (plan.last_on_files) cuts.push_back(*plan.last_on_files);
@@ -30,23 +30,23 @@ std::vector<Expr> cuts_on_files(const Plan& plan) {
 
 }  // namespace
 
-void require_no_overflow(const Findings& findings, std::string_view source) {
-  if (!findings.overflow) return;
-  fail_at(source, *findings.overflow,
+void require_no_overflow(const EvaluationIssues& issues, std::string_view source) {
+  if (!issues.overflow) return;
+  fail_at(source, *issues.overflow,
           "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
 }
 
 Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache, EventRange window)
     : snapshot_(snapshot),
       cut_(cut.text),
-      for_farm_(workers.has_farm() ? std::optional(cut) : std::nullopt),
+      for_farm_(workers.has_dask_cluster() ? std::optional(cut) : std::nullopt),
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
       bound_(compile_cut(cut.text, snapshot.catalog())),
       labels_(cut.labels),
       has_matches_(snapshot.manifest().schemas.size()) {
-  const WhileWaiting cancellable(run_);
+  const ScopedWaitCallback cancellable(run_);
   const EventRange share = share_of(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // What passes is remembered for whole files alone.
@@ -56,8 +56,8 @@ Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& worke
     other_terms_.push_back(mask_->meaning());
   }
   for (const SchemaRow& schema : snapshot.manifest().schemas) {
-    Plan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size())
-                                                   : Plan{.on_tags = {.sort = Term::Sort::kAny}};
+    ScanPlan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size())
+                                                       : ScanPlan{.on_tags = {.kind = Term::Kind::kAny}};
     if (mask_) plan.ids = mask_->ranges_for(schema);
     plans_.push_back(std::move(plan));
   }
@@ -86,7 +86,7 @@ Mask Selection::scan(Scanner& scanner, const Extent& extent, std::uint32_t block
 
 std::vector<std::string> Selection::branches() const {
   std::vector<Input> inputs;
-  for (const Plan& plan : plans_) {
+  for (const ScanPlan& plan : plans_) {
     for (const Expr& cut : cuts_on_files(plan)) add_inputs(cut, inputs);
   }
   std::vector<std::string> names;
@@ -96,24 +96,24 @@ std::vector<std::string> Selection::branches() const {
   return names;
 }
 
-std::vector<Stretch> Selection::open_extents(std::optional<bool> reading_files) const {
-  std::vector<Stretch> open;
-  for_each_stretch(snapshot_, events_, [&](const Stretch& stretch, std::uint64_t) {
-    const Plan& plan = plan_of(*stretch.extent);
-    const SegmentInfo& segment = snapshot_.manifest().segments[stretch.extent->segment];
+std::vector<RowRange> Selection::open_extents(std::optional<bool> reading_files) const {
+  std::vector<RowRange> open;
+  for_each_row_range(snapshot_, events_, [&](const RowRange& range, std::uint64_t) {
+    const ScanPlan& plan = plan_of(*range.extent);
+    const SegmentInfo& segment = snapshot_.manifest().segments[range.extent->segment];
     if (reading_files == !plan.reads_files() || !may_match(plan.on_tags, segment)) return;
-    if (plan.ids == nullptr || plan.ids->may_meet(segment)) open.push_back(stretch);
+    if (plan.ids == nullptr || plan.ids->may_overlap(segment)) open.push_back(range);
   });
   return open;
 }
 
-void Selection::note(const Findings& findings) {
-  findings_.add(findings);
-  require_no_overflow(findings_, cut_);
+void Selection::note(const EvaluationIssues& issues) {
+  issues_.add(issues);
+  require_no_overflow(issues_, cut_);
 }
 
 Remarks Selection::remarks() const {
-  Remarks remarks{findings_};
+  Remarks remarks{issues_};
   for (std::uint32_t schema = 0; schema < has_matches_.size(); ++schema) {
     if (has_matches_[schema]) remarks.schemas_with_matches.push_back(schema);
   }
@@ -122,21 +122,21 @@ Remarks Selection::remarks() const {
 
 void Selection::note(const Remarks& remarks) {
   for (const std::uint32_t schema : remarks.schemas_with_matches) has_matches_.at(schema) = true;
-  note(remarks.findings);
+  note(remarks.issues);
 }
 
-bool Selection::suits_farm(const std::vector<Stretch>& extents) const {
-  return for_farm_ && std::ranges::any_of(extents, [&](const Stretch& other) {
+bool Selection::suits_farm(const std::vector<RowRange>& extents) const {
+  return for_farm_ && std::ranges::any_of(extents, [&](const RowRange& other) {
            return other.extent->segment != extents[0].extent->segment;
          });
 }
 
 bool Selection::can_run_on_farm() const { return open_extents(true).empty() && suits_farm(open_extents(false)); }
 
-std::uint64_t Selection::count_on_farm(const std::vector<Stretch>& extents) {
+std::uint64_t Selection::count_on_farm(const std::vector<RowRange>& extents) {
   std::uint64_t total = 0;
   FarmQueue queue(snapshot_, *for_farm_, workers_);
-  for (const std::span<const Stretch> share : divide_stretches(extents, workers_.capacity())) {
+  for (const std::span<const RowRange> share : divide_stretches(extents, workers_.capacity())) {
     queue.submit(CountWork{numbered(snapshot_, share)}, [&](const CountWork::Answer& answer) {
       total += answer.events;
       note(answer.remarks);
@@ -156,34 +156,34 @@ std::set<std::string> Selection::versions() const {
 }
 
 std::optional<std::string> Selection::warning() const {
-  if (!findings_.uneven_pairing) return std::nullopt;
-  return with_caret(cut_, *findings_.uneven_pairing,
+  if (!issues_.uneven_pairing) return std::nullopt;
+  return with_caret(cut_, *issues_.uneven_pairing,
                     "warning: arrays of different lengths are paired by position here, up to the shorter; "
                     "to ask for one element of each, write Any(…) && Any(…)");
 }
 
-std::uint64_t Selection::count_on_tags(const std::vector<Stretch>& extents) {
+std::uint64_t Selection::count_on_tags(const std::vector<RowRange>& extents) {
   if (suits_farm(extents)) return count_on_farm(extents);
   std::vector<std::optional<std::uint64_t>> known(extents.size());
   parallel_for_each(extents.size(), run_, [&](std::size_t i) {
-    const Plan& plan = plan_of(*extents[i].extent);
-    if (plan.on_tags.sort == Term::Sort::kRange) known[i] = Scanner(snapshot_, plan, extents[i]).known_count();
+    const ScanPlan& plan = plan_of(*extents[i].extent);
+    if (plan.on_tags.kind == Term::Kind::kRange) known[i] = Scanner(snapshot_, plan, extents[i]).known_count();
   });
   std::uint64_t total = 0;
-  const auto add = [&](const Stretch& stretch, std::uint64_t passed) {
+  const auto add = [&](const RowRange& range, std::uint64_t passed) {
     total += passed;
-    if (passed > 0) has_matches_[stretch.extent->schema] = true;
+    if (passed > 0) has_matches_[range.extent->schema] = true;
   };
-  std::vector<Stretch> pieces;
+  std::vector<RowRange> pieces;
   for (std::size_t i = 0; i < extents.size(); ++i) {
     add(extents[i], known[i].value_or(0));
     if (!known[i]) add_pieces(extents[i], pieces);
   }
-  std::vector<std::pair<std::uint64_t, Findings>> results(pieces.size());
+  std::vector<std::pair<std::uint64_t, EvaluationIssues>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
     Scanner scanner(snapshot_, plan_of(*pieces[i].extent), pieces[i]);
     results[i].first = scanner.count();
-    results[i].second = scanner.findings();
+    results[i].second = scanner.issues();
   });
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     add(pieces[i], results[i].first);
@@ -201,8 +201,8 @@ std::uint64_t Selection::count() {
 void Selection::for_each(const MatchVisitor& visitor) { scan_all(open_extents(std::nullopt), visitor); }
 
 void Selection::for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor) {
-  std::vector<Stretch> extents = open_extents(std::nullopt);
-  std::erase_if(extents, [&](const Stretch& open) { return !takes_segment(open.extent->segment); });
+  std::vector<RowRange> extents = open_extents(std::nullopt);
+  std::erase_if(extents, [&](const RowRange& open) { return !takes_segment(open.extent->segment); });
   scan_all(extents, visitor);
 }
 
@@ -212,9 +212,9 @@ EventSet Selection::collect() {
     for_each([&](const Matches& matches) { passing.add(matches); });
     return passing;
   }
-  std::vector<Stretch> pieces;
-  for (const Stretch& extent : open_extents(false)) add_pieces(extent, pieces);
-  std::vector<std::pair<bool, Findings>> results(pieces.size());
+  std::vector<RowRange> pieces;
+  for (const RowRange& extent : open_extents(false)) add_pieces(extent, pieces);
+  std::vector<std::pair<bool, EvaluationIssues>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
     const Extent& extent = *pieces[i].extent;
     Scanner scanner(snapshot_, plan_of(extent), pieces[i]);
@@ -223,7 +223,7 @@ EventSet Selection::collect() {
       results[i].first |= !mask.empty();
       passing.add(passing.slot_of(extent, block), mask);
     }
-    results[i].second = scanner.findings();
+    results[i].second = scanner.issues();
   });
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     if (results[i].first) has_matches_[pieces[i].extent->schema] = true;
@@ -233,29 +233,29 @@ EventSet Selection::collect() {
   return passing;
 }
 
-std::vector<Passed> Selection::scan_each(const std::vector<Stretch>& stretches) const {
+std::vector<Passed> Selection::scan_each(const std::vector<RowRange>& stretches) const {
   std::vector<Passed> results(stretches.size());
   parallel_for_each(stretches.size(), run_, [&](std::size_t i) {
-    const Stretch& stretch = stretches[i];
-    Scanner scanner(snapshot_, plan_of(*stretch.extent), stretch);
-    for (std::uint32_t block = stretch.first_block(); block < stretch.end_block(); ++block) {
-      const Mask mask = scan(scanner, *stretch.extent, block);
+    const RowRange& range = stretches[i];
+    Scanner scanner(snapshot_, plan_of(*range.extent), range);
+    for (std::uint32_t block = range.first_block(); block < range.end_block(); ++block) {
+      const Mask mask = scan(scanner, *range.extent, block);
       if (mask.empty()) continue;
       results[i].blocks.push_back({block, static_cast<std::uint32_t>(mask.size())});
       results[i].masks.append(mask);
     }
-    results[i].findings = scanner.findings();
+    results[i].issues = scanner.issues();
   });
   return results;
 }
 
-void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor) {
+void Selection::scan_tags(const std::vector<RowRange>& extents, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
   Positions rows;
-  const auto hand_over = [&](std::span<const Stretch> stretches, std::vector<Passed> results) {
+  const auto hand_over = [&](std::span<const RowRange> stretches, std::vector<Passed> results) {
     for (std::size_t i = 0; i < stretches.size(); ++i) {
       throw_if_cancelled(run_);
-      note(results.at(i).findings);
+      note(results.at(i).issues);
       std::uint64_t* mask = results[i].masks.data();
       for (const Passed::Block& block : results[i].blocks) {
         const Mask passed(mask, block.words);
@@ -268,11 +268,11 @@ void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisito
   };
   if (suits_farm(extents)) {
     FarmQueue queue(snapshot_, *for_farm_, workers_);
-    for (const std::span<const Stretch> share : divide_stretches(extents, workers_.capacity()))
+    for (const std::span<const RowRange> share : divide_stretches(extents, workers_.capacity()))
       queue.submit(ScanWork{numbered(snapshot_, share)}, std::bind_front(hand_over, share));
     return queue.finish();
   }
-  std::vector<Stretch> wave;
+  std::vector<RowRange> wave;
   for (auto extent = extents.begin(); extent != extents.end(); wave.clear()) {
     do {
       add_pieces(*extent++, wave);
@@ -281,18 +281,18 @@ void Selection::scan_tags(const std::vector<Stretch>& extents, const MatchVisito
   }
 }
 
-void Selection::scan_all(const std::vector<Stretch>& extents, const MatchVisitor& take) {
+void Selection::scan_all(const std::vector<RowRange>& extents, const MatchVisitor& take) {
   const MatchVisitor visitor = [&](const Matches& matches) {
     has_matches_[matches.extent->schema] = true;
     take(matches);
   };
-  if (std::ranges::none_of(extents, [&](const Stretch& open) { return plan_of(*open.extent).reads_files(); })) {
+  if (std::ranges::none_of(extents, [&](const RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
     return scan_tags(extents, visitor);
   }
   std::vector<std::vector<Expr>> cuts(plans_.size());
   std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
   FileFilter filter(
-      workers_, cache_, terms(), snapshot_.manifest().file_numbers, [&](const Findings& found) { note(found); },
+      workers_, cache_, terms(), snapshot_.manifest().file_numbers, [&](const EvaluationIssues& found) { note(found); },
       visitor);
   scan_tags(extents, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
   filter.finish();
@@ -306,7 +306,7 @@ Explanation Selection::explain() {
   std::vector<std::uint64_t> events_of_schema(plans_.size());
   for (const Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
   // Every plan has the same steps, or none where Cut::labels rules its files out.
-  const auto model = std::ranges::find_if(plans_, [](const Plan& plan) { return !plan.steps.empty(); });
+  const auto model = std::ranges::find_if(plans_, [](const ScanPlan& plan) { return !plan.steps.empty(); });
   for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {
     Explanation::Term term;
     for (const Place& place : model->steps[step].places) {

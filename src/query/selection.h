@@ -13,7 +13,7 @@
 namespace skimdex {
 
 /// Throws if an expression of the text `source` overflowed.
-void require_no_overflow(const Findings& findings, std::string_view source);
+void require_no_overflow(const EvaluationIssues& issues, std::string_view source);
 
 /// One run of a cut over a snapshot: the tags first, on threads, and then the files, in workers.
 class Selection {
@@ -35,8 +35,8 @@ class Selection {
   [[nodiscard]] bool can_run_on_farm() const;
   void note(const Remarks& remarks);
   /// These four are for such a worker.
-  std::uint64_t count_on_tags(const std::vector<Stretch>& extents);
-  [[nodiscard]] std::vector<Passed> scan_each(const std::vector<Stretch>& stretches) const;
+  std::uint64_t count_on_tags(const std::vector<RowRange>& extents);
+  [[nodiscard]] std::vector<Passed> scan_each(const std::vector<RowRange>& stretches) const;
   void for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor);
   [[nodiscard]] Remarks remarks() const;
 
@@ -51,18 +51,18 @@ class Selection {
   [[nodiscard]] std::optional<std::string> warning() const;
 
  private:
-  [[nodiscard]] const Plan& plan_of(const Extent& extent) const { return plans_[extent.schema]; }
+  [[nodiscard]] const ScanPlan& plan_of(const Extent& extent) const { return plans_[extent.schema]; }
   [[nodiscard]] std::vector<std::string> branches() const;
   /// The extents that may hold a match, among those whose plans read files or those whose plans do not.
-  [[nodiscard]] std::vector<Stretch> open_extents(std::optional<bool> reading_files) const;
+  [[nodiscard]] std::vector<RowRange> open_extents(std::optional<bool> reading_files) const;
   [[nodiscard]] std::vector<std::string> terms() const;
   Mask scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const;
-  void note(const Findings& findings);
+  void note(const EvaluationIssues& issues);
 
-  [[nodiscard]] bool suits_farm(const std::vector<Stretch>& extents) const;
-  std::uint64_t count_on_farm(const std::vector<Stretch>& extents);
-  void scan_tags(const std::vector<Stretch>& extents, const MatchVisitor& visitor);
-  void scan_all(const std::vector<Stretch>& extents, const MatchVisitor& take);
+  [[nodiscard]] bool suits_farm(const std::vector<RowRange>& extents) const;
+  std::uint64_t count_on_farm(const std::vector<RowRange>& extents);
+  void scan_tags(const std::vector<RowRange>& extents, const MatchVisitor& visitor);
+  void scan_all(const std::vector<RowRange>& extents, const MatchVisitor& take);
 
   const Snapshot& snapshot_;
   std::string cut_;
@@ -79,9 +79,9 @@ class Selection {
   /// Digests of the mask, and of the cuts that this one narrows.
   std::vector<std::string> other_terms_;
   /// These two are by schema.
-  std::vector<Plan> plans_;
+  std::vector<ScanPlan> plans_;
   std::vector<bool> has_matches_;
-  Findings findings_;
+  EvaluationIssues issues_;
   bool did_read_ = false;
   std::uint64_t bytes_read_ = 0;
 };

@@ -195,7 +195,7 @@ struct BasketReader::State {
     std::uint64_t total = 0;
     current.offsets.push_back(0);
     for (std::uint64_t entry = current.basket.first_entry; entry < current.basket.end_entry; ++entry) {
-      RootCursor in(counter_reader->basket_of(*counter.GetBranch(), entry).cells(entry, entry + 1));
+      RootCursor in(counter_reader->basket_of(*counter.GetBranch(), entry).raw_entries(entry, entry + 1));
       in.take(is_member ? 0 : counter.GetOffset());
       std::uint64_t count = 0;
       for (const char byte : in.take(is_member ? 4 : counter.GetLenType())) count = count << 8 | std::uint8_t(byte);

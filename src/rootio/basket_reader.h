@@ -28,7 +28,7 @@ struct Basket {
     return offsets.empty() ? static_cast<std::uint32_t>(index * entry_size) : offsets[index];
   }
   /// Returns the bytes of the entries [begin, end), which must all be in this basket.
-  [[nodiscard]] std::string_view cells(std::uint64_t begin, std::uint64_t end) const {
+  [[nodiscard]] std::string_view raw_entries(std::uint64_t begin, std::uint64_t end) const {
     return {bytes.data() + start_of(begin), start_of(end) - start_of(begin)};
   }
   /// Returns the buffer position at which the entry was written. Class tags inside it assume that position.

@@ -19,7 +19,7 @@ Descriptor memory_with(std::string_view bytes) {
 class CachedNtuple final : public ColumnSource {
  public:
   CachedNtuple(const CachedEvents& cached, const std::string& tree, const Heartbeat& heartbeat)
-      : chunk_(unpack_chunk(cached.chunk)),
+      : chunk_(decompress_chunk(cached.chunk)),
         memory_(chunk_.chunk().ntuple_file, heartbeat),
         columns_(open_columns(memory_.file(), tree)) {}
 
@@ -35,7 +35,7 @@ class CachedNtuple final : public ColumnSource {
   }
 
  private:
-  OpenChunk chunk_;
+  IndexedChunk chunk_;
   MemoryFile memory_;
   std::unique_ptr<ColumnSource> columns_;
 };
@@ -50,24 +50,24 @@ CachedBaskets::CachedBaskets(SourceFile& file, const std::string& tree, std::spa
   for (const TBranch* branch : all_branches(file.tree(tree))) numbers_.emplace(branch, numbers_.size());
   std::vector<Frame> frames;
   for (const CachedEvents& some : cached) {
-    chunks_.emplace_back(unpack_chunk(some.chunk));
+    chunks_.emplace_back(decompress_chunk(some.chunk));
     frames.push_back({.entries = some.entries});
   }
   runs_ = runs_of(frames);
-  file.stand_in_for_baskets([this](const TBranch& branch, std::uint64_t entry) { return find(branch, entry); });
+  file.set_basket_override([this](const TBranch& branch, std::uint64_t entry) { return find(branch, entry); });
 }
 
 const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
   const auto run = std::ranges::upper_bound(runs_, entry, {}, [](const FrameRun& some) { return some.entries.end; });
   if (run == runs_.end() || run->entries.begin > entry) return nullptr;
-  OpenChunk& chunk = chunks_[run->frame];
-  const CellColumn* column = chunk.column(numbers_.at(&branch));
+  IndexedChunk& chunk = chunks_[run->frame];
+  const RawColumn* column = chunk.column(numbers_.at(&branch));
   const std::size_t begin = chunk.row_of(run->entries);
   const std::size_t count = run->entries.end - run->entries.begin;
-  if (column == nullptr || begin + count > column->cells) return nullptr;
+  if (column == nullptr || begin + count > column->entry_count) return nullptr;
   offsets_ = {1, 0};
   for (std::size_t row = begin; row < begin + count; ++row)
-    offsets_.push_back(offsets_.back() + column->size_of_cell(row));
+    offsets_.push_back(offsets_.back() + column->size_of_entry(row));
   basket_ = {run->entries.begin, run->entries.end, chunk.bytes(*column, begin, begin + count), offsets_};
   if (!column->origins.empty()) basket_.displacements = std::span(column->origins).subspan(begin, count);
   return &basket_;

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "rootio/basket_reader.h"
 #include "tasks/messages.h"
 
@@ -27,14 +27,14 @@ class CachedBaskets {
   CachedBaskets(SourceFile& file, const std::string& tree, std::span<const CachedEvents> cached);
   CachedBaskets(const CachedBaskets&) = delete;
   CachedBaskets& operator=(const CachedBaskets&) = delete;
-  ~CachedBaskets() { file_.stand_in_for_baskets(nullptr); }
+  ~CachedBaskets() { file_.set_basket_override(nullptr); }
 
  private:
   const Basket* find(const TBranch& branch, std::uint64_t entry);
 
   SourceFile& file_;
   std::unordered_map<const TBranch*, std::uint32_t> numbers_;
-  std::vector<OpenChunk> chunks_;
+  std::vector<IndexedChunk> chunks_;
   std::vector<FrameRun> runs_;
   Basket basket_;
   Buffer<std::uint32_t> offsets_;

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "rootio/cell_layout.h"
+#include "rootio/entry_layout.h"
 
 class TFile;
 class TList;

@@ -30,7 +30,7 @@ EventColumns::EventColumns(SourceFile& file, const std::string& tree, const std:
     : file_(file) {
   groups_.push_back({.columns = open_columns(file, tree)});
   for (const Friend& other : friends) {
-    naming_friend(other, [&] {
+    with_friend_context(other, [&] {
       // A friend in the same file is opened again too, so that cached baskets apply only to the event tree.
       ColumnGroup group{other.name, std::make_unique<SourceFile>(other.source, [&file] { file.send_heartbeat(); })};
       group.columns = open_columns(*group.file, other.tree.path);
@@ -123,7 +123,7 @@ std::vector<ColumnData> EventColumns::read(std::span<const ColumnRequest> reques
   return results;
 }
 
-void naming_friend(const Friend& other, const std::function<void()>& work) {
+void with_friend_context(const Friend& other, const std::function<void()>& work) {
   add_friend_to_errors(other.name, other.source, work);
 }
 

@@ -42,7 +42,7 @@ class EventColumns final : public ColumnSource {
 };
 
 /// Runs `work`, and adds the friend's name and file to any Error that it throws.
-void naming_friend(const Friend& other, const std::function<void()>& work);
+void with_friend_context(const Friend& other, const std::function<void()>& work);
 
 /// Completes `other` from its file, given its name and tree path. Throws unless its tree has `entries` entries.
 void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "net/address.h"
-#include "rootio/clue_reader.h"
 #include "rootio/event_columns.h"
+#include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/source_reader.h"
 #include "rootio/tree_info.h"
@@ -14,7 +14,7 @@ namespace skimdex {
 namespace {
 
 /// Limits the size of a file's record, however many histograms the file holds.
-constexpr std::size_t kMostOthersNamed = 64;
+constexpr std::size_t kMaxOthersNamed = 64;
 
 /// Classifies a file's trees and objects by what skims do with them.
 void list_contents(SourceFile& file, const Settings& settings, FileRecord& record) {
@@ -37,8 +37,8 @@ void list_contents(SourceFile& file, const Settings& settings, FileRecord& recor
     if (!is_provenance(path))
       (any_glob_matches(profile.objects, path) ? record.objects : record.others).push_back(path);
   }
-  if (record.others.size() > kMostOthersNamed) {
-    record.others.resize(kMostOthersNamed);
+  if (record.others.size() > kMaxOthersNamed) {
+    record.others.resize(kMaxOthersNamed);
     record.others.emplace_back("(further objects)");
   }
 }
@@ -58,9 +58,9 @@ Labels shared_labels(const std::vector<Origin>& origins) {
 
 /// A skim's provenance takes precedence over the profile's matchers, which would see only what the skim kept.
 void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings& settings, FileRecord& record) {
-  ClueReader evaluator(file, settings.tree, events);
+  MatcherEvaluator evaluator(file, settings.tree, events);
   for (const auto& [name, matchers] : settings.profile.labels) {
-    record.found_labels = changed(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
+    record.found_labels = with_changes(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
   }
   std::optional<FoundProvenance> provenance = read_provenance(file, settings.tree);
   if (!provenance) {
@@ -68,7 +68,7 @@ void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings&
     return;
   }
   record.lineage = std::move(provenance->lineage);
-  record.found_labels = changed(std::move(record.found_labels), shared_labels(record.lineage->origins));
+  record.found_labels = with_changes(std::move(record.found_labels), shared_labels(record.lineage->origins));
 }
 
 /// Returns whether tags that were read from `before` are still valid for `now`, which has the same address.
@@ -98,7 +98,7 @@ class FileIndexer {
         store_(open_store(task.dataset)),
         indexer_(*store_, task.settings, heartbeat),
         stored_(*store_),
-        settings_checksum_(task.settings.mark()) {
+        settings_checksum_(task.settings.indexing_checksum()) {
     for (const FileRecord& file : task.known) known_[file.source.address] = &file;
   }
 
@@ -107,7 +107,7 @@ class FileIndexer {
     std::exception_ptr write_error;
     try {
       FileRecord record;
-      minding_failed_reads([&] {
+      propagate_read_errors([&] {
         try {
           record = read_file(item);
         } catch (const Indexer::WriteError&) {
@@ -121,7 +121,7 @@ class FileIndexer {
     } catch (const std::exception& error) {
       // After a write error the indexer is unusable, so that error takes precedence over a failed read.
       if (write_error) std::rethrow_exception(write_error);
-      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && ends_run(*own)) throw;
+      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && is_fatal_to_run(*own)) throw;
       reply_.failures.push_back({task_.addresses[item], error.what()});
     }
   }
@@ -154,7 +154,7 @@ class FileIndexer {
 
   void describe_friends(SourceFile& file, FileRecord& record, const FileRecord* known) {
     for (Friend& other : record.additions.friends) {
-      naming_friend(other, [&] {
+      with_friend_context(other, [&] {
         if (other.source.address == record.source.address) return describe_friend(other, file, record.entries());
         const std::unique_ptr<SourceFile> own = open(other.source.address, known);
         describe_friend(other, *own, record.entries());
@@ -180,7 +180,7 @@ class FileIndexer {
       add_labels_and_sums(*file, &columns, settings, record);
       const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
       if (keeps_tags)
-        stored_.turn_to(*known, std::ranges::find(task_.schemas, known->schema, &NamedSchema::digest)->schema);
+        stored_.select_file(*known, std::ranges::find(task_.schemas, known->schema, &NamedSchema::digest)->schema);
       indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
       reply_.bytes_read += columns.bytes_read();
     } else {
@@ -192,7 +192,7 @@ class FileIndexer {
   }
 
   void place_checksums() {
-    const std::map<std::string, ChecksumPlace> places = store_checksums(*store_, tables_);
+    const std::map<std::string, ChecksumLocation> places = store_checksums(*store_, tables_);
     for (FileRecord& file : reply_.files) {
       file.change_sources([&](SourceRef& source) {
         if (places.contains(source.address)) source.checksums = places.at(source.address);

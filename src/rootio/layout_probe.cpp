@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "rootio/cell_decoder.h"
+#include "rootio/entry_decoder.h"
 
 namespace skimdex {
 namespace {

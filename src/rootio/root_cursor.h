@@ -65,7 +65,7 @@ struct KeyHeader {
   std::uint16_t key_size = 0;
   std::uint64_t position = 0;
 
-  static constexpr std::size_t kMostBytes = 34;
+  static constexpr std::size_t kMaxBytes = 34;
 
   /// Leaves `in` at the class name.
   explicit KeyHeader(RootCursor& in) : record_size(in.number<std::uint32_t>()) {

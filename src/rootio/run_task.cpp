@@ -4,10 +4,10 @@
 #include "net/address.h"
 #include "profile/read_profile.h"
 #include "rootio/cached_events.h"
-#include "rootio/clue_reader.h"
 #include "rootio/columns.h"
 #include "rootio/exports.h"
 #include "rootio/index_task.h"
+#include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/sample/sample_task.h"
 #include "rootio/skim/skim_tasks.h"
@@ -33,12 +33,12 @@ bool has_inputs(const ColumnSource& source, const ReadTask& task) {
 }
 
 EntryRanges passing_entries(ColumnSource& source, const std::string& address, const Expr& cut,
-                            const EntryRanges& entries, Findings& findings) {
+                            const EntryRanges& entries, EvaluationIssues& issues) {
   EntryRanges passing;
   for_each_batch(source, address, cut, entries, [&](const SourceBatch& batch) {
     Evaluator evaluator = batch.evaluator();
     const Flags passed = evaluator.passing(cut);
-    findings.add(evaluator.findings());
+    issues.add(evaluator.issues());
     for (std::size_t i = 0; i < passed.size(); ++i) {
       const auto entry = static_cast<std::uint64_t>(batch.entries[i]);
       if (passed[i] != 0) add_range(passing, {entry, entry + 1});
@@ -51,7 +51,7 @@ ReadReply read(ColumnSource& source, const ReadTask& task) {
   const std::uint64_t bytes_before = source.bytes_read();
   ReadReply reply{.entries = task.entries};
   for (const Expr& cut : task.cuts)
-    reply.entries = passing_entries(source, task.source.address, cut, reply.entries, reply.findings);
+    reply.entries = passing_entries(source, task.source.address, cut, reply.entries, reply.issues);
   if (!task.inputs.empty()) reply.columns = read_inputs(source, task.inputs, reply.entries);
   reply.bytes_read = source.bytes_read() - bytes_before;
   return reply;
@@ -79,8 +79,8 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
   std::string wanted = task.tree;
   for (std::size_t i = 0; i < task.profiles.size() && !reply.profile; ++i) {
     const Profile& profile = task.profiles[i];
-    const std::optional<std::string> tree = tree_for(profile, file, task.tree);
-    if (!task.is_profile_chosen && !(tree && ClueReader(file, *tree).any_fits(profile.signs))) continue;
+    const std::optional<std::string> tree = find_event_tree(profile, file, task.tree);
+    if (!task.is_profile_chosen && !(tree && MatcherEvaluator(file, *tree).any_matches(profile.recognisers))) continue;
     reply.profile = i;
     if (wanted.empty() && !profile.trees.empty()) wanted = tree.value_or(profile.trees[0]);
   }
@@ -90,7 +90,7 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
     const TreeInfo tree = describe_tree(file, path);
     std::vector<Friend> friends = task.additions.friends;
     for (Friend& other : friends) {
-      naming_friend(other, [&] {
+      with_friend_context(other, [&] {
         SourceFile own(other.source.address, heartbeat_);
         describe_friend(other, own, tree.entries);
       });
@@ -109,7 +109,7 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
 IdentifyReply TaskRunner::run_one(const IdentifyTask& task) {
   IdentifyReply reply;
   try {
-    minding_failed_reads([&] {
+    propagate_read_errors([&] {
       SourceFile file(task.address, heartbeat_);
       if (task.expected && file.identified().identity != task.expected->identity)
         fail(ErrorCode::kSourceChanged, "it is not the file that was indexed");
@@ -122,7 +122,7 @@ IdentifyReply TaskRunner::run_one(const IdentifyTask& task) {
       reply.has_trees = !file.tree_paths().empty();
     });
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     return {.failure = error.what()};
   }
   return reply;

@@ -47,7 +47,7 @@ class TaskRunner {
   /// Of the task that runs.
   std::vector<std::string> trusted_;
   std::unique_ptr<OpenTree> last_read_;
-  UnpackedChunks unpacked_;
+  DecompressedChunks unpacked_;
 };
 
 }  // namespace skimdex

@@ -139,8 +139,8 @@ struct SourceFile::State {
   }
 
   [[nodiscard]] bool has_record_at(std::uint64_t position) const {
-    const std::string bytes = read_up_to(position, KeyHeader::kMostBytes);
-    if (bytes.size() < KeyHeader::kMostBytes) return false;
+    const std::string bytes = read_up_to(position, KeyHeader::kMaxBytes);
+    if (bytes.size() < KeyHeader::kMaxBytes) return false;
     RootCursor in(bytes);
     const KeyHeader key(in);
     // A deleted record has a negative size.
@@ -253,7 +253,7 @@ SourceRef SourceFile::identified() const {
   return source;
 }
 
-void SourceFile::verify(const ChecksumPlace& place, BlockChecksums::Blocks which) {
+void SourceFile::verify(const ChecksumLocation& place, BlockChecksums::Blocks which) {
   SourceRef expected = state_->source;
   expected.checksums = place;
   is_on_server(expected.address) ? state_->reader->check_against_first_reads(expected)

@@ -48,7 +48,7 @@ class SourceFile {
   /// Returns null unless reads are checked against checksums.
   [[nodiscard]] const BlockChecksums* checksums() const;
   /// Reads the chosen blocks, and throws unless they match the checksums stored at `place`.
-  void verify(const ChecksumPlace& place, BlockChecksums::Blocks which);
+  void verify(const ChecksumLocation& place, BlockChecksums::Blocks which);
 
   /// Returns the paths of the TTrees and RNTuples in all folders, each once, without reading them.
   [[nodiscard]] const std::vector<std::string>& tree_paths() const;
@@ -65,7 +65,7 @@ class SourceFile {
 
   /// Returns a basket that holds the entry and is valid until the next call, or null to have it read from the file.
   using BasketSource = std::function<const Basket*(const TBranch& branch, std::uint64_t entry)>;
-  void stand_in_for_baskets(BasketSource baskets) { basket_override_ = std::move(baskets); }
+  void set_basket_override(BasketSource baskets) { basket_override_ = std::move(baskets); }
   [[nodiscard]] const Basket* overriding_basket(const TBranch& branch, std::uint64_t entry) const {
     return basket_override_ ? basket_override_(branch, entry) : nullptr;
   }

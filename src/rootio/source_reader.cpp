@@ -177,7 +177,7 @@ void SourceReader::read_through(BlockChecksums::Blocks which) {
 
 std::unique_ptr<TFile> SourceReader::open_for_root() { return std::make_unique<SourceTFile>(*this); }
 
-void minding_failed_reads(const std::function<void()>& work) {
+void propagate_read_errors(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception&) {
@@ -193,7 +193,7 @@ void run_with_block_cache(const CacheOptions& cache, const std::function<void()>
   TaskReading& reading = task_reading();
   const auto place_of = [](const CacheOptions& of) { return std::tie(of.enabled, of.folder, of.disk_bytes); };
   if (place_of(reading.options) != place_of(cache)) reading = {cache};
-  minding_failed_reads(task);
+  propagate_read_errors(task);
   if (reading.blocks) reading.blocks->flush();
   for (const auto& [path, entries] : std::exchange(reading.first_reads, {})) add_first_reads(path, entries);
 }

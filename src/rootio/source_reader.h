@@ -58,7 +58,7 @@ class SourceReader {
 
 /// Runs `work`. If reading a source failed meanwhile, throws that failure in place of any other outcome, because ROOT
 /// and the decoders would mistake it for other damage, or ignore it.
-void minding_failed_reads(const std::function<void()>& work);
+void propagate_read_errors(const std::function<void()>& work);
 
 /// Runs a task under propagate_read_errors(). New blocks and first-read checksums are saved only if it succeeds.
 void run_with_block_cache(const CacheOptions& cache, const std::function<void()>& task);

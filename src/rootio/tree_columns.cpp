@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "rootio/cell_decoder.h"
 #include "rootio/columns.h"
+#include "rootio/entry_decoder.h"
 #include "rootio/tree_schema.h"
 
 namespace skimdex {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "rootio/basket_reader.h"
-#include "rootio/cell_layout.h"
+#include "rootio/entry_layout.h"
 
 namespace skimdex {
 

@@ -7,7 +7,7 @@ namespace skimdex {
 namespace {
 
 constexpr const char* kContentType = "application/octet-stream";
-constexpr std::size_t kMostRangesInPiece = 256;
+constexpr std::size_t kMaxRangesInPiece = 256;
 
 /// A range, and the text that goes before it.
 struct Part {
@@ -34,7 +34,7 @@ class Body {
     std::vector<std::string> heads;
     std::vector<EntryRange> ranges;
     for (std::uint64_t room = file_.piece_bytes;
-         next_ < parts_.size() && room > 0 && ranges.size() < kMostRangesInPiece;) {
+         next_ < parts_.size() && room > 0 && ranges.size() < kMaxRangesInPiece;) {
       EntryRange& rest = parts_[next_].bytes;
       const std::uint64_t size = std::min(room, rest.end - rest.begin);
       heads.push_back(std::exchange(parts_[next_].head, {}));

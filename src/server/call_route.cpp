@@ -26,39 +26,39 @@ std::string payload_in(std::string_view body) {
   return std::move(*payload);
 }
 
-void perform(Errand& errand, DatasetChoice choice, const std::string& payload) {
+void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) {
   Envelope envelope;
   try {
     envelope = decode<Envelope>(payload);
   } catch (const Error& error) {
     fail(ErrorCode::kBadRequest, "the call cannot be read: {}", error.what());
   }
-  RunOptions& run = errand.run();
+  RunOptions& run = job.run();
   run.cache.enabled &= envelope.uses_cache;
-  run.on_notice = [&](std::string_view notice) { errand.write(seal(RecordKind::kNotice, notice)); };
+  run.on_notice = [&](std::string_view notice) { job.write(encode_wire_record(RecordKind::kNotice, notice)); };
   run.on_progress = [&, last = Clock::now()](std::string_view stage, std::uint64_t done, std::uint64_t total) mutable {
     if (done < total && Clock::now() - last < kBetweenProgress) return;
     last = Clock::now();
-    errand.write(seal(RecordKind::kProgress, encode(ProgressRecord{std::string(stage), done, total})));
+    job.write(encode_wire_record(RecordKind::kProgress, encode(ProgressRecord{std::string(stage), done, total})));
   };
   choice = {choice.name, envelope.version, envelope.mark};
   // The chunks are also in the scratch files that they were fetched into.
   const std::uint64_t weight = std::holds_alternative<EventCall>(envelope.call) ? 2 : 1;
   std::uint64_t records = 0;
   const RecordSink sink = [&](std::string_view record, bool is_packed) {
-    errand.write(seal(RecordKind::kData, record, !is_packed), weight);
+    job.write(encode_wire_record(RecordKind::kData, record, !is_packed), weight);
     ++records;
   };
-  const Dataset dataset = errand.open(choice);
-  answer(dataset, errand.mark(), envelope.call, sink, run);
-  errand.write(seal(RecordKind::kEnd, encode(records)));
+  const Dataset dataset = job.open(choice);
+  answer(dataset, job.mark(), envelope.call, sink, run);
+  job.write(encode_wire_record(RecordKind::kEnd, encode(records)));
 }
 
 std::string failure_record(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
   } catch (const std::exception& error) {
-    return seal(RecordKind::kFailure, encode(Fault::of(error)));
+    return encode_wire_record(RecordKind::kFailure, encode(Fault::of(error)));
   }
 }
 
@@ -67,28 +67,28 @@ std::string failure_record(const std::exception_ptr& failure) {
 HttpResponse answer_call(Exchange& exchange) {
   Context& context = exchange.context;
   Gate& gate = exchange.route.path.ends_with("/events") ? context.transfers : context.queries;
-  const std::shared_ptr<Errand> errand =
-      exchange.start(gate, [choice = exchange.choice(), payload = payload_in(exchange.body)](Errand& own) {
+  const std::shared_ptr<RequestJob> job =
+      exchange.start(gate, [choice = exchange.choice(), payload = payload_in(exchange.body)](RequestJob& own) {
         perform(own, choice, payload);
       });
-  const Errand::Status first = errand->wait(kLargestWholeBytes, kLongestSilence);
-  if (first.has_ended) errand->finish();
+  const RequestJob::Status first = job->wait(kLargestWholeBytes, kLongestSilence);
+  if (first.has_ended) job->finish();
   HttpResponse response{200, kCallContentType};
   if (first.has_ended && first.size <= kLargestWholeBytes) {
-    response.body = errand->read(0);
+    response.body = job->read(0);
     return response;
   }
-  response.next_piece = [errand, offset = std::uint64_t{0}, has_failed = false]() mutable {
-    if (has_failed) std::rethrow_exception(errand->failure());
-    const Errand::Status status = errand->wait(offset, kLongestSilence);
+  response.next_piece = [job, offset = std::uint64_t{0}, has_failed = false]() mutable {
+    if (has_failed) std::rethrow_exception(job->failure());
+    const RequestJob::Status status = job->wait(offset, kLongestSilence);
     if (status.size > offset) {
-      std::string piece = errand->read(offset);
+      std::string piece = job->read(offset);
       offset += piece.size();
       return piece;
     }
-    if (!status.has_ended) return seal(RecordKind::kProgress, encode(ProgressRecord()));
-    has_failed = errand->failure() != nullptr;
-    return has_failed ? failure_record(errand->failure()) : "";
+    if (!status.has_ended) return encode_wire_record(RecordKind::kProgress, encode(ProgressRecord()));
+    has_failed = job->failure() != nullptr;
+    return has_failed ? failure_record(job->failure()) : "";
   };
   return response;
 }

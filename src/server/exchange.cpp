@@ -1,8 +1,8 @@
 // The parameters of a request, and the headers that all answers share.
 #include <nlohmann/json.hpp>
 
+#include "base/option_lists.h"
 #include "base/text.h"
-#include "base/typed_lists.h"
 #include "query/event_id.h"
 #include "query/lumi_mask.h"
 #include "server/listener.h"
@@ -15,8 +15,8 @@ namespace {
 using PlainJson = nlohmann::json;
 
 constexpr int kDeepestJson = 8;
-constexpr std::size_t kMostNotices = 5;
-constexpr std::size_t kMostNoticeBytes = 600;
+constexpr std::size_t kMaxNotices = 5;
+constexpr std::size_t kMaxNoticeBytes = 600;
 
 void add_json(const std::string& text, QueryValues& values) {
   std::set<std::string> names;
@@ -46,8 +46,8 @@ std::string json_quoted(std::string_view text) {
 
 void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices) {
   if (version != 0) response.headers.emplace_back("Skimdex-Version", std::to_string(version));
-  for (const std::string& notice : std::span(notices).first(std::min(notices.size(), kMostNotices)))
-    response.headers.emplace_back("Skimdex-Notice", json_quoted(notice.substr(0, kMostNoticeBytes)));
+  for (const std::string& notice : std::span(notices).first(std::min(notices.size(), kMaxNotices)))
+    response.headers.emplace_back("Skimdex-Notice", json_quoted(notice.substr(0, kMaxNoticeBytes)));
 }
 
 void Exchange::take_values(const std::string& text) {

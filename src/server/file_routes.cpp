@@ -95,7 +95,7 @@ HttpResponse answer_skim(Exchange& exchange) {
   const HttpRequest& request = exchange.request;
   require_query_of_root(request);
   std::shared_ptr<const KeptSkim> skim;
-  const std::shared_ptr<Errand> errand = exchange.start(context.transfers, [&](Errand& own) {
+  const std::shared_ptr<RequestJob> job = exchange.start(context.transfers, [&](RequestJob& own) {
     const Cut cut = exchange.cut();
     const std::optional<std::vector<std::string>> ids = exchange.ids();
     if (ids && encode(cut) != encode(Cut())) fail(ErrorCode::kBadRequest, "ids take no cut, mask or shard");
@@ -121,7 +121,7 @@ HttpResponse answer_skim(Exchange& exchange) {
     }
     if (is_loose) context.kept_skims.note_reader(reader, dataset.version());
   });
-  errand->finish();
+  job->finish();
   RangedFile file{skim->share.bytes(), skim->etag};
   file.read = [skim](const std::vector<EntryRange>& ranges) {
     std::string bytes;
@@ -129,16 +129,16 @@ HttpResponse answer_skim(Exchange& exchange) {
     return bytes;
   };
   HttpResponse response = respond_with(std::move(file), request);
-  std::vector<std::string> notices = errand->notices();
+  std::vector<std::string> notices = job->notices();
   notices.insert(notices.end(), skim->notices.begin(), skim->notices.end());
-  describe_answer(response, errand->version(), notices);
+  describe_answer(response, job->version(), notices);
   return response;
 }
 
 HttpResponse answer_file(Exchange& exchange) {
   const std::uint64_t number = exchange.number("number");
   RangedFile file;
-  const std::shared_ptr<Errand> errand = exchange.start(exchange.context.transfers, [&](Errand& own) {
+  const std::shared_ptr<RequestJob> job = exchange.start(exchange.context.transfers, [&](RequestJob& own) {
     const Dataset dataset = own.open(exchange.choice());
     const Dataset::State& state = Dataset::State::of(dataset);
     const FileRecord& record = served_file(*state.snapshot, number);
@@ -151,9 +151,9 @@ HttpResponse answer_file(Exchange& exchange) {
       return read_source_bytes(Dataset::State::of(dataset), number, ranges, run);
     };
   });
-  errand->finish();
+  job->finish();
   HttpResponse response = respond_with(std::move(file), exchange.request);
-  describe_answer(response, errand->version(), {});
+  describe_answer(response, job->version(), {});
   return response;
 }
 

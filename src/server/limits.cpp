@@ -23,9 +23,9 @@ Gate::Pass::Pass(Gate& gate, std::string user, Job& job) : gate_(gate), user_(st
   std::size_t& own = gate.passes_of_user_[user_];
   // Work that was preempted has been accepted once.
   const bool is_new = job.time_lost_ == Clock::duration::zero();
-  if (is_new && !user_.empty() && 2 * own >= gate.places_ + gate.most_waiting_)
+  if (is_new && !user_.empty() && 2 * own >= gate.places_ + gate.max_waiting_)
     refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
-  if (is_new && gate.running_.size() >= gate.places_ && gate.waiting_.size() >= gate.most_waiting_) {
+  if (is_new && gate.running_.size() >= gate.places_ && gate.waiting_.size() >= gate.max_waiting_) {
     refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
            gate.waiting_.size());
   }

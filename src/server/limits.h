@@ -21,8 +21,8 @@ class Gate {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Gate(std::size_t places, std::size_t most_waiting, Clock::duration trial)
-      : places_(places), most_waiting_(most_waiting), trial_(trial) {}
+  Gate(std::size_t places, std::size_t max_waiting, Clock::duration trial)
+      : places_(places), max_waiting_(max_waiting), trial_(trial) {}
 
   /// One request's work, through all its attempts and gates.
   class Job {
@@ -87,7 +87,7 @@ class Gate {
   void admit();
 
   std::size_t places_;
-  std::size_t most_waiting_;
+  std::size_t max_waiting_;
   Clock::duration trial_;
   std::mutex mutex_;
   /// In the order of admission.

@@ -32,7 +32,7 @@ class ThreadForEach final : public httplib::TaskQueue {
  public:
   bool enqueue(std::function<void()> connection) override {
     const std::scoped_lock lock(mutex_);
-    if (open_ >= kMostConnections) return false;
+    if (open_ >= kMaxConnections) return false;
     try {
       std::thread([this, serve = std::move(connection)] {
         serve();
@@ -171,7 +171,7 @@ Listener::Listener(const ServerOptions& options, Handler handler) : state_(std::
   server.set_tcp_nodelay(true).set_keep_alive_max_count(SIZE_MAX).set_keep_alive_timeout(kIdlePatience.count());
   server.set_read_timeout(kReadPatience).set_write_timeout(kWritePatience);
   // The handler has its own limit. This one ends the reading of a body that was refused.
-  server.set_payload_max_length(2 * options.most_body_bytes + (1 << 20));
+  server.set_payload_max_length(2 * options.max_body_bytes + (1 << 20));
   server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
     if ((request.method == "POST" || request.method == "PUT") && request.path.size() <= kLongestPostPath)
       return Verdict::Unhandled;

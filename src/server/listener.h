@@ -8,7 +8,7 @@
 
 namespace skimdex {
 
-inline constexpr std::size_t kMostConnections = 4096;
+inline constexpr std::size_t kMaxConnections = 4096;
 
 /// Of a form, as a URL has them.
 QueryValues form_values(const std::string& text);

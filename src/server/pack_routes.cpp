@@ -7,7 +7,7 @@
 #include "client/wire.h"
 #include "output/row_printer.h"
 #include "pack/member_file.h"
-#include "pack/places.h"
+#include "pack/pack_paths.h"
 #include "pack/served_store.h"
 #include "pack/state.h"
 #include "server/byte_ranges.h"
@@ -57,22 +57,20 @@ HttpResponse answer_packs(Exchange& exchange) {
 }
 
 HttpResponse answer_pack_listing(Exchange& exchange) {
-  return spooled(exchange, exchange.route.content_type, [&](Errand& errand) {
-    const PackListing listing =
-        Pack::open(pack_address(exchange), errand.run()).list(exchange.all("pattern"), errand.run());
-    for (const PackFault& fault : listing.faults) errand.run().on_notice(fault.name + ": " + fault.cause);
-    RowPrinter printer(Format::kJsonLines, [&](std::string_view text) { errand.write(text); });
+  return spooled(exchange, exchange.route.content_type, [&](RequestJob& job) {
+    const PackListing listing = Pack::open(pack_address(exchange), job.run()).list(exchange.all("pattern"), job.run());
+    for (const PackFault& fault : listing.faults) job.run().on_notice(fault.name + ": " + fault.cause);
+    RowPrinter printer(Format::kJsonLines, [&](std::string_view text) { job.write(text); });
     print_packed_files(listing.files, printer);
   });
 }
 
 HttpResponse answer_packed_file(Exchange& exchange) {
   RangedFile file;
-  const auto open = [&](Errand& errand) {
+  const auto open = [&](RequestJob& job) {
     std::shared_ptr<RemoteFile> member;
     try {
-      member =
-          open_member_file(Pack::State::open(pack_address(exchange), errand.run().cache), exchange.places.at("path"));
+      member = open_member_file(Pack::State::open(pack_address(exchange), job.run().cache), exchange.places.at("path"));
     } catch (const FileMissing&) {
       refuse(404, "not_found", "the pack has no such file");
     }
@@ -90,14 +88,14 @@ HttpResponse answer_packed_file(Exchange& exchange) {
 }
 
 HttpResponse answer_pack_objects(Exchange& exchange) {
-  return spooled(exchange, exchange.route.content_type, [&](Errand& errand) {
-    errand.write(fmt::format("{}\n", fmt::join(pack_store(exchange)->list(exchange.places.at("folder")), "\n")));
+  return spooled(exchange, exchange.route.content_type, [&](RequestJob& job) {
+    job.write(fmt::format("{}\n", fmt::join(pack_store(exchange)->list(exchange.places.at("folder")), "\n")));
   });
 }
 
 HttpResponse answer_pack_object(Exchange& exchange) {
   RangedFile file;
-  const auto open = [&](Errand&) {
+  const auto open = [&](RequestJob&) {
     const std::string name = exchange.places.at("folder") + "/" + exchange.places.at("object");
     const std::shared_ptr<Store> store = pack_store(exchange);
     if (!is_plain_name(exchange.places.at("object")) || (store->is_local() && !store->describe(name)))

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/option_lists.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "base/typed_lists.h"
 #include "dataset/histogram.h"
 #include "output/row_printer.h"
 #include "server/routes.h"
@@ -20,7 +20,7 @@ std::string line_of(const Json& answer) { return answer.dump(-1, ' ', false, Jso
 
 HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&, const RunOptions&)>& verb) {
   return spooled(exchange, kJson,
-                 [&](Errand& errand) { errand.write(line_of(verb(errand.open(exchange.choice()), errand.run()))); });
+                 [&](RequestJob& job) { job.write(line_of(verb(job.open(exchange.choice()), job.run()))); });
 }
 
 struct PageIsFull : std::exception {};
@@ -32,9 +32,9 @@ HttpResponse in_rows(Exchange& exchange, bool must_end,
   if (!format.empty() && format != "jsonl" && format != "csv")
     fail(ErrorCode::kBadRequest, "format takes jsonl or csv, and not '{}'", format);
   return spooled(exchange, format == "csv" ? "text/csv; charset=utf-8" : exchange.route.content_type,
-                 [&](Errand& errand) {
+                 [&](RequestJob& job) {
                    RowPrinter printer(format == "csv" ? Format::kCsv : Format::kJsonLines,
-                                      [&](std::string_view text) { errand.write(text); });
+                                      [&](std::string_view text) { job.write(text); });
                    std::uint64_t to_skip = exchange.number("offset");
                    std::uint64_t to_give = exchange.values.contains("limit") ? exchange.number("limit") : UINT64_MAX;
                    const auto print = [&](const Rows& rows) {
@@ -46,7 +46,7 @@ HttpResponse in_rows(Exchange& exchange, bool must_end,
                      if (to_give == 0 && !must_end) throw PageIsFull();
                    };
                    try {
-                     verb(errand.open(exchange.choice()), print, errand.run());
+                     verb(job.open(exchange.choice()), print, job.run());
                    } catch (const PageIsFull&) {  // NOLINT(bugprone-empty-catch): all that was asked for is there
                    }
                    printer.finish();
@@ -87,17 +87,17 @@ Json json_of(const std::vector<T>& items) {
 
 }  // namespace
 
-HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work) {
-  const std::shared_ptr<Errand> errand = exchange.start(exchange.context.queries, std::move(work));
-  const std::uint64_t size = errand->finish().size;
+HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work) {
+  const std::shared_ptr<RequestJob> job = exchange.start(exchange.context.queries, std::move(work));
+  const std::uint64_t size = job->finish().size;
   HttpResponse response{200, content_type};
-  response.body = errand->read(0);
-  describe_answer(response, errand->version(), errand->notices());
+  response.body = job->read(0);
+  describe_answer(response, job->version(), job->notices());
   if (response.body.size() == size) return response;
   response.body.clear();
   response.size = size;
-  response.next_piece = [errand, offset = std::uint64_t{0}]() mutable {
-    std::string piece = errand->read(offset);
+  response.next_piece = [job, offset = std::uint64_t{0}]() mutable {
+    std::string piece = job->read(offset);
     offset += piece.size();
     return piece;
   };
@@ -106,7 +106,7 @@ HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work 
 
 HttpResponse list_of_names(Exchange& exchange, const char* key,
                            const std::function<std::vector<std::string>(const RunOptions&)>& find_names) {
-  return spooled(exchange, kJson, [&](Errand& errand) { errand.write(line_of({{key, find_names(errand.run())}})); });
+  return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of({{key, find_names(job.run())}})); });
 }
 
 HttpResponse answer_datasets(Exchange& exchange) {

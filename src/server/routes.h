@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "server/errand.h"
+#include "server/request_job.h"
 
 namespace skimdex {
 
@@ -36,8 +36,8 @@ struct Exchange {
   [[nodiscard]] std::optional<std::vector<std::string>> ids() const;
   [[nodiscard]] DatasetChoice choice() const;
 
-  [[nodiscard]] std::shared_ptr<Errand> start(Gate& gate, Errand::Work work) const {
-    return std::make_shared<Errand>(context, gate, user, request.has_left, std::move(work));
+  [[nodiscard]] std::shared_ptr<RequestJob> start(Gate& gate, RequestJob::Work work) const {
+    return std::make_shared<RequestJob>(context, gate, user, request.has_left, std::move(work));
   }
 };
 
@@ -80,7 +80,7 @@ std::string json_quoted(std::string_view text);
 void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
 
 /// The whole answer is there before its status is sent.
-HttpResponse spooled(Exchange& exchange, const char* content_type, Errand::Work work);
+HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work);
 
 /// An object whose one key has a list of names.
 HttpResponse list_of_names(Exchange& exchange, const char* key,

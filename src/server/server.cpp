@@ -63,7 +63,7 @@ void check(const ServerOptions& options, const RunOptions& run) {
 void allow_many_connections() {
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 4 * kMostConnections));
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 4 * kMaxConnections));
   ::setrlimit(RLIMIT_NOFILE, &files);
 }
 

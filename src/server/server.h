@@ -21,10 +21,10 @@ struct ServerOptions {
   std::vector<std::string> webhook_hosts;
   std::string mqtt;
 
-  unsigned most_skims = 4;
-  unsigned most_queued = 64;
-  std::uint64_t most_body_bytes = 16'000'000;
-  std::uint64_t most_scratch_bytes = 20'000'000'000;
+  unsigned max_skims = 4;
+  unsigned max_queued = 64;
+  std::uint64_t max_body_bytes = 16'000'000;
+  std::uint64_t max_scratch_bytes = 20'000'000'000;
 };
 
 /// Serves until `run.cancel` turns true. `run.on_notice` gets the log. It changes TMPDIR, so the process must have no

@@ -15,7 +15,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostLoggedBytes = 500;
+constexpr std::size_t kMaxLoggedBytes = 500;
 /// Smaller bodies are bounded by the number of connections, and never wait for larger ones.
 constexpr std::size_t kLargestFreeBodyBytes = 16 << 10;
 
@@ -130,7 +130,7 @@ std::string Service::admit(const HttpRequest& request) {
 }
 
 std::string Service::read_body(const HttpRequest& request, Quota::Share& share) const {
-  const auto require_small = [limit = context_.options.most_body_bytes](std::uint64_t size) {
+  const auto require_small = [limit = context_.options.max_body_bytes](std::uint64_t size) {
     if (size > limit)
       refuse(413, "too_large", "the request has {} bytes or more, and the server's limit is {}", size, limit);
   };
@@ -176,7 +176,7 @@ HttpResponse Service::handle(const HttpRequest& request, int refused) {
     visit->trouble = error.what();
   }
   response.headers.emplace_back("X-Content-Type-Options", "nosniff");
-  const std::string asked = json_quoted((request.method + " " + request.target).substr(0, kMostLoggedBytes));
+  const std::string asked = json_quoted((request.method + " " + request.target).substr(0, kMaxLoggedBytes));
   response.on_sent = [this, visit, asked, peer = request.client.host, status = response.status](
                          std::uint64_t bytes, const std::string& cut_short) {
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - visit->start;
@@ -185,7 +185,7 @@ HttpResponse Service::handle(const HttpRequest& request, int refused) {
                     std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()), peer,
                     visit->user.empty() ? "-" : visit->user, asked, status, bytes, 1000 * time.count(),
                     trouble.empty() ? "" : " ",
-                    trouble.empty() ? "" : json_quoted(trouble.substr(0, kMostLoggedBytes))));
+                    trouble.empty() ? "" : json_quoted(trouble.substr(0, kMaxLoggedBytes))));
     context_.metrics.note_end(visit->route != nullptr ? visit->route->name : "none", status, bytes, time.count());
   };
   return response;

@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostExamples = 10;
+constexpr std::size_t kMaxExamples = 10;
 
 bool share_an_origin(const OriginFinder& finder, const FileRecord& first, const FileRecord& second) {
   if (!first.lineage && !second.lineage) return false;
@@ -84,7 +84,7 @@ MatchVisitor CopyFilter::before(MatchVisitor next) {
 }
 
 void CopyFilter::note_dropped(const Matches& matches, std::uint32_t row) {
-  if (++dropped_ > kMostExamples) return;
+  if (++dropped_ > kMaxExamples) return;
   const IdFields fields = all_id_fields(copies_.snapshot());
   IdReader ids(copies_.snapshot(), matches.extent->segment, fields);
   ids.load(matches.block, {&row, 1});
@@ -105,7 +105,7 @@ void CopyFilter::notify_dropped(const RunOptions& run) const {
   notify(run,
          "dropped {} whose id came before. Some trees repeat an id on purpose, such as one entry a candidate:\n  {}{}",
          counted(dropped_, "event"), fmt::join(examples_, "\n  "),
-         dropped_ > kMostExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
+         dropped_ > kMaxExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
 }
 
 }  // namespace skimdex

@@ -4,13 +4,13 @@ namespace skimdex {
 namespace {
 
 /// A stretch of a file is shared among workers only if each gets this much of it.
-constexpr double kLeastShareBytes = 32e6;
+constexpr double kMinShareBytes = 32e6;
 /// What a farm fetches comes back in one message.
-constexpr double kMostSentBytes = 64e6;
+constexpr double kMaxSentBytes = 64e6;
 /// Orders that the cache has filled wait in memory for those before them.
-constexpr std::size_t kMostWaitingOrders = 256;
+constexpr std::size_t kMaxWaitingOrders = 256;
 /// What a killed transfer can lose if it has no journal.
-constexpr std::uint64_t kMostUnflushedBytes = 64 << 20;
+constexpr std::uint64_t kMaxUnflushedBytes = 64 << 20;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ EventFetcher::EventFetcher(Query& query, const std::filesystem::path& scratch, c
   if (resources_.shared_chunks) shared_ = resources_.shared_chunks->current();
   if (query.remote() == nullptr) return;
   transfer_.emplace(*query.remote(), query.run(), output.empty() ? "" : Journal::path_beside(output), scratch);
-  if (output.empty()) bytes_at_next_flush_ = kMostUnflushedBytes;
+  if (output.empty()) bytes_at_next_flush_ = kMaxUnflushedBytes;
 }
 
 std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeRequest& request) const {
@@ -32,17 +32,18 @@ std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeReques
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
   const double entry_bytes = source.bytes_per_entry(request.tree);
-  const double sent_bytes = workers_.has_farm() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
+  const double sent_bytes =
+      workers_.has_dask_cluster() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
   return static_cast<std::uint32_t>(
-      std::max(std::clamp(span * entry_bytes / kLeastShareBytes, 1.0, most), sent_bytes / kMostSentBytes + 1));
+      std::max(std::clamp(span * entry_bytes / kMinShareBytes, 1.0, most), sent_bytes / kMaxSentBytes + 1));
 }
 
 /// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
 bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
   if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
   const TreeRequest& request = wish.request;
-  if (workers_.has_farm())
-    return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMostSentBytes;
+  if (workers_.has_dask_cluster())
+    return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMaxSentBytes;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
     packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
   }
@@ -57,7 +58,7 @@ Slice EventFetcher::lay_out(const std::string& chunk) {
 }
 
 void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part) {
-  while (orders_.size() >= kMostWaitingOrders)
+  while (orders_.size() >= kMaxWaitingOrders)
     transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
   Order& order = orders_.emplace_back(Order{.on_part = std::move(on_part), .open_tasks = 1});
   std::vector<TreeRequest> last_requests;
@@ -76,7 +77,7 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, Par
     resources_.events_fetched += missed;
     if (missed == 0) continue;
     if (request.tree.is_rntuple && !packs(source, wish)) {
-      cache_.forgo(missed);
+      cache_.count_refused(missed);
       frames.push_back({.entries = std::move(request.entries)});
       continue;
     }
@@ -108,7 +109,7 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<Tr
     }
     if (bytes_read_ >= bytes_at_next_flush_) {
       cache_.flush();
-      bytes_at_next_flush_ = bytes_read_ + kMostUnflushedBytes;
+      bytes_at_next_flush_ = bytes_read_ + kMaxUnflushedBytes;
     }
     --order.open_tasks;
     deliver();

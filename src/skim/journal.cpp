@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 /// The size and checksum of a head.
 using Prefix = std::array<std::uint64_t, 2>;
 
-constexpr std::size_t kMostBytesOfName = 200;
+constexpr std::size_t kMaxBytesOfName = 200;
 
 std::string subject_of(const std::string& key, const BranchSet& branches) {
   return digest(std::string(kCallMagic) + key + encode(branches));
@@ -28,17 +28,17 @@ std::string subject_of(const std::string& key, const BranchSet& branches) {
 /// Its chunk follows it.
 struct Journal::Head {
   std::string subject;
-  std::string packed_entries;
+  std::string encoded_entries;
   std::uint64_t size = 0;
   std::uint64_t checksum = 0;
 
-  SKIMDEX_FIELDS(subject, packed_entries, size, checksum)
+  SKIMDEX_FIELDS(subject, encoded_entries, size, checksum)
 };
 
 std::string Journal::path_beside(const std::string& output) {
   fs::path path = fs::absolute(output);
   if (!path.has_filename()) path = path.parent_path();
-  return path.parent_path() / ("." + path.filename().native().substr(0, kMostBytesOfName) + ".transfer");
+  return path.parent_path() / ("." + path.filename().native().substr(0, kMaxBytesOfName) + ".transfer");
 }
 
 Journal::Journal(const std::string& lasting, const std::string& scratch)
@@ -65,7 +65,7 @@ void Journal::recover() {
       const auto head = decode<Head>(Slice{path_, size_ + sizeof(Prefix), size, sum}.read());
       const Slice chunk{path_, size_ + sizeof(Prefix) + size, head.size, head.checksum};
       std::ignore = chunk.read();
-      EntryRanges entries = unpack_ranges(head.packed_entries);
+      EntryRanges entries = decode_ranges(head.encoded_entries);
       earlier_.emplace(head.subject, Frame{chunk, std::move(entries)});
       size_ = chunk.offset + chunk.size;
     }
@@ -89,7 +89,7 @@ EntryRanges Journal::find(const std::string& key, const BranchSet& branches, Ent
 
 Frame Journal::add(const std::string& key, const BranchSet& branches, EntryRanges entries, std::string_view chunk) {
   const std::uint64_t sum = checksum(chunk);
-  const std::string head = encode(Head{subject_of(key, branches), pack_ranges(entries), chunk.size(), sum});
+  const std::string head = encode(Head{subject_of(key, branches), encode_ranges(entries), chunk.size(), sum});
   write_all(file_, std::string(bytes_of(Prefix{head.size(), checksum(head)})) + head, path_);
   write_all(file_, chunk, path_);
   size_ += sizeof(Prefix) + head.size() + chunk.size();

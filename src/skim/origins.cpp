@@ -57,7 +57,7 @@ std::optional<WeightSum> OriginFinder::weights_of(const FileRecord& file) const 
   if (!file.weights || !std::isfinite(file.weights->sum)) return std::nullopt;
   if (!file.tree || file.weights->tree != file.tree->path) return file.weights;
   // A file that has the tree which should hold its sum, but no sum in it, has been through some skim already.
-  for (const Clue& clue : profile_.sum_of_weights) {
+  for (const FileMatcher& clue : profile_.sum_of_weights) {
     if (clue.tree.empty() || clue.tree == file.tree->path) break;
     if (std::ranges::count(file.side_trees, clue.tree, &TreeInfo::path) + std::ranges::count(file.others, clue.tree) >
         0)
@@ -70,7 +70,7 @@ std::vector<Origin> OriginFinder::origins_of(const FileRecord& file) const {
   if (file.lineage) {
     std::vector<Origin> origins = file.lineage->origins;
     for (Origin& origin : origins)
-      origin.labels = changed(changed(file.found_labels, origin.labels), file.given_labels);
+      origin.labels = with_changes(with_changes(file.found_labels, origin.labels), file.given_labels);
     return origins;
   }
   Origin origin{file.source.address, file.source.identity, file.source.content, file.entries()};

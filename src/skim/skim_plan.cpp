@@ -36,7 +36,8 @@ std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const s
   std::vector<bool> is_here(manifest.columns.size());
   for (const SchemaRow& schema : manifest.schemas) {
     if (digests.erase(schema.digest) == 0) continue;
-    for (std::size_t i = 0; i < is_here.size(); ++i) is_here[i] = is_here[i] || schema.holdings[i] != Holding::kAbsent;
+    for (std::size_t i = 0; i < is_here.size(); ++i)
+      is_here[i] = is_here[i] || schema.tag_levels[i] != TagLevel::kAbsent;
   }
   std::vector<std::string> elsewhere;
   std::ranges::copy_if(globs, std::back_inserter(elsewhere), [&](const std::string& text) {

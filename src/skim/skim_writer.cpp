@@ -114,7 +114,7 @@ void SkimWriter::fetch_all() {
   std::vector<RecordReader> readers;
   const auto advance = [&](std::size_t i) {
     const std::optional<std::string> record = readers[i].next();
-    outputs_[i].open = record ? decode<Stretch>(*record) : Stretch{.source = sources_.size()};
+    outputs_[i].open = record ? decode<RowRange>(*record) : RowRange{.source = sources_.size()};
   };
   for (Output& output : outputs_) {
     if (!output.open.entries.empty()) output.chosen.add_record(encode(output.open));

@@ -32,7 +32,7 @@ class SkimWriter {
 
  private:
   /// The chosen entries in one window of one source.
-  struct Stretch {
+  struct RowRange {
     std::uint64_t source = 0;
     std::uint64_t window = 0;
     EntryRanges entries;
@@ -43,7 +43,7 @@ class SkimWriter {
   struct Output {
     ScratchFile chosen;
     ScratchFile parts;
-    Stretch open;
+    RowRange open;
     SkimReport report;
     /// The last that it has had events of.
     std::optional<std::size_t> last_source;

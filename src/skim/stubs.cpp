@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostWishesInCall = 256;
+constexpr std::size_t kMaxWishesInCall = 256;
 
 }  // namespace
 
@@ -39,7 +39,7 @@ void fetch_stubs(Query& query, const StubCall& call, const std::function<void(co
   const auto ask = [&] {
     StubCall rest;
     asked.clear();
-    for (auto next = missing.begin(); next != missing.end() && asked.size() < kMostWishesInCall; ++next)
+    for (auto next = missing.begin(); next != missing.end() && asked.size() < kMaxWishesInCall; ++next)
       rest.wishes.push_back(call.wishes[asked.emplace_back(next->first)]);
     return rest;
   };

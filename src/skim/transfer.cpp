@@ -14,18 +14,18 @@ using Clock = std::chrono::steady_clock;
 /// A request should last long enough to repay its round trip, and no longer, since a broken link loses part of it.
 constexpr double kAimedSeconds = 3;
 constexpr double kFirstBatchBytes = 2e6;
-constexpr double kLeastBatchBytes = 256e3;
-constexpr double kLeastRetryBytes = 32e3;
-constexpr double kMostBatchBytes = 64e6;
+constexpr double kMinBatchBytes = 256e3;
+constexpr double kMinRetryBytes = 32e3;
+constexpr double kMaxBatchBytes = 64e6;
 /// These bound the size of a request.
-constexpr double kLeastEntryBytes = 64;
-constexpr std::size_t kMostBatchPieces = 48;
+constexpr double kMinEntryBytes = 64;
+constexpr std::size_t kMaxBatchPieces = 48;
 
 }  // namespace
 
-EntryRanges Transfer::Piece::first_entries(double most_bytes) const {
+EntryRanges Transfer::Piece::first_entries(double max_bytes) const {
   EntryRanges first;
-  auto count = static_cast<std::uint64_t>(most_bytes / entry_bytes) + 1;
+  auto count = static_cast<std::uint64_t>(max_bytes / entry_bytes) + 1;
   for (auto range = entries.begin(); range != entries.end() && count > 0; ++range) {
     const std::uint64_t taken = std::min(count, range->end - range->begin);
     first.push_back({range->begin, range->begin + taken});
@@ -38,7 +38,7 @@ Transfer::Transfer(const Remote& remote, const RunOptions& run, const std::strin
                    const std::filesystem::path& scratch)
     : remote_(remote),
       run_(run),
-      most_streams_(setting("SKIMDEX_STREAMS", 8, 64)),
+      max_streams_(env_number("SKIMDEX_STREAMS", 8, 64)),
       journal_(journal, scratch / "received.cells"),
       batch_bytes_(kFirstBatchBytes) {}
 
@@ -61,7 +61,7 @@ void Transfer::submit(const SkimSource& source, const std::vector<TreeRequest>& 
     piece.wish = {{source.number, source.member}, request.tree.path, request.branches};
     piece.key = source.key_of(request.tree);
     piece.entries = journal_.find(piece.key, request.branches, request.entries, ticket.reply.frames.emplace_back());
-    piece.entry_bytes = std::max(kLeastEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
+    piece.entry_bytes = std::max(kMinEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
     const std::uint64_t due = count_entries(piece.entries);
     if (!is_side_tree && source.member == 0) events_resumed_ += count_entries(request.entries) - due;
     if (due == 0) continue;
@@ -75,7 +75,7 @@ bool Transfer::deliver_next() {
   std::unique_lock lock(mutex_);
   if (tickets_.empty()) return false;
   // Streams start only now, so that their first requests are not for one file each.
-  while (streams_.size() < most_streams_ && !waiting_.empty()) streams_.emplace_back([this] { run_stream(); });
+  while (streams_.size() < max_streams_ && !waiting_.empty()) streams_.emplace_back([this] { run_stream(); });
   changed_.notify_all();
   while (true) {
     for (const std::string& notice : std::exchange(notices_, {})) notify(run_, "{}", notice);
@@ -99,11 +99,11 @@ void Transfer::complete() {
 
 std::vector<Transfer::Piece> Transfer::take_batch(double& bytes) {
   // Near the end, all streams should still have a share.
-  const auto streams = static_cast<double>(most_streams_);
-  const double most = std::min(batch_bytes_, std::max(kLeastBatchBytes, waiting_bytes_ / streams));
+  const auto streams = static_cast<double>(max_streams_);
+  const double most = std::min(batch_bytes_, std::max(kMinBatchBytes, waiting_bytes_ / streams));
   std::vector<Piece> batch;
   bytes = 0;
-  while (!waiting_.empty() && bytes < most && batch.size() < kMostBatchPieces) {
+  while (!waiting_.empty() && bytes < most && batch.size() < kMaxBatchPieces) {
     Piece& next = waiting_.front();
     batch.emplace_back(next).entries = next.first_entries(most - bytes);
     next.entries = difference(next.entries, batch.back().entries);
@@ -129,7 +129,7 @@ void Transfer::run_stream() {
       lock.lock();
       if (bytes >= batch_bytes_ || seconds > kAimedSeconds) {
         const double fitting = std::clamp(bytes * kAimedSeconds / seconds, batch_bytes_ / 2, batch_bytes_ * 2);
-        batch_bytes_ = std::clamp(fitting, kLeastBatchBytes, kMostBatchBytes);
+        batch_bytes_ = std::clamp(fitting, kMinBatchBytes, kMaxBatchBytes);
       }
     }
   } catch (const std::exception&) {
@@ -141,22 +141,22 @@ void Transfer::run_stream() {
 
 void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
   // A chunk is lost whole, so a link that fails often gets anywhere only with small ones.
-  double most_bytes = bytes;
+  double max_bytes = bytes;
   bool is_retry = false;
   const auto ask = [&] {
-    if (std::exchange(is_retry, true)) most_bytes = std::max(kLeastRetryBytes, most_bytes / 4);
+    if (std::exchange(is_retry, true)) max_bytes = std::max(kMinRetryBytes, max_bytes / 4);
     std::erase_if(batch, [](const Piece& piece) { return piece.entries.empty(); });
     EventCall call;
-    double room = most_bytes;
+    double room = max_bytes;
     for (auto piece = batch.begin(); piece != batch.end() && room > 0; ++piece) {
-      call.wishes.emplace_back(piece->wish).packed_entries = pack_ranges(piece->first_entries(room));
+      call.wishes.emplace_back(piece->wish).encoded_entries = encode_ranges(piece->first_entries(room));
       room -= piece->bytes();
     }
     return call;
   };
   const auto take = [&](std::string_view encoded) {
     const auto record = decode<EventCall::Record>(encoded);
-    EntryRanges entries = unpack_ranges(record.packed_entries);
+    EntryRanges entries = decode_ranges(record.encoded_entries);
     if (record.wish >= batch.size() || entries.empty() || intersection(entries, batch[record.wish].entries) != entries)
       fail(ErrorCode::kDamaged, "{} sent events that were not asked for", remote_.url());
     Piece& piece = batch[record.wish];
@@ -186,7 +186,7 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
     for (const Piece& piece : batch) due += count_entries(piece.entries);
     return due;
   };
-  for (std::uint64_t due = entries_due(); due > 0; most_bytes *= 2) {
+  for (std::uint64_t due = entries_due(); due > 0; max_bytes *= 2) {
     is_retry = false;
     remote_.stream(ask, take, run);
     const std::uint64_t before = std::exchange(due, entries_due());

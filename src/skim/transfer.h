@@ -49,7 +49,7 @@ class Transfer {
 
     [[nodiscard]] double bytes() const { return entry_bytes * static_cast<double>(count_entries(entries)); }
     /// At least one.
-    [[nodiscard]] EntryRanges first_entries(double most_bytes) const;
+    [[nodiscard]] EntryRanges first_entries(double max_bytes) const;
   };
 
   void run_stream();
@@ -59,7 +59,7 @@ class Transfer {
 
   const Remote& remote_;
   const RunOptions& run_;
-  std::size_t most_streams_;
+  std::size_t max_streams_;
   std::uint64_t events_resumed_ = 0;
   std::atomic<bool> is_stopping_ = false;
 

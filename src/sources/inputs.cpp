@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "net/address.h"
 #include "pack/member_file.h"
-#include "pack/places.h"
+#include "pack/pack_paths.h"
 #include "skimdex/description.h"
 #include "sources/sources.h"
 
@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kMostForeignNamed = 3;
+constexpr std::uint64_t kMaxForeignNamed = 3;
 constexpr std::size_t kMaxRemoteDepth = 64;
 
 /// Returns the paths that match a glob, unsorted.
@@ -35,7 +35,7 @@ std::vector<std::string> glob_paths(const std::string& pattern) {
 std::optional<std::string> remote_address_of(const std::string& path) {
   std::error_code ignored;
   if (!is_remote(path) && fs::exists(path, ignored)) return std::nullopt;
-  if (const std::optional<PackedAddress> packed = place_in_pack(path)) return packed->text();
+  if (const std::optional<PackedAddress> packed = split_pack_path(path)) return packed->text();
   if (is_remote(path)) return with_web_scheme(path);
   return path.starts_with("/store/") ? at_redirector(path) : std::nullopt;
 }
@@ -50,7 +50,7 @@ bool is_ignored_path(std::string_view inner_path) {
 }
 
 void add_non_root_file(const std::string& file, Inputs& inputs) {
-  if (++inputs.non_root_count <= kMostForeignNamed) inputs.non_root_files.push_back(file);
+  if (++inputs.non_root_count <= kMaxForeignNamed) inputs.non_root_files.push_back(file);
 }
 
 /// Adds the ROOT files of a pack as if it were a folder. `place.name` may be a pattern.
@@ -175,7 +175,7 @@ void add_remote(const std::string& address, Inputs& inputs) {
     inputs.addresses.size() == before ? inputs.failures.push_back({address, "it names no ROOT file"})
                                       : inputs.patterns.push_back(address);
   } catch (const Error& error) {
-    if (ends_run(error) || error.code() == ErrorCode::kBadRequest) throw;
+    if (is_fatal_to_run(error) || error.code() == ErrorCode::kBadRequest) throw;
     const bool is_unreachable = error.code() == ErrorCode::kUnreachable;
     inputs.failures.insert(is_unreachable ? inputs.failures.begin() : inputs.failures.end(), {address, error.what()});
     inputs.has_unreachable |= is_unreachable;
@@ -212,7 +212,7 @@ void add_list(const std::string& path, bool may_be_empty, Inputs& inputs) {
 
 }  // namespace
 
-std::vector<std::string> paths_named(const std::string& name) {
+std::vector<std::string> expand_glob(const std::string& name) {
   if (std::error_code ignored; name == "-" || fs::exists(name, ignored)) return {name};
   std::vector<std::string> paths = glob_paths(name);
   if (paths.empty()) fail(ErrorCode::kBadRequest, "there is no file {}", name);

@@ -33,6 +33,6 @@ bool is_remote_root_file(const std::string& address);
 bool has_wildcard(std::string_view path);
 
 /// Returns `name` itself if it is "-" or exists, and otherwise its sorted matches as a glob. Throws if there are none.
-std::vector<std::string> paths_named(const std::string& name);
+std::vector<std::string> expand_glob(const std::string& name);
 
 }  // namespace skimdex

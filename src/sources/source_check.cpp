@@ -30,7 +30,7 @@ SourceState SourceCheck::state_of(const SourceRef& source) {
     verify(source);
     return SourceState::kUnchanged;
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     return SourceState::kChanged;
   }
 }

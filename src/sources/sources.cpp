@@ -19,7 +19,7 @@ std::optional<FileStamp> find_stamp(const std::string& address) {
   try {
     return source_stamp(address);
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     return std::nullopt;
   }
 }
@@ -33,7 +33,7 @@ SourceState state_of(const SourceRef& source) {
   } catch (const FileMissing&) {
     return SourceState::kGone;
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     if (is_remote(source.address)) return SourceState::kUnreachable;
     std::error_code ignored;
     return std::filesystem::exists(source.address, ignored) ? SourceState::kChanged : SourceState::kGone;
@@ -45,7 +45,7 @@ void require_stamp(const SourceRef& source, const std::function<FileStamp()>& ge
   try {
     now = get_stamp();
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     if (is_remote(source.address) && dynamic_cast<const FileMissing*>(&error) == nullptr)
       fail(error.code(), "{}: {}", source.address, error.what());
     fail(ErrorCode::kSourceChanged, "{} was indexed but cannot be reached: {}", source.address, error.what());

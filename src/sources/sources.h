@@ -41,7 +41,7 @@ void require_unchanged(const SourceRef& source);
 void require_stamp(const SourceRef& source, const std::function<FileStamp()>& get_stamp);
 
 /// Returns whether the error would recur for every other file, so that the whole run must end.
-inline bool ends_run(const Error& error) {
+inline bool is_fatal_to_run(const Error& error) {
   return error.code() == ErrorCode::kDenied || error.code() == ErrorCode::kCancelled;
 }
 

@@ -115,7 +115,7 @@ Bounds bounds_of(Op op, Bounds a, Bounds b) {
     case Op::kMaximum: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case Op::kLess: return truth(a.high < b.low, a.low >= b.high);
     case Op::kLessEqual: return truth(a.high <= b.low, a.low > b.high);
-    case Op::kMore: return truth(a.low > b.high, a.high <= b.low);
+    case Op::kGreater: return truth(a.low > b.high, a.high <= b.low);
     case Op::kGreaterEqual: return truth(a.low >= b.high, a.high < b.low);
     case Op::kEqual: return truth(are_equal, are_apart);
     case Op::kNotEqual: return truth(are_apart, are_equal);

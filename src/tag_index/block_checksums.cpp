@@ -25,7 +25,7 @@ BlockChecksums::BlockChecksums(const SourceRef& source)
     : address_(source.address),
       file_bytes_(source.stamp.size_bytes),
       checksums_((file_bytes_ + kBlockBytes - 1) / kBlockBytes, 0) {
-  const ChecksumPlace& place = source.checksums;
+  const ChecksumLocation& place = source.checksums;
   if (place.object.empty()) return;
   const ObjectReader object(*open_store(place.dataset), checksums_path(place.object), kChecksumsMagic);
   const auto stored = object.array<std::uint32_t>({place.offset, place.size, place.checksum});
@@ -74,7 +74,7 @@ void BlockChecksums::read_through(const Reader& reader, Blocks which, std::uint6
   };
   Buffer<char> bytes;
   for (std::uint64_t first = 0; first < checksums_.size();) {
-    keep_waiting();
+    run_wait_callbacks();
     std::uint64_t end = first;
     while (end < first + blocks_in_read && is_wanted(end)) ++end;
     bytes.resize(start_of(end) - start_of(first));
@@ -91,11 +91,12 @@ void BlockChecksums::adopt(std::span<const Entry> entries) {
 
 std::string BlockChecksums::content() const { return std::ranges::count(checksums_, 0U) == 0 ? digest(bytes()) : ""; }
 
-std::map<std::string, ChecksumPlace> store_checksums(Store& store, const std::map<std::string, std::string>& tables) {
+std::map<std::string, ChecksumLocation> store_checksums(Store& store,
+                                                        const std::map<std::string, std::string>& tables) {
   if (tables.empty()) return {};
   const std::string name = unique_name();
   ObjectWriter out(store, checksums_path(name), kChecksumsMagic);
-  std::map<std::string, ChecksumPlace> places;
+  std::map<std::string, ChecksumLocation> places;
   for (const auto& [address, table] : tables) {
     const Section section = out.add(table);
     places[address] = {store.address(), name, section.offset, section.size, section.checksum};

@@ -8,7 +8,7 @@ class StoredSource final : public ColumnSource {
  public:
   StoredSource(StoredTags& tags, const FileRecord& file, const Schema& schema)
       : tags_(tags), file_(file), schema_(schema) {
-    tags.turn_to(file, schema);
+    tags.select_file(file, schema);
   }
 
   [[nodiscard]] std::uint64_t entries() const override { return file_.entries(); }
@@ -36,7 +36,7 @@ struct SegmentGroup {
 };
 
 std::vector<SegmentGroup> groups_of(const Inventory& inventory) {
-  const std::uint64_t settings = inventory.settings.mark();
+  const std::uint64_t settings = inventory.settings.indexing_checksum();
   std::vector<SegmentGroup> groups;
   std::string_view last_segment;
   for (std::uint64_t number = 0; number < inventory.files.size(); ++number) {
@@ -99,11 +99,11 @@ std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory, I
   return merges;
 }
 
-Merged run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
-                 Indexer::Limits limits) {
+MergeResult run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
+                      Indexer::Limits limits) {
   Indexer indexer(store, inventory.settings, heartbeat, limits);
   StoredTags tags(store);
-  Merged merged;
+  MergeResult merged;
   for (const std::uint64_t number : merge) {
     heartbeat();
     const FileRecord& file = inventory.files[number];
@@ -118,7 +118,7 @@ Merged run_merge(Store& store, const Inventory& inventory, const Merge& merge, c
   return merged;
 }
 
-void Merged::apply(Inventory& inventory) const {
+void MergeResult::apply(Inventory& inventory) const {
   inventory.schemas.insert(schemas.begin(), schemas.end());
   for (const SegmentInfo& segment : segments) inventory.segments[segment.name] = segment;
   for (const File& merged : files) {

@@ -13,7 +13,7 @@ using Merge = std::vector<std::uint64_t>;
 std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory,
                                Indexer::Limits limits = Indexer::kDefaultLimits);
 
-struct Merged {
+struct MergeResult {
   struct File {
     std::uint64_t number = 0;
     std::vector<Span> old_spans;
@@ -30,7 +30,7 @@ struct Merged {
 };
 
 /// Writes the new segments of one merge, without committing them.
-Merged run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
-                 Indexer::Limits limits = Indexer::kDefaultLimits);
+MergeResult run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
+                      Indexer::Limits limits = Indexer::kDefaultLimits);
 
 }  // namespace skimdex

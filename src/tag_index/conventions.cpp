@@ -74,7 +74,8 @@ GeneratorColumns::GeneratorColumns(const Manifest& manifest) {
 }
 
 bool GeneratorColumns::are_in(const SchemaRow& schema) const {
-  return std::ranges::any_of(indices_, [&](std::size_t index) { return schema.holdings[index] != Holding::kAbsent; });
+  return std::ranges::any_of(indices_,
+                             [&](std::size_t index) { return schema.tag_levels[index] != TagLevel::kAbsent; });
 }
 
 std::vector<std::string> find_id_columns(const Catalog& catalog) {

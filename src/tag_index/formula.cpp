@@ -8,7 +8,7 @@ namespace {
 using Sort = Coding::Sort;
 
 constexpr double kExactIntegers = 0x1p53;
-constexpr std::size_t kMostNodes = 256;
+constexpr std::size_t kMaxNodes = 256;
 /// If more than one row in this many is left, computing all rows is cheaper than gathering those that are left.
 constexpr std::size_t kRowsForEachPicked = 3;
 
@@ -27,7 +27,7 @@ bool is_real_link(Op op) {
 }
 
 bool has_only_formula_nodes(const Expr& expr, bool on_arrays, std::size_t& nodes) {
-  if (++nodes > kMostNodes || expr.kind > Kind::kReal) return false;
+  if (++nodes > kMaxNodes || expr.kind > Kind::kReal) return false;
   switch (expr.op) {
     case Op::kTag: return expr.is_array == on_arrays;
     case Op::kLiteral:

@@ -67,7 +67,7 @@ void compute(Op op, const double* a, const double* b, std::size_t count, double*
       return each([](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Gt(y, x), hn::IsNaN(x)), y, x); });
     case Op::kLess: return test([](Vector x, Vector y) HWY_ATTR { return hn::Lt(x, y); });
     case Op::kLessEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Le(x, y); });
-    case Op::kMore: return test([](Vector x, Vector y) HWY_ATTR { return hn::Gt(x, y); });
+    case Op::kGreater: return test([](Vector x, Vector y) HWY_ATTR { return hn::Gt(x, y); });
     case Op::kGreaterEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Ge(x, y); });
     case Op::kEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Eq(x, y); });
     // Highway's own Ne is false for NaN on some targets.

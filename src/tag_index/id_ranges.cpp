@@ -65,7 +65,7 @@ std::optional<bool> IdRanges::verdict(const Id& least, const Id& greatest) const
   return range->first <= least && greatest <= range->last ? std::optional(true) : std::nullopt;
 }
 
-bool IdRanges::may_meet(const SegmentInfo& segment) const {
+bool IdRanges::may_overlap(const SegmentInfo& segment) const {
   Id least{};
   Id greatest{};
   for (std::size_t i = 0; i < fields_.size(); ++i) {

@@ -65,7 +65,7 @@ class IdRanges {
   [[nodiscard]] const IdFields& fields() const { return fields_; }
   [[nodiscard]] std::string content_digest() const;
   /// Returns false if the bounds of the segment's ids show that none of them is in the set.
-  [[nodiscard]] bool may_meet(const SegmentInfo& segment) const;
+  [[nodiscard]] bool may_overlap(const SegmentInfo& segment) const;
   /// Returns true if all rows of a block are in the set, false if none is, and nothing if its bounds do not tell.
   [[nodiscard]] std::optional<bool> verdict(const IdReader& ids, std::uint32_t block) const;
   /// Keeps the set bits of the rows whose id is in the set. Returns whether any bit is left.

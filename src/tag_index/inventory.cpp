@@ -40,7 +40,7 @@ class ManifestBuilder {
 
  private:
   static void widen(SchemaRow& row, std::size_t columns) {
-    while (row.holdings.size() < columns) row.holdings.push_back(Holding::kAbsent);
+    while (row.tag_levels.size() < columns) row.tag_levels.push_back(TagLevel::kAbsent);
   }
 
   void add_schema(const std::string& digest, const Labels& labels) {
@@ -50,7 +50,7 @@ class ManifestBuilder {
       const std::uint32_t column =
           columns_.of(encode(schema.columns[i]), [&] { manifest_.columns.push_back(schema.columns[i]); });
       widen(row, column + 1);
-      row.holdings[column] = schema.holdings[i];
+      row.tag_levels[column] = schema.tag_levels[i];
     }
     manifest_.schemas.push_back(std::move(row));
   }
@@ -118,7 +118,7 @@ void require_fresh_objects(const Store& store, const Manifest& manifest, const M
   for (const std::string& path : workers_objects(manifest)) {
     if (old.contains(path)) continue;
     const std::optional<StoredObject> object = store.describe(path);
-    if (object && object->age < kLeastAgePruned / 2) continue;
+    if (object && object->age < kMinAgePruned / 2) continue;
     fail(ErrorCode::kFailed, "this command stood still so long that its work may be pruned from {}; run it again",
          store.address());
   }
@@ -140,10 +140,10 @@ Inventory read_inventory(const Snapshot* snapshot) {
     if (inventory.schemas.contains(row.digest)) continue;
     Schema& schema = inventory.schemas[row.digest];
     schema.derived = row.derived;
-    for (std::size_t i = 0; i < row.holdings.size(); ++i) {
-      if (row.holdings[i] == Holding::kAbsent) continue;
+    for (std::size_t i = 0; i < row.tag_levels.size(); ++i) {
+      if (row.tag_levels[i] == TagLevel::kAbsent) continue;
       schema.columns.push_back(manifest.columns[i]);
-      schema.holdings.push_back(row.holdings[i]);
+      schema.tag_levels.push_back(row.tag_levels[i]);
     }
   }
   for (const SegmentInfo& segment : manifest.segments) inventory.segments[segment.name] = segment;

@@ -20,7 +20,7 @@ struct Inventory {
 };
 
 /// Pruning spares younger objects, which a writer may be about to commit. commit() refuses new ones of half this age.
-inline constexpr std::chrono::hours kLeastAgePruned{24};
+inline constexpr std::chrono::hours kMinAgePruned{24};
 
 /// Returns null if the store holds no dataset yet.
 std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store);

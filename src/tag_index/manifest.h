@@ -10,11 +10,11 @@ inline constexpr std::uint64_t kFilesPerPage = 256;
 struct SchemaRow {
   std::string digest;
   /// The tag level of each of the manifest's columns.
-  Buffer<Holding> holdings;
+  Buffer<TagLevel> tag_levels;
   std::vector<std::string> derived;
   Labels labels;
 
-  SKIMDEX_FIELDS(digest, holdings, derived, labels)
+  SKIMDEX_FIELDS(digest, tag_levels, derived, labels)
 };
 
 /// A range of a segment's rows that is also consecutive in dataset order. It holds the entries of the file `first_file`

@@ -11,7 +11,7 @@ namespace {
 /// Returns the schema's variant of the column `name`, or null if the schema lacks it.
 const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
   for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
-    if (schema.holdings[form - snapshot.manifest().columns.data()] != Holding::kAbsent) return form;
+    if (schema.tag_levels[form - snapshot.manifest().columns.data()] != TagLevel::kAbsent) return form;
   }
   return nullptr;
 }
@@ -47,8 +47,8 @@ void specialise(Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, b
   if (expr.op != Op::kColumn && expr.op != Op::kLengthOf) return;
   const ColumnInfo* form = form_in(schema, expr.text, snapshot);
   if (form == nullptr) return stand_in_for(expr, snapshot, schema);
-  const Holding level = schema.holdings[form - snapshot.manifest().columns.data()];
-  if (!use_tags || level < (expr.op == Op::kColumn ? Holding::kValues : Holding::kLength)) return;
+  const TagLevel level = schema.tag_levels[form - snapshot.manifest().columns.data()];
+  if (!use_tags || level < (expr.op == Op::kColumn ? TagLevel::kValues : TagLevel::kLength)) return;
   if (expr.op == Op::kLengthOf) expr.text = length_tag(*form);
   expr.op = Op::kTag;
 }
@@ -113,11 +113,11 @@ Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool
   return expr;
 }
 
-Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
+ScanPlan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
   const auto [groups, risky] = grouped(cut);
-  Plan plan;
+  ScanPlan plan;
   const auto note = [&](const Group& group, bool from_files) {
-    Plan::Step& step = plan.steps.emplace_back(Plan::Step{.reads_files = from_files});
+    ScanPlan::Step& step = plan.steps.emplace_back(ScanPlan::Step{.reads_files = from_files});
     for (const Expr* conjunct : group) step.places.push_back(conjunct->place);
   };
   std::vector<Term> terms;
@@ -147,10 +147,10 @@ Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
 bool may_match(const Term& term, const SegmentInfo& segment) {
   if (term.inverted) return true;
   const auto part_may_match = [&](const Term& part) { return may_match(part, segment); };
-  if (term.sort == Term::Sort::kAll) return std::ranges::all_of(term.parts, part_may_match);
-  if (term.sort == Term::Sort::kAny) return std::ranges::any_of(term.parts, part_may_match);
+  if (term.kind == Term::Kind::kAll) return std::ranges::all_of(term.parts, part_may_match);
+  if (term.kind == Term::Kind::kAny) return std::ranges::any_of(term.parts, part_may_match);
   const auto id = std::ranges::find(segment.ids, term.tag, &IdColumn::tag);
-  return term.sort != Term::Sort::kRange || id == segment.ids.end() ||
+  return term.kind != Term::Kind::kRange || id == segment.ids.end() ||
          (term.interval.satisfies_low(static_cast<Exact>(id->greatest)) &&
           term.interval.satisfies_high(static_cast<Exact>(id->least)));
 }

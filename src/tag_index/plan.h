@@ -6,7 +6,7 @@
 namespace skimdex {
 
 /// Says how a cut is evaluated on the files of one schema. An event must pass all parts, which run in this order.
-struct Plan {
+struct ScanPlan {
   /// One operand of the cut's outermost &&, for `explain`.
   struct Step {
     std::vector<Place> places;
@@ -27,7 +27,7 @@ struct Plan {
   [[nodiscard]] bool reads_files() const { return on_files || last_on_files; }
 };
 
-Plan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
+ScanPlan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
 
 /// Returns the sorted digests of a cut's terms. A cut implies every cut whose digests are a subset of its own.
 std::vector<std::string> term_digests(const Expr& cut);

@@ -7,7 +7,7 @@ namespace {
 
 using Method = Probe::Method;
 
-constexpr std::size_t kMostLists = 16;
+constexpr std::size_t kMaxLists = 16;
 constexpr std::uint32_t kBlocksSampled = 8;
 /// Fitting a term takes about as long as computing this many values.
 constexpr std::size_t kValuesForFitting = 256;
@@ -50,11 +50,11 @@ class Fitter {
 
   [[nodiscard]] Probe fit(const Term& term) const {
     note_work(kValuesForFitting);
-    switch (term.sort) {
-      case Term::Sort::kAll:
-      case Term::Sort::kAny: return inverted_if(term.inverted, group(term));
-      case Term::Sort::kRange: return inverted_if(term.inverted, range(term));
-      case Term::Sort::kCount: return inverted_if(term.inverted, count(term));
+    switch (term.kind) {
+      case Term::Kind::kAll:
+      case Term::Kind::kAny: return inverted_if(term.inverted, group(term));
+      case Term::Kind::kRange: return inverted_if(term.inverted, range(term));
+      case Term::Kind::kCount: return inverted_if(term.inverted, count(term));
       default: return inverted_if(term.inverted, computation(term));
     }
   }
@@ -69,7 +69,7 @@ class Fitter {
   }
 
   [[nodiscard]] Probe group(const Term& term) const {
-    const bool needs_all = term.sort == Term::Sort::kAll;
+    const bool needs_all = term.kind == Term::Kind::kAll;
     Probe probe = constant_probe(needs_all);
     for (const Term& part : term.parts) {
       Probe fitted = fit(part);
@@ -136,7 +136,7 @@ class Fitter {
       probe.pass_fraction = static_cast<double>(rows) / static_cast<double>(record.count);
       const double cost =
           kCostOfMask + kCostOfListedRow * static_cast<double>(list_bytes) / 2 / static_cast<double>(record.count);
-      if (listed.size() <= kMostLists && cost < probe.cost &&
+      if (listed.size() <= kMaxLists && cost < probe.cost &&
           std::ranges::all_of(listed, [](const ValueInfo& value) { return value.rows.size > 0; })) {
         probe.method = Method::kLists;
         probe.cost = cost;
@@ -164,8 +164,8 @@ class Fitter {
       if (lengths == nullptr) lengths = own;
       shared &= own != nullptr && own == lengths;
     };
-    if (term.sort == Term::Sort::kRange) check(term.tag);
-    if (term.sort != Term::Sort::kOther) return shared;
+    if (term.kind == Term::Kind::kRange) check(term.tag);
+    if (term.kind != Term::Kind::kOther) return shared;
     for_each_node(*term.expr, [&](const Expr& node) {
       if (node.op == Op::kTag) check(node.text);
     });

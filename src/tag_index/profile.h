@@ -15,7 +15,7 @@ struct ProfileText {
 };
 
 /// A test on a file, which may also give a value. It matches if all its non-empty parts match.
-struct Clue {
+struct FileMatcher {
   /// A regular expression for the file's path.
   std::string path;
   /// The tree to look in. Empty means the tree of events.
@@ -29,7 +29,7 @@ struct Clue {
   std::string text;
 
   SKIMDEX_FIELDS(path, tree, branches, condition, expression, text)
-  bool operator==(const Clue&) const = default;
+  bool operator==(const FileMatcher&) const = default;
 };
 
 /// The unit and description of the branches, definitions and labels that a glob matches.
@@ -55,7 +55,7 @@ struct Plugin {
 struct Profile {
   std::string name;
   /// A file belongs to the experiment if one of these matches.
-  std::vector<Clue> signs;
+  std::vector<FileMatcher> recognisers;
   /// The tree of events is the first of these that a file has.
   std::vector<std::string> trees;
   std::vector<std::string> ids;
@@ -65,8 +65,8 @@ struct Profile {
   std::vector<TagNote> notes;
   std::vector<Plugin> plugins;
   /// For each label, the first matcher that matches gives the value.
-  std::map<std::string, std::vector<Clue>> labels;
-  std::vector<Clue> sum_of_weights{{.tree = "Runs", .expression = "genEventSumw"}};
+  std::map<std::string, std::vector<FileMatcher>> labels;
+  std::vector<FileMatcher> sum_of_weights{{.tree = "Runs", .expression = "genEventSumw"}};
 
   std::vector<std::string> side_trees{"Runs", "LuminosityBlocks"};
   /// Side trees that every output, even that of `pick`, copies from the files of its events.
@@ -76,7 +76,7 @@ struct Profile {
   std::vector<std::string> linked_trees;
   std::string warning_if_empty;
 
-  SKIMDEX_FIELDS(name, signs, trees, ids, tags, definitions, notes, plugins, labels, sum_of_weights, side_trees,
+  SKIMDEX_FIELDS(name, recognisers, trees, ids, tags, definitions, notes, plugins, labels, sum_of_weights, side_trees,
                  needed_trees, objects, linked_trees, warning_if_empty)
   bool operator==(const Profile&) const = default;
 

@@ -55,8 +55,8 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
   for (const auto& [path, object] : stored) {
     throw_if_cancelled(run);
     if (used.contains(path)) continue;
-    if (object.age > kLeastAgePruned) store->remove(path);
-    (object.age > kLeastAgePruned ? report.bytes_freed : report.bytes_waiting) += object.size_bytes;
+    if (object.age > kMinAgePruned) store->remove(path);
+    (object.age > kMinAgePruned ? report.bytes_freed : report.bytes_waiting) += object.size_bytes;
   }
   return report;
 }

@@ -43,22 +43,22 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 
   /// Returns the checksum for FileRecord::settings. Friends are left out, since each file records its own.
-  [[nodiscard]] std::uint64_t mark() const {
+  [[nodiscard]] std::uint64_t indexing_checksum() const {
     return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile));
   }
 };
 
 /// How much of a column the index holds.
-enum class Holding : std::uint8_t { kAbsent, kNothing, kLength, kValues };
+enum class TagLevel : std::uint8_t { kAbsent, kNothing, kLength, kValues };
 
 /// The columns of a file's tree, and which of them are tags.
 struct Schema {
   std::vector<ColumnInfo> columns;
-  std::vector<Holding> holdings;
+  std::vector<TagLevel> tag_levels;
   /// The keys of the definitions whose values are stored.
   std::vector<std::string> derived;
 
-  SKIMDEX_FIELDS(columns, holdings, derived)
+  SKIMDEX_FIELDS(columns, tag_levels, derived)
 };
 
 /// These return the stored names of an array's lengths, and of the flags that say where a definition has a value.
@@ -139,7 +139,7 @@ struct FileRecord {
   SKIMDEX_ADDED_FIELDS(2, lineage)
 
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
-  [[nodiscard]] Labels labels() const { return changed(found_labels, given_labels); }
+  [[nodiscard]] Labels labels() const { return with_changes(found_labels, given_labels); }
 
   /// Calls `visitor(source)` for the file, unless it has been removed, and for each friend in another file.
   template <typename Visitor>

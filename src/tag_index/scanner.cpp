@@ -22,14 +22,14 @@ std::span<const std::uint32_t> positions_in(Mask mask, Positions& positions) {
 
 }  // namespace
 
-Scanner::Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch)
+Scanner::Scanner(const Snapshot& snapshot, const ScanPlan& plan, RowRange range)
     : snapshot_(snapshot),
-      stretch_(stretch),
-      segment_(snapshot.segment(stretch.extent->segment)),
-      first_(fit(plan.on_tags, *segment_, stretch.first_block(), stretch.end_block())),
+      range_(range),
+      segment_(snapshot.segment(range.extent->segment)),
+      first_(fit(plan.on_tags, *segment_, range.first_block(), range.end_block())),
       ids_(plan.ids) {
-  if (ids_ != nullptr) id_reader_.emplace(snapshot, stretch.extent->segment, ids_->fields());
-  if (plan.last_on_tags) last_ = fit(*plan.last_on_tags, *segment_, stretch.first_block(), stretch.end_block());
+  if (ids_ != nullptr) id_reader_.emplace(snapshot, range.extent->segment, ids_->fields());
+  if (plan.last_on_tags) last_ = fit(*plan.last_on_tags, *segment_, range.first_block(), range.end_block());
 }
 
 Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
@@ -41,10 +41,10 @@ Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
   const std::uint32_t first = block * kBlockRows;
   result_.resize(words_for(segment_->rows_in(block)));
   const Mask mask(result_);
-  fill_mask(mask, std::min(stretch_.end - first, kBlockRows));
-  if (stretch_.begin > first) {
+  fill_mask(mask, std::min(range_.end - first, kBlockRows));
+  if (range_.begin > first) {
     Words before(mask.size());
-    fill_mask(before, stretch_.begin - first);
+    fill_mask(before, range_.begin - first);
     keep_bits(before.data(), false, mask);
   }
   const bool any = (open == nullptr || keep_bits(open, true, mask)) && (verdict || keep(first_, true, mask)) &&
@@ -53,16 +53,15 @@ Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
 }
 
 std::optional<std::uint64_t> Scanner::known_count() const {
-  return !last_ && ids_ == nullptr && stretch_.begin == 0 && stretch_.end == segment_->record().rows
-             ? first_.known_count
-             : std::nullopt;
+  return !last_ && ids_ == nullptr && range_.begin == 0 && range_.end == segment_->record().rows ? first_.known_count
+                                                                                                 : std::nullopt;
 }
 
 std::uint64_t Scanner::count() {
   std::uint64_t passed = 0;
-  for (std::uint32_t block = stretch_.first_block(); block < stretch_.end_block(); ++block) {
+  for (std::uint32_t block = range_.first_block(); block < range_.end_block(); ++block) {
     const std::uint32_t rows = segment_->rows_in(block);
-    const bool is_whole = !last_ && stretch_.begin <= block * kBlockRows && block * kBlockRows + rows <= stretch_.end &&
+    const bool is_whole = !last_ && range_.begin <= block * kBlockRows && block * kBlockRows + rows <= range_.end &&
                           verdict_of_ids(block) == true;
     if (const std::optional<bool> verdict = is_whole ? first_.verdict(block) : std::nullopt) {
       passed += *verdict ? rows : 0;
@@ -184,7 +183,7 @@ bool Scanner::keep_by_value(const Expr& expr, bool passing, Mask mask) {
     const std::span<const std::uint32_t> rows = open.subspan(first, std::min(kBatchRows, open.size() - first));
     Evaluator evaluator(rows.size(), [&](const Expr& leaf) { return load(leaf, rows); });
     const Flags passed = evaluator.passing(expr);
-    findings_.add(evaluator.findings());
+    issues_.add(evaluator.issues());
     const std::uint8_t wanted = passing ? 1 : 0;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       positions_[kept] = rows[i];
@@ -199,8 +198,8 @@ bool Scanner::keep_by_value(const Expr& expr, bool passing, Mask mask) {
 Value Scanner::load(const Expr& leaf, std::span<const std::uint32_t> rows) {
   if (leaf.op == Op::kTag) return tags_.load(segment_->column(leaf.text), block_, rows);
   const std::uint32_t first = block_ * kBlockRows;
-  if (!files_) files_.emplace(snapshot_, *stretch_.extent);
-  files_->seek(std::max(first, stretch_.begin));
+  if (!files_) files_.emplace(snapshot_, *range_.extent);
+  files_->seek(std::max(first, range_.begin));
   FileCursor cursor = *files_;
   Texts addresses;
   Integers entries;

@@ -7,7 +7,7 @@
 namespace skimdex {
 
 /// A range of rows within one extent, counted from the start of its segment.
-struct Stretch {
+struct RowRange {
   const Extent* extent = nullptr;
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
@@ -19,7 +19,7 @@ struct Stretch {
 /// Runs the parts of a plan that need only tags over one range of rows. Not thread-safe.
 class Scanner {
  public:
-  Scanner(const Snapshot& snapshot, const Plan& plan, Stretch stretch);
+  Scanner(const Snapshot& snapshot, const ScanPlan& plan, RowRange range);
 
   /// Returns the rows of a block that pass, or an empty mask if none does. The mask is valid until the next call.
   /// Blocks must ascend. If `open` is given, it has a bit for each row, and only rows whose bit is set are tested.
@@ -28,7 +28,7 @@ class Scanner {
   /// Returns the count without scanning, if the range is a whole segment and a value table gives it.
   [[nodiscard]] std::optional<std::uint64_t> known_count() const;
 
-  [[nodiscard]] const Findings& findings() const { return findings_; }
+  [[nodiscard]] const EvaluationIssues& issues() const { return issues_; }
 
  private:
   [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
@@ -47,7 +47,7 @@ class Scanner {
   Value load(const Expr& leaf, std::span<const std::uint32_t> rows);
 
   const Snapshot& snapshot_;
-  Stretch stretch_;
+  RowRange range_;
   std::shared_ptr<const Segment> segment_;
   Probe first_;
   const IdRanges* ids_;
@@ -57,7 +57,7 @@ class Scanner {
   /// This cursor stays at the start of the block. It is made when a term first asks for `file` or `entry`.
   std::optional<FileCursor> files_;
   TagLoader tags_;
-  Findings findings_;
+  EvaluationIssues issues_;
   Buffer<std::uint64_t> result_;
   Buffer<std::uint64_t> elements_;
   Buffer<std::uint64_t> in_tail_;

@@ -35,8 +35,8 @@ StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, Colum
       lengths_(lengths),
       keys_(object, record_.keys, blocks_),
       values_(object, record_.values) {
-  const int most_shift = record_.coding.sort == Sort::kFloat ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1;
-  object.require(record_.coding.sort <= Sort::kText && record_.coding.shift <= most_shift,
+  const int max_shift = record_.coding.sort == Sort::kFloat ? FLT_MANT_DIG - 1 : DBL_MANT_DIG - 1;
+  object.require(record_.coding.sort <= Sort::kText && record_.coding.shift <= max_shift,
                  "a column has no known coding");
   object.require(record_.least <= record_.greatest || record_.count == 0, "a column's range goes backwards");
   for (std::uint32_t block = 0; block < blocks_; ++block) {

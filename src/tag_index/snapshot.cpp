@@ -6,11 +6,11 @@ namespace skimdex {
 namespace {
 
 /// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
-constexpr std::size_t kMostKeptSegments = 2048;
-constexpr std::size_t kMostKeptRemoteSegments = 64;
+constexpr std::size_t kMaxKeptSegments = 2048;
+constexpr std::size_t kMaxKeptRemoteSegments = 64;
 
 /// In a file. Sums of entries and rows then cannot overflow.
-constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 56;
+constexpr std::uint64_t kMaxEntries = std::uint64_t{1} << 56;
 
 /// If `wants_latest`, it moves on from a version that a later one has replaced, and pruning has taken, since it was
 /// listed.
@@ -31,22 +31,23 @@ Manifest manifest_in(const ObjectReader& object) {
   // Format 1 does not say whether the user named the ids.
   if (object.format() == 1) manifest.settings.are_ids_named = !manifest.settings.profile.ids.empty();
   for (const SchemaRow& schema : manifest.schemas) {
-    const auto is_known = [](Holding holding) { return holding <= Holding::kValues; };
-    object.require(schema.holdings.size() == manifest.columns.size() && std::ranges::all_of(schema.holdings, is_known),
-                   "a schema does not fit the columns");
+    const auto is_known = [](TagLevel holding) { return holding <= TagLevel::kValues; };
+    object.require(
+        schema.tag_levels.size() == manifest.columns.size() && std::ranges::all_of(schema.tag_levels, is_known),
+        "a schema does not fit the columns");
   }
   for (const ColumnInfo& column : manifest.columns) object.require(column.type <= Type::kOpaque, "a type is not known");
   object.require(manifest.settings.ids.size() <= 3, "an id has too many fields");
   for (const SegmentInfo& segment : manifest.segments) {
     const auto is_range = [](const IdColumn& id) {
-      return kLeastInteger <= id.least && id.least <= id.greatest && id.greatest <= kGreatestInteger;
+      return kMinInteger <= id.least && id.least <= id.greatest && id.greatest <= kMaxInteger;
     };
     object.require(segment.rows <= kMaxSegmentRows && std::ranges::all_of(segment.ids, is_range),
                    "a segment's ranges are impossible");
   }
   for (const Extent& extent : manifest.extents) {
     object.require(extent.segment < manifest.segments.size() && extent.schema < manifest.schemas.size() &&
-                       extent.rows > 0 && extent.first_entry <= kMostEntries &&
+                       extent.rows > 0 && extent.first_entry <= kMaxEntries &&
                        std::uint64_t{extent.first_row} + extent.rows <= manifest.segments[extent.segment].rows,
                    "an extent lies outside the segments");
   }
@@ -56,7 +57,7 @@ Manifest manifest_in(const ObjectReader& object) {
 
 std::vector<LabelInfo> labels_in(const Manifest& manifest) {
   LabelTypes types;
-  for (const auto& [name, clues] : manifest.settings.profile.labels) types.add({{name, ""}});
+  for (const auto& [name, matchers] : manifest.settings.profile.labels) types.add({{name, ""}});
   for (const SchemaRow& schema : manifest.schemas) types.add(schema.labels);
   return types.all();
 }
@@ -103,7 +104,7 @@ std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
   segment->object().require(segment->record().rows == manifest_.segments[index].rows, "it is another segment");
   lock.lock();
   if (segments_[index]) return segments_[index];
-  if (kept_segments_ < (store_->is_local() ? kMostKeptSegments : kMostKeptRemoteSegments)) {
+  if (kept_segments_ < (store_->is_local() ? kMaxKeptSegments : kMaxKeptRemoteSegments)) {
     segments_[index] = segment;
     ++kept_segments_;
   }

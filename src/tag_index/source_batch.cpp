@@ -72,7 +72,7 @@ void for_each_batch(ColumnSource& source, std::string_view address, const Expr& 
   add_inputs(expr, inputs);
   double bytes = sizeof(std::int64_t);
   for (const Input& input : inputs) bytes += source.bytes_per_entry(index_of(source, input.name));
-  const auto most_entries = static_cast<std::size_t>(std::max(1.0, kReadBytes / bytes));
+  const auto max_entries = static_cast<std::size_t>(std::max(1.0, kReadBytes / bytes));
 
   EntryRanges part;
   Integers numbers;
@@ -90,12 +90,12 @@ void for_each_batch(ColumnSource& source, std::string_view address, const Expr& 
   };
   for (EntryRange range : entries) {
     while (range.begin < range.end) {
-      const std::size_t count = std::min(range.end - range.begin, most_entries - numbers.size());
+      const std::size_t count = std::min(range.end - range.begin, max_entries - numbers.size());
       std::int64_t* added = numbers.extend(count);
       std::iota(added, added + count, range.begin);
       part.push_back({range.begin, range.begin + count});
       range.begin += count;
-      if (numbers.size() == most_entries) flush();
+      if (numbers.size() == max_entries) flush();
     }
   }
   if (!part.empty()) flush();

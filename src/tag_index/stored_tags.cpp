@@ -57,16 +57,16 @@ void append_rows(const StoredColumn& column, std::uint32_t block, std::uint32_t 
 
 }  // namespace
 
-void StoredTags::turn_to(const FileRecord& file, const Schema& schema) {
+void StoredTags::select_file(const FileRecord& file, const Schema& schema) {
   const bool is_same_schema = file_ != nullptr && open_schema_ == file.schema;
   file_ = &file;
   if (is_same_schema) return;
   open_schema_ = file.schema;
   tags_.clear();
   for (std::size_t i = 0; i < schema.columns.size(); ++i) {
-    if (schema.holdings[i] >= Holding::kLength && schema.columns[i].is_array)
+    if (schema.tag_levels[i] >= TagLevel::kLength && schema.columns[i].is_array)
       tags_.insert(length_tag(schema.columns[i]));
-    if (schema.holdings[i] == Holding::kValues) tags_.insert(schema.columns[i].name);
+    if (schema.tag_levels[i] == TagLevel::kValues) tags_.insert(schema.columns[i].name);
   }
   for (const std::string& derived : schema.derived) tags_.insert({derived, presence_tag(derived)});
 }

@@ -14,7 +14,7 @@ class StoredTags {
   explicit StoredTags(const Store& store) : store_(store) {}
 
   /// Chooses the file that later calls read. The arguments must stay valid until another file is chosen.
-  void turn_to(const FileRecord& file, const Schema& schema);
+  void select_file(const FileRecord& file, const Schema& schema);
 
   [[nodiscard]] bool holds(const std::string& tag) const { return tags_.contains(tag); }
   /// Returns a tag's values bit for bit as they were indexed. `type` must be the type that the tag had then.

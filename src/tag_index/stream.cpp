@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kRowsForEachListed = 32;
 
 /// More keys than this touch most parts of a block, so the whole block is verified instead.
-constexpr std::size_t kMostKeysCheckedByPart = 48;
+constexpr std::size_t kMaxKeysCheckedByPart = 48;
 constexpr std::uint64_t kAllParts = ~std::uint64_t{0};
 
 /// Returns a part's checksum, mixed with the block's, which the object's root covers in turn.
@@ -150,7 +150,7 @@ std::pair<std::string_view, std::span<const std::uint32_t>> Stream::with_parts(c
 Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> positions) const {
   const BlockInfo& info = blocks_[block];
   const std::uint64_t checked = checked_[block].load(std::memory_order_relaxed);
-  if (checked == kAllParts || positions.size() > kMostKeysCheckedByPart) return read(block);
+  if (checked == kAllParts || positions.size() > kMaxKeysCheckedByPart) return read(block);
   const auto [bytes, sums] = with_parts(info);
   std::uint64_t needed = 0;
   const int shift = std::countr_zero(8 * part_bytes(info) / bits_of(info.packing));

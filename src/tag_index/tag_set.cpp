@@ -38,16 +38,16 @@ ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std:
   return column;
 }
 
-Holding tag_level_for(const ColumnInfo& column, const std::vector<std::string>& patterns) {
-  const Holding most = column.type != Type::kOpaque ? Holding::kValues
-                       : column.is_array            ? Holding::kLength
-                                                    : Holding::kNothing;
-  Holding level = Holding::kNothing;
+TagLevel tag_level_for(const ColumnInfo& column, const std::vector<std::string>& patterns) {
+  const TagLevel most = column.type != Type::kOpaque ? TagLevel::kValues
+                        : column.is_array            ? TagLevel::kLength
+                                                     : TagLevel::kNothing;
+  TagLevel level = TagLevel::kNothing;
   for (const std::string& pattern : patterns) {
     if (pattern == kDefaultTags) {
-      level = std::max(level, column.is_array ? Holding::kLength : most);
+      level = std::max(level, column.is_array ? TagLevel::kLength : most);
     } else if (pattern.starts_with('!')) {
-      if (column_matches(pattern.substr(1), column)) level = Holding::kNothing;
+      if (column_matches(pattern.substr(1), column)) level = TagLevel::kNothing;
     } else if (column_matches(pattern, column)) {
       level = most;
     }
@@ -107,13 +107,13 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
     if (tag == kDefaultTags)
       patterns.insert(patterns.end(), settings.profile.tags.begin(), settings.profile.tags.end());
   }
-  for (const ColumnInfo& column : schema_.columns) schema_.holdings.push_back(tag_level_for(column, patterns));
+  for (const ColumnInfo& column : schema_.columns) schema_.tag_levels.push_back(tag_level_for(column, patterns));
   const Catalog catalog(schema_.columns, settings.definitions);
   for (const Definition& definition : settings.definitions) {
     // The globs choose among a profile's definitions as among branches.
     const bool is_wanted =
         std::ranges::count(settings.profile.definitions, definition) == 0 ||
-        tag_level_for({.name = definition.name, .type = Type::kDouble}, patterns) == Holding::kValues;
+        tag_level_for({.name = definition.name, .type = Type::kDouble}, patterns) == TagLevel::kValues;
     if (is_wanted) add_tag(definition.name, catalog);
   }
   for (const std::string& name : settings.ids) {
@@ -131,8 +131,8 @@ std::optional<Expr> TagSet::add_tag(const std::string& name, const Catalog& cata
     return std::nullopt;  // The file lacks an input, so cuts evaluate the definition from those it has.
   }
   if (expr.op == Op::kColumn || expr.op == Op::kLengthOf) {
-    Holding& level = schema_.holdings[catalog.forms(expr.text)[0] - schema_.columns.data()];
-    level = std::max(level, expr.op == Op::kColumn ? Holding::kValues : Holding::kLength);
+    TagLevel& level = schema_.tag_levels[catalog.forms(expr.text)[0] - schema_.columns.data()];
+    level = std::max(level, expr.op == Op::kColumn ? TagLevel::kValues : TagLevel::kLength);
     return expr.op == Op::kColumn && !expr.is_array ? std::optional(expr) : std::nullopt;
   }
   bool uses_address = false;
@@ -148,8 +148,8 @@ std::optional<Expr> TagSet::add_tag(const std::string& name, const Catalog& cata
 double TagSet::bytes_per_entry(const ColumnSource& source) const {
   double bytes = 0;
   for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
-    if (schema_.holdings[i] == Holding::kValues) bytes += source.bytes_per_entry(i);
-    if (schema_.holdings[i] != Holding::kNothing && schema_.columns[i].is_array) bytes += sizeof(std::uint32_t);
+    if (schema_.tag_levels[i] == TagLevel::kValues) bytes += source.bytes_per_entry(i);
+    if (schema_.tag_levels[i] != TagLevel::kNothing && schema_.columns[i].is_array) bytes += sizeof(std::uint32_t);
   }
   return bytes + static_cast<double>(derived_.size() * (sizeof(double) + 1));
 }
@@ -171,9 +171,9 @@ std::vector<TagData> TagSet::read_columns(ColumnSource& source, EntryRange entri
   std::set<std::string> lengths;
   for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
     const ColumnInfo& column = schema_.columns[i];
-    if (schema_.holdings[i] == Holding::kNothing) continue;
+    if (schema_.tag_levels[i] == TagLevel::kNothing) continue;
     if (column.is_array && lengths.insert(length_tag(column)).second) add({length_tag(column)}, {i, true});
-    if (schema_.holdings[i] == Holding::kValues)
+    if (schema_.tag_levels[i] == TagLevel::kValues)
       add({column.name, column.is_array ? length_tag(column) : ""}, {i, false});
   }
   std::vector<ColumnData> columns = requests.empty() ? std::vector<ColumnData>() : source.read(requests, {entries});
@@ -216,7 +216,7 @@ std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, Stor
     for (const auto& [place, derived] : due) {
       Evaluator evaluator = batch.evaluator();
       Value value = evaluator.value_of(derived->expr);
-      if (evaluator.findings().overflow)
+      if (evaluator.issues().overflow)
         fail(ErrorCode::kUnsupported, "the definition of {} is too large for 64 bits", derived->name);
       Flags present(value.size());
       for (std::size_t i = 0; i < present.size(); ++i) present[i] = value.state(i) == kPresent ? 1 : 0;

@@ -8,12 +8,12 @@
 namespace skimdex {
 namespace {
 
-using TermKind = Term::Sort;
+using TermKind = Term::Kind;
 
 /// A longer list after `in` is searched, not scanned once for each item.
-constexpr std::size_t kMostListedRanges = 32;
+constexpr std::size_t kMaxListedRanges = 32;
 
-Term constant(bool passes) { return {.sort = passes ? TermKind::kAll : TermKind::kAny}; }
+Term constant(bool passes) { return {.kind = passes ? TermKind::kAll : TermKind::kAny}; }
 
 Term inverted_if(bool invert, Term term) {
   term.inverted ^= invert;
@@ -21,7 +21,7 @@ Term inverted_if(bool invert, Term term) {
 }
 
 Term joined(bool needs_all, std::vector<Term> parts) {
-  return needs_all ? all_of(std::move(parts)) : Term{.sort = TermKind::kAny, .parts = std::move(parts)};
+  return needs_all ? all_of(std::move(parts)) : Term{.kind = TermKind::kAny, .parts = std::move(parts)};
 }
 
 Term pair_of(bool needs_all, Term a, Term b) {
@@ -43,7 +43,7 @@ struct Test {
     switch (link) {
       case Op::kLess: return {.high = bound, .includes_high = false};
       case Op::kLessEqual: return {.high = bound};
-      case Op::kMore: return {.low = bound, .includes_low = false};
+      case Op::kGreater: return {.low = bound, .includes_low = false};
       case Op::kGreaterEqual: return {.low = bound};
       default: return {bound, bound};
     }
@@ -52,9 +52,9 @@ struct Test {
 
 Op mirrored(Op link) {
   switch (link) {
-    case Op::kLess: return Op::kMore;
+    case Op::kLess: return Op::kGreater;
     case Op::kLessEqual: return Op::kGreaterEqual;
-    case Op::kMore: return Op::kLess;
+    case Op::kGreater: return Op::kLess;
     case Op::kGreaterEqual: return Op::kLessEqual;
     default: return link;
   }
@@ -78,17 +78,17 @@ class Lowering {
     std::optional<Term> term = expr.is_array == on_elements_ ? special(expr, negated) : std::nullopt;
     if (term) return term;
     if (expr.is_array == on_elements_ && is_formula(expr, on_elements_)) {
-      return Term{.sort = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
+      return Term{.kind = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
     }
     if (on_elements_) return std::nullopt;
-    return Term{.sort = TermKind::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
+    return Term{.kind = TermKind::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
   }
 
   /// Returns the term that the number of true elements of `array` (false ones if `negated`) lies in `interval`.
   static std::optional<Term> count(const Expr& array, bool negated, Interval interval, Expr equivalent) {
     std::optional<Term> elements = Lowering(true).lower(array, negated);
     if (!elements) return std::nullopt;
-    Term term{.sort = TermKind::kCount, .interval = interval, .expr = std::move(equivalent)};
+    Term term{.kind = TermKind::kCount, .interval = interval, .expr = std::move(equivalent)};
     term.parts.push_back(std::move(*elements));
     return term;
   }
@@ -107,7 +107,7 @@ class Lowering {
         return each(expr.links.size(), !negated,
                     [&](std::size_t i) { return link(expr.args[i], expr.links[i], expr.args[i + 1], negated); });
       case Op::kIn:
-        if (expr.args.size() == 1 || expr.args.size() > kMostListedRanges + 1) return std::nullopt;
+        if (expr.args.size() == 1 || expr.args.size() > kMaxListedRanges + 1) return std::nullopt;
         return each(expr.args.size() - 1, negated,
                     [&](std::size_t i) { return test({expr.args[0], Op::kEqual, expr.args[i + 1]}, negated); });
       case Op::kAny:
@@ -158,8 +158,8 @@ class Lowering {
     const Expr& subject = wanted.subject;
     if (subject.op == Op::kTag) {
       if (subject.kind == Kind::kText)
-        return Term{.sort = TermKind::kRange, .tag = subject.text, .text = wanted.literal.text};
-      return Term{.sort = TermKind::kRange, .tag = subject.text, .interval = wanted.interval()};
+        return Term{.kind = TermKind::kRange, .tag = subject.text, .text = wanted.literal.text};
+      return Term{.kind = TermKind::kRange, .tag = subject.text, .interval = wanted.interval()};
     }
     if (subject.args.empty()) return std::nullopt;
     const Expr& operand = subject.args[0];
@@ -172,7 +172,7 @@ class Lowering {
 
   static Term absolute(const std::string& tag, const Interval& size) {
     const auto range = [&](Interval interval) {
-      return Term{.sort = TermKind::kRange, .tag = tag, .interval = interval};
+      return Term{.kind = TermKind::kRange, .tag = tag, .interval = interval};
     };
     if (size.satisfies_low(0)) return range({-size.high, size.high, size.includes_high, size.includes_high});
     return pair_of(false, range(size), range({-size.high, -size.low, size.includes_high, size.includes_low}));
@@ -187,7 +187,7 @@ Term all_of(std::vector<Term> parts) {
   Term all;
   std::map<std::string, std::size_t> ranges;
   const auto add = [&](Term& part) {
-    if (part.sort == TermKind::kRange && !part.inverted && !part.text) {
+    if (part.kind == TermKind::kRange && !part.inverted && !part.text) {
       if (const auto [earlier, is_new] = ranges.try_emplace(part.tag, all.parts.size()); !is_new) {
         Interval& interval = all.parts[earlier->second].interval;
         interval = interval.intersection(part.interval);
@@ -197,7 +197,7 @@ Term all_of(std::vector<Term> parts) {
     all.parts.push_back(std::move(part));
   };
   for (Term& part : parts) {
-    if (part.sort == TermKind::kAll && !part.inverted) {
+    if (part.kind == TermKind::kAll && !part.inverted) {
       std::ranges::for_each(part.parts, add);
     } else {
       add(part);
@@ -208,7 +208,7 @@ Term all_of(std::vector<Term> parts) {
 
 Term term_of(const Expr& cut) {
   // A term sees only the rows that others leave, so if this cut were split, an overflow would depend on their order.
-  if (cut.may_overflow) return {.sort = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
+  if (cut.may_overflow) return {.kind = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
   if (cut.is_array) {
     if (std::optional<Term> any = Lowering::count(cut, false, {.low = 1}, cut)) return std::move(*any);
   }

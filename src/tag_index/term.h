@@ -7,7 +7,7 @@ namespace skimdex {
 /// A test on tags, in one of the forms that the index evaluates quickly. A row either passes or fails: missing values
 /// are dealt with when an expression is turned into a term.
 struct Term {
-  enum class Sort : std::uint8_t {
+  enum class Kind : std::uint8_t {
     kAll,    ///< All of `parts` pass. With no parts, every row passes.
     kAny,    ///< One of `parts` passes. With no parts, no row passes.
     kRange,  ///< The tag lies in `interval`, or equals `text`.
@@ -15,7 +15,7 @@ struct Term {
     kOther,  ///< `expr` is true.
   };
 
-  Sort sort = Sort::kAll;
+  Kind kind = Kind::kAll;
   /// Whether the result is negated.
   bool inverted = false;
   std::string tag;

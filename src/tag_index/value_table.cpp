@@ -5,7 +5,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostKeys = 4096;
+constexpr std::size_t kMaxKeys = 4096;
 /// A table's entry must stand for this many rows on average, to stay a small part of the column.
 constexpr std::size_t kRowsForEachKey = 256;
 /// A key gets a list if it has at most one run in this many rows. kRowsForAllLists limits all lists together.
@@ -28,16 +28,16 @@ void for_each_run(std::span<const Key> keys, Wanted wanted, Visitor visitor) {
 }  // namespace
 
 ValueTableWriter::ValueTableWriter(std::uint32_t rows)
-    : rows_(rows), most_keys_(std::min(kMostKeys, rows / kRowsForEachKey)) {}
+    : rows_(rows), max_keys_(std::min(kMaxKeys, rows / kRowsForEachKey)) {}
 
 void ValueTableWriter::count_block(std::span<const Key> keys, const BlockInfo& info) {
-  if (tallies_.size() > most_keys_ || most_keys_ == 0) return;
+  if (tallies_.size() > max_keys_ || max_keys_ == 0) return;
   const auto add = [&](Key key, std::size_t count, std::size_t runs) {
     if (count == 0) return true;
     Tally& tally = tallies_[key];
     tally.count += count;
     tally.runs += runs;
-    return tallies_.size() <= most_keys_;
+    return tallies_.size() <= max_keys_;
   };
   const Key span = info.greatest - info.least;
   if (span <= 1) {
@@ -62,7 +62,7 @@ void ValueTableWriter::count_block(std::span<const Key> keys, const BlockInfo& i
 }
 
 bool ValueTableWriter::choose_lists() {
-  if (tallies_.size() > most_keys_) tallies_.clear();
+  if (tallies_.size() > max_keys_) tallies_.clear();
   // Blocks of two values are lists or bits already.
   if (rows_ < kBlockRows || tallies_.size() <= 2) return false;
   std::vector<std::pair<std::uint64_t, Key>> by_cost;

@@ -29,7 +29,7 @@ class ValueTableWriter {
   };
 
   std::uint32_t rows_;
-  std::size_t most_keys_;
+  std::size_t max_keys_;
   std::uint32_t listed_rows_ = 0;
   std::map<Key, Tally> tallies_;
   /// A filter that says whether any listed key has given low bits, so that most rows need no look-up.

@@ -138,10 +138,10 @@ struct ReadTask {
 struct ReadReply {
   EntryRanges entries;
   std::vector<ColumnData> columns;
-  Findings findings;
+  EvaluationIssues issues;
   std::uint64_t bytes_read = 0;
 
-  SKIMDEX_FIELDS(entries, columns, findings, bytes_read)
+  SKIMDEX_FIELDS(entries, columns, issues, bytes_read)
 };
 
 /// Work on the index, which only the part `dataset` can read.

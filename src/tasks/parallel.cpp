@@ -24,11 +24,11 @@ bool can_use_tbb() {
 #endif
 }
 
-void run_on_plain_threads(std::size_t first, std::size_t count, std::size_t most_threads, const RunOptions& run,
+void run_on_plain_threads(std::size_t first, std::size_t count, std::size_t max_threads, const RunOptions& run,
                           const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = first;
   const auto take_turns = [&] {
-    const WhileWaiting cancellable(run);
+    const ScopedWaitCallback cancellable(run);
     try {
       for (std::size_t index = next++; index < count; index = next++) work(index);
     } catch (...) {
@@ -36,7 +36,7 @@ void run_on_plain_threads(std::size_t first, std::size_t count, std::size_t most
       throw;
     }
   };
-  std::vector<std::future<void>> threads(std::min(count - first, most_threads));
+  std::vector<std::future<void>> threads(std::min(count - first, max_threads));
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
   for (std::future<void>& thread : threads) thread.get();
 }
@@ -52,8 +52,8 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + std::chrono::microseconds(30);
   const auto checked_work = [&](std::size_t index) {
-    const WhileWaiting cancellable(run);
-    keep_waiting();
+    const ScopedWaitCallback cancellable(run);
+    run_wait_callbacks();
     work(index);
   };
   std::size_t first = 0;
@@ -65,9 +65,9 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
   tbb::task_arena(static_cast<int>(thread_count(run))).execute(share);
 }
 
-void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
-  constexpr unsigned kMostRequestsAtOnce = 16;
-  run_on_plain_threads(0, count, std::min<std::size_t>(kMostRequestsAtOnce, most_open_files()), run, work);
+void parallel_for_each_remote(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
+  constexpr unsigned kMaxRequestsAtOnce = 16;
+  run_on_plain_threads(0, count, std::min<std::size_t>(kMaxRequestsAtOnce, max_open_files()), run, work);
 }
 
 }  // namespace skimdex

@@ -12,6 +12,6 @@ std::size_t thread_count(const RunOptions& run);
 void parallel_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
 
 /// Like parallel_for_each(), but for work that opens a remote file, and so mostly waits.
-void ask_servers_for_each(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
+void parallel_for_each_remote(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
 
 }  // namespace skimdex

@@ -2,7 +2,7 @@
 // Then one WriteTask for each output merges those entries with the cached ones.
 #pragma once
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "tasks/export_messages.h"
 
 namespace skimdex {

@@ -19,7 +19,7 @@ constexpr milliseconds kPollInterval{100};
 constexpr milliseconds kStartTimeout = std::chrono::minutes(5);
 
 /// Returns how long a worker may go without progress.
-milliseconds progress_timeout() { return std::chrono::seconds(setting("SKIMDEX_WORKER_TIMEOUT", 60, 1'000'000)); }
+milliseconds progress_timeout() { return std::chrono::seconds(env_number("SKIMDEX_WORKER_TIMEOUT", 60, 1'000'000)); }
 
 /// Drops the variables of other ROOT installations, but keeps LD_LIBRARY_PATH if an experiment's libraries need it.
 LaunchOptions launch_options_for(const std::vector<std::string>& libraries, Variables variables) {
@@ -39,11 +39,11 @@ bool has_hung_up(int socket) {
 
 }  // namespace
 
-WorkerReserve::~WorkerReserve() {
+IdleWorkers::~IdleWorkers() {
   for (const Worker& worker : idle_) worker.process.kill();
 }
 
-std::unique_lock<std::mutex> WorkerReserve::lock() {
+std::unique_lock<std::mutex> IdleWorkers::lock() {
   std::unique_lock held(mutex_);
   if (const pid_t self = ::getpid(); std::exchange(owner_, self) != self) {
     idle_.clear();
@@ -52,7 +52,7 @@ std::unique_lock<std::mutex> WorkerReserve::lock() {
   return held;
 }
 
-WorkerPool::WorkerPool(RunOptions run, WorkerReserve* idle_workers, std::function<void()> before_first_use)
+WorkerPool::WorkerPool(RunOptions run, IdleWorkers* idle_workers, std::function<void()> before_first_use)
     : run_(std::move(run)), idle_workers_(idle_workers), before_first_use_(std::move(before_first_use)) {
   if (run_.scheduler.empty()) return;
   if (idle_workers_ != nullptr) {
@@ -60,7 +60,7 @@ WorkerPool::WorkerPool(RunOptions run, WorkerReserve* idle_workers, std::functio
     cluster_ = std::move(idle_workers_->cluster_);
   }
   if (!cluster_ || cluster_->scheduler() != run_.scheduler || has_hung_up(cluster_->socket()))
-    cluster_ = std::make_unique<Farm>(run_);
+    cluster_ = std::make_unique<DaskCluster>(run_);
   receive_from_cluster();
 }
 
@@ -122,7 +122,7 @@ std::shared_ptr<Job> WorkerPool::take_waiting(bool for_cluster) {
   const auto has_room_on_grid = [&] {
     std::size_t open = std::ranges::count_if(workers_, [](const Worker& at) { return at.job && at.job->reads_grid; });
     if (cluster_) open += std::ranges::count_if(cluster_->jobs(), [](const auto& at) { return at.second->reads_grid; });
-    return open < most_open_files();
+    return open < max_open_files();
   };
   const auto next =
       std::ranges::find(waiting_, for_cluster, [&](const auto& job) { return cluster_ && job->is_portable; });
@@ -147,7 +147,7 @@ void WorkerPool::dispatch() {
   while (std::shared_ptr<Job> job = cluster_ ? take_waiting(true) : nullptr) {
     // The user may renew a token or a proxy while a run goes on.
     if (const auto now = steady_clock::now(); now >= next_environment_refresh_) {
-      cluster_->set_environment(Outfit::of(run_));
+      cluster_->set_environment(WorkerEnvironment::of(run_));
       next_environment_refresh_ = now + std::chrono::seconds(10);
     }
     cluster_->submit(std::move(job));

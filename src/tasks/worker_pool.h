@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "skimdex/run_options.h"
-#include "tasks/farm.h"
+#include "tasks/dask_cluster.h"
 
 namespace skimdex {
 
@@ -30,12 +30,12 @@ struct Worker {
 };
 
 /// Keeps the idle workers of finished pools, so that later pools need not start ROOT again. It is thread-safe.
-class WorkerReserve {
+class IdleWorkers {
  public:
-  WorkerReserve() = default;
-  WorkerReserve(const WorkerReserve&) = delete;
-  WorkerReserve& operator=(const WorkerReserve&) = delete;
-  ~WorkerReserve();
+  IdleWorkers() = default;
+  IdleWorkers(const IdleWorkers&) = delete;
+  IdleWorkers& operator=(const IdleWorkers&) = delete;
+  ~IdleWorkers();
 
   /// Raises the number of workers kept. By default, that is the size of one pool.
   void keep_up_to(std::size_t workers) { max_idle_ = workers; }
@@ -50,7 +50,7 @@ class WorkerReserve {
   pid_t owner_ = ::getpid();
   /// The most recently used worker comes first.
   std::list<Worker> idle_;
-  std::unique_ptr<Farm> cluster_;
+  std::unique_ptr<DaskCluster> cluster_;
   std::atomic<std::size_t> max_idle_ = 0;
 };
 
@@ -59,14 +59,13 @@ class WorkerReserve {
 class WorkerPool {
  public:
   /// `idle_workers` must outlive the pool. `before_first_use` runs before workers start, and may block or throw.
-  explicit WorkerPool(RunOptions run, WorkerReserve* idle_workers = nullptr,
-                      std::function<void()> before_first_use = {});
+  explicit WorkerPool(RunOptions run, IdleWorkers* idle_workers = nullptr, std::function<void()> before_first_use = {});
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
   [[nodiscard]] const RunOptions& run_options() const { return run_; }
-  [[nodiscard]] bool has_farm() const { return cluster_ != nullptr; }
+  [[nodiscard]] bool has_dask_cluster() const { return cluster_ != nullptr; }
   /// Sets extra environment variables for the workers. An empty value unsets one. Call this before adding any job.
   void add_variables(Variables variables) { added_variables_ = std::move(variables); }
   /// Returns how many tasks can run at once.
@@ -93,11 +92,11 @@ class WorkerPool {
   void handle_loss(std::list<Worker>::iterator worker, bool hung);
 
   RunOptions run_;
-  WorkerReserve* idle_workers_;
+  IdleWorkers* idle_workers_;
   std::function<void()> before_first_use_;
   Variables added_variables_;
   std::shared_ptr<const LaunchOptions> launch_;
-  std::unique_ptr<Farm> cluster_;
+  std::unique_ptr<DaskCluster> cluster_;
   std::chrono::steady_clock::time_point next_environment_refresh_;
   bool has_reported_waiting_ = false;
   std::list<Worker> workers_;

@@ -86,7 +86,7 @@ std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vect
   namespace fs = std::filesystem;
   const fs::path programs = fs::path(installed_file("bin/skimdex-worker")).parent_path();
   std::error_code ignored;
-  std::string python = variable("SKIMDEX_PYTHON");
+  std::string python = env_variable("SKIMDEX_PYTHON");
   if (python.empty())
     python = fs::exists(programs / "python3", ignored) ? (programs / "python3").native() : SKIMDEX_PYTHON;
   Variables variables = environment_variables();

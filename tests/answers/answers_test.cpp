@@ -27,7 +27,7 @@ Records parsed(std::string_view bytes, std::size_t piece_size) {
 TEST(Wire, RecordsComeWholeInAnyPiecesAndNoFlippedBitPasses) {
   const Records sent{"short", "", std::string(5000, 'a')};
   std::string bytes;
-  for (const std::string& payload : sent) bytes += seal(RecordKind::kData, payload);
+  for (const std::string& payload : sent) bytes += encode_wire_record(RecordKind::kData, payload);
   EXPECT_LT(bytes.size(), 200);
   for (const std::size_t piece_size : {1, 7, 1000}) EXPECT_EQ(parsed(bytes, piece_size), sent);
   for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
@@ -131,17 +131,18 @@ TEST_F(Calls, RowsGoOnFromAnyRow) {
 TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
   Cut cut("event > 3 && pt > 1");
   cut.shard = {1, 3};
-  const std::vector<Call> calls{PagesCall{0},
-                                SegmentCall{0, {5, 90}},
-                                VerifyCall{{0, 1}},
-                                CountCall{cut},
-                                CutFlowCall{{"event > 9"}, "event", cut},
-                                HistogramCall{"pt", {}, cut, 3, {0, 50}},
-                                RowsCall{RowsCall::Verb::kPick, {}, {"7", "9-20"}, {"pt"}, 2},
-                                MatchCall{cut, {}, true, 5},
-                                StubCall{{{{1, 1}, {"Events"}}}},
-                                BlockCall{1, {{0, 1}}},
-                                EventCall{{{{1, 0}, "Events", BranchNumbers{0, 1}, pack_ranges({{3, 9}, {20, 21}})}}}};
+  const std::vector<Call> calls{
+      PagesCall{0},
+      SegmentCall{0, {5, 90}},
+      VerifyCall{{0, 1}},
+      CountCall{cut},
+      CutFlowCall{{"event > 9"}, "event", cut},
+      HistogramCall{"pt", {}, cut, 3, {0, 50}},
+      RowsCall{RowsCall::Verb::kPick, {}, {"7", "9-20"}, {"pt"}, 2},
+      MatchCall{cut, {}, true, 5},
+      StubCall{{{{1, 1}, {"Events"}}}},
+      BlockCall{1, {{0, 1}}},
+      EventCall{{{{1, 0}, "Events", BranchNumbers{0, 1}, encode_ranges({{3, 9}, {20, 21}})}}}};
   std::mt19937 random(7);
   int answers = 0;
   int errors = 0;

@@ -48,29 +48,29 @@ class EventCache : public WithStore {
     const ScratchFolder scratch(folder.path());
     ScratchFile file(scratch.path() / "cells");
     Cache cache(run, ram);
-    if (pin) cache.favour(true);
+    if (pin) cache.prioritize(true);
     std::vector<Frame> frames;
     const EntryRanges missing = cache.find(source, entries, branches, [&](const std::string& chunk, EntryRanges held) {
       frames.push_back({file.add(chunk), std::move(held)});
     });
     if (!missing.empty()) {
-      CellColumn column;
+      RawColumn column;
       for (const std::uint64_t entry : members(missing)) {
         column.bytes.append(cell_of(source, entry));
         column.sizes.push_back(cell_of(source, entry).size());
-        ++column.cells;
+        ++column.entry_count;
       }
       column.drop_equal_sizes();
-      cache.offer(source, frames.emplace_back(Frame{file.add(pack_chunk({missing, {column}})), missing}), branches);
+      cache.offer(source, frames.emplace_back(Frame{file.add(compress_chunk({missing, {column}})), missing}), branches);
     }
     cache.flush();
 
     EntryRanges merged;
-    merge_frames(frames, [&](const CellChunk& chunk) {
+    merge_frames(frames, [&](const RawChunk& chunk) {
       std::size_t row = 0;
       Cursor cells(bytes_of(chunk.columns.at(0).bytes));
       for (const std::uint64_t entry : members(chunk.entries)) {
-        EXPECT_TRUE(cells.take(chunk.columns[0].size_of_cell(row++)) == cell_of(source, entry))
+        EXPECT_TRUE(cells.take(chunk.columns[0].size_of_entry(row++)) == cell_of(source, entry))
             << source << " " << entry;
         add_range(merged, {entry, entry + 1});
       }
@@ -110,7 +110,7 @@ TEST(EntrySets, AgreeWithSetsOfNumbers) {
       ASSERT_EQ(members(set_union(a, b)).contains(entry), in_a || in_b);
       ASSERT_EQ(heat.mean({{entry, entry + 1}}), 2 * in_a + in_b);
     }
-    ASSERT_EQ(unpack_ranges(pack_ranges(a)), a);
+    ASSERT_EQ(decode_ranges(encode_ranges(a)), a);
   }
 }
 
@@ -225,16 +225,16 @@ TEST_F(EventCache, AnEvictionUnderWayIsNotTakenForDamage) {
 
 TEST_F(EventCache, ALooserCutNarrowsATighterOne) {
   Cache cache(run, ram);
-  cache.remember("a", {{"x"}, pack_ranges({{0, 10}})});
-  cache.remember("a", {{"y"}, pack_ranges({{5, 20}})});
-  cache.remember("a", {{"x", "z"}, pack_ranges({{1, 2}})});
+  cache.store_selection("a", {{"x"}, encode_ranges({{0, 10}})});
+  cache.store_selection("a", {{"y"}, encode_ranges({{5, 20}})});
+  cache.store_selection("a", {{"x", "z"}, encode_ranges({{1, 2}})});
   cache.flush();
-  EXPECT_TRUE(cache.recall("a", {"x"})->is_exact);
-  const std::optional<Cache::Recalled> tighter = cache.recall("a", {"w", "x", "y"});
+  EXPECT_TRUE(cache.find_selection("a", {"x"})->is_exact);
+  const std::optional<Cache::SelectionMatch> tighter = cache.find_selection("a", {"w", "x", "y"});
   EXPECT_EQ(tighter->entries, (EntryRanges{{5, 10}}));
   EXPECT_FALSE(tighter->is_exact);
-  EXPECT_FALSE(cache.recall("a", {"z"}));
-  EXPECT_FALSE(cache.recall("b", {"x"}));
+  EXPECT_FALSE(cache.find_selection("a", {"z"}));
+  EXPECT_FALSE(cache.find_selection("b", {"x"}));
 }
 
 }  // namespace

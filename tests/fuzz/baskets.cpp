@@ -15,7 +15,7 @@ bool reads_first_basket(SourceFile& file, TBranch& branch) try {
   BasketReader reader(file);
   const Basket& basket = reader.basket_of(branch, 0);
   for (std::uint64_t entry = basket.first_entry; entry < basket.end_entry; ++entry) {
-    const std::string_view cell = basket.cells(entry, entry + 1);
+    const std::string_view cell = basket.raw_entries(entry, entry + 1);
     if (cell.begin() < basket.bytes.begin() || cell.end() > basket.bytes.end()) std::abort();
     std::ignore = basket.original_position(entry);
   }

@@ -15,7 +15,7 @@
 namespace skimdex::test {
 namespace {
 
-constexpr std::uint64_t kMostEntries = 8;
+constexpr std::uint64_t kMaxEntries = 8;
 
 struct Subject {
   explicit Subject(const FuzzedTree& tree)
@@ -24,7 +24,7 @@ struct Subject {
         schema(schema_of(file, file.tree(tree.path), baskets)),
         columns(open_tree_columns(file, tree.path)),
         catalog(classes) {
-    catalog.enter_source(pack_class_descriptions(file.file()), tree.path);
+    catalog.enter_source(encode_streamer_infos(file.file()), tree.path);
   }
 
   SourceFile& file;
@@ -44,9 +44,9 @@ std::deque<Subject>& subjects() {
 bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
   const ColumnInfo& info = subject.schema.columns[column];
   TBranch& branch = *subject.schema.branches.at(subject.schema.origins[column].branch).branch;
-  const std::uint64_t entry = choices.below(std::min(subject.columns->entries(), kMostEntries));
+  const std::uint64_t entry = choices.below(std::min(subject.columns->entries(), kMaxEntries));
   const Basket& stored = subject.baskets.basket_of(branch, entry);
-  std::string_view whole = stored.cells(entry, entry + 1);
+  std::string_view whole = stored.raw_entries(entry, entry + 1);
   whole.remove_suffix(choices.byte() % 4 == 3 ? choices.below(whole.size() + 1) : 0);
   // On the heap and with no room to spare, so that ASan sees a read past its end.
   std::vector<char> cell(whole.begin(), whole.end());
@@ -60,7 +60,7 @@ bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
   for (const std::uint32_t at : scan_pointers(changed.bytes, origin, subject.catalog).class_references) {
     if (at + sizeof at > cell.size()) std::abort();
   }
-  subject.file.stand_in_for_baskets(
+  subject.file.set_basket_override(
       [&](const TBranch& asked, std::uint64_t) { return &asked == &branch ? &changed : nullptr; });
   const ColumnRequest request{column, info.type == Type::kOpaque};
   const ColumnData data = subject.columns->read({&request, 1}, {{entry, entry + 1}}).at(0);
@@ -81,7 +81,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Subject& subject = subjects()[choices.below(subjects().size())];
   if (subject.schema.columns.empty()) return 0;
   std::ignore = decodes(subject, choices.below(subject.schema.columns.size()), choices);
-  subject.file.stand_in_for_baskets(nullptr);
+  subject.file.set_basket_override(nullptr);
   return 0;
 }
 

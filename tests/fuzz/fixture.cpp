@@ -78,7 +78,7 @@ void compact(const std::shared_ptr<MemoryStore>& original, const Snapshot& snaps
   const std::shared_ptr<MemoryStore> store = copy_of(*original);
   const Inventory inventory = read_inventory(&snapshot);
   for (const Merge& merge : plan_merges(*store, inventory)) {
-    const Merged merged = run_merge(*store, inventory, merge, [] {});
+    const MergeResult merged = run_merge(*store, inventory, merge, [] {});
     commit(store, "compact", [&](Inventory& latest) { merged.apply(latest); });
   }
 }

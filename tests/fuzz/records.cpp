@@ -6,7 +6,7 @@ namespace skimdex::test {
 namespace {
 
 /// Nothing if the whole input is refused.
-std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, TableForm form, std::size_t piece) {
+std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, TableFormat form, std::size_t piece) {
   std::vector<std::string> outcomes;
   try {
     outcomes = read_table(bytes, form, piece);
@@ -27,7 +27,7 @@ std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, Tabl
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  for (const TableForm form : {TableForm::kJson, TableForm::kCsv}) {
+  for (const TableFormat form : {TableFormat::kJson, TableFormat::kCsv}) {
     const auto whole = outcomes_of(bytes, form, size);
     const auto in_pieces = outcomes_of(bytes, form, 1 + size % 7);
     if (whole && whole != in_pieces) std::abort();

@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   read_records(batch, [](const RawRecord& record) { return event_from_json(record.bytes); });
-  RuleEngine(std::move(rules), RuleEngine::Clock::kOfEvents, "").process(batch, [](Firing&&) {});
+  RuleEngine(std::move(rules), RuleEngine::Clock::kEventTime, "").process(batch, [](Firing&&) {});
   return 0;
 }
 

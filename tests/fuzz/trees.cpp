@@ -14,13 +14,13 @@ namespace skimdex::test {
 namespace {
 
 /// Larger baskets would take all the time.
-constexpr int kMostBasketBytes = 64 << 10;
+constexpr int kMaxBasketBytes = 64 << 10;
 
 std::vector<TBranch*> branches_with_baskets(TTree& tree) {
   std::vector<TBranch*> branches = all_branches(tree);
   std::erase_if(branches, [](TBranch* branch) {
     return branch->GetWriteBasket() == 0 || branch->GetBasketSeek(0) == 0 || branch->GetEntries() == 0 ||
-           branch->GetTotBytes() / branch->GetWriteBasket() > kMostBasketBytes;
+           branch->GetTotBytes() / branch->GetWriteBasket() > kMaxBasketBytes;
   });
   return branches;
 }

@@ -7,7 +7,7 @@
 namespace skimdex::test {
 
 /// Reads `bytes` as a table that comes in pieces of this size. Each record gives "LINE:JSON", or "LINE!" for a fault.
-inline std::vector<std::string> read_table(std::string_view bytes, TableForm form, std::size_t piece,
+inline std::vector<std::string> read_table(std::string_view bytes, TableFormat form, std::size_t piece,
                                            const TableOptions& options = {}) {
   const ByteSource source = [&]() -> std::optional<std::string_view> {
     if (bytes.empty()) return std::nullopt;

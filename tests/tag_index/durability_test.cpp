@@ -108,8 +108,8 @@ TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
   };
   // Another command has removed `gone`, and the other two files have changed places.
   Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
-  const Update update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
-                      .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
+  const IndexUpdate update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
+                           .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
   std::ignore = update.apply(latest);
   std::string left;
   for (const FileRecord& each : latest.files) left += each.source.address + each.source.identity;

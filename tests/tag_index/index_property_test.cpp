@@ -19,8 +19,8 @@ std::vector<Position> matches_with_files(const Snapshot& snapshot, const std::st
   const Expr cut = compile_cut(text, snapshot.catalog());
   std::vector<Position> found;
   for (const Extent& extent : snapshot.manifest().extents) {
-    const Plan plan = plan_cut(cut, snapshot, extent.schema);
-    const Stretch stretch{&extent, extent.first_row, extent.first_row + extent.rows};
+    const ScanPlan plan = plan_cut(cut, snapshot, extent.schema);
+    const RowRange stretch{&extent, extent.first_row, extent.first_row + extent.rows};
     Scanner scanner(snapshot, plan, stretch);
     FileCursor cursor(snapshot, extent);
     std::map<std::uint64_t, EntryRanges> left;

@@ -14,10 +14,10 @@ namespace skimdex {
 namespace {
 
 LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums, const RunOptions& run) {
-  LogErrors troubles;
+  LogErrors errors;
   std::uint64_t done = 0;
   const auto note_end = [&](LogErrors own) {
-    troubles.merge(own);
+    errors.merge(own);
     report_progress(run, "counting", ++done, found.batches.size());
   };
   if (!run.scheduler.empty()) {
@@ -28,11 +28,11 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
       queue.submit(ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject, [&](Reply&& reply) {
         auto answer = decode<LogAnswer>(std::get<ToolkitReply>(reply).answer);
         sums.add(std::move(answer.counts));
-        note_end(std::move(answer.troubles));
+        note_end(std::move(answer.errors));
       });
     }
     queue.finish();
-    return troubles;
+    return errors;
   }
   std::mutex mutex;
   const auto add = [&](KeyedCounts&& counts) {
@@ -40,13 +40,13 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
     sums.add(std::move(counts));
   };
   parallel_for_each(found.batches.size(), run, [&](std::size_t number) {
-    const WhileWaiting cancellable(run);
+    const ScopedWaitCallback cancellable(run);
     LogErrors own =
         do_log_work({query, std::move(found.batches[number])}, found.packs, add, [&] { throw_if_cancelled(run); });
     const std::scoped_lock lock(mutex);
     note_end(std::move(own));
   });
-  return troubles;
+  return errors;
 }
 
 /// Turns sums into output rows. The sums must arrive in key order.

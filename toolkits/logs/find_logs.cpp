@@ -6,7 +6,7 @@
 #include "base/report.h"
 #include "base/scratch_file.h"
 #include "logs/line_feeder.h"
-#include "pack/places.h"
+#include "pack/pack_paths.h"
 #include "sources/inputs.h"
 
 namespace skimdex {
@@ -28,9 +28,9 @@ struct LogFinder {
 
   void add_input(const std::string& input) {
     if (input == "-") return add_file(input, std::nullopt);
-    if (const std::optional<PackedAddress> place = place_in_pack(input)) return add_pack(*place);
+    if (const std::optional<PackedAddress> place = split_pack_path(input)) return add_pack(*place);
     if (is_remote(input)) return add_pack({input, ""});
-    for (const std::string& path : paths_named(input)) add_path(path);
+    for (const std::string& path : expand_glob(input)) add_path(path);
   }
 
   void add_path(const std::string& path) {

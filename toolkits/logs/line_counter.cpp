@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "logs/stray_bytes.h"
+#include "logs/matchable_line.h"
 
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostCounterBytes = 8 << 20;
+constexpr std::size_t kMaxCounterBytes = 8 << 20;
 
 RE2::Options regex_options(bool ignores_case) {
   RE2::Options options(RE2::Quiet);
@@ -139,7 +139,7 @@ void LineCounter::count_group(const std::string& group, std::string_view lines) 
 }
 
 void LineCounter::count(std::uint64_t file, std::string_view lines) {
-  if (held_bytes_ > kMostCounterBytes) flush();
+  if (held_bytes_ > kMaxCounterBytes) flush();
   const std::string start = query_.by_file ? fmt::format("{:012}\n", file) : "";
   if (!capture_) return count_group(start, lines);
   absl::flat_hash_map<std::string, std::string> groups;

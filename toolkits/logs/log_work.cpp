@@ -54,7 +54,7 @@ LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<
     sink(std::move(counts));
     is_in_sink = false;
   });
-  LogErrors troubles;
+  LogErrors errors;
   for (const LogRange& range : work.ranges) {
     const auto count_lines = [&](std::string_view lines) {
       on_block();
@@ -72,12 +72,12 @@ LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<
       }
       feeder.finish();
     } catch (const Error& error) {
-      if (is_in_sink || ends_run(error) || error.code() == ErrorCode::kUnreachable) throw;
-      troubles[range.file] = error.what();
+      if (is_in_sink || is_fatal_to_run(error) || error.code() == ErrorCode::kUnreachable) throw;
+      errors[range.file] = error.what();
     }
   }
   counter.flush();
-  return troubles;
+  return errors;
 }
 
 }  // namespace skimdex

@@ -31,8 +31,8 @@ using LogErrors = std::map<std::uint64_t, std::string>;
 
 struct LogAnswer {
   KeyedCounts counts;
-  LogErrors troubles;
-  SKIMDEX_FIELDS(counts, troubles)
+  LogErrors errors;
+  SKIMDEX_FIELDS(counts, errors)
 };
 
 /// Maps addresses to open packs.

@@ -6,7 +6,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostSumBytes = 64 << 20;
+constexpr std::size_t kMaxSumBytes = 64 << 20;
 constexpr std::size_t kKeysInRecord = 1000;
 
 struct SumRun {
@@ -31,7 +31,7 @@ void SortedSums::add(KeyedCounts&& counts) {
     const auto [found, is_new] = held_.try_emplace(std::move(each.key));
     found->second += each.count;
     if (is_new) held_bytes_ += found->first.size() + 2 * sizeof(*found);
-    if (held_bytes_ > kMostSumBytes) spill();
+    if (held_bytes_ > kMaxSumBytes) spill();
   }
 }
 

@@ -11,7 +11,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kSpooledRecordBytes = 64 << 10;
-constexpr std::size_t kMostCsvColumns = 10'000;
+constexpr std::size_t kMaxCsvColumns = 10'000;
 
 void append_cells(std::span<const FieldValue* const> values, std::string& out) {
   std::deque<std::string> json;
@@ -53,8 +53,8 @@ void append_csv_row(const Event& event, const std::vector<std::string>& columns,
 void CsvSpool::add(const Event& event) {
   const std::vector<Field> fields = flattened(event.fields);
   const auto is_unknown = [&](const Field& field) { return !has_values_.contains(field.name); };
-  if (columns_.size() + std::ranges::count_if(fields, is_unknown) > kMostCsvColumns)
-    fail(ErrorCode::kDamaged, "the table would have more than {} columns", kMostCsvColumns);
+  if (columns_.size() + std::ranges::count_if(fields, is_unknown) > kMaxCsvColumns)
+    fail(ErrorCode::kDamaged, "the table would have more than {} columns", kMaxCsvColumns);
   for (const Field& field : fields) {
     const auto [known, is_new] = has_values_.try_emplace(field.name);
     if (is_new) columns_.push_back(field.name);
@@ -78,7 +78,7 @@ void CsvSpool::finish(const RowPrinter::Sink& sink) {
   sink(csv_header_of(columns_));
   std::vector<Field> fields;
   for (RecordReader rows(file_.path(), file_.records()); const std::optional<std::string> record = rows.next();) {
-    keep_waiting();
+    run_wait_callbacks();
     std::string text;
     for (Cursor in(*record); !in.at_end(); fields.clear()) {
       serial::get(in, fields);

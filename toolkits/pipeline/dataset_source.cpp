@@ -4,13 +4,13 @@
 
 #include <thread>
 
+#include "base/option_lists.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "base/typed_lists.h"
 #include "execute/open_dataset.h"
 #include "expr/binder.h"
 #include "pipeline/batch_source.h"
-#include "pipeline/inbox.h"
+#include "pipeline/bounded_queue.h"
 #include "query/row_maker.h"
 
 namespace skimdex {
@@ -118,7 +118,7 @@ class BatchBuilder {
     for (BatchColumn& column : batch_.columns) {
       if (column.info.type == Type::kOpaque) column.value = objects_counted_by(column.value);
     }
-    batch_.open_rows(batch_.entries.size());
+    batch_.reset_rows(batch_.entries.size());
     on_batch_(std::exchange(batch_, {}), sizeof(double) * std::exchange(elements_, 0));
   }
 
@@ -188,7 +188,7 @@ class DatasetSource final : public BatchSource {
 
   ~DatasetSource() override {
     is_closing_ = true;
-    inbox_.close();
+    queue_.close();
     if (thread_.joinable()) thread_.join();
   }
 
@@ -199,7 +199,7 @@ class DatasetSource final : public BatchSource {
   bool next(EventBatch& batch, bool is_stopping) override {
     if (!thread_.joinable()) thread_ = std::thread([this] { produce(); });
     std::vector<EventBatch> taken;
-    if (is_stopping || !inbox_.take(1, taken)) return false;
+    if (is_stopping || !queue_.take(1, taken)) return false;
     if (!taken.empty()) batch = std::move(taken[0]);
     return true;
   }
@@ -214,7 +214,7 @@ class DatasetSource final : public BatchSource {
  private:
   void produce() try {
     BatchBuilder builder(selected_.fields, [&](EventBatch&& batch, std::size_t bytes) {
-      if (!inbox_.add(std::move(batch), bytes)) fail(ErrorCode::kCancelled, "interrupted");
+      if (!queue_.add(std::move(batch), bytes)) fail(ErrorCode::kCancelled, "interrupted");
     });
     const RowVisitor visitor = [&](const Rows& rows) { builder.add(Rows::Data::of(rows)); };
     if (ids_.empty()) {
@@ -223,9 +223,9 @@ class DatasetSource final : public BatchSource {
       not_found_ = origin_.dataset.pick(ids_, selected_.texts, visitor, run_).not_found;
     }
     builder.flush();
-    inbox_.close();
+    queue_.close();
   } catch (const std::exception&) {
-    inbox_.close(std::current_exception());
+    queue_.close(std::current_exception());
   }
 
   DatasetOrigin origin_;
@@ -234,7 +234,7 @@ class DatasetSource final : public BatchSource {
   RunOptions run_;
   std::vector<std::string> not_found_;
   std::atomic<bool> is_closing_ = false;
-  Inbox<EventBatch> inbox_{kBatchesAhead, false};
+  BoundedQueue<EventBatch> queue_{kBatchesAhead, false};
   std::thread thread_;
 };
 

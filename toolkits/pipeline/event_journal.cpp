@@ -137,12 +137,12 @@ bool EventJournal::add(std::vector<RawRecord> records) try {
 }
 
 bool EventJournal::take(EventBatch& batch) {
-  constexpr std::size_t kMostBatchBytes = 4 << 20;
+  constexpr std::size_t kMaxBatchBytes = 4 << 20;
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, kSourceTimeout, [&] { return is_closed_ || waiting_ > 0; });
   if (waiting_ == 0 && failure_) std::rethrow_exception(failure_);
   Statement rows = database_.query("SELECT last, records FROM arrivals WHERE last > ? ORDER BY last", taken_);
-  for (std::size_t bytes = 0; batch.records.size() < kRecordsInLiveBatch && bytes < kMostBatchBytes && rows.next();) {
+  for (std::size_t bytes = 0; batch.records.size() < kRecordsInLiveBatch && bytes < kMaxBatchBytes && rows.next();) {
     bytes += rows.bytes(1).size();
     auto row = decode<JournalRow>(rows.bytes(1));
     taken_ = rows.integer(0);

@@ -4,7 +4,7 @@ namespace skimdex {
 
 void FieldSetter::set(EventBatch& batch, const Positions& rows) const {
   const std::size_t first_fault = batch.faults.size();
-  batch.is_of_columns() ? add_column(batch, rows) : set_fields(batch, rows);
+  batch.is_columnar() ? add_column(batch, rows) : set_fields(batch, rows);
   batch.drop_faulty(first_fault);
 }
 

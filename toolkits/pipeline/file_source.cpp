@@ -14,14 +14,14 @@ constexpr std::size_t kBatchBytes = 64 << 10;
 
 struct FileSettings {
   std::vector<std::string> patterns;
-  std::optional<TableForm> form;
+  std::optional<TableFormat> form;
   RecordSettings records;
 };
 
 std::vector<std::string> files_named(const std::vector<std::string>& patterns) {
   std::vector<std::string> files;
   for (const std::string& pattern : patterns) {
-    std::vector<std::string> found = paths_named(pattern);
+    std::vector<std::string> found = expand_glob(pattern);
     std::erase_if(found,
                   [&](const std::string& path) { return path != pattern && path.ends_with(kStreamIndexSuffix); });
     if (found.empty()) fail(ErrorCode::kBadRequest, "{} matches only the indexes of streams", pattern);
@@ -41,7 +41,7 @@ class FileSource final : public RecordSource {
       : RecordSource(settings.records, request,
                      std::ranges::all_of(files, &TableFile::is_pipe) ? ReadAgain()
                                                                      : std::bind_front(&FileSource::read_again, this)),
-        is_of_streams_(settings.form == TableForm::kStream),
+        is_of_streams_(settings.form == TableFormat::kStream),
         files_(std::move(files)),
         run_(request.run) {}
 
@@ -118,7 +118,7 @@ SourcePlan plan_file_source(const std::string& kind, StepReader& settings) {
   FileSettings files;
   for (const std::string& pattern : settings.all(kind)) files.patterns.push_back(settings.resolved(pattern));
   if (kind != "table")
-    files.form = kind == "csv" ? TableForm::kCsv : kind == "jsonl" ? TableForm::kJson : TableForm::kStream;
+    files.form = kind == "csv" ? TableFormat::kCsv : kind == "jsonl" ? TableFormat::kJson : TableFormat::kStream;
   files.records = kind == "stream" ? RecordSettings{settings.list("id")} : RecordSettings::of(settings, true);
   return {[files](const SourceRequest& request) {
     std::vector<TableFile> opened;

@@ -1,6 +1,6 @@
 #include "aggregate/bin_counts.h"
+#include "base/option_lists.h"
 #include "base/text.h"
-#include "base/typed_lists.h"
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
 #include "skim/skim_history.h"

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kDefaultQueueRecords = 10'000;
 constexpr std::uint64_t kDefaultJournalBytes = 4'000'000'000;
-constexpr std::size_t kMostSenders = 256;
+constexpr std::size_t kMaxSenders = 256;
 /// How long a stopping source keeps reading data that has already been sent.
 constexpr std::chrono::seconds kDrainTimeout{1};
 
@@ -74,13 +74,10 @@ class LiveSource : public RecordSource {
 class TcpSource final : public LiveSource {
  public:
   TcpSource(const LiveSettings& settings, const SourceRequest& request)
-      : LiveSource(settings, request),
-        run_(request.run),
-        endpoint_(settings.endpoint),
-        most_senders_(settings.senders) {
+      : LiveSource(settings, request), run_(request.run), endpoint_(settings.endpoint), max_senders_(settings.senders) {
     if (settings.connects) {
       add_sender(connect_to(endpoint_));
-      most_senders_ = 1;
+      max_senders_ = 1;
     } else {
       listener_ = listen_at(endpoint_, settings.is_public);
       notify(request.run, "listening at tcp://{}", endpoint_.host_and_port());
@@ -140,10 +137,10 @@ class TcpSource final : public LiveSource {
 
   void receive() {
     auto end = std::chrono::steady_clock::time_point::max();
-    while ((senders_so_far_ != most_senders_ || !senders_.empty()) && std::chrono::steady_clock::now() < end) {
+    while ((senders_so_far_ != max_senders_ || !senders_.empty()) && std::chrono::steady_clock::now() < end) {
       const bool is_stopping = is_stopping_;
       if (is_stopping) end = std::min(end, std::chrono::steady_clock::now() + kDrainTimeout);
-      const bool takes_more = senders_so_far_ != most_senders_ && senders_.size() < kMostSenders;
+      const bool takes_more = senders_so_far_ != max_senders_ && senders_.size() < kMaxSenders;
       std::vector<pollfd> sockets{{takes_more ? listener_.number() : -1, POLLIN}};
       for (const Sender& sender : senders_) sockets.push_back({sender.socket.number(), POLLIN});
       if (::poll(sockets.data(), sockets.size(), is_stopping ? 0 : kSourceTimeout.count()) == 0 && is_stopping) break;
@@ -158,7 +155,7 @@ class TcpSource final : public LiveSource {
 
   const RunOptions& run_;
   Endpoint endpoint_;
-  std::optional<std::uint64_t> most_senders_;
+  std::optional<std::uint64_t> max_senders_;
   Descriptor listener_;
   std::list<Sender> senders_;
   std::uint64_t senders_so_far_ = 0;

@@ -7,28 +7,28 @@ namespace skimdex {
 /// Holds the latest records in memory, and drops the oldest when it is full.
 class LossyQueue final : public RecordQueue {
  public:
-  explicit LossyQueue(std::size_t most_records) : inbox_(most_records, true) {}
+  explicit LossyQueue(std::size_t max_records) : queue_(max_records, true) {}
 
   bool add(std::vector<RawRecord> records) override {
     return std::ranges::all_of(records, [&, now = wall_time()](RawRecord& record) {
       const std::size_t bytes = record.bytes.size();
       record.arrival = now;
-      return inbox_.add(std::move(record), bytes);
+      return queue_.add(std::move(record), bytes);
     });
   }
 
   bool take(EventBatch& batch) override {
     const Nanoseconds start = wall_time();
-    const bool has_more = inbox_.take(kRecordsInLiveBatch, batch.records);
+    const bool has_more = queue_.take(kRecordsInLiveBatch, batch.records);
     batch.complete_until = batch.records.empty() ? start : batch.records.back().arrival;
     return has_more;
   }
 
-  void close(const std::exception_ptr& failure) override { inbox_.close(failure); }
-  [[nodiscard]] std::uint64_t dropped() const { return inbox_.dropped(); }
+  void close(const std::exception_ptr& failure) override { queue_.close(failure); }
+  [[nodiscard]] std::uint64_t dropped() const { return queue_.dropped(); }
 
  private:
-  Inbox<RawRecord> inbox_;
+  BoundedQueue<RawRecord> queue_;
 };
 
 }  // namespace skimdex

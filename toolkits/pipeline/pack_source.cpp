@@ -29,9 +29,9 @@ class PackSource final : public RecordSource {
     std::vector<std::string> others;
     for (ChosenFile& chosen : pack_->choose(settings.patterns, faults, run_)) {
       std::string& name = chosen.file.name;
-      if (!table_form_by_name(name) && std::ranges::count(settings.patterns, name) > 0)
+      if (!table_format_by_name(name) && std::ranges::count(settings.patterns, name) > 0)
         fail(ErrorCode::kBadRequest, "{} does not end in {}", name, kEndings);
-      (table_form_by_name(name) ? names_ : others).push_back(std::move(name));
+      (table_format_by_name(name) ? names_ : others).push_back(std::move(name));
     }
     for (const PackFault& fault : faults) skip(fault.name, fault.cause);
     if (names_.empty()) fail(ErrorCode::kBadRequest, "no such file of {} ends in {}", settings.store, kEndings);
@@ -86,7 +86,7 @@ class PackSource final : public RecordSource {
       if (end == next) return std::nullopt;
       return piece = file->read({std::exchange(next, end), end});
     };
-    return {name, bytes, table_form_by_name(name), table_options()};
+    return {name, bytes, table_format_by_name(name), table_options()};
   }
 
   void read_again(const TableDecoder::RecordVisitor& visitor) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/inbox.h"
+#include "pipeline/bounded_queue.h"
 #include "records/batch.h"
 
 namespace skimdex {

@@ -58,7 +58,7 @@ void read_ignoring_errors(const std::function<TableReader()>& open, const TableD
   std::optional<TableReader> reader;
   std::vector<RawRecord> records;
   for (bool has_more = true; has_more; records.clear()) {
-    keep_waiting();
+    run_wait_callbacks();
     try {
       if (!reader) reader.emplace(open());
       has_more = reader->next(records);

@@ -16,7 +16,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostUnwrittenBytes = 256 << 10;
+constexpr std::size_t kMaxUnwrittenBytes = 256 << 10;
 
 struct WriterSettings {
   std::string target;
@@ -32,7 +32,7 @@ struct WriterSettings {
 
 std::uint64_t end_of_whole_lines(const std::string& path, std::uint64_t size) {
   while (size > 0) {
-    const std::uint64_t start = size - std::min<std::uint64_t>(size, kMostUnwrittenBytes);
+    const std::uint64_t start = size - std::min<std::uint64_t>(size, kMaxUnwrittenBytes);
     const std::size_t last = read_part(path, start, size - start).rfind('\n');
     if (last != std::string::npos) return start + last + 1;
     size = start;
@@ -89,7 +89,7 @@ class RecordWriter final : public Stage {
       Event& event = batch.events[row];
       if (settings_.is_stream() && !settings_.id_names.empty()) event.id = settings_.id_names;
       settings_.fields.empty() ? add(event) : add(with_fields(event, fields_and_ids(event)));
-      if (unwritten_.size() >= kMostUnwrittenBytes) flush();
+      if (unwritten_.size() >= kMaxUnwrittenBytes) flush();
     });
     return true;
   }
@@ -192,7 +192,7 @@ class RecordWriter final : public Stage {
 };
 
 std::string format_for(const std::string& target) {
-  const std::optional<FileFormat> named = format_by_ending(target);
+  const std::optional<FileFormat> named = format_by_extension(target);
   if (target.starts_with("tcp://") || named == FileFormat::kStream) return "stream";
   if (target == "-" || named == FileFormat::kJsonLines) return "jsonl";
   if (named == FileFormat::kCsv) return "csv";
@@ -217,7 +217,7 @@ StagePlan plan_writer(StepReader& settings) {
   writer.format = format == "stream" ? FileFormat::kStream
                   : format == "csv"  ? FileFormat::kCsv
                                      : FileFormat::kJsonLines;
-  if (is_file) require_fitting_ending(typed, writer.format);
+  if (is_file) require_matching_extension(typed, writer.format);
   writer.appends = is_file && settings.flag("append");
   writer.fields = settings.list("fields");
   if (writer.is_stream()) writer.id_names = settings.list("id");

@@ -94,10 +94,10 @@ class RootWriter final : public Stage {
     const auto own = std::span(batch.columns).first(batch.source_columns);
     Event defined;
     for (const BatchColumn& column : std::span(batch.columns).subspan(own.size())) {
-      if (batch.is_of_columns()) defined.set(column.info.name, field_at(column.value, row).value_or(FieldValue()));
+      if (batch.is_columnar()) defined.set(column.info.name, field_at(column.value, row).value_or(FieldValue()));
     }
     std::vector<Field> additions;
-    for (const Field& field : batch.is_of_columns() ? defined.fields : batch.events[row].fields) {
+    for (const Field& field : batch.is_columnar() ? defined.fields : batch.events[row].fields) {
       const auto column =
           std::ranges::find(own, field.name, [](const BatchColumn& each) -> auto& { return each.info.name; });
       const std::optional<FieldValue> old = column == own.end() ? std::nullopt : field_at(column->value, row);
@@ -106,7 +106,7 @@ class RootWriter final : public Stage {
       additions.push_back(field);
     }
     has_lost_payloads_ |=
-        !batch.is_of_columns() && (!batch.events[row].raw.empty() || !batch.events[row].payloads.empty());
+        !batch.is_columnar() && (!batch.events[row].raw.empty() || !batch.events[row].payloads.empty());
     return additions;
   }
 
@@ -129,7 +129,7 @@ class RootWriter final : public Stage {
 }  // namespace
 
 StagePlan plan_root_writer(const std::string& path, StepReader& settings) {
-  require_fitting_ending(path, FileFormat::kRoot);
+  require_matching_extension(path, FileFormat::kRoot);
   RootSettings root;
   root.path = path;
   root.branches = settings.list("branches");

@@ -4,13 +4,13 @@
 #include "base/text.h"
 #include "output/row_printer.h"
 #include "pipeline/state_folder.h"
-#include "rules/lasting_rules.h"
+#include "rules/persistent_rules.h"
 #include "rules/replay.h"
 
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostHeldFirings = 1000;
+constexpr std::size_t kMaxHeldFirings = 1000;
 
 /// Applies rules to events. Events of files are replayed in time order once all are read; other events are handled as
 /// they arrive. A live run with a state folder stores the state of the rules there.
@@ -25,7 +25,7 @@ class RulesStage final : public Stage {
     for (const Rule& rule : rules_) {
       if (rule.condition) std::ranges::copy(needs_of(*rule.condition), std::back_inserter(all));
       if (!rule.per.empty()) all.push_back({.name = rule.per, .use = {.is_key = true}});
-      for (const std::string& name : rule.shown_fields()) all.push_back({name, false, false});
+      for (const std::string& name : rule.placeholder_fields()) all.push_back({name, false, false});
     }
     return all;
   }
@@ -42,13 +42,13 @@ class RulesStage final : public Stage {
     context_ = &context;
     const auto on_notice = [&run = context.run](const std::string& notice) { notify(run, "{}", notice); };
     if (context.state != nullptr && !settings_.is_dry) {
-      engine_ = &lasting_.emplace(context.claim_state_file("rules.db"), rules_, context.journal, on_notice).engine();
+      engine_ = &persistent_.emplace(context.claim_state_file("rules.db"), rules_, context.journal, on_notice).engine();
       return;
     }
-    engine_ = &memory_engine_.emplace(rules_,
-                                      context.is_live ? RuleEngine::Clock::kOfWall : RuleEngine::Clock::kOfEvents, "");
-    courier_.emplace(ActionPolicy(), Courier::Callbacks{nullptr, on_notice});
-    if (!context.is_live) courier_->lose_patience();
+    engine_ = &memory_engine_.emplace(
+        rules_, context.is_live ? RuleEngine::Clock::kWallTime : RuleEngine::Clock::kEventTime, "");
+    delivery_queue_.emplace(ActionPolicy(), DeliveryQueue::Callbacks{nullptr, on_notice});
+    if (!context.is_live) delivery_queue_->limit_retries();
     if (!context.is_live && !context.reads_pipe) replay_.emplace(*engine_);
   }
 
@@ -58,7 +58,7 @@ class RulesStage final : public Stage {
       return true;
     }
     const Positions all = batch.live;
-    if (lasting_ && !batch.records.empty()) skip_repeats(batch);
+    if (persistent_ && !batch.records.empty()) skip_repeats(batch);
     engine_->process(batch, on_firing_);
     batch.live = all;
     return true;
@@ -69,28 +69,28 @@ class RulesStage final : public Stage {
     if (context_->is_live || (context_->reads_pipe && has_untimed_events(batch)))
       engine_->advance(batch.complete_until != 0 ? batch.complete_until : wall_time(), on_firing_);
     report_firings();
-    if (!lasting_) return;
-    lasting_->commit(firings_, position_);
+    if (!persistent_) return;
+    persistent_->commit(firings_, position_);
     firings_.clear();
   }
 
   void sync() override {
-    if (lasting_) lasting_->sync();
+    if (persistent_) persistent_->sync();
   }
 
   void finish(PipelineReport& report) override {
-    if (lasting_) {
-      report.undelivered += lasting_->finish();
-      if (const std::uint64_t left = lasting_->waiting(); left > 0)
+    if (persistent_) {
+      report.undelivered += persistent_->finish();
+      if (const std::uint64_t left = persistent_->waiting(); left > 0)
         notify(context_->run, "the next run tries {} again, from {}", counted(left, "action"),
                context_->state->path().native());
       return;
     }
     if (replay_) replay_->finish(on_firing_, context_->report_fault);
     report_firings();
-    courier_->lose_patience();
-    courier_->wait_until("", [](const Courier::Backlog& backlog) { return backlog.items == 0; });
-    report.undelivered += courier_->given_up() + dropped_;
+    delivery_queue_->limit_retries();
+    delivery_queue_->wait_until("", [](const DeliveryQueue::Backlog& backlog) { return backlog.items == 0; });
+    report.undelivered += delivery_queue_->given_up() + dropped_;
   }
 
  private:
@@ -103,30 +103,30 @@ class RulesStage final : public Stage {
     const auto is_repeat = [&](std::uint32_t row) {
       const RawRecord& record = batch.records[row];
       position_ = std::max(position_, record.sequence);
-      return record.is_repeat || (record.sequence != 0 && record.sequence <= lasting_->position());
+      return record.is_repeat || (record.sequence != 0 && record.sequence <= persistent_->position());
     };
     batch.live.resize(std::remove_if(batch.live.begin(), batch.live.end(), is_repeat) - batch.live.begin());
   }
 
   void send(Delivery delivery) {
     if (!context_->is_live) {
-      courier_->wait_until("", [](const Courier::Backlog& backlog) { return !backlog.is_full(); });
-    } else if (courier_->backlog("").is_full()) {
+      delivery_queue_->wait_until("", [](const DeliveryQueue::Backlog& backlog) { return !backlog.is_full(); });
+    } else if (delivery_queue_->backlog("").is_full()) {
       // A lossy run must keep up even if a webhook is slow or down.
       if (dropped_++ == 0) notify(context_->run, "warning: too many actions are waiting, so new ones are dropped");
       return;
     }
-    courier_->add({"", 0, std::move(delivery)});
+    delivery_queue_->add({"", 0, std::move(delivery)});
   }
 
   void act(Firing&& firing) {
-    if (!lasting_) {
+    if (!persistent_) {
       for (Delivery& delivery : std::exchange(firing.deliveries, {})) {
         if (!settings_.is_dry) send(std::move(delivery));
       }
     }
     firings_.push_back(std::move(firing));
-    if (!lasting_ && firings_.size() >= kMostHeldFirings) report_firings();
+    if (!persistent_ && firings_.size() >= kMaxHeldFirings) report_firings();
   }
 
   /// Reports firings before they are committed, so that a kill may repeat a log line but never loses one.
@@ -136,17 +136,17 @@ class RulesStage final : public Stage {
       if (firing.is_logged && !settings_.on_firings)
         notify(context_->run, "{} {}: {}", time_text(firing.time), firing.rule, printable(firing.message));
     }
-    if (!lasting_) firings_.clear();
+    if (!persistent_) firings_.clear();
   }
 
   RulesSettings settings_;
   std::vector<Rule> rules_;
   const StageContext* context_ = nullptr;
   const RuleEngine::Visitor on_firing_ = [this](Firing&& firing) { act(std::move(firing)); };
-  /// Either `lasting_` is set, or `memory_engine_` and `courier_` are.
-  std::optional<LastingRules> lasting_;
+  /// Either `lasting_` is set, or `memory_engine_` and `delivery_queue_` are.
+  std::optional<PersistentRules> persistent_;
   std::optional<RuleEngine> memory_engine_;
-  std::optional<Courier> courier_;
+  std::optional<DeliveryQueue> delivery_queue_;
   RuleEngine* engine_ = nullptr;
   std::optional<Replay> replay_;
   /// The journal's sequence number of the last event seen.

@@ -106,7 +106,7 @@ class Runner {
     first_per_event_ = has_per_event_stage ? first_with_state - links_.begin() : links_.size();
     const bool has_state = std::ranges::any_of(links_, [](const ChainLink& link) { return link.stage->keeps_state(); });
     if (plan.source.has_journal || (plan.source.is_live && !plan.source.is_lossy && has_state))
-      state_ = plan.is_rehearsal ? std::make_unique<StateFolder>() : state_folder_for(plan.source, plan.owner());
+      state_ = plan.is_dry_run ? std::make_unique<StateFolder>() : state_folder_for(plan.source, plan.owner());
     source_ = plan.source.open({needs(), plan.source.ids, run_, state_.get()});
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
     if (source_->dataset() != nullptr) plan_recomputations(source_->dataset()->dataset);
@@ -219,7 +219,7 @@ class Runner {
   }
 
   void work() {
-    const WhileWaiting cancellable(run_);
+    const ScopedWaitCallback cancellable(run_);
     for (BatchJob job; take_next(job); job = {}) {
       job.counts.resize(links_.size());
       job.attempt([&] { source_->read(job.batch); });
@@ -326,7 +326,7 @@ class Runner {
     if (is_over_) return;
     job.attempt([&] {
       if (first_per_event_ < links_.size()) run_event_by_event(job);
-      order_faults(job.batch.faults);
+      sort_and_dedupe_faults(job.batch.faults);
       for (const EventFault& fault : job.batch.faults) report_fault(job.batch.place(fault.row), fault.cause);
       done_ = std::max(done_, job.batch.last_sequence);
       if (journal_ != nullptr && RunClock::now() - last_checkpoint_ >= kCheckpointInterval) make_checkpoint();
@@ -398,7 +398,7 @@ RunOptions thread_safe(RunOptions run) {
 }
 
 PipelineReport run_pipeline(const Pipeline::Plan& plan, const PipelineOptions& options, const RunOptions& run) {
-  const WhileWaiting cancellable(run);
+  const ScopedWaitCallback cancellable(run);
   return Runner(plan, options, run).run();
 }
 

@@ -10,7 +10,7 @@ struct Pipeline::Plan {
   /// The YAML file that the plan came from, if any. It identifies a live run's state folder.
   std::string path;
   /// If set, a live run neither reads nor leaves any state.
-  bool is_rehearsal = false;
+  bool is_dry_run = false;
 
   /// Returns the text that identifies this pipeline to state_folder_for().
   [[nodiscard]] std::string owner() const;

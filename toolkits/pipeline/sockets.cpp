@@ -39,7 +39,7 @@ bool is_on_loopback(const sockaddr& address) {
 }
 
 bool becomes_writable(const Descriptor& socket) {
-  keep_waiting();
+  run_wait_callbacks();
   pollfd end{socket.number(), POLLOUT};
   return ::poll(&end, 1, kPollMilliseconds) > 0;
 }

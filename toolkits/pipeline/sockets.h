@@ -11,7 +11,7 @@ Endpoint tcp_endpoint(const std::string& address);
 /// Returns a non-blocking listening socket. If the endpoint's port is 0, it is replaced by the port that was assigned.
 /// Throws for an address other than loopback, unless `is_public`.
 Descriptor listen_at(Endpoint& endpoint, bool is_public);
-/// Returns a non-blocking socket, retrying for ten seconds. Calls keep_waiting(), as send_all() does.
+/// Returns a non-blocking socket, retrying for ten seconds. Calls run_wait_callbacks(), as send_all() does.
 Descriptor connect_to(const Endpoint& endpoint);
 void send_all(const Descriptor& socket, std::string_view bytes, std::string_view name);
 

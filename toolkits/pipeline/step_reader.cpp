@@ -1,7 +1,7 @@
 #include "pipeline/step_reader.h"
 
+#include "base/option_lists.h"
 #include "base/text.h"
-#include "base/typed_lists.h"
 #include "net/address.h"
 #include "tables/text_reader.h"
 #include "tables/time_reader.h"

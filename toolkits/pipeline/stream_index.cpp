@@ -14,7 +14,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::uint64_t kScanBytes = 1 << 20;
-constexpr std::size_t kMostIndexFaults = 100;
+constexpr std::size_t kMaxIndexFaults = 100;
 
 // The index can always be rebuilt, so a new layout needs only new table names.
 constexpr const char* kIndexSchema = R"(
@@ -130,7 +130,7 @@ class StreamIndex {
       try {
         key = key_of(record);
       } catch (const Error& error) {
-        if (coverage_.faults.size() < kMostIndexFaults) coverage_.faults[record.number] = error.what();
+        if (coverage_.faults.size() < kMaxIndexFaults) coverage_.faults[record.number] = error.what();
         return;
       }
       database_.execute("INSERT OR REPLACE INTO frames_2 VALUES (?, ?, ?)", key, record.number,

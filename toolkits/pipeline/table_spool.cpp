@@ -11,7 +11,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kCellsInRecord = 50'000;
-constexpr std::size_t kMostBranches = 10'000;
+constexpr std::size_t kMaxBranches = 10'000;
 
 template <typename Variant>
 TableCell table_cell_of(const Variant& value) {
@@ -68,9 +68,9 @@ Type TableSpool::ValueSummary::type(std::string_view name) const {
 void TableSpool::add(std::span<const Field> nested) {
   const std::vector<Field> fields = flattened(nested);
   const auto is_unknown = [&](const Field& field) { return !numbers_.contains(field.name); };
-  if (columns_.size() + fields.size() > kMostBranches &&
-      columns_.size() + std::ranges::count_if(fields, is_unknown) > kMostBranches)
-    fail(ErrorCode::kDamaged, "the tree would have more than {} fields", kMostBranches);
+  if (columns_.size() + fields.size() > kMaxBranches &&
+      columns_.size() + std::ranges::count_if(fields, is_unknown) > kMaxBranches)
+    fail(ErrorCode::kDamaged, "the tree would have more than {} fields", kMaxBranches);
   TableRow row;
   std::vector<ValueSummary> kinds;
   for (const Field& field : fields) {

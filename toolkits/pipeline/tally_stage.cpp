@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostGroups = 2'000'000;
+constexpr std::size_t kMaxGroups = 2'000'000;
 
 struct TallySettings {
   std::vector<std::string> by;
@@ -32,7 +32,7 @@ struct Total {
 
   [[nodiscard]] FieldValue value() const {
     if (!has_reals && integers >= INT64_MIN && integers <= INT64_MAX) return static_cast<std::int64_t>(integers);
-    if (!has_reals && integers > 0 && integers <= kGreatestInteger) return static_cast<std::uint64_t>(integers);
+    if (!has_reals && integers > 0 && integers <= kMaxInteger) return static_cast<std::uint64_t>(integers);
     Sum all = reals;
     all.add(static_cast<double>(integers));
     return all.value();
@@ -110,7 +110,7 @@ class TallyStage final : public Stage {
         key[i] = field_at(*spots[i][row].value, spots[i][row].row).value_or(FieldValue());
       }
       Group& group = groups_[key];
-      if (groups_.size() > kMostGroups) fail(ErrorCode::kUnsupported, "there are more than {} groups", kMostGroups);
+      if (groups_.size() > kMaxGroups) fail(ErrorCode::kUnsupported, "there are more than {} groups", kMaxGroups);
       ++group.events;
       group.totals.resize(spots.size() - keys_);
       for (std::size_t i = keys_; i < spots.size(); ++i) add(spots[i][row], group.totals[i - keys_]);

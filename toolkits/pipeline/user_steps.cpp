@@ -33,7 +33,7 @@ class UserSource final : public BatchSource {
       batch.events.push_back(std::move(event));
       batch.records.push_back({origin_, ++events_});
     }
-    batch.open_rows(batch.events.size());
+    batch.reset_rows(batch.events.size());
     return true;
   }
 
@@ -53,7 +53,7 @@ class UserSource final : public BatchSource {
   std::shared_ptr<Source> source_;
   IdFilter id_filter_;
   std::shared_ptr<const RecordOrigin> origin_ =
-      std::make_shared<RecordOrigin>(RecordOrigin{"the source", Encoding::kOwn});
+      std::make_shared<RecordOrigin>(RecordOrigin{"the source", Encoding::kCustom});
   std::uint64_t events_ = 0;
   bool has_ended_ = false;
   bool is_closed_ = false;

@@ -18,7 +18,7 @@ std::optional<FieldValue> bare_value_in(std::string_view text) {
 
 }  // namespace
 
-void EventBatch::open_rows(std::size_t rows) {
+void EventBatch::reset_rows(std::size_t rows) {
   live.resize(size = rows);
   std::iota(live.begin(), live.end(), 0);
 }
@@ -34,7 +34,7 @@ const BatchColumn* EventBatch::column(std::string_view name) const {
 }
 
 void EventBatch::make_events() {
-  if (!is_of_columns()) return;
+  if (!is_columnar()) return;
   events.resize(size);
   for (const std::uint32_t row : live) {
     Event& event = events[row];
@@ -50,7 +50,7 @@ void EventBatch::make_events() {
   }
 }
 
-void order_faults(std::vector<EventFault>& faults) {
+void sort_and_dedupe_faults(std::vector<EventFault>& faults) {
   std::ranges::stable_sort(faults, {}, &EventFault::row);
   faults.erase(std::ranges::unique(faults, {}, &EventFault::row).begin(), faults.end());
 }
@@ -88,7 +88,7 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
     return {{origin, 1, to_json(Event{{{"value", *bare}}})}};
   std::optional<std::vector<std::string>> items;
   try {
-    items = json_items(message, kMostEventsInMessage + 1);
+    items = json_items(message, kMaxEventsInMessage + 1);
   } catch (const Error& error) {
     return {{origin, 0, "", error.what()}};
   }
@@ -97,7 +97,7 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
   } else {
     try {
       Splitter splitter(name, std::nullopt);
-      for (std::size_t at = 0; at < message.size() && records.size() <= kMostEventsInMessage; at += kPieceBytes)
+      for (std::size_t at = 0; at < message.size() && records.size() <= kMaxEventsInMessage; at += kPieceBytes)
         splitter.feed(message.substr(at, kPieceBytes), records);
       splitter.finish(records);
     } catch (const Error&) {
@@ -107,8 +107,8 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
     const auto with_topic = std::make_shared<const RecordOrigin>(RecordOrigin{name, encoding, {}, topic});
     for (RawRecord& record : records) record.origin = with_topic;
   }
-  if (records.size() > kMostEventsInMessage)
-    return {{origin, 0, "", fmt::format("it has more than {} events", kMostEventsInMessage)}};
+  if (records.size() > kMaxEventsInMessage)
+    return {{origin, 0, "", fmt::format("it has more than {} events", kMaxEventsInMessage)}};
   return records;
 }
 

@@ -23,7 +23,7 @@ struct EventFault {
 };
 
 /// Sorts the faults by row, and keeps only the first fault of each row.
-void order_faults(std::vector<EventFault>& faults);
+void sort_and_dedupe_faults(std::vector<EventFault>& faults);
 
 /// Holds consecutive events of one source. Events of a ROOT file stay in columns until a step needs Event objects.
 struct EventBatch {
@@ -51,8 +51,8 @@ struct EventBatch {
   std::uint64_t last_sequence = 0;
 
   /// Sets the number of rows, and marks all of them as live.
-  void open_rows(std::size_t rows);
-  [[nodiscard]] bool is_of_columns() const { return events.empty() && size > 0; }
+  void reset_rows(std::size_t rows);
+  [[nodiscard]] bool is_columnar() const { return events.empty() && size > 0; }
   [[nodiscard]] std::string place(std::uint32_t row) const;
   [[nodiscard]] const BatchColumn* column(std::string_view name) const;
   /// Builds `events` from the columns for the live rows. Does nothing if the events exist already.
@@ -64,7 +64,7 @@ struct EventBatch {
 /// Turns each of `batch.records` into a live event, or into a fault if `read` throws ErrorCode::kDamaged.
 void read_records(EventBatch& batch, const std::function<Event(const RawRecord&)>& read);
 
-inline constexpr std::size_t kMostEventsInMessage = 200'000;
+inline constexpr std::size_t kMaxEventsInMessage = 200'000;
 
 /// Splits a message: one JSON object, an array of objects, JSON Lines, or a binary stream. Too many events give a
 /// single fault. With an MQTT `topic`, a bare number or boolean is accepted too, and becomes the field `value`.

@@ -79,10 +79,10 @@ bool is_same_value(const FieldValue& a, const FieldValue& b) {
 }
 
 std::string value_for_message(const FieldValue& value) {
-  constexpr std::size_t kMostBytes = 60;
+  constexpr std::size_t kMaxBytes = 60;
   std::string json;
   append_json(value, json);
-  return json.size() <= kMostBytes ? json : json.substr(0, kMostBytes) + "...";
+  return json.size() <= kMaxBytes ? json : json.substr(0, kMaxBytes) + "...";
 }
 
 bool has_present(const Value& value, std::size_t begin, std::size_t end) {

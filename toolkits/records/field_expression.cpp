@@ -11,7 +11,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostBindings = 4096;
+constexpr std::size_t kMaxBindings = 4096;
 
 /// A field's shape is one character: a letter indexed by Kind (upper case for an array), or a special shape below.
 constexpr std::string_view kKindLetters = "birto";
@@ -20,7 +20,7 @@ constexpr char kEmptyArrayShape = '[';
 constexpr char kUnreadableShape = '?';
 /// Marks a NaN or an infinity. It may have been the JSON string "nan" or "inf", and is read so where text is needed.
 constexpr char kNonFiniteShape = '*';
-constexpr std::size_t kMostWordsToTry = 6;
+constexpr std::size_t kMaxWordsToTry = 6;
 
 bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
 Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
@@ -169,7 +169,7 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
 
 FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes, const EventBatch& batch) const {
   Binding binding;
-  const std::size_t non_finite = std::min<std::size_t>(std::ranges::count(shapes, kNonFiniteShape), kMostWordsToTry);
+  const std::size_t non_finite = std::min<std::size_t>(std::ranges::count(shapes, kNonFiniteShape), kMaxWordsToTry);
   // Each bit of `choice` says whether one of the non-finite values is read as text.
   for (std::size_t choice = 0; choice < std::size_t{1} << non_finite; ++choice) {
     binding.shapes = shapes;
@@ -194,7 +194,7 @@ std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(con
   const std::scoped_lock lock(mutex_);
   if (const auto known = bindings_.find(shapes); known != bindings_.end()) return known->second;
   auto binding = std::make_shared<const Binding>(new_binding(shapes, batch));
-  if (bindings_.size() < kMostBindings || batch.is_of_columns()) bindings_[shapes] = binding;
+  if (bindings_.size() < kMaxBindings || batch.is_columnar()) bindings_[shapes] = binding;
   return binding;
 }
 
@@ -230,8 +230,8 @@ void FieldExpression::evaluate_group(const Expr& expr, const Positions& rows, co
     return leaf.op == Op::kLengthOf ? lengths_of(value) : std::move(value);
   });
   Value value = use_ == Use::kCut ? Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
-  if (evaluator.findings().uneven_pairing) has_paired_unevenly_ = true;
-  if (!evaluator.findings().overflow) return visitor(rows, value);
+  if (evaluator.issues().uneven_pairing) has_paired_unevenly_ = true;
+  if (!evaluator.issues().overflow) return visitor(rows, value);
   if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
   for (const std::uint32_t row : rows) evaluate_group(expr, Positions(1, row), load, faults, visitor);
 }
@@ -254,7 +254,7 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
 void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
                                const Visitor& visitor) const {
   if (rows.empty()) return;
-  if (batch.is_of_columns()) return evaluate_columns(batch, rows, faults, visitor);
+  if (batch.is_columnar()) return evaluate_columns(batch, rows, faults, visitor);
   std::list<FieldValue> made;
   // The inputs are stored row by row, with one pointer for each name.
   std::vector<const FieldValue*> fields;
@@ -317,7 +317,7 @@ Positions FieldExpression::passing(EventBatch& batch, const Positions& rows, std
 }
 
 bool FieldExpression::gives_floats(const EventBatch& batch) const {
-  return batch.is_of_columns() && skimdex::gives_floats(tree_, [&](const std::string& name) {
+  return batch.is_columnar() && skimdex::gives_floats(tree_, [&](const std::string& name) {
            const BatchColumn* column = batch.column(name);
            return column != nullptr && column->is_float;
          });

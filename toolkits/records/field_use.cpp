@@ -29,7 +29,7 @@ bool is_order_or_difference(const Expr& node) {
 /// Returns the suffix for the node's operands if it treats them as times, and otherwise 0.
 char time_suffix_for_operands(const Expr& node) {
   const MathFunction* function = node.op == Op::kCall ? find_math(node.text, node.args.size()) : nullptr;
-  if (function != nullptr && function->is_of_calendar) return kLocalTimeSuffix;
+  if (function != nullptr && function->is_calendar_part) return kLocalTimeSuffix;
   for (const Expr& arg : node.args) {
     if (const std::optional<ClockTime> date = node.op == Op::kCompare ? date_literal(arg) : std::nullopt)
       return date->offset_s ? kUtcTimeSuffix : kLocalTimeSuffix;

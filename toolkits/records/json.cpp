@@ -102,14 +102,14 @@ void for_each_leaf(const std::string& path, JsonNode node, const Visitor& visito
 
 /// Adds one array field for each member of a list of objects. Returns false if `list` is not such a list.
 bool add_members_of_items(const std::string& path, JsonNode list, std::vector<Field>& fields) {
-  constexpr std::size_t kMostElements = 16 << 20;
+  constexpr std::size_t kMaxElements = 16 << 20;
   if (!list.is_array()) return false;
   std::size_t count = 0;
   std::vector<std::pair<std::string, std::vector<Scalar>>> members;
   std::unordered_map<std::string, std::size_t> places;
   const auto require_within_limit = [&] {
-    if (members.size() * count > kMostElements)
-      fail(ErrorCode::kDamaged, "the members of {} would have over {} elements", path, kMostElements);
+    if (members.size() * count > kMaxElements)
+      fail(ErrorCode::kDamaged, "the members of {} would have over {} elements", path, kMaxElements);
   };
   for (const JsonNode item : simdjson::dom::array(list)) {
     if (!item.is_object() && !item.is_null()) return false;

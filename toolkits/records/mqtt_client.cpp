@@ -18,11 +18,11 @@ constexpr int kKeepAliveSeconds = 30;
 constexpr int kAtLeastOnce = 1;
 constexpr int kSessionIsPresent = 1;
 /// This is the largest Receive Maximum that MQTT 5 allows.
-constexpr int kMostUnconfirmedMessages = 65'535;
+constexpr int kMaxUnconfirmedMessages = 65'535;
 constexpr std::uint32_t kSessionNeverEnds = UINT32_MAX;
 /// mosquitto keeps 1,000 messages for a client that is away, and counts the unconfirmed ones among them.
-constexpr std::size_t kMostMessagesInRun = 250;
-constexpr std::size_t kMostBytesInRun = 4 << 20;
+constexpr std::size_t kMaxMessagesInRun = 250;
+constexpr std::size_t kMaxBytesInRun = 4 << 20;
 constexpr std::chrono::milliseconds kMqttTick{100};
 constexpr std::chrono::milliseconds kReconnectDelay{500};
 constexpr std::chrono::seconds kBrokerTimeout{10};
@@ -41,10 +41,10 @@ mosquitto* new_client(const std::string& session, void* owner) {
 }
 
 void set_mqtt_credentials(mosquitto* client, bool has_tls) {
-  if (const std::string user = variable("SKIMDEX_MQTT_USER"); !user.empty())
-    mosquitto_username_pw_set(client, user.c_str(), variable("SKIMDEX_MQTT_PASSWORD").c_str());
+  if (const std::string user = env_variable("SKIMDEX_MQTT_USER"); !user.empty())
+    mosquitto_username_pw_set(client, user.c_str(), env_variable("SKIMDEX_MQTT_PASSWORD").c_str());
   if (!has_tls) return;
-  const std::string trusted = variable("SKIMDEX_CA_FILE");
+  const std::string trusted = env_variable("SKIMDEX_CA_FILE");
   const int status = trusted.empty() ? mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, 1)
                                      : mosquitto_tls_set(client, trusted.c_str(), nullptr, nullptr, nullptr, nullptr);
   if (status != MOSQ_ERR_SUCCESS)
@@ -78,7 +78,7 @@ MqttClient::MqttClient(Endpoint broker, Subscription subscription)
   // In threaded mode only the network loop sends packets, including acknowledgements.
   mosquitto_threaded_set(client_.get(), true);
   mosquitto_int_option(client_.get(), MOSQ_OPT_TCP_NODELAY, 1);
-  mosquitto_int_option(client_.get(), MOSQ_OPT_RECEIVE_MAXIMUM, kMostUnconfirmedMessages);
+  mosquitto_int_option(client_.get(), MOSQ_OPT_RECEIVE_MAXIMUM, kMaxUnconfirmedMessages);
   set_mqtt_credentials(client_.get(), broker_.scheme == "mqtts");
   set_callbacks();
   thread_ = std::thread([this] { keep_connected(); });
@@ -159,8 +159,8 @@ int MqttClient::connect() {
 int MqttClient::take_waiting_messages() {
   int status = MOSQ_ERR_SUCCESS;
   for (pollfd socket{mosquitto_socket(client_.get()), POLLIN};
-       status == MOSQ_ERR_SUCCESS && disconnect_reason_.empty() && messages_in_run_ < kMostMessagesInRun &&
-       bytes_in_run_ < kMostBytesInRun && mosquitto_socket(client_.get()) >= 0 && ::poll(&socket, 1, 0) > 0;) {
+       status == MOSQ_ERR_SUCCESS && disconnect_reason_.empty() && messages_in_run_ < kMaxMessagesInRun &&
+       bytes_in_run_ < kMaxBytesInRun && mosquitto_socket(client_.get()) >= 0 && ::poll(&socket, 1, 0) > 0;) {
     status = mosquitto_loop_read(client_.get(), 1);
   }
   const int cause = errno;
@@ -231,7 +231,7 @@ void MqttClient::keep_connected() {
 void MqttClient::wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_done) {
   const auto deadline = std::chrono::steady_clock::now() + kBrokerTimeout;
   while (!changed_.wait_for(lock, kMqttTick, [&] { return is_done() || !last_error_.empty(); })) {
-    keep_waiting();
+    run_wait_callbacks();
     if (std::chrono::steady_clock::now() > deadline) break;
   }
   if (is_done()) return;

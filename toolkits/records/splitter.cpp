@@ -11,7 +11,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostLinesInRow = 200;
+constexpr std::size_t kMaxLinesInRow = 200;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::size_t kStreamVersionAt = 5;
 
@@ -27,9 +27,9 @@ bool has_no_cells(std::string_view line) { return line.find_first_not_of(",;\t| 
 
 std::string RawRecord::place() const {
   if (number == 0) return origin->name;
-  const char* unit = origin->encoding == Encoding::kStream ? "byte"
-                     : origin->encoding == Encoding::kOwn  ? "event"
-                                                           : "line";
+  const char* unit = origin->encoding == Encoding::kStream   ? "byte"
+                     : origin->encoding == Encoding::kCustom ? "event"
+                                                             : "line";
   return fmt::format(FMT_COMPILE("{}, {} {}"), origin->name, unit, number);
 }
 
@@ -152,7 +152,7 @@ void Splitter::take_csv_line(std::string_view line, std::uint64_t number, std::v
   if (open_row_.empty() && !has_quote) return records.push_back({origin_, number, std::string(line)});
   if (open_row_.empty()) open_row_line_ = number;
   open_row_.emplace_back(line);
-  if (open_row_.size() > kMostLinesInRow) return drop_open_row(records);
+  if (open_row_.size() > kMaxLinesInRow) return drop_open_row(records);
   if (!has_quote) return;
   std::string row = fmt::format("{}", fmt::join(open_row_, "\n"));
   std::vector<std::string> cells;

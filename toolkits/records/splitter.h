@@ -11,7 +11,7 @@
 namespace skimdex {
 
 /// kCustom marks a source that produces finished events, such as a user's plug-in.
-enum class Encoding : std::uint8_t { kJsonLines, kCsv, kStream, kOwn };
+enum class Encoding : std::uint8_t { kJsonLines, kCsv, kStream, kCustom };
 
 /// These bytes start a binary event stream. The digit is the version of the format.
 inline constexpr std::string_view kStreamMagic = "\x89SKXS1\r\n";

@@ -15,13 +15,14 @@ constexpr std::chrono::milliseconds kLongestUnwatchedPost{500};
 constexpr std::chrono::seconds kLongestPost{10};
 
 /// Ends the evaluation of posted events, none of which then has any effect.
-WhileWaiting watch_post(const Exchange& exchange) {
-  return WhileWaiting([&exchange, start = std::chrono::steady_clock::now()] {
+ScopedWaitCallback watch_post(const Exchange& exchange) {
+  return ScopedWaitCallback([&exchange, start = std::chrono::steady_clock::now()] {
     const auto time = std::chrono::steady_clock::now() - start;
     if (exchange.context.is_stopping) refuse(503, "stopping", "the server is stopping");
     if (time > kLongestUnwatchedPost && exchange.request.has_left()) refuse_departed();
     if (time > kLongestPost)
-      throw RuleBases::Flood(ErrorCode::kBadRequest, fmt::format("the rules took over {} s", kLongestPost.count()));
+      throw RuleBases::LimitExceeded(ErrorCode::kBadRequest,
+                                     fmt::format("the rules took over {} s", kLongestPost.count()));
   });
 }
 
@@ -56,25 +57,25 @@ HttpResponse answer_rules(Exchange& exchange) {
 
 HttpResponse answer_firings(Exchange& exchange) {
   RuleBases& bases = rule_bases_for(exchange);
-  const Courier::Backlog backlog = bases.backlog(exchange.user);
-  return {
-      200, kJson,
-      fmt::format("{{\"firings\":[{}],\"undelivered\":{},\"trouble\":{},\"events_missed\":{}}}\n",
-                  fmt::join(bases.store().firings_after(exchange.user, exchange.number("after")), ","), backlog.items,
-                  backlog.trouble.empty() ? "null" : json_quoted(backlog.trouble), bases.missed_by(exchange.user))};
+  const DeliveryQueue::Backlog backlog = bases.backlog(exchange.user);
+  return {200, kJson,
+          fmt::format("{{\"firings\":[{}],\"undelivered\":{},\"trouble\":{},\"events_missed\":{}}}\n",
+                      fmt::join(bases.store().firings_after(exchange.user, exchange.number("after")), ","),
+                      backlog.items, backlog.last_error.empty() ? "null" : json_quoted(backlog.last_error),
+                      bases.missed_by(exchange.user))};
 }
 
 HttpResponse answer_posted_events(Exchange& exchange) {
   RuleBases& bases = rule_bases_for(exchange);
-  if (const Courier::Backlog backlog = bases.backlog(exchange.user); backlog.is_full())
-    refuse(429, "backlog", "{} of your actions are waiting. {}", backlog.items, backlog.trouble);
+  if (const DeliveryQueue::Backlog backlog = bases.backlog(exchange.user); backlog.is_full())
+    refuse(429, "backlog", "{} of your actions are waiting. {}", backlog.items, backlog.last_error);
   const std::vector<RawRecord> records = records_of_message("the body", exchange.body);
   if (records.size() == 1 && records[0].number == 0) fail(ErrorCode::kBadRequest, "the body: {}", records[0].fault);
   std::optional<RuleBases::Outcome> outcome;
   try {
-    const WhileWaiting cancellable = watch_post(exchange);
+    const ScopedWaitCallback cancellable = watch_post(exchange);
     outcome = bases.post(exchange.user, records);
-  } catch (const RuleBases::Flood& error) {
+  } catch (const RuleBases::LimitExceeded& error) {
     refuse(413, "too_large", "{}, so none of the events was taken; send fewer at once", error.what());
   }
   if (!outcome) refuse_for_lack_of_rules();

@@ -18,12 +18,12 @@ ActionPolicy policy_of(const ServerOptions& options) {
   return {true, options.webhook_hosts, options.mqtt};
 }
 
-RuleBases::Standing standing_in(TokenFile* tokens, const std::string& user) {
-  using enum RuleBases::Standing;
+RuleBases::UserStatus user_status_in(TokenFile* tokens, const std::string& user) {
+  using enum RuleBases::UserStatus;
   // Without tokens, the one user is the server's owner, who has no name.
   if (tokens == nullptr) return user.empty() ? kAdmitted : kRemoved;
   const TokenFile::Listing listing = tokens->look_up(user);
-  return !listing.has_user ? kRemoved : listing.is_readable ? kAdmitted : kInDoubt;
+  return !listing.has_user ? kRemoved : listing.is_readable ? kAdmitted : kUnconfirmed;
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ RuleService::RuleService(const ServerOptions& options, TokenFile* tokens, Served
     : datasets_(datasets),
       run_(run),
       log_(std::move(log)),
-      bases_(options.rules, policy_of(options), std::bind_front(standing_in, tokens), log_) {
+      bases_(options.rules, policy_of(options), std::bind_front(user_status_in, tokens), log_) {
   if (!options.mqtt.empty() && !mqtt_endpoint(options.mqtt).path.empty()) {
     const Endpoint broker = mqtt_endpoint(options.mqtt);
     const auto on_message = [this](const std::string& topic, std::string_view payload) {

@@ -7,12 +7,12 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostStateBytes = 256 << 20;
+constexpr std::size_t kMaxStateBytes = 256 << 20;
 constexpr std::size_t kLongestKeyBytes = 1000;
 constexpr std::size_t kLargestRememberedBytes = 16 << 10;
 constexpr std::size_t kRefusalsBetweenSweeps = 10'000;
 /// Longer gaps are skipped, since a mistyped year would otherwise cause endless firings.
-constexpr Nanoseconds kMostTicksInGap = 10'000;
+constexpr Nanoseconds kMaxTicksInGap = 10'000;
 /// After a restart, the events that a broker has kept need a moment to come in.
 constexpr Nanoseconds kGraceAfterStart = 10 * kSecond;
 constexpr std::string_view kTickSuffix = "/tick";
@@ -22,7 +22,7 @@ constexpr std::string_view kTickSuffix = "/tick";
 RuleEngine::RuleEngine(std::vector<Rule> rules, Clock clock, std::string salt)
     : rules_(std::move(rules)), matcher_(rules_), clock_(clock), salt_(std::move(salt)), states_(rules_.size()) {
   for (const Rule& rule : rules_) numbers_by_mark_.emplace(marks_.emplace_back(rule.mark()), numbers_by_mark_.size());
-  if (clock_ != Clock::kOfWall) return;
+  if (clock_ != Clock::kWallTime) return;
   Nanoseconds grace = kGraceAfterStart;
   for (const Rule& rule : rules_) grace = rule.silent > 0 ? std::min(grace, rule.silent) : grace;
   grace_.first = wall_time();
@@ -72,10 +72,10 @@ void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
     arrival_ = has_arrival ? batch.records[row].arrival : now;
     const Nanoseconds time = own.value_or(arrival_);
     has_seen_times_ |= own.has_value();
-    if (clock_ == Clock::kOfWall && has_arrival) advance(arrival_, on_firing);
-    if (clock_ == Clock::kOfEvents && (own || !has_seen_times_)) advance(time, on_firing);
+    if (clock_ == Clock::kWallTime && has_arrival) advance(arrival_, on_firing);
+    if (clock_ == Clock::kEventTime && (own || !has_seen_times_)) advance(time, on_firing);
     const auto has_state = [&](const RuleMatch& each) { return rules_[each.rule].has_state(); };
-    if (clock_ == Clock::kOfEvents && own && std::ranges::any_of(matches, has_state)) {
+    if (clock_ == Clock::kEventTime && own && std::ranges::any_of(matches, has_state)) {
       late_events_ += time < latest_time_ ? 1 : 0;
       latest_time_ = std::max(latest_time_, time);
     }
@@ -119,7 +119,7 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   state_bytes_ -= state.bytes();
   const bool fires = !rule.is_clock_driven() && state.take(rule, match.kind, time);
   // A sender's own clock may be wrong, and what counts for silence is when its events come.
-  const bool goes_by_arrival = rule.silent > 0 && clock_ == Clock::kOfWall;
+  const bool goes_by_arrival = rule.silent > 0 && clock_ == Clock::kWallTime;
   if (rule.is_clock_driven()) state.remember(std::move(remembered), goes_by_arrival ? arrival_ : time);
   if (has_deadline && !state.has_fired_while_held) deadlines_.insert(deadline_of(match.rule, key));
   state_bytes_ += state.bytes();
@@ -128,7 +128,7 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
 }
 
 void RuleEngine::require_room(Nanoseconds now) {
-  if (state_bytes_ < kMostStateBytes) return;
+  if (state_bytes_ < kMaxStateBytes) return;
   for (std::uint32_t number = 0; number < rules_.size() && refusals_ % kRefusalsBetweenSweeps == 0; ++number) {
     std::erase_if(states_[number].keys, [&](const auto& entry) {
       if (!entry.second.is_expired(rules_[number], now)) return false;
@@ -138,8 +138,8 @@ void RuleEngine::require_room(Nanoseconds now) {
     });
   }
   ++refusals_;
-  if (state_bytes_ >= kMostStateBytes)
-    fail(ErrorCode::kDamaged, "the rules remember {} MiB, and have no room for a new key", kMostStateBytes >> 20);
+  if (state_bytes_ >= kMaxStateBytes)
+    fail(ErrorCode::kDamaged, "the rules remember {} MiB, and have no room for a new key", kMaxStateBytes >> 20);
 }
 
 std::tuple<Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
@@ -177,8 +177,8 @@ void RuleEngine::fire_for_silence(const Visitor& on_firing) {
 void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
   const auto [due, number] = ticks_.extract(ticks_.begin()).value();
   const Nanoseconds period = rules_[number].every;
-  const bool skips = (now - due) / period > (clock_ == Clock::kOfWall ? 0 : kMostTicksInGap);
-  if (skips && clock_ == Clock::kOfEvents && !first_time_jump_) first_time_jump_ = now;
+  const bool skips = (now - due) / period > (clock_ == Clock::kWallTime ? 0 : kMaxTicksInGap);
+  if (skips && clock_ == Clock::kEventTime && !first_time_jump_) first_time_jump_ = now;
   states_[number].next_tick = skips ? round_down(now, period) : due + period;
   ticks_.emplace(*states_[number].next_tick, number);
   if (keeps_changes_) changed_ticks_.insert(number);
@@ -227,7 +227,7 @@ std::vector<std::string> RuleEngine::warnings() const {
   std::vector<std::string> all = matcher_.warnings();
   if (first_time_jump_) {
     all.push_back(fmt::format("time leapt to {}, over more than {} periods of a rule, which fired only for the last",
-                              time_text(*first_time_jump_), kMostTicksInGap));
+                              time_text(*first_time_jump_), kMaxTicksInGap));
   }
   if (late_events_ > 0) {
     all.push_back(
@@ -241,8 +241,8 @@ void RuleEngine::note_change(std::uint32_t rule, const std::string& key) {
   if (keeps_changes_) changed_keys_.emplace(rule, key);
 }
 
-std::vector<RuleEngine::Memory> RuleEngine::take_changes() {
-  std::vector<Memory> changes;
+std::vector<RuleEngine::StateEntry> RuleEngine::take_changes() {
+  std::vector<StateEntry> changes;
   if (std::exchange(stored_firings_, firings_) != firings_) changes.push_back({"", "", encode(firings_)});
   for (const std::uint32_t number : std::exchange(changed_ticks_, {}))
     changes.push_back({marks_[number] + std::string(kTickSuffix), "", encode(states_[number].next_tick)});
@@ -253,7 +253,7 @@ std::vector<RuleEngine::Memory> RuleEngine::take_changes() {
   return changes;
 }
 
-bool RuleEngine::restore(const Memory& entry) {
+bool RuleEngine::restore(const StateEntry& entry) {
   if (entry.rule.empty()) {
     stored_firings_ = firings_ = decode<std::uint64_t>(entry.state);
     return true;

@@ -14,7 +14,7 @@ inline Nanoseconds round_down(Nanoseconds time, Nanoseconds period) { return tim
 class RuleEngine {
  public:
   /// Chooses what drives `every` and `silent`: the events' own times, or advance() and the events' arrival times.
-  enum class Clock : std::uint8_t { kOfEvents, kOfWall };
+  enum class Clock : std::uint8_t { kEventTime, kWallTime };
   using Visitor = std::function<void(Firing&&)>;
 
   /// `salt` makes the ids of the firings differ from those of other rule bases.
@@ -39,7 +39,7 @@ class RuleEngine {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Holds one row of the stored state. docs/format.md specifies it.
-  struct Memory {
+  struct StateEntry {
     std::string rule;
     std::string key;
     /// An empty state means that the row is to be deleted.
@@ -47,9 +47,9 @@ class RuleEngine {
   };
   /// Starts tracking changes of state. They pile up until take_changes() is called.
   void keep_changes() { keeps_changes_ = true; }
-  std::vector<Memory> take_changes();
+  std::vector<StateEntry> take_changes();
   /// Loads one row of stored state. Returns false if it belongs to none of these rules.
-  bool restore(const Memory& entry);
+  bool restore(const StateEntry& entry);
 
  private:
   struct RuleState {

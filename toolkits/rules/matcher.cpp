@@ -17,7 +17,7 @@ struct Guard {
 };
 
 Op mirrored(Op link) {
-  return link == Op::kLess || link == Op::kLessEqual ? Op::kMore : link == Op::kEqual ? link : Op::kLess;
+  return link == Op::kLess || link == Op::kLessEqual ? Op::kGreater : link == Op::kEqual ? link : Op::kLess;
 }
 
 /// Finds a guard among the terms of a conjunction. An equality is preferred, because it is the most selective.
@@ -49,7 +49,7 @@ RuleMatcher::RuleMatcher(const std::vector<Rule>& rules) : rules_(rules), candid
     for (const std::string& type : rule.on) add_rule(rule, number, by_type_[type]);
     for (const std::string& type : rule.after) by_type_[type].started.push_back(number);
     for (const std::string& type : rule.until) by_type_[type].ended.push_back(number);
-    for (std::string& name : rule.shown_fields()) {
+    for (std::string& name : rule.placeholder_fields()) {
       if (!is_firing_variable(name)) unseen_placeholders_.emplace(std::move(name), number);
     }
   }
@@ -144,7 +144,7 @@ std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& ro
     for (EventFault& fault : std::span(faults).subspan(first_fault))
       fault.cause = fmt::format("the rule {}: {}", rule.name, fault.cause);
     // An event is reported once, however many rules fail on it.
-    if (faults.size() > 2 * batch.size) order_faults(faults);
+    if (faults.size() > 2 * batch.size) sort_and_dedupe_faults(faults);
   }
   std::ranges::move(faults, std::back_inserter(batch.faults));
   std::ranges::sort(matches);

@@ -38,7 +38,7 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
       const Nanoseconds step = std::min(rule.every, kLongestClockStep / kPeriodsInClockStep) * kPeriodsInClockStep;
       clock_step_ = clock_step_ == 0 ? step : std::min(clock_step_, step);
     }
-    std::vector<std::string> own = rule.shown_fields();
+    std::vector<std::string> own = rule.placeholder_fields();
     own.push_back(rule.per);
     for (const std::string& name : own) {
       // Any part before a dot may be the field, and the rest its member.

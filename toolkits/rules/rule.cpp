@@ -10,11 +10,11 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostRules = 10'000;
-constexpr std::size_t kMostActions = 16;
+constexpr std::size_t kMaxRules = 10'000;
+constexpr std::size_t kMaxActions = 16;
 constexpr std::uint64_t kGreatestCount = 10'000;
 /// This limits the expanded text, because YAML aliases let a short file stand for a huge one.
-constexpr std::size_t kMostRuleBytes = 4 << 20;
+constexpr std::size_t kMaxRuleBytes = 4 << 20;
 
 class RuleReader {
  public:
@@ -67,8 +67,8 @@ class RuleReader {
   std::string text_of(const YamlValue& value) {
     std::string text = value.text();
     bytes_ += text.size() + 1;
-    if (bytes_ > kMostRuleBytes)
-      value.refuse(fmt::format("the rules hold more than {} MiB of text", kMostRuleBytes >> 20));
+    if (bytes_ > kMaxRuleBytes)
+      value.refuse(fmt::format("the rules hold more than {} MiB of text", kMaxRuleBytes >> 20));
     return text;
   }
 
@@ -135,7 +135,7 @@ class RuleReader {
 
   std::vector<RuleAction> actions_in(const YamlValue& value) {
     const std::vector<YamlValue> items = value.items();
-    if (items.size() > kMostActions) value.refuse(fmt::format("a rule has at most {} actions", kMostActions));
+    if (items.size() > kMaxActions) value.refuse(fmt::format("a rule has at most {} actions", kMaxActions));
     std::vector<RuleAction> actions;
     actions.reserve(items.size());
     for (const YamlValue& item : items) actions.push_back(action_in(item));
@@ -155,7 +155,7 @@ std::string Rule::mark() const {
                 (silent > 0 ? encode(silent) : ""));
 }
 
-std::vector<std::string> Rule::shown_fields() const {
+std::vector<std::string> Rule::placeholder_fields() const {
   std::vector<std::string> names;
   const auto add_placeholders = [&](const TextPattern& pattern) {
     std::ranges::transform(pattern.placeholders(), std::back_inserter(names), &TextPattern::Placeholder::name);
@@ -174,8 +174,8 @@ std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& optio
   RuleReader reader(options);
   whole.read_members({{"rules", [&](const YamlValue& list) {
                          const std::vector<YamlValue> items = list.items();
-                         if (items.size() > kMostRules)
-                           list.refuse(fmt::format("there are more than {} rules", kMostRules));
+                         if (items.size() > kMaxRules)
+                           list.refuse(fmt::format("there are more than {} rules", kMaxRules));
                          for (const YamlValue& item : items) rules.push_back(reader.rule_in(item));
                        }}});
   if (rules.empty()) whole.refuse("there are no rules");

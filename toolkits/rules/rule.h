@@ -34,7 +34,7 @@ struct Rule {
   /// Returns the digest that keys the rule's stored state. It omits the actions and cooldown, so those may be edited.
   [[nodiscard]] std::string mark() const;
   /// Returns the field names in the placeholders of the rule's actions.
-  [[nodiscard]] std::vector<std::string> shown_fields() const;
+  [[nodiscard]] std::vector<std::string> placeholder_fields() const;
 };
 
 struct RuleReadOptions {

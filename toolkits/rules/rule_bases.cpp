@@ -7,12 +7,12 @@ namespace skimdex {
 namespace {
 
 constexpr std::size_t kRecordsInBatch = 256;
-constexpr std::size_t kMostListedFaults = 100;
-constexpr std::size_t kMostFiringBytes = 64 << 20;
+constexpr std::size_t kMaxListedFaults = 100;
+constexpr std::size_t kMaxFiringBytes = 64 << 20;
 
 std::unique_ptr<RuleEngine> engine_for(const RuleStore::Base& base, const ActionPolicy* policy) {
   return std::make_unique<RuleEngine>(read_rules(base.yaml, {"the rules", "", true, policy}),
-                                      RuleEngine::Clock::kOfWall, base.salt);
+                                      RuleEngine::Clock::kWallTime, base.salt);
 }
 
 Event event_of_json_record(const RawRecord& record) {
@@ -29,16 +29,17 @@ RuleBases::RuleBases(const std::string& path, ActionPolicy policy, StatusOf stat
       on_notice_(std::move(on_notice)),
       store_(path),
       delivery_queue_(
-          policy_, {[this](const Courier::Item& item) {
-                      try {
-                        store_.note_delivered(item.number);
-                      } catch (const Error& error) {
-                        on_notice_(error.what());
-                      }
-                    },
-                    on_notice_, [this](const std::string& user) { return status_of_(user) != Standing::kAdmitted; }}) {
+          policy_,
+          {[this](const DeliveryQueue::Item& item) {
+             try {
+               store_.note_delivered(item.number);
+             } catch (const Error& error) {
+               on_notice_(error.what());
+             }
+           },
+           on_notice_, [this](const std::string& user) { return status_of_(user) != UserStatus::kAdmitted; }}) {
   for (RuleStore::Base& base : store_.bases()) slot_of(base.user).base = std::move(base);
-  for (Courier::Item& item : store_.undelivered()) delivery_queue_.add(std::move(item));
+  for (DeliveryQueue::Item& item : store_.undelivered()) delivery_queue_.add(std::move(item));
 }
 
 RuleBases::Slot& RuleBases::slot_of(const std::string& user) {
@@ -56,7 +57,7 @@ std::vector<RuleBases::Slot*> RuleBases::all_slots() {
 
 bool RuleBases::is_active(Slot& slot) {
   if (slot.base.yaml.empty()) return false;
-  const bool is_suspended = status_of_(slot.base.user) == Standing::kRemoved;
+  const bool is_suspended = status_of_(slot.base.user) == UserStatus::kRemoved;
   if (std::exchange(slot.was_suspended, is_suspended) != is_suspended) {
     on_notice_(fmt::format("the rules of '{}' {}", slot.base.user.empty() ? "-" : slot.base.user,
                            is_suspended ? "are suspended, since that user has no token" : "run again"));
@@ -109,11 +110,13 @@ std::vector<Firing> RuleBases::change(Slot& slot,
       if (delivery.kind == ActionKind::kMqtt)
         delivery.words[0].insert(0, fmt::format("{}{}/", kFiringTopics, user.empty() ? "-" : url_encoded(user)));
     }
-    if (bytes > kMostFiringBytes)
-      throw Flood(ErrorCode::kBadRequest, fmt::format("the firings would have over {} MiB", kMostFiringBytes >> 20));
+    if (bytes > kMaxFiringBytes)
+      throw LimitExceeded(ErrorCode::kBadRequest,
+                          fmt::format("the firings would have over {} MiB", kMaxFiringBytes >> 20));
     firings.push_back(std::move(firing));
   });
-  for (Courier::Item& item : store_.commit(user, engine->take_changes(), firings)) delivery_queue_.add(std::move(item));
+  for (DeliveryQueue::Item& item : store_.commit(user, engine->take_changes(), firings))
+    delivery_queue_.add(std::move(item));
   slot.engine = std::move(engine);
   return firings;
 }
@@ -128,10 +131,10 @@ RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<RawRecord>& re
       read_records(batch, event_of_json_record);
       outcome.events += batch.live.size();
       engine.process(batch, on_firing);
-      order_faults(batch.faults);
+      sort_and_dedupe_faults(batch.faults);
       outcome.malformed += batch.faults.size();
       for (EventFault& fault : batch.faults) {
-        if (outcome.faults.size() < kMostListedFaults)
+        if (outcome.faults.size() < kMaxListedFaults)
           outcome.faults.emplace_back(batch.records[fault.row].number, std::move(fault.cause));
       }
     }
@@ -155,12 +158,13 @@ std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<RawR
     const std::scoped_lock lock(slot->mutex);
     if (!is_active(*slot)) continue;
     try {
-      if (backlog(slot->base.user).is_full()) throw Flood(ErrorCode::kFailed, "too many of their actions are waiting");
+      if (backlog(slot->base.user).is_full())
+        throw LimitExceeded(ErrorCode::kFailed, "too many of their actions are waiting");
       const Outcome outcome = apply(*slot, records);
       for (const auto& [line, cause] : outcome.faults) faults.emplace(line, cause);
-    } catch (const Flood& flood) {
+    } catch (const LimitExceeded& exceeded) {
       if (slot->missed.fetch_add(records.size()) == 0)
-        on_notice_(fmt::format("warning: the rules of '{}' miss events: {}", slot->base.user, flood.what()));
+        on_notice_(fmt::format("warning: the rules of '{}' miss events: {}", slot->base.user, exceeded.what()));
     }
   }
   return faults;
@@ -173,8 +177,8 @@ void RuleBases::tick() {
     const Nanoseconds now = wall_time();
     try {
       change(*slot, [&](RuleEngine& engine, const RuleEngine::Visitor& on_firing) { engine.advance(now, on_firing); });
-    } catch (const Flood& flood) {
-      on_notice_(fmt::format("warning: the rules of '{}' miss a period: {}", slot->base.user, flood.what()));
+    } catch (const LimitExceeded& exceeded) {
+      on_notice_(fmt::format("warning: the rules of '{}' miss a period: {}", slot->base.user, exceeded.what()));
       change(*slot, [&](RuleEngine& engine, const RuleEngine::Visitor&) { engine.advance(now, [](Firing&&) {}); });
     }
   }

@@ -20,18 +20,18 @@ class RuleBases {
   };
 
   /// Is thrown when a call exceeds a limit, such as the size of its firings. None of its events has had any effect.
-  struct Flood : Error {
+  struct LimitExceeded : Error {
     using Error::Error;
   };
 
   /// Says what a user's rules may do. In every case the rules, their state and their undelivered actions stay stored.
-  enum class Standing : std::uint8_t {
+  enum class UserStatus : std::uint8_t {
     kAdmitted,
-    kInDoubt,  ///< The token file is unreadable. The rules get events, and their actions wait.
-    kRemoved,  ///< The user has no token. The rules get no events, and their actions wait.
+    kUnconfirmed,  ///< The token file is unreadable. The rules get events, and their actions wait.
+    kRemoved,      ///< The user has no token. The rules get no events, and their actions wait.
   };
   /// Is called before events are broadcast and before each delivery. It must be thread-safe, and must not throw.
-  using StatusOf = std::function<Standing(const std::string& user)>;
+  using StatusOf = std::function<UserStatus(const std::string& user)>;
 
   RuleBases(const std::string& path, ActionPolicy policy, StatusOf status_of,
             std::function<void(const std::string&)> on_notice);
@@ -48,7 +48,7 @@ class RuleBases {
   std::map<std::uint64_t, std::string> broadcast(const std::vector<RawRecord>& records);
   /// Fires the periodic rules that are due.
   void tick();
-  [[nodiscard]] Courier::Backlog backlog(const std::string& user) const { return delivery_queue_.backlog(user); }
+  [[nodiscard]] DeliveryQueue::Backlog backlog(const std::string& user) const { return delivery_queue_.backlog(user); }
   /// Returns how many broadcast events the user's rules have missed since the server started.
   std::uint64_t missed_by(const std::string& user) { return slot_of(user).missed; }
 
@@ -77,7 +77,7 @@ class RuleBases {
   std::mutex mutex_;
   std::map<std::string, Slot> slots_;
   /// The queue is the last member, because its threads use the store.
-  Courier delivery_queue_;
+  DeliveryQueue delivery_queue_;
 };
 
 }  // namespace skimdex

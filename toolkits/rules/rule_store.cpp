@@ -67,7 +67,7 @@ void RuleStore::sync() {
   synced_ = committed;
 }
 
-RuleEngine::Memory RuleStore::position_in(const std::string& journal, std::uint64_t sequence) {
+RuleEngine::StateEntry RuleStore::position_in(const std::string& journal, std::uint64_t sequence) {
   return {std::string(kJournalMark), journal, encode(sequence)};
 }
 
@@ -89,7 +89,8 @@ std::vector<RuleStore::Base> RuleStore::bases() {
 std::set<std::string> RuleStore::restore_locked(const std::string& user, RuleEngine& engine) {
   std::set<std::string> unknown_marks;
   for (Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
-    const RuleEngine::Memory entry{std::string(rows.bytes(0)), std::string(rows.bytes(1)), std::string(rows.bytes(2))};
+    const RuleEngine::StateEntry entry{std::string(rows.bytes(0)), std::string(rows.bytes(1)),
+                                       std::string(rows.bytes(2))};
     if (entry.rule != kJournalMark && !engine.restore(entry)) unknown_marks.insert(entry.rule);
   }
   engine.keep_changes();
@@ -118,9 +119,10 @@ void RuleStore::remove(const std::string& user) {
   });
 }
 
-std::vector<Courier::Item> RuleStore::commit(const std::string& user, const std::vector<RuleEngine::Memory>& changes,
-                                             std::vector<Firing>& firings) {
-  std::vector<Courier::Item> items;
+std::vector<DeliveryQueue::Item> RuleStore::commit(const std::string& user,
+                                                   const std::vector<RuleEngine::StateEntry>& changes,
+                                                   std::vector<Firing>& firings) {
+  std::vector<DeliveryQueue::Item> items;
   if (changes.empty()) return items;
   transact([&] {
     for (const auto& [rule, key, state] : changes) {
@@ -143,9 +145,9 @@ std::vector<Courier::Item> RuleStore::commit(const std::string& user, const std:
   return items;
 }
 
-std::vector<Courier::Item> RuleStore::undelivered(std::uint64_t after, std::uint64_t most) {
+std::vector<DeliveryQueue::Item> RuleStore::undelivered(std::uint64_t after, std::uint64_t most) {
   const std::scoped_lock lock(mutex_);
-  std::vector<Courier::Item> items;
+  std::vector<DeliveryQueue::Item> items;
   for (Statement rows =
            database_->query("SELECT user, id, delivery FROM outbox WHERE id > ? ORDER BY id LIMIT ?", after, most);
        rows.next();) {

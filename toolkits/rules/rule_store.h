@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cache/database.h"
-#include "rules/courier.h"
+#include "rules/delivery_queue.h"
 #include "rules/engine.h"
 
 namespace skimdex {
@@ -28,17 +28,17 @@ class RuleStore {
   void remove(const std::string& user);
 
   /// Stores the changes and firings atomically. Moves the deliveries out of `firings`, and returns them numbered.
-  std::vector<Courier::Item> commit(const std::string& user, const std::vector<RuleEngine::Memory>& changes,
-                                    std::vector<Firing>& firings);
+  std::vector<DeliveryQueue::Item> commit(const std::string& user, const std::vector<RuleEngine::StateEntry>& changes,
+                                          std::vector<Firing>& firings);
   /// Makes all changes so far survive a power cut.
   void sync();
   /// Returns a change for commit() which records that the rules have processed `journal` up to `sequence`.
-  static RuleEngine::Memory position_in(const std::string& journal, std::uint64_t sequence);
+  static RuleEngine::StateEntry position_in(const std::string& journal, std::uint64_t sequence);
   /// Returns the last position that was committed for `journal`, or 0.
   std::uint64_t stored_position(const std::string& user, const std::string& journal);
 
   /// Returns the undelivered actions whose numbers exceed `after`, in order.
-  std::vector<Courier::Item> undelivered(std::uint64_t after = 0, std::uint64_t most = INT64_MAX);
+  std::vector<DeliveryQueue::Item> undelivered(std::uint64_t after = 0, std::uint64_t most = INT64_MAX);
   void note_delivered(std::uint64_t number);
   /// Returns the firings after `number` as JSON. Only the latest thousand are kept.
   std::vector<std::string> firings_after(const std::string& user, std::uint64_t number);

@@ -19,8 +19,8 @@ constexpr std::chrono::seconds kWebhookTimeout{10};
 constexpr std::chrono::seconds kProgramTimeout{60};
 
 /// Makes this thread's waits throw `code` once `timeout` has passed.
-WhileWaiting deadline_after(std::chrono::seconds timeout, ErrorCode code) {
-  return WhileWaiting([=, end = std::chrono::steady_clock::now() + timeout] {
+ScopedWaitCallback deadline_after(std::chrono::seconds timeout, ErrorCode code) {
+  return ScopedWaitCallback([=, end = std::chrono::steady_clock::now() + timeout] {
     if (std::chrono::steady_clock::now() > end) fail(code, "it took more than {} s", timeout.count());
   });
 }
@@ -54,7 +54,7 @@ pid_t start_program(const Delivery& delivery) {
 }
 
 void run_program(const Delivery& delivery) {
-  const WhileWaiting deadline = deadline_after(kProgramTimeout, ErrorCode::kFailed);
+  const ScopedWaitCallback deadline = deadline_after(kProgramTimeout, ErrorCode::kFailed);
   const pid_t id = start_program(delivery);
   int status = 0;
   try {
@@ -73,7 +73,7 @@ void run_program(const Delivery& delivery) {
 
 ActionSender::ActionSender(ActionPolicy policy)
     : policy_(std::move(policy)),
-      http_({.most_silence = kWebhookTimeout, .trusted_file = variable("SKIMDEX_CA_FILE")}) {}
+      http_({.max_silence = kWebhookTimeout, .trusted_file = env_variable("SKIMDEX_CA_FILE")}) {}
 
 void ActionSender::send(const Delivery& delivery) {
   policy_.require_allowed(delivery.kind, delivery.destination);
@@ -84,14 +84,15 @@ void ActionSender::send(const Delivery& delivery) {
 }
 
 void ActionSender::post(const Delivery& delivery) const {
-  const WhileWaiting deadline = deadline_after(kWebhookTimeout, ErrorCode::kUnreachable);
+  const ScopedWaitCallback deadline = deadline_after(kWebhookTimeout, ErrorCode::kUnreachable);
   const Http::Outcome outcome =
       http_.request({delivery.words.at(0),
                      "POST",
                      {"Content-Type: application/json", "Skimdex-Firing: " + delivery.firing_id},
                      delivery.body},
                     [](std::string_view) {});
-  if (outcome.status == 0) fail(outcome.is_hopeless ? ErrorCode::kFailed : ErrorCode::kUnreachable, "{}", outcome.text);
+  if (outcome.status == 0)
+    fail(outcome.is_permanent_failure ? ErrorCode::kFailed : ErrorCode::kUnreachable, "{}", outcome.text);
   if (outcome.status / 100 == 2) return;
   const bool is_transient = outcome.status == 408 || outcome.status == 429 || outcome.status > 501;
   if (is_transient) throw ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);

@@ -6,7 +6,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostFilledBytes = 1 << 20;
+constexpr std::size_t kMaxFilledBytes = 1 << 20;
 
 TextPattern::Placeholder parse_placeholder(std::string_view name) {
   const std::size_t form = name.rfind(":.");
@@ -45,7 +45,7 @@ std::string TextPattern::filled(const Lookup& lookup, Escape escape) const {
                             : value ? plain_text(*value)
                                     : "{" + placeholder.name + "}";
     text.append(escape != nullptr ? escape(own) : own).append(placeholder.text_after);
-    if (text.size() > kMostFilledBytes) return text.substr(0, kMostFilledBytes) + "...";
+    if (text.size() > kMaxFilledBytes) return text.substr(0, kMaxFilledBytes) + "...";
   }
   return text;
 }

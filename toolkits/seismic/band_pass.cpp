@@ -3,7 +3,7 @@
 #include <complex>
 #include <numbers>
 
-#include "base/typed_lists.h"
+#include "base/option_lists.h"
 
 namespace skimdex::seismic {
 

@@ -24,10 +24,10 @@ void copy_from_grid(const PlacedSamples& trace, std::ptrdiff_t first, std::size_
 
 class Correlation {
  public:
-  Correlation(const std::vector<PlacedSamples>& traces, const std::vector<SamplePair>& pairs, std::size_t max_lag,
+  Correlation(const std::vector<PlacedSamples>& traces, const std::vector<TracePair>& pairs, std::size_t max_lag,
               const RunOptions& run)
       : traces_(traces), pairs_(pairs), max_lag_(max_lag), run_(run), slots_(2 * traces.size()) {
-    for (const SamplePair& pair : pairs) used_.insert(used_.end(), {2 * pair.a, 2 * pair.b + 1});
+    for (const TracePair& pair : pairs) used_.insert(used_.end(), {2 * pair.a, 2 * pair.b + 1});
     std::ranges::sort(used_);
     used_.erase(std::ranges::unique(used_).begin(), used_.end());
     for (const std::size_t slot : used_)
@@ -139,7 +139,7 @@ class Correlation {
   }
 
   const std::vector<PlacedSamples>& traces_;
-  const std::vector<SamplePair>& pairs_;
+  const std::vector<TracePair>& pairs_;
   std::size_t max_lag_;
   const RunOptions& run_;
   /// Slot 2i holds trace i prepared as `a`, and slot 2i + 1 holds it prepared as `b`.
@@ -151,7 +151,7 @@ class Correlation {
 
 }  // namespace
 
-void correlate(const std::vector<PlacedSamples>& traces, const std::vector<SamplePair>& pairs, std::size_t max_lag,
+void correlate(const std::vector<PlacedSamples>& traces, const std::vector<TracePair>& pairs, std::size_t max_lag,
                const SequenceVisitor& visitor, const RunOptions& run) {
   if (pairs.empty()) return;
   Correlation correlation(traces, pairs, max_lag, run);

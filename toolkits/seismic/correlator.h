@@ -13,7 +13,7 @@ struct PlacedSamples {
   Buffer<float> samples;
 };
 
-struct SamplePair {
+struct TracePair {
   std::uint32_t a = 0;
   std::uint32_t b = 0;
 };
@@ -22,7 +22,7 @@ struct SamplePair {
 using SequenceVisitor = std::function<void(std::size_t pair, std::span<const float> sequence)>;
 
 /// Cross-correlates each pair, by direct sums or by block FFTs, whichever is estimated to be faster.
-void correlate(const std::vector<PlacedSamples>& traces, const std::vector<SamplePair>& pairs, std::size_t max_lag,
+void correlate(const std::vector<PlacedSamples>& traces, const std::vector<TracePair>& pairs, std::size_t max_lag,
                const SequenceVisitor& visitor, const RunOptions& run);
 
 }  // namespace skimdex::seismic

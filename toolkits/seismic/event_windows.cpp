@@ -44,7 +44,7 @@ bool WindowCutter::add(Piece&& piece) {
   return needs_more;
 }
 
-Scene WindowCutter::finish() {
+EventWindow WindowCutter::finish() {
   window_.time = time_.value_or(recording_.earliest());
   for (const TimeSpan& span : channel_spans()) window_.traces.push_back(recording_.take(window_.traces.size(), span));
   return std::move(window_);
@@ -78,7 +78,7 @@ void cut_windows(Inputs& inputs, const WindowOptions& options, FileRoles roles, 
 
 void cut_listed_windows(Inputs& inputs, const Table& events, double before_s, double length_s,
                         const WindowVisitor& visitor, const RunOptions& run) {
-  std::deque<Scene> waiting;
+  std::deque<EventWindow> waiting;
   std::set<std::int64_t> numbers;
   read_table(
       events,
@@ -88,7 +88,7 @@ void cut_listed_windows(Inputs& inputs, const Table& events, double before_s, do
         if (!numbers.insert(waiting.back().event).second) line.refuse("that event stands twice");
       },
       TableKind::kEvents);
-  std::ranges::stable_sort(waiting, {}, &Scene::time);
+  std::ranges::stable_sort(waiting, {}, &EventWindow::time);
   Recording recording(run);
   const auto advance = [&](Nanoseconds settled) {
     for (; !waiting.empty(); waiting.pop_front()) {
@@ -130,11 +130,11 @@ std::map<std::string, double> means_of(Inputs& inputs, const RunOptions& run) {
 
 void find_tremors(Inputs& inputs, TremorFinder& finder, const WindowVisitor& visitor, const RunOptions& run) {
   const auto take = [&](Piece&& piece) {
-    for (Scene& tremor : finder.feed(std::move(piece))) visitor(std::move(tremor));
+    for (EventWindow& tremor : finder.feed(std::move(piece))) visitor(std::move(tremor));
     return true;
   };
   inputs.read(FileRoles::kOneRecording, take, run);
-  for (Scene& tremor : finder.finish()) visitor(std::move(tremor));
+  for (EventWindow& tremor : finder.finish()) visitor(std::move(tremor));
 }
 
 }  // namespace skimdex::seismic

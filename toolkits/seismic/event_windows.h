@@ -6,7 +6,7 @@
 
 namespace skimdex::seismic {
 
-using WindowVisitor = std::function<void(Scene&&)>;
+using WindowVisitor = std::function<void(EventWindow&&)>;
 
 struct WindowOptions {
   /// The window's start, relative to the earliest sample of the traces that overlap in time.
@@ -26,14 +26,14 @@ class WindowCutter {
 
   /// Returns whether the window may need more pieces.
   bool add(Piece&& piece);
-  Scene finish();
+  EventWindow finish();
 
  private:
   [[nodiscard]] std::vector<TimeSpan> channel_spans() const;
 
   WindowOptions options_;
   Recording recording_;
-  Scene window_;
+  EventWindow window_;
   std::optional<Nanoseconds> time_;
 };
 

@@ -10,7 +10,7 @@ SpeedModel SpeedModel::read(const Table& table) {
   read_table(table, [&](const TableLine& line) {
     box.extend(nodes.emplace_back(point_of(Position::of(line)), line.real({"velocity_m_s"})).first);
     if (nodes.back().second <= 0) line.refuse("its velocity must be above 0");
-    if (nodes.size() > kMostNodes) line.refuse(fmt::format("a model may have {} nodes", kMostNodes));
+    if (nodes.size() > kMaxNodes) line.refuse(fmt::format("a model may have {} nodes", kMaxNodes));
   });
   const auto refuse = [] {
     fail(ErrorCode::kBadRequest,

@@ -45,7 +45,7 @@ struct Grid {
 
 /// The slowness (1 / velocity) on a grid, interpolated trilinearly between the nodes.
 struct SpeedModel {
-  static constexpr int kMostNodes = 100'000;
+  static constexpr int kMaxNodes = 100'000;
 
   Grid grid;
   Eigen::VectorXd slowness_s_m;

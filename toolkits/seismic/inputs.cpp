@@ -58,7 +58,7 @@ Buffer<double> samples_of_text(std::string_view text, const std::string& place) 
 }
 
 /// A message from skimdex/_traces.py. An empty message ends the sequence.
-struct ObspyWord {
+struct ObspyMessage {
   enum class Kind : std::uint8_t { kPiece, kFault, kFailure };
   Kind kind = Kind::kPiece;
   std::string text;
@@ -77,7 +77,7 @@ Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces,
   }
   for (const std::string& name : names) {
     const bool is_address = is_remote(name) || name.find(".skx@") != std::string::npos;
-    const std::vector<std::string> paths = is_address ? std::vector{name} : paths_named(name);
+    const std::vector<std::string> paths = is_address ? std::vector{name} : expand_glob(name);
     files_.insert(files_.end(), paths.begin(), paths.end());
   }
   const std::string named =
@@ -212,10 +212,10 @@ void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOpt
     const std::optional<std::string> message = receive_message(child->socket());
     if (!message) fail(ErrorCode::kFailed, "ObsPy has stopped: {}", child->reap());
     if (message->empty()) return;
-    auto word = decode<ObspyWord>(*message);
-    if (word.kind == ObspyWord::Kind::kFailure) fail(ErrorCode::kFailed, "{}", word.text);
-    if (word.kind == ObspyWord::Kind::kPiece && !visitor(std::move(word.piece))) return;
-    if (word.kind == ObspyWord::Kind::kFault) {
+    auto word = decode<ObspyMessage>(*message);
+    if (word.kind == ObspyMessage::Kind::kFailure) fail(ErrorCode::kFailed, "{}", word.text);
+    if (word.kind == ObspyMessage::Kind::kPiece && !visitor(std::move(word.piece))) return;
+    if (word.kind == ObspyMessage::Kind::kFault) {
       notify(run, "warning: {}", word.text);
       was_complete_ = false;
     }

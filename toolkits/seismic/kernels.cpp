@@ -93,10 +93,10 @@ void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::s
     const auto load = [&](const Lanes& values) HWY_ATTR { return hn::LoadU(tag, &values[lane]); };
     // A local copy cannot be aliased, so it stays in registers.
     std::array sections = state.sections;
-    const auto short_share = load(state.short_share);
-    const auto long_share = load(state.long_share);
-    const auto short_rest = hn::Sub(hn::Set(tag, 1), short_share);
-    const auto long_rest = hn::Sub(hn::Set(tag, 1), long_share);
+    const auto short_weight = load(state.short_weight);
+    const auto long_weight = load(state.long_weight);
+    const auto short_rest = hn::Sub(hn::Set(tag, 1), short_weight);
+    const auto long_rest = hn::Sub(hn::Set(tag, 1), long_weight);
     auto short_mean = load(state.short_mean);
     auto long_mean = load(state.long_mean);
     auto excess = hn::Zero(tag);
@@ -110,8 +110,8 @@ void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::s
         hn::StoreU(hn::Sub(hn::Neg(scaled), hn::Mul(load(section.a2), value)), tag, &section.second[lane]);
       }
       value = hn::Mul(value, value);
-      short_mean = hn::Add(hn::Mul(short_share, value), hn::Mul(short_rest, short_mean));
-      long_mean = hn::Add(hn::Mul(long_share, value), hn::Mul(long_rest, long_mean));
+      short_mean = hn::Add(hn::Mul(short_weight, value), hn::Mul(short_rest, short_mean));
+      long_mean = hn::Add(hn::Mul(long_weight, value), hn::Mul(long_rest, long_mean));
       excess = hn::Max(excess, hn::Sub(short_mean, hn::Mul(hn::Set(tag, ratio), long_mean)));
       hn::StoreU(value, tag, &sample.value[lane]);
       hn::StoreU(short_mean, tag, &sample.short_mean[lane]);
@@ -124,7 +124,7 @@ void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::s
   }
 }
 
-std::size_t place_of_peak(const float* values, std::size_t count, bool takes_magnitude) {
+std::size_t index_of_peak(const float* values, std::size_t count, bool takes_magnitude) {
   const Tag tag;
   const auto load = [&](std::size_t at) HWY_ATTR {
     const Vector own = hn::LoadNOr(hn::Set(tag, values[0]), tag, values + at, count - at);
@@ -151,7 +151,7 @@ HWY_EXPORT(sum_cross_spectra);
 HWY_EXPORT(correlate_directly);
 HWY_EXPORT(filter_and_average);
 HWY_EXPORT(fold_spectrum);
-HWY_EXPORT(place_of_peak);
+HWY_EXPORT(index_of_peak);
 
 void fold_spectrum(const float* in, const float* twiddles, std::size_t half, float* out) {
   HWY_DYNAMIC_DISPATCH(fold_spectrum)(in, twiddles, half, out);
@@ -170,8 +170,8 @@ void correlate_directly(const float* a, const float* b, std::size_t count, std::
   HWY_DYNAMIC_DISPATCH(correlate_directly)(a, b, count, lags, out);
 }
 
-std::size_t place_of_peak(const float* values, std::size_t count, bool takes_magnitude) {
-  return HWY_DYNAMIC_DISPATCH(place_of_peak)(values, count, takes_magnitude);
+std::size_t index_of_peak(const float* values, std::size_t count, bool takes_magnitude) {
+  return HWY_DYNAMIC_DISPATCH(index_of_peak)(values, count, takes_magnitude);
 }
 
 }  // namespace skimdex::seismic

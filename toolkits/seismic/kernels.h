@@ -30,8 +30,8 @@ using Lanes = std::array<double, kLanes>;
 
 struct LaneState {
   std::array<BandPass::Section<Lanes>, 4> sections;
-  Lanes short_share;
-  Lanes long_share;
+  Lanes short_weight;
+  Lanes long_weight;
   Lanes short_mean;
   Lanes long_mean;
   /// The largest amount by which the short mean has exceeded `ratio` times the long mean.
@@ -49,6 +49,6 @@ struct LaneSample {
 void filter_and_average(LaneState& state, bool is_filtered, double ratio, std::span<LaneSample> samples);
 
 /// Returns the index of the first maximum, comparing absolute values if `takes_magnitude`.
-std::size_t place_of_peak(const float* values, std::size_t count, bool takes_magnitude);
+std::size_t index_of_peak(const float* values, std::size_t count, bool takes_magnitude);
 
 }  // namespace skimdex::seismic

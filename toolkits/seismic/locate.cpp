@@ -36,10 +36,10 @@ class SourceFit {
 
   /// With few arrivals, one outlier can bias even an L1 fit. Leaving out each arrival in turn reveals it.
   void try_without_each(Location& best, const std::vector<Point>& starts) const {
-    constexpr Eigen::Index kMostSpare = 20;
-    constexpr double kLeastGain = 100;
+    constexpr Eigen::Index kMaxSpare = 20;
+    constexpr double kMinGain = 100;
     const Eigen::Index count = std::ssize(arrivals_);
-    if (count - unknowns_ < kLeastSpare || count - unknowns_ > kMostSpare) return;
+    if (count - unknowns_ < kMinSpare || count - unknowns_ > kMaxSpare) return;
     Location least{.scatter_s = HUGE_VAL};
     for (Eigen::Index left_out = 0; left_out < count; ++left_out) {
       for (const Point& start : starts) {
@@ -50,7 +50,7 @@ class SourceFit {
     }
     // Dropping an arrival must reduce the sum of squares by far more than noise would explain.
     const auto dof = static_cast<double>(count - unknowns_);
-    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((dof - 1 + kLeastGain) / dof);
+    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((dof - 1 + kMinGain) / dof);
     if (gain * least.scatter_s + 1e-9 < best.scatter_s) best = std::move(least);
   }
 
@@ -144,7 +144,7 @@ double residual_of(const TimeDifference& difference, const Point& place, const T
 }
 
 Location validated(Location location, const std::vector<TimeDifference>& differences, const TravelTimes& times) {
-  constexpr double kMostMisfit = 0.1;
+  constexpr double kMaxMisfit = 0.1;
   if (!location.is_found) return location;
   std::int64_t unexplained = 0;
   double greatest_lag_s = 0;
@@ -152,7 +152,7 @@ Location validated(Location location, const std::vector<TimeDifference>& differe
   for (const TimeDifference& each : differences) {
     Point gradient;
     const double crossing_s = times.time_s(each.a, times.sensor(each.b), gradient);
-    const double limit_s = std::min(kMostMisfit * crossing_s, greatest_lag_s) + 1e-9;
+    const double limit_s = std::min(kMaxMisfit * crossing_s, greatest_lag_s) + 1e-9;
     unexplained += std::abs(residual_of(each, location.place, times)) > limit_s ? 1 : 0;
   }
   if (2 * unexplained <= std::ssize(differences)) return location;

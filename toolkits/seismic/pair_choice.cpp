@@ -8,7 +8,7 @@ namespace skimdex::seismic {
 namespace {
 
 constexpr std::uint64_t kDefaultNeighbours = 4;
-constexpr std::uint64_t kMostPairs = 10'000'000;
+constexpr std::uint64_t kMaxPairs = 10'000'000;
 
 /// Returns the component, which is the last letter of a SEED id, or '\0' for any other name.
 char component_of(const std::string& sensor) { return station_of(sensor) == sensor ? '\0' : sensor.back(); }
@@ -38,20 +38,20 @@ PairChoice PairChoice::of(StepReader& settings, const std::string& key) {
   return choice;
 }
 
-std::vector<SamplePair> PairChoice::among(const std::vector<Trace>& traces,
-                                          const std::vector<Position>& positions) const {
+std::vector<TracePair> PairChoice::among(const std::vector<Trace>& traces,
+                                         const std::vector<Position>& positions) const {
   const std::uint64_t count = traces.size();
   std::vector<std::string> names;
   std::ranges::transform(traces, std::back_inserter(names), &Trace::sensor);
   if (count < 2)
     fail(ErrorCode::kBadRequest, "too few sensors: a pair needs two, and there is {}",
          count == 0 ? "none" : "only " + names[0]);
-  std::vector<SamplePair> pairs;
+  std::vector<TracePair> pairs;
   for (std::size_t i = 0; i < listed.size(); i += 2)
     pairs.push_back({trace_named(listed[i], names), trace_named(listed[i + 1], names)});
   if (!listed.empty()) return pairs;
   const std::uint64_t reach = std::min(neighbours == 0 ? count : neighbours, count - 1);
-  if (count * reach / 2 > kMostPairs) fail(ErrorCode::kBadRequest, "{} traces give over {} pairs", count, kMostPairs);
+  if (count * reach / 2 > kMaxPairs) fail(ErrorCode::kBadRequest, "{} traces give over {} pairs", count, kMaxPairs);
   if (neighbours == 0 || positions.empty()) {
     for (std::uint32_t a = 0; a < count; ++a) {
       for (std::uint32_t b = a + 1; b < std::min(count, a + 1 + reach); ++b) pairs.push_back({a, b});

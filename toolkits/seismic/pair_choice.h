@@ -17,8 +17,8 @@ struct PairChoice {
   static PairChoice of(StepReader& settings, const std::string& key);
 
   /// Returns the selected pairs. With no positions, a trace's neighbours are the traces that follow it in the input.
-  [[nodiscard]] std::vector<SamplePair> among(const std::vector<Trace>& traces,
-                                              const std::vector<Position>& positions) const;
+  [[nodiscard]] std::vector<TracePair> among(const std::vector<Trace>& traces,
+                                             const std::vector<Position>& positions) const;
 };
 
 }  // namespace skimdex::seismic

@@ -55,9 +55,9 @@ std::string curve_of(const Trace& trace, double start_s, double length_s, double
 
 }  // namespace
 
-void PairPicture::add(const Scene& window, const Measurements& measurements) {
+void PairPicture::add(const EventWindow& window, const Measurements& measurements) {
   for (const Measurement& each : measurements) {
-    if (rows_.size() == kMostPairs) {
+    if (rows_.size() == kMaxPairs) {
       ++left_out_;
       continue;
     }

@@ -7,10 +7,10 @@ namespace skimdex::seismic {
 /// Plots the first pairs, one in each row: the two traces, with b shifted back by the lag, and their correlation.
 class PairPicture {
  public:
-  static constexpr std::size_t kMostPairs = 20;
+  static constexpr std::size_t kMaxPairs = 20;
 
   /// Adds rows. The measurements must have been made with TdoaOptions::keeps_sequences.
-  void add(const Scene& window, const Measurements& measurements);
+  void add(const EventWindow& window, const Measurements& measurements);
   [[nodiscard]] std::uint64_t left_out() const { return left_out_; }
   [[nodiscard]] std::string svg() const;
 

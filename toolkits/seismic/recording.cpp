@@ -8,8 +8,8 @@
 namespace skimdex::seismic {
 namespace {
 
-constexpr std::int64_t kMostWindowSamples = 100'000'000;
-constexpr std::size_t kMostHeldSamples = 400'000'000;
+constexpr std::int64_t kMaxWindowSamples = 100'000'000;
+constexpr std::size_t kMaxHeldSamples = 400'000'000;
 
 }  // namespace
 
@@ -59,9 +59,9 @@ void Recording::append(Channel& channel, Trace&& trace) {
 }
 
 void Recording::add(Piece&& piece) {
-  if (held_samples_ > kMostHeldSamples)
+  if (held_samples_ > kMaxHeldSamples)
     fail(ErrorCode::kBadRequest, "the windows need over {} samples in memory; give a start and a shorter length",
-         kMostHeldSamples);
+         kMaxHeldSamples);
   for (const Trace& trace : piece.traces) {
     if (numbers_.try_emplace(trace.sensor, channels_.size()).second) channels_.push_back({trace.sensor});
   }
@@ -92,9 +92,9 @@ Trace Recording::cut(std::size_t channel, TimeSpan span) const {
     const std::int64_t end = std::min(first + count, segment.end());
     if (begin >= end || (grid != nullptr && segment.rate_hz != grid->rate_hz)) continue;
     if (grid == nullptr) {
-      if (count > kMostWindowSamples) {
+      if (count > kMaxWindowSamples) {
         fail(ErrorCode::kBadRequest, "a window of {} would have {} samples, and may have {}; give a start and a length",
-             window.sensor, count, kMostWindowSamples);
+             window.sensor, count, kMaxWindowSamples);
       }
       grid = &segment;
       window = {window.sensor, segment.time_at(first), segment.rate_hz, Buffer<double>(count, NAN)};

@@ -9,7 +9,7 @@ namespace skimdex::seismic {
 
 inline constexpr int kL1Iterations = 30;
 /// Rejecting outliers needs this many more values than unknowns.
-inline constexpr Eigen::Index kLeastSpare = 4;
+inline constexpr Eigen::Index kMinSpare = 4;
 
 /// Returns the weights with which one step of weighted least squares moves towards the L1 fit.
 inline Eigen::VectorXd l1_weights(const Eigen::VectorXd& residuals) {
@@ -22,7 +22,7 @@ inline Eigen::VectorXd l1_weights(const Eigen::VectorXd& residuals) {
 inline Eigen::VectorXd inlier_weights(const Eigen::VectorXd& residuals, Eigen::Index unknowns) {
   constexpr double kMediansToOutlier = 8;
   const Eigen::Index dof = residuals.size() - unknowns;
-  if (dof < kLeastSpare) return Eigen::VectorXd::Ones(residuals.size());
+  if (dof < kMinSpare) return Eigen::VectorXd::Ones(residuals.size());
   Eigen::VectorXd sizes = residuals.cwiseAbs();
   std::sort(sizes.begin(), sizes.end());
   return (residuals.array().abs() <= kMediansToOutlier * sizes[unknowns + dof / 2] + 1e-9).cast<double>();

@@ -3,7 +3,7 @@
 namespace skimdex::seismic {
 namespace {
 
-constexpr double kMostLongSamples = 1e8;
+constexpr double kMaxLongSamples = 1e8;
 /// A trigger that never ends would hold back all later tremors, and their waveforms.
 constexpr std::int64_t kLongestTriggerInLtas = 10;
 /// The fast pre-check uses a slightly lower threshold, so that only the exact ratio decides.
@@ -16,9 +16,9 @@ bool is_usable(double value) { return std::abs(value) < 1e140; }
 }  // namespace
 
 void StaLta::restart() {
-  if (options_.sta_s * grid_.rate_hz < 1 || options_.lta_s * grid_.rate_hz > kMostLongSamples) {
+  if (options_.sta_s * grid_.rate_hz < 1 || options_.lta_s * grid_.rate_hz > kMaxLongSamples) {
     fail(ErrorCode::kBadRequest, "at the {} Hz of {}, sta must be at least {} s, and lta at most {} s", grid_.rate_hz,
-         sensor_, 1 / grid_.rate_hz, kMostLongSamples / grid_.rate_hz);
+         sensor_, 1 / grid_.rate_hz, kMaxLongSamples / grid_.rate_hz);
   }
   short_samples_ = static_cast<std::int64_t>(options_.sta_s * grid_.rate_hz);
   long_samples_ = static_cast<std::int64_t>(options_.lta_s * grid_.rate_hz);
@@ -73,8 +73,8 @@ void StaLta::load(LaneState& state, std::size_t lane) const {
         std::tie(own.gain, own.a1, own.a2, own.first, own.second);
   }
   // The recursive means start from the second sample.
-  state.short_share[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(short_samples_);
-  state.long_share[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(long_samples_);
+  state.short_weight[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(short_samples_);
+  state.long_weight[lane] = samples_seen_ == 0 ? 0 : 1 / static_cast<double>(long_samples_);
   state.short_mean[lane] = short_mean_;
   state.long_mean[lane] = long_mean_;
 }

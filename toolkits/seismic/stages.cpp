@@ -26,8 +26,8 @@ class TremorSource final : public BatchSource {
     own.make_events();
     if (!own.faults.empty()) end_before(own.faults[0], own);
     // A tremor takes the journal sequence number of the piece that completes it.
-    const auto give = [&](const std::vector<Scene>& tremors, const RawRecord& piece) {
-      for (const Scene& tremor : tremors) {
+    const auto give = [&](const std::vector<EventWindow>& tremors, const RawRecord& piece) {
+      for (const EventWindow& tremor : tremors) {
         batch.events.push_back(event_of(tremor));
         batch.records.push_back({origin_, static_cast<std::uint64_t>(tremor.event), "", "", piece.arrival,
                                  piece.sequence, piece.is_repeat});
@@ -40,7 +40,7 @@ class TremorSource final : public BatchSource {
     if (has_ended_ && seen_ > 0) give(finder_.finish(), no_piece);
     batch.complete_until = own.complete_until;
     batch.last_sequence = own.last_sequence;
-    batch.open_rows(batch.events.size());
+    batch.reset_rows(batch.events.size());
     return true;
   }
 
@@ -67,7 +67,7 @@ class TremorSource final : public BatchSource {
   TremorFinder finder_;
   const RunOptions& run_;
   std::shared_ptr<const RecordOrigin> origin_ =
-      std::make_shared<RecordOrigin>(RecordOrigin{"the tremors", Encoding::kOwn});
+      std::make_shared<RecordOrigin>(RecordOrigin{"the tremors", Encoding::kCustom});
   std::int64_t seen_ = 0;
   bool has_ended_ = false;
   bool has_lost_piece_ = false;
@@ -114,7 +114,7 @@ class TdoaStage final : public Stage {
     for_each_live(batch, true, [&](std::uint32_t row) {
       WindowCutter cutter(window_options_, *run_);
       cutter.add(layout_.piece_of(batch, row, 0, *run_));
-      const Scene window = cutter.finish();
+      const EventWindow window = cutter.finish();
       tag_with(measure(window, options_, *run_), window, options_, batch.events[row]);
     });
     return true;

@@ -24,7 +24,7 @@ std::vector<RawRecord> records_of_table(const std::string& source, const TableOp
   TableReader reader = source.ends_with('\n') ? TableReader("the table", inline_text, std::nullopt, options)
                                               : TableFile(source, std::nullopt).open(options);
   std::vector<RawRecord> records;
-  while (reader.next(records)) keep_waiting();
+  while (reader.next(records)) run_wait_callbacks();
   return records;
 }
 

@@ -5,7 +5,7 @@
 namespace skimdex::seismic {
 namespace {
 
-void tag_with_location(const Measurements& measurements, const Scene& window, const TdoaOptions& options,
+void tag_with_location(const Measurements& measurements, const EventWindow& window, const TdoaOptions& options,
                        Event& event) {
   std::vector<std::size_t> sensors;
   sensors.reserve(window.traces.size());
@@ -28,7 +28,7 @@ void tag_with_location(const Measurements& measurements, const Scene& window, co
 
 }  // namespace
 
-void tag_with(const Measurements& measurements, const Scene& window, const TdoaOptions& options, Event& event) {
+void tag_with(const Measurements& measurements, const EventWindow& window, const TdoaOptions& options, Event& event) {
   std::array<std::vector<Scalar>, 5> columns;
   std::int64_t measured = 0;
   double sum = 0;

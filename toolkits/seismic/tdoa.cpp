@@ -70,7 +70,7 @@ class TraceAlignment {
 
   [[nodiscard]] std::int64_t offset(std::size_t trace) const { return grid(trace).index_near(traces_[trace].start); }
   /// Returns whether a pair is invalid for lack of overlap. Two traces alone, or of one sensor, may be two tremors.
-  [[nodiscard]] bool are_apart(const SamplePair& pair, bool are_of_one_tremor) const {
+  [[nodiscard]] bool are_apart(const TracePair& pair, bool are_of_one_tremor) const {
     const Trace& a = traces_[pair.a];
     const Trace& b = traces_[pair.b];
     const auto id_of = [](const Trace& trace) { return trace.sensor.substr(trace.sensor.rfind(':') + 1); };
@@ -78,7 +78,7 @@ class TraceAlignment {
            (are_of_one_tremor || (traces_.size() > 2 && id_of(a) != id_of(b)));
   }
   /// Returns the difference of arrival times that a lag of 0 on the grid stands for.
-  [[nodiscard]] double shift_s(const SamplePair& pair) const { return seconds_of(zero_of(pair.b) - zero_of(pair.a)); }
+  [[nodiscard]] double shift_s(const TracePair& pair) const { return seconds_of(zero_of(pair.b) - zero_of(pair.a)); }
 
  private:
   [[nodiscard]] TraceSegment grid(std::size_t trace) const { return {origins_[trace], traces_[trace].rate_hz}; }
@@ -90,7 +90,7 @@ class TraceAlignment {
   std::vector<Nanoseconds> origins_;
 };
 
-double lag_limit(const TdoaOptions& options, const std::vector<Position>& positions, const SamplePair& pair,
+double lag_limit(const TdoaOptions& options, const std::vector<Position>& positions, const TracePair& pair,
                  double rate_hz) {
   double limit = options.max_lag_s ? std::floor(*options.max_lag_s * rate_hz + 1e-6) : HUGE_VAL;
   if (limit < 1) fail(ErrorCode::kBadRequest, "max_lag is less than one sample, which is {} s", 1 / rate_hz);
@@ -104,7 +104,7 @@ double lag_limit(const TdoaOptions& options, const std::vector<Position>& positi
 /// Finds the peak, and refines its lag with a parabola. `out.first_lag_s` must already be set.
 void read_peak(std::span<const float> sequence, double rate_hz, const TdoaOptions& options, Measurement& out) {
   if (options.keeps_sequences) out.sequence.append(sequence);
-  const std::size_t place = place_of_peak(sequence.data(), sequence.size(), options.takes_magnitude);
+  const std::size_t place = index_of_peak(sequence.data(), sequence.size(), options.takes_magnitude);
   const double peak = std::clamp<double>(sequence[place], -1, 1);
   const double height = options.takes_magnitude ? std::abs(peak) : peak;
   constexpr double kRounding = 1e-5;
@@ -138,7 +138,7 @@ TdoaOptions TdoaOptions::of(StepReader& settings, const std::string& pairs_key, 
   return options;
 }
 
-std::string Measurement::reason(const Scene& window) const {
+std::string Measurement::reason(const EventWindow& window) const {
   const std::string& sensor = window.traces[bad_trace].sensor;
   switch (problem) {
     case Problem::kNoData: return sensor + " has no samples in the window";
@@ -152,16 +152,16 @@ std::string Measurement::reason(const Scene& window) const {
   }
 }
 
-Measurements measure(const Scene& window, const TdoaOptions& options, const RunOptions& run) {
+Measurements measure(const EventWindow& window, const TdoaOptions& options, const RunOptions& run) {
   const std::vector<Trace>& traces = window.traces;
   std::vector<Position> positions;
   if (!options.sensors.names.empty() && (options.velocity_m_s || options.pairs.neighbours > 0)) {
     for (const Trace& trace : traces)
       positions.push_back(options.sensors.positions[options.sensors.number_of(trace.sensor)]);
   }
-  const std::vector<SamplePair> pairs = options.pairs.among(traces, positions);
+  const std::vector<TracePair> pairs = options.pairs.among(traces, positions);
   std::vector<std::uint8_t> is_paired(traces.size());
-  for (const SamplePair& pair : pairs) is_paired[pair.a] = is_paired[pair.b] = 1;
+  for (const TracePair& pair : pairs) is_paired[pair.a] = is_paired[pair.b] = 1;
   const TraceAlignment alignment(traces);
   std::vector<PlacedSamples> placed(traces.size());
   std::vector<Problem> problems(traces.size());
@@ -171,7 +171,7 @@ Measurements measure(const Scene& window, const TdoaOptions& options, const RunO
   });
 
   Measurements all(pairs.size());
-  std::vector<SamplePair> valid_pairs;
+  std::vector<TracePair> valid_pairs;
   // These are the measurement and the maximum lag of each valid pair.
   std::vector<std::pair<Measurement*, std::size_t>> targets;
   std::size_t max_lag = 0;

@@ -37,19 +37,19 @@ struct Measurement {
   SKIMDEX_FIELDS(a, b, problem, bad_trace, lag_s, coefficient, first_lag_s, sequence)
 
   /// Describes the problem, or returns an empty string if there is none.
-  [[nodiscard]] std::string reason(const Scene& window) const;
+  [[nodiscard]] std::string reason(const EventWindow& window) const;
 };
 
 using Measurements = std::vector<Measurement>;
 
 /// Measures each pair's lag. Throws ErrorCode::kBadRequest for unequal rates, too few sensors or an unknown name.
-Measurements measure(const Scene& window, const TdoaOptions& options, const RunOptions& run);
+Measurements measure(const EventWindow& window, const TdoaOptions& options, const RunOptions& run);
 
 /// The task that is sent to a Dask worker, which replies with the Measurements of each window.
 struct TdoaWork {
   TdoaOptions options;
-  std::vector<Scene> scenes;
-  SKIMDEX_FIELDS(options, scenes)
+  std::vector<EventWindow> windows;
+  SKIMDEX_FIELDS(options, windows)
 };
 
 }  // namespace skimdex::seismic

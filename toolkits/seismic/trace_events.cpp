@@ -10,7 +10,7 @@ namespace skimdex::seismic {
 namespace {
 
 constexpr std::string_view kWave = "wave_";
-constexpr std::uint64_t kMostChannels = 100'000;
+constexpr std::uint64_t kMaxChannels = 100'000;
 /// Neighbouring channels share a CPU cache line, so one thread converts this many together.
 constexpr std::size_t kChannelsAtOnce = 16;
 
@@ -59,7 +59,7 @@ TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
     layout.first_time = time_setting(time, "first_time");
   const std::uint64_t channels = settings.number("channels").value_or(0);
   if (channels == 0) return layout;
-  if (channels > kMostChannels) fail(ErrorCode::kBadRequest, "there may be up to {} channels", kMostChannels);
+  if (channels > kMaxChannels) fail(ErrorCode::kBadRequest, "there may be up to {} channels", kMaxChannels);
   if (!layout.rate_hz) fail(ErrorCode::kBadRequest, "raw samples need a rate, in Hz");
   layout.channels = sensors.names_of_channels(channels);
   return layout;
@@ -139,7 +139,7 @@ Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int
   return piece;
 }
 
-Event event_of(const Scene& window) {
+Event event_of(const EventWindow& window) {
   Event event{{{"event", window.event}, {"time", seconds_of(window.time)}, {"time_ns", window.time}}, {"event"}};
   if (!window.triggers.empty()) {
     event.set("duration_s", seconds_of(window.duration()));

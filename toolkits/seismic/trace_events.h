@@ -33,6 +33,6 @@ struct TraceLayout {
 };
 
 /// Returns an event with the window's summary fields and waveforms, in the form that piece_of() reads.
-Event event_of(const Scene& window);
+Event event_of(const EventWindow& window);
 
 }  // namespace skimdex::seismic

@@ -48,7 +48,7 @@ struct Trigger {
 };
 
 /// The waveforms of one event, with one trace for each sensor.
-struct Scene {
+struct EventWindow {
   std::int64_t event = 0;
   Nanoseconds time = 0;
   std::vector<Trace> traces;

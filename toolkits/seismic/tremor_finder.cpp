@@ -28,7 +28,7 @@ DetectOptions DetectOptions::of(StepReader& settings, const std::string& method_
   return options;
 }
 
-TimeSpan TremorFinder::window_of(const Scene& tremor) const {
+TimeSpan TremorFinder::window_of(const EventWindow& tremor) const {
   const Nanoseconds before = nanoseconds_of(options_.before_s);
   const Nanoseconds start = tremor.time - before;
   return {start,
@@ -37,7 +37,7 @@ TimeSpan TremorFinder::window_of(const Scene& tremor) const {
 
 void TremorFinder::join_triggers(Nanoseconds known) {
   for (; !pending_.empty(); pending_.pop_front()) {
-    Scene tremor{0, pending_[0].on};
+    EventWindow tremor{0, pending_[0].on};
     Nanoseconds off = tremor.time;
     std::set<std::string_view> sensors;
     for (const Trigger& trigger : pending_) {
@@ -56,7 +56,7 @@ void TremorFinder::join_triggers(Nanoseconds known) {
   }
 }
 
-std::vector<Scene> TremorFinder::advance(Nanoseconds settled) {
+std::vector<EventWindow> TremorFinder::advance(Nanoseconds settled) {
   Nanoseconds known = settled;
   for (std::size_t i = 0; i < detectors_.size(); ++i) {
     if (recording_.channels()[i].span.value_or(TimeSpan()).end < settled) detectors_[i].close();
@@ -65,7 +65,7 @@ std::vector<Scene> TremorFinder::advance(Nanoseconds settled) {
   }
   std::ranges::sort(pending_, {}, [](const Trigger& each) { return std::tie(each.on, each.off, each.sensor); });
   join_triggers(known);
-  std::vector<Scene> whole;
+  std::vector<EventWindow> whole;
   for (; !waiting_.empty() && (!options_.keeps_waveforms || window_of(waiting_[0]).end < settled);
        waiting_.pop_front()) {
     if (options_.keeps_waveforms) waiting_[0].traces = recording_.cut(window_of(waiting_[0]));
@@ -78,7 +78,7 @@ std::vector<Scene> TremorFinder::advance(Nanoseconds settled) {
   return whole;
 }
 
-std::vector<Scene> TremorFinder::feed(Piece&& piece) {
+std::vector<EventWindow> TremorFinder::feed(Piece&& piece) {
   recording_.add(std::move(piece));
   const std::vector<Recording::Channel>& channels = recording_.channels();
   for (std::size_t i = detectors_.size(); i < channels.size(); ++i)
@@ -91,7 +91,7 @@ std::vector<Scene> TremorFinder::feed(Piece&& piece) {
   return advance(recording_.settled());
 }
 
-std::vector<Scene> TremorFinder::finish() {
+std::vector<EventWindow> TremorFinder::finish() {
   if (detectors_.size() < options_.min_sensors) {
     fail(ErrorCode::kBadRequest, "too few sensors: min_sensors is {}, and the input has {}", options_.min_sensors,
          detectors_.size());

@@ -26,8 +26,8 @@ class TremorFinder {
       : options_(std::move(options)), run_(run), recording_(run) {}
 
   /// feed() and finish() return the tremors that have become complete.
-  std::vector<Scene> feed(Piece&& piece);
-  std::vector<Scene> finish();
+  std::vector<EventWindow> feed(Piece&& piece);
+  std::vector<EventWindow> finish();
 
   [[nodiscard]] Nanoseconds first_sample() const { return recording_.earliest(); }
 
@@ -37,8 +37,8 @@ class TremorFinder {
  private:
   /// Joins triggers into tremors. All triggers that start before `known` must have ended, and be in `pending_`.
   void join_triggers(Nanoseconds known);
-  std::vector<Scene> advance(Nanoseconds settled);
-  [[nodiscard]] TimeSpan window_of(const Scene& tremor) const;
+  std::vector<EventWindow> advance(Nanoseconds settled);
+  [[nodiscard]] TimeSpan window_of(const EventWindow& tremor) const;
 
   DetectOptions options_;
   const RunOptions& run_;
@@ -49,7 +49,7 @@ class TremorFinder {
   Nanoseconds last_off_ = INT64_MIN;
   std::int64_t tremors_ = 0;
   /// The tremors that are waiting for the last samples of their windows.
-  std::deque<Scene> waiting_;
+  std::deque<EventWindow> waiting_;
 };
 
 }  // namespace skimdex::seismic

@@ -10,7 +10,7 @@
 namespace skimdex::seismic {
 namespace {
 
-constexpr int kMostUniformRounds = 40;
+constexpr int kMaxUniformRounds = 40;
 constexpr int kGridRounds = 8;
 /// The maximum change of the logarithm of a slowness in one iteration.
 constexpr double kLongestStep = 0.2;
@@ -47,7 +47,7 @@ std::vector<double> noise_of(const std::vector<Location>& locations, double leas
 UniformSpeed converged_speed(const Survey& survey, double guess_m_s, const RunOptions& run) {
   UniformSpeed speed{guess_m_s};
   double step = 0;
-  for (int round = 0; round < kMostUniformRounds && (round == 0 || std::abs(step) > 1e-9); ++round) {
+  for (int round = 0; round < kMaxUniformRounds && (round == 0 || std::abs(step) > 1e-9); ++round) {
     speed.velocity_m_s *= std::exp(-step);
     speed.locations = survey.locate_all(TravelTimes(survey.sensors, speed.velocity_m_s), run);
     const std::vector<double> noise = noise_of(speed.locations, 1e-12);
@@ -92,9 +92,9 @@ Grid grid_around(const Survey& survey, const std::vector<Location>& locations, d
   // Rays may bend out of the box.
   const Eigen::Array3d first = (box.min().array() / spacing_m - 0.5).floor();
   const Eigen::Array3d counts = (box.max().array() / spacing_m + 0.5).ceil() - first + 1;
-  if (counts.prod() > SpeedModel::kMostNodes) {
+  if (counts.prod() > SpeedModel::kMaxNodes) {
     fail(ErrorCode::kBadRequest, "a grid of {} m would have {:.0f} nodes, and may have {}", spacing_m, counts.prod(),
-         SpeedModel::kMostNodes);
+         SpeedModel::kMaxNodes);
   }
   return {first * spacing_m, spacing_m, counts.cast<int>()};
 }

@@ -16,7 +16,7 @@ namespace {
 /// Measures windows in batches, locally or on a Dask cluster, and visits the results in input order.
 class Measurer {
  public:
-  using Visitor = std::function<void(const Scene&, const Measurements&)>;
+  using Visitor = std::function<void(const EventWindow&, const Measurements&)>;
 
   Measurer(const TdoaOptions& options, Visitor visitor, const RunOptions& run)
       : work_{options}, visitor_(std::move(visitor)), run_(run) {
@@ -24,10 +24,10 @@ class Measurer {
   }
 
   /// Queues a window. In a local run, a window that `is_awaited` is measured at once.
-  void add(Scene&& window, bool is_awaited) {
+  void add(EventWindow&& window, bool is_awaited) {
     constexpr std::size_t kSamplesInBatch = 1 << 20;
     for (const Trace& trace : window.traces) samples_ += trace.samples.size() + 100;
-    work_.scenes.push_back(std::move(window));
+    work_.windows.push_back(std::move(window));
     if (samples_ >= kSamplesInBatch || (is_awaited && !queue_)) flush();
   }
 
@@ -38,21 +38,21 @@ class Measurer {
 
  private:
   void flush() {
-    if (work_.scenes.empty()) return;
+    if (work_.windows.empty()) return;
     samples_ = 0;
     const std::string work = queue_ ? encode(work_) : "";
-    const auto scenes = std::make_shared<std::vector<Scene>>(std::exchange(work_.scenes, {}));
-    const auto deliver = [this, scenes](const std::vector<Measurements>& all) {
-      for (std::size_t i = 0; i < all.size(); ++i) visitor_((*scenes)[i], all[i]);
+    const auto windows = std::make_shared<std::vector<EventWindow>>(std::exchange(work_.windows, {}));
+    const auto deliver = [this, windows](const std::vector<Measurements>& all) {
+      for (std::size_t i = 0; i < all.size(); ++i) visitor_((*windows)[i], all[i]);
     };
     if (queue_) {
-      return queue_->submit(ToolkitTask{"seismic", work}, fmt::format("event {}", scenes->front().event),
+      return queue_->submit(ToolkitTask{"seismic", work}, fmt::format("event {}", windows->front().event),
                             [deliver](Reply&& reply) {
                               deliver(decode<std::vector<Measurements>>(std::get<ToolkitReply>(reply).answer));
                             });
     }
-    std::vector<Measurements> all(scenes->size());
-    parallel_for_each(all.size(), run_, [&](std::size_t i) { all[i] = measure((*scenes)[i], work_.options, run_); });
+    std::vector<Measurements> all(windows->size());
+    parallel_for_each(all.size(), run_, [&](std::size_t i) { all[i] = measure((*windows)[i], work_.options, run_); });
     deliver(all);
   }
 
@@ -65,24 +65,24 @@ class Measurer {
 };
 
 /// Regroups the traces into one EventWindow for each sensor. Each trace's times become relative to its event.
-std::vector<Scene> by_sensor(std::vector<Scene> events, std::vector<std::string>& sensors) {
+std::vector<EventWindow> by_sensor(std::vector<EventWindow> events, std::vector<std::string>& sensors) {
   if (events.size() < 2) fail(ErrorCode::kBadRequest, "a pair of events needs two, and there are {}", events.size());
-  std::vector<Scene> scenes;
-  for (Scene& event : events) {
+  std::vector<EventWindow> windows;
+  for (EventWindow& event : events) {
     for (Trace& trace : event.traces) {
       const auto number = static_cast<std::size_t>(std::ranges::find(sensors, trace.sensor) - sensors.begin());
       if (number == sensors.size()) {
         sensors.push_back(trace.sensor);
-        scenes.push_back({std::ssize(scenes)});
+        windows.push_back({std::ssize(windows)});
       }
       trace.sensor = std::to_string(event.event);
       trace.start -= event.time;
-      scenes[number].traces.push_back(std::move(trace));
+      windows[number].traces.push_back(std::move(trace));
     }
   }
-  std::erase_if(scenes, [](const Scene& window) { return window.traces.size() < 2; });
-  if (scenes.empty()) fail(ErrorCode::kBadRequest, "no two events have a sensor in common");
-  return scenes;
+  std::erase_if(windows, [](const EventWindow& window) { return window.traces.size() < 2; });
+  if (windows.empty()) fail(ErrorCode::kBadRequest, "no two events have a sensor in common");
+  return windows;
 }
 
 /// Writes hypoDD's dt.cc, whose DT is the first event's travel time minus the second's.
@@ -90,7 +90,7 @@ class DoubleDifferences {
  public:
   explicit DoubleDifferences(std::string phase) : phase_(std::move(phase)) {}
 
-  void add(const std::string& sensor, const Scene& window, const Measurements& measurements) {
+  void add(const std::string& sensor, const EventWindow& window, const Measurements& measurements) {
     for (const Measurement& each : measurements) {
       if (!each.lag_s) continue;
       std::string station = station_of(sensor);
@@ -131,7 +131,7 @@ struct TdoaColumns {
     return all;
   }
 
-  void print(const Cell& label, const Scene& window, const Measurements& measurements, RowSink& rows) const {
+  void print(const Cell& label, const EventWindow& window, const Measurements& measurements, RowSink& rows) const {
     const std::vector<Trace>& traces = window.traces;
     std::vector<std::string> onsets(traces.size());
     for (std::size_t i = 0; has_onsets && i < onsets.size(); ++i) {
@@ -223,7 +223,7 @@ bool detect_tremors(VerbCall& call) {
   };
   if (lists_triggers)
     finder.on_trigger = [&](const Trigger& each) { add(each.sensor, {each.on, each.off}, each.peak_ratio, {}); };
-  const auto take = [&](Scene&& tremor) {
+  const auto take = [&](EventWindow&& tremor) {
     if (output.is(".root")) output.add(event_of(tremor));
     if (lists_triggers) return;
     Names names;
@@ -258,7 +258,7 @@ bool measure_differences(VerbCall& call) {
   output.rows().start(columns.names());
   std::vector<std::string> sensors;
   PairPicture picture;
-  const auto deliver = [&](const Scene& window, const Measurements& measurements) {
+  const auto deliver = [&](const EventWindow& window, const Measurements& measurements) {
     columns.print(pairs_events ? Cell(sensors[window.event]) : window.event, window, measurements, output.rows());
     if (output.is(".cc")) double_differences.add(sensors[window.event], window, measurements);
     if (output.is(".svg")) picture.add(window, measurements);
@@ -268,19 +268,19 @@ bool measure_differences(VerbCall& call) {
     output.add(event);
   };
   Measurer measurer(options, deliver, call.run);
-  std::vector<Scene> events;
-  const auto take = [&](Scene&& window) {
+  std::vector<EventWindow> events;
+  const auto take = [&](EventWindow&& window) {
     pairs_events ? events.push_back(std::move(window)) : measurer.add(std::move(window), choice.detects());
   };
   choice.read(inputs, pairs_events ? FileRoles::kEvents : FileRoles::kTraces, take, call.run);
   if (pairs_events) {
-    for (Scene& window : by_sensor(std::move(events), sensors)) measurer.add(std::move(window), false);
+    for (EventWindow& window : by_sensor(std::move(events), sensors)) measurer.add(std::move(window), false);
   }
   measurer.finish();
   if (output.is(".cc")) double_differences.write(output);
   if (output.is(".svg")) output.write(picture.svg());
   if (picture.left_out() > 0)
-    notify(call.run, "the picture has the first {} pairs, and leaves out {}", PairPicture::kMostPairs,
+    notify(call.run, "the picture has the first {} pairs, and leaves out {}", PairPicture::kMaxPairs,
            picture.left_out());
   output.publish(call.run);
   return inputs.was_complete();

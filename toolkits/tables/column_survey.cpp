@@ -10,7 +10,7 @@ namespace skimdex {
 namespace {
 
 constexpr std::string_view kDecimalMarks = ".,";
-constexpr std::size_t kMostShownBytes = 40;
+constexpr std::size_t kMaxShownBytes = 40;
 /// A column with at least this many numbers for each text was probably meant to be numeric.
 constexpr std::uint64_t kNumbersForEachStrayText = 4;
 
@@ -40,7 +40,7 @@ FieldValue ColumnType::value_of(const std::string& column, std::string cell) con
 
 void ColumnSurvey::CellSample::add(std::string_view cell, const RawRecord& record) {
   if (count++ > 0) return;
-  first = cell.substr(0, kMostShownBytes);
+  first = cell.substr(0, kMaxShownBytes);
   place = record.place();
 }
 

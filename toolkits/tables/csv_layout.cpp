@@ -16,8 +16,8 @@ namespace {
 
 /// If two delimiters fit equally well, the earlier wins, since a comma may be a decimal mark or part of a title.
 constexpr std::string_view kDelimiters = "\t;|,";
-constexpr std::size_t kMostRowsToJudge = 200;
-constexpr std::size_t kMostTitles = 100;
+constexpr std::size_t kMaxRowsToJudge = 200;
+constexpr std::size_t kMaxTitles = 100;
 
 struct NumberedLine {
   std::uint64_t number = 0;
@@ -50,7 +50,7 @@ SplitLine split_line(std::string_view text, char delimiter) {
 /// the table are skipped, and the last of them is stored in `comment`.
 std::vector<NumberedLine> lines_with_cells(std::string_view text, char& delimiter, NumberedLine& comment) {
   std::vector<NumberedLine> lines;
-  for (std::uint64_t number = 1; !text.empty() && lines.size() < kMostRowsToJudge; ++number) {
+  for (std::uint64_t number = 1; !text.empty() && lines.size() < kMaxRowsToJudge; ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
     const std::string_view line = without_byte_order_mark(text.substr(0, end));
     text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
@@ -102,16 +102,16 @@ bool is_title_of(const SplitLine& line, const SplitLine& header, bool have_value
 std::size_t header_index(std::span<const SplitLine> lines) {
   for (std::size_t place = std::max<std::size_t>(lines.size(), 2) - 2; place > 0; --place) {
     const SplitLine& header = lines[place];
-    if (header.values > 0 || is_labelled_value(header) || place > kMostTitles) continue;
-    const auto most_rows = [rows = lines.subspan(place + 1)](const auto& test) {
+    if (header.values > 0 || is_labelled_value(header) || place > kMaxTitles) continue;
+    const auto max_rows = [rows = lines.subspan(place + 1)](const auto& test) {
       return 2 * std::ranges::count_if(rows, test) >= std::ssize(rows);
     };
-    const bool have_values = most_rows([](const SplitLine& row) { return row.values > 0; });
+    const bool have_values = max_rows([](const SplitLine& row) { return row.values > 0; });
     const auto is_title = [&](const SplitLine& line) { return is_title_of(line, header, have_values); };
     const auto fits = [&](const SplitLine& row) {
       return row.cells.size() >= header.filled && row.filled <= header.filled + 1;
     };
-    if (std::ranges::all_of(lines.first(place), is_title) && most_rows(fits)) return place;
+    if (std::ranges::all_of(lines.first(place), is_title) && max_rows(fits)) return place;
   }
   return 0;
 }

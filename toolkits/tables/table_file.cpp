@@ -26,21 +26,21 @@ std::optional<std::string_view> read_pipe(const Descriptor& pipe, std::string& p
 
 }  // namespace
 
-TableFile::TableFile(std::string path, std::optional<TableForm> form)
-    : path_(std::move(path)), form_(form ? form : table_form_by_name(path_)) {
+TableFile::TableFile(std::string path, std::optional<TableFormat> form)
+    : path_(std::move(path)), form_(form ? form : table_format_by_name(path_)) {
   struct stat status{};
   if (path_ != "-" && (::stat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode))) return;
   file_ = std::make_shared<const Descriptor>(open_named_file(path_));
   is_pipe_ = ::fstat(file_->number(), &status) != 0 || !S_ISREG(status.st_mode);
   if (!is_pipe_) first_byte_ = ::lseek(file_->number(), 0, SEEK_CUR);
-  if (is_pipe_ && form_ != TableForm::kJson && form_ != TableForm::kStream) take_from_pipe();
+  if (is_pipe_ && form_ != TableFormat::kJson && form_ != TableFormat::kStream) take_from_pipe();
 }
 
 void TableFile::take_from_pipe() {
   std::string piece;
   std::optional<std::string_view> bytes = "";
   while (start_.size() < kPieceBytes && (bytes = read_pipe(*file_, piece, path_))) {
-    keep_waiting();
+    run_wait_callbacks();
     start_ += *bytes;
     if (!form_ && is_streamable(start_)) return;
   }
@@ -48,7 +48,7 @@ void TableFile::take_from_pipe() {
   Descriptor copy = open_file(ScratchFolder(std::filesystem::temp_directory_path()).path() / "table", O_RDWR | O_CREAT);
   write_all(copy, std::exchange(start_, {}), "a temporary file");
   while (bytes && (bytes = read_pipe(*file_, piece, path_))) {
-    keep_waiting();
+    run_wait_callbacks();
     write_all(copy, *bytes, "a temporary file");
   }
   file_ = std::make_shared<const Descriptor>(std::move(copy));

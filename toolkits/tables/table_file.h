@@ -9,8 +9,8 @@ namespace skimdex {
 class TableFile {
  public:
   /// Copies a whole pipe to a temporary file, unless it has one event in each line or frame. Without a `form`, the
-  /// format is detected from the name or else from the first lines. Calls keep_waiting().
-  TableFile(std::string path, std::optional<TableForm> form);
+  /// format is detected from the name or else from the first lines. Calls run_wait_callbacks().
+  TableFile(std::string path, std::optional<TableFormat> form);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Returns true if events arrive as they are written, and can be read only once.
@@ -22,7 +22,7 @@ class TableFile {
   void take_from_pipe();
 
   std::string path_;
-  std::optional<TableForm> form_;
+  std::optional<TableFormat> form_;
   bool is_pipe_ = false;
   /// This is null for a file that can be reopened by its path.
   std::shared_ptr<const Descriptor> file_;

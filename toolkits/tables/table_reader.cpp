@@ -41,11 +41,11 @@ std::optional<bool> is_spread_over_lines(std::string_view start) {
 
 }  // namespace
 
-std::optional<TableForm> table_form_by_name(std::string_view name) {
+std::optional<TableFormat> table_format_by_name(std::string_view name) {
   std::string path = lower_case(name);
   if (path.ends_with(".gz") || path.ends_with(".zst")) path.resize(path.rfind('.'));
-  if (path.ends_with(".csv") || path.ends_with(".tsv")) return TableForm::kCsv;
-  if (path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson")) return TableForm::kJson;
+  if (path.ends_with(".csv") || path.ends_with(".tsv")) return TableFormat::kCsv;
+  if (path.ends_with(".json") || path.ends_with(".jsonl") || path.ends_with(".ndjson")) return TableFormat::kJson;
   return std::nullopt;
 }
 
@@ -57,9 +57,9 @@ bool is_streamable(std::string_view start) {
 
 bool TableReader::start(bool is_at_end) {
   const bool has_enough = is_at_end || start_.size() > kLongestLineBytes;
-  if (form_ == TableForm::kStream || is_stream_start(start_)) {
-    splitter_.emplace(name_, form_ == TableForm::kStream ? Encoding::kStream : Encoding::kJsonLines);
-    form_ = TableForm::kStream;
+  if (form_ == TableFormat::kStream || is_stream_start(start_)) {
+    splitter_.emplace(name_, form_ == TableFormat::kStream ? Encoding::kStream : Encoding::kJsonLines);
+    form_ = TableFormat::kStream;
     return true;
   }
   if (std::string_view(start_).substr(0, 64).find('\0') != std::string_view::npos) {
@@ -68,8 +68,8 @@ bool TableReader::start(bool is_at_end) {
   }
   std::string_view text = without_byte_order_mark(start_);
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  if (!form_ && (is_streamable(start_) || text.starts_with('['))) form_ = TableForm::kJson;
-  if (form_ == TableForm::kJson) {
+  if (!form_ && (is_streamable(start_) || text.starts_with('['))) form_ = TableFormat::kJson;
+  if (form_ == TableFormat::kJson) {
     const std::optional<bool> is_spread = is_spread_over_lines(text);
     if (!is_spread && !is_at_end && start_.size() < kFormatDetectionBytes) return false;
     is_spread.value_or(false) ? void(json_.emplace(name_)) : void(splitter_.emplace(name_, Encoding::kJsonLines));
@@ -81,7 +81,7 @@ bool TableReader::start(bool is_at_end) {
   if (!header && !is_at_end)
     fail(ErrorCode::kBadRequest, "{} has no header in its first {} KiB", name_, kFormatDetectionBytes >> 10);
   if (header) adopt_used_spellings(options_.used_names, header->names);
-  form_ = TableForm::kCsv;
+  form_ = TableFormat::kCsv;
   splitter_.emplace(name_, header ? std::move(*header) : CsvHeader{.line = UINT64_MAX});
   return true;
 }
@@ -119,7 +119,7 @@ bool TableReader::next(std::vector<RawRecord>& records) {
   json_ ? json_->feed(text, records) : splitter_->feed(text, records);
   const bool is_at_end = !piece || (splitter_ && splitter_->is_lost());
   if (is_at_end) json_ ? json_->finish(records) : splitter_->finish(records);
-  if (form_ == TableForm::kCsv && options_.total_row != TableOptions::TotalRow::kKeep)
+  if (form_ == TableFormat::kCsv && options_.total_row != TableOptions::TotalRow::kKeep)
     handle_total_rows(records, first, is_at_end);
   return !is_at_end;
 }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "tables/json_cutter.h"
+#include "tables/json_splitter.h"
 #include "tables/table_options.h"
 #include "tables/text_reader.h"
 
 namespace skimdex {
 
 /// kJson covers JSON Lines, an array, and concatenated objects. It also accepts a binary stream.
-enum class TableForm : std::uint8_t { kCsv, kJson, kStream };
+enum class TableFormat : std::uint8_t { kCsv, kJson, kStream };
 
 /// Detects the format from the file's extension, ignoring a final .gz or .zst.
-std::optional<TableForm> table_form_by_name(std::string_view name);
+std::optional<TableFormat> table_format_by_name(std::string_view name);
 
 /// Returns true if input that starts with `start` has one event in each line or frame, and so needs no look-ahead.
 bool is_streamable(std::string_view start);
@@ -19,7 +19,7 @@ bool is_streamable(std::string_view start);
 class TableReader {
  public:
   /// Without a `form`, the format is detected from the first lines. `options` must outlive this object.
-  TableReader(std::string name, ByteSource bytes, std::optional<TableForm> form, const TableOptions& options)
+  TableReader(std::string name, ByteSource bytes, std::optional<TableFormat> form, const TableOptions& options)
       : name_(std::move(name)), text_(name_, std::move(bytes), options.encoding), form_(form), options_(options) {}
 
   /// Appends the records of the next piece of input, which may be none. Returns false after the last piece. Throws
@@ -34,7 +34,7 @@ class TableReader {
 
   std::string name_;
   TextReader text_;
-  std::optional<TableForm> form_;
+  std::optional<TableFormat> form_;
   const TableOptions& options_;
   std::string start_;
   /// At most one of these two is set.

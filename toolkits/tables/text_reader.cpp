@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kCompressionMagicBytes = 10;
 /// No encoding needs more bytes of UTF-8 than this for one input byte.
-constexpr std::size_t kMostGrowth = 4;
+constexpr std::size_t kMaxGrowth = 4;
 
 iconv_t open_converter(const std::string& encoding) {
   if (encoding.empty()) return nullptr;
@@ -59,7 +59,7 @@ std::optional<std::string_view> TextReader::next_decompressed() {
 
 std::string_view TextReader::converted(std::string_view bytes) {
   unconverted_ += bytes;
-  text_.resize(kMostGrowth * (unconverted_.size() + 1));
+  text_.resize(kMaxGrowth * (unconverted_.size() + 1));
   char* from = unconverted_.data();
   char* to = text_.data();
   std::size_t left = unconverted_.size();

@@ -17,8 +17,8 @@ constexpr std::array<std::string_view, 8> kUsualTimeNames{"time", "timestamp", "
                                                           "ts",   "时间",      "date",     "日期"};
 constexpr std::size_t kFirstNameOfDate = 6;
 /// Smaller numbers are before March 1973. Under another name than `time`, they more likely count from some start.
-constexpr double kLeastUnixSeconds = 1e8;
-constexpr double kLeastUnixMilliseconds = 1e11;
+constexpr double kMinUnixSeconds = 1e8;
+constexpr double kMinUnixMilliseconds = 1e11;
 /// A smaller number may be a time of day written as HHMMSS.
 constexpr double kLatestClockDigits = 240'000;
 constexpr double kSecondsInDay = 86'400;
@@ -79,9 +79,9 @@ ClockTime clock_time_of(double seconds) {
 
 /// Converts Unix milliseconds, microseconds or nanoseconds. The magnitude of the number tells the unit.
 ClockTime time_in_subsecond_units(const FieldValue& value, double number) {
-  const std::int64_t in_second = number < 1e3 * kLeastUnixMilliseconds   ? 1000
-                                 : number < 1e6 * kLeastUnixMilliseconds ? 1'000'000
-                                                                         : kSecond;
+  const std::int64_t in_second = number < 1e3 * kMinUnixMilliseconds   ? 1000
+                                 : number < 1e6 * kMinUnixMilliseconds ? 1'000'000
+                                                                       : kSecond;
   const std::optional<std::int64_t> whole = number_in<std::int64_t>(plain_text(value));
   ClockTime time =
       whole ? ClockTime{*whole / in_second, static_cast<std::int32_t>(*whole % in_second * (kSecond / in_second))}
@@ -165,8 +165,8 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
   for (const Field& field : event.fields) {
     const std::size_t rank = rank_of_name(field.name);
     if (by_rank[rank] != nullptr || !is_present(&field.value)) continue;
-    const double number = number_of(field.value).value_or(kLeastUnixSeconds);
-    if (rank == 0 || number >= kLeastUnixSeconds || date_in_digits(number) || options_.has_time_options())
+    const double number = number_of(field.value).value_or(kMinUnixSeconds);
+    if (rank == 0 || number >= kMinUnixSeconds || date_in_digits(number) || options_.has_time_options())
       by_rank[rank] = &field;
   }
   const auto first_of = [&](std::size_t begin, std::size_t end) {
@@ -223,7 +223,7 @@ std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
 
 bool TimeReader::looks_like_time(const FieldValue& given) const {
   if (const std::optional<double> number = pattern_.empty() ? number_of(given) : std::nullopt)
-    return epoch_ != nullptr && epoch_->unix_seconds_of_zero + *number * epoch_->unit_s >= kLeastUnixSeconds;
+    return epoch_ != nullptr && epoch_->unix_seconds_of_zero + *number * epoch_->unit_s >= kMinUnixSeconds;
   const std::string text(trimmed(plain_text(given)));
   return pattern_.empty() ? may_be_date(text) : date_in(text, pattern_).has_value();
 }
@@ -262,7 +262,7 @@ std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, con
     const TimeEvidence* all = evidence();
     if (all == nullptr || all->may_be_digits_of_dates) return date;
   }
-  if (number >= kLeastUnixMilliseconds) return time_in_subsecond_units(value, number);
+  if (number >= kMinUnixMilliseconds) return time_in_subsecond_units(value, number);
   if (has_seen_seconds_) return std::nullopt;
   if (const TimeEvidence* all = may_be_day_count(number) ? evidence() : nullptr;
       all != nullptr && all->may_count_days) {

@@ -7,8 +7,8 @@
 namespace skimdex {
 namespace {
 
-constexpr std::int32_t kLeastHits = 162;
-constexpr std::int32_t kMostHits = 362;
+constexpr std::int32_t kMinHits = 162;
+constexpr std::int32_t kMaxHits = 362;
 
 /// Generates the tracks, the showers and the 16 tags.
 class Reconstruction {
@@ -49,7 +49,7 @@ class Reconstruction {
     charged_ = charged_count_(random);
     neutral_ = neutral_count_(random);
     tracks_ = charged_ + neutral_;
-    hits_ = kLeastHits + static_cast<std::int32_t>(random.bits() % (kMostHits - kLeastHits + 1));
+    hits_ = kMinHits + static_cast<std::int32_t>(random.bits() % (kMaxHits - kMinHits + 1));
     vertex_z_ = static_cast<float>(random.gaussian(0.8));
     visible_energy_ = 0;
     generate_tracks(random);
@@ -114,10 +114,10 @@ class Hits {
  public:
   Hits(Table& table, const std::int32_t& count) : count_(count) {
     for (const std::string detector : {"Drift", "Flight", "Crystal", "MuonStrip"}) {
-      channels_.push_back(table.array<std::uint32_t>(detector + "_channel", "channel, ascending", count, kMostHits));
-      counts_.push_back(table.array<std::uint32_t>(detector + "_adc", "charge, ADC counts", count, kMostHits));
+      channels_.push_back(table.array<std::uint32_t>(detector + "_channel", "channel, ascending", count, kMaxHits));
+      counts_.push_back(table.array<std::uint32_t>(detector + "_adc", "charge, ADC counts", count, kMaxHits));
       for (const char* quantity : {"_time", "_residual"}) {
-        reals_.push_back(table.array<float>(detector + quantity, "calibrated measurement", count, kMostHits));
+        reals_.push_back(table.array<float>(detector + quantity, "calibrated measurement", count, kMaxHits));
       }
     }
   }

@@ -9,7 +9,7 @@
 #include <TTree.h>
 
 #include "rootio/root_cursor.h"
-#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/pointer_scan.h"
 #include "rootio/source_file.h"
 
@@ -30,22 +30,22 @@ BranchWriter::BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& ca
 BranchWriter::BranchWriter(BranchWriter&&) noexcept = default;
 BranchWriter::~BranchWriter() = default;
 
-void BranchWriter::append(const CellColumn& column) {
+void BranchWriter::append(const RawColumn& column) {
   for (std::size_t leaf = 0; leaf < column.maxima.size(); ++leaf) include_maximum(leaf, column.maxima[leaf]);
-  if (column.cells == 0) return;
+  if (column.entry_count == 0) return;
   if (column.origins.empty()) {
     append_plain(column);
     return;
   }
   Cursor in(bytes_of(column.bytes));
-  for (std::size_t index = 0; index < column.cells; ++index) {
-    const std::string_view raw_entry = in.take(column.size_of_cell(index));
+  for (std::size_t index = 0; index < column.entry_count; ++index) {
+    const std::string_view raw_entry = in.take(column.size_of_entry(index));
     prepare(raw_entry.size());
     append_object(raw_entry, column.origins[index]);
   }
 }
 
-void BranchWriter::append_plain(const CellColumn& column) {
+void BranchWriter::append_plain(const RawColumn& column) {
   Cursor in(bytes_of(column.bytes));
   if (!column.sizes.empty()) {
     for (const std::uint32_t size : column.sizes) {
@@ -54,8 +54,8 @@ void BranchWriter::append_plain(const CellColumn& column) {
     }
     return;
   }
-  const std::size_t size = column.size_of_cell(0);
-  for (std::size_t left = column.cells; left > 0;) {
+  const std::size_t size = column.size_of_entry(0);
+  for (std::size_t left = column.entry_count; left > 0;) {
     prepare(size);
     const std::size_t count = std::min(left, (kMaxBasketBytes - basket_bytes_) / std::max<std::size_t>(size, 1) + 1);
     TBuffer& buffer = *basket_->GetBufferRef();
@@ -144,11 +144,11 @@ std::optional<CompressionRequest> BranchWriter::compression_request() {
   return CompressionRequest{plain, branch_.GetCompressionAlgorithm(), branch_.GetCompressionLevel()};
 }
 
-void BranchWriter::flush(const PackedBasket* compressed) {
+void BranchWriter::flush(const CompressedBasket* compressed) {
   const std::unique_ptr<TBasket> basket = std::move(basket_);
   if (!basket || basket->GetNevBuf() == 0) return;
   take_root_error();
-  const PackedBasket::Offer offer(compressed);
+  const CompressedBasket::Offer offer(compressed);
   const int written = basket->WriteBuffer();
   output_.check();
   if (written <= 0) fail(ErrorCode::kFailed, "cannot write branch {}: {}", branch_.GetName(), take_root_error());

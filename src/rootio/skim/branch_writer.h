@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "rootio/skim/class_catalog.h"
+#include "rootio/skim/compressed_basket.h"
 #include "rootio/skim/output_file.h"
-#include "rootio/skim/packed_basket.h"
 
 class TBasket;
 class TBranch;
@@ -19,19 +19,19 @@ class BranchWriter {
   BranchWriter(BranchWriter&&) noexcept;
   ~BranchWriter();
 
-  void append(const CellColumn& column);
+  void append(const RawColumn& column);
   /// Raises the leaf's maximum count or string length, by which ROOT's readers size their buffers.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
   /// Returns what flush() will ask ROOT to compress, if anything. It is valid until this writer is next used.
   std::optional<CompressionRequest> compression_request();
   /// Writes the open basket. `compressed`, if given, is the result of compression_request().
-  void flush(const PackedBasket* compressed = nullptr);
+  void flush(const CompressedBasket* compressed = nullptr);
   void finish(std::uint64_t tree_entries);
 
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
-  void append_plain(const CellColumn& column);
+  void append_plain(const RawColumn& column);
   void append_object(std::string_view raw_entry, std::uint32_t origin);
   /// Ensures that the open basket can take an entry of this size.
   void prepare(std::size_t entry_size);

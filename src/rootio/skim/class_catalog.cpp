@@ -47,7 +47,7 @@ std::vector<std::string> template_arguments(std::string_view type) {
 
 }  // namespace
 
-std::string pack_class_descriptions(TFile& file) {
+std::string encode_streamer_infos(TFile& file) {
   const std::unique_ptr<TList> descriptions(file.GetStreamerInfoList());
   if (!descriptions) fail(ErrorCode::kDamaged, "its descriptions of classes cannot be read: {}", take_root_error());
   TBufferFile buffer(TBuffer::kWrite);

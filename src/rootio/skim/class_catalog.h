@@ -13,7 +13,7 @@ class TStreamerInfo;
 namespace skimdex {
 
 /// Serializes a file's streamer infos (its descriptions of classes) and schema evolution rules.
-std::string pack_class_descriptions(TFile& file);
+std::string encode_streamer_infos(TFile& file);
 
 /// Merges the streamer infos of all sources of one output, and detects conflicts between them.
 class ClassCatalog {

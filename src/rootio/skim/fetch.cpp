@@ -10,7 +10,7 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "rootio/basket_reader.h"
 #include "rootio/skim/branch_form.h"
 #include "rootio/skim/class_catalog.h"
@@ -103,7 +103,7 @@ void split_into_chunks(TTree& tree, const EntryRanges& entries, double entry_byt
   if (count > 0) on_chunk(std::move(chunk));
 }
 
-using ChunkVisitor = std::function<void(const CellChunk&)>;
+using ChunkVisitor = std::function<void(const RawChunk&)>;
 
 class Fetcher {
  public:
@@ -116,7 +116,7 @@ class Fetcher {
     std::iota(numbers.begin(), numbers.end(), 0);
     if (request.branches) numbers = *request.branches;
 
-    CellChunk chunk;
+    RawChunk chunk;
     double tree_bytes = 0;
     for (const std::uint32_t number : numbers) {
       TBranch& branch = *branches.at(number);
@@ -135,16 +135,16 @@ class Fetcher {
   [[nodiscard]] std::uint64_t bytes_read() const { return baskets_.bytes_read(); }
 
  private:
-  void describe_objects(const TBranch& branch, CellChunk& chunk) {
+  void describe_objects(const TBranch& branch, RawChunk& chunk) {
     if (file_.file().GetVersion() < kOldestRootForObjects) {
       fail(ErrorCode::kUnsupported, "branch {} holds objects in the format of ROOT 3", branch.GetName());
     }
-    chunk.classes = pack_class_descriptions(file_.file());
+    chunk.classes = encode_streamer_infos(file_.file());
     chunk.processes = read_processes(file_.file());
   }
 
-  CellColumn copy_branch(std::uint32_t number, TBranch& branch, const CellChunk& chunk) {
-    CellColumn column{.branch = number};
+  RawColumn copy_branch(std::uint32_t number, TBranch& branch, const RawChunk& chunk) {
+    RawColumn column{.branch = number};
     for (const TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(*branch.GetListOfLeaves())) {
       const bool is_text = leaf->IsA() == TLeafC::Class();
       column.maxima.push_back(std::max(leaf->GetMaximum(), is_text ? leaf->GetLenStatic() : 0));
@@ -158,8 +158,8 @@ class Fetcher {
       for (std::uint64_t entry = range.begin, last = std::min(range.end, stored); entry < last;) {
         const Basket& basket = baskets_.basket_of(branch, entry);
         const std::uint64_t end = std::min(last, basket.end_entry);
-        column.bytes.append(basket.cells(entry, end));
-        column.cells += end - entry;
+        column.bytes.append(basket.raw_entries(entry, end));
+        column.entry_count += end - entry;
         for (; entry < end; ++entry) {
           column.sizes.push_back(basket.start_of(entry + 1) - basket.start_of(entry));
           if (keeps_origins) column.origins.push_back(basket.original_position(entry));
@@ -183,7 +183,7 @@ std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, co
       static_cast<double>(task.source.stamp.size_bytes) / static_cast<double>(request.tree.entries);
   const auto max_entries = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;
   WriteReply written;
-  CellChunk chunk;
+  RawChunk chunk;
   std::uint64_t count = 0;
   const auto flush = [&] {
     std::optional<Destination> destination;
@@ -215,8 +215,8 @@ std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, co
 FetchReply run(const FetchTask& task, const Heartbeat& heartbeat) {
   ScratchFile batch(task.batch);
   FetchReply reply;
-  const ChunkVisitor store = [&](const CellChunk& chunk) {
-    reply.frames.back().push_back({batch.add(pack_chunk(chunk)), chunk.entries});
+  const ChunkVisitor store = [&](const RawChunk& chunk) {
+    reply.frames.back().push_back({batch.add(compress_chunk(chunk)), chunk.entries});
   };
   std::optional<Fetcher> fetcher;
   read_source(task.source, [&] {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "rootio/skim/branch_globs.h"
-#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/stored_field.h"
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "rootio/skim/class_catalog.h"
 #include "rootio/skim/output_file.h"
 #include "tasks/skim_messages.h"
@@ -25,7 +25,7 @@ struct Destination {
   ClassCatalog catalog;
   bool is_reproducible;
   std::size_t threads = 1;
-  UnpackedChunks* unpacked = nullptr;
+  DecompressedChunks* unpacked = nullptr;
   std::vector<std::string> processes;
 };
 

@@ -99,7 +99,7 @@ class ObjectCopier {
     std::string bytes(key.GetNbytes() - key.GetKeylen(), '\0');
     file.read_at(key.GetSeekKey() + key.GetKeylen(), bytes);
     if (!object.digests.insert(digest(bytes)).second) return;
-    destination_.catalog.enter_source(pack_class_descriptions(file.file()), address);
+    destination_.catalog.enter_source(encode_streamer_infos(file.file()), address);
     destination_.catalog.require_consistent(object.type, path);
     if (key.GetVersion() > kWideKeyVersion)
       key.SetTitle((key.GetTitle() + std::string(kWideKeyExtraBytes, ' ')).c_str());

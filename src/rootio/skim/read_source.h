@@ -11,9 +11,9 @@ namespace skimdex {
 template <typename Work>
 void read_source(const SourceRef& source, const Work& work) {
   try {
-    minding_failed_reads(work);
+    propagate_read_errors(work);
   } catch (const Error& error) {
-    if (ends_run(error)) throw;
+    if (is_fatal_to_run(error)) throw;
     require_unchanged(source);
     if (std::string_view(error.what()).find(source.address) != std::string_view::npos) throw;
     fail(error.code(), "{}: {}", source.address, error.what());

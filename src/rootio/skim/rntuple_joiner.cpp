@@ -34,7 +34,7 @@ class RNTupleJoiner : public Joiner {
         }
         // Schema evolution rules need the streamer infos of the stored class versions.
         if (file.file().GetSeekInfo() != 0) {
-          model_classes_.emplace_back(pack_class_descriptions(file.file()), model.source.address);
+          model_classes_.emplace_back(encode_streamer_infos(file.file()), model.source.address);
         }
         model_numbers_.emplace(model.tree.layout, model_numbers_.size());
         plan_.add_model(model.source.address, std::move(ntuple));
@@ -91,7 +91,7 @@ class RNTupleJoiner : public Joiner {
   /// Reads one frame's entries, from either the source file or a chunk.
   struct FrameInput {
     std::optional<SourceFile> source;
-    std::optional<OpenChunk> chunk;
+    std::optional<IndexedChunk> chunk;
     std::optional<MemoryFile> memory;
     std::unique_ptr<ROOT::RNTupleReader> reader;
     std::unique_ptr<ROOT::REntry> read;
@@ -111,7 +111,7 @@ class RNTupleJoiner : public Joiner {
 
   void open(const SkimPart& part, const Frame& frame, FrameInput& input) {
     if (!frame.slice.path.empty()) {
-      CellChunk chunk = unpack_chunk(frame.slice.read());
+      RawChunk chunk = decompress_chunk(frame.slice.read());
       input.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
       input.chunk.emplace(std::move(chunk));
     }

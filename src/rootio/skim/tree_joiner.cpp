@@ -6,7 +6,7 @@
 #include <map>
 
 #include "rootio/skim/branch_writer.h"
-#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
@@ -69,18 +69,18 @@ class TreeJoiner : public Joiner {
   }
 
   void append(const SkimPart& part) override {
-    merge(part, [&](CellChunk&& chunk) { append_chunk(part, chunk); });
+    merge(part, [&](RawChunk&& chunk) { append_chunk(part, chunk); });
   }
 
   std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& room_bytes) override {
     if (room_bytes <= 0) return Joiner::prepare(part, room_bytes);
-    std::vector<CellChunk> chunks;
-    merge(part, [&](CellChunk&& chunk) {
-      for (const CellColumn& column : chunk.columns) room_bytes -= column.bytes.size();
+    std::vector<RawChunk> chunks;
+    merge(part, [&](RawChunk&& chunk) {
+      for (const RawColumn& column : chunk.columns) room_bytes -= column.bytes.size();
       chunks.push_back(std::move(chunk));
     });
     return [this, &part, chunks = std::move(chunks)] {
-      for (const CellChunk& chunk : chunks) append_chunk(part, chunk);
+      for (const RawChunk& chunk : chunks) append_chunk(part, chunk);
     };
   }
 
@@ -101,17 +101,17 @@ class TreeJoiner : public Joiner {
  private:
   void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
 
-  void merge(const SkimPart& part, const std::function<void(CellChunk&&)>& on_chunk) const {
+  void merge(const SkimPart& part, const std::function<void(RawChunk&&)>& on_chunk) const {
     const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
     merge_frames(part.frames, on_chunk, destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
                  destination_->unpacked);
   }
 
-  void append_chunk(const SkimPart& part, const CellChunk& chunk) {
+  void append_chunk(const SkimPart& part, const RawChunk& chunk) {
     const TreePlan::Model& model = plan_.models()[model_numbers_.at(part.tree.layout)];
     if (addresses_.empty() || addresses_.back() != part.source.address) addresses_.push_back(part.source.address);
     // A chunk from the cache may have more branches than the output, and describe classes for those.
-    const bool has_objects = std::ranges::any_of(chunk.columns, [&](const CellColumn& column) {
+    const bool has_objects = std::ranges::any_of(chunk.columns, [&](const RawColumn& column) {
       return writers_[model.plan_indices.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
     });
     destination_->catalog.enter_source(has_objects ? chunk.classes : "", part.source.address);
@@ -119,14 +119,14 @@ class TreeJoiner : public Joiner {
       note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
     }
 
-    std::vector<const CellColumn*> columns(writers_.size());
-    for (const CellColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
+    std::vector<const RawColumn*> columns(writers_.size());
+    for (const RawColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
     const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
     for (std::size_t place = 0; place < writers_.size(); ++place) {
       if (!writers_[place]) continue;
       heartbeat_();
       const BranchForm& form = plan_.branches()[place].form;
-      const CellColumn* column = columns[place];
+      const RawColumn* column = columns[place];
       if (column == nullptr) {
         if (std::ranges::count(model.plan_indices, place) > 0)
           fail(ErrorCode::kDamaged, "fetched events lack the branch {}", form.dotted_name);
@@ -160,7 +160,7 @@ class TreeJoiner : public Joiner {
 
     std::vector<BranchForm> forms = TreeBranches(*tree).forms;
     if (!std::ranges::all_of(forms, &BranchForm::is_leaf_list)) {
-      model_classes_.emplace_back(pack_class_descriptions(file.file()), model.source.address);
+      model_classes_.emplace_back(encode_streamer_infos(file.file()), model.source.address);
     }
     if (model_trees_.empty()) compression_ = file.file().GetCompressionSettings();
     model_numbers_.emplace(model.tree.layout, model_trees_.size());
@@ -174,10 +174,10 @@ class TreeJoiner : public Joiner {
   }
 
   /// Returns blank entries for a branch that the current source lacks.
-  CellColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
-                        const std::vector<const CellColumn*>& columns) {
+  RawColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
+                       const std::vector<const RawColumn*>& columns) {
     const PlannedBranch& branch = plan_.branches()[place];
-    std::optional<CellColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
+    std::optional<RawColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
       const std::size_t counter = plan_.index_of(array.counter_branch);
       if (columns[counter] == nullptr) return Buffer<std::int32_t>();
       Buffer<std::int32_t> counts =
@@ -195,12 +195,12 @@ class TreeJoiner : public Joiner {
     return std::move(*blank);
   }
 
-  void put(std::size_t place, const CellColumn& column) {
+  void put(std::size_t place, const RawColumn& column) {
     BranchWriter& writer = *writers_[place];
     // A branch may end before its tree, but it cannot go on after a gap.
     if (writer.entries() == entries_) {
       last_suppliers_[place] = addresses_.size() - 1;
-    } else if (column.cells > 0) {
+    } else if (column.entry_count > 0) {
       throw JoinError(join_error_text(plan_.branches()[place].form.dotted_name, "shorter than its tree",
                                       addresses_[last_suppliers_[place]], "filled", addresses_.back()));
     }
@@ -209,14 +209,14 @@ class TreeJoiner : public Joiner {
   }
 
   /// Compresses the open baskets on several threads. The result is parallel to `writers_`.
-  std::vector<std::optional<PackedBasket>> compress_open_baskets() {
+  std::vector<std::optional<CompressedBasket>> compress_open_baskets() {
     std::vector<std::pair<CompressionRequest, std::size_t>> requests;
     for (std::size_t place = 0; place < writers_.size() && destination_->threads > 1; ++place) {
       if (const auto request = writers_[place] ? writers_[place]->compression_request() : std::nullopt)
         requests.emplace_back(*request, place);
     }
     std::ranges::sort(requests, std::greater(), [](const auto& request) { return request.first.plain.size(); });
-    std::vector<std::optional<PackedBasket>> compressed(writers_.size());
+    std::vector<std::optional<CompressedBasket>> compressed(writers_.size());
     run_on_threads(requests.size(), destination_->threads, heartbeat_,
                    [&](std::size_t i) { compressed[requests[i].second].emplace(requests[i].first); });
     return compressed;
@@ -224,7 +224,7 @@ class TreeJoiner : public Joiner {
 
   void end_cluster() {
     if (std::cmp_equal(skeleton_.tree->GetEntries(), entries_)) return;
-    const std::vector<std::optional<PackedBasket>> compressed = compress_open_baskets();
+    const std::vector<std::optional<CompressedBasket>> compressed = compress_open_baskets();
     for (std::size_t place = 0; place < writers_.size(); ++place) {
       heartbeat_();
       if (writers_[place]) writers_[place]->flush(compressed[place] ? &*compressed[place] : nullptr);

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "rootio/skim/branch_globs.h"
-#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/join_messages.h"
 
 namespace skimdex {

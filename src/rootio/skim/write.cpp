@@ -80,7 +80,7 @@ bool Destination::add_processes(const std::vector<std::string>& uuids) {
   return std::equal(uuids.begin(), uuids.end(), processes.begin());
 }
 
-WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, UnpackedChunks& unpacked) {
+WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, DecompressedChunks& unpacked) {
   std::optional<Destination> destination;
   std::vector<std::unique_ptr<Joiner>> joiners;
   joiners.reserve(task.trees.size());

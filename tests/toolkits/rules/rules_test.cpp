@@ -60,17 +60,18 @@ std::vector<std::string> firings_of(const std::string& yaml, const std::vector<s
   std::vector<std::string> firings;
   for (std::size_t first = 0; first < lines.size(); first += batch_size) {
     if (!engine || restarts) {
-      engine.emplace(rules, RuleEngine::Clock::kOfEvents, "").keep_changes();
+      engine.emplace(rules, RuleEngine::Clock::kEventTime, "").keep_changes();
       for (const auto& [name, state] : stored)
         EXPECT_TRUE(state.empty() || engine->restore({name.first, name.second, state}));
     }
     EventBatch batch;
     for (std::size_t i = first; i < std::min(first + batch_size, lines.size()); ++i)
       batch.events.push_back(event_from_json(lines[i]));
-    batch.open_rows(batch.events.size());
+    batch.reset_rows(batch.events.size());
     engine->process(batch, [&](const Firing& firing) { firings.push_back(firing.rule + " " + firing.message); });
     EXPECT_TRUE(batch.faults.empty());
-    for (const RuleEngine::Memory& change : engine->take_changes()) stored[{change.rule, change.key}] = change.state;
+    for (const RuleEngine::StateEntry& change : engine->take_changes())
+      stored[{change.rule, change.key}] = change.state;
   }
   return firings;
 }

@@ -30,7 +30,7 @@ double plain_sum(const PlacedSamples& a, const PlacedSamples& b, std::ptrdiff_t 
 TEST(SeismicKernels, CorrelateAsPlainSumsDo) {
   std::mt19937 random(1);
   std::vector<PlacedSamples> traces(6);
-  std::vector<SamplePair> pairs;
+  std::vector<TracePair> pairs;
   for (std::uint32_t a = 0; a < traces.size(); ++a) {
     traces[a] = {random() % 20, Buffer<float>(2500 + random() % 50)};
     for (float& sample : traces[a].samples) sample = std::normal_distribution<float>(0, 0.02F)(random);
@@ -45,9 +45,9 @@ TEST(SeismicKernels, CorrelateAsPlainSumsDo) {
         for (std::ptrdiff_t lag = -max_lag; lag <= max_lag; ++lag)
           ASSERT_NEAR(sequence[lag + max_lag], plain_sum(traces[pairs[pair].a], traces[pairs[pair].b], lag), 2e-6);
         const auto magnitude = [](float value) { return std::abs(value); };
-        EXPECT_EQ(&sequence[place_of_peak(sequence.data(), sequence.size(), false)],
+        EXPECT_EQ(&sequence[index_of_peak(sequence.data(), sequence.size(), false)],
                   &*std::ranges::max_element(sequence));
-        EXPECT_EQ(&sequence[place_of_peak(sequence.data(), sequence.size(), true)],
+        EXPECT_EQ(&sequence[index_of_peak(sequence.data(), sequence.size(), true)],
                   &*std::ranges::max_element(sequence, {}, magnitude));
       };
       correlate(traces, pairs, max_lag, check, {.threads = 1});
@@ -65,7 +65,7 @@ TEST(SeismicKernels, FilterEachLaneToTheSameBits) {
       state.sections[i].a1.fill(fresh.sections[i].a1);
       state.sections[i].a2.fill(fresh.sections[i].a2);
     }
-    state.short_share.fill(0.1);
+    state.short_weight.fill(0.1);
     std::vector<LaneSample> samples(50);
     for (std::size_t lane = 0; lane < kLanes; ++lane) samples[lane].value[lane] = 1;
     filter_and_average(state, true, 1, samples);

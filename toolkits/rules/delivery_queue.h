@@ -9,7 +9,7 @@ namespace skimdex {
 
 /// Delivers actions in the background, and retries after failures. Each owner's actions for one destination keep their
 /// order, and no destination waits for another. Thread-safe.
-class Courier {
+class DeliveryQueue {
  public:
   struct Item {
     std::string owner;
@@ -28,21 +28,22 @@ class Courier {
     std::size_t items = 0;
     std::size_t bytes = 0;
     /// Describes the latest failure, or is empty.
-    std::string trouble;
+    std::string last_error;
 
     [[nodiscard]] bool is_full() const { return items >= 10'000 || bytes >= 64 << 20; }
   };
 
-  Courier(ActionPolicy policy, Callbacks callbacks) : sender_(std::move(policy)), callbacks_(std::move(callbacks)) {}
+  DeliveryQueue(ActionPolicy policy, Callbacks callbacks)
+      : sender_(std::move(policy)), callbacks_(std::move(callbacks)) {}
   /// Discards the undelivered actions.
-  ~Courier();
+  ~DeliveryQueue();
 
   /// From now on, gives up on a destination that has failed for a few seconds. By default, retries never end.
-  void lose_patience();
+  void limit_retries();
   void add(Item item);
   void forget(const std::string& owner);
   [[nodiscard]] Backlog backlog(const std::string& owner) const;
-  /// Blocks until the owner's backlog satisfies `is_enough`. Calls keep_waiting().
+  /// Blocks until the owner's backlog satisfies `is_enough`. Calls run_wait_callbacks().
   void wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const;
   [[nodiscard]] std::uint64_t given_up() const { return given_up_; }
   /// Returns how many of the given_up() actions were programs, which are never retried.

@@ -1,4 +1,4 @@
-#include "server/errand.h"
+#include "server/request_job.h"
 
 #include "base/waiting.h"
 #include "client/wire.h"
@@ -6,7 +6,7 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostHeadBytes = 64 << 10;
+constexpr std::size_t kMaxHeadBytes = 64 << 10;
 constexpr std::size_t kPieceBytes = 128 << 10;
 constexpr std::chrono::milliseconds kBetweenLooks{200};
 
@@ -14,18 +14,18 @@ constexpr std::chrono::milliseconds kBetweenLooks{200};
 
 void refuse_departed() { refuse(499, "left", "the client left"); }
 
-Errand::Errand(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
+RequestJob::RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
     : context_(context), user_(std::move(user)), has_client_left_(std::move(has_client_left)), share_(context.scratch) {
   thread_ = std::thread([this, &gate, own = std::move(work)] { perform(gate, own); });
 }
 
-Errand::~Errand() {
+RequestJob::~RequestJob() {
   is_abandoned_ = true;
   job_.is_cancelled = true;
   thread_.join();
 }
 
-void Errand::perform(Gate& gate, const Work& work) {
+void RequestJob::perform(Gate& gate, const Work& work) {
   for (attempt(gate, work); job_.was_preempted(); attempt(gate, work)) {
     start_over();
     // Only now, since starting over may have undone the destructor's cancellation.
@@ -36,12 +36,12 @@ void Errand::perform(Gate& gate, const Work& work) {
   changed_.notify_one();
 }
 
-void Errand::attempt(Gate& gate, const Work& work) {
+void RequestJob::attempt(Gate& gate, const Work& work) {
   run_ = context_.run;
   run_.cancel = &job_.is_cancelled;
   run_.on_notice = [this](std::string_view notice) { notices_.emplace_back(notice); };
   try {
-    const WhileWaiting cancellable(run_);
+    const ScopedWaitCallback cancellable(run_);
     pass_.emplace(gate, "", job_);
     work(*this);
   } catch (const std::exception&) {
@@ -50,7 +50,7 @@ void Errand::attempt(Gate& gate, const Work& work) {
   pass_.reset();
 }
 
-void Errand::start_over() {
+void RequestJob::start_over() {
   has_workers_ = false;
   notices_.clear();
   failure_ = nullptr;
@@ -63,7 +63,7 @@ void Errand::start_over() {
   job_.reset();
 }
 
-Dataset Errand::open(const DatasetChoice& choice) {
+Dataset RequestJob::open(const DatasetChoice& choice) {
   const ServedDatasets::Version served = context_.datasets.find(choice, run_);
   const auto state = std::make_shared<Dataset::State>();
   state->name = served.state->name;
@@ -79,8 +79,8 @@ Dataset Errand::open(const DatasetChoice& choice) {
   return Dataset::State::wrap(state);
 }
 
-void Errand::write(std::string_view bytes, std::uint64_t weight) {
-  const bool fits_head = !file_ && head_.size() + bytes.size() <= kMostHeadBytes;
+void RequestJob::write(std::string_view bytes, std::uint64_t weight) {
+  const bool fits_head = !file_ && head_.size() + bytes.size() <= kMaxHeadBytes;
   if (!fits_head) {
     share_.resize(share_.bytes() + weight * bytes.size());
     if (!file_) file_.emplace(folder_.emplace(std::filesystem::temp_directory_path()).path() / "spool");
@@ -92,7 +92,7 @@ void Errand::write(std::string_view bytes, std::uint64_t weight) {
   changed_.notify_one();
 }
 
-Errand::Status Errand::wait(std::uint64_t size, std::chrono::milliseconds most) {
+RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::milliseconds most) {
   const auto end = std::chrono::steady_clock::now() + most;
   while (true) {
     std::unique_lock lock(mutex_);
@@ -105,13 +105,13 @@ Errand::Status Errand::wait(std::uint64_t size, std::chrono::milliseconds most) 
   }
 }
 
-Errand::Status Errand::finish() {
+RequestJob::Status RequestJob::finish() {
   const Status status = wait();
   if (failure_) std::rethrow_exception(failure_);
   return status;
 }
 
-std::string Errand::read(std::uint64_t offset) {
+std::string RequestJob::read(std::uint64_t offset) {
   std::unique_lock lock(mutex_);
   if (offset < head_.size() || offset == status_.size) return head_.substr(std::min(offset, head_.size()));
   const std::uint64_t place = offset - head_.size();

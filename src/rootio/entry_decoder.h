@@ -3,7 +3,7 @@
 #include <map>
 
 #include "rootio/basket_reader.h"
-#include "rootio/cell_layout.h"
+#include "rootio/entry_layout.h"
 #include "rootio/root_cursor.h"
 
 namespace skimdex {

@@ -16,15 +16,15 @@ struct CompressionRequest {
   int level = 0;
 };
 
-class PackedBasket {
+class CompressedBasket {
  public:
   /// Compresses the bytes of `request`. Thread-safe.
-  explicit PackedBasket(const CompressionRequest& request);
+  explicit CompressedBasket(const CompressionRequest& request);
 
   /// Makes `basket` available to find() on this thread for as long as this object exists.
   class Offer {
    public:
-    explicit Offer(const PackedBasket* basket);
+    explicit Offer(const CompressedBasket* basket);
     Offer(const Offer&) = delete;
     Offer& operator=(const Offer&) = delete;
     ~Offer();

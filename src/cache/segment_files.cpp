@@ -1,4 +1,4 @@
-#include "cache/packs.h"
+#include "cache/segment_files.h"
 
 #include <fcntl.h>
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 #include "rootio/skim/branch_form.h"
 
 namespace skimdex {
@@ -21,15 +21,15 @@ std::optional<Type> common_type(Type first, Type second);
 Type number_type(const BranchForm& form);
 
 /// Converts the numbers in `column`, whose branch has `form`, to `wider`. Throws if a value does not fit.
-CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider);
+RawColumn widen(const RawColumn& column, const BranchForm& form, Type wider);
 
 /// Returns each entry's value of a counter, which is leaf number `leaf` of a leaf list.
-Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& form, std::size_t leaf);
+Buffer<std::int32_t> read_counts(const RawColumn& column, const BranchForm& form, std::size_t leaf);
 
 /// Returns the values of an array's counter, or none if the counter's branch is missing too.
 using CountSource = std::function<Buffer<std::int32_t>(const LeafForm& array)>;
 
 /// Returns entries of zeros, empty strings or empty vectors, or nothing if the form has no such blank value.
-std::optional<CellColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
+std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
 
 }  // namespace skimdex

@@ -1,6 +1,6 @@
 // Each message starts with an eight-byte job number. A message to the bridge goes on with the serialized job, or ends
 // there to cancel the job. A message from the bridge goes on with a BridgeMessage letter and its payload.
-#include "tasks/farm.h"
+#include "tasks/dask_cluster.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -24,32 +24,32 @@ std::string message_for(std::uint64_t id, std::string_view payload) {
 
 }  // namespace
 
-Farm::Farm(const RunOptions& run) : scheduler_(run.scheduler) {
+DaskCluster::DaskCluster(const RunOptions& run) : scheduler_(run.scheduler) {
   scheduler_.starts_with(kRunningBridge) ? join_bridge(scheduler_.substr(kRunningBridge.size()))
                                          : void(process_ = start_python("skimdex._farm", {scheduler_}));
   for (pollfd bridge{socket(), POLLIN}; ::poll(&bridge, 1, 100) <= 0;) throw_if_cancelled(run);
   receive();
 }
 
-void Farm::join_bridge(const std::string& path) {
+void DaskCluster::join_bridge(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   socket_ = Descriptor(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (::connect(socket(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) fail_errno("reach", path);
 }
 
-void Farm::submit(std::shared_ptr<Job> job) {
+void DaskCluster::submit(std::shared_ptr<Job> job) {
   // A failed send is ignored, since the next poll of the socket shows that the bridge has gone.
   std::ignore = send_message(socket(), message_for(++last_id_, serialize_job(*job, environment_)));
   jobs_[last_id_] = std::move(job);
 }
 
-void Farm::cancel(const std::shared_ptr<Job>& job) {
+void DaskCluster::cancel(const std::shared_ptr<Job>& job) {
   const auto found = std::ranges::find_if(jobs_, [&](const auto& entry) { return entry.second == job; });
   if (found != jobs_.end()) std::ignore = send_message(socket(), message_for(jobs_.extract(found).key(), {}));
 }
 
-std::shared_ptr<Job> Farm::receive() {
+std::shared_ptr<Job> DaskCluster::receive() {
   const std::optional<std::string> message = receive_message(socket());
   if (!message && has_answered_) fail(ErrorCode::kFailed, "the link to the Dask scheduler has ended");
   if (!message) {

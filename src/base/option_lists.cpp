@@ -1,4 +1,4 @@
-#include "base/typed_lists.h"
+#include "base/option_lists.h"
 
 #include "base/fail.h"
 #include "base/text.h"

@@ -13,10 +13,10 @@ inline constexpr std::chrono::milliseconds kSourceTimeout{50};
 
 /// A queue from a producer thread to consumer threads, limited in both items and bytes. Thread-safe.
 template <typename Item>
-class Inbox {
+class BoundedQueue {
  public:
   /// When the queue is full, add() drops the oldest items if `is_lossy`, and otherwise blocks.
-  Inbox(std::size_t most_items, bool is_lossy) : most_items_(most_items), is_lossy_(is_lossy) {}
+  BoundedQueue(std::size_t max_items, bool is_lossy) : max_items_(max_items), is_lossy_(is_lossy) {}
 
   /// Returns false, and adds nothing, once the queue is closed.
   bool add(Item item, std::size_t bytes) {
@@ -55,9 +55,9 @@ class Inbox {
   }
 
  private:
-  static constexpr std::size_t kMostBytes = 64 << 20;
+  static constexpr std::size_t kMaxBytes = 64 << 20;
 
-  [[nodiscard]] bool is_full() const { return items_.size() >= most_items_ || bytes_ >= kMostBytes; }
+  [[nodiscard]] bool is_full() const { return items_.size() >= max_items_ || bytes_ >= kMaxBytes; }
 
   Item take_first() {
     Item first = std::move(items_.front().first);
@@ -66,7 +66,7 @@ class Inbox {
     return first;
   }
 
-  std::size_t most_items_;
+  std::size_t max_items_;
   bool is_lossy_;
   mutable std::mutex mutex_;
   std::condition_variable has_items_;

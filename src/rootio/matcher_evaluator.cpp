@@ -1,4 +1,4 @@
-#include "rootio/clue_reader.h"
+#include "rootio/matcher_evaluator.h"
 
 #include "base/text.h"
 #include "expr/binder.h"
@@ -19,10 +19,10 @@ std::string first_as_text(const Value& value, Kind kind) {
 
 }  // namespace
 
-ClueReader::ClueReader(SourceFile& file, std::string events_path, ColumnSource* events)
+MatcherEvaluator::MatcherEvaluator(SourceFile& file, std::string events_path, ColumnSource* events)
     : file_(file), events_path_(std::move(events_path)), events_(events) {}
 
-ColumnSource* ClueReader::columns_of(const Clue& matcher) {
+ColumnSource* MatcherEvaluator::columns_of(const FileMatcher& matcher) {
   const std::string& path = tree_of(matcher);
   if (path == events_path_ && events_ != nullptr) return events_;
   if (std::ranges::count(file_.tree_paths(), path) == 0) return nullptr;
@@ -31,8 +31,8 @@ ColumnSource* ClueReader::columns_of(const Clue& matcher) {
   return columns.get();
 }
 
-bool ClueReader::evaluate(const Clue& matcher, const std::string& text, std::uint64_t most_entries,
-                          const std::function<void(Value&, Kind)>& visitor) {
+bool MatcherEvaluator::evaluate(const FileMatcher& matcher, const std::string& text, std::uint64_t max_entries,
+                                const std::function<void(Value&, Kind)>& visitor) {
   ColumnSource* source = columns_of(matcher);
   if (source == nullptr || source->entries() == 0) return false;
   Expr expr;
@@ -41,7 +41,7 @@ bool ClueReader::evaluate(const Clue& matcher, const std::string& text, std::uin
   } catch (const Error&) {
     return false;
   }
-  for_each_batch(*source, file_.source().address, expr, {{0, std::min(most_entries, source->entries())}},
+  for_each_batch(*source, file_.source().address, expr, {{0, std::min(max_entries, source->entries())}},
                  [&](const SourceBatch& batch) {
                    Value value = batch.evaluator().value_of(expr);
                    visitor(value, expr.kind);
@@ -49,7 +49,7 @@ bool ClueReader::evaluate(const Clue& matcher, const std::string& text, std::uin
   return true;
 }
 
-bool ClueReader::matches(const Clue& matcher) {
+bool MatcherEvaluator::matches(const FileMatcher& matcher) {
   if (!matcher.path.empty() && !search_pattern(matcher.path, file_.source().address)) return false;
   if (!matcher.tree.empty() && std::ranges::count(file_.tree_paths(), matcher.tree) == 0) return false;
   for (const std::string& glob : matcher.branches) {
@@ -64,12 +64,12 @@ bool ClueReader::matches(const Clue& matcher) {
   return passes;
 }
 
-bool ClueReader::any_fits(std::span<const Clue> matchers) {
-  return std::ranges::any_of(matchers, [&](const Clue& matcher) { return matches(matcher); });
+bool MatcherEvaluator::any_matches(std::span<const FileMatcher> matchers) {
+  return std::ranges::any_of(matchers, [&](const FileMatcher& matcher) { return matches(matcher); });
 }
 
-std::string ClueReader::value(std::span<const Clue> matchers) {
-  for (const Clue& matcher : matchers) {
+std::string MatcherEvaluator::value(std::span<const FileMatcher> matchers) {
+  for (const FileMatcher& matcher : matchers) {
     if (!matches(matcher)) continue;
     std::string text = matcher.text;
     if (!matcher.expression.empty()) {
@@ -82,8 +82,8 @@ std::string ClueReader::value(std::span<const Clue> matchers) {
   return "";
 }
 
-std::optional<WeightSum> ClueReader::sum(std::span<const Clue> matchers) {
-  for (const Clue& matcher : matchers) {
+std::optional<WeightSum> MatcherEvaluator::sum(std::span<const FileMatcher> matchers) {
+  for (const FileMatcher& matcher : matchers) {
     Exact total = 0;
     bool is_number = true;
     const auto add = [&](Value& value, Kind kind) {
@@ -98,7 +98,7 @@ std::optional<WeightSum> ClueReader::sum(std::span<const Clue> matchers) {
   return std::nullopt;
 }
 
-std::optional<std::string> tree_for(const Profile& profile, const SourceFile& file, const std::string& wanted) {
+std::optional<std::string> find_event_tree(const Profile& profile, const SourceFile& file, const std::string& wanted) {
   const auto is_there = [&](const std::string& path) { return std::ranges::count(file.tree_paths(), path) > 0; };
   if (wanted.empty()) {
     const auto found = std::ranges::find_if(profile.trees, is_there);

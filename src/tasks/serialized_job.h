@@ -8,9 +8,9 @@
 namespace skimdex {
 
 /// The libraries, variables and credentials that a worker on another machine needs to read files as this process does.
-struct Outfit {
+struct WorkerEnvironment {
   /// Captures the environment and credentials that this process has now.
-  static Outfit of(const RunOptions& run);
+  static WorkerEnvironment of(const RunOptions& run);
 
   std::vector<std::string> libraries;
   Variables variables;
@@ -20,10 +20,10 @@ struct Outfit {
   SKIMDEX_FIELDS(libraries, variables, files)
 };
 
-std::string serialize_job(const Job& job, const Outfit& environment);
+std::string serialize_job(const Job& job, const WorkerEnvironment& environment);
 
 /// Runs a job on a Dask worker, in a `skimdex-worker` process that is kept for the next job. It is thread-safe.
-std::string run_parcel(std::string_view bytes, const std::atomic<bool>& cancel);
+std::string run_serialized_job(std::string_view bytes, const std::atomic<bool>& cancel);
 
 /// Stores a result of run_serialized_job() as the job's outcome.
 void apply_result(std::string_view result, Job& job);

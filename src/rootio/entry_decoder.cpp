@@ -1,4 +1,4 @@
-#include "rootio/cell_decoder.h"
+#include "rootio/entry_decoder.h"
 
 #include <algorithm>
 #include <limits>
@@ -59,7 +59,7 @@ void EntryDecoder::decode(const Basket& basket, std::uint64_t begin, std::uint64
     return;
   }
   for (std::uint64_t entry = begin; entry < end; ++entry, ++row_) {
-    raw_entry_ = basket.cells(entry, entry + 1);
+    raw_entry_ = basket.raw_entries(entry, entry + 1);
     entry_position_ = basket.original_position(entry);
     try {
       read_entry();
@@ -72,7 +72,7 @@ void EntryDecoder::decode(const Basket& basket, std::uint64_t begin, std::uint64
 bool EntryDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t begin, std::uint64_t end) {
   const LayoutNode& top = layout_.top;
   const Sink& sink = sinks_[top.id];
-  const std::string_view stored = basket.cells(begin, end);
+  const std::string_view stored = basket.raw_entries(begin, end);
   const std::size_t rows = end - begin;
   if (top.kind == NodeKind::kSplitCount && sink.counts != nullptr && stored.size() == 4 * rows) {
     std::uint32_t* counts = sink.counts->extend(rows);
@@ -94,7 +94,8 @@ bool EntryDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t be
     for (std::size_t i = 0; i < rows; ++i) difference |= (offsets[i + 1] - offsets[i]) ^ (counts[i] * unit);
   } else {
     for (std::size_t i = 0; i < rows; ++i) {
-      difference |= basket.cells(begin + i, begin + i + 1).size() ^ ((is_counted ? counts_[0][row_ + i] : 1) * unit);
+      difference |=
+          basket.raw_entries(begin + i, begin + i + 1).size() ^ ((is_counted ? counts_[0][row_ + i] : 1) * unit);
     }
   }
   if (difference == 0) top.number.decode(stored, sink.values->bytes);

@@ -10,6 +10,6 @@ namespace skimdex {
 bool is_pack_folder(const std::string& path);
 
 /// Splits a path into a pack, or a pack:// address, into store and name, if it is one. The name may be empty or a glob.
-std::optional<PackedAddress> place_in_pack(const std::string& path);
+std::optional<PackedAddress> split_pack_path(const std::string& path);
 
 }  // namespace skimdex

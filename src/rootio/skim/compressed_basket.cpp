@@ -1,4 +1,4 @@
-#include "rootio/skim/packed_basket.h"
+#include "rootio/skim/compressed_basket.h"
 
 #include <RZip.h>
 
@@ -8,7 +8,7 @@
 namespace skimdex {
 namespace {
 
-thread_local const PackedBasket* basket_on_offer = nullptr;
+thread_local const CompressedBasket* basket_on_offer = nullptr;
 
 std::uint64_t checksum_of(const CompressionRequest& request) {
   return checksum(encode(checksum(request.plain)) + encode(request.algorithm) + encode(request.level));
@@ -16,7 +16,7 @@ std::uint64_t checksum_of(const CompressionRequest& request) {
 
 }  // namespace
 
-PackedBasket::PackedBasket(const CompressionRequest& request) : checksum_(checksum_of(request)) {
+CompressedBasket::CompressedBasket(const CompressionRequest& request) : checksum_(checksum_of(request)) {
   // ROOT passes the uncompressed size as the capacity, but allocates a little more for its compressors' headers.
   constexpr std::size_t kSpareBytes = 64;
   int size = static_cast<int>(request.plain.size());
@@ -27,10 +27,10 @@ PackedBasket::PackedBasket(const CompressionRequest& request) : checksum_(checks
   compressed_.resize(static_cast<std::size_t>(written) < request.plain.size() ? written : 0);
 }
 
-PackedBasket::Offer::Offer(const PackedBasket* basket) { basket_on_offer = basket; }
-PackedBasket::Offer::~Offer() { basket_on_offer = nullptr; }
+CompressedBasket::Offer::Offer(const CompressedBasket* basket) { basket_on_offer = basket; }
+CompressedBasket::Offer::~Offer() { basket_on_offer = nullptr; }
 
-std::optional<std::string_view> PackedBasket::find(const CompressionRequest& request) {
+std::optional<std::string_view> CompressedBasket::find(const CompressionRequest& request) {
   if (basket_on_offer == nullptr || basket_on_offer->checksum_ != checksum_of(request)) return std::nullopt;
   return bytes_of(basket_on_offer->compressed_);
 }

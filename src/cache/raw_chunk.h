@@ -11,10 +11,10 @@ namespace skimdex {
 using BranchNumbers = std::vector<std::uint32_t>;
 
 /// The raw entries of one branch, exactly as the source file stores them.
-struct CellColumn {
+struct RawColumn {
   std::uint32_t branch = 0;  ///< See BranchNumbers.
   /// The number of raw entries. It is below the chunk's if the branch ends early, and 0 if the branch stores nothing.
-  std::uint32_t cells = 0;
+  std::uint32_t entry_count = 0;
   Buffer<char> bytes;
   /// The size of each raw entry, or empty if all have the same size.
   Buffer<std::uint32_t> sizes;
@@ -23,19 +23,19 @@ struct CellColumn {
   /// For each leaf, the largest count or string length in the source. ROOT sizes its buffers by these.
   Buffer<std::int32_t> maxima;
 
-  SKIMDEX_FIELDS(branch, cells, bytes, sizes, origins, maxima)
+  SKIMDEX_FIELDS(branch, entry_count, bytes, sizes, origins, maxima)
 
-  [[nodiscard]] std::size_t size_of_cell(std::size_t row) const {
-    return sizes.empty() ? bytes.size() / cells : sizes[row];
+  [[nodiscard]] std::size_t size_of_entry(std::size_t row) const {
+    return sizes.empty() ? bytes.size() / entry_count : sizes[row];
   }
   void drop_equal_sizes();
 };
 
 /// Some entries of one tree, as raw columns.
-struct CellChunk {
+struct RawChunk {
   EntryRanges entries;
-  std::vector<CellColumn> columns;  ///< Sorted by branch.
-  /// The result of pack_class_descriptions(), or empty if all branches are leaf lists.
+  std::vector<RawColumn> columns;  ///< Sorted by branch.
+  /// The result of encode_streamer_infos(), or empty if all branches are leaf lists.
   std::string classes;
   /// The UUIDs that the process numbers in TRefs, and in the objects they refer to, stand for.
   std::vector<std::string> processes;
@@ -45,8 +45,8 @@ struct CellChunk {
   SKIMDEX_FIELDS(entries, columns, classes, processes, ntuple_file)
 };
 
-std::string pack_chunk(const CellChunk& chunk);
-CellChunk unpack_chunk(std::string_view compressed);
+std::string compress_chunk(const RawChunk& chunk);
+RawChunk decompress_chunk(std::string_view compressed);
 
 /// A reference to a compressed chunk in a scratch file, and to those of its entries that are to be used.
 struct Frame {
@@ -57,24 +57,24 @@ struct Frame {
 };
 
 /// A decompressed chunk with an index that finds its raw entries by entry number.
-class OpenChunk {
+class IndexedChunk {
  public:
-  explicit OpenChunk(CellChunk chunk);
+  explicit IndexedChunk(RawChunk chunk);
 
-  [[nodiscard]] const CellChunk& chunk() const { return chunk_; }
+  [[nodiscard]] const RawChunk& chunk() const { return chunk_; }
   /// Moves the chunk out. This object must not be used afterwards.
-  CellChunk release() { return std::move(chunk_); }
+  RawChunk release() { return std::move(chunk_); }
   /// Returns the row of the chunk at which `entries` start. Throws ErrorCode::kDamaged unless it holds them all.
   [[nodiscard]] std::size_t row_of(EntryRange entries) const;
   /// Returns the column of `branch`, or null if the chunk has none.
-  [[nodiscard]] const CellColumn* column(std::uint32_t branch) const;
+  [[nodiscard]] const RawColumn* column(std::uint32_t branch) const;
   /// Returns the offset of each raw entry and of the end of the last, or an empty span if all have the same size.
-  [[nodiscard]] std::span<const std::size_t> starts(const CellColumn& column);
+  [[nodiscard]] std::span<const std::size_t> starts(const RawColumn& column);
   /// Returns the bytes of the rows [begin, end), which the column must have.
-  [[nodiscard]] std::string_view bytes(const CellColumn& column, std::size_t begin, std::size_t end);
+  [[nodiscard]] std::string_view bytes(const RawColumn& column, std::size_t begin, std::size_t end);
 
  private:
-  CellChunk chunk_;
+  RawChunk chunk_;
   /// The row at which each range of the chunk's entries starts.
   std::vector<std::size_t> first_rows_;
   /// The result of starts() for each column, computed on first use.
@@ -91,11 +91,11 @@ struct FrameRun {
 /// Returns the ranges of all frames, sorted by entry. The frames' entries must not overlap.
 std::vector<FrameRun> runs_of(std::span<const Frame> frames);
 
-class UnpackedChunks;
+class DecompressedChunks;
 
 /// Passes the entries of all frames to `on_chunk` in order, with the branches that they share, in chunks of bounded
 /// size. If `chunk_entries` is not 0, each chunk but the last has that many entries, wherever the frames end.
-void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
-                  std::uint64_t chunk_entries = 0, UnpackedChunks* decompressed = nullptr);
+void merge_frames(std::span<const Frame> frames, const std::function<void(RawChunk&&)>& on_chunk,
+                  std::uint64_t chunk_entries = 0, DecompressedChunks* decompressed = nullptr);
 
 }  // namespace skimdex

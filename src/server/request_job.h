@@ -13,16 +13,16 @@ namespace skimdex {
 
 /// The work of one request. It runs on a thread of its own and writes to a spool, so a slow client does not hold it up,
 /// and the connection's thread can see the client leave. Destroying it cancels the work.
-class Errand {
+class RequestJob {
  public:
-  using Work = std::function<void(Errand&)>;
+  using Work = std::function<void(RequestJob&)>;
 
   /// The work starts once it has a place in `gate`. If it is preempted, it runs again from its start, with an empty
   /// spool.
-  Errand(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work);
-  Errand(const Errand&) = delete;
-  Errand& operator=(const Errand&) = delete;
-  ~Errand();
+  RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work);
+  RequestJob(const RequestJob&) = delete;
+  RequestJob& operator=(const RequestJob&) = delete;
+  ~RequestJob();
 
   // For the work.
 

@@ -3,15 +3,15 @@
 
 #include <memory>
 
-#include "tasks/parcel.h"
+#include "tasks/serialized_job.h"
 
 namespace skimdex {
 
 /// Submits jobs to the cluster and collects their outcomes. It is not thread-safe.
-class Farm {
+class DaskCluster {
  public:
   /// Starts a bridge to `run.scheduler`. If that is "bridge:SOCKET", connects to the running bridge instead.
-  explicit Farm(const RunOptions& run);
+  explicit DaskCluster(const RunOptions& run);
 
   [[nodiscard]] const std::string& scheduler() const { return scheduler_; }
   [[nodiscard]] int socket() const { return process_ ? process_->socket() : socket_.number(); }
@@ -20,7 +20,7 @@ class Farm {
   [[nodiscard]] const std::map<std::uint64_t, std::shared_ptr<Job>>& jobs() const { return jobs_; }
 
   /// Sets the environment that is sent with all later jobs.
-  void set_environment(Outfit environment) { environment_ = std::move(environment); }
+  void set_environment(WorkerEnvironment environment) { environment_ = std::move(environment); }
   void submit(std::shared_ptr<Job> job);
   void cancel(const std::shared_ptr<Job>& job);
   /// Reads one message, which must be waiting already. Returns the job that the message finishes, or null.
@@ -32,7 +32,7 @@ class Farm {
   std::string scheduler_;
   std::unique_ptr<WorkerProcess> process_;
   Descriptor socket_;
-  Outfit environment_;
+  WorkerEnvironment environment_;
   std::size_t threads_ = 0;
   bool has_answered_ = false;
   std::uint64_t last_id_ = 0;

@@ -1,4 +1,4 @@
-#include "tasks/parcel.h"
+#include "tasks/serialized_job.h"
 
 #include <fcntl.h>
 
@@ -18,7 +18,7 @@ bool is_forwarded(std::string_view name) {
 
 struct SerializedJob {
   std::string version;
-  Outfit environment;
+  WorkerEnvironment environment;
   std::string assignment;
 
   SKIMDEX_FIELDS(version, environment, assignment)
@@ -39,7 +39,8 @@ struct JobResult {
 
 /// Holds private copies of one user's credentials on a Dask worker, and the processes that were started with them.
 struct UserWorkers {
-  explicit UserWorkers(const Outfit& environment) : key(encode(environment)), variables(environment.variables) {
+  explicit UserWorkers(const WorkerEnvironment& environment)
+      : key(encode(environment)), variables(environment.variables) {
     workers.keep_up_to(SIZE_MAX);
     // An empty value unsets a variable, which keeps this machine's settings from mixing with the user's.
     if (variables.contains("AWS_ACCESS_KEY_ID")) variables.try_emplace("AWS_SESSION_TOKEN");
@@ -57,10 +58,10 @@ struct UserWorkers {
   std::string key;
   Variables variables;
   std::optional<ScratchFolder> folder;
-  WorkerReserve workers;
+  IdleWorkers workers;
 };
 
-std::shared_ptr<UserWorkers> workers_for(const Outfit& environment) {
+std::shared_ptr<UserWorkers> workers_for(const WorkerEnvironment& environment) {
   static std::mutex mutex;
   static std::shared_ptr<UserWorkers> last;
   const std::scoped_lock lock(mutex);
@@ -68,7 +69,7 @@ std::shared_ptr<UserWorkers> workers_for(const Outfit& environment) {
   return last;
 }
 
-JobResult run_locally(Assignment& assignment, const Outfit& environment, const std::atomic<bool>& cancel) {
+JobResult run_locally(Assignment& assignment, const WorkerEnvironment& environment, const std::atomic<bool>& cancel) {
   Task& task = assignment.task;
   std::optional<ScratchFolder> scratch;
   if (auto* fetch = std::get_if<FetchTask>(&task))
@@ -92,13 +93,13 @@ JobResult run_locally(Assignment& assignment, const Outfit& environment, const s
 
 }  // namespace
 
-Outfit Outfit::of(const RunOptions& run) {
-  Outfit environment{run.libraries, environment_variables()};
+WorkerEnvironment WorkerEnvironment::of(const RunOptions& run) {
+  WorkerEnvironment environment{run.libraries, environment_variables()};
   std::erase_if(environment.variables, [](const auto& entry) { return !is_forwarded(entry.first); });
   if (std::string token = grid_token(); !token.empty()) environment.variables["BEARER_TOKEN"] = std::move(token);
   const Variables paths{{"X509_USER_PROXY", grid_proxy()},
-                        {"SKIMDEX_CA_FILE", variable("SKIMDEX_CA_FILE")},
-                        {"AWS_CA_BUNDLE", variable("AWS_CA_BUNDLE")}};
+                        {"SKIMDEX_CA_FILE", env_variable("SKIMDEX_CA_FILE")},
+                        {"AWS_CA_BUNDLE", env_variable("AWS_CA_BUNDLE")}};
   for (const auto& [name, path] : paths) {
     std::error_code ignored;
     if (std::filesystem::exists(path, ignored)) environment.files[name] = read_file(path);
@@ -106,11 +107,11 @@ Outfit Outfit::of(const RunOptions& run) {
   return environment;
 }
 
-std::string serialize_job(const Job& job, const Outfit& environment) {
+std::string serialize_job(const Job& job, const WorkerEnvironment& environment) {
   return encode(SerializedJob{SKIMDEX_VERSION, environment, job.assignment});
 }
 
-std::string run_parcel(std::string_view bytes, const std::atomic<bool>& cancel) {
+std::string run_serialized_job(std::string_view bytes, const std::atomic<bool>& cancel) {
   if (const auto version = decode<std::string>(bytes); version != SKIMDEX_VERSION)
     return encode(fmt::format("a Dask worker has skimdex {}, and this is {}", SKIMDEX_VERSION, version));
   const auto job = decode<SerializedJob>(bytes);

@@ -1,4 +1,4 @@
-#include "logs/stray_bytes.h"
+#include "logs/matchable_line.h"
 
 #include <simdjson.h>
 

@@ -1,4 +1,4 @@
-#include "rules/courier.h"
+#include "rules/delivery_queue.h"
 
 #include "base/text.h"
 #include "base/waiting.h"
@@ -6,17 +6,17 @@
 namespace skimdex {
 namespace {
 
-constexpr std::size_t kMostCourierThreads = 32;
+constexpr std::size_t kMaxCourierThreads = 32;
 constexpr std::chrono::milliseconds kFirstPause{100};
 constexpr std::chrono::milliseconds kPauseOnHold{500};
 constexpr std::chrono::seconds kLongestPause{30};
 constexpr std::chrono::seconds kLongestAskedPause{3600};
 constexpr std::chrono::seconds kLimitedRetryTime{3};
-constexpr std::uint64_t kMostToldLosses = 20;
+constexpr std::uint64_t kMaxToldLosses = 20;
 
 }  // namespace
 
-Courier::~Courier() {
+DeliveryQueue::~DeliveryQueue() {
   std::unique_lock lock(mutex_);
   is_closing_ = true;
   has_work_.notify_all();
@@ -24,25 +24,25 @@ Courier::~Courier() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Courier::lose_patience() {
+void DeliveryQueue::limit_retries() {
   const std::scoped_lock lock(mutex_);
   retries_forever_ = false;
   for (auto& [key, lane] : lanes_) lane.due = {};
   has_work_.notify_all();
 }
 
-void Courier::add(Item item) {
+void DeliveryQueue::add(Item item) {
   const std::scoped_lock lock(mutex_);
   Backlog& backlog = backlogs_[item.owner];
   ++backlog.items;
   backlog.bytes += item.delivery.body.size();
   Lane& lane = lanes_[{item.owner, item.delivery.destination, false}];
   lane.items.push_back(std::make_shared<const Item>(std::move(item)));
-  if (threads_.size() < std::min(2 * lanes_.size(), kMostCourierThreads)) threads_.emplace_back([this] { work(); });
+  if (threads_.size() < std::min(2 * lanes_.size(), kMaxCourierThreads)) threads_.emplace_back([this] { work(); });
   has_work_.notify_one();
 }
 
-void Courier::forget(const std::string& owner) {
+void DeliveryQueue::forget(const std::string& owner) {
   const std::scoped_lock lock(mutex_);
   for (auto& [key, lane] : lanes_) {
     if (std::get<0>(key) == owner) lane.items.clear();
@@ -50,18 +50,18 @@ void Courier::forget(const std::string& owner) {
   backlogs_.erase(owner);
 }
 
-Courier::Backlog Courier::backlog(const std::string& owner) const {
+DeliveryQueue::Backlog DeliveryQueue::backlog(const std::string& owner) const {
   const std::scoped_lock lock(mutex_);
   return backlogs_.contains(owner) ? backlogs_.at(owner) : Backlog();
 }
 
-void Courier::wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const {
+void DeliveryQueue::wait_until(const std::string& owner, const std::function<bool(const Backlog&)>& is_enough) const {
   std::unique_lock lock(mutex_);
   const auto is_done = [&] { return !backlogs_.contains(owner) || is_enough(backlogs_.at(owner)); };
-  while (!has_shrunk_.wait_for(lock, kFirstPause, is_done)) keep_waiting();
+  while (!has_shrunk_.wait_for(lock, kFirstPause, is_done)) run_wait_callbacks();
 }
 
-std::optional<Error> Courier::attempt(const Item& item, Clock::time_point& not_before) {
+std::optional<Error> DeliveryQueue::attempt(const Item& item, Clock::time_point& not_before) {
   std::optional<Error> failure;
   try {
     sender_.send(item.delivery);
@@ -78,14 +78,14 @@ std::optional<Error> Courier::attempt(const Item& item, Clock::time_point& not_b
   return failure;
 }
 
-void Courier::drop_first(Lane& lane) {
+void DeliveryQueue::drop_first(Lane& lane) {
   Backlog& backlog = backlogs_[lane.items.front()->owner];
   backlog.bytes -= lane.items.front()->delivery.body.size();
-  if (--backlog.items == 0) backlog.trouble.clear();
+  if (--backlog.items == 0) backlog.last_error.clear();
   lane.items.pop_front();
 }
 
-std::string Courier::record_outcome(Lanes::iterator at, const std::optional<Error>& failure) {
+std::string DeliveryQueue::record_outcome(Lanes::iterator at, const std::optional<Error>& failure) {
   const auto& [owner, destination, was_refused] = at->first;
   Lane& lane = at->second;
   // This puts the lane behind the lanes that have been waiting.
@@ -97,9 +97,9 @@ std::string Courier::record_outcome(Lanes::iterator at, const std::optional<Erro
     return {};
   }
   const std::shared_ptr<const Item> item = lane.items.front();
-  const std::string trouble = fmt::format("the rule {}, to {}: {}", item->delivery.rule,
-                                          destination.empty() ? "the broker" : destination, failure->what());
-  const bool is_first = std::exchange(backlogs_[owner].trouble, trouble).empty();
+  const std::string last_error = fmt::format("the rule {}, to {}: {}", item->delivery.rule,
+                                             destination.empty() ? "the broker" : destination, failure->what());
+  const bool is_first = std::exchange(backlogs_[owner].last_error, last_error).empty();
   const bool is_unreachable = failure->code() == ErrorCode::kUnreachable;
   // A failed program is not retried, because it may have done part of its work.
   const bool is_final = item->delivery.kind == ActionKind::kRun;
@@ -114,19 +114,19 @@ std::string Courier::record_outcome(Lanes::iterator at, const std::optional<Erro
       const std::size_t count = is_unreachable ? lane.items.size() : 1;
       for (std::size_t i = 0; i < count; ++i) drop_first(lane);
       failed_programs_ += is_final ? 1 : 0;
-      const bool tells = given_up_.fetch_add(count) < kMostToldLosses;
-      return tells ? fmt::format("gave up {} of {}", counted(count, "action"), trouble) : "";
+      const bool tells = given_up_.fetch_add(count) < kMaxToldLosses;
+      return tells ? fmt::format("gave up {} of {}", counted(count, "action"), last_error) : "";
     }
     if (!is_unreachable) std::rotate(lane.items.begin(), lane.items.begin() + 1, lane.items.end());
     lane.pause = std::clamp<Clock::duration>(2 * lane.pause, kFirstPause,
                                              retries_forever_ ? kLongestPause : kLimitedRetryTime / 3);
     lane.due += lane.pause;
   }
-  return is_first && retries_forever_ ? fmt::format("warning: trying again for {}", trouble) : "";
+  return is_first && retries_forever_ ? fmt::format("warning: trying again for {}", last_error) : "";
 }
 
-void Courier::work() {
-  const WhileWaiting closable([this] {
+void DeliveryQueue::work() {
+  const ScopedWaitCallback closable([this] {
     if (is_closing_) fail(ErrorCode::kCancelled, "interrupted");
   });
   std::unique_lock lock(mutex_);

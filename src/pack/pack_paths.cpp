@@ -1,4 +1,4 @@
-#include "pack/places.h"
+#include "pack/pack_paths.h"
 
 #include <filesystem>
 
@@ -12,7 +12,7 @@ bool is_pack_folder(const std::string& path) {
          std::filesystem::is_directory(path + "/containers", ignored) && latest_commit(*open_store(path)) > 0;
 }
 
-std::optional<PackedAddress> place_in_pack(const std::string& path) {
+std::optional<PackedAddress> split_pack_path(const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code error;
   if (is_packed(path)) {

@@ -6,11 +6,11 @@ namespace skimdex {
 
 /// Keeps a live run's rule state and undelivered actions in a RuleStore, as a server does. Actions that do not fit in
 /// the delivery queue wait on disk, so a dead receiver blocks neither the events nor the other receivers.
-class LastingRules {
+class PersistentRules {
  public:
   /// `journal` names the journal that the events come through, and is empty if there is none.
-  LastingRules(const std::string& path, std::vector<Rule> rules, std::string journal,
-               std::function<void(const std::string&)> on_notice);
+  PersistentRules(const std::string& path, std::vector<Rule> rules, std::string journal,
+                  std::function<void(const std::string&)> on_notice);
 
   RuleEngine& engine() { return *engine_; }
   /// Returns the sequence number of the last journal event that the rules have processed.
@@ -28,10 +28,10 @@ class LastingRules {
 
  private:
   /// Counts a stored action, and queues it unless its destination is behind.
-  void add(Courier::Item item);
+  void add(DeliveryQueue::Item item);
   /// Queues an action. If its destination's queue is full, marks the destination as behind and returns false.
-  bool try_enqueue(Courier::Item item);
-  void note_done(const Courier::Item& item);
+  bool try_enqueue(DeliveryQueue::Item item);
+  void note_done(const DeliveryQueue::Item& item);
   /// Queues more of the actions that wait on disk. Returns true if any destination was behind.
   bool refill();
 
@@ -46,7 +46,7 @@ class LastingRules {
   std::atomic<std::uint64_t> waiting_ = 0;
   std::atomic<std::uint64_t> waiting_bytes_ = 0;
   /// The queue is the last member, because its threads use the store.
-  Courier delivery_queue_;
+  DeliveryQueue delivery_queue_;
 };
 
 }  // namespace skimdex

@@ -1,4 +1,4 @@
-#include "tables/json_cutter.h"
+#include "tables/json_splitter.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "rootio/skim/cell_conversion.h"
+#include "rootio/skim/entry_conversion.h"
 
 #include <limits>
 #include <map>
@@ -66,8 +66,8 @@ bool is_top_level_container(const BranchForm& form) {
   return form.branch_class == "TBranchElement" && form.class_layout.empty();
 }
 
-CellColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
-  CellColumn column{.cells = entries};
+RawColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
+  RawColumn column{.entry_count = entries};
   for (std::uint32_t index = 0; index < entries; ++index) column.bytes.append(raw_entry);
   return column;
 }
@@ -88,11 +88,11 @@ Type number_type(const BranchForm& form) {
   return is_one_number ? form.leaves[0].type : Type::kOpaque;
 }
 
-CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider) {
-  CellColumn widened{.cells = column.cells, .maxima = column.maxima};
+RawColumn widen(const RawColumn& column, const BranchForm& form, Type wider) {
+  RawColumn widened{.entry_count = column.entry_count, .maxima = column.maxima};
   Cursor in(bytes_of(column.bytes));
-  for (std::size_t index = 0; index < column.cells; ++index) {
-    Cursor raw_entry(in.take(column.size_of_cell(index)));
+  for (std::size_t index = 0; index < column.entry_count; ++index) {
+    Cursor raw_entry(in.take(column.size_of_entry(index)));
     const std::size_t start = widened.bytes.size();
     if (!form.is_leaf_list()) widened.bytes.append(raw_entry.take(kVectorHeaderBytes));
     append_widened(raw_entry.rest(), number_type(form), wider, form, widened.bytes);
@@ -103,7 +103,7 @@ CellColumn widen(const CellColumn& column, const BranchForm& form, Type wider) {
   return widened;
 }
 
-Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& form, std::size_t leaf) {
+Buffer<std::int32_t> read_counts(const RawColumn& column, const BranchForm& form, std::size_t leaf) {
   std::size_t offset = 0;
   for (std::size_t index = 0; index <= leaf; ++index) {
     const LeafForm& before = form.leaves.at(index);
@@ -115,8 +115,8 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
   const Type type = form.leaves[leaf].type;
   Buffer<std::int32_t> counts;
   Cursor in(bytes_of(column.bytes));
-  for (std::size_t index = 0; index < column.cells; ++index) {
-    RootCursor raw_entry(in.take(column.size_of_cell(index)));
+  for (std::size_t index = 0; index < column.entry_count; ++index) {
+    RootCursor raw_entry(in.take(column.size_of_entry(index)));
     raw_entry.take(offset);
     const long double count = load_number(type, raw_entry);
     if (!(count >= 0 && count < kByteCountFlag)) {
@@ -127,7 +127,7 @@ Buffer<std::int32_t> read_counts(const CellColumn& column, const BranchForm& for
   return counts;
 }
 
-std::optional<CellColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
+std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
   if (is_top_level_container(form)) {
     std::string_view item = form.held_class;
     while (!item_class(item).empty()) item = item_class(item);
@@ -146,7 +146,7 @@ std::optional<CellColumn> blank_entries(const BranchForm& form, std::uint32_t en
     const Buffer<std::int32_t> counts = is_counted ? counts_of(leaf) : Buffer<std::int32_t>(entries, 1);
     for (std::size_t index = 0; index < counts.size(); ++index) sizes[index] += step * counts[index];
   }
-  CellColumn column{.cells = entries};
+  RawColumn column{.entry_count = entries};
   for (const std::uint64_t size : sizes) {
     if (size >= kByteCountFlag) return std::nullopt;
     column.sizes.push_back(static_cast<std::uint32_t>(size));

@@ -1,4 +1,4 @@
-#include "cache/cells.h"
+#include "cache/raw_chunk.h"
 
 #include <zstd.h>
 
@@ -12,24 +12,25 @@ namespace {
 
 constexpr int kZstdLevel = 1;
 /// A merged chunk ends when the used-up input chunks that it keeps in memory reach this size.
-constexpr std::size_t kMostHeldBytes = 64 << 20;
+constexpr std::size_t kMaxHeldBytes = 64 << 20;
 
 struct Rows {
-  OpenChunk* from;
+  IndexedChunk* from;
   EntryRange entries;
   std::size_t first;
 };
 
 /// Appends the raw entries of `parts` to `merged`. All parts must come from the chunk that holds `column`.
-void append_raw_entries(const CellColumn& column, std::span<const Rows> parts, CellColumn& merged) {
-  if (column.cells == 0) return;
+void append_raw_entries(const RawColumn& column, std::span<const Rows> parts, RawColumn& merged) {
+  if (column.entry_count == 0) return;
   const std::span<const std::size_t> starts = parts[0].from->starts(column);
-  const std::size_t entry_bytes = column.size_of_cell(0);
+  const std::size_t entry_bytes = column.size_of_entry(0);
   for (const Rows& part : parts) {
-    const std::size_t end = std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column.cells);
+    const std::size_t end =
+        std::min<std::size_t>(part.first + (part.entries.end - part.entries.begin), column.entry_count);
     if (part.first >= end) continue;
     const std::size_t count = end - part.first;
-    merged.cells += count;
+    merged.entry_count += count;
     if (starts.empty()) {
       merged.bytes.append(std::span(column.bytes).subspan(part.first * entry_bytes, count * entry_bytes));
       std::fill_n(merged.sizes.extend(count), count, entry_bytes);
@@ -41,12 +42,12 @@ void append_raw_entries(const CellColumn& column, std::span<const Rows> parts, C
   }
 }
 
-std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const Rows> parts, std::size_t entries) {
-  CellColumn merged{.branch = model.branch, .maxima = model.maxima};
+std::optional<RawColumn> merged_column(const RawColumn& model, std::span<const Rows> parts, std::size_t entries) {
+  RawColumn merged{.branch = model.branch, .maxima = model.maxima};
   merged.sizes.reserve(entries);
   merged.bytes.reserve(model.bytes.size());
   for (auto part = parts.begin(); part != parts.end();) {
-    const CellColumn* column = part->from->column(model.branch);
+    const RawColumn* column = part->from->column(model.branch);
     if (column == nullptr) return std::nullopt;
     const auto end = std::find_if(part, parts.end(), [&](const Rows& other) { return other.from != part->from; });
     append_raw_entries(*column, {std::exchange(part, end), end}, merged);
@@ -55,8 +56,8 @@ std::optional<CellColumn> merged_column(const CellColumn& model, std::span<const
   return merged;
 }
 
-CellChunk merged_chunk(std::span<const Rows> parts) {
-  CellChunk merged;
+RawChunk merged_chunk(std::span<const Rows> parts) {
+  RawChunk merged;
   for (const Rows& part : parts) {
     add_range(merged.entries, part.entries);
     if (!merged.classes.empty()) continue;
@@ -65,8 +66,8 @@ CellChunk merged_chunk(std::span<const Rows> parts) {
   }
   const std::size_t entries = count_entries(merged.entries);
   merged.columns.reserve(parts[0].from->chunk().columns.size());
-  for (const CellColumn& model : parts[0].from->chunk().columns) {
-    if (std::optional<CellColumn> column = merged_column(model, parts, entries))
+  for (const RawColumn& model : parts[0].from->chunk().columns) {
+    if (std::optional<RawColumn> column = merged_column(model, parts, entries))
       merged.columns.push_back(std::move(*column));
   }
   return merged;
@@ -74,11 +75,11 @@ CellChunk merged_chunk(std::span<const Rows> parts) {
 
 }  // namespace
 
-void CellColumn::drop_equal_sizes() {
+void RawColumn::drop_equal_sizes() {
   if (std::ranges::adjacent_find(sizes, std::not_equal_to()) == sizes.end()) sizes = {};
 }
 
-std::string pack_chunk(const CellChunk& chunk) {
+std::string compress_chunk(const RawChunk& chunk) {
   const std::string plain = encode(chunk);
   Buffer<char> compressed(ZSTD_compressBound(plain.size()));
   const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), plain.data(), plain.size(), kZstdLevel);
@@ -86,22 +87,22 @@ std::string pack_chunk(const CellChunk& chunk) {
   return {compressed.data(), size};
 }
 
-CellChunk unpack_chunk(std::string_view compressed) {
+RawChunk decompress_chunk(std::string_view compressed) {
   const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
   Buffer<char> plain(size >= ZSTD_CONTENTSIZE_ERROR ? 0 : size);
   if (ZSTD_decompress(plain.data(), plain.size(), compressed.data(), compressed.size()) != size) {
     fail(ErrorCode::kDamaged, "stored events cannot be decompressed");
   }
-  return decode<CellChunk>(bytes_of(plain));
+  return decode<RawChunk>(bytes_of(plain));
 }
 
-OpenChunk::OpenChunk(CellChunk chunk) : chunk_(std::move(chunk)), starts_(chunk_.columns.size()) {
+IndexedChunk::IndexedChunk(RawChunk chunk) : chunk_(std::move(chunk)), starts_(chunk_.columns.size()) {
   std::size_t rows = 0;
   for (const EntryRange& range : chunk_.entries)
     first_rows_.push_back(std::exchange(rows, rows + (range.end - range.begin)));
 }
 
-std::size_t OpenChunk::row_of(EntryRange entries) const {
+std::size_t IndexedChunk::row_of(EntryRange entries) const {
   const auto range = std::ranges::upper_bound(chunk_.entries, entries.begin, {}, &EntryRange::end);
   if (range == chunk_.entries.end() || range->begin > entries.begin || range->end < entries.end) {
     fail(ErrorCode::kDamaged, "stored events lack entry {}", entries.begin);
@@ -109,24 +110,24 @@ std::size_t OpenChunk::row_of(EntryRange entries) const {
   return first_rows_[range - chunk_.entries.begin()] + (entries.begin - range->begin);
 }
 
-const CellColumn* OpenChunk::column(std::uint32_t branch) const {
-  const auto found = std::ranges::lower_bound(chunk_.columns, branch, {}, &CellColumn::branch);
+const RawColumn* IndexedChunk::column(std::uint32_t branch) const {
+  const auto found = std::ranges::lower_bound(chunk_.columns, branch, {}, &RawColumn::branch);
   return found != chunk_.columns.end() && found->branch == branch ? &*found : nullptr;
 }
 
-std::span<const std::size_t> OpenChunk::starts(const CellColumn& column) {
+std::span<const std::size_t> IndexedChunk::starts(const RawColumn& column) {
   Buffer<std::size_t>& starts = starts_[&column - chunk_.columns.data()];
   if (starts.empty() && !column.sizes.empty()) {
-    starts.resize(column.cells + 1);
+    starts.resize(column.entry_count + 1);
     starts[0] = 0;
     std::inclusive_scan(column.sizes.begin(), column.sizes.end(), &starts[1], std::plus(), std::size_t{0});
   }
   return starts;
 }
 
-std::string_view OpenChunk::bytes(const CellColumn& column, std::size_t begin, std::size_t end) {
+std::string_view IndexedChunk::bytes(const RawColumn& column, std::size_t begin, std::size_t end) {
   const std::span<const std::size_t> own = starts(column);
-  const auto start = [&](std::size_t row) { return own.empty() ? row * column.size_of_cell(0) : own[row]; };
+  const auto start = [&](std::size_t row) { return own.empty() ? row * column.size_of_entry(0) : own[row]; };
   return bytes_of(column.bytes).substr(start(begin), start(end) - start(begin));
 }
 
@@ -140,17 +141,17 @@ std::vector<FrameRun> runs_of(std::span<const Frame> frames) {
   return runs;
 }
 
-void merge_frames(std::span<const Frame> frames, const std::function<void(CellChunk&&)>& on_chunk,
-                  std::uint64_t chunk_entries, UnpackedChunks* decompressed) {
-  std::map<std::size_t, std::shared_ptr<OpenChunk>> open;
+void merge_frames(std::span<const Frame> frames, const std::function<void(RawChunk&&)>& on_chunk,
+                  std::uint64_t chunk_entries, DecompressedChunks* decompressed) {
+  std::map<std::size_t, std::shared_ptr<IndexedChunk>> open;
   std::vector<std::size_t> finished;
   std::size_t finished_bytes = 0;
   std::vector<Rows> parts;
   std::uint64_t entries = 0;
   const auto flush = [&] {
-    OpenChunk& only = *parts[0].from;
+    IndexedChunk& only = *parts[0].from;
     const bool is_whole = open.size() == 1 && std::ranges::equal(parts, only.chunk().entries, {}, &Rows::entries);
-    on_chunk(!is_whole ? merged_chunk(parts) : decompressed == nullptr ? only.release() : CellChunk(only.chunk()));
+    on_chunk(!is_whole ? merged_chunk(parts) : decompressed == nullptr ? only.release() : RawChunk(only.chunk()));
     for (const std::size_t frame : std::exchange(finished, {})) open.erase(frame);
     finished_bytes = 0;
     parts.clear();
@@ -160,8 +161,8 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(CellCh
     auto from = open.find(run.frame);
     if (from == open.end()) {
       const Slice& slice = frames[run.frame].slice;
-      auto chunk =
-          decompressed != nullptr ? decompressed->open(slice) : std::make_shared<OpenChunk>(unpack_chunk(slice.read()));
+      auto chunk = decompressed != nullptr ? decompressed->open(slice)
+                                           : std::make_shared<IndexedChunk>(decompress_chunk(slice.read()));
       from = open.emplace(run.frame, std::move(chunk)).first;
     }
     for (EntryRange rest = run.entries; rest.begin < rest.end; rest.begin = parts.back().entries.end) {
@@ -173,8 +174,8 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(CellCh
     }
     if (!run.is_frames_last) continue;
     finished.push_back(run.frame);
-    for (const CellColumn& column : from->second->chunk().columns) finished_bytes += column.bytes.size();
-    if (chunk_entries == 0 && (finished.size() == open.size() || finished_bytes >= kMostHeldBytes)) flush();
+    for (const RawColumn& column : from->second->chunk().columns) finished_bytes += column.bytes.size();
+    if (chunk_entries == 0 && (finished.size() == open.size() || finished_bytes >= kMaxHeldBytes)) flush();
   }
   if (!parts.empty()) flush();
 }
