@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.29...4.4)
 project(skimdex VERSION 0.1.0 LANGUAGES CXX)
 
 option(SKIMDEX_WITH_ROOT "Build the programs, whose worker reads and writes ROOT files" ON)
-option(BUILD_TESTING "Build the tests" ON)
+option(SKIMDEX_WITH_TOOLKITS "Build the pipelines, rules, log counts and seismic tools" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(BUILD_TESTING "Build the tests" ON SKIMDEX_WITH_TOOLKITS OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -47,7 +49,9 @@ function(skimdex_part name)
 endfunction()
 
 add_subdirectory(src)
-add_subdirectory(toolkits)
+if(SKIMDEX_WITH_TOOLKITS)
+  add_subdirectory(toolkits)
+endif()
 
 if(SKIMDEX_WITH_ROOT)
   if(SKBUILD)

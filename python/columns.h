@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "query/row_maker.h"
+#include "query/columns.h"
 
 namespace skimdex::python {
 

@@ -23,7 +23,7 @@ skimdex_part(pack skimdex_storage skimdex_client)
 skimdex_part(sources skimdex_tag_index skimdex_pack)
 skimdex_part(profile skimdex_tag_index yaml-cpp::yaml-cpp simdjson::simdjson)
 skimdex_part(tasks skimdex_sources TBB::tbb)
-skimdex_part(query skimdex_tasks skimdex_execute)
+skimdex_part(query skimdex_tasks)
 skimdex_part(output skimdex_query)
 skimdex_part(ingest skimdex_output)
 skimdex_part(aggregate skimdex_output)
@@ -31,6 +31,7 @@ skimdex_part(execute skimdex_aggregate skimdex_ingest)
 skimdex_part(skim skimdex_execute)
 skimdex_part(dataset skimdex_skim)
 skimdex_part(answers skimdex_dataset)
+skimdex_part(verbs skimdex_dataset)
 
 # libcurl and SQLite are loaded on first use, so only their headers are needed here.
 find_path(curl_include curl/curl.h REQUIRED)
@@ -42,8 +43,7 @@ set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
 target_compile_definitions(skimdex_tasks PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
-set_source_files_properties(tag_index/kernels.cpp tag_index/formula_kernels.cpp tag_index/term.cpp
-                            tag_index/source_batch.cpp tag_index/value_table.cpp
+set_source_files_properties(tag_index/kernels.cpp tag_index/formula_kernels.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
@@ -80,7 +80,7 @@ if(SKIMDEX_WITH_ROOT)
 
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
-  skimdex_part(server skimdex_answers skimdex_rule_server OpenSSL::SSL)
+  skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
   # It alone includes httplib, which is slow to compile.
   set_source_files_properties(server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

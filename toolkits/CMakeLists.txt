@@ -5,7 +5,7 @@ pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
 
 skimdex_part(records skimdex_expr skimdex_net simdjson::simdjson PkgConfig::mosquitto)
 skimdex_part(tables skimdex_records Iconv::Iconv)
-skimdex_part(rules skimdex_records skimdex_profile)
+skimdex_part(rules skimdex_tables skimdex_profile)
 
 if(NOT SKIMDEX_WITH_ROOT)
   return()
@@ -18,7 +18,7 @@ pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
 
 skimdex_part(rule_server skimdex_rules skimdex_server)
 skimdex_part(logs skimdex_output re2::re2 absl::flat_hash_map simdjson::simdjson)
-skimdex_part(pipeline skimdex_dataset skimdex_rules skimdex_tables)
+skimdex_part(pipeline skimdex_dataset skimdex_rules)
 # FFTW is under the GPL, so nothing but this toolkit may link it.
 skimdex_part(seismic skimdex_pipeline PkgConfig::fftw Eigen3::Eigen)
 

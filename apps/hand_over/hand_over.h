@@ -1,5 +1,4 @@
-// The server, pipelines and toolkits need libraries that would slow the start of every other command. So each program
-// hands the commands that it does not link over to the one that does.
+// See skimdex/other_programs.h.
 #pragma once
 
 #include <unistd.h>
@@ -7,13 +6,14 @@
 #include <filesystem>
 
 #include "base/fail.h"
-#include "commands.h"
+#include "skimdex/other_programs.h"
 
 namespace skimdex::cli {
 
-[[noreturn]] inline void hand_over(const Request& request, const char* program) {
+/// Replaces this process by `program`, with the same command line.
+[[noreturn]] inline void hand_over(const Session& session, const char* program) {
   const std::string path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / program;
-  ::execv(path.c_str(), request.arguments);
+  ::execv(path.c_str(), session.common.arguments);
   fail_errno("start", path);
 }
 

@@ -2,6 +2,6 @@
 
 namespace skimdex::cli {
 
-Status Commands::seismic() { hand_over(request_, "skimdex-seismic"); }
+Status run_seismic(const SeismicRequest& /*request*/, Session& session) { hand_over(session, "skimdex-seismic"); }
 
 }  // namespace skimdex::cli

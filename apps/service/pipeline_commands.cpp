@@ -2,18 +2,19 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "commands.h"
 #include "net/address.h"
 #include "pack/pack_paths.h"
 #include "pipeline/print_table.h"
 #include "pipeline/rules_stage.h"
 #include "pipeline/runner.h"
+#include "rule_server/rule_routes.h"
+#include "skimdex/other_programs.h"
 #include "tables/table_reader.h"
 
 namespace skimdex::cli {
 namespace {
 
-/// The kind of source that an argument names.
+/// Returns the kind of source that an argument names.
 std::string source_kind_of(const std::string& events) {
   const std::string name = lower_case(events);
   std::error_code ignored;
@@ -49,31 +50,33 @@ Status status_after(const PipelineReport& report, Console& console) {
 
 }  // namespace
 
-Status Commands::run_pipeline() {
-  Pipeline pipeline = Pipeline::load(request_.dataset);
+MakeExtension server_extension(const ServerOptions& /*options*/) { return make_rule_routes; }
+
+Status run_pipeline_file(const PipelineRequest& request, Session& session) {
+  Pipeline pipeline = Pipeline::load(request.file);
   const PipelineReport report =
-      pipeline.run({request_.skim.force, pipeline.is_live() ? Console::stop_gently() : nullptr}, run_);
-  console_.clear_progress();
+      pipeline.run({request.force, pipeline.is_live() ? Console::stop_gently() : nullptr}, session.run);
+  session.console.clear_progress();
   const RowPrinter::Sink sink = pipeline.writes_to_stdout()
                                     ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
                                     : write_output_if_read;
   for (const ResultTable& table : report.tables) {
-    if (format_ == Format::kTable) sink(printable(table.processor) + "\n");
-    print_table(table, format_, sink);
-    if (format_ != Format::kJsonLines) sink("\n");
+    if (session.format == Format::kTable) sink(printable(table.processor) + "\n");
+    print_table(table, session.format, sink);
+    if (session.format != Format::kJsonLines) sink("\n");
   }
-  print_table(table_of(report.processors), format_, sink);
-  console_.say(
+  print_table(table_of(report.processors), session.format, sink);
+  session.console.say(
       fmt::format("read {}{}", counted(report.events, "event"),
                   report.stopped_by.empty() ? "" : fmt::format(", until '{}' stopped the run", report.stopped_by)));
-  return status_after(report, console_);
+  return status_after(report, session.console);
 }
 
-Status Commands::run_rules() {
-  Pipeline::Plan plan{.path = request_.dataset, .is_dry_run = request_.is_dry_run};
+Status run_rules(const RulesRequest& request, Session& session) {
+  Pipeline::Plan plan{.path = request.file, .is_dry_run = request.is_dry_run};
   // A replay's actions are its work, so it goes on though no one reads.
-  RowPrinter printer(format_, [&](std::string_view text) {
-    (request_.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);
+  RowPrinter printer(session.format, [&](std::string_view text) {
+    (request.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);
   });
   printer.start({"rule", "time", "message"});
   std::atomic<bool> is_output_closed = false;
@@ -90,24 +93,24 @@ Status Commands::run_rules() {
       throw;
     }
   };
-  plan.stages.push_back(plan_rules({request_.dataset, request_.is_dry_run, print}));
-  StepSettings source = request_.settings;
-  for (const std::string& events : request_.items) source.emplace_back(source_kind_of(events), events);
+  plan.stages.push_back(plan_rules({request.file, request.is_dry_run, print}));
+  StepSettings source = request.settings;
+  for (const std::string& events : request.events) source.emplace_back(source_kind_of(events), events);
   StepReader settings(source, "");
   plan.source = plan_source(settings);
   try {
     const PipelineReport report =
-        skimdex::run_pipeline(plan, {.stop = plan.source.is_live ? Console::stop_gently() : nullptr}, run_);
+        run_pipeline(plan, {.stop = plan.source.is_live ? Console::stop_gently() : nullptr}, session.run);
     printer.finish();
-    return status_after(report, console_);
+    return status_after(report, session.console);
   } catch (const Error&) {
     if (is_output_closed) return Status::kDone;
     throw;
   }
 }
 
-Status Commands::check_rules() {
-  write_output(counted(read_rule_file(request_.dataset).size(), "valid rule") + "\n");
+Status check_rules(const RulesRequest& request, Session& /*session*/) {
+  write_output(counted(read_rule_file(request.file).size(), "valid rule") + "\n");
   return Status::kDone;
 }
 

@@ -13,22 +13,22 @@ namespace skimdex::cli {
 struct OutputClosed : std::exception {};
 
 void write_output(std::string_view text);
-/// For a command that must finish its work, or give its status, though no one reads on.
+/// Ignores a reader that has left. It is for commands that must finish their work, or give their status, all the same.
 void write_output_if_read(std::string_view text);
 
-/// "12.3 MB".
+/// Returns a text such as "12.3 MB".
 std::string size_text(std::uint64_t bytes);
 
 class Console {
  public:
-  /// Also makes SIGINT, SIGTERM and SIGHUP cancel the work.
+  /// Returns options that print to this console. It also makes SIGINT, SIGTERM and SIGHUP cancel the work.
   RunOptions run_options(unsigned threads);
   void say(std::string_view message);
   void clear_progress();
   /// Ends the process as the signal that cancelled the work would have.
   [[noreturn]] static void die_of_signal();
   static void throw_if_interrupted();
-  /// From now on, the first signal cancels nothing, and only turns the result true.
+  /// From now on, the first signal cancels nothing, and only sets the flag that this returns.
   static const std::atomic<bool>* stop_gently();
 
  private:

@@ -1,4 +1,4 @@
-// The commands that describe a dataset, a file or a cut.
+// The commands that describe a dataset, a file or a profile.
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
@@ -6,23 +6,20 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "commands.h"
+#include "command.h"
+#include "describe.h"
 #include "skimdex/upkeep.h"
 
 namespace skimdex::cli {
 namespace {
 
-void print_columns(const std::vector<TreeDescription>& trees, Format format) {
-  RowPrinter printer(format, write_output);
-  printer.start({"tree", "name", "type", "tag", "unit", "description", "note"});
-  for (const TreeDescription& tree : trees) {
-    for (const ColumnDescription& column : tree.columns) {
-      printer.add(std::array<Cell, 7>{tree.path, column.name, column.type, column.tag, column.unit, column.description,
-                                      column.note});
-    }
-  }
-  printer.finish();
-}
+struct InfoRequest {
+  DatasetArgument dataset;
+  bool lists_files = false;
+  bool lists_versions = false;
+  bool lists_samples = false;
+  bool lists_sources = false;
+};
 
 void print_files(const Dataset& dataset, Format format) {
   RowPrinter printer(format, write_output);
@@ -126,9 +123,81 @@ void print_versions(const std::vector<VersionDescription>& all, Format format) {
   printer.finish();
 }
 
+Status run_info(const InfoRequest& request, Session& session) {
+  if (request.lists_versions) {
+    print_versions(versions(request.dataset.address), session.format);
+    return Status::kDone;
+  }
+  const bool is_table = session.format == Format::kTable;
+  const bool is_file = is_root_file(request.dataset.address);
+  if (request.lists_sources && !is_file)
+    fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
+  if (is_file && !request.lists_files && !request.lists_samples) {
+    const auto [trees, provenance] = describe_file(request.dataset.address, request.dataset.options.tree, session.run);
+    if (request.lists_sources) {
+      if (!provenance) fail(ErrorCode::kBadRequest, "{} has no provenance", request.dataset.address);
+      print_sources(provenance->sources, session.format);
+      return Status::kDone;
+    }
+    std::string summary = trees.empty() ? "no trees\n" : "";
+    for (const TreeDescription& tree : trees) {
+      summary += fmt::format("tree {}: {}, {}\n", printable(tree.path), counted(tree.events, "event"),
+                             counted(tree.columns.size(), "column"));
+    }
+    if (is_table) write_output(summary + "\n");
+    if (is_table && provenance) print_provenance(*provenance);
+    print_columns(trees, session.format);
+    return Status::kDone;
+  }
+  const Dataset dataset = request.dataset.open(session);
+  if (request.lists_files || request.lists_samples) {
+    request.lists_files ? print_files(dataset, session.format)
+                        : print_samples(dataset.samples(), session.format, session.console);
+    return status_of(dataset);
+  }
+  const DatasetInfo info = dataset.info();
+  const std::string version = dataset.version() > 0 ? fmt::format("version {}\n", dataset.version()) : "";
+  if (is_table) write_output(version + printable(summary_of(info), true) + "\n\n");
+  if (const auto samples = is_table ? dataset.samples() : std::vector<SampleDescription>();
+      std::ranges::any_of(samples, says_anything)) {
+    print_samples(samples, session.format, session.console);
+    write_output("\n");
+  }
+  print_columns({info.tree}, session.format);
+  return status_of(dataset);
+}
+
+Status show_profiles(const std::string& wanted, Session& /*session*/) {
+  std::vector<std::string> lines;
+  std::vector<std::string> names;
+  for (const ProfileFile& profile : known_profiles()) {
+    if (profile.name == wanted) {
+      write_output(profile.yaml);
+      return Status::kDone;
+    }
+    names.push_back(profile.name);
+    lines.push_back(printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
+  }
+  if (!wanted.empty()) fail(ErrorCode::kBadRequest, "there is no profile {}, only {}", wanted, join_some(names, 32));
+  write_output(fmt::format("{}\n", fmt::join(lines, "\n")));
+  return Status::kDone;
+}
+
 }  // namespace
 
-std::string Commands::summary_of(const DatasetInfo& info) {
+void print_columns(const std::vector<TreeDescription>& trees, Format format) {
+  RowPrinter printer(format, write_output);
+  printer.start({"tree", "name", "type", "tag", "unit", "description", "note"});
+  for (const TreeDescription& tree : trees) {
+    for (const ColumnDescription& column : tree.columns) {
+      printer.add(std::array<Cell, 7>{tree.path, column.name, column.type, column.tag, column.unit, column.description,
+                                      column.note});
+    }
+  }
+  printer.finish();
+}
+
+std::string summary_of(const DatasetInfo& info) {
   const auto with_tag = [&](std::string_view tag) {
     return std::ranges::count(info.tree.columns, tag, &ColumnDescription::tag);
   };
@@ -139,101 +208,20 @@ std::string Commands::summary_of(const DatasetInfo& info) {
       counted(with_tag("values"), "column"), counted(with_tag("length"), "array"), size_text(info.index_bytes));
 }
 
-Status Commands::explain() {
-  const Dataset dataset = open();
-  const Explanation plan = dataset.explain(cut(), run_);
-  RowPrinter printer(format_, write_output);
-  printer.start({"answered_from", "term"});
-  for (const Explanation::Term& term : plan.terms) {
-    const std::string source = term.events_unindexed == 0             ? "index"
-                               : term.events_unindexed == plan.events ? "files"
-                                                                      : "index and files";
-    printer.add(std::array<Cell, 2>{source, term.text});
-  }
-  printer.finish();
-  const std::string reading =
-      plan.events_to_read == 0
-          ? "nothing"
-          : fmt::format("{} for {} in {}", fmt::join(plan.branches_to_read, ", "),
-                        counted(plan.events_to_read, "event"), counted(plan.files_to_read, "file"));
-  conclude(fmt::format("the index leaves {} of {}\nto read from files: {}\nvector target: {}", plan.candidates,
-                       counted(plan.events, "event"), reading, plan.vector_target));
-  return status_of(dataset);
-}
+void declare_descriptions(const Command& program) {
+  const Command info = program.add_command("info", "Describe a dataset, or the trees of a ROOT file");
+  InfoRequest& request = info.runs(run_info);
+  info.add_dataset(request.dataset);
+  info.add_flag("--files", request.lists_files, "List the files instead of the columns");
+  info.add_flag("--versions", request.lists_versions, "List the versions, for DATASET@N")->excludes("--files");
+  info.add_flag("--samples", request.lists_samples, "List the samples, with their sums of weights")
+      ->excludes("--files", "--versions");
+  info.add_flag("--sources", request.lists_sources, "List the files that a skim descends from")
+      ->excludes("--files", "--versions", "--samples");
+  info.add_format();
 
-Status Commands::info() {
-  if (request_.lists_versions) {
-    print_versions(versions(request_.dataset), format_);
-    return Status::kDone;
-  }
-  const bool is_table = format_ == Format::kTable;
-  const bool is_file = is_root_file(request_.dataset);
-  if (request_.lists_sources && !is_file)
-    fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
-  if (is_file && !request_.lists_files && !request_.lists_samples) {
-    const auto [trees, provenance] = describe_file(request_.dataset, request_.tree, run_);
-    if (request_.lists_sources) {
-      if (!provenance) fail(ErrorCode::kBadRequest, "{} has no provenance", request_.dataset);
-      print_sources(provenance->sources, format_);
-      return Status::kDone;
-    }
-    std::string summary = trees.empty() ? "no trees\n" : "";
-    for (const TreeDescription& tree : trees) {
-      summary += fmt::format("tree {}: {}, {}\n", printable(tree.path), counted(tree.events, "event"),
-                             counted(tree.columns.size(), "column"));
-    }
-    if (is_table) write_output(summary + "\n");
-    if (is_table && provenance) print_provenance(*provenance);
-    print_columns(trees, format_);
-    return Status::kDone;
-  }
-  const Dataset dataset = open();
-  if (request_.lists_files || request_.lists_samples) {
-    request_.lists_files ? print_files(dataset, format_) : print_samples(dataset.samples(), format_, console_);
-    return status_of(dataset);
-  }
-  const DatasetInfo info = dataset.info();
-  const std::string version = dataset.version() > 0 ? fmt::format("version {}\n", dataset.version()) : "";
-  if (is_table) write_output(version + printable(summary_of(info), true) + "\n\n");
-  if (const auto samples = is_table ? dataset.samples() : std::vector<SampleDescription>();
-      std::ranges::any_of(samples, says_anything)) {
-    print_samples(samples, format_, console_);
-    write_output("\n");
-  }
-  print_columns({info.tree}, format_);
-  return status_of(dataset);
-}
-
-Status Commands::preview_index() {
-  IndexPreview preview = skimdex::preview_index(request_.dataset, request_.items, index_options(request_), run_);
-  report(preview.skipped);
-  const std::string summary = summary_of(preview.trial);
-  std::erase_if(preview.trial.tree.columns, [](const ColumnDescription& column) { return column.tag == "no"; });
-  print_columns({preview.trial.tree}, format_);
-  conclude(preview.files == 0
-               ? "no file would be read"
-               : fmt::format(
-                     "a trial index has\n{}\nall would be about {} in {}, and about {} of index; nothing was written",
-                     summary, counted(preview.events, "event"), counted(preview.files, "file"),
-                     size_text(preview.index_bytes)));
-  return preview.skipped.empty() ? Status::kDone : Status::kPartial;
-}
-
-Status Commands::profiles() {
-  std::vector<std::string> lines;
-  std::vector<std::string> names;
-  for (const ProfileFile& profile : known_profiles()) {
-    if (profile.name == request_.profile) {
-      write_output(profile.yaml);
-      return Status::kDone;
-    }
-    names.push_back(profile.name);
-    lines.push_back(printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
-  }
-  if (!request_.profile.empty())
-    fail(ErrorCode::kBadRequest, "there is no profile {}, only {}", request_.profile, join_some(names, 32));
-  write_output(fmt::format("{}\n", fmt::join(lines, "\n")));
-  return Status::kDone;
+  const Command profiles = program.add_command("profiles", "List the profiles, or print one");
+  profiles.add_argument("NAME", profiles.runs(show_profiles), "The one to print");
 }
 
 }  // namespace skimdex::cli

@@ -2,23 +2,20 @@
 
 #include <fmt/ranges.h>
 
+#include "verbs/verb.h"
+
 namespace skimdex::cli {
 namespace {
 
-/// A command shows all that start with its name.
+/// A command shows all examples that start with its name. The table of verbs has more.
 constexpr auto kExamples = std::to_array<std::string_view>({
     "index d.skx 'data/*.root' --tags '@default,Muon_pt'",
     "sample more --kind dst --events 100000 --files 4",
-    "count d.skx 'HLT_IsoMu20 && Sum$(Jet_pt > 30) >= 2'",
     "select d.skx 'MET_pt > 200' --columns run,event,MET_pt --format csv",
     "duplicates d.skx",
     "compare d.skx old.skx --show first",
     "skim d.skx 'nMuon >= 2' --branches 'Muon_*' -o dimuon.root",
     "pick d.skx 1:1:17 1:1:42 -o two.root",
-    "cutflow d.skx HLT_IsoMu20 'nJet >= 4' --weight genWeight",
-    "overlap d.skx 'HLT_Mu1?' HLT_IsoMu20",
-    "hist d.skx MET_pt 'nJet >= 4' --range 0,200 -o met.svg",
-    "explain d.skx 'nJet >= 4 && Jet_pt[0] > 100'",
     "info d.skx --files",
     "profiles cms-nanoaod",
     "check d.skx --deep",
@@ -58,7 +55,7 @@ class HelpLayout final : public CLI::Formatter {
   /// An example must stay one line, for pasting.
   HelpLayout() { enable_footer_formatting(false); }
 
-  /// Only the form of its value. An error tells what it needs or excludes.
+  /// Shows only the form of the option's value. An error tells what the option needs or excludes.
   std::string make_option_opts(const CLI::Option* option) const override {
     if (option->get_expected_max() == 0) return {};
     std::string form = option->get_type_name();
@@ -68,7 +65,7 @@ class HelpLayout final : public CLI::Formatter {
   }
 };
 
-/// Gives each command, and the words that name it, each with a blank after it.
+/// Calls `visitor` with each command and the words that name it, each of which has a blank after it.
 template <typename App, typename Visitor>
 void for_each_command(App& command, const std::string& words, const Visitor& visitor) {
   visitor(command, words);
@@ -76,7 +73,7 @@ void for_each_command(App& command, const std::string& words, const Visitor& vis
     for_each_command(*inner, words + inner->get_name() + " ", visitor);
 }
 
-/// With blanks between them. Empty if the option takes any value.
+/// Returns the values that the option takes, with blanks between them, or nothing if it takes any.
 std::string choices_of(const CLI::Option& option) {
   const std::string form = option.get_type_name();
   const std::size_t start = form.find(":{");
@@ -88,7 +85,9 @@ std::string choices_of(const CLI::Option& option) {
 
 std::string examples_for(const std::string& words) {
   std::string text = "EXAMPLES:\n";
-  for (const std::string_view example : kExamples) {
+  std::vector<std::string_view> examples(kExamples.begin(), kExamples.end());
+  std::ranges::transform(aggregate_verbs(), std::inserter(examples, examples.begin() + 1), &Verb::example);
+  for (const std::string_view example : examples) {
     const bool is_main = example.starts_with("index ") || example.starts_with("count ") || example.starts_with("skim ");
     if (words.empty() ? is_main : (std::string(example) + " ").starts_with(words))
       text += fmt::format("  skimdex {}\n", example);

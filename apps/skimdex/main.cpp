@@ -1,5 +1,5 @@
 #include "base/waiting.h"
-#include "grammar.h"
+#include "parser.h"
 
 namespace skimdex::cli {
 namespace {
@@ -7,11 +7,12 @@ namespace {
 Status run(int argc, char** argv) {
   Console console;
   try {
-    Request request;
-    const Action action = parse_arguments(argc, argv, request);
-    if (action == nullptr) return Status::kDone;
+    Parsed parsed;
+    parse_arguments(argc, argv, parsed);
+    if (!parsed.action) return Status::kDone;
     const ScopedWaitCallback cancellable(Console::throw_if_interrupted);
-    return (Commands(request, console).*action)();
+    Session session(parsed.common, console);
+    return parsed.action(session);
   } catch (const OutputClosed&) {
     return Status::kDone;
   } catch (const Error& error) {

@@ -1,34 +1,31 @@
-// The commands that count and list events.
+// The commands that list events.
 #include "base/fail.h"
+#include "base/option_lists.h"
 #include "base/text.h"
-#include "commands.h"
+#include "command.h"
 #include "text_output.h"
+#include "verbs/option_texts.h"
 
 namespace skimdex::cli {
 namespace {
 
-/// `rows` has the columns file and entry, and then the id's.
-std::string id_lines(const Rows& rows) {
-  std::string text;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t column = 2; column < rows.columns().size(); ++column) {
-      const Cell cell = rows.at(row, column);
-      if (const auto* number = std::get_if<std::int64_t>(&cell)) {
-        text += fmt::format_int(*number).c_str();
-      } else if (const auto* large = std::get_if<std::uint64_t>(&cell)) {
-        text += fmt::format_int(*large).c_str();
-      } else {
-        fail(ErrorCode::kUnsupported, "entry {} of {} has no whole number in {}",
-             std::get<std::int64_t>(rows.at(row, 1)), std::get<std::string_view>(rows.at(row, 0)),
-             rows.columns()[column]);
-      }
-      text += column + 1 < rows.columns().size() ? ':' : '\n';
-    }
-  }
-  return text;
-}
+struct RowsRequest {
+  DatasetArgument dataset;
+  CutArgument cut;
+  std::vector<std::string> columns;
+};
 
-/// Of what `select` writes with `--format NAME`, where rows would come as `rows`.
+struct SelectRequest : RowsRequest {
+  std::string output;
+  bool force = false;
+};
+
+struct CompareRequest : RowsRequest {
+  std::string second_dataset;
+  std::string shown;
+};
+
+/// Returns the kind of file that `select` writes with `--format NAME`, where rows would be printed as `rows`.
 FileFormat text_format(const std::string& name, Format rows) {
   if (name == "lumis") return FileFormat::kJson;
   return rows == Format::kCsv         ? FileFormat::kCsv
@@ -36,114 +33,120 @@ FileFormat text_format(const std::string& name, Format rows) {
                                       : FileFormat::kText;
 }
 
-}  // namespace
-
-void Commands::print_rows(const Dataset& dataset, const RowPrinter::Sink& sink,
-                          const std::function<void(const std::vector<std::string>&, const RowVisitor&)>& verb) {
-  if (request_.format != "ids") {
-    RowPrinter printer(format_, sink);
-    verb(split_lists(request_.columns), printing_with(printer));
+/// Prints the rows that `verb` gives in the format that was asked for, which may be "ids".
+void print_rows(const RowsRequest& request, const Session& session, const Dataset& dataset,
+                const RowPrinter::Sink& sink,
+                const std::function<void(const std::vector<std::string>&, const RowVisitor&)>& verb) {
+  if (session.common.format != "ids") {
+    RowPrinter printer(session.format, sink);
+    verb(split_lists(request.columns), session.printing_with(printer));
     return printer.finish();
   }
-  if (!request_.columns.empty()) fail(ErrorCode::kBadRequest, "--format ids takes no --columns");
-  if (dataset.info().ids.empty()) {
-    fail(ErrorCode::kBadRequest, "no columns are known to hold ids; name them with `skimdex index DATASET --id`");
-  }
+  if (!request.columns.empty()) fail(ErrorCode::kBadRequest, "--format ids takes no --columns");
+  require_ids(dataset);
   verb({}, [&](const Rows& rows) {
-    console_.clear_progress();
+    session.console.clear_progress();
     sink(id_lines(rows));
   });
 }
 
-Status Commands::count() {
-  const Cut cut = this->cut();
-  const Dataset dataset = open();
-  if (by_.empty() && request_.format.empty()) {
-    write_output(fmt::format("{}\n", dataset.count(cut, run_)));
-    return status_of(dataset);
-  }
-  RowPrinter printer(format_, write_output);
-  std::vector<std::string> names = by_;
-  names.emplace_back("count");
-  printer.start(names);
-  for_each_group(dataset, cut, [&](const Cut& own, std::vector<Cell> row) {
-    row.emplace_back(dataset.count(own, run_));
-    printer.add(row);
-  });
-  printer.finish();
-  return status_of(dataset);
-}
-
-Status Commands::select() {
-  const std::string& path = request_.skim.output;
-  const bool is_entry_list = request_.format == "entrylist";
-  const bool is_for_root = is_entry_list || request_.format == "boss-tag";
-  if ((is_for_root || request_.format == "lumis") && !request_.columns.empty()) {
-    fail(ErrorCode::kBadRequest, "--format {} takes no --columns", request_.format);
+Status run_select(const SelectRequest& request, Session& session) {
+  if (session.common.format.empty()) session.format = format_of_file(request.output);
+  const std::string& path = request.output;
+  const bool is_entry_list = session.common.format == "entrylist";
+  const bool is_for_root = is_entry_list || session.common.format == "boss-tag";
+  if ((is_for_root || session.common.format == "lumis") && !request.columns.empty()) {
+    fail(ErrorCode::kBadRequest, "--format {} takes no --columns", session.common.format);
   }
   if (is_for_root && path.empty()) {
     fail(ErrorCode::kBadRequest, "{} with -o",
          is_entry_list ? "an entry list is a ROOT file; name it" : "tag files go into a folder; name it");
   }
-  const Cut cut = this->cut();
-  TextOutput output(is_for_root ? "" : path, text_format(request_.format, format_), request_.skim.force);
-  const Dataset dataset = open();
+  const Cut cut = request.cut.read();
+  TextOutput output(is_for_root ? "" : path, text_format(session.common.format, session.format), request.force);
+  const Dataset dataset = request.dataset.open(session);
   std::string written;
   if (is_entry_list) {
     written = "the TEntryList `entries` of " +
-              counted(dataset.save_entry_list(cut, path, request_.skim.force, run_), "event");
+              counted(dataset.save_entry_list(cut, path, request.force, session.run), "event");
   } else if (is_for_root) {
-    written = counted(dataset.save_boss_tags(cut, path, request_.skim.force, run_).size(), "tag file");
-  } else if (request_.format == "lumis") {
-    const LumiMask blocks = dataset.lumi_blocks(cut, run_);
+    written = counted(dataset.save_boss_tags(cut, path, request.force, session.run).size(), "tag file");
+  } else if (session.common.format == "lumis") {
+    const LumiMask blocks = dataset.lumi_blocks(cut, session.run);
     output.write(to_json(blocks));
     written = counted(blocks.size(), "range") + " of lumi blocks";
   } else {
     const auto list = [&](const std::vector<std::string>& columns, const RowVisitor& visitor) {
-      written = counted(dataset.select(cut, columns, visitor, run_), "event");
+      written = counted(dataset.select(cut, columns, visitor, session.run), "event");
     };
-    print_rows(dataset, [&](std::string_view text) { output.write(text); }, list);
+    print_rows(request, session, dataset, [&](std::string_view text) { output.write(text); }, list);
   }
   output.publish();
-  if (!path.empty()) console_.say(fmt::format("wrote {} to {}", written, path));
+  if (!path.empty()) session.console.say(fmt::format("wrote {} to {}", written, path));
   return status_of(dataset);
 }
 
-Status Commands::duplicates() {
-  const Cut cut = this->cut();
-  const Dataset dataset = open();
+Status run_duplicates(const RowsRequest& request, Session& session) {
+  const Cut cut = request.cut.read();
+  const Dataset dataset = request.dataset.open(session);
   std::uint64_t ids = 0;
-  print_rows(dataset, write_output, [&](const std::vector<std::string>& columns, const RowVisitor& visitor) {
-    ids = dataset.duplicates(cut, columns, visitor, run_);
-  });
-  console_.say(fmt::format("found {} with more than one place", counted(ids, "id")));
+  print_rows(request, session, dataset, write_output,
+             [&](const std::vector<std::string>& columns, const RowVisitor& visitor) {
+               ids = dataset.duplicates(cut, columns, visitor, session.run);
+             });
+  session.console.say(fmt::format("found {} with more than one place", counted(ids, "id")));
   return status_of(dataset);
 }
 
-Status Commands::compare() {
-  if (request_.shown.empty() && request_.format == "ids") fail(ErrorCode::kBadRequest, "--format ids needs --show");
-  const Cut cut = this->cut();
-  const Dataset first = open();
-  const Dataset second = Dataset::open(request_.second_dataset, {request_.tree, request_.profile}, run_);
+Status run_compare(const CompareRequest& request, Session& session) {
+  if (request.shown.empty() && session.common.format == "ids")
+    fail(ErrorCode::kBadRequest, "--format ids needs --show");
+  const Cut cut = request.cut.read();
+  const Dataset first = request.dataset.open(session);
+  const Dataset second = Dataset::open(request.second_dataset, request.dataset.options, session.run);
   Comparison ids;
-  if (request_.shown.empty()) {
-    ids = first.compare(second, cut, run_);
-    RowPrinter printer(format_, write_output);
+  if (request.shown.empty()) {
+    ids = first.compare(second, cut, session.run);
+    RowPrinter printer(session.format, write_output);
     printer.start({"both", "only_first", "only_second"});
     printer.add(std::array<Cell, 3>{ids.in_both, ids.only_in_first, ids.only_in_second});
     printer.finish();
   } else {
-    const Presence shown = request_.shown == "both"    ? Presence::kInBoth
-                           : request_.shown == "first" ? Presence::kOnlyInFirst
-                                                       : Presence::kOnlyInSecond;
+    const Presence shown = parse_presence(request.shown);
     const auto list = [&](const std::vector<std::string>& columns, const RowVisitor& visitor) {
-      ids = first.compare(second, cut, shown, columns, visitor, run_);
+      ids = first.compare(second, cut, shown, columns, visitor, session.run);
     };
-    print_rows(shown == Presence::kOnlyInSecond ? second : first, write_output, list);
-    console_.say(fmt::format("{} in both, {} only in the first, {} only in the second", counted(ids.in_both, "id"),
-                             ids.only_in_first, ids.only_in_second));
+    print_rows(request, session, shown == Presence::kOnlyInSecond ? second : first, write_output, list);
+    session.console.say(fmt::format("{} in both, {} only in the first, {} only in the second",
+                                    counted(ids.in_both, "id"), ids.only_in_first, ids.only_in_second));
   }
   return std::max(status_of(first), status_of(second));
+}
+
+}  // namespace
+
+void declare_rows(const Command& program) {
+  const Command select = program.add_command("select", "List the events that pass a cut");
+  SelectRequest& selecting = select.runs(run_select);
+  select.add_dataset(selecting.dataset);
+  select.add_cut(selecting.cut);
+  select.add_columns(selecting.columns, {"ids", "lumis", "entrylist", "boss-tag"});
+  select.add_output(selecting.output, selecting.force, "The file to write, or the folder of tag files");
+
+  const Command duplicates = program.add_command("duplicates", "List the events that share an id");
+  RowsRequest& listing = duplicates.runs(run_duplicates);
+  duplicates.add_dataset(listing.dataset);
+  duplicates.add_cut(listing.cut, false);
+  duplicates.add_columns(listing.columns);
+
+  const Command compare = program.add_command("compare", "Count the ids that two datasets share, and do not");
+  CompareRequest& comparing = compare.runs(run_compare);
+  compare.add_dataset(comparing.dataset);
+  compare.add_argument("OTHER", comparing.second_dataset, "The second dataset")->required();
+  CLI::Option* show = compare.add_text("--show", comparing.shown, "", "List the events in both, or in only one")
+                          ->check(CLI::IsMember({"both", "first", "second"}));
+  compare.add_cut(comparing.cut, false);
+  compare.add_columns(comparing.columns, {"ids"})->needs(show);
 }
 
 }  // namespace skimdex::cli

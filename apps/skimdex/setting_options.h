@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "command.h"
+#include "other_programs.h"
+
 namespace skimdex::cli {
 
 /// An option that becomes the setting of the same name, as a pipeline or Python would give it.
@@ -12,7 +15,10 @@ struct SettingOption {
   const char* help;
 };
 
-/// Those of every command that reads tables.
+/// Declares `option`. Its values go to `settings`.
+CLI::Option* add_setting(const Command& command, const SettingOption& option, SettingTexts& settings);
+
+/// The options of every command that reads tables.
 inline constexpr auto kTableOptions = std::to_array<SettingOption>({
     {"--time", "COLUMN", "The column of the time, or DATE,TIME; by default one of the usual names"},
     {"--time-format", "FORM", "A pattern such as %d/%m/%Y, or unix, unix_ms, excel, mjd or jd"},
@@ -23,7 +29,7 @@ inline constexpr auto kTableOptions = std::to_array<SettingOption>({
     {"--total-row", "skip|keep", "What to do with a row that looks like a total"},
 });
 
-/// Those of a live run of rules.
+/// The options of a live run of rules.
 inline constexpr auto kLiveOptions = std::to_array<SettingOption>({
     {"--state", "FOLDER", "For the journal, the rules' state and undelivered actions"},
     {"--journal-limit", "SIZE", "By default 4G"},

@@ -1,16 +1,41 @@
 // The commands that fetch whole events, and those on the cache that holds them.
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/fail.h"
+#include "base/option_lists.h"
 #include "base/text.h"
-#include "client/client.h"
-#include "commands.h"
+#include "command.h"
+#include "net/address.h"
+#include "verbs/option_texts.h"
 
 namespace skimdex::cli {
 namespace {
+
+struct SkimRequest {
+  DatasetArgument dataset;
+  CutArgument cut;
+  SkimOptions skim;
+  /// Each is NAME=CUT.
+  std::vector<std::string> named_cuts;
+  std::optional<std::string> split;
+};
+
+struct PickRequest {
+  DatasetArgument dataset;
+  std::vector<std::string> ids;
+  /// A file of more ids.
+  std::string list;
+  std::vector<std::string> columns;
+  SkimOptions skim;
+};
+
+struct WarmRequest {
+  DatasetArgument dataset;
+  CutArgument cut;
+  WarmOptions warm;
+};
 
 SkimOptions with_split_branches(SkimOptions options) {
   options.branches = split_lists(options.branches);
@@ -22,90 +47,76 @@ std::string origin_of(const SkimReport& skim, const std::string& dataset) {
                      is_url(dataset) ? "received" : "read from the sources");
 }
 
-NamedCut named_cut(const std::string& text, Cut cut) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos || text[equals + 1] == '=') {
-    fail(ErrorCode::kBadRequest, "--cut takes NAME=CUT, and not {}", text);
-  }
-  cut.text = text.substr(equals + 1);
-  return {std::string(trimmed(std::string_view(text).substr(0, equals))), std::move(cut)};
+void report_skim(const Session& session, const DatasetArgument& dataset, const SkimReport& skim,
+                 const std::string& output) {
+  session.console.say(fmt::format("wrote {} to {} ({}); {}", counted(skim.events, "event"), output,
+                                  size_text(skim.bytes_written), origin_of(skim, dataset.address)));
 }
 
-SplitOptions split_in(const std::string& text) {
-  if (text == "file") return {};
-  if (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_') return {.labels = split_lists({text})};
-  const std::uint64_t bytes = size_in(text).value_or(0);
-  if (bytes == 0)
-    fail(ErrorCode::kBadRequest, "--split takes `file`, labels, or a size such as 500M or 2G, and not '{}'", text);
-  return {bytes};
-}
-
-}  // namespace
-
-void Commands::report(const SkimReport& skim, const std::string& output) {
-  console_.say(fmt::format("wrote {} to {} ({}); {}", counted(skim.events, "event"), output,
-                           size_text(skim.bytes_written), origin_of(skim, request_.dataset)));
-}
-
-Status Commands::skim() {
-  const Cut cut = this->cut();
+Status run_skim(const SkimRequest& request, Session& session) {
+  const Cut cut = request.cut.read();
   std::vector<NamedCut> cuts;
-  cuts.reserve(request_.named_cuts.size());
-  for (const std::string& text : request_.named_cuts) cuts.push_back(named_cut(text, cut));
-  const SkimOptions options = with_split_branches(request_.skim);
-  const Dataset dataset = open();
-  if (request_.split) {
-    const SplitReport split = dataset.skim_in_parts(cut, options, split_in(*request_.split), run_);
-    if (split.parts_found > 0) console_.say(fmt::format("found {} done already", counted(split.parts_found, "part")));
-    report(split.total, fmt::format("{} in {}", counted(split.parts.size(), "part"), options.output));
+  cuts.reserve(request.named_cuts.size());
+  for (const std::string& text : request.named_cuts) cuts.push_back(parse_named_cut(text, cut, "--cut"));
+  const SkimOptions options = with_split_branches(request.skim);
+  const Dataset dataset = request.dataset.open(session);
+  if (request.split) {
+    const SplitReport split = dataset.skim_in_parts(cut, options, parse_split(*request.split, "--split"), session.run);
+    if (split.parts_found > 0)
+      session.console.say(fmt::format("found {} done already", counted(split.parts_found, "part")));
+    report_skim(session, request.dataset, split.total,
+                fmt::format("{} in {}", counted(split.parts.size(), "part"), options.output));
   } else if (cuts.empty()) {
-    report(dataset.skim(cut, options, run_), options.output);
+    report_skim(session, request.dataset, dataset.skim(cut, options, session.run), options.output);
   } else {
-    const std::vector<SkimReport> reports = dataset.skim_each(cuts, options, run_);
+    const std::vector<SkimReport> reports = dataset.skim_each(cuts, options, session.run);
     for (std::size_t i = 0; i < cuts.size(); ++i) {
       const std::string& name = cuts[i].name;
-      report(reports[i], std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root"));
+      report_skim(session, request.dataset, reports[i],
+                  std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root"));
     }
   }
   return status_of(dataset);
 }
 
-Status Commands::pick() {
-  if (request_.items.empty() && request_.list.empty()) {
+Status run_pick(const PickRequest& request, Session& session) {
+  if (request.ids.empty() && request.list.empty()) {
     fail(ErrorCode::kBadRequest, "give ids such as RUN:LUMI:EVENT, or a file of them with --list");
   }
-  std::vector<std::string> ids = request_.list.empty() ? std::vector<std::string>() : read_id_list(request_.list);
-  ids.insert(ids.begin(), request_.items.begin(), request_.items.end());
-  if (ids.empty()) console_.say(fmt::format("warning: {} holds no ids", request_.list));
-  const Dataset dataset = open();
+  std::vector<std::string> ids = request.list.empty() ? std::vector<std::string>() : read_id_list(request.list);
+  ids.insert(ids.begin(), request.ids.begin(), request.ids.end());
+  if (ids.empty()) session.console.say(fmt::format("warning: {} holds no ids", request.list));
+  const Dataset dataset = request.dataset.open(session);
   PickReport picked;
-  if (request_.skim.output.empty()) {
-    RowPrinter printer(format_, write_output);
-    picked = dataset.pick(ids, split_lists(request_.columns), printing_with(printer), run_);
+  if (request.skim.output.empty()) {
+    RowPrinter printer(session.format, write_output);
+    picked = dataset.pick(ids, split_lists(request.columns), session.printing_with(printer), session.run);
     printer.finish();
   } else {
-    picked = dataset.pick(ids, with_split_branches(request_.skim), run_);
-    report(picked.skim, request_.skim.output);
+    picked = dataset.pick(ids, with_split_branches(request.skim), session.run);
+    report_skim(session, request.dataset, picked.skim, request.skim.output);
   }
   if (picked.not_found.empty()) return status_of(dataset);
-  console_.say(
+  session.console.say(
       fmt::format("{} not found:\n  {}", counted(picked.not_found.size(), "id"), fmt::join(picked.not_found, "\n  ")));
   return Status::kPartial;
 }
 
-Status Commands::warm_cache() {
-  const Dataset dataset = open();
-  const WarmReport warmed = dataset.warm(cut(), {split_lists(request_.skim.branches), request_.pins}, run_);
-  console_.say(fmt::format("asked for {}; {}", counted(warmed.fetched.events, "event"),
-                           origin_of(warmed.fetched, request_.dataset)));
+Status run_warm(const WarmRequest& request, Session& session) {
+  const Dataset dataset = request.dataset.open(session);
+  const WarmReport warmed =
+      dataset.warm(request.cut.read(), {split_lists(request.warm.branches), request.warm.pin}, session.run);
+  session.console.say(fmt::format("asked for {}; {}", counted(warmed.fetched.events, "event"),
+                                  origin_of(warmed.fetched, request.dataset.address)));
   if (warmed.is_complete) return status_of(dataset);
-  console_.say("the cache did not take them all; raise SKIMDEX_CACHE_SIZE, tighten the cut, or choose --branches");
+  session.console.say(
+      "the cache did not take them all; raise SKIMDEX_CACHE_SIZE, tighten the cut, or choose --branches");
   return Status::kPartial;
 }
 
-Status Commands::show_cache() {
-  const CacheStats stats = cache_stats(run_.cache);
-  if (format_ == Format::kTable) {
+Status show_cache(Session& session) {
+  const CacheStats stats = cache_stats(session.run.cache);
+  if (session.format == Format::kTable) {
     write_output(
         fmt::format("folder      {}\n"
                     "size        {} of {}\n"
@@ -116,7 +127,7 @@ Status Commands::show_cache() {
                     stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
     return Status::kDone;
   }
-  RowPrinter printer(format_, write_output);
+  RowPrinter printer(session.format, write_output);
   printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses"});
   printer.add(std::array<Cell, 8>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
                                   stats.selections, stats.hits, stats.misses});
@@ -124,9 +135,55 @@ Status Commands::show_cache() {
   return Status::kDone;
 }
 
-Status Commands::clear_cache() {
-  skimdex::clear_cache(run_.cache);
+Status empty_cache(Session& session) {
+  clear_cache(session.run.cache);
   return Status::kDone;
+}
+
+CLI::Option* add_skim_output(const Command& command, SkimOptions& options) {
+  CLI::Option* output = command.add_output(options.output, options.force, "The ROOT file to write");
+  command.add_list("--branches", options.branches, "GLOB,...", "The branches to keep; counters come along")
+      ->needs(output);
+  command.add_flag("--unique", options.unique, "Of events with the same id, keep the first")->needs(output);
+  return output;
+}
+
+}  // namespace
+
+void declare_skims(const Command& program) {
+  const Command skim = program.add_command("skim", "Copy the events that pass a cut to a ROOT file");
+  SkimRequest& skimming = skim.runs(run_skim);
+  skim.add_dataset(skimming.dataset);
+  skim.add_cut(skimming.cut);
+  add_skim_output(skim, skimming.skim)->required();
+  skim.add_list("--cut", skimming.named_cuts, "NAME=CUT",
+                "One of several cuts; each goes to NAME.root in the folder -o")
+      ->excludes("CUT");
+  skim.add_text("--split", skimming.split, "file|SIZE|LABEL,...",
+                "Write parts into the folder -o; the same command resumes")
+      ->excludes("--cut");
+
+  const Command pick = program.add_command("pick", "Find events by id; with -o, copy them");
+  PickRequest& picking = pick.runs(run_pick);
+  pick.add_dataset(picking.dataset);
+  pick.add_argument("ID", picking.ids, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or a range such as 1:10-2:max");
+  pick.add_text("--list", picking.list, "FILE", "A file of ids, or - for the standard input");
+  pick.add_columns(picking.columns)->excludes(add_skim_output(pick, picking.skim));
+}
+
+void declare_cache(const Command& program) {
+  const Command cache = program.add_group("cache", "Warm, show or clear the cache of events");
+  const Command warm = cache.add_command("warm", "Fetch the events that pass a cut ahead of time");
+  WarmRequest& request = warm.runs(run_warm);
+  warm.add_dataset(request.dataset);
+  warm.add_cut(request.cut);
+  warm.add_list("--branches", request.warm.branches, "GLOB,...", "The branches to fetch; by default all");
+  warm.add_flag("--pin", request.warm.pin, "Keep them until the cache is cleared");
+
+  const Command stats = cache.add_command("stats", "Show its folder, size and hits");
+  stats.set_action(show_cache);
+  stats.add_format();
+  cache.add_command("clear", "Empty it, pinned events too").set_action(empty_cache);
 }
 
 }  // namespace skimdex::cli

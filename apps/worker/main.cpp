@@ -11,7 +11,8 @@
 #include <thread>
 
 #include "base/waiting.h"
-#include "execute/farm_worker.h"
+#include "execute/dask_worker.h"
+#include "execute/fill_work.h"
 #include "rootio/run_task.h"
 #include "tasks/channel.h"
 
@@ -21,7 +22,7 @@ namespace {
 constexpr int kIdleMilliseconds = 2000;
 
 /// Ends the process when its parent has gone, however that died, and takes the parent's unfinished output along.
-class Orphanage {
+class ParentWatchdog {
  public:
   void note_scratch_of(const Task& task) {
     const std::scoped_lock lock(mutex_);
@@ -54,7 +55,10 @@ class Orphanage {
 
 WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment) {
   try {
-    return runner.run(assignment);
+    Reply reply = runner.run(assignment);
+    if (const auto* read = std::get_if<ReadTask>(&assignment.task); read != nullptr && !read->fill_work.empty())
+      return Reply(ReadReply{.sums = fill_from_columns(*read, std::get<ReadReply>(reply))});
+    return reply;
   } catch (const Error& error) {
     return TaskError{error.code(), error.what()};
   } catch (const std::exception& error) {
@@ -65,8 +69,8 @@ WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment)
 [[noreturn]] void serve(const std::vector<std::string>& libraries) {
   // The parent decides what an interrupt means.
   std::signal(SIGINT, SIG_IGN);
-  Orphanage orphanage;
-  std::thread([&] { orphanage.watch(); }).detach();
+  ParentWatchdog watchdog;
+  std::thread([&] { watchdog.watch(); }).detach();
   // Large buffers come and go for each file, and the kernel would clear each anew.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
@@ -78,33 +82,33 @@ WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment)
   Progress progress;
   std::string task_id;
   const auto send = [&](WorkerMessage::News news) {
-    if (!send_message(kWorkerSocket, encode(WorkerMessage{task_id, std::move(news)}))) orphanage.leave();
+    if (!send_message(kWorkerSocket, encode(WorkerMessage{task_id, std::move(news)}))) watchdog.leave();
     last_sent = Clock::now();
   };
   const auto beat = [&] {
     if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
   };
   const ScopedWaitCallback alive(beat);
-  FarmWorker on_index;
+  DaskWorker dask_worker;
   TaskRunner runner(
       beat, [&](std::uint64_t item) { send(progress = {item}); },
-      [&](const DatasetTask& task) { return on_index.run(task); });
+      [&](const DatasetTask& task) { return dask_worker.run(task); });
   try {
     for (const std::string& library : libraries) load_library(library);
   } catch (const Error& error) {
     send(TaskError{error.code(), error.what()});
-    orphanage.leave();
+    watchdog.leave();
   }
   send(progress);
   while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
     const auto assignment = decode<Assignment>(*bytes);
-    orphanage.note_scratch_of(assignment.task);
+    watchdog.note_scratch_of(assignment.task);
     task_id = assignment.id;
     progress = {};
     send(outcome_of(runner, assignment));
-    if (pollfd parent{kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) on_index.close();
+    if (pollfd parent{kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) dask_worker.close();
   }
-  orphanage.leave();
+  watchdog.leave();
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace skimdex {
 /// What holds for a whole file, by name: `kind`, `version`, `sample`, and any others. An empty value stands for none.
 using Labels = std::map<std::string, std::string>;
 
-/// "kind=DST, sample=ttbar".
+/// Returns a text such as "kind=DST, sample=ttbar".
 std::string labels_text(const Labels& labels);
 
 /// Lumi blocks of one run, both ends included.
@@ -30,7 +30,7 @@ using LumiMask = std::vector<LumiRange>;
 /// Reads CMS golden JSON or an ATLAS GoodRunsList.
 LumiMask read_mask(const std::string& path);
 
-/// In the form of CMS golden JSON, sorted and with neighbours joined.
+/// Returns the mask as CMS golden JSON, sorted and with neighbouring ranges joined.
 std::string to_json(const LumiMask& mask);
 
 /// One of `count` shares of a dataset, from 0. Together they hold each event, and each file's side trees, once.
@@ -46,13 +46,13 @@ struct Cut {
   Cut(std::string_view expression) : text(expression) {}
   Cut(const char* expression) : text(expression) {}
 
-  /// In the language of docs/cuts.md. Empty passes all events.
+  /// An expression in the language of docs/cuts.md. An empty one passes all events.
   std::string text;
   std::optional<LumiMask> mask;
   /// Whether simulated events pass whatever the mask says.
   bool masks_only_data = false;
   Shard shard;
-  /// Only the files that have these.
+  /// Only events of the files that have these labels pass.
   Labels labels;
 };
 

@@ -10,18 +10,20 @@
 namespace skimdex {
 
 struct OpenOptions {
-  /// The tree of events, where ROOT files are opened in place of a dataset. Empty finds it.
+  /// The tree of events, where ROOT files are opened in place of a dataset. If it is empty, the tree is found.
   std::string tree;
-  /// For such files too; see IndexOptions.
+  /// The profile of such files; see IndexOptions.
   std::string profile;
+  /// Each is NAME=EXPRESSION. Cuts and other expressions can use these names, and nothing is stored.
+  std::vector<std::string> definitions;
 };
 
 struct PickReport {
-  /// Every copy of an id counts.
+  /// The events that were found. Every copy of an id counts.
   std::uint64_t events = 0;
-  /// In the order given.
+  /// The ids that no event has, in the order in which they were given.
   std::vector<std::string> not_found;
-  /// Of the output, if there is one.
+  /// Describes the output, if there is one.
   SkimReport skim;
 };
 
@@ -31,6 +33,9 @@ struct Comparison {
   std::uint64_t only_in_first = 0;
   std::uint64_t only_in_second = 0;
 };
+
+/// A sum is an integer if all its terms are, and 64 bits hold it.
+using Total = std::variant<std::int64_t, std::uint64_t, double>;
 
 enum class Presence { kInBoth, kOnlyInFirst, kOnlyInSecond };
 
@@ -66,7 +71,7 @@ class Dataset {
                   const RowVisitor& visitor, const RunOptions& run = {}) const;
   PickReport pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run = {}) const;
 
-  /// A row for each passing event whose id another one has too. Returns the number of such ids.
+  /// Gives a row for each passing event whose id another one has too. Returns the number of such ids.
   std::uint64_t duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                            const RunOptions& run = {}) const;
   /// Matches the ids of the events that pass here with those that pass in `second`.
@@ -75,24 +80,43 @@ class Dataset {
   Comparison compare(const Dataset& second, const Cut& cut, Presence shown, const std::vector<std::string>& columns,
                      const RowVisitor& visitor, const RunOptions& run = {}) const;
 
-  /// These three see only the events that pass `cut`.
+  /// Counts the events that are left after each step. This and the verbs below see only the events that pass `cut`.
   [[nodiscard]] CutFlow cutflow(const std::vector<std::string>& steps, const std::string& weight = {},
                                 const Cut& cut = {}, const RunOptions& run = {}) const;
-  /// `cuts` may be globs of branches.
+  /// Counts the events that pass each pair of `cuts`, which may be globs of branches.
   [[nodiscard]] Overlap overlap(const std::vector<std::string>& cuts, const std::string& weight = {},
                                 const Cut& cut = {}, const RunOptions& run = {}) const;
-  /// Of an array, every element is an entry.
+  /// Returns the least and the greatest finite value, or nothing if there is none.
+  [[nodiscard]] std::optional<ValueRange> range(const std::string& expression, const Cut& cut = {},
+                                                const RunOptions& run = {}) const;
+  /// Adds up the values that are not missing.
+  [[nodiscard]] Total sum(const std::string& expression, const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// Every element of an array is an entry.
   Histogram histogram(const std::string& expression, const Cut& cut = {}, const HistogramOptions& options = {},
                       const RunOptions& run = {}) const;
 
-  /// One for each of groups(`by`, `cut`), all with the same edges. An output holds them all.
+  /// These give a result for each of groups(`by`, `cut`), all in one pass.
+  [[nodiscard]] ByGroup<std::uint64_t> count_by(const std::vector<std::string>& by, const Cut& cut = {},
+                                                const RunOptions& run = {}) const;
+  [[nodiscard]] ByGroup<CutFlow> cutflow_by(const std::vector<std::string>& by, const std::vector<std::string>& steps,
+                                            const std::string& weight = {}, const Cut& cut = {},
+                                            const RunOptions& run = {}) const;
+  [[nodiscard]] ByGroup<Overlap> overlap_by(const std::vector<std::string>& by, const std::vector<std::string>& cuts,
+                                            const std::string& weight = {}, const Cut& cut = {},
+                                            const RunOptions& run = {}) const;
+  [[nodiscard]] ByGroup<std::optional<ValueRange>> range_by(const std::vector<std::string>& by,
+                                                            const std::string& expression, const Cut& cut = {},
+                                                            const RunOptions& run = {}) const;
+  [[nodiscard]] ByGroup<Total> sum_by(const std::vector<std::string>& by, const std::string& expression,
+                                      const Cut& cut = {}, const RunOptions& run = {}) const;
+  /// All groups have the same edges, and an output file holds them all.
   std::vector<Histogram> histograms(const std::string& expression, const std::vector<std::string>& by,
                                     const Cut& cut = {}, const HistogramOptions& options = {},
                                     const RunOptions& run = {}) const;
-  /// For Cut::labels: the values that the labels `by` take together, sorted. Those that `cut` rules out are left out.
+  /// Returns the values that the labels `by` take together, sorted, except those that `cut` rules out.
   [[nodiscard]] std::vector<Labels> groups(const std::vector<std::string>& by, const Cut& cut = {}) const;
 
-  /// The lumi blocks in which some event passes.
+  /// Returns the lumi blocks in which some event passes.
   [[nodiscard]] LumiMask lumi_blocks(const Cut& cut = {}, const RunOptions& run = {}) const;
   /// Writes a ROOT file with the TEntryList `entries`, and returns its number of events.
   std::uint64_t save_entry_list(const Cut& cut, const std::string& output, bool force = false,
@@ -108,20 +132,20 @@ class Dataset {
   [[nodiscard]] DatasetInfo info() const;
   [[nodiscard]] std::vector<FileDescription> files() const;
   [[nodiscard]] std::vector<SampleDescription> samples() const;
-  /// The inputs that answers leave out.
+  /// Returns the inputs that could not be read, and that answers leave out.
   [[nodiscard]] std::vector<SkippedFile> skipped() const;
-  /// 0 where files are read directly.
+  /// Returns 0 where files are read directly.
   [[nodiscard]] std::uint64_t version() const;
 
   struct State;
 
  private:
-  explicit Dataset(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  explicit Dataset(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<const State> state_;
 };
 
-/// The ids in a text file, or with "-" in the standard input; docs/bookkeeping.md lists the forms that it may have.
+/// Reads the ids in a text file, or with "-" in the standard input. docs/bookkeeping.md lists the forms.
 std::vector<std::string> read_id_list(const std::string& path);
 
 }  // namespace skimdex

@@ -16,15 +16,30 @@ struct Tally {
   double squared_weight = 0;
 };
 
+/// The result for the files that have some labels.
+template <typename Result>
+struct Grouped {
+  Labels labels;
+  Result value;
+};
+
+template <typename Result>
+using ByGroup = std::vector<Grouped<Result>>;
+
+struct ValueRange {
+  double least = 0;
+  double greatest = 0;
+};
+
 struct CutFlow {
-  /// Before the first step.
+  /// The events before the first step.
   Tally all;
   /// For each step, the events that pass it and all before it.
   std::vector<Tally> passed;
 };
 
 struct Overlap {
-  /// With globs expanded.
+  /// The names of the cuts, with globs expanded.
   std::vector<std::string> cuts;
   /// The events that pass both of two cuts.
   std::vector<std::vector<Tally>> both;
@@ -49,7 +64,7 @@ struct Histogram {
   Tally underflow;
   Tally overflow;
   Tally not_a_number;
-  /// Of its group, where there are several.
+  /// The labels of its group, where there are groups.
   Labels labels;
 };
 

@@ -9,22 +9,25 @@ from . import _core
 from ._dataset import Dataset, index, open, trust
 from ._errors import BadRequest, Error, SkimdexWarning
 from ._pack import Pack, PackReport
-from ._results import Histogram, IndexReport, Jagged, SkimReport, Tally
+from ._results import Comparison, Histogram, IndexReport, Jagged, Overlap, SkimReport, SplitReport, Tally
 from ._selection import Selection
 
 __version__: str = _core.version
 __all__ = [
     "BadRequest",
+    "Comparison",
     "Dataset",
     "Error",
     "Histogram",
     "IndexReport",
     "Jagged",
+    "Overlap",
     "Pack",
     "PackReport",
     "Selection",
     "SkimReport",
     "SkimdexWarning",
+    "SplitReport",
     "Tally",
     "index",
     "open",

@@ -1,15 +1,14 @@
-import operator
+import json
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, SupportsIndex
-
-import numpy as np
+from typing import Any, Unpack, overload
 
 from . import _core
+from ._aggregates import Aggregates
 from ._errors import BadRequest, warn
 from ._handle import Handle
-from ._inputs import Cut, FilePath, Id, Mask, Names, Paths, id_texts, listed, texts
-from ._results import Array, Histogram, IndexReport, SkimReport, Tally, arrays_of
+from ._inputs import Cut, FilePath, Id, Masks, Names, Paths, Scope, definition_texts, id_texts, listed, texts
+from ._results import Array, Comparison, IndexReport, SkimReport, SplitReport, arrays_of
 from ._run import Run
 from ._selection import Selection
 
@@ -35,7 +34,6 @@ def index(
     "@default" is every scalar and every array's length. `define` names expressions, which become tags too. The other
     options are those of `skimdex index` and of `open`. Files that cannot be read give a warning, and are in the report.
     """
-    definitions = [f"{name}={expression}" for name, expression in (define or {}).items()]
     label_texts = {name: str(value) for name, value in (labels or {}).items()}
     run = Run.of(threads, True, load, scheduler)
     version, files, size, skipped = _core.index(
@@ -43,7 +41,7 @@ def index(
         texts(inputs),
         tree,
         listed(tags),
-        definitions,
+        definition_texts(define),
         listed(ids),
         os.fspath(profile),
         label_texts,
@@ -60,6 +58,7 @@ def open(
     *,
     tree: str = "",
     profile: FilePath = "",
+    define: Mapping[str, str] | None = None,
     threads: int = 0,
     cache: bool = True,
     load: Paths = (),
@@ -69,10 +68,13 @@ def open(
 
     A ROOT file, glob, folder or "@list" is read directly; `tree` and `profile` are for that. `threads` limits threads
     and worker processes, `cache` is for the event cache, and `load` names libraries of dictionaries. `scheduler` is a
-    `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work.
+    `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work. `define` gives
+    expressions names, which hold while the dataset is open and are not stored.
     """
     run = Run.of(threads, cache, load, scheduler)
-    return Dataset(os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), run))
+    return Dataset(
+        os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), run)
+    )
 
 
 def trust(library: FilePath) -> str:
@@ -80,12 +82,12 @@ def trust(library: FilePath) -> str:
     return _core.trust(os.fspath(library))
 
 
-class Dataset:
+class Dataset(Aggregates):
     """One version of a dataset, from `skimdex.open`. Threads may share it, and processes by pickle or fork.
 
     A cut is a text such as "nMuon >= 2 && MET_pt > 100"; an empty one passes all. `mask` is a golden JSON or a good
     runs list, as a path or as `{run: [[first, last], ...]}`; `data_mask` is one that simulated events always pass.
-    `shard=(i, n)` keeps share i, from 0, of n.
+    `shard=(i, n)` keeps share i, from 0, of n. `by` gives a dict with a result for each value of a label.
     """
 
     def __init__(self, address: str, handle: Handle) -> None:
@@ -122,27 +124,20 @@ class Dataset:
         """The inputs that answers leave out, and why."""
         return dict(self._handle.core.skipped())
 
-    def count(
-        self,
-        cut: str = "",
-        *,
-        mask: Mask | None = None,
-        data_mask: Mask | None = None,
-        shard: tuple[int, int] | None = None,
-    ) -> int:
-        """The number of events that pass."""
-        return self._handle.core.count(Cut.of(cut, mask, data_mask, shard), self._handle.run)
+    def info(self) -> dict[str, Any]:
+        """All that `skimdex info` shows, with the keys "columns", "files", "samples" and "versions" among others."""
+        return self._handle.core.info(self._handle.run)
 
-    def select(
-        self,
-        cut: str = "",
-        *,
-        mask: Mask | None = None,
-        data_mask: Mask | None = None,
-        shard: tuple[int, int] | None = None,
-    ) -> Selection:
+    def check(self, *, deep: bool = False) -> list[tuple[str, str]]:
+        """The files of the index and the sources that are damaged, changed or gone, each with the cause.
+
+        `deep` also reads every byte of the sources.
+        """
+        return [(fault["file"], fault["cause"]) for fault in self._handle.core.check(deep, self._handle.run)["faults"]]
+
+    def select(self, cut: str = "", **scope: Unpack[Scope]) -> Selection:
         """The events that pass. The cut runs only when the selection is used."""
-        return Selection(self._handle, Cut.of(cut, mask, data_mask, shard))
+        return Selection(self._handle, Cut.of(cut, **scope))
 
     def pick(self, ids: Id | Iterable[Id] | os.PathLike[str]) -> Selection:
         """The events with these ids, or with those in a file (a `Path`, or "@path").
@@ -160,63 +155,83 @@ class Dataset:
         branches: Names = (),
         force: bool = False,
         unique: bool = False,
-        mask: Mask | None = None,
-        data_mask: Mask | None = None,
-        shard: tuple[int, int] | None = None,
+        **scope: Unpack[Scope],
     ) -> SkimReport:
         """Writes the events that pass to a ROOT file; see `Selection.skim`."""
-        events = self.select(cut, mask=mask, data_mask=data_mask, shard=shard)
-        return events.skim(output, branches=branches, force=force, unique=unique)
+        return self.select(cut, **scope).skim(output, branches=branches, force=force, unique=unique)
 
-    def duplicates(
-        self, cut: str = "", columns: Names = (), *, mask: Mask | None = None, data_mask: Mask | None = None
-    ) -> dict[str, Array]:
+    def skim_each(
+        self,
+        cuts: Mapping[str, str],
+        folder: FilePath,
+        *,
+        branches: Names = (),
+        force: bool = False,
+        unique: bool = False,
+        **scope: Unpack[Scope],
+    ) -> dict[str, SkimReport]:
+        """Writes NAME.root into `folder` for each of `{NAME: cut}`, and fetches each event once."""
+        chosen = [Cut.of(cut, **scope) for cut in cuts.values()]
+        options = (os.fspath(folder), texts(branches), force, unique, self._handle.run)
+        reports = self._handle.core.skim_each(list(cuts), chosen, *options)
+        return {name: SkimReport(*report) for name, report in zip(cuts, reports, strict=True)}
+
+    def skim_in_parts(
+        self,
+        cut: str,
+        folder: FilePath,
+        split: str | int,
+        *,
+        branches: Names = (),
+        force: bool = False,
+        unique: bool = False,
+        **scope: Unpack[Scope],
+    ) -> SplitReport:
+        """Writes parts into `folder`. `split` is "file", a size such as "500M", or labels. The same call resumes."""
+        options = (os.fspath(folder), texts(branches), force, unique, self._handle.run)
+        parts, found, total = self._handle.core.skim_in_parts(Cut.of(cut, **scope), str(split), *options)
+        return SplitReport(parts, found, SkimReport(*total))
+
+    def warm(self, cut: str = "", *, branches: Names = (), pin: bool = False, **scope: Unpack[Scope]) -> SkimReport:
+        """Brings the events that pass into the cache. With `pin`, they stay until it is cleared."""
+        report, is_complete = self._handle.core.warm(Cut.of(cut, **scope), texts(branches), pin, self._handle.run)
+        if not is_complete:
+            warn("the cache did not take all events; raise SKIMDEX_CACHE_SIZE, tighten the cut, or choose branches")
+        return SkimReport(*report)
+
+    def duplicates(self, cut: str = "", columns: Names = (), **masks: Unpack[Masks]) -> dict[str, Array]:
         """A row for each passing event whose id another one has too, as in `Selection.arrays`."""
-        return arrays_of(
-            self._handle.core.duplicates(Cut.of(cut, mask, data_mask, None), texts(columns), self._handle.run)[0]
-        )
+        return arrays_of(self._handle.core.duplicates(Cut.of(cut, **masks), texts(columns), self._handle.run)[0])
 
-    def hist(
-        self,
-        expression: str,
-        cut: str = "",
-        *,
-        bins: SupportsIndex | Iterable[float] | None = None,
-        range: tuple[float, float] | None = None,
-        weight: str = "",
-        mask: Mask | None = None,
-        data_mask: Mask | None = None,
-        shard: tuple[int, int] | None = None,
-    ) -> Histogram:
-        """A histogram of an expression; of an array, every element is an entry.
+    @overload
+    def compare(self, other: "Dataset", cut: str = ..., **masks: Unpack[Masks]) -> Comparison: ...
+    @overload
+    def compare(
+        self, other: "Dataset", cut: str = ..., *, show: str, columns: Names = ..., **masks: Unpack[Masks]
+    ) -> dict[str, Array]: ...
+    def compare(
+        self, other: "Dataset", cut: str = "", *, show: str = "", columns: Names = (), **masks: Unpack[Masks]
+    ) -> Any:
+        """Counts the ids that pass in both datasets, and in only one.
 
-        `bins` is their number, within `range` or over all finite values, or else their edges.
+        With `show` of "both", "first" or "second", it gives the `columns` of those events instead.
         """
-        if isinstance(bins, Iterable):
-            edges = [float(edge) for edge in bins]
-            if range is not None or len(edges) < 2:
-                raise BadRequest("edges are two numbers or more, and come without a range")
-            count = 1 if len(edges) == 2 else 0
-        else:
-            count, edges = 0 if bins is None else operator.index(bins), [float(end) for end in range or ()]
-            if bins is not None and count < 1:
-                raise BadRequest(f"bins is {count}, and must be 1 or more")
-        chosen = Cut.of(cut, mask, data_mask, shard)
-        edges, tallies, outside = self._handle.core.hist(expression, chosen, count, edges, weight, self._handle.run)
-        entries, values, variances = (np.array([tally[i] for tally in tallies]) for i in (0, 1, 2))
-        return Histogram(np.array(edges), values, variances, entries, *(Tally(*tally) for tally in outside))
+        core, chosen, run = self._handle.core, Cut.of(cut, **masks), self._handle.run
+        if show:
+            return arrays_of(core.compare_rows(other._handle.core, chosen, show, texts(columns), run)[0])
+        if texts(columns):
+            raise BadRequest("columns need show")
+        return Comparison(**core.compare(other._handle.core, chosen, run))
 
-    def cutflow(
-        self,
-        steps: Names,
-        cut: str = "",
-        *,
-        weight: str = "",
-        mask: Mask | None = None,
-        data_mask: Mask | None = None,
-        shard: tuple[int, int] | None = None,
-    ) -> list[tuple[str, Tally]]:
-        """First ("all", the events that pass `cut`), and then for each step those that pass it and all before it."""
-        names = texts(steps)
-        tallies = self._handle.core.cutflow(names, weight, Cut.of(cut, mask, data_mask, shard), self._handle.run)
-        return [(name, Tally(*tally)) for name, tally in zip(["all", *names], tallies, strict=True)]
+    def lumi_blocks(self, cut: str = "", **scope: Unpack[Scope]) -> dict[int, list[list[int]]]:
+        """The lumi blocks in which some event passes, as a mask: `{run: [[first, last], ...]}`."""
+        blocks = json.loads(self._handle.core.lumi_blocks(Cut.of(cut, **scope), self._handle.run))
+        return {int(run): ranges for run, ranges in blocks.items()}
+
+    def save_entry_list(self, cut: str, output: FilePath, *, force: bool = False, **scope: Unpack[Scope]) -> int:
+        """Writes a ROOT file with the TEntryList `entries`, and returns its number of events."""
+        return self._handle.core.save_entry_list(Cut.of(cut, **scope), os.fspath(output), force, self._handle.run)
+
+    def save_boss_tags(self, cut: str, folder: FilePath, *, force: bool = False, **masks: Unpack[Masks]) -> list[str]:
+        """Writes a tag file of BESIII's software for each DST, and returns their paths."""
+        return self._handle.core.save_boss_tags(Cut.of(cut, **masks), os.fspath(folder), force, self._handle.run)

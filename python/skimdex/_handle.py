@@ -17,6 +17,7 @@ class Recipe:
     address: str
     tree: str
     profile: str
+    definitions: tuple[str, ...]
     fingerprint: str
 
 
@@ -29,7 +30,9 @@ def absolute(address: str) -> str:
 @lru_cache(maxsize=8)
 def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ...], process: int) -> _core.Dataset:
     """The tasks of a pool each bring a copy of the dataset, and share one that is open, with its workers."""
-    core = _core.open(recipe.address, recipe.tree, recipe.profile, Run(threads, cache, list(libraries)))
+    core = _core.open(
+        recipe.address, recipe.tree, recipe.profile, list(recipe.definitions), Run(threads, cache, list(libraries))
+    )
     if core.fingerprint() != recipe.fingerprint:
         raise Error(f"{recipe.address} has changed since another process opened it; open it again")
     return core
@@ -38,13 +41,13 @@ def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ..
 class Handle:
     """Workers, connections and locks belong to one process, so any other opens the dataset anew when it needs it."""
 
-    def __init__(self, address: str, tree: str, profile: str, run: Run) -> None:
-        core = _core.open(address, tree, profile, run)
+    def __init__(self, address: str, tree: str, profile: str, definitions: list[str], run: Run) -> None:
+        core = _core.open(address, tree, profile, definitions, run)
         version = f"@{core.version()}" if core.version() > 0 else ""
         profile = os.path.abspath(profile) if os.path.isfile(profile) else profile
-        self._recipe = Recipe(absolute(core.name()) + version, tree, profile, core.fingerprint())
+        self._recipe = Recipe(absolute(core.name()) + version, tree, profile, tuple(definitions), core.fingerprint())
         self._cores = {os.getpid(): core}
-        """By process. A child keeps its parent's, which is not its own to close."""
+        """The open dataset of each process. A child keeps that of its parent, and must not close it."""
         self.run = run
 
     @property

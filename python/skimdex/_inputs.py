@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypedDict
 
 from . import _core
 from ._errors import BadRequest
@@ -51,6 +51,21 @@ def lumi_ranges(mask: Mask) -> list[tuple[int, int, int]]:
     return ranges
 
 
+def definition_texts(define: Mapping[str, str] | None) -> list[str]:
+    return [f"{name}={expression}" for name, expression in (define or {}).items()]
+
+
+class Masks(TypedDict, total=False):
+    mask: Mask | None
+    data_mask: Mask | None
+
+
+class Scope(Masks, total=False):
+    """The keywords that narrow a cut; see `Dataset`."""
+
+    shard: tuple[int, int] | None
+
+
 @dataclass(frozen=True)
 class Cut:
     text: str
@@ -59,7 +74,9 @@ class Cut:
     shard: tuple[int, int]
 
     @staticmethod
-    def of(text: str, mask: Mask | None, data_mask: Mask | None, shard: tuple[int, int] | None) -> "Cut":
+    def of(
+        text: str, mask: Mask | None = None, data_mask: Mask | None = None, shard: tuple[int, int] | None = None
+    ) -> "Cut":
         if not isinstance(text, str):
             raise TypeError(f"a cut is a text, such as 'nMuon >= 2', and not {type(text).__name__}")
         if mask is not None and data_mask is not None:

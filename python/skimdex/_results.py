@@ -30,6 +30,23 @@ class SkimReport:
 
 
 @dataclass(frozen=True)
+class SplitReport:
+    parts: list[str]
+    parts_found: int
+    """The parts that an earlier call had finished."""
+    total: SkimReport
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Counts of distinct ids."""
+
+    both: int
+    only_first: int
+    only_second: int
+
+
+@dataclass(frozen=True)
 class Tally:
     """Without a weight, each entry weighs 1."""
 
@@ -51,6 +68,18 @@ class Histogram:
     underflow: Tally
     overflow: Tally
     not_a_number: Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Element [i, j] of each array is for the events that pass both `cuts[i]` and `cuts[j]`."""
+
+    cuts: list[str]
+    values: NDArray[np.float64]
+    """Sums of weights."""
+    variances: NDArray[np.float64]
+    """Sums of squared weights."""
+    entries: NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class Selection:
     def __len__(self) -> int:
         if self._events is None:
             assert isinstance(self._choice, Cut)
-            self._events = self._handle.core.count(self._choice, self._handle.run)
+            self._events = int(self._handle.core.verb("count", self._choice, {}, self._handle.run)["count"])
         return self._events
 
     def __repr__(self) -> str:

@@ -54,6 +54,12 @@ Binning::Binning(const HistogramOptions& options) : edges_(options.edges) {
     fail(ErrorCode::kBadRequest, "the range is too narrow for {} bins", bins);
 }
 
+void Binning::check() const {
+  std::ignore = Binning(HistogramOptions{.bins = edges_.size() == 2 ? 1U : 0U, .edges = edges_});
+  const double bins = bins_in_unit_ * (edges_.back() - edges_.front());
+  if (!(bins >= 0 && bins <= 2 * kMaxBins)) fail(ErrorCode::kBadRequest, "the bins do not fit the edges");
+}
+
 Binning Binning::around(double least, double greatest, bool are_integers, std::uint64_t bins) {
   least = std::clamp(least, -kGreatestEdge / 100, kGreatestEdge / 100);
   greatest = std::clamp(greatest, least, kGreatestEdge / 100);

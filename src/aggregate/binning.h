@@ -2,21 +2,26 @@
 
 #include <cmath>
 
+#include "base/serial.h"
 #include "skimdex/tally.h"
 
 namespace skimdex {
 
-/// The least of 1, 2 and 5 times a power of ten that is not below `least`.
+/// Returns the least of 1, 2 and 5 times a power of ten that is not below `least`.
 double round_step(double least);
 
 class Binning {
  public:
-  /// From the edges that the options give. Throws if they are wrong.
+  /// An empty binning is only for decoding into.
+  Binning() = default;
+  /// Takes the edges that the options give. Throws if they are wrong.
   explicit Binning(const HistogramOptions& options);
-  /// Round edges that take in both values. `bins` may be 0.
+  /// Chooses round edges that take in both values. With `bins` of 0, it chooses their number too.
   static Binning around(double least, double greatest, bool are_integers, std::uint64_t bins);
-  /// Throws if there would be too many.
+  /// Throws if a histogram cannot have this many bins.
   static void require_few(std::uint64_t bins);
+  /// Throws if a binning that was decoded is not valid.
+  void check() const;
 
   [[nodiscard]] const std::vector<double>& edges() const { return edges_; }
   [[nodiscard]] bool is_even() const { return bins_in_unit_ > 0; }
@@ -34,8 +39,11 @@ class Binning {
   [[nodiscard]] std::size_t search(double value) const;
 
   std::vector<double> edges_;
-  /// 0 where the edges are uneven.
+  /// The inverse of the width of a bin, or 0 where the widths differ.
   double bins_in_unit_ = 0;
+
+ public:
+  SKIMDEX_FIELDS(edges_, bins_in_unit_)
 };
 
 }  // namespace skimdex

@@ -1,12 +1,13 @@
-// What cut flows, overlaps and histograms share: weights, their sums, and a pass over chosen events.
 #pragma once
 
-#include "execute/query.h"
+#include <cmath>
+
+#include "base/serial.h"
 #include "skimdex/tally.h"
 
 namespace skimdex {
 
-/// Carries its own rounding error along, so that the order of terms shows only past some 30 digits.
+/// A compensated sum. It carries its rounding error along, so the order of terms shows only past some 30 digits.
 class Sum {
  public:
   void add(double term) {
@@ -24,12 +25,17 @@ class Sum {
  private:
   double high_ = 0;
   double low_ = 0;
+
+ public:
+  SKIMDEX_FIELDS(high_, low_)
 };
 
+/// The entries and weights of one bin or one step.
 struct Counter {
   std::uint64_t entries = 0;
   Sum weight;
   Sum squared_weight;
+  SKIMDEX_FIELDS(entries, weight, squared_weight)
 
   void add(double entry_weight) {
     ++entries;
@@ -48,28 +54,10 @@ struct Counter {
   }
 };
 
-/// Throws unless `text` gives numbers.
-RowColumn number_column(const Snapshot& snapshot, const std::string& text);
-
-/// The element `element` of `weights`, which belongs to a row of `rows`. Throws, naming the event, unless it is finite.
-double weight_at(const Rows::Data& rows, std::size_t row, const Value& weights, std::size_t element);
-
-/// Runs `cut` on one stretch of the dataset after another, each short enough that `sets` sets of its events fit in
-/// memory.
-void for_each_window(Query& query, const Cut& cut, std::size_t sets,
-                     const std::function<void(const Selection&, const EventSet& passing)>& visitor);
-
-/// Takes batches of rows on one thread, and is then merged with its like.
-struct Accumulator {
-  virtual ~Accumulator() = default;
-
-  virtual void add(Rows::Data& rows) = 0;
-  /// Never called on two threads at once.
-  virtual void merge() = 0;
-};
-
-/// Computes `columns` for `events`: on threads where the tags suffice, and else in workers.
-void accumulate(Query& query, const EventSet& events, const std::vector<RowColumn>& columns,
-                const std::function<std::unique_ptr<Accumulator>()>& make_accumulator);
+/// Adds each of `more` to the counter at its place in `counters`.
+inline void add_counters(std::vector<Counter>& counters, const std::vector<Counter>& more) {
+  if (more.size() != counters.size()) fail(ErrorCode::kDamaged, "a result has the wrong number of bins");
+  for (std::size_t i = 0; i < counters.size(); ++i) counters[i].add(more[i]);
+}
 
 }  // namespace skimdex

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "execute/calls.h"
+#include "execute/open_dataset.h"
 
 namespace skimdex {
 
@@ -8,8 +9,8 @@ namespace skimdex {
 using RecordSink = std::function<void(std::string_view record, bool is_packed)>;
 
 /// The server's side of a call. Nothing in `call` is trusted. A site's datasets are themselves served, and it passes on
-/// what its cache cannot answer. `mark` is the dataset's.
-void answer(const Dataset& dataset, std::uint64_t mark, const Call& call, const RecordSink& sink,
+/// what its cache cannot answer. `manifest_checksum` is that of the dataset.
+void answer(const OpenDataset& dataset, std::uint64_t manifest_checksum, const Call& call, const RecordSink& sink,
             const RunOptions& run);
 
 }  // namespace skimdex

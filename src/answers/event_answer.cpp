@@ -51,14 +51,14 @@ void send_trimmed(const Frame& frame, const BranchSet& branches,
 
 }  // namespace
 
-void answer_events(Query& query, const EventCall& call, const RecordSink& sink) {
+void answer_events(Executor& executor, const EventCall& call, const RecordSink& sink) {
   if (call.wishes.size() > kMaxWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMaxWishes);
   std::vector<Order> orders;
   Claims::Wanted wanted;
   for (std::uint32_t number = 0; number < call.wishes.size(); ++number) {
     const EventCall::Wish& wish = call.wishes[number];
     if (number == 0 || wish.source != call.wishes[number - 1].source)
-      orders.push_back({source_at(query.snapshot(), wish.source)});
+      orders.push_back({source_at(executor.snapshot(), wish.source)});
     TreeRequest request = request_of(orders.back().source, wish);
     EntryRanges& claimed = wanted[orders.back().source.key_of(request.tree)];
     claimed = set_union(claimed, request.entries);
@@ -66,13 +66,13 @@ void answer_events(Query& query, const EventCall& call, const RecordSink& sink) 
   }
   // A site's clients have had the upstream server look.
   for (const Order& order : orders) {
-    if (query.remote() == nullptr) require_unchanged(order.source.source);
+    if (!executor.dataset().remote) require_unchanged(order.source.source);
   }
-  if (query.cache().limit_bytes() == 0) wanted.clear();
-  const Claims::Claim claim(query.state().resources->claims, std::move(wanted), query.run());
+  if (executor.cache().limit_bytes() == 0) wanted.clear();
+  const Claims::Claim claim(executor.dataset().resources->claims, std::move(wanted), executor.options());
 
   const ScratchFolder scratch(std::filesystem::temp_directory_path());
-  EventFetcher fetcher(query, scratch.path());
+  EventFetcher fetcher(executor, scratch.path());
   const auto send_part = [&](const SkimPart& part) {
     const auto send = [&](const EntryRanges& entries, std::string chunk) {
       sink(encode(EventCall::Record{part.output_tree, encode_ranges(entries), std::move(chunk)}), true);
@@ -87,7 +87,7 @@ void answer_events(Query& query, const EventCall& call, const RecordSink& sink) 
   };
   for (Order& order : orders) fetcher.fetch(order.source, std::move(order.wishes), send_part);
   fetcher.finish();
-  query.cache().flush();
+  executor.cache().flush();
 }
 
 }  // namespace skimdex

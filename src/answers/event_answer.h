@@ -1,11 +1,11 @@
 #pragma once
 
 #include "answers/answers.h"
-#include "execute/query.h"
+#include "execute/executor.h"
 
 namespace skimdex {
 
 /// Sends just the entries and branches that are wished for, and fetches none that another call is fetching.
-void answer_events(Query& query, const EventCall& call, const RecordSink& sink);
+void answer_events(Executor& executor, const EventCall& call, const RecordSink& sink);
 
 }  // namespace skimdex

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -62,7 +63,7 @@ void put(std::string& out, const T& value) {
   } else if constexpr (std::is_same_v<T, std::string> || kIsA<T, Buffer>) {
     put_varint(out, value.size());
     out.append(bytes_of(value));
-  } else if constexpr (kIsA<T, std::vector>) {
+  } else if constexpr (kIsA<T, std::vector> || kIsA<T, std::set>) {
     put_varint(out, value.size());
     for (const auto& item : value) put(out, item);
   } else if constexpr (kIsA<T, std::map>) {
@@ -108,6 +109,12 @@ void get(Cursor& in, T& value) {
   } else if constexpr (kIsA<T, std::vector>) {
     value.resize(in.count());
     for (auto& item : value) get(in, item);
+  } else if constexpr (kIsA<T, std::set>) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      typename T::key_type key;
+      get(in, key);
+      value.insert(std::move(key));
+    }
   } else if constexpr (kIsA<T, std::map>) {
     for (std::size_t left = in.count(); left > 0; --left) {
       typename T::key_type key;

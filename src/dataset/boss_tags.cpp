@@ -1,10 +1,12 @@
 // Tag files, from which BESIII's software learns the entries to read in each DST.
 #include "base/report.h"
 #include "base/text.h"
-#include "execute/query.h"
+#include "dataset/access.h"
+#include "execute/executor.h"
 #include "output/outputs.h"
 #include "query/scope.h"
 #include "skim/skim_history.h"
+#include "tasks/task_queue.h"
 
 namespace skimdex {
 namespace {
@@ -12,17 +14,21 @@ namespace {
 namespace fs = std::filesystem;
 
 /// In the order of BossTagTask::kBranches.
+std::vector<std::string> tag_names() {
+  return {"Entry$", "runNo", "eventID", "totalCharged", "totalNeutral", "totalTrks"};
+}
+
 std::vector<RowColumn> tag_columns(const Snapshot& snapshot) {
   try {
-    return row_columns(snapshot, {"Entry$", "runNo", "eventID", "totalCharged", "totalNeutral", "totalTrks"});
+    return row_columns(snapshot, tag_names());
   } catch (const Error& error) {
     fail(error.code(), "a tag file needs the tags that the profile besiii gives a DST: {}", error.what());
   }
 }
 
 /// The files in `scope` that have all the columns.
-std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& columns, const Query& query) {
-  const Snapshot& snapshot = query.snapshot();
+std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& columns, const Executor& executor) {
+  const Snapshot& snapshot = executor.snapshot();
   std::set<std::string> unfit_schemas;
   for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
     for (const RowColumn& column : columns) {
@@ -34,7 +40,7 @@ std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& co
   const std::size_t others = std::erase_if(numbers, [&](std::uint64_t number) {
     return !snapshot.file(number).tree || unfit_schemas.contains(snapshot.file(number).schema);
   });
-  if (others > 0) notify(query.run(), "left out {} with no reconstructed events", counted(others, "file"));
+  if (others > 0) notify(executor.options(), "left out {} with no reconstructed events", counted(others, "file"));
   return numbers;
 }
 
@@ -75,11 +81,10 @@ void append_rows(const Rows::Data& rows, Buffer<std::int32_t>& values) {
 std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::string& output, bool force,
                                                  const RunOptions& run) const {
   if (cut.shard.count != 1) fail(ErrorCode::kBadRequest, "tag files are not written in shards");
-  Query query(*state_, run);
-  const Snapshot& snapshot = query.snapshot();
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  const Snapshot& snapshot = executor->snapshot();
   const std::vector<RowColumn> columns = tag_columns(snapshot);
-  query.require_readable(columns);
-  const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, query);
+  const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, *executor);
   std::vector<std::string> paths = output_paths(dsts, output, snapshot);
   if (paths.empty()) return paths;
   OutputGuard guard(snapshot);
@@ -89,7 +94,7 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
 
   const ScratchFolder scratch(fs::absolute(paths[0]).parent_path());
   const ResultHistory history(*state_, cut, "select");
-  TaskQueue queue(query.workers());
+  TaskQueue queue(executor->workers());
   Buffer<std::int32_t> values;
   std::vector<std::string> empty;
   std::size_t next = 0;
@@ -102,22 +107,17 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
       queue.submit(std::move(task), paths[next], [](Reply&&) {});
     }
   };
-  const auto take = [&](const Rows::Data& rows) {
-    if (rows.size == 0) return;
+  executor->for_each_row(cut, tag_names(), [&](const Rows::Data& rows) {
+    if (rows.size == 0 || !std::ranges::binary_search(dsts, rows.matches.file_number)) return;
     write_before(rows.matches.file_number);
     append_rows(rows, values);
-  };
-  RowMaker rows(snapshot, columns, query.workers(), take, &query.cache());
-  query.for_each(cut, [&](const Matches& matches) {
-    if (std::ranges::binary_search(dsts, matches.file_number)) rows.add(matches);
   });
-  rows.finish();
   write_before(UINT64_MAX);
   queue.finish();
   for (std::size_t i = 0; i < paths.size(); ++i)
     publish_output(scratch.path() / fmt::format("{}.root", i), paths[i], force);
   if (!empty.empty()) notify(run, "warning: no event passes in the DSTs of {}", join_some(empty));
-  query.finish();
+  executor->finish();
   return paths;
 }
 

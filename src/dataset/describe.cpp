@@ -3,14 +3,13 @@
 
 #include "aggregate/sums.h"
 #include "base/text.h"
-#include "execute/open_dataset.h"
+#include "dataset/access.h"
+#include "execute/executor.h"
 #include "expr/binder.h"
-#include "net/address.h"
 #include "query/scope.h"
 #include "skim/origins.h"
 #include "sources/inputs.h"
-#include "sources/plugin_trust.h"
-#include "sources/sources.h"
+#include "tasks/task_queue.h"
 
 namespace skimdex {
 namespace {
@@ -45,18 +44,6 @@ ColumnDescription describe(const Definition& definition, const Snapshot& snapsho
     const std::string_view cause = error.what();
     description.note += fmt::format(" ({})", cause.substr(0, cause.find('\n')));
   }
-  return description;
-}
-
-PluginDescription describe(const Plugin& plugin, bool is_served) {
-  PluginDescription description{plugin.path};
-  if (is_served) return description;
-  try {
-    if (!is_remote(plugin.path) && find_stamp(plugin.path)) description.sha256 = sha256_of(read_file(plugin.path));
-  } catch (const Error&) {
-    description.sha256.clear();
-  }
-  description.is_trusted = std::ranges::count(trusted_digests(), description.sha256) > 0;
   return description;
 }
 
@@ -109,8 +96,7 @@ DatasetInfo Dataset::info() const {
                    .files = manifest.files,
                    .ids = manifest.settings.ids,
                    .profile = manifest.settings.profile.name};
-  for (const Plugin& plugin : manifest.settings.profile.plugins)
-    info.plugins.push_back(describe(plugin, state_->remote != nullptr));
+  info.plugins = state_->plugins();
   for (const SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
     TagLevel least = TagLevel::kValues;
@@ -119,7 +105,7 @@ DatasetInfo Dataset::info() const {
     }
     info.tree.columns.push_back(describe(manifest.columns[i], least));
   }
-  for (const Definition& definition : manifest.settings.definitions)
+  for (const Definition& definition : snapshot.catalog().definitions())
     info.tree.columns.push_back(describe(definition, snapshot));
   for (const LabelInfo& label : snapshot.catalog().labels()) info.tree.columns.push_back(describe(label, manifest));
   for (ColumnDescription& column : info.tree.columns) {
@@ -152,8 +138,16 @@ std::vector<SampleDescription> Dataset::samples() const {
   return samples;
 }
 
+Explanation Dataset::explain(const Cut& cut, const RunOptions& run) const {
+  return Executor::of(*state_, run)->explain(cut);
+}
+
+std::vector<SkippedFile> Dataset::check(const RunOptions& run, CheckDepth depth) const {
+  return Executor::of(*state_, run)->check(depth);
+}
+
 std::vector<Labels> Dataset::groups(const std::vector<std::string>& by, const Cut& cut) const {
-  return Scope(*state_->snapshot, cut).groups(by);
+  return Grouping(*state_->snapshot, cut, by).groups();
 }
 
 std::vector<FileDescription> Dataset::files() const {
@@ -172,7 +166,7 @@ std::vector<SkippedFile> Dataset::skipped() const {
   return all;
 }
 
-std::uint64_t Dataset::version() const { return state_->scratch ? 0 : state_->snapshot->version(); }
+std::uint64_t Dataset::version() const { return state_->version(); }
 
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree, const RunOptions& run) {
   return describe_file(file, tree, run).trees;

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "dataset/access.h"
 #include "execute/source_bytes.h"
 #include "tasks/parallel.h"
 
@@ -20,7 +21,7 @@ std::string uuid_in(std::string_view header) {
 
 std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::vector<std::string>& addresses,
                                              const RunOptions& run) {
-  const Dataset::State& state = Dataset::State::of(dataset);
+  const OpenDataset& state = opened(dataset);
   std::map<std::string, std::uint64_t> by_address;
   for (FileDescription& file : dataset.files()) by_address[std::move(file.address)] = file.number;
   std::vector<std::uint64_t> numbers;
@@ -32,7 +33,7 @@ std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::
 
 std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std::string>& addresses,
                                    const RunOptions& run) {
-  Dataset::State& state = Dataset::State::of(dataset);
+  const OpenDataset& state = opened(dataset);
   const std::vector<std::uint64_t> numbers = require_unchanged(dataset, addresses, run);
   std::vector<FileHeader> headers(numbers.size());
   RunOptions quiet = run;

@@ -2,6 +2,7 @@
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "dataset/access.h"
 #include "expr/binder.h"
 #include "query/lumi_mask.h"
 #include "query/scope.h"
@@ -44,16 +45,16 @@ std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const Sk
 
 class PartWriter {
  public:
-  PartWriter(Query& query, SkimPlan& plan, const EventSet& chosen, const Choosing& choosing, const Share& share,
+  PartWriter(Executor& executor, SkimPlan& plan, const EventSet& chosen, const Choosing& choosing, const Share& share,
              PartsFolder& folder, SplitReport& report)
-      : query_(query),
+      : executor_(executor),
         plan_(plan),
         chosen_(chosen),
         choosing_(choosing),
         share_(share),
         folder_(folder),
-        starts_(file_starts(query.snapshot())),
-        batch_(kPartsForEachWorker * query.workers().capacity()),
+        starts_(file_starts(executor.snapshot())),
+        batch_(kPartsForEachWorker * executor.workers().capacity()),
         report_(report) {}
 
   void write_by_file() {
@@ -102,7 +103,7 @@ class PartWriter {
                               std::min(part.share.events.end, share_.events.end)};
       targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &choosing_});
     }
-    SkimWriter writer(query_, plan_, std::move(targets), folder_.scratch(), true);
+    SkimWriter writer(executor_, plan_, std::move(targets), folder_.scratch(), true);
     for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
     std::vector<SkimReport> reports = writer.commit();
     report_.total.bytes_read += reports[0].bytes_read;
@@ -166,7 +167,7 @@ class PartWriter {
     }
   }
 
-  Query& query_;
+  Executor& executor_;
   SkimPlan& plan_;
   const EventSet& chosen_;
   const Choosing& choosing_;
@@ -183,22 +184,22 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
                                    const RunOptions& run) const {
   if (!split.labels.empty() && split.most_bytes > 0)
     fail(ErrorCode::kBadRequest, "split by labels or by size, and not by both");
-  Query query(*state_, run);
-  query.accept_versions();
-  const Snapshot& snapshot = query.snapshot();
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  executor->accept_versions();
+  const Snapshot& snapshot = executor->snapshot();
   const Share share = share_of(snapshot, cut.shard);
   // Without labels there is one group, of all files.
   const std::vector<Labels> all_groups = groups(split.labels, cut);
   std::deque<SkimPlan> plans;
   for (const Labels& group : all_groups) {
     const std::vector<std::uint64_t> files = Scope(snapshot, within(cut, group)).files();
-    require_unchanged(query, files, share);
-    plans.emplace_back(query, skim_sources(snapshot, files), options.branches, options.output);
+    require_unchanged(*executor, files, share);
+    plans.emplace_back(*executor, skim_sources(snapshot, files), options.branches, options.output);
   }
   // Wrong cuts and masks show before the folder is made.
-  std::ignore = query.selection(cut);
+  executor->require_valid(cut);
   std::optional<CopyFilter> filter;
-  if (options.unique) filter.emplace(query, cut);
+  if (options.unique) filter.emplace(*executor, cut);
   PartsFolder folder(options.output, snapshot,
                      version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
                      digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
@@ -214,14 +215,14 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   for (std::size_t i = 0; i < all_groups.size(); ++i) {
     EventSet chosen(snapshot, share.events);
     const MatchVisitor choose = [&](const Matches& matches) { chosen.add(matches); };
-    query.for_each(within(cut, all_groups[i]), filter ? filter->before(choose) : choose);
+    executor->for_each_match(within(cut, all_groups[i]), filter ? filter->before(choose) : choose);
     // After a kill, the cut then need not read the files again.
-    query.cache().flush();
+    executor->cache().flush();
     report.total.events += chosen.size();
     Choosing choosing;
-    choosing.step = skim_step(query.state(), within(cut, all_groups[i]), options);
+    choosing.step = skim_step(executor->dataset(), within(cut, all_groups[i]), options);
     if (filter) choosing.overcounted_files = filter->overcounted_files();
-    PartWriter writer(query, plans[i], chosen, choosing, share, folder, report);
+    PartWriter writer(*executor, plans[i], chosen, choosing, share, folder, report);
     if (!split.labels.empty()) {
       writer.write_missing({&folder.parts().at(i), 1});
     } else {
@@ -234,12 +235,12 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   for (const Part& part : folder.parts()) {
     report.total.bytes_written += stamp_of(report.parts.emplace_back(folder.path_of(part))).size_bytes;
   }
-  report.total.bytes_read += query.bytes_read();
+  report.total.bytes_read += executor->bytes_read();
   if (filter) {
     report.total.duplicates_dropped = filter->dropped();
     filter->notify_dropped(run);
   }
-  query.finish();
+  executor->finish();
   return report;
 }
 

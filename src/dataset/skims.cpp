@@ -1,5 +1,6 @@
 // The verbs that copy events into one file for each cut.
 #include "base/text.h"
+#include "dataset/access.h"
 #include "output/outputs.h"
 #include "query/scope.h"
 #include "query/share.h"
@@ -12,49 +13,48 @@ namespace {
 
 /// One output for each cut, or none for a single cut whose events are only fetched. `files` are those that the
 /// labels of each cut admit.
-std::vector<SkimReport> copy_passing(Query& query, std::span<const Cut> cuts, const std::vector<std::uint64_t>& files,
-                                     std::vector<std::string> outputs, const SkimOptions& options) {
-  query.accept_versions();
-  std::vector<Selection> selections;
-  selections.reserve(cuts.size());
-  for (const Cut& cut : cuts) selections.push_back(query.selection(cut));
+std::vector<SkimReport> copy_passing(Executor& executor, std::span<const Cut> cuts,
+                                     const std::vector<std::uint64_t>& files, std::vector<std::string> outputs,
+                                     const SkimOptions& options) {
+  executor.accept_versions();
+  for (const Cut& cut : cuts) executor.require_valid(cut);
   for (const std::string& output : outputs) require_matching_extension(output, FileFormat::kRoot);
-  OutputGuard guard(query.snapshot());
+  OutputGuard guard(executor.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
   std::vector<Choosing> choosings(cuts.size());
   std::vector<SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    const Share share = share_of(query.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().share.files) require_unchanged(query, files, share);
-    choosings[i].step = skim_step(query.state(), cuts[i], options);
+    const Share share = share_of(executor.snapshot(), cuts[i].shard);
+    if (i == 0 || share.files != targets.back().share.files) require_unchanged(executor, files, share);
+    choosings[i].step = skim_step(executor.dataset(), cuts[i], options);
     targets.push_back({outputs.empty() ? "" : outputs[i], share, &choosings[i]});
   }
-  SkimPlan plan(query, skim_sources(query.snapshot(), files), options.branches, targets[0].path);
-  SkimWriter writer(query, plan, std::move(targets), options.output, options.force);
+  SkimPlan plan(executor, skim_sources(executor.snapshot(), files), options.branches, targets[0].path);
+  SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
   std::vector<std::optional<CopyFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    if (options.unique) choosings[i].overcounted_files = filters[i].emplace(query, cuts[i]).overcounted_files();
-    query.for_each(cuts[i], selections[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
+    if (options.unique) choosings[i].overcounted_files = filters[i].emplace(executor, cuts[i]).overcounted_files();
+    executor.for_each_match(cuts[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
   }
   std::vector<SkimReport> reports = writer.commit();
   plan.notify_changes(outputs);
   if (!outputs.empty()) plan.notify_versions();
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    reports[i].bytes_read += query.bytes_read();
+    reports[i].bytes_read += executor.bytes_read();
     if (!filters[i]) continue;
     reports[i].duplicates_dropped = filters[i]->dropped();
-    filters[i]->notify_dropped(query.run());
+    filters[i]->notify_dropped(executor.options());
   }
-  query.finish();
+  executor.finish();
   return reports;
 }
 
 }  // namespace
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
-  Query query(*state_, run);
-  return copy_passing(query, {&cut, 1}, Scope(query.snapshot(), cut).files(), {options.output}, options)[0];
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  return copy_passing(*executor, {&cut, 1}, Scope(executor->snapshot(), cut).files(), {options.output}, options)[0];
 }
 
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
@@ -85,27 +85,29 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
       own_cuts.push_back(cuts[place].cut);
       own_outputs.push_back(outputs[place]);
     }
-    Query query(*state_, run);
-    const std::vector<SkimReport> written = copy_passing(query, own_cuts, files, std::move(own_outputs), options);
+    const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+    const std::vector<SkimReport> written = copy_passing(*executor, own_cuts, files, std::move(own_outputs), options);
     for (std::size_t i = 0; i < places.size(); ++i) reports[places[i]] = written[i];
   }
   return reports;
 }
 
 WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
-  Query query(*state_, run);
-  if (query.cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
-  query.cache().prioritize(options.pin);
-  const SkimReport fetched =
-      copy_passing(query, {&cut, 1}, Scope(query.snapshot(), cut).files(), {}, {.branches = options.branches})[0];
-  return {fetched, query.cache().events_refused() == 0};
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  if (executor->cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
+  executor->cache().prioritize(options.pin);
+  const SkimReport fetched = copy_passing(*executor, {&cut, 1}, Scope(executor->snapshot(), cut).files(), {},
+                                          {.branches = options.branches})[0];
+  return {fetched, executor->cache().events_refused() == 0};
 }
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
-  Query query(*state_, run);
-  const Snapshot& snapshot = query.snapshot();
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  const Snapshot& snapshot = executor->snapshot();
   const Settings& settings = snapshot.manifest().settings;
-  const Query::Found found = query.find(ids, !options.unique);
+  EventSet found(snapshot);
+  const Listing listing{.events = Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
+  const PlanResult search = executor->run({.listing = listing}, [&](Rows::Data& batch) { found.add(batch.matches); });
   require_matching_extension(options.output, FileFormat::kRoot);
   OutputGuard(snapshot).check(options.output, options.force);
   std::vector<SkimSource> sources;
@@ -120,7 +122,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
     }
     std::ranges::copy(std::exchange(source.objects, {}), std::back_inserter(source.left_out));
   };
-  found.events.for_each([&](const Matches& matches) { add_source(matches.file_number); });
+  found.for_each([&](const Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
   if (sources.empty() && !snapshot.manifest().extents.empty()) {
     add_source(snapshot.manifest().extents[0].first_file);
@@ -128,14 +130,14 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   }
   state_->require_unchanged(numbers, run);
 
-  SkimPlan plan(query, std::move(sources), options.branches, options.output);
+  SkimPlan plan(*executor, std::move(sources), options.branches, options.output);
   Choosing choosing{.is_exhaustive = false};
-  choosing.step = skim_step(query.state(), {}, options);
+  choosing.step = skim_step(executor->dataset(), {}, options);
   choosing.step.command = "pick";
-  SkimWriter writer(query, plan, {{options.output, {kAllEvents}, &choosing}}, options.output, options.force);
+  SkimWriter writer(*executor, plan, {{options.output, {kAllEvents}, &choosing}}, options.output, options.force);
   std::optional<CopyFilter> filter;
-  if (options.unique) filter.emplace(query, [&](const MatchVisitor& take) { found.events.for_each(take); });
-  found.events.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
+  if (options.unique) filter.emplace(*executor, &found);
+  found.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});
   plan.notify_versions();
@@ -143,7 +145,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
     report.duplicates_dropped = filter->dropped();
     filter->notify_dropped(run);
   }
-  return {report.events, found.not_found, report};
+  return {report.events, search.ids_not_found, report};
 }
 
 }  // namespace skimdex

@@ -2,19 +2,11 @@
 #pragma once
 
 #include "cache/disk_cache.h"
-#include "expr/value.h"
+#include "execute/row_records.h"
 #include "skimdex/dataset.h"
-#include "tasks/export_messages.h"
 
 namespace skimdex {
 
-SKIMDEX_FIELDS_OF(LumiRange, run, first, last)
-SKIMDEX_FIELDS_OF(Shard, index, count)
-SKIMDEX_FIELDS_OF(Cut, text, mask, masks_only_data, shard, labels)
-SKIMDEX_FIELDS_OF(Tally, entries, weight, squared_weight)
-SKIMDEX_FIELDS_OF(CutFlow, all, passed)
-SKIMDEX_FIELDS_OF(Overlap, cuts, both)
-SKIMDEX_FIELDS_OF(Histogram, edges, bins, underflow, overflow, not_a_number, labels)
 SKIMDEX_FIELDS_OF(Explanation::Term, text, events_unindexed)
 SKIMDEX_FIELDS_OF(Explanation, terms, events, candidates, events_to_read, files_to_read, branches, vector_target)
 SKIMDEX_FIELDS_OF(SkippedFile, address, cause)
@@ -24,15 +16,15 @@ SKIMDEX_FIELDS_OF(SkippedFile, address, cause)
 struct OpenCall {
   struct Answer {
     std::uint64_t version = 0;
-    /// The stored object, or nothing if it is the known one.
+    /// The stored manifest, or empty if it has the checksum that the client knows.
     std::string manifest;
 
     SKIMDEX_FIELDS(version, manifest)
   };
 
-  std::uint64_t known_mark = 0;
+  std::uint64_t known_checksum = 0;
 
-  SKIMDEX_FIELDS(known_mark)
+  SKIMDEX_FIELDS(known_checksum)
 };
 
 struct VersionsCall {
@@ -50,7 +42,7 @@ struct VersionsCall {
   SKIMDEX_FIELDS()
 };
 
-/// For some pages of the file table, from `first` on.
+/// Asks for some pages of the file table, from `first` on.
 struct PagesCall {
   using Answer = std::vector<std::string>;
 
@@ -86,138 +78,27 @@ struct CheckCall {
   SKIMDEX_FIELDS(is_deep)
 };
 
-template <typename Result>
-struct CutCall {
-  using Answer = Result;
-
-  Cut cut;
-
-  SKIMDEX_FIELDS(cut)
-};
-using CountCall = CutCall<std::uint64_t>;
-using ExplainCall = CutCall<Explanation>;
-using LumiCall = CutCall<LumiMask>;
-
-template <typename Result>
-struct TallyCall {
-  using Answer = Result;
-
-  std::vector<std::string> cuts;
-  std::string weight;
-  Cut cut;
-
-  SKIMDEX_FIELDS(cuts, weight, cut)
-};
-using CutFlowCall = TallyCall<CutFlow>;
-using OverlapCall = TallyCall<Overlap>;
-
-struct Extremes {
-  double least = HUGE_VAL;
-  double greatest = -HUGE_VAL;
-
-  SKIMDEX_FIELDS(least, greatest)
+/// Only the cut and the definitions of its plan count.
+struct ExplainCall {
+  using Answer = Explanation;
+  Plan plan;
+  SKIMDEX_FIELDS(plan)
 };
 
-/// Of the finite values.
-struct RangeCall {
-  using Answer = Extremes;
+// The calls below are answered by many records. After a broken link, the client asks again for what is missing.
 
-  std::string expression;
-  Cut cut;
-
-  SKIMDEX_FIELDS(expression, cut)
-};
-
-struct HistogramCall {
-  struct Answer {
-    std::vector<Histogram> histograms;
-    /// With no folder, and with contents only if `is_for_root`.
-    HistogramTask task;
-
-    SKIMDEX_FIELDS(histograms, task)
-  };
-
-  std::string expression;
-  std::vector<std::string> by;
-  Cut cut;
-  std::uint64_t bins = 0;
-  std::vector<double> edges;
-  std::string weight;
-  bool is_for_root = false;
-
-  SKIMDEX_FIELDS(expression, by, cut, bins, edges, weight, is_for_root)
-};
-
-// These are answered by many, and after a broken link are asked again for what is missing.
-
-/// In the last record of rows or matches.
-struct Summary {
-  /// What the verb returns.
-  std::uint64_t count = 0;
-  std::vector<std::string> not_found;
-
-  SKIMDEX_FIELDS(count, not_found)
-};
-
-struct RowsCall {
-  enum class Verb : std::uint8_t { kSelect, kPick, kDuplicates };
-  /// A Value that owns its texts. A single text stands for all rows.
-  struct Column {
-    std::variant<Flags, Integers, Wides, Reals, std::vector<std::string>> data;
-    Flags states;
-    std::optional<Positions> offsets;
-    bool is_absent = false;
-
-    SKIMDEX_FIELDS(data, states, offsets, is_absent)
-  };
-  struct Batch {
-    std::uint32_t rows = 0;
-    std::vector<Column> columns;
-    /// As in Rows::Data.
-    Flags are_floats;
-
-    SKIMDEX_FIELDS(rows, columns, are_floats)
-  };
+struct PlanCall {
   struct Record {
     std::vector<std::string> names;
-    std::vector<Batch> batches;
-    std::optional<Summary> summary;
-
-    SKIMDEX_FIELDS(names, batches, summary)
+    std::vector<EncodedBatch> batches;
+    /// Only the last record has it.
+    std::optional<PlanResult> result;
+    SKIMDEX_FIELDS(names, batches, result)
   };
-
-  Verb verb = Verb::kSelect;
-  Cut cut;
-  std::vector<std::string> ids;
-  std::vector<std::string> columns;
-  std::uint64_t rows_had = 0;
-
-  SKIMDEX_FIELDS(verb, cut, ids, columns, rows_had)
-};
-
-/// For the places of the events that pass a cut, or else that have some ids.
-struct MatchCall {
-  struct Block {
-    std::uint64_t extent = 0;
-    std::uint32_t number = 0;
-    std::string packed_rows;
-
-    SKIMDEX_FIELDS(extent, number, packed_rows)
-  };
-  struct Record {
-    std::vector<Block> blocks;
-    std::optional<Summary> summary;
-
-    SKIMDEX_FIELDS(blocks, summary)
-  };
-
-  std::optional<Cut> cut;
-  std::vector<std::string> ids;
-  /// Whether to tell of mixed versions, or of ids with several places.
-  bool minds_mixing = true;
-  std::uint64_t events_had = 0;
-
-  SKIMDEX_FIELDS(cut, ids, minds_mixing, events_had)
+  Plan plan;
+  /// The server leaves out this many events at the start of the listing.
+  std::uint64_t events_received = 0;
+  SKIMDEX_FIELDS(plan, events_received)
 };
 
 /// A file by its number, and within that 0 for itself or N for its Nth friend.
@@ -229,7 +110,7 @@ struct SourcePlace {
   bool operator==(const SourcePlace&) const = default;
 };
 
-/// One answer to the wish of this number.
+/// The answer to the request, or the block, of this number.
 struct NumberedRecord {
   std::uint64_t number = 0;
   std::string bytes;
@@ -252,7 +133,7 @@ struct StubCall {
   SKIMDEX_FIELDS(wishes)
 };
 
-/// For the bytes of a source. Each record holds one block.
+/// Asks for bytes of a source. Each record holds one block.
 struct BlockCall {
   using Record = NumberedRecord;
   static constexpr std::uint64_t kBlockBytes = 128 << 10;
@@ -287,20 +168,18 @@ struct EventCall {
   SKIMDEX_FIELDS(wishes)
 };
 
-/// New calls go at the end.
-using Call = std::variant<OpenCall, VersionsCall, PagesCall, SegmentCall, VerifyCall, CheckCall, CountCall, ExplainCall,
-                          LumiCall, CutFlowCall, OverlapCall, HistogramCall, RowsCall, MatchCall, StubCall, BlockCall,
-                          EventCall, RangeCall>;
+using Call = std::variant<OpenCall, VersionsCall, PagesCall, SegmentCall, VerifyCall, CheckCall, ExplainCall, PlanCall,
+                          StubCall, BlockCall, EventCall>;
 
 struct Envelope {
   /// 0 asks for the latest.
   std::uint64_t version = 0;
-  /// Of that version, since a dataset may be deleted and made again. 0 in an OpenCall.
-  std::uint64_t mark = 0;
+  /// A dataset may be deleted and made again, so the number alone does not name a version. It is 0 in an OpenCall.
+  std::uint64_t manifest_checksum = 0;
   bool uses_cache = true;
   Call call;
 
-  SKIMDEX_FIELDS(version, mark, uses_cache, call)
+  SKIMDEX_FIELDS(version, manifest_checksum, uses_cache, call)
 };
 
 }  // namespace skimdex

@@ -10,7 +10,7 @@
 namespace skimdex {
 namespace {
 
-/// The same for equal values, whatever type a batch holds them in.
+/// Equal values give the same word, whatever type a batch holds them in.
 template <typename Element>
 std::uint64_t word_of(const Element& element) {
   if constexpr (std::is_same_v<Element, std::string_view>) {
@@ -37,32 +37,37 @@ void mix_in(const Value& value, std::span<std::uint64_t> fingerprints) {
       value.data);
 }
 
-/// Nothing if it cannot be read: it is opaque, the files disagree on its type, or only a server has its values.
-std::optional<RowColumn> readable_column(const Query& query, const std::string& name) {
-  std::vector<RowColumn> column{{name, name}};
+std::string quoted_name(const std::string& name) { return '`' + name + '`'; }
+
+/// A column cannot be read if it is opaque, or the files disagree on its type.
+bool is_readable(const Snapshot& snapshot, const std::string& name) {
   try {
-    column[0].expr = compile_name(name, query.snapshot().catalog());
+    compile(quoted_name(name), snapshot.catalog());
+    return true;
   } catch (const Error&) {
-    return std::nullopt;
+    return false;
   }
-  if (query.remote() != nullptr && reads_files(query.snapshot(), column)) return std::nullopt;
-  return std::move(column[0]);
 }
 
 }  // namespace
 
-std::vector<std::string> further_id_fields(const Query& query) {
-  const Manifest& manifest = query.snapshot().manifest();
+void require_no_shard(const Cut& cut) {
+  if (cut.shard.count != 1) fail(ErrorCode::kBadRequest, "ids cannot be compared in shards, since copies lie anywhere");
+}
+
+std::vector<std::string> further_id_fields(const Snapshot& snapshot) {
+  const Manifest& manifest = snapshot.manifest();
   std::set<std::string> names;
   for (const ColumnInfo& column : manifest.columns) {
-    if (!manifest.settings.are_ids_named && is_further_id_field(column) && readable_column(query, column.name))
+    if (!manifest.settings.are_ids_named && is_further_id_field(column) && is_readable(snapshot, column.name))
       names.insert(column.name);
   }
   return {names.begin(), names.end()};
 }
 
-std::vector<std::string> shared_columns(const Query& query, const EventSet& events) {
-  const Manifest& manifest = query.snapshot().manifest();
+std::vector<std::string> shared_columns(const EventSet& events) {
+  const Snapshot& snapshot = events.snapshot();
+  const Manifest& manifest = snapshot.manifest();
   std::set<std::uint32_t> schemas;
   events.for_each([&](const Matches& matches) { schemas.insert(matches.extent->schema); });
   std::map<std::string, std::size_t> holders;
@@ -73,25 +78,25 @@ std::vector<std::string> shared_columns(const Query& query, const EventSet& even
   }
   std::vector<std::string> names;
   for (const auto& [name, count] : holders) {
-    if (count == schemas.size() && readable_column(query, name)) names.push_back(name);
+    if (count == schemas.size() && is_readable(snapshot, name)) names.push_back(name);
   }
   return names;
 }
 
-void add_events(Query& query, const EventFeed& feed, const std::vector<std::string>& columns, IdGroups& groups,
-                std::size_t side) {
-  if (columns.empty()) return feed([&](const Matches& matches) { groups.add(side, matches); });
-  std::vector<RowColumn> row;
-  row.reserve(columns.size());
-  for (const std::string& name : columns) row.push_back(readable_column(query, name).value());
-  const auto take = [&](const Rows::Data& rows) {
+void add_events(Executor& executor, const EventChoice& events, const std::vector<std::string>& columns,
+                IdGroups& groups, std::size_t side) {
+  if (columns.empty()) {
+    const MatchVisitor add = [&](const Matches& matches) { groups.add(side, matches); };
+    const auto* cut = std::get_if<Cut>(&events);
+    return cut != nullptr ? executor.for_each_match(*cut, add) : std::get<const EventSet*>(events)->for_each(add);
+  }
+  std::vector<std::string> texts(columns.size());
+  std::ranges::transform(columns, texts.begin(), quoted_name);
+  executor.for_each_row(events, texts, [&](const Rows::Data& rows) {
     Buffer<std::uint64_t> fingerprints(rows.size, 0);
     for (const Value& value : rows.values) mix_in(value, fingerprints);
     if (rows.size > 0) groups.add(side, rows.matches, fingerprints);
-  };
-  RowMaker maker(query.snapshot(), row, query.workers(), take, &query.cache());
-  feed([&](const Matches& matches) { maker.add(matches); });
-  maker.finish();
+  });
 }
 
 }  // namespace skimdex

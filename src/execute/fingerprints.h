@@ -2,22 +2,22 @@
 // hash of other columns, tells such events apart.
 #pragma once
 
-#include "execute/query.h"
+#include "execute/executor.h"
 #include "query/id_groups.h"
 
 namespace skimdex {
 
-using EventFeed = std::function<void(const MatchVisitor&)>;
+/// Throws if the cut has a shard, since the copies of an event may lie in any.
+void require_no_shard(const Cut& cut);
 
-/// Where the ids were guessed, the names of the columns that are further fields of an id, such as `__experiment__`.
-std::vector<std::string> further_id_fields(const Query& query);
+/// Where the ids were guessed, returns the columns that are further fields of an id, such as `__experiment__`.
+std::vector<std::string> further_id_fields(const Snapshot& snapshot);
 
-/// The names of all columns that the files of these events share, and that `query` can read.
-std::vector<std::string> shared_columns(const Query& query, const EventSet& events);
+/// Returns the names of all readable columns that the files of these events share.
+std::vector<std::string> shared_columns(const EventSet& events);
 
-/// Adds the events of `feed` to one side of `groups`. With `columns`, those give their fingerprints, which `groups`
-/// must use.
-void add_events(Query& query, const EventFeed& feed, const std::vector<std::string>& columns, IdGroups& groups,
-                std::size_t side = 0);
+/// Adds events to one side of `groups`. Any `columns` give their fingerprints, which `groups` must then use.
+void add_events(Executor& executor, const EventChoice& events, const std::vector<std::string>& columns,
+                IdGroups& groups, std::size_t side = 0);
 
 }  // namespace skimdex

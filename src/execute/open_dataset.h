@@ -4,7 +4,7 @@
 #include "cache/ram_cache.h"
 #include "cache/warm_chunks.h"
 #include "execute/claims.h"
-#include "skimdex/dataset.h"
+#include "skimdex/description.h"
 #include "tag_index/snapshot.h"
 #include "tasks/worker_pool.h"
 
@@ -12,50 +12,55 @@ namespace skimdex {
 
 class Remote;
 
-/// What verbs leave for later ones. A server has one for all its datasets.
+/// What one verb leaves for the next: caches in memory, and idle workers. All datasets of a server share one.
 struct Resources {
   RamCache pieces;
-  /// Of served files, by when they were last used.
+  /// Blocks of served files, ranked by when they were last used.
   RamCache blocks;
   std::atomic<std::uint64_t> block_uses = 0;
   /// Only a server has them.
   std::optional<SharedChunks> shared_chunks;
   Claims claims;
   IdleWorkers workers;
-  /// Events that fetches have found in the cache, and have had to get from the sources or a server.
+  /// The events that were found in the cache, and those that had to come from the sources or a server.
   std::atomic<std::uint64_t> events_from_cache = 0;
   std::atomic<std::uint64_t> events_fetched = 0;
 };
 
-struct Dataset::State {
-  static Dataset wrap(std::shared_ptr<State> state) { return Dataset(std::move(state)); }
-  static State& of(const Dataset& dataset) { return *dataset.state_; }
+/// One version of a dataset, and where it lives. The public Dataset wraps one. Copies share the version.
+struct OpenDataset {
+  /// Returns a copy whose expressions may also use `definitions`. Throws if one is wrong.
+  [[nodiscard]] OpenDataset with_definitions(std::span<const Definition> definitions) const;
+  /// The number that users know the version by. It is 0 where files are read directly.
+  [[nodiscard]] std::uint64_t version() const { return scratch ? 0 : snapshot->version(); }
+  [[nodiscard]] std::vector<PluginDescription> plugins() const;
 
   /// Throws ErrorCode::kSourceChanged unless the files with these numbers are as they were indexed.
   void require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const;
-  /// Tells of files that failed, and of those in a bounded sample that have changed. Returns the sorted numbers of the
-  /// latter. A server tells its clients itself.
-  std::vector<std::uint64_t> notify_gaps(const RunOptions& run) const;
-  /// The same for the changed ones among these.
-  std::vector<std::uint64_t> notify_changed(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const;
+  /// Warns of files that failed to be indexed, and of changed files among a bounded sample. Returns the sorted numbers
+  /// of the changed ones. It does nothing for a served dataset, whose server sends these warnings.
+  [[nodiscard]] std::vector<std::uint64_t> warn_of_gaps(const RunOptions& run) const;
+  /// Warns of the changed files among `numbers`, and returns their sorted numbers.
+  [[nodiscard]] std::vector<std::uint64_t> warn_of_changed(const std::vector<std::uint64_t>& numbers,
+                                                           const RunOptions& run) const;
 
-  /// As the user named it, without a version.
+  /// The address as the user gave it, without a version.
   std::string name;
-  /// Holds the index of files that are read directly.
-  std::optional<ScratchFolder> scratch;
+  /// Holds the temporary index of files that are read directly.
+  std::shared_ptr<const ScratchFolder> scratch;
   std::shared_ptr<const Snapshot> snapshot;
-  /// What notify_gaps() returned when it was opened.
-  std::vector<std::uint64_t> files_told_of;
-  /// Set for a served dataset. The addresses of its sources then mean nothing here.
+  /// What warn_of_gaps() returned when the dataset was opened.
+  std::vector<std::uint64_t> files_warned_of;
+  /// Set for a served dataset. The addresses of its sources then mean nothing on this machine.
   std::shared_ptr<const Remote> remote;
   std::shared_ptr<Resources> resources = std::make_shared<Resources>();
   /// Called before a verb takes its first worker. It may wait, or throw.
   std::function<void()> before_workers;
-  /// The same skim must then give the same bytes, whatever the cache holds; and it need not survive a power cut.
+  /// On a server, the same skim must give the same bytes whatever the cache holds, and need not survive a power cut.
   bool writes_for_server = false;
 };
 
-/// Takes "@N" off the end of `name`.
+/// Takes "@N" off the end of `name`, and returns N.
 std::optional<std::uint64_t> take_version(std::string& name);
 
 }  // namespace skimdex

@@ -1,12 +1,7 @@
 #include "execute/remote.h"
 
-#include "base/checksum.h"
-#include "base/ranges.h"
 #include "client/client.h"
-#include "execute/open_dataset.h"
 #include "execute/remote_store.h"
-#include "execute/row_records.h"
-#include "tag_index/layout.h"
 
 namespace skimdex {
 
@@ -27,7 +22,7 @@ std::string Remote::url() const { return client_->server() + "/" + url_encoded(n
 
 void Remote::stream(const std::function<Call()>& call, const std::function<void(std::string_view)>& on_record,
                     const RunOptions& run) const {
-  Envelope envelope{version_, mark_, run.cache.enabled};
+  Envelope envelope{version_, manifest_checksum_, run.cache.enabled};
   envelope.call = call();
   bool is_first = true;
   const auto request = [&] {
@@ -43,74 +38,23 @@ std::string Remote::single_answer(const Call& call, const RunOptions& run) const
   return answer;
 }
 
-Summary Remote::rows(RowsCall call, const RowVisitor& visitor, const RunOptions& run) const {
-  RowsCall::Record last;
-  const auto take = [&](std::string_view bytes) {
-    last = decode<RowsCall::Record>(bytes);
-    for (RowsCall::Batch& batch : last.batches) {
-      visit_batch(last.names, batch, visitor);
-      call.rows_had += batch.rows;
-    }
-  };
-  stream([&] { return call; }, take, run);
-  if (call.rows_had == 0) {
-    RowsCall::Batch none{0, std::vector<RowsCall::Column>(last.names.size())};
-    visit_batch(last.names, none, visitor);
-  }
-  return last.summary.value_or(Summary());
-}
-
-Summary Remote::matches(MatchCall call, const Snapshot& snapshot, const MatchVisitor& visitor,
-                        const RunOptions& run) const {
-  const std::vector<Extent>& extents = snapshot.manifest().extents;
-  FileSplitter splitter(snapshot);
-  Summary summary;
-  Positions rows;
-  const auto take = [&](std::string_view bytes) {
-    auto record = decode<MatchCall::Record>(bytes);
-    for (const MatchCall::Block& block : record.blocks) {
-      const EntryRanges ranges = decode_ranges(block.packed_rows);
-      require_ordered(ranges, kBlockRows);
-      const std::uint64_t first = std::uint64_t{block.number} * kBlockRows;
-      if (ranges.empty() || block.extent >= extents.size() ||
-          first + ranges[0].begin < extents[block.extent].first_row ||
-          first + ranges.back().end > extents[block.extent].first_row + extents[block.extent].rows) {
-        fail(ErrorCode::kDamaged, "{} names events that it does not have", url());
-      }
-      rows.clear();
-      for (const EntryRange& range : ranges) {
-        for (std::uint64_t row = range.begin; row < range.end; ++row) rows.push_back(row);
-      }
-      splitter.split(extents[block.extent], block.number, rows, visitor);
-      call.events_had += rows.size();
-    }
-    if (record.summary) summary = std::move(*record.summary);
-  };
-  stream([&] { return call; }, take, run);
-  return summary;
-}
-
-std::uint64_t mark_of(const Snapshot& snapshot) { return checksum(encode(snapshot.manifest())) | 1; }
-
 std::string read_object(const Store& store, const std::string& name) {
   const std::unique_ptr<Blob> blob = store.open(name);
   return std::string(blob->read(0, blob->size()));
 }
 
-void open_remote(Dataset::State& state, const Remote& unpinned, const Dataset::State* known, const RunOptions& run) {
-  state.name = unpinned.url();
-  const OpenCall::Answer opened = unpinned.ask(OpenCall{known != nullptr ? known->remote->mark() : 0}, run);
-  if (known != nullptr && opened.manifest.empty() && opened.version == known->snapshot->version()) {
-    state.snapshot = known->snapshot;
-    state.remote = known->remote;
-    return;
-  }
-  if (known != nullptr && opened.manifest.empty()) return open_remote(state, unpinned, nullptr, run);
-  const auto store = std::make_shared<RemoteStore>(state.name, opened.manifest);
-  state.snapshot = std::make_shared<const Snapshot>(store, opened.version);
-  state.remote =
-      std::make_shared<const Remote>(unpinned.client(), unpinned.name(), opened.version, mark_of(*state.snapshot));
-  store->connect(state.remote, state.snapshot->manifest());
+OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const RunOptions& run) {
+  const OpenCall::Answer opened =
+      unpinned.ask(OpenCall{known != nullptr ? known->remote->manifest_checksum() : 0}, run);
+  if (known != nullptr && opened.manifest.empty())
+    return opened.version == known->snapshot->version() ? *known : open_remote(unpinned, nullptr, run);
+  OpenDataset dataset{unpinned.url()};
+  const auto store = std::make_shared<RemoteStore>(dataset.name, opened.manifest);
+  dataset.snapshot = std::make_shared<const Snapshot>(store, opened.version);
+  dataset.remote = std::make_shared<const Remote>(unpinned.client(), unpinned.name(), opened.version,
+                                                  dataset.snapshot->manifest_checksum());
+  store->connect(dataset.remote, dataset.snapshot->manifest());
+  return dataset;
 }
 
 void require_ordered(const EntryRanges& ranges, std::uint64_t end) {

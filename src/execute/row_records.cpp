@@ -1,6 +1,7 @@
 #include "execute/row_records.h"
 
-#include "query/row_maker.h"
+#include "base/ranges.h"
+#include "execute/remote.h"
 
 namespace skimdex {
 namespace {
@@ -23,8 +24,8 @@ OwnTexts texts_of(const Value& value, const Texts& all, EntryRange range) {
   return texts;
 }
 
-RowsCall::Column sent_column(const Value& value, EntryRange rows, std::size_t& bytes) {
-  RowsCall::Column column{.is_absent = value.is_absent};
+EncodedBatch::Column sent_column(const Value& value, EntryRange rows, std::size_t& bytes) {
+  EncodedBatch::Column column{.is_absent = value.is_absent};
   EntryRange elements = rows;
   if (value.offsets) {
     elements = {(*value.offsets)[rows.begin], (*value.offsets)[rows.end]};
@@ -51,8 +52,8 @@ RowsCall::Column sent_column(const Value& value, EntryRange rows, std::size_t& b
   return column;
 }
 
-/// Its texts point into `column`.
-Value value_of(RowsCall::Column& column, std::size_t rows) {
+/// The texts of the result point into `column`.
+Value value_of(EncodedBatch::Column& column, std::size_t rows) {
   Value value{.is_absent = column.is_absent};
   value.states = std::move(column.states);
   const bool has_shape =
@@ -76,19 +77,52 @@ Value value_of(RowsCall::Column& column, std::size_t rows) {
 
 }  // namespace
 
-RowsCall::Batch batch_of(const Rows& rows, std::size_t first, std::size_t& bytes) {
-  RowsCall::Batch batch{static_cast<std::uint32_t>(rows.size() - first)};
-  for (const Value& value : Rows::Data::of(rows).values)
-    batch.columns.push_back(sent_column(value, {first, rows.size()}, bytes));
-  batch.are_floats.append(Rows::Data::of(rows).are_floats);
+EncodedMatches encode_matches(const Snapshot& snapshot, const Matches& matches) {
+  Matches in_block = matches;
+  in_block.entry_offset = 0;
+  EntryRanges rows;
+  in_block.add_entries(rows);
+  return {static_cast<std::uint64_t>(matches.extent - snapshot.manifest().extents.data()), matches.block,
+          encode_ranges(rows)};
+}
+
+Positions decode_rows(const Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code) {
+  const std::vector<Extent>& extents = snapshot.manifest().extents;
+  const EntryRanges ranges = decode_ranges(matches.rows);
+  require_ordered(ranges, kBlockRows);
+  const std::uint64_t first = std::uint64_t{matches.block} * kBlockRows;
+  if (ranges.empty() || matches.extent >= extents.size() ||
+      first + ranges[0].begin < extents[matches.extent].first_row ||
+      first + ranges.back().end > extents[matches.extent].first_row + extents[matches.extent].rows)
+    fail(code, "a message names events that the dataset does not have");
+  Positions rows;
+  for (const EntryRange& range : ranges) {
+    for (std::uint64_t row = range.begin; row < range.end; ++row) rows.push_back(row);
+  }
+  return rows;
+}
+
+EncodedBatch encode_batch(const Rows::Data& rows, std::size_t first, std::size_t& bytes) {
+  EncodedBatch batch{static_cast<std::uint32_t>(rows.size - first)};
+  for (const Value& value : rows.values) batch.columns.push_back(sent_column(value, {first, rows.size}, bytes));
+  batch.are_floats.append(rows.are_floats);
   return batch;
 }
 
-void visit_batch(const std::vector<std::string>& names, RowsCall::Batch& batch, const RowVisitor& visitor) {
-  if (batch.columns.size() != names.size()) fail(ErrorCode::kDamaged, "the server's answer lacks a column");
-  Rows::Data data{.names = names, .size = batch.rows, .are_floats = batch.are_floats};
-  for (RowsCall::Column& column : batch.columns) data.values.push_back(value_of(column, batch.rows));
-  visitor(Rows(data));
+void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& batch, const BatchVisitor& visitor) {
+  if (batch.columns.size() != names.size() || batch.places.has_value() != has_places_)
+    fail(ErrorCode::kDamaged, "the server's answer lacks a column");
+  Rows::Data data{.names = names, .size = batch.size, .are_floats = batch.are_floats};
+  for (EncodedBatch::Column& column : batch.columns) data.values.push_back(value_of(column, batch.size));
+  if (!has_places_) return visitor(data);
+  const Positions rows = decode_rows(snapshot_, *batch.places, ErrorCode::kDamaged);
+  files_.split(snapshot_.manifest().extents[batch.places->extent], batch.places->block, rows,
+               [&](const Matches& matches) {
+                 if (matches.rows.size() != data.size)
+                   fail(ErrorCode::kDamaged, "the places in the server's answer do not fit its rows");
+                 data.matches = matches;
+                 visitor(data);
+               });
 }
 
 }  // namespace skimdex

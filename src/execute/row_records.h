@@ -1,14 +1,49 @@
-// Rows on their way from a server to a client.
+// Batches of listed events on their way from a server to a client.
 #pragma once
 
-#include "execute/calls.h"
+#include "execute/plan.h"
 
 namespace skimdex {
 
-/// Without the rows before `first`. Adds about its size to `bytes`.
-RowsCall::Batch batch_of(const Rows& rows, std::size_t first, std::size_t& bytes);
+EncodedMatches encode_matches(const Snapshot& snapshot, const Matches& matches);
+/// Returns the rows of `matches`, counted from the start of their block. Throws `code` unless the snapshot has them.
+Positions decode_rows(const Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code);
 
-/// Takes the batch's numbers. Throws if its parts do not fit together.
-void visit_batch(const std::vector<std::string>& names, RowsCall::Batch& batch, const RowVisitor& visitor);
+struct EncodedBatch {
+  /// A Value that owns its texts. A single text stands for all rows.
+  struct Column {
+    std::variant<Flags, Integers, Wides, Reals, std::vector<std::string>> data;
+    Flags states;
+    std::optional<Positions> offsets;
+    bool is_absent = false;
+    SKIMDEX_FIELDS(data, states, offsets, is_absent)
+  };
+
+  std::uint32_t size = 0;
+  std::vector<Column> columns;
+  /// As in Rows::Data.
+  Flags are_floats;
+  /// Present if the listing has places.
+  std::optional<EncodedMatches> places;
+  SKIMDEX_FIELDS(size, columns, are_floats, places)
+};
+
+/// Encodes the rows from `first` on, without their places. Adds about the size of the result to `bytes`.
+EncodedBatch encode_batch(const Rows::Data& rows, std::size_t first, std::size_t& bytes);
+
+/// Decodes the batches of one listing, in their order.
+class BatchDecoder {
+ public:
+  BatchDecoder(const Snapshot& snapshot, bool has_places)
+      : snapshot_(snapshot), has_places_(has_places), files_(snapshot) {}
+
+  /// Moves the numbers out of `batch`. Throws if its parts do not fit together.
+  void decode(const std::vector<std::string>& names, EncodedBatch& batch, const BatchVisitor& visitor);
+
+ private:
+  const Snapshot& snapshot_;
+  bool has_places_;
+  FileSplitter files_;
+};
 
 }  // namespace skimdex

@@ -20,11 +20,11 @@ constexpr std::uint64_t kBytesOfBlocksInRam = 128 << 20;
 
 class BlockSet {
  public:
-  BlockSet(Dataset::State& state, std::uint64_t number, const RunOptions& run)
-      : state_(state),
+  BlockSet(const OpenDataset& dataset, std::uint64_t number, const RunOptions& run)
+      : dataset_(dataset),
         number_(number),
-        stamp_(state.snapshot->file(number).source.stamp),
-        key_(cache_key(state.snapshot->file(number).source, "/blocks")),
+        stamp_(dataset.snapshot->file(number).source.stamp),
+        key_(cache_key(dataset.snapshot->file(number).source, "/blocks")),
         run_(run) {}
 
   void load(const std::set<std::uint64_t>& numbers) {
@@ -32,9 +32,9 @@ class BlockSet {
     for (const std::uint64_t block : numbers) add_range(missing, {block, block + 1});
     missing = take_from_ram(missing);
     if (missing.empty()) return;
-    const Claims::Claim claim(state_.resources->claims, {{key_, missing}}, run_);
+    const Claims::Claim claim(dataset_.resources->claims, {{key_, missing}}, run_);
     missing = take_from_ram(missing);
-    Cache cache(run_, state_.resources->pieces);
+    Cache cache(run_, dataset_.resources->pieces);
     if (!missing.empty()) {
       missing = cache.find(key_, missing, std::nullopt,
                            [&](const std::string& bytes, const EntryRanges& block) { keep(block[0].begin, bytes); });
@@ -47,13 +47,13 @@ class BlockSet {
 
  private:
   [[nodiscard]] std::uint64_t ram_key(std::uint64_t block) const { return checksum(key_ + encode(block)); }
-  [[nodiscard]] double next_use() const { return static_cast<double>(++state_.resources->block_uses); }
+  [[nodiscard]] double next_use() const { return static_cast<double>(++dataset_.resources->block_uses); }
 
   EntryRanges take_from_ram(const EntryRanges& wanted) {
     EntryRanges missing;
     for (const EntryRange& range : wanted) {
       for (std::uint64_t block = range.begin; block < range.end; ++block) {
-        blocks_[block] = state_.resources->blocks.find(ram_key(block), next_use());
+        blocks_[block] = dataset_.resources->blocks.find(ram_key(block), next_use());
         if (!blocks_[block]) add_range(missing, {block, block + 1});
       }
     }
@@ -62,9 +62,9 @@ class BlockSet {
 
   void keep(std::uint64_t block, std::string bytes) {
     if (bytes.size() != std::min(kBlockBytes, stamp_.size_bytes - block * kBlockBytes))
-      fail(ErrorCode::kDamaged, "a block of file {} of {} has the wrong size", number_, state_.name);
+      fail(ErrorCode::kDamaged, "a block of file {} of {} has the wrong size", number_, dataset_.name);
     blocks_[block] = std::make_shared<const std::string>(std::move(bytes));
-    state_.resources->blocks.offer(ram_key(block), next_use(), blocks_[block], kBytesOfBlocksInRam);
+    dataset_.resources->blocks.offer(ram_key(block), next_use(), blocks_[block], kBytesOfBlocksInRam);
   }
 
   void fetch(EntryRanges missing, Cache& cache) {
@@ -91,13 +91,13 @@ class BlockSet {
     };
     while (!missing.empty()) {
       const std::uint64_t before = count_entries(missing);
-      state_.remote->stream(ask, take, run_);
+      dataset_.remote->stream(ask, take, run_);
       if (count_entries(missing) == before) fail(ErrorCode::kDamaged, "the server left out a block");
     }
     cache.flush();
   }
 
-  Dataset::State& state_;
+  const OpenDataset& dataset_;
   std::uint64_t number_;
   FileStamp stamp_;
   std::string key_;
@@ -135,17 +135,17 @@ const FileRecord& served_file(const Snapshot& snapshot, std::uint64_t number) {
   return snapshot.file(number);
 }
 
-std::string read_source_bytes(Dataset::State& state, std::uint64_t number, const std::vector<EntryRange>& ranges,
+std::string read_source_bytes(const OpenDataset& dataset, std::uint64_t number, const std::vector<EntryRange>& ranges,
                               const RunOptions& run) {
-  const SourceRef& source = served_file(*state.snapshot, number).source;
-  if (!state.remote) return read_checked(source, ranges);
+  const SourceRef& source = served_file(*dataset.snapshot, number).source;
+  if (!dataset.remote) return read_checked(source, ranges);
   std::string bytes;
   std::set<std::uint64_t> numbers;
   for (const EntryRange& range : ranges) {
     for (std::uint64_t block = range.begin / kBlockBytes; block * kBlockBytes < range.end; ++block)
       numbers.insert(block);
   }
-  BlockSet blocks(state, number, run);
+  BlockSet blocks(dataset, number, run);
   blocks.load(numbers);
   for (EntryRange rest : ranges) {
     while (rest.begin < rest.end) {

@@ -9,7 +9,7 @@ const FileRecord& served_file(const Snapshot& snapshot, std::uint64_t number);
 
 /// Some ranges of a source's bytes, one after the other. Those of a served dataset come in blocks, through the cache.
 /// The ranges lie inside the file, in any order.
-std::string read_source_bytes(Dataset::State& state, std::uint64_t number, const std::vector<EntryRange>& ranges,
+std::string read_source_bytes(const OpenDataset& dataset, std::uint64_t number, const std::vector<EntryRange>& ranges,
                               const RunOptions& run);
 
 }  // namespace skimdex

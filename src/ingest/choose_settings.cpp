@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "expr/binder.h"
+#include "expr/definitions.h"
 #include "ingest/profiles.h"
 #include "ingest/survey.h"
 #include "tag_index/conventions.h"
@@ -13,16 +14,6 @@ namespace {
 void set_definition(const Definition& definition, std::vector<Definition>& definitions) {
   const auto place = std::ranges::find(definitions, definition.name, &Definition::name);
   (place == definitions.end() ? definitions.emplace_back() : *place) = definition;
-}
-
-Definition definition_in(std::string_view text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos || text.substr(equals).starts_with("==")) {
-    fail(ErrorCode::kBadRequest, "a definition is NAME=EXPRESSION, and '{}' is not", text);
-  }
-  Definition definition{std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))};
-  require_plain_name(definition.name, "definition");
-  return definition;
 }
 
 void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& tags) {
@@ -65,7 +56,7 @@ class Chooser {
              settings_.tags);
     // Leaving branches out means leaving them out of the default.
     if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), kDefaultTags);
-    for (const std::string& text : options_.definitions) set_definition(definition_in(text), settings_.definitions);
+    for (const std::string& text : options_.definitions) set_definition(parse_definition(text), settings_.definitions);
     settings_.friends = pairing.rules;
 
     const std::optional<Profile> profile = find_tree_and_profile();
@@ -178,18 +169,7 @@ class Chooser {
   void check_names() {
     for (std::size_t i = 0; i < settings_.definitions.size(); ++i) {
       const Definition& definition = settings_.definitions[i];
-      if (is_the_profiles(definition)) continue;
-      const Catalog earlier = catalog(i);
-      if (const bool is_label = earlier.label(definition.name) != nullptr;
-          is_label || !earlier.forms(definition.name).empty()) {
-        fail(ErrorCode::kBadRequest, "{} is a {} already; define another name", definition.name,
-             is_label ? "label" : "branch");
-      }
-      try {
-        compile(definition.expression, earlier);
-      } catch (const Error& error) {
-        fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
-      }
+      if (!is_the_profiles(definition)) check_definition(definition, catalog(i));
     }
     settings_.ids = spelled_ids(settings_.ids, catalog());
   }

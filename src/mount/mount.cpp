@@ -85,7 +85,7 @@ int release(const char* /*path*/, fuse_file_info* info) {
 
 }  // namespace
 
-void mount(const std::string& url, const std::string& folder, const RunOptions& given) {
+void mount_datasets(const std::string& url, const std::string& folder, const RunOptions& given) {
   std::error_code ignored;
   if (!fs::is_directory(folder, ignored) || !fs::is_empty(folder, ignored))
     fail(ErrorCode::kBadRequest, "{} is not an empty folder", folder);

@@ -6,6 +6,6 @@ namespace skimdex {
 
 /// Shows the files of a served dataset in `folder`, or those of all of a server's datasets in a folder each. Returns
 /// when it is unmounted, or a signal stops it.
-void mount(const std::string& url, const std::string& folder, const RunOptions& run);
+void mount_datasets(const std::string& url, const std::string& folder, const RunOptions& run);
 
 }  // namespace skimdex

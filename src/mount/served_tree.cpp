@@ -21,15 +21,15 @@ constexpr std::uint64_t kSlackBytes = 256 << 10;
 OpenFile::OpenFile(Dataset dataset, std::uint64_t number, const RunOptions& run)
     : dataset_(std::move(dataset)),
       number_(number),
-      size_(Dataset::State::of(dataset_).snapshot->file(number).source.stamp.size_bytes),
+      size_(opened(dataset_).snapshot->file(number).source.stamp.size_bytes),
       run_(run) {
-  Dataset::State::of(dataset_).require_unchanged({number}, run);
+  opened(dataset_).require_unchanged({number}, run);
 }
 
 std::string OpenFile::read(std::uint64_t offset, std::uint64_t size) {
   const EntryRange wanted{std::min(offset, size_), std::min(offset + size, size_)};
   read_ahead(wanted);
-  return read_source_bytes(Dataset::State::of(dataset_), number_, {wanted}, run_);
+  return read_source_bytes(opened(dataset_), number_, {wanted}, run_);
 }
 
 void OpenFile::read_ahead(EntryRange wanted) {
@@ -48,10 +48,10 @@ void OpenFile::read_ahead(EntryRange wanted) {
   const std::uint64_t horizon = std::min(size_, streak_.end + std::min(streak, kMaxFetches * kFetchBytes));
   for (ahead_ = std::max(ahead_, streak_.end); ahead_ < horizon && fetches_.size() < kMaxFetches; ahead_ += step) {
     // A failure stays in its future. The read that needs those bytes then tries for itself.
-    fetches_.push_back(std::async(std::launch::async, [this,
-                                                       range = EntryRange{ahead_, std::min(size_, ahead_ + step)}] {
-      read_source_bytes(Dataset::State::of(dataset_), number_, {range}, {.cancel = &is_closing_, .cache = run_.cache});
-    }));
+    fetches_.push_back(
+        std::async(std::launch::async, [this, range = EntryRange{ahead_, std::min(size_, ahead_ + step)}] {
+          read_source_bytes(opened(dataset_), number_, {range}, {.cancel = &is_closing_, .cache = run_.cache});
+        }));
   }
 }
 
@@ -83,10 +83,9 @@ const ServedTree::Folder* ServedTree::folder_at(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = folders_.find(path); found != folders_.end()) return &found->second;
   if (std::ranges::count(names_, path.substr(1)) == 0) return nullptr;
-  const auto state = std::make_shared<Dataset::State>();
-  state->resources = resources_;
-  open_remote(*state, Remote(client_, path.substr(1), 0, 0), nullptr, run_);
-  return &folders_.emplace(path, folder_of(Dataset::State::wrap(state))).first->second;
+  OpenDataset dataset = open_remote(Remote(client_, path.substr(1), 0, 0), nullptr, run_);
+  dataset.resources = resources_;
+  return &folders_.emplace(path, folder_of(as_dataset(std::move(dataset)))).first->second;
 }
 
 std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
@@ -99,8 +98,7 @@ std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
   }
   const Folder* folder = folder_at(whole.parent_path());
   if (folder == nullptr || !folder->numbers.contains(whole.filename())) return std::nullopt;
-  return Node{false,
-              Dataset::State::of(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
+  return Node{false, opened(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
 }
 
 std::vector<std::string> ServedTree::list(const std::string& folder) {

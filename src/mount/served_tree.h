@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "execute/open_dataset.h"
+#include "dataset/access.h"
 
 namespace skimdex {
 

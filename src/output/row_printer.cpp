@@ -9,7 +9,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "query/row_maker.h"
+#include "query/columns.h"
 #include "skimdex/pack.h"
 
 namespace skimdex {

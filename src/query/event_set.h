@@ -37,6 +37,8 @@ class EventSet {
   [[nodiscard]] std::size_t slot_of(const Extent& extent, std::uint32_t block) const {
     return layout_->slot_of_block_zero[&extent - snapshot_->manifest().extents.data()] + block;
   }
+  [[nodiscard]] const Extent& extent_of(std::size_t slot) const { return *layout_->slots[slot].extent; }
+
   /// A bit for each row of the block, or none if no bit was ever set.
   [[nodiscard]] std::span<const std::uint64_t> mask(std::size_t slot) const { return masks_[slot]; }
   [[nodiscard]] bool has(std::size_t slot, std::uint32_t row) const {

@@ -88,9 +88,9 @@ void FileFilter::submit() {
                          uneven = recalled_ && recalled_->paired_unevenly](Reply&& reply) {
     const auto& read = std::get<ReadReply>(reply);
     on_issues_(read.issues);
-    take(asked.file(), read, uneven);
+    take(*asked.first().file, read, uneven);
     report_progress(workers_.run_options(), "reading", number, files_);
-    asked.visit(read.entries, visitor_);
+    visit_entries(asked.first(), read.entries, visitor_);
   };
   queue_.submit(task, file_->source.address, on_reply);
 }

@@ -1,11 +1,18 @@
 #pragma once
 
 #include "base/scratch_file.h"
-#include "execute/farm_calls.h"
 #include "query/event_set.h"
 #include "skimdex/run_options.h"
 
 namespace skimdex {
+
+/// The ids whose field number `field` lies from `least` to `greatest`.
+struct IdSlice {
+  std::uint64_t field = 0;
+  Wide least = kMinInteger;
+  Wide greatest = kMaxInteger;
+  SKIMDEX_FIELDS(field, least, greatest)
+};
 
 /// An event, and what is known of the others with its id.
 struct Sighting {

@@ -32,8 +32,8 @@ void MatchGroup::add(const Matches& matches, EntryRanges& entries) {
   matches.add_entries(entries);
 }
 
-void MatchGroup::visit(const EntryRanges& entries, const MatchVisitor& visitor) const {
-  Matches matches = first_;
+void visit_entries(const Matches& first, const EntryRanges& entries, const MatchVisitor& visitor) {
+  Matches matches = first;
   Buffer<std::uint32_t> rows;
   const auto flush = [&] {
     matches.rows = rows;

@@ -37,20 +37,22 @@ class FileSplitter {
   std::optional<FileCursor> cursor_;
 };
 
-/// Matches of one file and one extent, gathered until there are enough for a task.
+/// Turns `entries` of one file and one extent back into matches. `first` has the block and entry offset of the first.
+void visit_entries(const Matches& first, const EntryRanges& entries, const MatchVisitor& visitor);
+
+/// Collects matches of one file and one extent until there are enough for a task.
 class MatchGroup {
  public:
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  [[nodiscard]] const Extent& extent() const { return *first_.extent; }
-  [[nodiscard]] const FileRecord& file() const { return *first_.file; }
+  /// The first matches that were added, without their rows.
+  [[nodiscard]] const Matches& first() const { return first_; }
+
   /// Whether `matches` may be added.
   [[nodiscard]] bool takes(const Matches& matches) const {
     return size_ == 0 || (matches.extent == first_.extent && matches.file == first_.file);
   }
-  /// Adds their entries to `entries`, which the caller keeps.
+  /// Appends the entries of `matches` to `entries`, which the caller keeps.
   void add(const Matches& matches, EntryRanges& entries);
-  /// Turns entries of this group back into matches.
-  void visit(const EntryRanges& entries, const MatchVisitor& visitor) const;
 
  private:
   Matches first_;

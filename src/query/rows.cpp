@@ -1,4 +1,4 @@
-#include "query/row_maker.h"
+#include "query/columns.h"
 
 namespace skimdex {
 namespace {

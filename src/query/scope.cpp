@@ -42,21 +42,27 @@ std::vector<std::uint64_t> Scope::files() {
   return numbers;
 }
 
-std::vector<Labels> Scope::groups(const std::vector<std::string>& by) {
-  if (by.empty()) return {Labels()};
-  for (const std::string& name : by) require_label(name, snapshot_.catalog());
-  std::map<std::vector<std::string>, Labels> sorted;
-  for (const SchemaRow& schema : snapshot_.manifest().schemas) {
-    if (!admits(schema.labels)) continue;
+Grouping::Grouping(const Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by) {
+  if (by.empty()) {
+    groups_.emplace_back();
+    return;
+  }
+  Scope scope(snapshot, cut);
+  for (const std::string& name : by) require_label(name, snapshot.catalog());
+  const std::vector<SchemaRow>& schemas = snapshot.manifest().schemas;
+  std::map<std::vector<std::string>, std::vector<std::uint32_t>> schemas_by_values;
+  for (std::uint32_t schema = 0; schema < schemas.size(); ++schema) {
+    if (!scope.admits(schemas[schema].labels)) continue;
     std::vector<std::string> values;
     values.reserve(by.size());
-    for (const std::string& name : by) values.push_back(label_value(schema.labels, name));
-    sorted.try_emplace(std::move(values), select_labels(schema.labels, by));
+    for (const std::string& name : by) values.push_back(label_value(schemas[schema].labels, name));
+    schemas_by_values[std::move(values)].push_back(schema);
   }
-  std::vector<Labels> groups;
-  groups.reserve(sorted.size());
-  for (auto& [values, group] : sorted) groups.push_back(std::move(group));
-  return groups;
+  of_schema_.resize(schemas.size());
+  for (const auto& [values, members] : schemas_by_values) {
+    for (const std::uint32_t schema : members) of_schema_[schema] = groups_.size();
+    groups_.push_back(select_labels(schemas[members[0]].labels, by));
+  }
 }
 
 Cut within(Cut cut, const Labels& group) {

@@ -17,8 +17,6 @@ class Scope {
   bool admits(const Labels& labels);
   /// The numbers of the files that it admits.
   std::vector<std::uint64_t> files();
-  /// See Dataset::groups().
-  std::vector<Labels> groups(const std::vector<std::string>& by);
 
  private:
   const Snapshot& snapshot_;
@@ -27,7 +25,24 @@ class Scope {
   std::map<Labels, bool> verdicts_;
 };
 
-/// `cut`, for one of its groups.
+/// The groups that the labels `by` divide a cut's files into. With no labels there is one group, of all files.
+class Grouping {
+ public:
+  Grouping(const Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by);
+
+  /// The labels of each group, as Dataset::groups() gives them.
+  [[nodiscard]] const std::vector<Labels>& groups() const { return groups_; }
+  /// The group of a schema in which events can pass the cut.
+  [[nodiscard]] std::uint32_t group_of(std::uint32_t schema) const {
+    return of_schema_.empty() ? 0 : of_schema_[schema];
+  }
+
+ private:
+  std::vector<Labels> groups_;
+  std::vector<std::uint32_t> of_schema_;
+};
+
+/// Returns `cut`, kept to one of its groups.
 Cut within(Cut cut, const Labels& group);
 
 /// A name for files and ROOT objects, with the values in the order of `by`. Different groups get different names.

@@ -1,5 +1,7 @@
 #include "query/selection.h"
 
+#include <numeric>
+
 #include "base/report.h"
 #include "base/waiting.h"
 #include "expr/binder.h"
@@ -11,7 +13,7 @@
 namespace skimdex {
 namespace {
 
-/// A thread's piece of work: long enough to repay fitting the plan, and short enough to share out evenly.
+/// A piece is one thread's unit of work. It is long enough to repay its set-up, and short enough to share out evenly.
 constexpr std::uint32_t kPieceRows = 64 * kBlockRows;
 constexpr std::size_t kPiecesInWaveForEachThread = 16;
 
@@ -28,7 +30,19 @@ std::vector<Expr> cuts_on_files(const ScanPlan& plan) {
   return cuts;
 }
 
+/// An OR of no terms passes no event.
+ScanPlan plan_of_nothing() { return {.on_tags = {.kind = Term::Kind::kAny}}; }
+
+std::uint64_t total_of(const std::vector<std::uint64_t>& counts) { return std::reduce(counts.begin(), counts.end()); }
+
 }  // namespace
+
+void SelectionNotes::add(SelectionNotes more) {
+  warnings.merge(more.warnings);
+  schemas_with_matches.merge(more.schemas_with_matches);
+  branches_read.merge(more.branches_read);
+  bytes_read += more.bytes_read;
+}
 
 void require_no_overflow(const EvaluationIssues& issues, std::string_view source) {
   if (!issues.overflow) return;
@@ -39,7 +53,6 @@ void require_no_overflow(const EvaluationIssues& issues, std::string_view source
 Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache, EventRange window)
     : snapshot_(snapshot),
       cut_(cut.text),
-      for_farm_(workers.has_dask_cluster() ? std::optional(cut) : std::nullopt),
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
@@ -49,15 +62,14 @@ Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& worke
   const ScopedWaitCallback cancellable(run_);
   const EventRange share = share_of(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
-  // What passes is remembered for whole files alone.
+  // The cache remembers what passes only for whole files.
   if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
   if (cut.mask) {
     mask_ = std::make_unique<const AppliedMask>(cut, snapshot);
     other_terms_.push_back(mask_->meaning());
   }
   for (const SchemaRow& schema : snapshot.manifest().schemas) {
-    ScanPlan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size())
-                                                       : ScanPlan{.on_tags = {.kind = Term::Kind::kAny}};
+    ScanPlan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size()) : plan_of_nothing();
     if (mask_) plan.ids = mask_->ranges_for(schema);
     plans_.push_back(std::move(plan));
   }
@@ -67,12 +79,17 @@ Selection Selection::narrowed(const EventSet& passing, const std::string& cut) c
   Selection further(snapshot_, within(cut, labels_), workers_, cache_);
   further.events_ = events_;
   further.within_ = &passing;
-  further.for_farm_.reset();
-  further.other_terms_ = terms();
+  further.other_terms_ = all_term_digests();
   return further;
 }
 
-std::vector<std::string> Selection::terms() const {
+void Selection::keep_schemas(const std::function<bool(std::uint32_t)>& is_kept) {
+  for (std::uint32_t schema = 0; schema < plans_.size(); ++schema) {
+    if (!is_kept(schema)) plans_[schema] = plan_of_nothing();
+  }
+}
+
+std::vector<std::string> Selection::all_term_digests() const {
   std::vector<std::string> all;
   std::ranges::set_union(term_digests(bound_), other_terms_, std::back_inserter(all));
   return all;
@@ -84,7 +101,7 @@ Mask Selection::scan(Scanner& scanner, const Extent& extent, std::uint32_t block
   return open.empty() ? Mask() : scanner.scan(block, open.data());
 }
 
-std::vector<std::string> Selection::branches() const {
+std::vector<std::string> Selection::branches_to_read() const {
   std::vector<Input> inputs;
   for (const ScanPlan& plan : plans_) {
     for (const Expr& cut : cuts_on_files(plan)) add_inputs(cut, inputs);
@@ -96,7 +113,7 @@ std::vector<std::string> Selection::branches() const {
   return names;
 }
 
-std::vector<RowRange> Selection::open_extents(std::optional<bool> reading_files) const {
+std::vector<RowRange> Selection::candidate_ranges(std::optional<bool> reading_files) const {
   std::vector<RowRange> open;
   for_each_row_range(snapshot_, events_, [&](const RowRange& range, std::uint64_t) {
     const ScanPlan& plan = plan_of(*range.extent);
@@ -112,72 +129,40 @@ void Selection::note(const EvaluationIssues& issues) {
   require_no_overflow(issues_, cut_);
 }
 
-Remarks Selection::remarks() const {
-  Remarks remarks{issues_};
+SelectionNotes Selection::notes() const {
+  SelectionNotes notes{.bytes_read = bytes_read_};
+  if (issues_.uneven_pairing) {
+    notes.warnings.insert(with_caret(cut_, *issues_.uneven_pairing,
+                                     "warning: arrays of different lengths are paired by position here, up to the "
+                                     "shorter; to ask for one element of each, write Any(…) && Any(…)"));
+  }
   for (std::uint32_t schema = 0; schema < has_matches_.size(); ++schema) {
-    if (has_matches_[schema]) remarks.schemas_with_matches.push_back(schema);
+    if (has_matches_[schema]) notes.schemas_with_matches.insert(schema);
   }
-  return remarks;
+  if (has_read_files_)
+    std::ranges::move(branches_to_read(), std::inserter(notes.branches_read, notes.branches_read.end()));
+  return notes;
 }
 
-void Selection::note(const Remarks& remarks) {
-  for (const std::uint32_t schema : remarks.schemas_with_matches) has_matches_.at(schema) = true;
-  note(remarks.issues);
-}
-
-bool Selection::suits_farm(const std::vector<RowRange>& extents) const {
-  return for_farm_ && std::ranges::any_of(extents, [&](const RowRange& other) {
-           return other.extent->segment != extents[0].extent->segment;
-         });
-}
-
-bool Selection::can_run_on_farm() const { return open_extents(true).empty() && suits_farm(open_extents(false)); }
-
-std::uint64_t Selection::count_on_farm(const std::vector<RowRange>& extents) {
-  std::uint64_t total = 0;
-  FarmQueue queue(snapshot_, *for_farm_, workers_);
-  for (const std::span<const RowRange> share : divide_stretches(extents, workers_.capacity())) {
-    queue.submit(CountWork{numbered(snapshot_, share)}, [&](const CountWork::Answer& answer) {
-      total += answer.events;
-      note(answer.remarks);
-    });
-  }
-  queue.finish();
-  return total;
-}
-
-std::set<std::string> Selection::versions() const {
-  std::set<std::string> found;
-  for (std::size_t schema = 0; schema < has_matches_.size(); ++schema) {
-    const std::string version = label_value(snapshot_.manifest().schemas[schema].labels, kVersionLabel);
-    if (has_matches_[schema] && !version.empty()) found.insert(version);
-  }
-  return found;
-}
-
-std::optional<std::string> Selection::warning() const {
-  if (!issues_.uneven_pairing) return std::nullopt;
-  return with_caret(cut_, *issues_.uneven_pairing,
-                    "warning: arrays of different lengths are paired by position here, up to the shorter; "
-                    "to ask for one element of each, write Any(…) && Any(…)");
-}
-
-std::uint64_t Selection::count_on_tags(const std::vector<RowRange>& extents) {
-  if (suits_farm(extents)) return count_on_farm(extents);
-  std::vector<std::optional<std::uint64_t>> known(extents.size());
-  parallel_for_each(extents.size(), run_, [&](std::size_t i) {
-    const ScanPlan& plan = plan_of(*extents[i].extent);
-    if (plan.on_tags.kind == Term::Kind::kRange) known[i] = Scanner(snapshot_, plan, extents[i]).known_count();
-  });
-  std::uint64_t total = 0;
-  const auto add = [&](const RowRange& range, std::uint64_t passed) {
-    total += passed;
-    if (passed > 0) has_matches_[range.extent->schema] = true;
+std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<RowRange>& ranges) {
+  std::vector<std::uint64_t> counts(plans_.size());
+  const auto add = [&](const Extent& extent, std::uint64_t passed) {
+    counts[extent.schema] += passed;
+    if (passed > 0) has_matches_[extent.schema] = true;
   };
+  if (remote_scanner_) {
+    scan_tags(ranges, [&](const Matches& matches) { add(*matches.extent, matches.rows.size()); });
+    return counts;
+  }
+  std::vector<std::optional<std::uint64_t>> known(ranges.size());
+  parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
+    const ScanPlan& plan = plan_of(*ranges[i].extent);
+    if (plan.on_tags.kind == Term::Kind::kRange) known[i] = Scanner(snapshot_, plan, ranges[i]).known_count();
+  });
   std::vector<RowRange> pieces;
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    add(extents[i], known[i].value_or(0));
-    if (!known[i]) add_pieces(extents[i], pieces);
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    add(*ranges[i].extent, known[i].value_or(0));
+    if (!known[i]) add_pieces(ranges[i], pieces);
   }
   std::vector<std::pair<std::uint64_t, EvaluationIssues>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
@@ -186,34 +171,29 @@ std::uint64_t Selection::count_on_tags(const std::vector<RowRange>& extents) {
     results[i].second = scanner.issues();
   });
   for (std::size_t i = 0; i < pieces.size(); ++i) {
-    add(pieces[i], results[i].first);
+    add(*pieces[i].extent, results[i].first);
     note(results[i].second);
   }
-  return total;
+  return counts;
 }
 
-std::uint64_t Selection::count() {
-  std::uint64_t total = count_on_tags(open_extents(false));
-  scan_all(open_extents(true), [&](const Matches& matches) { total += matches.rows.size(); });
-  return total;
+std::vector<std::uint64_t> Selection::count_by_schema() {
+  std::vector<std::uint64_t> counts = count_on_tags(candidate_ranges(false));
+  for_each_in(candidate_ranges(true),
+              [&](const Matches& matches) { counts[matches.extent->schema] += matches.rows.size(); });
+  return counts;
 }
 
-void Selection::for_each(const MatchVisitor& visitor) { scan_all(open_extents(std::nullopt), visitor); }
-
-void Selection::for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor) {
-  std::vector<RowRange> extents = open_extents(std::nullopt);
-  std::erase_if(extents, [&](const RowRange& open) { return !takes_segment(open.extent->segment); });
-  scan_all(extents, visitor);
-}
+std::uint64_t Selection::count() { return total_of(count_by_schema()); }
 
 EventSet Selection::collect() {
   EventSet passing = within_ != nullptr ? within_->emptied() : EventSet(snapshot_, events_);
-  if (suits_farm(open_extents(false))) {
+  if (remote_scanner_) {
     for_each([&](const Matches& matches) { passing.add(matches); });
     return passing;
   }
   std::vector<RowRange> pieces;
-  for (const RowRange& extent : open_extents(false)) add_pieces(extent, pieces);
+  for (const RowRange& extent : candidate_ranges(false)) add_pieces(extent, pieces);
   std::vector<std::pair<bool, EvaluationIssues>> results(pieces.size());
   parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
     const Extent& extent = *pieces[i].extent;
@@ -229,14 +209,14 @@ EventSet Selection::collect() {
     if (results[i].first) has_matches_[pieces[i].extent->schema] = true;
     note(results[i].second);
   }
-  scan_all(open_extents(true), [&](const Matches& matches) { passing.add(matches); });
+  for_each_in(candidate_ranges(true), [&](const Matches& matches) { passing.add(matches); });
   return passing;
 }
 
-std::vector<Passed> Selection::scan_each(const std::vector<RowRange>& stretches) const {
-  std::vector<Passed> results(stretches.size());
-  parallel_for_each(stretches.size(), run_, [&](std::size_t i) {
-    const RowRange& range = stretches[i];
+std::vector<ScanResult> Selection::scan_each(const std::vector<RowRange>& ranges) const {
+  std::vector<ScanResult> results(ranges.size());
+  parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
+    const RowRange& range = ranges[i];
     Scanner scanner(snapshot_, plan_of(*range.extent), range);
     for (std::uint32_t block = range.first_block(); block < range.end_block(); ++block) {
       const Mask mask = scan(scanner, *range.extent, block);
@@ -249,60 +229,55 @@ std::vector<Passed> Selection::scan_each(const std::vector<RowRange>& stretches)
   return results;
 }
 
-void Selection::scan_tags(const std::vector<RowRange>& extents, const MatchVisitor& visitor) {
+void Selection::scan_tags(const std::vector<RowRange>& ranges, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
   Positions rows;
-  const auto hand_over = [&](std::span<const RowRange> stretches, std::vector<Passed> results) {
-    for (std::size_t i = 0; i < stretches.size(); ++i) {
+  const auto hand_over = [&](std::span<const RowRange> scanned, std::vector<ScanResult> results) {
+    for (std::size_t i = 0; i < scanned.size(); ++i) {
       throw_if_cancelled(run_);
       note(results.at(i).issues);
       std::uint64_t* mask = results[i].masks.data();
-      for (const Passed::Block& block : results[i].blocks) {
+      for (const ScanResult::Block& block : results[i].blocks) {
         const Mask passed(mask, block.words);
         rows.resize(count_bits(passed) + 8);
         rows.resize(positions_of(passed, rows.data()));
-        splitter.split(*stretches[i].extent, block.number, rows, visitor);
+        splitter.split(*scanned[i].extent, block.number, rows, visitor);
         mask += block.words;
       }
     }
   };
-  if (suits_farm(extents)) {
-    FarmQueue queue(snapshot_, *for_farm_, workers_);
-    for (const std::span<const RowRange> share : divide_stretches(extents, workers_.capacity()))
-      queue.submit(ScanWork{numbered(snapshot_, share)}, std::bind_front(hand_over, share));
-    return queue.finish();
-  }
+  if (remote_scanner_) return remote_scanner_(ranges, hand_over);
   std::vector<RowRange> wave;
-  for (auto extent = extents.begin(); extent != extents.end(); wave.clear()) {
+  for (auto extent = ranges.begin(); extent != ranges.end(); wave.clear()) {
     do {
       add_pieces(*extent++, wave);
-    } while (extent != extents.end() && wave.size() < kPiecesInWaveForEachThread * workers_.capacity());
+    } while (extent != ranges.end() && wave.size() < kPiecesInWaveForEachThread * workers_.capacity());
     hand_over(wave, scan_each(wave));
   }
 }
 
-void Selection::scan_all(const std::vector<RowRange>& extents, const MatchVisitor& take) {
+void Selection::for_each_in(const std::vector<RowRange>& ranges, const MatchVisitor& take) {
   const MatchVisitor visitor = [&](const Matches& matches) {
     has_matches_[matches.extent->schema] = true;
     take(matches);
   };
-  if (std::ranges::none_of(extents, [&](const RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
-    return scan_tags(extents, visitor);
+  if (std::ranges::none_of(ranges, [&](const RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
+    return scan_tags(ranges, visitor);
   }
   std::vector<std::vector<Expr>> cuts(plans_.size());
   std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
   FileFilter filter(
-      workers_, cache_, terms(), snapshot_.manifest().file_numbers, [&](const EvaluationIssues& found) { note(found); },
-      visitor);
-  scan_tags(extents, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
+      workers_, cache_, all_term_digests(), snapshot_.manifest().file_numbers,
+      [&](const EvaluationIssues& found) { note(found); }, visitor);
+  scan_tags(ranges, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
   filter.finish();
-  did_read_ = filter.has_read();
+  has_read_files_ = filter.has_read();
   bytes_read_ = filter.bytes_read();
 }
 
 Explanation Selection::explain() {
   Explanation explanation{
-      .events = snapshot_.events(), .branches_to_read = branches(), .vector_target = vector_target()};
+      .events = snapshot_.events(), .branches_to_read = branches_to_read(), .vector_target = vector_target()};
   std::vector<std::uint64_t> events_of_schema(plans_.size());
   for (const Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
   // Every plan has the same steps, or none where Cut::labels rules its files out.
@@ -319,11 +294,11 @@ Explanation Selection::explain() {
     if (!term.text.empty()) explanation.terms.push_back(std::move(term));
   }
   const FileRecord* last_file = nullptr;
-  scan_tags(open_extents(true), [&](const Matches& matches) {
+  scan_tags(candidate_ranges(true), [&](const Matches& matches) {
     explanation.events_to_read += matches.rows.size();
     if (std::exchange(last_file, matches.file) != matches.file) ++explanation.files_to_read;
   });
-  explanation.candidates = explanation.events_to_read + count_on_tags(open_extents(false));
+  explanation.candidates = explanation.events_to_read + total_of(count_on_tags(candidate_ranges(false)));
   return explanation;
 }
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "cache/cache.h"
-#include "execute/farm_calls.h"
 #include "query/event_set.h"
 #include "query/lumi_mask.h"
 #include "skimdex/cut.h"
@@ -15,59 +14,78 @@ namespace skimdex {
 /// Throws if an expression of the text `source` overflowed.
 void require_no_overflow(const EvaluationIssues& issues, std::string_view source);
 
+/// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
+struct ScanResult {
+  struct Block {
+    std::uint32_t number = 0;
+    /// The length of its mask in `masks`.
+    std::uint32_t words = 0;
+    SKIMDEX_FIELDS(number, words)
+  };
+  std::vector<Block> blocks;
+  Buffer<std::uint64_t> masks;
+  EvaluationIssues issues;
+  SKIMDEX_FIELDS(blocks, masks, issues)
+};
+
+/// What running cuts has shown beside their results. The user is told of it at the end.
+struct SelectionNotes {
+  std::set<std::string> warnings;
+  std::set<std::uint32_t> schemas_with_matches;
+  std::set<std::string> branches_read;
+  /// Compressed bytes that were read from the files.
+  std::uint64_t bytes_read = 0;
+  SKIMDEX_FIELDS(warnings, schemas_with_matches, branches_read, bytes_read)
+
+  void add(SelectionNotes more);
+};
+
 /// One run of a cut over a snapshot: the tags first, on threads, and then the files, in workers.
 class Selection {
  public:
-  /// Throws if the cut is wrong. It looks only at the events in `window`.
+  using ScanVisitor = std::function<void(std::span<const RowRange>, std::vector<ScanResult>)>;
+  /// Does what scan_each() does, on other machines, and gives the results in order.
+  using RemoteScanner = std::function<void(const std::vector<RowRange>&, const ScanVisitor&)>;
+
+  /// Looks only at the events in `window`. Throws if the cut is wrong.
   Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache = nullptr,
             EventRange window = kAllEvents);
-  /// A further cut on `passing`, which this selection has collected, and which must outlive the result. Only collect()
-  /// and for_each() run it.
+  /// Returns a further cut on `passing`, which this selection has collected and which must outlive the result. Only
+  /// collect() and for_each() may run it.
   [[nodiscard]] Selection narrowed(const EventSet& passing, const std::string& cut) const;
+  /// Lets no event pass in the schemas for which `is_kept` is false.
+  void keep_schemas(const std::function<bool(std::uint32_t schema)>& is_kept);
+  void scan_with(RemoteScanner scanner) { remote_scanner_ = std::move(scanner); }
+
+  /// The rows that may hold a match. With `reading_files`, only those where the cut does, or does not, need the files.
+  [[nodiscard]] std::vector<RowRange> candidate_ranges(std::optional<bool> reading_files = std::nullopt) const;
 
   std::uint64_t count();
-  /// In dataset order, on this thread.
-  void for_each(const MatchVisitor& visitor);
+  std::vector<std::uint64_t> count_by_schema();
+  /// Calls `visitor` in dataset order, on this thread.
+  void for_each(const MatchVisitor& visitor) { for_each_in(candidate_ranges(), visitor); }
+  /// The same for some of candidate_ranges().
+  void for_each_in(const std::vector<RowRange>& ranges, const MatchVisitor& visitor);
   EventSet collect();
   Explanation explain();
+  /// Runs the terms on tags over each range.
+  [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<RowRange>& ranges) const;
 
-  /// Whether a farm's workers could run all of it, each on its own segments.
-  [[nodiscard]] bool can_run_on_farm() const;
-  void note(const Remarks& remarks);
-  /// These four are for such a worker.
-  std::uint64_t count_on_tags(const std::vector<RowRange>& extents);
-  [[nodiscard]] std::vector<Passed> scan_each(const std::vector<RowRange>& stretches) const;
-  void for_each_in(const std::function<bool(std::uint32_t)>& takes_segment, const MatchVisitor& visitor);
-  [[nodiscard]] Remarks remarks() const;
-
-  /// After a run: the branches that it read from files.
-  [[nodiscard]] std::vector<std::string> branches_read() const {
-    return did_read_ ? branches() : std::vector<std::string>();
-  }
-  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
-  /// After a run: the versions of the events that passed.
-  [[nodiscard]] std::set<std::string> versions() const;
-  /// After a run: what is probably a mistake in the cut.
-  [[nodiscard]] std::optional<std::string> warning() const;
+  /// Call it after a run.
+  [[nodiscard]] SelectionNotes notes() const;
 
  private:
   [[nodiscard]] const ScanPlan& plan_of(const Extent& extent) const { return plans_[extent.schema]; }
-  [[nodiscard]] std::vector<std::string> branches() const;
-  /// The extents that may hold a match, among those whose plans read files or those whose plans do not.
-  [[nodiscard]] std::vector<RowRange> open_extents(std::optional<bool> reading_files) const;
-  [[nodiscard]] std::vector<std::string> terms() const;
+  [[nodiscard]] std::vector<std::string> branches_to_read() const;
+  [[nodiscard]] std::vector<std::string> all_term_digests() const;
   Mask scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const;
   void note(const EvaluationIssues& issues);
-
-  [[nodiscard]] bool suits_farm(const std::vector<RowRange>& extents) const;
-  std::uint64_t count_on_farm(const std::vector<RowRange>& extents);
-  void scan_tags(const std::vector<RowRange>& extents, const MatchVisitor& visitor);
-  void scan_all(const std::vector<RowRange>& extents, const MatchVisitor& take);
+  /// Returns a count for each schema.
+  std::vector<std::uint64_t> count_on_tags(const std::vector<RowRange>& ranges);
+  void scan_tags(const std::vector<RowRange>& ranges, const MatchVisitor& visitor);
 
   const Snapshot& snapshot_;
   std::string cut_;
-  /// Set if a farm may scan the tags.
-  std::optional<Cut> for_farm_;
   WorkerPool& workers_;
   Cache* cache_;
   const RunOptions& run_;
@@ -76,13 +94,14 @@ class Selection {
   std::unique_ptr<const AppliedMask> mask_;
   Labels labels_;
   const EventSet* within_ = nullptr;
-  /// Digests of the mask, and of the cuts that this one narrows.
+  RemoteScanner remote_scanner_;
+  /// The digests of the mask, and of the cuts that this one narrows.
   std::vector<std::string> other_terms_;
-  /// These two are by schema.
+  /// These two have an element for each schema.
   std::vector<ScanPlan> plans_;
   std::vector<bool> has_matches_;
   EvaluationIssues issues_;
-  bool did_read_ = false;
+  bool has_read_files_ = false;
   std::uint64_t bytes_read_ = 0;
 };
 

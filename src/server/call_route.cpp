@@ -41,7 +41,7 @@ void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) 
     last = Clock::now();
     job.write(encode_wire_record(RecordKind::kProgress, encode(ProgressRecord{std::string(stage), done, total})));
   };
-  choice = {choice.name, envelope.version, envelope.mark};
+  choice = {choice.name, envelope.version, envelope.manifest_checksum};
   // The chunks are also in the scratch files that they were fetched into.
   const std::uint64_t weight = std::holds_alternative<EventCall>(envelope.call) ? 2 : 1;
   std::uint64_t records = 0;
@@ -50,7 +50,7 @@ void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) 
     ++records;
   };
   const Dataset dataset = job.open(choice);
-  answer(dataset, job.mark(), envelope.call, sink, run);
+  answer(opened(dataset), job.manifest_checksum(), envelope.call, sink, run);
   job.write(encode_wire_record(RecordKind::kEnd, encode(records)));
 }
 

@@ -25,7 +25,11 @@ std::size_t places(const ServerOptions& options) {
 
 Context::Context(const ServerOptions& server_options, const RunOptions& given)
     : options(server_options),
-      run{.threads = given.threads, .cancel = &is_stopping, .cache = given.cache, .libraries = given.libraries},
+      run{.threads = given.threads,
+          .cancel = &is_stopping,
+          .cache = given.cache,
+          .libraries = given.libraries,
+          .scheduler = given.scheduler},
       datasets(options),
       queries(places(options), kMaxConnections, kQueryTrial),
       transfers(2 * places(options), kMaxConnections, kTransferTrial),

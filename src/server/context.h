@@ -6,9 +6,9 @@
 
 namespace skimdex {
 
-class RuleService;
+struct Route;
 
-/// What all requests of a server share. But for the rules, none of it outlives the process, or changes an answer.
+/// What all requests of a server share. None of it outlives the process, or changes an answer.
 struct Context {
   Context(const ServerOptions& options, const RunOptions& run);
 
@@ -27,8 +27,8 @@ struct Context {
   Quota scratch;
   KeptSkims kept_skims;
   Metrics metrics;
-  /// Null unless the options name a store of rules.
-  std::shared_ptr<RuleService> rules;
+  /// The routes of the core, and then those of the extension.
+  std::span<const Route> routes;
 };
 
 }  // namespace skimdex

@@ -50,72 +50,46 @@ void describe_answer(HttpResponse& response, std::uint64_t version, const std::v
     response.headers.emplace_back("Skimdex-Notice", json_quoted(notice.substr(0, kMaxNoticeBytes)));
 }
 
-void Exchange::take_values(const std::string& text) {
-  values = request.query;
+void Exchange::take_arguments(const std::string& text) {
+  QueryValues given = request.query;
   if (const std::string_view plain = trimmed(utf8_text(text, "the body")); plain.starts_with('{')) {
-    add_json(text, values);
+    add_json(text, given);
   } else {
-    values.merge(form_values(std::string(plain)));
+    given.merge(form_values(std::string(plain)));
   }
   std::vector<std::string> known;
   std::ranges::transform(route.parameters, std::back_inserter(known), &Parameter::name);
-  for (const auto& [name, value] : values) {
+  for (const auto& [name, value] : given) {
     if (std::ranges::count(known, name) > 0) continue;
-    const bool may_be_cut = values.contains("cut") || values.contains("cuts") || values.contains("where");
+    const bool may_be_cut = given.contains("cut") || given.contains("cuts") || given.contains("where");
     fail(ErrorCode::kBadRequest, "there is no parameter '{}'{}; this route takes {}", name,
          may_be_cut ? " (in a URL, a cut's && is %26%26, and its + is %2B)" : "",
          known.empty() ? "none" : join_some(known, known.size()));
   }
   for (const Parameter& parameter : route.parameters) {
-    const std::size_t count = values.count(parameter.name);
-    if (count == 0 && parameter.is_required)
+    std::vector<std::string> own;
+    for (auto [value, end] = given.equal_range(parameter.name); value != end; ++value) own.push_back(value->second);
+    if (own.empty() && parameter.is_required)
       fail(ErrorCode::kBadRequest, "the parameter {} is missing", parameter.name);
-    if (count > 1 && parameter.type != Parameter::Type::kTexts)
+    if (own.size() > 1 && !parameter.is_list())
       fail(ErrorCode::kBadRequest, "the parameter {} is given twice", parameter.name);
+    if (own.empty()) continue;
+    if (parameter.is_list()) std::erase(own, "");
+    values[parameter.name] = parameter.is_list() ? split_lists(own) : std::move(own);
   }
-}
-
-std::vector<std::string> Exchange::all(const std::string& name) const {
-  std::vector<std::string> given;
-  if (places.contains(name)) given.push_back(places.at(name));
-  for (auto [value, end] = values.equal_range(name); value != end; ++value) given.push_back(value->second);
-  return given;
-}
-
-std::string Exchange::text(const std::string& name) const {
-  const std::vector<std::string> given = all(name);
-  return given.empty() ? "" : given[0];
-}
-
-std::vector<std::string> Exchange::list(const std::string& name) const {
-  std::vector<std::string> given = all(name);
-  std::erase(given, "");
-  return split_lists(given);
-}
-
-std::uint64_t Exchange::number(const std::string& name) const {
-  const std::optional<std::uint64_t> given = all(name).empty() ? 0 : count_in(text(name));
-  if (!given) fail(ErrorCode::kBadRequest, "{} takes a whole number, and not '{}'", name, text(name));
-  return *given;
-}
-
-bool Exchange::flag(const std::string& name) const {
-  const std::string given = all(name).empty() ? "false" : lower_case(text(name));
-  if (given == "false" || given == "0") return false;
-  if (given == "true" || given == "1" || given.empty()) return true;
-  fail(ErrorCode::kBadRequest, "{} takes true or false, and not '{}'", name, given);
+  for (const auto& [name, place] : places) values[name] = {place};
 }
 
 Cut Exchange::cut(const std::string& name) const {
   Cut cut(text(name));
-  if (values.contains("mask")) cut.mask = parse_mask(text("mask"), "of the request");
-  if (values.contains("shard")) cut.shard = shard_in(text("shard"), "shard");
+  if (has("mask")) cut.mask = parse_mask(text("mask"), "of the request");
+  if (has("shard")) cut.shard = shard_in(text("shard"), "shard");
   cut.masks_only_data = flag("mask_data");
   return cut;
 }
 
 std::optional<std::vector<std::string>> Exchange::ids() const {
-  if (!values.contains("ids") && !values.contains("list")) return std::nullopt;
+  if (!has("ids") && !has("list")) return std::nullopt;
   std::vector<std::string> given = list("ids");
   std::ranges::move(parse_id_list(text("list"), "the list"), std::back_inserter(given));
   if (given.empty()) fail(ErrorCode::kBadRequest, "there are no ids in the list");
@@ -123,13 +97,11 @@ std::optional<std::vector<std::string>> Exchange::ids() const {
 }
 
 DatasetChoice Exchange::choice() const {
-  DatasetChoice choice{.name = text("name"), .may_be_stale = true};
-  const std::optional<std::uint64_t> in_name = take_version(choice.name);
-  if (in_name && values.contains("version")) fail(ErrorCode::kBadRequest, "the version is given twice");
-  choice.version = in_name ? *in_name : number("version");
-  if (choice.version == 0 && (in_name || values.contains("version")))
-    fail(ErrorCode::kBadRequest, "versions count from 1");
-  if (choice.name.ends_with(".skx")) choice.name.resize(choice.name.rfind('.'));
+  DatasetChoice choice = DatasetChoice::of(text("name"));
+  if (!has("version")) return choice;
+  if (choice.version != 0) fail(ErrorCode::kBadRequest, "the version is given twice");
+  choice.version = number("version");
+  if (choice.version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
   return choice;
 }
 

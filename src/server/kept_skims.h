@@ -5,15 +5,20 @@
 
 namespace skimdex {
 
-/// A finished skim.root.
+/// The finished output of a request: one file, or a folder of ROOT files.
 struct KeptSkim {
-  explicit KeptSkim(Quota& scratch) : share(scratch), folder(std::filesystem::temp_directory_path()) {}
+  struct File {
+    std::string path;
+    std::uint64_t size_bytes = 0;
+    std::string etag;
+  };
 
-  [[nodiscard]] std::string path() const { return folder.path() / "skim.root"; }
+  explicit KeptSkim(Quota& scratch) : share(scratch), folder(std::filesystem::temp_directory_path()) {}
 
   Quota::Share share;
   ScratchFolder folder;
-  std::string etag;
+  /// The files by their names.
+  std::map<std::string, File> files;
   std::vector<std::string> notices;
 };
 

@@ -12,6 +12,7 @@
 #include <httplib.h>
 
 #include <future>
+#include <ranges>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -150,9 +151,15 @@ std::unique_ptr<httplib::Server> make_server(const ServerOptions& options) {
 }  // namespace
 
 QueryValues form_values(const std::string& text) {
-  httplib::Params values;
-  httplib::detail::parse_query_text(text, values);
-  return {values.begin(), values.end()};
+  QueryValues values;
+  for (const auto field : std::views::split(text, '&')) {
+    const std::string pair(field.begin(), field.end());
+    const std::size_t equals = std::min(pair.find('='), pair.size());
+    if (equals == 0) continue;
+    values.emplace(httplib::decode_query_component(pair.substr(0, equals)),
+                   httplib::decode_query_component(pair.substr(std::min(equals + 1, pair.size()))));
+  }
+  return values;
 }
 
 struct Listener::State {

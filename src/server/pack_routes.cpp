@@ -58,7 +58,7 @@ HttpResponse answer_packs(Exchange& exchange) {
 
 HttpResponse answer_pack_listing(Exchange& exchange) {
   return spooled(exchange, exchange.route.content_type, [&](RequestJob& job) {
-    const PackListing listing = Pack::open(pack_address(exchange), job.run()).list(exchange.all("pattern"), job.run());
+    const PackListing listing = Pack::open(pack_address(exchange), job.run()).list(exchange.list("pattern"), job.run());
     for (const PackFault& fault : listing.faults) job.run().on_notice(fault.name + ": " + fault.cause);
     RowPrinter printer(Format::kJsonLines, [&](std::string_view text) { job.write(text); });
     print_packed_files(listing.files, printer);

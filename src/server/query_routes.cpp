@@ -1,88 +1,59 @@
 // The routes that answer in JSON or in rows.
-#include <fmt/chrono.h>
-
 #include <nlohmann/json.hpp>
 
-#include "base/option_lists.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "dataset/histogram.h"
-#include "output/row_printer.h"
 #include "server/routes.h"
-#include "skimdex/upkeep.h"
+#include "verbs/descriptions.h"
+#include "verbs/option_texts.h"
 
 namespace skimdex {
 namespace {
 
-using Json = nlohmann::ordered_json;
+constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
 std::string line_of(const Json& answer) { return answer.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&, const RunOptions&)>& verb) {
-  return spooled(exchange, kJson,
-                 [&](RequestJob& job) { job.write(line_of(verb(job.open(exchange.choice()), job.run()))); });
+  return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of(verb(exchange.open(job), job.run()))); });
 }
 
 struct PageIsFull : std::exception {};
 
 /// Unless the verb `must_end`, it is stopped after the last row that is asked for.
-HttpResponse in_rows(Exchange& exchange, bool must_end,
-                     const std::function<void(const Dataset&, const RowVisitor&, const RunOptions&)>& verb) {
+HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
+                     const std::function<void(RequestJob&, const RowVisitor&)>& verb) {
   const std::string format = exchange.text("format");
-  if (!format.empty() && format != "jsonl" && format != "csv")
-    fail(ErrorCode::kBadRequest, "format takes jsonl or csv, and not '{}'", format);
-  return spooled(exchange, format == "csv" ? "text/csv; charset=utf-8" : exchange.route.content_type,
-                 [&](RequestJob& job) {
-                   RowPrinter printer(format == "csv" ? Format::kCsv : Format::kJsonLines,
-                                      [&](std::string_view text) { job.write(text); });
-                   std::uint64_t to_skip = exchange.number("offset");
-                   std::uint64_t to_give = exchange.values.contains("limit") ? exchange.number("limit") : UINT64_MAX;
-                   const auto print = [&](const Rows& rows) {
-                     const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, rows.size());
-                     const std::uint64_t given = std::min(to_give, rows.size() - skipped);
-                     printer.add(rows, skipped, skipped + given);
-                     to_skip -= skipped;
-                     to_give -= given;
-                     if (to_give == 0 && !must_end) throw PageIsFull();
-                   };
-                   try {
-                     verb(job.open(exchange.choice()), print, job.run());
-                   } catch (const PageIsFull&) {  // NOLINT(bugprone-empty-catch): all that was asked for is there
-                   }
-                   printer.finish();
-                 });
+  const bool gives_ids = may_give_ids && format == "ids";
+  if (!format.empty() && format != "jsonl" && format != "csv" && !gives_ids)
+    fail(ErrorCode::kBadRequest, "format takes jsonl{} or csv, and not '{}'", may_give_ids ? ", ids" : "", format);
+  if (gives_ids && exchange.has("columns")) fail(ErrorCode::kBadRequest, "the format ids takes no columns");
+  const char* content_type = gives_ids ? kPlainText : format == "csv" ? "text/csv; charset=utf-8" : kJsonLines;
+  return spooled(exchange, content_type, [&](RequestJob& job) {
+    if (gives_ids) require_ids(exchange.open(job));
+    RowPrinter printer(format == "csv" ? Format::kCsv : Format::kJsonLines,
+                       [&](std::string_view text) { job.write(text); });
+    std::uint64_t to_skip = exchange.number("offset");
+    std::uint64_t to_give = exchange.has("limit") ? exchange.number("limit") : UINT64_MAX;
+    const auto print = [&](const Rows& rows) {
+      const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, rows.size());
+      const std::uint64_t given = std::min(to_give, rows.size() - skipped);
+      gives_ids ? job.write(id_lines(rows, skipped, skipped + given)) : printer.add(rows, skipped, skipped + given);
+      to_skip -= skipped;
+      to_give -= given;
+      if (to_give == 0 && !must_end) throw PageIsFull();
+    };
+    try {
+      verb(job, print);
+    } catch (const PageIsFull&) {  // NOLINT(bugprone-empty-catch): all that was asked for is there
+    }
+    if (!gives_ids) printer.finish();
+  });
 }
 
-Json json_of(const Tally& tally) {
-  return {{"entries", tally.entries}, {"weight", tally.weight}, {"squared_weight", tally.squared_weight}};
-}
-
-Json json_of(const ColumnDescription& column) {
-  return {{"name", column.name}, {"type", column.type}, {"tag", column.tag},
-          {"note", column.note}, {"unit", column.unit}, {"description", column.description}};
-}
-
-Json json_of(const FileDescription& file) {
-  return {{"number", file.number},
-          {"file", file.address},
-          {"events", file.events},
-          {"bytes", file.size_bytes},
-          {"labels", file.labels}};
-}
-
-Json json_of(const SkippedFile& file) { return {{"file", file.address}, {"cause", file.cause}}; }
-
-Json json_of(const VersionDescription& version) {
-  if (version.is_expired) return {{"version", version.version}, {"expired", true}};
-  return {{"version", version.version}, {"expired", false},       {"made", fmt::format("{:%FT%TZ}", version.made)},
-          {"command", version.command}, {"files", version.files}, {"events", version.events}};
-}
-
-template <typename T>
-Json json_of(const std::vector<T>& items) {
-  Json all = Json::array();
-  for (const T& item : items) all.push_back(json_of(item));
-  return all;
+/// Opens the dataset that the parameter `other` names. The answer names the version that is opened last.
+Dataset open_other(const Exchange& exchange, RequestJob& job) {
+  return job.open(DatasetChoice::of(exchange.text("other")), exchange.list("define"));
 }
 
 }  // namespace
@@ -116,30 +87,56 @@ HttpResponse answer_datasets(Exchange& exchange) {
 
 HttpResponse answer_description(Exchange& exchange) {
   return in_json(exchange, [&](const Dataset& dataset, const RunOptions&) {
-    const DatasetInfo info = dataset.info();
-    return Json{{"name", exchange.choice().name},
-                {"version", dataset.version()},
-                {"tree", info.tree.path},
-                {"events", info.tree.events},
-                {"ids", info.ids},
-                {"profile", info.profile},
-                {"index_bytes", info.index_bytes},
-                {"columns", json_of(info.tree.columns)},
-                {"files", json_of(dataset.files())},
-                {"skipped", json_of(dataset.skipped())},
-                {"versions", json_of(versions(Dataset::State::of(dataset).name))}};
+    Json description{{"name", exchange.choice().name}};
+    description.update(description_json(dataset));
+    return description;
   });
 }
 
-HttpResponse answer_count(Exchange& exchange) {
+HttpResponse answer_verb(const Verb& verb, Exchange& exchange) {
   return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    return Json{{"count", dataset.count(exchange.cut(), run)}};
+    return verb.answer({dataset, exchange.cut(verb.takes_cuts() ? "where" : "cut"), exchange, run});
+  });
+}
+
+HttpResponse answer_check(Exchange& exchange) {
+  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
+    return faults_json(dataset.check(run, exchange.flag("deep") ? CheckDepth::kAllBytes : CheckDepth::kQuick));
+  });
+}
+
+HttpResponse answer_lumis(Exchange& exchange) {
+  return spooled(exchange, kJson, [&](RequestJob& job) {
+    job.write(to_json(exchange.open(job).lumi_blocks(exchange.cut(), job.run())));
   });
 }
 
 HttpResponse answer_select(Exchange& exchange) {
-  return in_rows(exchange, false, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
-    dataset.select(exchange.cut(), exchange.list("columns"), visitor, run);
+  return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
+    exchange.open(job).select(exchange.cut(), exchange.list("columns"), visitor, job.run());
+  });
+}
+
+HttpResponse answer_duplicates(Exchange& exchange) {
+  return in_rows(exchange, false, false, [&](RequestJob& job, const RowVisitor& visitor) {
+    exchange.open(job).duplicates(exchange.cut(), exchange.list("columns"), visitor, job.run());
+  });
+}
+
+HttpResponse answer_compare(Exchange& exchange) {
+  if (exchange.has("show")) {
+    return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
+      const Dataset other = open_other(exchange, job);
+      exchange.open(job).compare(other, exchange.cut(), parse_presence(exchange.text("show")), exchange.list("columns"),
+                                 visitor, job.run());
+    });
+  }
+  for (const char* name : {"columns", "format", "offset", "limit"}) {
+    if (exchange.has(name)) fail(ErrorCode::kBadRequest, "the parameter {} needs show", name);
+  }
+  return spooled(exchange, kJson, [&](RequestJob& job) {
+    const Dataset other = open_other(exchange, job);
+    job.write(line_of(comparison_json(exchange.open(job).compare(other, exchange.cut(), job.run()))));
   });
 }
 
@@ -147,51 +144,12 @@ HttpResponse answer_pick(Exchange& exchange) {
   const std::optional<std::vector<std::string>> ids = exchange.ids();
   if (!ids) fail(ErrorCode::kBadRequest, "the parameter ids is missing");
   std::vector<std::string> not_found;
-  HttpResponse response =
-      in_rows(exchange, true, [&](const Dataset& dataset, const RowVisitor& visitor, const RunOptions& run) {
-        not_found = dataset.pick(*ids, exchange.list("columns"), visitor, run).not_found;
-        if (!not_found.empty()) notify(run, "not found: {}", join_some(not_found));
-      });
+  HttpResponse response = in_rows(exchange, true, false, [&](RequestJob& job, const RowVisitor& visitor) {
+    not_found = exchange.open(job).pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
+    if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
+  });
   response.headers.emplace_back("Skimdex-Not-Found", std::to_string(not_found.size()));
   return response;
-}
-
-HttpResponse answer_histogram(Exchange& exchange) {
-  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    const HistogramOptions options{exchange.number("bins"), numbers_in(exchange.list("edges"), "edges"),
-                                   exchange.text("weight")};
-    const Histogram histogram = dataset.histogram(exchange.text("expr"), exchange.cut(), options, run);
-    return Json{{"edges", histogram.edges},
-                {"bins", json_of(histogram.bins)},
-                {"underflow", json_of(histogram.underflow)},
-                {"overflow", json_of(histogram.overflow)},
-                {"not_a_number", json_of(histogram.not_a_number)}};
-  });
-}
-
-HttpResponse answer_range(Exchange& exchange) {
-  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    Query query(Dataset::State::of(dataset), run);
-    const Extremes found = find_extremes(query, {exchange.text("expr"), exchange.cut()});
-    query.finish();
-    // The infinities that stand for no value become null.
-    return Json{{"least", found.least}, {"greatest", found.greatest}};
-  });
-}
-
-HttpResponse answer_overlap(Exchange& exchange) {
-  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    const Overlap overlap = dataset.overlap(exchange.list("cuts"), exchange.text("weight"), exchange.cut("where"), run);
-    return Json{{"cuts", overlap.cuts}, {"both", json_of(overlap.both)}};
-  });
-}
-
-HttpResponse answer_cutflow(Exchange& exchange) {
-  return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    const std::vector<std::string> cuts = exchange.list("cuts");
-    const CutFlow flow = dataset.cutflow(cuts, exchange.text("weight"), exchange.cut("where"), run);
-    return Json{{"all", json_of(flow.all)}, {"cuts", cuts}, {"passed", json_of(flow.passed)}};
-  });
 }
 
 }  // namespace skimdex

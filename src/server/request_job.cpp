@@ -2,6 +2,7 @@
 
 #include "base/waiting.h"
 #include "client/wire.h"
+#include "expr/definitions.h"
 
 namespace skimdex {
 namespace {
@@ -63,20 +64,19 @@ void RequestJob::start_over() {
   job_.reset();
 }
 
-Dataset RequestJob::open(const DatasetChoice& choice) {
+Dataset RequestJob::open(const DatasetChoice& choice, const std::vector<std::string>& definitions) {
   const ServedDatasets::Version served = context_.datasets.find(choice, run_);
-  const auto state = std::make_shared<Dataset::State>();
-  state->name = served.state->name;
-  state->snapshot = served.state->snapshot;
-  state->remote = served.state->remote;
-  state->resources = context_.resources;
-  state->before_workers = [this] {
+  std::vector<Definition> parsed(definitions.size());
+  std::ranges::transform(definitions, parsed.begin(), parse_definition);
+  OpenDataset dataset = served.dataset->with_definitions(parsed);
+  dataset.resources = context_.resources;
+  dataset.before_workers = [this] {
     if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, job_);
   };
-  state->writes_for_server = true;
-  version_ = state->snapshot->version();
-  mark_ = served.mark;
-  return Dataset::State::wrap(state);
+  dataset.writes_for_server = true;
+  version_ = dataset.snapshot->version();
+  manifest_checksum_ = served.manifest_checksum;
+  return as_dataset(std::move(dataset));
 }
 
 void RequestJob::write(std::string_view bytes, std::uint64_t weight) {

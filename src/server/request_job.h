@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/scratch_file.h"
+#include "dataset/access.h"
 #include "server/context.h"
 #include "server/http.h"
 
@@ -28,8 +29,9 @@ class RequestJob {
 
   /// Notices go to notices(), unless the work changes that.
   RunOptions& run() { return run_; }
-  Dataset open(const DatasetChoice& choice);
-  [[nodiscard]] std::uint64_t mark() const { return mark_; }
+  /// Each of `definitions` is NAME=EXPRESSION.
+  Dataset open(const DatasetChoice& choice, const std::vector<std::string>& definitions = {});
+  [[nodiscard]] std::uint64_t manifest_checksum() const { return manifest_checksum_; }
   /// `weight` is the scratch disk that each byte has taken.
   void write(std::string_view bytes, std::uint64_t weight = 1);
 
@@ -66,7 +68,7 @@ class RequestJob {
   std::optional<Gate::Pass> pass_;
   bool has_workers_ = false;
   std::uint64_t version_ = 0;
-  std::uint64_t mark_ = 0;
+  std::uint64_t manifest_checksum_ = 0;
   std::vector<std::string> notices_;
   std::exception_ptr failure_;
 

@@ -8,32 +8,45 @@
 namespace skimdex {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using enum Parameter::Type;
 using enum Route::Methods;
 
 constexpr const char* kText8 = "text/plain; charset=utf-8";
 constexpr const char* kRootFile = "application/octet-stream";
-constexpr const char* kYaml = "application/yaml";
-constexpr const char* kJsonLines = "application/jsonl";
+constexpr const char* kDatasetPath = "/api/v1/datasets/{name}";
 
 constexpr Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
 constexpr Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all events"};
-constexpr Parameter kWeight{"weight", kText, "An expression to sum in place of counting"};
-constexpr Parameter kColumns{"columns", kTexts, "Branches, globs or expressions; by default file, entry and the ids"};
+constexpr Parameter kColumns{"columns", kList, "Branches, globs or expressions; by default file, entry and the ids"};
 constexpr Parameter kFormat{"format", kText, "jsonl, which is the default, or csv"};
 constexpr Parameter kOffset{"offset", kNumber, "Rows to leave out at the start"};
 constexpr Parameter kLimit{"limit", kNumber, "The most rows to give"};
-constexpr Parameter kIds{"ids", kTexts, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges"};
+constexpr Parameter kIds{"ids", kList, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges"};
 constexpr Parameter kIdList{"list", kText, "The text of a list of ids, as `pick --list` reads it"};
 constexpr Parameter kWhere{"where", kText, "Only the events that pass this cut"};
+constexpr Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
+constexpr Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
+constexpr Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
+constexpr Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
+constexpr Parameter kFile{"file", kText, "Give this file, with HEAD and Range, in place of the list of their names"};
 
-std::vector<Parameter> with_scope(std::vector<Parameter> own) {
+std::vector<Parameter> with_mask(std::vector<Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
                          {"mask_data", kFlag, "Whether simulated events pass whatever the mask says"},
-                         {"shard", kText, "I/N: only share I of N, from 0"},
+                         kDefine,
                          kVersion});
   return own;
+}
+
+std::vector<Parameter> with_scope(std::vector<Parameter> own) {
+  own.push_back({"shard", kText, "I/N: only share I of N, from 0"});
+  return with_mask(std::move(own));
+}
+
+std::vector<Parameter> parameters_of(const Verb& verb) {
+  std::vector<Parameter> own = verb.parameters;
+  own.push_back(verb.takes_cuts() ? kWhere : kCut);
+  return with_scope(std::move(own));
 }
 
 HttpResponse answer_health(Exchange& exchange) { return {200, exchange.route.content_type, "ok\n"}; }
@@ -42,8 +55,8 @@ HttpResponse answer_metrics(Exchange& exchange) {
   return {200, exchange.route.content_type, exchange.context.metrics.text(exchange.context)};
 }
 
-std::vector<Route> make_routes() {
-  const std::string dataset = "/api/v1/datasets/{name}";
+std::vector<Route> fixed_routes() {
+  const std::string dataset = kDatasetPath;
   const std::string pack = "/api/v1/packs/{name}";
   return {
       {"page", "/", kGet, answer_page, "text/html; charset=utf-8", "The page for exploring datasets", {}, false},
@@ -60,38 +73,53 @@ std::vector<Route> make_routes() {
       {"openapi", "/api/v1/openapi.json", kGet, answer_openapi, kJson, "This description"},
       {"datasets", "/api/v1/datasets", kGet, answer_datasets, kJson, "The names of the datasets"},
       {"dataset", dataset, kGet, answer_description, kJson, "A dataset's columns, files and versions", {kVersion}},
-      {"count", dataset + "/count", kGetOrPost, answer_count, kJson, "Count the events that pass a cut",
-       with_scope({kCut})},
+      {"check",
+       dataset + "/check",
+       kGet,
+       answer_check,
+       kJson,
+       "Verify the index, and that its sources are unchanged",
+       {{"deep", kFlag, "Also read every byte of the sources, and verify it"}, kVersion}},
       {"select", dataset + "/select", kGetOrPost, answer_select, kJsonLines, "List the events that pass a cut",
-       with_scope({kCut, kColumns, kFormat, kOffset, kLimit})},
+       with_scope({kCut, kColumns, kFormatOrIds, kOffset, kLimit})},
+      {"lumis", dataset + "/lumis", kGetOrPost, answer_lumis, kJson, "The lumi blocks in which some event passes",
+       with_scope({kCut})},
       {"pick",
        dataset + "/pick",
        kGetOrPost,
        answer_pick,
        kJsonLines,
        "Find events by id",
-       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kVersion}},
-      {"hist", dataset + "/hist", kGetOrPost, answer_histogram, kJson, "Fill a histogram",
-       with_scope({{"expr", kText, "A branch or an expression", true},
-                   kCut,
-                   kWeight,
-                   {"bins", kNumber, "By default about 20"},
-                   {"edges", kTexts, "Two numbers are the ends of equal bins, and more are all edges"}})},
-      {"cutflow", dataset + "/cutflow", kGetOrPost, answer_cutflow, kJson,
-       "Count the events left after each cut in turn",
-       with_scope({{"cuts", kTexts, "In their order, with commas between them", true}, kWhere, kWeight})},
-      {"overlap", dataset + "/overlap", kGetOrPost, answer_overlap, kJson,
-       "Count the events that pass each pair of cuts",
-       with_scope({{"cuts", kTexts, "Cuts, or globs of flags", true}, kWhere, kWeight})},
-      {"range", dataset + "/range", kGetOrPost, answer_range, kJson, "The least and the greatest finite value",
-       with_scope({{"expr", kText, "A branch or an expression", true}, kCut})},
+       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kVersion}},
+      {"duplicates", dataset + "/duplicates", kGetOrPost, answer_duplicates, kJsonLines,
+       "List the events that share an id", with_mask({kCut, kColumns, kFormat, kOffset, kLimit})},
+      {"compare", dataset + "/compare", kGetOrPost, answer_compare, kJson,
+       "Count the ids that two datasets share, and do not",
+       with_mask({{"other", kText, "The second dataset, as NAME or NAME@VERSION", true},
+                  {"show", kText, "both, first or second: list the events in both, or in only one"},
+                  kCut,
+                  kColumns,
+                  kFormatOrIds,
+                  kOffset,
+                  kLimit})},
       {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kRootFile,
        "The events that pass a cut, or have some ids, as a ROOT file. Takes HEAD and Range",
+       with_scope({kCut, kIds, kIdList, kBranches, kUnique})},
+      {"skims", dataset + "/skims", kGetOrPost, answer_skims, kJson, "A skim in parts, or one for each of several cuts",
        with_scope({kCut,
-                   kIds,
-                   kIdList,
-                   {"branches", kTexts, "Globs of the branches to keep"},
-                   {"unique", kFlag, "Of events with the same id, keep the first"}})},
+                   {"split", kText, "file, a size such as 500M, or labels"},
+                   {"cuts", kList, "In place of cut and split: each is NAME=CUT"},
+                   kBranches,
+                   kUnique,
+                   kFile})},
+      {"entry_list", dataset + "/entries.root", kGetOrPost, answer_entry_list, kRootFile,
+       "The events that pass a cut, as a TEntryList", with_scope({kCut})},
+      {"boss_tags", dataset + "/boss-tags", kGetOrPost, answer_boss_tags, kJson,
+       "A tag file of BESIII's software for each DST", with_mask({kCut, kFile})},
+      {"hist_root", dataset + "/hist.root", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a ROOT file",
+       parameters_of(*find_verb("hist"))},
+      {"hist_svg", dataset + "/hist.svg", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a picture",
+       parameters_of(*find_verb("hist"))},
       {"file",
        dataset + "/files/{number}",
        kGet,
@@ -131,28 +159,11 @@ std::vector<Route> make_routes() {
        "The names of its stored objects"},
       {"pack_object", pack + "/objects/{folder}/{object}", kGet, answer_pack_object, kRootFile,
        "One of them. Takes HEAD and Range"},
-      {"rules", "/api/v1/rules", kGetPutOrDelete, answer_rules, kYaml, "Your own rules", {}, true, kYaml},
-      {"firings",
-       "/api/v1/rules/firings",
-       kGet,
-       answer_firings,
-       kJson,
-       "Their latest firings, and the actions that wait",
-       {{"after", kNumber, "Only those with a greater number"}}},
-      {"post",
-       "/api/v1/events",
-       kPost,
-       answer_posted_events,
-       kJson,
-       "Give your rules events, and get the firings",
-       {},
-       true,
-       kJsonLines},
   };
 }
 
 Json schema_of(const Parameter& parameter) {
-  if (parameter.type == kTexts) return {{"type", "array"}, {"items", {{"type", "string"}}}};
+  if (parameter.is_list()) return {{"type", "array"}, {"items", {{"type", "string"}}}};
   return {{"type", parameter.type == kNumber ? "integer" : parameter.type == kFlag ? "boolean" : "string"}};
 }
 
@@ -185,7 +196,7 @@ Json operation_of(const Route& route, const std::string& method) {
                           {"required", own.is_required},
                           {"description", own.description},
                           {"schema", schema_of(own)}});
-    if (own.type == kTexts) parameters.back()["explode"] = false;
+    if (own.is_list()) parameters.back()["explode"] = false;
   }
   if (is_post && route.body_type != nullptr) {
     operation["requestBody"]["content"][route.body_type] = Json::object();
@@ -207,12 +218,16 @@ std::vector<std::string> Route::method_names() const {
   return {"GET", "HEAD"};
 }
 
-std::span<const Route> routes() {
-  static const std::vector<Route> kRoutes = make_routes();
-  return kRoutes;
+std::vector<Route> core_routes() {
+  std::vector<Route> routes = fixed_routes();
+  for (const Verb& verb : aggregate_verbs()) {
+    routes.push_back({verb.name, fmt::format("{}/{}", kDatasetPath, verb.name), kGetOrPost,
+                      std::bind_front(answer_verb, std::cref(verb)), kJson, verb.summary, parameters_of(verb)});
+  }
+  return routes;
 }
 
-HttpResponse answer_openapi(Exchange& /*exchange*/) {
+HttpResponse answer_openapi(Exchange& exchange) {
   Json api = Json::parse(R"({
     "openapi": "3.1.0",
     "info": {"title": "skimdex", "version": "1"},
@@ -224,7 +239,7 @@ HttpResponse answer_openapi(Exchange& /*exchange*/) {
         "content": {"application/json": {"schema": {
           "type": "object", "required": ["code", "message"],
           "properties": {"code": {"type": "string"}, "message": {"type": "string"}}}}}}}}})");
-  for (const Route& route : routes()) {
+  for (const Route& route : exchange.context.routes) {
     for (const std::string& method : route.method_names()) {
       if (method != "HEAD") api["paths"][route.path][lower_case(method)] = operation_of(route, lower_case(method));
     }

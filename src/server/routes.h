@@ -4,50 +4,38 @@
 #include <span>
 
 #include "server/request_job.h"
+#include "verbs/verb.h"
 
 namespace skimdex {
 
 struct Route;
 
-/// A request that has found its route, and been admitted.
-struct Exchange {
+/// A request that has found its route, and been admitted. Its arguments include the places in its path.
+struct Exchange : Arguments {
   Context& context;
   const HttpRequest& request;
   const Route& route;
   std::string user;
-  /// From the path, by the names in the route's braces.
+  /// The parts of the path, by the names in the route's braces.
   std::map<std::string, std::string> places;
-  QueryValues values;
-  /// Of a route with a `body_type`.
+  /// Only a route with a `body_type` has a body.
   std::string body;
 
-  /// Takes the values from the query and from `text`, which is JSON or a form. Throws if the route does not take them.
-  void take_values(const std::string& text);
-  [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
-  /// Empty if it was not given.
-  [[nodiscard]] std::string text(const std::string& name) const;
-  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
-  /// 0 if it was not given.
-  [[nodiscard]] std::uint64_t number(const std::string& name) const;
-  [[nodiscard]] bool flag(const std::string& name) const;
-  /// With the mask and the shard.
+  /// Takes the arguments from the query and from `text`, which is JSON or a form. Throws if the route does not take
+  /// them.
+  void take_arguments(const std::string& text);
+
+  /// Returns the cut in the parameter `name`, with the mask and the shard.
   [[nodiscard]] Cut cut(const std::string& name = "cut") const;
-  /// Of `ids` and `list`. Nothing if neither was given, and else at least one.
+  /// Returns the ids in `ids` and `list`, of which there is at least one, or nothing if neither was given.
   [[nodiscard]] std::optional<std::vector<std::string>> ids() const;
   [[nodiscard]] DatasetChoice choice() const;
+  /// Opens the dataset of the path, with the request's definitions.
+  Dataset open(RequestJob& job) const { return job.open(choice(), list("define")); }
 
   [[nodiscard]] std::shared_ptr<RequestJob> start(Gate& gate, RequestJob::Work work) const {
     return std::make_shared<RequestJob>(context, gate, user, request.has_left, std::move(work));
   }
-};
-
-struct Parameter {
-  enum class Type : std::uint8_t { kText, kNumber, kFlag, kTexts };
-
-  const char* name;
-  Type type;
-  const char* description;
-  bool is_required = false;
 };
 
 struct Route {
@@ -58,7 +46,7 @@ struct Route {
   /// A last step of {path} takes all that follow.
   std::string path;
   Methods methods;
-  HttpResponse (*handle)(Exchange&);
+  std::function<HttpResponse(Exchange&)> handle;
   const char* content_type;
   const char* summary;
   std::vector<Parameter> parameters;
@@ -70,8 +58,10 @@ struct Route {
 };
 
 inline constexpr const char* kJson = "application/json";
+inline constexpr const char* kJsonLines = "application/jsonl";
 
-std::span<const Route> routes();
+/// Returns the routes of the core.
+std::vector<Route> core_routes();
 
 /// As a JSON string in ASCII, which a header can hold too.
 std::string json_quoted(std::string_view text);
@@ -90,14 +80,18 @@ HttpResponse answer_page(Exchange& exchange);
 HttpResponse answer_page_file(Exchange& exchange);
 HttpResponse answer_datasets(Exchange& exchange);
 HttpResponse answer_description(Exchange& exchange);
-HttpResponse answer_count(Exchange& exchange);
+HttpResponse answer_verb(const Verb& verb, Exchange& exchange);
+HttpResponse answer_check(Exchange& exchange);
+HttpResponse answer_lumis(Exchange& exchange);
 HttpResponse answer_select(Exchange& exchange);
 HttpResponse answer_pick(Exchange& exchange);
-HttpResponse answer_histogram(Exchange& exchange);
-HttpResponse answer_cutflow(Exchange& exchange);
-HttpResponse answer_overlap(Exchange& exchange);
-HttpResponse answer_range(Exchange& exchange);
+HttpResponse answer_duplicates(Exchange& exchange);
+HttpResponse answer_compare(Exchange& exchange);
 HttpResponse answer_skim(Exchange& exchange);
+HttpResponse answer_skims(Exchange& exchange);
+HttpResponse answer_entry_list(Exchange& exchange);
+HttpResponse answer_boss_tags(Exchange& exchange);
+HttpResponse answer_histogram_file(Exchange& exchange);
 HttpResponse answer_file(Exchange& exchange);
 HttpResponse answer_call(Exchange& exchange);
 HttpResponse answer_packs(Exchange& exchange);
@@ -105,9 +99,6 @@ HttpResponse answer_pack_listing(Exchange& exchange);
 HttpResponse answer_packed_file(Exchange& exchange);
 HttpResponse answer_pack_objects(Exchange& exchange);
 HttpResponse answer_pack_object(Exchange& exchange);
-HttpResponse answer_rules(Exchange& exchange);
-HttpResponse answer_firings(Exchange& exchange);
-HttpResponse answer_posted_events(Exchange& exchange);
 HttpResponse answer_openapi(Exchange& exchange);
 
 }  // namespace skimdex

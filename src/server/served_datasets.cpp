@@ -22,6 +22,13 @@ std::optional<FileStamp> stamp_of_version(const std::string& folder, std::uint64
 
 }  // namespace
 
+DatasetChoice DatasetChoice::of(std::string address) {
+  const std::optional<std::uint64_t> version = take_version(address);
+  if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
+  if (address.ends_with(kSuffix)) address.resize(address.size() - kSuffix.size());
+  return {.name = std::move(address), .version = version.value_or(0), .may_be_stale = true};
+}
+
 ServedDatasets::ServedDatasets(const ServerOptions& options) {
   if (options.upstream.empty()) {
     folder_ = fs::absolute(options.folder).lexically_normal();
@@ -48,7 +55,7 @@ std::map<std::string, std::uint64_t> ServedDatasets::latest_versions(const RunOp
   std::map<std::string, std::uint64_t> versions;
   for (const std::string& name : names(run)) {
     try {
-      versions.emplace(name, upstream_ ? find({name}, run).state->snapshot->version()
+      versions.emplace(name, upstream_ ? find({name}, run).dataset->snapshot->version()
                                        : latest_version(*open_store(folder_of(name))));
     } catch (const Error&) {
       throw_if_cancelled(run);
@@ -66,11 +73,11 @@ std::optional<ServedDatasets::Entry> ServedDatasets::recall(const Key& key) {
 }
 
 bool ServedDatasets::is_current(const Entry& entry, const DatasetChoice& choice) const {
-  if (choice.mark != 0) return entry.version.mark == choice.mark;
+  if (choice.manifest_checksum != 0) return entry.version.manifest_checksum == choice.manifest_checksum;
   if (!choice.may_be_stale || Clock::now() - entry.checked > kMoment) return false;
-  const Dataset::State& state = *entry.version.state;
-  return upstream_ || (stamp_of_version(state.name, state.snapshot->version()) == entry.stamp &&
-                       (choice.version != 0 || !stamp_of_version(state.name, state.snapshot->version() + 1)));
+  const OpenDataset& dataset = *entry.version.dataset;
+  return upstream_ || (stamp_of_version(dataset.name, dataset.snapshot->version()) == entry.stamp &&
+                       (choice.version != 0 || !stamp_of_version(dataset.name, dataset.snapshot->version() + 1)));
 }
 
 ServedDatasets::Entry ServedDatasets::open_local(const DatasetChoice& choice, const RunOptions& run) {
@@ -83,23 +90,21 @@ ServedDatasets::Entry ServedDatasets::open_local(const DatasetChoice& choice, co
   if (version > latest) refuse(404, "not_found", "{} has the versions 1 to {}", choice.name, latest);
   const std::optional<FileStamp> stamp = stamp_of_version(folder, version);
   Entry entry = recall({choice.name, version}).value_or(Entry());
-  if (!entry.version.state || entry.stamp != stamp) {
-    const auto state = std::make_shared<Dataset::State>();
-    state->name = folder;
-    state->snapshot = std::make_shared<const Snapshot>(store, version);
-    entry.version = {state, mark_of(*state->snapshot)};
+  if (!entry.version.dataset || entry.stamp != stamp) {
+    OpenDataset dataset{folder};
+    dataset.snapshot = std::make_shared<const Snapshot>(store, version);
+    entry.version = {std::make_shared<const OpenDataset>(dataset), dataset.snapshot->manifest_checksum()};
     entry.stamp = stamp;
   }
-  entry.version.state->notify_gaps(run);
+  std::ignore = entry.version.dataset->warn_of_gaps(run);
   return entry;
 }
 
 ServedDatasets::Entry ServedDatasets::open_upstream(const DatasetChoice& choice, const std::optional<Entry>& known,
                                                     const RunOptions& run) {
-  const auto state = std::make_shared<Dataset::State>();
-  open_remote(*state, Remote(upstream_, choice.name, choice.version, 0), known ? known->version.state.get() : nullptr,
-              run);
-  return {{state, state->remote->mark()}};
+  const auto dataset = std::make_shared<const OpenDataset>(open_remote(
+      Remote(upstream_, choice.name, choice.version, 0), known ? known->version.dataset.get() : nullptr, run));
+  return {{dataset, dataset->remote->manifest_checksum()}};
 }
 
 ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const RunOptions& run) {
@@ -113,12 +118,12 @@ ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const 
     entry->notices = std::move(notices);
     entry->checked = entry->used = Clock::now();
     const std::scoped_lock lock(mutex_);
-    entries_[{choice.name, choice.version}] = entries_[{choice.name, entry->version.state->snapshot->version()}] =
+    entries_[{choice.name, choice.version}] = entries_[{choice.name, entry->version.dataset->snapshot->version()}] =
         *entry;
   }
-  if (choice.mark == 0) {
+  if (choice.manifest_checksum == 0) {
     for (const std::string& notice : entry->notices) notify(run, "{}", notice);
-  } else if (entry->version.mark != choice.mark) {
+  } else if (entry->version.manifest_checksum != choice.manifest_checksum) {
     refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again", choice.version,
            choice.name);
   }

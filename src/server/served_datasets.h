@@ -14,11 +14,14 @@ inline bool is_plain_name(std::string_view name) {
 
 /// Which version of which dataset a request is about.
 struct DatasetChoice {
+  /// `address` is NAME or NAME.skx, with or without @VERSION.
+  static DatasetChoice of(std::string address);
+
   std::string name;
   /// 0 for the latest.
   std::uint64_t version = 0;
   /// If not 0, the version must have it.
-  std::uint64_t mark = 0;
+  std::uint64_t manifest_checksum = 0;
   /// Whether what was learnt of the sources, or of an upstream server, a moment ago will do.
   bool may_be_stale = false;
 };
@@ -27,8 +30,8 @@ struct DatasetChoice {
 class ServedDatasets {
  public:
   struct Version {
-    std::shared_ptr<const Dataset::State> state;
-    std::uint64_t mark = 0;
+    std::shared_ptr<const OpenDataset> dataset;
+    std::uint64_t manifest_checksum = 0;
   };
 
   explicit ServedDatasets(const ServerOptions& options);
@@ -36,7 +39,7 @@ class ServedDatasets {
   [[nodiscard]] std::vector<std::string> names(const RunOptions& run) const;
   /// By name. A dataset that cannot be read at present is left out.
   std::map<std::string, std::uint64_t> latest_versions(const RunOptions& run);
-  /// Without a mark, it gives the notices that opening the dataset gives.
+  /// Without a manifest_checksum, it gives the notices that opening the dataset gives.
   Version find(const DatasetChoice& choice, const RunOptions& run);
   /// An open version cannot be pruned.
   void close_idle();

@@ -69,12 +69,12 @@ void allow_many_connections() {
 
 }  // namespace
 
-void serve(const ServerOptions& options, const RunOptions& run) {
+void serve(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension) {
   check(options, run);
   allow_many_connections();
   std::optional<ScratchFolder> scratch(fs::temp_directory_path());
   ::setenv("TMPDIR", scratch->path().c_str(), 1);
-  Service service(options, run);
+  Service service(options, run, make_extension);
   Context& context = service.context();
   const std::string subject =
       options.upstream.empty()

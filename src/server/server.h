@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "skimdex/run_options.h"
 
 namespace skimdex {
@@ -27,8 +29,12 @@ struct ServerOptions {
   std::uint64_t max_scratch_bytes = 20'000'000'000;
 };
 
+class Extension;
+struct ExtensionHost;
+using MakeExtension = std::unique_ptr<Extension> (*)(const ExtensionHost&);
+
 /// Serves until `run.cancel` turns true. `run.on_notice` gets the log. It changes TMPDIR, so the process must have no
-/// other threads yet.
-void serve(const ServerOptions& options, const RunOptions& run);
+/// other threads yet. `make_extension` may be null.
+void serve(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension);
 
 }  // namespace skimdex

@@ -9,7 +9,6 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "client/wire.h"
-#include "rule_server/rule_service.h"
 #include "server/local_user.h"
 
 namespace skimdex {
@@ -29,13 +28,14 @@ std::vector<std::string_view> steps_of(std::string_view path) {
 }
 
 /// Fills `places`. Null if there is no such route.
-const Route* find_route(std::string_view path, std::map<std::string, std::string>& places) {
+const Route* find_route(std::span<const Route> routes, std::string_view path,
+                        std::map<std::string, std::string>& places) {
   const std::vector<std::string_view> steps = steps_of(path);
   const auto fits = [&](std::string_view pattern, std::string_view step) {
     if (pattern.starts_with('{')) places[std::string(pattern.substr(1, pattern.size() - 2))] = step;
     return pattern.starts_with('{') || pattern == step;
   };
-  for (const Route& route : routes()) {
+  for (const Route& route : routes) {
     places.clear();
     const std::vector<std::string_view> pattern = steps_of(route.path);
     std::vector<std::string_view> own = steps;
@@ -97,11 +97,15 @@ struct Service::Visit {
   std::string trouble;
 };
 
-Service::Service(const ServerOptions& options, const RunOptions& run) : run_(run), context_(options, run) {
+Service::Service(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension)
+    : run_(run), context_(options, run) {
   if (!options.tokens.empty()) tokens_.emplace(options.tokens);
-  if (options.rules.empty()) return;
-  context_.rules = std::make_shared<RuleService>(options, tokens_ ? &*tokens_ : nullptr, context_.datasets,
-                                                 context_.run, [this](const std::string& line) { log(line); });
+  if (make_extension != nullptr) {
+    extension_ =
+        make_extension({context_, tokens_ ? &*tokens_ : nullptr, [this](const std::string& line) { log(line); }});
+    std::ranges::move(extension_->routes(), std::back_inserter(routes_));
+  }
+  context_.routes = routes_;
 }
 
 void Service::log(std::string_view line) {
@@ -148,7 +152,7 @@ std::string Service::read_body(const HttpRequest& request, Quota::Share& share) 
 
 HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
   std::map<std::string, std::string> places;
-  visit.route = find_route(request.path, places);
+  visit.route = find_route(routes_, request.path, places);
   if (is_draining_) refuse(503, "stopping", "the server is stopping");
   if (visit.route == nullptr || visit.route->needs_token) visit.user = admit(request);
   if (visit.route == nullptr) {
@@ -158,10 +162,10 @@ HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
   const Route& route = *visit.route;
   if (std::ranges::count(route.method_names(), request.method) == 0)
     refuse(405, "method", "this route takes {}", allowed_methods(route));
-  Exchange exchange{context_, request, route, visit.user, std::move(places)};
+  Exchange exchange{{}, context_, request, route, visit.user, std::move(places)};
   std::string body = read_body(request, visit.body_share);
   if (route.body_type != nullptr) exchange.body = std::exchange(body, {});
-  exchange.take_values(body);
+  exchange.take_arguments(body);
   return route.handle(exchange);
 }
 

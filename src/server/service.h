@@ -1,15 +1,14 @@
 #pragma once
 
-#include "server/routes.h"
-#include "server/tokens.h"
+#include "server/extension.h"
 
 namespace skimdex {
 
 /// Admits a request, hands it to its route, and logs it. Thread-safe.
 class Service {
  public:
-  /// `run.on_notice` gets the log. Both arguments must outlive this object.
-  Service(const ServerOptions& options, const RunOptions& run);
+  /// `run.on_notice` gets the log. The options must outlive this object.
+  Service(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension);
 
   Context& context() { return context_; }
   /// See Listener::Handler.
@@ -27,10 +26,12 @@ class Service {
   std::string read_body(const HttpRequest& request, Quota::Share& share) const;
 
   const RunOptions& run_;
-  /// Before the context, whose threads log.
+  /// It must outlive the extension, whose threads log.
   std::mutex log_mutex_;
   std::optional<TokenFile> tokens_;
   Context context_;
+  std::unique_ptr<Extension> extension_;
+  std::vector<Route> routes_ = core_routes();
   std::atomic<bool> is_draining_ = false;
 };
 

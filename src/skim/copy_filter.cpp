@@ -22,33 +22,28 @@ bool share_an_origin(const OriginFinder& finder, const FileRecord& first, const 
 
 }  // namespace
 
-CopyFilter::CopyFilter(Query& query, const EventFeed& feed) : copies_(query.snapshot()) {
-  const IdGroups::Side side{&copies_, all_id_fields(query.snapshot())};
+CopyFilter::CopyFilter(Executor& executor, EventChoice events) : copies_(executor.snapshot()) {
+  if (auto* cut = std::get_if<Cut>(&events)) cut->shard = {};
+  const IdGroups::Side side{&copies_, all_id_fields(executor.snapshot())};
   IdGroups by_id({side});
-  add_events(query, feed, {}, by_id);
-  if (query.snapshot().manifest().settings.are_ids_named) {
-    find_copies(by_id, query.run());
+  add_events(executor, events, {}, by_id);
+  // The pass that copies then finds the selection remembered.
+  executor.cache().flush();
+  if (executor.snapshot().manifest().settings.are_ids_named) {
+    find_copies(by_id, executor.options());
     return;
   }
   EventSet suspects = copies_.emptied();
-  const std::uint64_t ids =
-      by_id.finish_with_repeats(query.run(), [&](const Sighting& event) { suspects.add(event.slot, event.row); });
+  const std::uint64_t ids = by_id.finish_with_repeats(
+      executor.options(), [&](const Sighting& event) { suspects.add(event.slot, event.row); });
   if (ids == 0) return;
-  const std::vector<std::string> columns = shared_columns(query, suspects);
+  const std::vector<std::string> columns = shared_columns(suspects);
   IdGroups by_values({side});
   if (!columns.empty()) by_values.use_fingerprints();
-  add_events(query, [&](const MatchVisitor& take) { suspects.for_each(take); }, columns, by_values);
-  find_copies(by_values, query.run());
+  add_events(executor, &suspects, columns, by_values);
+  find_copies(by_values, executor.options());
   spared_ = suspects.size() - ids - copies_.size();
 }
-
-CopyFilter::CopyFilter(Query& query, Cut cut)
-    : CopyFilter(query, [&](const MatchVisitor& take) {
-        cut.shard = {};
-        query.for_each(cut, take);
-        // The pass that copies then finds the selection remembered.
-        query.cache().flush();
-      }) {}
 
 void CopyFilter::find_copies(IdGroups& groups, const RunOptions& run) {
   const Snapshot& snapshot = copies_.snapshot();

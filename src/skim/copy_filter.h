@@ -8,10 +8,8 @@ namespace skimdex {
 /// event is a copy only if it equals the earlier one in every column.
 class CopyFilter {
  public:
-  /// `feed` hands over all events among which ids are compared, in dataset order.
-  CopyFilter(Query& query, const EventFeed& feed);
-  /// For the events that pass `cut` in all shards, since a copy may lie in another.
-  CopyFilter(Query& query, Cut cut);
+  /// Compares the ids of `events`. A cut counts in all its shards, since a copy may lie in another.
+  CopyFilter(Executor& executor, EventChoice events);
 
   /// The result refers to this object.
   MatchVisitor before(MatchVisitor next);

@@ -42,12 +42,12 @@ std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector
   return sources;
 }
 
-void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share) {
-  const std::vector<std::uint64_t> starts = file_starts(query.snapshot());
+void require_unchanged(const Executor& executor, const std::vector<std::uint64_t>& numbers, const Share& share) {
+  const std::vector<std::uint64_t> starts = file_starts(executor.snapshot());
   std::vector<std::uint64_t> touched;
   std::ranges::copy_if(numbers, std::back_inserter(touched),
                        [&](std::uint64_t number) { return touches(share, starts, number); });
-  query.state().require_unchanged(touched, query.run());
+  executor.dataset().require_unchanged(touched, executor.options());
 }
 
 }  // namespace skimdex

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "execute/calls.h"
-#include "execute/query.h"
+#include "execute/executor.h"
 #include "query/share.h"
 #include "skim/output_trees.h"
 
@@ -17,6 +17,6 @@ SkimSource source_at(const Snapshot& snapshot, SourcePlace place);
 std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
 /// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
-void require_unchanged(const Query& query, const std::vector<std::uint64_t>& numbers, const Share& share);
+void require_unchanged(const Executor& executor, const std::vector<std::uint64_t>& numbers, const Share& share);
 
 }  // namespace skimdex

@@ -5,18 +5,19 @@
 
 namespace skimdex {
 
-EntryCopier::EntryCopier(const Dataset& dataset, const Cut& scope, std::vector<std::string> operations,
+EntryCopier::EntryCopier(const OpenDataset& dataset, const Cut& scope, std::vector<std::string> operations,
                          const std::vector<std::string>& branches, std::string output, const Draft& draft,
                          const RunOptions& run)
     : output_(std::move(output)),
-      query_(Dataset::State::of(dataset), run),
-      plan_(query_, skim_sources(query_.snapshot(), Scope(query_.snapshot(), scope).files()), branches, output_) {
-  choosing_.step = skim_step(query_.state(), scope, {.branches = branches});
+      executor_(Executor::of(dataset, run)),
+      plan_(*executor_, skim_sources(executor_->snapshot(), Scope(executor_->snapshot(), scope).files()), branches,
+            output_) {
+  choosing_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
   choosing_.step.command = "run";
   choosing_.step.operations = std::move(operations);
-  const Share share = share_of(query_.snapshot(), scope.shard);
-  require_unchanged(query_, Scope(query_.snapshot(), scope).files(), share);
-  writer_.emplace(query_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
+  const Share share = share_of(executor_->snapshot(), scope.shard);
+  require_unchanged(*executor_, Scope(executor_->snapshot(), scope).files(), share);
+  writer_.emplace(*executor_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
 }
 
 void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
@@ -30,7 +31,7 @@ void EntryCopier::commit(std::optional<TableContents> additions, bool has_seen_a
     additions->tree += '_';
   writer_->commit(additions);
   plan_.notify_changes({output_});
-  query_.finish();
+  executor_->finish();
 }
 
 }  // namespace skimdex

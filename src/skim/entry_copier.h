@@ -10,7 +10,7 @@ class EntryCopier {
  public:
   /// The skim gets the side trees that one with `scope` would, and is written as the `draft` of `output`. `dataset` and
   /// `run` must outlive this object. `operations` are as in SkimStep.
-  EntryCopier(const Dataset& dataset, const Cut& scope, std::vector<std::string> operations,
+  EntryCopier(const OpenDataset& dataset, const Cut& scope, std::vector<std::string> operations,
               const std::vector<std::string>& branches, std::string output, const Draft& draft, const RunOptions& run);
 
   /// In dataset order.
@@ -21,7 +21,7 @@ class EntryCopier {
 
  private:
   std::string output_;
-  Query query_;
+  std::unique_ptr<Executor> executor_;
   Choosing choosing_;
   SkimPlan plan_;
   std::optional<SkimWriter> writer_;

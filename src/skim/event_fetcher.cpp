@@ -14,16 +14,17 @@ constexpr std::uint64_t kMaxUnflushedBytes = 64 << 20;
 
 }  // namespace
 
-EventFetcher::EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output)
-    : workers_(query.workers()),
-      cache_(query.cache()),
-      resources_(*query.state().resources),
+EventFetcher::EventFetcher(Executor& executor, const std::filesystem::path& scratch, const std::string& output)
+    : workers_(executor.workers()),
+      cache_(executor.cache()),
+      resources_(*executor.dataset().resources),
       scratch_(scratch),
       cached_(scratch / "cached.cells"),
       queue_(workers_) {
   if (resources_.shared_chunks) shared_ = resources_.shared_chunks->current();
-  if (query.remote() == nullptr) return;
-  transfer_.emplace(*query.remote(), query.run(), output.empty() ? "" : Journal::path_beside(output), scratch);
+  if (!executor.dataset().remote) return;
+  transfer_.emplace(*executor.dataset().remote, executor.options(), output.empty() ? "" : Journal::path_beside(output),
+                    scratch);
   if (output.empty()) bytes_at_next_flush_ = kMaxUnflushedBytes;
 }
 

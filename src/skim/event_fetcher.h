@@ -3,9 +3,10 @@
 #include <deque>
 
 #include "cache/cache.h"
-#include "execute/query.h"
+#include "execute/executor.h"
 #include "skim/output_trees.h"
 #include "skim/transfer.h"
+#include "tasks/task_queue.h"
 
 namespace skimdex {
 
@@ -22,7 +23,7 @@ class EventFetcher {
   using PartVisitor = std::function<void(const SkimPart&)>;
 
   /// With an `output`, what comes from a server stays in a journal beside that until complete() is called.
-  EventFetcher(Query& query, const std::filesystem::path& scratch, const std::string& output = {});
+  EventFetcher(Executor& executor, const std::filesystem::path& scratch, const std::string& output = {});
 
   /// `on_part` gets a part for each wish, in the order of all wishes. `source` must outlive finish().
   void fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part);

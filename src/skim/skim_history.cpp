@@ -13,31 +13,31 @@
 namespace skimdex {
 namespace {
 
-std::string name_to_record(const Dataset::State& state) {
+std::string name_to_record(const OpenDataset& dataset) {
   // Every server of a dataset must write the same bytes, wherever it has that from.
-  if (state.writes_for_server) {
-    const std::string name = state.name.substr(state.name.rfind('/') + 1);
-    return state.remote ? url_decoded(name) : name.substr(0, name.rfind(".skx"));
+  if (dataset.writes_for_server) {
+    const std::string name = dataset.name.substr(dataset.name.rfind('/') + 1);
+    return dataset.remote ? url_decoded(name) : name.substr(0, name.rfind(".skx"));
   }
-  if (is_remote(state.name)) return public_address(state.name);
-  const bool is_list = state.name.starts_with('@');
+  if (is_remote(dataset.name)) return public_address(dataset.name);
+  const bool is_list = dataset.name.starts_with('@');
   return (is_list ? "@" : "") +
-         std::filesystem::absolute(state.name.substr(is_list ? 1 : 0)).lexically_normal().native();
+         std::filesystem::absolute(dataset.name.substr(is_list ? 1 : 0)).lexically_normal().native();
 }
 
 }  // namespace
 
-SkimStep skim_step(const Dataset::State& state, const Cut& cut, const SkimOptions& options) {
-  const Settings& settings = state.snapshot->manifest().settings;
+SkimStep skim_step(const OpenDataset& dataset, const Cut& cut, const SkimOptions& options) {
+  const Settings& settings = dataset.snapshot->manifest().settings;
   SkimStep step{"skim"};
-  step.dataset = name_to_record(state);
-  step.version = state.scratch ? 0 : state.snapshot->version();
+  step.dataset = name_to_record(dataset);
+  step.version = dataset.version();
   step.tree = settings.tree;
   step.cut = cut.text;
   step.mask = cut.mask ? to_json(*cut.mask) : "";
   step.masks_only_data = cut.masks_only_data;
   step.labels = cut.labels;
-  for (const Definition& definition : settings.definitions)
+  for (const Definition& definition : dataset.snapshot->catalog().definitions())
     step.definitions.push_back(definition.name + "=" + definition.expression);
   step.branches = options.branches;
   step.unique = options.unique;
@@ -143,12 +143,12 @@ bool SkimHistory::repeats_side_trees(const Choosing& choosing) const {
          });
 }
 
-ResultHistory::ResultHistory(const Dataset::State& state, const Cut& cut, std::string command,
+ResultHistory::ResultHistory(const OpenDataset& dataset, const Cut& cut, std::string command,
                              std::vector<std::string> operations)
-    : step_(skim_step(state, cut, {})),
-      share_(share_of(*state.snapshot, cut.shard)),
-      sources_(skim_sources(*state.snapshot, Scope(*state.snapshot, cut).files())),
-      history_(*state.snapshot, sources_) {
+    : step_(skim_step(dataset, cut, {})),
+      share_(share_of(*dataset.snapshot, cut.shard)),
+      sources_(skim_sources(*dataset.snapshot, Scope(*dataset.snapshot, cut).files())),
+      history_(*dataset.snapshot, sources_) {
   step_.command = std::move(command);
   step_.operations = std::move(operations);
 }
@@ -164,15 +164,15 @@ NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
   return provenance_of(history_.share_of_file(number), true);
 }
 
-std::vector<SourceObjects> ResultHistory::earlier_steps(Query& query, const std::filesystem::path& folder) const {
+std::vector<SourceObjects> ResultHistory::earlier_steps(Executor& executor, const std::filesystem::path& folder) const {
   std::vector<SourceObjects> all;
   StubCall call;
   history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {
     all.push_back({source.source, paths});
     call.wishes.push_back({{source.number}, paths});
   });
-  if (query.remote() == nullptr) return all;
-  for (std::size_t i = 0; std::string& path : write_stubs(query, call, folder)) all[i++].stub = std::move(path);
+  if (!executor.dataset().remote) return all;
+  for (std::size_t i = 0; std::string& path : write_stubs(executor, call, folder)) all[i++].stub = std::move(path);
   return all;
 }
 

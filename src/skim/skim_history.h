@@ -1,7 +1,7 @@
 // The provenance that skims and other ROOT files get.
 #pragma once
 
-#include "execute/query.h"
+#include "execute/executor.h"
 #include "query/share.h"
 #include "skim/output_trees.h"
 
@@ -17,7 +17,7 @@ struct Choosing {
 };
 
 /// The step of a skim with this cut and these options.
-SkimStep skim_step(const Dataset::State& state, const Cut& cut, const SkimOptions& options);
+SkimStep skim_step(const OpenDataset& dataset, const Cut& cut, const SkimOptions& options);
 
 /// What the sources of a skim descend from.
 class SkimHistory {
@@ -53,8 +53,8 @@ class SkimHistory {
 /// The provenance of outputs that hold no stored events, and so no side trees: histograms, entry lists and plain trees.
 class ResultHistory {
  public:
-  /// `state` must outlive this object.
-  ResultHistory(const Dataset::State& state, const Cut& cut, std::string command,
+  /// `dataset` must outlive this object.
+  ResultHistory(const OpenDataset& dataset, const Cut& cut, std::string command,
                 std::vector<std::string> operations = {});
   ResultHistory(const ResultHistory&) = delete;
   ResultHistory& operator=(const ResultHistory&) = delete;
@@ -66,7 +66,7 @@ class ResultHistory {
   /// For an output from the file with this number alone.
   [[nodiscard]] NewProvenance provenance_of_file(std::uint64_t number) const;
   /// The objects in the sources that describe earlier steps. A server's are fetched into `folder`.
-  std::vector<SourceObjects> earlier_steps(Query& query, const std::filesystem::path& folder) const;
+  std::vector<SourceObjects> earlier_steps(Executor& executor, const std::filesystem::path& folder) const;
 
  private:
   [[nodiscard]] NewProvenance provenance_of(const Share& share, bool is_exhaustive) const;

@@ -65,17 +65,17 @@ BranchChoice branch_choice(const Snapshot& snapshot, const std::vector<SkimSourc
 
 }  // namespace
 
-SkimPlan::SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+SkimPlan::SkimPlan(Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
                    const std::string& output)
-    : run_(query.run()),
-      profile_(query.snapshot().manifest().settings.profile),
+    : run_(executor.options()),
+      profile_(executor.snapshot().manifest().settings.profile),
       sources_(std::move(sources)),
-      history_(query.snapshot(), sources_),
-      trees_(sources_, branch_choice(query.snapshot(), sources_, globs)) {
+      history_(executor.snapshot(), sources_),
+      trees_(sources_, branch_choice(executor.snapshot(), sources_, globs)) {
   for (const std::string& glob : trees_.trees()[0].branches.optional_globs) {
     if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
   }
-  const Settings& settings = query.snapshot().manifest().settings;
+  const Settings& settings = executor.snapshot().manifest().settings;
   if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
     fail(ErrorCode::kUnsupported,
          "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
@@ -85,19 +85,19 @@ SkimPlan::SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vec
          "With --profile none, a skim copies this one tree.",
          profile_.name, join_some(profile_.linked_trees), settings.tree);
   }
-  if (query.remote() != nullptr) {
+  if (executor.dataset().remote) {
     // ROOT loads while the server works.
-    query.workers().warm_up(output.empty() && globs.empty() ? 0 : 1);
-    fetch_stubs_of_models(query);
+    executor.workers().warm_up(output.empty() && globs.empty() ? 0 : 1);
+    fetch_stubs_of_models(executor);
   }
   const auto has_several_models = [](const OutputTree& tree) { return tree.models.size() > 1; };
   if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
-  Reply reply = run_task(query.workers(), WriteTask{.trees = trees_.trees(), .plan_only = true},
+  Reply reply = run_task(executor.workers(), WriteTask{.trees = trees_.trees(), .plan_only = true},
                          output.empty() ? "--branches" : output);
   if (!globs.empty()) branches_ = std::move(std::get<WriteReply>(reply).branches);
 }
 
-void SkimPlan::fetch_stubs_of_models(Query& query) {
+void SkimPlan::fetch_stubs_of_models(Executor& executor) {
   std::map<std::string_view, SourcePlace> places;
   for (const SkimSource& source : sources_) {
     places.emplace(source.source.address, SourcePlace{source.number});
@@ -114,13 +114,13 @@ void SkimPlan::fetch_stubs_of_models(Query& query) {
     }
   }
   const std::vector<std::string> paths =
-      write_stubs(query, call, stubs_.emplace(std::filesystem::temp_directory_path()).path());
+      write_stubs(executor, call, stubs_.emplace(std::filesystem::temp_directory_path()).path());
   for (OutputTree& tree : trees_.trees()) {
     for (TreeModel& model : tree.models) model.stub = paths[wish_numbers.at(model.source.address)];
   }
 }
 
-std::vector<SourceObjects> SkimPlan::objects_of(Query& query, const Share& share) {
+std::vector<SourceObjects> SkimPlan::objects_of(Executor& executor, const Share& share) {
   std::vector<SourceObjects> all;
   StubCall call;
   const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
@@ -133,7 +133,8 @@ std::vector<SourceObjects> SkimPlan::objects_of(Query& query, const Share& share
   }
   history_.for_each_step(share, add);
   if (!stubs_) return all;
-  for (std::size_t i = 0; std::string& path : write_stubs(query, call, stubs_->path())) all[i++].stub = std::move(path);
+  for (std::size_t i = 0; std::string& path : write_stubs(executor, call, stubs_->path()))
+    all[i++].stub = std::move(path);
   return all;
 }
 

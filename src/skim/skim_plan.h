@@ -11,8 +11,8 @@ namespace skimdex {
 class SkimPlan {
  public:
   /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number.
-  /// `query` must outlive this object. `output` is for errors, and empty if nothing will be written.
-  SkimPlan(Query& query, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+  /// `executor` must outlive this object. `output` is for errors, and empty if nothing will be written.
+  SkimPlan(Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
            const std::string& output);
   SkimPlan(const SkimPlan&) = delete;
   SkimPlan& operator=(const SkimPlan&) = delete;
@@ -24,7 +24,7 @@ class SkimPlan {
   }
 
   /// Those that an output of this share gets from its sources, the earlier steps of its provenance among them.
-  std::vector<SourceObjects> objects_of(Query& query, const Share& share);
+  std::vector<SourceObjects> objects_of(Executor& executor, const Share& share);
   /// For an output with so many events, which were chosen from `share`.
   NewProvenance provenance_of(const Share& share, const Choosing& choosing, std::uint64_t events);
 
@@ -40,7 +40,7 @@ class SkimPlan {
   void notify_changes(const std::vector<std::string>& outputs) const;
 
  private:
-  void fetch_stubs_of_models(Query& query);
+  void fetch_stubs_of_models(Executor& executor);
 
   const RunOptions& run_;
   const Profile& profile_;

@@ -17,22 +17,23 @@ bool holds(EntryRange range, std::uint64_t number) { return number >= range.begi
 
 }  // namespace
 
-SkimWriter::SkimWriter(Query& query, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force)
-    : query_(query),
-      workers_(query.workers()),
-      cache_(query.cache()),
+SkimWriter::SkimWriter(Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
+                       bool force)
+    : executor_(executor),
+      workers_(executor.workers()),
+      cache_(executor.cache()),
       plan_(plan),
       sources_(plan.sources()),
       targets_(std::move(targets)),
       force_(force),
       scratch_(writes() ? fs::absolute(targets_[0].path).parent_path() : fs::temp_directory_path()),
-      fetcher_(query, scratch_.path(), output) {
+      fetcher_(executor, scratch_.path(), output) {
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     outputs_.push_back({ScratchFile(scratch_.path() / fmt::format("{}.chosen", i)),
                         ScratchFile(scratch_.path() / fmt::format("{}.parts", i))});
   }
   // A worker for each output is sure to be needed. More start when the cache turns out to lack events.
-  const bool reads_all = cache_.limit_bytes() == 0 && query.remote() == nullptr;
+  const bool reads_all = cache_.limit_bytes() == 0 && !executor.dataset().remote;
   workers_.warm_up(reads_all ? sources_.size() : writes() ? targets_.size() : 0);
 }
 
@@ -157,12 +158,12 @@ void SkimWriter::write_all(const std::optional<TableContents>& additions) {
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                    outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
-    task.objects = plan_.objects_of(query_, targets_[i].share);
+    task.objects = plan_.objects_of(executor_, targets_[i].share);
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
     task.additions = additions;
     if (additions) task.trees[0].friends.push_back(additions->tree);
-    task.is_reproducible = query_.state().writes_for_server;
-    task.threads = std::max<std::size_t>(thread_count(query_.run()) / targets_.size(), 1);
+    task.is_reproducible = executor_.dataset().writes_for_server;
+    task.threads = std::max<std::size_t>(thread_count(executor_.options()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
     queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
       const auto& written = std::get<WriteReply>(reply);
@@ -177,8 +178,8 @@ void SkimWriter::write_all(const std::optional<TableContents>& additions) {
   throw_if_cancelled(workers_.run_options());
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     const fs::path draft = scratch_.path() / draft_of(i);
-    query_.state().writes_for_server ? fs::rename(draft, targets_[i].path)
-                                     : publish_output(draft, targets_[i].path, force_);
+    executor_.dataset().writes_for_server ? fs::rename(draft, targets_[i].path)
+                                          : publish_output(draft, targets_[i].path, force_);
   }
 }
 

@@ -21,7 +21,7 @@ class SkimWriter {
   };
 
   /// Beside the file or folder `output`, a transfer keeps what has come until commit() has succeeded.
-  SkimWriter(Query& query, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force);
+  SkimWriter(Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force);
 
   /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
   MatchVisitor adding_to(std::size_t output);
@@ -57,7 +57,7 @@ class SkimWriter {
   void pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted);
   void write_all(const std::optional<TableContents>& additions);
 
-  Query& query_;
+  Executor& executor_;
   WorkerPool& workers_;
   Cache& cache_;
   SkimPlan& plan_;

@@ -6,6 +6,7 @@
 #include "base/checksum.h"
 #include "execute/remote.h"
 #include "skim/copying.h"
+#include "tasks/task_queue.h"
 
 namespace skimdex {
 namespace {
@@ -14,17 +15,17 @@ constexpr std::size_t kMaxWishesInCall = 256;
 
 }  // namespace
 
-void fetch_stubs(Query& query, const StubCall& call, const std::function<void(const NumberedRecord&)>& visitor) {
+void fetch_stubs(Executor& executor, const StubCall& call, const std::function<void(const NumberedRecord&)>& visitor) {
   struct Missing {
     SourceRef source;
     std::string key;
   };
   std::map<std::uint64_t, Missing> missing;
   for (std::uint64_t number = 0; number < call.wishes.size(); ++number) {
-    const SkimSource source = source_at(query.snapshot(), call.wishes[number].source);
+    const SkimSource source = source_at(executor.snapshot(), call.wishes[number].source);
     std::string key = cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
     const auto take = [&](const std::string& stub, const EntryRanges&) { visitor({number, stub}); };
-    if (!query.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
+    if (!executor.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
   }
   if (missing.empty()) return;
 
@@ -32,7 +33,7 @@ void fetch_stubs(Query& query, const StubCall& call, const std::function<void(co
   ScratchFile fetched(scratch.path() / "stubs");
   const auto keep = [&](const NumberedRecord& stub) {
     const Slice slice = fetched.add(stub.bytes);
-    query.cache().offer(missing.extract(stub.number).mapped().key, {slice, {{0, 1}}}, std::nullopt);
+    executor.cache().offer(missing.extract(stub.number).mapped().key, {slice, {{0, 1}}}, std::nullopt);
     visitor(stub);
   };
   std::vector<std::uint64_t> asked;
@@ -50,11 +51,11 @@ void fetch_stubs(Query& query, const StubCall& call, const std::function<void(co
     stub.number = asked[stub.number];
     keep(stub);
   };
-  TaskQueue queue(query.workers());
+  TaskQueue queue(executor.workers());
   while (!missing.empty()) {
     const std::size_t before = missing.size();
-    if (query.remote() != nullptr) {
-      query.remote()->stream(ask, take, query.run());
+    if (executor.dataset().remote) {
+      executor.dataset().remote->stream(ask, take, executor.options());
     } else {
       for (const auto& [number, wanted] : std::map(missing)) {
         queue.submit(StubTask{wanted.source, call.wishes[number].paths}, wanted.source.address,
@@ -64,12 +65,12 @@ void fetch_stubs(Query& query, const StubCall& call, const std::function<void(co
     }
     if (missing.size() == before) fail(ErrorCode::kDamaged, "the server left out a stub");
   }
-  query.cache().flush();
+  executor.cache().flush();
 }
 
-std::vector<std::string> write_stubs(Query& query, const StubCall& call, const std::filesystem::path& folder) {
+std::vector<std::string> write_stubs(Executor& executor, const StubCall& call, const std::filesystem::path& folder) {
   std::vector<std::string> paths(call.wishes.size());
-  fetch_stubs(query, call, [&](const NumberedRecord& record) {
+  fetch_stubs(executor, call, [&](const NumberedRecord& record) {
     const std::string& path = paths[record.number] = folder / unique_name();
     const auto stub = decode<Stub>(record.bytes);
     const Descriptor file = open_file(path, O_WRONLY | O_CREAT);

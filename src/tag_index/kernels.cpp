@@ -206,7 +206,7 @@ bool keep_bits(const std::uint64_t* HWY_RESTRICT bits, bool inside, Mask mask) {
   return any != 0;
 }
 
-std::size_t count_bits(Mask mask) {
+std::size_t count_bits(std::span<const std::uint64_t> mask) {
   std::size_t count = 0;
   for (const std::uint64_t word : mask) count += hwy::PopCount(word);
   return count;
@@ -346,7 +346,7 @@ bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask) {
   return HWY_DYNAMIC_DISPATCH(keep_bits)(bits, inside, mask);
 }
 
-std::size_t count_bits(Mask mask) { return HWY_DYNAMIC_DISPATCH(count_bits)(mask); }
+std::size_t count_bits(std::span<const std::uint64_t> mask) { return HWY_DYNAMIC_DISPATCH(count_bits)(mask); }
 
 std::size_t positions_of(Mask mask, std::uint32_t* out) { return HWY_DYNAMIC_DISPATCH(positions_of)(mask, out); }
 

@@ -60,7 +60,7 @@ void keep_in_band(Buckets first, int strip_shift, Buckets second, const BucketRa
 /// Keeps the set bits that are set, or with `inside` false clear, in `bits`. Returns whether any bit is left.
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask);
 
-std::size_t count_bits(Mask mask);
+std::size_t count_bits(std::span<const std::uint64_t> mask);
 
 /// Writes the indices of the set bits, and returns their number. `out` needs room for 8 more.
 std::size_t positions_of(Mask mask, std::uint32_t* out);

@@ -1,5 +1,6 @@
 #include "tag_index/snapshot.h"
 
+#include "expr/definitions.h"
 #include "tag_index/segment.h"
 
 namespace skimdex {
@@ -9,11 +10,11 @@ namespace {
 constexpr std::size_t kMaxKeptSegments = 2048;
 constexpr std::size_t kMaxKeptRemoteSegments = 64;
 
-/// In a file. Sums of entries and rows then cannot overflow.
+constexpr std::size_t kMaxAddedDefinitions = 1000;
+/// The limit on the entries of one file, so that sums of entries and rows cannot overflow.
 constexpr std::uint64_t kMaxEntries = std::uint64_t{1} << 56;
 
-/// If `wants_latest`, it moves on from a version that a later one has replaced, and pruning has taken, since it was
-/// listed.
+/// With `wants_latest`, moves on to a later version if `version` has been pruned since it was listed.
 ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool wants_latest) {
   while (true) {
     ObjectReader object(store, manifest_path(version), kManifestMagic);
@@ -86,43 +87,63 @@ std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version)
   return object.root().empty() ? std::nullopt : std::optional(manifest_in(object));
 }
 
+Snapshot::Stored::Stored(std::shared_ptr<const Store> own_store, std::optional<std::uint64_t> wanted_version)
+    : store(std::move(own_store)),
+      version(wanted_version ? *wanted_version : latest_version(*store)),
+      manifest_object(open_manifest(*store, version, !wanted_version)),
+      manifest(manifest_in(manifest_object)),
+      labels(labels_in(manifest)),
+      segments(manifest.segments.size()),
+      pages(manifest.file_pages.size()) {}
+
 Snapshot::Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version)
-    : store_(std::move(store)),
-      version_(version ? *version : latest_version(*store_)),
-      held_(open_manifest(*store_, version_, !version)),
-      manifest_(manifest_in(held_)),
-      labels_(labels_in(manifest_)),
-      catalog_(manifest_.columns, manifest_.settings.definitions, labels_),
-      segments_(manifest_.segments.size()),
-      pages_(manifest_.file_pages.size()) {}
+    : stored_(std::make_shared<Stored>(std::move(store), version)),
+      catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {}
+
+Snapshot::Snapshot(const Snapshot& base, std::span<const Definition> definitions)
+    : stored_(base.stored_),
+      all_definitions_(base.catalog_.definitions().begin(), base.catalog_.definitions().end()),
+      catalog_(base.catalog_) {
+  if (definitions.size() > kMaxAddedDefinitions)
+    fail(ErrorCode::kBadRequest, "these are {} definitions, and the limit is {}", definitions.size(),
+         kMaxAddedDefinitions);
+  for (const Definition& definition : definitions) {
+    check_definition(definition, catalog_);
+    if (catalog_.knows(definition.name))
+      fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definition.name);
+    all_definitions_.push_back(definition);
+    catalog_ = Catalog(manifest().columns, all_definitions_, stored_->labels);
+  }
+}
 
 std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
-  std::unique_lock lock(mutex_);
-  if (segments_[index]) return segments_[index];
+  std::shared_ptr<const Segment>& kept = stored_->segments[index];
+  std::unique_lock lock(stored_->mutex);
+  if (kept) return kept;
   lock.unlock();
-  auto segment = std::make_shared<const Segment>(*store_, manifest_.segments[index].name);
-  segment->object().require(segment->record().rows == manifest_.segments[index].rows, "it is another segment");
+  auto segment = std::make_shared<const Segment>(store(), manifest().segments[index].name);
+  segment->object().require(segment->record().rows == manifest().segments[index].rows, "it is another segment");
   lock.lock();
-  if (segments_[index]) return segments_[index];
-  if (kept_segments_ < (store_->is_local() ? kMaxKeptSegments : kMaxKeptRemoteSegments)) {
-    segments_[index] = segment;
-    ++kept_segments_;
+  if (kept) return kept;
+  if (stored_->kept_segments < (store().is_local() ? kMaxKeptSegments : kMaxKeptRemoteSegments)) {
+    kept = segment;
+    ++stored_->kept_segments;
   }
   return segment;
 }
 
 const FileRecord& Snapshot::file(std::uint64_t number) const {
-  if (number >= manifest_.file_numbers) fail(ErrorCode::kDamaged, "{} has events of no file", store_->address());
-  const std::scoped_lock lock(mutex_);
-  std::vector<FileRecord>& page = pages_[number / kFilesPerPage];
+  if (number >= manifest().file_numbers) fail(ErrorCode::kDamaged, "{} has events of no file", store().address());
+  const std::scoped_lock lock(stored_->mutex);
+  std::vector<FileRecord>& page = stored_->pages[number / kFilesPerPage];
   if (page.empty()) {
-    const ObjectReader object(*store_, file_page_path(manifest_.file_pages[number / kFilesPerPage]), kFilePageMagic);
+    const ObjectReader object(store(), file_page_path(manifest().file_pages[number / kFilesPerPage]), kFilePageMagic);
     auto records = decode<std::vector<FileRecord>>(object.root(), object.format());
     const std::uint64_t first = number - number % kFilesPerPage;
-    object.require(records.size() == std::min(kFilesPerPage, manifest_.file_numbers - first), "it is another page");
+    object.require(records.size() == std::min(kFilesPerPage, manifest().file_numbers - first), "it is another page");
     for (FileRecord& file : records) {
       file.change_sources([&](SourceRef& source) {
-        if (!source.checksums.object.empty()) source.checksums.dataset = store_->address();
+        if (!source.checksums.object.empty()) source.checksums.dataset = store().address();
       });
       std::uint64_t rows = 0;
       for (const Span& span : file.spans) rows += span.rows;

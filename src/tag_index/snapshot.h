@@ -10,46 +10,68 @@ namespace skimdex {
 
 class Segment;
 
-/// 0 if the store holds no dataset.
+/// Returns 0 if the store holds no dataset.
 std::uint64_t latest_version(const Store& store);
 
-/// The store of a dataset that must exist.
+/// Opens the store of a dataset. Throws if there is no such dataset.
 std::shared_ptr<Store> open_existing(const std::string& dataset);
 
-/// Whether pruning has left only a stub of it. A damaged version has not expired.
+/// Whether pruning has left only a stub of the version. A damaged version has not expired.
 bool is_expired(const Store& store, std::uint64_t version);
 
-/// Nothing if it has expired.
+/// Returns nothing if the version has expired.
 std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version);
 
-/// One version of a dataset, for reading. Thread-safe. It opens segments and pages of files when first asked for them,
-/// and keeps its version from being pruned.
+/// One version of a dataset, for reading. It opens segments and pages of files when first asked for them, and keeps its
+/// version from being pruned. Thread-safe.
 class Snapshot {
  public:
-  /// With no version, the latest.
+  /// Opens the latest version unless `version` is given.
   explicit Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version = std::nullopt);
+  /// The same version as `base`, whose catalog also has `definitions`. Throws if one of them is wrong.
+  Snapshot(const Snapshot& base, std::span<const Definition> definitions);
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
 
-  [[nodiscard]] const Store& store() const { return *store_; }
-  [[nodiscard]] std::uint64_t version() const { return version_; }
-  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  [[nodiscard]] const Store& store() const { return *stored_->store; }
+  [[nodiscard]] std::uint64_t version() const { return stored_->version; }
+  [[nodiscard]] const Manifest& manifest() const { return stored_->manifest; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  [[nodiscard]] std::uint64_t events() const { return manifest_.events(); }
+  [[nodiscard]] std::uint64_t events() const { return manifest().events(); }
+  /// The definitions in the catalog that the dataset does not store.
+  [[nodiscard]] std::span<const Definition> added_definitions() const {
+    return catalog_.definitions().subspan(manifest().settings.definitions.size());
+  }
+  /// Tells this version from one of the same number in another dataset. It is never 0.
+  [[nodiscard]] std::uint64_t manifest_checksum() const { return checksum(encode(manifest())) | 1; }
 
   [[nodiscard]] std::shared_ptr<const Segment> segment(std::uint32_t index) const;
-  /// Stays valid as long as the snapshot.
+  /// The record stays valid as long as the snapshot.
   [[nodiscard]] const FileRecord& file(std::uint64_t number) const;
 
  private:
-  std::shared_ptr<const Store> store_;
-  std::uint64_t version_;
-  ObjectReader held_;
-  Manifest manifest_;
-  std::vector<LabelInfo> labels_;
+  /// What snapshots that differ only in their definitions share.
+  struct Stored {
+    Stored(std::shared_ptr<const Store> own_store, std::optional<std::uint64_t> wanted_version);
+
+    std::shared_ptr<const Store> store;
+    std::uint64_t version;
+    /// Holding the manifest open keeps the version from being pruned.
+    ObjectReader manifest_object;
+    Manifest manifest;
+    std::vector<LabelInfo> labels;
+
+    /// Guards the members below.
+    std::mutex mutex;
+    std::vector<std::shared_ptr<const Segment>> segments;
+    std::size_t kept_segments = 0;
+    std::vector<std::vector<FileRecord>> pages;
+  };
+
+  std::shared_ptr<Stored> stored_;
+  /// Empty unless definitions were added.
+  std::vector<Definition> all_definitions_;
   Catalog catalog_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::shared_ptr<const Segment>> segments_;
-  mutable std::size_t kept_segments_ = 0;
-  mutable std::vector<std::vector<FileRecord>> pages_;
 };
 
 /// Finds the file of each row of an extent, for rows that ascend.

@@ -9,7 +9,7 @@
 
 namespace skimdex {
 
-/// Reads the first `count` of `texts`. Only workers link the reader of YAML, which would slow the start of a count.
+/// Parses the first `count` of `texts`. Only workers link the YAML parser, which would slow the start of a count.
 struct ProfileTask {
   std::vector<ProfileText> texts;
   std::uint64_t count = 0;
@@ -28,10 +28,10 @@ struct SurveyTask {
   std::string address;
   std::string tree;
   bool all_trees = false;
-  /// The first that recognises the file applies. A chosen one, which is then the only one, applies anyway.
+  /// The first profile that recognises the file applies. One that the user chose is the only one, and always applies.
   std::vector<Profile> profiles;
   bool is_profile_chosen = false;
-  /// To `tree`. Of a friend only the name, the address and the tree's path are known.
+  /// The friends and plug-ins of `tree`. Only the name, address and tree path of a friend are filled in.
   Additions additions;
 
   SKIMDEX_FIELDS(address, tree, all_trees, profiles, is_profile_chosen, additions)
@@ -50,7 +50,7 @@ struct SurveyReply {
   /// An index into SurveyTask::profiles.
   std::optional<std::uint64_t> profile;
   std::vector<std::string> notices;
-  /// Of a skim, with SurveyTask::all_trees.
+  /// The provenance of a skim. It is read only with SurveyTask::all_trees.
   std::vector<SkimStep> steps;
   std::vector<Origin> origins;
 
@@ -63,7 +63,7 @@ struct IdentifyTask {
   enum class Depth : std::uint8_t { kEnds, kKnownBlocks, kAllBlocks };
 
   std::string address;
-  /// If given, it is a failure unless the file is this one or a copy of it.
+  /// If given, the task reports a failure unless the file is this source or a copy of it.
   std::optional<SourceRef> expected;
   Depth depth = Depth::kEnds;
 
@@ -71,10 +71,10 @@ struct IdentifyTask {
 };
 
 struct IdentifyReply {
-  /// As it is now, with no place of checksums.
+  /// The file as it is now. It does not say where checksums are stored.
   SourceRef source;
   bool has_trees = false;
-  /// Why it cannot be read, or is not the expected one, if so.
+  /// Says why the file cannot be read or is not the expected one, and is else empty.
   std::string failure;
 
   SKIMDEX_FIELDS(source, has_trees, failure)
@@ -92,12 +92,12 @@ struct IndexTask {
   std::string dataset;
   Settings settings;
   std::vector<std::string> addresses;
-  /// For each file, as in SurveyTask.
+  /// The friends of each file, filled in as for a SurveyTask.
   std::vector<std::vector<Friend>> friends;
-  /// Those of the files that the dataset has already, with their schemas. Their stored tags are not read again.
+  /// The records and schemas of the files that the dataset has already. Their stored tags are not read again.
   std::vector<FileRecord> known;
   std::vector<NamedSchema> schemas;
-  /// It takes reading each local file whole, which would gain nothing for an index that is used at once and once.
+  /// Checksums need each local file to be read whole, which is wasted on an index that one command uses and drops.
   bool records_checksums = true;
 
   SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums)
@@ -114,7 +114,7 @@ struct IndexReply {
 };
 
 struct CachedEvents {
-  /// Packed.
+  /// A compressed chunk of the cache.
   std::string chunk;
   EntryRanges entries;
 
@@ -129,10 +129,13 @@ struct ReadTask {
   EntryRanges entries;
   std::vector<Expr> cuts;
   std::vector<Input> inputs;
-  /// Some of `entries`, which then need not be read.
+  /// Those of `entries` that the cache holds, and that therefore need not be read.
   std::vector<CachedEvents> cached;
 
-  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached)
+  /// If not empty, the worker sums up the columns as this says, and returns the sums in their place. It holds an
+  /// encoded FillWork, which is defined above this part.
+  std::string fill_work;
+  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached, fill_work)
 };
 
 struct ReadReply {
@@ -141,10 +144,12 @@ struct ReadReply {
   EvaluationIssues issues;
   std::uint64_t bytes_read = 0;
 
-  SKIMDEX_FIELDS(entries, columns, issues, bytes_read)
+  /// The encoded states of the sinks of ReadTask::fill_work.
+  std::string sums;
+  SKIMDEX_FIELDS(entries, columns, issues, bytes_read, sums)
 };
 
-/// Work on the index, which only the part `dataset` can read.
+/// Work on the tags of a dataset. execute/dask_work.h defines what the two encoded fields hold.
 struct DatasetTask {
   std::string subject;
   std::string work;
@@ -177,7 +182,7 @@ using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, Read
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
                            SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply>;
 
-/// As in CacheOptions.
+/// The fields of CacheOptions that a worker needs.
 struct BlockCachePlace {
   bool enabled = false;
   std::string folder;
@@ -189,7 +194,7 @@ struct BlockCachePlace {
 /// What a worker is sent.
 struct Assignment {
   Task task;
-  /// Random. Whatever the worker says of the task repeats it.
+  /// A random id, which each of the worker's messages about the task repeats.
   std::string id;
   BlockCachePlace cache;
   /// The SHA-256 of each plug-in that may run.
@@ -215,7 +220,7 @@ struct TaskError {
 struct WorkerMessage {
   using News = std::variant<Progress, Reply, TaskError>;
 
-  /// Assignment::id; empty before the first task.
+  /// The id of the Assignment, or empty before the first task.
   std::string task_id;
   News news;
 

@@ -6,7 +6,7 @@
 #include "answers/answers.h"
 #include "base/ranges.h"
 #include "client/wire.h"
-#include "execute/row_records.h"
+#include "dataset/access.h"
 #include "skim/journal.h"
 #include "support/test_data.h"
 
@@ -83,7 +83,8 @@ class Calls : public WithStore {
 
   Records answered(const Call& call) {
     Records records;
-    answer(dataset, 1, call, [&](std::string_view record, bool) { records.emplace_back(record); }, {.cache = {false}});
+    answer(opened(dataset), 1, call, [&](std::string_view record, bool) { records.emplace_back(record); },
+           {.cache = {false}});
     return records;
   }
 
@@ -113,19 +114,42 @@ RowVisitor adding_to(Records& lines) {
 }
 
 TEST_F(Calls, RowsGoOnFromAnyRow) {
-  RowsCall call{RowsCall::Verb::kSelect, "event % 3 != 0", {}, {"file", "pt", "pt[1]", "word", "event > 9"}};
+  const std::vector<std::string> columns{"file", "pt", "pt[1]", "word", "event > 9"};
+  PlanCall call{{.cut = "event % 3 != 0", .listing = Listing{.columns = columns}}};
   Records expected;
-  dataset.select(call.cut, call.columns, adding_to(expected));
+  dataset.select(call.plan.cut, columns, adding_to(expected));
   ASSERT_EQ(expected.size(), 400);
   for (const std::size_t had : {0, 1, 199, 200, 201, 399, 400}) {
-    call.rows_had = had;
+    call.events_received = had;
     Records lines(expected.begin(), expected.begin() + static_cast<std::ptrdiff_t>(had));
     for (const std::string& bytes : answered(call)) {
-      auto record = decode<RowsCall::Record>(bytes);
-      for (RowsCall::Batch& batch : record.batches) visit_batch(record.names, batch, adding_to(lines));
+      auto record = decode<PlanCall::Record>(bytes);
+      BatchDecoder decoder(*opened(dataset).snapshot, false);
+      for (EncodedBatch& batch : record.batches)
+        decoder.decode(record.names, batch, [&](Rows::Data& rows) { adding_to(lines)(Rows(rows)); });
     }
     EXPECT_EQ(lines, expected) << had;
   }
+}
+
+TEST_F(Calls, FillSeveralSinksAndAListingAsEachWouldAlone) {
+  const Cut cut("event % 3 != 0");
+  const CutFlowSink flow{{"event > 9", "Sum$(pt) > 100"}, "twice"};
+  const OverlapSink overlap{{"event > 9", "event < 200"}};
+  const HistogramSink histogram{"pt", "", Binning({3, {0, 150}})};
+  const Plan plan{cut, {}, {flow, CountSink(), histogram, overlap}, Listing(), {{"twice", "2 * event"}}};
+  const auto record = decode<PlanCall::Record>(answered(PlanCall{plan}).back());
+  const std::vector<SinkState>& states = record.result.value().states.at(0);
+
+  EXPECT_EQ(record.result->listed, 400);
+  EXPECT_EQ(std::get<CountSink::State>(states[1]).events, 400);
+  const CutFlow alone = dataset.cutflow(flow.steps, "2 * event", cut);
+  EXPECT_EQ(flow.result(std::get<1>(states[0])).passed[1].weight, alone.passed[1].weight);
+  EXPECT_LT(alone.passed[1].weight, alone.passed[0].weight);
+  EXPECT_EQ(histogram.result(std::get<HistogramSink::State>(states[2])).bins[2].entries,
+            dataset.histogram("pt", cut, {3, {0, 150}}).bins[2].entries);
+  // In each of the two files, 127 of the numbers from 10 to 199 are no multiple of 3.
+  EXPECT_EQ(overlap.result(std::get<2>(states[3])).both[0][1].entries, 2 * 127);
 }
 
 TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
@@ -135,11 +159,13 @@ TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
       PagesCall{0},
       SegmentCall{0, {5, 90}},
       VerifyCall{{0, 1}},
-      CountCall{cut},
-      CutFlowCall{{"event > 9"}, "event", cut},
-      HistogramCall{"pt", {}, cut, 3, {0, 50}},
-      RowsCall{RowsCall::Verb::kPick, {}, {"7", "9-20"}, {"pt"}, 2},
-      MatchCall{cut, {}, true, 5},
+      PlanCall{{cut, {}, {CountSink(), CutFlowSink{{"event > 9"}, "event"}, SumSink{"pt"}}}},
+      PlanCall{{cut, {}, {HistogramSink{"pt", "w", Binning({3, {0, 50}})}}, {}, {{"w", "event"}}}},
+      PlanCall{{.listing = Listing{Listing::Events::kWithIds, {{"pt"}}, false, {"7", "9-20"}}}, 2},
+      PlanCall{{.listing = Listing{.events = Listing::Events::kGiven,
+                                   .columns = {{"pt"}},
+                                   .given = {{1, 0, encode_ranges({{3, 9}})}}}}},
+      PlanCall{{.cut = cut, .listing = Listing()}, 5},
       StubCall{{{{1, 1}, {"Events"}}}},
       BlockCall{1, {{0, 1}}},
       EventCall{{{{1, 0}, "Events", BranchNumbers{0, 1}, encode_ranges({{3, 9}, {20, 21}})}}}};

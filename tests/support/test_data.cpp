@@ -60,7 +60,7 @@ std::vector<Position> matches(const Snapshot& snapshot, const std::string& cut, 
   selection.for_each([&](const Matches& some) {
     for (const std::uint32_t row : some.rows) found.emplace_back(some.file_number, row + some.entry_offset);
   });
-  if (const std::optional<std::string> warning = selection.warning()) notify(run, "{}", *warning);
+  for (const std::string& warning : selection.notes().warnings) notify(run, "{}", warning);
   EXPECT_EQ(Selection(snapshot, cut, workers).count(), found.size()) << cut;
   return found;
 }

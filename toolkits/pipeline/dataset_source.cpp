@@ -7,7 +7,7 @@
 #include "base/option_lists.h"
 #include "base/report.h"
 #include "base/text.h"
-#include "execute/open_dataset.h"
+#include "dataset/access.h"
 #include "expr/binder.h"
 #include "pipeline/batch_source.h"
 #include "pipeline/bounded_queue.h"
@@ -178,7 +178,7 @@ class DatasetSource final : public BatchSource {
  public:
   DatasetSource(const DatasetSettings& settings, const SourceRequest& request)
       : origin_{open_all(settings, request.run), settings.cut},
-        selected_(Dataset::State::of(origin_.dataset).snapshot->catalog(), request.needs),
+        selected_(opened(origin_.dataset).snapshot->catalog(), request.needs),
         ids_(request.ids),
         run_(request.run) {
     if (!ids_.empty() && (!settings.cut.text.empty() || settings.cut.mask || settings.cut.shard.count > 1))

@@ -1,6 +1,7 @@
-#include "aggregate/bin_counts.h"
+#include "aggregate/histogram_file.h"
 #include "base/option_lists.h"
 #include "base/text.h"
+#include "dataset/access.h"
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
 #include "skim/skim_history.h"
@@ -18,9 +19,9 @@ class HistogramStage final : public Stage {
   explicit HistogramStage(const HistogramSettings& settings)
       : options_(settings.options),
         values_(settings.expression, FieldExpression::Use::kNumber),
-        binning_(options_),
         is_plot_(is_histogram_file(options_.output)),
-        counts_(binning_, is_plot_),
+        sink_{settings.expression, options_.weight, Binning(options_), is_plot_},
+        state_(sink_.start()),
         table_(is_plot_ ? "" : options_.output) {
     if (!options_.weight.empty()) weights_.emplace(options_.weight, FieldExpression::Use::kNumber);
   }
@@ -37,43 +38,38 @@ class HistogramStage final : public Stage {
     if (!is_plot_) return;
     context.claim_output(options_.output);
     draft_.emplace(options_.output, context.force);
-    const bool is_for_root = lower_case(options_.output).ends_with(".root");
+    const bool is_for_root = is_root_histogram_file(options_.output);
     workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
     origin_ = context.dataset;
     if (!is_for_root || origin_ == nullptr) return;
-    history_.emplace(Dataset::State::of(origin_->dataset), origin_->cut, "run",
-                     with_histogram(context.operations, values_.text(), options_.weight));
+    history_.emplace(opened(origin_->dataset), origin_->cut, "run", with_histogram(context.operations, sink_));
   }
 
   bool process(EventBatch& batch) override {
-    const Reals weights = weights_of(batch);
+    const Value weights{weights_of(batch)};
     const std::size_t first_fault = batch.faults.size();
     values_.evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
-      const Reals& numbers = to_reals(value);
-      for (std::size_t i = 0, at = 0; i < rows.size(); ++i) {
-        for (const std::size_t end = value.offsets ? (*value.offsets)[i + 1] : i + 1; at < end; ++at) {
-          if (value.state(at) != kPresent) continue;
-          weights_ ? counts_.add(numbers[at], weights[rows[i]]) : counts_.add(numbers[at]);
-        }
-      }
+      std::array<Value, 2> columns{std::move(value)};
+      if (weights_) columns[1] = gather(weights, rows);
+      sink_.fill(state_, {rows.size(), std::span(columns).first(weights_ ? 2 : 1)});
     });
     batch.drop_faulty(first_fault);
     return true;
   }
 
   void finish(PipelineReport& report) override {
-    const Histogram histogram = counts_.histogram(weights_.has_value());
-    if (!is_plot_) return table_.write(table_of(histogram), report);
-    HistogramTask task{.axis_title = values_.text(), .edges = binning_.edges(), .has_equal_bins = binning_.is_even()};
-    task.histograms.push_back(counts_.stored_form("hist", weights_.has_value()));
-    if (history_) task.provenance = history_->provenance(origin_->has_given_all);
-    draft_histograms({histogram}, std::move(task), options_, *draft_, *workers_);
+    if (!is_plot_) return table_.write(table_of(sink_.result(state_)), report);
+    HistogramFile file(sink_, "", sink_.expression);
+    file.add(state_, "hist");
+    std::optional<NewProvenance> provenance;
+    if (history_) provenance = history_->provenance(origin_->has_given_all);
+    file.write(options_.output, *draft_, std::move(provenance), *workers_);
   }
 
   void publish() override { is_plot_ ? draft_->publish() : table_.publish(); }
 
  private:
-  /// By row. Events with no proper weight are rejected.
+  /// Returns the weight of each row, and rejects the events that have no proper one. The sink would end the run there.
   Reals weights_of(EventBatch& batch) const {
     if (!weights_) return {};
     Reals weights(batch.size);
@@ -111,9 +107,9 @@ class HistogramStage final : public Stage {
   HistogramOptions options_;
   FieldExpression values_;
   std::optional<FieldExpression> weights_;
-  Binning binning_;
   bool is_plot_;
-  BinCounts counts_;
+  HistogramSink sink_;
+  HistogramSink::State state_;
   TableOutput table_;
   std::optional<Draft> draft_;
   std::optional<WorkerPool> workers_;

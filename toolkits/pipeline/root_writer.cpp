@@ -1,6 +1,7 @@
 // Writes events to a ROOT file: a skim of those that came from ROOT files, and else a plain tree of their fields.
 #include "base/ranges.h"
 #include "base/text.h"
+#include "dataset/access.h"
 #include "output/file_format.h"
 #include "pipeline/stage.h"
 #include "pipeline/table_spool.h"
@@ -34,15 +35,14 @@ class RootWriter final : public Stage {
     origin_ = context.dataset;
     spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
     if (context.dataset != nullptr && settings_.fields.empty()) {
-      copier_.emplace(context.dataset->dataset, context.dataset->cut, context.operations, settings_.branches,
+      copier_.emplace(opened(context.dataset->dataset), context.dataset->cut, context.operations, settings_.branches,
                       settings_.path, *draft_, context.run);
     } else {
       workers_.emplace(context.run).warm_up(1);
       if (origin_ == nullptr) return;
-      Dataset::State& state = Dataset::State::of(origin_->dataset);
-      Query query(state, context.run);
-      earlier_steps_ =
-          history_.emplace(state, origin_->cut, "run", context.operations).earlier_steps(query, draft_->folder());
+      const OpenDataset& dataset = opened(origin_->dataset);
+      history_.emplace(dataset, origin_->cut, "run", context.operations);
+      earlier_steps_ = history_->earlier_steps(*Executor::of(dataset, context.run), draft_->folder());
     }
   }
 

@@ -8,7 +8,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "base/waiting.h"
-#include "execute/open_dataset.h"
+#include "dataset/access.h"
 #include "output/row_printer.h"
 #include "pipeline/event_journal.h"
 #include "tasks/parallel.h"
@@ -185,7 +185,7 @@ class Runner {
   }
 
   void plan_recomputations(const Dataset& dataset) {
-    DatasetDefinitions definitions(Dataset::State::of(dataset).snapshot->catalog());
+    DatasetDefinitions definitions(opened(dataset).snapshot->catalog());
     for (auto link = links_.begin(); link != links_.end(); ++link) {
       std::vector<FieldNeed> from_here;
       for (const ChainLink& later : std::span(link, links_.end()))

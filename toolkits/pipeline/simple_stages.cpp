@@ -1,5 +1,6 @@
 // The stages `cut`, `define`, `prescale` and `limit`.
 #include "base/text.h"
+#include "expr/definitions.h"
 #include "pipeline/field_setter.h"
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
@@ -105,15 +106,6 @@ class LimitStage final : public Stage {
   std::uint64_t left_;
 };
 
-Definition definition_in(std::string_view text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string_view::npos || text.substr(equals).starts_with("=="))
-    fail(ErrorCode::kBadRequest, "a definition has the form NAME = EXPRESSION, and not {}", text);
-  const std::string name(trimmed(text.substr(0, equals)));
-  require_plain_name(name, "field");
-  return {name, std::string(trimmed(text.substr(equals + 1)))};
-}
-
 }  // namespace
 
 StagePlan plan_simple_stage(const std::string& kind, StepReader& settings) {
@@ -125,7 +117,7 @@ StagePlan plan_simple_stage(const std::string& kind, StepReader& settings) {
     std::vector<Definition> definitions;
     std::vector<std::string> names;
     for (const std::string& text : settings.all(kind))
-      names.push_back(definitions.emplace_back(definition_in(text)).name);
+      names.push_back(definitions.emplace_back(parse_definition(text)).name);
     return {"define " + join_some(names, 3), [definitions] { return std::make_unique<DefineStage>(definitions); }};
   }
   const std::uint64_t number = settings.number(kind).value();

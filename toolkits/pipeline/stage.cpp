@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
-#include "execute/open_dataset.h"
+#include "dataset/access.h"
 #include "pipeline/print_table.h"
 #include "pipeline/state_folder.h"
 #include "records/json.h"
@@ -17,8 +17,7 @@ StageContext::StageContext(const BatchSource& source, bool is_live_source, bool 
       is_live(is_live_source),
       reads_pipe(source.reads_pipe()),
       force(may_replace),
-      guard_(dataset != nullptr ? OutputGuard(*Dataset::State::of(dataset->dataset).snapshot)
-                                : OutputGuard(source.files())) {}
+      guard_(dataset != nullptr ? OutputGuard(*opened(dataset->dataset).snapshot) : OutputGuard(source.files())) {}
 
 void StageContext::claim_output(const std::string& path, bool appends) {
   guard_.check(path, force || appends);

@@ -1,7 +1,7 @@
 // Counts and sums, by the values of some fields.
 #include <cmath>
 
-#include "aggregate/sums.h"
+#include "aggregate/sum_sink.h"
 #include "base/text.h"
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
@@ -15,28 +15,6 @@ struct TallySettings {
   std::vector<std::string> by;
   std::vector<std::string> sums;
   std::string output;
-};
-
-/// Integers add up exactly.
-struct Total {
-  Wide integers = 0;
-  Sum reals;
-  bool has_reals = false;
-
-  void add(const Value& value, std::size_t at) {
-    if (value.state(at) != kPresent) return;
-    const auto* own = std::get_if<Reals>(&value.data);
-    own != nullptr ? reals.add((*own)[at]) : static_cast<void>(integers += static_cast<Wide>(value.number(at)));
-    has_reals |= own != nullptr;
-  }
-
-  [[nodiscard]] FieldValue value() const {
-    if (!has_reals && integers >= INT64_MIN && integers <= INT64_MAX) return static_cast<std::int64_t>(integers);
-    if (!has_reals && integers > 0 && integers <= kMaxInteger) return static_cast<std::uint64_t>(integers);
-    Sum all = reals;
-    all.add(static_cast<double>(integers));
-    return all.value();
-  }
 };
 
 /// Sorts numbers of all kinds together, and takes 1 and 1.0 for the same.
@@ -123,7 +101,8 @@ class TallyStage final : public Stage {
     for (const auto& [key, group] : groups_) {
       std::vector<FieldValue>& row = table.rows.emplace_back(key);
       row.emplace_back(group.events);
-      for (const Total& total : group.totals) row.push_back(total.value());
+      for (const SumSink::State& sum : group.totals)
+        std::visit([&](auto number) { row.emplace_back(number); }, SumSink::result(sum));
     }
     table_.write(std::move(table), report);
   }
@@ -135,7 +114,7 @@ class TallyStage final : public Stage {
   };
   struct Group {
     std::int64_t events = 0;
-    std::vector<Total> totals;
+    std::vector<SumSink::State> totals;
   };
   struct KeyOrder {
     bool operator()(const std::vector<FieldValue>& a, const std::vector<FieldValue>& b) const {
@@ -143,16 +122,15 @@ class TallyStage final : public Stage {
     }
   };
 
-  static void add(Spot spot, Total& total) {
+  static void add(Spot spot, SumSink::State& sum) {
     const Positions* offsets = spot.value->offsets.get();
-    const std::size_t end = offsets != nullptr ? (*offsets)[spot.row + 1] : spot.row + 1;
-    for (std::size_t at = offsets != nullptr ? (*offsets)[spot.row] : spot.row; at < end; ++at)
-      total.add(*spot.value, at);
+    if (offsets == nullptr) return sum.add(*spot.value, spot.row, spot.row + 1);
+    sum.add(*spot.value, (*offsets)[spot.row], (*offsets)[spot.row + 1]);
   }
 
   TableOutput table_;
   std::vector<std::string> columns_;
-  /// Those that name the groups, and then those that are summed.
+  /// The expressions that name the groups, and then those that are summed.
   std::deque<FieldExpression> expressions_;
   std::size_t keys_ = 0;
   /// The keys that have been floats in every batch.

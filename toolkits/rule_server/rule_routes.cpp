@@ -1,10 +1,10 @@
-// The routes through which each user keeps a rule base, and feeds it events.
 #include <fmt/ranges.h>
+
+#include "rule_server/rule_routes.h"
 
 #include "base/waiting.h"
 #include "client/wire.h"
 #include "rule_server/rule_service.h"
-#include "server/routes.h"
 
 namespace skimdex {
 namespace {
@@ -26,24 +26,21 @@ ScopedWaitCallback watch_post(const Exchange& exchange) {
   });
 }
 
-RuleBases& rule_bases_for(const Exchange& exchange) {
-  if (!exchange.context.rules)
+RuleBases& rule_bases_for(RuleService* service, const Exchange& exchange) {
+  if (service == nullptr)
     refuse(404, "not_found", "this server keeps no rules; its operator turns them on with --rules");
   // Without tokens, any web page could post here in the user's name.
   const std::string origin = exchange.request.header("origin");
   if (exchange.user.empty() && !origin.empty() && !origin.ends_with("://" + exchange.request.header("host")))
     refuse(403, "forbidden", "pages of other sites may not reach the rules");
-  return exchange.context.rules->bases();
+  return service->bases();
 }
 
 [[noreturn]] void refuse_for_lack_of_rules() {
   refuse(404, "not_found", "you have no rules; PUT them to /api/v1/rules");
 }
 
-}  // namespace
-
-HttpResponse answer_rules(Exchange& exchange) {
-  RuleBases& bases = rule_bases_for(exchange);
+HttpResponse answer_rules(RuleBases& bases, Exchange& exchange) {
   if (exchange.request.method == "PUT")
     return {200, kJson, fmt::format("{{\"rules\":{}}}\n", bases.put(exchange.user, exchange.body))};
   if (exchange.request.method == "DELETE") {
@@ -55,8 +52,7 @@ HttpResponse answer_rules(Exchange& exchange) {
   return {200, exchange.route.content_type, *yaml};
 }
 
-HttpResponse answer_firings(Exchange& exchange) {
-  RuleBases& bases = rule_bases_for(exchange);
+HttpResponse answer_firings(RuleBases& bases, Exchange& exchange) {
   const DeliveryQueue::Backlog backlog = bases.backlog(exchange.user);
   return {200, kJson,
           fmt::format("{{\"firings\":[{}],\"undelivered\":{},\"trouble\":{},\"events_missed\":{}}}\n",
@@ -65,8 +61,7 @@ HttpResponse answer_firings(Exchange& exchange) {
                       bases.missed_by(exchange.user))};
 }
 
-HttpResponse answer_posted_events(Exchange& exchange) {
-  RuleBases& bases = rule_bases_for(exchange);
+HttpResponse answer_posted_events(RuleBases& bases, Exchange& exchange) {
   if (const DeliveryQueue::Backlog backlog = bases.backlog(exchange.user); backlog.is_full())
     refuse(429, "backlog", "{} of your actions are waiting. {}", backlog.items, backlog.last_error);
   const std::vector<RawRecord> records = records_of_message("the body", exchange.body);
@@ -90,5 +85,51 @@ HttpResponse answer_posted_events(Exchange& exchange) {
           fmt::format("{{\"events\":{},\"malformed\":{},\"faults\":[{}],\"firings\":[{}]}}\n", outcome->events,
                       outcome->malformed, fmt::join(faults, ","), fmt::join(firings, ","))};
 }
+
+class RuleRoutes final : public Extension {
+ public:
+  explicit RuleRoutes(const ExtensionHost& host) {
+    Context& context = host.context;
+    if (!context.options.rules.empty())
+      service_.emplace(context.options, host.tokens, context.datasets, context.run, host.log);
+  }
+
+  std::vector<Route> routes() override {
+    using enum Route::Methods;
+    constexpr const char* kYaml = "application/yaml";
+    const auto handler = [this](HttpResponse (*answer)(RuleBases&, Exchange&)) {
+      return [this, answer](Exchange& exchange) {
+        return answer(rule_bases_for(service_ ? &*service_ : nullptr, exchange), exchange);
+      };
+    };
+    const Parameter after{"after", Parameter::Type::kNumber, "Only those with a greater number"};
+    return {
+        {"rules", "/api/v1/rules", kGetPutOrDelete, handler(answer_rules), kYaml, "Your own rules", {}, true, kYaml},
+        {"firings",
+         "/api/v1/rules/firings",
+         kGet,
+         handler(answer_firings),
+         kJson,
+         "Their latest firings, and the actions that wait",
+         {after}},
+        {"post",
+         "/api/v1/events",
+         kPost,
+         handler(answer_posted_events),
+         kJson,
+         "Give your rules events, and get the firings",
+         {},
+         true,
+         kJsonLines}};
+  }
+
+ private:
+  /// Absent unless the options name a store of rules.
+  std::optional<RuleService> service_;
+};
+
+}  // namespace
+
+std::unique_ptr<Extension> make_rule_routes(const ExtensionHost& host) { return std::make_unique<RuleRoutes>(host); }
 
 }  // namespace skimdex

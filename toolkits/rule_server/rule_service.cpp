@@ -92,7 +92,7 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
   event.set("dataset", dataset);
   event.set("version", version);
   try {
-    const std::shared_ptr<const Snapshot> snapshot = datasets_.find({dataset, version}, run_).state->snapshot;
+    const std::shared_ptr<const Snapshot> snapshot = datasets_.find({dataset, version}, run_).dataset->snapshot;
     event.set("events", std::uint64_t{snapshot->events()});
     event.set("files", std::uint64_t{snapshot->manifest().files});
   } catch (const Error& error) {

@@ -92,14 +92,14 @@ void Replay::require_no_need_of_times() const {
     if (!rule.is_timed() && !(rule.has_state() && !field_with_date_.empty())) continue;
     fail(ErrorCode::kBadRequest,
          "the rule {0} needs times, and no event has one; name a table's column with {1}, or `define` the field time",
-         rule.name, option_text("time", field_with_date_.empty() ? "COLUMN" : field_with_date_, /*may_quote=*/false));
+         rule.name, option_text("time", field_with_date_.empty() ? "COLUMN" : field_with_date_));
   }
 }
 
 std::string Replay::warning() const {
   if (first_and_last_time_ || field_with_date_.empty()) return {};
   return fmt::format("the firings are dated now; if {0} is the events' time, give {1}", field_with_date_,
-                     option_text("time", field_with_date_, /*may_quote=*/false));
+                     option_text("time", field_with_date_));
 }
 
 void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault) {

@@ -4,6 +4,7 @@
 #include "output/row_printer.h"
 #include "pipeline/step_reader.h"
 #include "pipeline/table_spool.h"
+#include "skimdex/run_options.h"
 
 namespace skimdex::seismic {
 

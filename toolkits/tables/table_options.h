@@ -28,9 +28,9 @@ struct TableOptions {
   [[nodiscard]] bool has_time_options() const { return !time.empty() || !time_format.empty() || !time_zone.empty(); }
 };
 
-/// Spells an option for a message, in YAML and as a flag. With `may_quote`, a leading % is quoted as YAML requires.
-inline std::string option_text(std::string key, const std::string& value, bool may_quote = true) {
-  const std::string yaml = "`" + key + ": " + (may_quote && value.starts_with('%') ? '"' + value + '"' : value) + "`";
+/// Spells an option for a message, in YAML and as a flag. A leading % is quoted, as YAML requires.
+inline std::string option_text(std::string key, const std::string& value) {
+  const std::string yaml = "`" + key + ": " + (value.starts_with('%') ? '"' + value + '"' : value) + "`";
   std::ranges::replace(key, '_', '-');
   return yaml + " (--" + key + " " + value + ")";
 }

@@ -1,0 +1,18 @@
+// How the other parts of skimdex get at what a public Dataset wraps.
+#pragma once
+
+#include "execute/open_dataset.h"
+#include "skimdex/dataset.h"
+
+namespace skimdex {
+
+struct Dataset::State : OpenDataset {
+  static const OpenDataset& of(const Dataset& dataset) { return *dataset.state_; }
+  static Dataset wrap(OpenDataset dataset) { return Dataset(std::make_shared<const State>(std::move(dataset))); }
+};
+
+/// The result lasts as long as any copy of `dataset`, and cannot be changed.
+inline const OpenDataset& opened(const Dataset& dataset) { return Dataset::State::of(dataset); }
+inline Dataset as_dataset(OpenDataset dataset) { return Dataset::State::wrap(std::move(dataset)); }
+
+}  // namespace skimdex

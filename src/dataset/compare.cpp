@@ -1,0 +1,74 @@
+// Matches the ids of two datasets.
+#include <fmt/ranges.h>
+
+#include "dataset/access.h"
+#include "execute/fingerprints.h"
+
+namespace skimdex {
+namespace {
+
+/// Returns the id fields that both datasets have: a lumi block that only one knows is left out.
+std::array<IdFields, 2> shared_fields(const Snapshot& first, const Snapshot& second) {
+  std::array fields{all_id_fields(first), all_id_fields(second)};
+  if (fields[0].size() == fields[1].size()) return fields;
+  if (std::min(fields[0].size(), fields[1].size()) == 1) {
+    fail(ErrorCode::kBadRequest, "ids of the form {} cannot be compared with ids of the form {}",
+         fmt::join(first.manifest().settings.ids, ":"), fmt::join(second.manifest().settings.ids, ":"));
+  }
+  for (IdFields& own : fields) own = {own.front(), own.back()};
+  return fields;
+}
+
+Presence presence_of(const Sighting& event) {
+  return event.is_on_both_sides ? Presence::kInBoth
+         : event.side == 0      ? Presence::kOnlyInFirst
+                                : Presence::kOnlyInSecond;
+}
+
+Comparison compare_ids(const OpenDataset& first, const OpenDataset& second, const Cut& cut,
+                       std::optional<Presence> shown, const std::vector<std::string>& columns,
+                       const RowVisitor& visitor, const RunOptions& run) {
+  require_no_shard(cut);
+  const std::array executors{Executor::of(first, run), Executor::of(second, run)};
+  const std::size_t shown_side = shown == Presence::kOnlyInSecond ? 1 : 0;
+  // Mistakes show before any work.
+  std::ignore = row_columns(executors[shown_side]->snapshot(), columns);
+  const std::array<IdFields, 2> fields = shared_fields(*first.snapshot, *second.snapshot);
+  for (const auto& executor : executors) executor->require_valid(cut);
+
+  std::array sets{EventSet(*first.snapshot), EventSet(*second.snapshot)};
+  IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
+  std::vector<std::string> further;
+  std::ranges::set_intersection(further_id_fields(*first.snapshot), further_id_fields(*second.snapshot),
+                                std::back_inserter(further));
+  if (!further.empty()) groups.use_fingerprints();
+  for (std::size_t side = 0; side < 2; ++side) add_events(*executors[side], cut, further, groups, side);
+
+  std::array<std::uint64_t, 3> ids{};
+  groups.finish(run, [&](std::span<const Sighting> sightings) {
+    for (const Sighting& event : sightings) {
+      const Presence presence = presence_of(event);
+      if (presence == Presence::kInBoth && event.side == 1) continue;
+      ids[static_cast<std::size_t>(presence)] += event.is_first ? 1 : 0;
+      if (presence == shown) sets[event.side].add(event.slot, event.row);
+    }
+  });
+  if (shown)
+    executors[shown_side]->for_each_row(&sets[shown_side], columns, [&](Rows::Data& batch) { visitor(Rows(batch)); });
+  for (const auto& executor : executors) executor->finish();
+  return {ids[0], ids[1], ids[2]};
+}
+
+}  // namespace
+
+Comparison Dataset::compare(const Dataset& second, const Cut& cut, const RunOptions& run) const {
+  return compare_ids(*state_, *second.state_, cut, std::nullopt, {}, {}, run);
+}
+
+Comparison Dataset::compare(const Dataset& second, const Cut& cut, Presence shown,
+                            const std::vector<std::string>& columns, const RowVisitor& visitor,
+                            const RunOptions& run) const {
+  return compare_ids(*state_, *second.state_, cut, shown, columns, visitor, run);
+}
+
+}  // namespace skimdex

@@ -1,0 +1,70 @@
+// The verbs that list events.
+#include "base/scratch_file.h"
+#include "dataset/access.h"
+#include "execute/executor.h"
+#include "output/outputs.h"
+#include "skim/skim_history.h"
+#include "tasks/task_queue.h"
+
+namespace skimdex {
+namespace {
+
+PlanResult list_rows(const OpenDataset& dataset, const Cut& cut, Listing listing, const RowVisitor& visitor,
+                     const RunOptions& run) {
+  const std::unique_ptr<Executor> executor = Executor::of(dataset, run);
+  PlanResult result =
+      executor->run({.cut = cut, .listing = std::move(listing)}, [&](Rows::Data& batch) { visitor(Rows(batch)); });
+  executor->finish();
+  return result;
+}
+
+}  // namespace
+
+std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
+                              const RunOptions& run) const {
+  return list_rows(*state_, cut, {.columns = columns}, visitor, run).listed;
+}
+
+PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
+                         const RowVisitor& visitor, const RunOptions& run) const {
+  PlanResult result =
+      list_rows(*state_, {}, {.events = Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
+  return {result.listed, std::move(result.ids_not_found)};
+}
+
+std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
+                                  const RunOptions& run) const {
+  return list_rows(*state_, cut, {.events = Listing::Events::kDuplicates, .columns = columns}, visitor, run).listed;
+}
+
+std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output, bool force,
+                                       const RunOptions& run) const {
+  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  require_matching_extension(output, FileFormat::kRoot);
+  OutputGuard(executor->snapshot()).check(output, force);
+  const Draft draft(output, force);
+  ScratchFile lists(draft.folder() / "lists");
+  std::uint64_t events = 0;
+  std::vector<std::uint64_t> files;
+  executor->for_each_match(cut, [&](const Matches& matches) {
+    ListedEntries listed{matches.file->source.address};
+    if (matches.file->tree->is_rntuple) {
+      fail(ErrorCode::kUnsupported, "{} holds an RNTuple, and ROOT has entry lists only for TTrees", listed.address);
+    }
+    if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
+    matches.add_entries(listed.entries);
+    lists.add_record(encode(listed));
+    events += matches.rows.size();
+  });
+  // ROOT would apply the list to whatever the files hold by then.
+  state_->require_unchanged(files, run);
+  const std::string& tree = executor->snapshot().manifest().settings.tree;
+  EntryListTask task{draft.folder(), Draft::kName, cut.text, tree, lists.path(), lists.records()};
+  task.provenance = ResultHistory(*state_, cut, "select").provenance();
+  run_task(executor->workers(), task, output);
+  draft.publish();
+  executor->finish();
+  return events;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,74 @@
+#include "execute/executor.h"
+
+#include "execute/dask_executor.h"
+#include "execute/row_records.h"
+#include "execute/served_executor.h"
+
+namespace skimdex {
+namespace {
+
+/// Keeps a plan that names its events within some 2 MB, which a server accepts by default.
+constexpr std::uint64_t kMaxGivenEvents = 1 << 19;
+constexpr std::size_t kMaxGivenBlocks = 1 << 16;
+
+RunOptions with_scheduler_if(bool uses_cluster, RunOptions options) {
+  if (!uses_cluster) options.scheduler.clear();
+  return options;
+}
+
+}  // namespace
+
+std::unique_ptr<Executor> Executor::of(const OpenDataset& dataset, const RunOptions& options) {
+  if (dataset.remote) return std::make_unique<ServedExecutor>(dataset, options);
+  // No other machine sees the temporary index of files that are read directly.
+  if (!options.scheduler.empty() && !dataset.scratch) return std::make_unique<DaskExecutor>(dataset, options);
+  return std::make_unique<LocalExecutor>(dataset, options);
+}
+
+Executor::Executor(const OpenDataset& dataset, const RunOptions& options, bool uses_cluster)
+    : dataset_(dataset),
+      options_(options),
+      workers_(with_scheduler_if(uses_cluster, options), &dataset.resources->workers, dataset.before_workers),
+      cache_(options, dataset.resources->pieces) {}
+
+Plan Executor::plan_for(const Cut& cut) const {
+  const std::span<const Definition> definitions = snapshot().added_definitions();
+  return {.cut = cut, .definitions = {definitions.begin(), definitions.end()}};
+}
+
+PlanResult Executor::run(Plan plan, const BatchVisitor& visitor) {
+  plan.definitions = plan_for({}).definitions;
+  plan.warns_of_versions &= warns_of_versions_;
+  return execute(plan, visitor);
+}
+
+void Executor::for_each_match(const Cut& cut, const MatchVisitor& visitor) {
+  run({.cut = cut, .listing = Listing()}, [&](Rows::Data& batch) { visitor(batch.matches); });
+}
+
+void Executor::for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
+                            const BatchVisitor& visitor) {
+  Plan plan{.listing = Listing{.columns = columns, .needs_places = true}};
+  if (const auto* cut = std::get_if<Cut>(&events)) {
+    plan.cut = *cut;
+    run(plan, visitor);
+    return;
+  }
+  plan.listing->events = Listing::Events::kGiven;
+  std::vector<EncodedMatches>& given = plan.listing->given;
+  std::uint64_t given_events = 0;
+  std::get<const EventSet*>(events)->for_each([&](const Matches& matches) {
+    if (given_events >= kMaxGivenEvents || given.size() >= kMaxGivenBlocks) {
+      run(plan, visitor);
+      given.clear();
+      given_events = 0;
+    }
+    given.push_back(encode_matches(snapshot(), matches));
+    given_events += matches.rows.size();
+  });
+  run(plan, visitor);
+}
+
+void Executor::require_valid(const Cut& cut) { std::ignore = Selection(snapshot(), cut, workers_); }
+
+}  // namespace skimdex

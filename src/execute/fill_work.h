@@ -1,0 +1,31 @@
+// The worker that reads columns from a file also fills the sinks with them, and so sends back only sums.
+#pragma once
+
+#include "aggregate/sinks.h"
+#include "query/event_set.h"
+
+namespace skimdex {
+
+/// All that a worker needs beside its ReadTask. It opens no manifest, and so holds no version of the dataset.
+struct FillWork {
+  /// For the `entries` that start with the matches `first`. `sets` are those of the cut and of each step.
+  static FillWork of(const Snapshot& snapshot, const SinkLayout& layout, const SchemaColumns& columns,
+                     std::span<const EventSet> sets, const Matches& first, const EntryRanges& entries);
+
+  SinkLayout layout;
+  SchemaColumns columns;
+  /// The address of the dataset and the name of the segment, or both empty if no column uses a tag.
+  std::string dataset;
+  std::string segment;
+  /// These two place the first entry, as in Matches.
+  std::uint32_t first_block = 0;
+  std::int64_t entry_offset = 0;
+  /// For each block, the masks of the sets.
+  std::map<std::uint32_t, std::vector<Buffer<std::uint64_t>>> masks;
+  SKIMDEX_FIELDS(layout, columns, dataset, segment, first_block, entry_offset, masks)
+};
+
+/// Does the FillWork of `task` with the columns that were `read`, and returns the encoded state of each sink.
+std::string fill_from_columns(const ReadTask& task, const ReadReply& read);
+
+}  // namespace skimdex

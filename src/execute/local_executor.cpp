@@ -1,0 +1,159 @@
+#include "execute/local_executor.h"
+
+#include <fmt/ranges.h>
+
+#include "base/report.h"
+#include "base/text.h"
+#include "base/waiting.h"
+#include "execute/fingerprints.h"
+#include "execute/row_records.h"
+#include "ingest/check.h"
+#include "query/id_search.h"
+#include "query/row_maker.h"
+
+namespace skimdex {
+
+Selection LocalExecutor::select(const Cut& cut, EventRange window) {
+  return {snapshot(), cut, workers(), &cache(), window};
+}
+
+PlanResult LocalExecutor::execute(const Plan& plan, const BatchVisitor& visitor) {
+  const ScopedWaitCallback cancellable(options());
+  PlanResult result;
+  if (!plan.sinks.empty()) {
+    SinkPass pass(snapshot(), plan, workers(), &cache());
+    fill(plan, pass);
+    result.states = std::move(pass.states);
+    note(std::move(pass.notes));
+  }
+  if (plan.listing) list(plan, visitor, result);
+  const std::optional<std::string> warning =
+      options().on_notice ? simulation_warning(plan.cut, snapshot()) : std::nullopt;
+  if (warning) notes_.warnings.insert(*warning);
+  note_mixed_versions(plan);
+  return result;
+}
+
+void LocalExecutor::fill(const Plan& plan, SinkPass& pass) {
+  pass.run(kAllEvents, [&](EventRange window) { return select(plan.cut, window); });
+}
+
+void LocalExecutor::list(const Plan& plan, const BatchVisitor& visitor, PlanResult& result) {
+  const Listing& listing = *plan.listing;
+  std::vector<RowColumn> columns =
+      listing.columns ? row_columns(snapshot(), *listing.columns) : std::vector<RowColumn>();
+  const auto emit_all = [&](auto& events) {
+    return emit(listing, columns, [&](const MatchVisitor& take) { events.for_each(take); }, visitor);
+  };
+  switch (listing.events) {
+    case Listing::Events::kPassing: {
+      Selection selection = select(plan.cut, kAllEvents);
+      result.listed = emit_all(selection);
+      return note(selection.notes());
+    }
+    case Listing::Events::kDuplicates: {
+      require_no_shard(plan.cut);
+      // The id is what these rows are about, so by default it comes before file and entry.
+      if (listing.columns && listing.columns->empty()) std::ranges::rotate(columns, columns.begin() + 2);
+      accept_versions();
+      EventSet copies(snapshot());
+      result.listed = find_duplicates(plan.cut, copies);
+      emit_all(copies);
+      return;
+    }
+    case Listing::Events::kWithIds: {
+      const IdSearch search(snapshot(), listing.ids, options());
+      result.listed = emit_all(search);
+      search.notify_doubts(options(), listing.warns_of_copies);
+      result.ids_not_found = search.not_found();
+      return;
+    }
+    case Listing::Events::kGiven: {
+      // A set puts them in dataset order, whatever order a client has sent.
+      EventSet given(snapshot());
+      for (const EncodedMatches& matches : listing.given) {
+        const Positions rows = decode_rows(snapshot(), matches, ErrorCode::kBadRequest);
+        const std::size_t slot = given.slot_of(snapshot().manifest().extents[matches.extent], matches.block);
+        for (const std::uint32_t row : rows) given.add(slot, row);
+      }
+      result.listed = emit_all(given);
+      return;
+    }
+  }
+  fail(ErrorCode::kBadRequest, "a plan lists an unknown kind of events");
+}
+
+std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<RowColumn>& columns, const Feed& feed,
+                                  const BatchVisitor& visitor) {
+  if (!listing.columns) {
+    const std::vector<std::string> no_names;
+    std::uint64_t events = 0;
+    feed([&](const Matches& matches) {
+      Rows::Data places{no_names, matches.rows.size(), {}, matches};
+      events += places.size;
+      visitor(places);
+    });
+    return events;
+  }
+  RowMaker rows(snapshot(), columns, workers(), visitor, &cache());
+  std::vector<std::uint64_t> files;
+  feed([&](const Matches& matches) {
+    if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
+    rows.add(matches);
+  });
+  const std::uint64_t events = rows.finish();
+  // People read the entries that rows name with other tools, which cannot know that a file has changed.
+  std::erase_if(files,
+                [&](std::uint64_t number) { return std::ranges::binary_search(dataset().files_warned_of, number); });
+  const bool names_entries = !listing.needs_places || listing.events == Listing::Events::kGiven;
+  if (options().on_notice && names_entries) std::ignore = dataset().warn_of_changed(files, options());
+  return events;
+}
+
+std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, EventSet& copies) {
+  IdGroups groups({{&copies, all_id_fields(snapshot())}});
+  const std::vector<std::string> further = further_id_fields(snapshot());
+  if (!further.empty()) groups.use_fingerprints();
+  add_events(*this, cut, further, groups);
+  return groups.finish_with_repeats(options(), [&](const Sighting& event) { copies.add(event.slot, event.row); });
+}
+
+void LocalExecutor::note_mixed_versions(const Plan& plan) {
+  const std::set<std::uint32_t> schemas = std::exchange(notes_.schemas_with_matches, {});
+  const bool are_duplicates = plan.listing && plan.listing->events == Listing::Events::kDuplicates;
+  if (!plan.warns_of_versions || are_duplicates || schemas.size() < 2) return;
+  std::map<Labels, std::set<std::string>> by_group;
+  for (const std::uint32_t schema : schemas) {
+    const Labels& labels = snapshot().manifest().schemas.at(schema).labels;
+    if (std::string version = label_value(labels, kVersionLabel); !version.empty())
+      by_group[select_labels(labels, plan.by)].insert(std::move(version));
+  }
+  for (auto& [group, versions] : by_group) {
+    if (versions.size() > 1) mixed_versions_.merge(versions);
+  }
+}
+
+std::vector<SkippedFile> LocalExecutor::check(CheckDepth depth) {
+  return check_dataset(snapshot(), depth == CheckDepth::kAllBytes, workers());
+}
+
+void LocalExecutor::finish() {
+  Executor::finish();
+  for (const std::string& warning : notes_.warnings) notify(options(), "{}", warning);
+  if (!mixed_versions_.empty()) {
+    notify(options(), R"(warning: these events span the versions {}; a cut such as 'version == "{}"' keeps one)",
+           join_some(std::vector(mixed_versions_.begin(), mixed_versions_.end())), *mixed_versions_.rbegin());
+  }
+  if (notes_.branches_read.empty()) return;
+  const std::string tags = fmt::format("{}", fmt::join(notes_.branches_read, ","));
+  if (!dataset().scratch) {
+    return notify(options(), "this cut read the files. To make its branches tags:\n  skimdex index {} --tags {}",
+                  shell_quoted(dataset().name), shell_quoted(tags));
+  }
+  notify(options(),
+         "this cut read the files. To answer it from an index:\n  skimdex index NAME.skx {} --tree {} --tags {}",
+         shell_quoted(dataset().name), shell_quoted(snapshot().manifest().settings.tree),
+         shell_quoted(fmt::format("{},{}", kDefaultTags, tags)));
+}
+
+}  // namespace skimdex

@@ -1,0 +1,128 @@
+#include "execute/open_dataset.h"
+
+#include <random>
+
+#include "base/library.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "execute/remote.h"
+#include "net/address.h"
+#include "sources/plugin_trust.h"
+#include "sources/source_check.h"
+#include "tasks/parallel.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Looking at more files would take longer than the answers do.
+constexpr std::uint64_t kMaxFilesChecked = 1000;
+
+/// Returns the numbers of all files, or of as many as are checked, starting at a random one.
+std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
+  const std::uint64_t count = manifest.files <= kMaxFilesChecked ? manifest.file_numbers : kMaxFilesChecked;
+  const std::uint64_t first = count < manifest.file_numbers ? std::random_device()() : 0;
+  std::vector<std::uint64_t> numbers(count);
+  for (std::uint64_t i = 0; i < count; ++i) numbers[i] = (first + i) % manifest.file_numbers;
+  return numbers;
+}
+
+void notify_of_touched(const SourceCheck& check, const std::string& dataset, const RunOptions& run) {
+  if (check.partly_verified() == 0) return;
+  notify(run,
+         "touched since indexing, as by chmod, and verified only by their start: {}. `skimdex index {}` verifies them "
+         "whole",
+         counted(check.partly_verified(), "file"), shell_quoted(dataset));
+}
+
+PluginDescription describe(const Plugin& plugin, bool is_served) {
+  PluginDescription description{plugin.path};
+  if (is_served) return description;
+  try {
+    if (!is_remote(plugin.path) && find_stamp(plugin.path)) description.sha256 = sha256_of(read_file(plugin.path));
+  } catch (const Error&) {
+    description.sha256.clear();
+  }
+  description.is_trusted = std::ranges::count(trusted_digests(), description.sha256) > 0;
+  return description;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> take_version(std::string& name) {
+  const std::size_t at = name.rfind('@');
+  std::error_code ignored;
+  if (at == std::string::npos || at == 0 || fs::exists(name, ignored)) return std::nullopt;
+  const auto version = number_in<std::uint64_t>(std::string_view(name).substr(at + 1));
+  if (version) name.resize(at);
+  return version;
+}
+
+std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) const {
+  if (!run.on_notice || remote) return {};
+  const Manifest& manifest = snapshot->manifest();
+  if (!manifest.failures.empty()) {
+    std::vector<std::string> causes;
+    causes.reserve(manifest.failures.size());
+    for (const Failure& failure : manifest.failures)
+      causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
+    notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
+  }
+  return warn_of_changed(sample_of_files(manifest), run);
+}
+
+std::vector<std::uint64_t> OpenDataset::warn_of_changed(const std::vector<std::uint64_t>& numbers,
+                                                        const RunOptions& run) const {
+  SourceCheck check(SourceCheck::kQuickBytes);
+  std::vector<std::uint64_t> changed;
+  std::vector<std::string> addresses;
+  for (const std::uint64_t number : numbers) {
+    snapshot->file(number).for_each_source([&](const SourceRef& source) {
+      // Asking servers would take longer than the answers do. Whatever reads a file checks it.
+      if (is_on_server(source.address) || check.state_of(source) == SourceState::kUnchanged) return;
+      changed.push_back(number);
+      addresses.push_back(source.address);
+    });
+  }
+  if (!changed.empty()) {
+    notify(
+        run,
+        "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
+        join_some(addresses, 3), shell_quoted(name));
+  }
+  notify_of_touched(check, name, run);
+  std::ranges::sort(changed);
+  return changed;
+}
+
+void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, const RunOptions& run) const {
+  if (remote) {
+    std::ignore = remote->ask(VerifyCall{numbers}, run);
+    return;
+  }
+  SourceCheck check;
+  std::vector<const FileRecord*> on_servers;
+  for (const std::uint64_t number : numbers) {
+    const FileRecord& file = snapshot->file(number);
+    is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
+  }
+  notify_of_touched(check, name, run);
+  parallel_for_each_remote(on_servers.size(), run,
+                           [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
+}
+
+OpenDataset OpenDataset::with_definitions(std::span<const Definition> definitions) const {
+  OpenDataset defined = *this;
+  if (!definitions.empty()) defined.snapshot = std::make_shared<const Snapshot>(*snapshot, definitions);
+  return defined;
+}
+
+std::vector<PluginDescription> OpenDataset::plugins() const {
+  std::vector<PluginDescription> all;
+  for (const Plugin& plugin : snapshot->manifest().settings.profile.plugins)
+    all.push_back(describe(plugin, remote != nullptr));
+  return all;
+}
+
+}  // namespace skimdex

@@ -1,0 +1,31 @@
+#include "expr/definitions.h"
+
+#include "base/text.h"
+#include "expr/binder.h"
+
+namespace skimdex {
+
+Definition parse_definition(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || text.substr(equals).starts_with("==")) {
+    fail(ErrorCode::kBadRequest, "a definition is NAME=EXPRESSION, and '{}' is not", text);
+  }
+  Definition definition{std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1)))};
+  require_plain_name(definition.name, "definition");
+  return definition;
+}
+
+void check_definition(const Definition& definition, const Catalog& earlier) {
+  const bool is_label = earlier.label(definition.name) != nullptr;
+  if (is_label || !earlier.forms(definition.name).empty()) {
+    fail(ErrorCode::kBadRequest, "{} is a {} already; define another name", definition.name,
+         is_label ? "label" : "branch");
+  }
+  try {
+    compile(definition.expression, earlier);
+  } catch (const Error& error) {
+    fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
+  }
+}
+
+}  // namespace skimdex

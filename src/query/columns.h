@@ -1,0 +1,81 @@
+// Columns are expressions whose values are wanted for chosen events.
+#pragma once
+
+#include "query/matches.h"
+#include "skimdex/rows.h"
+#include "tag_index/segment.h"
+#include "tasks/messages.h"
+
+namespace skimdex {
+
+struct Rows::Data {
+  static const Data& of(const Rows& rows) { return *rows.data_; }
+
+  const std::vector<std::string>& names;
+  std::size_t size = 0;
+  /// One value for each column.
+  std::vector<Value> values;
+  /// The places of the rows in the dataset.
+  Matches matches;
+  /// For each column, 1 if its reals were stored as floats. It may be empty if none was.
+  std::span<const std::uint8_t> are_floats;
+
+  [[nodiscard]] bool is_float(std::size_t column) const {
+    return column < are_floats.size() && are_floats[column] != 0;
+  }
+};
+
+/// It may change the values, or move them away.
+using BatchVisitor = std::function<void(Rows::Data&)>;
+
+struct RowColumn {
+  std::string name;
+  /// The text that `expr` was compiled from, for errors.
+  std::string text;
+  Expr expr;
+  SKIMDEX_FIELDS(name, text, expr)
+};
+
+/// Compiles expressions and expands globs. No texts give file, entry and the ids. Throws if a column is wrong.
+std::vector<RowColumn> row_columns(const Snapshot& snapshot, const std::vector<std::string>& texts);
+
+/// Compiles an expression. Throws unless it gives numbers.
+RowColumn number_column(const Snapshot& snapshot, const std::string& text);
+
+/// Columns as they are computed in the files of one schema.
+struct SchemaColumns {
+  static SchemaColumns of(const Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns);
+
+  std::vector<RowColumn> columns;
+  /// The branches that are not tags, and so must be read from the file.
+  std::vector<Input> inputs;
+  /// As in Rows::Data.
+  Flags are_floats;
+  SKIMDEX_FIELDS(columns, inputs, are_floats)
+};
+
+/// Computes columns in one segment, in batches that fit the CPU's cache. It refers to its arguments.
+class ColumnEvaluator {
+ public:
+  /// `segment` may be null if no column uses a tag.
+  ColumnEvaluator(const SchemaColumns& columns, const std::vector<std::string>& names,
+                  std::shared_ptr<const Segment> segment)
+      : columns_(columns), names_(names), segment_(std::move(segment)) {}
+
+  /// For columns that have no inputs.
+  void evaluate(const Matches& matches, const BatchVisitor& visitor);
+  /// For the entries whose inputs a worker has `read`. See visit_entries() for `first`.
+  void evaluate(const Matches& first, const ReadReply& read, const BatchVisitor& visitor);
+
+ private:
+  /// Moves `read` and `first_elements` past the rows of `matches`.
+  void evaluate(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements,
+                const BatchVisitor& visitor);
+
+  const SchemaColumns& columns_;
+  const std::vector<std::string>& names_;
+  std::shared_ptr<const Segment> segment_;
+  TagLoader tags_;
+};
+
+}  // namespace skimdex

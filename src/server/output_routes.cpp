@@ -1,0 +1,230 @@
+// The routes that write files for readers that know nothing of skimdex: skims, entry lists and histograms.
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/checksum.h"
+#include "base/report.h"
+#include "base/text.h"
+#include "execute/plan.h"
+#include "query/scope.h"
+#include "server/byte_ranges.h"
+#include "server/routes.h"
+#include "sources/sources.h"
+#include "verbs/option_texts.h"
+
+namespace skimdex {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::uint64_t kChecksumBytes = 1 << 20;
+constexpr std::chrono::milliseconds kBetweenMeasures{200};
+
+/// Writes the file or folder `path`. It may take its share of the scratch disk ahead.
+using OutputWriter = std::function<void(const Dataset&, const std::string& path, Quota::Share&, const RunOptions&)>;
+
+std::uint64_t bytes_in(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    bytes += find_stamp(entry->path()).value_or(FileStamp()).size_bytes;
+  return bytes;
+}
+
+/// Estimates a skim's size from the events that the tags alone let pass.
+std::uint64_t estimate_bytes(const Dataset& dataset, const Cut& cut, const RunOptions& run) {
+  const Explanation plan = dataset.explain(cut, run);
+  const Snapshot& snapshot = *opened(dataset).snapshot;
+  double bytes = 0;
+  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number)
+    bytes += static_cast<double>(snapshot.file(number).source.stamp.size_bytes);
+  return static_cast<std::uint64_t>(bytes * static_cast<double>(plan.candidates - plan.events_to_read) /
+                                    static_cast<double>(std::max<std::uint64_t>(plan.events, 1)));
+}
+
+std::string etag_of_content(const std::string& path, std::uint64_t size) {
+  std::string sums;
+  for (std::uint64_t offset = 0; offset < size; offset += kChecksumBytes)
+    sums += encode(checksum(read_part(path, offset, kChecksumBytes)));
+  return '"' + digest(sums) + '"';
+}
+
+std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::string& name, const OutputWriter& write,
+                                             Quota& scratch, RunOptions run) {
+  const auto output = std::make_shared<KeptSkim>(scratch);
+  const std::string folder = output->folder.path() / "";
+  const auto without_folder = [&](std::string text) {
+    for (std::size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at))
+      text.erase(at, folder.size());
+    return text;
+  };
+  run.on_notice = [&](std::string_view notice) { output->notices.push_back(without_folder(std::string(notice))); };
+  run.on_progress = [&, last = Clock::now()](std::string_view, std::uint64_t done, std::uint64_t total) mutable {
+    if (done < total && Clock::now() - last < kBetweenMeasures) return;
+    last = Clock::now();
+    // The fetched chunks stay until an output of about their size is whole.
+    output->share.resize(std::max(output->share.bytes(), 2 * bytes_in(folder)));
+  };
+  try {
+    write(dataset, folder + name, output->share, run);
+  } catch (const Error& error) {
+    const std::string message = without_folder(error.what());
+    if (message == error.what()) throw;
+    throw Error(error.code(), message);
+  }
+  output->share.resize(bytes_in(folder));
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const std::string own = entry.path().filename();
+    if (!entry.is_regular_file() || (own != name && !own.ends_with(".root"))) continue;
+    output->files[own] = {entry.path(), entry.file_size(), etag_of_content(entry.path(), entry.file_size())};
+  }
+  return output;
+}
+
+/// Returns the output that the request asks for, which is written unless an equal request has left it.
+std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const std::string& name,
+                                              const OutputWriter& write, RequestJob& job) {
+  Context& context = exchange.context;
+  const HttpRequest& request = exchange.request;
+  DatasetChoice choice = exchange.choice();
+  auto options = exchange.values;
+  for (const char* other : {"name", "version", "file"}) options.erase(other);
+  const std::string wanted = encode(choice.name) + encode(name) + encode(options);
+  // Neither ROOT nor uproot would notice that a new version had changed the file under them.
+  const std::string reader = digest(encode(request.client.host) + encode(exchange.user) + wanted);
+  const bool is_loose = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
+  if (is_loose && is_amid_file(request)) choice.version = context.kept_skims.version_read_by(reader);
+
+  const Dataset dataset = job.open(choice, exchange.list("define"));
+  const std::string key = digest(encode(job.manifest_checksum()) + wanted);
+  const Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
+  std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);
+  if (!output) {
+    output = write_output(dataset, name, write, context.scratch, job.run());
+    context.kept_skims.add(key, output);
+  } else if (!is_amid_file(request)) {
+    opened(dataset).require_unchanged(Scope(*opened(dataset).snapshot, exchange.cut()).files(), job.run());
+  }
+  if (is_loose) context.kept_skims.note_reader(reader, dataset.version());
+  return output;
+}
+
+/// The last step of the route names the output. For a folder, the answer is its file `file`, or else the list of all.
+HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
+  const std::string name = fs::path(exchange.route.path).filename();
+  std::shared_ptr<const KeptSkim> output;
+  const std::shared_ptr<RequestJob> job = exchange.start(
+      exchange.context.transfers, [&](RequestJob& own) { output = find_or_write(exchange, name, write, own); });
+  job->finish();
+
+  HttpResponse response{200, kJson};
+  if (const auto file = output->files.find(exchange.has("file") ? exchange.text("file") : name);
+      file != output->files.end()) {
+    RangedFile ranged{file->second.size_bytes, file->second.etag};
+    ranged.read = [output, path = file->second.path](const std::vector<EntryRange>& ranges) {
+      std::string bytes;
+      for (const EntryRange& range : ranges) bytes += read_part(path, range.begin, range.end - range.begin);
+      return bytes;
+    };
+    response = respond_with(std::move(ranged), exchange.request);
+  } else if (exchange.has("file")) {
+    refuse(404, "not_found", "there is no file {}; without `file`, this request lists their names",
+           exchange.text("file"));
+  } else {
+    std::vector<std::string> names;
+    for (const auto& [own, ignored] : output->files) names.push_back(json_quoted(own));
+    response.body = fmt::format("{{\"files\":[{}]}}\n", fmt::join(names, ","));
+  }
+  std::vector<std::string> notices = job->notices();
+  notices.insert(notices.end(), output->notices.begin(), output->notices.end());
+  describe_answer(response, job->version(), notices);
+  return response;
+}
+
+/// The command `root URL` drops the query, and would show all events as if they had passed the cut.
+void require_query_of_root(const HttpRequest& request) {
+  const std::string agent = request.header("user-agent");
+  if (request.target.find('?') == std::string::npos && (agent.starts_with("ROOT") || agent.starts_with("libdavix")))
+    fail(ErrorCode::kBadRequest, "`root URL` drops the cut, so use TFile::Open; ?cut=true gives all events");
+}
+
+SkimOptions skim_options(const Exchange& exchange, const std::string& path) {
+  return {path, exchange.list("branches"), false, exchange.flag("unique")};
+}
+
+}  // namespace
+
+HttpResponse answer_skim(Exchange& exchange) {
+  require_query_of_root(exchange.request);
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
+                         const Cut cut = exchange.cut();
+                         const SkimOptions options = skim_options(exchange, path);
+                         const std::optional<std::vector<std::string>> ids = exchange.ids();
+                         if (!ids) {
+                           if (options.branches.empty()) disk.resize(estimate_bytes(dataset, cut, run));
+                           dataset.skim(cut, options, run);
+                           return;
+                         }
+                         if (encode(cut) != encode(Cut()))
+                           fail(ErrorCode::kBadRequest, "ids take no cut, mask or shard");
+                         // An answer has room for only a few notices, and the ids that are missing matter most.
+                         std::vector<std::string> notices;
+                         RunOptions quiet = run;
+                         quiet.on_notice = [&](std::string_view notice) { notices.emplace_back(notice); };
+                         const PickReport picked = dataset.pick(*ids, options, quiet);
+                         if (!picked.not_found.empty()) notify(run, "not found: {}", join_some(picked.not_found));
+                         for (const std::string& notice : notices) notify(run, "{}", notice);
+                       });
+}
+
+HttpResponse answer_skims(Exchange& exchange) {
+  if (exchange.has("cuts") ? exchange.has("cut") || exchange.has("split") : !exchange.has("split"))
+    fail(ErrorCode::kBadRequest, "give either split, with or without cut, or cuts");
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
+                         const Cut cut = exchange.cut();
+                         const SkimOptions options = skim_options(exchange, path);
+                         std::vector<NamedCut> cuts;
+                         for (const std::string& text : exchange.list("cuts"))
+                           cuts.push_back(parse_named_cut(text, cut, "cuts"));
+                         if (options.branches.empty()) {
+                           if (exchange.has("split")) disk.resize(estimate_bytes(dataset, cut, run));
+                           for (const NamedCut& each : cuts)
+                             disk.resize(disk.bytes() + estimate_bytes(dataset, each.cut, run));
+                         }
+                         if (exchange.has("split")) {
+                           dataset.skim_in_parts(cut, options, parse_split(exchange.text("split"), "split"), run);
+                         } else {
+                           dataset.skim_each(cuts, options, run);
+                         }
+                       });
+}
+
+HttpResponse answer_entry_list(Exchange& exchange) {
+  require_query_of_root(exchange.request);
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                         dataset.save_entry_list(exchange.cut(), path, false, run);
+                       });
+}
+
+HttpResponse answer_boss_tags(Exchange& exchange) {
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                         dataset.save_boss_tags(exchange.cut(), path, false, run);
+                       });
+}
+
+HttpResponse answer_histogram_file(Exchange& exchange) {
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                         Arguments arguments = exchange;
+                         arguments.values["output"] = {path};
+                         find_verb("hist")->run({dataset, exchange.cut(), arguments, run});
+                       });
+}
+
+}  // namespace skimdex

@@ -1,0 +1,70 @@
+#include "verbs/verb.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace skimdex {
+namespace {
+
+Cell cell_of_number(const Json& value) {
+  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+  if (value.is_number_integer()) return value.get<std::int64_t>();
+  return value.is_null() ? Cell() : Cell(value.get<double>());
+}
+
+}  // namespace
+
+void Report::start(const std::vector<std::string>& names) {
+  std::vector<std::string> all = by_;
+  all.insert(all.end(), names.begin(), names.end());
+  printer_.start(all);
+}
+
+void Report::add(const Labels& group, const std::vector<Cell>& cells) {
+  std::vector<Cell> row;
+  row.reserve(by_.size() + cells.size());
+  for (const std::string& name : by_) row.push_back(text_cell(group.at(name)));
+  row.insert(row.end(), cells.begin(), cells.end());
+  printer_.add(row);
+}
+
+void Report::print_fields(const ByGroup<Json>& results, const std::vector<std::string>& names) {
+  if (names.size() == 1 && by_.empty() && !is_format_chosen_) {
+    const Json& value = results[0].value[names[0]];
+    return sink_((value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump()) + "\n");
+  }
+  start(names);
+  for (const auto& [group, result] : results) {
+    std::vector<Cell> cells;
+    cells.reserve(names.size());
+    for (const std::string& name : names) cells.push_back(cell_of_number(result[name]));
+    add(group, cells);
+  }
+  finish();
+}
+
+bool Verb::takes_cuts() const {
+  return std::ranges::any_of(parameters, [](const Parameter& each) { return std::string_view(each.name) == "cuts"; });
+}
+
+Json Verb::answer(const VerbCall& call) const {
+  ByGroup<Json> results = run(call);
+  if (call.by().empty()) return std::move(results[0].value);
+  Json groups = Json::array();
+  for (auto& [labels, result] : results) {
+    result["labels"] = labels;
+    groups.push_back(std::move(result));
+  }
+  return {{"groups", std::move(groups)}};
+}
+
+void Verb::report(const VerbCall& call, Report& report) const { print(run(call), call.arguments, report); }
+
+const Verb* find_verb(std::string_view name) {
+  const auto verb =
+      std::ranges::find(aggregate_verbs(), name, [](const Verb& each) { return std::string_view(each.name); });
+  return verb == aggregate_verbs().end() ? nullptr : &*verb;
+}
+
+}  // namespace skimdex

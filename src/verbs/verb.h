@@ -1,0 +1,76 @@
+// The verbs that sum events up stand in one table. It gives each its command, its route and its call from Python.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "output/row_printer.h"
+#include "skimdex/dataset.h"
+#include "verbs/arguments.h"
+
+namespace skimdex {
+
+using Json = nlohmann::ordered_json;
+
+/// What a command prints of a verb's results.
+class Report {
+ public:
+  /// `is_format_chosen` says whether the user named the format. `by` names the columns that each row starts with.
+  Report(Format format, bool is_format_chosen, std::vector<std::string> by, const RowPrinter::Sink& sink)
+      : format_(format), is_format_chosen_(is_format_chosen), by_(std::move(by)), sink_(sink), printer_(format, sink) {}
+
+  [[nodiscard]] bool is_table() const { return format_ == Format::kTable; }
+  [[nodiscard]] bool is_format_chosen() const { return is_format_chosen_; }
+
+  void start(const std::vector<std::string>& names);
+  void add(const Labels& group, const std::vector<Cell>& cells);
+  void finish() { printer_.finish(); }
+  /// Prints a row for each group with these fields of its result. A single number comes alone, unless a format is
+  /// chosen.
+  void print_fields(const ByGroup<Json>& results, const std::vector<std::string>& names);
+
+  /// The command prints this under a table, and beside other formats as a notice.
+  std::string summary;
+  /// The command gives these after the rows.
+  std::vector<std::string> notices;
+
+ private:
+  Format format_;
+  bool is_format_chosen_;
+  std::vector<std::string> by_;
+  RowPrinter::Sink sink_;
+  RowPrinter printer_;
+};
+
+/// All that a verb is given.
+struct VerbCall {
+  const Dataset& dataset;
+  const Cut& cut;
+  const Arguments& arguments;
+  const RunOptions& run;
+
+  [[nodiscard]] std::vector<std::string> by() const { return arguments.list("by"); }
+};
+
+struct Verb {
+  const char* name;
+  const char* summary;
+  /// A command line for its help, without the program's name.
+  const char* example;
+  /// Those beside the cut with its mask and shard, and the definitions, which every verb has.
+  std::vector<Parameter> parameters;
+  /// Returns a JSON object for each group.
+  ByGroup<Json> (*run)(const VerbCall& call);
+  void (*print)(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
+
+  /// A verb that takes a list of cuts calls its own cut `where`.
+  [[nodiscard]] bool takes_cuts() const;
+  /// Returns the one result, or with `by` an object whose "groups" each have "labels" and a result's fields.
+  [[nodiscard]] Json answer(const VerbCall& call) const;
+  void report(const VerbCall& call, Report& report) const;
+};
+
+const std::vector<Verb>& aggregate_verbs();
+/// Returns null if there is none of this name.
+const Verb* find_verb(std::string_view name);
+
+}  // namespace skimdex
