@@ -48,12 +48,12 @@ struct Tally {
 
 void play(const std::string& folder, std::uint64_t seed) {
   const RunOptions run{.cache = {.folder = folder, .disk_bytes = kLimitBytes, .ram_bytes = 0}};
-  RamCache ram;
+  cache::RamCache ram;
   Lru lru(kLimitBytes * 4 / 5 / kEventBytes);
   const auto request = [&](const EntryRanges& entries, Tally& tally) {
     const ScratchFolder scratch(folder);
     ScratchFile file(scratch.path() / "cells");
-    Cache cache(run, ram);
+    cache::Cache cache(run, ram);
     for (std::uint64_t source = 0; source < kFiles; ++source) {
       const EntryRanges missing =
           cache.find(std::to_string(source), entries, {}, [](const std::string&, const EntryRanges&) {});

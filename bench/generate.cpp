@@ -13,7 +13,7 @@ namespace {
 
 class GeneratedFile final : public ColumnSource {
  public:
-  GeneratedFile(std::uint64_t number, std::uint64_t entries, const Shuffle& shuffle)
+  GeneratedFile(std::uint64_t number, std::uint64_t entries, const rootio::Shuffle& shuffle)
       : number_(number), entries_(entries), shuffle_(shuffle), random_(1, number) {}
 
   [[nodiscard]] std::uint64_t entries() const override { return entries_; }
@@ -40,7 +40,7 @@ class GeneratedFile final : public ColumnSource {
     auto* hlt = data[5].extend<std::uint8_t>(rows);
     auto* met = data[6].extend<float>(rows);
     auto* ht = data[7].extend<float>(rows);
-    const std::array poissons{Poisson(4), Poisson(6), Poisson(2)};
+    const std::array poissons{rootio::Poisson(4), rootio::Poisson(6), rootio::Poisson(2)};
     for (std::size_t row = 0; row < rows; ++row) {
       event[row] = shuffle_(number_ * entries_ + entries[0].begin + row) + 1;
       for (std::size_t i = 0; i < counts.size(); ++i) counts[i][row] = poissons[i](random_);
@@ -55,21 +55,21 @@ class GeneratedFile final : public ColumnSource {
  private:
   std::uint64_t number_;
   std::uint64_t entries_;
-  const Shuffle& shuffle_;
-  Random random_;
+  const rootio::Shuffle& shuffle_;
+  rootio::Random random_;
   std::uint64_t passing_ = 0;
 };
 
 std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::uint64_t files) {
   constexpr std::size_t kParts = 2;
-  const std::shared_ptr<Store> store = open_store(dataset);
-  const Shuffle shuffle(events, 1);
-  Inventory made{.settings = {"Events", {std::string(kDefaultTags)}, {}, {"run", "event"}},
-                 .files = std::vector<FileRecord>(files)};
+  const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
+  const rootio::Shuffle shuffle(events, 1);
+  tag_index::Inventory made{.settings = {"Events", {std::string(tag_index::kDefaultTags)}, {}, {"run", "event"}},
+                 .files = std::vector<tag_index::FileRecord>(files)};
   std::uint64_t passing = 0;
   std::mutex mutex;
   tbb::parallel_for(std::size_t{0}, kParts, [&](std::size_t part) {
-    Indexer indexer(*store, made.settings, [] {});
+    tag_index::Indexer indexer(*store, made.settings, [] {});
     for (std::uint64_t number = files * part / kParts; number < files * (part + 1) / kParts; ++number) {
       GeneratedFile file(number, events / files, shuffle);
       made.files[number] = {.source = {fmt::format("/generated/tags_{:06}.root", number)},
@@ -81,9 +81,9 @@ std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::ui
     indexer.flush();
     const std::scoped_lock lock(mutex);
     made.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
-    for (const SegmentInfo& segment : indexer.segments()) made.segments[segment.name] = segment;
+    for (const tag_index::SegmentInfo& segment : indexer.segments()) made.segments[segment.name] = segment;
   });
-  commit(store, "index", [&](Inventory& inventory) { inventory = made; });
+  tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) { inventory = made; });
   return passing;
 }
 

@@ -4,11 +4,11 @@
 
 void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heartbeat, std::string& answer) {
   using namespace skimdex;
-  LogAnswer all;
-  SortedSums sums;
-  const auto keep = [&](KeyedCounts&& counts) { sums.add(std::move(counts)); };
-  all.errors = do_log_work(decode<LogWork>(work), {}, keep, heartbeat);
-  sums.finish([&](const KeyedCount& sum) {
+  logs::LogAnswer all;
+  logs::SortedSums sums;
+  const auto keep = [&](logs::KeyedCounts&& counts) { sums.add(std::move(counts)); };
+  all.errors = logs::do_log_work(decode<logs::LogWork>(work), {}, keep, heartbeat);
+  sums.finish([&](const logs::KeyedCount& sum) {
     heartbeat();
     all.counts.push_back(sum);
   });

@@ -5,15 +5,15 @@
 
 void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heartbeat, std::string& answer) {
   using namespace skimdex::seismic;
-  const auto own = skimdex::decode<TdoaWork>(work);
-  std::vector<Measurements> all;
-  for (const EventWindow& window : own.windows) {
+  const auto own = skimdex::decode<seismic::TdoaWork>(work);
+  std::vector<seismic::Measurements> all;
+  for (const seismic::EventWindow& window : own.windows) {
     heartbeat();
-    all.push_back(measure(window, own.options, {.threads = 1}));
+    all.push_back(seismic::measure(window, own.options, {.threads = 1}));
   }
   answer = skimdex::encode(all);
 }
 
-void skimdex_toolkit_stage(const std::string& kind, skimdex::StepReader& settings, skimdex::StagePlan& plan) {
+void skimdex_toolkit_stage(const std::string& kind, skimdex::pipeline::StepReader& settings, skimdex::pipeline::StagePlan& plan) {
   plan = skimdex::seismic::plan_seismic_stage(kind, settings);
 }

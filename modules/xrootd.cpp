@@ -9,7 +9,7 @@
 namespace skimdex {
 namespace {
 
-using Kind = Xrootd::Failure::Kind;
+using Kind = net::Xrootd::Failure::Kind;
 
 /// Returns whether a "not found" error really means that the file's servers are down. A redirector uses the same code
 /// for both, with a message such as "No servers are available to read the file".
@@ -46,10 +46,10 @@ Kind kind_of(const XrdCl::XRootDStatus& status) {
 }
 
 void require_ok(const XrdCl::XRootDStatus& status) {
-  if (!status.IsOK()) throw Xrootd::Failure{kind_of(status), status.ToStr()};
+  if (!status.IsOK()) throw net::Xrootd::Failure{kind_of(status), status.ToStr()};
 }
 
-class OpenFile final : public Xrootd::File {
+class OpenFile final : public net::Xrootd::File {
  public:
   explicit OpenFile(const std::string& url) { require_ok(file_.Open(url, XrdCl::OpenFlags::Read)); }
 
@@ -71,7 +71,7 @@ class OpenFile final : public Xrootd::File {
   XrdCl::File file_;
 };
 
-class Library final : public Xrootd {
+class Library final : public net::Xrootd {
  public:
   [[nodiscard]] std::shared_ptr<File> open(const std::string& url) const override {
     return std::make_shared<OpenFile>(url);
@@ -103,7 +103,7 @@ class Library final : public Xrootd {
 }  // namespace
 }  // namespace skimdex
 
-const skimdex::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds) {
+const skimdex::net::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds) {
   // By default the client retries for ten minutes, and then avoids the server for thirty. Our caller retries instead.
   XrdCl::Env& settings = *XrdCl::DefaultEnv::GetEnv();
   settings.PutInt("ConnectionRetry", 1);

@@ -13,9 +13,9 @@ class Column {
   using Elements = std::variant<std::vector<std::uint8_t>, std::vector<std::int64_t>, std::vector<std::uint64_t>,
                                 std::vector<double>>;
 
-  Column(std::string column_name, const Expr& expr);
+  Column(std::string column_name, const expr::Expr& expr);
 
-  void append(const Value& value, std::size_t rows);
+  void append(const expr::Value& value, std::size_t rows);
 
   std::string name;
   Elements elements;
@@ -28,8 +28,8 @@ class Column {
 
  private:
   template <typename From>
-  void append_numbers(const Value& value, std::span<const From> numbers, std::size_t first);
-  void append_texts(const Value& value, std::size_t first, std::size_t end);
+  void append_numbers(const expr::Value& value, std::span<const From> numbers, std::size_t first);
+  void append_texts(const expr::Value& value, std::size_t first, std::size_t end);
   /// Makes the elements a `To`, unless they are wider already.
   template <typename To>
   void widen_to();
@@ -40,14 +40,14 @@ class Column {
 /// `columns` tell the types even if no row comes.
 class Table {
  public:
-  explicit Table(std::vector<RowColumn> known) : known_(std::move(known)) {}
+  explicit Table(std::vector<query::RowColumn> known) : known_(std::move(known)) {}
 
   void add(const Rows& rows);
 
   std::vector<Column> columns;
 
  private:
-  std::vector<RowColumn> known_;
+  std::vector<query::RowColumn> known_;
 };
 
 }  // namespace skimdex::python

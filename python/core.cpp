@@ -15,7 +15,7 @@ nb::list skipped_of(const std::vector<SkippedFile>& files) {
 
 /// Returns a digest that stays the same when the dataset is opened again, if it has the same events.
 std::string fingerprint_of(const Dataset& dataset) {
-  const Snapshot& snapshot = *opened(dataset).snapshot;
+  const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
   if (dataset.version() > 0) return digest(encode(snapshot.manifest()));
   std::string files = encode(snapshot.manifest().settings);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
@@ -29,18 +29,18 @@ void add_descriptions(nb::class_<Dataset>& type) {
   type.def("version", &Dataset::version);
   type.def("skipped", [](const Dataset& dataset) { return skipped_of(dataset.skipped()); });
   type.def("tree", [](const Dataset& dataset) {
-    const Manifest& manifest = opened(dataset).snapshot->manifest();
+    const tag_index::Manifest& manifest = dataset::opened(dataset).snapshot->manifest();
     return nb::make_tuple(text(manifest.settings.tree), manifest.events());
   });
-  type.def("name", [](const Dataset& dataset) { return text(opened(dataset).name); });
+  type.def("name", [](const Dataset& dataset) { return text(dataset::opened(dataset).name); });
   type.def("fingerprint", &fingerprint_of);
   type.def("headers", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
-    return list_of(run_aside(settings, [&](const RunOptions& run) { return headers_of(dataset, addresses, run); }),
-                   [](const FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
+    return list_of(run_aside(settings, [&](const RunOptions& run) { return dataset::headers_of(dataset, addresses, run); }),
+                   [](const dataset::FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
   });
   type.def("require_unchanged", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
     return run_aside(settings,
-                     [&](const RunOptions& run) { return require_unchanged(dataset, addresses, run).size(); });
+                     [&](const RunOptions& run) { return dataset::require_unchanged(dataset, addresses, run).size(); });
   });
   type.def("columns", [](const Dataset& dataset, nb::handle settings) {
     return list_of(run_aside(settings, [&](const RunOptions&) { return dataset.info(); }).tree.columns,
@@ -76,7 +76,7 @@ void add_functions(nb::module_& core) {
   core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {
     const std::string_view bytes(parcel.c_str(), parcel.size());
     const std::string result =
-        run_aside(settings, [&](const RunOptions& run) { return run_serialized_job(bytes, *run.cancel); });
+        run_aside(settings, [&](const RunOptions& run) { return tasks::run_serialized_job(bytes, *run.cancel); });
     return nb::bytes(result.data(), result.size());
   });
 }

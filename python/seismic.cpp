@@ -12,7 +12,7 @@ namespace skimdex::python {
 namespace {
 
 using Samples = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using GivenTrace = std::tuple<std::string, Nanoseconds, double, Samples>;
+using GivenTrace = std::tuple<std::string, records::Nanoseconds, double, Samples>;
 
 /// The package converts all other types to one of these.
 template <typename... Types>
@@ -64,12 +64,12 @@ nb::dict run_seismic_verb(const std::string& verb, const Names& inputs, const st
   GatheredRows rows;
   run_aside(how, [&](const RunOptions& run) {
     std::vector<seismic::Trace> traces(given.size());
-    parallel_for_each(given.size(), run, [&](std::size_t i) {
+    tasks::parallel_for_each(given.size(), run, [&](std::size_t i) {
       const auto& [sensor, start, rate_hz, samples] = given[i];
       traces[i] = {sensor, start, rate_hz};
       widen<double, float, std::int32_t, std::int16_t>(samples, traces[i].samples);
     });
-    return seismic::run_verb(verb, {inputs, std::move(traces), StepReader(settings, ""), rows, run});
+    return seismic::run_verb(verb, {inputs, std::move(traces), pipeline::StepReader(settings, ""), rows, run});
   });
   return rows.columns();
 }

@@ -44,7 +44,7 @@ nb::list columns_of(Table& table) {
 /// Returns the columns of the rows that `verb(visitor, run)` gives, and what `verb` returns.
 template <typename Verb>
 nb::tuple gather(const Dataset& dataset, const Names& names, nb::handle settings, const Verb& verb) {
-  Table table(row_columns(*opened(dataset).snapshot, names));
+  Table table(query::row_columns(*dataset::opened(dataset).snapshot, names));
   const auto result =
       run_aside(settings, [&](const RunOptions& run) { return verb([&](const Rows& rows) { table.add(rows); }, run); });
   return nb::make_tuple(columns_of(table), result);
@@ -55,7 +55,7 @@ nb::tuple tuple_of(const SkimReport& report) {
                         report.duplicates_dropped);
 }
 
-nb::object object_of(const Json& value) {
+nb::object object_of(const verbs::Json& value) {
   if (value.is_array()) return list_of(value, object_of);
   if (value.is_string()) return text(value.get_ref<const std::string&>());
   if (value.is_boolean()) return nb::bool_(value.get<bool>());
@@ -72,18 +72,18 @@ void add_summaries(nb::class_<Dataset>& type) {
   type.def("verb", [](const Dataset& dataset, const std::string& name, nb::handle record,
                       const std::map<std::string, Names>& values, nb::handle settings) {
     const Cut cut = cut_in(record);
-    const Verb* verb = find_verb(name);
+    const Verb* verb = verbs::find_verb(name);
     if (verb == nullptr) fail(ErrorCode::kBadRequest, "there is no verb {}", name);
     return object_of(
         run_aside(settings, [&](const RunOptions& run) { return verb->answer({dataset, cut, {values}, run}); }));
   });
   type.def("info", [](const Dataset& dataset, nb::handle settings) {
-    return object_of(run_aside(settings, [&](const RunOptions&) { return description_json(dataset); }));
+    return object_of(run_aside(settings, [&](const RunOptions&) { return verbs::description_json(dataset); }));
   });
   type.def("check", [](const Dataset& dataset, bool is_deep, nb::handle settings) {
     const CheckDepth depth = is_deep ? CheckDepth::kAllBytes : CheckDepth::kQuick;
     return object_of(
-        run_aside(settings, [&](const RunOptions& run) { return faults_json(dataset.check(run, depth)); }));
+        run_aside(settings, [&](const RunOptions& run) { return verbs::faults_json(dataset.check(run, depth)); }));
   });
   type.def("lumi_blocks", [](const Dataset& dataset, nb::handle record, nb::handle settings) {
     const Cut cut = cut_in(record);
@@ -92,7 +92,7 @@ void add_summaries(nb::class_<Dataset>& type) {
   type.def("compare", [](const Dataset& dataset, const Dataset& other, nb::handle record, nb::handle settings) {
     const Cut cut = cut_in(record);
     return object_of(
-        run_aside(settings, [&](const RunOptions& run) { return comparison_json(dataset.compare(other, cut, run)); }));
+        run_aside(settings, [&](const RunOptions& run) { return verbs::comparison_json(dataset.compare(other, cut, run)); }));
   });
 }
 
@@ -117,7 +117,7 @@ void add_row_verbs(nb::class_<Dataset>& type) {
   type.def("compare_rows", [](const Dataset& dataset, const Dataset& other, nb::handle record, const std::string& show,
                               const Names& names, nb::handle settings) {
     const Cut cut = cut_in(record);
-    const Presence shown = parse_presence(show);
+    const Presence shown = verbs::parse_presence(show);
     return gather(shown == Presence::kOnlyInSecond ? other : dataset, names, settings,
                   [&](const RowVisitor& visitor, const RunOptions& run) {
                     return dataset.compare(other, cut, shown, names, visitor, run).in_both;
@@ -152,7 +152,7 @@ void add_skims(nb::class_<Dataset>& type) {
              const Cut cut = cut_in(record);
              const SkimOptions options{output, branches, force, unique};
              const SplitReport report = run_aside(settings, [&](const RunOptions& run) {
-               return dataset.skim_in_parts(cut, options, parse_split(split, "split"), run);
+               return dataset.skim_in_parts(cut, options, verbs::parse_split(split, "split"), run);
              });
              return nb::make_tuple(list_of(report.parts, text), report.parts_found, tuple_of(report.total));
            });

@@ -9,7 +9,7 @@ namespace {
 
 }  // namespace
 
-MakeExtension server_extension(const ServerOptions& options) {
+server::MakeExtension server_extension(const server::ServerOptions& options) {
   if (!options.rules.empty()) refuse_toolkit();
   return nullptr;
 }

@@ -17,7 +17,7 @@ Status run_seismic(const SeismicRequest& request, Session& session) {
     write(text);
   });
   const bool is_whole =
-      seismic::run_verb(request.verb, {request.files, {}, StepReader(request.settings, ""), rows, session.run});
+      seismic::run_verb(request.verb, {request.files, {}, pipeline::StepReader(request.settings, ""), rows, session.run});
   return is_whole ? Status::kDone : Status::kPartial;
 }
 

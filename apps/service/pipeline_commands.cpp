@@ -20,9 +20,9 @@ std::string source_kind_of(const std::string& events) {
   std::error_code ignored;
   if (name.starts_with("tcp://")) return "tcp";
   if (name.starts_with("mqtt://") || name.starts_with("mqtts://")) return "mqtt";
-  if (is_pack_folder(events)) return "pack";
-  if (table_format_by_name(name)) return "table";
-  const bool is_dataset = is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
+  if (pack::is_pack_folder(events)) return "pack";
+  if (tables::table_format_by_name(name)) return "table";
+  const bool is_dataset = net::is_remote(name) || name.ends_with(".root") || name.find(".skx@") != std::string::npos ||
                           std::filesystem::is_directory(events, ignored) || is_root_file(events);
   return is_dataset ? "dataset" : "table";
 }
@@ -50,22 +50,22 @@ Status status_after(const PipelineReport& report, Console& console) {
 
 }  // namespace
 
-MakeExtension server_extension(const ServerOptions& /*options*/) { return make_rule_routes; }
+server::MakeExtension server_extension(const server::ServerOptions& /*options*/) { return rule_server::make_rule_routes; }
 
 Status run_pipeline_file(const PipelineRequest& request, Session& session) {
   Pipeline pipeline = Pipeline::load(request.file);
   const PipelineReport report =
       pipeline.run({request.force, pipeline.is_live() ? Console::stop_gently() : nullptr}, session.run);
   session.console.clear_progress();
-  const RowPrinter::Sink sink = pipeline.writes_to_stdout()
+  const output::RowPrinter::Sink sink = pipeline.writes_to_stdout()
                                     ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
                                     : write_output_if_read;
   for (const ResultTable& table : report.tables) {
-    if (session.format == Format::kTable) sink(printable(table.processor) + "\n");
-    print_table(table, session.format, sink);
-    if (session.format != Format::kJsonLines) sink("\n");
+    if (session.format == output::Format::kTable) sink(output::printable(table.processor) + "\n");
+    pipeline::print_table(table, session.format, sink);
+    if (session.format != output::Format::kJsonLines) sink("\n");
   }
-  print_table(table_of(report.processors), session.format, sink);
+  pipeline::print_table(table_of(report.processors), session.format, sink);
   session.console.say(
       fmt::format("read {}{}", counted(report.events, "event"),
                   report.stopped_by.empty() ? "" : fmt::format(", until '{}' stopped the run", report.stopped_by)));
@@ -75,16 +75,16 @@ Status run_pipeline_file(const PipelineRequest& request, Session& session) {
 Status run_rules(const RulesRequest& request, Session& session) {
   Pipeline::Plan plan{.path = request.file, .is_dry_run = request.is_dry_run};
   // A replay's actions are its work, so it goes on though no one reads.
-  RowPrinter printer(session.format, [&](std::string_view text) {
+  output::RowPrinter printer(session.format, [&](std::string_view text) {
     (request.is_dry_run || plan.source.is_live ? write_output : write_output_if_read)(text);
   });
   printer.start({"rule", "time", "message"});
   std::atomic<bool> is_output_closed = false;
-  const auto print = [&](const std::vector<Firing>& firings) {
+  const auto print = [&](const std::vector<rules::Firing>& firings) {
     try {
       std::string time;
-      for (std::optional<Nanoseconds> shown; const Firing& firing : firings) {
-        if (std::exchange(shown, firing.time) != firing.time) time = time_text(firing.time);
+      for (std::optional<records::Nanoseconds> shown; const rules::Firing& firing : firings) {
+        if (std::exchange(shown, firing.time) != firing.time) time = records::time_text(firing.time);
         printer.add(std::array<Cell, 3>{firing.rule, time, firing.message});
       }
       printer.finish();
@@ -93,14 +93,14 @@ Status run_rules(const RulesRequest& request, Session& session) {
       throw;
     }
   };
-  plan.stages.push_back(plan_rules({request.file, request.is_dry_run, print}));
+  plan.stages.push_back(pipeline::plan_rules({request.file, request.is_dry_run, print}));
   StepSettings source = request.settings;
   for (const std::string& events : request.events) source.emplace_back(source_kind_of(events), events);
-  StepReader settings(source, "");
-  plan.source = plan_source(settings);
+  pipeline::StepReader settings(source, "");
+  plan.source = pipeline::plan_source(settings);
   try {
     const PipelineReport report =
-        run_pipeline(plan, {.stop = plan.source.is_live ? Console::stop_gently() : nullptr}, session.run);
+        pipeline::run_pipeline(plan, {.stop = plan.source.is_live ? Console::stop_gently() : nullptr}, session.run);
     printer.finish();
     return status_after(report, session.console);
   } catch (const Error&) {
@@ -110,7 +110,7 @@ Status run_rules(const RulesRequest& request, Session& session) {
 }
 
 Status check_rules(const RulesRequest& request, Session& /*session*/) {
-  write_output(counted(read_rule_file(request.file).size(), "valid rule") + "\n");
+  write_output(counted(rules::read_rule_file(request.file).size(), "valid rule") + "\n");
   return Status::kDone;
 }
 

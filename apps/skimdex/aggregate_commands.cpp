@@ -7,7 +7,7 @@ namespace skimdex::cli {
 namespace {
 
 struct VerbRequest {
-  const Verb* verb = nullptr;
+  const verbs::Verb* verb = nullptr;
   DatasetArgument dataset;
   CutArgument cut;
   /// The values of the verb's parameters, by their names. Lists are as they were typed, with their commas.
@@ -19,16 +19,16 @@ struct VerbRequest {
   bool force = false;
 };
 
-Arguments arguments_of(const VerbRequest& request) {
-  Arguments arguments{.prefix = "--"};
+verbs::Arguments arguments_of(const VerbRequest& request) {
+  verbs::Arguments arguments{.prefix = "--"};
   for (const auto& [name, text] : request.texts) {
     if (text) arguments.values[name] = {*text};
   }
   for (const auto& [name, is_set] : request.flags) arguments.values[name] = {is_set ? "true" : "false"};
-  for (const Parameter& parameter : request.verb->parameters) {
+  for (const verbs::Parameter& parameter : request.verb->parameters) {
     if (!parameter.is_list() || request.lists.at(parameter.name).empty()) continue;
     const std::vector<std::string>& words = request.lists.at(parameter.name);
-    arguments.values[parameter.name] = parameter.type == Parameter::Type::kList ? split_lists(words) : words;
+    arguments.values[parameter.name] = parameter.type == verbs::Parameter::Type::kList ? split_lists(words) : words;
   }
   if (!request.output.empty()) arguments.values["output"] = {request.output};
   if (request.force) arguments.values["force"] = {"true"};
@@ -38,17 +38,17 @@ Arguments arguments_of(const VerbRequest& request) {
 }
 
 Status run_verb(const VerbRequest& request, Session& session) {
-  const Arguments arguments = arguments_of(request);
+  const verbs::Arguments arguments = arguments_of(request);
   const Cut cut = request.cut.read();
   const Dataset dataset = request.dataset.open(session);
-  Report report(session.format, !session.common.format.empty(), arguments.list("by"), write_output);
+  verbs::Report report(session.format, !session.common.format.empty(), arguments.list("by"), write_output);
   request.verb->report({dataset, cut, arguments, session.run}, report);
   if (!report.summary.empty()) session.conclude(report.summary);
   for (const std::string& notice : report.notices) session.console.say(notice);
   return status_of(dataset);
 }
 
-void add_parameter(const Command& command, const Parameter& parameter, VerbRequest& request) {
+void add_parameter(const Command& command, const verbs::Parameter& parameter, VerbRequest& request) {
   const char* help = parameter.description;
   const std::string option = std::string("--") + parameter.name;
   if (parameter.is_required && parameter.is_list()) {
@@ -57,21 +57,21 @@ void add_parameter(const Command& command, const Parameter& parameter, VerbReque
     command.add_argument(parameter.form, request.texts[parameter.name], help)->required();
   } else if (parameter.is_list()) {
     command.add_list(option, request.lists[parameter.name], parameter.form, help);
-  } else if (parameter.type == Parameter::Type::kFlag) {
+  } else if (parameter.type == verbs::Parameter::Type::kFlag) {
     command.add_flag(option, request.flags[parameter.name], help);
-  } else if (parameter.type == Parameter::Type::kNumber) {
+  } else if (parameter.type == verbs::Parameter::Type::kNumber) {
     command.add_number(option, request.texts[parameter.name], help)->check(require_positive);
   } else {
     command.add_text(option, request.texts[parameter.name], parameter.form, help);
   }
 }
 
-void declare_verb(const Command& program, const Verb& verb) {
+void declare_verb(const Command& program, const verbs::Verb& verb) {
   const Command command = program.add_command(verb.name, verb.summary);
   VerbRequest& request = command.runs(run_verb);
   request.verb = &verb;
   command.add_dataset(request.dataset);
-  for (const Parameter& parameter : verb.parameters) add_parameter(command, parameter, request);
+  for (const verbs::Parameter& parameter : verb.parameters) add_parameter(command, parameter, request);
   if (verb.takes_cuts()) {
     command.app().add_option("--where", request.cut.text, "Only the events that pass this cut")->type_name("CUT");
     command.add_scope(request.cut);
@@ -87,7 +87,7 @@ void declare_verb(const Command& program, const Verb& verb) {
 }  // namespace
 
 void declare_aggregates(const Command& program, std::string_view name) {
-  for (const Verb& verb : aggregate_verbs()) {
+  for (const verbs::Verb& verb : verbs::aggregate_verbs()) {
     if (name.empty() || name == verb.name) declare_verb(program, verb);
   }
 }

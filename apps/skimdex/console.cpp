@@ -88,7 +88,7 @@ RunOptions Console::run_options(unsigned threads) {
 
 void Console::say(std::string_view message) {
   clear_progress();
-  std::fputs(fmt::format("skimdex: {}\n", printable(message, true)).c_str(), stderr);
+  std::fputs(fmt::format("skimdex: {}\n", output::printable(message, true)).c_str(), stderr);
 }
 
 void Console::clear_progress() {

@@ -5,7 +5,7 @@
 
 namespace skimdex::cli {
 
-void print_columns(const std::vector<TreeDescription>& trees, Format format);
+void print_columns(const std::vector<TreeDescription>& trees, output::Format format);
 std::string summary_of(const DatasetInfo& info);
 
 }  // namespace skimdex::cli

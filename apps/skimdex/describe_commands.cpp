@@ -21,12 +21,12 @@ struct InfoRequest {
   bool lists_sources = false;
 };
 
-void print_files(const Dataset& dataset, Format format) {
-  RowPrinter printer(format, write_output);
+void print_files(const Dataset& dataset, output::Format format) {
+  output::RowPrinter printer(format, write_output);
   printer.start({"number", "file", "events", "bytes", "labels", "failure"});
   for (const FileDescription& file : dataset.files()) {
     const std::string labels = labels_text(file.labels);
-    printer.add(std::array<Cell, 6>{file.number, file.address, file.events, file.size_bytes, text_cell(labels)});
+    printer.add(std::array<Cell, 6>{file.number, file.address, file.events, file.size_bytes, output::text_cell(labels)});
   }
   for (const SkippedFile& file : dataset.skipped()) {
     printer.add(std::array<Cell, 6>{Cell(), file.address, Cell(), Cell(), Cell(), file.cause});
@@ -34,14 +34,14 @@ void print_files(const Dataset& dataset, Format format) {
   printer.finish();
 }
 
-void print_samples(const std::vector<SampleDescription>& samples, Format format, Console& console) {
-  RowPrinter printer(format, write_output);
+void print_samples(const std::vector<SampleDescription>& samples, output::Format format, Console& console) {
+  output::RowPrinter printer(format, write_output);
   printer.start({"sample", "kind", "version", "files", "events", "sum_of_weights", "weights_from"});
   for (const SampleDescription& each : samples) {
     const std::string trees = join_some(each.weights_from);
-    printer.add(std::array<Cell, 7>{text_cell(each.sample), text_cell(each.kind), text_cell(each.version), each.files,
+    printer.add(std::array<Cell, 7>{output::text_cell(each.sample), output::text_cell(each.kind), output::text_cell(each.version), each.files,
                                     each.events, each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(),
-                                    text_cell(trees)});
+                                    output::text_cell(trees)});
   }
   printer.finish();
   for (const SampleDescription& each : samples) {
@@ -51,13 +51,13 @@ void print_samples(const std::vector<SampleDescription>& samples, Format format,
   }
 }
 
-void print_sources(std::span<const OriginDescription> sources, Format format) {
-  RowPrinter printer(format, write_output);
+void print_sources(std::span<const OriginDescription> sources, output::Format format) {
+  output::RowPrinter printer(format, write_output);
   printer.start({"source", "identity", "events", "labels", "sum_of_weights", "note"});
   for (const OriginDescription& each : sources) {
     const std::string labels = labels_text(each.labels);
-    printer.add(std::array<Cell, 6>{each.address, each.identity, each.events, text_cell(labels),
-                                    each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(), text_cell(each.note)});
+    printer.add(std::array<Cell, 6>{each.address, each.identity, each.events, output::text_cell(labels),
+                                    each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(), output::text_cell(each.note)});
   }
   printer.finish();
 }
@@ -82,10 +82,10 @@ std::string text_of(const SkimStep& step) {
 
 void print_provenance(const Provenance& provenance) {
   constexpr std::size_t kMaxSources = 20;
-  for (const SkimStep& step : provenance.steps) write_output(printable(text_of(step), true));
+  for (const SkimStep& step : provenance.steps) write_output(output::printable(text_of(step), true));
   write_output("\n");
   const std::size_t shown = std::min(provenance.sources.size(), kMaxSources);
-  print_sources(std::span(provenance.sources).first(shown), Format::kTable);
+  print_sources(std::span(provenance.sources).first(shown), output::Format::kTable);
   if (shown < provenance.sources.size())
     write_output(fmt::format("and {} more, which --sources lists\n", provenance.sources.size() - shown));
   write_output("\n");
@@ -112,8 +112,8 @@ std::string profile_and_labels(const DatasetInfo& info) {
   return labels.empty() ? text : fmt::format("{}labels  {}\n", text, fmt::join(labels, "; "));
 }
 
-void print_versions(const std::vector<VersionDescription>& all, Format format) {
-  RowPrinter printer(format, write_output);
+void print_versions(const std::vector<VersionDescription>& all, output::Format format) {
+  output::RowPrinter printer(format, write_output);
   printer.start({"version", "made", "command", "files", "events"});
   for (const VersionDescription& each : all) {
     if (each.is_expired) continue;
@@ -128,7 +128,7 @@ Status run_info(const InfoRequest& request, Session& session) {
     print_versions(versions(request.dataset.address), session.format);
     return Status::kDone;
   }
-  const bool is_table = session.format == Format::kTable;
+  const bool is_table = session.format == output::Format::kTable;
   const bool is_file = is_root_file(request.dataset.address);
   if (request.lists_sources && !is_file)
     fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
@@ -141,7 +141,7 @@ Status run_info(const InfoRequest& request, Session& session) {
     }
     std::string summary = trees.empty() ? "no trees\n" : "";
     for (const TreeDescription& tree : trees) {
-      summary += fmt::format("tree {}: {}, {}\n", printable(tree.path), counted(tree.events, "event"),
+      summary += fmt::format("tree {}: {}, {}\n", output::printable(tree.path), counted(tree.events, "event"),
                              counted(tree.columns.size(), "column"));
     }
     if (is_table) write_output(summary + "\n");
@@ -157,7 +157,7 @@ Status run_info(const InfoRequest& request, Session& session) {
   }
   const DatasetInfo info = dataset.info();
   const std::string version = dataset.version() > 0 ? fmt::format("version {}\n", dataset.version()) : "";
-  if (is_table) write_output(version + printable(summary_of(info), true) + "\n\n");
+  if (is_table) write_output(version + output::printable(summary_of(info), true) + "\n\n");
   if (const auto samples = is_table ? dataset.samples() : std::vector<SampleDescription>();
       std::ranges::any_of(samples, says_anything)) {
     print_samples(samples, session.format, session.console);
@@ -176,7 +176,7 @@ Status show_profiles(const std::string& wanted, Session& /*session*/) {
       return Status::kDone;
     }
     names.push_back(profile.name);
-    lines.push_back(printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
+    lines.push_back(output::printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
   }
   if (!wanted.empty()) fail(ErrorCode::kBadRequest, "there is no profile {}, only {}", wanted, join_some(names, 32));
   write_output(fmt::format("{}\n", fmt::join(lines, "\n")));
@@ -185,8 +185,8 @@ Status show_profiles(const std::string& wanted, Session& /*session*/) {
 
 }  // namespace
 
-void print_columns(const std::vector<TreeDescription>& trees, Format format) {
-  RowPrinter printer(format, write_output);
+void print_columns(const std::vector<TreeDescription>& trees, output::Format format) {
+  output::RowPrinter printer(format, write_output);
   printer.start({"tree", "name", "type", "tag", "unit", "description", "note"});
   for (const TreeDescription& tree : trees) {
     for (const ColumnDescription& column : tree.columns) {

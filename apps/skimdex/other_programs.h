@@ -21,7 +21,7 @@ struct TokenRequest {
   std::string user;
 };
 
-Status run_server(const ServerOptions& options, Session& session);
+Status run_server(const server::ServerOptions& options, Session& session);
 Status run_mount(const MountRequest& request, Session& session);
 Status run_token_add(const TokenRequest& request, Session& session);
 Status run_token_remove(const TokenRequest& request, Session& session);
@@ -30,7 +30,7 @@ Status run_token_list(const TokenRequest& request, Session& session);
 // The rest belongs to the toolkits.
 
 /// Returns what adds the toolkits' routes to a server, or null if they are not built.
-MakeExtension server_extension(const ServerOptions& options);
+server::MakeExtension server_extension(const server::ServerOptions& options);
 
 struct PipelineRequest {
   std::string file;

@@ -34,8 +34,8 @@ Status pack_add(const PackAddRequest& request, Session& session) {
 Status pack_list(const PackRequest& request, Session& session) {
   const PackListing listing = Pack::open(request.store, session.run).list(request.names, session.run);
   session.console.clear_progress();
-  RowPrinter printer(session.format, write_output);
-  print_packed_files(listing.files, printer);
+  output::RowPrinter printer(session.format, write_output);
+  output::print_packed_files(listing.files, printer);
   return session.report_faults(listing.faults);
 }
 

@@ -19,7 +19,7 @@ void declare_completion(CLI::App& program) {
 
 /// Declaring every option takes longer than a quick command's work, so such a command gets only its own part.
 void declare_commands(const Command& program, std::string_view first_word) {
-  if (find_verb(first_word) != nullptr) return declare_aggregates(program, first_word);
+  if (verbs::find_verb(first_word) != nullptr) return declare_aggregates(program, first_word);
   if (first_word == "select") return declare_rows(program);
   if (first_word == "skim" || first_word == "pick") return declare_skims(program);
   if (first_word == "pack") return declare_packs(program);

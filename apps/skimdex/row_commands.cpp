@@ -26,27 +26,27 @@ struct CompareRequest : RowsRequest {
 };
 
 /// Returns the kind of file that `select` writes with `--format NAME`, where rows would be printed as `rows`.
-FileFormat text_format(const std::string& name, Format rows) {
-  if (name == "lumis") return FileFormat::kJson;
-  return rows == Format::kCsv         ? FileFormat::kCsv
-         : rows == Format::kJsonLines ? FileFormat::kJsonLines
-                                      : FileFormat::kText;
+output::FileFormat text_format(const std::string& name, output::Format rows) {
+  if (name == "lumis") return output::FileFormat::kJson;
+  return rows == output::Format::kCsv         ? output::FileFormat::kCsv
+         : rows == output::Format::kJsonLines ? output::FileFormat::kJsonLines
+                                      : output::FileFormat::kText;
 }
 
 /// Prints the rows that `verb` gives in the format that was asked for, which may be "ids".
 void print_rows(const RowsRequest& request, const Session& session, const Dataset& dataset,
-                const RowPrinter::Sink& sink,
+                const output::RowPrinter::Sink& sink,
                 const std::function<void(const std::vector<std::string>&, const RowVisitor&)>& verb) {
   if (session.common.format != "ids") {
-    RowPrinter printer(session.format, sink);
+    output::RowPrinter printer(session.format, sink);
     verb(split_lists(request.columns), session.printing_with(printer));
     return printer.finish();
   }
   if (!request.columns.empty()) fail(ErrorCode::kBadRequest, "--format ids takes no --columns");
-  require_ids(dataset);
+  verbs::require_ids(dataset);
   verb({}, [&](const Rows& rows) {
     session.console.clear_progress();
-    sink(id_lines(rows));
+    sink(verbs::id_lines(rows));
   });
 }
 
@@ -107,12 +107,12 @@ Status run_compare(const CompareRequest& request, Session& session) {
   Comparison ids;
   if (request.shown.empty()) {
     ids = first.compare(second, cut, session.run);
-    RowPrinter printer(session.format, write_output);
+    output::RowPrinter printer(session.format, write_output);
     printer.start({"both", "only_first", "only_second"});
     printer.add(std::array<Cell, 3>{ids.in_both, ids.only_in_first, ids.only_in_second});
     printer.finish();
   } else {
-    const Presence shown = parse_presence(request.shown);
+    const Presence shown = verbs::parse_presence(request.shown);
     const auto list = [&](const std::vector<std::string>& columns, const RowVisitor& visitor) {
       ids = first.compare(second, cut, shown, columns, visitor, session.run);
     };

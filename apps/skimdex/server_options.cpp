@@ -7,7 +7,7 @@ namespace {
 
 void declare_serve(const Command& program) {
   const Command serve = program.add_command("serve", "Serve a folder of datasets over HTTP");
-  ServerOptions& options = serve.runs(run_server);
+  server::ServerOptions& options = serve.runs(run_server);
   const auto add_bounded = [&](const char* name, unsigned& number, CLI::Range range, const char* help) {
     serve.add_number(name, number, help)->capture_default_str()->check(range.description(""));
   };

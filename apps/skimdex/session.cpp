@@ -23,7 +23,7 @@ Session::Session(const CommonOptions& common_options, Console& own_console)
   }
 }
 
-RowVisitor Session::printing_with(RowPrinter& printer) const {
+RowVisitor Session::printing_with(output::RowPrinter& printer) const {
   return [this, &printer](const Rows& rows) {
     console.clear_progress();
     printer.add(rows);
@@ -31,7 +31,7 @@ RowVisitor Session::printing_with(RowPrinter& printer) const {
 }
 
 void Session::conclude(const std::string& summary) const {
-  format == Format::kTable ? write_output("\n" + printable(summary, true) + "\n") : console.say(summary);
+  format == output::Format::kTable ? write_output("\n" + output::printable(summary, true) + "\n") : console.say(summary);
 }
 
 void Session::report_skipped(const std::vector<SkippedFile>& skipped) const {
@@ -39,15 +39,15 @@ void Session::report_skipped(const std::vector<SkippedFile>& skipped) const {
 }
 
 Status Session::report_faults(const std::vector<PackFault>& faults) const {
-  for (const PackFault& fault : faults) console.say(printable(fault.name + ": " + fault.cause));
+  for (const PackFault& fault : faults) console.say(output::printable(fault.name + ": " + fault.cause));
   return faults.empty() ? Status::kDone : Status::kPartial;
 }
 
-Format format_of_file(const std::string& path) {
-  const auto named = format_by_extension(path);
-  return named == FileFormat::kCsv         ? Format::kCsv
-         : named == FileFormat::kJsonLines ? Format::kJsonLines
-                                           : Format::kTable;
+output::Format format_of_file(const std::string& path) {
+  const auto named = output::format_by_extension(path);
+  return named == output::FileFormat::kCsv         ? output::Format::kCsv
+         : named == output::FileFormat::kJsonLines ? output::Format::kJsonLines
+                                           : output::Format::kTable;
 }
 
 Cut CutArgument::read() const {

@@ -26,7 +26,7 @@ struct Session {
   Session(const CommonOptions& common_options, Console& own_console);
 
   /// Returns a visitor that clears the progress bar, and prints.
-  RowVisitor printing_with(RowPrinter& printer) const;
+  RowVisitor printing_with(output::RowPrinter& printer) const;
   /// Prints `summary` under a table, or beside other formats on stderr.
   void conclude(const std::string& summary) const;
   void report_skipped(const std::vector<SkippedFile>& skipped) const;
@@ -35,12 +35,12 @@ struct Session {
 
   const CommonOptions& common;
   Console& console;
-  Format format;
+  output::Format format;
   RunOptions run;
 };
 
 /// Returns the format of rows that the ending of `path` names, and else a table.
-Format format_of_file(const std::string& path);
+output::Format format_of_file(const std::string& path);
 
 /// The DATASET of a reading command, with its options.
 struct DatasetArgument {

@@ -44,7 +44,7 @@ SkimOptions with_split_branches(SkimOptions options) {
 
 std::string origin_of(const SkimReport& skim, const std::string& dataset) {
   return fmt::format("{} from the cache, {} {}", skim.events_from_cache, size_text(skim.bytes_read),
-                     is_url(dataset) ? "received" : "read from the sources");
+                     net::is_url(dataset) ? "received" : "read from the sources");
 }
 
 void report_skim(const Session& session, const DatasetArgument& dataset, const SkimReport& skim,
@@ -57,11 +57,11 @@ Status run_skim(const SkimRequest& request, Session& session) {
   const Cut cut = request.cut.read();
   std::vector<NamedCut> cuts;
   cuts.reserve(request.named_cuts.size());
-  for (const std::string& text : request.named_cuts) cuts.push_back(parse_named_cut(text, cut, "--cut"));
+  for (const std::string& text : request.named_cuts) cuts.push_back(verbs::parse_named_cut(text, cut, "--cut"));
   const SkimOptions options = with_split_branches(request.skim);
   const Dataset dataset = request.dataset.open(session);
   if (request.split) {
-    const SplitReport split = dataset.skim_in_parts(cut, options, parse_split(*request.split, "--split"), session.run);
+    const SplitReport split = dataset.skim_in_parts(cut, options, verbs::parse_split(*request.split, "--split"), session.run);
     if (split.parts_found > 0)
       session.console.say(fmt::format("found {} done already", counted(split.parts_found, "part")));
     report_skim(session, request.dataset, split.total,
@@ -89,7 +89,7 @@ Status run_pick(const PickRequest& request, Session& session) {
   const Dataset dataset = request.dataset.open(session);
   PickReport picked;
   if (request.skim.output.empty()) {
-    RowPrinter printer(session.format, write_output);
+    output::RowPrinter printer(session.format, write_output);
     picked = dataset.pick(ids, split_lists(request.columns), session.printing_with(printer), session.run);
     printer.finish();
   } else {
@@ -116,18 +116,18 @@ Status run_warm(const WarmRequest& request, Session& session) {
 
 Status show_cache(Session& session) {
   const CacheStats stats = cache_stats(session.run.cache);
-  if (session.format == Format::kTable) {
+  if (session.format == output::Format::kTable) {
     write_output(
         fmt::format("folder      {}\n"
                     "size        {} of {}\n"
                     "events      {}, of which {} pinned\n"
                     "selections  {}\n"
                     "hits        {} of {} asked for\n",
-                    printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
+                    output::printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
                     stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
     return Status::kDone;
   }
-  RowPrinter printer(session.format, write_output);
+  output::RowPrinter printer(session.format, write_output);
   printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses"});
   printer.add(std::array<Cell, 8>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
                                   stats.selections, stats.hits, stats.misses});

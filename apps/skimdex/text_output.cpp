@@ -12,9 +12,9 @@ namespace skimdex::cli {
 
 namespace fs = std::filesystem;
 
-TextOutput::TextOutput(std::string path, FileFormat format, bool force) : path_(std::move(path)), force_(force) {
+TextOutput::TextOutput(std::string path, output::FileFormat format, bool force) : path_(std::move(path)), force_(force) {
   if (path_.empty()) return;
-  require_local_output(path_);
+  net::require_local_output(path_);
   const fs::path folder = fs::absolute(path_).parent_path();
   if (!fs::is_directory(folder)) {
     fail(ErrorCode::kBadRequest, "cannot write {}: there is no folder {}", path_, folder.native());
@@ -25,7 +25,7 @@ TextOutput::TextOutput(std::string path, FileFormat format, bool force) : path_(
   if (lower_case(path_).ends_with(".root") || is_root_file(path_)) {
     fail(ErrorCode::kBadRequest, "text cannot go to the ROOT file {}; use `skim`, or --format entrylist", path_);
   }
-  require_matching_extension(path_, format);
+  output::require_matching_extension(path_, format);
   if (!force_ && fs::exists(fs::symlink_status(path_))) refuse_existing();
   scratch_.emplace(folder);
   file_ = open_file(draft(), O_WRONLY | O_CREAT);

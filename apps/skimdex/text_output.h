@@ -11,7 +11,7 @@ namespace skimdex::cli {
 class TextOutput {
  public:
   /// Throws if the ending of `path` names another format than `format`.
-  TextOutput(std::string path, FileFormat format, bool force);
+  TextOutput(std::string path, output::FileFormat format, bool force);
 
   void write(std::string_view text);
   void publish();

@@ -64,8 +64,8 @@ Status run_check(const CheckRequest& request, Session& session) {
   const Dataset dataset = request.dataset.open(session);
   const std::vector<SkippedFile> faults =
       dataset.check(session.run, request.checks_deeply ? CheckDepth::kAllBytes : CheckDepth::kQuick);
-  if (!faults.empty() || session.format != Format::kTable) {
-    RowPrinter printer(session.format, write_output_if_read);
+  if (!faults.empty() || session.format != output::Format::kTable) {
+    output::RowPrinter printer(session.format, write_output_if_read);
     printer.start({"file", "fault"});
     for (const SkippedFile& file : faults) printer.add(std::array<Cell, 2>{file.address, file.cause});
     printer.finish();
@@ -84,7 +84,7 @@ Status run_trust(const TrustRequest& request, Session& session) {
     }
   }
   if (!request.paths.empty()) return Status::kDone;
-  RowPrinter printer(session.format, write_output);
+  output::RowPrinter printer(session.format, write_output);
   printer.start({"library", "sha256"});
   for (const TrustedLibrary& library : trusted_libraries())
     printer.add(std::array<Cell, 2>{library.path, library.sha256});

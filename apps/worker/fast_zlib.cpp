@@ -53,7 +53,7 @@ std::size_t compress(std::string_view plain, int level, std::span<char> room) {
   const std::size_t size = kZlibHeader.size() + body.size() + sizeof(std::uint32_t);
   if (size > room.size()) return 0;
   char* end = std::ranges::copy(body, std::ranges::copy(kZlibHeader, room.data()).out).out;
-  skimdex::store_big_endian(libdeflate_adler32(1, plain.begin(), plain.size()), end);
+  skimdex::rootio::store_big_endian(libdeflate_adler32(1, plain.begin(), plain.size()), end);
   return size;
 }
 
@@ -63,7 +63,7 @@ std::size_t compress(std::string_view plain, int level, std::span<char> room) {
 extern "C" void R__zipMultipleAlgorithm(int level, int* size, const char* source, int* room, char* target, int* written,
                                         Algorithm::EValues algorithm) {
   const std::string_view plain(source, *size);
-  if (const auto packed = skimdex::CompressedBasket::find({plain, algorithm, level})) {
+  if (const auto packed = skimdex::rootio::CompressedBasket::find({plain, algorithm, level})) {
     *written = static_cast<int>(std::ranges::copy(*packed, target).out - target);
     return;
   }

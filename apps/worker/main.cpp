@@ -24,9 +24,9 @@ constexpr int kIdleMilliseconds = 2000;
 /// Ends the process when its parent has gone, however that died, and takes the parent's unfinished output along.
 class ParentWatchdog {
  public:
-  void note_scratch_of(const Task& task) {
+  void note_scratch_of(const tasks::Task& task) {
     const std::scoped_lock lock(mutex_);
-    if (const auto* fetch = std::get_if<FetchTask>(&task)) scratch_ = std::filesystem::path(fetch->batch).parent_path();
+    if (const auto* fetch = std::get_if<tasks::FetchTask>(&task)) scratch_ = std::filesystem::path(fetch->batch).parent_path();
     std::visit(
         [&](const auto& held) {
           if constexpr (requires { held.folder; }) scratch_ = held.folder;
@@ -42,7 +42,7 @@ class ParentWatchdog {
   }
 
   [[noreturn]] void watch() {
-    pollfd parent{kWorkerSocket, POLLRDHUP};
+    pollfd parent{tasks::kWorkerSocket, POLLRDHUP};
     while (::poll(&parent, 1, -1) <= 0) {
     }
     leave();
@@ -53,16 +53,16 @@ class ParentWatchdog {
   std::filesystem::path scratch_;
 };
 
-WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment) {
+tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::Assignment& assignment) {
   try {
-    Reply reply = runner.run(assignment);
-    if (const auto* read = std::get_if<ReadTask>(&assignment.task); read != nullptr && !read->fill_work.empty())
-      return Reply(ReadReply{.sums = fill_from_columns(*read, std::get<ReadReply>(reply))});
+    tasks::Reply reply = runner.run(assignment);
+    if (const auto* read = std::get_if<tasks::ReadTask>(&assignment.task); read != nullptr && !read->fill_work.empty())
+      return tasks::Reply(tasks::ReadReply{.sums = execute::fill_from_columns(*read, std::get<tasks::ReadReply>(reply))});
     return reply;
   } catch (const Error& error) {
-    return TaskError{error.code(), error.what()};
+    return tasks::TaskError{error.code(), error.what()};
   } catch (const std::exception& error) {
-    return TaskError{ErrorCode::kFailed, error.what()};
+    return tasks::TaskError{ErrorCode::kFailed, error.what()};
   }
 }
 
@@ -74,39 +74,39 @@ WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment)
   // Large buffers come and go for each file, and the kernel would clear each anew.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  start_root();
+  rootio::start_root();
   std::signal(SIGXFSZ, SIG_IGN);
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point last_sent;
-  Progress progress;
+  tasks::Progress progress;
   std::string task_id;
-  const auto send = [&](WorkerMessage::News news) {
-    if (!send_message(kWorkerSocket, encode(WorkerMessage{task_id, std::move(news)}))) watchdog.leave();
+  const auto send = [&](tasks::WorkerMessage::News news) {
+    if (!tasks::send_message(tasks::kWorkerSocket, encode(tasks::WorkerMessage{task_id, std::move(news)}))) watchdog.leave();
     last_sent = Clock::now();
   };
   const auto beat = [&] {
     if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
   };
   const ScopedWaitCallback alive(beat);
-  DaskWorker dask_worker;
-  TaskRunner runner(
+  execute::DaskWorker dask_worker;
+  rootio::TaskRunner runner(
       beat, [&](std::uint64_t item) { send(progress = {item}); },
-      [&](const DatasetTask& task) { return dask_worker.run(task); });
+      [&](const tasks::DatasetTask& task) { return dask_worker.run(task); });
   try {
-    for (const std::string& library : libraries) load_library(library);
+    for (const std::string& library : libraries) rootio::load_library(library);
   } catch (const Error& error) {
-    send(TaskError{error.code(), error.what()});
+    send(tasks::TaskError{error.code(), error.what()});
     watchdog.leave();
   }
   send(progress);
-  while (const std::optional<std::string> bytes = receive_message(kWorkerSocket)) {
-    const auto assignment = decode<Assignment>(*bytes);
+  while (const std::optional<std::string> bytes = tasks::receive_message(tasks::kWorkerSocket)) {
+    const auto assignment = decode<tasks::Assignment>(*bytes);
     watchdog.note_scratch_of(assignment.task);
     task_id = assignment.id;
     progress = {};
     send(outcome_of(runner, assignment));
-    if (pollfd parent{kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) dask_worker.close();
+    if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) dask_worker.close();
   }
   watchdog.leave();
 }
@@ -116,11 +116,11 @@ WorkerMessage::News outcome_of(TaskRunner& runner, const Assignment& assignment)
 
 int main(int argc, char** argv) try {
   if (::isatty(STDERR_FILENO) != 0) {
-    skimdex::start_root();
+    skimdex::rootio::start_root();
     std::fputs("skimdex-worker: ROOT loads. This program is started by skimdex.\n", stderr);
     return 2;
   }
-  skimdex::serve({argv + 1, argv + argc});
+  skimdex::server::serve({argv + 1, argv + argc});
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

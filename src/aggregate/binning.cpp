@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 namespace {
 
 constexpr std::uint64_t kUsualBins = 20;
@@ -80,4 +80,4 @@ Binning Binning::around(double least, double greatest, bool are_integers, std::u
 
 std::size_t Binning::search(double value) const { return std::ranges::upper_bound(edges_, value) - edges_.begin(); }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

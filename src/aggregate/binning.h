@@ -5,7 +5,7 @@
 #include "base/serial.h"
 #include "skimdex/tally.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Returns the least of 1, 2 and 5 times a power of ten that is not below `least`.
 double round_step(double least);
@@ -46,4 +46,4 @@ class Binning {
   SKIMDEX_FIELDS(edges_, bins_in_unit_)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

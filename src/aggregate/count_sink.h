@@ -2,7 +2,7 @@
 
 #include "aggregate/sink.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Counts events.
 struct CountSink {
@@ -14,10 +14,10 @@ struct CountSink {
   };
   SKIMDEX_FIELDS()
 
-  static SinkInputs inputs(const Snapshot& /*snapshot*/) { return {}; }
+  static SinkInputs inputs(const tag_index::Snapshot& /*snapshot*/) { return {}; }
   static State start() { return {}; }
   static void fill(State& state, const SinkBatch& batch) { state.events += batch.events; }
   static std::uint64_t result(const State& state) { return state.events; }
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

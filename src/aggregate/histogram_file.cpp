@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 bool is_root_histogram_file(const std::string& path) { return lower_case(path).ends_with(".root"); }
 
@@ -30,7 +30,7 @@ HistogramFile::HistogramFile(const HistogramSink& sink, std::string title, std::
 void HistogramFile::add(const HistogramSink::State& state, std::string name, const Labels& labels) {
   histograms_.emplace_back(sink_.result(state)).labels = labels;
   const bool is_weighted = sink_.is_weighted();
-  HistogramContents& stored = task_.histograms.emplace_back(HistogramContents{std::move(name)});
+  tasks::HistogramContents& stored = task_.histograms.emplace_back(tasks::HistogramContents{std::move(name)});
   Counter inside;
   for (std::size_t bin = 0; bin + 1 < state.counters.size(); ++bin) {
     const Tally tally = state.counters[bin].tally(is_weighted);
@@ -43,13 +43,13 @@ void HistogramFile::add(const HistogramSink::State& state, std::string name, con
   stored.moments = {sums.weight, sums.squared_weight, state.first_moment.value(), state.second_moment.value()};
 }
 
-void HistogramFile::write(const std::string& output, const Draft& draft, std::optional<NewProvenance> provenance,
-                          WorkerPool& workers) {
+void HistogramFile::write(const std::string& output, const output::Draft& draft, std::optional<tag_index::NewProvenance> provenance,
+                          tasks::WorkerPool& workers) {
   if (is_root_histogram_file(output)) {
     task_.folder = draft.folder();
-    task_.name = Draft::kName;
+    task_.name = output::Draft::kName;
     task_.provenance = std::move(provenance);
-    run_task(workers, task_, output);
+    tasks::run_task(workers, task_, output);
     return;
   }
   const std::string heights = sink_.is_weighted() ? "Sum of " + sink_.weight : "Entries";
@@ -57,4 +57,4 @@ void HistogramFile::write(const std::string& output, const Draft& draft, std::op
             output);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

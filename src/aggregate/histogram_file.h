@@ -5,7 +5,7 @@
 #include "output/outputs.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Whether `path` ends in .root or .svg.
 bool is_histogram_file(const std::string& path);
@@ -23,13 +23,13 @@ class HistogramFile {
   /// `name` is for a ROOT file, and `labels` for the legend of a picture.
   void add(const HistogramSink::State& state, std::string name, const Labels& labels = {});
   /// Writes `draft` in the format that the ending of `output` names. Only a ROOT file holds the provenance.
-  void write(const std::string& output, const Draft& draft, std::optional<NewProvenance> provenance,
-             WorkerPool& workers);
+  void write(const std::string& output, const output::Draft& draft, std::optional<tag_index::NewProvenance> provenance,
+             tasks::WorkerPool& workers);
 
  private:
   const HistogramSink& sink_;
-  HistogramTask task_;
+  tasks::HistogramTask task_;
   std::vector<Histogram> histograms_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 namespace {
 
 /// Returns the counter for `value`, and adds that to the moments.
@@ -17,16 +17,16 @@ namespace {
   return state.counters[bin];
 }
 
-std::size_t first_element(const Value& value, std::size_t row) { return value.offsets ? (*value.offsets)[row] : row; }
+std::size_t first_element(const expr::Value& value, std::size_t row) { return value.offsets ? (*value.offsets)[row] : row; }
 
 }  // namespace
 
-std::vector<RowColumn> histogram_columns(const Snapshot& snapshot, const std::string& expression,
+std::vector<query::RowColumn> histogram_columns(const tag_index::Snapshot& snapshot, const std::string& expression,
                                          const std::string& weight) {
-  std::vector<RowColumn> columns{number_column(snapshot, expression)};
-  if (!trimmed(weight).empty()) columns.push_back(number_column(snapshot, weight));
+  std::vector<query::RowColumn> columns{query::number_column(snapshot, expression)};
+  if (!trimmed(weight).empty()) columns.push_back(query::number_column(snapshot, weight));
   if (columns.back().expr.is_array && !columns[0].expr.is_array)
-    fail_at(weight, columns.back().expr.place, "an event has one value, so its weight cannot be an array");
+    expr::fail_at(weight, columns.back().expr.place, "an event has one value, so its weight cannot be an array");
   return columns;
 }
 
@@ -38,22 +38,22 @@ void HistogramSink::State::merge(const State& other) {
 
 bool HistogramSink::is_weighted() const { return !trimmed(weight).empty(); }
 
-SinkInputs HistogramSink::inputs(const Snapshot& snapshot) const {
+SinkInputs HistogramSink::inputs(const tag_index::Snapshot& snapshot) const {
   binning.check();
   return {histogram_columns(snapshot, expression, weight)};
 }
 
 void HistogramSink::fill(State& state, const SinkBatch& batch) const {
-  const Value& values = batch.values[0];
-  const Reals& numbers = to_reals(batch.values[0]);
+  const expr::Value& values = batch.values[0];
+  const expr::Reals& numbers = expr::to_reals(batch.values[0]);
   if (batch.values.size() == 1) {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (values.state(i) == kPresent) ++counter_for(*this, state, numbers[i], 1).entries;
+      if (values.state(i) == expr::kPresent) ++counter_for(*this, state, numbers[i], 1).entries;
     }
     return;
   }
-  const Value& weights = batch.values[1];
-  to_reals(batch.values[1]);
+  const expr::Value& weights = batch.values[1];
+  expr::to_reals(batch.values[1]);
   for (std::size_t row = 0; row < batch.events; ++row) {
     const std::size_t first = first_element(values, row);
     const std::size_t count = first_element(values, row + 1) - first;
@@ -64,7 +64,7 @@ void HistogramSink::fill(State& state, const SinkBatch& batch) const {
            counted(weight_count, "weight"));
     }
     for (std::size_t i = 0; i < count; ++i) {
-      if (values.state(first + i) != kPresent) continue;
+      if (values.state(first + i) != expr::kPresent) continue;
       const double entry_weight = batch.weight_at(row, weights, first_weight + (weights.offsets ? i : 0));
       counter_for(*this, state, numbers[first + i], entry_weight).add(entry_weight);
     }
@@ -81,4 +81,4 @@ Histogram HistogramSink::result(const State& state) const {
   return histogram;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

@@ -4,7 +4,7 @@
 #include "aggregate/sink.h"
 #include "aggregate/sums.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Fills a histogram. Every element of an array is an entry.
 struct HistogramSink {
@@ -27,7 +27,7 @@ struct HistogramSink {
   bool keeps_moments = false;
   SKIMDEX_FIELDS(expression, weight, binning, keeps_moments)
 
-  [[nodiscard]] SinkInputs inputs(const Snapshot& snapshot) const;
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const;
   [[nodiscard]] State start() const { return {std::vector<Counter>(binning.edges().size() + 2)}; }
   void fill(State& state, const SinkBatch& batch) const;
   [[nodiscard]] Histogram result(const State& state) const;
@@ -35,7 +35,7 @@ struct HistogramSink {
 };
 
 /// Compiles a histogram's expression and, unless it is blank, its weight. Throws if they do not fit together.
-std::vector<RowColumn> histogram_columns(const Snapshot& snapshot, const std::string& expression,
+std::vector<query::RowColumn> histogram_columns(const tag_index::Snapshot& snapshot, const std::string& expression,
                                          const std::string& weight);
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

@@ -8,7 +8,7 @@
 #include "aggregate/binning.h"
 #include "output/svg.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 namespace {
 
 constexpr int kWidth = 800;
@@ -50,7 +50,7 @@ Axis vertical_axis(const std::vector<Histogram>& histograms) {
   return {1.05 * low, low == high ? 1 : 1.05 * high, kBottom, kTop};
 }
 
-void add_bins(Svg& svg, const Histogram& histogram, const Axis& x, const Axis& y, const char* stroke,
+void add_bins(output::Svg& svg, const Histogram& histogram, const Axis& x, const Axis& y, const char* stroke,
               const char* fill) {
   std::string outline = fmt::format("M{} {:.2f}", kLeft, y.place(0));
   std::string error_bars;
@@ -68,7 +68,7 @@ void add_bins(Svg& svg, const Histogram& histogram, const Axis& x, const Axis& y
 }  // namespace
 
 std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels) {
-  Svg svg(kWidth, kHeight);
+  output::Svg svg(kWidth, kHeight);
 
   const Axis x{histograms[0].edges.front(), histograms[0].edges.back(), kLeft, kRight};
   const Axis y = vertical_axis(histograms);
@@ -106,4 +106,4 @@ std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& l
   return svg.text();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

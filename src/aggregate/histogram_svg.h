@@ -2,7 +2,7 @@
 
 #include "skimdex/tally.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Any text; it is escaped.
 struct PlotLabels {
@@ -14,4 +14,4 @@ struct PlotLabels {
 /// A whole document, with error bars. The histograms, of which there is at least one, share their edges.
 std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels);
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

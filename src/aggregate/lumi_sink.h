@@ -3,8 +3,10 @@
 #include "aggregate/sink.h"
 
 namespace skimdex {
-
 SKIMDEX_FIELDS_OF(LumiRange, run, first, last)
+}  // namespace skimdex
+
+namespace skimdex::aggregate {
 
 /// Lists the lumi blocks that have an event.
 struct LumiSink {
@@ -21,10 +23,10 @@ struct LumiSink {
   };
   SKIMDEX_FIELDS()
 
-  static SinkInputs inputs(const Snapshot& snapshot);
+  static SinkInputs inputs(const tag_index::Snapshot& snapshot);
   static State start() { return {}; }
   static void fill(State& state, const SinkBatch& batch);
   static LumiMask result(const State& state);
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

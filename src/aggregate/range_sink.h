@@ -3,7 +3,7 @@
 #include "aggregate/sink.h"
 #include "skimdex/tally.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Finds the least and the greatest finite value of an expression.
 struct RangeSink {
@@ -18,15 +18,15 @@ struct RangeSink {
   std::string expression;
   SKIMDEX_FIELDS(expression)
 
-  [[nodiscard]] SinkInputs inputs(const Snapshot& snapshot) const { return {{number_column(snapshot, expression)}}; }
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const { return {{query::number_column(snapshot, expression)}}; }
   static State start() { return {}; }
 
   static void fill(State& state, const SinkBatch& batch) {
-    const Reals& values = to_reals(batch.values[0]);
+    const expr::Reals& values = expr::to_reals(batch.values[0]);
     // The compiler keeps a local copy in registers.
     State found = state;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (batch.values[0].state(i) == kPresent && std::isfinite(values[i])) found.merge({values[i], values[i]});
+      if (batch.values[0].state(i) == expr::kPresent && std::isfinite(values[i])) found.merge({values[i], values[i]});
     }
     state = found;
   }
@@ -37,4 +37,4 @@ struct RangeSink {
   }
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

@@ -10,11 +10,11 @@
 
 #include "query/columns.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 struct SinkInputs {
   /// Expressions whose values the sink gets.
-  std::vector<RowColumn> columns;
+  std::vector<query::RowColumn> columns;
   /// Further cuts, for each of which the sink gets a bit mask.
   std::vector<std::string> steps;
   /// Whether a step sees only the events that passed the step before it.
@@ -28,9 +28,9 @@ using BlockMask = std::span<const std::uint64_t>;
 struct SinkBatch {
   std::uint64_t events = 0;
   /// For each of SinkInputs::columns, its values in these events. The sink may change them.
-  std::span<Value> values;
+  std::span<expr::Value> values;
   /// If the sink has columns, the places of these events. They lie in one block.
-  Matches matches;
+  query::Matches matches;
   /// If the sink has columns or steps, the events of that block that passed the cut, and those that passed each step.
   BlockMask passing;
   std::span<const BlockMask> steps;
@@ -41,9 +41,9 @@ struct SinkBatch {
   }
 
   /// Returns an element of `weights`, which are reals. Throws, naming the event `row`, unless it is finite.
-  [[nodiscard]] double weight_at(std::size_t row, const Value& weights, std::size_t element) const {
-    const double weight = std::get<Reals>(weights.data)[element];
-    const bool is_missing = weights.state(element) != kPresent;
+  [[nodiscard]] double weight_at(std::size_t row, const expr::Value& weights, std::size_t element) const {
+    const double weight = std::get<expr::Reals>(weights.data)[element];
+    const bool is_missing = weights.state(element) != expr::kPresent;
     if (is_missing || !std::isfinite(weight)) refuse_weight(row, is_missing ? std::nullopt : std::optional(weight));
     return weight;
   }
@@ -62,4 +62,4 @@ inline SinkBatch batch_of(Rows::Data& rows, std::span<const BlockMask> masks) {
   return {rows.size, rows.values, rows.matches, masks[0], masks.subspan(1)};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

@@ -1,6 +1,6 @@
 #include "aggregate/sinks.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 namespace {
 
 /// Calls `work` with `index`, which is that of an alternative of Sink, as a constant. Two sinks may have the same type
@@ -46,4 +46,4 @@ void SinkLayout::fill(std::vector<SinkState>& states, const SinkBatch& batch) co
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

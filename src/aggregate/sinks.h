@@ -8,7 +8,7 @@
 #include "aggregate/sum_sink.h"
 #include "aggregate/tally_sinks.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 using Sink = std::variant<CountSink, CutFlowSink, OverlapSink, HistogramSink, RangeSink, LumiSink, SumSink>;
 
@@ -46,4 +46,4 @@ struct SinkLayout {
   void fill(std::vector<SinkState>& states, const SinkBatch& batch) const;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

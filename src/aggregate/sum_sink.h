@@ -3,29 +3,29 @@
 #include "aggregate/sink.h"
 #include "aggregate/sums.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// Adds up the values of an expression. Integers add up exactly.
 struct SumSink {
   struct State {
-    Wide integers = 0;
+    expr::Wide integers = 0;
     Sum reals;
     bool has_reals = false;
     SKIMDEX_FIELDS(integers, reals, has_reals)
 
     void merge(const State& other) {
       // A damaged answer may hold any number, and must not overflow.
-      integers = static_cast<Wide>(static_cast<__uint128_t>(integers) + static_cast<__uint128_t>(other.integers));
+      integers = static_cast<expr::Wide>(static_cast<__uint128_t>(integers) + static_cast<__uint128_t>(other.integers));
       reals.add(other.reals);
       has_reals |= other.has_reals;
     }
 
     /// Adds the elements from `first` up to `end` that are present.
-    void add(const Value& value, std::size_t first, std::size_t end) {
+    void add(const expr::Value& value, std::size_t first, std::size_t end) {
       std::visit(
           [&]<typename Element>(const Buffer<Element>& elements) {
             for (std::size_t i = first; i < end; ++i) {
-              if (value.state(i) != kPresent) continue;
+              if (value.state(i) != expr::kPresent) continue;
               if constexpr (std::is_same_v<Element, double>) {
                 reals.add(elements[i]);
                 has_reals = true;
@@ -41,13 +41,13 @@ struct SumSink {
   std::string expression;
   SKIMDEX_FIELDS(expression)
 
-  [[nodiscard]] SinkInputs inputs(const Snapshot& snapshot) const { return {{number_column(snapshot, expression)}}; }
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const { return {{query::number_column(snapshot, expression)}}; }
   static State start() { return {}; }
   static void fill(State& state, const SinkBatch& batch) { state.add(batch.values[0], 0, batch.values[0].size()); }
 
   /// The sum is an integer if all values were, and 64 bits hold it.
   static std::variant<std::int64_t, std::uint64_t, double> result(const State& state) {
-    if (state.has_reals || state.integers < kMinInteger || state.integers > kMaxInteger) {
+    if (state.has_reals || state.integers < expr::kMinInteger || state.integers > expr::kMaxInteger) {
       Sum all = state.reals;
       all.add(static_cast<double>(state.integers));
       return all.value();
@@ -57,4 +57,4 @@ struct SumSink {
   }
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

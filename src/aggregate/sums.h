@@ -5,7 +5,7 @@
 #include "base/serial.h"
 #include "skimdex/tally.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 /// A compensated sum. It carries its rounding error along, so the order of terms shows only past some 30 digits.
 class Sum {
@@ -60,4 +60,4 @@ inline void add_counters(std::vector<Counter>& counters, const std::vector<Count
   for (std::size_t i = 0; i < counters.size(); ++i) counters[i].add(more[i]);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

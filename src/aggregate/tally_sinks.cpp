@@ -4,21 +4,21 @@
 #include "expr/work_meter.h"
 #include "tag_index/kernels.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 namespace {
 
 constexpr std::size_t kMaxCuts = 1000;
 
 bool is_weight(const std::string& text) { return !trimmed(text).empty(); }
 
-SinkInputs tally_inputs(const Snapshot& snapshot, const std::vector<std::string>& cuts, bool are_chained,
+SinkInputs tally_inputs(const tag_index::Snapshot& snapshot, const std::vector<std::string>& cuts, bool are_chained,
                         const std::string& weight) {
   if (cuts.size() > kMaxCuts)
     fail(ErrorCode::kBadRequest, "these are {} cuts, and the limit is {}", cuts.size(), kMaxCuts);
   SinkInputs inputs{{}, cuts, are_chained};
   if (!is_weight(weight)) return inputs;
-  const Expr& expr = inputs.columns.emplace_back(number_column(snapshot, weight)).expr;
-  if (expr.is_array) fail_at(weight, expr.place, "an event has one weight, and this is an array");
+  const expr::Expr& expr = inputs.columns.emplace_back(query::number_column(snapshot, weight)).expr;
+  if (expr.is_array) expr::fail_at(weight, expr.place, "an event has one weight, and this is an array");
   return inputs;
 }
 
@@ -27,23 +27,23 @@ class PairCounter {
  public:
   explicit PairCounter(const SinkBatch& batch) : rows_(batch.matches.rows), is_weighted_(!batch.values.empty()) {
     if (!is_weighted_) return;
-    to_reals(batch.values[0]);
+    expr::to_reals(batch.values[0]);
     for (std::size_t i = 0; i < rows_.size(); ++i) weights_[rows_[i]] = batch.weight_at(i, batch.values[0], i);
     words_.fill(0);
-    set_bits(words_, rows_.front(), rows_.back() + 1);
+    tag_index::set_bits(words_, rows_.front(), rows_.back() + 1);
   }
 
   void add(BlockMask first, BlockMask second, Counter& counter) {
     if (first.empty() || second.empty()) return;
-    note_work(is_weighted_ ? rows_.size() : first.size());
+    expr::note_work(is_weighted_ ? rows_.size() : first.size());
     is_weighted_ ? weigh(first, second, counter) : count(first, second, counter);
   }
 
  private:
   void count(BlockMask first, BlockMask second, Counter& counter) {
-    const Mask both(words_.data(), first.size());
+    const tag_index::Mask both(words_.data(), first.size());
     std::ranges::copy(first, both.begin());
-    if (keep_bits(second.data(), true, both)) counter.entries += count_bits(both);
+    if (tag_index::keep_bits(second.data(), true, both)) counter.entries += tag_index::count_bits(both);
   }
 
   void weigh(BlockMask first, BlockMask second, Counter& counter) const {
@@ -59,14 +59,14 @@ class PairCounter {
   std::span<const std::uint32_t> rows_;
   bool is_weighted_;
   /// With a weight, the batch's part of the block. Without, room to work in.
-  std::array<std::uint64_t, words_for(kBlockRows)> words_;
+  std::array<std::uint64_t, tag_index::words_for(tag_index::kBlockRows)> words_;
   /// Indexed by the row in the block.
-  std::array<double, kBlockRows> weights_;
+  std::array<double, tag_index::kBlockRows> weights_;
 };
 
 }  // namespace
 
-SinkInputs CutFlowSink::inputs(const Snapshot& snapshot) const { return tally_inputs(snapshot, steps, true, weight); }
+SinkInputs CutFlowSink::inputs(const tag_index::Snapshot& snapshot) const { return tally_inputs(snapshot, steps, true, weight); }
 
 void CutFlowSink::fill(State& state, const SinkBatch& batch) {
   if (batch.passing.empty()) {
@@ -85,7 +85,7 @@ CutFlow CutFlowSink::result(const State& state) const {
   return flow;
 }
 
-SinkInputs OverlapSink::inputs(const Snapshot& snapshot) const { return tally_inputs(snapshot, cuts, false, weight); }
+SinkInputs OverlapSink::inputs(const tag_index::Snapshot& snapshot) const { return tally_inputs(snapshot, cuts, false, weight); }
 
 void OverlapSink::fill(State& state, const SinkBatch& batch) {
   if (batch.steps.empty()) return;
@@ -107,4 +107,4 @@ Overlap OverlapSink::result(const State& state) const {
   return overlap;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

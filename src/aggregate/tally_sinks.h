@@ -4,7 +4,7 @@
 #include "aggregate/sink.h"
 #include "aggregate/sums.h"
 
-namespace skimdex {
+namespace skimdex::aggregate {
 
 struct TallyState {
   std::vector<Counter> counters;
@@ -22,7 +22,7 @@ struct CutFlowSink {
   std::string weight;
   SKIMDEX_FIELDS(steps, weight)
 
-  [[nodiscard]] SinkInputs inputs(const Snapshot& snapshot) const;
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const;
   [[nodiscard]] State start() const { return {std::vector<Counter>(steps.size() + 1)}; }
   static void fill(State& state, const SinkBatch& batch);
   [[nodiscard]] CutFlow result(const State& state) const;
@@ -37,10 +37,10 @@ struct OverlapSink {
   std::string weight;
   SKIMDEX_FIELDS(cuts, weight)
 
-  [[nodiscard]] SinkInputs inputs(const Snapshot& snapshot) const;
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const;
   [[nodiscard]] State start() const { return {std::vector<Counter>(cuts.size() * (cuts.size() + 1) / 2)}; }
   static void fill(State& state, const SinkBatch& batch);
   [[nodiscard]] Overlap result(const State& state) const;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::aggregate

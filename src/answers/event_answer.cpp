@@ -5,25 +5,25 @@
 #include "skim/event_fetcher.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::answers {
 namespace {
 
 constexpr std::size_t kMaxWishes = 1024;
 
 /// The wishes for one source, which is then opened once.
 struct Order {
-  SkimSource source;
-  std::vector<EventFetcher::Wish> wishes;
+  skim::SkimSource source;
+  std::vector<skim::EventFetcher::Wish> wishes;
 };
 
-TreeRequest request_of(const SkimSource& source, const EventCall::Wish& wish) {
+tasks::TreeRequest request_of(const skim::SkimSource& source, const execute::EventCall::Wish& wish) {
   const auto side = std::ranges::find(source.side_trees, wish.tree, &TreeInfo::path);
   const bool is_main = source.tree && source.tree->path == wish.tree;
   if (!is_main && side == source.side_trees.end())
     fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, wish.tree);
-  TreeRequest request{is_main ? *source.tree : *side};
+  tasks::TreeRequest request{is_main ? *source.tree : *side};
   request.entries = decode_ranges(wish.encoded_entries);
-  require_ordered(request.entries, request.tree.entries);
+  execute::require_ordered(request.entries, request.tree.entries);
   if (wish.branches && std::ranges::adjacent_find(*wish.branches, std::greater_equal()) != wish.branches->end())
     fail(ErrorCode::kBadRequest, "the numbers of the branches are out of order");
   if (!request.tree.is_rntuple) request.branches = wish.branches;
@@ -31,53 +31,53 @@ TreeRequest request_of(const SkimSource& source, const EventCall::Wish& wish) {
 }
 
 /// A cached chunk may hold far more than is wished for.
-void send_trimmed(const Frame& frame, const BranchSet& branches,
+void send_trimmed(const cache::Frame& frame, const cache::BranchSet& branches,
                   const std::function<void(const EntryRanges&, std::string)>& send) {
-  const auto is_unwanted = [&](const RawColumn& column) {
+  const auto is_unwanted = [&](const cache::RawColumn& column) {
     return branches && !std::ranges::binary_search(*branches, column.branch);
   };
   std::string packed = frame.slice.read();
-  if (const RawChunk held = decompress_chunk(packed);
+  if (const cache::RawChunk held = cache::decompress_chunk(packed);
       held.entries == frame.entries && std::ranges::none_of(held.columns, is_unwanted)) {
     return send(frame.entries, std::move(packed));
   }
-  merge_frames({&frame, 1}, [&](const RawChunk& chunk) {
-    if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, compress_chunk(chunk));
-    RawChunk fewer = chunk;
+  cache::merge_frames({&frame, 1}, [&](const cache::RawChunk& chunk) {
+    if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, cache::compress_chunk(chunk));
+    cache::RawChunk fewer = chunk;
     std::erase_if(fewer.columns, is_unwanted);
-    send(fewer.entries, compress_chunk(fewer));
+    send(fewer.entries, cache::compress_chunk(fewer));
   });
 }
 
 }  // namespace
 
-void answer_events(Executor& executor, const EventCall& call, const RecordSink& sink) {
+void answer_events(execute::Executor& executor, const execute::EventCall& call, const RecordSink& sink) {
   if (call.wishes.size() > kMaxWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMaxWishes);
   std::vector<Order> orders;
-  Claims::Wanted wanted;
+  execute::Claims::Wanted wanted;
   for (std::uint32_t number = 0; number < call.wishes.size(); ++number) {
-    const EventCall::Wish& wish = call.wishes[number];
+    const execute::EventCall::Wish& wish = call.wishes[number];
     if (number == 0 || wish.source != call.wishes[number - 1].source)
-      orders.push_back({source_at(executor.snapshot(), wish.source)});
-    TreeRequest request = request_of(orders.back().source, wish);
+      orders.push_back({skim::source_at(executor.snapshot(), wish.source)});
+    tasks::TreeRequest request = request_of(orders.back().source, wish);
     EntryRanges& claimed = wanted[orders.back().source.key_of(request.tree)];
     claimed = set_union(claimed, request.entries);
-    orders.back().wishes.push_back({std::move(request), number, EventFetcher::Packing::kAlways});
+    orders.back().wishes.push_back({std::move(request), number, skim::EventFetcher::Packing::kAlways});
   }
   // A site's clients have had the upstream server look.
   for (const Order& order : orders) {
     if (!executor.dataset().remote) require_unchanged(order.source.source);
   }
   if (executor.cache().limit_bytes() == 0) wanted.clear();
-  const Claims::Claim claim(executor.dataset().resources->claims, std::move(wanted), executor.options());
+  const execute::Claims::Claim claim(executor.dataset().resources->claims, std::move(wanted), executor.options());
 
   const ScratchFolder scratch(std::filesystem::temp_directory_path());
-  EventFetcher fetcher(executor, scratch.path());
-  const auto send_part = [&](const SkimPart& part) {
+  skim::EventFetcher fetcher(executor, scratch.path());
+  const auto send_part = [&](const tasks::SkimPart& part) {
     const auto send = [&](const EntryRanges& entries, std::string chunk) {
-      sink(encode(EventCall::Record{part.output_tree, encode_ranges(entries), std::move(chunk)}), true);
+      sink(encode(execute::EventCall::Record{part.output_tree, encode_ranges(entries), std::move(chunk)}), true);
     };
-    for (const Frame& frame : part.frames) {
+    for (const cache::Frame& frame : part.frames) {
       if (fetcher.is_from_cache(frame) && !part.tree.is_rntuple) {
         send_trimmed(frame, call.wishes[part.output_tree].branches, send);
       } else {
@@ -90,4 +90,4 @@ void answer_events(Executor& executor, const EventCall& call, const RecordSink& 
   executor.cache().flush();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::answers

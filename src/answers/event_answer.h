@@ -3,9 +3,9 @@
 #include "answers/answers.h"
 #include "execute/executor.h"
 
-namespace skimdex {
+namespace skimdex::answers {
 
 /// Sends just the entries and branches that are wished for, and fetches none that another call is fetching.
-void answer_events(Executor& executor, const EventCall& call, const RecordSink& sink);
+void answer_events(execute::Executor& executor, const execute::EventCall& call, const RecordSink& sink);
 
-}  // namespace skimdex
+}  // namespace skimdex::answers

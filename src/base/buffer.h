@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// A vector of plain values that leaves new elements uninitialised, since its users overwrite them at once.
 template <typename T>
@@ -76,4 +76,4 @@ class Buffer {
   std::size_t capacity_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

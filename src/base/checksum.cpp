@@ -7,7 +7,7 @@
 
 #include <random>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 XXH64_hash_t checksum_avx2(const void* bytes, size_t size);
 
@@ -39,4 +39,4 @@ std::string unique_name() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Returns the 64-bit XXH3 hash of `bytes`, with seed 0. Uses AVX2 if the CPU has it.
 std::uint64_t checksum(std::string_view bytes);
@@ -21,4 +21,4 @@ std::pair<std::uint64_t, std::uint64_t> digest_halves(std::string_view bytes);
 /// Returns 32 random hex digits, as a name that no other writer will choose.
 std::string unique_name();
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -2,8 +2,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 XXH64_hash_t checksum_avx2(const void* bytes, size_t size) { return XXH3_64bits(bytes, size); }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -3,7 +3,7 @@
 #include <array>
 #include <iterator>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::string_view name_of(Type type) {
   static constexpr std::array<std::string_view, 13> kNames = {"bool",   "int8",   "uint8", "int16",  "uint16",
@@ -22,4 +22,4 @@ void ColumnData::append(ColumnData&& more) {
   texts.insert(texts.end(), std::make_move_iterator(more.texts.begin()), std::make_move_iterator(more.texts.end()));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

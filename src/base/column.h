@@ -8,7 +8,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// The type of a column's values. The numbers are stored in datasets, so never reorder the enumerators.
 enum class Type : std::uint8_t {
@@ -108,4 +108,4 @@ struct ColumnData {
   void append(ColumnData&& more);
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::uint64_t Cursor::varint() {
   std::uint64_t value = 0;
@@ -22,4 +22,4 @@ std::size_t Cursor::count() {
 
 void Cursor::fail_short() { fail(ErrorCode::kDamaged, "a record ends early"); }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

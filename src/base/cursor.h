@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 static_assert(std::endian::native == std::endian::little, "stored arrays are used in place");
 
@@ -60,4 +60,4 @@ std::span<const T> values_in(std::string_view bytes) {
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

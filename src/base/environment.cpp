@@ -9,7 +9,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::string env_variable(const char* name) {
   const char* value = std::getenv(name);
@@ -45,4 +45,4 @@ std::string checked_credential(std::string_view text, std::string_view origin) {
   return std::string(text);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Returns the value of an environment variable, or an empty string if it is not set.
 std::string env_variable(const char* name);
@@ -19,4 +19,4 @@ std::string state_folder();
 std::string env_credential(const char* name);
 std::string checked_credential(std::string_view text, std::string_view origin);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

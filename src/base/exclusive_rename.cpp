@@ -16,7 +16,7 @@
 #include "base/leftovers.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -129,4 +129,4 @@ bool rename_unless_taken(const fs::path& from, const fs::path& to) {
   return rename_under_lock(from, fs::absolute(to));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -6,7 +6,7 @@
 
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 constexpr std::size_t kRunBlockBytes = 32 << 10;
@@ -95,4 +95,4 @@ void ExternalSort::drain(const std::function<void(std::string_view)>& visitor) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -4,7 +4,7 @@
 
 #include "base/scratch_file.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Sorts any number of byte strings in bounded memory. What does not fit goes to the folder for temporary files.
 class ExternalSort {
@@ -34,4 +34,4 @@ class ExternalSort {
   std::vector<Run> runs_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

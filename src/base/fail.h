@@ -7,7 +7,7 @@
 
 #include "skimdex/error.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 template <typename... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
@@ -17,4 +17,4 @@ template <typename... Args>
 /// Throws "cannot ACTION PATH: " and the text of errno.
 [[noreturn]] void fail_errno(std::string_view action, std::string_view path);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -14,7 +14,7 @@
 #include "base/leftovers.h"
 #include "base/permissions.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 std::string read_to_end(const Descriptor& file, const std::string& path) {
@@ -121,4 +121,4 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -66,4 +66,4 @@ class ScratchFolder {
   Descriptor lock_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::shared_lock<std::shared_mutex> hold_off_fork() {
   static std::shared_mutex gate;
@@ -14,4 +14,4 @@ std::shared_lock<std::shared_mutex> hold_off_fork() {
   return std::shared_lock(gate);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

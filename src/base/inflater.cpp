@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
@@ -89,4 +89,4 @@ void Inflater::require_end() const {
   if (!is_at_end_) fail(ErrorCode::kDamaged, "its compressed data are cut short");
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Decompresses one stream, or several concatenated ones. Throws ErrorCode::kDamaged, without the file's name.
 class Inflater {
@@ -32,4 +32,4 @@ bool is_gzip_or_zstd(std::string_view start);
 /// Returns "bzip2", "xz", "LZ4" or "ZIP" if `start` begins one of these unsupported formats, and else an empty string.
 std::string_view other_compression_of(std::string_view start);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

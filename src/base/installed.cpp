@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 namespace fs = std::filesystem;
 
@@ -34,4 +34,4 @@ std::string installed_file(const std::string& path) {
   return SKIMDEX_BUILD_FOLDER "/" + path;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Returns the path of another file of this installation, such as bin/skimdex-worker. Looks near the program or library
 /// that holds this code, and falls back to the build folder.
@@ -11,4 +11,4 @@ std::string installed_file(const std::string& path);
 /// Returns the folder of the program or shared library that is loaded at `address`.
 std::string folder_of_code(const void* address);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

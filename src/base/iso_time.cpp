@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 class IsoReader {
@@ -71,4 +71,4 @@ class IsoReader {
 
 std::optional<ClockTime> iso_time_in(std::string_view text) { return IsoReader(text).read(); }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

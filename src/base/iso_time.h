@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// A local date and time, with its offset from UTC if that is known.
 struct ClockTime {
@@ -25,4 +25,4 @@ struct ClockTime {
 /// runs for every event of a replay, and libraries would need one attempt for each form of the standard.
 std::optional<ClockTime> iso_time_in(std::string_view text);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

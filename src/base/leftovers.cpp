@@ -12,7 +12,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -100,4 +100,4 @@ void reclaim_leftovers(const fs::path& own) {
   for (const fs::path& leftover : leftovers) fs::remove_all(leftover, error);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

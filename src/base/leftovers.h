@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Returns a new hidden name, .skimdex-MACHINE-PID-RANDOM, that identifies the calling process.
 std::string scratch_name();
@@ -16,4 +16,4 @@ Descriptor lock_scratch_folder(const std::filesystem::path& folder);
 /// process has ended. Leaves alone whatever it cannot inspect or remove.
 void reclaim_leftovers(const std::filesystem::path& own);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

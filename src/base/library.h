@@ -11,7 +11,7 @@
   decltype(&prefix##name) name = reinterpret_cast<decltype(&prefix##name)>(::dlsym(library, #prefix #name))
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 inline void* load_on_first_use(const char* name) {
   void* library = ::dlopen(name, RTLD_LAZY);
@@ -19,4 +19,4 @@ inline void* load_on_first_use(const char* name) {
   return library;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

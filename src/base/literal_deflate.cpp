@@ -3,7 +3,7 @@
 #include <array>
 #include <queue>
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 constexpr std::size_t kBlockBytes = 128 << 10;
@@ -139,4 +139,4 @@ Buffer<char> deflate_as_literals(std::string_view plain) {
   return compressed;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

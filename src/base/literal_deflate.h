@@ -7,9 +7,9 @@
 
 #include "base/buffer.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Compresses `plain` into a raw DEFLATE stream (RFC 1951) that holds only Huffman-coded literals.
 Buffer<char> deflate_as_literals(std::string_view plain);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   std::vector<std::string> items;
@@ -50,4 +50,4 @@ Shard shard_in(std::string_view text, std::string_view option) {
   return {*index, *count};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

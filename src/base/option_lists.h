@@ -3,7 +3,7 @@
 
 #include "skimdex/cut.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Splits each list at the commas outside brackets and quotes, and returns all the trimmed, non-empty items.
 std::vector<std::string> split_lists(const std::vector<std::string>& lists);
@@ -13,4 +13,4 @@ std::vector<double> numbers_in(const std::vector<std::string>& lists, std::strin
 
 Shard shard_in(std::string_view text, std::string_view option);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

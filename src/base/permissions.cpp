@@ -8,7 +8,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 constexpr const char* kAclAttribute = "system.posix_acl_access";
@@ -60,4 +60,4 @@ void restrict_permissions(const std::string& path, const std::string& other) {
   set_mode(path, own.st_gid == limit.st_gid && acl_of(path) == acl_of(other) ? mode : without_group(mode));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -1,6 +1,6 @@
 #include "base/ranges.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 EntryRanges intersection(const EntryRanges& a, const EntryRanges& b) {
   if (a.size() > b.size()) return intersection(b, a);
@@ -56,4 +56,4 @@ EntryRanges decode_ranges(std::string_view bytes) {
   return ranges;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

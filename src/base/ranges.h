@@ -3,7 +3,7 @@
 
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 EntryRanges intersection(const EntryRanges& a, const EntryRanges& b);
 EntryRanges difference(const EntryRanges& a, const EntryRanges& b);
@@ -13,4 +13,4 @@ EntryRanges set_union(const EntryRanges& a, const EntryRanges& b);
 std::string encode_ranges(const EntryRanges& ranges);
 EntryRanges decode_ranges(std::string_view bytes);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

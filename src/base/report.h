@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 template <typename... Args>
 void notify(const RunOptions& run, fmt::format_string<Args...> format, Args&&... args) {
@@ -18,4 +18,4 @@ inline void throw_if_cancelled(const RunOptions& run) {
   if (run.cancel != nullptr && run.cancel->load(std::memory_order_relaxed)) fail(ErrorCode::kCancelled, "interrupted");
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -7,7 +7,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 std::string read_part(const std::string& path, std::uint64_t offset, std::uint64_t size) {
   const Descriptor file = open_file(path, O_RDONLY);
@@ -57,4 +57,4 @@ std::optional<std::string> RecordReader::next() {
   return record;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// A reference to a range of bytes in a scratch file.
 struct Slice {
@@ -61,4 +61,4 @@ class RecordReader {
 /// Reads `size` bytes at `offset`, or fewer if the file ends first.
 std::string read_part(const std::string& path, std::uint64_t offset, std::uint64_t size);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

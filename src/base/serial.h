@@ -38,7 +38,8 @@
     get_each(in, __VA_ARGS__);                                             \
   }
 
-namespace skimdex {
+namespace skimdex::inline base {
+
 namespace serial {
 
 template <typename T, template <typename...> typename Template>
@@ -156,4 +157,4 @@ T decode(std::string_view bytes, std::uint32_t format = Cursor::kLatestFormat) {
   return value;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

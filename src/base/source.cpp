@@ -9,7 +9,7 @@
 #include "base/checksum.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 LocalStatus status_of_file(const std::string& path) {
   struct stat status{};
@@ -44,4 +44,4 @@ std::uint64_t count_entries(const EntryRanges& ranges) {
   return entries;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

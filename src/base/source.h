@@ -5,7 +5,7 @@
 
 #include "base/column.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// What must stay the same for a file to count as unchanged.
 struct FileStamp {
@@ -117,4 +117,4 @@ class ColumnSource {
   virtual std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

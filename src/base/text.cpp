@@ -11,7 +11,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 /// Returns the number of edits that turn `a` into `b`. Swapping two adjacent characters counts as one.
@@ -133,4 +133,4 @@ std::vector<std::string_view> text_lines(std::string_view text, std::string_view
   return lines;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

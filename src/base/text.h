@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Matches as a shell does, with `*`, `?` and `[...]`. A name always matches itself, even if it has such characters.
 bool glob_matches(const std::string& pattern, const std::string& name);
@@ -64,4 +64,4 @@ std::string_view utf8_text(std::string_view text, std::string_view name);
 /// Splits the result of utf8_text() into trimmed lines.
 std::vector<std::string_view> text_lines(std::string_view text, std::string_view name);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -5,7 +5,7 @@
 
 #include "base/report.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 namespace {
 
 thread_local const ScopedWaitCallback* innermost = nullptr;
@@ -36,4 +36,4 @@ void pause_with_jitter(std::chrono::milliseconds time) {
   pause_for(time + std::chrono::milliseconds(random() % (time.count() / 2 + 1)));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

@@ -6,7 +6,7 @@
 
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::inline base {
 
 /// Registers a callback for run_wait_callbacks() on this thread, while it is in scope. The callback may throw.
 class ScopedWaitCallback {
@@ -32,4 +32,4 @@ void pause_for(std::chrono::milliseconds time);
 /// Pauses for `time` plus up to 50% at random, so that clients that failed together do not retry together.
 void pause_with_jitter(std::chrono::milliseconds time);
 
-}  // namespace skimdex
+}  // namespace skimdex::inline base

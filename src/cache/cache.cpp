@@ -7,7 +7,7 @@
 #include "base/report.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,14 +63,6 @@ std::string cache_key(const SourceRef& source, const std::string& part) {
 
 std::string cache_key(const std::string& address, const FileStamp& stamp, const std::string& part) {
   return digest(encode(address) + encode(stamp) + part);
-}
-
-CacheStats cache_stats(const CacheOptions& options) {
-  return manage(options, [](DiskCache& disk) { return disk.stats(); });
-}
-
-void clear_cache(const CacheOptions& options) {
-  manage(options, [](DiskCache& disk) { disk.clear(); });
 }
 
 std::uint64_t Cache::limit_bytes() {
@@ -208,6 +200,18 @@ void Cache::flush() {
   events_refused_ += refused;
   pending_ = {.uses = pending_.uses, .pins = pending_.pins};
   pending_bytes_ = 0;
+}
+
+}  // namespace skimdex::cache
+
+namespace skimdex {
+
+CacheStats cache_stats(const CacheOptions& options) {
+  return cache::manage(options, [](cache::DiskCache& disk) { return disk.stats(); });
+}
+
+void clear_cache(const CacheOptions& options) {
+  cache::manage(options, [](cache::DiskCache& disk) { disk.clear(); });
 }
 
 }  // namespace skimdex

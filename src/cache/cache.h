@@ -4,7 +4,7 @@
 #include "cache/ram_cache.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// Returns the key for one tree, or other part, of one version of a file. Data that was verified against the file's
 /// block checksums never shares a key with data that was not.
@@ -71,4 +71,4 @@ class Cache {
   std::uint64_t events_refused_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

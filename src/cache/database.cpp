@@ -6,7 +6,7 @@
 #include "base/fork.h"
 #include "base/library.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 constexpr int kBusyTimeoutMs = 20'000;
@@ -124,4 +124,4 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
   return statement;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -10,7 +10,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// Steps through the rows of one statement. The result of bytes() is valid until the next row.
 class Statement {
@@ -75,4 +75,4 @@ class Database {
   std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

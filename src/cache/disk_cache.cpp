@@ -8,7 +8,7 @@
 #include "base/ranges.h"
 #include "cache/heat.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 namespace fs = std::filesystem;
@@ -303,4 +303,4 @@ void DiskCache::clear() {
   database_.execute("COMMIT");
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

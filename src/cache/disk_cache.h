@@ -7,7 +7,7 @@
 #include "cache/segment_files.h"
 #include "skimdex/cache.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// A set of branches, in which nullopt means all of them.
 using BranchSet = std::optional<BranchNumbers>;
@@ -98,4 +98,4 @@ class DiskCache {
   bool saw_damaged_selection_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

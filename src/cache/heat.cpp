@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 constexpr float kMinHeat = 1.0F / 16;
@@ -73,4 +73,4 @@ std::string HeatMap::bytes() const {
   return bytes;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -2,7 +2,7 @@
 
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// How often each entry of one tree has been asked for, whether or not it is cached. A use counts half as much after
 /// each unit of the cache's clock.
@@ -25,4 +25,4 @@ class HeatMap {
   std::vector<HeatRange> ranges_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

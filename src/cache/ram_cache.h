@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// Keeps the highest-ranked pieces that this process has read in memory, keyed by a checksum. Thread-safe.
 class RamCache {
@@ -45,4 +45,4 @@ class RamCache {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

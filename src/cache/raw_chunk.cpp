@@ -7,7 +7,7 @@
 
 #include "cache/warm_chunks.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 constexpr int kZstdLevel = 1;
@@ -180,4 +180,4 @@ void merge_frames(std::span<const Frame> frames, const std::function<void(RawChu
   if (!parts.empty()) flush();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -5,7 +5,7 @@
 #include "base/scratch_file.h"
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// Ascending indices into the list of all branches of a tree, in which parents come before their children.
 using BranchNumbers = std::vector<std::uint32_t>;
@@ -98,4 +98,4 @@ class DecompressedChunks;
 void merge_frames(std::span<const Frame> frames, const std::function<void(RawChunk&&)>& on_chunk,
                   std::uint64_t chunk_entries = 0, DecompressedChunks* decompressed = nullptr);
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 namespace fs = std::filesystem;
 
@@ -45,4 +45,4 @@ void SegmentFiles::remove(std::uint64_t number) {
   sizes_.erase(number);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 struct SegmentLocation {
   std::uint64_t file = 0;
@@ -32,4 +32,4 @@ class SegmentFiles {
   std::map<std::uint64_t, std::uint64_t> sizes_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

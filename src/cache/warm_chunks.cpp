@@ -4,7 +4,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 namespace {
 
 constexpr std::uint64_t kMaxWarmChunkBytes = kMaxWarmBytes / 16;
@@ -62,4 +62,4 @@ std::shared_ptr<IndexedChunk> DecompressedChunks::open(const Slice& slice) {
   return chunks_[key] = std::move(chunk);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

@@ -7,7 +7,7 @@
 
 #include "cache/raw_chunk.h"
 
-namespace skimdex {
+namespace skimdex::cache {
 
 /// SharedChunks and DecompressedChunks each start empty again when they reach this size.
 inline constexpr std::uint64_t kMaxWarmBytes = 64 << 20;
@@ -39,4 +39,4 @@ class DecompressedChunks {
   std::uint64_t bytes_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::cache

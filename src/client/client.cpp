@@ -7,7 +7,7 @@
 #include "base/report.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::client {
 namespace {
 
 using std::chrono::milliseconds;
@@ -22,7 +22,7 @@ constexpr int kTriesToConnect = 3;
 constexpr int kTriesOfFirstCall = 6;
 
 /// Parses an error response. Returns nullopt if the response does not come from skimdex.
-std::optional<Fault> fault_in(const Http::Outcome& outcome) {
+std::optional<Fault> fault_in(const net::Http::Outcome& outcome) {
   const auto body = nlohmann::json::parse(outcome.text, nullptr, false);
   const auto has_text = [&](const char* key) { return body.contains(key) && body[key].is_string(); };
   if (outcome.status == 0 || !has_text("code") || !has_text("message")) return std::nullopt;
@@ -31,13 +31,13 @@ std::optional<Fault> fault_in(const Http::Outcome& outcome) {
 
 /// Returns whether a failed first request suggests a server other than skimdex. A grid server may want certificates
 /// that this client does not use, whereas a status such as 502 may come from a proxy whose skimdex is down.
-bool may_be_other_server(const Http::Outcome& outcome) {
+bool may_be_other_server(const net::Http::Outcome& outcome) {
   if (outcome.status == 0) return outcome.is_permanent_failure || outcome.text.find(" alert ") != std::string::npos;
   return outcome.status < 500 || outcome.status == 501;
 }
 
-Http::Settings http_settings(std::chrono::seconds timeout) {
-  Http::Settings settings{std::max(kMinSilence, timeout / 4)};
+net::Http::Settings http_settings(std::chrono::seconds timeout) {
+  net::Http::Settings settings{std::max(kMinSilence, timeout / 4)};
   settings.trusted_file = env_variable("SKIMDEX_CA_FILE");
   if (const std::string token = env_credential("SKIMDEX_TOKEN"); !token.empty())
     settings.headers.push_back("Authorization: Bearer " + token);
@@ -53,13 +53,13 @@ Client::Client(std::string server)
   while (server_.ends_with('/')) server_.pop_back();
 }
 
-void Client::send_with_retries(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
+void Client::send_with_retries(const std::function<net::Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
   Clock::time_point deadline;
   bool has_notified = false;
   for (int failures = 0;; ++failures) {
     bool has_advanced = false;
-    Http::Outcome outcome;
+    net::Http::Outcome outcome;
     std::optional<Fault> fault;
     try {
       outcome = attempt(has_advanced);
@@ -103,11 +103,11 @@ std::string Client::get(const std::string& path, const RunOptions& run) const {
   return body;
 }
 
-RangeAnswer Client::get_part(const std::string& path, EntryRange bytes) const {
-  RangeAnswer answer;
+net::RangeAnswer Client::get_part(const std::string& path, EntryRange bytes) const {
+  net::RangeAnswer answer;
   const auto attempt = [&](bool& /*has_advanced*/) {
-    answer = get_range(http_, server_ + path, bytes);
-    return answer.is_read ? Http::Outcome{200} : answer.outcome;
+    answer = net::get_range(http_, server_ + path, bytes);
+    return answer.is_read ? net::Http::Outcome{200} : answer.outcome;
   };
   send_with_retries(attempt, {});
   return answer;
@@ -123,7 +123,7 @@ std::vector<std::string> Client::names_of(const std::string& kind, const RunOpti
 
 void Client::call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,
                   const std::function<void(std::string_view)>& on_data, const RunOptions& run) const {
-  const std::string url = fmt::format("{}/api/v1/datasets/{}/{}", server_, url_encoded(dataset), route);
+  const std::string url = fmt::format("{}/api/v1/datasets/{}/{}", server_, net::url_encoded(dataset), route);
   std::set<std::string, std::less<>> notices;
   // A Refusal that `on_data` throws is kept here, so that it is not mistaken for the server's.
   std::exception_ptr callers_error;
@@ -155,11 +155,11 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
     };
     RecordParser parser(INT32_MAX);
     const std::string body = std::string(kCallMagic) + encode_wire_record(RecordKind::kData, request(), false);
-    const Http::Outcome outcome =
+    const net::Http::Outcome outcome =
         http_.request({url, "POST", {fmt::format("Content-Type: {}", kCallContentType)}, body},
                       [&](std::string_view bytes) { parser.add(bytes, take); });
-    if (is_whole) return Http::Outcome{200};
-    return outcome.status == 200 ? Http::Outcome{.text = "the answer was cut short"} : outcome;
+    if (is_whole) return net::Http::Outcome{200};
+    return outcome.status == 200 ? net::Http::Outcome{.text = "the answer was cut short"} : outcome;
   };
   try {
     send_with_retries(attempt, run);
@@ -168,4 +168,4 @@ void Client::call(const std::string& dataset, std::string_view route, const std:
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::client

@@ -5,7 +5,7 @@
 #include "net/web_file.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::client {
 
 /// Thrown when the server at the address may well be some web server other than skimdex.
 struct ForeignServer : Refusal {
@@ -23,19 +23,19 @@ class Client {
   [[nodiscard]] std::vector<std::string> names_of(const std::string& kind, const RunOptions& run) const;
   /// Returns the body of the response to a GET of `path`, which starts with /api/.
   [[nodiscard]] std::string get(const std::string& path, const RunOptions& run) const;
-  [[nodiscard]] RangeAnswer get_part(const std::string& path, EntryRange bytes) const;
+  [[nodiscard]] net::RangeAnswer get_part(const std::string& path, EntryRange bytes) const;
   /// Passes the answer's data records to `on_data`. Each attempt calls `request` to encode what is still missing.
   void call(const std::string& dataset, std::string_view route, const std::function<std::string()>& request,
             const std::function<void(std::string_view)>& on_data, const RunOptions& run) const;
 
  private:
   /// `attempt` returns an outcome or throws a Refusal. It sets its argument on progress, which resets the timeout.
-  void send_with_retries(const std::function<Http::Outcome(bool&)>& attempt, const RunOptions& run) const;
+  void send_with_retries(const std::function<net::Http::Outcome(bool&)>& attempt, const RunOptions& run) const;
 
   std::string server_;
   std::chrono::seconds timeout_;
-  Http http_;
+  net::Http http_;
   mutable std::atomic<bool> has_answered_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::client

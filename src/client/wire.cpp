@@ -6,7 +6,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::client {
 namespace {
 
 constexpr std::size_t kMinCompressedBytes = 256;
@@ -104,4 +104,4 @@ void RecordParser::add(std::string_view bytes, const Visitor& visitor) {
   buffer_.erase(0, buffer_.size() - rest.size());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::client

@@ -6,7 +6,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::client {
 
 /// The first bytes of each request. The last character is the protocol's version, which also covers the chunk format.
 inline constexpr std::string_view kCallMagic = "SKXCALL2";
@@ -71,4 +71,4 @@ class RecordParser {
   std::string buffer_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::client

@@ -6,13 +6,17 @@
 
 namespace skimdex {
 
-struct Dataset::State : OpenDataset {
-  static const OpenDataset& of(const Dataset& dataset) { return *dataset.state_; }
-  static Dataset wrap(OpenDataset dataset) { return Dataset(std::make_shared<const State>(std::move(dataset))); }
+struct Dataset::State : execute::OpenDataset {
+  static const execute::OpenDataset& of(const Dataset& dataset) { return *dataset.state_; }
+  static Dataset wrap(execute::OpenDataset dataset) { return Dataset(std::make_shared<const State>(std::move(dataset))); }
 };
 
-/// The result lasts as long as any copy of `dataset`, and cannot be changed.
-inline const OpenDataset& opened(const Dataset& dataset) { return Dataset::State::of(dataset); }
-inline Dataset as_dataset(OpenDataset dataset) { return Dataset::State::wrap(std::move(dataset)); }
-
 }  // namespace skimdex
+
+namespace skimdex::dataset {
+
+/// The result lasts as long as any copy of `dataset`, and cannot be changed.
+inline const execute::OpenDataset& opened(const Dataset& dataset) { return Dataset::State::of(dataset); }
+inline Dataset as_dataset(execute::OpenDataset dataset) { return Dataset::State::wrap(std::move(dataset)); }
+
+}  // namespace skimdex::dataset

@@ -8,7 +8,7 @@ std::uint64_t Dataset::count(const Cut& cut, const RunOptions& run) const { retu
 
 ByGroup<std::uint64_t> Dataset::count_by(const std::vector<std::string>& by, const Cut& cut,
                                          const RunOptions& run) const {
-  return results_of(*state_, CountSink(), cut, by, run);
+  return dataset::results_of(*state_, aggregate::CountSink(), cut, by, run);
 }
 
 CutFlow Dataset::cutflow(const std::vector<std::string>& steps, const std::string& weight, const Cut& cut,
@@ -18,7 +18,7 @@ CutFlow Dataset::cutflow(const std::vector<std::string>& steps, const std::strin
 
 ByGroup<CutFlow> Dataset::cutflow_by(const std::vector<std::string>& by, const std::vector<std::string>& steps,
                                      const std::string& weight, const Cut& cut, const RunOptions& run) const {
-  return results_of(*state_, CutFlowSink{steps, weight}, cut, by, run);
+  return dataset::results_of(*state_, aggregate::CutFlowSink{steps, weight}, cut, by, run);
 }
 
 Overlap Dataset::overlap(const std::vector<std::string>& cuts, const std::string& weight, const Cut& cut,
@@ -28,14 +28,14 @@ Overlap Dataset::overlap(const std::vector<std::string>& cuts, const std::string
 
 ByGroup<Overlap> Dataset::overlap_by(const std::vector<std::string>& by, const std::vector<std::string>& cuts,
                                      const std::string& weight, const Cut& cut, const RunOptions& run) const {
-  OverlapSink sink{{}, weight};
+  aggregate::OverlapSink sink{{}, weight};
   std::vector<std::string> names;
   // Without texts, row_columns() would give the default columns.
-  for (const RowColumn& column : cuts.empty() ? std::vector<RowColumn>() : row_columns(*state_->snapshot, cuts)) {
+  for (const query::RowColumn& column : cuts.empty() ? std::vector<query::RowColumn>() : query::row_columns(*state_->snapshot, cuts)) {
     names.push_back(column.name);
     sink.cuts.push_back(column.text);
   }
-  ByGroup<Overlap> overlaps = results_of(*state_, sink, cut, by, run);
+  ByGroup<Overlap> overlaps = dataset::results_of(*state_, sink, cut, by, run);
   for (auto& [labels, overlap] : overlaps) overlap.cuts = names;
   return overlaps;
 }
@@ -46,7 +46,7 @@ std::optional<ValueRange> Dataset::range(const std::string& expression, const Cu
 
 ByGroup<std::optional<ValueRange>> Dataset::range_by(const std::vector<std::string>& by, const std::string& expression,
                                                      const Cut& cut, const RunOptions& run) const {
-  return results_of(*state_, RangeSink{expression}, cut, by, run);
+  return dataset::results_of(*state_, aggregate::RangeSink{expression}, cut, by, run);
 }
 
 Total Dataset::sum(const std::string& expression, const Cut& cut, const RunOptions& run) const {
@@ -55,11 +55,11 @@ Total Dataset::sum(const std::string& expression, const Cut& cut, const RunOptio
 
 ByGroup<Total> Dataset::sum_by(const std::vector<std::string>& by, const std::string& expression, const Cut& cut,
                                const RunOptions& run) const {
-  return results_of(*state_, SumSink{expression}, cut, by, run);
+  return dataset::results_of(*state_, aggregate::SumSink{expression}, cut, by, run);
 }
 
 LumiMask Dataset::lumi_blocks(const Cut& cut, const RunOptions& run) const {
-  return results_of(*state_, LumiSink(), cut, {}, run)[0].value;
+  return dataset::results_of(*state_, aggregate::LumiSink(), cut, {}, run)[0].value;
 }
 
 }  // namespace skimdex

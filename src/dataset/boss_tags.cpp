@@ -18,21 +18,21 @@ std::vector<std::string> tag_names() {
   return {"Entry$", "runNo", "eventID", "totalCharged", "totalNeutral", "totalTrks"};
 }
 
-std::vector<RowColumn> tag_columns(const Snapshot& snapshot) {
+std::vector<query::RowColumn> tag_columns(const tag_index::Snapshot& snapshot) {
   try {
-    return row_columns(snapshot, tag_names());
+    return query::row_columns(snapshot, tag_names());
   } catch (const Error& error) {
     fail(error.code(), "a tag file needs the tags that the profile besiii gives a DST: {}", error.what());
   }
 }
 
 /// The files in `scope` that have all the columns.
-std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& columns, const Executor& executor) {
-  const Snapshot& snapshot = executor.snapshot();
+std::vector<std::uint64_t> dsts_in(query::Scope scope, const std::vector<query::RowColumn>& columns, const execute::Executor& executor) {
+  const tag_index::Snapshot& snapshot = executor.snapshot();
   std::set<std::string> unfit_schemas;
   for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {
-    for (const RowColumn& column : columns) {
-      if (specialised(column.expr, snapshot, schema, false).op == Op::kAbsent)
+    for (const query::RowColumn& column : columns) {
+      if (tag_index::specialised(column.expr, snapshot, schema, false).op == expr::Op::kAbsent)
         unfit_schemas.insert(snapshot.manifest().schemas[schema].digest);
     }
   }
@@ -45,9 +45,9 @@ std::vector<std::uint64_t> dsts_in(Scope scope, const std::vector<RowColumn>& co
 }
 
 std::vector<std::string> output_paths(const std::vector<std::uint64_t>& dsts, const std::string& output,
-                                      const Snapshot& snapshot) {
+                                      const tag_index::Snapshot& snapshot) {
   if (output.ends_with(".root") && dsts.size() == 1) return {output};
-  make_output_folder(output, "a tag file for each of several DSTs");
+  output::make_output_folder(output, "a tag file for each of several DSTs");
   const auto stem_of = [&](std::uint64_t number) {
     return fs::path(snapshot.file(number).source.address).stem().native();
   };
@@ -64,9 +64,9 @@ std::vector<std::string> output_paths(const std::vector<std::uint64_t>& dsts, co
 void append_rows(const Rows::Data& rows, Buffer<std::int32_t>& values) {
   for (std::size_t row = 0; row < rows.size; ++row) {
     for (std::size_t column = 0; column < rows.values.size(); ++column) {
-      const Value& value = rows.values[column];
-      const Exact number =
-          value.offsets || value.holds<Texts>() || value.state(row) != kPresent ? NAN : value.number(row);
+      const expr::Value& value = rows.values[column];
+      const expr::Exact number =
+          value.offsets || value.holds<expr::Texts>() || value.state(row) != expr::kPresent ? NAN : value.number(row);
       if (!(number >= INT32_MIN && number <= INT32_MAX) || number != std::trunc(number)) {
         fail(ErrorCode::kUnsupported, "in entry {} of {}, {} is not an int",
              rows.matches.rows[row] + rows.matches.entry_offset, rows.matches.file->source.address, rows.names[column]);
@@ -81,30 +81,30 @@ void append_rows(const Rows::Data& rows, Buffer<std::int32_t>& values) {
 std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::string& output, bool force,
                                                  const RunOptions& run) const {
   if (cut.shard.count != 1) fail(ErrorCode::kBadRequest, "tag files are not written in shards");
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
-  const Snapshot& snapshot = executor->snapshot();
-  const std::vector<RowColumn> columns = tag_columns(snapshot);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const tag_index::Snapshot& snapshot = executor->snapshot();
+  const std::vector<query::RowColumn> columns = tag_columns(snapshot);
   const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, *executor);
   std::vector<std::string> paths = output_paths(dsts, output, snapshot);
   if (paths.empty()) return paths;
-  OutputGuard guard(snapshot);
+  output::OutputGuard guard(snapshot);
   for (const std::string& path : paths) guard.check(path, force);
   // The software would apply the entries to whatever a file holds by then.
   state_->require_unchanged(dsts, run);
 
   const ScratchFolder scratch(fs::absolute(paths[0]).parent_path());
-  const ResultHistory history(*state_, cut, "select");
-  TaskQueue queue(executor->workers());
+  const skim::ResultHistory history(*state_, cut, "select");
+  tasks::TaskQueue queue(executor->workers());
   Buffer<std::int32_t> values;
   std::vector<std::string> empty;
   std::size_t next = 0;
   const auto write_before = [&](std::uint64_t number) {
     for (; next < dsts.size() && dsts[next] < number; ++next) {
       if (values.empty()) empty.push_back(paths[next]);
-      BossTagTask task{scratch.path(), fmt::format("{}.root", next), snapshot.file(dsts[next]).source.address};
+      tasks::BossTagTask task{scratch.path(), fmt::format("{}.root", next), snapshot.file(dsts[next]).source.address};
       task.values = std::exchange(values, {});
       task.provenance = history.provenance_of_file(dsts[next]);
-      queue.submit(std::move(task), paths[next], [](Reply&&) {});
+      queue.submit(std::move(task), paths[next], [](tasks::Reply&&) {});
     }
   };
   executor->for_each_row(cut, tag_names(), [&](const Rows::Data& rows) {
@@ -115,7 +115,7 @@ std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::stri
   write_before(UINT64_MAX);
   queue.finish();
   for (std::size_t i = 0; i < paths.size(); ++i)
-    publish_output(scratch.path() / fmt::format("{}.root", i), paths[i], force);
+    output::publish_output(scratch.path() / fmt::format("{}.root", i), paths[i], force);
   if (!empty.empty()) notify(run, "warning: no event passes in the DSTs of {}", join_some(empty));
   executor->finish();
   return paths;

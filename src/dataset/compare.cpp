@@ -8,45 +8,45 @@ namespace skimdex {
 namespace {
 
 /// Returns the id fields that both datasets have: a lumi block that only one knows is left out.
-std::array<IdFields, 2> shared_fields(const Snapshot& first, const Snapshot& second) {
-  std::array fields{all_id_fields(first), all_id_fields(second)};
+std::array<tag_index::IdFields, 2> shared_fields(const tag_index::Snapshot& first, const tag_index::Snapshot& second) {
+  std::array fields{query::all_id_fields(first), query::all_id_fields(second)};
   if (fields[0].size() == fields[1].size()) return fields;
   if (std::min(fields[0].size(), fields[1].size()) == 1) {
     fail(ErrorCode::kBadRequest, "ids of the form {} cannot be compared with ids of the form {}",
          fmt::join(first.manifest().settings.ids, ":"), fmt::join(second.manifest().settings.ids, ":"));
   }
-  for (IdFields& own : fields) own = {own.front(), own.back()};
+  for (tag_index::IdFields& own : fields) own = {own.front(), own.back()};
   return fields;
 }
 
-Presence presence_of(const Sighting& event) {
+Presence presence_of(const query::Sighting& event) {
   return event.is_on_both_sides ? Presence::kInBoth
          : event.side == 0      ? Presence::kOnlyInFirst
                                 : Presence::kOnlyInSecond;
 }
 
-Comparison compare_ids(const OpenDataset& first, const OpenDataset& second, const Cut& cut,
+Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDataset& second, const Cut& cut,
                        std::optional<Presence> shown, const std::vector<std::string>& columns,
                        const RowVisitor& visitor, const RunOptions& run) {
-  require_no_shard(cut);
-  const std::array executors{Executor::of(first, run), Executor::of(second, run)};
+  execute::require_no_shard(cut);
+  const std::array executors{execute::Executor::of(first, run), execute::Executor::of(second, run)};
   const std::size_t shown_side = shown == Presence::kOnlyInSecond ? 1 : 0;
   // Mistakes show before any work.
-  std::ignore = row_columns(executors[shown_side]->snapshot(), columns);
-  const std::array<IdFields, 2> fields = shared_fields(*first.snapshot, *second.snapshot);
+  std::ignore = query::row_columns(executors[shown_side]->snapshot(), columns);
+  const std::array<tag_index::IdFields, 2> fields = shared_fields(*first.snapshot, *second.snapshot);
   for (const auto& executor : executors) executor->require_valid(cut);
 
-  std::array sets{EventSet(*first.snapshot), EventSet(*second.snapshot)};
-  IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
+  std::array sets{query::EventSet(*first.snapshot), query::EventSet(*second.snapshot)};
+  query::IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
   std::vector<std::string> further;
-  std::ranges::set_intersection(further_id_fields(*first.snapshot), further_id_fields(*second.snapshot),
+  std::ranges::set_intersection(execute::further_id_fields(*first.snapshot), execute::further_id_fields(*second.snapshot),
                                 std::back_inserter(further));
   if (!further.empty()) groups.use_fingerprints();
-  for (std::size_t side = 0; side < 2; ++side) add_events(*executors[side], cut, further, groups, side);
+  for (std::size_t side = 0; side < 2; ++side) execute::add_events(*executors[side], cut, further, groups, side);
 
   std::array<std::uint64_t, 3> ids{};
-  groups.finish(run, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
+  groups.finish(run, [&](std::span<const query::Sighting> sightings) {
+    for (const query::Sighting& event : sightings) {
       const Presence presence = presence_of(event);
       if (presence == Presence::kInBoth && event.side == 1) continue;
       ids[static_cast<std::size_t>(presence)] += event.is_first ? 1 : 0;

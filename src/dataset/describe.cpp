@@ -14,31 +14,31 @@
 namespace skimdex {
 namespace {
 
-ColumnDescription describe(const ColumnInfo& column, TagLevel holding) {
-  const char* tag = holding == TagLevel::kValues ? "values" : holding == TagLevel::kLength ? "length" : "no";
+ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel holding) {
+  const char* tag = holding == tag_index::TagLevel::kValues ? "values" : holding == tag_index::TagLevel::kLength ? "length" : "no";
   return {column.name, fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : ""), tag,
           column.opaque_reason};
 }
 
-const char* type_of(Kind kind) {
+const char* type_of(expr::Kind kind) {
   return std::array{"bool", "int64", "double", "text"}.at(static_cast<std::size_t>(kind));
 }
 
-ColumnDescription describe(const LabelInfo& label, const Manifest& manifest) {
+ColumnDescription describe(const expr::LabelInfo& label, const tag_index::Manifest& manifest) {
   std::set<std::string> values;
-  for (const SchemaRow& schema : manifest.schemas) values.insert(label_value(schema.labels, label.name));
+  for (const tag_index::SchemaRow& schema : manifest.schemas) values.insert(expr::label_value(schema.labels, label.name));
   values.erase("");
   return {label.name, type_of(label.kind), "label", join_some(std::vector(values.begin(), values.end()))};
 }
 
-ColumnDescription describe(const Definition& definition, const Snapshot& snapshot) {
+ColumnDescription describe(const expr::Definition& definition, const tag_index::Snapshot& snapshot) {
   ColumnDescription description{definition.name, "unknown", "no", "= " + definition.expression};
   try {
-    const Expr expr = compile_name(definition.name, snapshot.catalog());
+    const expr::Expr expr = expr::compile_name(definition.name, snapshot.catalog());
     description.type = fmt::format("{}{}", type_of(expr.kind), expr.is_array ? "[]" : "");
     for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size() && description.tag == "no"; ++schema) {
-      const Op op = specialised(expr, snapshot, schema, true).op;
-      if (op == Op::kTag || op == Op::kGuard) description.tag = "values";
+      const expr::Op op = tag_index::specialised(expr, snapshot, schema, true).op;
+      if (op == expr::Op::kTag || op == expr::Op::kGuard) description.tag = "values";
     }
   } catch (const Error& error) {
     const std::string_view cause = error.what();
@@ -48,21 +48,21 @@ ColumnDescription describe(const Definition& definition, const Snapshot& snapsho
 }
 
 std::array<std::string, 3> names_of_sample(const Labels& labels) {
-  return {label_value(labels, kSampleLabel), label_value(labels, kKindLabel), label_value(labels, kVersionLabel)};
+  return {expr::label_value(labels, expr::kSampleLabel), expr::label_value(labels, expr::kKindLabel), expr::label_value(labels, expr::kVersionLabel)};
 }
 
-void add_sum_of_weights(const std::vector<Origin>& origins, SampleDescription& sample) {
-  const auto has_sum = [](const Origin& origin) { return origin.weights.has_value(); };
+void add_sum_of_weights(const std::vector<tag_index::Origin>& origins, SampleDescription& sample) {
+  const auto has_sum = [](const tag_index::Origin& origin) { return origin.weights.has_value(); };
   if (std::ranges::none_of(origins, has_sum)) return;
-  for (const Origin& origin : origins) {
+  for (const tag_index::Origin& origin : origins) {
     if (!has_sum(origin) || names_of_sample(origin.labels) == std::array{sample.sample, sample.kind, sample.version})
       continue;
     sample.doubt = "a skim mixes files of several samples, kinds or versions";
     return;
   }
-  Sum sum;
+  aggregate::Sum sum;
   std::set<std::string> trees;
-  for (const auto& [origin, doubt] : distinct_origins(origins)) {
+  for (const auto& [origin, doubt] : skim::distinct_origins(origins)) {
     if (!doubt.empty()) {
       sample.doubt = origin.address + " " + doubt;
       return;
@@ -75,9 +75,9 @@ void add_sum_of_weights(const std::vector<Origin>& origins, SampleDescription& s
   sample.weights_from.assign(trees.begin(), trees.end());
 }
 
-Provenance provenance_in(const SurveyReply& reply) {
+Provenance provenance_in(const tasks::SurveyReply& reply) {
   Provenance provenance{reply.steps};
-  for (const auto& [origin, doubt] : distinct_origins(reply.origins)) {
+  for (const auto& [origin, doubt] : skim::distinct_origins(reply.origins)) {
     OriginDescription& source =
         provenance.sources.emplace_back(origin.address, origin.identity, origin.events, origin.labels);
     if (!origin.weights) continue;
@@ -90,26 +90,26 @@ Provenance provenance_in(const SurveyReply& reply) {
 }  // namespace
 
 DatasetInfo Dataset::info() const {
-  const Snapshot& snapshot = *state_->snapshot;
-  const Manifest& manifest = snapshot.manifest();
+  const tag_index::Snapshot& snapshot = *state_->snapshot;
+  const tag_index::Manifest& manifest = snapshot.manifest();
   DatasetInfo info{.tree = {manifest.settings.tree, snapshot.events()},
                    .files = manifest.files,
                    .ids = manifest.settings.ids,
                    .profile = manifest.settings.profile.name};
   info.plugins = state_->plugins();
-  for (const SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
+  for (const tag_index::SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
-    TagLevel least = TagLevel::kValues;
-    for (const SchemaRow& schema : manifest.schemas) {
-      if (schema.tag_levels[i] != TagLevel::kAbsent) least = std::min(least, schema.tag_levels[i]);
+    tag_index::TagLevel least = tag_index::TagLevel::kValues;
+    for (const tag_index::SchemaRow& schema : manifest.schemas) {
+      if (schema.tag_levels[i] != tag_index::TagLevel::kAbsent) least = std::min(least, schema.tag_levels[i]);
     }
     info.tree.columns.push_back(describe(manifest.columns[i], least));
   }
-  for (const Definition& definition : snapshot.catalog().definitions())
+  for (const expr::Definition& definition : snapshot.catalog().definitions())
     info.tree.columns.push_back(describe(definition, snapshot));
-  for (const LabelInfo& label : snapshot.catalog().labels()) info.tree.columns.push_back(describe(label, manifest));
+  for (const expr::LabelInfo& label : snapshot.catalog().labels()) info.tree.columns.push_back(describe(label, manifest));
   for (ColumnDescription& column : info.tree.columns) {
-    const TagNote note = manifest.settings.profile.note_on({column.name});
+    const tag_index::TagNote note = manifest.settings.profile.note_on({column.name});
     column.unit = note.unit;
     column.description = note.description;
   }
@@ -117,11 +117,11 @@ DatasetInfo Dataset::info() const {
 }
 
 std::vector<SampleDescription> Dataset::samples() const {
-  const Snapshot& snapshot = *state_->snapshot;
-  const OriginFinder finder(snapshot);
-  std::map<std::array<std::string, 3>, std::pair<SampleDescription, std::vector<Origin>>> all;
+  const tag_index::Snapshot& snapshot = *state_->snapshot;
+  const skim::OriginFinder finder(snapshot);
+  std::map<std::array<std::string, 3>, std::pair<SampleDescription, std::vector<tag_index::Origin>>> all;
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const FileRecord& file = snapshot.file(number);
+    const tag_index::FileRecord& file = snapshot.file(number);
     if (file.source.address.empty()) continue;
     auto& [sample, origins] = all[names_of_sample(file.labels())];
     ++sample.files;
@@ -139,21 +139,21 @@ std::vector<SampleDescription> Dataset::samples() const {
 }
 
 Explanation Dataset::explain(const Cut& cut, const RunOptions& run) const {
-  return Executor::of(*state_, run)->explain(cut);
+  return execute::Executor::of(*state_, run)->explain(cut);
 }
 
 std::vector<SkippedFile> Dataset::check(const RunOptions& run, CheckDepth depth) const {
-  return Executor::of(*state_, run)->check(depth);
+  return execute::Executor::of(*state_, run)->check(depth);
 }
 
 std::vector<Labels> Dataset::groups(const std::vector<std::string>& by, const Cut& cut) const {
-  return Grouping(*state_->snapshot, cut, by).groups();
+  return query::Grouping(*state_->snapshot, cut, by).groups();
 }
 
 std::vector<FileDescription> Dataset::files() const {
   std::vector<FileDescription> all;
   for (std::uint64_t number = 0; number < state_->snapshot->manifest().file_numbers; ++number) {
-    const FileRecord& file = state_->snapshot->file(number);
+    const tag_index::FileRecord& file = state_->snapshot->file(number);
     if (!file.source.address.empty())
       all.push_back({number, file.source.address, file.entries(), file.source.stamp.size_bytes, file.labels()});
   }
@@ -162,7 +162,7 @@ std::vector<FileDescription> Dataset::files() const {
 
 std::vector<SkippedFile> Dataset::skipped() const {
   std::vector<SkippedFile> all;
-  for (const Failure& failure : state_->snapshot->manifest().failures) all.push_back({failure.address, failure.cause});
+  for (const tag_index::Failure& failure : state_->snapshot->manifest().failures) all.push_back({failure.address, failure.cause});
   return all;
 }
 
@@ -173,14 +173,14 @@ std::vector<TreeDescription> inspect(const std::string& file, const std::string&
 }
 
 FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run) {
-  WorkerPool workers(run);
-  const auto reply = std::get<SurveyReply>(run_task(workers, SurveyTask{address_of(file), tree, true}, file));
+  tasks::WorkerPool workers(run);
+  const auto reply = std::get<tasks::SurveyReply>(tasks::run_task(workers, tasks::SurveyTask{sources::address_of(file), tree, true}, file));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
   FileContents contents;
-  for (const TreeSurvey& survey : reply.trees) {
+  for (const tasks::TreeSurvey& survey : reply.trees) {
     TreeDescription& described = contents.trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
-    for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, TagLevel::kNothing));
+    for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, tag_index::TagLevel::kNothing));
   }
   if (!reply.steps.empty()) contents.provenance = provenance_in(reply);
   return contents;

@@ -6,7 +6,7 @@
 #include "execute/source_bytes.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::dataset {
 namespace {
 
 constexpr std::uint64_t kRootHeaderBytes = 100;
@@ -21,7 +21,7 @@ std::string uuid_in(std::string_view header) {
 
 std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::vector<std::string>& addresses,
                                              const RunOptions& run) {
-  const OpenDataset& state = opened(dataset);
+  const execute::OpenDataset& state = opened(dataset);
   std::map<std::string, std::uint64_t> by_address;
   for (FileDescription& file : dataset.files()) by_address[std::move(file.address)] = file.number;
   std::vector<std::uint64_t> numbers;
@@ -33,16 +33,16 @@ std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::
 
 std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std::string>& addresses,
                                    const RunOptions& run) {
-  const OpenDataset& state = opened(dataset);
+  const execute::OpenDataset& state = opened(dataset);
   const std::vector<std::uint64_t> numbers = require_unchanged(dataset, addresses, run);
   std::vector<FileHeader> headers(numbers.size());
   RunOptions quiet = run;
   quiet.on_notice = nullptr;
-  parallel_for_each_remote(numbers.size(), quiet, [&](std::size_t i) {
+  tasks::parallel_for_each_remote(numbers.size(), quiet, [&](std::size_t i) {
     headers[i].entries = state.snapshot->file(numbers[i]).entries();
-    headers[i].uuid = uuid_in(read_source_bytes(state, numbers[i], {{0, kRootHeaderBytes}}, quiet));
+    headers[i].uuid = uuid_in(execute::read_source_bytes(state, numbers[i], {{0, kRootHeaderBytes}}, quiet));
   });
   return headers;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::dataset

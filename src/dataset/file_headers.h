@@ -3,7 +3,7 @@
 
 #include "skimdex/dataset.h"
 
-namespace skimdex {
+namespace skimdex::dataset {
 
 /// Throws unless the dataset's files at these addresses are as they were indexed. Returns their numbers, in that order.
 std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::vector<std::string>& addresses,
@@ -19,4 +19,4 @@ struct FileHeader {
 std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std::string>& addresses,
                                    const RunOptions& run);
 
-}  // namespace skimdex
+}  // namespace skimdex::dataset

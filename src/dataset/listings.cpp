@@ -9,10 +9,10 @@
 namespace skimdex {
 namespace {
 
-PlanResult list_rows(const OpenDataset& dataset, const Cut& cut, Listing listing, const RowVisitor& visitor,
+execute::PlanResult list_rows(const execute::OpenDataset& dataset, const Cut& cut, execute::Listing listing, const RowVisitor& visitor,
                      const RunOptions& run) {
-  const std::unique_ptr<Executor> executor = Executor::of(dataset, run);
-  PlanResult result =
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
+  execute::PlanResult result =
       executor->run({.cut = cut, .listing = std::move(listing)}, [&](Rows::Data& batch) { visitor(Rows(batch)); });
   executor->finish();
   return result;
@@ -27,27 +27,27 @@ std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& co
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                          const RowVisitor& visitor, const RunOptions& run) const {
-  PlanResult result =
-      list_rows(*state_, {}, {.events = Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
+  execute::PlanResult result =
+      list_rows(*state_, {}, {.events = execute::Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
   return {result.listed, std::move(result.ids_not_found)};
 }
 
 std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                                   const RunOptions& run) const {
-  return list_rows(*state_, cut, {.events = Listing::Events::kDuplicates, .columns = columns}, visitor, run).listed;
+  return list_rows(*state_, cut, {.events = execute::Listing::Events::kDuplicates, .columns = columns}, visitor, run).listed;
 }
 
 std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output, bool force,
                                        const RunOptions& run) const {
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
-  require_matching_extension(output, FileFormat::kRoot);
-  OutputGuard(executor->snapshot()).check(output, force);
-  const Draft draft(output, force);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  output::require_matching_extension(output, output::FileFormat::kRoot);
+  output::OutputGuard(executor->snapshot()).check(output, force);
+  const output::Draft draft(output, force);
   ScratchFile lists(draft.folder() / "lists");
   std::uint64_t events = 0;
   std::vector<std::uint64_t> files;
-  executor->for_each_match(cut, [&](const Matches& matches) {
-    ListedEntries listed{matches.file->source.address};
+  executor->for_each_match(cut, [&](const query::Matches& matches) {
+    tasks::ListedEntries listed{matches.file->source.address};
     if (matches.file->tree->is_rntuple) {
       fail(ErrorCode::kUnsupported, "{} holds an RNTuple, and ROOT has entry lists only for TTrees", listed.address);
     }
@@ -59,9 +59,9 @@ std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output
   // ROOT would apply the list to whatever the files hold by then.
   state_->require_unchanged(files, run);
   const std::string& tree = executor->snapshot().manifest().settings.tree;
-  EntryListTask task{draft.folder(), Draft::kName, cut.text, tree, lists.path(), lists.records()};
-  task.provenance = ResultHistory(*state_, cut, "select").provenance();
-  run_task(executor->workers(), task, output);
+  tasks::EntryListTask task{draft.folder(), output::Draft::kName, cut.text, tree, lists.path(), lists.records()};
+  task.provenance = skim::ResultHistory(*state_, cut, "select").provenance();
+  tasks::run_task(executor->workers(), task, output);
   draft.publish();
   executor->finish();
   return events;

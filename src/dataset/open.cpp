@@ -14,50 +14,50 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Returns null if there is no dataset of that name.
-std::shared_ptr<const Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
+std::shared_ptr<const tag_index::Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
                                             const RunOptions& run) {
-  if (is_remote(name) && (!is_s3(name) || name.ends_with(".root"))) return nullptr;
-  const std::shared_ptr<Store> store = open_store(name, run.cache);
-  const std::uint64_t latest = latest_version(*store);
+  if (net::is_remote(name) && (!net::is_s3(name) || name.ends_with(".root"))) return nullptr;
+  const std::shared_ptr<storage::Store> store = storage::open_store(name, run.cache);
+  const std::uint64_t latest = tag_index::latest_version(*store);
   if (latest == 0 && version) fail(ErrorCode::kBadRequest, "there is no dataset {}", name);
   if (version == 0 || version > latest) fail(ErrorCode::kBadRequest, "{} has the versions 1 to {}", name, latest);
-  return latest == 0 ? nullptr : std::make_shared<const Snapshot>(store, version);
+  return latest == 0 ? nullptr : std::make_shared<const tag_index::Snapshot>(store, version);
 }
 
-void index_for_one_use(OpenDataset& dataset, const OpenOptions& options, RunOptions run) {
+void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options, RunOptions run) {
   std::error_code ignored;
   if (dataset.name.ends_with(".skx") || fs::is_directory(fs::path(dataset.name) / "segments", ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset {}; make it with `skimdex index {} FILE...`", dataset.name,
          shell_quoted(dataset.name));
   }
-  if (!dataset.name.starts_with('@') && !has_wildcard(dataset.name) && !is_remote(address_of(dataset.name)) &&
+  if (!dataset.name.starts_with('@') && !sources::has_wildcard(dataset.name) && !net::is_remote(sources::address_of(dataset.name)) &&
       !fs::exists(dataset.name, ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset or file {}", dataset.name);
   }
   dataset.scratch = std::make_shared<const ScratchFolder>(fs::temp_directory_path());
-  const std::shared_ptr<Store> store = open_store(dataset.scratch->path());
+  const std::shared_ptr<storage::Store> store = storage::open_store(dataset.scratch->path());
   run.scheduler.clear();
-  WorkerPool workers(run, &dataset.resources->workers);
-  const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(kNoTags)}, .profile = options.profile};
-  dataset.snapshot = std::make_shared<const Snapshot>(
-      store, index_files(store, {dataset.name}, ids_alone, workers, IndexUse::kTemporary).version);
+  tasks::WorkerPool workers(run, &dataset.resources->workers);
+  const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(tag_index::kNoTags)}, .profile = options.profile};
+  dataset.snapshot = std::make_shared<const tag_index::Snapshot>(
+      store, ingest::index_files(store, {dataset.name}, ids_alone, workers, ingest::IndexUse::kTemporary).version);
 }
 
 }  // namespace
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
-  std::vector<Definition> definitions(options.definitions.size());
-  std::ranges::transform(options.definitions, definitions.begin(), parse_definition);
-  OpenDataset dataset{address};
-  const std::optional<std::uint64_t> version = take_version(dataset.name);
-  if (is_url(address) && !is_url_of_file(address)) {
+  std::vector<expr::Definition> definitions(options.definitions.size());
+  std::ranges::transform(options.definitions, definitions.begin(), expr::parse_definition);
+  execute::OpenDataset dataset{address};
+  const std::optional<std::uint64_t> version = execute::take_version(dataset.name);
+  if (net::is_url(address) && !net::is_url_of_file(address)) {
     if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
     try {
-      dataset = open_remote(Remote::at(dataset.name, version.value_or(0)), nullptr, run);
-    } catch (const ForeignServer&) {
+      dataset = execute::open_remote(execute::Remote::at(dataset.name, version.value_or(0)), nullptr, run);
+    } catch (const client::ForeignServer&) {
       // A file on the web may have any name.
-      if (!is_remote_root_file(address)) throw;
+      if (!sources::is_remote_root_file(address)) throw;
       dataset.name = address;
     }
   } else {
@@ -72,7 +72,7 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
     fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", dataset.name);
   }
   dataset.files_warned_of = dataset.warn_of_gaps(run);
-  return as_dataset(dataset.with_definitions(definitions));
+  return dataset::as_dataset(dataset.with_definitions(definitions));
 }
 
 }  // namespace skimdex

@@ -26,18 +26,18 @@ constexpr std::size_t kPartsForEachWorker = 2;
 constexpr std::size_t kMaxBytesOfStem = 100;
 
 /// It stays the same when the dataset is compacted, moved, or given more tags.
-std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
+std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
                               const SplitOptions& split) {
-  std::string all = encode(term_digests(compile_cut(cut.text, snapshot.catalog())));
+  std::string all = encode(tag_index::term_digests(expr::compile_cut(cut.text, snapshot.catalog())));
   all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes) + encode(split.labels);
   all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
   all += encode(snapshot.manifest().settings.are_ids_named);
   all += (cut.mask ? to_json(*cut.mask) : "") + encode(cut.masks_only_data) + encode(cut.labels);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const FileRecord& file = snapshot.file(number);
+    const tag_index::FileRecord& file = snapshot.file(number);
     file.for_each_source(
         [&](const SourceRef& source) { all += source.identity + source.content + encode(source.stamp); });
-    for (const Friend& other : file.additions.friends) all += encode(other.name) + encode(other.tree);
+    for (const tag_index::Friend& other : file.additions.friends) all += encode(other.name) + encode(other.tree);
     all += encode(file.additions.plugins) + encode(file.labels()) + encode(file.side_trees) + encode(file.objects);
   }
   return digest(all);
@@ -45,15 +45,15 @@ std::string digest_of_request(const Snapshot& snapshot, const Cut& cut, const Sk
 
 class PartWriter {
  public:
-  PartWriter(Executor& executor, SkimPlan& plan, const EventSet& chosen, const Choosing& choosing, const Share& share,
-             PartsFolder& folder, SplitReport& report)
+  PartWriter(execute::Executor& executor, skim::SkimPlan& plan, const query::EventSet& chosen, const skim::Choosing& choosing, const query::Share& share,
+             skim::PartsFolder& folder, SplitReport& report)
       : executor_(executor),
         plan_(plan),
         chosen_(chosen),
         choosing_(choosing),
         share_(share),
         folder_(folder),
-        starts_(file_starts(executor.snapshot())),
+        starts_(query::file_starts(executor.snapshot())),
         batch_(kPartsForEachWorker * executor.workers().capacity()),
         report_(report) {}
 
@@ -68,23 +68,23 @@ class PartWriter {
   }
 
   /// They are listed.
-  void write_missing(std::span<const Part> parts) {
-    std::vector<Part> missing;
+  void write_missing(std::span<const skim::Part> parts) {
+    std::vector<skim::Part> missing;
     std::ranges::copy_if(parts, std::back_inserter(missing),
-                         [&](const Part& part) { return !fs::exists(folder_.path_of(part)); });
+                         [&](const skim::Part& part) { return !fs::exists(folder_.path_of(part)); });
     report_.parts_found += parts.size() - missing.size();
     for (std::size_t first = 0; first < missing.size(); first += batch_) {
-      const std::span<const Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
+      const std::span<const skim::Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
       publish(some, draft(some));
     }
   }
 
  private:
-  [[nodiscard]] std::vector<Part> parts_by_file() const {
-    std::vector<Part> parts;
-    for (const SkimSource& source : plan_.sources()) {
+  [[nodiscard]] std::vector<skim::Part> parts_by_file() const {
+    std::vector<skim::Part> parts;
+    for (const skim::SkimSource& source : plan_.sources()) {
       const std::uint64_t number = source.number;
-      if (!touches(share_, starts_, number)) continue;
+      if (!query::touches(share_, starts_, number)) continue;
       const bool is_owned = number >= share_.files.begin && number < share_.files.end;
       const std::string stem = fs::path(source.source.address).stem();
       parts.push_back(
@@ -95,34 +95,34 @@ class PartWriter {
   }
 
   /// Writes into the scratch folder, under the parts' own names.
-  std::vector<SkimReport> draft(std::span<const Part> parts) {
-    std::vector<SkimWriter::Target> targets;
-    for (const Part& part : parts) {
+  std::vector<SkimReport> draft(std::span<const skim::Part> parts) {
+    std::vector<skim::SkimWriter::Target> targets;
+    for (const skim::Part& part : parts) {
       // A part for each file spans all of it, of which a shard may have only some.
-      const EventRange events{std::max(part.share.events.begin, share_.events.begin),
+      const query::EventRange events{std::max(part.share.events.begin, share_.events.begin),
                               std::min(part.share.events.end, share_.events.end)};
       targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &choosing_});
     }
-    SkimWriter writer(executor_, plan_, std::move(targets), folder_.scratch(), true);
+    skim::SkimWriter writer(executor_, plan_, std::move(targets), folder_.scratch(), true);
     for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
     std::vector<SkimReport> reports = writer.commit();
     report_.total.bytes_read += reports[0].bytes_read;
     return reports;
   }
 
-  void publish(std::span<const Part> parts, std::span<const SkimReport> reports) {
+  void publish(std::span<const skim::Part> parts, std::span<const SkimReport> reports) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       folder_.publish(parts[i]);
       report_.total.events_from_cache += reports[i].events_from_cache;
     }
   }
 
-  [[nodiscard]] bool is_last(const Part& part) const { return part.share.events.end == share_.events.end; }
+  [[nodiscard]] bool is_last(const skim::Part& part) const { return part.share.events.end == share_.events.end; }
 
   /// Up to `count` parts of `events` events each, after those that are listed. Side trees go with a file's first entry.
-  [[nodiscard]] std::vector<Part> next_parts(std::uint64_t events, std::size_t count) const {
-    std::vector<Part> parts;
-    Share last = folder_.parts().empty() ? Share{{0, share_.events.begin}, {0, share_.files.begin}}
+  [[nodiscard]] std::vector<skim::Part> next_parts(std::uint64_t events, std::size_t count) const {
+    std::vector<skim::Part> parts;
+    query::Share last = folder_.parts().empty() ? query::Share{{0, share_.events.begin}, {0, share_.files.begin}}
                                          : folder_.parts().back().share;
     do {
       const std::optional<std::uint64_t> end = chosen_.place_after(last.events.end, events);
@@ -140,12 +140,12 @@ class PartWriter {
       return static_cast<std::uint64_t>(std::clamp(fitting, 1.0, 0x1p62));
     };
     std::uint64_t source_bytes = 0;
-    for (const SkimSource& source : plan_.sources()) source_bytes += source.source.stamp.size_bytes;
+    for (const skim::SkimSource& source : plan_.sources()) source_bytes += source.source.stamp.size_bytes;
     std::uint64_t events = events_to_fill(starts_.back(), source_bytes);
     std::size_t count = 1;
     int tries = 0;
     while (folder_.parts().empty() || !is_last(folder_.parts().back())) {
-      const std::vector<Part> parts = next_parts(events, count);
+      const std::vector<skim::Part> parts = next_parts(events, count);
       const std::vector<SkimReport> reports = draft(parts);
       std::size_t good = 0;
       for (; good < parts.size(); ++good) {
@@ -167,12 +167,12 @@ class PartWriter {
     }
   }
 
-  Executor& executor_;
-  SkimPlan& plan_;
-  const EventSet& chosen_;
-  const Choosing& choosing_;
-  Share share_;
-  PartsFolder& folder_;
+  execute::Executor& executor_;
+  skim::SkimPlan& plan_;
+  const query::EventSet& chosen_;
+  const skim::Choosing& choosing_;
+  query::Share share_;
+  skim::PartsFolder& folder_;
   std::vector<std::uint64_t> starts_;
   std::size_t batch_;
   SplitReport& report_;
@@ -184,43 +184,43 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
                                    const RunOptions& run) const {
   if (!split.labels.empty() && split.most_bytes > 0)
     fail(ErrorCode::kBadRequest, "split by labels or by size, and not by both");
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
   executor->accept_versions();
-  const Snapshot& snapshot = executor->snapshot();
-  const Share share = share_of(snapshot, cut.shard);
+  const tag_index::Snapshot& snapshot = executor->snapshot();
+  const query::Share share = query::share_of(snapshot, cut.shard);
   // Without labels there is one group, of all files.
   const std::vector<Labels> all_groups = groups(split.labels, cut);
-  std::deque<SkimPlan> plans;
+  std::deque<skim::SkimPlan> plans;
   for (const Labels& group : all_groups) {
-    const std::vector<std::uint64_t> files = Scope(snapshot, within(cut, group)).files();
-    require_unchanged(*executor, files, share);
-    plans.emplace_back(*executor, skim_sources(snapshot, files), options.branches, options.output);
+    const std::vector<std::uint64_t> files = query::Scope(snapshot, query::within(cut, group)).files();
+    skim::require_unchanged(*executor, files, share);
+    plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options.branches, options.output);
   }
   // Wrong cuts and masks show before the folder is made.
   executor->require_valid(cut);
-  std::optional<CopyFilter> filter;
+  std::optional<skim::CopyFilter> filter;
   if (options.unique) filter.emplace(*executor, cut);
-  PartsFolder folder(options.output, snapshot,
+  skim::PartsFolder folder(options.output, snapshot,
                      version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
                      digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
   if (!split.labels.empty() && folder.parts().empty()) {
-    std::vector<Part> parts;
+    std::vector<skim::Part> parts;
     parts.reserve(all_groups.size());
     for (const Labels& group : all_groups)
-      parts.push_back({folder.prefix() + group_name(group, split.labels) + ".root", share});
+      parts.push_back({folder.prefix() + query::group_name(group, split.labels) + ".root", share});
     folder.list(parts);
   }
 
   SplitReport report;
   for (std::size_t i = 0; i < all_groups.size(); ++i) {
-    EventSet chosen(snapshot, share.events);
-    const MatchVisitor choose = [&](const Matches& matches) { chosen.add(matches); };
-    executor->for_each_match(within(cut, all_groups[i]), filter ? filter->before(choose) : choose);
+    query::EventSet chosen(snapshot, share.events);
+    const query::MatchVisitor choose = [&](const query::Matches& matches) { chosen.add(matches); };
+    executor->for_each_match(query::within(cut, all_groups[i]), filter ? filter->before(choose) : choose);
     // After a kill, the cut then need not read the files again.
     executor->cache().flush();
     report.total.events += chosen.size();
-    Choosing choosing;
-    choosing.step = skim_step(executor->dataset(), within(cut, all_groups[i]), options);
+    skim::Choosing choosing;
+    choosing.step = skim::skim_step(executor->dataset(), query::within(cut, all_groups[i]), options);
     if (filter) choosing.overcounted_files = filter->overcounted_files();
     PartWriter writer(*executor, plans[i], chosen, choosing, share, folder, report);
     if (!split.labels.empty()) {
@@ -232,7 +232,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     if (!split.labels.empty() || split.most_bytes > 0) plans[i].notify_versions();
   }
   folder.finish();
-  for (const Part& part : folder.parts()) {
+  for (const skim::Part& part : folder.parts()) {
     report.total.bytes_written += stamp_of(report.parts.emplace_back(folder.path_of(part))).size_bytes;
   }
   report.total.bytes_read += executor->bytes_read();

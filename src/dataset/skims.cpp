@@ -13,26 +13,26 @@ namespace {
 
 /// One output for each cut, or none for a single cut whose events are only fetched. `files` are those that the
 /// labels of each cut admit.
-std::vector<SkimReport> copy_passing(Executor& executor, std::span<const Cut> cuts,
+std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<const Cut> cuts,
                                      const std::vector<std::uint64_t>& files, std::vector<std::string> outputs,
                                      const SkimOptions& options) {
   executor.accept_versions();
   for (const Cut& cut : cuts) executor.require_valid(cut);
-  for (const std::string& output : outputs) require_matching_extension(output, FileFormat::kRoot);
-  OutputGuard guard(executor.snapshot());
+  for (const std::string& output : outputs) output::require_matching_extension(output, output::FileFormat::kRoot);
+  output::OutputGuard guard(executor.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
-  std::vector<Choosing> choosings(cuts.size());
-  std::vector<SkimWriter::Target> targets;
+  std::vector<skim::Choosing> choosings(cuts.size());
+  std::vector<skim::SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    const Share share = share_of(executor.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().share.files) require_unchanged(executor, files, share);
-    choosings[i].step = skim_step(executor.dataset(), cuts[i], options);
+    const query::Share share = query::share_of(executor.snapshot(), cuts[i].shard);
+    if (i == 0 || share.files != targets.back().share.files) skim::require_unchanged(executor, files, share);
+    choosings[i].step = skim::skim_step(executor.dataset(), cuts[i], options);
     targets.push_back({outputs.empty() ? "" : outputs[i], share, &choosings[i]});
   }
-  SkimPlan plan(executor, skim_sources(executor.snapshot(), files), options.branches, targets[0].path);
-  SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
-  std::vector<std::optional<CopyFilter>> filters(cuts.size());
+  skim::SkimPlan plan(executor, skim::skim_sources(executor.snapshot(), files), options.branches, targets[0].path);
+  skim::SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
+  std::vector<std::optional<skim::CopyFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     if (options.unique) choosings[i].overcounted_files = filters[i].emplace(executor, cuts[i]).overcounted_files();
     executor.for_each_match(cuts[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
@@ -53,8 +53,8 @@ std::vector<SkimReport> copy_passing(Executor& executor, std::span<const Cut> cu
 }  // namespace
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
-  return copy_passing(*executor, {&cut, 1}, Scope(executor->snapshot(), cut).files(), {options.output}, options)[0];
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  return copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {options.output}, options)[0];
 }
 
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
@@ -71,11 +71,11 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
     }
     std::string output = std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root");
     if (std::ranges::count(outputs, output) > 0) fail(ErrorCode::kBadRequest, "two cuts are named {}", name);
-    passes[Scope(*state_->snapshot, cut).files()].push_back(outputs.size());
+    passes[query::Scope(*state_->snapshot, cut).files()].push_back(outputs.size());
     outputs.push_back(std::move(output));
   }
-  make_output_folder(options.output, "named cuts");
-  OutputGuard guard(*state_->snapshot);
+  output::make_output_folder(options.output, "named cuts");
+  output::OutputGuard guard(*state_->snapshot);
   for (const std::string& output : outputs) guard.check(output, options.force);
   std::vector<SkimReport> reports(cuts.size());
   for (const auto& [files, places] : passes) {
@@ -85,7 +85,7 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
       own_cuts.push_back(cuts[place].cut);
       own_outputs.push_back(outputs[place]);
     }
-    const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+    const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
     const std::vector<SkimReport> written = copy_passing(*executor, own_cuts, files, std::move(own_outputs), options);
     for (std::size_t i = 0; i < places.size(); ++i) reports[places[i]] = written[i];
   }
@@ -93,28 +93,28 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
 }
 
 WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
   if (executor->cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
   executor->cache().prioritize(options.pin);
-  const SkimReport fetched = copy_passing(*executor, {&cut, 1}, Scope(executor->snapshot(), cut).files(), {},
+  const SkimReport fetched = copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {},
                                           {.branches = options.branches})[0];
   return {fetched, executor->cache().events_refused() == 0};
 }
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<Executor> executor = Executor::of(*state_, run);
-  const Snapshot& snapshot = executor->snapshot();
-  const Settings& settings = snapshot.manifest().settings;
-  EventSet found(snapshot);
-  const Listing listing{.events = Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
-  const PlanResult search = executor->run({.listing = listing}, [&](Rows::Data& batch) { found.add(batch.matches); });
-  require_matching_extension(options.output, FileFormat::kRoot);
-  OutputGuard(snapshot).check(options.output, options.force);
-  std::vector<SkimSource> sources;
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const tag_index::Snapshot& snapshot = executor->snapshot();
+  const tag_index::Settings& settings = snapshot.manifest().settings;
+  query::EventSet found(snapshot);
+  const execute::Listing listing{.events = execute::Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
+  const execute::PlanResult search = executor->run({.listing = listing}, [&](Rows::Data& batch) { found.add(batch.matches); });
+  output::require_matching_extension(options.output, output::FileFormat::kRoot);
+  output::OutputGuard(snapshot).check(options.output, options.force);
+  std::vector<skim::SkimSource> sources;
   std::vector<std::uint64_t> numbers;
   const auto add_source = [&](std::uint64_t number) {
     if (!sources.empty() && sources.back().number == number) return;
-    SkimSource& source = sources.emplace_back(skim_source(snapshot, number));
+    skim::SkimSource& source = sources.emplace_back(skim::skim_source(snapshot, number));
     numbers.push_back(number);
     for (TreeInfo& side : std::exchange(source.side_trees, {})) {
       any_glob_matches(settings.profile.needed_trees, side.path) ? source.side_trees.push_back(std::move(side))
@@ -122,7 +122,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
     }
     std::ranges::copy(std::exchange(source.objects, {}), std::back_inserter(source.left_out));
   };
-  found.for_each([&](const Matches& matches) { add_source(matches.file_number); });
+  found.for_each([&](const query::Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
   if (sources.empty() && !snapshot.manifest().extents.empty()) {
     add_source(snapshot.manifest().extents[0].first_file);
@@ -130,12 +130,12 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   }
   state_->require_unchanged(numbers, run);
 
-  SkimPlan plan(*executor, std::move(sources), options.branches, options.output);
-  Choosing choosing{.is_exhaustive = false};
-  choosing.step = skim_step(executor->dataset(), {}, options);
+  skim::SkimPlan plan(*executor, std::move(sources), options.branches, options.output);
+  skim::Choosing choosing{.is_exhaustive = false};
+  choosing.step = skim::skim_step(executor->dataset(), {}, options);
   choosing.step.command = "pick";
-  SkimWriter writer(*executor, plan, {{options.output, {kAllEvents}, &choosing}}, options.output, options.force);
-  std::optional<CopyFilter> filter;
+  skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &choosing}}, options.output, options.force);
+  std::optional<skim::CopyFilter> filter;
   if (options.unique) filter.emplace(*executor, &found);
   found.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];

@@ -19,29 +19,29 @@ constexpr std::size_t kMergesInCommit = 256;
 }  // namespace
 
 CompactReport compact(const std::string& dataset, const RunOptions& run) {
-  const std::shared_ptr<Store> store = open_existing(dataset);
-  const Snapshot snapshot(store);
-  const Inventory inventory = read_inventory(&snapshot);
-  const std::vector<Merge> merges = plan_merges(*store, inventory);
+  const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
+  const tag_index::Snapshot snapshot(store);
+  const tag_index::Inventory inventory = tag_index::read_inventory(&snapshot);
+  const std::vector<tag_index::Merge> merges = tag_index::plan_merges(*store, inventory);
   RunOptions few = run;
-  few.threads = std::min<unsigned>(thread_count(run), kMaxMergesAtOnce);
+  few.threads = std::min<unsigned>(tasks::thread_count(run), kMaxMergesAtOnce);
   CompactReport report{snapshot.version(), inventory.segments.size(), inventory.segments.size()};
   std::uint64_t files = 0;
-  for (const Merge& merge : merges) files += merge.size();
+  for (const tag_index::Merge& merge : merges) files += merge.size();
   std::uint64_t files_done = 0;
   std::mutex mutex;
   for (std::size_t first = 0; first < merges.size(); first += kMergesInCommit) {
-    std::vector<MergeResult> results(std::min(kMergesInCommit, merges.size() - first));
-    parallel_for_each(results.size(), few, [&](std::size_t i) {
-      results[i] = run_merge(*store, inventory, merges[first + i], [&] { throw_if_cancelled(run); });
+    std::vector<tag_index::MergeResult> results(std::min(kMergesInCommit, merges.size() - first));
+    tasks::parallel_for_each(results.size(), few, [&](std::size_t i) {
+      results[i] = tag_index::run_merge(*store, inventory, merges[first + i], [&] { throw_if_cancelled(run); });
       const std::scoped_lock lock(mutex);
       report_progress(run, "merging", files_done += merges[first + i].size(), files);
     });
-    report.version = commit(store, "compact", [&](Inventory& latest) {
-      for (const MergeResult& merged : results) merged.apply(latest);
+    report.version = tag_index::commit(store, "compact", [&](tag_index::Inventory& latest) {
+      for (const tag_index::MergeResult& merged : results) merged.apply(latest);
       std::set<std::string_view> segments;
-      for (const FileRecord& file : latest.files) {
-        for (const Span& span : file.spans) segments.insert(span.segment);
+      for (const tag_index::FileRecord& file : latest.files) {
+        for (const tag_index::Span& span : file.spans) segments.insert(span.segment);
       }
       report.segments_after = segments.size();
     });
@@ -51,22 +51,22 @@ CompactReport compact(const std::string& dataset, const RunOptions& run) {
 
 PruneReport prune(const std::string& dataset, std::uint64_t keep, const RunOptions& run) {
   if (keep == 0) fail(ErrorCode::kBadRequest, "at least one version must be kept");
-  return prune_store(open_existing(dataset), keep, run);
+  return tag_index::prune_store(tag_index::open_existing(dataset), keep, run);
 }
 
 std::vector<VersionDescription> versions(const std::string& dataset) {
   std::vector<VersionDescription> all;
-  if (is_url(dataset)) {
-    for (const VersionsCall::Version& told : Remote::at(dataset, 0).ask(VersionsCall(), {})) {
+  if (net::is_url(dataset)) {
+    for (const execute::VersionsCall::Version& told : execute::Remote::at(dataset, 0).ask(execute::VersionsCall(), {})) {
       all.push_back({all.size() + 1, told.is_expired, std::chrono::sys_seconds(std::chrono::seconds(told.made)),
                      told.command, told.files, told.events});
     }
     return all;
   }
-  const std::shared_ptr<Store> store = open_existing(dataset);
-  for (std::uint64_t version = 1, latest = latest_version(*store); version <= latest; ++version) {
-    const std::optional<Manifest> manifest = find_manifest(*store, version);
-    const Manifest& known = manifest ? *manifest : Manifest();
+  const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
+  for (std::uint64_t version = 1, latest = tag_index::latest_version(*store); version <= latest; ++version) {
+    const std::optional<tag_index::Manifest> manifest = tag_index::find_manifest(*store, version);
+    const tag_index::Manifest& known = manifest ? *manifest : tag_index::Manifest();
     all.push_back({version, !manifest, std::chrono::sys_seconds(std::chrono::seconds(known.made)), known.command,
                    known.files, known.events()});
   }

@@ -6,10 +6,12 @@
 #include "skimdex/dataset.h"
 
 namespace skimdex {
-
 SKIMDEX_FIELDS_OF(Explanation::Term, text, events_unindexed)
 SKIMDEX_FIELDS_OF(Explanation, terms, events, candidates, events_to_read, files_to_read, branches, vector_target)
 SKIMDEX_FIELDS_OF(SkippedFile, address, cause)
+}  // namespace skimdex
+
+namespace skimdex::execute {
 
 // These calls are answered by one record.
 
@@ -149,7 +151,7 @@ struct EventCall {
   struct Wish {
     SourcePlace source;
     std::string tree;
-    BranchSet branches;
+    cache::BranchSet branches;
     std::string encoded_entries;
 
     SKIMDEX_FIELDS(source, tree, branches, encoded_entries)
@@ -182,4 +184,4 @@ struct Envelope {
   SKIMDEX_FIELDS(version, manifest_checksum, uses_cache, call)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

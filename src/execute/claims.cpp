@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "base/report.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 Claims::Claim::Claim(Claims& claims, Wanted wanted, const RunOptions& run) : claims_(claims) {
   const auto overlaps = [&](const Wanted& held) {
@@ -24,4 +24,4 @@ Claims::Claim::~Claim() {
   claims_.released_.notify_all();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

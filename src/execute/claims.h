@@ -8,7 +8,7 @@
 #include "base/source.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// What is being fetched, so that others who want some of it wait, and then find it in the cache. Thread-safe.
 class Claims {
@@ -35,4 +35,4 @@ class Claims {
   std::list<Wanted> held_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -2,7 +2,7 @@
 
 #include "execute/local_executor.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// Runs plans on a Dask cluster. Its workers read the files, as local workers would. Where a plan spans several
 /// segments, they also scan the tags and fill the sinks.
@@ -11,11 +11,11 @@ class DaskExecutor final : public LocalExecutor {
   DaskExecutor(const OpenDataset& dataset, const RunOptions& options) : LocalExecutor(dataset, options, true) {}
 
  private:
-  Selection select(const Cut& cut, EventRange window) override;
+  query::Selection select(const Cut& cut, query::EventRange window) override;
   void fill(const Plan& plan, SinkPass& pass) override;
-  std::uint64_t find_duplicates(const Cut& cut, EventSet& copies) override;
+  std::uint64_t find_duplicates(const Cut& cut, query::EventSet& copies) override;
 
-  void scan(const Cut& cut, const std::vector<RowRange>& ranges, const Selection::ScanVisitor& visitor);
+  void scan(const Cut& cut, const std::vector<tag_index::RowRange>& ranges, const query::Selection::ScanVisitor& visitor);
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

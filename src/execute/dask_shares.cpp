@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 /// A task's answer takes at most a bit for each row.
@@ -14,15 +14,15 @@ constexpr double kCostOfReading = 0.2;
 /// Estimates how one id field is distributed, by taking each segment's ids to be spread evenly over their range.
 struct IdSpread {
   struct Point {
-    Wide value;
+    expr::Wide value;
     double rows;
   };
 
-  IdSpread(std::vector<const SegmentInfo*> with_ids, std::size_t id_field, std::size_t slices)
+  IdSpread(std::vector<const tag_index::SegmentInfo*> with_ids, std::size_t id_field, std::size_t slices)
       : segments(std::move(with_ids)), field(id_field) {
     const auto each = static_cast<int>(16 * slices / segments.size() + 1);
-    for (const SegmentInfo* segment : segments) {
-      const IdColumn& range = segment->ids[field];
+    for (const tag_index::SegmentInfo* segment : segments) {
+      const tag_index::IdColumn& range = segment->ids[field];
       for (int i = 0; i < each; ++i)
         points.push_back(
             {range.least + (range.greatest - range.least) * (2 * i + 1) / (2 * each), 1.0 * segment->rows / each});
@@ -32,8 +32,8 @@ struct IdSpread {
   }
 
   /// Returns where each slice starts, so that all hold about as many rows.
-  [[nodiscard]] std::vector<Wide> starts(std::size_t slices) const {
-    std::vector<Wide> found{kMinInteger};
+  [[nodiscard]] std::vector<expr::Wide> starts(std::size_t slices) const {
+    std::vector<expr::Wide> found{expr::kMinInteger};
     double before = 0;
     for (std::size_t i = 1; i < points.size(); ++i) {
       before += points[i - 1].rows;
@@ -43,10 +43,10 @@ struct IdSpread {
     return found;
   }
 
-  [[nodiscard]] double cost_of_slowest(const std::vector<Wide>& starts) const {
-    const auto slice_of = [&](Wide value) { return std::ranges::upper_bound(starts, value) - starts.begin() - 1; };
+  [[nodiscard]] double cost_of_slowest(const std::vector<expr::Wide>& starts) const {
+    const auto slice_of = [&](expr::Wide value) { return std::ranges::upper_bound(starts, value) - starts.begin() - 1; };
     std::vector<double> costs(starts.size() + 1);
-    for (const SegmentInfo* segment : segments) {
+    for (const tag_index::SegmentInfo* segment : segments) {
       costs[slice_of(segment->ids[field].least)] += kCostOfReading * segment->rows;
       costs[slice_of(segment->ids[field].greatest) + 1] -= kCostOfReading * segment->rows;
     }
@@ -55,7 +55,7 @@ struct IdSpread {
     return std::ranges::max(costs);
   }
 
-  std::vector<const SegmentInfo*> segments;
+  std::vector<const tag_index::SegmentInfo*> segments;
   std::size_t field;
   std::vector<Point> points;
   double rows = 0;
@@ -63,11 +63,11 @@ struct IdSpread {
 
 }  // namespace
 
-std::vector<std::span<const RowRange>> divide_ranges(std::span<const RowRange> ranges, std::size_t workers) {
+std::vector<std::span<const tag_index::RowRange>> divide_ranges(std::span<const tag_index::RowRange> ranges, std::size_t workers) {
   std::uint64_t all_rows = 0;
-  for (const RowRange& range : ranges) all_rows += range.end - range.begin;
+  for (const tag_index::RowRange& range : ranges) all_rows += range.end - range.begin;
   const std::uint64_t enough = std::min(kMaxRowsInTask, all_rows / (kTasksForEachWorker * workers) + 1);
-  std::vector<std::span<const RowRange>> tasks;
+  std::vector<std::span<const tag_index::RowRange>> tasks;
   while (!ranges.empty()) {
     std::size_t count = 0;
     for (std::uint64_t rows = 0; count < ranges.size() && rows < enough; ++count)
@@ -78,27 +78,27 @@ std::vector<std::span<const RowRange>> divide_ranges(std::span<const RowRange> r
   return tasks;
 }
 
-std::vector<IdSlice> divide_ids(const Snapshot& snapshot, std::size_t workers) {
-  const Manifest& manifest = snapshot.manifest();
-  const std::vector<bool> has_ids = segments_with_ids(snapshot);
-  std::vector<const SegmentInfo*> segments;
+std::vector<query::IdSlice> divide_ids(const tag_index::Snapshot& snapshot, std::size_t workers) {
+  const tag_index::Manifest& manifest = snapshot.manifest();
+  const std::vector<bool> has_ids = tag_index::segments_with_ids(snapshot);
+  std::vector<const tag_index::SegmentInfo*> segments;
   for (std::size_t i = 0; i < has_ids.size(); ++i) {
     if (has_ids[i]) segments.push_back(&manifest.segments[i]);
   }
   const std::size_t wanted = std::max<std::size_t>(workers, manifest.events() / kMaxRowsInTask + 1);
-  std::vector<IdSlice> best(1);
+  std::vector<query::IdSlice> best(1);
   double least_cost = std::numeric_limits<double>::infinity();
   for (std::size_t field = 0; !segments.empty() && field < manifest.settings.ids.size(); ++field) {
     const IdSpread spread(segments, field, wanted);
-    const std::vector<Wide> starts = spread.starts(wanted);
+    const std::vector<expr::Wide> starts = spread.starts(wanted);
     const double cost = spread.cost_of_slowest(starts);
     if (cost >= least_cost) continue;
     least_cost = cost;
     best.clear();
     for (std::size_t i = 0; i < starts.size(); ++i)
-      best.push_back({field, starts[i], i + 1 < starts.size() ? starts[i + 1] - 1 : kMaxInteger});
+      best.push_back({field, starts[i], i + 1 < starts.size() ? starts[i + 1] - 1 : expr::kMaxInteger});
   }
   return best;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -5,16 +5,16 @@
 #include "query/id_groups.h"
 #include "query/selection.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// Fills the plan's sinks with some events, in the schemas whose tags hold all that the plan needs.
 struct SinkWork {
   struct Answer {
-    GroupStates states;
-    SelectionNotes notes;
+    aggregate::GroupStates states;
+    query::SelectionNotes notes;
     SKIMDEX_FIELDS(states, notes)
   };
-  EventRange events;
+  query::EventRange events;
   SKIMDEX_FIELDS(events)
 };
 
@@ -28,7 +28,7 @@ struct ScanWork {
     SKIMDEX_FIELDS(extent, begin, end)
   };
   /// It has one result for each range.
-  using Answer = std::vector<ScanResult>;
+  using Answer = std::vector<query::ScanResult>;
   std::vector<Range> ranges;
   SKIMDEX_FIELDS(ranges)
 };
@@ -40,10 +40,10 @@ struct DuplicatesWork {
     /// Each is a slot of the whole snapshot, times kBlockRows, plus a row.
     Buffer<std::uint64_t> places;
     std::uint64_t events_without_id = 0;
-    SelectionNotes notes;
+    query::SelectionNotes notes;
     SKIMDEX_FIELDS(ids, places, events_without_id, notes)
   };
-  IdSlice slice;
+  query::IdSlice slice;
   SKIMDEX_FIELDS(slice)
 };
 
@@ -60,4 +60,4 @@ struct DaskSubject {
   SKIMDEX_FIELDS(dataset, version, manifest_checksum, plan)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

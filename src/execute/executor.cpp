@@ -4,7 +4,7 @@
 #include "execute/row_records.h"
 #include "execute/served_executor.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 /// Keeps a plan that names its events within some 2 MB, which a server accepts by default.
@@ -32,22 +32,22 @@ Executor::Executor(const OpenDataset& dataset, const RunOptions& options, bool u
       cache_(options, dataset.resources->pieces) {}
 
 Plan Executor::plan_for(const Cut& cut) const {
-  const std::span<const Definition> definitions = snapshot().added_definitions();
+  const std::span<const expr::Definition> definitions = snapshot().added_definitions();
   return {.cut = cut, .definitions = {definitions.begin(), definitions.end()}};
 }
 
-PlanResult Executor::run(Plan plan, const BatchVisitor& visitor) {
+PlanResult Executor::run(Plan plan, const query::BatchVisitor& visitor) {
   plan.definitions = plan_for({}).definitions;
   plan.warns_of_versions &= warns_of_versions_;
   return execute(plan, visitor);
 }
 
-void Executor::for_each_match(const Cut& cut, const MatchVisitor& visitor) {
+void Executor::for_each_match(const Cut& cut, const query::MatchVisitor& visitor) {
   run({.cut = cut, .listing = Listing()}, [&](Rows::Data& batch) { visitor(batch.matches); });
 }
 
 void Executor::for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
-                            const BatchVisitor& visitor) {
+                            const query::BatchVisitor& visitor) {
   Plan plan{.listing = Listing{.columns = columns, .needs_places = true}};
   if (const auto* cut = std::get_if<Cut>(&events)) {
     plan.cut = *cut;
@@ -57,7 +57,7 @@ void Executor::for_each_row(const EventChoice& events, const std::vector<std::st
   plan.listing->events = Listing::Events::kGiven;
   std::vector<EncodedMatches>& given = plan.listing->given;
   std::uint64_t given_events = 0;
-  std::get<const EventSet*>(events)->for_each([&](const Matches& matches) {
+  std::get<const query::EventSet*>(events)->for_each([&](const query::Matches& matches) {
     if (given_events >= kMaxGivenEvents || given.size() >= kMaxGivenBlocks) {
       run(plan, visitor);
       given.clear();
@@ -69,6 +69,6 @@ void Executor::for_each_row(const EventChoice& events, const std::vector<std::st
   run(plan, visitor);
 }
 
-void Executor::require_valid(const Cut& cut) { std::ignore = Selection(snapshot(), cut, workers_); }
+void Executor::require_valid(const Cut& cut) { std::ignore = query::Selection(snapshot(), cut, workers_); }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

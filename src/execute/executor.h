@@ -6,10 +6,10 @@
 #include "query/event_set.h"
 #include "skimdex/dataset.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// The events that pass a cut, or those of a set.
-using EventChoice = std::variant<Cut, const EventSet*>;
+using EventChoice = std::variant<Cut, const query::EventSet*>;
 
 /// Runs the plans of one verb where the dataset's tags and files are: here, on a server, or on a Dask cluster. It also
 /// holds the verb's workers and cache. Not thread-safe.
@@ -21,16 +21,16 @@ class Executor {
 
   /// `visitor` gets the batches of the plan's listing, on this thread. If that has columns and no events, it gets one
   /// empty batch.
-  PlanResult run(Plan plan, const BatchVisitor& visitor = {});
+  PlanResult run(Plan plan, const query::BatchVisitor& visitor = {});
   virtual Explanation explain(const Cut& cut) = 0;
   virtual std::vector<SkippedFile> check(CheckDepth depth) = 0;
   /// Saves what the cache has learnt, and gives the notices of all plans that have run.
   virtual void finish() { cache_.flush(); }
 
   // These are short forms of plans with a listing.
-  void for_each_match(const Cut& cut, const MatchVisitor& visitor);
+  void for_each_match(const Cut& cut, const query::MatchVisitor& visitor);
   /// The batches have their places.
-  void for_each_row(const EventChoice& events, const std::vector<std::string>& columns, const BatchVisitor& visitor);
+  void for_each_row(const EventChoice& events, const std::vector<std::string>& columns, const query::BatchVisitor& visitor);
 
   /// Throws if the cut, its mask or its shard is wrong, and runs nothing.
   void require_valid(const Cut& cut);
@@ -40,10 +40,10 @@ class Executor {
   [[nodiscard]] virtual std::uint64_t bytes_read() const { return 0; }
 
   [[nodiscard]] const OpenDataset& dataset() const { return dataset_; }
-  [[nodiscard]] const Snapshot& snapshot() const { return *dataset_.snapshot; }
+  [[nodiscard]] const tag_index::Snapshot& snapshot() const { return *dataset_.snapshot; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
-  WorkerPool& workers() { return workers_; }
-  Cache& cache() { return cache_; }
+  tasks::WorkerPool& workers() { return workers_; }
+  cache::Cache& cache() { return cache_; }
 
  protected:
   /// The workers are those of RunOptions::scheduler only if `uses_cluster`.
@@ -53,13 +53,13 @@ class Executor {
   [[nodiscard]] Plan plan_for(const Cut& cut) const;
 
  private:
-  virtual PlanResult execute(const Plan& plan, const BatchVisitor& visitor) = 0;
+  virtual PlanResult execute(const Plan& plan, const query::BatchVisitor& visitor) = 0;
 
   const OpenDataset& dataset_;
   const RunOptions& options_;
-  WorkerPool workers_;
-  Cache cache_;
+  tasks::WorkerPool workers_;
+  cache::Cache cache_;
   bool warns_of_versions_ = true;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

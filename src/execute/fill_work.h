@@ -4,16 +4,16 @@
 #include "aggregate/sinks.h"
 #include "query/event_set.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// All that a worker needs beside its ReadTask. It opens no manifest, and so holds no version of the dataset.
 struct FillWork {
   /// For the `entries` that start with the matches `first`. `sets` are those of the cut and of each step.
-  static FillWork of(const Snapshot& snapshot, const SinkLayout& layout, const SchemaColumns& columns,
-                     std::span<const EventSet> sets, const Matches& first, const EntryRanges& entries);
+  static FillWork of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout, const query::SchemaColumns& columns,
+                     std::span<const query::EventSet> sets, const query::Matches& first, const EntryRanges& entries);
 
-  SinkLayout layout;
-  SchemaColumns columns;
+  aggregate::SinkLayout layout;
+  query::SchemaColumns columns;
   /// The address of the dataset and the name of the segment, or both empty if no column uses a tag.
   std::string dataset;
   std::string segment;
@@ -26,6 +26,6 @@ struct FillWork {
 };
 
 /// Does the FillWork of `task` with the columns that were `read`, and returns the encoded state of each sink.
-std::string fill_from_columns(const ReadTask& task, const ReadReply& read);
+std::string fill_from_columns(const tasks::ReadTask& task, const tasks::ReadReply& read);
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

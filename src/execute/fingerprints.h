@@ -5,19 +5,19 @@
 #include "execute/executor.h"
 #include "query/id_groups.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// Throws if the cut has a shard, since the copies of an event may lie in any.
 void require_no_shard(const Cut& cut);
 
 /// Where the ids were guessed, returns the columns that are further fields of an id, such as `__experiment__`.
-std::vector<std::string> further_id_fields(const Snapshot& snapshot);
+std::vector<std::string> further_id_fields(const tag_index::Snapshot& snapshot);
 
 /// Returns the names of all readable columns that the files of these events share.
-std::vector<std::string> shared_columns(const EventSet& events);
+std::vector<std::string> shared_columns(const query::EventSet& events);
 
 /// Adds events to one side of `groups`. Any `columns` give their fingerprints, which `groups` must then use.
 void add_events(Executor& executor, const EventChoice& events, const std::vector<std::string>& columns,
-                IdGroups& groups, std::size_t side = 0);
+                query::IdGroups& groups, std::size_t side = 0);
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

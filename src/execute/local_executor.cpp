@@ -11,13 +11,13 @@
 #include "query/id_search.h"
 #include "query/row_maker.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
-Selection LocalExecutor::select(const Cut& cut, EventRange window) {
+query::Selection LocalExecutor::select(const Cut& cut, query::EventRange window) {
   return {snapshot(), cut, workers(), &cache(), window};
 }
 
-PlanResult LocalExecutor::execute(const Plan& plan, const BatchVisitor& visitor) {
+PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& visitor) {
   const ScopedWaitCallback cancellable(options());
   PlanResult result;
   if (!plan.sinks.empty()) {
@@ -28,26 +28,26 @@ PlanResult LocalExecutor::execute(const Plan& plan, const BatchVisitor& visitor)
   }
   if (plan.listing) list(plan, visitor, result);
   const std::optional<std::string> warning =
-      options().on_notice ? simulation_warning(plan.cut, snapshot()) : std::nullopt;
+      options().on_notice ? query::simulation_warning(plan.cut, snapshot()) : std::nullopt;
   if (warning) notes_.warnings.insert(*warning);
   note_mixed_versions(plan);
   return result;
 }
 
 void LocalExecutor::fill(const Plan& plan, SinkPass& pass) {
-  pass.run(kAllEvents, [&](EventRange window) { return select(plan.cut, window); });
+  pass.run(query::kAllEvents, [&](query::EventRange window) { return select(plan.cut, window); });
 }
 
-void LocalExecutor::list(const Plan& plan, const BatchVisitor& visitor, PlanResult& result) {
+void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, PlanResult& result) {
   const Listing& listing = *plan.listing;
-  std::vector<RowColumn> columns =
-      listing.columns ? row_columns(snapshot(), *listing.columns) : std::vector<RowColumn>();
+  std::vector<query::RowColumn> columns =
+      listing.columns ? query::row_columns(snapshot(), *listing.columns) : std::vector<query::RowColumn>();
   const auto emit_all = [&](auto& events) {
-    return emit(listing, columns, [&](const MatchVisitor& take) { events.for_each(take); }, visitor);
+    return emit(listing, columns, [&](const query::MatchVisitor& take) { events.for_each(take); }, visitor);
   };
   switch (listing.events) {
     case Listing::Events::kPassing: {
-      Selection selection = select(plan.cut, kAllEvents);
+      query::Selection selection = select(plan.cut, query::kAllEvents);
       result.listed = emit_all(selection);
       return note(selection.notes());
     }
@@ -56,13 +56,13 @@ void LocalExecutor::list(const Plan& plan, const BatchVisitor& visitor, PlanResu
       // The id is what these rows are about, so by default it comes before file and entry.
       if (listing.columns && listing.columns->empty()) std::ranges::rotate(columns, columns.begin() + 2);
       accept_versions();
-      EventSet copies(snapshot());
+      query::EventSet copies(snapshot());
       result.listed = find_duplicates(plan.cut, copies);
       emit_all(copies);
       return;
     }
     case Listing::Events::kWithIds: {
-      const IdSearch search(snapshot(), listing.ids, options());
+      const query::IdSearch search(snapshot(), listing.ids, options());
       result.listed = emit_all(search);
       search.notify_doubts(options(), listing.warns_of_copies);
       result.ids_not_found = search.not_found();
@@ -70,9 +70,9 @@ void LocalExecutor::list(const Plan& plan, const BatchVisitor& visitor, PlanResu
     }
     case Listing::Events::kGiven: {
       // A set puts them in dataset order, whatever order a client has sent.
-      EventSet given(snapshot());
+      query::EventSet given(snapshot());
       for (const EncodedMatches& matches : listing.given) {
-        const Positions rows = decode_rows(snapshot(), matches, ErrorCode::kBadRequest);
+        const expr::Positions rows = decode_rows(snapshot(), matches, ErrorCode::kBadRequest);
         const std::size_t slot = given.slot_of(snapshot().manifest().extents[matches.extent], matches.block);
         for (const std::uint32_t row : rows) given.add(slot, row);
       }
@@ -83,21 +83,21 @@ void LocalExecutor::list(const Plan& plan, const BatchVisitor& visitor, PlanResu
   fail(ErrorCode::kBadRequest, "a plan lists an unknown kind of events");
 }
 
-std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<RowColumn>& columns, const Feed& feed,
-                                  const BatchVisitor& visitor) {
+std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<query::RowColumn>& columns, const Feed& feed,
+                                  const query::BatchVisitor& visitor) {
   if (!listing.columns) {
     const std::vector<std::string> no_names;
     std::uint64_t events = 0;
-    feed([&](const Matches& matches) {
+    feed([&](const query::Matches& matches) {
       Rows::Data places{no_names, matches.rows.size(), {}, matches};
       events += places.size;
       visitor(places);
     });
     return events;
   }
-  RowMaker rows(snapshot(), columns, workers(), visitor, &cache());
+  query::RowMaker rows(snapshot(), columns, workers(), visitor, &cache());
   std::vector<std::uint64_t> files;
-  feed([&](const Matches& matches) {
+  feed([&](const query::Matches& matches) {
     if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
     rows.add(matches);
   });
@@ -110,12 +110,12 @@ std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<RowC
   return events;
 }
 
-std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, EventSet& copies) {
-  IdGroups groups({{&copies, all_id_fields(snapshot())}});
+std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& copies) {
+  query::IdGroups groups({{&copies, query::all_id_fields(snapshot())}});
   const std::vector<std::string> further = further_id_fields(snapshot());
   if (!further.empty()) groups.use_fingerprints();
   add_events(*this, cut, further, groups);
-  return groups.finish_with_repeats(options(), [&](const Sighting& event) { copies.add(event.slot, event.row); });
+  return groups.finish_with_repeats(options(), [&](const query::Sighting& event) { copies.add(event.slot, event.row); });
 }
 
 void LocalExecutor::note_mixed_versions(const Plan& plan) {
@@ -125,8 +125,8 @@ void LocalExecutor::note_mixed_versions(const Plan& plan) {
   std::map<Labels, std::set<std::string>> by_group;
   for (const std::uint32_t schema : schemas) {
     const Labels& labels = snapshot().manifest().schemas.at(schema).labels;
-    if (std::string version = label_value(labels, kVersionLabel); !version.empty())
-      by_group[select_labels(labels, plan.by)].insert(std::move(version));
+    if (std::string version = expr::label_value(labels, expr::kVersionLabel); !version.empty())
+      by_group[expr::select_labels(labels, plan.by)].insert(std::move(version));
   }
   for (auto& [group, versions] : by_group) {
     if (versions.size() > 1) mixed_versions_.merge(versions);
@@ -134,7 +134,7 @@ void LocalExecutor::note_mixed_versions(const Plan& plan) {
 }
 
 std::vector<SkippedFile> LocalExecutor::check(CheckDepth depth) {
-  return check_dataset(snapshot(), depth == CheckDepth::kAllBytes, workers());
+  return ingest::check_dataset(snapshot(), depth == CheckDepth::kAllBytes, workers());
 }
 
 void LocalExecutor::finish() {
@@ -153,7 +153,7 @@ void LocalExecutor::finish() {
   notify(options(),
          "this cut read the files. To answer it from an index:\n  skimdex index NAME.skx {} --tree {} --tags {}",
          shell_quoted(dataset().name), shell_quoted(snapshot().manifest().settings.tree),
-         shell_quoted(fmt::format("{},{}", kDefaultTags, tags)));
+         shell_quoted(fmt::format("{},{}", tag_index::kDefaultTags, tags)));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

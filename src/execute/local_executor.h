@@ -3,7 +3,7 @@
 #include "execute/executor.h"
 #include "execute/sink_pass.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// Runs plans on a dataset that this process can read: the tags on threads, and the files in workers.
 class LocalExecutor : public Executor {
@@ -11,34 +11,34 @@ class LocalExecutor : public Executor {
   LocalExecutor(const OpenDataset& dataset, const RunOptions& options, bool uses_cluster = false)
       : Executor(dataset, options, uses_cluster) {}
 
-  Explanation explain(const Cut& cut) override { return select(cut, kAllEvents).explain(); }
+  Explanation explain(const Cut& cut) override { return select(cut, query::kAllEvents).explain(); }
   std::vector<SkippedFile> check(CheckDepth depth) override;
   void finish() override;
   [[nodiscard]] std::uint64_t bytes_read() const override { return notes_.bytes_read; }
 
  protected:
   // A Dask executor hands these three to its cluster where it can.
-  virtual Selection select(const Cut& cut, EventRange window);
+  virtual query::Selection select(const Cut& cut, query::EventRange window);
   virtual void fill(const Plan& plan, SinkPass& pass);
   /// Adds the events that share an id to `copies`, and returns the number of those ids.
-  virtual std::uint64_t find_duplicates(const Cut& cut, EventSet& copies);
+  virtual std::uint64_t find_duplicates(const Cut& cut, query::EventSet& copies);
 
   /// Keeps what a cut has shown for finish().
-  void note(SelectionNotes notes) { notes_.add(std::move(notes)); }
+  void note(query::SelectionNotes notes) { notes_.add(std::move(notes)); }
 
  private:
-  using Feed = std::function<void(const MatchVisitor&)>;
+  using Feed = std::function<void(const query::MatchVisitor&)>;
 
-  PlanResult execute(const Plan& plan, const BatchVisitor& visitor) override;
-  void list(const Plan& plan, const BatchVisitor& visitor, PlanResult& result);
+  PlanResult execute(const Plan& plan, const query::BatchVisitor& visitor) override;
+  void list(const Plan& plan, const query::BatchVisitor& visitor, PlanResult& result);
   /// Gives `visitor` the columns, or just the places, of the events that `feed` finds. Returns their number.
-  std::uint64_t emit(const Listing& listing, const std::vector<RowColumn>& columns, const Feed& feed,
-                     const BatchVisitor& visitor);
+  std::uint64_t emit(const Listing& listing, const std::vector<query::RowColumn>& columns, const Feed& feed,
+                     const query::BatchVisitor& visitor);
   /// Uses up the notes of which schemas had matches.
   void note_mixed_versions(const Plan& plan);
 
-  SelectionNotes notes_;
+  query::SelectionNotes notes_;
   std::set<std::string> mixed_versions_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

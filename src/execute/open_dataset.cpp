@@ -11,7 +11,7 @@
 #include "sources/source_check.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 namespace fs = std::filesystem;
@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kMaxFilesChecked = 1000;
 
 /// Returns the numbers of all files, or of as many as are checked, starting at a random one.
-std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
+std::vector<std::uint64_t> sample_of_files(const tag_index::Manifest& manifest) {
   const std::uint64_t count = manifest.files <= kMaxFilesChecked ? manifest.file_numbers : kMaxFilesChecked;
   const std::uint64_t first = count < manifest.file_numbers ? std::random_device()() : 0;
   std::vector<std::uint64_t> numbers(count);
@@ -28,7 +28,7 @@ std::vector<std::uint64_t> sample_of_files(const Manifest& manifest) {
   return numbers;
 }
 
-void notify_of_touched(const SourceCheck& check, const std::string& dataset, const RunOptions& run) {
+void notify_of_touched(const sources::SourceCheck& check, const std::string& dataset, const RunOptions& run) {
   if (check.partly_verified() == 0) return;
   notify(run,
          "touched since indexing, as by chmod, and verified only by their start: {}. `skimdex index {}` verifies them "
@@ -36,15 +36,15 @@ void notify_of_touched(const SourceCheck& check, const std::string& dataset, con
          counted(check.partly_verified(), "file"), shell_quoted(dataset));
 }
 
-PluginDescription describe(const Plugin& plugin, bool is_served) {
+PluginDescription describe(const tag_index::Plugin& plugin, bool is_served) {
   PluginDescription description{plugin.path};
   if (is_served) return description;
   try {
-    if (!is_remote(plugin.path) && find_stamp(plugin.path)) description.sha256 = sha256_of(read_file(plugin.path));
+    if (!net::is_remote(plugin.path) && sources::find_stamp(plugin.path)) description.sha256 = sources::sha256_of(read_file(plugin.path));
   } catch (const Error&) {
     description.sha256.clear();
   }
-  description.is_trusted = std::ranges::count(trusted_digests(), description.sha256) > 0;
+  description.is_trusted = std::ranges::count(sources::trusted_digests(), description.sha256) > 0;
   return description;
 }
 
@@ -61,11 +61,11 @@ std::optional<std::uint64_t> take_version(std::string& name) {
 
 std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) const {
   if (!run.on_notice || remote) return {};
-  const Manifest& manifest = snapshot->manifest();
+  const tag_index::Manifest& manifest = snapshot->manifest();
   if (!manifest.failures.empty()) {
     std::vector<std::string> causes;
     causes.reserve(manifest.failures.size());
-    for (const Failure& failure : manifest.failures)
+    for (const tag_index::Failure& failure : manifest.failures)
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
     notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
   }
@@ -74,13 +74,13 @@ std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) cons
 
 std::vector<std::uint64_t> OpenDataset::warn_of_changed(const std::vector<std::uint64_t>& numbers,
                                                         const RunOptions& run) const {
-  SourceCheck check(SourceCheck::kQuickBytes);
+  sources::SourceCheck check(sources::SourceCheck::kQuickBytes);
   std::vector<std::uint64_t> changed;
   std::vector<std::string> addresses;
   for (const std::uint64_t number : numbers) {
     snapshot->file(number).for_each_source([&](const SourceRef& source) {
       // Asking servers would take longer than the answers do. Whatever reads a file checks it.
-      if (is_on_server(source.address) || check.state_of(source) == SourceState::kUnchanged) return;
+      if (net::is_on_server(source.address) || check.state_of(source) == sources::SourceState::kUnchanged) return;
       changed.push_back(number);
       addresses.push_back(source.address);
     });
@@ -101,28 +101,28 @@ void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, c
     std::ignore = remote->ask(VerifyCall{numbers}, run);
     return;
   }
-  SourceCheck check;
-  std::vector<const FileRecord*> on_servers;
+  sources::SourceCheck check;
+  std::vector<const tag_index::FileRecord*> on_servers;
   for (const std::uint64_t number : numbers) {
-    const FileRecord& file = snapshot->file(number);
-    is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
+    const tag_index::FileRecord& file = snapshot->file(number);
+    net::is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
   }
   notify_of_touched(check, name, run);
-  parallel_for_each_remote(on_servers.size(), run,
-                           [&](std::size_t i) { SourceCheck().require_unchanged(*on_servers[i]); });
+  tasks::parallel_for_each_remote(on_servers.size(), run,
+                           [&](std::size_t i) { sources::SourceCheck().require_unchanged(*on_servers[i]); });
 }
 
-OpenDataset OpenDataset::with_definitions(std::span<const Definition> definitions) const {
+OpenDataset OpenDataset::with_definitions(std::span<const expr::Definition> definitions) const {
   OpenDataset defined = *this;
-  if (!definitions.empty()) defined.snapshot = std::make_shared<const Snapshot>(*snapshot, definitions);
+  if (!definitions.empty()) defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, definitions);
   return defined;
 }
 
 std::vector<PluginDescription> OpenDataset::plugins() const {
   std::vector<PluginDescription> all;
-  for (const Plugin& plugin : snapshot->manifest().settings.profile.plugins)
+  for (const tag_index::Plugin& plugin : snapshot->manifest().settings.profile.plugins)
     all.push_back(describe(plugin, remote != nullptr));
   return all;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -8,20 +8,20 @@
 #include "tag_index/snapshot.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 class Remote;
 
 /// What one verb leaves for the next: caches in memory, and idle workers. All datasets of a server share one.
 struct Resources {
-  RamCache pieces;
+  cache::RamCache pieces;
   /// Blocks of served files, ranked by when they were last used.
-  RamCache blocks;
+  cache::RamCache blocks;
   std::atomic<std::uint64_t> block_uses = 0;
   /// Only a server has them.
-  std::optional<SharedChunks> shared_chunks;
+  std::optional<cache::SharedChunks> shared_chunks;
   Claims claims;
-  IdleWorkers workers;
+  tasks::IdleWorkers workers;
   /// The events that were found in the cache, and those that had to come from the sources or a server.
   std::atomic<std::uint64_t> events_from_cache = 0;
   std::atomic<std::uint64_t> events_fetched = 0;
@@ -30,7 +30,7 @@ struct Resources {
 /// One version of a dataset, and where it lives. The public Dataset wraps one. Copies share the version.
 struct OpenDataset {
   /// Returns a copy whose expressions may also use `definitions`. Throws if one is wrong.
-  [[nodiscard]] OpenDataset with_definitions(std::span<const Definition> definitions) const;
+  [[nodiscard]] OpenDataset with_definitions(std::span<const expr::Definition> definitions) const;
   /// The number that users know the version by. It is 0 where files are read directly.
   [[nodiscard]] std::uint64_t version() const { return scratch ? 0 : snapshot->version(); }
   [[nodiscard]] std::vector<PluginDescription> plugins() const;
@@ -48,7 +48,7 @@ struct OpenDataset {
   std::string name;
   /// Holds the temporary index of files that are read directly.
   std::shared_ptr<const ScratchFolder> scratch;
-  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const tag_index::Snapshot> snapshot;
   /// What warn_of_gaps() returned when the dataset was opened.
   std::vector<std::uint64_t> files_warned_of;
   /// Set for a served dataset. The addresses of its sources then mean nothing on this machine.
@@ -63,4 +63,4 @@ struct OpenDataset {
 /// Takes "@N" off the end of `name`, and returns N.
 std::optional<std::uint64_t> take_version(std::string& name);
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -5,9 +5,11 @@
 #include "skimdex/cut.h"
 
 namespace skimdex {
-
 SKIMDEX_FIELDS_OF(Shard, index, count)
 SKIMDEX_FIELDS_OF(Cut, text, mask, masks_only_data, shard, labels)
+}  // namespace skimdex
+
+namespace skimdex::execute {
 
 /// Some rows of one block of an extent, in a form that can be sent.
 struct EncodedMatches {
@@ -46,21 +48,21 @@ struct Plan {
   /// The labels that divide the events into groups. Each group has its own state of each sink.
   std::vector<std::string> by;
   /// One pass fills them all.
-  std::vector<Sink> sinks;
+  std::vector<aggregate::Sink> sinks;
   std::optional<Listing> listing;
   /// Names that the expressions may use beside the dataset's own. Executor::run() puts in those of its dataset.
-  std::vector<Definition> definitions;
+  std::vector<expr::Definition> definitions;
   /// Whether to tell the user if the events of one group have several values of the label `version`.
   bool warns_of_versions = true;
   SKIMDEX_FIELDS(cut, by, sinks, listing, definitions, warns_of_versions)
 };
 
 struct PlanResult {
-  GroupStates states;
+  aggregate::GroupStates states;
   /// The number of events that were listed, or for duplicates the number of their ids.
   std::uint64_t listed = 0;
   std::vector<std::string> ids_not_found;
   SKIMDEX_FIELDS(states, listed, ids_not_found)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -3,7 +3,7 @@
 #include "client/client.h"
 #include "execute/remote_store.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 Remote Remote::at(const std::string& url, std::uint64_t version) {
   std::string_view rest = url;
@@ -14,11 +14,11 @@ Remote Remote::at(const std::string& url, std::uint64_t version) {
   }
   if (rest.find_first_of("?#") != std::string_view::npos || rest.find("/api/v1/") != std::string_view::npos)
     fail(ErrorCode::kBadRequest, "a served dataset's address is http(s)://HOST/NAME, and not {}", url);
-  return {std::make_shared<const Client>(std::string(rest.substr(0, slash))), url_decoded(rest.substr(slash + 1)),
+  return {std::make_shared<const client::Client>(std::string(rest.substr(0, slash))), net::url_decoded(rest.substr(slash + 1)),
           version, 0};
 }
 
-std::string Remote::url() const { return client_->server() + "/" + url_encoded(name_); }
+std::string Remote::url() const { return client_->server() + "/" + net::url_encoded(name_); }
 
 void Remote::stream(const std::function<Call()>& call, const std::function<void(std::string_view)>& on_record,
                     const RunOptions& run) const {
@@ -38,8 +38,8 @@ std::string Remote::single_answer(const Call& call, const RunOptions& run) const
   return answer;
 }
 
-std::string read_object(const Store& store, const std::string& name) {
-  const std::unique_ptr<Blob> blob = store.open(name);
+std::string read_object(const storage::Store& store, const std::string& name) {
+  const std::unique_ptr<storage::Blob> blob = store.open(name);
   return std::string(blob->read(0, blob->size()));
 }
 
@@ -50,7 +50,7 @@ OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const 
     return opened.version == known->snapshot->version() ? *known : open_remote(unpinned, nullptr, run);
   OpenDataset dataset{unpinned.url()};
   const auto store = std::make_shared<RemoteStore>(dataset.name, opened.manifest);
-  dataset.snapshot = std::make_shared<const Snapshot>(store, opened.version);
+  dataset.snapshot = std::make_shared<const tag_index::Snapshot>(store, opened.version);
   dataset.remote = std::make_shared<const Remote>(unpinned.client(), unpinned.name(), opened.version,
                                                   dataset.snapshot->manifest_checksum());
   store->connect(dataset.remote, dataset.snapshot->manifest());
@@ -66,4 +66,4 @@ void require_ordered(const EntryRanges& ranges, std::uint64_t end) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -3,20 +3,22 @@
 #include "execute/calls.h"
 #include "execute/open_dataset.h"
 
-namespace skimdex {
-
+namespace skimdex::client {
 class Client;
+}  // namespace skimdex::client
+
+namespace skimdex::execute {
 
 /// One version of a served dataset. Thread-safe.
 class Remote {
  public:
-  Remote(std::shared_ptr<const Client> client, std::string name, std::uint64_t version, std::uint64_t manifest_checksum)
+  Remote(std::shared_ptr<const client::Client> client, std::string name, std::uint64_t version, std::uint64_t manifest_checksum)
       : client_(std::move(client)), name_(std::move(name)), version_(version), manifest_checksum_(manifest_checksum) {}
 
   /// `url` must not name a version. A `version` of 0 stands for the latest.
   static Remote at(const std::string& url, std::uint64_t version);
 
-  [[nodiscard]] const std::shared_ptr<const Client>& client() const { return client_; }
+  [[nodiscard]] const std::shared_ptr<const client::Client>& client() const { return client_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t manifest_checksum() const { return manifest_checksum_; }
   [[nodiscard]] std::string url() const;
@@ -32,14 +34,14 @@ class Remote {
  private:
   [[nodiscard]] std::string single_answer(const Call& call, const RunOptions& run) const;
 
-  std::shared_ptr<const Client> client_;
+  std::shared_ptr<const client::Client> client_;
   std::string name_;
   std::uint64_t version_;
   std::uint64_t manifest_checksum_;
 };
 
 /// Returns the whole of a stored object.
-std::string read_object(const Store& store, const std::string& name);
+std::string read_object(const storage::Store& store, const std::string& name);
 
 /// Opens the version of `unpinned`. If the server still has the version that `known` holds, the result shares that.
 OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const RunOptions& run);
@@ -47,4 +49,4 @@ OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const 
 /// Throws ErrorCode::kBadRequest unless the ranges ascend, and end by `end`.
 void require_ordered(const EntryRanges& ranges, std::uint64_t end);
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

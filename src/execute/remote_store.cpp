@@ -2,21 +2,21 @@
 
 #include "storage/fetched_blob.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 constexpr std::uint64_t kPieceBytes = 256 << 10;
 
-std::unique_ptr<Blob> blob_of(std::string bytes) {
+std::unique_ptr<storage::Blob> blob_of(std::string bytes) {
   const std::size_t size = bytes.size();
-  return fetched_blob(size, kPieceBytes, SegmentCall::kMaxBytes, [whole = std::move(bytes)](EntryRange range) {
+  return storage::fetched_blob(size, kPieceBytes, SegmentCall::kMaxBytes, [whole = std::move(bytes)](EntryRange range) {
     return whole.substr(range.begin, range.end - range.begin);
   });
 }
 
 }  // namespace
 
-void RemoteStore::connect(std::shared_ptr<const Remote> remote, const Manifest& manifest) {
+void RemoteStore::connect(std::shared_ptr<const Remote> remote, const tag_index::Manifest& manifest) {
   remote_ = std::move(remote);
   manifest_ = &manifest;
 }
@@ -30,19 +30,19 @@ std::string RemoteStore::page(std::uint64_t number) const {
   return pages_[number];
 }
 
-std::unique_ptr<Blob> RemoteStore::open(const std::string& name) const {
+std::unique_ptr<storage::Blob> RemoteStore::open(const std::string& name) const {
   if (name.starts_with("versions/")) return blob_of(manifest_object_);
   const std::string_view own_name = std::string_view(name).substr(name.find('/') + 1);
   if (const auto found = std::ranges::find(manifest_->file_pages, own_name);
-      name == file_page_path(std::string(own_name)) && found != manifest_->file_pages.end()) {
+      name == tag_index::file_page_path(std::string(own_name)) && found != manifest_->file_pages.end()) {
     return blob_of(page(found - manifest_->file_pages.begin()));
   }
-  const auto found = std::ranges::find(manifest_->segments, own_name, &SegmentInfo::name);
+  const auto found = std::ranges::find(manifest_->segments, own_name, &tag_index::SegmentInfo::name);
   if (found == manifest_->segments.end()) refuse_use();
   const auto number = static_cast<std::uint64_t>(found - manifest_->segments.begin());
-  return fetched_blob(
+  return storage::fetched_blob(
       found->size_bytes, kPieceBytes, SegmentCall::kMaxBytes,
       [remote = remote_, number](EntryRange bytes) { return remote->ask(SegmentCall{number, bytes}, {}); });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

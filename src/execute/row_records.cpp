@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "execute/remote.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 using OwnTexts = std::vector<std::string>;
@@ -15,16 +15,16 @@ Buffer<T> part_of(const Buffer<T>& all, EntryRange range) {
   return part;
 }
 
-OwnTexts texts_of(const Value& value, const Texts& all, EntryRange range) {
+OwnTexts texts_of(const expr::Value& value, const expr::Texts& all, EntryRange range) {
   OwnTexts texts;
   for (std::size_t i = range.begin; i < range.end; ++i) {
-    texts.emplace_back(value.state(i) == kPresent ? all[i] : "");
+    texts.emplace_back(value.state(i) == expr::kPresent ? all[i] : "");
     if (value.is_uniform && value.states.empty()) break;
   }
   return texts;
 }
 
-EncodedBatch::Column sent_column(const Value& value, EntryRange rows, std::size_t& bytes) {
+EncodedBatch::Column sent_column(const expr::Value& value, EntryRange rows, std::size_t& bytes) {
   EncodedBatch::Column column{.is_absent = value.is_absent};
   EntryRange elements = rows;
   if (value.offsets) {
@@ -35,14 +35,14 @@ EncodedBatch::Column sent_column(const Value& value, EntryRange rows, std::size_
   if (!value.states.empty()) column.states = part_of(value.states, elements);
   std::visit(
       [&]<typename Elements>(const Elements& all) {
-        if constexpr (std::is_same_v<Elements, Texts>) {
+        if constexpr (std::is_same_v<Elements, expr::Texts>) {
           for (const std::string& text : column.data.emplace<OwnTexts>(texts_of(value, all, elements)))
             bytes += text.size() + 1;
         } else {
           Elements& part = column.data.emplace<Elements>(part_of(all, elements));
           // What a missing element holds is left over from other work.
           for (std::size_t i = 0; i < column.states.size(); ++i) {
-            if (column.states[i] != kPresent) part[i] = 0;
+            if (column.states[i] != expr::kPresent) part[i] = 0;
           }
           bytes += bytes_of(part).size();
         }
@@ -53,17 +53,17 @@ EncodedBatch::Column sent_column(const Value& value, EntryRange rows, std::size_
 }
 
 /// The texts of the result point into `column`.
-Value value_of(EncodedBatch::Column& column, std::size_t rows) {
-  Value value{.is_absent = column.is_absent};
+expr::Value value_of(EncodedBatch::Column& column, std::size_t rows) {
+  expr::Value value{.is_absent = column.is_absent};
   value.states = std::move(column.states);
   const bool has_shape =
       !column.offsets || (column.offsets->size() == rows + 1 && std::ranges::is_sorted(*column.offsets));
   const std::size_t size = column.offsets && has_shape ? (*column.offsets)[rows] : rows;
-  if (column.offsets) value.offsets = std::make_shared<const Positions>(std::move(*column.offsets));
+  if (column.offsets) value.offsets = std::make_shared<const expr::Positions>(std::move(*column.offsets));
   std::visit(
       [&]<typename Elements>(Elements& all) {
         if constexpr (std::is_same_v<Elements, OwnTexts>) {
-          Texts& texts = value.data.emplace<Texts>(all.size() == 1 ? size : all.size());
+          expr::Texts& texts = value.data.emplace<expr::Texts>(all.size() == 1 ? size : all.size());
           for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = all[all.size() == 1 ? 0 : i];
         } else {
           value.data = std::move(all);
@@ -77,8 +77,8 @@ Value value_of(EncodedBatch::Column& column, std::size_t rows) {
 
 }  // namespace
 
-EncodedMatches encode_matches(const Snapshot& snapshot, const Matches& matches) {
-  Matches in_block = matches;
+EncodedMatches encode_matches(const tag_index::Snapshot& snapshot, const query::Matches& matches) {
+  query::Matches in_block = matches;
   in_block.entry_offset = 0;
   EntryRanges rows;
   in_block.add_entries(rows);
@@ -86,16 +86,16 @@ EncodedMatches encode_matches(const Snapshot& snapshot, const Matches& matches) 
           encode_ranges(rows)};
 }
 
-Positions decode_rows(const Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code) {
-  const std::vector<Extent>& extents = snapshot.manifest().extents;
+expr::Positions decode_rows(const tag_index::Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code) {
+  const std::vector<tag_index::Extent>& extents = snapshot.manifest().extents;
   const EntryRanges ranges = decode_ranges(matches.rows);
-  require_ordered(ranges, kBlockRows);
-  const std::uint64_t first = std::uint64_t{matches.block} * kBlockRows;
+  require_ordered(ranges, tag_index::kBlockRows);
+  const std::uint64_t first = std::uint64_t{matches.block} * tag_index::kBlockRows;
   if (ranges.empty() || matches.extent >= extents.size() ||
       first + ranges[0].begin < extents[matches.extent].first_row ||
       first + ranges.back().end > extents[matches.extent].first_row + extents[matches.extent].rows)
     fail(code, "a message names events that the dataset does not have");
-  Positions rows;
+  expr::Positions rows;
   for (const EntryRange& range : ranges) {
     for (std::uint64_t row = range.begin; row < range.end; ++row) rows.push_back(row);
   }
@@ -104,20 +104,20 @@ Positions decode_rows(const Snapshot& snapshot, const EncodedMatches& matches, E
 
 EncodedBatch encode_batch(const Rows::Data& rows, std::size_t first, std::size_t& bytes) {
   EncodedBatch batch{static_cast<std::uint32_t>(rows.size - first)};
-  for (const Value& value : rows.values) batch.columns.push_back(sent_column(value, {first, rows.size}, bytes));
+  for (const expr::Value& value : rows.values) batch.columns.push_back(sent_column(value, {first, rows.size}, bytes));
   batch.are_floats.append(rows.are_floats);
   return batch;
 }
 
-void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& batch, const BatchVisitor& visitor) {
+void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& batch, const query::BatchVisitor& visitor) {
   if (batch.columns.size() != names.size() || batch.places.has_value() != has_places_)
     fail(ErrorCode::kDamaged, "the server's answer lacks a column");
   Rows::Data data{.names = names, .size = batch.size, .are_floats = batch.are_floats};
   for (EncodedBatch::Column& column : batch.columns) data.values.push_back(value_of(column, batch.size));
   if (!has_places_) return visitor(data);
-  const Positions rows = decode_rows(snapshot_, *batch.places, ErrorCode::kDamaged);
+  const expr::Positions rows = decode_rows(snapshot_, *batch.places, ErrorCode::kDamaged);
   files_.split(snapshot_.manifest().extents[batch.places->extent], batch.places->block, rows,
-               [&](const Matches& matches) {
+               [&](const query::Matches& matches) {
                  if (matches.rows.size() != data.size)
                    fail(ErrorCode::kDamaged, "the places in the server's answer do not fit its rows");
                  data.matches = matches;
@@ -125,4 +125,4 @@ void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& b
                });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -3,18 +3,18 @@
 
 #include "execute/plan.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
-EncodedMatches encode_matches(const Snapshot& snapshot, const Matches& matches);
+EncodedMatches encode_matches(const tag_index::Snapshot& snapshot, const query::Matches& matches);
 /// Returns the rows of `matches`, counted from the start of their block. Throws `code` unless the snapshot has them.
-Positions decode_rows(const Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code);
+expr::Positions decode_rows(const tag_index::Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code);
 
 struct EncodedBatch {
   /// A Value that owns its texts. A single text stands for all rows.
   struct Column {
-    std::variant<Flags, Integers, Wides, Reals, std::vector<std::string>> data;
-    Flags states;
-    std::optional<Positions> offsets;
+    std::variant<expr::Flags, expr::Integers, expr::Wides, expr::Reals, std::vector<std::string>> data;
+    expr::Flags states;
+    std::optional<expr::Positions> offsets;
     bool is_absent = false;
     SKIMDEX_FIELDS(data, states, offsets, is_absent)
   };
@@ -22,7 +22,7 @@ struct EncodedBatch {
   std::uint32_t size = 0;
   std::vector<Column> columns;
   /// As in Rows::Data.
-  Flags are_floats;
+  expr::Flags are_floats;
   /// Present if the listing has places.
   std::optional<EncodedMatches> places;
   SKIMDEX_FIELDS(size, columns, are_floats, places)
@@ -34,16 +34,16 @@ EncodedBatch encode_batch(const Rows::Data& rows, std::size_t first, std::size_t
 /// Decodes the batches of one listing, in their order.
 class BatchDecoder {
  public:
-  BatchDecoder(const Snapshot& snapshot, bool has_places)
+  BatchDecoder(const tag_index::Snapshot& snapshot, bool has_places)
       : snapshot_(snapshot), has_places_(has_places), files_(snapshot) {}
 
   /// Moves the numbers out of `batch`. Throws if its parts do not fit together.
-  void decode(const std::vector<std::string>& names, EncodedBatch& batch, const BatchVisitor& visitor);
+  void decode(const std::vector<std::string>& names, EncodedBatch& batch, const query::BatchVisitor& visitor);
 
  private:
-  const Snapshot& snapshot_;
+  const tag_index::Snapshot& snapshot_;
   bool has_places_;
-  FileSplitter files_;
+  query::FileSplitter files_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -4,7 +4,7 @@
 #include "execute/remote.h"
 #include "execute/row_records.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 ServedExecutor::ServedExecutor(const OpenDataset& dataset, const RunOptions& options)
     : Executor(dataset, options, false), remote_(*dataset.remote), call_options_(options) {
@@ -19,7 +19,7 @@ std::vector<SkippedFile> ServedExecutor::check(CheckDepth depth) {
   return remote_.ask(CheckCall{depth == CheckDepth::kAllBytes}, call_options_);
 }
 
-PlanResult ServedExecutor::execute(const Plan& plan, const BatchVisitor& visitor) {
+PlanResult ServedExecutor::execute(const Plan& plan, const query::BatchVisitor& visitor) {
   PlanCall call{plan};
   PlanCall::Record last;
   BatchDecoder decoder(snapshot(), plan.listing && plan.listing->has_places());
@@ -35,9 +35,9 @@ PlanResult ServedExecutor::execute(const Plan& plan, const BatchVisitor& visitor
   if (!last.result) fail(ErrorCode::kDamaged, "the answer of {} has no result", remote_.url());
   if (Rows::Data none{last.names}; plan.listing && plan.listing->columns && call.events_received == 0) visitor(none);
   // Merging checks that the states fit the sinks.
-  const GroupStates received = std::exchange(last.result->states, {});
-  merge_states(last.result->states, received, plan.sinks);
+  const aggregate::GroupStates received = std::exchange(last.result->states, {});
+  aggregate::merge_states(last.result->states, received, plan.sinks);
   return std::move(*last.result);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

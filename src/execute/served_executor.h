@@ -2,7 +2,7 @@
 
 #include "execute/executor.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 
 /// Sends plans to the server of a dataset. After a broken link, a listing goes on where it stopped.
 class ServedExecutor final : public Executor {
@@ -13,7 +13,7 @@ class ServedExecutor final : public Executor {
   std::vector<SkippedFile> check(CheckDepth depth) override;
 
  private:
-  PlanResult execute(const Plan& plan, const BatchVisitor& visitor) override;
+  PlanResult execute(const Plan& plan, const query::BatchVisitor& visitor) override;
 
   const Remote& remote_;
   /// The verb's options, but each of the server's notices is passed on only once. A verb may run one cut twice.
@@ -21,4 +21,4 @@ class ServedExecutor final : public Executor {
   std::set<std::string, std::less<>> notices_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

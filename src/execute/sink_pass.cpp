@@ -7,7 +7,7 @@
 #include "query/share.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 /// The sets of one window take at most 64 MB together.
@@ -15,14 +15,14 @@ constexpr std::uint64_t kBitsInSets = std::uint64_t{1} << 29;
 constexpr std::size_t kPiecesForEachThread = 8;
 constexpr std::uint64_t kMaxStateBytes = 1'000'000'000;
 
-void get_masks(const std::vector<EventSet>& sets, std::size_t slot, std::vector<BlockMask>& masks) {
+void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::vector<aggregate::BlockMask>& masks) {
   masks.clear();
-  for (const EventSet& set : sets) masks.push_back(set.mask(slot));
+  for (const query::EventSet& set : sets) masks.push_back(set.mask(slot));
 }
 
 }  // namespace
 
-SinkPass::SinkPass(const Snapshot& snapshot, const Plan& plan, WorkerPool& workers, Cache* cache)
+SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache)
     : snapshot_(snapshot),
       plan_(plan),
       workers_(workers),
@@ -30,13 +30,13 @@ SinkPass::SinkPass(const Snapshot& snapshot, const Plan& plan, WorkerPool& worke
       layout_{plan.sinks},
       grouping_(snapshot, plan.cut, plan.by) {
   std::uint64_t state_bytes = 0;
-  for (const Sink& sink : plan.sinks) {
-    SinkInputs inputs = std::visit([&](const auto& held) { return held.inputs(snapshot); }, sink);
+  for (const aggregate::Sink& sink : plan.sinks) {
+    aggregate::SinkInputs inputs = std::visit([&](const auto& held) { return held.inputs(snapshot); }, sink);
     layout_.inputs.push_back({columns_.size(), inputs.columns.size(), steps_.size(), inputs.steps.size()});
     std::ranges::move(inputs.columns, std::back_inserter(columns_));
     for (std::size_t i = 0; i < inputs.steps.size(); ++i)
       steps_.push_back(
-          {inputs.steps[i], compile_cut(inputs.steps[i], snapshot.catalog()), i > 0 && inputs.are_steps_chained});
+          {inputs.steps[i], expr::compile_cut(inputs.steps[i], snapshot.catalog()), i > 0 && inputs.are_steps_chained});
     state_bytes += std::visit([](const auto& held) { return encode(held.start()).size(); }, sink);
     if (state_bytes * grouping_.groups().size() > kMaxStateBytes)
       fail(ErrorCode::kBadRequest, "the results would take over 1 GB; ask for fewer bins, cuts or groups");
@@ -44,15 +44,15 @@ SinkPass::SinkPass(const Snapshot& snapshot, const Plan& plan, WorkerPool& worke
 }
 
 std::vector<bool> SinkPass::schemas_on_tags() const {
-  const Expr cut = compile_cut(plan_.cut.text, snapshot_.catalog());
+  const expr::Expr cut = expr::compile_cut(plan_.cut.text, snapshot_.catalog());
   std::vector<bool> are_on_tags;
   for (std::uint32_t schema = 0; schema < snapshot_.manifest().schemas.size(); ++schema) {
-    std::vector<Input> inputs;
-    const auto add = [&](const Expr& expr) { add_inputs(specialised(expr, snapshot_, schema, true), inputs); };
+    std::vector<tag_index::Input> inputs;
+    const auto add = [&](const expr::Expr& expr) { tag_index::add_inputs(tag_index::specialised(expr, snapshot_, schema, true), inputs); };
     try {
       add(cut);
       for (const Step& step : steps_) add(step.expr);
-      for (const RowColumn& column : columns_) add(column.expr);
+      for (const query::RowColumn& column : columns_) add(column.expr);
       are_on_tags.push_back(inputs.empty());
     } catch (const Error& error) {
       // These files cannot give a column. That is an error only if one of their events passes, which run() finds out.
@@ -63,18 +63,18 @@ std::vector<bool> SinkPass::schemas_on_tags() const {
   return are_on_tags;
 }
 
-void SinkPass::run(EventRange events, const Select& select) {
+void SinkPass::run(query::EventRange events, const Select& select) {
   if (columns_.empty() && steps_.empty()) {
-    Selection selection = select(events);
+    query::Selection selection = select(events);
     return count(selection);
   }
-  const EventRange share = share_of(snapshot_, plan_.cut.shard).events;
+  const query::EventRange share = query::share_of(snapshot_, plan_.cut.shard).events;
   const std::uint64_t end = std::min(events.end, share.end);
   const std::uint64_t length = kBitsInSets / (steps_.size() + 1);
   std::uint64_t begin = std::max(events.begin, share.begin);
   // An empty dataset has one window too, which shows whether the cut is wrong.
   do {
-    Selection selection = select({begin, std::min(begin + length, end)});
+    query::Selection selection = select({begin, std::min(begin + length, end)});
     const Sets sets = collect(selection);
     fill_on_threads(sets);
     fill_in_workers(sets);
@@ -82,31 +82,31 @@ void SinkPass::run(EventRange events, const Select& select) {
   } while (begin < end);
 }
 
-void SinkPass::count(Selection& selection) {
+void SinkPass::count(query::Selection& selection) {
   const std::vector<std::uint64_t> counts = selection.count_by_schema();
   for (std::uint32_t schema = 0; schema < counts.size(); ++schema) {
     if (counts[schema] > 0)
-      layout_.fill(states_of(states, grouping_.group_of(schema), layout_.sinks), {counts[schema]});
+      layout_.fill(aggregate::states_of(states, grouping_.group_of(schema), layout_.sinks), {counts[schema]});
   }
   notes.add(selection.notes());
 }
 
-SinkPass::Sets SinkPass::collect(Selection& selection) {
+SinkPass::Sets SinkPass::collect(query::Selection& selection) {
   Sets sets;
   // A narrowed selection refers to the set that it narrows, which therefore must not move.
   sets.reserve(steps_.size() + 1);
   sets.push_back(selection.collect());
-  std::optional<Selection> previous;
+  std::optional<query::Selection> previous;
   for (const Step& step : steps_) {
-    Selection next =
+    query::Selection next =
         step.follows_previous ? previous->narrowed(sets.back(), step.cut) : selection.narrowed(sets[0], step.cut);
     sets.push_back(next.collect());
     notes.add(next.notes());
     previous.emplace(std::move(next));
   }
-  SelectionNotes own = selection.notes();
+  query::SelectionNotes own = selection.notes();
   for (const std::uint32_t schema : own.schemas_with_matches) {
-    if (!by_schema_.contains(schema)) by_schema_.emplace(schema, SchemaColumns::of(snapshot_, schema, columns_));
+    if (!by_schema_.contains(schema)) by_schema_.emplace(schema, query::SchemaColumns::of(snapshot_, schema, columns_));
   }
   notes.add(std::move(own));
   return sets;
@@ -115,56 +115,56 @@ SinkPass::Sets SinkPass::collect(Selection& selection) {
 void SinkPass::fill_on_threads(const Sets& sets) {
   const RunOptions& run = workers_.run_options();
   const std::size_t slots = sets[0].slots();
-  const std::size_t pieces = std::min(slots, kPiecesForEachThread * thread_count(run));
+  const std::size_t pieces = std::min(slots, kPiecesForEachThread * tasks::thread_count(run));
   std::mutex mutex;
-  parallel_for_each(pieces, run, [&](std::size_t piece) {
-    GroupStates own;
+  tasks::parallel_for_each(pieces, run, [&](std::size_t piece) {
+    aggregate::GroupStates own;
     fill_slots(sets, slots * piece / pieces, slots * (piece + 1) / pieces, own);
     const std::scoped_lock lock(mutex);
     merge(own);
   });
 }
 
-void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, GroupStates& own) const {
-  const bool has_sinks_without_columns = std::ranges::count(layout_.inputs, 0, &SinkLayout::Inputs::columns) > 0;
+void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const {
+  const bool has_sinks_without_columns = std::ranges::count(layout_.inputs, 0, &aggregate::SinkLayout::Inputs::columns) > 0;
   const std::vector<std::string> no_names;
-  std::vector<BlockMask> masks;
-  const Extent* evaluated = nullptr;
-  std::optional<ColumnEvaluator> evaluator;
+  std::vector<aggregate::BlockMask> masks;
+  const tag_index::Extent* evaluated = nullptr;
+  std::optional<query::ColumnEvaluator> evaluator;
   for (std::size_t slot = first; slot < end; ++slot) {
     if (sets[0].mask(slot).empty()) continue;
     throw_if_cancelled(workers_.run_options());
-    const Extent& extent = sets[0].extent_of(slot);
-    std::vector<SinkState>& group = states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
+    const tag_index::Extent& extent = sets[0].extent_of(slot);
+    std::vector<aggregate::SinkState>& group = aggregate::states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
     get_masks(sets, slot, masks);
     if (has_sinks_without_columns)
-      layout_.fill(group, {count_bits(masks[0]), {}, {}, masks[0], std::span(masks).subspan(1)});
-    const SchemaColumns& columns = by_schema_.at(extent.schema);
+      layout_.fill(group, {tag_index::count_bits(masks[0]), {}, {}, masks[0], std::span(masks).subspan(1)});
+    const query::SchemaColumns& columns = by_schema_.at(extent.schema);
     if (columns.columns.empty() || !columns.inputs.empty()) continue;
     if (std::exchange(evaluated, &extent) != &extent)
       evaluator.emplace(columns, no_names, snapshot_.segment(extent.segment));
-    const BatchVisitor fill = [&](Rows::Data& rows) { layout_.fill(group, batch_of(rows, masks)); };
-    sets[0].for_each([&](const Matches& matches) { evaluator->evaluate(matches, fill); },
+    const query::BatchVisitor fill = [&](Rows::Data& rows) { layout_.fill(group, aggregate::batch_of(rows, masks)); };
+    sets[0].for_each([&](const query::Matches& matches) { evaluator->evaluate(matches, fill); },
                      sets[0].events_of(slot, slot + 1));
   }
 }
 
 void SinkPass::fill_in_workers(const Sets& sets) {
   if (std::ranges::all_of(by_schema_, [](const auto& entry) { return entry.second.inputs.empty(); })) return;
-  TaskQueue queue(workers_);
-  ReadBatcher reads(cache_, [&](const Matches& first, ReadTask task) {
+  tasks::TaskQueue queue(workers_);
+  query::ReadBatcher reads(cache_, [&](const query::Matches& first, tasks::ReadTask task) {
     const std::uint32_t schema = first.extent->schema;
     task.inputs = by_schema_.at(schema).inputs;
     task.fill_work = encode(FillWork::of(snapshot_, layout_, by_schema_.at(schema), sets, first, task.entries));
-    queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](Reply&& reply) {
-      merge({{group, decode<std::vector<SinkState>>(std::get<ReadReply>(reply).sums)}});
+    queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](tasks::Reply&& reply) {
+      merge({{group, decode<std::vector<aggregate::SinkState>>(std::get<tasks::ReadReply>(reply).sums)}});
     });
   });
-  sets[0].for_each([&](const Matches& matches) {
+  sets[0].for_each([&](const query::Matches& matches) {
     if (!by_schema_.at(matches.extent->schema).inputs.empty()) reads.add(matches);
   });
   reads.flush();
   queue.finish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -12,7 +12,7 @@
 #include "sources/sources.h"
 #include "tag_index/block_checksums.h"
 
-namespace skimdex {
+namespace skimdex::execute {
 namespace {
 
 constexpr std::uint64_t kBlockBytes = BlockCall::kBlockBytes;
@@ -24,7 +24,7 @@ class BlockSet {
       : dataset_(dataset),
         number_(number),
         stamp_(dataset.snapshot->file(number).source.stamp),
-        key_(cache_key(dataset.snapshot->file(number).source, "/blocks")),
+        key_(cache::cache_key(dataset.snapshot->file(number).source, "/blocks")),
         run_(run) {}
 
   void load(const std::set<std::uint64_t>& numbers) {
@@ -34,7 +34,7 @@ class BlockSet {
     if (missing.empty()) return;
     const Claims::Claim claim(dataset_.resources->claims, {{key_, missing}}, run_);
     missing = take_from_ram(missing);
-    Cache cache(run_, dataset_.resources->pieces);
+    cache::Cache cache(run_, dataset_.resources->pieces);
     if (!missing.empty()) {
       missing = cache.find(key_, missing, std::nullopt,
                            [&](const std::string& bytes, const EntryRanges& block) { keep(block[0].begin, bytes); });
@@ -67,7 +67,7 @@ class BlockSet {
     dataset_.resources->blocks.offer(ram_key(block), next_use(), blocks_[block], kBytesOfBlocksInRam);
   }
 
-  void fetch(EntryRanges missing, Cache& cache) {
+  void fetch(EntryRanges missing, cache::Cache& cache) {
     const ScratchFolder scratch(std::filesystem::temp_directory_path());
     ScratchFile fetched(scratch.path() / "blocks");
     const auto ask = [&] {
@@ -102,16 +102,16 @@ class BlockSet {
   FileStamp stamp_;
   std::string key_;
   const RunOptions& run_;
-  std::map<std::uint64_t, RamCache::Bytes> blocks_;
+  std::map<std::uint64_t, cache::RamCache::Bytes> blocks_;
 };
 
 /// From the file itself, and against the checksums that the dataset has.
 std::string read_checked(const SourceRef& source, const std::vector<EntryRange>& ranges) {
-  std::unique_ptr<RemoteFile> remote;
-  require_stamp(source, [&] {
-    return is_remote(source.address) ? (remote = open_source_file(source.address))->stamp() : stamp_of(source.address);
+  std::unique_ptr<net::RemoteFile> remote;
+  sources::require_stamp(source, [&] {
+    return net::is_remote(source.address) ? (remote = sources::open_source_file(source.address))->stamp() : stamp_of(source.address);
   });
-  BlockChecksums checksums(source);
+  tag_index::BlockChecksums checksums(source);
   std::string bytes;
   for (const EntryRange& range : ranges) {
     if (range.begin == range.end) continue;
@@ -119,7 +119,7 @@ std::string read_checked(const SourceRef& source, const std::vector<EntryRange>&
     const EntryRange blocks = checksums.blocks_around(range);
     std::string whole =
         remote ? remote->read(blocks) : read_part(source.address, blocks.begin, blocks.end - blocks.begin);
-    if (whole.size() != blocks.end - blocks.begin) fail_changed(source);
+    if (whole.size() != blocks.end - blocks.begin) sources::fail_changed(source);
     checksums.verify(blocks.begin, whole);
     bytes.append(whole, range.begin - blocks.begin, range.end - range.begin);
   }
@@ -129,9 +129,9 @@ std::string read_checked(const SourceRef& source, const std::vector<EntryRange>&
 
 }  // namespace
 
-const FileRecord& served_file(const Snapshot& snapshot, std::uint64_t number) {
+const tag_index::FileRecord& served_file(const tag_index::Snapshot& snapshot, std::uint64_t number) {
   if (number >= snapshot.manifest().file_numbers || snapshot.file(number).source.address.empty())
-    refuse(404, "not_found", "the dataset has no file number {}", number);
+    client::refuse(404, "not_found", "the dataset has no file number {}", number);
   return snapshot.file(number);
 }
 
@@ -158,4 +158,4 @@ std::string read_source_bytes(const OpenDataset& dataset, std::uint64_t number, 
   return bytes;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::execute

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 /// Folds the present elements of each event with `step(total, index)`, which returns whether the element counted.
@@ -193,4 +193,4 @@ Value extend_with_missing(const Value& array) {
   return result;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -3,7 +3,7 @@
 
 #include "expr/value.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Returns one value for each event. `op` is any reduction but Op::kInvariantMass.
 Value reduce(Op op, Value array);
@@ -23,4 +23,4 @@ Value keep_where(const Value& array, Value mask);
 /// Returns an endless array: each event's elements, followed by any number of missing ones.
 Value extend_with_missing(const Value& array);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -10,7 +10,7 @@
 #include "expr/parser.h"
 #include "expr/typing.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 Kind kind_of(Type type) {
@@ -229,4 +229,4 @@ Expr compile_name(const std::string& name, const Catalog& catalog) {
   return compile(Expr{.op = Op::kQuotedName, .place = place, .text = name}, name, catalog);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -6,7 +6,7 @@
 #include "expr/catalog.h"
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Maps names to nodes that the caller has bound already. An Op::kAbsent or kEmpty is accepted as any kind.
 using Leaves = std::map<std::string, Expr, std::less<>>;
@@ -27,4 +27,4 @@ std::optional<Expr> constant_named(const std::string& name);
 /// Compiles a reference to the column or definition `name`, which may contain any characters.
 Expr compile_name(const std::string& name, const Catalog& catalog);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

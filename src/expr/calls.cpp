@@ -5,7 +5,7 @@
 #include "expr/functions.h"
 #include "expr/typing.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 struct Builtin {
@@ -110,4 +110,4 @@ Expr typed_call(Expr call, std::string_view source) {
   return typed(std::move(whole), source);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "expr/lexer.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 /// RNTuple names may not hold dots, so ATLAS writes colons there.
@@ -87,4 +87,4 @@ bool column_matches(const std::string& pattern, const ColumnInfo& column) {
   return false;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

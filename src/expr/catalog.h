@@ -5,7 +5,7 @@
 #include "base/column.h"
 #include "expr/labels.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// A named expression, as --define gives it.
 struct Definition {
@@ -54,4 +54,4 @@ std::string_view member_name(std::string_view name);
 /// Returns whether a glob of --tags matches the column's name, its alias, or the part of its name after a separator.
 bool column_matches(const std::string& pattern, const ColumnInfo& column);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -2,7 +2,7 @@
 
 #include "expr/parser.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 /// Definitions that use each other twice can double a tree at each step.
@@ -62,4 +62,4 @@ void require_bounded_definitions(const Expr& tree, std::string_view source, std:
   if (!definitions.empty()) SizeCounter(definitions, leaves).size_of(tree, source, definitions.size(), 0);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -2,7 +2,7 @@
 
 #include "expr/binder.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Returns the index in `definitions` of the definition that the parsed `node` names, if it names one.
 std::optional<std::size_t> definition_named(const Expr& node, std::span<const Definition> definitions,
@@ -13,4 +13,4 @@ std::optional<std::size_t> definition_named(const Expr& node, std::span<const De
 void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
                                  const Leaves& leaves);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "expr/binder.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 Definition parse_definition(std::string_view text) {
   const std::size_t equals = text.find('=');
@@ -28,4 +28,4 @@ void check_definition(const Definition& definition, const Catalog& earlier) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -3,7 +3,7 @@
 
 #include "expr/catalog.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Throws if `text` has another form, or the name is not a plain one.
 Definition parse_definition(std::string_view text);
@@ -11,4 +11,4 @@ Definition parse_definition(std::string_view text);
 /// Throws if a branch or label of `earlier` has the definition's name, or its expression is wrong.
 void check_definition(const Definition& definition, const Catalog& earlier);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 template <typename Elements, typename Operation>
@@ -279,4 +279,4 @@ Value fill_missing(Value value, Value alternative) {
   return value;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

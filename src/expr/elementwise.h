@@ -4,7 +4,7 @@
 #include "expr/functions.h"
 #include "expr/value.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Applies one link of an Op::kChain, such as kAdd.
 Value arithmetic(Op link, Value a, Value b);
@@ -22,4 +22,4 @@ Value choose(Value condition, Value when_true, Value when_false);
 /// Returns `value` with its missing elements replaced by those of `alternative`.
 Value fill_missing(Value value, Value alternative);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -6,7 +6,7 @@
 #include "expr/elementwise.h"
 #include "expr/work_meter.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 Value repeated(const Expr& literal, std::size_t count) {
@@ -184,4 +184,4 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

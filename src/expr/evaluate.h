@@ -5,7 +5,7 @@
 
 #include "expr/value.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// The problems that an evaluation met, each with its position in the expression's text.
 struct EvaluationIssues {
@@ -61,4 +61,4 @@ class Evaluator {
 /// Returns a literal to replace the numeric `node`. It holds the first element of `value`, which must be present.
 Expr literal_of(const Value& value, const Expr& node);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

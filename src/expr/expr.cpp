@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
@@ -72,4 +72,4 @@ std::string with_caret(std::string_view source, Place place, std::string_view me
                      std::string(indent, ' '), std::string(std::max<std::size_t>(width, 1) - 1, '~'));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

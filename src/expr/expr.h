@@ -8,7 +8,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// An integer type that holds every int64 and every uint64.
 using Wide = __int128_t;
@@ -204,4 +204,4 @@ template <typename... Args>
   throw Error(ErrorCode::kBadRequest, with_caret(source, place, fmt::format(format, std::forward<Args>(args)...)));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace skimdex {
+namespace skimdex::expr {
 
 bool gives_floats(const Expr& expr, const std::function<bool(const std::string&)>& is_float) {
   const auto is_choice = [](Op link) { return link == Op::kMinimum || link == Op::kMaximum; };
@@ -34,4 +34,4 @@ bool gives_floats(const Expr& expr, const std::function<bool(const std::string&)
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 using std::numbers::pi;
@@ -122,4 +122,4 @@ std::optional<double> math_constant(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// No function takes more arguments, which functions.cpp checks at compile time. Callers size their buffers by this.
 inline constexpr std::size_t kMaxMathArity = 4;
@@ -29,4 +29,4 @@ std::string canonical_function(std::string_view name);
 /// Returns the value of a named constant, such as M_PI.
 std::optional<double> math_constant(std::string_view name);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "expr/evaluate.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 Expr narrowest_literal(const std::string& text) {
@@ -119,14 +119,18 @@ Labels sample_of(const Labels& labels) {
   return select_labels(labels, std::array<std::string, 3>{kSampleLabel, kKindLabel, kVersionLabel});
 }
 
+void apply_labels(Expr& expr, const Labels& labels) { substitute(expr, labels); }
+
+bool may_pass(const Expr& cut, const Labels& labels) { return may_evaluate_to(true, cut, labels); }
+
+}  // namespace skimdex::expr
+
+namespace skimdex {
+
 std::string labels_text(const Labels& labels) {
   std::string text;
   for (const auto& [name, value] : labels) text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name, value);
   return text;
 }
-
-void apply_labels(Expr& expr, const Labels& labels) { substitute(expr, labels); }
-
-bool may_pass(const Expr& cut, const Labels& labels) { return may_evaluate_to(true, cut, labels); }
 
 }  // namespace skimdex

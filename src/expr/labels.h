@@ -6,7 +6,7 @@
 #include "expr/expr.h"
 #include "skimdex/cut.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 inline constexpr const char* kKindLabel = "kind";
 inline constexpr const char* kVersionLabel = "version";
@@ -49,4 +49,4 @@ void apply_labels(Expr& expr, const Labels& labels);
 /// Returns false if a file's labels alone show that none of its events passes `cut`.
 bool may_pass(const Expr& cut, const Labels& labels);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 constexpr std::array<std::string_view, 9> kPairs = {"&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "**"};
@@ -159,4 +159,4 @@ Expr literal_of(const Token& token, std::string_view source) {
   return literal;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -2,7 +2,7 @@
 
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 enum class TokenKind : std::uint8_t { kEnd, kNumber, kText, kName, kQuotedName, kSymbol };
 
@@ -21,4 +21,4 @@ std::vector<Token> tokenize(std::string_view source);
 /// Returns the literal that a kNumber or kText token spells.
 Expr literal_of(const Token& token, std::string_view source);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

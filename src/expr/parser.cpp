@@ -4,7 +4,7 @@
 
 #include "expr/lexer.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 enum Level : std::uint8_t { kOrs, kAnds, kBitOrs, kBitAnds, kComparisons, kShifts, kSums, kProducts, kOperands };
@@ -268,4 +268,4 @@ Expr parse(std::string_view source) {
   return Parser(source).whole();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -5,7 +5,7 @@
 #include "expr/evaluate.h"
 #include "expr/functions.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 /// This is far enough below 2^63 that rounding in a computed bound cannot hide an overflow.
@@ -249,4 +249,4 @@ Expr typed(Expr node, std::string_view source) {
   return folded(std::move(node), source);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

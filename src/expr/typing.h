@@ -3,7 +3,7 @@
 #include "base/iso_time.h"
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Gives `node`, whose arguments are typed already, its kind, shape and bounds, and folds it if it is constant.
 /// Throws ErrorCode::kBadRequest, with a caret into `source`, for operands of the wrong kind.
@@ -24,4 +24,4 @@ void require_number(const Expr& expr, std::string_view source);
 /// Throws if `expr` is a collection of objects.
 void require_readable(const Expr& expr, std::string_view source);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

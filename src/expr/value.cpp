@@ -1,6 +1,6 @@
 #include "expr/value.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 namespace {
 
 template <typename To, typename From>
@@ -211,4 +211,4 @@ bool align(std::span<Value* const> operands, Pairing pairing) {
   return differ && !to_longer && !any_absent;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

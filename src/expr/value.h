@@ -7,7 +7,7 @@
 #include "base/column.h"
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// The states of an element. They combine by OR, and any state with the bit kOverflow counts as an overflow.
 inline constexpr std::uint8_t kPresent = 0;
@@ -82,4 +82,4 @@ enum class Pairing : std::uint8_t { kToShorter, kToLonger };
 /// Gives all operands one shape. Returns whether elements were dropped because arrays differed in length.
 bool align(std::span<Value* const> operands, Pairing pairing);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

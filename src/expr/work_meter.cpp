@@ -2,7 +2,7 @@
 
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::expr {
 
 void note_work(std::size_t values) {
   constexpr std::size_t kValuesBetweenChecks = 1 << 17;
@@ -15,4 +15,4 @@ void note_work(std::size_t values) {
   run_wait_callbacks();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

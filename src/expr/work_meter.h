@@ -4,10 +4,10 @@
 
 #include <cstddef>
 
-namespace skimdex {
+namespace skimdex::expr {
 
 /// Adds `values` to this thread's count of computed values. After every few milliseconds' worth it calls
 /// run_wait_callbacks(), which throws if the work has been cancelled.
 void note_work(std::size_t values);
 
-}  // namespace skimdex
+}  // namespace skimdex::expr

@@ -4,10 +4,10 @@
 #include "tag_index/snapshot.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
 /// Returns what is damaged, changed or gone in a version's index and sources. `is_deep` reads every byte of the
 /// sources.
-std::vector<SkippedFile> check_dataset(const Snapshot& snapshot, bool is_deep, WorkerPool& workers);
+std::vector<SkippedFile> check_dataset(const tag_index::Snapshot& snapshot, bool is_deep, tasks::WorkerPool& workers);
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

@@ -8,11 +8,11 @@
 #include "ingest/survey.h"
 #include "tag_index/conventions.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
-void set_definition(const Definition& definition, std::vector<Definition>& definitions) {
-  const auto place = std::ranges::find(definitions, definition.name, &Definition::name);
+void set_definition(const expr::Definition& definition, std::vector<expr::Definition>& definitions) {
+  const auto place = std::ranges::find(definitions, definition.name, &expr::Definition::name);
   (place == definitions.end() ? definitions.emplace_back() : *place) = definition;
 }
 
@@ -25,24 +25,24 @@ void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& t
 }
 
 /// In full, so that a later file cannot make them unclear.
-std::vector<std::string> spelled_ids(std::vector<std::string> ids, const Catalog& catalog) {
+std::vector<std::string> spelled_ids(std::vector<std::string> ids, const expr::Catalog& catalog) {
   for (std::string& name : ids) {
-    const Expr id = compile_name(name, catalog);
+    const expr::Expr id = expr::compile_name(name, catalog);
     bool uses_label = false;
-    for_each_node(id, [&](const Expr& node) { uses_label |= node.op == Op::kLabel; });
-    if (id.kind != Kind::kInteger || id.is_array || uses_label || (id.op != Op::kColumn && id.op != Op::kDefined)) {
+    expr::for_each_node(id, [&](const expr::Expr& node) { uses_label |= node.op == expr::Op::kLabel; });
+    if (id.kind != expr::Kind::kInteger || id.is_array || uses_label || (id.op != expr::Op::kColumn && id.op != expr::Op::kDefined)) {
       fail(ErrorCode::kBadRequest,
            "the id {} must be a branch, or a definition computed from branches, with one integer an event", name);
     }
-    if (id.op == Op::kColumn) name = id.text;
+    if (id.op == expr::Op::kColumn) name = id.text;
   }
   return ids;
 }
 
 class Chooser {
  public:
-  Chooser(const Inventory& inventory, const IndexOptions& options, std::span<const std::string> addresses,
-          WorkerPool& workers)
+  Chooser(const tag_index::Inventory& inventory, const IndexOptions& options, std::span<const std::string> addresses,
+          tasks::WorkerPool& workers)
       : inventory_(inventory),
         options_(options),
         addresses_(addresses),
@@ -50,16 +50,16 @@ class Chooser {
         settings_(inventory.settings),
         survey_(inventory, tree_asked_for(), workers) {}
 
-  Settings choose(const FriendPairing& pairing) && {
+  tag_index::Settings choose(const FriendPairing& pairing) && {
     if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
-    add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(kDefaultTags)} : options_.tags,
+    add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(tag_index::kDefaultTags)} : options_.tags,
              settings_.tags);
     // Leaving branches out means leaving them out of the default.
-    if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), kDefaultTags);
-    for (const std::string& text : options_.definitions) set_definition(parse_definition(text), settings_.definitions);
+    if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), tag_index::kDefaultTags);
+    for (const std::string& text : options_.definitions) set_definition(expr::parse_definition(text), settings_.definitions);
     settings_.friends = pairing.rules;
 
-    const std::optional<Profile> profile = find_tree_and_profile();
+    const std::optional<tag_index::Profile> profile = find_tree_and_profile();
     if (profile) adopt(*profile);
     identify_plugins(settings_.profile, profile.has_value());
     if (!options_.friends.empty() || settings_.profile.plugins != inventory_.settings.profile.plugins) {
@@ -84,11 +84,11 @@ class Chooser {
  private:
   [[nodiscard]] bool is_new() const { return inventory_.settings.tree.empty(); }
   [[nodiscard]] const RunOptions& run() const { return workers_.run_options(); }
-  [[nodiscard]] bool is_the_profiles(const Definition& definition) const {
+  [[nodiscard]] bool is_the_profiles(const expr::Definition& definition) const {
     return std::ranges::count(settings_.profile.definitions, definition) > 0;
   }
   /// With the first `definitions` of them.
-  [[nodiscard]] Catalog catalog(std::size_t definitions = SIZE_MAX) const {
+  [[nodiscard]] expr::Catalog catalog(std::size_t definitions = SIZE_MAX) const {
     return {survey_.columns(),
             std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())), labels_};
   }
@@ -103,17 +103,17 @@ class Chooser {
 
   [[nodiscard]] std::vector<std::string> files_to_try() const {
     std::vector<std::string> files(addresses_.begin(), addresses_.end());
-    for (const FileRecord& file : inventory_.files) {
+    for (const tag_index::FileRecord& file : inventory_.files) {
       if (addresses_.empty() && file.tree) files.push_back(file.source.address);
     }
     return files;
   }
 
-  std::optional<Profile> find_tree_and_profile() {
+  std::optional<tag_index::Profile> find_tree_and_profile() {
     const bool is_chosen = !options_.profile.empty();
-    const std::vector<Profile> profiles =
-        is_new() || is_chosen ? load_profiles(options_.profile, workers_) : std::vector<Profile>();
-    std::optional<Profile> profile = is_chosen ? std::optional(profiles[0]) : std::nullopt;
+    const std::vector<tag_index::Profile> profiles =
+        is_new() || is_chosen ? load_profiles(options_.profile, workers_) : std::vector<tag_index::Profile>();
+    std::optional<tag_index::Profile> profile = is_chosen ? std::optional(profiles[0]) : std::nullopt;
     if (is_new()) {
       profile = survey_.find_tree(addresses_, profiles, is_chosen);
     } else if (inventory_.segments.empty()) {
@@ -124,14 +124,14 @@ class Chooser {
   }
 
   /// The user's definitions stay, and take the place of the profile's of the same name.
-  void adopt(Profile profile) {
-    std::erase_if(profile.definitions, [&](const Definition& definition) {
+  void adopt(tag_index::Profile profile) {
+    std::erase_if(profile.definitions, [&](const expr::Definition& definition) {
       const bool is_branch = std::ranges::count(survey_.columns(), definition.name, &ColumnInfo::name) > 0;
       if (is_branch) notify(run(), "{} is a branch of these files, so the profile does not define it", definition.name);
       return is_branch;
     });
-    std::vector<Definition> definitions = profile.definitions;
-    for (const Definition& definition : settings_.definitions) {
+    std::vector<expr::Definition> definitions = profile.definitions;
+    for (const expr::Definition& definition : settings_.definitions) {
       if (!is_the_profiles(definition)) set_definition(definition, definitions);
     }
     settings_.definitions = std::move(definitions);
@@ -139,9 +139,9 @@ class Chooser {
   }
 
   void find_labels() {
-    LabelTypes types;
+    expr::LabelTypes types;
     for (const auto& [name, matchers] : settings_.profile.labels) types.add({{name, ""}});
-    for (const FileRecord& file : inventory_.files) types.add(file.labels());
+    for (const tag_index::FileRecord& file : inventory_.files) types.add(file.labels());
     types.add(options_.labels);
     labels_ = types.all();
   }
@@ -152,7 +152,7 @@ class Chooser {
       settings_.are_ids_named = true;
       return;
     }
-    const Profile& profile = settings_.profile;
+    const tag_index::Profile& profile = settings_.profile;
     try {
       if (has_new_profile && !profile.ids.empty()) {
         settings_.ids = spelled_ids(profile.ids, catalog());
@@ -163,24 +163,24 @@ class Chooser {
         notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());
       }
     }
-    if (settings_.ids.empty() && inventory_.segments.empty()) settings_.ids = find_id_columns(catalog(0));
+    if (settings_.ids.empty() && inventory_.segments.empty()) settings_.ids = tag_index::find_id_columns(catalog(0));
   }
 
   void check_names() {
     for (std::size_t i = 0; i < settings_.definitions.size(); ++i) {
-      const Definition& definition = settings_.definitions[i];
-      if (!is_the_profiles(definition)) check_definition(definition, catalog(i));
+      const expr::Definition& definition = settings_.definitions[i];
+      if (!is_the_profiles(definition)) expr::check_definition(definition, catalog(i));
     }
     settings_.ids = spelled_ids(settings_.ids, catalog());
   }
 
   void check_labels() const {
     for (const auto& [name, value] : options_.labels) {
-      require_plain_name(name, "label");
+      expr::require_plain_name(name, "label");
       if (catalog().knows(name) && !value.empty()) {
         fail(ErrorCode::kBadRequest, "{} is a branch or a definition already; give the label another name", name);
       }
-      if (name == kSimulatedLabel && !value.empty() && value != "true" && value != "false") {
+      if (name == expr::kSimulatedLabel && !value.empty() && value != "true" && value != "false") {
         fail(ErrorCode::kBadRequest, "the label {} is true or false, and not '{}'", name, value);
       }
     }
@@ -189,9 +189,9 @@ class Chooser {
   void notify_idle_globs() const {
     for (const std::string& tag : options_.tags) {
       const std::string glob = tag.substr(tag.starts_with('!') ? 1 : 0);
-      const auto matches = [&](const ColumnInfo& column) { return column_matches(glob, column); };
-      const auto is_named = [&](const Definition& definition) { return glob_matches(glob, definition.name); };
-      if (tag == kDefaultTags || tag == kNoTags || std::ranges::any_of(survey_.columns(), matches) ||
+      const auto matches = [&](const ColumnInfo& column) { return expr::column_matches(glob, column); };
+      const auto is_named = [&](const expr::Definition& definition) { return glob_matches(glob, definition.name); };
+      if (tag == tag_index::kDefaultTags || tag == tag_index::kNoTags || std::ranges::any_of(survey_.columns(), matches) ||
           std::ranges::any_of(settings_.definitions, is_named)) {
         continue;
       }
@@ -201,13 +201,13 @@ class Chooser {
 
   /// Not every kind of file has what a definition needs, but a slip in a profile must show.
   void notify_idle_definitions() const {
-    if (std::ranges::count(settings_.tags, kDefaultTags) == 0) return;
-    const Catalog all = catalog();
+    if (std::ranges::count(settings_.tags, tag_index::kDefaultTags) == 0) return;
+    const expr::Catalog all = catalog();
     std::vector<std::string> names;
     std::string first_cause;
-    for (const Definition& definition : settings_.profile.definitions) {
+    for (const expr::Definition& definition : settings_.profile.definitions) {
       try {
-        compile_name(definition.name, all);
+        expr::compile_name(definition.name, all);
       } catch (const Error& error) {
         if (names.empty()) first_cause = error.what();
         names.push_back(definition.name);
@@ -217,20 +217,20 @@ class Chooser {
       notify(run(), "the first file cannot give the profile's {}: {}", join_some(names, 4), first_cause);
   }
 
-  const Inventory& inventory_;
+  const tag_index::Inventory& inventory_;
   const IndexOptions& options_;
   std::span<const std::string> addresses_;
-  WorkerPool& workers_;
-  Settings settings_;
+  tasks::WorkerPool& workers_;
+  tag_index::Settings settings_;
   Survey survey_;
-  std::vector<LabelInfo> labels_;
+  std::vector<expr::LabelInfo> labels_;
 };
 
 }  // namespace
 
-Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, const FriendPairing& pairing, WorkerPool& workers) {
+tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
+                         std::span<const std::string> addresses, const FriendPairing& pairing, tasks::WorkerPool& workers) {
   return Chooser(inventory, options, addresses, workers).choose(pairing);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

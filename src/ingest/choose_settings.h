@@ -4,11 +4,11 @@
 #include "skimdex/index.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
 /// The settings of `inventory` with `options` applied. What neither gives is found by looking into some of the files
 /// at `addresses`. Throws if the options are wrong, the tree is unclear, or no file has one.
-Settings choose_settings(const Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, const FriendPairing& pairing, WorkerPool& workers);
+tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
+                         std::span<const std::string> addresses, const FriendPairing& pairing, tasks::WorkerPool& workers);
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

@@ -8,18 +8,18 @@
 #include "net/address.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
 namespace fs = std::filesystem;
 using FriendAddresses = std::vector<std::string>;
 using Pairs = std::map<std::string, std::string>;
 
-FriendRule parse_friend_rule(const std::string& text) {
+tag_index::FriendRule parse_friend_rule(const std::string& text) {
   const std::size_t equals = std::min(text.find('='), text.size());
   const std::string head = text.substr(0, equals);
   const std::size_t colon = head.find(':');
-  FriendRule rule{.tree = std::string(trimmed(head.substr(colon + 1)))};
+  tag_index::FriendRule rule{.tree = std::string(trimmed(head.substr(colon + 1)))};
   rule.tree.erase(0, rule.tree.find_first_not_of('/'));
   rule.name = colon == std::string::npos ? rule.tree.substr(rule.tree.rfind('/') + 1) : trimmed(head.substr(0, colon));
   if (rule.tree.empty() || rule.name.empty() || rule.name.find_first_of("/;") != std::string::npos ||
@@ -29,21 +29,21 @@ FriendRule parse_friend_rule(const std::string& text) {
   if (equals == text.size()) return rule;
   const std::string files = text.substr(equals + 1);
   rule.files = files.starts_with('@')                       ? "@" + fs::absolute(files.substr(1)).native()
-               : files.starts_with('~') || is_remote(files) ? files
+               : files.starts_with('~') || net::is_remote(files) ? files
                                                             : fs::absolute(files).native();
   return rule;
 }
 
 /// Applies the `given` friend options to `rules`, and returns the names of the friends that they set or remove.
-std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<FriendRule>& rules) {
+std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<tag_index::FriendRule>& rules) {
   std::set<std::string> names;
   for (const std::string& text : given) {
     const bool is_removal = text.starts_with('!');
-    const FriendRule rule = is_removal ? FriendRule{text.substr(1)} : parse_friend_rule(text);
+    const tag_index::FriendRule rule = is_removal ? tag_index::FriendRule{text.substr(1)} : parse_friend_rule(text);
     if (!names.insert(rule.name).second) {
       fail(ErrorCode::kBadRequest, "two friends are named {}; give one another name, as in NAME:TREE=FILES", rule.name);
     }
-    const auto known = std::ranges::find(rules, rule.name, &FriendRule::name);
+    const auto known = std::ranges::find(rules, rule.name, &tag_index::FriendRule::name);
     if (known == rules.end() && is_removal) fail(ErrorCode::kBadRequest, "there is no friend {}", rule.name);
     if (is_removal) {
       rules.erase(known);
@@ -67,7 +67,7 @@ std::optional<Pairs> pair_by_name(const FriendAddresses& files, const FriendAddr
 }
 
 /// Pairs files with friends by file name, or failing that by position. Both lists must be sorted.
-std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& files, const FriendAddresses& candidates,
+std::optional<Pairs> pair_up(const tag_index::FriendRule& rule, const FriendAddresses& files, const FriendAddresses& candidates,
                              const RunOptions& run) {
   std::optional<Pairs> pairs = pair_by_name(files, candidates);
   if (pairs || files.size() != candidates.size()) return pairs;
@@ -84,18 +84,18 @@ std::optional<Pairs> pair_up(const FriendRule& rule, const FriendAddresses& file
 
 class FriendMatcher {
  public:
-  FriendMatcher(const Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result, const RunOptions& run)
+  FriendMatcher(const tag_index::Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result, const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
-    for (const FileRecord& file : inventory.files) {
+    for (const tag_index::FileRecord& file : inventory.files) {
       if (!file.source.address.empty()) known_[file.source.address] = &file;
     }
   }
 
-  void add_own_tree(const FriendRule& rule) {
+  void add_own_tree(const tag_index::FriendRule& rule) {
     for (const std::string& address : with_known(inputs_)) add(address, rule.name, rule.tree, address);
   }
 
-  void add_given(const FriendRule& rule, const FriendAddresses& candidates, bool applies_to_all) {
+  void add_given(const tag_index::FriendRule& rule, const FriendAddresses& candidates, bool applies_to_all) {
     const FriendAddresses files = applies_to_all ? with_known(inputs_) : inputs_;
     const std::optional<Pairs> pairs = pair_up(rule, files, candidates, run_);
     if (!pairs) {
@@ -107,7 +107,7 @@ class FriendMatcher {
     keep_others(rule, *pairs);
   }
 
-  void add_remembered(const FriendRule& rule, FriendAddresses candidates) {
+  void add_remembered(const tag_index::FriendRule& rule, FriendAddresses candidates) {
     const std::set<std::string> taken = keep_others(rule, {});
     std::erase_if(candidates, [&](const std::string& address) { return taken.contains(address); });
     FriendAddresses files = inputs_;
@@ -133,10 +133,10 @@ class FriendMatcher {
   }
 
   /// Keeps the friends of the dataset's files that are not in `paired`, and returns the addresses of those friends.
-  std::set<std::string> keep_others(const FriendRule& rule, const Pairs& paired) {
+  std::set<std::string> keep_others(const tag_index::FriendRule& rule, const Pairs& paired) {
     std::set<std::string> taken;
     for (const auto& [address, file] : known_) {
-      const auto other = std::ranges::find(file->additions.friends, rule.name, &Friend::name);
+      const auto other = std::ranges::find(file->additions.friends, rule.name, &tag_index::Friend::name);
       if (other == file->additions.friends.end() || paired.contains(address)) continue;
       add(address, rule.name, other->tree.path, other->source.address);
       taken.insert(other->source.address);
@@ -147,22 +147,22 @@ class FriendMatcher {
   const FriendAddresses& inputs_;
   FriendPairing& result_;
   const RunOptions& run_;
-  std::map<std::string, const FileRecord*> known_;
+  std::map<std::string, const tag_index::FileRecord*> known_;
 };
 
 }  // namespace
 
-FriendPairing pair_friends(const Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
-                           Inputs& inputs, const RunOptions& run) {
+FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
+                           sources::Inputs& inputs, const RunOptions& run) {
   FriendPairing result{inventory.settings.friends};
   const std::set<std::string> given_names = change_rules(given, result.rules);
   if (result.rules.empty()) return result;
   std::map<std::string, FriendAddresses> candidates;
-  for (const FriendRule& rule : result.rules) {
+  for (const tag_index::FriendRule& rule : result.rules) {
     const bool is_needed = !rule.files.empty() && (given_names.contains(rule.name) || !inputs.addresses.empty());
-    if (!is_needed || (!given_names.contains(rule.name) && rule.files[0] == '@' && !find_stamp(rule.files.substr(1))))
+    if (!is_needed || (!given_names.contains(rule.name) && rule.files[0] == '@' && !sources::find_stamp(rule.files.substr(1))))
       continue;
-    Inputs listed = expand_inputs({rule.files});
+    sources::Inputs listed = sources::expand_inputs({rule.files});
     if (listed.has_unreachable)
       fail(ErrorCode::kUnreachable, "{}: {}", listed.failures[0].address, listed.failures[0].cause);
     const FriendAddresses& found = candidates[rule.name] = std::move(listed.addresses);
@@ -171,7 +171,7 @@ FriendPairing pair_friends(const Inventory& inventory, const std::vector<std::st
     if (!others.empty() || !given_names.contains(rule.name)) inputs.addresses = std::move(others);
   }
   FriendMatcher matcher(inventory, inputs.addresses, result, run);
-  for (const FriendRule& rule : result.rules) {
+  for (const tag_index::FriendRule& rule : result.rules) {
     if (rule.files.empty()) {
       matcher.add_own_tree(rule);
     } else if (given_names.contains(rule.name)) {
@@ -183,10 +183,10 @@ FriendPairing pair_friends(const Inventory& inventory, const std::vector<std::st
   return result;
 }
 
-bool has_friends(const FileRecord& file, const std::vector<Friend>& friends) {
-  return !file.tree || std::ranges::equal(file.additions.friends, friends, [](const Friend& a, const Friend& b) {
+bool has_friends(const tag_index::FileRecord& file, const std::vector<tag_index::Friend>& friends) {
+  return !file.tree || std::ranges::equal(file.additions.friends, friends, [](const tag_index::Friend& a, const tag_index::Friend& b) {
     return a.name == b.name && a.source.address == b.source.address && a.tree.path == b.tree.path;
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

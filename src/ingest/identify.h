@@ -2,10 +2,10 @@
 
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
 /// Has workers open each file without reading a tree. `visitor` gets the replies in order, with their index in `files`.
-void identify_each(WorkerPool& workers, std::span<const IdentifyTask> files,
-                   const std::function<void(std::size_t, const IdentifyReply&)>& visitor);
+void identify_each(tasks::WorkerPool& workers, std::span<const tasks::IdentifyTask> files,
+                   const std::function<void(std::size_t, const tasks::IdentifyReply&)>& visitor);
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

@@ -15,7 +15,7 @@
 #include "tag_index/segment.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
 namespace fs = std::filesystem;
@@ -34,18 +34,18 @@ constexpr std::uint64_t kBytesInTrial = 500'000'000;
 /// Returns the files' sizes. Files on servers all get the mean size of a small sample of them.
 std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
   std::vector<std::string> remote;
-  std::ranges::copy_if(addresses, std::back_inserter(remote), is_on_server);
-  const auto size_of = [](const std::string& address) { return find_stamp(address).value_or(FileStamp()).size_bytes; };
+  std::ranges::copy_if(addresses, std::back_inserter(remote), net::is_on_server);
+  const auto size_of = [](const std::string& address) { return sources::find_stamp(address).value_or(FileStamp()).size_bytes; };
   remote = evenly_spaced(remote, kMaxFilesInTrial);
   std::atomic<std::uint64_t> mean = 0;
-  parallel_for_each_remote(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
+  tasks::parallel_for_each_remote(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
   std::vector<std::uint64_t> sizes;
-  for (const std::string& address : addresses) sizes.push_back(is_on_server(address) ? mean.load() : size_of(address));
+  for (const std::string& address : addresses) sizes.push_back(net::is_on_server(address) ? mean.load() : size_of(address));
   return sizes;
 }
 
 /// Divides the files into tasks. The tasks shrink towards the end, so that the workers finish together.
-std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
+std::vector<Addresses> divide(Addresses addresses, const tasks::WorkerPool& pool) {
   const std::size_t workers = pool.capacity();
   // Opening a file costs about as much as reading this many bytes.
   constexpr std::uint64_t kBytesToOpen = 100'000;
@@ -69,7 +69,7 @@ std::vector<Addresses> divide(Addresses addresses, const WorkerPool& pool) {
 class IndexRun {
  public:
   /// `base` is the version whose stored tags may be used.
-  IndexRun(std::shared_ptr<Store> store, const Inventory& base, IndexPlan plan, WorkerPool& workers, IndexUse use)
+  IndexRun(std::shared_ptr<storage::Store> store, const tag_index::Inventory& base, IndexPlan plan, tasks::WorkerPool& workers, IndexUse use)
       : store_(std::move(store)),
         base_(base),
         update_(std::move(plan.update)),
@@ -77,7 +77,7 @@ class IndexRun {
         pairing_(std::move(plan.pairing)),
         workers_(workers),
         use_(use) {
-    for (const FileRecord& file : base.files) {
+    for (const tag_index::FileRecord& file : base.files) {
       if (file.tree) known_[file.source.address] = &file;
       committed_.push_back(file.source);
     }
@@ -102,22 +102,22 @@ class IndexRun {
   }
 
   /// Throws if a Dask worker's segment is not visible here, which means that it wrote to a disk of its own.
-  void require_shared_store(const IndexReply& reply) {
+  void require_shared_store(const tasks::IndexReply& reply) {
     if (!workers_.has_dask_cluster() || !store_->is_local() || reply.segments.empty()) return;
-    if (store_->describe(segment_path(reply.segments[0].name))) return;
+    if (store_->describe(tag_index::segment_path(reply.segments[0].name))) return;
     fail(ErrorCode::kFailed, "a Dask worker does not see {}; put it on a shared file system, or at s3://",
          store_->address());
   }
 
-  [[nodiscard]] IndexTask task_for(Addresses files) const {
-    IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
+  [[nodiscard]] tasks::IndexTask task_for(Addresses files) const {
+    tasks::IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
     task.records_checksums = use_ == IndexUse::kPersistent;
     for (const std::string& address : files) {
       task.friends.push_back(pairing_.of(address));
       const auto known = known_.find(address);
       if (known == known_.end()) continue;
       const std::string& schema = task.known.emplace_back(*known->second).schema;
-      if (std::ranges::count(task.schemas, schema, &NamedSchema::digest) == 0) {
+      if (std::ranges::count(task.schemas, schema, &tasks::NamedSchema::digest) == 0) {
         task.schemas.push_back({schema, base_.schemas.at(schema)});
       }
     }
@@ -125,13 +125,13 @@ class IndexRun {
   }
 
   void read(const std::vector<Addresses>& tasks, bool is_last_try) {
-    TaskQueue queue(workers_);
+    tasks::TaskQueue queue(workers_);
     for (const Addresses files : tasks) {
       if (files.empty()) continue;
-      const auto on_reply = [this, files](Reply&& reply) {
-        require_shared_store(std::get<IndexReply>(reply));
-        report_.bytes_read += std::get<IndexReply>(reply).bytes_read;
-        update_.add(std::get<IndexReply>(std::move(reply)));
+      const auto on_reply = [this, files](tasks::Reply&& reply) {
+        require_shared_store(std::get<tasks::IndexReply>(reply));
+        report_.bytes_read += std::get<tasks::IndexReply>(reply).bytes_read;
+        update_.add(std::get<tasks::IndexReply>(std::move(reply)));
         advance(files.size());
       };
       const auto on_loss = [this, files, is_last_try](std::uint64_t item, const std::string& cause) {
@@ -159,31 +159,31 @@ class IndexRun {
     const Clock::time_point start = Clock::now();
     IndexUpdate::Outcome outcome;
     std::set<std::string> unused;
-    report_.version = commit(store_, "index", [&](Inventory& inventory) {
+    report_.version = tag_index::commit(store_, "index", [&](tag_index::Inventory& inventory) {
       outcome = update_.apply(inventory);
       for (const std::string& address : Addresses(addresses_).subspan(done_)) {
         update_.note_failure(inventory, address, "`skimdex index` has not reached it yet");
       }
       for (const auto& [name, segment] : update_.segments) unused.insert(name);
-      for (const FileRecord& file : inventory.files) {
-        for (const Span& span : file.spans) unused.erase(span.segment);
+      for (const tag_index::FileRecord& file : inventory.files) {
+        for (const tag_index::Span& span : file.spans) unused.erase(span.segment);
       }
     });
-    for (const std::string& name : unused) store_->remove(segment_path(name));
+    for (const std::string& name : unused) store_->remove(tag_index::segment_path(name));
     for (const std::string& notice : outcome.notices) notify(workers_.run_options(), "{}", notice);
     report_.files_read += outcome.files_added;
-    for (FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
+    for (tag_index::FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
     update_.segments.clear();
     next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
   }
 
-  std::shared_ptr<Store> store_;
-  const Inventory& base_;
-  std::map<std::string_view, const FileRecord*> known_;
+  std::shared_ptr<storage::Store> store_;
+  const tag_index::Inventory& base_;
+  std::map<std::string_view, const tag_index::FileRecord*> known_;
   IndexUpdate update_;
   std::vector<std::string> addresses_;
   FriendPairing pairing_;
-  WorkerPool& workers_;
+  tasks::WorkerPool& workers_;
   IndexUse use_;
   /// The files that the dataset had at the start, and those that have been committed since.
   std::vector<SourceRef> committed_;
@@ -197,7 +197,7 @@ std::vector<std::string> files_for_trial(Addresses to_read) {
   std::uint64_t bytes = 0;
   for (const std::string& address : evenly_spaced(to_read, kMaxFilesInTrial)) {
     if (bytes >= kBytesInTrial) break;
-    bytes += find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
+    bytes += sources::find_stamp(files.emplace_back(address)).value_or(FileStamp()).size_bytes;
   }
   return files;
 }
@@ -209,11 +209,11 @@ void require_dataset_path(const std::string& dataset, const std::vector<std::str
   std::string cause;
   if (is_root_file(dataset) || dataset.ends_with(".root")) {
     cause = "names a ROOT file";
-  } else if (is_s3(dataset) && !has_wildcard(dataset)) {
-    if (!inputs.empty() || latest_version(*open_store(dataset)) > 0) return;
+  } else if (net::is_s3(dataset) && !sources::has_wildcard(dataset)) {
+    if (!inputs.empty() || tag_index::latest_version(*storage::open_store(dataset)) > 0) return;
     cause = "is no dataset yet";
   } else if (!fs::exists(dataset, error)) {
-    if (!inputs.empty() && !has_wildcard(dataset) && !dataset.starts_with('@')) return;
+    if (!inputs.empty() && !sources::has_wildcard(dataset) && !dataset.starts_with('@')) return;
     cause = "is no dataset yet";
   } else if (!fs::is_directory(dataset, error)) {
     cause = "is a file";
@@ -232,13 +232,13 @@ void require_dataset_path(const std::string& dataset, const std::vector<std::str
        line, inputs.size() > 3 ? " ..." : "");
 }
 
-IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<std::string>& inputs,
-                        const IndexOptions& options, WorkerPool& workers, IndexUse use) {
+IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std::vector<std::string>& inputs,
+                        const IndexOptions& options, tasks::WorkerPool& workers, IndexUse use) {
   store->require_writable();
   while (true) {
     try {
-      const std::unique_ptr<const Snapshot> base = latest_snapshot(store);
-      const Inventory inventory = read_inventory(base.get());
+      const std::unique_ptr<const tag_index::Snapshot> base = tag_index::latest_snapshot(store);
+      const tag_index::Inventory inventory = tag_index::read_inventory(base.get());
       return IndexRun(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
           .run();
     } catch (const SettingsChanged& change) {
@@ -247,12 +247,16 @@ IndexReport index_files(const std::shared_ptr<Store>& store, const std::vector<s
   }
 }
 
+}  // namespace skimdex::ingest
+
+namespace skimdex {
+
 IndexReport index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
                   const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
-  const std::shared_ptr<Store> store = open_store(dataset);
+  const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
   require_dataset_path(dataset, inputs);
-  WorkerPool workers(run);
+  tasks::WorkerPool workers(run);
   return index_files(store, inputs, options, workers);
 }
 
@@ -261,20 +265,20 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   require_dataset_path(dataset, inputs);
   RunOptions here = run;
   here.scheduler.clear();
-  WorkerPool workers(here);
-  const Inventory inventory = read_inventory(latest_snapshot(open_store(dataset)).get());
-  IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
+  tasks::WorkerPool workers(here);
+  const tag_index::Inventory inventory = tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
+  ingest::IndexPlan plan = ingest::plan_index(dataset, inventory, inputs, options, workers);
   if (plan.to_read.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
   IndexPreview preview{.files = plan.to_read.size()};
   double all_bytes = 0;
-  for (const std::uint64_t size : sizes_of_files(plan.to_read, run)) all_bytes += static_cast<double>(size);
+  for (const std::uint64_t size : ingest::sizes_of_files(plan.to_read, run)) all_bytes += static_cast<double>(size);
 
-  plan.to_read = files_for_trial(plan.to_read);
+  plan.to_read = ingest::files_for_trial(plan.to_read);
   plan.update.old_settings = {};
   plan.update.known.clear();
   const ScratchFolder scratch(fs::temp_directory_path());
   preview.skipped =
-      IndexRun(open_store(scratch.path()), {}, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
+      ingest::IndexRun(storage::open_store(scratch.path()), {}, std::move(plan), workers, ingest::IndexUse::kTemporary).run().skipped;
   const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
   preview.trial = trial.info();
   double tried_bytes = 0;

@@ -7,56 +7,56 @@
 #include "sources/sources.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
 /// A file counts as changed if one of its friends is changed or gone.
-std::vector<SourceState> states_of(const std::vector<FileRecord>& files, const RunOptions& run) {
-  std::vector<SourceState> states(files.size());
+std::vector<sources::SourceState> states_of(const std::vector<tag_index::FileRecord>& files, const RunOptions& run) {
+  std::vector<sources::SourceState> states(files.size());
   const auto look = [&](std::size_t i) {
     files[i].for_each_source([&](const SourceRef& source) {
-      if (states[i] != SourceState::kUnchanged) return;
-      states[i] = state_of(source);
-      if (states[i] == SourceState::kGone && source.address != files[i].source.address)
-        states[i] = SourceState::kChanged;
+      if (states[i] != sources::SourceState::kUnchanged) return;
+      states[i] = sources::state_of(source);
+      if (states[i] == sources::SourceState::kGone && source.address != files[i].source.address)
+        states[i] = sources::SourceState::kChanged;
     });
   };
   std::vector<std::size_t> on_servers;
   for (std::size_t i = 0; i < files.size(); ++i)
-    is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
-  parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+    net::is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
+  tasks::parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
   return states;
 }
 
 /// Returns whether a local source has no checksums, as in format 1 or after relocation from a server.
-bool lacks_checksums(const FileRecord& file) {
+bool lacks_checksums(const tag_index::FileRecord& file) {
   bool lacks = false;
   file.for_each_source([&](const SourceRef& source) {
-    lacks |= !is_on_server(source.address) && (source.content.empty() || source.checksums.object.empty());
+    lacks |= !net::is_on_server(source.address) && (source.content.empty() || source.checksums.object.empty());
   });
   return lacks;
 }
 
 /// Returns the files to read. Those that lack checksums are included if they are inputs, or with `applies_to_all`.
-std::vector<std::string> files_to_read(const Inventory& inventory, const Inputs& inputs, bool applies_to_all,
+std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, const sources::Inputs& inputs, bool applies_to_all,
                                        const IndexPlan& plan, const RunOptions& run) {
   std::set<std::string> to_read(inputs.addresses.begin(), inputs.addresses.end());
-  for (const Failure& failure : plan.pairing.failures) to_read.erase(failure.address);
+  for (const tag_index::Failure& failure : plan.pairing.failures) to_read.erase(failure.address);
   const std::uint64_t wanted = plan.update.settings.indexing_checksum();
   std::vector<std::string> gone;
   std::vector<std::string> unreachable;
-  const std::vector<SourceState> states = states_of(inventory.files, run);
+  const std::vector<sources::SourceState> states = states_of(inventory.files, run);
   for (std::size_t number = 0; number < states.size(); ++number) {
-    const FileRecord& file = inventory.files[number];
+    const tag_index::FileRecord& file = inventory.files[number];
     const std::string& address = file.source.address;
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.pairing.of(address));
-    if (states[number] == SourceState::kUnreachable) unreachable.push_back(address);
+    if (states[number] == sources::SourceState::kUnreachable) unreachable.push_back(address);
     const bool needs_checksums = lacks_checksums(file) && (applies_to_all || to_read.contains(address));
-    const bool is_complete = states[number] == SourceState::kUnchanged && !needs_checksums;
-    if (is_as_wanted && (is_complete || states[number] == SourceState::kUnreachable)) {
+    const bool is_complete = states[number] == sources::SourceState::kUnchanged && !needs_checksums;
+    if (is_as_wanted && (is_complete || states[number] == sources::SourceState::kUnreachable)) {
       to_read.erase(address);
-    } else if (!is_as_wanted || states[number] != SourceState::kGone) {
+    } else if (!is_as_wanted || states[number] != sources::SourceState::kGone) {
       to_read.insert(address);
     } else if (!to_read.contains(address)) {
       gone.push_back(address);
@@ -73,14 +73,14 @@ std::vector<std::string> files_to_read(const Inventory& inventory, const Inputs&
   return {to_read.begin(), to_read.end()};
 }
 
-std::map<std::string, Labels> label_changes(const Inventory& inventory, const Inputs& inputs, const Labels& given,
+std::map<std::string, Labels> label_changes(const tag_index::Inventory& inventory, const sources::Inputs& inputs, const Labels& given,
                                             bool applies_to_all) {
   std::map<std::string, Labels> changes;
   for (const auto& [address, failure] : inventory.failures) {
     if (failure.labels.empty()) continue;
     changes[address] = failure.labels;
     // The failed address may be a glob or a folder that matched no file at the time.
-    for (const std::string& found : expand_inputs({address}).addresses) {
+    for (const std::string& found : sources::expand_inputs({address}).addresses) {
       if (std::ranges::binary_search(inputs.addresses, found)) changes[found] = failure.labels;
     }
   }
@@ -88,14 +88,14 @@ std::map<std::string, Labels> label_changes(const Inventory& inventory, const In
     for (const auto& [name, value] : given) changes[address][name] = value;
   };
   std::ranges::for_each(inputs.addresses, give);
-  std::ranges::for_each(inputs.failures, give, &Failure::address);
-  for (const FileRecord& file : inventory.files) {
+  std::ranges::for_each(inputs.failures, give, &tag_index::Failure::address);
+  for (const tag_index::FileRecord& file : inventory.files) {
     if (applies_to_all && !file.source.address.empty()) give(file.source.address);
   }
   return changes;
 }
 
-void notify_of(const Inputs& inputs, const RunOptions& run) {
+void notify_of(const sources::Inputs& inputs, const RunOptions& run) {
   if (!inputs.repeated.empty()) notify(run, "named more than once, and indexed once: {}", join_some(inputs.repeated));
   if (inputs.non_root_files.empty()) return;
   notify(run, "skipped {} that {}: {}{}", counted(inputs.non_root_count, "file"),
@@ -105,8 +105,8 @@ void notify_of(const Inputs& inputs, const RunOptions& run) {
 
 }  // namespace
 
-IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, const std::vector<std::string>& named,
-                     const IndexOptions& options, WorkerPool& workers) {
+IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory, const std::vector<std::string>& named,
+                     const IndexOptions& options, tasks::WorkerPool& workers) {
   const RunOptions& run = workers.run_options();
   const bool is_new = inventory.settings.tree.empty();
   std::vector<std::string> wanted = named;
@@ -114,7 +114,7 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
     if (is_new) fail(ErrorCode::kBadRequest, "{} holds no dataset yet; name the files to index", dataset);
     for (const auto& [address, failure] : inventory.failures) wanted.push_back(address);
   }
-  Inputs inputs = expand_inputs(wanted);
+  sources::Inputs inputs = sources::expand_inputs(wanted);
   notify_of(inputs, run);
   if (is_new) {
     if (inputs.addresses.empty())
@@ -133,14 +133,14 @@ IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, con
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.to_read}) {
     update.tried.insert(update.tried.end(), tried->begin(), tried->end());
   }
-  for (const FileRecord& file : inventory.files) {
+  for (const tag_index::FileRecord& file : inventory.files) {
     if (std::ranges::binary_search(plan.to_read, file.source.address))
       update.known.emplace(file.source.address, file.source.identity);
   }
   for (const auto* failures : {&inputs.failures, &plan.pairing.failures}) {
-    for (const Failure& failure : *failures) update.failures[failure.address] = failure.cause;
+    for (const tag_index::Failure& failure : *failures) update.failures[failure.address] = failure.cause;
   }
   return plan;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

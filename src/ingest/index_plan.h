@@ -5,7 +5,7 @@
 #include "skimdex/index.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
 /// What an `index` command is going to do.
 struct IndexPlan {
@@ -17,7 +17,7 @@ struct IndexPlan {
 };
 
 /// Plans an `index` command. `dataset` is used only in messages. Throws if the request is wrong.
-IndexPlan plan_index(const std::string& dataset, const Inventory& inventory, const std::vector<std::string>& named,
-                     const IndexOptions& options, WorkerPool& workers);
+IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory, const std::vector<std::string>& named,
+                     const IndexOptions& options, tasks::WorkerPool& workers);
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

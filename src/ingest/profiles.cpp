@@ -10,7 +10,7 @@
 #include "sources/sources.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
 namespace fs = std::filesystem;
@@ -23,7 +23,7 @@ bool is_yaml(const fs::path& path) {
 }
 
 ProfileFile profile_at(const fs::path& path) {
-  if (find_stamp(path).value_or(FileStamp()).size_bytes > kMaxProfileBytes) {
+  if (sources::find_stamp(path).value_or(FileStamp()).size_bytes > kMaxProfileBytes) {
     fail(ErrorCode::kBadRequest, "the profile {} is larger than 1 MiB", path.native());
   }
   return {path.stem(), fs::absolute(path), read_named_file(path)};
@@ -43,25 +43,12 @@ void add_profiles_in(const std::string& folder, std::vector<ProfileFile>& all) {
 
 }  // namespace
 
-std::vector<ProfileFile> known_profiles() {
-  std::vector<ProfileFile> all;
-  const char* folders = std::getenv("SKIMDEX_PROFILES");
-  for (const auto& folder : std::views::split(std::string_view(folders != nullptr ? folders : ""), ':')) {
-    if (!folder.empty()) add_profiles_in({folder.begin(), folder.end()}, all);
-  }
-  const std::vector<ProfileFile> built_in{
-#include "built_in_profiles.inc"
-  };
-  all.insert(all.end(), built_in.begin(), built_in.end());
-  return all;
-}
-
-std::vector<Profile> load_profiles(const std::string& chosen, WorkerPool& workers) {
-  if (chosen == "none") return {Profile()};
+std::vector<tag_index::Profile> load_profiles(const std::string& chosen, tasks::WorkerPool& workers) {
+  if (chosen == "none") return {tag_index::Profile()};
   std::vector<ProfileFile> files = known_profiles();
   if (const auto named = std::ranges::find(files, chosen, &ProfileFile::name); named != files.end()) {
     std::rotate(files.begin(), named, named + 1);
-  } else if (is_yaml(chosen) || chosen.find('/') != std::string::npos || find_stamp(chosen)) {
+  } else if (is_yaml(chosen) || chosen.find('/') != std::string::npos || sources::find_stamp(chosen)) {
     files.insert(files.begin(), profile_at(chosen));
   } else if (!chosen.empty()) {
     std::vector<std::string> names;
@@ -69,22 +56,39 @@ std::vector<Profile> load_profiles(const std::string& chosen, WorkerPool& worker
     fail(ErrorCode::kBadRequest, "there is no profile {}; give a file, none, or one of {}", chosen,
          join_some(names, 32));
   }
-  ProfileTask task{.count = chosen.empty() ? files.size() : 1};
+  tasks::ProfileTask task{.count = chosen.empty() ? files.size() : 1};
   for (ProfileFile& file : files) task.texts.push_back({file.name, file.path, std::move(file.yaml)});
-  return std::get<ProfileReply>(run_task(workers, task, "the profile")).profiles;
+  return std::get<tasks::ProfileReply>(tasks::run_task(workers, task, "the profile")).profiles;
 }
 
-void identify_plugins(Profile& profile, bool is_named_by_user) {
-  for (Plugin& plugin : profile.plugins) {
-    if (!find_stamp(plugin.path)) {
+void identify_plugins(tag_index::Profile& profile, bool is_named_by_user) {
+  for (tag_index::Plugin& plugin : profile.plugins) {
+    if (!sources::find_stamp(plugin.path)) {
       fail(ErrorCode::kBadRequest, "the profile {} names the plug-in {}, which is not there", profile.name,
            plugin.path);
     }
-    if (is_named_by_user || is_rebuild_by_user(plugin.path)) trust_library(plugin.path);
+    if (is_named_by_user || sources::is_rebuild_by_user(plugin.path)) trust_library(plugin.path);
     const std::string bytes = read_file(plugin.path);
-    require_trusted(plugin.path, sha256_of(bytes), trusted_digests());
+    sources::require_trusted(plugin.path, sources::sha256_of(bytes), sources::trusted_digests());
     plugin.digest = digest(bytes);
   }
+}
+
+}  // namespace skimdex::ingest
+
+namespace skimdex {
+
+std::vector<ProfileFile> known_profiles() {
+  std::vector<ProfileFile> all;
+  const char* folders = std::getenv("SKIMDEX_PROFILES");
+  for (const auto& folder : std::views::split(std::string_view(folders != nullptr ? folders : ""), ':')) {
+    if (!folder.empty()) ingest::add_profiles_in({folder.begin(), folder.end()}, all);
+  }
+  const std::vector<ProfileFile> built_in{
+#include "built_in_profiles.inc"
+  };
+  all.insert(all.end(), built_in.begin(), built_in.end());
+  return all;
 }
 
 }  // namespace skimdex

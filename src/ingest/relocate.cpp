@@ -16,55 +16,55 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Depth = IdentifyTask::Depth;
+using Depth = tasks::IdentifyTask::Depth;
 
 /// Nothing unless `address` is `from`, or lies in it.
 std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
   if (address == from) return to;
-  if (is_packed(address) && !is_packed(from)) {
-    const PackedAddress old = PackedAddress::of(address);
+  if (net::is_packed(address) && !net::is_packed(from)) {
+    const net::PackedAddress old = net::PackedAddress::of(address);
     const std::optional<std::string> store = moved(old.store, from.substr(0, from.find_last_not_of('/') + 1), to);
-    return store ? std::optional(PackedAddress{*store, old.name}.text()) : std::nullopt;
+    return store ? std::optional(net::PackedAddress{*store, old.name}.text()) : std::nullopt;
   }
   const std::string folder = from.ends_with('/') ? from : from + '/';
   if (!address.starts_with(folder)) return std::nullopt;
   // XRootD's paths start with a second slash.
-  const bool is_door = is_xrootd(to) && to.find_first_not_of('/', server_of(to).size()) == std::string::npos;
-  const std::string place = is_door ? fmt::format("{}//", server_of(to)) : to;
-  return address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
+  const bool is_door = net::is_xrootd(to) && to.find_first_not_of('/', net::server_of(to).size()) == std::string::npos;
+  const std::string place = is_door ? fmt::format("{}//", net::server_of(to)) : to;
+  return sources::address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
 }
 
 /// As typed if the dataset knows that, since the old place may now be a link to the new.
-std::string old_address(const Inventory& inventory, const std::string& from) {
-  if (is_remote(from)) return with_web_scheme(from);
+std::string old_address(const tag_index::Inventory& inventory, const std::string& from) {
+  if (net::is_remote(from)) return net::with_web_scheme(from);
   std::string typed = fs::absolute(from).lexically_normal();
   bool is_known = false;
-  for (const FileRecord& file : inventory.files) {
+  for (const tag_index::FileRecord& file : inventory.files) {
     file.for_each_source([&](const SourceRef& source) { is_known |= moved(source.address, typed, "/").has_value(); });
   }
-  return is_known ? typed : address_of(from);
+  return is_known ? typed : sources::address_of(from);
 }
 
 /// By the old addresses of the files that are found: what each is at its new one.
 using NewPlaces = std::map<std::string, SourceRef>;
 
-NewPlaces find_moved(const Inventory& inventory, const std::string& from, const std::string& to,
+NewPlaces find_moved(const tag_index::Inventory& inventory, const std::string& from, const std::string& to,
                      std::vector<SkippedFile>& skipped, const RunOptions& run) {
-  std::vector<IdentifyTask> tasks;
-  for (const FileRecord& file : inventory.files) {
+  std::vector<tasks::IdentifyTask> tasks;
+  for (const tag_index::FileRecord& file : inventory.files) {
     file.for_each_source([&](const SourceRef& source) {
       SourceRef there = source;
       there.address = moved(source.address, from, to).value_or("");
       if (there.address.empty()) return;
       // A file whose folder was renamed is still the same inode, and so need not be read.
       const bool is_untouched =
-          source.inode_mark != 0 && !is_remote(there.address) && state_of(there) == SourceState::kUnchanged;
+          source.inode_mark != 0 && !net::is_remote(there.address) && sources::state_of(there) == sources::SourceState::kUnchanged;
       tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
     });
   }
   NewPlaces found;
-  WorkerPool workers(run);
-  identify_each(workers, tasks, [&](std::size_t i, const IdentifyReply& file) {
+  tasks::WorkerPool workers(run);
+  ingest::identify_each(workers, tasks, [&](std::size_t i, const tasks::IdentifyReply& file) {
     if (!file.failure.empty()) return skipped.push_back({tasks[i].address, file.failure});
     SourceRef& source = found[tasks[i].expected->address] = *tasks[i].expected;
     source.address = file.source.address;
@@ -81,9 +81,9 @@ const SourceRef* new_place_of(const SourceRef& source, const NewPlaces& found) {
 }
 
 /// Those in other files. Returns their number.
-std::uint64_t move_friends(FileRecord& file, const NewPlaces& found) {
+std::uint64_t move_friends(tag_index::FileRecord& file, const NewPlaces& found) {
   std::uint64_t count = 0;
-  for (Friend& other : file.additions.friends) {
+  for (tag_index::Friend& other : file.additions.friends) {
     const SourceRef* place = new_place_of(other.source, found);
     if (place == nullptr || other.source.address == file.source.address) continue;
     other.source = *place;
@@ -95,16 +95,16 @@ std::uint64_t move_friends(FileRecord& file, const NewPlaces& found) {
 }  // namespace
 
 std::uint64_t remove_files(const std::string& dataset, const std::vector<std::string>& files) {
-  const std::shared_ptr<Store> store = open_existing(dataset);
+  const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
   std::set<std::string> removed;
-  commit(store, "remove", [&](Inventory& inventory) {
+  tag_index::commit(store, "remove", [&](tag_index::Inventory& inventory) {
     std::set<std::string> known;
-    for (const FileRecord& file : inventory.files) known.insert(file.source.address);
+    for (const tag_index::FileRecord& file : inventory.files) known.insert(file.source.address);
     for (const auto& [address, failure] : inventory.failures) known.insert(address);
     known.erase("");
     removed.clear();
     for (const std::string& name : files) {
-      const std::string pattern = address_of(name);
+      const std::string pattern = sources::address_of(name);
       std::vector<std::string> found;
       if (known.contains(pattern)) {
         found.push_back(pattern);
@@ -115,7 +115,7 @@ std::uint64_t remove_files(const std::string& dataset, const std::vector<std::st
       if (found.empty()) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
       removed.insert(found.begin(), found.end());
     }
-    for (FileRecord& file : inventory.files) {
+    for (tag_index::FileRecord& file : inventory.files) {
       if (removed.contains(file.source.address)) file = {};
     }
     std::erase_if(inventory.failures, [&](const auto& failure) { return removed.contains(failure.first); });
@@ -126,23 +126,23 @@ std::uint64_t remove_files(const std::string& dataset, const std::vector<std::st
 RelocateReport relocate(const std::string& dataset, const std::string& from, const std::string& to,
                         const RunOptions& run) {
   if (from.empty() || to.empty()) fail(ErrorCode::kBadRequest, "name the old place and the new one");
-  const std::shared_ptr<Store> store = open_existing(dataset);
-  const Inventory before = read_inventory(latest_snapshot(store).get());
+  const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
+  const tag_index::Inventory before = tag_index::read_inventory(tag_index::latest_snapshot(store).get());
   const std::string old_place = old_address(before, from);
-  const std::string new_place = address_of(to);
+  const std::string new_place = sources::address_of(to);
   std::vector<SkippedFile> not_found;
   const NewPlaces found = find_moved(before, old_place, new_place, not_found, run);
   if (found.empty() && not_found.empty()) {
     fail(ErrorCode::kBadRequest, "{} has no file in {}; `skimdex info --files` lists them", dataset, old_place);
   }
   RelocateReport report;
-  commit(store, "relocate", [&](Inventory& inventory) {
+  tag_index::commit(store, "relocate", [&](tag_index::Inventory& inventory) {
     report = {0, not_found};
     std::set<std::string> taken;
-    for (const FileRecord& file : inventory.files) {
+    for (const tag_index::FileRecord& file : inventory.files) {
       if (new_place_of(file.source, found) == nullptr) taken.insert(file.source.address);
     }
-    for (FileRecord& file : inventory.files) {
+    for (tag_index::FileRecord& file : inventory.files) {
       report.files_moved += move_friends(file, found);
       const SourceRef* place = new_place_of(file.source, found);
       if (place == nullptr) continue;
@@ -151,7 +151,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
         continue;
       }
       inventory.failures.erase(file.source.address);
-      for (Friend& other : file.additions.friends) {
+      for (tag_index::Friend& other : file.additions.friends) {
         if (other.source.address == file.source.address) other.source = *place;
       }
       file.source = *place;
@@ -162,7 +162,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
     for (auto& [address, failure] : std::exchange(inventory.failures, {})) {
       inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(failure);
     }
-    for (FriendRule& rule : inventory.settings.friends)
+    for (tag_index::FriendRule& rule : inventory.settings.friends)
       rule.files = moved(rule.files, old_place, new_place).value_or(rule.files);
   });
   return report;

@@ -17,10 +17,10 @@ namespace {
 template <typename T>
 using Choice = std::pair<std::string_view, T>;
 
-constexpr std::array<Choice<SampleKind>, 4> kKinds{{{"tags", SampleKind::kTags},
-                                                    {"dst", SampleKind::kDst},
-                                                    {"heavy", SampleKind::kHeavy},
-                                                    {"wide", SampleKind::kWide}}};
+constexpr std::array<Choice<tasks::SampleKind>, 4> kKinds{{{"tags", tasks::SampleKind::kTags},
+                                                    {"dst", tasks::SampleKind::kDst},
+                                                    {"heavy", tasks::SampleKind::kHeavy},
+                                                    {"wide", tasks::SampleKind::kWide}}};
 constexpr std::array<Choice<std::uint32_t>, 5> kCompressions{
     {{"zlib", 101}, {"zstd", 505}, {"lzma", 207}, {"lz4", 404}, {"none", 0}}};
 constexpr std::uint64_t kMaxFiles = 1'000'000;
@@ -43,7 +43,7 @@ std::vector<std::string> sample_paths(const std::filesystem::path& folder, const
   for (std::uint64_t file = 0; file < options.files; ++file) {
     paths.push_back(folder / fmt::format("{}_{:0{}}.root", options.kind, file, digits));
     std::error_code ignored;
-    if (!options.force && std::filesystem::exists(paths.back(), ignored)) refuse_existing(paths.back());
+    if (!options.force && std::filesystem::exists(paths.back(), ignored)) output::refuse_existing(paths.back());
   }
   return paths;
 }
@@ -51,7 +51,7 @@ std::vector<std::string> sample_paths(const std::filesystem::path& folder, const
 }  // namespace
 
 std::vector<std::string> sample(const std::string& folder, const SampleOptions& options, const RunOptions& run) {
-  SampleTask task{.kind = choose(kKinds, "kind of sample", options.kind),
+  tasks::SampleTask task{.kind = choose(kKinds, "kind of sample", options.kind),
                   .seed = options.seed,
                   .total_events = options.events,
                   .compression = choose(kCompressions, "compression", options.compression),
@@ -62,7 +62,7 @@ std::vector<std::string> sample(const std::string& folder, const SampleOptions& 
   if (options.events > kMaxEvents) {
     fail(ErrorCode::kBadRequest, "a sample has at most {} events, not {}", kMaxEvents, options.events);
   }
-  require_local_output(folder);
+  net::require_local_output(folder);
   std::vector<std::string> paths = sample_paths(folder, options);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -70,16 +70,16 @@ std::vector<std::string> sample(const std::string& folder, const SampleOptions& 
 
   const ScratchFolder scratch(folder);
   task.folder = scratch.path();
-  WorkerPool workers(run);
+  tasks::WorkerPool workers(run);
   workers.warm_up(options.files);
-  TaskQueue queue(workers);
+  tasks::TaskQueue queue(workers);
   for (std::uint64_t file = 0; file < options.files; ++file) {
     task.name = fmt::format("{}.root", file);
     task.file_number = file;
     task.first_event += task.events;
     task.events = options.events / options.files + (file < options.events % options.files ? 1 : 0);
-    queue.submit(task, paths[file], [&, file, draft = scratch.path() / task.name](Reply&&) {
-      publish_output(draft, paths[file], options.force);
+    queue.submit(task, paths[file], [&, file, draft = scratch.path() / task.name](tasks::Reply&&) {
+      output::publish_output(draft, paths[file], options.force);
       report_progress(run, "generating", file + 1, options.files);
     });
   }

@@ -7,7 +7,7 @@
 #include "net/address.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 namespace {
 
 /// If this many files lack a tree or a column, its name is taken to be mistyped.
@@ -15,13 +15,13 @@ constexpr std::size_t kMaxFilesInVain = 16;
 
 bool is_absent_path(const std::string& address) {
   std::error_code error;
-  return !is_remote(address) && !std::filesystem::exists(address, error) && !error;
+  return !net::is_remote(address) && !std::filesystem::exists(address, error) && !error;
 }
 
-const TreeSurvey* only_nonempty_tree(const std::string& address, const SurveyReply& reply) {
-  const TreeSurvey* filled = nullptr;
+const tasks::TreeSurvey* only_nonempty_tree(const std::string& address, const tasks::SurveyReply& reply) {
+  const tasks::TreeSurvey* filled = nullptr;
   std::vector<std::string> candidates;
-  for (const TreeSurvey& tree : reply.trees) {
+  for (const tasks::TreeSurvey& tree : reply.trees) {
     if (tree.tree.entries == 0 || tree.columns.empty()) continue;
     filled = &tree;
     candidates.push_back(fmt::format("{} ({})", tree.tree.path, counted(tree.tree.entries, "event")));
@@ -40,27 +40,27 @@ std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, s
   return some;
 }
 
-Survey::Survey(const Inventory& inventory, std::string tree, WorkerPool& workers)
+Survey::Survey(const tag_index::Inventory& inventory, std::string tree, tasks::WorkerPool& workers)
     : tree_(std::move(tree)), workers_(workers) {
   for (const auto& [digest, schema] : inventory.schemas) add(schema.columns);
 }
 
-std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses, const std::vector<Profile>& profiles,
+std::optional<tag_index::Profile> Survey::find_tree(std::span<const std::string> addresses, const std::vector<tag_index::Profile>& profiles,
                                          bool is_chosen) {
   const std::string wanted = tree_.empty() && is_chosen ? join_some(profiles[0].trees) : tree_;
   std::string fallback;
-  std::optional<Profile> fallback_profile;
+  std::optional<tag_index::Profile> fallback_profile;
   std::size_t misses = 0;
   for (const std::string& address : addresses) {
-    const std::optional<SurveyReply> reply = ask({address, tree_, false, profiles, is_chosen});
+    const std::optional<tasks::SurveyReply> reply = ask({address, tree_, false, profiles, is_chosen});
     if (!reply) continue;
     if (reply->trees.empty()) {
       causes_.push_back(address + ": " + describe_missing_tree(wanted, reply->tree_paths));
       if (!reply->tree_paths.empty() && ++misses == kMaxFilesInVain) break;
       continue;
     }
-    std::optional<Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
-    if (const TreeSurvey* filled = only_nonempty_tree(address, *reply)) {
+    std::optional<tag_index::Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
+    if (const tasks::TreeSurvey* filled = only_nonempty_tree(address, *reply)) {
       tree_ = filled->tree.path;
       add(filled->columns);
       return profile;
@@ -78,16 +78,16 @@ std::optional<Profile> Survey::find_tree(std::span<const std::string> addresses,
 
 void Survey::widen(std::span<const std::string> addresses) {
   for (const std::string& address : evenly_spaced(addresses, kMaxFilesInVain)) {
-    const std::optional<SurveyReply> reply = ask({address, tree_});
+    const std::optional<tasks::SurveyReply> reply = ask({address, tree_});
     if (reply && !reply->trees.empty()) add(reply->trees[0].columns);
   }
 }
 
 void Survey::try_additions(std::span<const std::string> addresses, const FriendPairing& pairing,
-                           const std::vector<Plugin>& plugins) {
+                           const std::vector<tag_index::Plugin>& plugins) {
   causes_.clear();
   for (const std::string& address : evenly_spaced(addresses, kMaxFilesInVain)) {
-    const std::optional<SurveyReply> reply =
+    const std::optional<tasks::SurveyReply> reply =
         ask({.address = address, .tree = tree_, .additions = {pairing.of(address), plugins}});
     if (!reply || reply->trees.empty()) continue;
     for (const std::string& notice : reply->notices)
@@ -99,11 +99,11 @@ void Survey::try_additions(std::span<const std::string> addresses, const FriendP
     fail(ErrorCode::kBadRequest, "no input can be read with its friends and plug-ins{}", some_causes());
 }
 
-std::optional<SurveyReply> Survey::ask(const SurveyTask& task) {
+std::optional<tasks::SurveyReply> Survey::ask(const tasks::SurveyTask& task) {
   try {
-    return std::get<SurveyReply>(run_task(workers_, task, task.address));
+    return std::get<tasks::SurveyReply>(tasks::run_task(workers_, task, task.address));
   } catch (const Error& error) {
-    if (is_fatal_to_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
+    if (sources::is_fatal_to_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
     causes_.emplace_back(error.what());
   }
   return std::nullopt;
@@ -122,4 +122,4 @@ void Survey::add(const std::vector<ColumnInfo>& columns) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

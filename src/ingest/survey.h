@@ -5,7 +5,7 @@
 #include "ingest/friends.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
 /// Returns up to `limit` of the addresses, evenly spaced from the first to the last.
 std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, std::size_t limit);
@@ -14,31 +14,31 @@ std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, s
 class Survey {
  public:
   /// If `tree` is empty, find_tree() chooses it.
-  Survey(const Inventory& inventory, std::string tree, WorkerPool& workers);
+  Survey(const tag_index::Inventory& inventory, std::string tree, tasks::WorkerPool& workers);
 
   [[nodiscard]] const std::string& tree() const { return tree_; }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const { return columns_; }
 
   /// Opens files until one has events, and returns the profile that applies to it. See SurveyTask for the arguments.
-  std::optional<Profile> find_tree(std::span<const std::string> addresses, const std::vector<Profile>& profiles,
+  std::optional<tag_index::Profile> find_tree(std::span<const std::string> addresses, const std::vector<tag_index::Profile>& profiles,
                                    bool is_chosen);
   /// Adds the columns of a sample of files from the whole list, since branches come and go over a run period.
   void widen(std::span<const std::string> addresses);
   /// Adds the columns of friends and plug-ins. Throws if those work for none of the sampled files.
   void try_additions(std::span<const std::string> addresses, const FriendPairing& pairing,
-                     const std::vector<Plugin>& plugins);
+                     const std::vector<tag_index::Plugin>& plugins);
 
  private:
   /// Runs the task. If the file cannot be read, returns nothing and appends the reason to `causes_`.
-  std::optional<SurveyReply> ask(const SurveyTask& task);
+  std::optional<tasks::SurveyReply> ask(const tasks::SurveyTask& task);
   [[nodiscard]] std::string some_causes() const;
   void add(const std::vector<ColumnInfo>& columns);
 
   std::string tree_;
-  WorkerPool& workers_;
+  tasks::WorkerPool& workers_;
   std::vector<ColumnInfo> columns_;
   std::set<std::string> known_;
   std::vector<std::string> causes_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

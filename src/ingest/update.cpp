@@ -4,21 +4,21 @@
 
 #include "sources/source_check.h"
 
-namespace skimdex {
+namespace skimdex::ingest {
 
-void IndexUpdate::add(IndexReply&& reply) {
+void IndexUpdate::add(tasks::IndexReply&& reply) {
   std::ranges::move(reply.files, std::back_inserter(files));
-  for (NamedSchema& named : reply.schemas) schemas.try_emplace(named.digest, std::move(named.schema));
-  for (SegmentInfo& segment : reply.segments) segments[segment.name] = segment;
-  for (Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
+  for (tasks::NamedSchema& named : reply.schemas) schemas.try_emplace(named.digest, std::move(named.schema));
+  for (tag_index::SegmentInfo& segment : reply.segments) segments[segment.name] = segment;
+  for (tag_index::Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
 }
 
-void IndexUpdate::note_failure(Inventory& inventory, const std::string& address, const std::string& cause) const {
+void IndexUpdate::note_failure(tag_index::Inventory& inventory, const std::string& address, const std::string& cause) const {
   const auto given = labels.find(address);
   inventory.failures[address] = {address, cause, given == labels.end() ? Labels() : given->second};
 }
 
-IndexUpdate::Outcome IndexUpdate::apply(Inventory& inventory) const {
+IndexUpdate::Outcome IndexUpdate::apply(tag_index::Inventory& inventory) const {
   if (inventory.settings != old_settings && inventory.settings != settings) throw SettingsChanged();
   inventory.settings = settings;
   inventory.schemas.insert(schemas.begin(), schemas.end());
@@ -50,7 +50,7 @@ IndexUpdate::Outcome IndexUpdate::apply(Inventory& inventory) const {
   for (std::size_t number = 0; number < inventory.files.size(); ++number) enter(number);
 
   Outcome outcome;
-  for (const FileRecord& file : files) {
+  for (const tag_index::FileRecord& file : files) {
     const std::string& address = file.source.address;
     if (!by_address.contains(address) && known.contains({address, file.source.identity})) continue;
     std::optional<std::size_t> number;
@@ -69,8 +69,8 @@ IndexUpdate::Outcome IndexUpdate::apply(Inventory& inventory) const {
     }
     if (const std::optional<std::size_t> duplicate = duplicate_of(file.source)) {
       const SourceRef other = inventory.files[*duplicate].source;
-      if (const SourceState state = SourceCheck(UINT64_MAX).state_of(other);
-          state == SourceState::kUnchanged || state == SourceState::kUnreachable) {
+      if (const sources::SourceState state = sources::SourceCheck(UINT64_MAX).state_of(other);
+          state == sources::SourceState::kUnchanged || state == sources::SourceState::kUnreachable) {
         outcome.notices.push_back(
             fmt::format("{} is the same file as {}, and is indexed once", address, other.address));
         continue;
@@ -92,11 +92,11 @@ IndexUpdate::Outcome IndexUpdate::apply(Inventory& inventory) const {
     if (!file.tree)
       outcome.notices.push_back(fmt::format("{} has no tree {}, so it adds no events", address, settings.tree));
   }
-  for (FileRecord& file : inventory.files) {
+  for (tag_index::FileRecord& file : inventory.files) {
     const auto changes = labels.find(file.source.address);
-    if (changes != labels.end()) file.given_labels = with_changes(std::move(file.given_labels), changes->second);
+    if (changes != labels.end()) file.given_labels = expr::with_changes(std::move(file.given_labels), changes->second);
   }
   return outcome;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::ingest

@@ -21,11 +21,11 @@ constexpr std::chrono::minutes kUnreadableTimeout{10};
 
 class Watcher {
  public:
-  Watcher(std::shared_ptr<Store> store, IndexOptions options, const WatchOptions& watching, const RunOptions& run)
+  Watcher(std::shared_ptr<storage::Store> store, IndexOptions options, const WatchOptions& watching, const RunOptions& run)
       : store_(std::move(store)), options_(std::move(options)), watching_(watching), workers_(run) {
-    const std::unique_ptr<const Snapshot> snapshot = latest_snapshot(store_);
+    const std::unique_ptr<const tag_index::Snapshot> snapshot = tag_index::latest_snapshot(store_);
     if (!snapshot) return;
-    for (const FileRecord& file : read_inventory(snapshot.get()).files) {
+    for (const tag_index::FileRecord& file : tag_index::read_inventory(snapshot.get()).files) {
       files_[file.source.address] = {file.source.stamp, {}, Stage::kIndexed};
     }
     has_tree_ = true;
@@ -36,10 +36,10 @@ class Watcher {
   }
 
   void poll(const std::vector<std::string>& inputs) {
-    std::vector<IdentifyTask> stable;
-    const std::vector<std::string> addresses = expand_inputs(inputs, true).addresses;
+    std::vector<tasks::IdentifyTask> stable;
+    const std::vector<std::string> addresses = sources::expand_inputs(inputs, true).addresses;
     for (const std::string& address : addresses) {
-      const std::optional<FileStamp> stamp = find_stamp(address);
+      const std::optional<FileStamp> stamp = sources::find_stamp(address);
       if (!stamp) continue;
       const auto [known, is_new] = files_.try_emplace(address);
       File& file = known->second;
@@ -51,7 +51,7 @@ class Watcher {
         file.stage = Stage::kReady;
       }
     }
-    identify_each(workers_, stable, [&](std::size_t i, const IdentifyReply& reply) { note(stable[i].address, reply); });
+    ingest::identify_each(workers_, stable, [&](std::size_t i, const tasks::IdentifyReply& reply) { note(stable[i].address, reply); });
     std::vector<std::string> ready;
     std::ranges::copy_if(addresses, std::back_inserter(ready), [&](const std::string& address) {
       return files_.contains(address) && files_[address].stage == Stage::kReady;
@@ -69,7 +69,7 @@ class Watcher {
     bool was_reported = false;
   };
 
-  void note(const std::string& address, const IdentifyReply& reply) {
+  void note(const std::string& address, const tasks::IdentifyReply& reply) {
     File& file = files_[address];
     if (reply.failure.empty()) {
       if (reply.source.stamp == file.stamp) file.stage = Stage::kReady;
@@ -82,23 +82,23 @@ class Watcher {
   }
 
   void index_now(const std::vector<std::string>& addresses) {
-    const IndexReport report = index_files(store_, addresses, options_, workers_);
+    const IndexReport report = ingest::index_files(store_, addresses, options_, workers_);
     // The dataset has stored the other options now. Do not repeat them, since another command may change them.
     options_ = {.labels = std::move(options_.labels)};
     for (const std::string& address : addresses) files_[address].stage = Stage::kIndexed;
     // Try a skipped remote file again later: its server may recover without any change to its stamp.
     for (const SkippedFile& skipped : report.skipped) {
-      if (!is_on_server(skipped.address) || !files_.contains(skipped.address)) continue;
+      if (!net::is_on_server(skipped.address) || !files_.contains(skipped.address)) continue;
       files_[skipped.address].stage = Stage::kUnreadable;
       files_[skipped.address].since = Clock::now();
     }
     if (watching_.on_indexed) watching_.on_indexed(report);
   }
 
-  std::shared_ptr<Store> store_;
+  std::shared_ptr<storage::Store> store_;
   IndexOptions options_;
   const WatchOptions& watching_;
-  WorkerPool workers_;
+  tasks::WorkerPool workers_;
   std::map<std::string, File> files_;
   /// Whether any file so far has a tree. A dataset cannot be created from files without one.
   bool has_tree_ = false;
@@ -114,8 +114,8 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
     fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
   }
   const ScopedWaitCallback cancellable(run);
-  const std::shared_ptr<Store> store = open_store(dataset);
-  require_dataset_path(dataset, inputs);
+  const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
+  ingest::require_dataset_path(dataset, inputs);
   if (std::ranges::all_of(inputs, is_root_file)) {
     notify(run, "warning: only files that exist are named, so no new one will be seen; put a glob in quotes");
   }

@@ -10,7 +10,7 @@
 #include "base/report.h"
 #include "mount/served_tree.h"
 
-namespace skimdex {
+namespace skimdex::mount {
 namespace {
 
 namespace fs = std::filesystem;
@@ -122,4 +122,4 @@ void mount_datasets(const std::string& url, const std::string& folder, const Run
   if (ending < 0) fail(ErrorCode::kFailed, "FUSE failed: {}", std::generic_category().message(-ending));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::mount

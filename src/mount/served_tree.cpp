@@ -4,7 +4,7 @@
 #include "execute/remote.h"
 #include "execute/source_bytes.h"
 
-namespace skimdex {
+namespace skimdex::mount {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,15 +21,15 @@ constexpr std::uint64_t kSlackBytes = 256 << 10;
 OpenFile::OpenFile(Dataset dataset, std::uint64_t number, const RunOptions& run)
     : dataset_(std::move(dataset)),
       number_(number),
-      size_(opened(dataset_).snapshot->file(number).source.stamp.size_bytes),
+      size_(dataset::opened(dataset_).snapshot->file(number).source.stamp.size_bytes),
       run_(run) {
-  opened(dataset_).require_unchanged({number}, run);
+  dataset::opened(dataset_).require_unchanged({number}, run);
 }
 
 std::string OpenFile::read(std::uint64_t offset, std::uint64_t size) {
   const EntryRange wanted{std::min(offset, size_), std::min(offset + size, size_)};
   read_ahead(wanted);
-  return read_source_bytes(opened(dataset_), number_, {wanted}, run_);
+  return execute::read_source_bytes(dataset::opened(dataset_), number_, {wanted}, run_);
 }
 
 void OpenFile::read_ahead(EntryRange wanted) {
@@ -50,17 +50,17 @@ void OpenFile::read_ahead(EntryRange wanted) {
     // A failure stays in its future. The read that needs those bytes then tries for itself.
     fetches_.push_back(
         std::async(std::launch::async, [this, range = EntryRange{ahead_, std::min(size_, ahead_ + step)}] {
-          read_source_bytes(opened(dataset_), number_, {range}, {.cancel = &is_closing_, .cache = run_.cache});
+          execute::read_source_bytes(dataset::opened(dataset_), number_, {range}, {.cancel = &is_closing_, .cache = run_.cache});
         }));
   }
 }
 
 ServedTree::ServedTree(const std::string& url, const RunOptions& run) : run_(run) {
-  if (!is_url(url)) fail(ErrorCode::kBadRequest, "mount takes http(s)://HOST or http(s)://HOST/NAME, and not {}", url);
+  if (!net::is_url(url)) fail(ErrorCode::kBadRequest, "mount takes http(s)://HOST or http(s)://HOST/NAME, and not {}", url);
   if (url.find_first_not_of('/', url.find('/', url.find("//") + 2)) != std::string::npos) {
     folders_.emplace("/", folder_of(Dataset::open(url, {}, run)));
   } else {
-    client_ = std::make_shared<const Client>(url);
+    client_ = std::make_shared<const client::Client>(url);
     names_ = client_->names_of("datasets", run);
   }
 }
@@ -83,9 +83,9 @@ const ServedTree::Folder* ServedTree::folder_at(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = folders_.find(path); found != folders_.end()) return &found->second;
   if (std::ranges::count(names_, path.substr(1)) == 0) return nullptr;
-  OpenDataset dataset = open_remote(Remote(client_, path.substr(1), 0, 0), nullptr, run_);
+  execute::OpenDataset dataset = execute::open_remote(execute::Remote(client_, path.substr(1), 0, 0), nullptr, run_);
   dataset.resources = resources_;
-  return &folders_.emplace(path, folder_of(as_dataset(std::move(dataset)))).first->second;
+  return &folders_.emplace(path, folder_of(dataset::as_dataset(std::move(dataset)))).first->second;
 }
 
 std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
@@ -98,7 +98,7 @@ std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
   }
   const Folder* folder = folder_at(whole.parent_path());
   if (folder == nullptr || !folder->numbers.contains(whole.filename())) return std::nullopt;
-  return Node{false, opened(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
+  return Node{false, dataset::opened(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
 }
 
 std::vector<std::string> ServedTree::list(const std::string& folder) {
@@ -120,4 +120,4 @@ std::unique_ptr<OpenFile> ServedTree::open(const std::string& path) {
   return std::make_unique<OpenFile>(folder->dataset, folder->numbers.at(whole.filename()), run_);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::mount

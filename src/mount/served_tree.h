@@ -4,9 +4,11 @@
 
 #include "dataset/access.h"
 
-namespace skimdex {
-
+namespace skimdex::client {
 class Client;
+}  // namespace skimdex::client
+
+namespace skimdex::mount {
 
 /// Reads one served file, and reads ahead while it is read in order. Thread-safe.
 class OpenFile {
@@ -65,12 +67,12 @@ class ServedTree {
 
   const RunOptions& run_;
   /// Set where a whole server is mounted.
-  std::shared_ptr<const Client> client_;
-  std::shared_ptr<Resources> resources_ = std::make_shared<Resources>();
+  std::shared_ptr<const client::Client> client_;
+  std::shared_ptr<execute::Resources> resources_ = std::make_shared<execute::Resources>();
   std::mutex mutex_;
   std::vector<std::string> names_;
   /// By their paths.
   std::map<std::string, Folder> folders_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::mount

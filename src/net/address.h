@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Returns whether the address starts with a scheme such as s3://, and so is not a plain path.
 inline bool is_remote(std::string_view address) {
@@ -72,4 +72,4 @@ inline bool is_url_of_file(std::string_view address) {
          (path != address || has_root_ending(path) || path.ends_with(".dst") || path.ends_with(".rec"));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -2,7 +2,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 constexpr std::uint64_t kRecentBytes = 64 << 20;
@@ -16,15 +16,15 @@ BlockCache::State::State(const CacheOptions& options) : run{.cache = options}, d
   run.cache.ram_bytes = 0;
 }
 
-RamCache::Bytes BlockCache::State::keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes) {
+cache::RamCache::Bytes BlockCache::State::keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes) {
   auto kept = std::make_shared<const std::string>(std::move(bytes));
   recent.offer(key_in_ram(file, block), static_cast<double>(++uses), kept, kRecentBytes);
   return kept;
 }
 
-RamCache::Bytes BlockCache::find(const std::string& file, std::uint64_t block) {
+cache::RamCache::Bytes BlockCache::find(const std::string& file, std::uint64_t block) {
   State& self = state();
-  RamCache::Bytes found = self.recent.find(key_in_ram(file, block), static_cast<double>(++self.uses));
+  cache::RamCache::Bytes found = self.recent.find(key_in_ram(file, block), static_cast<double>(++self.uses));
   if (found) return found;
   const std::scoped_lock lock(self.mutex);
   self.disk.find(file, {{block, block + 1}}, std::nullopt,
@@ -32,9 +32,9 @@ RamCache::Bytes BlockCache::find(const std::string& file, std::uint64_t block) {
   return found;
 }
 
-RamCache::Bytes BlockCache::keep(const std::string& file, std::uint64_t block, std::string bytes) {
+cache::RamCache::Bytes BlockCache::keep(const std::string& file, std::uint64_t block, std::string bytes) {
   State& self = state();
-  RamCache::Bytes kept = self.keep_in_ram(file, block, std::move(bytes));
+  cache::RamCache::Bytes kept = self.keep_in_ram(file, block, std::move(bytes));
   const std::scoped_lock lock(self.mutex);
   if (self.waiting_bytes >= std::min(kMaxWaitingBytes, self.disk.limit_bytes())) return kept;
   if (!self.waiting)
@@ -55,9 +55,9 @@ void BlockCache::flush() {
 }
 
 CachedFile::CachedFile(const std::string& address, std::unique_ptr<RemoteFile> file, std::shared_ptr<BlockCache> cache)
-    : file_(std::move(file)), cache_(std::move(cache)), key_(cache_key(address, file_->stamp(), "/remote blocks")) {}
+    : file_(std::move(file)), cache_(std::move(cache)), key_(cache::cache_key(address, file_->stamp(), "/remote blocks")) {}
 
-RamCache::Bytes CachedFile::fetch(std::uint64_t first, std::uint64_t needed) {
+cache::RamCache::Bytes CachedFile::fetch(std::uint64_t first, std::uint64_t needed) {
   constexpr std::uint64_t kBlockBytes = BlockCache::kBlockBytes;
   if (first != streak_.end) streak_ = {first, first};
   // Reading ahead by half of the sequential run wastes at most a third of the fetched blocks.
@@ -75,7 +75,7 @@ void CachedFile::read(std::uint64_t offset, std::span<char> bytes) {
   constexpr std::uint64_t kBlockBytes = BlockCache::kBlockBytes;
   while (!bytes.empty()) {
     const std::uint64_t number = offset / kBlockBytes;
-    RamCache::Bytes block = cache_->find(key_, number);
+    cache::RamCache::Bytes block = cache_->find(key_, number);
     if (!block) block = fetch(number, (offset + bytes.size() - 1) / kBlockBytes - number + 1);
     if (block->size() != std::min(kBlockBytes, stamp().size_bytes - number * kBlockBytes))
       fail(ErrorCode::kDamaged, "a cached block has the wrong size; run `skimdex cache clear`");
@@ -85,4 +85,4 @@ void CachedFile::read(std::uint64_t offset, std::span<char> bytes) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

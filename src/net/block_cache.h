@@ -5,7 +5,7 @@
 #include "net/per_process.h"
 #include "net/remote_file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Thread-safe. A forked child starts with no blocks in memory, and leaves the unflushed blocks to its parent.
 class BlockCache {
@@ -15,8 +15,8 @@ class BlockCache {
   explicit BlockCache(CacheOptions options) : options_(std::move(options)) {}
 
   /// Returns a block from memory or from the disk cache, or null if neither has it.
-  RamCache::Bytes find(const std::string& file, std::uint64_t block);
-  RamCache::Bytes keep(const std::string& file, std::uint64_t block, std::string bytes);
+  cache::RamCache::Bytes find(const std::string& file, std::uint64_t block);
+  cache::RamCache::Bytes keep(const std::string& file, std::uint64_t block, std::string bytes);
   /// Writes the new blocks to the disk cache. Call it only once their files are known not to have changed meanwhile.
   void flush();
   /// Returns true if many blocks await flush(). Beyond kMaxWaitingBytes, new blocks are kept in memory only.
@@ -28,18 +28,18 @@ class BlockCache {
   struct State {
     explicit State(const CacheOptions& options);
 
-    RamCache::Bytes keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes);
+    cache::RamCache::Bytes keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes);
 
     RunOptions run;
-    RamCache recent;
+    cache::RamCache recent;
     std::atomic<std::uint64_t> uses = 0;
     /// Guards the members below.
     std::mutex mutex;
-    RamCache unused;
-    Cache disk;
+    cache::RamCache unused;
+    cache::Cache disk;
     std::optional<ScratchFolder> folder;
     std::optional<ScratchFile> waiting;
-    std::vector<std::pair<std::string, Frame>> offers;
+    std::vector<std::pair<std::string, cache::Frame>> offers;
     std::atomic<std::uint64_t> waiting_bytes = 0;
   };
 
@@ -60,7 +60,7 @@ class CachedFile {
 
  private:
   /// Fetches the block `first`, and uncached blocks after it, in one request. Returns the block `first`.
-  RamCache::Bytes fetch(std::uint64_t first, std::uint64_t needed);
+  cache::RamCache::Bytes fetch(std::uint64_t first, std::uint64_t needed);
 
   std::unique_ptr<RemoteFile> file_;
   std::shared_ptr<BlockCache> cache_;
@@ -69,4 +69,4 @@ class CachedFile {
   EntryRange streak_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::net

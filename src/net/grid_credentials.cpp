@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 /// Returns `path` if this user owns the file, and else an empty string. Anyone can create such a name in /tmp.
@@ -38,4 +38,4 @@ std::string grid_certificates() {
   return named.empty() && ::access(kUsual, R_OK) == 0 ? kUsual : named;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

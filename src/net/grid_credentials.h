@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Returns the token that WLCG's Bearer Token Discovery finds.
 std::string grid_token();
@@ -12,4 +12,4 @@ std::string grid_proxy();
 /// Returns the folder of the grid's certificate authorities.
 std::string grid_certificates();
 
-}  // namespace skimdex
+}  // namespace skimdex::net

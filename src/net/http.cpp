@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -256,4 +256,4 @@ Http::Outcome Http::request(const Request& request, const BodyVisitor& on_body) 
                                               CURLE_URL_MALFORMAT, CURLE_SSL_CERTPROBLEM, CURLE_UNSUPPORTED_PROTOCOL})};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

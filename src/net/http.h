@@ -11,7 +11,7 @@
 
 #include "net/per_process.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 std::string url_encoded(std::string_view text);
 std::string url_decoded(std::string_view text);
@@ -77,4 +77,4 @@ class Http {
   PerProcess<IdleSessions> idle_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <memory>
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// A `T` that each process makes for itself on first use. A forked child neither uses nor destroys its parent's, whose
 /// sockets and files it shares, and whose locks may be held by threads that it does not have. Thread-safe.
@@ -41,4 +41,4 @@ class PerProcess {
   mutable std::atomic<Owned*> owned_ = nullptr;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::net

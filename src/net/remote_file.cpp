@@ -7,7 +7,7 @@
 #include "net/web_file.h"
 #include "net/xrootd_file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 /// Moves an xrootd address to SKIMDEX_REDIRECTOR, since a site may prefer another server than the one that was indexed.
@@ -66,4 +66,4 @@ std::vector<std::string> list_remote_files(const std::string& start, std::size_t
   return found;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

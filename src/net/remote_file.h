@@ -6,7 +6,7 @@
 
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// One version of a remote file. Not thread-safe.
 class RemoteFile {
@@ -43,4 +43,4 @@ std::optional<std::string> at_redirector(std::string_view path);
 inline constexpr std::string_view kGridAdvice =
     "renew the proxy (X509_USER_PROXY) or the token (BEARER_TOKEN, BEARER_TOKEN_FILE), and run the command again";
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -8,7 +8,7 @@
 #include "base/waiting.h"
 #include "net/per_process.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -114,4 +114,4 @@ void fail_denied(std::string_view server, std::string_view cause, std::string_vi
   fail(ErrorCode::kDenied, "{} refuses the credentials, which may have expired ({}); {}", server, cause, advice);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

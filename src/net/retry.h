@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Thrown when a server accepts no connection, or stays silent. Unless it answers a probe, all its files are affected.
 struct ServerDown : Error {
@@ -45,4 +45,4 @@ void require_not_given_up(std::string_view server);
 /// Throws ErrorCode::kDenied for refused credentials. `advice` tells the user where they come from.
 [[noreturn]] void fail_denied(std::string_view server, std::string_view cause, std::string_view advice);
 
-}  // namespace skimdex
+}  // namespace skimdex::net

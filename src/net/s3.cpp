@@ -10,7 +10,7 @@
 #include "net/retry.h"
 #include "net/web_file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 constexpr std::string_view kS3Advice =
@@ -164,7 +164,7 @@ void Bucket::fail_for(const Http::Outcome& outcome) const {
   }
   if (outcome.status == 200 || code == "RequestTimeout")
     fail(ErrorCode::kUnreachable, "{} cannot be reached: {}", server_of(url_), code);
-  skimdex::fail_for(outcome, server_of(url_), code, kS3Advice);
+  skimdex::net::fail_for(outcome, server_of(url_), code, kS3Advice);
 }
 
 std::unique_ptr<RemoteFile> Bucket::open(const std::string& key) const {
@@ -271,4 +271,4 @@ void Bucket::abandon(const MultipartUpload& parts) const noexcept {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -4,7 +4,7 @@
 #include "net/http.h"
 #include "net/remote_file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// A client for one S3 bucket. Calls are retried after transient failures. Thread-safe.
 class Bucket : public std::enable_shared_from_this<Bucket> {
@@ -61,4 +61,4 @@ class Bucket : public std::enable_shared_from_this<Bucket> {
   Http http_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -11,7 +11,7 @@
 #include "net/grid_credentials.h"
 #include "net/retry.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 constexpr std::string_view kTokenAdvice =
@@ -181,4 +181,4 @@ RangeAnswer get_range(const Http& http, const std::string& url, EntryRange bytes
   return answer;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

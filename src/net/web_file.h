@@ -4,7 +4,7 @@
 #include "net/http.h"
 #include "net/remote_file.h"
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Opens a file at an http(s) URL, with the user's grid token or proxy if there is one.
 std::unique_ptr<RemoteFile> open_web_file(const std::string& url);
@@ -24,4 +24,4 @@ struct RangeAnswer {
 /// Sends one request for a range of bytes, without retries.
 RangeAnswer get_range(const Http& http, const std::string& url, EntryRange bytes);
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::net {
 
 /// Each call blocks, and makes a single attempt.
 class Xrootd {
@@ -43,8 +43,8 @@ class Xrootd {
   [[nodiscard]] virtual bool answers(const std::string& server, int seconds) const = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::net
 
 /// The module's entry point. A server may be silent for `timeout_seconds`, and may defer a request for `wait_seconds`.
 /// The user's own XRD_* settings override both.
-extern "C" [[gnu::visibility("default")]] const skimdex::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds);
+extern "C" [[gnu::visibility("default")]] const skimdex::net::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds);

@@ -12,7 +12,7 @@
 #include "net/retry.h"
 #include "net/xrootd.h"
 
-namespace skimdex {
+namespace skimdex::net {
 namespace {
 
 const Xrootd& xrootd() {
@@ -122,4 +122,4 @@ std::vector<std::string> list_xrootd_folder(const std::string& folder, std::size
   return paths;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::net

@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::output {
 namespace {
 
 struct KnownExtension {
@@ -75,4 +75,4 @@ void require_matching_extension(const std::string& path, FileFormat format) {
                                          : fmt::format("end it in {}", fitting->extension));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::output

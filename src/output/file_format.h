@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace skimdex {
+namespace skimdex::output {
 
 /// The formats that skimdex writes. kText is a table or a list of ids.
 enum class FileFormat : std::uint8_t { kText, kCsv, kJsonLines, kJson, kRoot, kSvg, kStream, kFolder };
@@ -17,4 +17,4 @@ std::optional<FileFormat> format_by_extension(const std::string& path);
 /// extension, such as `.out` or `.dst`, is always allowed.
 void require_matching_extension(const std::string& path, FileFormat format);
 
-}  // namespace skimdex
+}  // namespace skimdex::output

@@ -4,7 +4,7 @@
 
 #include "net/address.h"
 
-namespace skimdex {
+namespace skimdex::output {
 
 void refuse_existing(const std::string& output) {
   fail(ErrorCode::kBadRequest, "{} exists; --force replaces it", output);
@@ -21,7 +21,7 @@ void OutputGuard::add_source(const std::string& path) {
 
 void OutputGuard::check(const std::string& output, bool force) {
   if (output.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
-  require_local_output(output);
+  net::require_local_output(output);
   const std::filesystem::path folder = std::filesystem::absolute(output).parent_path();
   struct stat existing{};
   if (::stat(folder.c_str(), &existing) != 0 || !S_ISDIR(existing.st_mode)) {
@@ -44,7 +44,7 @@ void OutputGuard::check(const std::string& output, bool force) {
 
 void make_output_folder(const std::string& folder, std::string_view contents) {
   if (folder.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
-  require_local_output(folder);
+  net::require_local_output(folder);
   if (folder.ends_with(".root"))
     fail(ErrorCode::kBadRequest, "with {} the output is a folder, and not {}", contents, folder);
   require_matching_extension(folder, FileFormat::kFolder);
@@ -55,4 +55,4 @@ void publish_output(const std::string& draft, const std::string& output, bool fo
   if (!publish_file(draft, output, force)) refuse_existing(output);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::output

@@ -7,11 +7,11 @@
 #include "output/file_format.h"
 #include "tag_index/snapshot.h"
 
-namespace skimdex {
+namespace skimdex::output {
 
 class OutputGuard {
  public:
-  explicit OutputGuard(const Snapshot& snapshot) : snapshot_(&snapshot) {}
+  explicit OutputGuard(const tag_index::Snapshot& snapshot) : snapshot_(&snapshot) {}
   explicit OutputGuard(const std::vector<std::string>& inputs);
 
   /// Throws if `output` has no folder, is one of the inputs, or exists and may not be replaced.
@@ -20,7 +20,7 @@ class OutputGuard {
  private:
   void add_source(const std::string& path);
 
-  const Snapshot* snapshot_ = nullptr;
+  const tag_index::Snapshot* snapshot_ = nullptr;
   /// The device and inode of each input. For a snapshot, they are collected only once an output turns out to exist.
   std::optional<std::set<std::pair<std::uint64_t, std::uint64_t>>> sources_;
 };
@@ -51,4 +51,4 @@ class Draft {
   ScratchFolder scratch_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::output

@@ -12,7 +12,7 @@
 #include "query/columns.h"
 #include "skimdex/pack.h"
 
-namespace skimdex {
+namespace skimdex::output {
 namespace {
 
 constexpr std::size_t kFlushBytes = 1 << 16;
@@ -194,4 +194,4 @@ void print_packed_files(const std::vector<PackedFile>& files, RowPrinter& printe
   printer.finish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::output

@@ -5,6 +5,10 @@
 #include "skimdex/rows.h"
 
 namespace skimdex {
+struct PackedFile;
+}  // namespace skimdex
+
+namespace skimdex::output {
 
 /// Returns `text` with control characters escaped, so that a name cannot control the terminal.
 std::string printable(std::string_view text, bool keep_line_ends = false);
@@ -50,8 +54,6 @@ class RowPrinter {
   std::vector<std::size_t> widths_;
   std::vector<bool> is_numeric_;
 };
-
-struct PackedFile;
 void print_packed_files(const std::vector<PackedFile>& files, RowPrinter& printer);
 
-}  // namespace skimdex
+}  // namespace skimdex::output

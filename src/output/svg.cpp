@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace skimdex {
+namespace skimdex::output {
 namespace {
 
 constexpr std::size_t kMaxLetters = 90;
@@ -47,4 +47,4 @@ std::string Svg::text() const {
   return text.str();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::output

@@ -3,7 +3,7 @@
 #include <pugixml.hpp>
 #include <string>
 
-namespace skimdex {
+namespace skimdex::output {
 
 /// Builds an SVG picture with a white background. Text is kept as text elements.
 class Svg {
@@ -21,4 +21,4 @@ class Svg {
   pugi::xml_document document_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::output

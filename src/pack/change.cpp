@@ -8,7 +8,7 @@
 #include "base/report.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 /// Old commits are kept this long, so that a writer with a stale view cannot reuse a deleted commit's number.
@@ -17,7 +17,7 @@ constexpr std::uint64_t kSmallTablePlaces = 4096;
 constexpr std::chrono::milliseconds kWriterRetryDelay{10};
 
 /// Locks a local store. The lock only saves writers from repeating work, so a file system without locks is safe too.
-Descriptor lock_for_writing(const Store& store) {
+Descriptor lock_for_writing(const storage::Store& store) {
   if (!store.is_local()) return Descriptor();
   Descriptor lock = open_file(store.address() + "/lock", O_RDWR | O_CREAT);
   while (!try_lock(lock)) pause_for(kWriterRetryDelay);
@@ -40,7 +40,7 @@ void add_table(PackChange& change) {
 }
 
 /// Publishes the next commit. Returns false if another writer has committed first.
-bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
+bool publish_change(storage::Store& store, PackChange& change, NewObjects& prepared) {
   const auto start = std::chrono::system_clock::now();
   if (change.base.is_outdated()) return false;
   // Compaction deletes objects that stay uncommitted for a day. Checking the first, which is the oldest, is enough.
@@ -48,7 +48,7 @@ bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
     if (!objects->names().empty() && !store.describe(objects->names()[0]))
       fail(ErrorCode::kFailed, "{} was deleted before it could be committed", objects->names()[0]);
   }
-  const std::unique_ptr<Upload> upload = store.create(commit_object(change.base.commit() + 1));
+  const std::unique_ptr<storage::Upload> upload = store.create(commit_object(change.base.commit() + 1));
   upload->append(change.manifest.stored());
   // Keep the objects if publish() throws, since the commit may have been stored anyway.
   prepared.keep(true);
@@ -61,10 +61,10 @@ bool publish_change(Store& store, PackChange& change, NewObjects& prepared) {
   return is_published;
 }
 
-void clean_up(Store& store, PackChange& change) {
+void clean_up(storage::Store& store, PackChange& change) {
   std::ranges::set_difference(change.base.manifest().objects(), change.manifest.objects(),
                               std::back_inserter(change.garbage));
-  for (const StoredObject& commit : store.describe_all("commits")) {
+  for (const storage::StoredObject& commit : store.describe_all("commits")) {
     if (commit.age > kCommitRetention && std::strtoull(commit.name.c_str(), nullptr, 10) <= change.base.commit())
       change.garbage.push_back("commits/" + commit.name);
   }
@@ -117,7 +117,7 @@ void PackChange::drop(const ZipEntry& entry, const MemberPlace& place) {
                [&] { garbage.push_back(base.large_file(place, MemberName::of(entry.name).name).object); });
 }
 
-void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, const RunOptions& run,
+void commit_change(const std::shared_ptr<storage::Store>& store, NewObjects& prepared, const RunOptions& run,
                    const std::function<void(PackChange&)>& edit, decltype(&PackView::latest) base_of) {
   store->require_writable();
   const Descriptor lock = lock_for_writing(*store);
@@ -136,7 +136,7 @@ void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, co
   }
 }
 
-void commit_members(const std::shared_ptr<Store>& store, NewObjects& prepared, const ContainerWriter& writer,
+void commit_members(const std::shared_ptr<storage::Store>& store, NewObjects& prepared, const ContainerWriter& writer,
                     std::uint64_t container_bytes, const RunOptions& run) {
   const ZipBuilder& pending = writer.pending();
   std::vector<MemberKey> keys;
@@ -154,7 +154,7 @@ void commit_members(const std::shared_ptr<Store>& store, NewObjects& prepared, c
   });
 }
 
-void ensure_pack_exists(Store& store) {
+void ensure_pack_exists(storage::Store& store) {
   if (latest_commit(store) > 0 || !store.list("containers").empty()) return;
   if (store.is_local() && std::filesystem::is_regular_file(store.address()))
     fail(ErrorCode::kBadRequest, "{} is a file; name the store first, and then what to add", store.address());
@@ -164,9 +164,9 @@ void ensure_pack_exists(Store& store) {
   }
   store.require_writable();
   if (latest_commit(store) > 0) return;
-  const std::unique_ptr<Upload> upload = store.create(commit_object(1));
+  const std::unique_ptr<storage::Upload> upload = store.create(commit_object(1));
   upload->append(PackManifest().stored());
   upload->publish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

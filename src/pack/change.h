@@ -3,7 +3,7 @@
 
 #include "pack/view.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 /// Fills a container in memory, and writes it to the store when the next member does not fit.
 class ContainerWriter {
@@ -44,15 +44,15 @@ struct PackChange {
 
 /// Calls `edit` on the latest state and commits the result, retrying if another writer commits first. `prepared` holds
 /// the objects that were written beforehand. `base_of` loads the state to edit.
-void commit_change(const std::shared_ptr<Store>& store, NewObjects& prepared, const RunOptions& run,
+void commit_change(const std::shared_ptr<storage::Store>& store, NewObjects& prepared, const RunOptions& run,
                    const std::function<void(PackChange&)>& edit,
                    decltype(&PackView::latest) base_of = &PackView::latest);
 
 /// Commits all members that were added to `writer`. Those still pending join the pack's open container.
-void commit_members(const std::shared_ptr<Store>& store, NewObjects& prepared, const ContainerWriter& writer,
+void commit_members(const std::shared_ptr<storage::Store>& store, NewObjects& prepared, const ContainerWriter& writer,
                     std::uint64_t container_bytes, const RunOptions& run);
 
 /// Creates an empty pack unless the store has one. Throws if the folder holds anything else.
-void ensure_pack_exists(Store& store);
+void ensure_pack_exists(storage::Store& store);
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -20,7 +20,7 @@ class Extractor {
     top_ = open_file(folder, O_RDONLY | O_DIRECTORY);
   }
 
-  void write(const ChosenFile& chosen, const std::function<void(const PieceSink&)>& read) {
+  void write(const pack::ChosenFile& chosen, const std::function<void(const pack::PieceSink&)>& read) {
     const std::filesystem::path name = chosen.file.name;
     const std::string path = folder_ / name;
     const auto is_unsafe = [](const std::string& part) {
@@ -85,13 +85,13 @@ PackReport Pack::extract(const std::string& folder, const std::vector<std::strin
                          const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
   PackReport report;
-  const std::vector<ChosenFile> all = state_->choose(patterns, report.faults, run);
+  const std::vector<pack::ChosenFile> all = state_->choose(patterns, report.faults, run);
   Extractor extractor(folder, force);
-  for (std::uint64_t done = 0; const ChosenFile& chosen : all) {
+  for (std::uint64_t done = 0; const pack::ChosenFile& chosen : all) {
     // A write error ends the extraction, while a read error only skips this file.
     bool is_writing = true;
     try {
-      extractor.write(chosen, [&](const PieceSink& sink) {
+      extractor.write(chosen, [&](const pack::PieceSink& sink) {
         is_writing = false;
         read(chosen.file.name, [&](std::string_view piece) {
           is_writing = true;

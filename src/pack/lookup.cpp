@@ -6,7 +6,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 constexpr std::uint64_t kPlacesPerPage = 128;
@@ -127,4 +127,4 @@ void LookupTable::append_all(std::vector<MemberPlace>& places) const {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -6,7 +6,7 @@
 #include "pack/member.h"
 #include "pack/objects.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 struct TableRecord {
   std::string object;
@@ -55,4 +55,4 @@ class LookupTable {
   mutable std::vector<std::atomic<bool>> is_verified_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -6,7 +6,7 @@
 #include "base/checksum.h"
 #include "pack/zip.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 constexpr std::array<std::string_view, 3> kPrefixOfKind{"", ".skimdex/large/", ".skimdex/removed/"};
@@ -43,4 +43,4 @@ void keep_latest(std::vector<MemberPlace>& places) {
   places.erase(std::ranges::unique(places, {}, &MemberPlace::key).begin(), places.end());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -3,7 +3,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 /// A kLarge member holds an encoded LargeFile. A kRemoved member is empty, and hides earlier members of its name.
 enum class MemberKind : std::uint32_t { kSmall, kLarge, kRemoved };
@@ -61,4 +61,4 @@ MemberPlace place_of(const ZipEntry& entry, std::uint32_t container);
 /// Sorts the places by key, and keeps only the last one for each key.
 void keep_latest(std::vector<MemberPlace>& places);
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -2,10 +2,10 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
-class MemberFile final : public RemoteFile {
+class MemberFile final : public net::RemoteFile {
  public:
   MemberFile(std::shared_ptr<Pack::State> pack, std::string name) : pack_(std::move(pack)), name_(std::move(name)) {
     pack_->with_view([&](const PackView& view) { locate(view); });
@@ -26,7 +26,7 @@ class MemberFile final : public RemoteFile {
  private:
   void locate(const PackView& view) {
     const std::optional<MemberPlace> place = view.find(MemberKey::of(name_));
-    if (!place || place->kind() == MemberKind::kRemoved) throw FileMissing();
+    if (!place || place->kind() == MemberKind::kRemoved) throw net::FileMissing();
     data_ = view.locate(*place, name_);
     commit_ = view.commit();
   }
@@ -70,24 +70,24 @@ std::shared_ptr<Pack::State> latest_state(const std::string& store) {
 
 }  // namespace
 
-std::unique_ptr<RemoteFile> open_member_file(std::shared_ptr<Pack::State> pack, std::string name) {
+std::unique_ptr<net::RemoteFile> open_member_file(std::shared_ptr<Pack::State> pack, std::string name) {
   return std::make_unique<MemberFile>(std::move(pack), std::move(name));
 }
 
-void require_indexable(const PackedAddress& place) {
-  if (is_url(place.store)) fail(ErrorCode::kBadRequest, "a served pack cannot be indexed; index it where it lies");
+void require_indexable(const net::PackedAddress& place) {
+  if (net::is_url(place.store)) fail(ErrorCode::kBadRequest, "a served pack cannot be indexed; index it where it lies");
 }
 
-std::unique_ptr<RemoteFile> open_packed_file(const std::string& address) {
-  const PackedAddress place = PackedAddress::of(address);
+std::unique_ptr<net::RemoteFile> open_packed_file(const std::string& address) {
+  const net::PackedAddress place = net::PackedAddress::of(address);
   require_indexable(place);
   std::shared_ptr<Pack::State> state;
   try {
     state = latest_state(place.store);
   } catch (const NoPack&) {
-    throw FileMissing();
+    throw net::FileMissing();
   }
   return open_member_file(std::move(state), place.name);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

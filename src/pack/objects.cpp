@@ -3,7 +3,7 @@
 #include "base/checksum.h"
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 constexpr std::size_t kMaxOpenObjects = 8192;
@@ -11,13 +11,13 @@ constexpr std::uint64_t kMaxFetchedBytes = 128 << 20;
 /// An estimate of the extra bytes that a remote read fetches, because it fetches whole blocks.
 constexpr std::uint64_t kFetchOverheadBytes = 256 << 10;
 
-void require_range(const Blob& blob, const std::string& object, std::uint64_t offset, std::uint64_t size) {
+void require_range(const storage::Blob& blob, const std::string& object, std::uint64_t offset, std::uint64_t size) {
   if (offset > blob.size() || size > blob.size() - offset) fail(ErrorCode::kDamaged, "{} is cut short", object);
 }
 
 }  // namespace
 
-std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
+std::shared_ptr<const storage::Blob> PackObjects::open(const std::string& object, std::uint64_t bytes_to_read) const {
   std::unique_lock lock(mutex_);
   if (!store_->is_local()) fetched_bytes_ += bytes_to_read + kFetchOverheadBytes;
   if (open_.size() > kMaxOpenObjects || fetched_bytes_ > kMaxFetchedBytes) {
@@ -26,13 +26,13 @@ std::shared_ptr<const Blob> PackObjects::open(const std::string& object, std::ui
   }
   if (const auto found = open_.find(object); found != open_.end()) return found->second;
   lock.unlock();
-  const std::shared_ptr<const Blob> blob = store_->open_for_copies(object);
+  const std::shared_ptr<const storage::Blob> blob = store_->open_for_copies(object);
   lock.lock();
   return open_[object] = blob;
 }
 
 PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t offset, std::uint64_t size) const {
-  std::shared_ptr<const Blob> blob = open(object, size);
+  std::shared_ptr<const storage::Blob> blob = open(object, size);
   require_range(*blob, object, offset, size);
   const std::string_view view = blob->read(offset, size);
   return {std::move(blob), view};
@@ -40,8 +40,8 @@ PackObjects::Bytes PackObjects::read(const std::string& object, std::uint64_t of
 
 std::string_view PackObjects::copy(const std::string& object, CachedBlob& cached_blob, std::uint64_t offset,
                                    std::uint64_t size, const BufferProvider& get_buffer) const {
-  const Blob* blob = cached_blob;
-  std::shared_ptr<const Blob> opened;
+  const storage::Blob* blob = cached_blob;
+  std::shared_ptr<const storage::Blob> opened;
   if (blob == nullptr) {
     opened = open(object, size);
     blob = opened.get();
@@ -58,14 +58,14 @@ NewObjects::~NewObjects() {
   if (!is_kept_) discard_objects(store_, names_);
 }
 
-std::pair<std::string, std::unique_ptr<Upload>> NewObjects::start(std::string_view folder, std::string_view suffix) {
+std::pair<std::string, std::unique_ptr<storage::Upload>> NewObjects::start(std::string_view folder, std::string_view suffix) {
   const auto now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
   std::string object = fmt::format("{}/{:016x}-{}{}", folder, now.count(), unique_name().substr(0, 16), suffix);
-  std::unique_ptr<Upload> upload = store_.create(object);
+  std::unique_ptr<storage::Upload> upload = store_.create(object);
   return {std::move(object), std::move(upload)};
 }
 
-void NewObjects::publish(const std::string& object, Upload& upload) {
+void NewObjects::publish(const std::string& object, storage::Upload& upload) {
   names_.push_back(object);
   if (upload.publish()) return;
   names_.pop_back();
@@ -80,7 +80,7 @@ std::string NewObjects::write(std::string_view folder, std::string_view suffix,
   return object;
 }
 
-void discard_objects(Store& store, std::span<const std::string> objects) {
+void discard_objects(storage::Store& store, std::span<const std::string> objects) {
   try {
     for (const std::string& object : objects) store.remove(object);
   } catch (const Error&) {
@@ -88,4 +88,4 @@ void discard_objects(Store& store, std::span<const std::string> objects) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

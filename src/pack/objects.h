@@ -9,7 +9,7 @@
 
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 inline constexpr std::uint64_t kPackPieceBytes = 8 << 20;
 
@@ -24,16 +24,16 @@ inline BufferProvider string_buffer(std::string& bytes) {
 class PackObjects {
  public:
   struct Bytes {
-    std::shared_ptr<const Blob> owner;
+    std::shared_ptr<const storage::Blob> owner;
     std::string_view view;
   };
 
   /// A slot in which copy() remembers an object that it keeps open, so that later copies from it need no lock.
-  using CachedBlob = std::atomic<const Blob*>;
+  using CachedBlob = std::atomic<const storage::Blob*>;
 
-  explicit PackObjects(std::shared_ptr<Store> store) : store_(std::move(store)) {}
+  explicit PackObjects(std::shared_ptr<storage::Store> store) : store_(std::move(store)) {}
 
-  [[nodiscard]] Store& store() const { return *store_; }
+  [[nodiscard]] storage::Store& store() const { return *store_; }
   [[nodiscard]] std::uint64_t size(const std::string& object) const { return open(object, 0)->size(); }
   /// Returns a range of an object. Throws ErrorCode::kDamaged if the object is too short.
   [[nodiscard]] Bytes read(const std::string& object, std::uint64_t offset, std::uint64_t size) const;
@@ -42,39 +42,39 @@ class PackObjects {
                         const BufferProvider& get_buffer) const;
 
  private:
-  std::shared_ptr<const Blob> open(const std::string& object, std::uint64_t bytes_to_read) const;
+  std::shared_ptr<const storage::Blob> open(const std::string& object, std::uint64_t bytes_to_read) const;
 
-  std::shared_ptr<Store> store_;
+  std::shared_ptr<storage::Store> store_;
   mutable std::mutex mutex_;
-  mutable std::unordered_map<std::string, std::shared_ptr<const Blob>> open_;
+  mutable std::unordered_map<std::string, std::shared_ptr<const storage::Blob>> open_;
   /// Owns the blobs that the CachedBlob slots point to.
-  mutable std::vector<std::shared_ptr<const Blob>> pinned_;
+  mutable std::vector<std::shared_ptr<const storage::Blob>> pinned_;
   mutable std::uint64_t fetched_bytes_ = 0;
 };
 
 /// Creates objects in a store, and deletes them on destruction unless keep(true) was called.
 class NewObjects {
  public:
-  explicit NewObjects(Store& store) : store_(store) {}
+  explicit NewObjects(storage::Store& store) : store_(store) {}
   NewObjects(const NewObjects&) = delete;
   NewObjects& operator=(const NewObjects&) = delete;
   ~NewObjects();
 
   /// Starts an object, and returns its name and its upload. Names are unique, and sort by time of creation.
-  std::pair<std::string, std::unique_ptr<Upload>> start(std::string_view folder, std::string_view suffix);
-  void publish(const std::string& object, Upload& upload);
+  std::pair<std::string, std::unique_ptr<storage::Upload>> start(std::string_view folder, std::string_view suffix);
+  void publish(const std::string& object, storage::Upload& upload);
   std::string write(std::string_view folder, std::string_view suffix, std::initializer_list<std::string_view> parts);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   void keep(bool is_kept) { is_kept_ = is_kept; }
 
  private:
-  Store& store_;
+  storage::Store& store_;
   std::vector<std::string> names_;
   bool is_kept_ = false;
 };
 
 /// Deletes objects. It stops silently at the first error, and leaves the rest to compaction.
-void discard_objects(Store& store, std::span<const std::string> objects);
+void discard_objects(storage::Store& store, std::span<const std::string> objects);
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

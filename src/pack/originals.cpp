@@ -9,7 +9,7 @@
 #include "base/report.h"
 #include "pack/member.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,7 +76,7 @@ struct OriginalFinder {
 
 }  // namespace
 
-std::vector<Original> find_originals(const std::vector<std::string>& paths, const Store& store,
+std::vector<Original> find_originals(const std::vector<std::string>& paths, const storage::Store& store,
                                      std::vector<PackFault>& faults, const RunOptions& run) {
   OriginalFinder finder{store.is_local() ? fs::weakly_canonical(store.address() + "/.") : "", faults, run};
   if (!finder.store.has_filename()) finder.store = finder.store.parent_path();
@@ -121,4 +121,4 @@ void OriginalReader::require_unchanged() const {
     fail_as_changed();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -7,7 +7,7 @@
 #include "skimdex/pack.h"
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 struct Original {
   std::string name;
@@ -15,7 +15,7 @@ struct Original {
 };
 
 /// Lists the files under `paths`, sorted by name. Unpackable files go to `faults`. Throws if two files share a name.
-std::vector<Original> find_originals(const std::vector<std::string>& paths, const Store& store,
+std::vector<Original> find_originals(const std::vector<std::string>& paths, const storage::Store& store,
                                      std::vector<PackFault>& faults, const RunOptions& run);
 
 /// Reads an original in order. Throws ErrorCode::kSourceChanged if the file cannot be read, or changes meanwhile.
@@ -37,4 +37,4 @@ class OriginalReader {
   std::uint64_t bytes_left_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

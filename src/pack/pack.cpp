@@ -14,12 +14,12 @@ namespace {
 /// Matches names against patterns. A pattern that is a file's exact name is not a glob, so `rm 'a[1]'` spares a1.
 class NamePatterns {
  public:
-  NamePatterns(const std::vector<std::string>& patterns, const PackView& view) {
+  NamePatterns(const std::vector<std::string>& patterns, const pack::PackView& view) {
     for (const std::string& typed : patterns) {
       const std::string pattern = typed.substr(0, typed.find_last_not_of('/') + 1);
       if (!was_matched_.emplace(pattern, false).second || pattern.find_first_of("*?[") == std::string::npos) continue;
-      const std::optional<MemberPlace> place = view.find(MemberKey::of(pattern));
-      if (!place || place->kind() == MemberKind::kRemoved) globs_.push_back(pattern);
+      const std::optional<pack::MemberPlace> place = view.find(pack::MemberKey::of(pattern));
+      if (!place || place->kind() == pack::MemberKind::kRemoved) globs_.push_back(pattern);
     }
   }
 
@@ -52,25 +52,25 @@ struct PartialReadError : std::exception {
   std::exception_ptr cause = std::current_exception();
 };
 
-MemberPlace place_of_file(const PackView& view, const std::string& name) {
-  const std::optional<MemberPlace> place = view.find(MemberKey::of(name));
-  if (!place || place->kind() == MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
+pack::MemberPlace place_of_file(const pack::PackView& view, const std::string& name) {
+  const std::optional<pack::MemberPlace> place = view.find(pack::MemberKey::of(name));
+  if (!place || place->kind() == pack::MemberKind::kRemoved) fail(ErrorCode::kBadRequest, "the pack has no such file");
   return *place;
 }
 
 }  // namespace
 
-std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
+std::vector<pack::ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
                                             const RunOptions& run) {
-  return with_view([&](const PackView& current) {
+  return with_view([&](const pack::PackView& current) {
     faults.clear();
     NamePatterns wanted(patterns, current);
-    std::vector<ChosenFile> chosen;
-    current.for_each_file(faults, run, [&](const ZipEntry& entry, const MemberPlace& place) {
-      PackedFile file{std::string(MemberName::of(entry.name).name), entry.size, entry.changed_s};
+    std::vector<pack::ChosenFile> chosen;
+    current.for_each_file(faults, run, [&](const pack::ZipEntry& entry, const pack::MemberPlace& place) {
+      PackedFile file{std::string(pack::MemberName::of(entry.name).name), entry.size, entry.changed_s};
       if (!wanted.matches(file.name)) return;
       // A large file whose record is damaged stays in the list, so that it can be removed.
-      if (place.kind() == MemberKind::kLarge)
+      if (place.kind() == pack::MemberKind::kLarge)
         current.attempt(file.name, faults, [&] { file.size_bytes = current.large_file(place, file.name).size; });
       chosen.push_back({std::move(file), entry.mode});
     });
@@ -81,43 +81,43 @@ std::vector<ChosenFile> Pack::State::choose(const std::vector<std::string>& patt
 
 std::shared_ptr<Pack::State> Pack::State::open(const std::string& address, const CacheOptions& cache) {
   auto state = std::make_shared<State>();
-  state->store = is_url(address) ? open_served_store(address) : open_store(address, cache);
-  state->view = PackView::latest(state->store);
+  state->store = net::is_url(address) ? pack::open_served_store(address) : storage::open_store(address, cache);
+  state->view = pack::PackView::latest(state->store);
   return state;
 }
 
 Pack Pack::open(const std::string& store, const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
   std::shared_ptr<State> state = State::open(store, run.cache);
-  const PackManifest& manifest = state->view->manifest();
+  const pack::PackManifest& manifest = state->view->manifest();
   state->store->expect_copies(manifest.containers.size() + manifest.tables.size());
   return Pack(std::move(state));
 }
 
 std::string Pack::read(const std::string& name) const {
   std::string content;
-  read_into(name, string_buffer(content));
+  read_into(name, pack::string_buffer(content));
   return content;
 }
 
-void Pack::read_into(const std::string& name, const BufferProvider& room_for) const {
-  state_->with_view([&](const PackView& view) {
+void Pack::read_into(const std::string& name, const pack::BufferProvider& room_for) const {
+  state_->with_view([&](const pack::PackView& view) {
     if (view.copy_small_file(name, room_for)) return;
-    const MemberPlace place = place_of_file(view, name);
+    const pack::MemberPlace place = place_of_file(view, name);
     char* buffer = room_for(view.locate(place, name).size);
     view.read(place, name, [&](std::string_view piece) { buffer += piece.copy(buffer, piece.size()); });
   });
 }
 
-void Pack::read(const std::string& name, const PieceSink& sink) const {
+void Pack::read(const std::string& name, const pack::PieceSink& sink) const {
   bool has_started = false;
-  const auto read_from = [&](const PackView& view) {
+  const auto read_from = [&](const pack::PackView& view) {
     const auto give = [&](std::string_view piece) {
       has_started = true;
       sink(piece);
     };
     try {
-      if (std::string small; view.copy_small_file(name, string_buffer(small))) return give(small);
+      if (std::string small; view.copy_small_file(name, pack::string_buffer(small))) return give(small);
       view.read(place_of_file(view, name), name, give);
     } catch (const Error&) {
       if (has_started) throw PartialReadError();
@@ -134,7 +134,7 @@ void Pack::read(const std::string& name, const PieceSink& sink) const {
 PackListing Pack::list(const std::vector<std::string>& patterns, const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
   PackListing listing;
-  for (ChosenFile& chosen : state_->choose(patterns, listing.faults, run))
+  for (pack::ChosenFile& chosen : state_->choose(patterns, listing.faults, run))
     listing.files.push_back(std::move(chosen.file));
   std::ranges::sort(listing.files, {}, &PackedFile::name);
   return listing;
@@ -142,16 +142,16 @@ PackListing Pack::list(const std::vector<std::string>& patterns, const RunOption
 
 PackReport Pack::check(const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
-  return state_->with_view([&](const PackView& view) {
+  return state_->with_view([&](const pack::PackView& view) {
     PackReport report;
-    std::vector<MemberPlace> places;
-    view.for_each_entry(report.faults, run, [&](const ZipEntry&, const MemberPlace& each) { places.push_back(each); });
-    keep_latest(places);
+    std::vector<pack::MemberPlace> places;
+    view.for_each_entry(report.faults, run, [&](const pack::ZipEntry&, const pack::MemberPlace& each) { places.push_back(each); });
+    pack::keep_latest(places);
     if (report.faults.empty() && places != view.places())
       report.faults.push_back({"lookup", "it differs from the containers; `skimdex pack rebuild` makes it anew"});
     std::vector<PackFault> known_already;
-    view.for_each_file(known_already, run, [&](const ZipEntry& entry, const MemberPlace& place) {
-      const std::string_view name = MemberName::of(entry.name).name;
+    view.for_each_file(known_already, run, [&](const pack::ZipEntry& entry, const pack::MemberPlace& place) {
+      const std::string_view name = pack::MemberName::of(entry.name).name;
       view.attempt(name, report.faults, [&] {
         report.bytes += view.read(place, name, [&](std::string_view) { throw_if_cancelled(run); });
         view.verify_header(place, entry);

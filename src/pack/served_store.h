@@ -2,9 +2,9 @@
 
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 /// Opens the pack that `skimdex serve` offers at this URL, as a read-only store. Writing throws.
-std::unique_ptr<Store> open_served_store(const std::string& url);
+std::unique_ptr<storage::Store> open_served_store(const std::string& url);
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

@@ -5,14 +5,14 @@
 #include "base/checksum.h"
 #include "base/report.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 /// The final digit is the version of the format.
 constexpr std::string_view kPackMagic = "SKXPACK1";
 
-PackManifest read_pack_manifest(const Store& store, std::uint64_t commit) {
-  const std::unique_ptr<Blob> blob = store.open(commit_object(commit));
+PackManifest read_pack_manifest(const storage::Store& store, std::uint64_t commit) {
+  const std::unique_ptr<storage::Blob> blob = store.open(commit_object(commit));
   Cursor bytes(blob->read(0, blob->size()));
   const auto has_right_checksum = [&] {
     const auto stored = bytes.fixed<std::uint64_t>();
@@ -49,9 +49,9 @@ std::set<std::string> PackManifest::objects() const {
 
 std::string commit_object(std::uint64_t number) { return fmt::format("commits/{}", number); }
 
-std::uint64_t latest_commit(const Store& store) { return store.highest_number("commits"); }
+std::uint64_t latest_commit(const storage::Store& store) { return store.highest_number("commits"); }
 
-PackView::PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManifest manifest)
+PackView::PackView(std::shared_ptr<storage::Store> store, std::uint64_t commit, PackManifest manifest)
     : objects_(std::move(store)),
       commit_(commit),
       manifest_(std::move(manifest)),
@@ -60,7 +60,7 @@ PackView::PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManif
   for (const TableRecord& table : manifest_.tables) tables_.emplace_back(table, objects_);
 }
 
-std::shared_ptr<const PackView> PackView::latest(const std::shared_ptr<Store>& store) {
+std::shared_ptr<const PackView> PackView::latest(const std::shared_ptr<storage::Store>& store) {
   for (;;) {
     const std::uint64_t commit = latest_commit(*store);
     try {
@@ -214,4 +214,4 @@ std::uint64_t PackView::read(const MemberPlace& place, std::string_view name, co
   return file.size;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

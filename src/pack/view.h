@@ -8,7 +8,7 @@
 #include "pack/zip.h"
 #include "skimdex/pack.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 
 struct ContainerRecord {
   std::uint32_t number = 0;
@@ -47,7 +47,7 @@ struct MemberData {
 };
 
 /// Returns the number of the latest commit, or 0 if there is none.
-std::uint64_t latest_commit(const Store& store);
+std::uint64_t latest_commit(const storage::Store& store);
 std::string commit_object(std::uint64_t number);
 
 using PieceSink = std::function<void(std::string_view)>;
@@ -57,10 +57,10 @@ class PackView {
  public:
   using MemberVisitor = std::function<void(const ZipEntry&, const MemberPlace&)>;
 
-  PackView(std::shared_ptr<Store> store, std::uint64_t commit, PackManifest manifest);
+  PackView(std::shared_ptr<storage::Store> store, std::uint64_t commit, PackManifest manifest);
   PackView(const PackView&) = delete;
   PackView& operator=(const PackView&) = delete;
-  static std::shared_ptr<const PackView> latest(const std::shared_ptr<Store>& store);
+  static std::shared_ptr<const PackView> latest(const std::shared_ptr<storage::Store>& store);
 
   [[nodiscard]] const PackManifest& manifest() const { return manifest_; }
   [[nodiscard]] std::uint64_t commit() const { return commit_; }
@@ -113,4 +113,4 @@ class PackView {
   std::deque<LookupTable> tables_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

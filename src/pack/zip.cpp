@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::pack {
 namespace {
 
 constexpr std::uint32_t kLocalSignature = 0x04034b50;
@@ -174,4 +174,4 @@ std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
   return entries;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

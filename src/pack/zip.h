@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::pack {
 
 struct ZipEntry {
   std::string name;
@@ -51,4 +51,4 @@ class ZipBuilder {
 std::vector<ZipEntry> zip_directory(std::uint64_t container_bytes,
                                     const std::function<std::string(std::uint64_t offset, std::uint64_t size)>& read);
 
-}  // namespace skimdex
+}  // namespace skimdex::pack

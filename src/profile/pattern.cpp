@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::profile {
 
 std::optional<std::string> search_pattern(const std::string& pattern, const std::string& text) {
   try {
@@ -16,4 +16,4 @@ std::optional<std::string> search_pattern(const std::string& pattern, const std:
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::profile

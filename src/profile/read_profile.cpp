@@ -8,7 +8,7 @@
 #include "profile/pattern.h"
 #include "profile/yaml_value.h"
 
-namespace skimdex {
+namespace skimdex::profile {
 namespace {
 
 using Readers = std::map<std::string, YamlValue::Reader>;
@@ -24,15 +24,15 @@ YamlValue::Reader into(std::vector<std::string>& texts) {
 YamlValue::Reader expression_into(std::string& text) {
   return [&text](const YamlValue& value) {
     text = value.text();
-    value.check([&] { parse(text); });
+    value.check([&] { expr::parse(text); });
   };
 }
 
 /// The purpose of a FileMatcher, which decides the YAML keys that it may have.
 enum class Use : std::uint8_t { kTest, kValue, kSum };
 
-FileMatcher read_matcher(const YamlValue& value, Use use) {
-  FileMatcher matcher;
+tag_index::FileMatcher read_matcher(const YamlValue& value, Use use) {
+  tag_index::FileMatcher matcher;
   if (use != Use::kTest && !value.is_mapping()) {
     expression_into(matcher.expression)(value);
     return matcher;
@@ -45,7 +45,7 @@ FileMatcher read_matcher(const YamlValue& value, Use use) {
   if (use == Use::kValue) readers["is"] = into(matcher.text);
   value.read_members(readers);
   value.check([&] { search_pattern(matcher.path, ""); });
-  if (matcher == FileMatcher()) value.refuse(value.key() + " has nothing to look for");
+  if (matcher == tag_index::FileMatcher()) value.refuse(value.key() + " has nothing to look for");
   if (!matcher.text.empty() && !matcher.expression.empty()) value.refuse("give `is` or `value`, and not both");
   if (use == Use::kSum && matcher.expression.empty()) value.refuse(value.key() + " needs a `value`");
   if (use == Use::kValue && (matcher.expression + matcher.text + matcher.path).empty()) {
@@ -54,17 +54,17 @@ FileMatcher read_matcher(const YamlValue& value, Use use) {
   return matcher;
 }
 
-std::vector<FileMatcher> read_matchers(const YamlValue& value, Use use) {
-  std::vector<FileMatcher> matchers;
+std::vector<tag_index::FileMatcher> read_matchers(const YamlValue& value, Use use) {
+  std::vector<tag_index::FileMatcher> matchers;
   for (const YamlValue& item : value.items()) matchers.push_back(read_matcher(item, use));
   return matchers;
 }
 
 class ProfileReader {
  public:
-  explicit ProfileReader(std::span<const ProfileText> all) : all_(all) {}
+  explicit ProfileReader(std::span<const tag_index::ProfileText> all) : all_(all) {}
 
-  Profile read(std::size_t index) && {
+  tag_index::Profile read(std::size_t index) && {
     apply(index);
     if (!profile_.recognisers.empty() && profile_.trees.empty()) {
       fail(ErrorCode::kBadRequest, "the profile {} needs a `tree` to recognise files by", profile_.name);
@@ -75,7 +75,7 @@ class ProfileReader {
  private:
   void apply(std::size_t index) {
     applied_.insert(index);
-    const ProfileText& file = all_[index];
+    const tag_index::ProfileText& file = all_[index];
     const std::string origin = "the profile " + (file.path.empty() ? file.name : file.path);
     const YamlValue top = YamlValue::load(file.yaml, origin);
     for (const YamlValue& member : top.members()) {
@@ -97,8 +97,8 @@ class ProfileReader {
         {"tree", into(profile_.trees)},
         {"ids", [this](const YamlValue& value) { read_ids(value); }},
         {"kinds", [this](const YamlValue& value) { read_kinds(value); }},
-        {kVersionLabel, label},
-        {kSimulatedLabel, label},
+        {expr::kVersionLabel, label},
+        {expr::kSimulatedLabel, label},
         {"labels", each_member(&ProfileReader::read_label)},
         {"sum_of_weights",
          [this](const YamlValue& value) { profile_.sum_of_weights = read_matchers(value, Use::kSum); }},
@@ -127,21 +127,21 @@ class ProfileReader {
   }
 
   void read_kinds(const YamlValue& value) {
-    std::vector<FileMatcher>& matchers = profile_.labels[kKindLabel] = {};
+    std::vector<tag_index::FileMatcher>& matchers = profile_.labels[expr::kKindLabel] = {};
     for (const YamlValue& kind : value.members()) {
       if (kind.items().empty()) kind.refuse(kind.key() + " has nothing to look for");
-      for (const FileMatcher& matcher : read_matchers(kind, Use::kTest))
+      for (const tag_index::FileMatcher& matcher : read_matchers(kind, Use::kTest))
         matchers.emplace_back(matcher).text = kind.key();
     }
   }
 
   void read_label(const YamlValue& value) {
-    value.check([&] { require_plain_name(value.key(), "label"); });
+    value.check([&] { expr::require_plain_name(value.key(), "label"); });
     profile_.labels[value.key()] = read_matchers(value, Use::kValue);
   }
 
   void read_note(const YamlValue& value, Readers readers) {
-    TagNote note{value.key()};
+    tag_index::TagNote note{value.key()};
     readers.insert({{"unit", into(note.unit)}, {"description", into(note.description)}});
     value.read_members(readers);
     if (!note.unit.empty() || !note.description.empty()) profile_.notes.push_back(std::move(note));
@@ -162,8 +162,8 @@ class ProfileReader {
 
   /// A redefined name keeps its position, so the definitions that build on it use the new expression.
   void read_definition(const YamlValue& value) {
-    value.check([&] { require_plain_name(value.key(), "definition"); });
-    auto place = std::ranges::find(profile_.definitions, value.key(), &Definition::name);
+    value.check([&] { expr::require_plain_name(value.key(), "definition"); });
+    auto place = std::ranges::find(profile_.definitions, value.key(), &expr::Definition::name);
     if (place == profile_.definitions.end()) place = profile_.definitions.insert(place, {value.key()});
     const YamlValue::Reader expression = expression_into(place->expression);
     value.is_mapping() ? read_note(value, {{"value", expression}}) : expression(value);
@@ -176,13 +176,13 @@ class ProfileReader {
     }
   }
 
-  std::span<const ProfileText> all_;
+  std::span<const tag_index::ProfileText> all_;
   std::set<std::size_t> applied_;
-  Profile profile_;
+  tag_index::Profile profile_;
 };
 
 }  // namespace
 
-Profile read_profile(std::span<const ProfileText> all, std::size_t index) { return ProfileReader(all).read(index); }
+tag_index::Profile read_profile(std::span<const tag_index::ProfileText> all, std::size_t index) { return ProfileReader(all).read(index); }
 
-}  // namespace skimdex
+}  // namespace skimdex::profile

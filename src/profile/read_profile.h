@@ -2,10 +2,10 @@
 
 #include "tag_index/profile.h"
 
-namespace skimdex {
+namespace skimdex::profile {
 
 /// Parses `all[index]`, which may extend another profile in `all`. The digests of its plug-ins are left empty. Throws
 /// ErrorCode::kBadRequest, naming the file and line.
-Profile read_profile(std::span<const ProfileText> all, std::size_t index);
+tag_index::Profile read_profile(std::span<const tag_index::ProfileText> all, std::size_t index);
 
-}  // namespace skimdex
+}  // namespace skimdex::profile

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::profile {
 namespace {
 
 constexpr const char* kAboutQuotes =
@@ -143,4 +143,4 @@ void YamlValue::refuse(std::string_view cause) const {
   fail(ErrorCode::kBadRequest, "{}, line {}: {}", document_->origin, std::max(line_, 0) + 1, cause);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::profile

@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::profile {
 
 class YamlValue {
  public:
@@ -50,4 +50,4 @@ class YamlValue {
   std::shared_ptr<const Document> document_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::profile

@@ -5,7 +5,7 @@
 #include "expr/float_values.h"
 #include "query/selection.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 /// A batch of this many values stays in the CPU's cache, and malloc keeps its pages for the next batch.
@@ -18,7 +18,7 @@ std::string without_backticks(std::string_view text) {
 
 void add_column(RowColumn column, std::vector<RowColumn>& columns) {
   const auto is_built_in = [](const RowColumn& each) {
-    return each.expr.op == Op::kFile || each.expr.op == Op::kEntry;
+    return each.expr.op == expr::Op::kFile || each.expr.op == expr::Op::kEntry;
   };
   const auto find = [&] { return std::ranges::find(columns, column.name, &RowColumn::name); };
   // A branch may be named `file`, and then keeps its backticks beside the file's name.
@@ -27,16 +27,16 @@ void add_column(RowColumn column, std::vector<RowColumn>& columns) {
   if (find() == columns.end()) columns.push_back(std::move(column));
 }
 
-void add_columns(const std::string& text, const Catalog& catalog, std::vector<RowColumn>& columns) {
+void add_columns(const std::string& text, const expr::Catalog& catalog, std::vector<RowColumn>& columns) {
   try {
-    add_column({without_backticks(text), text, compile(text, catalog)}, columns);
+    add_column({without_backticks(text), text, expr::compile(text, catalog)}, columns);
   } catch (const Error&) {
     if (text.find_first_of("*?") == std::string::npos) throw;
     bool is_glob = false;
     for (const ColumnInfo& column : catalog.columns()) {
-      if (column.type == Type::kOpaque || !column_matches(text, column)) continue;
+      if (column.type == Type::kOpaque || !expr::column_matches(text, column)) continue;
       is_glob = true;
-      add_column({column.name, '`' + column.name + '`', compile_name(column.name, catalog)}, columns);
+      add_column({column.name, '`' + column.name + '`', expr::compile_name(column.name, catalog)}, columns);
     }
     if (is_glob) return;
     if (text.back() != '*') throw;
@@ -46,64 +46,64 @@ void add_columns(const std::string& text, const Catalog& catalog, std::vector<Ro
 
 }  // namespace
 
-std::vector<RowColumn> row_columns(const Snapshot& snapshot, const std::vector<std::string>& texts) {
+std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts) {
   std::vector<RowColumn> columns;
   for (const std::string& text : texts) add_columns(std::string(trimmed(text)), snapshot.catalog(), columns);
   if (!texts.empty()) return columns;
-  columns.push_back({"file", "file", {.op = Op::kFile, .kind = Kind::kText}});
-  columns.push_back({"entry", "entry", {.op = Op::kEntry, .kind = Kind::kInteger}});
+  columns.push_back({"file", "file", {.op = expr::Op::kFile, .kind = expr::Kind::kText}});
+  columns.push_back({"entry", "entry", {.op = expr::Op::kEntry, .kind = expr::Kind::kInteger}});
   for (const std::string& id : snapshot.manifest().settings.ids) {
-    if (snapshot.catalog().knows(id)) add_column({id, id, compile_name(id, snapshot.catalog())}, columns);
+    if (snapshot.catalog().knows(id)) add_column({id, id, expr::compile_name(id, snapshot.catalog())}, columns);
   }
   return columns;
 }
 
-RowColumn number_column(const Snapshot& snapshot, const std::string& text) {
-  Expr expr = compile(text, snapshot.catalog());
-  if (expr.kind == Kind::kText) fail_at(text, expr.place, "this is a text, and a number is needed");
+RowColumn number_column(const tag_index::Snapshot& snapshot, const std::string& text) {
+  expr::Expr expr = expr::compile(text, snapshot.catalog());
+  if (expr.kind == expr::Kind::kText) expr::fail_at(text, expr.place, "this is a text, and a number is needed");
   return {text, text, std::move(expr)};
 }
 
-SchemaColumns SchemaColumns::of(const Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns) {
-  const Manifest& manifest = snapshot.manifest();
+SchemaColumns SchemaColumns::of(const tag_index::Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns) {
+  const tag_index::Manifest& manifest = snapshot.manifest();
   const auto is_float = [&](const std::string& name) {
     return std::ranges::all_of(snapshot.catalog().forms(name), [&](const ColumnInfo* form) {
       return form->type == Type::kFloat ||
-             manifest.schemas[schema].tag_levels[form - manifest.columns.data()] == TagLevel::kAbsent;
+             manifest.schemas[schema].tag_levels[form - manifest.columns.data()] == tag_index::TagLevel::kAbsent;
     });
   };
   SchemaColumns result;
   for (const RowColumn& column : columns) {
-    result.columns.push_back({column.name, column.text, specialised(column.expr, snapshot, schema, true)});
-    add_inputs(result.columns.back().expr, result.inputs);
-    result.are_floats.push_back(gives_floats(column.expr, is_float) ? 1 : 0);
+    result.columns.push_back({column.name, column.text, tag_index::specialised(column.expr, snapshot, schema, true)});
+    tag_index::add_inputs(result.columns.back().expr, result.inputs);
+    result.are_floats.push_back(expr::gives_floats(column.expr, is_float) ? 1 : 0);
   }
   return result;
 }
 
 void ColumnEvaluator::evaluate(const Matches& matches, const BatchVisitor& visitor) {
-  SourceBatch nothing_read;
+  tag_index::SourceBatch nothing_read;
   evaluate(matches, nothing_read, {}, visitor);
 }
 
-void ColumnEvaluator::evaluate(const Matches& first, const ReadReply& read, const BatchVisitor& visitor) {
+void ColumnEvaluator::evaluate(const Matches& first, const tasks::ReadReply& read, const BatchVisitor& visitor) {
   std::vector<std::size_t> first_elements(columns_.inputs.size());
-  SourceBatch batch{.inputs = columns_.inputs, .columns = read.columns, .first_elements = first_elements};
+  tag_index::SourceBatch batch{.inputs = columns_.inputs, .columns = read.columns, .first_elements = first_elements};
   visit_entries(first, read.entries,
                 [&](const Matches& matches) { evaluate(matches, batch, first_elements, visitor); });
 }
 
-void ColumnEvaluator::evaluate(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements,
+void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& read, std::span<std::size_t> first_elements,
                                const BatchVisitor& visitor) {
   const std::size_t batch_rows = std::max<std::size_t>(kValuesInBatch / (columns_.columns.size() + 8), 64);
   read.address = matches.file->source.address;
   for (std::size_t first = 0; first < matches.rows.size(); first += batch_rows) {
     const auto rows = matches.rows.subspan(first, std::min(batch_rows, matches.rows.size() - first));
-    Integers entries(rows.size());
+    expr::Integers entries(rows.size());
     std::ranges::transform(rows, entries.begin(), [&](std::uint32_t row) { return row + matches.entry_offset; });
     read.entries = entries;
-    Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
-      return leaf.op == Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
+    expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) {
+      return leaf.op == expr::Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
     });
     Rows::Data data{names_, rows.size(), {}, matches, columns_.are_floats};
     data.matches.rows = rows;
@@ -113,9 +113,9 @@ void ColumnEvaluator::evaluate(const Matches& matches, SourceBatch& read, std::s
       require_no_overflow(evaluator.issues(), column.text);
     }
     visitor(data);
-    skip_elements(read, first_elements);
+    tag_index::skip_elements(read, first_elements);
     read.first_row += rows.size();
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

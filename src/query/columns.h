@@ -14,9 +14,9 @@ struct Rows::Data {
   const std::vector<std::string>& names;
   std::size_t size = 0;
   /// One value for each column.
-  std::vector<Value> values;
+  std::vector<expr::Value> values;
   /// The places of the rows in the dataset.
-  Matches matches;
+  query::Matches matches;
   /// For each column, 1 if its reals were stored as floats. It may be empty if none was.
   std::span<const std::uint8_t> are_floats;
 
@@ -25,6 +25,10 @@ struct Rows::Data {
   }
 };
 
+}  // namespace skimdex
+
+namespace skimdex::query {
+
 /// It may change the values, or move them away.
 using BatchVisitor = std::function<void(Rows::Data&)>;
 
@@ -32,25 +36,25 @@ struct RowColumn {
   std::string name;
   /// The text that `expr` was compiled from, for errors.
   std::string text;
-  Expr expr;
+  expr::Expr expr;
   SKIMDEX_FIELDS(name, text, expr)
 };
 
 /// Compiles expressions and expands globs. No texts give file, entry and the ids. Throws if a column is wrong.
-std::vector<RowColumn> row_columns(const Snapshot& snapshot, const std::vector<std::string>& texts);
+std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts);
 
 /// Compiles an expression. Throws unless it gives numbers.
-RowColumn number_column(const Snapshot& snapshot, const std::string& text);
+RowColumn number_column(const tag_index::Snapshot& snapshot, const std::string& text);
 
 /// Columns as they are computed in the files of one schema.
 struct SchemaColumns {
-  static SchemaColumns of(const Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns);
+  static SchemaColumns of(const tag_index::Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns);
 
   std::vector<RowColumn> columns;
   /// The branches that are not tags, and so must be read from the file.
-  std::vector<Input> inputs;
+  std::vector<tag_index::Input> inputs;
   /// As in Rows::Data.
-  Flags are_floats;
+  expr::Flags are_floats;
   SKIMDEX_FIELDS(columns, inputs, are_floats)
 };
 
@@ -59,23 +63,23 @@ class ColumnEvaluator {
  public:
   /// `segment` may be null if no column uses a tag.
   ColumnEvaluator(const SchemaColumns& columns, const std::vector<std::string>& names,
-                  std::shared_ptr<const Segment> segment)
+                  std::shared_ptr<const tag_index::Segment> segment)
       : columns_(columns), names_(names), segment_(std::move(segment)) {}
 
   /// For columns that have no inputs.
   void evaluate(const Matches& matches, const BatchVisitor& visitor);
   /// For the entries whose inputs a worker has `read`. See visit_entries() for `first`.
-  void evaluate(const Matches& first, const ReadReply& read, const BatchVisitor& visitor);
+  void evaluate(const Matches& first, const tasks::ReadReply& read, const BatchVisitor& visitor);
 
  private:
   /// Moves `read` and `first_elements` past the rows of `matches`.
-  void evaluate(const Matches& matches, SourceBatch& read, std::span<std::size_t> first_elements,
+  void evaluate(const Matches& matches, tag_index::SourceBatch& read, std::span<std::size_t> first_elements,
                 const BatchVisitor& visitor);
 
   const SchemaColumns& columns_;
   const std::vector<std::string>& names_;
-  std::shared_ptr<const Segment> segment_;
-  TagLoader tags_;
+  std::shared_ptr<const tag_index::Segment> segment_;
+  tag_index::TagLoader tags_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

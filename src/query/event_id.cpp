@@ -10,7 +10,7 @@
 #include "skimdex/dataset.h"
 #include "tag_index/conventions.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 using Fields = std::vector<std::string_view>;
@@ -24,15 +24,15 @@ bool is_real_number(std::string_view text) {
   return !text.empty() && std::from_chars(text.begin(), text.end(), value).ptr == text.end();
 }
 
-Wide parse_number(std::string_view field) {
+expr::Wide parse_number(std::string_view field) {
   std::string_view digits = field;
   if (digits.ends_with(".0") && digits.size() <= kExactDigitsOfReal + 2) digits.remove_suffix(2);
   const bool is_negative = digits.starts_with('-');
   if (is_negative || digits.starts_with('+')) digits.remove_prefix(1);
   std::uint64_t size = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
-  const Wide value = is_negative ? -Wide{size} : Wide{size};
-  if (end == digits.end() && error == std::errc() && value >= kMinInteger) return value;
+  const expr::Wide value = is_negative ? -expr::Wide{size} : expr::Wide{size};
+  if (end == digits.end() && error == std::errc() && value >= expr::kMinInteger) return value;
   field = field.substr(0, kMaxBytesQuoted);
   if (end == digits.end() && !digits.empty()) fail(ErrorCode::kBadRequest, "{} does not fit in 64 bits", field);
   if (field.find_first_of("0123456789") != std::string_view::npos && is_real_number(field)) {
@@ -104,7 +104,7 @@ std::optional<Header> header_of(std::string_view line) {
     const std::string_view name = names[place] == "luminosit"   ? "lumi"
                                   : names[place] == "eventNumb" ? "event"
                                                                 : names[place];
-    if (const std::optional<IdRole> role = id_role(name)) by_role[static_cast<std::size_t>(*role)].push_back(place);
+    if (const std::optional<tag_index::IdRole> role = tag_index::id_role(name)) by_role[static_cast<std::size_t>(*role)].push_back(place);
   }
   const auto& [runs, lumis, events] = by_role;
   if (events.size() != 1 || runs.size() > 1 || lumis.size() > runs.size()) return std::nullopt;
@@ -212,9 +212,9 @@ std::string EventIds::text() const {
   std::string words;
   for (const EventId* end : {&first, &last}) {
     for (std::size_t i = 0; i < end->size; ++i) {
-      const Wide field = end->fields[i];
+      const expr::Wide field = end->fields[i];
       words += i > 0 ? ":" : end == &last ? "-" : "";
-      words += field == kMinInteger ? "min" : field == kMaxInteger ? "max" : fmt::format("{}", field);
+      words += field == expr::kMinInteger ? "min" : field == expr::kMaxInteger ? "max" : fmt::format("{}", field);
     }
   }
   return words;
@@ -239,10 +239,6 @@ EventIds parse_event_ids(std::string_view text) {
   return range;
 }
 
-std::vector<std::string> read_id_list(const std::string& path) {
-  return parse_id_list(read_named_file(path), path == "-" ? "the standard input" : path);
-}
-
 std::vector<std::string> parse_id_list(std::string_view text, std::string_view name) {
   const std::vector<std::string_view> lines = text_lines(text, name);
   std::vector<std::string> ids;
@@ -262,6 +258,14 @@ std::vector<std::string> parse_id_list(std::string_view text, std::string_view n
     }
   }
   return ids;
+}
+
+}  // namespace skimdex::query
+
+namespace skimdex {
+
+std::vector<std::string> read_id_list(const std::string& path) {
+  return parse_id_list(read_named_file(path), path == "-" ? "the standard input" : path);
 }
 
 }  // namespace skimdex

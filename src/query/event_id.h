@@ -4,14 +4,14 @@
 
 #include "tag_index/id_ranges.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// (event), (run, event) or (run, lumi, event).
 struct EventId {
-  Id fields{};
+  tag_index::Id fields{};
   std::size_t size = 0;
 
-  [[nodiscard]] Wide event() const { return fields[size - 1]; }
+  [[nodiscard]] expr::Wide event() const { return fields[size - 1]; }
   [[nodiscard]] std::string text() const;
   auto operator<=>(const EventId&) const = default;
 };
@@ -31,4 +31,4 @@ EventIds parse_event_ids(std::string_view text);
 /// read_id_list(), on the content. `name` is for errors.
 std::vector<std::string> parse_id_list(std::string_view text, std::string_view name);
 
-}  // namespace skimdex
+}  // namespace skimdex::query

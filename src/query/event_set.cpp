@@ -1,16 +1,16 @@
 #include "query/event_set.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
-EventSet::EventSet(const Snapshot& snapshot, EventRange events) : snapshot_(&snapshot) {
+EventSet::EventSet(const tag_index::Snapshot& snapshot, EventRange events) : snapshot_(&snapshot) {
   auto layout = std::make_shared<Layout>();
   layout->slot_of_block_zero.resize(snapshot.manifest().extents.size());
-  for_each_row_range(snapshot, events, [&](const RowRange& range, std::uint64_t place) {
+  for_each_row_range(snapshot, events, [&](const tag_index::RowRange& range, std::uint64_t place) {
     layout->slot_of_block_zero[range.extent - snapshot.manifest().extents.data()] =
         layout->slots.size() - range.first_block();
     for (std::uint32_t row = range.begin; row < range.end;) {
-      const std::uint32_t rows = std::min(range.end - row, kBlockRows - row % kBlockRows);
-      layout->slots.push_back({range.extent, row / kBlockRows, row % kBlockRows, {place, place + rows}});
+      const std::uint32_t rows = std::min(range.end - row, tag_index::kBlockRows - row % tag_index::kBlockRows);
+      layout->slots.push_back({range.extent, row / tag_index::kBlockRows, row % tag_index::kBlockRows, {place, place + rows}});
       row += rows;
       place += rows;
     }
@@ -19,18 +19,18 @@ EventSet::EventSet(const Snapshot& snapshot, EventRange events) : snapshot_(&sna
   layout_ = std::move(layout);
 }
 
-Mask EventSet::writable(std::size_t slot) {
+tag_index::Mask EventSet::writable(std::size_t slot) {
   if (masks_[slot].empty()) {
     const Slot& where = layout_->slots[slot];
-    const std::uint32_t rows = snapshot_->manifest().segments[where.extent->segment].rows - where.block * kBlockRows;
-    masks_[slot] = Buffer<std::uint64_t>(words_for(std::min(rows, kBlockRows)), 0);
+    const std::uint32_t rows = snapshot_->manifest().segments[where.extent->segment].rows - where.block * tag_index::kBlockRows;
+    masks_[slot] = Buffer<std::uint64_t>(tag_index::words_for(std::min(rows, tag_index::kBlockRows)), 0);
   }
   return masks_[slot];
 }
 
-void EventSet::add(std::size_t slot, Mask rows) {
+void EventSet::add(std::size_t slot, tag_index::Mask rows) {
   if (rows.empty()) return;
-  const Mask own = writable(slot);
+  const tag_index::Mask own = writable(slot);
   std::ranges::transform(own, rows, own.begin(), std::bit_or());
 }
 
@@ -56,15 +56,15 @@ void EventSet::for_each_mask(EventRange events, Visitor visitor) const {
     };
     members.resize(all.size());
     std::ranges::fill(members, 0);
-    set_bits(members, row_of(events.begin), row_of(events.end));
-    if (keep_bits(all.data(), true, members) && !visitor(*slot, Mask(members))) return;
+    tag_index::set_bits(members, row_of(events.begin), row_of(events.end));
+    if (tag_index::keep_bits(all.data(), true, members) && !visitor(*slot, tag_index::Mask(members))) return;
   }
 }
 
 std::uint64_t EventSet::size(EventRange events) const {
   std::uint64_t count = 0;
-  for_each_mask(events, [&](const Slot&, Mask members) {
-    count += count_bits(members);
+  for_each_mask(events, [&](const Slot&, tag_index::Mask members) {
+    count += tag_index::count_bits(members);
     return true;
   });
   return count;
@@ -72,14 +72,14 @@ std::uint64_t EventSet::size(EventRange events) const {
 
 std::optional<std::uint64_t> EventSet::place_after(std::uint64_t begin, std::uint64_t count) const {
   std::optional<std::uint64_t> place;
-  for_each_mask({begin, UINT64_MAX}, [&](const Slot& slot, Mask members) {
-    const std::size_t here = count_bits(members);
+  for_each_mask({begin, UINT64_MAX}, [&](const Slot& slot, tag_index::Mask members) {
+    const std::size_t here = tag_index::count_bits(members);
     if (count >= here) {
       count -= here;
       return true;
     }
-    Positions rows(here + 8);
-    positions_of(members, rows.data());
+    expr::Positions rows(here + 8);
+    tag_index::positions_of(members, rows.data());
     place = slot.events.begin + rows[count] - slot.first_row;
     return false;
   });
@@ -88,13 +88,13 @@ std::optional<std::uint64_t> EventSet::place_after(std::uint64_t begin, std::uin
 
 void EventSet::for_each(const MatchVisitor& visitor, EventRange events) const {
   FileSplitter splitter(*snapshot_);
-  Positions rows;
-  for_each_mask(events, [&](const Slot& slot, Mask members) {
-    rows.resize(count_bits(members) + 8);
-    rows.resize(positions_of(members, rows.data()));
+  expr::Positions rows;
+  for_each_mask(events, [&](const Slot& slot, tag_index::Mask members) {
+    rows.resize(tag_index::count_bits(members) + 8);
+    rows.resize(tag_index::positions_of(members, rows.data()));
     splitter.split(*slot.extent, slot.block, rows, visitor);
     return true;
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -3,7 +3,7 @@
 #include "query/matches.h"
 #include "tag_index/scanner.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// Events by their places in dataset order, from 0.
 using EventRange = EntryRange;
@@ -11,15 +11,15 @@ inline constexpr EventRange kAllEvents{0, UINT64_MAX};
 
 /// Calls `visitor(stretch, place)` for each extent that meets `events`, with the place of the stretch's first row.
 template <typename Visitor>
-void for_each_row_range(const Snapshot& snapshot, EventRange events, Visitor visitor) {
+void for_each_row_range(const tag_index::Snapshot& snapshot, EventRange events, Visitor visitor) {
   std::uint64_t start = 0;
-  for (const Extent& extent : snapshot.manifest().extents) {
+  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
     const std::uint64_t begin = std::max(start, events.begin);
     const std::uint64_t end = std::min(start + extent.rows, events.end);
     const auto row_of = [&](std::uint64_t place) {
       return static_cast<std::uint32_t>(extent.first_row + place - start);
     };
-    if (begin < end) visitor(RowRange{&extent, row_of(begin), row_of(end)}, begin);
+    if (begin < end) visitor(tag_index::RowRange{&extent, row_of(begin), row_of(end)}, begin);
     start += extent.rows;
   }
 }
@@ -29,15 +29,15 @@ void for_each_row_range(const Snapshot& snapshot, EventRange events, Visitor vis
 class EventSet {
  public:
   /// An empty set.
-  explicit EventSet(const Snapshot& snapshot, EventRange events = kAllEvents);
+  explicit EventSet(const tag_index::Snapshot& snapshot, EventRange events = kAllEvents);
   [[nodiscard]] EventSet emptied() const { return {*snapshot_, layout_}; }
 
-  [[nodiscard]] const Snapshot& snapshot() const { return *snapshot_; }
+  [[nodiscard]] const tag_index::Snapshot& snapshot() const { return *snapshot_; }
   [[nodiscard]] std::size_t slots() const { return masks_.size(); }
-  [[nodiscard]] std::size_t slot_of(const Extent& extent, std::uint32_t block) const {
+  [[nodiscard]] std::size_t slot_of(const tag_index::Extent& extent, std::uint32_t block) const {
     return layout_->slot_of_block_zero[&extent - snapshot_->manifest().extents.data()] + block;
   }
-  [[nodiscard]] const Extent& extent_of(std::size_t slot) const { return *layout_->slots[slot].extent; }
+  [[nodiscard]] const tag_index::Extent& extent_of(std::size_t slot) const { return *layout_->slots[slot].extent; }
 
   /// A bit for each row of the block, or none if no bit was ever set.
   [[nodiscard]] std::span<const std::uint64_t> mask(std::size_t slot) const { return masks_[slot]; }
@@ -53,7 +53,7 @@ class EventSet {
   [[nodiscard]] std::optional<std::uint64_t> place_after(std::uint64_t begin, std::uint64_t count) const;
 
   void add(std::size_t slot, std::uint32_t row) { writable(slot)[row / 64] |= std::uint64_t{1} << (row % 64); }
-  void add(std::size_t slot, Mask rows);
+  void add(std::size_t slot, tag_index::Mask rows);
   void add(const Matches& matches);
 
   /// In dataset order.
@@ -63,7 +63,7 @@ class EventSet {
 
  private:
   struct Slot {
-    const Extent* extent;
+    const tag_index::Extent* extent;
     std::uint32_t block;
     std::uint32_t first_row;
     /// From `first_row`, which counts from the block's start, on.
@@ -76,17 +76,17 @@ class EventSet {
     std::vector<std::size_t> slot_of_block_zero;
   };
 
-  EventSet(const Snapshot& snapshot, std::shared_ptr<const Layout> layout)
+  EventSet(const tag_index::Snapshot& snapshot, std::shared_ptr<const Layout> layout)
       : snapshot_(&snapshot), layout_(std::move(layout)), masks_(layout_->slots.size()) {}
 
-  Mask writable(std::size_t slot);
+  tag_index::Mask writable(std::size_t slot);
   /// Calls `visitor(slot, members)` with the members that lie in `events`, until it returns false.
   template <typename Visitor>
   void for_each_mask(EventRange events, Visitor visitor) const;
 
-  const Snapshot* snapshot_;
+  const tag_index::Snapshot* snapshot_;
   std::shared_ptr<const Layout> layout_;
   std::vector<Buffer<std::uint64_t>> masks_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -4,7 +4,7 @@
 #include "base/ranges.h"
 #include "base/report.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 /// Long enough that few baskets are read twice, and short enough to share one large file among workers.
@@ -14,27 +14,27 @@ constexpr std::size_t kMaxRangesRemembered = 1 << 20;
 /// Raise it when a cut could pass other events than before.
 constexpr int kEvaluatorVersion = 1;
 
-std::string events_key(const FileRecord& file) { return cache_key(file.source, file.tree->path); }
+std::string events_key(const tag_index::FileRecord& file) { return cache::cache_key(file.source, file.tree->path); }
 
 /// With all else that a cut can test.
-std::string selection_key(const FileRecord& file) {
+std::string selection_key(const tag_index::FileRecord& file) {
   return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address) +
                 encode(file.labels()) + encode(file.additions));
 }
 
 }  // namespace
 
-ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache) {
-  ReadTask task{file.source, file.tree->path, file.additions, std::move(entries)};
+tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache) {
+  tasks::ReadTask task{file.source, file.tree->path, file.additions, std::move(entries)};
   const auto attach = [&](const std::string& chunk, EntryRanges held) {
     task.cached.push_back({chunk, std::move(held)});
   };
-  if (cache != nullptr) cache->find(events_key(file), task.entries, BranchNumbers(), attach, kMaxCachedBytesInTask);
+  if (cache != nullptr) cache->find(events_key(file), task.entries, cache::BranchNumbers(), attach, kMaxCachedBytesInTask);
   return task;
 }
 
-FileFilter::FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::string> terms, std::uint64_t files,
-                       std::function<void(const EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
+FileFilter::FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms, std::uint64_t files,
+                       std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
     : workers_(workers),
       cache_(cache),
       terms_(std::move(terms)),
@@ -43,7 +43,7 @@ FileFilter::FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::strin
       visitor_(visitor),
       queue_(workers) {}
 
-void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cuts) {
+void FileFilter::start_file(const Matches& matches, const std::vector<expr::Expr>& cuts) {
   submit();
   file_ = matches.file;
   file_number_ = matches.file_number;
@@ -54,7 +54,7 @@ void FileFilter::start_file(const Matches& matches, const std::vector<Expr>& cut
   if (recalled_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
 }
 
-void FileFilter::add(const Matches& matches, const std::vector<Expr>& cuts) {
+void FileFilter::add(const Matches& matches, const std::vector<expr::Expr>& cuts) {
   if (matches.file != file_) start_file(matches, cuts);
   Matches open = matches;
   if (recalled_) {
@@ -82,11 +82,11 @@ void FileFilter::add(const Matches& matches, const std::vector<Expr>& cuts) {
 void FileFilter::submit() {
   if (group_.size() == 0) return;
   has_read_ = true;
-  ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
+  tasks::ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
   task.cuts = *cuts_;
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
-                         uneven = recalled_ && recalled_->paired_unevenly](Reply&& reply) {
-    const auto& read = std::get<ReadReply>(reply);
+                         uneven = recalled_ && recalled_->paired_unevenly](tasks::Reply&& reply) {
+    const auto& read = std::get<tasks::ReadReply>(reply);
     on_issues_(read.issues);
     take(*asked.first().file, read, uneven);
     report_progress(workers_.run_options(), "reading", number, files_);
@@ -95,7 +95,7 @@ void FileFilter::submit() {
   queue_.submit(task, file_->source.address, on_reply);
 }
 
-void FileFilter::take(const FileRecord& file, const ReadReply& reply, bool paired_unevenly) {
+void FileFilter::take(const tag_index::FileRecord& file, const tasks::ReadReply& reply, bool paired_unevenly) {
   bytes_read_ += reply.bytes_read;
   if (&file != answered_file_) {
     remember_finished();
@@ -121,4 +121,4 @@ void FileFilter::finish() {
   report_progress(workers_.run_options(), "reading", files_, files_);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -5,57 +5,57 @@
 #include "sources/source_check.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// A task for these entries, with those of them that the cache holds.
-ReadTask read_task_for(const FileRecord& file, EntryRanges entries, Cache* cache);
+tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache);
 
 /// Evaluates the part of a cut that needs the files, in workers, and remembers the outcome for each file.
 class FileFilter {
  public:
   /// `terms` name the whole cut. `on_issues` may throw, and is called before the matches that they belong to are
   /// handed to `visitor`. `cache` may be null.
-  FileFilter(WorkerPool& workers, Cache* cache, std::vector<std::string> terms, std::uint64_t files,
-             std::function<void(const EvaluationIssues&)> on_issues, const MatchVisitor& visitor);
+  FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms, std::uint64_t files,
+             std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor);
 
   /// Takes the events that the tags leave, in dataset order. `cuts` is the same for all of a file, and may be empty.
-  void add(const Matches& matches, const std::vector<Expr>& cuts);
+  void add(const Matches& matches, const std::vector<expr::Expr>& cuts);
   void finish();
 
   [[nodiscard]] bool has_read() const { return has_read_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  void start_file(const Matches& matches, const std::vector<Expr>& cuts);
+  void start_file(const Matches& matches, const std::vector<expr::Expr>& cuts);
   void submit();
-  void take(const FileRecord& file, const ReadReply& reply, bool paired_unevenly);
+  void take(const tag_index::FileRecord& file, const tasks::ReadReply& reply, bool paired_unevenly);
   void remember_finished();
 
-  WorkerPool& workers_;
-  SourceCheck sources_;
-  Cache* cache_;
+  tasks::WorkerPool& workers_;
+  sources::SourceCheck sources_;
+  cache::Cache* cache_;
   std::vector<std::string> terms_;
   std::uint64_t files_;
-  std::function<void(const EvaluationIssues&)> on_issues_;
+  std::function<void(const expr::EvaluationIssues&)> on_issues_;
   const MatchVisitor& visitor_;
 
   /// The file whose matches are coming in.
-  const FileRecord* file_ = nullptr;
+  const tag_index::FileRecord* file_ = nullptr;
   std::uint64_t file_number_ = 0;
-  const std::vector<Expr>* cuts_ = nullptr;
-  std::optional<Cache::SelectionMatch> recalled_;
+  const std::vector<expr::Expr>* cuts_ = nullptr;
+  std::optional<cache::Cache::SelectionMatch> recalled_;
   Buffer<std::uint32_t> rows_;
   MatchGroup group_;
   EntryRanges entries_;
 
   /// The file whose replies are coming in. What passed is dropped if it grows too large to remember.
-  const FileRecord* answered_file_ = nullptr;
+  const tag_index::FileRecord* answered_file_ = nullptr;
   std::optional<EntryRanges> passed_;
   bool paired_unevenly_ = false;
 
   bool has_read_ = false;
   std::uint64_t bytes_read_ = 0;
-  TaskQueue queue_;
+  tasks::TaskQueue queue_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

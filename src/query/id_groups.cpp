@@ -7,7 +7,7 @@
 #include "tag_index/id_table.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 /// A record's first word ends with the place of its event: its slot, its row, and its side. The rest is the id.
@@ -32,7 +32,7 @@ Record<kWords> id_in(Record<kWords> record) {
 template <std::size_t kWords>
 std::uint64_t hash_of(const Record<kWords>& id) {
   std::uint64_t hash = id[0];
-  for (std::size_t i = 1; i < kWords; ++i) hash = id_hash(hash, id[i]);
+  for (std::size_t i = 1; i < kWords; ++i) hash = tag_index::id_hash(hash, id[i]);
   return hash;
 }
 
@@ -45,8 +45,8 @@ void with_width(std::size_t words, const Work& work) {
 
 }  // namespace
 
-IdFields all_id_fields(const Snapshot& snapshot) {
-  IdFields fields(snapshot.manifest().settings.ids.size());
+tag_index::IdFields all_id_fields(const tag_index::Snapshot& snapshot) {
+  tag_index::IdFields fields(snapshot.manifest().settings.ids.size());
   if (fields.empty()) {
     fail(ErrorCode::kBadRequest,
          "no id columns are known; name them with `skimdex index DATASET --id RUN[,LUMI],EVENT`");
@@ -57,16 +57,16 @@ IdFields all_id_fields(const Snapshot& snapshot) {
 
 IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(std::move(sides)) {
   std::uint64_t events = 0;
-  Id greatest;
-  greatest.fill(kMinInteger);
-  least_.fill(kMaxInteger);
+  tag_index::Id greatest;
+  greatest.fill(expr::kMinInteger);
+  least_.fill(expr::kMaxInteger);
   for (const auto& [slots, fields] : sides_) {
-    if (slots->slots() >= (std::uint64_t{1} << kPlaceBits) / kBlockRows / 2) {
+    if (slots->slots() >= (std::uint64_t{1} << kPlaceBits) / tag_index::kBlockRows / 2) {
       fail(ErrorCode::kUnsupported, "there are too many events to compare at once");
     }
-    const Manifest& manifest = slots->snapshot().manifest();
+    const tag_index::Manifest& manifest = slots->snapshot().manifest();
     events += manifest.events();
-    const std::vector<bool>& has_ids = has_ids_.emplace_back(segments_with_ids(slots->snapshot()));
+    const std::vector<bool>& has_ids = has_ids_.emplace_back(tag_index::segments_with_ids(slots->snapshot()));
     for (std::size_t segment = 0; segment < has_ids.size(); ++segment) {
       for (std::size_t i = 0; has_ids[segment] && i < fields.size(); ++i) {
         least_[i] = std::min(least_[i], manifest.segments[segment].ids[fields[i]].least);
@@ -79,8 +79,8 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
     while (((greatest[i] - least_[i]) >> bits_[i]) != 0) ++bits_[i];
   }
   std::map<Labels, std::uint32_t> numbers;
-  for (const SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
-    if (sides_.size() == 1) samples_.push_back(numbers.emplace(sample_of(schema.labels), numbers.size()).first->second);
+  for (const tag_index::SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
+    if (sides_.size() == 1) samples_.push_back(numbers.emplace(expr::sample_of(schema.labels), numbers.size()).first->second);
   }
   if (numbers.size() > kMaxSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
   if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
@@ -91,7 +91,7 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
 template <std::size_t kWords>
 void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Id id = reader_->at(i);
+    const tag_index::Id id = reader_->at(i);
     if (id[slice_.field] < slice_.least || id[slice_.field] > slice_.greatest) continue;
     Record<kWords> record{sample};
     if constexpr (kWords == 2) {
@@ -122,8 +122,8 @@ void IdGroups::spill(Part& part) {
 }
 
 bool IdGroups::needs(std::uint32_t segment) const {
-  if (!has_ids_[0][segment]) return slice_.least == kMinInteger;
-  const IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
+  if (!has_ids_[0][segment]) return slice_.least == expr::kMinInteger;
+  const tag_index::IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
   return range.least <= slice_.greatest && range.greatest >= slice_.least;
 }
 
@@ -138,9 +138,9 @@ void IdGroups::add(std::size_t side, const Matches& matches, std::span<const std
   const std::span<const std::uint32_t> rows = reader_->load(matches.block, matches.rows);
   if (slots->snapshot().manifest().segments[extent_->segment].ids[slice_.field].least >= slice_.least)
     events_without_id_ += matches.rows.size() - rows.size();
-  const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * kBlockRows * 2 + side;
+  const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * tag_index::kBlockRows * 2 + side;
   const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
-  if (!fingerprints.empty()) fingerprints_.resize(kBlockRows);
+  if (!fingerprints.empty()) fingerprints_.resize(tag_index::kBlockRows);
   for (std::size_t i = 0; i < fingerprints.size(); ++i) fingerprints_[matches.rows[i]] = fingerprints[i];
   with_width(words_in_record_, [&](auto words) { deal<words()>(sample, first_place, rows); });
 }
@@ -163,8 +163,8 @@ Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
     lasts[i] = i;
     const std::uint64_t place = records[i][0] & ((std::uint64_t{1} << kPlaceBits) - 1);
     std::uint8_t& count = counts[firsts[i]][place % 2];
-    sightings[i] = {static_cast<std::uint32_t>(place / 2 / kBlockRows),
-                    static_cast<std::uint16_t>(place / 2 % kBlockRows),
+    sightings[i] = {static_cast<std::uint32_t>(place / 2 / tag_index::kBlockRows),
+                    static_cast<std::uint16_t>(place / 2 % tag_index::kBlockRows),
                     static_cast<std::uint8_t>(place % 2),
                     count == 0,
                     false,
@@ -181,7 +181,7 @@ Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
 
 void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
   std::mutex mutex;
-  parallel_for_each(parts_.size(), run, [&](std::size_t number) {
+  tasks::parallel_for_each(parts_.size(), run, [&](std::size_t number) {
     const Part part = std::move(parts_[number]);
     std::size_t size = part.words.size();
     for (const Chunk& chunk : part.spilled) size += chunk.size / sizeof(std::uint64_t);
@@ -219,4 +219,4 @@ void notify_of_missing_ids(std::uint64_t events, const RunOptions& run) {
     notify(run, "warning: {} could not be compared, for lack of an id in the index", counted(events, "event"));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -4,13 +4,13 @@
 #include "query/event_set.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// The ids whose field number `field` lies from `least` to `greatest`.
 struct IdSlice {
   std::uint64_t field = 0;
-  Wide least = kMinInteger;
-  Wide greatest = kMaxInteger;
+  expr::Wide least = expr::kMinInteger;
+  expr::Wide greatest = expr::kMaxInteger;
   SKIMDEX_FIELDS(field, least, greatest)
 };
 
@@ -36,7 +36,7 @@ class IdGroups {
     /// Gives events their slots. It must outlive this object.
     const EventSet* slots;
     /// As many on each side.
-    IdFields fields;
+    tag_index::IdFields fields;
   };
   using Visitor = std::function<void(std::span<const Sighting>)>;
   static constexpr std::size_t kBufferBytes = 64 << 20;
@@ -83,7 +83,7 @@ class IdGroups {
   /// By schema; empty for two datasets.
   std::vector<std::uint32_t> samples_;
   /// An id is stored as its distance from the least, in this many bits for each field.
-  Id least_{};
+  tag_index::Id least_{};
   std::array<int, 3> bits_{};
   /// 2 where the fields fit side by side, 4 with a word for each, and 5 with a fingerprint after those.
   std::size_t words_in_record_ = 2;
@@ -91,8 +91,8 @@ class IdGroups {
   Buffer<std::uint64_t> fingerprints_;
   std::vector<Part> parts_;
   std::size_t words_in_buffer_;
-  const Extent* extent_ = nullptr;
-  std::optional<IdReader> reader_;
+  const tag_index::Extent* extent_ = nullptr;
+  std::optional<tag_index::IdReader> reader_;
   std::uint64_t events_without_id_ = 0;
   std::optional<ScratchFolder> folder_;
   std::optional<ScratchFile> file_;
@@ -101,6 +101,6 @@ class IdGroups {
 void notify_of_missing_ids(std::uint64_t events, const RunOptions& run);
 
 /// All of the dataset's id columns. Throws if it has none.
-IdFields all_id_fields(const Snapshot& snapshot);
+tag_index::IdFields all_id_fields(const tag_index::Snapshot& snapshot);
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -11,7 +11,7 @@
 #include "tag_index/segment.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 EventIds parse_for(const std::string& text, const std::vector<std::string>& columns) {
@@ -25,16 +25,16 @@ EventIds parse_for(const std::string& text, const std::vector<std::string>& colu
 }
 
 /// The field of `id` for a column of the dataset's ids; nothing for a lumi block that it leaves out.
-std::optional<Wide> field_for(const EventId& id, std::size_t column, std::size_t columns) {
+std::optional<expr::Wide> field_for(const EventId& id, std::size_t column, std::size_t columns) {
   if (column + 1 == columns) return id.event();
   return column == 0 || id.size == columns ? std::optional(id.fields[column]) : std::nullopt;
 }
 
 }  // namespace
 
-IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run)
+IdSearch::IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run)
     : snapshot_(snapshot), found_(snapshot) {
-  const Manifest& manifest = snapshot.manifest();
+  const tag_index::Manifest& manifest = snapshot.manifest();
   const std::size_t fields = all_id_fields(snapshot).size();
   for (const std::string& text : ids) {
     const EventIds parsed = parse_for(text, manifest.settings.ids);
@@ -45,14 +45,14 @@ IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids
   std::ranges::sort(wanted_);
   wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
 
-  const std::vector<bool> has_ids = segments_with_ids(snapshot);
+  const std::vector<bool> has_ids = tag_index::segments_with_ids(snapshot);
   Extents extents(manifest.segments.size());
-  for (const Extent& extent : manifest.extents) {
+  for (const tag_index::Extent& extent : manifest.extents) {
     if (has_ids[extent.segment]) extents[extent.segment].push_back(&extent);
     if (!has_ids[extent.segment]) unsearched_events_ += extent.rows;
   }
   std::vector<std::vector<Hit>> hits(extents.size());
-  parallel_for_each(extents.size(), run, [&](std::size_t segment) {
+  tasks::parallel_for_each(extents.size(), run, [&](std::size_t segment) {
     if (!extents[segment].empty()) hits[segment] = search(segment, extents[segment]);
     for (const Hit& hit : hits[segment]) found_.add(hit.slot, hit.row);
   });
@@ -62,40 +62,40 @@ IdSearch::IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids
 }
 
 void IdSearch::search_ranges(std::size_t size, const Extents& extents, const RunOptions& run) {
-  std::vector<IdRange> asked;
+  std::vector<tag_index::IdRange> asked;
   for (const auto& [place, range] : ranges_) {
     if (range.last.size == size) asked.push_back({given_[place].fields, range.last.fields});
   }
   if (asked.empty()) return;
-  std::ranges::sort(asked, {}, &IdRange::first);
+  std::ranges::sort(asked, {}, &tag_index::IdRange::first);
   const std::size_t columns = snapshot_.manifest().settings.ids.size();
-  const IdRanges all(size == 2 ? IdFields{0, columns - 1} : IdFields{0, 1, 2}, asked);
-  const auto last_start_by = [&](const Id& id) {
-    return std::ranges::upper_bound(asked, id, {}, &IdRange::first) - asked.begin() - 1;
+  const tag_index::IdRanges all(size == 2 ? tag_index::IdFields{0, columns - 1} : tag_index::IdFields{0, 1, 2}, asked);
+  const auto last_start_by = [&](const tag_index::Id& id) {
+    return std::ranges::upper_bound(asked, id, {}, &tag_index::IdRange::first) - asked.begin() - 1;
   };
 
   // For each range, the least id that is there from its start on. It holds an event if it holds that one.
-  constexpr Id kNone{kMaxInteger + 1};
-  std::vector<Id> least(asked.size(), kNone);
+  constexpr tag_index::Id kNone{expr::kMaxInteger + 1};
+  std::vector<tag_index::Id> least(asked.size(), kNone);
   std::mutex mutex;
-  parallel_for_each(extents.size(), run, [&](std::size_t segment) {
+  tasks::parallel_for_each(extents.size(), run, [&](std::size_t segment) {
     if (extents[segment].empty() || !all.may_overlap(snapshot_.manifest().segments[segment])) return;
-    const ScanPlan plan{.ids = &all};
-    IdReader reader(snapshot_, segment, all.fields());
-    for (const Extent* extent : extents[segment]) {
-      const RowRange whole{extent, extent->first_row, extent->first_row + extent->rows};
-      Scanner scanner(snapshot_, plan, whole);
+    const tag_index::ScanPlan plan{.ids = &all};
+    tag_index::IdReader reader(snapshot_, segment, all.fields());
+    for (const tag_index::Extent* extent : extents[segment]) {
+      const tag_index::RowRange whole{extent, extent->first_row, extent->first_row + extent->rows};
+      tag_index::Scanner scanner(snapshot_, plan, whole);
       for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
-        const Mask mask = scanner.scan(block);
+        const tag_index::Mask mask = scanner.scan(block);
         if (mask.empty()) continue;
         found_.add(found_.slot_of(*extent, block), mask);
-        Positions rows(count_bits(mask) + 8);
-        rows.resize(positions_of(mask, rows.data()));
+        expr::Positions rows(tag_index::count_bits(mask) + 8);
+        rows.resize(tag_index::positions_of(mask, rows.data()));
         const std::size_t count = reader.load(block, rows).size();
         const std::scoped_lock lock(mutex);
         for (std::size_t i = 0; i < count; ++i) {
-          const Id id = reader.at(i);
-          Id& known = least.at(last_start_by(id));
+          const tag_index::Id id = reader.at(i);
+          tag_index::Id& known = least.at(last_start_by(id));
           known = std::min(known, id);
         }
       }
@@ -107,46 +107,46 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
   }
 }
 
-std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const Extent* const> extents) const {
-  const std::vector<IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
+std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const tag_index::Extent* const> extents) const {
+  const std::vector<tag_index::IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
   const auto first_field = [](const EventId& id) { return id.fields[0]; };
   std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
   for (auto id = std::ranges::lower_bound(wanted_, columns[0].least, {}, first_field);
        id != wanted_.end() && first_field(*id) <= columns[0].greatest; ++id) {
     if (id->event() < columns.back().least || id->event() > columns.back().greatest) continue;
-    hashes.emplace_back(id_hash(id->size > 1 ? id->fields[0] : 0, id->event()), id - wanted_.begin());
+    hashes.emplace_back(tag_index::id_hash(id->size > 1 ? id->fields[0] : 0, id->event()), id - wanted_.begin());
   }
   if (hashes.empty()) return {};
   std::ranges::sort(hashes);
 
-  const std::shared_ptr<const Segment> segment = snapshot_.segment(segment_index);
-  IdTable table(segment->object(), segment->record());
-  TagLoader tags;
+  const std::shared_ptr<const tag_index::Segment> segment = snapshot_.segment(segment_index);
+  tag_index::IdTable table(segment->object(), segment->record());
+  tag_index::TagLoader tags;
   const auto holds = [&](std::uint32_t row, const EventId& id) {
-    const std::array in_block{row % kBlockRows};
+    const std::array in_block{row % tag_index::kBlockRows};
     for (std::size_t column = columns.size(); column-- > 0;) {
-      const std::optional<Wide> field = field_for(id, column, columns.size());
+      const std::optional<expr::Wide> field = field_for(id, column, columns.size());
       if (!field) continue;
       const std::string& tag = columns[column].tag;
-      if (tags.load(segment->column(tag), row / kBlockRows, in_block).number(0) != static_cast<Exact>(*field))
+      if (tags.load(segment->column(tag), row / tag_index::kBlockRows, in_block).number(0) != static_cast<expr::Exact>(*field))
         return false;
-      if (is_derived_tag(tag) &&
-          tags.load(segment->column(presence_tag(tag)), row / kBlockRows, in_block).number(0) == 0)
+      if (tag_index::is_derived_tag(tag) &&
+          tags.load(segment->column(tag_index::presence_tag(tag)), row / tag_index::kBlockRows, in_block).number(0) == 0)
         return false;
     }
     return true;
   };
   std::vector<Hit> hits;
-  Positions rows;
+  expr::Positions rows;
   for (const auto& [hash, id] : hashes) {
     rows.clear();
     table.find(hash, rows);
     for (const std::uint32_t row : rows) {
       if (!holds(row, wanted_[id])) continue;
       // Rows of files that were renewed or removed lie in no extent.
-      for (const Extent* extent : extents) {
+      for (const tag_index::Extent* extent : extents) {
         if (row - extent->first_row >= extent->rows) continue;
-        hits.push_back({found_.slot_of(*extent, row / kBlockRows), row % kBlockRows, id});
+        hits.push_back({found_.slot_of(*extent, row / tag_index::kBlockRows), row % tag_index::kBlockRows, id});
       }
     }
   }
@@ -174,9 +174,9 @@ void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const
   for (std::size_t i = 0; i < wanted_.size(); ++i) {
     if (places_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), places_[i]));
   }
-  const std::vector<SchemaRow>& schemas = snapshot_.manifest().schemas;
-  const auto is_other_sample = [&](const SchemaRow& each) {
-    return sample_of(each.labels) != sample_of(schemas[0].labels);
+  const std::vector<tag_index::SchemaRow>& schemas = snapshot_.manifest().schemas;
+  const auto is_other_sample = [&](const tag_index::SchemaRow& each) {
+    return expr::sample_of(each.labels) != expr::sample_of(schemas[0].labels);
   };
   if (gives_all_copies && !repeated.empty()) {
     notify(run, "{}, of which all copies are given: {}",
@@ -191,4 +191,4 @@ void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

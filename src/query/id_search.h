@@ -4,13 +4,13 @@
 #include "query/event_set.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// The places of some ids in a snapshot.
 class IdSearch {
  public:
   /// Throws if an id is wrong, or does not fit the dataset's id columns.
-  IdSearch(const Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run);
+  IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run);
 
   /// In dataset order, each event once.
   void for_each(const MatchVisitor& visitor) const { found_.for_each(visitor); }
@@ -28,13 +28,13 @@ class IdSearch {
   };
 
   /// The extents of each segment that can be searched.
-  using Extents = std::vector<std::vector<const Extent*>>;
+  using Extents = std::vector<std::vector<const tag_index::Extent*>>;
 
-  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const Extent* const> extents) const;
+  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const tag_index::Extent* const> extents) const;
   /// For the ranges whose ends have `size` fields.
   void search_ranges(std::size_t size, const Extents& extents, const RunOptions& run);
 
-  const Snapshot& snapshot_;
+  const tag_index::Snapshot& snapshot_;
   /// With the first end of each range.
   std::vector<EventId> given_;
   struct Range {
@@ -50,4 +50,4 @@ class IdSearch {
   std::uint64_t unsearched_events_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

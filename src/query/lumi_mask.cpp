@@ -8,44 +8,44 @@
 #include "query/scope.h"
 #include "tag_index/scanner.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 constexpr LumiRange kRunOne{1, INT64_MIN, INT64_MAX};
 
-IdRanges ranges_of(const LumiMask& mask, const Snapshot& snapshot) {
-  std::vector<IdRange> ranges;
+tag_index::IdRanges ranges_of(const LumiMask& mask, const tag_index::Snapshot& snapshot) {
+  std::vector<tag_index::IdRange> ranges;
   for (const LumiRange& range : joined(mask)) ranges.push_back({{range.run, range.first}, {range.run, range.last}});
   return {lumi_fields(snapshot), std::move(ranges)};
 }
 
-bool has_events_in(const IdRanges& ranges, const Extent& extent, const Snapshot& snapshot) {
+bool has_events_in(const tag_index::IdRanges& ranges, const tag_index::Extent& extent, const tag_index::Snapshot& snapshot) {
   if (!ranges.may_overlap(snapshot.manifest().segments[extent.segment])) return false;
-  const ScanPlan plan{.ids = &ranges};
-  return Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
+  const tag_index::ScanPlan plan{.ids = &ranges};
+  return tag_index::Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
 }
 
 /// "true", "false", or empty if the files do not say.
-std::string simulation_in(const SchemaRow& schema, const GeneratorColumns& generator_columns) {
-  const std::string label = label_value(schema.labels, kSimulatedLabel);
+std::string simulation_in(const tag_index::SchemaRow& schema, const tag_index::GeneratorColumns& generator_columns) {
+  const std::string label = expr::label_value(schema.labels, expr::kSimulatedLabel);
   return label.empty() && generator_columns.are_in(schema) ? "true" : label;
 }
 
 /// The extents that count as simulated only by their columns.
-std::vector<const Extent*> unlabelled_simulation(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
-  std::vector<const Extent*> extents;
-  for (const Extent& extent : snapshot.manifest().extents) {
-    const SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
-    if (!schema.labels.contains(kSimulatedLabel) && generator_columns.are_in(schema)) extents.push_back(&extent);
+std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Snapshot& snapshot, const tag_index::GeneratorColumns& generator_columns) {
+  std::vector<const tag_index::Extent*> extents;
+  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
+    const tag_index::SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
+    if (!schema.labels.contains(expr::kSimulatedLabel) && generator_columns.are_in(schema)) extents.push_back(&extent);
   }
   return extents;
 }
 
 /// A skim of simulation alone is labelled so by its provenance. One that is not has the generator's columns in events
 /// of real data too.
-void refuse_mixed_skims(const Snapshot& snapshot, const GeneratorColumns& generator_columns) {
-  for (const Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
-    FileCursor cursor(snapshot, *extent);
+void refuse_mixed_skims(const tag_index::Snapshot& snapshot, const tag_index::GeneratorColumns& generator_columns) {
+  for (const tag_index::Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
+    tag_index::FileCursor cursor(snapshot, *extent);
     for (std::int64_t row = extent->first_row; row < extent->first_row + extent->rows; row = cursor.end_row()) {
       cursor.seek(static_cast<std::uint32_t>(row));
       if (!cursor.file().lineage) continue;
@@ -57,8 +57,8 @@ void refuse_mixed_skims(const Snapshot& snapshot, const GeneratorColumns& genera
   }
 }
 
-std::optional<std::string> spared_data_warning(const IdRanges& mask, const Snapshot& snapshot) {
-  for (const Extent* extent : unlabelled_simulation(snapshot, GeneratorColumns(snapshot.manifest()))) {
+std::optional<std::string> spared_data_warning(const tag_index::IdRanges& mask, const tag_index::Snapshot& snapshot) {
+  for (const tag_index::Extent* extent : unlabelled_simulation(snapshot, tag_index::GeneratorColumns(snapshot.manifest()))) {
     if (!has_events_in(mask, *extent, snapshot)) continue;
     return fmt::format(
         "warning: {} has a generator's branches, so it counts as simulated and passes the mask, though that names some "
@@ -78,7 +78,7 @@ LumiMask joined(LumiMask mask) {
       fail(ErrorCode::kBadRequest, "the lumi blocks {} to {} of run {} go backwards", range.first, range.last,
            range.run);
     }
-    if (result.empty() || result.back().run != range.run || Wide{result.back().last} + 1 < range.first) {
+    if (result.empty() || result.back().run != range.run || expr::Wide{result.back().last} + 1 < range.first) {
       result.push_back(range);
     }
     result.back().last = std::max(result.back().last, range.last);
@@ -86,25 +86,14 @@ LumiMask joined(LumiMask mask) {
   return result;
 }
 
-std::string to_json(const LumiMask& mask) {
-  std::string text = "{";
-  std::optional<std::int64_t> run;
-  for (const LumiRange& range : joined(mask)) {
-    text += run == range.run ? ", " : fmt::format("{}\n  \"{}\": [", run ? "]," : "", range.run);
-    text += fmt::format("[{}, {}]", range.first, range.last);
-    run = range.run;
-  }
-  return text + (run ? "]\n}\n" : "}\n");
-}
-
-IdFields lumi_fields(const Snapshot& snapshot) {
-  const Manifest& manifest = snapshot.manifest();
+tag_index::IdFields lumi_fields(const tag_index::Snapshot& snapshot) {
+  const tag_index::Manifest& manifest = snapshot.manifest();
   if (manifest.settings.ids.size() != 3) {
     fail(ErrorCode::kBadRequest,
          "no column is known to hold the lumi block; name it with `skimdex index DATASET --id RUN,LUMI,EVENT`");
   }
-  const std::vector<bool> has_ids = segments_with_ids(snapshot);
-  for (const Extent& extent : manifest.extents) {
+  const std::vector<bool> has_ids = tag_index::segments_with_ids(snapshot);
+  for (const tag_index::Extent& extent : manifest.extents) {
     if (has_ids[extent.segment]) continue;
     fail(ErrorCode::kUnsupported, "the lumi blocks of {} are not known, since it was indexed without the columns {}",
          snapshot.file(extent.first_file).source.address, join_some(manifest.settings.ids));
@@ -112,7 +101,7 @@ IdFields lumi_fields(const Snapshot& snapshot) {
   return {0, 1};
 }
 
-AppliedMask::AppliedMask(const Cut& cut, const Snapshot& snapshot)
+AppliedMask::AppliedMask(const Cut& cut, const tag_index::Snapshot& snapshot)
     : snapshot_(snapshot), ranges_(ranges_of(cut.mask.value(), snapshot)) {
   if (!cut.masks_only_data) return;
   refuse_mixed_skims(snapshot, generator_columns_.emplace(snapshot.manifest()));
@@ -121,7 +110,7 @@ AppliedMask::AppliedMask(const Cut& cut, const Snapshot& snapshot)
   with_run_one_ = ranges_of(wider, snapshot);
 }
 
-const IdRanges* AppliedMask::ranges_for(const SchemaRow& schema) const {
+const tag_index::IdRanges* AppliedMask::ranges_for(const tag_index::SchemaRow& schema) const {
   if (!with_run_one_) return &ranges_;
   const std::string is_simulated = simulation_in(schema, *generator_columns_);
   if (is_simulated == "false") return &ranges_;
@@ -131,25 +120,25 @@ const IdRanges* AppliedMask::ranges_for(const SchemaRow& schema) const {
 std::string AppliedMask::meaning() const {
   std::string all = ranges_.content_digest() + encode(with_run_one_.has_value());
   for (const std::string& id : snapshot_.manifest().settings.ids) {
-    if (snapshot_.catalog().knows(id)) all += meaning_of(compile_name(id, snapshot_.catalog()));
+    if (snapshot_.catalog().knows(id)) all += expr::meaning_of(expr::compile_name(id, snapshot_.catalog()));
   }
   return digest(all);
 }
 
-std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& snapshot) {
+std::optional<std::string> simulation_warning(const Cut& cut, const tag_index::Snapshot& snapshot) {
   if (!cut.mask) return std::nullopt;
-  const IdRanges mask = ranges_of(*cut.mask, snapshot);
+  const tag_index::IdRanges mask = ranges_of(*cut.mask, snapshot);
   if (cut.masks_only_data) return spared_data_warning(mask, snapshot);
-  const GeneratorColumns generator_columns(snapshot.manifest());
-  const IdRanges run_one = ranges_of({kRunOne}, snapshot);
+  const tag_index::GeneratorColumns generator_columns(snapshot.manifest());
+  const tag_index::IdRanges run_one = ranges_of({kRunOne}, snapshot);
   const bool names_run_one = std::ranges::count(*cut.mask, kRunOne.run, &LumiRange::run) > 0;
   Scope scope(snapshot, cut);
   std::map<std::string, bool> keeps_some;
-  for (const Extent& extent : snapshot.manifest().extents) {
+  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
     const Labels& labels = snapshot.manifest().schemas[extent.schema].labels;
     if (!scope.admits(labels)) continue;
     const std::string is_simulated = simulation_in(snapshot.manifest().schemas[extent.schema], generator_columns);
-    const std::string sample = label_value(labels, kSampleLabel);
+    const std::string sample = expr::label_value(labels, expr::kSampleLabel);
     if (is_simulated == "true") {
       bool& keeps = keeps_some[sample.empty() ? "the simulated files" : "the simulated sample " + sample];
       keeps = keeps || has_events_in(mask, extent, snapshot);
@@ -163,6 +152,21 @@ std::optional<std::string> simulation_warning(const Cut& cut, const Snapshot& sn
   }
   if (lost.empty()) return std::nullopt;
   return fmt::format("warning: the mask removes all of {}; --mask-data applies it to real data alone", join_some(lost));
+}
+
+}  // namespace skimdex::query
+
+namespace skimdex {
+
+std::string to_json(const LumiMask& mask) {
+  std::string text = "{";
+  std::optional<std::int64_t> run;
+  for (const LumiRange& range : joined(mask)) {
+    text += run == range.run ? ", " : fmt::format("{}\n  \"{}\": [", run ? "]," : "", range.run);
+    text += fmt::format("[{}, {}]", range.first, range.last);
+    run = range.run;
+  }
+  return text + (run ? "]\n}\n" : "}\n");
 }
 
 }  // namespace skimdex

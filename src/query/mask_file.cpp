@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "query/lumi_mask.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 using Json = nlohmann::json;
@@ -140,6 +140,10 @@ LumiMask parse_mask(std::string_view text, std::string_view name) {
     fail(error.code(), "the mask {}: {}", name, error.what());
   }
 }
+
+}  // namespace skimdex::query
+
+namespace skimdex {
 
 LumiMask read_mask(const std::string& path) { return parse_mask(read_named_file(path), path); }
 

@@ -4,7 +4,7 @@
 
 #include "tag_index/layout.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 void Matches::add_entries(EntryRanges& ranges) const {
   const auto entry = [&](std::uint32_t row) { return static_cast<std::uint64_t>(row + entry_offset); };
@@ -13,10 +13,10 @@ void Matches::add_entries(EntryRanges& ranges) const {
   for (const std::uint32_t row : rows) add_range(ranges, {entry(row), entry(row) + 1});
 }
 
-void FileSplitter::split(const Extent& extent, std::uint32_t block, std::span<const std::uint32_t> rows,
+void FileSplitter::split(const tag_index::Extent& extent, std::uint32_t block, std::span<const std::uint32_t> rows,
                          const MatchVisitor& visitor) {
   if (std::exchange(extent_, &extent) != &extent) cursor_.emplace(snapshot_, extent);
-  const std::int64_t first = std::int64_t{block} * kBlockRows;
+  const std::int64_t first = std::int64_t{block} * tag_index::kBlockRows;
   while (!rows.empty()) {
     cursor_->seek(first + rows.front());
     const std::size_t count = std::ranges::lower_bound(rows, cursor_->end_row() - first) - rows.begin();
@@ -43,13 +43,13 @@ void visit_entries(const Matches& first, const EntryRanges& entries, const Match
   for (const EntryRange& range : entries) {
     for (std::uint64_t entry = range.begin; entry < range.end;) {
       const std::uint64_t row = entry - matches.entry_offset;
-      if (row >= kBlockRows) {
+      if (row >= tag_index::kBlockRows) {
         flush();
-        matches.block += row / kBlockRows;
-        matches.entry_offset += static_cast<std::int64_t>(row - row % kBlockRows);
+        matches.block += row / tag_index::kBlockRows;
+        matches.entry_offset += static_cast<std::int64_t>(row - row % tag_index::kBlockRows);
         continue;
       }
-      const std::size_t count = std::min(range.end - entry, kBlockRows - row);
+      const std::size_t count = std::min(range.end - entry, tag_index::kBlockRows - row);
       std::uint32_t* added = rows.extend(count);
       std::iota(added, added + count, row);
       entry += count;
@@ -58,4 +58,4 @@ void visit_entries(const Matches& first, const EntryRanges& entries, const Match
   flush();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

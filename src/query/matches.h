@@ -4,13 +4,13 @@
 
 #include "tag_index/snapshot.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// Chosen events of one file and one block.
 struct Matches {
-  const Extent* extent = nullptr;
+  const tag_index::Extent* extent = nullptr;
   std::uint64_t file_number = 0;
-  const FileRecord* file = nullptr;
+  const tag_index::FileRecord* file = nullptr;
   std::uint32_t block = 0;
   /// Ascending and not empty, from the block's start.
   std::span<const std::uint32_t> rows;
@@ -26,15 +26,15 @@ using MatchVisitor = std::function<void(const Matches&)>;
 /// Divides the rows of blocks among their files. Rows come in dataset order.
 class FileSplitter {
  public:
-  explicit FileSplitter(const Snapshot& snapshot) : snapshot_(snapshot) {}
+  explicit FileSplitter(const tag_index::Snapshot& snapshot) : snapshot_(snapshot) {}
 
-  void split(const Extent& extent, std::uint32_t block, std::span<const std::uint32_t> rows,
+  void split(const tag_index::Extent& extent, std::uint32_t block, std::span<const std::uint32_t> rows,
              const MatchVisitor& visitor);
 
  private:
-  const Snapshot& snapshot_;
-  const Extent* extent_ = nullptr;
-  std::optional<FileCursor> cursor_;
+  const tag_index::Snapshot& snapshot_;
+  const tag_index::Extent* extent_ = nullptr;
+  std::optional<tag_index::FileCursor> cursor_;
 };
 
 /// Turns `entries` of one file and one extent back into matches. `first` has the block and entry offset of the first.
@@ -59,4 +59,4 @@ class MatchGroup {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

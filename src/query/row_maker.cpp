@@ -3,14 +3,14 @@
 #include "base/waiting.h"
 #include "query/file_filter.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 /// Bounds a task's memory. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
 constexpr double kMaxRowsInTask = 1 << 16;
 
-std::uint64_t entries_in_task(const FileRecord& file) {
+std::uint64_t entries_in_task(const tag_index::FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
   return static_cast<std::uint64_t>(std::clamp(kSourceBytesInTask / entry_bytes, 1.0, kMaxRowsInTask));
 }
@@ -35,8 +35,8 @@ void ReadBatcher::flush() {
   submit_(first, read_task_for(*first.file, std::exchange(entries_, {}), cache_));
 }
 
-RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& columns, WorkerPool& workers,
-                   BatchVisitor visitor, Cache* cache)
+RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers,
+                   BatchVisitor visitor, cache::Cache* cache)
     : snapshot_(snapshot),
       columns_(columns),
       run_(workers.run_options()),
@@ -46,13 +46,13 @@ RowMaker::RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& colum
   for (const RowColumn& column : columns) names_.push_back(column.name);
 }
 
-const SchemaColumns& RowMaker::columns_in(const Extent& extent) {
+const SchemaColumns& RowMaker::columns_in(const tag_index::Extent& extent) {
   const auto [place, is_new] = by_schema_.try_emplace(extent.schema);
   if (is_new) place->second = SchemaColumns::of(snapshot_, extent.schema, columns_);
   return place->second;
 }
 
-ColumnEvaluator& RowMaker::evaluator_for(const Extent& extent) {
+ColumnEvaluator& RowMaker::evaluator_for(const tag_index::Extent& extent) {
   if (std::exchange(extent_, &extent) != &extent)
     evaluator_.emplace(columns_in(extent), names_, snapshot_.segment(extent.segment));
   return *evaluator_;
@@ -68,10 +68,10 @@ void RowMaker::add(const Matches& matches) {
   evaluator_for(*matches.extent).evaluate(matches, visitor_);
 }
 
-void RowMaker::submit(const Matches& first, ReadTask task) {
+void RowMaker::submit(const Matches& first, tasks::ReadTask task) {
   task.inputs = columns_in(*first.extent).inputs;
-  queue_.submit(task, task.source.address, [this, first](Reply&& reply) {
-    evaluator_for(*first.extent).evaluate(first, std::get<ReadReply>(reply), visitor_);
+  queue_.submit(task, task.source.address, [this, first](tasks::Reply&& reply) {
+    evaluator_for(*first.extent).evaluate(first, std::get<tasks::ReadReply>(reply), visitor_);
   });
 }
 
@@ -83,4 +83,4 @@ std::uint64_t RowMaker::finish() {
   return rows_;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

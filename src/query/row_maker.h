@@ -4,23 +4,23 @@
 #include "query/columns.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// Divides matches among tasks that each read some entries of one file.
 class ReadBatcher {
  public:
   /// Gets each task, which has no inputs yet, and its first matches.
-  using Submit = std::function<void(const Matches& first, ReadTask task)>;
+  using Submit = std::function<void(const Matches& first, tasks::ReadTask task)>;
 
   /// `cache` may be null.
-  ReadBatcher(Cache* cache, Submit submit) : cache_(cache), submit_(std::move(submit)) {}
+  ReadBatcher(cache::Cache* cache, Submit submit) : cache_(cache), submit_(std::move(submit)) {}
 
   /// Takes matches in dataset order.
   void add(const Matches& matches);
   void flush();
 
  private:
-  Cache* cache_;
+  cache::Cache* cache_;
   Submit submit_;
   MatchGroup group_;
   EntryRanges entries_;
@@ -30,8 +30,8 @@ class ReadBatcher {
 class RowMaker {
  public:
   /// `columns` must outlive this object. It leaves `workers` and `cache` alone unless a column reads files.
-  RowMaker(const Snapshot& snapshot, const std::vector<RowColumn>& columns, WorkerPool& workers, BatchVisitor visitor,
-           Cache* cache = nullptr);
+  RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers, BatchVisitor visitor,
+           cache::Cache* cache = nullptr);
 
   /// Takes matches in dataset order.
   void add(const Matches& matches);
@@ -39,21 +39,21 @@ class RowMaker {
   std::uint64_t finish();
 
  private:
-  const SchemaColumns& columns_in(const Extent& extent);
-  ColumnEvaluator& evaluator_for(const Extent& extent);
-  void submit(const Matches& first, ReadTask task);
+  const SchemaColumns& columns_in(const tag_index::Extent& extent);
+  ColumnEvaluator& evaluator_for(const tag_index::Extent& extent);
+  void submit(const Matches& first, tasks::ReadTask task);
 
-  const Snapshot& snapshot_;
+  const tag_index::Snapshot& snapshot_;
   const std::vector<RowColumn>& columns_;
   const RunOptions& run_;
   BatchVisitor visitor_;
   std::vector<std::string> names_;
   std::map<std::uint32_t, SchemaColumns> by_schema_;
-  const Extent* extent_ = nullptr;
+  const tag_index::Extent* extent_ = nullptr;
   std::optional<ColumnEvaluator> evaluator_;
   std::uint64_t rows_ = 0;
   ReadBatcher reads_;
-  TaskQueue queue_;
+  tasks::TaskQueue queue_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

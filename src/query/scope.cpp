@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "expr/binder.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
-void require_label(const std::string& name, const Catalog& catalog) {
+void require_label(const std::string& name, const expr::Catalog& catalog) {
   if (catalog.label(name) != nullptr) return;
   std::vector<std::string> names;
-  for (const LabelInfo& label : catalog.labels()) names.push_back(label.name);
+  for (const expr::LabelInfo& label : catalog.labels()) names.push_back(label.name);
   fail(ErrorCode::kBadRequest, "there is no label {}; {}", name,
        names.empty() ? "`skimdex index --label NAME=VALUE` gives files one"
                      : "this dataset has " + join_some(names, 32));
@@ -21,47 +21,47 @@ void require_label(const std::string& name, const Catalog& catalog) {
 
 bool has_labels(const Labels& labels, const Labels& wanted) {
   return std::ranges::all_of(wanted,
-                             [&](const auto& label) { return label_value(labels, label.first) == label.second; });
+                             [&](const auto& label) { return expr::label_value(labels, label.first) == label.second; });
 }
 
-Scope::Scope(const Snapshot& snapshot, const Cut& cut)
-    : snapshot_(snapshot), wanted_(cut.labels), cut_(compile_cut(cut.text, snapshot.catalog())) {}
+Scope::Scope(const tag_index::Snapshot& snapshot, const Cut& cut)
+    : snapshot_(snapshot), wanted_(cut.labels), cut_(expr::compile_cut(cut.text, snapshot.catalog())) {}
 
 bool Scope::admits(const Labels& labels) {
   const auto [verdict, is_new] = verdicts_.try_emplace(labels);
-  if (is_new) verdict->second = has_labels(labels, wanted_) && may_pass(cut_, labels);
+  if (is_new) verdict->second = has_labels(labels, wanted_) && expr::may_pass(cut_, labels);
   return verdict->second;
 }
 
 std::vector<std::uint64_t> Scope::files() {
   std::vector<std::uint64_t> numbers;
   for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {
-    const FileRecord& file = snapshot_.file(number);
+    const tag_index::FileRecord& file = snapshot_.file(number);
     if (!file.source.address.empty() && admits(file.labels())) numbers.push_back(number);
   }
   return numbers;
 }
 
-Grouping::Grouping(const Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by) {
+Grouping::Grouping(const tag_index::Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by) {
   if (by.empty()) {
     groups_.emplace_back();
     return;
   }
   Scope scope(snapshot, cut);
   for (const std::string& name : by) require_label(name, snapshot.catalog());
-  const std::vector<SchemaRow>& schemas = snapshot.manifest().schemas;
+  const std::vector<tag_index::SchemaRow>& schemas = snapshot.manifest().schemas;
   std::map<std::vector<std::string>, std::vector<std::uint32_t>> schemas_by_values;
   for (std::uint32_t schema = 0; schema < schemas.size(); ++schema) {
     if (!scope.admits(schemas[schema].labels)) continue;
     std::vector<std::string> values;
     values.reserve(by.size());
-    for (const std::string& name : by) values.push_back(label_value(schemas[schema].labels, name));
+    for (const std::string& name : by) values.push_back(expr::label_value(schemas[schema].labels, name));
     schemas_by_values[std::move(values)].push_back(schema);
   }
   of_schema_.resize(schemas.size());
   for (const auto& [values, members] : schemas_by_values) {
     for (const std::uint32_t schema : members) of_schema_[schema] = groups_.size();
-    groups_.push_back(select_labels(schemas[members[0]].labels, by));
+    groups_.push_back(expr::select_labels(schemas[members[0]].labels, by));
   }
 }
 
@@ -74,7 +74,7 @@ std::string group_name(const Labels& group, const std::vector<std::string>& by) 
   std::string name;
   for (const std::string& label : by) {
     if (!name.empty()) name += '+';
-    const std::string value = label_value(group, label);
+    const std::string value = expr::label_value(group, label);
     if (value.empty()) name += "no~" + label;
     for (const unsigned char c : value) {
       const bool is_plain = std::isalnum(c) != 0 || c == '_' || (!name.empty() && (c == '.' || c == '-'));
@@ -84,4 +84,4 @@ std::string group_name(const Labels& group, const std::vector<std::string>& by) 
   return name;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

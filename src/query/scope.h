@@ -3,7 +3,7 @@
 
 #include "tag_index/snapshot.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// Whether `labels` has all of Cut::labels.
 bool has_labels(const Labels& labels, const Labels& wanted);
@@ -11,7 +11,7 @@ bool has_labels(const Labels& labels, const Labels& wanted);
 class Scope {
  public:
   /// Throws if the cut is wrong.
-  Scope(const Snapshot& snapshot, const Cut& cut);
+  Scope(const tag_index::Snapshot& snapshot, const Cut& cut);
 
   /// False if a file's labels alone keep all its events from passing.
   bool admits(const Labels& labels);
@@ -19,16 +19,16 @@ class Scope {
   std::vector<std::uint64_t> files();
 
  private:
-  const Snapshot& snapshot_;
+  const tag_index::Snapshot& snapshot_;
   Labels wanted_;
-  Expr cut_;
+  expr::Expr cut_;
   std::map<Labels, bool> verdicts_;
 };
 
 /// The groups that the labels `by` divide a cut's files into. With no labels there is one group, of all files.
 class Grouping {
  public:
-  Grouping(const Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by);
+  Grouping(const tag_index::Snapshot& snapshot, const Cut& cut, const std::vector<std::string>& by);
 
   /// The labels of each group, as Dataset::groups() gives them.
   [[nodiscard]] const std::vector<Labels>& groups() const { return groups_; }
@@ -48,4 +48,4 @@ Cut within(Cut cut, const Labels& group);
 /// A name for files and ROOT objects, with the values in the order of `by`. Different groups get different names.
 std::string group_name(const Labels& group, const std::vector<std::string>& by);
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -10,28 +10,28 @@
 #include "query/share.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::query {
 namespace {
 
 /// A piece is one thread's unit of work. It is long enough to repay its set-up, and short enough to share out evenly.
-constexpr std::uint32_t kPieceRows = 64 * kBlockRows;
+constexpr std::uint32_t kPieceRows = 64 * tag_index::kBlockRows;
 constexpr std::size_t kPiecesInWaveForEachThread = 16;
 
-void add_pieces(const RowRange& whole, std::vector<RowRange>& pieces) {
+void add_pieces(const tag_index::RowRange& whole, std::vector<tag_index::RowRange>& pieces) {
   for (std::uint32_t begin = whole.begin; begin < whole.end; begin = pieces.back().end) {
     pieces.push_back({whole.extent, begin, std::min(whole.end, (begin / kPieceRows + 1) * kPieceRows)});
   }
 }
 
-std::vector<Expr> cuts_on_files(const ScanPlan& plan) {
-  std::vector<Expr> cuts;
+std::vector<expr::Expr> cuts_on_files(const tag_index::ScanPlan& plan) {
+  std::vector<expr::Expr> cuts;
   if (plan.on_files) cuts.push_back(*plan.on_files);
   if (plan.last_on_files) cuts.push_back(*plan.last_on_files);
   return cuts;
 }
 
 /// An OR of no terms passes no event.
-ScanPlan plan_of_nothing() { return {.on_tags = {.kind = Term::Kind::kAny}}; }
+tag_index::ScanPlan plan_of_nothing() { return {.on_tags = {.kind = tag_index::Term::Kind::kAny}}; }
 
 std::uint64_t total_of(const std::vector<std::uint64_t>& counts) { return std::reduce(counts.begin(), counts.end()); }
 
@@ -44,19 +44,19 @@ void SelectionNotes::add(SelectionNotes more) {
   bytes_read += more.bytes_read;
 }
 
-void require_no_overflow(const EvaluationIssues& issues, std::string_view source) {
+void require_no_overflow(const expr::EvaluationIssues& issues, std::string_view source) {
   if (!issues.overflow) return;
-  fail_at(source, *issues.overflow,
+  expr::fail_at(source, *issues.overflow,
           "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
 }
 
-Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache, EventRange window)
+Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers, cache::Cache* cache, EventRange window)
     : snapshot_(snapshot),
       cut_(cut.text),
       workers_(workers),
       cache_(cache),
       run_(workers.run_options()),
-      bound_(compile_cut(cut.text, snapshot.catalog())),
+      bound_(expr::compile_cut(cut.text, snapshot.catalog())),
       labels_(cut.labels),
       has_matches_(snapshot.manifest().schemas.size()) {
   const ScopedWaitCallback cancellable(run_);
@@ -68,8 +68,8 @@ Selection::Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& worke
     mask_ = std::make_unique<const AppliedMask>(cut, snapshot);
     other_terms_.push_back(mask_->meaning());
   }
-  for (const SchemaRow& schema : snapshot.manifest().schemas) {
-    ScanPlan plan = has_labels(schema.labels, labels_) ? plan_cut(bound_, snapshot, plans_.size()) : plan_of_nothing();
+  for (const tag_index::SchemaRow& schema : snapshot.manifest().schemas) {
+    tag_index::ScanPlan plan = has_labels(schema.labels, labels_) ? tag_index::plan_cut(bound_, snapshot, plans_.size()) : plan_of_nothing();
     if (mask_) plan.ids = mask_->ranges_for(schema);
     plans_.push_back(std::move(plan));
   }
@@ -91,40 +91,40 @@ void Selection::keep_schemas(const std::function<bool(std::uint32_t)>& is_kept) 
 
 std::vector<std::string> Selection::all_term_digests() const {
   std::vector<std::string> all;
-  std::ranges::set_union(term_digests(bound_), other_terms_, std::back_inserter(all));
+  std::ranges::set_union(tag_index::term_digests(bound_), other_terms_, std::back_inserter(all));
   return all;
 }
 
-Mask Selection::scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const {
+tag_index::Mask Selection::scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const {
   if (within_ == nullptr) return scanner.scan(block);
   const std::span<const std::uint64_t> open = within_->mask(within_->slot_of(extent, block));
-  return open.empty() ? Mask() : scanner.scan(block, open.data());
+  return open.empty() ? tag_index::Mask() : scanner.scan(block, open.data());
 }
 
 std::vector<std::string> Selection::branches_to_read() const {
-  std::vector<Input> inputs;
-  for (const ScanPlan& plan : plans_) {
-    for (const Expr& cut : cuts_on_files(plan)) add_inputs(cut, inputs);
+  std::vector<tag_index::Input> inputs;
+  for (const tag_index::ScanPlan& plan : plans_) {
+    for (const expr::Expr& cut : cuts_on_files(plan)) tag_index::add_inputs(cut, inputs);
   }
   std::vector<std::string> names;
-  for (const Input& input : inputs) {
+  for (const tag_index::Input& input : inputs) {
     if (names.empty() || names.back() != input.name) names.push_back(input.name);
   }
   return names;
 }
 
-std::vector<RowRange> Selection::candidate_ranges(std::optional<bool> reading_files) const {
-  std::vector<RowRange> open;
-  for_each_row_range(snapshot_, events_, [&](const RowRange& range, std::uint64_t) {
-    const ScanPlan& plan = plan_of(*range.extent);
-    const SegmentInfo& segment = snapshot_.manifest().segments[range.extent->segment];
-    if (reading_files == !plan.reads_files() || !may_match(plan.on_tags, segment)) return;
+std::vector<tag_index::RowRange> Selection::candidate_ranges(std::optional<bool> reading_files) const {
+  std::vector<tag_index::RowRange> open;
+  for_each_row_range(snapshot_, events_, [&](const tag_index::RowRange& range, std::uint64_t) {
+    const tag_index::ScanPlan& plan = plan_of(*range.extent);
+    const tag_index::SegmentInfo& segment = snapshot_.manifest().segments[range.extent->segment];
+    if (reading_files == !plan.reads_files() || !tag_index::may_match(plan.on_tags, segment)) return;
     if (plan.ids == nullptr || plan.ids->may_overlap(segment)) open.push_back(range);
   });
   return open;
 }
 
-void Selection::note(const EvaluationIssues& issues) {
+void Selection::note(const expr::EvaluationIssues& issues) {
   issues_.add(issues);
   require_no_overflow(issues_, cut_);
 }
@@ -132,7 +132,7 @@ void Selection::note(const EvaluationIssues& issues) {
 SelectionNotes Selection::notes() const {
   SelectionNotes notes{.bytes_read = bytes_read_};
   if (issues_.uneven_pairing) {
-    notes.warnings.insert(with_caret(cut_, *issues_.uneven_pairing,
+    notes.warnings.insert(expr::with_caret(cut_, *issues_.uneven_pairing,
                                      "warning: arrays of different lengths are paired by position here, up to the "
                                      "shorter; to ask for one element of each, write Any(…) && Any(…)"));
   }
@@ -144,9 +144,9 @@ SelectionNotes Selection::notes() const {
   return notes;
 }
 
-std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<RowRange>& ranges) {
+std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index::RowRange>& ranges) {
   std::vector<std::uint64_t> counts(plans_.size());
-  const auto add = [&](const Extent& extent, std::uint64_t passed) {
+  const auto add = [&](const tag_index::Extent& extent, std::uint64_t passed) {
     counts[extent.schema] += passed;
     if (passed > 0) has_matches_[extent.schema] = true;
   };
@@ -155,18 +155,18 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<RowRange>&
     return counts;
   }
   std::vector<std::optional<std::uint64_t>> known(ranges.size());
-  parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
-    const ScanPlan& plan = plan_of(*ranges[i].extent);
-    if (plan.on_tags.kind == Term::Kind::kRange) known[i] = Scanner(snapshot_, plan, ranges[i]).known_count();
+  tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
+    const tag_index::ScanPlan& plan = plan_of(*ranges[i].extent);
+    if (plan.on_tags.kind == tag_index::Term::Kind::kRange) known[i] = tag_index::Scanner(snapshot_, plan, ranges[i]).known_count();
   });
-  std::vector<RowRange> pieces;
+  std::vector<tag_index::RowRange> pieces;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     add(*ranges[i].extent, known[i].value_or(0));
     if (!known[i]) add_pieces(ranges[i], pieces);
   }
-  std::vector<std::pair<std::uint64_t, EvaluationIssues>> results(pieces.size());
-  parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
-    Scanner scanner(snapshot_, plan_of(*pieces[i].extent), pieces[i]);
+  std::vector<std::pair<std::uint64_t, expr::EvaluationIssues>> results(pieces.size());
+  tasks::parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
+    tag_index::Scanner scanner(snapshot_, plan_of(*pieces[i].extent), pieces[i]);
     results[i].first = scanner.count();
     results[i].second = scanner.issues();
   });
@@ -192,14 +192,14 @@ EventSet Selection::collect() {
     for_each([&](const Matches& matches) { passing.add(matches); });
     return passing;
   }
-  std::vector<RowRange> pieces;
-  for (const RowRange& extent : candidate_ranges(false)) add_pieces(extent, pieces);
-  std::vector<std::pair<bool, EvaluationIssues>> results(pieces.size());
-  parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
-    const Extent& extent = *pieces[i].extent;
-    Scanner scanner(snapshot_, plan_of(extent), pieces[i]);
+  std::vector<tag_index::RowRange> pieces;
+  for (const tag_index::RowRange& extent : candidate_ranges(false)) add_pieces(extent, pieces);
+  std::vector<std::pair<bool, expr::EvaluationIssues>> results(pieces.size());
+  tasks::parallel_for_each(pieces.size(), run_, [&](std::size_t i) {
+    const tag_index::Extent& extent = *pieces[i].extent;
+    tag_index::Scanner scanner(snapshot_, plan_of(extent), pieces[i]);
     for (std::uint32_t block = pieces[i].first_block(); block < pieces[i].end_block(); ++block) {
-      const Mask mask = scan(scanner, extent, block);
+      const tag_index::Mask mask = scan(scanner, extent, block);
       results[i].first |= !mask.empty();
       passing.add(passing.slot_of(extent, block), mask);
     }
@@ -213,13 +213,13 @@ EventSet Selection::collect() {
   return passing;
 }
 
-std::vector<ScanResult> Selection::scan_each(const std::vector<RowRange>& ranges) const {
+std::vector<ScanResult> Selection::scan_each(const std::vector<tag_index::RowRange>& ranges) const {
   std::vector<ScanResult> results(ranges.size());
-  parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
-    const RowRange& range = ranges[i];
-    Scanner scanner(snapshot_, plan_of(*range.extent), range);
+  tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
+    const tag_index::RowRange& range = ranges[i];
+    tag_index::Scanner scanner(snapshot_, plan_of(*range.extent), range);
     for (std::uint32_t block = range.first_block(); block < range.end_block(); ++block) {
-      const Mask mask = scan(scanner, *range.extent, block);
+      const tag_index::Mask mask = scan(scanner, *range.extent, block);
       if (mask.empty()) continue;
       results[i].blocks.push_back({block, static_cast<std::uint32_t>(mask.size())});
       results[i].masks.append(mask);
@@ -229,25 +229,25 @@ std::vector<ScanResult> Selection::scan_each(const std::vector<RowRange>& ranges
   return results;
 }
 
-void Selection::scan_tags(const std::vector<RowRange>& ranges, const MatchVisitor& visitor) {
+void Selection::scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor) {
   FileSplitter splitter(snapshot_);
-  Positions rows;
-  const auto hand_over = [&](std::span<const RowRange> scanned, std::vector<ScanResult> results) {
+  expr::Positions rows;
+  const auto hand_over = [&](std::span<const tag_index::RowRange> scanned, std::vector<ScanResult> results) {
     for (std::size_t i = 0; i < scanned.size(); ++i) {
       throw_if_cancelled(run_);
       note(results.at(i).issues);
       std::uint64_t* mask = results[i].masks.data();
       for (const ScanResult::Block& block : results[i].blocks) {
-        const Mask passed(mask, block.words);
-        rows.resize(count_bits(passed) + 8);
-        rows.resize(positions_of(passed, rows.data()));
+        const tag_index::Mask passed(mask, block.words);
+        rows.resize(tag_index::count_bits(passed) + 8);
+        rows.resize(tag_index::positions_of(passed, rows.data()));
         splitter.split(*scanned[i].extent, block.number, rows, visitor);
         mask += block.words;
       }
     }
   };
   if (remote_scanner_) return remote_scanner_(ranges, hand_over);
-  std::vector<RowRange> wave;
+  std::vector<tag_index::RowRange> wave;
   for (auto extent = ranges.begin(); extent != ranges.end(); wave.clear()) {
     do {
       add_pieces(*extent++, wave);
@@ -256,19 +256,19 @@ void Selection::scan_tags(const std::vector<RowRange>& ranges, const MatchVisito
   }
 }
 
-void Selection::for_each_in(const std::vector<RowRange>& ranges, const MatchVisitor& take) {
+void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& take) {
   const MatchVisitor visitor = [&](const Matches& matches) {
     has_matches_[matches.extent->schema] = true;
     take(matches);
   };
-  if (std::ranges::none_of(ranges, [&](const RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
+  if (std::ranges::none_of(ranges, [&](const tag_index::RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
     return scan_tags(ranges, visitor);
   }
-  std::vector<std::vector<Expr>> cuts(plans_.size());
+  std::vector<std::vector<expr::Expr>> cuts(plans_.size());
   std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
   FileFilter filter(
       workers_, cache_, all_term_digests(), snapshot_.manifest().file_numbers,
-      [&](const EvaluationIssues& found) { note(found); }, visitor);
+      [&](const expr::EvaluationIssues& found) { note(found); }, visitor);
   scan_tags(ranges, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
   filter.finish();
   has_read_files_ = filter.has_read();
@@ -277,14 +277,14 @@ void Selection::for_each_in(const std::vector<RowRange>& ranges, const MatchVisi
 
 Explanation Selection::explain() {
   Explanation explanation{
-      .events = snapshot_.events(), .branches_to_read = branches_to_read(), .vector_target = vector_target()};
+      .events = snapshot_.events(), .branches_to_read = branches_to_read(), .vector_target = tag_index::vector_target()};
   std::vector<std::uint64_t> events_of_schema(plans_.size());
-  for (const Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
+  for (const tag_index::Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
   // Every plan has the same steps, or none where Cut::labels rules its files out.
-  const auto model = std::ranges::find_if(plans_, [](const ScanPlan& plan) { return !plan.steps.empty(); });
+  const auto model = std::ranges::find_if(plans_, [](const tag_index::ScanPlan& plan) { return !plan.steps.empty(); });
   for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {
     Explanation::Term term;
-    for (const Place& place : model->steps[step].places) {
+    for (const expr::Place& place : model->steps[step].places) {
       term.text += (term.text.empty() ? "" : " && ") + std::string(cut_.substr(place.begin, place.end - place.begin));
     }
     for (std::size_t schema = 0; schema < plans_.size(); ++schema) {
@@ -293,7 +293,7 @@ Explanation Selection::explain() {
     }
     if (!term.text.empty()) explanation.terms.push_back(std::move(term));
   }
-  const FileRecord* last_file = nullptr;
+  const tag_index::FileRecord* last_file = nullptr;
   scan_tags(candidate_ranges(true), [&](const Matches& matches) {
     explanation.events_to_read += matches.rows.size();
     if (std::exchange(last_file, matches.file) != matches.file) ++explanation.files_to_read;
@@ -302,4 +302,4 @@ Explanation Selection::explain() {
   return explanation;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

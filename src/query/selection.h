@@ -9,10 +9,10 @@
 #include "skimdex/description.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 /// Throws if an expression of the text `source` overflowed.
-void require_no_overflow(const EvaluationIssues& issues, std::string_view source);
+void require_no_overflow(const expr::EvaluationIssues& issues, std::string_view source);
 
 /// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
 struct ScanResult {
@@ -24,7 +24,7 @@ struct ScanResult {
   };
   std::vector<Block> blocks;
   Buffer<std::uint64_t> masks;
-  EvaluationIssues issues;
+  expr::EvaluationIssues issues;
   SKIMDEX_FIELDS(blocks, masks, issues)
 };
 
@@ -43,12 +43,12 @@ struct SelectionNotes {
 /// One run of a cut over a snapshot: the tags first, on threads, and then the files, in workers.
 class Selection {
  public:
-  using ScanVisitor = std::function<void(std::span<const RowRange>, std::vector<ScanResult>)>;
+  using ScanVisitor = std::function<void(std::span<const tag_index::RowRange>, std::vector<ScanResult>)>;
   /// Does what scan_each() does, on other machines, and gives the results in order.
-  using RemoteScanner = std::function<void(const std::vector<RowRange>&, const ScanVisitor&)>;
+  using RemoteScanner = std::function<void(const std::vector<tag_index::RowRange>&, const ScanVisitor&)>;
 
   /// Looks only at the events in `window`. Throws if the cut is wrong.
-  Selection(const Snapshot& snapshot, const Cut& cut, WorkerPool& workers, Cache* cache = nullptr,
+  Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers, cache::Cache* cache = nullptr,
             EventRange window = kAllEvents);
   /// Returns a further cut on `passing`, which this selection has collected and which must outlive the result. Only
   /// collect() and for_each() may run it.
@@ -58,38 +58,38 @@ class Selection {
   void scan_with(RemoteScanner scanner) { remote_scanner_ = std::move(scanner); }
 
   /// The rows that may hold a match. With `reading_files`, only those where the cut does, or does not, need the files.
-  [[nodiscard]] std::vector<RowRange> candidate_ranges(std::optional<bool> reading_files = std::nullopt) const;
+  [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(std::optional<bool> reading_files = std::nullopt) const;
 
   std::uint64_t count();
   std::vector<std::uint64_t> count_by_schema();
   /// Calls `visitor` in dataset order, on this thread.
   void for_each(const MatchVisitor& visitor) { for_each_in(candidate_ranges(), visitor); }
   /// The same for some of candidate_ranges().
-  void for_each_in(const std::vector<RowRange>& ranges, const MatchVisitor& visitor);
+  void for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
   EventSet collect();
   Explanation explain();
   /// Runs the terms on tags over each range.
-  [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<RowRange>& ranges) const;
+  [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<tag_index::RowRange>& ranges) const;
 
   /// Call it after a run.
   [[nodiscard]] SelectionNotes notes() const;
 
  private:
-  [[nodiscard]] const ScanPlan& plan_of(const Extent& extent) const { return plans_[extent.schema]; }
+  [[nodiscard]] const tag_index::ScanPlan& plan_of(const tag_index::Extent& extent) const { return plans_[extent.schema]; }
   [[nodiscard]] std::vector<std::string> branches_to_read() const;
   [[nodiscard]] std::vector<std::string> all_term_digests() const;
-  Mask scan(Scanner& scanner, const Extent& extent, std::uint32_t block) const;
-  void note(const EvaluationIssues& issues);
+  tag_index::Mask scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const;
+  void note(const expr::EvaluationIssues& issues);
   /// Returns a count for each schema.
-  std::vector<std::uint64_t> count_on_tags(const std::vector<RowRange>& ranges);
-  void scan_tags(const std::vector<RowRange>& ranges, const MatchVisitor& visitor);
+  std::vector<std::uint64_t> count_on_tags(const std::vector<tag_index::RowRange>& ranges);
+  void scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
 
-  const Snapshot& snapshot_;
+  const tag_index::Snapshot& snapshot_;
   std::string cut_;
-  WorkerPool& workers_;
-  Cache* cache_;
+  tasks::WorkerPool& workers_;
+  cache::Cache* cache_;
   const RunOptions& run_;
-  Expr bound_;
+  expr::Expr bound_;
   EventRange events_;
   std::unique_ptr<const AppliedMask> mask_;
   Labels labels_;
@@ -98,11 +98,11 @@ class Selection {
   /// The digests of the mask, and of the cuts that this one narrows.
   std::vector<std::string> other_terms_;
   /// These two have an element for each schema.
-  std::vector<ScanPlan> plans_;
+  std::vector<tag_index::ScanPlan> plans_;
   std::vector<bool> has_matches_;
-  EvaluationIssues issues_;
+  expr::EvaluationIssues issues_;
   bool has_read_files_ = false;
   std::uint64_t bytes_read_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -1,8 +1,8 @@
 #include "query/share.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
-std::vector<std::uint64_t> file_starts(const Snapshot& snapshot) {
+std::vector<std::uint64_t> file_starts(const tag_index::Snapshot& snapshot) {
   std::vector<std::uint64_t> starts{0};
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     starts.push_back(starts.back() + snapshot.file(number).entries());
@@ -15,11 +15,11 @@ bool touches(const Share& share, std::span<const std::uint64_t> file_starts, std
          std::max(file_starts[number], share.events.begin) < std::min(file_starts[number + 1], share.events.end);
 }
 
-bool divides_files(const Snapshot& snapshot, Shard shard) {
+bool divides_files(const tag_index::Snapshot& snapshot, Shard shard) {
   return shard.count > std::max<std::uint64_t>(snapshot.manifest().files, 1);
 }
 
-Share share_of(const Snapshot& snapshot, Shard shard) {
+Share share_of(const tag_index::Snapshot& snapshot, Shard shard) {
   if (shard.count == 0) fail(ErrorCode::kBadRequest, "there must be at least one shard");
   if (shard.index >= shard.count) {
     fail(ErrorCode::kBadRequest, "shards count from 0, so {} of them are 0/{} to {}/{}", shard.count, shard.count,
@@ -43,4 +43,4 @@ Share share_of(const Snapshot& snapshot, Shard shard) {
   return {{begin, end}, {first_file, end_file}};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -4,7 +4,7 @@
 #include "query/event_set.h"
 #include "skimdex/cut.h"
 
-namespace skimdex {
+namespace skimdex::query {
 
 struct Share {
   EventRange events;
@@ -15,14 +15,14 @@ struct Share {
 };
 
 /// For each file number, the place of its first event; and then the number of events.
-std::vector<std::uint64_t> file_starts(const Snapshot& snapshot);
+std::vector<std::uint64_t> file_starts(const tag_index::Snapshot& snapshot);
 
 /// Shares have about the same number of events. They hold whole files, unless there are fewer files than shares.
-Share share_of(const Snapshot& snapshot, Shard shard);
+Share share_of(const tag_index::Snapshot& snapshot, Shard shard);
 
 /// Whether the share has some events, or the side trees, of a file.
 bool touches(const Share& share, std::span<const std::uint64_t> file_starts, std::uint64_t number);
 
-bool divides_files(const Snapshot& snapshot, Shard shard);
+bool divides_files(const tag_index::Snapshot& snapshot, Shard shard);
 
-}  // namespace skimdex
+}  // namespace skimdex::query

@@ -12,7 +12,7 @@
 #include "rootio/decompressor.h"
 #include "rootio/root_cursor.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::size_t kKeptBytesBudget = std::size_t{128} << 20;
@@ -249,4 +249,4 @@ void BasketReader::keep_for_later() {
 
 std::uint64_t BasketReader::bytes_read() const { return state_->bytes_read; }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 
 class TBranch;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// A decompressed basket. It holds raw entries: the serialized bytes of one branch in one entry.
 struct Basket {
@@ -58,4 +58,4 @@ class BasketReader {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

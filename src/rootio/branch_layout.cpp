@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using Info = TVirtualStreamerInfo;
@@ -140,4 +140,4 @@ EntryLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColum
   return {.top = {.type_name = branch.ClassName()}};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

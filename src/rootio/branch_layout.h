@@ -4,7 +4,7 @@
 
 #include "rootio/class_layouts.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Maps a TLeaf, or the TBranch of a split collection, to its column, which later branches may use as a counter.
 using CounterColumns = std::unordered_map<const void*, std::size_t>;
@@ -16,4 +16,4 @@ EntryLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColum
 /// Strips array dimensions from a name: `x[2][3]` becomes `x`.
 std::string_view without_dimensions(std::string_view name);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

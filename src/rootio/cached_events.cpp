@@ -6,7 +6,7 @@
 #include "rootio/columns.h"
 #include "rootio/skim/branch_form.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 Descriptor memory_with(std::string_view bytes) {
@@ -18,8 +18,8 @@ Descriptor memory_with(std::string_view bytes) {
 
 class CachedNtuple final : public ColumnSource {
  public:
-  CachedNtuple(const CachedEvents& cached, const std::string& tree, const Heartbeat& heartbeat)
-      : chunk_(decompress_chunk(cached.chunk)),
+  CachedNtuple(const tasks::CachedEvents& cached, const std::string& tree, const Heartbeat& heartbeat)
+      : chunk_(cache::decompress_chunk(cached.chunk)),
         memory_(chunk_.chunk().ntuple_file, heartbeat),
         columns_(open_columns(memory_.file(), tree)) {}
 
@@ -35,7 +35,7 @@ class CachedNtuple final : public ColumnSource {
   }
 
  private:
-  IndexedChunk chunk_;
+  cache::IndexedChunk chunk_;
   MemoryFile memory_;
   std::unique_ptr<ColumnSource> columns_;
 };
@@ -45,23 +45,23 @@ class CachedNtuple final : public ColumnSource {
 MemoryFile::MemoryFile(std::string_view bytes, const Heartbeat& heartbeat)
     : memory_(memory_with(bytes)), file_(fmt::format("/proc/self/fd/{}", memory_.number()), heartbeat) {}
 
-CachedBaskets::CachedBaskets(SourceFile& file, const std::string& tree, std::span<const CachedEvents> cached)
+CachedBaskets::CachedBaskets(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached)
     : file_(file) {
   for (const TBranch* branch : all_branches(file.tree(tree))) numbers_.emplace(branch, numbers_.size());
-  std::vector<Frame> frames;
-  for (const CachedEvents& some : cached) {
-    chunks_.emplace_back(decompress_chunk(some.chunk));
+  std::vector<cache::Frame> frames;
+  for (const tasks::CachedEvents& some : cached) {
+    chunks_.emplace_back(cache::decompress_chunk(some.chunk));
     frames.push_back({.entries = some.entries});
   }
-  runs_ = runs_of(frames);
+  runs_ = cache::runs_of(frames);
   file.set_basket_override([this](const TBranch& branch, std::uint64_t entry) { return find(branch, entry); });
 }
 
 const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
-  const auto run = std::ranges::upper_bound(runs_, entry, {}, [](const FrameRun& some) { return some.entries.end; });
+  const auto run = std::ranges::upper_bound(runs_, entry, {}, [](const cache::FrameRun& some) { return some.entries.end; });
   if (run == runs_.end() || run->entries.begin > entry) return nullptr;
-  IndexedChunk& chunk = chunks_[run->frame];
-  const RawColumn* column = chunk.column(numbers_.at(&branch));
+  cache::IndexedChunk& chunk = chunks_[run->frame];
+  const cache::RawColumn* column = chunk.column(numbers_.at(&branch));
   const std::size_t begin = chunk.row_of(run->entries);
   const std::size_t count = run->entries.end - run->entries.begin;
   if (column == nullptr || begin + count > column->entry_count) return nullptr;
@@ -73,9 +73,9 @@ const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
   return &basket_;
 }
 
-std::unique_ptr<ColumnSource> open_cached_ntuple(const CachedEvents& cached, const std::string& tree,
+std::unique_ptr<ColumnSource> open_cached_ntuple(const tasks::CachedEvents& cached, const std::string& tree,
                                                  const Heartbeat& heartbeat) {
   return std::make_unique<CachedNtuple>(cached, tree, heartbeat);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 #include "rootio/basket_reader.h"
 #include "tasks/messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// A ROOT file that exists only in memory.
 class MemoryFile {
@@ -24,7 +24,7 @@ class MemoryFile {
 /// While this object exists, raw entries come from `cached` where possible, and from the file's baskets otherwise.
 class CachedBaskets {
  public:
-  CachedBaskets(SourceFile& file, const std::string& tree, std::span<const CachedEvents> cached);
+  CachedBaskets(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached);
   CachedBaskets(const CachedBaskets&) = delete;
   CachedBaskets& operator=(const CachedBaskets&) = delete;
   ~CachedBaskets() { file_.set_basket_override(nullptr); }
@@ -34,14 +34,14 @@ class CachedBaskets {
 
   SourceFile& file_;
   std::unordered_map<const TBranch*, std::uint32_t> numbers_;
-  std::vector<IndexedChunk> chunks_;
-  std::vector<FrameRun> runs_;
+  std::vector<cache::IndexedChunk> chunks_;
+  std::vector<cache::FrameRun> runs_;
   Basket basket_;
   Buffer<std::uint32_t> offsets_;
 };
 
 /// Opens the columns of a cached RNTuple chunk. They are addressed by the entry numbers of the source file.
-std::unique_ptr<ColumnSource> open_cached_ntuple(const CachedEvents& cached, const std::string& tree,
+std::unique_ptr<ColumnSource> open_cached_ntuple(const tasks::CachedEvents& cached, const std::string& tree,
                                                  const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

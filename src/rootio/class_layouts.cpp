@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using Info = TVirtualStreamerInfo;
@@ -272,4 +272,4 @@ LayoutNode ClassLayouts::member_of(const ClassRef& owner, std::string_view name,
   return member(*static_cast<TStreamerElement*>(found), none);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -10,7 +10,7 @@ class TList;
 class TStreamerElement;
 class TStreamerInfo;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Names one version of a class. A checksum takes precedence over a version; with neither, the newest is meant.
 struct ClassRef {
@@ -54,4 +54,4 @@ class ClassLayouts {
   std::size_t counter_slots_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

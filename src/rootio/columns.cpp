@@ -3,7 +3,7 @@
 #include "rootio/ntuple_columns.h"
 #include "rootio/tree_columns.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 std::unique_ptr<ColumnSource> open_columns(SourceFile& file, const std::string& path) {
   return file.is_rntuple(path) ? open_ntuple_columns(file, path) : open_tree_columns(file, path);
@@ -16,4 +16,4 @@ bool wants_values(const ColumnRequest& request, const std::vector<ColumnInfo>& c
   return true;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

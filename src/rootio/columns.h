@@ -2,7 +2,7 @@
 
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Opens the columns of the TTree or RNTuple at `path`, without dictionaries. The file must outlive the result. A file
 /// always gives the same columns, whatever else this process has opened.
@@ -11,4 +11,4 @@ std::unique_ptr<ColumnSource> open_columns(SourceFile& file, const std::string& 
 /// Returns whether a request is for values, not just lengths. Throws if it asks for the values of an opaque column.
 bool wants_values(const ColumnRequest& request, const std::vector<ColumnInfo>& columns);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::size_t kBlockHeaderBytes = 9;
@@ -62,4 +62,4 @@ bool Decompressor::decompress_block(std::string_view block, std::span<char> plai
   return std::cmp_equal(written, plain.size());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -8,7 +8,7 @@
 struct libdeflate_decompressor;
 struct ZSTD_DCtx_s;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Decompresses ROOT's format: a sequence of blocks, each with a header that gives its algorithm and two sizes.
 class Decompressor {
@@ -28,4 +28,4 @@ class Decompressor {
   std::unique_ptr<ZSTD_DCtx_s, Release> zstd_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::uint16_t kMemberwiseFlag = 0x4000;
@@ -432,4 +432,4 @@ void EntryDecoder::note_count(const LayoutNode& node, std::uint64_t count) {
   if (Buffer<std::uint32_t>* counts = sinks_[node.id].counts) counts->push_back(static_cast<std::uint32_t>(count));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 #include "rootio/entry_layout.h"
 #include "rootio/root_cursor.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Thrown when a raw entry does not follow its branch's layout.
 class LayoutMismatch : public Error {
@@ -91,4 +91,4 @@ class EntryDecoder {
 /// Converts the values of a counter to array lengths. As in ROOT, a negative count becomes zero.
 Buffer<std::uint32_t> as_counts(const ColumnData& counter);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 
 class TBranch;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// A leaf, a data member, a base class, or the element of a collection.
 struct LayoutNode {
@@ -111,4 +111,4 @@ struct BranchLayout {
   EntryLayout layout;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

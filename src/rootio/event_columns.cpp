@@ -9,7 +9,7 @@
 #include "sources/sources.h"
 #include "tag_index/source_batch.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Runs `work()`, and adds the friend's name and file to any Error that it throws.
@@ -22,14 +22,14 @@ auto add_friend_to_errors(const std::string& name, const SourceRef& source, cons
   }
 }
 
-Expr leaf_of(const ColumnInfo& column) { return {.op = Op::kColumn, .kind = Kind::kInteger, .text = column.name}; }
+expr::Expr leaf_of(const ColumnInfo& column) { return {.op = expr::Op::kColumn, .kind = expr::Kind::kInteger, .text = column.name}; }
 
 }  // namespace
 
-EventColumns::EventColumns(SourceFile& file, const std::string& tree, const std::vector<Friend>& friends)
+EventColumns::EventColumns(SourceFile& file, const std::string& tree, const std::vector<tag_index::Friend>& friends)
     : file_(file) {
   groups_.push_back({.columns = open_columns(file, tree)});
-  for (const Friend& other : friends) {
+  for (const tag_index::Friend& other : friends) {
     with_friend_context(other, [&] {
       // A friend in the same file is opened again too, so that cached baskets apply only to the event tree.
       ColumnGroup group{other.name, std::make_unique<SourceFile>(other.source, [&file] { file.send_heartbeat(); })};
@@ -54,10 +54,10 @@ void EventColumns::add(ColumnGroup group) {
   groups_.push_back(std::move(group));
 }
 
-std::vector<std::string> EventColumns::add_plugins(const std::vector<Plugin>& plugins,
+std::vector<std::string> EventColumns::add_plugins(const std::vector<tag_index::Plugin>& plugins,
                                                    std::span<const std::string> trusted) {
   std::vector<std::string> why_not;
-  for (const Plugin& plugin : plugins) {
+  for (const tag_index::Plugin& plugin : plugins) {
     ColumnGroup group{.columns =
                           open_plugin_columns(plugin, trusted, *this, [this] { file_.send_heartbeat(); }, why_not)};
     if (group.columns) add(std::move(group));
@@ -75,10 +75,10 @@ void EventColumns::require_same_ids(const std::vector<std::string>& ids) {
       const ColumnInfo* own = integer_named(id);
       const ColumnInfo* copy = integer_named(group.name + "." + id);
       if (own == nullptr || copy == nullptr) continue;
-      Expr differ = make_node(Op::kCompare, Kind::kBool, list_of(leaf_of(*own), leaf_of(*copy)));
-      differ.links = {Op::kNotEqual};
-      for_each_batch(*this, "", differ, {{0, entries()}}, [&](const SourceBatch& batch) {
-        const Flags flags = batch.evaluator().passing(differ);
+      expr::Expr differ = expr::make_node(expr::Op::kCompare, expr::Kind::kBool, expr::list_of(leaf_of(*own), leaf_of(*copy)));
+      differ.links = {expr::Op::kNotEqual};
+      tag_index::for_each_batch(*this, "", differ, {{0, entries()}}, [&](const tag_index::SourceBatch& batch) {
+        const expr::Flags flags = batch.evaluator().passing(differ);
         const auto* first = std::ranges::find(flags, 1);
         if (first == flags.end()) return;
         fail(ErrorCode::kBadRequest, "its friend {} in {} holds other events: {} differs in entry {}", group.name,
@@ -117,17 +117,17 @@ std::vector<ColumnData> EventColumns::read(std::span<const ColumnRequest> reques
     const auto read_own = [&] { return group.columns->read(own, entries); };
     std::vector<ColumnData> columns =
         group.file ? add_friend_to_errors(group.name, group.file->source(), read_own) : read_own();
-    if (group.file) require_unchanged(group.file->source());
+    if (group.file) sources::require_unchanged(group.file->source());
     for (std::size_t i = 0; i < positions.size(); ++i) results[positions[i]] = std::move(columns[i]);
   }
   return results;
 }
 
-void with_friend_context(const Friend& other, const std::function<void()>& work) {
+void with_friend_context(const tag_index::Friend& other, const std::function<void()>& work) {
   add_friend_to_errors(other.name, other.source, work);
 }
 
-void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries) {
+void describe_friend(tag_index::Friend& other, SourceFile& file, std::uint64_t entries) {
   if (std::ranges::count(file.tree_paths(), other.tree.path) == 0) {
     fail(ErrorCode::kBadRequest, "{}", describe_missing_tree(other.tree.path, file.tree_paths()));
   }
@@ -137,4 +137,4 @@ void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries) {
   fail(ErrorCode::kBadRequest, "it has {}, and must have {}", counted(other.tree.entries, "event"), entries);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

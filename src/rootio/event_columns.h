@@ -3,16 +3,16 @@
 #include "rootio/source_file.h"
 #include "tag_index/records.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Presents a file's event tree, its friends (prefixed with their names) and the plug-ins' tags as one column list.
 class EventColumns final : public ColumnSource {
  public:
   /// `file` must outlive this object. Throws if a friend has changed.
-  EventColumns(SourceFile& file, const std::string& tree, const std::vector<Friend>& friends);
+  EventColumns(SourceFile& file, const std::string& tree, const std::vector<tag_index::Friend>& friends);
 
   /// Returns a notice for each plug-in that gives no tags here. `trusted` has the SHA-256 of those that may run.
-  std::vector<std::string> add_plugins(const std::vector<Plugin>& plugins, std::span<const std::string> trusted);
+  std::vector<std::string> add_plugins(const std::vector<tag_index::Plugin>& plugins, std::span<const std::string> trusted);
   /// Throws if a friend has a copy of an id column whose values differ from the event tree's.
   void require_same_ids(const std::vector<std::string>& ids);
 
@@ -42,9 +42,9 @@ class EventColumns final : public ColumnSource {
 };
 
 /// Runs `work`, and adds the friend's name and file to any Error that it throws.
-void with_friend_context(const Friend& other, const std::function<void()>& work);
+void with_friend_context(const tag_index::Friend& other, const std::function<void()>& work);
 
 /// Completes `other` from its file, given its name and tree path. Throws unless its tree has `entries` entries.
-void describe_friend(Friend& other, SourceFile& file, std::uint64_t entries);
+void describe_friend(tag_index::Friend& other, SourceFile& file, std::uint64_t entries);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

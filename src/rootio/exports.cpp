@@ -14,13 +14,13 @@
 #include "rootio/skim/objects.h"
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// This is ZLIB at level 1, which every version of ROOT reads.
 constexpr int kCompression = 101;
 
-std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramContents& contents) {
+std::unique_ptr<TH1> new_histogram(const tasks::HistogramTask& task, const tasks::HistogramContents& contents) {
   load_histogram_classes();
   std::unique_ptr<TH1> histogram(static_cast<TH1*>(TClass::GetClass("TH1D")->New()));
   const int bins = static_cast<int>(task.edges.size()) - 1;
@@ -47,12 +47,12 @@ std::unique_ptr<TH1> new_histogram(const HistogramTask& task, const HistogramCon
 /// Builds each file's sub-list separately. TEntryList::SetTree and Add would search all earlier files each time.
 class EntryListBuilder {
  public:
-  explicit EntryListBuilder(const EntryListTask& task) : tree_(task.tree) {
+  explicit EntryListBuilder(const tasks::EntryListTask& task) : tree_(task.tree) {
     whole_.SetNameTitle("entries", task.title.c_str());
   }
 
   /// All calls for one file must be consecutive.
-  void add(const ListedEntries& listed) {
+  void add(const tasks::ListedEntries& listed) {
     if (std::exchange(address_, listed.address) != listed.address) start_file();
     for (const EntryRange& range : listed.entries)
       of_file_->EnterRange(static_cast<Long64_t>(range.begin), static_cast<Long64_t>(range.end));
@@ -88,11 +88,11 @@ class EntryListBuilder {
 
 }  // namespace
 
-ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat) {
+tasks::ExportReply run(const tasks::EntryListTask& task, const Heartbeat& heartbeat) {
   EntryListBuilder builder(task);
   for (RecordReader lists(task.lists, task.list_count); const std::optional<std::string> record = lists.next();) {
     heartbeat();
-    builder.add(decode<ListedEntries>(*record));
+    builder.add(decode<tasks::ListedEntries>(*record));
   }
   OutputFile output(task.folder, task.name, kCompression);
   output.file().WriteTObject(&builder.finish());
@@ -100,9 +100,9 @@ ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat) {
   return {output.close()};
 }
 
-ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
+tasks::ExportReply run(const tasks::HistogramTask& task, const Heartbeat& heartbeat) {
   OutputFile output(task.folder, task.name, kCompression);
-  for (const HistogramContents& contents : task.histograms) {
+  for (const tasks::HistogramContents& contents : task.histograms) {
     heartbeat();
     output.file().WriteTObject(new_histogram(task, contents).get());
   }
@@ -110,7 +110,7 @@ ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat) {
   return {output.close()};
 }
 
-ExportReply run(const TableTask& task, const Heartbeat& heartbeat) {
+tasks::ExportReply run(const tasks::TableTask& task, const Heartbeat& heartbeat) {
   Destination destination(task.folder, task.name, kCompression, false);
   OutputFile& output = destination.output;
   std::vector<std::string> notices;
@@ -120,12 +120,12 @@ ExportReply run(const TableTask& task, const Heartbeat& heartbeat) {
   return {output.close()};
 }
 
-ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat) {
+tasks::ExportReply run(const tasks::BossTagTask& task, const Heartbeat& heartbeat) {
   OutputFile output(task.folder, task.name, kCompression);
   {
-    std::array<Int_t, BossTagTask::kBranches.size()> event{};
+    std::array<Int_t, tasks::BossTagTask::kBranches.size()> event{};
     TTree tags("Tag", "Tag", 99, &output.file());
-    for (std::size_t i = 0; i < event.size(); ++i) tags.Branch(BossTagTask::kBranches[i], &event[i]);
+    for (std::size_t i = 0; i < event.size(); ++i) tags.Branch(tasks::BossTagTask::kBranches[i], &event[i]);
     for (std::size_t first = 0; first < task.values.size(); first += event.size()) {
       heartbeat();
       std::copy_n(task.values.begin() + first, event.size(), event.begin());
@@ -144,4 +144,4 @@ ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat) {
   return {output.close()};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -2,11 +2,11 @@
 
 #include "tasks/export_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
-ExportReply run(const EntryListTask& task, const Heartbeat& heartbeat);
-ExportReply run(const HistogramTask& task, const Heartbeat& heartbeat);
-ExportReply run(const BossTagTask& task, const Heartbeat& heartbeat);
-ExportReply run(const TableTask& task, const Heartbeat& heartbeat);
+tasks::ExportReply run(const tasks::EntryListTask& task, const Heartbeat& heartbeat);
+tasks::ExportReply run(const tasks::HistogramTask& task, const Heartbeat& heartbeat);
+tasks::ExportReply run(const tasks::BossTagTask& task, const Heartbeat& heartbeat);
+tasks::ExportReply run(const tasks::TableTask& task, const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

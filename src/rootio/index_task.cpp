@@ -10,17 +10,17 @@
 #include "sources/sources.h"
 #include "tag_index/indexer.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Limits the size of a file's record, however many histograms the file holds.
 constexpr std::size_t kMaxOthersNamed = 64;
 
 /// Classifies a file's trees and objects by what skims do with them.
-void list_contents(SourceFile& file, const Settings& settings, FileRecord& record) {
-  const Profile& profile = settings.profile;
+void list_contents(SourceFile& file, const tag_index::Settings& settings, tag_index::FileRecord& record) {
+  const tag_index::Profile& profile = settings.profile;
   for (const std::string& path : file.tree_paths()) {
-    const auto is_this = [&](const Friend& other) {
+    const auto is_this = [&](const tag_index::Friend& other) {
       return other.source.address == record.source.address && other.tree.path == path;
     };
     if (path == settings.tree) {
@@ -44,23 +44,23 @@ void list_contents(SourceFile& file, const Settings& settings, FileRecord& recor
 }
 
 /// Returns every label that any origin has. Its value is empty unless all origins agree on it.
-Labels shared_labels(const std::vector<Origin>& origins) {
+Labels shared_labels(const std::vector<tag_index::Origin>& origins) {
   Labels shared;
-  for (const Origin& origin : origins) shared.insert(origin.labels.begin(), origin.labels.end());
-  for (const Origin& origin : origins) {
+  for (const tag_index::Origin& origin : origins) shared.insert(origin.labels.begin(), origin.labels.end());
+  for (const tag_index::Origin& origin : origins) {
     if (origin.events == 0 && origin.labels.empty()) continue;
     for (auto& [name, value] : shared) {
-      if (label_value(origin.labels, name) != value) value.clear();
+      if (expr::label_value(origin.labels, name) != value) value.clear();
     }
   }
   return shared;
 }
 
 /// A skim's provenance takes precedence over the profile's matchers, which would see only what the skim kept.
-void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings& settings, FileRecord& record) {
+void add_labels_and_sums(SourceFile& file, ColumnSource* events, const tag_index::Settings& settings, tag_index::FileRecord& record) {
   MatcherEvaluator evaluator(file, settings.tree, events);
   for (const auto& [name, matchers] : settings.profile.labels) {
-    record.found_labels = with_changes(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
+    record.found_labels = expr::with_changes(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
   }
   std::optional<FoundProvenance> provenance = read_provenance(file, settings.tree);
   if (!provenance) {
@@ -68,65 +68,65 @@ void add_labels_and_sums(SourceFile& file, ColumnSource* events, const Settings&
     return;
   }
   record.lineage = std::move(provenance->lineage);
-  record.found_labels = with_changes(std::move(record.found_labels), shared_labels(record.lineage->origins));
+  record.found_labels = expr::with_changes(std::move(record.found_labels), shared_labels(record.lineage->origins));
 }
 
 /// Returns whether tags that were read from `before` are still valid for `now`, which has the same address.
 bool has_same_bytes(const SourceRef& before, const SourceRef& now) {
-  if (is_on_server(now.address)) return before.stamp == now.stamp && before.may_be_copy_of(now);
+  if (net::is_on_server(now.address)) return before.stamp == now.stamp && before.may_be_copy_of(now);
   return !now.content.empty() && before.content == now.content;
 }
 
 /// Returns whether the file, friends and plug-ins that gave `before` its columns are unchanged in `now`.
-bool keeps_columns(const FileRecord& before, const FileRecord& now) {
-  const auto keeps_friend = [&](const Friend& old) {
-    return std::ranges::any_of(now.additions.friends, [&](const Friend& other) {
+bool keeps_columns(const tag_index::FileRecord& before, const tag_index::FileRecord& now) {
+  const auto keeps_friend = [&](const tag_index::Friend& old) {
+    return std::ranges::any_of(now.additions.friends, [&](const tag_index::Friend& other) {
       return other.name == old.name && other.tree.path == old.tree.path && has_same_bytes(old.source, other.source);
     });
   };
-  const auto keeps_plugin = [&](const Plugin& old) { return std::ranges::count(now.additions.plugins, old) > 0; };
+  const auto keeps_plugin = [&](const tag_index::Plugin& old) { return std::ranges::count(now.additions.plugins, old) > 0; };
   return has_same_bytes(before.source, now.source) && std::ranges::all_of(before.additions.friends, keeps_friend) &&
          std::ranges::all_of(before.additions.plugins, keeps_plugin);
 }
 
 class FileIndexer {
  public:
-  FileIndexer(const IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat)
+  FileIndexer(const tasks::IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat)
       : task_(task),
         trusted_(trusted),
         heartbeat_(heartbeat),
-        store_(open_store(task.dataset)),
+        store_(storage::open_store(task.dataset)),
         indexer_(*store_, task.settings, heartbeat),
         stored_(*store_),
         settings_checksum_(task.settings.indexing_checksum()) {
-    for (const FileRecord& file : task.known) known_[file.source.address] = &file;
+    for (const tag_index::FileRecord& file : task.known) known_[file.source.address] = &file;
   }
 
   /// A file that cannot be read becomes a failure in the reply.
   void add(std::size_t item) {
     std::exception_ptr write_error;
     try {
-      FileRecord record;
+      tag_index::FileRecord record;
       propagate_read_errors([&] {
         try {
           record = read_file(item);
-        } catch (const Indexer::WriteError&) {
+        } catch (const tag_index::Indexer::WriteError&) {
           write_error = std::current_exception();
           throw;
         }
       });
-      if (source_stamp(record.source.address) != record.source.stamp)
+      if (sources::source_stamp(record.source.address) != record.source.stamp)
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply_.files.push_back(std::move(record));
     } catch (const std::exception& error) {
       // After a write error the indexer is unusable, so that error takes precedence over a failed read.
       if (write_error) std::rethrow_exception(write_error);
-      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && is_fatal_to_run(*own)) throw;
+      if (const auto* own = dynamic_cast<const Error*>(&error); own != nullptr && sources::is_fatal_to_run(*own)) throw;
       reply_.failures.push_back({task_.addresses[item], error.what()});
     }
   }
 
-  IndexReply finish() {
+  tasks::IndexReply finish() {
     indexer_.flush();
     if (!reply_.files.empty()) place_checksums();
     reply_.segments = indexer_.segments();
@@ -136,7 +136,7 @@ class FileIndexer {
 
  private:
   /// `known` is the dataset's record of the file that `address` belongs to, or null.
-  [[nodiscard]] std::unique_ptr<SourceFile> open(const std::string& address, const FileRecord* known) const {
+  [[nodiscard]] std::unique_ptr<SourceFile> open(const std::string& address, const tag_index::FileRecord* known) const {
     if (!task_.records_checksums) return std::make_unique<SourceFile>(address, heartbeat_);
     SourceFile::ForIndexing indexing;
     if (known != nullptr) {
@@ -152,8 +152,8 @@ class FileIndexer {
     if (task_.records_checksums) tables_[file.source().address] = file.checksums()->bytes();
   }
 
-  void describe_friends(SourceFile& file, FileRecord& record, const FileRecord* known) {
-    for (Friend& other : record.additions.friends) {
+  void describe_friends(SourceFile& file, tag_index::FileRecord& record, const tag_index::FileRecord* known) {
+    for (tag_index::Friend& other : record.additions.friends) {
       with_friend_context(other, [&] {
         if (other.source.address == record.source.address) return describe_friend(other, file, record.entries());
         const std::unique_ptr<SourceFile> own = open(other.source.address, known);
@@ -163,11 +163,11 @@ class FileIndexer {
     }
   }
 
-  FileRecord read_file(std::size_t item) {
-    const Settings& settings = task_.settings;
-    const FileRecord* known = known_[task_.addresses[item]];
+  tag_index::FileRecord read_file(std::size_t item) {
+    const tag_index::Settings& settings = task_.settings;
+    const tag_index::FileRecord* known = known_[task_.addresses[item]];
     const std::unique_ptr<SourceFile> file = open(task_.addresses[item], known);
-    FileRecord record;
+    tag_index::FileRecord record;
     record.source = file->identified();
     record.settings = settings_checksum_;
     record.additions = {task_.friends.at(item), settings.profile.plugins};
@@ -180,7 +180,7 @@ class FileIndexer {
       add_labels_and_sums(*file, &columns, settings, record);
       const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
       if (keeps_tags)
-        stored_.select_file(*known, std::ranges::find(task_.schemas, known->schema, &NamedSchema::digest)->schema);
+        stored_.select_file(*known, std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema);
       indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
       reply_.bytes_read += columns.bytes_read();
     } else {
@@ -192,30 +192,30 @@ class FileIndexer {
   }
 
   void place_checksums() {
-    const std::map<std::string, ChecksumLocation> places = store_checksums(*store_, tables_);
-    for (FileRecord& file : reply_.files) {
+    const std::map<std::string, ChecksumLocation> places = tag_index::store_checksums(*store_, tables_);
+    for (tag_index::FileRecord& file : reply_.files) {
       file.change_sources([&](SourceRef& source) {
         if (places.contains(source.address)) source.checksums = places.at(source.address);
       });
     }
   }
 
-  const IndexTask& task_;
+  const tasks::IndexTask& task_;
   std::span<const std::string> trusted_;
   const Heartbeat& heartbeat_;
-  std::unique_ptr<Store> store_;
-  Indexer indexer_;
-  StoredTags stored_;
+  std::unique_ptr<storage::Store> store_;
+  tag_index::Indexer indexer_;
+  tag_index::StoredTags stored_;
   std::uint64_t settings_checksum_;
   /// Both maps are keyed by address.
-  std::map<std::string, const FileRecord*> known_;
+  std::map<std::string, const tag_index::FileRecord*> known_;
   std::map<std::string, std::string> tables_;
-  IndexReply reply_;
+  tasks::IndexReply reply_;
 };
 
 }  // namespace
 
-IndexReply run_index_task(const IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat,
+tasks::IndexReply run_index_task(const tasks::IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat,
                           const std::function<void(std::uint64_t item)>& start_item) {
   FileIndexer indexer(task, trusted, heartbeat);
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
@@ -225,4 +225,4 @@ IndexReply run_index_task(const IndexTask& task, std::span<const std::string> tr
   return indexer.finish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 
 #include "rootio/entry_decoder.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::uint64_t kProbedEntries = 64;
@@ -135,4 +135,4 @@ void probe_layout(BranchLayout& stored, const BranchLayout* collection, ClassLay
   find_element_classes(stored, entries, classes, baskets);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,15 +6,15 @@
 #include "rootio/columns.h"
 #include "tag_index/source_batch.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
-std::string first_as_text(const Value& value, Kind kind) {
-  if (value.size() == 0 || value.state(0) != kPresent) return "";
-  if (kind == Kind::kText) return std::string(trimmed(std::get<Texts>(value.data)[0]));
-  if (kind == Kind::kBool) return value.number(0) != 0 ? "true" : "false";
-  return kind == Kind::kReal ? fmt::format("{}", static_cast<double>(value.number(0)))
-                             : fmt::format("{}", static_cast<Wide>(value.number(0)));
+std::string first_as_text(const expr::Value& value, expr::Kind kind) {
+  if (value.size() == 0 || value.state(0) != expr::kPresent) return "";
+  if (kind == expr::Kind::kText) return std::string(trimmed(std::get<expr::Texts>(value.data)[0]));
+  if (kind == expr::Kind::kBool) return value.number(0) != 0 ? "true" : "false";
+  return kind == expr::Kind::kReal ? fmt::format("{}", static_cast<double>(value.number(0)))
+                             : fmt::format("{}", static_cast<expr::Wide>(value.number(0)));
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ std::string first_as_text(const Value& value, Kind kind) {
 MatcherEvaluator::MatcherEvaluator(SourceFile& file, std::string events_path, ColumnSource* events)
     : file_(file), events_path_(std::move(events_path)), events_(events) {}
 
-ColumnSource* MatcherEvaluator::columns_of(const FileMatcher& matcher) {
+ColumnSource* MatcherEvaluator::columns_of(const tag_index::FileMatcher& matcher) {
   const std::string& path = tree_of(matcher);
   if (path == events_path_ && events_ != nullptr) return events_;
   if (std::ranges::count(file_.tree_paths(), path) == 0) return nullptr;
@@ -31,74 +31,74 @@ ColumnSource* MatcherEvaluator::columns_of(const FileMatcher& matcher) {
   return columns.get();
 }
 
-bool MatcherEvaluator::evaluate(const FileMatcher& matcher, const std::string& text, std::uint64_t max_entries,
-                                const std::function<void(Value&, Kind)>& visitor) {
+bool MatcherEvaluator::evaluate(const tag_index::FileMatcher& matcher, const std::string& text, std::uint64_t max_entries,
+                                const std::function<void(expr::Value&, expr::Kind)>& visitor) {
   ColumnSource* source = columns_of(matcher);
   if (source == nullptr || source->entries() == 0) return false;
-  Expr expr;
+  expr::Expr expr;
   try {
-    expr = compile(text, Catalog(source->columns(), {}));
+    expr = expr::compile(text, expr::Catalog(source->columns(), {}));
   } catch (const Error&) {
     return false;
   }
-  for_each_batch(*source, file_.source().address, expr, {{0, std::min(max_entries, source->entries())}},
-                 [&](const SourceBatch& batch) {
-                   Value value = batch.evaluator().value_of(expr);
+  tag_index::for_each_batch(*source, file_.source().address, expr, {{0, std::min(max_entries, source->entries())}},
+                 [&](const tag_index::SourceBatch& batch) {
+                   expr::Value value = batch.evaluator().value_of(expr);
                    visitor(value, expr.kind);
                  });
   return true;
 }
 
-bool MatcherEvaluator::matches(const FileMatcher& matcher) {
-  if (!matcher.path.empty() && !search_pattern(matcher.path, file_.source().address)) return false;
+bool MatcherEvaluator::matches(const tag_index::FileMatcher& matcher) {
+  if (!matcher.path.empty() && !profile::search_pattern(matcher.path, file_.source().address)) return false;
   if (!matcher.tree.empty() && std::ranges::count(file_.tree_paths(), matcher.tree) == 0) return false;
   for (const std::string& glob : matcher.branches) {
     const ColumnSource* source = columns_of(matcher);
-    const auto is_named = [&](const ColumnInfo& column) { return column_matches(glob, column); };
+    const auto is_named = [&](const ColumnInfo& column) { return expr::column_matches(glob, column); };
     if (source == nullptr || std::ranges::none_of(source->columns(), is_named)) return false;
   }
   if (matcher.condition.empty()) return true;
   bool passes = false;
   evaluate(matcher, fmt::format("Any({})", matcher.condition), 1,
-           [&](Value& value, Kind kind) { passes = first_as_text(value, kind) == "true"; });
+           [&](expr::Value& value, expr::Kind kind) { passes = first_as_text(value, kind) == "true"; });
   return passes;
 }
 
-bool MatcherEvaluator::any_matches(std::span<const FileMatcher> matchers) {
-  return std::ranges::any_of(matchers, [&](const FileMatcher& matcher) { return matches(matcher); });
+bool MatcherEvaluator::any_matches(std::span<const tag_index::FileMatcher> matchers) {
+  return std::ranges::any_of(matchers, [&](const tag_index::FileMatcher& matcher) { return matches(matcher); });
 }
 
-std::string MatcherEvaluator::value(std::span<const FileMatcher> matchers) {
-  for (const FileMatcher& matcher : matchers) {
+std::string MatcherEvaluator::value(std::span<const tag_index::FileMatcher> matchers) {
+  for (const tag_index::FileMatcher& matcher : matchers) {
     if (!matches(matcher)) continue;
     std::string text = matcher.text;
     if (!matcher.expression.empty()) {
-      evaluate(matcher, matcher.expression, 1, [&](Value& value, Kind kind) { text = first_as_text(value, kind); });
+      evaluate(matcher, matcher.expression, 1, [&](expr::Value& value, expr::Kind kind) { text = first_as_text(value, kind); });
     } else if (text.empty()) {
-      text = search_pattern(matcher.path, file_.source().address).value_or("");
+      text = profile::search_pattern(matcher.path, file_.source().address).value_or("");
     }
     if (!text.empty()) return text;
   }
   return "";
 }
 
-std::optional<WeightSum> MatcherEvaluator::sum(std::span<const FileMatcher> matchers) {
-  for (const FileMatcher& matcher : matchers) {
-    Exact total = 0;
+std::optional<tag_index::WeightSum> MatcherEvaluator::sum(std::span<const tag_index::FileMatcher> matchers) {
+  for (const tag_index::FileMatcher& matcher : matchers) {
+    expr::Exact total = 0;
     bool is_number = true;
-    const auto add = [&](Value& value, Kind kind) {
-      is_number = kind != Kind::kText;
+    const auto add = [&](expr::Value& value, expr::Kind kind) {
+      is_number = kind != expr::Kind::kText;
       for (std::size_t i = 0; is_number && i < value.size(); ++i)
-        total += value.state(i) == kPresent ? value.number(i) : 0;
+        total += value.state(i) == expr::kPresent ? value.number(i) : 0;
     };
     if (matches(matcher) && evaluate(matcher, matcher.expression, UINT64_MAX, add) && is_number) {
-      return WeightSum{static_cast<double>(total), tree_of(matcher)};
+      return tag_index::WeightSum{static_cast<double>(total), tree_of(matcher)};
     }
   }
   return std::nullopt;
 }
 
-std::optional<std::string> find_event_tree(const Profile& profile, const SourceFile& file, const std::string& wanted) {
+std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file, const std::string& wanted) {
   const auto is_there = [&](const std::string& path) { return std::ranges::count(file.tree_paths(), path) > 0; };
   if (wanted.empty()) {
     const auto found = std::ranges::find_if(profile.trees, is_there);
@@ -108,4 +108,4 @@ std::optional<std::string> find_event_tree(const Profile& profile, const SourceF
   return is_known && is_there(wanted) ? std::optional(wanted) : std::nullopt;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -13,7 +13,7 @@
 #include "rootio/number_format.h"
 #include "rootio/skim/field_form.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using FieldId = ROOT::DescriptorId_t;
@@ -291,4 +291,4 @@ std::unique_ptr<ColumnSource> open_ntuple_columns(SourceFile& file, const std::s
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -12,7 +12,7 @@
 #define SKIMDEX_ALSO_FOR_AVX2
 #endif
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr int kFloat16DefaultBits = 12;
@@ -146,4 +146,4 @@ void NumberFormat::decode(std::string_view stored, Buffer<char>& values) const {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

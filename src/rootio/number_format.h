@@ -4,7 +4,7 @@
 
 #include "base/column.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// How a TTree stores a number, and the type that it is read as.
 struct NumberFormat {
@@ -36,4 +36,4 @@ struct NumberFormat {
   void decode(std::string_view stored, Buffer<char>& values) const;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -9,11 +9,11 @@
 #include "base/scratch_file.h"
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// In a text column, a real number is a NaN or an infinity that JSON spelled as text.
-std::string text_of(const TableCell& cell) {
+std::string text_of(const tasks::TableCell& cell) {
   if (const auto* real = std::get_if<double>(&cell)) return fmt::format("{}", *real);
   const auto* text = std::get_if<std::string>(&cell);
   return text != nullptr ? *text : "";
@@ -22,7 +22,7 @@ std::string text_of(const TableCell& cell) {
 /// Holds the values from which one field's branches are filled. A missing value becomes NaN, 0 or empty.
 class FieldSlot {
  public:
-  FieldSlot(const TableBranch& form, TTree& tree) : form_(form) {
+  FieldSlot(const tasks::TableBranch& form, TTree& tree) : form_(form) {
     if (form.name.empty()) return;
     const char* name = form.name.c_str();
     if (!form.presence.empty()) tree.Branch(form.presence.c_str(), &is_present_, (form.presence + "/O").c_str());
@@ -40,17 +40,17 @@ class FieldSlot {
   }
 
   void clear() {
-    form_.is_array ? set({}) : set({MissingCell()});
+    form_.is_array ? set({}) : set({tasks::MissingCell()});
     is_present_ = false;
   }
 
-  void set(const std::vector<TableCell>& cells) {
+  void set(const std::vector<tasks::TableCell>& cells) {
     // In a scalar field, an empty list counts as missing.
     if (cells.empty() && !form_.is_array) return;
     is_present_ = true;
     if (branch_ == nullptr) {
       texts_.clear();
-      for (const TableCell& cell : cells) texts_.push_back(text_of(cell));
+      for (const tasks::TableCell& cell : cells) texts_.push_back(text_of(cell));
       text_ = texts_.empty() ? "" : texts_[0];
       return;
     }
@@ -60,7 +60,7 @@ class FieldSlot {
       branch_->SetAddress(numbers_.data());
     }
     visit_number(form_.type, [&]<typename Number>(Number) {
-      std::ranges::transform(cells, reinterpret_cast<Number*>(numbers_.data()), [](const TableCell& cell) {
+      std::ranges::transform(cells, reinterpret_cast<Number*>(numbers_.data()), [](const tasks::TableCell& cell) {
         return std::visit(
             []<typename Held>(const Held& held) {
               if constexpr (std::is_arithmetic_v<Held>) return static_cast<Number>(held);
@@ -72,7 +72,7 @@ class FieldSlot {
   }
 
  private:
-  const TableBranch& form_;
+  const tasks::TableBranch& form_;
   TBranch* branch_ = nullptr;
   bool is_present_ = false;
   Int_t count_ = 0;
@@ -84,17 +84,17 @@ class FieldSlot {
 
 }  // namespace
 
-void write_plain_tree(const TableContents& table, OutputFile& output, const Heartbeat& heartbeat) {
+void write_plain_tree(const tasks::TableContents& table, OutputFile& output, const Heartbeat& heartbeat) {
   std::deque<FieldSlot> slots;
   TTree tree(table.tree.c_str(), table.tree.c_str(), 99, &output.file());
   tree.SetAutoSave(0);
   take_root_error();
-  for (const TableBranch& branch : table.branches) slots.emplace_back(branch, tree);
+  for (const tasks::TableBranch& branch : table.branches) slots.emplace_back(branch, tree);
   for (RecordReader rows(table.rows, table.records); const std::optional<std::string> record = rows.next();) {
-    for (const TableRow& row : decode<std::vector<TableRow>>(*record)) {
+    for (const tasks::TableRow& row : decode<std::vector<tasks::TableRow>>(*record)) {
       heartbeat();
       for (FieldSlot& slot : slots) slot.clear();
-      for (const TableValue& value : row) {
+      for (const tasks::TableValue& value : row) {
         slots.at(value.column).set(value.cells);
         for (const std::uint32_t member : table.branches[value.column].members) slots.at(member).set({});
       }
@@ -109,4 +109,4 @@ void write_plain_tree(const TableContents& table, OutputFile& output, const Hear
     fail(ErrorCode::kFailed, "cannot write the tree {}: {}", table.tree, error);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

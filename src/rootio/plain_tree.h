@@ -3,8 +3,8 @@
 #include "rootio/skim/output_file.h"
 #include "tasks/export_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
-void write_plain_tree(const TableContents& table, OutputFile& output, const Heartbeat& heartbeat);
+void write_plain_tree(const tasks::TableContents& table, OutputFile& output, const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

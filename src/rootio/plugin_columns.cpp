@@ -13,10 +13,10 @@
 #include "sources/sources.h"
 #include "tag_index/source_batch.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
-const TagPlugin& load(const Plugin& plugin, std::span<const std::string> trusted) {
+const TagPlugin& load(const tag_index::Plugin& plugin, std::span<const std::string> trusted) {
   struct Build {
     std::string digest;
     std::string sha256;
@@ -28,14 +28,14 @@ const TagPlugin& load(const Plugin& plugin, std::span<const std::string> trusted
     build = loaded[plugin.path];
   } else {
     // Given a name without a slash, dlopen would search for a different file from the one that is read here.
-    if (!plugin.path.starts_with('/') || !find_stamp(plugin.path))
+    if (!plugin.path.starts_with('/') || !sources::find_stamp(plugin.path))
       fail(ErrorCode::kBadRequest, "the plug-in {} is not there", plugin.path);
     const std::string bytes = read_file(plugin.path);
-    build = {digest(bytes), sha256_of(bytes)};
+    build = {digest(bytes), sources::sha256_of(bytes)};
   }
   if (build.digest != plugin.digest)
     fail(ErrorCode::kSourceChanged, "the plug-in {} has changed; run `skimdex index` again", plugin.path);
-  require_trusted(plugin.path, build.sha256, trusted);
+  sources::require_trusted(plugin.path, build.sha256, trusted);
   void* library = ::dlopen(plugin.path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? ::dlsym(library, "skimdex_tag_plugin_v1") : nullptr;
   if (entry == nullptr) fail(ErrorCode::kBadRequest, "cannot load the plug-in {}: {}", plugin.path, ::dlerror());
@@ -47,14 +47,14 @@ const TagPlugin& load(const Plugin& plugin, std::span<const std::string> trusted
 
 class PluginColumns final : public ColumnSource {
  public:
-  PluginColumns(const TagPlugin& plugin, std::string path, ColumnSource& events, Expr inputs, Heartbeat heartbeat)
+  PluginColumns(const TagPlugin& plugin, std::string path, ColumnSource& events, expr::Expr inputs, Heartbeat heartbeat)
       : plugin_(plugin),
         path_(std::move(path)),
         events_(events),
         inputs_(std::move(inputs)),
         heartbeat_(std::move(heartbeat)) {
     for (const TagPlugin::Tag& tag : plugin.tags()) {
-      require_plain_name(tag.name, "tag of the plug-in " + path_);
+      expr::require_plain_name(tag.name, "tag of the plug-in " + path_);
       columns_.push_back({.name = tag.name, .type = tag.is_integer ? Type::kInt64 : Type::kDouble});
     }
   }
@@ -68,12 +68,12 @@ class PluginColumns final : public ColumnSource {
     for (const ColumnRequest& request : requests) results.push_back({.type = columns_[request.column].type});
     std::vector<double> tags(columns_.size());
     std::vector<std::span<const double>> elements(inputs_.args.size());
-    for_each_batch(events_, "", inputs_, entries, [&](const SourceBatch& batch) {
-      const std::vector<Value> inputs = inputs_of(batch);
+    tag_index::for_each_batch(events_, "", inputs_, entries, [&](const tag_index::SourceBatch& batch) {
+      const std::vector<expr::Value> inputs = inputs_of(batch);
       for (std::size_t row = 0; row < batch.entries.size(); ++row) {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
-          const Positions& offsets = *inputs[i].offsets;
-          elements[i] = {std::get<Reals>(inputs[i].data).data() + offsets[row], offsets[row + 1] - offsets[row]};
+          const expr::Positions& offsets = *inputs[i].offsets;
+          elements[i] = {std::get<expr::Reals>(inputs[i].data).data() + offsets[row], offsets[row + 1] - offsets[row]};
         }
         std::ranges::fill(tags, 0);
         heartbeat_();
@@ -89,12 +89,12 @@ class PluginColumns final : public ColumnSource {
   }
 
  private:
-  [[nodiscard]] std::vector<Value> inputs_of(const SourceBatch& batch) const {
-    std::vector<Value> values;
-    for (const Expr& input : inputs_.args) {
-      Value& value = values.emplace_back(as_array(batch.evaluator().value_of(input)));
-      Reals& numbers = to_reals(value);
-      for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = value.state(i) == kPresent ? numbers[i] : NAN;
+  [[nodiscard]] std::vector<expr::Value> inputs_of(const tag_index::SourceBatch& batch) const {
+    std::vector<expr::Value> values;
+    for (const expr::Expr& input : inputs_.args) {
+      expr::Value& value = values.emplace_back(expr::as_array(batch.evaluator().value_of(input)));
+      expr::Reals& numbers = expr::to_reals(value);
+      for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = value.state(i) == expr::kPresent ? numbers[i] : NAN;
     }
     return values;
   }
@@ -115,22 +115,22 @@ class PluginColumns final : public ColumnSource {
   std::string path_;
   ColumnSource& events_;
   /// The arguments of this expression are the plug-in's inputs.
-  Expr inputs_;
+  expr::Expr inputs_;
   Heartbeat heartbeat_;
   std::vector<ColumnInfo> columns_;
 };
 
 }  // namespace
 
-std::unique_ptr<ColumnSource> open_plugin_columns(const Plugin& plugin, std::span<const std::string> trusted,
+std::unique_ptr<ColumnSource> open_plugin_columns(const tag_index::Plugin& plugin, std::span<const std::string> trusted,
                                                   ColumnSource& events, Heartbeat heartbeat,
                                                   std::vector<std::string>& why_not) {
   const TagPlugin& loaded = load(plugin, trusted);
-  const Catalog catalog(events.columns(), {});
-  Expr inputs;
+  const expr::Catalog catalog(events.columns(), {});
+  expr::Expr inputs;
   try {
     for (const std::string& text : loaded.inputs())
-      require_number(inputs.args.emplace_back(compile(text, catalog)), text);
+      expr::require_number(inputs.args.emplace_back(expr::compile(text, catalog)), text);
   } catch (const Error& error) {
     why_not.push_back(fmt::format("the plug-in {} gives no tags: {}", plugin.path, error.what()));
     return nullptr;
@@ -138,4 +138,4 @@ std::unique_ptr<ColumnSource> open_plugin_columns(const Plugin& plugin, std::spa
   return std::make_unique<PluginColumns>(loaded, plugin.path, events, std::move(inputs), std::move(heartbeat));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

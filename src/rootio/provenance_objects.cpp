@@ -12,7 +12,7 @@
 #include "expr/catalog.h"
 #include "rootio/tree_info.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -55,9 +55,9 @@ SkimStep step_in(const Json& json) {
   return step;
 }
 
-Json json_of(const Origin& origin) {
+Json json_of(const tag_index::Origin& origin) {
   Json portions = Json::array();
-  for (const Portion& portion : origin.portions) {
+  for (const tag_index::Portion& portion : origin.portions) {
     portions.push_back({{"of", portion.file},
                         {"entries", portion.entries},
                         {"begin", portion.range.begin},
@@ -76,20 +76,20 @@ Json json_of(const Origin& origin) {
           {"dropped_copies", origin.has_dropped_copies}};
 }
 
-Origin origin_in(const Json& json) {
-  Origin origin;
+tag_index::Origin origin_in(const Json& json) {
+  tag_index::Origin origin;
   json.at("file").get_to(origin.address);
   json.at("identity").get_to(origin.identity);
   json.at("content").get_to(origin.content);
   json.at("events").get_to(origin.events);
   json.at("labels").get_to(origin.labels);
-  for (const auto& [name, value] : origin.labels) require_plain_name(name, "label");
+  for (const auto& [name, value] : origin.labels) expr::require_plain_name(name, "label");
   if (!json.at("sum_of_weights").is_null()) {
     json.at("sum_of_weights").get_to(origin.weights.emplace().sum);
     json.at("weights_from").get_to(origin.weights->tree);
   }
   for (const Json& each : json.at("portions")) {
-    Portion& portion = origin.portions.emplace_back();
+    tag_index::Portion& portion = origin.portions.emplace_back();
     each.at("of").get_to(portion.file);
     each.at("entries").get_to(portion.entries);
     each.at("begin").get_to(portion.range.begin);
@@ -123,10 +123,10 @@ Json read_json(TKey& key) {
 
 bool is_provenance(std::string_view path) { return path.starts_with(kStepPrefix) || path.starts_with(kSourcesPrefix); }
 
-void write_provenance(const NewProvenance& provenance, OutputFile& output) {
+void write_provenance(const tag_index::NewProvenance& provenance, OutputFile& output) {
   const std::string step = write_json(json_of(provenance.step), kStepPrefix, output);
   Json origins = Json::array();
-  for (const Origin& origin : provenance.origins) origins.push_back(json_of(origin));
+  for (const tag_index::Origin& origin : provenance.origins) origins.push_back(json_of(origin));
   const Json sources{{"format", kProvenanceFormat},
                      {"step", base_name(step)},
                      {"events", provenance.events ? Json(*provenance.events) : Json()},
@@ -139,8 +139,8 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
       std::ranges::any_of(file.other_paths(), is_provenance) ? file.file().GetDirectory(kProvenanceFolder) : nullptr;
   if (folder == nullptr) return std::nullopt;
   FoundProvenance found;
-  std::vector<Origin>& origins = found.lineage.origins;
-  std::vector<Origin> origins_of_results;
+  std::vector<tag_index::Origin>& origins = found.lineage.origins;
+  std::vector<tag_index::Origin> origins_of_results;
   std::set<std::string> steps;
   std::uint64_t events = 0;
   bool is_whole = true;
@@ -174,4 +174,4 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
   return found;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

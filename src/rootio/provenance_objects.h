@@ -7,15 +7,15 @@
 #include "rootio/source_file.h"
 #include "tag_index/provenance.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Returns whether `path`, within a ROOT file, names a provenance object.
 bool is_provenance(std::string_view path);
 
-void write_provenance(const NewProvenance& provenance, OutputFile& output);
+void write_provenance(const tag_index::NewProvenance& provenance, OutputFile& output);
 
 struct FoundProvenance {
-  Lineage lineage;
+  tag_index::Lineage lineage;
   /// The steps that could be read, earliest first.
   std::vector<SkimStep> steps;
 };
@@ -24,4 +24,4 @@ struct FoundProvenance {
 /// merge, the file itself is added as an origin with no sum of weights. An empty `tree` means the skimmed tree.
 std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tree);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -8,7 +8,7 @@
 #include "base/cursor.h"
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// In ROOT's streamed data, these flag a word as a byte count, a reference to a class, or the start of a new class.
 inline constexpr std::uint32_t kByteCountFlag = 0x4000'0000;
@@ -79,4 +79,4 @@ struct KeyHeader {
   }
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

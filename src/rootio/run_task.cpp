@@ -16,28 +16,28 @@
 #include "sources/sources.h"
 #include "tag_index/conventions.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// A reader that has loaded a plug-in is of no use once that is trusted no more.
-std::string key_of(const ReadTask& task, const std::vector<std::string>& trusted) {
+std::string key_of(const tasks::ReadTask& task, const std::vector<std::string>& trusted) {
   return encode(task.source) + encode(task.additions) + encode(trusted) + task.tree;
 }
 
-bool has_inputs(const ColumnSource& source, const ReadTask& task) {
-  std::vector<Input> inputs = task.inputs;
-  for (const Expr& cut : task.cuts) add_inputs(cut, inputs);
-  return std::ranges::all_of(inputs, [&](const Input& input) {
+bool has_inputs(const ColumnSource& source, const tasks::ReadTask& task) {
+  std::vector<tag_index::Input> inputs = task.inputs;
+  for (const expr::Expr& cut : task.cuts) tag_index::add_inputs(cut, inputs);
+  return std::ranges::all_of(inputs, [&](const tag_index::Input& input) {
     return std::ranges::count(source.columns(), input.name, &ColumnInfo::name) > 0;
   });
 }
 
-EntryRanges passing_entries(ColumnSource& source, const std::string& address, const Expr& cut,
-                            const EntryRanges& entries, EvaluationIssues& issues) {
+EntryRanges passing_entries(ColumnSource& source, const std::string& address, const expr::Expr& cut,
+                            const EntryRanges& entries, expr::EvaluationIssues& issues) {
   EntryRanges passing;
-  for_each_batch(source, address, cut, entries, [&](const SourceBatch& batch) {
-    Evaluator evaluator = batch.evaluator();
-    const Flags passed = evaluator.passing(cut);
+  tag_index::for_each_batch(source, address, cut, entries, [&](const tag_index::SourceBatch& batch) {
+    expr::Evaluator evaluator = batch.evaluator();
+    const expr::Flags passed = evaluator.passing(cut);
     issues.add(evaluator.issues());
     for (std::size_t i = 0; i < passed.size(); ++i) {
       const auto entry = static_cast<std::uint64_t>(batch.entries[i]);
@@ -47,49 +47,49 @@ EntryRanges passing_entries(ColumnSource& source, const std::string& address, co
   return passing;
 }
 
-ReadReply read(ColumnSource& source, const ReadTask& task) {
+tasks::ReadReply read(ColumnSource& source, const tasks::ReadTask& task) {
   const std::uint64_t bytes_before = source.bytes_read();
-  ReadReply reply{.entries = task.entries};
-  for (const Expr& cut : task.cuts)
+  tasks::ReadReply reply{.entries = task.entries};
+  for (const expr::Expr& cut : task.cuts)
     reply.entries = passing_entries(source, task.source.address, cut, reply.entries, reply.issues);
-  if (!task.inputs.empty()) reply.columns = read_inputs(source, task.inputs, reply.entries);
+  if (!task.inputs.empty()) reply.columns = tag_index::read_inputs(source, task.inputs, reply.entries);
   reply.bytes_read = source.bytes_read() - bytes_before;
   return reply;
 }
 
 }  // namespace
 
-TaskRunner::OpenTree::OpenTree(const ReadTask& task, std::string purpose, const Heartbeat& heartbeat)
+TaskRunner::OpenTree::OpenTree(const tasks::ReadTask& task, std::string purpose, const Heartbeat& heartbeat)
     : file(task.source, heartbeat), key(std::move(purpose)), columns(file, task.tree, task.additions.friends) {}
 
 template <typename Other>
 auto TaskRunner::run_one(const Other& task) {
-  return skimdex::run(task, heartbeat_);
+  return skimdex::rootio::run(task, heartbeat_);
 }
 
-ProfileReply TaskRunner::run_one(const ProfileTask& task) {
-  ProfileReply reply;
-  for (std::size_t i = 0; i < task.count; ++i) reply.profiles.push_back(read_profile(task.texts, i));
+tasks::ProfileReply TaskRunner::run_one(const tasks::ProfileTask& task) {
+  tasks::ProfileReply reply;
+  for (std::size_t i = 0; i < task.count; ++i) reply.profiles.push_back(profile::read_profile(task.texts, i));
   return reply;
 }
 
-SurveyReply TaskRunner::run_one(const SurveyTask& task) {
+tasks::SurveyReply TaskRunner::run_one(const tasks::SurveyTask& task) {
   SourceFile file(task.address, heartbeat_);
-  SurveyReply reply{.tree_paths = file.tree_paths()};
+  tasks::SurveyReply reply{.tree_paths = file.tree_paths()};
   std::string wanted = task.tree;
   for (std::size_t i = 0; i < task.profiles.size() && !reply.profile; ++i) {
-    const Profile& profile = task.profiles[i];
+    const tag_index::Profile& profile = task.profiles[i];
     const std::optional<std::string> tree = find_event_tree(profile, file, task.tree);
     if (!task.is_profile_chosen && !(tree && MatcherEvaluator(file, *tree).any_matches(profile.recognisers))) continue;
     reply.profile = i;
     if (wanted.empty() && !profile.trees.empty()) wanted = tree.value_or(profile.trees[0]);
   }
   for (const std::string& path :
-       task.all_trees || !wanted.empty() ? file.tree_paths() : event_tree_candidates(file.tree_paths())) {
+       task.all_trees || !wanted.empty() ? file.tree_paths() : tag_index::event_tree_candidates(file.tree_paths())) {
     if (!wanted.empty() && path != wanted) continue;
     const TreeInfo tree = describe_tree(file, path);
-    std::vector<Friend> friends = task.additions.friends;
-    for (Friend& other : friends) {
+    std::vector<tag_index::Friend> friends = task.additions.friends;
+    for (tag_index::Friend& other : friends) {
       with_friend_context(other, [&] {
         SourceFile own(other.source.address, heartbeat_);
         describe_friend(other, own, tree.entries);
@@ -106,34 +106,34 @@ SurveyReply TaskRunner::run_one(const SurveyTask& task) {
   return reply;
 }
 
-IdentifyReply TaskRunner::run_one(const IdentifyTask& task) {
-  IdentifyReply reply;
+tasks::IdentifyReply TaskRunner::run_one(const tasks::IdentifyTask& task) {
+  tasks::IdentifyReply reply;
   try {
     propagate_read_errors([&] {
       SourceFile file(task.address, heartbeat_);
       if (task.expected && file.identified().identity != task.expected->identity)
         fail(ErrorCode::kSourceChanged, "it is not the file that was indexed");
-      if (task.depth != IdentifyTask::Depth::kEnds) {
-        using Blocks = BlockChecksums::Blocks;
+      if (task.depth != tasks::IdentifyTask::Depth::kEnds) {
+        using Blocks = tag_index::BlockChecksums::Blocks;
         file.verify(task.expected.value_or(SourceRef()).checksums,
-                    task.depth == IdentifyTask::Depth::kAllBlocks ? Blocks::kAll : Blocks::kKnown);
+                    task.depth == tasks::IdentifyTask::Depth::kAllBlocks ? Blocks::kAll : Blocks::kKnown);
       }
       reply.source = file.identified();
       reply.has_trees = !file.tree_paths().empty();
     });
   } catch (const Error& error) {
-    if (is_fatal_to_run(error)) throw;
+    if (sources::is_fatal_to_run(error)) throw;
     return {.failure = error.what()};
   }
   return reply;
 }
 
-IndexReply TaskRunner::run_one(const IndexTask& task) {
+tasks::IndexReply TaskRunner::run_one(const tasks::IndexTask& task) {
   return run_index_task(task, trusted_, heartbeat_, start_item_);
 }
 
-ReadReply TaskRunner::run_one(const ReadTask& task) {
-  if (last_read_) require_unchanged(task.source);
+tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
+  if (last_read_) sources::require_unchanged(task.source);
   // Taken out, so that a reader which has failed is not used again.
   std::unique_ptr<OpenTree> open = std::move(last_read_);
   if (std::string key = key_of(task, trusted_); !open || open->key != key) {
@@ -145,7 +145,7 @@ ReadReply TaskRunner::run_one(const ReadTask& task) {
     open->columns.add_plugins(task.additions.plugins, trusted_);
   }
   const bool has_only_own_columns = task.additions.friends.empty() && !open->has_plugins;
-  ReadReply reply;
+  tasks::ReadReply reply;
   if (!open->file.is_rntuple(task.tree)) {
     const CachedBaskets baskets(open->file, task.tree, task.cached);
     reply = read(open->columns, task);
@@ -154,26 +154,26 @@ ReadReply TaskRunner::run_one(const ReadTask& task) {
   } else {
     reply = read(open->columns, task);
   }
-  require_unchanged(task.source);
+  sources::require_unchanged(task.source);
   // A server counts open files, and would have to keep this one for as long as the worker idles.
-  const auto is_far = [](const Friend& other) { return is_on_server(other.source.address); };
-  if (!is_on_server(task.source.address) && std::ranges::none_of(task.additions.friends, is_far))
+  const auto is_far = [](const tag_index::Friend& other) { return net::is_on_server(other.source.address); };
+  if (!net::is_on_server(task.source.address) && std::ranges::none_of(task.additions.friends, is_far))
     last_read_ = std::move(open);
   return reply;
 }
 
-WriteReply TaskRunner::run_one(const WriteTask& task) { return skimdex::run(task, heartbeat_, unpacked_); }
+tasks::WriteReply TaskRunner::run_one(const tasks::WriteTask& task) { return skimdex::rootio::run(task, heartbeat_, unpacked_); }
 
-Reply TaskRunner::run(const Assignment& assignment) {
-  const Task& task = assignment.task;
+tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
+  const tasks::Task& task = assignment.task;
   trusted_ = assignment.trusted;
-  if (!std::holds_alternative<ReadTask>(task)) last_read_.reset();
+  if (!std::holds_alternative<tasks::ReadTask>(task)) last_read_.reset();
   // Indexing reads each file once, and would only push out what is used again.
-  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<IndexTask>(task);
-  Reply reply;
+  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task);
+  tasks::Reply reply;
   run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes},
-                       [&] { reply = std::visit([&](const auto& held) { return Reply(run_one(held)); }, task); });
+                       [&] { reply = std::visit([&](const auto& held) { return tasks::Reply(run_one(held)); }, task); });
   return reply;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -20,7 +20,7 @@
 #include "rootio/source_reader.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::uint64_t kHeaderBytes = 100;
@@ -155,7 +155,7 @@ struct SourceFile::State {
   }
 
   void start_checking(const SourceRef& against) const {
-    if (is_on_server(against.address)) return reader->check_against_first_reads(against);
+    if (net::is_on_server(against.address)) return reader->check_against_first_reads(against);
     if (!against.checksums.object.empty()) reader->check_against(against);
   }
 
@@ -217,14 +217,14 @@ SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_
 
 SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
   state_->heartbeat = std::move(heartbeat);
-  require_stamp(source, [&] {
+  sources::require_stamp(source, [&] {
     state_->open_reader(source.address);
     return state_->source.stamp;
   });
   state_->source = source;
   state_->start_checking(source);
   state_->open();
-  if (source.checksums.object.empty() && state_->identity() != source.identity) fail_changed(source);
+  if (source.checksums.object.empty() && state_->identity() != source.identity) sources::fail_changed(source);
 }
 
 SourceFile::SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat)
@@ -238,13 +238,13 @@ SourceFile::SourceFile(const std::string& address, ForIndexing indexing, Heartbe
   }
   state_->reader->check_against(source);
   state_->open();
-  if (!is_on_server(address)) state_->reader->read_through(BlockChecksums::Blocks::kUnknown);
+  if (!net::is_on_server(address)) state_->reader->read_through(tag_index::BlockChecksums::Blocks::kUnknown);
 }
 
 SourceFile::~SourceFile() = default;
 
 const SourceRef& SourceFile::source() const { return state_->source; }
-const BlockChecksums* SourceFile::checksums() const { return state_->reader->checksums(); }
+const tag_index::BlockChecksums* SourceFile::checksums() const { return state_->reader->checksums(); }
 
 SourceRef SourceFile::identified() const {
   SourceRef source = state_->source;
@@ -253,10 +253,10 @@ SourceRef SourceFile::identified() const {
   return source;
 }
 
-void SourceFile::verify(const ChecksumLocation& place, BlockChecksums::Blocks which) {
+void SourceFile::verify(const ChecksumLocation& place, tag_index::BlockChecksums::Blocks which) {
   SourceRef expected = state_->source;
   expected.checksums = place;
-  is_on_server(expected.address) ? state_->reader->check_against_first_reads(expected)
+  net::is_on_server(expected.address) ? state_->reader->check_against_first_reads(expected)
                                  : state_->reader->check_against(expected);
   state_->reader->read_through(which);
 }
@@ -292,4 +292,4 @@ void SourceFile::send_heartbeat() const {
   if (state_->heartbeat) state_->heartbeat();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

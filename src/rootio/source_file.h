@@ -9,7 +9,7 @@ class TBranch;
 class TFile;
 class TTree;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 struct Basket;
 
@@ -46,9 +46,9 @@ class SourceFile {
   /// Returns source() with its identity filled in, and its content digest too if all block checksums are known.
   [[nodiscard]] SourceRef identified() const;
   /// Returns null unless reads are checked against checksums.
-  [[nodiscard]] const BlockChecksums* checksums() const;
+  [[nodiscard]] const tag_index::BlockChecksums* checksums() const;
   /// Reads the chosen blocks, and throws unless they match the checksums stored at `place`.
-  void verify(const ChecksumLocation& place, BlockChecksums::Blocks which);
+  void verify(const ChecksumLocation& place, tag_index::BlockChecksums::Blocks which);
 
   /// Returns the paths of the TTrees and RNTuples in all folders, each once, without reading them.
   [[nodiscard]] const std::vector<std::string>& tree_paths() const;
@@ -76,4 +76,4 @@ class SourceFile {
   BasketSource basket_override_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -10,7 +10,7 @@
 #include "sources/first_reads.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::uint64_t kBlocksInRequest = 512;
@@ -23,9 +23,9 @@ struct TaskReading {
   }
 
   CacheOptions options{.enabled = false};
-  std::shared_ptr<BlockCache> blocks;
+  std::shared_ptr<net::BlockCache> blocks;
   /// The checksums of blocks read for the first time, keyed by the path of the log that will record them.
-  std::map<std::string, Buffer<BlockChecksums::Entry>> first_reads;
+  std::map<std::string, Buffer<tag_index::BlockChecksums::Entry>> first_reads;
   std::exception_ptr first_failure;
 };
 
@@ -85,13 +85,13 @@ class SourceTFile final : public TFile {
 }  // namespace
 
 SourceReader::SourceReader(std::string address) : address_(std::move(address)) {
-  if (is_on_server(address_)) {
+  if (net::is_on_server(address_)) {
     TaskReading& reading = task_reading();
-    if (!reading.blocks) reading.blocks = std::make_shared<BlockCache>(reading.options);
-    cached_ = std::make_unique<CachedFile>(address_, open_source_file(address_), reading.blocks);
+    if (!reading.blocks) reading.blocks = std::make_shared<net::BlockCache>(reading.options);
+    cached_ = std::make_unique<net::CachedFile>(address_, sources::open_source_file(address_), reading.blocks);
     status_ = {cached_->stamp()};
-  } else if (is_remote(address_)) {
-    uncached_ = open_source_file(address_);
+  } else if (net::is_remote(address_)) {
+    uncached_ = sources::open_source_file(address_);
     status_ = {uncached_->stamp()};
   } else {
     // Checking the file first keeps open(2) from blocking on a pipe.
@@ -108,8 +108,8 @@ void SourceReader::check_against(const SourceRef& source) { checksums_.emplace(s
 
 void SourceReader::check_against_first_reads(const SourceRef& source) {
   check_against(source);
-  first_reads_path_ = first_reads_path(source);
-  checksums_->adopt(load_first_reads(first_reads_path_));
+  first_reads_path_ = sources::first_reads_path(source);
+  checksums_->adopt(sources::load_first_reads(first_reads_path_));
 }
 
 void SourceReader::read_unchecked(std::uint64_t position, std::span<char> bytes) {
@@ -125,7 +125,7 @@ void SourceReader::read_unchecked(std::uint64_t position, std::span<char> bytes)
 
 void SourceReader::bypass_cache() {
   if (!cached_) return;
-  uncached_ = open_source_file(address_);
+  uncached_ = sources::open_source_file(address_);
   cached_.reset();
 }
 
@@ -136,14 +136,14 @@ void SourceReader::with_reader(const Work& work) {
   if (reading.first_failure) std::rethrow_exception(reading.first_failure);
   try {
     work([this](std::uint64_t position, std::span<char> bytes) { read_unchecked(position, bytes); });
-  } catch (const BlockChecksums::Mismatch& mismatch) {
+  } catch (const tag_index::BlockChecksums::Mismatch& mismatch) {
     reading.first_failure = std::current_exception();
     if (first_reads_path_.empty()) throw;
     reading.first_failure = std::make_exception_ptr(Error(
         mismatch.code(),
         fmt::format("{} is damaged, or has changed since it was first read: the block at byte {} has another "
                     "checksum. Restore it; or, to accept it as it is, delete {}, and `remove` and `index` it again",
-                    address_, mismatch.block * BlockChecksums::kBlockBytes, first_reads_path_)));
+                    address_, mismatch.block * tag_index::BlockChecksums::kBlockBytes, first_reads_path_)));
     std::rethrow_exception(reading.first_failure);
   } catch (const Error&) {
     reading.first_failure = std::current_exception();
@@ -155,11 +155,11 @@ void SourceReader::with_reader(const Work& work) {
 }
 
 void SourceReader::read(std::uint64_t position, std::span<char> bytes) {
-  with_reader([&](const BlockChecksums::Reader& reader) {
+  with_reader([&](const tag_index::BlockChecksums::Reader& reader) {
     if (!checksums_) return reader(position, bytes);
     try {
       checksums_->read(reader, position, bytes);
-    } catch (const BlockChecksums::Mismatch&) {
+    } catch (const tag_index::BlockChecksums::Mismatch&) {
       if (!cached_) throw;
       // The cache may hold what was read ahead from a copy that has been restored since.
       bypass_cache();
@@ -168,8 +168,8 @@ void SourceReader::read(std::uint64_t position, std::span<char> bytes) {
   });
 }
 
-void SourceReader::read_through(BlockChecksums::Blocks which) {
-  with_reader([&](const BlockChecksums::Reader& reader) {
+void SourceReader::read_through(tag_index::BlockChecksums::Blocks which) {
+  with_reader([&](const tag_index::BlockChecksums::Reader& reader) {
     bypass_cache();
     uncached_ ? checksums_->read_through(reader, which, kBlocksInRequest) : checksums_->read_through(reader, which);
   });
@@ -195,7 +195,7 @@ void run_with_block_cache(const CacheOptions& cache, const std::function<void()>
   if (place_of(reading.options) != place_of(cache)) reading = {cache};
   propagate_read_errors(task);
   if (reading.blocks) reading.blocks->flush();
-  for (const auto& [path, entries] : std::exchange(reading.first_reads, {})) add_first_reads(path, entries);
+  for (const auto& [path, entries] : std::exchange(reading.first_reads, {})) sources::add_first_reads(path, entries);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

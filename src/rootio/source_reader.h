@@ -10,10 +10,12 @@
 
 class TFile;
 
-namespace skimdex {
-
+namespace skimdex::net {
 class CachedFile;
 class RemoteFile;
+}  // namespace skimdex::net
+
+namespace skimdex::rootio {
 
 class SourceReader {
  public:
@@ -29,12 +31,12 @@ class SourceReader {
   /// Like check_against(), but also uses and extends this user's log of the checksums first seen for a remote file.
   void check_against_first_reads(const SourceRef& source);
   /// Returns null unless reads are checked against checksums.
-  [[nodiscard]] const BlockChecksums* checksums() const { return checksums_ ? &*checksums_ : nullptr; }
+  [[nodiscard]] const tag_index::BlockChecksums* checksums() const { return checksums_ ? &*checksums_ : nullptr; }
 
   /// The range must lie inside the file.
   void read(std::uint64_t position, std::span<char> bytes);
   /// Reads blocks from the file itself, bypassing the cache, only to verify or record their checksums.
-  void read_through(BlockChecksums::Blocks which);
+  void read_through(tag_index::BlockChecksums::Blocks which);
   /// Returns a TFile that reads through this object, and must be destroyed before it.
   std::unique_ptr<TFile> open_for_root();
 
@@ -49,9 +51,9 @@ class SourceReader {
   LocalStatus status_;
   /// Exactly one of these three is open.
   Descriptor local_;
-  std::unique_ptr<CachedFile> cached_;
-  std::unique_ptr<RemoteFile> uncached_;
-  std::optional<BlockChecksums> checksums_;
+  std::unique_ptr<net::CachedFile> cached_;
+  std::unique_ptr<net::RemoteFile> uncached_;
+  std::optional<tag_index::BlockChecksums> checksums_;
   /// Empty unless check_against_first_reads() was called.
   std::string first_reads_path_;
 };
@@ -63,4 +65,4 @@ void propagate_read_errors(const std::function<void()>& work);
 /// Runs a task under propagate_read_errors(). New blocks and first-read checksums are saved only if it succeeds.
 void run_with_block_cache(const CacheOptions& cache, const std::function<void()>& task);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -10,7 +10,7 @@
 #include "rootio/entry_decoder.h"
 #include "rootio/tree_schema.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Carries out one ColumnSource::read(). It decodes each branch once, counters before the arrays that they count.
@@ -170,4 +170,4 @@ std::unique_ptr<ColumnSource> open_tree_columns(SourceFile& file, const std::str
   return std::make_unique<TreeColumns>(file, file.tree(path));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 #include "rootio/skim/branch_form.h"
 #include "rootio/skim/field_form.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 TreeInfo describe_rntuple(SourceFile& file, const std::string& path) {
@@ -22,4 +22,4 @@ TreeInfo describe_tree(SourceFile& file, const std::string& path) {
   return {path, false, static_cast<std::uint64_t>(tree.GetEntries()), TreeBranches(tree).layout()};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -2,8 +2,8 @@
 
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 TreeInfo describe_tree(SourceFile& file, const std::string& path);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -11,7 +11,7 @@
 #include "rootio/branch_layout.h"
 #include "rootio/layout_probe.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 std::string opaque_reason(const LayoutNode& node, bool in_array) {
@@ -229,4 +229,4 @@ TreeSchema schema_of(SourceFile& file, TTree& tree, BasketReader& baskets) {
   return SchemaBuilder(file, tree, baskets).build();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

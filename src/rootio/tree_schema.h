@@ -5,7 +5,7 @@
 #include "rootio/basket_reader.h"
 #include "rootio/entry_layout.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Where a column's values and lengths come from.
 struct ColumnOrigin {
@@ -29,4 +29,4 @@ struct TreeSchema {
 /// Lists a tree's columns. Reads the first basket of each object branch, and more while a TObjArray stays empty.
 TreeSchema schema_of(SourceFile& file, TTree& tree, BasketReader& baskets);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -3,7 +3,7 @@
 #include "base/checksum.h"
 #include "client/wire.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr const char* kContentType = "application/octet-stream";
@@ -67,7 +67,7 @@ HttpResponse respond_with(RangedFile file, const HttpRequest& request) {
   HttpResponse response;
   response.headers = {{"ETag", file.etag}, {"Accept-Ranges", "bytes"}};
   if (request.headers.contains("if-match") && !names_it("if-match"))
-    refuse(412, "changed", "the file has another ETag");
+    client::refuse(412, "changed", "the file has another ETag");
   if (names_it("if-none-match")) {
     response.status = 304;
     response.headers.emplace_back("Content-Length", std::to_string(file.size));
@@ -112,4 +112,4 @@ HttpResponse respond_with(RangedFile file, const HttpRequest& request) {
   return response;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

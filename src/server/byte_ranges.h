@@ -3,7 +3,7 @@
 #include "base/source.h"
 #include "server/http.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 struct RangedFile {
   std::uint64_t size = 0;
@@ -21,4 +21,4 @@ inline bool is_amid_file(const HttpRequest& request) { return !request.ranges.em
 /// not joined.
 HttpResponse respond_with(RangedFile file, const HttpRequest& request);
 
-}  // namespace skimdex
+}  // namespace skimdex::server

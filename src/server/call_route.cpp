@@ -3,7 +3,7 @@
 #include "client/wire.h"
 #include "server/routes.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -14,51 +14,51 @@ constexpr std::uint64_t kLargestWholeBytes = 64 << 10;
 constexpr std::chrono::milliseconds kBetweenProgress{250};
 
 std::string payload_in(std::string_view body) {
-  const std::string_view family = kCallMagic.substr(0, kCallMagic.size() - 1);
-  if (!body.starts_with(family) || body.size() == family.size()) refuse_garbled();
+  const std::string_view family = client::kCallMagic.substr(0, client::kCallMagic.size() - 1);
+  if (!body.starts_with(family) || body.size() == family.size()) client::refuse_garbled();
   std::optional<std::string> payload;
-  RecordParser(body.size()).add(body.substr(kCallMagic.size()), [&](RecordKind, std::string_view bytes) {
+  client::RecordParser(body.size()).add(body.substr(client::kCallMagic.size()), [&](client::RecordKind, std::string_view bytes) {
     payload = bytes;
   });
-  if (!payload) refuse_garbled();
-  if (!body.starts_with(kCallMagic))
-    refuse(400, "protocol", "the server speaks {}, and the client does not; use one release of skimdex", kCallMagic);
+  if (!payload) client::refuse_garbled();
+  if (!body.starts_with(client::kCallMagic))
+    client::refuse(400, "protocol", "the server speaks {}, and the client does not; use one release of skimdex", client::kCallMagic);
   return std::move(*payload);
 }
 
 void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) {
-  Envelope envelope;
+  execute::Envelope envelope;
   try {
-    envelope = decode<Envelope>(payload);
+    envelope = decode<execute::Envelope>(payload);
   } catch (const Error& error) {
     fail(ErrorCode::kBadRequest, "the call cannot be read: {}", error.what());
   }
   RunOptions& run = job.run();
   run.cache.enabled &= envelope.uses_cache;
-  run.on_notice = [&](std::string_view notice) { job.write(encode_wire_record(RecordKind::kNotice, notice)); };
+  run.on_notice = [&](std::string_view notice) { job.write(client::encode_wire_record(client::RecordKind::kNotice, notice)); };
   run.on_progress = [&, last = Clock::now()](std::string_view stage, std::uint64_t done, std::uint64_t total) mutable {
     if (done < total && Clock::now() - last < kBetweenProgress) return;
     last = Clock::now();
-    job.write(encode_wire_record(RecordKind::kProgress, encode(ProgressRecord{std::string(stage), done, total})));
+    job.write(client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord{std::string(stage), done, total})));
   };
   choice = {choice.name, envelope.version, envelope.manifest_checksum};
   // The chunks are also in the scratch files that they were fetched into.
-  const std::uint64_t weight = std::holds_alternative<EventCall>(envelope.call) ? 2 : 1;
+  const std::uint64_t weight = std::holds_alternative<execute::EventCall>(envelope.call) ? 2 : 1;
   std::uint64_t records = 0;
-  const RecordSink sink = [&](std::string_view record, bool is_packed) {
-    job.write(encode_wire_record(RecordKind::kData, record, !is_packed), weight);
+  const answers::RecordSink sink = [&](std::string_view record, bool is_packed) {
+    job.write(client::encode_wire_record(client::RecordKind::kData, record, !is_packed), weight);
     ++records;
   };
   const Dataset dataset = job.open(choice);
-  answer(opened(dataset), job.manifest_checksum(), envelope.call, sink, run);
-  job.write(encode_wire_record(RecordKind::kEnd, encode(records)));
+  answers::answer(dataset::opened(dataset), job.manifest_checksum(), envelope.call, sink, run);
+  job.write(client::encode_wire_record(client::RecordKind::kEnd, encode(records)));
 }
 
 std::string failure_record(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
   } catch (const std::exception& error) {
-    return encode_wire_record(RecordKind::kFailure, encode(Fault::of(error)));
+    return client::encode_wire_record(client::RecordKind::kFailure, encode(client::Fault::of(error)));
   }
 }
 
@@ -73,7 +73,7 @@ HttpResponse answer_call(Exchange& exchange) {
       });
   const RequestJob::Status first = job->wait(kLargestWholeBytes, kLongestSilence);
   if (first.has_ended) job->finish();
-  HttpResponse response{200, kCallContentType};
+  HttpResponse response{200, client::kCallContentType};
   if (first.has_ended && first.size <= kLargestWholeBytes) {
     response.body = job->read(0);
     return response;
@@ -86,11 +86,11 @@ HttpResponse answer_call(Exchange& exchange) {
       offset += piece.size();
       return piece;
     }
-    if (!status.has_ended) return encode_wire_record(RecordKind::kProgress, encode(ProgressRecord()));
+    if (!status.has_ended) return client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord()));
     has_failed = job->failure() != nullptr;
     return has_failed ? failure_record(job->failure()) : "";
   };
   return response;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -4,7 +4,7 @@
 #include "server/metrics.h"
 #include "server/served_datasets.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 struct Route;
 
@@ -16,7 +16,7 @@ struct Context {
   /// Without callbacks. It is cancelled when the server stops.
   RunOptions run;
   std::atomic<bool> is_stopping = false;
-  std::shared_ptr<Resources> resources = std::make_shared<Resources>();
+  std::shared_ptr<execute::Resources> resources = std::make_shared<execute::Resources>();
   ServedDatasets datasets;
   /// Work starts in one of the first two, and moves to the third when it needs a worker. So cuts on tags wait neither
   /// for transfers nor for files.
@@ -31,4 +31,4 @@ struct Context {
   std::span<const Route> routes;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -8,7 +8,7 @@
 #include "server/listener.h"
 #include "server/routes.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 /// An ordered one would take quadratic time for many keys.
@@ -58,7 +58,7 @@ void Exchange::take_arguments(const std::string& text) {
     given.merge(form_values(std::string(plain)));
   }
   std::vector<std::string> known;
-  std::ranges::transform(route.parameters, std::back_inserter(known), &Parameter::name);
+  std::ranges::transform(route.parameters, std::back_inserter(known), &verbs::Parameter::name);
   for (const auto& [name, value] : given) {
     if (std::ranges::count(known, name) > 0) continue;
     const bool may_be_cut = given.contains("cut") || given.contains("cuts") || given.contains("where");
@@ -66,7 +66,7 @@ void Exchange::take_arguments(const std::string& text) {
          may_be_cut ? " (in a URL, a cut's && is %26%26, and its + is %2B)" : "",
          known.empty() ? "none" : join_some(known, known.size()));
   }
-  for (const Parameter& parameter : route.parameters) {
+  for (const verbs::Parameter& parameter : route.parameters) {
     std::vector<std::string> own;
     for (auto [value, end] = given.equal_range(parameter.name); value != end; ++value) own.push_back(value->second);
     if (own.empty() && parameter.is_required)
@@ -82,7 +82,7 @@ void Exchange::take_arguments(const std::string& text) {
 
 Cut Exchange::cut(const std::string& name) const {
   Cut cut(text(name));
-  if (has("mask")) cut.mask = parse_mask(text("mask"), "of the request");
+  if (has("mask")) cut.mask = query::parse_mask(text("mask"), "of the request");
   if (has("shard")) cut.shard = shard_in(text("shard"), "shard");
   cut.masks_only_data = flag("mask_data");
   return cut;
@@ -91,7 +91,7 @@ Cut Exchange::cut(const std::string& name) const {
 std::optional<std::vector<std::string>> Exchange::ids() const {
   if (!has("ids") && !has("list")) return std::nullopt;
   std::vector<std::string> given = list("ids");
-  std::ranges::move(parse_id_list(text("list"), "the list"), std::back_inserter(given));
+  std::ranges::move(query::parse_id_list(text("list"), "the list"), std::back_inserter(given));
   if (given.empty()) fail(ErrorCode::kBadRequest, "there are no ids in the list");
   return given;
 }
@@ -105,4 +105,4 @@ DatasetChoice Exchange::choice() const {
   return choice;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

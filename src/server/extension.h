@@ -4,7 +4,7 @@
 #include "server/routes.h"
 #include "server/tokens.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// What a server lends its extension. All of it outlives the extension.
 struct ExtensionHost {
@@ -22,4 +22,4 @@ class Extension {
   virtual std::vector<Route> routes() = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

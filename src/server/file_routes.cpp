@@ -4,7 +4,7 @@
 #include "server/byte_ranges.h"
 #include "server/routes.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 /// Each piece that a site lacks costs a round trip.
@@ -17,15 +17,15 @@ HttpResponse answer_file(Exchange& exchange) {
   RangedFile file;
   const std::shared_ptr<RequestJob> job = exchange.start(exchange.context.transfers, [&](RequestJob& own) {
     const Dataset dataset = own.open(exchange.choice());
-    const OpenDataset& state = opened(dataset);
-    const FileRecord& record = served_file(*state.snapshot, number);
+    const execute::OpenDataset& state = dataset::opened(dataset);
+    const tag_index::FileRecord& record = execute::served_file(*state.snapshot, number);
     // For a site, looking takes a round trip. The blocks that it has are right for the version in any case.
     if (!state.remote || !is_amid_file(exchange.request)) state.require_unchanged({number}, own.run());
     file.size = record.source.stamp.size_bytes;
     file.etag = '"' + digest(record.source.identity + record.source.content + encode(record.source.stamp)) + '"';
     if (state.remote) file.piece_bytes = kPieceBytesAtSite;
     file.read = [dataset, number, &run = exchange.context.run](const std::vector<EntryRange>& ranges) {
-      return read_source_bytes(opened(dataset), number, ranges, run);
+      return execute::read_source_bytes(dataset::opened(dataset), number, ranges, run);
     };
   });
   job->finish();
@@ -34,4 +34,4 @@ HttpResponse answer_file(Exchange& exchange) {
   return response;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::server {
 
 using QueryValues = std::multimap<std::string, std::string>;
 
@@ -60,4 +60,4 @@ struct HttpResponse {
   std::function<void(std::uint64_t bytes, const std::string& trouble)> on_sent;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

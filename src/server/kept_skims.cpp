@@ -1,6 +1,6 @@
 #include "server/kept_skims.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr std::chrono::minutes kLongestKept{30};
@@ -50,4 +50,4 @@ void KeptSkims::drop_idle() {
   std::erase_if(versions_, is_idle);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "server/limits.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// The finished output of a request: one file, or a folder of ROOT files.
 struct KeptSkim {
@@ -50,4 +50,4 @@ class KeptSkims {
   std::map<std::string, Timed<std::uint64_t>> versions_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

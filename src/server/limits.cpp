@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "client/wire.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 bool Gate::Job::try_to_commit() {
   State before = State::kRepeatable;
@@ -24,9 +24,9 @@ Gate::Pass::Pass(Gate& gate, std::string user, Job& job) : gate_(gate), user_(st
   // Work that was preempted has been accepted once.
   const bool is_new = job.time_lost_ == Clock::duration::zero();
   if (is_new && !user_.empty() && 2 * own >= gate.places_ + gate.max_waiting_)
-    refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
+    client::refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
   if (is_new && gate.running_.size() >= gate.places_ && gate.waiting_.size() >= gate.max_waiting_) {
-    refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
+    client::refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
            gate.waiting_.size());
   }
   ++own;
@@ -97,17 +97,17 @@ Gate::Load Gate::load() {
 
 void Quota::Share::resize(std::uint64_t bytes) {
   if (bytes > quota_.limit_bytes_) {
-    refuse(413, "too_large", "this needs {} bytes or more of {}, and the server's limit is {}", bytes, quota_.what_,
+    client::refuse(413, "too_large", "this needs {} bytes or more of {}, and the server's limit is {}", bytes, quota_.what_,
            quota_.limit_bytes_);
   }
   std::uint64_t used = quota_.used_bytes_;
   do {
     for (; used - bytes_ + bytes > quota_.limit_bytes_; used = quota_.used_bytes_) {
       if (!quota_.make_room_ || !quota_.make_room_())
-        refuse(503, "busy", "other requests hold the server's {}", quota_.what_);
+        client::refuse(503, "busy", "other requests hold the server's {}", quota_.what_);
     }
   } while (!quota_.used_bytes_.compare_exchange_weak(used, used - bytes_ + bytes));
   bytes_ = bytes;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

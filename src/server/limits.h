@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// Lets some work run at once, and more wait its turn.
 ///
@@ -128,4 +128,4 @@ class Quota {
   std::atomic<std::uint64_t> used_bytes_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -17,7 +17,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 using Verdict = httplib::Server::HandlerResponse;
@@ -215,4 +215,4 @@ bool Listener::stop(std::chrono::milliseconds patience) {
   return state_->running.wait_for(patience) == std::future_status::ready;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -6,7 +6,7 @@
 #include "server/http.h"
 #include "server/server.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 inline constexpr std::size_t kMaxConnections = 4096;
 
@@ -35,4 +35,4 @@ class Listener {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 /// It has this index in every network namespace. A look-up on it also finds sockets that are bound to no interface.
@@ -53,4 +53,4 @@ std::optional<uid_t> local_user_at(const SocketAddress& client, const SocketAddr
   return found.idiag_uid;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -2,7 +2,7 @@
 
 #include "server/context.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 class Exposition {
@@ -73,4 +73,4 @@ std::string Metrics::text(Context& context) {
   return out.take();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

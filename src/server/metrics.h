@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-namespace skimdex {
+namespace skimdex::server {
 
 struct Context;
 
@@ -36,4 +36,4 @@ class Metrics {
   std::map<std::string, Totals> routes_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -13,7 +13,7 @@
 #include "sources/sources.h"
 #include "verbs/option_texts.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 namespace fs = std::filesystem;
@@ -29,14 +29,14 @@ std::uint64_t bytes_in(const fs::path& folder) {
   std::uint64_t bytes = 0;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-    bytes += find_stamp(entry->path()).value_or(FileStamp()).size_bytes;
+    bytes += sources::find_stamp(entry->path()).value_or(FileStamp()).size_bytes;
   return bytes;
 }
 
 /// Estimates a skim's size from the events that the tags alone let pass.
 std::uint64_t estimate_bytes(const Dataset& dataset, const Cut& cut, const RunOptions& run) {
   const Explanation plan = dataset.explain(cut, run);
-  const Snapshot& snapshot = *opened(dataset).snapshot;
+  const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
   double bytes = 0;
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number)
     bytes += static_cast<double>(snapshot.file(number).source.stamp.size_bytes);
@@ -99,13 +99,13 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
 
   const Dataset dataset = job.open(choice, exchange.list("define"));
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
-  const Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
+  const execute::Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
   std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);
   if (!output) {
     output = write_output(dataset, name, write, context.scratch, job.run());
     context.kept_skims.add(key, output);
   } else if (!is_amid_file(request)) {
-    opened(dataset).require_unchanged(Scope(*opened(dataset).snapshot, exchange.cut()).files(), job.run());
+    dataset::opened(dataset).require_unchanged(query::Scope(*dataset::opened(dataset).snapshot, exchange.cut()).files(), job.run());
   }
   if (is_loose) context.kept_skims.note_reader(reader, dataset.version());
   return output;
@@ -189,14 +189,14 @@ HttpResponse answer_skims(Exchange& exchange) {
                          const SkimOptions options = skim_options(exchange, path);
                          std::vector<NamedCut> cuts;
                          for (const std::string& text : exchange.list("cuts"))
-                           cuts.push_back(parse_named_cut(text, cut, "cuts"));
+                           cuts.push_back(verbs::parse_named_cut(text, cut, "cuts"));
                          if (options.branches.empty()) {
                            if (exchange.has("split")) disk.resize(estimate_bytes(dataset, cut, run));
                            for (const NamedCut& each : cuts)
                              disk.resize(disk.bytes() + estimate_bytes(dataset, each.cut, run));
                          }
                          if (exchange.has("split")) {
-                           dataset.skim_in_parts(cut, options, parse_split(exchange.text("split"), "split"), run);
+                           dataset.skim_in_parts(cut, options, verbs::parse_split(exchange.text("split"), "split"), run);
                          } else {
                            dataset.skim_each(cuts, options, run);
                          }
@@ -221,10 +221,10 @@ HttpResponse answer_boss_tags(Exchange& exchange) {
 HttpResponse answer_histogram_file(Exchange& exchange) {
   return answer_output(exchange,
                        [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
-                         Arguments arguments = exchange;
+                         verbs::Arguments arguments = exchange;
                          arguments.values["output"] = {path};
-                         find_verb("hist")->run({dataset, exchange.cut(), arguments, run});
+                         verbs::find_verb("hist")->run({dataset, exchange.cut(), arguments, run});
                        });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

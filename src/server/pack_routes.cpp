@@ -13,7 +13,7 @@
 #include "server/byte_ranges.h"
 #include "server/routes.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr std::string_view kPackEnding = ".pack";
@@ -22,23 +22,23 @@ constexpr std::string_view kPackEnding = ".pack";
 std::string pack_address(const Exchange& exchange) {
   const std::string& name = exchange.places.at("name");
   const ServerOptions& options = exchange.context.options;
-  if (!is_plain_name(name)) refuse(404, "not_found", "no pack can have that name");
+  if (!is_plain_name(name)) client::refuse(404, "not_found", "no pack can have that name");
   if (!options.upstream.empty())
     return fmt::format("{}/{}", options.upstream.substr(0, options.upstream.find_last_not_of('/') + 1),
-                       url_encoded(name));
+                       net::url_encoded(name));
   for (const std::string& folder : {name + std::string(kPackEnding), name}) {
-    if (is_pack_folder(std::filesystem::path(options.folder) / folder))
+    if (pack::is_pack_folder(std::filesystem::path(options.folder) / folder))
       return std::filesystem::path(options.folder) / folder;
   }
-  refuse(404, "not_found", "there is no pack {}", name);
+  client::refuse(404, "not_found", "there is no pack {}", name);
 }
 
-std::unique_ptr<Store> pack_store(const Exchange& exchange) {
+std::unique_ptr<storage::Store> pack_store(const Exchange& exchange) {
   const std::string& folder = exchange.places.at("folder");
   if (folder != "commits" && folder != "containers" && folder != "lookup" && folder != "large")
-    refuse(404, "not_found", "a pack has no such folder");
+    client::refuse(404, "not_found", "a pack has no such folder");
   const std::string address = pack_address(exchange);
-  return exchange.context.options.upstream.empty() ? open_store(address) : open_served_store(address);
+  return exchange.context.options.upstream.empty() ? storage::open_store(address) : pack::open_served_store(address);
 }
 
 }  // namespace
@@ -46,10 +46,10 @@ std::unique_ptr<Store> pack_store(const Exchange& exchange) {
 HttpResponse answer_packs(Exchange& exchange) {
   const ServerOptions& options = exchange.context.options;
   return list_of_names(exchange, "packs", [&](const RunOptions& run) {
-    if (!options.upstream.empty()) return Client(options.upstream).names_of("packs", run);
+    if (!options.upstream.empty()) return client::Client(options.upstream).names_of("packs", run);
     std::set<std::string> names;
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(options.folder)) {
-      if (is_plain_name(path.filename().native()) && is_pack_folder(path))
+      if (is_plain_name(path.filename().native()) && pack::is_pack_folder(path))
         names.insert(path.extension() == kPackEnding ? path.stem() : path.filename());
     }
     return std::vector(names.begin(), names.end());
@@ -60,19 +60,19 @@ HttpResponse answer_pack_listing(Exchange& exchange) {
   return spooled(exchange, exchange.route.content_type, [&](RequestJob& job) {
     const PackListing listing = Pack::open(pack_address(exchange), job.run()).list(exchange.list("pattern"), job.run());
     for (const PackFault& fault : listing.faults) job.run().on_notice(fault.name + ": " + fault.cause);
-    RowPrinter printer(Format::kJsonLines, [&](std::string_view text) { job.write(text); });
-    print_packed_files(listing.files, printer);
+    output::RowPrinter printer(output::Format::kJsonLines, [&](std::string_view text) { job.write(text); });
+    output::print_packed_files(listing.files, printer);
   });
 }
 
 HttpResponse answer_packed_file(Exchange& exchange) {
   RangedFile file;
   const auto open = [&](RequestJob& job) {
-    std::shared_ptr<RemoteFile> member;
+    std::shared_ptr<net::RemoteFile> member;
     try {
-      member = open_member_file(Pack::State::open(pack_address(exchange), job.run().cache), exchange.places.at("path"));
-    } catch (const FileMissing&) {
-      refuse(404, "not_found", "the pack has no such file");
+      member = pack::open_member_file(Pack::State::open(pack_address(exchange), job.run().cache), exchange.places.at("path"));
+    } catch (const net::FileMissing&) {
+      client::refuse(404, "not_found", "the pack has no such file");
     }
     // Damage to a small file shows now, before the status is sent.
     if (member->stamp().size_bytes > 0) member->read({0, 1});
@@ -97,15 +97,15 @@ HttpResponse answer_pack_object(Exchange& exchange) {
   RangedFile file;
   const auto open = [&](RequestJob&) {
     const std::string name = exchange.places.at("folder") + "/" + exchange.places.at("object");
-    const std::shared_ptr<Store> store = pack_store(exchange);
+    const std::shared_ptr<storage::Store> store = pack_store(exchange);
     if (!is_plain_name(exchange.places.at("object")) || (store->is_local() && !store->describe(name)))
-      refuse(404, "not_found", "the pack has no such object");
-    const std::shared_ptr<const Blob> blob = store->open(name);
+      client::refuse(404, "not_found", "the pack has no such object");
+    const std::shared_ptr<const storage::Blob> blob = store->open(name);
     file = {blob->size(), '"' + digest(name) + '"'};
-    if (!store->is_local()) file.piece_bytes = kPackPieceBytes;
+    if (!store->is_local()) file.piece_bytes = pack::kPackPieceBytes;
     file.read = [store, blob, name](const std::vector<EntryRange>& ranges) {
       // A remote blob keeps all that it has read.
-      const std::shared_ptr<const Blob> own = store->is_local() ? blob : store->open(name);
+      const std::shared_ptr<const storage::Blob> own = store->is_local() ? blob : store->open(name);
       std::string bytes;
       for (const EntryRange& range : ranges) bytes += own->read(range.begin, range.end - range.begin);
       return bytes;
@@ -115,4 +115,4 @@ HttpResponse answer_pack_object(Exchange& exchange) {
   return respond_with(std::move(file), exchange.request);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -3,7 +3,7 @@
 #include "server/routes.h"
 #include "web_data.inc"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 struct PageFile {
@@ -24,7 +24,7 @@ constexpr const char* kPagePolicy =
 HttpResponse page_file(const std::string& name, const HttpRequest& request) {
   const auto* file = std::ranges::find_if(
       kPageFiles, [&](const PageFile& each) { return each.name == name || each.name == name + ".gz"; });
-  if (file == std::end(kPageFiles)) refuse(404, "not_found", "the page has no such file");
+  if (file == std::end(kPageFiles)) client::refuse(404, "not_found", "the page has no such file");
   const std::string etag = fmt::format("\"{}\"", file->digest);
   HttpResponse response{304};
   if (request.header("if-none-match") != etag) {
@@ -42,4 +42,4 @@ HttpResponse answer_page(Exchange& exchange) { return page_file("index.html", ex
 
 HttpResponse answer_page_file(Exchange& exchange) { return page_file(exchange.places.at("file"), exchange.request); }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

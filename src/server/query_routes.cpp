@@ -7,14 +7,14 @@
 #include "verbs/descriptions.h"
 #include "verbs/option_texts.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
-std::string line_of(const Json& answer) { return answer.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string line_of(const verbs::Json& answer) { return answer.dump(-1, ' ', false, verbs::Json::error_handler_t::replace) + "\n"; }
 
-HttpResponse in_json(Exchange& exchange, const std::function<Json(const Dataset&, const RunOptions&)>& verb) {
+HttpResponse in_json(Exchange& exchange, const std::function<verbs::Json(const Dataset&, const RunOptions&)>& verb) {
   return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of(verb(exchange.open(job), job.run()))); });
 }
 
@@ -30,15 +30,15 @@ HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
   if (gives_ids && exchange.has("columns")) fail(ErrorCode::kBadRequest, "the format ids takes no columns");
   const char* content_type = gives_ids ? kPlainText : format == "csv" ? "text/csv; charset=utf-8" : kJsonLines;
   return spooled(exchange, content_type, [&](RequestJob& job) {
-    if (gives_ids) require_ids(exchange.open(job));
-    RowPrinter printer(format == "csv" ? Format::kCsv : Format::kJsonLines,
+    if (gives_ids) verbs::require_ids(exchange.open(job));
+    output::RowPrinter printer(format == "csv" ? output::Format::kCsv : output::Format::kJsonLines,
                        [&](std::string_view text) { job.write(text); });
     std::uint64_t to_skip = exchange.number("offset");
     std::uint64_t to_give = exchange.has("limit") ? exchange.number("limit") : UINT64_MAX;
     const auto print = [&](const Rows& rows) {
       const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, rows.size());
       const std::uint64_t given = std::min(to_give, rows.size() - skipped);
-      gives_ids ? job.write(id_lines(rows, skipped, skipped + given)) : printer.add(rows, skipped, skipped + given);
+      gives_ids ? job.write(verbs::id_lines(rows, skipped, skipped + given)) : printer.add(rows, skipped, skipped + given);
       to_skip -= skipped;
       to_give -= given;
       if (to_give == 0 && !must_end) throw PageIsFull();
@@ -87,13 +87,13 @@ HttpResponse answer_datasets(Exchange& exchange) {
 
 HttpResponse answer_description(Exchange& exchange) {
   return in_json(exchange, [&](const Dataset& dataset, const RunOptions&) {
-    Json description{{"name", exchange.choice().name}};
-    description.update(description_json(dataset));
+    verbs::Json description{{"name", exchange.choice().name}};
+    description.update(verbs::description_json(dataset));
     return description;
   });
 }
 
-HttpResponse answer_verb(const Verb& verb, Exchange& exchange) {
+HttpResponse answer_verb(const verbs::Verb& verb, Exchange& exchange) {
   return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
     return verb.answer({dataset, exchange.cut(verb.takes_cuts() ? "where" : "cut"), exchange, run});
   });
@@ -101,7 +101,7 @@ HttpResponse answer_verb(const Verb& verb, Exchange& exchange) {
 
 HttpResponse answer_check(Exchange& exchange) {
   return in_json(exchange, [&](const Dataset& dataset, const RunOptions& run) {
-    return faults_json(dataset.check(run, exchange.flag("deep") ? CheckDepth::kAllBytes : CheckDepth::kQuick));
+    return verbs::faults_json(dataset.check(run, exchange.flag("deep") ? CheckDepth::kAllBytes : CheckDepth::kQuick));
   });
 }
 
@@ -127,7 +127,7 @@ HttpResponse answer_compare(Exchange& exchange) {
   if (exchange.has("show")) {
     return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
       const Dataset other = open_other(exchange, job);
-      exchange.open(job).compare(other, exchange.cut(), parse_presence(exchange.text("show")), exchange.list("columns"),
+      exchange.open(job).compare(other, exchange.cut(), verbs::parse_presence(exchange.text("show")), exchange.list("columns"),
                                  visitor, job.run());
     });
   }
@@ -136,7 +136,7 @@ HttpResponse answer_compare(Exchange& exchange) {
   }
   return spooled(exchange, kJson, [&](RequestJob& job) {
     const Dataset other = open_other(exchange, job);
-    job.write(line_of(comparison_json(exchange.open(job).compare(other, exchange.cut(), job.run()))));
+    job.write(line_of(verbs::comparison_json(exchange.open(job).compare(other, exchange.cut(), job.run()))));
   });
 }
 
@@ -152,4 +152,4 @@ HttpResponse answer_pick(Exchange& exchange) {
   return response;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

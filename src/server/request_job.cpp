@@ -4,7 +4,7 @@
 #include "client/wire.h"
 #include "expr/definitions.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr std::size_t kMaxHeadBytes = 64 << 10;
@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds kBetweenLooks{200};
 
 }  // namespace
 
-void refuse_departed() { refuse(499, "left", "the client left"); }
+void refuse_departed() { client::refuse(499, "left", "the client left"); }
 
 RequestJob::RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
     : context_(context), user_(std::move(user)), has_client_left_(std::move(has_client_left)), share_(context.scratch) {
@@ -66,9 +66,9 @@ void RequestJob::start_over() {
 
 Dataset RequestJob::open(const DatasetChoice& choice, const std::vector<std::string>& definitions) {
   const ServedDatasets::Version served = context_.datasets.find(choice, run_);
-  std::vector<Definition> parsed(definitions.size());
-  std::ranges::transform(definitions, parsed.begin(), parse_definition);
-  OpenDataset dataset = served.dataset->with_definitions(parsed);
+  std::vector<expr::Definition> parsed(definitions.size());
+  std::ranges::transform(definitions, parsed.begin(), expr::parse_definition);
+  execute::OpenDataset dataset = served.dataset->with_definitions(parsed);
   dataset.resources = context_.resources;
   dataset.before_workers = [this] {
     if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, job_);
@@ -76,7 +76,7 @@ Dataset RequestJob::open(const DatasetChoice& choice, const std::vector<std::str
   dataset.writes_for_server = true;
   version_ = dataset.snapshot->version();
   manifest_checksum_ = served.manifest_checksum;
-  return as_dataset(std::move(dataset));
+  return dataset::as_dataset(std::move(dataset));
 }
 
 void RequestJob::write(std::string_view bytes, std::uint64_t weight) {
@@ -99,7 +99,7 @@ RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::millisecond
     const auto is_ready = [&] { return status_.has_ended || (status_.size > size && job_.try_to_commit()); };
     if (changed_.wait_for(lock, kBetweenLooks, is_ready)) return status_;
     lock.unlock();
-    if (context_.is_stopping) refuse(503, "stopping", "the server is stopping");
+    if (context_.is_stopping) client::refuse(503, "stopping", "the server is stopping");
     if (has_client_left_()) refuse_departed();
     if (std::chrono::steady_clock::now() >= end) return {};
   }
@@ -120,4 +120,4 @@ std::string RequestJob::read(std::uint64_t offset) {
   return read_part(file_->path(), place, size);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -7,7 +7,7 @@
 #include "server/context.h"
 #include "server/http.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// Ends a request whose client has left. No client sees its status, 499, which logs know from nginx.
 [[noreturn]] void refuse_departed();
@@ -83,4 +83,4 @@ class RequestJob {
   std::thread thread_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -5,32 +5,32 @@
 #include "base/text.h"
 #include "client/wire.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
-using enum Parameter::Type;
+using enum verbs::Parameter::Type;
 using enum Route::Methods;
 
 constexpr const char* kText8 = "text/plain; charset=utf-8";
 constexpr const char* kRootFile = "application/octet-stream";
 constexpr const char* kDatasetPath = "/api/v1/datasets/{name}";
 
-constexpr Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
-constexpr Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all events"};
-constexpr Parameter kColumns{"columns", kList, "Branches, globs or expressions; by default file, entry and the ids"};
-constexpr Parameter kFormat{"format", kText, "jsonl, which is the default, or csv"};
-constexpr Parameter kOffset{"offset", kNumber, "Rows to leave out at the start"};
-constexpr Parameter kLimit{"limit", kNumber, "The most rows to give"};
-constexpr Parameter kIds{"ids", kList, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges"};
-constexpr Parameter kIdList{"list", kText, "The text of a list of ids, as `pick --list` reads it"};
-constexpr Parameter kWhere{"where", kText, "Only the events that pass this cut"};
-constexpr Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
-constexpr Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
-constexpr Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
-constexpr Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
-constexpr Parameter kFile{"file", kText, "Give this file, with HEAD and Range, in place of the list of their names"};
+constexpr verbs::Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
+constexpr verbs::Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all events"};
+constexpr verbs::Parameter kColumns{"columns", kList, "Branches, globs or expressions; by default file, entry and the ids"};
+constexpr verbs::Parameter kFormat{"format", kText, "jsonl, which is the default, or csv"};
+constexpr verbs::Parameter kOffset{"offset", kNumber, "Rows to leave out at the start"};
+constexpr verbs::Parameter kLimit{"limit", kNumber, "The most rows to give"};
+constexpr verbs::Parameter kIds{"ids", kList, "RUN:LUMI:EVENT, RUN:EVENT, EVENT, or ranges"};
+constexpr verbs::Parameter kIdList{"list", kText, "The text of a list of ids, as `pick --list` reads it"};
+constexpr verbs::Parameter kWhere{"where", kText, "Only the events that pass this cut"};
+constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
+constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
+constexpr verbs::Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
+constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
+constexpr verbs::Parameter kFile{"file", kText, "Give this file, with HEAD and Range, in place of the list of their names"};
 
-std::vector<Parameter> with_mask(std::vector<Parameter> own) {
+std::vector<verbs::Parameter> with_mask(std::vector<verbs::Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
                          {"mask_data", kFlag, "Whether simulated events pass whatever the mask says"},
                          kDefine,
@@ -38,13 +38,13 @@ std::vector<Parameter> with_mask(std::vector<Parameter> own) {
   return own;
 }
 
-std::vector<Parameter> with_scope(std::vector<Parameter> own) {
+std::vector<verbs::Parameter> with_scope(std::vector<verbs::Parameter> own) {
   own.push_back({"shard", kText, "I/N: only share I of N, from 0"});
   return with_mask(std::move(own));
 }
 
-std::vector<Parameter> parameters_of(const Verb& verb) {
-  std::vector<Parameter> own = verb.parameters;
+std::vector<verbs::Parameter> parameters_of(const verbs::Verb& verb) {
+  std::vector<verbs::Parameter> own = verb.parameters;
   own.push_back(verb.takes_cuts() ? kWhere : kCut);
   return with_scope(std::move(own));
 }
@@ -117,9 +117,9 @@ std::vector<Route> fixed_routes() {
       {"boss_tags", dataset + "/boss-tags", kGetOrPost, answer_boss_tags, kJson,
        "A tag file of BESIII's software for each DST", with_mask({kCut, kFile})},
       {"hist_root", dataset + "/hist.root", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a ROOT file",
-       parameters_of(*find_verb("hist"))},
+       parameters_of(*verbs::find_verb("hist"))},
       {"hist_svg", dataset + "/hist.svg", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a picture",
-       parameters_of(*find_verb("hist"))},
+       parameters_of(*verbs::find_verb("hist"))},
       {"file",
        dataset + "/files/{number}",
        kGet,
@@ -131,20 +131,20 @@ std::vector<Route> fixed_routes() {
        dataset + "/events",
        kPost,
        answer_call,
-       kCallContentType,
+       client::kCallContentType,
        "Chunks of events, for skimdex's own client",
        {},
        true,
-       kCallContentType},
+       client::kCallContentType},
       {"call",
        dataset + "/call",
        kPost,
        answer_call,
-       kCallContentType,
+       client::kCallContentType,
        "That client's other calls",
        {},
        true,
-       kCallContentType},
+       client::kCallContentType},
       {"packs", "/api/v1/packs", kGet, answer_packs, kJson, "The names of the packs"},
       {"pack",
        pack,
@@ -162,18 +162,18 @@ std::vector<Route> fixed_routes() {
   };
 }
 
-Json schema_of(const Parameter& parameter) {
+verbs::Json schema_of(const verbs::Parameter& parameter) {
   if (parameter.is_list()) return {{"type", "array"}, {"items", {{"type", "string"}}}};
   return {{"type", parameter.type == kNumber ? "integer" : parameter.type == kFlag ? "boolean" : "string"}};
 }
 
-Json operation_of(const Route& route, const std::string& method) {
+verbs::Json operation_of(const Route& route, const std::string& method) {
   const bool is_post = method == "post" || method == "put";
   const char* answer_type = route.methods == kGetPutOrDelete && method != "get" ? kJson : route.content_type;
-  Json operation{{"operationId", std::string(route.name) + (method == "get" ? "" : "_" + method)},
+  verbs::Json operation{{"operationId", std::string(route.name) + (method == "get" ? "" : "_" + method)},
                  {"summary", route.summary}};
-  Json& parameters = operation["parameters"] = Json::array();
-  for (const Parameter& place : {Parameter{"name", kText, "Of a dataset or pack"},
+  verbs::Json& parameters = operation["parameters"] = verbs::Json::array();
+  for (const verbs::Parameter& place : {verbs::Parameter{"name", kText, "Of a dataset or pack"},
                                  {"number", kNumber, "Of a file, from 0"},
                                  {"file", kText, "Of the page"},
                                  {"path", kText, "A packed file's name"},
@@ -186,8 +186,8 @@ Json operation_of(const Route& route, const std::string& method) {
                           {"description", place.description},
                           {"schema", schema_of(place)}});
   }
-  Json body{{"type", "object"}, {"additionalProperties", false}};
-  for (const Parameter& own : route.parameters) {
+  verbs::Json body{{"type", "object"}, {"additionalProperties", false}};
+  for (const verbs::Parameter& own : route.parameters) {
     (body["properties"][own.name] = schema_of(own))["description"] = own.description;
     if (own.is_required) body["required"].push_back(own.name);
     if (is_post) continue;
@@ -199,13 +199,13 @@ Json operation_of(const Route& route, const std::string& method) {
     if (own.is_list()) parameters.back()["explode"] = false;
   }
   if (is_post && route.body_type != nullptr) {
-    operation["requestBody"]["content"][route.body_type] = Json::object();
+    operation["requestBody"]["content"][route.body_type] = verbs::Json::object();
   } else if (is_post) {
     operation["requestBody"]["content"][kJson]["schema"] = body;
   }
-  operation["responses"]["200"] = {{"description", "The answer"}, {"content", {{answer_type, Json::object()}}}};
+  operation["responses"]["200"] = {{"description", "The answer"}, {"content", {{answer_type, verbs::Json::object()}}}};
   operation["responses"]["default"]["$ref"] = "#/components/responses/error";
-  if (!route.needs_token) operation["security"] = Json::array();
+  if (!route.needs_token) operation["security"] = verbs::Json::array();
   return operation;
 }
 
@@ -220,7 +220,7 @@ std::vector<std::string> Route::method_names() const {
 
 std::vector<Route> core_routes() {
   std::vector<Route> routes = fixed_routes();
-  for (const Verb& verb : aggregate_verbs()) {
+  for (const verbs::Verb& verb : verbs::aggregate_verbs()) {
     routes.push_back({verb.name, fmt::format("{}/{}", kDatasetPath, verb.name), kGetOrPost,
                       std::bind_front(answer_verb, std::cref(verb)), kJson, verb.summary, parameters_of(verb)});
   }
@@ -228,7 +228,7 @@ std::vector<Route> core_routes() {
 }
 
 HttpResponse answer_openapi(Exchange& exchange) {
-  Json api = Json::parse(R"({
+  verbs::Json api = verbs::Json::parse(R"({
     "openapi": "3.1.0",
     "info": {"title": "skimdex", "version": "1"},
     "security": [{}, {"token": []}],
@@ -247,4 +247,4 @@ HttpResponse answer_openapi(Exchange& exchange) {
   return {200, kJson, api.dump(1) + "\n"};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -6,12 +6,12 @@
 #include "server/request_job.h"
 #include "verbs/verb.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 struct Route;
 
 /// A request that has found its route, and been admitted. Its arguments include the places in its path.
-struct Exchange : Arguments {
+struct Exchange : verbs::Arguments {
   Context& context;
   const HttpRequest& request;
   const Route& route;
@@ -49,7 +49,7 @@ struct Route {
   std::function<HttpResponse(Exchange&)> handle;
   const char* content_type;
   const char* summary;
-  std::vector<Parameter> parameters;
+  std::vector<verbs::Parameter> parameters;
   bool needs_token = true;
   /// If it is set, the body is of this type, and holds no parameters.
   const char* body_type = nullptr;
@@ -80,7 +80,7 @@ HttpResponse answer_page(Exchange& exchange);
 HttpResponse answer_page_file(Exchange& exchange);
 HttpResponse answer_datasets(Exchange& exchange);
 HttpResponse answer_description(Exchange& exchange);
-HttpResponse answer_verb(const Verb& verb, Exchange& exchange);
+HttpResponse answer_verb(const verbs::Verb& verb, Exchange& exchange);
 HttpResponse answer_check(Exchange& exchange);
 HttpResponse answer_lumis(Exchange& exchange);
 HttpResponse answer_select(Exchange& exchange);
@@ -101,4 +101,4 @@ HttpResponse answer_pack_objects(Exchange& exchange);
 HttpResponse answer_pack_object(Exchange& exchange);
 HttpResponse answer_openapi(Exchange& exchange);
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -7,7 +7,7 @@
 #include "execute/remote.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 namespace fs = std::filesystem;
@@ -17,13 +17,13 @@ constexpr std::chrono::seconds kMoment{2};
 constexpr std::chrono::minutes kLongestIdle{10};
 
 std::optional<FileStamp> stamp_of_version(const std::string& folder, std::uint64_t version) {
-  return find_stamp(folder + "/" + manifest_path(version));
+  return sources::find_stamp(folder + "/" + tag_index::manifest_path(version));
 }
 
 }  // namespace
 
 DatasetChoice DatasetChoice::of(std::string address) {
-  const std::optional<std::uint64_t> version = take_version(address);
+  const std::optional<std::uint64_t> version = execute::take_version(address);
   if (version == 0) fail(ErrorCode::kBadRequest, "versions count from 1");
   if (address.ends_with(kSuffix)) address.resize(address.size() - kSuffix.size());
   return {.name = std::move(address), .version = version.value_or(0), .may_be_stale = true};
@@ -33,7 +33,7 @@ ServedDatasets::ServedDatasets(const ServerOptions& options) {
   if (options.upstream.empty()) {
     folder_ = fs::absolute(options.folder).lexically_normal();
   } else {
-    upstream_ = std::make_shared<const Client>(options.upstream);
+    upstream_ = std::make_shared<const client::Client>(options.upstream);
   }
 }
 
@@ -56,7 +56,7 @@ std::map<std::string, std::uint64_t> ServedDatasets::latest_versions(const RunOp
   for (const std::string& name : names(run)) {
     try {
       versions.emplace(name, upstream_ ? find({name}, run).dataset->snapshot->version()
-                                       : latest_version(*open_store(folder_of(name))));
+                                       : tag_index::latest_version(*storage::open_store(folder_of(name))));
     } catch (const Error&) {
       throw_if_cancelled(run);
     }
@@ -75,7 +75,7 @@ std::optional<ServedDatasets::Entry> ServedDatasets::recall(const Key& key) {
 bool ServedDatasets::is_current(const Entry& entry, const DatasetChoice& choice) const {
   if (choice.manifest_checksum != 0) return entry.version.manifest_checksum == choice.manifest_checksum;
   if (!choice.may_be_stale || Clock::now() - entry.checked > kMoment) return false;
-  const OpenDataset& dataset = *entry.version.dataset;
+  const execute::OpenDataset& dataset = *entry.version.dataset;
   return upstream_ || (stamp_of_version(dataset.name, dataset.snapshot->version()) == entry.stamp &&
                        (choice.version != 0 || !stamp_of_version(dataset.name, dataset.snapshot->version() + 1)));
 }
@@ -83,17 +83,17 @@ bool ServedDatasets::is_current(const Entry& entry, const DatasetChoice& choice)
 ServedDatasets::Entry ServedDatasets::open_local(const DatasetChoice& choice, const RunOptions& run) {
   const std::string folder = folder_of(choice.name);
   if (!stamp_of_version(folder, 1))
-    refuse(404, "not_found", "there is no dataset {}{}", choice.name, suggest(choice.name, names(run)));
-  const std::shared_ptr<Store> store = open_store(folder);
-  const std::uint64_t latest = latest_version(*store);
+    client::refuse(404, "not_found", "there is no dataset {}{}", choice.name, suggest(choice.name, names(run)));
+  const std::shared_ptr<storage::Store> store = storage::open_store(folder);
+  const std::uint64_t latest = tag_index::latest_version(*store);
   const std::uint64_t version = choice.version == 0 ? latest : choice.version;
-  if (version > latest) refuse(404, "not_found", "{} has the versions 1 to {}", choice.name, latest);
+  if (version > latest) client::refuse(404, "not_found", "{} has the versions 1 to {}", choice.name, latest);
   const std::optional<FileStamp> stamp = stamp_of_version(folder, version);
   Entry entry = recall({choice.name, version}).value_or(Entry());
   if (!entry.version.dataset || entry.stamp != stamp) {
-    OpenDataset dataset{folder};
-    dataset.snapshot = std::make_shared<const Snapshot>(store, version);
-    entry.version = {std::make_shared<const OpenDataset>(dataset), dataset.snapshot->manifest_checksum()};
+    execute::OpenDataset dataset{folder};
+    dataset.snapshot = std::make_shared<const tag_index::Snapshot>(store, version);
+    entry.version = {std::make_shared<const execute::OpenDataset>(dataset), dataset.snapshot->manifest_checksum()};
     entry.stamp = stamp;
   }
   std::ignore = entry.version.dataset->warn_of_gaps(run);
@@ -102,13 +102,13 @@ ServedDatasets::Entry ServedDatasets::open_local(const DatasetChoice& choice, co
 
 ServedDatasets::Entry ServedDatasets::open_upstream(const DatasetChoice& choice, const std::optional<Entry>& known,
                                                     const RunOptions& run) {
-  const auto dataset = std::make_shared<const OpenDataset>(open_remote(
-      Remote(upstream_, choice.name, choice.version, 0), known ? known->version.dataset.get() : nullptr, run));
+  const auto dataset = std::make_shared<const execute::OpenDataset>(execute::open_remote(
+      execute::Remote(upstream_, choice.name, choice.version, 0), known ? known->version.dataset.get() : nullptr, run));
   return {{dataset, dataset->remote->manifest_checksum()}};
 }
 
 ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const RunOptions& run) {
-  if (!is_plain_name(choice.name)) refuse(404, "not_found", "no dataset can have that name");
+  if (!is_plain_name(choice.name)) client::refuse(404, "not_found", "no dataset can have that name");
   std::optional<Entry> entry = recall({choice.name, choice.version});
   if (!entry || !is_current(*entry, choice)) {
     std::vector<std::string> notices;
@@ -124,7 +124,7 @@ ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const 
   if (choice.manifest_checksum == 0) {
     for (const std::string& notice : entry->notices) notify(run, "{}", notice);
   } else if (entry->version.manifest_checksum != choice.manifest_checksum) {
-    refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again", choice.version,
+    client::refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again", choice.version,
            choice.name);
   }
   return entry->version;
@@ -135,4 +135,4 @@ void ServedDatasets::close_idle() {
   std::erase_if(entries_, [](const auto& entry) { return Clock::now() - entry.second.used > kLongestIdle; });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -3,9 +3,11 @@
 #include "execute/open_dataset.h"
 #include "server/server.h"
 
-namespace skimdex {
-
+namespace skimdex::client {
 class Client;
+}  // namespace skimdex::client
+
+namespace skimdex::server {
 
 /// Nothing else can lead out of the served folder, or to what is hidden in it.
 inline bool is_plain_name(std::string_view name) {
@@ -30,7 +32,7 @@ struct DatasetChoice {
 class ServedDatasets {
  public:
   struct Version {
-    std::shared_ptr<const OpenDataset> dataset;
+    std::shared_ptr<const execute::OpenDataset> dataset;
     std::uint64_t manifest_checksum = 0;
   };
 
@@ -63,10 +65,10 @@ class ServedDatasets {
   Entry open_upstream(const DatasetChoice& choice, const std::optional<Entry>& known, const RunOptions& run);
 
   std::filesystem::path folder_;
-  std::shared_ptr<const Client> upstream_;
+  std::shared_ptr<const client::Client> upstream_;
   std::mutex mutex_;
   /// The latest is also under the version 0.
   std::map<Key, Entry> entries_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

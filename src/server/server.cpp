@@ -12,7 +12,7 @@
 #include "server/service.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 namespace fs = std::filesystem;
@@ -43,15 +43,15 @@ void check(const ServerOptions& options, const RunOptions& run) {
   std::error_code ignored;
   if (options.folder.empty() == options.upstream.empty())
     fail(ErrorCode::kBadRequest, "name a FOLDER of datasets, or an --upstream server");
-  if (options.folder.empty() && !is_url(options.upstream))
+  if (options.folder.empty() && !net::is_url(options.upstream))
     fail(ErrorCode::kBadRequest, "--upstream takes http(s)://HOST:PORT, and not {}", options.upstream);
   if (options.upstream.empty() && !fs::is_directory(options.folder, ignored))
     fail(ErrorCode::kBadRequest, "there is no folder {}", options.folder);
-  if (options.upstream.empty() && find_stamp(options.folder + "/" + manifest_path(1)))
+  if (options.upstream.empty() && sources::find_stamp(options.folder + "/" + tag_index::manifest_path(1)))
     fail(ErrorCode::kBadRequest, "{} is a dataset; serve the folder that holds it", options.folder);
   // A wrong SKIMDEX_CACHE_SIZE shows now, and not in each request.
-  RamCache none;
-  Cache(run, none).limit_bytes();
+  cache::RamCache none;
+  cache::Cache(run, none).limit_bytes();
   if (is_loopback(options.host) || options.is_public) return;
   if (options.tokens.empty()) {
     fail(ErrorCode::kBadRequest,
@@ -103,4 +103,4 @@ void serve(const ServerOptions& options, const RunOptions& run, MakeExtension ma
   std::_Exit(0);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

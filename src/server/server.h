@@ -4,7 +4,7 @@
 
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// docs/server.md explains each.
 struct ServerOptions {
@@ -37,4 +37,4 @@ using MakeExtension = std::unique_ptr<Extension> (*)(const ExtensionHost&);
 /// other threads yet. `make_extension` may be null.
 void serve(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension);
 
-}  // namespace skimdex
+}  // namespace skimdex::server

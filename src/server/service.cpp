@@ -11,7 +11,7 @@
 #include "client/wire.h"
 #include "server/local_user.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 constexpr std::size_t kMaxLoggedBytes = 500;
@@ -61,21 +61,21 @@ bool is_own_name(const std::string& header, const std::string& bound) {
 /// The server reads files with its owner's rights, which the machine's other users may not have.
 void require_owner(const HttpRequest& request, const std::string& bound) {
   if (!is_own_name(request.header("host"), bound))
-    refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
+    client::refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
   const std::optional<uid_t> user = local_user_at(request.client, request.server);
   if (user == ::geteuid()) return;
-  refuse(403, "forbidden", "without --tokens or --public, this server answers only to the user who started it{}",
+  client::refuse(403, "forbidden", "without --tokens or --public, this server answers only to the user who started it{}",
          user ? "" : ", and the system does not tell who is asking");
 }
 
-Fault fault_of_invalid(int status) {
+client::Fault fault_of_invalid(int status) {
   const auto number = static_cast<std::uint32_t>(status);
   if (status == 414) return {number, "too_large", "the URL is too long; send the parameters by POST"};
   if (status == 416) return {number, "range", "the Range header is not valid"};
   return {number, "bad_request", "the request is not valid HTTP, or its headers are too large"};
 }
 
-HttpResponse response_of(const Fault& fault, const Route* route) {
+HttpResponse response_of(const client::Fault& fault, const Route* route) {
   HttpResponse response{static_cast<int>(fault.status), kJson};
   response.body = fmt::format("{{\"code\":{},\"message\":{}}}\n", json_quoted(fault.code), json_quoted(fault.message));
   if (fault.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -121,22 +121,22 @@ std::string Service::admit(const HttpRequest& request) {
   constexpr std::string_view kScheme = "bearer ";
   const std::string header = request.header("authorization");
   if (!lower_case(header).starts_with(kScheme))
-    refuse(401, "unauthorized", "this server needs a token; skimdex takes it from SKIMDEX_TOKEN");
+    client::refuse(401, "unauthorized", "this server needs a token; skimdex takes it from SKIMDEX_TOKEN");
   std::optional<std::string> user;
   try {
     user = tokens_->user_of(trimmed(std::string_view(header).substr(kScheme.size())));
   } catch (const Error& error) {
     log(error.what());
-    refuse(503, "no_tokens", "the server cannot read its tokens");
+    client::refuse(503, "no_tokens", "the server cannot read its tokens");
   }
-  if (!user) refuse(401, "unauthorized", "the token is not known, or has been revoked");
+  if (!user) client::refuse(401, "unauthorized", "the token is not known, or has been revoked");
   return *user;
 }
 
 std::string Service::read_body(const HttpRequest& request, Quota::Share& share) const {
   const auto require_small = [limit = context_.options.max_body_bytes](std::uint64_t size) {
     if (size > limit)
-      refuse(413, "too_large", "the request has {} bytes or more, and the server's limit is {}", size, limit);
+      client::refuse(413, "too_large", "the request has {} bytes or more, and the server's limit is {}", size, limit);
   };
   const std::string length = request.header("content-length");
   std::uint64_t declared = 0;
@@ -153,15 +153,15 @@ std::string Service::read_body(const HttpRequest& request, Quota::Share& share) 
 HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
   std::map<std::string, std::string> places;
   visit.route = find_route(routes_, request.path, places);
-  if (is_draining_) refuse(503, "stopping", "the server is stopping");
+  if (is_draining_) client::refuse(503, "stopping", "the server is stopping");
   if (visit.route == nullptr || visit.route->needs_token) visit.user = admit(request);
   if (visit.route == nullptr) {
-    refuse(404, "not_found",
+    client::refuse(404, "not_found",
            "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
   }
   const Route& route = *visit.route;
   if (std::ranges::count(route.method_names(), request.method) == 0)
-    refuse(405, "method", "this route takes {}", allowed_methods(route));
+    client::refuse(405, "method", "this route takes {}", allowed_methods(route));
   Exchange exchange{{}, context_, request, route, visit.user, std::move(places)};
   std::string body = read_body(request, visit.body_share);
   if (route.body_type != nullptr) exchange.body = std::exchange(body, {});
@@ -176,7 +176,7 @@ HttpResponse Service::handle(const HttpRequest& request, int refused) {
   try {
     response = refused != 0 ? response_of(fault_of_invalid(refused), nullptr) : dispatch(request, *visit);
   } catch (const std::exception& error) {
-    response = response_of(Fault::of(error), visit->route);
+    response = response_of(client::Fault::of(error), visit->route);
     visit->trouble = error.what();
   }
   response.headers.emplace_back("X-Content-Type-Options", "nosniff");
@@ -195,4 +195,4 @@ HttpResponse Service::handle(const HttpRequest& request, int refused) {
   return response;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -2,7 +2,7 @@
 
 #include "server/extension.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// Admits a request, hands it to its route, and logs it. Thread-safe.
 class Service {
@@ -35,4 +35,4 @@ class Service {
   std::atomic<bool> is_draining_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

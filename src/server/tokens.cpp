@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::server {
 namespace {
 
 namespace fs = std::filesystem;
@@ -108,7 +108,7 @@ std::vector<std::string> token_users(const std::string& path) {
 TokenFile::TokenFile(std::string path) : path_(std::move(path)) { refresh(); }
 
 void TokenFile::refresh() {
-  const std::optional<FileStamp> stamp = find_stamp(path_);
+  const std::optional<FileStamp> stamp = sources::find_stamp(path_);
   if (stamp && stamp == stamp_) return;
   if (!stamp) fail(ErrorCode::kBadRequest, "there is no file {}; `skimdex token add` makes it", path_);
   std::map<std::string, std::string> users;
@@ -139,4 +139,4 @@ TokenFile::Listing TokenFile::look_up(const std::string& user) {
   return {names_.contains(user), true};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::server

@@ -7,7 +7,7 @@
 
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::server {
 
 /// Returns the new token. Makes the file if need be.
 std::string add_token(const std::string& path, const std::string& user);
@@ -42,4 +42,4 @@ class TokenFile {
   std::set<std::string> names_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::server

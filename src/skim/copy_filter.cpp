@@ -7,54 +7,54 @@
 #include "query/share.h"
 #include "skim/origins.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 constexpr std::size_t kMaxExamples = 10;
 
-bool share_an_origin(const OriginFinder& finder, const FileRecord& first, const FileRecord& second) {
+bool share_an_origin(const OriginFinder& finder, const tag_index::FileRecord& first, const tag_index::FileRecord& second) {
   if (!first.lineage && !second.lineage) return false;
   std::set<std::string> identities;
-  for (const Origin& origin : finder.origins_of(first)) identities.insert(origin.identity);
+  for (const tag_index::Origin& origin : finder.origins_of(first)) identities.insert(origin.identity);
   return std::ranges::any_of(finder.origins_of(second),
-                             [&](const Origin& origin) { return identities.contains(origin.identity); });
+                             [&](const tag_index::Origin& origin) { return identities.contains(origin.identity); });
 }
 
 }  // namespace
 
-CopyFilter::CopyFilter(Executor& executor, EventChoice events) : copies_(executor.snapshot()) {
+CopyFilter::CopyFilter(execute::Executor& executor, execute::EventChoice events) : copies_(executor.snapshot()) {
   if (auto* cut = std::get_if<Cut>(&events)) cut->shard = {};
-  const IdGroups::Side side{&copies_, all_id_fields(executor.snapshot())};
-  IdGroups by_id({side});
-  add_events(executor, events, {}, by_id);
+  const query::IdGroups::Side side{&copies_, query::all_id_fields(executor.snapshot())};
+  query::IdGroups by_id({side});
+  execute::add_events(executor, events, {}, by_id);
   // The pass that copies then finds the selection remembered.
   executor.cache().flush();
   if (executor.snapshot().manifest().settings.are_ids_named) {
     find_copies(by_id, executor.options());
     return;
   }
-  EventSet suspects = copies_.emptied();
+  query::EventSet suspects = copies_.emptied();
   const std::uint64_t ids = by_id.finish_with_repeats(
-      executor.options(), [&](const Sighting& event) { suspects.add(event.slot, event.row); });
+      executor.options(), [&](const query::Sighting& event) { suspects.add(event.slot, event.row); });
   if (ids == 0) return;
-  const std::vector<std::string> columns = shared_columns(suspects);
-  IdGroups by_values({side});
+  const std::vector<std::string> columns = execute::shared_columns(suspects);
+  query::IdGroups by_values({side});
   if (!columns.empty()) by_values.use_fingerprints();
-  add_events(executor, &suspects, columns, by_values);
+  execute::add_events(executor, &suspects, columns, by_values);
   find_copies(by_values, executor.options());
   spared_ = suspects.size() - ids - copies_.size();
 }
 
-void CopyFilter::find_copies(IdGroups& groups, const RunOptions& run) {
-  const Snapshot& snapshot = copies_.snapshot();
-  const std::vector<std::uint64_t> starts = file_starts(snapshot);
-  const auto file_of = [&](const Sighting& event) -> std::uint64_t {
+void CopyFilter::find_copies(query::IdGroups& groups, const RunOptions& run) {
+  const tag_index::Snapshot& snapshot = copies_.snapshot();
+  const std::vector<std::uint64_t> starts = query::file_starts(snapshot);
+  const auto file_of = [&](const query::Sighting& event) -> std::uint64_t {
     return std::ranges::upper_bound(starts, copies_.place_of(event.slot, event.row)) - starts.begin() - 1;
   };
   // The files of each copy and of the one before it.
   std::set<std::pair<std::uint64_t, std::uint64_t>> pairs;
-  groups.finish(run, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
+  groups.finish(run, [&](std::span<const query::Sighting> sightings) {
+    for (const query::Sighting& event : sightings) {
       if (event.is_first) continue;
       copies_.add(event.slot, event.row);
       pairs.emplace(file_of(event), file_of(sightings[event.previous]));
@@ -67,10 +67,10 @@ void CopyFilter::find_copies(IdGroups& groups, const RunOptions& run) {
   }
 }
 
-MatchVisitor CopyFilter::before(MatchVisitor next) {
-  return [this, next = std::move(next)](Matches matches) {
+query::MatchVisitor CopyFilter::before(query::MatchVisitor next) {
+  return [this, next = std::move(next)](query::Matches matches) {
     const std::size_t slot = copies_.slot_of(*matches.extent, matches.block);
-    Positions kept;
+    expr::Positions kept;
     for (const std::uint32_t row : matches.rows)
       copies_.has(slot, row) ? note_dropped(matches, row) : kept.push_back(row);
     matches.rows = kept;
@@ -78,12 +78,12 @@ MatchVisitor CopyFilter::before(MatchVisitor next) {
   };
 }
 
-void CopyFilter::note_dropped(const Matches& matches, std::uint32_t row) {
+void CopyFilter::note_dropped(const query::Matches& matches, std::uint32_t row) {
   if (++dropped_ > kMaxExamples) return;
-  const IdFields fields = all_id_fields(copies_.snapshot());
-  IdReader ids(copies_.snapshot(), matches.extent->segment, fields);
+  const tag_index::IdFields fields = query::all_id_fields(copies_.snapshot());
+  tag_index::IdReader ids(copies_.snapshot(), matches.extent->segment, fields);
   ids.load(matches.block, {&row, 1});
-  const Id id = ids.at(0);
+  const tag_index::Id id = ids.at(0);
   examples_.push_back(fmt::format("{} in entry {} of {}", fmt::join(std::span(id).first(fields.size()), ":"),
                                   row + matches.entry_offset, matches.file->source.address));
 }
@@ -103,4 +103,4 @@ void CopyFilter::notify_dropped(const RunOptions& run) const {
          dropped_ > kMaxExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -3,32 +3,32 @@
 #include "base/text.h"
 #include "execute/source_bytes.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
-SkimSource skim_source(const Snapshot& snapshot, std::uint64_t number) {
-  const FileRecord& file = snapshot.file(number);
+SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number) {
+  const tag_index::FileRecord& file = snapshot.file(number);
   SkimSource source{number,
                     file.source,
                     file.tree,
                     file.side_trees,
                     file.objects,
                     file.others,
-                    label_value(file.labels(), kVersionLabel)};
-  for (const Friend& other : file.additions.friends) {
+                    expr::label_value(file.labels(), expr::kVersionLabel)};
+  for (const tag_index::Friend& other : file.additions.friends) {
     source.friends.push_back({.number = number, .source = other.source, .tree = other.tree, .name = other.name});
     source.friends.back().member = source.friends.size();
   }
   return source;
 }
 
-SkimSource source_at(const Snapshot& snapshot, SourcePlace place) {
-  if (place.member > served_file(snapshot, place.file).additions.friends.size())
+SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourcePlace place) {
+  if (place.member > execute::served_file(snapshot, place.file).additions.friends.size())
     fail(ErrorCode::kBadRequest, "file {} has no friend number {}", place.file, place.member);
   SkimSource source = skim_source(snapshot, place.file);
   return std::move(place.member == 0 ? source : source.friends[place.member - 1]);
 }
 
-std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector<std::uint64_t>& numbers) {
+std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const std::vector<std::uint64_t>& numbers) {
   std::vector<SkimSource> sources;
   sources.reserve(numbers.size());
   for (const std::uint64_t number : numbers) sources.push_back(skim_source(snapshot, number));
@@ -42,12 +42,12 @@ std::vector<SkimSource> skim_sources(const Snapshot& snapshot, const std::vector
   return sources;
 }
 
-void require_unchanged(const Executor& executor, const std::vector<std::uint64_t>& numbers, const Share& share) {
-  const std::vector<std::uint64_t> starts = file_starts(executor.snapshot());
+void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers, const query::Share& share) {
+  const std::vector<std::uint64_t> starts = query::file_starts(executor.snapshot());
   std::vector<std::uint64_t> touched;
   std::ranges::copy_if(numbers, std::back_inserter(touched),
-                       [&](std::uint64_t number) { return touches(share, starts, number); });
+                       [&](std::uint64_t number) { return query::touches(share, starts, number); });
   executor.dataset().require_unchanged(touched, executor.options());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -3,20 +3,20 @@
 #include "query/scope.h"
 #include "skim/copying.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
-EntryCopier::EntryCopier(const OpenDataset& dataset, const Cut& scope, std::vector<std::string> operations,
-                         const std::vector<std::string>& branches, std::string output, const Draft& draft,
+EntryCopier::EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, std::vector<std::string> operations,
+                         const std::vector<std::string>& branches, std::string output, const output::Draft& draft,
                          const RunOptions& run)
     : output_(std::move(output)),
-      executor_(Executor::of(dataset, run)),
-      plan_(*executor_, skim_sources(executor_->snapshot(), Scope(executor_->snapshot(), scope).files()), branches,
+      executor_(execute::Executor::of(dataset, run)),
+      plan_(*executor_, skim_sources(executor_->snapshot(), query::Scope(executor_->snapshot(), scope).files()), branches,
             output_) {
   choosing_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
   choosing_.step.command = "run";
   choosing_.step.operations = std::move(operations);
-  const Share share = share_of(executor_->snapshot(), scope.shard);
-  require_unchanged(*executor_, Scope(executor_->snapshot(), scope).files(), share);
+  const query::Share share = query::share_of(executor_->snapshot(), scope.shard);
+  require_unchanged(*executor_, query::Scope(executor_->snapshot(), scope).files(), share);
   writer_.emplace(*executor_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
 }
 
@@ -25,13 +25,13 @@ void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
   writer_->add(0, source_, entries);
 }
 
-void EntryCopier::commit(std::optional<TableContents> additions, bool has_seen_all) {
+void EntryCopier::commit(std::optional<tasks::TableContents> additions, bool has_seen_all) {
   choosing_.is_exhaustive = has_seen_all;
-  while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &OutputTree::path) > 0)
+  while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &tasks::OutputTree::path) > 0)
     additions->tree += '_';
   writer_->commit(additions);
   plan_.notify_changes({output_});
   executor_->finish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -1,6 +1,6 @@
 #include "skim/event_fetcher.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 /// A stretch of a file is shared among workers only if each gets this much of it.
@@ -14,7 +14,7 @@ constexpr std::uint64_t kMaxUnflushedBytes = 64 << 20;
 
 }  // namespace
 
-EventFetcher::EventFetcher(Executor& executor, const std::filesystem::path& scratch, const std::string& output)
+EventFetcher::EventFetcher(execute::Executor& executor, const std::filesystem::path& scratch, const std::string& output)
     : workers_(executor.workers()),
       cache_(executor.cache()),
       resources_(*executor.dataset().resources),
@@ -28,7 +28,7 @@ EventFetcher::EventFetcher(Executor& executor, const std::filesystem::path& scra
   if (output.empty()) bytes_at_next_flush_ = kMaxUnflushedBytes;
 }
 
-std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeRequest& request) const {
+std::uint32_t EventFetcher::shares_of(const SkimSource& source, const tasks::TreeRequest& request) const {
   if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
@@ -42,7 +42,7 @@ std::uint32_t EventFetcher::shares_of(const SkimSource& source, const TreeReques
 /// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
 bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
   if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
-  const TreeRequest& request = wish.request;
+  const tasks::TreeRequest& request = wish.request;
   if (workers_.has_dask_cluster())
     return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMaxSentBytes;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
@@ -52,7 +52,7 @@ bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
 }
 
 Slice EventFetcher::lay_out(const std::string& chunk) {
-  const std::optional<Slice> slice = shared_ ? SharedChunks::add(*shared_, chunk) : std::nullopt;
+  const std::optional<Slice> slice = shared_ ? cache::SharedChunks::add(*shared_, chunk) : std::nullopt;
   if (!slice) return cached_.add(chunk);
   shared_path_ = slice->path;
   return *slice;
@@ -62,13 +62,13 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, Par
   while (orders_.size() >= kMaxWaitingOrders)
     transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
   Order& order = orders_.emplace_back(Order{.on_part = std::move(on_part), .open_tasks = 1});
-  std::vector<TreeRequest> last_requests;
+  std::vector<tasks::TreeRequest> last_requests;
   std::vector<std::size_t> last_places;
   for (Wish& wish : wishes) {
-    TreeRequest& request = wish.request;
+    tasks::TreeRequest& request = wish.request;
     const std::size_t place = order.parts.size();
-    std::vector<Frame>& frames =
-        order.parts.emplace_back(SkimPart{source.source, request.tree, wish.output_tree}).frames;
+    std::vector<cache::Frame>& frames =
+        order.parts.emplace_back(tasks::SkimPart{source.source, request.tree, wish.output_tree}).frames;
     const std::uint64_t wanted = count_entries(request.entries);
     request.entries = cache_.find(
         source.key_of(request.tree), request.entries, request.branches,
@@ -93,17 +93,17 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, Par
   deliver();
 }
 
-void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
+void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<tasks::TreeRequest> requests,
                           std::vector<std::size_t> places) {
-  std::vector<BranchSet> branches(requests.size());
-  std::ranges::transform(requests, branches.begin(), &TreeRequest::branches);
+  std::vector<cache::BranchSet> branches(requests.size());
+  std::ranges::transform(requests, branches.begin(), &tasks::TreeRequest::branches);
   ++order.open_tasks;
   const auto on_reply = [this, &source, &order, branches = std::move(branches),
-                         places = std::move(places)](FetchReply&& fetched) {
+                         places = std::move(places)](tasks::FetchReply&& fetched) {
     bytes_read_ += fetched.bytes_read;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      SkimPart& part = order.parts[places[i]];
-      for (Frame& frame : fetched.frames.at(i)) {
+      tasks::SkimPart& part = order.parts[places[i]];
+      for (cache::Frame& frame : fetched.frames.at(i)) {
         cache_.offer(source.key_of(part.tree), frame, branches[i]);
         part.frames.push_back(std::move(frame));
       }
@@ -116,13 +116,13 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<Tr
     deliver();
   };
   if (transfer_) return transfer_->submit(source, requests, on_reply);
-  queue_.submit(FetchTask{source.source, std::move(requests), scratch_ / fmt::format("{}.cells", batches_++)},
-                source.source.address, [on_reply](Reply&& reply) { on_reply(std::get<FetchReply>(std::move(reply))); });
+  queue_.submit(tasks::FetchTask{source.source, std::move(requests), scratch_ / fmt::format("{}.cells", batches_++)},
+                source.source.address, [on_reply](tasks::Reply&& reply) { on_reply(std::get<tasks::FetchReply>(std::move(reply))); });
 }
 
 void EventFetcher::deliver() {
   for (; !orders_.empty() && orders_.front().open_tasks == 0; orders_.pop_front()) {
-    for (const SkimPart& part : orders_.front().parts) orders_.front().on_part(part);
+    for (const tasks::SkimPart& part : orders_.front().parts) orders_.front().on_part(part);
   }
 }
 
@@ -136,4 +136,4 @@ void EventFetcher::complete() {
   if (transfer_) transfer_->complete();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -8,7 +8,7 @@
 #include "skim/transfer.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
 /// Brings events into a scratch folder: from the cache, and what that lacks from the sources or their server.
 class EventFetcher {
@@ -16,21 +16,21 @@ class EventFetcher {
   /// Whether an RNTuple's entries are copied into chunks, which hold all its fields, or left in their source.
   enum class Packing : std::uint8_t { kNever, kIfItPays, kAlways };
   struct Wish {
-    TreeRequest request;
+    tasks::TreeRequest request;
     std::uint32_t output_tree = 0;
     Packing packing = Packing::kIfItPays;
   };
-  using PartVisitor = std::function<void(const SkimPart&)>;
+  using PartVisitor = std::function<void(const tasks::SkimPart&)>;
 
   /// With an `output`, what comes from a server stays in a journal beside that until complete() is called.
-  EventFetcher(Executor& executor, const std::filesystem::path& scratch, const std::string& output = {});
+  EventFetcher(execute::Executor& executor, const std::filesystem::path& scratch, const std::string& output = {});
 
   /// `on_part` gets a part for each wish, in the order of all wishes. `source` must outlive finish().
   void fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part);
   void finish();
   void complete();
 
-  [[nodiscard]] bool is_from_cache(const Frame& frame) const {
+  [[nodiscard]] bool is_from_cache(const cache::Frame& frame) const {
     return frame.slice.path == cached_.path() || (shared_ && frame.slice.path == shared_path_);
   }
   /// Compressed, from the sources or their server.
@@ -38,34 +38,34 @@ class EventFetcher {
 
  private:
   struct Order {
-    std::vector<SkimPart> parts;
+    std::vector<tasks::SkimPart> parts;
     PartVisitor on_part;
     std::size_t open_tasks = 0;
   };
 
-  [[nodiscard]] std::uint32_t shares_of(const SkimSource& source, const TreeRequest& request) const;
+  [[nodiscard]] std::uint32_t shares_of(const SkimSource& source, const tasks::TreeRequest& request) const;
   bool packs(const SkimSource& source, const Wish& wish);
   /// `places` are those of the requests' parts.
-  void submit(const SkimSource& source, Order& order, std::vector<TreeRequest> requests,
+  void submit(const SkimSource& source, Order& order, std::vector<tasks::TreeRequest> requests,
               std::vector<std::size_t> places);
   void deliver();
   /// Puts a chunk of the cache where workers can read it.
   Slice lay_out(const std::string& chunk);
 
-  WorkerPool& workers_;
-  Cache& cache_;
-  Resources& resources_;
+  tasks::WorkerPool& workers_;
+  cache::Cache& cache_;
+  execute::Resources& resources_;
   std::filesystem::path scratch_;
   ScratchFile cached_;
-  std::shared_ptr<SharedChunks::File> shared_;
+  std::shared_ptr<cache::SharedChunks::File> shared_;
   std::string shared_path_;
   std::deque<Order> orders_;
   std::uint64_t batches_ = 0;
   std::uint64_t bytes_read_ = 0;
   double packed_bytes_ = 0;
   std::uint64_t bytes_at_next_flush_ = UINT64_MAX;
-  TaskQueue queue_;
+  tasks::TaskQueue queue_;
   std::optional<Transfer> transfer_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -9,7 +9,7 @@
 #include "base/ranges.h"
 #include "client/wire.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,8 +19,8 @@ using Prefix = std::array<std::uint64_t, 2>;
 
 constexpr std::size_t kMaxBytesOfName = 200;
 
-std::string subject_of(const std::string& key, const BranchSet& branches) {
-  return digest(std::string(kCallMagic) + key + encode(branches));
+std::string subject_of(const std::string& key, const cache::BranchSet& branches) {
+  return digest(std::string(client::kCallMagic) + key + encode(branches));
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ void Journal::recover() {
       const Slice chunk{path_, size_ + sizeof(Prefix) + size, head.size, head.checksum};
       std::ignore = chunk.read();
       EntryRanges entries = decode_ranges(head.encoded_entries);
-      earlier_.emplace(head.subject, Frame{chunk, std::move(entries)});
+      earlier_.emplace(head.subject, cache::Frame{chunk, std::move(entries)});
       size_ = chunk.offset + chunk.size;
     }
   } catch (const Error& error) {
@@ -75,8 +75,8 @@ void Journal::recover() {
   if (::ftruncate(file_.number(), static_cast<off_t>(size_)) != 0) fail_errno("write", path_);
 }
 
-EntryRanges Journal::find(const std::string& key, const BranchSet& branches, EntryRanges wanted,
-                          std::vector<Frame>& frames) const {
+EntryRanges Journal::find(const std::string& key, const cache::BranchSet& branches, EntryRanges wanted,
+                          std::vector<cache::Frame>& frames) const {
   if (earlier_.empty()) return wanted;
   for (auto [next, end] = earlier_.equal_range(subject_of(key, branches)); next != end; ++next) {
     EntryRanges taken = intersection(wanted, next->second.entries);
@@ -87,7 +87,7 @@ EntryRanges Journal::find(const std::string& key, const BranchSet& branches, Ent
   return wanted;
 }
 
-Frame Journal::add(const std::string& key, const BranchSet& branches, EntryRanges entries, std::string_view chunk) {
+cache::Frame Journal::add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries, std::string_view chunk) {
   const std::uint64_t sum = checksum(chunk);
   const std::string head = encode(Head{subject_of(key, branches), encode_ranges(entries), chunk.size(), sum});
   write_all(file_, std::string(bytes_of(Prefix{head.size(), checksum(head)})) + head, path_);
@@ -97,4 +97,4 @@ Frame Journal::add(const std::string& key, const BranchSet& branches, EntryRange
   return {slice, std::move(entries)};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -4,7 +4,7 @@
 
 #include "cache/disk_cache.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
 /// The chunks that a transfer has received, in a file that outlasts a failed or killed command. Not thread-safe.
 class Journal {
@@ -19,9 +19,9 @@ class Journal {
   static std::string path_beside(const std::string& output);
 
   /// Adds frames of an earlier command for some of `wanted`, and returns the other entries. `key` is the cache's.
-  EntryRanges find(const std::string& key, const BranchSet& branches, EntryRanges wanted,
-                   std::vector<Frame>& frames) const;
-  Frame add(const std::string& key, const BranchSet& branches, EntryRanges entries, std::string_view chunk);
+  EntryRanges find(const std::string& key, const cache::BranchSet& branches, EntryRanges wanted,
+                   std::vector<cache::Frame>& frames) const;
+  cache::Frame add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries, std::string_view chunk);
   /// The output is whole, so the file goes with this object.
   void discard() { is_needed_ = false; }
 
@@ -35,7 +35,7 @@ class Journal {
   std::uint64_t size_ = 0;
   bool is_needed_ = true;
   /// By the key and the branches.
-  std::multimap<std::string, Frame> earlier_;
+  std::multimap<std::string, cache::Frame> earlier_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 std::vector<std::string> friend_names(const SkimSource& source) {
@@ -13,7 +13,7 @@ std::vector<std::string> friend_names(const SkimSource& source) {
 
 }  // namespace
 
-OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, BranchChoice branches) {
+OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchChoice branches) {
   const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
   if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
   trees_.push_back({.path = first->tree->path, .branches = std::move(branches)});
@@ -35,7 +35,7 @@ OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, BranchChoice br
     }
   }
   for (std::size_t number = 1; number <= first->friends.size(); ++number) {
-    if (std::ranges::count(trees_, trees_[number].path, &OutputTree::path) == 1) continue;
+    if (std::ranges::count(trees_, trees_[number].path, &tasks::OutputTree::path) == 1) continue;
     fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the friend as NAME:TREE",
          trees_[number].path);
   }
@@ -55,7 +55,7 @@ void OutputTrees::add_friends(const std::vector<SkimSource>& sources, const Skim
 }
 
 void OutputTrees::add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree) {
-  std::vector<TreeModel>& models = trees_[number].models;
+  std::vector<tasks::TreeModel>& models = trees_[number].models;
   if (!models.empty() && models[0].tree.is_rntuple != tree.is_rntuple) {
     const std::string& first = models[0].source.address;
     fail(ErrorCode::kUnsupported, "{} is an RNTuple in {} and a TTree in {}, and one output cannot join the two",
@@ -64,4 +64,4 @@ void OutputTrees::add_model(std::uint32_t number, const SourceRef& source, const
   if (models_.emplace(std::pair(number, tree.layout), models.size()).second) models.push_back({source, tree});
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -5,7 +5,7 @@
 #include "cache/cache.h"
 #include "tasks/skim_messages.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
 /// A file of the dataset, as a skim needs to know it.
 struct SkimSource {
@@ -27,7 +27,7 @@ struct SkimSource {
   /// The cut rules it out, and it only shows an empty output what branches to have.
   bool is_only_model = false;
 
-  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache_key(source, own.path); }
+  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache::cache_key(source, own.path); }
   /// At most, compressed.
   [[nodiscard]] double bytes_per_entry(const TreeInfo& own) const {
     return static_cast<double>(source.stamp.size_bytes) / static_cast<double>(own.entries);
@@ -37,11 +37,11 @@ struct SkimSource {
 /// The trees of an output, with one model for each layout that they have in the sources.
 class OutputTrees {
  public:
-  OutputTrees(const std::vector<SkimSource>& sources, BranchChoice branches);
+  OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchChoice branches);
 
   /// The events first, and then their friends in the order of each source's.
-  [[nodiscard]] const std::vector<OutputTree>& trees() const { return trees_; }
-  std::vector<OutputTree>& trees() { return trees_; }
+  [[nodiscard]] const std::vector<tasks::OutputTree>& trees() const { return trees_; }
+  std::vector<tasks::OutputTree>& trees() { return trees_; }
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
   [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
 
@@ -49,10 +49,10 @@ class OutputTrees {
   void add_friends(const std::vector<SkimSource>& sources, const SkimSource& first);
   void add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree);
 
-  std::vector<OutputTree> trees_;
+  std::vector<tasks::OutputTree> trees_;
   std::map<std::string, std::uint32_t> side_numbers_;
   /// From the number of a tree and a layout to the place of its model.
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> models_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -6,7 +6,7 @@
 #include "base/permissions.h"
 #include "net/address.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -15,7 +15,7 @@ constexpr std::string_view kRecordMagic = "SKXPARTS";
 
 }  // namespace
 
-PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, const std::string& dataset,
+PartsFolder::PartsFolder(const std::string& folder, const tag_index::Snapshot& snapshot, const std::string& dataset,
                          std::string request, Shard shard, bool force)
     : folder_(folder),
       prefix_(shard.count == 1 ? "" : fmt::format("shard{:0{}}-", shard.index, std::to_string(shard.count - 1).size())),
@@ -24,9 +24,9 @@ PartsFolder::PartsFolder(const std::string& folder, const Snapshot& snapshot, co
       permissions_(scratch_.native() + ".permissions"),
       force_(force),
       guard_(snapshot),
-      records_((require_local_output(folder), open_store(folder_ / ".skimdex"))),
+      records_((net::require_local_output(folder), storage::open_store(folder_ / ".skimdex"))),
       record_{std::move(request), shard.count, dataset} {
-  make_output_folder(folder, "parts");
+  output::make_output_folder(folder, "parts");
   make_folder(scratch_);
   lock_ = open_file(scratch_.native() + ".lock", O_RDWR | O_CREAT);
   if (!try_lock(lock_)) fail(ErrorCode::kFailed, "another command is writing these parts of {}", folder);
@@ -45,7 +45,7 @@ PartsFolder::~PartsFolder() {
 /// With `force`, the other shards are taken to be on their way to the new request too.
 void PartsFolder::check_other_jobs() const {
   for (const std::string& name : records_->list("jobs")) {
-    const auto other = decode<Record>(ObjectReader(*records_, "jobs/" + name, kRecordMagic).root());
+    const auto other = decode<Record>(tag_index::ObjectReader(*records_, "jobs/" + name, kRecordMagic).root());
     if (other.shards != record_.shards) {
       fail(ErrorCode::kBadRequest, "{} holds parts that were written as {} shards, not {}; choose another folder",
            folder_.native(), other.shards, record_.shards);
@@ -61,7 +61,7 @@ void PartsFolder::check_other_jobs() const {
 void PartsFolder::take_over() {
   is_recorded_ = records_->describe(record_name_).has_value();
   if (!is_recorded_) return;
-  auto earlier = decode<Record>(ObjectReader(*records_, record_name_, kRecordMagic).root());
+  auto earlier = decode<Record>(tag_index::ObjectReader(*records_, record_name_, kRecordMagic).root());
   for (const Part& part : earlier.parts) {
     if (fs::path(part.name).has_parent_path()) fail(ErrorCode::kDamaged, "{} lists a part elsewhere", folder_.native());
   }
@@ -94,7 +94,7 @@ void PartsFolder::remember_permissions(const std::string& replaced) const {
 
 void PartsFolder::publish(const Part& part) const {
   inherit_permissions(scratch_ / part.name, permissions_);
-  publish_output(scratch_ / part.name, path_of(part), false);
+  output::publish_output(scratch_ / part.name, path_of(part), false);
 }
 
 void PartsFolder::finish() const {
@@ -106,11 +106,11 @@ void PartsFolder::list(std::span<const Part> more) {
   clear_names(more);
   sync_path(folder_);
   record_.parts.insert(record_.parts.end(), more.begin(), more.end());
-  ObjectWriter out(*records_, record_name_, kRecordMagic);
+  tag_index::ObjectWriter out(*records_, record_name_, kRecordMagic);
   if (!(is_recorded_ ? out.finish_as_replacement(encode(record_)) : out.finish(encode(record_)))) {
     fail(ErrorCode::kFailed, "another command is writing these parts of {}", folder_.native());
   }
   is_recorded_ = true;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

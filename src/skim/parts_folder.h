@@ -3,11 +3,11 @@
 #include "output/outputs.h"
 #include "query/share.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
 struct Part {
   std::string name;
-  Share share;
+  query::Share share;
 
   SKIMDEX_FIELDS(name, share)
 };
@@ -18,7 +18,7 @@ class PartsFolder {
  public:
   /// `request` is a digest of all that decides what the parts hold. Throws if the folder has parts of another request,
   /// which with `force` it deletes, or if the same job is running.
-  PartsFolder(const std::string& folder, const Snapshot& snapshot, const std::string& dataset, std::string request,
+  PartsFolder(const std::string& folder, const tag_index::Snapshot& snapshot, const std::string& dataset, std::string request,
               Shard shard, bool force);
   PartsFolder(const PartsFolder&) = delete;
   PartsFolder& operator=(const PartsFolder&) = delete;
@@ -61,11 +61,11 @@ class PartsFolder {
   /// An empty file with the permissions that the deleted parts had in common. It lasts until the job is finished.
   std::filesystem::path permissions_;
   bool force_;
-  OutputGuard guard_;
-  std::shared_ptr<Store> records_;
+  output::OutputGuard guard_;
+  std::shared_ptr<storage::Store> records_;
   Descriptor lock_;
   Record record_;
   bool is_recorded_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

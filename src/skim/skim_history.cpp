@@ -10,16 +10,16 @@
 #include "skim/origins.h"
 #include "skim/stubs.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
-std::string name_to_record(const OpenDataset& dataset) {
+std::string name_to_record(const execute::OpenDataset& dataset) {
   // Every server of a dataset must write the same bytes, wherever it has that from.
   if (dataset.writes_for_server) {
     const std::string name = dataset.name.substr(dataset.name.rfind('/') + 1);
-    return dataset.remote ? url_decoded(name) : name.substr(0, name.rfind(".skx"));
+    return dataset.remote ? net::url_decoded(name) : name.substr(0, name.rfind(".skx"));
   }
-  if (is_remote(dataset.name)) return public_address(dataset.name);
+  if (net::is_remote(dataset.name)) return public_address(dataset.name);
   const bool is_list = dataset.name.starts_with('@');
   return (is_list ? "@" : "") +
          std::filesystem::absolute(dataset.name.substr(is_list ? 1 : 0)).lexically_normal().native();
@@ -27,8 +27,8 @@ std::string name_to_record(const OpenDataset& dataset) {
 
 }  // namespace
 
-SkimStep skim_step(const OpenDataset& dataset, const Cut& cut, const SkimOptions& options) {
-  const Settings& settings = dataset.snapshot->manifest().settings;
+SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const SkimOptions& options) {
+  const tag_index::Settings& settings = dataset.snapshot->manifest().settings;
   SkimStep step{"skim"};
   step.dataset = name_to_record(dataset);
   step.version = dataset.version();
@@ -37,19 +37,19 @@ SkimStep skim_step(const OpenDataset& dataset, const Cut& cut, const SkimOptions
   step.mask = cut.mask ? to_json(*cut.mask) : "";
   step.masks_only_data = cut.masks_only_data;
   step.labels = cut.labels;
-  for (const Definition& definition : dataset.snapshot->catalog().definitions())
+  for (const expr::Definition& definition : dataset.snapshot->catalog().definitions())
     step.definitions.push_back(definition.name + "=" + definition.expression);
   step.branches = options.branches;
   step.unique = options.unique;
   return step;
 }
 
-SkimHistory::SkimHistory(const Snapshot& snapshot, std::vector<SkimSource>& sources)
-    : snapshot_(snapshot), sources_(sources), file_starts_(file_starts(snapshot)) {
+SkimHistory::SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources)
+    : snapshot_(snapshot), sources_(sources), file_starts_(query::file_starts(snapshot)) {
   const OriginFinder finder(snapshot);
   origins_.reserve(sources.size());
   for (const SkimSource& source : sources)
-    origins_.push_back(source.is_only_model ? std::vector<Origin>() : finder.origins_of(snapshot.file(source.number)));
+    origins_.push_back(source.is_only_model ? std::vector<tag_index::Origin>() : finder.origins_of(snapshot.file(source.number)));
   if (std::ranges::any_of(sources,
                           [&](const SkimSource& source) { return snapshot.file(source.number).lineage.has_value(); }))
     take_out_repeated_side_trees(sources);
@@ -62,7 +62,7 @@ void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources)
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return origins_[place].size(); });
   const std::vector<std::string>& needed_trees = snapshot_.manifest().settings.profile.needed_trees;
   std::multimap<std::string_view, std::string_view> contents_given;
-  const auto is_given = [&](const Origin& origin) {
+  const auto is_given = [&](const tag_index::Origin& origin) {
     const auto [first, end] = contents_given.equal_range(origin.identity);
     return std::any_of(first, end, [&](const auto& given) {
       return given.second.empty() || origin.content.empty() || given.second == origin.content;
@@ -71,7 +71,7 @@ void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources)
   for (const std::size_t place : order) {
     std::size_t held = 0;
     std::size_t repeated = 0;
-    for (const Origin& origin : origins_[place]) {
+    for (const tag_index::Origin& origin : origins_[place]) {
       if (!origin.has_side_trees) continue;
       ++held;
       is_given(origin) ? void(++repeated) : void(contents_given.emplace(origin.identity, origin.content));
@@ -82,37 +82,37 @@ void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources)
       has_overlap_ |= !source.side_trees.empty() || !source.objects.empty();
       continue;
     }
-    for (Origin& origin : origins_[place]) origin.has_side_trees = false;
+    for (tag_index::Origin& origin : origins_[place]) origin.has_side_trees = false;
     for (TreeInfo& side : source.side_trees)
       side.entries = any_glob_matches(needed_trees, side.path) ? side.entries : 0;
     source.objects.clear();
   }
 }
 
-std::vector<std::size_t> SkimHistory::places_in(const Share& share) const {
+std::vector<std::size_t> SkimHistory::places_in(const query::Share& share) const {
   std::vector<std::size_t> places;
   const auto first = std::ranges::partition_point(sources_, [&](const SkimSource& source) {
     return source.number < share.files.begin && file_starts_[source.number + 1] <= share.events.begin;
   });
   for (auto source = first; source != sources_.end(); ++source) {
     if (source->number >= share.files.end && file_starts_[source->number] >= share.events.end) break;
-    if (touches(share, file_starts_, source->number)) places.push_back(source - sources_.begin());
+    if (query::touches(share, file_starts_, source->number)) places.push_back(source - sources_.begin());
   }
   return places;
 }
 
-std::vector<Origin> SkimHistory::origins_for(const Share& share, const Choosing& choosing) const {
-  std::vector<Origin> origins;
+std::vector<tag_index::Origin> SkimHistory::origins_for(const query::Share& share, const Choosing& choosing) const {
+  std::vector<tag_index::Origin> origins;
   std::set<std::string> known;
   for (const std::size_t place : places_in(share)) {
     const std::uint64_t number = sources_[place].number;
     const std::uint64_t start = file_starts_[number];
     const std::uint64_t end = file_starts_[number + 1];
-    Portion portion{sources_[place].source.identity, end - start};
+    tag_index::Portion portion{sources_[place].source.identity, end - start};
     if (choosing.is_exhaustive)
       portion.range = {std::clamp(share.events.begin, start, end) - start,
                        std::clamp(share.events.end, start, end) - start};
-    for (Origin origin : origins_[place]) {
+    for (tag_index::Origin origin : origins_[place]) {
       origin.address = public_address(origin.address);
       if (portion.range != EntryRange{0, portion.entries}) origin.portions.push_back(portion);
       origin.has_side_trees &= number >= share.files.begin && number < share.files.end;
@@ -124,11 +124,11 @@ std::vector<Origin> SkimHistory::origins_for(const Share& share, const Choosing&
   return origins;
 }
 
-void SkimHistory::for_each_step(const Share& share,
+void SkimHistory::for_each_step(const query::Share& share,
                                 const std::function<void(const SkimSource&, std::vector<std::string>)>& visitor) const {
   std::set<std::string_view> known;
   for (const std::size_t place : places_in(share)) {
-    const std::optional<Lineage>& lineage = snapshot_.file(sources_[place].number).lineage;
+    const std::optional<tag_index::Lineage>& lineage = snapshot_.file(sources_[place].number).lineage;
     if (!lineage || sources_[place].is_only_model) continue;
     std::vector<std::string> paths;
     std::ranges::copy_if(lineage->steps, std::back_inserter(paths),
@@ -143,30 +143,30 @@ bool SkimHistory::repeats_side_trees(const Choosing& choosing) const {
          });
 }
 
-ResultHistory::ResultHistory(const OpenDataset& dataset, const Cut& cut, std::string command,
+ResultHistory::ResultHistory(const execute::OpenDataset& dataset, const Cut& cut, std::string command,
                              std::vector<std::string> operations)
     : step_(skim_step(dataset, cut, {})),
-      share_(share_of(*dataset.snapshot, cut.shard)),
-      sources_(skim_sources(*dataset.snapshot, Scope(*dataset.snapshot, cut).files())),
+      share_(query::share_of(*dataset.snapshot, cut.shard)),
+      sources_(skim_sources(*dataset.snapshot, query::Scope(*dataset.snapshot, cut).files())),
       history_(*dataset.snapshot, sources_) {
   step_.command = std::move(command);
   step_.operations = std::move(operations);
 }
 
-NewProvenance ResultHistory::provenance_of(const Share& share, bool is_exhaustive) const {
-  NewProvenance provenance{step_};
+tag_index::NewProvenance ResultHistory::provenance_of(const query::Share& share, bool is_exhaustive) const {
+  tag_index::NewProvenance provenance{step_};
   provenance.origins = history_.origins_for(share, {.is_exhaustive = is_exhaustive});
-  for (Origin& origin : provenance.origins) origin.has_side_trees = false;
+  for (tag_index::Origin& origin : provenance.origins) origin.has_side_trees = false;
   return provenance;
 }
 
-NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
+tag_index::NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
   return provenance_of(history_.share_of_file(number), true);
 }
 
-std::vector<SourceObjects> ResultHistory::earlier_steps(Executor& executor, const std::filesystem::path& folder) const {
-  std::vector<SourceObjects> all;
-  StubCall call;
+std::vector<tasks::SourceObjects> ResultHistory::earlier_steps(execute::Executor& executor, const std::filesystem::path& folder) const {
+  std::vector<tasks::SourceObjects> all;
+  execute::StubCall call;
   history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {
     all.push_back({source.source, paths});
     call.wishes.push_back({{source.number}, paths});
@@ -176,4 +176,4 @@ std::vector<SourceObjects> ResultHistory::earlier_steps(Executor& executor, cons
   return all;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -7,37 +7,37 @@
 #include "tag_index/conventions.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 /// The columns that the ids are, or are computed from.
-std::vector<std::string> id_columns(const Snapshot& snapshot) {
+std::vector<std::string> id_columns(const tag_index::Snapshot& snapshot) {
   std::vector<std::string> names;
   for (const std::string& id : snapshot.manifest().settings.ids) {
     if (!snapshot.catalog().knows(id)) continue;
-    const Expr expr = compile_name(id, snapshot.catalog());
-    for_each_node(expr, [&](const Expr& node) {
-      if (node.op == Op::kColumn) names.push_back(node.text);
+    const expr::Expr expr = expr::compile_name(id, snapshot.catalog());
+    expr::for_each_node(expr, [&](const expr::Expr& node) {
+      if (node.op == expr::Op::kColumn) names.push_back(node.text);
     });
   }
   for (const ColumnInfo& column : snapshot.manifest().columns) {
-    if (!names.empty() && !snapshot.manifest().settings.are_ids_named && is_further_id_field(column))
+    if (!names.empty() && !snapshot.manifest().settings.are_ids_named && tag_index::is_further_id_field(column))
       names.push_back(column.name);
   }
   return names;
 }
 
 /// Those that match columns of the dataset, but none of these sources: as `genWeight` does for the group of real data.
-std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources,
                                                const std::vector<std::string>& globs) {
-  const Manifest& manifest = snapshot.manifest();
+  const tag_index::Manifest& manifest = snapshot.manifest();
   std::set<std::string_view> digests;
   for (const SkimSource& source : sources) digests.insert(snapshot.file(source.number).schema);
   std::vector<bool> is_here(manifest.columns.size());
-  for (const SchemaRow& schema : manifest.schemas) {
+  for (const tag_index::SchemaRow& schema : manifest.schemas) {
     if (digests.erase(schema.digest) == 0) continue;
     for (std::size_t i = 0; i < is_here.size(); ++i)
-      is_here[i] = is_here[i] || schema.tag_levels[i] != TagLevel::kAbsent;
+      is_here[i] = is_here[i] || schema.tag_levels[i] != tag_index::TagLevel::kAbsent;
   }
   std::vector<std::string> elsewhere;
   std::ranges::copy_if(globs, std::back_inserter(elsewhere), [&](const std::string& text) {
@@ -45,7 +45,7 @@ std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const s
     bool matches_any = false;
     for (std::size_t i = 0; i < is_here.size(); ++i) {
       // The glob may name a split object, of which only members are columns.
-      if (!column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name)) continue;
+      if (!expr::column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name)) continue;
       if (is_here[i]) return false;
       matches_any = true;
     }
@@ -54,9 +54,9 @@ std::vector<std::string> globs_for_other_files(const Snapshot& snapshot, const s
   return elsewhere;
 }
 
-BranchChoice branch_choice(const Snapshot& snapshot, const std::vector<SkimSource>& sources,
+tasks::BranchChoice branch_choice(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources,
                            const std::vector<std::string>& globs) {
-  BranchChoice choice{globs};
+  tasks::BranchChoice choice{globs};
   if (choice.keeps_all()) return choice;
   choice.optional_globs = globs_for_other_files(snapshot, sources, globs);
   choice.ids = id_columns(snapshot);
@@ -65,7 +65,7 @@ BranchChoice branch_choice(const Snapshot& snapshot, const std::vector<SkimSourc
 
 }  // namespace
 
-SkimPlan::SkimPlan(Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
                    const std::string& output)
     : run_(executor.options()),
       profile_(executor.snapshot().manifest().settings.profile),
@@ -75,7 +75,7 @@ SkimPlan::SkimPlan(Executor& executor, std::vector<SkimSource> sources, const st
   for (const std::string& glob : trees_.trees()[0].branches.optional_globs) {
     if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
   }
-  const Settings& settings = executor.snapshot().manifest().settings;
+  const tag_index::Settings& settings = executor.snapshot().manifest().settings;
   if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
     fail(ErrorCode::kUnsupported,
          "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
@@ -90,24 +90,24 @@ SkimPlan::SkimPlan(Executor& executor, std::vector<SkimSource> sources, const st
     executor.workers().warm_up(output.empty() && globs.empty() ? 0 : 1);
     fetch_stubs_of_models(executor);
   }
-  const auto has_several_models = [](const OutputTree& tree) { return tree.models.size() > 1; };
+  const auto has_several_models = [](const tasks::OutputTree& tree) { return tree.models.size() > 1; };
   if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
-  Reply reply = run_task(executor.workers(), WriteTask{.trees = trees_.trees(), .plan_only = true},
+  tasks::Reply reply = tasks::run_task(executor.workers(), tasks::WriteTask{.trees = trees_.trees(), .plan_only = true},
                          output.empty() ? "--branches" : output);
-  if (!globs.empty()) branches_ = std::move(std::get<WriteReply>(reply).branches);
+  if (!globs.empty()) branches_ = std::move(std::get<tasks::WriteReply>(reply).branches);
 }
 
-void SkimPlan::fetch_stubs_of_models(Executor& executor) {
-  std::map<std::string_view, SourcePlace> places;
+void SkimPlan::fetch_stubs_of_models(execute::Executor& executor) {
+  std::map<std::string_view, execute::SourcePlace> places;
   for (const SkimSource& source : sources_) {
-    places.emplace(source.source.address, SourcePlace{source.number});
+    places.emplace(source.source.address, execute::SourcePlace{source.number});
     for (const SkimSource& other : source.friends)
-      places.emplace(other.source.address, SourcePlace{other.number, other.member});
+      places.emplace(other.source.address, execute::SourcePlace{other.number, other.member});
   }
-  StubCall call;
+  execute::StubCall call;
   std::map<std::string_view, std::size_t> wish_numbers;
-  for (const OutputTree& tree : trees_.trees()) {
-    for (const TreeModel& model : tree.models) {
+  for (const tasks::OutputTree& tree : trees_.trees()) {
+    for (const tasks::TreeModel& model : tree.models) {
       const auto [wish, is_new] = wish_numbers.emplace(model.source.address, call.wishes.size());
       if (is_new) call.wishes.push_back({places.at(model.source.address)});
       call.wishes[wish->second].paths.push_back(model.tree.path);
@@ -115,14 +115,14 @@ void SkimPlan::fetch_stubs_of_models(Executor& executor) {
   }
   const std::vector<std::string> paths =
       write_stubs(executor, call, stubs_.emplace(std::filesystem::temp_directory_path()).path());
-  for (OutputTree& tree : trees_.trees()) {
-    for (TreeModel& model : tree.models) model.stub = paths[wish_numbers.at(model.source.address)];
+  for (tasks::OutputTree& tree : trees_.trees()) {
+    for (tasks::TreeModel& model : tree.models) model.stub = paths[wish_numbers.at(model.source.address)];
   }
 }
 
-std::vector<SourceObjects> SkimPlan::objects_of(Executor& executor, const Share& share) {
-  std::vector<SourceObjects> all;
-  StubCall call;
+std::vector<tasks::SourceObjects> SkimPlan::objects_of(execute::Executor& executor, const query::Share& share) {
+  std::vector<tasks::SourceObjects> all;
+  execute::StubCall call;
   const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
     all.push_back({source.source, paths});
     call.wishes.push_back({{source.number}, paths});
@@ -138,13 +138,13 @@ std::vector<SourceObjects> SkimPlan::objects_of(Executor& executor, const Share&
   return all;
 }
 
-NewProvenance SkimPlan::provenance_of(const Share& share, const Choosing& choosing, std::uint64_t events) {
+tag_index::NewProvenance SkimPlan::provenance_of(const query::Share& share, const Choosing& choosing, std::uint64_t events) {
   if (history_.repeats_side_trees(choosing)) {
     note_change(
         "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "
         "`skimdex info --samples`, which gives only those that hold");
   }
-  NewProvenance provenance{choosing.step, events};
+  tag_index::NewProvenance provenance{choosing.step, events};
   provenance.origins = history_.origins_for(share, choosing);
   return provenance;
 }
@@ -176,4 +176,4 @@ void SkimPlan::notify_changes(const std::vector<std::string>& outputs) const {
   notify(run_, "left out of {}: {}", join_some(outputs), join_some(std::vector(paths.begin(), paths.end())));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

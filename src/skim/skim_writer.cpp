@@ -5,7 +5,7 @@
 #include "output/outputs.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -17,7 +17,7 @@ bool holds(EntryRange range, std::uint64_t number) { return number >= range.begi
 
 }  // namespace
 
-SkimWriter::SkimWriter(Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
+SkimWriter::SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
                        bool force)
     : executor_(executor),
       workers_(executor.workers()),
@@ -37,8 +37,8 @@ SkimWriter::SkimWriter(Executor& executor, SkimPlan& plan, std::vector<Target> t
   workers_.warm_up(reads_all ? sources_.size() : writes() ? targets_.size() : 0);
 }
 
-MatchVisitor SkimWriter::adding_to(std::size_t output) {
-  return [this, output](const Matches& matches) {
+query::MatchVisitor SkimWriter::adding_to(std::size_t output) {
+  return [this, output](const query::Matches& matches) {
     EntryRanges entries;
     matches.add_entries(entries);
     add(output, std::ranges::lower_bound(sources_, matches.file_number, {}, &SkimSource::number) - sources_.begin(),
@@ -62,10 +62,10 @@ void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& 
   }
 }
 
-void SkimWriter::pass_on(const SkimPart& whole, const std::vector<EntryRanges>& wanted) {
+void SkimWriter::pass_on(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted) {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    SkimPart part{whole.source, whole.tree, whole.output_tree};
-    for (const Frame& frame : whole.frames) {
+    tasks::SkimPart part{whole.source, whole.tree, whole.output_tree};
+    for (const cache::Frame& frame : whole.frames) {
       EntryRanges own = intersection(frame.entries, wanted[i]);
       if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
         outputs_[i].report.events_from_cache += count_entries(own);
@@ -86,7 +86,7 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
   if (!entries.empty()) {
     for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
       fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
-                     [this, chosen](const SkimPart& whole) { pass_on(whole, chosen); });
+                     [this, chosen](const tasks::SkimPart& whole) { pass_on(whole, chosen); });
     }
     const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.keeps_all();
     wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
@@ -105,7 +105,7 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
     }
     if (wanted.contains(number)) wishes.push_back({{side, {{0, side.entries}}}, number});
   }
-  fetcher_.fetch(from, std::move(wishes), [this, source, wanted = std::move(wanted)](const SkimPart& whole) {
+  fetcher_.fetch(from, std::move(wishes), [this, source, wanted = std::move(wanted)](const tasks::SkimPart& whole) {
     report_progress(workers_.run_options(), "fetching", source, sources_.size());
     pass_on(whole, wanted.at(whole.output_tree));
   });
@@ -152,21 +152,21 @@ void SkimWriter::fetch_all() {
   report_progress(workers_.run_options(), "fetching", sources_.size(), sources_.size());
 }
 
-void SkimWriter::write_all(const std::optional<TableContents>& additions) {
+void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions) {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
-  TaskQueue queue(workers_);
+  tasks::TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
-    WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
+    tasks::WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                    outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     task.objects = plan_.objects_of(executor_, targets_[i].share);
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
     task.additions = additions;
     if (additions) task.trees[0].friends.push_back(additions->tree);
     task.is_reproducible = executor_.dataset().writes_for_server;
-    task.threads = std::max<std::size_t>(thread_count(executor_.options()) / targets_.size(), 1);
+    task.threads = std::max<std::size_t>(tasks::thread_count(executor_.options()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
-    queue.submit(task, targets_[i].path, [&, i](Reply&& reply) {
-      const auto& written = std::get<WriteReply>(reply);
+    queue.submit(task, targets_[i].path, [&, i](tasks::Reply&& reply) {
+      const auto& written = std::get<tasks::WriteReply>(reply);
       outputs_[i].report.bytes_read += written.bytes_read;
       outputs_[i].report.bytes_written = written.bytes_written;
       for (const std::string& notice : written.notices) plan_.note_change(notice);
@@ -179,11 +179,11 @@ void SkimWriter::write_all(const std::optional<TableContents>& additions) {
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     const fs::path draft = scratch_.path() / draft_of(i);
     executor_.dataset().writes_for_server ? fs::rename(draft, targets_[i].path)
-                                          : publish_output(draft, targets_[i].path, force_);
+                                          : output::publish_output(draft, targets_[i].path, force_);
   }
 }
 
-std::vector<SkimReport> SkimWriter::commit(const std::optional<TableContents>& additions) {
+std::vector<SkimReport> SkimWriter::commit(const std::optional<tasks::TableContents>& additions) {
   fetch_all();
   write_all(additions);
   cache_.flush();
@@ -196,4 +196,4 @@ std::vector<SkimReport> SkimWriter::commit(const std::optional<TableContents>& a
   return reports;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -8,14 +8,14 @@
 #include "skim/copying.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 constexpr std::size_t kMaxWishesInCall = 256;
 
 }  // namespace
 
-void fetch_stubs(Executor& executor, const StubCall& call, const std::function<void(const NumberedRecord&)>& visitor) {
+void fetch_stubs(execute::Executor& executor, const execute::StubCall& call, const std::function<void(const execute::NumberedRecord&)>& visitor) {
   struct Missing {
     SourceRef source;
     std::string key;
@@ -23,7 +23,7 @@ void fetch_stubs(Executor& executor, const StubCall& call, const std::function<v
   std::map<std::uint64_t, Missing> missing;
   for (std::uint64_t number = 0; number < call.wishes.size(); ++number) {
     const SkimSource source = source_at(executor.snapshot(), call.wishes[number].source);
-    std::string key = cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
+    std::string key = cache::cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
     const auto take = [&](const std::string& stub, const EntryRanges&) { visitor({number, stub}); };
     if (!executor.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
   }
@@ -31,35 +31,35 @@ void fetch_stubs(Executor& executor, const StubCall& call, const std::function<v
 
   const ScratchFolder scratch(std::filesystem::temp_directory_path());
   ScratchFile fetched(scratch.path() / "stubs");
-  const auto keep = [&](const NumberedRecord& stub) {
+  const auto keep = [&](const execute::NumberedRecord& stub) {
     const Slice slice = fetched.add(stub.bytes);
     executor.cache().offer(missing.extract(stub.number).mapped().key, {slice, {{0, 1}}}, std::nullopt);
     visitor(stub);
   };
   std::vector<std::uint64_t> asked;
   const auto ask = [&] {
-    StubCall rest;
+    execute::StubCall rest;
     asked.clear();
     for (auto next = missing.begin(); next != missing.end() && asked.size() < kMaxWishesInCall; ++next)
       rest.wishes.push_back(call.wishes[asked.emplace_back(next->first)]);
     return rest;
   };
   const auto take = [&](std::string_view bytes) {
-    auto stub = decode<NumberedRecord>(bytes);
+    auto stub = decode<execute::NumberedRecord>(bytes);
     if (stub.number >= asked.size() || !missing.contains(asked[stub.number]))
       fail(ErrorCode::kDamaged, "the server sent a stub that was not asked for");
     stub.number = asked[stub.number];
     keep(stub);
   };
-  TaskQueue queue(executor.workers());
+  tasks::TaskQueue queue(executor.workers());
   while (!missing.empty()) {
     const std::size_t before = missing.size();
     if (executor.dataset().remote) {
       executor.dataset().remote->stream(ask, take, executor.options());
     } else {
       for (const auto& [number, wanted] : std::map(missing)) {
-        queue.submit(StubTask{wanted.source, call.wishes[number].paths}, wanted.source.address,
-                     [&, number](Reply&& reply) { keep({number, encode(std::get<Stub>(reply))}); });
+        queue.submit(tasks::StubTask{wanted.source, call.wishes[number].paths}, wanted.source.address,
+                     [&, number](tasks::Reply&& reply) { keep({number, encode(std::get<tasks::Stub>(reply))}); });
       }
       queue.finish();
     }
@@ -68,11 +68,11 @@ void fetch_stubs(Executor& executor, const StubCall& call, const std::function<v
   executor.cache().flush();
 }
 
-std::vector<std::string> write_stubs(Executor& executor, const StubCall& call, const std::filesystem::path& folder) {
+std::vector<std::string> write_stubs(execute::Executor& executor, const execute::StubCall& call, const std::filesystem::path& folder) {
   std::vector<std::string> paths(call.wishes.size());
-  fetch_stubs(executor, call, [&](const NumberedRecord& record) {
+  fetch_stubs(executor, call, [&](const execute::NumberedRecord& record) {
     const std::string& path = paths[record.number] = folder / unique_name();
-    const auto stub = decode<Stub>(record.bytes);
+    const auto stub = decode<tasks::Stub>(record.bytes);
     const Descriptor file = open_file(path, O_WRONLY | O_CREAT);
     if (::ftruncate(file.number(), static_cast<off_t>(stub.size_bytes)) != 0) fail_errno("write", path);
     for (const auto& [offset, bytes] : stub.records) {
@@ -83,4 +83,4 @@ std::vector<std::string> write_stubs(Executor& executor, const StubCall& call, c
   return paths;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

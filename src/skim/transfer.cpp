@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "client/client.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -34,7 +34,7 @@ EntryRanges Transfer::Piece::first_entries(double max_bytes) const {
   return first;
 }
 
-Transfer::Transfer(const Remote& remote, const RunOptions& run, const std::string& journal,
+Transfer::Transfer(const execute::Remote& remote, const RunOptions& run, const std::string& journal,
                    const std::filesystem::path& scratch)
     : remote_(remote),
       run_(run),
@@ -51,11 +51,11 @@ Transfer::~Transfer() {
   for (std::thread& stream : streams_) stream.join();
 }
 
-void Transfer::submit(const SkimSource& source, const std::vector<TreeRequest>& requests, Handler on_reply) {
+void Transfer::submit(const SkimSource& source, const std::vector<tasks::TreeRequest>& requests, Handler on_reply) {
   const std::scoped_lock lock(mutex_);
   Ticket& ticket = tickets_.emplace_back();
   ticket.on_reply = std::move(on_reply);
-  for (const TreeRequest& request : requests) {
+  for (const tasks::TreeRequest& request : requests) {
     const bool is_side_tree = !source.tree || request.tree.path != source.tree->path;
     Piece piece{&ticket, ticket.reply.frames.size()};
     piece.wish = {{source.number, source.member}, request.tree.path, request.branches};
@@ -146,7 +146,7 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
   const auto ask = [&] {
     if (std::exchange(is_retry, true)) max_bytes = std::max(kMinRetryBytes, max_bytes / 4);
     std::erase_if(batch, [](const Piece& piece) { return piece.entries.empty(); });
-    EventCall call;
+    execute::EventCall call;
     double room = max_bytes;
     for (auto piece = batch.begin(); piece != batch.end() && room > 0; ++piece) {
       call.wishes.emplace_back(piece->wish).encoded_entries = encode_ranges(piece->first_entries(room));
@@ -155,7 +155,7 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
     return call;
   };
   const auto take = [&](std::string_view encoded) {
-    const auto record = decode<EventCall::Record>(encoded);
+    const auto record = decode<execute::EventCall::Record>(encoded);
     EntryRanges entries = decode_ranges(record.encoded_entries);
     if (record.wish >= batch.size() || entries.empty() || intersection(entries, batch[record.wish].entries) != entries)
       fail(ErrorCode::kDamaged, "{} sent events that were not asked for", remote_.url());
@@ -165,7 +165,7 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
     // After a failed write, the journal's end is not known.
     if (is_stopping_) fail(ErrorCode::kCancelled, "interrupted");
     try {
-      Frame frame = journal_.add(piece.key, piece.wish.branches, std::move(entries), record.chunk);
+      cache::Frame frame = journal_.add(piece.key, piece.wish.branches, std::move(entries), record.chunk);
       piece.ticket->entries_due -= count_entries(frame.entries);
       piece.ticket->reply.frames[piece.request].push_back(std::move(frame));
       piece.ticket->reply.bytes_read += encoded.size();
@@ -194,4 +194,4 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

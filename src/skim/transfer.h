@@ -8,22 +8,22 @@
 #include "skim/journal.h"
 #include "skim/output_trees.h"
 
-namespace skimdex {
+namespace skimdex::skim {
 
 /// Fetches events from a server over several streams. Its methods and the handlers run on one thread.
 class Transfer {
  public:
-  using Handler = std::function<void(FetchReply&&)>;
+  using Handler = std::function<void(tasks::FetchReply&&)>;
 
   /// `journal` may be empty. The other arguments must outlive this object.
-  Transfer(const Remote& remote, const RunOptions& run, const std::string& journal,
+  Transfer(const execute::Remote& remote, const RunOptions& run, const std::string& journal,
            const std::filesystem::path& scratch);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
 
   /// Handlers are called in the order of submission. FetchReply::bytes_read is what crossed the link.
-  void submit(const SkimSource& source, const std::vector<TreeRequest>& requests, Handler on_reply);
+  void submit(const SkimSource& source, const std::vector<tasks::TreeRequest>& requests, Handler on_reply);
   /// Waits for the earliest submission, and hands it over. False if there is none.
   bool deliver_next();
   /// Call once all has been delivered and written.
@@ -31,7 +31,7 @@ class Transfer {
 
  private:
   struct Ticket {
-    FetchReply reply;
+    tasks::FetchReply reply;
     Handler on_reply;
     std::uint64_t entries_due = 0;
   };
@@ -41,7 +41,7 @@ class Transfer {
     Ticket* ticket = nullptr;
     std::size_t request = 0;
     /// But for its entries.
-    EventCall::Wish wish;
+    execute::EventCall::Wish wish;
     std::string key;
     EntryRanges entries;
     /// An estimate, by the file's size.
@@ -57,7 +57,7 @@ class Transfer {
   std::vector<Piece> take_batch(double& bytes);
   void fetch(std::vector<Piece>& batch, double bytes);
 
-  const Remote& remote_;
+  const execute::Remote& remote_;
   const RunOptions& run_;
   std::size_t max_streams_;
   std::uint64_t events_resumed_ = 0;
@@ -77,4 +77,4 @@ class Transfer {
   std::vector<std::thread> streams_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::skim

@@ -8,20 +8,20 @@
 #include "base/file.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 std::string first_reads_path(const SourceRef& source) {
   return fmt::format("{}/first-reads/{}", state_folder(), digest(encode(source.address) + encode(source.stamp)));
 }
 
-Buffer<BlockChecksums::Entry> load_first_reads(const std::string& path) {
+Buffer<tag_index::BlockChecksums::Entry> load_first_reads(const std::string& path) {
   const std::string log = find_stamp(path) ? read_file(path) : "";
-  Buffer<BlockChecksums::Entry> entries(log.size() / sizeof(BlockChecksums::Entry));
+  Buffer<tag_index::BlockChecksums::Entry> entries(log.size() / sizeof(tag_index::BlockChecksums::Entry));
   log.copy(reinterpret_cast<char*>(entries.data()), bytes_of(entries).size());
   return entries;
 }
 
-void add_first_reads(const std::string& path, std::span<const BlockChecksums::Entry> entries) {
+void add_first_reads(const std::string& path, std::span<const tag_index::BlockChecksums::Entry> entries) {
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   const Descriptor log(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
@@ -31,4 +31,4 @@ void add_first_reads(const std::string& path, std::span<const BlockChecksums::En
     std::filesystem::remove(path, ignored);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

@@ -4,15 +4,15 @@
 
 #include "tag_index/block_checksums.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 /// Returns the path of the log for this address and stamp.
 std::string first_reads_path(const SourceRef& source);
 
 /// Returns the entries of a log, or none if it does not exist.
-Buffer<BlockChecksums::Entry> load_first_reads(const std::string& path);
+Buffer<tag_index::BlockChecksums::Entry> load_first_reads(const std::string& path);
 
 /// Appends to a log. Several processes may do so at once. A failure to write is ignored.
-void add_first_reads(const std::string& path, std::span<const BlockChecksums::Entry> entries);
+void add_first_reads(const std::string& path, std::span<const tag_index::BlockChecksums::Entry> entries);
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

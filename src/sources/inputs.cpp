@@ -14,7 +14,7 @@
 #include "skimdex/description.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 namespace {
 
 namespace fs = std::filesystem;
@@ -34,13 +34,13 @@ std::vector<std::string> glob_paths(const std::string& pattern) {
 /// Returns the address of a remote or packed file, or nothing if it is local. /store/... is a grid's logical name.
 std::optional<std::string> remote_address_of(const std::string& path) {
   std::error_code ignored;
-  if (!is_remote(path) && fs::exists(path, ignored)) return std::nullopt;
-  if (const std::optional<PackedAddress> packed = split_pack_path(path)) return packed->text();
-  if (is_remote(path)) return with_web_scheme(path);
-  return path.starts_with("/store/") ? at_redirector(path) : std::nullopt;
+  if (!net::is_remote(path) && fs::exists(path, ignored)) return std::nullopt;
+  if (const std::optional<net::PackedAddress> packed = pack::split_pack_path(path)) return packed->text();
+  if (net::is_remote(path)) return net::with_web_scheme(path);
+  return path.starts_with("/store/") ? net::at_redirector(path) : std::nullopt;
 }
 
-bool has_root_magic(RemoteFile& file) {
+bool has_root_magic(net::RemoteFile& file) {
   constexpr std::string_view kStart("root\0", 5);
   return file.stamp().size_bytes >= kStart.size() && file.read({0, kStart.size()}) == kStart;
 }
@@ -54,17 +54,17 @@ void add_non_root_file(const std::string& file, Inputs& inputs) {
 }
 
 /// Adds the ROOT files of a pack as if it were a folder. `place.name` may be a pattern.
-void add_pack(const PackedAddress& place, Inputs& inputs) {
-  require_indexable(place);
+void add_pack(const net::PackedAddress& place, Inputs& inputs) {
+  pack::require_indexable(place);
   const std::shared_ptr<Pack::State> pack = Pack::State::open(place.store, {.enabled = false});
   std::vector<PackFault> faults;
-  for (const ChosenFile& chosen :
+  for (const pack::ChosenFile& chosen :
        pack->choose(place.name.empty() ? std::vector<std::string>() : std::vector{place.name}, faults, {})) {
     const std::string& name = chosen.file.name;
-    const std::string address = PackedAddress{place.store, name}.text();
+    const std::string address = net::PackedAddress{place.store, name}.text();
     if (name != place.name && is_ignored_path("/" + name)) continue;
     try {
-      const bool is_root = has_root_ending(name) || has_root_magic(*open_member_file(pack, name));
+      const bool is_root = net::has_root_ending(name) || has_root_magic(*pack::open_member_file(pack, name));
       is_root || name == place.name ? inputs.addresses.push_back(address) : add_non_root_file(address, inputs);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDamaged) throw;
@@ -72,24 +72,24 @@ void add_pack(const PackedAddress& place, Inputs& inputs) {
     }
   }
   // Record faults under an address that a later run will try again, so that it can clear them.
-  const bool is_folder = place.name.empty() && !is_remote(place.store);
+  const bool is_folder = place.name.empty() && !net::is_remote(place.store);
   for (const PackFault& fault : faults)
     inputs.failures.push_back({is_folder ? place.store : place.text(), fault.name + ": " + fault.cause});
 }
 
 /// Adds the ROOT files below a folder. A .root name is enough, so that a damaged file is reported and not skipped.
 void add_folder(const fs::path& folder, Inputs& inputs) {
-  if (is_pack_folder(folder)) return add_pack({folder, ""}, inputs);
+  if (pack::is_pack_folder(folder)) return add_pack({folder, ""}, inputs);
   std::error_code error;
   for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
     const std::string name = at->path().filename();
     std::error_code ignored;
     if (name.starts_with('.') || name.ends_with(".skx")) {
       at.disable_recursion_pending();
-    } else if (at->is_directory(ignored) && !at->is_symlink(ignored) && is_pack_folder(at->path())) {
+    } else if (at->is_directory(ignored) && !at->is_symlink(ignored) && pack::is_pack_folder(at->path())) {
       at.disable_recursion_pending();
       add_pack({at->path(), ""}, inputs);
-    } else if (!at->is_directory(ignored) && (has_root_ending(name) || is_root_file(at->path()))) {
+    } else if (!at->is_directory(ignored) && (net::has_root_ending(name) || is_root_file(at->path()))) {
       inputs.addresses.push_back(address_of(at->path()));
     } else if (at->is_symlink(ignored) && at->is_directory(ignored)) {
       inputs.failures.push_back({at->path(), "a link to a folder is not followed; name it as an input"});
@@ -102,15 +102,15 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
 
 /// Returns the position of the first wildcard, or npos. In a URL, a question mark starts the options instead.
 std::size_t first_remote_wildcard(const std::string& address) {
-  if (is_url(address)) return std::string::npos;
-  return address.substr(0, is_s3(address) ? address.size() : address.find('?'))
-      .find_first_of("*?[", server_of(address).size());
+  if (net::is_url(address)) return std::string::npos;
+  return address.substr(0, net::is_s3(address) ? address.size() : address.find('?'))
+      .find_first_of("*?[", net::server_of(address).size());
 }
 
 /// Applies the rules of add_folder() to a remote file. `inner` is its path below the folder, with a leading slash.
 bool is_input_in_folder(const std::string& file, std::string_view inner, Inputs& inputs) {
   if (is_ignored_path(inner)) return false;
-  if (has_root_ending(file) || has_root_magic(*open_remote_file(file))) return true;
+  if (net::has_root_ending(file) || has_root_magic(*net::open_remote_file(file))) return true;
   add_non_root_file(file, inputs);
   return false;
 }
@@ -120,10 +120,10 @@ std::set<std::string> packs_among(const std::vector<std::string>& objects) {
   std::set<std::string> packs;
   for (const std::string& object : objects) {
     const std::size_t folder = object.rfind("/containers/");
-    if (!is_s3(object) || folder == std::string::npos || !object.ends_with(".zip")) continue;
+    if (!net::is_s3(object) || folder == std::string::npos || !object.ends_with(".zip")) continue;
     packs.insert(object.substr(0, folder + 1));
   }
-  std::erase_if(packs, [](const std::string& pack) { return latest_commit(*open_store(pack)) == 0; });
+  std::erase_if(packs, [](const std::string& pack) { return pack::latest_commit(*storage::open_store(pack)) == 0; });
   return packs;
 }
 
@@ -131,13 +131,13 @@ std::set<std::string> packs_among(const std::vector<std::string>& objects) {
 std::optional<std::vector<std::string>> remote_matches(const std::string& address, Inputs& inputs) {
   const std::size_t wildcard = first_remote_wildcard(address);
   const bool is_glob = wildcard != std::string::npos;
-  const bool is_named_as_file = !is_glob && (is_url(address) || has_root_ending(address));
+  const bool is_named_as_file = !is_glob && (net::is_url(address) || net::has_root_ending(address));
   if (!address.ends_with('/') && (is_named_as_file || find_stamp(address))) return std::nullopt;
   const std::string pattern = address.substr(0, address.find_last_not_of('/') + 1);
   const auto slashes = std::ranges::count(pattern, '/');
   const std::size_t depth =
       is_glob && address.ends_with(".root") ? std::ranges::count(address.substr(wildcard), '/') : kMaxRemoteDepth;
-  std::vector<std::string> found = list_remote_files(is_glob                  ? address.substr(0, wildcard)
+  std::vector<std::string> found = net::list_remote_files(is_glob                  ? address.substr(0, wildcard)
                                                      : address.ends_with('/') ? address
                                                                               : address + '/',
                                                      depth);
@@ -159,14 +159,14 @@ std::optional<std::vector<std::string>> remote_matches(const std::string& addres
 }
 
 void add_remote(const std::string& address, Inputs& inputs) {
-  if (!is_s3(address) && !is_url(address) && !is_xrootd(address) && !is_packed(address))
+  if (!net::is_s3(address) && !net::is_url(address) && !net::is_xrootd(address) && !net::is_packed(address))
     fail(ErrorCode::kBadRequest, "{}: inputs are local files or packs, or lie at s3://, https:// or root://", address);
   try {
     const std::size_t before = inputs.addresses.size();
-    if (is_packed(address)) {
+    if (net::is_packed(address)) {
       // Try the exact name first, so that a long list of files does not list the whole pack once for each.
       if (find_stamp(address)) return inputs.addresses.push_back(address);
-      add_pack(PackedAddress::of(address), inputs);
+      add_pack(net::PackedAddress::of(address), inputs);
     } else if (const std::optional<std::vector<std::string>> found = remote_matches(address, inputs)) {
       inputs.addresses.insert(inputs.addresses.end(), found->begin(), found->end());
     } else {
@@ -236,15 +236,6 @@ bool is_remote_root_file(const std::string& address) {
   return find_stamp(address) && has_root_magic(*open_source_file(address));
 }
 
-bool is_root_file(const std::string& path) {
-  if (is_url(path)) return is_url_of_file(path);
-  if (const std::optional<std::string> remote = remote_address_of(path)) return is_remote_root_file(*remote);
-  std::error_code ignored;
-  std::array<char, 5> start{};
-  return fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&
-         start == std::to_array("root");
-}
-
 Inputs expand_inputs(const std::vector<std::string>& inputs, bool allow_empty_lists) {
   Inputs found;
   for (const std::string& input : inputs)
@@ -259,6 +250,19 @@ Inputs expand_inputs(const std::vector<std::string>& inputs, bool allow_empty_li
     }
   }
   return found;
+}
+
+}  // namespace skimdex::sources
+
+namespace skimdex {
+
+bool is_root_file(const std::string& path) {
+  if (net::is_url(path)) return net::is_url_of_file(path);
+  if (const std::optional<std::string> remote = sources::remote_address_of(path)) return is_remote_root_file(*remote);
+  std::error_code ignored;
+  std::array<char, 5> start{};
+  return fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&
+         start == std::to_array("root");
 }
 
 }  // namespace skimdex

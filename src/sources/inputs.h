@@ -2,13 +2,13 @@
 
 #include "tag_index/records.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 struct Inputs {
   /// The files' addresses, sorted and unique. Local paths are absolute, with links resolved.
   std::vector<std::string> addresses;
   /// The globs, folders and packs that matched no file or could not be read.
-  std::vector<Failure> failures;
+  std::vector<tag_index::Failure> failures;
   /// The addresses of the globs and folders that matched at least one file.
   std::vector<std::string> patterns;
   /// Files that were named more than once.
@@ -35,4 +35,4 @@ bool has_wildcard(std::string_view path);
 /// Returns `name` itself if it is "-" or exists, and otherwise its sorted matches as a glob. Throws if there are none.
 std::vector<std::string> expand_glob(const std::string& name);
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

@@ -13,7 +13,7 @@
 #include "skimdex/trust.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,37 +44,6 @@ std::vector<std::string> trusted_digests() {
   return digests;
 }
 
-std::vector<TrustedLibrary> trusted_libraries() {
-  std::vector<TrustedLibrary> libraries;
-  for (const std::string& sha256 : trusted_digests()) libraries.push_back({read_file(trust_folder() / sha256), sha256});
-  return libraries;
-}
-
-TrustedLibrary trust_library(const std::string& path) {
-  TrustedLibrary library = library_at(path);
-  const std::string entry = trust_folder() / library.sha256;
-  if (find_stamp(entry) && read_file(entry) == library.path) return library;
-  try {
-    make_folder(trust_folder());
-    fs::permissions(trust_folder(), fs::perms::owner_all);
-    write_all(open_file(entry, O_WRONLY | O_CREAT | O_TRUNC), library.path, entry);
-  } catch (const std::exception& error) {
-    fail(ErrorCode::kFailed, "cannot note that you trust {}: {}. XDG_STATE_HOME may name another folder", path,
-         error.what());
-  }
-  return library;
-}
-
-std::uint64_t distrust_library(const std::string& path) {
-  const TrustedLibrary now =
-      find_stamp(path) ? library_at(path) : TrustedLibrary{fs::weakly_canonical(fs::absolute(path))};
-  std::uint64_t builds = 0;
-  for (const TrustedLibrary& library : trusted_libraries()) {
-    if (library.path == now.path || library.sha256 == now.sha256) builds += fs::remove(trust_folder() / library.sha256);
-  }
-  return builds;
-}
-
 void require_trusted(const std::string& path, const std::string& sha256, std::span<const std::string> trusted) {
   if (std::ranges::count(trusted, sha256) > 0) return;
   fail(ErrorCode::kBadRequest,
@@ -88,6 +57,41 @@ bool is_rebuild_by_user(const std::string& path) {
   if (::stat(path.c_str(), &status) != 0 || status.st_uid != ::geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
     return false;
   return std::ranges::count(trusted_libraries(), fs::weakly_canonical(path).native(), &TrustedLibrary::path) > 0;
+}
+
+}  // namespace skimdex::sources
+
+namespace skimdex {
+
+std::vector<TrustedLibrary> trusted_libraries() {
+  std::vector<TrustedLibrary> libraries;
+  for (const std::string& sha256 : trusted_digests()) libraries.push_back({read_file(sources::trust_folder() / sha256), sha256});
+  return libraries;
+}
+
+TrustedLibrary trust_library(const std::string& path) {
+  TrustedLibrary library = sources::library_at(path);
+  const std::string entry = sources::trust_folder() / library.sha256;
+  if (sources::find_stamp(entry) && read_file(entry) == library.path) return library;
+  try {
+    make_folder(sources::trust_folder());
+    fs::permissions(sources::trust_folder(), fs::perms::owner_all);
+    write_all(open_file(entry, O_WRONLY | O_CREAT | O_TRUNC), library.path, entry);
+  } catch (const std::exception& error) {
+    fail(ErrorCode::kFailed, "cannot note that you trust {}: {}. XDG_STATE_HOME may name another folder", path,
+         error.what());
+  }
+  return library;
+}
+
+std::uint64_t distrust_library(const std::string& path) {
+  const TrustedLibrary now =
+      sources::find_stamp(path) ? sources::library_at(path) : TrustedLibrary{fs::weakly_canonical(fs::absolute(path))};
+  std::uint64_t builds = 0;
+  for (const TrustedLibrary& library : trusted_libraries()) {
+    if (library.path == now.path || library.sha256 == now.sha256) builds += fs::remove(sources::trust_folder() / library.sha256);
+  }
+  return builds;
 }
 
 }  // namespace skimdex

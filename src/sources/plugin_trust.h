@@ -3,7 +3,7 @@
 
 #include "tag_index/profile.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 /// Returns the SHA-256 in hex. Trust cannot rest on Plugin::digest, since that hash can be forged.
 std::string sha256_of(std::string_view bytes);
@@ -17,4 +17,4 @@ void require_trusted(const std::string& path, const std::string& sha256, std::sp
 /// Returns whether the user has trusted a build at this path, and nobody else can have written the current file.
 bool is_rebuild_by_user(const std::string& path);
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

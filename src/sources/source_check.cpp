@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "tag_index/block_checksums.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 void SourceCheck::verify(const SourceRef& touched) {
   if (touched.checksums.object.empty()) return;
@@ -13,10 +13,10 @@ void SourceCheck::verify(const SourceRef& touched) {
   const auto reader = [&](std::uint64_t position, std::span<char> bytes) {
     std::ranges::fill(bytes.subspan(read_at(file, position, bytes, touched.address)), 0);
   };
-  BlockChecksums checksums(touched);
+  tag_index::BlockChecksums checksums(touched);
   if (touched.stamp.size_bytes <= budget_bytes_) {
     budget_bytes_ -= touched.stamp.size_bytes;
-    return checksums.read_through(reader, BlockChecksums::Blocks::kKnown);
+    return checksums.read_through(reader, tag_index::BlockChecksums::Blocks::kKnown);
   }
   char first_byte = 0;
   checksums.read(reader, 0, {&first_byte, 1});
@@ -24,7 +24,7 @@ void SourceCheck::verify(const SourceRef& touched) {
 }
 
 SourceState SourceCheck::state_of(const SourceRef& source) {
-  const SourceState state = skimdex::state_of(source);
+  const SourceState state = skimdex::sources::state_of(source);
   if (state != SourceState::kTouched) return state;
   try {
     verify(source);
@@ -35,7 +35,7 @@ SourceState SourceCheck::state_of(const SourceRef& source) {
   }
 }
 
-void SourceCheck::require_unchanged(const FileRecord& file) {
+void SourceCheck::require_unchanged(const tag_index::FileRecord& file) {
   file.for_each_source([&](const SourceRef& source) {
     LocalStatus now;
     require_stamp(source, [&] { return (now = source_status(source.address)).stamp; });
@@ -43,4 +43,4 @@ void SourceCheck::require_unchanged(const FileRecord& file) {
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

@@ -3,7 +3,7 @@
 #include "sources/sources.h"
 #include "tag_index/records.h"
 
-namespace skimdex {
+namespace skimdex::sources {
 
 /// Checks that sources are as they were indexed, even if one was replaced by a file of the same size and time. Such a
 /// source is kTouched, as after a chmod, so its bytes are verified: all of them while the budget lasts, and after that
@@ -19,7 +19,7 @@ class SourceCheck {
   /// Returns the source's state. Verification turns SourceState::kTouched into kUnchanged or kChanged.
   SourceState state_of(const SourceRef& source);
   /// Throws ErrorCode::kSourceChanged unless the file and its friends are unchanged.
-  void require_unchanged(const FileRecord& file);
+  void require_unchanged(const tag_index::FileRecord& file);
   /// Returns the number of touched files of which only the first block was verified.
   [[nodiscard]] std::uint64_t partly_verified() const { return partly_verified_; }
 
@@ -30,4 +30,4 @@ class SourceCheck {
   std::uint64_t partly_verified_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

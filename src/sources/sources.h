@@ -5,12 +5,14 @@
 
 #include "base/source.h"
 
-namespace skimdex {
-
+namespace skimdex::net {
 class RemoteFile;
+}  // namespace skimdex::net
+
+namespace skimdex::sources {
 
 /// Opens a file on a server or in a pack.
-std::unique_ptr<RemoteFile> open_source_file(const std::string& address);
+std::unique_ptr<net::RemoteFile> open_source_file(const std::string& address);
 
 /// Both throw an error that gives only the cause, and not the address. Only a local file has an inode checksum.
 LocalStatus source_status(const std::string& address);
@@ -45,4 +47,4 @@ inline bool is_fatal_to_run(const Error& error) {
   return error.code() == ErrorCode::kDenied || error.code() == ErrorCode::kCancelled;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::sources

@@ -6,7 +6,7 @@
 
 #include "net/per_process.h"
 
-namespace skimdex {
+namespace skimdex::storage {
 namespace {
 
 class FetchedBlob final : public Blob {
@@ -49,7 +49,7 @@ class FetchedBlob final : public Blob {
   std::function<std::string(EntryRange)> fetch_;
   char* bytes_;
   /// The mutex is held during a request, so a forked child would probably find a shared one locked.
-  PerProcess<std::mutex> mutex_;
+  net::PerProcess<std::mutex> mutex_;
   mutable std::vector<bool> has_piece_;
 };
 
@@ -60,4 +60,4 @@ std::unique_ptr<Blob> fetched_blob(std::uint64_t size, std::uint64_t piece_bytes
   return std::make_unique<FetchedBlob>(size, piece_bytes, max_bytes, std::move(fetch));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::storage

@@ -13,7 +13,7 @@
 #include "net/address.h"
 #include "storage/s3_store.h"
 
-namespace skimdex {
+namespace skimdex::storage {
 namespace {
 
 namespace fs = std::filesystem;
@@ -208,9 +208,9 @@ class FolderStore final : public Store {
 
 std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache) {
   if (address.empty()) fail(ErrorCode::kBadRequest, "the name of the dataset or pack is empty");
-  if (is_s3(address)) return open_s3_store(address, cache);
-  if (is_remote(address)) fail(ErrorCode::kBadRequest, "{}: for this, it must be a local folder or at s3://", address);
+  if (net::is_s3(address)) return open_s3_store(address, cache);
+  if (net::is_remote(address)) fail(ErrorCode::kBadRequest, "{}: for this, it must be a local folder or at s3://", address);
   return std::make_unique<FolderStore>(address);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::storage

@@ -5,7 +5,7 @@
 #include "net/s3.h"
 #include "storage/fetched_blob.h"
 
-namespace skimdex {
+namespace skimdex::storage {
 namespace {
 
 /// S3 requires parts of at least 5 MB, and some stores require all parts but the last to be equally long.
@@ -27,7 +27,7 @@ class S3Upload final : public Upload {
  public:
   /// `is_contested` is for a version or a commit, the only names that writers can race for. Such an object is sent in
   /// one request, since some stores honour If-None-Match there, but ignore it on a multipart upload.
-  S3Upload(std::shared_ptr<const Bucket> bucket, std::string address, bool is_contested)
+  S3Upload(std::shared_ptr<const net::Bucket> bucket, std::string address, bool is_contested)
       : bucket_(std::move(bucket)), address_(std::move(address)), is_contested_(is_contested) {}
   S3Upload(const S3Upload&) = delete;
   S3Upload& operator=(const S3Upload&) = delete;
@@ -48,7 +48,7 @@ class S3Upload final : public Upload {
 
   bool publish() override {
     return with_error_context("write", address_, [&] {
-      if (!parts_) return bucket_->put_new(Bucket::key_in(address_), pending_);
+      if (!parts_) return bucket_->put_new(net::Bucket::key_in(address_), pending_);
       send_part();
       bucket_->complete(*parts_, size_);
       parts_.reset();
@@ -58,29 +58,29 @@ class S3Upload final : public Upload {
 
   bool replace() override {
     if (parts_) return publish();
-    with_error_context("write", address_, [&] { bucket_->put(Bucket::key_in(address_), pending_); });
+    with_error_context("write", address_, [&] { bucket_->put(net::Bucket::key_in(address_), pending_); });
     return true;
   }
 
  private:
   void send_part() {
-    if (!parts_) parts_ = bucket_->start_multipart_upload(Bucket::key_in(address_));
+    if (!parts_) parts_ = bucket_->start_multipart_upload(net::Bucket::key_in(address_));
     bucket_->add_part(*parts_, pending_);
     pending_.clear();
   }
 
-  std::shared_ptr<const Bucket> bucket_;
+  std::shared_ptr<const net::Bucket> bucket_;
   std::string address_;
   bool is_contested_;
   std::string pending_;
   std::uint64_t size_ = 0;
-  std::optional<Bucket::MultipartUpload> parts_;
+  std::optional<net::Bucket::MultipartUpload> parts_;
 };
 
 class S3Store final : public Store {
  public:
   S3Store(std::string address, const CacheOptions& cache)
-      : address_(std::move(address)), blocks_(std::make_shared<BlockCache>(cache)) {
+      : address_(std::move(address)), blocks_(std::make_shared<net::BlockCache>(cache)) {
     while (address_.ends_with('/') && address_ != "s3://") address_.pop_back();
   }
   S3Store(const S3Store&) = delete;
@@ -109,19 +109,19 @@ class S3Store final : public Store {
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
     const std::string address = address_ + "/" + name;
     const auto file = with_error_context(
-        "open", address, [&] { return std::make_shared<CachedFile>(address, bucket()->open(key_of(name)), blocks_); });
+        "open", address, [&] { return std::make_shared<net::CachedFile>(address, bucket()->open(key_of(name)), blocks_); });
     const auto fetch = [address, file, blocks = blocks_](EntryRange range) {
       std::string bytes(range.end - range.begin, '\0');
       with_error_context("read", address, [&] { file->read(range.begin, bytes); });
       if (blocks->wants_flush()) blocks->flush();
       return bytes;
     };
-    return fetched_blob(file->stamp().size_bytes, BlockCache::kBlockBytes, kPartBytes, fetch);
+    return fetched_blob(file->stamp().size_bytes, net::BlockCache::kBlockBytes, kPartBytes, fetch);
   }
 
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {
     const std::string key = key_of(name);
-    for (const Bucket::Listed& object : listed(key)) {
+    for (const net::Bucket::Listed& object : listed(key)) {
       if (object.key == key) return described(object);
     }
     return std::nullopt;
@@ -137,7 +137,7 @@ class S3Store final : public Store {
 
   [[nodiscard]] std::vector<StoredObject> describe_all(const std::string& folder) const override {
     std::vector<StoredObject> objects;
-    for (const Bucket::Listed& object : listed(key_of(folder + "/"))) objects.push_back(described(object));
+    for (const net::Bucket::Listed& object : listed(key_of(folder + "/"))) objects.push_back(described(object));
     return objects;
   }
 
@@ -152,19 +152,19 @@ class S3Store final : public Store {
 
  private:
   /// Looks the bucket up each time, so that an open dataset picks up renewed credentials.
-  [[nodiscard]] std::shared_ptr<const Bucket> bucket() const { return Bucket::of(address_); }
-  [[nodiscard]] std::string key_of(const std::string& name) const { return Bucket::key_in(address_ + "/" + name); }
+  [[nodiscard]] std::shared_ptr<const net::Bucket> bucket() const { return net::Bucket::of(address_); }
+  [[nodiscard]] std::string key_of(const std::string& name) const { return net::Bucket::key_in(address_ + "/" + name); }
 
-  [[nodiscard]] std::vector<Bucket::Listed> listed(const std::string& prefix) const {
+  [[nodiscard]] std::vector<net::Bucket::Listed> listed(const std::string& prefix) const {
     return with_error_context("read", address_, [&] { return bucket()->list(prefix, false); });
   }
 
-  static StoredObject described(const Bucket::Listed& object) {
+  static StoredObject described(const net::Bucket::Listed& object) {
     return {object.key.substr(object.key.rfind('/') + 1), object.size_bytes, object.age};
   }
 
   std::string address_;
-  std::shared_ptr<BlockCache> blocks_;
+  std::shared_ptr<net::BlockCache> blocks_;
   std::once_flag probed_;
 };
 
@@ -174,4 +174,4 @@ std::unique_ptr<Store> open_s3_store(const std::string& address, const CacheOpti
   return std::make_unique<S3Store>(address, cache);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::storage

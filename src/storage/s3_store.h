@@ -2,8 +2,8 @@
 
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::storage {
 
 std::unique_ptr<Store> open_s3_store(const std::string& address, const CacheOptions& cache);
 
-}  // namespace skimdex
+}  // namespace skimdex::storage

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "skimdex/cache.h"
 
-namespace skimdex {
+namespace skimdex::storage {
 
 /// The bytes of a stored object. Thread-safe.
 class Blob {
@@ -84,4 +84,4 @@ class Store {
 /// Opens the store at s3://BUCKET/PREFIX or in a local folder. The folder is created with the first object.
 std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache = {.enabled = false});
 
-}  // namespace skimdex
+}  // namespace skimdex::storage

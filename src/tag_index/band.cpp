@@ -1,6 +1,6 @@
 #include "tag_index/band.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 constexpr std::size_t kBuckets = 256;
@@ -97,28 +97,28 @@ class Strip {
 
 }  // namespace
 
-Bounds bounds_of(Op op, Bounds a, Bounds b) {
-  if (op == Op::kAnd) return truth(is_true(a) && is_true(b), is_false(a) || is_false(b));
-  if (op == Op::kOr) return truth(is_true(a) || is_true(b), is_false(a) && is_false(b));
-  if (!a.is_known() || !b.is_known()) return is_comparison_link(op) ? truth(false, false) : Bounds();
+Bounds bounds_of(expr::Op op, Bounds a, Bounds b) {
+  if (op == expr::Op::kAnd) return truth(is_true(a) && is_true(b), is_false(a) || is_false(b));
+  if (op == expr::Op::kOr) return truth(is_true(a) || is_true(b), is_false(a) && is_false(b));
+  if (!a.is_known() || !b.is_known()) return expr::is_comparison_link(op) ? truth(false, false) : Bounds();
   const bool are_equal = a.low == a.high && b.low == b.high && a.low == b.low;
   const bool are_apart = a.high < b.low || a.low > b.high;
   switch (op) {
-    case Op::kAdd: return {a.low + b.low, a.high + b.high};
-    case Op::kSubtract: return {a.low - b.high, a.high - b.low};
-    case Op::kMultiply: return over_corners(a, b, std::multiplies());
-    case Op::kDivide: return is_true(b) ? over_corners(a, b, std::divides()) : Bounds();
-    case Op::kNegate: return {-a.high, -a.low};
-    case Op::kAbs: return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
-    case Op::kMath: return {std::sqrt(a.low), std::sqrt(a.high)};
-    case Op::kMinimum: return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case Op::kMaximum: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Op::kLess: return truth(a.high < b.low, a.low >= b.high);
-    case Op::kLessEqual: return truth(a.high <= b.low, a.low > b.high);
-    case Op::kGreater: return truth(a.low > b.high, a.high <= b.low);
-    case Op::kGreaterEqual: return truth(a.low >= b.high, a.high < b.low);
-    case Op::kEqual: return truth(are_equal, are_apart);
-    case Op::kNotEqual: return truth(are_apart, are_equal);
+    case expr::Op::kAdd: return {a.low + b.low, a.high + b.high};
+    case expr::Op::kSubtract: return {a.low - b.high, a.high - b.low};
+    case expr::Op::kMultiply: return over_corners(a, b, std::multiplies());
+    case expr::Op::kDivide: return is_true(b) ? over_corners(a, b, std::divides()) : Bounds();
+    case expr::Op::kNegate: return {-a.high, -a.low};
+    case expr::Op::kAbs: return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
+    case expr::Op::kMath: return {std::sqrt(a.low), std::sqrt(a.high)};
+    case expr::Op::kMinimum: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case expr::Op::kMaximum: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case expr::Op::kLess: return truth(a.high < b.low, a.low >= b.high);
+    case expr::Op::kLessEqual: return truth(a.high <= b.low, a.low > b.high);
+    case expr::Op::kGreater: return truth(a.low > b.high, a.high <= b.low);
+    case expr::Op::kGreaterEqual: return truth(a.low >= b.high, a.high < b.low);
+    case expr::Op::kEqual: return truth(are_equal, are_apart);
+    case expr::Op::kNotEqual: return truth(are_apart, are_equal);
     default: return {};
   }
 }
@@ -159,4 +159,4 @@ void Band::settle(std::uint32_t block, Mask mask, Mask unsettled) {
                Axis(*second_).read(block, mask, scratch_[1]), possible_, certain_, mask, unsettled.data());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The lower and upper bounds of a value. Unless both are finite, the value can be anything, even NaN.
 struct Bounds {
@@ -16,7 +16,7 @@ struct Bounds {
 };
 
 /// Does interval arithmetic for the operations of compute(). Rounding is monotonic, so the bounds need no margin.
-Bounds bounds_of(Op op, Bounds a, Bounds b);
+Bounds bounds_of(expr::Op op, Bounds a, Bounds b);
 
 class Band {
  public:
@@ -40,4 +40,4 @@ class Band {
   double settled_fraction_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

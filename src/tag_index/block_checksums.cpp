@@ -4,7 +4,7 @@
 #include "tag_index/manifest.h"
 #include "tag_index/object.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 std::uint32_t block_checksum(std::span<const char> block) {
@@ -27,7 +27,7 @@ BlockChecksums::BlockChecksums(const SourceRef& source)
       checksums_((file_bytes_ + kBlockBytes - 1) / kBlockBytes, 0) {
   const ChecksumLocation& place = source.checksums;
   if (place.object.empty()) return;
-  const ObjectReader object(*open_store(place.dataset), checksums_path(place.object), kChecksumsMagic);
+  const ObjectReader object(*storage::open_store(place.dataset), checksums_path(place.object), kChecksumsMagic);
   const auto stored = object.array<std::uint32_t>({place.offset, place.size, place.checksum});
   object.require(stored.size() == checksums_.size(), "it has the checksums of another file");
   std::ranges::copy(stored, checksums_.begin());
@@ -91,7 +91,7 @@ void BlockChecksums::adopt(std::span<const Entry> entries) {
 
 std::string BlockChecksums::content() const { return std::ranges::count(checksums_, 0U) == 0 ? digest(bytes()) : ""; }
 
-std::map<std::string, ChecksumLocation> store_checksums(Store& store,
+std::map<std::string, ChecksumLocation> store_checksums(storage::Store& store,
                                                         const std::map<std::string, std::string>& tables) {
   if (tables.empty()) return {};
   const std::string name = unique_name();
@@ -105,4 +105,4 @@ std::map<std::string, ChecksumLocation> store_checksums(Store& store,
   return places;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include "base/source.h"
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The checksums of one file's blocks. Reading a block verifies its checksum, or learns it if it is not known yet.
 class BlockChecksums {
@@ -72,6 +72,6 @@ class BlockChecksums {
 };
 
 /// Stores the BlockChecksums::bytes() of some files in one new object of a dataset. Both maps are keyed by address.
-std::map<std::string, ChecksumLocation> store_checksums(Store& store, const std::map<std::string, std::string>& tables);
+std::map<std::string, ChecksumLocation> store_checksums(storage::Store& store, const std::map<std::string, std::string>& tables);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

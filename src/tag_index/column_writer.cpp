@@ -8,7 +8,7 @@
 #include "tag_index/stream.h"
 #include "tag_index/value_table.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Sort = Coding::Sort;
@@ -236,4 +236,4 @@ Section ColumnWriter::write(const ColumnData& column, const std::string& lengths
   return entry->second;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include "base/column.h"
 #include "tag_index/layout.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Writes the columns of one segment, storing equal ones once.
 class ColumnWriter {
@@ -21,4 +21,4 @@ class ColumnWriter {
   std::unordered_map<std::string, Section> written_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -1,6 +1,6 @@
 #include "tag_index/compaction.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 /// A stand-in for a source file whose tags are all stored already. It describes the columns, but reads nothing.
@@ -57,7 +57,7 @@ std::vector<SegmentGroup> groups_of(const Inventory& inventory) {
 
 }  // namespace
 
-std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory, Indexer::Limits limits) {
+std::vector<Merge> plan_merges(const storage::Store& store, const Inventory& inventory, Indexer::Limits limits) {
   std::vector<Merge> merges;
   SegmentGroup open;
   std::size_t open_groups = 0;
@@ -99,7 +99,7 @@ std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory, I
   return merges;
 }
 
-MergeResult run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
+MergeResult run_merge(storage::Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
                       Indexer::Limits limits) {
   Indexer indexer(store, inventory.settings, heartbeat, limits);
   StoredTags tags(store);
@@ -129,4 +129,4 @@ void MergeResult::apply(Inventory& inventory) const {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -3,14 +3,14 @@
 #include "tag_index/indexer.h"
 #include "tag_index/inventory.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The numbers of consecutive files whose tags are to be rewritten into new segments.
 using Merge = std::vector<std::uint64_t>;
 
 /// Plans merges after which no two neighbouring segments of one schema are both under half full, and no segment has
 /// unused rows. Files that lack the dataset's current tags are left as they are.
-std::vector<Merge> plan_merges(const Store& store, const Inventory& inventory,
+std::vector<Merge> plan_merges(const storage::Store& store, const Inventory& inventory,
                                Indexer::Limits limits = Indexer::kDefaultLimits);
 
 struct MergeResult {
@@ -30,7 +30,7 @@ struct MergeResult {
 };
 
 /// Writes the new segments of one merge, without committing them.
-MergeResult run_merge(Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
+MergeResult run_merge(storage::Store& store, const Inventory& inventory, const Merge& merge, const Heartbeat& heartbeat,
                       Indexer::Limits limits = Indexer::kDefaultLimits);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -23,7 +23,7 @@ int tree_rank(std::string_view path) {
 
 /// Strips prefixes, case and underscores, so that `m_runNumber`, `fRunNumber` and `run_number` become equal.
 std::string bare_name(std::string_view name) {
-  name = member_name(name);
+  name = expr::member_name(name);
   if (name.starts_with("m_")) name.remove_prefix(2);
   if (name.size() > 1 && name[0] == 'f' && name[1] >= 'A' && name[1] <= 'Z') name.remove_prefix(1);
   std::string bare = lower_case(name);
@@ -78,7 +78,7 @@ bool GeneratorColumns::are_in(const SchemaRow& schema) const {
                              [&](std::size_t index) { return schema.tag_levels[index] != TagLevel::kAbsent; });
 }
 
-std::vector<std::string> find_id_columns(const Catalog& catalog) {
+std::vector<std::string> find_id_columns(const expr::Catalog& catalog) {
   // For each role, this holds the integer columns that are nested least deeply.
   std::array<std::vector<const ColumnInfo*>, 3> found;
   const auto depth = [](const ColumnInfo& column) { return std::ranges::count(column.name, '.'); };
@@ -97,4 +97,4 @@ std::vector<std::string> find_id_columns(const Catalog& catalog) {
   return {runs[0]->name, lumis[0]->name, events[0]->name};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 #include "expr/catalog.h"
 #include "tag_index/manifest.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Returns those trees of a file whose names best suggest that they hold the events.
 std::vector<std::string> event_tree_candidates(std::span<const std::string> paths);
@@ -14,7 +14,7 @@ enum class IdRole : std::uint8_t { kRun, kLumi, kEvent };
 std::optional<IdRole> id_role(std::string_view column_name);
 
 /// Guesses the names for Settings::ids. Returns none unless one column is clearly the event number.
-std::vector<std::string> find_id_columns(const Catalog& catalog);
+std::vector<std::string> find_id_columns(const expr::Catalog& catalog);
 
 /// Returns whether the name suggests an id field other than run, lumi and event, as Belle II's `__experiment__` does.
 bool is_further_id_field(const ColumnInfo& column);
@@ -30,4 +30,4 @@ class GeneratorColumns {
   std::vector<std::size_t> indices_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,7 +2,7 @@
 
 #include "expr/work_meter.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Sort = Coding::Sort;
@@ -13,34 +13,34 @@ constexpr std::size_t kMaxNodes = 256;
 constexpr std::size_t kRowsForEachPicked = 3;
 
 /// Returns whether compute() implements the link `op`. It lacks those that work only on integers.
-bool is_real_link(Op op) {
+bool is_real_link(expr::Op op) {
   switch (op) {
-    case Op::kAdd:
-    case Op::kSubtract:
-    case Op::kMultiply:
-    case Op::kDivide:
-    case Op::kPower:
-    case Op::kMinimum:
-    case Op::kMaximum: return true;
-    default: return is_comparison_link(op);
+    case expr::Op::kAdd:
+    case expr::Op::kSubtract:
+    case expr::Op::kMultiply:
+    case expr::Op::kDivide:
+    case expr::Op::kPower:
+    case expr::Op::kMinimum:
+    case expr::Op::kMaximum: return true;
+    default: return expr::is_comparison_link(op);
   }
 }
 
-bool has_only_formula_nodes(const Expr& expr, bool on_arrays, std::size_t& nodes) {
-  if (++nodes > kMaxNodes || expr.kind > Kind::kReal) return false;
+bool has_only_formula_nodes(const expr::Expr& expr, bool on_arrays, std::size_t& nodes) {
+  if (++nodes > kMaxNodes || expr.kind > expr::Kind::kReal) return false;
   switch (expr.op) {
-    case Op::kTag: return expr.is_array == on_arrays;
-    case Op::kLiteral:
-    case Op::kDefined:
-    case Op::kMath:
-    case Op::kNegate:
-    case Op::kNot:
-    case Op::kAbs:
-    case Op::kAnd:
-    case Op::kOr:
-    case Op::kChain:
-    case Op::kCompare:
-      return std::ranges::all_of(expr.links, is_real_link) && std::ranges::all_of(expr.args, [&](const Expr& arg) {
+    case expr::Op::kTag: return expr.is_array == on_arrays;
+    case expr::Op::kLiteral:
+    case expr::Op::kDefined:
+    case expr::Op::kMath:
+    case expr::Op::kNegate:
+    case expr::Op::kNot:
+    case expr::Op::kAbs:
+    case expr::Op::kAnd:
+    case expr::Op::kOr:
+    case expr::Op::kChain:
+    case expr::Op::kCompare:
+      return std::ranges::all_of(expr.links, is_real_link) && std::ranges::all_of(expr.args, [&](const expr::Expr& arg) {
                return has_only_formula_nodes(arg, on_arrays, nodes);
              });
     default: return false;
@@ -63,12 +63,12 @@ bool is_narrow(const ColumnRecord& record) {
 
 }  // namespace
 
-bool is_formula(const Expr& expr, bool on_arrays) {
+bool is_formula(const expr::Expr& expr, bool on_arrays) {
   std::size_t nodes = 0;
   return has_only_formula_nodes(expr, on_arrays, nodes);
 }
 
-std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment) {
+std::optional<Formula> Formula::compile(const expr::Expr& expr, const Segment& segment) {
   Formula formula;
   formula.result_ = formula.emit(expr, segment).reg;
   if (!formula.is_exact_ || formula.loads_.empty()) return std::nullopt;
@@ -81,17 +81,17 @@ std::optional<Formula> Formula::compile(const Expr& expr, const Segment& segment
 }
 
 std::optional<bool> Formula::test_bounds(Bounds first, Bounds last) {
-  note_work(steps_.size());
+  expr::note_work(steps_.size());
   bounds_[loads_.front().result] = first;
   bounds_[loads_.back().result] = last;
   for (const Step& step : steps_) {
-    const bool is_unary = step.op == Op::kMath || step.op == Op::kNegate || step.op == Op::kAbs;
+    const bool is_unary = step.op == expr::Op::kMath || step.op == expr::Op::kNegate || step.op == expr::Op::kAbs;
     Bounds a = bounds_[step.args[0]];
     Bounds b = is_unary ? a : bounds_[step.args[1]];
-    if (step.op == Op::kMultiply && step.args[0] == step.args[1]) a = b = bounds_of(Op::kAbs, a, a);
+    if (step.op == expr::Op::kMultiply && step.args[0] == step.args[1]) a = b = bounds_of(expr::Op::kAbs, a, a);
     bounds_[step.result] = step.function != nullptr ? Bounds() : bounds_of(step.op, a, b);
   }
-  const Bounds holds = bounds_of(Op::kNotEqual, bounds_[result_], {0, 0});
+  const Bounds holds = bounds_of(expr::Op::kNotEqual, bounds_[result_], {0, 0});
   return holds.low == holds.high ? std::optional(holds.low == 1) : std::nullopt;
 }
 
@@ -103,7 +103,7 @@ Formula::Operand Formula::constant(double value, bool is_integer) {
           is_integer ? std::optional(std::abs(value)) : std::nullopt};
 }
 
-Formula::Operand Formula::load(const Expr& tag, const Segment& segment) {
+Formula::Operand Formula::load(const expr::Expr& tag, const Segment& segment) {
   const StoredColumn& column = segment.column(tag.text);
   const ColumnRecord& record = column.record();
   segment.object().require(record.coding.sort != Sort::kText, "a tag holds text where its schema says numbers");
@@ -114,38 +114,38 @@ Formula::Operand Formula::load(const Expr& tag, const Segment& segment) {
   return {known->result, magnitude_of(record)};
 }
 
-Formula::Operand Formula::step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude) {
+Formula::Operand Formula::step(expr::Op op, std::initializer_list<Operand> args, std::optional<double> magnitude) {
   Step& added = steps_.emplace_back(Step{op, constant(0, false).reg});
   std::ranges::transform(args, added.args.begin(), &Operand::reg);
   is_exact_ &= magnitude.value_or(0) < kExactIntegers;
   return {added.result, magnitude};
 }
 
-Formula::Operand Formula::arithmetic(Op link, Operand a, Operand b) {
-  if (!a.magnitude || !b.magnitude || link == Op::kDivide || link == Op::kPower)
+Formula::Operand Formula::arithmetic(expr::Op link, Operand a, Operand b) {
+  if (!a.magnitude || !b.magnitude || link == expr::Op::kDivide || link == expr::Op::kPower)
     return step(link, {a, b}, std::nullopt);
-  if (link != Op::kMultiply) return step(link, {a, b}, *a.magnitude + *b.magnitude);
+  if (link != expr::Op::kMultiply) return step(link, {a, b}, *a.magnitude + *b.magnitude);
   // Adding zero turns -0, which no integer is, into 0.
   const double magnitude = *a.magnitude * *b.magnitude;
-  return step(Op::kAdd, {step(link, {a, b}, magnitude), constant(0, true)}, magnitude);
+  return step(expr::Op::kAdd, {step(link, {a, b}, magnitude), constant(0, true)}, magnitude);
 }
 
-Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
-  if (expr.op == Op::kLiteral) return constant(static_cast<double>(expr.number()), expr.kind != Kind::kReal);
-  if (expr.op == Op::kTag) return load(expr, segment);
+Formula::Operand Formula::emit(const expr::Expr& expr, const Segment& segment) {
+  if (expr.op == expr::Op::kLiteral) return constant(static_cast<double>(expr.number()), expr.kind != expr::Kind::kReal);
+  if (expr.op == expr::Op::kTag) return load(expr, segment);
   std::vector<Operand> args;
   args.reserve(expr.args.size());
-  for (const Expr& arg : expr.args) args.push_back(emit(arg, segment));
+  for (const expr::Expr& arg : expr.args) args.push_back(emit(arg, segment));
   switch (expr.op) {
-    case Op::kDefined: return args[0];
-    case Op::kNot: return step(Op::kEqual, {args[0], constant(0, true)}, 1);
-    case Op::kAbs: return step(Op::kAbs, {args[0]}, args[0].magnitude);
-    case Op::kNegate:
-      return args[0].magnitude ? arithmetic(Op::kSubtract, constant(0, true), args[0])
-                               : step(Op::kNegate, {args[0]}, std::nullopt);
-    case Op::kMath: {
-      const MathFunction* function = find_math(expr.text, args.size());
-      const Operand result = step(Op::kMath, {}, function->gives_flag ? std::optional(1.0) : std::nullopt);
+    case expr::Op::kDefined: return args[0];
+    case expr::Op::kNot: return step(expr::Op::kEqual, {args[0], constant(0, true)}, 1);
+    case expr::Op::kAbs: return step(expr::Op::kAbs, {args[0]}, args[0].magnitude);
+    case expr::Op::kNegate:
+      return args[0].magnitude ? arithmetic(expr::Op::kSubtract, constant(0, true), args[0])
+                               : step(expr::Op::kNegate, {args[0]}, std::nullopt);
+    case expr::Op::kMath: {
+      const expr::MathFunction* function = expr::find_math(expr.text, args.size());
+      const Operand result = step(expr::Op::kMath, {}, function->gives_flag ? std::optional(1.0) : std::nullopt);
       std::ranges::transform(args, steps_.back().args.begin(), &Operand::reg);
       if (function->name != "sqrt") steps_.back().function = function;
       return result;
@@ -154,14 +154,14 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
   }
   Operand result = args[0];
   for (std::size_t i = 1; i < args.size(); ++i) {
-    if (expr.op == Op::kChain) {
-      const Expr& right = expr.args[i];
-      const bool squares = expr.links[i - 1] == Op::kPower && right.op == Op::kLiteral && right.number() == 2;
-      result = squares ? step(Op::kMultiply, {result, result}, std::nullopt)
+    if (expr.op == expr::Op::kChain) {
+      const expr::Expr& right = expr.args[i];
+      const bool squares = expr.links[i - 1] == expr::Op::kPower && right.op == expr::Op::kLiteral && right.number() == 2;
+      result = squares ? step(expr::Op::kMultiply, {result, result}, std::nullopt)
                        : arithmetic(expr.links[i - 1], result, args[i]);
-    } else if (expr.op == Op::kCompare) {
+    } else if (expr.op == expr::Op::kCompare) {
       const Operand holds = step(expr.links[i - 1], {args[i - 1], args[i]}, 1);
-      result = i == 1 ? holds : step(Op::kAnd, {result, holds}, 1);
+      result = i == 1 ? holds : step(expr::Op::kAnd, {result, holds}, 1);
     } else {
       result = step(expr.op, {result, args[i]}, 1);
     }
@@ -171,7 +171,7 @@ Formula::Operand Formula::emit(const Expr& expr, const Segment& segment) {
 
 double Formula::cost() const {
   double cost = 6.0 * static_cast<double>(loads_.size());
-  for (const Step& step : steps_) cost += step.op == Op::kMath || step.op == Op::kPower ? 16 : 2;
+  for (const Step& step : steps_) cost += step.op == expr::Op::kMath || step.op == expr::Op::kPower ? 16 : 2;
   return band_ ? static_cast<double>(loads_.size()) + (1 - band_->settled_fraction()) * cost : cost;
 }
 
@@ -193,7 +193,7 @@ void Formula::run(std::size_t first, std::size_t count, std::uint64_t* bits) {
     for (std::size_t i = 0; i < count; ++i) {
       const std::array args{values(step.args[0])[i], values(step.args[1])[i], values(step.args[2])[i],
                             values(step.args[3])[i]};
-      static_assert(std::tuple_size_v<decltype(args)> == kMaxMathArity, "list every argument above");
+      static_assert(std::tuple_size_v<decltype(args)> == expr::kMaxMathArity, "list every argument above");
       out[i] = step.function->call(args.data());
     }
   }
@@ -237,7 +237,7 @@ bool Formula::keep_by_values(std::uint32_t block, bool passing, Mask mask) {
   // The rows of a block may hold any number of elements.
   for (std::size_t begin = 0; begin < count; begin += kBlockRows) {
     const std::size_t end = std::min<std::size_t>(count, begin + kBlockRows);
-    note_work((end - begin) * steps_.size());
+    expr::note_work((end - begin) * steps_.size());
     for (std::size_t first = begin; first < end; first += kFormulaRows)
       run(first, std::min(kFormulaRows, end - first), &bits_[first / 64]);
   }
@@ -257,4 +257,4 @@ bool Formula::keep_by_values(std::uint32_t block, bool passing, Mask mask) {
   return any;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

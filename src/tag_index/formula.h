@@ -4,16 +4,16 @@
 #include "expr/functions.h"
 #include "tag_index/band.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Returns whether a Formula supports every operation of `expr`, and its tags are all arrays or all scalars, as asked.
-bool is_formula(const Expr& expr, bool on_arrays);
+bool is_formula(const expr::Expr& expr, bool on_arrays);
 
 /// A test that is compiled to a list of steps over registers of doubles. Not thread-safe.
 class Formula {
  public:
   /// Requires is_formula(), and arrays of equal lengths. Returns nothing if this segment's integers are too large.
-  static std::optional<Formula> compile(const Expr& expr, const Segment& segment);
+  static std::optional<Formula> compile(const expr::Expr& expr, const Segment& segment);
 
   /// Returns the estimated cost of one row, as the number of bytes that a scan reads in the same time.
   [[nodiscard]] double cost() const;
@@ -27,16 +27,16 @@ class Formula {
     const StoredColumn* column;
     Register result;
     /// The keys of the current rows. `narrow` is used where the low 32 bits determine the value.
-    Positions narrow;
+    expr::Positions narrow;
     Buffer<Key> wide;
   };
 
   struct Step {
-    Op op;
+    expr::Op op;
     Register result;
-    std::array<Register, kMaxMathArity> args;
+    std::array<Register, expr::kMaxMathArity> args;
     /// The function of a kMath step. It is null for the square root, which compute() does itself.
-    const MathFunction* function;
+    const expr::MathFunction* function;
   };
 
   /// A register, and for an integer a bound on its absolute value.
@@ -45,11 +45,11 @@ class Formula {
     std::optional<double> magnitude;
   };
 
-  Operand emit(const Expr& expr, const Segment& segment);
-  Operand load(const Expr& tag, const Segment& segment);
+  Operand emit(const expr::Expr& expr, const Segment& segment);
+  Operand load(const expr::Expr& tag, const Segment& segment);
   Operand constant(double value, bool is_integer);
-  Operand step(Op op, std::initializer_list<Operand> args, std::optional<double> magnitude);
-  Operand arithmetic(Op link, Operand a, Operand b);
+  Operand step(expr::Op op, std::initializer_list<Operand> args, std::optional<double> magnitude);
+  Operand arithmetic(expr::Op link, Operand a, Operand b);
   double* values(Register reg) { return registers_.data() + reg * kFormulaRows; }
   /// Returns the test's result if it is the same for all values of the first and last columns within these bounds.
   std::optional<bool> test_bounds(Bounds first, Bounds last);
@@ -63,11 +63,11 @@ class Formula {
   bool is_exact_ = true;
   std::optional<Band> band_;
   std::vector<Bounds> bounds_;
-  Reals registers_;
-  Positions positions_;
+  expr::Reals registers_;
+  expr::Positions positions_;
   Buffer<std::uint64_t> bits_;
   Buffer<std::uint64_t> passed_;
   Buffer<std::uint64_t> unsettled_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

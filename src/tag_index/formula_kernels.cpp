@@ -9,7 +9,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace skimdex::HWY_NAMESPACE {
+namespace skimdex::tag_index::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -40,7 +40,7 @@ void narrow_keys_to_reals(Coding coding, std::span<const std::uint32_t> keys, do
   }
 }
 
-void compute(Op op, const double* a, const double* b, std::size_t count, double* HWY_RESTRICT out) {
+void compute(expr::Op op, const double* a, const double* b, std::size_t count, double* HWY_RESTRICT out) {
   using Tag = hn::CappedTag<double, 64>;
   using Vector = hn::Vec<Tag>;
   const Tag d;
@@ -54,26 +54,26 @@ void compute(Op op, const double* a, const double* b, std::size_t count, double*
   };
   const auto is_zero = [&](Vector x) HWY_ATTR { return hn::Eq(x, hn::Zero(d)); };
   switch (op) {
-    case Op::kAdd: return each([](Vector x, Vector y) HWY_ATTR { return hn::Add(x, y); });
-    case Op::kSubtract: return each([](Vector x, Vector y) HWY_ATTR { return hn::Sub(x, y); });
-    case Op::kMultiply: return each([](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
-    case Op::kDivide: return each([](Vector x, Vector y) HWY_ATTR { return hn::Div(x, y); });
-    case Op::kNegate: return each([](Vector x, Vector) HWY_ATTR { return hn::Neg(x); });
-    case Op::kAbs: return each([](Vector x, Vector) HWY_ATTR { return hn::Abs(x); });
-    case Op::kMath: return each([](Vector x, Vector) HWY_ATTR { return hn::Sqrt(x); });
-    case Op::kMinimum:
+    case expr::Op::kAdd: return each([](Vector x, Vector y) HWY_ATTR { return hn::Add(x, y); });
+    case expr::Op::kSubtract: return each([](Vector x, Vector y) HWY_ATTR { return hn::Sub(x, y); });
+    case expr::Op::kMultiply: return each([](Vector x, Vector y) HWY_ATTR { return hn::Mul(x, y); });
+    case expr::Op::kDivide: return each([](Vector x, Vector y) HWY_ATTR { return hn::Div(x, y); });
+    case expr::Op::kNegate: return each([](Vector x, Vector) HWY_ATTR { return hn::Neg(x); });
+    case expr::Op::kAbs: return each([](Vector x, Vector) HWY_ATTR { return hn::Abs(x); });
+    case expr::Op::kMath: return each([](Vector x, Vector) HWY_ATTR { return hn::Sqrt(x); });
+    case expr::Op::kMinimum:
       return each([](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Lt(y, x), hn::IsNaN(x)), y, x); });
-    case Op::kMaximum:
+    case expr::Op::kMaximum:
       return each([](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::Or(hn::Gt(y, x), hn::IsNaN(x)), y, x); });
-    case Op::kLess: return test([](Vector x, Vector y) HWY_ATTR { return hn::Lt(x, y); });
-    case Op::kLessEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Le(x, y); });
-    case Op::kGreater: return test([](Vector x, Vector y) HWY_ATTR { return hn::Gt(x, y); });
-    case Op::kGreaterEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Ge(x, y); });
-    case Op::kEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Eq(x, y); });
+    case expr::Op::kLess: return test([](Vector x, Vector y) HWY_ATTR { return hn::Lt(x, y); });
+    case expr::Op::kLessEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Le(x, y); });
+    case expr::Op::kGreater: return test([](Vector x, Vector y) HWY_ATTR { return hn::Gt(x, y); });
+    case expr::Op::kGreaterEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Ge(x, y); });
+    case expr::Op::kEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Eq(x, y); });
     // Highway's own Ne is false for NaN on some targets.
-    case Op::kNotEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Eq(x, y)); });
-    case Op::kAnd: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Or(is_zero(x), is_zero(y))); });
-    case Op::kOr: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::And(is_zero(x), is_zero(y))); });
+    case expr::Op::kNotEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Eq(x, y)); });
+    case expr::Op::kAnd: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Or(is_zero(x), is_zero(y))); });
+    case expr::Op::kOr: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::And(is_zero(x), is_zero(y))); });
     default:
       for (std::size_t i = 0; i < count; ++i) out[i] = b[i] == 2 ? a[i] * a[i] : std::pow(a[i], b[i]);
   }
@@ -91,11 +91,11 @@ void nonzero_bits(const double* values, std::size_t count, std::uint64_t* HWY_RE
 }
 
 }  // namespace
-}  // namespace skimdex::HWY_NAMESPACE
+}  // namespace skimdex::tag_index::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace skimdex {
+namespace skimdex::tag_index {
 
 HWY_EXPORT(keys_to_reals);
 HWY_EXPORT(narrow_keys_to_reals);
@@ -110,7 +110,7 @@ void narrow_keys_to_reals(Coding coding, std::span<const std::uint32_t> keys, do
   HWY_DYNAMIC_DISPATCH(narrow_keys_to_reals)(coding, keys, out);
 }
 
-void compute(Op op, const double* a, const double* b, std::size_t count, double* out) {
+void compute(expr::Op op, const double* a, const double* b, std::size_t count, double* out) {
   HWY_DYNAMIC_DISPATCH(compute)(op, a, b, count, out);
 }
 
@@ -118,5 +118,5 @@ void nonzero_bits(const double* values, std::size_t count, std::uint64_t* bits) 
   HWY_DYNAMIC_DISPATCH(nonzero_bits)(values, count, bits);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index
 #endif

@@ -3,12 +3,12 @@
 #include "base/checksum.h"
 #include "expr/binder.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 std::vector<bool> segments_with_ids(const Snapshot& snapshot) {
   std::vector<std::string> tags;
   for (const std::string& name : snapshot.manifest().settings.ids) {
-    tags.push_back(snapshot.catalog().knows(name) ? compile_name(name, snapshot.catalog()).text : name);
+    tags.push_back(snapshot.catalog().knows(name) ? expr::compile_name(name, snapshot.catalog()).text : name);
   }
   std::vector<bool> has_ids;
   for (const SegmentInfo& segment : snapshot.manifest().segments) {
@@ -39,7 +39,7 @@ std::pair<Id, Id> IdReader::bounds(std::uint32_t block) const {
 std::span<const std::uint32_t> IdReader::load(std::uint32_t block, std::span<const std::uint32_t> rows) {
   for (const Stream* presence : presences_) {
     const Buffer<Key> flags = presence->gather(block, rows);
-    Positions kept;
+    expr::Positions kept;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (flags[i] != 0) kept.push_back(rows[i]);
     }
@@ -82,7 +82,7 @@ std::optional<bool> IdRanges::verdict(const IdReader& ids, std::uint32_t block) 
 }
 
 bool IdRanges::keep(IdReader& ids, std::uint32_t block, Mask mask) const {
-  Positions open(mask.size() * 64 + 8);
+  expr::Positions open(mask.size() * 64 + 8);
   open.resize(positions_of(mask, open.data()));
   const std::span<const std::uint32_t> rows = ids.load(block, open);
   std::ranges::fill(mask, 0);
@@ -97,4 +97,4 @@ bool IdRanges::keep(IdReader& ids, std::uint32_t block, Mask mask) const {
   return has_bits(mask);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,10 +4,10 @@
 #include "tag_index/segment.h"
 #include "tag_index/snapshot.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The values of up to three id columns, padded with zeros.
-using Id = std::array<Wide, 3>;
+using Id = std::array<expr::Wide, 3>;
 
 /// A list of indices into Settings::ids.
 using IdFields = std::vector<std::size_t>;
@@ -41,14 +41,14 @@ class IdReader {
  private:
   struct Field {
     const Stream* stream;
-    Wide bias;
+    expr::Wide bias;
     Buffer<Key> keys;
   };
 
   std::shared_ptr<const Segment> segment_;
   std::vector<Field> fields_;
   std::vector<const Stream*> presences_;
-  Positions present_;
+  expr::Positions present_;
 };
 
 /// A range of ids in lexicographic order. Both ends are included.
@@ -79,4 +79,4 @@ class IdRanges {
   std::vector<IdRange> ranges_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 constexpr std::uint32_t kPageBuckets = 64;
@@ -67,4 +67,4 @@ void IdTable::find(std::uint64_t hash, Buffer<std::uint32_t>& rows) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -3,7 +3,7 @@
 
 #include "tag_index/layout.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Hashes the low 64 bits of both. The lumi block is left out, so that ids with and without one find the same rows.
 std::uint64_t id_hash(std::uint64_t run, std::uint64_t event);
@@ -27,4 +27,4 @@ class IdTable {
   std::span<const std::uint32_t> last_page_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include "tag_index/id_table.h"
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 /// Calls `visitor(values)` with the span of an integer column.
@@ -38,7 +38,7 @@ Section write_ids(const std::vector<TagData>& tags, const std::vector<std::strin
 
 const Indexer::Limits Indexer::kDefaultLimits = {kMaxSegmentRows, 192 << 20};
 
-Indexer::Indexer(Store& store, Settings settings, Heartbeat heartbeat, Limits limits)
+Indexer::Indexer(storage::Store& store, Settings settings, Heartbeat heartbeat, Limits limits)
     : store_(store), settings_(std::move(settings)), heartbeat_(std::move(heartbeat)), limits_(limits) {}
 
 void Indexer::switch_schema(const std::vector<ColumnInfo>& columns) {
@@ -105,4 +105,4 @@ void Indexer::write_segment() {
   open_bytes_ = 0;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

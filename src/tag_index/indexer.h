@@ -5,7 +5,7 @@
 #include "storage/store.h"
 #include "tag_index/tag_set.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Reads the tags of files and writes them to segments. Consecutive files with the same schema share segments.
 class Indexer {
@@ -22,7 +22,7 @@ class Indexer {
     explicit WriteError(const Error& error) : Error(error) {}
   };
 
-  Indexer(Store& store, Settings settings, Heartbeat heartbeat, Limits limits = kDefaultLimits);
+  Indexer(storage::Store& store, Settings settings, Heartbeat heartbeat, Limits limits = kDefaultLimits);
 
   /// Indexes one source, and fills in the schema and spans of `record`. Tags that `stored` holds for this file are
   /// taken from there. After any error but a WriteError, more sources may be added; rows already taken from the failed
@@ -39,7 +39,7 @@ class Indexer {
   void switch_schema(const std::vector<ColumnInfo>& columns);
   void write_segment();
 
-  Store& store_;
+  storage::Store& store_;
   Settings settings_;
   Heartbeat heartbeat_;
   Limits limits_;
@@ -51,4 +51,4 @@ class Indexer {
   std::map<std::string, Schema> schemas_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

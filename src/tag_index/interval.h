@@ -4,17 +4,17 @@
 
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// An interval of numbers, each end of which is open or closed. It never contains NaN.
 struct Interval {
-  Exact low = -HUGE_VALL;
-  Exact high = HUGE_VALL;
+  expr::Exact low = -HUGE_VALL;
+  expr::Exact high = HUGE_VALL;
   bool includes_low = true;
   bool includes_high = true;
 
-  [[nodiscard]] bool satisfies_low(Exact x) const { return includes_low ? x >= low : x > low; }
-  [[nodiscard]] bool satisfies_high(Exact x) const { return includes_high ? x <= high : x < high; }
+  [[nodiscard]] bool satisfies_low(expr::Exact x) const { return includes_low ? x >= low : x > low; }
+  [[nodiscard]] bool satisfies_high(expr::Exact x) const { return includes_high ? x <= high : x < high; }
 
   [[nodiscard]] Interval intersection(const Interval& other) const {
     const Interval& from = satisfies_low(other.low) ? other : *this;
@@ -49,4 +49,4 @@ std::optional<KeyRange> keys_in(const Interval& interval, KeyRange all, ValueOf 
   return found.least <= found.greatest ? std::optional(found) : std::nullopt;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -6,7 +6,7 @@
 #include "base/checksum.h"
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 /// Numbers keys in the order in which they are first seen.
@@ -90,7 +90,7 @@ class ManifestBuilder {
 
 /// A page's name starts with the digest of its content, so a version writes only the pages that it changes. The rest of
 /// the name is unique, since an equal page of an older version may be about to be pruned.
-std::vector<std::string> write_file_pages(Store& store, const std::vector<FileRecord>& files, const Manifest& base) {
+std::vector<std::string> write_file_pages(storage::Store& store, const std::vector<FileRecord>& files, const Manifest& base) {
   std::vector<std::string> names;
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
     const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));
@@ -113,11 +113,11 @@ std::set<std::string> workers_objects(const Manifest& manifest) {
   return paths;
 }
 
-void require_fresh_objects(const Store& store, const Manifest& manifest, const Manifest& base) {
+void require_fresh_objects(const storage::Store& store, const Manifest& manifest, const Manifest& base) {
   const std::set<std::string> old = workers_objects(base);
   for (const std::string& path : workers_objects(manifest)) {
     if (old.contains(path)) continue;
-    const std::optional<StoredObject> object = store.describe(path);
+    const std::optional<storage::StoredObject> object = store.describe(path);
     if (object && object->age < kMinAgePruned / 2) continue;
     fail(ErrorCode::kFailed, "this command stood still so long that its work may be pruned from {}; run it again",
          store.address());
@@ -126,7 +126,7 @@ void require_fresh_objects(const Store& store, const Manifest& manifest, const M
 
 }  // namespace
 
-std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store) {
+std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<storage::Store>& store) {
   return latest_version(*store) == 0 ? nullptr : std::make_unique<const Snapshot>(store);
 }
 
@@ -157,7 +157,7 @@ Inventory read_inventory(const Snapshot* snapshot) {
   return inventory;
 }
 
-std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& command,
+std::uint64_t commit(const std::shared_ptr<storage::Store>& store, const std::string& command,
                      const std::function<void(Inventory&)>& change) {
   store->require_writable();
   const Manifest nothing;
@@ -180,4 +180,4 @@ std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& com
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 
 #include "tag_index/snapshot.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The contents of a version, in a form that is easy to edit. Schemas and segments that no file uses are not stored.
 struct Inventory {
@@ -23,14 +23,14 @@ struct Inventory {
 inline constexpr std::chrono::hours kMinAgePruned{24};
 
 /// Returns null if the store holds no dataset yet.
-std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<Store>& store);
+std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<storage::Store>& store);
 
 /// Returns an empty inventory if `snapshot` is null.
 Inventory read_inventory(const Snapshot* snapshot);
 
 /// Applies `change` to the latest version and publishes the result as the next, unless nothing changed. If another
 /// writer comes first, `change` is applied again, to that writer's version. Returns the version that holds the change.
-std::uint64_t commit(const std::shared_ptr<Store>& store, const std::string& command,
+std::uint64_t commit(const std::shared_ptr<storage::Store>& store, const std::string& command,
                      const std::function<void(Inventory&)>& change);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -7,7 +7,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace skimdex::HWY_NAMESPACE {
+namespace skimdex::tag_index::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -301,11 +301,11 @@ void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> length
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
-}  // namespace skimdex::HWY_NAMESPACE
+}  // namespace skimdex::tag_index::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace skimdex {
+namespace skimdex::tag_index {
 
 HWY_EXPORT(keep_codes);
 HWY_EXPORT(keep_bits);
@@ -364,5 +364,5 @@ void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> length
 
 std::string vector_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index
 #endif

@@ -8,7 +8,7 @@
 #include "expr/expr.h"
 #include "tag_index/layout.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// A bit for each row or element of a block. Bits past the last are zero.
 using Mask = std::span<std::uint64_t>;
@@ -85,7 +85,7 @@ void narrow_keys_to_reals(Coding coding, std::span<const std::uint32_t> keys, do
 inline constexpr std::size_t kFormulaRows = 256;
 
 /// Applies a link, kAnd, kOr, kNegate or kAbs to each element; kMath means the square root. True is 1, and false is 0.
-void compute(Op op, const double* a, const double* b, std::size_t count, double* out);
+void compute(expr::Op op, const double* a, const double* b, std::size_t count, double* out);
 /// Sets a bit for each value that is not zero. The last word's bits past `count` are arbitrary.
 void nonzero_bits(const double* values, std::size_t count, std::uint64_t* bits);
 
@@ -95,4 +95,4 @@ void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> length
 /// Returns the name of the instruction set in use, such as "AVX2".
 std::string vector_target();
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -6,7 +6,7 @@
 
 #include "tag_index/object.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 inline constexpr std::uint32_t kBlockRows = 1 << 14;
 inline constexpr std::uint32_t kIdRowBits = 22;
@@ -164,4 +164,4 @@ struct SegmentRecord {
   SKIMDEX_FIELDS(rows, directory, id_pages)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,7 +2,7 @@
 
 #include "tag_index/records.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 inline constexpr std::uint64_t kFilesPerPage = 256;
 
@@ -65,4 +65,4 @@ inline std::string manifest_path(std::uint64_t version) { return fmt::format("ve
 inline std::string file_page_path(const std::string& name) { return "files/" + name; }
 inline std::string checksums_path(const std::string& name) { return "checksums/" + name; }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

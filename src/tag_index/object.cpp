@@ -4,7 +4,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 constexpr std::size_t kAlignment = 64;
@@ -18,7 +18,7 @@ std::string raw(const T& value) {
 
 }  // namespace
 
-ObjectWriter::ObjectWriter(Store& store, const std::string& name, std::string_view magic)
+ObjectWriter::ObjectWriter(storage::Store& store, const std::string& name, std::string_view magic)
     : upload_(store.create(name)), header_(std::string(magic) + raw(kFormatVersion) + raw(std::uint32_t{0})) {
   place(header_);
 }
@@ -51,7 +51,7 @@ bool ObjectWriter::finish_as_replacement(std::string_view root) {
   return upload_->replace();
 }
 
-ObjectReader::ObjectReader(const Store& store, const std::string& name, std::string_view magic)
+ObjectReader::ObjectReader(const storage::Store& store, const std::string& name, std::string_view magic)
     : address_(store.address() + "/" + name), blob_(magic == kManifestMagic ? store.hold(name) : store.open(name)) {
   require(blob_->size() >= kHeaderBytes + kTrailerBytes, "it is cut short");
   const std::string_view header = blob_->read(0, kHeaderBytes);
@@ -87,4 +87,4 @@ void ObjectReader::fail_damaged(std::string_view what) const {
   fail(ErrorCode::kDamaged, "{} is damaged: {}; restore it, or index the files into a new dataset", address_, what);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

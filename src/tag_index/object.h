@@ -4,7 +4,7 @@
 #include "base/serial.h"
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// The format version that is written. Every earlier version can be read too.
 inline constexpr std::uint32_t kFormatVersion = 2;
@@ -26,7 +26,7 @@ struct Section {
 
 class ObjectWriter {
  public:
-  ObjectWriter(Store& store, const std::string& name, std::string_view magic);
+  ObjectWriter(storage::Store& store, const std::string& name, std::string_view magic);
 
   /// Appends bytes that carry their own checksums, and returns their offset, which is a multiple of 64.
   std::uint64_t place(std::string_view bytes);
@@ -41,7 +41,7 @@ class ObjectWriter {
  private:
   void append_root(std::string_view root);
 
-  std::unique_ptr<Upload> upload_;
+  std::unique_ptr<storage::Upload> upload_;
   std::string header_;
   std::uint64_t size_ = 0;
 };
@@ -50,7 +50,7 @@ class ObjectWriter {
 class ObjectReader {
  public:
   /// Opening a manifest also holds it, so that its version is not pruned while it is read.
-  ObjectReader(const Store& store, const std::string& name, std::string_view magic);
+  ObjectReader(const storage::Store& store, const std::string& name, std::string_view magic);
 
   [[nodiscard]] std::uint32_t format() const { return format_; }
   [[nodiscard]] std::string_view root() const { return root_; }
@@ -78,9 +78,9 @@ class ObjectReader {
   [[noreturn]] void fail_damaged(std::string_view what) const;
 
   std::string address_;
-  std::unique_ptr<Blob> blob_;
+  std::unique_ptr<storage::Blob> blob_;
   std::uint32_t format_ = 0;
   std::string_view root_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

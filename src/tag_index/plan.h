@@ -3,13 +3,13 @@
 #include "tag_index/id_ranges.h"
 #include "tag_index/term.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Says how a cut is evaluated on the files of one schema. An event must pass all parts, which run in this order.
 struct ScanPlan {
   /// One operand of the cut's outermost &&, for `explain`.
   struct Step {
-    std::vector<Place> places;
+    std::vector<expr::Place> places;
     bool reads_files = false;
   };
 
@@ -19,24 +19,24 @@ struct ScanPlan {
   /// The terms that may overflow, if they need only tags. They see only events that pass all other terms, so whether an
   /// overflow is an error does not depend on what is indexed.
   std::optional<Term> last_on_tags;
-  std::optional<Expr> on_files;
+  std::optional<expr::Expr> on_files;
   /// The terms that may overflow, if they or `on_files` need the files.
-  std::optional<Expr> last_on_files;
+  std::optional<expr::Expr> last_on_files;
   std::vector<Step> steps;
 
   [[nodiscard]] bool reads_files() const { return on_files || last_on_files; }
 };
 
-ScanPlan plan_cut(const Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
+ScanPlan plan_cut(const expr::Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
 
 /// Returns the sorted digests of a cut's terms. A cut implies every cut whose digests are a subset of its own.
-std::vector<std::string> term_digests(const Expr& cut);
+std::vector<std::string> term_digests(const expr::Expr& cut);
 
 /// Returns `expr` adapted to one schema. Labels become their values, columns that the schema lacks become kAbsent and,
 /// with `use_tags`, indexed columns become kTag.
-Expr specialised(Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags);
+expr::Expr specialised(expr::Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags);
 
 /// Returns false if the bounds of the segment's id columns show that no row passes.
 bool may_match(const Term& term, const SegmentInfo& segment);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

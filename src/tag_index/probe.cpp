@@ -2,7 +2,7 @@
 
 #include "expr/work_meter.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Method = Probe::Method;
@@ -49,7 +49,7 @@ class Fitter {
       : segment_(segment), first_block_(first_block), end_block_(end_block) {}
 
   [[nodiscard]] Probe fit(const Term& term) const {
-    note_work(kValuesForFitting);
+    expr::note_work(kValuesForFitting);
     switch (term.kind) {
       case Term::Kind::kAll:
       case Term::Kind::kAny: return inverted_if(term.inverted, group(term));
@@ -166,8 +166,8 @@ class Fitter {
     };
     if (term.kind == Term::Kind::kRange) check(term.tag);
     if (term.kind != Term::Kind::kOther) return shared;
-    for_each_node(*term.expr, [&](const Expr& node) {
-      if (node.op == Op::kTag) check(node.text);
+    expr::for_each_node(*term.expr, [&](const expr::Expr& node) {
+      if (node.op == expr::Op::kTag) check(node.text);
     });
     return shared;
   }
@@ -177,7 +177,7 @@ class Fitter {
     if (!share_lengths(term.parts[0], probe.column)) return evaluation(term);
     const KeyRange possible{0, probe.column->record().greatest};
     const std::optional<KeyRange> counts =
-        keys_in(term.interval, possible, [](Key key) { return static_cast<Exact>(key); });
+        keys_in(term.interval, possible, [](Key key) { return static_cast<expr::Exact>(key); });
     if (!counts) return constant_probe(false);
     probe.keys = *counts;
     probe.parts.push_back(fit(term.parts[0]));
@@ -198,7 +198,7 @@ class Fitter {
 
   static Probe evaluation(const Term& term) {
     Probe probe{.method = Method::kEvaluate, .expr = &*term.expr, .pass_fraction = 0.5};
-    for_each_node(*term.expr, [&](const Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
+    expr::for_each_node(*term.expr, [&](const expr::Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
     return probe;
   }
 
@@ -231,4 +231,4 @@ Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, s
   return Fitter(segment, first_block, end_block).fit(term);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include "tag_index/segment.h"
 #include "tag_index/term.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 struct Probe {
   enum class Method : std::uint8_t { kAll, kAny, kScan, kSketch, kLists, kTail, kCount, kFormula, kEvaluate };
@@ -24,7 +24,7 @@ struct Probe {
   const StoredColumn::Tail* tail = nullptr;
   std::vector<Probe> parts;
   std::unique_ptr<Formula> formula;
-  const Expr* expr = nullptr;
+  const expr::Expr* expr = nullptr;
 
   /// Estimates of the fraction of rows that pass, and of the time for a row, in units of one scanned byte.
   double pass_fraction = 1;
@@ -39,4 +39,4 @@ struct Probe {
 /// Fits `term` to the blocks [first_block, end_block). The term and the segment must outlive the result.
 Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, std::uint32_t end_block);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

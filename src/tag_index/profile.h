@@ -3,7 +3,7 @@
 
 #include "expr/catalog.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 struct ProfileText {
   std::string name;
@@ -61,7 +61,7 @@ struct Profile {
   std::vector<std::string> ids;
   /// What `@default` stands for, beyond scalars and lengths.
   std::vector<std::string> tags;
-  std::vector<Definition> definitions;
+  std::vector<expr::Definition> definitions;
   std::vector<TagNote> notes;
   std::vector<Plugin> plugins;
   /// For each label, the first matcher that matches gives the value.
@@ -84,10 +84,10 @@ struct Profile {
   [[nodiscard]] TagNote note_on(const ColumnInfo& column) const {
     TagNote found;
     for (const TagNote& note : notes) {
-      if (column_matches(note.glob, column)) found = note;
+      if (expr::column_matches(note.glob, column)) found = note;
     }
     return found;
   }
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,9 +5,11 @@
 #include "skimdex/provenance.h"
 
 namespace skimdex {
-
 SKIMDEX_FIELDS_OF(SkimStep, command, dataset, version, tree, cut, mask, masks_only_data, labels, definitions, branches,
                   unique, operations)
+}  // namespace skimdex
+
+namespace skimdex::tag_index {
 
 struct WeightSum {
   double sum = 0;
@@ -65,4 +67,4 @@ struct NewProvenance {
   SKIMDEX_FIELDS(step, events, origins)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -8,10 +8,10 @@
 #include "tag_index/inventory.h"
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
-std::set<std::string> objects_in_use(const std::shared_ptr<Store>& store, const RunOptions& run) {
+std::set<std::string> objects_in_use(const std::shared_ptr<storage::Store>& store, const RunOptions& run) {
   std::set<std::string> used;
   for (std::uint64_t version = 1, latest = latest_version(*store); version <= latest; ++version) {
     throw_if_cancelled(run);
@@ -31,7 +31,7 @@ std::set<std::string> objects_in_use(const std::shared_ptr<Store>& store, const 
 
 }  // namespace
 
-PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep, const RunOptions& run) {
+PruneReport prune_store(const std::shared_ptr<storage::Store>& store, std::uint64_t keep, const RunOptions& run) {
   store->require_writable();
   PruneReport report;
   const std::uint64_t latest = latest_version(*store);
@@ -45,9 +45,9 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
   }
 
   // List before finding what is in use: an object that is old now and unused later cannot have been adopted between.
-  std::vector<std::pair<std::string, StoredObject>> stored;
+  std::vector<std::pair<std::string, storage::StoredObject>> stored;
   for (const std::string folder : {"segments", "checksums", "files", "versions"}) {
-    for (const StoredObject& object : store->describe_all(folder)) {
+    for (const storage::StoredObject& object : store->describe_all(folder)) {
       if (folder != "versions" || object.name.starts_with('.')) stored.emplace_back(folder + "/" + object.name, object);
     }
   }
@@ -61,4 +61,4 @@ PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep,
   return report;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -3,9 +3,9 @@
 #include "skimdex/upkeep.h"
 #include "storage/store.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Implements prune() for an open store. `keep` must be at least 1.
-PruneReport prune_store(const std::shared_ptr<Store>& store, std::uint64_t keep, const RunOptions& run);
+PruneReport prune_store(const std::shared_ptr<storage::Store>& store, std::uint64_t keep, const RunOptions& run);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

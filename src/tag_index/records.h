@@ -6,7 +6,7 @@
 #include "tag_index/profile.h"
 #include "tag_index/provenance.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// In a list of tags, this stands for every scalar, every array's length, and the profile's tags.
 inline constexpr std::string_view kDefaultTags = "@default";
@@ -30,7 +30,7 @@ struct Settings {
   /// Globs that choose the tags. The last match decides, and a glob that starts with `!` excludes columns.
   std::vector<std::string> tags;
   /// The profile's definitions come before the user's.
-  std::vector<Definition> definitions;
+  std::vector<expr::Definition> definitions;
   /// The columns or definitions that identify an event: none, (event), (run, event) or (run, lumi, event).
   std::vector<std::string> ids;
   Profile profile;
@@ -68,8 +68,8 @@ inline bool is_derived_tag(std::string_view tag) { return tag.starts_with('='); 
 
 struct IdColumn {
   std::string tag;
-  Wide least = 0;
-  Wide greatest = 0;
+  expr::Wide least = 0;
+  expr::Wide greatest = 0;
 
   SKIMDEX_FIELDS(tag, least, greatest)
 };
@@ -139,7 +139,7 @@ struct FileRecord {
   SKIMDEX_ADDED_FIELDS(2, lineage)
 
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
-  [[nodiscard]] Labels labels() const { return with_changes(found_labels, given_labels); }
+  [[nodiscard]] Labels labels() const { return expr::with_changes(found_labels, given_labels); }
 
   /// Calls `visitor(source)` for the file, unless it has been removed, and for each friend in another file.
   template <typename Visitor>
@@ -168,4 +168,4 @@ struct Failure {
   SKIMDEX_FIELDS(address, cause, labels)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

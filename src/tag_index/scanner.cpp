@@ -5,7 +5,7 @@
 
 #include "expr/work_meter.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Method = Probe::Method;
@@ -15,7 +15,7 @@ using Words = Buffer<std::uint64_t>;
 constexpr std::size_t kBatchRows = 1024;
 constexpr Key kFewestUsefulBuckets = 16;
 
-std::span<const std::uint32_t> positions_in(Mask mask, Positions& positions) {
+std::span<const std::uint32_t> positions_in(Mask mask, expr::Positions& positions) {
   positions.resize(mask.size() * 64 + 8);
   return {positions.data(), positions_of(mask, positions.data())};
 }
@@ -77,7 +77,7 @@ std::uint64_t Scanner::count() {
 }
 
 bool Scanner::keep(const Probe& probe, bool passing, Mask mask) {
-  note_work(mask.size());
+  expr::note_work(mask.size());
   const bool inside = passing != probe.inverted;
   switch (probe.method) {
     case Method::kAll:
@@ -176,13 +176,13 @@ bool Scanner::keep_by_count(const Probe& probe, bool passing, Mask mask) {
                     mask);
 }
 
-bool Scanner::keep_by_value(const Expr& expr, bool passing, Mask mask) {
+bool Scanner::keep_by_value(const expr::Expr& expr, bool passing, Mask mask) {
   const std::span<const std::uint32_t> open = positions_in(mask, positions_);
   std::size_t kept = 0;
   for (std::size_t first = 0; first < open.size(); first += kBatchRows) {
     const std::span<const std::uint32_t> rows = open.subspan(first, std::min(kBatchRows, open.size() - first));
-    Evaluator evaluator(rows.size(), [&](const Expr& leaf) { return load(leaf, rows); });
-    const Flags passed = evaluator.passing(expr);
+    expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) { return load(leaf, rows); });
+    const expr::Flags passed = evaluator.passing(expr);
     issues_.add(evaluator.issues());
     const std::uint8_t wanted = passing ? 1 : 0;
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -195,21 +195,21 @@ bool Scanner::keep_by_value(const Expr& expr, bool passing, Mask mask) {
   return kept > 0;
 }
 
-Value Scanner::load(const Expr& leaf, std::span<const std::uint32_t> rows) {
-  if (leaf.op == Op::kTag) return tags_.load(segment_->column(leaf.text), block_, rows);
+expr::Value Scanner::load(const expr::Expr& leaf, std::span<const std::uint32_t> rows) {
+  if (leaf.op == expr::Op::kTag) return tags_.load(segment_->column(leaf.text), block_, rows);
   const std::uint32_t first = block_ * kBlockRows;
   if (!files_) files_.emplace(snapshot_, *range_.extent);
   files_->seek(std::max(first, range_.begin));
   FileCursor cursor = *files_;
-  Texts addresses;
-  Integers entries;
+  expr::Texts addresses;
+  expr::Integers entries;
   for (const std::uint32_t row : rows) {
     cursor.seek(first + row);
-    leaf.op == Op::kFile ? addresses.push_back(cursor.file().source.address)
+    leaf.op == expr::Op::kFile ? addresses.push_back(cursor.file().source.address)
                          : entries.push_back(first + row - cursor.begin_row());
   }
-  if (leaf.op == Op::kFile) return {.data = std::move(addresses)};
+  if (leaf.op == expr::Op::kFile) return {.data = std::move(addresses)};
   return {.data = std::move(entries)};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 #include "tag_index/plan.h"
 #include "tag_index/probe.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// A range of rows within one extent, counted from the start of its segment.
 struct RowRange {
@@ -28,7 +28,7 @@ class Scanner {
   /// Returns the count without scanning, if the range is a whole segment and a value table gives it.
   [[nodiscard]] std::optional<std::uint64_t> known_count() const;
 
-  [[nodiscard]] const EvaluationIssues& issues() const { return issues_; }
+  [[nodiscard]] const expr::EvaluationIssues& issues() const { return issues_; }
 
  private:
   [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
@@ -41,10 +41,10 @@ class Scanner {
   bool keep_listed(const Probe& probe, bool passing, Mask mask);
   bool keep_in_tail(const Probe& probe, bool passing, Mask mask);
   bool keep_by_count(const Probe& probe, bool passing, Mask mask);
-  bool keep_by_value(const Expr& expr, bool passing, Mask mask);
+  bool keep_by_value(const expr::Expr& expr, bool passing, Mask mask);
   /// Sets a bit for each key of the block's tail that is in range.
   Mask match_tail(const Probe& probe);
-  Value load(const Expr& leaf, std::span<const std::uint32_t> rows);
+  expr::Value load(const expr::Expr& leaf, std::span<const std::uint32_t> rows);
 
   const Snapshot& snapshot_;
   RowRange range_;
@@ -57,13 +57,13 @@ class Scanner {
   /// This cursor stays at the start of the block. It is made when a term first asks for `file` or `entry`.
   std::optional<FileCursor> files_;
   TagLoader tags_;
-  EvaluationIssues issues_;
+  expr::EvaluationIssues issues_;
   Buffer<std::uint64_t> result_;
   Buffer<std::uint64_t> elements_;
   Buffer<std::uint64_t> in_tail_;
-  Positions positions_;
-  Positions lengths_;
-  Positions counts_;
+  expr::Positions positions_;
+  expr::Positions lengths_;
+  expr::Positions counts_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Sort = Coding::Sort;
@@ -15,11 +15,11 @@ std::optional<KeyRange> real_keys_in(const Interval& interval, const ColumnRecor
   constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
   const KeyRange numbers{std::max(record.least, coding.key_of_real(-kInfinity)),
                          std::min(record.greatest, coding.key_of_real(kInfinity))};
-  return keys_in(interval, numbers, [coding](Key key) { return Exact{coding.real_of_key<Real>(key)}; });
+  return keys_in(interval, numbers, [coding](Key key) { return expr::Exact{coding.real_of_key<Real>(key)}; });
 }
 
 template <typename Elements, typename FromKey>
-Value decoded(const Buffer<Key>& keys, FromKey from_key) {
+expr::Value decoded(const Buffer<Key>& keys, FromKey from_key) {
   Elements elements(keys.size());
   std::ranges::transform(keys, elements.begin(), from_key);
   return {.data = std::move(elements)};
@@ -40,10 +40,10 @@ StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, Colum
                  "a column has no known coding");
   object.require(record_.least <= record_.greatest || record_.count == 0, "a column's range goes backwards");
   for (std::uint32_t block = 0; block < blocks_; ++block) {
-    const Wide rows_here = std::min(kBlockRows, rows - block * kBlockRows);
+    const expr::Wide rows_here = std::min(kBlockRows, rows - block * kBlockRows);
     const Key shortest = lengths != nullptr ? lengths->keys().info(block).least : 1;
     const Key longest = lengths != nullptr ? lengths->keys().info(block).greatest : 1;
-    const Wide count = keys_.info(block).count;
+    const expr::Wide count = keys_.info(block).count;
     object.require(count >= (rows_here - 1) * shortest + longest && count <= rows_here * longest,
                    "a block has the wrong number of values");
   }
@@ -55,9 +55,9 @@ StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, Colum
 std::optional<KeyRange> StoredColumn::keys_in(const Interval& interval) const {
   if (record_.coding.sort == Sort::kFloat) return real_keys_in<float>(interval, record_);
   if (record_.coding.sort == Sort::kDouble) return real_keys_in<double>(interval, record_);
-  const Exact bias = record_.coding.sort == Sort::kSigned ? Coding::kBias : 0;
-  return skimdex::keys_in(interval, {record_.least, record_.greatest},
-                          [bias](Key key) { return static_cast<Exact>(key) - bias; });
+  const expr::Exact bias = record_.coding.sort == Sort::kSigned ? Coding::kBias : 0;
+  return skimdex::tag_index::keys_in(interval, {record_.least, record_.greatest},
+                          [bias](Key key) { return static_cast<expr::Exact>(key) - bias; });
 }
 
 std::optional<KeyRange> StoredColumn::keys_of(std::string_view text) const {
@@ -90,27 +90,27 @@ const std::vector<std::string_view>& StoredColumn::dictionary() const {
   return dictionary_;
 }
 
-Value StoredColumn::decode(const Buffer<Key>& keys) const {
+expr::Value StoredColumn::decode(const Buffer<Key>& keys) const {
   if (record_.coding.is_real()) {
-    Reals reals(keys.size());
+    expr::Reals reals(keys.size());
     keys_to_reals(record_.coding, keys, reals.data());
     return {.data = std::move(reals)};
   }
   switch (record_.coding.sort) {
-    case Sort::kFlag: return decoded<Flags>(keys, [](Key key) { return key & 1; });
-    case Sort::kSigned: return decoded<Integers>(keys, [](Key key) { return key ^ Coding::kBias; });
+    case Sort::kFlag: return decoded<expr::Flags>(keys, [](Key key) { return key & 1; });
+    case Sort::kSigned: return decoded<expr::Integers>(keys, [](Key key) { return key ^ Coding::kBias; });
     case Sort::kText:
-      return decoded<Texts>(keys, [&, &texts = dictionary()](Key key) {
+      return decoded<expr::Texts>(keys, [&, &texts = dictionary()](Key key) {
         object_.require(key < texts.size(), "a text is not in its dictionary");
         return texts[key];
       });
     default:
-      return record_.greatest > INT64_MAX ? decoded<Wides>(keys, std::identity())
-                                          : decoded<Integers>(keys, std::identity());
+      return record_.greatest > INT64_MAX ? decoded<expr::Wides>(keys, std::identity())
+                                          : decoded<expr::Integers>(keys, std::identity());
   }
 }
 
-Segment::Segment(const Store& store, const std::string& name)
+Segment::Segment(const storage::Store& store, const std::string& name)
     : object_(store, segment_path(name), kSegmentMagic),
       record_(decode<SegmentRecord>(object_.root())),
       directory_(object_.array<DirectoryEntry>(record_.directory)) {
@@ -148,23 +148,23 @@ void Segment::check() const {
   }
 }
 
-Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
+expr::Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
   if (column.lengths() == nullptr) return column.decode(column.keys().gather(block, rows));
   if (lengths_ != column.lengths() || block_ != block) {
-    Positions all_lengths;
+    expr::Positions all_lengths;
     column.lengths()->keys().unpack(block, all_lengths);
-    offsets_ = offsets_from(all_lengths);
+    offsets_ = expr::offsets_from(all_lengths);
     lengths_ = column.lengths();
     block_ = block;
   }
-  const Positions& starts = *offsets_;
+  const expr::Positions& starts = *offsets_;
   if (starts.back() != column.keys().info(block).count || (!rows.empty() && rows.back() + 1 >= starts.size())) {
     fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
   }
-  auto offsets = std::make_shared<Positions>(rows.size() + 1, 0);
+  auto offsets = std::make_shared<expr::Positions>(rows.size() + 1, 0);
   for (std::size_t i = 0; i < rows.size(); ++i)
     (*offsets)[i + 1] = (*offsets)[i] + starts[rows[i] + 1] - starts[rows[i]];
-  Positions elements(offsets->back());
+  expr::Positions elements(offsets->back());
   if (!rows.empty() && rows.back() - rows.front() + 1 == rows.size()) {
     std::iota(elements.begin(), elements.end(), starts[rows.front()]);
   } else {
@@ -172,9 +172,9 @@ Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span
       std::iota(elements.begin() + (*offsets)[i], elements.begin() + (*offsets)[i + 1], starts[rows[i]]);
     }
   }
-  Value value = column.decode(column.keys().gather(block, elements));
+  expr::Value value = column.decode(column.keys().gather(block, elements));
   value.offsets = std::move(offsets);
   return value;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

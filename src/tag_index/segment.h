@@ -8,7 +8,7 @@
 #include "tag_index/stream.h"
 #include "tag_index/value_table.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// One tag of a segment. Thread-safe.
 class StoredColumn {
@@ -35,7 +35,7 @@ class StoredColumn {
   [[nodiscard]] const Tail* tail_with(KeyRange range) const;
 
   /// Converts keys back to values. Texts point into this column.
-  [[nodiscard]] Value decode(const Buffer<Key>& keys) const;
+  [[nodiscard]] expr::Value decode(const Buffer<Key>& keys) const;
 
  private:
   [[nodiscard]] const std::vector<std::string_view>& dictionary() const;
@@ -55,7 +55,7 @@ class StoredColumn {
 /// The tags of up to kMaxSegmentRows events that share a schema. Thread-safe; reads each part when first asked for it.
 class Segment {
  public:
-  Segment(const Store& store, const std::string& name);
+  Segment(const storage::Store& store, const std::string& name);
 
   [[nodiscard]] const ObjectReader& object() const { return object_; }
   [[nodiscard]] const SegmentRecord& record() const { return record_; }
@@ -82,16 +82,16 @@ class Segment {
 class TagLoader {
  public:
   /// Returns the values of `rows`, which must ascend, and count from the block's start.
-  Value load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows);
+  expr::Value load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows);
 
  private:
   const StoredColumn* lengths_ = nullptr;
   std::uint32_t block_ = 0;
   /// Where each row's elements start, cached for `lengths_` and `block_`.
-  std::shared_ptr<const Positions> offsets_;
+  std::shared_ptr<const expr::Positions> offsets_;
 };
 
 /// Returns the path of a segment in the dataset's store.
 inline std::string segment_path(const std::string& name) { return "segments/" + name; }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

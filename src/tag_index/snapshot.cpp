@@ -3,7 +3,7 @@
 #include "expr/definitions.h"
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 /// Further segments are opened for each use, which bounds memory and stays under the kernel's limit on mappings.
@@ -15,7 +15,7 @@ constexpr std::size_t kMaxAddedDefinitions = 1000;
 constexpr std::uint64_t kMaxEntries = std::uint64_t{1} << 56;
 
 /// With `wants_latest`, moves on to a later version if `version` has been pruned since it was listed.
-ObjectReader open_manifest(const Store& store, std::uint64_t& version, bool wants_latest) {
+ObjectReader open_manifest(const storage::Store& store, std::uint64_t& version, bool wants_latest) {
   while (true) {
     ObjectReader object(store, manifest_path(version), kManifestMagic);
     if (!object.root().empty()) return object;
@@ -41,7 +41,7 @@ Manifest manifest_in(const ObjectReader& object) {
   object.require(manifest.settings.ids.size() <= 3, "an id has too many fields");
   for (const SegmentInfo& segment : manifest.segments) {
     const auto is_range = [](const IdColumn& id) {
-      return kMinInteger <= id.least && id.least <= id.greatest && id.greatest <= kMaxInteger;
+      return expr::kMinInteger <= id.least && id.least <= id.greatest && id.greatest <= expr::kMaxInteger;
     };
     object.require(segment.rows <= kMaxSegmentRows && std::ranges::all_of(segment.ids, is_range),
                    "a segment's ranges are impossible");
@@ -56,8 +56,8 @@ Manifest manifest_in(const ObjectReader& object) {
   return manifest;
 }
 
-std::vector<LabelInfo> labels_in(const Manifest& manifest) {
-  LabelTypes types;
+std::vector<expr::LabelInfo> labels_in(const Manifest& manifest) {
+  expr::LabelTypes types;
   for (const auto& [name, matchers] : manifest.settings.profile.labels) types.add({{name, ""}});
   for (const SchemaRow& schema : manifest.schemas) types.add(schema.labels);
   return types.all();
@@ -65,15 +65,15 @@ std::vector<LabelInfo> labels_in(const Manifest& manifest) {
 
 }  // namespace
 
-std::uint64_t latest_version(const Store& store) { return store.highest_number("versions"); }
+std::uint64_t latest_version(const storage::Store& store) { return store.highest_number("versions"); }
 
-std::shared_ptr<Store> open_existing(const std::string& dataset) {
-  std::shared_ptr<Store> store = open_store(dataset);
+std::shared_ptr<storage::Store> open_existing(const std::string& dataset) {
+  std::shared_ptr<storage::Store> store = storage::open_store(dataset);
   if (latest_version(*store) == 0) fail(ErrorCode::kBadRequest, "there is no dataset {}", dataset);
   return store;
 }
 
-bool is_expired(const Store& store, std::uint64_t version) {
+bool is_expired(const storage::Store& store, std::uint64_t version) {
   try {
     return ObjectReader(store, manifest_path(version), kManifestMagic).root().empty();
   } catch (const Error& error) {
@@ -82,12 +82,12 @@ bool is_expired(const Store& store, std::uint64_t version) {
   }
 }
 
-std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version) {
+std::optional<Manifest> find_manifest(const storage::Store& store, std::uint64_t version) {
   const ObjectReader object(store, manifest_path(version), kManifestMagic);
   return object.root().empty() ? std::nullopt : std::optional(manifest_in(object));
 }
 
-Snapshot::Stored::Stored(std::shared_ptr<const Store> own_store, std::optional<std::uint64_t> wanted_version)
+Snapshot::Stored::Stored(std::shared_ptr<const storage::Store> own_store, std::optional<std::uint64_t> wanted_version)
     : store(std::move(own_store)),
       version(wanted_version ? *wanted_version : latest_version(*store)),
       manifest_object(open_manifest(*store, version, !wanted_version)),
@@ -96,23 +96,23 @@ Snapshot::Stored::Stored(std::shared_ptr<const Store> own_store, std::optional<s
       segments(manifest.segments.size()),
       pages(manifest.file_pages.size()) {}
 
-Snapshot::Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version)
+Snapshot::Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version)
     : stored_(std::make_shared<Stored>(std::move(store), version)),
       catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {}
 
-Snapshot::Snapshot(const Snapshot& base, std::span<const Definition> definitions)
+Snapshot::Snapshot(const Snapshot& base, std::span<const expr::Definition> definitions)
     : stored_(base.stored_),
       all_definitions_(base.catalog_.definitions().begin(), base.catalog_.definitions().end()),
       catalog_(base.catalog_) {
   if (definitions.size() > kMaxAddedDefinitions)
     fail(ErrorCode::kBadRequest, "these are {} definitions, and the limit is {}", definitions.size(),
          kMaxAddedDefinitions);
-  for (const Definition& definition : definitions) {
-    check_definition(definition, catalog_);
+  for (const expr::Definition& definition : definitions) {
+    expr::check_definition(definition, catalog_);
     if (catalog_.knows(definition.name))
       fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definition.name);
     all_definitions_.push_back(definition);
-    catalog_ = Catalog(manifest().columns, all_definitions_, stored_->labels);
+    catalog_ = expr::Catalog(manifest().columns, all_definitions_, stored_->labels);
   }
 }
 
@@ -168,4 +168,4 @@ void FileCursor::seek(std::uint32_t row) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -6,40 +6,40 @@
 #include "tag_index/manifest.h"
 #include "tag_index/object.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 class Segment;
 
 /// Returns 0 if the store holds no dataset.
-std::uint64_t latest_version(const Store& store);
+std::uint64_t latest_version(const storage::Store& store);
 
 /// Opens the store of a dataset. Throws if there is no such dataset.
-std::shared_ptr<Store> open_existing(const std::string& dataset);
+std::shared_ptr<storage::Store> open_existing(const std::string& dataset);
 
 /// Whether pruning has left only a stub of the version. A damaged version has not expired.
-bool is_expired(const Store& store, std::uint64_t version);
+bool is_expired(const storage::Store& store, std::uint64_t version);
 
 /// Returns nothing if the version has expired.
-std::optional<Manifest> find_manifest(const Store& store, std::uint64_t version);
+std::optional<Manifest> find_manifest(const storage::Store& store, std::uint64_t version);
 
 /// One version of a dataset, for reading. It opens segments and pages of files when first asked for them, and keeps its
 /// version from being pruned. Thread-safe.
 class Snapshot {
  public:
   /// Opens the latest version unless `version` is given.
-  explicit Snapshot(std::shared_ptr<const Store> store, std::optional<std::uint64_t> version = std::nullopt);
+  explicit Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version = std::nullopt);
   /// The same version as `base`, whose catalog also has `definitions`. Throws if one of them is wrong.
-  Snapshot(const Snapshot& base, std::span<const Definition> definitions);
+  Snapshot(const Snapshot& base, std::span<const expr::Definition> definitions);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
-  [[nodiscard]] const Store& store() const { return *stored_->store; }
+  [[nodiscard]] const storage::Store& store() const { return *stored_->store; }
   [[nodiscard]] std::uint64_t version() const { return stored_->version; }
   [[nodiscard]] const Manifest& manifest() const { return stored_->manifest; }
-  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const expr::Catalog& catalog() const { return catalog_; }
   [[nodiscard]] std::uint64_t events() const { return manifest().events(); }
   /// The definitions in the catalog that the dataset does not store.
-  [[nodiscard]] std::span<const Definition> added_definitions() const {
+  [[nodiscard]] std::span<const expr::Definition> added_definitions() const {
     return catalog_.definitions().subspan(manifest().settings.definitions.size());
   }
   /// Tells this version from one of the same number in another dataset. It is never 0.
@@ -52,14 +52,14 @@ class Snapshot {
  private:
   /// What snapshots that differ only in their definitions share.
   struct Stored {
-    Stored(std::shared_ptr<const Store> own_store, std::optional<std::uint64_t> wanted_version);
+    Stored(std::shared_ptr<const storage::Store> own_store, std::optional<std::uint64_t> wanted_version);
 
-    std::shared_ptr<const Store> store;
+    std::shared_ptr<const storage::Store> store;
     std::uint64_t version;
     /// Holding the manifest open keeps the version from being pruned.
     ObjectReader manifest_object;
     Manifest manifest;
-    std::vector<LabelInfo> labels;
+    std::vector<expr::LabelInfo> labels;
 
     /// Guards the members below.
     std::mutex mutex;
@@ -70,8 +70,8 @@ class Snapshot {
 
   std::shared_ptr<Stored> stored_;
   /// Empty unless definitions were added.
-  std::vector<Definition> all_definitions_;
-  Catalog catalog_;
+  std::vector<expr::Definition> all_definitions_;
+  expr::Catalog catalog_;
 };
 
 /// Finds the file of each row of an extent, for rows that ascend.
@@ -95,4 +95,4 @@ class FileCursor {
   const FileRecord* file_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

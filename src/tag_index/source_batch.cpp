@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 constexpr double kReadBytes = 32 << 20;
@@ -17,9 +17,9 @@ std::size_t index_of(const ColumnSource& source, const std::string& name) {
 
 }  // namespace
 
-void add_inputs(const Expr& expr, std::vector<Input>& inputs) {
-  for_each_node(expr, [&](const Expr& node) {
-    if (node.op != Op::kColumn && node.op != Op::kLengthOf) return;
+void add_inputs(const expr::Expr& expr, std::vector<Input>& inputs) {
+  expr::for_each_node(expr, [&](const expr::Expr& node) {
+    if (node.op != expr::Op::kColumn && node.op != expr::Op::kLengthOf) return;
     const Input input = input_of(node);
     const auto place = std::ranges::lower_bound(inputs, input);
     if (place == inputs.end() || *place != input) inputs.insert(place, input);
@@ -44,15 +44,15 @@ std::vector<ColumnData> read_inputs(ColumnSource& source, std::span<const Input>
   return columns;
 }
 
-Value SourceBatch::load(const Expr& leaf) const {
-  if (leaf.op == Op::kFile) return {.data = Texts(entries.size(), address), .is_uniform = true};
-  if (leaf.op == Op::kEntry) {
-    Integers numbers;
+expr::Value SourceBatch::load(const expr::Expr& leaf) const {
+  if (leaf.op == expr::Op::kFile) return {.data = expr::Texts(entries.size(), address), .is_uniform = true};
+  if (leaf.op == expr::Op::kEntry) {
+    expr::Integers numbers;
     numbers.append(entries);
     return {.data = std::move(numbers)};
   }
   const std::size_t index = std::ranges::lower_bound(inputs, input_of(leaf)) - inputs.begin();
-  return value_from(columns[index], first_row, entries.size(), first_elements[index]);
+  return expr::value_from(columns[index], first_row, entries.size(), first_elements[index]);
 }
 
 void skip_elements(const SourceBatch& batch, std::span<std::size_t> first_elements) {
@@ -66,7 +66,7 @@ void skip_elements(const SourceBatch& batch, std::span<std::size_t> first_elemen
   }
 }
 
-void for_each_batch(ColumnSource& source, std::string_view address, const Expr& expr, const EntryRanges& entries,
+void for_each_batch(ColumnSource& source, std::string_view address, const expr::Expr& expr, const EntryRanges& entries,
                     const std::function<void(const SourceBatch&)>& visitor) {
   std::vector<Input> inputs;
   add_inputs(expr, inputs);
@@ -75,7 +75,7 @@ void for_each_batch(ColumnSource& source, std::string_view address, const Expr& 
   const auto max_entries = static_cast<std::size_t>(std::max(1.0, kReadBytes / bytes));
 
   EntryRanges part;
-  Integers numbers;
+  expr::Integers numbers;
   const auto flush = [&] {
     const std::vector<ColumnData> columns = read_inputs(source, inputs, part);
     std::vector<std::size_t> first_elements(inputs.size());
@@ -101,4 +101,4 @@ void for_each_batch(ColumnSource& source, std::string_view address, const Expr& 
   if (!part.empty()) flush();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -4,7 +4,7 @@
 #include "base/source.h"
 #include "expr/evaluate.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// A column that an expression reads.
 struct Input {
@@ -15,10 +15,10 @@ struct Input {
   auto operator<=>(const Input&) const = default;
 };
 
-inline Input input_of(const Expr& leaf) { return {leaf.text, leaf.op == Op::kLengthOf}; }
+inline Input input_of(const expr::Expr& leaf) { return {leaf.text, leaf.op == expr::Op::kLengthOf}; }
 
 /// Adds the kColumn and kLengthOf leaves of `expr` to `inputs`, which stays sorted and holds each once.
-void add_inputs(const Expr& expr, std::vector<Input>& inputs);
+void add_inputs(const expr::Expr& expr, std::vector<Input>& inputs);
 
 /// Returns an array's lengths as a scalar column.
 ColumnData lengths_as_column(const ColumnData& array);
@@ -37,9 +37,9 @@ struct SourceBatch {
   std::span<const std::size_t> first_elements;
 
   /// Returns the values of a leaf, which must not be a kTag.
-  [[nodiscard]] Value load(const Expr& leaf) const;
-  [[nodiscard]] Evaluator evaluator() const {
-    return {entries.size(), [this](const Expr& leaf) { return load(leaf); }};
+  [[nodiscard]] expr::Value load(const expr::Expr& leaf) const;
+  [[nodiscard]] expr::Evaluator evaluator() const {
+    return {entries.size(), [this](const expr::Expr& leaf) { return load(leaf); }};
   }
 };
 
@@ -47,7 +47,7 @@ struct SourceBatch {
 void skip_elements(const SourceBatch& batch, std::span<std::size_t> first_elements);
 
 /// Reads what `expr` needs for `entries` in bounded memory, and hands it over in batches that fit the CPU's cache.
-void for_each_batch(ColumnSource& source, std::string_view address, const Expr& expr, const EntryRanges& entries,
+void for_each_batch(ColumnSource& source, std::string_view address, const expr::Expr& expr, const EntryRanges& entries,
                     const std::function<void(const SourceBatch&)>& visitor);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using Sort = Coding::Sort;
 
-Positions counting(std::uint32_t first, std::uint32_t count) {
-  Positions positions(count);
+expr::Positions counting(std::uint32_t first, std::uint32_t count) {
+  expr::Positions positions(count);
   std::iota(positions.begin(), positions.end(), first);
   return positions;
 }
@@ -20,8 +20,8 @@ void append_values(const StoredColumn& column, const Buffer<Key>& keys, ColumnDa
     fail(ErrorCode::kDamaged, "a stored tag has another type than its schema says");
   }
   if (out.type == Type::kText) {
-    const Value texts = column.decode(keys);
-    for (const std::string_view text : std::get<Texts>(texts.data)) out.texts.emplace_back(text);
+    const expr::Value texts = column.decode(keys);
+    for (const std::string_view text : std::get<expr::Texts>(texts.data)) out.texts.emplace_back(text);
     return;
   }
   visit_number(out.type, [&]<typename T>(T) {
@@ -41,7 +41,7 @@ void append_rows(const StoredColumn& column, std::uint32_t block, std::uint32_t 
                  ColumnData& out) {
   out.is_array = column.lengths() != nullptr;
   if (out.is_array) {
-    Positions lengths;
+    expr::Positions lengths;
     column.lengths()->keys().gather(block, counting(0, first + count), lengths);
     out.lengths.append(std::span(lengths).subspan(first));
     const std::uint64_t before = std::reduce(lengths.begin(), lengths.begin() + first, std::uint64_t{0});
@@ -102,4 +102,4 @@ double StoredTags::bytes_per_entry(const ColumnInfo& column) {
   return bytes * static_cast<double>(holder.column(column.name).record().count) / std::max(1U, holder.record().rows);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -6,12 +6,12 @@
 #include "tag_index/records.h"
 #include "tag_index/segment.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Reads the stored tags of one file at a time. Not thread-safe.
 class StoredTags {
  public:
-  explicit StoredTags(const Store& store) : store_(store) {}
+  explicit StoredTags(const storage::Store& store) : store_(store) {}
 
   /// Chooses the file that later calls read. The arguments must stay valid until another file is chosen.
   void select_file(const FileRecord& file, const Schema& schema);
@@ -25,7 +25,7 @@ class StoredTags {
  private:
   const Segment& segment(const std::string& name);
 
-  const Store& store_;
+  const storage::Store& store_;
   const FileRecord* file_ = nullptr;
   /// The digest of the schema that `tags_` was made from.
   std::string open_schema_;
@@ -35,4 +35,4 @@ class StoredTags {
   std::optional<Segment> open_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,7 +2,7 @@
 
 #include "base/checksum.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 /// A list of 16-bit positions replaces bits when it is at most half their size.
@@ -267,4 +267,4 @@ void Stream::unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const {
   unpack_codes(read_dense(block, info, bits), least, out.size(), out.data());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 
 #include "tag_index/kernels.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 class StreamWriter {
  public:
@@ -87,4 +87,4 @@ bool keep_positions(std::span<const Position> positions, bool inside, Mask mask)
   return keep_bits(bits.data(), true, mask);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,29 +5,29 @@
 #include "expr/binder.h"
 #include "tag_index/source_batch.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 template <typename T, typename Elements>
-void store_as(Type type, const Elements& elements, const Flags& present, ColumnData& column) {
+void store_as(Type type, const Elements& elements, const expr::Flags& present, ColumnData& column) {
   column.type = type;
   T* out = column.extend<T>(elements.size());
   for (std::size_t i = 0; i < elements.size(); ++i) out[i] = present[i] != 0 ? static_cast<T>(elements[i]) : T{};
 }
 
-ColumnData stored_form(Value& value, Kind kind, const Flags& present, const std::string& name) {
+ColumnData stored_form(expr::Value& value, expr::Kind kind, const expr::Flags& present, const std::string& name) {
   ColumnData column;
-  if (kind == Kind::kText) {
+  if (kind == expr::Kind::kText) {
     column.type = Type::kText;
-    for (const std::string_view text : std::get<Texts>(value.data)) column.texts.emplace_back(text);
-  } else if (kind == Kind::kBool) {
-    store_as<std::uint8_t>(Type::kBool, to_flags(value), present, column);
-  } else if (kind == Kind::kReal) {
-    store_as<double>(Type::kDouble, to_reals(value), present, column);
+    for (const std::string_view text : std::get<expr::Texts>(value.data)) column.texts.emplace_back(text);
+  } else if (kind == expr::Kind::kBool) {
+    store_as<std::uint8_t>(Type::kBool, expr::to_flags(value), present, column);
+  } else if (kind == expr::Kind::kReal) {
+    store_as<double>(Type::kDouble, expr::to_reals(value), present, column);
   } else {
-    Value wide{.data = Wides()};
-    promote(value, wide, true);
-    const Wides& integers = std::get<Wides>(value.data);
+    expr::Value wide{.data = expr::Wides()};
+    expr::promote(value, wide, true);
+    const expr::Wides& integers = std::get<expr::Wides>(value.data);
     for (std::size_t i = 0; i < integers.size(); ++i) {
       if (present[i] != 0 && integers[i] > INT64_MAX) {
         fail(ErrorCode::kUnsupported, "the definition of {} reaches 2^63, and is stored as a signed integer", name);
@@ -47,8 +47,8 @@ TagLevel tag_level_for(const ColumnInfo& column, const std::vector<std::string>&
     if (pattern == kDefaultTags) {
       level = std::max(level, column.is_array ? TagLevel::kLength : most);
     } else if (pattern.starts_with('!')) {
-      if (column_matches(pattern.substr(1), column)) level = TagLevel::kNothing;
-    } else if (column_matches(pattern, column)) {
+      if (expr::column_matches(pattern.substr(1), column)) level = TagLevel::kNothing;
+    } else if (expr::column_matches(pattern, column)) {
       level = most;
     }
   }
@@ -108,8 +108,8 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
       patterns.insert(patterns.end(), settings.profile.tags.begin(), settings.profile.tags.end());
   }
   for (const ColumnInfo& column : schema_.columns) schema_.tag_levels.push_back(tag_level_for(column, patterns));
-  const Catalog catalog(schema_.columns, settings.definitions);
-  for (const Definition& definition : settings.definitions) {
+  const expr::Catalog catalog(schema_.columns, settings.definitions);
+  for (const expr::Definition& definition : settings.definitions) {
     // The globs choose among a profile's definitions as among branches.
     const bool is_wanted =
         std::ranges::count(settings.profile.definitions, definition) == 0 ||
@@ -117,27 +117,27 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
     if (is_wanted) add_tag(definition.name, catalog);
   }
   for (const std::string& name : settings.ids) {
-    if (const std::optional<Expr> id = add_tag(name, catalog); id && id->kind == Kind::kInteger)
+    if (const std::optional<expr::Expr> id = add_tag(name, catalog); id && id->kind == expr::Kind::kInteger)
       ids_.push_back(id->text);
   }
   if (ids_.size() != settings.ids.size()) ids_.clear();
 }
 
-std::optional<Expr> TagSet::add_tag(const std::string& name, const Catalog& catalog) {
-  Expr expr;
+std::optional<expr::Expr> TagSet::add_tag(const std::string& name, const expr::Catalog& catalog) {
+  expr::Expr expr;
   try {
-    expr = compile_name(name, catalog);
+    expr = expr::compile_name(name, catalog);
   } catch (const Error&) {
     return std::nullopt;  // The file lacks an input, so cuts evaluate the definition from those it has.
   }
-  if (expr.op == Op::kColumn || expr.op == Op::kLengthOf) {
+  if (expr.op == expr::Op::kColumn || expr.op == expr::Op::kLengthOf) {
     TagLevel& level = schema_.tag_levels[catalog.forms(expr.text)[0] - schema_.columns.data()];
-    level = std::max(level, expr.op == Op::kColumn ? TagLevel::kValues : TagLevel::kLength);
-    return expr.op == Op::kColumn && !expr.is_array ? std::optional(expr) : std::nullopt;
+    level = std::max(level, expr.op == expr::Op::kColumn ? TagLevel::kValues : TagLevel::kLength);
+    return expr.op == expr::Op::kColumn && !expr.is_array ? std::optional(expr) : std::nullopt;
   }
   bool uses_address = false;
-  for_each_node(expr, [&](const Expr& node) { uses_address |= node.op == Op::kFile; });
-  if (expr.op != Op::kDefined || uses_address) return std::nullopt;
+  expr::for_each_node(expr, [&](const expr::Expr& node) { uses_address |= node.op == expr::Op::kFile; });
+  if (expr.op != expr::Op::kDefined || uses_address) return std::nullopt;
   if (std::ranges::find(schema_.derived, expr.text) == schema_.derived.end()) {
     schema_.derived.push_back(expr.text);
     derived_.push_back({name, expr});
@@ -195,7 +195,7 @@ std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, Stor
   std::vector<TagData> tags = read_columns(source, entries, stored);
   // Definitions share inputs, so one pass computes all that are not stored. `due` is keyed by the index in `tags`.
   std::map<std::size_t, const Derived*> due;
-  Expr all;
+  expr::Expr all;
   for (const Derived& derived : derived_) {
     const std::string& name = derived.expr.text;
     tags.push_back({name});
@@ -214,12 +214,12 @@ std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, Stor
   TagsOrFileSource inputs(source, stored);
   for_each_batch(inputs, "", all, {entries}, [&](const SourceBatch& batch) {
     for (const auto& [place, derived] : due) {
-      Evaluator evaluator = batch.evaluator();
-      Value value = evaluator.value_of(derived->expr);
+      expr::Evaluator evaluator = batch.evaluator();
+      expr::Value value = evaluator.value_of(derived->expr);
       if (evaluator.issues().overflow)
         fail(ErrorCode::kUnsupported, "the definition of {} is too large for 64 bits", derived->name);
-      Flags present(value.size());
-      for (std::size_t i = 0; i < present.size(); ++i) present[i] = value.state(i) == kPresent ? 1 : 0;
+      expr::Flags present(value.size());
+      for (std::size_t i = 0; i < present.size(); ++i) present[i] = value.state(i) == expr::kPresent ? 1 : 0;
       tags[place].data.append(stored_form(value, derived->expr.kind, present, derived->name));
       ColumnData flags{.type = Type::kBool};
       std::ranges::copy(present, flags.extend<std::uint8_t>(present.size()));
@@ -229,4 +229,4 @@ std::vector<TagData> TagSet::read(ColumnSource& source, EntryRange entries, Stor
   return tags;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

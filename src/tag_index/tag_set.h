@@ -2,7 +2,7 @@
 
 #include "tag_index/stored_tags.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// One column of a segment that is being built.
 struct TagData {
@@ -29,16 +29,16 @@ class TagSet {
  private:
   struct Derived {
     std::string name;
-    Expr expr;
+    expr::Expr expr;
   };
 
   [[nodiscard]] std::vector<TagData> read_columns(ColumnSource& source, EntryRange entries, StoredTags* stored) const;
   /// Makes a column or definition a tag. Returns its expression, or nothing unless it is stored as one value an event.
-  std::optional<Expr> add_tag(const std::string& name, const Catalog& catalog);
+  std::optional<expr::Expr> add_tag(const std::string& name, const expr::Catalog& catalog);
 
   Schema schema_;
   std::vector<Derived> derived_;
   std::vector<std::string> ids_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include "expr/work_meter.h"
 #include "tag_index/formula.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 using TermKind = Term::Kind;
@@ -33,35 +33,35 @@ Term pair_of(bool needs_all, Term a, Term b) {
 
 /// The comparison `subject link literal`, where neither side is missing.
 struct Test {
-  const Expr& subject;
-  Op link;
-  const Expr& literal;
+  const expr::Expr& subject;
+  expr::Op link;
+  const expr::Expr& literal;
 
   [[nodiscard]] Interval interval() const {
-    const Exact bound = literal.number();
+    const expr::Exact bound = literal.number();
     if (std::isnan(bound)) return {.low = 1, .high = 0};
     switch (link) {
-      case Op::kLess: return {.high = bound, .includes_high = false};
-      case Op::kLessEqual: return {.high = bound};
-      case Op::kGreater: return {.low = bound, .includes_low = false};
-      case Op::kGreaterEqual: return {.low = bound};
+      case expr::Op::kLess: return {.high = bound, .includes_high = false};
+      case expr::Op::kLessEqual: return {.high = bound};
+      case expr::Op::kGreater: return {.low = bound, .includes_low = false};
+      case expr::Op::kGreaterEqual: return {.low = bound};
       default: return {bound, bound};
     }
   }
 };
 
-Op mirrored(Op link) {
+expr::Op mirrored(expr::Op link) {
   switch (link) {
-    case Op::kLess: return Op::kGreater;
-    case Op::kLessEqual: return Op::kGreaterEqual;
-    case Op::kGreater: return Op::kLess;
-    case Op::kGreaterEqual: return Op::kLessEqual;
+    case expr::Op::kLess: return expr::Op::kGreater;
+    case expr::Op::kLessEqual: return expr::Op::kGreaterEqual;
+    case expr::Op::kGreater: return expr::Op::kLess;
+    case expr::Op::kGreaterEqual: return expr::Op::kLessEqual;
     default: return link;
   }
 }
 
-Expr comparison(const Expr& subject, Op link, Expr literal) {
-  Expr node = make_node(Op::kCompare, Kind::kBool, list_of(subject, std::move(literal)));
+expr::Expr comparison(const expr::Expr& subject, expr::Op link, expr::Expr literal) {
+  expr::Expr node = expr::make_node(expr::Op::kCompare, Kind::kBool, expr::list_of(subject, std::move(literal)));
   node.links = {link};
   return node;
 }
@@ -73,19 +73,19 @@ class Lowering {
   explicit Lowering(bool on_elements) : on_elements_(on_elements) {}
 
   /// Returns the term for `expr` being true, or with `negated` false. It can fail only with `on_elements`.
-  [[nodiscard]] std::optional<Term> lower(const Expr& expr, bool negated) const {
-    note_work(1);
+  [[nodiscard]] std::optional<Term> lower(const expr::Expr& expr, bool negated) const {
+    expr::note_work(1);
     std::optional<Term> term = expr.is_array == on_elements_ ? special(expr, negated) : std::nullopt;
     if (term) return term;
     if (expr.is_array == on_elements_ && is_formula(expr, on_elements_)) {
       return Term{.kind = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
     }
     if (on_elements_) return std::nullopt;
-    return Term{.kind = TermKind::kOther, .expr = negated ? make_node(Op::kNot, Kind::kBool, list_of(expr)) : expr};
+    return Term{.kind = TermKind::kOther, .expr = negated ? expr::make_node(expr::Op::kNot, Kind::kBool, expr::list_of(expr)) : expr};
   }
 
   /// Returns the term that the number of true elements of `array` (false ones if `negated`) lies in `interval`.
-  static std::optional<Term> count(const Expr& array, bool negated, Interval interval, Expr equivalent) {
+  static std::optional<Term> count(const expr::Expr& array, bool negated, Interval interval, expr::Expr equivalent) {
     std::optional<Term> elements = Lowering(true).lower(array, negated);
     if (!elements) return std::nullopt;
     Term term{.kind = TermKind::kCount, .interval = interval, .expr = std::move(equivalent)};
@@ -94,29 +94,29 @@ class Lowering {
   }
 
  private:
-  [[nodiscard]] std::optional<Term> special(const Expr& expr, bool negated) const {
+  [[nodiscard]] std::optional<Term> special(const expr::Expr& expr, bool negated) const {
     switch (expr.op) {
-      case Op::kLiteral: return constant((expr.number() != 0) != negated);
-      case Op::kNot: return lower(expr.args[0], !negated);
-      case Op::kDefined: return lower(expr.args[0], negated);
-      case Op::kAnd:
-      case Op::kOr:
-        return each(expr.args.size(), (expr.op == Op::kAnd) != negated,
+      case expr::Op::kLiteral: return constant((expr.number() != 0) != negated);
+      case expr::Op::kNot: return lower(expr.args[0], !negated);
+      case expr::Op::kDefined: return lower(expr.args[0], negated);
+      case expr::Op::kAnd:
+      case expr::Op::kOr:
+        return each(expr.args.size(), (expr.op == expr::Op::kAnd) != negated,
                     [&](std::size_t i) { return lower(expr.args[i], negated); });
-      case Op::kCompare:
+      case expr::Op::kCompare:
         return each(expr.links.size(), !negated,
                     [&](std::size_t i) { return link(expr.args[i], expr.links[i], expr.args[i + 1], negated); });
-      case Op::kIn:
+      case expr::Op::kIn:
         if (expr.args.size() == 1 || expr.args.size() > kMaxListedRanges + 1) return std::nullopt;
         return each(expr.args.size() - 1, negated,
-                    [&](std::size_t i) { return test({expr.args[0], Op::kEqual, expr.args[i + 1]}, negated); });
-      case Op::kAny:
-      case Op::kAll: {
-        const bool is_all = expr.op == Op::kAll;
+                    [&](std::size_t i) { return test({expr.args[0], expr::Op::kEqual, expr.args[i + 1]}, negated); });
+      case expr::Op::kAny:
+      case expr::Op::kAll: {
+        const bool is_all = expr.op == expr::Op::kAll;
         std::optional<Term> term = count(expr.args[0], is_all, is_all ? Interval{.high = 0} : Interval{.low = 1}, expr);
         return term ? std::optional(inverted_if(negated, std::move(*term))) : std::nullopt;
       }
-      default: return test({expr, Op::kNotEqual, make_integer(0)}, negated);
+      default: return test({expr, expr::Op::kNotEqual, expr::make_integer(0)}, negated);
     }
   }
 
@@ -131,21 +131,21 @@ class Lowering {
     return joined(needs_all, std::move(parts));
   }
 
-  [[nodiscard]] std::optional<Term> link(const Expr& left, Op op, const Expr& right, bool negated) const {
-    if (right.op == Op::kLiteral) return test({left, op, right}, negated);
-    if (left.op == Op::kLiteral) return test({right, mirrored(op), left}, negated);
+  [[nodiscard]] std::optional<Term> link(const expr::Expr& left, expr::Op op, const expr::Expr& right, bool negated) const {
+    if (right.op == expr::Op::kLiteral) return test({left, op, right}, negated);
+    if (left.op == expr::Op::kLiteral) return test({right, mirrored(op), left}, negated);
     return std::nullopt;
   }
 
   [[nodiscard]] std::optional<Term> test(Test wanted, bool negated) const {
-    if (wanted.link == Op::kNotEqual) return test({wanted.subject, Op::kEqual, wanted.literal}, !negated);
-    const Expr& subject = wanted.subject;
-    if ((subject.op == Op::kAbsent || subject.op == Op::kEmpty) && !on_elements_) {
+    if (wanted.link == expr::Op::kNotEqual) return test({wanted.subject, expr::Op::kEqual, wanted.literal}, !negated);
+    const expr::Expr& subject = wanted.subject;
+    if ((subject.op == expr::Op::kAbsent || subject.op == expr::Op::kEmpty) && !on_elements_) {
       const Interval interval = wanted.interval();
       return constant(subject.kind == Kind::kBool &&
                       (interval.satisfies_low(0) && interval.satisfies_high(0)) != negated);
     }
-    if (subject.op == Op::kGuard) {
+    if (subject.op == expr::Op::kGuard) {
       return pair_of(true, *lower(subject.args[1], false),
                      *test({subject.args[0], wanted.link, wanted.literal}, negated));
     }
@@ -155,16 +155,16 @@ class Lowering {
 
   /// Returns the term for a comparison whose subject is never missing, if the index has a fast form for it.
   static std::optional<Term> holds(const Test& wanted) {
-    const Expr& subject = wanted.subject;
-    if (subject.op == Op::kTag) {
+    const expr::Expr& subject = wanted.subject;
+    if (subject.op == expr::Op::kTag) {
       if (subject.kind == Kind::kText)
         return Term{.kind = TermKind::kRange, .tag = subject.text, .text = wanted.literal.text};
       return Term{.kind = TermKind::kRange, .tag = subject.text, .interval = wanted.interval()};
     }
     if (subject.args.empty()) return std::nullopt;
-    const Expr& operand = subject.args[0];
-    if (subject.op == Op::kAbs && operand.op == Op::kTag) return absolute(operand.text, wanted.interval());
-    if (subject.op == Op::kSum && operand.kind == Kind::kBool) {
+    const expr::Expr& operand = subject.args[0];
+    if (subject.op == expr::Op::kAbs && operand.op == expr::Op::kTag) return absolute(operand.text, wanted.interval());
+    if (subject.op == expr::Op::kSum && operand.kind == Kind::kBool) {
       return count(operand, false, wanted.interval(), comparison(subject, wanted.link, wanted.literal));
     }
     return std::nullopt;
@@ -206,7 +206,7 @@ Term all_of(std::vector<Term> parts) {
   return all.parts.size() == 1 ? std::move(all.parts[0]) : std::move(all);
 }
 
-Term term_of(const Expr& cut) {
+Term term_of(const expr::Expr& cut) {
   // A term sees only the rows that others leave, so if this cut were split, an overflow would depend on their order.
   if (cut.may_overflow) return {.kind = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
   if (cut.is_array) {
@@ -215,4 +215,4 @@ Term term_of(const Expr& cut) {
   return *Lowering(false).lower(cut, false);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -2,7 +2,7 @@
 
 #include "tag_index/interval.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// A test on tags, in one of the forms that the index evaluates quickly. A row either passes or fails: missing values
 /// are dealt with when an expression is turned into a term.
@@ -23,15 +23,15 @@ struct Term {
   std::optional<std::string> text;
   std::vector<Term> parts;
   /// The test of a kOther, and the fallback of a kCount whose arrays differ in length. It ignores `inverted`.
-  std::optional<Expr> expr;
+  std::optional<expr::Expr> expr;
   /// For kOther, whether is_formula() accepts `expr`. Inside a kCount this is always true.
   bool is_formula = false;
 };
 
 /// Converts `cut`, which must read only tags, to a term that the same rows pass.
-Term term_of(const Expr& cut);
+Term term_of(const expr::Expr& cut);
 
 /// Returns the conjunction of `parts`, with the ranges on each tag intersected.
 Term all_of(std::vector<Term> parts);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

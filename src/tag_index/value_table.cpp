@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace skimdex {
+namespace skimdex::tag_index {
 namespace {
 
 constexpr std::size_t kMaxKeys = 4096;
@@ -151,4 +151,4 @@ bool set_listed(const roaring::Roaring& rows, std::uint32_t block, std::uint32_t
   return any;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

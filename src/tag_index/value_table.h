@@ -7,7 +7,7 @@
 
 #include "tag_index/kernels.h"
 
-namespace skimdex {
+namespace skimdex::tag_index {
 
 /// Pass every block to count_block(). Then, if choose_lists() returns true, pass every block again to list_block().
 class ValueTableWriter {
@@ -60,4 +60,4 @@ void set_bits(Mask mask, std::size_t begin, std::size_t end);
 /// Sets the bits of those `rows` that lie in a block of `count` rows. Returns whether there were any.
 bool set_listed(const roaring::Roaring& rows, std::uint32_t block, std::uint32_t count, Mask mask);
 
-}  // namespace skimdex
+}  // namespace skimdex::tag_index

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstdint>
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 template <typename Byte, typename Transfer>
@@ -38,4 +38,4 @@ std::optional<std::string> receive_message(int socket) {
   return bytes;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// The file descriptor at which a worker inherits its socket.
 inline constexpr int kWorkerSocket = 3;
@@ -14,4 +14,4 @@ inline constexpr int kWorkerSocket = 3;
 [[nodiscard]] bool send_message(int socket, std::string_view bytes);
 std::optional<std::string> receive_message(int socket);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

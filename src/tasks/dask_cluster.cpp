@@ -11,7 +11,7 @@
 #include "base/report.h"
 #include "tasks/channel.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 constexpr std::string_view kRunningBridge = "bridge:";
@@ -74,4 +74,4 @@ std::shared_ptr<Job> DaskCluster::receive() {
   return job;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

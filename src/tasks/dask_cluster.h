@@ -5,7 +5,7 @@
 
 #include "tasks/serialized_job.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// Submits jobs to the cluster and collects their outcomes. It is not thread-safe.
 class DaskCluster {
@@ -39,4 +39,4 @@ class DaskCluster {
   std::map<std::uint64_t, std::shared_ptr<Job>> jobs_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

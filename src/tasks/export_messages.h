@@ -7,7 +7,7 @@
 #include "base/source.h"
 #include "tag_index/provenance.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// One part of an entry list: entries of one source file.
 struct ListedEntries {
@@ -25,7 +25,7 @@ struct EntryListTask {
   /// The path of a scratch file that holds `list_count` records of ListedEntries, in dataset order.
   std::string lists;
   std::uint64_t list_count = 0;
-  NewProvenance provenance;
+  tag_index::NewProvenance provenance;
 
   SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count, provenance)
 };
@@ -51,7 +51,7 @@ struct HistogramTask {
   bool has_equal_bins = false;
   std::vector<HistogramContents> histograms;
   /// This is set only if the values come from events of ROOT files.
-  std::optional<NewProvenance> provenance;
+  std::optional<tag_index::NewProvenance> provenance;
 
   SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms, provenance)
 };
@@ -64,7 +64,7 @@ struct BossTagTask {
   std::string dst;
   /// The values in event order. Each event has one value for each of kBranches.
   Buffer<std::int32_t> values;
-  NewProvenance provenance;
+  tag_index::NewProvenance provenance;
 
   SKIMDEX_FIELDS(folder, name, dst, values, provenance)
 };
@@ -128,7 +128,7 @@ struct TableTask {
   std::string name;
   TableContents table;
   /// This is set only if the rows are events of ROOT files.
-  std::optional<NewProvenance> provenance;
+  std::optional<tag_index::NewProvenance> provenance;
   /// The sources' objects that hold the earlier steps of that provenance.
   std::vector<SourceObjects> objects;
 
@@ -141,4 +141,4 @@ struct ExportReply {
   SKIMDEX_FIELDS(bytes_written)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -3,7 +3,7 @@
 #include "net/address.h"
 #include "sources/plugin_trust.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 template <typename... Kinds>
@@ -12,7 +12,7 @@ bool is_one_of(const Task& task) {
 }
 
 bool names_grid_file(const Task& task) {
-  const auto is_on_grid = [](const std::string& address) { return is_url(address) || is_xrootd(address); };
+  const auto is_on_grid = [](const std::string& address) { return net::is_url(address) || net::is_xrootd(address); };
   return std::visit(
       [&](const auto& held) {
         if constexpr (requires { held.addresses; }) return std::ranges::any_of(held.addresses, is_on_grid);
@@ -36,7 +36,7 @@ bool names_plugins(const Task& task) {
 }  // namespace
 
 Job::Job(const Task& task, const CacheOptions& cache, int attempts)
-    : Job(task, cache, attempts, names_plugins(task) ? trusted_digests() : std::vector<std::string>()) {}
+    : Job(task, cache, attempts, names_plugins(task) ? sources::trusted_digests() : std::vector<std::string>()) {}
 
 Job::Job(const Task& task, const CacheOptions& cache, int attempts, const std::vector<std::string>& trusted)
     : id(unique_name()),
@@ -48,4 +48,4 @@ Job::Job(const Task& task, const CacheOptions& cache, int attempts, const std::v
   if (const auto* fetch = std::get_if<FetchTask>(&task)) batch = fetch->batch;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -2,7 +2,7 @@
 
 #include "tasks/messages.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// A task that has been submitted to a pool, with its attempts and its outcome.
 struct Job {
@@ -33,4 +33,4 @@ struct Job {
   Outcome outcome;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -7,18 +7,18 @@
 #include "tasks/sample_messages.h"
 #include "tasks/skim_messages.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// Parses the first `count` of `texts`. Only workers link the YAML parser, which would slow the start of a count.
 struct ProfileTask {
-  std::vector<ProfileText> texts;
+  std::vector<tag_index::ProfileText> texts;
   std::uint64_t count = 0;
 
   SKIMDEX_FIELDS(texts, count)
 };
 
 struct ProfileReply {
-  std::vector<Profile> profiles;
+  std::vector<tag_index::Profile> profiles;
 
   SKIMDEX_FIELDS(profiles)
 };
@@ -29,10 +29,10 @@ struct SurveyTask {
   std::string tree;
   bool all_trees = false;
   /// The first profile that recognises the file applies. One that the user chose is the only one, and always applies.
-  std::vector<Profile> profiles;
+  std::vector<tag_index::Profile> profiles;
   bool is_profile_chosen = false;
   /// The friends and plug-ins of `tree`. Only the name, address and tree path of a friend are filled in.
-  Additions additions;
+  tag_index::Additions additions;
 
   SKIMDEX_FIELDS(address, tree, all_trees, profiles, is_profile_chosen, additions)
 };
@@ -52,7 +52,7 @@ struct SurveyReply {
   std::vector<std::string> notices;
   /// The provenance of a skim. It is read only with SurveyTask::all_trees.
   std::vector<SkimStep> steps;
-  std::vector<Origin> origins;
+  std::vector<tag_index::Origin> origins;
 
   SKIMDEX_FIELDS(tree_paths, trees, profile, notices, steps, origins)
 };
@@ -82,7 +82,7 @@ struct IdentifyReply {
 
 struct NamedSchema {
   std::string digest;
-  Schema schema;
+  tag_index::Schema schema;
 
   SKIMDEX_FIELDS(digest, schema)
 };
@@ -90,12 +90,12 @@ struct NamedSchema {
 /// Reads files into new segments of a dataset. Its items are the files.
 struct IndexTask {
   std::string dataset;
-  Settings settings;
+  tag_index::Settings settings;
   std::vector<std::string> addresses;
   /// The friends of each file, filled in as for a SurveyTask.
-  std::vector<std::vector<Friend>> friends;
+  std::vector<std::vector<tag_index::Friend>> friends;
   /// The records and schemas of the files that the dataset has already. Their stored tags are not read again.
-  std::vector<FileRecord> known;
+  std::vector<tag_index::FileRecord> known;
   std::vector<NamedSchema> schemas;
   /// Checksums need each local file to be read whole, which is wasted on an index that one command uses and drops.
   bool records_checksums = true;
@@ -104,9 +104,9 @@ struct IndexTask {
 };
 
 struct IndexReply {
-  std::vector<FileRecord> files;
-  std::vector<Failure> failures;
-  std::vector<SegmentInfo> segments;
+  std::vector<tag_index::FileRecord> files;
+  std::vector<tag_index::Failure> failures;
+  std::vector<tag_index::SegmentInfo> segments;
   std::vector<NamedSchema> schemas;
   std::uint64_t bytes_read = 0;
 
@@ -125,10 +125,10 @@ struct CachedEvents {
 struct ReadTask {
   SourceRef source;
   std::string tree;
-  Additions additions;
+  tag_index::Additions additions;
   EntryRanges entries;
-  std::vector<Expr> cuts;
-  std::vector<Input> inputs;
+  std::vector<expr::Expr> cuts;
+  std::vector<tag_index::Input> inputs;
   /// Those of `entries` that the cache holds, and that therefore need not be read.
   std::vector<CachedEvents> cached;
 
@@ -141,7 +141,7 @@ struct ReadTask {
 struct ReadReply {
   EntryRanges entries;
   std::vector<ColumnData> columns;
-  EvaluationIssues issues;
+  expr::EvaluationIssues issues;
   std::uint64_t bytes_read = 0;
 
   /// The encoded states of the sinks of ReadTask::fill_work.
@@ -227,4 +227,4 @@ struct WorkerMessage {
   SKIMDEX_FIELDS(task_id, news)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

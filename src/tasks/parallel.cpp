@@ -10,7 +10,7 @@
 #include "base/waiting.h"
 #include "net/retry.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 bool can_use_tbb() {
@@ -67,7 +67,7 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
 
 void parallel_for_each_remote(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
   constexpr unsigned kMaxRequestsAtOnce = 16;
-  run_on_plain_threads(0, count, std::min<std::size_t>(kMaxRequestsAtOnce, max_open_files()), run, work);
+  run_on_plain_threads(0, count, std::min<std::size_t>(kMaxRequestsAtOnce, net::max_open_files()), run, work);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

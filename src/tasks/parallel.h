@@ -4,7 +4,7 @@
 
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 std::size_t thread_count(const RunOptions& run);
 
@@ -14,4 +14,4 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
 /// Like parallel_for_each(), but for work that opens a remote file, and so mostly waits.
 void parallel_for_each_remote(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

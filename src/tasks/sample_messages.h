@@ -2,7 +2,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 enum class SampleKind : std::uint8_t { kTags, kDst, kHeavy, kWide };
 
@@ -32,4 +32,4 @@ struct SampleReply {
   SKIMDEX_FIELDS(bytes_written)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

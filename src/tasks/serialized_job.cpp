@@ -6,7 +6,7 @@
 #include "net/grid_credentials.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 /// Returns whether a variable is sent to Dask workers. Certificate folders are not, since each site has its own.
@@ -96,8 +96,8 @@ JobResult run_locally(Assignment& assignment, const WorkerEnvironment& environme
 WorkerEnvironment WorkerEnvironment::of(const RunOptions& run) {
   WorkerEnvironment environment{run.libraries, environment_variables()};
   std::erase_if(environment.variables, [](const auto& entry) { return !is_forwarded(entry.first); });
-  if (std::string token = grid_token(); !token.empty()) environment.variables["BEARER_TOKEN"] = std::move(token);
-  const Variables paths{{"X509_USER_PROXY", grid_proxy()},
+  if (std::string token = net::grid_token(); !token.empty()) environment.variables["BEARER_TOKEN"] = std::move(token);
+  const Variables paths{{"X509_USER_PROXY", net::grid_proxy()},
                         {"SKIMDEX_CA_FILE", env_variable("SKIMDEX_CA_FILE")},
                         {"AWS_CA_BUNDLE", env_variable("AWS_CA_BUNDLE")}};
   for (const auto& [name, path] : paths) {
@@ -133,11 +133,11 @@ void apply_result(std::string_view result, Job& job) {
   job.item = decoded.item;
   if (auto* fetched = std::get_if<FetchReply>(std::get_if<Reply>(&decoded.outcome))) {
     ScratchFile(job.batch).add(decoded.batch);
-    for (std::vector<Frame>& frames : fetched->frames) {
-      for (Frame& frame : frames) frame.slice.path = job.batch;
+    for (std::vector<cache::Frame>& frames : fetched->frames) {
+      for (cache::Frame& frame : frames) frame.slice.path = job.batch;
     }
   }
   std::visit([&](auto& held) { job.outcome = std::move(held); }, decoded.outcome);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

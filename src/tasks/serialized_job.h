@@ -5,7 +5,7 @@
 #include "tasks/job.h"
 #include "tasks/worker_process.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// The libraries, variables and credentials that a worker on another machine needs to read files as this process does.
 struct WorkerEnvironment {
@@ -28,4 +28,4 @@ std::string run_serialized_job(std::string_view bytes, const std::atomic<bool>& 
 /// Stores a result of run_serialized_job() as the job's outcome.
 void apply_result(std::string_view result, Job& job);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -5,13 +5,13 @@
 #include "cache/raw_chunk.h"
 #include "tasks/export_messages.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 struct TreeRequest {
   TreeInfo tree;
   EntryRanges entries;
   /// The branches to fetch. No value means all branches, which is always the case for an RNTuple.
-  std::optional<BranchNumbers> branches;
+  std::optional<cache::BranchNumbers> branches;
   /// Several tasks may get the same `entries`. Each takes one share, cut at cluster boundaries so no basket is shared.
   std::uint32_t share = 0;
   std::uint32_t shares = 1;
@@ -30,7 +30,7 @@ struct FetchTask {
 
 struct FetchReply {
   /// One list of frames for each of FetchTask::requests.
-  std::vector<std::vector<Frame>> frames;
+  std::vector<std::vector<cache::Frame>> frames;
   /// Compressed bytes read from the source.
   std::uint64_t bytes_read = 0;
 
@@ -44,7 +44,7 @@ struct SkimPart {
   /// An index into WriteTask::trees.
   std::uint32_t output_tree = 0;
   /// The frames' entries may interleave. For an RNTuple, a frame with no path refers to the source file itself.
-  std::vector<Frame> frames;
+  std::vector<cache::Frame> frames;
 
   SKIMDEX_FIELDS(source, tree, output_tree, frames)
 };
@@ -118,7 +118,7 @@ struct WriteTask {
   /// The number of threads that decompress and compress. The file's bytes do not depend on it.
   std::uint32_t threads = 1;
   std::optional<TableContents> additions;
-  NewProvenance provenance;
+  tag_index::NewProvenance provenance;
 
   SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions,
                  provenance)
@@ -126,7 +126,7 @@ struct WriteTask {
 
 struct WriteReply {
   /// The branches to fetch, for each model of the event tree.
-  std::vector<BranchNumbers> branches;
+  std::vector<cache::BranchNumbers> branches;
   std::vector<std::string> notices;
   /// Compressed bytes read from RNTuple sources.
   std::uint64_t bytes_read = 0;
@@ -135,4 +135,4 @@ struct WriteReply {
   SKIMDEX_FIELDS(branches, notices, bytes_read, bytes_written)
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -1,6 +1,6 @@
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 /// This is high enough that one slow task does not idle other workers, and low enough to bound the replies in memory.
@@ -53,4 +53,4 @@ Reply run_task(WorkerPool& pool, const Task& task, std::string subject) {
   return result;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -7,7 +7,7 @@
 #include "tasks/messages.h"
 #include "tasks/worker_pool.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// Runs tasks on a pool, and hands their replies over in the order of submission, on the caller's thread. A task whose
 /// worker crashes or hangs runs once more in a fresh worker. Several queues may share a pool, and a handler may submit
@@ -46,4 +46,4 @@ class TaskQueue {
 /// Runs one task, and waits for its reply.
 Reply run_task(WorkerPool& pool, const Task& task, std::string subject);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

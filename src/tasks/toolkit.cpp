@@ -4,7 +4,7 @@
 
 #include "base/installed.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 void* toolkit_function(std::string_view toolkit, const char* name) {
   void* module = ::dlopen(installed_file(fmt::format("lib/libskimdex_{}_work.so", toolkit)).c_str(), RTLD_NOW);
@@ -20,4 +20,4 @@ ToolkitReply run_toolkit_task(const ToolkitTask& task, const Heartbeat& heartbea
   return reply;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

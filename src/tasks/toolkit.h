@@ -4,14 +4,14 @@
 
 #include "tasks/messages.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// Returns a function of a toolkit's module. The module is loaded on first use, and stays loaded.
 void* toolkit_function(std::string_view toolkit, const char* name);
 
 ToolkitReply run_toolkit_task(const ToolkitTask& task, const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks
 
 /// Each toolkit module defines this entry point. It may throw.
 extern "C" [[gnu::visibility("default")]] void skimdex_toolkit_work(std::string_view work,

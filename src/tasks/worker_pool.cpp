@@ -9,7 +9,7 @@
 #include "net/retry.h"
 #include "tasks/channel.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 using std::chrono::milliseconds, std::chrono::steady_clock;
@@ -122,7 +122,7 @@ std::shared_ptr<Job> WorkerPool::take_waiting(bool for_cluster) {
   const auto has_room_on_grid = [&] {
     std::size_t open = std::ranges::count_if(workers_, [](const Worker& at) { return at.job && at.job->reads_grid; });
     if (cluster_) open += std::ranges::count_if(cluster_->jobs(), [](const auto& at) { return at.second->reads_grid; });
-    return open < max_open_files();
+    return open < net::max_open_files();
   };
   const auto next =
       std::ranges::find(waiting_, for_cluster, [&](const auto& job) { return cluster_ && job->is_portable; });
@@ -233,4 +233,4 @@ void WorkerPool::advance(bool wait) {
   dispatch();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

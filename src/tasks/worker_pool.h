@@ -8,7 +8,7 @@
 #include "skimdex/run_options.h"
 #include "tasks/dask_cluster.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 /// The command and environment of a worker. An idle worker is reused only if both are equal.
 struct LaunchOptions {
@@ -103,4 +103,4 @@ class WorkerPool {
   std::deque<std::shared_ptr<Job>> waiting_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -16,7 +16,7 @@
 #include "base/installed.h"
 #include "tasks/channel.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 namespace {
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
@@ -98,4 +98,4 @@ std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vect
   return std::make_unique<WorkerProcess>(std::move(arguments), variables, std::chrono::milliseconds(0));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::tasks {
 
 using Variables = std::map<std::string, std::string>;
 
@@ -43,4 +43,4 @@ class WorkerProcess {
 /// Runs a module of the Python package, with this installation's Python or SKIMDEX_PYTHON.
 std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vector<std::string> arguments);
 
-}  // namespace skimdex
+}  // namespace skimdex::tasks

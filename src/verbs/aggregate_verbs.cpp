@@ -5,7 +5,7 @@
 #include "base/option_lists.h"
 #include "verbs/print_results.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 namespace {
 
 using enum Parameter::Type;
@@ -158,4 +158,4 @@ const std::vector<Verb>& aggregate_verbs() {
   return kVerbs;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

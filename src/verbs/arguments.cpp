@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 std::vector<std::string> Arguments::list(const std::string& name) const {
   return has(name) ? values.at(name) : std::vector<std::string>();
@@ -26,4 +26,4 @@ bool Arguments::flag(const std::string& name) const {
   fail(ErrorCode::kBadRequest, "{}{} takes true or false, and not '{}'", prefix, name, given);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 struct Parameter {
   enum class Type : std::uint8_t {
@@ -43,4 +43,4 @@ struct Arguments {
   std::string prefix;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -7,7 +7,7 @@
 #include "dataset/access.h"
 #include "skimdex/upkeep.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 namespace {
 
 Json json_of(const ColumnDescription& column) {
@@ -63,7 +63,7 @@ Json description_json(const Dataset& dataset) {
           {"files", json_of(dataset.files())},
           {"skipped", json_of(dataset.skipped())},
           {"samples", json_of(dataset.samples())},
-          {"versions", dataset.version() == 0 ? Json::array() : json_of(versions(opened(dataset).name))}};
+          {"versions", dataset.version() == 0 ? Json::array() : json_of(versions(dataset::opened(dataset).name))}};
 }
 
 Json faults_json(const std::vector<SkippedFile>& faults) { return {{"faults", json_of(faults)}}; }
@@ -72,4 +72,4 @@ Json comparison_json(const Comparison& ids) {
   return {{"both", ids.in_both}, {"only_first", ids.only_in_first}, {"only_second", ids.only_in_second}};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -3,11 +3,11 @@
 
 #include "verbs/verb.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 /// Has all that `info` shows: columns, files, samples and versions.
 Json description_json(const Dataset& dataset);
 Json faults_json(const std::vector<SkippedFile>& faults);
 Json comparison_json(const Comparison& ids);
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -4,7 +4,7 @@
 #include "base/option_lists.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 NamedCut parse_named_cut(const std::string& text, Cut cut, std::string_view option) {
   const std::size_t equals = text.find('=');
@@ -55,4 +55,4 @@ std::string id_lines(const Rows& rows, std::size_t first, std::size_t end) {
   return text;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

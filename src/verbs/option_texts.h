@@ -3,7 +3,7 @@
 
 #include "skimdex/dataset.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 /// Returns `cut` with the name and the text of NAME=CUT. `option` is for errors.
 NamedCut parse_named_cut(const std::string& text, Cut cut, std::string_view option);
@@ -17,4 +17,4 @@ void require_ids(const Dataset& dataset);
 /// Returns a line with the id of each row from `first` up to `end`. `rows` must have the default columns.
 std::string id_lines(const Rows& rows, std::size_t first = 0, std::size_t end = SIZE_MAX);
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

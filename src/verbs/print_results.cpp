@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 namespace {
 
 constexpr double kLongestBar = 40;
@@ -156,4 +156,4 @@ void print_explanation(const ByGroup<Json>& results, const Arguments& /*argument
                   counted(number("events"), "event"), reading, text_in(plan["vector_target"]));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -3,11 +3,11 @@
 
 #include "verbs/verb.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 void print_cutflows(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
 void print_overlaps(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
 void print_histograms(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
 void print_explanation(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace skimdex {
+namespace skimdex::verbs {
 namespace {
 
 Cell cell_of_number(const Json& value) {
@@ -24,7 +24,7 @@ void Report::start(const std::vector<std::string>& names) {
 void Report::add(const Labels& group, const std::vector<Cell>& cells) {
   std::vector<Cell> row;
   row.reserve(by_.size() + cells.size());
-  for (const std::string& name : by_) row.push_back(text_cell(group.at(name)));
+  for (const std::string& name : by_) row.push_back(output::text_cell(group.at(name)));
   row.insert(row.end(), cells.begin(), cells.end());
   printer_.add(row);
 }
@@ -67,4 +67,4 @@ const Verb* find_verb(std::string_view name) {
   return verb == aggregate_verbs().end() ? nullptr : &*verb;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

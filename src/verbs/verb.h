@@ -7,7 +7,7 @@
 #include "skimdex/dataset.h"
 #include "verbs/arguments.h"
 
-namespace skimdex {
+namespace skimdex::verbs {
 
 using Json = nlohmann::ordered_json;
 
@@ -15,10 +15,10 @@ using Json = nlohmann::ordered_json;
 class Report {
  public:
   /// `is_format_chosen` says whether the user named the format. `by` names the columns that each row starts with.
-  Report(Format format, bool is_format_chosen, std::vector<std::string> by, const RowPrinter::Sink& sink)
+  Report(output::Format format, bool is_format_chosen, std::vector<std::string> by, const output::RowPrinter::Sink& sink)
       : format_(format), is_format_chosen_(is_format_chosen), by_(std::move(by)), sink_(sink), printer_(format, sink) {}
 
-  [[nodiscard]] bool is_table() const { return format_ == Format::kTable; }
+  [[nodiscard]] bool is_table() const { return format_ == output::Format::kTable; }
   [[nodiscard]] bool is_format_chosen() const { return is_format_chosen_; }
 
   void start(const std::vector<std::string>& names);
@@ -34,11 +34,11 @@ class Report {
   std::vector<std::string> notices;
 
  private:
-  Format format_;
+  output::Format format_;
   bool is_format_chosen_;
   std::vector<std::string> by_;
-  RowPrinter::Sink sink_;
-  RowPrinter printer_;
+  output::RowPrinter::Sink sink_;
+  output::RowPrinter printer_;
 };
 
 /// All that a verb is given.
@@ -73,4 +73,4 @@ const std::vector<Verb>& aggregate_verbs();
 /// Returns null if there is none of this name.
 const Verb* find_verb(std::string_view name);
 
-}  // namespace skimdex
+}  // namespace skimdex::verbs

@@ -43,30 +43,30 @@ std::set<std::uint64_t> members(const EntryRanges& ranges) {
 class EventCache : public WithStore {
  protected:
   /// One command: takes what it can from the cache, "fetches" the rest, checks every cell, and returns the hits.
-  std::uint64_t skim(const std::string& source, const EntryRanges& entries, const BranchSet& branches = {},
+  std::uint64_t skim(const std::string& source, const EntryRanges& entries, const cache::BranchSet& branches = {},
                      bool pin = false) {
     const ScratchFolder scratch(folder.path());
     ScratchFile file(scratch.path() / "cells");
-    Cache cache(run, ram);
+    cache::Cache cache(run, ram);
     if (pin) cache.prioritize(true);
-    std::vector<Frame> frames;
+    std::vector<cache::Frame> frames;
     const EntryRanges missing = cache.find(source, entries, branches, [&](const std::string& chunk, EntryRanges held) {
       frames.push_back({file.add(chunk), std::move(held)});
     });
     if (!missing.empty()) {
-      RawColumn column;
+      cache::RawColumn column;
       for (const std::uint64_t entry : members(missing)) {
         column.bytes.append(cell_of(source, entry));
         column.sizes.push_back(cell_of(source, entry).size());
         ++column.entry_count;
       }
       column.drop_equal_sizes();
-      cache.offer(source, frames.emplace_back(Frame{file.add(compress_chunk({missing, {column}})), missing}), branches);
+      cache.offer(source, frames.emplace_back(cache::Frame{file.add(cache::compress_chunk({missing, {column}})), missing}), branches);
     }
     cache.flush();
 
     EntryRanges merged;
-    merge_frames(frames, [&](const RawChunk& chunk) {
+    cache::merge_frames(frames, [&](const cache::RawChunk& chunk) {
       std::size_t row = 0;
       Cursor cells(bytes_of(chunk.columns.at(0).bytes));
       for (const std::uint64_t entry : members(chunk.entries)) {
@@ -87,7 +87,7 @@ class EventCache : public WithStore {
   [[nodiscard]] fs::path inside() const { return folder.path() / "cache/v1"; }
 
   std::string notices;
-  RamCache ram;
+  cache::RamCache ram;
   /// Room for about 800 events.
   RunOptions run{.on_notice = [this](std::string_view notice) { notices += notice; },
                  .cache = {.folder = folder.path() / "cache", .disk_bytes = 1'000'000, .ram_bytes = 0}};
@@ -98,9 +98,9 @@ TEST(EntrySets, AgreeWithSetsOfNumbers) {
   for (int trial = 0; trial < 200; ++trial) {
     const EntryRanges a = random_ranges(random, random() % 40);
     const EntryRanges b = random_ranges(random, random() % 40);
-    HeatMap heat({}, 0);
+    cache::HeatMap heat({}, 0);
     heat.add(a, 4);
-    heat = HeatMap(heat.bytes(), 1);
+    heat = cache::HeatMap(heat.bytes(), 1);
     heat.add(b, 1);
     for (std::uint64_t entry = 0; entry < 41; ++entry) {
       const bool in_a = members(a).contains(entry);
@@ -128,11 +128,11 @@ TEST_F(EventCache, OverlappingRequestsFetchEachEventOnce) {
 }
 
 TEST_F(EventCache, FewerBranchesAreServedFromMoreButNotTheReverse) {
-  EXPECT_EQ(skim("a", {{0, 10}}, BranchNumbers{0, 2, 5}), 0);
-  EXPECT_EQ(skim("a", {{0, 10}}, BranchNumbers{0, 5}), 10);
-  EXPECT_EQ(skim("a", {{0, 10}}, BranchNumbers{0, 3}), 0);
+  EXPECT_EQ(skim("a", {{0, 10}}, cache::BranchNumbers{0, 2, 5}), 0);
+  EXPECT_EQ(skim("a", {{0, 10}}, cache::BranchNumbers{0, 5}), 10);
+  EXPECT_EQ(skim("a", {{0, 10}}, cache::BranchNumbers{0, 3}), 0);
   EXPECT_EQ(skim("a", {{0, 10}}), 0);
-  EXPECT_EQ(skim("a", {{0, 10}}, BranchNumbers{0, 9}), 10);
+  EXPECT_EQ(skim("a", {{0, 10}}, cache::BranchNumbers{0, 9}), 10);
 }
 
 TEST_F(EventCache, HotEventsOutliveOneOffSkimsWithinTheLimit) {
@@ -212,7 +212,7 @@ TEST_F(EventCache, CommandsShareItWhileItEvicts) {
 
 TEST_F(EventCache, AnEvictionUnderWayIsNotTakenForDamage) {
   skim("a", {{0, 3}});
-  Database evictor(inside() / "catalog.sqlite");
+  cache::Database evictor(inside() / "catalog.sqlite");
   evictor.run_script("BEGIN IMMEDIATE; DELETE FROM pieces");
   fs::remove(inside() / "1.pack");
   {
@@ -224,13 +224,13 @@ TEST_F(EventCache, AnEvictionUnderWayIsNotTakenForDamage) {
 }
 
 TEST_F(EventCache, ALooserCutNarrowsATighterOne) {
-  Cache cache(run, ram);
+  cache::Cache cache(run, ram);
   cache.store_selection("a", {{"x"}, encode_ranges({{0, 10}})});
   cache.store_selection("a", {{"y"}, encode_ranges({{5, 20}})});
   cache.store_selection("a", {{"x", "z"}, encode_ranges({{1, 2}})});
   cache.flush();
   EXPECT_TRUE(cache.find_selection("a", {"x"})->is_exact);
-  const std::optional<Cache::SelectionMatch> tighter = cache.find_selection("a", {"w", "x", "y"});
+  const std::optional<cache::Cache::SelectionMatch> tighter = cache.find_selection("a", {"w", "x", "y"});
   EXPECT_EQ(tighter->entries, (EntryRanges{{5, 10}}));
   EXPECT_FALSE(tighter->is_exact);
   EXPECT_FALSE(cache.find_selection("a", {"z"}));

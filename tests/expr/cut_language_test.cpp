@@ -29,7 +29,7 @@ class CutLanguage : public WithStore {
         .array<std::int32_t>("jet", Type::kInt32, {{7}, {}, {1, 2, 9}, {4}})
         .text("kind", {"ee", "mm", "", "e\"e"});
     tables[1].scalar<std::uint8_t>("n", Type::kUInt8, {200});
-    const Settings settings{.tags = {"*"},
+    const tag_index::Settings settings{.tags = {"*"},
                             .definitions = {{"lead", "pt[0]"}, {"hard", "pt > 20"}, {"twofold", "2 * lead"}}};
     snapshot.emplace(store, add_tables(store, tables, settings));
   }
@@ -50,7 +50,7 @@ class CutLanguage : public WithStore {
     return error_of([&] { passing(cut); });
   }
 
-  std::optional<Snapshot> snapshot;
+  std::optional<tag_index::Snapshot> snapshot;
   std::string notices;
 };
 
@@ -99,18 +99,18 @@ TEST_F(CutLanguage, TheTildeNegatesFlagsAndInvertsIntegers) {
           {"~int(flag) == -2", "13"}});
   EXPECT_SAYS(refusal("~Alt$(hard[0], 0)"), "write !x");
   // Stored definitions and remembered cuts are found by their meaning, so none that was computed bitwise is used.
-  EXPECT_EQ(meaning_of(compile("~flag", snapshot->catalog())), meaning_of(compile("!flag", snapshot->catalog())));
+  EXPECT_EQ(expr::meaning_of(expr::compile("~flag", snapshot->catalog())), expr::meaning_of(expr::compile("!flag", snapshot->catalog())));
 }
 
 TEST(Definitions, ThatExplodeAreRefusedBeforeAnyIsWrittenOut) {
   // Binding would stumble over the unknown name first.
-  std::vector<Definition> definitions{{"d0", "unknown"}};
+  std::vector<expr::Definition> definitions{{"d0", "unknown"}};
   for (int i = 0; i < 8; ++i) {
     const std::vector terms(40, definitions.back().name);
     definitions.push_back({fmt::format("d{}", i + 1), fmt::format("{}", fmt::join(terms, "+"))});
   }
-  EXPECT_SAYS(error_of([&] { compile("d7", Catalog({}, definitions)); }), "too large");
-  EXPECT_SAYS(error_of([&] { compile("d8", Catalog({}, definitions)); }), "more than 8 deep");
+  EXPECT_SAYS(error_of([&] { expr::compile("d7", expr::Catalog({}, definitions)); }), "too large");
+  EXPECT_SAYS(error_of([&] { expr::compile("d8", expr::Catalog({}, definitions)); }), "more than 8 deep");
 }
 
 TEST_F(CutLanguage, IntegersAreExactAndNeverWrap) {

@@ -11,9 +11,9 @@ namespace skimdex::test {
 namespace {
 
 /// False if it is refused.
-bool reads_first_basket(SourceFile& file, TBranch& branch) try {
-  BasketReader reader(file);
-  const Basket& basket = reader.basket_of(branch, 0);
+bool reads_first_basket(rootio::SourceFile& file, TBranch& branch) try {
+  rootio::BasketReader reader(file);
+  const rootio::Basket& basket = reader.basket_of(branch, 0);
   for (std::uint64_t entry = basket.first_entry; entry < basket.end_entry; ++entry) {
     const std::string_view cell = basket.raw_entries(entry, entry + 1);
     if (cell.begin() < basket.bytes.begin() || cell.end() > basket.bytes.end()) std::abort();

@@ -21,18 +21,18 @@ struct Subject {
   explicit Subject(const FuzzedTree& tree)
       : file(*tree.file),
         baskets(file),
-        schema(schema_of(file, file.tree(tree.path), baskets)),
-        columns(open_tree_columns(file, tree.path)),
+        schema(rootio::schema_of(file, file.tree(tree.path), baskets)),
+        columns(rootio::open_tree_columns(file, tree.path)),
         catalog(classes) {
-    catalog.enter_source(encode_streamer_infos(file.file()), tree.path);
+    catalog.enter_source(rootio::encode_streamer_infos(file.file()), tree.path);
   }
 
-  SourceFile& file;
-  BasketReader baskets;
-  TreeSchema schema;
+  rootio::SourceFile& file;
+  rootio::BasketReader baskets;
+  rootio::TreeSchema schema;
   std::unique_ptr<ColumnSource> columns;
   TList classes;
-  ClassCatalog catalog;
+  rootio::ClassCatalog catalog;
 };
 
 std::deque<Subject>& subjects() {
@@ -45,7 +45,7 @@ bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
   const ColumnInfo& info = subject.schema.columns[column];
   TBranch& branch = *subject.schema.branches.at(subject.schema.origins[column].branch).branch;
   const std::uint64_t entry = choices.below(std::min(subject.columns->entries(), kMaxEntries));
-  const Basket& stored = subject.baskets.basket_of(branch, entry);
+  const rootio::Basket& stored = subject.baskets.basket_of(branch, entry);
   std::string_view whole = stored.raw_entries(entry, entry + 1);
   whole.remove_suffix(choices.byte() % 4 == 3 ? choices.below(whole.size() + 1) : 0);
   // On the heap and with no room to spare, so that ASan sees a read past its end.
@@ -56,8 +56,8 @@ bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
   }
   const std::array<std::uint32_t, 2> offsets{0, static_cast<std::uint32_t>(cell.size())};
   const std::uint32_t origin = stored.original_position(entry);
-  const Basket changed{entry, entry + 1, bytes_of(cell), offsets, 0, stored.key_size, {&origin, 1}};
-  for (const std::uint32_t at : scan_pointers(changed.bytes, origin, subject.catalog).class_references) {
+  const rootio::Basket changed{entry, entry + 1, bytes_of(cell), offsets, 0, stored.key_size, {&origin, 1}};
+  for (const std::uint32_t at : rootio::scan_pointers(changed.bytes, origin, subject.catalog).class_references) {
     if (at + sizeof at > cell.size()) std::abort();
   }
   subject.file.set_basket_override(

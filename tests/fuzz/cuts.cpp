@@ -7,23 +7,23 @@
 namespace skimdex::test {
 namespace {
 
-void judge(const Snapshot& snapshot, const std::string& cut) {
+void judge(const tag_index::Snapshot& snapshot, const std::string& cut) {
   const RunOptions run{.threads = 1};
-  WorkerPool workers(run);
-  const std::uint64_t counted = Selection(snapshot, cut, workers).count();
-  if (Selection(snapshot, cut, workers).collect().size() != counted) std::abort();
+  tasks::WorkerPool workers(run);
+  const std::uint64_t counted = query::Selection(snapshot, cut, workers).count();
+  if (query::Selection(snapshot, cut, workers).collect().size() != counted) std::abort();
   // A skim leaves out the files that are not in the cut's scope.
-  const std::vector<std::uint64_t> admitted = Scope(snapshot, cut).files();
-  Selection(snapshot, cut, workers).for_each([&](const Matches& matches) {
+  const std::vector<std::uint64_t> admitted = query::Scope(snapshot, cut).files();
+  query::Selection(snapshot, cut, workers).for_each([&](const query::Matches& matches) {
     if (!std::ranges::binary_search(admitted, matches.file_number)) std::abort();
   });
-  const std::vector<RowColumn> columns = row_columns(snapshot, {"(" + cut + "\n)"});
-  if (columns[0].expr.kind != Kind::kBool || columns[0].expr.is_array) return;
+  const std::vector<query::RowColumn> columns = query::row_columns(snapshot, {"(" + cut + "\n)"});
+  if (columns[0].expr.kind != expr::Kind::kBool || columns[0].expr.is_array) return;
   std::uint64_t evaluated = 0;
-  RowMaker maker(snapshot, columns, workers, [&](Rows::Data& data) {
+  query::RowMaker maker(snapshot, columns, workers, [&](Rows::Data& data) {
     for (std::size_t row = 0; row < data.size; ++row) evaluated += Rows(data).at(row, 0) == Cell(true) ? 1 : 0;
   });
-  Selection(snapshot, {}, workers).for_each([&](const Matches& matches) { maker.add(matches); });
+  query::Selection(snapshot, {}, workers).for_each([&](const query::Matches& matches) { maker.add(matches); });
   maker.finish();
   if (evaluated != counted) std::abort();
 }
@@ -32,7 +32,7 @@ void judge(const Snapshot& snapshot, const std::string& cut) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const Snapshot snapshot(make_dataset({150, 1, 50}));
+  static const tag_index::Snapshot snapshot(make_dataset({150, 1, 50}));
   try {
     judge(snapshot, std::string(text_of(data, size)));
   } catch (const Error&) {

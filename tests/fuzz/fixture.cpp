@@ -9,7 +9,7 @@
 namespace skimdex::test {
 namespace {
 
-struct MemoryBlob final : Blob {
+struct MemoryBlob final : storage::Blob {
   MemoryBlob(const MemoryStore& owner, std::string key)
       : store(owner), name(std::move(key)), bytes(store.objects.at(name)) {}
 
@@ -25,7 +25,7 @@ struct MemoryBlob final : Blob {
   std::shared_ptr<const std::string> bytes;
 };
 
-struct MemoryUpload final : Upload {
+struct MemoryUpload final : storage::Upload {
   MemoryUpload(MemoryStore& owner, std::string key) : store(owner), name(std::move(key)) {}
 
   void append(std::string_view more) override { bytes += more; }
@@ -61,36 +61,36 @@ constexpr auto kCuts = std::to_array<const char*>({
     "",
 });
 
-void print_rows(const Snapshot& snapshot, WorkerPool& workers, const std::string& cut,
+void print_rows(const tag_index::Snapshot& snapshot, tasks::WorkerPool& workers, const std::string& cut,
                 const std::vector<std::string>& names) {
-  const std::vector<RowColumn> columns = row_columns(snapshot, names);
-  RowMaker maker(snapshot, columns, workers, [](Rows::Data& data) {
+  const std::vector<query::RowColumn> columns = query::row_columns(snapshot, names);
+  query::RowMaker maker(snapshot, columns, workers, [](Rows::Data& data) {
     const Rows rows(data);
     for (std::size_t column = 0; column < rows.columns().size() && rows.size() > 0; ++column) {
       std::ignore = rows.at(rows.size() - 1, column);
     }
   });
-  Selection(snapshot, cut, workers).for_each([&](const Matches& matches) { maker.add(matches); });
+  query::Selection(snapshot, cut, workers).for_each([&](const query::Matches& matches) { maker.add(matches); });
   maker.finish();
 }
 
-void compact(const std::shared_ptr<MemoryStore>& original, const Snapshot& snapshot) {
+void compact(const std::shared_ptr<MemoryStore>& original, const tag_index::Snapshot& snapshot) {
   const std::shared_ptr<MemoryStore> store = copy_of(*original);
-  const Inventory inventory = read_inventory(&snapshot);
-  for (const Merge& merge : plan_merges(*store, inventory)) {
-    const MergeResult merged = run_merge(*store, inventory, merge, [] {});
-    commit(store, "compact", [&](Inventory& latest) { merged.apply(latest); });
+  const tag_index::Inventory inventory = tag_index::read_inventory(&snapshot);
+  for (const tag_index::Merge& merge : tag_index::plan_merges(*store, inventory)) {
+    const tag_index::MergeResult merged = tag_index::run_merge(*store, inventory, merge, [] {});
+    tag_index::commit(store, "compact", [&](tag_index::Inventory& latest) { merged.apply(latest); });
   }
 }
 
 void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t question) {
-  const Snapshot snapshot(store);
+  const tag_index::Snapshot snapshot(store);
   const RunOptions run{.threads = 1};
-  WorkerPool workers(run);
-  const auto ignore = [](const Matches&) {};
+  tasks::WorkerPool workers(run);
+  const auto ignore = [](const query::Matches&) {};
   if (question < kCuts.size()) {
-    Selection(snapshot, kCuts[question], workers).count();
-    return Selection(snapshot, kCuts[question], workers).for_each(ignore);
+    query::Selection(snapshot, kCuts[question], workers).count();
+    return query::Selection(snapshot, kCuts[question], workers).for_each(ignore);
   }
   Cut masked("some");
   masked.mask = {{1, 0, 2}, {2, 1, 1}};
@@ -99,43 +99,43 @@ void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t questio
   switch (question - kCuts.size()) {
     case 0: return print_rows(snapshot, workers, "rare || entry < 3", {"*", "file", "entry"});
     case 1: return print_rows(snapshot, workers, "some", {"pt", "kind", "doubled", "Sum$(eta)"});
-    case 2: return IdSearch(snapshot, {"1:0:5", "2:77", "1:1:min-1:1:1000000000000000000"}, run).for_each(ignore);
-    case 3: return Selection(snapshot, masked, workers).collect().for_each(ignore);
-    case 4: return static_cast<void>(Selection(snapshot, "met > 100 && small > 1", workers).explain());
+    case 2: return query::IdSearch(snapshot, {"1:0:5", "2:77", "1:1:min-1:1:1000000000000000000"}, run).for_each(ignore);
+    case 3: return query::Selection(snapshot, masked, workers).collect().for_each(ignore);
+    case 4: return static_cast<void>(query::Selection(snapshot, "met > 100 && small > 1", workers).explain());
     case 5:
       for (std::uint32_t i = 0; i < snapshot.manifest().segments.size(); ++i) snapshot.segment(i)->check();
       return;
-    case 6: return static_cast<void>(commit(copy_of(*store), "remove", [](Inventory& all) { all.files.resize(1); }));
+    case 6: return static_cast<void>(tag_index::commit(copy_of(*store), "remove", [](tag_index::Inventory& all) { all.files.resize(1); }));
     default: return compact(store, snapshot);
   }
 }
 
 }  // namespace
 
-std::unique_ptr<Blob> MemoryStore::open(const std::string& name) const {
+std::unique_ptr<storage::Blob> MemoryStore::open(const std::string& name) const {
   if (!objects.contains(name)) fail(ErrorCode::kDamaged, "there is no {}", name);
   return std::make_unique<MemoryBlob>(*this, name);
 }
 
-std::optional<StoredObject> MemoryStore::describe(const std::string& name) const {
-  return objects.contains(name) ? std::optional(StoredObject{name, objects.at(name)->size()}) : std::nullopt;
+std::optional<storage::StoredObject> MemoryStore::describe(const std::string& name) const {
+  return objects.contains(name) ? std::optional(storage::StoredObject{name, objects.at(name)->size()}) : std::nullopt;
 }
 
 std::vector<std::string> MemoryStore::list(const std::string& folder) const {
   std::vector<std::string> names;
-  for (const StoredObject& object : describe_all(folder)) names.push_back(object.name);
+  for (const storage::StoredObject& object : describe_all(folder)) names.push_back(object.name);
   return names;
 }
 
-std::vector<StoredObject> MemoryStore::describe_all(const std::string& folder) const {
-  std::vector<StoredObject> found;
+std::vector<storage::StoredObject> MemoryStore::describe_all(const std::string& folder) const {
+  std::vector<storage::StoredObject> found;
   for (const auto& [name, bytes] : objects) {
     if (name.starts_with(folder + "/")) found.push_back({name.substr(folder.size() + 1), bytes->size()});
   }
   return found;
 }
 
-std::unique_ptr<Upload> MemoryStore::create(const std::string& name) {
+std::unique_ptr<storage::Upload> MemoryStore::create(const std::string& name) {
   return std::make_unique<MemoryUpload>(*this, name);
 }
 
@@ -149,7 +149,7 @@ std::shared_ptr<MemoryStore> make_dataset(std::initializer_list<std::size_t> fil
     add_tables(store, {&file.table, 1},
                {.tags = {"*"}, .definitions = {{"doubled", "2 * met"}}, .ids = {"run", "small", "event"}});
   }
-  commit(store, "index", [](Inventory& inventory) {
+  tag_index::commit(store, "index", [](tag_index::Inventory& inventory) {
     inventory.files.front().given_labels = {{"sample", "tt"}, {"xsec", "1.5"}, {"year", "2018"}};
     inventory.files.back().found_labels = {{"sample", "data"}, {"simulated", "false"}, {"year", "-7"}};
   });

@@ -9,7 +9,7 @@
 
 namespace skimdex::test {
 
-class MemoryStore final : public Store {
+class MemoryStore final : public storage::Store {
  public:
   /// An offset and a size.
   using Range = std::pair<std::uint64_t, std::uint64_t>;
@@ -20,11 +20,11 @@ class MemoryStore final : public Store {
 
   [[nodiscard]] const std::string& address() const override { return address_; }
   [[nodiscard]] bool is_local() const override { return true; }
-  [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override;
-  [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override;
+  [[nodiscard]] std::unique_ptr<storage::Blob> open(const std::string& name) const override;
+  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& name) const override;
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override;
-  [[nodiscard]] std::vector<StoredObject> describe_all(const std::string& folder) const override;
-  std::unique_ptr<Upload> create(const std::string& name) override;
+  [[nodiscard]] std::vector<storage::StoredObject> describe_all(const std::string& folder) const override;
+  std::unique_ptr<storage::Upload> create(const std::string& name) override;
   void remove(const std::string& name) override { objects.erase(name); }
 
  private:

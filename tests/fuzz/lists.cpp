@@ -10,18 +10,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::vector<std::string> ids;
   LumiMask mask;
   try {
-    ids = parse_id_list(text_of(data, size), "list");
+    ids = query::parse_id_list(text_of(data, size), "list");
   } catch (const Error&) {
     ids.clear();
   }
   try {
-    mask = parse_mask(text_of(data, size), "mask");
+    mask = query::parse_mask(text_of(data, size), "mask");
   } catch (const Error&) {
     mask.clear();
   }
   std::string written;
   for (const std::string& id : ids) written += id + "\n";
-  if (parse_id_list(written, "list") != ids || parse_mask(to_json(mask), "mask") != mask) std::abort();
+  if (query::parse_id_list(written, "list") != ids || query::parse_mask(to_json(mask), "mask") != mask) std::abort();
   return 0;
 }
 

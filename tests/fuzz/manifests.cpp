@@ -6,12 +6,12 @@ namespace skimdex::test {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const std::shared_ptr<MemoryStore> whole = make_dataset({40, 30, 20});
-  static const Snapshot snapshot(whole);
-  static const std::array paths{manifest_path(snapshot.version()), file_page_path(snapshot.manifest().file_pages[0])};
-  constexpr std::array kMagics{kManifestMagic, kFilePageMagic};
+  static const tag_index::Snapshot snapshot(whole);
+  static const std::array paths{tag_index::manifest_path(snapshot.version()), tag_index::file_page_path(snapshot.manifest().file_pages[0])};
+  constexpr std::array kMagics{tag_index::kManifestMagic, tag_index::kFilePageMagic};
   if (size == 0) return 0;
   std::array<std::string, 2> roots;
-  for (std::size_t i = 0; i < roots.size(); ++i) roots[i] = ObjectReader(*whole, paths[i], kMagics[i]).root();
+  for (std::size_t i = 0; i < roots.size(); ++i) roots[i] = tag_index::ObjectReader(*whole, paths[i], kMagics[i]).root();
   Cursor in(text_of(data + 1, size - 1));
   for (std::size_t edit = 0; edit < (size - 1) / 4; ++edit) {
     const auto kind = in.fixed<std::uint8_t>();
@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const std::shared_ptr<MemoryStore> store = copy_of(*whole);
   for (std::size_t i = 0; i < roots.size(); ++i)
-    ObjectWriter(*store, paths[i], kMagics[i]).finish_as_replacement(roots[i]);
+    tag_index::ObjectWriter(*store, paths[i], kMagics[i]).finish_as_replacement(roots[i]);
   ask(store, data[0] % kQuestions);
   return 0;
 }

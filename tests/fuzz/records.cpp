@@ -6,7 +6,7 @@ namespace skimdex::test {
 namespace {
 
 /// Nothing if the whole input is refused.
-std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, TableFormat form, std::size_t piece) {
+std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, tables::TableFormat form, std::size_t piece) {
   std::vector<std::string> outcomes;
   try {
     outcomes = read_table(bytes, form, piece);
@@ -16,8 +16,8 @@ std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, Tabl
   for (const std::string& outcome : outcomes) {
     if (outcome.ends_with('!')) continue;
     const std::string json = outcome.substr(outcome.find(':') + 1);
-    const Event event = event_from_json(json);
-    if (to_json(event) != json) std::abort();
+    const Event event = records::event_from_json(json);
+    if (records::to_json(event) != json) std::abort();
   }
   return outcomes;
 }
@@ -27,7 +27,7 @@ std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, Tabl
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  for (const TableFormat form : {TableFormat::kJson, TableFormat::kCsv}) {
+  for (const tables::TableFormat form : {tables::TableFormat::kJson, tables::TableFormat::kCsv}) {
     const auto whole = outcomes_of(bytes, form, size);
     const auto in_pieces = outcomes_of(bytes, form, 1 + size % 7);
     if (whole && whole != in_pieces) std::abort();

@@ -17,7 +17,7 @@ namespace {
 constexpr int kMaxBasketBytes = 64 << 10;
 
 std::vector<TBranch*> branches_with_baskets(TTree& tree) {
-  std::vector<TBranch*> branches = all_branches(tree);
+  std::vector<TBranch*> branches = rootio::all_branches(tree);
   std::erase_if(branches, [](TBranch* branch) {
     return branch->GetWriteBasket() == 0 || branch->GetBasketSeek(0) == 0 || branch->GetEntries() == 0 ||
            branch->GetTotBytes() / branch->GetWriteBasket() > kMaxBasketBytes;
@@ -30,10 +30,10 @@ std::vector<TBranch*> branches_with_baskets(TTree& tree) {
 const std::vector<FuzzedTree>& fuzzed_trees() {
   // Never freed, since ROOT closes its files at exit itself.
   static const std::vector<FuzzedTree>* const kTrees = [] {
-    start_root();
+    rootio::start_root();
     auto* trees = new std::vector<FuzzedTree>;
     static auto* const kCopies = new std::deque<Descriptor>;
-    static auto* const kFiles = new std::deque<SourceFile>;
+    static auto* const kFiles = new std::deque<rootio::SourceFile>;
     const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator("trees"), {});
     for (const std::filesystem::path& path : paths) {
       const auto* bytes = &kCopies->emplace_back(static_cast<int>(::syscall(SYS_memfd_create, "tree", 0)));

@@ -9,7 +9,7 @@ namespace skimdex::test {
 struct FuzzedTree {
   /// A copy of the file in memory, which may be overwritten.
   const Descriptor* bytes;
-  SourceFile* file;
+  rootio::SourceFile* file;
   std::string path;
   /// Those with entries and baskets.
   std::vector<TBranch*> branches;

@@ -6,10 +6,10 @@
 namespace skimdex::test {
 namespace {
 
-Profile profile_from(const std::string& yaml) {
-  std::vector<ProfileText> texts{{"own", "/site/own.yaml", yaml}};
+tag_index::Profile profile_from(const std::string& yaml) {
+  std::vector<tag_index::ProfileText> texts{{"own", "/site/own.yaml", yaml}};
   for (const ProfileFile& file : known_profiles()) texts.push_back({file.name, file.path, file.yaml});
-  return read_profile(texts, 0);
+  return profile::read_profile(texts, 0);
 }
 
 TEST(Profiles, WhatYamlWouldDropOrReinterpretIsRefusedByItsLine) {
@@ -40,11 +40,11 @@ TEST(Profiles, WhatYamlWouldDropOrReinterpretIsRefusedByItsLine) {
 }
 
 TEST(Profiles, AnHeirReplacesDefinitionsInTheirPlacesAndKeepsTheRest) {
-  const Profile base = profile_from("extends: besiii");
-  const Profile heir =
+  const tag_index::Profile base = profile_from("extends: besiii");
+  const tag_index::Profile heir =
       profile_from("define: {mine: 1, ipZ: 0.3}\nplugins: ../lib/pid.so\nextends: besiii\nneeded_trees:");
-  std::vector<Definition> expected = base.definitions;
-  std::ranges::find(expected, "ipZ", &Definition::name)->expression = "0.3";
+  std::vector<expr::Definition> expected = base.definitions;
+  std::ranges::find(expected, "ipZ", &expr::Definition::name)->expression = "0.3";
   expected.push_back({"mine", "1"});
   EXPECT_EQ(heir.definitions, expected);
   EXPECT_EQ(heir.labels, base.labels);
@@ -55,20 +55,20 @@ TEST(Profiles, AnHeirReplacesDefinitionsInTheirPlacesAndKeepsTheRest) {
 
 TEST(Labels, RuleFilesOutOnlyWhereNoEventCouldPass) {
   const Labels labels{{"sample", "tt"}, {"year", "2018"}};
-  LabelTypes types;
+  expr::LabelTypes types;
   types.add(labels);
   types.add({{"xsec", "1.5"}});
-  const std::vector<LabelInfo> infos = types.all();
+  const std::vector<expr::LabelInfo> infos = types.all();
   const std::vector<ColumnInfo> columns{{.name = "x", .type = Type::kFloat},
                                         {.name = "pt", .type = Type::kFloat, .is_array = true}};
-  const Catalog catalog(columns, {}, infos);
+  const expr::Catalog catalog(columns, {}, infos);
   for (const char* cut :
        {"false", "x > 1", "sample == 'w' || x > 1", "!(year < 2018 && pt > 1)", "x > year", "year % 2 == 0"}) {
-    EXPECT_TRUE(may_pass(compile_cut(cut, catalog), labels)) << cut;
+    EXPECT_TRUE(expr::may_pass(expr::compile_cut(cut, catalog), labels)) << cut;
   }
   for (const char* cut : {"sample != 'tt'", "x > 1 && year in [2016, 2017]", "!(year == 2018 || pt > 1)",
                           "xsec > 0 && x", "!(xsec > 0) && x"}) {
-    EXPECT_FALSE(may_pass(compile_cut(cut, catalog), labels)) << cut;
+    EXPECT_FALSE(expr::may_pass(expr::compile_cut(cut, catalog), labels)) << cut;
   }
 }
 
@@ -80,7 +80,7 @@ TEST_F(WithStore, AnEmptyFirstPositionTakesAColumnOfEveryRow) {
   tables[0]
       .add({.name = "h", .type = Type::kInt32, .is_array = true, .inner_sizes = {3}}, rows)
       .array<float>("pt", Type::kFloat, {{1, 9}, {}, {9}});
-  const Snapshot snapshot(store, add_tables(store, tables, {.tags = {"*"}}));
+  const tag_index::Snapshot snapshot(store, add_tables(store, tables, {.tags = {"*"}}));
   EXPECT_EQ(matches(snapshot, "Sum$(h[][2]) == 9").size(), 2);
   EXPECT_EQ(matches(snapshot, "h[][0] == 4 && pt[] > 5"), (std::vector<Position>{{0, 0}}));
   EXPECT_EQ(matches(snapshot, "h[][1].size() == 0"), (std::vector<Position>{{0, 1}}));

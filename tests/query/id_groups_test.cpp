@@ -27,18 +27,18 @@ TEST_P(SpilledIds, AreComparedAsInMemory) {
     }
     tables[file].scalar("run", Type::kInt64, runs).scalar("event", Type::kUInt64, events);
   }
-  const Snapshot snapshot(store, add_tables(store, tables, {.ids = {"run", "event"}}, {60'000, 1e9}));
-  WorkerPool workers({});
-  EventSet later(snapshot);
-  IdGroups groups({{&later, {0, 1}}}, 20'000);
-  Selection(snapshot, {}, workers).for_each([&](const Matches& matches) { groups.add(0, matches); });
-  groups.finish({}, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
+  const tag_index::Snapshot snapshot(store, add_tables(store, tables, {.ids = {"run", "event"}}, {60'000, 1e9}));
+  tasks::WorkerPool workers({});
+  query::EventSet later(snapshot);
+  query::IdGroups groups({{&later, {0, 1}}}, 20'000);
+  query::Selection(snapshot, {}, workers).for_each([&](const query::Matches& matches) { groups.add(0, matches); });
+  groups.finish({}, [&](std::span<const query::Sighting> sightings) {
+    for (const query::Sighting& event : sightings) {
       if (!event.is_first) later.add(event.slot, event.row);
     }
   });
   std::vector<Position> found;
-  later.for_each([&](const Matches& some) {
+  later.for_each([&](const query::Matches& some) {
     for (const std::uint32_t row : some.rows) found.emplace_back(some.file_number, row + some.entry_offset);
   });
   EXPECT_GT(expected.size(), 5000);

@@ -33,35 +33,35 @@ std::vector<ColumnData> Table::read(std::span<const ColumnRequest> requests, con
   return results;
 }
 
-std::uint64_t add_tables(const std::shared_ptr<Store>& store, std::span<Table> tables, const Settings& settings,
-                         Indexer::Limits limits) {
-  Indexer indexer(*store, settings, [] {}, limits);
-  std::vector<FileRecord> records;
+std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables, const tag_index::Settings& settings,
+                         tag_index::Indexer::Limits limits) {
+  tag_index::Indexer indexer(*store, settings, [] {}, limits);
+  std::vector<tag_index::FileRecord> records;
   for (Table& table : tables) {
     indexer.add(table,
-                records.emplace_back(FileRecord{.tree = TreeInfo{.path = "Events", .entries = table.entries()}}));
+                records.emplace_back(tag_index::FileRecord{.tree = TreeInfo{.path = "Events", .entries = table.entries()}}));
   }
   indexer.flush();
-  return commit(store, "index", [&](Inventory& inventory) {
+  return tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {
     inventory.settings = settings;
     inventory.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
-    for (const SegmentInfo& segment : indexer.segments()) inventory.segments[segment.name] = segment;
-    for (FileRecord record : records) {
+    for (const tag_index::SegmentInfo& segment : indexer.segments()) inventory.segments[segment.name] = segment;
+    for (tag_index::FileRecord record : records) {
       record.source.address = fmt::format("file{}", inventory.files.size());
       inventory.files.push_back(std::move(record));
     }
   });
 }
 
-std::vector<Position> matches(const Snapshot& snapshot, const std::string& cut, const RunOptions& run) {
-  WorkerPool workers(run);
+std::vector<Position> matches(const tag_index::Snapshot& snapshot, const std::string& cut, const RunOptions& run) {
+  tasks::WorkerPool workers(run);
   std::vector<Position> found;
-  Selection selection(snapshot, cut, workers);
-  selection.for_each([&](const Matches& some) {
+  query::Selection selection(snapshot, cut, workers);
+  selection.for_each([&](const query::Matches& some) {
     for (const std::uint32_t row : some.rows) found.emplace_back(some.file_number, row + some.entry_offset);
   });
   for (const std::string& warning : selection.notes().warnings) notify(run, "{}", warning);
-  EXPECT_EQ(Selection(snapshot, cut, workers).count(), found.size()) << cut;
+  EXPECT_EQ(query::Selection(snapshot, cut, workers).count(), found.size()) << cut;
   return found;
 }
 

@@ -49,17 +49,17 @@ class Table final : public ColumnSource {
 using Position = std::pair<std::uint64_t, std::uint64_t>;
 
 /// Adds the tables to the dataset in `store`, as files called `file0`, `file1` and so on. Returns the version.
-std::uint64_t add_tables(const std::shared_ptr<Store>& store, std::span<Table> tables, const Settings& settings,
-                         Indexer::Limits limits = Indexer::kDefaultLimits);
+std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables, const tag_index::Settings& settings,
+                         tag_index::Indexer::Limits limits = tag_index::Indexer::kDefaultLimits);
 
 /// For a cut on tags alone. It also checks that counting agrees.
-std::vector<Position> matches(const Snapshot& snapshot, const std::string& cut, const RunOptions& run = {});
+std::vector<Position> matches(const tag_index::Snapshot& snapshot, const std::string& cut, const RunOptions& run = {});
 
 /// A store in a folder that goes with the test.
 class WithStore : public testing::Test {
  protected:
   ScratchFolder folder{std::filesystem::temp_directory_path()};
-  std::shared_ptr<Store> store = open_store(folder.path());
+  std::shared_ptr<storage::Store> store = storage::open_store(folder.path());
 };
 
 /// The message of the Error that `action` throws.

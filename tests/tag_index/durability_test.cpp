@@ -19,33 +19,33 @@ std::vector<Table> numbered_tables(std::initializer_list<int> firsts) {
   return tables;
 }
 
-const Settings kAllTags{.tags = {"*"}};
+const tag_index::Settings kAllTags{.tags = {"*"}};
 
 void overwrite(const fs::path& path, std::string_view bytes) { std::ofstream(path, std::ios::binary) << bytes; }
 
 /// Fails every write from the given one on, as if the power were cut.
-class DyingStore final : public Store {
+class DyingStore final : public storage::Store {
  public:
-  DyingStore(std::shared_ptr<Store> inner, int writes) : inner_(std::move(inner)), writes_left_(writes) {}
+  DyingStore(std::shared_ptr<storage::Store> inner, int writes) : inner_(std::move(inner)), writes_left_(writes) {}
 
   [[nodiscard]] const std::string& address() const override { return inner_->address(); }
   [[nodiscard]] bool is_local() const override { return inner_->is_local(); }
-  [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override { return inner_->open(name); }
+  [[nodiscard]] std::unique_ptr<storage::Blob> open(const std::string& name) const override { return inner_->open(name); }
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override { return inner_->list(folder); }
-  [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {
+  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& name) const override {
     return inner_->describe(name);
   }
-  [[nodiscard]] std::vector<StoredObject> describe_all(const std::string& name) const override {
+  [[nodiscard]] std::vector<storage::StoredObject> describe_all(const std::string& name) const override {
     return inner_->describe_all(name);
   }
-  std::unique_ptr<Upload> create(const std::string& name) override {
+  std::unique_ptr<storage::Upload> create(const std::string& name) override {
     return std::make_unique<DyingUpload>(inner_->create(name), writes_left_);
   }
   void remove(const std::string& name) override { inner_->remove(name); }
 
  private:
-  struct DyingUpload final : Upload {
-    DyingUpload(std::unique_ptr<Upload> upload, int& left) : inner(std::move(upload)), writes_left(left) {}
+  struct DyingUpload final : storage::Upload {
+    DyingUpload(std::unique_ptr<storage::Upload> upload, int& left) : inner(std::move(upload)), writes_left(left) {}
     void spend() {
       if (writes_left-- <= 0) fail(ErrorCode::kFailed, "power cut");
     }
@@ -62,11 +62,11 @@ class DyingStore final : public Store {
       return inner->replace();
     }
 
-    std::unique_ptr<Upload> inner;
+    std::unique_ptr<storage::Upload> inner;
     int& writes_left;
   };
 
-  std::shared_ptr<Store> inner_;
+  std::shared_ptr<storage::Store> inner_;
   int writes_left_;
 };
 
@@ -78,13 +78,13 @@ TEST_F(Durability, APowerCutAtAnyWriteLeavesTheLastVersion) {
   add_tables(store, old, kAllTags);
   int writes = 0;
   while (error_of([&] { add_tables(std::make_shared<DyingStore>(store, writes), more, kAllTags); }) == "power cut") {
-    ASSERT_EQ(latest_version(*store), 1);
-    ASSERT_EQ(matches(Snapshot(store, 1), "n >= 0").size(), 3);
+    ASSERT_EQ(tag_index::latest_version(*store), 1);
+    ASSERT_EQ(matches(tag_index::Snapshot(store, 1), "n >= 0").size(), 3);
     ++writes;
   }
   EXPECT_GT(writes, 10);
-  EXPECT_EQ(matches(Snapshot(store, 2), "n >= 0").size(), 9);
-  EXPECT_EQ(matches(Snapshot(store, 1), "n >= 0").size(), 3);
+  EXPECT_EQ(matches(tag_index::Snapshot(store, 2), "n >= 0").size(), 9);
+  EXPECT_EQ(matches(tag_index::Snapshot(store, 1), "n >= 0").size(), 3);
 }
 
 TEST_F(Durability, ConcurrentWritersLoseNoFile) {
@@ -97,22 +97,22 @@ TEST_F(Durability, ConcurrentWritersLoseNoFile) {
     });
   }
   writers.clear();
-  ASSERT_EQ(latest_version(*store), 6);
-  const Snapshot snapshot(store, 6);
+  ASSERT_EQ(tag_index::latest_version(*store), 6);
+  const tag_index::Snapshot snapshot(store, 6);
   for (int n = 0; n < 18; ++n) EXPECT_EQ(matches(snapshot, fmt::format("n == {}", n)).size(), 1);
 }
 
 TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
   const auto file = [](const char* address, const char* identity) {
-    return FileRecord{.source = {.address = address, .identity = identity}};
+    return tag_index::FileRecord{.source = {.address = address, .identity = identity}};
   };
   // Another command has removed `gone`, and the other two files have changed places.
-  Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
-  const IndexUpdate update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
+  tag_index::Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
+  const ingest::IndexUpdate update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
                            .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
   std::ignore = update.apply(latest);
   std::string left;
-  for (const FileRecord& each : latest.files) left += each.source.address + each.source.identity;
+  for (const tag_index::FileRecord& each : latest.files) left += each.source.address + each.source.identity;
   EXPECT_EQ(left, "aBbA");
 }
 
@@ -128,11 +128,11 @@ TEST_F(Durability, DamageGivesAnErrorAndNeverAWrongAnswer) {
         fmt::format("{}:{}", static_cast<int>(*values[0]), static_cast<std::uint64_t>(*values[values.size() - 2])));
   }
   const auto answers = [&] {
-    const Snapshot snapshot(store, 1);
+    const tag_index::Snapshot snapshot(store, 1);
     std::vector<std::vector<Position>> all;
     for (const char* cut : {"met > 150", "small == 9", "met > 20 && some", "kind == 'kk'", "Sum$(charge > 0) == 3"})
       all.push_back(matches(snapshot, cut));
-    IdSearch(snapshot, ids, {}).for_each([&](const Matches& some) {
+    query::IdSearch(snapshot, ids, {}).for_each([&](const query::Matches& some) {
       for (const std::uint32_t row : some.rows) all.push_back({{some.file_number, row + some.entry_offset}});
     });
     return all;
@@ -167,10 +167,10 @@ TEST_F(Durability, ALaterFormatIsRefusedByName) {
   add_tables(store, tables, kAllTags);
   const fs::path path = folder.path() / "versions/1";
   std::string bytes = read_file(path);
-  bytes[8] = kFormatVersion + 1;
+  bytes[8] = tag_index::kFormatVersion + 1;
   const std::array sum{checksum(bytes.substr(0, 16) + bytes.substr(bytes.size() - 32, 24))};
   overwrite(path, bytes.replace(bytes.size() - 8, 8, bytes_of(sum)));
-  EXPECT_SAYS(error_of([&] { Snapshot(store, 1); }), "needs a newer skimdex");
+  EXPECT_SAYS(error_of([&] { tag_index::Snapshot(store, 1); }), "needs a newer skimdex");
 }
 
 }  // namespace

@@ -15,29 +15,29 @@ constexpr int kCuts = 120;
 #endif
 
 /// As a dataset does it: the tags first, and then the files for the events that are left.
-std::vector<Position> matches_with_files(const Snapshot& snapshot, const std::string& text, std::span<Table> tables) {
-  const Expr cut = compile_cut(text, snapshot.catalog());
+std::vector<Position> matches_with_files(const tag_index::Snapshot& snapshot, const std::string& text, std::span<Table> tables) {
+  const expr::Expr cut = expr::compile_cut(text, snapshot.catalog());
   std::vector<Position> found;
-  for (const Extent& extent : snapshot.manifest().extents) {
-    const ScanPlan plan = plan_cut(cut, snapshot, extent.schema);
-    const RowRange stretch{&extent, extent.first_row, extent.first_row + extent.rows};
-    Scanner scanner(snapshot, plan, stretch);
-    FileCursor cursor(snapshot, extent);
+  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
+    const tag_index::ScanPlan plan = tag_index::plan_cut(cut, snapshot, extent.schema);
+    const tag_index::RowRange stretch{&extent, extent.first_row, extent.first_row + extent.rows};
+    tag_index::Scanner scanner(snapshot, plan, stretch);
+    tag_index::FileCursor cursor(snapshot, extent);
     std::map<std::uint64_t, EntryRanges> left;
     for (std::uint32_t block = stretch.first_block(); block < stretch.end_block(); ++block) {
-      Positions rows(kBlockRows + 8);
-      rows.resize(positions_of(scanner.scan(block), rows.data()));
+      expr::Positions rows(tag_index::kBlockRows + 8);
+      rows.resize(tag_index::positions_of(scanner.scan(block), rows.data()));
       for (const std::uint32_t row : rows) {
-        cursor.seek(block * kBlockRows + row);
-        const std::uint64_t entry = block * kBlockRows + row - cursor.begin_row();
+        cursor.seek(block * tag_index::kBlockRows + row);
+        const std::uint64_t entry = block * tag_index::kBlockRows + row - cursor.begin_row();
         add_range(left[cursor.number()], {entry, entry + 1});
       }
     }
     for (auto& [file, entries] : left) {
-      for (const std::optional<Expr>& part : {plan.on_files, plan.last_on_files}) {
+      for (const std::optional<expr::Expr>& part : {plan.on_files, plan.last_on_files}) {
         if (!part) continue;
-        for_each_batch(tables[file], "", *part, std::exchange(entries, {}), [&](const SourceBatch& batch) {
-          const Flags passed = batch.evaluator().passing(*part);
+        tag_index::for_each_batch(tables[file], "", *part, std::exchange(entries, {}), [&](const tag_index::SourceBatch& batch) {
+          const expr::Flags passed = batch.evaluator().passing(*part);
           for (std::size_t i = 0; i < passed.size(); ++i) {
             const auto entry = static_cast<std::uint64_t>(batch.entries[i]);
             if (passed[i] != 0) add_range(entries, {entry, entry + 1});
@@ -67,10 +67,10 @@ TEST_P(IndexProperty, EqualsARowByRowEvaluatorOnEachVectorTarget) {
     events.push_back(std::move(file.events));
     tables.push_back(std::move(file.table));
   }
-  const Indexer::Limits limits{GetParam() == 0 ? kMaxSegmentRows : 35'000, 1e9};
-  const Snapshot whole(store, add_tables(store, tables, {.tags = {"*"}, .ids = {"run", "event"}}, limits));
-  const std::shared_ptr<Store> other_store = open_store(folder.path() / "partial");
-  const Snapshot partial(other_store,
+  const tag_index::Indexer::Limits limits{GetParam() == 0 ? tag_index::kMaxSegmentRows : 35'000, 1e9};
+  const tag_index::Snapshot whole(store, add_tables(store, tables, {.tags = {"*"}, .ids = {"run", "event"}}, limits));
+  const std::shared_ptr<storage::Store> other_store = storage::open_store(folder.path() / "partial");
+  const tag_index::Snapshot partial(other_store,
                          add_tables(other_store, tables, {.tags = {"@default", "eta", "!m*", "!s[io]*"}}, limits));
 
   int selective_cuts = 0;
@@ -87,8 +87,8 @@ TEST_P(IndexProperty, EqualsARowByRowEvaluatorOnEachVectorTarget) {
     hwy::SetSupportedTargetsForTest(0);
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
       hwy::SetSupportedTargetsForTest(target);
-      ASSERT_EQ(vector_target(), hwy::TargetName(target));
-      ASSERT_TRUE(matches(whole, cut.text) == expected) << vector_target() << ": " << cut.text;
+      ASSERT_EQ(tag_index::vector_target(), hwy::TargetName(target));
+      ASSERT_TRUE(matches(whole, cut.text) == expected) << tag_index::vector_target() << ": " << cut.text;
     }
   }
   EXPECT_GT(selective_cuts, kCuts / 2);

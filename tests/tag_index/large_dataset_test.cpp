@@ -11,7 +11,7 @@ namespace {
 using LargeDataset = WithStore;
 
 TEST_F(LargeDataset, PositionsPassTwoToThe32) {
-  constexpr std::uint64_t kRows = kMaxSegmentRows / 4;
+  constexpr std::uint64_t kRows = tag_index::kMaxSegmentRows / 4;
   constexpr std::uint64_t kCopies = 4100;
   std::vector<std::int32_t> events(kRows);
   std::iota(events.begin(), events.end(), 0);
@@ -19,13 +19,13 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
   table.scalar("event", Type::kInt32, events);
   add_tables(store, {&table, 1}, {.tags = {"*"}, .ids = {"event"}});
   // One file that repeats the segment, and then a file that holds it once.
-  const Snapshot snapshot(store, commit(store, "index", [&](Inventory& inventory) {
+  const tag_index::Snapshot snapshot(store, tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {
                             inventory.files.push_back(inventory.files[0]);
                             inventory.files[0].spans.resize(kCopies, inventory.files[1].spans[0]);
                             inventory.files[0].tree->entries = kCopies * kRows;
                           }));
-  WorkerPool workers({});
-  EXPECT_EQ(Selection(snapshot, "event >= 1", workers).count(), (kCopies + 1) * (kRows - 1));
+  tasks::WorkerPool workers({});
+  EXPECT_EQ(query::Selection(snapshot, "event >= 1", workers).count(), (kCopies + 1) * (kRows - 1));
 
   constexpr std::uint64_t kLast = (kCopies - 1) * kRows + 77;
   static_assert(kLast > UINT32_MAX);
@@ -35,9 +35,9 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
 
   std::vector<std::int64_t> entries;
   const auto collect = [&](Rows::Data& data) { entries.push_back(std::get<std::int64_t>(Rows(data).at(0, 1))); };
-  const std::vector<RowColumn> columns = row_columns(snapshot, {});
-  RowMaker rows(snapshot, columns, workers, collect);
-  IdSearch(snapshot, {"77"}, {}).for_each([&](const Matches& some) { rows.add(some); });
+  const std::vector<query::RowColumn> columns = query::row_columns(snapshot, {});
+  query::RowMaker rows(snapshot, columns, workers, collect);
+  query::IdSearch(snapshot, {"77"}, {}).for_each([&](const query::Matches& some) { rows.add(some); });
   ASSERT_EQ(rows.finish(), kCopies + 1);
   EXPECT_EQ(entries[kCopies - 1], kLast);
 }
@@ -55,7 +55,7 @@ TEST_F(LargeDataset, EveryIdIsFoundInItsPlaceAndNoOther) {
         .scalar("run", Type::kInt32, std::vector<std::int32_t>(100, -static_cast<int>(file % 3)))
         .scalar("event", Type::kUInt64, events);
   }
-  const Snapshot snapshot(store, add_tables(store, tables, {.ids = {"run", "event"}}, {20'000, 1e9}));
+  const tag_index::Snapshot snapshot(store, add_tables(store, tables, {.ids = {"run", "event"}}, {20'000, 1e9}));
   std::vector<std::string> wanted;
   std::vector<std::string> absent;
   std::vector<Position> expected;
@@ -64,9 +64,9 @@ TEST_F(LargeDataset, EveryIdIsFoundInItsPlaceAndNoOther) {
     wanted.push_back(absent.emplace_back(fmt::format("-1:{}", i + 1)));
     expected.emplace_back(i / 100, i % 100);
   }
-  const IdSearch search(snapshot, wanted, {});
+  const query::IdSearch search(snapshot, wanted, {});
   std::vector<Position> found;
-  search.for_each([&](const Matches& some) {
+  search.for_each([&](const query::Matches& some) {
     for (const std::uint32_t row : some.rows) found.emplace_back(some.file_number, row + some.entry_offset);
   });
   EXPECT_TRUE(found == expected);

@@ -10,7 +10,7 @@
 #include "tasks/parallel.h"
 #include "tasks/task_queue.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums, const RunOptions& run) {
@@ -21,12 +21,12 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
     report_progress(run, "counting", ++done, found.batches.size());
   };
   if (!run.scheduler.empty()) {
-    WorkerPool pool(run);
-    TaskQueue queue(pool);
+    tasks::WorkerPool pool(run);
+    tasks::TaskQueue queue(pool);
     for (std::vector<LogRange>& batch : found.batches) {
       const std::string subject = batch[0].name;
-      queue.submit(ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject, [&](Reply&& reply) {
-        auto answer = decode<LogAnswer>(std::get<ToolkitReply>(reply).answer);
+      queue.submit(tasks::ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject, [&](tasks::Reply&& reply) {
+        auto answer = decode<LogAnswer>(std::get<tasks::ToolkitReply>(reply).answer);
         sums.add(std::move(answer.counts));
         note_end(std::move(answer.errors));
       });
@@ -39,7 +39,7 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
     const std::scoped_lock lock(mutex);
     sums.add(std::move(counts));
   };
-  parallel_for_each(found.batches.size(), run, [&](std::size_t number) {
+  tasks::parallel_for_each(found.batches.size(), run, [&](std::size_t number) {
     const ScopedWaitCallback cancellable(run);
     LogErrors own =
         do_log_work({query, std::move(found.batches[number])}, found.packs, add, [&] { throw_if_cancelled(run); });
@@ -52,7 +52,7 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
 /// Turns sums into output rows. The sums must arrive in key order.
 class LogRows {
  public:
-  LogRows(const LogQuery& query, const std::vector<std::string>& files, RowPrinter& printer)
+  LogRows(const LogQuery& query, const std::vector<std::string>& files, output::RowPrinter& printer)
       : query_(query), files_(files), printer_(printer), patterns_(query.keywords) {
     patterns_.insert(patterns_.end(), query.regexes.begin(), query.regexes.end());
   }
@@ -100,7 +100,7 @@ class LogRows {
     for (std::string_view rest = *group_; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
       const std::string_view field = rest.substr(0, rest.find('\n'));
       const bool is_file = query_.by_file && cells.empty();
-      cells.push_back(is_file         ? text_cell(files_[std::stoul(std::string(field))])
+      cells.push_back(is_file         ? output::text_cell(files_[std::stoul(std::string(field))])
                       : field.empty() ? Cell()
                                       : field.substr(1));
     }
@@ -115,7 +115,7 @@ class LogRows {
 
   const LogQuery& query_;
   const std::vector<std::string>& files_;
-  RowPrinter& printer_;
+  output::RowPrinter& printer_;
   std::vector<std::string> patterns_;
   std::optional<std::string> group_;
   KeyedCounts items_;
@@ -137,7 +137,7 @@ std::vector<std::string> log_columns(const LogQuery& query) {
 
 }  // namespace
 
-std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const LogQuery& query, RowPrinter& printer,
+std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const LogQuery& query, output::RowPrinter& printer,
                                   const RunOptions& run) {
   const std::vector<std::string> columns = log_columns(query);
   FoundLogs found = find_logs(inputs, run);
@@ -156,4 +156,4 @@ std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const 
   return found.faults;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -9,7 +9,7 @@
 #include "pack/pack_paths.h"
 #include "sources/inputs.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,18 +28,18 @@ struct LogFinder {
 
   void add_input(const std::string& input) {
     if (input == "-") return add_file(input, std::nullopt);
-    if (const std::optional<PackedAddress> place = split_pack_path(input)) return add_pack(*place);
-    if (is_remote(input)) return add_pack({input, ""});
-    for (const std::string& path : expand_glob(input)) add_path(path);
+    if (const std::optional<net::PackedAddress> place = pack::split_pack_path(input)) return add_pack(*place);
+    if (net::is_remote(input)) return add_pack({input, ""});
+    for (const std::string& path : sources::expand_glob(input)) add_path(path);
   }
 
   void add_path(const std::string& path) {
     throw_if_cancelled(run);
     std::error_code error;
-    if (!seen.insert(address_of(path)).second) return;
+    if (!seen.insert(sources::address_of(path)).second) return;
     if (!fs::is_directory(path, error))
       return add_file(path, fs::is_regular_file(path, error) ? std::optional(fs::file_size(path)) : std::nullopt);
-    if (is_pack_folder(path)) return add_pack({address_of(path), ""});
+    if (pack::is_pack_folder(path)) return add_pack({sources::address_of(path), ""});
     std::set<fs::path> inner;
     for (const fs::directory_entry& item : fs::directory_iterator(path, error)) {
       // Special files are skipped, since reading a pipe could block forever.
@@ -49,13 +49,13 @@ struct LogFinder {
     for (const fs::path& item : inner) add_path(item);
   }
 
-  void add_pack(const PackedAddress& place) {
+  void add_pack(const net::PackedAddress& place) {
     if (!found.packs.contains(place.store)) found.packs.emplace(place.store, Pack::open(place.store, run));
     PackListing listing = found.packs.at(place.store)
                               .list(place.name.empty() ? std::vector<std::string>() : std::vector{place.name}, run);
     std::ranges::move(listing.faults, std::back_inserter(found.faults));
     for (PackedFile& file : listing.files) {
-      if (!seen.insert(PackedAddress{place.store, file.name}.text()).second) continue;
+      if (!seen.insert(net::PackedAddress{place.store, file.name}.text()).second) continue;
       add_range({found.names.size(), file.name, place.store}, file.size_bytes);
       found.names.push_back(std::move(file.name));
     }
@@ -66,7 +66,7 @@ struct LogFinder {
     has_loose_files = true;
     const bool is_for_cluster = !run.scheduler.empty();
     if (is_for_cluster && !size) fail(ErrorCode::kBadRequest, "a farm cannot read {}, which is no regular file", path);
-    LogRange range{found.names.size(), is_for_cluster ? address_of(path) : path};
+    LogRange range{found.names.size(), is_for_cluster ? sources::address_of(path) : path};
     std::uint64_t left = size.value_or(0);
     try {
       const std::string head = is_for_cluster || left > kLogRangeBytes ? read_part(path, 0, kLogHeadBytes) : "";
@@ -113,4 +113,4 @@ FoundLogs find_logs(const std::vector<std::string>& inputs, const RunOptions& ru
   return std::move(finder.found);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -2,7 +2,7 @@
 
 #include "logs/log_work.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 struct FoundLogs {
   /// The file names are indexed by LogRange::file.
@@ -16,4 +16,4 @@ struct FoundLogs {
 /// Finds the logs in files, folders, globs, packs, patterns in packs, or "-". A file named twice counts once.
 FoundLogs find_logs(const std::vector<std::string>& inputs, const RunOptions& run);
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

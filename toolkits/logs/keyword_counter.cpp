@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 constexpr std::size_t kWidestGram = sizeof(std::uint32_t);
@@ -84,4 +84,4 @@ void KeywordCounter::count(std::string_view lines, std::vector<LogCount>& counts
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -2,7 +2,7 @@
 
 #include "logs/log_query.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 /// Counts many keywords in one pass, using a hash table of their n-grams of up to four bytes. Thread-safe.
 class KeywordCounter {
@@ -36,4 +36,4 @@ class KeywordCounter {
   std::vector<Prefilter> prefilters_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

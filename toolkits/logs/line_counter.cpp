@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "logs/matchable_line.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 constexpr std::size_t kMaxCounterBytes = 8 << 20;
@@ -168,4 +168,4 @@ void LineCounter::flush() {
   sink_(std::move(counts));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -8,7 +8,7 @@
 
 #include "logs/keyword_counter.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 /// Counts a query's matches in blocks of lines, in bounded memory. Not thread-safe.
 class LineCounter {
@@ -47,4 +47,4 @@ class LineCounter {
   std::string key_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 /// Names an unsupported encoding or compression, or returns "". Such a file would silently give counts of 0.
@@ -71,4 +71,4 @@ void LineFeeder::finish() {
   if (inflater_) inflater_->require_end();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -5,7 +5,7 @@
 
 #include "base/inflater.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 inline constexpr std::size_t kLogBlockBytes = 256 << 10;
 inline constexpr std::size_t kLongestLogLineBytes = 64 << 20;
@@ -37,4 +37,4 @@ class LineFeeder {
   std::string open_line_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -2,7 +2,7 @@
 
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 struct LogQuery {
   std::vector<std::string> keywords;
@@ -39,4 +39,4 @@ struct KeyedCount {
 
 using KeyedCounts = std::vector<KeyedCount>;
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -8,7 +8,7 @@
 #include "logs/line_feeder.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 /// Fills the block unless the file ends, so that a pipe's first bytes come together.
@@ -72,7 +72,7 @@ LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<
       }
       feeder.finish();
     } catch (const Error& error) {
-      if (is_in_sink || is_fatal_to_run(error) || error.code() == ErrorCode::kUnreachable) throw;
+      if (is_in_sink || sources::is_fatal_to_run(error) || error.code() == ErrorCode::kUnreachable) throw;
       errors[range.file] = error.what();
     }
   }
@@ -80,4 +80,4 @@ LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<
   return errors;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -4,7 +4,7 @@
 #include "logs/log_query.h"
 #include "skimdex/pack.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 /// Selects the lines of a file that start in a byte range. Only a large uncompressed file has several ranges.
 struct LogRange {
@@ -42,4 +42,4 @@ using OpenPacks = std::map<std::string, Pack>;
 LogErrors do_log_work(const LogWork& work, OpenPacks packs, const std::function<void(KeyedCounts&&)>& sink,
                       const std::function<void()>& on_block);
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace skimdex {
+namespace skimdex::logs {
 
 MatchableLine::MatchableLine(std::string_view line) : line_(line) {
   if (simdjson::validate_utf8(line)) return;
@@ -25,4 +25,4 @@ std::string_view MatchableLine::original(std::string_view part) const {
   return line_.substr(places_[begin], places_[begin + part.size()] - places_[begin]);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

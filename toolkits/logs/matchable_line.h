@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::logs {
 
 /// Presents a line to a regular expression as valid UTF-8.
 class MatchableLine {
@@ -25,4 +25,4 @@ class MatchableLine {
   std::vector<std::uint32_t> places_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

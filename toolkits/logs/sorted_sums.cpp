@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <queue>
 
-namespace skimdex {
+namespace skimdex::logs {
 namespace {
 
 constexpr std::size_t kMaxSumBytes = 64 << 20;
@@ -78,4 +78,4 @@ void SortedSums::finish(const std::function<void(const KeyedCount&)>& visitor) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

@@ -7,7 +7,7 @@
 #include "base/scratch_file.h"
 #include "logs/log_query.h"
 
-namespace skimdex {
+namespace skimdex::logs {
 
 /// Sums counts by key, and spills sorted runs to TMPDIR when they outgrow a memory limit. Not thread-safe.
 class SortedSums {
@@ -26,4 +26,4 @@ class SortedSums {
   std::vector<RecordReader> runs_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::logs

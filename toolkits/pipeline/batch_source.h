@@ -6,7 +6,7 @@
 #include "skimdex/dataset.h"
 #include "skimdex/pipeline.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 class EventJournal;
 class StateFolder;
@@ -18,7 +18,7 @@ struct FieldNeed {
   /// Whether it is an error if the files have no such branch.
   bool is_required = true;
   std::string step;
-  FieldUse use;
+  records::FieldUse use;
 
   /// Makes the need for a field name or glob that a user has listed.
   static FieldNeed of(const std::string& name_or_glob) {
@@ -53,9 +53,9 @@ class BatchSource {
   virtual void add_needs(const std::vector<FieldNeed>& /*needs*/) {}
   /// Fills an empty batch, or leaves it empty if no event comes soon. Returns false after the last batch. With
   /// `is_stopping`, the source returns only the events that it has already received.
-  virtual bool next(EventBatch& batch, bool is_stopping) = 0;
+  virtual bool next(records::EventBatch& batch, bool is_stopping) = 0;
   /// Decodes a batch that next() has filled. Thread-safe.
-  virtual void read(EventBatch& /*batch*/) {}
+  virtual void read(records::EventBatch& /*batch*/) {}
   /// Adds the source's results to the report. `has_ended` is false if the run stopped before the end of the source.
   virtual void finish(PipelineReport& /*report*/, bool /*has_ended*/) {}
 
@@ -95,4 +95,4 @@ SourcePlan plan_pack_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_live_source(const std::string& kind, StepReader& settings);
 SourcePlan plan_user_source(std::shared_ptr<Source> source, std::vector<std::string> id_names);
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

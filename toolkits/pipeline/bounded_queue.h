@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// How long a source waits for events before it returns control to the runner.
 inline constexpr std::chrono::milliseconds kSourceTimeout{50};
@@ -78,4 +78,4 @@ class BoundedQueue {
   std::exception_ptr failure_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -7,7 +7,7 @@
 #include "records/field_encoding.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kSpooledRecordBytes = 64 << 10;
@@ -22,14 +22,14 @@ void append_cells(std::span<const FieldValue* const> values, std::string& out) {
                                     if constexpr (std::is_constructible_v<Cell, const Held&>) {
                                       return Cell(held);
                                     } else {
-                                      return Cell(std::string_view(json.emplace_back(plain_text(*value))));
+                                      return Cell(std::string_view(json.emplace_back(records::plain_text(*value))));
                                     }
                                   },
                                   *value);
   };
   std::vector<Cell> cells(values.size());
   std::ranges::transform(values, cells.begin(), cell_of);
-  RowPrinter printer(Format::kCsv, [&](std::string_view text) { out += text; });
+  output::RowPrinter printer(output::Format::kCsv, [&](std::string_view text) { out += text; });
   printer.add(cells);
   printer.finish();
 }
@@ -38,7 +38,7 @@ void append_cells(std::span<const FieldValue* const> values, std::string& out) {
 
 std::string csv_header_of(const std::vector<std::string>& columns) {
   std::string line;
-  RowPrinter printer(Format::kCsv, [&](std::string_view text) { line += text; });
+  output::RowPrinter printer(output::Format::kCsv, [&](std::string_view text) { line += text; });
   printer.start(columns);
   printer.finish();
   return line;
@@ -51,26 +51,26 @@ void append_csv_row(const Event& event, const std::vector<std::string>& columns,
 }
 
 void CsvSpool::add(const Event& event) {
-  const std::vector<Field> fields = flattened(event.fields);
+  const std::vector<Field> fields = records::flattened(event.fields);
   const auto is_unknown = [&](const Field& field) { return !has_values_.contains(field.name); };
   if (columns_.size() + std::ranges::count_if(fields, is_unknown) > kMaxCsvColumns)
     fail(ErrorCode::kDamaged, "the table would have more than {} columns", kMaxCsvColumns);
   for (const Field& field : fields) {
     const auto [known, is_new] = has_values_.try_emplace(field.name);
     if (is_new) columns_.push_back(field.name);
-    known->second |= is_present(&field.value) && field.value != FieldValue(std::vector<Scalar>());
+    known->second |= records::is_present(&field.value) && field.value != FieldValue(std::vector<Scalar>());
   }
   serial::put(buffer_, fields);
   if (buffer_.size() >= kSpooledRecordBytes) file_.add_record(std::exchange(buffer_, {}));
 }
 
-void CsvSpool::finish(const RowPrinter::Sink& sink) {
+void CsvSpool::finish(const output::RowPrinter::Sink& sink) {
   file_.add_record(buffer_);
   // A field that was always empty gets no column if other events have nested members under its name.
   const std::vector<std::string> all = columns_;
   std::erase_if(columns_, [&](const std::string& name) {
     return !has_values_[name] &&
-           std::ranges::any_of(all, [&](const std::string& other) { return is_member_of(other, name); });
+           std::ranges::any_of(all, [&](const std::string& other) { return records::is_member_of(other, name); });
   });
   if (columns_.empty()) return;
   std::unordered_map<std::string, std::size_t> places;
@@ -92,4 +92,4 @@ void CsvSpool::finish(const RowPrinter::Sink& sink) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

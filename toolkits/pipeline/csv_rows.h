@@ -7,7 +7,7 @@
 #include "output/row_printer.h"
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Returns the header line for these columns.
 std::string csv_header_of(const std::vector<std::string>& columns);
@@ -22,7 +22,7 @@ class CsvSpool {
 
   /// Throws ErrorCode::kDamaged, and adds nothing, if a member's name clashes with a field or columns are too many.
   void add(const Event& event);
-  void finish(const RowPrinter::Sink& sink);
+  void finish(const output::RowPrinter::Sink& sink);
 
  private:
   ScratchFolder folder_;
@@ -33,4 +33,4 @@ class CsvSpool {
   std::unordered_map<std::string, bool> has_values_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -4,12 +4,12 @@
 
 #include "records/field_expression.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 bool is_among(const std::string& name, const std::vector<FieldNeed>& fields) {
   return std::ranges::any_of(fields, [&](const FieldNeed& field) {
-    return field.is_glob ? column_matches(field.name, {.name = name}) : field.name == name;
+    return field.is_glob ? expr::column_matches(field.name, {.name = name}) : field.name == name;
   });
 }
 
@@ -18,9 +18,9 @@ bool is_among(const std::string& name, const std::vector<FieldNeed>& fields) {
 void DatasetDefinitions::narrow_to(const std::vector<FieldNeed>& needs) {
   std::vector<FieldNeed> used = needs;
   wanted_.clear();
-  for (const Definition& definition : std::views::reverse(catalog_.definitions())) {
+  for (const expr::Definition& definition : std::views::reverse(catalog_.definitions())) {
     if (!is_among(definition.name, used) || set_by_processors_.contains(definition.name)) continue;
-    wanted_.push_back({definition, field_names_in(definition.expression)});
+    wanted_.push_back({definition, records::field_names_in(definition.expression)});
     for (const std::string& input : wanted_.back().inputs) used.push_back({input});
   }
   std::ranges::reverse(wanted_);
@@ -47,4 +47,4 @@ std::vector<DatasetDefinitions::Dependent> DatasetDefinitions::after_changing(co
   return dependents;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -7,19 +7,19 @@
 #include "expr/catalog.h"
 #include "pipeline/batch_source.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Finds the definitions that each processor invalidates, by walking the chain in order before any event runs.
 class DatasetDefinitions {
  public:
   /// A definition to recompute, with the fields that its expression reads.
   struct Dependent {
-    Definition definition;
+    expr::Definition definition;
     std::vector<std::string> inputs;
   };
 
   /// `catalog` must outlive this object.
-  explicit DatasetDefinitions(const Catalog& catalog) : catalog_(catalog) {}
+  explicit DatasetDefinitions(const expr::Catalog& catalog) : catalog_(catalog) {}
 
   /// Moves on to the next processor. From there on, only the definitions that `needs` names, and those that they depend
   /// on, are tracked.
@@ -33,10 +33,10 @@ class DatasetDefinitions {
   [[nodiscard]] const std::vector<FieldNeed>& inputs() const { return inputs_; }
 
  private:
-  const Catalog& catalog_;
+  const expr::Catalog& catalog_;
   std::vector<Dependent> wanted_;
   std::set<std::string> set_by_processors_;
   std::vector<FieldNeed> inputs_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -13,7 +13,7 @@
 #include "pipeline/bounded_queue.h"
 #include "query/row_maker.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kRowsInBatch = 8192;
@@ -31,7 +31,7 @@ struct DatasetSettings {
 /// The columns to select for the fields that steps need.
 class Selected {
  public:
-  Selected(const Catalog& catalog, const std::vector<FieldNeed>& needs) : catalog_(catalog) { add_all(needs); }
+  Selected(const expr::Catalog& catalog, const std::vector<FieldNeed>& needs) : catalog_(catalog) { add_all(needs); }
 
   void add_all(const std::vector<FieldNeed>& needs) {
     for (const FieldNeed& need : needs) {
@@ -57,7 +57,7 @@ class Selected {
       field = {.name = name, .type = column.type, .is_array = column.is_array, .inner_sizes = column.inner_sizes};
       if (column.type == Type::kOpaque) text = fmt::format("Length$({})", text);
     }
-    std::ignore = compile(text, catalog_);
+    std::ignore = expr::compile(text, catalog_);
     names_.insert(name);
     texts.push_back(std::move(text));
     fields.push_back(std::move(field));
@@ -66,41 +66,41 @@ class Selected {
   void add_matching(const std::string& glob) {
     std::vector<std::string> names;
     for (const ColumnInfo& column : catalog_.columns()) {
-      if (column.type != Type::kOpaque && column_matches(glob, column)) names.push_back(column.name);
+      if (column.type != Type::kOpaque && expr::column_matches(glob, column)) names.push_back(column.name);
     }
-    for (const Definition& definition : catalog_.definitions()) {
+    for (const expr::Definition& definition : catalog_.definitions()) {
       if (glob_matches(glob, definition.name)) names.push_back(definition.name);
     }
     if (names.empty()) fail(ErrorCode::kBadRequest, "no readable column matches {}", glob);
     for (const std::string& name : names) add(name);
   }
 
-  const Catalog& catalog_;
+  const expr::Catalog& catalog_;
   std::set<std::string> names_;
 };
 
 /// Of objects, only their number can be read.
-Value objects_counted_by(const Value& counts) {
-  Positions lengths(counts.size());
+expr::Value objects_counted_by(const expr::Value& counts) {
+  expr::Positions lengths(counts.size());
   for (std::size_t row = 0; row < lengths.size(); ++row)
-    lengths[row] = counts.state(row) == kPresent ? static_cast<std::uint32_t>(counts.number(row)) : 0;
-  Value objects{.offsets = offsets_from(lengths), .is_absent = counts.is_absent};
-  objects.data = Integers(objects.offsets->back(), 0);
-  objects.states = Flags(objects.size(), kMissing);
+    lengths[row] = counts.state(row) == expr::kPresent ? static_cast<std::uint32_t>(counts.number(row)) : 0;
+  expr::Value objects{.offsets = expr::offsets_from(lengths), .is_absent = counts.is_absent};
+  objects.data = expr::Integers(objects.offsets->back(), 0);
+  objects.states = expr::Flags(objects.size(), expr::kMissing);
   return objects;
 }
 
 /// Joins the small pieces that a selection gives.
 class BatchBuilder {
  public:
-  BatchBuilder(const std::vector<ColumnInfo>& fields, std::function<void(EventBatch&&, std::size_t bytes)> on_batch)
+  BatchBuilder(const std::vector<ColumnInfo>& fields, std::function<void(records::EventBatch&&, std::size_t bytes)> on_batch)
       : fields_(fields), on_batch_(std::move(on_batch)) {}
 
   void add(const Rows::Data& rows) {
     if (rows.size == 0) return;
-    const std::string_view file = std::get<Texts>(rows.values[0].data)[0];
-    const std::span<const Value> values = std::span(rows.values).subspan(kPlaceColumns.size());
-    const auto is_alike = [](const Value& value, const BatchColumn& column) {
+    const std::string_view file = std::get<expr::Texts>(rows.values[0].data)[0];
+    const std::span<const expr::Value> values = std::span(rows.values).subspan(kPlaceColumns.size());
+    const auto is_alike = [](const expr::Value& value, const records::BatchColumn& column) {
       return value.data.index() == column.value.data.index() && !value.offsets == !column.value.offsets &&
              value.is_absent == column.value.is_absent;
     };
@@ -109,13 +109,13 @@ class BatchBuilder {
       flush();
       start(file, rows);
     }
-    batch_.entries.append(std::get<Integers>(rows.values[1].data));
+    batch_.entries.append(std::get<expr::Integers>(rows.values[1].data));
     for (std::size_t i = 0; i < values.size(); ++i) append(values[i], i);
   }
 
   void flush() {
     if (batch_.entries.empty()) return;
-    for (BatchColumn& column : batch_.columns) {
+    for (records::BatchColumn& column : batch_.columns) {
       if (column.info.type == Type::kOpaque) column.value = objects_counted_by(column.value);
     }
     batch_.reset_rows(batch_.entries.size());
@@ -124,45 +124,45 @@ class BatchBuilder {
 
  private:
   void start(std::string_view file, const Rows::Data& first) {
-    const std::span<const Value> values = std::span(first.values).subspan(kPlaceColumns.size());
+    const std::span<const expr::Value> values = std::span(first.values).subspan(kPlaceColumns.size());
     const std::size_t rows = std::min(kRowsInBatch, kElementsInBatch / (values.size() + 1));
     batch_.file = file;
     batch_.source_columns = values.size();
     batch_.entries.reserve(rows);
     offsets_.clear();
     for (std::size_t i = 0; i < values.size(); ++i) {
-      Value& value =
-          batch_.columns.emplace_back(BatchColumn{fields_[i], {}, first.is_float(kPlaceColumns.size() + i)}).value;
+      expr::Value& value =
+          batch_.columns.emplace_back(records::BatchColumn{fields_[i], {}, first.is_float(kPlaceColumns.size() + i)}).value;
       std::visit([&]<typename Elements>(const Elements&) { value.data.emplace<Elements>().reserve(rows); },
                  values[i].data);
       value.is_absent = values[i].is_absent;
-      value.offsets = offsets_.emplace_back(values[i].offsets ? std::make_shared<Positions>(1, 0) : nullptr);
+      value.offsets = offsets_.emplace_back(values[i].offsets ? std::make_shared<expr::Positions>(1, 0) : nullptr);
     }
   }
 
-  void append(const Value& more, std::size_t column) {
-    Value& value = batch_.columns[column].value;
+  void append(const expr::Value& more, std::size_t column) {
+    expr::Value& value = batch_.columns[column].value;
     const std::size_t before = value.size();
     elements_ += more.size();
     std::visit([&]<typename Elements>(Elements& all) { all.append(std::get<Elements>(more.data)); }, value.data);
-    if (!more.states.empty() && value.states.empty()) value.states = Flags(before, kPresent);
+    if (!more.states.empty() && value.states.empty()) value.states = expr::Flags(before, expr::kPresent);
     if (!more.states.empty() || !value.states.empty())
-      value.states.append(more.states.empty() ? Flags(more.size(), kPresent) : more.states);
+      value.states.append(more.states.empty() ? expr::Flags(more.size(), expr::kPresent) : more.states);
     for (std::size_t row = 1; more.offsets && row < more.offsets->size(); ++row)
       offsets_[column]->push_back(before + (*more.offsets)[row]);
-    auto* texts = std::get_if<Texts>(&value.data);
+    auto* texts = std::get_if<expr::Texts>(&value.data);
     for (std::size_t at = before; texts != nullptr && at < texts->size(); ++at) {
-      const std::string_view text = value.state(at) == kPresent ? (*texts)[at] : "";
+      const std::string_view text = value.state(at) == expr::kPresent ? (*texts)[at] : "";
       (*texts)[at] =
           !batch_.texts.empty() && batch_.texts.back() == text ? batch_.texts.back() : batch_.texts.emplace_back(text);
     }
   }
 
   const std::vector<ColumnInfo>& fields_;
-  std::function<void(EventBatch&&, std::size_t)> on_batch_;
-  EventBatch batch_;
+  std::function<void(records::EventBatch&&, std::size_t)> on_batch_;
+  records::EventBatch batch_;
   /// The columns' own, while they grow.
-  std::vector<std::shared_ptr<Positions>> offsets_;
+  std::vector<std::shared_ptr<expr::Positions>> offsets_;
   std::size_t elements_ = 0;
 };
 
@@ -178,7 +178,7 @@ class DatasetSource final : public BatchSource {
  public:
   DatasetSource(const DatasetSettings& settings, const SourceRequest& request)
       : origin_{open_all(settings, request.run), settings.cut},
-        selected_(opened(origin_.dataset).snapshot->catalog(), request.needs),
+        selected_(dataset::opened(origin_.dataset).snapshot->catalog(), request.needs),
         ids_(request.ids),
         run_(request.run) {
     if (!ids_.empty() && (!settings.cut.text.empty() || settings.cut.mask || settings.cut.shard.count > 1))
@@ -196,9 +196,9 @@ class DatasetSource final : public BatchSource {
 
   void add_needs(const std::vector<FieldNeed>& needs) override { selected_.add_all(needs); }
 
-  bool next(EventBatch& batch, bool is_stopping) override {
+  bool next(records::EventBatch& batch, bool is_stopping) override {
     if (!thread_.joinable()) thread_ = std::thread([this] { produce(); });
-    std::vector<EventBatch> taken;
+    std::vector<records::EventBatch> taken;
     if (is_stopping || !queue_.take(1, taken)) return false;
     if (!taken.empty()) batch = std::move(taken[0]);
     return true;
@@ -213,7 +213,7 @@ class DatasetSource final : public BatchSource {
 
  private:
   void produce() try {
-    BatchBuilder builder(selected_.fields, [&](EventBatch&& batch, std::size_t bytes) {
+    BatchBuilder builder(selected_.fields, [&](records::EventBatch&& batch, std::size_t bytes) {
       if (!queue_.add(std::move(batch), bytes)) fail(ErrorCode::kCancelled, "interrupted");
     });
     const RowVisitor visitor = [&](const Rows& rows) { builder.add(Rows::Data::of(rows)); };
@@ -234,7 +234,7 @@ class DatasetSource final : public BatchSource {
   RunOptions run_;
   std::vector<std::string> not_found_;
   std::atomic<bool> is_closing_ = false;
-  BoundedQueue<EventBatch> queue_{kBatchesAhead, false};
+  BoundedQueue<records::EventBatch> queue_{kBatchesAhead, false};
   std::thread thread_;
 };
 
@@ -252,4 +252,4 @@ SourcePlan plan_dataset_source(const std::string& kind, StepReader& settings) {
   return {[dataset](const SourceRequest& request) { return std::make_unique<DatasetSource>(dataset, request); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

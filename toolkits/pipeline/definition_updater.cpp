@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 DefinitionUpdater::DefinitionUpdater(const std::vector<DatasetDefinitions::Dependent>& dependents) {
   for (const auto& [definition, inputs] : dependents) {
@@ -12,7 +12,7 @@ DefinitionUpdater::DefinitionUpdater(const std::vector<DatasetDefinitions::Depen
   }
 }
 
-DefinitionUpdater::Values DefinitionUpdater::values_in(const EventBatch& batch) const {
+DefinitionUpdater::Values DefinitionUpdater::values_in(const records::EventBatch& batch) const {
   Values values;
   if (watched_.empty()) return values;
   for (const std::uint32_t row : batch.live) {
@@ -24,15 +24,15 @@ DefinitionUpdater::Values DefinitionUpdater::values_in(const EventBatch& batch) 
   return values;
 }
 
-void DefinitionUpdater::update(EventBatch& batch, const Values& before) const {
+void DefinitionUpdater::update(records::EventBatch& batch, const Values& before) const {
   for (const FieldSetter& setter : setters_) {
-    Positions stale;
+    expr::Positions stale;
     for (const std::uint32_t row : batch.live) {
       const auto has_changed = [&, &old = before.at(row)](const std::string& name) {
         const FieldValue* value = batch.events[row].find(name);
         const auto was = old.find(name);
         if (value == nullptr || was == old.end()) return (value == nullptr) != (was == old.end());
-        return !is_same_value(*value, was->second);
+        return !records::is_same_value(*value, was->second);
       };
       if (!has_changed(setter.name()) &&
           std::ranges::any_of(std::views::keys(setter.expression().fields()), has_changed))
@@ -42,4 +42,4 @@ void DefinitionUpdater::update(EventBatch& batch, const Values& before) const {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

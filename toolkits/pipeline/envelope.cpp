@@ -8,12 +8,12 @@
 #include "records/json.h"
 #include "skimdex/envelope.pb.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 /// The names of the values of v1::Envelope::Origin, indexed by value.
 constexpr std::array<std::string_view, 4> kOrigins{"", "simulated", "experimental", "raw"};
-constexpr Nanoseconds kNanosInSecond = 1'000'000'000;
+constexpr records::Nanoseconds kNanosInSecond = 1'000'000'000;
 
 /// `Result` is a Scalar or a FieldValue.
 template <typename Result>
@@ -53,9 +53,9 @@ void write_proto_value(const Variant& from, v1::Value& to) {
         } else if constexpr (std::is_same_v<Held, double>) {
           to.set_real(held);
         } else if constexpr (std::is_same_v<Held, std::string>) {
-          is_utf8(held) ? to.set_text(held) : to.set_other_text(held);
+          records::is_utf8(held) ? to.set_text(held) : to.set_other_text(held);
         } else if constexpr (std::is_same_v<Held, JsonText>) {
-          is_utf8(held.text) ? to.set_json(held.text) : to.set_other_text(held.text);
+          records::is_utf8(held.text) ? to.set_json(held.text) : to.set_other_text(held.text);
         } else if constexpr (std::is_same_v<Held, std::vector<Scalar>>) {
           v1::List& list = *to.mutable_list();
           for (const Scalar& element : held) write_proto_value(element, *list.add_values());
@@ -65,7 +65,7 @@ void write_proto_value(const Variant& from, v1::Value& to) {
 }
 
 void write_proto_field(const std::string& name, const FieldValue& value, v1::Field& to) {
-  if (!is_utf8(name)) fail(ErrorCode::kDamaged, "the name of a field is not UTF-8");
+  if (!records::is_utf8(name)) fail(ErrorCode::kDamaged, "the name of a field is not UTF-8");
   to.set_name(name);
   write_proto_value(value, *to.mutable_value());
 }
@@ -79,18 +79,18 @@ bool write_dedicated_field(const Field& field, v1::Envelope& envelope) {
     envelope.set_origin(static_cast<v1::Envelope::Origin>(origin - kOrigins.begin()));
     return true;
   }
-  if (field.name != "summary" || !is_utf8(*text)) return false;
+  if (field.name != "summary" || !records::is_utf8(*text)) return false;
   envelope.set_summary(*text);
   return true;
 }
 
 /// Sets the envelope's time. Returns whether the field can be restored exactly from that time.
 bool write_proto_time(const FieldValue& value, v1::Envelope& envelope) try {
-  const Nanoseconds time = time_in(value);
-  const Nanoseconds nanos = (time % kNanosInSecond + kNanosInSecond) % kNanosInSecond;
+  const records::Nanoseconds time = records::time_in(value);
+  const records::Nanoseconds nanos = (time % kNanosInSecond + kNanosInSecond) % kNanosInSecond;
   envelope.mutable_time()->set_seconds((time - nanos) / kNanosInSecond);
   envelope.mutable_time()->set_nanos(static_cast<std::int32_t>(nanos));
-  return value == FieldValue(time_text(time));
+  return value == FieldValue(records::time_text(time));
 } catch (const Error&) {
   // A field named `time` need not hold a time.
   return false;
@@ -110,13 +110,13 @@ Event event_from_envelope(std::string_view bytes) {
   }
   for (const v1::Field& field : envelope.id()) event.id.emplace_back(field.name());
   if (envelope.has_time() && event.find("time") == nullptr) {
-    const Nanoseconds whole = time_in(std::int64_t{envelope.time().seconds()});
-    event.fields.push_back({"time", time_text(whole + envelope.time().nanos())});
+    const records::Nanoseconds whole = records::time_in(std::int64_t{envelope.time().seconds()});
+    event.fields.push_back({"time", records::time_text(whole + envelope.time().nanos())});
   }
   if (envelope.origin() > 0 && std::cmp_less(static_cast<int>(envelope.origin()), kOrigins.size()))
     event.fields.push_back({"origin", std::string(kOrigins[envelope.origin()])});
   if (envelope.has_summary()) event.fields.push_back({"summary", std::string(envelope.summary())});
-  require_distinct_names(event);
+  records::require_distinct_names(event);
   event.raw = envelope.raw();
   for (const google::protobuf::Any& payload : envelope.payloads())
     event.payloads.emplace_back(std::string(payload.type_url()), std::string(payload.value()));
@@ -143,4 +143,4 @@ std::string envelope_of(const Event& event) {
   return envelope.SerializeAsString();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -5,7 +5,7 @@
 #include "base/report.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 /// SQLite's application id, which spells "SKXJ".
@@ -30,7 +30,7 @@ struct JournalRecord {
   /// `name`, `topic` and `encoding` describe the origin. An empty name means the origin of the previous record.
   std::string name;
   std::string topic;
-  Encoding encoding = Encoding::kJsonLines;
+  records::Encoding encoding = records::Encoding::kJsonLines;
   std::uint64_t number = 0;
   std::string bytes;
   std::string fault;
@@ -40,16 +40,16 @@ struct JournalRecord {
 
 /// One row of the table `arrivals`, which holds records that arrived together.
 struct JournalRow {
-  Nanoseconds arrival = 0;
+  records::Nanoseconds arrival = 0;
   std::vector<JournalRecord> records;
 
   SKIMDEX_FIELDS(arrival, records)
 };
 
-std::string row_of(std::span<RawRecord> records, Nanoseconds arrival) {
+std::string row_of(std::span<records::RawRecord> records, records::Nanoseconds arrival) {
   JournalRow row{arrival};
-  for (const RecordOrigin* last = nullptr; RawRecord& record : records) {
-    const RecordOrigin& origin = *record.origin;
+  for (const records::RecordOrigin* last = nullptr; records::RawRecord& record : records) {
+    const records::RecordOrigin& origin = *record.origin;
     const bool is_new = std::exchange(last, &origin) != &origin;
     row.records.push_back({is_new ? origin.name : "", is_new ? origin.topic : "", origin.encoding, record.number,
                            std::move(record.bytes), std::move(record.fault)});
@@ -85,7 +85,7 @@ EventJournal::EventJournal(const StateFolder& folder, Limits limits, const RunOp
 }
 
 void EventJournal::read_progress() {
-  Statement row = database_.query("SELECT name, runs, done, released FROM marks");
+  cache::Statement row = database_.query("SELECT name, runs, done, released FROM marks");
   if (!row.next()) fail(ErrorCode::kDamaged, "it has no marks");
   name_ = row.bytes(0);
   added_ = row.integer(1) * kSequencesInRun;
@@ -113,11 +113,11 @@ bool EventJournal::has_room() {
   return !is_full && waiting_ < limits_.waiting;
 }
 
-bool EventJournal::add(std::vector<RawRecord> records) try {
+bool EventJournal::add(std::vector<records::RawRecord> records) try {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return is_closed_ || records.empty() || has_room(); });
   if (is_closed_ || records.empty()) return !is_closed_;
-  const Nanoseconds now = wall_time();
+  const records::Nanoseconds now = records::wall_time();
   std::uint64_t bytes = 0;
   database_.transact([&] {
     for (std::size_t first = 0; first < records.size(); first += kRecordsInLiveBatch) {
@@ -136,28 +136,28 @@ bool EventJournal::add(std::vector<RawRecord> records) try {
   fail(ErrorCode::kFailed, "cannot write the journal {}: {}", path_, error.what());
 }
 
-bool EventJournal::take(EventBatch& batch) {
+bool EventJournal::take(records::EventBatch& batch) {
   constexpr std::size_t kMaxBatchBytes = 4 << 20;
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, kSourceTimeout, [&] { return is_closed_ || waiting_ > 0; });
   if (waiting_ == 0 && failure_) std::rethrow_exception(failure_);
-  Statement rows = database_.query("SELECT last, records FROM arrivals WHERE last > ? ORDER BY last", taken_);
+  cache::Statement rows = database_.query("SELECT last, records FROM arrivals WHERE last > ? ORDER BY last", taken_);
   for (std::size_t bytes = 0; batch.records.size() < kRecordsInLiveBatch && bytes < kMaxBatchBytes && rows.next();) {
     bytes += rows.bytes(1).size();
     auto row = decode<JournalRow>(rows.bytes(1));
     taken_ = rows.integer(0);
     waiting_ -= row.records.size();
-    std::shared_ptr<const RecordOrigin> origin;
+    std::shared_ptr<const records::RecordOrigin> origin;
     for (std::uint64_t sequence = taken_ - row.records.size(); JournalRecord& record : row.records) {
       if (!origin || !record.name.empty())
-        origin = std::make_shared<RecordOrigin>(RecordOrigin{record.name, record.encoding, {}, record.topic});
+        origin = std::make_shared<records::RecordOrigin>(records::RecordOrigin{record.name, record.encoding, {}, record.topic});
       if (++sequence <= released_) continue;
       batch.records.push_back({origin, record.number, std::move(record.bytes), std::move(record.fault), row.arrival,
                                sequence, sequence <= done_earlier_});
     }
   }
   batch.last_sequence = taken_;
-  batch.complete_until = waiting_ == 0 || batch.records.empty() ? wall_time() : batch.records.back().arrival;
+  batch.complete_until = waiting_ == 0 || batch.records.empty() ? records::wall_time() : batch.records.back().arrival;
   if (waiting_ < limits_.waiting) changed_.notify_all();
   return !batch.records.empty() || !is_closed_;
 }
@@ -197,4 +197,4 @@ void EventJournal::release() {
   store_progress(done_, done_in_run_);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

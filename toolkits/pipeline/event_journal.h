@@ -8,7 +8,7 @@
 #include "pipeline/state_folder.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Keeps a live source's records on disk from their arrival until their effects are durable, so that the next run can
 /// resume after a crash. docs/format.md specifies the file.
@@ -31,9 +31,9 @@ class EventJournal final : public RecordQueue {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Blocks while the journal is full. Added records survive a kill, and after sync() also a power cut.
-  bool add(std::vector<RawRecord> records) override;
+  bool add(std::vector<records::RawRecord> records) override;
   void sync() const { database_.sync(); }
-  bool take(EventBatch& batch) override;
+  bool take(records::EventBatch& batch) override;
   void close(const std::exception_ptr& failure) override;
 
   /// Keeps done records from now on, until release() is called or new records need the space.
@@ -54,7 +54,7 @@ class EventJournal final : public RecordQueue {
   const RunOptions& run_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  Database database_;
+  cache::Database database_;
   std::string name_;
   /// The sequence numbers of the last record that was added, taken, done and released.
   std::uint64_t added_ = 0;
@@ -73,4 +73,4 @@ class EventJournal final : public RecordQueue {
   std::exception_ptr failure_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

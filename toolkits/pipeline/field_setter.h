@@ -3,27 +3,27 @@
 #include "expr/catalog.h"
 #include "records/field_expression.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Sets a field to the value of an expression. Thread-safe.
 class FieldSetter {
  public:
-  explicit FieldSetter(const Definition& definition)
-      : name_(definition.name), expression_(definition.expression, FieldExpression::Use::kValue) {}
+  explicit FieldSetter(const expr::Definition& definition)
+      : name_(definition.name), expression_(definition.expression, records::FieldExpression::Use::kValue) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const FieldExpression& expression() const { return expression_; }
+  [[nodiscard]] const records::FieldExpression& expression() const { return expression_; }
 
   /// Sets the field in `rows`, which must be live; in a batch of columns they must be all the live rows. Rows on which
   /// the expression fails become faults, and are removed from `batch.live`.
-  void set(EventBatch& batch, const Positions& rows) const;
+  void set(records::EventBatch& batch, const expr::Positions& rows) const;
 
  private:
-  void add_column(EventBatch& batch, const Positions& rows) const;
-  void set_fields(EventBatch& batch, const Positions& rows) const;
+  void add_column(records::EventBatch& batch, const expr::Positions& rows) const;
+  void set_fields(records::EventBatch& batch, const expr::Positions& rows) const;
 
   std::string name_;
-  FieldExpression expression_;
+  records::FieldExpression expression_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -6,7 +6,7 @@
 #include "records/field_expression.h"
 #include "skim/skim_history.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 struct HistogramSettings {
@@ -18,12 +18,12 @@ class HistogramStage final : public Stage {
  public:
   explicit HistogramStage(const HistogramSettings& settings)
       : options_(settings.options),
-        values_(settings.expression, FieldExpression::Use::kNumber),
-        is_plot_(is_histogram_file(options_.output)),
-        sink_{settings.expression, options_.weight, Binning(options_), is_plot_},
+        values_(settings.expression, records::FieldExpression::Use::kNumber),
+        is_plot_(aggregate::is_histogram_file(options_.output)),
+        sink_{settings.expression, options_.weight, aggregate::Binning(options_), is_plot_},
         state_(sink_.start()),
         table_(is_plot_ ? "" : options_.output) {
-    if (!options_.weight.empty()) weights_.emplace(options_.weight, FieldExpression::Use::kNumber);
+    if (!options_.weight.empty()) weights_.emplace(options_.weight, records::FieldExpression::Use::kNumber);
   }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
@@ -38,19 +38,19 @@ class HistogramStage final : public Stage {
     if (!is_plot_) return;
     context.claim_output(options_.output);
     draft_.emplace(options_.output, context.force);
-    const bool is_for_root = is_root_histogram_file(options_.output);
+    const bool is_for_root = aggregate::is_root_histogram_file(options_.output);
     workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
     origin_ = context.dataset;
     if (!is_for_root || origin_ == nullptr) return;
-    history_.emplace(opened(origin_->dataset), origin_->cut, "run", with_histogram(context.operations, sink_));
+    history_.emplace(dataset::opened(origin_->dataset), origin_->cut, "run", aggregate::with_histogram(context.operations, sink_));
   }
 
-  bool process(EventBatch& batch) override {
-    const Value weights{weights_of(batch)};
+  bool process(records::EventBatch& batch) override {
+    const expr::Value weights{weights_of(batch)};
     const std::size_t first_fault = batch.faults.size();
-    values_.evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
-      std::array<Value, 2> columns{std::move(value)};
-      if (weights_) columns[1] = gather(weights, rows);
+    values_.evaluate(batch, batch.live, batch.faults, [&](const expr::Positions& rows, expr::Value& value) {
+      std::array<expr::Value, 2> columns{std::move(value)};
+      if (weights_) columns[1] = expr::gather(weights, rows);
       sink_.fill(state_, {rows.size(), std::span(columns).first(weights_ ? 2 : 1)});
     });
     batch.drop_faulty(first_fault);
@@ -59,9 +59,9 @@ class HistogramStage final : public Stage {
 
   void finish(PipelineReport& report) override {
     if (!is_plot_) return table_.write(table_of(sink_.result(state_)), report);
-    HistogramFile file(sink_, "", sink_.expression);
+    aggregate::HistogramFile file(sink_, "", sink_.expression);
     file.add(state_, "hist");
-    std::optional<NewProvenance> provenance;
+    std::optional<tag_index::NewProvenance> provenance;
     if (history_) provenance = history_->provenance(origin_->has_given_all);
     file.write(options_.output, *draft_, std::move(provenance), *workers_);
   }
@@ -70,15 +70,15 @@ class HistogramStage final : public Stage {
 
  private:
   /// Returns the weight of each row, and rejects the events that have no proper one. The sink would end the run there.
-  Reals weights_of(EventBatch& batch) const {
+  expr::Reals weights_of(records::EventBatch& batch) const {
     if (!weights_) return {};
-    Reals weights(batch.size);
+    expr::Reals weights(batch.size);
     const std::size_t first_fault = batch.faults.size();
-    std::vector<EventFault> faults;
-    weights_->evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
-      const Reals& numbers = to_reals(value);
+    std::vector<records::EventFault> faults;
+    weights_->evaluate(batch, batch.live, batch.faults, [&](const expr::Positions& rows, expr::Value& value) {
+      const expr::Reals& numbers = expr::to_reals(value);
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        weights[rows[i]] = value.offsets || value.state(i) != kPresent ? NAN : numbers[i];
+        weights[rows[i]] = value.offsets || value.state(i) != expr::kPresent ? NAN : numbers[i];
         if (!std::isfinite(weights[rows[i]])) faults.push_back({rows[i], "its weight is not one finite number"});
       }
     });
@@ -105,17 +105,17 @@ class HistogramStage final : public Stage {
   }
 
   HistogramOptions options_;
-  FieldExpression values_;
-  std::optional<FieldExpression> weights_;
+  records::FieldExpression values_;
+  std::optional<records::FieldExpression> weights_;
   bool is_plot_;
-  HistogramSink sink_;
-  HistogramSink::State state_;
+  aggregate::HistogramSink sink_;
+  aggregate::HistogramSink::State state_;
   TableOutput table_;
-  std::optional<Draft> draft_;
-  std::optional<WorkerPool> workers_;
+  std::optional<output::Draft> draft_;
+  std::optional<tasks::WorkerPool> workers_;
   /// Null unless the events come from ROOT files.
   const DatasetOrigin* origin_ = nullptr;
-  std::optional<ResultHistory> history_;
+  std::optional<skim::ResultHistory> history_;
 };
 
 }  // namespace
@@ -139,4 +139,4 @@ StagePlan plan_histogram(StepReader& settings) {
   return {"histogram " + histogram.expression, [histogram] { return std::make_unique<HistogramStage>(histogram); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kKeyBytesInField = 9;
 
-void add_to_key(Wide number, IdKey& key) {
-  for (std::size_t byte = kKeyBytesInField; byte-- > 0;) key += static_cast<char>((number - kMinInteger) >> (8 * byte));
+void add_to_key(expr::Wide number, IdKey& key) {
+  for (std::size_t byte = kKeyBytesInField; byte-- > 0;) key += static_cast<char>((number - expr::kMinInteger) >> (8 * byte));
 }
 
 /// Parses and removes one id from the start of `rest`, stopping at the dash of a range.
@@ -22,7 +22,7 @@ std::optional<IdKey> take_id(std::string_view& rest) {
     const auto read = std::from_chars(part.begin() + (is_negative ? 1 : 0), part.end(), size);
     const bool is_number = read.ec == std::errc() && read.ptr == part.end() && (!is_negative || size <= 1ULL << 63);
     if (!is_number && part != "max" && part != "min") return std::nullopt;
-    add_to_key(part == "max" ? kMaxInteger : part == "min" ? kMinInteger : is_negative ? -Wide{size} : size, key);
+    add_to_key(part == "max" ? expr::kMaxInteger : part == "min" ? expr::kMinInteger : is_negative ? -expr::Wide{size} : size, key);
     rest.remove_prefix(part.size());
     if (rest.empty() || rest[0] == '-' || trimmed(rest).starts_with("- ")) return key;
     rest = trimmed(rest.substr(1));
@@ -46,8 +46,8 @@ std::optional<IdKey> id_key_of(const Event& event) {
   IdKey key;
   std::list<FieldValue> members;
   for (const std::string& name : event.id) {
-    const FieldValue* field = find_field(event, name, members);
-    const std::optional<Wide> number = field != nullptr ? integer_of(*field) : std::nullopt;
+    const FieldValue* field = records::find_field(event, name, members);
+    const std::optional<expr::Wide> number = field != nullptr ? records::integer_of(*field) : std::nullopt;
     if (!number) return std::nullopt;
     add_to_key(*number, key);
   }
@@ -81,7 +81,7 @@ bool IdFilter::wants(const IdKey& key) {
   return is_wanted;
 }
 
-void IdFilter::apply(EventBatch& batch) {
+void IdFilter::apply(records::EventBatch& batch) {
   if (names_.empty() && ranges_.empty()) return;
   for (const std::uint32_t row : std::exchange(batch.live, {})) {
     Event& event = batch.events[row];
@@ -104,4 +104,4 @@ std::vector<std::string> IdFilter::not_found() const {
   return texts;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -5,7 +5,7 @@
 
 #include "records/batch.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// An encoded id. Keys sort bytewise in the same order as their ids.
 using IdKey = std::string;
@@ -31,7 +31,7 @@ class IdFilter {
   /// Throws unless the requested ids have as many fields as `names`.
   void require_fields(const std::vector<std::string>& names) const;
   /// Sets the id fields of the live events, and rejects the events that were not requested. Thread-safe.
-  void apply(EventBatch& batch);
+  void apply(records::EventBatch& batch);
   [[nodiscard]] std::vector<std::string> not_found() const;
 
  private:
@@ -44,4 +44,4 @@ class IdFilter {
   std::vector<std::atomic<bool>> was_found_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -12,7 +12,7 @@
 #include "records/json.h"
 #include "records/mqtt_client.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kDefaultQueueRecords = 10'000;
@@ -22,7 +22,7 @@ constexpr std::size_t kMaxSenders = 256;
 constexpr std::chrono::seconds kDrainTimeout{1};
 
 struct LiveSettings {
-  Endpoint endpoint;
+  records::Endpoint endpoint;
   RecordSettings records;
   bool is_lossy = false;
   std::optional<std::uint64_t> queue;
@@ -47,7 +47,7 @@ class LiveSource : public RecordSource {
 
   EventJournal* journal() final { return journal_ ? &*journal_ : nullptr; }
 
-  bool next(EventBatch& batch, bool is_stopping) override {
+  bool next(records::EventBatch& batch, bool is_stopping) override {
     if (is_stopping) stop_receiving();
     return received_->take(batch);
   }
@@ -61,7 +61,7 @@ class LiveSource : public RecordSource {
   /// Stops the receiving thread. An implementation must see to it that close() is called.
   virtual void stop_receiving() = 0;
   /// These two functions forward to RecordQueue::add() and RecordQueue::close().
-  bool deliver(std::vector<RawRecord> records) { return received_->add(std::move(records)); }
+  bool deliver(std::vector<records::RawRecord> records) { return received_->add(std::move(records)); }
   void close(const std::exception_ptr& failure = nullptr) { received_->close(failure); }
 
  private:
@@ -102,30 +102,30 @@ class TcpSource final : public LiveSource {
   struct Sender {
     Descriptor socket;
     std::string name;
-    Splitter splitter;
+    records::Splitter splitter;
   };
 
   void stop_receiving() override { is_stopping_ = true; }
 
   void add_sender(Descriptor socket) {
     const std::string name = fmt::format("sender {} at {}", ++senders_so_far_, endpoint_.host_and_port());
-    senders_.push_back({std::move(socket), name, Splitter(name, std::nullopt)});
+    senders_.push_back({std::move(socket), name, records::Splitter(name, std::nullopt)});
   }
 
-  static bool is_whole_event(const RawRecord& last) { return last.fault.empty() && json_items(last.bytes, 0); }
+  static bool is_whole_event(const records::RawRecord& last) { return last.fault.empty() && records::json_items(last.bytes, 0); }
 
   /// Reads and queues what the sender has sent. Returns false once its connection should be dropped.
   bool read_from(Sender& sender, bool is_last) {
     const ssize_t got = is_last ? 0 : ::read(sender.socket.number(), block_.data(), block_.size());
     if (got < 0 && (errno == EAGAIN || errno == EINTR)) return true;
-    std::vector<RawRecord> records;
+    std::vector<records::RawRecord> records;
     bool is_valid = true;
     try {
       got > 0 ? sender.splitter.feed({block_.data(), static_cast<std::size_t>(got)}, records)
               : sender.splitter.finish(records);
     } catch (const Error&) {
       is_valid = false;
-      records.push_back({std::make_shared<const RecordOrigin>(RecordOrigin{sender.name}), 0, "",
+      records.push_back({std::make_shared<const records::RecordOrigin>(records::RecordOrigin{sender.name}), 0, "",
                          "it sends neither JSON Lines in UTF-8 nor a stream"});
     }
     if (is_last && is_valid && !records.empty() && !is_whole_event(records.back())) {
@@ -154,7 +154,7 @@ class TcpSource final : public LiveSource {
   }
 
   const RunOptions& run_;
-  Endpoint endpoint_;
+  records::Endpoint endpoint_;
   std::optional<std::uint64_t> max_senders_;
   Descriptor listener_;
   std::list<Sender> senders_;
@@ -180,13 +180,13 @@ class MqttSource final : public LiveSource {
   ~MqttSource() override { stop_receiving(); }
 
  private:
-  MqttClient::Subscription subscription_for(const LiveSettings& settings, const SourceRequest& request) {
-    MqttClient::Subscription subscription{settings.endpoint.path, settings.session};
+  records::MqttClient::Subscription subscription_for(const LiveSettings& settings, const SourceRequest& request) {
+    records::MqttClient::Subscription subscription{settings.endpoint.path, settings.session};
     if (subscription.session.empty() && journal() != nullptr && request.state->is_persistent())
       subscription.session = "skimdex" + journal()->name();
     subscription.on_message = [this](const std::string& topic, std::string_view payload) {
       const std::string name = fmt::format("message {} on {}", ++messages_, topic);
-      std::ranges::move(records_of_message(name, payload, topic), std::back_inserter(unconfirmed_));
+      std::ranges::move(records::records_of_message(name, payload, topic), std::back_inserter(unconfirmed_));
     };
     subscription.on_notice = [this, &run = request.run](const std::string& notice) {
       if (!has_stopped_) notify(run, "{}", notice);
@@ -211,9 +211,9 @@ class MqttSource final : public LiveSource {
   }
 
   std::uint64_t messages_ = 0;
-  std::vector<RawRecord> unconfirmed_;
+  std::vector<records::RawRecord> unconfirmed_;
   std::atomic<bool> has_stopped_ = false;
-  MqttClient client_;
+  records::MqttClient client_;
 };
 
 }  // namespace
@@ -233,8 +233,8 @@ SourcePlan plan_live_source(const std::string& kind, StepReader& settings) {
       fail(ErrorCode::kBadRequest, "journal_limit is a size such as 500M, and not '{}'", limit);
   }
   if (kind == "mqtt") {
-    live.endpoint = mqtt_endpoint(plan.address);
-    require_topic(live.endpoint.path, true);
+    live.endpoint = records::mqtt_endpoint(plan.address);
+    records::require_topic(live.endpoint.path, true);
     live.session = settings.text("session");
     plan.open = [live](const SourceRequest& request) { return std::make_unique<MqttSource>(live, request); };
     return plan;
@@ -247,4 +247,4 @@ SourcePlan plan_live_source(const std::string& kind, StepReader& settings) {
   return plan;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

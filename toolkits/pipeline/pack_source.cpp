@@ -5,7 +5,7 @@
 #include "pack/state.h"
 #include "pipeline/record_source.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::uint64_t kPackedBatchBytes = 64 << 10;
@@ -27,11 +27,11 @@ class PackSource final : public RecordSource {
     constexpr const char* kEndings = ".csv, .tsv, .json, .jsonl or .ndjson";
     std::vector<PackFault> faults;
     std::vector<std::string> others;
-    for (ChosenFile& chosen : pack_->choose(settings.patterns, faults, run_)) {
+    for (pack::ChosenFile& chosen : pack_->choose(settings.patterns, faults, run_)) {
       std::string& name = chosen.file.name;
-      if (!table_format_by_name(name) && std::ranges::count(settings.patterns, name) > 0)
+      if (!tables::table_format_by_name(name) && std::ranges::count(settings.patterns, name) > 0)
         fail(ErrorCode::kBadRequest, "{} does not end in {}", name, kEndings);
-      (table_format_by_name(name) ? names_ : others).push_back(std::move(name));
+      (tables::table_format_by_name(name) ? names_ : others).push_back(std::move(name));
     }
     for (const PackFault& fault : faults) skip(fault.name, fault.cause);
     if (names_.empty()) fail(ErrorCode::kBadRequest, "no such file of {} ends in {}", settings.store, kEndings);
@@ -39,14 +39,14 @@ class PackSource final : public RecordSource {
     std::ranges::sort(names_);
   }
 
-  bool next(EventBatch& batch, bool is_stopping) override {
+  bool next(records::EventBatch& batch, bool is_stopping) override {
     if (is_stopping || number_ == names_.size()) return false;
     for (std::uint64_t bytes = 0; bytes < kPackedBatchBytes && number_ < names_.size(); ++bytes) {
       try {
         if (!reader_) reader_.emplace(open(names_[number_]));
         const std::size_t first = batch.records.size();
         if (!reader_->next(batch.records)) reader_.reset();
-        for (const RawRecord& record : std::span(batch.records).subspan(first)) bytes += record.bytes.size();
+        for (const records::RawRecord& record : std::span(batch.records).subspan(first)) bytes += record.bytes.size();
       } catch (const Error& error) {
         // The reader refuses a file of another kind as a bad request.
         const ErrorCode code = error.code();
@@ -65,7 +65,7 @@ class PackSource final : public RecordSource {
   }
 
  private:
-  [[nodiscard]] Event event_of(const RawRecord& record) const override {
+  [[nodiscard]] Event event_of(const records::RawRecord& record) const override {
     Event event = RecordSource::event_of(record);
     if (file_field_.empty()) return event;
     if (event.find(file_field_) != nullptr) fail(ErrorCode::kDamaged, "it has a field {} of its own", file_field_);
@@ -78,18 +78,18 @@ class PackSource final : public RecordSource {
     ++skipped_;
   }
 
-  [[nodiscard]] TableReader open(const std::string& name) const {
-    const std::shared_ptr<RemoteFile> file = open_member_file(pack_, name);
+  [[nodiscard]] tables::TableReader open(const std::string& name) const {
+    const std::shared_ptr<net::RemoteFile> file = pack::open_member_file(pack_, name);
     const auto bytes = [file, piece = std::string(),
                         next = std::uint64_t{0}]() mutable -> std::optional<std::string_view> {
       const std::uint64_t end = std::min(file->stamp().size_bytes, next + 16 * kPackedBatchBytes);
       if (end == next) return std::nullopt;
       return piece = file->read({std::exchange(next, end), end});
     };
-    return {name, bytes, table_format_by_name(name), table_options()};
+    return {name, bytes, tables::table_format_by_name(name), table_options()};
   }
 
-  void read_again(const TableDecoder::RecordVisitor& visitor) const {
+  void read_again(const tables::TableDecoder::RecordVisitor& visitor) const {
     for (const std::string& name : names_) read_ignoring_errors([&] { return open(name); }, visitor);
   }
 
@@ -99,7 +99,7 @@ class PackSource final : public RecordSource {
   std::vector<std::string> names_;
   std::size_t number_ = 0;
   std::uint64_t skipped_ = 0;
-  std::optional<TableReader> reader_;
+  std::optional<tables::TableReader> reader_;
 };
 
 }  // namespace
@@ -113,4 +113,4 @@ SourcePlan plan_pack_source(const std::string& kind, StepReader& settings) {
   return {[pack](const SourceRequest& request) { return std::make_unique<PackSource>(pack, request); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -8,19 +8,19 @@
 namespace skimdex {
 namespace {
 
-StepSettings settings_in(const YamlValue& step) {
+StepSettings settings_in(const profile::YamlValue& step) {
   if (!step.is_mapping())
     step.refuse("a step has the form KIND: VALUE, as in `cut: met > 100` or `jsonl: events.jsonl`");
   StepSettings settings;
-  for (const YamlValue& member : step.members()) {
-    const std::vector<YamlValue> items = member.items();
+  for (const profile::YamlValue& member : step.members()) {
+    const std::vector<profile::YamlValue> items = member.items();
     if (items.empty()) settings.emplace_back(member.key(), "");
-    for (const YamlValue& item : items) {
+    for (const profile::YamlValue& item : items) {
       if (member.key() != "define" || !item.is_mapping()) {
         settings.emplace_back(member.key(), item.text());
         continue;
       }
-      for (const YamlValue& definition : item.members())
+      for (const profile::YamlValue& definition : item.members())
         settings.emplace_back(member.key(), definition.key() + " = " + definition.text());
     }
   }
@@ -30,16 +30,16 @@ StepSettings settings_in(const YamlValue& step) {
 /// Adapts a built-in BatchSource to the public Source interface, which returns one event at a time.
 class EventByEventSource final : public Source {
  public:
-  EventByEventSource(SourcePlan plan, const std::vector<std::string>& fields, const RunOptions& run)
-      : plan_(std::move(plan)), run_(thread_safe(run)) {
-    std::ranges::transform(fields, std::back_inserter(needs_), FieldNeed::of);
+  EventByEventSource(pipeline::SourcePlan plan, const std::vector<std::string>& fields, const RunOptions& run)
+      : plan_(std::move(plan)), run_(pipeline::thread_safe(run)) {
+    std::ranges::transform(fields, std::back_inserter(needs_), pipeline::FieldNeed::of);
   }
 
   [[nodiscard]] bool is_live() const override { return plan_.is_live; }
 
   void open(const std::vector<std::string>& ids) override {
     close();
-    if (plan_.has_journal) state_ = state_folder_for(plan_, Pipeline::Plan().owner());
+    if (plan_.has_journal) state_ = pipeline::state_folder_for(plan_, Pipeline::Plan().owner());
     source_ = plan_.open({needs_, ids.empty() ? plan_.ids : ids, run_, state_.get()});
   }
 
@@ -66,7 +66,7 @@ class EventByEventSource final : public Source {
  private:
   /// An event is done when the caller asks for another, or closes the source.
   void note_done(std::uint64_t sequence) {
-    if (EventJournal* journal = source_->journal()) journal->note_done(sequence);
+    if (pipeline::EventJournal* journal = source_->journal()) journal->note_done(sequence);
   }
 
   void load_batch() {
@@ -77,25 +77,25 @@ class EventByEventSource final : public Source {
     has_ended_ = !source_->next(batch_, false);
     source_->read(batch_);
     batch_.make_events();
-    for (const EventFault& fault : batch_.faults) notify(run_, "{}: {}", batch_.place(fault.row), fault.cause);
+    for (const records::EventFault& fault : batch_.faults) notify(run_, "{}: {}", batch_.place(fault.row), fault.cause);
     PipelineReport report;
     if (has_ended_) source_->finish(report, true);
     if (!report.ids_not_found.empty()) notify(run_, "not found: {}", join_some(report.ids_not_found));
   }
 
-  SourcePlan plan_;
+  pipeline::SourcePlan plan_;
   RunOptions run_;
-  std::vector<FieldNeed> needs_;
-  std::unique_ptr<StateFolder> state_;
-  std::unique_ptr<BatchSource> source_;
-  EventBatch batch_;
+  std::vector<pipeline::FieldNeed> needs_;
+  std::unique_ptr<pipeline::StateFolder> state_;
+  std::unique_ptr<pipeline::BatchSource> source_;
+  records::EventBatch batch_;
   std::size_t taken_ = 0;
   bool has_ended_ = false;
 };
 
-SourcePlan source_plan_of(const StepSettings& settings) {
-  StepReader reader(settings, "");
-  return plan_source(reader);
+pipeline::SourcePlan source_plan_of(const StepSettings& settings) {
+  pipeline::StepReader reader(settings, "");
+  return pipeline::plan_source(reader);
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ Pipeline::Pipeline(const StepSettings& source) : plan_(std::make_unique<Plan>())
   plan_->source = source_plan_of(source);
 }
 Pipeline::Pipeline(std::shared_ptr<Source> source) : plan_(std::make_unique<Plan>()) {
-  plan_->source = plan_user_source(std::move(source), {});
+  plan_->source = pipeline::plan_user_source(std::move(source), {});
 }
 Pipeline::Pipeline(Pipeline&&) noexcept = default;
 Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
@@ -113,18 +113,18 @@ Pipeline::~Pipeline() = default;
 
 Pipeline Pipeline::load(const std::string& path) {
   const std::string text = read_named_file(path);
-  const YamlValue whole = YamlValue::load(std::string(utf8_text(text, path)), path);
+  const profile::YamlValue whole = profile::YamlValue::load(std::string(utf8_text(text, path)), path);
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   auto plan = std::make_unique<Plan>();
   plan->path = path;
-  const auto read_source = [&](const YamlValue& step) {
-    StepReader settings(settings_in(step), folder);
-    step.check([&] { plan->source = plan_source(settings); });
+  const auto read_source = [&](const profile::YamlValue& step) {
+    pipeline::StepReader settings(settings_in(step), folder);
+    step.check([&] { plan->source = pipeline::plan_source(settings); });
   };
-  const auto read_stages = [&](const YamlValue& list) {
-    for (const YamlValue& step : list.items()) {
-      StepReader settings(settings_in(step), folder);
-      step.check([&] { plan->stages.push_back(plan_stage(settings)); });
+  const auto read_stages = [&](const profile::YamlValue& list) {
+    for (const profile::YamlValue& step : list.items()) {
+      pipeline::StepReader settings(settings_in(step), folder);
+      step.check([&] { plan->stages.push_back(pipeline::plan_stage(settings)); });
     }
   };
   whole.read_members({{"source", read_source}, {"processors", read_stages}});
@@ -133,24 +133,24 @@ Pipeline Pipeline::load(const std::string& path) {
 }
 
 Pipeline& Pipeline::add(const StepSettings& processor) {
-  StepReader settings(processor, "");
-  plan_->stages.push_back(plan_stage(settings));
+  pipeline::StepReader settings(processor, "");
+  plan_->stages.push_back(pipeline::plan_stage(settings));
   return *this;
 }
 
 Pipeline& Pipeline::add(const std::string& name, std::shared_ptr<Processor> processor) {
-  plan_->stages.push_back(plan_user_stage(name, std::move(processor)));
+  plan_->stages.push_back(pipeline::plan_user_stage(name, std::move(processor)));
   return *this;
 }
 
 bool Pipeline::is_live() const { return plan_->source.is_live; }
 
 bool Pipeline::writes_to_stdout() const {
-  return std::ranges::any_of(plan_->stages, [](const StagePlan& plan) { return plan.make()->writes_to_stdout(); });
+  return std::ranges::any_of(plan_->stages, [](const pipeline::StagePlan& plan) { return plan.make()->writes_to_stdout(); });
 }
 
 PipelineReport Pipeline::run(const PipelineOptions& options, const RunOptions& run) {
-  return run_pipeline(*plan_, options, run);
+  return pipeline::run_pipeline(*plan_, options, run);
 }
 
 std::unique_ptr<Source> make_source(const StepSettings& settings, const std::vector<std::string>& fields,

@@ -3,24 +3,24 @@
 #include "base/waiting.h"
 #include "pipeline/envelope.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
-TableDecoder::Source decoder_source(const RecordSettings& settings, const std::vector<FieldNeed>& needs,
+tables::TableDecoder::Source decoder_source(const RecordSettings& settings, const std::vector<FieldNeed>& needs,
                                     RecordSource::ReadAgain read_again) {
-  FieldUses uses;
+  records::FieldUses uses;
   for (const FieldNeed& need : needs) uses[need.name].add(need.use);
   for (const std::string& name : settings.id_names) uses[name].is_number = true;
-  TableDecoder::Source source{.read_again = std::move(read_again)};
-  source.use_of = [uses](const std::string& name) { return uses.contains(name) ? uses.at(name) : FieldUse(); };
+  tables::TableDecoder::Source source{.read_again = std::move(read_again)};
+  source.use_of = [uses](const std::string& name) { return uses.contains(name) ? uses.at(name) : records::FieldUse(); };
   for (const auto& [name, use] : uses) {
     if (use.is_time || use.may_be_time) source.times.push_back(name);
   }
   return source;
 }
 
-TableOptions with_used_names(const RecordSettings& settings, const std::vector<FieldNeed>& needs) {
-  TableOptions options = settings.table;
+tables::TableOptions with_used_names(const RecordSettings& settings, const std::vector<FieldNeed>& needs) {
+  tables::TableOptions options = settings.table;
   std::set<std::string> names(options.texts.begin(), options.texts.end());
   names.insert(settings.id_names.begin(), settings.id_names.end());
   for (const FieldNeed& need : needs) names.insert(need.name);
@@ -41,12 +41,12 @@ RecordSource::RecordSource(const RecordSettings& settings, const SourceRequest& 
       decoder_(with_used_names(settings, request.needs), decoder_source(settings, request.needs, std::move(read_again)),
                request.run) {}
 
-Event RecordSource::event_of(const RawRecord& record) const {
-  return record.origin->encoding == Encoding::kStream ? event_from_envelope(record.bytes) : decoder_.event_of(record);
+Event RecordSource::event_of(const records::RawRecord& record) const {
+  return record.origin->encoding == records::Encoding::kStream ? event_from_envelope(record.bytes) : decoder_.event_of(record);
 }
 
-void RecordSource::read(EventBatch& batch) {
-  read_records(batch, [&](const RawRecord& record) { return event_of(record); });
+void RecordSource::read(records::EventBatch& batch) {
+  records::read_records(batch, [&](const records::RawRecord& record) { return event_of(record); });
   id_filter_.apply(batch);
 }
 
@@ -54,9 +54,9 @@ void RecordSource::finish(PipelineReport& report, bool has_ended) {
   if (has_ended) report.ids_not_found = id_filter_.not_found();
 }
 
-void read_ignoring_errors(const std::function<TableReader()>& open, const TableDecoder::RecordVisitor& visitor) {
-  std::optional<TableReader> reader;
-  std::vector<RawRecord> records;
+void read_ignoring_errors(const std::function<tables::TableReader()>& open, const tables::TableDecoder::RecordVisitor& visitor) {
+  std::optional<tables::TableReader> reader;
+  std::vector<records::RawRecord> records;
   for (bool has_more = true; has_more; records.clear()) {
     run_wait_callbacks();
     try {
@@ -70,4 +70,4 @@ void read_ignoring_errors(const std::function<TableReader()>& open, const TableD
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

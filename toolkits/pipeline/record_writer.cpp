@@ -13,21 +13,21 @@
 #include "pipeline/stream_index.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kMaxUnwrittenBytes = 256 << 10;
 
 struct WriterSettings {
   std::string target;
-  std::optional<Endpoint> socket;
-  FileFormat format = FileFormat::kJsonLines;
+  std::optional<records::Endpoint> socket;
+  output::FileFormat format = output::FileFormat::kJsonLines;
   bool appends = false;
   /// The fields to write. An empty list means all fields.
   std::vector<std::string> fields;
   std::vector<std::string> id_names;
 
-  [[nodiscard]] bool is_stream() const { return format == FileFormat::kStream; }
+  [[nodiscard]] bool is_stream() const { return format == output::FileFormat::kStream; }
 };
 
 std::uint64_t end_of_whole_lines(const std::string& path, std::uint64_t size) {
@@ -68,8 +68,8 @@ class RecordWriter final : public Stage {
       settings_.id_names = context.dataset->dataset.info().ids;
     std::ranges::remove_copy_if(settings_.fields, std::back_inserter(unseen_),
                                 [](const std::string& name) { return FieldNeed::of(name).is_glob; });
-    if (settings_.is_stream()) unwritten_ = kStreamMagic;
-    if (settings_.format == FileFormat::kCsv) start_csv(context);
+    if (settings_.is_stream()) unwritten_ = records::kStreamMagic;
+    if (settings_.format == output::FileFormat::kCsv) start_csv(context);
     if (settings_.socket) {
       file_ = connect_to(*settings_.socket);
     } else if (writes_to_stdout()) {
@@ -82,7 +82,7 @@ class RecordWriter final : public Stage {
     }
   }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     batch.make_events();
     for_each_live(batch, true, [&](std::uint32_t row) {
       if (!draft_ && !batch.records.empty() && batch.records[row].is_repeat) return;
@@ -94,7 +94,7 @@ class RecordWriter final : public Stage {
     return true;
   }
 
-  void end_batch(const EventBatch& /*batch*/) override {
+  void end_batch(const records::EventBatch& /*batch*/) override {
     if (!draft_) flush();
   }
 
@@ -141,10 +141,10 @@ class RecordWriter final : public Stage {
   void add(const Event& event) {
     has_written_ = true;
     std::erase_if(unseen_, [&](const std::string& name) { return event.find(name) != nullptr; });
-    if (settings_.is_stream()) return append_frame(envelope_of(event), unwritten_);
+    if (settings_.is_stream()) return records::append_frame(envelope_of(event), unwritten_);
     has_lost_payloads_ |= !event.raw.empty() || !event.payloads.empty();
     if (csv_) return csv_->add(event);
-    if (settings_.format == FileFormat::kCsv) return append_csv_row(event, settings_.fields, unwritten_);
+    if (settings_.format == output::FileFormat::kCsv) return append_csv_row(event, settings_.fields, unwritten_);
     unwritten_.append(to_json(event)).append("\n");
   }
 
@@ -161,13 +161,13 @@ class RecordWriter final : public Stage {
     const std::uint64_t size = std::filesystem::file_size(path);
     if (size == 0) return sync_path(std::filesystem::absolute(path).parent_path());
     if (!settings_.is_stream()) {
-      if (read_part(path, 0, kStreamMagic.size()) == kStreamMagic)
+      if (read_part(path, 0, records::kStreamMagic.size()) == records::kStreamMagic)
         fail(ErrorCode::kBadRequest, "{} is a stream file", path);
       if (read_part(path, 0, unwritten_.size()) != unwritten_)
         fail(ErrorCode::kBadRequest, "{} has another header than {}", path, trimmed(unwritten_));
       // Half a row of CSV could pass for a whole one, and half a line of JSON cannot.
-      unwritten_ = settings_.format == FileFormat::kCsv || read_part(path, size - 1, 1) == "\n" ? "" : "\n";
-      if (settings_.format != FileFormat::kCsv) return;
+      unwritten_ = settings_.format == output::FileFormat::kCsv || read_part(path, size - 1, 1) == "\n" ? "" : "\n";
+      if (settings_.format != output::FileFormat::kCsv) return;
     }
     const std::uint64_t end = settings_.is_stream() ? end_of_whole_frames(path) : end_of_whole_lines(path, size);
     if (end > 0) unwritten_.clear();
@@ -182,7 +182,7 @@ class RecordWriter final : public Stage {
   }
 
   WriterSettings settings_;
-  std::optional<Draft> draft_;
+  std::optional<output::Draft> draft_;
   std::optional<CsvSpool> csv_;
   Descriptor file_;
   std::string unwritten_;
@@ -192,11 +192,11 @@ class RecordWriter final : public Stage {
 };
 
 std::string format_for(const std::string& target) {
-  const std::optional<FileFormat> named = format_by_extension(target);
-  if (target.starts_with("tcp://") || named == FileFormat::kStream) return "stream";
-  if (target == "-" || named == FileFormat::kJsonLines) return "jsonl";
-  if (named == FileFormat::kCsv) return "csv";
-  if (named == FileFormat::kRoot) return "root";
+  const std::optional<output::FileFormat> named = output::format_by_extension(target);
+  if (target.starts_with("tcp://") || named == output::FileFormat::kStream) return "stream";
+  if (target == "-" || named == output::FileFormat::kJsonLines) return "jsonl";
+  if (named == output::FileFormat::kCsv) return "csv";
+  if (named == output::FileFormat::kRoot) return "root";
   fail(ErrorCode::kBadRequest,
        "{} ends in none of .root, .skxs, .jsonl and .csv; give its `format`, or use tcp://HOST:PORT", target);
 }
@@ -214,14 +214,14 @@ StagePlan plan_writer(StepReader& settings) {
   if (format == "root" && is_file) return {"write " + typed, plan_root_writer(writer.target, settings).make};
   if (format != "stream" && format != "jsonl" && format != "csv")
     fail(ErrorCode::kBadRequest, "the format is stream, jsonl or csv, or for a file also root, and not {}", format);
-  writer.format = format == "stream" ? FileFormat::kStream
-                  : format == "csv"  ? FileFormat::kCsv
-                                     : FileFormat::kJsonLines;
-  if (is_file) require_matching_extension(typed, writer.format);
+  writer.format = format == "stream" ? output::FileFormat::kStream
+                  : format == "csv"  ? output::FileFormat::kCsv
+                                     : output::FileFormat::kJsonLines;
+  if (is_file) output::require_matching_extension(typed, writer.format);
   writer.appends = is_file && settings.flag("append");
   writer.fields = settings.list("fields");
   if (writer.is_stream()) writer.id_names = settings.list("id");
   return {"write " + typed, [writer] { return std::make_unique<RecordWriter>(writer); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

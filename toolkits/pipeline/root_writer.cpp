@@ -7,7 +7,7 @@
 #include "pipeline/table_spool.h"
 #include "skim/entry_copier.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 struct RootSettings {
@@ -35,18 +35,18 @@ class RootWriter final : public Stage {
     origin_ = context.dataset;
     spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
     if (context.dataset != nullptr && settings_.fields.empty()) {
-      copier_.emplace(opened(context.dataset->dataset), context.dataset->cut, context.operations, settings_.branches,
+      copier_.emplace(dataset::opened(context.dataset->dataset), context.dataset->cut, context.operations, settings_.branches,
                       settings_.path, *draft_, context.run);
     } else {
       workers_.emplace(context.run).warm_up(1);
       if (origin_ == nullptr) return;
-      const OpenDataset& dataset = opened(origin_->dataset);
+      const execute::OpenDataset& dataset = dataset::opened(origin_->dataset);
       history_.emplace(dataset, origin_->cut, "run", context.operations);
-      earlier_steps_ = history_->earlier_steps(*Executor::of(dataset, context.run), draft_->folder());
+      earlier_steps_ = history_->earlier_steps(*execute::Executor::of(dataset, context.run), draft_->folder());
     }
   }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     if (!copier_) batch.make_events();
     rows_ += batch.live.size();
     for_each_live(batch, true, [&](std::uint32_t row) {
@@ -66,7 +66,7 @@ class RootWriter final : public Stage {
   }
 
   void finish(PipelineReport& /*report*/) override {
-    TableContents table = spool_->finish(copier_ ? "Fields" : "Events", notices_);
+    tasks::TableContents table = spool_->finish(copier_ ? "Fields" : "Events", notices_);
     if (has_lost_payloads_) notices_.emplace_back("raw bytes and payloads are left out; only a stream holds them");
     if (!changed_.empty()) {
       notices_.push_back(fmt::format("the branches {} keep their old values; the tree Fields has the new ones",
@@ -76,32 +76,32 @@ class RootWriter final : public Stage {
       return copier_->commit(table.branches.empty() ? std::nullopt : std::optional(std::move(table)),
                              origin_->has_given_all);
     }
-    TableTask task{draft_->folder(), Draft::kName, std::move(table)};
+    tasks::TableTask task{draft_->folder(), output::Draft::kName, std::move(table)};
     if (history_) {
       task.provenance = history_->provenance(origin_->has_given_all);
       task.provenance->step.tree = task.table.tree;
       task.provenance->events = rows_;
       task.objects = std::move(earlier_steps_);
     }
-    run_task(*workers_, task, settings_.path);
+    tasks::run_task(*workers_, task, settings_.path);
   }
 
   void publish() override { draft_->publish(); }
 
  private:
   /// The fields that the source's entry does not hold.
-  std::vector<Field> additions_to(const EventBatch& batch, std::uint32_t row) {
+  std::vector<Field> additions_to(const records::EventBatch& batch, std::uint32_t row) {
     const auto own = std::span(batch.columns).first(batch.source_columns);
     Event defined;
-    for (const BatchColumn& column : std::span(batch.columns).subspan(own.size())) {
-      if (batch.is_columnar()) defined.set(column.info.name, field_at(column.value, row).value_or(FieldValue()));
+    for (const records::BatchColumn& column : std::span(batch.columns).subspan(own.size())) {
+      if (batch.is_columnar()) defined.set(column.info.name, records::field_at(column.value, row).value_or(FieldValue()));
     }
     std::vector<Field> additions;
     for (const Field& field : batch.is_columnar() ? defined.fields : batch.events[row].fields) {
       const auto column =
-          std::ranges::find(own, field.name, [](const BatchColumn& each) -> auto& { return each.info.name; });
-      const std::optional<FieldValue> old = column == own.end() ? std::nullopt : field_at(column->value, row);
-      if (old && is_same_value(*old, field.value)) continue;
+          std::ranges::find(own, field.name, [](const records::BatchColumn& each) -> auto& { return each.info.name; });
+      const std::optional<FieldValue> old = column == own.end() ? std::nullopt : records::field_at(column->value, row);
+      if (old && records::is_same_value(*old, field.value)) continue;
       if (old) changed_.insert(field.name);
       additions.push_back(field);
     }
@@ -114,13 +114,13 @@ class RootWriter final : public Stage {
   /// Null unless the events come from ROOT files.
   const DatasetOrigin* origin_ = nullptr;
   std::uint64_t rows_ = 0;
-  std::optional<Draft> draft_;
+  std::optional<output::Draft> draft_;
   std::optional<TableSpool> spool_;
-  std::optional<EntryCopier> copier_;
+  std::optional<skim::EntryCopier> copier_;
   /// These three serve a plain tree.
-  std::optional<WorkerPool> workers_;
-  std::optional<ResultHistory> history_;
-  std::vector<SourceObjects> earlier_steps_;
+  std::optional<tasks::WorkerPool> workers_;
+  std::optional<skim::ResultHistory> history_;
+  std::vector<tasks::SourceObjects> earlier_steps_;
   std::set<std::string> changed_;
   bool has_lost_payloads_ = false;
   std::vector<std::string> notices_;
@@ -129,7 +129,7 @@ class RootWriter final : public Stage {
 }  // namespace
 
 StagePlan plan_root_writer(const std::string& path, StepReader& settings) {
-  require_matching_extension(path, FileFormat::kRoot);
+  output::require_matching_extension(path, output::FileFormat::kRoot);
   RootSettings root;
   root.path = path;
   root.branches = settings.list("branches");
@@ -139,4 +139,4 @@ StagePlan plan_root_writer(const std::string& path, StepReader& settings) {
   return {path, [root] { return std::make_unique<RootWriter>(root); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -7,7 +7,7 @@
 #include "rules/persistent_rules.h"
 #include "rules/replay.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kMaxHeldFirings = 1000;
@@ -17,12 +17,12 @@ constexpr std::size_t kMaxHeldFirings = 1000;
 class RulesStage final : public Stage {
  public:
   explicit RulesStage(RulesSettings settings)
-      : settings_(std::move(settings)), rules_(read_rule_file(settings_.path)) {}
+      : settings_(std::move(settings)), rules_(rules::read_rule_file(settings_.path)) {}
 
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all{{.name = "type", .is_glob = true, .is_required = false, .use = {.is_key = true}},
                                {.name = "time", .is_glob = true, .is_required = false, .use = {.is_time = true}}};
-    for (const Rule& rule : rules_) {
+    for (const rules::Rule& rule : rules_) {
       if (rule.condition) std::ranges::copy(needs_of(*rule.condition), std::back_inserter(all));
       if (!rule.per.empty()) all.push_back({.name = rule.per, .use = {.is_key = true}});
       for (const std::string& name : rule.placeholder_fields()) all.push_back({name, false, false});
@@ -46,28 +46,28 @@ class RulesStage final : public Stage {
       return;
     }
     engine_ = &memory_engine_.emplace(
-        rules_, context.is_live ? RuleEngine::Clock::kWallTime : RuleEngine::Clock::kEventTime, "");
-    delivery_queue_.emplace(ActionPolicy(), DeliveryQueue::Callbacks{nullptr, on_notice});
+        rules_, context.is_live ? rules::RuleEngine::Clock::kWallTime : rules::RuleEngine::Clock::kEventTime, "");
+    delivery_queue_.emplace(rules::ActionPolicy(), rules::DeliveryQueue::Callbacks{nullptr, on_notice});
     if (!context.is_live) delivery_queue_->limit_retries();
     if (!context.is_live && !context.reads_pipe) replay_.emplace(*engine_);
   }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     if (replay_) {
       replay_->add(batch);
       return true;
     }
-    const Positions all = batch.live;
+    const expr::Positions all = batch.live;
     if (persistent_ && !batch.records.empty()) skip_repeats(batch);
     engine_->process(batch, on_firing_);
     batch.live = all;
     return true;
   }
 
-  void end_batch(const EventBatch& batch) override {
+  void end_batch(const records::EventBatch& batch) override {
     // On a pipe, the wall clock also drives the rules if the events have no times.
     if (context_->is_live || (context_->reads_pipe && has_untimed_events(batch)))
-      engine_->advance(batch.complete_until != 0 ? batch.complete_until : wall_time(), on_firing_);
+      engine_->advance(batch.complete_until != 0 ? batch.complete_until : records::wall_time(), on_firing_);
     report_firings();
     if (!persistent_) return;
     persistent_->commit(firings_, position_);
@@ -89,28 +89,28 @@ class RulesStage final : public Stage {
     if (replay_) replay_->finish(on_firing_, context_->report_fault);
     report_firings();
     delivery_queue_->limit_retries();
-    delivery_queue_->wait_until("", [](const DeliveryQueue::Backlog& backlog) { return backlog.items == 0; });
+    delivery_queue_->wait_until("", [](const rules::DeliveryQueue::Backlog& backlog) { return backlog.items == 0; });
     report.undelivered += delivery_queue_->given_up() + dropped_;
   }
 
  private:
-  bool has_untimed_events(const EventBatch& batch) {
+  bool has_untimed_events(const records::EventBatch& batch) {
     has_seen_events_ |= batch.size > 0;
     return has_seen_events_ && !engine_->has_seen_times();
   }
 
-  void skip_repeats(EventBatch& batch) {
+  void skip_repeats(records::EventBatch& batch) {
     const auto is_repeat = [&](std::uint32_t row) {
-      const RawRecord& record = batch.records[row];
+      const records::RawRecord& record = batch.records[row];
       position_ = std::max(position_, record.sequence);
       return record.is_repeat || (record.sequence != 0 && record.sequence <= persistent_->position());
     };
     batch.live.resize(std::remove_if(batch.live.begin(), batch.live.end(), is_repeat) - batch.live.begin());
   }
 
-  void send(Delivery delivery) {
+  void send(rules::Delivery delivery) {
     if (!context_->is_live) {
-      delivery_queue_->wait_until("", [](const DeliveryQueue::Backlog& backlog) { return !backlog.is_full(); });
+      delivery_queue_->wait_until("", [](const rules::DeliveryQueue::Backlog& backlog) { return !backlog.is_full(); });
     } else if (delivery_queue_->backlog("").is_full()) {
       // A lossy run must keep up even if a webhook is slow or down.
       if (dropped_++ == 0) notify(context_->run, "warning: too many actions are waiting, so new ones are dropped");
@@ -119,9 +119,9 @@ class RulesStage final : public Stage {
     delivery_queue_->add({"", 0, std::move(delivery)});
   }
 
-  void act(Firing&& firing) {
+  void act(rules::Firing&& firing) {
     if (!persistent_) {
-      for (Delivery& delivery : std::exchange(firing.deliveries, {})) {
+      for (rules::Delivery& delivery : std::exchange(firing.deliveries, {})) {
         if (!settings_.is_dry) send(std::move(delivery));
       }
     }
@@ -132,27 +132,27 @@ class RulesStage final : public Stage {
   /// Reports firings before they are committed, so that a kill may repeat a log line but never loses one.
   void report_firings() {
     if (settings_.on_firings && !firings_.empty()) settings_.on_firings(firings_);
-    for (const Firing& firing : firings_) {
+    for (const rules::Firing& firing : firings_) {
       if (firing.is_logged && !settings_.on_firings)
-        notify(context_->run, "{} {}: {}", time_text(firing.time), firing.rule, printable(firing.message));
+        notify(context_->run, "{} {}: {}", records::time_text(firing.time), firing.rule, output::printable(firing.message));
     }
     if (!persistent_) firings_.clear();
   }
 
   RulesSettings settings_;
-  std::vector<Rule> rules_;
+  std::vector<rules::Rule> rules_;
   const StageContext* context_ = nullptr;
-  const RuleEngine::Visitor on_firing_ = [this](Firing&& firing) { act(std::move(firing)); };
+  const rules::RuleEngine::Visitor on_firing_ = [this](rules::Firing&& firing) { act(std::move(firing)); };
   /// Either `lasting_` is set, or `memory_engine_` and `delivery_queue_` are.
-  std::optional<PersistentRules> persistent_;
-  std::optional<RuleEngine> memory_engine_;
-  std::optional<DeliveryQueue> delivery_queue_;
-  RuleEngine* engine_ = nullptr;
-  std::optional<Replay> replay_;
+  std::optional<rules::PersistentRules> persistent_;
+  std::optional<rules::RuleEngine> memory_engine_;
+  std::optional<rules::DeliveryQueue> delivery_queue_;
+  rules::RuleEngine* engine_ = nullptr;
+  std::optional<rules::Replay> replay_;
   /// The journal's sequence number of the last event seen.
   std::uint64_t position_ = 0;
   bool has_seen_events_ = false;
-  std::vector<Firing> firings_;
+  std::vector<rules::Firing> firings_;
   std::uint64_t dropped_ = 0;
 };
 
@@ -163,4 +163,4 @@ StagePlan plan_rules(RulesSettings settings) {
   return {std::move(name), [settings = std::move(settings)] { return std::make_unique<RulesStage>(settings); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -13,7 +13,7 @@
 #include "pipeline/event_journal.h"
 #include "tasks/parallel.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 using RunClock = std::chrono::steady_clock;
@@ -68,11 +68,11 @@ struct ChainLink {
 /// A batch that is passing through the chain, with its counts.
 struct BatchJob {
   std::uint64_t number = 0;
-  EventBatch batch;
+  records::EventBatch batch;
   /// The counts of each stage. Their names are left empty.
   std::vector<ProcessorReport> counts;
   /// The rows that reached each stage up to `Runner::first_per_event_`. Kept only if events go one by one from there.
-  std::vector<Positions> rows_seen;
+  std::vector<expr::Positions> rows_seen;
   std::uint64_t events = 0;
   std::exception_ptr failure;
 
@@ -128,7 +128,7 @@ class Runner {
       context_->operations.push_back(link.operation);
       if (journal_ != nullptr && link.stage->needs_events_again()) journal_->hold_done_records();
     }
-    std::vector<std::future<void>> helpers(thread_count(run_) - 1);
+    std::vector<std::future<void>> helpers(tasks::thread_count(run_) - 1);
     for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, [this] { work(); });
     work();
     for (std::future<void>& helper : helpers) helper.get();
@@ -185,7 +185,7 @@ class Runner {
   }
 
   void plan_recomputations(const Dataset& dataset) {
-    DatasetDefinitions definitions(opened(dataset).snapshot->catalog());
+    DatasetDefinitions definitions(dataset::opened(dataset).snapshot->catalog());
     for (auto link = links_.begin(); link != links_.end(); ++link) {
       std::vector<FieldNeed> from_here;
       for (const ChainLink& later : std::span(link, links_.end()))
@@ -256,7 +256,7 @@ class Runner {
 
   /// Returns false if the stage ends the run.
   bool run_stage(std::size_t index, BatchJob& job) {
-    EventBatch& batch = job.batch;
+    records::EventBatch& batch = job.batch;
     if (batch.live.empty()) return true;
     const ChainLink& link = links_[index];
     const std::size_t first_fault = batch.faults.size();
@@ -269,7 +269,7 @@ class Runner {
       return result;
     });
     job.counts[index].passed += batch.live.size();
-    for (EventFault& fault : std::span(batch.faults).subspan(first_fault))
+    for (records::EventFault& fault : std::span(batch.faults).subspan(first_fault))
       fault.cause = fmt::format("the processor '{}': {}", link.name, fault.cause);
     return goes_on;
   }
@@ -282,7 +282,7 @@ class Runner {
   }
 
   void run_event_by_event(BatchJob& job) {
-    EventBatch& batch = job.batch;
+    records::EventBatch& batch = job.batch;
     for (const std::uint32_t row : job.rows_seen.emplace_back(std::move(batch.live))) {
       throw_if_cancelled(run_);
       batch.live.clear();
@@ -292,7 +292,7 @@ class Runner {
         if (!run_stage(end, job) && report_.stopped_by.empty()) report_.stopped_by = links_[end].name;
       }
       const bool has_passed_all = !batch.live.empty();
-      batch.live = Positions(1, row);
+      batch.live = expr::Positions(1, row);
       for (std::size_t index = first_per_event_; index < end; ++index) {
         if (links_[index].stage->ordering() != Stage::Ordering::kEventByEvent) continue;
         timed(index, job, [&] {
@@ -319,15 +319,15 @@ class Runner {
       job.counts[index].seen = count_at(index);
       job.counts[index].passed = count_at(index + 1);
     }
-    std::erase_if(job.batch.faults, [&](const EventFault& fault) { return fault.row > row; });
+    std::erase_if(job.batch.faults, [&](const records::EventFault& fault) { return fault.row > row; });
   }
 
   void finish_batch(BatchJob& job) {
     if (is_over_) return;
     job.attempt([&] {
       if (first_per_event_ < links_.size()) run_event_by_event(job);
-      sort_and_dedupe_faults(job.batch.faults);
-      for (const EventFault& fault : job.batch.faults) report_fault(job.batch.place(fault.row), fault.cause);
+      records::sort_and_dedupe_faults(job.batch.faults);
+      for (const records::EventFault& fault : job.batch.faults) report_fault(job.batch.place(fault.row), fault.cause);
       done_ = std::max(done_, job.batch.last_sequence);
       if (journal_ != nullptr && RunClock::now() - last_checkpoint_ >= kCheckpointInterval) make_checkpoint();
     });
@@ -344,7 +344,7 @@ class Runner {
   void report_fault(const std::string& place, const std::string& cause) {
     if (++report_.malformed > kUnthrottledFaults && RunClock::now() - last_reported_ < std::chrono::seconds(1)) return;
     last_reported_ = RunClock::now();
-    notify(run_, "{}", printable(fmt::format("{}: {}", place, cause)));
+    notify(run_, "{}", output::printable(fmt::format("{}: {}", place, cause)));
     if (report_.malformed == kUnthrottledFaults) notify(run_, "from here on, only one such record a second is named");
   }
 
@@ -377,13 +377,6 @@ class Runner {
 
 }  // namespace
 
-std::string Pipeline::Plan::owner() const {
-  if (!path.empty()) return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  std::string owner = std::filesystem::read_symlink("/proc/self/exe");
-  for (const StagePlan& stage : stages) owner += "\n" + stage.name;
-  return owner;
-}
-
 RunOptions thread_safe(RunOptions run) {
   const auto lock_around = [mutex = std::make_shared<std::mutex>()](auto& callback) {
     if (!callback) return;
@@ -400,6 +393,17 @@ RunOptions thread_safe(RunOptions run) {
 PipelineReport run_pipeline(const Pipeline::Plan& plan, const PipelineOptions& options, const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
   return Runner(plan, options, run).run();
+}
+
+}  // namespace skimdex::pipeline
+
+namespace skimdex {
+
+std::string Pipeline::Plan::owner() const {
+  if (!path.empty()) return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  std::string owner = std::filesystem::read_symlink("/proc/self/exe");
+  for (const pipeline::StagePlan& stage : stages) owner += "\n" + stage.name;
+  return owner;
 }
 
 }  // namespace skimdex

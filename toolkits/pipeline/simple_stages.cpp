@@ -5,30 +5,30 @@
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 class CutStage final : public Stage {
  public:
-  explicit CutStage(const std::string& text) : cut_(text, FieldExpression::Use::kCut) {}
+  explicit CutStage(const std::string& text) : cut_(text, records::FieldExpression::Use::kCut) {}
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return needs_of(cut_); }
   [[nodiscard]] std::vector<std::string> warnings() const override { return cut_.warnings(); }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     batch.live = cut_.passing(batch, batch.live, batch.faults);
     return true;
   }
 
  private:
-  FieldExpression cut_;
+  records::FieldExpression cut_;
 };
 
 class DefineStage final : public Stage {
  public:
-  explicit DefineStage(const std::vector<Definition>& definitions) {
-    for (const Definition& definition : definitions) setters_.emplace_back(definition);
+  explicit DefineStage(const std::vector<expr::Definition>& definitions) {
+    for (const expr::Definition& definition : definitions) setters_.emplace_back(definition);
   }
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
@@ -66,7 +66,7 @@ class DefineStage final : public Stage {
     }
   }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     for (const FieldSetter& setter : setters_) setter.set(batch, batch.live);
     return true;
   }
@@ -81,8 +81,8 @@ class PrescaleStage final : public Stage {
 
   [[nodiscard]] bool needs_events_again() const override { return false; }
 
-  bool process(EventBatch& batch) override {
-    const Positions all = std::exchange(batch.live, {});
+  bool process(records::EventBatch& batch) override {
+    const expr::Positions all = std::exchange(batch.live, {});
     for (; skipped_ < all.size(); skipped_ += factor_) batch.live.push_back(all[skipped_]);
     skipped_ -= all.size();
     return true;
@@ -100,7 +100,7 @@ class LimitStage final : public Stage {
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kEventByEvent; }
   [[nodiscard]] bool needs_events_again() const override { return false; }
-  bool process(EventBatch& /*batch*/) override { return --left_ > 0; }
+  bool process(records::EventBatch& /*batch*/) override { return --left_ > 0; }
 
  private:
   std::uint64_t left_;
@@ -114,10 +114,10 @@ StagePlan plan_simple_stage(const std::string& kind, StepReader& settings) {
     return {text, [text] { return std::make_unique<CutStage>(text); }};
   }
   if (kind == "define") {
-    std::vector<Definition> definitions;
+    std::vector<expr::Definition> definitions;
     std::vector<std::string> names;
     for (const std::string& text : settings.all(kind))
-      names.push_back(definitions.emplace_back(parse_definition(text)).name);
+      names.push_back(definitions.emplace_back(expr::parse_definition(text)).name);
     return {"define " + join_some(names, 3), [definitions] { return std::make_unique<DefineStage>(definitions); }};
   }
   const std::uint64_t number = settings.number(kind).value();
@@ -126,4 +126,4 @@ StagePlan plan_simple_stage(const std::string& kind, StepReader& settings) {
   return {name, [number] { return std::make_unique<PrescaleStage>(number); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

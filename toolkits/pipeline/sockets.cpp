@@ -9,7 +9,7 @@
 #include "base/fail.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::chrono::seconds kConnectTimeout{10};
@@ -17,7 +17,7 @@ constexpr int kPollMilliseconds = 100;
 
 using Addresses = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
-Addresses addresses_of(const Endpoint& endpoint) {
+Addresses addresses_of(const records::Endpoint& endpoint) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = ::getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &found))
@@ -46,15 +46,15 @@ bool becomes_writable(const Descriptor& socket) {
 
 }  // namespace
 
-Endpoint tcp_endpoint(const std::string& address) {
+records::Endpoint tcp_endpoint(const std::string& address) {
   const bool is_port = address.find_first_not_of("0123456789") == std::string::npos;
-  Endpoint endpoint = Endpoint::of(is_port ? "127.0.0.1:" + address : address);
+  records::Endpoint endpoint = records::Endpoint::of(is_port ? "127.0.0.1:" + address : address);
   if (endpoint.port < 0 || (!endpoint.scheme.empty() && endpoint.scheme != "tcp") || endpoint.path.size() > 1)
     fail(ErrorCode::kBadRequest, "'{}' is not of the form tcp://HOST:PORT", address);
   return endpoint;
 }
 
-Descriptor listen_at(Endpoint& endpoint, bool is_public) {
+Descriptor listen_at(records::Endpoint& endpoint, bool is_public) {
   const Addresses address = addresses_of(endpoint);
   if (!is_public && !is_on_loopback(*address->ai_addr)) {
     fail(ErrorCode::kBadRequest,
@@ -75,7 +75,7 @@ Descriptor listen_at(Endpoint& endpoint, bool is_public) {
   return socket;
 }
 
-Descriptor connect_to(const Endpoint& endpoint) {
+Descriptor connect_to(const records::Endpoint& endpoint) {
   const Addresses addresses = addresses_of(endpoint);
   const auto is_late = [end = std::chrono::steady_clock::now() + kConnectTimeout] {
     return std::chrono::steady_clock::now() > end;
@@ -103,4 +103,4 @@ void send_all(const Descriptor& socket, std::string_view bytes, std::string_view
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -8,7 +8,7 @@
 #include "pipeline/state_folder.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 StageContext::StageContext(const BatchSource& source, bool is_live_source, bool may_replace,
                            const RunOptions& run_options)
@@ -17,7 +17,7 @@ StageContext::StageContext(const BatchSource& source, bool is_live_source, bool 
       is_live(is_live_source),
       reads_pipe(source.reads_pipe()),
       force(may_replace),
-      guard_(dataset != nullptr ? OutputGuard(*opened(dataset->dataset).snapshot) : OutputGuard(source.files())) {}
+      guard_(dataset != nullptr ? output::OutputGuard(*dataset::opened(dataset->dataset).snapshot) : output::OutputGuard(source.files())) {}
 
 void StageContext::claim_output(const std::string& path, bool appends) {
   guard_.check(path, force || appends);
@@ -31,14 +31,14 @@ std::filesystem::path StageContext::claim_state_file(const std::string& name) {
   return path;
 }
 
-std::vector<FieldNeed> needs_of(const FieldExpression& expression) {
+std::vector<FieldNeed> needs_of(const records::FieldExpression& expression) {
   std::vector<FieldNeed> needs;
   needs.reserve(expression.fields().size());
   for (const auto& [name, use] : expression.fields()) needs.push_back({.name = name, .use = use});
   return needs;
 }
 
-void for_each_live(EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work) {
+void for_each_live(records::EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work) {
   const std::size_t first_fault = batch.faults.size();
   for (const std::uint32_t row : batch.live) {
     try {
@@ -59,15 +59,15 @@ Event with_fields(const Event& event, const std::vector<std::string>& chosen) {
   std::list<FieldValue> members;
   for (const std::string& name : chosen) {
     if (!FieldNeed::of(name).is_glob) {
-      if (const FieldValue* value = find_field(event, name, members)) narrow.set(name, *value);
+      if (const FieldValue* value = records::find_field(event, name, members)) narrow.set(name, *value);
       continue;
     }
     const bool may_repeat = !narrow.fields.empty();
     for (const Field& field : event.fields) {
-      if (column_matches(name, {.name = field.name})) {
+      if (expr::column_matches(name, {.name = field.name})) {
         may_repeat ? narrow.set(field.name, field.value) : narrow.fields.push_back(field);
       } else if (std::holds_alternative<JsonText>(field.value)) {
-        for (Field& member : flattened({&field, 1})) {
+        for (Field& member : records::flattened({&field, 1})) {
           if (glob_matches(name, member.name)) narrow.set(member.name, std::move(member.value));
         }
       }
@@ -90,7 +90,7 @@ void TableOutput::start(StageContext& context) {
 void TableOutput::write(ResultTable table, PipelineReport& report) {
   if (!draft_) return report.tables.push_back(std::move(table));
   const Descriptor file = open_file(draft_->path(), O_WRONLY | O_CREAT);
-  print_table(table, lower_case(path_).ends_with(".csv") ? Format::kCsv : Format::kJsonLines,
+  print_table(table, lower_case(path_).ends_with(".csv") ? output::Format::kCsv : output::Format::kJsonLines,
               [&](std::string_view text) { write_all(file, text, path_); });
 }
 
@@ -98,4 +98,4 @@ void TableOutput::publish() const {
   if (draft_) draft_->publish();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

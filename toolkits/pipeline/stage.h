@@ -4,7 +4,7 @@
 #include "pipeline/dataset_definitions.h"
 #include "records/field_expression.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// The state that the stages of one run share. It outlives them.
 class StageContext {
@@ -34,7 +34,7 @@ class StageContext {
   std::vector<std::string> operations;
 
  private:
-  OutputGuard guard_;
+  output::OutputGuard guard_;
   std::set<std::filesystem::path> claimed_;
 };
 
@@ -78,10 +78,10 @@ class Stage {
   virtual void start(StageContext& /*context*/) {}
   /// Removes rejected events from `batch.live`, and adds malformed ones to `batch.faults`. Returns false to end the run
   /// after these events.
-  virtual bool process(EventBatch& batch) = 0;
+  virtual bool process(records::EventBatch& batch) = 0;
   virtual void end_event(const Event& /*event*/, bool /*has_passed_all*/) {}
   /// Is called after each batch, even an empty one. A stateless stage cannot rely on this call.
-  virtual void end_batch(const EventBatch& /*batch*/) {}
+  virtual void end_batch(const records::EventBatch& /*batch*/) {}
   /// Appends the stage's results to `report.tables`. The caller fills in their `processor`.
   virtual void finish(PipelineReport& /*report*/) {}
   /// Moves the outputs to their final paths. It is called once all stages have finished.
@@ -107,11 +107,11 @@ StagePlan plan_writer(StepReader& settings);
 StagePlan plan_root_writer(const std::string& path, StepReader& settings);
 StagePlan plan_user_stage(std::string name, std::shared_ptr<Processor> processor);
 
-std::vector<FieldNeed> needs_of(const FieldExpression& expression);
+std::vector<FieldNeed> needs_of(const records::FieldExpression& expression);
 
 /// Calls `work(row)` for each live event. If `skips_damaged`, an ErrorCode::kDamaged rejects the event as a fault. Any
 /// other exception is rethrown with the event's location.
-void for_each_live(EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work);
+void for_each_live(records::EventBatch& batch, bool skips_damaged, const std::function<void(std::uint32_t)>& work);
 
 /// Returns a copy of `event` with only the fields that match these names and globs. Id, raw bytes and payloads stay.
 Event with_fields(const Event& event, const std::vector<std::string>& chosen);
@@ -128,12 +128,12 @@ class TableOutput {
 
  private:
   std::string path_;
-  std::optional<Draft> draft_;
+  std::optional<output::Draft> draft_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline
 
 /// The entry point that a toolkit's module defines if it provides processors. See tasks/toolkit.h.
 extern "C" [[gnu::visibility("default")]] void skimdex_toolkit_stage(const std::string& kind,
-                                                                     skimdex::StepReader& settings,
-                                                                     skimdex::StagePlan& plan);
+                                                                     skimdex::pipeline::StepReader& settings,
+                                                                     skimdex::pipeline::StagePlan& plan);

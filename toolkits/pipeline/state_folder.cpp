@@ -6,7 +6,7 @@
 #include "base/environment.h"
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 StateFolder::StateFolder(const std::string& named, const std::string& identity) {
   const std::filesystem::path folder =
@@ -32,4 +32,4 @@ StateFolder::StateFolder(const std::string& named, const std::string& identity) 
        folder.native());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

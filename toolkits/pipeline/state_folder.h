@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// The folder in which a live run keeps its persistent state. It is locked by one run, and private to its user.
 class StateFolder {
@@ -23,4 +23,4 @@ class StateFolder {
   Descriptor lock_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -6,7 +6,7 @@
 #include "tables/text_reader.h"
 #include "tables/time_reader.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 std::string StepReader::kind(std::span<const std::string> kinds, std::string_view noun) {
   std::vector<std::string> found;
@@ -67,28 +67,28 @@ std::optional<std::uint64_t> StepReader::number(const std::string& key) {
   return number;
 }
 
-TableOptions StepReader::table_options(bool reads_files) {
-  TableOptions options;
+tables::TableOptions StepReader::table_options(bool reads_files) {
+  tables::TableOptions options;
   options.time = list("time");
   options.time_format = text("time_format");
   options.time_zone = text("time_zone");
   options.texts = list("texts");
   // Constructing a reader validates the time options early.
-  std::ignore = TimeReader(options, false);
+  std::ignore = tables::TimeReader(options, false);
   if (!reads_files) return options;
-  require_encoding(options.encoding = text("encoding"));
+  tables::require_encoding(options.encoding = text("encoding"));
   if (!text("decimal_comma").empty()) options.has_decimal_comma = flag("decimal_comma");
   const std::string totals = text("total_row");
   if (totals.empty()) return options;
   if (totals != "skip" && totals != "keep")
     fail(ErrorCode::kBadRequest, "total_row is skip or keep, and not '{}'", totals);
-  options.total_row = totals == "skip" ? TableOptions::TotalRow::kSkip : TableOptions::TotalRow::kKeep;
+  options.total_row = totals == "skip" ? tables::TableOptions::TotalRow::kSkip : tables::TableOptions::TotalRow::kKeep;
   return options;
 }
 
 std::string StepReader::resolved(const std::string& path) const {
   if (path.starts_with('@')) return "@" + resolved(path.substr(1));
-  return path.empty() || path == "-" || path.starts_with('~') || is_remote(path) ? path : (folder_ / path).native();
+  return path.empty() || path == "-" || path.starts_with('~') || net::is_remote(path) ? path : (folder_ / path).native();
 }
 
 StepSettings StepReader::take_unused() {
@@ -109,4 +109,4 @@ void StepReader::require_all_used() const {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

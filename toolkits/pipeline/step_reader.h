@@ -7,7 +7,7 @@
 #include "skimdex/processor.h"
 #include "tables/table_options.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Reads the settings of a source or processor. Methods throw ErrorCode::kBadRequest for a malformed value.
 class StepReader {
@@ -29,7 +29,7 @@ class StepReader {
   /// Returns the key's value as a positive integer, or nullopt if the key is absent.
   std::optional<std::uint64_t> number(const std::string& key);
   /// Reads the options for tables. Options that apply only to files are read only if `reads_files`.
-  TableOptions table_options(bool reads_files = true);
+  tables::TableOptions table_options(bool reads_files = true);
   /// Resolves a relative path against the folder. URLs, "-" and absolute paths are returned unchanged.
   [[nodiscard]] std::string resolved(const std::string& path) const;
 
@@ -43,4 +43,4 @@ class StepReader {
   std::vector<std::string> asked_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -7,7 +7,7 @@
 #include "pipeline/state_folder.h"
 #include "tasks/toolkit.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 const std::vector<std::string> kSourceKinds{"dataset", "root", "table", "jsonl", "csv",
@@ -57,7 +57,7 @@ StagePlan plan_of_kind(const std::string& kind, StepReader& settings) {
   if (kind == "rules") return plan_rules({settings.resolved(settings.required(kind))});
   if (kind == "detect" || kind == "tdoa") {
     StagePlan plan;
-    reinterpret_cast<decltype(&skimdex_toolkit_stage)>(toolkit_function("seismic", "skimdex_toolkit_stage"))(
+    reinterpret_cast<decltype(&skimdex_toolkit_stage)>(tasks::toolkit_function("seismic", "skimdex_toolkit_stage"))(
         kind, settings, plan);
     return plan;
   }
@@ -108,4 +108,4 @@ StagePlan plan_stage(StepReader& settings) {
   return plan;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -10,7 +10,7 @@
 #include "cache/database.h"
 #include "pipeline/envelope.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::uint64_t kScanBytes = 1 << 20;
@@ -42,14 +42,14 @@ struct Coverage {
 
 /// Calls `visitor` with the records from `position` on, and returns where the last whole one ends.
 std::uint64_t scan_frames(const std::string& path, std::uint64_t position, std::uint64_t end,
-                          const std::function<void(RawRecord&)>& visitor) {
-  Splitter splitter(path, Encoding::kStream, position);
-  std::vector<RawRecord> records;
+                          const std::function<void(records::RawRecord&)>& visitor) {
+  records::Splitter splitter(path, records::Encoding::kStream, position);
+  std::vector<records::RawRecord> records;
   for (bool is_last = false; !is_last; position += kScanBytes) {
     splitter.feed(read_part(path, position, std::min(kScanBytes, end - position)), records);
     is_last = position + kScanBytes >= end || splitter.is_lost();
     if (is_last) splitter.finish(records);
-    for (RawRecord& record : std::exchange(records, {})) visitor(record);
+    for (records::RawRecord& record : std::exchange(records, {})) visitor(record);
   }
   return splitter.position();
 }
@@ -70,7 +70,7 @@ class StreamIndex {
     }
     FoundFrames found;
     for (const IdFilter::Range& range : id_filter_.ranges()) {
-      Statement rows =
+      cache::Statement rows =
           database_.query("SELECT position, size FROM frames_2 WHERE id BETWEEN ? AND ?", range.first, range.last);
       while (rows.next()) found.frames.push_back({rows.integer(0), rows.integer(1)});
     }
@@ -78,7 +78,7 @@ class StreamIndex {
     if (!coverage_.id_names.empty() || !coverage_.faults.empty()) id_filter_.require_fields(coverage_.id_names);
     std::ranges::sort(found.frames);
     found.frames.erase(std::unique(found.frames.begin(), found.frames.end()), found.frames.end());
-    const auto origin = std::make_shared<const RecordOrigin>(RecordOrigin{path_, Encoding::kStream});
+    const auto origin = std::make_shared<const records::RecordOrigin>(records::RecordOrigin{path_, records::Encoding::kStream});
     for (const auto& [position, cause] : coverage_.faults) found.faults.push_back({origin, position, "", cause});
     return found;
   }
@@ -96,7 +96,7 @@ class StreamIndex {
   /// Loads `coverage_`, and returns whether the index is up to date.
   bool is_current() {
     if (::stat(path_.c_str(), &file_) != 0) fail_errno("read", path_);
-    Statement row = database_.query("SELECT cover FROM cover_2");
+    cache::Statement row = database_.query("SELECT cover FROM cover_2");
     coverage_ = row.next() ? decode<Coverage>(row.bytes(0)) : Coverage();
     if (coverage_.wanted_names != id_filter_.names()) coverage_ = {};
     return coverage_.stamp == stamp();
@@ -109,7 +109,7 @@ class StreamIndex {
     });
   }
 
-  IdKey key_of(const RawRecord& record) {
+  IdKey key_of(const records::RawRecord& record) {
     if (!record.fault.empty()) fail(ErrorCode::kDamaged, "{}", record.fault);
     Event event = event_from_envelope(record.bytes);
     if (!id_filter_.names().empty()) event.id = id_filter_.names();
@@ -124,7 +124,7 @@ class StreamIndex {
     coverage_.checksums.resize(coverage_.end / kScanBytes);
     if (coverage_.end == 0) database_.execute("DELETE FROM frames_2");
     coverage_.faults.erase(coverage_.faults.lower_bound(coverage_.end), coverage_.faults.end());
-    coverage_.end = scan_frames(path_, coverage_.end, file_.st_size, [&](const RawRecord& record) {
+    coverage_.end = scan_frames(path_, coverage_.end, file_.st_size, [&](const records::RawRecord& record) {
       throw_if_cancelled(run_);
       IdKey key;
       try {
@@ -134,7 +134,7 @@ class StreamIndex {
         return;
       }
       database_.execute("INSERT OR REPLACE INTO frames_2 VALUES (?, ?, ?)", key, record.number,
-                        std::uint64_t{kFrameHeaderBytes + record.bytes.size()});
+                        std::uint64_t{records::kFrameHeaderBytes + record.bytes.size()});
     });
     while (coverage_.checksums.size() * kScanBytes < coverage_.end)
       coverage_.checksums.push_back(checksum_of_block(coverage_.checksums.size()));
@@ -146,7 +146,7 @@ class StreamIndex {
   const std::string& path_;
   const IdFilter& id_filter_;
   const RunOptions& run_;
-  Database database_;
+  cache::Database database_;
   struct stat file_{};
   Coverage coverage_;
 };
@@ -168,11 +168,11 @@ FoundFrames find_frames(const std::string& path, const IdFilter& id_filter, cons
 
 std::uint64_t end_of_whole_frames(const std::string& path) {
   std::string fault;
-  const std::uint64_t end = scan_frames(path, 0, std::filesystem::file_size(path), [&](const RawRecord& record) {
-    if (!record.fault.empty() && !record.fault.starts_with(kStreamEndsEarly)) fault = record.place();
+  const std::uint64_t end = scan_frames(path, 0, std::filesystem::file_size(path), [&](const records::RawRecord& record) {
+    if (!record.fault.empty() && !record.fault.starts_with(records::kStreamEndsEarly)) fault = record.place();
   });
   if (!fault.empty()) fail(ErrorCode::kDamaged, "{} is damaged, so nothing is added to the file", fault);
   return end;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -3,7 +3,7 @@
 #include "pipeline/id_filter.h"
 #include "skimdex/run_options.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 inline constexpr std::string_view kStreamIndexSuffix = ".ids";
 
@@ -19,7 +19,7 @@ struct FoundFrames {
   /// The frames with the requested ids, in file order.
   std::vector<FrameExtent> frames;
   /// Records that could not be indexed, any of which may be a requested event.
-  std::vector<RawRecord> faults;
+  std::vector<records::RawRecord> faults;
 };
 
 /// Looks up ids in the index beside the stream file. It first creates the index, or extends it if the file has grown.
@@ -28,4 +28,4 @@ FoundFrames find_frames(const std::string& path, const IdFilter& id_filter, cons
 /// Returns the offset at which the last complete frame of a stream file ends.
 std::uint64_t end_of_whole_frames(const std::string& path);
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -7,22 +7,22 @@
 #include "records/field.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kCellsInRecord = 50'000;
 constexpr std::size_t kMaxBranches = 10'000;
 
 template <typename Variant>
-TableCell table_cell_of(const Variant& value) {
+tasks::TableCell table_cell_of(const Variant& value) {
   return std::visit(
-      []<typename Held>(const Held& held) -> TableCell {
+      []<typename Held>(const Held& held) -> tasks::TableCell {
         if constexpr (std::is_same_v<Held, JsonText>) {
           return held.text;
-        } else if constexpr (std::is_constructible_v<TableCell, const Held&>) {
+        } else if constexpr (std::is_constructible_v<tasks::TableCell, const Held&>) {
           return held;
         } else {
-          return MissingCell();
+          return tasks::MissingCell();
         }
       },
       value);
@@ -39,11 +39,11 @@ std::string branch_name_for(std::string name, std::set<std::string>& taken) {
 
 }  // namespace
 
-void TableSpool::ValueSummary::note(const TableCell& cell) {
+void TableSpool::ValueSummary::note(const tasks::TableCell& cell) {
   has_flags |= std::holds_alternative<bool>(cell);
   const auto* real = std::get_if<double>(&cell);
   has_reals |= real != nullptr && std::isfinite(*real);
-  has_gaps |= (real != nullptr && !std::isfinite(*real)) || std::holds_alternative<MissingCell>(cell);
+  has_gaps |= (real != nullptr && !std::isfinite(*real)) || std::holds_alternative<tasks::MissingCell>(cell);
   has_texts |= std::holds_alternative<std::string>(cell);
   const auto* integer = std::get_if<std::int64_t>(&cell);
   const bool is_large = std::holds_alternative<std::uint64_t>(cell);
@@ -66,25 +66,25 @@ Type TableSpool::ValueSummary::type(std::string_view name) const {
 }
 
 void TableSpool::add(std::span<const Field> nested) {
-  const std::vector<Field> fields = flattened(nested);
+  const std::vector<Field> fields = records::flattened(nested);
   const auto is_unknown = [&](const Field& field) { return !numbers_.contains(field.name); };
   if (columns_.size() + fields.size() > kMaxBranches &&
       columns_.size() + std::ranges::count_if(fields, is_unknown) > kMaxBranches)
     fail(ErrorCode::kDamaged, "the tree would have more than {} fields", kMaxBranches);
-  TableRow row;
+  tasks::TableRow row;
   std::vector<ValueSummary> kinds;
   for (const Field& field : fields) {
     const auto [number, is_new] = numbers_.try_emplace(field.name, columns_.size());
     if (is_new) columns_.emplace_back(field.name, ValueSummary());
     if (std::holds_alternative<std::monostate>(field.value)) continue;
-    std::vector<TableCell>& cells = row.emplace_back(TableValue{number->second}).cells;
+    std::vector<tasks::TableCell>& cells = row.emplace_back(tasks::TableValue{number->second}).cells;
     const auto* elements = std::get_if<std::vector<Scalar>>(&field.value);
     elements != nullptr ? void(std::ranges::transform(*elements, std::back_inserter(cells), table_cell_of<Scalar>))
                         : cells.push_back(table_cell_of(field.value));
     ValueSummary& own = kinds.emplace_back(columns_[number->second].second);
     ++(cells.empty() ? own.empty_lists : own.events);
     (elements != nullptr ? own.has_arrays : own.has_scalars) |= !cells.empty();
-    for (const TableCell& cell : cells) {
+    for (const tasks::TableCell& cell : cells) {
       own.note(cell);
       const auto* text = std::get_if<std::string>(&cell);
       buffered_cells_ += 1 + (text != nullptr ? text->size() / sizeof cell : 0);
@@ -99,12 +99,12 @@ void TableSpool::add(std::span<const Field> nested) {
   buffered_cells_ = 0;
 }
 
-void TableSpool::merge_empty_fields(std::vector<TableBranch>& branches) {
+void TableSpool::merge_empty_fields(std::vector<tasks::TableBranch>& branches) {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const auto& [name, kinds] = columns_[i];
     for (std::uint32_t other = 0; kinds.events == 0 && other < columns_.size(); ++other) {
       auto& [other_name, member] = columns_[other];
-      if (!is_member_of(other_name, name)) continue;
+      if (!records::is_member_of(other_name, name)) continue;
       branches[i].name.clear();
       if (!member.has_arrays) continue;
       branches[i].members.push_back(other);
@@ -113,9 +113,9 @@ void TableSpool::merge_empty_fields(std::vector<TableBranch>& branches) {
   }
 }
 
-TableContents TableSpool::finish(std::string tree, std::vector<std::string>& notices) {
+tasks::TableContents TableSpool::finish(std::string tree, std::vector<std::string>& notices) {
   file_.add_record(encode(buffer_));
-  TableContents table{std::move(tree), {}, file_.path(), file_.records()};
+  tasks::TableContents table{std::move(tree), {}, file_.path(), file_.records()};
   std::set<std::string> taken;
   for (const auto& [name, kinds] : columns_) table.branches.push_back({branch_name_for(name, taken)});
   merge_empty_fields(table.branches);
@@ -123,7 +123,7 @@ TableContents TableSpool::finish(std::string tree, std::vector<std::string>& not
   std::vector<std::string> with_gaps;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const auto& [name, kinds] = columns_[i];
-    TableBranch& branch = table.branches[i];
+    tasks::TableBranch& branch = table.branches[i];
     if (branch.name.empty()) continue;
     if (branch.name != name) renamed.push_back(fmt::format("{} as {}", name, branch.name));
     branch.type = kinds.type(name);
@@ -144,4 +144,4 @@ TableContents TableSpool::finish(std::string tree, std::vector<std::string>& not
   return table;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -6,7 +6,7 @@
 #include "skimdex/event.h"
 #include "tasks/export_messages.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 
 /// Buffers events on disk for a plain ROOT tree, whose branch types are known only after the last event.
 class TableSpool {
@@ -17,7 +17,7 @@ class TableSpool {
   /// field's type conflicts with that of earlier events.
   void add(std::span<const Field> nested);
   /// Returns the tree's description. Adds notices about renamed branches, and fields that some events lack.
-  TableContents finish(std::string tree, std::vector<std::string>& notices);
+  tasks::TableContents finish(std::string tree, std::vector<std::string>& notices);
 
  private:
   /// Summarises the values of one field, from which its branch type is chosen.
@@ -38,20 +38,20 @@ class TableSpool {
     std::uint64_t empty_lists = 0;
 
     [[nodiscard]] bool is_array() const { return has_arrays || (!has_scalars && empty_lists > 0); }
-    void note(const TableCell& cell);
+    void note(const tasks::TableCell& cell);
     /// Returns the branch type that holds all the values. Throws if there is none.
     [[nodiscard]] Type type(std::string_view name) const;
   };
 
   /// Drops the branch of a field that never had a value, if other events have nested members under its name.
-  void merge_empty_fields(std::vector<TableBranch>& branches);
+  void merge_empty_fields(std::vector<tasks::TableBranch>& branches);
 
   ScratchFile file_;
   std::unordered_map<std::string, std::uint32_t> numbers_;
   std::vector<std::pair<std::string, ValueSummary>> columns_;
-  std::vector<TableRow> buffer_;
+  std::vector<tasks::TableRow> buffer_;
   std::size_t buffered_cells_ = 0;
   std::uint64_t events_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -6,7 +6,7 @@
 #include "pipeline/stage.h"
 #include "records/field_expression.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kMaxGroups = 2'000'000;
@@ -21,11 +21,11 @@ struct TallySettings {
 bool comes_before(const FieldValue& a, const FieldValue& b) {
   const auto rank_of = [](const FieldValue& value) {
     const auto* real = std::get_if<double>(&value);
-    const std::optional<Wide> integer = integer_of(value);
-    if (real != nullptr && std::isnan(*real)) return std::pair<std::size_t, Exact>(3, 0);
+    const std::optional<expr::Wide> integer = records::integer_of(value);
+    if (real != nullptr && std::isnan(*real)) return std::pair<std::size_t, expr::Exact>(3, 0);
     if (real != nullptr || integer)
-      return std::pair<std::size_t, Exact>(2, integer ? static_cast<Exact>(*integer) : *real);
-    return std::pair<std::size_t, Exact>(value.index(), real_of(value).value_or(0));
+      return std::pair<std::size_t, expr::Exact>(2, integer ? static_cast<expr::Exact>(*integer) : *real);
+    return std::pair<std::size_t, expr::Exact>(value.index(), records::real_of(value).value_or(0));
   };
   const auto* first = std::get_if<std::string>(&a);
   const auto* second = std::get_if<std::string>(&b);
@@ -35,8 +35,8 @@ bool comes_before(const FieldValue& a, const FieldValue& b) {
 class TallyStage final : public Stage {
  public:
   explicit TallyStage(const TallySettings& settings) : table_(settings.output), columns_(settings.by) {
-    for (const std::string& text : settings.by) expressions_.emplace_back(text, FieldExpression::Use::kValue);
-    for (const std::string& text : settings.sums) expressions_.emplace_back(text, FieldExpression::Use::kNumber);
+    for (const std::string& text : settings.by) expressions_.emplace_back(text, records::FieldExpression::Use::kValue);
+    for (const std::string& text : settings.sums) expressions_.emplace_back(text, records::FieldExpression::Use::kNumber);
     keys_ = columns_.size();
     for (std::size_t i = 0; i < keys_; ++i) float_keys_.push_back(i);
     columns_.emplace_back("events");
@@ -48,7 +48,7 @@ class TallyStage final : public Stage {
     std::vector<FieldNeed> all;
     for (std::size_t i = 0; i < expressions_.size(); ++i) {
       for (FieldNeed& need : needs_of(expressions_[i])) {
-        need.use.is_key = i < keys_ && expressions_[i].tree().op == Op::kAbsent;
+        need.use.is_key = i < keys_ && expressions_[i].tree().op == expr::Op::kAbsent;
         all.push_back(std::move(need));
       }
     }
@@ -57,21 +57,21 @@ class TallyStage final : public Stage {
 
   [[nodiscard]] std::vector<std::string> warnings() const override {
     std::vector<std::string> all;
-    for (const FieldExpression& each : expressions_) std::ranges::copy(each.warnings(), std::back_inserter(all));
+    for (const records::FieldExpression& each : expressions_) std::ranges::copy(each.warnings(), std::back_inserter(all));
     return all;
   }
 
   void start(StageContext& context) override { table_.start(context); }
   void publish() override { table_.publish(); }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     // All expressions come first, so that an event counts wholly or not at all.
-    std::deque<Value> values;
+    std::deque<expr::Value> values;
     std::vector<Buffer<Spot>> spots;
     const std::size_t first_fault = batch.faults.size();
-    for (const FieldExpression& expression : expressions_) {
+    for (const records::FieldExpression& expression : expressions_) {
       Buffer<Spot>& by_row = spots.emplace_back(batch.size);
-      expression.evaluate(batch, batch.live, batch.faults, [&](const Positions& rows, Value& value) {
+      expression.evaluate(batch, batch.live, batch.faults, [&](const expr::Positions& rows, expr::Value& value) {
         values.push_back(std::move(value));
         for (std::uint32_t i = 0; i < rows.size(); ++i) by_row[rows[i]] = {&values.back(), i};
       });
@@ -85,7 +85,7 @@ class TallyStage final : public Stage {
       for (std::size_t i = 0; i < keys_; ++i) {
         if (spots[i][row].value->offsets)
           fail(ErrorCode::kDamaged, "{} is an array, and so names no group", columns_[i]);
-        key[i] = field_at(*spots[i][row].value, spots[i][row].row).value_or(FieldValue());
+        key[i] = records::field_at(*spots[i][row].value, spots[i][row].row).value_or(FieldValue());
       }
       Group& group = groups_[key];
       if (groups_.size() > kMaxGroups) fail(ErrorCode::kUnsupported, "there are more than {} groups", kMaxGroups);
@@ -101,20 +101,20 @@ class TallyStage final : public Stage {
     for (const auto& [key, group] : groups_) {
       std::vector<FieldValue>& row = table.rows.emplace_back(key);
       row.emplace_back(group.events);
-      for (const SumSink::State& sum : group.totals)
-        std::visit([&](auto number) { row.emplace_back(number); }, SumSink::result(sum));
+      for (const aggregate::SumSink::State& sum : group.totals)
+        std::visit([&](auto number) { row.emplace_back(number); }, aggregate::SumSink::result(sum));
     }
     table_.write(std::move(table), report);
   }
 
  private:
   struct Spot {
-    const Value* value;
+    const expr::Value* value;
     std::uint32_t row;
   };
   struct Group {
     std::int64_t events = 0;
-    std::vector<SumSink::State> totals;
+    std::vector<aggregate::SumSink::State> totals;
   };
   struct KeyOrder {
     bool operator()(const std::vector<FieldValue>& a, const std::vector<FieldValue>& b) const {
@@ -122,8 +122,8 @@ class TallyStage final : public Stage {
     }
   };
 
-  static void add(Spot spot, SumSink::State& sum) {
-    const Positions* offsets = spot.value->offsets.get();
+  static void add(Spot spot, aggregate::SumSink::State& sum) {
+    const expr::Positions* offsets = spot.value->offsets.get();
     if (offsets == nullptr) return sum.add(*spot.value, spot.row, spot.row + 1);
     sum.add(*spot.value, (*offsets)[spot.row], (*offsets)[spot.row + 1]);
   }
@@ -131,7 +131,7 @@ class TallyStage final : public Stage {
   TableOutput table_;
   std::vector<std::string> columns_;
   /// The expressions that name the groups, and then those that are summed.
-  std::deque<FieldExpression> expressions_;
+  std::deque<records::FieldExpression> expressions_;
   std::size_t keys_ = 0;
   /// The keys that have been floats in every batch.
   std::vector<std::size_t> float_keys_;
@@ -149,4 +149,4 @@ StagePlan plan_tally(StepReader& settings) {
           [tally] { return std::make_unique<TallyStage>(tally); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

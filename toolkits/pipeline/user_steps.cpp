@@ -3,7 +3,7 @@
 #include "pipeline/id_filter.h"
 #include "pipeline/stage.h"
 
-namespace skimdex {
+namespace skimdex::pipeline {
 namespace {
 
 constexpr std::size_t kEventsInUserBatch = 256;
@@ -22,7 +22,7 @@ class UserSource final : public BatchSource {
     }
   }
 
-  bool next(EventBatch& batch, bool is_stopping) override {
+  bool next(records::EventBatch& batch, bool is_stopping) override {
     if (is_stopping || has_ended_) return false;
     // A live source's event must not wait for the next.
     while (batch.events.size() < (source_->is_live() ? 1 : kEventsInUserBatch)) {
@@ -37,7 +37,7 @@ class UserSource final : public BatchSource {
     return true;
   }
 
-  void read(EventBatch& batch) override { id_filter_.apply(batch); }
+  void read(records::EventBatch& batch) override { id_filter_.apply(batch); }
 
   void finish(PipelineReport& report, bool has_ended) override {
     is_closed_ = true;
@@ -47,13 +47,13 @@ class UserSource final : public BatchSource {
 
  private:
   Source::Step step_to(Event& event) try { return source_->next(event); } catch (const std::exception& error) {
-    fail(ErrorCode::kFailed, "{}: {}", RawRecord{origin_, events_ + 1}.place(), error.what());
+    fail(ErrorCode::kFailed, "{}: {}", records::RawRecord{origin_, events_ + 1}.place(), error.what());
   }
 
   std::shared_ptr<Source> source_;
   IdFilter id_filter_;
-  std::shared_ptr<const RecordOrigin> origin_ =
-      std::make_shared<RecordOrigin>(RecordOrigin{"the source", Encoding::kCustom});
+  std::shared_ptr<const records::RecordOrigin> origin_ =
+      std::make_shared<records::RecordOrigin>(records::RecordOrigin{"the source", records::Encoding::kCustom});
   std::uint64_t events_ = 0;
   bool has_ended_ = false;
   bool is_closed_ = false;
@@ -81,10 +81,10 @@ class UserStage final : public Stage {
 
   void start(StageContext& /*context*/) override { processor_->start_run(); }
 
-  bool process(EventBatch& batch) override {
+  bool process(records::EventBatch& batch) override {
     batch.make_events();
     const DefinitionUpdater::Values before = updater_ ? updater_->values_in(batch) : DefinitionUpdater::Values();
-    Positions passed;
+    expr::Positions passed;
     bool goes_on = true;
     for_each_live(batch, false, [&](std::uint32_t row) {
       const Processor::Verdict verdict = processor_->process(batch.events[row]);
@@ -126,4 +126,4 @@ StagePlan plan_user_stage(std::string name, std::shared_ptr<Processor> processor
   return {std::move(name), [processor = std::move(processor)] { return std::make_unique<UserStage>(processor); }};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::pipeline

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 std::optional<FieldValue> bare_value_in(std::string_view text) {
@@ -112,4 +112,4 @@ std::vector<RawRecord> records_of_message(const std::string& name, std::string_v
   return records;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

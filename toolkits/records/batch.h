@@ -6,12 +6,12 @@
 #include "records/field.h"
 #include "records/splitter.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 struct BatchColumn {
   /// Only the name, `inner_sizes` and whether the type is opaque are used.
   ColumnInfo info;
-  Value value;
+  expr::Value value;
   /// True if the source stored the reals as 32-bit floats.
   bool is_float = false;
 };
@@ -29,7 +29,7 @@ void sort_and_dedupe_faults(std::vector<EventFault>& faults);
 struct EventBatch {
   std::size_t size = 0;
   /// Lists the rows that no step has rejected, in ascending order.
-  Positions live;
+  expr::Positions live;
   /// Holds one event for each row, or is empty while the batch is columnar.
   std::vector<Event> events;
   /// The source's columns come first. A later column hides an earlier one of the same name.
@@ -43,7 +43,7 @@ struct EventBatch {
   /// A row comes either from one of `records`, or from one of the `entries` of `file`.
   std::vector<RawRecord> records;
   std::string file;
-  Integers entries;
+  expr::Integers entries;
   std::vector<EventFault> faults;
   /// All events that arrived before this time are in this batch or an earlier one. It is 0 unless the source is live.
   Nanoseconds complete_until = 0;
@@ -71,4 +71,4 @@ inline constexpr std::size_t kMaxEventsInMessage = 200'000;
 std::vector<RawRecord> records_of_message(const std::string& name, std::string_view message,
                                           const std::string& topic = {});
 
-}  // namespace skimdex
+}  // namespace skimdex::records

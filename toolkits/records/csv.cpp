@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 CsvRowState split_cells(std::string_view row, char delimiter, std::vector<std::string>& cells) {
   cells.clear();
@@ -44,4 +44,4 @@ void split_row(std::string_view row, const CsvHeader& header, std::vector<std::s
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

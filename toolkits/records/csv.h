@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::records {
 
 struct CsvHeader {
   char delimiter = ',';
@@ -22,4 +22,4 @@ CsvRowState split_cells(std::string_view row, char delimiter, std::vector<std::s
 /// Splits a row into one cell for each name of the header. Throws ErrorCode::kDamaged with the cause.
 void split_row(std::string_view row, const CsvHeader& header, std::vector<std::string>& cells);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

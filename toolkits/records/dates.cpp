@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 constexpr std::size_t kLongestDateBytes = 100;
@@ -75,4 +75,4 @@ bool may_be_date(std::string_view text) {
   return day_first || month_first || date_in(text);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

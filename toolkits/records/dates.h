@@ -6,7 +6,7 @@
 
 #include "base/iso_time.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Parses ISO 8601 or another unambiguous format, such as 2026/03/04 8:05, 4.3.2026 or Mar 4, 2026 8:05 PM.
 std::optional<ClockTime> date_in(std::string_view text);
@@ -21,4 +21,4 @@ std::array<std::optional<ClockTime>, 2> date_in_both_orders(std::string_view tex
 /// Returns true if `text` is a date in any of the formats above, and is not a number.
 bool may_be_date(std::string_view text);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

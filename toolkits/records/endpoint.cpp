@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "net/address.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 Endpoint Endpoint::of(std::string_view address) {
   Endpoint endpoint;
   std::string_view rest = address;
-  if (is_remote(rest)) {
+  if (net::is_remote(rest)) {
     endpoint.scheme = lower_case(rest.substr(0, rest.find("://")));
     rest.remove_prefix(endpoint.scheme.size() + 3);
   }
@@ -42,4 +42,4 @@ std::string Endpoint::host_and_port() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Holds the parts of an address of the form SCHEME://HOST:PORT/PATH.
 struct Endpoint {
@@ -22,4 +22,4 @@ struct Endpoint {
   [[nodiscard]] std::string host_and_port() const;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -10,7 +10,7 @@
 #include "records/dates.h"
 #include "records/field.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 constexpr Nanoseconds kDay = 86'400 * kSecond;
@@ -90,4 +90,4 @@ Nanoseconds duration_in(std::string_view text) {
   return std::llround(total);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -4,7 +4,7 @@
 
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Holds either a time since 1970 in UTC, or a duration.
 using Nanoseconds = std::int64_t;
@@ -22,4 +22,4 @@ std::string time_text(Nanoseconds time);
 /// Parses a duration such as "90s", "5 min" or "1h30m". Throws ErrorCode::kBadRequest outside 1 ms to 10 years.
 Nanoseconds duration_in(std::string_view text);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

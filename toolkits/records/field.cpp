@@ -4,21 +4,21 @@
 
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 /// `Result` is a Scalar or a FieldValue.
 template <typename Result>
-Result element_at(const Value& value, std::size_t at) {
-  if (value.state(at) != kPresent) return {};
+Result element_at(const expr::Value& value, std::size_t at) {
+  if (value.state(at) != expr::kPresent) return {};
   return std::visit(
       [&]<typename Elements>(const Elements& all) -> Result {
-        if constexpr (std::is_same_v<Elements, Flags>) {
+        if constexpr (std::is_same_v<Elements, expr::Flags>) {
           return all[at] != 0;
-        } else if constexpr (std::is_same_v<Elements, Wides>) {
+        } else if constexpr (std::is_same_v<Elements, expr::Wides>) {
           if (all[at] > INT64_MAX) return static_cast<std::uint64_t>(all[at]);
           return static_cast<std::int64_t>(all[at]);
-        } else if constexpr (std::is_same_v<Elements, Texts>) {
+        } else if constexpr (std::is_same_v<Elements, expr::Texts>) {
           return std::string(all[at]);
         } else {
           return all[at];
@@ -60,7 +60,7 @@ void require_distinct_names(const Event& event) {
   for (std::size_t i = 0; i < last_distinct.size(); ++i) last_distinct[i] = event.fields[i].name;
 }
 
-std::optional<Wide> integer_of(const FieldValue& value) {
+std::optional<expr::Wide> integer_of(const FieldValue& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
   if (const auto* large = std::get_if<std::uint64_t>(&value)) return *large;
   return std::nullopt;
@@ -85,14 +85,14 @@ std::string value_for_message(const FieldValue& value) {
   return json.size() <= kMaxBytes ? json : json.substr(0, kMaxBytes) + "...";
 }
 
-bool has_present(const Value& value, std::size_t begin, std::size_t end) {
+bool has_present(const expr::Value& value, std::size_t begin, std::size_t end) {
   for (std::size_t at = begin; at < end; ++at) {
-    if (value.state(at) == kPresent) return true;
+    if (value.state(at) == expr::kPresent) return true;
   }
   return false;
 }
 
-std::optional<FieldValue> field_at(const Value& value, std::size_t row) {
+std::optional<FieldValue> field_at(const expr::Value& value, std::size_t row) {
   const auto start_of = [&](std::size_t at) { return value.offsets ? (*value.offsets)[at] : at; };
   if (value.is_absent && !has_present(value, start_of(row), start_of(row + 1))) return std::nullopt;
   if (!value.offsets) return element_at<FieldValue>(value, row);
@@ -103,17 +103,17 @@ std::optional<FieldValue> field_at(const Value& value, std::size_t row) {
   return elements;
 }
 
-Value take_rows(const Value& value, const Positions& rows) {
-  if (!value.offsets) return gather(value, rows);
-  Positions lengths;
-  Positions elements;
+expr::Value take_rows(const expr::Value& value, const expr::Positions& rows) {
+  if (!value.offsets) return expr::gather(value, rows);
+  expr::Positions lengths;
+  expr::Positions elements;
   for (const std::uint32_t row : rows) {
-    lengths.push_back(row == kNowhere ? 0 : (*value.offsets)[row + 1] - (*value.offsets)[row]);
+    lengths.push_back(row == expr::kNowhere ? 0 : (*value.offsets)[row + 1] - (*value.offsets)[row]);
     for (std::uint32_t i = 0; i < lengths.back(); ++i) elements.push_back((*value.offsets)[row] + i);
   }
-  Value taken = gather(value, elements);
-  taken.offsets = offsets_from(lengths);
+  expr::Value taken = expr::gather(value, elements);
+  taken.offsets = expr::offsets_from(lengths);
   return taken;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

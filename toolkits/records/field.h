@@ -7,7 +7,7 @@
 #include "expr/value.h"
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Compares like ==, but is faster when most names differ: names of equal length mostly differ in their last byte.
 inline bool is_same_name(std::string_view a, std::string_view b) {
@@ -39,7 +39,7 @@ inline std::optional<double> real_of(const FieldValue& value) {
   return std::nullopt;
 }
 
-std::optional<Wide> integer_of(const FieldValue& value);
+std::optional<expr::Wide> integer_of(const FieldValue& value);
 
 /// Returns "nan", "inf" or "-inf". JSON lacks these numbers, so the strings stand for them, except among other strings.
 inline std::string_view non_finite_text(double not_finite) {
@@ -61,12 +61,12 @@ std::string plain_text(const FieldValue& value);
 std::string value_for_message(const FieldValue& value);
 
 /// Returns true if any element of `value` in [begin, end) is present.
-bool has_present(const Value& value, std::size_t begin, std::size_t end);
+bool has_present(const expr::Value& value, std::size_t begin, std::size_t end);
 
 /// Returns one row of `value` as a field, or nullopt if that event lacks the field.
-std::optional<FieldValue> field_at(const Value& value, std::size_t row);
+std::optional<FieldValue> field_at(const expr::Value& value, std::size_t row);
 
 /// Gathers the given rows of `value`, which may be an array. The row kNowhere gives a missing value or an empty array.
-Value take_rows(const Value& value, const Positions& rows);
+expr::Value take_rows(const expr::Value& value, const expr::Positions& rows);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -8,7 +8,7 @@
 #include "expr/typing.h"
 #include "records/dates.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 constexpr std::size_t kMaxBindings = 4096;
@@ -23,7 +23,7 @@ constexpr char kNonFiniteShape = '*';
 constexpr std::size_t kMaxWordsToTry = 6;
 
 bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
-Kind kind_of_shape(char shape) { return static_cast<Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
+expr::Kind kind_of_shape(char shape) { return static_cast<expr::Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
 char array_shape(char letter) { return static_cast<char>(std::toupper(letter)); }
 
 /// Maps the variant index of a Scalar or a FieldValue to its shape. '0' is the shape of null.
@@ -45,7 +45,7 @@ char shape_of(const FieldValue* value) {
 }
 
 /// A definition such as `simulated ? genWeight : 1` has values even where the file lacks one of its branches.
-bool is_lacking(const Value& value) { return value.is_absent && !has_present(value, 0, value.size()); }
+bool is_lacking(const expr::Value& value) { return value.is_absent && !has_present(value, 0, value.size()); }
 
 char shape_of(const BatchColumn* column) {
   if (column == nullptr || is_lacking(column->value)) return kAbsentShape;
@@ -54,26 +54,26 @@ char shape_of(const BatchColumn* column) {
 }
 
 template <typename Elements, typename Variant>
-void add_element(const Variant& from, Value& value) {
+void add_element(const Variant& from, expr::Value& value) {
   auto& elements = std::get<Elements>(value.data);
   using Element = typename Elements::value_type;
   if (from.index() == 0 || !value.states.empty()) {
-    while (value.states.size() < elements.size()) value.states.push_back(kPresent);
-    value.states.push_back(from.index() == 0 ? kMissing : kPresent);
+    while (value.states.size() < elements.size()) value.states.push_back(expr::kPresent);
+    value.states.push_back(from.index() == 0 ? expr::kMissing : expr::kPresent);
   }
   elements.push_back(std::visit(
       []<typename Held>(const Held& held) -> Element {
         if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
-        if constexpr (std::is_same_v<Elements, Texts> && std::is_same_v<Held, double>) return non_finite_text(held);
+        if constexpr (std::is_same_v<Elements, expr::Texts> && std::is_same_v<Held, double>) return non_finite_text(held);
         return Element{};
       },
       from));
 }
 
 template <typename Elements>
-Value collected(std::span<const FieldValue* const> fields, bool is_array) {
-  Value value{.data = Elements()};
-  Positions lengths;
+expr::Value collected(std::span<const FieldValue* const> fields, bool is_array) {
+  expr::Value value{.data = Elements()};
+  expr::Positions lengths;
   for (const FieldValue* field : fields) {
     if (!is_array) {
       add_element<Elements>(*field, value);
@@ -83,7 +83,7 @@ Value collected(std::span<const FieldValue* const> fields, bool is_array) {
     lengths.push_back(elements.size());
     for (const Scalar& element : elements) add_element<Elements>(element, value);
   }
-  if (is_array) value.offsets = offsets_from(lengths);
+  if (is_array) value.offsets = expr::offsets_from(lengths);
   return value;
 }
 
@@ -94,30 +94,30 @@ bool is_beyond_int64(const FieldValue* field) {
 }
 
 /// Collects fields, which must all have the given shape, into one column.
-Value value_of_fields(std::span<const FieldValue* const> fields, char shape) {
+expr::Value value_of_fields(std::span<const FieldValue* const> fields, char shape) {
   const bool is_array = is_array_shape(shape);
   switch (kind_of_shape(shape)) {
-    case Kind::kBool: return collected<Flags>(fields, is_array);
-    case Kind::kReal: return collected<Reals>(fields, is_array);
-    case Kind::kText: return collected<Texts>(fields, is_array);
+    case expr::Kind::kBool: return collected<expr::Flags>(fields, is_array);
+    case expr::Kind::kReal: return collected<expr::Reals>(fields, is_array);
+    case expr::Kind::kText: return collected<expr::Texts>(fields, is_array);
     default:
-      return std::ranges::any_of(fields, is_beyond_int64) ? collected<Wides>(fields, is_array)
-                                                          : collected<Integers>(fields, is_array);
+      return std::ranges::any_of(fields, is_beyond_int64) ? collected<expr::Wides>(fields, is_array)
+                                                          : collected<expr::Integers>(fields, is_array);
   }
 }
 
-Value lengths_of(const Value& array) {
-  Integers lengths(array.offsets->size() - 1);
+expr::Value lengths_of(const expr::Value& array) {
+  expr::Integers lengths(array.offsets->size() - 1);
   for (std::size_t row = 0; row < lengths.size(); ++row)
     lengths[row] = (*array.offsets)[row + 1] - (*array.offsets)[row];
-  Value value{.data = std::move(lengths), .is_absent = array.is_absent};
-  if (value.is_absent) value.states = Flags(value.size(), kMissing);
+  expr::Value value{.data = std::move(lengths), .is_absent = array.is_absent};
+  if (value.is_absent) value.states = expr::Flags(value.size(), expr::kMissing);
   return value;
 }
 
-std::vector<std::string> names_in(const Expr& parsed) {
+std::vector<std::string> names_in(const expr::Expr& parsed) {
   std::vector<std::string> names;
-  for_each_node(parsed, [&](const Expr& node) {
+  expr::for_each_node(parsed, [&](const expr::Expr& node) {
     if (names_field(node)) names.push_back(node.text);
   });
   std::ranges::sort(names);
@@ -127,10 +127,10 @@ std::vector<std::string> names_in(const Expr& parsed) {
 
 }  // namespace
 
-std::vector<std::string> field_names_in(std::string_view text) { return names_in(parse(text)); }
+std::vector<std::string> field_names_in(std::string_view text) { return names_in(expr::parse(text)); }
 
 FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
-  Expr parsed = parse(text_);
+  expr::Expr parsed = expr::parse(text_);
   fields_ = add_time_suffixes(parsed);
   names_ = names_in(parsed);
   for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_suffix(name)));
@@ -142,8 +142,8 @@ FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(te
   });
 }
 
-Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
-  Leaves leaves;
+expr::Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
+  expr::Leaves leaves;
   std::vector<ColumnInfo> arrays_of_rows;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const char shape = shapes[i];
@@ -151,19 +151,19 @@ Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) c
       fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
            without_time_suffix(names_[i]));
     }
-    Expr& leaf = leaves[names_[i]];
-    leaf.op = shape == kAbsentShape ? Op::kAbsent : std::isalpha(shape) != 0 ? Op::kColumn : Op::kEmpty;
-    leaf.kind = leaf.op == Op::kColumn ? kind_of_shape(shape) : Kind::kInteger;
+    expr::Expr& leaf = leaves[names_[i]];
+    leaf.op = shape == kAbsentShape ? expr::Op::kAbsent : std::isalpha(shape) != 0 ? expr::Op::kColumn : expr::Op::kEmpty;
+    leaf.kind = leaf.op == expr::Op::kColumn ? kind_of_shape(shape) : expr::Kind::kInteger;
     leaf.is_array = is_array_shape(shape);
-    leaf.magnitude = leaf.kind == Kind::kBool ? 1 : 0x1p64;
+    leaf.magnitude = leaf.kind == expr::Kind::kBool ? 1 : 0x1p64;
     leaf.text = names_[i];
     if (const BatchColumn* column = batch.column(without_time_suffix(names_[i])); column != nullptr && leaf.is_array)
       arrays_of_rows.push_back(column->info);
   }
-  Expr parsed = parse(text_);
+  expr::Expr parsed = expr::parse(text_);
   add_time_suffixes(parsed);
-  Expr expr = compile(std::move(parsed), text_, Catalog(arrays_of_rows, {}), leaves);
-  if (use_ != Use::kValue) require_number(expr, text_);
+  expr::Expr expr = expr::compile(std::move(parsed), text_, expr::Catalog(arrays_of_rows, {}), leaves);
+  if (use_ != Use::kValue) expr::require_number(expr, text_);
   return expr;
 }
 
@@ -223,20 +223,20 @@ const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name
   return &made.emplace_back(leaf.ends_with(kLocalTimeSuffix) ? date->clock_seconds() : date->unix_seconds());
 }
 
-void FieldExpression::evaluate_group(const Expr& expr, const Positions& rows, const Loader& load,
+void FieldExpression::evaluate_group(const expr::Expr& expr, const expr::Positions& rows, const Loader& load,
                                      std::vector<EventFault>& faults, const Visitor& visitor) const {
-  Evaluator evaluator(rows.size(), [&](const Expr& leaf) {
-    Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
-    return leaf.op == Op::kLengthOf ? lengths_of(value) : std::move(value);
+  expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) {
+    expr::Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
+    return leaf.op == expr::Op::kLengthOf ? lengths_of(value) : std::move(value);
   });
-  Value value = use_ == Use::kCut ? Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
+  expr::Value value = use_ == Use::kCut ? expr::Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
   if (evaluator.issues().uneven_pairing) has_paired_unevenly_ = true;
   if (!evaluator.issues().overflow) return visitor(rows, value);
   if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
-  for (const std::uint32_t row : rows) evaluate_group(expr, Positions(1, row), load, faults, visitor);
+  for (const std::uint32_t row : rows) evaluate_group(expr, expr::Positions(1, row), load, faults, visitor);
 }
 
-void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+void FieldExpression::evaluate_columns(const EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
                                        const Visitor& visitor) const {
   std::vector<const BatchColumn*> columns;
   std::string shapes;
@@ -245,20 +245,20 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const Positions&
   const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
   // Binding again throws the full error, with the caret that points into the expression.
   if (!binding->bind_error.empty()) std::ignore = bind(shapes, batch);
-  const auto load = [&](std::size_t name, const Positions& some) {
+  const auto load = [&](std::size_t name, const expr::Positions& some) {
     return some.size() == batch.size ? columns[name]->value : take_rows(columns[name]->value, some);
   };
   evaluate_group(binding->expr, rows, load, faults, visitor);
 }
 
-void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+void FieldExpression::evaluate(EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
                                const Visitor& visitor) const {
   if (rows.empty()) return;
   if (batch.is_columnar()) return evaluate_columns(batch, rows, faults, visitor);
   std::list<FieldValue> made;
   // The inputs are stored row by row, with one pointer for each name.
   std::vector<const FieldValue*> fields;
-  std::map<std::string, Positions> groups_by_shapes;
+  std::map<std::string, expr::Positions> groups_by_shapes;
   std::string shapes(names_.size(), kAbsentShape);
   auto group = groups_by_shapes.end();
   for (std::uint32_t place = 0; place < rows.size(); ++place) {
@@ -269,7 +269,7 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
     if (group == groups_by_shapes.end() || group->first != shapes) group = groups_by_shapes.try_emplace(shapes).first;
     group->second.push_back(place);
   }
-  const auto to_rows = [&](Positions places) {
+  const auto to_rows = [&](expr::Positions places) {
     for (std::uint32_t& place : places) place = rows[place];
     return places;
   };
@@ -277,14 +277,14 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
   for (const auto& [group_shapes, places] : groups_by_shapes) {
     const std::shared_ptr<const Binding> binding = binding_for(group_shapes, batch);
     if (use_ == Use::kValue) batch.text_owners.push_back(binding);
-    const auto load = [&](std::size_t name, const Positions& some) {
+    const auto load = [&](std::size_t name, const expr::Positions& some) {
       std::vector<const FieldValue*> own(some.size());
       for (std::size_t i = 0; i < some.size(); ++i) own[i] = fields[some[i] * names_.size() + name];
       return value_of_fields(own, binding->shapes[name]);
     };
     if (binding->bind_error.empty()) {
       evaluate_group(binding->expr, places, load, faults,
-                     [&](const Positions& some, Value& value) { visitor(to_rows(some), value); });
+                     [&](const expr::Positions& some, expr::Value& value) { visitor(to_rows(some), value); });
       continue;
     }
     for (const std::uint32_t place : places) {
@@ -300,12 +300,12 @@ void FieldExpression::evaluate(EventBatch& batch, const Positions& rows, std::ve
   if (use_ == Use::kValue) batch.text_owners.push_back(std::make_shared<std::list<FieldValue>>(std::move(made)));
 }
 
-Positions FieldExpression::passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const {
-  Positions passed(rows.size());
+expr::Positions FieldExpression::passing(EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults) const {
+  expr::Positions passed(rows.size());
   std::size_t count = 0;
   std::size_t groups = 0;
-  evaluate(batch, rows, faults, [&](const Positions& some, const Value& value) {
-    const auto& flags = std::get<Flags>(value.data);
+  evaluate(batch, rows, faults, [&](const expr::Positions& some, const expr::Value& value) {
+    const auto& flags = std::get<expr::Flags>(value.data);
     std::size_t next = count;
     for (std::size_t i = 0; i < some.size(); next += flags[i++]) passed[next] = some[i];
     count = next;
@@ -317,7 +317,7 @@ Positions FieldExpression::passing(EventBatch& batch, const Positions& rows, std
 }
 
 bool FieldExpression::gives_floats(const EventBatch& batch) const {
-  return batch.is_columnar() && skimdex::gives_floats(tree_, [&](const std::string& name) {
+  return batch.is_columnar() && skimdex::expr::gives_floats(tree_, [&](const std::string& name) {
            const BatchColumn* column = batch.column(name);
            return column != nullptr && column->is_float;
          });
@@ -334,4 +334,4 @@ std::vector<std::string> FieldExpression::warnings() const {
   return all;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

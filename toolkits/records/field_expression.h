@@ -7,7 +7,7 @@
 #include "records/batch.h"
 #include "records/field_use.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Returns the field names that an expression uses, sorted and without duplicates.
 std::vector<std::string> field_names_in(std::string_view text);
@@ -19,7 +19,7 @@ class FieldExpression {
  public:
   enum class Use : std::uint8_t { kCut, kNumber, kValue };
   /// `value` has one row for each of the ascending `rows`. Its strings live as long as the batch and this object.
-  using Visitor = std::function<void(const Positions& rows, Value& value)>;
+  using Visitor = std::function<void(const expr::Positions& rows, expr::Value& value)>;
 
   /// Throws ErrorCode::kBadRequest if the expression is invalid whatever the fields hold.
   FieldExpression(std::string text, Use use);
@@ -27,13 +27,13 @@ class FieldExpression {
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const FieldUses& fields() const { return fields_; }
   /// Returns the tree as bound with all fields absent: each is an Op::kAbsent whose name may have a time suffix.
-  [[nodiscard]] const Expr& tree() const { return tree_; }
+  [[nodiscard]] const expr::Expr& tree() const { return tree_; }
 
   /// Passes the results to `visitor`, group by group. Events that cannot be evaluated go to `faults` instead.
-  void evaluate(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+  void evaluate(EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
                 const Visitor& visitor) const;
   /// Returns the `rows` that pass. The expression must have been made with Use::kCut.
-  Positions passing(EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults) const;
+  expr::Positions passing(EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults) const;
 
   /// Returns true if the results for this batch are unchanged values of 32-bit float columns.
   [[nodiscard]] bool gives_floats(const EventBatch& batch) const;
@@ -43,16 +43,16 @@ class FieldExpression {
 
  private:
   struct Binding {
-    Expr expr;
+    expr::Expr expr;
     std::string bind_error;
     /// The shapes that `expr` was bound with, in which each NaN or infinity has become a real or a text.
     std::string shapes;
   };
   /// Loads the given rows of the field `names_[name]`.
-  using Loader = std::function<Value(std::size_t name, const Positions& rows)>;
+  using Loader = std::function<expr::Value(std::size_t name, const expr::Positions& rows)>;
 
   /// Compiles the expression for `shapes`, which has one letter for each of `names_`.
-  [[nodiscard]] Expr bind(const std::string& shapes, const EventBatch& batch) const;
+  [[nodiscard]] expr::Expr bind(const std::string& shapes, const EventBatch& batch) const;
   [[nodiscard]] Binding new_binding(const std::string& shapes, const EventBatch& batch) const;
   std::shared_ptr<const Binding> binding_for(const std::string& shapes, const EventBatch& batch) const;
   /// Returns the event's value for `names_[name]`. Where a number is needed, a string that spells a number or a date is
@@ -60,9 +60,9 @@ class FieldExpression {
   const FieldValue* input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const;
   /// Returns true if a date in this leaf is meant as a time. Among amounts, a date is a spreadsheet's mistake.
   [[nodiscard]] bool takes_dates(const Event& event, const std::string& leaf) const;
-  void evaluate_group(const Expr& expr, const Positions& rows, const Loader& load, std::vector<EventFault>& faults,
+  void evaluate_group(const expr::Expr& expr, const expr::Positions& rows, const Loader& load, std::vector<EventFault>& faults,
                       const Visitor& visitor) const;
-  void evaluate_columns(const EventBatch& batch, const Positions& rows, std::vector<EventFault>& faults,
+  void evaluate_columns(const EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
                         const Visitor& visitor) const;
 
   std::string text_;
@@ -71,10 +71,10 @@ class FieldExpression {
   std::vector<std::string> names_;
   std::vector<bool> needs_number_;
   FieldUses fields_;
-  Expr tree_;
+  expr::Expr tree_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const Binding>> bindings_;
   mutable std::atomic<bool> has_paired_unevenly_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::records

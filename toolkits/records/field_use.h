@@ -6,7 +6,7 @@
 
 #include "expr/expr.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 struct FieldUse {
   /// The field is a grouping key.
@@ -40,14 +40,14 @@ inline std::string_view without_time_suffix(std::string_view name) {
 }
 
 /// Returns true if a node of a parsed expression names a field, and not a constant.
-bool names_field(const Expr& node);
+bool names_field(const expr::Expr& node);
 
 /// Appends a time suffix to the names inside calls such as hour(), and to names that are compared with a date. Returns
 /// the uses that can be seen before the expression is bound.
-FieldUses add_time_suffixes(Expr& parsed);
+FieldUses add_time_suffixes(expr::Expr& parsed);
 
 /// Calls `visitor(name, use)` for each leaf of an expression that was bound with all its fields absent. `is_number`
 /// says whether the whole expression must be a number.
-void for_each_use(const Expr& bound, bool is_number, const std::function<void(const std::string&, FieldUse)>& visitor);
+void for_each_use(const expr::Expr& bound, bool is_number, const std::function<void(const std::string&, FieldUse)>& visitor);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "records/field.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 using simdjson::dom::element_type;
@@ -315,4 +315,4 @@ std::string to_xml(const Event& event) {
   return xml.str();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -5,7 +5,7 @@
 
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Parses one JSON object. Throws ErrorCode::kDamaged with the cause.
 Event event_from_json(std::string_view text);
@@ -33,4 +33,4 @@ std::string to_json(const Event& event);
 /// Formats the event's fields as an XML element, in the form of XPath 3.1's json-to-xml.
 std::string to_xml(const Event& event);
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -11,7 +11,7 @@
 #include "base/fail.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 constexpr int kKeepAliveSeconds = 30;
@@ -256,4 +256,4 @@ void MqttClient::publish(const std::string& topic, std::string_view payload) {
   wait(lock, [&] { return !unacknowledged_.contains(message); });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

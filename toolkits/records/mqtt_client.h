@@ -10,7 +10,7 @@
 
 struct mosquitto;
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// Parses mqtt://HOST[:PORT][/TOPIC], or mqtts:// for TLS. The result's `path` is the topic, without a leading slash.
 Endpoint mqtt_endpoint(std::string_view address);
@@ -83,4 +83,4 @@ class MqttClient {
   std::thread thread_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::records

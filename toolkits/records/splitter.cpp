@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::records {
 namespace {
 
 constexpr std::size_t kMaxLinesInRow = 200;
@@ -171,4 +171,4 @@ void Splitter::drop_open_row(std::vector<RawRecord>& records) {
   for (std::size_t i = 1; i < lines.size(); ++i) take_csv_line(lines[i], first + i, records);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::records

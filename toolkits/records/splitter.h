@@ -8,7 +8,7 @@
 #include "records/csv.h"
 #include "records/event_time.h"
 
-namespace skimdex {
+namespace skimdex::records {
 
 /// kCustom marks a source that produces finished events, such as a user's plug-in.
 enum class Encoding : std::uint8_t { kJsonLines, kCsv, kStream, kCustom };
@@ -96,4 +96,4 @@ class Splitter {
   std::uint64_t open_row_line_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::records

@@ -3,9 +3,9 @@
 
 #include "server/extension.h"
 
-namespace skimdex {
+namespace skimdex::rule_server {
 
 /// Without ServerOptions::rules, the routes only say how to turn rules on.
-std::unique_ptr<Extension> make_rule_routes(const ExtensionHost& host);
+std::unique_ptr<server::Extension> make_rule_routes(const server::ExtensionHost& host);
 
-}  // namespace skimdex
+}  // namespace skimdex::rule_server

@@ -3,43 +3,43 @@
 #include "records/json.h"
 #include "server/routes.h"
 
-namespace skimdex {
+namespace skimdex::rule_server {
 namespace {
 
 using namespace std::chrono_literals;
 
-ActionPolicy policy_of(const ServerOptions& options) {
+rules::ActionPolicy policy_of(const server::ServerOptions& options) {
   for (const std::string& host : options.webhook_hosts) {
-    if (Endpoint::of(host).path.size() > 1)
+    if (records::Endpoint::of(host).path.size() > 1)
       fail(ErrorCode::kBadRequest, "--webhook-host takes HOST or HOST:PORT, and not {}", host);
   }
-  if (!options.mqtt.empty() && !mqtt_endpoint(options.mqtt).path.empty())
-    require_topic(mqtt_endpoint(options.mqtt).path, true);
+  if (!options.mqtt.empty() && !records::mqtt_endpoint(options.mqtt).path.empty())
+    records::require_topic(records::mqtt_endpoint(options.mqtt).path, true);
   return {true, options.webhook_hosts, options.mqtt};
 }
 
-RuleBases::UserStatus user_status_in(TokenFile* tokens, const std::string& user) {
-  using enum RuleBases::UserStatus;
+rules::RuleBases::UserStatus user_status_in(server::TokenFile* tokens, const std::string& user) {
+  using enum rules::RuleBases::UserStatus;
   // Without tokens, the one user is the server's owner, who has no name.
   if (tokens == nullptr) return user.empty() ? kAdmitted : kRemoved;
-  const TokenFile::Listing listing = tokens->look_up(user);
+  const server::TokenFile::Listing listing = tokens->look_up(user);
   return !listing.has_user ? kRemoved : listing.is_readable ? kAdmitted : kUnconfirmed;
 }
 
 }  // namespace
 
-RuleService::RuleService(const ServerOptions& options, TokenFile* tokens, ServedDatasets& datasets,
+RuleService::RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets,
                          const RunOptions& run, std::function<void(const std::string&)> log)
     : datasets_(datasets),
       run_(run),
       log_(std::move(log)),
       bases_(options.rules, policy_of(options), std::bind_front(user_status_in, tokens), log_) {
-  if (!options.mqtt.empty() && !mqtt_endpoint(options.mqtt).path.empty()) {
-    const Endpoint broker = mqtt_endpoint(options.mqtt);
+  if (!options.mqtt.empty() && !records::mqtt_endpoint(options.mqtt).path.empty()) {
+    const records::Endpoint broker = records::mqtt_endpoint(options.mqtt);
     const auto on_message = [this](const std::string& topic, std::string_view payload) {
       take_message(topic, payload);
     };
-    subscriber_.emplace(broker, MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(), on_message,
+    subscriber_.emplace(broker, records::MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(), on_message,
                                                          log_, [this] { bases_.store().sync(); }});
     try {
       subscriber_->require_ready();
@@ -92,24 +92,24 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
   event.set("dataset", dataset);
   event.set("version", version);
   try {
-    const std::shared_ptr<const Snapshot> snapshot = datasets_.find({dataset, version}, run_).dataset->snapshot;
+    const std::shared_ptr<const tag_index::Snapshot> snapshot = datasets_.find({dataset, version}, run_).dataset->snapshot;
     event.set("events", std::uint64_t{snapshot->events()});
     event.set("files", std::uint64_t{snapshot->manifest().files});
   } catch (const Error& error) {
     log_(fmt::format("warning: rules hear of version {} of {} without its size: {}", version, dataset, error.what()));
   }
-  bases_.broadcast(records_of_message(dataset, to_json(event)));
+  bases_.broadcast(records::records_of_message(dataset, to_json(event)));
   bases_.store().note_versions({{dataset, version}});
 }
 
 void RuleService::take_message(const std::string& topic, std::string_view payload) {
   // Users' own firings go there, and are for no one else.
-  if (topic.starts_with(kFiringTopics)) return;
-  const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records_of_message(topic, payload, topic));
+  if (topic.starts_with(rules::kFiringTopics)) return;
+  const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records::records_of_message(topic, payload, topic));
   if (faults.empty() || std::chrono::steady_clock::now() - last_fault_told_ < 1s) return;
   last_fault_told_ = std::chrono::steady_clock::now();
-  log_(fmt::format("a message on {}, line {}: {}", json_quoted(topic), faults.begin()->first,
-                   json_quoted(faults.begin()->second)));
+  log_(fmt::format("a message on {}, line {}: {}", server::json_quoted(topic), faults.begin()->first,
+                   server::json_quoted(faults.begin()->second)));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rule_server

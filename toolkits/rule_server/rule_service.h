@@ -4,17 +4,17 @@
 #include "server/served_datasets.h"
 #include "server/tokens.h"
 
-namespace skimdex {
+namespace skimdex::rule_server {
 
 /// Feeds a server's rule bases what no user posts: the clock, MQTT messages and new versions of datasets.
 class RuleService {
  public:
   /// The arguments must outlive it. `tokens` is null if the server has none. `log` is thread-safe.
-  RuleService(const ServerOptions& options, TokenFile* tokens, ServedDatasets& datasets, const RunOptions& run,
+  RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets, const RunOptions& run,
               std::function<void(const std::string&)> log);
   ~RuleService();
 
-  RuleBases& bases() { return bases_; }
+  rules::RuleBases& bases() { return bases_; }
 
  private:
   /// Calls `work` again and again, and logs each new failure.
@@ -23,16 +23,16 @@ class RuleService {
   void announce(const std::string& dataset, std::uint64_t version);
   void take_message(const std::string& topic, std::string_view payload);
 
-  ServedDatasets& datasets_;
+  server::ServedDatasets& datasets_;
   const RunOptions& run_;
   std::function<void(const std::string&)> log_;
-  RuleBases bases_;
+  rules::RuleBases bases_;
   std::chrono::steady_clock::time_point last_fault_told_;
-  std::optional<MqttClient> subscriber_;
+  std::optional<records::MqttClient> subscriber_;
   std::mutex mutex_;
   std::condition_variable closing_;
   bool is_closing_ = false;
   std::vector<std::thread> threads_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rule_server

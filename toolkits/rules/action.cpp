@@ -7,7 +7,7 @@
 #include "net/http.h"
 #include "records/mqtt_client.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 /// Returns true if `program` runs the argument after `option` as a script, as `sh -c` does.
@@ -39,9 +39,9 @@ void ActionPolicy::require_allowed(ActionKind kind, const std::string& destinati
   if (kind == ActionKind::kMqtt && broker.empty())
     fail(ErrorCode::kBadRequest, "this server has no broker; its operator names one with --mqtt");
   if (kind != ActionKind::kWebhook) return;
-  const Endpoint target = Endpoint::of(destination);
+  const records::Endpoint target = records::Endpoint::of(destination);
   const auto admits = [&](const std::string& listed) {
-    const Endpoint own = Endpoint::of(listed);
+    const records::Endpoint own = records::Endpoint::of(listed);
     return own.host == target.host &&
            (own.port < 0 ? target.port == 80 || target.port == 443 : own.port == target.port);
   };
@@ -57,20 +57,20 @@ RuleAction webhook_action(const std::string& url) {
     fail(ErrorCode::kBadRequest, "a webhook is a URL that starts with http:// or https://, and has no blanks");
   if (!pattern.placeholders().empty() && pattern.start().find('?') == std::string::npos)
     fail(ErrorCode::kBadRequest, "in a URL, fields go only after the ?, as in https://host/path?card={{card}}");
-  return {ActionKind::kWebhook, Endpoint::of(pattern.start()).host_and_port(), {pattern}};
+  return {ActionKind::kWebhook, records::Endpoint::of(pattern.start()).host_and_port(), {pattern}};
 }
 
 RuleAction mqtt_action(const std::string& address, bool is_served) {
   RuleAction action{ActionKind::kMqtt};
   std::string topic = address;
   if (!is_served) {
-    const Endpoint broker = mqtt_endpoint(address);
+    const records::Endpoint broker = records::mqtt_endpoint(address);
     action.destination = broker.scheme + "://" + broker.host_and_port();
     topic = broker.path;
   } else if (address.find("://") != std::string::npos) {
     fail(ErrorCode::kBadRequest, "on a server, mqtt names just a topic; the broker is the server's");
   }
-  require_topic(action.words.emplace_back(topic).filled([](const std::string&) { return FieldValue("x"); }), false);
+  records::require_topic(action.words.emplace_back(topic).filled([](const std::string&) { return FieldValue("x"); }), false);
   return action;
 }
 
@@ -97,7 +97,7 @@ std::vector<std::string> filled_words(const RuleAction& action, const TextPatter
   for (const TextPattern& word : action.words) {
     const bool has_options_ended = std::ranges::count(words, "--") > 0;
     const std::string& text =
-        words.emplace_back(word.filled(lookup, action.kind == ActionKind::kRun ? without_nul : url_encoded));
+        words.emplace_back(word.filled(lookup, action.kind == ActionKind::kRun ? without_nul : net::url_encoded));
     // A leading space keeps the program from parsing the text as an option.
     if (action.kind == ActionKind::kRun && word.start().empty() && text.starts_with('-') && !has_options_ended &&
         !is_numeral(text)) {
@@ -107,4 +107,4 @@ std::vector<std::string> filled_words(const RuleAction& action, const TextPatter
   return words;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -4,7 +4,7 @@
 #include "base/serial.h"
 #include "rules/text_pattern.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// These values are stored in rule bases, so never renumber them.
 enum class ActionKind : std::uint8_t { kLog, kWebhook, kMqtt, kRun };
@@ -51,4 +51,4 @@ RuleAction run_action(const std::vector<std::string>& command, const std::string
 /// Fills in the words of `action` for one firing. Field values are escaped, so they cannot act as syntax or options.
 std::vector<std::string> filled_words(const RuleAction& action, const TextPattern::Lookup& lookup);
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::size_t kMaxCourierThreads = 32;
@@ -65,7 +65,7 @@ std::optional<Error> DeliveryQueue::attempt(const Item& item, Clock::time_point&
   std::optional<Error> failure;
   try {
     sender_.send(item.delivery);
-  } catch (const ServerBusy& error) {
+  } catch (const net::ServerBusy& error) {
     not_before = Clock::now() + std::min(error.pause, retries_forever_ ? kLongestAskedPause : kLimitedRetryTime);
     return error;
   } catch (const Error& error) {
@@ -160,4 +160,4 @@ void DeliveryQueue::work() {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

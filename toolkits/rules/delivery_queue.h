@@ -5,7 +5,7 @@
 
 #include "rules/sender.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Delivers actions in the background, and retries after failures. Each owner's actions for one destination keep their
 /// order, and no destination waits for another. Thread-safe.
@@ -84,4 +84,4 @@ class DeliveryQueue {
   std::atomic<std::uint64_t> failed_programs_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

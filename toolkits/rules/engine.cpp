@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::size_t kMaxStateBytes = 256 << 20;
@@ -12,9 +12,9 @@ constexpr std::size_t kLongestKeyBytes = 1000;
 constexpr std::size_t kLargestRememberedBytes = 16 << 10;
 constexpr std::size_t kRefusalsBetweenSweeps = 10'000;
 /// Longer gaps are skipped, since a mistyped year would otherwise cause endless firings.
-constexpr Nanoseconds kMaxTicksInGap = 10'000;
+constexpr records::Nanoseconds kMaxTicksInGap = 10'000;
 /// After a restart, the events that a broker has kept need a moment to come in.
-constexpr Nanoseconds kGraceAfterStart = 10 * kSecond;
+constexpr records::Nanoseconds kGraceAfterStart = 10 * records::kSecond;
 constexpr std::string_view kTickSuffix = "/tick";
 
 }  // namespace
@@ -23,20 +23,20 @@ RuleEngine::RuleEngine(std::vector<Rule> rules, Clock clock, std::string salt)
     : rules_(std::move(rules)), matcher_(rules_), clock_(clock), salt_(std::move(salt)), states_(rules_.size()) {
   for (const Rule& rule : rules_) numbers_by_mark_.emplace(marks_.emplace_back(rule.mark()), numbers_by_mark_.size());
   if (clock_ != Clock::kWallTime) return;
-  Nanoseconds grace = kGraceAfterStart;
+  records::Nanoseconds grace = kGraceAfterStart;
   for (const Rule& rule : rules_) grace = rule.silent > 0 ? std::min(grace, rule.silent) : grace;
-  grace_.first = wall_time();
+  grace_.first = records::wall_time();
   grace_.second = grace_.first + grace;
 }
 
-void RuleEngine::match(EventBatch& batch, const MatchVisitor& visitor) {
+void RuleEngine::match(records::EventBatch& batch, const MatchVisitor& visitor) {
   batch.make_events();
-  Positions rows;
-  std::vector<std::optional<Nanoseconds>> times;
+  expr::Positions rows;
+  std::vector<std::optional<records::Nanoseconds>> times;
   for (const std::uint32_t row : batch.live) {
     try {
       const FieldValue* time = batch.events[row].find("time");
-      times.push_back(is_present(time) ? std::optional(time_in(*time)) : std::nullopt);
+      times.push_back(records::is_present(time) ? std::optional(records::time_in(*time)) : std::nullopt);
       rows.push_back(row);
     } catch (const Error& error) {
       batch.faults.push_back({row, error.what()});
@@ -51,7 +51,7 @@ void RuleEngine::match(EventBatch& batch, const MatchVisitor& visitor) {
   }
 }
 
-std::string RuleEngine::take(const Event& event, Nanoseconds time, std::span<const RuleMatch> matches,
+std::string RuleEngine::take(const Event& event, records::Nanoseconds time, std::span<const RuleMatch> matches,
                              const Visitor& on_firing) {
   std::string fault;
   for (const RuleMatch& match : matches) {
@@ -65,12 +65,12 @@ std::string RuleEngine::take(const Event& event, Nanoseconds time, std::span<con
   return fault;
 }
 
-void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
-  const Nanoseconds now = wall_time();
-  match(batch, [&](std::uint32_t row, std::optional<Nanoseconds> own, std::span<const RuleMatch> matches) {
+void RuleEngine::process(records::EventBatch& batch, const Visitor& on_firing) {
+  const records::Nanoseconds now = records::wall_time();
+  match(batch, [&](std::uint32_t row, std::optional<records::Nanoseconds> own, std::span<const RuleMatch> matches) {
     const bool has_arrival = !batch.records.empty() && batch.records[row].arrival != 0;
     arrival_ = has_arrival ? batch.records[row].arrival : now;
-    const Nanoseconds time = own.value_or(arrival_);
+    const records::Nanoseconds time = own.value_or(arrival_);
     has_seen_times_ |= own.has_value();
     if (clock_ == Clock::kWallTime && has_arrival) advance(arrival_, on_firing);
     if (clock_ == Clock::kEventTime && (own || !has_seen_times_)) advance(time, on_firing);
@@ -84,7 +84,7 @@ void RuleEngine::process(EventBatch& batch, const Visitor& on_firing) {
   });
 }
 
-KeyState& RuleEngine::state_of(std::uint32_t number, const std::string& key, Nanoseconds time) {
+KeyState& RuleEngine::state_of(std::uint32_t number, const std::string& key, records::Nanoseconds time) {
   std::map<std::string, KeyState>& keys = states_[number].keys;
   if (const auto found = keys.find(key); found != keys.end()) return found->second;
   require_room(time);
@@ -93,24 +93,24 @@ KeyState& RuleEngine::state_of(std::uint32_t number, const std::string& key, Nan
   return state;
 }
 
-void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds time, const Visitor& on_firing) {
+void RuleEngine::apply(const RuleMatch& match, const Event& event, records::Nanoseconds time, const Visitor& on_firing) {
   const Rule& rule = rules_[match.rule];
   const bool passes = match.kind == RuleMatch::Kind::kPasses;
   std::string key;
   if (!rule.per.empty()) {
     std::list<FieldValue> members;
-    const FieldValue* value = find_field(event, rule.per, members);
+    const FieldValue* value = records::find_field(event, rule.per, members);
     // Without `on`, a rule sees all types of events, of which many may have no such field.
-    if (!is_present(value) && (match.kind == RuleMatch::Kind::kFails || (passes && rule.on.empty() && !rule.condition)))
+    if (!records::is_present(value) && (match.kind == RuleMatch::Kind::kFails || (passes && rule.on.empty() && !rule.condition)))
       return;
-    if (!is_present(value)) fail(ErrorCode::kDamaged, "the event has no {}", rule.per);
-    key = plain_text(*value);
+    if (!records::is_present(value)) fail(ErrorCode::kDamaged, "the event has no {}", rule.per);
+    key = records::plain_text(*value);
     if (key.size() > kLongestKeyBytes)
       fail(ErrorCode::kDamaged, "its {} has over {} bytes", rule.per, kLongestKeyBytes);
   }
   if (!rule.has_state()) return fire(rule, key, event, time, 1, on_firing);
 
-  std::string remembered = rule.is_clock_driven() && passes ? to_json(event) : "";
+  std::string remembered = rule.is_clock_driven() && passes ? records::to_json(event) : "";
   if (remembered.size() > kLargestRememberedBytes)
     fail(ErrorCode::kDamaged, "it remembers no event of over {} bytes", kLargestRememberedBytes);
   KeyState& state = state_of(match.rule, key, time);
@@ -127,7 +127,7 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, Nanoseconds t
   if (fires) fire(rule, key, event, time, rule.count, on_firing);
 }
 
-void RuleEngine::require_room(Nanoseconds now) {
+void RuleEngine::require_room(records::Nanoseconds now) {
   if (state_bytes_ < kMaxStateBytes) return;
   for (std::uint32_t number = 0; number < rules_.size() && refusals_ % kRefusalsBetweenSweeps == 0; ++number) {
     std::erase_if(states_[number].keys, [&](const auto& entry) {
@@ -142,12 +142,12 @@ void RuleEngine::require_room(Nanoseconds now) {
     fail(ErrorCode::kDamaged, "the rules remember {} MiB, and have no room for a new key", kMaxStateBytes >> 20);
 }
 
-std::tuple<Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
+std::tuple<records::Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
                                                                             const std::string& key) const {
   return {*states_[number].keys.at(key).settled_at + rules_[number].silent, number, key};
 }
 
-void RuleEngine::start_clock(Nanoseconds now) {
+void RuleEngine::start_clock(records::Nanoseconds now) {
   has_clock_started_ = true;
   for (std::uint32_t number = 0; number < rules_.size(); ++number) {
     const Rule& rule = rules_[number];
@@ -171,12 +171,12 @@ void RuleEngine::fire_for_silence(const Visitor& on_firing) {
   KeyState& state = states_[number].keys.at(key);
   state.has_fired_while_held = true;
   note_change(number, key);
-  fire(rules_[number], key, state.last_event.empty() ? Event() : event_from_json(state.last_event), due, 0, on_firing);
+  fire(rules_[number], key, state.last_event.empty() ? Event() : records::event_from_json(state.last_event), due, 0, on_firing);
 }
 
-void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
+void RuleEngine::end_period(records::Nanoseconds now, const Visitor& on_firing) {
   const auto [due, number] = ticks_.extract(ticks_.begin()).value();
-  const Nanoseconds period = rules_[number].every;
+  const records::Nanoseconds period = rules_[number].every;
   const bool skips = (now - due) / period > (clock_ == Clock::kWallTime ? 0 : kMaxTicksInGap);
   if (skips && clock_ == Clock::kEventTime && !first_time_jump_) first_time_jump_ = now;
   states_[number].next_tick = skips ? round_down(now, period) : due + period;
@@ -185,11 +185,11 @@ void RuleEngine::end_period(Nanoseconds now, const Visitor& on_firing) {
   if (!skips) tick(number, due, on_firing);
 }
 
-void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
+void RuleEngine::advance(records::Nanoseconds now, const Visitor& on_firing) {
   if (!has_clock_started_) start_clock(now);
   while (true) {
-    const Nanoseconds next_tick = ticks_.empty() ? INT64_MAX : ticks_.begin()->first;
-    const Nanoseconds deadline = deadlines_.empty() || (now >= grace_.first && now < grace_.second)
+    const records::Nanoseconds next_tick = ticks_.empty() ? INT64_MAX : ticks_.begin()->first;
+    const records::Nanoseconds deadline = deadlines_.empty() || (now >= grace_.first && now < grace_.second)
                                      ? INT64_MAX
                                      : std::get<0>(*deadlines_.begin());
     // An event that comes just at its deadline is in time.
@@ -198,7 +198,7 @@ void RuleEngine::advance(Nanoseconds now, const Visitor& on_firing) {
   }
 }
 
-void RuleEngine::tick(std::uint32_t number, Nanoseconds time, const Visitor& on_firing) {
+void RuleEngine::tick(std::uint32_t number, records::Nanoseconds time, const Visitor& on_firing) {
   const Rule& rule = rules_[number];
   std::map<std::string, KeyState>& keys = states_[number].keys;
   if (keys.empty() && rule.per.empty() && !rule.condition) fire(rule, "", {}, time, 0, on_firing);
@@ -208,11 +208,11 @@ void RuleEngine::tick(std::uint32_t number, Nanoseconds time, const Visitor& on_
     const bool is_ahead = state.settled_at > time + rule.every;
     if (is_ahead) state.settled_at.reset();
     if (passed > 0 || is_ahead) note_change(number, key);
-    if (!state.last_event.empty()) fire(rule, key, event_from_json(state.last_event), time, passed, on_firing);
+    if (!state.last_event.empty()) fire(rule, key, records::event_from_json(state.last_event), time, passed, on_firing);
   }
 }
 
-void RuleEngine::fire(const Rule& rule, const std::string& key, const Event& event, Nanoseconds time,
+void RuleEngine::fire(const Rule& rule, const std::string& key, const Event& event, records::Nanoseconds time,
                       std::uint64_t count, const Visitor& on_firing) {
   ++firings_;
   id_text_ = salt_;
@@ -227,7 +227,7 @@ std::vector<std::string> RuleEngine::warnings() const {
   std::vector<std::string> all = matcher_.warnings();
   if (first_time_jump_) {
     all.push_back(fmt::format("time leapt to {}, over more than {} periods of a rule, which fired only for the last",
-                              time_text(*first_time_jump_), kMaxTicksInGap));
+                              records::time_text(*first_time_jump_), kMaxTicksInGap));
   }
   if (late_events_ > 0) {
     all.push_back(
@@ -262,11 +262,11 @@ bool RuleEngine::restore(const StateEntry& entry) {
   if (number == numbers_by_mark_.end()) return false;
   RuleState& state = states_[number->second];
   if (entry.rule.ends_with(kTickSuffix)) {
-    state.next_tick = decode<std::optional<Nanoseconds>>(entry.state);
+    state.next_tick = decode<std::optional<records::Nanoseconds>>(entry.state);
   } else {
     state_bytes_ += entry.key.size() + (state.keys[entry.key] = decode<KeyState>(entry.state)).bytes();
   }
   return true;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -5,10 +5,10 @@
 #include "rules/firing.h"
 #include "rules/key_state.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Rounds `time` down to a multiple of `period`, also before 1970.
-inline Nanoseconds round_down(Nanoseconds time, Nanoseconds period) { return time - (time % period + period) % period; }
+inline records::Nanoseconds round_down(records::Nanoseconds time, records::Nanoseconds period) { return time - (time % period + period) % period; }
 
 /// Runs the rules of one rule base, and holds their state. The firings do not depend on how the events are batched.
 class RuleEngine {
@@ -24,16 +24,16 @@ class RuleEngine {
 
   [[nodiscard]] const std::vector<Rule>& rules() const { return rules_; }
   /// Applies the rules to the batch's live events. Appends to its faults, but rejects no rows.
-  void process(EventBatch& batch, const Visitor& on_firing);
-  void advance(Nanoseconds now, const Visitor& on_firing);
+  void process(records::EventBatch& batch, const Visitor& on_firing);
+  void advance(records::Nanoseconds now, const Visitor& on_firing);
   [[nodiscard]] bool has_seen_times() const { return has_seen_times_; }
 
   /// match() is the first half of process(), and changes no rule's state. It calls `visitor(row, time, matches)` for
   /// each live event whose time is not malformed, and appends to the batch's faults.
-  using MatchVisitor = std::function<void(std::uint32_t, std::optional<Nanoseconds>, std::span<const RuleMatch>)>;
-  void match(EventBatch& batch, const MatchVisitor& visitor);
+  using MatchVisitor = std::function<void(std::uint32_t, std::optional<records::Nanoseconds>, std::span<const RuleMatch>)>;
+  void match(records::EventBatch& batch, const MatchVisitor& visitor);
   /// Runs the second half of process() for one event. Returns why a rule could not use it, or an empty string.
-  std::string take(const Event& event, Nanoseconds time, std::span<const RuleMatch> matches, const Visitor& on_firing);
+  std::string take(const Event& event, records::Nanoseconds time, std::span<const RuleMatch> matches, const Visitor& on_firing);
 
   /// Returns the probable mistakes in the rules or the events that the run has revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -54,21 +54,21 @@ class RuleEngine {
  private:
   struct RuleState {
     std::map<std::string, KeyState> keys;
-    std::optional<Nanoseconds> next_tick;
+    std::optional<records::Nanoseconds> next_tick;
   };
 
   /// Throws ErrorCode::kDamaged if the rule cannot use the event.
-  void apply(const RuleMatch& match, const Event& event, Nanoseconds time, const Visitor& on_firing);
-  void require_room(Nanoseconds now);
-  void start_clock(Nanoseconds now);
-  KeyState& state_of(std::uint32_t number, const std::string& key, Nanoseconds time);
+  void apply(const RuleMatch& match, const Event& event, records::Nanoseconds time, const Visitor& on_firing);
+  void require_room(records::Nanoseconds now);
+  void start_clock(records::Nanoseconds now);
+  KeyState& state_of(std::uint32_t number, const std::string& key, records::Nanoseconds time);
   /// Returns the entry of `deadlines_` that says when a `silent` rule fires if the key sends nothing more.
-  [[nodiscard]] std::tuple<Nanoseconds, std::uint32_t, std::string> deadline_of(std::uint32_t number,
+  [[nodiscard]] std::tuple<records::Nanoseconds, std::uint32_t, std::string> deadline_of(std::uint32_t number,
                                                                                 const std::string& key) const;
   void fire_for_silence(const Visitor& on_firing);
-  void end_period(Nanoseconds now, const Visitor& on_firing);
-  void tick(std::uint32_t number, Nanoseconds time, const Visitor& on_firing);
-  void fire(const Rule& rule, const std::string& key, const Event& event, Nanoseconds time, std::uint64_t count,
+  void end_period(records::Nanoseconds now, const Visitor& on_firing);
+  void tick(std::uint32_t number, records::Nanoseconds time, const Visitor& on_firing);
+  void fire(const Rule& rule, const std::string& key, const Event& event, records::Nanoseconds time, std::uint64_t count,
             const Visitor& on_firing);
   void note_change(std::uint32_t rule, const std::string& key);
 
@@ -81,19 +81,19 @@ class RuleEngine {
   std::vector<RuleState> states_;
   std::map<std::string, std::uint32_t> numbers_by_mark_;
   /// Orders the periodic rules by their next tick. It is empty until the clock starts.
-  std::set<std::pair<Nanoseconds, std::uint32_t>> ticks_;
+  std::set<std::pair<records::Nanoseconds, std::uint32_t>> ticks_;
   /// Orders the keys of `silent` rules that have not fired since their last event. It is empty until the clock starts.
-  std::set<std::tuple<Nanoseconds, std::uint32_t, std::string>> deadlines_;
+  std::set<std::tuple<records::Nanoseconds, std::uint32_t, std::string>> deadlines_;
   bool has_clock_started_ = false;
   /// With Clock::kWallTime, no `silent` rule fires in this interval after the engine's start.
-  std::pair<Nanoseconds, Nanoseconds> grace_;
+  std::pair<records::Nanoseconds, records::Nanoseconds> grace_;
   /// With Clock::kWallTime, this is the arrival time of the current event.
-  Nanoseconds arrival_ = 0;
+  records::Nanoseconds arrival_ = 0;
   /// Once an event has had a time, an event without one must not move a replay's clock to the present.
   bool has_seen_times_ = false;
-  std::optional<Nanoseconds> first_time_jump_;
+  std::optional<records::Nanoseconds> first_time_jump_;
   /// With Clock::kEventTime, these track the events that reached a stateful rule out of order.
-  Nanoseconds latest_time_ = INT64_MIN;
+  records::Nanoseconds latest_time_ = INT64_MIN;
   std::uint64_t late_events_ = 0;
   std::uint64_t firings_ = 0;
   /// This buffer for the input of a firing's id is reused to avoid allocations.
@@ -107,4 +107,4 @@ class RuleEngine {
   std::uint64_t stored_firings_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -2,14 +2,14 @@
 
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 std::string Firing::json(std::string_view own_message, std::string_view event) const {
   std::string text = fmt::format(R"({{"id":"{}","number":{},"rule":)", id, number);
-  append_json_text(rule, text);
-  text += fmt::format(R"(,"time":"{}")", time_text(time));
-  if (key) append_json_text(*key, text += R"(,"key":)");
-  append_json_text(own_message, text += R"(,"message":)");
+  records::append_json_text(rule, text);
+  text += fmt::format(R"(,"time":"{}")", records::time_text(time));
+  if (key) records::append_json_text(*key, text += R"(,"key":)");
+  records::append_json_text(own_message, text += R"(,"message":)");
   if (!event.empty()) text.append(R"(,"event":)").append(event);
   return text += '}';
 }
@@ -19,8 +19,8 @@ void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint
     // A clock-driven rule was not fired by its remembered event, so that event's time and count are ignored.
     const bool is_own = rule.is_clock_driven() && (name == "time" || name == "count");
     std::list<FieldValue> members;
-    if (const FieldValue* field = is_own ? nullptr : find_field(event, name, members)) return *field;
-    if (name == "time") return time_text(firing.time);
+    if (const FieldValue* field = is_own ? nullptr : records::find_field(event, name, members)) return *field;
+    if (name == "time") return records::time_text(firing.time);
     if (name == "count") return static_cast<std::int64_t>(count);
     if (name == "rule") return rule.name;
     if (name == "firing") return firing.id;
@@ -40,8 +40,8 @@ void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint
     Delivery& delivery =
         firing.deliveries.emplace_back(Delivery{action.kind, rule.name, firing.id, action.destination});
     delivery.words = filled_words(action, lookup);
-    delivery.body = firing.json(message, to_json(event));
+    delivery.body = firing.json(message, records::to_json(event));
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -2,14 +2,14 @@
 
 #include "rules/rule.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 struct Firing {
   std::string id;
   /// The firings of a rule base are numbered from 1.
   std::uint64_t number = 0;
   std::string rule;
-  Nanoseconds time = 0;
+  records::Nanoseconds time = 0;
   /// The key is the value of the rule's `per` field.
   std::optional<std::string> key;
   /// Holds the texts of the rule's `log` actions, or else the first message of its other actions.
@@ -29,4 +29,4 @@ inline bool is_firing_variable(std::string_view name) {
 /// Fills in the firing's message and deliveries. `count` is the number of events that caused it.
 void add_actions(Firing& firing, const Rule& rule, const Event& event, std::uint64_t count);
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -1,16 +1,16 @@
 #include "rules/key_state.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 std::size_t KeyState::bytes() const { return sizeof *this + 80 + bytes_of(times).size() + last_event.size(); }
 
-bool KeyState::is_expired(const Rule& rule, Nanoseconds now) const {
+bool KeyState::is_expired(const Rule& rule, records::Nanoseconds now) const {
   if (rule.silent > 0) return has_fired_while_held;
   const bool is_counting = !times.empty() && (rule.within == 0 || now - times.back() <= rule.within);
   return !is_counting && !held_since && started_at <= ended_at && last_event.empty() && !is_in_cooldown(rule, now);
 }
 
-bool KeyState::reaches_count(const Rule& rule, Nanoseconds time) {
+bool KeyState::reaches_count(const Rule& rule, records::Nanoseconds time) {
   if (rule.count == 1) return true;
   if (rule.within > 0) times.erase(times.begin(), std::ranges::lower_bound(times, time - rule.within));
   times.insert(std::ranges::upper_bound(times, time), time);
@@ -22,14 +22,14 @@ bool KeyState::reaches_count(const Rule& rule, Nanoseconds time) {
   return false;
 }
 
-bool KeyState::is_in_cooldown(const Rule& rule, Nanoseconds time) const {
-  const auto is_near = [&](std::optional<Nanoseconds> fired) {
+bool KeyState::is_in_cooldown(const Rule& rule, records::Nanoseconds time) const {
+  const auto is_near = [&](std::optional<records::Nanoseconds> fired) {
     return fired && std::abs(time - *fired) < rule.cooldown;
   };
   return is_near(fired_at) || is_near(fired_before);
 }
 
-void KeyState::remember(std::string event, Nanoseconds time) {
+void KeyState::remember(std::string event, records::Nanoseconds time) {
   passed += event.empty() ? 0 : 1;
   if (time < settled_at) return;
   settled_at = time;
@@ -37,7 +37,7 @@ void KeyState::remember(std::string event, Nanoseconds time) {
   has_fired_while_held = false;
 }
 
-bool KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time) {
+bool KeyState::take(const Rule& rule, RuleMatch::Kind kind, records::Nanoseconds time) {
   using enum RuleMatch::Kind;
   // An event that comes late changes nothing about the time before it.
   if (kind == kStarts && (started_at <= ended_at || time < started_at) && time >= ended_at) {
@@ -70,4 +70,4 @@ bool KeyState::take(const Rule& rule, RuleMatch::Kind kind, Nanoseconds time) {
   return true;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -6,34 +6,34 @@
 #include "base/text.h"
 #include "rules/firing.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 /// A guard is a comparison of a field with a constant that must hold for the condition to pass.
 struct Guard {
   std::string field;
-  Op link = Op::kEqual;
-  const Expr* constant = nullptr;
+  expr::Op link = expr::Op::kEqual;
+  const expr::Expr* constant = nullptr;
 };
 
-Op mirrored(Op link) {
-  return link == Op::kLess || link == Op::kLessEqual ? Op::kGreater : link == Op::kEqual ? link : Op::kLess;
+expr::Op mirrored(expr::Op link) {
+  return link == expr::Op::kLess || link == expr::Op::kLessEqual ? expr::Op::kGreater : link == expr::Op::kEqual ? link : expr::Op::kLess;
 }
 
 /// Finds a guard among the terms of a conjunction. An equality is preferred, because it is the most selective.
-void find_guard(const Expr& term, std::optional<Guard>& guard) {
-  if (term.op == Op::kAnd) {
-    for (const Expr& operand : term.args) find_guard(operand, guard);
+void find_guard(const expr::Expr& term, std::optional<Guard>& guard) {
+  if (term.op == expr::Op::kAnd) {
+    for (const expr::Expr& operand : term.args) find_guard(operand, guard);
   }
-  for (std::size_t i = 0; term.op == Op::kCompare && i < term.links.size(); ++i) {
-    const bool is_mirrored = term.args[i].op == Op::kLiteral;
-    const Expr& field = term.args[is_mirrored ? i + 1 : i];
-    const Expr& constant = term.args[is_mirrored ? i : i + 1];
-    const Op link = term.links[i];
-    if (field.op != Op::kAbsent || constant.op != Op::kLiteral || link == Op::kNotEqual || std::isnan(constant.real))
+  for (std::size_t i = 0; term.op == expr::Op::kCompare && i < term.links.size(); ++i) {
+    const bool is_mirrored = term.args[i].op == expr::Op::kLiteral;
+    const expr::Expr& field = term.args[is_mirrored ? i + 1 : i];
+    const expr::Expr& constant = term.args[is_mirrored ? i : i + 1];
+    const expr::Op link = term.links[i];
+    if (field.op != expr::Op::kAbsent || constant.op != expr::Op::kLiteral || link == expr::Op::kNotEqual || std::isnan(constant.real))
       continue;
-    if (has_time_suffix(field.text)) continue;
-    if (!guard || (link == Op::kEqual && guard->link != Op::kEqual))
+    if (records::has_time_suffix(field.text)) continue;
+    if (!guard || (link == expr::Op::kEqual && guard->link != expr::Op::kEqual))
       guard = {field.text, is_mirrored ? mirrored(link) : link, &constant};
   }
 }
@@ -62,8 +62,8 @@ void RuleMatcher::add_rule(const Rule& rule, std::uint32_t number, RulesOfType& 
   FieldGuards& guards = type.guarded[guard->field];
   guards.all.push_back(number);
   if (guard->constant->kind == Kind::kText) return guards.texts[guard->constant->text].push_back(number);
-  const bool is_upper = guard->link == Op::kLess || guard->link == Op::kLessEqual;
-  Bounds& bounds = guard->link == Op::kEqual ? guards.equal : is_upper ? guards.upper : guards.lower;
+  const bool is_upper = guard->link == expr::Op::kLess || guard->link == expr::Op::kLessEqual;
+  Bounds& bounds = guard->link == expr::Op::kEqual ? guards.equal : is_upper ? guards.upper : guards.lower;
   const Bounds::value_type bound(static_cast<double>(guard->constant->number()), number);
   bounds.insert(std::ranges::upper_bound(bounds, bound), bound);
 }
@@ -75,7 +75,7 @@ void RuleMatcher::add_candidates(std::uint32_t rule, std::uint32_t row) {
 
 void RuleMatcher::add_candidates(const FieldValue& value, std::uint32_t row, const FieldGuards& guards) {
   const auto* text = std::get_if<std::string>(&value);
-  const std::optional<double> real = real_of(value);
+  const std::optional<double> real = records::real_of(value);
   if (real && guards.texts.empty()) {
     // Rounding preserves order, so inclusive comparisons lose no rule.
     for (auto bound = guards.lower.begin(); bound != guards.lower.end() && bound->first <= *real; ++bound)
@@ -101,34 +101,34 @@ void RuleMatcher::add_candidates(const Event& event, std::uint32_t row, RulesOfT
   for (const std::uint32_t rule : type.unguarded) add_candidates(rule, row);
   std::list<FieldValue> members;
   for (auto& [name, guards] : type.guarded) {
-    const FieldValue* value = find_field(event, name, members);
+    const FieldValue* value = records::find_field(event, name, members);
     guards.was_seen |= value != nullptr;
-    if (is_present(value)) add_candidates(*value, row, guards);
+    if (records::is_present(value)) add_candidates(*value, row, guards);
   }
 }
 
 void RuleMatcher::note_seen_placeholders(const Event& event) {
   std::list<FieldValue> members;
   std::erase_if(unseen_placeholders_,
-                [&](const auto& unseen) { return find_field(event, unseen.first, members) != nullptr; });
+                [&](const auto& unseen) { return records::find_field(event, unseen.first, members) != nullptr; });
 }
 
-std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& rows) {
+std::vector<RuleMatch> RuleMatcher::match(records::EventBatch& batch, const expr::Positions& rows) {
   std::vector<RuleMatch> matches;
   for (const std::uint32_t row : rows) {
     const Event& event = batch.events[row];
     if (!unseen_placeholders_.empty()) note_seen_placeholders(event);
     add_candidates(event, row, for_any_type_, matches);
     const FieldValue* type = event.find("type");
-    if (!is_present(type)) continue;
+    if (!records::is_present(type)) continue;
     const auto* text = std::get_if<std::string>(type);
-    const auto found = text != nullptr ? by_type_.find(*text) : by_type_.find(plain_text(*type));
+    const auto found = text != nullptr ? by_type_.find(*text) : by_type_.find(records::plain_text(*type));
     if (found != by_type_.end()) add_candidates(event, row, found->second, matches);
   }
-  std::vector<EventFault> faults;
+  std::vector<records::EventFault> faults;
   for (const std::uint32_t number : std::exchange(rules_with_candidates_, {})) {
     const Rule& rule = rules_[number];
-    const Positions candidates = std::exchange(candidates_[number], {});
+    const expr::Positions candidates = std::exchange(candidates_[number], {});
     const auto add_match = [&](std::uint32_t row, bool passes) {
       if (passes || tracks_failures(rule))
         matches.push_back({row, number, passes ? RuleMatch::Kind::kPasses : RuleMatch::Kind::kFails});
@@ -138,13 +138,13 @@ std::vector<RuleMatch> RuleMatcher::match(EventBatch& batch, const Positions& ro
       continue;
     }
     const std::size_t first_fault = faults.size();
-    rule.condition->evaluate(batch, candidates, faults, [&](const Positions& some, const Value& value) {
-      for (std::size_t i = 0; i < some.size(); ++i) add_match(some[i], std::get<Flags>(value.data)[i] != 0);
+    rule.condition->evaluate(batch, candidates, faults, [&](const expr::Positions& some, const expr::Value& value) {
+      for (std::size_t i = 0; i < some.size(); ++i) add_match(some[i], std::get<expr::Flags>(value.data)[i] != 0);
     });
-    for (EventFault& fault : std::span(faults).subspan(first_fault))
+    for (records::EventFault& fault : std::span(faults).subspan(first_fault))
       fault.cause = fmt::format("the rule {}: {}", rule.name, fault.cause);
     // An event is reported once, however many rules fail on it.
-    if (faults.size() > 2 * batch.size) sort_and_dedupe_faults(faults);
+    if (faults.size() > 2 * batch.size) records::sort_and_dedupe_faults(faults);
   }
   std::ranges::move(faults, std::back_inserter(batch.faults));
   std::ranges::sort(matches);
@@ -178,4 +178,4 @@ std::vector<std::string> RuleMatcher::warnings() const {
   return {all.begin(), all.end()};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

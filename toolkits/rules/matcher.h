@@ -4,7 +4,7 @@
 
 #include "rules/rule.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Says how one event affects one rule.
 struct RuleMatch {
@@ -28,7 +28,7 @@ class RuleMatcher {
   explicit RuleMatcher(const std::vector<Rule>& rules);
 
   /// Returns sorted matches, with kFails only for rules that have `for` or `every`. Appends to the batch's faults.
-  std::vector<RuleMatch> match(EventBatch& batch, const Positions& rows);
+  std::vector<RuleMatch> match(records::EventBatch& batch, const expr::Positions& rows);
   /// Returns the probable mistakes in the rules that the run has revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -64,10 +64,10 @@ class RuleMatcher {
   std::map<std::string, RulesOfType, std::less<>> by_type_;
   RulesOfType for_any_type_;
   /// During match(), these hold each rule's candidate rows, and the rules that have candidates.
-  std::vector<Positions> candidates_;
+  std::vector<expr::Positions> candidates_;
   RuleNumbers rules_with_candidates_;
   /// Maps each placeholder that no event has had as a field to the first rule that uses it.
   std::map<std::string, std::uint32_t> unseen_placeholders_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

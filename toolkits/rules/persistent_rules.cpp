@@ -2,7 +2,7 @@
 
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::uint64_t kActionsInPage = 1000;
@@ -88,4 +88,4 @@ std::uint64_t PersistentRules::finish() {
   return waiting_ + delivery_queue_.failed_programs();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -2,7 +2,7 @@
 
 #include "rules/rule_store.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Keeps a live run's rule state and undelivered actions in a RuleStore, as a server does. Actions that do not fit in
 /// the delivery queue wait on disk, so a dead receiver blocks neither the events nor the other receivers.
@@ -49,4 +49,4 @@ class PersistentRules {
   DeliveryQueue delivery_queue_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -4,13 +4,13 @@
 #include "records/field_encoding.h"
 #include "tables/table_options.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 /// Events with no time come last, in the order in which they were added.
-constexpr Nanoseconds kNoTime = INT64_MAX;
-constexpr Nanoseconds kPeriodsInClockStep = 1000;
-constexpr Nanoseconds kLongestClockStep = 365 * 86'400 * kSecond;
+constexpr records::Nanoseconds kNoTime = INT64_MAX;
+constexpr records::Nanoseconds kPeriodsInClockStep = 1000;
+constexpr records::Nanoseconds kLongestClockStep = 365 * 86'400 * records::kSecond;
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
 /// Appends a number as bytes whose lexicographic order is the numeric order.
@@ -35,7 +35,7 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
   bool sends_events = false;
   for (const Rule& rule : engine.rules()) {
     if (rule.every > 0) {
-      const Nanoseconds step = std::min(rule.every, kLongestClockStep / kPeriodsInClockStep) * kPeriodsInClockStep;
+      const records::Nanoseconds step = std::min(rule.every, kLongestClockStep / kPeriodsInClockStep) * kPeriodsInClockStep;
       clock_step_ = clock_step_ == 0 ? step : std::min(clock_step_, step);
     }
     std::vector<std::string> own = rule.placeholder_fields();
@@ -51,10 +51,10 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
 
 bool Replay::is_needed(const Field& field) const {
   return !needed_fields_ ||
-         std::ranges::any_of(*needed_fields_, [&](const std::string& name) { return is_same_name(name, field.name); });
+         std::ranges::any_of(*needed_fields_, [&](const std::string& name) { return records::is_same_name(name, field.name); });
 }
 
-void Replay::keep(const Event& event, std::optional<Nanoseconds> time, std::span<const RuleMatch> matches,
+void Replay::keep(const Event& event, std::optional<records::Nanoseconds> time, std::span<const RuleMatch> matches,
                   const std::string& place) {
   record_.clear();
   append_sortable(time.value_or(kNoTime), record_);
@@ -67,19 +67,19 @@ void Replay::keep(const Event& event, std::optional<Nanoseconds> time, std::span
   sorted_.add(record_ += place);
 }
 
-void Replay::note_time(Nanoseconds time) {
+void Replay::note_time(records::Nanoseconds time) {
   const auto [first, last] = first_and_last_time_.value_or(std::pair(time, time));
   first_and_last_time_ = {std::min(first, time), std::max(last, time)};
   if (clock_step_ == 0) return;
-  const Nanoseconds start = round_down(time, clock_step_);
+  const records::Nanoseconds start = round_down(time, clock_step_);
   if (clock_steps_.insert(start).second) keep({}, start, {}, "");
 }
 
-void Replay::add(EventBatch& batch) {
-  engine_.match(batch, [&](std::uint32_t row, std::optional<Nanoseconds> time, std::span<const RuleMatch> matches) {
+void Replay::add(records::EventBatch& batch) {
+  engine_.match(batch, [&](std::uint32_t row, std::optional<records::Nanoseconds> time, std::span<const RuleMatch> matches) {
     for (const Field& field : events_++ == 0 ? std::span(batch.events[row].fields) : std::span<Field>()) {
       const auto* text = std::get_if<std::string>(&field.value);
-      if (field_with_date_.empty() && text != nullptr && may_be_date(*text)) field_with_date_ = field.name;
+      if (field_with_date_.empty() && text != nullptr && records::may_be_date(*text)) field_with_date_ = field.name;
     }
     if (time) note_time(*time);
     if (!matches.empty()) keep(batch.events[row], time, matches, batch.place(row));
@@ -92,25 +92,25 @@ void Replay::require_no_need_of_times() const {
     if (!rule.is_timed() && !(rule.has_state() && !field_with_date_.empty())) continue;
     fail(ErrorCode::kBadRequest,
          "the rule {0} needs times, and no event has one; name a table's column with {1}, or `define` the field time",
-         rule.name, option_text("time", field_with_date_.empty() ? "COLUMN" : field_with_date_));
+         rule.name, tables::option_text("time", field_with_date_.empty() ? "COLUMN" : field_with_date_));
   }
 }
 
 std::string Replay::warning() const {
   if (first_and_last_time_ || field_with_date_.empty()) return {};
   return fmt::format("the firings are dated now; if {0} is the events' time, give {1}", field_with_date_,
-                     option_text("time", field_with_date_));
+                     tables::option_text("time", field_with_date_));
 }
 
 void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on_fault) {
   const std::vector<Rule>& rules = engine_.rules();
   if (events_ > 0 && !first_and_last_time_) require_no_need_of_times();
   if (first_and_last_time_) engine_.advance(first_and_last_time_->first, on_firing);
-  const Nanoseconds now = wall_time();
+  const records::Nanoseconds now = records::wall_time();
   std::vector<RuleMatch> matches;
   sorted_.drain([&](std::string_view record) {
     Cursor in(record);
-    const Nanoseconds time = take_sortable(in);
+    const records::Nanoseconds time = take_sortable(in);
     take_sortable(in);
     Event event;
     while (in.varint() != 0) serial::get(in, event.fields.emplace_back());
@@ -125,4 +125,4 @@ void Replay::finish(const RuleEngine::Visitor& on_firing, const FaultVisitor& on
   if (first_and_last_time_) engine_.advance(first_and_last_time_->second, on_firing);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "profile/yaml_value.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::size_t kMaxRules = 10'000;
@@ -20,30 +20,30 @@ class RuleReader {
  public:
   explicit RuleReader(const RuleReadOptions& options) : options_(options) {}
 
-  Rule rule_in(const YamlValue& item) {
+  Rule rule_in(const profile::YamlValue& item) {
     Rule rule;
-    std::optional<YamlValue> count;
-    const auto duration_to = [](Nanoseconds& length) {
-      return [&length](const YamlValue& value) {
-        value.check([&length, text = value.text()] { length = duration_in(text); });
+    std::optional<profile::YamlValue> count;
+    const auto duration_to = [](records::Nanoseconds& length) {
+      return [&length](const profile::YamlValue& value) {
+        value.check([&length, text = value.text()] { length = records::duration_in(text); });
       };
     };
     const auto types_to = [this](std::vector<std::string>& types) {
-      return [this, &types](const YamlValue& value) { types = types_in(value); };
+      return [this, &types](const profile::YamlValue& value) { types = types_in(value); };
     };
-    item.read_members({{"name", [&](const YamlValue& value) { rule.name = text_of(value); }},
+    item.read_members({{"name", [&](const profile::YamlValue& value) { rule.name = text_of(value); }},
                        {"on", types_to(rule.on)},
-                       {"if", [&](const YamlValue& value) { rule.condition = condition_in(value); }},
-                       {"per", [&](const YamlValue& value) { rule.per = text_of(value); }},
+                       {"if", [&](const profile::YamlValue& value) { rule.condition = condition_in(value); }},
+                       {"per", [&](const profile::YamlValue& value) { rule.per = text_of(value); }},
                        {"after", types_to(rule.after)},
                        {"until", types_to(rule.until)},
                        {"every", duration_to(rule.every)},
                        {"cooldown", duration_to(rule.cooldown)},
                        {"for", duration_to(rule.holds_for)},
-                       {"count", [&](const YamlValue& value) { rule.count = count_in(count.emplace(value)); }},
+                       {"count", [&](const profile::YamlValue& value) { rule.count = count_in(count.emplace(value)); }},
                        {"within", duration_to(rule.within)},
                        {"silent", duration_to(rule.silent)},
-                       {"do", [&](const YamlValue& value) { rule.actions = actions_in(value); }}});
+                       {"do", [&](const profile::YamlValue& value) { rule.actions = actions_in(value); }}});
     if (rule.name.empty()) item.refuse("this rule has no name");
     if (!names_.insert(rule.name).second) item.refuse("two rules are named " + rule.name);
     if (const char* problem = validation_error(rule, count.has_value()))
@@ -64,7 +64,7 @@ class RuleReader {
     return nullptr;
   }
 
-  std::string text_of(const YamlValue& value) {
+  std::string text_of(const profile::YamlValue& value) {
     std::string text = value.text();
     bytes_ += text.size() + 1;
     if (bytes_ > kMaxRuleBytes)
@@ -72,14 +72,14 @@ class RuleReader {
     return text;
   }
 
-  std::vector<std::string> texts_of(const YamlValue& value) {
+  std::vector<std::string> texts_of(const profile::YamlValue& value) {
     std::vector<std::string> texts;
-    for (const YamlValue& item : value.items()) texts.push_back(text_of(item));
+    for (const profile::YamlValue& item : value.items()) texts.push_back(text_of(item));
     if (texts.empty()) value.refuse(value.key() + " has no value");
     return texts;
   }
 
-  std::vector<std::string> types_in(const YamlValue& value) {
+  std::vector<std::string> types_in(const profile::YamlValue& value) {
     std::vector<std::string> types = texts_of(value);
     if (types.size() == 1) types = value.texts();
     std::ranges::sort(types);
@@ -87,28 +87,28 @@ class RuleReader {
     return types;
   }
 
-  std::shared_ptr<const FieldExpression> condition_in(const YamlValue& value) {
-    std::shared_ptr<const FieldExpression> condition;
+  std::shared_ptr<const records::FieldExpression> condition_in(const profile::YamlValue& value) {
+    std::shared_ptr<const records::FieldExpression> condition;
     const std::string text = text_of(value);
-    value.check([&] { condition = std::make_shared<const FieldExpression>(text, FieldExpression::Use::kCut); });
+    value.check([&] { condition = std::make_shared<const records::FieldExpression>(text, records::FieldExpression::Use::kCut); });
     return condition;
   }
 
-  static std::uint64_t count_in(const YamlValue& value) {
+  static std::uint64_t count_in(const profile::YamlValue& value) {
     const std::uint64_t count = skimdex::count_in(value.text()).value_or(0);
     if (count < 1 || count > kGreatestCount)
       value.refuse(fmt::format("count takes a whole number from 1 to {}", kGreatestCount));
     return count;
   }
 
-  RuleAction action_in(const YamlValue& item) {
+  RuleAction action_in(const profile::YamlValue& item) {
     std::vector<RuleAction> actions;
     std::optional<TextPattern> message;
-    const auto read_message = [&](const YamlValue& value) {
+    const auto read_message = [&](const profile::YamlValue& value) {
       if (message) value.refuse("a log has its message already");
       value.check([&, text = text_of(value)] { message.emplace(text); });
     };
-    const auto read_target = [&](const YamlValue& value) {
+    const auto read_target = [&](const profile::YamlValue& value) {
       const std::vector<std::string> words = value.key() == "run" ? texts_of(value) : std::vector{text_of(value)};
       value.check([&] {
         actions.push_back(value.key() == "run"    ? run_action(words, options_.folder)
@@ -118,7 +118,7 @@ class RuleReader {
           options_.policy->require_allowed(actions.back().kind, actions.back().destination);
       });
     };
-    const auto read_log = [&](const YamlValue& value) {
+    const auto read_log = [&](const profile::YamlValue& value) {
       read_message(value);
       actions.emplace_back();
     };
@@ -133,12 +133,12 @@ class RuleReader {
     return std::move(actions[0]);
   }
 
-  std::vector<RuleAction> actions_in(const YamlValue& value) {
-    const std::vector<YamlValue> items = value.items();
+  std::vector<RuleAction> actions_in(const profile::YamlValue& value) {
+    const std::vector<profile::YamlValue> items = value.items();
     if (items.size() > kMaxActions) value.refuse(fmt::format("a rule has at most {} actions", kMaxActions));
     std::vector<RuleAction> actions;
     actions.reserve(items.size());
-    for (const YamlValue& item : items) actions.push_back(action_in(item));
+    for (const profile::YamlValue& item : items) actions.push_back(action_in(item));
     return actions;
   }
 
@@ -168,15 +168,15 @@ std::vector<std::string> Rule::placeholder_fields() const {
 }
 
 std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& options) {
-  const YamlValue whole = YamlValue::load(std::string(utf8_text(yaml, options.origin)), options.origin);
+  const profile::YamlValue whole = profile::YamlValue::load(std::string(utf8_text(yaml, options.origin)), options.origin);
   if (!whole.is_mapping()) whole.refuse("the list of rules goes under a line `rules:`");
   std::vector<Rule> rules;
   RuleReader reader(options);
-  whole.read_members({{"rules", [&](const YamlValue& list) {
-                         const std::vector<YamlValue> items = list.items();
+  whole.read_members({{"rules", [&](const profile::YamlValue& list) {
+                         const std::vector<profile::YamlValue> items = list.items();
                          if (items.size() > kMaxRules)
                            list.refuse(fmt::format("there are more than {} rules", kMaxRules));
-                         for (const YamlValue& item : items) rules.push_back(reader.rule_in(item));
+                         for (const profile::YamlValue& item : items) rules.push_back(reader.rule_in(item));
                        }}});
   if (rules.empty()) whole.refuse("there are no rules");
   return rules;
@@ -186,4 +186,4 @@ std::vector<Rule> read_rule_file(const std::string& path) {
   return read_rules(read_named_file(path), {path, std::filesystem::absolute(path).parent_path()});
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -4,7 +4,7 @@
 #include "records/field_expression.h"
 #include "rules/action.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// docs/rules.md explains each field. A duration that is not given is 0.
 struct Rule {
@@ -12,16 +12,16 @@ struct Rule {
   /// Lists the event types that the rule sees. An empty list means all types.
   std::vector<std::string> on;
   /// A null condition passes all events.
-  std::shared_ptr<const FieldExpression> condition;
+  std::shared_ptr<const records::FieldExpression> condition;
   std::string per;
   std::vector<std::string> after;
   std::vector<std::string> until;
-  Nanoseconds every = 0;
-  Nanoseconds cooldown = 0;
-  Nanoseconds holds_for = 0;
+  records::Nanoseconds every = 0;
+  records::Nanoseconds cooldown = 0;
+  records::Nanoseconds holds_for = 0;
   std::uint64_t count = 1;
-  Nanoseconds within = 0;
-  Nanoseconds silent = 0;
+  records::Nanoseconds within = 0;
+  records::Nanoseconds silent = 0;
   std::vector<RuleAction> actions;
 
   /// Returns true if the rule has a duration, and so needs the times of its events.
@@ -51,4 +51,4 @@ struct RuleReadOptions {
 std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& options);
 std::vector<Rule> read_rule_file(const std::string& path);
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -3,7 +3,7 @@
 #include "base/checksum.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::size_t kRecordsInBatch = 256;
@@ -15,9 +15,9 @@ std::unique_ptr<RuleEngine> engine_for(const RuleStore::Base& base, const Action
                                       RuleEngine::Clock::kWallTime, base.salt);
 }
 
-Event event_of_json_record(const RawRecord& record) {
-  if (record.origin->encoding != Encoding::kJsonLines) fail(ErrorCode::kDamaged, "a server takes events as JSON");
-  return event_from_json(record.bytes);
+Event event_of_json_record(const records::RawRecord& record) {
+  if (record.origin->encoding != records::Encoding::kJsonLines) fail(ErrorCode::kDamaged, "a server takes events as JSON");
+  return records::event_from_json(record.bytes);
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ std::vector<Firing> RuleBases::change(Slot& slot,
     for (Delivery& delivery : firing.deliveries) {
       bytes += sizeof delivery + delivery.body.size() + delivery.words[0].size();
       if (delivery.kind == ActionKind::kMqtt)
-        delivery.words[0].insert(0, fmt::format("{}{}/", kFiringTopics, user.empty() ? "-" : url_encoded(user)));
+        delivery.words[0].insert(0, fmt::format("{}{}/", kFiringTopics, user.empty() ? "-" : net::url_encoded(user)));
     }
     if (bytes > kMaxFiringBytes)
       throw LimitExceeded(ErrorCode::kBadRequest,
@@ -121,19 +121,19 @@ std::vector<Firing> RuleBases::change(Slot& slot,
   return firings;
 }
 
-RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<RawRecord>& records) {
+RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<records::RawRecord>& records) {
   Outcome outcome;
   outcome.firings = change(slot, [&](RuleEngine& engine, const RuleEngine::Visitor& on_firing) {
     for (std::size_t first = 0; first < records.size(); first += kRecordsInBatch) {
-      EventBatch batch;
+      records::EventBatch batch;
       batch.records.assign(records.begin() + first,
                            records.begin() + std::min(first + kRecordsInBatch, records.size()));
-      read_records(batch, event_of_json_record);
+      records::read_records(batch, event_of_json_record);
       outcome.events += batch.live.size();
       engine.process(batch, on_firing);
-      sort_and_dedupe_faults(batch.faults);
+      records::sort_and_dedupe_faults(batch.faults);
       outcome.malformed += batch.faults.size();
-      for (EventFault& fault : batch.faults) {
+      for (records::EventFault& fault : batch.faults) {
         if (outcome.faults.size() < kMaxListedFaults)
           outcome.faults.emplace_back(batch.records[fault.row].number, std::move(fault.cause));
       }
@@ -142,7 +142,7 @@ RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<RawRecord>& re
   return outcome;
 }
 
-std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user, const std::vector<RawRecord>& records) {
+std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user, const std::vector<records::RawRecord>& records) {
   Slot& slot = slot_of(user);
   std::unique_lock lock(slot.mutex);
   if (slot.base.yaml.empty()) return std::nullopt;
@@ -152,7 +152,7 @@ std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user, const
   return outcome;
 }
 
-std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<RawRecord>& records) {
+std::map<std::uint64_t, std::string> RuleBases::broadcast(const std::vector<records::RawRecord>& records) {
   std::map<std::uint64_t, std::string> faults;
   for (Slot* slot : all_slots()) {
     const std::scoped_lock lock(slot->mutex);
@@ -174,7 +174,7 @@ void RuleBases::tick() {
   for (Slot* slot : all_slots()) {
     const std::unique_lock lock(slot->mutex, std::try_to_lock);
     if (!lock || !is_active(*slot) || backlog(slot->base.user).is_full()) continue;
-    const Nanoseconds now = wall_time();
+    const records::Nanoseconds now = records::wall_time();
     try {
       change(*slot, [&](RuleEngine& engine, const RuleEngine::Visitor& on_firing) { engine.advance(now, on_firing); });
     } catch (const LimitExceeded& exceeded) {
@@ -184,4 +184,4 @@ void RuleBases::tick() {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

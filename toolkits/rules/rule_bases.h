@@ -2,7 +2,7 @@
 
 #include "rules/rule_store.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// A user's MQTT actions are published under this prefix, followed by the user's name.
 inline constexpr std::string_view kFiringTopics = "skimdex/";
@@ -42,10 +42,10 @@ class RuleBases {
   /// These three functions return nullopt or false for a user who has no rules.
   std::optional<std::string> yaml_of(const std::string& user);
   bool remove(const std::string& user);
-  std::optional<Outcome> post(const std::string& user, const std::vector<RawRecord>& records);
+  std::optional<Outcome> post(const std::string& user, const std::vector<records::RawRecord>& records);
 
   /// Gives the events to every user who is not removed and has no full backlog. Returns the first faults by line.
-  std::map<std::uint64_t, std::string> broadcast(const std::vector<RawRecord>& records);
+  std::map<std::uint64_t, std::string> broadcast(const std::vector<records::RawRecord>& records);
   /// Fires the periodic rules that are due.
   void tick();
   [[nodiscard]] DeliveryQueue::Backlog backlog(const std::string& user) const { return delivery_queue_.backlog(user); }
@@ -68,7 +68,7 @@ class RuleBases {
   bool is_active(Slot& slot);
   /// Runs `work`, and commits what it has changed. The caller holds the slot's lock.
   std::vector<Firing> change(Slot& slot, const std::function<void(RuleEngine&, const RuleEngine::Visitor&)>& work);
-  Outcome apply(Slot& slot, const std::vector<RawRecord>& records);
+  Outcome apply(Slot& slot, const std::vector<records::RawRecord>& records);
 
   ActionPolicy policy_;
   StatusOf status_of_;
@@ -80,4 +80,4 @@ class RuleBases {
   DeliveryQueue delivery_queue_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 /// SQLite's application id spells "SKXR".
@@ -33,14 +33,14 @@ constexpr const char* kRuleSchema = R"(
 RuleStore::RuleStore(const std::string& path) try {
   // Creating the file first makes it readable by its owner only.
   std::ignore = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  Database& database = database_.emplace(path);
+  cache::Database& database = database_.emplace(path);
   database.run_script("PRAGMA busy_timeout = 1000; PRAGMA locking_mode = EXCLUSIVE");
   if (database.number("SELECT count(*) FROM sqlite_schema") == 0) database.run_script(kRuleSchema);
   if (database.number("PRAGMA application_id") != kRuleStoreId) fail(ErrorCode::kBadRequest, "it holds other data");
   if (database.number("PRAGMA user_version") > kRuleStoreVersion)
     fail(ErrorCode::kUnsupported, "a later release wrote it");
   database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT");
-  Statement row = database.query("SELECT name FROM store");
+  cache::Statement row = database.query("SELECT name FROM store");
   if (row.next()) name_ = row.bytes(0);
   sync_path(std::filesystem::canonical(path).parent_path());
 } catch (const Error& error) {
@@ -73,7 +73,7 @@ RuleEngine::StateEntry RuleStore::position_in(const std::string& journal, std::u
 
 std::uint64_t RuleStore::stored_position(const std::string& user, const std::string& journal) {
   const std::scoped_lock lock(mutex_);
-  Statement row =
+  cache::Statement row =
       database_->query("SELECT state FROM states WHERE user = ? AND rule = ? AND key = ?", user, kJournalMark, journal);
   return row.next() ? decode<std::uint64_t>(row.bytes(0)) : 0;
 }
@@ -81,14 +81,14 @@ std::uint64_t RuleStore::stored_position(const std::string& user, const std::str
 std::vector<RuleStore::Base> RuleStore::bases() {
   const std::scoped_lock lock(mutex_);
   std::vector<Base> all;
-  for (Statement rows = database_->query("SELECT user, yaml, salt FROM bases"); rows.next();)
+  for (cache::Statement rows = database_->query("SELECT user, yaml, salt FROM bases"); rows.next();)
     all.push_back({std::string(rows.bytes(0)), std::string(rows.bytes(1)), std::string(rows.bytes(2))});
   return all;
 }
 
 std::set<std::string> RuleStore::restore_locked(const std::string& user, RuleEngine& engine) {
   std::set<std::string> unknown_marks;
-  for (Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
+  for (cache::Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
     const RuleEngine::StateEntry entry{std::string(rows.bytes(0)), std::string(rows.bytes(1)),
                                        std::string(rows.bytes(2))};
     if (entry.rule != kJournalMark && !engine.restore(entry)) unknown_marks.insert(entry.rule);
@@ -148,7 +148,7 @@ std::vector<DeliveryQueue::Item> RuleStore::commit(const std::string& user,
 std::vector<DeliveryQueue::Item> RuleStore::undelivered(std::uint64_t after, std::uint64_t most) {
   const std::scoped_lock lock(mutex_);
   std::vector<DeliveryQueue::Item> items;
-  for (Statement rows =
+  for (cache::Statement rows =
            database_->query("SELECT user, id, delivery FROM outbox WHERE id > ? ORDER BY id LIMIT ?", after, most);
        rows.next();) {
     auto delivery = decode<Delivery>(rows.bytes(2));
@@ -164,7 +164,7 @@ void RuleStore::note_delivered(std::uint64_t number) {
 std::vector<std::string> RuleStore::firings_after(const std::string& user, std::uint64_t number) {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> all;
-  Statement rows = database_->query("SELECT json FROM firings WHERE user = ? AND number > ? ORDER BY number", user,
+  cache::Statement rows = database_->query("SELECT json FROM firings WHERE user = ? AND number > ? ORDER BY number", user,
                                     std::min<std::uint64_t>(number, INT64_MAX));
   while (rows.next()) all.emplace_back(rows.bytes(0));
   return all;
@@ -184,4 +184,4 @@ void RuleStore::note_versions(const std::map<std::string, std::uint64_t>& versio
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -4,7 +4,7 @@
 #include "rules/delivery_queue.h"
 #include "rules/engine.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Stores the rule bases of a server, or that of a live run, in an SQLite file that docs/format.md specifies. Each
 /// change is atomic, even if the process is killed. Only one process can have the file open. Thread-safe.
@@ -53,11 +53,11 @@ class RuleStore {
   std::set<std::string> restore_locked(const std::string& user, RuleEngine& engine);
 
   std::mutex mutex_;
-  std::optional<Database> database_;
+  std::optional<cache::Database> database_;
   std::string name_;
   /// These count the committed and the synced transactions. The mutex guards `committed_`.
   std::uint64_t committed_ = 0;
   std::atomic<std::uint64_t> synced_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::chrono::seconds kWebhookTimeout{10};
@@ -79,13 +79,13 @@ void ActionSender::send(const Delivery& delivery) {
   policy_.require_allowed(delivery.kind, delivery.destination);
   if (delivery.kind == ActionKind::kWebhook) return post(delivery);
   if (delivery.kind == ActionKind::kRun) return run_program(delivery);
-  require_topic(delivery.words.at(0), false);
+  records::require_topic(delivery.words.at(0), false);
   client_for(policy_.is_served ? policy_.broker : delivery.destination).publish(delivery.words[0], delivery.body);
 }
 
 void ActionSender::post(const Delivery& delivery) const {
   const ScopedWaitCallback deadline = deadline_after(kWebhookTimeout, ErrorCode::kUnreachable);
-  const Http::Outcome outcome =
+  const net::Http::Outcome outcome =
       http_.request({delivery.words.at(0),
                      "POST",
                      {"Content-Type: application/json", "Skimdex-Firing: " + delivery.firing_id},
@@ -95,15 +95,15 @@ void ActionSender::post(const Delivery& delivery) const {
     fail(outcome.is_permanent_failure ? ErrorCode::kFailed : ErrorCode::kUnreachable, "{}", outcome.text);
   if (outcome.status / 100 == 2) return;
   const bool is_transient = outcome.status == 408 || outcome.status == 429 || outcome.status > 501;
-  if (is_transient) throw ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);
+  if (is_transient) throw net::ServerBusy(fmt::format("it answered {}", outcome.status), outcome.retry_after);
   fail(ErrorCode::kDenied, "it answered {}{}", outcome.status,
        outcome.status / 100 == 3 ? ", and redirects are not followed" : "");
 }
 
-MqttClient& ActionSender::client_for(const std::string& broker) {
+records::MqttClient& ActionSender::client_for(const std::string& broker) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = brokers_.find(broker); known != brokers_.end()) return known->second;
-  return brokers_.try_emplace(broker, mqtt_endpoint(broker), MqttClient::Subscription()).first->second;
+  return brokers_.try_emplace(broker, records::mqtt_endpoint(broker), records::MqttClient::Subscription()).first->second;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

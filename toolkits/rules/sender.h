@@ -5,7 +5,7 @@
 #include "records/mqtt_client.h"
 #include "rules/action.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Carries out actions, and keeps connections open between them. Thread-safe.
 class ActionSender {
@@ -17,12 +17,12 @@ class ActionSender {
 
  private:
   void post(const Delivery& delivery) const;
-  MqttClient& client_for(const std::string& broker);
+  records::MqttClient& client_for(const std::string& broker);
 
   ActionPolicy policy_;
-  Http http_;
+  net::Http http_;
   std::mutex mutex_;
-  std::map<std::string, MqttClient> brokers_;
+  std::map<std::string, records::MqttClient> brokers_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "records/field.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 namespace {
 
 constexpr std::size_t kMaxFilledBytes = 1 << 20;
@@ -40,9 +40,9 @@ std::string TextPattern::filled(const Lookup& lookup, Escape escape) const {
   std::string text = start_;
   for (const Placeholder& placeholder : placeholders_) {
     const std::optional<FieldValue> value = lookup(placeholder.name);
-    const std::optional<double> real = value && placeholder.decimals ? real_of(*value) : std::nullopt;
+    const std::optional<double> real = value && placeholder.decimals ? records::real_of(*value) : std::nullopt;
     const std::string own = real    ? fmt::format("{:.{}f}", *real, *placeholder.decimals)
-                            : value ? plain_text(*value)
+                            : value ? records::plain_text(*value)
                                     : "{" + placeholder.name + "}";
     text.append(escape != nullptr ? escape(own) : own).append(placeholder.text_after);
     if (text.size() > kMaxFilledBytes) return text.substr(0, kMaxFilledBytes) + "...";
@@ -50,4 +50,4 @@ std::string TextPattern::filled(const Lookup& lookup, Escape escape) const {
   return text;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

@@ -5,7 +5,7 @@
 
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::rules {
 
 /// Holds a template with placeholders for fields: "card {card} is down to {balance:.2f}". "{{" and "}}" are braces.
 class TextPattern {
@@ -33,4 +33,4 @@ class TextPattern {
   std::vector<Placeholder> placeholders_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rules

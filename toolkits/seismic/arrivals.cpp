@@ -65,18 +65,18 @@ void Observations::find_arrivals() {
   fit(inlier_weights(residuals, count - 1));
   times.array() -= times.minCoeff();
   for (const auto& [sensor, place] : places) arrivals.push_back({sensor, times[place]});
-  std::map<Eigen::Index, Nanoseconds> by_sensor;
+  std::map<Eigen::Index, records::Nanoseconds> by_sensor;
   for (const auto& [a, b, difference] : rows) {
     if (difference->onset) by_sensor[a] = *difference->onset - nanoseconds_of(times[a]);
   }
-  std::vector<Nanoseconds> firsts;
+  std::vector<records::Nanoseconds> firsts;
   firsts.reserve(by_sensor.size());
   for (const auto& [place, time] : by_sensor) firsts.push_back(time);
   std::ranges::sort(firsts);
   if (!firsts.empty()) first_arrival = firsts[firsts.size() / 2];
 }
 
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const TableOptions& options,
+std::vector<Observations> read_observations(const std::vector<std::string>& tables, const tables::TableOptions& options,
                                             const Sensors& sensors) {
   std::map<std::int64_t, Observations> events;
   std::map<std::string, std::size_t> numbers;

@@ -10,7 +10,7 @@ struct TimeDifference {
   std::size_t b = 0;
   double lag_s = 0;
   /// The time at which `a` triggered, if known.
-  std::optional<Nanoseconds> onset;
+  std::optional<records::Nanoseconds> onset;
 };
 
 struct Arrival {
@@ -25,7 +25,7 @@ struct Observations {
   std::vector<TimeDifference> differences;
   std::vector<Arrival> arrivals;
   /// The absolute time of the earliest arrival, if any difference has an onset.
-  std::optional<Nanoseconds> first_arrival;
+  std::optional<records::Nanoseconds> first_arrival;
 
   /// Fits `arrivals` and `first_arrival` to the differences, rejecting outliers. Differences share the errors of their
   /// sensors, so only arrivals can be treated as independent. If the pairs do not connect all sensors, only the largest
@@ -34,7 +34,7 @@ struct Observations {
 };
 
 /// Reads the output of `seismic tdoa`, and returns it sorted by event. Rows with no lag are skipped.
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const TableOptions& options,
+std::vector<Observations> read_observations(const std::vector<std::string>& tables, const tables::TableOptions& options,
                                             const Sensors& sensors);
 
 }  // namespace skimdex::seismic

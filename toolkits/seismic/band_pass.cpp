@@ -7,7 +7,7 @@
 
 namespace skimdex::seismic {
 
-std::optional<Band> Band::of(StepReader& settings) {
+std::optional<Band> Band::of(pipeline::StepReader& settings) {
   const std::vector<double> corners = numbers_in(settings.list("band"), "band");
   if (corners.empty()) return std::nullopt;
   if (corners.size() != 2 || !(corners[0] > 0 && corners[1] > corners[0]))

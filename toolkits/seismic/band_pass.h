@@ -11,7 +11,7 @@ struct Band {
   double high_hz = 0;
   SKIMDEX_FIELDS(low_hz, high_hz)
 
-  static std::optional<Band> of(StepReader& settings);
+  static std::optional<Band> of(pipeline::StepReader& settings);
 };
 
 /// A causal Butterworth band-pass filter with four corners. Its initial state is zero.

@@ -58,11 +58,11 @@ class Correlation {
   void directly(const SequenceVisitor& visitor) {
     const std::size_t room = padded(length_) + lags() + kPadding;
     make_room(room);
-    parallel_for_each(used_.size(), run_, [&](std::size_t i) {
+    tasks::parallel_for_each(used_.size(), run_, [&](std::size_t i) {
       const std::size_t slot = used_[i];
       copy_from_grid(traces_[slot / 2], first_of(slot, 0), room, 1, slots_[slot], room);
     });
-    parallel_for_each(pairs_.size(), run_, [&](std::size_t pair) {
+    tasks::parallel_for_each(pairs_.size(), run_, [&](std::size_t pair) {
       const AlignedFloats sequence(lags() + 3);
       correlate_directly(as_a(pair), as_b(pair), padded(length_), lags(), sequence.at());
       visitor(pair, {sequence.at(), lags()});
@@ -85,7 +85,7 @@ class Correlation {
       groups.emplace_back(&order[first], end - first);
     }
     const std::size_t share = groups.size() / 64 + 1;
-    parallel_for_each((groups.size() + share - 1) / share, run_, [&](std::size_t number) {
+    tasks::parallel_for_each((groups.size() + share - 1) / share, run_, [&](std::size_t number) {
       const AlignedFloats sums(kPairsAtOnce * floats);
       const AlignedFloats sequence(size);
       const AlignedFloats scratch(floats);
@@ -123,7 +123,7 @@ class Correlation {
   void transform_traces(const RealFft& fft, std::size_t size, std::size_t floats) {
     const std::size_t step = size - 2 * max_lag_;
     make_room(blocks_for(size) * floats);
-    parallel_for_each(used_.size(), run_, [&](std::size_t i) {
+    tasks::parallel_for_each(used_.size(), run_, [&](std::size_t i) {
       const std::size_t slot = used_[i];
       const bool is_b = slot % 2 == 1;
       const AlignedFloats block(size);

@@ -7,7 +7,7 @@
 
 namespace skimdex::seismic {
 
-WindowOptions WindowOptions::of(StepReader& settings) {
+WindowOptions WindowOptions::of(pipeline::StepReader& settings) {
   WindowOptions options{.length_s = positive_setting(settings, "length")};
   if (const std::string start = settings.text("start"); real_in(start)) {
     options.start_s = real_setting(settings, "start");
@@ -21,7 +21,7 @@ std::vector<TimeSpan> WindowCutter::channel_spans() const {
   std::vector<TimeSpan> spans;
   for (const Recording::Channel& channel : recording_.channels()) spans.push_back(channel.span.value_or(TimeSpan()));
   if (!options_.start_s && !options_.start_time && !options_.length_s) return spans;
-  const std::vector<Nanoseconds> origins = common_starts(spans);
+  const std::vector<records::Nanoseconds> origins = common_starts(spans);
   for (std::size_t i = 0; i < spans.size(); ++i) {
     spans[i].start = options_.start_time.value_or(origins[i] + nanoseconds_of(options_.start_s.value_or(0)));
     if (options_.length_s) spans[i].end = spans[i].start + nanoseconds_of(*options_.length_s);
@@ -90,9 +90,9 @@ void cut_listed_windows(Inputs& inputs, const Table& events, double before_s, do
       TableKind::kEvents);
   std::ranges::stable_sort(waiting, {}, &EventWindow::time);
   Recording recording(run);
-  const auto advance = [&](Nanoseconds settled) {
+  const auto advance = [&](records::Nanoseconds settled) {
     for (; !waiting.empty(); waiting.pop_front()) {
-      const Nanoseconds start = waiting[0].time - nanoseconds_of(before_s);
+      const records::Nanoseconds start = waiting[0].time - nanoseconds_of(before_s);
       const TimeSpan span{start, start + nanoseconds_of(length_s)};
       recording.forget_before(start);
       if (span.end >= settled) return true;

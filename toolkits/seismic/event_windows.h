@@ -11,12 +11,12 @@ using WindowVisitor = std::function<void(EventWindow&&)>;
 struct WindowOptions {
   /// The window's start, relative to the earliest sample of the traces that overlap in time.
   std::optional<double> start_s;
-  std::optional<Nanoseconds> start_time;
+  std::optional<records::Nanoseconds> start_time;
   std::optional<double> length_s;
   /// If this list is not empty, only these sensors keep their samples.
   std::vector<std::string> sensors;
 
-  static WindowOptions of(StepReader& settings);
+  static WindowOptions of(pipeline::StepReader& settings);
 };
 
 /// Collects the pieces of one event, and keeps the samples in the window. If no window is set, it keeps all.
@@ -34,7 +34,7 @@ class WindowCutter {
   WindowOptions options_;
   Recording recording_;
   EventWindow window_;
-  std::optional<Nanoseconds> time_;
+  std::optional<records::Nanoseconds> time_;
 };
 
 /// Visits one window for each event of the inputs, or a single window if they have no events.

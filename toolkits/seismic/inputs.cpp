@@ -25,12 +25,12 @@ std::string kind_of_input(const std::string& path, bool has_channels) {
   const std::string name = lower_case(path);
   std::error_code ignored;
   if (path == "-" || fs::is_other(path, ignored)) return has_channels ? "raw" : "pairs";
-  if (is_remote(path) || fs::is_directory(path, ignored) || !fs::exists(path, ignored)) return "dataset";
+  if (net::is_remote(path) || fs::is_directory(path, ignored) || !fs::exists(path, ignored)) return "dataset";
   if (name.ends_with(".jsonl")) return "jsonl";
   if (is_root_file(path)) return "root";
   const std::string start = read_part(path, 0, kSniffedBytes);
   if (start.empty() && !has_channels) fail(ErrorCode::kBadRequest, "{} is empty", path);
-  if (start.starts_with(kStreamMagic)) return "stream";
+  if (start.starts_with(records::kStreamMagic)) return "stream";
   // miniSEED starts with a sequence number and a quality indicator.
   const bool is_seed =
       start.size() > 6 && start.find_first_not_of("0123456789") == 6 && start.find_first_of("DRQM") == 6;
@@ -68,7 +68,7 @@ struct ObspyMessage {
 
 }  // namespace
 
-Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, StepReader& settings,
+Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, pipeline::StepReader& settings,
                const Sensors& sensors)
     : traces_(std::move(traces)), layout_(TraceLayout::of(settings, sensors)) {
   if (!traces_.empty() && std::ranges::all_of(traces_, &std::string::empty, &Trace::sensor)) {
@@ -76,8 +76,8 @@ Inputs::Inputs(const std::vector<std::string>& names, std::vector<Trace> traces,
     for (std::size_t i = 0; i < traces_.size(); ++i) traces_[i].sensor = channels[i];
   }
   for (const std::string& name : names) {
-    const bool is_address = is_remote(name) || name.find(".skx@") != std::string::npos;
-    const std::vector<std::string> paths = is_address ? std::vector{name} : expand_glob(name);
+    const bool is_address = net::is_remote(name) || name.find(".skx@") != std::string::npos;
+    const std::vector<std::string> paths = is_address ? std::vector{name} : sources::expand_glob(name);
     files_.insert(files_.end(), paths.begin(), paths.end());
   }
   const std::string named =
@@ -137,7 +137,7 @@ void Inputs::read_raw(const Visitor& visitor, const RunOptions& run) {
       got = ::read(file.number(), block.data() + held, block.size() - held);
       if (got < 0 && errno != EINTR) fail_errno("read", path);
       const std::string_view fresh(block.data() + held, std::max<ssize_t>(got, 0));
-      if (std::exchange(is_at_start, false) && (fresh.starts_with(kStreamMagic) || is_wav(fresh)))
+      if (std::exchange(is_at_start, false) && (fresh.starts_with(records::kStreamMagic) || is_wav(fresh)))
         fail(ErrorCode::kBadRequest, "{} is no raw samples, but {}", path,
              is_wav(fresh) ? "WAV, which must be a file" : "a stream; give the input stream");
       held += fresh.size();
@@ -174,12 +174,12 @@ void Inputs::read_pairs(const Visitor& visitor, const RunOptions& run) const {
 }
 
 void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
-  StepReader settings(source_, "");
-  const SourcePlan plan = plan_source(settings);
+  pipeline::StepReader settings(source_, "");
+  const pipeline::SourcePlan plan = pipeline::plan_source(settings);
   layout_.needs_starts = plan.skips_events && roles == FileRoles::kOneRecording;
-  const std::unique_ptr<BatchSource> source = plan.open({layout_.needs(), {}, run});
+  const std::unique_ptr<pipeline::BatchSource> source = plan.open({layout_.needs(), {}, run});
   std::int64_t number = 0;
-  for (EventBatch batch; source->next(batch, false); batch = {}) {
+  for (records::EventBatch batch; source->next(batch, false); batch = {}) {
     throw_if_cancelled(run);
     source->read(batch);
     // The pieces after a lost one would get wrong times.
@@ -202,14 +202,14 @@ void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptio
 }
 
 void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
-  const std::unique_ptr<WorkerProcess> child = start_python("skimdex._traces", {});
+  const std::unique_ptr<tasks::WorkerProcess> child = tasks::start_python("skimdex._traces", {});
   // If the child has died, the first read from its socket will show it.
   std::string request = std::to_string(static_cast<int>(roles));
   for (const std::string& path : files_) request += '\0' + path;
-  std::ignore = send_message(child->socket(), request);
+  std::ignore = tasks::send_message(child->socket(), request);
   while (true) {
     for (pollfd input{child->socket(), POLLIN}; ::poll(&input, 1, 100) <= 0;) throw_if_cancelled(run);
-    const std::optional<std::string> message = receive_message(child->socket());
+    const std::optional<std::string> message = tasks::receive_message(child->socket());
     if (!message) fail(ErrorCode::kFailed, "ObsPy has stopped: {}", child->reap());
     if (message->empty()) return;
     auto word = decode<ObspyMessage>(*message);

@@ -18,7 +18,7 @@ class Inputs {
   /// Returns false to end the reading.
   using Visitor = std::function<bool(Piece&&)>;
 
-  Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, StepReader& settings,
+  Inputs(const std::vector<std::string>& names, std::vector<Trace> traces, pipeline::StepReader& settings,
          const Sensors& sensors);
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }

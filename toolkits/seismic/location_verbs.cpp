@@ -18,7 +18,7 @@ Survey survey_of(VerbCall& call) {
   if (survey.sensors.names.empty())
     fail(ErrorCode::kBadRequest, "give the sensors: a table of sensor, x_m, y_m and z_m");
   survey.events = read_observations(call.inputs, call.settings.table_options(), survey.sensors);
-  parallel_for_each(survey.events.size(), call.run, [&](std::size_t i) { survey.events[i].find_arrivals(); });
+  tasks::parallel_for_each(survey.events.size(), call.run, [&](std::size_t i) { survey.events[i].find_arrivals(); });
   survey.known.resize(survey.events.size(), {std::nullopt, real_setting(call.settings, "z")});
   return survey;
 }
@@ -27,12 +27,12 @@ void print_location(const Observations& event, const Location& location, RowSink
   std::vector<Cell> row(13);
   std::string time;
   if (location.is_found) {
-    if (event.first_arrival) time = time_text(*event.first_arrival + nanoseconds_of(location.origin_s));
+    if (event.first_arrival) time = records::time_text(*event.first_arrival + nanoseconds_of(location.origin_s));
     row = {event.event,
            rounded(location.place.x()),
            rounded(location.place.y()),
            rounded(location.place.z()),
-           text_cell(time),
+           output::text_cell(time),
            rounded_time(location.origin_s),
            rounded(location.errors[1]),
            rounded(location.errors[2]),
@@ -43,7 +43,7 @@ void print_location(const Observations& event, const Location& location, RowSink
            {}};
   }
   row.front() = event.event;
-  row.back() = text_cell(location.reason);
+  row.back() = output::text_cell(location.reason);
   rows.add(row);
 }
 
@@ -82,7 +82,7 @@ void check_speed_fit(const Survey& survey, const std::vector<Location>& location
 }  // namespace
 
 bool locate_sources(VerbCall& call) {
-  StepReader& settings = call.settings;
+  pipeline::StepReader& settings = call.settings;
   const std::optional<double> velocity = positive_setting(settings, "velocity");
   const Table model = table_setting(settings, "model");
   if (velocity.has_value() != model.source.empty()) fail(ErrorCode::kBadRequest, "give either a velocity or a model");
@@ -110,7 +110,7 @@ bool locate_sources(VerbCall& call) {
 }
 
 bool fit_velocity(VerbCall& call) {
-  StepReader& settings = call.settings;
+  pipeline::StepReader& settings = call.settings;
   const std::optional<double> guess = positive_setting(settings, "velocity");
   const std::optional<double> spacing_m = positive_setting(settings, "grid");
   const double roughness = spacing_m ? positive_setting(settings, "roughness").value_or(0.03) : 0;

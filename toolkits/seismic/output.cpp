@@ -7,7 +7,7 @@
 
 namespace skimdex::seismic {
 
-Output::Output(StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs,
+Output::Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs,
                RowSink& rows)
     : path_(settings.text("output")),
       ending_(lower_case(std::filesystem::path(path_).extension().native())),
@@ -17,7 +17,7 @@ Output::Output(StepReader& settings, std::vector<std::string> endings, const std
   endings.insert(endings.end(), {".csv", ".jsonl"});
   if (std::ranges::count(endings, ending_) == 0)
     fail(ErrorCode::kBadRequest, "{} must end in one of {}", path_, join_some(endings));
-  OutputGuard(inputs).check(path_, force);
+  output::OutputGuard(inputs).check(path_, force);
   draft_.emplace(path_, force);
   if (is(".root")) {
     spool_.emplace(draft_->folder() / "rows");
@@ -25,7 +25,7 @@ Output::Output(StepReader& settings, std::vector<std::string> endings, const std
   }
   file_ = open_file(draft_->path(), O_WRONLY | O_CREAT);
   if (is(".csv") || is(".jsonl"))
-    file_rows_.emplace(is(".csv") ? Format::kCsv : Format::kJsonLines, [this](std::string_view text) { write(text); });
+    file_rows_.emplace(is(".csv") ? output::Format::kCsv : output::Format::kJsonLines, [this](std::string_view text) { write(text); });
 }
 
 void Output::write(std::string_view text) { write_all(file_, text, path_); }
@@ -37,8 +37,8 @@ void Output::publish(const RunOptions& run) {
   if (spool_) {
     // The notices are dropped, since they would only say that dots in the sensors' names have become _.
     std::vector<std::string> notices;
-    WorkerPool workers(run);
-    run_task(workers, TableTask{draft_->folder(), Draft::kName, spool_->finish("Events", notices)}, path_);
+    tasks::WorkerPool workers(run);
+    tasks::run_task(workers, tasks::TableTask{draft_->folder(), output::Draft::kName, spool_->finish("Events", notices)}, path_);
   }
   if (draft_) draft_->publish();
 }

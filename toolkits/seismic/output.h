@@ -20,14 +20,14 @@ class RowSink {
 
 class PrintedRows final : public RowSink {
  public:
-  PrintedRows(Format format, RowPrinter::Sink sink) : printer_(format, std::move(sink)) {}
+  PrintedRows(output::Format format, output::RowPrinter::Sink sink) : printer_(format, std::move(sink)) {}
 
   void start(const std::vector<std::string>& names) override { printer_.start(names); }
   void add(std::span<const Cell> row) override { printer_.add(row); }
   void flush() override { printer_.finish(); }
 
  private:
-  RowPrinter printer_;
+  output::RowPrinter printer_;
 };
 
 inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
@@ -36,7 +36,7 @@ inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) :
 class Output {
  public:
   /// `endings` lists the file extensions that the verb supports besides .csv and .jsonl, which receive the rows.
-  Output(StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs, RowSink& rows);
+  Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs, RowSink& rows);
 
   [[nodiscard]] bool is(std::string_view ending) const { return ending_ == ending; }
   RowSink& rows() { return file_rows_ ? *file_rows_ : rows_; }
@@ -49,10 +49,10 @@ class Output {
   std::string path_;
   std::string ending_;
   RowSink& rows_;
-  std::optional<Draft> draft_;
+  std::optional<output::Draft> draft_;
   Descriptor file_;
   std::optional<PrintedRows> file_rows_;
-  std::optional<TableSpool> spool_;
+  std::optional<pipeline::TableSpool> spool_;
 };
 
 }  // namespace skimdex::seismic

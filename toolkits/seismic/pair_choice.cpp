@@ -22,7 +22,7 @@ std::uint32_t trace_named(const std::string& name, const std::vector<std::string
 
 }  // namespace
 
-PairChoice PairChoice::of(StepReader& settings, const std::string& key) {
+PairChoice PairChoice::of(pipeline::StepReader& settings, const std::string& key) {
   PairChoice choice{settings.list("pair"), settings.number("neighbours").value_or(0)};
   if (choice.listed.size() % 2 != 0) fail(ErrorCode::kBadRequest, "a pair is two names, as A,B");
   const std::string pairs = settings.text(key);

@@ -14,7 +14,7 @@ struct PairChoice {
   SKIMDEX_FIELDS(listed, neighbours)
 
   /// Reads the settings. The value of `key` is "all", "neighbours" or a table of pairs.
-  static PairChoice of(StepReader& settings, const std::string& key);
+  static PairChoice of(pipeline::StepReader& settings, const std::string& key);
 
   /// Returns the selected pairs. With no positions, a trace's neighbours are the traces that follow it in the input.
   [[nodiscard]] std::vector<TracePair> among(const std::vector<Trace>& traces,

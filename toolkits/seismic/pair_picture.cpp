@@ -86,7 +86,7 @@ void PairPicture::add(const EventWindow& window, const Measurements& measurement
 }
 
 std::string PairPicture::svg() const {
-  Svg svg(1000, static_cast<int>(kRowHeight * static_cast<double>(rows_.size())) + 10);
+  output::Svg svg(1000, static_cast<int>(kRowHeight * static_cast<double>(rows_.size())) + 10);
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     const Row& row = rows_[i];
     const double top = middle_of(i) - kHalfPanel;

@@ -13,11 +13,11 @@ constexpr std::size_t kMaxHeldSamples = 400'000'000;
 
 }  // namespace
 
-std::vector<Nanoseconds> common_starts(const std::vector<TimeSpan>& spans) {
+std::vector<records::Nanoseconds> common_starts(const std::vector<TimeSpan>& spans) {
   std::vector<std::size_t> order(spans.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return spans[i].start; });
-  std::vector<Nanoseconds> starts(spans.size());
+  std::vector<records::Nanoseconds> starts(spans.size());
   TimeSpan group{INT64_MIN, INT64_MIN};
   for (const std::size_t i : order) {
     group = spans[i].start < group.end ? TimeSpan{group.start, std::max(group.end, spans[i].end)} : spans[i];
@@ -38,7 +38,7 @@ void Recording::append(Channel& channel, Trace&& trace) {
   if (overlap > 0) {
     if (!std::exchange(channel.has_warned_of_overlap, true)) {
       notify(run_, "warning: {} has samples twice or out of order, first at {}; those that came later are left out",
-             trace.sensor, time_text(trace.start));
+             trace.sensor, records::time_text(trace.start));
     }
     if (std::cmp_greater_equal(overlap, trace.samples.size())) return;
     std::shift_left(trace.samples.begin(), trace.samples.end(), overlap);
@@ -49,7 +49,7 @@ void Recording::append(Channel& channel, Trace&& trace) {
   longest_period_ = std::max(longest_period_, nanoseconds_of(1 / trace.rate_hz));
   if (trace.start < latest_start_ - longest_period_) {
     fail(ErrorCode::kDamaged, "{} at {} comes after a piece that starts at {}; pieces must come in the order of time",
-         trace.sensor, time_text(trace.start), time_text(latest_start_));
+         trace.sensor, records::time_text(trace.start), records::time_text(latest_start_));
   }
   held_samples_ += trace.samples.size();
   channel.segments.push_back({next.origin, next.rate_hz, next.first, std::move(trace.samples)});
@@ -72,7 +72,7 @@ void Recording::add(Piece&& piece) {
     if (trace.start == kFollowsOn && !channel.span) trace.start = piece.first_time;
     if (!trace.samples.empty()) append(channel, std::move(trace));
   }
-  Nanoseconds start = INT64_MAX;
+  records::Nanoseconds start = INT64_MAX;
   for (const Channel& channel : channels_) {
     if (channel.fresh == 0) continue;
     const TraceSegment& first = channel.segments[channel.segments.size() - channel.fresh];
@@ -106,7 +106,7 @@ Trace Recording::cut(std::size_t channel, TimeSpan span) const {
 
 std::vector<Trace> Recording::cut(TimeSpan span) const {
   std::vector<Trace> windows(channels_.size());
-  parallel_for_each(windows.size(), run_, [&](std::size_t i) { windows[i] = cut(i, span); });
+  tasks::parallel_for_each(windows.size(), run_, [&](std::size_t i) { windows[i] = cut(i, span); });
   return windows;
 }
 
@@ -130,7 +130,7 @@ void Recording::keep_only(std::size_t channel, TimeSpan span) {
     held_samples_ -= segments.back().samples.size();
 }
 
-void Recording::forget_before(Nanoseconds time) {
+void Recording::forget_before(records::Nanoseconds time) {
   for (std::size_t i = 0; i < channels_.size(); ++i) keep_only(i, {time, INT64_MAX});
 }
 

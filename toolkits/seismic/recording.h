@@ -9,23 +9,23 @@ namespace skimdex::seismic {
 
 /// Samples indexed from the start of a gapless series, so that their times do not depend on how it was cut into pieces.
 struct TraceSegment {
-  Nanoseconds origin = 0;
+  records::Nanoseconds origin = 0;
   double rate_hz = 0;
   std::int64_t first = 0;
   Buffer<double> samples;
 
-  [[nodiscard]] Nanoseconds time_at(std::int64_t index) const {
+  [[nodiscard]] records::Nanoseconds time_at(std::int64_t index) const {
     return origin + nanoseconds_of(static_cast<double>(index) / rate_hz);
   }
   /// Returns the index of the sample nearest to `time`. A tie goes to the earlier sample.
-  [[nodiscard]] std::int64_t index_near(Nanoseconds time) const {
+  [[nodiscard]] std::int64_t index_near(records::Nanoseconds time) const {
     return static_cast<std::int64_t>(std::ceil(seconds_of(time - origin) * rate_hz - 0.500001));
   }
   [[nodiscard]] std::int64_t end() const { return first + static_cast<std::int64_t>(samples.size()); }
 };
 
 /// Returns for each span the earliest start among the spans that it overlaps, directly or through others.
-std::vector<Nanoseconds> common_starts(const std::vector<TimeSpan>& spans);
+std::vector<records::Nanoseconds> common_starts(const std::vector<TimeSpan>& spans);
 
 /// Buffers the samples of each sensor for as long as a window may need them.
 class Recording {
@@ -49,14 +49,14 @@ class Recording {
   /// Returns the channels in the order in which their sensors first appeared.
   [[nodiscard]] const std::vector<Channel>& channels() const { return channels_; }
   /// Returns the time before which no more samples can arrive.
-  [[nodiscard]] Nanoseconds settled() const { return latest_start_ - 2 * longest_period_; }
-  [[nodiscard]] Nanoseconds earliest() const { return earliest_; }
+  [[nodiscard]] records::Nanoseconds settled() const { return latest_start_ - 2 * longest_period_; }
+  [[nodiscard]] records::Nanoseconds earliest() const { return earliest_; }
   /// Returns each channel's samples in `span`, with NaN for missing ones. A trace is empty if all are missing.
   [[nodiscard]] std::vector<Trace> cut(TimeSpan span) const;
   /// Returns one channel's samples in `span`, as cut() does, and then discards all that the channel holds.
   Trace take(std::size_t channel, TimeSpan span);
   void keep_only(std::size_t channel, TimeSpan span);
-  void forget_before(Nanoseconds time);
+  void forget_before(records::Nanoseconds time);
 
  private:
   [[nodiscard]] Trace cut(std::size_t channel, TimeSpan span) const;
@@ -66,9 +66,9 @@ class Recording {
   std::vector<Channel> channels_;
   std::map<std::string, std::size_t> numbers_;
   std::size_t held_samples_ = 0;
-  Nanoseconds earliest_ = INT64_MAX;
-  Nanoseconds latest_start_ = INT64_MIN / 2;
-  Nanoseconds longest_period_ = 0;
+  records::Nanoseconds earliest_ = INT64_MAX;
+  records::Nanoseconds latest_start_ = INT64_MIN / 2;
+  records::Nanoseconds longest_period_ = 0;
 };
 
 }  // namespace skimdex::seismic

@@ -8,13 +8,13 @@
 namespace skimdex::seismic {
 
 /// All these functions throw ErrorCode::kBadRequest for a malformed value.
-std::optional<double> real_setting(StepReader& settings, const std::string& key);
-std::optional<double> positive_setting(StepReader& settings, const std::string& key);
+std::optional<double> real_setting(pipeline::StepReader& settings, const std::string& key);
+std::optional<double> positive_setting(pipeline::StepReader& settings, const std::string& key);
 /// Returns the value, which must be among `choices`. The default is the first choice.
-std::string choice_setting(StepReader& settings, const std::string& key, const std::vector<std::string>& choices);
+std::string choice_setting(pipeline::StepReader& settings, const std::string& key, const std::vector<std::string>& choices);
 /// Returns the table that `key` names, with the reading options that all tables share.
-Table table_setting(StepReader& settings, const std::string& key);
+Table table_setting(pipeline::StepReader& settings, const std::string& key);
 /// Parses a time in ISO 8601 or in Unix seconds.
-Nanoseconds time_setting(const std::string& text, std::string_view key);
+records::Nanoseconds time_setting(const std::string& text, std::string_view key);
 
 }  // namespace skimdex::seismic

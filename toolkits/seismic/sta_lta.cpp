@@ -146,7 +146,7 @@ void StaLta::close() {
   is_running_ = false;
 }
 
-std::optional<Nanoseconds> StaLta::on_since() const {
+std::optional<records::Nanoseconds> StaLta::on_since() const {
   return on_index_ ? std::optional(grid_.time_at(*on_index_)) : std::nullopt;
 }
 

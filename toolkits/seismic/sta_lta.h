@@ -50,7 +50,7 @@ class StaLta {
   static void feed(std::span<StaLta> detectors, std::span<const Recording::Channel> channels);
   /// Ends any open trigger, because the gapless series of samples has ended.
   void close();
-  [[nodiscard]] std::optional<Nanoseconds> on_since() const;
+  [[nodiscard]] std::optional<records::Nanoseconds> on_since() const;
   [[nodiscard]] bool has_warmed_up() const { return has_warmed_up_; }
   std::vector<Trigger> take_triggers() { return std::exchange(triggers_, {}); }
 

@@ -5,6 +5,6 @@
 namespace skimdex::seismic {
 
 /// Plans the pipeline processor `detect` or `tdoa`.
-StagePlan plan_seismic_stage(const std::string& kind, StepReader& settings);
+pipeline::StagePlan plan_seismic_stage(const std::string& kind, pipeline::StepReader& settings);
 
 }  // namespace skimdex::seismic

@@ -11,19 +11,19 @@ namespace skimdex::seismic {
 namespace {
 
 /// Columns of names are read as text, since a sensor may be named 01 or 1e3.
-FieldUse use_of_column(const std::string& name) {
+records::FieldUse use_of_column(const std::string& name) {
   const std::string key = lower_case(name);
   const bool is_name = key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id";
   return {.is_text = is_name, .is_number = !is_name && key != "time", .is_time = key == "time"};
 }
 
-std::vector<RawRecord> records_of_table(const std::string& source, const TableOptions& options) {
-  const ByteSource inline_text = [rest = std::optional<std::string_view>(source)]() mutable {
+std::vector<records::RawRecord> records_of_table(const std::string& source, const tables::TableOptions& options) {
+  const tables::ByteSource inline_text = [rest = std::optional<std::string_view>(source)]() mutable {
     return std::exchange(rest, std::nullopt);
   };
-  TableReader reader = source.ends_with('\n') ? TableReader("the table", inline_text, std::nullopt, options)
-                                              : TableFile(source, std::nullopt).open(options);
-  std::vector<RawRecord> records;
+  tables::TableReader reader = source.ends_with('\n') ? tables::TableReader("the table", inline_text, std::nullopt, options)
+                                              : tables::TableFile(source, std::nullopt).open(options);
+  std::vector<records::RawRecord> records;
   while (reader.next(records)) run_wait_callbacks();
   return records;
 }
@@ -42,7 +42,7 @@ void TableLine::refuse(std::string_view cause) const { fail(ErrorCode::kBadReque
 const FieldValue* TableLine::find(Names names) const {
   for (const std::string_view name : names) {
     const FieldValue* value = event_.find(name);
-    if (is_present(value) && !std::isnan(real_of(*value).value_or(0)) && *value != FieldValue(std::string()))
+    if (records::is_present(value) && !std::isnan(records::real_of(*value).value_or(0)) && *value != FieldValue(std::string()))
       return value;
   }
   return nullptr;
@@ -62,10 +62,10 @@ const FieldValue& TableLine::required(Names names) const {
   refuse(fmt::format("its {} is empty", *known));
 }
 
-std::string TableLine::text(Names names) const { return std::string(trimmed(plain_text(required(names)))); }
+std::string TableLine::text(Names names) const { return std::string(trimmed(records::plain_text(required(names)))); }
 
 double TableLine::real(Names names) const {
-  std::optional<double> number = real_of(required(names));
+  std::optional<double> number = records::real_of(required(names));
   if (!number) number = real_in(text(names));
   const double value = number.value_or(NAN);
   if (!(std::abs(value) < 1e12)) refuse(fmt::format("its {} is {}, and must be a number", *names.begin(), text(names)));
@@ -80,31 +80,31 @@ std::int64_t TableLine::integer(Names names) const {
   return static_cast<std::int64_t>(value);
 }
 
-Nanoseconds TableLine::time(Names names) const {
+records::Nanoseconds TableLine::time(Names names) const {
   const FieldValue& value = required(names);
   try {
-    return time_in(value);
+    return records::time_in(value);
   } catch (const Error& error) {
     refuse(error.what());
   }
 }
 
 void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor, TableKind kind) {
-  TableOptions options = table.options;
+  tables::TableOptions options = table.options;
   if (kind != TableKind::kEvents) {
     options.time.clear();
     options.time_format = options.time_zone = "";
   }
-  const std::vector<RawRecord> records = records_of_table(table.source, options);
+  const std::vector<records::RawRecord> records = records_of_table(table.source, options);
   if (records.empty() && kind == TableKind::kSettings)
     fail(ErrorCode::kBadRequest, "{} has no rows below its header",
          table.source.ends_with('\n') ? "the table" : table.source);
   const RunOptions run;
-  const auto read_again = [&](const TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
-  TableDecoder::Source source{use_of_column, {}, read_again};
+  const auto read_again = [&](const tables::TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
+  tables::TableDecoder::Source source{use_of_column, {}, read_again};
   if (kind == TableKind::kEvents) source.times.emplace_back("time");
-  const TableDecoder decoder(options, source, run);
-  for (const RawRecord& record : records) {
+  const tables::TableDecoder decoder(options, source, run);
+  for (const records::RawRecord& record : records) {
     Event event;
     try {
       if (!record.fault.empty()) fail(ErrorCode::kDamaged, "{}", record.fault);

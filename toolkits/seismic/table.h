@@ -11,7 +11,7 @@ namespace skimdex::seismic {
 struct Table {
   /// The path of a CSV or JSON file, "-", or inline JSON Lines. It is empty if no table was given.
   std::string source;
-  TableOptions options;
+  tables::TableOptions options;
 };
 
 /// A row of a user's table. Column names are case-insensitive, and errors name the line.
@@ -26,7 +26,7 @@ class TableLine {
   [[nodiscard]] std::string text(Names names) const;
   [[nodiscard]] double real(Names names) const;
   [[nodiscard]] std::int64_t integer(Names names) const;
-  [[nodiscard]] Nanoseconds time(Names names) const;
+  [[nodiscard]] records::Nanoseconds time(Names names) const;
   /// Throws unless the row has such a column, though it may be empty.
   void require_column(std::string_view name) const;
   [[noreturn]] void refuse(std::string_view cause) const;

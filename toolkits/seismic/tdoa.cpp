@@ -82,12 +82,12 @@ class TraceAlignment {
 
  private:
   [[nodiscard]] TraceSegment grid(std::size_t trace) const { return {origins_[trace], traces_[trace].rate_hz}; }
-  [[nodiscard]] Nanoseconds zero_of(std::size_t trace) const {
+  [[nodiscard]] records::Nanoseconds zero_of(std::size_t trace) const {
     return traces_[trace].start - nanoseconds_of(static_cast<double>(offset(trace)) / traces_[trace].rate_hz);
   }
 
   const std::vector<Trace>& traces_;
-  std::vector<Nanoseconds> origins_;
+  std::vector<records::Nanoseconds> origins_;
 };
 
 double lag_limit(const TdoaOptions& options, const std::vector<Position>& positions, const TracePair& pair,
@@ -124,7 +124,7 @@ void read_peak(std::span<const float> sequence, double rate_hz, const TdoaOption
 
 }  // namespace
 
-TdoaOptions TdoaOptions::of(StepReader& settings, const std::string& pairs_key, Sensors sensors) {
+TdoaOptions TdoaOptions::of(pipeline::StepReader& settings, const std::string& pairs_key, Sensors sensors) {
   TdoaOptions options;
   options.pairs = PairChoice::of(settings, pairs_key);
   options.sensors = std::move(sensors);
@@ -165,7 +165,7 @@ Measurements measure(const EventWindow& window, const TdoaOptions& options, cons
   const TraceAlignment alignment(traces);
   std::vector<PlacedSamples> placed(traces.size());
   std::vector<Problem> problems(traces.size());
-  parallel_for_each(traces.size(), run, [&](std::size_t i) {
+  tasks::parallel_for_each(traces.size(), run, [&](std::size_t i) {
     if (is_paired[i] != 0) problems[i] = normalise(traces[i], options.band, placed[i].samples);
     if (!placed[i].samples.empty()) placed[i].offset = alignment.offset(i);
   });

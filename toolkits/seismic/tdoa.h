@@ -16,7 +16,7 @@ struct TdoaOptions {
   bool keeps_sequences = false;
   SKIMDEX_FIELDS(pairs, sensors, max_lag_s, velocity_m_s, band, takes_magnitude, min_coefficient, keeps_sequences)
 
-  static TdoaOptions of(StepReader& settings, const std::string& pairs_key, Sensors sensors);
+  static TdoaOptions of(pipeline::StepReader& settings, const std::string& pairs_key, Sensors sensors);
 };
 
 struct Measurement {

@@ -16,8 +16,8 @@ constexpr std::size_t kChannelsAtOnce = 16;
 
 std::optional<std::int64_t> int_field(const Event& event, const std::string& name) {
   const FieldValue* value = event.find(name);
-  if (!is_present(value)) return std::nullopt;
-  const std::optional<Wide> number = integer_of(*value);
+  if (!records::is_present(value)) return std::nullopt;
+  const std::optional<expr::Wide> number = records::integer_of(*value);
   if (!number || *number > INT64_MAX) fail(ErrorCode::kDamaged, "its {} must be a whole number", name);
   return static_cast<std::int64_t>(*number);
 }
@@ -38,7 +38,7 @@ Buffer<double> samples_in(const Field& field) {
 }
 
 /// Adds the field's traces. A two-dimensional branch arrives flattened, and gives one trace for each row.
-void add_traces(const Field& field, const std::string& name, const BatchColumn* column, std::vector<Trace>& traces) {
+void add_traces(const Field& field, const std::string& name, const records::BatchColumn* column, std::vector<Trace>& traces) {
   Buffer<double> samples = samples_in(field);
   if (column == nullptr || column->info.inner_sizes.empty())
     return traces.push_back({name, kFollowsOn, 0, std::move(samples)});
@@ -53,7 +53,7 @@ void add_traces(const Field& field, const std::string& name, const BatchColumn* 
 
 }  // namespace
 
-TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
+TraceLayout TraceLayout::of(pipeline::StepReader& settings, const Sensors& sensors) {
   TraceLayout layout{settings.list("branches"), positive_setting(settings, "rate")};
   if (const std::string time = settings.text("first_time"); !time.empty())
     layout.first_time = time_setting(time, "first_time");
@@ -65,10 +65,10 @@ TraceLayout TraceLayout::of(StepReader& settings, const Sensors& sensors) {
   return layout;
 }
 
-std::vector<FieldNeed> TraceLayout::needs() const {
-  std::vector<FieldNeed> all;
+std::vector<pipeline::FieldNeed> TraceLayout::needs() const {
+  std::vector<pipeline::FieldNeed> all;
   for (const std::string& name : branches.empty() ? std::vector<std::string>{"*"} : branches)
-    all.push_back(FieldNeed::of(name));
+    all.push_back(pipeline::FieldNeed::of(name));
   for (const char* glob : {"name_*", "rate_hz*", "start_ns*", "time_ns", "event"}) all.push_back({glob, true, false});
   return all;
 }
@@ -79,7 +79,7 @@ std::vector<Trace> TraceLayout::traces_in(std::string_view frames, const RunOpti
   std::vector<Trace> traces;
   traces.reserve(channels.size());
   for (const std::string& name : channels) traces.push_back({name, kFollowsOn, *rate_hz, Buffer<double>(count)});
-  parallel_for_each((channels.size() + kChannelsAtOnce - 1) / kChannelsAtOnce, run, [&](std::size_t group) {
+  tasks::parallel_for_each((channels.size() + kChannelsAtOnce - 1) / kChannelsAtOnce, run, [&](std::size_t group) {
     constexpr std::size_t kFramesAtOnce = 256;
     for (std::size_t first = 0; first < count; first += kFramesAtOnce) {
       for (std::size_t i = group * kChannelsAtOnce; i < std::min((group + 1) * kChannelsAtOnce, channels.size()); ++i) {
@@ -100,7 +100,7 @@ void TraceLayout::keep_chosen(std::vector<Trace>& traces) const {
     std::erase_if(traces, [&](const Trace& each) { return !any_glob_matches(branches, each.sensor); });
 }
 
-Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int64_t number,
+Piece TraceLayout::piece_of(const records::EventBatch& batch, std::uint32_t row, std::int64_t number,
                             const RunOptions& run) const {
   const Event& event = batch.events[row];
   Piece piece{int_field(event, "event").value_or(number), int_field(event, "time_ns"), {}, first_time.value_or(0)};
@@ -126,15 +126,15 @@ Piece TraceLayout::piece_of(const EventBatch& batch, std::uint32_t row, std::int
   if (piece.traces.empty()) fail(ErrorCode::kDamaged, "it has no array of samples; raw bytes need `channels`");
   for (Trace& trace : piece.traces) {
     const FieldValue* rate = event.find("rate_hz_" + trace.sensor);
-    if (!is_present(rate)) rate = event.find("rate_hz");
-    if (!is_present(rate) && !rate_hz) fail(ErrorCode::kDamaged, "it has no field rate_hz, so give a rate, in Hz");
-    trace.rate_hz = is_present(rate) ? real_of(*rate).value_or(NAN) : *rate_hz;
+    if (!records::is_present(rate)) rate = event.find("rate_hz");
+    if (!records::is_present(rate) && !rate_hz) fail(ErrorCode::kDamaged, "it has no field rate_hz, so give a rate, in Hz");
+    trace.rate_hz = records::is_present(rate) ? records::real_of(*rate).value_or(NAN) : *rate_hz;
     trace.start =
         int_field(event, "start_ns_" + trace.sensor).value_or(int_field(event, "start_ns").value_or(kFollowsOn));
     if (needs_starts && trace.start == kFollowsOn)
       fail(ErrorCode::kDamaged, "it needs a field start_ns, since this source may leave pieces out");
     // A branch's name cannot hold every character.
-    if (const FieldValue* name = event.find("name_" + trace.sensor); is_present(name)) trace.sensor = plain_text(*name);
+    if (const FieldValue* name = event.find("name_" + trace.sensor); records::is_present(name)) trace.sensor = records::plain_text(*name);
   }
   return piece;
 }
@@ -156,7 +156,7 @@ Event event_of(const EventWindow& window) {
       high = std::fmax(high, sample);
     }
     amplitude = std::fmax(amplitude, high / 2 - low / 2);
-    const std::optional<Nanoseconds> onset = window.onset_of(trace);
+    const std::optional<records::Nanoseconds> onset = window.onset_of(trace);
     if (!window.triggers.empty())
       event.fields.push_back({"onset_s_" + trace.sensor, onset ? seconds_of(*onset - window.time) : NAN});
     event.fields.push_back({"name_" + trace.sensor, trace.sensor});

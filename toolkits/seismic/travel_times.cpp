@@ -126,7 +126,7 @@ TravelTimes::TravelTimes(const Sensors& sensors, const SpeedModel& model, const 
   std::vector<double> slowness(grid_.size());
   for (int node = 0; node < grid_.size(); ++node) slowness[node] = model.slowness_at(grid_.point_at(node));
   paces_.resize(sensors_.size());
-  parallel_for_each(sensors_.size(), run, [&](std::size_t i) {
+  tasks::parallel_for_each(sensors_.size(), run, [&](std::size_t i) {
     paces_[i] = FastMarching(grid_, slowness, sensors_[i]).march(model.slowness_at(sensors_[i]));
   });
 }

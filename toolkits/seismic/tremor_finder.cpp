@@ -8,7 +8,7 @@
 
 namespace skimdex::seismic {
 
-DetectOptions DetectOptions::of(StepReader& settings, const std::string& method_key) {
+DetectOptions DetectOptions::of(pipeline::StepReader& settings, const std::string& method_key) {
   DetectOptions options;
   TriggerOptions& trigger = options.trigger;
   trigger.is_classic = choice_setting(settings, method_key, {"recursive", "classic"}) == "classic";
@@ -29,16 +29,16 @@ DetectOptions DetectOptions::of(StepReader& settings, const std::string& method_
 }
 
 TimeSpan TremorFinder::window_of(const EventWindow& tremor) const {
-  const Nanoseconds before = nanoseconds_of(options_.before_s);
-  const Nanoseconds start = tremor.time - before;
+  const records::Nanoseconds before = nanoseconds_of(options_.before_s);
+  const records::Nanoseconds start = tremor.time - before;
   return {start,
           options_.length_s ? start + nanoseconds_of(*options_.length_s) : tremor.time + tremor.duration() + before};
 }
 
-void TremorFinder::join_triggers(Nanoseconds known) {
+void TremorFinder::join_triggers(records::Nanoseconds known) {
   for (; !pending_.empty(); pending_.pop_front()) {
     EventWindow tremor{0, pending_[0].on};
-    Nanoseconds off = tremor.time;
+    records::Nanoseconds off = tremor.time;
     std::set<std::string_view> sensors;
     for (const Trigger& trigger : pending_) {
       if (trigger.on > off) break;
@@ -56,8 +56,8 @@ void TremorFinder::join_triggers(Nanoseconds known) {
   }
 }
 
-std::vector<EventWindow> TremorFinder::advance(Nanoseconds settled) {
-  Nanoseconds known = settled;
+std::vector<EventWindow> TremorFinder::advance(records::Nanoseconds settled) {
+  records::Nanoseconds known = settled;
   for (std::size_t i = 0; i < detectors_.size(); ++i) {
     if (recording_.channels()[i].span.value_or(TimeSpan()).end < settled) detectors_[i].close();
     std::ranges::move(detectors_[i].take_triggers(), std::back_inserter(pending_));
@@ -74,7 +74,7 @@ std::vector<EventWindow> TremorFinder::advance(Nanoseconds settled) {
   if (!pending_.empty()) known = std::min(known, pending_[0].on);
   if (!waiting_.empty()) known = std::min(known, waiting_[0].time);
   recording_.forget_before(
-      options_.keeps_waveforms ? known - std::max<Nanoseconds>(nanoseconds_of(options_.before_s), 0) : INT64_MAX);
+      options_.keeps_waveforms ? known - std::max<records::Nanoseconds>(nanoseconds_of(options_.before_s), 0) : INT64_MAX);
   return whole;
 }
 
@@ -83,7 +83,7 @@ std::vector<EventWindow> TremorFinder::feed(Piece&& piece) {
   const std::vector<Recording::Channel>& channels = recording_.channels();
   for (std::size_t i = detectors_.size(); i < channels.size(); ++i)
     detectors_.emplace_back(options_.trigger, channels[i].sensor, options_.offsets[channels[i].sensor]);
-  parallel_for_each((channels.size() + kLanes - 1) / kLanes, run_, [&](std::size_t group) {
+  tasks::parallel_for_each((channels.size() + kLanes - 1) / kLanes, run_, [&](std::size_t group) {
     const std::size_t count = std::min(kLanes, channels.size() - group * kLanes);
     StaLta::feed(std::span(detectors_).subspan(group * kLanes, count),
                  std::span(channels).subspan(group * kLanes, count));

@@ -15,7 +15,7 @@ struct DetectOptions {
   std::map<std::string, double> offsets;
 
   /// Reads the settings. The value of `method_key` is the kind of STA/LTA: "recursive" or "classic".
-  static DetectOptions of(StepReader& settings, const std::string& method_key);
+  static DetectOptions of(pipeline::StepReader& settings, const std::string& method_key);
 };
 
 /// Joins overlapping triggers into tremors as ObsPy's coincidence_trigger does, but as soon as no later sample can
@@ -29,15 +29,15 @@ class TremorFinder {
   std::vector<EventWindow> feed(Piece&& piece);
   std::vector<EventWindow> finish();
 
-  [[nodiscard]] Nanoseconds first_sample() const { return recording_.earliest(); }
+  [[nodiscard]] records::Nanoseconds first_sample() const { return recording_.earliest(); }
 
   /// Is called for each trigger in time order, including triggers that belong to no tremor.
   std::function<void(const Trigger&)> on_trigger;
 
  private:
   /// Joins triggers into tremors. All triggers that start before `known` must have ended, and be in `pending_`.
-  void join_triggers(Nanoseconds known);
-  std::vector<EventWindow> advance(Nanoseconds settled);
+  void join_triggers(records::Nanoseconds known);
+  std::vector<EventWindow> advance(records::Nanoseconds settled);
   [[nodiscard]] TimeSpan window_of(const EventWindow& tremor) const;
 
   DetectOptions options_;
@@ -46,7 +46,7 @@ class TremorFinder {
   /// The detector of each of the recording's channels.
   std::vector<StaLta> detectors_;
   std::deque<Trigger> pending_;
-  Nanoseconds last_off_ = INT64_MIN;
+  records::Nanoseconds last_off_ = INT64_MIN;
   std::int64_t tremors_ = 0;
   /// The tremors that are waiting for the last samples of their windows.
   std::deque<EventWindow> waiting_;

@@ -11,7 +11,7 @@ struct VerbCall {
   std::vector<std::string> inputs;
   /// Traces in memory, used in place of files. If none has a name, they are named like raw channels.
   std::vector<Trace> traces;
-  StepReader settings;
+  pipeline::StepReader settings;
   RowSink& rows;
   const RunOptions& run;
 };

@@ -46,13 +46,13 @@ class Measurer {
       for (std::size_t i = 0; i < all.size(); ++i) visitor_((*windows)[i], all[i]);
     };
     if (queue_) {
-      return queue_->submit(ToolkitTask{"seismic", work}, fmt::format("event {}", windows->front().event),
-                            [deliver](Reply&& reply) {
-                              deliver(decode<std::vector<Measurements>>(std::get<ToolkitReply>(reply).answer));
+      return queue_->submit(tasks::ToolkitTask{"seismic", work}, fmt::format("event {}", windows->front().event),
+                            [deliver](tasks::Reply&& reply) {
+                              deliver(decode<std::vector<Measurements>>(std::get<tasks::ToolkitReply>(reply).answer));
                             });
     }
     std::vector<Measurements> all(windows->size());
-    parallel_for_each(all.size(), run_, [&](std::size_t i) { all[i] = measure((*windows)[i], work_.options, run_); });
+    tasks::parallel_for_each(all.size(), run_, [&](std::size_t i) { all[i] = measure((*windows)[i], work_.options, run_); });
     deliver(all);
   }
 
@@ -60,8 +60,8 @@ class Measurer {
   Visitor visitor_;
   const RunOptions& run_;
   std::size_t samples_ = 0;
-  std::optional<WorkerPool> pool_;
-  std::optional<TaskQueue> queue_;
+  std::optional<tasks::WorkerPool> pool_;
+  std::optional<tasks::TaskQueue> queue_;
 };
 
 /// Regroups the traces into one EventWindow for each sensor. Each trace's times become relative to its event.
@@ -135,13 +135,13 @@ struct TdoaColumns {
     const std::vector<Trace>& traces = window.traces;
     std::vector<std::string> onsets(traces.size());
     for (std::size_t i = 0; has_onsets && i < onsets.size(); ++i) {
-      if (const std::optional<Nanoseconds> onset = window.onset_of(traces[i])) onsets[i] = time_text(*onset);
+      if (const std::optional<records::Nanoseconds> onset = window.onset_of(traces[i])) onsets[i] = records::time_text(*onset);
     }
     for (const Measurement& each : measurements) {
       const std::string reason = has_sequences && !each.sequence.empty() ? "" : each.reason(window);
       const auto add = [&](const Cell& lag, const Cell& coefficient) {
         const std::array<Cell, 7> row{label,       traces[each.a].sensor, traces[each.b].sensor,    lag,
-                                      coefficient, text_cell(reason),     text_cell(onsets[each.a])};
+                                      coefficient, output::text_cell(reason),     output::text_cell(onsets[each.a])};
         rows.add(std::span(row).first(has_onsets ? 7 : 6).subspan(first.empty() ? 1 : 0));
       };
       if (!has_sequences || each.sequence.empty()) add(cell_of(each.lag_s), cell_of(each.coefficient));
@@ -157,7 +157,7 @@ struct TdoaColumns {
 /// Produces the windows for `tdoa`: from detected tremors, from listed events, or at a fixed time.
 class WindowSource {
  public:
-  explicit WindowSource(StepReader& settings) : events_(table_setting(settings, "events")) {
+  explicit WindowSource(pipeline::StepReader& settings) : events_(table_setting(settings, "events")) {
     for (const char* key : {"method", "sta", "lta", "on", "off", "min_sensors", "demean"}) {
       if (!settings.flag("detect") && !settings.all(key).empty()) fail(ErrorCode::kBadRequest, "{} needs detect", key);
     }
@@ -198,7 +198,7 @@ class WindowSource {
 }  // namespace
 
 bool detect_tremors(VerbCall& call) {
-  StepReader& settings = call.settings;
+  pipeline::StepReader& settings = call.settings;
   Inputs inputs(call.inputs, std::move(call.traces), settings, Sensors::read(table_setting(settings, "sensors")));
   DetectOptions options = DetectOptions::of(settings, "method");
   const bool demeans = settings.flag("demean");
@@ -214,7 +214,7 @@ bool detect_tremors(VerbCall& call) {
   rows.start(lists_triggers ? Names{"sensor", "time", "offset_s", "duration_s", "peak_ratio"}
                             : Names{"event", "time", "offset_s", "duration_s", "peak_ratio", "sensors", "triggered"});
   const auto add = [&](const Cell& label, TimeSpan span, double peak_ratio, std::initializer_list<Cell> more) {
-    const std::string time = time_text(span.start);
+    const std::string time = records::time_text(span.start);
     std::vector<Cell> row{label, time, seconds_of(span.start - finder.first_sample()),
                           seconds_of(span.end - span.start), std::round(peak_ratio * 1e4) / 1e4};
     row.insert(row.end(), more);
@@ -237,7 +237,7 @@ bool detect_tremors(VerbCall& call) {
 }
 
 bool measure_differences(VerbCall& call) {
-  StepReader& settings = call.settings;
+  pipeline::StepReader& settings = call.settings;
   TdoaOptions options = TdoaOptions::of(settings, "pairs", Sensors::read(table_setting(settings, "sensors")));
   Inputs inputs(call.inputs, std::move(call.traces), settings, options.sensors);
   WindowSource choice(settings);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "records/field.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
@@ -85,8 +85,8 @@ bool looks_like_code(std::string_view cell) {
 bool round_trips(const FieldValue& number, std::string_view cell) {
   std::string typed(cell);
   std::ranges::replace(typed, ',', '.');
-  const std::string printed = plain_text(number);
+  const std::string printed = records::plain_text(number);
   return typed == printed || (std::holds_alternative<double>(number) && typed == printed + ".0");
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -5,7 +5,7 @@
 
 #include "skimdex/event.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Parses a number whose `decimal_mark` is a point or a comma. The other mark, a space or an apostrophe may separate
 /// thousands. An integer beyond 64 bits is rejected, since it would lose digits.
@@ -22,4 +22,4 @@ bool looks_like_code(std::string_view cell);
 /// Returns true if printing `number` reproduces `cell`, apart from the decimal mark.
 bool round_trips(const FieldValue& number, std::string_view cell);
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

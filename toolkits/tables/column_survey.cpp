@@ -6,7 +6,7 @@
 #include "records/field.h"
 #include "tables/cells.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 constexpr std::string_view kDecimalMarks = ".,";
@@ -15,8 +15,8 @@ constexpr std::size_t kMaxShownBytes = 40;
 constexpr std::uint64_t kNumbersForEachStrayText = 4;
 
 bool is_exact_as_real(const FieldValue& number) {
-  const Wide integer = integer_of(number).value_or(0);
-  return integer >= -(Wide{1} << 53) && integer <= Wide{1} << 53;
+  const expr::Wide integer = records::integer_of(number).value_or(0);
+  return integer >= -(expr::Wide{1} << 53) && integer <= expr::Wide{1} << 53;
 }
 
 }  // namespace
@@ -28,23 +28,23 @@ FieldValue ColumnType::value_of(const std::string& column, std::string cell) con
   const char other_mark = decimal_mark == '.' ? ',' : '.';
   const std::optional<FieldValue> number = number_in_cell(text, decimal_mark);
   const std::optional<FieldValue> otherwise = has_other_mark ? number_in_cell(text, other_mark) : std::nullopt;
-  if (otherwise && !(number && is_same_value(*number, *otherwise))) {
+  if (otherwise && !(number && records::is_same_value(*number, *otherwise))) {
     fail(ErrorCode::kDamaged,
          "its {} is {}, and the table has numbers with the decimal mark '{}' too; mend it, or give {}", column, text,
          number ? other_mark : decimal_mark, option_text("texts", column));
   }
-  if (number) return kind == Kind::kReal && is_exact_as_real(*number) ? *real_of(*number) : *number;
+  if (number) return kind == Kind::kReal && is_exact_as_real(*number) ? *records::real_of(*number) : *number;
   if (const std::optional<bool> flag = flag_in_cell(text)) return *flag;
   return is_placeholder(text) ? FieldValue() : std::move(cell);
 }
 
-void ColumnSurvey::CellSample::add(std::string_view cell, const RawRecord& record) {
+void ColumnSurvey::CellSample::add(std::string_view cell, const records::RawRecord& record) {
   if (count++ > 0) return;
   first = cell.substr(0, kMaxShownBytes);
   place = record.place();
 }
 
-void ColumnSurvey::ColumnStats::add(std::string_view cell, const RawRecord& record) {
+void ColumnSurvey::ColumnStats::add(std::string_view cell, const records::RawRecord& record) {
   if (cell.empty() || (use.is_text && !use.is_number)) return;
   const std::size_t mark = cell.find_first_of(kDecimalMarks);
   const std::optional<FieldValue> with_point = number_in_cell(cell, '.');
@@ -79,21 +79,21 @@ bool ColumnSurvey::ColumnStats::is_text() const {
   return use.is_text || texts.count > 0 || has_codes || has_altered_keys || !is_of_one_kind;
 }
 
-void ColumnSurvey::add(const RawRecord& record) {
-  if (record.origin->encoding != Encoding::kCsv || !record.fault.empty()) return;
-  const CsvHeader& header = record.origin->header;
+void ColumnSurvey::add(const records::RawRecord& record) {
+  if (record.origin->encoding != records::Encoding::kCsv || !record.fault.empty()) return;
+  const records::CsvHeader& header = record.origin->header;
   if (record.origin != origin_) {
     origin_ = record.origin;
     columns_.clear();
     for (const std::string& name : header.names) {
       const auto [stats, is_new] = stats_[header.delimiter].try_emplace(name);
       if (is_new)
-        stats->second.use = std::ranges::count(options_.texts, name) > 0 ? FieldUse{.is_text = true} : use_of_(name);
+        stats->second.use = std::ranges::count(options_.texts, name) > 0 ? records::FieldUse{.is_text = true} : use_of_(name);
       columns_.push_back(&stats->second);
     }
   }
   try {
-    split_row(record.bytes, header, cells_);
+    records::split_row(record.bytes, header, cells_);
   } catch (const Error&) {
     return;
   }
@@ -159,4 +159,4 @@ ColumnType ColumnSurvey::type_of(const std::string& column, char delimiter) cons
   return known == types_.end() ? ColumnType() : known->second;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -8,7 +8,7 @@
 #include "records/splitter.h"
 #include "tables/table_options.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Says how the cells of one column are parsed.
 struct ColumnType {
@@ -28,13 +28,13 @@ struct ColumnType {
 
 class ColumnSurvey {
  public:
-  using UseOf = std::function<FieldUse(const std::string& column)>;
+  using UseOf = std::function<records::FieldUse(const std::string& column)>;
 
   /// `options` must outlive this object.
   ColumnSurvey(const TableOptions& options, UseOf use_of) : options_(options), use_of_(std::move(use_of)) {}
 
   /// Ignores a record that is not a well-formed CSV row.
-  void add(const RawRecord& record);
+  void add(const records::RawRecord& record);
   /// Chooses the types, and returns warnings. Throws ErrorCode::kBadRequest if needed numbers are ambiguous.
   std::vector<std::string> decide();
   /// May be called only after decide(). Thread-safe.
@@ -47,12 +47,12 @@ class ColumnSurvey {
     std::string first;
     std::string place;
 
-    void add(std::string_view cell, const RawRecord& record);
+    void add(std::string_view cell, const records::RawRecord& record);
   };
 
   /// Describes one column across the files with one delimiter. Arrays are indexed by decimal mark: point, then comma.
   struct ColumnStats {
-    FieldUse use;
+    records::FieldUse use;
     CellSample texts;
     std::uint64_t flags = 0;
     std::uint64_t numbers = 0;
@@ -67,7 +67,7 @@ class ColumnSurvey {
     /// True if some key has a locale's number format, which an expression could not parse from text.
     bool has_local_forms = false;
 
-    void add(std::string_view cell, const RawRecord& record);
+    void add(std::string_view cell, const records::RawRecord& record);
     [[nodiscard]] bool is_text() const;
   };
   using StatsByDelimiter = std::map<char, std::map<std::string, ColumnStats>>;
@@ -79,10 +79,10 @@ class ColumnSurvey {
   UseOf use_of_;
   StatsByDelimiter stats_;
   /// These cache the last record's file, and the statistics of its columns.
-  std::shared_ptr<const RecordOrigin> origin_;
+  std::shared_ptr<const records::RecordOrigin> origin_;
   std::vector<ColumnStats*> columns_;
   std::vector<std::string> cells_;
   std::map<std::pair<std::string, char>, ColumnType> types_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

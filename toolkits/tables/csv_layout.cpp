@@ -11,7 +11,7 @@
 #include "tables/cells.h"
 #include "tables/table_options.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 /// If two delimiters fit equally well, the earlier wins, since a comma may be a decimal mark or part of a title.
@@ -37,11 +37,11 @@ bool is_any_number(std::string_view cell) { return number_in_cell(cell, '.') || 
 
 SplitLine split_line(std::string_view text, char delimiter) {
   SplitLine line;
-  split_cells(text, delimiter, line.cells);
+  records::split_cells(text, delimiter, line.cells);
   for (std::string& cell : line.cells) {
     cell = std::string(trimmed(cell));
     line.filled += cell.empty() ? 0 : 1;
-    line.values += is_any_number(cell) || may_be_date(cell) ? 1 : 0;
+    line.values += is_any_number(cell) || records::may_be_date(cell) ? 1 : 0;
   }
   return line;
 }
@@ -73,7 +73,7 @@ char likeliest_delimiter(std::span<const NumberedLine> lines) {
     std::map<std::size_t, std::size_t> lines_by_width;
     bool has_names = false;
     for (const NumberedLine& line : lines) {
-      if (split_cells(line.text, delimiter, cells) != CsvRowState::kComplete || cells.size() < 2) continue;
+      if (records::split_cells(line.text, delimiter, cells) != records::CsvRowState::kComplete || cells.size() < 2) continue;
       has_names = has_names || std::ranges::none_of(cells, is_any_number);
       ++lines_by_width[cells.size()];
     }
@@ -124,10 +124,10 @@ bool is_header(const SplitLine& comment, std::span<const SplitLine> rows) {
          (comment.filled > 1 && !comment.cells[0].starts_with("# ") && std::ranges::none_of(rows, has_values));
 }
 
-void require_names(const CsvHeader& header, std::string_view line) {
-  if (!is_utf8(line))
+void require_names(const records::CsvHeader& header, std::string_view line) {
+  if (!records::is_utf8(line))
     fail(ErrorCode::kBadRequest, "it is not UTF-8; name its encoding, as in {}", option_text("encoding", "GBK"));
-  if (std::vector<std::string> cells; split_cells(line, header.delimiter, cells) != CsvRowState::kComplete)
+  if (std::vector<std::string> cells; records::split_cells(line, header.delimiter, cells) != records::CsvRowState::kComplete)
     fail(ErrorCode::kBadRequest, "the quotes of the header do not pair up");
   std::set<std::string_view> seen;
   for (const std::string& name : header.names) {
@@ -153,7 +153,7 @@ Label kind_of_label(std::string_view cell) {
 
 }  // namespace
 
-std::optional<CsvHeader> find_header(std::string_view start, const std::string& name) {
+std::optional<records::CsvHeader> find_header(std::string_view start, const std::string& name) {
   char delimiter = 0;
   NumberedLine comment;
   const std::vector<NumberedLine> lines = lines_with_cells(start, delimiter, comment);
@@ -167,7 +167,7 @@ std::optional<CsvHeader> find_header(std::string_view start, const std::string& 
   // Most files start with a header that is as wide as any row, and need no closer look.
   std::vector<std::string> cells;
   const auto is_wider = [&](const NumberedLine& line) {
-    split_cells(line.text, delimiter, cells);
+    records::split_cells(line.text, delimiter, cells);
     return cells.size() - std::ranges::count(cells, "") > split[0].filled;
   };
   const bool is_plain =
@@ -177,7 +177,7 @@ std::optional<CsvHeader> find_header(std::string_view start, const std::string& 
         lines[i].number > lines[i - 1].number + 1;
   const std::size_t place = header_index(split);
   NumberedLine line = lines[place];
-  CsvHeader header{delimiter, line.number, split[place].cells};
+  records::CsvHeader header{delimiter, line.number, split[place].cells};
   if (SplitLine names = split_line(comment.text, delimiter);
       comment.number > 0 && place == 0 && is_header(names, split)) {
     if (names.cells[0] != "#") names.cells[0] = std::string(trimmed(std::string_view(names.cells[0]).substr(1)));
@@ -198,7 +198,7 @@ bool is_total_row(std::string_view row, char delimiter, bool is_near_end) {
       row.starts_with(delimiter) || row.find(std::string_view(two.data(), 2)) != std::string_view::npos;
   if (!is_near_end && !has_empty_cell) return false;
   std::vector<std::string> cells;
-  split_cells(row, delimiter, cells);
+  records::split_cells(row, delimiter, cells);
   std::erase(cells, "");
   const Label label = cells.empty() ? Label::kOther : kind_of_label(cells[0]);
   if (label == Label::kOther) return false;
@@ -206,4 +206,4 @@ bool is_total_row(std::string_view row, char delimiter, bool is_near_end) {
   return numbers > 0 && (label == Label::kSaysTotal || numbers + 1 == cells.size());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

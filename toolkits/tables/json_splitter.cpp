@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 bool is_record_separator(char c) { return c == ',' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
@@ -31,27 +31,27 @@ bool JsonSplitter::ends_record(char c) {
   return depth_ == 0;
 }
 
-void JsonSplitter::add_record(std::vector<RawRecord>& records) {
-  RawRecord& record = records.emplace_back(RawRecord{origin_, record_line_, std::exchange(record_, {})});
-  if (record.bytes.size() <= kLongestLineBytes) return;
-  record = {origin_, record_line_, "", fmt::format("the record has more than {} MiB", kLongestLineBytes >> 20)};
+void JsonSplitter::add_record(std::vector<records::RawRecord>& records) {
+  records::RawRecord& record = records.emplace_back(records::RawRecord{origin_, record_line_, std::exchange(record_, {})});
+  if (record.bytes.size() <= records::kLongestLineBytes) return;
+  record = {origin_, record_line_, "", fmt::format("the record has more than {} MiB", records::kLongestLineBytes >> 20)};
 }
 
-void JsonSplitter::feed(std::string_view text, std::vector<RawRecord>& records) {
+void JsonSplitter::feed(std::string_view text, std::vector<records::RawRecord>& records) {
   for (const char c : text) {
     const bool is_in_bare_value = !record_.empty() && depth_ == 0 && !is_in_text_;
     const bool ends_bare_value = c == '\n' || c == '\r' || c == '{' || (is_in_array_ && (c == ',' || c == ']'));
     if (is_in_bare_value && ends_bare_value) add_record(records);
     if (record_.empty()) record_line_ = line_;
     if (!record_.empty() || starts_record(c)) {
-      if (record_.size() <= kLongestLineBytes) record_ += c;
+      if (record_.size() <= records::kLongestLineBytes) record_ += c;
       if (ends_record(c)) add_record(records);
     }
     line_ += c == '\n' ? 1 : 0;
   }
 }
 
-void JsonSplitter::finish(std::vector<RawRecord>& records) {
+void JsonSplitter::finish(std::vector<records::RawRecord>& records) {
   if (record_.empty() && !is_in_array_) return;
   if (depth_ == 0 && !record_.empty()) add_record(records);
   if (depth_ > 0) {
@@ -63,4 +63,4 @@ void JsonSplitter::finish(std::vector<RawRecord>& records) {
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

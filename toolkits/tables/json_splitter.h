@@ -2,25 +2,25 @@
 
 #include "records/splitter.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Splits JSON that is not JSON Lines into records: the items of an array, or concatenated objects. It buffers only one
 /// record at a time. Any other text between them also becomes a record, which then fails to parse.
 class JsonSplitter {
  public:
-  explicit JsonSplitter(std::string name) : origin_(std::make_shared<RecordOrigin>(RecordOrigin{std::move(name)})) {}
+  explicit JsonSplitter(std::string name) : origin_(std::make_shared<records::RecordOrigin>(records::RecordOrigin{std::move(name)})) {}
 
-  void feed(std::string_view text, std::vector<RawRecord>& records);
-  void finish(std::vector<RawRecord>& records);
+  void feed(std::string_view text, std::vector<records::RawRecord>& records);
+  void finish(std::vector<records::RawRecord>& records);
 
  private:
   /// Consumes a character between records. Returns true if it starts a record.
   bool starts_record(char c);
   /// Consumes the next character of a record. Returns true if it ends the record.
   bool ends_record(char c);
-  void add_record(std::vector<RawRecord>& records);
+  void add_record(std::vector<records::RawRecord>& records);
 
-  std::shared_ptr<const RecordOrigin> origin_;
+  std::shared_ptr<const records::RecordOrigin> origin_;
   std::uint64_t line_ = 1;
   bool is_in_array_ = false;
   std::string record_;
@@ -30,4 +30,4 @@ class JsonSplitter {
   bool is_escaped_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -4,12 +4,12 @@
 #include "records/field.h"
 #include "records/json.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 TableDecoder::TableDecoder(TableOptions options, Source source, const RunOptions& run)
     : options_(std::move(options)), source_(std::move(source)), run_(run) {
   const bool are_live = !source_.read_again;
-  FieldUse of_time = source_.use_of("time");
+  records::FieldUse of_time = source_.use_of("time");
   of_time.is_time = options_.has_time_options() || (of_time.is_time && std::ranges::count(source_.times, "time") > 0);
   if (of_time.is_time) times_.emplace_back("time", of_time, options_, are_live);
   for (const std::string& name : source_.times) {
@@ -19,16 +19,16 @@ TableDecoder::TableDecoder(TableOptions options, Source source, const RunOptions
   }
 }
 
-std::vector<ColumnType> TableDecoder::types_of(const RecordOrigin& origin) const {
+std::vector<ColumnType> TableDecoder::types_of(const records::RecordOrigin& origin) const {
   const std::scoped_lock lock(columns_mutex_);
   if (!columns_) {
     ColumnSurvey survey(options_, [this](const std::string& column) {
       const auto needs_text = [&](const TimeField& time) {
         return time.use.is_time && time.reader.needs_text() && time.reader.may_hold_time(column);
       };
-      return std::ranges::any_of(times_, needs_text) ? FieldUse{.is_text = true} : source_.use_of(column);
+      return std::ranges::any_of(times_, needs_text) ? records::FieldUse{.is_text = true} : source_.use_of(column);
     });
-    source_.read_again([&](const RawRecord& record) { survey.add(record); });
+    source_.read_again([&](const records::RawRecord& record) { survey.add(record); });
     for (const std::string& warning : survey.decide()) notify(run_, "warning: {}", warning);
     columns_.emplace(std::move(survey));
   }
@@ -43,19 +43,19 @@ std::vector<ColumnType> TableDecoder::types_of(const RecordOrigin& origin) const
   return types;
 }
 
-Event TableDecoder::event_of_row(const RawRecord& record) const {
+Event TableDecoder::event_of_row(const records::RawRecord& record) const {
   // The types are cached by origin: rows come file by file, and each origin belongs to one decoder.
-  thread_local std::shared_ptr<const RecordOrigin> origin;
+  thread_local std::shared_ptr<const records::RecordOrigin> origin;
   thread_local std::vector<ColumnType> types;
   thread_local std::vector<std::string> cells;
   if (origin != record.origin) {
     types = types_of(*record.origin);
     origin = record.origin;
   }
-  if (!is_utf8(record.bytes))
+  if (!records::is_utf8(record.bytes))
     fail(ErrorCode::kDamaged, "it is not UTF-8; name its encoding, as in {}", option_text("encoding", "GBK"));
   const std::vector<std::string>& names = origin->header.names;
-  split_row(record.bytes, origin->header, cells);
+  records::split_row(record.bytes, origin->header, cells);
   Event event;
   event.fields.reserve(names.size() + 1);
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -68,12 +68,12 @@ Event TableDecoder::event_of_row(const RawRecord& record) const {
   return event;
 }
 
-Event TableDecoder::plain_event_of(const RawRecord& record) const {
-  if (record.origin->encoding == Encoding::kCsv) return event_of_row(record);
+Event TableDecoder::plain_event_of(const records::RawRecord& record) const {
+  if (record.origin->encoding == records::Encoding::kCsv) return event_of_row(record);
   try {
-    return event_from_json(record.bytes);
+    return records::event_from_json(record.bytes);
   } catch (const Error&) {
-    if (is_utf8(record.bytes)) throw;
+    if (records::is_utf8(record.bytes)) throw;
     fail(ErrorCode::kDamaged, "it is not UTF-8{}",
          source_.read_again ? "; name its encoding, as in " + option_text("encoding", "GBK") : "");
   }
@@ -84,8 +84,8 @@ const TableDecoder::Evidence* TableDecoder::evidence() const {
   const std::scoped_lock lock(evidence_mutex_);
   if (evidence_) return &*evidence_;
   Evidence found{std::vector<TimeEvidence>(times_.size())};
-  source_.read_again([&](const RawRecord& record) {
-    if (!record.fault.empty() || record.origin->encoding == Encoding::kStream) return;
+  source_.read_again([&](const records::RawRecord& record) {
+    if (!record.fault.empty() || record.origin->encoding == records::Encoding::kStream) return;
     Event event;
     try {
       event = plain_event_of(record);
@@ -108,31 +108,31 @@ std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t 
   std::optional<FieldValue> given = reader.time_as_given(event);
   if (!given) return is_main && event.find(name) != nullptr ? std::optional(FieldValue()) : std::nullopt;
   // If the value does not look like a time, the expression that uses it will report the error.
-  const bool is_number = real_of(*given).has_value();
+  const bool is_number = records::real_of(*given).has_value();
   if (!is_main && !(use.is_time && is_number) && !reader.looks_like_time(*given)) return std::nullopt;
   const std::optional<std::string> text =
       reader.read(*given, [&] { return evidence() != nullptr ? &evidence()->times[place] : nullptr; });
   if (!text) return is_main ? given : std::nullopt;
-  const bool is_rescaled = is_number && std::abs(static_cast<double>(time_in(*text)) / kSecond - *real_of(*given)) > 1;
+  const bool is_rescaled = is_number && std::abs(static_cast<double>(records::time_in(*text)) / records::kSecond - *records::real_of(*given)) > 1;
   if (is_rescaled && use.is_number && options_.time_format.empty()) {
     fail(
         ErrorCode::kBadRequest,
         "its {} is {}, which as a time is {}, and an expression computes with it; to have it in Unix seconds, give its "
         "form, as in {}",
-        name, plain_text(*given), *text, option_text("time_format", "unix_ms"));
+        name, records::plain_text(*given), *text, option_text("time_format", "unix_ms"));
   }
   return *text;
 }
 
-Event TableDecoder::event_of(const RawRecord& record) const {
+Event TableDecoder::event_of(const records::RawRecord& record) const {
   Event event = plain_event_of(record);
   for (Field& field : event.fields) {
-    const bool is_json_non_finite = is_not_finite(field.value) && record.origin->encoding != Encoding::kCsv;
+    const bool is_json_non_finite = records::is_not_finite(field.value) && record.origin->encoding != records::Encoding::kCsv;
     const Evidence* all = is_json_non_finite && !source_.use_of(field.name).is_number ? evidence() : nullptr;
     const bool is_text =
         (all != nullptr && all->texts.contains(field.name)) ||
-        (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 && real_of(field.value));
-    if (is_text) field.value = plain_text(field.value);
+        (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 && records::real_of(field.value));
+    if (is_text) field.value = records::plain_text(field.value);
   }
   try {
     // The first time field is read first and written last, since it may share a column with the others.
@@ -148,4 +148,4 @@ Event TableDecoder::event_of(const RawRecord& record) const {
   return event;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -8,13 +8,13 @@
 #include "tables/column_survey.h"
 #include "tables/time_reader.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Turns the records of one source's tables into events. If a record cannot be interpreted alone, the decoder first
 /// scans all records: for the types of CSV columns, for ambiguous times, and for the JSON string "nan". Thread-safe.
 class TableDecoder {
  public:
-  using RecordVisitor = std::function<void(const RawRecord&)>;
+  using RecordVisitor = std::function<void(const records::RawRecord&)>;
 
   struct Source {
     ColumnSurvey::UseOf use_of;
@@ -30,7 +30,7 @@ class TableDecoder {
   [[nodiscard]] const TableOptions& options() const { return options_; }
   /// Decodes a CSV or JSON record. Throws ErrorCode::kDamaged with only the cause for a bad record, and
   /// ErrorCode::kBadRequest with the location if the table cannot be read without a further option.
-  [[nodiscard]] Event event_of(const RawRecord& record) const;
+  [[nodiscard]] Event event_of(const records::RawRecord& record) const;
 
  private:
   /// Holds what a scan of all records has found.
@@ -42,19 +42,19 @@ class TableDecoder {
   };
 
   struct TimeField {
-    TimeField(std::string field, FieldUse its_use, TableOptions options, bool are_live)
+    TimeField(std::string field, records::FieldUse its_use, TableOptions options, bool are_live)
         : name(std::move(field)), use(its_use), reader(std::move(options), are_live) {}
 
     std::string name;
-    FieldUse use;
+    records::FieldUse use;
     TimeReader reader;
   };
 
   /// Returns the new value of the field `times_[place]`, or nullopt if the field stays unchanged.
   [[nodiscard]] std::optional<FieldValue> time_of(const Event& event, std::size_t place) const;
-  [[nodiscard]] Event plain_event_of(const RawRecord& record) const;
-  [[nodiscard]] Event event_of_row(const RawRecord& record) const;
-  [[nodiscard]] std::vector<ColumnType> types_of(const RecordOrigin& origin) const;
+  [[nodiscard]] Event plain_event_of(const records::RawRecord& record) const;
+  [[nodiscard]] Event event_of_row(const records::RawRecord& record) const;
+  [[nodiscard]] std::vector<ColumnType> types_of(const records::RecordOrigin& origin) const;
   /// Scans all records on the first call. Returns null if the source can be read only once.
   [[nodiscard]] const Evidence* evidence() const;
 
@@ -68,4 +68,4 @@ class TableDecoder {
   mutable std::optional<Evidence> evidence_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

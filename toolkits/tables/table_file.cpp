@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/waiting.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 /// The events of a piece of this size fit in the CPU's cache.
@@ -69,4 +69,4 @@ TableReader TableFile::open(const TableOptions& options) const {
   return {path_ == "-" ? "the standard input" : path_, is_pipe_ ? from_pipe : from_file, form_, options};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "tables/table_reader.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Opens a file that the user has named as a table, or "-" for the standard input.
 class TableFile {
@@ -31,4 +31,4 @@ class TableFile {
   std::string start_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::tables {
 
 struct TableOptions {
   enum class TotalRow : std::uint8_t { kRefuse, kSkip, kKeep };
@@ -35,4 +35,4 @@ inline std::string option_text(std::string key, const std::string& value) {
   return yaml + " (--" + key + " " + value + ")";
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "tables/csv_layout.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 /// A CSV file's titles, its header and some rows must lie within this many bytes.
@@ -12,7 +12,7 @@ constexpr std::size_t kFormatDetectionBytes = 64 << 10;
 /// An average or a footer may follow a total.
 constexpr std::size_t kRowsNearEnd = 4;
 
-bool is_stream_start(std::string_view start) { return start.starts_with(kStreamMagic[0]); }
+bool is_stream_start(std::string_view start) { return start.starts_with(records::kStreamMagic[0]); }
 
 void adopt_used_spellings(const std::vector<std::string>& used, std::vector<std::string>& names) {
   for (const std::string& wanted : used) {
@@ -56,9 +56,9 @@ bool is_streamable(std::string_view start) {
 }
 
 bool TableReader::start(bool is_at_end) {
-  const bool has_enough = is_at_end || start_.size() > kLongestLineBytes;
+  const bool has_enough = is_at_end || start_.size() > records::kLongestLineBytes;
   if (form_ == TableFormat::kStream || is_stream_start(start_)) {
-    splitter_.emplace(name_, form_ == TableFormat::kStream ? Encoding::kStream : Encoding::kJsonLines);
+    splitter_.emplace(name_, form_ == TableFormat::kStream ? records::Encoding::kStream : records::Encoding::kJsonLines);
     form_ = TableFormat::kStream;
     return true;
   }
@@ -72,21 +72,21 @@ bool TableReader::start(bool is_at_end) {
   if (form_ == TableFormat::kJson) {
     const std::optional<bool> is_spread = is_spread_over_lines(text);
     if (!is_spread && !is_at_end && start_.size() < kFormatDetectionBytes) return false;
-    is_spread.value_or(false) ? void(json_.emplace(name_)) : void(splitter_.emplace(name_, Encoding::kJsonLines));
+    is_spread.value_or(false) ? void(json_.emplace(name_)) : void(splitter_.emplace(name_, records::Encoding::kJsonLines));
     return true;
   }
   const std::size_t last_end = start_.find_first_of("\r\n", kFormatDetectionBytes);
   if (last_end == std::string::npos && !has_enough) return false;
-  std::optional<CsvHeader> header = find_header(std::string_view(start_).substr(0, last_end), name_);
+  std::optional<records::CsvHeader> header = find_header(std::string_view(start_).substr(0, last_end), name_);
   if (!header && !is_at_end)
     fail(ErrorCode::kBadRequest, "{} has no header in its first {} KiB", name_, kFormatDetectionBytes >> 10);
   if (header) adopt_used_spellings(options_.used_names, header->names);
   form_ = TableFormat::kCsv;
-  splitter_.emplace(name_, header ? std::move(*header) : CsvHeader{.line = UINT64_MAX});
+  splitter_.emplace(name_, header ? std::move(*header) : records::CsvHeader{.line = UINT64_MAX});
   return true;
 }
 
-void TableReader::handle_total_rows(std::vector<RawRecord>& records, std::size_t first, bool is_at_end) {
+void TableReader::handle_total_rows(std::vector<records::RawRecord>& records, std::size_t first, bool is_at_end) {
   records.insert(records.begin() + first, std::make_move_iterator(last_rows_.begin()),
                  std::make_move_iterator(last_rows_.end()));
   const std::size_t last = records.size() - std::min(records.size() - first, kRowsNearEnd);
@@ -95,19 +95,19 @@ void TableReader::handle_total_rows(std::vector<RawRecord>& records, std::size_t
     std::move(records.begin() + last, records.end(), std::back_inserter(last_rows_));
     records.resize(last);
   }
-  const auto is_total = [&](const RawRecord& row) {
+  const auto is_total = [&](const records::RawRecord& row) {
     return is_total_row(row.bytes, row.origin->header.delimiter, &row >= records.data() + last);
   };
   if (options_.total_row == TableOptions::TotalRow::kSkip)
     return void(records.erase(std::remove_if(records.begin() + first, records.end(), is_total), records.end()));
-  for (RawRecord& row : std::span(records).subspan(first)) {
+  for (records::RawRecord& row : std::span(records).subspan(first)) {
     if (!is_total(row)) continue;
     row.fault = fmt::format("'{}' looks like a total, and is left out; say {}, or keep if it is an event",
                             row.bytes.substr(0, 80), option_text("total_row", "skip"));
   }
 }
 
-bool TableReader::next(std::vector<RawRecord>& records) {
+bool TableReader::next(std::vector<records::RawRecord>& records) {
   const std::optional<std::string_view> piece = text_.next();
   std::string_view text = piece.value_or("");
   if (!splitter_ && !json_) {
@@ -124,4 +124,4 @@ bool TableReader::next(std::vector<RawRecord>& records) {
   return !is_at_end;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -4,7 +4,7 @@
 #include "tables/table_options.h"
 #include "tables/text_reader.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// kJson covers JSON Lines, an array, and concatenated objects. It also accepts a binary stream.
 enum class TableFormat : std::uint8_t { kCsv, kJson, kStream };
@@ -24,13 +24,13 @@ class TableReader {
 
   /// Appends the records of the next piece of input, which may be none. Returns false after the last piece. Throws
   /// ErrorCode::kBadRequest if the file is not a table.
-  bool next(std::vector<RawRecord>& records);
+  bool next(std::vector<records::RawRecord>& records);
 
  private:
   /// Detects the format and creates the splitter. Returns false if more input is needed.
   bool start(bool is_at_end);
   /// Drops or flags rows of totals. The latest rows wait in `last_rows_`, since the test differs near the end.
-  void handle_total_rows(std::vector<RawRecord>& records, std::size_t first, bool is_at_end);
+  void handle_total_rows(std::vector<records::RawRecord>& records, std::size_t first, bool is_at_end);
 
   std::string name_;
   TextReader text_;
@@ -38,9 +38,9 @@ class TableReader {
   const TableOptions& options_;
   std::string start_;
   /// At most one of these two is set.
-  std::optional<Splitter> splitter_;
+  std::optional<records::Splitter> splitter_;
   std::optional<JsonSplitter> json_;
-  std::vector<RawRecord> last_rows_;
+  std::vector<records::RawRecord> last_rows_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

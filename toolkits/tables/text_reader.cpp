@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 constexpr std::size_t kCompressionMagicBytes = 10;
@@ -81,4 +81,4 @@ std::optional<std::string_view> TextReader::next() try {
   fail(error.code(), "{}: {}", name_, error.what());
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -8,7 +8,7 @@
 
 #include "base/inflater.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Returns a file's next bytes, valid until the next call: empty if none have arrived yet, and nullopt at the end.
 using ByteSource = std::function<std::optional<std::string_view>()>;
@@ -44,4 +44,4 @@ class TextReader {
   std::uint64_t lines_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -7,7 +7,7 @@
 #include "records/event_time.h"
 #include "records/field.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 namespace {
 
 namespace chrono = std::chrono;
@@ -52,7 +52,7 @@ bool is_time_of_day(const FieldValue& value) {
 std::optional<double> number_of(const FieldValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text != nullptr) return number_in<double>(trimmed(*text));
-  return std::holds_alternative<bool>(value) ? std::nullopt : real_of(value);
+  return std::holds_alternative<bool>(value) ? std::nullopt : records::real_of(value);
 }
 
 /// The first range covers spreadsheet dates (1954 to 2119) and modified Julian dates. The second covers Julian dates.
@@ -81,10 +81,10 @@ ClockTime clock_time_of(double seconds) {
 ClockTime time_in_subsecond_units(const FieldValue& value, double number) {
   const std::int64_t in_second = number < 1e3 * kMinUnixMilliseconds   ? 1000
                                  : number < 1e6 * kMinUnixMilliseconds ? 1'000'000
-                                                                       : kSecond;
-  const std::optional<std::int64_t> whole = number_in<std::int64_t>(plain_text(value));
+                                                                       : records::kSecond;
+  const std::optional<std::int64_t> whole = number_in<std::int64_t>(records::plain_text(value));
   ClockTime time =
-      whole ? ClockTime{*whole / in_second, static_cast<std::int32_t>(*whole % in_second * (kSecond / in_second))}
+      whole ? ClockTime{*whole / in_second, static_cast<std::int32_t>(*whole % in_second * (records::kSecond / in_second))}
             : clock_time_of(number / static_cast<double>(in_second));
   time.offset_s = 0;
   return time;
@@ -112,7 +112,7 @@ void TimeEvidence::add(const FieldValue& time) {
     may_count_days &= may_be_day_count(*number);
     may_be_digits_of_dates = may_be_digits_of_dates && date_in_digits(*number);
   } else if (const auto* text = std::get_if<std::string>(&time)) {
-    const auto [day_first, month_first] = date_in_both_orders(trimmed(*text));
+    const auto [day_first, month_first] = records::date_in_both_orders(trimmed(*text));
     has_day_first |= day_first && !month_first;
     has_month_first |= month_first && !day_first;
   }
@@ -164,7 +164,7 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
   std::array<const Field*, kUsualTimeNames.size() + 1> by_rank{};
   for (const Field& field : event.fields) {
     const std::size_t rank = rank_of_name(field.name);
-    if (by_rank[rank] != nullptr || !is_present(&field.value)) continue;
+    if (by_rank[rank] != nullptr || !records::is_present(&field.value)) continue;
     const double number = number_of(field.value).value_or(kMinUnixSeconds);
     if (rank == 0 || number >= kMinUnixSeconds || date_in_digits(number) || options_.has_time_options())
       by_rank[rank] = &field;
@@ -184,7 +184,7 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
   const auto unnamed = std::ranges::find_if(event.fields, is_time_of_day, &Field::value);
   const Field* clock =
       time != nullptr ? (number_of(time->value).value_or(kLatestClockDigits) < kLatestClockDigits ? time : nullptr)
-      : unnamed != event.fields.end() && plain_text(date->value).find(':') == std::string::npos ? &*unnamed
+      : unnamed != event.fields.end() && records::plain_text(date->value).find(':') == std::string::npos ? &*unnamed
                                                                                                 : nullptr;
   if (clock != nullptr) {
     fail(ambiguity_code, "its {0} may be the time of day of its {1}; give {2}, or just the column that is the time",
@@ -199,7 +199,7 @@ std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
   std::list<FieldValue> members;
   if (options_.time.empty()) {
     time = event.find("time");
-    const bool is_whole = is_present(time) && !is_time_of_day(*time) &&
+    const bool is_whole = records::is_present(time) && !is_time_of_day(*time) &&
                           number_of(*time).value_or(kLatestClockDigits) >= kLatestClockDigits;
     if (is_whole) return *time;
     const auto [of_date, of_time] = usual_columns_of(event);
@@ -208,35 +208,35 @@ std::optional<FieldValue> TimeReader::time_as_given(const Event& event) const {
   } else {
     const auto value_named = [&](const std::string& name) {
       const Field* field = field_named(event.fields, name);
-      return field != nullptr ? &field->value : find_field(event, name, members);
+      return field != nullptr ? &field->value : records::find_field(event, name, members);
     };
     time = value_named(options_.time.back());
     if (options_.time.size() == 2) date = value_named(options_.time[0]);
   }
-  if (!is_present(time)) return std::nullopt;
-  if (!is_present(date) || (options_.time.size() != 2 && !is_time_of_day(*time))) return *time;
+  if (!records::is_present(time)) return std::nullopt;
+  if (!records::is_present(date) || (options_.time.size() != 2 && !is_time_of_day(*time))) return *time;
   // pandas writes a date with its midnight.
-  std::string day = plain_text(*date);
+  std::string day = records::plain_text(*date);
   if (day.ends_with(" 00:00:00")) day.resize(day.rfind(' '));
-  return day + " " + plain_text(*time);
+  return day + " " + records::plain_text(*time);
 }
 
 bool TimeReader::looks_like_time(const FieldValue& given) const {
   if (const std::optional<double> number = pattern_.empty() ? number_of(given) : std::nullopt)
     return epoch_ != nullptr && epoch_->unix_seconds_of_zero + *number * epoch_->unit_s >= kMinUnixSeconds;
-  const std::string text(trimmed(plain_text(given)));
-  return pattern_.empty() ? may_be_date(text) : date_in(text, pattern_).has_value();
+  const std::string text(trimmed(records::plain_text(given)));
+  return pattern_.empty() ? records::may_be_date(text) : records::date_in(text, pattern_).has_value();
 }
 
 ClockTime TimeReader::time_of_text(const std::string& text, const GetEvidence& evidence) const {
-  if (const std::optional<ClockTime> time = pattern_.empty() ? date_in(text) : date_in(text, pattern_)) return *time;
+  if (const std::optional<ClockTime> time = pattern_.empty() ? records::date_in(text) : records::date_in(text, pattern_)) return *time;
   if (!pattern_.empty())
-    fail(ErrorCode::kDamaged, "its time {} does not fit {}", value_for_message(text), options_.time_format);
-  const auto [day_first, month_first] = date_in_both_orders(text);
+    fail(ErrorCode::kDamaged, "its time {} does not fit {}", records::value_for_message(text), options_.time_format);
+  const auto [day_first, month_first] = records::date_in_both_orders(text);
   if (!day_first && !month_first) {
     fail(ErrorCode::kDamaged,
          "its time {} is no valid date, or has a zone or form that is not known; a form is given as in {}",
-         value_for_message(text), option_text("time_format", "%d/%m/%y"));
+         records::value_for_message(text), option_text("time_format", "%d/%m/%y"));
   }
   if (!day_first || !month_first || day_first->seconds == month_first->seconds)
     return day_first ? *day_first : *month_first;
@@ -245,7 +245,7 @@ ClockTime TimeReader::time_of_text(const std::string& text, const GetEvidence& e
     return all->has_day_first ? *day_first : *month_first;
   const char mark = text.find('-') <= 2 ? '-' : '/';
   fail(all != nullptr ? ErrorCode::kBadRequest : ErrorCode::kDamaged,
-       "its time {0} may have the day or the month first; give {1}, or %m{2}%d{2}%Y", value_for_message(text),
+       "its time {0} may have the day or the month first; give {1}, or %m{2}%d{2}%Y", records::value_for_message(text),
        option_text("time_format", fmt::format("%d{0}%m{0}%Y", mark)), mark);
 }
 
@@ -267,7 +267,7 @@ std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, con
   if (const TimeEvidence* all = may_be_day_count(number) ? evidence() : nullptr;
       all != nullptr && all->may_count_days) {
     fail(ErrorCode::kBadRequest, "its time {} may count days or seconds; give {}, or mjd, jd or unix",
-         plain_text(value), option_text("time_format", "excel"));
+         records::plain_text(value), option_text("time_format", "excel"));
   }
   has_seen_seconds_ = !are_live_ && !may_be_day_count(number);
   return std::nullopt;
@@ -276,7 +276,7 @@ std::optional<ClockTime> TimeReader::time_of_number(const FieldValue& value, con
 std::string TimeReader::text_of(ClockTime time) const {
   const chrono::seconds seconds(time.seconds - time.offset_s.value_or(0));
   // This call throws for years that Nanoseconds cannot hold.
-  time_in(std::int64_t{seconds.count()});
+  records::time_in(std::int64_t{seconds.count()});
   std::optional<std::int32_t> offset_s = offset_s_ ? offset_s_ : time.offset_s;
   if (zone_ != nullptr && time.offset_s) {
     offset_s = zone_->get_info(chrono::sys_seconds(seconds)).offset.count();
@@ -291,7 +291,7 @@ std::string TimeReader::text_of(ClockTime time) const {
   // ISO 8601 has no offsets with seconds, as some zones had a century ago.
   const std::int32_t minutes = offset_s.value_or(0) / 60;
   const std::int64_t unix_seconds = seconds.count() - (time.offset_s ? 0 : offset_s.value_or(0));
-  std::string text = time_text((unix_seconds + std::int64_t{60} * minutes) * kSecond + time.nanoseconds);
+  std::string text = records::time_text((unix_seconds + std::int64_t{60} * minutes) * records::kSecond + time.nanoseconds);
   if (minutes == 0) return text;
   text.pop_back();
   return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);
@@ -302,11 +302,11 @@ std::optional<std::string> TimeReader::read(const FieldValue& given, const GetEv
   if (pattern_.empty() && number_of(given)) {
     time = time_of_number(given, evidence);
     if (!time && !options_.time_zone.empty()) time.emplace(clock_time_of(*number_of(given))).offset_s = 0;
-  } else if (const std::string text = plain_text(given);
+  } else if (const std::string text = records::plain_text(given);
              !pattern_.empty() || !options_.time_zone.empty() || !iso_time_in(text)) {
     time = time_of_text(std::string(trimmed(text)), evidence);
   }
   return time ? std::optional(text_of(*time)) : std::nullopt;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

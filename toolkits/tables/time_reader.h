@@ -9,7 +9,7 @@
 #include "skimdex/event.h"
 #include "tables/table_options.h"
 
-namespace skimdex {
+namespace skimdex::tables {
 
 /// Collects evidence from all times of a table, to resolve those that are ambiguous alone.
 struct TimeEvidence {
@@ -78,4 +78,4 @@ class TimeReader {
   mutable std::atomic<bool> has_seen_seconds_ = false;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::tables

@@ -4,7 +4,7 @@
 
 #include "rootio/sample/sample_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::int32_t kMinHits = 162;
@@ -143,11 +143,11 @@ void write_dst(SampleFile& file) {
   Table events("Events");
   Reconstruction reconstruction(events, static_cast<std::int32_t>(file.task.file_number + 1));
   std::optional<Hits> hits;
-  if (file.task.kind == SampleKind::kHeavy) hits.emplace(events, reconstruction.hit_count());
+  if (file.task.kind == tasks::SampleKind::kHeavy) hits.emplace(events, reconstruction.hit_count());
   file.write(events, file.task.events, [&](std::uint64_t entry) {
     reconstruction.generate(entry, file.random);
     if (hits) hits->generate(file.random);
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// The output function of SplitMix64: a bijection in which each output bit depends on all input bits.
 constexpr std::uint64_t scramble(std::uint64_t bits) {
@@ -87,4 +87,4 @@ class Shuffle {
   unsigned half_bits_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -5,11 +5,11 @@
 #include "rootio/sample/table.h"
 #include "tasks/sample_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// The state of one sample file while it is being written.
 struct SampleFile {
-  const SampleTask& task;
+  const tasks::SampleTask& task;
   const Heartbeat& heartbeat;
   OutputFile output;
   Random random;
@@ -23,4 +23,4 @@ void write_tags(SampleFile& file);
 void write_dst(SampleFile& file);
 void write_wide(SampleFile& file);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -2,7 +2,7 @@
 
 #include "rootio/sample/sample_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 void SampleFile::write(Table& table, std::uint64_t entries, const Table::Generator& generate) {
   const Table::Generator beating = [&](std::uint64_t entry) {
@@ -16,16 +16,16 @@ void SampleFile::write(Table& table, std::uint64_t entries, const Table::Generat
   }
 }
 
-SampleReply run(const SampleTask& task, const Heartbeat& heartbeat) {
+tasks::SampleReply run(const tasks::SampleTask& task, const Heartbeat& heartbeat) {
   SampleFile file{task, heartbeat, OutputFile(task.folder, task.name, static_cast<int>(task.compression)),
                   Random(task.seed, task.file_number)};
   switch (task.kind) {
-    case SampleKind::kTags: write_tags(file); break;
-    case SampleKind::kDst:
-    case SampleKind::kHeavy: write_dst(file); break;
-    case SampleKind::kWide: write_wide(file); break;
+    case tasks::SampleKind::kTags: write_tags(file); break;
+    case tasks::SampleKind::kDst:
+    case tasks::SampleKind::kHeavy: write_dst(file); break;
+    case tasks::SampleKind::kWide: write_wide(file); break;
   }
   return {file.output.close()};
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

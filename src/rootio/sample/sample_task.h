@@ -3,8 +3,8 @@
 #include "base/source.h"
 #include "tasks/sample_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
-SampleReply run(const SampleTask& task, const Heartbeat& heartbeat);
+tasks::SampleReply run(const tasks::SampleTask& task, const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -9,7 +9,7 @@
 
 #include "rootio/skim/branch_form.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Adds a field to `model`, and returns a function that copies the branch's current values into it.
@@ -76,4 +76,4 @@ void Table::write_rntuple(OutputFile& output, std::uint64_t entries, const Gener
   output.check();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 #include "base/source.h"
 #include "rootio/skim/output_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// The branches of a tree to generate, with room for the values of one entry.
 class Table {
@@ -69,4 +69,4 @@ class Table {
   std::deque<Branch> branches_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -1,6 +1,6 @@
 #include "rootio/sample/sample_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 void write_tags(SampleFile& file) {
   Table events("Events");
@@ -29,4 +29,4 @@ void write_tags(SampleFile& file) {
   });
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -4,7 +4,7 @@
 
 #include "rootio/sample/sample_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::size_t kBranches = 1000;
@@ -179,4 +179,4 @@ void write_wide(SampleFile& file) {
   file.write(runs, 1, [](std::uint64_t) {});
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

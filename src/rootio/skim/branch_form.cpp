@@ -13,7 +13,7 @@
 #include "base/checksum.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using KeyOfBranch = std::unordered_map<const TBranch*, std::string>;
@@ -189,4 +189,4 @@ std::string type_in_words(const BranchForm& form) {
   return fmt::format("{}", fmt::join(words, ", "));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 class TBranch;
 class TTree;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 struct LeafForm {
   std::string name;
@@ -76,4 +76,4 @@ std::string_view item_class(std::string_view container);
 /// Returns the stored type as text for messages, such as `float[nMuon]` or `vector<int>`.
 std::string type_in_words(const BranchForm& form);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

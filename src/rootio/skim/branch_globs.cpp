@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Returns the longest of `names` that names the column or an object around it, or else an empty string.
@@ -26,7 +26,7 @@ std::string_view holder_of(std::string_view column, std::span<const std::string>
 
 }  // namespace
 
-std::vector<GlobDecision> apply_globs(const BranchChoice& choice, std::span<const std::string> names) {
+std::vector<GlobDecision> apply_globs(const tasks::BranchChoice& choice, std::span<const std::string> names) {
   // If the first glob is an exclusion, all branches start out as kept.
   std::vector<GlobDecision> decisions(names.size(), {0, choice.globs.at(0).starts_with('!')});
   for (const std::string& id : choice.ids) {
@@ -47,4 +47,4 @@ std::vector<GlobDecision> apply_globs(const BranchChoice& choice, std::span<cons
   return decisions;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -3,7 +3,7 @@
 
 #include "tasks/skim_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Whether the globs keep a name. If several decisions apply to a branch, such as its parent's, the greatest wins.
 struct GlobDecision {
@@ -15,6 +15,6 @@ struct GlobDecision {
 };
 
 /// Returns a decision for each of `names`. Throws ErrorCode::kBadRequest if a required glob matches none of them.
-std::vector<GlobDecision> apply_globs(const BranchChoice& choice, std::span<const std::string> names);
+std::vector<GlobDecision> apply_globs(const tasks::BranchChoice& choice, std::span<const std::string> names);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -13,7 +13,7 @@
 #include "rootio/skim/pointer_scan.h"
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::size_t kMaxBasketBytes = 4 << 20;
@@ -30,7 +30,7 @@ BranchWriter::BranchWriter(TBranch& branch, OutputFile& output, ClassCatalog& ca
 BranchWriter::BranchWriter(BranchWriter&&) noexcept = default;
 BranchWriter::~BranchWriter() = default;
 
-void BranchWriter::append(const RawColumn& column) {
+void BranchWriter::append(const cache::RawColumn& column) {
   for (std::size_t leaf = 0; leaf < column.maxima.size(); ++leaf) include_maximum(leaf, column.maxima[leaf]);
   if (column.entry_count == 0) return;
   if (column.origins.empty()) {
@@ -45,7 +45,7 @@ void BranchWriter::append(const RawColumn& column) {
   }
 }
 
-void BranchWriter::append_plain(const RawColumn& column) {
+void BranchWriter::append_plain(const cache::RawColumn& column) {
   Cursor in(bytes_of(column.bytes));
   if (!column.sizes.empty()) {
     for (const std::uint32_t size : column.sizes) {
@@ -162,4 +162,4 @@ void BranchWriter::finish(std::uint64_t tree_entries) {
   if (only_groups_others) EntriesAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -10,7 +10,7 @@
 class TBasket;
 class TBranch;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Writes raw entries into the baskets of one initially empty branch of the output.
 class BranchWriter {
@@ -19,7 +19,7 @@ class BranchWriter {
   BranchWriter(BranchWriter&&) noexcept;
   ~BranchWriter();
 
-  void append(const RawColumn& column);
+  void append(const cache::RawColumn& column);
   /// Raises the leaf's maximum count or string length, by which ROOT's readers size their buffers.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
   /// Returns what flush() will ask ROOT to compress, if anything. It is valid until this writer is next used.
@@ -31,7 +31,7 @@ class BranchWriter {
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:
-  void append_plain(const RawColumn& column);
+  void append_plain(const cache::RawColumn& column);
   void append_object(std::string_view raw_entry, std::uint32_t origin);
   /// Ensures that the open basket can take an entry of this size.
   void prepare(std::size_t entry_size);
@@ -48,4 +48,4 @@ class BranchWriter {
   std::uint64_t entries_ = 0;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

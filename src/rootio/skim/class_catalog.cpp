@@ -17,7 +17,7 @@
 #include "rootio/skim/join_messages.h"
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr const char* kRulesName = "listOfRules";
@@ -167,4 +167,4 @@ bool ClassCatalog::is_pointer_free(std::string_view name) {
   return pointer_free_.emplace(name, std::ranges::all_of(types_within(name), is_plain)).first->second;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -10,7 +10,7 @@ class TFile;
 class TList;
 class TStreamerInfo;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Serializes a file's streamer infos (its descriptions of classes) and schema evolution rules.
 std::string encode_streamer_infos(TFile& file);
@@ -52,4 +52,4 @@ class ClassCatalog {
   std::map<std::string, bool, std::less<>> pointer_free_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

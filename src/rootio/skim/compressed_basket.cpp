@@ -5,7 +5,7 @@
 #include "base/checksum.h"
 #include "base/serial.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 thread_local const CompressedBasket* basket_on_offer = nullptr;
@@ -35,4 +35,4 @@ std::optional<std::string_view> CompressedBasket::find(const CompressionRequest&
   return bytes_of(basket_on_offer->compressed_);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// The arguments of one call of ROOT's compressor.
 struct CompressionRequest {
@@ -38,4 +38,4 @@ class CompressedBasket {
   Buffer<char> compressed_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -5,7 +5,7 @@
 
 #include "rootio/root_cursor.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::string_view kEmptyVector{"\x40\0\0\x06\0\x09\0\0\0\0", kVectorHeaderBytes};
@@ -66,8 +66,8 @@ bool is_top_level_container(const BranchForm& form) {
   return form.branch_class == "TBranchElement" && form.class_layout.empty();
 }
 
-RawColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
-  RawColumn column{.entry_count = entries};
+cache::RawColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
+  cache::RawColumn column{.entry_count = entries};
   for (std::uint32_t index = 0; index < entries; ++index) column.bytes.append(raw_entry);
   return column;
 }
@@ -88,8 +88,8 @@ Type number_type(const BranchForm& form) {
   return is_one_number ? form.leaves[0].type : Type::kOpaque;
 }
 
-RawColumn widen(const RawColumn& column, const BranchForm& form, Type wider) {
-  RawColumn widened{.entry_count = column.entry_count, .maxima = column.maxima};
+cache::RawColumn widen(const cache::RawColumn& column, const BranchForm& form, Type wider) {
+  cache::RawColumn widened{.entry_count = column.entry_count, .maxima = column.maxima};
   Cursor in(bytes_of(column.bytes));
   for (std::size_t index = 0; index < column.entry_count; ++index) {
     Cursor raw_entry(in.take(column.size_of_entry(index)));
@@ -103,7 +103,7 @@ RawColumn widen(const RawColumn& column, const BranchForm& form, Type wider) {
   return widened;
 }
 
-Buffer<std::int32_t> read_counts(const RawColumn& column, const BranchForm& form, std::size_t leaf) {
+Buffer<std::int32_t> read_counts(const cache::RawColumn& column, const BranchForm& form, std::size_t leaf) {
   std::size_t offset = 0;
   for (std::size_t index = 0; index <= leaf; ++index) {
     const LeafForm& before = form.leaves.at(index);
@@ -127,7 +127,7 @@ Buffer<std::int32_t> read_counts(const RawColumn& column, const BranchForm& form
   return counts;
 }
 
-std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
+std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
   if (is_top_level_container(form)) {
     std::string_view item = form.held_class;
     while (!item_class(item).empty()) item = item_class(item);
@@ -146,7 +146,7 @@ std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t ent
     const Buffer<std::int32_t> counts = is_counted ? counts_of(leaf) : Buffer<std::int32_t>(entries, 1);
     for (std::size_t index = 0; index < counts.size(); ++index) sizes[index] += step * counts[index];
   }
-  RawColumn column{.entry_count = entries};
+  cache::RawColumn column{.entry_count = entries};
   for (const std::uint64_t size : sizes) {
     if (size >= kByteCountFlag) return std::nullopt;
     column.sizes.push_back(static_cast<std::uint32_t>(size));
@@ -155,4 +155,4 @@ std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t ent
   return column;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

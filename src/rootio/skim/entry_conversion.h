@@ -6,7 +6,7 @@
 #include "cache/raw_chunk.h"
 #include "rootio/skim/branch_form.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 template <typename T>
 void store_big_endian(T value, char* out) {
@@ -21,15 +21,15 @@ std::optional<Type> common_type(Type first, Type second);
 Type number_type(const BranchForm& form);
 
 /// Converts the numbers in `column`, whose branch has `form`, to `wider`. Throws if a value does not fit.
-RawColumn widen(const RawColumn& column, const BranchForm& form, Type wider);
+cache::RawColumn widen(const cache::RawColumn& column, const BranchForm& form, Type wider);
 
 /// Returns each entry's value of a counter, which is leaf number `leaf` of a leaf list.
-Buffer<std::int32_t> read_counts(const RawColumn& column, const BranchForm& form, std::size_t leaf);
+Buffer<std::int32_t> read_counts(const cache::RawColumn& column, const BranchForm& form, std::size_t leaf);
 
 /// Returns the values of an array's counter, or none if the counter's branch is missing too.
 using CountSource = std::function<Buffer<std::int32_t>(const LeafForm& array)>;
 
 /// Returns entries of zeros, empty strings or empty vectors, or nothing if the form has no such blank value.
-std::optional<RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
+std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

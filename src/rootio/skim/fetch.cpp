@@ -18,7 +18,7 @@
 #include "rootio/skim/read_source.h"
 #include "rootio/skim/skim_tasks.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// A chunk ends with the cluster in which it reaches kChunkBytes, or inside a cluster at kMaxChunkBytes.
@@ -61,7 +61,7 @@ EntryRange cluster_of(TTree& tree, std::uint64_t entry) {
   return {std::min(begin, entry), std::max(static_cast<std::uint64_t>(clusters.GetNextEntry()), entry + 1)};
 }
 
-EntryRanges entries_of_share(TTree& tree, const TreeRequest& request) {
+EntryRanges entries_of_share(TTree& tree, const tasks::TreeRequest& request) {
   const std::uint64_t first = request.entries.front().begin;
   const std::uint64_t last = request.entries.back().end;
   const auto border = [&](std::uint32_t share) {
@@ -103,20 +103,20 @@ void split_into_chunks(TTree& tree, const EntryRanges& entries, double entry_byt
   if (count > 0) on_chunk(std::move(chunk));
 }
 
-using ChunkVisitor = std::function<void(const RawChunk&)>;
+using ChunkVisitor = std::function<void(const cache::RawChunk&)>;
 
 class Fetcher {
  public:
   Fetcher(const SourceRef& source, const Heartbeat& heartbeat) : file_(source, heartbeat), baskets_(file_) {}
 
-  void fetch(const TreeRequest& request, const ChunkVisitor& on_chunk) {
+  void fetch(const tasks::TreeRequest& request, const ChunkVisitor& on_chunk) {
     TTree& tree = file_.tree(request.tree.path);
     const std::vector<TBranch*> branches = all_branches(tree);
-    BranchNumbers numbers(branches.size());
+    cache::BranchNumbers numbers(branches.size());
     std::iota(numbers.begin(), numbers.end(), 0);
     if (request.branches) numbers = *request.branches;
 
-    RawChunk chunk;
+    cache::RawChunk chunk;
     double tree_bytes = 0;
     for (const std::uint32_t number : numbers) {
       TBranch& branch = *branches.at(number);
@@ -135,7 +135,7 @@ class Fetcher {
   [[nodiscard]] std::uint64_t bytes_read() const { return baskets_.bytes_read(); }
 
  private:
-  void describe_objects(const TBranch& branch, RawChunk& chunk) {
+  void describe_objects(const TBranch& branch, cache::RawChunk& chunk) {
     if (file_.file().GetVersion() < kOldestRootForObjects) {
       fail(ErrorCode::kUnsupported, "branch {} holds objects in the format of ROOT 3", branch.GetName());
     }
@@ -143,8 +143,8 @@ class Fetcher {
     chunk.processes = read_processes(file_.file());
   }
 
-  RawColumn copy_branch(std::uint32_t number, TBranch& branch, const RawChunk& chunk) {
-    RawColumn column{.branch = number};
+  cache::RawColumn copy_branch(std::uint32_t number, TBranch& branch, const cache::RawChunk& chunk) {
+    cache::RawColumn column{.branch = number};
     for (const TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(*branch.GetListOfLeaves())) {
       const bool is_text = leaf->IsA() == TLeafC::Class();
       column.maxima.push_back(std::max(leaf->GetMaximum(), is_text ? leaf->GetLenStatic() : 0));
@@ -175,15 +175,15 @@ class Fetcher {
 };
 
 /// Copies the entries of an RNTuple into small files of their own. Returns the bytes read.
-std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, const Heartbeat& heartbeat,
+std::uint64_t fetch_ntuple(const tasks::FetchTask& task, const tasks::TreeRequest& request, const Heartbeat& heartbeat,
                            const ChunkVisitor& on_chunk) {
   const std::filesystem::path path = task.batch + ".root";
-  const OutputTree whole{.path = request.tree.path, .models = {{task.source, request.tree}}};
+  const tasks::OutputTree whole{.path = request.tree.path, .models = {{task.source, request.tree}}};
   const double entry_bytes =
       static_cast<double>(task.source.stamp.size_bytes) / static_cast<double>(request.tree.entries);
   const auto max_entries = static_cast<std::uint64_t>(kNtupleChunkBytes / entry_bytes) + 1;
-  WriteReply written;
-  RawChunk chunk;
+  tasks::WriteReply written;
+  cache::RawChunk chunk;
   std::uint64_t count = 0;
   const auto flush = [&] {
     std::optional<Destination> destination;
@@ -212,15 +212,15 @@ std::uint64_t fetch_ntuple(const FetchTask& task, const TreeRequest& request, co
 
 }  // namespace
 
-FetchReply run(const FetchTask& task, const Heartbeat& heartbeat) {
+tasks::FetchReply run(const tasks::FetchTask& task, const Heartbeat& heartbeat) {
   ScratchFile batch(task.batch);
-  FetchReply reply;
-  const ChunkVisitor store = [&](const RawChunk& chunk) {
-    reply.frames.back().push_back({batch.add(compress_chunk(chunk)), chunk.entries});
+  tasks::FetchReply reply;
+  const ChunkVisitor store = [&](const cache::RawChunk& chunk) {
+    reply.frames.back().push_back({batch.add(cache::compress_chunk(chunk)), chunk.entries});
   };
   std::optional<Fetcher> fetcher;
   read_source(task.source, [&] {
-    for (const TreeRequest& request : task.requests) {
+    for (const tasks::TreeRequest& request : task.requests) {
       reply.frames.emplace_back();
       if (request.tree.is_rntuple) {
         reply.bytes_read += fetch_ntuple(task, request, heartbeat, store);
@@ -234,4 +234,4 @@ FetchReply run(const FetchTask& task, const Heartbeat& heartbeat) {
   return reply;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -4,7 +4,7 @@
 
 #include <ROOT/RPageStorageFile.hxx>
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 std::unique_ptr<ROOT::RNTuple> read_anchor(SourceFile& file, const std::string& path) {
   take_root_error();
@@ -53,4 +53,4 @@ std::string cause_of(const ROOT::RException& error) {
   return report.substr(0, report.find("\nAt:"));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -8,7 +8,7 @@
 
 #include "rootio/source_file.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 std::unique_ptr<ROOT::RNTuple> read_anchor(SourceFile& file, const std::string& path);
 ROOT::RNTupleDescriptor read_descriptor(SourceFile& file, const std::string& path);
@@ -24,4 +24,4 @@ std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::R
 /// Returns ROOT's message without the locations in ROOT's source code.
 std::string cause_of(const ROOT::RException& error);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

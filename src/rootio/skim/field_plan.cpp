@@ -10,7 +10,7 @@
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/stored_field.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using ROOT::ENTupleStructure;
@@ -87,7 +87,7 @@ void FieldPlan::add_model(std::string address, RNTupleDescriptor ntuple) {
   models_.push_back({std::move(address), std::move(ntuple)});
 }
 
-void FieldPlan::choose(const BranchChoice& choice) {
+void FieldPlan::choose(const tasks::BranchChoice& choice) {
   if (!choice.keeps_all()) keep_matches(choice);
   std::map<std::string, std::size_t> places;
   for (std::size_t model = 0; model < models_.size(); ++model) {
@@ -104,7 +104,7 @@ void FieldPlan::choose(const BranchChoice& choice) {
   }
 }
 
-void FieldPlan::keep_matches(const BranchChoice& choice) {
+void FieldPlan::keep_matches(const tasks::BranchChoice& choice) {
   std::vector<std::string> names;
   std::vector<std::pair<const RNTupleDescriptor*, const RFieldDescriptor*>> owners;
   for (const Model& model : models_) {
@@ -250,4 +250,4 @@ std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
   return result;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

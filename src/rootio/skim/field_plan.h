@@ -6,9 +6,11 @@
 
 #include "rootio/skim/field_form.h"
 
-namespace skimdex {
-
+namespace skimdex::tasks {
 struct BranchChoice;
+}  // namespace skimdex::tasks
+
+namespace skimdex::rootio {
 
 /// Works out the fields of an output RNTuple from its models: one source RNTuple for each distinct layout.
 class FieldPlan {
@@ -25,7 +27,7 @@ class FieldPlan {
 
   void add_model(std::string address, ROOT::RNTupleDescriptor ntuple);
   /// Selects the fields. Call it once, after all models. Throws if a glob matches nothing or a field cannot be joined.
-  void choose(const BranchChoice& choice);
+  void choose(const tasks::BranchChoice& choice);
 
   /// Returns the fields that are kept.
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
@@ -44,7 +46,7 @@ class FieldPlan {
   };
 
   [[nodiscard]] const ROOT::RFieldDescriptor& described(std::size_t model, const Field& field) const;
-  void keep_matches(const BranchChoice& choice);
+  void keep_matches(const tasks::BranchChoice& choice);
   void keep(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field, bool with_members);
   [[nodiscard]] bool is_kept(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field) const;
   [[nodiscard]] std::string kept_signature(const ROOT::RNTupleDescriptor& ntuple,
@@ -58,4 +60,4 @@ class FieldPlan {
   std::optional<std::set<std::string>> kept_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 
 #include "base/source.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Calls `work` with each index below `count`, on the caller's thread and up to `threads` - 1 others. `work` must not
 /// touch ROOT's objects.
@@ -26,4 +26,4 @@ void run_on_threads(std::size_t count, std::size_t threads, const Heartbeat& hea
   for (std::future<void>& helper : helpers) helper.get();
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

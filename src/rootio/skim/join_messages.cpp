@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 std::string join_error_text(std::string_view branch, std::string_view first_form, std::string_view first_file,
                             std::string_view second_form, std::string_view second_file) {
@@ -21,4 +21,4 @@ void JoinChanges::add_notices(std::string_view tree, std::vector<std::string>& n
                                 join_some(std::vector(filled_files.begin(), filled_files.end()), 3)));
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

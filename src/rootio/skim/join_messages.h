@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Thrown when files differ too much for one output. The caller turns it into an Error, with advice for that tree.
 struct JoinError : std::runtime_error {
@@ -27,4 +27,4 @@ struct JoinChanges {
   void add_notices(std::string_view tree, std::vector<std::string>& notices) const;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

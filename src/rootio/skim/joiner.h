@@ -8,7 +8,7 @@
 #include "rootio/skim/output_file.h"
 #include "tasks/skim_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// The output file, and the state that all its trees share.
 struct Destination {
@@ -25,7 +25,7 @@ struct Destination {
   ClassCatalog catalog;
   bool is_reproducible;
   std::size_t threads = 1;
-  DecompressedChunks* unpacked = nullptr;
+  cache::DecompressedChunks* unpacked = nullptr;
   std::vector<std::string> processes;
 };
 
@@ -38,21 +38,21 @@ class Joiner {
   /// Returns the ROOT compression setting of the first model's file.
   [[nodiscard]] virtual int compression() const = 0;
   /// Returns, for each model, the branches that its chunks must hold.
-  [[nodiscard]] virtual std::vector<BranchNumbers> branches_to_fetch() const = 0;
+  [[nodiscard]] virtual std::vector<cache::BranchNumbers> branches_to_fetch() const = 0;
 
   virtual void start(Destination& destination) = 0;
-  virtual void append(const SkimPart& part) = 0;
+  virtual void append(const tasks::SkimPart& part) = 0;
   /// Does the work on `part` that needs no ROOT, and returns a function to call instead of append(). Thread-safe.
   /// Subtracts the memory that it holds from `room_bytes`.
-  virtual std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& /*room_bytes*/) {
+  virtual std::function<void()> prepare(const tasks::SkimPart& part, std::atomic<std::int64_t>& /*room_bytes*/) {
     return [this, &part] { append(part); };
   }
   /// Completes the tree, and adds notices and the number of bytes read to `reply`.
-  virtual void finish(WriteReply& reply) = 0;
+  virtual void finish(tasks::WriteReply& reply) = 0;
 };
 
 /// Both arguments must outlive the result.
-std::unique_ptr<Joiner> make_tree_joiner(const OutputTree& tree, const Heartbeat& heartbeat);
-std::unique_ptr<Joiner> make_rntuple_joiner(const OutputTree& tree, const Heartbeat& heartbeat);
+std::unique_ptr<Joiner> make_tree_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat);
+std::unique_ptr<Joiner> make_rntuple_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

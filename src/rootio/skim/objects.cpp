@@ -11,7 +11,7 @@
 #include "base/checksum.h"
 #include "rootio/skim/read_source.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Keys above this version hold two positions of 8 bytes each instead of 4.
@@ -117,10 +117,10 @@ class ObjectCopier {
 
 }  // namespace
 
-void copy_objects(const std::vector<SourceObjects>& sources, Destination& destination, const Heartbeat& heartbeat,
+void copy_objects(const std::vector<tasks::SourceObjects>& sources, Destination& destination, const Heartbeat& heartbeat,
                   std::vector<std::string>& notices) {
   ObjectCopier copier(destination);
-  for (const SourceObjects& objects : sources) {
+  for (const tasks::SourceObjects& objects : sources) {
     heartbeat();
     read_source_or_stub(objects.source, objects.stub, heartbeat, [&](SourceFile& file) {
       for (const std::string& path : objects.paths) copier.add(file, objects.source.address, path);
@@ -129,4 +129,4 @@ void copy_objects(const std::vector<SourceObjects>& sources, Destination& destin
   copier.finish(notices);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -20,8 +20,7 @@
 #include "rootio/root_cursor.h"
 #include "rootio/source_file.h"
 
-namespace skimdex {
-
+namespace skimdex::rootio {
 namespace {
 
 /// Reading files leaves traces in ROOT's global streamer infos. This replaces `descriptions` with clean copies.
@@ -203,4 +202,4 @@ std::uint64_t OutputFile::close() {
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

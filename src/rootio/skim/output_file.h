@@ -9,7 +9,7 @@ class TDirectory;
 class TFile;
 class TList;
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// A new ROOT file in a scratch folder. Unless close() returns, its content is worthless.
 ///
@@ -42,4 +42,4 @@ class OutputFile {
 /// Returns the last component of a path, such as `tree` for `one/two/tree`.
 std::string base_name(const std::string& path);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -6,7 +6,7 @@
 
 #include "rootio/root_cursor.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr std::size_t kWord = 4;
@@ -97,4 +97,4 @@ EntryPointers scan_pointers(std::string_view raw_entry, std::uint32_t origin, Cl
   return first == std::string_view::npos ? EntryPointers() : PointerScanner(raw_entry, origin, catalog).scan(first);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

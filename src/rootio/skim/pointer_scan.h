@@ -10,7 +10,7 @@
 
 #include "rootio/skim/class_catalog.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 struct EntryPointers {
   /// The classes that the entry names.
@@ -24,4 +24,4 @@ struct EntryPointers {
 /// Finds the positions stored in a raw entry. `origin` is the position in its basket at which it was written.
 EntryPointers scan_pointers(std::string_view raw_entry, std::uint32_t origin, ClassCatalog& catalog);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -4,7 +4,7 @@
 #include "rootio/source_reader.h"
 #include "sources/sources.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// Runs `work()`, which reads `source`, and adds the file's name to errors that lack it. If the file changes meanwhile,
 /// that is the error reported, whatever the outcome of `work()`.
@@ -13,12 +13,12 @@ void read_source(const SourceRef& source, const Work& work) {
   try {
     propagate_read_errors(work);
   } catch (const Error& error) {
-    if (is_fatal_to_run(error)) throw;
-    require_unchanged(source);
+    if (sources::is_fatal_to_run(error)) throw;
+    sources::require_unchanged(source);
     if (std::string_view(error.what()).find(source.address) != std::string_view::npos) throw;
     fail(error.code(), "{}: {}", source.address, error.what());
   }
-  require_unchanged(source);
+  sources::require_unchanged(source);
 }
 
 /// Runs `work(file)` on the source, or on its stub if it has one.
@@ -40,4 +40,4 @@ void read_source_or_stub(const SourceRef& source, const std::string& stub, const
   }
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

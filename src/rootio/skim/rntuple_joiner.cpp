@@ -10,7 +10,7 @@
 #include "rootio/skim/joiner.h"
 #include "rootio/skim/read_source.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Returns the compression setting of the pages, which may differ from that of the file.
@@ -25,8 +25,8 @@ std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
 
 class RNTupleJoiner : public Joiner {
  public:
-  RNTupleJoiner(const OutputTree& tree, const Heartbeat& heartbeat) : path_(tree.path), heartbeat_(heartbeat) {
-    for (const TreeModel& model : tree.models) {
+  RNTupleJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) : path_(tree.path), heartbeat_(heartbeat) {
+    for (const tasks::TreeModel& model : tree.models) {
       read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) {
         ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
         if (model_numbers_.empty()) {
@@ -44,7 +44,7 @@ class RNTupleJoiner : public Joiner {
   }
 
   [[nodiscard]] int compression() const override { return compression_; }
-  [[nodiscard]] std::vector<BranchNumbers> branches_to_fetch() const override { return {}; }
+  [[nodiscard]] std::vector<cache::BranchNumbers> branches_to_fetch() const override { return {}; }
 
   void start(Destination& destination) override {
     output_ = &destination.output;
@@ -61,11 +61,11 @@ class RNTupleJoiner : public Joiner {
     }
   }
 
-  void append(const SkimPart& part) override {
+  void append(const tasks::SkimPart& part) override {
     std::map<std::size_t, FrameInput> inputs;
     const auto copy_all = [&] {
       try {
-        for (const FrameRun& run : runs_of(part.frames)) {
+        for (const cache::FrameRun& run : cache::runs_of(part.frames)) {
           const auto [input, is_new] = inputs.try_emplace(run.frame);
           if (is_new) open(part, part.frames[run.frame], input->second);
           copy_entries(run.entries, input->second);
@@ -77,11 +77,11 @@ class RNTupleJoiner : public Joiner {
         fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", part.tree.path, cause_of(error));
       }
     };
-    const auto is_in_source = [](const Frame& frame) { return frame.slice.path.empty(); };
+    const auto is_in_source = [](const cache::Frame& frame) { return frame.slice.path.empty(); };
     std::ranges::any_of(part.frames, is_in_source) ? read_source(part.source, copy_all) : copy_all();
   }
 
-  void finish(WriteReply& reply) override {
+  void finish(tasks::WriteReply& reply) override {
     write([&] { writer_->CommitDataset(); });
     changes_.add_notices(path_, reply.notices);
     reply.bytes_read += bytes_read_;
@@ -91,7 +91,7 @@ class RNTupleJoiner : public Joiner {
   /// Reads one frame's entries, from either the source file or a chunk.
   struct FrameInput {
     std::optional<SourceFile> source;
-    std::optional<IndexedChunk> chunk;
+    std::optional<cache::IndexedChunk> chunk;
     std::optional<MemoryFile> memory;
     std::unique_ptr<ROOT::RNTupleReader> reader;
     std::unique_ptr<ROOT::REntry> read;
@@ -109,9 +109,9 @@ class RNTupleJoiner : public Joiner {
     output_->check();
   }
 
-  void open(const SkimPart& part, const Frame& frame, FrameInput& input) {
+  void open(const tasks::SkimPart& part, const cache::Frame& frame, FrameInput& input) {
     if (!frame.slice.path.empty()) {
-      RawChunk chunk = decompress_chunk(frame.slice.read());
+      cache::RawChunk chunk = cache::decompress_chunk(frame.slice.read());
       input.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
       input.chunk.emplace(std::move(chunk));
     }
@@ -158,8 +158,8 @@ class RNTupleJoiner : public Joiner {
 
 }  // namespace
 
-std::unique_ptr<Joiner> make_rntuple_joiner(const OutputTree& tree, const Heartbeat& heartbeat) {
+std::unique_ptr<Joiner> make_rntuple_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) {
   return std::make_unique<RNTupleJoiner>(tree, heartbeat);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

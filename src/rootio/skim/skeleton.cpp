@@ -15,7 +15,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 constexpr int kFirstBasketBytes = 32000;
@@ -189,4 +189,4 @@ Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTr
   return skeleton;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -4,7 +4,7 @@
 
 #include "rootio/skim/tree_plan.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 /// A tree with no entries and no file.
 struct Skeleton {
@@ -26,4 +26,4 @@ Skeleton assemble_skeleton(const TreePlan& plan, std::vector<std::unique_ptr<TTr
 /// Sets the compression of this branch alone. ROOT's own setter also changes its sub-branches.
 void set_compression(TBranch& branch, int compression);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -2,10 +2,10 @@
 
 #include "tasks/skim_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 
-FetchReply run(const FetchTask& task, const Heartbeat& heartbeat);
-Stub run(const StubTask& task, const Heartbeat& heartbeat);
-WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, DecompressedChunks& unpacked);
+tasks::FetchReply run(const tasks::FetchTask& task, const Heartbeat& heartbeat);
+tasks::Stub run(const tasks::StubTask& task, const Heartbeat& heartbeat);
+tasks::WriteReply run(const tasks::WriteTask& task, const Heartbeat& heartbeat, cache::DecompressedChunks& unpacked);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

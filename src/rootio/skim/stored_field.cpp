@@ -4,7 +4,7 @@
 
 #include <ROOT/RField.hxx>
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 using ROOT::ENTupleStructure;
@@ -126,4 +126,4 @@ std::unique_ptr<RFieldBase> make_stored_field(const ROOT::RNTupleDescriptor& ntu
   return made;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

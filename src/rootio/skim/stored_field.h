@@ -6,7 +6,7 @@
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <functional>
 
-namespace skimdex {
+namespace skimdex::rootio {
 
 using FieldFilter = std::function<bool(const ROOT::RFieldDescriptor&)>;
 
@@ -15,4 +15,4 @@ using FieldFilter = std::function<bool(const ROOT::RFieldDescriptor&)>;
 std::unique_ptr<ROOT::RFieldBase> make_stored_field(const ROOT::RNTupleDescriptor& ntuple,
                                                     const ROOT::RFieldDescriptor& field, const FieldFilter& is_kept);
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -9,7 +9,7 @@
 #include "rootio/skim/read_source.h"
 #include "rootio/skim/skim_tasks.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// This many bytes cover the file's header, or a folder's record after its name and title.
@@ -28,7 +28,7 @@ class StubMaker {
     add_folder(file.file(), "");
   }
 
-  Stub take() { return std::move(stub_); }
+  tasks::Stub take() { return std::move(stub_); }
 
  private:
   void add(std::uint64_t position, std::uint64_t size) {
@@ -71,13 +71,13 @@ class StubMaker {
 
   SourceFile& file_;
   std::set<std::string> paths_;
-  Stub stub_;
+  tasks::Stub stub_;
 };
 
 }  // namespace
 
-Stub run(const StubTask& task, const Heartbeat& heartbeat) {
-  Stub stub;
+tasks::Stub run(const tasks::StubTask& task, const Heartbeat& heartbeat) {
+  tasks::Stub stub;
   read_source(task.source, [&] {
     SourceFile file(task.source, heartbeat);
     stub = StubMaker(file, task.paths).take();
@@ -85,4 +85,4 @@ Stub run(const StubTask& task, const Heartbeat& heartbeat) {
   return stub;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

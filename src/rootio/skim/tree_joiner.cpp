@@ -13,7 +13,7 @@
 #include "rootio/skim/read_source.h"
 #include "rootio/skim/skeleton.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// A cluster ends with the chunk that brings it to this size before compression.
@@ -23,19 +23,19 @@ constexpr std::uint64_t kReproducibleChunkBytes = 4 << 20;
 
 class TreeJoiner : public Joiner {
  public:
-  TreeJoiner(const OutputTree& tree, const Heartbeat& heartbeat)
+  TreeJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat)
       : path_(tree.path), friends_(tree.friends), heartbeat_(heartbeat) {
-    for (const TreeModel& model : tree.models)
+    for (const tasks::TreeModel& model : tree.models)
       read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
     plan_.choose(tree.branches);
   }
 
   [[nodiscard]] int compression() const override { return compression_; }
 
-  [[nodiscard]] std::vector<BranchNumbers> branches_to_fetch() const override {
-    std::vector<BranchNumbers> all;
+  [[nodiscard]] std::vector<cache::BranchNumbers> branches_to_fetch() const override {
+    std::vector<cache::BranchNumbers> all;
     for (const TreePlan::Model& model : plan_.models()) {
-      BranchNumbers& numbers = all.emplace_back();
+      cache::BranchNumbers& numbers = all.emplace_back();
       for (std::uint32_t number = 0; number < model.plan_indices.size(); ++number) {
         if (plan_.branches()[model.plan_indices[number]].is_kept) numbers.push_back(number);
       }
@@ -68,23 +68,23 @@ class TreeJoiner : public Joiner {
     last_suppliers_.resize(writers_.size());
   }
 
-  void append(const SkimPart& part) override {
-    merge(part, [&](RawChunk&& chunk) { append_chunk(part, chunk); });
+  void append(const tasks::SkimPart& part) override {
+    merge(part, [&](cache::RawChunk&& chunk) { append_chunk(part, chunk); });
   }
 
-  std::function<void()> prepare(const SkimPart& part, std::atomic<std::int64_t>& room_bytes) override {
+  std::function<void()> prepare(const tasks::SkimPart& part, std::atomic<std::int64_t>& room_bytes) override {
     if (room_bytes <= 0) return Joiner::prepare(part, room_bytes);
-    std::vector<RawChunk> chunks;
-    merge(part, [&](RawChunk&& chunk) {
-      for (const RawColumn& column : chunk.columns) room_bytes -= column.bytes.size();
+    std::vector<cache::RawChunk> chunks;
+    merge(part, [&](cache::RawChunk&& chunk) {
+      for (const cache::RawColumn& column : chunk.columns) room_bytes -= column.bytes.size();
       chunks.push_back(std::move(chunk));
     });
     return [this, &part, chunks = std::move(chunks)] {
-      for (const RawChunk& chunk : chunks) append_chunk(part, chunk);
+      for (const cache::RawChunk& chunk : chunks) append_chunk(part, chunk);
     };
   }
 
-  void finish(WriteReply& reply) override {
+  void finish(tasks::WriteReply& reply) override {
     end_cluster();
     for (auto& writer : writers_) {
       if (writer) writer->finish(entries_);
@@ -101,17 +101,17 @@ class TreeJoiner : public Joiner {
  private:
   void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
 
-  void merge(const SkimPart& part, const std::function<void(RawChunk&&)>& on_chunk) const {
+  void merge(const tasks::SkimPart& part, const std::function<void(cache::RawChunk&&)>& on_chunk) const {
     const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
-    merge_frames(part.frames, on_chunk, destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
+    cache::merge_frames(part.frames, on_chunk, destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
                  destination_->unpacked);
   }
 
-  void append_chunk(const SkimPart& part, const RawChunk& chunk) {
+  void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) {
     const TreePlan::Model& model = plan_.models()[model_numbers_.at(part.tree.layout)];
     if (addresses_.empty() || addresses_.back() != part.source.address) addresses_.push_back(part.source.address);
     // A chunk from the cache may have more branches than the output, and describe classes for those.
-    const bool has_objects = std::ranges::any_of(chunk.columns, [&](const RawColumn& column) {
+    const bool has_objects = std::ranges::any_of(chunk.columns, [&](const cache::RawColumn& column) {
       return writers_[model.plan_indices.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
     });
     destination_->catalog.enter_source(has_objects ? chunk.classes : "", part.source.address);
@@ -119,14 +119,14 @@ class TreeJoiner : public Joiner {
       note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
     }
 
-    std::vector<const RawColumn*> columns(writers_.size());
-    for (const RawColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
+    std::vector<const cache::RawColumn*> columns(writers_.size());
+    for (const cache::RawColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
     const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
     for (std::size_t place = 0; place < writers_.size(); ++place) {
       if (!writers_[place]) continue;
       heartbeat_();
       const BranchForm& form = plan_.branches()[place].form;
-      const RawColumn* column = columns[place];
+      const cache::RawColumn* column = columns[place];
       if (column == nullptr) {
         if (std::ranges::count(model.plan_indices, place) > 0)
           fail(ErrorCode::kDamaged, "fetched events lack the branch {}", form.dotted_name);
@@ -145,7 +145,7 @@ class TreeJoiner : public Joiner {
     if (cluster_bytes_ >= kClusterBytes) end_cluster();
   }
 
-  void read_model(const TreeModel& model, SourceFile& file) {
+  void read_model(const tasks::TreeModel& model, SourceFile& file) {
     take_root_error();
     std::unique_ptr<TTree> tree(file.file().Get<TTree>(model.tree.path.c_str()));
     const std::string error = take_root_error();
@@ -174,10 +174,10 @@ class TreeJoiner : public Joiner {
   }
 
   /// Returns blank entries for a branch that the current source lacks.
-  RawColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
-                       const std::vector<const RawColumn*>& columns) {
+  cache::RawColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
+                       const std::vector<const cache::RawColumn*>& columns) {
     const PlannedBranch& branch = plan_.branches()[place];
-    std::optional<RawColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
+    std::optional<cache::RawColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
       const std::size_t counter = plan_.index_of(array.counter_branch);
       if (columns[counter] == nullptr) return Buffer<std::int32_t>();
       Buffer<std::int32_t> counts =
@@ -195,7 +195,7 @@ class TreeJoiner : public Joiner {
     return std::move(*blank);
   }
 
-  void put(std::size_t place, const RawColumn& column) {
+  void put(std::size_t place, const cache::RawColumn& column) {
     BranchWriter& writer = *writers_[place];
     // A branch may end before its tree, but it cannot go on after a gap.
     if (writer.entries() == entries_) {
@@ -261,8 +261,8 @@ class TreeJoiner : public Joiner {
 
 }  // namespace
 
-std::unique_ptr<Joiner> make_tree_joiner(const OutputTree& tree, const Heartbeat& heartbeat) {
+std::unique_ptr<Joiner> make_tree_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) {
   return std::make_unique<TreeJoiner>(tree, heartbeat);
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -7,7 +7,7 @@
 #include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/join_messages.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Returns whether two forms differ at most in the type of their numbers.
@@ -84,7 +84,7 @@ void TreePlan::join(PlannedBranch& branch, std::size_t number, bool is_counter) 
   }
 }
 
-void TreePlan::choose(const BranchChoice& choice) {
+void TreePlan::choose(const tasks::BranchChoice& choice) {
   if (!choice.keeps_all()) keep_matches(choice);
   for (PlannedBranch& branch : branches_) {
     // A TBranchRef's entries index lists of branches and processes, which are valid only for one layout.
@@ -93,7 +93,7 @@ void TreePlan::choose(const BranchChoice& choice) {
   }
 }
 
-void TreePlan::keep_matches(const BranchChoice& choice) {
+void TreePlan::keep_matches(const tasks::BranchChoice& choice) {
   std::vector<std::string> names;
   std::vector<std::size_t> owners;
   for (std::size_t place = 0; place < branches_.size(); ++place) {
@@ -131,4 +131,4 @@ std::size_t TreePlan::index_of(const std::string& key) const {
   return found->second;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

@@ -4,9 +4,11 @@
 
 #include "rootio/skim/branch_form.h"
 
-namespace skimdex {
-
+namespace skimdex::tasks {
 struct BranchChoice;
+}  // namespace skimdex::tasks
+
+namespace skimdex::rootio {
 
 struct PlannedBranch {
   /// The form of the branch in the output.
@@ -35,7 +37,7 @@ class TreePlan {
   /// Adds a model, and returns whether the output may take a branch from it.
   bool add_model(std::string address, std::vector<BranchForm> forms);
   /// Selects branches. Call it once, after all models. Throws if a glob matches nothing or a branch cannot be joined.
-  void choose(const BranchChoice& choice);
+  void choose(const tasks::BranchChoice& choice);
 
   /// Returns the branches of all models, kept or not, parents first.
   [[nodiscard]] const std::vector<PlannedBranch>& branches() const { return branches_; }
@@ -44,7 +46,7 @@ class TreePlan {
 
  private:
   void join(PlannedBranch& branch, std::size_t number, bool is_counter);
-  void keep_matches(const BranchChoice& choice);
+  void keep_matches(const tasks::BranchChoice& choice);
   void keep_with_dependencies(std::size_t place);
 
   std::vector<PlannedBranch> branches_;
@@ -52,4 +54,4 @@ class TreePlan {
   std::vector<Model> models_;
 };
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

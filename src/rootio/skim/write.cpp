@@ -13,7 +13,7 @@
 #include "rootio/skim/objects.h"
 #include "rootio/skim/skim_tasks.h"
 
-namespace skimdex {
+namespace skimdex::rootio {
 namespace {
 
 /// Parts are decompressed in parallel, in rounds of these sizes. A larger part is handled alone, chunk by chunk.
@@ -22,7 +22,7 @@ constexpr std::int64_t kRoundPlainBytes = 32 << 20;
 
 /// Runs `work()` for one tree of the task, and tells the user what to do if its files cannot be joined.
 template <typename Work>
-void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
+void join_or_advise(const tasks::WriteTask& task, std::size_t tree, const Work& work) {
   try {
     work();
   } catch (const JoinError& join_error) {
@@ -31,8 +31,8 @@ void join_or_advise(const WriteTask& task, std::size_t tree, const Work& work) {
   }
 }
 
-void append_round(const WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners,
-                  const std::vector<SkimPart>& parts, const Heartbeat& heartbeat) {
+void append_round(const tasks::WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners,
+                  const std::vector<tasks::SkimPart>& parts, const Heartbeat& heartbeat) {
   std::atomic<std::int64_t> room_bytes = parts.size() > 1 && task.threads > 1 ? kRoundPlainBytes : 0;
   std::vector<std::function<void()>> steps(parts.size());
   run_on_threads(parts.size(), task.threads, heartbeat,
@@ -43,13 +43,13 @@ void append_round(const WriteTask& task, std::span<const std::unique_ptr<Joiner>
   }
 }
 
-void append_parts(const WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners, const Heartbeat& heartbeat) {
-  std::vector<SkimPart> round;
+void append_parts(const tasks::WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners, const Heartbeat& heartbeat) {
+  std::vector<tasks::SkimPart> round;
   std::uint64_t round_bytes = 0;
   for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
-    auto part = decode<SkimPart>(*record);
+    auto part = decode<tasks::SkimPart>(*record);
     std::uint64_t bytes = record->size();
-    for (const Frame& frame : part.frames) bytes += frame.slice.size;
+    for (const cache::Frame& frame : part.frames) bytes += frame.slice.size;
     if (round_bytes + bytes > kRoundCompressedBytes) {
       append_round(task, joiners, std::exchange(round, {}), heartbeat);
       round_bytes = 0;
@@ -80,11 +80,11 @@ bool Destination::add_processes(const std::vector<std::string>& uuids) {
   return std::equal(uuids.begin(), uuids.end(), processes.begin());
 }
 
-WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, DecompressedChunks& unpacked) {
+tasks::WriteReply run(const tasks::WriteTask& task, const Heartbeat& heartbeat, cache::DecompressedChunks& unpacked) {
   std::optional<Destination> destination;
   std::vector<std::unique_ptr<Joiner>> joiners;
   joiners.reserve(task.trees.size());
-  for (const OutputTree& tree : task.trees) {
+  for (const tasks::OutputTree& tree : task.trees) {
     const auto make_joiner = tree.models.at(0).tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner;
     join_or_advise(task, joiners.size(), [&] { joiners.push_back(make_joiner(tree, heartbeat)); });
   }
@@ -94,7 +94,7 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, DecompressedCh
   destination->threads = task.threads;
   // Only a server's workers live long enough to see the same chunks again.
   if (task.is_reproducible) destination->unpacked = &unpacked;
-  WriteReply reply;
+  tasks::WriteReply reply;
   copy_objects(task.objects, *destination, heartbeat, reply.notices);
   for (const auto& joiner : joiners) joiner->start(*destination);
   append_parts(task, joiners, heartbeat);
@@ -106,4 +106,4 @@ WriteReply run(const WriteTask& task, const Heartbeat& heartbeat, DecompressedCh
   return reply;
 }
 
-}  // namespace skimdex
+}  // namespace skimdex::rootio

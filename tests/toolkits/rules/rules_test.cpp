@@ -54,23 +54,23 @@ struct DrawnRule {
 /// Gives firings as "RULE MESSAGE". With `restarts`, each batch meets a new engine that has only what was stored.
 std::vector<std::string> firings_of(const std::string& yaml, const std::vector<std::string>& lines,
                                     std::size_t batch_size, bool restarts = false) {
-  const std::vector<Rule> rules = read_rules("rules:\n" + yaml, {"test"});
-  std::optional<RuleEngine> engine;
+  const std::vector<rules::Rule> rules = rules::read_rules("rules:\n" + yaml, {"test"});
+  std::optional<rules::RuleEngine> engine;
   std::map<std::pair<std::string, std::string>, std::string> stored;
   std::vector<std::string> firings;
   for (std::size_t first = 0; first < lines.size(); first += batch_size) {
     if (!engine || restarts) {
-      engine.emplace(rules, RuleEngine::Clock::kEventTime, "").keep_changes();
+      engine.emplace(rules, rules::RuleEngine::Clock::kEventTime, "").keep_changes();
       for (const auto& [name, state] : stored)
         EXPECT_TRUE(state.empty() || engine->restore({name.first, name.second, state}));
     }
-    EventBatch batch;
+    records::EventBatch batch;
     for (std::size_t i = first; i < std::min(first + batch_size, lines.size()); ++i)
-      batch.events.push_back(event_from_json(lines[i]));
+      batch.events.push_back(records::event_from_json(lines[i]));
     batch.reset_rows(batch.events.size());
-    engine->process(batch, [&](const Firing& firing) { firings.push_back(firing.rule + " " + firing.message); });
+    engine->process(batch, [&](const rules::Firing& firing) { firings.push_back(firing.rule + " " + firing.message); });
     EXPECT_TRUE(batch.faults.empty());
-    for (const RuleEngine::StateEntry& change : engine->take_changes())
+    for (const rules::RuleEngine::StateEntry& change : engine->take_changes())
       stored[{change.rule, change.key}] = change.state;
   }
   return firings;
