@@ -4,6 +4,7 @@ add_library(commands OBJECT ${sources})
 target_include_directories(commands PUBLIC .)
 target_link_libraries(commands PUBLIC skimdex_verbs PRIVATE CLI11::CLI11)
 target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
+target_compile_options(commands PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The programs differ only in which commands they link, and which they hand over to another.
 if(SKIMDEX_WITH_TOOLKITS)

@@ -5,11 +5,11 @@
 
 void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heartbeat, std::string& answer) {
   using namespace skimdex::seismic;
-  const auto own = skimdex::decode<seismic::TdoaWork>(work);
-  std::vector<seismic::Measurements> all;
-  for (const seismic::EventWindow& window : own.windows) {
+  const auto own = skimdex::decode<skimdex::seismic::TdoaWork>(work);
+  std::vector<skimdex::seismic::Measurements> all;
+  for (const skimdex::seismic::EventWindow& window : own.windows) {
     heartbeat();
-    all.push_back(seismic::measure(window, own.options, {.threads = 1}));
+    all.push_back(skimdex::seismic::measure(window, own.options, {.threads = 1}));
   }
   answer = skimdex::encode(all);
 }

@@ -72,7 +72,7 @@ void add_summaries(nb::class_<Dataset>& type) {
   type.def("verb", [](const Dataset& dataset, const std::string& name, nb::handle record,
                       const std::map<std::string, Names>& values, nb::handle settings) {
     const Cut cut = cut_in(record);
-    const Verb* verb = verbs::find_verb(name);
+    const verbs::Verb* verb = verbs::find_verb(name);
     if (verb == nullptr) fail(ErrorCode::kBadRequest, "there is no verb {}", name);
     return object_of(
         run_aside(settings, [&](const RunOptions& run) { return verb->answer({dataset, cut, {values}, run}); }));

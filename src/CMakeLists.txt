@@ -47,6 +47,10 @@ set_source_files_properties(tag_index/kernels.cpp tag_index/formula_kernels.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
+# These parts have no hot loops, and compile a third sooner so.
+foreach(part profile ingest verbs)
+  target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 # At -Og, g++ cannot obey xxHash's demands to inline.
 target_compile_definitions(skimdex_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

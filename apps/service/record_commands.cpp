@@ -37,7 +37,7 @@ Status print_packed_records(const PackCatRequest& request, Session& session) {
     report.malformed += batch.faults.size();
     std::string text;
     for (const std::uint32_t row : batch.live)
-      text += (is_xml ? records::to_xml(batch.events[row]) : to_json(batch.events[row])) + '\n';
+      text += (is_xml ? records::to_xml(batch.events[row]) : records::to_json(batch.events[row])) + '\n';
     session.console.clear_progress();
     write_output(text);
   }

@@ -120,7 +120,7 @@ int main(int argc, char** argv) try {
     std::fputs("skimdex-worker: ROOT loads. This program is started by skimdex.\n", stderr);
     return 2;
   }
-  skimdex::server::serve({argv + 1, argv + argc});
+  skimdex::serve({argv + 1, argv + argc});
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

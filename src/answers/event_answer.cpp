@@ -66,7 +66,7 @@ void answer_events(execute::Executor& executor, const execute::EventCall& call, 
   }
   // A site's clients have had the upstream server look.
   for (const Order& order : orders) {
-    if (!executor.dataset().remote) require_unchanged(order.source.source);
+    if (!executor.dataset().remote) sources::require_unchanged(order.source.source);
   }
   if (executor.cache().limit_bytes() == 0) wanted.clear();
   const execute::Claims::Claim claim(executor.dataset().resources->claims, std::move(wanted), executor.options());

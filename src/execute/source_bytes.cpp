@@ -123,7 +123,7 @@ std::string read_checked(const SourceRef& source, const std::vector<EntryRange>&
     checksums.verify(blocks.begin, whole);
     bytes.append(whole, range.begin - blocks.begin, range.end - range.begin);
   }
-  if (!remote) require_unchanged(source);
+  if (!remote) sources::require_unchanged(source);
   return bytes;
 }
 

@@ -255,14 +255,14 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
                   const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
-  require_dataset_path(dataset, inputs);
+  ingest::require_dataset_path(dataset, inputs);
   tasks::WorkerPool workers(run);
-  return index_files(store, inputs, options, workers);
+  return ingest::index_files(store, inputs, options, workers);
 }
 
 IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
                            const IndexOptions& options, const RunOptions& run) {
-  require_dataset_path(dataset, inputs);
+  ingest::require_dataset_path(dataset, inputs);
   RunOptions here = run;
   here.scheduler.clear();
   tasks::WorkerPool workers(here);
@@ -276,7 +276,7 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   plan.to_read = ingest::files_for_trial(plan.to_read);
   plan.update.old_settings = {};
   plan.update.known.clear();
-  const ScratchFolder scratch(fs::temp_directory_path());
+  const ScratchFolder scratch(ingest::fs::temp_directory_path());
   preview.skipped =
       ingest::IndexRun(storage::open_store(scratch.path()), {}, std::move(plan), workers, ingest::IndexUse::kTemporary).run().skipped;
   const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});

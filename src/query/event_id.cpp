@@ -265,7 +265,7 @@ std::vector<std::string> parse_id_list(std::string_view text, std::string_view n
 namespace skimdex {
 
 std::vector<std::string> read_id_list(const std::string& path) {
-  return parse_id_list(read_named_file(path), path == "-" ? "the standard input" : path);
+  return query::parse_id_list(read_named_file(path), path == "-" ? "the standard input" : path);
 }
 
 }  // namespace skimdex

@@ -161,7 +161,7 @@ namespace skimdex {
 std::string to_json(const LumiMask& mask) {
   std::string text = "{";
   std::optional<std::int64_t> run;
-  for (const LumiRange& range : joined(mask)) {
+  for (const LumiRange& range : query::joined(mask)) {
     text += run == range.run ? ", " : fmt::format("{}\n  \"{}\": [", run ? "]," : "", range.run);
     text += fmt::format("[{}, {}]", range.first, range.last);
     run = range.run;

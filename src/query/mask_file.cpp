@@ -145,6 +145,6 @@ LumiMask parse_mask(std::string_view text, std::string_view name) {
 
 namespace skimdex {
 
-LumiMask read_mask(const std::string& path) { return parse_mask(read_named_file(path), path); }
+LumiMask read_mask(const std::string& path) { return query::parse_mask(read_named_file(path), path); }
 
 }  // namespace skimdex

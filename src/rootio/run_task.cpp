@@ -64,7 +64,7 @@ TaskRunner::OpenTree::OpenTree(const tasks::ReadTask& task, std::string purpose,
 
 template <typename Other>
 auto TaskRunner::run_one(const Other& task) {
-  return skimdex::rootio::run(task, heartbeat_);
+  return rootio::run(task, heartbeat_);
 }
 
 tasks::ProfileReply TaskRunner::run_one(const tasks::ProfileTask& task) {
@@ -162,7 +162,7 @@ tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
   return reply;
 }
 
-tasks::WriteReply TaskRunner::run_one(const tasks::WriteTask& task) { return skimdex::rootio::run(task, heartbeat_, unpacked_); }
+tasks::WriteReply TaskRunner::run_one(const tasks::WriteTask& task) { return rootio::run(task, heartbeat_, unpacked_); }
 
 tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
   const tasks::Task& task = assignment.task;

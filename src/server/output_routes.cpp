@@ -130,7 +130,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
     };
     response = respond_with(std::move(ranged), exchange.request);
   } else if (exchange.has("file")) {
-    refuse(404, "not_found", "there is no file {}; without `file`, this request lists their names",
+    client::refuse(404, "not_found", "there is no file {}; without `file`, this request lists their names",
            exchange.text("file"));
   } else {
     std::vector<std::string> names;

@@ -258,10 +258,10 @@ namespace skimdex {
 
 bool is_root_file(const std::string& path) {
   if (net::is_url(path)) return net::is_url_of_file(path);
-  if (const std::optional<std::string> remote = sources::remote_address_of(path)) return is_remote_root_file(*remote);
+  if (const std::optional<std::string> remote = sources::remote_address_of(path)) return sources::is_remote_root_file(*remote);
   std::error_code ignored;
   std::array<char, 5> start{};
-  return fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&
+  return sources::fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&
          start == std::to_array("root");
 }
 

@@ -65,7 +65,7 @@ namespace skimdex {
 
 std::vector<TrustedLibrary> trusted_libraries() {
   std::vector<TrustedLibrary> libraries;
-  for (const std::string& sha256 : trusted_digests()) libraries.push_back({read_file(sources::trust_folder() / sha256), sha256});
+  for (const std::string& sha256 : sources::trusted_digests()) libraries.push_back({read_file(sources::trust_folder() / sha256), sha256});
   return libraries;
 }
 
@@ -75,7 +75,7 @@ TrustedLibrary trust_library(const std::string& path) {
   if (sources::find_stamp(entry) && read_file(entry) == library.path) return library;
   try {
     make_folder(sources::trust_folder());
-    fs::permissions(sources::trust_folder(), fs::perms::owner_all);
+    sources::fs::permissions(sources::trust_folder(), sources::fs::perms::owner_all);
     write_all(open_file(entry, O_WRONLY | O_CREAT | O_TRUNC), library.path, entry);
   } catch (const std::exception& error) {
     fail(ErrorCode::kFailed, "cannot note that you trust {}: {}. XDG_STATE_HOME may name another folder", path,
@@ -86,10 +86,10 @@ TrustedLibrary trust_library(const std::string& path) {
 
 std::uint64_t distrust_library(const std::string& path) {
   const TrustedLibrary now =
-      sources::find_stamp(path) ? sources::library_at(path) : TrustedLibrary{fs::weakly_canonical(fs::absolute(path))};
+      sources::find_stamp(path) ? sources::library_at(path) : TrustedLibrary{sources::fs::weakly_canonical(sources::fs::absolute(path))};
   std::uint64_t builds = 0;
   for (const TrustedLibrary& library : trusted_libraries()) {
-    if (library.path == now.path || library.sha256 == now.sha256) builds += fs::remove(sources::trust_folder() / library.sha256);
+    if (library.path == now.path || library.sha256 == now.sha256) builds += sources::fs::remove(sources::trust_folder() / library.sha256);
   }
   return builds;
 }

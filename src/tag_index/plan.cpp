@@ -40,7 +40,7 @@ void specialise(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& sch
   if (use_tags && expr.op == expr::Op::kDefined && std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
     expr.op = expr::Op::kGuard;
     expr.args = expr::list_of(expr::Expr{.op = expr::Op::kTag, .kind = expr.kind, .text = expr.text},
-                        expr::Expr{.op = expr::Op::kTag, .kind = Kind::kBool, .text = presence_tag(expr.text)});
+                        expr::Expr{.op = expr::Op::kTag, .kind = expr::Kind::kBool, .text = presence_tag(expr.text)});
     return;
   }
   for (expr::Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);
@@ -69,7 +69,7 @@ expr::Expr conjunction(const Group& group) {
   if (group.size() == 1) return *group[0];
   std::vector<expr::Expr> args;
   for (const expr::Expr* conjunct : group) args.push_back(*conjunct);
-  return expr::make_node(expr::Op::kAnd, Kind::kBool, std::move(args));
+  return expr::make_node(expr::Op::kAnd, expr::Kind::kBool, std::move(args));
 }
 
 /// Splits a cut into the groups that cannot overflow, and the single group that can.

@@ -61,7 +61,7 @@ expr::Op mirrored(expr::Op link) {
 }
 
 expr::Expr comparison(const expr::Expr& subject, expr::Op link, expr::Expr literal) {
-  expr::Expr node = expr::make_node(expr::Op::kCompare, Kind::kBool, expr::list_of(subject, std::move(literal)));
+  expr::Expr node = expr::make_node(expr::Op::kCompare, expr::Kind::kBool, expr::list_of(subject, std::move(literal)));
   node.links = {link};
   return node;
 }
@@ -81,7 +81,7 @@ class Lowering {
       return Term{.kind = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
     }
     if (on_elements_) return std::nullopt;
-    return Term{.kind = TermKind::kOther, .expr = negated ? expr::make_node(expr::Op::kNot, Kind::kBool, expr::list_of(expr)) : expr};
+    return Term{.kind = TermKind::kOther, .expr = negated ? expr::make_node(expr::Op::kNot, expr::Kind::kBool, expr::list_of(expr)) : expr};
   }
 
   /// Returns the term that the number of true elements of `array` (false ones if `negated`) lies in `interval`.
@@ -142,7 +142,7 @@ class Lowering {
     const expr::Expr& subject = wanted.subject;
     if ((subject.op == expr::Op::kAbsent || subject.op == expr::Op::kEmpty) && !on_elements_) {
       const Interval interval = wanted.interval();
-      return constant(subject.kind == Kind::kBool &&
+      return constant(subject.kind == expr::Kind::kBool &&
                       (interval.satisfies_low(0) && interval.satisfies_high(0)) != negated);
     }
     if (subject.op == expr::Op::kGuard) {
@@ -157,14 +157,14 @@ class Lowering {
   static std::optional<Term> holds(const Test& wanted) {
     const expr::Expr& subject = wanted.subject;
     if (subject.op == expr::Op::kTag) {
-      if (subject.kind == Kind::kText)
+      if (subject.kind == expr::Kind::kText)
         return Term{.kind = TermKind::kRange, .tag = subject.text, .text = wanted.literal.text};
       return Term{.kind = TermKind::kRange, .tag = subject.text, .interval = wanted.interval()};
     }
     if (subject.args.empty()) return std::nullopt;
     const expr::Expr& operand = subject.args[0];
     if (subject.op == expr::Op::kAbs && operand.op == expr::Op::kTag) return absolute(operand.text, wanted.interval());
-    if (subject.op == expr::Op::kSum && operand.kind == Kind::kBool) {
+    if (subject.op == expr::Op::kSum && operand.kind == expr::Kind::kBool) {
       return count(operand, false, wanted.interval(), comparison(subject, wanted.link, wanted.literal));
     }
     return std::nullopt;

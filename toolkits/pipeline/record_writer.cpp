@@ -145,7 +145,7 @@ class RecordWriter final : public Stage {
     has_lost_payloads_ |= !event.raw.empty() || !event.payloads.empty();
     if (csv_) return csv_->add(event);
     if (settings_.format == output::FileFormat::kCsv) return append_csv_row(event, settings_.fields, unwritten_);
-    unwritten_.append(to_json(event)).append("\n");
+    unwritten_.append(records::to_json(event)).append("\n");
   }
 
   void flush() {

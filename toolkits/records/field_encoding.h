@@ -5,15 +5,13 @@
 #include "skimdex/event.h"
 
 namespace skimdex {
+
 SKIMDEX_FIELDS_OF(JsonText, text)
 SKIMDEX_FIELDS_OF(Field, name, held)
-}  // namespace skimdex
-
-namespace skimdex::records {
 
 template <>
 inline void serial::put(std::string& /*out*/, const std::monostate& /*value*/) {}
 template <>
 inline void serial::get(Cursor& /*in*/, std::monostate& /*value*/) {}
 
-}  // namespace skimdex::records
+}  // namespace skimdex

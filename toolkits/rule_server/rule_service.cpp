@@ -98,7 +98,7 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
   } catch (const Error& error) {
     log_(fmt::format("warning: rules hear of version {} of {} without its size: {}", version, dataset, error.what()));
   }
-  bases_.broadcast(records::records_of_message(dataset, to_json(event)));
+  bases_.broadcast(records::records_of_message(dataset, records::to_json(event)));
   bases_.store().note_versions({{dataset, version}});
 }
 

@@ -61,7 +61,7 @@ void RuleMatcher::add_rule(const Rule& rule, std::uint32_t number, RulesOfType& 
   if (!guard) return type.unguarded.push_back(number);
   FieldGuards& guards = type.guarded[guard->field];
   guards.all.push_back(number);
-  if (guard->constant->kind == Kind::kText) return guards.texts[guard->constant->text].push_back(number);
+  if (guard->constant->kind == expr::Kind::kText) return guards.texts[guard->constant->text].push_back(number);
   const bool is_upper = guard->link == expr::Op::kLess || guard->link == expr::Op::kLessEqual;
   Bounds& bounds = guard->link == expr::Op::kEqual ? guards.equal : is_upper ? guards.upper : guards.lower;
   const Bounds::value_type bound(static_cast<double>(guard->constant->number()), number);
