@@ -1,4 +1,4 @@
-// How Python calls a verb, and hears of its errors.
+// Runs verbs for Python, and translates their errors into Python exceptions.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,7 +15,7 @@ namespace skimdex::python {
 namespace nb = nanobind;
 using Names = std::vector<std::string>;
 
-/// File names and texts in events need not be UTF-8.
+/// Converts bytes to a str with surrogate escapes, since file names and texts in events need not be UTF-8.
 inline nb::object text(std::string_view bytes) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "surrogateescape"));
 }
@@ -35,7 +35,7 @@ T field(nb::handle record, const char* name) {
 /// Runs `verb(run)` on a thread of its own, while this one lets Python handle signals, and calls `settings.poll` with
 /// the notices so far. If either raises, the verb is cancelled and waited for.
 template <typename Verb>
-auto run_aside(nb::handle settings, const Verb& verb) {
+auto run_in_thread(nb::handle settings, const Verb& verb) {
   std::atomic<bool> cancel = false;
   std::mutex mutex;
   Names notices;

@@ -1,4 +1,4 @@
-// Rows, gathered into whole columns for NumPy.
+// Gathers rows into whole columns for NumPy.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@ namespace skimdex::python {
 
 class Column {
  public:
-  /// Texts are numbers into `texts()`. Integers are unsigned only if one needs that.
+  /// A text is stored as an index into `texts`. Integers are unsigned only if some value exceeds int64.
   using Elements = std::variant<std::vector<std::uint8_t>, std::vector<std::int64_t>, std::vector<std::uint64_t>,
                                 std::vector<double>>;
 
@@ -19,9 +19,9 @@ class Column {
 
   std::string name;
   Elements elements;
-  /// A flag for each element, or none if all are there.
+  /// Has a flag for each element, or is empty if no element is missing.
   std::vector<std::uint8_t> missing;
-  /// Of arrays: where each row starts, and where the last ends.
+  /// For a column of arrays, holds the start of each row in `elements`, and then the end of the last row.
   std::vector<std::int64_t> offsets;
   bool is_text;
   std::vector<std::string> texts;
@@ -30,14 +30,14 @@ class Column {
   template <typename From>
   void append_numbers(const expr::Value& value, std::span<const From> numbers, std::size_t first);
   void append_texts(const expr::Value& value, std::size_t first, std::size_t end);
-  /// Makes the elements a `To`, unless they are wider already.
+  /// Converts the elements to `To`, unless their type is wider already.
   template <typename To>
   void widen_to();
 
   std::map<std::string, std::int64_t, std::less<>> text_numbers_;
 };
 
-/// `columns` tell the types even if no row comes.
+/// Collects rows into columns. `known` gives the columns' types, which are needed even if no row comes.
 class Table {
  public:
   explicit Table(std::vector<query::RowColumn> known) : known_(std::move(known)) {}

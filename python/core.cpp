@@ -35,19 +35,19 @@ void add_descriptions(nb::class_<Dataset>& type) {
   type.def("name", [](const Dataset& dataset) { return text(dataset::opened(dataset).name); });
   type.def("fingerprint", &fingerprint_of);
   type.def("headers", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
-    return list_of(run_aside(settings, [&](const RunOptions& run) { return dataset::headers_of(dataset, addresses, run); }),
+    return list_of(run_in_thread(settings, [&](const RunOptions& run) { return dataset::headers_of(dataset, addresses, run); }),
                    [](const dataset::FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
   });
   type.def("require_unchanged", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
-    return run_aside(settings,
-                     [&](const RunOptions& run) { return dataset::require_unchanged(dataset, addresses, run).size(); });
+    return run_in_thread(settings,
+                         [&](const RunOptions& run) { return dataset::require_unchanged(dataset, addresses, run).size(); });
   });
   type.def("columns", [](const Dataset& dataset, nb::handle settings) {
-    return list_of(run_aside(settings, [&](const RunOptions&) { return dataset.info(); }).tree.columns,
+    return list_of(run_in_thread(settings, [&](const RunOptions&) { return dataset.info(); }).tree.columns,
                    [](const ColumnDescription& column) { return nb::make_tuple(text(column.name), column.type); });
   });
   type.def("files", [](const Dataset& dataset, nb::handle settings) {
-    return list_of(run_aside(settings, [&](const RunOptions&) { return dataset.files(); }),
+    return list_of(run_in_thread(settings, [&](const RunOptions&) { return dataset.files(); }),
                    [](const FileDescription& file) { return nb::make_tuple(text(file.address), file.events); });
   });
 }
@@ -55,15 +55,15 @@ void add_descriptions(nb::class_<Dataset>& type) {
 void add_functions(nb::module_& core) {
   core.def("open", [](const std::string& address, const std::string& tree, const std::string& profile,
                       const Names& definitions, nb::handle settings) {
-    return run_aside(settings,
-                     [&](const RunOptions& run) { return Dataset::open(address, {tree, profile, definitions}, run); });
+    return run_in_thread(
+        settings, [&](const RunOptions& run) { return Dataset::open(address, {tree, profile, definitions}, run); });
   });
   core.def("index", [](const std::string& dataset, const Names& inputs, const std::string& tree, const Names& tags,
                        const Names& definitions, const Names& ids, const std::string& profile, const Labels& labels,
                        const Names& friends, nb::handle settings) {
     const IndexOptions options{tree, tags, definitions, ids, profile, labels, friends};
     const IndexReport report =
-        run_aside(settings, [&](const RunOptions& run) { return index(dataset, inputs, options, run); });
+        run_in_thread(settings, [&](const RunOptions& run) { return index(dataset, inputs, options, run); });
     return nb::make_tuple(report.version, report.files_read, report.bytes_read, skipped_of(report.skipped));
   });
   core.def("read_mask", [](const std::string& path) {
@@ -76,7 +76,7 @@ void add_functions(nb::module_& core) {
   core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {
     const std::string_view bytes(parcel.c_str(), parcel.size());
     const std::string result =
-        run_aside(settings, [&](const RunOptions& run) { return tasks::run_serialized_job(bytes, *run.cancel); });
+        run_in_thread(settings, [&](const RunOptions& run) { return tasks::run_serialized_job(bytes, *run.cancel); });
     return nb::bytes(result.data(), result.size());
   });
 }

@@ -11,11 +11,11 @@ nb::list faults_of(const std::vector<PackFault>& faults) {
 
 template <typename Verb>
 nb::tuple pack_report(nb::handle settings, const Verb& verb) {
-  const PackReport report = run_aside(settings, verb);
+  const PackReport report = run_in_thread(settings, verb);
   return nb::make_tuple(report.files, report.bytes, faults_of(report.faults));
 }
 
-/// A read takes microseconds, so this starts no thread. It looks for signals only while it waits for a server.
+/// A read takes microseconds, so this starts no thread. It checks for signals only while it waits for a server.
 nb::bytes read_packed(const Pack& pack, const std::string& name) {
   nb::bytes content;
   const auto room_for = [&](std::size_t size) {
@@ -45,7 +45,8 @@ void add_packs(nb::module_& core) {
   nb::class_<Pack> type(core, "Pack");
   type.def("read", &read_packed);
   type.def("list", [](const Pack& pack, const Names& patterns, nb::handle settings) {
-    const PackListing listing = run_aside(settings, [&](const RunOptions& run) { return pack.list(patterns, run); });
+    const PackListing listing =
+        run_in_thread(settings, [&](const RunOptions& run) { return pack.list(patterns, run); });
     const auto pair_of = [](const PackedFile& file) { return nb::make_tuple(text(file.name), file.size_bytes); };
     return nb::make_tuple(list_of(listing.files, pair_of), faults_of(listing.faults));
   });
@@ -56,7 +57,7 @@ void add_packs(nb::module_& core) {
     return pack_report(settings, [&](const RunOptions& run) { return pack.check(run); });
   });
   core.def("open_pack", [](const std::string& store, nb::handle settings) {
-    return run_aside(settings, [&](const RunOptions& run) { return Pack::open(store, run); });
+    return run_in_thread(settings, [&](const RunOptions& run) { return Pack::open(store, run); });
   });
   core.def("add_to_pack", [](const std::string& store, const Names& paths, std::uint64_t container_bytes,
                              bool remove_sources, nb::handle settings) {
@@ -67,7 +68,7 @@ void add_packs(nb::module_& core) {
     return pack_report(settings, [&](const RunOptions& run) { return remove_from_pack(store, patterns, run); });
   });
   core.def("compact_pack", [](const std::string& store, nb::handle settings) {
-    return run_aside(settings, [&](const RunOptions& run) { return compact_pack(store, run); });
+    return run_in_thread(settings, [&](const RunOptions& run) { return compact_pack(store, run); });
   });
 }
 

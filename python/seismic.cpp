@@ -14,7 +14,7 @@ namespace {
 using Samples = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using GivenTrace = std::tuple<std::string, records::Nanoseconds, double, Samples>;
 
-/// The package converts all other types to one of these.
+/// Appends the samples to `out` as doubles. The Python package has converted any other type to one of `Types`.
 template <typename... Types>
 void widen(const Samples& samples, Buffer<double>& out) {
   const auto copy = [&](const auto* first) { std::copy_n(first, samples.size(), out.extend(samples.size())); };
@@ -62,7 +62,7 @@ class GatheredRows final : public seismic::RowSink {
 nb::dict run_seismic_verb(const std::string& verb, const Names& inputs, const std::vector<GivenTrace>& given,
                           const StepSettings& settings, nb::handle how) {
   GatheredRows rows;
-  run_aside(how, [&](const RunOptions& run) {
+  run_in_thread(how, [&](const RunOptions& run) {
     std::vector<seismic::Trace> traces(given.size());
     tasks::parallel_for_each(given.size(), run, [&](std::size_t i) {
       const auto& [sensor, start, rate_hz, samples] = given[i];

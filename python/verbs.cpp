@@ -21,7 +21,7 @@ Cut cut_in(nb::handle record) {
   return cut;
 }
 
-/// NumPy takes over the memory.
+/// Moves `values` into a NumPy array, which then owns the memory.
 template <typename T>
 nb::object array_of(std::vector<T>& values) {
   using Shown = std::conditional_t<std::is_same_v<T, std::uint8_t>, bool, T>;
@@ -45,8 +45,8 @@ nb::list columns_of(Table& table) {
 template <typename Verb>
 nb::tuple gather(const Dataset& dataset, const Names& names, nb::handle settings, const Verb& verb) {
   Table table(query::row_columns(*dataset::opened(dataset).snapshot, names));
-  const auto result =
-      run_aside(settings, [&](const RunOptions& run) { return verb([&](const Rows& rows) { table.add(rows); }, run); });
+  const auto result = run_in_thread(
+      settings, [&](const RunOptions& run) { return verb([&](const Rows& rows) { table.add(rows); }, run); });
   return nb::make_tuple(columns_of(table), result);
 }
 
@@ -75,24 +75,24 @@ void add_summaries(nb::class_<Dataset>& type) {
     const verbs::Verb* verb = verbs::find_verb(name);
     if (verb == nullptr) fail(ErrorCode::kBadRequest, "there is no verb {}", name);
     return object_of(
-        run_aside(settings, [&](const RunOptions& run) { return verb->answer({dataset, cut, {values}, run}); }));
+        run_in_thread(settings, [&](const RunOptions& run) { return verb->answer({dataset, cut, {values}, run}); }));
   });
   type.def("info", [](const Dataset& dataset, nb::handle settings) {
-    return object_of(run_aside(settings, [&](const RunOptions&) { return verbs::description_json(dataset); }));
+    return object_of(run_in_thread(settings, [&](const RunOptions&) { return verbs::description_json(dataset); }));
   });
   type.def("check", [](const Dataset& dataset, bool is_deep, nb::handle settings) {
     const CheckDepth depth = is_deep ? CheckDepth::kAllBytes : CheckDepth::kQuick;
     return object_of(
-        run_aside(settings, [&](const RunOptions& run) { return verbs::faults_json(dataset.check(run, depth)); }));
+        run_in_thread(settings, [&](const RunOptions& run) { return verbs::faults_json(dataset.check(run, depth)); }));
   });
   type.def("lumi_blocks", [](const Dataset& dataset, nb::handle record, nb::handle settings) {
     const Cut cut = cut_in(record);
-    return run_aside(settings, [&](const RunOptions& run) { return to_json(dataset.lumi_blocks(cut, run)); });
+    return run_in_thread(settings, [&](const RunOptions& run) { return to_json(dataset.lumi_blocks(cut, run)); });
   });
   type.def("compare", [](const Dataset& dataset, const Dataset& other, nb::handle record, nb::handle settings) {
     const Cut cut = cut_in(record);
-    return object_of(
-        run_aside(settings, [&](const RunOptions& run) { return verbs::comparison_json(dataset.compare(other, cut, run)); }));
+    return object_of(run_in_thread(
+        settings, [&](const RunOptions& run) { return verbs::comparison_json(dataset.compare(other, cut, run)); }));
   });
 }
 
@@ -130,12 +130,13 @@ void add_skims(nb::class_<Dataset>& type) {
                       bool force, bool unique, nb::handle settings) {
     const Cut cut = cut_in(record);
     const SkimOptions options{output, branches, force, unique};
-    return tuple_of(run_aside(settings, [&](const RunOptions& run) { return dataset.skim(cut, options, run); }));
+    return tuple_of(run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim(cut, options, run); }));
   });
   type.def("skim_ids", [](const Dataset& dataset, const Names& ids, const std::string& output, const Names& branches,
                           bool force, bool unique, nb::handle settings) {
     const SkimOptions options{output, branches, force, unique};
-    return tuple_of(run_aside(settings, [&](const RunOptions& run) { return dataset.pick(ids, options, run).skim; }));
+    return tuple_of(
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset.pick(ids, options, run).skim; }));
   });
   type.def("skim_each", [](const Dataset& dataset, const Names& names, const nb::list& records,
                            const std::string& output, const Names& branches, bool force, bool unique,
@@ -143,15 +144,16 @@ void add_skims(nb::class_<Dataset>& type) {
     std::vector<NamedCut> cuts;
     for (const std::string& name : names) cuts.push_back({name, cut_in(records[cuts.size()])});
     const SkimOptions options{output, branches, force, unique};
-    return list_of(run_aside(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
-                   tuple_of);
+    return list_of(
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
+        tuple_of);
   });
   type.def("skim_in_parts",
            [](const Dataset& dataset, nb::handle record, const std::string& split, const std::string& output,
               const Names& branches, bool force, bool unique, nb::handle settings) {
              const Cut cut = cut_in(record);
              const SkimOptions options{output, branches, force, unique};
-             const SplitReport report = run_aside(settings, [&](const RunOptions& run) {
+             const SplitReport report = run_in_thread(settings, [&](const RunOptions& run) {
                return dataset.skim_in_parts(cut, options, verbs::parse_split(split, "split"), run);
              });
              return nb::make_tuple(list_of(report.parts, text), report.parts_found, tuple_of(report.total));
@@ -159,7 +161,7 @@ void add_skims(nb::class_<Dataset>& type) {
   type.def("warm", [](const Dataset& dataset, nb::handle record, const Names& branches, bool pin, nb::handle settings) {
     const Cut cut = cut_in(record);
     const WarmReport report =
-        run_aside(settings, [&](const RunOptions& run) { return dataset.warm(cut, {branches, pin}, run); });
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset.warm(cut, {branches, pin}, run); });
     return nb::make_tuple(tuple_of(report.fetched), report.is_complete);
   });
 }
@@ -168,13 +170,14 @@ void add_exports(nb::class_<Dataset>& type) {
   type.def("save_entry_list", [](const Dataset& dataset, nb::handle record, const std::string& output, bool force,
                                  nb::handle settings) {
     const Cut cut = cut_in(record);
-    return run_aside(settings, [&](const RunOptions& run) { return dataset.save_entry_list(cut, output, force, run); });
+    return run_in_thread(settings,
+                         [&](const RunOptions& run) { return dataset.save_entry_list(cut, output, force, run); });
   });
   type.def("save_boss_tags", [](const Dataset& dataset, nb::handle record, const std::string& output, bool force,
                                 nb::handle settings) {
     const Cut cut = cut_in(record);
     return list_of(
-        run_aside(settings, [&](const RunOptions& run) { return dataset.save_boss_tags(cut, output, force, run); }),
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset.save_boss_tags(cut, output, force, run); }),
         text);
   });
 }

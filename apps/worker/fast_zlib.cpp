@@ -16,7 +16,7 @@ namespace {
 
 using Algorithm = ROOT::RCompressionSetting::EAlgorithm;
 
-/// "ZL", the method, and the sizes after and before in three bytes each.
+/// ROOT's block header has "ZL", the method, and the compressed and uncompressed sizes in three bytes each.
 constexpr int kHeaderBytes = 9;
 constexpr int kMaxBytes = 0xffffff;
 constexpr int kHighestLevel = 9;
@@ -31,15 +31,15 @@ libdeflate_compressor* compressor_for(int level) {
   return compressors[level].get();
 }
 
-/// Whether repeats gain less than 3% in each of two samples.
+/// Returns whether matching repeated strings gains less than 3% over Huffman coding alone, in each of two samples.
 bool is_noise(std::string_view plain) {
   constexpr std::size_t kSampleBytes = 12 << 10;
   if (plain.size() < 10 * kSampleBytes) return false;
-  std::array<char, 2 * kSampleBytes> packed;
+  std::array<char, 2 * kSampleBytes> compressed;
   return std::ranges::all_of(std::array{1, 3}, [&](int quarters) {
     const std::string_view sample = plain.substr(plain.size() / 4 * quarters, kSampleBytes);
-    const std::size_t with_repeats =
-        libdeflate_deflate_compress(compressor_for(1), sample.begin(), sample.size(), packed.data(), packed.size());
+    const std::size_t with_repeats = libdeflate_deflate_compress(compressor_for(1), sample.begin(), sample.size(),
+                                                                 compressed.data(), compressed.size());
     return 100 * with_repeats > 97 * skimdex::deflate_as_literals(sample).size();
   });
 }
@@ -63,25 +63,25 @@ std::size_t compress(std::string_view plain, int level, std::span<char> room) {
 extern "C" void R__zipMultipleAlgorithm(int level, int* size, const char* source, int* room, char* target, int* written,
                                         Algorithm::EValues algorithm) {
   const std::string_view plain(source, *size);
-  if (const auto packed = skimdex::rootio::CompressedBasket::find({plain, algorithm, level})) {
-    *written = static_cast<int>(std::ranges::copy(*packed, target).out - target);
+  if (const auto compressed = skimdex::rootio::CompressedBasket::find({plain, algorithm, level})) {
+    *written = static_cast<int>(std::ranges::copy(*compressed, target).out - target);
     return;
   }
   const bool is_ordinary = algorithm == Algorithm::kZLIB && level >= 1 && level <= kHighestLevel &&
                            *size > kHeaderBytes + 1 && *size <= kMaxBytes && *room > kHeaderBytes;
   if (!is_ordinary || compressor_for(level) == nullptr) {
-    static const auto kRoots = reinterpret_cast<decltype(&R__zipMultipleAlgorithm)>(::dlsym(RTLD_NEXT, __func__));
-    return kRoots(level, size, source, room, target, written, algorithm);
+    static const auto kOriginal = reinterpret_cast<decltype(&R__zipMultipleAlgorithm)>(::dlsym(RTLD_NEXT, __func__));
+    return kOriginal(level, size, source, room, target, written, algorithm);
   }
   const std::size_t body_room = std::min(*room - kHeaderBytes, kMaxBytes);
-  const auto packed = static_cast<int>(compress(plain, level, {target + kHeaderBytes, body_room}));
+  const auto compressed = static_cast<int>(compress(plain, level, {target + kHeaderBytes, body_room}));
   // With 0, ROOT stores the bytes as they are.
-  *written = packed == 0 ? 0 : kHeaderBytes + packed;
+  *written = compressed == 0 ? 0 : kHeaderBytes + compressed;
   target[0] = 'Z';
   target[1] = 'L';
   target[2] = 8;
   for (int i = 0; i < 3; ++i) {
-    target[3 + i] = static_cast<char>(packed >> (8 * i));
+    target[3 + i] = static_cast<char>(compressed >> (8 * i));
     target[6 + i] = static_cast<char>(*size >> (8 * i));
   }
 }

@@ -21,7 +21,7 @@ namespace {
 
 constexpr int kIdleMilliseconds = 2000;
 
-/// Ends the process when its parent has gone, however that died, and takes the parent's unfinished output along.
+/// Ends the process when its parent has died in any way, and deletes the parent's unfinished output.
 class ParentWatchdog {
  public:
   void note_scratch_of(const tasks::Task& task) {
@@ -71,7 +71,7 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::A
   std::signal(SIGINT, SIG_IGN);
   ParentWatchdog watchdog;
   std::thread([&] { watchdog.watch(); }).detach();
-  // Large buffers come and go for each file, and the kernel would clear each anew.
+  // Keep freed memory: large buffers are allocated for each file, and the kernel would zero each one again.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
   rootio::start_root();

@@ -20,7 +20,7 @@ type Answer = dict[str, Any]
 
 
 def tally_arrays(tallies: list[Answer], *shape: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """The sums of weights, the sums of their squares, and the entries."""
+    """Returns arrays of the sums of weights, the sums of their squares, and the entries."""
 
     def field(name: str, kind: type) -> NDArray[Any]:
         return np.array([tally[name] for tally in tallies], kind).reshape(shape)
@@ -82,7 +82,7 @@ class Aggregates:
     @overload
     def count(self, cut: str = ..., *, by: Names, **scope: Unpack[Scope]) -> dict[Group, int]: ...
     def count(self, cut: str = "", *, by: Names | None = None, **scope: Unpack[Scope]) -> Any:
-        """The number of events that pass."""
+        """Returns the number of events that pass."""
         return self._run("count", Cut.of(cut, **scope), by, operator.itemgetter("count"))
 
     @overload
@@ -96,7 +96,7 @@ class Aggregates:
     def cutflow(
         self, steps: Names, cut: str = "", *, weight: str = "", by: Names | None = None, **scope: Unpack[Scope]
     ) -> Any:
-        """First ("all", the events that pass `cut`), and then for each step those that pass it and all before it."""
+        """Returns a (name, tally) for "all" events that pass `cut`, and then for each step, applied cumulatively."""
         return self._run("cutflow", Cut.of(cut, **scope), by, cutflow_of, cuts=texts(steps), weight=[weight])
 
     @overload
@@ -110,7 +110,7 @@ class Aggregates:
     def overlap(
         self, cuts: Names, cut: str = "", *, weight: str = "", by: Names | None = None, **scope: Unpack[Scope]
     ) -> Any:
-        """Of the events that pass `cut`, those that pass each pair of `cuts`, which may be globs of flags."""
+        """Tallies the events that pass `cut` and each pair of `cuts`, which may be globs of flags."""
         return self._run("overlap", Cut.of(cut, **scope), by, overlap_of, cuts=listed(cuts), weight=[weight])
 
     @overload
@@ -154,7 +154,7 @@ class Aggregates:
         by: Names | None = None,
         **scope: Unpack[Scope],
     ) -> Any:
-        """A histogram of an expression; of an array, every element is an entry.
+        """Returns a histogram of an expression. Each element of an array counts as an entry.
 
         `bins` is their number, within `range` or over all finite values, or else their edges. `output` names a .root or
         .svg file to write too, which replaces an existing one only with `force`.
@@ -169,7 +169,7 @@ class Aggregates:
     @overload
     def range(self, expression: str, cut: str = ..., *, by: Names, **scope: Unpack[Scope]) -> dict[Group, Ends]: ...
     def range(self, expression: str, cut: str = "", *, by: Names | None = None, **scope: Unpack[Scope]) -> Any:
-        """The least and the greatest finite value, or None if there is none."""
+        """Returns the least and the greatest finite value, or None if there is none."""
 
         def ends_of(answer: Answer) -> Ends:
             return None if answer["least"] is None else (answer["least"], answer["greatest"])
@@ -181,9 +181,9 @@ class Aggregates:
     @overload
     def sum(self, expression: str, cut: str = ..., *, by: Names, **scope: Unpack[Scope]) -> dict[Group, float]: ...
     def sum(self, expression: str, cut: str = "", *, by: Names | None = None, **scope: Unpack[Scope]) -> Any:
-        """The sum of the values that are not missing. That of integers is an exact int, if 64 bits hold it."""
+        """Returns the sum of the values that are not missing. A sum of integers is an exact int if 64 bits hold it."""
         return self._run("sum", Cut.of(cut, **scope), by, operator.itemgetter("sum"), expr=[expression])
 
     def explain(self, cut: str = "", **scope: Unpack[Scope]) -> Answer:
-        """Which terms of the cut the index answers, and how many events must be read from the files."""
+        """Tells which terms of the cut the index answers, and how many events must be read from the files."""
         return self._handle.core.verb("explain", Cut.of(cut, **scope), {}, self._handle.run)

@@ -106,7 +106,7 @@ class Dataset(Aggregates):
 
     @property
     def version(self) -> int:
-        """0 where files are read directly."""
+        """The number of the version, or 0 if ROOT files are read directly."""
         return self._handle.core.version()
 
     @property
@@ -125,22 +125,22 @@ class Dataset(Aggregates):
         return dict(self._handle.core.skipped())
 
     def info(self) -> dict[str, Any]:
-        """All that `skimdex info` shows, with the keys "columns", "files", "samples" and "versions" among others."""
+        """Returns all that `skimdex info` shows, under keys such as "columns", "files", "samples" and "versions"."""
         return self._handle.core.info(self._handle.run)
 
     def check(self, *, deep: bool = False) -> list[tuple[str, str]]:
-        """The files of the index and the sources that are damaged, changed or gone, each with the cause.
+        """Returns (file, cause) for each index file or source that is damaged, changed or missing.
 
         `deep` also reads every byte of the sources.
         """
         return [(fault["file"], fault["cause"]) for fault in self._handle.core.check(deep, self._handle.run)["faults"]]
 
     def select(self, cut: str = "", **scope: Unpack[Scope]) -> Selection:
-        """The events that pass. The cut runs only when the selection is used."""
+        """Selects the events that pass. The cut runs only when the selection is used."""
         return Selection(self._handle, Cut.of(cut, **scope))
 
     def pick(self, ids: Id | Iterable[Id] | os.PathLike[str]) -> Selection:
-        """The events with these ids, or with those in a file (a `Path`, or "@path").
+        """Selects the events with these ids, or with the ids listed in a file (a `Path`, or "@path").
 
         An id is "RUN:LUMI:EVENT", "RUN:EVENT" or "EVENT", or those numbers as a tuple or an array's row. Those that no
         event has give a warning, and are in `not_found`.
@@ -200,7 +200,7 @@ class Dataset(Aggregates):
         return SkimReport(*report)
 
     def duplicates(self, cut: str = "", columns: Names = (), **masks: Unpack[Masks]) -> dict[str, Array]:
-        """A row for each passing event whose id another one has too, as in `Selection.arrays`."""
+        """Returns a row for each passing event that shares its id with another, in the form of `Selection.arrays`."""
         return arrays_of(self._handle.core.duplicates(Cut.of(cut, **masks), texts(columns), self._handle.run)[0])
 
     @overload
@@ -224,7 +224,7 @@ class Dataset(Aggregates):
         return Comparison(**core.compare(other._handle.core, chosen, run))
 
     def lumi_blocks(self, cut: str = "", **scope: Unpack[Scope]) -> dict[int, list[list[int]]]:
-        """The lumi blocks in which some event passes, as a mask: `{run: [[first, last], ...]}`."""
+        """Returns the lumi blocks in which some event passes, as a mask: `{run: [[first, last], ...]}`."""
         blocks = json.loads(self._handle.core.lumi_blocks(Cut.of(cut, **scope), self._handle.run))
         return {int(run): ranges for run, ranges in blocks.items()}
 

@@ -1,4 +1,4 @@
-"""How the package tells of trouble."""
+"""The package's exceptions and warnings."""
 
 import warnings
 from pathlib import Path

@@ -34,7 +34,7 @@ class Abandoned(Exception):
 
 
 class RunOnWorker(Run):
-    """Dask cannot stop a task that has started, but marks it."""
+    """Polls for cancellation on a Dask worker. Dask cannot stop a running task, and only marks it as cancelled."""
 
     def __init__(self, key: str) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class RunOnWorker(Run):
 
 
 class Parcel:
-    """Keeps the credentials in it out of Dask's logs."""
+    """Wraps a serialized task, so that the credentials in it stay out of Dask's logs."""
 
     def __init__(self, key: str, content: bytes) -> None:
         self.key, self.content = key, content
@@ -167,7 +167,7 @@ lock = threading.Lock()
 
 
 def bridge_to(scheduler: Any) -> str:
-    """What the core takes for a scheduler's address, to use a client of this process."""
+    """Returns a "bridge:PATH" address, through which the core reaches the scheduler via a client in this process."""
     with lock:
         if isinstance(scheduler, str | os.PathLike):
             address = os.fspath(scheduler)

@@ -12,7 +12,7 @@ from ._run import Run
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to open the very same events again, from any working folder."""
+    """The arguments that open the same events again, from any working folder."""
 
     address: str
     tree: str
@@ -29,7 +29,7 @@ def absolute(address: str) -> str:
 
 @lru_cache(maxsize=8)
 def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ...], process: int) -> _core.Dataset:
-    """The tasks of a pool each bring a copy of the dataset, and share one that is open, with its workers."""
+    """Opens a dataset once per process, so that the copies in a pool's tasks share it and its workers."""
     core = _core.open(
         recipe.address, recipe.tree, recipe.profile, list(recipe.definitions), Run(threads, cache, list(libraries))
     )
@@ -39,7 +39,7 @@ def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ..
 
 
 class Handle:
-    """Workers, connections and locks belong to one process, so any other opens the dataset anew when it needs it."""
+    """An open dataset. Its workers, connections and locks belong to one process, so other processes reopen it."""
 
     def __init__(self, address: str, tree: str, profile: str, definitions: list[str], run: Run) -> None:
         core = _core.open(address, tree, profile, definitions, run)

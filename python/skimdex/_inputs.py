@@ -1,4 +1,4 @@
-"""Arguments, from the forms that people pass to those that the core takes."""
+"""Converts arguments from the forms that users pass to those that the core takes."""
 
 import operator
 import os
@@ -21,12 +21,12 @@ def texts(given: Paths) -> list[str]:
 
 
 def listed(given: Names) -> list[str]:
-    """One text may have commas, as on the command line."""
+    """Returns a list of names. A single string is split at commas, as on the command line."""
     return _core.split_lists([given]) if isinstance(given, str) else list(given)
 
 
 def id_text(given: Id) -> str:
-    """A float is refused, since it may have lost digits of an event's number."""
+    """Returns an id as text. A float is refused, since it may have lost digits of an event's number."""
     if isinstance(given, str):
         return given
     return ":".join(str(operator.index(field)) for field in (given if isinstance(given, Iterable) else [given]))

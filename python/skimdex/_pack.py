@@ -1,4 +1,4 @@
-"""Many small files in few containers."""
+"""Packs, which store many small files in a few containers."""
 
 import os
 from dataclasses import dataclass
@@ -42,30 +42,30 @@ class Pack:
         return self._opened
 
     def read(self, name: FilePath) -> bytes:
-        """A file's bytes. It may miss another process's replacement of them since the last call of another method."""
+        """Returns a file's bytes. Another process's changes may go unseen until another method is called."""
         return (self._opened or self._latest()).read(os.fspath(name))
 
     def sizes(self, patterns: Names = ()) -> dict[str, int]:
-        """The bytes of each file, in the order of the names."""
+        """Returns the size in bytes of each file, sorted by name."""
         files, faults = self._latest().list(texts(patterns), self._run)
         warn_of(faults)
         return dict(files)
 
     def extract(self, folder: FilePath, patterns: Names = (), *, force: bool = False) -> PackReport:
-        """Writes files below `folder`. Only `force` replaces one."""
+        """Writes files below `folder`. An existing file is replaced only with `force`."""
         return report_of(self._latest().extract(os.fspath(folder), texts(patterns), force, self._run))
 
     def check(self) -> PackReport:
-        """Verifies every file, and the look-up."""
+        """Verifies every file, and the look-up tables."""
         return report_of(self._latest().check(self._run))
 
     def add(self, paths: Paths, *, container_bytes: int = 0, remove_source: bool = False) -> PackReport:
-        """Adds files and folders. A name is the path from the parent of the one given, and replaces its like."""
+        """Adds files and folders, named relative to each path's parent. A file of the same name is replaced."""
         self._opened = None
         return report_of(_core.add_to_pack(self._store, texts(paths), container_bytes, remove_source, self._run))
 
     def remove(self, patterns: Names) -> PackReport:
-        """Their space is freed by `compact`."""
+        """Removes the files that match. Their space is freed by `compact`."""
         self._opened = None
         return report_of(_core.remove_from_pack(self._store, texts(patterns), self._run))
 

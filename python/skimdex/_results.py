@@ -48,7 +48,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Tally:
-    """Without a weight, each entry weighs 1."""
+    """A count of entries, with the sums of their weights and squared weights. The default weight is 1."""
 
     entries: int
     weight: float
@@ -108,7 +108,7 @@ class Jagged:
         return (self[event] for event in range(len(self)))
 
     def tolist(self) -> list[list[Any]]:
-        """A list for each event."""
+        """Returns a list for each event."""
         return [array.tolist() for array in self]
 
 

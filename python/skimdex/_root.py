@@ -1,4 +1,4 @@
-"""PyROOT objects over a file that has no name, and so goes when they do. Only they import ROOT."""
+"""Makes PyROOT objects over an unlinked file, which is freed with them. ROOT is imported only when one is made."""
 
 import os
 from functools import cache

@@ -1,4 +1,4 @@
-"""How a verb runs."""
+"""The settings with which a verb runs, and the delivery of its notices."""
 
 import logging
 import os
@@ -28,7 +28,7 @@ class Run:
         return Run(threads, cache, libraries, bridge_to(scheduler))
 
     def poll(self, notices: list[str]) -> None:
-        """Called a few times a second while a verb runs. Raising cancels that."""
+        """Reports the notices. The core calls this many times a second during a verb, which an exception cancels."""
         for notice in notices:
             if notice.startswith("warning: "):
                 warn(notice.removeprefix("warning: "))

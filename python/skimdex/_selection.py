@@ -41,7 +41,7 @@ class Selection:
         return f"<skimdex.Selection of {choice}>"
 
     def __getitem__(self, column: str) -> Array:
-        """One column, as in `arrays`."""
+        """Returns one column, in the form of `arrays`."""
         if not isinstance(column, str):
             raise TypeError("a selection is indexed by a column's name or an expression; arrays() gives several")
         arrays = self.arrays(column)
@@ -55,7 +55,7 @@ class Selection:
         return self._handle.core.pick(self._choice, names, self._handle.run)[0]
 
     def arrays(self, columns: Names = ()) -> dict[str, Array]:
-        """The values of branches, globs of them, or expressions; by default file, entry and the ids.
+        """Returns the values of branches, globs of them, or expressions; by default file, entry and the ids.
 
         Numbers come as bool, int64 or float64, and as uint64 if one needs that. A column with missing values is a
         masked array, and one with several values an event is `Jagged`.
@@ -67,13 +67,13 @@ class Selection:
         return dict(zip(files or (), np.split(entries, np.flatnonzero(np.diff(numbers)) + 1), strict=False))
 
     def entries(self) -> dict[str, NDArray[np.int64]]:
-        """For each file that has some of the events, their entry numbers, ascending. Raises if one has changed."""
+        """Returns the events' entry numbers in each file, ascending. Raises if one of those files has changed."""
         entries = self._entries()
         self._handle.core.require_unchanged(list(entries), self._handle.run)
         return entries
 
     def steps(self) -> dict[str, dict[str, Any]]:
-        """The same as `{file: {"object_path": tree, "steps": [[start, stop], ...]}}`, for `uproot.dask` and coffea.
+        """Returns `{file: {"object_path": tree, "steps": [[start, stop], ...]}}`, for `uproot.dask` and coffea.
 
         Each file also has its "num_entries" and "uuid", without which coffea's `preprocess` would make new steps.
         """
@@ -104,9 +104,9 @@ class Selection:
             return FileIO(f"{folder}/events.root")
 
     def chain(self, branches: Names = ()) -> Any:
-        """A `ROOT.TChain` of just these events. They come through the event cache, and lie in TMPDIR while it lasts."""
+        """Returns a `ROOT.TChain` over a skim of these events, which uses the cache and lies in TMPDIR while in use."""
         return _root.chain(self._nameless_skim(branches), self._handle.core.tree()[0])
 
     def rdataframe(self, branches: Names = ()) -> Any:
-        """The same as an RDataFrame node, which works for RNTuples too."""
+        """Returns an RDataFrame node over a temporary skim of these events. Unlike `chain`, it works for RNTuples."""
         return _root.data_frame(self._nameless_skim(branches), self._handle.core.tree()[0])

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-# As FileRoles and ObspyMessage::Kind in toolkits/seismic.
+# These values match FileRoles and ObspyMessage::Kind in toolkits/seismic.
 ONE_RECORDING, TRACES, EVENTS = range(3)
 PIECE, FAULT, FAILURE = range(3)
 SAMPLES_IN_SLICE = 1 << 20
-# Its text form has seven digits.
+# SAC's text form has seven digits.
 SAC_PRECISION = 5e-7
 NO_ID = "..."
 
@@ -62,7 +62,7 @@ class Parent:
 
 
 def sensors_of(traces: list[Any]) -> list[str]:
-    """Their ids. Traces with none that start together, as in SEG-Y or WAV, are numbered from 0."""
+    """Returns each trace's sensor id. Unnamed traces that start together, as in SEG-Y or WAV, are numbered from 0."""
     unnamed = Counter(trace.stats.starttime.ns for trace in traces if trace.id == NO_ID)
     if max(unnamed.values(), default=0) < 2:
         return [trace.id for trace in traces]
@@ -71,7 +71,7 @@ def sensors_of(traces: list[Any]) -> list[str]:
 
 
 def rate_of_sac(interval_s: float) -> float:
-    """SAC has only a float32 interval, which ObsPy rounds to microseconds. This is the roundest rate that fits it."""
+    """Returns the roundest rate that fits SAC's float32 interval, which ObsPy would round to microseconds."""
     for digits in range(7):
         for rate in float(f"{1 / interval_s:.{digits}e}"), 1 / float(f"{interval_s:.{digits}e}"):
             if abs(rate * interval_s - 1) < SAC_PRECISION:
@@ -112,7 +112,7 @@ def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
 
 
 def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tuple[int, str], str]:
-    """By the file's number and the trace's sensor."""
+    """Returns the name to report for each trace, keyed by its file's number and its sensor."""
     spans: dict[str, dict[int, tuple[float, float, float]]] = defaultdict(dict)
     for number, traces in enumerate(headers):
         for trace in traces:
@@ -132,14 +132,14 @@ def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tup
 
 
 def hand_over(paths: list[str], event: int, roles: int, parent: Parent) -> None:
-    """A file is in memory only while the slices go through its time."""
+    """Sends the traces to the parent in slices. A file is in memory only while the slices overlap its time span."""
     headers = [read(path, parent, True) for path in paths]
     names = names_of(headers, paths, roles)
     parent.tell(PIECE, "", event, [(name, 0, 0, []) for name in dict.fromkeys(names.values())])
     unread = sorted((min(each.stats.starttime.ns for each in traces), n) for n, traces in enumerate(headers))
     rates = {each.stats.sensor: each.stats.sampling_rate for traces in headers for each in traces}
     step = math.ceil(SAMPLES_IN_SLICE / sum(rates.values()) * 1e9)
-    # Each has a name, a trace, and the number of its samples that have gone.
+    # Each item has a name, a trace, and the number of its samples that have been sent.
     held: list[tuple[str, Any, int]] = []
 
     def time_of(trace: Any, sample: int) -> int:

@@ -44,7 +44,7 @@ def _plain(value: Any) -> Any:
 
 
 def _table(key: str, table: Any) -> str:
-    """A path, or JSON Lines."""
+    """Returns a table as a path, or as the text of JSON Lines."""
     if isinstance(table, str | os.PathLike):
         return str(os.fspath(table))
     if key in _PLACE_KEYS and not (hasattr(table, "keys") and {"x", "x_m"} & set(table)):

@@ -24,7 +24,7 @@ void add_tags(const std::vector<std::string>& globs, std::vector<std::string>& t
   }
 }
 
-/// In full, so that a later file cannot make them unclear.
+/// Checks the ids, and returns them with full branch names, so that a later file cannot make them ambiguous.
 std::vector<std::string> spelled_ids(std::vector<std::string> ids, const expr::Catalog& catalog) {
   for (std::string& name : ids) {
     const expr::Expr id = expr::compile_name(name, catalog);
@@ -54,7 +54,7 @@ class Chooser {
     if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
     add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(tag_index::kDefaultTags)} : options_.tags,
              settings_.tags);
-    // Leaving branches out means leaving them out of the default.
+    // A list that starts with an exclusion subtracts from the default tags.
     if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), tag_index::kDefaultTags);
     for (const std::string& text : options_.definitions) set_definition(expr::parse_definition(text), settings_.definitions);
     settings_.friends = pairing.rules;
@@ -87,7 +87,7 @@ class Chooser {
   [[nodiscard]] bool is_the_profiles(const expr::Definition& definition) const {
     return std::ranges::count(settings_.profile.definitions, definition) > 0;
   }
-  /// With the first `definitions` of them.
+  /// Returns a catalog of the surveyed columns, the labels, and the first `definitions` definitions.
   [[nodiscard]] expr::Catalog catalog(std::size_t definitions = SIZE_MAX) const {
     return {survey_.columns(),
             std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())), labels_};
@@ -123,7 +123,7 @@ class Chooser {
     return profile;
   }
 
-  /// The user's definitions stay, and take the place of the profile's of the same name.
+  /// Applies a profile. The user's definitions stay, and override those of the profile that have the same name.
   void adopt(tag_index::Profile profile) {
     std::erase_if(profile.definitions, [&](const expr::Definition& definition) {
       const bool is_branch = std::ranges::count(survey_.columns(), definition.name, &ColumnInfo::name) > 0;
@@ -199,7 +199,7 @@ class Chooser {
     }
   }
 
-  /// Not every kind of file has what a definition needs, but a slip in a profile must show.
+  /// Reports the profile's definitions that do not compile. The files may just lack a branch, but a typo must be seen.
   void notify_idle_definitions() const {
     if (std::ranges::count(settings_.tags, tag_index::kDefaultTags) == 0) return;
     const expr::Catalog all = catalog();

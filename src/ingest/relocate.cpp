@@ -1,4 +1,4 @@
-// Takes files out of a dataset, and follows files that have moved.
+// Removes files from a dataset, and updates the addresses of files that have moved.
 #include <set>
 
 #include "base/report.h"
@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 using Depth = tasks::IdentifyTask::Depth;
 
-/// Nothing unless `address` is `from`, or lies in it.
+/// Returns `address` with its prefix `from` replaced by `to`, or nothing unless it is `from` or lies below it.
 std::optional<std::string> moved(const std::string& address, const std::string& from, const std::string& to) {
   if (address == from) return to;
   if (net::is_packed(address) && !net::is_packed(from)) {
@@ -34,7 +34,7 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
   return sources::address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
 }
 
-/// As typed if the dataset knows that, since the old place may now be a link to the new.
+/// Returns the address of `from`. Links stay unresolved if the dataset knows that path, which may now link to the new.
 std::string old_address(const tag_index::Inventory& inventory, const std::string& from) {
   if (net::is_remote(from)) return net::with_web_scheme(from);
   std::string typed = fs::absolute(from).lexically_normal();
@@ -45,7 +45,7 @@ std::string old_address(const tag_index::Inventory& inventory, const std::string
   return is_known ? typed : sources::address_of(from);
 }
 
-/// By the old addresses of the files that are found: what each is at its new one.
+/// Maps the old address of each file that was found to its description at the new address.
 using NewPlaces = std::map<std::string, SourceRef>;
 
 NewPlaces find_moved(const tag_index::Inventory& inventory, const std::string& from, const std::string& to,
@@ -74,13 +74,13 @@ NewPlaces find_moved(const tag_index::Inventory& inventory, const std::string& f
   return found;
 }
 
-/// Null unless it has been found, and no other command has renewed it since.
+/// Returns the moved source, or null if it was not found, or another command has indexed it again since.
 const SourceRef* new_place_of(const SourceRef& source, const NewPlaces& found) {
   const auto place = found.find(source.address);
   return place != found.end() && place->second.may_be_copy_of(source) ? &place->second : nullptr;
 }
 
-/// Those in other files. Returns their number.
+/// Updates the addresses of the friend trees that lie in other files. Returns how many were updated.
 std::uint64_t move_friends(tag_index::FileRecord& file, const NewPlaces& found) {
   std::uint64_t count = 0;
   for (tag_index::Friend& other : file.additions.friends) {

@@ -22,7 +22,7 @@ struct Mount {
   const RunOptions& run;
 };
 
-/// Programs learn only that a call failed, so the cause goes to the mount's own messages.
+/// Runs `work`, and turns an exception into EIO. The cause is logged, since the calling program sees only that code.
 template <typename Work>
 int guarded(const char* path, const Work& work) {
   Mount& mount = *static_cast<Mount*>(fuse_get_context()->private_data);

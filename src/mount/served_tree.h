@@ -19,7 +19,7 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile() { is_closing_ = true; }
 
-  /// Fewer bytes at the end of the file.
+  /// Returns `size` bytes, or fewer at the end of the file.
   std::string read(std::uint64_t offset, std::uint64_t size);
 
  private:
@@ -31,10 +31,10 @@ class OpenFile {
   const RunOptions& run_;
   std::atomic<bool> is_closing_ = false;
   std::mutex mutex_;
-  /// What has been read in order, and how far ahead of that fetches have been started.
+  /// `streak_` is the range that has been read sequentially. Fetches have been started up to the offset `ahead_`.
   EntryRange streak_;
   std::uint64_t ahead_ = 0;
-  /// Last, since destroying them waits for their ends.
+  /// This member comes last, since its destructor waits for the fetches, which use the other members.
   std::vector<std::future<void>> fetches_;
 };
 
@@ -49,10 +49,10 @@ class ServedTree {
   /// Throws if the server cannot be used. `run` must outlive this object.
   ServedTree(const std::string& url, const RunOptions& run);
 
-  /// Paths start with a slash. Nothing if it is not there.
+  /// Returns nothing if `path` does not exist. All paths start with a slash.
   std::optional<Node> find(const std::string& path);
   std::vector<std::string> list(const std::string& folder);
-  /// Null if it is not a file.
+  /// Returns null if `path` is not a file.
   std::unique_ptr<OpenFile> open(const std::string& path);
 
  private:
@@ -62,16 +62,16 @@ class ServedTree {
   };
 
   static Folder folder_of(Dataset dataset);
-  /// Null if there is no such dataset.
+  /// Returns null if there is no such dataset.
   const Folder* folder_at(const std::string& path);
 
   const RunOptions& run_;
-  /// Set where a whole server is mounted.
+  /// Null unless a whole server is mounted.
   std::shared_ptr<const client::Client> client_;
   std::shared_ptr<execute::Resources> resources_ = std::make_shared<execute::Resources>();
   std::mutex mutex_;
   std::vector<std::string> names_;
-  /// By their paths.
+  /// The datasets that have been opened, keyed by their paths in the mount.
   std::map<std::string, Folder> folders_;
 };
 

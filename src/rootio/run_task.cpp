@@ -19,7 +19,7 @@
 namespace skimdex::rootio {
 namespace {
 
-/// A reader that has loaded a plug-in is of no use once that is trusted no more.
+/// Returns the key of an OpenTree. It includes `trusted`, so that no reader is reused once its plug-in is distrusted.
 std::string key_of(const tasks::ReadTask& task, const std::vector<std::string>& trusted) {
   return encode(task.source) + encode(task.additions) + encode(trusted) + task.tree;
 }
@@ -134,7 +134,7 @@ tasks::IndexReply TaskRunner::run_one(const tasks::IndexTask& task) {
 
 tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
   if (last_read_) sources::require_unchanged(task.source);
-  // Taken out, so that a reader which has failed is not used again.
+  // The reader is moved out of the member, so that one which throws is not used again.
   std::unique_ptr<OpenTree> open = std::move(last_read_);
   if (std::string key = key_of(task, trusted_); !open || open->key != key) {
     open.reset();
@@ -155,7 +155,7 @@ tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
     reply = read(open->columns, task);
   }
   sources::require_unchanged(task.source);
-  // A server counts open files, and would have to keep this one for as long as the worker idles.
+  // Only local files stay open. A server would have to keep a remote one open for as long as the worker idles.
   const auto is_far = [](const tag_index::Friend& other) { return net::is_on_server(other.source.address); };
   if (!net::is_on_server(task.source.address) && std::ranges::none_of(task.additions.friends, is_far))
     last_read_ = std::move(open);
@@ -168,7 +168,7 @@ tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
   const tasks::Task& task = assignment.task;
   trusted_ = assignment.trusted;
   if (!std::holds_alternative<tasks::ReadTask>(task)) last_read_.reset();
-  // Indexing reads each file once, and would only push out what is used again.
+  // Indexing bypasses the disk cache: it reads each file once, and would only evict blocks that are used again.
   const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task);
   tasks::Reply reply;
   run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes},

@@ -19,12 +19,12 @@ class TaskRunner {
   tasks::Reply run(const tasks::Assignment& assignment);
 
  private:
-  /// Tasks on one file tend to follow each other.
+  /// A tree that stays open between tasks, since tasks on one file tend to follow each other.
   struct OpenTree {
     OpenTree(const tasks::ReadTask& task, std::string purpose, const Heartbeat& heartbeat);
 
     SourceFile file;
-    /// What it was opened for.
+    /// Identifies the source, tree, additions and trusted plug-ins. A task with the same key may reuse the tree.
     std::string key;
     EventColumns columns;
     bool has_plugins = false;
@@ -44,7 +44,7 @@ class TaskRunner {
   Heartbeat heartbeat_;
   std::function<void(std::uint64_t)> start_item_;
   std::function<tasks::DatasetReply(const tasks::DatasetTask&)> work_on_index_;
-  /// Of the task that runs.
+  /// The plug-ins that the current task may load.
   std::vector<std::string> trusted_;
   std::unique_ptr<OpenTree> last_read_;
   cache::DecompressedChunks unpacked_;

@@ -9,14 +9,14 @@ namespace {
 constexpr const char* kContentType = "application/octet-stream";
 constexpr std::size_t kMaxRangesInPiece = 256;
 
-/// A range, and the text that goes before it.
+/// One part of a response: a byte range, and the multipart header that precedes it.
 struct Part {
   std::string head;
   EntryRange bytes;
 };
 
-/// Only those that meet the file.
-std::vector<EntryRange> ranges_in(const std::vector<AskedRange>& asked, std::uint64_t size) {
+/// Clips the requested ranges to a file of `size` bytes, and drops those outside it.
+std::vector<EntryRange> ranges_in(const std::vector<RequestedRange>& asked, std::uint64_t size) {
   std::vector<EntryRange> ranges;
   for (const auto& [first, last] : asked) {
     const EntryRange range = first ? EntryRange{*first, last ? std::min(*last + 1, size) : size}

@@ -8,10 +8,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// An answer that takes longer, or is larger, is sent as it grows. Its failure is then a record, and not a status.
-constexpr std::chrono::seconds kLongestSilence{1};
-constexpr std::uint64_t kLargestWholeBytes = 64 << 10;
-constexpr std::chrono::milliseconds kBetweenProgress{250};
+/// A slower or larger answer is streamed as it grows. A failure is then sent as a record, and not as an HTTP status.
+constexpr std::chrono::seconds kHeartbeatInterval{1};
+constexpr std::uint64_t kMaxUnstreamedBytes = 64 << 10;
+constexpr std::chrono::milliseconds kProgressInterval{250};
 
 std::string payload_in(std::string_view body) {
   const std::string_view family = client::kCallMagic.substr(0, client::kCallMagic.size() - 1);
@@ -37,16 +37,16 @@ void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) 
   run.cache.enabled &= envelope.uses_cache;
   run.on_notice = [&](std::string_view notice) { job.write(client::encode_wire_record(client::RecordKind::kNotice, notice)); };
   run.on_progress = [&, last = Clock::now()](std::string_view stage, std::uint64_t done, std::uint64_t total) mutable {
-    if (done < total && Clock::now() - last < kBetweenProgress) return;
+    if (done < total && Clock::now() - last < kProgressInterval) return;
     last = Clock::now();
     job.write(client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord{std::string(stage), done, total})));
   };
   choice = {choice.name, envelope.version, envelope.manifest_checksum};
-  // The chunks are also in the scratch files that they were fetched into.
+  // Chunks of events count twice, since they are also in the scratch files that they were fetched into.
   const std::uint64_t weight = std::holds_alternative<execute::EventCall>(envelope.call) ? 2 : 1;
   std::uint64_t records = 0;
-  const answers::RecordSink sink = [&](std::string_view record, bool is_packed) {
-    job.write(client::encode_wire_record(client::RecordKind::kData, record, !is_packed), weight);
+  const answers::RecordSink sink = [&](std::string_view record, bool is_compressed) {
+    job.write(client::encode_wire_record(client::RecordKind::kData, record, !is_compressed), weight);
     ++records;
   };
   const Dataset dataset = job.open(choice);
@@ -71,16 +71,16 @@ HttpResponse answer_call(Exchange& exchange) {
       exchange.start(gate, [choice = exchange.choice(), payload = payload_in(exchange.body)](RequestJob& own) {
         perform(own, choice, payload);
       });
-  const RequestJob::Status first = job->wait(kLargestWholeBytes, kLongestSilence);
+  const RequestJob::Status first = job->wait(kMaxUnstreamedBytes, kHeartbeatInterval);
   if (first.has_ended) job->finish();
   HttpResponse response{200, client::kCallContentType};
-  if (first.has_ended && first.size <= kLargestWholeBytes) {
+  if (first.has_ended && first.size <= kMaxUnstreamedBytes) {
     response.body = job->read(0);
     return response;
   }
   response.next_piece = [job, offset = std::uint64_t{0}, has_failed = false]() mutable {
     if (has_failed) std::rethrow_exception(job->failure());
-    const RequestJob::Status status = job->wait(offset, kLongestSilence);
+    const RequestJob::Status status = job->wait(offset, kHeartbeatInterval);
     if (status.size > offset) {
       std::string piece = job->read(offset);
       offset += piece.size();

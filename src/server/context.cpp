@@ -6,19 +6,19 @@
 namespace skimdex::server {
 namespace {
 
-/// A site's requests mostly wait for the upstream server.
-constexpr std::size_t kPlacesAtSite = 64;
-constexpr std::size_t kMinPlaces = 8;
-/// Shared chunks are not counted, and so must be small beside the limit.
+/// A caching server (--upstream) has more slots, since its requests mostly wait for the upstream server.
+constexpr std::size_t kSlotsWithUpstream = 64;
+constexpr std::size_t kMinSlots = 8;
+/// Shared chunks are not charged to the scratch quota, so they are used only where the quota is far larger.
 constexpr std::uint64_t kMinScratchToShare = 100 * cache::kMaxWarmBytes;
-constexpr std::uint64_t kLargestBodiesAtOnce = 16;
-/// Each is well above what a cheap request of its kind takes. A skim's allows for starting ROOT.
+constexpr std::uint64_t kMaxFullBodies = 16;
+/// Each trial time is well above what a cheap request of its kind takes. That of skims allows for starting ROOT.
 constexpr std::chrono::milliseconds kQueryTrial{100};
 constexpr std::chrono::seconds kTransferTrial{1};
 constexpr std::chrono::seconds kSkimTrial{3};
 
-std::size_t places(const ServerOptions& options) {
-  return std::max(options.upstream.empty() ? kMinPlaces : kPlacesAtSite, 2 * tasks::thread_count({}));
+std::size_t slots(const ServerOptions& options) {
+  return std::max(options.upstream.empty() ? kMinSlots : kSlotsWithUpstream, 2 * tasks::thread_count({}));
 }
 
 }  // namespace
@@ -31,10 +31,10 @@ Context::Context(const ServerOptions& server_options, const RunOptions& given)
           .libraries = given.libraries,
           .scheduler = given.scheduler},
       datasets(options),
-      queries(places(options), kMaxConnections, kQueryTrial),
-      transfers(2 * places(options), kMaxConnections, kTransferTrial),
+      queries(slots(options), kMaxConnections, kQueryTrial),
+      transfers(2 * slots(options), kMaxConnections, kTransferTrial),
       skims(options.max_skims, options.max_queued, kSkimTrial),
-      bodies(kLargestBodiesAtOnce * options.max_body_bytes, "memory for requests"),
+      bodies(kMaxFullBodies * options.max_body_bytes, "memory for requests"),
       scratch(options.max_scratch_bytes, "scratch disk", [this] { return kept_skims.drop_one(); }) {
   if (options.max_scratch_bytes >= kMinScratchToShare) resources->shared_chunks.emplace();
   tasks::WorkerPool first(run, &resources->workers);

@@ -8,17 +8,17 @@ namespace skimdex::server {
 
 struct Route;
 
-/// What all requests of a server share. None of it outlives the process, or changes an answer.
+/// The state that all requests of a server share. None of it outlives the process, or changes an answer.
 struct Context {
   Context(const ServerOptions& options, const RunOptions& run);
 
   const ServerOptions& options;
-  /// Without callbacks. It is cancelled when the server stops.
+  /// The options that each request starts from. They have no callbacks, and are cancelled when the server stops.
   RunOptions run;
   std::atomic<bool> is_stopping = false;
   std::shared_ptr<execute::Resources> resources = std::make_shared<execute::Resources>();
   ServedDatasets datasets;
-  /// Work starts in one of the first two, and moves to the third when it needs a worker. So cuts on tags wait neither
+  /// Work starts in `queries` or `transfers`, and moves to `skims` when it needs a worker. So cuts on tags wait neither
   /// for transfers nor for files.
   Gate queries;
   Gate transfers;
@@ -27,7 +27,7 @@ struct Context {
   Quota scratch;
   KeptSkims kept_skims;
   Metrics metrics;
-  /// The routes of the core, and then those of the extension.
+  /// The core's routes, followed by the extension's.
   std::span<const Route> routes;
 };
 

@@ -11,10 +11,10 @@
 namespace skimdex::server {
 namespace {
 
-/// An ordered one would take quadratic time for many keys.
+/// nlohmann::ordered_json would take quadratic time for many keys.
 using PlainJson = nlohmann::json;
 
-constexpr int kDeepestJson = 8;
+constexpr int kMaxJsonDepth = 8;
 constexpr std::size_t kMaxNotices = 5;
 constexpr std::size_t kMaxNoticeBytes = 600;
 
@@ -23,7 +23,7 @@ void add_json(const std::string& text, QueryValues& values) {
   const auto vet = [&](int depth, PlainJson::parse_event_t event, const PlainJson& parsed) {
     if (depth == 1 && event == PlainJson::parse_event_t::key && !names.insert(parsed.get<std::string>()).second)
       fail(ErrorCode::kBadRequest, "the parameter {} is given twice", parsed.get<std::string>());
-    if (depth > kDeepestJson) fail(ErrorCode::kBadRequest, "the body is nested more than {} deep", kDeepestJson);
+    if (depth > kMaxJsonDepth) fail(ErrorCode::kBadRequest, "the body is nested more than {} deep", kMaxJsonDepth);
     return true;
   };
   try {
@@ -44,7 +44,7 @@ std::string json_quoted(std::string_view text) {
   return PlainJson(text).dump(-1, ' ', true, PlainJson::error_handler_t::replace);
 }
 
-void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices) {
+void add_answer_headers(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices) {
   if (version != 0) response.headers.emplace_back("Skimdex-Version", std::to_string(version));
   for (const std::string& notice : std::span(notices).first(std::min(notices.size(), kMaxNotices)))
     response.headers.emplace_back("Skimdex-Notice", json_quoted(notice.substr(0, kMaxNoticeBytes)));
@@ -77,7 +77,7 @@ void Exchange::take_arguments(const std::string& text) {
     if (parameter.is_list()) std::erase(own, "");
     values[parameter.name] = parameter.is_list() ? split_lists(own) : std::move(own);
   }
-  for (const auto& [name, place] : places) values[name] = {place};
+  for (const auto& [name, place] : path_parameters) values[name] = {place};
 }
 
 Cut Exchange::cut(const std::string& name) const {

@@ -1,4 +1,4 @@
-// How a toolkit adds routes to a server. The server knows nothing else of it.
+// The interface through which a toolkit adds routes to a server.
 #pragma once
 
 #include "server/routes.h"
@@ -6,7 +6,7 @@
 
 namespace skimdex::server {
 
-/// What a server lends its extension. All of it outlives the extension.
+/// The parts of a server that its extension may use. They all outlive the extension.
 struct ExtensionHost {
   Context& context;
   /// Null if the server has no tokens.
@@ -18,7 +18,7 @@ struct ExtensionHost {
 class Extension {
  public:
   virtual ~Extension() = default;
-  /// The handlers are called on many threads, and only while this object lasts.
+  /// Returns the routes to add. Their handlers are called on many threads, and only while this object exists.
   virtual std::vector<Route> routes() = 0;
 };
 

@@ -7,8 +7,8 @@
 namespace skimdex::server {
 namespace {
 
-/// Each piece that a site lacks costs a round trip.
-constexpr std::uint64_t kPieceBytesAtSite = 2 << 20;
+/// A caching server reads larger pieces, since each one that it lacks costs a round trip upstream.
+constexpr std::uint64_t kUpstreamPieceBytes = 2 << 20;
 
 }  // namespace
 
@@ -19,18 +19,18 @@ HttpResponse answer_file(Exchange& exchange) {
     const Dataset dataset = own.open(exchange.choice());
     const execute::OpenDataset& state = dataset::opened(dataset);
     const tag_index::FileRecord& record = execute::served_file(*state.snapshot, number);
-    // For a site, looking takes a round trip. The blocks that it has are right for the version in any case.
-    if (!state.remote || !is_amid_file(exchange.request)) state.require_unchanged({number}, own.run());
+    // On a caching server, this check costs a round trip, and cached blocks are right for the version in any case.
+    if (!state.remote || !is_follow_up_read(exchange.request)) state.require_unchanged({number}, own.run());
     file.size = record.source.stamp.size_bytes;
     file.etag = '"' + digest(record.source.identity + record.source.content + encode(record.source.stamp)) + '"';
-    if (state.remote) file.piece_bytes = kPieceBytesAtSite;
+    if (state.remote) file.piece_bytes = kUpstreamPieceBytes;
     file.read = [dataset, number, &run = exchange.context.run](const std::vector<EntryRange>& ranges) {
       return execute::read_source_bytes(dataset::opened(dataset), number, ranges, run);
     };
   });
   job->finish();
   HttpResponse response = respond_with(std::move(file), exchange.request);
-  describe_answer(response, job->version(), {});
+  add_answer_headers(response, job->version(), {});
   return response;
 }
 

@@ -12,33 +12,33 @@ namespace skimdex::server {
 
 using QueryValues = std::multimap<std::string, std::string>;
 
-/// Both ends are included. With no `first`, `last` counts bytes from the end.
-struct AskedRange {
+/// One range of a Range header, with both ends included. Without `first`, `last` counts bytes from the end.
+struct RequestedRange {
   std::optional<std::uint64_t> first;
   std::optional<std::uint64_t> last;
 };
 
 /// One end of a connection.
 struct SocketAddress {
-  /// In digits.
+  /// The numeric IP address.
   std::string host;
   std::uint16_t port = 0;
 };
 
 struct HttpRequest {
   std::string method;
-  /// As it was sent, and decoded without the query.
+  /// `target` is the URL's path and query as they were sent. `path` is decoded, and has no query.
   std::string target;
   std::string path;
   QueryValues query;
-  /// With names in lower case.
+  /// Header names are in lower case.
   std::map<std::string, std::string> headers;
-  std::vector<AskedRange> ranges;
+  std::vector<RequestedRange> ranges;
   SocketAddress client;
   SocketAddress server;
-  /// Works until the response has been sent.
+  /// Returns whether the client has disconnected. It may be called until the response has been sent.
   std::function<bool()> has_left;
-  /// Hands over the body in pieces. Throws if it ends early.
+  /// Passes the body to the callback in pieces. Throws if the body is truncated.
   std::function<void(const std::function<void(std::string_view)>&)> read_body;
 
   [[nodiscard]] std::string header(const std::string& name) const {
@@ -52,12 +52,12 @@ struct HttpResponse {
   std::string content_type;
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers;
-  /// In place of `body`: gives pieces, and then an empty one. If it throws, the connection is cut.
+  /// If set, it replaces `body`. Returns the next piece, or "" at the end. If it throws, the connection is closed.
   std::function<std::string()> next_piece;
-  /// Of all pieces together, if that is known.
+  /// The total size of the pieces in bytes, if it is known.
   std::optional<std::uint64_t> size;
-  /// Learns the bytes of the body that went out, and why no more did, if some are missing.
-  std::function<void(std::uint64_t bytes, const std::string& trouble)> on_sent;
+  /// Called at the end with the number of body bytes sent, and with the cause if the body was cut short.
+  std::function<void(std::uint64_t bytes, const std::string& failure)> on_sent;
 };
 
 }  // namespace skimdex::server

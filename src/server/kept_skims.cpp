@@ -3,7 +3,7 @@
 namespace skimdex::server {
 namespace {
 
-constexpr std::chrono::minutes kLongestKept{30};
+constexpr std::chrono::minutes kSkimIdleTimeout{30};
 
 }  // namespace
 
@@ -44,7 +44,7 @@ bool KeptSkims::drop_one() {
 }
 
 void KeptSkims::drop_idle() {
-  const auto is_idle = [now = Clock::now()](const auto& entry) { return now - entry.second.used > kLongestKept; };
+  const auto is_idle = [now = Clock::now()](const auto& entry) { return now - entry.second.used > kSkimIdleTimeout; };
   const std::scoped_lock lock(mutex_);
   std::erase_if(skims_, is_idle);
   std::erase_if(versions_, is_idle);

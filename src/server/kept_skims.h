@@ -17,23 +17,23 @@ struct KeptSkim {
 
   Quota::Share share;
   ScratchFolder folder;
-  /// The files by their names.
+  /// The output's files, keyed by file name.
   std::map<std::string, File> files;
   std::vector<std::string> notices;
 };
 
-/// ROOT and uproot read a skim in many requests, so it stays for a while. Thread-safe.
+/// Keeps finished outputs for a while, since ROOT and uproot read one file in many requests. Thread-safe.
 class KeptSkims {
  public:
-  /// Null if it is not there.
+  /// Returns null if no skim has this key.
   std::shared_ptr<const KeptSkim> find(const std::string& key);
   void add(const std::string& key, std::shared_ptr<const KeptSkim> skim);
 
-  /// The version that a reader is in the middle of, or 0. `reader` names a client and what it reads.
+  /// Returns the dataset version that `reader` is partway through, or 0. `reader` identifies a client and an output.
   std::uint64_t version_read_by(const std::string& reader);
   void note_reader(const std::string& reader, std::uint64_t version);
 
-  /// Drops the one that has been idle longest. False if all are being sent.
+  /// Drops the least recently used skim. Returns false if every skim is being sent.
   bool drop_one();
   void drop_idle();
 

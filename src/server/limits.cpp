@@ -9,7 +9,7 @@ namespace skimdex::server {
 
 bool Gate::Job::try_to_commit() {
   State before = State::kRepeatable;
-  if (has_safe_place_) state_.compare_exchange_strong(before, State::kCommitted);
+  if (has_safe_slot_) state_.compare_exchange_strong(before, State::kCommitted);
   return state_ == State::kCommitted;
 }
 
@@ -21,25 +21,25 @@ void Gate::Job::reset() {
 Gate::Pass::Pass(Gate& gate, std::string user, Job& job) : gate_(gate), user_(std::move(user)), job_(job) {
   std::unique_lock lock(gate.mutex_);
   std::size_t& own = gate.passes_of_user_[user_];
-  // Work that was preempted has been accepted once.
+  // A preempted job has been accepted once, and is not refused now.
   const bool is_new = job.time_lost_ == Clock::duration::zero();
-  if (is_new && !user_.empty() && 2 * own >= gate.places_ + gate.max_waiting_)
+  if (is_new && !user_.empty() && 2 * own >= gate.slots_ + gate.max_waiting_)
     client::refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
-  if (is_new && gate.running_.size() >= gate.places_ && gate.waiting_.size() >= gate.max_waiting_) {
+  if (is_new && gate.running_.size() >= gate.slots_ && gate.waiting_.size() >= gate.max_waiting_) {
     client::refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
            gate.waiting_.size());
   }
   ++own;
   gate.waiting_.push_back(this);
   gate.admit();
-  const auto between_looks = std::min<Clock::duration>(gate.trial_, std::chrono::milliseconds(250));
+  const auto poll_interval = std::min<Clock::duration>(gate.trial_, std::chrono::milliseconds(250));
   while (!admitted_at_) {
     if (job.is_cancelled) {
       leave();
       fail(ErrorCode::kCancelled, "interrupted");
     }
     gate.preempt_for(job);
-    admitted_.wait_for(lock, between_looks);
+    admitted_.wait_for(lock, poll_interval);
   }
 }
 
@@ -50,19 +50,19 @@ Gate::Pass::~Pass() {
 
 void Gate::Pass::leave() {
   --gate_.passes_of_user_[user_];
-  job_.has_safe_place_ = false;
-  // After a preemption, the queue may be full of long work that no trial has shown up yet.
+  job_.has_safe_slot_ = false;
+  // After a preemption, the queue may be full of long jobs that have not yet been found to be long.
   if (gate_.on_trial() == this) gate_.favour_short_work(job_.was_preempted());
   (admitted_at_ ? gate_.running_ : gate_.waiting_).remove(this);
   gate_.admit();
 }
 
-Gate::Pass* Gate::on_trial() const { return places_ > 1 && running_.size() == places_ ? running_.back() : nullptr; }
+Gate::Pass* Gate::on_trial() const { return slots_ > 1 && running_.size() == slots_ ? running_.back() : nullptr; }
 
 void Gate::preempt_for(const Job& waiting) {
   const Pass* last = on_trial();
   if (last == nullptr) return;
-  // The times double, so long work takes turns ever more slowly, and each finishes in the end.
+  // The threshold doubles with each preemption, so long jobs take turns ever more slowly, and all finish in the end.
   const Clock::duration time_run = Clock::now() - *last->admitted_at_;
   if (time_run < trial_ + 2 * waiting.time_lost_) return;
   Job::State before = Job::State::kRepeatable;
@@ -82,12 +82,12 @@ void Gate::favour_short_work(bool prefers_latest) {
 }
 
 void Gate::admit() {
-  while (running_.size() < places_ && !waiting_.empty()) {
+  while (running_.size() < slots_ && !waiting_.empty()) {
     running_.splice(running_.end(), waiting_, waiting_.begin());
     running_.back()->admitted_at_ = Clock::now();
     running_.back()->admitted_.notify_one();
   }
-  for (Pass* pass : running_) pass->job_.has_safe_place_ = pass != on_trial();
+  for (Pass* pass : running_) pass->job_.has_safe_slot_ = pass != on_trial();
 }
 
 Gate::Load Gate::load() {

@@ -1,4 +1,4 @@
-// What keeps a server within its means. Both classes are thread-safe, and throw a Refusal.
+// Limits on a server's concurrent work, memory and disk. Both classes are thread-safe, and throw a Refusal.
 #pragma once
 
 #include <atomic>
@@ -11,18 +11,18 @@
 
 namespace skimdex::server {
 
-/// Lets some work run at once, and more wait its turn.
+/// Runs a limited number of jobs at once, each in a slot, and queues the others.
 ///
-/// Long work cannot keep short work out. When all places are taken, the work that came last is on trial: once it has
-/// run for the time of a trial, waiting work may preempt it. It is then cancelled and queues again, so that it holds no
-/// memory, lock or worker while it waits. Work that has been preempted waits the longer before it preempts other work.
-/// The other places go in order of arrival, and their work runs to its end. A gate with one place has no trials.
+/// Long jobs cannot starve short ones. When all slots are taken, the job that was admitted last is "on trial": once it
+/// has run for `trial`, a waiting job may preempt it. It is then cancelled and queued again, so that it holds no
+/// memory, lock or worker while it waits. A job that has been preempted waits longer before it preempts another.
+/// The other slots are given in order of arrival, and their jobs run to the end. A gate with one slot has no trials.
 class Gate {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Gate(std::size_t places, std::size_t max_waiting, Clock::duration trial)
-      : places_(places), max_waiting_(max_waiting), trial_(trial) {}
+  Gate(std::size_t slots, std::size_t max_waiting, Clock::duration trial)
+      : slots_(slots), max_waiting_(max_waiting), trial_(trial) {}
 
   /// One request's work, through all its attempts and gates.
   class Job {
@@ -34,7 +34,7 @@ class Gate {
     /// nothing, while it waits or is on trial.
     bool try_to_commit();
     [[nodiscard]] bool was_preempted() const { return state_ == State::kPreempted; }
-    /// Before the next attempt of work that was preempted.
+    /// Prepares a preempted job for its next attempt.
     void reset();
 
    private:
@@ -42,14 +42,14 @@ class Gate {
     enum class State : std::uint8_t { kRepeatable, kCommitted, kPreempted };
 
     std::atomic<State> state_ = State::kRepeatable;
-    std::atomic<bool> has_safe_place_ = false;
-    /// The longest that it has run before a preemption.
+    std::atomic<bool> has_safe_slot_ = false;
+    /// The longest time that the job has run before being preempted.
     Clock::duration time_lost_{};
   };
 
   class Pass {
    public:
-    /// Waits for a place, unless the job is cancelled. A `user` with a name may have half of the places and the queue.
+    /// Waits for a slot. Throws if the job is cancelled. A named `user` may hold at most half of the slots and queue.
     Pass(Gate& gate, std::string user, Job& job);
     Pass(const Pass&) = delete;
     Pass& operator=(const Pass&) = delete;
@@ -71,36 +71,36 @@ class Gate {
   struct Load {
     std::size_t running = 0;
     std::size_t waiting = 0;
-    /// Since the start.
+    /// The total since the server started.
     std::uint64_t preemptions = 0;
   };
   Load load();
 
  private:
-  // The caller of these holds the mutex.
+  // The caller of these functions holds the mutex.
 
-  /// Null unless all places are taken.
+  /// Returns the pass whose job may be preempted, or null unless all slots are taken.
   [[nodiscard]] Pass* on_trial() const;
   void preempt_for(const Job& waiting);
   /// Moves the work that is likeliest to be short to the head of the queue.
   void favour_short_work(bool prefers_latest);
   void admit();
 
-  std::size_t places_;
+  std::size_t slots_;
   std::size_t max_waiting_;
   Clock::duration trial_;
   std::mutex mutex_;
-  /// In the order of admission.
+  /// The passes that hold a slot, in the order of admission.
   std::list<Pass*> running_;
   std::list<Pass*> waiting_;
   std::uint64_t preemptions_ = 0;
   std::map<std::string, std::size_t> passes_of_user_;
 };
 
-/// Bytes that all requests share.
+/// A budget of bytes, of memory or of disk, that all requests share.
 class Quota {
  public:
-  /// `what` names the limit. `make_room` frees some bytes, or returns false.
+  /// `what` names the limit in errors. `make_room` frees some bytes, or returns false if it cannot.
   Quota(std::uint64_t limit_bytes, std::string what, std::function<bool()> make_room = {})
       : limit_bytes_(limit_bytes), what_(std::move(what)), make_room_(std::move(make_room)) {}
 

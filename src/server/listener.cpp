@@ -5,7 +5,7 @@
 #define CPPHTTPLIB_LISTEN_BACKLOG 4096
 #define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 250000
 #define CPPHTTPLIB_REQUEST_URI_MAX_LENGTH 65536
-// Room for some 5,000 ranges.
+// A Range header of this length holds about 5,000 ranges.
 #define CPPHTTPLIB_HEADER_MAX_LENGTH 131072
 #define CPPHTTPLIB_MAX_LINE_LENGTH 131072
 #define CPPHTTPLIB_HEADER_MAX_COUNT 50
@@ -22,14 +22,14 @@ namespace {
 
 using Verdict = httplib::Server::HandlerResponse;
 
-constexpr std::chrono::seconds kReadPatience{10};
-constexpr std::chrono::seconds kWritePatience{60};
-constexpr std::chrono::seconds kIdlePatience{15};
+constexpr std::chrono::seconds kReadTimeout{10};
+constexpr std::chrono::seconds kWriteTimeout{60};
+constexpr std::chrono::seconds kKeepAliveTimeout{15};
 /// A POST is routed by std::regex, which recurses on each character.
-constexpr std::size_t kLongestPostPath = 1000;
+constexpr std::size_t kMaxPostPathBytes = 1000;
 
-/// httplib's own pool can leave a connection waiting behind others that last for minutes.
-class ThreadForEach final : public httplib::TaskQueue {
+/// Starts a thread for each connection. httplib's pool can leave one waiting behind others that last for minutes.
+class ThreadPerConnection final : public httplib::TaskQueue {
  public:
   bool enqueue(std::function<void()> connection) override {
     const std::scoped_lock lock(mutex_);
@@ -69,7 +69,7 @@ HttpRequest request_of(const httplib::Request& from) {
   request.client = {from.remote_addr, static_cast<std::uint16_t>(from.remote_port)};
   request.server = {from.local_addr, static_cast<std::uint16_t>(from.local_port)};
   request.has_left = from.is_connection_closed;
-  // httplib would take the bytes with which TLS says goodbye for a sign of life.
+  // httplib would mistake TLS's close_notify for a sign that the client is still connected.
   if (from.ssl != nullptr) {
     request.has_left = [socket = SSL_get_fd(static_cast<const SSL*>(from.ssl))] {
       pollfd end{socket, POLLRDHUP};
@@ -80,17 +80,17 @@ HttpRequest request_of(const httplib::Request& from) {
   return request;
 }
 
-/// A response on its way out.
-struct Sending {
-  Sending(HttpResponse own, bool has_body) : response(std::move(own)) {
-    if (has_body && response.next_piece) trouble = "the client left";
+/// A response that is being sent. Its destructor calls `on_sent`.
+struct OutgoingResponse {
+  OutgoingResponse(HttpResponse own, bool has_body) : response(std::move(own)) {
+    if (has_body && response.next_piece) failure = "the client left";
     if (has_body) bytes = response.body.size();
   }
-  Sending(const Sending&) = delete;
-  Sending& operator=(const Sending&) = delete;
-  ~Sending() {
+  OutgoingResponse(const OutgoingResponse&) = delete;
+  OutgoingResponse& operator=(const OutgoingResponse&) = delete;
+  ~OutgoingResponse() {
     response.next_piece = nullptr;
-    response.on_sent(bytes, trouble);
+    response.on_sent(bytes, failure);
   }
 
   bool send_piece(httplib::DataSink& sink) try {
@@ -98,21 +98,21 @@ struct Sending {
     if (piece.empty() && response.size) fail(ErrorCode::kFailed, "the body ended early");
     if (!piece.empty() && !sink.write(piece.data(), piece.size())) return false;
     bytes += piece.size();
-    if (piece.empty() || bytes == response.size) trouble.clear();
+    if (piece.empty() || bytes == response.size) failure.clear();
     if (piece.empty()) sink.done();
     return true;
   } catch (const std::exception& error) {
-    trouble = error.what();
+    failure = error.what();
     return false;
   }
 
   HttpResponse response;
   std::uint64_t bytes = 0;
-  std::string trouble;
+  std::string failure;
 };
 
 void respond(HttpResponse response, const httplib::Request& request, httplib::Response& to) {
-  const auto sending = std::make_shared<Sending>(std::move(response), request.method != "HEAD");
+  const auto sending = std::make_shared<OutgoingResponse>(std::move(response), request.method != "HEAD");
   HttpResponse& from = sending->response;
   to.status = from.status;
   for (const auto& [name, value] : from.headers) to.set_header(name, value);
@@ -172,15 +172,15 @@ struct Listener::State {
 Listener::Listener(const ServerOptions& options, Handler handler) : state_(std::make_unique<State>()) {
   const Handler& handle = state_->handler = std::move(handler);
   httplib::Server& server = *(state_->server = make_server(options));
-  server.new_task_queue = [] { return new ThreadForEach; };
+  server.new_task_queue = [] { return new ThreadPerConnection; };
   // By default a second server could share the port unnoticed.
   server.set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
-  server.set_tcp_nodelay(true).set_keep_alive_max_count(SIZE_MAX).set_keep_alive_timeout(kIdlePatience.count());
-  server.set_read_timeout(kReadPatience).set_write_timeout(kWritePatience);
+  server.set_tcp_nodelay(true).set_keep_alive_max_count(SIZE_MAX).set_keep_alive_timeout(kKeepAliveTimeout.count());
+  server.set_read_timeout(kReadTimeout).set_write_timeout(kWriteTimeout);
   // The handler has its own limit. This one ends the reading of a body that was refused.
   server.set_payload_max_length(2 * options.max_body_bytes + (1 << 20));
   server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
-    if ((request.method == "POST" || request.method == "PUT") && request.path.size() <= kLongestPostPath)
+    if ((request.method == "POST" || request.method == "PUT") && request.path.size() <= kMaxPostPathBytes)
       return Verdict::Unhandled;
     respond(handle(request_of(request), 0), request, response);
     return Verdict::Handled;
@@ -210,9 +210,9 @@ Listener::~Listener() { state_->server->stop(); }
 
 int Listener::port() const { return state_->port; }
 
-bool Listener::stop(std::chrono::milliseconds patience) {
+bool Listener::stop(std::chrono::milliseconds timeout) {
   state_->server->stop();
-  return state_->running.wait_for(patience) == std::future_status::ready;
+  return state_->running.wait_for(timeout) == std::future_status::ready;
 }
 
 }  // namespace skimdex::server

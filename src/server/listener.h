@@ -10,7 +10,7 @@ namespace skimdex::server {
 
 inline constexpr std::size_t kMaxConnections = 4096;
 
-/// Of a form, as a URL has them.
+/// Parses a URL-encoded form, such as "a=1&b=2".
 QueryValues form_values(const std::string& text);
 
 /// Accepts connections, each on a thread of its own, so that a slow one holds up no other.
@@ -19,16 +19,16 @@ class Listener {
   /// Must not throw. `refused` is 0, or the status for a request that is not valid HTTP.
   using Handler = std::function<HttpResponse(const HttpRequest&, int refused)>;
 
-  /// Throws if it cannot have the address, or use the certificate.
+  /// Throws if the address cannot be bound, or the certificate cannot be used.
   Listener(const ServerOptions& options, Handler handler);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
-  /// Waits for the connections.
+  /// Waits for the open connections to close.
   ~Listener();
 
   [[nodiscard]] int port() const;
-  /// False if some connection is still open after `patience`.
-  bool stop(std::chrono::milliseconds patience);
+  /// Stops accepting connections. Returns false if one is still open after `timeout`.
+  bool stop(std::chrono::milliseconds timeout);
 
  private:
   struct State;

@@ -11,7 +11,7 @@
 namespace skimdex::server {
 namespace {
 
-/// It has this index in every network namespace. A look-up on it also finds sockets that are bound to no interface.
+/// Loopback has this index in every network namespace. A look-up on it also finds sockets bound to no interface.
 constexpr std::uint32_t kLoopbackInterface = 1;
 
 template <typename Payload>

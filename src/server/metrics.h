@@ -10,14 +10,14 @@ namespace skimdex::server {
 
 struct Context;
 
-/// Thread-safe.
+/// Counts the requests of each route, with their bytes and times. Thread-safe.
 class Metrics {
  public:
   void note_start() { ++open_; }
   void note_end(const std::string& route, int status, std::uint64_t bytes, double seconds);
   [[nodiscard]] std::uint64_t open_requests() const { return open_; }
 
-  /// In Prometheus's text format, with what else the context knows.
+  /// Returns these counts and the context's load in Prometheus's text format.
   std::string text(Context& context);
 
  private:

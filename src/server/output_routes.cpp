@@ -20,9 +20,9 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kChecksumBytes = 1 << 20;
-constexpr std::chrono::milliseconds kBetweenMeasures{200};
+constexpr std::chrono::milliseconds kDiskCheckInterval{200};
 
-/// Writes the file or folder `path`. It may take its share of the scratch disk ahead.
+/// Writes the file or folder `path`. It may reserve its share of the scratch disk in advance.
 using OutputWriter = std::function<void(const Dataset&, const std::string& path, Quota::Share&, const RunOptions&)>;
 
 std::uint64_t bytes_in(const fs::path& folder) {
@@ -62,9 +62,9 @@ std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::
   };
   run.on_notice = [&](std::string_view notice) { output->notices.push_back(without_folder(std::string(notice))); };
   run.on_progress = [&, last = Clock::now()](std::string_view, std::uint64_t done, std::uint64_t total) mutable {
-    if (done < total && Clock::now() - last < kBetweenMeasures) return;
+    if (done < total && Clock::now() - last < kDiskCheckInterval) return;
     last = Clock::now();
-    // The fetched chunks stay until an output of about their size is whole.
+    // The size counts twice, since fetched chunks of about the same size stay on disk until the output is complete.
     output->share.resize(std::max(output->share.bytes(), 2 * bytes_in(folder)));
   };
   try {
@@ -83,7 +83,7 @@ std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::
   return output;
 }
 
-/// Returns the output that the request asks for, which is written unless an equal request has left it.
+/// Returns the output that the request asks for. It is written now, unless an equal request's output was kept.
 std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const std::string& name,
                                               const OutputWriter& write, RequestJob& job) {
   Context& context = exchange.context;
@@ -94,8 +94,8 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   const std::string wanted = encode(choice.name) + encode(name) + encode(options);
   // Neither ROOT nor uproot would notice that a new version had changed the file under them.
   const std::string reader = digest(encode(request.client.host) + encode(exchange.user) + wanted);
-  const bool is_loose = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
-  if (is_loose && is_amid_file(request)) choice.version = context.kept_skims.version_read_by(reader);
+  const bool needs_pinning = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
+  if (needs_pinning && is_follow_up_read(request)) choice.version = context.kept_skims.version_read_by(reader);
 
   const Dataset dataset = job.open(choice, exchange.list("define"));
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
@@ -104,14 +104,14 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   if (!output) {
     output = write_output(dataset, name, write, context.scratch, job.run());
     context.kept_skims.add(key, output);
-  } else if (!is_amid_file(request)) {
+  } else if (!is_follow_up_read(request)) {
     dataset::opened(dataset).require_unchanged(query::Scope(*dataset::opened(dataset).snapshot, exchange.cut()).files(), job.run());
   }
-  if (is_loose) context.kept_skims.note_reader(reader, dataset.version());
+  if (needs_pinning) context.kept_skims.note_reader(reader, dataset.version());
   return output;
 }
 
-/// The last step of the route names the output. For a folder, the answer is its file `file`, or else the list of all.
+/// The route's last segment names the output. For a folder, this serves the file in the parameter `file`, or a listing.
 HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
   const std::string name = fs::path(exchange.route.path).filename();
   std::shared_ptr<const KeptSkim> output;
@@ -139,7 +139,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
   }
   std::vector<std::string> notices = job->notices();
   notices.insert(notices.end(), output->notices.begin(), output->notices.end());
-  describe_answer(response, job->version(), notices);
+  add_answer_headers(response, job->version(), notices);
   return response;
 }
 

@@ -18,9 +18,9 @@ namespace {
 
 constexpr std::string_view kPackEnding = ".pack";
 
-/// A folder, or a pack of the upstream server.
+/// Returns the address of the request's pack: a local folder, or a URL on the upstream server.
 std::string pack_address(const Exchange& exchange) {
-  const std::string& name = exchange.places.at("name");
+  const std::string& name = exchange.path_parameters.at("name");
   const ServerOptions& options = exchange.context.options;
   if (!is_plain_name(name)) client::refuse(404, "not_found", "no pack can have that name");
   if (!options.upstream.empty())
@@ -34,7 +34,7 @@ std::string pack_address(const Exchange& exchange) {
 }
 
 std::unique_ptr<storage::Store> pack_store(const Exchange& exchange) {
-  const std::string& folder = exchange.places.at("folder");
+  const std::string& folder = exchange.path_parameters.at("folder");
   if (folder != "commits" && folder != "containers" && folder != "lookup" && folder != "large")
     client::refuse(404, "not_found", "a pack has no such folder");
   const std::string address = pack_address(exchange);
@@ -70,7 +70,8 @@ HttpResponse answer_packed_file(Exchange& exchange) {
   const auto open = [&](RequestJob& job) {
     std::shared_ptr<net::RemoteFile> member;
     try {
-      member = pack::open_member_file(Pack::State::open(pack_address(exchange), job.run().cache), exchange.places.at("path"));
+      member = pack::open_member_file(Pack::State::open(pack_address(exchange), job.run().cache),
+                                exchange.path_parameters.at("path"));
     } catch (const net::FileMissing&) {
       client::refuse(404, "not_found", "the pack has no such file");
     }
@@ -89,22 +90,22 @@ HttpResponse answer_packed_file(Exchange& exchange) {
 
 HttpResponse answer_pack_objects(Exchange& exchange) {
   return spooled(exchange, exchange.route.content_type, [&](RequestJob& job) {
-    job.write(fmt::format("{}\n", fmt::join(pack_store(exchange)->list(exchange.places.at("folder")), "\n")));
+    job.write(fmt::format("{}\n", fmt::join(pack_store(exchange)->list(exchange.path_parameters.at("folder")), "\n")));
   });
 }
 
 HttpResponse answer_pack_object(Exchange& exchange) {
   RangedFile file;
   const auto open = [&](RequestJob&) {
-    const std::string name = exchange.places.at("folder") + "/" + exchange.places.at("object");
+    const std::string name = exchange.path_parameters.at("folder") + "/" + exchange.path_parameters.at("object");
     const std::shared_ptr<storage::Store> store = pack_store(exchange);
-    if (!is_plain_name(exchange.places.at("object")) || (store->is_local() && !store->describe(name)))
+    if (!is_plain_name(exchange.path_parameters.at("object")) || (store->is_local() && !store->describe(name)))
       client::refuse(404, "not_found", "the pack has no such object");
     const std::shared_ptr<const storage::Blob> blob = store->open(name);
     file = {blob->size(), '"' + digest(name) + '"'};
     if (!store->is_local()) file.piece_bytes = pack::kPackPieceBytes;
     file.read = [store, blob, name](const std::vector<EntryRange>& ranges) {
-      // A remote blob keeps all that it has read.
+      // A remote blob keeps all that it has read in memory, so each piece opens a new one.
       const std::shared_ptr<const storage::Blob> own = store->is_local() ? blob : store->open(name);
       std::string bytes;
       for (const EntryRange& range : ranges) bytes += own->read(range.begin, range.end - range.begin);

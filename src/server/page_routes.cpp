@@ -40,6 +40,8 @@ HttpResponse page_file(const std::string& name, const HttpRequest& request) {
 
 HttpResponse answer_page(Exchange& exchange) { return page_file("index.html", exchange.request); }
 
-HttpResponse answer_page_file(Exchange& exchange) { return page_file(exchange.places.at("file"), exchange.request); }
+HttpResponse answer_page_file(Exchange& exchange) {
+  return page_file(exchange.path_parameters.at("file"), exchange.request);
+}
 
 }  // namespace skimdex::server

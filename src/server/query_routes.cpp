@@ -20,7 +20,7 @@ HttpResponse in_json(Exchange& exchange, const std::function<verbs::Json(const D
 
 struct PageIsFull : std::exception {};
 
-/// Unless the verb `must_end`, it is stopped after the last row that is asked for.
+/// Responds with the rows that `verb` gives. Unless `must_end` is set, the verb is stopped at the request's limit.
 HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
                      const std::function<void(RequestJob&, const RowVisitor&)>& verb) {
   const std::string format = exchange.text("format");
@@ -63,7 +63,7 @@ HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::W
   const std::uint64_t size = job->finish().size;
   HttpResponse response{200, content_type};
   response.body = job->read(0);
-  describe_answer(response, job->version(), job->notices());
+  add_answer_headers(response, job->version(), job->notices());
   if (response.body.size() == size) return response;
   response.body.clear();
   response.size = size;

@@ -9,11 +9,11 @@ namespace {
 
 constexpr std::size_t kMaxHeadBytes = 64 << 10;
 constexpr std::size_t kPieceBytes = 128 << 10;
-constexpr std::chrono::milliseconds kBetweenLooks{200};
+constexpr std::chrono::milliseconds kDisconnectPollInterval{200};
 
 }  // namespace
 
-void refuse_departed() { client::refuse(499, "left", "the client left"); }
+void refuse_disconnected() { client::refuse(499, "left", "the client left"); }
 
 RequestJob::RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
     : context_(context), user_(std::move(user)), has_client_left_(std::move(has_client_left)), share_(context.scratch) {
@@ -29,7 +29,7 @@ RequestJob::~RequestJob() {
 void RequestJob::perform(Gate& gate, const Work& work) {
   for (attempt(gate, work); job_.was_preempted(); attempt(gate, work)) {
     start_over();
-    // Only now, since starting over may have undone the destructor's cancellation.
+    // This is checked after start_over(), which may have undone the destructor's cancellation.
     if (is_abandoned_) return;
   }
   const std::scoped_lock lock(mutex_);
@@ -92,15 +92,15 @@ void RequestJob::write(std::string_view bytes, std::uint64_t weight) {
   changed_.notify_one();
 }
 
-RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::milliseconds most) {
-  const auto end = std::chrono::steady_clock::now() + most;
+RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::milliseconds timeout) {
+  const auto end = std::chrono::steady_clock::now() + timeout;
   while (true) {
     std::unique_lock lock(mutex_);
     const auto is_ready = [&] { return status_.has_ended || (status_.size > size && job_.try_to_commit()); };
-    if (changed_.wait_for(lock, kBetweenLooks, is_ready)) return status_;
+    if (changed_.wait_for(lock, kDisconnectPollInterval, is_ready)) return status_;
     lock.unlock();
     if (context_.is_stopping) client::refuse(503, "stopping", "the server is stopping");
-    if (has_client_left_()) refuse_departed();
+    if (has_client_left_()) refuse_disconnected();
     if (std::chrono::steady_clock::now() >= end) return {};
   }
 }

@@ -9,48 +9,48 @@
 
 namespace skimdex::server {
 
-/// Ends a request whose client has left. No client sees its status, 499, which logs know from nginx.
-[[noreturn]] void refuse_departed();
+/// Ends a request whose client has disconnected. Its status, nginx's 499, appears only in the log.
+[[noreturn]] void refuse_disconnected();
 
-/// The work of one request. It runs on a thread of its own and writes to a spool, so a slow client does not hold it up,
-/// and the connection's thread can see the client leave. Destroying it cancels the work.
+/// Runs one request's work on its own thread. The work writes to a spool (a buffer that overflows to disk), so a slow
+/// client does not delay it, and the connection's thread can notice a disconnect. The destructor cancels the work.
 class RequestJob {
  public:
   using Work = std::function<void(RequestJob&)>;
 
-  /// The work starts once it has a place in `gate`. If it is preempted, it runs again from its start, with an empty
+  /// The work starts once it has a slot in `gate`. If it is preempted, it runs again from its start, with an empty
   /// spool.
   RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work);
   RequestJob(const RequestJob&) = delete;
   RequestJob& operator=(const RequestJob&) = delete;
   ~RequestJob();
 
-  // For the work.
+  // The work's thread calls these functions.
 
-  /// Notices go to notices(), unless the work changes that.
+  /// Returns the options to run with. Notices are collected in notices(), unless the work replaces `on_notice`.
   RunOptions& run() { return run_; }
-  /// Each of `definitions` is NAME=EXPRESSION.
+  /// Opens a served dataset. Each of `definitions` is NAME=EXPRESSION.
   Dataset open(const DatasetChoice& choice, const std::vector<std::string>& definitions = {});
   [[nodiscard]] std::uint64_t manifest_checksum() const { return manifest_checksum_; }
-  /// `weight` is the scratch disk that each byte has taken.
+  /// Appends to the spool. Each byte is charged to the scratch quota `weight` times.
   void write(std::string_view bytes, std::uint64_t weight = 1);
 
-  // For the connection.
+  // The connection's thread calls these functions.
 
   struct Status {
     std::uint64_t size = 0;
     bool has_ended = false;
   };
-  /// Until the work ends, the spool holds more than `size` and its work can no longer be preempted, or the time is
-  /// over, which gives an empty status. Throws if the client has left, or the server stops.
-  Status wait(std::uint64_t size = UINT64_MAX, std::chrono::milliseconds most = std::chrono::hours(1'000'000));
-  /// These are known once it has ended.
+  /// Waits until the work ends, or the spool exceeds `size` and the work can no longer be preempted. Returns an empty
+  /// status after `timeout`. Throws if the client has disconnected, or the server is stopping.
+  Status wait(std::uint64_t size = UINT64_MAX, std::chrono::milliseconds timeout = std::chrono::hours(1'000'000));
+  /// These three are valid once the work has ended.
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
   [[nodiscard]] std::uint64_t version() const { return version_; }
-  /// Waits for the end, and throws what the work threw.
+  /// Waits for the work to end, and rethrows its exception if it failed.
   Status finish();
-  /// Some of what the spool has from `offset` on.
+  /// Returns the next piece of the spool, starting at `offset`.
   std::string read(std::uint64_t offset);
 
  private:
@@ -77,7 +77,7 @@ class RequestJob {
   std::optional<ScratchFile> file_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// The start of the spool. The rest is in the file.
+  /// The first bytes of the spool. The rest is in `file_`.
   std::string head_;
   Status status_;
   std::thread thread_;

@@ -10,14 +10,14 @@ namespace skimdex::server {
 
 struct Route;
 
-/// A request that has found its route, and been admitted. Its arguments include the places in its path.
+/// A request that has been routed and admitted. Its arguments include the path parameters.
 struct Exchange : verbs::Arguments {
   Context& context;
   const HttpRequest& request;
   const Route& route;
   std::string user;
-  /// The parts of the path, by the names in the route's braces.
-  std::map<std::string, std::string> places;
+  /// The path parameters, keyed by the names in the route's braces.
+  std::map<std::string, std::string> path_parameters;
   /// Only a route with a `body_type` has a body.
   std::string body;
 
@@ -41,9 +41,9 @@ struct Exchange : verbs::Arguments {
 struct Route {
   enum class Methods : std::uint8_t { kGet, kGetOrPost, kPost, kGetPutOrDelete };
 
-  /// For the metrics.
+  /// Labels the route in the metrics and in the OpenAPI description.
   const char* name;
-  /// A last step of {path} takes all that follow.
+  /// A pattern such as /web/{file}. A final {path} matches the whole rest of the path.
   std::string path;
   Methods methods;
   std::function<HttpResponse(Exchange&)> handle;
@@ -51,7 +51,7 @@ struct Route {
   const char* summary;
   std::vector<verbs::Parameter> parameters;
   bool needs_token = true;
-  /// If it is set, the body is of this type, and holds no parameters.
+  /// If set, the request's body has this content type, and is not parsed for parameters.
   const char* body_type = nullptr;
 
   [[nodiscard]] std::vector<std::string> method_names() const;
@@ -63,16 +63,16 @@ inline constexpr const char* kJsonLines = "application/jsonl";
 /// Returns the routes of the core.
 std::vector<Route> core_routes();
 
-/// As a JSON string in ASCII, which a header can hold too.
+/// Returns `text` as a JSON string in ASCII, which is also safe in a header.
 std::string json_quoted(std::string_view text);
 
-/// Adds the headers that tell of the version and the notices.
-void describe_answer(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
+/// Adds the Skimdex-Version and Skimdex-Notice headers.
+void add_answer_headers(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
 
-/// The whole answer is there before its status is sent.
+/// Runs `work` to its end before responding, so that a failure can still set the status.
 HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work);
 
-/// An object whose one key has a list of names.
+/// Responds with the JSON object {key: [names]}.
 HttpResponse list_of_names(Exchange& exchange, const char* key,
                            const std::function<std::vector<std::string>(const RunOptions&)>& find_names);
 

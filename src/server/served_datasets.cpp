@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSuffix = ".skx";
-constexpr std::chrono::seconds kMoment{2};
-constexpr std::chrono::minutes kLongestIdle{10};
+constexpr std::chrono::seconds kMaxStaleness{2};
+constexpr std::chrono::minutes kDatasetIdleTimeout{10};
 
 std::optional<FileStamp> stamp_of_version(const std::string& folder, std::uint64_t version) {
   return sources::find_stamp(folder + "/" + tag_index::manifest_path(version));
@@ -74,7 +74,7 @@ std::optional<ServedDatasets::Entry> ServedDatasets::recall(const Key& key) {
 
 bool ServedDatasets::is_current(const Entry& entry, const DatasetChoice& choice) const {
   if (choice.manifest_checksum != 0) return entry.version.manifest_checksum == choice.manifest_checksum;
-  if (!choice.may_be_stale || Clock::now() - entry.checked > kMoment) return false;
+  if (!choice.may_be_stale || Clock::now() - entry.checked > kMaxStaleness) return false;
   const execute::OpenDataset& dataset = *entry.version.dataset;
   return upstream_ || (stamp_of_version(dataset.name, dataset.snapshot->version()) == entry.stamp &&
                        (choice.version != 0 || !stamp_of_version(dataset.name, dataset.snapshot->version() + 1)));
@@ -132,7 +132,7 @@ ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const 
 
 void ServedDatasets::close_idle() {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(entries_, [](const auto& entry) { return Clock::now() - entry.second.used > kLongestIdle; });
+  std::erase_if(entries_, [](const auto& entry) { return Clock::now() - entry.second.used > kDatasetIdleTimeout; });
 }
 
 }  // namespace skimdex::server

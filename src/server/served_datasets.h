@@ -9,7 +9,7 @@ class Client;
 
 namespace skimdex::server {
 
-/// Nothing else can lead out of the served folder, or to what is hidden in it.
+/// Returns whether `name` is safe to serve: it cannot lead out of the served folder, or to a hidden file in it.
 inline bool is_plain_name(std::string_view name) {
   return !name.empty() && name[0] != '.' && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
 }
@@ -20,11 +20,11 @@ struct DatasetChoice {
   static DatasetChoice of(std::string address);
 
   std::string name;
-  /// 0 for the latest.
+  /// The version's number, or 0 for the latest.
   std::uint64_t version = 0;
-  /// If not 0, the version must have it.
+  /// Unless it is 0, the version's manifest must have this checksum.
   std::uint64_t manifest_checksum = 0;
-  /// Whether what was learnt of the sources, or of an upstream server, a moment ago will do.
+  /// Whether a check of the sources, or of the upstream server, from the last few seconds may be reused.
   bool may_be_stale = false;
 };
 
@@ -39,11 +39,11 @@ class ServedDatasets {
   explicit ServedDatasets(const ServerOptions& options);
 
   [[nodiscard]] std::vector<std::string> names(const RunOptions& run) const;
-  /// By name. A dataset that cannot be read at present is left out.
+  /// Returns the latest version of each dataset, by name. A dataset that cannot be read at present is left out.
   std::map<std::string, std::uint64_t> latest_versions(const RunOptions& run);
-  /// Without a manifest_checksum, it gives the notices that opening the dataset gives.
+  /// Opens the chosen version, or reuses it. Unless `choice` has a checksum, it repeats the notices of the opening.
   Version find(const DatasetChoice& choice, const RunOptions& run);
-  /// An open version cannot be pruned.
+  /// Closes the versions that have not been used lately, since an open version cannot be pruned.
   void close_idle();
 
  private:
@@ -51,7 +51,7 @@ class ServedDatasets {
   using Key = std::pair<std::string, std::uint64_t>;
   struct Entry {
     Version version;
-    /// Of a local manifest.
+    /// The stamp of the manifest's file, if the dataset is local.
     std::optional<FileStamp> stamp;
     std::vector<std::string> notices;
     Clock::time_point checked;
@@ -67,7 +67,7 @@ class ServedDatasets {
   std::filesystem::path folder_;
   std::shared_ptr<const client::Client> upstream_;
   std::mutex mutex_;
-  /// The latest is also under the version 0.
+  /// The open versions, keyed by name and number. The latest is also stored under the number 0.
   std::map<Key, Entry> entries_;
 };
 

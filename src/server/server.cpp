@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kTick{100};
 constexpr int kTicksBetweenSweeps = 100;
-/// For requests to end by themselves, and then for connections to close.
+/// At shutdown, requests get kGrace to finish, and then connections get kLastGrace to close.
 constexpr std::chrono::seconds kGrace{5};
 constexpr std::chrono::seconds kLastGrace{2};
 
@@ -98,7 +98,7 @@ void serve(const ServerOptions& options, const RunOptions& run, MakeExtension ma
   const bool has_closed = listener.stop(kLastGrace);
   service.log("stopped");
   if (has_closed) return;
-  // A client that neither reads nor leaves keeps its thread, and with it all that would be destroyed.
+  // A stalled client's thread still uses the service, so the process exits without running destructors.
   scratch.reset();
   std::_Exit(0);
 }

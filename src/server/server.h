@@ -6,9 +6,9 @@
 
 namespace skimdex::server {
 
-/// docs/server.md explains each.
+/// docs/server.md explains each option.
 struct ServerOptions {
-  /// One of these two.
+  /// Exactly one of `folder` and `upstream` must be set.
   std::string folder;
   std::string upstream;
 

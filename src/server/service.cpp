@@ -15,30 +15,30 @@ namespace skimdex::server {
 namespace {
 
 constexpr std::size_t kMaxLoggedBytes = 500;
-/// Smaller bodies are bounded by the number of connections, and never wait for larger ones.
-constexpr std::size_t kLargestFreeBodyBytes = 16 << 10;
+/// Bodies up to this size bypass the quota, so large ones cannot block them. The connection limit bounds their total.
+constexpr std::size_t kMaxUnchargedBodyBytes = 16 << 10;
 
-std::vector<std::string_view> steps_of(std::string_view path) {
-  std::vector<std::string_view> steps;
+std::vector<std::string_view> path_segments(std::string_view path) {
+  std::vector<std::string_view> segments;
   for (std::size_t begin = 0, end = 0; begin < path.size(); begin = end + 1) {
     end = std::min(path.find('/', begin), path.size());
-    if (end > begin) steps.push_back(path.substr(begin, end - begin));
+    if (end > begin) segments.push_back(path.substr(begin, end - begin));
   }
-  return steps;
+  return segments;
 }
 
-/// Fills `places`. Null if there is no such route.
+/// Returns the route that matches `path` and fills `path_parameters`, or returns null.
 const Route* find_route(std::span<const Route> routes, std::string_view path,
-                        std::map<std::string, std::string>& places) {
-  const std::vector<std::string_view> steps = steps_of(path);
-  const auto fits = [&](std::string_view pattern, std::string_view step) {
-    if (pattern.starts_with('{')) places[std::string(pattern.substr(1, pattern.size() - 2))] = step;
-    return pattern.starts_with('{') || pattern == step;
+                        std::map<std::string, std::string>& path_parameters) {
+  const std::vector<std::string_view> segments = path_segments(path);
+  const auto fits = [&](std::string_view pattern, std::string_view segment) {
+    if (pattern.starts_with('{')) path_parameters[std::string(pattern.substr(1, pattern.size() - 2))] = segment;
+    return pattern.starts_with('{') || pattern == segment;
   };
   for (const Route& route : routes) {
-    places.clear();
-    const std::vector<std::string_view> pattern = steps_of(route.path);
-    std::vector<std::string_view> own = steps;
+    path_parameters.clear();
+    const std::vector<std::string_view> pattern = path_segments(route.path);
+    std::vector<std::string_view> own = segments;
     if (route.path.ends_with("{path}") && own.size() >= pattern.size()) {
       own.resize(pattern.size());
       own.back() = {own.back().begin(), path.end()};
@@ -50,17 +50,17 @@ const Route* find_route(std::span<const Route> routes, std::string_view path,
 
 std::string allowed_methods(const Route& route) { return fmt::format("{}", fmt::join(route.method_names(), ", ")); }
 
-/// A web page can reach a server on loopback by pointing its own name there.
-bool is_own_name(const std::string& header, const std::string& bound) {
+/// Returns whether a Host header names this machine. The check stops web pages that use DNS rebinding.
+bool is_local_host_header(const std::string& header, const std::string& bound) {
   const std::string host =
       lower_case(header.starts_with('[') ? header.substr(1, header.find(']') - 1) : header.substr(0, header.find(':')));
   const bool is_loopback = host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos;
   return host.empty() || host == "localhost" || host == "::1" || is_loopback || host == lower_case(bound);
 }
 
-/// The server reads files with its owner's rights, which the machine's other users may not have.
+/// Admits only the user who started the server, since it reads files with rights that other users may not have.
 void require_owner(const HttpRequest& request, const std::string& bound) {
-  if (!is_own_name(request.header("host"), bound))
+  if (!is_local_host_header(request.header("host"), bound))
     client::refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
   const std::optional<uid_t> user = local_user_at(request.client, request.server);
   if (user == ::geteuid()) return;
@@ -86,15 +86,15 @@ HttpResponse response_of(const client::Fault& fault, const Route* route) {
 
 }  // namespace
 
-/// What lasts until the response has been sent.
-struct Service::Visit {
-  explicit Visit(Quota& bodies) : body_share(bodies) {}
+/// The state of one request, which lives until its response has been sent.
+struct Service::RequestState {
+  explicit RequestState(Quota& bodies) : body_share(bodies) {}
 
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   Quota::Share body_share;
   const Route* route = nullptr;
   std::string user;
-  std::string trouble;
+  std::string failure;
 };
 
 Service::Service(const ServerOptions& options, const RunOptions& run, MakeExtension make_extension)
@@ -145,25 +145,25 @@ std::string Service::read_body(const HttpRequest& request, Quota::Share& share) 
   std::string body;
   request.read_body([&](std::string_view bytes) {
     require_small(body.size() + bytes.size());
-    if (body.append(bytes).size() > kLargestFreeBodyBytes) share.resize(body.size());
+    if (body.append(bytes).size() > kMaxUnchargedBodyBytes) share.resize(body.size());
   });
   return body;
 }
 
-HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
-  std::map<std::string, std::string> places;
-  visit.route = find_route(routes_, request.path, places);
+HttpResponse Service::dispatch(const HttpRequest& request, RequestState& state) {
+  std::map<std::string, std::string> path_parameters;
+  state.route = find_route(routes_, request.path, path_parameters);
   if (is_draining_) client::refuse(503, "stopping", "the server is stopping");
-  if (visit.route == nullptr || visit.route->needs_token) visit.user = admit(request);
-  if (visit.route == nullptr) {
+  if (state.route == nullptr || state.route->needs_token) state.user = admit(request);
+  if (state.route == nullptr) {
     client::refuse(404, "not_found",
            "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
   }
-  const Route& route = *visit.route;
+  const Route& route = *state.route;
   if (std::ranges::count(route.method_names(), request.method) == 0)
     client::refuse(405, "method", "this route takes {}", allowed_methods(route));
-  Exchange exchange{{}, context_, request, route, visit.user, std::move(places)};
-  std::string body = read_body(request, visit.body_share);
+  Exchange exchange{{}, context_, request, route, state.user, std::move(path_parameters)};
+  std::string body = read_body(request, state.body_share);
   if (route.body_type != nullptr) exchange.body = std::exchange(body, {});
   exchange.take_arguments(body);
   return route.handle(exchange);
@@ -171,26 +171,26 @@ HttpResponse Service::dispatch(const HttpRequest& request, Visit& visit) {
 
 HttpResponse Service::handle(const HttpRequest& request, int refused) {
   context_.metrics.note_start();
-  const auto visit = std::make_shared<Visit>(context_.bodies);
+  const auto state = std::make_shared<RequestState>(context_.bodies);
   HttpResponse response;
   try {
-    response = refused != 0 ? response_of(fault_of_invalid(refused), nullptr) : dispatch(request, *visit);
+    response = refused != 0 ? response_of(fault_of_invalid(refused), nullptr) : dispatch(request, *state);
   } catch (const std::exception& error) {
-    response = response_of(client::Fault::of(error), visit->route);
-    visit->trouble = error.what();
+    response = response_of(client::Fault::of(error), state->route);
+    state->failure = error.what();
   }
   response.headers.emplace_back("X-Content-Type-Options", "nosniff");
   const std::string asked = json_quoted((request.method + " " + request.target).substr(0, kMaxLoggedBytes));
-  response.on_sent = [this, visit, asked, peer = request.client.host, status = response.status](
+  response.on_sent = [this, state, asked, peer = request.client.host, status = response.status](
                          std::uint64_t bytes, const std::string& cut_short) {
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - visit->start;
-    const std::string& trouble = visit->trouble.empty() ? cut_short : visit->trouble;
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - state->start;
+    const std::string& failure = state->failure.empty() ? cut_short : state->failure;
     log(fmt::format("{:%FT%TZ} {} {} {} {} {} {:.1f}ms{}{}",
                     std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()), peer,
-                    visit->user.empty() ? "-" : visit->user, asked, status, bytes, 1000 * time.count(),
-                    trouble.empty() ? "" : " ",
-                    trouble.empty() ? "" : json_quoted(trouble.substr(0, kMaxLoggedBytes))));
-    context_.metrics.note_end(visit->route != nullptr ? visit->route->name : "none", status, bytes, time.count());
+                    state->user.empty() ? "-" : state->user, asked, status, bytes, 1000 * time.count(),
+                    failure.empty() ? "" : " ",
+                    failure.empty() ? "" : json_quoted(failure.substr(0, kMaxLoggedBytes))));
+    context_.metrics.note_end(state->route != nullptr ? state->route->name : "none", status, bytes, time.count());
   };
   return response;
 }

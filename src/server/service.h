@@ -13,20 +13,20 @@ class Service {
   Context& context() { return context_; }
   /// See Listener::Handler.
   HttpResponse handle(const HttpRequest& request, int refused);
-  /// New requests are then sent elsewhere.
+  /// Refuses all new requests with the status 503, so that clients retry or go elsewhere.
   void drain() { is_draining_ = true; }
   void log(std::string_view line);
 
  private:
-  struct Visit;
+  struct RequestState;
 
-  HttpResponse dispatch(const HttpRequest& request, Visit& visit);
+  HttpResponse dispatch(const HttpRequest& request, RequestState& state);
   /// Returns the user's name, which is empty where there are no tokens.
   std::string admit(const HttpRequest& request);
   std::string read_body(const HttpRequest& request, Quota::Share& share) const;
 
   const RunOptions& run_;
-  /// It must outlive the extension, whose threads log.
+  /// This mutex must outlive the extension, whose threads log.
   std::mutex log_mutex_;
   std::optional<TokenFile> tokens_;
   Context context_;

@@ -34,7 +34,7 @@ bool is_user_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, is_plain);
 }
 
-/// A comment or an empty line has only its text.
+/// One line of a token file. For a comment or an empty line, only `text` is set.
 struct Line {
   std::string text;
   std::string user;
@@ -59,7 +59,7 @@ std::vector<Line> read_lines(const std::string& path) {
   return lines;
 }
 
-/// A server never sees half a file, and no edit undoes another.
+/// Rewrites the file atomically and under a lock, so a server never sees half of it, and no edit undoes another.
 void edit(const std::string& name, const std::function<void(std::vector<Line>&)>& change) {
   const fs::path path = fs::weakly_canonical(fs::absolute(name));
   const Descriptor folder = open_file(path.parent_path(), O_RDONLY | O_DIRECTORY);

@@ -1,4 +1,4 @@
-// A file of tokens has a line "USER sha256:HASH" for each.
+// Access tokens. A token file has one line "USER sha256:HASH" for each token.
 #pragma once
 
 #include <map>
@@ -9,17 +9,17 @@
 
 namespace skimdex::server {
 
-/// Returns the new token. Makes the file if need be.
+/// Adds a token for `user`, and returns it. Creates the file if it is missing.
 std::string add_token(const std::string& path, const std::string& user);
-/// Returns their number. Throws if the user has none.
+/// Removes the user's tokens, and returns how many there were. Throws if the user has none.
 std::uint64_t remove_tokens(const std::string& path, const std::string& user);
-/// Sorted, each once.
+/// Returns the users who have a token, sorted and without repeats.
 std::vector<std::string> token_users(const std::string& path);
 
-/// Follows the changes of the file. Thread-safe.
+/// Looks tokens up in a token file, which it reads again whenever the file changes. Thread-safe.
 class TokenFile {
  public:
-  /// This and user_of() throw if the file is missing or has a wrong line.
+  /// The constructor and user_of() throw if the file is missing or has a malformed line.
   explicit TokenFile(std::string path);
 
   std::optional<std::string> user_of(std::string_view token);
@@ -37,7 +37,7 @@ class TokenFile {
   std::string path_;
   std::mutex mutex_;
   std::optional<FileStamp> stamp_;
-  /// By hash.
+  /// Maps each token's hash to its user.
   std::map<std::string, std::string> users_;
   std::set<std::string> names_;
 };

@@ -1,4 +1,4 @@
-// Events of a dataset or of ROOT files, as columns.
+// The source that reads the events of a dataset or of ROOT files, as columns.
 #include <fcntl.h>
 #include <fmt/ranges.h>
 
@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kRowsInBatch = 8192;
 constexpr std::size_t kElementsInBatch = 256 << 10;
 constexpr std::size_t kBatchesAhead = 8;
-/// They come before the fields, under texts that no field has.
+/// These columns locate each event, and precede the fields. The parentheses keep them apart from any field's text.
 const std::vector<std::string> kPlaceColumns{"(file)", "(Entry$)"};
 
 struct DatasetSettings {
@@ -79,7 +79,7 @@ class Selected {
   std::set<std::string> names_;
 };
 
-/// Of objects, only their number can be read.
+/// Returns arrays of missing values with the given lengths. They stand in for objects, of which only the count is read.
 expr::Value objects_counted_by(const expr::Value& counts) {
   expr::Positions lengths(counts.size());
   for (std::size_t row = 0; row < lengths.size(); ++row)
@@ -90,7 +90,7 @@ expr::Value objects_counted_by(const expr::Value& counts) {
   return objects;
 }
 
-/// Joins the small pieces that a selection gives.
+/// Joins the small groups of rows that a selection gives into batches.
 class BatchBuilder {
  public:
   BatchBuilder(const std::vector<ColumnInfo>& fields, std::function<void(records::EventBatch&&, std::size_t bytes)> on_batch)
@@ -161,7 +161,7 @@ class BatchBuilder {
   const std::vector<ColumnInfo>& fields_;
   std::function<void(records::EventBatch&&, std::size_t)> on_batch_;
   records::EventBatch batch_;
-  /// The columns' own, while they grow.
+  /// Writable pointers to the offsets of the columns of `batch_`, for appending to them.
   std::vector<std::shared_ptr<expr::Positions>> offsets_;
   std::size_t elements_ = 0;
 };
@@ -207,7 +207,7 @@ class DatasetSource final : public BatchSource {
   void finish(PipelineReport& report, bool has_ended) override {
     if (has_ended) report.ids_not_found = not_found_;
     origin_.has_given_all = has_ended && ids_.empty();
-    // A dataset's own gaps were reported when it was indexed.
+    // The files that an indexed dataset lacks were reported when it was indexed.
     if (origin_.dataset.version() == 0) report.files_skipped = origin_.dataset.skipped().size();
   }
 

@@ -69,7 +69,7 @@ class HistogramStage final : public Stage {
   void publish() override { is_plot_ ? draft_->publish() : table_.publish(); }
 
  private:
-  /// Returns the weight of each row, and rejects the events that have no proper one. The sink would end the run there.
+  /// Returns each row's weight, and rejects events without one finite weight, on which the sink would end the run.
   expr::Reals weights_of(records::EventBatch& batch) const {
     if (!weights_) return {};
     expr::Reals weights(batch.size);

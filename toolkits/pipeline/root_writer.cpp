@@ -1,4 +1,4 @@
-// Writes events to a ROOT file: a skim of those that came from ROOT files, and else a plain tree of their fields.
+// Writes events to a ROOT file: as a skim if they came from ROOT files, and otherwise as a plain tree of their fields.
 #include "base/ranges.h"
 #include "base/text.h"
 #include "dataset/access.h"
@@ -13,7 +13,7 @@ namespace {
 struct RootSettings {
   std::string path;
   std::vector<std::string> branches;
-  /// With these, it is a plain tree whatever the source.
+  /// If any fields are named, the output is a plain tree whatever the source.
   std::vector<std::string> fields;
 };
 
@@ -89,7 +89,7 @@ class RootWriter final : public Stage {
   void publish() override { draft_->publish(); }
 
  private:
-  /// The fields that the source's entry does not hold.
+  /// Returns the event's fields that are new, or that differ from the source's entry.
   std::vector<Field> additions_to(const records::EventBatch& batch, std::uint32_t row) {
     const auto own = std::span(batch.columns).first(batch.source_columns);
     Event defined;
@@ -117,7 +117,7 @@ class RootWriter final : public Stage {
   std::optional<output::Draft> draft_;
   std::optional<TableSpool> spool_;
   std::optional<skim::EntryCopier> copier_;
-  /// These three serve a plain tree.
+  /// These three members are used only when writing a plain tree.
   std::optional<tasks::WorkerPool> workers_;
   std::optional<skim::ResultHistory> history_;
   std::vector<tasks::SourceObjects> earlier_steps_;

@@ -1,4 +1,4 @@
-// Counts and sums, by the values of some fields.
+// The stage that counts events and sums expressions, grouped by the values of some fields.
 #include <cmath>
 
 #include "aggregate/sum_sink.h"
@@ -17,7 +17,7 @@ struct TallySettings {
   std::string output;
 };
 
-/// Sorts numbers of all kinds together, and takes 1 and 1.0 for the same.
+/// Orders the keys of groups. Integers and reals sort together, so 1 and 1.0 are equal.
 bool comes_before(const FieldValue& a, const FieldValue& b) {
   const auto rank_of = [](const FieldValue& value) {
     const auto* real = std::get_if<double>(&value);
@@ -65,7 +65,7 @@ class TallyStage final : public Stage {
   void publish() override { table_.publish(); }
 
   bool process(records::EventBatch& batch) override {
-    // All expressions come first, so that an event counts wholly or not at all.
+    // All expressions are evaluated first, so that an event counts wholly or not at all.
     std::deque<expr::Value> values;
     std::vector<Buffer<Spot>> spots;
     const std::size_t first_fault = batch.faults.size();
@@ -133,7 +133,7 @@ class TallyStage final : public Stage {
   /// The expressions that name the groups, and then those that are summed.
   std::deque<records::FieldExpression> expressions_;
   std::size_t keys_ = 0;
-  /// The keys that have been floats in every batch.
+  /// The indices of the keys that have been floats in every batch.
   std::vector<std::size_t> float_keys_;
   std::map<std::vector<FieldValue>, Group, KeyOrder> groups_;
 };

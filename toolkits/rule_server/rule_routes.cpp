@@ -10,19 +10,19 @@ namespace skimdex::rule_server {
 namespace {
 
 /// A quick POST takes effect even if its sender does not wait for the answer.
-constexpr std::chrono::milliseconds kLongestUnwatchedPost{500};
+constexpr std::chrono::milliseconds kDisconnectGrace{500};
 /// Events for all users wait while one user's rules work on a POST.
-constexpr std::chrono::seconds kLongestPost{10};
+constexpr std::chrono::seconds kPostTimeout{10};
 
-/// Ends the evaluation of posted events, none of which then has any effect.
+/// Aborts a POST's evaluation on shutdown, disconnect or timeout. None of its events then has any effect.
 ScopedWaitCallback watch_post(const server::Exchange& exchange) {
   return ScopedWaitCallback([&exchange, start = std::chrono::steady_clock::now()] {
     const auto time = std::chrono::steady_clock::now() - start;
     if (exchange.context.is_stopping) client::refuse(503, "stopping", "the server is stopping");
-    if (time > kLongestUnwatchedPost && exchange.request.has_left()) server::refuse_departed();
-    if (time > kLongestPost)
+    if (time > kDisconnectGrace && exchange.request.has_left()) server::refuse_disconnected();
+    if (time > kPostTimeout)
       throw rules::RuleBases::LimitExceeded(ErrorCode::kBadRequest,
-                                     fmt::format("the rules took over {} s", kLongestPost.count()));
+                                     fmt::format("the rules took over {} s", kPostTimeout.count()));
   });
 }
 

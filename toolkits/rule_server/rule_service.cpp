@@ -47,7 +47,7 @@ RuleService::RuleService(const server::ServerOptions& options, server::TokenFile
       log_(fmt::format("warning: trying again for {}", error.what()));
     }
   }
-  // So that whatever is indexed once the server answers is news.
+  // Record the current versions now, so that any version indexed after the server starts is announced.
   if (options.upstream.empty() && !bases_.store().known_version("")) announce_versions();
   threads_.emplace_back([this] { repeat(50ms, [this] { bases_.tick(); }); });
   threads_.emplace_back(
@@ -103,7 +103,7 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
 }
 
 void RuleService::take_message(const std::string& topic, std::string_view payload) {
-  // Users' own firings go there, and are for no one else.
+  // These topics carry each user's own firings, which other users must not see.
   if (topic.starts_with(rules::kFiringTopics)) return;
   const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records::records_of_message(topic, payload, topic));
   if (faults.empty() || std::chrono::steady_clock::now() - last_fault_told_ < 1s) return;

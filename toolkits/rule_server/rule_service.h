@@ -6,10 +6,10 @@
 
 namespace skimdex::rule_server {
 
-/// Feeds a server's rule bases what no user posts: the clock, MQTT messages and new versions of datasets.
+/// Feeds a server's rule bases the inputs that no user posts: the clock, MQTT messages and new dataset versions.
 class RuleService {
  public:
-  /// The arguments must outlive it. `tokens` is null if the server has none. `log` is thread-safe.
+  /// The arguments must outlive this object. `tokens` is null if the server has none. `log` must be thread-safe.
   RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets, const RunOptions& run,
               std::function<void(const std::string&)> log);
   ~RuleService();
@@ -17,7 +17,7 @@ class RuleService {
   rules::RuleBases& bases() { return bases_; }
 
  private:
-  /// Calls `work` again and again, and logs each new failure.
+  /// Calls `work` repeatedly until the service closes, and logs each new failure.
   void repeat(std::chrono::milliseconds pause, const std::function<void()>& work);
   void announce_versions();
   void announce(const std::string& dataset, std::uint64_t version);
