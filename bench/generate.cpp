@@ -65,7 +65,7 @@ std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::ui
   const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
   const rootio::Shuffle shuffle(events, 1);
   tag_index::Inventory made{.settings = {"Events", {std::string(tag_index::kDefaultTags)}, {}, {"run", "event"}},
-                 .files = std::vector<tag_index::FileRecord>(files)};
+                            .files = std::vector<tag_index::FileRecord>(files)};
   std::uint64_t passing = 0;
   std::mutex mutex;
   tbb::parallel_for(std::size_t{0}, kParts, [&](std::size_t part) {

@@ -14,6 +14,7 @@ void skimdex_toolkit_work(std::string_view work, const skimdex::Heartbeat& heart
   answer = skimdex::encode(all);
 }
 
-void skimdex_toolkit_stage(const std::string& kind, skimdex::pipeline::StepReader& settings, skimdex::pipeline::StagePlan& plan) {
+void skimdex_toolkit_stage(const std::string& kind, skimdex::pipeline::StepReader& settings,
+                           skimdex::pipeline::StagePlan& plan) {
   plan = skimdex::seismic::plan_seismic_stage(kind, settings);
 }

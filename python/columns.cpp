@@ -33,7 +33,8 @@ void Column::append_numbers(const expr::Value& value, std::span<const From> numb
     widen_to<std::int64_t>();
     const auto is_negative = [](auto number) { return number < 0; };
     const auto* own = std::get_if<std::vector<std::int64_t>>(&elements);
-    if (std::is_same_v<From, expr::Wide> && own != nullptr && any([](expr::Wide number) { return number > INT64_MAX; })) {
+    if (std::is_same_v<From, expr::Wide> && own != nullptr &&
+        any([](expr::Wide number) { return number > INT64_MAX; })) {
       if (std::ranges::any_of(*own, is_negative)) refuse();
       widen_to<std::uint64_t>();
     }

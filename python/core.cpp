@@ -35,12 +35,13 @@ void add_descriptions(nb::class_<Dataset>& type) {
   type.def("name", [](const Dataset& dataset) { return text(dataset::opened(dataset).name); });
   type.def("fingerprint", &fingerprint_of);
   type.def("headers", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
-    return list_of(run_in_thread(settings, [&](const RunOptions& run) { return dataset::headers_of(dataset, addresses, run); }),
-                   [](const dataset::FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
+    return list_of(
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset::headers_of(dataset, addresses, run); }),
+        [](const dataset::FileHeader& header) { return nb::make_tuple(header.entries, header.uuid); });
   });
   type.def("require_unchanged", [](const Dataset& dataset, const Names& addresses, nb::handle settings) {
-    return run_in_thread(settings,
-                         [&](const RunOptions& run) { return dataset::require_unchanged(dataset, addresses, run).size(); });
+    return run_in_thread(
+        settings, [&](const RunOptions& run) { return dataset::require_unchanged(dataset, addresses, run).size(); });
   });
   type.def("columns", [](const Dataset& dataset, nb::handle settings) {
     return list_of(run_in_thread(settings, [&](const RunOptions&) { return dataset.info(); }).tree.columns,

@@ -138,16 +138,16 @@ void add_skims(nb::class_<Dataset>& type) {
     return tuple_of(
         run_in_thread(settings, [&](const RunOptions& run) { return dataset.pick(ids, options, run).skim; }));
   });
-  type.def("skim_each", [](const Dataset& dataset, const Names& names, const nb::list& records,
-                           const std::string& output, const Names& branches, bool force, bool unique,
-                           nb::handle settings) {
-    std::vector<NamedCut> cuts;
-    for (const std::string& name : names) cuts.push_back({name, cut_in(records[cuts.size()])});
-    const SkimOptions options{output, branches, force, unique};
-    return list_of(
-        run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
-        tuple_of);
-  });
+  type.def("skim_each",
+           [](const Dataset& dataset, const Names& names, const nb::list& records, const std::string& output,
+              const Names& branches, bool force, bool unique, nb::handle settings) {
+             std::vector<NamedCut> cuts;
+             for (const std::string& name : names) cuts.push_back({name, cut_in(records[cuts.size()])});
+             const SkimOptions options{output, branches, force, unique};
+             return list_of(
+                 run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
+                 tuple_of);
+           });
   type.def("skim_in_parts",
            [](const Dataset& dataset, nb::handle record, const std::string& split, const std::string& output,
               const Names& branches, bool force, bool unique, nb::handle settings) {
@@ -167,12 +167,12 @@ void add_skims(nb::class_<Dataset>& type) {
 }
 
 void add_exports(nb::class_<Dataset>& type) {
-  type.def("save_entry_list", [](const Dataset& dataset, nb::handle record, const std::string& output, bool force,
-                                 nb::handle settings) {
-    const Cut cut = cut_in(record);
-    return run_in_thread(settings,
-                         [&](const RunOptions& run) { return dataset.save_entry_list(cut, output, force, run); });
-  });
+  type.def("save_entry_list",
+           [](const Dataset& dataset, nb::handle record, const std::string& output, bool force, nb::handle settings) {
+             const Cut cut = cut_in(record);
+             return run_in_thread(
+                 settings, [&](const RunOptions& run) { return dataset.save_entry_list(cut, output, force, run); });
+           });
   type.def("save_boss_tags", [](const Dataset& dataset, nb::handle record, const std::string& output, bool force,
                                 nb::handle settings) {
     const Cut cut = cut_in(record);

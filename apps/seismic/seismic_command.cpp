@@ -16,8 +16,8 @@ Status run_seismic(const SeismicRequest& request, Session& session) {
     session.console.clear_progress();
     write(text);
   });
-  const bool is_whole =
-      seismic::run_verb(request.verb, {request.files, {}, pipeline::StepReader(request.settings, ""), rows, session.run});
+  const bool is_whole = seismic::run_verb(
+      request.verb, {request.files, {}, pipeline::StepReader(request.settings, ""), rows, session.run});
   return is_whole ? Status::kDone : Status::kPartial;
 }
 

@@ -50,16 +50,18 @@ Status status_after(const PipelineReport& report, Console& console) {
 
 }  // namespace
 
-server::MakeExtension server_extension(const server::ServerOptions& /*options*/) { return rule_server::make_rule_routes; }
+server::MakeExtension server_extension(const server::ServerOptions& /*options*/) {
+  return rule_server::make_rule_routes;
+}
 
 Status run_pipeline_file(const PipelineRequest& request, Session& session) {
   Pipeline pipeline = Pipeline::load(request.file);
   const PipelineReport report =
       pipeline.run({request.force, pipeline.is_live() ? Console::stop_gently() : nullptr}, session.run);
   session.console.clear_progress();
-  const output::RowPrinter::Sink sink = pipeline.writes_to_stdout()
-                                    ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
-                                    : write_output_if_read;
+  const output::RowPrinter::Sink sink =
+      pipeline.writes_to_stdout() ? [](std::string_view text) { std::fwrite(text.begin(), 1, text.size(), stderr); }
+                                  : write_output_if_read;
   for (const ResultTable& table : report.tables) {
     if (session.format == output::Format::kTable) sink(output::printable(table.processor) + "\n");
     pipeline::print_table(table, session.format, sink);

@@ -9,7 +9,7 @@ namespace skimdex::cli {
 
 Status count_in_logs(const LogsRequest& request, Session& session) {
   const logs::LogQuery query{request.keywords,    request.regexes, request.ignores_case,
-                       !request.by.empty(), request.capture, request.top};
+                             !request.by.empty(), request.capture, request.top};
   output::RowPrinter printer(session.format, [&](std::string_view text) {
     session.console.clear_progress();
     write_output(text);

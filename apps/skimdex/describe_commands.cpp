@@ -26,7 +26,8 @@ void print_files(const Dataset& dataset, output::Format format) {
   printer.start({"number", "file", "events", "bytes", "labels", "failure"});
   for (const FileDescription& file : dataset.files()) {
     const std::string labels = labels_text(file.labels);
-    printer.add(std::array<Cell, 6>{file.number, file.address, file.events, file.size_bytes, output::text_cell(labels)});
+    printer.add(
+        std::array<Cell, 6>{file.number, file.address, file.events, file.size_bytes, output::text_cell(labels)});
   }
   for (const SkippedFile& file : dataset.skipped()) {
     printer.add(std::array<Cell, 6>{Cell(), file.address, Cell(), Cell(), Cell(), file.cause});
@@ -39,9 +40,9 @@ void print_samples(const std::vector<SampleDescription>& samples, output::Format
   printer.start({"sample", "kind", "version", "files", "events", "sum_of_weights", "weights_from"});
   for (const SampleDescription& each : samples) {
     const std::string trees = join_some(each.weights_from);
-    printer.add(std::array<Cell, 7>{output::text_cell(each.sample), output::text_cell(each.kind), output::text_cell(each.version), each.files,
-                                    each.events, each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(),
-                                    output::text_cell(trees)});
+    printer.add(std::array<Cell, 7>{
+        output::text_cell(each.sample), output::text_cell(each.kind), output::text_cell(each.version), each.files,
+        each.events, each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(), output::text_cell(trees)});
   }
   printer.finish();
   for (const SampleDescription& each : samples) {
@@ -57,7 +58,8 @@ void print_sources(std::span<const OriginDescription> sources, output::Format fo
   for (const OriginDescription& each : sources) {
     const std::string labels = labels_text(each.labels);
     printer.add(std::array<Cell, 6>{each.address, each.identity, each.events, output::text_cell(labels),
-                                    each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(), output::text_cell(each.note)});
+                                    each.sum_of_weights ? Cell(*each.sum_of_weights) : Cell(),
+                                    output::text_cell(each.note)});
   }
   printer.finish();
 }
@@ -176,7 +178,8 @@ Status show_profiles(const std::string& wanted, Session& /*session*/) {
       return Status::kDone;
     }
     names.push_back(profile.name);
-    lines.push_back(output::printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
+    lines.push_back(
+        output::printable(fmt::format("{} ({})", profile.name, profile.path.empty() ? "built in" : profile.path)));
   }
   if (!wanted.empty()) fail(ErrorCode::kBadRequest, "there is no profile {}, only {}", wanted, join_some(names, 32));
   write_output(fmt::format("{}\n", fmt::join(lines, "\n")));

@@ -86,7 +86,8 @@ std::string choices_of(const CLI::Option& option) {
 std::string examples_for(const std::string& words) {
   std::string text = "EXAMPLES:\n";
   std::vector<std::string_view> examples(kExamples.begin(), kExamples.end());
-  std::ranges::transform(verbs::aggregate_verbs(), std::inserter(examples, examples.begin() + 1), &verbs::Verb::example);
+  std::ranges::transform(verbs::aggregate_verbs(), std::inserter(examples, examples.begin() + 1),
+                         &verbs::Verb::example);
   for (const std::string_view example : examples) {
     const bool is_main = example.starts_with("index ") || example.starts_with("count ") || example.starts_with("skim ");
     if (words.empty() ? is_main : (std::string(example) + " ").starts_with(words))

@@ -30,7 +30,7 @@ output::FileFormat text_format(const std::string& name, output::Format rows) {
   if (name == "lumis") return output::FileFormat::kJson;
   return rows == output::Format::kCsv         ? output::FileFormat::kCsv
          : rows == output::Format::kJsonLines ? output::FileFormat::kJsonLines
-                                      : output::FileFormat::kText;
+                                              : output::FileFormat::kText;
 }
 
 /// Prints the rows that `verb` gives in the format that was asked for, which may be "ids".

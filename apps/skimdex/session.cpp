@@ -31,7 +31,8 @@ RowVisitor Session::printing_with(output::RowPrinter& printer) const {
 }
 
 void Session::conclude(const std::string& summary) const {
-  format == output::Format::kTable ? write_output("\n" + output::printable(summary, true) + "\n") : console.say(summary);
+  format == output::Format::kTable ? write_output("\n" + output::printable(summary, true) + "\n")
+                                   : console.say(summary);
 }
 
 void Session::report_skipped(const std::vector<SkippedFile>& skipped) const {
@@ -47,7 +48,7 @@ output::Format format_of_file(const std::string& path) {
   const auto named = output::format_by_extension(path);
   return named == output::FileFormat::kCsv         ? output::Format::kCsv
          : named == output::FileFormat::kJsonLines ? output::Format::kJsonLines
-                                           : output::Format::kTable;
+                                                   : output::Format::kTable;
 }
 
 Cut CutArgument::read() const {

@@ -61,7 +61,8 @@ Status run_skim(const SkimRequest& request, Session& session) {
   const SkimOptions options = with_split_branches(request.skim);
   const Dataset dataset = request.dataset.open(session);
   if (request.split) {
-    const SplitReport split = dataset.skim_in_parts(cut, options, verbs::parse_split(*request.split, "--split"), session.run);
+    const SplitReport split =
+        dataset.skim_in_parts(cut, options, verbs::parse_split(*request.split, "--split"), session.run);
     if (split.parts_found > 0)
       session.console.say(fmt::format("found {} done already", counted(split.parts_found, "part")));
     report_skim(session, request.dataset, split.total,
@@ -117,14 +118,14 @@ Status run_warm(const WarmRequest& request, Session& session) {
 Status show_cache(Session& session) {
   const CacheStats stats = cache_stats(session.run.cache);
   if (session.format == output::Format::kTable) {
-    write_output(
-        fmt::format("folder      {}\n"
-                    "size        {} of {}\n"
-                    "events      {}, of which {} pinned\n"
-                    "selections  {}\n"
-                    "hits        {} of {} asked for\n",
-                    output::printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
-                    stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
+    write_output(fmt::format(
+        "folder      {}\n"
+        "size        {} of {}\n"
+        "events      {}, of which {} pinned\n"
+        "selections  {}\n"
+        "hits        {} of {} asked for\n",
+        output::printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
+        stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
     return Status::kDone;
   }
   output::RowPrinter printer(session.format, write_output);

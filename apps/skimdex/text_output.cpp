@@ -12,7 +12,8 @@ namespace skimdex::cli {
 
 namespace fs = std::filesystem;
 
-TextOutput::TextOutput(std::string path, output::FileFormat format, bool force) : path_(std::move(path)), force_(force) {
+TextOutput::TextOutput(std::string path, output::FileFormat format, bool force)
+    : path_(std::move(path)), force_(force) {
   if (path_.empty()) return;
   net::require_local_output(path_);
   const fs::path folder = fs::absolute(path_).parent_path();

@@ -26,7 +26,8 @@ class ParentWatchdog {
  public:
   void note_scratch_of(const tasks::Task& task) {
     const std::scoped_lock lock(mutex_);
-    if (const auto* fetch = std::get_if<tasks::FetchTask>(&task)) scratch_ = std::filesystem::path(fetch->batch).parent_path();
+    if (const auto* fetch = std::get_if<tasks::FetchTask>(&task))
+      scratch_ = std::filesystem::path(fetch->batch).parent_path();
     std::visit(
         [&](const auto& held) {
           if constexpr (requires { held.folder; }) scratch_ = held.folder;
@@ -57,7 +58,8 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::A
   try {
     tasks::Reply reply = runner.run(assignment);
     if (const auto* read = std::get_if<tasks::ReadTask>(&assignment.task); read != nullptr && !read->fill_work.empty())
-      return tasks::Reply(tasks::ReadReply{.sums = execute::fill_from_columns(*read, std::get<tasks::ReadReply>(reply))});
+      return tasks::Reply(
+          tasks::ReadReply{.sums = execute::fill_from_columns(*read, std::get<tasks::ReadReply>(reply))});
     return reply;
   } catch (const Error& error) {
     return tasks::TaskError{error.code(), error.what()};
@@ -82,7 +84,8 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::A
   tasks::Progress progress;
   std::string task_id;
   const auto send = [&](tasks::WorkerMessage::News news) {
-    if (!tasks::send_message(tasks::kWorkerSocket, encode(tasks::WorkerMessage{task_id, std::move(news)}))) watchdog.leave();
+    if (!tasks::send_message(tasks::kWorkerSocket, encode(tasks::WorkerMessage{task_id, std::move(news)})))
+      watchdog.leave();
     last_sent = Clock::now();
   };
   const auto beat = [&] {

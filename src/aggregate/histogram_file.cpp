@@ -43,8 +43,8 @@ void HistogramFile::add(const HistogramSink::State& state, std::string name, con
   stored.moments = {sums.weight, sums.squared_weight, state.first_moment.value(), state.second_moment.value()};
 }
 
-void HistogramFile::write(const std::string& output, const output::Draft& draft, std::optional<tag_index::NewProvenance> provenance,
-                          tasks::WorkerPool& workers) {
+void HistogramFile::write(const std::string& output, const output::Draft& draft,
+                          std::optional<tag_index::NewProvenance> provenance, tasks::WorkerPool& workers) {
   if (is_root_histogram_file(output)) {
     task_.folder = draft.folder();
     task_.name = output::Draft::kName;

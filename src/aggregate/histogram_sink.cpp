@@ -17,12 +17,14 @@ namespace {
   return state.counters[bin];
 }
 
-std::size_t first_element(const expr::Value& value, std::size_t row) { return value.offsets ? (*value.offsets)[row] : row; }
+std::size_t first_element(const expr::Value& value, std::size_t row) {
+  return value.offsets ? (*value.offsets)[row] : row;
+}
 
 }  // namespace
 
 std::vector<query::RowColumn> histogram_columns(const tag_index::Snapshot& snapshot, const std::string& expression,
-                                         const std::string& weight) {
+                                                const std::string& weight) {
   std::vector<query::RowColumn> columns{query::number_column(snapshot, expression)};
   if (!trimmed(weight).empty()) columns.push_back(query::number_column(snapshot, weight));
   if (columns.back().expr.is_array && !columns[0].expr.is_array)

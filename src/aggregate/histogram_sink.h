@@ -36,6 +36,6 @@ struct HistogramSink {
 
 /// Compiles a histogram's expression and, unless it is blank, its weight. Throws if they do not fit together.
 std::vector<query::RowColumn> histogram_columns(const tag_index::Snapshot& snapshot, const std::string& expression,
-                                         const std::string& weight);
+                                                const std::string& weight);
 
 }  // namespace skimdex::aggregate

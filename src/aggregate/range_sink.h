@@ -18,7 +18,9 @@ struct RangeSink {
   std::string expression;
   SKIMDEX_FIELDS(expression)
 
-  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const { return {{query::number_column(snapshot, expression)}}; }
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const {
+    return {{query::number_column(snapshot, expression)}};
+  }
   static State start() { return {}; }
 
   static void fill(State& state, const SinkBatch& batch) {

@@ -41,7 +41,9 @@ struct SumSink {
   std::string expression;
   SKIMDEX_FIELDS(expression)
 
-  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const { return {{query::number_column(snapshot, expression)}}; }
+  [[nodiscard]] SinkInputs inputs(const tag_index::Snapshot& snapshot) const {
+    return {{query::number_column(snapshot, expression)}};
+  }
   static State start() { return {}; }
   static void fill(State& state, const SinkBatch& batch) { state.add(batch.values[0], 0, batch.values[0].size()); }
 

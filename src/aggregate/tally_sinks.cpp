@@ -66,7 +66,9 @@ class PairCounter {
 
 }  // namespace
 
-SinkInputs CutFlowSink::inputs(const tag_index::Snapshot& snapshot) const { return tally_inputs(snapshot, steps, true, weight); }
+SinkInputs CutFlowSink::inputs(const tag_index::Snapshot& snapshot) const {
+  return tally_inputs(snapshot, steps, true, weight);
+}
 
 void CutFlowSink::fill(State& state, const SinkBatch& batch) {
   if (batch.passing.empty()) {
@@ -85,7 +87,9 @@ CutFlow CutFlowSink::result(const State& state) const {
   return flow;
 }
 
-SinkInputs OverlapSink::inputs(const tag_index::Snapshot& snapshot) const { return tally_inputs(snapshot, cuts, false, weight); }
+SinkInputs OverlapSink::inputs(const tag_index::Snapshot& snapshot) const {
+  return tally_inputs(snapshot, cuts, false, weight);
+}
 
 void OverlapSink::fill(State& state, const SinkBatch& batch) {
   if (batch.steps.empty()) return;

@@ -19,7 +19,8 @@ constexpr std::chrono::milliseconds kLongestGathering{500};
 
 class Answerer {
  public:
-  Answerer(const execute::OpenDataset& dataset, std::uint64_t manifest_checksum, const RecordSink& sink, const RunOptions& run)
+  Answerer(const execute::OpenDataset& dataset, std::uint64_t manifest_checksum, const RecordSink& sink,
+           const RunOptions& run)
       : dataset_(dataset),
         snapshot_(*dataset.snapshot),
         manifest_checksum_(manifest_checksum),
@@ -82,13 +83,16 @@ class Answerer {
     }
   }
 
-  void operator()(const execute::EventCall& call) { answer_events(*execute::Executor::of(dataset_, run_), call, sink_); }
+  void operator()(const execute::EventCall& call) {
+    answer_events(*execute::Executor::of(dataset_, run_), call, sink_);
+  }
 
  private:
   execute::OpenCall::Answer answer_to(const execute::OpenCall& call) {
     const std::uint64_t version = snapshot_.version();
-    return {version,
-            call.known_checksum == manifest_checksum_ ? "" : execute::read_object(snapshot_.store(), tag_index::manifest_path(version))};
+    return {version, call.known_checksum == manifest_checksum_
+                         ? ""
+                         : execute::read_object(snapshot_.store(), tag_index::manifest_path(version))};
   }
 
   execute::VersionsCall::Answer answer_to(const execute::VersionsCall& call) {
@@ -111,7 +115,8 @@ class Answerer {
     if (dataset_.remote) return dataset_.remote->ask(call, run_);
     const std::vector<tag_index::SegmentInfo>& segments = snapshot_.manifest().segments;
     if (call.segment >= segments.size()) fail(ErrorCode::kBadRequest, "there is no segment {}", call.segment);
-    const std::unique_ptr<storage::Blob> blob = snapshot_.store().open(tag_index::segment_path(segments[call.segment].name));
+    const std::unique_ptr<storage::Blob> blob =
+        snapshot_.store().open(tag_index::segment_path(segments[call.segment].name));
     execute::require_ordered({call.bytes}, blob->size());
     const std::uint64_t size = call.bytes.end - call.bytes.begin;
     if (size > execute::SegmentCall::kMaxBytes)
@@ -143,8 +148,8 @@ class Answerer {
 
 }  // namespace
 
-void answer(const execute::OpenDataset& dataset, std::uint64_t manifest_checksum, const execute::Call& call, const RecordSink& sink,
-            const RunOptions& run) {
+void answer(const execute::OpenDataset& dataset, std::uint64_t manifest_checksum, const execute::Call& call,
+            const RecordSink& sink, const RunOptions& run) {
   std::visit(Answerer(dataset, manifest_checksum, sink, run), call);
 }
 

@@ -8,7 +8,9 @@ namespace skimdex {
 
 struct Dataset::State : execute::OpenDataset {
   static const execute::OpenDataset& of(const Dataset& dataset) { return *dataset.state_; }
-  static Dataset wrap(execute::OpenDataset dataset) { return Dataset(std::make_shared<const State>(std::move(dataset))); }
+  static Dataset wrap(execute::OpenDataset dataset) {
+    return Dataset(std::make_shared<const State>(std::move(dataset)));
+  }
 };
 
 }  // namespace skimdex

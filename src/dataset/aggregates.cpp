@@ -31,7 +31,8 @@ ByGroup<Overlap> Dataset::overlap_by(const std::vector<std::string>& by, const s
   aggregate::OverlapSink sink{{}, weight};
   std::vector<std::string> names;
   // Without texts, row_columns() would give the default columns.
-  for (const query::RowColumn& column : cuts.empty() ? std::vector<query::RowColumn>() : query::row_columns(*state_->snapshot, cuts)) {
+  for (const query::RowColumn& column :
+       cuts.empty() ? std::vector<query::RowColumn>() : query::row_columns(*state_->snapshot, cuts)) {
     names.push_back(column.name);
     sink.cuts.push_back(column.text);
   }

@@ -27,7 +27,8 @@ std::vector<query::RowColumn> tag_columns(const tag_index::Snapshot& snapshot) {
 }
 
 /// The files in `scope` that have all the columns.
-std::vector<std::uint64_t> dsts_in(query::Scope scope, const std::vector<query::RowColumn>& columns, const execute::Executor& executor) {
+std::vector<std::uint64_t> dsts_in(query::Scope scope, const std::vector<query::RowColumn>& columns,
+                                   const execute::Executor& executor) {
   const tag_index::Snapshot& snapshot = executor.snapshot();
   std::set<std::string> unfit_schemas;
   for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size(); ++schema) {

@@ -39,8 +39,8 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
   std::array sets{query::EventSet(*first.snapshot), query::EventSet(*second.snapshot)};
   query::IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
   std::vector<std::string> further;
-  std::ranges::set_intersection(execute::further_id_fields(*first.snapshot), execute::further_id_fields(*second.snapshot),
-                                std::back_inserter(further));
+  std::ranges::set_intersection(execute::further_id_fields(*first.snapshot),
+                                execute::further_id_fields(*second.snapshot), std::back_inserter(further));
   if (!further.empty()) groups.use_fingerprints();
   for (std::size_t side = 0; side < 2; ++side) execute::add_events(*executors[side], cut, further, groups, side);
 

@@ -15,7 +15,9 @@ namespace skimdex {
 namespace {
 
 ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel holding) {
-  const char* tag = holding == tag_index::TagLevel::kValues ? "values" : holding == tag_index::TagLevel::kLength ? "length" : "no";
+  const char* tag = holding == tag_index::TagLevel::kValues   ? "values"
+                    : holding == tag_index::TagLevel::kLength ? "length"
+                                                              : "no";
   return {column.name, fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : ""), tag,
           column.opaque_reason};
 }
@@ -26,7 +28,8 @@ const char* type_of(expr::Kind kind) {
 
 ColumnDescription describe(const expr::LabelInfo& label, const tag_index::Manifest& manifest) {
   std::set<std::string> values;
-  for (const tag_index::SchemaRow& schema : manifest.schemas) values.insert(expr::label_value(schema.labels, label.name));
+  for (const tag_index::SchemaRow& schema : manifest.schemas)
+    values.insert(expr::label_value(schema.labels, label.name));
   values.erase("");
   return {label.name, type_of(label.kind), "label", join_some(std::vector(values.begin(), values.end()))};
 }
@@ -48,7 +51,8 @@ ColumnDescription describe(const expr::Definition& definition, const tag_index::
 }
 
 std::array<std::string, 3> names_of_sample(const Labels& labels) {
-  return {expr::label_value(labels, expr::kSampleLabel), expr::label_value(labels, expr::kKindLabel), expr::label_value(labels, expr::kVersionLabel)};
+  return {expr::label_value(labels, expr::kSampleLabel), expr::label_value(labels, expr::kKindLabel),
+          expr::label_value(labels, expr::kVersionLabel)};
 }
 
 void add_sum_of_weights(const std::vector<tag_index::Origin>& origins, SampleDescription& sample) {
@@ -107,7 +111,8 @@ DatasetInfo Dataset::info() const {
   }
   for (const expr::Definition& definition : snapshot.catalog().definitions())
     info.tree.columns.push_back(describe(definition, snapshot));
-  for (const expr::LabelInfo& label : snapshot.catalog().labels()) info.tree.columns.push_back(describe(label, manifest));
+  for (const expr::LabelInfo& label : snapshot.catalog().labels())
+    info.tree.columns.push_back(describe(label, manifest));
   for (ColumnDescription& column : info.tree.columns) {
     const tag_index::TagNote note = manifest.settings.profile.note_on({column.name});
     column.unit = note.unit;
@@ -162,7 +167,8 @@ std::vector<FileDescription> Dataset::files() const {
 
 std::vector<SkippedFile> Dataset::skipped() const {
   std::vector<SkippedFile> all;
-  for (const tag_index::Failure& failure : state_->snapshot->manifest().failures) all.push_back({failure.address, failure.cause});
+  for (const tag_index::Failure& failure : state_->snapshot->manifest().failures)
+    all.push_back({failure.address, failure.cause});
   return all;
 }
 
@@ -174,13 +180,15 @@ std::vector<TreeDescription> inspect(const std::string& file, const std::string&
 
 FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run) {
   tasks::WorkerPool workers(run);
-  const auto reply = std::get<tasks::SurveyReply>(tasks::run_task(workers, tasks::SurveyTask{sources::address_of(file), tree, true}, file));
+  const auto reply = std::get<tasks::SurveyReply>(
+      tasks::run_task(workers, tasks::SurveyTask{sources::address_of(file), tree, true}, file));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
   FileContents contents;
   for (const tasks::TreeSurvey& survey : reply.trees) {
     TreeDescription& described = contents.trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
-    for (const ColumnInfo& column : survey.columns) described.columns.push_back(describe(column, tag_index::TagLevel::kNothing));
+    for (const ColumnInfo& column : survey.columns)
+      described.columns.push_back(describe(column, tag_index::TagLevel::kNothing));
   }
   if (!reply.steps.empty()) contents.provenance = provenance_in(reply);
   return contents;

@@ -12,10 +12,11 @@ namespace {
 
 /// Chooses edges that take in every finite value of all groups, which needs a pass of its own.
 aggregate::Binning binning_of_values(execute::Executor& executor, const query::RowColumn& column, const Cut& cut,
-                          const std::vector<std::string>& by, std::uint64_t bins) {
+                                     const std::vector<std::string>& by, std::uint64_t bins) {
   aggregate::Binning::require_few(bins);
   aggregate::RangeSink::State all;
-  for (const auto& [labels, state] : dataset::run_sink(executor, aggregate::RangeSink{column.text}, cut, by)) all.merge(state);
+  for (const auto& [labels, state] : dataset::run_sink(executor, aggregate::RangeSink{column.text}, cut, by))
+    all.merge(state);
   // The second pass then finds the selection remembered.
   executor.cache().flush();
   const ValueRange range = aggregate::RangeSink::result(all).value_or(ValueRange());
@@ -27,9 +28,9 @@ std::string axis_title(const std::string& expression, const expr::Expr& expr, co
   const tag_index::Profile& profile = snapshot.manifest().settings.profile;
   const std::string name(trimmed(expression));
   const bool is_defined = std::ranges::count(snapshot.catalog().definitions(), name, &expr::Definition::name) > 0;
-  const std::string unit = is_defined               ? profile.note_on({name}).unit
+  const std::string unit = is_defined                     ? profile.note_on({name}).unit
                            : expr.op == expr::Op::kColumn ? profile.note_on({expr.text}).unit
-                                                    : "";
+                                                          : "";
   return unit.empty() ? expression : fmt::format("{} [{}]", expression, unit);
 }
 
@@ -69,7 +70,8 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
     for (const auto& [labels, state] : states)
       file.add(state, by.empty() ? "hist" : "hist_" + query::group_name(labels, by), labels);
     std::optional<tag_index::NewProvenance> provenance;
-    if (is_for_root) provenance = skim::ResultHistory(*state_, cut, "hist", aggregate::with_histogram({}, sink)).provenance();
+    if (is_for_root)
+      provenance = skim::ResultHistory(*state_, cut, "hist", aggregate::with_histogram({}, sink)).provenance();
     const output::Draft draft(options.output, options.force);
     file.write(options.output, draft, std::move(provenance), executor->workers());
     draft.publish();

@@ -9,8 +9,8 @@
 namespace skimdex {
 namespace {
 
-execute::PlanResult list_rows(const execute::OpenDataset& dataset, const Cut& cut, execute::Listing listing, const RowVisitor& visitor,
-                     const RunOptions& run) {
+execute::PlanResult list_rows(const execute::OpenDataset& dataset, const Cut& cut, execute::Listing listing,
+                              const RowVisitor& visitor, const RunOptions& run) {
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   execute::PlanResult result =
       executor->run({.cut = cut, .listing = std::move(listing)}, [&](Rows::Data& batch) { visitor(Rows(batch)); });
@@ -27,14 +27,15 @@ std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& co
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                          const RowVisitor& visitor, const RunOptions& run) const {
-  execute::PlanResult result =
-      list_rows(*state_, {}, {.events = execute::Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
+  execute::PlanResult result = list_rows(
+      *state_, {}, {.events = execute::Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
   return {result.listed, std::move(result.ids_not_found)};
 }
 
 std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                                   const RunOptions& run) const {
-  return list_rows(*state_, cut, {.events = execute::Listing::Events::kDuplicates, .columns = columns}, visitor, run).listed;
+  return list_rows(*state_, cut, {.events = execute::Listing::Events::kDuplicates, .columns = columns}, visitor, run)
+      .listed;
 }
 
 std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output, bool force,

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 /// Returns null if there is no dataset of that name.
 std::shared_ptr<const tag_index::Snapshot> open_stored(const std::string& name, std::optional<std::uint64_t> version,
-                                            const RunOptions& run) {
+                                                       const RunOptions& run) {
   if (net::is_remote(name) && (!net::is_s3(name) || name.ends_with(".root"))) return nullptr;
   const std::shared_ptr<storage::Store> store = storage::open_store(name, run.cache);
   const std::uint64_t latest = tag_index::latest_version(*store);
@@ -30,15 +30,16 @@ void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options
     fail(ErrorCode::kBadRequest, "there is no dataset {}; make it with `skimdex index {} FILE...`", dataset.name,
          shell_quoted(dataset.name));
   }
-  if (!dataset.name.starts_with('@') && !sources::has_wildcard(dataset.name) && !net::is_remote(sources::address_of(dataset.name)) &&
-      !fs::exists(dataset.name, ignored)) {
+  if (!dataset.name.starts_with('@') && !sources::has_wildcard(dataset.name) &&
+      !net::is_remote(sources::address_of(dataset.name)) && !fs::exists(dataset.name, ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset or file {}", dataset.name);
   }
   dataset.scratch = std::make_shared<const ScratchFolder>(fs::temp_directory_path());
   const std::shared_ptr<storage::Store> store = storage::open_store(dataset.scratch->path());
   run.scheduler.clear();
   tasks::WorkerPool workers(run, &dataset.resources->workers);
-  const IndexOptions ids_alone{.tree = options.tree, .tags = {std::string(tag_index::kNoTags)}, .profile = options.profile};
+  const IndexOptions ids_alone{
+      .tree = options.tree, .tags = {std::string(tag_index::kNoTags)}, .profile = options.profile};
   dataset.snapshot = std::make_shared<const tag_index::Snapshot>(
       store, ingest::index_files(store, {dataset.name}, ids_alone, workers, ingest::IndexUse::kTemporary).version);
 }

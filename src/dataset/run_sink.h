@@ -25,8 +25,8 @@ ByGroup<typename OneSink::State> run_sink(execute::Executor& executor, const One
 
 /// All of a verb that fills one sink: returns the sink's result in each group.
 template <typename OneSink>
-auto results_of(const execute::OpenDataset& dataset, const OneSink& sink, const Cut& cut, const std::vector<std::string>& by,
-                const RunOptions& run) {
+auto results_of(const execute::OpenDataset& dataset, const OneSink& sink, const Cut& cut,
+                const std::vector<std::string>& by, const RunOptions& run) {
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   ByGroup<decltype(sink.result(sink.start()))> results;
   for (auto& [labels, state] : run_sink(*executor, sink, cut, by))

@@ -45,8 +45,8 @@ std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cu
 
 class PartWriter {
  public:
-  PartWriter(execute::Executor& executor, skim::SkimPlan& plan, const query::EventSet& chosen, const skim::Choosing& choosing, const query::Share& share,
-             skim::PartsFolder& folder, SplitReport& report)
+  PartWriter(execute::Executor& executor, skim::SkimPlan& plan, const query::EventSet& chosen,
+             const skim::Choosing& choosing, const query::Share& share, skim::PartsFolder& folder, SplitReport& report)
       : executor_(executor),
         plan_(plan),
         chosen_(chosen),
@@ -74,7 +74,8 @@ class PartWriter {
                          [&](const skim::Part& part) { return !fs::exists(folder_.path_of(part)); });
     report_.parts_found += parts.size() - missing.size();
     for (std::size_t first = 0; first < missing.size(); first += batch_) {
-      const std::span<const skim::Part> some = std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
+      const std::span<const skim::Part> some =
+          std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
       publish(some, draft(some));
     }
   }
@@ -100,7 +101,7 @@ class PartWriter {
     for (const skim::Part& part : parts) {
       // A part for each file spans all of it, of which a shard may have only some.
       const query::EventRange events{std::max(part.share.events.begin, share_.events.begin),
-                              std::min(part.share.events.end, share_.events.end)};
+                                     std::min(part.share.events.end, share_.events.end)};
       targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &choosing_});
     }
     skim::SkimWriter writer(executor_, plan_, std::move(targets), folder_.scratch(), true);
@@ -123,7 +124,7 @@ class PartWriter {
   [[nodiscard]] std::vector<skim::Part> next_parts(std::uint64_t events, std::size_t count) const {
     std::vector<skim::Part> parts;
     query::Share last = folder_.parts().empty() ? query::Share{{0, share_.events.begin}, {0, share_.files.begin}}
-                                         : folder_.parts().back().share;
+                                                : folder_.parts().back().share;
     do {
       const std::optional<std::uint64_t> end = chosen_.place_after(last.events.end, events);
       const std::uint64_t end_file = end ? std::ranges::lower_bound(starts_, *end) - starts_.begin() : share_.files.end;
@@ -201,8 +202,8 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   std::optional<skim::CopyFilter> filter;
   if (options.unique) filter.emplace(*executor, cut);
   skim::PartsFolder folder(options.output, snapshot,
-                     version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
-                     digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
+                           version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
+                           digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
   if (!split.labels.empty() && folder.parts().empty()) {
     std::vector<skim::Part> parts;
     parts.reserve(all_groups.size());

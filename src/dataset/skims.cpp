@@ -54,7 +54,8 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
-  return copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {options.output}, options)[0];
+  return copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {options.output},
+                      options)[0];
 }
 
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
@@ -106,8 +107,10 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const tag_index::Settings& settings = snapshot.manifest().settings;
   query::EventSet found(snapshot);
-  const execute::Listing listing{.events = execute::Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
-  const execute::PlanResult search = executor->run({.listing = listing}, [&](Rows::Data& batch) { found.add(batch.matches); });
+  const execute::Listing listing{
+      .events = execute::Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
+  const execute::PlanResult search =
+      executor->run({.listing = listing}, [&](Rows::Data& batch) { found.add(batch.matches); });
   output::require_matching_extension(options.output, output::FileFormat::kRoot);
   output::OutputGuard(snapshot).check(options.output, options.force);
   std::vector<skim::SkimSource> sources;
@@ -134,7 +137,8 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   skim::Choosing choosing{.is_exhaustive = false};
   choosing.step = skim::skim_step(executor->dataset(), {}, options);
   choosing.step.command = "pick";
-  skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &choosing}}, options.output, options.force);
+  skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &choosing}}, options.output,
+                          options.force);
   std::optional<skim::CopyFilter> filter;
   if (options.unique) filter.emplace(*executor, &found);
   found.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));

@@ -57,7 +57,8 @@ PruneReport prune(const std::string& dataset, std::uint64_t keep, const RunOptio
 std::vector<VersionDescription> versions(const std::string& dataset) {
   std::vector<VersionDescription> all;
   if (net::is_url(dataset)) {
-    for (const execute::VersionsCall::Version& told : execute::Remote::at(dataset, 0).ask(execute::VersionsCall(), {})) {
+    for (const execute::VersionsCall::Version& told :
+         execute::Remote::at(dataset, 0).ask(execute::VersionsCall(), {})) {
       all.push_back({all.size() + 1, told.is_expired, std::chrono::sys_seconds(std::chrono::seconds(told.made)),
                      told.command, told.files, told.events});
     }

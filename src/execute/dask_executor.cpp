@@ -19,9 +19,9 @@ class DaskQueue {
   template <typename Work>
   void submit(const Work& work, std::function<void(typename Work::Answer)> on_answer) {
     queue_.submit(tasks::DatasetTask{subject_, encode(DaskWork(work))}, dataset_, [on_answer](tasks::Reply&& reply) {
-      client::RecordParser(INT32_MAX).add(std::get<tasks::DatasetReply>(reply).answer, [&](client::RecordKind, std::string_view answer) {
-        on_answer(decode<typename Work::Answer>(answer));
-      });
+      client::RecordParser(INT32_MAX).add(
+          std::get<tasks::DatasetReply>(reply).answer,
+          [&](client::RecordKind, std::string_view answer) { on_answer(decode<typename Work::Answer>(answer)); });
     });
   }
   void finish() { queue_.finish(); }
@@ -34,8 +34,8 @@ class DaskQueue {
 
 /// One segment is scanned sooner than a task is handed out.
 bool is_worth_tasks(const std::vector<tag_index::RowRange>& ranges) {
-  return std::ranges::any_of(ranges,
-                             [&](const tag_index::RowRange& range) { return range.extent->segment != ranges[0].extent->segment; });
+  return std::ranges::any_of(
+      ranges, [&](const tag_index::RowRange& range) { return range.extent->segment != ranges[0].extent->segment; });
 }
 
 }  // namespace
@@ -47,7 +47,8 @@ query::Selection DaskExecutor::select(const Cut& cut, query::EventRange window) 
   return selection;
 }
 
-void DaskExecutor::scan(const Cut& cut, const std::vector<tag_index::RowRange>& ranges, const query::Selection::ScanVisitor& visitor) {
+void DaskExecutor::scan(const Cut& cut, const std::vector<tag_index::RowRange>& ranges,
+                        const query::Selection::ScanVisitor& visitor) {
   DaskQueue queue(snapshot(), plan_for(cut), workers());
   for (const std::span<const tag_index::RowRange> share : divide_ranges(ranges, workers().capacity())) {
     ScanWork work;
@@ -67,12 +68,13 @@ void DaskExecutor::fill(const Plan& plan, SinkPass& pass) {
 
   // The place in dataset order that row 0 of each extent's segment would have.
   std::map<const tag_index::Extent*, std::uint64_t> places;
-  query::for_each_row_range(snapshot(), query::kAllEvents,
-                     [&](const tag_index::RowRange& range, std::uint64_t place) { places[range.extent] = place - range.begin; });
+  query::for_each_row_range(snapshot(), query::kAllEvents, [&](const tag_index::RowRange& range, std::uint64_t place) {
+    places[range.extent] = place - range.begin;
+  });
   DaskQueue queue(snapshot(), plan, workers());
   for (const std::span<const tag_index::RowRange> share : divide_ranges(ranges, workers().capacity())) {
     const query::EventRange events{places[share.front().extent] + share.front().begin,
-                            places[share.back().extent] + share.back().end};
+                                   places[share.back().extent] + share.back().end};
     queue.submit(SinkWork{events}, [&](SinkWork::Answer answer) {
       pass.merge(answer.states);
       pass.notes.add(std::move(answer.notes));
@@ -103,7 +105,8 @@ std::uint64_t DaskExecutor::find_duplicates(const Cut& cut, query::EventSet& cop
       ids += answer.ids;
       events_without_id += answer.events_without_id;
       note(std::move(answer.notes));
-      for (const std::uint64_t place : answer.places) copies.add(place / tag_index::kBlockRows, place % tag_index::kBlockRows);
+      for (const std::uint64_t place : answer.places)
+        copies.add(place / tag_index::kBlockRows, place % tag_index::kBlockRows);
     });
   }
   queue.finish();

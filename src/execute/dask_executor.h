@@ -15,7 +15,8 @@ class DaskExecutor final : public LocalExecutor {
   void fill(const Plan& plan, SinkPass& pass) override;
   std::uint64_t find_duplicates(const Cut& cut, query::EventSet& copies) override;
 
-  void scan(const Cut& cut, const std::vector<tag_index::RowRange>& ranges, const query::Selection::ScanVisitor& visitor);
+  void scan(const Cut& cut, const std::vector<tag_index::RowRange>& ranges,
+            const query::Selection::ScanVisitor& visitor);
 };
 
 }  // namespace skimdex::execute

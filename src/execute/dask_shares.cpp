@@ -44,7 +44,9 @@ struct IdSpread {
   }
 
   [[nodiscard]] double cost_of_slowest(const std::vector<expr::Wide>& starts) const {
-    const auto slice_of = [&](expr::Wide value) { return std::ranges::upper_bound(starts, value) - starts.begin() - 1; };
+    const auto slice_of = [&](expr::Wide value) {
+      return std::ranges::upper_bound(starts, value) - starts.begin() - 1;
+    };
     std::vector<double> costs(starts.size() + 1);
     for (const tag_index::SegmentInfo* segment : segments) {
       costs[slice_of(segment->ids[field].least)] += kCostOfReading * segment->rows;
@@ -63,7 +65,8 @@ struct IdSpread {
 
 }  // namespace
 
-std::vector<std::span<const tag_index::RowRange>> divide_ranges(std::span<const tag_index::RowRange> ranges, std::size_t workers) {
+std::vector<std::span<const tag_index::RowRange>> divide_ranges(std::span<const tag_index::RowRange> ranges,
+                                                                std::size_t workers) {
   std::uint64_t all_rows = 0;
   for (const tag_index::RowRange& range : ranges) all_rows += range.end - range.begin;
   const std::uint64_t enough = std::min(kMaxRowsInTask, all_rows / (kTasksForEachWorker * workers) + 1);

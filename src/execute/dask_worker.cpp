@@ -7,7 +7,8 @@
 namespace skimdex::execute {
 namespace {
 
-SinkWork::Answer work_on(const SinkWork& work, const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers) {
+SinkWork::Answer work_on(const SinkWork& work, const tag_index::Snapshot& snapshot, const Plan& plan,
+                         tasks::WorkerPool& workers) {
   SinkPass pass(snapshot, plan, workers, nullptr);
   const std::vector<bool> are_on_tags = pass.schemas_on_tags();
   pass.run(work.events, [&](query::EventRange window) {
@@ -18,7 +19,8 @@ SinkWork::Answer work_on(const SinkWork& work, const tag_index::Snapshot& snapsh
   return {std::move(pass.states), std::move(pass.notes)};
 }
 
-ScanWork::Answer work_on(const ScanWork& work, const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers) {
+ScanWork::Answer work_on(const ScanWork& work, const tag_index::Snapshot& snapshot, const Plan& plan,
+                         tasks::WorkerPool& workers) {
   std::vector<tag_index::RowRange> ranges;
   ranges.reserve(work.ranges.size());
   for (const auto& [extent, begin, end] : work.ranges)

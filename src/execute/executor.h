@@ -30,7 +30,8 @@ class Executor {
   // These are short forms of plans with a listing.
   void for_each_match(const Cut& cut, const query::MatchVisitor& visitor);
   /// The batches have their places.
-  void for_each_row(const EventChoice& events, const std::vector<std::string>& columns, const query::BatchVisitor& visitor);
+  void for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
+                    const query::BatchVisitor& visitor);
 
   /// Throws if the cut, its mask or its shard is wrong, and runs nothing.
   void require_valid(const Cut& cut);

@@ -2,8 +2,9 @@
 
 namespace skimdex::execute {
 
-FillWork FillWork::of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout, const query::SchemaColumns& columns,
-                      std::span<const query::EventSet> sets, const query::Matches& first, const EntryRanges& entries) {
+FillWork FillWork::of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout,
+                      const query::SchemaColumns& columns, std::span<const query::EventSet> sets,
+                      const query::Matches& first, const EntryRanges& entries) {
   FillWork work{.layout = layout, .columns = columns, .first_block = first.block, .entry_offset = first.entry_offset};
   bool uses_tags = false;
   for (const query::RowColumn& column : columns.columns)
@@ -24,7 +25,7 @@ std::string fill_from_columns(const tasks::ReadTask& task, const tasks::ReadRepl
   const std::shared_ptr<storage::Store> store = work.segment.empty() ? nullptr : storage::open_store(work.dataset);
   const std::vector<std::string> no_names;
   query::ColumnEvaluator evaluator(work.columns, no_names,
-                            store ? std::make_shared<const tag_index::Segment>(*store, work.segment) : nullptr);
+                                   store ? std::make_shared<const tag_index::Segment>(*store, work.segment) : nullptr);
 
   aggregate::GroupStates groups;
   std::vector<aggregate::SinkState>& states = aggregate::states_of(groups, 0, work.layout.sinks);

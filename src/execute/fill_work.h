@@ -9,8 +9,9 @@ namespace skimdex::execute {
 /// All that a worker needs beside its ReadTask. It opens no manifest, and so holds no version of the dataset.
 struct FillWork {
   /// For the `entries` that start with the matches `first`. `sets` are those of the cut and of each step.
-  static FillWork of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout, const query::SchemaColumns& columns,
-                     std::span<const query::EventSet> sets, const query::Matches& first, const EntryRanges& entries);
+  static FillWork of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout,
+                     const query::SchemaColumns& columns, std::span<const query::EventSet> sets,
+                     const query::Matches& first, const EntryRanges& entries);
 
   aggregate::SinkLayout layout;
   query::SchemaColumns columns;

@@ -59,7 +59,8 @@ std::vector<std::string> further_id_fields(const tag_index::Snapshot& snapshot) 
   const tag_index::Manifest& manifest = snapshot.manifest();
   std::set<std::string> names;
   for (const ColumnInfo& column : manifest.columns) {
-    if (!manifest.settings.are_ids_named && tag_index::is_further_id_field(column) && is_readable(snapshot, column.name))
+    if (!manifest.settings.are_ids_named && tag_index::is_further_id_field(column) &&
+        is_readable(snapshot, column.name))
       names.insert(column.name);
   }
   return {names.begin(), names.end()};
@@ -88,7 +89,8 @@ void add_events(Executor& executor, const EventChoice& events, const std::vector
   if (columns.empty()) {
     const query::MatchVisitor add = [&](const query::Matches& matches) { groups.add(side, matches); };
     const auto* cut = std::get_if<Cut>(&events);
-    return cut != nullptr ? executor.for_each_match(*cut, add) : std::get<const query::EventSet*>(events)->for_each(add);
+    return cut != nullptr ? executor.for_each_match(*cut, add)
+                          : std::get<const query::EventSet*>(events)->for_each(add);
   }
   std::vector<std::string> texts(columns.size());
   std::ranges::transform(columns, texts.begin(), quoted_name);

@@ -83,8 +83,8 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
   fail(ErrorCode::kBadRequest, "a plan lists an unknown kind of events");
 }
 
-std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<query::RowColumn>& columns, const Feed& feed,
-                                  const query::BatchVisitor& visitor) {
+std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<query::RowColumn>& columns,
+                                  const Feed& feed, const query::BatchVisitor& visitor) {
   if (!listing.columns) {
     const std::vector<std::string> no_names;
     std::uint64_t events = 0;
@@ -115,7 +115,8 @@ std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& co
   const std::vector<std::string> further = further_id_fields(snapshot());
   if (!further.empty()) groups.use_fingerprints();
   add_events(*this, cut, further, groups);
-  return groups.finish_with_repeats(options(), [&](const query::Sighting& event) { copies.add(event.slot, event.row); });
+  return groups.finish_with_repeats(options(),
+                                    [&](const query::Sighting& event) { copies.add(event.slot, event.row); });
 }
 
 void LocalExecutor::note_mixed_versions(const Plan& plan) {

@@ -40,7 +40,8 @@ PluginDescription describe(const tag_index::Plugin& plugin, bool is_served) {
   PluginDescription description{plugin.path};
   if (is_served) return description;
   try {
-    if (!net::is_remote(plugin.path) && sources::find_stamp(plugin.path)) description.sha256 = sources::sha256_of(read_file(plugin.path));
+    if (!net::is_remote(plugin.path) && sources::find_stamp(plugin.path))
+      description.sha256 = sources::sha256_of(read_file(plugin.path));
   } catch (const Error&) {
     description.sha256.clear();
   }
@@ -109,7 +110,7 @@ void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, c
   }
   notify_of_touched(check, name, run);
   tasks::parallel_for_each_remote(on_servers.size(), run,
-                           [&](std::size_t i) { sources::SourceCheck().require_unchanged(*on_servers[i]); });
+                                  [&](std::size_t i) { sources::SourceCheck().require_unchanged(*on_servers[i]); });
 }
 
 OpenDataset OpenDataset::with_definitions(std::span<const expr::Definition> definitions) const {

@@ -14,8 +14,8 @@ Remote Remote::at(const std::string& url, std::uint64_t version) {
   }
   if (rest.find_first_of("?#") != std::string_view::npos || rest.find("/api/v1/") != std::string_view::npos)
     fail(ErrorCode::kBadRequest, "a served dataset's address is http(s)://HOST/NAME, and not {}", url);
-  return {std::make_shared<const client::Client>(std::string(rest.substr(0, slash))), net::url_decoded(rest.substr(slash + 1)),
-          version, 0};
+  return {std::make_shared<const client::Client>(std::string(rest.substr(0, slash))),
+          net::url_decoded(rest.substr(slash + 1)), version, 0};
 }
 
 std::string Remote::url() const { return client_->server() + "/" + net::url_encoded(name_); }

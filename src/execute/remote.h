@@ -12,7 +12,8 @@ namespace skimdex::execute {
 /// One version of a served dataset. Thread-safe.
 class Remote {
  public:
-  Remote(std::shared_ptr<const client::Client> client, std::string name, std::uint64_t version, std::uint64_t manifest_checksum)
+  Remote(std::shared_ptr<const client::Client> client, std::string name, std::uint64_t version,
+         std::uint64_t manifest_checksum)
       : client_(std::move(client)), name_(std::move(name)), version_(version), manifest_checksum_(manifest_checksum) {}
 
   /// `url` must not name a version. A `version` of 0 stands for the latest.

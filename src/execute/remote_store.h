@@ -18,9 +18,13 @@ class RemoteStore final : public storage::Store {
   [[nodiscard]] bool is_local() const override { return false; }
   [[nodiscard]] std::unique_ptr<storage::Blob> open(const std::string& name) const override;
 
-  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& /*name*/) const override { refuse_use(); }
+  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& /*name*/) const override {
+    refuse_use();
+  }
   [[nodiscard]] std::vector<std::string> list(const std::string& /*folder*/) const override { refuse_use(); }
-  [[nodiscard]] std::vector<storage::StoredObject> describe_all(const std::string& /*folder*/) const override { refuse_use(); }
+  [[nodiscard]] std::vector<storage::StoredObject> describe_all(const std::string& /*folder*/) const override {
+    refuse_use();
+  }
   std::unique_ptr<storage::Upload> create(const std::string& /*name*/) override { refuse_use(); }
   void remove(const std::string& /*name*/) override { refuse_use(); }
 

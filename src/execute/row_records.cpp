@@ -109,7 +109,8 @@ EncodedBatch encode_batch(const Rows::Data& rows, std::size_t first, std::size_t
   return batch;
 }
 
-void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& batch, const query::BatchVisitor& visitor) {
+void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& batch,
+                          const query::BatchVisitor& visitor) {
   if (batch.columns.size() != names.size() || batch.places.has_value() != has_places_)
     fail(ErrorCode::kDamaged, "the server's answer lacks a column");
   Rows::Data data{.names = names, .size = batch.size, .are_floats = batch.are_floats};

@@ -22,7 +22,8 @@ void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::
 
 }  // namespace
 
-SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache)
+SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers,
+                   cache::Cache* cache)
     : snapshot_(snapshot),
       plan_(plan),
       workers_(workers),
@@ -48,7 +49,9 @@ std::vector<bool> SinkPass::schemas_on_tags() const {
   std::vector<bool> are_on_tags;
   for (std::uint32_t schema = 0; schema < snapshot_.manifest().schemas.size(); ++schema) {
     std::vector<tag_index::Input> inputs;
-    const auto add = [&](const expr::Expr& expr) { tag_index::add_inputs(tag_index::specialised(expr, snapshot_, schema, true), inputs); };
+    const auto add = [&](const expr::Expr& expr) {
+      tag_index::add_inputs(tag_index::specialised(expr, snapshot_, schema, true), inputs);
+    };
     try {
       add(cut);
       for (const Step& step : steps_) add(step.expr);
@@ -126,7 +129,8 @@ void SinkPass::fill_on_threads(const Sets& sets) {
 }
 
 void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const {
-  const bool has_sinks_without_columns = std::ranges::count(layout_.inputs, 0, &aggregate::SinkLayout::Inputs::columns) > 0;
+  const bool has_sinks_without_columns =
+      std::ranges::count(layout_.inputs, 0, &aggregate::SinkLayout::Inputs::columns) > 0;
   const std::vector<std::string> no_names;
   std::vector<aggregate::BlockMask> masks;
   const tag_index::Extent* evaluated = nullptr;
@@ -135,7 +139,8 @@ void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, 
     if (sets[0].mask(slot).empty()) continue;
     throw_if_cancelled(workers_.run_options());
     const tag_index::Extent& extent = sets[0].extent_of(slot);
-    std::vector<aggregate::SinkState>& group = aggregate::states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
+    std::vector<aggregate::SinkState>& group =
+        aggregate::states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
     get_masks(sets, slot, masks);
     if (has_sinks_without_columns)
       layout_.fill(group, {tag_index::count_bits(masks[0]), {}, {}, masks[0], std::span(masks).subspan(1)});

@@ -109,7 +109,8 @@ class BlockSet {
 std::string read_checked(const SourceRef& source, const std::vector<EntryRange>& ranges) {
   std::unique_ptr<net::RemoteFile> remote;
   sources::require_stamp(source, [&] {
-    return net::is_remote(source.address) ? (remote = sources::open_source_file(source.address))->stamp() : stamp_of(source.address);
+    return net::is_remote(source.address) ? (remote = sources::open_source_file(source.address))->stamp()
+                                          : stamp_of(source.address);
   });
   tag_index::BlockChecksums checksums(source);
   std::string bytes;

@@ -47,8 +47,8 @@ void check_index(const tag_index::Snapshot& snapshot, std::vector<SkippedFile>& 
       is_page ? static_cast<void>(snapshot.file(i * tag_index::kFilesPerPage))
               : tag_index::Segment(snapshot.store(), manifest.segments[segment].name).check();
     } catch (const Error& error) {
-      const std::string name =
-          is_page ? tag_index::file_page_path(manifest.file_pages[i]) : tag_index::segment_path(manifest.segments[segment].name);
+      const std::string name = is_page ? tag_index::file_page_path(manifest.file_pages[i])
+                                       : tag_index::segment_path(manifest.segments[segment].name);
       all[i] = {snapshot.store().address() + "/" + name, error.what()};
     }
   });

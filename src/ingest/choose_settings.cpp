@@ -30,7 +30,8 @@ std::vector<std::string> spelled_ids(std::vector<std::string> ids, const expr::C
     const expr::Expr id = expr::compile_name(name, catalog);
     bool uses_label = false;
     expr::for_each_node(id, [&](const expr::Expr& node) { uses_label |= node.op == expr::Op::kLabel; });
-    if (id.kind != expr::Kind::kInteger || id.is_array || uses_label || (id.op != expr::Op::kColumn && id.op != expr::Op::kDefined)) {
+    if (id.kind != expr::Kind::kInteger || id.is_array || uses_label ||
+        (id.op != expr::Op::kColumn && id.op != expr::Op::kDefined)) {
       fail(ErrorCode::kBadRequest,
            "the id {} must be a branch, or a definition computed from branches, with one integer an event", name);
     }
@@ -56,7 +57,8 @@ class Chooser {
              settings_.tags);
     // A list that starts with an exclusion subtracts from the default tags.
     if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), tag_index::kDefaultTags);
-    for (const std::string& text : options_.definitions) set_definition(expr::parse_definition(text), settings_.definitions);
+    for (const std::string& text : options_.definitions)
+      set_definition(expr::parse_definition(text), settings_.definitions);
     settings_.friends = pairing.rules;
 
     const std::optional<tag_index::Profile> profile = find_tree_and_profile();
@@ -191,8 +193,8 @@ class Chooser {
       const std::string glob = tag.substr(tag.starts_with('!') ? 1 : 0);
       const auto matches = [&](const ColumnInfo& column) { return expr::column_matches(glob, column); };
       const auto is_named = [&](const expr::Definition& definition) { return glob_matches(glob, definition.name); };
-      if (tag == tag_index::kDefaultTags || tag == tag_index::kNoTags || std::ranges::any_of(survey_.columns(), matches) ||
-          std::ranges::any_of(settings_.definitions, is_named)) {
+      if (tag == tag_index::kDefaultTags || tag == tag_index::kNoTags ||
+          std::ranges::any_of(survey_.columns(), matches) || std::ranges::any_of(settings_.definitions, is_named)) {
         continue;
       }
       notify(run(), "warning: the tag {} matches no branch seen so far{}", glob, catalog().suggestion(glob));
@@ -229,7 +231,8 @@ class Chooser {
 }  // namespace
 
 tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, const FriendPairing& pairing, tasks::WorkerPool& workers) {
+                                    std::span<const std::string> addresses, const FriendPairing& pairing,
+                                    tasks::WorkerPool& workers) {
   return Chooser(inventory, options, addresses, workers).choose(pairing);
 }
 

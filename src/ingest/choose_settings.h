@@ -9,6 +9,7 @@ namespace skimdex::ingest {
 /// Returns the settings of `inventory` with `options` applied. What neither gives is found by reading some of the files
 /// at `addresses`. Throws if the options are wrong, the tree is unclear, or no file has one.
 tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
-                         std::span<const std::string> addresses, const FriendPairing& pairing, tasks::WorkerPool& workers);
+                                    std::span<const std::string> addresses, const FriendPairing& pairing,
+                                    tasks::WorkerPool& workers);
 
 }  // namespace skimdex::ingest

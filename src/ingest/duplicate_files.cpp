@@ -5,7 +5,8 @@
 
 namespace skimdex::ingest {
 
-void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier, tasks::WorkerPool& workers) {
+void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier,
+                                  tasks::WorkerPool& workers) {
   // Maps identity and address to the string that receives the file's content digest, or to null if that is known.
   std::map<std::string, std::map<std::string, std::string*>> groups;
   for (tag_index::FileRecord& file : update.files) {
@@ -17,7 +18,8 @@ void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceR
     const auto group = groups.find(source.identity);
     if (group == groups.end() || group->second.contains(source.address)) continue;
     // A file that is gone or changed is replaced by its duplicate, so its content does not matter.
-    if (const sources::SourceState state = sources::state_of(source); state == sources::SourceState::kGone || state == sources::SourceState::kChanged)
+    if (const sources::SourceState state = sources::state_of(source);
+        state == sources::SourceState::kGone || state == sources::SourceState::kChanged)
       continue;
     group->second[source.address] = source.content.empty() ? &contents[source.address] : nullptr;
   }
@@ -30,7 +32,8 @@ void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceR
       answers.push_back(content);
     }
   }
-  identify_each(workers, tasks, [&](std::size_t i, const tasks::IdentifyReply& file) { *answers[i] = file.source.content; });
+  identify_each(workers, tasks,
+                [&](std::size_t i, const tasks::IdentifyReply& file) { *answers[i] = file.source.content; });
   update.contents = std::move(contents);
 }
 

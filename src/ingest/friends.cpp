@@ -28,9 +28,9 @@ tag_index::FriendRule parse_friend_rule(const std::string& text) {
   }
   if (equals == text.size()) return rule;
   const std::string files = text.substr(equals + 1);
-  rule.files = files.starts_with('@')                       ? "@" + fs::absolute(files.substr(1)).native()
+  rule.files = files.starts_with('@')                            ? "@" + fs::absolute(files.substr(1)).native()
                : files.starts_with('~') || net::is_remote(files) ? files
-                                                            : fs::absolute(files).native();
+                                                                 : fs::absolute(files).native();
   return rule;
 }
 
@@ -67,8 +67,8 @@ std::optional<Pairs> pair_by_name(const FriendAddresses& files, const FriendAddr
 }
 
 /// Pairs files with friends by file name, or failing that by position. Both lists must be sorted.
-std::optional<Pairs> pair_up(const tag_index::FriendRule& rule, const FriendAddresses& files, const FriendAddresses& candidates,
-                             const RunOptions& run) {
+std::optional<Pairs> pair_up(const tag_index::FriendRule& rule, const FriendAddresses& files,
+                             const FriendAddresses& candidates, const RunOptions& run) {
   std::optional<Pairs> pairs = pair_by_name(files, candidates);
   if (pairs || files.size() != candidates.size()) return pairs;
   pairs.emplace();
@@ -84,7 +84,8 @@ std::optional<Pairs> pair_up(const tag_index::FriendRule& rule, const FriendAddr
 
 class FriendMatcher {
  public:
-  FriendMatcher(const tag_index::Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result, const RunOptions& run)
+  FriendMatcher(const tag_index::Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result,
+                const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
     for (const tag_index::FileRecord& file : inventory.files) {
       if (!file.source.address.empty()) known_[file.source.address] = &file;
@@ -152,15 +153,16 @@ class FriendMatcher {
 
 }  // namespace
 
-FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
-                           sources::Inputs& inputs, const RunOptions& run) {
+FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given,
+                           bool applies_to_all, sources::Inputs& inputs, const RunOptions& run) {
   FriendPairing result{inventory.settings.friends};
   const std::set<std::string> given_names = change_rules(given, result.rules);
   if (result.rules.empty()) return result;
   std::map<std::string, FriendAddresses> candidates;
   for (const tag_index::FriendRule& rule : result.rules) {
     const bool is_needed = !rule.files.empty() && (given_names.contains(rule.name) || !inputs.addresses.empty());
-    if (!is_needed || (!given_names.contains(rule.name) && rule.files[0] == '@' && !sources::find_stamp(rule.files.substr(1))))
+    if (!is_needed ||
+        (!given_names.contains(rule.name) && rule.files[0] == '@' && !sources::find_stamp(rule.files.substr(1))))
       continue;
     sources::Inputs listed = sources::expand_inputs({rule.files});
     if (listed.has_unreachable)
@@ -184,9 +186,11 @@ FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vec
 }
 
 bool has_friends(const tag_index::FileRecord& file, const std::vector<tag_index::Friend>& friends) {
-  return !file.tree || std::ranges::equal(file.additions.friends, friends, [](const tag_index::Friend& a, const tag_index::Friend& b) {
-    return a.name == b.name && a.source.address == b.source.address && a.tree.path == b.tree.path;
-  });
+  return !file.tree ||
+         std::ranges::equal(
+             file.additions.friends, friends, [](const tag_index::Friend& a, const tag_index::Friend& b) {
+               return a.name == b.name && a.source.address == b.source.address && a.tree.path == b.tree.path;
+             });
 }
 
 }  // namespace skimdex::ingest

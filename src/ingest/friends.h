@@ -22,8 +22,8 @@ struct FriendPairing {
 
 /// Applies IndexOptions::friends to the inputs, and with `applies_to_all` to the dataset's files too. Removes the
 /// friends' files from `inputs`. Throws if the files cannot be paired.
-FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given, bool applies_to_all,
-                           sources::Inputs& inputs, const RunOptions& run);
+FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given,
+                           bool applies_to_all, sources::Inputs& inputs, const RunOptions& run);
 
 /// Returns whether a file's record has exactly these friends. A file without a tree always matches.
 bool has_friends(const tag_index::FileRecord& file, const std::vector<tag_index::Friend>& friends);

@@ -35,12 +35,16 @@ constexpr std::uint64_t kBytesInTrial = 500'000'000;
 std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
   std::vector<std::string> remote;
   std::ranges::copy_if(addresses, std::back_inserter(remote), net::is_on_server);
-  const auto size_of = [](const std::string& address) { return sources::find_stamp(address).value_or(FileStamp()).size_bytes; };
+  const auto size_of = [](const std::string& address) {
+    return sources::find_stamp(address).value_or(FileStamp()).size_bytes;
+  };
   remote = evenly_spaced(remote, kMaxFilesInTrial);
   std::atomic<std::uint64_t> mean = 0;
-  tasks::parallel_for_each_remote(remote.size(), run, [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
+  tasks::parallel_for_each_remote(remote.size(), run,
+                                  [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
   std::vector<std::uint64_t> sizes;
-  for (const std::string& address : addresses) sizes.push_back(net::is_on_server(address) ? mean.load() : size_of(address));
+  for (const std::string& address : addresses)
+    sizes.push_back(net::is_on_server(address) ? mean.load() : size_of(address));
   return sizes;
 }
 
@@ -69,7 +73,8 @@ std::vector<Addresses> divide(Addresses addresses, const tasks::WorkerPool& pool
 class IndexRun {
  public:
   /// `base` is the version whose stored tags may be used.
-  IndexRun(std::shared_ptr<storage::Store> store, const tag_index::Inventory& base, IndexPlan plan, tasks::WorkerPool& workers, IndexUse use)
+  IndexRun(std::shared_ptr<storage::Store> store, const tag_index::Inventory& base, IndexPlan plan,
+           tasks::WorkerPool& workers, IndexUse use)
       : store_(std::move(store)),
         base_(base),
         update_(std::move(plan.update)),
@@ -266,7 +271,8 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   RunOptions here = run;
   here.scheduler.clear();
   tasks::WorkerPool workers(here);
-  const tag_index::Inventory inventory = tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
+  const tag_index::Inventory inventory =
+      tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
   ingest::IndexPlan plan = ingest::plan_index(dataset, inventory, inputs, options, workers);
   if (plan.to_read.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
   IndexPreview preview{.files = plan.to_read.size()};
@@ -278,7 +284,9 @@ IndexPreview preview_index(const std::string& dataset, const std::vector<std::st
   plan.update.known.clear();
   const ScratchFolder scratch(ingest::fs::temp_directory_path());
   preview.skipped =
-      ingest::IndexRun(storage::open_store(scratch.path()), {}, std::move(plan), workers, ingest::IndexUse::kTemporary).run().skipped;
+      ingest::IndexRun(storage::open_store(scratch.path()), {}, std::move(plan), workers, ingest::IndexUse::kTemporary)
+          .run()
+          .skipped;
   const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
   preview.trial = trial.info();
   double tried_bytes = 0;

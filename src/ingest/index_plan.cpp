@@ -38,8 +38,8 @@ bool lacks_checksums(const tag_index::FileRecord& file) {
 }
 
 /// Returns the files to read. Those that lack checksums are included if they are inputs, or with `applies_to_all`.
-std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, const sources::Inputs& inputs, bool applies_to_all,
-                                       const IndexPlan& plan, const RunOptions& run) {
+std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, const sources::Inputs& inputs,
+                                       bool applies_to_all, const IndexPlan& plan, const RunOptions& run) {
   std::set<std::string> to_read(inputs.addresses.begin(), inputs.addresses.end());
   for (const tag_index::Failure& failure : plan.pairing.failures) to_read.erase(failure.address);
   const std::uint64_t wanted = plan.update.settings.indexing_checksum();
@@ -73,8 +73,8 @@ std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, co
   return {to_read.begin(), to_read.end()};
 }
 
-std::map<std::string, Labels> label_changes(const tag_index::Inventory& inventory, const sources::Inputs& inputs, const Labels& given,
-                                            bool applies_to_all) {
+std::map<std::string, Labels> label_changes(const tag_index::Inventory& inventory, const sources::Inputs& inputs,
+                                            const Labels& given, bool applies_to_all) {
   std::map<std::string, Labels> changes;
   for (const auto& [address, failure] : inventory.failures) {
     if (failure.labels.empty()) continue;
@@ -105,8 +105,8 @@ void notify_of(const sources::Inputs& inputs, const RunOptions& run) {
 
 }  // namespace
 
-IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory, const std::vector<std::string>& named,
-                     const IndexOptions& options, tasks::WorkerPool& workers) {
+IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory,
+                     const std::vector<std::string>& named, const IndexOptions& options, tasks::WorkerPool& workers) {
   const RunOptions& run = workers.run_options();
   const bool is_new = inventory.settings.tree.empty();
   std::vector<std::string> wanted = named;

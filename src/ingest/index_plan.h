@@ -17,7 +17,7 @@ struct IndexPlan {
 };
 
 /// Plans an `index` command. `dataset` is used only in messages. Throws if the request is wrong.
-IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory, const std::vector<std::string>& named,
-                     const IndexOptions& options, tasks::WorkerPool& workers);
+IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory,
+                     const std::vector<std::string>& named, const IndexOptions& options, tasks::WorkerPool& workers);
 
 }  // namespace skimdex::ingest

@@ -57,8 +57,8 @@ NewPlaces find_moved(const tag_index::Inventory& inventory, const std::string& f
       there.address = moved(source.address, from, to).value_or("");
       if (there.address.empty()) return;
       // A file whose folder was renamed is still the same inode, and so need not be read.
-      const bool is_untouched =
-          source.inode_mark != 0 && !net::is_remote(there.address) && sources::state_of(there) == sources::SourceState::kUnchanged;
+      const bool is_untouched = source.inode_mark != 0 && !net::is_remote(there.address) &&
+                                sources::state_of(there) == sources::SourceState::kUnchanged;
       tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
     });
   }

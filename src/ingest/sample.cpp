@@ -18,9 +18,9 @@ template <typename T>
 using Choice = std::pair<std::string_view, T>;
 
 constexpr std::array<Choice<tasks::SampleKind>, 4> kKinds{{{"tags", tasks::SampleKind::kTags},
-                                                    {"dst", tasks::SampleKind::kDst},
-                                                    {"heavy", tasks::SampleKind::kHeavy},
-                                                    {"wide", tasks::SampleKind::kWide}}};
+                                                           {"dst", tasks::SampleKind::kDst},
+                                                           {"heavy", tasks::SampleKind::kHeavy},
+                                                           {"wide", tasks::SampleKind::kWide}}};
 constexpr std::array<Choice<std::uint32_t>, 5> kCompressions{
     {{"zlib", 101}, {"zstd", 505}, {"lzma", 207}, {"lz4", 404}, {"none", 0}}};
 constexpr std::uint64_t kMaxFiles = 1'000'000;
@@ -52,10 +52,10 @@ std::vector<std::string> sample_paths(const std::filesystem::path& folder, const
 
 std::vector<std::string> sample(const std::string& folder, const SampleOptions& options, const RunOptions& run) {
   tasks::SampleTask task{.kind = choose(kKinds, "kind of sample", options.kind),
-                  .seed = options.seed,
-                  .total_events = options.events,
-                  .compression = choose(kCompressions, "compression", options.compression),
-                  .rntuple = options.rntuple};
+                         .seed = options.seed,
+                         .total_events = options.events,
+                         .compression = choose(kCompressions, "compression", options.compression),
+                         .rntuple = options.rntuple};
   if (options.files == 0 || options.files > kMaxFiles) {
     fail(ErrorCode::kBadRequest, "a sample has from 1 to {} files, not {}", kMaxFiles, options.files);
   }

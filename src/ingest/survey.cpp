@@ -45,8 +45,8 @@ Survey::Survey(const tag_index::Inventory& inventory, std::string tree, tasks::W
   for (const auto& [digest, schema] : inventory.schemas) add(schema.columns);
 }
 
-std::optional<tag_index::Profile> Survey::find_tree(std::span<const std::string> addresses, const std::vector<tag_index::Profile>& profiles,
-                                         bool is_chosen) {
+std::optional<tag_index::Profile> Survey::find_tree(std::span<const std::string> addresses,
+                                                    const std::vector<tag_index::Profile>& profiles, bool is_chosen) {
   const std::string wanted = tree_.empty() && is_chosen ? join_some(profiles[0].trees) : tree_;
   std::string fallback;
   std::optional<tag_index::Profile> fallback_profile;
@@ -59,7 +59,8 @@ std::optional<tag_index::Profile> Survey::find_tree(std::span<const std::string>
       if (!reply->tree_paths.empty() && ++misses == kMaxFilesInVain) break;
       continue;
     }
-    std::optional<tag_index::Profile> profile = reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
+    std::optional<tag_index::Profile> profile =
+        reply->profile ? std::optional(profiles.at(*reply->profile)) : std::nullopt;
     if (const tasks::TreeSurvey* filled = only_nonempty_tree(address, *reply)) {
       tree_ = filled->tree.path;
       add(filled->columns);
@@ -103,7 +104,8 @@ std::optional<tasks::SurveyReply> Survey::ask(const tasks::SurveyTask& task) {
   try {
     return std::get<tasks::SurveyReply>(tasks::run_task(workers_, task, task.address));
   } catch (const Error& error) {
-    if (sources::is_fatal_to_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos) throw;
+    if (sources::is_fatal_to_run(error) || std::string_view(error.what()).find(task.address) == std::string_view::npos)
+      throw;
     causes_.emplace_back(error.what());
   }
   return std::nullopt;

@@ -20,8 +20,8 @@ class Survey {
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const { return columns_; }
 
   /// Opens files until one has events, and returns the profile that applies to it. See SurveyTask for the arguments.
-  std::optional<tag_index::Profile> find_tree(std::span<const std::string> addresses, const std::vector<tag_index::Profile>& profiles,
-                                   bool is_chosen);
+  std::optional<tag_index::Profile> find_tree(std::span<const std::string> addresses,
+                                              const std::vector<tag_index::Profile>& profiles, bool is_chosen);
   /// Adds the columns of a sample of files from the whole list, since branches come and go over a run period.
   void widen(std::span<const std::string> addresses);
   /// Adds the columns of friends and plug-ins. Throws if those work for none of the sampled files.

@@ -13,7 +13,8 @@ void IndexUpdate::add(tasks::IndexReply&& reply) {
   for (tag_index::Failure& failure : reply.failures) failures[failure.address] = std::move(failure.cause);
 }
 
-void IndexUpdate::note_failure(tag_index::Inventory& inventory, const std::string& address, const std::string& cause) const {
+void IndexUpdate::note_failure(tag_index::Inventory& inventory, const std::string& address,
+                               const std::string& cause) const {
   const auto given = labels.find(address);
   inventory.failures[address] = {address, cause, given == labels.end() ? Labels() : given->second};
 }

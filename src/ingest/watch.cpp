@@ -21,7 +21,8 @@ constexpr std::chrono::minutes kUnreadableTimeout{10};
 
 class Watcher {
  public:
-  Watcher(std::shared_ptr<storage::Store> store, IndexOptions options, const WatchOptions& watching, const RunOptions& run)
+  Watcher(std::shared_ptr<storage::Store> store, IndexOptions options, const WatchOptions& watching,
+          const RunOptions& run)
       : store_(std::move(store)), options_(std::move(options)), watching_(watching), workers_(run) {
     const std::unique_ptr<const tag_index::Snapshot> snapshot = tag_index::latest_snapshot(store_);
     if (!snapshot) return;
@@ -51,7 +52,8 @@ class Watcher {
         file.stage = Stage::kReady;
       }
     }
-    ingest::identify_each(workers_, stable, [&](std::size_t i, const tasks::IdentifyReply& reply) { note(stable[i].address, reply); });
+    ingest::identify_each(workers_, stable,
+                          [&](std::size_t i, const tasks::IdentifyReply& reply) { note(stable[i].address, reply); });
     std::vector<std::string> ready;
     std::ranges::copy_if(addresses, std::back_inserter(ready), [&](const std::string& address) {
       return files_.contains(address) && files_[address].stage == Stage::kReady;

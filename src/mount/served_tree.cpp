@@ -50,13 +50,15 @@ void OpenFile::read_ahead(EntryRange wanted) {
     // A failure stays in its future. The read that needs those bytes then tries for itself.
     fetches_.push_back(
         std::async(std::launch::async, [this, range = EntryRange{ahead_, std::min(size_, ahead_ + step)}] {
-          execute::read_source_bytes(dataset::opened(dataset_), number_, {range}, {.cancel = &is_closing_, .cache = run_.cache});
+          execute::read_source_bytes(dataset::opened(dataset_), number_, {range},
+                                     {.cancel = &is_closing_, .cache = run_.cache});
         }));
   }
 }
 
 ServedTree::ServedTree(const std::string& url, const RunOptions& run) : run_(run) {
-  if (!net::is_url(url)) fail(ErrorCode::kBadRequest, "mount takes http(s)://HOST or http(s)://HOST/NAME, and not {}", url);
+  if (!net::is_url(url))
+    fail(ErrorCode::kBadRequest, "mount takes http(s)://HOST or http(s)://HOST/NAME, and not {}", url);
   if (url.find_first_not_of('/', url.find('/', url.find("//") + 2)) != std::string::npos) {
     folders_.emplace("/", folder_of(Dataset::open(url, {}, run)));
   } else {
@@ -98,7 +100,8 @@ std::optional<ServedTree::Node> ServedTree::find(const std::string& path) {
   }
   const Folder* folder = folder_at(whole.parent_path());
   if (folder == nullptr || !folder->numbers.contains(whole.filename())) return std::nullopt;
-  return Node{false, dataset::opened(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
+  return Node{false,
+              dataset::opened(folder->dataset).snapshot->file(folder->numbers.at(whole.filename())).source.stamp};
 }
 
 std::vector<std::string> ServedTree::list(const std::string& folder) {

@@ -55,7 +55,9 @@ void BlockCache::flush() {
 }
 
 CachedFile::CachedFile(const std::string& address, std::unique_ptr<RemoteFile> file, std::shared_ptr<BlockCache> cache)
-    : file_(std::move(file)), cache_(std::move(cache)), key_(cache::cache_key(address, file_->stamp(), "/remote blocks")) {}
+    : file_(std::move(file)),
+      cache_(std::move(cache)),
+      key_(cache::cache_key(address, file_->stamp(), "/remote blocks")) {}
 
 cache::RamCache::Bytes CachedFile::fetch(std::uint64_t first, std::uint64_t needed) {
   constexpr std::uint64_t kBlockBytes = BlockCache::kBlockBytes;

@@ -47,4 +47,5 @@ class Xrootd {
 
 /// The module's entry point. A server may be silent for `timeout_seconds`, and may defer a request for `wait_seconds`.
 /// The user's own XRD_* settings override both.
-extern "C" [[gnu::visibility("default")]] const skimdex::net::Xrootd* skimdex_xrootd(int timeout_seconds, int wait_seconds);
+extern "C" [[gnu::visibility("default")]] const skimdex::net::Xrootd* skimdex_xrootd(int timeout_seconds,
+                                                                                     int wait_seconds);

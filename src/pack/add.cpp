@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint64_t kMinContainerBytes = 10'000;
 constexpr std::uint64_t kMaxContainerBytes = 1 << 30;
 
-pack::LargeFile copy_large_file(pack::OriginalReader& reader, pack::NewObjects& objects, const std::string& name, const RunOptions& run) {
+pack::LargeFile copy_large_file(pack::OriginalReader& reader, pack::NewObjects& objects, const std::string& name,
+                                const RunOptions& run) {
   // Keep the file's name, since other tools go by its extension. Drop a name that is too long.
   std::string suffix = "-" + name.substr(name.rfind('/') + 1);
   if (suffix.size() > 200) suffix.clear();
@@ -81,7 +82,8 @@ PackReport add_to_pack(const std::string& address, const std::vector<std::string
   const auto add_one = [&](const pack::Original& original) {
     pack::OriginalReader reader(original.path);
     const std::uint64_t size = reader.bytes_left();
-    const pack::MemberName member{size > limit / 2 ? pack::MemberKind::kLarge : pack::MemberKind::kSmall, original.name};
+    const pack::MemberName member{size > limit / 2 ? pack::MemberKind::kLarge : pack::MemberKind::kSmall,
+                                  original.name};
     if (member.kind == pack::MemberKind::kLarge) {
       data = encode(copy_large_file(reader, objects, original.name, run));
     } else {

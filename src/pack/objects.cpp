@@ -58,7 +58,8 @@ NewObjects::~NewObjects() {
   if (!is_kept_) discard_objects(store_, names_);
 }
 
-std::pair<std::string, std::unique_ptr<storage::Upload>> NewObjects::start(std::string_view folder, std::string_view suffix) {
+std::pair<std::string, std::unique_ptr<storage::Upload>> NewObjects::start(std::string_view folder,
+                                                                           std::string_view suffix) {
   const auto now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
   std::string object = fmt::format("{}/{:016x}-{}{}", folder, now.count(), unique_name().substr(0, 16), suffix);
   std::unique_ptr<storage::Upload> upload = store_.create(object);

@@ -60,8 +60,8 @@ pack::MemberPlace place_of_file(const pack::PackView& view, const std::string& n
 
 }  // namespace
 
-std::vector<pack::ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
-                                            const RunOptions& run) {
+std::vector<pack::ChosenFile> Pack::State::choose(const std::vector<std::string>& patterns,
+                                                  std::vector<PackFault>& faults, const RunOptions& run) {
   return with_view([&](const pack::PackView& current) {
     faults.clear();
     NamePatterns wanted(patterns, current);
@@ -145,7 +145,8 @@ PackReport Pack::check(const RunOptions& run) const {
   return state_->with_view([&](const pack::PackView& view) {
     PackReport report;
     std::vector<pack::MemberPlace> places;
-    view.for_each_entry(report.faults, run, [&](const pack::ZipEntry&, const pack::MemberPlace& each) { places.push_back(each); });
+    view.for_each_entry(report.faults, run,
+                        [&](const pack::ZipEntry&, const pack::MemberPlace& each) { places.push_back(each); });
     pack::keep_latest(places);
     if (report.faults.empty() && places != view.places())
       report.faults.push_back({"lookup", "it differs from the containers; `skimdex pack rebuild` makes it anew"});

@@ -27,9 +27,9 @@ class ServedStore final : public storage::Store {
     const std::string path = objects_ + name;
     const net::RangeAnswer start = client_->get_part(path, {0, kServedPieceBytes});
     return storage::fetched_blob(start.file_bytes, kServedPieceBytes, kPackPieceBytes,
-                        [client = client_, path, first = start.bytes](EntryRange range) {
-                          return range.end <= first.size() ? first : client->get_part(path, range).bytes;
-                        });
+                                 [client = client_, path, first = start.bytes](EntryRange range) {
+                                   return range.end <= first.size() ? first : client->get_part(path, range).bytes;
+                                 });
   }
 
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override {
@@ -41,7 +41,9 @@ class ServedStore final : public storage::Store {
     return names;
   }
 
-  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& /*name*/) const override { refuse_change(); }
+  [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& /*name*/) const override {
+    refuse_change();
+  }
   [[nodiscard]] std::vector<storage::StoredObject> describe_all(const std::string& /*folder*/) const override {
     refuse_change();
   }

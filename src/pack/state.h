@@ -39,7 +39,7 @@ struct Pack::State {
 
   /// Returns the files that match `patterns`, in the order in which they are stored.
   std::vector<pack::ChosenFile> choose(const std::vector<std::string>& patterns, std::vector<PackFault>& faults,
-                                 const RunOptions& run);
+                                       const RunOptions& run);
 };
 
 }  // namespace skimdex

@@ -25,7 +25,8 @@ std::uint64_t stored_bytes(const storage::Store& store) {
 std::vector<pack::MemberPlace> places_in_containers(const pack::PackView& view, const RunOptions& run) {
   std::vector<pack::MemberPlace> places;
   std::vector<PackFault> faults;
-  view.for_each_entry(faults, run, [&](const pack::ZipEntry&, const pack::MemberPlace& place) { places.push_back(place); });
+  view.for_each_entry(faults, run,
+                      [&](const pack::ZipEntry&, const pack::MemberPlace& place) { places.push_back(place); });
   if (!faults.empty()) {
     fail(ErrorCode::kDamaged,
          "{}: {}. Restore it; or to give up its files, move it away and run `skimdex pack rebuild`", faults[0].name,

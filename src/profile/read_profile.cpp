@@ -183,6 +183,8 @@ class ProfileReader {
 
 }  // namespace
 
-tag_index::Profile read_profile(std::span<const tag_index::ProfileText> all, std::size_t index) { return ProfileReader(all).read(index); }
+tag_index::Profile read_profile(std::span<const tag_index::ProfileText> all, std::size_t index) {
+  return ProfileReader(all).read(index);
+}
 
 }  // namespace skimdex::profile

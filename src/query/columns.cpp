@@ -64,7 +64,8 @@ RowColumn number_column(const tag_index::Snapshot& snapshot, const std::string& 
   return {text, text, std::move(expr)};
 }
 
-SchemaColumns SchemaColumns::of(const tag_index::Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns) {
+SchemaColumns SchemaColumns::of(const tag_index::Snapshot& snapshot, std::uint32_t schema,
+                                std::span<const RowColumn> columns) {
   const tag_index::Manifest& manifest = snapshot.manifest();
   const auto is_float = [&](const std::string& name) {
     return std::ranges::all_of(snapshot.catalog().forms(name), [&](const ColumnInfo* form) {
@@ -93,8 +94,8 @@ void ColumnEvaluator::evaluate(const Matches& first, const tasks::ReadReply& rea
                 [&](const Matches& matches) { evaluate(matches, batch, first_elements, visitor); });
 }
 
-void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& read, std::span<std::size_t> first_elements,
-                               const BatchVisitor& visitor) {
+void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& read,
+                               std::span<std::size_t> first_elements, const BatchVisitor& visitor) {
   const std::size_t batch_rows = std::max<std::size_t>(kValuesInBatch / (columns_.columns.size() + 8), 64);
   read.address = matches.file->source.address;
   for (std::size_t first = 0; first < matches.rows.size(); first += batch_rows) {

@@ -48,7 +48,8 @@ RowColumn number_column(const tag_index::Snapshot& snapshot, const std::string& 
 
 /// Columns as they are computed in the files of one schema.
 struct SchemaColumns {
-  static SchemaColumns of(const tag_index::Snapshot& snapshot, std::uint32_t schema, std::span<const RowColumn> columns);
+  static SchemaColumns of(const tag_index::Snapshot& snapshot, std::uint32_t schema,
+                          std::span<const RowColumn> columns);
 
   std::vector<RowColumn> columns;
   /// The branches that are not tags, and so must be read from the file.

@@ -104,7 +104,8 @@ std::optional<Header> header_of(std::string_view line) {
     const std::string_view name = names[place] == "luminosit"   ? "lumi"
                                   : names[place] == "eventNumb" ? "event"
                                                                 : names[place];
-    if (const std::optional<tag_index::IdRole> role = tag_index::id_role(name)) by_role[static_cast<std::size_t>(*role)].push_back(place);
+    if (const std::optional<tag_index::IdRole> role = tag_index::id_role(name))
+      by_role[static_cast<std::size_t>(*role)].push_back(place);
   }
   const auto& [runs, lumis, events] = by_role;
   if (events.size() != 1 || runs.size() > 1 || lumis.size() > runs.size()) return std::nullopt;

@@ -10,7 +10,8 @@ EventSet::EventSet(const tag_index::Snapshot& snapshot, EventRange events) : sna
         layout->slots.size() - range.first_block();
     for (std::uint32_t row = range.begin; row < range.end;) {
       const std::uint32_t rows = std::min(range.end - row, tag_index::kBlockRows - row % tag_index::kBlockRows);
-      layout->slots.push_back({range.extent, row / tag_index::kBlockRows, row % tag_index::kBlockRows, {place, place + rows}});
+      layout->slots.push_back(
+          {range.extent, row / tag_index::kBlockRows, row % tag_index::kBlockRows, {place, place + rows}});
       row += rows;
       place += rows;
     }
@@ -22,7 +23,8 @@ EventSet::EventSet(const tag_index::Snapshot& snapshot, EventRange events) : sna
 tag_index::Mask EventSet::writable(std::size_t slot) {
   if (masks_[slot].empty()) {
     const Slot& where = layout_->slots[slot];
-    const std::uint32_t rows = snapshot_->manifest().segments[where.extent->segment].rows - where.block * tag_index::kBlockRows;
+    const std::uint32_t rows =
+        snapshot_->manifest().segments[where.extent->segment].rows - where.block * tag_index::kBlockRows;
     masks_[slot] = Buffer<std::uint64_t>(tag_index::words_for(std::min(rows, tag_index::kBlockRows)), 0);
   }
   return masks_[slot];

@@ -29,12 +29,14 @@ tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges ent
   const auto attach = [&](const std::string& chunk, EntryRanges held) {
     task.cached.push_back({chunk, std::move(held)});
   };
-  if (cache != nullptr) cache->find(events_key(file), task.entries, cache::BranchNumbers(), attach, kMaxCachedBytesInTask);
+  if (cache != nullptr)
+    cache->find(events_key(file), task.entries, cache::BranchNumbers(), attach, kMaxCachedBytesInTask);
   return task;
 }
 
-FileFilter::FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms, std::uint64_t files,
-                       std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
+FileFilter::FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms,
+                       std::uint64_t files, std::function<void(const expr::EvaluationIssues&)> on_issues,
+                       const MatchVisitor& visitor)
     : workers_(workers),
       cache_(cache),
       terms_(std::move(terms)),

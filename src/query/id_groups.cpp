@@ -80,7 +80,8 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
   }
   std::map<Labels, std::uint32_t> numbers;
   for (const tag_index::SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
-    if (sides_.size() == 1) samples_.push_back(numbers.emplace(expr::sample_of(schema.labels), numbers.size()).first->second);
+    if (sides_.size() == 1)
+      samples_.push_back(numbers.emplace(expr::sample_of(schema.labels), numbers.size()).first->second);
   }
   if (numbers.size() > kMaxSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
   if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;

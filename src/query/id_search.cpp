@@ -107,7 +107,8 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
   }
 }
 
-std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::span<const tag_index::Extent* const> extents) const {
+std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index,
+                                            std::span<const tag_index::Extent* const> extents) const {
   const std::vector<tag_index::IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
   const auto first_field = [](const EventId& id) { return id.fields[0]; };
   std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
@@ -128,10 +129,12 @@ std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index, std::sp
       const std::optional<expr::Wide> field = field_for(id, column, columns.size());
       if (!field) continue;
       const std::string& tag = columns[column].tag;
-      if (tags.load(segment->column(tag), row / tag_index::kBlockRows, in_block).number(0) != static_cast<expr::Exact>(*field))
+      if (tags.load(segment->column(tag), row / tag_index::kBlockRows, in_block).number(0) !=
+          static_cast<expr::Exact>(*field))
         return false;
       if (tag_index::is_derived_tag(tag) &&
-          tags.load(segment->column(tag_index::presence_tag(tag)), row / tag_index::kBlockRows, in_block).number(0) == 0)
+          tags.load(segment->column(tag_index::presence_tag(tag)), row / tag_index::kBlockRows, in_block).number(0) ==
+              0)
         return false;
     }
     return true;

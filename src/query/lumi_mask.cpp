@@ -19,7 +19,8 @@ tag_index::IdRanges ranges_of(const LumiMask& mask, const tag_index::Snapshot& s
   return {lumi_fields(snapshot), std::move(ranges)};
 }
 
-bool has_events_in(const tag_index::IdRanges& ranges, const tag_index::Extent& extent, const tag_index::Snapshot& snapshot) {
+bool has_events_in(const tag_index::IdRanges& ranges, const tag_index::Extent& extent,
+                   const tag_index::Snapshot& snapshot) {
   if (!ranges.may_overlap(snapshot.manifest().segments[extent.segment])) return false;
   const tag_index::ScanPlan plan{.ids = &ranges};
   return tag_index::Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
@@ -32,7 +33,8 @@ std::string simulation_in(const tag_index::SchemaRow& schema, const tag_index::G
 }
 
 /// The extents that count as simulated only by their columns.
-std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Snapshot& snapshot, const tag_index::GeneratorColumns& generator_columns) {
+std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Snapshot& snapshot,
+                                                            const tag_index::GeneratorColumns& generator_columns) {
   std::vector<const tag_index::Extent*> extents;
   for (const tag_index::Extent& extent : snapshot.manifest().extents) {
     const tag_index::SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
@@ -58,7 +60,8 @@ void refuse_mixed_skims(const tag_index::Snapshot& snapshot, const tag_index::Ge
 }
 
 std::optional<std::string> spared_data_warning(const tag_index::IdRanges& mask, const tag_index::Snapshot& snapshot) {
-  for (const tag_index::Extent* extent : unlabelled_simulation(snapshot, tag_index::GeneratorColumns(snapshot.manifest()))) {
+  for (const tag_index::Extent* extent :
+       unlabelled_simulation(snapshot, tag_index::GeneratorColumns(snapshot.manifest()))) {
     if (!has_events_in(mask, *extent, snapshot)) continue;
     return fmt::format(
         "warning: {} has a generator's branches, so it counts as simulated and passes the mask, though that names some "

@@ -35,8 +35,8 @@ void ReadBatcher::flush() {
   submit_(first, read_task_for(*first.file, std::exchange(entries_, {}), cache_));
 }
 
-RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers,
-                   BatchVisitor visitor, cache::Cache* cache)
+RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns,
+                   tasks::WorkerPool& workers, BatchVisitor visitor, cache::Cache* cache)
     : snapshot_(snapshot),
       columns_(columns),
       run_(workers.run_options()),

@@ -30,8 +30,8 @@ class ReadBatcher {
 class RowMaker {
  public:
   /// `columns` must outlive this object. It leaves `workers` and `cache` alone unless a column reads files.
-  RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers, BatchVisitor visitor,
-           cache::Cache* cache = nullptr);
+  RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers,
+           BatchVisitor visitor, cache::Cache* cache = nullptr);
 
   /// Takes matches in dataset order.
   void add(const Matches& matches);

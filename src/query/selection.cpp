@@ -47,10 +47,11 @@ void SelectionNotes::add(SelectionNotes more) {
 void require_no_overflow(const expr::EvaluationIssues& issues, std::string_view source) {
   if (!issues.overflow) return;
   expr::fail_at(source, *issues.overflow,
-          "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
+                "in some event an integer here is too large for 64 bits; multiply by 1.0 to use reals");
 }
 
-Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers, cache::Cache* cache, EventRange window)
+Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers,
+                     cache::Cache* cache, EventRange window)
     : snapshot_(snapshot),
       cut_(cut.text),
       workers_(workers),
@@ -69,7 +70,8 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
     other_terms_.push_back(mask_->meaning());
   }
   for (const tag_index::SchemaRow& schema : snapshot.manifest().schemas) {
-    tag_index::ScanPlan plan = has_labels(schema.labels, labels_) ? tag_index::plan_cut(bound_, snapshot, plans_.size()) : plan_of_nothing();
+    tag_index::ScanPlan plan =
+        has_labels(schema.labels, labels_) ? tag_index::plan_cut(bound_, snapshot, plans_.size()) : plan_of_nothing();
     if (mask_) plan.ids = mask_->ranges_for(schema);
     plans_.push_back(std::move(plan));
   }
@@ -95,7 +97,8 @@ std::vector<std::string> Selection::all_term_digests() const {
   return all;
 }
 
-tag_index::Mask Selection::scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const {
+tag_index::Mask Selection::scan(tag_index::Scanner& scanner, const tag_index::Extent& extent,
+                                std::uint32_t block) const {
   if (within_ == nullptr) return scanner.scan(block);
   const std::span<const std::uint64_t> open = within_->mask(within_->slot_of(extent, block));
   return open.empty() ? tag_index::Mask() : scanner.scan(block, open.data());
@@ -132,9 +135,10 @@ void Selection::note(const expr::EvaluationIssues& issues) {
 SelectionNotes Selection::notes() const {
   SelectionNotes notes{.bytes_read = bytes_read_};
   if (issues_.uneven_pairing) {
-    notes.warnings.insert(expr::with_caret(cut_, *issues_.uneven_pairing,
-                                     "warning: arrays of different lengths are paired by position here, up to the "
-                                     "shorter; to ask for one element of each, write Any(…) && Any(…)"));
+    notes.warnings.insert(
+        expr::with_caret(cut_, *issues_.uneven_pairing,
+                         "warning: arrays of different lengths are paired by position here, up to the "
+                         "shorter; to ask for one element of each, write Any(…) && Any(…)"));
   }
   for (std::uint32_t schema = 0; schema < has_matches_.size(); ++schema) {
     if (has_matches_[schema]) notes.schemas_with_matches.insert(schema);
@@ -157,7 +161,8 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
   std::vector<std::optional<std::uint64_t>> known(ranges.size());
   tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
     const tag_index::ScanPlan& plan = plan_of(*ranges[i].extent);
-    if (plan.on_tags.kind == tag_index::Term::Kind::kRange) known[i] = tag_index::Scanner(snapshot_, plan, ranges[i]).known_count();
+    if (plan.on_tags.kind == tag_index::Term::Kind::kRange)
+      known[i] = tag_index::Scanner(snapshot_, plan, ranges[i]).known_count();
   });
   std::vector<tag_index::RowRange> pieces;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
@@ -261,7 +266,8 @@ void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, cons
     has_matches_[matches.extent->schema] = true;
     take(matches);
   };
-  if (std::ranges::none_of(ranges, [&](const tag_index::RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
+  if (std::ranges::none_of(ranges,
+                           [&](const tag_index::RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
     return scan_tags(ranges, visitor);
   }
   std::vector<std::vector<expr::Expr>> cuts(plans_.size());
@@ -276,8 +282,9 @@ void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, cons
 }
 
 Explanation Selection::explain() {
-  Explanation explanation{
-      .events = snapshot_.events(), .branches_to_read = branches_to_read(), .vector_target = tag_index::vector_target()};
+  Explanation explanation{.events = snapshot_.events(),
+                          .branches_to_read = branches_to_read(),
+                          .vector_target = tag_index::vector_target()};
   std::vector<std::uint64_t> events_of_schema(plans_.size());
   for (const tag_index::Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
   // Every plan has the same steps, or none where Cut::labels rules its files out.

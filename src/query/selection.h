@@ -48,8 +48,8 @@ class Selection {
   using RemoteScanner = std::function<void(const std::vector<tag_index::RowRange>&, const ScanVisitor&)>;
 
   /// Looks only at the events in `window`. Throws if the cut is wrong.
-  Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers, cache::Cache* cache = nullptr,
-            EventRange window = kAllEvents);
+  Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers,
+            cache::Cache* cache = nullptr, EventRange window = kAllEvents);
   /// Returns a further cut on `passing`, which this selection has collected and which must outlive the result. Only
   /// collect() and for_each() may run it.
   [[nodiscard]] Selection narrowed(const EventSet& passing, const std::string& cut) const;
@@ -58,7 +58,8 @@ class Selection {
   void scan_with(RemoteScanner scanner) { remote_scanner_ = std::move(scanner); }
 
   /// The rows that may hold a match. With `reading_files`, only those where the cut does, or does not, need the files.
-  [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(std::optional<bool> reading_files = std::nullopt) const;
+  [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(
+      std::optional<bool> reading_files = std::nullopt) const;
 
   std::uint64_t count();
   std::vector<std::uint64_t> count_by_schema();
@@ -75,7 +76,9 @@ class Selection {
   [[nodiscard]] SelectionNotes notes() const;
 
  private:
-  [[nodiscard]] const tag_index::ScanPlan& plan_of(const tag_index::Extent& extent) const { return plans_[extent.schema]; }
+  [[nodiscard]] const tag_index::ScanPlan& plan_of(const tag_index::Extent& extent) const {
+    return plans_[extent.schema];
+  }
   [[nodiscard]] std::vector<std::string> branches_to_read() const;
   [[nodiscard]] std::vector<std::string> all_term_digests() const;
   tag_index::Mask scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const;

@@ -58,7 +58,8 @@ CachedBaskets::CachedBaskets(SourceFile& file, const std::string& tree, std::spa
 }
 
 const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
-  const auto run = std::ranges::upper_bound(runs_, entry, {}, [](const cache::FrameRun& some) { return some.entries.end; });
+  const auto run =
+      std::ranges::upper_bound(runs_, entry, {}, [](const cache::FrameRun& some) { return some.entries.end; });
   if (run == runs_.end() || run->entries.begin > entry) return nullptr;
   cache::IndexedChunk& chunk = chunks_[run->frame];
   const cache::RawColumn* column = chunk.column(numbers_.at(&branch));

@@ -22,7 +22,9 @@ auto add_friend_to_errors(const std::string& name, const SourceRef& source, cons
   }
 }
 
-expr::Expr leaf_of(const ColumnInfo& column) { return {.op = expr::Op::kColumn, .kind = expr::Kind::kInteger, .text = column.name}; }
+expr::Expr leaf_of(const ColumnInfo& column) {
+  return {.op = expr::Op::kColumn, .kind = expr::Kind::kInteger, .text = column.name};
+}
 
 }  // namespace
 
@@ -75,7 +77,8 @@ void EventColumns::require_same_ids(const std::vector<std::string>& ids) {
       const ColumnInfo* own = integer_named(id);
       const ColumnInfo* copy = integer_named(group.name + "." + id);
       if (own == nullptr || copy == nullptr) continue;
-      expr::Expr differ = expr::make_node(expr::Op::kCompare, expr::Kind::kBool, expr::list_of(leaf_of(*own), leaf_of(*copy)));
+      expr::Expr differ =
+          expr::make_node(expr::Op::kCompare, expr::Kind::kBool, expr::list_of(leaf_of(*own), leaf_of(*copy)));
       differ.links = {expr::Op::kNotEqual};
       tag_index::for_each_batch(*this, "", differ, {{0, entries()}}, [&](const tag_index::SourceBatch& batch) {
         const expr::Flags flags = batch.evaluator().passing(differ);

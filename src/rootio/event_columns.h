@@ -12,7 +12,8 @@ class EventColumns final : public ColumnSource {
   EventColumns(SourceFile& file, const std::string& tree, const std::vector<tag_index::Friend>& friends);
 
   /// Returns a notice for each plug-in that gives no tags here. `trusted` has the SHA-256 of those that may run.
-  std::vector<std::string> add_plugins(const std::vector<tag_index::Plugin>& plugins, std::span<const std::string> trusted);
+  std::vector<std::string> add_plugins(const std::vector<tag_index::Plugin>& plugins,
+                                       std::span<const std::string> trusted);
   /// Throws if a friend has a copy of an id column whose values differ from the event tree's.
   void require_same_ids(const std::vector<std::string>& ids);
 

@@ -57,7 +57,8 @@ Labels shared_labels(const std::vector<tag_index::Origin>& origins) {
 }
 
 /// A skim's provenance takes precedence over the profile's matchers, which would see only what the skim kept.
-void add_labels_and_sums(SourceFile& file, ColumnSource* events, const tag_index::Settings& settings, tag_index::FileRecord& record) {
+void add_labels_and_sums(SourceFile& file, ColumnSource* events, const tag_index::Settings& settings,
+                         tag_index::FileRecord& record) {
   MatcherEvaluator evaluator(file, settings.tree, events);
   for (const auto& [name, matchers] : settings.profile.labels) {
     record.found_labels = expr::with_changes(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
@@ -84,7 +85,9 @@ bool keeps_columns(const tag_index::FileRecord& before, const tag_index::FileRec
       return other.name == old.name && other.tree.path == old.tree.path && has_same_bytes(old.source, other.source);
     });
   };
-  const auto keeps_plugin = [&](const tag_index::Plugin& old) { return std::ranges::count(now.additions.plugins, old) > 0; };
+  const auto keeps_plugin = [&](const tag_index::Plugin& old) {
+    return std::ranges::count(now.additions.plugins, old) > 0;
+  };
   return has_same_bytes(before.source, now.source) && std::ranges::all_of(before.additions.friends, keeps_friend) &&
          std::ranges::all_of(before.additions.plugins, keeps_plugin);
 }
@@ -180,7 +183,8 @@ class FileIndexer {
       add_labels_and_sums(*file, &columns, settings, record);
       const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
       if (keeps_tags)
-        stored_.select_file(*known, std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema);
+        stored_.select_file(*known,
+                            std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema);
       indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
       reply_.bytes_read += columns.bytes_read();
     } else {
@@ -215,8 +219,9 @@ class FileIndexer {
 
 }  // namespace
 
-tasks::IndexReply run_index_task(const tasks::IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat,
-                          const std::function<void(std::uint64_t item)>& start_item) {
+tasks::IndexReply run_index_task(const tasks::IndexTask& task, std::span<const std::string> trusted,
+                                 const Heartbeat& heartbeat,
+                                 const std::function<void(std::uint64_t item)>& start_item) {
   FileIndexer indexer(task, trusted, heartbeat);
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item(item);

@@ -14,7 +14,7 @@ std::string first_as_text(const expr::Value& value, expr::Kind kind) {
   if (kind == expr::Kind::kText) return std::string(trimmed(std::get<expr::Texts>(value.data)[0]));
   if (kind == expr::Kind::kBool) return value.number(0) != 0 ? "true" : "false";
   return kind == expr::Kind::kReal ? fmt::format("{}", static_cast<double>(value.number(0)))
-                             : fmt::format("{}", static_cast<expr::Wide>(value.number(0)));
+                                   : fmt::format("{}", static_cast<expr::Wide>(value.number(0)));
 }
 
 }  // namespace
@@ -31,7 +31,8 @@ ColumnSource* MatcherEvaluator::columns_of(const tag_index::FileMatcher& matcher
   return columns.get();
 }
 
-bool MatcherEvaluator::evaluate(const tag_index::FileMatcher& matcher, const std::string& text, std::uint64_t max_entries,
+bool MatcherEvaluator::evaluate(const tag_index::FileMatcher& matcher, const std::string& text,
+                                std::uint64_t max_entries,
                                 const std::function<void(expr::Value&, expr::Kind)>& visitor) {
   ColumnSource* source = columns_of(matcher);
   if (source == nullptr || source->entries() == 0) return false;
@@ -42,10 +43,10 @@ bool MatcherEvaluator::evaluate(const tag_index::FileMatcher& matcher, const std
     return false;
   }
   tag_index::for_each_batch(*source, file_.source().address, expr, {{0, std::min(max_entries, source->entries())}},
-                 [&](const tag_index::SourceBatch& batch) {
-                   expr::Value value = batch.evaluator().value_of(expr);
-                   visitor(value, expr.kind);
-                 });
+                            [&](const tag_index::SourceBatch& batch) {
+                              expr::Value value = batch.evaluator().value_of(expr);
+                              visitor(value, expr.kind);
+                            });
   return true;
 }
 
@@ -73,7 +74,8 @@ std::string MatcherEvaluator::value(std::span<const tag_index::FileMatcher> matc
     if (!matches(matcher)) continue;
     std::string text = matcher.text;
     if (!matcher.expression.empty()) {
-      evaluate(matcher, matcher.expression, 1, [&](expr::Value& value, expr::Kind kind) { text = first_as_text(value, kind); });
+      evaluate(matcher, matcher.expression, 1,
+               [&](expr::Value& value, expr::Kind kind) { text = first_as_text(value, kind); });
     } else if (text.empty()) {
       text = profile::search_pattern(matcher.path, file_.source().address).value_or("");
     }
@@ -98,7 +100,8 @@ std::optional<tag_index::WeightSum> MatcherEvaluator::sum(std::span<const tag_in
   return std::nullopt;
 }
 
-std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file, const std::string& wanted) {
+std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file,
+                                           const std::string& wanted) {
   const auto is_there = [&](const std::string& path) { return std::ranges::count(file.tree_paths(), path) > 0; };
   if (wanted.empty()) {
     const auto found = std::ranges::find_if(profile.trees, is_there);

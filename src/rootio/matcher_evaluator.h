@@ -37,6 +37,7 @@ class MatcherEvaluator {
 
 /// Returns the path of the file's event tree: `wanted`, or if that is empty, the first of the profile's trees that the
 /// file has. Returns nothing if the profile or the file lacks the tree.
-std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file, const std::string& wanted);
+std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file,
+                                           const std::string& wanted);
 
 }  // namespace skimdex::rootio

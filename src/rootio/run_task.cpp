@@ -171,8 +171,9 @@ tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
   // Indexing bypasses the disk cache: it reads each file once, and would only evict blocks that are used again.
   const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task);
   tasks::Reply reply;
-  run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes},
-                       [&] { reply = std::visit([&](const auto& held) { return tasks::Reply(run_one(held)); }, task); });
+  run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes}, [&] {
+    reply = std::visit([&](const auto& held) { return tasks::Reply(run_one(held)); }, task);
+  });
   return reply;
 }
 

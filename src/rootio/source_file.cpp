@@ -257,7 +257,7 @@ void SourceFile::verify(const ChecksumLocation& place, tag_index::BlockChecksums
   SourceRef expected = state_->source;
   expected.checksums = place;
   net::is_on_server(expected.address) ? state_->reader->check_against_first_reads(expected)
-                                 : state_->reader->check_against(expected);
+                                      : state_->reader->check_against(expected);
   state_->reader->read_through(which);
 }
 

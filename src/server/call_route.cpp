@@ -17,12 +17,13 @@ std::string payload_in(std::string_view body) {
   const std::string_view family = client::kCallMagic.substr(0, client::kCallMagic.size() - 1);
   if (!body.starts_with(family) || body.size() == family.size()) client::refuse_garbled();
   std::optional<std::string> payload;
-  client::RecordParser(body.size()).add(body.substr(client::kCallMagic.size()), [&](client::RecordKind, std::string_view bytes) {
-    payload = bytes;
-  });
+  client::RecordParser(body.size())
+      .add(body.substr(client::kCallMagic.size()),
+           [&](client::RecordKind, std::string_view bytes) { payload = bytes; });
   if (!payload) client::refuse_garbled();
   if (!body.starts_with(client::kCallMagic))
-    client::refuse(400, "protocol", "the server speaks {}, and the client does not; use one release of skimdex", client::kCallMagic);
+    client::refuse(400, "protocol", "the server speaks {}, and the client does not; use one release of skimdex",
+                   client::kCallMagic);
   return std::move(*payload);
 }
 
@@ -35,11 +36,14 @@ void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) 
   }
   RunOptions& run = job.run();
   run.cache.enabled &= envelope.uses_cache;
-  run.on_notice = [&](std::string_view notice) { job.write(client::encode_wire_record(client::RecordKind::kNotice, notice)); };
+  run.on_notice = [&](std::string_view notice) {
+    job.write(client::encode_wire_record(client::RecordKind::kNotice, notice));
+  };
   run.on_progress = [&, last = Clock::now()](std::string_view stage, std::uint64_t done, std::uint64_t total) mutable {
     if (done < total && Clock::now() - last < kProgressInterval) return;
     last = Clock::now();
-    job.write(client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord{std::string(stage), done, total})));
+    job.write(client::encode_wire_record(client::RecordKind::kProgress,
+                                         encode(client::ProgressRecord{std::string(stage), done, total})));
   };
   choice = {choice.name, envelope.version, envelope.manifest_checksum};
   // Chunks of events count twice, since they are also in the scratch files that they were fetched into.
@@ -86,7 +90,8 @@ HttpResponse answer_call(Exchange& exchange) {
       offset += piece.size();
       return piece;
     }
-    if (!status.has_ended) return client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord()));
+    if (!status.has_ended)
+      return client::encode_wire_record(client::RecordKind::kProgress, encode(client::ProgressRecord()));
     has_failed = job->failure() != nullptr;
     return has_failed ? failure_record(job->failure()) : "";
   };

@@ -27,7 +27,7 @@ Gate::Pass::Pass(Gate& gate, std::string user, Job& job) : gate_(gate), user_(st
     client::refuse(429, "too_many", "{} has {} requests that read files, which is one user's limit", user_, own);
   if (is_new && gate.running_.size() >= gate.slots_ && gate.waiting_.size() >= gate.max_waiting_) {
     client::refuse(503, "busy", "the server is busy with {} requests, and {} more wait", gate.running_.size(),
-           gate.waiting_.size());
+                   gate.waiting_.size());
   }
   ++own;
   gate.waiting_.push_back(this);
@@ -97,8 +97,8 @@ Gate::Load Gate::load() {
 
 void Quota::Share::resize(std::uint64_t bytes) {
   if (bytes > quota_.limit_bytes_) {
-    client::refuse(413, "too_large", "this needs {} bytes or more of {}, and the server's limit is {}", bytes, quota_.what_,
-           quota_.limit_bytes_);
+    client::refuse(413, "too_large", "this needs {} bytes or more of {}, and the server's limit is {}", bytes,
+                   quota_.what_, quota_.limit_bytes_);
   }
   std::uint64_t used = quota_.used_bytes_;
   do {

@@ -105,7 +105,8 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
     output = write_output(dataset, name, write, context.scratch, job.run());
     context.kept_skims.add(key, output);
   } else if (!is_follow_up_read(request)) {
-    dataset::opened(dataset).require_unchanged(query::Scope(*dataset::opened(dataset).snapshot, exchange.cut()).files(), job.run());
+    dataset::opened(dataset).require_unchanged(query::Scope(*dataset::opened(dataset).snapshot, exchange.cut()).files(),
+                                               job.run());
   }
   if (needs_pinning) context.kept_skims.note_reader(reader, dataset.version());
   return output;
@@ -131,7 +132,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
     response = respond_with(std::move(ranged), exchange.request);
   } else if (exchange.has("file")) {
     client::refuse(404, "not_found", "there is no file {}; without `file`, this request lists their names",
-           exchange.text("file"));
+                   exchange.text("file"));
   } else {
     std::vector<std::string> names;
     for (const auto& [own, ignored] : output->files) names.push_back(json_quoted(own));
@@ -183,24 +184,22 @@ HttpResponse answer_skim(Exchange& exchange) {
 HttpResponse answer_skims(Exchange& exchange) {
   if (exchange.has("cuts") ? exchange.has("cut") || exchange.has("split") : !exchange.has("split"))
     fail(ErrorCode::kBadRequest, "give either split, with or without cut, or cuts");
-  return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
-                         const Cut cut = exchange.cut();
-                         const SkimOptions options = skim_options(exchange, path);
-                         std::vector<NamedCut> cuts;
-                         for (const std::string& text : exchange.list("cuts"))
-                           cuts.push_back(verbs::parse_named_cut(text, cut, "cuts"));
-                         if (options.branches.empty()) {
-                           if (exchange.has("split")) disk.resize(estimate_bytes(dataset, cut, run));
-                           for (const NamedCut& each : cuts)
-                             disk.resize(disk.bytes() + estimate_bytes(dataset, each.cut, run));
-                         }
-                         if (exchange.has("split")) {
-                           dataset.skim_in_parts(cut, options, verbs::parse_split(exchange.text("split"), "split"), run);
-                         } else {
-                           dataset.skim_each(cuts, options, run);
-                         }
-                       });
+  return answer_output(
+      exchange, [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
+        const Cut cut = exchange.cut();
+        const SkimOptions options = skim_options(exchange, path);
+        std::vector<NamedCut> cuts;
+        for (const std::string& text : exchange.list("cuts")) cuts.push_back(verbs::parse_named_cut(text, cut, "cuts"));
+        if (options.branches.empty()) {
+          if (exchange.has("split")) disk.resize(estimate_bytes(dataset, cut, run));
+          for (const NamedCut& each : cuts) disk.resize(disk.bytes() + estimate_bytes(dataset, each.cut, run));
+        }
+        if (exchange.has("split")) {
+          dataset.skim_in_parts(cut, options, verbs::parse_split(exchange.text("split"), "split"), run);
+        } else {
+          dataset.skim_each(cuts, options, run);
+        }
+      });
 }
 
 HttpResponse answer_entry_list(Exchange& exchange) {

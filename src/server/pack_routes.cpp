@@ -71,7 +71,7 @@ HttpResponse answer_packed_file(Exchange& exchange) {
     std::shared_ptr<net::RemoteFile> member;
     try {
       member = pack::open_member_file(Pack::State::open(pack_address(exchange), job.run().cache),
-                                exchange.path_parameters.at("path"));
+                                      exchange.path_parameters.at("path"));
     } catch (const net::FileMissing&) {
       client::refuse(404, "not_found", "the pack has no such file");
     }

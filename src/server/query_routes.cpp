@@ -12,7 +12,9 @@ namespace {
 
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
-std::string line_of(const verbs::Json& answer) { return answer.dump(-1, ' ', false, verbs::Json::error_handler_t::replace) + "\n"; }
+std::string line_of(const verbs::Json& answer) {
+  return answer.dump(-1, ' ', false, verbs::Json::error_handler_t::replace) + "\n";
+}
 
 HttpResponse in_json(Exchange& exchange, const std::function<verbs::Json(const Dataset&, const RunOptions&)>& verb) {
   return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of(verb(exchange.open(job), job.run()))); });
@@ -32,13 +34,14 @@ HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
   return spooled(exchange, content_type, [&](RequestJob& job) {
     if (gives_ids) verbs::require_ids(exchange.open(job));
     output::RowPrinter printer(format == "csv" ? output::Format::kCsv : output::Format::kJsonLines,
-                       [&](std::string_view text) { job.write(text); });
+                               [&](std::string_view text) { job.write(text); });
     std::uint64_t to_skip = exchange.number("offset");
     std::uint64_t to_give = exchange.has("limit") ? exchange.number("limit") : UINT64_MAX;
     const auto print = [&](const Rows& rows) {
       const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, rows.size());
       const std::uint64_t given = std::min(to_give, rows.size() - skipped);
-      gives_ids ? job.write(verbs::id_lines(rows, skipped, skipped + given)) : printer.add(rows, skipped, skipped + given);
+      gives_ids ? job.write(verbs::id_lines(rows, skipped, skipped + given))
+                : printer.add(rows, skipped, skipped + given);
       to_skip -= skipped;
       to_give -= given;
       if (to_give == 0 && !must_end) throw PageIsFull();
@@ -127,8 +130,8 @@ HttpResponse answer_compare(Exchange& exchange) {
   if (exchange.has("show")) {
     return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
       const Dataset other = open_other(exchange, job);
-      exchange.open(job).compare(other, exchange.cut(), verbs::parse_presence(exchange.text("show")), exchange.list("columns"),
-                                 visitor, job.run());
+      exchange.open(job).compare(other, exchange.cut(), verbs::parse_presence(exchange.text("show")),
+                                 exchange.list("columns"), visitor, job.run());
     });
   }
   for (const char* name : {"columns", "format", "offset", "limit"}) {

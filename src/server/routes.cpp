@@ -17,7 +17,8 @@ constexpr const char* kDatasetPath = "/api/v1/datasets/{name}";
 
 constexpr verbs::Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
 constexpr verbs::Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all events"};
-constexpr verbs::Parameter kColumns{"columns", kList, "Branches, globs or expressions; by default file, entry and the ids"};
+constexpr verbs::Parameter kColumns{"columns", kList,
+                                    "Branches, globs or expressions; by default file, entry and the ids"};
 constexpr verbs::Parameter kFormat{"format", kText, "jsonl, which is the default, or csv"};
 constexpr verbs::Parameter kOffset{"offset", kNumber, "Rows to leave out at the start"};
 constexpr verbs::Parameter kLimit{"limit", kNumber, "The most rows to give"};
@@ -28,7 +29,8 @@ constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the de
 constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
 constexpr verbs::Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
 constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
-constexpr verbs::Parameter kFile{"file", kText, "Give this file, with HEAD and Range, in place of the list of their names"};
+constexpr verbs::Parameter kFile{"file", kText,
+                                 "Give this file, with HEAD and Range, in place of the list of their names"};
 
 std::vector<verbs::Parameter> with_mask(std::vector<verbs::Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
@@ -171,14 +173,14 @@ verbs::Json operation_of(const Route& route, const std::string& method) {
   const bool is_post = method == "post" || method == "put";
   const char* answer_type = route.methods == kGetPutOrDelete && method != "get" ? kJson : route.content_type;
   verbs::Json operation{{"operationId", std::string(route.name) + (method == "get" ? "" : "_" + method)},
-                 {"summary", route.summary}};
+                        {"summary", route.summary}};
   verbs::Json& parameters = operation["parameters"] = verbs::Json::array();
   for (const verbs::Parameter& place : {verbs::Parameter{"name", kText, "Of a dataset or pack"},
-                                 {"number", kNumber, "Of a file, from 0"},
-                                 {"file", kText, "Of the page"},
-                                 {"path", kText, "A packed file's name"},
-                                 {"folder", kText, "commits, containers, lookup or large"},
-                                 {"object", kText, "A name in that folder"}}) {
+                                        {"number", kNumber, "Of a file, from 0"},
+                                        {"file", kText, "Of the page"},
+                                        {"path", kText, "A packed file's name"},
+                                        {"folder", kText, "commits, containers, lookup or large"},
+                                        {"object", kText, "A name in that folder"}}) {
     if (route.path.find(fmt::format("{{{}}}", place.name)) == std::string::npos) continue;
     parameters.push_back({{"name", place.name},
                           {"in", "path"},

@@ -124,8 +124,8 @@ ServedDatasets::Version ServedDatasets::find(const DatasetChoice& choice, const 
   if (choice.manifest_checksum == 0) {
     for (const std::string& notice : entry->notices) notify(run, "{}", notice);
   } else if (entry->version.manifest_checksum != choice.manifest_checksum) {
-    client::refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again", choice.version,
-           choice.name);
+    client::refuse(409, "replaced", "version {} of {} is not the one that was opened; run the command again",
+                   choice.version, choice.name);
   }
   return entry->version;
 }

@@ -64,8 +64,9 @@ void require_owner(const HttpRequest& request, const std::string& bound) {
     client::refuse(403, "forbidden", "without --tokens or --public, this server answers only to localhost");
   const std::optional<uid_t> user = local_user_at(request.client, request.server);
   if (user == ::geteuid()) return;
-  client::refuse(403, "forbidden", "without --tokens or --public, this server answers only to the user who started it{}",
-         user ? "" : ", and the system does not tell who is asking");
+  client::refuse(403, "forbidden",
+                 "without --tokens or --public, this server answers only to the user who started it{}",
+                 user ? "" : ", and the system does not tell who is asking");
 }
 
 client::Fault fault_of_invalid(int status) {
@@ -157,7 +158,7 @@ HttpResponse Service::dispatch(const HttpRequest& request, RequestState& state) 
   if (state.route == nullptr || state.route->needs_token) state.user = admit(request);
   if (state.route == nullptr) {
     client::refuse(404, "not_found",
-           "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
+                   "there is no such route; /api/v1/openapi.json lists them. skimdex itself takes /NAME for a dataset");
   }
   const Route& route = *state.route;
   if (std::ranges::count(route.method_names(), request.method) == 0)

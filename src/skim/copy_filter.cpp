@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t kMaxExamples = 10;
 
-bool share_an_origin(const OriginFinder& finder, const tag_index::FileRecord& first, const tag_index::FileRecord& second) {
+bool share_an_origin(const OriginFinder& finder, const tag_index::FileRecord& first,
+                     const tag_index::FileRecord& second) {
   if (!first.lineage && !second.lineage) return false;
   std::set<std::string> identities;
   for (const tag_index::Origin& origin : finder.origins_of(first)) identities.insert(origin.identity);

@@ -42,7 +42,8 @@ std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const 
   return sources;
 }
 
-void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers, const query::Share& share) {
+void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
+                       const query::Share& share) {
   const std::vector<std::uint64_t> starts = query::file_starts(executor.snapshot());
   std::vector<std::uint64_t> touched;
   std::ranges::copy_if(numbers, std::back_inserter(touched),

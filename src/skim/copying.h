@@ -17,6 +17,7 @@ SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourcePlace p
 std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
 /// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
-void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers, const query::Share& share);
+void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
+                       const query::Share& share);
 
 }  // namespace skimdex::skim

@@ -10,8 +10,8 @@ EntryCopier::EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, 
                          const RunOptions& run)
     : output_(std::move(output)),
       executor_(execute::Executor::of(dataset, run)),
-      plan_(*executor_, skim_sources(executor_->snapshot(), query::Scope(executor_->snapshot(), scope).files()), branches,
-            output_) {
+      plan_(*executor_, skim_sources(executor_->snapshot(), query::Scope(executor_->snapshot(), scope).files()),
+            branches, output_) {
   choosing_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
   choosing_.step.command = "run";
   choosing_.step.operations = std::move(operations);

@@ -11,7 +11,8 @@ class EntryCopier {
   /// The skim gets the side trees that one with `scope` would, and is written as the `draft` of `output`. `dataset` and
   /// `run` must outlive this object. `operations` are as in SkimStep.
   EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, std::vector<std::string> operations,
-              const std::vector<std::string>& branches, std::string output, const output::Draft& draft, const RunOptions& run);
+              const std::vector<std::string>& branches, std::string output, const output::Draft& draft,
+              const RunOptions& run);
 
   /// In dataset order.
   void add(const std::string& address, const EntryRanges& entries);

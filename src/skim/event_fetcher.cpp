@@ -117,7 +117,8 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<ta
   };
   if (transfer_) return transfer_->submit(source, requests, on_reply);
   queue_.submit(tasks::FetchTask{source.source, std::move(requests), scratch_ / fmt::format("{}.cells", batches_++)},
-                source.source.address, [on_reply](tasks::Reply&& reply) { on_reply(std::get<tasks::FetchReply>(std::move(reply))); });
+                source.source.address,
+                [on_reply](tasks::Reply&& reply) { on_reply(std::get<tasks::FetchReply>(std::move(reply))); });
 }
 
 void EventFetcher::deliver() {

@@ -87,7 +87,8 @@ EntryRanges Journal::find(const std::string& key, const cache::BranchSet& branch
   return wanted;
 }
 
-cache::Frame Journal::add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries, std::string_view chunk) {
+cache::Frame Journal::add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries,
+                          std::string_view chunk) {
   const std::uint64_t sum = checksum(chunk);
   const std::string head = encode(Head{subject_of(key, branches), encode_ranges(entries), chunk.size(), sum});
   write_all(file_, std::string(bytes_of(Prefix{head.size(), checksum(head)})) + head, path_);

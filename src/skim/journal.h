@@ -21,7 +21,8 @@ class Journal {
   /// Adds frames of an earlier command for some of `wanted`, and returns the other entries. `key` is the cache's.
   EntryRanges find(const std::string& key, const cache::BranchSet& branches, EntryRanges wanted,
                    std::vector<cache::Frame>& frames) const;
-  cache::Frame add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries, std::string_view chunk);
+  cache::Frame add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries,
+                   std::string_view chunk);
   /// The output is whole, so the file goes with this object.
   void discard() { is_needed_ = false; }
 

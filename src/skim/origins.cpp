@@ -108,7 +108,8 @@ std::string public_address(const std::string& address) {
   if (!net::is_url(address) && !net::is_xrootd(address)) return address;
   std::string shown = address.substr(0, address.find('?'));
   const std::size_t host = shown.find("://") + 3;
-  if (const std::size_t at = net::server_of(shown).rfind('@'); at != std::string::npos) shown.erase(host, at + 1 - host);
+  if (const std::size_t at = net::server_of(shown).rfind('@'); at != std::string::npos)
+    shown.erase(host, at + 1 - host);
   return shown;
 }
 

@@ -18,8 +18,8 @@ class PartsFolder {
  public:
   /// `request` is a digest of all that decides what the parts hold. Throws if the folder has parts of another request,
   /// which with `force` it deletes, or if the same job is running.
-  PartsFolder(const std::string& folder, const tag_index::Snapshot& snapshot, const std::string& dataset, std::string request,
-              Shard shard, bool force);
+  PartsFolder(const std::string& folder, const tag_index::Snapshot& snapshot, const std::string& dataset,
+              std::string request, Shard shard, bool force);
   PartsFolder(const PartsFolder&) = delete;
   PartsFolder& operator=(const PartsFolder&) = delete;
   ~PartsFolder();

@@ -49,7 +49,8 @@ SkimHistory::SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSo
   const OriginFinder finder(snapshot);
   origins_.reserve(sources.size());
   for (const SkimSource& source : sources)
-    origins_.push_back(source.is_only_model ? std::vector<tag_index::Origin>() : finder.origins_of(snapshot.file(source.number)));
+    origins_.push_back(source.is_only_model ? std::vector<tag_index::Origin>()
+                                            : finder.origins_of(snapshot.file(source.number)));
   if (std::ranges::any_of(sources,
                           [&](const SkimSource& source) { return snapshot.file(source.number).lineage.has_value(); }))
     take_out_repeated_side_trees(sources);
@@ -164,7 +165,8 @@ tag_index::NewProvenance ResultHistory::provenance_of_file(std::uint64_t number)
   return provenance_of(history_.share_of_file(number), true);
 }
 
-std::vector<tasks::SourceObjects> ResultHistory::earlier_steps(execute::Executor& executor, const std::filesystem::path& folder) const {
+std::vector<tasks::SourceObjects> ResultHistory::earlier_steps(execute::Executor& executor,
+                                                               const std::filesystem::path& folder) const {
   std::vector<tasks::SourceObjects> all;
   execute::StubCall call;
   history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {

@@ -66,7 +66,8 @@ class ResultHistory {
   /// For an output from the file with this number alone.
   [[nodiscard]] tag_index::NewProvenance provenance_of_file(std::uint64_t number) const;
   /// The objects in the sources that describe earlier steps. A server's are fetched into `folder`.
-  std::vector<tasks::SourceObjects> earlier_steps(execute::Executor& executor, const std::filesystem::path& folder) const;
+  std::vector<tasks::SourceObjects> earlier_steps(execute::Executor& executor,
+                                                  const std::filesystem::path& folder) const;
 
  private:
   [[nodiscard]] tag_index::NewProvenance provenance_of(const query::Share& share, bool is_exhaustive) const;

@@ -28,7 +28,8 @@ std::vector<std::string> id_columns(const tag_index::Snapshot& snapshot) {
 }
 
 /// Those that match columns of the dataset, but none of these sources: as `genWeight` does for the group of real data.
-std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources,
+std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapshot,
+                                               const std::vector<SkimSource>& sources,
                                                const std::vector<std::string>& globs) {
   const tag_index::Manifest& manifest = snapshot.manifest();
   std::set<std::string_view> digests;
@@ -45,7 +46,8 @@ std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapsh
     bool matches_any = false;
     for (std::size_t i = 0; i < is_here.size(); ++i) {
       // The glob may name a split object, of which only members are columns.
-      if (!expr::column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name)) continue;
+      if (!expr::column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name))
+        continue;
       if (is_here[i]) return false;
       matches_any = true;
     }
@@ -55,7 +57,7 @@ std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapsh
 }
 
 tasks::BranchChoice branch_choice(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources,
-                           const std::vector<std::string>& globs) {
+                                  const std::vector<std::string>& globs) {
   tasks::BranchChoice choice{globs};
   if (choice.keeps_all()) return choice;
   choice.optional_globs = globs_for_other_files(snapshot, sources, globs);
@@ -93,7 +95,7 @@ SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources,
   const auto has_several_models = [](const tasks::OutputTree& tree) { return tree.models.size() > 1; };
   if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
   tasks::Reply reply = tasks::run_task(executor.workers(), tasks::WriteTask{.trees = trees_.trees(), .plan_only = true},
-                         output.empty() ? "--branches" : output);
+                                       output.empty() ? "--branches" : output);
   if (!globs.empty()) branches_ = std::move(std::get<tasks::WriteReply>(reply).branches);
 }
 
@@ -138,7 +140,8 @@ std::vector<tasks::SourceObjects> SkimPlan::objects_of(execute::Executor& execut
   return all;
 }
 
-tag_index::NewProvenance SkimPlan::provenance_of(const query::Share& share, const Choosing& choosing, std::uint64_t events) {
+tag_index::NewProvenance SkimPlan::provenance_of(const query::Share& share, const Choosing& choosing,
+                                                 std::uint64_t events) {
   if (history_.repeats_side_trees(choosing)) {
     note_change(
         "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "

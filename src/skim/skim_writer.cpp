@@ -17,8 +17,8 @@ bool holds(EntryRange range, std::uint64_t number) { return number >= range.begi
 
 }  // namespace
 
-SkimWriter::SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
-                       bool force)
+SkimWriter::SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets,
+                       const std::string& output, bool force)
     : executor_(executor),
       workers_(executor.workers()),
       cache_(executor.cache()),
@@ -157,7 +157,7 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
   tasks::TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     tasks::WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
-                   outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
+                          outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     task.objects = plan_.objects_of(executor_, targets_[i].share);
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
     task.additions = additions;

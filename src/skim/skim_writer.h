@@ -21,7 +21,8 @@ class SkimWriter {
   };
 
   /// Beside the file or folder `output`, a transfer keeps what has come until commit() has succeeded.
-  SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output, bool force);
+  SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
+             bool force);
 
   /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
   query::MatchVisitor adding_to(std::size_t output);

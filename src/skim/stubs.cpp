@@ -15,7 +15,8 @@ constexpr std::size_t kMaxWishesInCall = 256;
 
 }  // namespace
 
-void fetch_stubs(execute::Executor& executor, const execute::StubCall& call, const std::function<void(const execute::NumberedRecord&)>& visitor) {
+void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
+                 const std::function<void(const execute::NumberedRecord&)>& visitor) {
   struct Missing {
     SourceRef source;
     std::string key;
@@ -68,7 +69,8 @@ void fetch_stubs(execute::Executor& executor, const execute::StubCall& call, con
   executor.cache().flush();
 }
 
-std::vector<std::string> write_stubs(execute::Executor& executor, const execute::StubCall& call, const std::filesystem::path& folder) {
+std::vector<std::string> write_stubs(execute::Executor& executor, const execute::StubCall& call,
+                                     const std::filesystem::path& folder) {
   std::vector<std::string> paths(call.wishes.size());
   fetch_stubs(executor, call, [&](const execute::NumberedRecord& record) {
     const std::string& path = paths[record.number] = folder / unique_name();

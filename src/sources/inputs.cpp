@@ -138,9 +138,9 @@ std::optional<std::vector<std::string>> remote_matches(const std::string& addres
   const std::size_t depth =
       is_glob && address.ends_with(".root") ? std::ranges::count(address.substr(wildcard), '/') : kMaxRemoteDepth;
   std::vector<std::string> found = net::list_remote_files(is_glob                  ? address.substr(0, wildcard)
-                                                     : address.ends_with('/') ? address
-                                                                              : address + '/',
-                                                     depth);
+                                                          : address.ends_with('/') ? address
+                                                                                   : address + '/',
+                                                          depth);
   const std::set<std::string> packs = packs_among(found);
   std::set<std::string> matched_packs;
   std::erase_if(found, [&](const std::string& file) {
@@ -258,7 +258,8 @@ namespace skimdex {
 
 bool is_root_file(const std::string& path) {
   if (net::is_url(path)) return net::is_url_of_file(path);
-  if (const std::optional<std::string> remote = sources::remote_address_of(path)) return sources::is_remote_root_file(*remote);
+  if (const std::optional<std::string> remote = sources::remote_address_of(path))
+    return sources::is_remote_root_file(*remote);
   std::error_code ignored;
   std::array<char, 5> start{};
   return sources::fs::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), start.size()) &&

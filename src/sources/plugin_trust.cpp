@@ -65,7 +65,8 @@ namespace skimdex {
 
 std::vector<TrustedLibrary> trusted_libraries() {
   std::vector<TrustedLibrary> libraries;
-  for (const std::string& sha256 : sources::trusted_digests()) libraries.push_back({read_file(sources::trust_folder() / sha256), sha256});
+  for (const std::string& sha256 : sources::trusted_digests())
+    libraries.push_back({read_file(sources::trust_folder() / sha256), sha256});
   return libraries;
 }
 
@@ -85,11 +86,13 @@ TrustedLibrary trust_library(const std::string& path) {
 }
 
 std::uint64_t distrust_library(const std::string& path) {
-  const TrustedLibrary now =
-      sources::find_stamp(path) ? sources::library_at(path) : TrustedLibrary{sources::fs::weakly_canonical(sources::fs::absolute(path))};
+  const TrustedLibrary now = sources::find_stamp(path)
+                                 ? sources::library_at(path)
+                                 : TrustedLibrary{sources::fs::weakly_canonical(sources::fs::absolute(path))};
   std::uint64_t builds = 0;
   for (const TrustedLibrary& library : trusted_libraries()) {
-    if (library.path == now.path || library.sha256 == now.sha256) builds += sources::fs::remove(sources::trust_folder() / library.sha256);
+    if (library.path == now.path || library.sha256 == now.sha256)
+      builds += sources::fs::remove(sources::trust_folder() / library.sha256);
   }
   return builds;
 }

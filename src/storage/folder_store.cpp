@@ -209,7 +209,8 @@ class FolderStore final : public Store {
 std::unique_ptr<Store> open_store(const std::string& address, const CacheOptions& cache) {
   if (address.empty()) fail(ErrorCode::kBadRequest, "the name of the dataset or pack is empty");
   if (net::is_s3(address)) return open_s3_store(address, cache);
-  if (net::is_remote(address)) fail(ErrorCode::kBadRequest, "{}: for this, it must be a local folder or at s3://", address);
+  if (net::is_remote(address))
+    fail(ErrorCode::kBadRequest, "{}: for this, it must be a local folder or at s3://", address);
   return std::make_unique<FolderStore>(address);
 }
 

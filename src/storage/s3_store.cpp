@@ -108,8 +108,9 @@ class S3Store final : public Store {
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
     const std::string address = address_ + "/" + name;
-    const auto file = with_error_context(
-        "open", address, [&] { return std::make_shared<net::CachedFile>(address, bucket()->open(key_of(name)), blocks_); });
+    const auto file = with_error_context("open", address, [&] {
+      return std::make_shared<net::CachedFile>(address, bucket()->open(key_of(name)), blocks_);
+    });
     const auto fetch = [address, file, blocks = blocks_](EntryRange range) {
       std::string bytes(range.end - range.begin, '\0');
       with_error_context("read", address, [&] { file->read(range.begin, bytes); });

@@ -72,6 +72,7 @@ class BlockChecksums {
 };
 
 /// Stores the BlockChecksums::bytes() of some files in one new object of a dataset. Both maps are keyed by address.
-std::map<std::string, ChecksumLocation> store_checksums(storage::Store& store, const std::map<std::string, std::string>& tables);
+std::map<std::string, ChecksumLocation> store_checksums(storage::Store& store,
+                                                        const std::map<std::string, std::string>& tables);
 
 }  // namespace skimdex::tag_index

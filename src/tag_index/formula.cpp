@@ -40,9 +40,9 @@ bool has_only_formula_nodes(const expr::Expr& expr, bool on_arrays, std::size_t&
     case expr::Op::kOr:
     case expr::Op::kChain:
     case expr::Op::kCompare:
-      return std::ranges::all_of(expr.links, is_real_link) && std::ranges::all_of(expr.args, [&](const expr::Expr& arg) {
-               return has_only_formula_nodes(arg, on_arrays, nodes);
-             });
+      return std::ranges::all_of(expr.links, is_real_link) &&
+             std::ranges::all_of(expr.args,
+                                 [&](const expr::Expr& arg) { return has_only_formula_nodes(arg, on_arrays, nodes); });
     default: return false;
   }
 }
@@ -131,7 +131,8 @@ Formula::Operand Formula::arithmetic(expr::Op link, Operand a, Operand b) {
 }
 
 Formula::Operand Formula::emit(const expr::Expr& expr, const Segment& segment) {
-  if (expr.op == expr::Op::kLiteral) return constant(static_cast<double>(expr.number()), expr.kind != expr::Kind::kReal);
+  if (expr.op == expr::Op::kLiteral)
+    return constant(static_cast<double>(expr.number()), expr.kind != expr::Kind::kReal);
   if (expr.op == expr::Op::kTag) return load(expr, segment);
   std::vector<Operand> args;
   args.reserve(expr.args.size());
@@ -156,7 +157,8 @@ Formula::Operand Formula::emit(const expr::Expr& expr, const Segment& segment) {
   for (std::size_t i = 1; i < args.size(); ++i) {
     if (expr.op == expr::Op::kChain) {
       const expr::Expr& right = expr.args[i];
-      const bool squares = expr.links[i - 1] == expr::Op::kPower && right.op == expr::Op::kLiteral && right.number() == 2;
+      const bool squares =
+          expr.links[i - 1] == expr::Op::kPower && right.op == expr::Op::kLiteral && right.number() == 2;
       result = squares ? step(expr::Op::kMultiply, {result, result}, std::nullopt)
                        : arithmetic(expr.links[i - 1], result, args[i]);
     } else if (expr.op == expr::Op::kCompare) {

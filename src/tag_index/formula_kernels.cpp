@@ -72,8 +72,10 @@ void compute(expr::Op op, const double* a, const double* b, std::size_t count, d
     case expr::Op::kEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Eq(x, y); });
     // Highway's own Ne is false for NaN on some targets.
     case expr::Op::kNotEqual: return test([](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Eq(x, y)); });
-    case expr::Op::kAnd: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Or(is_zero(x), is_zero(y))); });
-    case expr::Op::kOr: return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::And(is_zero(x), is_zero(y))); });
+    case expr::Op::kAnd:
+      return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::Or(is_zero(x), is_zero(y))); });
+    case expr::Op::kOr:
+      return test([&](Vector x, Vector y) HWY_ATTR { return hn::Not(hn::And(is_zero(x), is_zero(y))); });
     default:
       for (std::size_t i = 0; i < count; ++i) out[i] = b[i] == 2 ? a[i] * a[i] : std::pow(a[i], b[i]);
   }

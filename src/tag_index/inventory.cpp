@@ -90,7 +90,8 @@ class ManifestBuilder {
 
 /// A page's name starts with the digest of its content, so a version writes only the pages that it changes. The rest of
 /// the name is unique, since an equal page of an older version may be about to be pruned.
-std::vector<std::string> write_file_pages(storage::Store& store, const std::vector<FileRecord>& files, const Manifest& base) {
+std::vector<std::string> write_file_pages(storage::Store& store, const std::vector<FileRecord>& files,
+                                          const Manifest& base) {
   std::vector<std::string> names;
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
     const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));

@@ -37,10 +37,12 @@ void stand_in_for(expr::Expr& leaf, const Snapshot& snapshot, const SchemaRow& s
 
 void specialise(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& schema, bool use_tags) {
   expr::note_work(1);
-  if (use_tags && expr.op == expr::Op::kDefined && std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
+  if (use_tags && expr.op == expr::Op::kDefined &&
+      std::ranges::find(schema.derived, expr.text) != schema.derived.end()) {
     expr.op = expr::Op::kGuard;
-    expr.args = expr::list_of(expr::Expr{.op = expr::Op::kTag, .kind = expr.kind, .text = expr.text},
-                        expr::Expr{.op = expr::Op::kTag, .kind = expr::Kind::kBool, .text = presence_tag(expr.text)});
+    expr.args =
+        expr::list_of(expr::Expr{.op = expr::Op::kTag, .kind = expr.kind, .text = expr.text},
+                      expr::Expr{.op = expr::Op::kTag, .kind = expr::Kind::kBool, .text = presence_tag(expr.text)});
     return;
   }
   for (expr::Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);

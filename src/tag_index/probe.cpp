@@ -198,7 +198,8 @@ class Fitter {
 
   static Probe evaluation(const Term& term) {
     Probe probe{.method = Method::kEvaluate, .expr = &*term.expr, .pass_fraction = 0.5};
-    expr::for_each_node(*term.expr, [&](const expr::Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
+    expr::for_each_node(*term.expr,
+                        [&](const expr::Expr& node) { probe.cost += kCostOfNode * (node.is_array ? 8 : 1); });
     return probe;
   }
 

@@ -206,7 +206,7 @@ expr::Value Scanner::load(const expr::Expr& leaf, std::span<const std::uint32_t>
   for (const std::uint32_t row : rows) {
     cursor.seek(first + row);
     leaf.op == expr::Op::kFile ? addresses.push_back(cursor.file().source.address)
-                         : entries.push_back(first + row - cursor.begin_row());
+                               : entries.push_back(first + row - cursor.begin_row());
   }
   if (leaf.op == expr::Op::kFile) return {.data = std::move(addresses)};
   return {.data = std::move(entries)};

@@ -57,7 +57,7 @@ std::optional<KeyRange> StoredColumn::keys_in(const Interval& interval) const {
   if (record_.coding.sort == Sort::kDouble) return real_keys_in<double>(interval, record_);
   const expr::Exact bias = record_.coding.sort == Sort::kSigned ? Coding::kBias : 0;
   return skimdex::tag_index::keys_in(interval, {record_.least, record_.greatest},
-                          [bias](Key key) { return static_cast<expr::Exact>(key) - bias; });
+                                     [bias](Key key) { return static_cast<expr::Exact>(key) - bias; });
 }
 
 std::optional<KeyRange> StoredColumn::keys_of(std::string_view text) const {

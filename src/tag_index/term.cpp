@@ -81,7 +81,8 @@ class Lowering {
       return Term{.kind = TermKind::kOther, .inverted = negated, .expr = expr, .is_formula = true};
     }
     if (on_elements_) return std::nullopt;
-    return Term{.kind = TermKind::kOther, .expr = negated ? expr::make_node(expr::Op::kNot, expr::Kind::kBool, expr::list_of(expr)) : expr};
+    return Term{.kind = TermKind::kOther,
+                .expr = negated ? expr::make_node(expr::Op::kNot, expr::Kind::kBool, expr::list_of(expr)) : expr};
   }
 
   /// Returns the term that the number of true elements of `array` (false ones if `negated`) lies in `interval`.
@@ -131,7 +132,8 @@ class Lowering {
     return joined(needs_all, std::move(parts));
   }
 
-  [[nodiscard]] std::optional<Term> link(const expr::Expr& left, expr::Op op, const expr::Expr& right, bool negated) const {
+  [[nodiscard]] std::optional<Term> link(const expr::Expr& left, expr::Op op, const expr::Expr& right,
+                                         bool negated) const {
     if (right.op == expr::Op::kLiteral) return test({left, op, right}, negated);
     if (left.op == expr::Op::kLiteral) return test({right, mirrored(op), left}, negated);
     return std::nullopt;

@@ -15,7 +15,8 @@ using Json = nlohmann::ordered_json;
 class Report {
  public:
   /// `is_format_chosen` says whether the user named the format. `by` names the columns that each row starts with.
-  Report(output::Format format, bool is_format_chosen, std::vector<std::string> by, const output::RowPrinter::Sink& sink)
+  Report(output::Format format, bool is_format_chosen, std::vector<std::string> by,
+         const output::RowPrinter::Sink& sink)
       : format_(format), is_format_chosen_(is_format_chosen), by_(std::move(by)), sink_(sink), printer_(format, sink) {}
 
   [[nodiscard]] bool is_table() const { return format_ == output::Format::kTable; }

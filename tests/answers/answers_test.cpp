@@ -83,8 +83,8 @@ class Calls : public WithStore {
 
   Records answered(const execute::Call& call) {
     Records records;
-    answers::answer(dataset::opened(dataset), 1, call, [&](std::string_view record, bool) { records.emplace_back(record); },
-           {.cache = {false}});
+    answers::answer(dataset::opened(dataset), 1, call,
+                    [&](std::string_view record, bool) { records.emplace_back(record); }, {.cache = {false}});
     return records;
   }
 
@@ -137,7 +137,8 @@ TEST_F(Calls, FillSeveralSinksAndAListingAsEachWouldAlone) {
   const aggregate::CutFlowSink flow{{"event > 9", "Sum$(pt) > 100"}, "twice"};
   const aggregate::OverlapSink overlap{{"event > 9", "event < 200"}};
   const aggregate::HistogramSink histogram{"pt", "", aggregate::Binning({3, {0, 150}})};
-  const execute::Plan plan{cut, {}, {flow, aggregate::CountSink(), histogram, overlap}, execute::Listing(), {{"twice", "2 * event"}}};
+  const execute::Plan plan{
+      cut, {}, {flow, aggregate::CountSink(), histogram, overlap}, execute::Listing(), {{"twice", "2 * event"}}};
   const auto record = decode<execute::PlanCall::Record>(answered(execute::PlanCall{plan}).back());
   const std::vector<aggregate::SinkState>& states = record.result.value().states.at(0);
 
@@ -159,12 +160,17 @@ TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
       execute::PagesCall{0},
       execute::SegmentCall{0, {5, 90}},
       execute::VerifyCall{{0, 1}},
-      execute::PlanCall{{cut, {}, {aggregate::CountSink(), aggregate::CutFlowSink{{"event > 9"}, "event"}, aggregate::SumSink{"pt"}}}},
-      execute::PlanCall{{cut, {}, {aggregate::HistogramSink{"pt", "w", aggregate::Binning({3, {0, 50}})}}, {}, {{"w", "event"}}}},
-      execute::PlanCall{{.listing = execute::Listing{execute::Listing::Events::kWithIds, {{"pt"}}, false, {"7", "9-20"}}}, 2},
+      execute::PlanCall{
+          {cut,
+           {},
+           {aggregate::CountSink(), aggregate::CutFlowSink{{"event > 9"}, "event"}, aggregate::SumSink{"pt"}}}},
+      execute::PlanCall{
+          {cut, {}, {aggregate::HistogramSink{"pt", "w", aggregate::Binning({3, {0, 50}})}}, {}, {{"w", "event"}}}},
+      execute::PlanCall{
+          {.listing = execute::Listing{execute::Listing::Events::kWithIds, {{"pt"}}, false, {"7", "9-20"}}}, 2},
       execute::PlanCall{{.listing = execute::Listing{.events = execute::Listing::Events::kGiven,
-                                   .columns = {{"pt"}},
-                                   .given = {{1, 0, encode_ranges({{3, 9}})}}}}},
+                                                     .columns = {{"pt"}},
+                                                     .given = {{1, 0, encode_ranges({{3, 9}})}}}}},
       execute::PlanCall{{.cut = cut, .listing = execute::Listing()}, 5},
       execute::StubCall{{{{1, 1}, {"Events"}}}},
       execute::BlockCall{1, {{0, 1}}},

@@ -61,7 +61,9 @@ class EventCache : public WithStore {
         ++column.entry_count;
       }
       column.drop_equal_sizes();
-      cache.offer(source, frames.emplace_back(cache::Frame{file.add(cache::compress_chunk({missing, {column}})), missing}), branches);
+      cache.offer(source,
+                  frames.emplace_back(cache::Frame{file.add(cache::compress_chunk({missing, {column}})), missing}),
+                  branches);
     }
     cache.flush();
 

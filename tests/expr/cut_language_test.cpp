@@ -29,8 +29,8 @@ class CutLanguage : public WithStore {
         .array<std::int32_t>("jet", Type::kInt32, {{7}, {}, {1, 2, 9}, {4}})
         .text("kind", {"ee", "mm", "", "e\"e"});
     tables[1].scalar<std::uint8_t>("n", Type::kUInt8, {200});
-    const tag_index::Settings settings{.tags = {"*"},
-                            .definitions = {{"lead", "pt[0]"}, {"hard", "pt > 20"}, {"twofold", "2 * lead"}}};
+    const tag_index::Settings settings{
+        .tags = {"*"}, .definitions = {{"lead", "pt[0]"}, {"hard", "pt > 20"}, {"twofold", "2 * lead"}}};
     snapshot.emplace(store, add_tables(store, tables, settings));
   }
 
@@ -99,7 +99,8 @@ TEST_F(CutLanguage, TheTildeNegatesFlagsAndInvertsIntegers) {
           {"~int(flag) == -2", "13"}});
   EXPECT_SAYS(refusal("~Alt$(hard[0], 0)"), "write !x");
   // Stored definitions and remembered cuts are found by their meaning, so none that was computed bitwise is used.
-  EXPECT_EQ(expr::meaning_of(expr::compile("~flag", snapshot->catalog())), expr::meaning_of(expr::compile("!flag", snapshot->catalog())));
+  EXPECT_EQ(expr::meaning_of(expr::compile("~flag", snapshot->catalog())),
+            expr::meaning_of(expr::compile("!flag", snapshot->catalog())));
 }
 
 TEST(Definitions, ThatExplodeAreRefusedBeforeAnyIsWrittenOut) {

@@ -99,13 +99,16 @@ void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t questio
   switch (question - kCuts.size()) {
     case 0: return print_rows(snapshot, workers, "rare || entry < 3", {"*", "file", "entry"});
     case 1: return print_rows(snapshot, workers, "some", {"pt", "kind", "doubled", "Sum$(eta)"});
-    case 2: return query::IdSearch(snapshot, {"1:0:5", "2:77", "1:1:min-1:1:1000000000000000000"}, run).for_each(ignore);
+    case 2:
+      return query::IdSearch(snapshot, {"1:0:5", "2:77", "1:1:min-1:1:1000000000000000000"}, run).for_each(ignore);
     case 3: return query::Selection(snapshot, masked, workers).collect().for_each(ignore);
     case 4: return static_cast<void>(query::Selection(snapshot, "met > 100 && small > 1", workers).explain());
     case 5:
       for (std::uint32_t i = 0; i < snapshot.manifest().segments.size(); ++i) snapshot.segment(i)->check();
       return;
-    case 6: return static_cast<void>(tag_index::commit(copy_of(*store), "remove", [](tag_index::Inventory& all) { all.files.resize(1); }));
+    case 6:
+      return static_cast<void>(
+          tag_index::commit(copy_of(*store), "remove", [](tag_index::Inventory& all) { all.files.resize(1); }));
     default: return compact(store, snapshot);
   }
 }

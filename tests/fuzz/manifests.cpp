@@ -7,11 +7,13 @@ namespace skimdex::test {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const std::shared_ptr<MemoryStore> whole = make_dataset({40, 30, 20});
   static const tag_index::Snapshot snapshot(whole);
-  static const std::array paths{tag_index::manifest_path(snapshot.version()), tag_index::file_page_path(snapshot.manifest().file_pages[0])};
+  static const std::array paths{tag_index::manifest_path(snapshot.version()),
+                                tag_index::file_page_path(snapshot.manifest().file_pages[0])};
   constexpr std::array kMagics{tag_index::kManifestMagic, tag_index::kFilePageMagic};
   if (size == 0) return 0;
   std::array<std::string, 2> roots;
-  for (std::size_t i = 0; i < roots.size(); ++i) roots[i] = tag_index::ObjectReader(*whole, paths[i], kMagics[i]).root();
+  for (std::size_t i = 0; i < roots.size(); ++i)
+    roots[i] = tag_index::ObjectReader(*whole, paths[i], kMagics[i]).root();
   Cursor in(text_of(data + 1, size - 1));
   for (std::size_t edit = 0; edit < (size - 1) / 4; ++edit) {
     const auto kind = in.fixed<std::uint8_t>();

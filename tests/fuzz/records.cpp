@@ -6,7 +6,8 @@ namespace skimdex::test {
 namespace {
 
 /// Nothing if the whole input is refused.
-std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, tables::TableFormat form, std::size_t piece) {
+std::optional<std::vector<std::string>> outcomes_of(std::string_view bytes, tables::TableFormat form,
+                                                    std::size_t piece) {
   std::vector<std::string> outcomes;
   try {
     outcomes = read_table(bytes, form, piece);

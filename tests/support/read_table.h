@@ -20,9 +20,12 @@ inline std::vector<std::string> read_table(std::string_view bytes, tables::Table
   while (reader.next(records)) {
   }
   const RunOptions run{.on_notice = nullptr};
-  const auto read_again = [&](const tables::TableDecoder::RecordVisitor& visitor) { std::ranges::for_each(records, visitor); };
+  const auto read_again = [&](const tables::TableDecoder::RecordVisitor& visitor) {
+    std::ranges::for_each(records, visitor);
+  };
   const tables::TableDecoder decoder(
-      options, {[](const std::string& name) { return records::FieldUse{.is_time = name == "time"}; }, {"time"}, read_again},
+      options,
+      {[](const std::string& name) { return records::FieldUse{.is_time = name == "time"}; }, {"time"}, read_again},
       run);
   std::vector<std::string> shown;
   for (const records::RawRecord& record : records) {

@@ -33,13 +33,13 @@ std::vector<ColumnData> Table::read(std::span<const ColumnRequest> requests, con
   return results;
 }
 
-std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables, const tag_index::Settings& settings,
-                         tag_index::Indexer::Limits limits) {
+std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables,
+                         const tag_index::Settings& settings, tag_index::Indexer::Limits limits) {
   tag_index::Indexer indexer(*store, settings, [] {}, limits);
   std::vector<tag_index::FileRecord> records;
   for (Table& table : tables) {
-    indexer.add(table,
-                records.emplace_back(tag_index::FileRecord{.tree = TreeInfo{.path = "Events", .entries = table.entries()}}));
+    indexer.add(table, records.emplace_back(
+                           tag_index::FileRecord{.tree = TreeInfo{.path = "Events", .entries = table.entries()}}));
   }
   indexer.flush();
   return tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {

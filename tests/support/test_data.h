@@ -49,7 +49,8 @@ class Table final : public ColumnSource {
 using Position = std::pair<std::uint64_t, std::uint64_t>;
 
 /// Adds the tables to the dataset in `store`, as files called `file0`, `file1` and so on. Returns the version.
-std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables, const tag_index::Settings& settings,
+std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span<Table> tables,
+                         const tag_index::Settings& settings,
                          tag_index::Indexer::Limits limits = tag_index::Indexer::kDefaultLimits);
 
 /// For a cut on tags alone. It also checks that counting agrees.

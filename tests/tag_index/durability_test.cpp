@@ -30,7 +30,9 @@ class DyingStore final : public storage::Store {
 
   [[nodiscard]] const std::string& address() const override { return inner_->address(); }
   [[nodiscard]] bool is_local() const override { return inner_->is_local(); }
-  [[nodiscard]] std::unique_ptr<storage::Blob> open(const std::string& name) const override { return inner_->open(name); }
+  [[nodiscard]] std::unique_ptr<storage::Blob> open(const std::string& name) const override {
+    return inner_->open(name);
+  }
   [[nodiscard]] std::vector<std::string> list(const std::string& folder) const override { return inner_->list(folder); }
   [[nodiscard]] std::optional<storage::StoredObject> describe(const std::string& name) const override {
     return inner_->describe(name);
@@ -109,7 +111,7 @@ TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
   // Another command has removed `gone`, and the other two files have changed places.
   tag_index::Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
   const ingest::IndexUpdate update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
-                           .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
+                                   .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
   std::ignore = update.apply(latest);
   std::string left;
   for (const tag_index::FileRecord& each : latest.files) left += each.source.address + each.source.identity;

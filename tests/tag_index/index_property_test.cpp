@@ -15,7 +15,8 @@ constexpr int kCuts = 120;
 #endif
 
 /// As a dataset does it: the tags first, and then the files for the events that are left.
-std::vector<Position> matches_with_files(const tag_index::Snapshot& snapshot, const std::string& text, std::span<Table> tables) {
+std::vector<Position> matches_with_files(const tag_index::Snapshot& snapshot, const std::string& text,
+                                         std::span<Table> tables) {
   const expr::Expr cut = expr::compile_cut(text, snapshot.catalog());
   std::vector<Position> found;
   for (const tag_index::Extent& extent : snapshot.manifest().extents) {
@@ -36,13 +37,14 @@ std::vector<Position> matches_with_files(const tag_index::Snapshot& snapshot, co
     for (auto& [file, entries] : left) {
       for (const std::optional<expr::Expr>& part : {plan.on_files, plan.last_on_files}) {
         if (!part) continue;
-        tag_index::for_each_batch(tables[file], "", *part, std::exchange(entries, {}), [&](const tag_index::SourceBatch& batch) {
-          const expr::Flags passed = batch.evaluator().passing(*part);
-          for (std::size_t i = 0; i < passed.size(); ++i) {
-            const auto entry = static_cast<std::uint64_t>(batch.entries[i]);
-            if (passed[i] != 0) add_range(entries, {entry, entry + 1});
-          }
-        });
+        tag_index::for_each_batch(tables[file], "", *part, std::exchange(entries, {}),
+                                  [&](const tag_index::SourceBatch& batch) {
+                                    const expr::Flags passed = batch.evaluator().passing(*part);
+                                    for (std::size_t i = 0; i < passed.size(); ++i) {
+                                      const auto entry = static_cast<std::uint64_t>(batch.entries[i]);
+                                      if (passed[i] != 0) add_range(entries, {entry, entry + 1});
+                                    }
+                                  });
       }
       for (const auto [begin, end] : entries) {
         for (std::uint64_t entry = begin; entry < end; ++entry) found.emplace_back(file, entry);
@@ -70,8 +72,8 @@ TEST_P(IndexProperty, EqualsARowByRowEvaluatorOnEachVectorTarget) {
   const tag_index::Indexer::Limits limits{GetParam() == 0 ? tag_index::kMaxSegmentRows : 35'000, 1e9};
   const tag_index::Snapshot whole(store, add_tables(store, tables, {.tags = {"*"}, .ids = {"run", "event"}}, limits));
   const std::shared_ptr<storage::Store> other_store = storage::open_store(folder.path() / "partial");
-  const tag_index::Snapshot partial(other_store,
-                         add_tables(other_store, tables, {.tags = {"@default", "eta", "!m*", "!s[io]*"}}, limits));
+  const tag_index::Snapshot partial(
+      other_store, add_tables(other_store, tables, {.tags = {"@default", "eta", "!m*", "!s[io]*"}}, limits));
 
   int selective_cuts = 0;
   for (int i = 0; i < kCuts; ++i) {

@@ -20,10 +20,10 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
   add_tables(store, {&table, 1}, {.tags = {"*"}, .ids = {"event"}});
   // One file that repeats the segment, and then a file that holds it once.
   const tag_index::Snapshot snapshot(store, tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {
-                            inventory.files.push_back(inventory.files[0]);
-                            inventory.files[0].spans.resize(kCopies, inventory.files[1].spans[0]);
-                            inventory.files[0].tree->entries = kCopies * kRows;
-                          }));
+                                       inventory.files.push_back(inventory.files[0]);
+                                       inventory.files[0].spans.resize(kCopies, inventory.files[1].spans[0]);
+                                       inventory.files[0].tree->entries = kCopies * kRows;
+                                     }));
   tasks::WorkerPool workers({});
   EXPECT_EQ(query::Selection(snapshot, "event >= 1", workers).count(), (kCopies + 1) * (kRows - 1));
 

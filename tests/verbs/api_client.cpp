@@ -1,5 +1,5 @@
-// The C++ front end of test_front_ends.py. It takes one call as JSON, makes it through the public headers, and prints the
-// answer in the form that HTTP gives.
+// The C++ front end of test_front_ends.py. It takes one call as JSON, makes it through the public headers, and prints
+// the answer in the form that HTTP gives.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -88,20 +88,23 @@ class Call {
                                    call_.value("range", call_.value("edges", std::vector<double>())), text("weight"),
                                    text("output")};
     ByGroup<Histogram> all;
-    for (const Histogram& each : dataset_.histograms(text("expr"), by, cut_, options, run_)) all.push_back({each.labels, each});
+    for (const Histogram& each : dataset_.histograms(text("expr"), by, cut_, options, run_))
+      all.push_back({each.labels, each});
     return grouped(all);
   }
 
   Json explanation() {
     const Explanation plan = dataset_.explain(cut_, run_);
     Json terms = Json::array();
-    for (const Explanation::Term& term : plan.terms) terms.push_back({{"text", term.text}, {"events_unindexed", term.events_unindexed}});
+    for (const Explanation::Term& term : plan.terms)
+      terms.push_back({{"text", term.text}, {"events_unindexed", term.events_unindexed}});
     return {{"terms", terms}, {"candidates", plan.candidates}};
   }
 
   Json samples() {
     Json all = Json::array();
-    for (const SampleDescription& each : dataset_.samples()) all.push_back({{"sample", each.sample}, {"events", each.events}});
+    for (const SampleDescription& each : dataset_.samples())
+      all.push_back({{"sample", each.sample}, {"events", each.events}});
     return {{"samples", all}};
   }
 
@@ -125,7 +128,9 @@ class Call {
     if (verb == "duplicates") dataset_.duplicates(cut_, columns, add, run_);
     if (verb == "compare") {
       const std::string show = text("show");
-      const Presence shown = show == "both" ? Presence::kInBoth : show == "first" ? Presence::kOnlyInFirst : Presence::kOnlyInSecond;
+      const Presence shown = show == "both"    ? Presence::kInBoth
+                             : show == "first" ? Presence::kOnlyInFirst
+                                               : Presence::kOnlyInSecond;
       dataset_.compare(open("other"), cut_, shown, columns, add, run_);
     }
     return all;

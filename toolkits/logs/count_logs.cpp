@@ -25,11 +25,12 @@ LogErrors sum_batches(FoundLogs& found, const LogQuery& query, SortedSums& sums,
     tasks::TaskQueue queue(pool);
     for (std::vector<LogRange>& batch : found.batches) {
       const std::string subject = batch[0].name;
-      queue.submit(tasks::ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject, [&](tasks::Reply&& reply) {
-        auto answer = decode<LogAnswer>(std::get<tasks::ToolkitReply>(reply).answer);
-        sums.add(std::move(answer.counts));
-        note_end(std::move(answer.errors));
-      });
+      queue.submit(tasks::ToolkitTask{"logs", encode(LogWork{query, std::move(batch)})}, subject,
+                   [&](tasks::Reply&& reply) {
+                     auto answer = decode<LogAnswer>(std::get<tasks::ToolkitReply>(reply).answer);
+                     sums.add(std::move(answer.counts));
+                     note_end(std::move(answer.errors));
+                   });
     }
     queue.finish();
     return errors;
@@ -137,8 +138,8 @@ std::vector<std::string> log_columns(const LogQuery& query) {
 
 }  // namespace
 
-std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const LogQuery& query, output::RowPrinter& printer,
-                                  const RunOptions& run) {
+std::vector<PackFault> count_logs(const std::vector<std::string>& inputs, const LogQuery& query,
+                                  output::RowPrinter& printer, const RunOptions& run) {
   const std::vector<std::string> columns = log_columns(query);
   FoundLogs found = find_logs(inputs, run);
   SortedSums sums;

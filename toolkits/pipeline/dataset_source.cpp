@@ -93,7 +93,8 @@ expr::Value objects_counted_by(const expr::Value& counts) {
 /// Joins the small groups of rows that a selection gives into batches.
 class BatchBuilder {
  public:
-  BatchBuilder(const std::vector<ColumnInfo>& fields, std::function<void(records::EventBatch&&, std::size_t bytes)> on_batch)
+  BatchBuilder(const std::vector<ColumnInfo>& fields,
+               std::function<void(records::EventBatch&&, std::size_t bytes)> on_batch)
       : fields_(fields), on_batch_(std::move(on_batch)) {}
 
   void add(const Rows::Data& rows) {
@@ -132,7 +133,8 @@ class BatchBuilder {
     offsets_.clear();
     for (std::size_t i = 0; i < values.size(); ++i) {
       expr::Value& value =
-          batch_.columns.emplace_back(records::BatchColumn{fields_[i], {}, first.is_float(kPlaceColumns.size() + i)}).value;
+          batch_.columns.emplace_back(records::BatchColumn{fields_[i], {}, first.is_float(kPlaceColumns.size() + i)})
+              .value;
       std::visit([&]<typename Elements>(const Elements&) { value.data.emplace<Elements>().reserve(rows); },
                  values[i].data);
       value.is_absent = values[i].is_absent;

@@ -150,7 +150,8 @@ bool EventJournal::take(records::EventBatch& batch) {
     std::shared_ptr<const records::RecordOrigin> origin;
     for (std::uint64_t sequence = taken_ - row.records.size(); JournalRecord& record : row.records) {
       if (!origin || !record.name.empty())
-        origin = std::make_shared<records::RecordOrigin>(records::RecordOrigin{record.name, record.encoding, {}, record.topic});
+        origin = std::make_shared<records::RecordOrigin>(
+            records::RecordOrigin{record.name, record.encoding, {}, record.topic});
       if (++sequence <= released_) continue;
       batch.records.push_back({origin, record.number, std::move(record.bytes), std::move(record.fault), row.arrival,
                                sequence, sequence <= done_earlier_});

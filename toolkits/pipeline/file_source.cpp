@@ -39,8 +39,9 @@ class FileSource final : public RecordSource {
  public:
   FileSource(const FileSettings& settings, const SourceRequest& request, std::vector<tables::TableFile> files)
       : RecordSource(settings.records, request,
-                     std::ranges::all_of(files, &tables::TableFile::is_pipe) ? ReadAgain()
-                                                                     : std::bind_front(&FileSource::read_again, this)),
+                     std::ranges::all_of(files, &tables::TableFile::is_pipe)
+                         ? ReadAgain()
+                         : std::bind_front(&FileSource::read_again, this)),
         is_of_streams_(settings.form == tables::TableFormat::kStream),
         files_(std::move(files)),
         run_(request.run) {}
@@ -118,7 +119,9 @@ SourcePlan plan_file_source(const std::string& kind, StepReader& settings) {
   FileSettings files;
   for (const std::string& pattern : settings.all(kind)) files.patterns.push_back(settings.resolved(pattern));
   if (kind != "table")
-    files.form = kind == "csv" ? tables::TableFormat::kCsv : kind == "jsonl" ? tables::TableFormat::kJson : tables::TableFormat::kStream;
+    files.form = kind == "csv"     ? tables::TableFormat::kCsv
+                 : kind == "jsonl" ? tables::TableFormat::kJson
+                                   : tables::TableFormat::kStream;
   files.records = kind == "stream" ? RecordSettings{settings.list("id")} : RecordSettings::of(settings, true);
   return {[files](const SourceRequest& request) {
     std::vector<tables::TableFile> opened;

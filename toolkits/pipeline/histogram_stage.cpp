@@ -42,7 +42,8 @@ class HistogramStage final : public Stage {
     workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
     origin_ = context.dataset;
     if (!is_for_root || origin_ == nullptr) return;
-    history_.emplace(dataset::opened(origin_->dataset), origin_->cut, "run", aggregate::with_histogram(context.operations, sink_));
+    history_.emplace(dataset::opened(origin_->dataset), origin_->cut, "run",
+                     aggregate::with_histogram(context.operations, sink_));
   }
 
   bool process(records::EventBatch& batch) override {

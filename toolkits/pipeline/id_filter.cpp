@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t kKeyBytesInField = 9;
 
 void add_to_key(expr::Wide number, IdKey& key) {
-  for (std::size_t byte = kKeyBytesInField; byte-- > 0;) key += static_cast<char>((number - expr::kMinInteger) >> (8 * byte));
+  for (std::size_t byte = kKeyBytesInField; byte-- > 0;)
+    key += static_cast<char>((number - expr::kMinInteger) >> (8 * byte));
 }
 
 /// Parses and removes one id from the start of `rest`, stopping at the dash of a range.
@@ -22,7 +23,11 @@ std::optional<IdKey> take_id(std::string_view& rest) {
     const auto read = std::from_chars(part.begin() + (is_negative ? 1 : 0), part.end(), size);
     const bool is_number = read.ec == std::errc() && read.ptr == part.end() && (!is_negative || size <= 1ULL << 63);
     if (!is_number && part != "max" && part != "min") return std::nullopt;
-    add_to_key(part == "max" ? expr::kMaxInteger : part == "min" ? expr::kMinInteger : is_negative ? -expr::Wide{size} : size, key);
+    add_to_key(part == "max"   ? expr::kMaxInteger
+               : part == "min" ? expr::kMinInteger
+               : is_negative   ? -expr::Wide{size}
+                               : size,
+               key);
     rest.remove_prefix(part.size());
     if (rest.empty() || rest[0] == '-' || trimmed(rest).starts_with("- ")) return key;
     rest = trimmed(rest.substr(1));

@@ -112,7 +112,9 @@ class TcpSource final : public LiveSource {
     senders_.push_back({std::move(socket), name, records::Splitter(name, std::nullopt)});
   }
 
-  static bool is_whole_event(const records::RawRecord& last) { return last.fault.empty() && records::json_items(last.bytes, 0); }
+  static bool is_whole_event(const records::RawRecord& last) {
+    return last.fault.empty() && records::json_items(last.bytes, 0);
+  }
 
   /// Reads and queues what the sender has sent. Returns false once its connection should be dropped.
   bool read_from(Sender& sender, bool is_last) {

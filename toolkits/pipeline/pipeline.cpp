@@ -146,7 +146,8 @@ Pipeline& Pipeline::add(const std::string& name, std::shared_ptr<Processor> proc
 bool Pipeline::is_live() const { return plan_->source.is_live; }
 
 bool Pipeline::writes_to_stdout() const {
-  return std::ranges::any_of(plan_->stages, [](const pipeline::StagePlan& plan) { return plan.make()->writes_to_stdout(); });
+  return std::ranges::any_of(plan_->stages,
+                             [](const pipeline::StagePlan& plan) { return plan.make()->writes_to_stdout(); });
 }
 
 PipelineReport Pipeline::run(const PipelineOptions& options, const RunOptions& run) {

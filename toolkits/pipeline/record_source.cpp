@@ -7,7 +7,7 @@ namespace skimdex::pipeline {
 namespace {
 
 tables::TableDecoder::Source decoder_source(const RecordSettings& settings, const std::vector<FieldNeed>& needs,
-                                    RecordSource::ReadAgain read_again) {
+                                            RecordSource::ReadAgain read_again) {
   records::FieldUses uses;
   for (const FieldNeed& need : needs) uses[need.name].add(need.use);
   for (const std::string& name : settings.id_names) uses[name].is_number = true;
@@ -42,7 +42,8 @@ RecordSource::RecordSource(const RecordSettings& settings, const SourceRequest& 
                request.run) {}
 
 Event RecordSource::event_of(const records::RawRecord& record) const {
-  return record.origin->encoding == records::Encoding::kStream ? event_from_envelope(record.bytes) : decoder_.event_of(record);
+  return record.origin->encoding == records::Encoding::kStream ? event_from_envelope(record.bytes)
+                                                               : decoder_.event_of(record);
 }
 
 void RecordSource::read(records::EventBatch& batch) {
@@ -54,7 +55,8 @@ void RecordSource::finish(PipelineReport& report, bool has_ended) {
   if (has_ended) report.ids_not_found = id_filter_.not_found();
 }
 
-void read_ignoring_errors(const std::function<tables::TableReader()>& open, const tables::TableDecoder::RecordVisitor& visitor) {
+void read_ignoring_errors(const std::function<tables::TableReader()>& open,
+                          const tables::TableDecoder::RecordVisitor& visitor) {
   std::optional<tables::TableReader> reader;
   std::vector<records::RawRecord> records;
   for (bool has_more = true; has_more; records.clear()) {

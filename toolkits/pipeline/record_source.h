@@ -38,6 +38,7 @@ class RecordSource : public BatchSource {
 };
 
 /// Visits the records of the table that `open` returns. A bad table ends the visit silently; the main pass reports it.
-void read_ignoring_errors(const std::function<tables::TableReader()>& open, const tables::TableDecoder::RecordVisitor& visitor);
+void read_ignoring_errors(const std::function<tables::TableReader()>& open,
+                          const tables::TableDecoder::RecordVisitor& visitor);
 
 }  // namespace skimdex::pipeline

@@ -35,8 +35,8 @@ class RootWriter final : public Stage {
     origin_ = context.dataset;
     spool_.emplace(draft_.emplace(settings_.path, context.force).folder() / "rows");
     if (context.dataset != nullptr && settings_.fields.empty()) {
-      copier_.emplace(dataset::opened(context.dataset->dataset), context.dataset->cut, context.operations, settings_.branches,
-                      settings_.path, *draft_, context.run);
+      copier_.emplace(dataset::opened(context.dataset->dataset), context.dataset->cut, context.operations,
+                      settings_.branches, settings_.path, *draft_, context.run);
     } else {
       workers_.emplace(context.run).warm_up(1);
       if (origin_ == nullptr) return;
@@ -94,7 +94,8 @@ class RootWriter final : public Stage {
     const auto own = std::span(batch.columns).first(batch.source_columns);
     Event defined;
     for (const records::BatchColumn& column : std::span(batch.columns).subspan(own.size())) {
-      if (batch.is_columnar()) defined.set(column.info.name, records::field_at(column.value, row).value_or(FieldValue()));
+      if (batch.is_columnar())
+        defined.set(column.info.name, records::field_at(column.value, row).value_or(FieldValue()));
     }
     std::vector<Field> additions;
     for (const Field& field : batch.is_columnar() ? defined.fields : batch.events[row].fields) {

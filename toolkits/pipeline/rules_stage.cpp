@@ -134,7 +134,8 @@ class RulesStage final : public Stage {
     if (settings_.on_firings && !firings_.empty()) settings_.on_firings(firings_);
     for (const rules::Firing& firing : firings_) {
       if (firing.is_logged && !settings_.on_firings)
-        notify(context_->run, "{} {}: {}", records::time_text(firing.time), firing.rule, output::printable(firing.message));
+        notify(context_->run, "{} {}: {}", records::time_text(firing.time), firing.rule,
+               output::printable(firing.message));
     }
     if (!persistent_) firings_.clear();
   }

@@ -17,7 +17,8 @@ StageContext::StageContext(const BatchSource& source, bool is_live_source, bool 
       is_live(is_live_source),
       reads_pipe(source.reads_pipe()),
       force(may_replace),
-      guard_(dataset != nullptr ? output::OutputGuard(*dataset::opened(dataset->dataset).snapshot) : output::OutputGuard(source.files())) {}
+      guard_(dataset != nullptr ? output::OutputGuard(*dataset::opened(dataset->dataset).snapshot)
+                                : output::OutputGuard(source.files())) {}
 
 void StageContext::claim_output(const std::string& path, bool appends) {
   guard_.check(path, force || appends);

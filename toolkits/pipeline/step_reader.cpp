@@ -88,7 +88,8 @@ tables::TableOptions StepReader::table_options(bool reads_files) {
 
 std::string StepReader::resolved(const std::string& path) const {
   if (path.starts_with('@')) return "@" + resolved(path.substr(1));
-  return path.empty() || path == "-" || path.starts_with('~') || net::is_remote(path) ? path : (folder_ / path).native();
+  return path.empty() || path == "-" || path.starts_with('~') || net::is_remote(path) ? path
+                                                                                      : (folder_ / path).native();
 }
 
 StepSettings StepReader::take_unused() {

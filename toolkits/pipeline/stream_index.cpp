@@ -78,7 +78,8 @@ class StreamIndex {
     if (!coverage_.id_names.empty() || !coverage_.faults.empty()) id_filter_.require_fields(coverage_.id_names);
     std::ranges::sort(found.frames);
     found.frames.erase(std::unique(found.frames.begin(), found.frames.end()), found.frames.end());
-    const auto origin = std::make_shared<const records::RecordOrigin>(records::RecordOrigin{path_, records::Encoding::kStream});
+    const auto origin =
+        std::make_shared<const records::RecordOrigin>(records::RecordOrigin{path_, records::Encoding::kStream});
     for (const auto& [position, cause] : coverage_.faults) found.faults.push_back({origin, position, "", cause});
     return found;
   }
@@ -168,9 +169,10 @@ FoundFrames find_frames(const std::string& path, const IdFilter& id_filter, cons
 
 std::uint64_t end_of_whole_frames(const std::string& path) {
   std::string fault;
-  const std::uint64_t end = scan_frames(path, 0, std::filesystem::file_size(path), [&](const records::RawRecord& record) {
-    if (!record.fault.empty() && !record.fault.starts_with(records::kStreamEndsEarly)) fault = record.place();
-  });
+  const std::uint64_t end =
+      scan_frames(path, 0, std::filesystem::file_size(path), [&](const records::RawRecord& record) {
+        if (!record.fault.empty() && !record.fault.starts_with(records::kStreamEndsEarly)) fault = record.place();
+      });
   if (!fault.empty()) fail(ErrorCode::kDamaged, "{} is damaged, so nothing is added to the file", fault);
   return end;
 }

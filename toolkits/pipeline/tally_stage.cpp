@@ -36,7 +36,8 @@ class TallyStage final : public Stage {
  public:
   explicit TallyStage(const TallySettings& settings) : table_(settings.output), columns_(settings.by) {
     for (const std::string& text : settings.by) expressions_.emplace_back(text, records::FieldExpression::Use::kValue);
-    for (const std::string& text : settings.sums) expressions_.emplace_back(text, records::FieldExpression::Use::kNumber);
+    for (const std::string& text : settings.sums)
+      expressions_.emplace_back(text, records::FieldExpression::Use::kNumber);
     keys_ = columns_.size();
     for (std::size_t i = 0; i < keys_; ++i) float_keys_.push_back(i);
     columns_.emplace_back("events");
@@ -57,7 +58,8 @@ class TallyStage final : public Stage {
 
   [[nodiscard]] std::vector<std::string> warnings() const override {
     std::vector<std::string> all;
-    for (const records::FieldExpression& each : expressions_) std::ranges::copy(each.warnings(), std::back_inserter(all));
+    for (const records::FieldExpression& each : expressions_)
+      std::ranges::copy(each.warnings(), std::back_inserter(all));
     return all;
   }
 

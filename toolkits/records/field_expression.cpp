@@ -23,7 +23,9 @@ constexpr char kNonFiniteShape = '*';
 constexpr std::size_t kMaxWordsToTry = 6;
 
 bool is_array_shape(char shape) { return shape == kEmptyArrayShape || std::isupper(shape) != 0; }
-expr::Kind kind_of_shape(char shape) { return static_cast<expr::Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape)))); }
+expr::Kind kind_of_shape(char shape) {
+  return static_cast<expr::Kind>(kKindLetters.find(static_cast<char>(std::tolower(shape))));
+}
 char array_shape(char letter) { return static_cast<char>(std::toupper(letter)); }
 
 /// Maps the variant index of a Scalar or a FieldValue to its shape. '0' is the shape of null.
@@ -64,7 +66,8 @@ void add_element(const Variant& from, expr::Value& value) {
   elements.push_back(std::visit(
       []<typename Held>(const Held& held) -> Element {
         if constexpr (std::is_constructible_v<Element, const Held&>) return static_cast<Element>(held);
-        if constexpr (std::is_same_v<Elements, expr::Texts> && std::is_same_v<Held, double>) return non_finite_text(held);
+        if constexpr (std::is_same_v<Elements, expr::Texts> && std::is_same_v<Held, double>)
+          return non_finite_text(held);
         return Element{};
       },
       from));
@@ -152,7 +155,9 @@ expr::Expr FieldExpression::bind(const std::string& shapes, const EventBatch& ba
            without_time_suffix(names_[i]));
     }
     expr::Expr& leaf = leaves[names_[i]];
-    leaf.op = shape == kAbsentShape ? expr::Op::kAbsent : std::isalpha(shape) != 0 ? expr::Op::kColumn : expr::Op::kEmpty;
+    leaf.op = shape == kAbsentShape      ? expr::Op::kAbsent
+              : std::isalpha(shape) != 0 ? expr::Op::kColumn
+                                         : expr::Op::kEmpty;
     leaf.kind = leaf.op == expr::Op::kColumn ? kind_of_shape(shape) : expr::Kind::kInteger;
     leaf.is_array = is_array_shape(shape);
     leaf.magnitude = leaf.kind == expr::Kind::kBool ? 1 : 0x1p64;
@@ -236,8 +241,8 @@ void FieldExpression::evaluate_group(const expr::Expr& expr, const expr::Positio
   for (const std::uint32_t row : rows) evaluate_group(expr, expr::Positions(1, row), load, faults, visitor);
 }
 
-void FieldExpression::evaluate_columns(const EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
-                                       const Visitor& visitor) const {
+void FieldExpression::evaluate_columns(const EventBatch& batch, const expr::Positions& rows,
+                                       std::vector<EventFault>& faults, const Visitor& visitor) const {
   std::vector<const BatchColumn*> columns;
   std::string shapes;
   for (const std::string& name : names_)
@@ -300,7 +305,8 @@ void FieldExpression::evaluate(EventBatch& batch, const expr::Positions& rows, s
   if (use_ == Use::kValue) batch.text_owners.push_back(std::make_shared<std::list<FieldValue>>(std::move(made)));
 }
 
-expr::Positions FieldExpression::passing(EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults) const {
+expr::Positions FieldExpression::passing(EventBatch& batch, const expr::Positions& rows,
+                                         std::vector<EventFault>& faults) const {
   expr::Positions passed(rows.size());
   std::size_t count = 0;
   std::size_t groups = 0;

@@ -60,8 +60,8 @@ class FieldExpression {
   const FieldValue* input_of(const Event& event, std::size_t name, std::list<FieldValue>& made) const;
   /// Returns true if a date in this leaf is meant as a time. Among amounts, a date is a spreadsheet's mistake.
   [[nodiscard]] bool takes_dates(const Event& event, const std::string& leaf) const;
-  void evaluate_group(const expr::Expr& expr, const expr::Positions& rows, const Loader& load, std::vector<EventFault>& faults,
-                      const Visitor& visitor) const;
+  void evaluate_group(const expr::Expr& expr, const expr::Positions& rows, const Loader& load,
+                      std::vector<EventFault>& faults, const Visitor& visitor) const;
   void evaluate_columns(const EventBatch& batch, const expr::Positions& rows, std::vector<EventFault>& faults,
                         const Visitor& visitor) const;
 

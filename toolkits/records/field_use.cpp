@@ -14,7 +14,9 @@ bool is_equality(const expr::Expr& node) {
          (node.op == expr::Op::kCompare && (node.links[0] == expr::Op::kEqual || node.links[0] == expr::Op::kNotEqual));
 }
 
-bool forwards_elements(expr::Op op) { return op == expr::Op::kIndex || op == expr::Op::kMask || op == expr::Op::kTake || op == expr::Op::kEvery; }
+bool forwards_elements(expr::Op op) {
+  return op == expr::Op::kIndex || op == expr::Op::kMask || op == expr::Op::kTake || op == expr::Op::kEvery;
+}
 
 /// Returns true if the node gives a number, whatever the fields hold.
 bool is_surely_number(const expr::Expr& node) {
@@ -23,12 +25,14 @@ bool is_surely_number(const expr::Expr& node) {
 }
 
 bool is_order_or_difference(const expr::Expr& node) {
-  return (node.op == expr::Op::kCompare && !is_equality(node)) || (node.op == expr::Op::kChain && node.links[0] == expr::Op::kSubtract);
+  return (node.op == expr::Op::kCompare && !is_equality(node)) ||
+         (node.op == expr::Op::kChain && node.links[0] == expr::Op::kSubtract);
 }
 
 /// Returns the suffix for the node's operands if it treats them as times, and otherwise 0.
 char time_suffix_for_operands(const expr::Expr& node) {
-  const expr::MathFunction* function = node.op == expr::Op::kCall ? expr::find_math(node.text, node.args.size()) : nullptr;
+  const expr::MathFunction* function =
+      node.op == expr::Op::kCall ? expr::find_math(node.text, node.args.size()) : nullptr;
   if (function != nullptr && function->is_calendar_part) return kLocalTimeSuffix;
   for (const expr::Expr& arg : node.args) {
     if (const std::optional<ClockTime> date = node.op == expr::Op::kCompare ? expr::date_literal(arg) : std::nullopt)
@@ -63,7 +67,8 @@ FieldUses add_time_suffixes(expr::Expr& parsed) {
   return uses;
 }
 
-void for_each_use(const expr::Expr& bound, bool is_number, const std::function<void(const std::string&, FieldUse)>& visitor) {
+void for_each_use(const expr::Expr& bound, bool is_number,
+                  const std::function<void(const std::string&, FieldUse)>& visitor) {
   if (bound.op == expr::Op::kAbsent) {
     const bool is_text = bound.kind == expr::Kind::kText;
     return visitor(bound.text, {.is_text = is_text, .is_number = is_number && !is_text});
@@ -71,9 +76,9 @@ void for_each_use(const expr::Expr& bound, bool is_number, const std::function<v
   // The operands in [first, end) share one kind, which may be any. All other operands are numbers.
   const bool is_choice = bound.op == expr::Op::kChoose || bound.op == expr::Op::kAlternative;
   const std::size_t first = bound.op == expr::Op::kChoose ? 1 : 0;
-  const std::size_t end = is_choice || is_equality(bound)                          ? bound.args.size()
+  const std::size_t end = is_choice || is_equality(bound)                                ? bound.args.size()
                           : forwards_elements(bound.op) || bound.op == expr::Op::kLength ? 1
-                                                                                   : 0;
+                                                                                         : 0;
   if (is_equality(bound) || bound.op == expr::Op::kLength) is_number = false;
   is_number |= std::any_of(bound.args.begin() + first, bound.args.begin() + end, is_surely_number);
   for (std::size_t i = 0; i < bound.args.size(); ++i)

@@ -48,6 +48,7 @@ FieldUses add_time_suffixes(expr::Expr& parsed);
 
 /// Calls `visitor(name, use)` for each leaf of an expression that was bound with all its fields absent. `is_number`
 /// says whether the whole expression must be a number.
-void for_each_use(const expr::Expr& bound, bool is_number, const std::function<void(const std::string&, FieldUse)>& visitor);
+void for_each_use(const expr::Expr& bound, bool is_number,
+                  const std::function<void(const std::string&, FieldUse)>& visitor);
 
 }  // namespace skimdex::records

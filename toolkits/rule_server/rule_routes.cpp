@@ -22,7 +22,7 @@ ScopedWaitCallback watch_post(const server::Exchange& exchange) {
     if (time > kDisconnectGrace && exchange.request.has_left()) server::refuse_disconnected();
     if (time > kPostTimeout)
       throw rules::RuleBases::LimitExceeded(ErrorCode::kBadRequest,
-                                     fmt::format("the rules took over {} s", kPostTimeout.count()));
+                                            fmt::format("the rules took over {} s", kPostTimeout.count()));
   });
 }
 
@@ -130,6 +130,8 @@ class RuleRoutes final : public server::Extension {
 
 }  // namespace
 
-std::unique_ptr<server::Extension> make_rule_routes(const server::ExtensionHost& host) { return std::make_unique<RuleRoutes>(host); }
+std::unique_ptr<server::Extension> make_rule_routes(const server::ExtensionHost& host) {
+  return std::make_unique<RuleRoutes>(host);
+}
 
 }  // namespace skimdex::rule_server

@@ -28,8 +28,9 @@ rules::RuleBases::UserStatus user_status_in(server::TokenFile* tokens, const std
 
 }  // namespace
 
-RuleService::RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets,
-                         const RunOptions& run, std::function<void(const std::string&)> log)
+RuleService::RuleService(const server::ServerOptions& options, server::TokenFile* tokens,
+                         server::ServedDatasets& datasets, const RunOptions& run,
+                         std::function<void(const std::string&)> log)
     : datasets_(datasets),
       run_(run),
       log_(std::move(log)),
@@ -39,8 +40,8 @@ RuleService::RuleService(const server::ServerOptions& options, server::TokenFile
     const auto on_message = [this](const std::string& topic, std::string_view payload) {
       take_message(topic, payload);
     };
-    subscriber_.emplace(broker, records::MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(), on_message,
-                                                         log_, [this] { bases_.store().sync(); }});
+    subscriber_.emplace(broker, records::MqttClient::Subscription{broker.path, "skimdex" + bases_.store().name(),
+                                                                  on_message, log_, [this] { bases_.store().sync(); }});
     try {
       subscriber_->require_ready();
     } catch (const Error& error) {
@@ -92,7 +93,8 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
   event.set("dataset", dataset);
   event.set("version", version);
   try {
-    const std::shared_ptr<const tag_index::Snapshot> snapshot = datasets_.find({dataset, version}, run_).dataset->snapshot;
+    const std::shared_ptr<const tag_index::Snapshot> snapshot =
+        datasets_.find({dataset, version}, run_).dataset->snapshot;
     event.set("events", std::uint64_t{snapshot->events()});
     event.set("files", std::uint64_t{snapshot->manifest().files});
   } catch (const Error& error) {
@@ -105,7 +107,8 @@ void RuleService::announce(const std::string& dataset, std::uint64_t version) {
 void RuleService::take_message(const std::string& topic, std::string_view payload) {
   // These topics carry each user's own firings, which other users must not see.
   if (topic.starts_with(rules::kFiringTopics)) return;
-  const std::map<std::uint64_t, std::string> faults = bases_.broadcast(records::records_of_message(topic, payload, topic));
+  const std::map<std::uint64_t, std::string> faults =
+      bases_.broadcast(records::records_of_message(topic, payload, topic));
   if (faults.empty() || std::chrono::steady_clock::now() - last_fault_told_ < 1s) return;
   last_fault_told_ = std::chrono::steady_clock::now();
   log_(fmt::format("a message on {}, line {}: {}", server::json_quoted(topic), faults.begin()->first,

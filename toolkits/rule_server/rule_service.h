@@ -10,8 +10,8 @@ namespace skimdex::rule_server {
 class RuleService {
  public:
   /// The arguments must outlive this object. `tokens` is null if the server has none. `log` must be thread-safe.
-  RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets, const RunOptions& run,
-              std::function<void(const std::string&)> log);
+  RuleService(const server::ServerOptions& options, server::TokenFile* tokens, server::ServedDatasets& datasets,
+              const RunOptions& run, std::function<void(const std::string&)> log);
   ~RuleService();
 
   rules::RuleBases& bases() { return bases_; }

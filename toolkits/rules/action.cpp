@@ -70,7 +70,8 @@ RuleAction mqtt_action(const std::string& address, bool is_served) {
   } else if (address.find("://") != std::string::npos) {
     fail(ErrorCode::kBadRequest, "on a server, mqtt names just a topic; the broker is the server's");
   }
-  records::require_topic(action.words.emplace_back(topic).filled([](const std::string&) { return FieldValue("x"); }), false);
+  records::require_topic(action.words.emplace_back(topic).filled([](const std::string&) { return FieldValue("x"); }),
+                         false);
   return action;
 }
 

@@ -93,7 +93,8 @@ KeyState& RuleEngine::state_of(std::uint32_t number, const std::string& key, rec
   return state;
 }
 
-void RuleEngine::apply(const RuleMatch& match, const Event& event, records::Nanoseconds time, const Visitor& on_firing) {
+void RuleEngine::apply(const RuleMatch& match, const Event& event, records::Nanoseconds time,
+                       const Visitor& on_firing) {
   const Rule& rule = rules_[match.rule];
   const bool passes = match.kind == RuleMatch::Kind::kPasses;
   std::string key;
@@ -101,7 +102,8 @@ void RuleEngine::apply(const RuleMatch& match, const Event& event, records::Nano
     std::list<FieldValue> members;
     const FieldValue* value = records::find_field(event, rule.per, members);
     // Without `on`, a rule sees all types of events, of which many may have no such field.
-    if (!records::is_present(value) && (match.kind == RuleMatch::Kind::kFails || (passes && rule.on.empty() && !rule.condition)))
+    if (!records::is_present(value) &&
+        (match.kind == RuleMatch::Kind::kFails || (passes && rule.on.empty() && !rule.condition)))
       return;
     if (!records::is_present(value)) fail(ErrorCode::kDamaged, "the event has no {}", rule.per);
     key = records::plain_text(*value);
@@ -143,7 +145,7 @@ void RuleEngine::require_room(records::Nanoseconds now) {
 }
 
 std::tuple<records::Nanoseconds, std::uint32_t, std::string> RuleEngine::deadline_of(std::uint32_t number,
-                                                                            const std::string& key) const {
+                                                                                     const std::string& key) const {
   return {*states_[number].keys.at(key).settled_at + rules_[number].silent, number, key};
 }
 
@@ -171,7 +173,8 @@ void RuleEngine::fire_for_silence(const Visitor& on_firing) {
   KeyState& state = states_[number].keys.at(key);
   state.has_fired_while_held = true;
   note_change(number, key);
-  fire(rules_[number], key, state.last_event.empty() ? Event() : records::event_from_json(state.last_event), due, 0, on_firing);
+  fire(rules_[number], key, state.last_event.empty() ? Event() : records::event_from_json(state.last_event), due, 0,
+       on_firing);
 }
 
 void RuleEngine::end_period(records::Nanoseconds now, const Visitor& on_firing) {
@@ -190,8 +193,8 @@ void RuleEngine::advance(records::Nanoseconds now, const Visitor& on_firing) {
   while (true) {
     const records::Nanoseconds next_tick = ticks_.empty() ? INT64_MAX : ticks_.begin()->first;
     const records::Nanoseconds deadline = deadlines_.empty() || (now >= grace_.first && now < grace_.second)
-                                     ? INT64_MAX
-                                     : std::get<0>(*deadlines_.begin());
+                                              ? INT64_MAX
+                                              : std::get<0>(*deadlines_.begin());
     // An event that comes just at its deadline is in time.
     if (next_tick > now && deadline >= now) return;
     deadline < next_tick ? fire_for_silence(on_firing) : end_period(now, on_firing);

@@ -8,7 +8,9 @@
 namespace skimdex::rules {
 
 /// Rounds `time` down to a multiple of `period`, also before 1970.
-inline records::Nanoseconds round_down(records::Nanoseconds time, records::Nanoseconds period) { return time - (time % period + period) % period; }
+inline records::Nanoseconds round_down(records::Nanoseconds time, records::Nanoseconds period) {
+  return time - (time % period + period) % period;
+}
 
 /// Runs the rules of one rule base, and holds their state. The firings do not depend on how the events are batched.
 class RuleEngine {
@@ -30,10 +32,12 @@ class RuleEngine {
 
   /// match() is the first half of process(), and changes no rule's state. It calls `visitor(row, time, matches)` for
   /// each live event whose time is not malformed, and appends to the batch's faults.
-  using MatchVisitor = std::function<void(std::uint32_t, std::optional<records::Nanoseconds>, std::span<const RuleMatch>)>;
+  using MatchVisitor =
+      std::function<void(std::uint32_t, std::optional<records::Nanoseconds>, std::span<const RuleMatch>)>;
   void match(records::EventBatch& batch, const MatchVisitor& visitor);
   /// Runs the second half of process() for one event. Returns why a rule could not use it, or an empty string.
-  std::string take(const Event& event, records::Nanoseconds time, std::span<const RuleMatch> matches, const Visitor& on_firing);
+  std::string take(const Event& event, records::Nanoseconds time, std::span<const RuleMatch> matches,
+                   const Visitor& on_firing);
 
   /// Returns the probable mistakes in the rules or the events that the run has revealed.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -64,12 +68,12 @@ class RuleEngine {
   KeyState& state_of(std::uint32_t number, const std::string& key, records::Nanoseconds time);
   /// Returns the entry of `deadlines_` that says when a `silent` rule fires if the key sends nothing more.
   [[nodiscard]] std::tuple<records::Nanoseconds, std::uint32_t, std::string> deadline_of(std::uint32_t number,
-                                                                                const std::string& key) const;
+                                                                                         const std::string& key) const;
   void fire_for_silence(const Visitor& on_firing);
   void end_period(records::Nanoseconds now, const Visitor& on_firing);
   void tick(std::uint32_t number, records::Nanoseconds time, const Visitor& on_firing);
-  void fire(const Rule& rule, const std::string& key, const Event& event, records::Nanoseconds time, std::uint64_t count,
-            const Visitor& on_firing);
+  void fire(const Rule& rule, const std::string& key, const Event& event, records::Nanoseconds time,
+            std::uint64_t count, const Visitor& on_firing);
   void note_change(std::uint32_t rule, const std::string& key);
 
   std::vector<Rule> rules_;

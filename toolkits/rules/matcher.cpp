@@ -17,7 +17,9 @@ struct Guard {
 };
 
 expr::Op mirrored(expr::Op link) {
-  return link == expr::Op::kLess || link == expr::Op::kLessEqual ? expr::Op::kGreater : link == expr::Op::kEqual ? link : expr::Op::kLess;
+  return link == expr::Op::kLess || link == expr::Op::kLessEqual ? expr::Op::kGreater
+         : link == expr::Op::kEqual                              ? link
+                                                                 : expr::Op::kLess;
 }
 
 /// Finds a guard among the terms of a conjunction. An equality is preferred, because it is the most selective.
@@ -30,7 +32,8 @@ void find_guard(const expr::Expr& term, std::optional<Guard>& guard) {
     const expr::Expr& field = term.args[is_mirrored ? i + 1 : i];
     const expr::Expr& constant = term.args[is_mirrored ? i : i + 1];
     const expr::Op link = term.links[i];
-    if (field.op != expr::Op::kAbsent || constant.op != expr::Op::kLiteral || link == expr::Op::kNotEqual || std::isnan(constant.real))
+    if (field.op != expr::Op::kAbsent || constant.op != expr::Op::kLiteral || link == expr::Op::kNotEqual ||
+        std::isnan(constant.real))
       continue;
     if (records::has_time_suffix(field.text)) continue;
     if (!guard || (link == expr::Op::kEqual && guard->link != expr::Op::kEqual))

@@ -35,7 +35,8 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
   bool sends_events = false;
   for (const Rule& rule : engine.rules()) {
     if (rule.every > 0) {
-      const records::Nanoseconds step = std::min(rule.every, kLongestClockStep / kPeriodsInClockStep) * kPeriodsInClockStep;
+      const records::Nanoseconds step =
+          std::min(rule.every, kLongestClockStep / kPeriodsInClockStep) * kPeriodsInClockStep;
       clock_step_ = clock_step_ == 0 ? step : std::min(clock_step_, step);
     }
     std::vector<std::string> own = rule.placeholder_fields();
@@ -50,8 +51,9 @@ Replay::Replay(RuleEngine& engine) : engine_(engine) {
 }
 
 bool Replay::is_needed(const Field& field) const {
-  return !needed_fields_ ||
-         std::ranges::any_of(*needed_fields_, [&](const std::string& name) { return records::is_same_name(name, field.name); });
+  return !needed_fields_ || std::ranges::any_of(*needed_fields_, [&](const std::string& name) {
+    return records::is_same_name(name, field.name);
+  });
 }
 
 void Replay::keep(const Event& event, std::optional<records::Nanoseconds> time, std::span<const RuleMatch> matches,
@@ -76,14 +78,16 @@ void Replay::note_time(records::Nanoseconds time) {
 }
 
 void Replay::add(records::EventBatch& batch) {
-  engine_.match(batch, [&](std::uint32_t row, std::optional<records::Nanoseconds> time, std::span<const RuleMatch> matches) {
-    for (const Field& field : events_++ == 0 ? std::span(batch.events[row].fields) : std::span<Field>()) {
-      const auto* text = std::get_if<std::string>(&field.value);
-      if (field_with_date_.empty() && text != nullptr && records::may_be_date(*text)) field_with_date_ = field.name;
-    }
-    if (time) note_time(*time);
-    if (!matches.empty()) keep(batch.events[row], time, matches, batch.place(row));
-  });
+  engine_.match(batch,
+                [&](std::uint32_t row, std::optional<records::Nanoseconds> time, std::span<const RuleMatch> matches) {
+                  for (const Field& field : events_++ == 0 ? std::span(batch.events[row].fields) : std::span<Field>()) {
+                    const auto* text = std::get_if<std::string>(&field.value);
+                    if (field_with_date_.empty() && text != nullptr && records::may_be_date(*text))
+                      field_with_date_ = field.name;
+                  }
+                  if (time) note_time(*time);
+                  if (!matches.empty()) keep(batch.events[row], time, matches, batch.place(row));
+                });
 }
 
 void Replay::require_no_need_of_times() const {

@@ -90,7 +90,9 @@ class RuleReader {
   std::shared_ptr<const records::FieldExpression> condition_in(const profile::YamlValue& value) {
     std::shared_ptr<const records::FieldExpression> condition;
     const std::string text = text_of(value);
-    value.check([&] { condition = std::make_shared<const records::FieldExpression>(text, records::FieldExpression::Use::kCut); });
+    value.check([&] {
+      condition = std::make_shared<const records::FieldExpression>(text, records::FieldExpression::Use::kCut);
+    });
     return condition;
   }
 
@@ -168,7 +170,8 @@ std::vector<std::string> Rule::placeholder_fields() const {
 }
 
 std::vector<Rule> read_rules(std::string_view yaml, const RuleReadOptions& options) {
-  const profile::YamlValue whole = profile::YamlValue::load(std::string(utf8_text(yaml, options.origin)), options.origin);
+  const profile::YamlValue whole =
+      profile::YamlValue::load(std::string(utf8_text(yaml, options.origin)), options.origin);
   if (!whole.is_mapping()) whole.refuse("the list of rules goes under a line `rules:`");
   std::vector<Rule> rules;
   RuleReader reader(options);

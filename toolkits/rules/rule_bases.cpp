@@ -16,7 +16,8 @@ std::unique_ptr<RuleEngine> engine_for(const RuleStore::Base& base, const Action
 }
 
 Event event_of_json_record(const records::RawRecord& record) {
-  if (record.origin->encoding != records::Encoding::kJsonLines) fail(ErrorCode::kDamaged, "a server takes events as JSON");
+  if (record.origin->encoding != records::Encoding::kJsonLines)
+    fail(ErrorCode::kDamaged, "a server takes events as JSON");
   return records::event_from_json(record.bytes);
 }
 
@@ -142,7 +143,8 @@ RuleBases::Outcome RuleBases::apply(Slot& slot, const std::vector<records::RawRe
   return outcome;
 }
 
-std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user, const std::vector<records::RawRecord>& records) {
+std::optional<RuleBases::Outcome> RuleBases::post(const std::string& user,
+                                                  const std::vector<records::RawRecord>& records) {
   Slot& slot = slot_of(user);
   std::unique_lock lock(slot.mutex);
   if (slot.base.yaml.empty()) return std::nullopt;

@@ -88,7 +88,8 @@ std::vector<RuleStore::Base> RuleStore::bases() {
 
 std::set<std::string> RuleStore::restore_locked(const std::string& user, RuleEngine& engine) {
   std::set<std::string> unknown_marks;
-  for (cache::Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user); rows.next();) {
+  for (cache::Statement rows = database_->query("SELECT rule, key, state FROM states WHERE user = ?", user);
+       rows.next();) {
     const RuleEngine::StateEntry entry{std::string(rows.bytes(0)), std::string(rows.bytes(1)),
                                        std::string(rows.bytes(2))};
     if (entry.rule != kJournalMark && !engine.restore(entry)) unknown_marks.insert(entry.rule);
@@ -164,8 +165,8 @@ void RuleStore::note_delivered(std::uint64_t number) {
 std::vector<std::string> RuleStore::firings_after(const std::string& user, std::uint64_t number) {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> all;
-  cache::Statement rows = database_->query("SELECT json FROM firings WHERE user = ? AND number > ? ORDER BY number", user,
-                                    std::min<std::uint64_t>(number, INT64_MAX));
+  cache::Statement rows = database_->query("SELECT json FROM firings WHERE user = ? AND number > ? ORDER BY number",
+                                           user, std::min<std::uint64_t>(number, INT64_MAX));
   while (rows.next()) all.emplace_back(rows.bytes(0));
   return all;
 }

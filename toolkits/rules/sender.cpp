@@ -103,7 +103,8 @@ void ActionSender::post(const Delivery& delivery) const {
 records::MqttClient& ActionSender::client_for(const std::string& broker) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = brokers_.find(broker); known != brokers_.end()) return known->second;
-  return brokers_.try_emplace(broker, records::mqtt_endpoint(broker), records::MqttClient::Subscription()).first->second;
+  return brokers_.try_emplace(broker, records::mqtt_endpoint(broker), records::MqttClient::Subscription())
+      .first->second;
 }
 
 }  // namespace skimdex::rules

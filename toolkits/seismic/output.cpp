@@ -25,7 +25,8 @@ Output::Output(pipeline::StepReader& settings, std::vector<std::string> endings,
   }
   file_ = open_file(draft_->path(), O_WRONLY | O_CREAT);
   if (is(".csv") || is(".jsonl"))
-    file_rows_.emplace(is(".csv") ? output::Format::kCsv : output::Format::kJsonLines, [this](std::string_view text) { write(text); });
+    file_rows_.emplace(is(".csv") ? output::Format::kCsv : output::Format::kJsonLines,
+                       [this](std::string_view text) { write(text); });
 }
 
 void Output::write(std::string_view text) { write_all(file_, text, path_); }
@@ -38,7 +39,8 @@ void Output::publish(const RunOptions& run) {
     // The notices are dropped, since they would only say that dots in the sensors' names have become _.
     std::vector<std::string> notices;
     tasks::WorkerPool workers(run);
-    tasks::run_task(workers, tasks::TableTask{draft_->folder(), output::Draft::kName, spool_->finish("Events", notices)}, path_);
+    tasks::run_task(workers,
+                    tasks::TableTask{draft_->folder(), output::Draft::kName, spool_->finish("Events", notices)}, path_);
   }
   if (draft_) draft_->publish();
 }

@@ -36,7 +36,8 @@ inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) :
 class Output {
  public:
   /// `endings` lists the file extensions that the verb supports besides .csv and .jsonl, which receive the rows.
-  Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs, RowSink& rows);
+  Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs,
+         RowSink& rows);
 
   [[nodiscard]] bool is(std::string_view ending) const { return ending_ == ending; }
   RowSink& rows() { return file_rows_ ? *file_rows_ : rows_; }

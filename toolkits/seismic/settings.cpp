@@ -19,7 +19,8 @@ std::optional<double> positive_setting(pipeline::StepReader& settings, const std
   return value;
 }
 
-std::string choice_setting(pipeline::StepReader& settings, const std::string& key, const std::vector<std::string>& choices) {
+std::string choice_setting(pipeline::StepReader& settings, const std::string& key,
+                           const std::vector<std::string>& choices) {
   const std::string text = settings.text(key);
   if (!text.empty() && std::ranges::count(choices, text) == 0)
     fail(ErrorCode::kBadRequest, "{} is one of {}, and not '{}'", key, join_some(choices), text);

@@ -11,7 +11,8 @@ namespace skimdex::seismic {
 std::optional<double> real_setting(pipeline::StepReader& settings, const std::string& key);
 std::optional<double> positive_setting(pipeline::StepReader& settings, const std::string& key);
 /// Returns the value, which must be among `choices`. The default is the first choice.
-std::string choice_setting(pipeline::StepReader& settings, const std::string& key, const std::vector<std::string>& choices);
+std::string choice_setting(pipeline::StepReader& settings, const std::string& key,
+                           const std::vector<std::string>& choices);
 /// Returns the table that `key` names, with the reading options that all tables share.
 Table table_setting(pipeline::StepReader& settings, const std::string& key);
 /// Parses a time in ISO 8601 or in Unix seconds.

@@ -83,8 +83,8 @@ class DetectStage final : public pipeline::Stage {
   [[nodiscard]] bool replaces_events() const override { return true; }
   [[nodiscard]] bool needs_events_again() const override { return true; }
 
-  std::unique_ptr<pipeline::BatchSource> replace_events(std::unique_ptr<pipeline::BatchSource> source, bool skips_events,
-                                              const RunOptions& run) override {
+  std::unique_ptr<pipeline::BatchSource> replace_events(std::unique_ptr<pipeline::BatchSource> source,
+                                                        bool skips_events, const RunOptions& run) override {
     layout_.needs_starts = skips_events;
     return std::make_unique<TremorSource>(std::move(source), layout_, options_, run);
   }

@@ -21,8 +21,9 @@ std::vector<records::RawRecord> records_of_table(const std::string& source, cons
   const tables::ByteSource inline_text = [rest = std::optional<std::string_view>(source)]() mutable {
     return std::exchange(rest, std::nullopt);
   };
-  tables::TableReader reader = source.ends_with('\n') ? tables::TableReader("the table", inline_text, std::nullopt, options)
-                                              : tables::TableFile(source, std::nullopt).open(options);
+  tables::TableReader reader = source.ends_with('\n')
+                                   ? tables::TableReader("the table", inline_text, std::nullopt, options)
+                                   : tables::TableFile(source, std::nullopt).open(options);
   std::vector<records::RawRecord> records;
   while (reader.next(records)) run_wait_callbacks();
   return records;
@@ -42,7 +43,8 @@ void TableLine::refuse(std::string_view cause) const { fail(ErrorCode::kBadReque
 const FieldValue* TableLine::find(Names names) const {
   for (const std::string_view name : names) {
     const FieldValue* value = event_.find(name);
-    if (records::is_present(value) && !std::isnan(records::real_of(*value).value_or(0)) && *value != FieldValue(std::string()))
+    if (records::is_present(value) && !std::isnan(records::real_of(*value).value_or(0)) &&
+        *value != FieldValue(std::string()))
       return value;
   }
   return nullptr;
@@ -100,7 +102,9 @@ void read_table(const Table& table, const std::function<void(const TableLine&)>&
     fail(ErrorCode::kBadRequest, "{} has no rows below its header",
          table.source.ends_with('\n') ? "the table" : table.source);
   const RunOptions run;
-  const auto read_again = [&](const tables::TableDecoder::RecordVisitor& each) { std::ranges::for_each(records, each); };
+  const auto read_again = [&](const tables::TableDecoder::RecordVisitor& each) {
+    std::ranges::for_each(records, each);
+  };
   tables::TableDecoder::Source source{use_of_column, {}, read_again};
   if (kind == TableKind::kEvents) source.times.emplace_back("time");
   const tables::TableDecoder decoder(options, source, run);

@@ -38,7 +38,8 @@ Buffer<double> samples_in(const Field& field) {
 }
 
 /// Adds the field's traces. A two-dimensional branch arrives flattened, and gives one trace for each row.
-void add_traces(const Field& field, const std::string& name, const records::BatchColumn* column, std::vector<Trace>& traces) {
+void add_traces(const Field& field, const std::string& name, const records::BatchColumn* column,
+                std::vector<Trace>& traces) {
   Buffer<double> samples = samples_in(field);
   if (column == nullptr || column->info.inner_sizes.empty())
     return traces.push_back({name, kFollowsOn, 0, std::move(samples)});
@@ -127,14 +128,16 @@ Piece TraceLayout::piece_of(const records::EventBatch& batch, std::uint32_t row,
   for (Trace& trace : piece.traces) {
     const FieldValue* rate = event.find("rate_hz_" + trace.sensor);
     if (!records::is_present(rate)) rate = event.find("rate_hz");
-    if (!records::is_present(rate) && !rate_hz) fail(ErrorCode::kDamaged, "it has no field rate_hz, so give a rate, in Hz");
+    if (!records::is_present(rate) && !rate_hz)
+      fail(ErrorCode::kDamaged, "it has no field rate_hz, so give a rate, in Hz");
     trace.rate_hz = records::is_present(rate) ? records::real_of(*rate).value_or(NAN) : *rate_hz;
     trace.start =
         int_field(event, "start_ns_" + trace.sensor).value_or(int_field(event, "start_ns").value_or(kFollowsOn));
     if (needs_starts && trace.start == kFollowsOn)
       fail(ErrorCode::kDamaged, "it needs a field start_ns, since this source may leave pieces out");
     // A branch's name cannot hold every character.
-    if (const FieldValue* name = event.find("name_" + trace.sensor); records::is_present(name)) trace.sensor = records::plain_text(*name);
+    if (const FieldValue* name = event.find("name_" + trace.sensor); records::is_present(name))
+      trace.sensor = records::plain_text(*name);
   }
   return piece;
 }

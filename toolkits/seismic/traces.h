@@ -60,7 +60,9 @@ struct EventWindow {
     const auto trigger = std::ranges::find(triggers, trace.sensor, &Trigger::sensor);
     return trigger == triggers.end() ? std::nullopt : std::optional(trigger->on);
   }
-  [[nodiscard]] records::Nanoseconds duration() const { return std::ranges::max(triggers, {}, &Trigger::off).off - time; }
+  [[nodiscard]] records::Nanoseconds duration() const {
+    return std::ranges::max(triggers, {}, &Trigger::off).off - time;
+  }
   [[nodiscard]] double peak_ratio() const { return std::ranges::max(triggers, {}, &Trigger::peak_ratio).peak_ratio; }
 };
 

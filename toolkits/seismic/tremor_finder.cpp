@@ -73,8 +73,9 @@ std::vector<EventWindow> TremorFinder::advance(records::Nanoseconds settled) {
   }
   if (!pending_.empty()) known = std::min(known, pending_[0].on);
   if (!waiting_.empty()) known = std::min(known, waiting_[0].time);
-  recording_.forget_before(
-      options_.keeps_waveforms ? known - std::max<records::Nanoseconds>(nanoseconds_of(options_.before_s), 0) : INT64_MAX);
+  recording_.forget_before(options_.keeps_waveforms
+                               ? known - std::max<records::Nanoseconds>(nanoseconds_of(options_.before_s), 0)
+                               : INT64_MAX);
   return whole;
 }
 

@@ -159,7 +159,7 @@ class GridStep {
 std::vector<Location> Survey::locate_all(const TravelTimes& times, const RunOptions& run) const {
   std::vector<Location> locations(events.size());
   tasks::parallel_for_each(events.size(), run,
-                    [&](std::size_t i) { locations[i] = locate(events[i].arrivals, times, known[i]); });
+                           [&](std::size_t i) { locations[i] = locate(events[i].arrivals, times, known[i]); });
   return locations;
 }
 

@@ -52,7 +52,8 @@ class Measurer {
                             });
     }
     std::vector<Measurements> all(windows->size());
-    tasks::parallel_for_each(all.size(), run_, [&](std::size_t i) { all[i] = measure((*windows)[i], work_.options, run_); });
+    tasks::parallel_for_each(all.size(), run_,
+                             [&](std::size_t i) { all[i] = measure((*windows)[i], work_.options, run_); });
     deliver(all);
   }
 
@@ -135,13 +136,19 @@ struct TdoaColumns {
     const std::vector<Trace>& traces = window.traces;
     std::vector<std::string> onsets(traces.size());
     for (std::size_t i = 0; has_onsets && i < onsets.size(); ++i) {
-      if (const std::optional<records::Nanoseconds> onset = window.onset_of(traces[i])) onsets[i] = records::time_text(*onset);
+      if (const std::optional<records::Nanoseconds> onset = window.onset_of(traces[i]))
+        onsets[i] = records::time_text(*onset);
     }
     for (const Measurement& each : measurements) {
       const std::string reason = has_sequences && !each.sequence.empty() ? "" : each.reason(window);
       const auto add = [&](const Cell& lag, const Cell& coefficient) {
-        const std::array<Cell, 7> row{label,       traces[each.a].sensor, traces[each.b].sensor,    lag,
-                                      coefficient, output::text_cell(reason),     output::text_cell(onsets[each.a])};
+        const std::array<Cell, 7> row{label,
+                                      traces[each.a].sensor,
+                                      traces[each.b].sensor,
+                                      lag,
+                                      coefficient,
+                                      output::text_cell(reason),
+                                      output::text_cell(onsets[each.a])};
         rows.add(std::span(row).first(has_onsets ? 7 : 6).subspan(first.empty() ? 1 : 0));
       };
       if (!has_sequences || each.sequence.empty()) add(cell_of(each.lag_s), cell_of(each.coefficient));

@@ -88,7 +88,8 @@ void ColumnSurvey::add(const records::RawRecord& record) {
     for (const std::string& name : header.names) {
       const auto [stats, is_new] = stats_[header.delimiter].try_emplace(name);
       if (is_new)
-        stats->second.use = std::ranges::count(options_.texts, name) > 0 ? records::FieldUse{.is_text = true} : use_of_(name);
+        stats->second.use =
+            std::ranges::count(options_.texts, name) > 0 ? records::FieldUse{.is_text = true} : use_of_(name);
       columns_.push_back(&stats->second);
     }
   }

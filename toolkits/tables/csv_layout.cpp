@@ -73,7 +73,8 @@ char likeliest_delimiter(std::span<const NumberedLine> lines) {
     std::map<std::size_t, std::size_t> lines_by_width;
     bool has_names = false;
     for (const NumberedLine& line : lines) {
-      if (records::split_cells(line.text, delimiter, cells) != records::CsvRowState::kComplete || cells.size() < 2) continue;
+      if (records::split_cells(line.text, delimiter, cells) != records::CsvRowState::kComplete || cells.size() < 2)
+        continue;
       has_names = has_names || std::ranges::none_of(cells, is_any_number);
       ++lines_by_width[cells.size()];
     }
@@ -127,7 +128,8 @@ bool is_header(const SplitLine& comment, std::span<const SplitLine> rows) {
 void require_names(const records::CsvHeader& header, std::string_view line) {
   if (!records::is_utf8(line))
     fail(ErrorCode::kBadRequest, "it is not UTF-8; name its encoding, as in {}", option_text("encoding", "GBK"));
-  if (std::vector<std::string> cells; records::split_cells(line, header.delimiter, cells) != records::CsvRowState::kComplete)
+  if (std::vector<std::string> cells;
+      records::split_cells(line, header.delimiter, cells) != records::CsvRowState::kComplete)
     fail(ErrorCode::kBadRequest, "the quotes of the header do not pair up");
   std::set<std::string_view> seen;
   for (const std::string& name : header.names) {

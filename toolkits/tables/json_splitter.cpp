@@ -32,9 +32,11 @@ bool JsonSplitter::ends_record(char c) {
 }
 
 void JsonSplitter::add_record(std::vector<records::RawRecord>& records) {
-  records::RawRecord& record = records.emplace_back(records::RawRecord{origin_, record_line_, std::exchange(record_, {})});
+  records::RawRecord& record =
+      records.emplace_back(records::RawRecord{origin_, record_line_, std::exchange(record_, {})});
   if (record.bytes.size() <= records::kLongestLineBytes) return;
-  record = {origin_, record_line_, "", fmt::format("the record has more than {} MiB", records::kLongestLineBytes >> 20)};
+  record = {origin_, record_line_, "",
+            fmt::format("the record has more than {} MiB", records::kLongestLineBytes >> 20)};
 }
 
 void JsonSplitter::feed(std::string_view text, std::vector<records::RawRecord>& records) {

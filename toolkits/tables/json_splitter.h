@@ -8,7 +8,8 @@ namespace skimdex::tables {
 /// record at a time. Any other text between them also becomes a record, which then fails to parse.
 class JsonSplitter {
  public:
-  explicit JsonSplitter(std::string name) : origin_(std::make_shared<records::RecordOrigin>(records::RecordOrigin{std::move(name)})) {}
+  explicit JsonSplitter(std::string name)
+      : origin_(std::make_shared<records::RecordOrigin>(records::RecordOrigin{std::move(name)})) {}
 
   void feed(std::string_view text, std::vector<records::RawRecord>& records);
   void finish(std::vector<records::RawRecord>& records);

@@ -113,7 +113,8 @@ std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t 
   const std::optional<std::string> text =
       reader.read(*given, [&] { return evidence() != nullptr ? &evidence()->times[place] : nullptr; });
   if (!text) return is_main ? given : std::nullopt;
-  const bool is_rescaled = is_number && std::abs(static_cast<double>(records::time_in(*text)) / records::kSecond - *records::real_of(*given)) > 1;
+  const bool is_rescaled = is_number && std::abs(static_cast<double>(records::time_in(*text)) / records::kSecond -
+                                                 *records::real_of(*given)) > 1;
   if (is_rescaled && use.is_number && options_.time_format.empty()) {
     fail(
         ErrorCode::kBadRequest,
@@ -127,11 +128,12 @@ std::optional<FieldValue> TableDecoder::time_of(const Event& event, std::size_t 
 Event TableDecoder::event_of(const records::RawRecord& record) const {
   Event event = plain_event_of(record);
   for (Field& field : event.fields) {
-    const bool is_json_non_finite = records::is_not_finite(field.value) && record.origin->encoding != records::Encoding::kCsv;
+    const bool is_json_non_finite =
+        records::is_not_finite(field.value) && record.origin->encoding != records::Encoding::kCsv;
     const Evidence* all = is_json_non_finite && !source_.use_of(field.name).is_number ? evidence() : nullptr;
-    const bool is_text =
-        (all != nullptr && all->texts.contains(field.name)) ||
-        (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 && records::real_of(field.value));
+    const bool is_text = (all != nullptr && all->texts.contains(field.name)) ||
+                         (!options_.texts.empty() && std::ranges::count(options_.texts, field.name) > 0 &&
+                          records::real_of(field.value));
     if (is_text) field.value = records::plain_text(field.value);
   }
   try {

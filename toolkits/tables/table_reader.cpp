@@ -58,7 +58,8 @@ bool is_streamable(std::string_view start) {
 bool TableReader::start(bool is_at_end) {
   const bool has_enough = is_at_end || start_.size() > records::kLongestLineBytes;
   if (form_ == TableFormat::kStream || is_stream_start(start_)) {
-    splitter_.emplace(name_, form_ == TableFormat::kStream ? records::Encoding::kStream : records::Encoding::kJsonLines);
+    splitter_.emplace(name_,
+                      form_ == TableFormat::kStream ? records::Encoding::kStream : records::Encoding::kJsonLines);
     form_ = TableFormat::kStream;
     return true;
   }
@@ -72,7 +73,8 @@ bool TableReader::start(bool is_at_end) {
   if (form_ == TableFormat::kJson) {
     const std::optional<bool> is_spread = is_spread_over_lines(text);
     if (!is_spread && !is_at_end && start_.size() < kFormatDetectionBytes) return false;
-    is_spread.value_or(false) ? void(json_.emplace(name_)) : void(splitter_.emplace(name_, records::Encoding::kJsonLines));
+    is_spread.value_or(false) ? void(json_.emplace(name_))
+                              : void(splitter_.emplace(name_, records::Encoding::kJsonLines));
     return true;
   }
   const std::size_t last_end = start_.find_first_of("\r\n", kFormatDetectionBytes);

@@ -83,9 +83,9 @@ ClockTime time_in_subsecond_units(const FieldValue& value, double number) {
                                  : number < 1e6 * kMinUnixMilliseconds ? 1'000'000
                                                                        : records::kSecond;
   const std::optional<std::int64_t> whole = number_in<std::int64_t>(records::plain_text(value));
-  ClockTime time =
-      whole ? ClockTime{*whole / in_second, static_cast<std::int32_t>(*whole % in_second * (records::kSecond / in_second))}
-            : clock_time_of(number / static_cast<double>(in_second));
+  ClockTime time = whole ? ClockTime{*whole / in_second,
+                                     static_cast<std::int32_t>(*whole % in_second * (records::kSecond / in_second))}
+                         : clock_time_of(number / static_cast<double>(in_second));
   time.offset_s = 0;
   return time;
 }
@@ -185,7 +185,7 @@ std::pair<const Field*, const Field*> TimeReader::usual_columns_of(const Event& 
   const Field* clock =
       time != nullptr ? (number_of(time->value).value_or(kLatestClockDigits) < kLatestClockDigits ? time : nullptr)
       : unnamed != event.fields.end() && records::plain_text(date->value).find(':') == std::string::npos ? &*unnamed
-                                                                                                : nullptr;
+                                                                                                         : nullptr;
   if (clock != nullptr) {
     fail(ambiguity_code, "its {0} may be the time of day of its {1}; give {2}, or just the column that is the time",
          clock->name, date->name, option_text("time", date->name + "," + clock->name));
@@ -229,7 +229,9 @@ bool TimeReader::looks_like_time(const FieldValue& given) const {
 }
 
 ClockTime TimeReader::time_of_text(const std::string& text, const GetEvidence& evidence) const {
-  if (const std::optional<ClockTime> time = pattern_.empty() ? records::date_in(text) : records::date_in(text, pattern_)) return *time;
+  if (const std::optional<ClockTime> time =
+          pattern_.empty() ? records::date_in(text) : records::date_in(text, pattern_))
+    return *time;
   if (!pattern_.empty())
     fail(ErrorCode::kDamaged, "its time {} does not fit {}", records::value_for_message(text), options_.time_format);
   const auto [day_first, month_first] = records::date_in_both_orders(text);
@@ -291,7 +293,8 @@ std::string TimeReader::text_of(ClockTime time) const {
   // ISO 8601 has no offsets with seconds, as some zones had a century ago.
   const std::int32_t minutes = offset_s.value_or(0) / 60;
   const std::int64_t unix_seconds = seconds.count() - (time.offset_s ? 0 : offset_s.value_or(0));
-  std::string text = records::time_text((unix_seconds + std::int64_t{60} * minutes) * records::kSecond + time.nanoseconds);
+  std::string text =
+      records::time_text((unix_seconds + std::int64_t{60} * minutes) * records::kSecond + time.nanoseconds);
   if (minutes == 0) return text;
   text.pop_back();
   return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60);

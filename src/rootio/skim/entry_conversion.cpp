@@ -127,7 +127,8 @@ Buffer<std::int32_t> read_counts(const cache::RawColumn& column, const BranchFor
   return counts;
 }
 
-std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of) {
+std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries,
+                                              const CountSource& counts_of) {
   if (is_top_level_container(form)) {
     std::string_view item = form.held_class;
     while (!item_class(item).empty()) item = item_class(item);

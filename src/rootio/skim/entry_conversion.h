@@ -30,6 +30,7 @@ Buffer<std::int32_t> read_counts(const cache::RawColumn& column, const BranchFor
 using CountSource = std::function<Buffer<std::int32_t>(const LeafForm& array)>;
 
 /// Returns entries of zeros, empty strings or empty vectors, or nothing if the form has no such blank value.
-std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries, const CountSource& counts_of);
+std::optional<cache::RawColumn> blank_entries(const BranchForm& form, std::uint32_t entries,
+                                              const CountSource& counts_of);
 
 }  // namespace skimdex::rootio

@@ -117,8 +117,8 @@ class ObjectCopier {
 
 }  // namespace
 
-void copy_objects(const std::vector<tasks::SourceObjects>& sources, Destination& destination, const Heartbeat& heartbeat,
-                  std::vector<std::string>& notices) {
+void copy_objects(const std::vector<tasks::SourceObjects>& sources, Destination& destination,
+                  const Heartbeat& heartbeat, std::vector<std::string>& notices) {
   ObjectCopier copier(destination);
   for (const tasks::SourceObjects& objects : sources) {
     heartbeat();

@@ -103,8 +103,9 @@ class TreeJoiner : public Joiner {
 
   void merge(const tasks::SkimPart& part, const std::function<void(cache::RawChunk&&)>& on_chunk) const {
     const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
-    cache::merge_frames(part.frames, on_chunk, destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
-                 destination_->unpacked);
+    cache::merge_frames(part.frames, on_chunk,
+                        destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
+                        destination_->unpacked);
   }
 
   void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) {
@@ -175,7 +176,7 @@ class TreeJoiner : public Joiner {
 
   /// Returns blank entries for a branch that the current source lacks.
   cache::RawColumn blanks_for(std::size_t place, std::uint32_t entries, const TreePlan::Model& model,
-                       const std::vector<const cache::RawColumn*>& columns) {
+                              const std::vector<const cache::RawColumn*>& columns) {
     const PlannedBranch& branch = plan_.branches()[place];
     std::optional<cache::RawColumn> blank = blank_entries(branch.form, entries, [&](const LeafForm& array) {
       const std::size_t counter = plan_.index_of(array.counter_branch);

@@ -43,7 +43,8 @@ void append_round(const tasks::WriteTask& task, std::span<const std::unique_ptr<
   }
 }
 
-void append_parts(const tasks::WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners, const Heartbeat& heartbeat) {
+void append_parts(const tasks::WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners,
+                  const Heartbeat& heartbeat) {
   std::vector<tasks::SkimPart> round;
   std::uint64_t round_bytes = 0;
   for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {

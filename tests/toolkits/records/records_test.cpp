@@ -10,7 +10,8 @@ namespace skimdex {
 namespace {
 
 /// Each record as "NUMBER:BYTES", or "NUMBER!" if it is faulty.
-std::vector<std::string> split_in_pieces(std::string_view bytes, std::optional<records::Encoding> encoding, std::size_t piece) {
+std::vector<std::string> split_in_pieces(std::string_view bytes, std::optional<records::Encoding> encoding,
+                                         std::size_t piece) {
   records::Splitter splitter("input", encoding);
   std::vector<records::RawRecord> records;
   for (std::size_t at = 0; at < bytes.size(); at += piece) splitter.feed(bytes.substr(at, piece), records);
@@ -22,7 +23,8 @@ std::vector<std::string> split_in_pieces(std::string_view bytes, std::optional<r
   return shown;
 }
 
-void expect_records(std::string_view bytes, std::optional<records::Encoding> encoding, const std::vector<std::string>& records) {
+void expect_records(std::string_view bytes, std::optional<records::Encoding> encoding,
+                    const std::vector<std::string>& records) {
   for (std::size_t piece = 1; piece <= bytes.size(); ++piece)
     ASSERT_EQ(split_in_pieces(bytes, encoding, piece), records) << "in pieces of " << piece;
 }
@@ -112,8 +114,8 @@ TEST(FieldCuts, EachEventIsJudgedByItsOwnKinds) {
 {"x": [1, 18446744073709551615]}
 {"x": []})");
   std::vector<records::EventFault> faults;
-  const expr::Positions passed =
-      records::FieldExpression("x > 9007199254740992", records::FieldExpression::Use::kCut).passing(batch, batch.live, faults);
+  const expr::Positions passed = records::FieldExpression("x > 9007199254740992", records::FieldExpression::Use::kCut)
+                                     .passing(batch, batch.live, faults);
   EXPECT_EQ(std::vector(passed.begin(), passed.end()), (std::vector<std::uint32_t>{0, 5}));
   ASSERT_EQ(faults.size(), 1);
   EXPECT_EQ(faults[0].row, 2);
@@ -121,7 +123,8 @@ TEST(FieldCuts, EachEventIsJudgedByItsOwnKinds) {
 
 TEST(FieldValues, TextsOfMembersLastAsLongAsTheBatch) {
   const std::string name(100, 'n');
-  records::EventBatch batch = batch_of_lines(R"({"ok":true,"a":{"b":")" + name + R"("},"items":[{"b":")" + name + R"("}]})");
+  records::EventBatch batch =
+      batch_of_lines(R"({"ok":true,"a":{"b":")" + name + R"("},"items":[{"b":")" + name + R"("}]})");
   for (const char* text : {"a.b", "items[0].b", "ok ? a.b : \"other\""}) {
     const records::FieldExpression expression(text, records::FieldExpression::Use::kValue);
     expr::Value kept;
