@@ -171,7 +171,7 @@ def dst_folder(tmp_path_factory):
 def data():
     """The folder of public files, with root/ and faults/ in it."""
     if not DATA.is_dir():
-        if os.environ.get("SKIMDEX_REQUIRE_TEST_DATA"):
+        if os.environ.get("SKIMDEX_REQUIRE_TEST_DATA") == "1":
             pytest.fail(f"the public test files are not in {DATA}")
         pytest.skip("the public test files are absent; set SKIMDEX_TEST_DATA")
     return DATA

@@ -1,4 +1,4 @@
-"""Runs clang-format, ruff, mypy and clang-tidy. With names of C++ files, runs clang-tidy on their units alone."""
+"""Runs clang-format, ruff, mypy, actionlint and clang-tidy. With C++ files, runs clang-tidy on their units alone."""
 
 import hashlib
 import json
@@ -91,6 +91,7 @@ def main() -> int:
         passes("ruff", "check", "--quiet"),
         passes("ruff", "format", "--check", "--quiet"),
         passes("mypy"),
+        passes("actionlint", *sorted(ROOT.glob(".github/workflows/*.yml"))),
         tidy_all(files_ending(".cpp")),
     ]
     return 0 if all(results) else 1

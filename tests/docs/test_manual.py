@@ -13,7 +13,13 @@ from conftest import BIN, ROOT, Program
 
 from bench.mine import Mine
 
-PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "ARCHITECTURE.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 
 
 def blocks(page, language):
@@ -163,13 +169,31 @@ def test_bash_completes_commands_and_options(tmp_path, typed, offers):
     assert run(["bash"], f"source <(skimdex completion bash); {ask}", tmp_path).strip() == offers
 
 
-def test_each_part_includes_only_what_it_links_and_what_stands_above_it():
+def test_each_part_has_its_namespace_and_includes_only_what_it_links_and_what_stands_above_it():
     order = re.findall(r"^\| `(\w+)` \|", (ROOT / "ARCHITECTURE.md").read_text(), re.MULTILINE)
-    assert sorted(order) == sorted(path.name for path in (ROOT / "src").iterdir())
-    parts = re.findall(r"skimdex_part\((\w+) ([^)]*)\)", (ROOT / "CMakeLists.txt").read_text())
+    folders = {path.name: path for top in ("src", "toolkits") for path in (ROOT / top).iterdir() if path.is_dir()}
+    assert sorted(order) == sorted(folders)
+    declared = "".join((ROOT / top / "CMakeLists.txt").read_text() for top in ("src", "toolkits"))
+    parts = re.findall(r"skimdex_part\((\w+) ([^)]*)\)", declared)
     linked = {name: re.findall(r"skimdex_(\w+)", libraries) for name, libraries in parts}
     allowed = {}
     for name in order:
         allowed[name] = {name, "skimdex"}.union(*(allowed[below] for below in linked[name]))
-        for path in (ROOT / "src" / name).rglob("*.[ch]*"):
+        for path in folders[name].rglob("*.[ch]*"):
             assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= allowed[name], path
+            # What defines the public API stands in the namespace skimdex itself.
+            assert set(re.findall(r"^namespace skimdex::(?:inline )?(\w+)", path.read_text(), re.M)) <= allowed[name], (
+                path
+            )
+        assert any(
+            re.search(rf"namespace skimdex::(inline )?{name}\b", path.read_text()) for path in folders[name].glob("*.h")
+        )
+    assert not allowed["tag_index"] & {"pack", "client"}
+    assert {folders[name].parent.name for name in allowed["server"] | allowed["rootio"] if name in folders} == {"src"}
+
+
+def test_the_developers_pages_name_only_files_that_exist():
+    for page in ("ARCHITECTURE.md", "CONTRIBUTING.md", "docs/internals.md"):
+        for name in re.findall(r"`([a-z_]+/[\w./]+)`", (ROOT / page).read_text()):
+            places = (top + name + ending for top in ("", "src/", "toolkits/") for ending in ("", ".h"))
+            assert any((ROOT / place).exists() for place in places), f"{page}: {name}"

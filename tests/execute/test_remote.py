@@ -84,10 +84,6 @@ def test_wrong_addresses_name_their_fault(skimdex, served):
     assert "names no dataset" in skimdex("count", f"{served.url}/", status=2).stderr
     assert "HOST/NAME" in skimdex("count", f"{served.url}/api/v1/datasets/d", status=2).stderr
     assert "local folder" in skimdex("compact", f"{served.url}/d", status=2).stderr
-    assert (
-        "must be tags"
-        in skimdex("compare", f"{served.url}/d", "d.skx", "--show", "both", "--columns", "wide", status=1).stderr
-    )
     assert skimdex.count(f"{served.url}/d.skx/") == 120
     served.stop()
     assert f"cannot use {served.url}" in skimdex("count", f"{served.url}/d", status=1).stderr

@@ -136,6 +136,11 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
         "offset": 1,
         "limit": 2,
         "list": "1 1",
+        "define": "twice=2 * met",
+        "deep": True,
+        "other": "d",
+        "show": "both",
+        "split": "file",
     }
     for path, operations in api["paths"].items():
         if path in RULE_ROUTES:
@@ -157,7 +162,8 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
                 if body
                 else [each["name"] for each in operation["parameters"] if each["in"] == "query"]
             )
-            left_out = {"mask", "ids", "list"} if "cut" in names else {"mask"}
+            left_out = {"mask", "by", "range", "file"} | ({"ids", "list"} if "cut" in names else set())
+            left_out |= {"cuts"} if "split" in names else set()
             values = {name: examples[name] for name in names if name not in left_out}
             answer = server.get(url, method="POST", body=json.dumps(values)) if body else server.get(url, **values)
             assert "format" in names or list(operation["responses"]["200"]["content"]) == [

@@ -56,8 +56,7 @@ class Call {
     if (verb == "hist" || verb == "hist-file") return histograms(by);
     if (verb == "lumis") return Json::parse(to_json(dataset_.lumi_blocks(cut_, run_)));
     if (verb == "explain") return explanation();
-    if (verb == "check")
-      return dataset_.check(run_, call_.value("deep", false) ? CheckDepth::kAllBytes : CheckDepth::kQuick).size();
+    if (verb == "check") return faults();
     if (verb == "samples") return samples();
     if (verb == "compare" && !call_.contains("show")) {
       const Comparison ids = dataset_.compare(open("other"), cut_, run_);
@@ -71,8 +70,12 @@ class Call {
  private:
   [[nodiscard]] std::string text(const char* name) const { return call_.value(name, ""); }
   [[nodiscard]] Names list(const char* name) const { return call_.value(name, Names()); }
+  /// A dataset stays open, and so keeps its workers for the next call.
   [[nodiscard]] Dataset open(const char* name) const {
-    return Dataset::open(text(name), {.definitions = list("define")}, run_);
+    static std::map<std::pair<std::string, Names>, Dataset> all;
+    const std::pair key(text(name), list("define"));
+    if (!all.contains(key)) all.emplace(key, Dataset::open(key.first, {.definitions = key.second}, run_));
+    return all.at(key);
   }
 
   template <typename Result>
@@ -99,6 +102,14 @@ class Call {
     for (const Explanation::Term& term : plan.terms)
       terms.push_back({{"text", term.text}, {"events_unindexed", term.events_unindexed}});
     return {{"terms", terms}, {"candidates", plan.candidates}};
+  }
+
+  Json faults() {
+    Names files;
+    for (const SkippedFile& fault :
+         dataset_.check(run_, call_.value("deep", false) ? CheckDepth::kAllBytes : CheckDepth::kQuick))
+      files.push_back(fault.address);
+    return {{"faults", files}};
   }
 
   Json samples() {

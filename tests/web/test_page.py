@@ -24,7 +24,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None and not os.environ.get("SKIMDEX_REQUIRE_TEST_DATA"):
+    if CHROMIUM is None and os.environ.get("SKIMDEX_REQUIRE_TEST_DATA") != "1":
         pytest.skip("there is no Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])

@@ -1,0 +1,7 @@
+# Linters that the build does not need.
+name: skimdex-linters
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - actionlint=1.7
