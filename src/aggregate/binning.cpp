@@ -7,13 +7,13 @@
 namespace skimdex::aggregate {
 namespace {
 
-constexpr std::uint64_t kUsualBins = 20;
+constexpr std::uint64_t kDefaultBins = 20;
 constexpr std::uint64_t kMaxBins = 100'000;
 constexpr double kMaxUnitBins = 50;
 /// Differences of edges stay finite.
-constexpr double kGreatestEdge = 1e300;
+constexpr double kMaxEdge = 1e300;
 
-/// Rounded to 15 digits, so that an edge is the 0.3 that a cut would name, and not its neighbour.
+/// Rounds to 15 digits, so that an edge is the 0.3 that a cut would name, and not a neighbouring double.
 double as_typed(long double edge) { return std::strtod(fmt::format("{:.15g}", edge).c_str(), nullptr); }
 
 }  // namespace
@@ -26,7 +26,7 @@ double round_step(double least) {
   return 10 * decade;
 }
 
-void Binning::require_few(std::uint64_t bins) {
+void Binning::require_bin_count(std::uint64_t bins) {
   if (bins > kMaxBins) fail(ErrorCode::kBadRequest, "a histogram has at most {} bins, and not {}", kMaxBins, bins);
 }
 
@@ -34,10 +34,10 @@ Binning::Binning(const HistogramOptions& options) : edges_(options.edges) {
   if (edges_.size() < 2) fail(ErrorCode::kBadRequest, "a histogram needs at least two edges");
   if (edges_.size() > 2 && options.bins != 0)
     fail(ErrorCode::kBadRequest, "give all edges or the number of bins, not both");
-  const std::uint64_t bins = edges_.size() > 2 ? edges_.size() - 1 : options.bins == 0 ? kUsualBins : options.bins;
-  require_few(bins);
-  if (!std::ranges::all_of(edges_, [](double edge) { return std::abs(edge) <= kGreatestEdge; })) {
-    fail(ErrorCode::kBadRequest, "the edges of a histogram must lie between -{0} and {0}", kGreatestEdge);
+  const std::uint64_t bins = edges_.size() > 2 ? edges_.size() - 1 : options.bins == 0 ? kDefaultBins : options.bins;
+  require_bin_count(bins);
+  if (!std::ranges::all_of(edges_, [](double edge) { return std::abs(edge) <= kMaxEdge; })) {
+    fail(ErrorCode::kBadRequest, "the edges of a histogram must lie between -{0} and {0}", kMaxEdge);
   }
   const auto ascends = [&] { return std::ranges::adjacent_find(edges_, std::greater_equal()) == edges_.end(); };
   if (!ascends()) fail(ErrorCode::kBadRequest, "the edges of a histogram must ascend");
@@ -61,13 +61,13 @@ void Binning::check() const {
 }
 
 Binning Binning::around(double least, double greatest, bool are_integers, std::uint64_t bins) {
-  least = std::clamp(least, -kGreatestEdge / 100, kGreatestEdge / 100);
-  greatest = std::clamp(greatest, least, kGreatestEdge / 100);
-  const auto wanted = static_cast<double>(bins == 0 ? kUsualBins : bins);
+  least = std::clamp(least, -kMaxEdge / 100, kMaxEdge / 100);
+  greatest = std::clamp(greatest, least, kMaxEdge / 100);
+  const auto wanted = static_cast<double>(bins == 0 ? kDefaultBins : bins);
   // Edges must differ within their 15 digits.
   const double least_step = std::max(1e-12 * std::max(std::abs(least), std::abs(greatest)), are_integers ? 1 : 1e-200);
   const bool wants_units = least == greatest || (are_integers && greatest - least < kMaxUnitBins);
-  const double step = round_step(std::max(least_step, wants_units ? 1 : (greatest - least) / kUsualBins));
+  const double step = round_step(std::max(least_step, wants_units ? 1 : (greatest - least) / kDefaultBins));
   double first = std::floor(least / step);
   if (as_typed(first * step) > least) --first;
   double count = std::floor(greatest / step) + 1 - first;

@@ -12,21 +12,21 @@ double round_step(double least);
 
 class Binning {
  public:
-  /// An empty binning is only for decoding into.
+  /// Makes an empty binning, which is only for decoding into.
   Binning() = default;
   /// Takes the edges that the options give. Throws if they are wrong.
   explicit Binning(const HistogramOptions& options);
   /// Chooses round edges that take in both values. With `bins` of 0, it chooses their number too.
   static Binning around(double least, double greatest, bool are_integers, std::uint64_t bins);
   /// Throws if a histogram cannot have this many bins.
-  static void require_few(std::uint64_t bins);
+  static void require_bin_count(std::uint64_t bins);
   /// Throws if a binning that was decoded is not valid.
   void check() const;
 
   [[nodiscard]] const std::vector<double>& edges() const { return edges_; }
   [[nodiscard]] bool is_even() const { return bins_in_unit_ > 0; }
 
-  /// The number of edges that are not above `value`, which is not NaN: 0 is the underflow.
+  /// Returns the number of edges at or below `value`, so 0 is the underflow bin. `value` must not be NaN.
   [[nodiscard]] std::size_t bin_of(double value) const {
     if (value < edges_.front()) return 0;
     if (value >= edges_.back()) return edges_.size();

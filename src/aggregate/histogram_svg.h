@@ -4,14 +4,14 @@
 
 namespace skimdex::aggregate {
 
-/// Any text; it is escaped.
+/// The labels may hold any text, which is escaped.
 struct PlotLabels {
   std::string title;
   std::string x;
   std::string y;
 };
 
-/// A whole document, with error bars. The histograms, of which there is at least one, share their edges.
+/// Returns a whole SVG document, with error bars. There must be at least one histogram, and all must share their edges.
 std::string to_svg(const std::vector<Histogram>& histograms, const PlotLabels& labels);
 
 }  // namespace skimdex::aggregate

@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t kPagesInAnswer = 8;
 /// Listed events are sent once they fill a record, or have waited this long.
 constexpr std::size_t kRecordBytes = 256 << 10;
-constexpr std::chrono::milliseconds kLongestGathering{500};
+constexpr std::chrono::milliseconds kMaxBatchDelay{500};
 
 class Answerer {
  public:
@@ -47,7 +47,7 @@ class Answerer {
         rows.matches.rows = rows.matches.rows.subspan(first);
         record_bytes += batch.places.emplace(execute::encode_matches(snapshot_, rows.matches)).rows.size() + 8;
       }
-      if (record_bytes < kRecordBytes && Clock::now() - last_sent < kLongestGathering) return;
+      if (record_bytes < kRecordBytes && Clock::now() - last_sent < kMaxBatchDelay) return;
       sink_(encode(record), false);
       record.batches.clear();
       record_bytes = 0;

@@ -5,11 +5,11 @@
 
 namespace skimdex::answers {
 
-/// Takes one encoded record. Compressing it again is of no use if `is_packed`.
-using RecordSink = std::function<void(std::string_view record, bool is_packed)>;
+/// Takes one encoded record. `is_compressed` says that compressing it again would gain nothing.
+using RecordSink = std::function<void(std::string_view record, bool is_compressed)>;
 
-/// The server's side of a call. Nothing in `call` is trusted. A site's datasets are themselves served, and it passes on
-/// what its cache cannot answer. `manifest_checksum` is that of the dataset.
+/// Answers a call on the server. Nothing in `call` is trusted. A site cache's datasets are themselves served, so it
+/// forwards what it cannot answer. `manifest_checksum` is that of the dataset.
 void answer(const execute::OpenDataset& dataset, std::uint64_t manifest_checksum, const execute::Call& call,
             const RecordSink& sink, const RunOptions& run);
 

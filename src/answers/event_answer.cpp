@@ -8,38 +8,38 @@
 namespace skimdex::answers {
 namespace {
 
-constexpr std::size_t kMaxWishes = 1024;
+constexpr std::size_t kMaxRequests = 1024;
 
-/// The wishes for one source, which is then opened once.
-struct Order {
+/// The requests for one source, grouped so that it is opened once.
+struct SourceRequests {
   skim::SkimSource source;
-  std::vector<skim::EventFetcher::Wish> wishes;
+  std::vector<skim::EventFetcher::FetchRequest> requests;
 };
 
-tasks::TreeRequest request_of(const skim::SkimSource& source, const execute::EventCall::Wish& wish) {
-  const auto side = std::ranges::find(source.side_trees, wish.tree, &TreeInfo::path);
-  const bool is_main = source.tree && source.tree->path == wish.tree;
+tasks::TreeRequest request_of(const skim::SkimSource& source, const execute::EventCall::Request& asked) {
+  const auto side = std::ranges::find(source.side_trees, asked.tree, &TreeInfo::path);
+  const bool is_main = source.tree && source.tree->path == asked.tree;
   if (!is_main && side == source.side_trees.end())
-    fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, wish.tree);
+    fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, asked.tree);
   tasks::TreeRequest request{is_main ? *source.tree : *side};
-  request.entries = decode_ranges(wish.encoded_entries);
+  request.entries = decode_ranges(asked.encoded_entries);
   execute::require_ordered(request.entries, request.tree.entries);
-  if (wish.branches && std::ranges::adjacent_find(*wish.branches, std::greater_equal()) != wish.branches->end())
+  if (asked.branches && std::ranges::adjacent_find(*asked.branches, std::greater_equal()) != asked.branches->end())
     fail(ErrorCode::kBadRequest, "the numbers of the branches are out of order");
-  if (!request.tree.is_rntuple) request.branches = wish.branches;
+  if (!request.tree.is_rntuple) request.branches = asked.branches;
   return request;
 }
 
-/// A cached chunk may hold far more than is wished for.
+/// Sends only the requested entries and branches, since a cached chunk may hold far more.
 void send_trimmed(const cache::Frame& frame, const cache::BranchSet& branches,
                   const std::function<void(const EntryRanges&, std::string)>& send) {
   const auto is_unwanted = [&](const cache::RawColumn& column) {
     return branches && !std::ranges::binary_search(*branches, column.branch);
   };
-  std::string packed = frame.slice.read();
-  if (const cache::RawChunk held = cache::decompress_chunk(packed);
+  std::string compressed = frame.slice.read();
+  if (const cache::RawChunk held = cache::decompress_chunk(compressed);
       held.entries == frame.entries && std::ranges::none_of(held.columns, is_unwanted)) {
-    return send(frame.entries, std::move(packed));
+    return send(frame.entries, std::move(compressed));
   }
   cache::merge_frames({&frame, 1}, [&](const cache::RawChunk& chunk) {
     if (std::ranges::none_of(chunk.columns, is_unwanted)) return send(chunk.entries, cache::compress_chunk(chunk));
@@ -52,21 +52,21 @@ void send_trimmed(const cache::Frame& frame, const cache::BranchSet& branches,
 }  // namespace
 
 void answer_events(execute::Executor& executor, const execute::EventCall& call, const RecordSink& sink) {
-  if (call.wishes.size() > kMaxWishes) fail(ErrorCode::kBadRequest, "a call has at most {} wishes", kMaxWishes);
-  std::vector<Order> orders;
+  if (call.requests.size() > kMaxRequests) fail(ErrorCode::kBadRequest, "a call has at most {} requests", kMaxRequests);
+  std::vector<SourceRequests> by_source;
   execute::Claims::Wanted wanted;
-  for (std::uint32_t number = 0; number < call.wishes.size(); ++number) {
-    const execute::EventCall::Wish& wish = call.wishes[number];
-    if (number == 0 || wish.source != call.wishes[number - 1].source)
-      orders.push_back({skim::source_at(executor.snapshot(), wish.source)});
-    tasks::TreeRequest request = request_of(orders.back().source, wish);
-    EntryRanges& claimed = wanted[orders.back().source.key_of(request.tree)];
+  for (std::uint32_t number = 0; number < call.requests.size(); ++number) {
+    const execute::EventCall::Request& asked = call.requests[number];
+    if (number == 0 || asked.source != call.requests[number - 1].source)
+      by_source.push_back({skim::source_at(executor.snapshot(), asked.source)});
+    tasks::TreeRequest request = request_of(by_source.back().source, asked);
+    EntryRanges& claimed = wanted[by_source.back().source.key_of(request.tree)];
     claimed = set_union(claimed, request.entries);
-    orders.back().wishes.push_back({std::move(request), number, skim::EventFetcher::Packing::kAlways});
+    by_source.back().requests.push_back({std::move(request), number, skim::EventFetcher::Chunking::kAlways});
   }
-  // A site's clients have had the upstream server look.
-  for (const Order& order : orders) {
-    if (!executor.dataset().remote) sources::require_unchanged(order.source.source);
+  // A site cache skips this check, since its clients have already had the upstream server make it.
+  for (const SourceRequests& group : by_source) {
+    if (!executor.dataset().remote) sources::require_unchanged(group.source.source);
   }
   if (executor.cache().limit_bytes() == 0) wanted.clear();
   const execute::Claims::Claim claim(executor.dataset().resources->claims, std::move(wanted), executor.options());
@@ -79,13 +79,13 @@ void answer_events(execute::Executor& executor, const execute::EventCall& call, 
     };
     for (const cache::Frame& frame : part.frames) {
       if (fetcher.is_from_cache(frame) && !part.tree.is_rntuple) {
-        send_trimmed(frame, call.wishes[part.output_tree].branches, send);
+        send_trimmed(frame, call.requests[part.output_tree].branches, send);
       } else {
         send(frame.entries, frame.slice.read());
       }
     }
   };
-  for (Order& order : orders) fetcher.fetch(order.source, std::move(order.wishes), send_part);
+  for (SourceRequests& group : by_source) fetcher.fetch(group.source, std::move(group.requests), send_part);
   fetcher.finish();
   executor.cache().flush();
 }

@@ -5,7 +5,7 @@
 
 namespace skimdex::answers {
 
-/// Sends just the entries and branches that are wished for, and fetches none that another call is fetching.
+/// Sends only the requested entries and branches. It waits for, rather than refetches, what another call is fetching.
 void answer_events(execute::Executor& executor, const execute::EventCall& call, const RecordSink& sink);
 
 }  // namespace skimdex::answers

@@ -1,4 +1,4 @@
-// How the other parts of skimdex get at what a public Dataset wraps.
+// Gives the other parts of skimdex access to the OpenDataset inside a public Dataset.
 #pragma once
 
 #include "execute/open_dataset.h"

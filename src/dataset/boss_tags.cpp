@@ -26,7 +26,7 @@ std::vector<query::RowColumn> tag_columns(const tag_index::Snapshot& snapshot) {
   }
 }
 
-/// The files in `scope` that have all the columns.
+/// Returns the files in `scope` that have all the columns.
 std::vector<std::uint64_t> dsts_in(query::Scope scope, const std::vector<query::RowColumn>& columns,
                                    const execute::Executor& executor) {
   const tag_index::Snapshot& snapshot = executor.snapshot();

@@ -19,7 +19,7 @@ std::array<tag_index::IdFields, 2> shared_fields(const tag_index::Snapshot& firs
   return fields;
 }
 
-Presence presence_of(const query::Sighting& event) {
+Presence presence_of(const query::IdOccurrence& event) {
   return event.is_on_both_sides ? Presence::kInBoth
          : event.side == 0      ? Presence::kOnlyInFirst
                                 : Presence::kOnlyInSecond;
@@ -31,7 +31,7 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
   execute::require_no_shard(cut);
   const std::array executors{execute::Executor::of(first, run), execute::Executor::of(second, run)};
   const std::size_t shown_side = shown == Presence::kOnlyInSecond ? 1 : 0;
-  // Mistakes show before any work.
+  // Report invalid columns before any work is done.
   std::ignore = query::row_columns(executors[shown_side]->snapshot(), columns);
   const std::array<tag_index::IdFields, 2> fields = shared_fields(*first.snapshot, *second.snapshot);
   for (const auto& executor : executors) executor->require_valid(cut);
@@ -45,8 +45,8 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
   for (std::size_t side = 0; side < 2; ++side) execute::add_events(*executors[side], cut, further, groups, side);
 
   std::array<std::uint64_t, 3> ids{};
-  groups.finish(run, [&](std::span<const query::Sighting> sightings) {
-    for (const query::Sighting& event : sightings) {
+  groups.finish(run, [&](std::span<const query::IdOccurrence> occurrences) {
+    for (const query::IdOccurrence& event : occurrences) {
       const Presence presence = presence_of(event);
       if (presence == Presence::kInBoth && event.side == 1) continue;
       ids[static_cast<std::size_t>(presence)] += event.is_first ? 1 : 0;

@@ -14,10 +14,10 @@
 namespace skimdex {
 namespace {
 
-ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel holding) {
-  const char* tag = holding == tag_index::TagLevel::kValues   ? "values"
-                    : holding == tag_index::TagLevel::kLength ? "length"
-                                                              : "no";
+ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel level) {
+  const char* tag = level == tag_index::TagLevel::kValues   ? "values"
+                    : level == tag_index::TagLevel::kLength ? "length"
+                                                            : "no";
   return {column.name, fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : ""), tag,
           column.opaque_reason};
 }

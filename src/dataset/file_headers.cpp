@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t kRootHeaderBytes = 100;
 
 std::string uuid_in(std::string_view header) {
-  // From version 1,000,000 on, three positions before it take eight bytes and not four.
+  // From version 1,000,000 on, three offsets before the UUID take eight bytes instead of four.
   const bool is_wide = __builtin_bswap32(Cursor(header.substr(4)).fixed<std::uint32_t>()) >= 1'000'000;
   return fmt::format("{:02x}", fmt::join(values_in<std::uint8_t>(header.substr(is_wide ? 59 : 47, 16)), ""));
 }

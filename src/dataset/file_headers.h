@@ -1,4 +1,4 @@
-// For handing entries to tools that read the files themselves, and cannot know what was indexed.
+// Checks files before their entries are handed to tools that read them directly, and cannot know what was indexed.
 #pragma once
 
 #include "skimdex/dataset.h"
@@ -11,11 +11,11 @@ std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::
 
 struct FileHeader {
   std::uint64_t entries = 0;
-  /// ROOT's, as 32 hex digits.
+  /// ROOT's UUID of the file, as 32 hex digits.
   std::string uuid;
 };
 
-/// One for each of the dataset's files at these addresses. Throws if one has changed.
+/// Returns the headers of the dataset's files at these addresses. Throws if one has changed.
 std::vector<FileHeader> headers_of(const Dataset& dataset, const std::vector<std::string>& addresses,
                                    const RunOptions& run);
 

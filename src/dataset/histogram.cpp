@@ -13,11 +13,11 @@ namespace {
 /// Chooses edges that take in every finite value of all groups, which needs a pass of its own.
 aggregate::Binning binning_of_values(execute::Executor& executor, const query::RowColumn& column, const Cut& cut,
                                      const std::vector<std::string>& by, std::uint64_t bins) {
-  aggregate::Binning::require_few(bins);
+  aggregate::Binning::require_bin_count(bins);
   aggregate::RangeSink::State all;
   for (const auto& [labels, state] : dataset::run_sink(executor, aggregate::RangeSink{column.text}, cut, by))
     all.merge(state);
-  // The second pass then finds the selection remembered.
+  // Flushing lets the second pass find the selection in the cache.
   executor.cache().flush();
   const ValueRange range = aggregate::RangeSink::result(all).value_or(ValueRange());
   return aggregate::Binning::around(range.least, range.greatest, column.expr.kind != expr::Kind::kReal, bins);

@@ -1,4 +1,4 @@
-// What an address means: a stored dataset, a served one, or ROOT files to read directly.
+// Opens an address, which may name a stored dataset, a served one, or ROOT files to read directly.
 #include "base/text.h"
 #include "base/waiting.h"
 #include "client/client.h"

@@ -23,7 +23,7 @@ ByGroup<typename OneSink::State> run_sink(execute::Executor& executor, const One
   return states;
 }
 
-/// All of a verb that fills one sink: returns the sink's result in each group.
+/// Runs a verb that fills one sink from start to finish, and returns the sink's result in each group.
 template <typename OneSink>
 auto results_of(const execute::OpenDataset& dataset, const OneSink& sink, const Cut& cut,
                 const std::vector<std::string>& by, const RunOptions& run) {

@@ -1,4 +1,4 @@
-// A skim too large for one file, or for one sitting.
+// Writes a skim as several files, so that it can be large and can be resumed.
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -16,16 +16,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A part's size is known only once it is written. Parts aim at this share of the limit.
-constexpr double kAimedShare = 0.9;
-/// One that comes out below this share is written again with more events, but only so often.
-constexpr double kMinShare = 0.6;
+/// A part's size is known only once it is written. Parts aim at this fraction of the limit.
+constexpr double kTargetFill = 0.9;
+/// A part below this fraction is written again with more events, up to kMaxTriesToGrow times.
+constexpr double kMinFill = 0.6;
 constexpr int kMaxTriesToGrow = 3;
-/// Of the parts that are written at once, which is what a kill loses.
+/// Bounds the parts that are written at once, which are what a kill loses.
 constexpr std::size_t kPartsForEachWorker = 2;
 constexpr std::size_t kMaxBytesOfStem = 100;
 
-/// It stays the same when the dataset is compacted, moved, or given more tags.
+/// The digest stays the same when the dataset is compacted, moved, or given more tags.
 std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
                               const SplitOptions& split) {
   std::string all = encode(tag_index::term_digests(expr::compile_cut(cut.text, snapshot.catalog())));
@@ -46,11 +46,12 @@ std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cu
 class PartWriter {
  public:
   PartWriter(execute::Executor& executor, skim::SkimPlan& plan, const query::EventSet& chosen,
-             const skim::Choosing& choosing, const query::Share& share, skim::PartsFolder& folder, SplitReport& report)
+             const skim::SelectionRecord& selection, const query::DatasetShare& share, skim::PartsFolder& folder,
+             SplitReport& report)
       : executor_(executor),
         plan_(plan),
         chosen_(chosen),
-        choosing_(choosing),
+        selection_(selection),
         share_(share),
         folder_(folder),
         starts_(query::file_starts(executor.snapshot())),
@@ -67,22 +68,22 @@ class PartWriter {
     write_further(max_bytes);
   }
 
-  /// They are listed.
-  void write_missing(std::span<const skim::Part> parts) {
-    std::vector<skim::Part> missing;
+  /// Writes those of `parts` that do not exist yet. The folder must already list them.
+  void write_missing(std::span<const skim::OutputPart> parts) {
+    std::vector<skim::OutputPart> missing;
     std::ranges::copy_if(parts, std::back_inserter(missing),
-                         [&](const skim::Part& part) { return !fs::exists(folder_.path_of(part)); });
+                         [&](const skim::OutputPart& part) { return !fs::exists(folder_.path_of(part)); });
     report_.parts_found += parts.size() - missing.size();
     for (std::size_t first = 0; first < missing.size(); first += batch_) {
-      const std::span<const skim::Part> some =
+      const std::span<const skim::OutputPart> some =
           std::span(missing).subspan(first, std::min(batch_, missing.size() - first));
       publish(some, draft(some));
     }
   }
 
  private:
-  [[nodiscard]] std::vector<skim::Part> parts_by_file() const {
-    std::vector<skim::Part> parts;
+  [[nodiscard]] std::vector<skim::OutputPart> parts_by_file() const {
+    std::vector<skim::OutputPart> parts;
     for (const skim::SkimSource& source : plan_.sources()) {
       const std::uint64_t number = source.number;
       if (!query::touches(share_, starts_, number)) continue;
@@ -96,13 +97,13 @@ class PartWriter {
   }
 
   /// Writes into the scratch folder, under the parts' own names.
-  std::vector<SkimReport> draft(std::span<const skim::Part> parts) {
+  std::vector<SkimReport> draft(std::span<const skim::OutputPart> parts) {
     std::vector<skim::SkimWriter::Target> targets;
-    for (const skim::Part& part : parts) {
-      // A part for each file spans all of it, of which a shard may have only some.
+    for (const skim::OutputPart& part : parts) {
+      // A part for one file spans the whole file, but a shard may have only some of its events.
       const query::EventRange events{std::max(part.share.events.begin, share_.events.begin),
                                      std::min(part.share.events.end, share_.events.end)};
-      targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &choosing_});
+      targets.push_back({folder_.scratch() / part.name, {events, part.share.files}, &selection_});
     }
     skim::SkimWriter writer(executor_, plan_, std::move(targets), folder_.scratch(), true);
     for (std::size_t i = 0; i < parts.size(); ++i) chosen_.for_each(writer.adding_to(i), parts[i].share.events);
@@ -111,22 +112,23 @@ class PartWriter {
     return reports;
   }
 
-  void publish(std::span<const skim::Part> parts, std::span<const SkimReport> reports) {
+  void publish(std::span<const skim::OutputPart> parts, std::span<const SkimReport> reports) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       folder_.publish(parts[i]);
       report_.total.events_from_cache += reports[i].events_from_cache;
     }
   }
 
-  [[nodiscard]] bool is_last(const skim::Part& part) const { return part.share.events.end == share_.events.end; }
+  [[nodiscard]] bool is_last(const skim::OutputPart& part) const { return part.share.events.end == share_.events.end; }
 
-  /// Up to `count` parts of `events` events each, after those that are listed. Side trees go with a file's first entry.
-  [[nodiscard]] std::vector<skim::Part> next_parts(std::uint64_t events, std::size_t count) const {
-    std::vector<skim::Part> parts;
-    query::Share last = folder_.parts().empty() ? query::Share{{0, share_.events.begin}, {0, share_.files.begin}}
-                                                : folder_.parts().back().share;
+  /// Returns up to `count` parts of `events` events, after the listed ones. Side trees go with a file's first entry.
+  [[nodiscard]] std::vector<skim::OutputPart> next_parts(std::uint64_t events, std::size_t count) const {
+    std::vector<skim::OutputPart> parts;
+    query::DatasetShare last = folder_.parts().empty()
+                                   ? query::DatasetShare{{0, share_.events.begin}, {0, share_.files.begin}}
+                                   : folder_.parts().back().share;
     do {
-      const std::optional<std::uint64_t> end = chosen_.place_after(last.events.end, events);
+      const std::optional<std::uint64_t> end = chosen_.position_after(last.events.end, events);
       const std::uint64_t end_file = end ? std::ranges::lower_bound(starts_, *end) - starts_.begin() : share_.files.end;
       last = {{last.events.end, end.value_or(share_.events.end)}, {last.files.end, end_file}};
       parts.push_back({fmt::format("{}part{:06}.root", folder_.prefix(), folder_.parts().size() + parts.size()), last});
@@ -136,7 +138,7 @@ class PartWriter {
 
   void write_further(std::uint64_t max_bytes) {
     const auto events_to_fill = [&](std::uint64_t events, std::uint64_t bytes) {
-      const double fitting = static_cast<double>(events) * kAimedShare * static_cast<double>(max_bytes) /
+      const double fitting = static_cast<double>(events) * kTargetFill * static_cast<double>(max_bytes) /
                              static_cast<double>(std::max<std::uint64_t>(bytes, 1));
       return static_cast<std::uint64_t>(std::clamp(fitting, 1.0, 0x1p62));
     };
@@ -146,7 +148,7 @@ class PartWriter {
     std::size_t count = 1;
     int tries = 0;
     while (folder_.parts().empty() || !is_last(folder_.parts().back())) {
-      const std::vector<skim::Part> parts = next_parts(events, count);
+      const std::vector<skim::OutputPart> parts = next_parts(events, count);
       const std::vector<SkimReport> reports = draft(parts);
       std::size_t good = 0;
       for (; good < parts.size(); ++good) {
@@ -156,7 +158,7 @@ class PartWriter {
           fail(ErrorCode::kBadRequest, "a part with {} and its side trees takes {} bytes; split at a larger size",
                counted(report.events, "event"), report.bytes_written);
         }
-        const bool is_small = static_cast<double>(report.bytes_written) < kMinShare * static_cast<double>(max_bytes);
+        const bool is_small = static_cast<double>(report.bytes_written) < kMinFill * static_cast<double>(max_bytes);
         const bool may_grow = !is_last(parts[good]) && events > report.events && tries < kMaxTriesToGrow;
         if (report.bytes_written > max_bytes || (is_small && may_grow)) break;
         tries = 0;
@@ -171,8 +173,8 @@ class PartWriter {
   execute::Executor& executor_;
   skim::SkimPlan& plan_;
   const query::EventSet& chosen_;
-  const skim::Choosing& choosing_;
-  query::Share share_;
+  const skim::SelectionRecord& selection_;
+  query::DatasetShare share_;
   skim::PartsFolder& folder_;
   std::vector<std::uint64_t> starts_;
   std::size_t batch_;
@@ -188,7 +190,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
   executor->accept_versions();
   const tag_index::Snapshot& snapshot = executor->snapshot();
-  const query::Share share = query::share_of(snapshot, cut.shard);
+  const query::DatasetShare share = query::share_of_shard(snapshot, cut.shard);
   // Without labels there is one group, of all files.
   const std::vector<Labels> all_groups = groups(split.labels, cut);
   std::deque<skim::SkimPlan> plans;
@@ -197,15 +199,15 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     skim::require_unchanged(*executor, files, share);
     plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options.branches, options.output);
   }
-  // Wrong cuts and masks show before the folder is made.
+  // Report invalid cuts and masks before the folder is made.
   executor->require_valid(cut);
-  std::optional<skim::CopyFilter> filter;
+  std::optional<skim::DuplicateFilter> filter;
   if (options.unique) filter.emplace(*executor, cut);
   skim::PartsFolder folder(options.output, snapshot,
                            version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
                            digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
   if (!split.labels.empty() && folder.parts().empty()) {
-    std::vector<skim::Part> parts;
+    std::vector<skim::OutputPart> parts;
     parts.reserve(all_groups.size());
     for (const Labels& group : all_groups)
       parts.push_back({folder.prefix() + query::group_name(group, split.labels) + ".root", share});
@@ -220,10 +222,10 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     // After a kill, the cut then need not read the files again.
     executor->cache().flush();
     report.total.events += chosen.size();
-    skim::Choosing choosing;
-    choosing.step = skim::skim_step(executor->dataset(), query::within(cut, all_groups[i]), options);
-    if (filter) choosing.overcounted_files = filter->overcounted_files();
-    PartWriter writer(*executor, plans[i], chosen, choosing, share, folder, report);
+    skim::SelectionRecord selection;
+    selection.step = skim::skim_step(executor->dataset(), query::within(cut, all_groups[i]), options);
+    if (filter) selection.overcounted_files = filter->overcounted_files();
+    PartWriter writer(*executor, plans[i], chosen, selection, share, folder, report);
     if (!split.labels.empty()) {
       writer.write_missing({&folder.parts().at(i), 1});
     } else {
@@ -233,7 +235,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
     if (!split.labels.empty() || split.most_bytes > 0) plans[i].notify_versions();
   }
   folder.finish();
-  for (const skim::Part& part : folder.parts()) {
+  for (const skim::OutputPart& part : folder.parts()) {
     report.total.bytes_written += stamp_of(report.parts.emplace_back(folder.path_of(part))).size_bytes;
   }
   report.total.bytes_read += executor->bytes_read();

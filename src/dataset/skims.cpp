@@ -11,8 +11,8 @@
 namespace skimdex {
 namespace {
 
-/// One output for each cut, or none for a single cut whose events are only fetched. `files` are those that the
-/// labels of each cut admit.
+/// Writes one output for each cut. With no `outputs`, it only fetches the events of a single cut. `files` are the files
+/// in scope, which must be the same for all cuts.
 std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<const Cut> cuts,
                                      const std::vector<std::uint64_t>& files, std::vector<std::string> outputs,
                                      const SkimOptions& options) {
@@ -22,19 +22,19 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
   output::OutputGuard guard(executor.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
-  std::vector<skim::Choosing> choosings(cuts.size());
+  std::vector<skim::SelectionRecord> selections(cuts.size());
   std::vector<skim::SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    const query::Share share = query::share_of(executor.snapshot(), cuts[i].shard);
+    const query::DatasetShare share = query::share_of_shard(executor.snapshot(), cuts[i].shard);
     if (i == 0 || share.files != targets.back().share.files) skim::require_unchanged(executor, files, share);
-    choosings[i].step = skim::skim_step(executor.dataset(), cuts[i], options);
-    targets.push_back({outputs.empty() ? "" : outputs[i], share, &choosings[i]});
+    selections[i].step = skim::skim_step(executor.dataset(), cuts[i], options);
+    targets.push_back({outputs.empty() ? "" : outputs[i], share, &selections[i]});
   }
   skim::SkimPlan plan(executor, skim::skim_sources(executor.snapshot(), files), options.branches, targets[0].path);
   skim::SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
-  std::vector<std::optional<skim::CopyFilter>> filters(cuts.size());
+  std::vector<std::optional<skim::DuplicateFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    if (options.unique) choosings[i].overcounted_files = filters[i].emplace(executor, cuts[i]).overcounted_files();
+    if (options.unique) selections[i].overcounted_files = filters[i].emplace(executor, cuts[i]).overcounted_files();
     executor.for_each_match(cuts[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
   }
   std::vector<SkimReport> reports = writer.commit();
@@ -61,8 +61,7 @@ SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOp
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
                                            const RunOptions& run) const {
   if (cuts.empty()) return {};
-  // Cuts on other samples need other side trees, and perhaps other branches. So each set of files has a pass of its
-  // own.
+  // Cuts on other samples need other side trees, and perhaps other branches, so each set of files gets its own pass.
   std::map<std::vector<std::uint64_t>, std::vector<std::size_t>> passes;
   std::vector<std::string> outputs;
   for (const auto& [name, cut] : cuts) {
@@ -134,12 +133,12 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   state_->require_unchanged(numbers, run);
 
   skim::SkimPlan plan(*executor, std::move(sources), options.branches, options.output);
-  skim::Choosing choosing{.is_exhaustive = false};
-  choosing.step = skim::skim_step(executor->dataset(), {}, options);
-  choosing.step.command = "pick";
-  skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &choosing}}, options.output,
+  skim::SelectionRecord selection{.is_exhaustive = false};
+  selection.step = skim::skim_step(executor->dataset(), {}, options);
+  selection.step.command = "pick";
+  skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &selection}}, options.output,
                           options.force);
-  std::optional<skim::CopyFilter> filter;
+  std::optional<skim::DuplicateFilter> filter;
   if (options.unique) filter.emplace(*executor, &found);
   found.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];

@@ -1,4 +1,4 @@
-// The verbs that tend a dataset's versions and segments.
+// The verbs that maintain a dataset's versions and segments.
 #include "skimdex/upkeep.h"
 
 #include "base/report.h"

@@ -80,7 +80,7 @@ struct CheckCall {
   SKIMDEX_FIELDS(is_deep)
 };
 
-/// Only the cut and the definitions of its plan count.
+/// Asks how a cut would run. Only the plan's cut and definitions are used.
 struct ExplainCall {
   using Answer = Explanation;
   Plan plan;
@@ -93,7 +93,7 @@ struct PlanCall {
   struct Record {
     std::vector<std::string> names;
     std::vector<EncodedBatch> batches;
-    /// Only the last record has it.
+    /// It is set only in the last record.
     std::optional<PlanResult> result;
     SKIMDEX_FIELDS(names, batches, result)
   };
@@ -103,16 +103,16 @@ struct PlanCall {
   SKIMDEX_FIELDS(plan, events_received)
 };
 
-/// A file by its number, and within that 0 for itself or N for its Nth friend.
-struct SourcePlace {
+/// Names a source. `file` is a file number, and `member` is 0 for the file itself or N for its Nth friend.
+struct SourceId {
   std::uint64_t file = 0;
   std::uint32_t member = 0;
 
   SKIMDEX_FIELDS(file, member)
-  bool operator==(const SourcePlace&) const = default;
+  bool operator==(const SourceId&) const = default;
 };
 
-/// The answer to the request, or the block, of this number.
+/// One record of an answer. `number` is that of the request or the block that it answers.
 struct NumberedRecord {
   std::uint64_t number = 0;
   std::string bytes;
@@ -120,19 +120,19 @@ struct NumberedRecord {
   SKIMDEX_FIELDS(number, bytes)
 };
 
-/// Each record holds an encoded Stub.
+/// Asks for stubs of sources. Each record holds an encoded Stub.
 struct StubCall {
   using Record = NumberedRecord;
-  struct Wish {
-    SourcePlace source;
+  struct Request {
+    SourceId source;
     std::vector<std::string> paths;
 
     SKIMDEX_FIELDS(source, paths)
   };
 
-  std::vector<Wish> wishes;
+  std::vector<Request> requests;
 
-  SKIMDEX_FIELDS(wishes)
+  SKIMDEX_FIELDS(requests)
 };
 
 /// Asks for bytes of a source. Each record holds one block.
@@ -148,8 +148,8 @@ struct BlockCall {
 };
 
 struct EventCall {
-  struct Wish {
-    SourcePlace source;
+  struct Request {
+    SourceId source;
     std::string tree;
     cache::BranchSet branches;
     std::string encoded_entries;
@@ -157,24 +157,24 @@ struct EventCall {
     SKIMDEX_FIELDS(source, tree, branches, encoded_entries)
   };
   struct Record {
-    std::uint64_t wish = 0;
-    /// A chunk of an RNTuple may hold more.
+    std::uint64_t request_index = 0;
+    /// The entries that are answered. A chunk of an RNTuple may hold more than these.
     std::string encoded_entries;
     std::string chunk;
 
-    SKIMDEX_FIELDS(wish, encoded_entries, chunk)
+    SKIMDEX_FIELDS(request_index, encoded_entries, chunk)
   };
 
-  std::vector<Wish> wishes;
+  std::vector<Request> requests;
 
-  SKIMDEX_FIELDS(wishes)
+  SKIMDEX_FIELDS(requests)
 };
 
 using Call = std::variant<OpenCall, VersionsCall, PagesCall, SegmentCall, VerifyCall, CheckCall, ExplainCall, PlanCall,
                           StubCall, BlockCall, EventCall>;
 
 struct Envelope {
-  /// 0 asks for the latest.
+  /// Version 0 asks for the latest.
   std::uint64_t version = 0;
   /// A dataset may be deleted and made again, so the number alone does not name a version. It is 0 in an OpenCall.
   std::uint64_t manifest_checksum = 0;

@@ -10,15 +10,15 @@
 
 namespace skimdex::execute {
 
-/// What is being fetched, so that others who want some of it wait, and then find it in the cache. Thread-safe.
+/// Tracks what is being fetched, so that other requests for it wait and then find it in the cache. Thread-safe.
 class Claims {
  public:
-  /// By the keys of the cache.
+  /// Maps cache keys to entries.
   using Wanted = std::map<std::string, EntryRanges>;
 
   class Claim {
    public:
-    /// Waits until it can have all of `wanted`, so no two claims wait for each other.
+    /// Waits until it can claim all of `wanted` at once, so that claims cannot deadlock.
     Claim(Claims& claims, Wanted wanted, const RunOptions& run);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;

@@ -32,13 +32,13 @@ DuplicatesWork::Answer work_on(const DuplicatesWork& work, const tag_index::Snap
                                tasks::WorkerPool& workers) {
   const query::EventSet slots(snapshot);
   query::IdGroups groups({{&slots, query::all_id_fields(snapshot)}});
-  groups.keep_to(work.slice);
+  groups.restrict_to(work.slice);
   query::Selection selection(snapshot, plan.cut, workers);
   std::vector<tag_index::RowRange> ranges = selection.candidate_ranges();
   std::erase_if(ranges, [&](const tag_index::RowRange& range) { return !groups.needs(range.extent->segment); });
   selection.for_each_in(ranges, [&](const query::Matches& matches) { groups.add(0, matches); });
   DuplicatesWork::Answer answer{.events_without_id = groups.events_without_id(), .notes = selection.notes()};
-  answer.ids = groups.finish_with_repeats({.threads = 1, .on_notice = nullptr}, [&](const query::Sighting& event) {
+  answer.ids = groups.finish_with_repeats({.threads = 1, .on_notice = nullptr}, [&](const query::IdOccurrence& event) {
     answer.places.push_back(std::uint64_t{event.slot} * tag_index::kBlockRows + event.row);
   });
   return answer;

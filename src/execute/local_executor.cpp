@@ -64,7 +64,7 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
     case Listing::Events::kWithIds: {
       const query::IdSearch search(snapshot(), listing.ids, options());
       result.listed = emit_all(search);
-      search.notify_doubts(options(), listing.warns_of_copies);
+      search.notify_warnings(options(), listing.warns_of_copies);
       result.ids_not_found = search.not_found();
       return;
     }
@@ -116,7 +116,7 @@ std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& co
   if (!further.empty()) groups.use_fingerprints();
   add_events(*this, cut, further, groups);
   return groups.finish_with_repeats(options(),
-                                    [&](const query::Sighting& event) { copies.add(event.slot, event.row); });
+                                    [&](const query::IdOccurrence& event) { copies.add(event.slot, event.row); });
 }
 
 void LocalExecutor::note_mixed_versions(const Plan& plan) {

@@ -28,7 +28,7 @@ class Remote {
   [[nodiscard]] Question::Answer ask(const Question& question, const RunOptions& run) const {
     return decode<typename Question::Answer>(single_answer(question, run));
   }
-  /// `call` is made anew for each attempt.
+  /// Passes each record of the answer to `on_record`. `call` is invoked for each attempt, to ask for what is missing.
   void stream(const std::function<Call()>& call, const std::function<void(std::string_view)>& on_record,
               const RunOptions& run) const;
 
@@ -44,10 +44,10 @@ class Remote {
 /// Returns the whole of a stored object.
 std::string read_object(const storage::Store& store, const std::string& name);
 
-/// Opens the version of `unpinned`. If the server still has the version that `known` holds, the result shares that.
+/// Opens the version that `unpinned` names. If that is the version which `known` holds, the result shares its state.
 OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const RunOptions& run);
 
-/// Throws ErrorCode::kBadRequest unless the ranges ascend, and end by `end`.
+/// Throws ErrorCode::kBadRequest unless the ranges ascend and none goes past `end`.
 void require_ordered(const EntryRanges& ranges, std::uint64_t end);
 
 }  // namespace skimdex::execute

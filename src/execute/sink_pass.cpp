@@ -71,7 +71,7 @@ void SinkPass::run(query::EventRange events, const Select& select) {
     query::Selection selection = select(events);
     return count(selection);
   }
-  const query::EventRange share = query::share_of(snapshot_, plan_.cut.shard).events;
+  const query::EventRange share = query::share_of_shard(snapshot_, plan_.cut.shard).events;
   const std::uint64_t end = std::min(events.end, share.end);
   const std::uint64_t length = kBitsInSets / (steps_.size() + 1);
   std::uint64_t begin = std::max(events.begin, share.begin);

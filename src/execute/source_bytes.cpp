@@ -105,7 +105,7 @@ class BlockSet {
   std::map<std::uint64_t, cache::RamCache::Bytes> blocks_;
 };
 
-/// From the file itself, and against the checksums that the dataset has.
+/// Reads from the file itself, and verifies the bytes against the dataset's checksums.
 std::string read_checked(const SourceRef& source, const std::vector<EntryRange>& ranges) {
   std::unique_ptr<net::RemoteFile> remote;
   sources::require_stamp(source, [&] {

@@ -17,7 +17,7 @@ struct Rows::Data {
   std::vector<expr::Value> values;
   /// The places of the rows in the dataset.
   query::Matches matches;
-  /// For each column, 1 if its reals were stored as floats. It may be empty if none was.
+  /// For each column, 1 if its reals were stored as floats. The span may be empty if there is no such column.
   std::span<const std::uint8_t> are_floats;
 
   [[nodiscard]] bool is_float(std::size_t column) const {
@@ -29,7 +29,7 @@ struct Rows::Data {
 
 namespace skimdex::query {
 
-/// It may change the values, or move them away.
+/// Receives a batch of rows. The visitor may change the values or move them away.
 using BatchVisitor = std::function<void(Rows::Data&)>;
 
 struct RowColumn {
@@ -40,7 +40,7 @@ struct RowColumn {
   SKIMDEX_FIELDS(name, text, expr)
 };
 
-/// Compiles expressions and expands globs. No texts give file, entry and the ids. Throws if a column is wrong.
+/// Compiles expressions and expands globs. Empty `texts` give file, entry and the ids. Throws if a column is invalid.
 std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts);
 
 /// Compiles an expression. Throws unless it gives numbers.
@@ -54,12 +54,12 @@ struct SchemaColumns {
   std::vector<RowColumn> columns;
   /// The branches that are not tags, and so must be read from the file.
   std::vector<tag_index::Input> inputs;
-  /// As in Rows::Data.
+  /// See Rows::Data::are_floats.
   expr::Flags are_floats;
   SKIMDEX_FIELDS(columns, inputs, are_floats)
 };
 
-/// Computes columns in one segment, in batches that fit the CPU's cache. It refers to its arguments.
+/// Computes columns in one segment, in batches that fit the CPU's cache. The arguments must outlive the evaluator.
 class ColumnEvaluator {
  public:
   /// `segment` may be null if no column uses a tag.
@@ -67,9 +67,9 @@ class ColumnEvaluator {
                   std::shared_ptr<const tag_index::Segment> segment)
       : columns_(columns), names_(names), segment_(std::move(segment)) {}
 
-  /// For columns that have no inputs.
+  /// Evaluates columns that read no branches from the files.
   void evaluate(const Matches& matches, const BatchVisitor& visitor);
-  /// For the entries whose inputs a worker has `read`. See visit_entries() for `first`.
+  /// Evaluates the entries whose inputs a worker has `read`. See visit_entries() for `first`.
   void evaluate(const Matches& first, const tasks::ReadReply& read, const BatchVisitor& visitor);
 
  private:

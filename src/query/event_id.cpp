@@ -46,7 +46,7 @@ expr::Wide parse_number(std::string_view field) {
        field);
 }
 
-/// A blank stands for any run of blanks and tabs.
+/// Returns the line's field separator. A space stands for any run of spaces and tabs.
 char separator_of(std::string_view line) {
   for (const char separator : std::string_view("*|:;\t,")) {
     if (line.find(separator) != std::string_view::npos) return separator;
@@ -72,7 +72,7 @@ Fields split(std::string_view line, char separator) {
     begin = i + 1;
   }
   add(line.substr(begin));
-  // The frame of a table, and the empty columns that spreadsheets save.
+  // Drop the borders of a table, and the empty columns that spreadsheets save.
   while (separator != ':' && !fields.empty() && fields.back().empty()) fields.pop_back();
   if ((separator == '*' || separator == '|') && !fields.empty() && fields[0].empty()) fields.erase(fields.begin());
   return fields;
@@ -91,7 +91,7 @@ EventId id_of(const Fields& fields) {
 struct Header {
   char separator = ' ';
   std::size_t columns = 0;
-  /// The places of the id's fields, in its order.
+  /// The column numbers of the id's fields, in the id's order.
   std::vector<std::size_t> places;
 };
 
@@ -128,7 +128,7 @@ EventId id_under(const Header& header, std::string_view line) {
   return id_of(fields);
 }
 
-/// Where the line's comment begins. A spreadsheet's `#N/A` stands for a lost id, and is none.
+/// Returns where the line's comment begins. A spreadsheet error such as `#N/A` marks a lost id, and is not a comment.
 std::size_t comment_in(std::string_view line) {
   constexpr std::array kErrors{"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!", "#NAME?",
                                "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"};
@@ -140,17 +140,17 @@ std::size_t comment_in(std::string_view line) {
   return line.size();
 }
 
-/// Empty for comments, and for the rules, prompts and totals around a table.
+/// Returns the line without its comment. The borders, prompts and totals around a table give an empty text.
 std::string_view content_of(std::string_view line) {
-  constexpr std::array kFurniture{"==>", "(long long)", "Type <CR>", "sep=", "```"};
-  if (std::ranges::any_of(kFurniture, [&](std::string_view start) { return line.starts_with(start); }) ||
+  constexpr std::array kTableDecorations{"==>", "(long long)", "Type <CR>", "sep=", "```"};
+  if (std::ranges::any_of(kTableDecorations, [&](std::string_view start) { return line.starts_with(start); }) ||
       line.find_first_not_of("*|-+=,; \t") == std::string_view::npos) {
     return {};
   }
   return trimmed(line.substr(0, comment_in(line)));
 }
 
-/// The number of the header's line. Only titles, which do not start as ids do, may stand above it.
+/// Returns the index of the header line. Only titles, which do not start with a number, may come before it.
 std::optional<std::size_t> find_header(std::span<const std::string_view> lines) {
   for (std::size_t number = 0; number < lines.size(); ++number) {
     const std::string_view line = content_of(lines[number]);
@@ -168,7 +168,7 @@ std::string_view unquoted(std::string_view text) {
   return is_one_text ? trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-/// Where the dash of a range stands. Any other dash is a sign.
+/// Returns the position of the dash between the ends of a range, or npos. Any other dash is a minus sign.
 std::size_t dash_in(std::string_view text) {
   for (std::size_t at = text.find('-'); at != std::string_view::npos; at = text.find('-', at + 1)) {
     const std::string_view before = trimmed(text.substr(0, at));
@@ -186,7 +186,7 @@ EventId end_of_range(std::string_view text) {
   return id_of(fields);
 }
 
-/// The ids of a line: one, or several with colons, as in a CMS configuration.
+/// Splits a line into ids. It may hold several if they are written with colons, as in a CMS configuration.
 Fields items_in(std::string_view line) {
   if (line.find(':') == std::string_view::npos) return {line};
   for (const char separator : std::string_view(",; ")) {

@@ -6,7 +6,7 @@
 
 namespace skimdex::query {
 
-/// (event), (run, event) or (run, lumi, event).
+/// An id of the form (event), (run, event) or (run, lumi, event).
 struct EventId {
   tag_index::Id fields{};
   std::size_t size = 0;
@@ -25,10 +25,10 @@ struct EventIds {
   [[nodiscard]] std::string text() const;
 };
 
-/// Throws ErrorCode::kBadRequest with the bare cause, to which the caller adds where the text stood.
+/// Throws ErrorCode::kBadRequest with only the cause. The caller adds where the text came from.
 EventIds parse_event_ids(std::string_view text);
 
-/// read_id_list(), on the content. `name` is for errors.
+/// Parses the content of a file as read_id_list() does. `name` appears in errors.
 std::vector<std::string> parse_id_list(std::string_view text, std::string_view name);
 
 }  // namespace skimdex::query

@@ -72,7 +72,7 @@ std::uint64_t EventSet::size(EventRange events) const {
   return count;
 }
 
-std::optional<std::uint64_t> EventSet::place_after(std::uint64_t begin, std::uint64_t count) const {
+std::optional<std::uint64_t> EventSet::position_after(std::uint64_t begin, std::uint64_t count) const {
   std::optional<std::uint64_t> place;
   for_each_mask({begin, UINT64_MAX}, [&](const Slot& slot, tag_index::Mask members) {
     const std::size_t here = tag_index::count_bits(members);

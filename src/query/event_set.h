@@ -5,11 +5,11 @@
 
 namespace skimdex::query {
 
-/// Events by their places in dataset order, from 0.
+/// A range of events, by their positions in dataset order, counted from 0.
 using EventRange = EntryRange;
 inline constexpr EventRange kAllEvents{0, UINT64_MAX};
 
-/// Calls `visitor(stretch, place)` for each extent that meets `events`, with the place of the stretch's first row.
+/// Calls `visitor(range, position)` for each extent that overlaps `events`, with the position of the range's first row.
 template <typename Visitor>
 void for_each_row_range(const tag_index::Snapshot& snapshot, EventRange events, Visitor visitor) {
   std::uint64_t start = 0;
@@ -24,13 +24,13 @@ void for_each_row_range(const tag_index::Snapshot& snapshot, EventRange events, 
   }
 }
 
-/// Some of the events in a range of a snapshot, in at most a bit for each. Each block of each extent has a *slot*, and
-/// slots are in dataset order. Threads may change different slots at once.
+/// A set of events within a range of a snapshot, stored as one bit for each. Each block of each extent has a *slot*,
+/// and slots are numbered in dataset order. Threads may change different slots at once.
 class EventSet {
  public:
-  /// An empty set.
+  /// Makes an empty set.
   explicit EventSet(const tag_index::Snapshot& snapshot, EventRange events = kAllEvents);
-  [[nodiscard]] EventSet emptied() const { return {*snapshot_, layout_}; }
+  [[nodiscard]] EventSet empty_copy() const { return {*snapshot_, layout_}; }
 
   [[nodiscard]] const tag_index::Snapshot& snapshot() const { return *snapshot_; }
   [[nodiscard]] std::size_t slots() const { return masks_.size(); }
@@ -39,26 +39,26 @@ class EventSet {
   }
   [[nodiscard]] const tag_index::Extent& extent_of(std::size_t slot) const { return *layout_->slots[slot].extent; }
 
-  /// A bit for each row of the block, or none if no bit was ever set.
+  /// Returns a bit for each row of the slot's block, or an empty span if no bit was ever set.
   [[nodiscard]] std::span<const std::uint64_t> mask(std::size_t slot) const { return masks_[slot]; }
   [[nodiscard]] bool has(std::size_t slot, std::uint32_t row) const {
     return !masks_[slot].empty() && (masks_[slot][row / 64] >> (row % 64) & 1) != 0;
   }
-  /// In dataset order, whether it is a member or not.
+  /// Returns the event's position in dataset order, whether or not it is a member.
   [[nodiscard]] std::uint64_t place_of(std::size_t slot, std::uint32_t row) const {
     return layout_->slots[slot].events.begin + row - layout_->slots[slot].first_row;
   }
   [[nodiscard]] std::uint64_t size(EventRange events = kAllEvents) const;
-  /// The place of the member that has `count` members between `begin` and itself; nothing if there are too few.
-  [[nodiscard]] std::optional<std::uint64_t> place_after(std::uint64_t begin, std::uint64_t count) const;
+  /// Returns the position of the member that follows the first `count` members from `begin` on, if there is one.
+  [[nodiscard]] std::optional<std::uint64_t> position_after(std::uint64_t begin, std::uint64_t count) const;
 
   void add(std::size_t slot, std::uint32_t row) { writable(slot)[row / 64] |= std::uint64_t{1} << (row % 64); }
   void add(std::size_t slot, tag_index::Mask rows);
   void add(const Matches& matches);
 
-  /// In dataset order.
+  /// Visits the members in dataset order.
   void for_each(const MatchVisitor& visitor, EventRange events = kAllEvents) const;
-  /// The range that holds the members of the slots from `first` up to `end`.
+  /// Returns the range of events that the slots [first, end) cover.
   [[nodiscard]] EventRange events_of(std::size_t first, std::size_t end) const;
 
  private:
@@ -66,13 +66,13 @@ class EventSet {
     const tag_index::Extent* extent;
     std::uint32_t block;
     std::uint32_t first_row;
-    /// From `first_row`, which counts from the block's start, on.
+    /// The positions of the slot's events. The first is in `first_row`, which counts from the block's start.
     EventRange events;
   };
 
   struct Layout {
     std::vector<Slot> slots;
-    /// By extent. It may have wrapped around.
+    /// For each extent, the slot that block 0 would have. The unsigned value may have wrapped around.
     std::vector<std::size_t> slot_of_block_zero;
   };
 

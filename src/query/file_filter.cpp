@@ -10,13 +10,13 @@ namespace {
 /// Long enough that few baskets are read twice, and short enough to share one large file among workers.
 constexpr std::uint64_t kMaxEntriesInTask = 1 << 20;
 constexpr std::uint64_t kMaxCachedBytesInTask = 16 << 20;
-constexpr std::size_t kMaxRangesRemembered = 1 << 20;
+constexpr std::size_t kMaxRangesCached = 1 << 20;
 /// Raise it when a cut could pass other events than before.
 constexpr int kEvaluatorVersion = 1;
 
 std::string events_key(const tag_index::FileRecord& file) { return cache::cache_key(file.source, file.tree->path); }
 
-/// With all else that a cut can test.
+/// Returns the cache key of a file's selections. It covers all that a cut can test, such as labels and friends.
 std::string selection_key(const tag_index::FileRecord& file) {
   return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address) +
                 encode(file.labels()) + encode(file.additions));
@@ -50,18 +50,19 @@ void FileFilter::start_file(const Matches& matches, const std::vector<expr::Expr
   file_ = matches.file;
   file_number_ = matches.file_number;
   cuts_ = &cuts;
-  recalled_ = cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->find_selection(selection_key(*file_), terms_);
-  if (!recalled_) return;
+  cached_selection_ =
+      cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->find_selection(selection_key(*file_), terms_);
+  if (!cached_selection_) return;
   sources_.require_unchanged(*file_);
-  if (recalled_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
+  if (cached_selection_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
 }
 
 void FileFilter::add(const Matches& matches, const std::vector<expr::Expr>& cuts) {
   if (matches.file != file_) start_file(matches, cuts);
   Matches open = matches;
-  if (recalled_) {
+  if (cached_selection_) {
     rows_.clear();
-    const EntryRanges& within = recalled_->entries;
+    const EntryRanges& within = cached_selection_->entries;
     const auto row_of = [&](std::uint64_t entry) { return static_cast<std::int64_t>(entry) - matches.entry_offset; };
     auto row = matches.rows.begin();
     for (auto range = std::ranges::upper_bound(within, static_cast<std::uint64_t>(*row + matches.entry_offset), {},
@@ -73,7 +74,7 @@ void FileFilter::add(const Matches& matches, const std::vector<expr::Expr>& cuts
     if (rows_.empty()) return;
     open.rows = rows_;
   }
-  if (cuts.empty() || (recalled_ && recalled_->is_exact)) {
+  if (cuts.empty() || (cached_selection_ && cached_selection_->is_exact)) {
     queue_.finish();
     return visitor_(open);
   }
@@ -87,7 +88,7 @@ void FileFilter::submit() {
   tasks::ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
   task.cuts = *cuts_;
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
-                         uneven = recalled_ && recalled_->paired_unevenly](tasks::Reply&& reply) {
+                         uneven = cached_selection_ && cached_selection_->paired_unevenly](tasks::Reply&& reply) {
     const auto& read = std::get<tasks::ReadReply>(reply);
     on_issues_(read.issues);
     take(*asked.first().file, read, uneven);
@@ -100,18 +101,18 @@ void FileFilter::submit() {
 void FileFilter::take(const tag_index::FileRecord& file, const tasks::ReadReply& reply, bool paired_unevenly) {
   bytes_read_ += reply.bytes_read;
   if (&file != answered_file_) {
-    remember_finished();
+    cache_finished_file();
     answered_file_ = &file;
     passed_.emplace();
     paired_unevenly_ = paired_unevenly;
   }
   paired_unevenly_ |= reply.issues.uneven_pairing.has_value();
-  if (passed_ && passed_->size() + reply.entries.size() > kMaxRangesRemembered) passed_.reset();
+  if (passed_ && passed_->size() + reply.entries.size() > kMaxRangesCached) passed_.reset();
   if (!passed_) return;
   for (const EntryRange& range : reply.entries) add_range(*passed_, range);
 }
 
-void FileFilter::remember_finished() {
+void FileFilter::cache_finished_file() {
   if (passed_ && cache_ != nullptr)
     cache_->store_selection(selection_key(*answered_file_), {terms_, encode_ranges(*passed_), paired_unevenly_});
 }
@@ -119,7 +120,7 @@ void FileFilter::remember_finished() {
 void FileFilter::finish() {
   submit();
   queue_.finish();
-  remember_finished();
+  cache_finished_file();
   report_progress(workers_.run_options(), "reading", files_, files_);
 }
 

@@ -7,18 +7,18 @@
 
 namespace skimdex::query {
 
-/// A task for these entries, with those of them that the cache holds.
+/// Returns a task that reads these entries. Chunks that the cache holds for them are attached.
 tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache);
 
-/// Evaluates the part of a cut that needs the files, in workers, and remembers the outcome for each file.
+/// Evaluates the part of a cut that needs the files, in workers, and caches the outcome for each file.
 class FileFilter {
  public:
-  /// `terms` name the whole cut. `on_issues` may throw, and is called before the matches that they belong to are
-  /// handed to `visitor`. `cache` may be null.
+  /// `terms` are the digests of the whole cut. `on_issues` may throw, and is called before `visitor` gets the matches
+  /// that the issues belong to. `cache` may be null.
   FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms, std::uint64_t files,
              std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor);
 
-  /// Takes the events that the tags leave, in dataset order. `cuts` is the same for all of a file, and may be empty.
+  /// Takes the events that pass on the tags, in dataset order. `cuts` is constant within a file, and may be empty.
   void add(const Matches& matches, const std::vector<expr::Expr>& cuts);
   void finish();
 
@@ -29,7 +29,7 @@ class FileFilter {
   void start_file(const Matches& matches, const std::vector<expr::Expr>& cuts);
   void submit();
   void take(const tag_index::FileRecord& file, const tasks::ReadReply& reply, bool paired_unevenly);
-  void remember_finished();
+  void cache_finished_file();
 
   tasks::WorkerPool& workers_;
   sources::SourceCheck sources_;
@@ -43,12 +43,12 @@ class FileFilter {
   const tag_index::FileRecord* file_ = nullptr;
   std::uint64_t file_number_ = 0;
   const std::vector<expr::Expr>* cuts_ = nullptr;
-  std::optional<cache::Cache::SelectionMatch> recalled_;
+  std::optional<cache::Cache::SelectionMatch> cached_selection_;
   Buffer<std::uint32_t> rows_;
   MatchGroup group_;
   EntryRanges entries_;
 
-  /// The file whose replies are coming in. What passed is dropped if it grows too large to remember.
+  /// The file whose replies are coming in. `passed_` is dropped if it grows too large to cache.
   const tag_index::FileRecord* answered_file_ = nullptr;
   std::optional<EntryRanges> passed_;
   bool paired_unevenly_ = false;

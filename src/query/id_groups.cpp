@@ -10,7 +10,7 @@
 namespace skimdex::query {
 namespace {
 
-/// A record's first word ends with the place of its event: its slot, its row, and its side. The rest is the id.
+/// The low bits of a record's first word locate its event: slot, row and side. All other bits hold the id.
 template <std::size_t kWords>
 using Record = std::array<std::uint64_t, kWords>;
 constexpr int kPlaceBits = 44;
@@ -19,9 +19,9 @@ constexpr int kNarrowIdBits = 128 - kPlaceBits;
 /// A wide record's first word also has a sign for each field.
 constexpr std::size_t kMaxSamples = 1 << (64 - kPlaceBits - 3);
 
-/// Parts of this size are compared within the CPU's cache. More parts would make each write too small.
-constexpr std::uint64_t kEventsInPart = 1 << 16;
-constexpr std::uint64_t kMaxParts = 1024;
+/// Partitions of this size are compared within the CPU's cache. More partitions would make each write too small.
+constexpr std::uint64_t kEventsInPartition = 1 << 16;
+constexpr std::uint64_t kMaxPartitions = 1024;
 
 template <std::size_t kWords>
 Record<kWords> id_in(Record<kWords> record) {
@@ -36,7 +36,7 @@ std::uint64_t hash_of(const Record<kWords>& id) {
   return hash;
 }
 
-/// Calls `work` with the words in a record as a constant.
+/// Calls `work` with the number of words in a record as a compile-time constant.
 template <typename Work>
 void with_width(std::size_t words, const Work& work) {
   if (words == 2) return work(std::integral_constant<std::size_t, 2>());
@@ -85,12 +85,12 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
   }
   if (numbers.size() > kMaxSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
   if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
-  parts_.resize(std::min(std::bit_ceil(events / kEventsInPart + 1), kMaxParts));
-  words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / parts_.size();
+  partitions_.resize(std::min(std::bit_ceil(events / kEventsInPartition + 1), kMaxPartitions));
+  words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / partitions_.size();
 }
 
 template <std::size_t kWords>
-void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
+void IdGroups::add_records(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const tag_index::Id id = reader_->at(i);
     if (id[slice_.field] < slice_.least || id[slice_.field] > slice_.greatest) continue;
@@ -106,20 +106,20 @@ void IdGroups::deal(std::uint64_t sample, std::uint64_t first_place, std::span<c
       }
       if constexpr (kWords == 5) record[4] = fingerprints_[rows[i]];
     }
-    Part& part = parts_[hash_of(record) & (parts_.size() - 1)];
+    Partition& partition = partitions_[hash_of(record) & (partitions_.size() - 1)];
     record[0] = record[0] << kPlaceBits | (first_place + 2 * rows[i]);
-    std::memcpy(part.words.extend(kWords), record.data(), sizeof record);
-    if (part.words.size() >= words_in_buffer_) spill(part);
+    std::memcpy(partition.words.extend(kWords), record.data(), sizeof record);
+    if (partition.words.size() >= words_in_buffer_) spill(partition);
   }
 }
 
-void IdGroups::spill(Part& part) {
+void IdGroups::spill(Partition& partition) {
   if (!file_) {
     file_.emplace(folder_.emplace(std::filesystem::temp_directory_path()).path() / "ids");
   }
-  const Slice slice = file_->add(bytes_of(part.words));
-  part.spilled.push_back({slice.offset, slice.size, slice.checksum});
-  part.words.clear();
+  const Slice slice = file_->add(bytes_of(partition.words));
+  partition.spilled.push_back({slice.offset, slice.size, slice.checksum});
+  partition.words.clear();
 }
 
 bool IdGroups::needs(std::uint32_t segment) const {
@@ -143,70 +143,70 @@ void IdGroups::add(std::size_t side, const Matches& matches, std::span<const std
   const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
   if (!fingerprints.empty()) fingerprints_.resize(tag_index::kBlockRows);
   for (std::size_t i = 0; i < fingerprints.size(); ++i) fingerprints_[matches.rows[i]] = fingerprints[i];
-  with_width(words_in_record_, [&](auto words) { deal<words()>(sample, first_place, rows); });
+  with_width(words_in_record_, [&](auto words) { add_records<words()>(sample, first_place, rows); });
 }
 
 template <std::size_t kWords>
-Buffer<Sighting> IdGroups::sightings_in(std::span<const std::uint64_t> words) {
+Buffer<IdOccurrence> IdGroups::occurrences_in(std::span<const std::uint64_t> words) {
   const std::span records = values_in<Record<kWords>>(bytes_of(words));
   // For each id, one more than the index of the first record that has it. Only that record's counts are used.
   Buffer<std::uint32_t> table(std::bit_ceil(2 * records.size()), 0);
   Buffer<std::uint32_t> firsts(records.size());
   Buffer<std::uint32_t> lasts(records.size());
   Buffer<std::array<std::uint8_t, 2>> counts(records.size(), {});
-  Buffer<Sighting> sightings(records.size());
+  Buffer<IdOccurrence> occurrences(records.size());
   for (std::size_t i = 0; i < records.size(); ++i) {
     const Record<kWords> id = id_in(records[i]);
-    std::size_t cell = hash_of(id) / kMaxParts & (table.size() - 1);
-    while (table[cell] != 0 && id_in(records[table[cell] - 1]) != id) cell = (cell + 1) & (table.size() - 1);
-    if (table[cell] == 0) table[cell] = i + 1;
-    firsts[i] = table[cell] - 1;
+    std::size_t bucket = hash_of(id) / kMaxPartitions & (table.size() - 1);
+    while (table[bucket] != 0 && id_in(records[table[bucket] - 1]) != id) bucket = (bucket + 1) & (table.size() - 1);
+    if (table[bucket] == 0) table[bucket] = i + 1;
+    firsts[i] = table[bucket] - 1;
     lasts[i] = i;
     const std::uint64_t place = records[i][0] & ((std::uint64_t{1} << kPlaceBits) - 1);
     std::uint8_t& count = counts[firsts[i]][place % 2];
-    sightings[i] = {static_cast<std::uint32_t>(place / 2 / tag_index::kBlockRows),
-                    static_cast<std::uint16_t>(place / 2 % tag_index::kBlockRows),
-                    static_cast<std::uint8_t>(place % 2),
-                    count == 0,
-                    false,
-                    false,
-                    std::exchange(lasts[firsts[i]], i)};
+    occurrences[i] = {static_cast<std::uint32_t>(place / 2 / tag_index::kBlockRows),
+                      static_cast<std::uint16_t>(place / 2 % tag_index::kBlockRows),
+                      static_cast<std::uint8_t>(place % 2),
+                      count == 0,
+                      false,
+                      false,
+                      std::exchange(lasts[firsts[i]], i)};
     count = std::min(count + 1, 2);
   }
   for (std::size_t i = 0; i < records.size(); ++i) {
-    sightings[i].is_repeated = counts[firsts[i]][sightings[i].side] > 1;
-    sightings[i].is_on_both_sides = counts[firsts[i]][1 - sightings[i].side] > 0;
+    occurrences[i].is_repeated = counts[firsts[i]][occurrences[i].side] > 1;
+    occurrences[i].is_on_both_sides = counts[firsts[i]][1 - occurrences[i].side] > 0;
   }
-  return sightings;
+  return occurrences;
 }
 
 void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
   std::mutex mutex;
-  tasks::parallel_for_each(parts_.size(), run, [&](std::size_t number) {
-    const Part part = std::move(parts_[number]);
-    std::size_t size = part.words.size();
-    for (const Chunk& chunk : part.spilled) size += chunk.size / sizeof(std::uint64_t);
+  tasks::parallel_for_each(partitions_.size(), run, [&](std::size_t number) {
+    const Partition partition = std::move(partitions_[number]);
+    std::size_t size = partition.words.size();
+    for (const Chunk& chunk : partition.spilled) size += chunk.size / sizeof(std::uint64_t);
     if (size > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
     Buffer<std::uint64_t> words(size);
     words.clear();
-    for (const Chunk& chunk : part.spilled) {
+    for (const Chunk& chunk : partition.spilled) {
       const std::string bytes = Slice{file_->path(), chunk.offset, chunk.size, chunk.checksum}.read();
       std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
     }
-    words.append(part.words);
-    Buffer<Sighting> sightings;
-    with_width(words_in_record_, [&](auto width) { sightings = sightings_in<width()>(words); });
+    words.append(partition.words);
+    Buffer<IdOccurrence> occurrences;
+    with_width(words_in_record_, [&](auto width) { occurrences = occurrences_in<width()>(words); });
     const std::scoped_lock lock(mutex);
-    visitor(sightings);
+    visitor(occurrences);
   });
   notify_of_missing_ids(events_without_id_, run);
 }
 
 std::uint64_t IdGroups::finish_with_repeats(const RunOptions& run,
-                                            const std::function<void(const Sighting&)>& visitor) {
+                                            const std::function<void(const IdOccurrence&)>& visitor) {
   std::uint64_t ids = 0;
-  finish(run, [&](std::span<const Sighting> sightings) {
-    for (const Sighting& event : sightings) {
+  finish(run, [&](std::span<const IdOccurrence> occurrences) {
+    for (const IdOccurrence& event : occurrences) {
       if (!event.is_repeated) continue;
       visitor(event);
       ids += event.is_first ? 1 : 0;

@@ -14,49 +14,49 @@ struct IdSlice {
   SKIMDEX_FIELDS(field, least, greatest)
 };
 
-/// An event, and what is known of the others with its id.
-struct Sighting {
+/// An event, and what is known about the other events with its id.
+struct IdOccurrence {
   std::uint32_t slot;
   std::uint16_t row;
   std::uint8_t side;
-  /// On its side.
+  /// Whether it is the first event with its id on its side.
   bool is_first : 1;
   bool is_repeated : 1;
   bool is_on_both_sides : 1;
-  /// Among the sightings that come with this one, the index of the last before it with its id; else its own.
+  /// The index, in the same batch, of the previous occurrence of the id. The first occurrence has its own index.
   std::uint32_t previous;
 };
 
-/// Finds the events that share an id, in one dataset or two. Ids are compared whole, never by a hash alone. They are
-/// dealt into parts that each fit in memory, and wait in a temporary file. In one dataset, only events of the same
-/// sample, kind and version can share an id.
+/// Finds the events that share an id, in one dataset or two (the *sides*). Ids are compared whole, never by a hash
+/// alone. They are hashed into partitions that each fit in memory, and spill to a temporary file. In one dataset, only
+/// events of the same sample, kind and version can share an id.
 class IdGroups {
  public:
   struct Side {
-    /// Gives events their slots. It must outlive this object.
+    /// The set that numbers the slots of this side's events. It must outlive the IdGroups.
     const EventSet* slots;
-    /// As many on each side.
+    /// Both sides must have the same number of fields.
     tag_index::IdFields fields;
   };
-  using Visitor = std::function<void(std::span<const Sighting>)>;
+  using Visitor = std::function<void(std::span<const IdOccurrence>)>;
   static constexpr std::size_t kBufferBytes = 64 << 20;
 
   /// Throws if a dataset has no ids.
   explicit IdGroups(std::vector<Side> sides, std::size_t buffer_bytes = kBufferBytes);
 
-  /// Passes over all other ids. Of slices that cover all ids, one counts each event that has none.
-  void keep_to(const IdSlice& slice) { slice_ = slice; }
+  /// Ignores ids outside `slice`. If several slices cover all ids, exactly one counts each event without an id.
+  void restrict_to(const IdSlice& slice) { slice_ = slice; }
   /// Whether add() must get the matches in this segment of the first side.
   [[nodiscard]] bool needs(std::uint32_t segment) const;
 
   /// Events then share an id only if they have the same fingerprint too. Call it before add().
   void use_fingerprints() { words_in_record_ = 5; }
-  /// In dataset order, and the first side first. `fingerprints` has one for each row, if they are used.
+  /// Takes matches in dataset order, side 0 first. `fingerprints` has one for each row, if they are used.
   void add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints = {});
-  /// Hands over each event that has an id once, in no order, and never on two threads at once.
+  /// Visits each event that has an id once, in any order. `visitor` never runs on two threads at once.
   void finish(const RunOptions& run, const Visitor& visitor);
-  /// The same for the events whose id is repeated. Returns the number of those ids.
-  std::uint64_t finish_with_repeats(const RunOptions& run, const std::function<void(const Sighting&)>& visitor);
+  /// Like finish(), but visits only events whose id is repeated. Returns the number of those ids.
+  std::uint64_t finish_with_repeats(const RunOptions& run, const std::function<void(const IdOccurrence&)>& visitor);
   [[nodiscard]] std::uint64_t events_without_id() const { return events_without_id_; }
 
  private:
@@ -66,30 +66,30 @@ class IdGroups {
     std::uint64_t checksum;
   };
 
-  struct Part {
+  struct Partition {
     std::vector<Chunk> spilled;
     Buffer<std::uint64_t> words;
   };
 
   template <std::size_t kWords>
-  void deal(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows);
+  void add_records(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows);
   template <std::size_t kWords>
-  static Buffer<Sighting> sightings_in(std::span<const std::uint64_t> words);
-  void spill(Part& part);
+  static Buffer<IdOccurrence> occurrences_in(std::span<const std::uint64_t> words);
+  void spill(Partition& partition);
 
   std::vector<Side> sides_;
   IdSlice slice_;
   std::vector<std::vector<bool>> has_ids_;
-  /// By schema; empty for two datasets.
+  /// The sample number of each schema. It is empty when two datasets are compared.
   std::vector<std::uint32_t> samples_;
-  /// An id is stored as its distance from the least, in this many bits for each field.
+  /// Each field of an id is stored as its distance from `least_`, in `bits_` bits.
   tag_index::Id least_{};
   std::array<int, 3> bits_{};
-  /// 2 where the fields fit side by side, 4 with a word for each, and 5 with a fingerprint after those.
+  /// It is 2 if the fields fit in shared words, 4 with a word for each field, and 5 with a fingerprint too.
   std::size_t words_in_record_ = 2;
-  /// By row, for the block that is being added.
+  /// The fingerprint of each row of the block that is being added.
   Buffer<std::uint64_t> fingerprints_;
-  std::vector<Part> parts_;
+  std::vector<Partition> partitions_;
   std::size_t words_in_buffer_;
   const tag_index::Extent* extent_ = nullptr;
   std::optional<tag_index::IdReader> reader_;
@@ -100,7 +100,7 @@ class IdGroups {
 
 void notify_of_missing_ids(std::uint64_t events, const RunOptions& run);
 
-/// All of the dataset's id columns. Throws if it has none.
+/// Returns all of the dataset's id columns. Throws if it has none.
 tag_index::IdFields all_id_fields(const tag_index::Snapshot& snapshot);
 
 }  // namespace skimdex::query

@@ -24,7 +24,7 @@ EventIds parse_for(const std::string& text, const std::vector<std::string>& colu
   }
 }
 
-/// The field of `id` for a column of the dataset's ids; nothing for a lumi block that it leaves out.
+/// Returns the field of `id` for one of the dataset's id columns, or nothing if `id` omits that lumi block.
 std::optional<expr::Wide> field_for(const EventId& id, std::size_t column, std::size_t columns) {
   if (column + 1 == columns) return id.event();
   return column == 0 || id.size == columns ? std::optional(id.fields[column]) : std::nullopt;
@@ -56,8 +56,8 @@ IdSearch::IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::s
     if (!extents[segment].empty()) hits[segment] = search(segment, extents[segment]);
     for (const Hit& hit : hits[segment]) found_.add(hit.slot, hit.row);
   });
-  places_.resize(wanted_.size());
-  for (const Hit& hit : hits | std::views::join) ++places_[hit.id];
+  match_counts_.resize(wanted_.size());
+  for (const Hit& hit : hits | std::views::join) ++match_counts_[hit.id];
   for (std::size_t size = 2; size <= fields; ++size) search_ranges(size, extents, run);
 }
 
@@ -74,7 +74,7 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
     return std::ranges::upper_bound(asked, id, {}, &tag_index::IdRange::first) - asked.begin() - 1;
   };
 
-  // For each range, the least id that is there from its start on. It holds an event if it holds that one.
+  // For each range, find the smallest existing id at or after its start. The range is empty unless it holds that id.
   constexpr tag_index::Id kNone{expr::kMaxInteger + 1};
   std::vector<tag_index::Id> least(asked.size(), kNone);
   std::mutex mutex;
@@ -166,16 +166,16 @@ std::vector<std::string> IdSearch::not_found() const {
       continue;
     }
     const std::size_t index = std::ranges::lower_bound(wanted_, id) - wanted_.begin();
-    if (places_[index] == 0 && !is_listed[index]) texts.push_back(id.text());
+    if (match_counts_[index] == 0 && !is_listed[index]) texts.push_back(id.text());
     is_listed[index] = true;
   }
   return texts;
 }
 
-void IdSearch::notify_doubts(const RunOptions& run, bool gives_all_copies) const {
+void IdSearch::notify_warnings(const RunOptions& run, bool gives_all_copies) const {
   std::vector<std::string> repeated;
   for (std::size_t i = 0; i < wanted_.size(); ++i) {
-    if (places_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), places_[i]));
+    if (match_counts_[i] > 1) repeated.push_back(fmt::format("{} has {} places", wanted_[i].text(), match_counts_[i]));
   }
   const std::vector<tag_index::SchemaRow>& schemas = snapshot_.manifest().schemas;
   const auto is_other_sample = [&](const tag_index::SchemaRow& each) {

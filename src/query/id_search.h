@@ -6,18 +6,18 @@
 
 namespace skimdex::query {
 
-/// The places of some ids in a snapshot.
+/// Finds the events with given ids, or in given ranges of ids, in a snapshot.
 class IdSearch {
  public:
   /// Throws if an id is wrong, or does not fit the dataset's id columns.
   IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run);
 
-  /// In dataset order, each event once.
+  /// Visits each found event once, in dataset order.
   void for_each(const MatchVisitor& visitor) const { found_.for_each(visitor); }
-  /// With the ranges that hold no event.
+  /// Returns the ids that no event has, and the ranges that hold no event.
   [[nodiscard]] std::vector<std::string> not_found() const;
-  /// Tells of events that could not be searched and, if `gives_all_copies`, of ids with several places.
-  void notify_doubts(const RunOptions& run, bool gives_all_copies = true) const;
+  /// Warns of events that could not be searched and, if `gives_all_copies`, of ids that several events have.
+  void notify_warnings(const RunOptions& run, bool gives_all_copies = true) const;
 
  private:
   struct Hit {
@@ -31,21 +31,21 @@ class IdSearch {
   using Extents = std::vector<std::vector<const tag_index::Extent*>>;
 
   [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const tag_index::Extent* const> extents) const;
-  /// For the ranges whose ends have `size` fields.
+  /// Searches for the ranges whose ends have `size` fields.
   void search_ranges(std::size_t size, const Extents& extents, const RunOptions& run);
 
   const tag_index::Snapshot& snapshot_;
-  /// With the first end of each range.
+  /// The ids in the order given. A range is represented by its first id.
   std::vector<EventId> given_;
   struct Range {
     EventId last;
     bool is_found = false;
   };
-  /// By their places in `given_`.
+  /// The keys are indexes into `given_`.
   std::map<std::size_t, Range> ranges_;
-  /// The single ids: sorted, each once.
+  /// The ids that are not ranges, sorted and without repeats.
   std::vector<EventId> wanted_;
-  std::vector<std::uint64_t> places_;
+  std::vector<std::uint64_t> match_counts_;
   EventSet found_;
   std::uint64_t unsearched_events_ = 0;
 };

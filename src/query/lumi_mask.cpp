@@ -26,13 +26,13 @@ bool has_events_in(const tag_index::IdRanges& ranges, const tag_index::Extent& e
   return tag_index::Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
 }
 
-/// "true", "false", or empty if the files do not say.
+/// Returns "true" if the schema's files are simulated, "false" if not, or an empty text if they do not say.
 std::string simulation_in(const tag_index::SchemaRow& schema, const tag_index::GeneratorColumns& generator_columns) {
   const std::string label = expr::label_value(schema.labels, expr::kSimulatedLabel);
   return label.empty() && generator_columns.are_in(schema) ? "true" : label;
 }
 
-/// The extents that count as simulated only by their columns.
+/// Returns the extents that count as simulated only because of their columns.
 std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Snapshot& snapshot,
                                                             const tag_index::GeneratorColumns& generator_columns) {
   std::vector<const tag_index::Extent*> extents;
@@ -43,8 +43,8 @@ std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Sna
   return extents;
 }
 
-/// A skim of simulation alone is labelled so by its provenance. One that is not has the generator's columns in events
-/// of real data too.
+/// A skim of simulation alone gets the label from its provenance. An unlabelled skim with generator columns therefore
+/// has them in events of real data too.
 void refuse_mixed_skims(const tag_index::Snapshot& snapshot, const tag_index::GeneratorColumns& generator_columns) {
   for (const tag_index::Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
     tag_index::FileCursor cursor(snapshot, *extent);

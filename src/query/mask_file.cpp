@@ -20,7 +20,7 @@ std::int64_t whole_number(std::string_view text, std::string_view what) {
   fail(ErrorCode::kBadRequest, "'{}' is not the number of {}", text.substr(0, kMaxMaskBytesQuoted), what);
 }
 
-/// Takes the values as they come, since a tree of them would keep only the last of a run that stands twice.
+/// Parses JSON as a stream, since a DOM would keep only the last ranges of a run that is listed twice.
 class GoldenJson final : public Json::json_sax_t {
  public:
   LumiMask mask;

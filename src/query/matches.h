@@ -6,18 +6,18 @@
 
 namespace skimdex::query {
 
-/// Chosen events of one file and one block.
+/// The selected events of one file within one block.
 struct Matches {
   const tag_index::Extent* extent = nullptr;
   std::uint64_t file_number = 0;
   const tag_index::FileRecord* file = nullptr;
   std::uint32_t block = 0;
-  /// Ascending and not empty, from the block's start.
+  /// The rows count from the block's start. They ascend, and there is at least one.
   std::span<const std::uint32_t> rows;
-  /// Turns a row into its entry.
+  /// Adding this to a row gives its entry in the file.
   std::int64_t entry_offset = 0;
 
-  /// `ranges` holds only earlier entries.
+  /// Appends the entries of these rows to `ranges`, which must hold only earlier entries.
   void add_entries(EntryRanges& ranges) const;
 };
 
@@ -44,7 +44,7 @@ void visit_entries(const Matches& first, const EntryRanges& entries, const Match
 class MatchGroup {
  public:
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// The first matches that were added, without their rows.
+  /// Returns the first matches that were added, without their rows.
   [[nodiscard]] const Matches& first() const { return first_; }
 
   /// Whether `matches` may be added.

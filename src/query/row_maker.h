@@ -9,7 +9,7 @@ namespace skimdex::query {
 /// Divides matches among tasks that each read some entries of one file.
 class ReadBatcher {
  public:
-  /// Gets each task, which has no inputs yet, and its first matches.
+  /// Receives each task, whose inputs are not yet set, and the task's first matches.
   using Submit = std::function<void(const Matches& first, tasks::ReadTask task)>;
 
   /// `cache` may be null.
@@ -26,10 +26,10 @@ class ReadBatcher {
   EntryRanges entries_;
 };
 
-/// Computes columns for matches, from the tags where it can and else from the files.
+/// Computes columns for matches, from the tags where possible and otherwise from the files.
 class RowMaker {
  public:
-  /// `columns` must outlive this object. It leaves `workers` and `cache` alone unless a column reads files.
+  /// `columns` must outlive this object. `workers` and `cache` are used only if a column reads files.
   RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns, tasks::WorkerPool& workers,
            BatchVisitor visitor, cache::Cache* cache = nullptr);
 

@@ -1,11 +1,11 @@
-// The files that a cut is about, by their labels.
+// Finds and groups the files that a cut applies to, by their labels.
 #pragma once
 
 #include "tag_index/snapshot.h"
 
 namespace skimdex::query {
 
-/// Whether `labels` has all of Cut::labels.
+/// Returns whether `labels` has every value in `wanted`, which is a Cut::labels.
 bool has_labels(const Labels& labels, const Labels& wanted);
 
 class Scope {
@@ -13,9 +13,9 @@ class Scope {
   /// Throws if the cut is wrong.
   Scope(const tag_index::Snapshot& snapshot, const Cut& cut);
 
-  /// False if a file's labels alone keep all its events from passing.
+  /// Returns false if a file's labels alone keep all its events from passing.
   bool admits(const Labels& labels);
-  /// The numbers of the files that it admits.
+  /// Returns the numbers of the files that admits() accepts.
   std::vector<std::uint64_t> files();
 
  private:
@@ -32,7 +32,7 @@ class Grouping {
 
   /// The labels of each group, as Dataset::groups() gives them.
   [[nodiscard]] const std::vector<Labels>& groups() const { return groups_; }
-  /// The group of a schema in which events can pass the cut.
+  /// Returns the group of a schema. The schema's labels must be in the cut's scope.
   [[nodiscard]] std::uint32_t group_of(std::uint32_t schema) const {
     return of_schema_.empty() ? 0 : of_schema_[schema];
   }
@@ -42,10 +42,10 @@ class Grouping {
   std::vector<std::uint32_t> of_schema_;
 };
 
-/// Returns `cut`, kept to one of its groups.
+/// Returns `cut`, restricted to the files of one group.
 Cut within(Cut cut, const Labels& group);
 
-/// A name for files and ROOT objects, with the values in the order of `by`. Different groups get different names.
+/// Returns a name for files and ROOT objects, with the values in the order of `by`. Each group's name is unique.
 std::string group_name(const Labels& group, const std::vector<std::string>& by);
 
 }  // namespace skimdex::query

@@ -61,7 +61,7 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
       labels_(cut.labels),
       has_matches_(snapshot.manifest().schemas.size()) {
   const ScopedWaitCallback cancellable(run_);
-  const EventRange share = share_of(snapshot, cut.shard).events;
+  const EventRange share = share_of_shard(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // The cache remembers what passes only for whole files.
   if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
@@ -192,7 +192,7 @@ std::vector<std::uint64_t> Selection::count_by_schema() {
 std::uint64_t Selection::count() { return total_of(count_by_schema()); }
 
 EventSet Selection::collect() {
-  EventSet passing = within_ != nullptr ? within_->emptied() : EventSet(snapshot_, events_);
+  EventSet passing = within_ != nullptr ? within_->empty_copy() : EventSet(snapshot_, events_);
   if (remote_scanner_) {
     for_each([&](const Matches& matches) { passing.add(matches); });
     return passing;

@@ -28,7 +28,7 @@ struct ScanResult {
   SKIMDEX_FIELDS(blocks, masks, issues)
 };
 
-/// What running cuts has shown beside their results. The user is told of it at the end.
+/// What running cuts has revealed besides their results. It is reported to the user at the end.
 struct SelectionNotes {
   std::set<std::string> warnings;
   std::set<std::uint32_t> schemas_with_matches;
@@ -57,7 +57,7 @@ class Selection {
   void keep_schemas(const std::function<bool(std::uint32_t schema)>& is_kept);
   void scan_with(RemoteScanner scanner) { remote_scanner_ = std::move(scanner); }
 
-  /// The rows that may hold a match. With `reading_files`, only those where the cut does, or does not, need the files.
+  /// Returns the rows that may match. `reading_files` keeps only those where the cut does, or does not, read files.
   [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(
       std::optional<bool> reading_files = std::nullopt) const;
 
@@ -65,14 +65,14 @@ class Selection {
   std::vector<std::uint64_t> count_by_schema();
   /// Calls `visitor` in dataset order, on this thread.
   void for_each(const MatchVisitor& visitor) { for_each_in(candidate_ranges(), visitor); }
-  /// The same for some of candidate_ranges().
+  /// Like for_each(), but for a subset of candidate_ranges().
   void for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
   EventSet collect();
   Explanation explain();
   /// Runs the terms on tags over each range.
   [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<tag_index::RowRange>& ranges) const;
 
-  /// Call it after a run.
+  /// Returns what the run has revealed. Call it after the run.
   [[nodiscard]] SelectionNotes notes() const;
 
  private:

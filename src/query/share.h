@@ -6,7 +6,7 @@
 
 namespace skimdex::query {
 
-struct Share {
+struct DatasetShare {
   EventRange events;
   /// The numbers of the files whose side trees go with these events.
   EntryRange files;
@@ -14,14 +14,14 @@ struct Share {
   SKIMDEX_FIELDS(events, files)
 };
 
-/// For each file number, the place of its first event; and then the number of events.
+/// Returns the position of each file's first event, by file number, followed by the total number of events.
 std::vector<std::uint64_t> file_starts(const tag_index::Snapshot& snapshot);
 
-/// Shares have about the same number of events. They hold whole files, unless there are fewer files than shares.
-Share share_of(const tag_index::Snapshot& snapshot, Shard shard);
+/// Shards get about the same number of events. They hold whole files, unless there are fewer files than shards.
+DatasetShare share_of_shard(const tag_index::Snapshot& snapshot, Shard shard);
 
 /// Whether the share has some events, or the side trees, of a file.
-bool touches(const Share& share, std::span<const std::uint64_t> file_starts, std::uint64_t number);
+bool touches(const DatasetShare& share, std::span<const std::uint64_t> file_starts, std::uint64_t number);
 
 bool divides_files(const tag_index::Snapshot& snapshot, Shard shard);
 

@@ -23,42 +23,43 @@ bool share_an_origin(const OriginFinder& finder, const tag_index::FileRecord& fi
 
 }  // namespace
 
-CopyFilter::CopyFilter(execute::Executor& executor, execute::EventChoice events) : copies_(executor.snapshot()) {
+DuplicateFilter::DuplicateFilter(execute::Executor& executor, execute::EventChoice events)
+    : duplicates_(executor.snapshot()) {
   if (auto* cut = std::get_if<Cut>(&events)) cut->shard = {};
-  const query::IdGroups::Side side{&copies_, query::all_id_fields(executor.snapshot())};
+  const query::IdGroups::Side side{&duplicates_, query::all_id_fields(executor.snapshot())};
   query::IdGroups by_id({side});
   execute::add_events(executor, events, {}, by_id);
-  // The pass that copies then finds the selection remembered.
+  // Flushing lets the pass that copies find the selection in the cache.
   executor.cache().flush();
   if (executor.snapshot().manifest().settings.are_ids_named) {
-    find_copies(by_id, executor.options());
+    find_duplicates(by_id, executor.options());
     return;
   }
-  query::EventSet suspects = copies_.emptied();
+  query::EventSet suspects = duplicates_.empty_copy();
   const std::uint64_t ids = by_id.finish_with_repeats(
-      executor.options(), [&](const query::Sighting& event) { suspects.add(event.slot, event.row); });
+      executor.options(), [&](const query::IdOccurrence& event) { suspects.add(event.slot, event.row); });
   if (ids == 0) return;
   const std::vector<std::string> columns = execute::shared_columns(suspects);
   query::IdGroups by_values({side});
   if (!columns.empty()) by_values.use_fingerprints();
   execute::add_events(executor, &suspects, columns, by_values);
-  find_copies(by_values, executor.options());
-  spared_ = suspects.size() - ids - copies_.size();
+  find_duplicates(by_values, executor.options());
+  kept_repeats_ = suspects.size() - ids - duplicates_.size();
 }
 
-void CopyFilter::find_copies(query::IdGroups& groups, const RunOptions& run) {
-  const tag_index::Snapshot& snapshot = copies_.snapshot();
+void DuplicateFilter::find_duplicates(query::IdGroups& groups, const RunOptions& run) {
+  const tag_index::Snapshot& snapshot = duplicates_.snapshot();
   const std::vector<std::uint64_t> starts = query::file_starts(snapshot);
-  const auto file_of = [&](const query::Sighting& event) -> std::uint64_t {
-    return std::ranges::upper_bound(starts, copies_.place_of(event.slot, event.row)) - starts.begin() - 1;
+  const auto file_of = [&](const query::IdOccurrence& event) -> std::uint64_t {
+    return std::ranges::upper_bound(starts, duplicates_.place_of(event.slot, event.row)) - starts.begin() - 1;
   };
-  // The files of each copy and of the one before it.
+  // Each pair holds the file of a duplicate and the file of the previous event with its id.
   std::set<std::pair<std::uint64_t, std::uint64_t>> pairs;
-  groups.finish(run, [&](std::span<const query::Sighting> sightings) {
-    for (const query::Sighting& event : sightings) {
+  groups.finish(run, [&](std::span<const query::IdOccurrence> occurrences) {
+    for (const query::IdOccurrence& event : occurrences) {
       if (event.is_first) continue;
-      copies_.add(event.slot, event.row);
-      pairs.emplace(file_of(event), file_of(sightings[event.previous]));
+      duplicates_.add(event.slot, event.row);
+      pairs.emplace(file_of(event), file_of(occurrences[event.previous]));
     }
   });
   const OriginFinder finder(snapshot);
@@ -68,34 +69,34 @@ void CopyFilter::find_copies(query::IdGroups& groups, const RunOptions& run) {
   }
 }
 
-query::MatchVisitor CopyFilter::before(query::MatchVisitor next) {
+query::MatchVisitor DuplicateFilter::before(query::MatchVisitor next) {
   return [this, next = std::move(next)](query::Matches matches) {
-    const std::size_t slot = copies_.slot_of(*matches.extent, matches.block);
+    const std::size_t slot = duplicates_.slot_of(*matches.extent, matches.block);
     expr::Positions kept;
     for (const std::uint32_t row : matches.rows)
-      copies_.has(slot, row) ? note_dropped(matches, row) : kept.push_back(row);
+      duplicates_.has(slot, row) ? note_dropped(matches, row) : kept.push_back(row);
     matches.rows = kept;
     if (!kept.empty()) next(matches);
   };
 }
 
-void CopyFilter::note_dropped(const query::Matches& matches, std::uint32_t row) {
+void DuplicateFilter::note_dropped(const query::Matches& matches, std::uint32_t row) {
   if (++dropped_ > kMaxExamples) return;
-  const tag_index::IdFields fields = query::all_id_fields(copies_.snapshot());
-  tag_index::IdReader ids(copies_.snapshot(), matches.extent->segment, fields);
+  const tag_index::IdFields fields = query::all_id_fields(duplicates_.snapshot());
+  tag_index::IdReader ids(duplicates_.snapshot(), matches.extent->segment, fields);
   ids.load(matches.block, {&row, 1});
   const tag_index::Id id = ids.at(0);
   examples_.push_back(fmt::format("{} in entry {} of {}", fmt::join(std::span(id).first(fields.size()), ":"),
                                   row + matches.entry_offset, matches.file->source.address));
 }
 
-void CopyFilter::notify_dropped(const RunOptions& run) const {
-  if (spared_ > 0) {
+void DuplicateFilter::notify_dropped(const RunOptions& run) const {
+  if (kept_repeats_ > 0) {
     notify(
         run,
         "warning: kept {} whose id came before, since other branches differ. The ids {} were guessed, and may lack a "
         "field; to drop by them alone, name them with `skimdex index --id`",
-        counted(spared_, "event"), fmt::join(copies_.snapshot().manifest().settings.ids, ","));
+        counted(kept_repeats_, "event"), fmt::join(duplicates_.snapshot().manifest().settings.ids, ","));
   }
   if (dropped_ == 0) return notify(run, "no event came twice, so nothing was dropped");
   notify(run,

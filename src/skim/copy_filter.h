@@ -4,29 +4,29 @@
 
 namespace skimdex::skim {
 
-/// For --unique: keeps only the first event of each id, and remembers what it drops. Where the ids were guessed, an
-/// event is a copy only if it equals the earlier one in every column.
-class CopyFilter {
+/// Implements --unique: keeps only the first event of each id, and records what it drops. If the ids were guessed, an
+/// event is a duplicate only if it equals the earlier one in every column.
+class DuplicateFilter {
  public:
-  /// Compares the ids of `events`. A cut counts in all its shards, since a copy may lie in another.
-  CopyFilter(execute::Executor& executor, execute::EventChoice events);
+  /// Compares the ids of `events`. A cut's shard is ignored, since a duplicate may lie in another shard.
+  DuplicateFilter(execute::Executor& executor, execute::EventChoice events);
 
-  /// The result refers to this object.
+  /// Returns a visitor that drops duplicates and passes the rest to `next`. It refers to this object.
   query::MatchVisitor before(query::MatchVisitor next);
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
-  /// The numbers of the files that lose events which their sums of weights count. An event that two skims took from one
-  /// original is counted once anyway, and so is no such loss.
+  /// Returns the numbers of the files whose sums of weights count events that are dropped. An event that two skims took
+  /// from one original file is counted once anyway, and so does not make a file overcounted.
   [[nodiscard]] const std::set<std::uint64_t>& overcounted_files() const { return overcounted_files_; }
   void notify_dropped(const RunOptions& run) const;
 
  private:
-  void find_copies(query::IdGroups& groups, const RunOptions& run);
+  void find_duplicates(query::IdGroups& groups, const RunOptions& run);
   void note_dropped(const query::Matches& matches, std::uint32_t row);
 
-  query::EventSet copies_;
+  query::EventSet duplicates_;
   std::set<std::uint64_t> overcounted_files_;
-  /// Events whose guessed id came before, and that differ all the same.
-  std::uint64_t spared_ = 0;
+  /// The number of events that are kept because they differ from the earlier event with their guessed id.
+  std::uint64_t kept_repeats_ = 0;
   std::uint64_t dropped_ = 0;
   std::vector<std::string> examples_;
 };

@@ -21,7 +21,7 @@ SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number
   return source;
 }
 
-SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourcePlace place) {
+SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourceId place) {
   if (place.member > execute::served_file(snapshot, place.file).additions.friends.size())
     fail(ErrorCode::kBadRequest, "file {} has no friend number {}", place.file, place.member);
   SkimSource source = skim_source(snapshot, place.file);
@@ -43,7 +43,7 @@ std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const 
 }
 
 void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
-                       const query::Share& share) {
+                       const query::DatasetShare& share) {
   const std::vector<std::uint64_t> starts = query::file_starts(executor.snapshot());
   std::vector<std::uint64_t> touched;
   std::ranges::copy_if(numbers, std::back_inserter(touched),

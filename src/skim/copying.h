@@ -1,4 +1,4 @@
-// What the verbs that copy events share.
+// Finds and checks the sources for the verbs that copy events.
 #pragma once
 
 #include "execute/calls.h"
@@ -10,14 +10,14 @@ namespace skimdex::skim {
 
 SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number);
 
-/// Throws if a client has asked for one that is not there.
-SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourcePlace place);
+/// Returns the file or friend that a client has named. Throws if it does not exist.
+SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourceId place);
 
-/// Of the files with these numbers. With none, one file with nothing to copy, as the model of an empty output.
+/// Returns the files with these numbers. If there are none, returns one file as the model of an empty output.
 std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
 /// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
 void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
-                       const query::Share& share);
+                       const query::DatasetShare& share);
 
 }  // namespace skimdex::skim

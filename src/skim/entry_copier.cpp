@@ -12,12 +12,12 @@ EntryCopier::EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, 
       executor_(execute::Executor::of(dataset, run)),
       plan_(*executor_, skim_sources(executor_->snapshot(), query::Scope(executor_->snapshot(), scope).files()),
             branches, output_) {
-  choosing_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
-  choosing_.step.command = "run";
-  choosing_.step.operations = std::move(operations);
-  const query::Share share = query::share_of(executor_->snapshot(), scope.shard);
+  selection_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
+  selection_.step.command = "run";
+  selection_.step.operations = std::move(operations);
+  const query::DatasetShare share = query::share_of_shard(executor_->snapshot(), scope.shard);
   require_unchanged(*executor_, query::Scope(executor_->snapshot(), scope).files(), share);
-  writer_.emplace(*executor_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &choosing_}}, "", false);
+  writer_.emplace(*executor_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &selection_}}, "", false);
 }
 
 void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
@@ -26,7 +26,7 @@ void EntryCopier::add(const std::string& address, const EntryRanges& entries) {
 }
 
 void EntryCopier::commit(std::optional<tasks::TableContents> additions, bool has_seen_all) {
-  choosing_.is_exhaustive = has_seen_all;
+  selection_.is_exhaustive = has_seen_all;
   while (additions && std::ranges::count(plan_.trees().trees(), additions->tree, &tasks::OutputTree::path) > 0)
     additions->tree += '_';
   writer_->commit(additions);

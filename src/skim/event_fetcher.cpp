@@ -3,13 +3,13 @@
 namespace skimdex::skim {
 namespace {
 
-/// A stretch of a file is shared among workers only if each gets this much of it.
-constexpr double kMinShareBytes = 32e6;
-/// What a farm fetches comes back in one message.
+/// A range of a file is divided among workers only if each gets this many bytes.
+constexpr double kMinBytesInTask = 32e6;
+/// A Dask task returns what it fetched in one message, whose size this bounds.
 constexpr double kMaxSentBytes = 64e6;
-/// Orders that the cache has filled wait in memory for those before them.
-constexpr std::size_t kMaxWaitingOrders = 256;
-/// What a killed transfer can lose if it has no journal.
+/// Bounds the fetches that the cache has served, and that wait in memory for earlier ones.
+constexpr std::size_t kMaxPendingFetches = 256;
+/// Bounds what a killed transfer can lose if it has no journal.
 constexpr std::uint64_t kMaxUnflushedBytes = 64 << 20;
 
 }  // namespace
@@ -28,7 +28,7 @@ EventFetcher::EventFetcher(execute::Executor& executor, const std::filesystem::p
   if (output.empty()) bytes_at_next_flush_ = kMaxUnflushedBytes;
 }
 
-std::uint32_t EventFetcher::shares_of(const SkimSource& source, const tasks::TreeRequest& request) const {
+std::uint32_t EventFetcher::task_count_for(const SkimSource& source, const tasks::TreeRequest& request) const {
   if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
@@ -36,73 +36,75 @@ std::uint32_t EventFetcher::shares_of(const SkimSource& source, const tasks::Tre
   const double sent_bytes =
       workers_.has_dask_cluster() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
   return static_cast<std::uint32_t>(
-      std::max(std::clamp(span * entry_bytes / kMinShareBytes, 1.0, most), sent_bytes / kMaxSentBytes + 1));
+      std::max(std::clamp(span * entry_bytes / kMinBytesInTask, 1.0, most), sent_bytes / kMaxSentBytes + 1));
 }
 
-/// Packing an RNTuple's entries copies them once more, which repays only while the cache could hold them.
-bool EventFetcher::packs(const SkimSource& source, const Wish& wish) {
-  if (transfer_ || wish.packing != Packing::kIfItPays) return transfer_ || wish.packing == Packing::kAlways;
-  const tasks::TreeRequest& request = wish.request;
+/// Copying an RNTuple's entries into chunks costs an extra pass, which pays only while the cache could hold them.
+bool EventFetcher::copies_to_chunks(const SkimSource& source, const FetchRequest& fetch_request) {
+  if (transfer_ || fetch_request.chunking != Chunking::kIfItPays)
+    return transfer_ || fetch_request.chunking == Chunking::kAlways;
+  const tasks::TreeRequest& request = fetch_request.request;
   if (workers_.has_dask_cluster())
     return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMaxSentBytes;
   if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
-    packed_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
+    chunked_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
   }
-  return packed_bytes_ < static_cast<double>(cache_.limit_bytes());
+  return chunked_bytes_ < static_cast<double>(cache_.limit_bytes());
 }
 
-Slice EventFetcher::lay_out(const std::string& chunk) {
+Slice EventFetcher::stage_chunk(const std::string& chunk) {
   const std::optional<Slice> slice = shared_ ? cache::SharedChunks::add(*shared_, chunk) : std::nullopt;
   if (!slice) return cached_.add(chunk);
   shared_path_ = slice->path;
   return *slice;
 }
 
-void EventFetcher::fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part) {
-  while (orders_.size() >= kMaxWaitingOrders)
+void EventFetcher::fetch(const SkimSource& source, std::vector<FetchRequest> fetch_requests, PartVisitor on_part) {
+  while (pending_.size() >= kMaxPendingFetches)
     transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
-  Order& order = orders_.emplace_back(Order{.on_part = std::move(on_part), .open_tasks = 1});
+  PendingFetch& pending = pending_.emplace_back(PendingFetch{.on_part = std::move(on_part), .open_tasks = 1});
   std::vector<tasks::TreeRequest> last_requests;
   std::vector<std::size_t> last_places;
-  for (Wish& wish : wishes) {
-    tasks::TreeRequest& request = wish.request;
-    const std::size_t place = order.parts.size();
+  for (FetchRequest& fetch_request : fetch_requests) {
+    tasks::TreeRequest& request = fetch_request.request;
+    const std::size_t place = pending.parts.size();
     std::vector<cache::Frame>& frames =
-        order.parts.emplace_back(tasks::SkimPart{source.source, request.tree, wish.output_tree}).frames;
+        pending.parts.emplace_back(tasks::SkimPart{source.source, request.tree, fetch_request.output_tree}).frames;
     const std::uint64_t wanted = count_entries(request.entries);
-    request.entries = cache_.find(
-        source.key_of(request.tree), request.entries, request.branches,
-        [&](const std::string& chunk, EntryRanges entries) { frames.push_back({lay_out(chunk), std::move(entries)}); });
+    request.entries = cache_.find(source.key_of(request.tree), request.entries, request.branches,
+                                  [&](const std::string& chunk, EntryRanges entries) {
+                                    frames.push_back({stage_chunk(chunk), std::move(entries)});
+                                  });
     const std::uint64_t missed = count_entries(request.entries);
     resources_.events_from_cache += wanted - missed;
     resources_.events_fetched += missed;
     if (missed == 0) continue;
-    if (request.tree.is_rntuple && !packs(source, wish)) {
+    if (request.tree.is_rntuple && !copies_to_chunks(source, fetch_request)) {
       cache_.count_refused(missed);
       frames.push_back({.entries = std::move(request.entries)});
       continue;
     }
-    // The last share rides with the other trees, whose task has the file open anyway.
-    for (request.shares = shares_of(source, request); request.share + 1 < request.shares; ++request.share)
-      submit(source, order, {request}, {place});
+    // The last share joins the task for the other trees, which has the file open anyway.
+    for (request.shares = task_count_for(source, request); request.share + 1 < request.shares; ++request.share)
+      submit(source, pending, {request}, {place});
     last_requests.push_back(std::move(request));
     last_places.push_back(place);
   }
-  if (!last_requests.empty()) submit(source, order, std::move(last_requests), std::move(last_places));
-  --order.open_tasks;
+  if (!last_requests.empty()) submit(source, pending, std::move(last_requests), std::move(last_places));
+  --pending.open_tasks;
   deliver();
 }
 
-void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<tasks::TreeRequest> requests,
+void EventFetcher::submit(const SkimSource& source, PendingFetch& pending, std::vector<tasks::TreeRequest> requests,
                           std::vector<std::size_t> places) {
   std::vector<cache::BranchSet> branches(requests.size());
   std::ranges::transform(requests, branches.begin(), &tasks::TreeRequest::branches);
-  ++order.open_tasks;
-  const auto on_reply = [this, &source, &order, branches = std::move(branches),
+  ++pending.open_tasks;
+  const auto on_reply = [this, &source, &pending, branches = std::move(branches),
                          places = std::move(places)](tasks::FetchReply&& fetched) {
     bytes_read_ += fetched.bytes_read;
     for (std::size_t i = 0; i < places.size(); ++i) {
-      tasks::SkimPart& part = order.parts[places[i]];
+      tasks::SkimPart& part = pending.parts[places[i]];
       for (cache::Frame& frame : fetched.frames.at(i)) {
         cache_.offer(source.key_of(part.tree), frame, branches[i]);
         part.frames.push_back(std::move(frame));
@@ -112,7 +114,7 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<ta
       cache_.flush();
       bytes_at_next_flush_ = bytes_read_ + kMaxUnflushedBytes;
     }
-    --order.open_tasks;
+    --pending.open_tasks;
     deliver();
   };
   if (transfer_) return transfer_->submit(source, requests, on_reply);
@@ -122,8 +124,8 @@ void EventFetcher::submit(const SkimSource& source, Order& order, std::vector<ta
 }
 
 void EventFetcher::deliver() {
-  for (; !orders_.empty() && orders_.front().open_tasks == 0; orders_.pop_front()) {
-    for (const tasks::SkimPart& part : orders_.front().parts) orders_.front().on_part(part);
+  for (; !pending_.empty() && pending_.front().open_tasks == 0; pending_.pop_front()) {
+    for (const tasks::SkimPart& part : pending_.front().parts) pending_.front().on_part(part);
   }
 }
 

@@ -10,47 +10,47 @@
 
 namespace skimdex::skim {
 
-/// Brings events into a scratch folder: from the cache, and what that lacks from the sources or their server.
+/// Brings events into a scratch folder: from the cache if possible, and otherwise from the sources or their server.
 class EventFetcher {
  public:
   /// Whether an RNTuple's entries are copied into chunks, which hold all its fields, or left in their source.
-  enum class Packing : std::uint8_t { kNever, kIfItPays, kAlways };
-  struct Wish {
+  enum class Chunking : std::uint8_t { kNever, kIfItPays, kAlways };
+  struct FetchRequest {
     tasks::TreeRequest request;
     std::uint32_t output_tree = 0;
-    Packing packing = Packing::kIfItPays;
+    Chunking chunking = Chunking::kIfItPays;
   };
   using PartVisitor = std::function<void(const tasks::SkimPart&)>;
 
-  /// With an `output`, what comes from a server stays in a journal beside that until complete() is called.
+  /// If `output` is given, events from a server are kept in a journal beside it until complete() is called.
   EventFetcher(execute::Executor& executor, const std::filesystem::path& scratch, const std::string& output = {});
 
-  /// `on_part` gets a part for each wish, in the order of all wishes. `source` must outlive finish().
-  void fetch(const SkimSource& source, std::vector<Wish> wishes, PartVisitor on_part);
+  /// `on_part` gets one part for each request, in order across all calls. `source` must outlive finish().
+  void fetch(const SkimSource& source, std::vector<FetchRequest> fetch_requests, PartVisitor on_part);
   void finish();
   void complete();
 
   [[nodiscard]] bool is_from_cache(const cache::Frame& frame) const {
     return frame.slice.path == cached_.path() || (shared_ && frame.slice.path == shared_path_);
   }
-  /// Compressed, from the sources or their server.
+  /// Returns the compressed bytes that were read from the sources or their server.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
-  struct Order {
+  struct PendingFetch {
     std::vector<tasks::SkimPart> parts;
     PartVisitor on_part;
     std::size_t open_tasks = 0;
   };
 
-  [[nodiscard]] std::uint32_t shares_of(const SkimSource& source, const tasks::TreeRequest& request) const;
-  bool packs(const SkimSource& source, const Wish& wish);
-  /// `places` are those of the requests' parts.
-  void submit(const SkimSource& source, Order& order, std::vector<tasks::TreeRequest> requests,
+  [[nodiscard]] std::uint32_t task_count_for(const SkimSource& source, const tasks::TreeRequest& request) const;
+  bool copies_to_chunks(const SkimSource& source, const FetchRequest& fetch_request);
+  /// `places` has the index of each request's part in `pending.parts`.
+  void submit(const SkimSource& source, PendingFetch& pending, std::vector<tasks::TreeRequest> requests,
               std::vector<std::size_t> places);
   void deliver();
   /// Puts a chunk of the cache where workers can read it.
-  Slice lay_out(const std::string& chunk);
+  Slice stage_chunk(const std::string& chunk);
 
   tasks::WorkerPool& workers_;
   cache::Cache& cache_;
@@ -59,10 +59,10 @@ class EventFetcher {
   ScratchFile cached_;
   std::shared_ptr<cache::SharedChunks::File> shared_;
   std::string shared_path_;
-  std::deque<Order> orders_;
+  std::deque<PendingFetch> pending_;
   std::uint64_t batches_ = 0;
   std::uint64_t bytes_read_ = 0;
-  double packed_bytes_ = 0;
+  double chunked_bytes_ = 0;
   std::uint64_t bytes_at_next_flush_ = UINT64_MAX;
   tasks::TaskQueue queue_;
   std::optional<Transfer> transfer_;

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The size and checksum of a head.
+/// The size and checksum of the Head that follows it in the file.
 using Prefix = std::array<std::uint64_t, 2>;
 
 constexpr std::size_t kMaxBytesOfName = 200;
@@ -25,7 +25,7 @@ std::string subject_of(const std::string& key, const cache::BranchSet& branches)
 
 }  // namespace
 
-/// Its chunk follows it.
+/// Describes the chunk that follows it in the file.
 struct Journal::Head {
   std::string subject;
   std::string encoded_entries;
@@ -43,7 +43,7 @@ std::string Journal::path_beside(const std::string& output) {
 
 Journal::Journal(const std::string& lasting, const std::string& scratch)
     : path_(lasting), file_(::open(lasting.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600)) {
-  // The command that had it may have removed it since it was opened.
+  // The command that held the lock may have removed the file since it was opened here.
   std::error_code ignored;
   if (file_.number() >= 0 && try_lock(file_) &&
       fs::equivalent(path_, fmt::format("/proc/self/fd/{}", file_.number()), ignored)) {

@@ -9,21 +9,21 @@ namespace skimdex::skim {
 /// The chunks that a transfer has received, in a file that outlasts a failed or killed command. Not thread-safe.
 class Journal {
  public:
-  /// Takes up what is whole in the file `lasting`. If that is empty, or another command has it, it uses `scratch`.
+  /// Recovers the complete chunks in the file `lasting`. Uses `scratch` if that path is empty or the file is locked.
   Journal(const std::string& lasting, const std::string& scratch);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
 
-  /// Where the journal of an output lies.
+  /// Returns the path of an output's journal.
   static std::string path_beside(const std::string& output);
 
-  /// Adds frames of an earlier command for some of `wanted`, and returns the other entries. `key` is the cache's.
+  /// Adds the frames that an earlier command received for `wanted`, and returns the rest. `key` is a cache key.
   EntryRanges find(const std::string& key, const cache::BranchSet& branches, EntryRanges wanted,
                    std::vector<cache::Frame>& frames) const;
   cache::Frame add(const std::string& key, const cache::BranchSet& branches, EntryRanges entries,
                    std::string_view chunk);
-  /// The output is whole, so the file goes with this object.
+  /// Has the destructor delete the file. Call it once the output is complete.
   void discard() { is_needed_ = false; }
 
  private:
@@ -35,7 +35,7 @@ class Journal {
   Descriptor file_;
   std::uint64_t size_ = 0;
   bool is_needed_ = true;
-  /// By the key and the branches.
+  /// The frames of earlier commands, by a digest of the cache key and the branches.
   std::multimap<std::string, cache::Frame> earlier_;
 };
 

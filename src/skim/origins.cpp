@@ -12,8 +12,8 @@ namespace {
 
 using Mentions = std::vector<const tag_index::Origin*>;
 
-/// Whether some skims together chose from all entries of a file. They agree on their portions before `depth`. Each that
-/// has a portion there stands for that much of its file, provided that the portions after it are whole in turn.
+/// Returns whether some skims together selected from all entries of a file. Their portions before `depth` are equal. A
+/// portion at `depth` counts as covered only if the portions after it are complete in turn.
 bool covers_all(const Mentions& mentions, std::size_t depth) {
   std::map<std::string, Mentions> by_portion;
   for (const tag_index::Origin* mention : mentions) {
@@ -57,9 +57,10 @@ std::optional<tag_index::WeightSum> OriginFinder::weights_of(const tag_index::Fi
   if (!file.weights || !std::isfinite(file.weights->sum)) return std::nullopt;
   if (!file.tree || file.weights->tree != file.tree->path) return file.weights;
   // A file that has the tree which should hold its sum, but no sum in it, has been through some skim already.
-  for (const tag_index::FileMatcher& clue : profile_.sum_of_weights) {
-    if (clue.tree.empty() || clue.tree == file.tree->path) break;
-    if (std::ranges::count(file.side_trees, clue.tree, &TreeInfo::path) + std::ranges::count(file.others, clue.tree) >
+  for (const tag_index::FileMatcher& matcher : profile_.sum_of_weights) {
+    if (matcher.tree.empty() || matcher.tree == file.tree->path) break;
+    if (std::ranges::count(file.side_trees, matcher.tree, &TreeInfo::path) +
+            std::ranges::count(file.others, matcher.tree) >
         0)
       return std::nullopt;
   }

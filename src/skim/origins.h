@@ -11,29 +11,28 @@ class OriginFinder {
  public:
   explicit OriginFinder(const tag_index::Snapshot& snapshot);
 
-  /// Of a skim, its origins, with the labels that they have in this dataset. Of any other file, just itself.
+  /// Returns a skim's origins, with the labels that they have in this dataset. Any other file is its own origin.
   [[nodiscard]] std::vector<tag_index::Origin> origins_of(const tag_index::FileRecord& file) const;
 
  private:
   [[nodiscard]] std::optional<tag_index::WeightSum> weights_of(const tag_index::FileRecord& file) const;
 
   const tag_index::Profile& profile_;
-  /// The digests of those that have a column such as `genWeight`.
+  /// The digests of the schemas that have a generator column, such as `genWeight`.
   std::set<std::string> generated_schemas_;
 };
 
 /// One original file, however many skims name it.
 struct DistinctOrigin {
   tag_index::Origin origin;
-  /// Why its sum of weights does not hold for the events of those skims, as the end of a sentence about it; empty if it
-  /// does.
+  /// Why the file's sum of weights is not valid for those skims, as the end of a sentence. It is empty if valid.
   std::string doubt;
 };
 
-/// In the order of their first mention.
+/// Merges the mentions of each original file, and keeps the order of first mention.
 std::vector<DistinctOrigin> distinct_origins(const std::vector<tag_index::Origin>& mentions);
 
-/// An address that can be shown to others: without the password or the signed query that a URL may have.
+/// Returns the address without the password or signed query that a URL may have, so that it can be shown to others.
 std::string public_address(const std::string& address);
 
 }  // namespace skimdex::skim

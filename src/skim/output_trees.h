@@ -11,24 +11,24 @@ namespace skimdex::skim {
 struct SkimSource {
   std::uint64_t number = 0;
   SourceRef source;
-  /// Absent in a file that has no event tree.
+  /// The event tree, if the file has one.
   std::optional<TreeInfo> tree;
-  /// Copied whole.
+  /// Side trees are copied whole.
   std::vector<TreeInfo> side_trees;
   std::vector<std::string> objects;
   /// The paths of the file's trees and objects that are not copied, for a notice.
   std::vector<std::string> left_out;
   std::string version;
-  /// Each has just a number, a source, a tree, and the friend's `name`.
+  /// A friend has only `number`, `source`, `tree`, `name` and `member` set.
   std::vector<SkimSource> friends;
   std::string name;
-  /// N in the Nth friend, which has its file's number.
+  /// It is 0 for the file itself, and N for its Nth friend. A friend has its file's `number`.
   std::uint32_t member = 0;
-  /// The cut rules it out, and it only shows an empty output what branches to have.
+  /// Whether the cut rules the file out, so that it only gives an empty output its branches.
   bool is_only_model = false;
 
   [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache::cache_key(source, own.path); }
-  /// At most, compressed.
+  /// Returns an upper bound on the compressed size of an average entry.
   [[nodiscard]] double bytes_per_entry(const TreeInfo& own) const {
     return static_cast<double>(source.stamp.size_bytes) / static_cast<double>(own.entries);
   }
@@ -39,7 +39,7 @@ class OutputTrees {
  public:
   OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchChoice branches);
 
-  /// The events first, and then their friends in the order of each source's.
+  /// Returns the event tree, then its friends in the sources' order, and then the side trees.
   [[nodiscard]] const std::vector<tasks::OutputTree>& trees() const { return trees_; }
   std::vector<tasks::OutputTree>& trees() { return trees_; }
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
@@ -51,7 +51,7 @@ class OutputTrees {
 
   std::vector<tasks::OutputTree> trees_;
   std::map<std::string, std::uint32_t> side_numbers_;
-  /// From the number of a tree and a layout to the place of its model.
+  /// Maps a tree's number and a layout to the index of the model.
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> models_;
 };
 

@@ -31,7 +31,7 @@ PartsFolder::PartsFolder(const std::string& folder, const tag_index::Snapshot& s
   lock_ = open_file(scratch_.native() + ".lock", O_RDWR | O_CREAT);
   if (!try_lock(lock_)) fail(ErrorCode::kFailed, "another command is writing these parts of {}", folder);
   check_other_jobs();
-  take_over();
+  resume_earlier_job();
   std::error_code ignored;
   fs::permissions(scratch_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
   for (const fs::directory_entry& draft : fs::directory_iterator(scratch_, ignored)) fs::remove_all(draft, ignored);
@@ -42,7 +42,7 @@ PartsFolder::~PartsFolder() {
   fs::remove_all(scratch_, ignored);
 }
 
-/// With `force`, the other shards are taken to be on their way to the new request too.
+/// With `force`, the jobs of the other shards are assumed to be switching to the new request too.
 void PartsFolder::check_other_jobs() const {
   for (const std::string& name : records_->list("jobs")) {
     const auto other = decode<Record>(tag_index::ObjectReader(*records_, "jobs/" + name, kRecordMagic).root());
@@ -58,25 +58,25 @@ void PartsFolder::check_other_jobs() const {
   }
 }
 
-void PartsFolder::take_over() {
+void PartsFolder::resume_earlier_job() {
   is_recorded_ = records_->describe(record_name_).has_value();
   if (!is_recorded_) return;
   auto earlier = decode<Record>(tag_index::ObjectReader(*records_, record_name_, kRecordMagic).root());
-  for (const Part& part : earlier.parts) {
+  for (const OutputPart& part : earlier.parts) {
     if (fs::path(part.name).has_parent_path()) fail(ErrorCode::kDamaged, "{} lists a part elsewhere", folder_.native());
   }
   if (earlier.request == record_.request) {
     record_ = std::move(earlier);
     return;
   }
-  clear_names(earlier.parts);
+  remove_existing(earlier.parts);
   list({});
 }
 
-void PartsFolder::clear_names(std::span<const Part> parts) {
-  for (const Part& part : parts) guard_.check(path_of(part), force_);
-  for (const Part& part : parts) remember_permissions(path_of(part));
-  for (const Part& part : parts) {
+void PartsFolder::remove_existing(std::span<const OutputPart> parts) {
+  for (const OutputPart& part : parts) guard_.check(path_of(part), force_);
+  for (const OutputPart& part : parts) remember_permissions(path_of(part));
+  for (const OutputPart& part : parts) {
     if (::unlink(path_of(part).c_str()) != 0 && errno != ENOENT) fail_errno("remove", path_of(part));
   }
 }
@@ -92,7 +92,7 @@ void PartsFolder::remember_permissions(const std::string& replaced) const {
   sync_path(permissions_.parent_path());
 }
 
-void PartsFolder::publish(const Part& part) const {
+void PartsFolder::publish(const OutputPart& part) const {
   inherit_permissions(scratch_ / part.name, permissions_);
   output::publish_output(scratch_ / part.name, path_of(part), false);
 }
@@ -102,8 +102,8 @@ void PartsFolder::finish() const {
   fs::remove(permissions_, ignored);
 }
 
-void PartsFolder::list(std::span<const Part> more) {
-  clear_names(more);
+void PartsFolder::list(std::span<const OutputPart> more) {
+  remove_existing(more);
   sync_path(folder_);
   record_.parts.insert(record_.parts.end(), more.begin(), more.end());
   tag_index::ObjectWriter out(*records_, record_name_, kRecordMagic);

@@ -5,9 +5,9 @@
 
 namespace skimdex::skim {
 
-struct Part {
+struct OutputPart {
   std::string name;
-  query::Share share;
+  query::DatasetShare share;
 
   SKIMDEX_FIELDS(name, share)
 };
@@ -16,42 +16,42 @@ struct Part {
 /// each part before it appears. So a part that is listed and exists is finished.
 class PartsFolder {
  public:
-  /// `request` is a digest of all that decides what the parts hold. Throws if the folder has parts of another request,
-  /// which with `force` it deletes, or if the same job is running.
+  /// `request` is a digest of all that decides what the parts hold. Throws if the same job is running, or if the folder
+  /// has parts of another request. With `force`, such parts are deleted instead.
   PartsFolder(const std::string& folder, const tag_index::Snapshot& snapshot, const std::string& dataset,
               std::string request, Shard shard, bool force);
   PartsFolder(const PartsFolder&) = delete;
   PartsFolder& operator=(const PartsFolder&) = delete;
   ~PartsFolder();
 
-  [[nodiscard]] const std::vector<Part>& parts() const { return record_.parts; }
-  [[nodiscard]] std::string path_of(const Part& part) const { return folder_ / part.name; }
-  /// For drafts. It starts empty.
+  [[nodiscard]] const std::vector<OutputPart>& parts() const { return record_.parts; }
+  [[nodiscard]] std::string path_of(const OutputPart& part) const { return folder_ / part.name; }
+  /// Returns the folder for drafts, which starts empty.
   [[nodiscard]] const std::filesystem::path& scratch() const { return scratch_; }
-  /// What this shard's names start with.
+  /// Returns the prefix of this shard's file names.
   [[nodiscard]] const std::string& prefix() const { return prefix_; }
 
-  /// Durably. Throws if one of the names is taken, and may not be freed.
-  void list(std::span<const Part> more);
-  /// Moves a listed part from scratch() to its place. It is open to nobody whom any part that it replaces kept out.
-  void publish(const Part& part) const;
-  /// Says that all parts are there.
+  /// Adds parts to the record, durably. Throws if one of their names is taken by a file that may not be replaced.
+  void list(std::span<const OutputPart> more);
+  /// Moves a listed part from scratch() into place. Its permissions are no wider than those of any replaced part.
+  void publish(const OutputPart& part) const;
+  /// Call it once all parts are published.
   void finish() const;
 
  private:
   struct Record {
     std::string request;
     std::uint64_t shards = 1;
-    /// With its version, for messages.
+    /// The dataset's name and version, for messages.
     std::string dataset;
-    std::vector<Part> parts;
+    std::vector<OutputPart> parts;
 
     SKIMDEX_FIELDS(request, shards, dataset, parts)
   };
 
   void check_other_jobs() const;
-  void take_over();
-  void clear_names(std::span<const Part> parts);
+  void resume_earlier_job();
+  void remove_existing(std::span<const OutputPart> parts);
   void remember_permissions(const std::string& replaced) const;
 
   std::filesystem::path folder_;

@@ -14,7 +14,7 @@ namespace skimdex::skim {
 namespace {
 
 std::string name_to_record(const execute::OpenDataset& dataset) {
-  // Every server of a dataset must write the same bytes, wherever it has that from.
+  // Every server of a dataset must write the same bytes, wherever it gets the dataset from.
   if (dataset.writes_for_server) {
     const std::string name = dataset.name.substr(dataset.name.rfind('/') + 1);
     return dataset.remote ? net::url_decoded(name) : name.substr(0, name.rfind(".skx"));
@@ -90,7 +90,7 @@ void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources)
   }
 }
 
-std::vector<std::size_t> SkimHistory::places_in(const query::Share& share) const {
+std::vector<std::size_t> SkimHistory::places_in(const query::DatasetShare& share) const {
   std::vector<std::size_t> places;
   const auto first = std::ranges::partition_point(sources_, [&](const SkimSource& source) {
     return source.number < share.files.begin && file_starts_[source.number + 1] <= share.events.begin;
@@ -102,7 +102,8 @@ std::vector<std::size_t> SkimHistory::places_in(const query::Share& share) const
   return places;
 }
 
-std::vector<tag_index::Origin> SkimHistory::origins_for(const query::Share& share, const Choosing& choosing) const {
+std::vector<tag_index::Origin> SkimHistory::origins_for(const query::DatasetShare& share,
+                                                        const SelectionRecord& selection) const {
   std::vector<tag_index::Origin> origins;
   std::set<std::string> known;
   for (const std::size_t place : places_in(share)) {
@@ -110,23 +111,35 @@ std::vector<tag_index::Origin> SkimHistory::origins_for(const query::Share& shar
     const std::uint64_t start = file_starts_[number];
     const std::uint64_t end = file_starts_[number + 1];
     tag_index::Portion portion{sources_[place].source.identity, end - start};
-    if (choosing.is_exhaustive)
+    if (selection.is_exhaustive)
       portion.range = {std::clamp(share.events.begin, start, end) - start,
                        std::clamp(share.events.end, start, end) - start};
     for (tag_index::Origin origin : origins_[place]) {
       origin.address = public_address(origin.address);
       if (portion.range != EntryRange{0, portion.entries}) origin.portions.push_back(portion);
       origin.has_side_trees &= number >= share.files.begin && number < share.files.end;
-      origin.has_dropped_copies |= choosing.overcounted_files.contains(number);
-      // One that holds side trees must stay, however often it comes, to show that they do too.
+      origin.has_dropped_copies |= selection.overcounted_files.contains(number);
+      // An origin with side trees is kept each time it occurs, to record that its side trees are repeated too.
       if (known.insert(encode(origin)).second || origin.has_side_trees) origins.push_back(std::move(origin));
     }
   }
   return origins;
 }
 
-void SkimHistory::for_each_step(const query::Share& share,
-                                const std::function<void(const SkimSource&, std::vector<std::string>)>& visitor) const {
+std::vector<tasks::SourceObjects> SkimHistory::objects_for(execute::Executor& executor,
+                                                           const query::DatasetShare& share, bool with_all_objects,
+                                                           const std::filesystem::path& stub_folder) const {
+  std::vector<tasks::SourceObjects> all;
+  execute::StubCall call;
+  const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
+    if (paths.empty()) return;
+    all.push_back({source.source, paths});
+    call.requests.push_back({{source.number}, paths});
+  };
+  for (auto source = std::ranges::lower_bound(sources_, share.files.begin, {}, &SkimSource::number);
+       with_all_objects && source != sources_.end() && source->number < share.files.end; ++source) {
+    add(*source, source->objects);
+  }
   std::set<std::string_view> known;
   for (const std::size_t place : places_in(share)) {
     const std::optional<tag_index::Lineage>& lineage = snapshot_.file(sources_[place].number).lineage;
@@ -134,27 +147,30 @@ void SkimHistory::for_each_step(const query::Share& share,
     std::vector<std::string> paths;
     std::ranges::copy_if(lineage->steps, std::back_inserter(paths),
                          [&](const std::string& path) { return known.insert(path).second; });
-    if (!paths.empty()) visitor(sources_[place], std::move(paths));
+    add(sources_[place], paths);
   }
+  if (!executor.dataset().remote) return all;
+  for (std::size_t i = 0; std::string& path : write_stubs(executor, call, stub_folder)) all[i++].stub = std::move(path);
+  return all;
 }
 
-bool SkimHistory::repeats_side_trees(const Choosing& choosing) const {
+bool SkimHistory::repeats_side_trees(const SelectionRecord& selection) const {
   return has_overlap_ || std::ranges::any_of(sources_, [&](const SkimSource& source) {
-           return !source.side_trees.empty() && choosing.overcounted_files.contains(source.number);
+           return !source.side_trees.empty() && selection.overcounted_files.contains(source.number);
          });
 }
 
 ResultHistory::ResultHistory(const execute::OpenDataset& dataset, const Cut& cut, std::string command,
                              std::vector<std::string> operations)
     : step_(skim_step(dataset, cut, {})),
-      share_(query::share_of(*dataset.snapshot, cut.shard)),
+      share_(query::share_of_shard(*dataset.snapshot, cut.shard)),
       sources_(skim_sources(*dataset.snapshot, query::Scope(*dataset.snapshot, cut).files())),
       history_(*dataset.snapshot, sources_) {
   step_.command = std::move(command);
   step_.operations = std::move(operations);
 }
 
-tag_index::NewProvenance ResultHistory::provenance_of(const query::Share& share, bool is_exhaustive) const {
+tag_index::NewProvenance ResultHistory::provenance_of(const query::DatasetShare& share, bool is_exhaustive) const {
   tag_index::NewProvenance provenance{step_};
   provenance.origins = history_.origins_for(share, {.is_exhaustive = is_exhaustive});
   for (tag_index::Origin& origin : provenance.origins) origin.has_side_trees = false;
@@ -167,15 +183,7 @@ tag_index::NewProvenance ResultHistory::provenance_of_file(std::uint64_t number)
 
 std::vector<tasks::SourceObjects> ResultHistory::earlier_steps(execute::Executor& executor,
                                                                const std::filesystem::path& folder) const {
-  std::vector<tasks::SourceObjects> all;
-  execute::StubCall call;
-  history_.for_each_step(share_, [&](const SkimSource& source, const std::vector<std::string>& paths) {
-    all.push_back({source.source, paths});
-    call.wishes.push_back({{source.number}, paths});
-  });
-  if (!executor.dataset().remote) return all;
-  for (std::size_t i = 0; std::string& path : write_stubs(executor, call, folder)) all[i++].stub = std::move(path);
-  return all;
+  return history_.objects_for(executor, share_, /*with_all_objects=*/false, folder);
 }
 
 }  // namespace skimdex::skim

@@ -8,44 +8,46 @@
 namespace skimdex::skim {
 
 /// How the events of an output were chosen.
-struct Choosing {
+struct SelectionRecord {
   SkimStep step;
-  /// See CopyFilter.
+  /// See DuplicateFilter::overcounted_files().
   std::set<std::uint64_t> overcounted_files;
-  /// Whether every event of the output's share had its chance. Not so in a pick, or a run that was stopped.
+  /// Whether every event of the output's share was considered. It is false for a pick, or a run that was stopped.
   bool is_exhaustive = true;
 };
 
-/// The step of a skim with this cut and these options.
+/// Returns the provenance step of a skim with this cut and these options.
 SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const SkimOptions& options);
 
-/// What the sources of a skim descend from.
+/// Tracks the original files and earlier steps that the sources of a skim descend from.
 class SkimHistory {
  public:
-  /// Where skims among `sources` hold the side trees of the same originals, it takes them from all but one, so that the
-  /// outputs hold them once. `sources` ascend by number, and must outlive this object.
+  /// If several skims among `sources` hold the side trees of the same originals, this removes them from all but one, so
+  /// that the outputs hold them once. `sources` ascend by number, and must outlive this object.
   SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources);
 
-  /// For an output that is chosen from `share`.
-  [[nodiscard]] std::vector<tag_index::Origin> origins_for(const query::Share& share, const Choosing& choosing) const;
-  /// Calls `visitor(source, paths)` for the objects that describe earlier steps. Each comes from one source only.
-  void for_each_step(const query::Share& share,
-                     const std::function<void(const SkimSource&, std::vector<std::string>)>& visitor) const;
-  [[nodiscard]] query::Share share_of_file(std::uint64_t number) const {
+  /// Returns the origins of an output whose events are selected from `share`.
+  [[nodiscard]] std::vector<tag_index::Origin> origins_for(const query::DatasetShare& share,
+                                                           const SelectionRecord& selection) const;
+  /// Returns the objects that describe earlier steps, each from one source only. With `with_all_objects`, the other
+  /// objects of the share's files come first. For a served dataset, their stubs are written into `stub_folder`.
+  std::vector<tasks::SourceObjects> objects_for(execute::Executor& executor, const query::DatasetShare& share,
+                                                bool with_all_objects, const std::filesystem::path& stub_folder) const;
+  [[nodiscard]] query::DatasetShare share_of_file(std::uint64_t number) const {
     return {{file_starts_[number], file_starts_[number + 1]}, {number, number + 1}};
   }
-  /// Whether the side trees of such an output count some events twice.
-  [[nodiscard]] bool repeats_side_trees(const Choosing& choosing) const;
+  /// Returns whether the side trees of an output with this selection count some events twice.
+  [[nodiscard]] bool repeats_side_trees(const SelectionRecord& selection) const;
 
  private:
   void take_out_repeated_side_trees(std::vector<SkimSource>& sources);
-  /// The places of the sources that the share touches.
-  [[nodiscard]] std::vector<std::size_t> places_in(const query::Share& share) const;
+  /// Returns the indexes of the sources that the share touches.
+  [[nodiscard]] std::vector<std::size_t> places_in(const query::DatasetShare& share) const;
 
   const tag_index::Snapshot& snapshot_;
   const std::vector<SkimSource>& sources_;
   std::vector<std::uint64_t> file_starts_;
-  /// In step with the sources.
+  /// The origins of each source.
   std::vector<std::vector<tag_index::Origin>> origins_;
   bool has_overlap_ = false;
 };
@@ -59,21 +61,21 @@ class ResultHistory {
   ResultHistory(const ResultHistory&) = delete;
   ResultHistory& operator=(const ResultHistory&) = delete;
 
-  /// For an output from all that the cut covers. See Choosing for `is_exhaustive`.
+  /// Returns the provenance of an output of the whole cut. See SelectionRecord for `is_exhaustive`.
   [[nodiscard]] tag_index::NewProvenance provenance(bool is_exhaustive = true) const {
     return provenance_of(share_, is_exhaustive);
   }
-  /// For an output from the file with this number alone.
+  /// Returns the provenance of an output from one file.
   [[nodiscard]] tag_index::NewProvenance provenance_of_file(std::uint64_t number) const;
-  /// The objects in the sources that describe earlier steps. A server's are fetched into `folder`.
+  /// Returns the objects in the sources that describe earlier steps. A server's are fetched into `folder`.
   std::vector<tasks::SourceObjects> earlier_steps(execute::Executor& executor,
                                                   const std::filesystem::path& folder) const;
 
  private:
-  [[nodiscard]] tag_index::NewProvenance provenance_of(const query::Share& share, bool is_exhaustive) const;
+  [[nodiscard]] tag_index::NewProvenance provenance_of(const query::DatasetShare& share, bool is_exhaustive) const;
 
   SkimStep step_;
-  query::Share share_;
+  query::DatasetShare share_;
   std::vector<SkimSource> sources_;
   SkimHistory history_;
 };

@@ -10,7 +10,7 @@
 namespace skimdex::skim {
 namespace {
 
-/// The columns that the ids are, or are computed from.
+/// Returns the columns that hold the ids, or that the ids are computed from.
 std::vector<std::string> id_columns(const tag_index::Snapshot& snapshot) {
   std::vector<std::string> names;
   for (const std::string& id : snapshot.manifest().settings.ids) {
@@ -27,7 +27,7 @@ std::vector<std::string> id_columns(const tag_index::Snapshot& snapshot) {
   return names;
 }
 
-/// Those that match columns of the dataset, but none of these sources: as `genWeight` does for the group of real data.
+/// Returns the globs that match columns of the dataset but of none of these sources, like `genWeight` in real data.
 std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapshot,
                                                const std::vector<SkimSource>& sources,
                                                const std::vector<std::string>& globs) {
@@ -100,55 +100,41 @@ SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources,
 }
 
 void SkimPlan::fetch_stubs_of_models(execute::Executor& executor) {
-  std::map<std::string_view, execute::SourcePlace> places;
+  std::map<std::string_view, execute::SourceId> places;
   for (const SkimSource& source : sources_) {
-    places.emplace(source.source.address, execute::SourcePlace{source.number});
+    places.emplace(source.source.address, execute::SourceId{source.number});
     for (const SkimSource& other : source.friends)
-      places.emplace(other.source.address, execute::SourcePlace{other.number, other.member});
+      places.emplace(other.source.address, execute::SourceId{other.number, other.member});
   }
   execute::StubCall call;
-  std::map<std::string_view, std::size_t> wish_numbers;
+  std::map<std::string_view, std::size_t> request_numbers;
   for (const tasks::OutputTree& tree : trees_.trees()) {
     for (const tasks::TreeModel& model : tree.models) {
-      const auto [wish, is_new] = wish_numbers.emplace(model.source.address, call.wishes.size());
-      if (is_new) call.wishes.push_back({places.at(model.source.address)});
-      call.wishes[wish->second].paths.push_back(model.tree.path);
+      const auto [request, is_new] = request_numbers.emplace(model.source.address, call.requests.size());
+      if (is_new) call.requests.push_back({places.at(model.source.address)});
+      call.requests[request->second].paths.push_back(model.tree.path);
     }
   }
   const std::vector<std::string> paths =
       write_stubs(executor, call, stubs_.emplace(std::filesystem::temp_directory_path()).path());
   for (tasks::OutputTree& tree : trees_.trees()) {
-    for (tasks::TreeModel& model : tree.models) model.stub = paths[wish_numbers.at(model.source.address)];
+    for (tasks::TreeModel& model : tree.models) model.stub = paths[request_numbers.at(model.source.address)];
   }
 }
 
-std::vector<tasks::SourceObjects> SkimPlan::objects_of(execute::Executor& executor, const query::Share& share) {
-  std::vector<tasks::SourceObjects> all;
-  execute::StubCall call;
-  const auto add = [&](const SkimSource& source, const std::vector<std::string>& paths) {
-    all.push_back({source.source, paths});
-    call.wishes.push_back({{source.number}, paths});
-  };
-  for (auto source = std::ranges::lower_bound(sources_, share.files.begin, {}, &SkimSource::number);
-       source != sources_.end() && source->number < share.files.end; ++source) {
-    if (!source->objects.empty()) add(*source, source->objects);
-  }
-  history_.for_each_step(share, add);
-  if (!stubs_) return all;
-  for (std::size_t i = 0; std::string& path : write_stubs(executor, call, stubs_->path()))
-    all[i++].stub = std::move(path);
-  return all;
+std::vector<tasks::SourceObjects> SkimPlan::objects_of(execute::Executor& executor, const query::DatasetShare& share) {
+  return history_.objects_for(executor, share, /*with_all_objects=*/true, stubs_ ? stubs_->path() : "");
 }
 
-tag_index::NewProvenance SkimPlan::provenance_of(const query::Share& share, const Choosing& choosing,
+tag_index::NewProvenance SkimPlan::provenance_of(const query::DatasetShare& share, const SelectionRecord& selection,
                                                  std::uint64_t events) {
-  if (history_.repeats_side_trees(choosing)) {
+  if (history_.repeats_side_trees(selection)) {
     note_change(
         "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "
         "`skimdex info --samples`, which gives only those that hold");
   }
-  tag_index::NewProvenance provenance{choosing.step, events};
-  provenance.origins = history_.origins_for(share, choosing);
+  tag_index::NewProvenance provenance{selection.step, events};
+  provenance.origins = history_.origins_for(share, selection);
   return provenance;
 }
 

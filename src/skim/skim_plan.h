@@ -23,20 +23,21 @@ class SkimPlan {
     return branches_.empty() ? cache::BranchSet() : branches_[trees_.model_of_events(events)];
   }
 
-  /// Those that an output of this share gets from its sources, the earlier steps of its provenance among them.
-  std::vector<tasks::SourceObjects> objects_of(execute::Executor& executor, const query::Share& share);
-  /// For an output with so many events, which were chosen from `share`.
-  tag_index::NewProvenance provenance_of(const query::Share& share, const Choosing& choosing, std::uint64_t events);
+  /// Returns the objects that an output of this share copies from its sources, including earlier provenance steps.
+  std::vector<tasks::SourceObjects> objects_of(execute::Executor& executor, const query::DatasetShare& share);
+  /// Returns the provenance of an output with `events` events, which were selected from `share`.
+  tag_index::NewProvenance provenance_of(const query::DatasetShare& share, const SelectionRecord& selection,
+                                         std::uint64_t events);
 
   /// Whether an output gets this side tree from every file that it has events of.
   [[nodiscard]] bool is_needed(const TreeInfo& side) const;
 
   void note_empty(const std::string& output) { empty_outputs_.insert(output); }
-  /// Unless each output is of one source.
+  /// Warns if the sources have different versions. Call it only if an output may mix sources.
   void notify_versions() const;
-  /// What a writer has filled in or widened.
+  /// Records a notice of what a writer has filled in or widened.
   void note_change(const std::string& notice);
-  /// Tells each of those once, and what the outputs lack.
+  /// Gives each recorded notice once, and says what was left out of the outputs.
   void notify_changes(const std::vector<std::string>& outputs) const;
 
  private:
@@ -48,7 +49,7 @@ class SkimPlan {
   SkimHistory history_;
   OutputTrees trees_;
   std::optional<ScratchFolder> stubs_;
-  /// For each model of the events; none for all branches.
+  /// The branches to fetch for each model of the event tree. It is empty if all are wanted.
   std::vector<cache::BranchNumbers> branches_;
   std::vector<std::string> notices_;
   std::set<std::string> empty_outputs_;

@@ -62,7 +62,7 @@ void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& 
   }
 }
 
-void SkimWriter::pass_on(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted) {
+void SkimWriter::distribute(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted) {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     tasks::SkimPart part{whole.source, whole.tree, whole.output_tree};
     for (const cache::Frame& frame : whole.frames) {
@@ -82,18 +82,18 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
     entries = set_union(entries, chosen[i]);
     if (!chosen[i].empty()) outputs_[i].last_source = source;
   }
-  std::vector<EventFetcher::Wish> wishes;
+  std::vector<EventFetcher::FetchRequest> fetch_requests;
   if (!entries.empty()) {
     for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
       fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
-                     [this, chosen](const tasks::SkimPart& whole) { pass_on(whole, chosen); });
+                     [this, chosen](const tasks::SkimPart& whole) { distribute(whole, chosen); });
     }
     const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.keeps_all();
-    wishes.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
-                      0,
-                      wants_all_fields ? EventFetcher::Packing::kIfItPays : EventFetcher::Packing::kNever});
+    fetch_requests.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
+                              0,
+                              wants_all_fields ? EventFetcher::Chunking::kIfItPays : EventFetcher::Chunking::kNever});
   }
-  // By the number of the output's tree.
+  // The entries that each output gets, by the number of the output tree.
   std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
   for (const TreeInfo& side : from.side_trees) {
     if (!with_side_trees || side.entries == 0) continue;
@@ -103,19 +103,20 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
         continue;
       wanted.try_emplace(number, targets_.size()).first->second[i] = {{0, side.entries}};
     }
-    if (wanted.contains(number)) wishes.push_back({{side, {{0, side.entries}}}, number});
+    if (wanted.contains(number)) fetch_requests.push_back({{side, {{0, side.entries}}}, number});
   }
-  fetcher_.fetch(from, std::move(wishes), [this, source, wanted = std::move(wanted)](const tasks::SkimPart& whole) {
-    report_progress(workers_.run_options(), "fetching", source, sources_.size());
-    pass_on(whole, wanted.at(whole.output_tree));
-  });
+  fetcher_.fetch(from, std::move(fetch_requests),
+                 [this, source, wanted = std::move(wanted)](const tasks::SkimPart& whole) {
+                   report_progress(workers_.run_options(), "fetching", source, sources_.size());
+                   distribute(whole, wanted.at(whole.output_tree));
+                 });
 }
 
 void SkimWriter::fetch_all() {
   std::vector<RecordReader> readers;
   const auto advance = [&](std::size_t i) {
     const std::optional<std::string> record = readers[i].next();
-    outputs_[i].open = record ? decode<RowRange>(*record) : RowRange{.source = sources_.size()};
+    outputs_[i].open = record ? decode<WindowEntries>(*record) : WindowEntries{.source = sources_.size()};
   };
   for (Output& output : outputs_) {
     if (!output.open.entries.empty()) output.chosen.add_record(encode(output.open));
@@ -124,7 +125,7 @@ void SkimWriter::fetch_all() {
   }
   const auto place_of = [](const Output& output) { return std::pair(output.open.source, output.open.window); };
   const auto next_place = [&] { return place_of(*std::ranges::min_element(outputs_, {}, place_of)); };
-  // Of a large dataset, one batch of parts needs only a few sources.
+  // Skip sources that no target needs, since one batch of parts uses only a few of a large dataset's.
   const auto next_source = [&](std::size_t least) {
     std::size_t next = next_place().first;
     for (const Target& target : targets_) {
@@ -159,7 +160,7 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
     tasks::WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                           outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     task.objects = plan_.objects_of(executor_, targets_[i].share);
-    task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].choosing, outputs_[i].report.events);
+    task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].selection, outputs_[i].report.events);
     task.additions = additions;
     if (additions) task.trees[0].friends.push_back(additions->tree);
     task.is_reproducible = executor_.dataset().writes_for_server;
@@ -172,7 +173,7 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
       for (const std::string& notice : written.notices) plan_.note_change(notice);
     });
   }
-  // While workers write. The outputs come first on a disk that has room for only one of the two.
+  // Flush while the workers write, unless that stores events: on a nearly full disk, the outputs come first.
   if (!cache_.has_offers()) cache_.flush();
   queue.finish();
   throw_if_cancelled(workers_.run_options());

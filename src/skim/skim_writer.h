@@ -12,28 +12,28 @@ namespace skimdex::skim {
 class SkimWriter {
  public:
   struct Target {
-    /// Targets share a folder. The events of a single one with no path are only fetched, for the cache.
+    /// All targets lie in one folder. A single target with no path only fetches its events into the cache.
     std::string path;
-    /// The events that it is chosen from, and the files whose side trees and objects it gets.
-    query::Share share;
-    /// It must last until commit().
-    const Choosing* choosing = nullptr;
+    /// The events that the output is selected from, and the files whose side trees and objects it gets.
+    query::DatasetShare share;
+    /// The record must last until commit().
+    const SelectionRecord* selection = nullptr;
   };
 
-  /// Beside the file or folder `output`, a transfer keeps what has come until commit() has succeeded.
+  /// A transfer keeps its journal beside the file or folder `output` until commit() has succeeded.
   SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets, const std::string& output,
              bool force);
 
-  /// Takes the events of one target, in dataset order. Their files are among the plan's sources.
+  /// Returns a visitor that takes one target's events, in dataset order. Their files must be sources of the plan.
   query::MatchVisitor adding_to(std::size_t output);
-  /// The same, for entries of the plan's source with this place.
+  /// Adds entries of the plan's source with the index `source` to one target, in dataset order.
   void add(std::size_t output, std::size_t source, const EntryRanges& entries);
-  /// One for each output. `additions` go into each as a friend of the events.
+  /// Writes the outputs and returns a report for each. `additions` go into each as a friend of the event tree.
   std::vector<SkimReport> commit(const std::optional<tasks::TableContents>& additions = std::nullopt);
 
  private:
   /// The chosen entries in one window of one source.
-  struct RowRange {
+  struct WindowEntries {
     std::uint64_t source = 0;
     std::uint64_t window = 0;
     EntryRanges entries;
@@ -44,9 +44,9 @@ class SkimWriter {
   struct Output {
     ScratchFile chosen;
     ScratchFile parts;
-    RowRange open;
+    WindowEntries open;
     SkimReport report;
-    /// The last that it has had events of.
+    /// The last source that this output has had events from.
     std::optional<std::size_t> last_source;
   };
 
@@ -55,7 +55,7 @@ class SkimWriter {
   /// `chosen` has the entries of each output.
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
   /// `wanted` has the entries of this part that each output gets.
-  void pass_on(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted);
+  void distribute(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted);
   void write_all(const std::optional<tasks::TableContents>& additions);
 
   execute::Executor& executor_;
@@ -67,7 +67,7 @@ class SkimWriter {
   bool force_;
   ScratchFolder scratch_;
   std::vector<Output> outputs_;
-  /// Last, so that workers stop before their folder goes.
+  /// It is declared last, so that workers stop before their folder is deleted.
   EventFetcher fetcher_;
 };
 

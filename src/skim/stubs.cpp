@@ -11,7 +11,7 @@
 namespace skimdex::skim {
 namespace {
 
-constexpr std::size_t kMaxWishesInCall = 256;
+constexpr std::size_t kMaxRequestsInCall = 256;
 
 }  // namespace
 
@@ -22,9 +22,9 @@ void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
     std::string key;
   };
   std::map<std::uint64_t, Missing> missing;
-  for (std::uint64_t number = 0; number < call.wishes.size(); ++number) {
-    const SkimSource source = source_at(executor.snapshot(), call.wishes[number].source);
-    std::string key = cache::cache_key(source.source, "/stub" + encode(call.wishes[number].paths));
+  for (std::uint64_t number = 0; number < call.requests.size(); ++number) {
+    const SkimSource source = source_at(executor.snapshot(), call.requests[number].source);
+    std::string key = cache::cache_key(source.source, "/stub" + encode(call.requests[number].paths));
     const auto take = [&](const std::string& stub, const EntryRanges&) { visitor({number, stub}); };
     if (!executor.cache().find(key, {{0, 1}}, std::nullopt, take).empty()) missing[number] = {source.source, key};
   }
@@ -41,8 +41,8 @@ void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
   const auto ask = [&] {
     execute::StubCall rest;
     asked.clear();
-    for (auto next = missing.begin(); next != missing.end() && asked.size() < kMaxWishesInCall; ++next)
-      rest.wishes.push_back(call.wishes[asked.emplace_back(next->first)]);
+    for (auto next = missing.begin(); next != missing.end() && asked.size() < kMaxRequestsInCall; ++next)
+      rest.requests.push_back(call.requests[asked.emplace_back(next->first)]);
     return rest;
   };
   const auto take = [&](std::string_view bytes) {
@@ -59,7 +59,7 @@ void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
       executor.dataset().remote->stream(ask, take, executor.options());
     } else {
       for (const auto& [number, wanted] : std::map(missing)) {
-        queue.submit(tasks::StubTask{wanted.source, call.wishes[number].paths}, wanted.source.address,
+        queue.submit(tasks::StubTask{wanted.source, call.requests[number].paths}, wanted.source.address,
                      [&, number](tasks::Reply&& reply) { keep({number, encode(std::get<tasks::Stub>(reply))}); });
       }
       queue.finish();
@@ -71,7 +71,7 @@ void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
 
 std::vector<std::string> write_stubs(execute::Executor& executor, const execute::StubCall& call,
                                      const std::filesystem::path& folder) {
-  std::vector<std::string> paths(call.wishes.size());
+  std::vector<std::string> paths(call.requests.size());
   fetch_stubs(executor, call, [&](const execute::NumberedRecord& record) {
     const std::string& path = paths[record.number] = folder / unique_name();
     const auto stub = decode<tasks::Stub>(record.bytes);

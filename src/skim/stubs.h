@@ -1,5 +1,4 @@
-// A writer takes the form of trees, and objects such as histograms, from the sources. A client has stubs in their
-// place.
+// A writer reads tree layouts and objects such as histograms from the sources. A client uses stubs instead.
 #pragma once
 
 #include "execute/calls.h"
@@ -7,11 +6,11 @@
 
 namespace skimdex::skim {
 
-/// Hands over the encoded Stub for each wish, in any order: from the cache, or else from the server or the sources.
+/// Visits the encoded Stub for each request, in any order: from the cache, or else from the server or the sources.
 void fetch_stubs(execute::Executor& executor, const execute::StubCall& call,
                  const std::function<void(const execute::NumberedRecord&)>& visitor);
 
-/// For each wish, the path of a file in `folder` that holds its stub, and holes for the rest.
+/// Writes each requested stub as a sparse file in `folder`, and returns the paths.
 std::vector<std::string> write_stubs(execute::Executor& executor, const execute::StubCall& call,
                                      const std::filesystem::path& folder);
 

@@ -12,18 +12,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// A request should last long enough to repay its round trip, and no longer, since a broken link loses part of it.
-constexpr double kAimedSeconds = 3;
+constexpr double kTargetSeconds = 3;
 constexpr double kFirstBatchBytes = 2e6;
 constexpr double kMinBatchBytes = 256e3;
 constexpr double kMinRetryBytes = 32e3;
 constexpr double kMaxBatchBytes = 64e6;
 /// These bound the size of a request.
 constexpr double kMinEntryBytes = 64;
-constexpr std::size_t kMaxBatchPieces = 48;
+constexpr std::size_t kMaxRequestsInBatch = 48;
 
 }  // namespace
 
-EntryRanges Transfer::Piece::first_entries(double max_bytes) const {
+EntryRanges Transfer::PendingEntries::first_entries(double max_bytes) const {
   EntryRanges first;
   auto count = static_cast<std::uint64_t>(max_bytes / entry_bytes) + 1;
   for (auto range = entries.begin(); range != entries.end() && count > 0; ++range) {
@@ -53,27 +53,28 @@ Transfer::~Transfer() {
 
 void Transfer::submit(const SkimSource& source, const std::vector<tasks::TreeRequest>& requests, Handler on_reply) {
   const std::scoped_lock lock(mutex_);
-  Ticket& ticket = tickets_.emplace_back();
-  ticket.on_reply = std::move(on_reply);
+  Submission& submission = submissions_.emplace_back();
+  submission.on_reply = std::move(on_reply);
   for (const tasks::TreeRequest& request : requests) {
     const bool is_side_tree = !source.tree || request.tree.path != source.tree->path;
-    Piece piece{&ticket, ticket.reply.frames.size()};
-    piece.wish = {{source.number, source.member}, request.tree.path, request.branches};
-    piece.key = source.key_of(request.tree);
-    piece.entries = journal_.find(piece.key, request.branches, request.entries, ticket.reply.frames.emplace_back());
-    piece.entry_bytes = std::max(kMinEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
-    const std::uint64_t due = count_entries(piece.entries);
+    PendingEntries pending{&submission, submission.reply.frames.size()};
+    pending.call_request = {{source.number, source.member}, request.tree.path, request.branches};
+    pending.key = source.key_of(request.tree);
+    pending.entries =
+        journal_.find(pending.key, request.branches, request.entries, submission.reply.frames.emplace_back());
+    pending.entry_bytes = std::max(kMinEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
+    const std::uint64_t due = count_entries(pending.entries);
     if (!is_side_tree && source.member == 0) events_resumed_ += count_entries(request.entries) - due;
     if (due == 0) continue;
-    ticket.entries_due += due;
-    waiting_bytes_ += piece.bytes();
-    waiting_.push_back(std::move(piece));
+    submission.entries_due += due;
+    waiting_bytes_ += pending.bytes();
+    waiting_.push_back(std::move(pending));
   }
 }
 
 bool Transfer::deliver_next() {
   std::unique_lock lock(mutex_);
-  if (tickets_.empty()) return false;
+  if (submissions_.empty()) return false;
   // Streams start only now, so that their first requests are not for one file each.
   while (streams_.size() < max_streams_ && !waiting_.empty()) streams_.emplace_back([this] { run_stream(); });
   changed_.notify_all();
@@ -81,13 +82,13 @@ bool Transfer::deliver_next() {
     for (const std::string& notice : std::exchange(notices_, {})) notify(run_, "{}", notice);
     throw_if_cancelled(run_);
     if (failure_) std::rethrow_exception(failure_);
-    if (tickets_.front().entries_due == 0) break;
+    if (submissions_.front().entries_due == 0) break;
     changed_.wait_for(lock, std::chrono::milliseconds(100));
   }
-  Ticket ticket = std::move(tickets_.front());
-  tickets_.pop_front();
+  Submission submission = std::move(submissions_.front());
+  submissions_.pop_front();
   lock.unlock();
-  ticket.on_reply(std::move(ticket.reply));
+  submission.on_reply(std::move(submission.reply));
   return true;
 }
 
@@ -97,15 +98,15 @@ void Transfer::complete() {
   if (events_resumed_ > 0) notify(run_, "resumed a transfer, of which {} had come", counted(events_resumed_, "event"));
 }
 
-std::vector<Transfer::Piece> Transfer::take_batch(double& bytes) {
+std::vector<Transfer::PendingEntries> Transfer::take_batch(double& bytes) {
   // Near the end, all streams should still have a share.
   const auto streams = static_cast<double>(max_streams_);
-  const double most = std::min(batch_bytes_, std::max(kMinBatchBytes, waiting_bytes_ / streams));
-  std::vector<Piece> batch;
+  const double max_bytes = std::min(batch_bytes_, std::max(kMinBatchBytes, waiting_bytes_ / streams));
+  std::vector<PendingEntries> batch;
   bytes = 0;
-  while (!waiting_.empty() && bytes < most && batch.size() < kMaxBatchPieces) {
-    Piece& next = waiting_.front();
-    batch.emplace_back(next).entries = next.first_entries(most - bytes);
+  while (!waiting_.empty() && bytes < max_bytes && batch.size() < kMaxRequestsInBatch) {
+    PendingEntries& next = waiting_.front();
+    batch.emplace_back(next).entries = next.first_entries(max_bytes - bytes);
     next.entries = difference(next.entries, batch.back().entries);
     bytes += batch.back().bytes();
     if (next.entries.empty()) waiting_.pop_front();
@@ -121,14 +122,14 @@ void Transfer::run_stream() {
       changed_.wait(lock, [&] { return is_stopping_ || !waiting_.empty(); });
       if (is_stopping_) return;
       double bytes = 0;
-      std::vector<Piece> batch = take_batch(bytes);
+      std::vector<PendingEntries> batch = take_batch(bytes);
       lock.unlock();
       const Clock::time_point start = Clock::now();
       fetch(batch, bytes);
       const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
       lock.lock();
-      if (bytes >= batch_bytes_ || seconds > kAimedSeconds) {
-        const double fitting = std::clamp(bytes * kAimedSeconds / seconds, batch_bytes_ / 2, batch_bytes_ * 2);
+      if (bytes >= batch_bytes_ || seconds > kTargetSeconds) {
+        const double fitting = std::clamp(bytes * kTargetSeconds / seconds, batch_bytes_ / 2, batch_bytes_ * 2);
         batch_bytes_ = std::clamp(fitting, kMinBatchBytes, kMaxBatchBytes);
       }
     }
@@ -139,36 +140,37 @@ void Transfer::run_stream() {
   }
 }
 
-void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
-  // A chunk is lost whole, so a link that fails often gets anywhere only with small ones.
+void Transfer::fetch(std::vector<PendingEntries>& batch, double bytes) {
+  // A broken link loses the whole chunk in flight, so an unreliable one makes progress only with small chunks.
   double max_bytes = bytes;
   bool is_retry = false;
   const auto ask = [&] {
     if (std::exchange(is_retry, true)) max_bytes = std::max(kMinRetryBytes, max_bytes / 4);
-    std::erase_if(batch, [](const Piece& piece) { return piece.entries.empty(); });
+    std::erase_if(batch, [](const PendingEntries& pending) { return pending.entries.empty(); });
     execute::EventCall call;
     double room = max_bytes;
-    for (auto piece = batch.begin(); piece != batch.end() && room > 0; ++piece) {
-      call.wishes.emplace_back(piece->wish).encoded_entries = encode_ranges(piece->first_entries(room));
-      room -= piece->bytes();
+    for (auto pending = batch.begin(); pending != batch.end() && room > 0; ++pending) {
+      call.requests.emplace_back(pending->call_request).encoded_entries = encode_ranges(pending->first_entries(room));
+      room -= pending->bytes();
     }
     return call;
   };
   const auto take = [&](std::string_view encoded) {
     const auto record = decode<execute::EventCall::Record>(encoded);
     EntryRanges entries = decode_ranges(record.encoded_entries);
-    if (record.wish >= batch.size() || entries.empty() || intersection(entries, batch[record.wish].entries) != entries)
+    if (record.request_index >= batch.size() || entries.empty() ||
+        intersection(entries, batch[record.request_index].entries) != entries)
       fail(ErrorCode::kDamaged, "{} sent events that were not asked for", remote_.url());
-    Piece& piece = batch[record.wish];
-    piece.entries = difference(piece.entries, entries);
+    PendingEntries& pending = batch[record.request_index];
+    pending.entries = difference(pending.entries, entries);
     const std::scoped_lock lock(mutex_);
     // After a failed write, the journal's end is not known.
     if (is_stopping_) fail(ErrorCode::kCancelled, "interrupted");
     try {
-      cache::Frame frame = journal_.add(piece.key, piece.wish.branches, std::move(entries), record.chunk);
-      piece.ticket->entries_due -= count_entries(frame.entries);
-      piece.ticket->reply.frames[piece.request].push_back(std::move(frame));
-      piece.ticket->reply.bytes_read += encoded.size();
+      cache::Frame frame = journal_.add(pending.key, pending.call_request.branches, std::move(entries), record.chunk);
+      pending.submission->entries_due -= count_entries(frame.entries);
+      pending.submission->reply.frames[pending.request].push_back(std::move(frame));
+      pending.submission->reply.bytes_read += encoded.size();
     } catch (const Error&) {
       is_stopping_ = true;
       failure_ = std::current_exception();
@@ -179,11 +181,11 @@ void Transfer::fetch(std::vector<Piece>& batch, double bytes) {
   run.cache.enabled = run_.cache.enabled;
   run.on_notice = [this](std::string_view notice) {
     const std::scoped_lock lock(mutex_);
-    if (!std::exchange(has_told_of_trouble_, true)) notices_.emplace_back(notice);
+    if (!std::exchange(has_reported_retry_, true)) notices_.emplace_back(notice);
   };
   const auto entries_due = [&] {
     std::uint64_t due = 0;
-    for (const Piece& piece : batch) due += count_entries(piece.entries);
+    for (const PendingEntries& pending : batch) due += count_entries(pending.entries);
     return due;
   };
   for (std::uint64_t due = entries_due(); due > 0; max_bytes *= 2) {

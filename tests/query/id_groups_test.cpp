@@ -32,8 +32,8 @@ TEST_P(SpilledIds, AreComparedAsInMemory) {
   query::EventSet later(snapshot);
   query::IdGroups groups({{&later, {0, 1}}}, 20'000);
   query::Selection(snapshot, {}, workers).for_each([&](const query::Matches& matches) { groups.add(0, matches); });
-  groups.finish({}, [&](std::span<const query::Sighting> sightings) {
-    for (const query::Sighting& event : sightings) {
+  groups.finish({}, [&](std::span<const query::IdOccurrence> occurrences) {
+    for (const query::IdOccurrence& event : occurrences) {
       if (!event.is_first) later.add(event.slot, event.row);
     }
   });
