@@ -74,8 +74,8 @@ void add_functions(nb::module_& core) {
   core.def("trust", [](const std::string& path) { return trust_library(path).sha256; });
   core.def("read_id_list", &read_id_list);
   core.def("split_lists", &split_lists);
-  core.def("run_parcel", [](const nb::bytes& parcel, nb::handle settings) {
-    const std::string_view bytes(parcel.c_str(), parcel.size());
+  core.def("run_job", [](const nb::bytes& job_bytes, nb::handle settings) {
+    const std::string_view bytes(job_bytes.c_str(), job_bytes.size());
     const std::string result =
         run_in_thread(settings, [&](const RunOptions& run) { return tasks::run_serialized_job(bytes, *run.cancel); });
     return nb::bytes(result.data(), result.size());

@@ -23,7 +23,7 @@ class Run:
         libraries = [os.path.abspath(name) if os.path.exists(name) else name for name in texts(load)]
         if scheduler is None:
             return Run(threads, cache, libraries)
-        from ._farm import bridge_to
+        from ._dask import bridge_to
 
         return Run(threads, cache, libraries, bridge_to(scheduler))
 

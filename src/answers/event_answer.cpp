@@ -1,8 +1,8 @@
 #include "answers/event_answer.h"
 
 #include "base/ranges.h"
-#include "skim/copying.h"
 #include "skim/event_fetcher.h"
+#include "skim/skim_sources.h"
 #include "sources/sources.h"
 
 namespace skimdex::answers {

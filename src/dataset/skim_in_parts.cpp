@@ -6,9 +6,9 @@
 #include "expr/binder.h"
 #include "query/lumi_mask.h"
 #include "query/scope.h"
-#include "skim/copy_filter.h"
-#include "skim/copying.h"
+#include "skim/duplicate_filter.h"
 #include "skim/parts_folder.h"
+#include "skim/skim_sources.h"
 #include "skim/skim_writer.h"
 
 namespace skimdex {

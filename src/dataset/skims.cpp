@@ -2,10 +2,10 @@
 #include "base/text.h"
 #include "dataset/access.h"
 #include "output/outputs.h"
+#include "query/dataset_share.h"
 #include "query/scope.h"
-#include "query/share.h"
-#include "skim/copy_filter.h"
-#include "skim/copying.h"
+#include "skim/duplicate_filter.h"
+#include "skim/skim_sources.h"
 #include "skim/skim_writer.h"
 
 namespace skimdex {

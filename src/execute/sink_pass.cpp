@@ -3,8 +3,8 @@
 #include "base/report.h"
 #include "execute/fill_work.h"
 #include "expr/binder.h"
+#include "query/dataset_share.h"
 #include "query/row_maker.h"
-#include "query/share.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::execute {

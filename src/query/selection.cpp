@@ -5,9 +5,9 @@
 #include "base/report.h"
 #include "base/waiting.h"
 #include "expr/binder.h"
+#include "query/dataset_share.h"
 #include "query/file_filter.h"
 #include "query/scope.h"
-#include "query/share.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::query {

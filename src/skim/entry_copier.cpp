@@ -1,7 +1,7 @@
 #include "skim/entry_copier.h"
 
 #include "query/scope.h"
-#include "skim/copying.h"
+#include "skim/skim_sources.h"
 
 namespace skimdex::skim {
 

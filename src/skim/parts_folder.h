@@ -1,7 +1,7 @@
 #pragma once
 
 #include "output/outputs.h"
-#include "query/share.h"
+#include "query/dataset_share.h"
 
 namespace skimdex::skim {
 

@@ -6,8 +6,8 @@
 #include "client/client.h"
 #include "net/address.h"
 #include "query/scope.h"
-#include "skim/copying.h"
 #include "skim/origins.h"
+#include "skim/skim_sources.h"
 #include "skim/stubs.h"
 
 namespace skimdex::skim {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "execute/executor.h"
-#include "query/share.h"
+#include "query/dataset_share.h"
 #include "skim/output_trees.h"
 
 namespace skimdex::skim {

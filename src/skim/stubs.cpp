@@ -5,7 +5,7 @@
 
 #include "base/checksum.h"
 #include "execute/remote.h"
-#include "skim/copying.h"
+#include "skim/skim_sources.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex::skim {

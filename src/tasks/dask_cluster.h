@@ -1,4 +1,4 @@
-// The connection to a Dask cluster. Dask's client is Python, so it runs in a bridge process (python/skimdex/_farm.py).
+// The connection to a Dask cluster. Dask's client is Python, so it runs in a bridge process (python/skimdex/_dask.py).
 #pragma once
 
 #include <memory>

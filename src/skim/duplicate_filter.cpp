@@ -1,10 +1,10 @@
-#include "skim/copy_filter.h"
+#include "skim/duplicate_filter.h"
 
 #include <fmt/ranges.h>
 
 #include "base/report.h"
 #include "base/text.h"
-#include "query/share.h"
+#include "query/dataset_share.h"
 #include "skim/origins.h"
 
 namespace skimdex::skim {

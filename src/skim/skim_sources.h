@@ -3,7 +3,7 @@
 
 #include "execute/calls.h"
 #include "execute/executor.h"
-#include "query/share.h"
+#include "query/dataset_share.h"
 #include "skim/output_trees.h"
 
 namespace skimdex::skim {

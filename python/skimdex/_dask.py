@@ -1,6 +1,6 @@
 """Passes the core's tasks to Dask, and their results back. src/tasks/dask_cluster.cpp describes the messages.
 
-`python -m skimdex._farm SCHEDULER` does that for the command line, whose socket it finds as descriptor 3.
+`python -m skimdex._dask SCHEDULER` does that for the command line, whose socket it finds as descriptor 3.
 """
 
 import atexit
@@ -46,16 +46,16 @@ class RunOnWorker(Run):
             raise Abandoned
 
 
-class Parcel:
+class SerializedJob:
     """Wraps a serialized task, so that the credentials in it stay out of Dask's logs."""
 
     def __init__(self, key: str, content: bytes) -> None:
         self.key, self.content = key, content
 
 
-def run_parcel(parcel: Parcel) -> bytes:
+def run_job(job_bytes: SerializedJob) -> bytes:
     try:
-        return _core.run_parcel(parcel.content, RunOnWorker(parcel.key))
+        return _core.run_job(job_bytes.content, RunOnWorker(job_bytes.key))
     except Abandoned:
         return b""
 
@@ -117,7 +117,7 @@ class Bridge:
             self.withdraw([number])
             return
         key = f"skimdex-{uuid.uuid4().hex}"
-        future = self.futures[number] = self.client.submit(run_parcel, Parcel(key, content), key=key)
+        future = self.futures[number] = self.client.submit(run_job, SerializedJob(key, content), key=key)
         future.add_done_callback(lambda _: self.finished.put(number))
 
     def give_results(self) -> None:
@@ -199,6 +199,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     # Tasks must name this module as workers know it.
-    from skimdex import _farm
+    from skimdex import _dask
 
-    _farm.main()
+    _dask.main()

@@ -1,4 +1,4 @@
-#include "query/share.h"
+#include "query/dataset_share.h"
 
 namespace skimdex::query {
 

@@ -1,4 +1,4 @@
-#include "skim/copying.h"
+#include "skim/skim_sources.h"
 
 #include "base/text.h"
 #include "execute/source_bytes.h"
