@@ -54,12 +54,13 @@ class ParentWatchdog {
   std::filesystem::path scratch_;
 };
 
-tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::Assignment& assignment) {
+tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, execute::FillWorker& filler,
+                                      const tasks::Assignment& assignment) {
   try {
     tasks::Reply reply = runner.run(assignment);
     if (const auto* read = std::get_if<tasks::ReadTask>(&assignment.task); read != nullptr && !read->fill_work.empty())
       return tasks::Reply(
-          tasks::ReadReply{.sums = execute::fill_from_columns(*read, std::get<tasks::ReadReply>(reply))});
+          tasks::ReadReply{.sums = filler.fill(*read, std::get<tasks::ReadReply>(reply), assignment.cache)});
     return reply;
   } catch (const Error& error) {
     return tasks::TaskError{error.code(), error.what()};
@@ -93,6 +94,7 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::A
   };
   const ScopedWaitCallback alive(beat);
   execute::DaskWorker dask_worker;
+  execute::FillWorker filler;
   rootio::TaskRunner runner(
       beat, [&](std::uint64_t item) { send(progress = {item}); },
       [&](const tasks::DatasetTask& task) { return dask_worker.run(task); });
@@ -108,7 +110,7 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, const tasks::A
     watchdog.note_scratch_of(assignment.task);
     task_id = assignment.id;
     progress = {};
-    send(outcome_of(runner, assignment));
+    send(outcome_of(runner, filler, assignment));
     if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) dask_worker.close();
   }
   watchdog.leave();

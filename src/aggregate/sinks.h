@@ -12,6 +12,20 @@ namespace skimdex::aggregate {
 
 using Sink = std::variant<CountSink, CutFlowSink, OverlapSink, HistogramSink, RangeSink, LumiSink, SumSink>;
 
+}  // namespace skimdex::aggregate
+
+/// A sink takes far more memory than bytes in a message, so their number is checked before any is made.
+template <>
+inline void skimdex::serial::get(Cursor& in, std::vector<aggregate::Sink>& value) {
+  constexpr std::size_t kMaxSinks = 100'000;
+  const std::size_t count = in.count();
+  if (count > kMaxSinks) fail(ErrorCode::kBadRequest, "a plan has at most {} sinks", kMaxSinks);
+  value.resize(count);
+  for (aggregate::Sink& sink : value) get(in, sink);
+}
+
+namespace skimdex::aggregate {
+
 template <typename... Sinks>
 std::variant<typename Sinks::State...> variant_of_states(const std::variant<Sinks...>&);
 /// A state has the same index in this variant as its sink has in Sink.

@@ -53,8 +53,10 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
       if (presence == shown) sets[event.side].add(event.slot, event.row);
     }
   });
-  if (shown)
-    executors[shown_side]->for_each_row(&sets[shown_side], columns, [&](Rows::Data& batch) { visitor(Rows(batch)); });
+  if (shown) {
+    executors[shown_side]->for_each_row(
+        &sets[shown_side], columns, [&](Rows::Data& batch) { visitor(Rows(batch)); }, execute::Executor::Reader::kUser);
+  }
   for (const auto& executor : executors) executor->finish();
   return {ids[0], ids[1], ids[2]};
 }

@@ -47,8 +47,9 @@ void Executor::for_each_match(const Cut& cut, const query::MatchVisitor& visitor
 }
 
 void Executor::for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
-                            const query::BatchVisitor& visitor) {
-  Plan plan{.listing = Listing{.columns = columns, .needs_places = true}};
+                            const query::BatchVisitor& visitor, Reader reader) {
+  Plan plan{.listing =
+                Listing{.columns = columns, .needs_places = true, .warns_of_changed_files = reader == Reader::kUser}};
   if (const auto* cut = std::get_if<Cut>(&events)) {
     plan.cut = *cut;
     run(plan, visitor);

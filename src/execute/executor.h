@@ -29,9 +29,11 @@ class Executor {
 
   // These are short forms of plans with a listing.
   void for_each_match(const Cut& cut, const query::MatchVisitor& visitor);
+  /// Whom rows are for. Only a user is warned of changed files.
+  enum class Reader : std::uint8_t { kVerb, kUser };
   /// The batches have their places.
   void for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
-                    const query::BatchVisitor& visitor);
+                    const query::BatchVisitor& visitor, Reader reader = Reader::kVerb);
 
   /// Throws if the cut, its mask or its shard is wrong, and runs nothing.
   void require_valid(const Cut& cut);

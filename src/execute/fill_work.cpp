@@ -20,12 +20,23 @@ FillWork FillWork::of(const tag_index::Snapshot& snapshot, const aggregate::Sink
   return work;
 }
 
-std::string fill_from_columns(const tasks::ReadTask& task, const tasks::ReadReply& read) {
+std::shared_ptr<const tag_index::Segment> FillWorker::segment_of(const FillWork& work,
+                                                                 const tasks::BlockCachePlace& cache) {
+  if (work.segment.empty()) return nullptr;
+  if (std::string address = work.dataset + '/' + work.segment; !segment_ || address != segment_address_) {
+    segment_.reset();
+    store_ = storage::open_store(work.dataset, {cache.enabled, cache.folder, cache.disk_bytes});
+    segment_ = std::make_shared<const tag_index::Segment>(*store_, work.segment);
+    segment_address_ = std::move(address);
+  }
+  return segment_;
+}
+
+std::string FillWorker::fill(const tasks::ReadTask& task, const tasks::ReadReply& read,
+                             const tasks::BlockCachePlace& cache) {
   const auto work = decode<FillWork>(task.fill_work);
-  const std::shared_ptr<storage::Store> store = work.segment.empty() ? nullptr : storage::open_store(work.dataset);
   const std::vector<std::string> no_names;
-  query::ColumnEvaluator evaluator(work.columns, no_names,
-                                   store ? std::make_shared<const tag_index::Segment>(*store, work.segment) : nullptr);
+  query::ColumnEvaluator evaluator(work.columns, no_names, segment_of(work, cache));
 
   aggregate::GroupStates groups;
   std::vector<aggregate::SinkState>& states = aggregate::states_of(groups, 0, work.layout.sinks);

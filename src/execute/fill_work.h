@@ -26,7 +26,18 @@ struct FillWork {
   SKIMDEX_FIELDS(layout, columns, dataset, segment, first_block, entry_offset, masks)
 };
 
-/// Does the FillWork of `task` with the columns that were `read`, and returns the encoded state of each sink.
-std::string fill_from_columns(const tasks::ReadTask& task, const tasks::ReadReply& read);
+/// Does FillWork in a worker. Many tasks in a row need the same segment, so it keeps the last one open.
+class FillWorker {
+ public:
+  /// Does the FillWork of `task` with the columns that were `read`, and returns the encoded state of each sink.
+  std::string fill(const tasks::ReadTask& task, const tasks::ReadReply& read, const tasks::BlockCachePlace& cache);
+
+ private:
+  std::shared_ptr<const tag_index::Segment> segment_of(const FillWork& work, const tasks::BlockCachePlace& cache);
+
+  std::string segment_address_;
+  std::shared_ptr<storage::Store> store_;
+  std::shared_ptr<const tag_index::Segment> segment_;
+};
 
 }  // namespace skimdex::execute

@@ -7,6 +7,7 @@
 #include "base/waiting.h"
 #include "execute/fingerprints.h"
 #include "execute/row_records.h"
+#include "expr/work_meter.h"
 #include "ingest/check.h"
 #include "query/id_search.h"
 #include "query/row_maker.h"
@@ -21,7 +22,8 @@ PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& v
   const ScopedWaitCallback cancellable(options());
   PlanResult result;
   if (!plan.sinks.empty()) {
-    SinkPass pass(snapshot(), plan, workers(), &cache());
+    SinkPass pass(snapshot(), plan, workers(), &cache(),
+                  dataset().is_in_server ? kMaxStateBytesInServer : kMaxStateBytes);
     fill(plan, pass);
     result.states = std::move(pass.states);
     note(std::move(pass.notes));
@@ -75,6 +77,7 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
         const expr::Positions rows = decode_rows(snapshot(), matches, ErrorCode::kBadRequest);
         const std::size_t slot = given.slot_of(snapshot().manifest().extents[matches.extent], matches.block);
         for (const std::uint32_t row : rows) given.add(slot, row);
+        expr::note_work(rows.size());
       }
       result.listed = emit_all(given);
       return;
@@ -96,18 +99,13 @@ std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<quer
     return events;
   }
   query::RowMaker rows(snapshot(), columns, workers(), visitor, &cache());
-  std::vector<std::uint64_t> files;
+  const bool notes_files = listing.warns_of_changed_files && options().on_notice;
   feed([&](const query::Matches& matches) {
-    if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
+    if (notes_files && (listed_files_.empty() || listed_files_.back() != matches.file_number))
+      listed_files_.push_back(matches.file_number);
     rows.add(matches);
   });
-  const std::uint64_t events = rows.finish();
-  // People read the entries that rows name with other tools, which cannot know that a file has changed.
-  std::erase_if(files,
-                [&](std::uint64_t number) { return std::ranges::binary_search(dataset().files_warned_of, number); });
-  const bool names_entries = !listing.needs_places || listing.events == Listing::Events::kGiven;
-  if (options().on_notice && names_entries) std::ignore = dataset().warn_of_changed(files, options());
-  return events;
+  return rows.finish();
 }
 
 std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& copies) {
@@ -140,6 +138,9 @@ std::vector<SkippedFile> LocalExecutor::check(CheckDepth depth) {
 
 void LocalExecutor::finish() {
   Executor::finish();
+  std::erase_if(listed_files_,
+                [&](std::uint64_t number) { return std::ranges::binary_search(dataset().files_warned_of, number); });
+  if (!listed_files_.empty()) std::ignore = dataset().warn_of_changed(listed_files_, options());
   for (const std::string& warning : notes_.warnings) notify(options(), "{}", warning);
   if (!mixed_versions_.empty()) {
     notify(options(), R"(warning: these events span the versions {}; a cut such as 'version == "{}"' keeps one)",

@@ -38,6 +38,7 @@ class LocalExecutor : public Executor {
   void note_mixed_versions(const Plan& plan);
 
   query::SelectionNotes notes_;
+  std::vector<std::uint64_t> listed_files_;
   std::set<std::string> mixed_versions_;
 };
 

@@ -56,8 +56,9 @@ struct OpenDataset {
   std::shared_ptr<Resources> resources = std::make_shared<Resources>();
   /// Called before a verb takes its first worker. It may wait, or throw.
   std::function<void()> before_workers;
-  /// On a server, the same skim must give the same bytes whatever the cache holds, and need not survive a power cut.
-  bool writes_for_server = false;
+  /// In a server, the same skim must give the same bytes whatever the cache holds, and need not survive a power cut.
+  /// Results have a lower limit there.
+  bool is_in_server = false;
 };
 
 /// Takes "@N" off the end of `name`, and returns N.

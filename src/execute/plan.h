@@ -37,8 +37,11 @@ struct Listing {
   std::vector<std::string> ids;
   /// Whether to tell the user of ids that several events have.
   bool warns_of_copies = true;
+  /// Whether to tell the user if the rows come from files that have changed. People read the entries that rows name
+  /// with other tools, which cannot know that.
+  bool warns_of_changed_files = true;
   std::vector<EncodedMatches> given;
-  SKIMDEX_FIELDS(events, columns, needs_places, ids, warns_of_copies, given)
+  SKIMDEX_FIELDS(events, columns, needs_places, ids, warns_of_copies, warns_of_changed_files, given)
 
   [[nodiscard]] bool has_places() const { return needs_places || !columns; }
 };

@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "execute/fill_work.h"
 #include "expr/binder.h"
+#include "expr/definition_size.h"
 #include "query/dataset_share.h"
 #include "query/row_maker.h"
 #include "tasks/parallel.h"
@@ -13,7 +14,8 @@ namespace {
 /// The sets of one window take at most 64 MB together.
 constexpr std::uint64_t kBitsInSets = std::uint64_t{1} << 29;
 constexpr std::size_t kPiecesForEachThread = 8;
-constexpr std::uint64_t kMaxStateBytes = 1'000'000'000;
+/// Each step makes the windows shorter.
+constexpr std::size_t kMaxSteps = 1000;
 
 void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::vector<aggregate::BlockMask>& masks) {
   masks.clear();
@@ -23,7 +25,7 @@ void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::
 }  // namespace
 
 SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers,
-                   cache::Cache* cache)
+                   cache::Cache* cache, std::uint64_t max_state_bytes)
     : snapshot_(snapshot),
       plan_(plan),
       workers_(workers),
@@ -31,16 +33,23 @@ SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks:
       layout_{plan.sinks},
       grouping_(snapshot, plan.cut, plan.by) {
   std::uint64_t state_bytes = 0;
+  expr::NodeBudget budget;
   for (const aggregate::Sink& sink : plan.sinks) {
     aggregate::SinkInputs inputs = std::visit([&](const auto& held) { return held.inputs(snapshot); }, sink);
     layout_.inputs.push_back({columns_.size(), inputs.columns.size(), steps_.size(), inputs.steps.size()});
-    std::ranges::move(inputs.columns, std::back_inserter(columns_));
-    for (std::size_t i = 0; i < inputs.steps.size(); ++i)
+    if (steps_.size() + inputs.steps.size() > kMaxSteps)
+      fail(ErrorCode::kBadRequest, "a plan has at most {} cuts", kMaxSteps);
+    for (query::RowColumn& column : inputs.columns) budget.spend(columns_.emplace_back(std::move(column)).expr);
+    for (std::size_t i = 0; i < inputs.steps.size(); ++i) {
       steps_.push_back(
           {inputs.steps[i], expr::compile_cut(inputs.steps[i], snapshot.catalog()), i > 0 && inputs.are_steps_chained});
+      budget.spend(steps_.back().expr);
+    }
     state_bytes += std::visit([](const auto& held) { return encode(held.start()).size(); }, sink);
-    if (state_bytes * grouping_.groups().size() > kMaxStateBytes)
-      fail(ErrorCode::kBadRequest, "the results would take over 1 GB; ask for fewer bins, cuts or groups");
+    if (state_bytes * grouping_.groups().size() > max_state_bytes) {
+      fail(ErrorCode::kBadRequest, "the results would take over {} MB; ask for fewer bins, cuts or groups",
+           max_state_bytes / 1'000'000);
+    }
   }
 }
 

@@ -6,6 +6,10 @@
 
 namespace skimdex::execute {
 
+/// Limits on the results of one plan, in all its groups. A server holds those of many clients at once.
+inline constexpr std::uint64_t kMaxStateBytes = 1'000'000'000;
+inline constexpr std::uint64_t kMaxStateBytesInServer = 40'000'000;
+
 /// One pass that fills all sinks of a plan, in all its groups. Columns that are tags are summed on threads. Those that
 /// need the files are summed by the workers that read them.
 class SinkPass {
@@ -14,7 +18,8 @@ class SinkPass {
   using Select = std::function<query::Selection(query::EventRange window)>;
 
   /// Compiles what the sinks need, and throws if that is wrong. It refers to its arguments. `cache` may be null.
-  SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache);
+  SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache,
+           std::uint64_t max_state_bytes = kMaxStateBytes);
 
   /// For each schema, whether the tags hold all that the cut, the steps and the columns need.
   [[nodiscard]] std::vector<bool> schemas_on_tags() const;

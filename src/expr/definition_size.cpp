@@ -1,5 +1,6 @@
 #include "expr/definition_size.h"
 
+#include "base/fail.h"
 #include "expr/parser.h"
 
 namespace skimdex::expr {
@@ -8,12 +9,22 @@ namespace {
 /// Definitions that use each other twice can double a tree at each step.
 constexpr std::size_t kMaxNodes = 2'000'000;
 constexpr std::size_t kMaxDefinitionDepth = 8;
+/// A single expression can be this tall, with each level of precedence inside each pair of brackets.
+constexpr std::size_t kMaxHeight = std::size_t{12} * kMaxNesting;
 
 struct Size {
   std::size_t nodes = 0;
   /// The length of the longest chain of definitions.
   std::size_t depth = 0;
+  /// At least the number of levels of the expanded tree.
+  std::size_t height = 0;
 };
+
+std::size_t height_of(const Expr& tree) {
+  std::size_t below = 0;
+  for (const Expr& arg : tree.args) below = std::max(below, height_of(arg));
+  return below + 1;
+}
 
 class SizeCounter {
  public:
@@ -22,12 +33,16 @@ class SizeCounter {
 
   /// `tree` may use the first `visible` definitions, and lies inside `outer_depth` others.
   Size size_of(const Expr& tree, std::string_view source, std::size_t visible, std::size_t outer_depth) {
-    Size size;
+    const std::size_t own_height = height_of(tree);
+    Size size{.height = own_height};
     for_each_node(tree, [&](const Expr& node) {
       ++size.nodes;
       if (const std::optional<std::size_t> index = definition_named(node, definitions_.first(visible), leaves_)) {
         const Size inner = outer_depth < kMaxDefinitionDepth ? size_of_definition(*index, outer_depth + 1) : Size();
-        size = {size.nodes + inner.nodes, std::max(size.depth, inner.depth + 1)};
+        size = {size.nodes + inner.nodes, std::max(size.depth, inner.depth + 1),
+                std::max(size.height, own_height + inner.height)};
+        if (size.height > kMaxHeight)
+          fail_at(source, node.place, "with its definitions written out, this is nested too deeply");
       }
       if (outer_depth + size.depth > kMaxDefinitionDepth)
         fail_at(source, node.place, "definitions build on each other more than {} deep", kMaxDefinitionDepth);
@@ -60,6 +75,12 @@ std::optional<std::size_t> definition_named(const Expr& node, std::span<const De
 void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
                                  const Leaves& leaves) {
   if (!definitions.empty()) SizeCounter(definitions, leaves).size_of(tree, source, definitions.size(), 0);
+}
+
+void NodeBudget::spend(const Expr& compiled) {
+  for_each_node(compiled, [&](const Expr&) { ++nodes_; });
+  if (nodes_ > 2 * kMaxNodes)
+    fail(ErrorCode::kBadRequest, "with their definitions written out, these expressions are too large");
 }
 
 }  // namespace skimdex::expr

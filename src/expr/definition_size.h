@@ -13,4 +13,14 @@ std::optional<std::size_t> definition_named(const Expr& node, std::span<const De
 void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
                                  const Leaves& leaves);
 
+/// Bounds the size of all expressions of a request together, since each may name the same large definition.
+class NodeBudget {
+ public:
+  /// Throws ErrorCode::kBadRequest once the budget is spent.
+  void spend(const Expr& compiled);
+
+ private:
+  std::size_t nodes_ = 0;
+};
+
 }  // namespace skimdex::expr

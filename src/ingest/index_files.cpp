@@ -1,6 +1,5 @@
 #include "ingest/index_files.h"
 
-#include <cmath>
 #include <set>
 
 #include "base/report.h"
@@ -10,7 +9,7 @@
 #include "ingest/index_plan.h"
 #include "ingest/survey.h"
 #include "net/address.h"
-#include "skimdex/dataset.h"
+#include "skimdex/description.h"
 #include "sources/sources.h"
 #include "tag_index/segment.h"
 #include "tasks/parallel.h"
@@ -252,6 +251,27 @@ IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std:
   }
 }
 
+IndexTrial try_index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
+                     const RunOptions& run, const std::string& folder) {
+  require_dataset_path(dataset, inputs);
+  RunOptions here = run;
+  here.scheduler.clear();
+  tasks::WorkerPool workers(here);
+  const tag_index::Inventory inventory =
+      tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
+  IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
+  IndexTrial trial{.files = plan.to_read.size()};
+  if (trial.files == 0) return trial;
+  for (const std::uint64_t size : sizes_of_files(plan.to_read, run)) trial.bytes += size;
+
+  plan.to_read = files_for_trial(plan.to_read);
+  plan.update.old_settings = {};
+  plan.update.known.clear();
+  trial.skipped =
+      IndexRun(storage::open_store(folder), {}, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
+  return trial;
+}
+
 }  // namespace skimdex::ingest
 
 namespace skimdex {
@@ -263,38 +283,6 @@ IndexReport index(const std::string& dataset, const std::vector<std::string>& in
   ingest::require_dataset_path(dataset, inputs);
   tasks::WorkerPool workers(run);
   return ingest::index_files(store, inputs, options, workers);
-}
-
-IndexPreview preview_index(const std::string& dataset, const std::vector<std::string>& inputs,
-                           const IndexOptions& options, const RunOptions& run) {
-  ingest::require_dataset_path(dataset, inputs);
-  RunOptions here = run;
-  here.scheduler.clear();
-  tasks::WorkerPool workers(here);
-  const tag_index::Inventory inventory =
-      tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
-  ingest::IndexPlan plan = ingest::plan_index(dataset, inventory, inputs, options, workers);
-  if (plan.to_read.empty()) return {.trial = Dataset::open(dataset, {}, {.on_notice = nullptr}).info()};
-  IndexPreview preview{.files = plan.to_read.size()};
-  double all_bytes = 0;
-  for (const std::uint64_t size : ingest::sizes_of_files(plan.to_read, run)) all_bytes += static_cast<double>(size);
-
-  plan.to_read = ingest::files_for_trial(plan.to_read);
-  plan.update.old_settings = {};
-  plan.update.known.clear();
-  const ScratchFolder scratch(ingest::fs::temp_directory_path());
-  preview.skipped =
-      ingest::IndexRun(storage::open_store(scratch.path()), {}, std::move(plan), workers, ingest::IndexUse::kTemporary)
-          .run()
-          .skipped;
-  const Dataset trial = Dataset::open(scratch.path(), {}, {.on_notice = nullptr});
-  preview.trial = trial.info();
-  double tried_bytes = 0;
-  for (const FileDescription& file : trial.files()) tried_bytes += static_cast<double>(file.size_bytes);
-  const double scale = all_bytes / std::max(tried_bytes, 1.0);
-  preview.events = std::llround(scale * static_cast<double>(preview.trial.tree.events));
-  preview.index_bytes = std::llround(scale * static_cast<double>(preview.trial.index_bytes));
-  return preview;
 }
 
 }  // namespace skimdex

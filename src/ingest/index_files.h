@@ -16,4 +16,15 @@ enum class IndexUse : std::uint8_t { kPersistent, kTemporary };
 IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std::vector<std::string>& inputs,
                         const IndexOptions& options, tasks::WorkerPool& workers, IndexUse use = IndexUse::kPersistent);
 
+struct IndexTrial {
+  /// All the files that index() would read, and their size.
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+  std::vector<SkippedFile> skipped;
+};
+
+/// Indexes a few of the files that index() would read into `folder`, and leaves `dataset` as it is.
+IndexTrial try_index(const std::string& dataset, const std::vector<std::string>& inputs, const IndexOptions& options,
+                     const RunOptions& run, const std::string& folder);
+
 }  // namespace skimdex::ingest

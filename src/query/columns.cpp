@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "expr/binder.h"
+#include "expr/definition_size.h"
 #include "expr/float_values.h"
 #include "query/selection.h"
 
@@ -48,7 +49,12 @@ void add_columns(const std::string& text, const expr::Catalog& catalog, std::vec
 
 std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts) {
   std::vector<RowColumn> columns;
-  for (const std::string& text : texts) add_columns(std::string(trimmed(text)), snapshot.catalog(), columns);
+  expr::NodeBudget budget;
+  for (const std::string& text : texts) {
+    const std::size_t first = columns.size();
+    add_columns(std::string(trimmed(text)), snapshot.catalog(), columns);
+    for (const RowColumn& column : std::span(columns).subspan(first)) budget.spend(column.expr);
+  }
   if (!texts.empty()) return columns;
   columns.push_back({"file", "file", {.op = expr::Op::kFile, .kind = expr::Kind::kText}});
   columns.push_back({"entry", "entry", {.op = expr::Op::kEntry, .kind = expr::Kind::kInteger}});

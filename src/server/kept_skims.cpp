@@ -4,6 +4,8 @@ namespace skimdex::server {
 namespace {
 
 constexpr std::chrono::minutes kSkimIdleTimeout{30};
+/// Small outputs hardly count against the scratch quota, but each has a folder.
+constexpr std::size_t kMaxSkims = 1024;
 
 }  // namespace
 
@@ -16,8 +18,11 @@ std::shared_ptr<const KeptSkim> KeptSkims::find(const std::string& key) {
 }
 
 void KeptSkims::add(const std::string& key, std::shared_ptr<const KeptSkim> skim) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   skims_[key] = {std::move(skim)};
+  const bool is_full = skims_.size() > kMaxSkims;
+  lock.unlock();
+  if (is_full) drop_one();
 }
 
 std::uint64_t KeptSkims::version_read_by(const std::string& reader) {

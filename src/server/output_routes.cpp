@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
+constexpr std::size_t kMaxNamedCuts = 1000;
 constexpr std::uint64_t kChecksumBytes = 1 << 20;
 constexpr std::chrono::milliseconds kDiskCheckInterval{200};
 
@@ -83,6 +84,18 @@ std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::
   return output;
 }
 
+/// An output that was kept may come from a file that has changed since. Writing it again shows whether it does.
+bool has_changed_sources(const Dataset& dataset, const Cut& cut, const RunOptions& run) {
+  const execute::OpenDataset& opened = dataset::opened(dataset);
+  try {
+    opened.require_unchanged(query::Scope(*opened.snapshot, cut).files(), run);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kSourceChanged) throw;
+    return true;
+  }
+  return false;
+}
+
 /// Returns the output that the request asks for. It is written now, unless an equal request's output was kept.
 std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const std::string& name,
                                               const OutputWriter& write, RequestJob& job) {
@@ -101,12 +114,9 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
   const execute::Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
   std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);
-  if (!output) {
+  if (!output || (!is_follow_up_read(request) && has_changed_sources(dataset, exchange.cut(), job.run()))) {
     output = write_output(dataset, name, write, context.scratch, job.run());
     context.kept_skims.add(key, output);
-  } else if (!is_follow_up_read(request)) {
-    dataset::opened(dataset).require_unchanged(query::Scope(*dataset::opened(dataset).snapshot, exchange.cut()).files(),
-                                               job.run());
   }
   if (needs_pinning) context.kept_skims.note_reader(reader, dataset.version());
   return output;
@@ -184,6 +194,8 @@ HttpResponse answer_skim(Exchange& exchange) {
 HttpResponse answer_skims(Exchange& exchange) {
   if (exchange.has("cuts") ? exchange.has("cut") || exchange.has("split") : !exchange.has("split"))
     fail(ErrorCode::kBadRequest, "give either split, with or without cut, or cuts");
+  if (exchange.list("cuts").size() > kMaxNamedCuts)
+    fail(ErrorCode::kBadRequest, "a request has at most {} cuts", kMaxNamedCuts);
   return answer_output(
       exchange, [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
         const Cut cut = exchange.cut();

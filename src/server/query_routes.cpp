@@ -24,7 +24,7 @@ struct PageIsFull : std::exception {};
 
 /// Responds with the rows that `verb` gives. Unless `must_end` is set, the verb is stopped at the request's limit.
 HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
-                     const std::function<void(RequestJob&, const RowVisitor&)>& verb) {
+                     const std::function<void(const Dataset&, RequestJob&, const RowVisitor&)>& verb) {
   const std::string format = exchange.text("format");
   const bool gives_ids = may_give_ids && format == "ids";
   if (!format.empty() && format != "jsonl" && format != "csv" && !gives_ids)
@@ -32,7 +32,8 @@ HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
   if (gives_ids && exchange.has("columns")) fail(ErrorCode::kBadRequest, "the format ids takes no columns");
   const char* content_type = gives_ids ? kPlainText : format == "csv" ? "text/csv; charset=utf-8" : kJsonLines;
   return spooled(exchange, content_type, [&](RequestJob& job) {
-    if (gives_ids) verbs::require_ids(exchange.open(job));
+    const Dataset dataset = exchange.open(job);
+    if (gives_ids) verbs::require_ids(dataset);
     output::RowPrinter printer(format == "csv" ? output::Format::kCsv : output::Format::kJsonLines,
                                [&](std::string_view text) { job.write(text); });
     std::uint64_t to_skip = exchange.number("offset");
@@ -47,14 +48,14 @@ HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
       if (to_give == 0 && !must_end) throw PageIsFull();
     };
     try {
-      verb(job, print);
+      verb(dataset, job, print);
     } catch (const PageIsFull&) {  // NOLINT(bugprone-empty-catch): all that was asked for is there
     }
     if (!gives_ids) printer.finish();
   });
 }
 
-/// Opens the dataset that the parameter `other` names. The answer names the version that is opened last.
+/// Opens the dataset that the parameter `other` names.
 Dataset open_other(const Exchange& exchange, RequestJob& job) {
   return job.open(DatasetChoice::of(exchange.text("other")), exchange.list("define"));
 }
@@ -115,31 +116,30 @@ HttpResponse answer_lumis(Exchange& exchange) {
 }
 
 HttpResponse answer_select(Exchange& exchange) {
-  return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
-    exchange.open(job).select(exchange.cut(), exchange.list("columns"), visitor, job.run());
+  return in_rows(exchange, false, true, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
+    dataset.select(exchange.cut(), exchange.list("columns"), visitor, job.run());
   });
 }
 
 HttpResponse answer_duplicates(Exchange& exchange) {
-  return in_rows(exchange, false, false, [&](RequestJob& job, const RowVisitor& visitor) {
-    exchange.open(job).duplicates(exchange.cut(), exchange.list("columns"), visitor, job.run());
+  return in_rows(exchange, false, false, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
+    dataset.duplicates(exchange.cut(), exchange.list("columns"), visitor, job.run());
   });
 }
 
 HttpResponse answer_compare(Exchange& exchange) {
   if (exchange.has("show")) {
-    return in_rows(exchange, false, true, [&](RequestJob& job, const RowVisitor& visitor) {
-      const Dataset other = open_other(exchange, job);
-      exchange.open(job).compare(other, exchange.cut(), verbs::parse_presence(exchange.text("show")),
-                                 exchange.list("columns"), visitor, job.run());
+    return in_rows(exchange, false, true, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
+      dataset.compare(open_other(exchange, job), exchange.cut(), verbs::parse_presence(exchange.text("show")),
+                      exchange.list("columns"), visitor, job.run());
     });
   }
   for (const char* name : {"columns", "format", "offset", "limit"}) {
     if (exchange.has(name)) fail(ErrorCode::kBadRequest, "the parameter {} needs show", name);
   }
   return spooled(exchange, kJson, [&](RequestJob& job) {
-    const Dataset other = open_other(exchange, job);
-    job.write(line_of(verbs::comparison_json(exchange.open(job).compare(other, exchange.cut(), job.run()))));
+    const Dataset dataset = exchange.open(job);
+    job.write(line_of(verbs::comparison_json(dataset.compare(open_other(exchange, job), exchange.cut(), job.run()))));
   });
 }
 
@@ -147,10 +147,11 @@ HttpResponse answer_pick(Exchange& exchange) {
   const std::optional<std::vector<std::string>> ids = exchange.ids();
   if (!ids) fail(ErrorCode::kBadRequest, "the parameter ids is missing");
   std::vector<std::string> not_found;
-  HttpResponse response = in_rows(exchange, true, false, [&](RequestJob& job, const RowVisitor& visitor) {
-    not_found = exchange.open(job).pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
-    if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
-  });
+  HttpResponse response =
+      in_rows(exchange, true, false, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
+        not_found = dataset.pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
+        if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
+      });
   response.headers.emplace_back("Skimdex-Not-Found", std::to_string(not_found.size()));
   return response;
 }

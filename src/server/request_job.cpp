@@ -53,6 +53,7 @@ void RequestJob::attempt(Gate& gate, const Work& work) {
 
 void RequestJob::start_over() {
   has_workers_ = false;
+  version_ = 0;
   notices_.clear();
   failure_ = nullptr;
   file_.reset();
@@ -73,9 +74,11 @@ Dataset RequestJob::open(const DatasetChoice& choice, const std::vector<std::str
   dataset.before_workers = [this] {
     if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, job_);
   };
-  dataset.writes_for_server = true;
-  version_ = dataset.snapshot->version();
-  manifest_checksum_ = served.manifest_checksum;
+  dataset.is_in_server = true;
+  if (version_ == 0) {
+    version_ = dataset.snapshot->version();
+    manifest_checksum_ = served.manifest_checksum;
+  }
   return dataset::as_dataset(std::move(dataset));
 }
 

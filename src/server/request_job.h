@@ -29,7 +29,7 @@ class RequestJob {
 
   /// Returns the options to run with. Notices are collected in notices(), unless the work replaces `on_notice`.
   RunOptions& run() { return run_; }
-  /// Opens a served dataset. Each of `definitions` is NAME=EXPRESSION.
+  /// Opens a served dataset. Each of `definitions` is NAME=EXPRESSION. The answer names the first that is opened.
   Dataset open(const DatasetChoice& choice, const std::vector<std::string>& definitions = {});
   [[nodiscard]] std::uint64_t manifest_checksum() const { return manifest_checksum_; }
   /// Appends to the spool. Each byte is charged to the scratch quota `weight` times.

@@ -15,7 +15,7 @@ namespace {
 
 std::string name_to_record(const execute::OpenDataset& dataset) {
   // Every server of a dataset must write the same bytes, wherever it gets the dataset from.
-  if (dataset.writes_for_server) {
+  if (dataset.is_in_server) {
     const std::string name = dataset.name.substr(dataset.name.rfind('/') + 1);
     return dataset.remote ? net::url_decoded(name) : name.substr(0, name.rfind(".skx"));
   }

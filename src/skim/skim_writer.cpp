@@ -163,7 +163,7 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].selection, outputs_[i].report.events);
     task.additions = additions;
     if (additions) task.trees[0].friends.push_back(additions->tree);
-    task.is_reproducible = executor_.dataset().writes_for_server;
+    task.is_reproducible = executor_.dataset().is_in_server;
     task.threads = std::max<std::size_t>(tasks::thread_count(executor_.options()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
     queue.submit(task, targets_[i].path, [&, i](tasks::Reply&& reply) {
@@ -179,8 +179,8 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
   throw_if_cancelled(workers_.run_options());
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     const fs::path draft = scratch_.path() / draft_of(i);
-    executor_.dataset().writes_for_server ? fs::rename(draft, targets_[i].path)
-                                          : output::publish_output(draft, targets_[i].path, force_);
+    executor_.dataset().is_in_server ? fs::rename(draft, targets_[i].path)
+                                     : output::publish_output(draft, targets_[i].path, force_);
   }
 }
 

@@ -15,9 +15,10 @@ constexpr Parameter kExpression{"expr", kText, "A branch or an expression", true
 constexpr Parameter kWeight{"weight", kText, "Sum this in place of counting", false, "EXPR"};
 
 template <typename Result, typename ToJson>
-ByGroup<Json> each_as_json(const ByGroup<Result>& results, ToJson to_json) {
-  ByGroup<Json> all;
-  for (const auto& [labels, result] : results) all.push_back({labels, to_json(result)});
+Results each_as_json(ByGroup<Result> results, ToJson to_json) {
+  Results all;
+  for (Grouped<Result>& each : results) all.groups.push_back(std::move(each.labels));
+  all.json_of = [own = std::move(results), to_json](std::size_t group) { return to_json(own[group].value); };
   return all;
 }
 
@@ -31,24 +32,23 @@ Json tallies_json(const std::vector<Tally>& tallies) {
   return all;
 }
 
-ByGroup<Json> run_count(const VerbCall& call) {
+Results run_count(const VerbCall& call) {
   return each_as_json(call.dataset.count_by(call.by(), call.cut, call.run),
                       [](std::uint64_t count) { return Json{{"count", count}}; });
 }
 
-ByGroup<Json> run_cutflow(const VerbCall& call) {
+Results run_cutflow(const VerbCall& call) {
   const std::vector<std::string> cuts = call.arguments.list("cuts");
-  const auto flows = call.dataset.cutflow_by(call.by(), cuts, call.arguments.text("weight"), call.cut, call.run);
-  return each_as_json(flows, [&](const CutFlow& flow) {
+  auto flows = call.dataset.cutflow_by(call.by(), cuts, call.arguments.text("weight"), call.cut, call.run);
+  return each_as_json(std::move(flows), [cuts](const CutFlow& flow) {
     return Json{{"all", tally_json(flow.all)}, {"cuts", cuts}, {"passed", tallies_json(flow.passed)}};
   });
 }
 
-ByGroup<Json> run_overlap(const VerbCall& call) {
+Results run_overlap(const VerbCall& call) {
   const Arguments& given = call.arguments;
-  const auto overlaps =
-      call.dataset.overlap_by(call.by(), given.list("cuts"), given.text("weight"), call.cut, call.run);
-  return each_as_json(overlaps, [](const Overlap& overlap) {
+  auto overlaps = call.dataset.overlap_by(call.by(), given.list("cuts"), given.text("weight"), call.cut, call.run);
+  return each_as_json(std::move(overlaps), [](const Overlap& overlap) {
     Json both = Json::array();
     for (const std::vector<Tally>& row : overlap.both) both.push_back(tallies_json(row));
     return Json{{"cuts", overlap.cuts}, {"both", std::move(both)}};
@@ -56,7 +56,7 @@ ByGroup<Json> run_overlap(const VerbCall& call) {
 }
 
 /// A front end that may write files adds `output` and `force` to the arguments.
-ByGroup<Json> run_histogram(const VerbCall& call) {
+Results run_histogram(const VerbCall& call) {
   const Arguments& given = call.arguments;
   if (given.has("range") && given.has("edges"))
     fail(ErrorCode::kBadRequest, "give {0}range or {0}edges, not both", given.prefix);
@@ -65,32 +65,32 @@ ByGroup<Json> run_histogram(const VerbCall& call) {
                                  given.text("weight"), given.text("output"), given.flag("force")};
   if (given.has("range") && options.edges.size() != 2)
     fail(ErrorCode::kBadRequest, "{}range takes two numbers, as in 0,200", given.prefix);
-  ByGroup<Json> all;
-  for (const Histogram& each : call.dataset.histograms(given.text("expr"), call.by(), call.cut, options, call.run)) {
-    Json result{{"edges", each.edges},
+  ByGroup<Histogram> histograms;
+  for (Histogram& each : call.dataset.histograms(given.text("expr"), call.by(), call.cut, options, call.run))
+    histograms.push_back({each.labels, std::move(each)});
+  return each_as_json(std::move(histograms), [](const Histogram& each) {
+    return Json{{"edges", each.edges},
                 {"bins", tallies_json(each.bins)},
                 {"underflow", tally_json(each.underflow)},
                 {"overflow", tally_json(each.overflow)},
                 {"not_a_number", tally_json(each.not_a_number)}};
-    all.push_back({each.labels, std::move(result)});
-  }
-  return all;
+  });
 }
 
-ByGroup<Json> run_range(const VerbCall& call) {
+Results run_range(const VerbCall& call) {
   const auto ranges = call.dataset.range_by(call.by(), call.arguments.text("expr"), call.cut, call.run);
   return each_as_json(ranges, [](const std::optional<ValueRange>& range) {
     return Json{{"least", range ? Json(range->least) : Json()}, {"greatest", range ? Json(range->greatest) : Json()}};
   });
 }
 
-ByGroup<Json> run_sum(const VerbCall& call) {
+Results run_sum(const VerbCall& call) {
   const auto sums = call.dataset.sum_by(call.by(), call.arguments.text("expr"), call.cut, call.run);
   return each_as_json(
       sums, [](const Total& sum) { return std::visit([](auto number) { return Json{{"sum", number}}; }, sum); });
 }
 
-ByGroup<Json> run_explain(const VerbCall& call) {
+Results run_explain(const VerbCall& call) {
   return each_as_json(ByGroup<Explanation>{{{}, call.dataset.explain(call.cut, call.run)}},
                       [](const Explanation& plan) {
                         Json terms = Json::array();

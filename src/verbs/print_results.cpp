@@ -65,31 +65,32 @@ void add_bins(const Labels& group, const Json& histogram, const TallyColumns& ta
 
 }  // namespace
 
-void print_cutflows(const ByGroup<Json>& results, const Arguments& arguments, Report& report) {
+void print_cutflows(const Results& results, const Arguments& arguments, Report& report) {
   const TallyColumns tallies(arguments);
   std::vector<std::string> names = tallies.after({"cut", "passed"});
   if (report.is_table()) names.insert(names.end(), {"of previous", "of all"});
   report.start(names);
-  for (const Grouped<Json>& flow : results) {
-    const Tally all = tally_in(flow.value["all"]);
+  for (std::size_t group = 0; group < results.groups.size(); ++group) {
+    const Json flow = results.json_of(group);
+    const Tally all = tally_in(flow["all"]);
     const auto add = [&](std::string_view name, const Tally& passed, const Tally& previous) {
       std::vector<Cell> row = tallies.after({name}, passed);
       const std::array shares{percent(passed, previous), percent(passed, all)};
       if (report.is_table()) row.insert(row.end(), shares.begin(), shares.end());
-      report.add(flow.labels, row);
+      report.add(results.groups[group], row);
     };
     if (report.is_table()) add("(all)", all, {});
-    const Json& passed = flow.value["passed"];
+    const Json& passed = flow["passed"];
     for (std::size_t i = 0; i < passed.size(); ++i)
-      add(text_in(flow.value["cuts"][i]), tally_in(passed[i]), i == 0 ? all : tally_in(passed[i - 1]));
+      add(text_in(flow["cuts"][i]), tally_in(passed[i]), i == 0 ? all : tally_in(passed[i - 1]));
   }
   report.finish();
 }
 
-void print_overlaps(const ByGroup<Json>& results, const Arguments& arguments, Report& report) {
+void print_overlaps(const Results& results, const Arguments& arguments, Report& report) {
   const TallyColumns tallies(arguments);
   const std::vector<std::string> cuts =
-      results.empty() ? std::vector<std::string>() : results[0].value["cuts"].get<std::vector<std::string>>();
+      results.groups.empty() ? std::vector<std::string>() : results.json_of(0)["cuts"].get<std::vector<std::string>>();
   const std::vector<std::string> by = arguments.list("by");
   // Names are too long to head a table's columns, so those are numbered as its rows are.
   const bool is_numbered = report.is_table();
@@ -102,40 +103,45 @@ void print_overlaps(const ByGroup<Json>& results, const Arguments& arguments, Re
   }
   if (is_numbered) names.emplace(names.begin());
   report.start(names);
-  for (const auto& [group, overlap] : results) {
+  for (std::size_t group = 0; group < results.groups.size(); ++group) {
+    const Json overlap = results.json_of(group);
     for (std::size_t i = 0; i < cuts.size(); ++i) {
       std::vector<Cell> row;
       if (is_numbered) row.emplace_back(std::uint64_t{i + 1});
       row.emplace_back(cuts[i]);
       for (const Json& both : overlap["both"][i]) row.push_back(tallies.sum(tally_in(both)));
-      report.add(group, row);
+      report.add(results.groups[group], row);
     }
   }
   report.finish();
 }
 
-void print_histograms(const ByGroup<Json>& results, const Arguments& arguments, Report& report) {
+void print_histograms(const Results& results, const Arguments& arguments, Report& report) {
   const std::string output = arguments.text("output");
-  if (output.empty() || report.is_format_chosen()) {
-    const TallyColumns tallies(arguments);
-    std::vector<std::string> names = tallies.after({"low", "high", "entries"});
-    if (report.is_table()) names.emplace_back();
-    report.start(names);
-    for (const auto& [group, histogram] : results) add_bins(group, histogram, tallies, report);
-    report.finish();
-  }
+  const bool prints_bins = output.empty() || report.is_format_chosen();
+  const TallyColumns tallies(arguments);
+  std::vector<std::string> names = tallies.after({"low", "high", "entries"});
+  if (report.is_table()) names.emplace_back();
+  if (prints_bins) report.start(names);
   std::uint64_t not_numbers = 0;
-  for (const auto& [group, histogram] : results) not_numbers += tally_in(histogram["not_a_number"]).entries;
+  std::size_t bins = 0;
+  for (std::size_t group = 0; group < results.groups.size(); ++group) {
+    const Json histogram = results.json_of(group);
+    if (prints_bins) add_bins(results.groups[group], histogram, tallies, report);
+    not_numbers += tally_in(histogram["not_a_number"]).entries;
+    bins = histogram["bins"].size();
+  }
+  if (prints_bins) report.finish();
   if (not_numbers > 0)
     report.notices.push_back(fmt::format("warning: NaN is in no bin, and came {}", counted(not_numbers, "time")));
   if (output.empty()) return;
   report.notices.push_back(fmt::format("wrote {}{} to {}",
-                                       arguments.has("by") ? counted(results.size(), "histogram") + " of " : "",
-                                       counted(results[0].value["bins"].size(), "bin"), output));
+                                       arguments.has("by") ? counted(results.groups.size(), "histogram") + " of " : "",
+                                       counted(bins, "bin"), output));
 }
 
-void print_explanation(const ByGroup<Json>& results, const Arguments& /*arguments*/, Report& report) {
-  const Json& plan = results[0].value;
+void print_explanation(const Results& results, const Arguments& /*arguments*/, Report& report) {
+  const Json plan = results.json_of(0);
   const auto number = [&](const char* name) { return plan[name].get<std::uint64_t>(); };
   report.start({"answered_from", "term"});
   for (const Json& term : plan["terms"]) {

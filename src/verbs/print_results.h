@@ -5,9 +5,9 @@
 
 namespace skimdex::verbs {
 
-void print_cutflows(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
-void print_overlaps(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
-void print_histograms(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
-void print_explanation(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
+void print_cutflows(const Results& results, const Arguments& arguments, Report& report);
+void print_overlaps(const Results& results, const Arguments& arguments, Report& report);
+void print_histograms(const Results& results, const Arguments& arguments, Report& report);
+void print_explanation(const Results& results, const Arguments& arguments, Report& report);
 
 }  // namespace skimdex::verbs

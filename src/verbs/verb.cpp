@@ -29,17 +29,18 @@ void Report::add(const Labels& group, const std::vector<Cell>& cells) {
   printer_.add(row);
 }
 
-void Report::print_fields(const ByGroup<Json>& results, const std::vector<std::string>& names) {
+void Report::print_fields(const Results& results, const std::vector<std::string>& names) {
   if (names.size() == 1 && by_.empty() && !is_format_chosen_) {
-    const Json& value = results[0].value[names[0]];
+    const Json value = results.json_of(0)[names[0]];
     return sink_((value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump()) + "\n");
   }
   start(names);
-  for (const auto& [group, result] : results) {
+  for (std::size_t group = 0; group < results.groups.size(); ++group) {
+    const Json result = results.json_of(group);
     std::vector<Cell> cells;
     cells.reserve(names.size());
     for (const std::string& name : names) cells.push_back(cell_of_number(result[name]));
-    add(group, cells);
+    add(results.groups[group], cells);
   }
   finish();
 }
@@ -49,13 +50,11 @@ bool Verb::takes_cuts() const {
 }
 
 Json Verb::answer(const VerbCall& call) const {
-  ByGroup<Json> results = run(call);
-  if (call.by().empty()) return std::move(results[0].value);
+  const Results results = run(call);
+  if (call.by().empty()) return results.json_of(0);
   Json groups = Json::array();
-  for (auto& [labels, result] : results) {
-    result["labels"] = labels;
-    groups.push_back(std::move(result));
-  }
+  for (std::size_t group = 0; group < results.groups.size(); ++group)
+    groups.emplace_back(results.json_of(group))["labels"] = results.groups[group];
   return {{"groups", std::move(groups)}};
 }
 

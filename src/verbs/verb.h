@@ -11,6 +11,12 @@ namespace skimdex::verbs {
 
 using Json = nlohmann::ordered_json;
 
+/// A verb's result in each group. The JSON of one is made when it is asked for, as it takes ten times the memory.
+struct Results {
+  std::vector<Labels> groups;
+  std::function<Json(std::size_t group)> json_of;
+};
+
 /// What a command prints of a verb's results.
 class Report {
  public:
@@ -27,7 +33,7 @@ class Report {
   void finish() { printer_.finish(); }
   /// Prints a row for each group with these fields of its result. A single number comes alone, unless a format is
   /// chosen.
-  void print_fields(const ByGroup<Json>& results, const std::vector<std::string>& names);
+  void print_fields(const Results& results, const std::vector<std::string>& names);
 
   /// The command prints this under a table, and beside other formats as a notice.
   std::string summary;
@@ -59,9 +65,8 @@ struct Verb {
   const char* example;
   /// Those beside the cut with its mask and shard, and the definitions, which every verb has.
   std::vector<Parameter> parameters;
-  /// Returns a JSON object for each group.
-  ByGroup<Json> (*run)(const VerbCall& call);
-  void (*print)(const ByGroup<Json>& results, const Arguments& arguments, Report& report);
+  Results (*run)(const VerbCall& call);
+  void (*print)(const Results& results, const Arguments& arguments, Report& report);
 
   /// A verb that takes a list of cuts calls its own cut `where`.
   [[nodiscard]] bool takes_cuts() const;

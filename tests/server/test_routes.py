@@ -261,3 +261,29 @@ def test_a_parameter_may_not_stand_twice_in_json(server):
     assert (
         "twice" in server.request("d/count", "POST", '{"cut": "met > 4", "cut": "true"}', status=400).json()["message"]
     )
+
+
+def test_definitions_cannot_blow_a_small_request_up(server):
+    def refusal(route, **values):
+        answer = server.request(f"d/{route}", "POST", json.dumps(values), {"Content-Type": "application/json"})
+        assert answer.status == 400
+        return answer.json()["message"]
+
+    wide = ["a=" + "+".join(["met"] * 300), "b=" + "+".join(["a"] * 300)]
+    many = [f"b > {i}" for i in range(100)]
+    assert "too large" in refusal("select", define=wide, columns=many)
+    assert "too large" in refusal("cutflow", define=wide, cuts=many)
+    tall = [f"d{i}=" + "1 + 2 * abs(" * 250 + (f"d{i - 1}" if i else "met") + ")" * 250 for i in range(8)]
+    assert "nested too deeply" in refusal("count", define=tall, cut="d7 > 0")
+    assert server.get("d/count", cut="met > 2").json() == {"count": 14}
+    assert "at most 1000 cuts" in refusal("skims", cuts=[f"c{i}=met > {i}" for i in range(1001)])
+
+
+def test_a_server_refuses_results_that_one_command_may_hold(skimdex, serve, tmp_path):
+    for number in range(13):
+        write_events(tmp_path / f"{number}.root", number)
+        skimdex("index", "d.skx", f"{number}.root", "--label", f"sample=s{number}")
+    options = ["--range", "0,10", "--bins", 100_000, "--by", "sample", "-o", "h.root"]
+    assert "13 histograms" in skimdex("hist", "d.skx", "met", *options).stderr
+    answer = serve().request("d/hist", expr="met", range="0,10", bins=100_000, by="sample")
+    assert answer.status == 400 and "over 40 MB" in answer.json()["message"]
