@@ -123,6 +123,8 @@ RULE_ROUTES = {
 
 def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server, tmp_path):
     skimdex("pack", "add", "d.pack", ROOT / "LICENSE")
+    tags = ["lumi=run + 1", "runNo=run", "eventID=event", "totalCharged=1", "totalNeutral=1", "totalTrks=2"]
+    skimdex("index", "more.skx", "data", "--id", "run,lumi,event", *(f"--define={tag}" for tag in tags))
     places = {"name": "d", "number": 0, "path": "LICENSE", "folder": "lookup", "file": "main.js"}
     places["object"] = next(tmp_path.glob("d.pack/lookup/*")).name
     api = server.get("/api/v1/openapi.json").json()
@@ -147,7 +149,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
             assert set(operations) == RULE_ROUTES[path]
             assert all("--rules" in server.request(path, each.upper(), "").json()["message"] for each in operations)
             continue
-        url = path.format(**places)
+        url = path.format(**places | ({"name": "more"} if re.search("lumis|boss-tags", path) else {}))
         for method in ("get", "post"):
             if method not in operations:
                 server.request(url, method.upper(), status=405)
