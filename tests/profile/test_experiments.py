@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import uproot
 from conftest import BIN, ROOT
-from reading.columns import by_column, differing
-from reading.uproot_judge import Unreadable, judge_of
+from rootio.columns import by_column, differing
+from rootio.uproot_judge import Unreadable, judge_of
 
 DST = "root/test_full_mc_evt_1.dst"
 RTRAW = "root/test_full_mc_evt_1.rtraw"

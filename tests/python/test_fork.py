@@ -56,7 +56,8 @@ core = dataset._handle.core
 assert dataset.count("x < 7") == 7
 if os.fork() == 0:
     # As a program in C++ would, it uses the very object that its parent has.
-    sys.exit(core.count(skimdex._inputs.Cut.of("x < 50", None, None, None), dataset._handle.run))
+    cut = skimdex._inputs.Cut.of("x < 50", None, None, None)
+    sys.exit(core.verb("count", cut, {}, dataset._handle.run)["count"])
 print(os.waitstatus_to_exitcode(os.wait()[1]), dataset.count("x < 9"))
 """
     assert run_python(numbers, script) == "50 9\n"

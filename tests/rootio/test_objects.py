@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from reading.columns import differing, select_all, written_beside
+from rootio.columns import differing, select_all, written_beside
 
 LAYOUTS = ["split0", "split1", "split99", "objectwise"]
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from reading.columns import select_all
+from rootio.columns import select_all
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import contextlib
 
 import pytest
-from reading.columns import differing, select_all
-from reading.public import TREES
-from reading.uproot_judge import Unreadable, judge_of
+from rootio.columns import differing, select_all
+from rootio.public import TREES
+from rootio.uproot_judge import Unreadable, judge_of
 
 # How many columns uproot can judge, where that is not all.
 JUDGED = {

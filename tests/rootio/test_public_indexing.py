@@ -2,7 +2,7 @@
 
 import pytest
 import uproot
-from reading.public import TREES
+from rootio.public import TREES
 
 
 def test_no_public_file_is_left_out(data):

@@ -6,7 +6,7 @@ from pathlib import Path
 import awkward
 import pytest
 import uproot
-from reading.columns import by_column, differing, select_all, written_beside
+from rootio.columns import by_column, differing, select_all, written_beside
 
 ENTRIES = 300
 
