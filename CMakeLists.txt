@@ -29,6 +29,8 @@ set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 # warn of members whose types are in an unnamed namespace.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-subobject-linkage -ffp-contract=off
                     -fno-math-errno -fno-semantic-interposition)
+# The kernels gain nothing from these vector targets over the ones below them.
+add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
 find_package(PkgConfig REQUIRED)
@@ -46,6 +48,18 @@ function(skimdex_part name)
   add_library(skimdex_${name} STATIC ${sources})
   target_include_directories(skimdex_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(skimdex_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Compiles some files of the part NAME, which have no hot loops, as a second unit and with less optimisation.
+function(skimdex_cold_unit name)
+  file(GLOB cold CONFIGURE_DEPENDS ${ARGN})
+  get_target_property(sources skimdex_${name} SOURCES)
+  list(REMOVE_ITEM sources ${cold})
+  add_library(skimdex_${name}_cold OBJECT ${cold})
+  get_target_property(libraries skimdex_${name} LINK_LIBRARIES)
+  target_link_libraries(skimdex_${name}_cold PRIVATE ${libraries})
+  target_compile_options(skimdex_${name}_cold PRIVATE $<$<CONFIG:Release>:-O1>)
+  set_target_properties(skimdex_${name} PROPERTIES SOURCES "${sources};$<TARGET_OBJECTS:skimdex_${name}_cold>")
 endfunction()
 
 add_subdirectory(src)

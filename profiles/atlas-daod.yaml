@@ -64,6 +64,12 @@ tags:
   - "xTrigDecisionAux?efPassedPhysics": {description: High-level triggers as bits of 32-bit words}
 
 define:
+  Electron: AnalysisElectronsAuxDyn
+  # The files leave out the mass of a muon.
+  Muon: replace(AnalysisMuonsAuxDyn, mass=105.658)
+  Photon: AnalysisPhotonsAuxDyn
+  Tau: AnalysisTauJetsAuxDyn
+  Jet: AnalysisJetsAuxDyn
   nElectron: {value: AnalysisElectronsAuxDyn.pt.size(), description: Electrons}
   nMuon: {value: AnalysisMuonsAuxDyn.pt.size(), description: Muons}
   nPhoton: {value: AnalysisPhotonsAuxDyn.pt.size(), description: Photons}

@@ -66,10 +66,25 @@ define:
   showerTime:
     value: Take(m_emcTrackCol.m_time, neutralShowers)
     unit: 50 ns
-  # In the barrel or an end cap, and in time. The angle to charged tracks is not tested.
+  # Each shower is taken for a photon from the interaction point.
+  showers: >-
+    [vector(pt=s.m_energy * hypot(s.m_x - ipX, s.m_y - ipY) / hypot(s.m_x - ipX, s.m_y - ipY, s.m_z - ipZ),
+            eta=asinh((s.m_z - ipZ) / hypot(s.m_x - ipX, s.m_y - ipY)), phi=atan2(s.m_y - ipY, s.m_x - ipX), mass=0)
+     for s in m_emcTrackCol[neutralShowers]]
+  # Where the charged tracks reach the calorimeter.
+  trackImpacts: >-
+    [vector(px=t.myEmcPositionX - ipX, py=t.myEmcPositionY - ipY, pz=t.myEmcPositionZ - ipZ)
+     for t in m_extTrackCol if t.myEmcVolumeNumber != -1]
+  showerAngle:
+    value: >-
+      [min((s.deltaangle(t) for t in trackImpacts), default=M_PI) * 180 / M_PI for s in showers]
+    unit: deg
+    description: Angle from each neutral shower to the nearest charged track
+  # In the barrel or an end cap, in time, and away from the charged tracks.
   isGoodPhoton: >-
     (abs(showerCosTheta) < 0.80 && showerEnergy > 0.025 || 0.86 < abs(showerCosTheta) < 0.92 && showerEnergy > 0.050)
-    && 0 <= showerTime <= 14
+    && 0 <= showerTime <= 14 && showerAngle > 10
+  photons: {value: "showers[isGoodPhoton]", unit: GeV, description: The four-vectors of the good photons}
   nGoodPhoton:
     value: Sum$(isGoodPhoton)
     description: Good photons

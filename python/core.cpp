@@ -55,9 +55,10 @@ void add_descriptions(nb::class_<Dataset>& type) {
 
 void add_functions(nb::module_& core) {
   core.def("open", [](const std::string& address, const std::string& tree, const std::string& profile,
-                      const Names& definitions, nb::handle settings) {
-    return run_in_thread(
-        settings, [&](const RunOptions& run) { return Dataset::open(address, {tree, profile, definitions}, run); });
+                      const Names& definitions, const std::string& dialect, nb::handle settings) {
+    return run_in_thread(settings, [&](const RunOptions& run) {
+      return Dataset::open(address, {tree, profile, definitions, dialect}, run);
+    });
   });
   core.def("index", [](const std::string& dataset, const Names& inputs, const std::string& tree, const Names& tags,
                        const Names& definitions, const Names& ids, const std::string& profile, const Labels& labels,

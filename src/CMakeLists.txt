@@ -16,7 +16,7 @@ skimdex_part(base fmt::fmt PkgConfig::xxhash zlib-ng::zlib zstd::libzstd_shared 
 skimdex_part(cache skimdex_base)
 skimdex_part(net skimdex_cache pugixml::pugixml Threads::Threads)
 skimdex_part(storage skimdex_net)
-skimdex_part(expr skimdex_base)
+skimdex_part(expr skimdex_base hwy::hwy)
 skimdex_part(tag_index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
 skimdex_part(client skimdex_net nlohmann_json::nlohmann_json)
 skimdex_part(pack skimdex_storage skimdex_client)
@@ -43,14 +43,16 @@ set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
 target_compile_definitions(skimdex_tasks PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
-set_source_files_properties(tag_index/kernels.cpp tag_index/formula_kernels.cpp
+set_source_files_properties(expr/kernels.cpp tag_index/kernels.cpp tag_index/formula_kernels.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(aggregate/binning.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
 # These parts have no hot loops, and compile a third sooner so.
-foreach(part profile ingest verbs)
+foreach(part client sources profile tasks ingest skim dataset verbs)
   target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp)
 # At -Og, g++ cannot obey xxHash's demands to inline.
 target_compile_definitions(skimdex_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -84,6 +86,8 @@ if(SKIMDEX_WITH_ROOT)
 
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
+  skimdex_cold_unit(rootio rootio/exports.cpp rootio/plain_tree.cpp rootio/provenance_objects.cpp rootio/run_task.cpp
+                    rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp rootio/skim/*.cpp)
   skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
   # It alone includes httplib, which is slow to compile.

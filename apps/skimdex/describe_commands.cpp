@@ -72,6 +72,7 @@ std::string text_of(const SkimStep& step) {
     if (!value.empty()) text += fmt::format("\n  {:<9} {}", name, value);
   };
   add_line("cut", step.cut);
+  add_line("dialect", step.dialect);
   add_line(step.masks_only_data ? "mask-data" : "mask",
            step.mask.size() > kMaxMaskBytes ? step.mask.substr(0, kMaxMaskBytes) + " ..." : step.mask);
   add_line("labels", labels_text(step.labels));

@@ -105,7 +105,8 @@ void declare_indexing(const Command& program) {
   index.add_list(
       "--tags", request.index.tags, "GLOB,...",
       "The branches to index. @default is every scalar and array length, and the profile's; !GLOB leaves some out");
-  index.add_list("--define", request.index.definitions, "NAME=EXPR", "A tag computed from branches");
+  index.add_list("--define", request.index.definitions, "NAME=EXPR",
+                 "A name for an expression, and a tag if it has one value an event; !NAME removes one");
   index.add_list("--id", request.index.ids, "RUN[,LUMI],EVENT", "The columns that name an event");
   index.add_text("--profile", request.index.profile, "NAME|FILE",
                  "What describes the experiment's files, or none; by default it is recognised");

@@ -31,19 +31,25 @@ void declare_commands(const Command& program, std::string_view first_word) {
   declare_completion(program.app());
 }
 
-/// CLI11 takes a word in brackets for a list, but to these commands it is a file's name or a keyword. So such a word
-/// gets a NUL at its end, which no argument has of its own, and each option takes that off again.
-void protect_brackets(CLI::App& group, std::vector<std::string>& words) {
-  for (std::string& word : words) {
-    if (word.ends_with(']')) word += '\0';
-  }
+void remove_nuls_from_values(CLI::App& command) {
   const auto restore = [](std::string& word) {
     std::erase(word, '\0');
     return std::string();
   };
-  for (CLI::App* command : group.get_subcommands(nullptr)) {
-    for (CLI::Option* option : command->get_options()) option->transform(CLI::Validator(restore, ""));
+  for (CLI::Option* option : command.get_options()) option->transform(CLI::Validator(restore, ""));
+  for (CLI::App* inner : command.get_subcommands(nullptr)) remove_nuls_from_values(*inner);
+}
+
+/// CLI11 takes a word in brackets for a list, but here it is a comprehension, a file's name or a keyword. So such a
+/// word gets a NUL at its end, which no argument has of its own, and each option takes that off again.
+void protect_brackets(CLI::App& program, std::vector<std::string>& words) {
+  bool has_brackets = false;
+  for (std::string& word : words) {
+    if (!word.ends_with(']')) continue;
+    word += '\0';
+    has_brackets = true;
   }
+  if (has_brackets) remove_nuls_from_values(program);
 }
 
 [[noreturn]] void refuse_line(const CLI::App& program, const CLI::ParseError& error, std::span<char*> words) {
@@ -81,7 +87,7 @@ void parse_arguments(int argc, char** argv, Parsed& parsed) {
   add_examples(program);
 
   std::vector<std::string> last_first(words.rbegin(), words.rend() - 1);
-  if (first_word == "pack" || first_word == "logs") protect_brackets(*program.get_subcommand(argv[1]), last_first);
+  protect_brackets(program, last_first);
   if (first_word == "help") {
     last_first.pop_back();
     last_first.insert(last_first.begin(), "--help");

@@ -16,6 +16,8 @@ struct OpenOptions {
   std::string profile;
   /// Each is NAME=EXPRESSION. Cuts and other expressions can use these names, and nothing is stored.
   std::vector<std::string> definitions;
+  /// With "draw" or "rdataframe", expressions and these definitions mean what they do to TTree::Draw or RDataFrame.
+  std::string dialect;
 };
 
 struct PickReport {

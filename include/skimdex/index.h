@@ -18,7 +18,7 @@ struct IndexOptions {
   /// Globs of the branches to index; `!glob` leaves some out. "@default" is every scalar, every array's length and the
   /// profile's tags, and is what a new dataset gets if none is given. On an existing dataset they add to what it has.
   std::vector<std::string> tags;
-  /// Each definition has the form "NAME=EXPRESSION".
+  /// Each definition has the form "NAME=EXPRESSION", or "!NAME" to remove one.
   std::vector<std::string> definitions;
   /// The id columns: (event), (run, event) or (run, lumi, event). If none are given, they are found automatically.
   std::vector<std::string> ids;

@@ -32,6 +32,8 @@ struct SkimStep {
   bool unique = false;
   /// What was done after the cut, in order, such as a pipeline's "cut: pt > 20" or "histogram: pt".
   std::vector<std::string> operations;
+  /// See OpenOptions::dialect.
+  std::string dialect;
 };
 
 /// An original file that a skim descends from, which is not itself a skim.

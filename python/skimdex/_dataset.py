@@ -19,7 +19,7 @@ def index(
     *,
     tree: str = "",
     tags: Names = (),
-    define: Mapping[str, str] | None = None,
+    define: Mapping[str, str | None] | None = None,
     ids: Names = (),
     profile: FilePath = "",
     labels: Mapping[str, str] | None = None,
@@ -31,8 +31,9 @@ def index(
     """Adds new files to a dataset, a folder or s3://BUCKET/PREFIX, and renews changed ones.
 
     An input is a file, a folder, a glob or "@list", local or remote. `tags` are globs of the branches to index, where
-    "@default" is every scalar and every array's length. `define` names expressions, which become tags too. The other
-    options are those of `skimdex index` and of `open`. Files that cannot be read give a warning, and are in the report.
+    "@default" is every scalar and every array's length. `define` names expressions, which become tags too; None
+    removes one. The other options are those of `skimdex index` and of `open`. Files that cannot be read give a warning,
+    and are in the report.
     """
     label_texts = {name: str(value) for name, value in (labels or {}).items()}
     run = Run.of(threads, True, load, scheduler)
@@ -59,6 +60,7 @@ def open(
     tree: str = "",
     profile: FilePath = "",
     define: Mapping[str, str] | None = None,
+    dialect: str = "",
     threads: int = 0,
     cache: bool = True,
     load: Paths = (),
@@ -69,11 +71,12 @@ def open(
     A ROOT file, glob, folder or "@list" is read directly; `tree` and `profile` are for that. `threads` limits threads
     and worker processes, `cache` is for the event cache, and `load` names libraries of dictionaries. `scheduler` is a
     `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work. `define` gives
-    expressions names, which hold while the dataset is open and are not stored.
+    expressions names, which hold while the dataset is open and are not stored. With the `dialect` "draw" or
+    "rdataframe", expressions mean what they do to TTree::Draw or RDataFrame.
     """
     run = Run.of(threads, cache, load, scheduler)
     return Dataset(
-        os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), run)
+        os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), dialect, run)
     )
 
 

@@ -51,8 +51,8 @@ def lumi_ranges(mask: Mask) -> list[tuple[int, int, int]]:
     return ranges
 
 
-def definition_texts(define: Mapping[str, str] | None) -> list[str]:
-    return [f"{name}={expression}" for name, expression in (define or {}).items()]
+def definition_texts(define: Mapping[str, str | None] | None) -> list[str]:
+    return [f"!{name}" if expression is None else f"{name}={expression}" for name, expression in (define or {}).items()]
 
 
 class Masks(TypedDict, total=False):

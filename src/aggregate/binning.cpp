@@ -78,6 +78,22 @@ Binning Binning::around(double least, double greatest, bool are_integers, std::u
                   .edges = {as_typed(first * step), as_typed((first + count) * step)}});
 }
 
+void Binning::bins_of(std::span<const double> values, std::uint32_t* bins) const {
+  const double* edges = edges_.data();
+  const auto last = static_cast<double>(edges_.size() - 2);
+  // The first loop has no branch and so runs on vectors. The second seldom has to mend its guess.
+  std::ranges::transform(values, bins, [last, first = edges[0], scale = bins_in_unit_](double value) {
+    const double guess = (value - first) * scale;
+    const double above = guess > 0 ? guess : 0;
+    return static_cast<std::int32_t>(above < last ? above : last) + 1;
+  });
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i];
+    if (!(edges[bins[i] - 1] <= value && value < edges[bins[i]])) [[unlikely]]
+      bins[i] = std::isnan(value) ? edges_.size() + 1 : bin_of(value);
+  }
+}
+
 std::size_t Binning::search(double value) const { return std::ranges::upper_bound(edges_, value) - edges_.begin(); }
 
 }  // namespace skimdex::aggregate

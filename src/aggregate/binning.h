@@ -34,6 +34,8 @@ class Binning {
         std::min(static_cast<std::size_t>((value - edges_[0]) * bins_in_unit_), edges_.size() - 2);
     return edges_[guess] <= value && value < edges_[guess + 1] ? guess + 1 : search(value);
   }
+  /// Writes bin_of() of each value to `bins`, and for a NaN one more than the overflow's.
+  void bins_of(std::span<const double> values, std::uint32_t* bins) const;
 
  private:
   [[nodiscard]] std::size_t search(double value) const;

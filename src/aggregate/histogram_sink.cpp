@@ -17,6 +17,19 @@ namespace {
   return state.counters[bin];
 }
 
+void count_values(const Binning& binning, expr::Value& values, Counter* counters) {
+  expr::Reals& numbers = expr::to_reals(values);
+  if (!values.states.empty()) {
+    std::size_t present = 0;
+    for (std::size_t i = 0; i < values.states.size(); present += values.states[i++] == expr::kPresent ? 1 : 0)
+      numbers[present] = numbers[i];
+    numbers.resize(present);
+  }
+  expr::Positions bins(numbers.size());
+  binning.bins_of(numbers, bins.data());
+  for (const std::uint32_t bin : bins) ++counters[bin].entries;
+}
+
 std::size_t first_element(const expr::Value& value, std::size_t row) {
   return value.offsets ? (*value.offsets)[row] : row;
 }
@@ -48,6 +61,7 @@ SinkInputs HistogramSink::inputs(const tag_index::Snapshot& snapshot) const {
 void HistogramSink::fill(State& state, const SinkBatch& batch) const {
   const expr::Value& values = batch.values[0];
   const expr::Reals& numbers = expr::to_reals(batch.values[0]);
+  if (batch.values.size() == 1 && !keeps_moments) return count_values(binning, batch.values[0], state.counters.data());
   if (batch.values.size() == 1) {
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       if (values.state(i) == expr::kPresent) ++counter_for(*this, state, numbers[i], 1).entries;

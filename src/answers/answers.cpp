@@ -53,7 +53,7 @@ class Answerer {
       record_bytes = 0;
       last_sent = Clock::now();
     };
-    const execute::OpenDataset dataset = dataset_.with_definitions(call.plan.definitions);
+    const execute::OpenDataset dataset = dataset_.with_language(call.plan.language);
     const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run_);
     record.result = executor->run(call.plan, take);
     executor->finish();
@@ -136,7 +136,7 @@ class Answerer {
   }
 
   Explanation answer_to(const execute::ExplainCall& call) {
-    return execute::Executor::of(dataset_.with_definitions(call.plan.definitions), run_)->explain(call.plan.cut);
+    return execute::Executor::of(dataset_.with_language(call.plan.language), run_)->explain(call.plan.cut);
   }
 
   const execute::OpenDataset& dataset_;

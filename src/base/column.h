@@ -73,8 +73,11 @@ struct ColumnInfo {
   /// Describes a column of Type::kOpaque, in words that complete "NAME is ...".
   std::string opaque_reason;
   Unlisted members = Unlisted::kNo;
+  /// For what TTree::SetAlias() made, the expression that it stands for. Such a column is opaque, and holds nothing.
+  std::string formula;
 
   SKIMDEX_FIELDS(name, alias, type, is_array, length_group, inner_sizes, opaque_reason, members)
+  SKIMDEX_ADDED_FIELDS(2, formula)
   bool operator==(const ColumnInfo&) const = default;
 };
 

@@ -20,7 +20,7 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
         quote = quote == 0 ? c : quote == c ? '\0' : quote;
         continue;
       }
-      depth += c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0;
+      depth += c == '(' || c == '[' || c == '{' ? 1 : c == ')' || c == ']' || c == '}' ? -1 : 0;
       if (c != ',' || depth > 0) continue;
       add(list.substr(begin, i - begin));
       begin = i + 1;

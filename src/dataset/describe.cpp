@@ -2,6 +2,7 @@
 #include <set>
 
 #include "aggregate/sums.h"
+#include "base/nested_columns.h"
 #include "base/text.h"
 #include "dataset/access.h"
 #include "execute/executor.h"
@@ -18,8 +19,30 @@ ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel level) 
   const char* tag = level == tag_index::TagLevel::kValues   ? "values"
                     : level == tag_index::TagLevel::kLength ? "length"
                                                             : "no";
+  if (!column.formula.empty()) return {column.name, "alias", "no", "= " + column.formula};
   return {column.name, fmt::format("{}{}", name_of(column.type), column.is_array ? "[]" : ""), tag,
           column.opaque_reason};
+}
+
+/// Describes columns as users know them: an array of arrays is one column, of a type such as `float[][]`.
+std::vector<ColumnDescription> describe(std::span<const ColumnInfo> columns,
+                                        std::span<const tag_index::TagLevel> levels) {
+  const expr::Catalog catalog(columns, {});
+  std::vector<ColumnDescription> all;
+  for (const ColumnInfo& column : columns) {
+    if (is_nesting_part(column.name)) continue;
+    const auto level_of = [&](const ColumnInfo& each) {
+      return levels.empty() ? tag_index::TagLevel::kNothing : levels[&each - columns.data()];
+    };
+    const std::vector<const ColumnInfo*> values = catalog.forms(flat_values_name(column.name));
+    const ColumnInfo& shown = values.empty() ? column : *values[0];
+    ColumnDescription& description = all.emplace_back(describe(shown, std::max(level_of(column), level_of(shown))));
+    description.name = column.name;
+    for (auto rows = catalog.forms(row_lengths_of(shown.length_group)); !rows.empty();
+         rows = catalog.forms(row_lengths_of(rows[0]->length_group)))
+      description.type += "[]";
+  }
+  return all;
 }
 
 const char* type_of(expr::Kind kind) {
@@ -37,6 +60,8 @@ ColumnDescription describe(const expr::LabelInfo& label, const tag_index::Manife
 ColumnDescription describe(const expr::Definition& definition, const tag_index::Snapshot& snapshot) {
   ColumnDescription description{definition.name, "unknown", "no", "= " + definition.expression};
   try {
+    if (expr::names_objects(definition.name, snapshot.catalog()))
+      return {definition.name, "objects", "no", description.note};
     const expr::Expr expr = expr::compile_name(definition.name, snapshot.catalog());
     description.type = fmt::format("{}{}", type_of(expr.kind), expr.is_array ? "[]" : "");
     for (std::uint32_t schema = 0; schema < snapshot.manifest().schemas.size() && description.tag == "no"; ++schema) {
@@ -102,13 +127,14 @@ DatasetInfo Dataset::info() const {
                    .profile = manifest.settings.profile.name};
   info.plugins = state_->plugins();
   for (const tag_index::SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
+  std::vector levels(manifest.columns.size(), tag_index::TagLevel::kValues);
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
-    tag_index::TagLevel least = tag_index::TagLevel::kValues;
+    tag_index::TagLevel& least = levels[i];
     for (const tag_index::SchemaRow& schema : manifest.schemas) {
       if (schema.tag_levels[i] != tag_index::TagLevel::kAbsent) least = std::min(least, schema.tag_levels[i]);
     }
-    info.tree.columns.push_back(describe(manifest.columns[i], least));
   }
+  info.tree.columns = describe(manifest.columns, levels);
   for (const expr::Definition& definition : snapshot.catalog().definitions())
     info.tree.columns.push_back(describe(definition, snapshot));
   for (const expr::LabelInfo& label : snapshot.catalog().labels())
@@ -187,8 +213,7 @@ FileContents describe_file(const std::string& file, const std::string& tree, con
   FileContents contents;
   for (const tasks::TreeSurvey& survey : reply.trees) {
     TreeDescription& described = contents.trees.emplace_back(TreeDescription{survey.tree.path, survey.tree.entries});
-    for (const ColumnInfo& column : survey.columns)
-      described.columns.push_back(describe(column, tag_index::TagLevel::kNothing));
+    described.columns = describe(survey.columns, {});
   }
   if (!reply.steps.empty()) contents.provenance = provenance_in(reply);
   return contents;

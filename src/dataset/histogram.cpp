@@ -23,6 +23,28 @@ aggregate::Binning binning_of_values(execute::Executor& executor, const query::R
   return aggregate::Binning::around(range.least, range.greatest, column.expr.kind != expr::Kind::kReal, bins);
 }
 
+/// Returns whether `cut` tests the very elements that `values` has, so that it could be a mask for them. A cut on muons
+/// is none for jets.
+bool could_choose_elements(const expr::Expr& cut, const expr::Expr& values, const expr::Catalog& catalog) {
+  if (!cut.is_array || !values.is_array) return false;
+  std::set<std::string> families;
+  const auto note_families = [&](const auto& self, const expr::Expr& node) -> void {
+    if (!node.is_array) return;
+    if (node.op == expr::Op::kColumn) {
+      // Vectors that have no counter belong together by the start of their names.
+      const std::string& group = catalog.forms(node.text).at(0)->length_group;
+      const std::size_t separator = node.text.find_first_of("._");
+      families.insert(separator != std::string::npos ? node.text.substr(0, separator)
+                      : group == node.text           ? ""
+                                                     : group);
+    }
+    for (const expr::Expr& arg : node.args) self(self, arg);
+  };
+  note_families(note_families, cut);
+  note_families(note_families, values);
+  return families.size() == 1;
+}
+
 /// Returns the expression, with the profile's unit if it is one name.
 std::string axis_title(const std::string& expression, const expr::Expr& expr, const tag_index::Snapshot& snapshot) {
   const tag_index::Profile& profile = snapshot.manifest().settings.profile;
@@ -55,7 +77,7 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
     if (is_for_root) executor->workers().warm_up(1);
   }
   const query::RowColumn column = aggregate::histogram_columns(snapshot, expression, options.weight)[0];
-  if (column.expr.is_array && expr::compile_cut(cut.text, snapshot.catalog()).is_array) {
+  if (could_choose_elements(expr::compile_cut(cut.text, snapshot.catalog()), column.expr, snapshot.catalog())) {
     notify(run,
            "warning: a cut chooses whole events, unlike in TTree::Draw. To choose elements, make a histogram of {}",
            shell_quoted(fmt::format("({})[{}]", expression, cut.text)));

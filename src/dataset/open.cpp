@@ -4,7 +4,6 @@
 #include "client/client.h"
 #include "dataset/access.h"
 #include "execute/remote.h"
-#include "expr/definitions.h"
 #include "ingest/index_files.h"
 #include "sources/inputs.h"
 
@@ -48,8 +47,7 @@ void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
-  std::vector<expr::Definition> definitions(options.definitions.size());
-  std::ranges::transform(options.definitions, definitions.begin(), expr::parse_definition);
+  const auto language = expr::RequestLanguage::parse(options.definitions, options.dialect);
   execute::OpenDataset dataset{address};
   const std::optional<std::uint64_t> version = execute::take_version(dataset.name);
   if (net::is_url(address) && !net::is_url_of_file(address)) {
@@ -73,7 +71,7 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
     fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", dataset.name);
   }
   dataset.files_warned_of = dataset.warn_of_gaps(run);
-  return dataset::as_dataset(dataset.with_definitions(definitions));
+  return dataset::as_dataset(dataset.with_language(language));
 }
 
 }  // namespace skimdex

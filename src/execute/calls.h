@@ -80,7 +80,7 @@ struct CheckCall {
   SKIMDEX_FIELDS(is_deep)
 };
 
-/// Asks how a cut would run. Only the plan's cut and definitions are used.
+/// Asks how a cut would run. Only the plan's cut and language are used.
 struct ExplainCall {
   using Answer = Explanation;
   Plan plan;

@@ -63,7 +63,7 @@ tasks::DatasetReply DaskWorker::run(const tasks::DatasetTask& task) {
     dataset_ = subject.dataset;
     manifest_checksum_ = subject.manifest_checksum;
   }
-  const tag_index::Snapshot snapshot(*snapshot_, subject.plan.definitions);
+  const tag_index::Snapshot snapshot(*snapshot_, subject.plan.language);
   // This work reads no files, so the pool starts no process.
   tasks::WorkerPool workers({.threads = 1});
   const std::string answer =

@@ -31,13 +31,10 @@ Executor::Executor(const OpenDataset& dataset, const RunOptions& options, bool u
       workers_(with_scheduler_if(uses_cluster, options), &dataset.resources->workers, dataset.before_workers),
       cache_(options, dataset.resources->pieces) {}
 
-Plan Executor::plan_for(const Cut& cut) const {
-  const std::span<const expr::Definition> definitions = snapshot().added_definitions();
-  return {.cut = cut, .definitions = {definitions.begin(), definitions.end()}};
-}
+Plan Executor::plan_for(const Cut& cut) const { return {.cut = cut, .language = snapshot().added_language()}; }
 
 PlanResult Executor::run(Plan plan, const query::BatchVisitor& visitor) {
-  plan.definitions = plan_for({}).definitions;
+  plan.language = snapshot().added_language();
   plan.warns_of_versions &= warns_of_versions_;
   return execute(plan, visitor);
 }

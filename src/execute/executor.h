@@ -52,7 +52,7 @@ class Executor {
   /// The workers are those of RunOptions::scheduler only if `uses_cluster`.
   Executor(const OpenDataset& dataset, const RunOptions& options, bool uses_cluster);
 
-  /// Returns a plan for `cut` with the dataset's definitions.
+  /// Returns a plan for `cut` with the definitions and the dialect that the dataset was opened with.
   [[nodiscard]] Plan plan_for(const Cut& cut) const;
 
  private:

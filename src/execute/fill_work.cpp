@@ -5,7 +5,11 @@ namespace skimdex::execute {
 FillWork FillWork::of(const tag_index::Snapshot& snapshot, const aggregate::SinkLayout& layout,
                       const query::SchemaColumns& columns, std::span<const query::EventSet> sets,
                       const query::Matches& first, const EntryRanges& entries) {
-  FillWork work{.layout = layout, .columns = columns, .first_block = first.block, .entry_offset = first.entry_offset};
+  FillWork work{.layout = layout,
+                .columns = columns,
+                .first_block = first.block,
+                .entry_offset = first.entry_offset,
+                .file_entries = first.file->entries()};
   bool uses_tags = false;
   for (const query::RowColumn& column : columns.columns)
     expr::for_each_node(column.expr, [&](const expr::Expr& node) { uses_tags |= node.op == expr::Op::kTag; });
@@ -40,7 +44,7 @@ std::string FillWorker::fill(const tasks::ReadTask& task, const tasks::ReadReply
 
   aggregate::GroupStates groups;
   std::vector<aggregate::SinkState>& states = aggregate::states_of(groups, 0, work.layout.sinks);
-  const tag_index::FileRecord file{.source = task.source};
+  const tag_index::FileRecord file{.source = task.source, .tree = TreeInfo{.entries = work.file_entries}};
   const query::Matches first{.file = &file, .block = work.first_block, .entry_offset = work.entry_offset};
   evaluator.evaluate(first, read, [&](Rows::Data& rows) {
     const std::vector<Buffer<std::uint64_t>>& stored = work.masks.at(rows.matches.block);

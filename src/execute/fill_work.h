@@ -21,9 +21,10 @@ struct FillWork {
   /// These two place the first entry, as in Matches.
   std::uint32_t first_block = 0;
   std::int64_t entry_offset = 0;
+  std::uint64_t file_entries = 0;
   /// For each block, the masks of the sets.
   std::map<std::uint32_t, std::vector<Buffer<std::uint64_t>>> masks;
-  SKIMDEX_FIELDS(layout, columns, dataset, segment, first_block, entry_offset, masks)
+  SKIMDEX_FIELDS(layout, columns, dataset, segment, first_block, entry_offset, file_entries, masks)
 };
 
 /// Does FillWork in a worker. Many tasks in a row need the same segment, so it keeps the last one open.

@@ -9,6 +9,7 @@
 #include "execute/row_records.h"
 #include "expr/work_meter.h"
 #include "ingest/check.h"
+#include "query/doubts.h"
 #include "query/id_search.h"
 #include "query/row_maker.h"
 
@@ -24,11 +25,14 @@ PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& v
   if (!plan.sinks.empty()) {
     SinkPass pass(snapshot(), plan, workers(), &cache(),
                   dataset().is_in_server ? kMaxStateBytesInServer : kMaxStateBytes);
+    for (const std::string& text : pass.texts()) note_other_meaning(text);
     fill(plan, pass);
     result.states = std::move(pass.states);
     note(std::move(pass.notes));
   }
   if (plan.listing) list(plan, visitor, result);
+  note_other_meaning(plan.cut.text);
+  for (const expr::Definition& definition : plan.language.definitions) note_other_meaning(definition.expression);
   const std::optional<std::string> warning =
       options().on_notice ? query::simulation_warning(plan.cut, snapshot()) : std::nullopt;
   if (warning) notes_.warnings.insert(*warning);
@@ -44,6 +48,7 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
   const Listing& listing = *plan.listing;
   std::vector<query::RowColumn> columns =
       listing.columns ? query::row_columns(snapshot(), *listing.columns) : std::vector<query::RowColumn>();
+  for (const query::RowColumn& column : columns) note_other_meaning(column.text);
   const auto emit_all = [&](auto& events) {
     return emit(listing, columns, [&](const query::MatchVisitor& take) { events.for_each(take); }, visitor);
   };
@@ -117,6 +122,10 @@ std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& co
                                     [&](const query::IdOccurrence& event) { copies.add(event.slot, event.row); });
 }
 
+void LocalExecutor::note_other_meaning(const std::string& text) {
+  if (options().on_notice && !other_meaning_) other_meaning_ = query::notice_of_other_meaning(text, snapshot());
+}
+
 void LocalExecutor::note_mixed_versions(const Plan& plan) {
   const std::set<std::uint32_t> schemas = std::exchange(notes_.schemas_with_matches, {});
   const bool are_duplicates = plan.listing && plan.listing->events == Listing::Events::kDuplicates;
@@ -142,6 +151,7 @@ void LocalExecutor::finish() {
                 [&](std::uint64_t number) { return std::ranges::binary_search(dataset().files_warned_of, number); });
   if (!listed_files_.empty()) std::ignore = dataset().warn_of_changed(listed_files_, options());
   for (const std::string& warning : notes_.warnings) notify(options(), "{}", warning);
+  if (other_meaning_) notify(options(), "{}", *other_meaning_);
   if (!mixed_versions_.empty()) {
     notify(options(), R"(warning: these events span the versions {}; a cut such as 'version == "{}"' keeps one)",
            join_some(std::vector(mixed_versions_.begin(), mixed_versions_.end())), *mixed_versions_.rbegin());

@@ -34,11 +34,14 @@ class LocalExecutor : public Executor {
   /// Gives `visitor` the columns, or just the places, of the events that `feed` finds. Returns their number.
   std::uint64_t emit(const Listing& listing, const std::vector<query::RowColumn>& columns, const Feed& feed,
                      const query::BatchVisitor& visitor);
+  void note_other_meaning(const std::string& text);
   /// Uses up the notes of which schemas had matches.
   void note_mixed_versions(const Plan& plan);
 
   query::SelectionNotes notes_;
   std::vector<std::uint64_t> listed_files_;
+  /// The first notice that another tool could give another answer.
+  std::optional<std::string> other_meaning_;
   std::set<std::string> mixed_versions_;
 };
 

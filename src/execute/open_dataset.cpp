@@ -113,9 +113,10 @@ void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, c
                                   [&](std::size_t i) { sources::SourceCheck().require_unchanged(*on_servers[i]); });
 }
 
-OpenDataset OpenDataset::with_definitions(std::span<const expr::Definition> definitions) const {
+OpenDataset OpenDataset::with_language(const expr::RequestLanguage& language) const {
   OpenDataset defined = *this;
-  if (!definitions.empty()) defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, definitions);
+  if (!language.definitions.empty() || language.dialect != expr::Dialect::kOwn)
+    defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, language);
   return defined;
 }
 

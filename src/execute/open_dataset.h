@@ -29,8 +29,8 @@ struct Resources {
 
 /// One version of a dataset, and where it lives. The public Dataset wraps one. Copies share the version.
 struct OpenDataset {
-  /// Returns a copy whose expressions may also use `definitions`. Throws if one is wrong.
-  [[nodiscard]] OpenDataset with_definitions(std::span<const expr::Definition> definitions) const;
+  /// Returns a copy whose expressions have what `language` adds. Throws if a definition is wrong.
+  [[nodiscard]] OpenDataset with_language(const expr::RequestLanguage& language) const;
   /// The number that users know the version by. It is 0 where files are read directly.
   [[nodiscard]] std::uint64_t version() const { return scratch ? 0 : snapshot->version(); }
   [[nodiscard]] std::vector<PluginDescription> plugins() const;

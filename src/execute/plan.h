@@ -53,11 +53,11 @@ struct Plan {
   /// One pass fills them all.
   std::vector<aggregate::Sink> sinks;
   std::optional<Listing> listing;
-  /// Names that the expressions may use beside the dataset's own. Executor::run() puts in those of its dataset.
-  std::vector<expr::Definition> definitions;
+  /// Executor::run() puts in what its dataset was opened with.
+  expr::RequestLanguage language;
   /// Whether to tell the user if the events of one group have several values of the label `version`.
   bool warns_of_versions = true;
-  SKIMDEX_FIELDS(cut, by, sinks, listing, definitions, warns_of_versions)
+  SKIMDEX_FIELDS(cut, by, sinks, listing, language, warns_of_versions)
 };
 
 struct PlanResult {

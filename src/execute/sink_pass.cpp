@@ -53,6 +53,13 @@ SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks:
   }
 }
 
+std::vector<std::string> SinkPass::texts() const {
+  std::vector<std::string> all;
+  std::ranges::transform(columns_, std::back_inserter(all), &query::RowColumn::text);
+  std::ranges::transform(steps_, std::back_inserter(all), &Step::cut);
+  return all;
+}
+
 std::vector<bool> SinkPass::schemas_on_tags() const {
   const expr::Expr cut = expr::compile_cut(plan_.cut.text, snapshot_.catalog());
   std::vector<bool> are_on_tags;

@@ -21,6 +21,8 @@ class SinkPass {
   SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache,
            std::uint64_t max_state_bytes = kMaxStateBytes);
 
+  /// Returns the texts of the columns and steps.
+  [[nodiscard]] std::vector<std::string> texts() const;
   /// For each schema, whether the tags hold all that the cut, the steps and the columns need.
   [[nodiscard]] std::vector<bool> schemas_on_tags() const;
   /// Adds the events in `events` that pass to the states.

@@ -3,145 +3,166 @@
 #include <cmath>
 
 namespace skimdex::expr {
-namespace {
 
-/// Folds the present elements of each event with `step(total, index)`, which returns whether the element counted.
-/// Then `finish(total, count)` returns the event's state.
-template <typename Totals, typename Step, typename Finish>
-Value fold(const Value& array, Step step, Finish finish) {
-  const Positions& offsets = *array.offsets;
-  Value result{.data = Totals(offsets.size() - 1), .is_absent = array.is_absent};
-  auto& totals = std::get<Totals>(result.data);
-  for (std::size_t row = 0; row < totals.size(); ++row) {
-    typename Totals::value_type total{};
-    std::uint32_t count = 0;
-    std::uint8_t state = array.is_absent ? kMissing : kPresent;
-    for (std::uint32_t i = offsets[row]; i < offsets[row + 1]; ++i) {
-      state |= array.state(i) & kOverflow;
-      if (array.state(i) == kPresent && step(total, i, count)) ++count;
-    }
-    result.mark(row, state | finish(total, count));
-    totals[row] = total;
-  }
-  return result;
+Positions positions_at(const Positions& offsets, const Value& subscripts, const Positions* array_rows) {
+  Integers narrowed;
+  for (std::size_t i = 0; !subscripts.holds<Integers>() && i < subscripts.size(); ++i)
+    narrowed.push_back(static_cast<std::int64_t>(std::clamp<Exact>(subscripts.number(i), -1, kNowhere)));
+  const std::int64_t* wanted =
+      subscripts.holds<Integers>() ? std::get<Integers>(subscripts.data).data() : narrowed.data();
+  Positions positions = subscripts.offsets ? rows_of_elements(*subscripts.offsets) : Positions(subscripts.size());
+  if (!subscripts.offsets) std::iota(positions.begin(), positions.end(), 0);
+  if (array_rows != nullptr)
+    std::ranges::transform(positions, positions.begin(),
+                           [rows = array_rows->data()](std::uint32_t row) { return rows[row]; });
+  std::transform(positions.begin(), positions.end(), wanted, positions.begin(),
+                 [starts = offsets.data()](std::uint32_t row, std::uint64_t subscript) {
+                   const std::uint32_t is_outside = subscript >= starts[row + 1] - starts[row] ? 1 : 0;
+                   return static_cast<std::uint32_t>(starts[row] + subscript) | -is_outside;
+                 });
+  replace_missing(positions, subscripts.states, kNowhere);
+  return positions;
 }
 
-constexpr auto kAlwaysPresent = [](auto&, std::uint32_t) { return kPresent; };
-
-template <typename Totals, typename Elements, typename Finish>
-Value sum(const Value& array, const Elements& elements, Finish finish) {
-  const auto add = [&](auto& total, std::uint32_t i, std::uint32_t) {
-    total += elements[i];
-    return true;
-  };
-  return fold<Totals>(array, add, finish);
-}
-
-template <typename Elements>
-Value reduce_numbers(Op op, const Value& array, const Elements& elements) {
-  if (op == Op::kSum) {
-    if constexpr (std::is_same_v<Elements, Reals>) {
-      return sum<Reals>(array, elements, kAlwaysPresent);
-    } else {
-      if (std::ranges::all_of(elements, [](auto x) { return x >= INT32_MIN && x <= INT32_MAX; })) {
-        return sum<Integers>(array, elements, kAlwaysPresent);
-      }
-      return sum<Wides>(array, elements, [](Wide total, std::uint32_t) {
-        return total < kMinInteger || total > kMaxInteger ? kOverflow : kPresent;
-      });
-    }
-  }
-  const bool wants_least = op == Op::kMin || op == Op::kMinOrZero;
-  const bool empty_is_missing = op == Op::kMin || op == Op::kMax;
-  const auto keep_extreme = [&](auto& best, std::uint32_t i, std::uint32_t count) {
-    if constexpr (std::is_same_v<Elements, Reals>) {
-      if (std::isnan(elements[i])) return false;
-    }
-    if (count == 0 || (wants_least ? elements[i] < best : elements[i] > best)) best = elements[i];
-    return true;
-  };
-  return fold<Elements>(array, keep_extreme, [&](auto&, std::uint32_t count) {
-    return count == 0 && empty_is_missing ? kMissing : kPresent;
-  });
-}
-
-Value quantify(Op op, Value array) {
-  const Flags& flags = to_flags(array);
-  const std::uint8_t decisive = op == Op::kAny ? 1 : 0;
-  const auto find_decisive = [&](std::uint8_t& found, std::uint32_t i, std::uint32_t) {
-    found |= flags[i] == decisive ? 1 : 0;
-    return true;
-  };
-  Value result = fold<Flags>(array, find_decisive, kAlwaysPresent);
-  Flags& found = to_flags(result);
-  for (std::size_t row = 0; row < found.size(); ++row) {
-    if (found[row] != 0 && !result.states.empty()) result.states[row] &= kMissing;
-    found[row] = found[row] == decisive ? 1 : 0;
-  }
-  return result;
-}
-
-}  // namespace
-
-Value reduce(Op op, Value array) {
-  if (op == Op::kAny || op == Op::kAll) return quantify(op, std::move(array));
-  if (op == Op::kLength) {
-    const auto count_it = [](std::int64_t& total, std::uint32_t, std::uint32_t) { return ++total > 0; };
-    return fold<Integers>(array, count_it, kAlwaysPresent);
-  }
-  if (op == Op::kMean) {
-    return sum<Reals>(array, to_reals(array), [](double& total, std::uint32_t count) {
-      if (count > 0) total /= count;
-      return count == 0 ? kMissing : kPresent;
-    });
-  }
-  Value number{.data = Integers()};
-  promote(array, number, true);
-  if (const auto* reals = std::get_if<Reals>(&array.data)) return reduce_numbers(op, array, *reals);
-  if (const auto* wides = std::get_if<Wides>(&array.data)) return reduce_numbers(op, array, *wides);
-  return reduce_numbers(op, array, std::get<Integers>(array.data));
-}
-
-Value invariant_mass(std::vector<Value> components) {
-  for (std::size_t i = 1; i < components.size(); ++i) inherit_states(components[0], components[i]);
-  const Reals& pt = to_reals(components[0]);
-  const Reals& eta = to_reals(components[1]);
-  const Reals& phi = to_reals(components[2]);
-  const Reals& mass = to_reals(components[3]);
-  struct FourVector {
-    double x, y, z, energy;
-  } total{};
-  const auto add = [&](double&, std::uint32_t i, std::uint32_t) {
-    const double z = pt[i] * std::sinh(eta[i]);
-    total.x += pt[i] * std::cos(phi[i]);
-    total.y += pt[i] * std::sin(phi[i]);
-    total.z += z;
-    total.energy += std::hypot(pt[i], z, mass[i]);
-    return true;
-  };
-  return fold<Reals>(components[0], add, [&](double& result, std::uint32_t) {
-    const double squared = total.energy * total.energy - total.x * total.x - total.y * total.y - total.z * total.z;
-    result = squared < 0 ? 0 : std::sqrt(squared);  // Only rounding makes it negative.
-    total = {};
-    return kPresent;
-  });
-}
-
-Value take(const Value& array, const Value& subscripts) {
-  const Positions& offsets = *array.offsets;
-  const auto* narrow = std::get_if<Integers>(&subscripts.data);
-  Positions positions(subscripts.size());
-  for (std::uint32_t row = 0, i = 0; row + 1 < offsets.size(); ++row) {
-    for (const std::uint32_t end = subscripts.offsets ? (*subscripts.offsets)[row + 1] : row + 1; i < end; ++i) {
-      const Wide subscript = narrow != nullptr ? (*narrow)[i] : static_cast<Wide>(subscripts.number(i));
-      const bool exists =
-          subscripts.state(i) == kPresent && subscript >= 0 && subscript < offsets[row + 1] - offsets[row];
-      positions[i] = exists ? offsets[row] + static_cast<std::uint32_t>(subscript) : kNowhere;
-    }
-  }
+Value take(const Value& array, const Value& subscripts, const Positions& positions) {
   Value result = gather(array, positions);
   inherit_states(result, subscripts);
   result.offsets = subscripts.offsets;
+  return result;
+}
+
+Positions lengths_in(const Value& counts) {
+  Positions lengths(counts.size());
+  if (const auto* integers = std::get_if<Integers>(&counts.data)) {
+    std::ranges::transform(*integers, lengths.begin(),
+                           [](std::int64_t count) { return std::clamp<std::int64_t>(count, 0, INT32_MAX); });
+  } else {
+    for (std::size_t i = 0; i < lengths.size(); ++i)
+      lengths[i] = static_cast<std::uint32_t>(std::clamp<Exact>(counts.number(i), 0, INT32_MAX));
+  }
+  replace_missing(lengths, counts.states, 0U);
+  return lengths;
+}
+
+Wide saturated_product(Wide a, Wide b) {
+  constexpr Wide kFarOut = kMaxInteger * 2;
+  Wide result = 0;
+  return __builtin_mul_overflow(a, b, &result) ? kFarOut : std::clamp(result, -kFarOut, kFarOut);
+}
+
+void narrow_integers(Value& value) {
+  Wides& integers = std::get<Wides>(value.data);
+  bool all_fit = true;
+  for (std::size_t i = 0; i < integers.size(); ++i) {
+    if (integers[i] < kMinInteger || integers[i] > kMaxInteger) {
+      value.mark(i, kOverflow);
+      integers[i] = 0;
+    }
+    all_fit &= integers[i] <= INT64_MAX;
+  }
+  if (!all_fit) return;
+  Integers narrow(integers.size());
+  std::ranges::copy(integers, narrow.begin());
+  value.data = std::move(narrow);
+}
+
+Value range(const Value& counts) {
+  Value result{.offsets = offsets_from(lengths_in(counts)), .is_absent = counts.is_absent};
+  const Positions rows = rows_of_elements(*result.offsets);
+  Integers& numbers = result.data.emplace<Integers>(rows.size());
+  for (std::uint32_t i = 0; i < rows.size(); ++i) numbers[i] = i - (*result.offsets)[rows[i]];
+  return result;
+}
+
+Interleaving Interleaving::of(std::span<const Value> parts) {
+  const std::size_t rows = parts[0].offsets ? parts[0].offsets->size() - 1 : parts[0].size();
+  Positions lengths(rows, std::ranges::count(parts, nullptr, &Value::offsets));
+  for (const Value& part : parts) {
+    for (std::size_t row = 0; part.offsets && row < rows; ++row)
+      lengths[row] += (*part.offsets)[row + 1] - (*part.offsets)[row];
+  }
+  Interleaving result{offsets_from(lengths)};
+  result.order.resize(result.offsets->back());
+  // For each row, where the elements of the current part start.
+  Positions next = *result.offsets;
+  std::uint32_t first = 0;
+  for (const Value& part : parts) {
+    if (part.offsets) {
+      const Positions& own = *part.offsets;
+      const Positions rows_of_part = rows_of_elements(own);
+      for (std::size_t row = 0; row < rows; ++row) next[row] -= own[row];
+      for (std::uint32_t i = 0; i < rows_of_part.size(); ++i) result.order[i + next[rows_of_part[i]]] = first + i;
+      for (std::size_t row = 0; row < rows; ++row) next[row] += own[row + 1];
+    } else {
+      for (std::uint32_t row = 0; row < rows; ++row) result.order[next[row]++] = first + row;
+    }
+    first += part.size();
+  }
+  return result;
+}
+
+Value concatenate(std::vector<Value> parts, const Interleaving& interleaving) {
+  for (Value& part : std::span(parts).subspan(1)) append_elements(parts[0], std::move(part));
+  Value result = gather(parts[0], interleaving.order);
+  result.offsets = interleaving.offsets;
+  return result;
+}
+
+Value starts(Value lengths) {
+  const Positions sizes = lengths_in(lengths);
+  const Positions& offsets = *lengths.offsets;
+  Integers& sums = lengths.data.emplace<Integers>(sizes.size());
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    std::exclusive_scan(sizes.begin() + offsets[row], sizes.begin() + offsets[row + 1], sums.begin() + offsets[row],
+                        std::int64_t{0});
+  }
+  return lengths;
+}
+
+Value argsort(Value keys, bool descends) {
+  const Positions& offsets = *keys.offsets;
+  Value result{.data = Integers(keys.size()), .offsets = keys.offsets, .is_absent = keys.is_absent};
+  Integers& positions = std::get<Integers>(result.data);
+  std::visit(
+      [&]<typename Elements>(const Elements& all) {
+        for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+          const std::size_t first = offsets[row];
+          const auto is_last = [&](std::size_t i) {
+            if constexpr (std::is_same_v<Elements, Reals>) {
+              if (std::isnan(all[i])) return true;
+            }
+            return keys.state(i) != kPresent;
+          };
+          const std::span own(positions.begin() + first, positions.begin() + offsets[row + 1]);
+          std::iota(own.begin(), own.end(), 0);
+          // Comparing the positions of equal keys makes the sort stable, with no memory of its own.
+          std::ranges::sort(own, [&](std::size_t a, std::size_t b) {
+            if (is_last(first + a) || is_last(first + b))
+              return std::pair(is_last(first + a), a) < std::pair(is_last(first + b), b);
+            return all[first + a] == all[first + b] ? a < b : (all[first + a] < all[first + b]) != descends;
+          });
+          for (std::size_t i = first; i < offsets[row + 1]; ++i) result.mark(first, keys.state(i) & kFaults);
+        }
+      },
+      keys.data);
+  return result;
+}
+
+Value same_length(Value array, const Value& counts) {
+  if (array.is_absent || counts.is_absent) return array;
+  const Positions lengths = lengths_in(counts);
+  std::shared_ptr<const Positions> wanted = offsets_from(lengths);
+  const Positions& offsets = *array.offsets;
+  if (*wanted == offsets) return array;
+  Positions positions(wanted->back(), kNowhere);
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    if (offsets[row + 1] - offsets[row] == lengths[row])
+      std::iota(positions.begin() + (*wanted)[row], positions.begin() + (*wanted)[row + 1], offsets[row]);
+  }
+  Value result = gather(array, positions);
+  for (std::size_t i = 0; i < positions.size(); ++i)
+    result.mark(i, positions[i] == kNowhere ? kUnequalMembers : kPresent);
+  result.offsets = std::move(wanted);
   return result;
 }
 
@@ -159,22 +180,27 @@ Value take_strided(const Value& array, std::uint32_t step, std::uint32_t first) 
 }
 
 Value keep_where(const Value& array, Value mask) {
-  const Flags& flags = to_flags(mask);
-  const Positions& offsets = *array.offsets;
+  Flags& flags = to_flags(mask);
+  std::transform(mask.states.begin(), mask.states.end(), flags.begin(), flags.begin(),
+                 [](std::uint8_t state, std::uint8_t flag) {
+                   return state == kPresent ? flag : state == kMissing ? 0 : 1;
+                 });
   Positions positions(flags.size() + 1);
-  auto kept_offsets = std::make_shared<Positions>(offsets.size(), 0);
+  Positions kept_before(flags.size() + 1);
   std::uint32_t kept = 0;
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    for (std::uint32_t i = offsets[row]; i < offsets[row + 1]; ++i) {
-      positions[kept] = i;
-      kept += mask.state(i) == kPresent ? flags[i] : mask.state(i) / kOverflow;
-    }
-    (*kept_offsets)[row + 1] = kept;
+  for (std::uint32_t i = 0; i < flags.size(); ++i) {
+    positions[kept] = i;
+    kept_before[i] = kept;
+    kept += flags[i];
   }
+  kept_before[flags.size()] = kept;
   positions.resize(kept);
+  auto offsets = std::make_shared<Positions>(array.offsets->size());
+  std::ranges::transform(*array.offsets, offsets->begin(), [&](std::uint32_t at) { return kept_before[at]; });
   Value result = gather(array, positions);
-  inherit_states(result, gather(mask, positions));
-  result.offsets = std::move(kept_offsets);
+  result.is_absent |= mask.is_absent;
+  if ((union_of(mask.states) & kFaults) != 0) inherit_states(result, gather(mask, positions));
+  result.offsets = std::move(offsets);
   return result;
 }
 

@@ -1,7 +1,6 @@
 // Turns calls of functions and methods into typed operations.
 #include <array>
 
-#include "base/text.h"
 #include "expr/functions.h"
 #include "expr/typing.h"
 
@@ -36,6 +35,10 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"Max", 1, Op::kMax},
     {"Mean", 1, Op::kMean},
     {"Take", 2, Op::kTake},
+    {"Product", 1, Op::kProduct},
+    {"ArgMin", 1, Op::kArgMin},
+    {"ArgMax", 1, Op::kArgMax},
+    {"strstr", 2, Op::kFind},
     {"Where", 3, Op::kChoose},
     {"InvariantMass", 4, Op::kInvariantMass},
     {".size", 1, Op::kLength},
@@ -71,33 +74,29 @@ Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
   return typed(std::move(call), source);
 }
 
-[[noreturn]] void fail_unknown_call(const Expr& call, const std::string& name, std::string_view source) {
-  const std::size_t receivers = name.starts_with('.') ? 1 : 0;
-  std::vector<std::string> known;
-  const auto consider = [&](const auto& function) {
-    if (function.name == name) {
-      fail_at(source, call.place, "{} takes {}, not {}", call.text, counted(function.arity - receivers, "argument"),
-              call.args.size() - receivers);
-    }
-    known.emplace_back(function.name);
+}  // namespace
+
+std::vector<Signature> plain_functions() {
+  std::vector<Signature> all;
+  const auto add = [&](const auto& function) {
+    if (!function.name.starts_with("vector::")) all.push_back({function.name, function.arity});
   };
-  std::ranges::for_each(kBuiltins, consider);
-  std::ranges::for_each(math_functions(), consider);
-  const std::string suggestion = suggest(name, known);
-  if (receivers == 1 && suggestion.empty()) {
-    fail_at(source, call.place, "only .size(), .empty() and .at() can be called; name a data member instead");
-  }
-  fail_at(source, call.place, "unknown function '{}'{}", call.text, suggestion);
+  std::ranges::for_each(kBuiltins, add);
+  std::ranges::for_each(math_functions(), add);
+  return all;
 }
 
-}  // namespace
+bool is_plain_function(std::string_view name, std::size_t arity) {
+  const auto matches = [&](const Builtin& builtin) { return builtin.name == name && builtin.arity == arity; };
+  return std::ranges::any_of(kBuiltins, matches) || find_math(name, arity) != nullptr;
+}
 
 Expr typed_call(Expr call, std::string_view source) {
   const std::string name = canonical_function(call.text);
   for (const Builtin& builtin : kBuiltins) {
     if (builtin.name == name && builtin.arity == call.args.size()) return apply(builtin, std::move(call), source);
   }
-  if (find_math(name, call.args.size()) == nullptr) fail_unknown_call(call, name, source);
+  if (find_math(name, call.args.size()) == nullptr) fail_at(source, call.place, "unknown function '{}'", call.text);
   if (is_rounding_function(name) && call.args[0].kind <= Kind::kInteger) {
     call.args[0].place = call.place;
     return std::move(call.args[0]);

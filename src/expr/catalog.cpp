@@ -1,5 +1,6 @@
 #include "expr/catalog.h"
 
+#include "base/nested_columns.h"
 #include "base/text.h"
 #include "expr/lexer.h"
 
@@ -24,7 +25,9 @@ Catalog::Catalog(std::span<const ColumnInfo> columns, std::span<const Definition
                  std::span<const LabelInfo> labels)
     : columns_(columns), definitions_(definitions), labels_(labels) {
   by_name_.reserve(columns.size());
-  for (const ColumnInfo& column : columns) by_name_.emplace(column.name, &column);
+  for (const ColumnInfo& column : columns) {
+    if (column.formula.empty()) by_name_.emplace(column.name, &column);
+  }
 }
 
 std::vector<std::string> Catalog::matches(std::string_view typed) const {
@@ -32,6 +35,7 @@ std::vector<std::string> Catalog::matches(std::string_view typed) const {
   std::vector<std::string> by_alias;
   std::vector<std::string> by_ending;
   for (const ColumnInfo& column : columns_) {
+    if (!column.formula.empty()) continue;
     if (!typed.empty() && column.alias == typed) by_alias.push_back(column.name);
     if (ends_in_members(column.name, typed)) by_ending.push_back(column.name);
   }
@@ -47,13 +51,30 @@ std::vector<const ColumnInfo*> Catalog::forms(std::string_view name) const {
   return found;
 }
 
+std::vector<std::string> Catalog::readable_matching(const std::string& glob) const {
+  std::vector<std::string> names;
+  for (const ColumnInfo& column : columns_) {
+    if (column.type != Type::kOpaque && !column.name.ends_with(kRowLengthsSuffix) && column_matches(glob, column))
+      names.emplace_back(without_nesting(column.name));
+  }
+  return names;
+}
+
+std::set<std::string> Catalog::formulas(std::string_view name) const {
+  std::set<std::string> found;
+  for (const ColumnInfo& column : columns_) {
+    if (!column.formula.empty() && column.name == name) found.insert(column.formula);
+  }
+  return found;
+}
+
 bool Catalog::knows(std::string_view name) const {
   return by_name_.contains(name) || std::ranges::find(definitions_, name, &Definition::name) != definitions_.end();
 }
 
-std::string Catalog::suggestion(std::string_view typed) const {
-  std::vector<std::string> known;
+std::string Catalog::suggestion(std::string_view typed, std::vector<std::string> known) const {
   for (const ColumnInfo& column : columns_) {
+    if (is_nesting_part(column.name)) continue;
     known.push_back(column.name);
     if (member_name(column.name) != column.name) known.emplace_back(member_name(column.name));
     if (!column.alias.empty()) known.push_back(column.alias);
@@ -80,6 +101,9 @@ void require_plain_name(std::string_view name, std::string_view what) {
 std::string_view member_name(std::string_view name) { return name.substr(name.find_last_of(kSeparators) + 1); }
 
 bool column_matches(const std::string& pattern, const ColumnInfo& column) {
+  if (is_nesting_part(column.name))
+    return column_matches(pattern,
+                          {std::string(without_nesting(column.name)), std::string(without_nesting(column.alias))});
   if (glob_matches(pattern, column.name) || (!column.alias.empty() && glob_matches(pattern, column.alias))) return true;
   for (std::size_t at = 0; at < column.name.size(); ++at) {
     if (is_separator(column.name[at]) && glob_matches(pattern, column.name.substr(at + 1))) return true;

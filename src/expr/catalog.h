@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/column.h"
+#include "expr/dialect.h"
 #include "expr/labels.h"
 
 namespace skimdex::expr {
@@ -23,16 +24,31 @@ class Catalog {
   Catalog(std::span<const ColumnInfo> columns, std::span<const Definition> definitions,
           std::span<const LabelInfo> labels = {});
 
+  /// Gives expressions, and the definitions from `first_definition` on, the meanings of `dialect`.
+  void use_dialect(Dialect dialect, std::size_t first_definition) {
+    dialect_ = dialect;
+    first_in_dialect_ = first_definition;
+  }
+  [[nodiscard]] Dialect dialect() const { return dialect_; }
+  [[nodiscard]] Dialect dialect_of_definition(std::size_t index) const {
+    return index < first_in_dialect_ ? Dialect::kOwn : dialect_;
+  }
+
   /// Returns the full names that match `typed`: exactly, or else by alias, or else by their last members.
   [[nodiscard]] std::vector<std::string> matches(std::string_view typed) const;
   /// Returns whether `name` is the full name of a column, or the name of a definition.
   [[nodiscard]] bool knows(std::string_view name) const;
   /// Returns each variant (type and shape) that the column with this full name has in some file.
   [[nodiscard]] std::vector<const ColumnInfo*> forms(std::string_view name) const;
+  /// Returns the names of the columns that match a glob and whose values can be read, in order. A name may repeat.
+  [[nodiscard]] std::vector<std::string> readable_matching(const std::string& glob) const;
+  /// Returns each expression that a tree's alias of this name stands for in some file.
+  [[nodiscard]] std::set<std::string> formulas(std::string_view name) const;
   /// Returns null if no label has this name.
   [[nodiscard]] const LabelInfo* label(std::string_view name) const;
-  /// Returns "; did you mean ...?" for an error message, or an empty string if no name is close.
-  [[nodiscard]] std::string suggestion(std::string_view typed) const;
+  /// Returns "; did you mean ...?" for an error message, or an empty string if no name is close. `known` has
+  /// names to offer beside the catalog's own.
+  [[nodiscard]] std::string suggestion(std::string_view typed, std::vector<std::string> known = {}) const;
 
   [[nodiscard]] std::span<const ColumnInfo> columns() const { return columns_; }
   [[nodiscard]] std::span<const Definition> definitions() const { return definitions_; }
@@ -43,6 +59,8 @@ class Catalog {
   std::span<const Definition> definitions_;
   std::span<const LabelInfo> labels_;
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
+  Dialect dialect_ = Dialect::kOwn;
+  std::size_t first_in_dialect_ = 0;
 };
 
 /// Throws unless `name` is valid for a definition or a label. `what` says which of the two, for the message.

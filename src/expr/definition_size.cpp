@@ -8,7 +8,7 @@ namespace {
 
 /// Definitions that use each other twice can double a tree at each step.
 constexpr std::size_t kMaxNodes = 2'000'000;
-constexpr std::size_t kMaxDefinitionDepth = 8;
+constexpr std::size_t kMaxDefinitionDepth = 32;
 /// A single expression can be this tall, with each level of precedence inside each pair of brackets.
 constexpr std::size_t kMaxHeight = std::size_t{12} * kMaxNesting;
 
@@ -28,8 +28,7 @@ std::size_t height_of(const Expr& tree) {
 
 class SizeCounter {
  public:
-  SizeCounter(std::span<const Definition> definitions, const Leaves& leaves)
-      : definitions_(definitions), leaves_(leaves) {}
+  SizeCounter(const Catalog& catalog, const Leaves& leaves) : catalog_(catalog), leaves_(leaves) {}
 
   /// `tree` may use the first `visible` definitions, and lies inside `outer_depth` others.
   Size size_of(const Expr& tree, std::string_view source, std::size_t visible, std::size_t outer_depth) {
@@ -37,7 +36,7 @@ class SizeCounter {
     Size size{.height = own_height};
     for_each_node(tree, [&](const Expr& node) {
       ++size.nodes;
-      if (const std::optional<std::size_t> index = definition_named(node, definitions_.first(visible), leaves_)) {
+      if (const std::optional<std::size_t> index = definition_named(node, visible)) {
         const Size inner = outer_depth < kMaxDefinitionDepth ? size_of_definition(*index, outer_depth + 1) : Size();
         size = {size.nodes + inner.nodes, std::max(size.depth, inner.depth + 1),
                 std::max(size.height, own_height + inner.height)};
@@ -52,29 +51,32 @@ class SizeCounter {
   }
 
  private:
-  Size size_of_definition(std::size_t index, std::size_t depth) {
-    if (const auto known = sizes_.find(index); known != sizes_.end()) return known->second;
-    const std::string& text = definitions_[index].expression;
-    return sizes_[index] = size_of(parse(text), text, index, depth);
+  /// Returns the index of the definition that a parsed node names, or takes a member of.
+  [[nodiscard]] std::optional<std::size_t> definition_named(const Expr& node, std::size_t visible) const {
+    if ((node.op != Op::kName && node.op != Op::kQuotedName) || leaves_.contains(node.text)) return std::nullopt;
+    const std::span<const Definition> definitions = catalog_.definitions().first(visible);
+    const auto found =
+        std::ranges::find(definitions, std::string_view(node.text).substr(0, node.text.find('.')), &Definition::name);
+    return found == definitions.end() ? std::nullopt : std::optional<std::size_t>(found - definitions.begin());
   }
 
-  std::span<const Definition> definitions_;
+  Size size_of_definition(std::size_t index, std::size_t depth) {
+    if (const auto known = sizes_.find(index); known != sizes_.end()) return known->second;
+    const std::string& text = catalog_.definitions()[index].expression;
+    return sizes_[index] = size_of(parse(text, catalog_.dialect_of_definition(index)), text, index, depth);
+  }
+
+  const Catalog& catalog_;
   const Leaves& leaves_;
   std::map<std::size_t, Size> sizes_;
 };
 
 }  // namespace
 
-std::optional<std::size_t> definition_named(const Expr& node, std::span<const Definition> definitions,
-                                            const Leaves& leaves) {
-  if ((node.op != Op::kName && node.op != Op::kQuotedName) || leaves.contains(node.text)) return std::nullopt;
-  const auto found = std::ranges::find(definitions, node.text, &Definition::name);
-  return found == definitions.end() ? std::nullopt : std::optional<std::size_t>(found - definitions.begin());
-}
-
-void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
+void require_bounded_definitions(const Expr& tree, std::string_view source, const Catalog& catalog,
                                  const Leaves& leaves) {
-  if (!definitions.empty()) SizeCounter(definitions, leaves).size_of(tree, source, definitions.size(), 0);
+  if (!catalog.definitions().empty())
+    SizeCounter(catalog, leaves).size_of(tree, source, catalog.definitions().size(), 0);
 }
 
 void NodeBudget::spend(const Expr& compiled) {

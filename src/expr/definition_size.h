@@ -4,13 +4,9 @@
 
 namespace skimdex::expr {
 
-/// Returns the index in `definitions` of the definition that the parsed `node` names, if it names one.
-std::optional<std::size_t> definition_named(const Expr& node, std::span<const Definition> definitions,
-                                            const Leaves& leaves);
-
 /// Throws ErrorCode::kBadRequest if the parsed `tree` would be too large or too deep with its definitions expanded.
 /// Nothing is expanded here, so the check costs only one parse of each definition.
-void require_bounded_definitions(const Expr& tree, std::string_view source, std::span<const Definition> definitions,
+void require_bounded_definitions(const Expr& tree, std::string_view source, const Catalog& catalog,
                                  const Leaves& leaves);
 
 /// Bounds the size of all expressions of a request together, since each may name the same large definition.

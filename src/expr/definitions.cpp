@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "expr/binder.h"
+#include "expr/request_language.h"
 
 namespace skimdex::expr {
 
@@ -15,6 +16,12 @@ Definition parse_definition(std::string_view text) {
   return definition;
 }
 
+RequestLanguage RequestLanguage::parse(const std::vector<std::string>& definitions, std::string_view dialect) {
+  RequestLanguage language{.dialect = dialect_named(dialect)};
+  std::ranges::transform(definitions, std::back_inserter(language.definitions), parse_definition);
+  return language;
+}
+
 void check_definition(const Definition& definition, const Catalog& earlier) {
   const bool is_label = earlier.label(definition.name) != nullptr;
   if (is_label || !earlier.forms(definition.name).empty()) {
@@ -22,7 +29,7 @@ void check_definition(const Definition& definition, const Catalog& earlier) {
          is_label ? "label" : "branch");
   }
   try {
-    compile(definition.expression, earlier);
+    if (!names_objects(definition.expression, earlier)) compile(definition.expression, earlier);
   } catch (const Error& error) {
     fail(error.code(), "in the definition of {}: {}", definition.name, error.what());
   }

@@ -13,15 +13,8 @@ void combine(Elements& a, const Elements& b, Operation operation) {
 }
 
 void real_arithmetic(Op link, Reals& a, const Reals& b) {
-  switch (link) {
-    case Op::kAdd: return combine(a, b, std::plus());
-    case Op::kSubtract: return combine(a, b, std::minus());
-    case Op::kMultiply: return combine(a, b, std::multiplies());
-    case Op::kDivide: return combine(a, b, std::divides());
-    case Op::kMinimum: return combine(a, b, [](double x, double y) { return y < x || std::isnan(x) ? y : x; });
-    case Op::kMaximum: return combine(a, b, [](double x, double y) { return y > x || std::isnan(x) ? y : x; });
-    default: return combine(a, b, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
-  }
+  if (link != Op::kPower) return combine_reals(link, {a.data()}, {b.data()}, a.size(), a.data());
+  combine(a, b, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
 }
 
 /// Stores the exact result of `x link y` in `x`, and returns its state.
@@ -36,6 +29,11 @@ std::uint8_t wide_step(Op link, Wide& x, Wide y) {
       if (y == 0) return kMissing;
       x %= y;
       break;
+    case Op::kQuotient:
+      if (y == 0) return kMissing;
+      x /= y;
+      break;
+    case Op::kBitXor: x ^= y; break;
     case Op::kShiftLeft:
       if (y < 0) return kMissing;
       if (__builtin_mul_overflow(x, Wide{1} << std::min<Wide>(y, 65), &x)) return kOverflow;
@@ -73,6 +71,9 @@ bool narrow_arithmetic(Op link, Integers& a, const Integers& b) {
     case Op::kSubtract: return run_if(fit_in(a, 61) && fit_in(b, 61), std::minus());
     case Op::kMultiply: return run_if(fit_in(a, 31) && fit_in(b, 31), std::multiplies());
     case Op::kRemainder: return run_if(all_of_b(1, INT64_MAX), std::modulus());
+    case Op::kQuotient: return run_if(all_of_b(1, INT64_MAX), std::divides());
+    case Op::kMinimum: return run_if(true, [](std::int64_t x, std::int64_t y) { return std::min(x, y); });
+    case Op::kMaximum: return run_if(true, [](std::int64_t x, std::int64_t y) { return std::max(x, y); });
     case Op::kShiftRight: return run_if(all_of_b(0, 63), [](std::int64_t x, std::int64_t y) { return x >> y; });
     case Op::kBitAnd: return run_if(true, std::bit_and());
     case Op::kBitOr: return run_if(true, std::bit_or());
@@ -83,6 +84,10 @@ bool narrow_arithmetic(Op link, Integers& a, const Integers& b) {
 template <typename Elements>
 Flags compare_elements(Op link, const Elements& a, const Elements& b) {
   Flags result(a.size());
+  if constexpr (std::is_same_v<Elements, Reals>) {
+    compare_reals(link, {a.data()}, {b.data()}, a.size(), result.data());
+    return result;
+  }
   const auto run = [&](auto relation) { std::transform(a.begin(), a.end(), b.begin(), result.begin(), relation); };
   switch (link) {
     case Op::kLess: run(std::less()); break;
@@ -123,22 +128,39 @@ Value truncated(Value value) {
   return value;
 }
 
-/// Copies each element of `other`, and its state, into `value` if `takes_other(index)` is true.
-template <typename Predicate>
-void replace_where(Value& value, Value& other, Predicate takes_other) {
+/// Sets each element of `to` to that of `from` unless its flag in `keeps` is set.
+template <typename T>
+void replace_unless(const Flags& keeps, Buffer<T>& to, const Buffer<T>& from) {
+  const std::uint8_t* __restrict flags = keeps.data();
+  const T* __restrict others = from.data();
+  T* __restrict own = to.data();
+  for (std::size_t i = 0, count = keeps.size(); i < count; ++i) {
+    // Reading both sides first lets the compiler do without a branch.
+    const std::array<T, 2> sides{others[i], own[i]};
+    own[i] = sides[flags[i]];
+  }
+}
+
+/// Copies each element of `other`, and its state, into `value` unless its flag in `keeps` is set.
+void replace_unless(const Flags& keeps, Value& value, Value& other) {
   promote(value, other, false);
-  if (value.states.empty() && !other.states.empty()) value.states = Flags(value.size(), kPresent);
   std::visit(
-      [&]<typename Elements>(Elements& elements) {
-        const auto& others = std::get<Elements>(other.data);
-        for (std::size_t i = 0; i < elements.size(); ++i) {
-          if (!takes_other(i)) continue;
-          elements[i] = others[i];
-          if (!value.states.empty()) value.states[i] = other.state(i);
-        }
-      },
+      [&]<typename Elements>(Elements& elements) { replace_unless(keeps, elements, std::get<Elements>(other.data)); },
       value.data);
   value.is_uniform = false;
+  if (value.states.empty() && other.states.empty()) return;
+  for (Value* side : {&value, &other}) {
+    if (side->states.empty()) side->states = Flags(keeps.size(), kPresent);
+  }
+  replace_unless(keeps, value.states, other.states);
+}
+
+/// Gives the elements of `value` for which `condition` is not present the state of `condition`.
+void take_states_of_condition(Value& value, const Value& condition) {
+  if (condition.states.empty()) return;
+  if (value.states.empty()) value.states = Flags(value.size(), kPresent);
+  std::transform(condition.states.begin(), condition.states.end(), value.states.begin(), value.states.begin(),
+                 [](std::uint8_t own, std::uint8_t state) { return own == kPresent ? state : own; });
 }
 
 }  // namespace
@@ -181,6 +203,35 @@ Value compare(Op link, Value a, Value b) {
   return a;
 }
 
+bool apply_constant(Op link, Value& value, const Expr& constant, bool is_constant_first) {
+  if (value.holds<Integers>() && !is_constant_first && constant.op == Op::kLiteral && constant.kind == Kind::kInteger) {
+    Integers& integers = std::get<Integers>(value.data);
+    const auto other = static_cast<std::int64_t>(constant.integer);
+    if (other != constant.integer || other < 0) return false;
+    if (link == Op::kBitAnd)
+      std::ranges::transform(integers, integers.begin(), [=](std::int64_t x) { return x & other; });
+    if (link == Op::kShiftRight)
+      std::ranges::transform(integers, integers.begin(),
+                             [by = std::min<std::int64_t>(other, 63)](std::int64_t x) { return x >> by; });
+    return link == Op::kBitAnd || link == Op::kShiftRight;
+  }
+  auto* reals = std::get_if<Reals>(&value.data);
+  if (reals == nullptr || constant.op != Op::kLiteral || constant.kind > Kind::kReal || link == Op::kPower)
+    return false;
+  const RealOperand other{.constant = static_cast<double>(constant.number())};
+  if (other.constant != constant.number()) return false;
+  const RealOperand own{reals->data()};
+  const auto [a, b] = is_constant_first ? std::pair(other, own) : std::pair(own, other);
+  if (is_arithmetic_link(link)) {
+    combine_reals(link, a, b, reals->size(), reals->data());
+    return true;
+  }
+  Flags flags(reals->size());
+  compare_reals(link, a, b, flags.size(), flags.data());
+  value.data = std::move(flags);
+  return true;
+}
+
 Value logic(Op op, Value a, Value b) {
   Flags& left = to_flags(a);
   const Flags& right = to_flags(b);
@@ -193,11 +244,17 @@ Value logic(Op op, Value a, Value b) {
   if (a.states.empty()) a.states = Flags(left.size(), kPresent);
   if (b.states.empty()) b.states = Flags(left.size(), kPresent);
   const std::uint8_t decisive = op == Op::kOr ? 1 : 0;
-  for (std::size_t i = 0; i < left.size(); ++i) {
-    const bool decided =
-        (left[i] == decisive && a.states[i] == kPresent) || (right[i] == decisive && b.states[i] == kPresent);
-    left[i] = decided ? decisive : 1 - decisive;
-    a.states[i] = decided ? kPresent : a.states[i] | b.states[i];
+  std::uint8_t* __restrict flags = left.data();
+  std::uint8_t* __restrict states = a.states.data();
+  const std::uint8_t* other_flags = right.data();
+  const std::uint8_t* other_states = b.states.data();
+  for (std::size_t i = 0, count = left.size(); i < count; ++i) {
+    // An operand decides if it has the decisive value and is present, and then these two are zero.
+    const std::uint8_t first = (flags[i] ^ decisive) | states[i];
+    const std::uint8_t second = (other_flags[i] ^ decisive) | other_states[i];
+    const std::uint8_t is_open = std::min<std::uint8_t>(std::min(first, second), 1);
+    flags[i] = decisive ^ is_open;
+    states[i] = (states[i] | other_states[i]) & -is_open;
   }
   return a;
 }
@@ -209,7 +266,8 @@ Value unary(Op op, Value value) {
   }
   if (auto* reals = std::get_if<Reals>(&value.data)) {
     if (op == Op::kToInteger) return truncated(std::move(value));
-    for (double& x : *reals) x = op == Op::kAbs ? std::abs(x) : -x;
+    const double* own = reals->data();
+    apply_to_reals(op == Op::kAbs ? RealFunction::kAbs : RealFunction::kNegate, &own, reals->size(), reals->data());
     return value;
   }
   Value left = filled_like(value, op == Op::kComplement ? -1 : 0);
@@ -233,8 +291,8 @@ Value call(const MathFunction& function, std::vector<Value> args) {
     if (arg > 0) inherit_states(args[0], args[arg]);
   }
   Reals& results = to_reals(args[0]);
-  if (function.name == "sqrt") {  // It is common, and a single instruction when inlined.
-    for (double& x : results) x = std::sqrt(x);
+  if (function.kernel) {
+    apply_to_reals(*function.kernel, columns.data(), results.size(), results.data());
     return std::move(args[0]);
   }
   std::array<double, kMaxMathArity> values{};
@@ -263,19 +321,37 @@ Value is_in_list(Value value, std::span<const Expr> literals) {
 }
 
 Value choose(Value condition, Value when_true, Value when_false) {
-  const Flags& flags = to_flags(condition);
-  replace_where(when_true, when_false, [&](std::size_t i) { return flags[i] == 0; });
-  for (std::size_t i = 0; i < condition.states.size(); ++i) {
-    if (condition.states[i] == kPresent) continue;
-    when_true.mark(i, kMissing);
-    when_true.states[i] = condition.states[i];
-  }
+  replace_unless(to_flags(condition), when_true, when_false);
+  take_states_of_condition(when_true, condition);
   when_true.is_absent |= condition.is_absent || when_false.is_absent;
   return when_true;
 }
 
+Value only_when(Value value, Value condition) {
+  const Flags& flags = to_flags(condition);
+  if (value.states.empty()) value.states = Flags(flags.size(), kPresent);
+  std::transform(flags.begin(), flags.end(), value.states.begin(), value.states.begin(),
+                 [](std::uint8_t flag, std::uint8_t state) { return flag != 0 ? state : kMissing; });
+  take_states_of_condition(value, condition);
+  value.is_absent |= condition.is_absent;
+  value.is_uniform = false;
+  return value;
+}
+
+Value contains_text(Value text, const Value& part) {
+  inherit_states(text, part);
+  Flags found(text.size());
+  std::ranges::transform(
+      std::get<Texts>(text.data), std::get<Texts>(part.data), found.begin(),
+      [](std::string_view all, std::string_view some) { return all.find(some) != std::string_view::npos; });
+  text.data = std::move(found);
+  return text;
+}
+
 Value fill_missing(Value value, Value alternative) {
-  replace_where(value, alternative, [&](std::size_t i) { return value.state(i) == kMissing; });
+  Flags keeps(value.size(), 1);
+  std::ranges::transform(value.states, keeps.begin(), [](std::uint8_t state) { return state != kMissing; });
+  replace_unless(keeps, value, alternative);
   return value;
 }
 

@@ -10,6 +10,8 @@ namespace skimdex::expr {
 Value arithmetic(Op link, Value a, Value b);
 /// Applies one link of an Op::kCompare, such as kLess.
 Value compare(Op link, Value a, Value b);
+/// Applies a link of either kind to `value` and a literal, in place. Returns false unless it has a fast way for them.
+bool apply_constant(Op link, Value& value, const Expr& constant, bool is_constant_first);
 /// Applies Op::kAnd or Op::kOr, in three-valued logic.
 Value logic(Op op, Value a, Value b);
 /// Applies kNegate, kNot, kComplement, kAbs or kToInteger.
@@ -19,6 +21,10 @@ Value call(const MathFunction& function, std::vector<Value> args);
 /// Returns a flag for each element that says whether it equals one of the sorted `literals`.
 Value is_in_list(Value value, std::span<const Expr> literals);
 Value choose(Value condition, Value when_true, Value when_false);
+/// Applies Op::kWhen.
+Value only_when(Value value, Value condition);
+/// Applies Op::kFind.
+Value contains_text(Value text, const Value& part);
 /// Returns `value` with its missing elements replaced by those of `alternative`.
 Value fill_missing(Value value, Value alternative);
 

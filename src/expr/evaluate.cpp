@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "expr/arrays.h"
 #include "expr/elementwise.h"
+#include "expr/reductions.h"
 #include "expr/work_meter.h"
 
 namespace skimdex::expr {
@@ -40,14 +40,14 @@ Flags Evaluator::passing(const Expr& cut) {
 }
 
 Value Evaluator::checked(Value value, const Expr& expr) {
-  if (std::ranges::any_of(value.states, [](std::uint8_t state) { return state >= kOverflow; })) {
-    issues_.overflow = expr.place;
-  }
+  const std::uint8_t states = union_of(value.states);
+  if ((states & (kTooManyCombinations | kUnequalMembers)) != 0) refuse_event(value, expr);
+  if ((states & kOverflow) != 0) issues_.overflow = expr.place;
   return value;
 }
 
 void Evaluator::pair_up(Value& a, Value& b, const Expr& at) {
-  if (align(std::array{&a, &b}, Pairing::kToShorter)) issues_.add({.uneven_pairing = at.place});
+  if (align(std::array{&a, &b}, Pairing::kToShorter)) event_level_->issues_.add({.uneven_pairing = at.place});
 }
 
 std::vector<Value> Evaluator::aligned_arguments(const Expr& expr, Empties empties) {
@@ -56,7 +56,7 @@ std::vector<Value> Evaluator::aligned_arguments(const Expr& expr, Empties emptie
   values.reserve(expr.args.size());
   operands.reserve(expr.args.size());
   for (const Expr& arg : expr.args) operands.push_back(&values.emplace_back(evaluate(arg, empties)));
-  if (align(operands, Pairing::kToShorter)) issues_.add({.uneven_pairing = expr.place});
+  if (align(operands, Pairing::kToShorter)) event_level_->issues_.add({.uneven_pairing = expr.place});
   return values;
 }
 
@@ -81,9 +81,19 @@ Value Evaluator::leaf(const Expr& expr) {
 }
 
 Value Evaluator::reshaping(const Expr& expr) {
-  if (expr.op == Op::kIndex || expr.op == Op::kTake) {
-    return take(as_array(evaluate(expr.args[0], Empties::kKeep)),
-                collapse_endless(evaluate(expr.args[1], Empties::kKeep)));
+  const auto scalar = [&](const Expr& arg) { return collapse_endless(evaluate(arg, Empties::kKeep)); };
+  const auto array = [&](const Expr& arg) { return as_array(evaluate(arg, Empties::kKeep)); };
+  switch (expr.op) {
+    case Op::kLoop: return loop(expr);
+    case Op::kElement: return element(expr);
+    case Op::kRange: return range(scalar(expr.args[0]));
+    case Op::kStarts: return starts(array(expr.args[0]));
+    case Op::kArgsort: return argsort(array(expr.args[0]), expr.integer != 0);
+    case Op::kSameLength: return same_length(array(expr.args[0]), scalar(expr.args[1]));
+    case Op::kConcatenate: return concatenated(expr);
+    case Op::kIndex:
+    case Op::kTake: return subscripted(expr);
+    default: break;
   }
   if (expr.op == Op::kEvery) {
     return take_strided(evaluate(expr.args[0], Empties::kKeep), expr.args[1].integer, expr.args[2].integer);
@@ -92,7 +102,33 @@ Value Evaluator::reshaping(const Expr& expr) {
   for (Value& arg : args) arg = as_array(std::move(arg));
   if (expr.op == Op::kMask) return keep_where(args[0], std::move(args[1]));
   if (expr.op == Op::kInvariantMass) return invariant_mass(std::move(args));
+  if (expr.op == Op::kFloatSum) return sum_as_floats(std::move(args[0]));
   return reduce(expr.op, std::move(args[0]));
+}
+
+Value Evaluator::subscripted(const Expr& expr) {
+  Value own_array;
+  const Held array = expr.args[0].op == Op::kValueOf
+                         ? array_step(expr.args[0])
+                         : Held{*this, own_array = as_array(evaluate(expr.args[0], Empties::kKeep))};
+  const std::optional<Held> held = expr.args[1].op == Op::kValueOf ? std::optional(step(expr.args[1])) : std::nullopt;
+  if (!held || &held->owner != this || &array.owner != this || held->value.is_endless) {
+    const Value subscripts = collapse_endless(evaluate(expr.args[1], Empties::kKeep));
+    return take(array.value, subscripts, positions_at(*array.value.offsets, subscripts, rows_in(array.owner)));
+  }
+  const auto [known, is_new] = subscripted_.try_emplace({array.value.offsets, &held->value});
+  if (is_new) known->second = positions_at(*array.value.offsets, held->value);
+  return take(array.value, held->value, known->second);
+}
+
+Value Evaluator::concatenated(const Expr& expr) {
+  std::vector<Value> parts;
+  std::vector<Offsets> shapes;
+  for (const Expr& arg : expr.args)
+    shapes.push_back(parts.emplace_back(collapse_endless(evaluate(arg, Empties::kKeep))).offsets);
+  const auto [known, is_new] = interleavings_.try_emplace(std::move(shapes));
+  if (is_new) known->second = Interleaving::of(parts);
+  return concatenate(std::move(parts), known->second);
 }
 
 Value Evaluator::alternative(const Expr& expr, Empties empties) {
@@ -104,14 +140,39 @@ Value Evaluator::alternative(const Expr& expr, Empties empties) {
   return fill_missing(std::move(value), std::move(otherwise));
 }
 
+Value Evaluator::chain(const Expr& expr, Empties empties) {
+  Value left = evaluate(expr.args[0], empties);
+  for (std::size_t i = 1; i < expr.args.size(); ++i) {
+    if (expr.op == Op::kChain && apply_constant(expr.links[i - 1], left, expr.args[i], false)) continue;
+    Value right = evaluate(expr.args[i], empties);
+    pair_up(left, right, expr);
+    left = expr.op == Op::kAnd ? logic(Op::kAnd, std::move(left), std::move(right))
+                               : arithmetic(expr.links[i - 1], std::move(left), std::move(right));
+  }
+  return left;
+}
+
 Value Evaluator::comparisons(const Expr& expr, Empties empties) {
   std::optional<Value> all;
-  Value left = evaluate(expr.args[0], empties);
+  const auto unless_literal = [&](const Expr& arg) {
+    return arg.op == Op::kLiteral ? std::nullopt : std::optional(evaluate(arg, empties));
+  };
+  // The left operand of the next comparison, unless that is a literal.
+  std::optional<Value> left = unless_literal(expr.args[0]);
   for (std::size_t i = 0; i < expr.links.size(); ++i) {
-    Value right = evaluate(expr.args[i + 1], empties);
-    Value next_left = i + 1 < expr.links.size() ? right : Value();
-    pair_up(left, right, expr);
-    Value one = compare(expr.links[i], std::move(left), std::move(right));
+    std::optional<Value> right = unless_literal(expr.args[i + 1]);
+    std::optional<Value> next_left = i + 1 < expr.links.size() ? right : std::nullopt;
+    Value one;
+    if (left && apply_constant(expr.links[i], *left, expr.args[i + 1], false)) {
+      one = std::move(*left);
+    } else if (right && apply_constant(expr.links[i], *right, expr.args[i], true)) {
+      one = std::move(*right);
+    } else {
+      Value a = left ? std::move(*left) : leaf(expr.args[i]);
+      Value b = right ? std::move(*right) : leaf(expr.args[i + 1]);
+      pair_up(a, b, expr);
+      one = compare(expr.links[i], std::move(a), std::move(b));
+    }
     if (all) pair_up(*all, one, expr);
     all = all ? logic(Op::kAnd, std::move(*all), std::move(one)) : std::move(one);
     left = std::move(next_left);
@@ -135,7 +196,7 @@ Value Evaluator::disjunction(const Expr& expr, Empties empties) {
 
 Value Evaluator::evaluate(const Expr& expr, Empties empties) {
   Value value = compute(expr, empties);
-  if (load_) note_work(std::max(rows_, value.size()));
+  if (event_level_->load_) note_work(std::max(rows_, value.size()));
   return value;
 }
 
@@ -152,17 +213,16 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
     case Op::kOr: return disjunction(expr, empties);
     case Op::kAlternative: return alternative(expr, empties);
     case Op::kAnd:
-    case Op::kChain: {
-      Value left = evaluate(expr.args[0], empties);
-      for (std::size_t i = 1; i < expr.args.size(); ++i) {
-        Value right = evaluate(expr.args[i], empties);
-        pair_up(left, right, expr);
-        left = expr.op == Op::kAnd ? logic(Op::kAnd, std::move(left), std::move(right))
-                                   : arithmetic(expr.links[i - 1], std::move(left), std::move(right));
-      }
-      return left;
+    case Op::kChain: return chain(expr, empties);
+    case Op::kScope: return scope(expr, empties);
+    case Op::kWhen:
+    case Op::kFind: {
+      std::vector<Value> args = aligned_arguments(expr, empties);
+      return expr.op == Op::kWhen ? only_when(std::move(args[0]), std::move(args[1]))
+                                  : contains_text(std::move(args[0]), args[1]);
     }
     case Op::kMath: {
+      if (std::optional<Value> mass = mass_of_combination(expr)) return std::move(*mass);
       const MathFunction& function = *find_math(expr.text, expr.args.size());
       if (expr.args.empty()) return {.data = Reals(rows_, function.call(nullptr))};
       return call(function, aligned_arguments(expr, empties));
@@ -178,7 +238,7 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
       return value;
     }
     default: {
-      Value value = expr.args.empty() ? leaf(expr) : reshaping(expr);
+      Value value = expr.op == Op::kValueOf ? step_value(expr) : expr.args.empty() ? leaf(expr) : reshaping(expr);
       return empties == Empties::kPad ? pad_empty_arrays(std::move(value)) : std::move(value);
     }
   }

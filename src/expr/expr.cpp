@@ -18,6 +18,8 @@ void write_meaning(const Expr& expr, std::string& out) {
     serial::put(out, expr.real);
     serial::put(out, expr.integer);
   }
+  if (expr.op == Op::kValueOf || expr.op == Op::kLoop || expr.op == Op::kElement || expr.op == Op::kArgsort)
+    serial::put(out, expr.integer);
   serial::put(out, expr.text);
   serial::put(out, expr.links);
   serial::put(out, expr.args.size());
@@ -25,6 +27,12 @@ void write_meaning(const Expr& expr, std::string& out) {
 }
 
 }  // namespace
+
+bool may_fail(const Expr& expr) {
+  const bool is_plain_loop = expr.integer == Variable{1}.code();
+  return expr.op == Op::kSameLength || (expr.op == Op::kLoop && !is_plain_loop) ||
+         std::ranges::any_of(expr.args, may_fail);
+}
 
 std::string meaning_of(const Expr& expr) {
   std::string meaning;

@@ -41,6 +41,40 @@ double calendar_part(double unix_seconds, const Part& part) {
   return static_cast<double>(part(std::chrono::year_month_day(day), std::chrono::hh_mm_ss(time - day)));
 }
 
+template <RealFunction kKernel>
+constexpr MathFunction with_kernel(std::string_view name, std::size_t arity) {
+  const auto call = [](const double* x) {
+    const std::array<const double*, kMaxMathArity> args{x, x + 1, x + 2, x + 3};
+    double result = 0;
+    apply_to_reals(kKernel, args.data(), 1, &result);
+    return result;
+  };
+  return {.name = name, .arity = arity, .call = call, .kernel = kKernel};
+}
+
+/// Returns the chance that χ² with `x[1]` degrees of freedom exceeds `x[0]`, as TMath::Prob does.
+double chi_squared_tail(const double* x) {
+  constexpr double kMaxDegrees = 1e6;
+  const double degrees = std::trunc(x[1]);
+  const double half = x[0] / 2;
+  if (std::isnan(half) || !(degrees <= kMaxDegrees)) return NAN;
+  if (degrees <= 0 || half < 0 || std::isinf(half)) return 0;
+  if (half == 0) return 1;
+  // Each two more degrees add one term of Poisson's form. An odd number starts from the normal distribution.
+  const bool is_odd = std::fmod(degrees, 2) == 1;
+  double tail = is_odd ? std::erfc(std::sqrt(half)) : 0;
+  for (int term = 0; term < static_cast<int>(degrees / 2); ++term) {
+    const double next_power = term + (is_odd ? 1.5 : 1);
+    tail += std::exp((next_power - 1) * std::log(half) - half - log_gamma(&next_power));
+  }
+  return std::min(tail, 1.0);
+}
+
+double phi_within_pi(const double* x) {
+  const double rest = std::remainder(x[0], 2 * pi);
+  return rest == pi ? -pi : rest;
+}
+
 // clang-format off
 #define SKIMDEX_CALENDAR(name, part) MathFunction{name, 1, [](const double* x) { \
   return calendar_part(x[0], []([[maybe_unused]] auto date, [[maybe_unused]] auto clock) { return part; }); }, false, true}
@@ -50,7 +84,7 @@ double calendar_part(double unix_seconds, const Part& part) {
 #define SKIMDEX_TEST(name) MathFunction{#name, 1, [](const double* x) { return std::name(x[0]) ? 1.0 : 0.0; }, true}
 
 constexpr std::array kFunctions = {
-    SKIMDEX_UNARY(sqrt), SKIMDEX_UNARY(cbrt), SKIMDEX_UNARY(exp), SKIMDEX_UNARY(exp2), SKIMDEX_UNARY(expm1),
+    SKIMDEX_UNARY(cbrt), SKIMDEX_UNARY(exp), SKIMDEX_UNARY(exp2), SKIMDEX_UNARY(expm1),
     SKIMDEX_UNARY(log), SKIMDEX_UNARY(log2), SKIMDEX_UNARY(log10), SKIMDEX_UNARY(log1p), SKIMDEX_UNARY(logb),
     SKIMDEX_UNARY(sin), SKIMDEX_UNARY(cos), SKIMDEX_UNARY(tan), SKIMDEX_UNARY(asin), SKIMDEX_UNARY(acos),
     SKIMDEX_UNARY(atan), SKIMDEX_UNARY(sinh), SKIMDEX_UNARY(cosh), SKIMDEX_UNARY(tanh), SKIMDEX_UNARY(asinh),
@@ -68,7 +102,13 @@ constexpr std::array kFunctions = {
     SKIMDEX_CALENDAR("day", unsigned{date.day()}), SKIMDEX_CALENDAR("weekday", std::chrono::weekday(date).iso_encoding()),
     SKIMDEX_CALENDAR("hour", clock.hours().count()), SKIMDEX_CALENDAR("minute", clock.minutes().count()),
     MathFunction{"lgamma", 1, log_gamma},
-    MathFunction{"sq", 1, [](const double* x) { return x[0] * x[0]; }},
+    with_kernel<RealFunction::kSqrt>("sqrt", 1), with_kernel<RealFunction::kSquare>("sq", 1),
+    MathFunction{"prob", 2, chi_squared_tail}, MathFunction{"Phi_mpi_pi", 1, phi_within_pi},
+    // The formulas of four-vectors use these.
+    with_kernel<RealFunction::kSin>("vector::sin", 1), with_kernel<RealFunction::kCos>("vector::cos", 1),
+    with_kernel<RealFunction::kSinh>("vector::sinh", 1), with_kernel<RealFunction::kWrapAngle>("vector::wrap", 1),
+    with_kernel<RealFunction::kSignedSqrt>("vector::root", 1), with_kernel<RealFunction::kEnergy>("vector::energy", 3),
+    with_kernel<RealFunction::kMass>("vector::mass", 4),
     MathFunction{"double", 1, [](const double* x) { return x[0]; }},
     MathFunction{"float", 1, [](const double* x) { return double{static_cast<float>(x[0])}; }},
     MathFunction{"ldexp", 2, [](const double* x) { return std::ldexp(x[0], exponent_of(x[1])); }},
@@ -84,7 +124,7 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
     {"fabs", "abs"}, {"labs", "abs"}, {"llabs", "abs"}, {"fmin", "min"}, {"fmax", "max"}, {"power", "pow"},
     {"nearbyint", "rint"}, {"nint", "rint"}, {"lrint", "rint"}, {"llrint", "rint"}, {"lround", "round"},
     {"llround", "round"}, {"floornint", "floor"}, {"ceilnint", "ceil"}, {"scalbn", "ldexp"}, {"gamma", "tgamma"},
-    {"lngamma", "lgamma"}, {"sign", "copysign"}, {"finite", "isfinite"}, {"long", "int"},
+    {"lngamma", "lgamma"}, {"finite", "isfinite"}, {"long", "int"},
 });
 // clang-format on
 
@@ -101,7 +141,7 @@ const MathFunction* find_math(std::string_view name, std::size_t arity) {
 }
 
 std::string canonical_function(std::string_view name) {
-  for (const std::string_view space : {"std::", "ROOT::", "VecOps::"}) {
+  for (const std::string_view space : {"std::", "ROOT::", "VecOps::", "Math::", "VectorUtil::", "TVector2::"}) {
     if (name.starts_with(space)) name.remove_prefix(space.size());
   }
   constexpr std::string_view kTMath = "TMath::";

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "expr/kernels.h"
+
 namespace skimdex::expr {
 
 /// No function takes more arguments, which functions.cpp checks at compile time. Callers size their buffers by this.
@@ -18,6 +20,8 @@ struct MathFunction {
   bool gives_flag = false;
   /// True for a function such as hour(), which takes Unix seconds and returns a whole number.
   bool is_calendar_part = false;
+  /// If set, this computes many values at once, and the same ones as `call`.
+  std::optional<RealFunction> kernel;
 };
 
 std::span<const MathFunction> math_functions();

@@ -37,6 +37,8 @@ void drop_side_not_taken(Expr& choice) {
   other = value_for(label, other.kind == Kind::kBool ? "false" : "0");
 }
 
+bool is_foldable(Op op) { return op != Op::kScope && op != Op::kStep; }
+
 /// Replaces labels by their values and folds constants. Returns whether `expr` contained a label.
 bool substitute(Expr& expr, const Labels& labels) {
   if (expr.op == Op::kLabel) {
@@ -47,7 +49,8 @@ bool substitute(Expr& expr, const Labels& labels) {
   for (Expr& arg : expr.args) has_label |= substitute(arg, labels);
   const auto is_literal = [](const Expr& arg) { return arg.op == Op::kLiteral; };
   if (has_label && expr.op == Op::kChoose && is_literal(expr.args[0])) drop_side_not_taken(expr);
-  if (has_label && !expr.is_array && expr.kind != Kind::kText && std::ranges::all_of(expr.args, is_literal)) {
+  if (has_label && !expr.is_array && expr.kind != Kind::kText && is_foldable(expr.op) &&
+      std::ranges::all_of(expr.args, is_literal)) {
     const Value value = Evaluator(1, nullptr).value_of(expr);
     if (value.state(0) == kPresent) expr = literal_of(value, expr);
   }

@@ -10,7 +10,7 @@ namespace skimdex::expr {
 namespace {
 
 constexpr std::array<std::string_view, 9> kPairs = {"&&", "||", "==", "!=", "<=", ">=", "<<", ">>", "**"};
-constexpr std::string_view kSingles = "+-*/%^&|!~<>?:,()[].";
+constexpr std::string_view kSingles = "+-*/%^&|!~<>?:,()[]{}.=;";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool starts_name(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -21,9 +21,9 @@ class Lexer {
   explicit Lexer(std::string_view source) : source_(source) {}
 
   Token next() {
-    // A line may end in a backslash, as in a macro; `@` is TTree::Draw's mark in `@jets.size()`.
+    // A line may end in a backslash, as in a macro; `@` is TTree::Draw's mark in `@jets.size()` and `jets@.size()`.
     while (std::isspace(static_cast<unsigned char>(peek())) != 0 || (peek() == '\\' && peek(1) == '\n') ||
-           (peek() == '@' && starts_name(peek(1)))) {
+           (peek() == '@' && (starts_name(peek(1)) || peek(1) == '.'))) {
       ++at_;
     }
     begin_ = at_;
@@ -89,7 +89,6 @@ class Lexer {
 
   [[noreturn]] void refuse_character() const {
     const Place place{at_, at_ + 1};
-    if (peek() == '=') fail_at(source_, place, "'=' is not a comparison; write ==, >= or <=");
     if (static_cast<unsigned char>(peek()) >= 0x80) {
       fail_at(source_, place, "this character is not ASCII; retype quotes, dashes and spaces pasted from a document");
     }
@@ -120,7 +119,8 @@ Expr number_of(const Token& token, std::string_view source) {
     if (std::uint64_t value = 0; read_number(digits, value, token, source, base)) return make_integer(value);
   } else if (digits.ends_with('f')) {
     digits.remove_suffix(1);
-    if (float value = 0; read_number(digits, value, token, source)) return make_real(value);
+    if (float value = 0; read_number(digits, value, token, source))
+      return {.kind = Kind::kReal, .cpp_type = Type::kFloat, .real = value};
   } else if (double value = 0; read_number(digits, value, token, source)) {
     return make_real(value);
   }

@@ -13,6 +13,8 @@ struct Token {
   Place place;
 
   [[nodiscard]] bool is(std::string_view symbol) const { return kind == TokenKind::kSymbol && text == symbol; }
+  /// Python's keywords stay names, since a branch may be called `lambda`. Their position tells the two apart.
+  [[nodiscard]] bool is_word(std::string_view word) const { return kind == TokenKind::kName && text == word; }
 };
 
 /// Splits `source` into tokens, which point into it. The last token is kEnd.

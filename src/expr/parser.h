@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "expr/dialect.h"
 #include "expr/expr.h"
 
 namespace skimdex::expr {
@@ -8,6 +11,9 @@ inline constexpr std::size_t kMaxExpressionBytes = 1 << 20;
 inline constexpr int kMaxNesting = 256;
 
 /// Returns the tree of `source`, with names and calls unresolved. Throws ErrorCode::kBadRequest with a caret.
-Expr parse(std::string_view source);
+Expr parse(std::string_view source, Dialect dialect = Dialect::kOwn);
+
+/// Calls `visitor` on each name in a parsed tree that is not a variable of a loop or a lambda.
+void for_each_free_name(Expr& parsed, const std::function<void(Expr& name)>& visitor);
 
 }  // namespace skimdex::expr

@@ -38,13 +38,13 @@ void type_chain(Expr& node, std::string_view source) {
   for (std::size_t i = 0; i < node.links.size(); ++i) {
     const Op link = node.links[i];
     const Expr& right = node.args[i + 1];
-    const bool is_bitwise = link == Op::kBitAnd || link == Op::kBitOr;
+    const bool is_bitwise = link == Op::kBitAnd || link == Op::kBitOr || link == Op::kBitXor;
     if (is_bitwise || link == Op::kRemainder || link == Op::kShiftLeft || link == Op::kShiftRight) {
       require_integer(node.kind, left, link, source);
       require_integer(right.kind, right.place, link, source);
     }
     const bool gives_real = link == Op::kDivide || link == Op::kPower;
-    const Kind least = gives_real ? Kind::kReal : is_bitwise ? Kind::kBool : Kind::kInteger;
+    const Kind least = gives_real ? Kind::kReal : is_bitwise && link != Op::kBitXor ? Kind::kBool : Kind::kInteger;
     node.kind = std::max({node.kind, kind_as_flag(right), least});
     switch (link) {
       case Op::kAdd:
@@ -53,6 +53,7 @@ void type_chain(Expr& node, std::string_view source) {
       case Op::kShiftLeft:
         set_magnitude(node, node.magnitude * std::exp2(std::min(right.magnitude, 65.0)), true);
         break;
+      case Op::kQuotient: set_magnitude(node, node.magnitude, true); break;
       default: set_magnitude(node, (is_bitwise ? 2 : 1) * std::max(node.magnitude, right.magnitude), false);
     }
     left.end = right.place.end;
@@ -113,6 +114,7 @@ void type_subscript(Expr& node, std::string_view source) {
     fail_at(source, subscript.place, "a position must be an integer, and a mask an array");
   }
   node.is_array = node.op == Op::kMask || subscript.is_array;
+  node.cpp_type = array.cpp_type;
   type_as_either(node, array, array);
 }
 
@@ -123,7 +125,15 @@ void type_reduction(Expr& node) {
     case Op::kAny:
     case Op::kAll: node.kind = Kind::kBool; break;
     case Op::kMean:
+    case Op::kFloatSum:
     case Op::kInvariantMass: node.kind = Kind::kReal; break;
+    case Op::kProduct:
+      node.kind = std::max(operand.kind, Kind::kInteger);
+      set_magnitude(node, operand.magnitude > 1 ? kMaxMagnitude : 1, true);
+      break;
+    case Op::kArgMin:
+    case Op::kArgMax:
+    case Op::kSize:
     case Op::kLength:
       node.kind = Kind::kInteger;
       node.magnitude = kMaxElements;
@@ -144,6 +154,11 @@ bool takes_text(const Expr& node) {
     case Op::kTake:
     case Op::kEvery:
     case Op::kAlternative:
+    case Op::kWhen:
+    case Op::kFind:
+    case Op::kConcatenate:
+    case Op::kArgsort:
+    case Op::kSize:
     case Op::kLength: return true;
     default: return false;
   }
@@ -242,6 +257,31 @@ Expr typed(Expr node, std::string_view source) {
       if (node.args[1].is_array) fail_at(source, node.args[1].place, "the alternative must be one value, not an array");
       require_alike(node.args, source);
       type_as_either(node, node.args[0], node.args[1]);
+      break;
+    case Op::kWhen:
+      require_number(node.args[1], source);
+      type_as_either(node, node.args[0], node.args[0]);
+      break;
+    case Op::kFind:
+      for (Expr& arg : node.args) {
+        treat_untyped_as_text(arg);
+        if (arg.kind != Kind::kText) fail_at(source, arg.place, "this must be a text");
+      }
+      break;
+    case Op::kConcatenate:
+      require_alike(node.args, source);
+      node.is_array = true;
+      for (const Expr& arg : node.args) {
+        node.kind = std::max(node.kind, arg.kind);
+        node.magnitude = std::max(node.magnitude, arg.magnitude);
+      }
+      break;
+    case Op::kRange:
+    case Op::kStarts:
+    case Op::kArgsort:
+      node.kind = Kind::kInteger;
+      node.is_array = true;
+      node.magnitude = kMaxElements;
       break;
     default:
       if (is_reduction(node.op)) type_reduction(node);

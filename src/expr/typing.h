@@ -12,6 +12,15 @@ Expr typed(Expr node, std::string_view source);
 /// Turns a kCall, whose arguments are typed already, into the typed operation that it names.
 Expr typed_call(Expr call, std::string_view source);
 
+struct Signature {
+  /// A method's name starts with a dot, and its arity counts the receiver.
+  std::string_view name;
+  std::size_t arity = 0;
+};
+/// These two tell of the functions that typed_call() knows, by their canonical names.
+std::vector<Signature> plain_functions();
+bool is_plain_function(std::string_view name, std::size_t arity);
+
 /// Returns the time that a text literal spells, such as "2026-03-04" or "2026-03-04T08:00+01:00".
 std::optional<ClockTime> date_literal(const Expr& expr);
 

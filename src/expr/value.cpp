@@ -1,5 +1,7 @@
 #include "expr/value.h"
 
+#include <numeric>
+
 namespace skimdex::expr {
 namespace {
 
@@ -31,6 +33,26 @@ To& convert(Value& value) {
   return std::get<To>(value.data);
 }
 
+/// Where a position is kNowhere, this takes any element, which avoids a branch.
+template <typename Elements>
+Elements gathered(const Elements& elements, const Positions& positions, bool has_gaps) {
+  if (elements.empty()) return Elements(positions.size(), {});
+  Elements result(positions.size());
+  const auto* __restrict from = elements.data();
+  auto* __restrict to = result.data();
+  const std::uint32_t* __restrict at = positions.data();
+  const std::size_t count = positions.size();
+  if (has_gaps) {
+    const auto last = static_cast<std::uint32_t>(elements.size() - 1);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) to[i] = from[std::min(at[i], last)];
+  } else {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) to[i] = from[at[i]];
+  }
+  return result;
+}
+
 std::uint32_t length_at(const Positions& offsets, std::size_t row) { return offsets[row + 1] - offsets[row]; }
 
 bool same_offsets(const Value& a, const std::shared_ptr<const Positions>& b) {
@@ -40,12 +62,14 @@ bool same_offsets(const Value& a, const std::shared_ptr<const Positions>& b) {
 void reshape(Value& value, const std::shared_ptr<const Positions>& shape) {
   if (value.is_uniform && !value.offsets && value.states.empty() && value.size() > 0) {
     std::visit([&]<typename Elements>(Elements& all) { all = Elements(shape->back(), all[0]); }, value.data);
+  } else if (!value.offsets) {
+    value = gather(value, rows_of_elements(*shape));
   } else if (!same_offsets(value, shape)) {
     Positions positions(shape->back());
     for (std::uint32_t row = 0; row + 1 < shape->size(); ++row) {
-      const std::uint32_t first = value.offsets ? (*value.offsets)[row] : row;
-      const std::uint32_t length = value.offsets ? length_at(*value.offsets, row) : 1;
-      const std::uint32_t beyond = !value.offsets || value.is_endless ? first + length - 1 : kNowhere;
+      const std::uint32_t first = (*value.offsets)[row];
+      const std::uint32_t length = length_at(*value.offsets, row);
+      const std::uint32_t beyond = value.is_endless ? first + length - 1 : kNowhere;
       for (std::uint32_t i = 0; i < length_at(*shape, row); ++i) {
         positions[(*shape)[row] + i] = i < length ? first + i : beyond;
       }
@@ -72,12 +96,10 @@ Exact Value::number(std::size_t element) const {
 std::shared_ptr<const Positions> offsets_from(std::span<const std::uint32_t> lengths) {
   auto offsets = std::make_shared<Positions>(lengths.size() + 1);
   std::uint64_t total = 0;
-  for (std::size_t row = 0; row < lengths.size(); ++row) {
-    (*offsets)[row] = total;
-    total += lengths[row];
-  }
-  if (total >= kNowhere) fail(ErrorCode::kUnsupported, "{} events hold more than 2^32 elements", lengths.size());
-  (*offsets)[lengths.size()] = total;
+  std::uint32_t* out = offsets->data();
+  for (const std::uint32_t length : lengths) *out++ = std::exchange(total, total + length);
+  if (total > INT32_MAX) fail(ErrorCode::kUnsupported, "{} events hold more than 2^31 elements", lengths.size());
+  *out = total;
   return offsets;
 }
 
@@ -105,21 +127,66 @@ Value value_from(const ColumnData& column, std::size_t first_row, std::size_t ro
   return value;
 }
 
+Positions rows_of_elements(const Positions& offsets) {
+  // Rows are short and of many lengths, so a loop for each would mostly mispredict its end. Each row therefore writes a
+  // fixed number of places, and the next one overwrites those that were too many.
+  constexpr std::size_t kAtOnce = 8;
+  Positions rows(offsets.back() + kAtOnce);
+  std::uint32_t* __restrict out = rows.data();
+  const std::uint32_t* __restrict starts = offsets.data();
+  for (std::size_t row = 0, count = offsets.size() - 1; row < count; ++row) {
+    std::size_t at = starts[row];
+    do {
+      for (std::size_t i = 0; i < kAtOnce; ++i) out[at + i] = row;
+      at += kAtOnce;
+    } while (at < starts[row + 1]);
+  }
+  rows.resize(offsets.back());
+  return rows;
+}
+
 Value gather(const Value& value, const Positions& positions) {
   Value result{.is_absent = value.is_absent};
+  // No position but kNowhere has its highest bit set.
+  const bool has_gaps = std::accumulate(positions.begin(), positions.end(), 0U, std::bit_or()) > INT32_MAX;
   std::visit(
-      [&]<typename Elements>(const Elements& from) {
-        auto& to = result.data.emplace<Elements>(positions.size());
-        std::transform(positions.begin(), positions.end(), to.begin(),
-                       [&](std::uint32_t at) { return at == kNowhere ? typename Elements::value_type{} : from[at]; });
-      },
+      [&]<typename Elements>(const Elements& elements) { result.data = gathered(elements, positions, has_gaps); },
       value.data);
-  if (!value.states.empty() || std::ranges::find(positions, kNowhere) != positions.end()) {
-    result.states.resize(positions.size());
-    std::transform(positions.begin(), positions.end(), result.states.begin(),
-                   [&](std::uint32_t at) { return at == kNowhere ? kMissing : value.state(at); });
-  }
+  if (!value.states.empty()) result.states = gathered(value.states, positions, has_gaps);
+  if (!has_gaps) return result;
+  if (result.states.empty()) result.states = Flags(positions.size(), kPresent);
+  std::transform(positions.begin(), positions.end(), result.states.begin(), result.states.begin(),
+                 [](std::uint32_t at, std::uint8_t state) { return at == kNowhere ? kMissing : state; });
   return result;
+}
+
+Value take_rows(const Value& value, const Positions& rows) {
+  if (!value.offsets) return gather(value, rows);
+  Positions lengths(rows.size());
+  std::ranges::transform(rows, lengths.begin(),
+                         [&](std::uint32_t row) { return row == kNowhere ? 0 : length_at(*value.offsets, row); });
+  std::shared_ptr<const Positions> offsets = offsets_from(lengths);
+  Positions elements(offsets->back());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (lengths[i] > 0)
+      std::iota(&elements[(*offsets)[i]], elements.begin() + (*offsets)[i + 1], (*value.offsets)[rows[i]]);
+  }
+  Value result = gather(value, elements);
+  result.offsets = std::move(offsets);
+  return result;
+}
+
+void append_elements(Value& value, Value more) {
+  value.is_absent |= more.is_absent;
+  value.is_uniform = false;
+  if (value.size() == 0 && more.holds<Texts>()) value.data = Texts();
+  if (more.size() == 0) return;
+  promote(value, more, false);
+  if (!value.states.empty() || !more.states.empty()) {
+    if (value.states.empty()) value.states = Flags(value.size(), kPresent);
+    value.states.append(more.states.empty() ? Flags(more.size(), kPresent) : more.states);
+  }
+  std::visit([&]<typename Elements>(Elements& all) { all.append(std::get<Elements>(more.data)); }, value.data);
 }
 
 Flags& to_flags(Value& value) {

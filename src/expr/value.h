@@ -9,12 +9,15 @@
 
 namespace skimdex::expr {
 
-/// The states of an element. They combine by OR, and any state with the bit kOverflow counts as an overflow.
+/// The states of an element. They combine by OR.
 inline constexpr std::uint8_t kPresent = 0;
 inline constexpr std::uint8_t kMissing = 1;
-/// Overflow travels like a missing value, and is an error only if it reaches a result. So `false && overflow` is
-/// false, and no answer depends on the order in which terms run.
+/// A fault travels like a missing value, and is an error only if it reaches a result. So `false && fault` is false, and
+/// no answer depends on the order in which terms run.
 inline constexpr std::uint8_t kOverflow = 2;
+inline constexpr std::uint8_t kTooManyCombinations = 4;
+inline constexpr std::uint8_t kUnequalMembers = 8;
+inline constexpr std::uint8_t kFaults = kOverflow | kTooManyCombinations | kUnequalMembers;
 
 using Flags = Buffer<std::uint8_t>;
 using Integers = Buffer<std::int64_t>;
@@ -58,8 +61,17 @@ inline constexpr std::uint32_t kNowhere = UINT32_MAX;
 Value value_from(const ColumnData& column, std::size_t first_row, std::size_t rows, std::size_t first_element);
 std::shared_ptr<const Positions> offsets_from(std::span<const std::uint32_t> lengths);
 
+/// Returns the row that each element of an array belongs to.
+Positions rows_of_elements(const Positions& offsets);
+
 /// Returns the elements at `positions`, without offsets. The result keeps `is_absent`.
 Value gather(const Value& value, const Positions& positions);
+
+/// Returns the rows at `rows`, each of which is a scalar or an array. A row at kNowhere is missing or empty.
+Value take_rows(const Value& value, const Positions& rows);
+
+/// Appends the elements and states of `more`. The offsets are left as they are.
+void append_elements(Value& value, Value more);
 
 /// These two convert `value` in place, and return its elements. Any number but zero is true.
 Flags& to_flags(Value& value);

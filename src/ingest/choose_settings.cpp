@@ -58,7 +58,8 @@ class Chooser {
     // A list that starts with an exclusion subtracts from the default tags.
     if (settings_.tags[0].starts_with('!')) settings_.tags.emplace(settings_.tags.begin(), tag_index::kDefaultTags);
     for (const std::string& text : options_.definitions)
-      set_definition(expr::parse_definition(text), settings_.definitions);
+      text.starts_with('!') ? remove_definition(text.substr(1))
+                            : set_definition(expr::parse_definition(text), settings_.definitions);
     settings_.friends = pairing.rules;
 
     const std::optional<tag_index::Profile> profile = find_tree_and_profile();
@@ -123,6 +124,24 @@ class Chooser {
     }
     settings_.tree = survey_.tree();
     return profile;
+  }
+
+  /// Removes a definition of the user's. If it had replaced one of the profile, that applies again.
+  void remove_definition(const std::string& name) {
+    const auto own = std::ranges::find(settings_.definitions, name, &expr::Definition::name);
+    if (own == settings_.definitions.end()) {
+      std::vector<std::string> names;
+      std::ranges::transform(settings_.definitions, std::back_inserter(names), &expr::Definition::name);
+      fail(ErrorCode::kBadRequest, "there is no definition {} to remove{}", name, suggest(name, names));
+    }
+    if (is_the_profiles(*own))
+      fail(ErrorCode::kBadRequest, "the profile defines {0}; `--tags '!{0}'` stops storing it", name);
+    const auto original = std::ranges::find(settings_.profile.definitions, name, &expr::Definition::name);
+    if (original == settings_.profile.definitions.end()) {
+      settings_.definitions.erase(own);
+    } else {
+      *own = *original;
+    }
   }
 
   /// Applies a profile. The user's definitions stay, and override those of the profile that have the same name.
@@ -209,7 +228,7 @@ class Chooser {
     std::string first_cause;
     for (const expr::Definition& definition : settings_.profile.definitions) {
       try {
-        expr::compile_name(definition.name, all);
+        if (!expr::names_objects(definition.name, all)) expr::compile_name(definition.name, all);
       } catch (const Error& error) {
         if (names.empty()) first_cause = error.what();
         names.push_back(definition.name);

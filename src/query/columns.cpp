@@ -33,13 +33,10 @@ void add_columns(const std::string& text, const expr::Catalog& catalog, std::vec
     add_column({without_backticks(text), text, expr::compile(text, catalog)}, columns);
   } catch (const Error&) {
     if (text.find_first_of("*?") == std::string::npos) throw;
-    bool is_glob = false;
-    for (const ColumnInfo& column : catalog.columns()) {
-      if (column.type == Type::kOpaque || !expr::column_matches(text, column)) continue;
-      is_glob = true;
-      add_column({column.name, '`' + column.name + '`', expr::compile_name(column.name, catalog)}, columns);
-    }
-    if (is_glob) return;
+    const std::vector<std::string> names = catalog.readable_matching(text);
+    for (const std::string& name : names)
+      add_column({name, '`' + name + '`', expr::compile_name(name, catalog)}, columns);
+    if (!names.empty()) return;
     if (text.back() != '*') throw;
     fail(ErrorCode::kBadRequest, "no readable column matches {}", text);
   }
@@ -102,7 +99,16 @@ void ColumnEvaluator::evaluate(const Matches& first, const tasks::ReadReply& rea
 
 void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& read,
                                std::span<std::size_t> first_elements, const BatchVisitor& visitor) {
-  const std::size_t batch_rows = std::max<std::size_t>(kValuesInBatch / (columns_.columns.size() + 8), 64);
+  const auto elements_in_row = [&](const expr::Expr& leaf) {
+    return leaf.op == expr::Op::kTag ? segment_->elements_in_row(leaf.text) : read.elements_in_row(leaf);
+  };
+  const std::size_t usual_rows = std::max<std::size_t>(kValuesInBatch / (columns_.columns.size() + 8), 64);
+  std::size_t batch_rows = usual_rows;
+  for (const RowColumn& column : columns_.columns) {
+    if (const std::size_t own = expr::rows_for_batch(column.expr, usual_rows, elements_in_row); own != usual_rows)
+      batch_rows = batch_rows == usual_rows ? own : std::min(batch_rows, own);
+  }
+  read.file_entries = matches.file->entries();
   read.address = matches.file->source.address;
   for (std::size_t first = 0; first < matches.rows.size(); first += batch_rows) {
     const auto rows = matches.rows.subspan(first, std::min(batch_rows, matches.rows.size() - first));

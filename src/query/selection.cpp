@@ -291,6 +291,7 @@ Explanation Selection::explain() {
   const auto model = std::ranges::find_if(plans_, [](const tag_index::ScanPlan& plan) { return !plan.steps.empty(); });
   for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {
     Explanation::Term term;
+    if (!model->steps[step].text.empty()) term.text = model->steps[step].text + " (implied)";
     for (const expr::Place& place : model->steps[step].places) {
       term.text += (term.text.empty() ? "" : " && ") + std::string(cut_.substr(place.begin, place.end - place.begin));
     }

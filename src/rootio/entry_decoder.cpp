@@ -173,8 +173,7 @@ void EntryDecoder::read_member(const LayoutNode& node, std::uint64_t objects, bo
   const LayoutNode* outer = std::exchange(innermost_, &node);
   const bool elements_memberwise = (in_.number<std::uint16_t>() & kMemberwiseFlag) != 0;
   if (node.kind == NodeKind::kCollection) {
-    // A collection that is needed never lies in an array, so there is only one instance.
-    read_collection(node, elements_memberwise, end);
+    read_framed_collections(node, count, elements_memberwise, end);
   } else {
     read_instances(node, count);
   }
@@ -194,7 +193,7 @@ void EntryDecoder::read_instances(const LayoutNode& node, std::uint64_t count) {
       case NodeKind::kText: read_text(node); break;
       case NodeKind::kObject: read_object(node); break;
       case NodeKind::kPointer: read_pointer(node); break;
-      case NodeKind::kCollection: read_collection(node, false, nullptr); break;
+      case NodeKind::kCollection: read_collection(node, false); break;
       case NodeKind::kRootCollection: read_root_collection(node); break;
       case NodeKind::kSplitCount: note_count(node, in_.number<std::uint32_t>()); break;
       case NodeKind::kTObject: skip_tobject(); break;
@@ -322,21 +321,32 @@ std::string_view EntryDecoder::read_class_tag() {
   return read_name(first_use);
 }
 
-void EntryDecoder::read_collection(const LayoutNode& node, bool memberwise, const char* frame_end) {
+void EntryDecoder::read_framed_collections(const LayoutNode& node, std::uint64_t instances, bool memberwise,
+                                           const char* frame_end) {
+  if (instances == 0) return skip_to(frame_end);
   const LayoutNode& element = node.children[0];
-  const bool can_skip = frame_end != nullptr && !sinks_[element.id].is_needed;
-  if (memberwise && can_skip) {
-    read_class_version(LayoutNode{});
-  } else if (memberwise) {
-    require_intact(element.kind == NodeKind::kObject, "plain elements are marked as having members");
-    read_class_version(element);
+  const bool can_skip = instances == 1 && !sinks_[element.id].is_needed;
+  require_intact(can_skip || !memberwise || element.kind == NodeKind::kObject,
+                 "plain elements are marked as having members");
+  if (memberwise) can_skip ? read_class_version(LayoutNode{}) : read_class_version(element);
+  if (can_skip) {
+    read_count(node);
+    return skip_to(frame_end);
   }
+  for (std::uint64_t i = 0; i < instances; ++i) read_collection(node, memberwise);
+}
+
+std::uint32_t EntryDecoder::read_count(const LayoutNode& node) {
   const auto count = in_.number<std::uint32_t>();
   require_intact(count <= in_.rest().size(), "it counts more elements than it has bytes");
   note_count(node, count);
-  if (can_skip) {
-    skip_to(frame_end);
-  } else if (memberwise) {
+  return count;
+}
+
+void EntryDecoder::read_collection(const LayoutNode& node, bool memberwise) {
+  const LayoutNode& element = node.children[0];
+  const std::uint32_t count = read_count(node);
+  if (memberwise) {
     if (count == 0) return;
     for (const LayoutNode& inner : element.children) read_member(inner, count, true);
   } else if (node.is_map) {
@@ -361,9 +371,7 @@ void EntryDecoder::read_root_collection(const LayoutNode& node) {
   const std::uint32_t bits = skip_tobject();
   in_.text();  // its name
   const std::string_view clone_class = node.type_name == "TClonesArray" ? in_.text() : "";
-  const auto count = in_.number<std::uint32_t>();
-  require_intact(count <= in_.rest().size(), "it counts more elements than it has bytes");
-  note_count(node, count);
+  const std::uint32_t count = read_count(node);
   const bool holds_pointers = node.type_name == "TObjArray";
   if (!node.children.empty() && sinks_[node.children[0].id].is_needed) {
     in_.take(4);  // the first index

@@ -29,7 +29,7 @@ class EntryDecoder {
   /// Makes decode() append the node's numbers or texts to `values`. For a TClonesArray it appends the elements'
   /// `CLASS;VERSION`, and for a non-empty TObjArray the class of the first element.
   void want_values(const LayoutNode& node, ColumnData& values);
-  /// Makes decode() append each entry's number of elements to `counts`. The node must vary, and not lie in an array.
+  /// Makes decode() append the number of elements of each instance of the node, which must vary, to `counts`.
   void want_counts(const LayoutNode& node, Buffer<std::uint32_t>& counts);
 
   /// Decodes the entries [begin, end), which must all be in `basket`, as the next rows. Throws LayoutMismatch.
@@ -62,7 +62,10 @@ class EntryDecoder {
   /// These read the object behind a pointer, and the objects behind a TObjArray's pointers.
   void read_target(const LayoutNode& target);
   void read_targets(const LayoutNode& target, std::uint32_t count);
-  void read_collection(const LayoutNode& node, bool memberwise, const char* frame_end);
+  /// Reads the collections of one member, which share a frame and the version of their elements.
+  void read_framed_collections(const LayoutNode& node, std::uint64_t instances, bool memberwise, const char* frame_end);
+  void read_collection(const LayoutNode& node, bool memberwise);
+  std::uint32_t read_count(const LayoutNode& node);
   void read_root_collection(const LayoutNode& node);
   void read_clones(const LayoutNode& clone, std::string_view stored_class, std::uint32_t count, bool memberwise);
   void read_class_version(const LayoutNode& object);

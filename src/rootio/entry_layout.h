@@ -79,6 +79,11 @@ struct LayoutNode {
     return kind == Kind::kPointer || kind == Kind::kCollection || kind == Kind::kRootCollection ||
            kind == Kind::kSplitCount || extent != Extent::kOnce;
   }
+  /// Returns whether a node that varies can be read where it lies in an array: each instance must tell its own length.
+  [[nodiscard]] bool can_be_row() const {
+    if (kind == Kind::kNumber) return extent == Extent::kPrefixed || extent == Extent::kCounterInEntry;
+    return (kind == Kind::kCollection || kind == Kind::kRootCollection) && sizes.empty();
+  }
 };
 
 using NodeKind = LayoutNode::Kind;

@@ -50,6 +50,8 @@ void EventColumns::add(ColumnGroup group) {
     for (std::string* name : {&column.name, &column.alias, &column.length_group}) {
       if (!name->empty() && !group.name.empty()) name->insert(0, group.name + ".");
     }
+    // A friend's alias would name the columns of the events, and not its own.
+    column.formula.clear();
     if (!names.insert(column.name).second) fail(ErrorCode::kBadRequest, "there is a column {} already", column.name);
     columns_.push_back(std::move(column));
   }

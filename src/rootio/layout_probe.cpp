@@ -12,16 +12,16 @@ namespace {
 
 constexpr std::uint64_t kProbedEntries = 64;
 
-bool needs_probe(const LayoutNode& node, bool in_array) {
-  if (node.kind == NodeKind::kCollection) return !in_array && needs_probe(node.children[0], true);
+bool needs_probe(const LayoutNode& node) {
+  if (node.kind == NodeKind::kCollection) return needs_probe(node.children[0]);
   return node.kind == NodeKind::kObject || node.kind == NodeKind::kPointer || node.kind == NodeKind::kRootCollection;
 }
 
-/// Calls `visitor` on each node that can give a column, which excludes arrays of arrays.
+/// Calls `visitor` on each node that can give a column.
 template <typename Visitor>
 void for_each_readable(LayoutNode& node, bool in_array, const Visitor& visitor) {
   in_array = in_array || (node.kind != NodeKind::kNumber && !node.sizes.empty());
-  if (node.kind == NodeKind::kUnknown || (node.varies() && in_array)) return;
+  if (node.kind == NodeKind::kUnknown || (node.varies() && in_array && !node.can_be_row())) return;
   visitor(node);
   for (LayoutNode& inner : node.children) for_each_readable(inner, in_array || node.varies(), visitor);
 }
@@ -82,7 +82,8 @@ bool try_layout(EntryLayout& layout, const Basket& basket, std::uint64_t entries
 /// A TObjArray's class shows only in its elements, so this reads on from `entry` until each array has had one.
 void find_element_classes(BranchLayout& stored, std::uint64_t entry, ClassLayouts& classes, BasketReader& baskets) {
   EntryLayout& layout = stored.layout;
-  while (std::cmp_less(entry, stored.branch->GetEntries())) {
+  // The members of a split collection cannot be decoded without its counts.
+  while (!layout.is_split_member && std::cmp_less(entry, stored.branch->GetEntries())) {
     EntryDecoder decoder(layout, {});
     std::map<LayoutNode*, ColumnData> found_classes;
     for_each_readable(layout.top, layout.is_split_member, [&](LayoutNode& node) {
@@ -108,7 +109,7 @@ void find_element_classes(BranchLayout& stored, std::uint64_t entry, ClassLayout
 
 void probe_layout(BranchLayout& stored, const BranchLayout* collection, ClassLayouts& classes, BasketReader& baskets) {
   EntryLayout& layout = stored.layout;
-  if (!needs_probe(layout.top, layout.is_split_member)) return;
+  if (!needs_probe(layout.top)) return;
   std::uint64_t entries = kProbedEntries;
   Buffer<std::uint32_t> counts;
   const Basket* basket = nullptr;

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <unordered_set>
 
+#include "base/nested_columns.h"
 #include "rootio/columns.h"
 #include "rootio/number_format.h"
 #include "rootio/skim/field_form.h"
@@ -21,11 +22,22 @@ using Structure = ROOT::ENTupleStructure;
 
 /// Where a column's values and lengths come from.
 struct FieldOrigin {
+  struct Level {
+    /// All projections of a collection refer to the original.
+    FieldId collection = ROOT::kInvalidDescriptorId;
+    /// The product of the sizes of the fixed arrays that lie between it and the level above.
+    std::uint32_t multiplier = 1;
+  };
+
   FieldId values = ROOT::kInvalidDescriptorId;
-  /// The collection around the values, if any. All projections of a collection refer to the original.
-  std::optional<FieldId> collection;
-  /// The product of the fixed array sizes.
+  /// Whether `values` is a collection, and the column has its lengths.
+  bool has_row_lengths = false;
+  /// The collections around the values, outermost first.
+  std::vector<Level> levels;
+  /// The product of the sizes of the fixed arrays inside the last of them.
   std::uint32_t multiplier = 1;
+  /// In an array of arrays, the column with the lengths of the innermost rows. See base/nested_columns.h.
+  std::string row_lengths;
 };
 
 Type type_of(const std::string& type_name) {
@@ -64,9 +76,20 @@ class NtupleSchema {
       add(descriptor_.GetFieldDescriptor(field.GetLinkIds()[0]), info, origin, is_listed);
     };
     if (field.GetStructure() == Structure::kCollection && wraps_one) {
-      if (info.is_array) return list(field, info, origin, "an array of arrays");
-      info.is_array = true;
-      origin.collection = field.IsProjectedField() ? field.GetProjectionSourceId() : field.GetId();
+      const FieldId original = field.IsProjectedField() ? field.GetProjectionSourceId() : field.GetId();
+      if (std::exchange(info.is_array, true)) {
+        const bool is_deeper = without_nesting(origin.row_lengths) == info.name;
+        if (!is_deeper && !list(field, info, origin, "an array of arrays")) return;
+        if (!info.inner_sizes.empty()) return;
+        if (!is_deeper) info.name = columns.back().name;
+        FieldOrigin lengths = origin;
+        lengths.values = original;
+        lengths.has_row_lengths = true;
+        origin.row_lengths = row_lengths_name(is_deeper ? origin.row_lengths : info.name);
+        list(field, {.name = origin.row_lengths, .type = Type::kUInt32, .is_array = true}, lengths, "");
+        is_listed = false;
+      }
+      origin.levels.push_back({original, std::exchange(origin.multiplier, 1)});
       add_wrapped();
     } else if (field.GetStructure() == Structure::kRecord) {
       const char* what = info.is_array ? "a collection of objects" : "an object";
@@ -82,6 +105,10 @@ class NtupleSchema {
     } else {
       info.type = field.GetStructure() == Structure::kPlain ? type_of(type_name) : Type::kOpaque;
       origin.values = field.GetId();
+      if (without_nesting(origin.row_lengths) == info.name) {
+        if (info.type == Type::kOpaque) return;
+        info.name = flat_values_name(info.name);
+      }
       list(field, info, origin,
            info.type == Type::kOpaque ? "of a type that cuts cannot read (" + type_name + ")" : "");
     }
@@ -98,20 +125,24 @@ class NtupleSchema {
     }
   }
 
-  void list(const ROOT::RFieldDescriptor& field, ColumnInfo info, const FieldOrigin& origin, std::string reason) {
+  /// Adds a column. Returns false if it is left out.
+  bool list(const ROOT::RFieldDescriptor& field, ColumnInfo info, const FieldOrigin& origin, std::string reason) {
     // An imported TTree keeps its arrays in anonymous collections, and shows them under their old names.
     const bool is_record = field.GetStructure() == Structure::kRecord;
-    if (in_anonymous_collection_ && projected_.contains(is_record ? field.GetParentId() : field.GetId())) return;
+    if (in_anonymous_collection_ && projected_.contains(is_record ? field.GetParentId() : field.GetId())) return false;
     const std::string path = info.name;
     for (int copy = 2; !taken_names_.insert(info.name).second; ++copy) info.name = fmt::format("{}#{}", path, copy);
     info.opaque_reason = std::move(reason);
     if (info.is_array) {
-      const std::string group = origin.collection ? descriptor_.GetQualifiedFieldName(*origin.collection) : "";
+      const std::string group = !origin.row_lengths.empty() || origin.levels.empty()
+                                    ? origin.row_lengths
+                                    : descriptor_.GetQualifiedFieldName(origin.levels[0].collection);
       info.length_group =
           group.empty() || origin.multiplier != 1 ? fmt::format("{}[{}]", group, origin.multiplier) : group;
     }
     columns.push_back(std::move(info));
     origins.push_back(origin);
+    return true;
   }
 
   const ROOT::RNTupleDescriptor& descriptor_;
@@ -153,6 +184,7 @@ class NtupleColumns final : public ColumnSource {
     const ColumnInfo& info = schema_.columns[column];
     double bytes = info.is_array ? sizeof(std::uint32_t) : 0;
     if (info.type == Type::kOpaque) return bytes;
+    // The offsets of a collection stand in for its lengths here.
     for (const auto& stored : descriptor_.GetColumnIterable(schema_.origins[column].values)) {
       // The first stored column of a string has its offsets, and the second its characters.
       const std::size_t size = is_number(info.type)     ? size_of(info.type)
@@ -176,18 +208,27 @@ class NtupleColumns final : public ColumnSource {
       ColumnData& data = results.emplace_back(info.type, info.is_array);
       try {
         const std::vector<ClusterRange>* runs = &rows;
-        if (origin.collection) {
-          const auto [known, is_new] = collections.try_emplace(*origin.collection);
-          if (is_new) known->second = elements_of(*origin.collection, rows);
-          data.lengths = known->second.lengths;
-          runs = &known->second.runs;
-        } else if (info.is_array) {
-          data.lengths = Buffer<std::uint32_t>(count_entries(entries), 1);
+        const auto elements_in = [&](FieldId collection, std::uint32_t multiplier) -> const Elements& {
+          const auto [known, is_new] = collections.try_emplace(collection);
+          if (is_new) known->second = elements_of(collection, *runs, multiplier);
+          return known->second;
+        };
+        if (info.is_array) data.lengths = Buffer<std::uint32_t>(count_entries(entries), 1);
+        for (const FieldOrigin::Level& level : origin.levels) {
+          const Elements& elements = elements_in(level.collection, level.multiplier);
+          for (std::uint32_t& length : data.lengths) length *= level.multiplier;
+          data.lengths =
+              runs == &rows && level.multiplier == 1 ? elements.lengths : flat_lengths(data.lengths, elements.lengths);
+          runs = &elements.runs;
         }
         if (origin.multiplier != 1) {
           for (std::uint32_t& length : data.lengths) length *= origin.multiplier;
         }
-        if (with_values) read_values(origin, *runs, data);
+        if (with_values && origin.has_row_lengths) {
+          data.bytes.append(bytes_of(elements_in(origin.values, origin.multiplier).lengths));
+        } else if (with_values) {
+          read_values(origin, *runs, data);
+        }
       } catch (const ROOT::RException& error) {
         fail(ErrorCode::kDamaged, "field {} is damaged: {}", info.name, first_line(error));
       }
@@ -228,7 +269,7 @@ class NtupleColumns final : public ColumnSource {
     bulk.ReadBulk(ROOT::RNTupleLocalIndex(run.cluster, run.first), nullptr, run.count);
   }
 
-  Elements elements_of(FieldId collection, const std::vector<ClusterRange>& rows) {
+  Elements elements_of(FieldId collection, const std::vector<ClusterRange>& rows, std::uint32_t multiplier) {
     auto views = collection_views_.find(collection);
     if (views == collection_views_.end()) {
       CollectionViews opened{reader_->GetCollectionView(collection),
@@ -237,7 +278,8 @@ class NtupleColumns final : public ColumnSource {
     }
     Elements elements;
     auto bulk = views->second.sizes.CreateBulk();
-    for (const ClusterRange& run : rows) {
+    for (const ClusterRange& outer : rows) {
+      const ClusterRange run{outer.cluster, outer.first * multiplier, outer.count * multiplier};
       const auto first =
           *views->second.places.GetCollectionRange(ROOT::RNTupleLocalIndex(run.cluster, run.first)).begin();
       std::uint32_t* lengths = elements.lengths.extend(run.count);

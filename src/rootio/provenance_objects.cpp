@@ -23,19 +23,21 @@ constexpr std::string_view kSourcesPrefix = "skimdex/sources-";
 constexpr int kProvenanceFormat = 1;
 
 Json json_of(const SkimStep& step) {
-  return {{"format", kProvenanceFormat},
-          {"command", step.command},
-          {"dataset", step.dataset},
-          {"version", step.version},
-          {"tree", step.tree},
-          {"cut", step.cut},
-          {"mask", step.mask.empty() ? Json() : Json::parse(step.mask)},
-          {"masks_only_data", step.masks_only_data},
-          {"labels", step.labels},
-          {"definitions", step.definitions},
-          {"branches", step.branches},
-          {"unique", step.unique},
-          {"operations", step.operations}};
+  Json json{{"format", kProvenanceFormat},
+            {"command", step.command},
+            {"dataset", step.dataset},
+            {"version", step.version},
+            {"tree", step.tree},
+            {"cut", step.cut},
+            {"mask", step.mask.empty() ? Json() : Json::parse(step.mask)},
+            {"masks_only_data", step.masks_only_data},
+            {"labels", step.labels},
+            {"definitions", step.definitions},
+            {"branches", step.branches},
+            {"unique", step.unique},
+            {"operations", step.operations}};
+  if (!step.dialect.empty()) json["dialect"] = step.dialect;
+  return json;
 }
 
 SkimStep step_in(const Json& json) {
@@ -52,6 +54,7 @@ SkimStep step_in(const Json& json) {
   json.at("branches").get_to(step.branches);
   json.at("unique").get_to(step.unique);
   json.at("operations").get_to(step.operations);
+  step.dialect = json.value("dialect", "");
   return step;
 }
 

@@ -21,11 +21,14 @@ class TreeRead {
 
   void want(std::size_t column, bool with_values) {
     const ColumnOrigin& origin = schema_.origins[column];
+    if (origin.row_lengths) want(*origin.row_lengths, true);
     if (origin.counter) want_counter(*origin.counter);
     if (origin.varying == nullptr && !with_values) return;
     BranchRequests& wants = wants_[origin.branch];
     if (origin.varying != nullptr) wants.counts.try_emplace(origin.varying);
-    if (with_values) {
+    if (with_values && origin.counted != nullptr) {
+      wants.counts.try_emplace(origin.counted);
+    } else if (with_values) {
       Values& values = wants.values[origin.values];
       values.data.type = schema_.columns[column].type;
       ++values.takers;
@@ -41,15 +44,22 @@ class TreeRead {
   ColumnData take(std::size_t column, bool with_values) {
     const ColumnOrigin& origin = schema_.origins[column];
     ColumnData data{.type = schema_.columns[column].type};
-    if (with_values) {
+    if (with_values && origin.counted != nullptr) {
+      data.bytes.append(bytes_of(wants_[origin.branch].counts[origin.counted]));
+    } else if (with_values) {
       Values& values = wants_[origin.branch].values[origin.values];
       data = --values.takers == 0 ? std::move(values.data) : ColumnData(values.data);
     }
     data.is_array = schema_.columns[column].is_array;
     if (!data.is_array) return data;
-    data.lengths = origin.varying != nullptr ? wants_[origin.branch].counts[origin.varying]
-                   : origin.counter          ? counts_of(*origin.counter)
-                                             : Buffer<std::uint32_t>(rows_, 1);
+    if (origin.row_lengths) {
+      const ColumnData rows = take(*origin.row_lengths, true);
+      data.lengths = flat_lengths(rows.lengths, rows.values<std::uint32_t>());
+    } else {
+      data.lengths = origin.varying != nullptr ? wants_[origin.branch].counts[origin.varying]
+                     : origin.counter          ? counts_of(*origin.counter)
+                                               : Buffer<std::uint32_t>(rows_, 1);
+    }
     if (origin.multiplier != 1) {
       for (std::uint32_t& length : data.lengths) length *= origin.multiplier;
     }
@@ -138,7 +148,7 @@ class TreeColumns final : public ColumnSource {
     if (info.type == Type::kOpaque) return length_bytes;
     const auto value_bytes = static_cast<double>(is_number(info.type) ? size_of(info.type) : sizeof(std::string));
     const double fixed_bytes = length_bytes + value_bytes * origin.multiplier;
-    if (is_number(info.type) && origin.varying == nullptr && !origin.counter) return fixed_bytes;
+    if (is_number(info.type) && origin.varying == nullptr && !origin.counter && !origin.row_lengths) return fixed_bytes;
     const auto stored_bytes = static_cast<double>(schema_.branches[origin.branch].branch->GetTotBytes());
     return fixed_bytes + stored_bytes / static_cast<double>(std::max<std::uint64_t>(entries_, 1));
   }

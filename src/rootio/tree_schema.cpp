@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/nested_columns.h"
 #include "rootio/branch_layout.h"
 #include "rootio/layout_probe.h"
 
@@ -60,10 +61,23 @@ class SchemaBuilder {
 
   TreeSchema build() && {
     add_branches(*tree_.GetListOfBranches(), "", {});
+    add_aliases();
     return std::move(schema_);
   }
 
  private:
+  void add_aliases() {
+    if (tree_.GetListOfAliases() == nullptr) return;
+    for (const TObject* alias : *tree_.GetListOfAliases()) {
+      const std::string name = alias->GetName();
+      const std::string formula = alias->GetTitle();
+      // As in ROOT, a branch wins.
+      if (formula.empty() || taken_names_.contains(name)) continue;
+      add_column({name, name}, {}, nullptr, "an alias for " + formula);
+      schema_.columns.back().formula = formula;
+    }
+  }
+
   /// Whether ROOT starts a branch's name with its parent's depends on how the top branch was named. `prefixes` lists
   /// the possible starts, which are replaced with `parent_path`.
   void add_branches(const TObjArray& branches, const std::string& parent_path,
@@ -162,6 +176,7 @@ class SchemaBuilder {
     if (node.varies() && (shape.is_array || (node.kind != NodeKind::kNumber && !node.sizes.empty()))) {
       if (!shape.is_array) shape.add_fixed(node.sizes);
       add_column(names, shape, nullptr, opaque_reason(node, true));
+      add_rows(node, last_names(), last_names(), shape);
       return;
     }
     if (node.extent == LayoutNode::Extent::kCounterInBranch) {
@@ -183,8 +198,32 @@ class SchemaBuilder {
         element.kind != NodeKind::kObject) {
       schema_.columns.back().members = node.children.empty() ? Unlisted::kAlwaysEmpty : Unlisted::kUnreadable;
     }
+    if (is_listed && &element != &node && element.varies()) add_rows(element, last_names(), last_names(), shape);
     if (element.kind != NodeKind::kObject) return;
     for (const LayoutNode& inner : element.children) add_inner(inner, names, shape);
+  }
+
+  [[nodiscard]] Names last_names() const {
+    const ColumnInfo& last = schema_.columns.back();
+    return {last.name, last.alias.empty() ? last.name : last.alias};
+  }
+
+  /// Adds the columns of `row`, of which each element of the array `outer` holds one. `names` is what users call all
+  /// its levels. See base/nested_columns.h.
+  void add_rows(const LayoutNode& row, const Names& names, const Names& outer, Shape shape) {
+    if (!row.can_be_row() || !shape.inner_sizes.empty()) return;
+    Shape inner{true, {.branch = shape.origin.branch, .row_lengths = schema_.columns.size()}};
+    shape.origin.counted = &row;
+    add_column({row_lengths_name(outer.path), row_lengths_name(outer.shown)}, shape, nullptr, "");
+    schema_.columns.back().type = Type::kUInt32;
+    const LayoutNode& element = row.children.empty() ? row : row.children[0];
+    if (&element != &row && element.varies()) return add_rows(element, names, last_names(), inner);
+    if (element.kind == NodeKind::kNumber || element.kind == NodeKind::kText) {
+      inner.add_fixed(element.sizes);
+      add_column({flat_values_name(names.path), flat_values_name(names.shown)}, inner, &element, "");
+    } else if (element.kind == NodeKind::kObject) {
+      for (const LayoutNode& member : element.children) add_inner(member, names, inner);
+    }
   }
 
   void add_column(const Names& names, Shape shape, const LayoutNode* values, const std::string& reason) {
@@ -209,6 +248,7 @@ class SchemaBuilder {
   /// Names a group of arrays of equal length after their counter, or their first column, and the multiplier.
   std::string length_group(const ColumnOrigin& origin, const std::string& name) {
     std::string group;
+    if (origin.row_lengths) group = schema_.columns[*origin.row_lengths].name;
     if (origin.counter) group = schema_.columns[*origin.counter].name;
     if (origin.varying != nullptr) group = first_column_of_.try_emplace(origin.varying, name).first->second;
     return group.empty() || origin.multiplier != 1 ? fmt::format("{}[{}]", group, origin.multiplier) : group;

@@ -13,7 +13,11 @@ struct ColumnOrigin {
   std::size_t branch = 0;
   /// The node that holds the values, or null for an opaque column.
   const LayoutNode* values = nullptr;
-  /// An array's length is `multiplier` times the count of `varying` if that is set, or else of the column `counter`.
+  /// Set instead for a column of row lengths, whose values are this node's counts.
+  const LayoutNode* counted = nullptr;
+  /// An array's length is `multiplier` times the count of `varying`, or the value of the column `counter`, or the sum
+  /// of the column `row_lengths`, whichever is set.
+  std::optional<std::size_t> row_lengths;
   const LayoutNode* varying = nullptr;
   std::optional<std::size_t> counter;
   std::uint32_t multiplier = 1;

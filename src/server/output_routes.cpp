@@ -110,7 +110,7 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   const bool needs_pinning = choice.version == 0 && (!request.ranges.empty() || request.method == "HEAD");
   if (needs_pinning && is_follow_up_read(request)) choice.version = context.kept_skims.version_read_by(reader);
 
-  const Dataset dataset = job.open(choice, exchange.list("define"));
+  const Dataset dataset = job.open(choice, exchange.language());
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
   const execute::Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
   std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);

@@ -57,7 +57,7 @@ HttpResponse in_rows(Exchange& exchange, bool must_end, bool may_give_ids,
 
 /// Opens the dataset that the parameter `other` names.
 Dataset open_other(const Exchange& exchange, RequestJob& job) {
-  return job.open(DatasetChoice::of(exchange.text("other")), exchange.list("define"));
+  return job.open(DatasetChoice::of(exchange.text("other")), exchange.language());
 }
 
 }  // namespace

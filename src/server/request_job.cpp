@@ -2,7 +2,6 @@
 
 #include "base/waiting.h"
 #include "client/wire.h"
-#include "expr/definitions.h"
 
 namespace skimdex::server {
 namespace {
@@ -65,11 +64,9 @@ void RequestJob::start_over() {
   job_.reset();
 }
 
-Dataset RequestJob::open(const DatasetChoice& choice, const std::vector<std::string>& definitions) {
+Dataset RequestJob::open(const DatasetChoice& choice, const expr::RequestLanguage& language) {
   const ServedDatasets::Version served = context_.datasets.find(choice, run_);
-  std::vector<expr::Definition> parsed(definitions.size());
-  std::ranges::transform(definitions, parsed.begin(), expr::parse_definition);
-  execute::OpenDataset dataset = served.dataset->with_definitions(parsed);
+  execute::OpenDataset dataset = served.dataset->with_language(language);
   dataset.resources = context_.resources;
   dataset.before_workers = [this] {
     if (!std::exchange(has_workers_, true)) pass_.emplace(context_.skims, user_, job_);

@@ -29,8 +29,8 @@ class RequestJob {
 
   /// Returns the options to run with. Notices are collected in notices(), unless the work replaces `on_notice`.
   RunOptions& run() { return run_; }
-  /// Opens a served dataset. Each of `definitions` is NAME=EXPRESSION. The answer names the first that is opened.
-  Dataset open(const DatasetChoice& choice, const std::vector<std::string>& definitions = {});
+  /// Opens a served dataset. The answer names the first that is opened.
+  Dataset open(const DatasetChoice& choice, const expr::RequestLanguage& language = {});
   [[nodiscard]] std::uint64_t manifest_checksum() const { return manifest_checksum_; }
   /// Appends to the spool. Each byte is charged to the scratch quota `weight` times.
   void write(std::string_view bytes, std::uint64_t weight = 1);

@@ -27,6 +27,7 @@ constexpr verbs::Parameter kIdList{"list", kText, "The text of a list of ids, as
 constexpr verbs::Parameter kWhere{"where", kText, "Only the events that pass this cut"};
 constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
 constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
+constexpr verbs::Parameter kDialect{"dialect", kText, "draw or rdataframe, for the answer that this tool would give"};
 constexpr verbs::Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
 constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
 constexpr verbs::Parameter kFile{"file", kText,
@@ -36,6 +37,7 @@ std::vector<verbs::Parameter> with_mask(std::vector<verbs::Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
                          {"mask_data", kFlag, "Whether simulated events pass whatever the mask says"},
                          kDefine,
+                         kDialect,
                          kVersion});
   return own;
 }
@@ -92,7 +94,7 @@ std::vector<Route> fixed_routes() {
        answer_pick,
        kJsonLines,
        "Find events by id",
-       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kVersion}},
+       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kDialect, kVersion}},
       {"duplicates", dataset + "/duplicates", kGetOrPost, answer_duplicates, kJsonLines,
        "List the events that share an id", with_mask({kCut, kColumns, kFormat, kOffset, kLimit})},
       {"compare", dataset + "/compare", kGetOrPost, answer_compare, kJson,

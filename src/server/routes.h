@@ -30,8 +30,11 @@ struct Exchange : verbs::Arguments {
   /// Returns the ids in `ids` and `list`, of which there is at least one, or nothing if neither was given.
   [[nodiscard]] std::optional<std::vector<std::string>> ids() const;
   [[nodiscard]] DatasetChoice choice() const;
-  /// Opens the dataset of the path, with the request's definitions.
-  Dataset open(RequestJob& job) const { return job.open(choice(), list("define")); }
+  [[nodiscard]] expr::RequestLanguage language() const {
+    return expr::RequestLanguage::parse(list("define"), text("dialect"));
+  }
+  /// Opens the dataset of the path, with the request's definitions and dialect.
+  Dataset open(RequestJob& job) const { return job.open(choice(), language()); }
 
   [[nodiscard]] std::shared_ptr<RequestJob> start(Gate& gate, RequestJob::Work work) const {
     return std::make_shared<RequestJob>(context, gate, user, request.has_left, std::move(work));

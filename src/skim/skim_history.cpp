@@ -39,6 +39,7 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
   step.labels = cut.labels;
   for (const expr::Definition& definition : dataset.snapshot->catalog().definitions())
     step.definitions.push_back(definition.name + "=" + definition.expression);
+  step.dialect = expr::dialect_name(dataset.snapshot->catalog().dialect());
   step.branches = options.branches;
   step.unique = options.unique;
   return step;

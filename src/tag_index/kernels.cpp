@@ -254,10 +254,10 @@ void gather_low_keys(const Block& block, std::span<const std::uint32_t> position
 }
 
 template <typename T>
-HWY_INLINE void unpack(const Block& block, T base, std::size_t count, T* HWY_RESTRICT out) {
+HWY_INLINE void unpack(const Block& block, T base, std::size_t first, std::size_t count, T* HWY_RESTRICT out) {
   std::size_t done = 0;
-  if (block.info->packing == Packing::kBits4) {
-    const std::uint8_t* bytes = values_in<std::uint8_t>(block.bytes).data();
+  if (block.info->packing == Packing::kBits4 && first % 128 == 0) {
+    const std::uint8_t* bytes = values_in<std::uint8_t>(block.bytes).data() + first / 2;
     for (; done + 128 <= count; done += 128, bytes += 64) {
       hwy::Prefetch(bytes + kPrefetchBytes);
       for (std::size_t i = 0; i < 64; ++i) {
@@ -267,16 +267,16 @@ HWY_INLINE void unpack(const Block& block, T base, std::size_t count, T* HWY_RES
     }
   }
   visit_codes(block, [&](auto code_at, auto) HWY_ATTR {
-    for (std::size_t i = done; i < count; ++i) out[i] = base + static_cast<T>(code_at(i));
+    for (std::size_t i = done; i < count; ++i) out[i] = base + static_cast<T>(code_at(first + i));
   });
 }
 
-void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) {
-  unpack(block, base, count, out);
+void unpack_codes(const Block& block, std::uint32_t base, std::size_t first, std::size_t count, std::uint32_t* out) {
+  unpack(block, base, first, count, out);
 }
 
 void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out) {
-  unpack(block, std::uint8_t{0}, count, out);
+  unpack(block, std::uint8_t{0}, 0, count, out);
 }
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* HWY_RESTRICT out) {
@@ -354,8 +354,8 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, K
   HWY_DYNAMIC_DISPATCH(gather_keys)(block, positions, out);
 }
 
-void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out) {
-  HWY_DYNAMIC_DISPATCH(unpack_codes)(block, base, count, out);
+void unpack_codes(const Block& block, std::uint32_t base, std::size_t first, std::size_t count, std::uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(unpack_codes)(block, base, first, count, out);
 }
 
 void count_runs(const std::uint64_t* bits, std::span<const std::uint32_t> lengths, std::uint32_t* out) {

@@ -71,8 +71,8 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, K
 /// Writes only the low 32 bits of the keys at `positions`.
 void gather_keys(const Block& block, std::span<const std::uint32_t> positions, std::uint32_t* out);
 
-/// Writes the first `count` codes, truncated to 32 bits, plus `base`. The packing must have at least 1 bit.
-void unpack_codes(const Block& block, std::uint32_t base, std::size_t count, std::uint32_t* out);
+/// Writes `count` codes from `first` on, truncated to 32 bits, plus `base`. The packing must have at least 1 bit.
+void unpack_codes(const Block& block, std::uint32_t base, std::size_t first, std::size_t count, std::uint32_t* out);
 
 void unpack_bytes(const Block& block, std::size_t count, std::uint8_t* out);
 

@@ -1,8 +1,13 @@
 #include "tag_index/plan.h"
 
+#include <fmt/ranges.h>
+
+#include <deque>
 #include <set>
 
 #include "base/checksum.h"
+#include "base/nested_columns.h"
+#include "expr/needed_lengths.h"
 #include "expr/work_meter.h"
 
 namespace skimdex::tag_index {
@@ -16,8 +21,19 @@ const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const 
   return nullptr;
 }
 
+/// Returns whether a file has the array of arrays that `name` lies in, and was indexed before those could be read.
+bool is_in_unlisted_rows(std::string_view name, const Snapshot& snapshot, const SchemaRow& schema) {
+  const std::vector<const ColumnInfo*> forms = snapshot.catalog().forms(name);
+  if (const std::string_view outer = forms.empty() ? "" : row_lengths_of(forms[0]->length_group);
+      !outer.empty() && outer != name)
+    return is_in_unlisted_rows(outer, snapshot, schema);
+  if (!name.ends_with(kRowLengthsSuffix) || form_in(schema, name, snapshot) != nullptr) return false;
+  return form_in(schema, without_nesting(name), snapshot) != nullptr;
+}
+
 /// Replaces a column that the schema lacks. The file may still have its collection, without listing the members.
 void stand_in_for(expr::Expr& leaf, const Snapshot& snapshot, const SchemaRow& schema) {
+  if (is_in_unlisted_rows(leaf.text, snapshot, schema)) return;
   for (std::size_t dot = leaf.text.find('.'); dot != std::string::npos; dot = leaf.text.find('.', dot + 1)) {
     const ColumnInfo* outer = form_in(schema, std::string_view(leaf.text).substr(0, dot), snapshot);
     if (outer == nullptr || outer->members == Unlisted::kNo) continue;
@@ -92,6 +108,88 @@ std::pair<std::vector<Group>, Group> grouped(const expr::Expr& cut) {
   return {groups, risky};
 }
 
+bool has_steps(const expr::Expr& expr) {
+  return expr.op == expr::Op::kScope || std::ranges::any_of(expr.args, has_steps);
+}
+
+/// Spells the test as a user would, with an array's counter if it has one.
+std::string text_of(const expr::NeededLength& needed, const expr::Catalog& catalog) {
+  std::vector<std::string> lengths;
+  for (const std::string& array : needed.arrays) {
+    const std::string& group = catalog.forms(array).at(0)->length_group;
+    const std::vector<const ColumnInfo*> counters = catalog.forms(group);
+    lengths.push_back(!counters.empty() && !counters[0]->is_array ? group
+                                                                  : fmt::format("len({})", without_nesting(array)));
+  }
+  return fmt::format("{} >= {}", fmt::join(lengths, " + "), needed.least);
+}
+
+class Planner {
+ public:
+  Planner(const Snapshot& snapshot, std::uint32_t schema) : snapshot_(snapshot), schema_(schema) {}
+
+  ScanPlan plan(const expr::Expr& cut) && {
+    const auto [groups, risky] = grouped(cut);
+    for (const Group& group : groups) add(group, false);
+    if (!risky.empty()) add(risky, true);
+    plan_.on_tags = all_of(std::move(terms_));
+    if (!on_files_.empty()) plan_.on_files = specialised(conjunction(on_files_), snapshot_, schema_, false);
+    if (last_.empty()) return std::move(plan_);
+    const expr::Expr on_tags = specialised(conjunction(last_), snapshot_, schema_, true);
+    const bool needs_files = plan_.on_files || reads_files(on_tags);
+    for (const std::size_t step : last_steps_) plan_.steps[step].reads_files = needs_files;
+    if (needs_files) {
+      plan_.last_on_files = specialised(conjunction(last_), snapshot_, schema_, false);
+    } else {
+      plan_.last_on_tags = term_of(on_tags);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void add(const Group& group, bool may_overflow) {
+    const expr::Expr whole = conjunction(group);
+    const expr::Expr on_tags = specialised(whole, snapshot_, schema_, true);
+    for (const expr::NeededLength& needed :
+         has_steps(whole) ? expr::needed_lengths(whole) : std::vector<expr::NeededLength>()) {
+      // Every plan has the step, even one in which the loop's result is a tag.
+      ScanPlan::Step& step = plan_.steps.emplace_back();
+      if (!has_steps(on_tags)) continue;
+      step.text = text_of(needed, snapshot_.catalog());
+      const expr::Expr& test = needed_.emplace_back(needed.as_cut());
+      step.reads_files = add_ordinary({&test}, specialised(test, snapshot_, schema_, true));
+    }
+    ScanPlan::Step& step = plan_.steps.emplace_back();
+    for (const expr::Expr* conjunct : group) step.places.push_back(conjunct->place);
+    if (may_overflow || expr::may_fail(on_tags)) {
+      last_.insert(last_.end(), group.begin(), group.end());
+      last_steps_.push_back(plan_.steps.size() - 1);
+    } else {
+      step.reads_files = add_ordinary(group, on_tags);
+    }
+  }
+
+  /// Returns whether the group reads the files.
+  bool add_ordinary(const Group& group, const expr::Expr& on_tags) {
+    if (!reads_files(on_tags)) {
+      terms_.push_back(term_of(on_tags));
+      return false;
+    }
+    on_files_.insert(on_files_.end(), group.begin(), group.end());
+    return true;
+  }
+
+  const Snapshot& snapshot_;
+  std::uint32_t schema_;
+  ScanPlan plan_;
+  std::vector<Term> terms_;
+  Group on_files_;
+  Group last_;
+  std::vector<std::size_t> last_steps_;
+  /// The tests of lengths that the groups point to.
+  std::deque<expr::Expr> needed_;
+};
+
 }  // namespace
 
 std::vector<std::string> term_digests(const expr::Expr& cut) {
@@ -116,34 +214,7 @@ expr::Expr specialised(expr::Expr expr, const Snapshot& snapshot, std::uint32_t 
 }
 
 ScanPlan plan_cut(const expr::Expr& cut, const Snapshot& snapshot, std::uint32_t schema) {
-  const auto [groups, risky] = grouped(cut);
-  ScanPlan plan;
-  const auto note = [&](const Group& group, bool from_files) {
-    ScanPlan::Step& step = plan.steps.emplace_back(ScanPlan::Step{.reads_files = from_files});
-    for (const expr::Expr* conjunct : group) step.places.push_back(conjunct->place);
-  };
-  std::vector<Term> terms;
-  Group from_files;
-  for (const Group& group : groups) {
-    const expr::Expr on_tags = specialised(conjunction(group), snapshot, schema, true);
-    note(group, reads_files(on_tags));
-    if (plan.steps.back().reads_files) {
-      from_files.insert(from_files.end(), group.begin(), group.end());
-    } else {
-      terms.push_back(term_of(on_tags));
-    }
-  }
-  plan.on_tags = all_of(std::move(terms));
-  if (!from_files.empty()) plan.on_files = specialised(conjunction(from_files), snapshot, schema, false);
-  if (risky.empty()) return plan;
-  const expr::Expr on_tags = specialised(conjunction(risky), snapshot, schema, true);
-  note(risky, plan.on_files || reads_files(on_tags));
-  if (plan.steps.back().reads_files) {
-    plan.last_on_files = specialised(conjunction(risky), snapshot, schema, false);
-  } else {
-    plan.last_on_tags = term_of(on_tags);
-  }
-  return plan;
+  return Planner(snapshot, schema).plan(cut);
 }
 
 bool may_match(const Term& term, const SegmentInfo& segment) {

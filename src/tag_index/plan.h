@@ -11,16 +11,18 @@ struct ScanPlan {
   struct Step {
     std::vector<expr::Place> places;
     bool reads_files = false;
+    /// For a test that the next operand implies, and that therefore has no place in the cut.
+    std::string text;
   };
 
   Term on_tags;
   /// If not null, only these ids may pass. The test counts as a part of `on_tags`.
   const IdRanges* ids = nullptr;
-  /// The terms that may overflow, if they need only tags. They see only events that pass all other terms, so whether an
-  /// overflow is an error does not depend on what is indexed.
+  /// The terms that may overflow or fail, if they need only tags. They see only events that pass all other terms, so
+  /// whether that is an error does not depend on what is indexed.
   std::optional<Term> last_on_tags;
   std::optional<expr::Expr> on_files;
-  /// The terms that may overflow, if they or `on_files` need the files.
+  /// Those terms, if they or `on_files` need the files.
   std::optional<expr::Expr> last_on_files;
   std::vector<Step> steps;
 

@@ -6,7 +6,7 @@
 
 namespace skimdex {
 SKIMDEX_FIELDS_OF(SkimStep, command, dataset, version, tree, cut, mask, masks_only_data, labels, definitions, branches,
-                  unique, operations)
+                  unique, operations, dialect)
 }  // namespace skimdex
 
 namespace skimdex::tag_index {

@@ -179,8 +179,10 @@ bool Scanner::keep_by_count(const Probe& probe, bool passing, Mask mask) {
 bool Scanner::keep_by_value(const expr::Expr& expr, bool passing, Mask mask) {
   const std::span<const std::uint32_t> open = positions_in(mask, positions_);
   std::size_t kept = 0;
-  for (std::size_t first = 0; first < open.size(); first += kBatchRows) {
-    const std::span<const std::uint32_t> rows = open.subspan(first, std::min(kBatchRows, open.size() - first));
+  const std::size_t batch_rows = expr::rows_for_batch(
+      expr, kBatchRows, [&](const expr::Expr& tag) { return segment_->elements_in_row(tag.text); });
+  for (std::size_t first = 0; first < open.size(); first += batch_rows) {
+    const std::span<const std::uint32_t> rows = open.subspan(first, std::min(batch_rows, open.size() - first));
     expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) { return load(leaf, rows); });
     const expr::Flags passed = evaluator.passing(expr);
     issues_.add(evaluator.issues());
@@ -205,8 +207,11 @@ expr::Value Scanner::load(const expr::Expr& leaf, std::span<const std::uint32_t>
   expr::Integers entries;
   for (const std::uint32_t row : rows) {
     cursor.seek(first + row);
-    leaf.op == expr::Op::kFile ? addresses.push_back(cursor.file().source.address)
-                               : entries.push_back(first + row - cursor.begin_row());
+    if (leaf.op == expr::Op::kFile) {
+      addresses.push_back(cursor.file().source.address);
+    } else {
+      entries.push_back((leaf.op == expr::Op::kEntry ? first + row : cursor.end_row()) - cursor.begin_row());
+    }
   }
   if (leaf.op == expr::Op::kFile) return {.data = std::move(addresses)};
   return {.data = std::move(entries)};

@@ -25,6 +25,10 @@ expr::Value decoded(const Buffer<Key>& keys, FromKey from_key) {
   return {.data = std::move(elements)};
 }
 
+bool are_consecutive(std::span<const std::uint32_t> rows) {
+  return !rows.empty() && rows.back() - rows.front() + 1 == rows.size();
+}
+
 }  // namespace
 
 StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, ColumnRecord record,
@@ -110,6 +114,45 @@ expr::Value StoredColumn::decode(const Buffer<Key>& keys) const {
   }
 }
 
+bool StoredColumn::is_narrow() const {
+  const Key bias = record_.coding.sort == Sort::kSigned ? Coding::kBias : 0;
+  const auto fits = [&](Key key) {
+    return std::in_range<std::int32_t>(static_cast<std::int64_t>(key ^ bias)) && (bias != 0 || key <= INT32_MAX);
+  };
+  const bool is_integer = record_.coding.sort == Sort::kSigned || record_.coding.sort == Sort::kUnsigned;
+  return record_.coding.sort == Sort::kFloat || (is_integer && fits(record_.least) && fits(record_.greatest));
+}
+
+expr::Value StoredColumn::decode_narrow(const expr::Positions& keys) const {
+  if (record_.coding.sort != Sort::kFloat) {
+    expr::Integers integers(keys.size());
+    std::ranges::transform(keys, integers.begin(), [](std::uint32_t key) { return static_cast<std::int32_t>(key); });
+    return {.data = std::move(integers)};
+  }
+  expr::Reals reals(keys.size());
+  narrow_keys_to_reals(record_.coding, keys, reals.data());
+  return {.data = std::move(reals)};
+}
+
+expr::Value StoredColumn::values_at(std::uint32_t block, std::span<const std::uint32_t> positions) const {
+  if (!is_narrow()) return decode(keys_.gather(block, positions));
+  expr::Positions keys;
+  keys_.gather(block, positions, keys);
+  return decode_narrow(keys);
+}
+
+expr::Value StoredColumn::values_from(std::uint32_t block, std::uint32_t first, std::uint32_t count) const {
+  // For a few values, only the parts of the block that hold them are verified.
+  constexpr std::uint32_t kFewValues = 64;
+  expr::Positions positions(count);
+  if (is_narrow() && count > kFewValues) {
+    keys_.unpack(block, first, positions);
+    return decode_narrow(positions);
+  }
+  std::iota(positions.begin(), positions.end(), first);
+  return values_at(block, positions);
+}
+
 Segment::Segment(const storage::Store& store, const std::string& name)
     : object_(store, segment_path(name), kSegmentMagic),
       record_(decode<SegmentRecord>(object_.root())),
@@ -148,32 +191,46 @@ void Segment::check() const {
   }
 }
 
-expr::Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
-  if (column.lengths() == nullptr) return column.decode(column.keys().gather(block, rows));
-  if (lengths_ != column.lengths() || block_ != block) {
+const TagLoader::Shape& TagLoader::shape_of(const StoredColumn& lengths, std::uint32_t block,
+                                            std::span<const std::uint32_t> rows) {
+  Shape& shape = shapes_[&lengths];
+  if (!shape.starts || shape.block != block) {
     expr::Positions all_lengths;
-    column.lengths()->keys().unpack(block, all_lengths);
-    offsets_ = expr::offsets_from(all_lengths);
-    lengths_ = column.lengths();
-    block_ = block;
+    lengths.keys().unpack(block, all_lengths);
+    shape = {block, expr::offsets_from(all_lengths)};
   }
-  const expr::Positions& starts = *offsets_;
-  if (starts.back() != column.keys().info(block).count || (!rows.empty() && rows.back() + 1 >= starts.size())) {
+  if (shape.offsets && std::ranges::equal(shape.rows, rows)) return shape;
+  if (!rows.empty() && rows.back() + 1 >= shape.starts->size())
     fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
-  }
+  shape.rows.clear();
+  shape.rows.append(rows);
+  const std::uint32_t* starts = shape.starts->data();
   auto offsets = std::make_shared<expr::Positions>(rows.size() + 1, 0);
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    (*offsets)[i + 1] = (*offsets)[i] + starts[rows[i] + 1] - starts[rows[i]];
-  expr::Positions elements(offsets->back());
-  if (!rows.empty() && rows.back() - rows.front() + 1 == rows.size()) {
-    std::iota(elements.begin(), elements.end(), starts[rows.front()]);
+  if (are_consecutive(rows)) {
+    std::transform(starts + rows[0], starts + rows.back() + 2, offsets->begin(),
+                   [first = starts[rows[0]]](std::uint32_t start) { return start - first; });
   } else {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      std::iota(elements.begin() + (*offsets)[i], elements.begin() + (*offsets)[i + 1], starts[rows[i]]);
-    }
+    std::transform_inclusive_scan(rows.begin(), rows.end(), offsets->begin() + 1, std::plus(),
+                                  [=](std::uint32_t row) { return starts[row + 1] - starts[row]; });
+    shape.elements = expr::rows_of_elements(*offsets);
+    std::ranges::transform(shape.elements, shape.elements.begin(),
+                           [=, own = offsets->data(), element = 0U](std::uint32_t i) mutable {
+                             return starts[rows[i]] + (element++ - own[i]);
+                           });
   }
-  expr::Value value = column.decode(column.keys().gather(block, elements));
-  value.offsets = std::move(offsets);
+  shape.offsets = std::move(offsets);
+  return shape;
+}
+
+expr::Value TagLoader::load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows) {
+  if (column.lengths() == nullptr)
+    return are_consecutive(rows) ? column.values_from(block, rows[0], rows.size()) : column.values_at(block, rows);
+  const Shape& shape = shape_of(*column.lengths(), block, rows);
+  if (shape.starts->back() != column.keys().info(block).count)
+    fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
+  expr::Value value = are_consecutive(rows) ? column.values_from(block, (*shape.starts)[rows[0]], shape.offsets->back())
+                                            : column.values_at(block, shape.elements);
+  value.offsets = shape.offsets;
   return value;
 }
 

@@ -36,9 +36,15 @@ class StoredColumn {
 
   /// Converts keys back to values. Texts point into this column.
   [[nodiscard]] expr::Value decode(const Buffer<Key>& keys) const;
+  /// These return the values at ascending `positions` of a block, and `count` values from `first` on.
+  [[nodiscard]] expr::Value values_at(std::uint32_t block, std::span<const std::uint32_t> positions) const;
+  [[nodiscard]] expr::Value values_from(std::uint32_t block, std::uint32_t first, std::uint32_t count) const;
 
  private:
   [[nodiscard]] const std::vector<std::string_view>& dictionary() const;
+  /// Whether the low 32 bits of a key tell its value, which decode_narrow() then gives.
+  [[nodiscard]] bool is_narrow() const;
+  [[nodiscard]] expr::Value decode_narrow(const expr::Positions& keys) const;
 
   const ObjectReader& object_;
   std::uint32_t blocks_;
@@ -64,6 +70,10 @@ class Segment {
   }
   /// Returns the tag `name`, which the segment's schema must list.
   [[nodiscard]] const StoredColumn& column(std::string_view name) const { return find(name, true); }
+  /// Returns the mean number of values of a tag in a row.
+  [[nodiscard]] double elements_in_row(std::string_view name) const {
+    return static_cast<double>(column(name).record().count) / std::max(record_.rows, 1U);
+  }
   /// Reads every section, and throws if a checksum does not match.
   void check() const;
 
@@ -85,10 +95,20 @@ class TagLoader {
   expr::Value load(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows);
 
  private:
-  const StoredColumn* lengths_ = nullptr;
-  std::uint32_t block_ = 0;
-  /// Where each row's elements start, cached for `lengths_` and `block_`.
-  std::shared_ptr<const expr::Positions> offsets_;
+  /// What the arrays with one column of lengths share.
+  struct Shape {
+    std::uint32_t block = 0;
+    /// Where the elements of each row of the block start.
+    std::shared_ptr<const expr::Positions> starts;
+    /// The rows that were last asked for, their offsets and, unless they are consecutive, their elements.
+    expr::Positions rows;
+    std::shared_ptr<const expr::Positions> offsets;
+    expr::Positions elements;
+  };
+
+  const Shape& shape_of(const StoredColumn& lengths, std::uint32_t block, std::span<const std::uint32_t> rows);
+
+  std::unordered_map<const StoredColumn*, Shape> shapes_;
 };
 
 /// Returns the path of a segment in the dataset's store.

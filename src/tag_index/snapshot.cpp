@@ -100,10 +100,17 @@ Snapshot::Snapshot(std::shared_ptr<const storage::Store> store, std::optional<st
     : stored_(std::make_shared<Stored>(std::move(store), version)),
       catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {}
 
-Snapshot::Snapshot(const Snapshot& base, std::span<const expr::Definition> definitions)
+Snapshot::Snapshot(const Snapshot& base, const expr::RequestLanguage& language)
     : stored_(base.stored_),
       all_definitions_(base.catalog_.definitions().begin(), base.catalog_.definitions().end()),
       catalog_(base.catalog_) {
+  const std::vector<expr::Definition>& definitions = language.definitions;
+  const auto renew_catalog = [&] {
+    catalog_ = expr::Catalog(manifest().columns, all_definitions_, stored_->labels);
+    catalog_.use_dialect(expr::dialect_named(expr::dialect_name(language.dialect)),
+                         manifest().settings.definitions.size());
+  };
+  renew_catalog();
   if (definitions.size() > kMaxAddedDefinitions)
     fail(ErrorCode::kBadRequest, "these are {} definitions, and the limit is {}", definitions.size(),
          kMaxAddedDefinitions);
@@ -112,7 +119,7 @@ Snapshot::Snapshot(const Snapshot& base, std::span<const expr::Definition> defin
     if (catalog_.knows(definition.name))
       fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definition.name);
     all_definitions_.push_back(definition);
-    catalog_ = expr::Catalog(manifest().columns, all_definitions_, stored_->labels);
+    renew_catalog();
   }
 }
 

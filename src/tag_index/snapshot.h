@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "expr/request_language.h"
 #include "tag_index/manifest.h"
 #include "tag_index/object.h"
 
@@ -28,8 +29,8 @@ class Snapshot {
  public:
   /// Opens the latest version unless `version` is given.
   explicit Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version = std::nullopt);
-  /// The same version as `base`, whose catalog also has `definitions`. Throws if one of them is wrong.
-  Snapshot(const Snapshot& base, std::span<const expr::Definition> definitions);
+  /// The same version as `base`, whose catalog also has what `language` adds. Throws if a definition is wrong.
+  Snapshot(const Snapshot& base, const expr::RequestLanguage& language);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
@@ -38,9 +39,10 @@ class Snapshot {
   [[nodiscard]] const Manifest& manifest() const { return stored_->manifest; }
   [[nodiscard]] const expr::Catalog& catalog() const { return catalog_; }
   [[nodiscard]] std::uint64_t events() const { return manifest().events(); }
-  /// The definitions in the catalog that the dataset does not store.
-  [[nodiscard]] std::span<const expr::Definition> added_definitions() const {
-    return catalog_.definitions().subspan(manifest().settings.definitions.size());
+  /// What the catalog has that the dataset does not store.
+  [[nodiscard]] expr::RequestLanguage added_language() const {
+    const auto added = catalog_.definitions().subspan(manifest().settings.definitions.size());
+    return {{added.begin(), added.end()}, catalog_.dialect()};
   }
   /// Tells this version from one of the same number in another dataset. It is never 0.
   [[nodiscard]] std::uint64_t manifest_checksum() const { return checksum(encode(manifest())) | 1; }

@@ -44,8 +44,15 @@ std::vector<ColumnData> read_inputs(ColumnSource& source, std::span<const Input>
   return columns;
 }
 
+double SourceBatch::elements_in_row(const expr::Expr& leaf) const {
+  const ColumnData& column = columns[std::ranges::lower_bound(inputs, input_of(leaf)) - inputs.begin()];
+  return static_cast<double>(column.value_count()) / static_cast<double>(std::max<std::size_t>(column.rows(), 1));
+}
+
 expr::Value SourceBatch::load(const expr::Expr& leaf) const {
   if (leaf.op == expr::Op::kFile) return {.data = expr::Texts(entries.size(), address), .is_uniform = true};
+  if (leaf.op == expr::Op::kEntryCount)
+    return {.data = expr::Integers(entries.size(), static_cast<std::int64_t>(file_entries))};
   if (leaf.op == expr::Op::kEntry) {
     expr::Integers numbers;
     numbers.append(entries);
@@ -79,9 +86,12 @@ void for_each_batch(ColumnSource& source, std::string_view address, const expr::
   const auto flush = [&] {
     const std::vector<ColumnData> columns = read_inputs(source, inputs, part);
     std::vector<std::size_t> first_elements(inputs.size());
-    for (std::size_t first = 0; first < numbers.size(); first += kSourceBatchRows) {
-      const std::span batch_entries(numbers.data() + first, std::min(kSourceBatchRows, numbers.size() - first));
-      const SourceBatch batch{address, batch_entries, inputs, columns, first, first_elements};
+    SourceBatch batch{address, {}, inputs, columns, 0, first_elements, source.entries()};
+    const std::size_t batch_rows =
+        expr::rows_for_batch(expr, kSourceBatchRows, std::bind_front(&SourceBatch::elements_in_row, &batch));
+    for (; batch.first_row < numbers.size(); batch.first_row += batch_rows) {
+      batch.entries =
+          std::span(numbers).subspan(batch.first_row, std::min(batch_rows, numbers.size() - batch.first_row));
       visitor(batch);
       skip_elements(batch, first_elements);
     }

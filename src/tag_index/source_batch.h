@@ -35,7 +35,11 @@ struct SourceBatch {
   /// The row of `columns`, and for each column the element, at which the batch starts.
   std::size_t first_row = 0;
   std::span<const std::size_t> first_elements;
+  /// The number of entries of the whole file.
+  std::uint64_t file_entries = 0;
 
+  /// Returns the mean number of values in a row, for a kColumn.
+  [[nodiscard]] double elements_in_row(const expr::Expr& leaf) const;
   /// Returns the values of a leaf, which must not be a kTag.
   [[nodiscard]] expr::Value load(const expr::Expr& leaf) const;
   [[nodiscard]] expr::Evaluator evaluator() const {

@@ -256,15 +256,20 @@ const std::uint8_t* Stream::bytes(std::uint32_t block, Buffer<std::uint8_t>& scr
 }
 
 void Stream::unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const {
-  const auto least = static_cast<std::uint32_t>(blocks_[block].least);
   out.resize(blocks_[block].count);
+  unpack(block, 0, out);
+}
+
+void Stream::unpack(std::uint32_t block, std::uint32_t first, std::span<std::uint32_t> out) const {
+  object_->require(first + out.size() <= blocks_[block].count, "a block has too few values");
+  const auto least = static_cast<std::uint32_t>(blocks_[block].least);
   if (blocks_[block].packing == Packing::kConstant) {
     std::ranges::fill(out, least);
     return;
   }
   BlockInfo info;
   Buffer<std::uint64_t> bits;
-  unpack_codes(read_dense(block, info, bits), least, out.size(), out.data());
+  unpack_codes(read_dense(block, info, bits), least, first, out.size(), out.data());
 }
 
 }  // namespace skimdex::tag_index

@@ -40,6 +40,8 @@ class Stream {
   void gather(std::uint32_t block, std::span<const std::uint32_t> positions, Buffer<std::uint32_t>& out) const;
   /// Writes the low 32 bits of all keys of a block to `out`.
   void unpack(std::uint32_t block, Buffer<std::uint32_t>& out) const;
+  /// Fills `out` with the low 32 bits of the keys from `first` on.
+  void unpack(std::uint32_t block, std::uint32_t first, std::span<std::uint32_t> out) const;
   [[nodiscard]] Block read(std::uint32_t block) const;
   /// Returns a block without verifying its checksum, for prefetching.
   [[nodiscard]] Block locate(std::uint32_t block) const;

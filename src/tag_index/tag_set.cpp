@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/nested_columns.h"
 #include "expr/binder.h"
 #include "tag_index/source_batch.h"
 
@@ -45,6 +46,8 @@ TagLevel tag_level_for(const ColumnInfo& column, const std::vector<std::string>&
   TagLevel level = TagLevel::kNothing;
   for (const std::string& pattern : patterns) {
     if (pattern == kDefaultTags) {
+      // The lengths of inner rows are known only by reading all of their branch.
+      if (is_nesting_part(column.name) || !row_lengths_of(column.length_group).empty()) continue;
       level = std::max(level, column.is_array ? TagLevel::kLength : most);
     } else if (pattern.starts_with('!')) {
       if (expr::column_matches(pattern.substr(1), column)) level = TagLevel::kNothing;
@@ -121,6 +124,12 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
       ids_.push_back(id->text);
   }
   if (ids_.size() != settings.ids.size()) ids_.clear();
+  // The values of an array of arrays need the lengths of its rows, which are listed before them.
+  for (std::size_t i = schema_.columns.size(); i-- > 0;) {
+    if (schema_.tag_levels[i] == TagLevel::kNothing) continue;
+    for (const ColumnInfo* lengths : catalog.forms(row_lengths_of(schema_.columns[i].length_group)))
+      schema_.tag_levels[lengths - schema_.columns.data()] = TagLevel::kValues;
+  }
 }
 
 std::optional<expr::Expr> TagSet::add_tag(const std::string& name, const expr::Catalog& catalog) {

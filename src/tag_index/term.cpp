@@ -210,7 +210,8 @@ Term all_of(std::vector<Term> parts) {
 
 Term term_of(const expr::Expr& cut) {
   // A term sees only the rows that others leave, so if this cut were split, an overflow would depend on their order.
-  if (cut.may_overflow) return {.kind = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
+  if (cut.may_overflow || expr::may_fail(cut))
+    return {.kind = TermKind::kOther, .expr = cut, .is_formula = is_formula(cut, false)};
   if (cut.is_array) {
     if (std::optional<Term> any = Lowering::count(cut, false, {.low = 1}, cut)) return std::move(*any);
   }

@@ -81,6 +81,8 @@ struct SourcePlan {
   /// The state folder that the settings name. If they name none, the source's address helps to choose a default.
   std::string state;
   std::string address;
+  /// Whether the events come from ROOT files. Such a source takes its needs after it is opened.
+  bool is_dataset = false;
 };
 
 SourcePlan plan_source(StepReader& settings);

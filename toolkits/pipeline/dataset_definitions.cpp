@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "records/field_expression.h"
-
 namespace skimdex::pipeline {
 namespace {
 
@@ -20,7 +18,10 @@ void DatasetDefinitions::narrow_to(const std::vector<FieldNeed>& needs) {
   wanted_.clear();
   for (const expr::Definition& definition : std::views::reverse(catalog_.definitions())) {
     if (!is_among(definition.name, used) || set_by_processors_.contains(definition.name)) continue;
-    wanted_.push_back({definition, records::field_names_in(definition.expression)});
+    if (!objects_->is_field(definition.name)) continue;
+    const records::FieldExpression expression(definition.expression, records::FieldExpression::Use::kValue, objects_);
+    const auto inputs = std::views::keys(expression.fields());
+    wanted_.push_back({definition, {inputs.begin(), inputs.end()}, objects_});
     for (const std::string& input : wanted_.back().inputs) used.push_back({input});
   }
   std::ranges::reverse(wanted_);

@@ -6,6 +6,7 @@
 
 #include "expr/catalog.h"
 #include "pipeline/batch_source.h"
+#include "records/field_expression.h"
 
 namespace skimdex::pipeline {
 
@@ -16,10 +17,12 @@ class DatasetDefinitions {
   struct Dependent {
     expr::Definition definition;
     std::vector<std::string> inputs;
+    records::SharedObjectNames objects;
   };
 
   /// `catalog` must outlive this object.
-  explicit DatasetDefinitions(const expr::Catalog& catalog) : catalog_(catalog) {}
+  explicit DatasetDefinitions(const expr::Catalog& catalog)
+      : catalog_(catalog), objects_(std::make_shared<const records::ObjectNames>(catalog)) {}
 
   /// Moves on to the next processor. From there on, only the definitions that `needs` names, and those that they depend
   /// on, are tracked.
@@ -34,6 +37,7 @@ class DatasetDefinitions {
 
  private:
   const expr::Catalog& catalog_;
+  records::SharedObjectNames objects_;
   std::vector<Dependent> wanted_;
   std::set<std::string> set_by_processors_;
   std::vector<FieldNeed> inputs_;

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "base/nested_columns.h"
 #include "base/option_lists.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -49,13 +50,16 @@ class Selected {
  private:
   void add(const std::string& name) {
     if (names_.contains(name)) return;
-    const bool is_built_in = name == "file" || name == "entry" || name == "Entry$" || catalog_.label(name) != nullptr;
+    const bool is_built_in = name == "file" || name == "entry" || name == "rdfentry_" || name.ends_with('$') ||
+                             catalog_.label(name) != nullptr;
     std::string text = is_built_in ? name : '`' + name + '`';
     ColumnInfo field{.name = name, .type = Type::kDouble};
     if (const std::vector<std::string> columns = catalog_.matches(name); columns.size() == 1 && !is_built_in) {
       const ColumnInfo& column = *catalog_.forms(columns[0])[0];
       field = {.name = name, .type = column.type, .is_array = column.is_array, .inner_sizes = column.inner_sizes};
-      if (column.type == Type::kOpaque) text = fmt::format("Length$({})", text);
+      // In a list of fields, an array of arrays is flat. Expressions ask for the columns behind it.
+      if (catalog_.knows(flat_values_name(column.name))) field.type = Type::kDouble;
+      if (field.type == Type::kOpaque) text = fmt::format("Length$({})", text);
     }
     std::ignore = expr::compile(text, catalog_);
     names_.insert(name);
@@ -64,12 +68,10 @@ class Selected {
   }
 
   void add_matching(const std::string& glob) {
-    std::vector<std::string> names;
-    for (const ColumnInfo& column : catalog_.columns()) {
-      if (column.type != Type::kOpaque && expr::column_matches(glob, column)) names.push_back(column.name);
-    }
+    std::vector<std::string> names = catalog_.readable_matching(glob);
     for (const expr::Definition& definition : catalog_.definitions()) {
-      if (glob_matches(glob, definition.name)) names.push_back(definition.name);
+      if (glob_matches(glob, definition.name) && !expr::names_objects(definition.name, catalog_))
+        names.push_back(definition.name);
     }
     if (names.empty()) fail(ErrorCode::kBadRequest, "no readable column matches {}", glob);
     for (const std::string& name : names) add(name);
@@ -251,7 +253,8 @@ SourcePlan plan_dataset_source(const std::string& kind, StepReader& settings) {
   if (const std::string mask = settings.text("mask"); !mask.empty())
     dataset.cut.mask = read_mask(settings.resolved(mask));
   if (const std::string shard = settings.text("shard"); !shard.empty()) dataset.cut.shard = shard_in(shard, "shard");
-  return {[dataset](const SourceRequest& request) { return std::make_unique<DatasetSource>(dataset, request); }};
+  return {.open = [dataset](const SourceRequest& request) { return std::make_unique<DatasetSource>(dataset, request); },
+          .is_dataset = true};
 }
 
 }  // namespace skimdex::pipeline

@@ -5,8 +5,8 @@
 namespace skimdex::pipeline {
 
 DefinitionUpdater::DefinitionUpdater(const std::vector<DatasetDefinitions::Dependent>& dependents) {
-  for (const auto& [definition, inputs] : dependents) {
-    setters_.emplace_back(definition);
+  for (const auto& [definition, inputs, objects] : dependents) {
+    setters_.emplace_back(definition, objects);
     watched_.insert(definition.name);
     watched_.insert(inputs.begin(), inputs.end());
   }

@@ -13,7 +13,7 @@ void FieldSetter::add_column(records::EventBatch& batch, const expr::Positions& 
   expression_.evaluate(batch, rows, batch.faults, [&](const expr::Positions& some, const expr::Value& value) {
     expr::Positions places(batch.size, expr::kNowhere);
     for (std::uint32_t place = 0; place < some.size(); ++place) places[some[place]] = place;
-    all = records::take_rows(value, places);
+    all = expr::take_rows(value, places);
   });
   // As in a record, a defined field exists even if its value is missing.
   all.is_absent = false;

@@ -8,8 +8,10 @@ namespace skimdex::pipeline {
 /// Sets a field to the value of an expression. Thread-safe.
 class FieldSetter {
  public:
-  explicit FieldSetter(const expr::Definition& definition)
-      : name_(definition.name), expression_(definition.expression, records::FieldExpression::Use::kValue) {}
+  /// See FieldExpression for `objects`.
+  FieldSetter(const expr::Definition& definition, records::SharedObjectNames objects)
+      : name_(definition.name),
+        expression_(definition.expression, records::FieldExpression::Use::kValue, std::move(objects)) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const records::FieldExpression& expression() const { return expression_; }

@@ -26,6 +26,11 @@ class HistogramStage final : public Stage {
     if (!options_.weight.empty()) weights_.emplace(options_.weight, records::FieldExpression::Use::kNumber);
   }
 
+  void use_objects(records::SharedObjectNames& objects) override {
+    values_.use_objects(objects);
+    if (weights_) weights_->use_objects(objects);
+  }
+
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all = needs_of(values_);
     if (weights_) std::ranges::copy(needs_of(*weights_), std::back_inserter(all));

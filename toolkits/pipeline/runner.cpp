@@ -107,7 +107,7 @@ class Runner {
     const bool has_state = std::ranges::any_of(links_, [](const ChainLink& link) { return link.stage->keeps_state(); });
     if (plan.source.has_journal || (plan.source.is_live && !plan.source.is_lossy && has_state))
       state_ = plan.is_dry_run ? std::make_unique<StateFolder>() : state_folder_for(plan.source, plan.owner());
-    source_ = plan.source.open({needs(), plan.source.ids, run_, state_.get()});
+    open_source(plan.source);
     if (!links_.empty()) source_ = links_[0].stage->replace_events(std::move(source_), plan.source.skips_events, run_);
     if (source_->dataset() != nullptr) plan_recomputations(source_->dataset()->dataset);
     context_.emplace(*source_, plan.source.is_live, options.force, run_);
@@ -149,6 +149,19 @@ class Runner {
 
  private:
   [[nodiscard]] bool is_asked_to_stop() const { return options_.stop != nullptr && *options_.stop; }
+
+  /// The fields that objects are made of depend on a dataset's columns, so that is opened first.
+  void open_source(const SourcePlan& plan) {
+    auto objects = std::make_shared<const records::ObjectNames>();
+    if (plan.is_dataset) {
+      source_ = plan.open({{}, plan.ids, run_, state_.get()});
+      objects = std::make_shared<const records::ObjectNames>(
+          dataset::opened(source_->dataset()->dataset).snapshot->catalog());
+    }
+    for (const ChainLink& link : links_) link.naming_errors([&] { link.stage->use_objects(objects); });
+    if (plan.is_dataset) return source_->add_needs(needs());
+    source_ = plan.open({needs(), plan.ids, run_, state_.get()});
+  }
 
   [[nodiscard]] std::vector<FieldNeed> needs() const {
     std::vector<FieldNeed> all;

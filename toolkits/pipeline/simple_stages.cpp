@@ -13,6 +13,7 @@ class CutStage final : public Stage {
   explicit CutStage(const std::string& text) : cut_(text, records::FieldExpression::Use::kCut) {}
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
+  void use_objects(records::SharedObjectNames& objects) override { cut_.use_objects(objects); }
   [[nodiscard]] std::vector<FieldNeed> needs() const override { return needs_of(cut_); }
   [[nodiscard]] std::vector<std::string> warnings() const override { return cut_.warnings(); }
 
@@ -28,7 +29,19 @@ class CutStage final : public Stage {
 class DefineStage final : public Stage {
  public:
   explicit DefineStage(const std::vector<expr::Definition>& definitions) {
-    for (const expr::Definition& definition : definitions) setters_.emplace_back(definition);
+    for (const expr::Definition& definition : definitions) setters_.emplace_back(definition, nullptr);
+  }
+
+  void use_objects(records::SharedObjectNames& objects) override {
+    for (const FieldSetter& setter : std::exchange(setters_, {})) {
+      const expr::Definition definition{setter.name(), setter.expression().text()};
+      if (records::stands_for_objects(definition.expression, *objects)) {
+        objects = objects->with_objects(definition);
+      } else {
+        setters_.emplace_back(definition, objects);
+        objects = objects->with_field(definition.name);
+      }
+    }
   }
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
@@ -62,7 +75,7 @@ class DefineStage final : public Stage {
     for (auto setter = setters_.begin(); setter != setters_.end();) {
       const std::string& name = (setter++)->name();
       for (const DatasetDefinitions::Dependent& dependent : definitions.after_setting(name))
-        setters_.emplace(setter, dependent.definition);
+        setters_.emplace(setter, dependent.definition, dependent.objects);
     }
   }
 

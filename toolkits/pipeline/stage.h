@@ -50,6 +50,10 @@ class Stage {
 
   virtual ~Stage() = default;
 
+  /// Gives the stage's expressions the objects that they can name, and adds those that the stage defines. It is called
+  /// before needs().
+  virtual void use_objects(records::SharedObjectNames& /*objects*/) {}
+
   [[nodiscard]] virtual Ordering ordering() const { return Ordering::kInOrder; }
   [[nodiscard]] virtual std::vector<FieldNeed> needs() const { return {}; }
   /// Returns the fields that the stage sets, or nullopt if it may set any.

@@ -45,6 +45,10 @@ class TallyStage final : public Stage {
     if (keys_ == 0) groups_[{}].totals.resize(expressions_.size());
   }
 
+  void use_objects(records::SharedObjectNames& objects) override {
+    for (records::FieldExpression& expression : expressions_) expression.use_objects(objects);
+  }
+
   [[nodiscard]] std::vector<FieldNeed> needs() const override {
     std::vector<FieldNeed> all;
     for (std::size_t i = 0; i < expressions_.size(); ++i) {

@@ -103,17 +103,4 @@ std::optional<FieldValue> field_at(const expr::Value& value, std::size_t row) {
   return elements;
 }
 
-expr::Value take_rows(const expr::Value& value, const expr::Positions& rows) {
-  if (!value.offsets) return expr::gather(value, rows);
-  expr::Positions lengths;
-  expr::Positions elements;
-  for (const std::uint32_t row : rows) {
-    lengths.push_back(row == expr::kNowhere ? 0 : (*value.offsets)[row + 1] - (*value.offsets)[row]);
-    for (std::uint32_t i = 0; i < lengths.back(); ++i) elements.push_back((*value.offsets)[row] + i);
-  }
-  expr::Value taken = expr::gather(value, elements);
-  taken.offsets = expr::offsets_from(lengths);
-  return taken;
-}
-
 }  // namespace skimdex::records

@@ -66,7 +66,4 @@ bool has_present(const expr::Value& value, std::size_t begin, std::size_t end);
 /// Returns one row of `value` as a field, or nullopt if that event lacks the field.
 std::optional<FieldValue> field_at(const expr::Value& value, std::size_t row);
 
-/// Gathers the given rows of `value`, which may be an array. The row kNowhere gives a missing value or an empty array.
-expr::Value take_rows(const expr::Value& value, const expr::Positions& rows);
-
 }  // namespace skimdex::records

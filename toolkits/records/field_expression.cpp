@@ -1,9 +1,11 @@
 #include "records/field_expression.h"
 
+#include "base/nested_columns.h"
 #include "base/text.h"
 #include "expr/binder.h"
 #include "expr/evaluate.h"
 #include "expr/float_values.h"
+#include "expr/functions.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
 #include "records/dates.h"
@@ -118,43 +120,90 @@ expr::Value lengths_of(const expr::Value& array) {
   return value;
 }
 
-std::vector<std::string> names_in(const expr::Expr& parsed) {
-  std::vector<std::string> names;
-  expr::for_each_node(parsed, [&](const expr::Expr& node) {
-    if (names_field(node)) names.push_back(node.text);
+/// Adds the fields that a parsed tree names, also through the definitions of its objects.
+void add_field_names(expr::Expr& parsed, const ObjectNames& objects, std::set<std::string>& fields,
+                     std::set<std::string>& seen) {
+  expr::for_each_free_name(parsed, [&](const expr::Expr& node) {
+    if (!names_field(node) || !seen.insert(node.text).second) return;
+    if (objects.is_field(node.text)) {
+      fields.insert(node.text);
+    } else if (const expr::Definition* definition = objects.definition_of(node.text)) {
+      expr::Expr inner = expr::parse(definition->expression);
+      add_field_names(inner, objects, fields, seen);
+    }
   });
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
+}
+
+std::set<std::string> field_names_in(expr::Expr& parsed, const ObjectNames& objects) {
+  std::set<std::string> fields;
+  std::set<std::string> seen;
+  add_field_names(parsed, objects, fields, seen);
+  return fields;
+}
+
+bool may_speak_of_objects(const expr::Expr& parsed) {
+  switch (parsed.op) {
+    case expr::Op::kMember:
+    case expr::Op::kTuple:
+    case expr::Op::kList:
+    case expr::Op::kComprehension:
+    case expr::Op::kIs:
+    case expr::Op::kContains: return true;
+    case expr::Op::kCall:
+      if (!expr::is_plain_function(expr::canonical_function(parsed.text), parsed.args.size()) &&
+          expr::is_function(parsed.text))
+        return true;
+      [[fallthrough]];
+    default: return parsed.op == expr::Op::kKeyword || std::ranges::any_of(parsed.args, may_speak_of_objects);
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> field_names_in(std::string_view text) { return names_in(expr::parse(text)); }
+bool stands_for_objects(const std::string& text, const ObjectNames& objects) {
+  expr::Expr parsed = expr::parse(text);
+  expr::Leaves leaves;
+  for (const std::string& name : field_names_in(parsed, objects))
+    leaves[name] = {.op = expr::Op::kAbsent, .kind = expr::Kind::kInteger, .text = name};
+  return expr::names_objects(text, objects.catalog(), leaves);
+}
 
-FieldExpression::FieldExpression(std::string text, Use use) : text_(std::move(text)), use_(use) {
+FieldExpression::FieldExpression(std::string text, Use use, SharedObjectNames objects)
+    : text_(std::move(text)), use_(use) {
+  if (objects || !may_speak_of_objects(expr::parse(text_)))
+    use_objects(objects ? std::move(objects) : std::make_shared<const ObjectNames>());
+}
+
+void FieldExpression::use_objects(SharedObjectNames objects) {
+  objects_ = std::move(objects);
   expr::Expr parsed = expr::parse(text_);
-  fields_ = add_time_suffixes(parsed);
-  names_ = names_in(parsed);
+  fields_ = add_time_suffixes(parsed, *objects_);
+  std::set<std::string> names = field_names_in(parsed, *objects_);
+  names_.assign(names.begin(), names.end());
+  object_columns_.clear();
+  tree_ = bind(std::string(names_.size(), kAbsentShape));
+  expr::for_each_node(tree_, [&](const expr::Expr& node) {
+    if (node.op == expr::Op::kColumn || node.op == expr::Op::kLengthOf) object_columns_.insert(node.text);
+  });
+  names.insert(object_columns_.begin(), object_columns_.end());
+  names_.assign(names.begin(), names.end());
   for (const std::string& name : names_) fields_.try_emplace(std::string(without_time_suffix(name)));
-  needs_number_.resize(names_.size());
-  tree_ = bind(std::string(names_.size(), kAbsentShape), {});
+  needs_number_.assign(names_.size(), false);
   for_each_use(tree_, use_ != Use::kValue, [&](const std::string& name, FieldUse own) {
     if (!has_time_suffix(name)) fields_[name].add(own);
     if (own.is_number) needs_number_[std::ranges::lower_bound(names_, name) - names_.begin()] = true;
   });
 }
 
-expr::Expr FieldExpression::bind(const std::string& shapes, const EventBatch& batch) const {
+expr::Expr FieldExpression::bind(const std::string& shapes) const {
   expr::Leaves leaves;
-  std::vector<ColumnInfo> arrays_of_rows;
   for (std::size_t i = 0; i < names_.size(); ++i) {
     const char shape = shapes[i];
     if (shape == kUnreadableShape) {
       fail(ErrorCode::kBadRequest, "{0} is an object, or mixes text and numbers; name a member, as in {0}.x",
            without_time_suffix(names_[i]));
     }
-    expr::Expr& leaf = leaves[names_[i]];
+    expr::Expr leaf;
     leaf.op = shape == kAbsentShape      ? expr::Op::kAbsent
               : std::isalpha(shape) != 0 ? expr::Op::kColumn
                                          : expr::Op::kEmpty;
@@ -162,17 +211,22 @@ expr::Expr FieldExpression::bind(const std::string& shapes, const EventBatch& ba
     leaf.is_array = is_array_shape(shape);
     leaf.magnitude = leaf.kind == expr::Kind::kBool ? 1 : 0x1p64;
     leaf.text = names_[i];
-    if (const BatchColumn* column = batch.column(without_time_suffix(names_[i])); column != nullptr && leaf.is_array)
-      arrays_of_rows.push_back(column->info);
+    if (objects_->is_field(names_[i]) && !is_nesting_part(names_[i])) leaves[names_[i]] = leaf;
+    if (!object_columns_.contains(names_[i])) continue;
+    // Objects take their shape from the catalog, even where an event lacks a field.
+    if (const ColumnInfo& column = *objects_->catalog().forms(names_[i]).at(0);
+        leaf.op != expr::Op::kColumn && column.is_array)
+      leaf.is_array = true;
+    leaves[expr::leaf_key_of_column(names_[i])] = std::move(leaf);
   }
   expr::Expr parsed = expr::parse(text_);
-  add_time_suffixes(parsed);
-  expr::Expr expr = expr::compile(std::move(parsed), text_, expr::Catalog(arrays_of_rows, {}), leaves);
+  add_time_suffixes(parsed, *objects_);
+  expr::Expr expr = expr::compile(std::move(parsed), text_, objects_->catalog(), leaves);
   if (use_ != Use::kValue) expr::require_number(expr, text_);
   return expr;
 }
 
-FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes, const EventBatch& batch) const {
+FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes) const {
   Binding binding;
   const std::size_t non_finite = std::min<std::size_t>(std::ranges::count(shapes, kNonFiniteShape), kMaxWordsToTry);
   // Each bit of `choice` says whether one of the non-finite values is read as text.
@@ -182,7 +236,7 @@ FieldExpression::Binding FieldExpression::new_binding(const std::string& shapes,
       if (shape == kNonFiniteShape) shape = (std::exchange(bits, bits >> 1) & 1) != 0 ? 't' : 'r';
     }
     try {
-      binding.expr = bind(binding.shapes, batch);
+      binding.expr = bind(binding.shapes);
       binding.bind_error.clear();
       break;
     } catch (const Error& error) {
@@ -198,7 +252,7 @@ std::shared_ptr<const FieldExpression::Binding> FieldExpression::binding_for(con
                                                                              const EventBatch& batch) const {
   const std::scoped_lock lock(mutex_);
   if (const auto known = bindings_.find(shapes); known != bindings_.end()) return known->second;
-  auto binding = std::make_shared<const Binding>(new_binding(shapes, batch));
+  auto binding = std::make_shared<const Binding>(new_binding(shapes));
   if (bindings_.size() < kMaxBindings || batch.is_columnar()) bindings_[shapes] = binding;
   return binding;
 }
@@ -231,13 +285,22 @@ const FieldValue* FieldExpression::input_of(const Event& event, std::size_t name
 void FieldExpression::evaluate_group(const expr::Expr& expr, const expr::Positions& rows, const Loader& load,
                                      std::vector<EventFault>& faults, const Visitor& visitor) const {
   expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) {
+    // The evaluator asks for the entry only to name an event in an error, and a fault has its place already.
+    if (leaf.op == expr::Op::kEntry) return expr::Value();
     expr::Value value = load(std::ranges::lower_bound(names_, leaf.text) - names_.begin(), rows);
     return leaf.op == expr::Op::kLengthOf ? lengths_of(value) : std::move(value);
   });
-  expr::Value value = use_ == Use::kCut ? expr::Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
+  expr::Value value;
+  std::string fault;
+  try {
+    value = use_ == Use::kCut ? expr::Value{.data = evaluator.passing(expr)} : evaluator.value_of(expr);
+    if (evaluator.issues().overflow) fault = "an integer exceeds 64 bits";
+  } catch (const expr::UnfitEvent& error) {
+    fault = error.what();
+  }
   if (evaluator.issues().uneven_pairing) has_paired_unevenly_ = true;
-  if (!evaluator.issues().overflow) return visitor(rows, value);
-  if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, an integer exceeds 64 bits", text_)});
+  if (fault.empty()) return visitor(rows, value);
+  if (rows.size() == 1) return faults.push_back({rows[0], fmt::format("in {}, {}", text_, fault)});
   for (const std::uint32_t row : rows) evaluate_group(expr, expr::Positions(1, row), load, faults, visitor);
 }
 
@@ -249,9 +312,9 @@ void FieldExpression::evaluate_columns(const EventBatch& batch, const expr::Posi
     shapes += shape_of(columns.emplace_back(batch.column(without_time_suffix(name))));
   const std::shared_ptr<const Binding> binding = binding_for(shapes, batch);
   // Binding again throws the full error, with the caret that points into the expression.
-  if (!binding->bind_error.empty()) std::ignore = bind(shapes, batch);
+  if (!binding->bind_error.empty()) std::ignore = bind(shapes);
   const auto load = [&](std::size_t name, const expr::Positions& some) {
-    return some.size() == batch.size ? columns[name]->value : take_rows(columns[name]->value, some);
+    return some.size() == batch.size ? columns[name]->value : expr::take_rows(columns[name]->value, some);
   };
   evaluate_group(binding->expr, rows, load, faults, visitor);
 }

@@ -6,11 +6,14 @@
 
 #include "records/batch.h"
 #include "records/field_use.h"
+#include "records/object_names.h"
 
 namespace skimdex::records {
 
-/// Returns the field names that an expression uses, sorted and without duplicates.
-std::vector<std::string> field_names_in(std::string_view text);
+using SharedObjectNames = std::shared_ptr<const ObjectNames>;
+
+/// Returns whether `text` stands for objects, and so cannot be the value of a field.
+bool stands_for_objects(const std::string& text, const ObjectNames& objects);
 
 /// Evaluates an expression of the cut language on the fields of events. A field may be a number in one event, text in
 /// the next and absent from a third. The expression is therefore bound once for each combination of field types
@@ -21,8 +24,11 @@ class FieldExpression {
   /// `value` has one row for each of the ascending `rows`. Its strings live as long as the batch and this object.
   using Visitor = std::function<void(const expr::Positions& rows, expr::Value& value)>;
 
-  /// Throws ErrorCode::kBadRequest if the expression is invalid whatever the fields hold.
-  FieldExpression(std::string text, Use use);
+  /// Throws ErrorCode::kBadRequest if the expression is invalid whatever the fields hold. Without `objects`, one that
+  /// may speak of objects is checked only by use_objects(), which must then be called before anything else.
+  FieldExpression(std::string text, Use use, SharedObjectNames objects = nullptr);
+
+  void use_objects(SharedObjectNames objects);
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const FieldUses& fields() const { return fields_; }
@@ -52,8 +58,8 @@ class FieldExpression {
   using Loader = std::function<expr::Value(std::size_t name, const expr::Positions& rows)>;
 
   /// Compiles the expression for `shapes`, which has one letter for each of `names_`.
-  [[nodiscard]] expr::Expr bind(const std::string& shapes, const EventBatch& batch) const;
-  [[nodiscard]] Binding new_binding(const std::string& shapes, const EventBatch& batch) const;
+  [[nodiscard]] expr::Expr bind(const std::string& shapes) const;
+  [[nodiscard]] Binding new_binding(const std::string& shapes) const;
   std::shared_ptr<const Binding> binding_for(const std::string& shapes, const EventBatch& batch) const;
   /// Returns the event's value for `names_[name]`. Where a number is needed, a string that spells a number or a date is
   /// converted. Converted values and JSON members are stored in `made`.
@@ -67,6 +73,9 @@ class FieldExpression {
 
   std::string text_;
   Use use_;
+  SharedObjectNames objects_;
+  /// Those of `names_` that the text does not name, and that its objects are made of.
+  std::set<std::string> object_columns_;
   /// `names_` has the sorted leaf names, and `needs_number_` says for each whether it must be a number.
   std::vector<std::string> names_;
   std::vector<bool> needs_number_;

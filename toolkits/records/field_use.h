@@ -5,6 +5,7 @@
 #include <map>
 
 #include "expr/expr.h"
+#include "records/object_names.h"
 
 namespace skimdex::records {
 
@@ -44,7 +45,7 @@ bool names_field(const expr::Expr& node);
 
 /// Appends a time suffix to the names inside calls such as hour(), and to names that are compared with a date. Returns
 /// the uses that can be seen before the expression is bound.
-FieldUses add_time_suffixes(expr::Expr& parsed);
+FieldUses add_time_suffixes(expr::Expr& parsed, const ObjectNames& objects);
 
 /// Calls `visitor(name, use)` for each leaf of an expression that was bound with all its fields absent. `is_number`
 /// says whether the whole expression must be a number.

@@ -91,7 +91,8 @@ class RuleReader {
     std::shared_ptr<const records::FieldExpression> condition;
     const std::string text = text_of(value);
     value.check([&] {
-      condition = std::make_shared<const records::FieldExpression>(text, records::FieldExpression::Use::kCut);
+      condition = std::make_shared<const records::FieldExpression>(text, records::FieldExpression::Use::kCut,
+                                                                   std::make_shared<const records::ObjectNames>());
     });
     return condition;
   }
