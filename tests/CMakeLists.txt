@@ -17,9 +17,12 @@ if(SKIMDEX_WITH_ROOT)
   add_library(rotten_disk MODULE support/rotten_disk.cpp)
   # Fortified, pread would be an inline function of the header.
   target_compile_options(rotten_disk PRIVATE -U_FORTIFY_SOURCE)
+  add_library(vector_target MODULE support/vector_target.cpp)
+  target_link_libraries(vector_target PRIVATE hwy::hwy)
   add_library(dedx MODULE ${PROJECT_SOURCE_DIR}/docs/plugin_example.cpp)
   target_include_directories(dedx PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  set_target_properties(faulty_io rotten_disk dedx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_target_properties(faulty_io rotten_disk vector_target dedx
+                        PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_executable(api_example ${PROJECT_SOURCE_DIR}/docs/api_example.cpp)
   target_link_libraries(api_example PRIVATE skimdex::skimdex)
   add_executable(root_example ${PROJECT_SOURCE_DIR}/docs/root_example.cpp)

@@ -138,7 +138,7 @@ TEST_F(Calls, FillSeveralSinksAndAListingAsEachWouldAlone) {
   const aggregate::OverlapSink overlap{{"event > 9", "event < 200"}};
   const aggregate::HistogramSink histogram{"pt", "", aggregate::Binning({3, {0, 150}})};
   const execute::Plan plan{
-      cut, {}, {flow, aggregate::CountSink(), histogram, overlap}, execute::Listing(), {{"twice", "2 * event"}}};
+      cut, {}, {flow, aggregate::CountSink(), histogram, overlap}, execute::Listing(), {{{"twice", "2 * event"}}}};
   const auto record = decode<execute::PlanCall::Record>(answered(execute::PlanCall{plan}).back());
   const std::vector<aggregate::SinkState>& states = record.result.value().states.at(0);
 
@@ -165,7 +165,7 @@ TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
            {},
            {aggregate::CountSink(), aggregate::CutFlowSink{{"event > 9"}, "event"}, aggregate::SumSink{"pt"}}}},
       execute::PlanCall{
-          {cut, {}, {aggregate::HistogramSink{"pt", "w", aggregate::Binning({3, {0, 50}})}}, {}, {{"w", "event"}}}},
+          {cut, {}, {aggregate::HistogramSink{"pt", "w", aggregate::Binning({3, {0, 50}})}}, {}, {{{"w", "event"}}}}},
       execute::PlanCall{
           {.listing = execute::Listing{execute::Listing::Events::kWithIds, {{"pt"}}, false, {"7", "9-20"}}}, 2},
       execute::PlanCall{{.listing = execute::Listing{.events = execute::Listing::Events::kGiven,

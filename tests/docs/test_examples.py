@@ -79,6 +79,11 @@ def test_sample_commands_and_cache(reader, skimdex, tmp_path):
     assert int(reader.shell("sample").split()[-1]) == pytest.approx(50_000 * np.exp(-100 / 30), rel=0.1)
 
 
+def test_objects(reader, skimdex):
+    pairs, near_z = map(int, reader.shell("objects").split())
+    assert pairs >= near_z > 0
+
+
 def test_bookkeeping(reader, tmp_path):
     for name in ("data", "mc", "prompt", "rereco"):
         shutil.copytree(tmp_path / "ttbar.skx", tmp_path / f"{name}.skx")
@@ -118,10 +123,11 @@ def test_experiments(skimdex, data, tmp_path):
     (tmp_path / "dst").mkdir()
     shutil.copy(data / "root/test_full_mc_evt_1.dst", tmp_path / "dst")
     reader.shell("experiments", changes={"/data/dst": "dst"})
+    assert int(reader.shell("experiments", 1)) > 0
     skimdex("index", "ttbar.skx", data / "root/nanoAOD_2015_CMS_Open_Data_ttbar.root")
     skimdex("index", "zjets.skx", data / "root/uproot-issue-798.root")
-    assert int(reader.shell("experiments", 1, {"Muon_tightId": "!Muon_tightId"})) > 0  # This file has no tight muon.
-    assert int(reader.shell("experiments", 2)) > 0
+    assert int(reader.shell("experiments", 2, {"Muon_tightId": "!Muon_tightId"})) > 0  # This file has no tight muon.
+    assert int(reader.shell("experiments", 3)) > 0
 
 
 def test_packs_and_logs(reader, skimdex, tmp_path):

@@ -111,7 +111,8 @@ TEST(Definitions, ThatExplodeAreRefusedBeforeAnyIsWrittenOut) {
     definitions.push_back({fmt::format("d{}", i + 1), fmt::format("{}", fmt::join(terms, "+"))});
   }
   EXPECT_SAYS(error_of([&] { expr::compile("d7", expr::Catalog({}, definitions)); }), "too large");
-  EXPECT_SAYS(error_of([&] { expr::compile("d8", expr::Catalog({}, definitions)); }), "more than 8 deep");
+  for (int i = 0; i < 33; ++i) definitions.push_back({fmt::format("e{}", i + 1), fmt::format("e{} + 1", i)});
+  EXPECT_SAYS(error_of([&] { expr::compile("e33", expr::Catalog({}, definitions)); }), "more than 32 deep");
 }
 
 TEST_F(CutLanguage, IntegersAreExactAndNeverWrap) {

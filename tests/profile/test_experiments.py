@@ -2,12 +2,15 @@
 
 import json
 import math
+import shlex
 import shutil
+from itertools import combinations
 
 import numpy as np
 import pytest
 import uproot
 from conftest import BIN, ROOT
+from docs.test_manual import blocks
 from rootio.columns import by_column, differing
 from rootio.uproot_judge import Unreadable, judge_of
 
@@ -34,15 +37,20 @@ def objects(path, branch):
         return [[item.all_members for item in event] for event in file["Event"][branch].array(library="np")]
 
 
-def besiii_tags(path, least_barrel_energy=0.025):
-    """As a loop of an analysis would work them out."""
+def direction(*position):
+    return np.array(position) / math.hypot(*position)
+
+
+def besiii_events(path, least_barrel_energy=0.025, least_angle=10):
+    """Yields the tags and the momenta of the good photons, as a loop of an analysis would work them out."""
     with uproot.open(path) as file:
         events = file["Event"]
         runs, numbers = (events[name].array(library="np") for name in ("m_runId", "m_eventId"))
         totals = events["m_evtRecEvent"].array(library="np")
-    collections = [objects(path, name) for name in ("m_evtRecTrackCol", "m_mdcTrackCol", "m_emcTrackCol")]
-    rows = []
-    for run, number, total, tracks, helices, showers in zip(runs, numbers, totals, *collections, strict=True):
+    collections = [
+        objects(path, name) for name in ("m_evtRecTrackCol", "m_mdcTrackCol", "m_emcTrackCol", "m_extTrackCol")
+    ]
+    for run, number, total, tracks, helices, showers, paths in zip(runs, numbers, totals, *collections, strict=True):
         charged, neutral = int(total.member("m_nchrg")), int(total.member("m_nneu"))
         charges, energies = [], []
         for track in tracks[:charged]:
@@ -50,11 +58,21 @@ def besiii_tags(path, least_barrel_energy=0.025):
             if abs(math.sin(math.atan(slope))) < 0.93 and abs(dr) < 1 and abs(dz) < 10:
                 charges.append(np.sign(kappa))
                 energies.append(math.sqrt((1 + slope**2) / kappa**2 + 0.13957**2))
+        reached = [paths[track["m_extTrackId"]] for track in tracks[:charged] if track["m_extTrackId"] >= 0]
+        impacts = [
+            direction(*(each[f"myEmcPosition{axis}"] for axis in "XYZ"))
+            for each in reached
+            if each["myEmcVolumeNumber"] != -1
+        ]
+        photons = []
         for track in tracks[charged:]:
             shower = showers[track["m_emcShowerId"]]
             cosine = abs(shower["m_z"]) / math.hypot(shower["m_x"], shower["m_y"], shower["m_z"])
             least = least_barrel_energy if cosine < 0.8 else 0.05 if 0.86 < cosine < 0.92 else math.inf
-            if shower["m_energy"] > least and 0 <= shower["m_time"] <= 14:
+            towards = direction(shower["m_x"], shower["m_y"], shower["m_z"])
+            is_apart = all(math.degrees(math.acos(towards @ impact)) > least_angle for impact in impacts)
+            if shower["m_energy"] > least and 0 <= shower["m_time"] <= 14 and is_apart:
+                photons.append(shower["m_energy"] * towards)
                 energies.append(shower["m_energy"])
         counts = [
             run,
@@ -66,8 +84,12 @@ def besiii_tags(path, least_barrel_energy=0.025):
             charges.count(-1),
             len(energies) - len(charges),
         ]
-        rows.append(dict(zip(COUNTS, counts, strict=True)) | {"visibleEnergy": pytest.approx(sum(energies), rel=1e-12)})
-    return rows
+        tags = dict(zip(COUNTS, counts, strict=True)) | {"visibleEnergy": pytest.approx(sum(energies), rel=1e-12)}
+        yield tags, photons
+
+
+def besiii_tags(path, **selection):
+    return [tags for tags, _ in besiii_events(path, **selection)]
 
 
 def tags_in(skimdex, dataset, cut=""):
@@ -95,12 +117,33 @@ def test_a_dst_gets_its_tags_with_no_flags(skimdex, data):
     assert (columns["visibleEnergy"]["unit"], columns["runNo"]["tag"]) == ("GeV", "values")
 
 
+def test_the_manuals_best_pi0_is_that_of_the_photons_away_from_tracks(skimdex, data):
+    skimdex("index", "d.skx", data / DST)
+    example = shlex.split(blocks("docs/experiments.md", "sh")[1].replace("\\\n", "").splitlines()[0])
+    skimdex("index", "d.skx", *example[3:])
+    expected = []
+    for _, photons in besiii_events(data / DST):
+        masses = [math.sqrt(2 * (math.hypot(*a) * math.hypot(*b) - a @ b)) for a, b in combinations(photons, 2)]
+        expected.append(min(masses, key=lambda mass: abs(mass - 0.135), default=None))
+    assert [row["mPi0"] for row in skimdex.rows("select", "d.skx", "--columns", "mPi0")] == pytest.approx(expected)
+    assert skimdex.count("d.skx", "0.115 < mPi0 < 0.150") == sum(0.115 < (mass or 0) < 0.150 for mass in expected) > 0
+    assert answered_from(skimdex, "0.115 < mPi0 < 0.150") == {"index"}
+
+
+@pytest.mark.parametrize("angle", [25, 40, 70])
+def test_good_photons_keep_their_angle_to_the_tracks(skimdex, data, tmp_path, angle):
+    text = skimdex("profiles", "besiii").stdout
+    (tmp_path / "wide.yaml").write_text(text.replace("showerAngle > 10", f"showerAngle > {angle}"))
+    skimdex("index", "d.skx", data / DST, "--profile", "wide.yaml")
+    assert tags_in(skimdex, "d.skx") == besiii_tags(data / DST, least_angle=angle) != besiii_tags(data / DST)
+
+
 def test_an_expert_changes_a_selection(skimdex, data, tmp_path):
     skimdex("index", "d.skx", data / DST)
     text = skimdex("profiles", "besiii").stdout
     (tmp_path / "strict.yaml").write_text(text.replace("showerEnergy > 0.025", "showerEnergy > 0.2"))
     skimdex("index", "d.skx", "--profile", "strict.yaml")
-    assert tags_in(skimdex, "d.skx") == besiii_tags(data / DST, 0.2) != besiii_tags(data / DST)
+    assert tags_in(skimdex, "d.skx") == besiii_tags(data / DST, least_barrel_energy=0.2) != besiii_tags(data / DST)
     skimdex("index", "d.skx", "--define", "ipZ=500")
     assert skimdex.count("d.skx", "nGoodPositive + nGoodNegative > 0") == 0
 

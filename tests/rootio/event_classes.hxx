@@ -46,7 +46,7 @@ struct Hit : Labelled {
   template <typename Visitor>
   void members(Visitor&& visit) {
     MEMBER(label), MEMBER(where), MEMBER(cells), MEMBER(charge), MEMBER(note), MEMBER(good);
-    visit.unreadable(samples);
+    MEMBER(samples);
   }
 };
 
@@ -64,7 +64,7 @@ struct Track : TObject {
   template <typename Visitor>
   void members(Visitor&& visit) {
     MEMBER(pt), MEMBER(covariance), MEMBER(ends), MEMBER(id);
-    visit.unreadable(clusters, count);
+    visit("clusters", clusters, count);
     visit.reference(partner, *this);
   }
   ClassDefOverride(Track, 3)
@@ -130,8 +130,7 @@ struct Event : TNamed {
     MEMBER(hits), MEMBER(point), MEMBER(corners), MEMBER(always), MEMBER(tracks), MEMBER(last);
     visit.nullable("sometimes", sometimes);
     visit.nullable("again", again);
-    visit.unreadable(nested);
-    visit.unreadable(by_number);
+    MEMBER(nested), MEMBER(by_number);
   }
   ClassDefOverride(Event, 2)
 };

@@ -82,7 +82,6 @@ struct Filler {
     delete point;
     point = length() == 0 ? nullptr : new Point(made<Point>());
   }
-  void unreadable(auto&... member) { (*this)("", member...); }
   void reference(TRef& reference, TObject& target) { reference = length() == 0 ? &target : nullptr; }
 
   template <typename T>
@@ -134,7 +133,6 @@ struct Reporter {
     for (int i = 0; i < count; ++i) (*this)(name, values[i]);
   }
   void nullable(const char* name, Point* point) { (*this)(name, point); }
-  void unreadable(auto&...) {}
   void reference(TRef&, TObject&) {}
 };
 

@@ -152,6 +152,7 @@ def field_values(row):
         "pairs.first": [row] * size,
         "pairs.second": [row / 2] * size,
         "maybe": [row] if size else [],
+        "nested": [1, 2] * size,
         "half": row,
         "truncated": row,
         "quantized": row,
@@ -173,8 +174,7 @@ def test_rntuple_fields_read_as_written(skimdex, made, step):
 
 def test_rntuple_fields_that_cannot_be_read_say_why_and_keep_their_lengths(skimdex, made):
     notes = {row["name"]: row["note"] for row in skimdex.rows("info", made / "fields.root") if row["note"]}
-    assert notes.keys() == {"pairs", "map", "nested", "either"}
-    assert "array of arrays" in notes["nested"]
+    assert notes.keys() == {"pairs", "map", "either"}
     assert "variant" in notes["either"]
     assert skimdex.count(made / "fields.root", "nested.size() == row % 4 && pairs.size() == row % 4") == ENTRIES
 

@@ -53,7 +53,15 @@ def words(name):
     return [word for word in re.sub(r"(\[\w*\])+$", "", name).split(".") if word]
 
 
-class TreeJudge:
+class Judge:
+    def column(self, name):
+        try:
+            return [flat(entry) for entry in self.nested(name)]
+        except TypeError as error:
+            raise Unreadable from error
+
+
+class TreeJudge(Judge):
     def __init__(self, tree):
         self.entries = functools.cache(self.read)
         self.branches = {}
@@ -80,19 +88,19 @@ class TreeJudge:
         except Exception:
             return None
 
-    def column(self, name):
+    def nested(self, name):
         path = words(name)
         size = max((size for size in range(len(path) + 1) if tuple(path[:size]) in self.branches), default=0)
         entries = self.entries(tuple(path[:size])) if size else None
         if entries is None:
             raise Unreadable
         try:
-            return [flat(member(entry, path[size:])) for entry in entries]
+            return [member(entry, path[size:]) for entry in entries]
         except (KeyError, TypeError, IndexError) as error:
             raise Unreadable from error
 
 
-class NtupleJudge:
+class NtupleJudge(Judge):
     def __init__(self, ntuple):
         self.entries = functools.cache(self.read)
         self.ntuple = ntuple
@@ -104,13 +112,13 @@ class NtupleJudge:
         except Exception:
             return None
 
-    def column(self, name):
+    def nested(self, name):
         field = max((field for field in self.fields if f"{name}.".startswith(f"{field}.")), key=len, default=None)
         entries = self.entries(field) if field else None
         if entries is None:
             raise Unreadable
         try:
-            return [flat(member(entry, words(name[len(field) :]))) for entry in entries]
+            return [member(entry, words(name[len(field) :])) for entry in entries]
         except (KeyError, TypeError) as error:
             raise Unreadable from error
 

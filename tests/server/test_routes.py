@@ -139,6 +139,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
         "limit": 2,
         "list": "1 1",
         "define": "twice=2 * met",
+        "dialect": "draw",
         "deep": True,
         "other": "d",
         "show": "both",
