@@ -1,4 +1,4 @@
-find_package(ROOT REQUIRED COMPONENTS ROOTDataFrame)
+find_package(ROOT REQUIRED COMPONENTS ROOTDataFrame GenVector)
 
 add_executable(bench_timer timer.cpp)
 target_link_libraries(bench_timer PRIVATE skimdex::skimdex Threads::Threads)
@@ -10,7 +10,10 @@ add_executable(bench_pack_reads pack_reads.cpp)
 target_link_libraries(bench_pack_reads PRIVATE skimdex::skimdex Threads::Threads)
 add_executable(bench_root root_peer.cpp)
 target_link_libraries(bench_root PRIVATE ROOT::ROOTDataFrame)
+add_executable(bench_adl adl_peer.cpp)
+target_link_libraries(bench_adl PRIVATE ROOT::ROOTDataFrame ROOT::GenVector)
+target_compile_options(bench_adl PRIVATE -O3)
 target_compile_options(bench_root PRIVATE -O3)
 target_compile_options(bench_timer PRIVATE -O3)
 
-add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_cache_trace bench_pack_reads bench_root)
+add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_cache_trace bench_pack_reads bench_root bench_adl)

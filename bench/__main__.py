@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from bench import (
+    adl,
     bookkeeping,
     building,
     cuts,
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "cuts": cuts.on_open_dataset,
     "commands": cuts.as_commands,
     "arrays": cuts.on_arrays,
+    "adl": adl.run,
     "shapes": shapes.run,
     "rows": lookups.rows_of_one_run,
     "pick": lookups.pick,
