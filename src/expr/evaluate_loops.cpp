@@ -31,15 +31,18 @@ bool is_mass_of_elements(const Expr& expr) {
   if (expr.op != Op::kMath || expr.text != "vector::mass") return false;
   const std::vector<Expr>& model = expr.args[0].args;
   return model.size() <= 3 && std::ranges::all_of(expr.args, [&](const Expr& sum) {
-    return sum.op == Op::kChain && std::ranges::count(sum.links, Op::kAdd) == std::ssize(sum.links) &&
-           std::ranges::equal(sum.args, model, [](const Expr& a, const Expr& b) { return a.op == Op::kElement && a.integer == b.integer; });
-  });
+           return sum.op == Op::kChain && std::ranges::count(sum.links, Op::kAdd) == std::ssize(sum.links) &&
+                  std::ranges::equal(sum.args, model, [](const Expr& a, const Expr& b) {
+                    return a.op == Op::kElement && a.integer == b.integer;
+                  });
+         });
 }
 
 /// If `loop` finds the combination whose mass is nearest to a constant, returns that mass and the constant.
 std::optional<std::pair<const Expr*, double>> nearest_mass_in(const Expr& loop) {
   const Expr& body = loop.args[1];
-  if (loop.links[0] != Op::kArgMin || body.op != Op::kAbs || body.args[0].links != std::vector{Op::kSubtract}) return std::nullopt;
+  if (loop.links[0] != Op::kArgMin || body.op != Op::kAbs || body.args[0].links != std::vector{Op::kSubtract})
+    return std::nullopt;
   const std::vector<Expr>& sides = body.args[0].args;
   const Expr& mass = sides[sides[0].op == Op::kLiteral ? 1 : 0];
   const Expr& constant = sides[sides[0].op == Op::kLiteral ? 0 : 1];
@@ -47,13 +50,16 @@ std::optional<std::pair<const Expr*, double>> nearest_mass_in(const Expr& loop) 
   for (const Expr& sum : mass.args) {
     if (std::ssize(sum.args) != Variable::from(loop.integer).slot + 1) return std::nullopt;
     for (int slot = 0; const Expr& term : sum.args) {
-      if (Variable::from(term.integer).slot != slot++ || meaning_of(term.args[0]) != meaning_of(sum.args[0].args[0])) return std::nullopt;
+      if (Variable::from(term.integer).slot != slot++ || meaning_of(term.args[0]) != meaning_of(sum.args[0].args[0]))
+        return std::nullopt;
     }
   }
   return std::pair(&mass, static_cast<double>(constant.number()));
 }
 
-bool holds_only_reals(const Value& value) { return value.holds<Reals>() && union_of(value.states) == kPresent && !value.is_absent; }
+bool holds_only_reals(const Value& value) {
+  return value.holds<Reals>() && union_of(value.states) == kPresent && !value.is_absent;
+}
 
 Value nearest_masses(const NearestMassSearch& search, std::span<const std::uint32_t> rows) {
   Integers codes(search.offsets->size() - 1, -1);
@@ -157,9 +163,21 @@ Value Evaluator::step_value(const Expr& reference) {
   const Held held = step(reference);
   const Positions* rows = rows_in(held.owner);
   if (rows == nullptr) return held.value;
-  Value value = take_rows(held.value, *rows);
-  value.is_endless = held.value.is_endless;
-  return value;
+  const std::shared_ptr<const Positions>& offsets = held.value.offsets;
+  if (!offsets || held.value.is_endless || offsets->back() * loop_->most_combinations <= kMaxCombinations) {
+    Value value = take_rows(held.value, *rows);
+    value.is_endless = held.value.is_endless;
+    return value;
+  }
+  // An array that is repeated for each item counts as one more loop.
+  Positions kept = *rows;
+  Value faults{.data = Flags(rows_, 0)};
+  for (std::uint32_t row = 0; row < rows_; ++row) {
+    if (((*offsets)[kept[row] + 1] - (*offsets)[kept[row]]) * combinations_around(row) <= kMaxCombinations) continue;
+    kept[row] = kNowhere;
+    faults.mark(row, kTooManyCombinations);
+  }
+  return finished(take_rows(held.value, kept), faults);
 }
 
 Evaluator::Held Evaluator::array_step(const Expr& reference) {
@@ -245,9 +263,11 @@ Value Evaluator::loop_over_combinations(const Expr& expr, Loop& loop, const Valu
     NearestMassSearch search{.offsets = offsets.get(), .arity = loop.arity, .mass = nearest->second};
     for (std::size_t i = 0; i < search.components.size(); ++i) {
       const Held array = array_step(nearest->first->args[i].args[0].args[0]);
-      if (&array.owner == this && holds_only_reals(array.value) && *array.value.offsets == *offsets) search.components[i] = std::get<Reals>(array.value.data).data();
+      if (&array.owner == this && holds_only_reals(array.value) && *array.value.offsets == *offsets)
+        search.components[i] = std::get<Reals>(array.value.data).data();
     }
-    if (std::ranges::count(search.components, nullptr) == 0) return finished(nearest_masses(search, schedule.rows_of_lanes()), count);
+    if (std::ranges::count(search.components, nullptr) == 0)
+      return finished(nearest_masses(search, schedule.rows_of_lanes()), count);
   }
   const Expr& body = expr.args[1];
   CombinationTotals totals(expr.links[0], body.kind, schedule);

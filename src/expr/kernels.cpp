@@ -272,7 +272,8 @@ class ParticlesInLanes {
     for (std::size_t lane = 0; lane < rows.size(); ++lane) {
       double* to = values_.data() + lane;
       for (std::size_t from = offsets[rows[lane]], end = offsets[rows[lane] + 1]; from < end; ++from, to += kStride) {
-        for (std::size_t component = 0; component < 4; ++component) to[component * kLanes] = components[component][from];
+        for (std::size_t component = 0; component < 4; ++component)
+          to[component * kLanes] = components[component][from];
       }
     }
     return most;
@@ -284,11 +285,13 @@ class ParticlesInLanes {
   [[nodiscard]] HWY_INLINE Sum at(std::size_t position) const {
     const Tag d;
     const double* first = values_.data() + position * kStride;
-    return {hn::LoadU(d, first), hn::LoadU(d, first + kLanes), hn::LoadU(d, first + 2 * kLanes), hn::LoadU(d, first + 3 * kLanes)};
+    return {hn::LoadU(d, first), hn::LoadU(d, first + kLanes), hn::LoadU(d, first + 2 * kLanes),
+            hn::LoadU(d, first + 3 * kLanes)};
   }
   [[nodiscard]] HWY_INLINE Sum added(const Sum& sum, std::size_t position) const {
     const Sum more = at(position);
-    return {hn::Add(sum.px, more.px), hn::Add(sum.py, more.py), hn::Add(sum.pz, more.pz), hn::Add(sum.energy, more.energy)};
+    return {hn::Add(sum.px, more.px), hn::Add(sum.py, more.py), hn::Add(sum.pz, more.pz),
+            hn::Add(sum.energy, more.energy)};
   }
 
   static constexpr std::size_t kLanes = hn::MaxLanes(Tag());
@@ -310,7 +313,8 @@ void find_nearest_masses(const NearestMassSearch& search, std::span<const std::u
     // As integers, distances sort as they do as reals, and a NaN lies above infinity. Comparing integers is quicker.
     auto best = hn::Add(hn::BitCast(di, all(HUGE_VAL)), hn::Set(di, 1));
     auto best_code = hn::Set(di, -1);
-    const auto try_last_particles = [&](const ParticlesInLanes::Sum& others, std::int64_t code_of_others, std::int64_t first) HWY_ATTR {
+    const auto try_last_particles = [&](const ParticlesInLanes::Sum& others, std::int64_t code_of_others,
+                                        std::int64_t first) HWY_ATTR {
       auto code = hn::Set(di, code_of_others << bits | first);
       for (std::int64_t last = first; last < count; ++last, code = hn::Add(code, hn::Set(di, 1))) {
         const ParticlesInLanes::Sum sum = particles.added(others, last);
@@ -322,7 +326,8 @@ void find_nearest_masses(const NearestMassSearch& search, std::span<const std::u
     };
     for (std::int64_t i = 0; i + search.arity <= count; ++i) {
       if (search.arity == 2) try_last_particles(particles.at(i), i, i + 1);
-      for (std::int64_t j = i + 1; search.arity == 3 && j + 1 < count; ++j) try_last_particles(particles.added(particles.at(i), j), i << bits | j, j + 1);
+      for (std::int64_t j = i + 1; search.arity == 3 && j + 1 < count; ++j)
+        try_last_particles(particles.added(particles.at(i), j), i << bits | j, j + 1);
     }
     std::array<std::int64_t, kLanes> found{};
     hn::StoreU(best_code, di, found.data());

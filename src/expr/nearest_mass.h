@@ -15,8 +15,9 @@ struct NearestMassSearch {
   double mass = 0;
 };
 
-/// For each of `rows`, writes the best combination to `codes[row]`, packed as bits_of_position() says, or -1 if there is
-/// none. `rows` must be sorted by their number of particles, most first, and each must have enough for a combination.
+/// For each of `rows`, writes the best combination to `codes[row]`, packed as bits_of_position() says, or -1 if there
+/// is none. `rows` must be sorted by their number of particles, most first, and each must have enough for a
+/// combination.
 void find_nearest_masses(const NearestMassSearch& search, std::span<const std::uint32_t> rows, std::int64_t* codes);
 
 }  // namespace skimdex::expr

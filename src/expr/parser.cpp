@@ -10,7 +10,8 @@ namespace {
 // clang-format off
 /// From the loosest to the tightest. Each dialect uses some of them.
 enum Level : std::uint8_t {
-  kOrs, kAnds, kBitOrs, kBitXors, kBitAnds, kEqualities, kComparisons, kShifts, kSums, kRemainders, kProducts, kOperands
+  kOrs, kAnds, kBitOrs, kBitXors, kBitAnds, kEqualities, kComparisons, kShifts, kSums, kDifferences, kRemainders,
+  kRightShifts, kLeftShifts, kProducts, kQuotients, kOperands
 };
 // clang-format on
 
@@ -18,6 +19,7 @@ struct Infix {
   std::string_view symbol;
   Level level;
   Op op;
+  bool groups_from_right = false;
 };
 
 constexpr auto kInfixes = std::to_array<Infix>({
@@ -42,7 +44,14 @@ constexpr auto kInfixes = std::to_array<Infix>({
     {"%", kProducts, Op::kRemainder},
 });
 /// Where a dialect differs from the table above.
-constexpr auto kInfixesOfDraw = std::to_array<Infix>({{"%", kRemainders, Op::kRemainder}});
+constexpr auto kInfixesOfDraw = std::to_array<Infix>({
+    {"-", kDifferences, Op::kSubtract},
+    {"%", kRemainders, Op::kRemainder, true},
+    {">>", kRightShifts, Op::kShiftRight, true},
+    {"<<", kLeftShifts, Op::kShiftLeft, true},
+    {"*", kProducts, Op::kMultiply, true},
+    {"/", kQuotients, Op::kDivide},
+});
 constexpr auto kInfixesOfCpp = std::to_array<Infix>({
     {"^", kBitXors, Op::kBitXor},
     {"==", kEqualities, Op::kEqual},
@@ -75,6 +84,19 @@ bool chain_together(Op a, Op b) {
   const auto rises = [](Op op) { return op == Op::kLess || op == Op::kLessEqual; };
   const auto falls = [](Op op) { return op == Op::kGreater || op == Op::kGreaterEqual; };
   return (rises(a) && rises(b)) || (falls(a) && falls(b));
+}
+
+/// Returns the position of the comparison that TTree::Draw makes last. It overlooks a `<` before the first `<=`, and a
+/// `>` before the first `>=`.
+std::size_t loosest_in_draw(std::span<const Op> links) {
+  for (const Op op : {Op::kLess, Op::kGreater, Op::kLessEqual, Op::kGreaterEqual, Op::kEqual}) {
+    auto from = links.end();
+    if (op == Op::kLess) from = std::ranges::find(links, Op::kLessEqual);
+    if (op == Op::kGreater) from = std::ranges::find(links, Op::kGreaterEqual);
+    const auto found = std::find(from == links.end() ? links.begin() : from, links.end(), op);
+    if (found != links.end()) return static_cast<std::size_t>(found - links.begin());
+  }
+  return 0;
 }
 
 /// A run of operators of equal precedence makes one node, so a tree is only as deep as its text is nested.
@@ -240,16 +262,29 @@ class Parser {
         refuse_chain();
       const Token& symbol = take();
       links.push_back(next->op);
-      args.push_back(binary(level + 1));
+      args.push_back(next->groups_from_right ? nested([&] { return binary(level); }) : binary(level + 1));
       if (is_own && (level == kBitOrs || level == kBitAnds)) {
         refuse_bare_comparison(args[args.size() - 2], symbol);
         refuse_bare_comparison(args.back(), symbol);
       }
     }
     if (level <= kAnds) return node(links.front(), begin, std::move(args));
+    if (compares && dialect_ == Dialect::kDraw) return compared_as_in_draw(args, links);
     Expr joined = node(compares ? Op::kCompare : Op::kChain, begin, std::move(args));
     joined.links = std::move(links);
     return joined;
+  }
+
+  [[gnu::noinline]] Expr compared_as_in_draw(std::span<Expr> operands, std::span<const Op> links) {
+    if (links.empty()) return std::move(operands.front());
+    const std::size_t at = loosest_in_draw(links);
+    Expr comparison{.op = Op::kCompare, .place = {operands.front().place.begin, operands.back().place.end}};
+    descend();
+    comparison.args.push_back(compared_as_in_draw(operands.first(at + 1), links.first(at)));
+    comparison.args.push_back(compared_as_in_draw(operands.subspan(at + 1), links.subspan(at + 1)));
+    --depth_;
+    comparison.links = {links[at]};
+    return comparison;
   }
 
   [[noreturn]] void refuse_chain() const {

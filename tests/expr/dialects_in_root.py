@@ -54,10 +54,10 @@ void make_file(const char* path) {
 
 
 def drawn(tree, text):
-    """Returns None if ROOT refuses the text."""
+    """Returns None if ROOT refuses the text, or takes a part of it for the name of a histogram or a second axis."""
     values = [[] for _ in range(tree.GetEntries())]
     count = tree.Draw(f"{text}:Entry$", "", "goff")
-    if count < 0:
+    if count < 0 or tree.GetPlayer().GetDimension() != 2:
         return None
     for i in range(count):
         values[int(tree.GetV2()[i])].append(tree.GetV1()[i])

@@ -149,7 +149,7 @@ def test_four_vectors_are_found_in_the_classes_of_public_files(skimdex, data):
         assert [value for event in found for value in event] == pytest.approx(expected, rel=1e-6)
     for name, text, same in (
         ("uproot-issue513.root", "[j.pt for j in Jet]", "Jet.PT"),
-        ("edm4hep.root", "MCParticles.pz", "MCParticles.momentum.z"),
+        ("edm4hep.root", "MCParticleCollection.pz", "MCParticleCollection.momentum.z"),
         ("uproot-issue-798.root", "[j.mass for j in Jet]", "AnalysisJetsAuxDyn.m"),
         ("uproot-physlite-rntuple_v1-0-0-0.root", "[m.pt for m in Muon]", "AnalysisMuonsAuxDyn.pt"),
     ):
@@ -215,7 +215,8 @@ def test_an_event_with_too_many_combinations_is_named_unless_the_cut_rules_it_ou
             message = skimdex(command, source, f"sum(a * b * c {loops}) > 0", status=2).stderr
             assert "entry 1 of" in message and "a.root has over 10^8 combinations" in message
         assert skimdex.count(source, f"sum(a * b * c {loops}) > 300 && len(x) < 500") == 1
-    assert "entry 1 of" in skimdex("select", "d.skx", "--columns", f"len(sorted([a * b * c {loops}]))", status=2).stderr
+    for listing in (f"len(sorted([a * b * c {loops}]))", f"[c {loops}][5]", "Sum$([x for a in x for b in x])"):
+        assert "entry 1 of" in skimdex("select", "d.skx", "--columns", listing, status=2).stderr
 
 
 @pytest.mark.parametrize(

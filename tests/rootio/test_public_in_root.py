@@ -12,7 +12,8 @@ from rootio.columns import select_all
     ("name", "tree", "pattern", "count"),
     [
         ("uproot-double32-float16.root", "tree", "[df]*", 10),
-        ("detsim.root", "Event/Gen/GenEvt", "*", 8),
+        ("detsim.root", "Event/Gen/GenEvt", "*.m_[aems]*", 7),
+        ("detsim.root", "Event/Gen/GenEvt", "*_unit", 2),
         ("test_full_mc_evt_1.dst", "Event", "EventNavigator.*", 8),
         ("uproot-issue243.root", "triggerList", "*.second", 1),
         ("uproot-small-dy-nooffsets.root", "tree", "Jet_*", 2),

@@ -1,4 +1,6 @@
 // The part of TreeBinder that resolves names and members.
+#include <set>
+
 #include "base/checksum.h"
 #include "base/text.h"
 #include "expr/bind/four_vectors.h"
