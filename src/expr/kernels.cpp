@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "expr/combination_schedule.h"
 #include "expr/nearest_mass.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -153,8 +154,12 @@ HWY_INLINE void transform_within(double limit, const double* x, std::size_t coun
 HWY_INLINE Vector square(Vector x) { return hn::Mul(x, x); }
 HWY_INLINE Vector signed_sqrt(Vector x) { return hn::CopySignToAbs(hn::Sqrt(hn::Abs(x)), x); }
 
+HWY_INLINE Vector squared_mass(Vector px, Vector py, Vector pz, Vector energy) {
+  return hn::Sub(square(energy), hn::Add(hn::Add(square(px), square(py)), square(pz)));
+}
+
 HWY_INLINE Vector mass(Vector px, Vector py, Vector pz, Vector energy) {
-  return signed_sqrt(hn::Sub(square(energy), hn::Add(hn::Add(square(px), square(py)), square(pz))));
+  return signed_sqrt(squared_mass(px, py, pz, energy));
 }
 
 void apply_to_reals(RealFunction function, const double* const* args, std::size_t count, double* out) {
@@ -301,7 +306,28 @@ class ParticlesInLanes {
   Reals values_;
 };
 
+/// The squares of the masses that lie within some distance of a wanted one, with a margin for rounding.
+class MassWindow {
+ public:
+  /// A distance that is NaN leaves out no mass.
+  HWY_INLINE MassWindow(Vector wanted, Vector distance) {
+    const Vector reach = hn::Add(distance, hn::MulAdd(hn::Add(distance, hn::Abs(wanted)), all(1e-12), all(1e-100)));
+    low_ = hn::Mul(hn::Sub(wanted, reach), hn::Abs(hn::Sub(wanted, reach)));
+    high_ = hn::Mul(hn::Add(wanted, reach), hn::Abs(hn::Add(wanted, reach)));
+  }
+
+  [[nodiscard]] HWY_INLINE bool has_none_of(Vector squares) const {
+    return hn::AllTrue(Tag(), hn::Or(hn::IsNaN(squares), hn::Or(hn::Lt(squares, low_), hn::Gt(squares, high_))));
+  }
+
+ private:
+  Vector low_;
+  Vector high_;
+};
+
 void find_nearest_masses(const NearestMassSearch& search, std::span<const std::uint32_t> rows, std::int64_t* codes) {
+  // Roots take most of the time. Among this many combinations few are the best so far, and the others need none.
+  constexpr double kManyCombinations = 200;
   constexpr std::size_t kLanes = ParticlesInLanes::kLanes;
   const IntegerTag di;
   const int bits = bits_of_position(search.arity);
@@ -313,15 +339,20 @@ void find_nearest_masses(const NearestMassSearch& search, std::span<const std::u
     // As integers, distances sort as they do as reals, and a NaN lies above infinity. Comparing integers is quicker.
     auto best = hn::Add(hn::BitCast(di, all(HUGE_VAL)), hn::Set(di, 1));
     auto best_code = hn::Set(di, -1);
+    const bool skips_far_masses = combinations_of(count, search.arity) > kManyCombinations;
+    MassWindow window(wanted, all(HUGE_VAL));
     const auto try_last_particles = [&](const ParticlesInLanes::Sum& others, std::int64_t code_of_others,
                                         std::int64_t first) HWY_ATTR {
       auto code = hn::Set(di, code_of_others << bits | first);
       for (std::int64_t last = first; last < count; ++last, code = hn::Add(code, hn::Set(di, 1))) {
         const ParticlesInLanes::Sum sum = particles.added(others, last);
-        const auto distance = hn::BitCast(di, hn::Abs(hn::Sub(mass(sum.px, sum.py, sum.pz, sum.energy), wanted)));
+        const Vector squares = squared_mass(sum.px, sum.py, sum.pz, sum.energy);
+        if (skips_far_masses && window.has_none_of(squares)) continue;
+        const auto distance = hn::BitCast(di, hn::Abs(hn::Sub(signed_sqrt(squares), wanted)));
         const auto wins = hn::Lt(distance, best);
         best = hn::IfThenElse(wins, distance, best);
         best_code = hn::IfThenElse(wins, code, best_code);
+        if (skips_far_masses) window = MassWindow(wanted, hn::BitCast(Tag(), best));
       }
     };
     for (std::int64_t i = 0; i + search.arity <= count; ++i) {

@@ -7,6 +7,7 @@ from pathlib import Path
 import ROOT
 
 ROOT.gInterpreter.Declare("""
+#pragma clang diagnostic ignored "-Weverything"
 void make_file(const char* path) {
   TFile file(path, "RECREATE");
   TTree tree("Events", "");

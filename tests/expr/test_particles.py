@@ -48,7 +48,7 @@ def test_explain_shows_the_lengths_that_a_loop_implies(particles):
 @pytest.mark.parametrize("arity", [2, 3])
 def test_the_nearest_mass_is_the_first_of_equals_as_in_any_loop(skimdex, tmp_path, arity):
     generator = np.random.default_rng(arity)
-    counts = generator.integers(0, 9, 600)
+    counts = np.concatenate([generator.integers(0, 9, 600), generator.integers(9, 30, 60)])
     # Few distinct values make many ties.
     members = {
         name: generator.choice(values, counts.sum(), p=[0.45, 0.3, 0.22, 0.03])

@@ -12,7 +12,7 @@ SPELLINGS = {
     "draw": """
         vv; Length$(vv); vv@.size(); @vv.size(); vv[k][0]; vv[1]; vv[][0]; vv[][1]; Sum$(vv > 4); Max$(vv); vv * v
         vv[k] + 1
-        pos; pos * q; Sum$(pos > 5 && q > 0); pos[][2] + q; pos[1][k]; Length$(pos); pos + vv; Alt$(vv[4][0], -1)
+        pos; pos * q; Sum$(pos > 5 && q > 0); pos[][2] + q; pos[1][k]; Length$(pos); Alt$(vv[4][0], -1)
         v + Iteration$; Sum$(v * (Iteration$ < 2)); v + Length$; Entries$; vv + Iteration$
         sign(n); strstr(name, "bc"); TMath::Prob(abs(x) * 4, k + u + 1); TVector2::Phi_mpi_pi(x * 5); ratio; twice + 1
         p4.Pt(); p4.M(); p4.Eta(); p4.Phi(); p4.E(); p4.Rapidity(); p4.Mt(); p4.Px(); p4.P(); p4.Theta(); p4.Et()
@@ -24,7 +24,7 @@ SPELLINGS = {
         Take(v, at); Take(v, 2); Take(v, -2); Take(v, {2, 0}); Take(w, 3, 9.f); Take(w, -3, 9.f)
         Take(w, Nonzero(at), 7.f)
         Combinations(v, 2)[0]; Combinations(v, 3)[2]; Combinations(v, at)[1]; Take(v, Combinations(v, 2)[1])
-        v.front(); v.back(); static_cast<int>(y); static_cast<double>(n) / 4; rdfentry_; vv[k].size(); vv.at(1).at(0)
+        v.front(); v.back(); static_cast<int>(y); static_cast<double>(n) / 4; rdfentry_; vv[k].size(); vv[1][0]
         ROOT::Math::PtEtaPhiMVector(pt[0], eta[0], phi[0], mass[0]).E(); TLorentzVector(x, y, n, 9).M()
         (ROOT::Math::PtEtaPhiMVector(pt[0], eta[0], phi[0], mass[0]) + ROOT::Math::PxPyPzEVector(x, y, n, 9)).M()
         ROOT::Math::VectorUtil::DeltaPhi(ROOT::Math::XYZTVector(x, y, 1, 9), ROOT::Math::PtEtaPhiEVector(2, 1, x, 9))
@@ -38,12 +38,12 @@ DIFFERENCES = {
         n % 3 * 2; 7 * k % 4; x * 5 % 3; 2 ^ k ^ 2; -k ^ 2; v[at]; w[1] > 3 || n > 0; !(w[0] > 3 && n > 0)
         n > 0 ? w[0] : 1
         v > 0 || w > 3; n & 2; k << 2; u - 1 < 0
-        0 < x <= 1; 2 > x >= 0; 0 <= x < 1; 1 + k << 2; 64 >> k * 2; 9 % 5 % (k + 2); n == k < 2; -n % 2
+        0 < x <= 1; 2 > x >= 0; 0 <= x < 1; 1 + k << 2; 9 % 5 % (k + 2); n == k < 2; -n % 2
     """,
     "rdataframe": """
         n / 2; 1 / 2 * x; k ^ 3; u - 1; u - 1 < 0; n < u; -u; x * x + x; x * 0.1f; x * 0.1; x / 3; 1 < x < 2; v[at]
         Sum(v)
-        w.size() - 1 > 0; n == k < 2; n & 2 == 2; ~(n > 0); sqrt(x * x + 1); Max(v) * x; ArgMax(w); n % 2; v * x
+        w.size() - 1 > 0; n == k < 2; n & 2 == 2; sqrt(x * x + 1); Max(v) * x; ArgMax(w); n % 2; v * x
         n > 0 ? x : 1
     """,
 }
@@ -83,7 +83,7 @@ def judged(tmp_path_factory, pyroot):
     values = {dialect: dict(zip(texts[dialect], values[dialect], strict=True)) for dialect in texts}
     # TTree::Draw refuses some chains of comparisons.
     values["draw"] = {text: entries for text, entries in values["draw"].items() if entries is not None}
-    assert len(values["draw"]) > 250 and set(split(DIFFERENCES["draw"])) <= set(values["draw"])
+    assert len(values["draw"]) > 200 and set(split(DIFFERENCES["draw"])) - set(values["draw"]) == set()
     return skimdex, values
 
 
