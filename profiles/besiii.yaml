@@ -68,8 +68,8 @@ define:
     unit: 50 ns
   # Each shower is taken for a photon from the interaction point.
   showers: >-
-    [vector(pt=s.m_energy * hypot(s.m_x - ipX, s.m_y - ipY) / hypot(s.m_x - ipX, s.m_y - ipY, s.m_z - ipZ),
-            eta=asinh((s.m_z - ipZ) / hypot(s.m_x - ipX, s.m_y - ipY)), phi=atan2(s.m_y - ipY, s.m_x - ipX), mass=0)
+    [replace(s, pt=s.m_energy * hypot(s.m_x - ipX, s.m_y - ipY) / hypot(s.m_x - ipX, s.m_y - ipY, s.m_z - ipZ),
+             eta=asinh((s.m_z - ipZ) / hypot(s.m_x - ipX, s.m_y - ipY)), phi=atan2(s.m_y - ipY, s.m_x - ipX), mass=0)
      for s in m_emcTrackCol[neutralShowers]]
   # Where the charged tracks reach the calorimeter.
   trackImpacts: >-

@@ -81,9 +81,9 @@ Descriptor lock_scratch_folder(const fs::path& folder) {
 }
 
 void reclaim_leftovers(const fs::path& own) {
-  using Clock = std::chrono::steady_clock;
-  thread_local std::map<fs::path, Clock::time_point> paused_until;
-  const Clock::time_point start = Clock::now();
+  using std::chrono::steady_clock;
+  thread_local std::map<fs::path, steady_clock::time_point> paused_until;
+  const steady_clock::time_point start = steady_clock::now();
   std::erase_if(paused_until, [&](const auto& pause) { return pause.second <= start; });
   const fs::path parent = own.parent_path();
   // A mount may show a different owner than the user, so the owner of the new entry is the one to compare with.
@@ -96,7 +96,7 @@ void reclaim_leftovers(const fs::path& own) {
   for (fs::directory_iterator at(parent, error), end; !error && at != end; at.increment(error)) {
     if (is_leftover(at->path(), machine, status.st_uid)) leftovers.push_back(at->path());
   }
-  paused_until[parent] = start + kListingPauseFactor * (Clock::now() - start);
+  paused_until[parent] = start + kListingPauseFactor * (steady_clock::now() - start);
   for (const fs::path& leftover : leftovers) fs::remove_all(leftover, error);
 }
 

@@ -25,10 +25,10 @@ void run_wait_callbacks() {
 }
 
 void pause_for(std::chrono::milliseconds time) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point end = Clock::now() + time;
-  for (run_wait_callbacks(); Clock::now() < end; run_wait_callbacks())
-    std::this_thread::sleep_until(std::min(end, Clock::now() + std::chrono::milliseconds(50)));
+  using std::chrono::steady_clock;
+  const steady_clock::time_point end = steady_clock::now() + time;
+  for (run_wait_callbacks(); steady_clock::now() < end; run_wait_callbacks())
+    std::this_thread::sleep_until(std::min(end, steady_clock::now() + std::chrono::milliseconds(50)));
 }
 
 void pause_with_jitter(std::chrono::milliseconds time) {

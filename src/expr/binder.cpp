@@ -72,9 +72,13 @@ std::vector<Doubt> doubts_about(std::string_view source, const Catalog& catalog)
 
 Expr compile_cut(std::string_view source, const Catalog& catalog) {
   if (trimmed(source).empty()) return make_flag(true);
-  Expr cut = compile(source, catalog);
-  require_number(cut, source);
-  return cut;
+  Expr tree = parse(source, catalog.dialect());
+  const Place place = tree.place;
+  return with_bound(std::move(tree), source, catalog, {}, nullptr, [&](TreeBinder& binder, Bound value, Graph& graph) {
+    Expr cut = binder.plain(binder.as_test(std::move(value), place), place);
+    require_number(cut, source);
+    return write_out(std::move(cut), graph);
+  });
 }
 
 Expr compile_name(const std::string& name, const Catalog& catalog) {

@@ -124,6 +124,7 @@ Value Evaluator::subscripted(const Expr& expr) {
 Value Evaluator::concatenated(const Expr& expr) {
   std::vector<Value> parts;
   std::vector<Offsets> shapes;
+  shapes.reserve(expr.args.size());
   for (const Expr& arg : expr.args)
     shapes.push_back(parts.emplace_back(collapse_endless(evaluate(arg, Empties::kKeep))).offsets);
   const auto [known, is_new] = interleavings_.try_emplace(std::move(shapes));

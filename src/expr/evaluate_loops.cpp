@@ -121,6 +121,8 @@ struct Evaluator::Loop {
   int arity = 1;
   /// No event has more items than this in the loop, together with those around it.
   double most_combinations = 1;
+  /// The counts as they were computed. An outermost loop's also get the fault of any loop inside it.
+  Value* count = nullptr;
   /// One of these two is set.
   std::optional<ElementSchedule> elements;
   std::optional<CombinationSchedule> combinations;
@@ -247,12 +249,22 @@ Value Evaluator::loop(const Expr& expr) {
   std::uint32_t most = 0;
   for (const std::uint32_t each : counts) most = std::max(most, each);
   const double most_combinations = combinations_of(most, arity) * (loop_ != nullptr ? loop_->most_combinations : 1);
-  for (std::uint32_t row = 0; most_combinations > kMaxCombinations && row < rows_; ++row) {
-    if (combinations_of(counts[row], arity) * combinations_around(row) <= kMaxCombinations) continue;
-    counts[row] = 0;
-    count.mark(row, kTooManyCombinations);
+  Evaluator* outermost = this;
+  while (outermost->depth_ > 1) outermost = outermost->outer_;
+  Value& of_events = depth_ == 0 ? count : *outermost->loop_->count;
+  // Once an event has too many combinations, all its loops end.
+  if (most_combinations > kMaxCombinations || (union_of(of_events.states) & kTooManyCombinations) != 0) {
+    const Positions* events = rows_in(*event_level_);
+    for (std::uint32_t row = 0; row < rows_; ++row) {
+      const std::uint32_t event = events == nullptr ? row : (*events)[row];
+      if ((of_events.state(event) & kTooManyCombinations) == 0 &&
+          combinations_of(counts[row], arity) * combinations_around(row) <= kMaxCombinations)
+        continue;
+      counts[row] = 0;
+      of_events.mark(event, kTooManyCombinations);
+    }
   }
-  Loop own{std::move(counts), arity, most_combinations};
+  Loop own{std::move(counts), arity, most_combinations, &count};
   return arity == 1 ? loop_over_elements(expr, own, count) : loop_over_combinations(expr, own, count);
 }
 

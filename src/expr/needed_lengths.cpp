@@ -149,6 +149,7 @@ class LengthFinder {
 
 Expr NeededLength::as_cut() const {
   std::vector<Expr> lengths;
+  lengths.reserve(arrays.size());
   for (const std::string& name : arrays)
     lengths.push_back({.op = Op::kLengthOf, .kind = Kind::kInteger, .magnitude = 0x1p30, .text = name});
   Expr sum = lengths.size() == 1 ? lengths[0] : make_node(Op::kChain, Kind::kInteger, lengths);

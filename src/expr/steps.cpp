@@ -16,6 +16,7 @@ void StepFinder::note_steps(const Expr& node) {
 
 const Expr& StepFinder::resolved(const Expr& node) const {
   if (node.op == Op::kScope || node.op == Op::kDefined) return resolved(node.args.back());
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the node is a part of the whole expression
   if (node.op != Op::kValueOf) return node;
   return resolved(*(node.text.empty() ? of_loops_.at(&node) : of_events_.at(node.text)));
 }

@@ -91,24 +91,23 @@ NumberFormat NumberFormat::reduced(Type real, double factor, double minimum) {
 }
 
 std::optional<NumberFormat> NumberFormat::of_code(int code) {
-  using Info = TVirtualStreamerInfo;
   switch (code) {
-    case Info::kBool: return plain(Type::kBool);
-    case Info::kChar:
-    case Info::kLegacyChar: return plain(Type::kInt8);
-    case Info::kUChar: return plain(Type::kUInt8);
-    case Info::kShort: return plain(Type::kInt16);
-    case Info::kUShort: return plain(Type::kUInt16);
-    case Info::kInt:
-    case Info::kCounter: return plain(Type::kInt32);
-    case Info::kUInt:
-    case Info::kBits: return plain(Type::kUInt32);
-    case Info::kLong:
-    case Info::kLong64: return plain(Type::kInt64);
-    case Info::kULong:
-    case Info::kULong64: return plain(Type::kUInt64);
-    case Info::kFloat: return plain(Type::kFloat);
-    case Info::kDouble: return plain(Type::kDouble);
+    case TVirtualStreamerInfo::kBool: return plain(Type::kBool);
+    case TVirtualStreamerInfo::kChar:
+    case TVirtualStreamerInfo::kLegacyChar: return plain(Type::kInt8);
+    case TVirtualStreamerInfo::kUChar: return plain(Type::kUInt8);
+    case TVirtualStreamerInfo::kShort: return plain(Type::kInt16);
+    case TVirtualStreamerInfo::kUShort: return plain(Type::kUInt16);
+    case TVirtualStreamerInfo::kInt:
+    case TVirtualStreamerInfo::kCounter: return plain(Type::kInt32);
+    case TVirtualStreamerInfo::kUInt:
+    case TVirtualStreamerInfo::kBits: return plain(Type::kUInt32);
+    case TVirtualStreamerInfo::kLong:
+    case TVirtualStreamerInfo::kLong64: return plain(Type::kInt64);
+    case TVirtualStreamerInfo::kULong:
+    case TVirtualStreamerInfo::kULong64: return plain(Type::kUInt64);
+    case TVirtualStreamerInfo::kFloat: return plain(Type::kFloat);
+    case TVirtualStreamerInfo::kDouble: return plain(Type::kDouble);
     default: return std::nullopt;
   }
 }

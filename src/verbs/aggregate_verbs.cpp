@@ -15,7 +15,7 @@ constexpr Parameter kExpression{"expr", kText, "A branch or an expression", true
 constexpr Parameter kWeight{"weight", kText, "Sum this in place of counting", false, "EXPR"};
 
 template <typename Result, typename ToJson>
-Results each_as_json(ByGroup<Result> results, ToJson to_json) {
+Results each_as_json(ByGroup<Result> results, const ToJson& to_json) {
   Results all;
   for (Grouped<Result>& each : results) all.groups.push_back(std::move(each.labels));
   all.json_of = [own = std::move(results), to_json](std::size_t group) { return to_json(own[group].value); };

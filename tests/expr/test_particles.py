@@ -119,6 +119,29 @@ def test_the_arrays_of_records_can_be_looped_over(skimdex, tmp_path):
     assert [[row.get(name) for name in define] for row in rows] == [[3, True, 3], [None, False, 0], [None] * 3]
 
 
+def test_lists_are_true_and_equal_as_in_python(skimdex, tmp_path):
+    events = [[], [3.0], [1.0, 2.0], [2.0, 1.0], [0.0], [1.0, 2.0, 5.0]]
+    write_table(tmp_path / "a.root", x=floats(events), Jet=ak.zip({"pt": floats(events)}))
+    for text in (
+        "not [v for v in x if v < 3]",
+        "5 if [v for v in x if v < 1] else -1",
+        "sorted(x) == [v for v in x]",
+        "[v for v in x] != [1, 2]",
+        "len([v for v in x if [w for w in x if w > v]])",
+        "not Jet or len(x) > 2",
+        "len(Jet if len(x) > 1 else [])",
+    ):
+        assert column(skimdex, "a.root", text) == [eval(text, {"x": own, "Jet": own}) for own in events], text
+    assert skimdex.count("a.root", "[v for v in x if v < 1]") == 1
+    assert column(skimdex, "a.root", "Sum(Sort(x) == x)") == [0, 1, 2, 0, 1, 3]
+
+
+def test_many_events_with_too_many_nested_combinations_stop_at_the_first(skimdex, tmp_path):
+    write_table(tmp_path / "a.root", x=floats([[1] * 60] * 300))
+    cut = "any(a + b + c + d + e + f < 0 for a, b, c, d, e, f in permutations(x, 6))"
+    assert "entry 0 of" in skimdex("count", "a.root", cut, status=2).stderr
+
+
 def test_a_flat_ntuple_has_single_objects_and_pi_is_still_a_number(skimdex, tmp_path):
     kaon = {"K_PX": 3.0, "K_PY": 0.0, "K_PZ": 4.0, "K_PE": 13.0, "K_M": 99.0}
     pion = {"pi_PX": -3.0, "pi_PY": 0.0, "pi_PZ": 1.0, "pi_M": math.sqrt(6)}
@@ -148,6 +171,7 @@ def test_four_vectors_are_found_in_the_classes_of_public_files(skimdex, data):
         found = column(skimdex, data / "root" / name, f"[(a + b).mass ** 2 for a, b in combinations({muons}, 2)]")
         assert [value for event in found for value in event] == pytest.approx(expected, rel=1e-6)
     for name, text, same in (
+        ("uproot-HZZ-objects.root", "MET.X()", "MET.fX"),
         ("uproot-issue513.root", "[j.pt for j in Jet]", "Jet.PT"),
         ("edm4hep.root", "MCParticleCollection.pz", "MCParticleCollection.momentum.z"),
         ("uproot-issue-798.root", "[j.mass for j in Jet]", "AnalysisJetsAuxDyn.m"),
@@ -222,7 +246,11 @@ def test_an_event_with_too_many_combinations_is_named_unless_the_cut_rules_it_ou
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        ("Muon", "len(x)"),
+        ("[m.pt > 30 for m in Muon]", "any(…)"),
+        ("len(Muon + Electron) > 1", "[*a, *b]"),
+        ("any(p.pt > 1 for p in combinations(Muon, 2))", "for a, b in"),
+        ("min(Muon, key=m.pt).pt > 1", "key=lambda"),
+        ("any(i > 1 for i in range(nJet))", "enumerate"),
         ("Muon[0] > 1", "x.pt"),
         ("any(m.ptt > 1 for m in Muon)", "did you mean pt"),
         ("any(m.pt > 1 for m in Muons)", "did you mean Muon"),

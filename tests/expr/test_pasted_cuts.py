@@ -16,7 +16,7 @@ SPELLINGS = {
         v + Iteration$; Sum$(v * (Iteration$ < 2)); v + Length$; Entries$; vv + Iteration$
         sign(n); strstr(name, "bc"); TMath::Prob(abs(x) * 4, k + u + 1); TVector2::Phi_mpi_pi(x * 5); ratio; twice + 1
         p4.Pt(); p4.M(); p4.Eta(); p4.Phi(); p4.E(); p4.Rapidity(); p4.Mt(); p4.Px(); p4.P(); p4.Theta(); p4.Et()
-        p4.M2()
+        p4.M2(); p4.Mag(); p4.Mag2(); p4.Mt2(); p4.Perp2()
     """,
     "rdataframe": """
         ArgMin(v); ArgMax(v); Argsort(v); Sort(v); Reverse(v); Concatenate(v, w); Nonzero(at); Product(at + 1)
@@ -28,6 +28,8 @@ SPELLINGS = {
         ROOT::Math::PtEtaPhiMVector(pt[0], eta[0], phi[0], mass[0]).E(); TLorentzVector(x, y, n, 9).M()
         (ROOT::Math::PtEtaPhiMVector(pt[0], eta[0], phi[0], mass[0]) + ROOT::Math::PxPyPzEVector(x, y, n, 9)).M()
         ROOT::Math::VectorUtil::DeltaPhi(ROOT::Math::XYZTVector(x, y, 1, 9), ROOT::Math::PtEtaPhiEVector(2, 1, x, 9))
+        p4.Vect().Mag(); ROOT::Math::PtEtaPhiEVector(10, 1, 3 * x, 30).Phi(); Sort(v) == v
+        Sum(ROOT::VecOps::Construct<ROOT::Math::PtEtaPhiMVector>(pt, eta, phi, mass), ROOT::Math::PtEtaPhiMVector()).M()
         p4.DeltaR(TLorentzVector(x, y, n, 9)); p4.DeltaPhi(TLorentzVector(x, y, n, 9)); p4.Dot(p4)
         ROOT::VecOps::Construct<ROOT::Math::PtEtaPhiMVector>(pt, eta, phi, mass)[1].Pz()
     """,

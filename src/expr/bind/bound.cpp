@@ -113,6 +113,12 @@ Bound chosen(Graph& graph, const Expr& condition, const Bound& a, const Bound& b
     return mapped(graph, a.is_none() ? b : a,
                   [&graph, is_taken](const Expr& part) { return graph.make(Op::kWhen, {part, is_taken}); });
   }
+  const auto is_empty_list = [](const Bound& value) { return value.tuple && value.tuple->items.empty(); };
+  if (is_empty_list(a) ? b.collection : is_empty_list(b) ? a.collection : nullptr) {
+    Collection some = as_collection(graph, is_empty_list(a) ? b : a);
+    add_filter(graph, some.clauses[0], is_empty_list(a) ? graph.make(Op::kNot, {condition}) : graph.share(condition));
+    return bound_of(std::move(some));
+  }
   return merged(graph, {a, b}, [&graph, condition = graph.share(condition)](std::vector<Expr> sides) {
     sides.insert(sides.begin(), condition);
     return graph.make(Op::kChoose, std::move(sides));

@@ -34,7 +34,11 @@ constexpr auto kMacros = std::to_array<Macro>({
     {".DeltaR", "oo", "a.deltaR(b)"},
     {".Angle", "oo", "a.deltaangle(b)"},
     {".Dot", "oo", "a.energy * b.energy - a.px * b.px - a.py * b.py - a.pz * b.pz"},
-    {".Vect", "o", "a"},
+    {".Vect", "o", "vector(px=a.px, py=a.py, pz=a.pz)"},
+    {".Mag2", "o", "a.Mag() * abs(a.Mag())"},
+    {".Mt2", "o", "sq(a.energy) - sq(a.pz)"},
+    {".Perp2", "o", "sq(a.pt)"},
+    {".Mod", "o", "a.pt"},
     {".X", "o", "a.px"},
     {".Y", "o", "a.py"},
     {".Z", "o", "a.pz"},
@@ -45,12 +49,14 @@ constexpr auto kMacros = std::to_array<Macro>({
     {"DeltaPhi", "oo", "b.deltaphi(a)"},
     {"DeltaR", "oo", "a.deltaR(b)"},
     {"InvariantMass", "oo", "(a + b).mass"},
-    {"PtEtaPhiMVector", "----", "vector(pt=a, eta=b, phi=c, mass=d)"},
-    {"PtEtaPhiEVector", "----", "vector(pt=a, eta=b, phi=c, energy=d)"},
+    {"PtEtaPhiMVector", "----", "vector(pt=a, eta=b, phi=vector::wrap(c), mass=d)"},
+    {"PtEtaPhiEVector", "----", "vector(pt=a, eta=b, phi=vector::wrap(c), energy=d)"},
     {"PxPyPzMVector", "----", "vector(px=a, py=b, pz=c, mass=d)"},
     {"PxPyPzEVector", "----", "vector(px=a, py=b, pz=c, energy=d)"},
     {"XYZTVector", "----", "vector(px=a, py=b, pz=c, energy=d)"},
     {"TLorentzVector", "----", "vector(px=a, py=b, pz=c, energy=d)"},
+    {"PtEtaPhiMVector", "", "vector(px=0, py=0, pz=0, energy=0)"},
+    {"TLorentzVector", "", "PtEtaPhiMVector()"},
     // RDataFrame's functions of arrays.
     {".front", "-", "a[0]"},
     {".back", "-", "a[-1:][0]"},
@@ -63,6 +69,7 @@ constexpr auto kMacros = std::to_array<Macro>({
     {"Nonzero", "-", "[i for i, x in enumerate(a) if x]"},
     {"Dot", "--", "Sum(a * b)"},
     {"Sum", "o", "sum(a)"},
+    {"Sum", "oo", "sum(a) + b"},
     {"Take", "-n", "a[:b] if b >= 0 else a[b:]"},
     {"Take", "o-", "a[b]"},
     {"Take", "-nn", "[a.at(i + (0 if b >= 0 else len(a) + b), c) for i in vector::range(abs(b))]"},
@@ -88,6 +95,15 @@ bool fits(const Macro& macro, const std::vector<Bound>& args) {
   return std::ranges::equal(macro.takes, args, [](char wanted, const Bound& arg) {
     return wanted == '-' || (wanted == 'o' ? is_of_objects(arg) : arg.is_scalar() && !may_be_array(*arg.plain));
   });
+}
+
+/// ROOT's functions give arrays, on which operators work element by element, even if their macros make lists.
+Bound as_roots_arrays(Bound value) {
+  if (value.collection) return bound_of(Collection{value.collection->clauses, value.collection->element});
+  if (!value.tuple) return value;
+  Tuple tuple = *value.tuple;
+  for (Bound& item : tuple.items) item = as_roots_arrays(std::move(item));
+  return bound_of(std::move(tuple));
 }
 
 bool is_keyword(const Expr& arg) { return arg.op == Op::kKeyword; }
@@ -133,10 +149,11 @@ Bound TreeBinder::call(Expr node) {
     const Expr& size = *args[1].plain;
     if (size.op != Op::kLiteral || size.integer < 1 || size.integer > kMaxArity)
       graph_.refuse("the number to take must be a constant from 1 to {}", kMaxArity);
-    return expand(combinations_text(size.integer), args, node.place);
+    return as_roots_arrays(expand(combinations_text(size.integer), args, node.place));
   }
   for (const Macro& macro : kMacros) {
-    if (macro.name == function && fits(macro, args)) return expand(macro.text, std::move(args), node.place);
+    if (macro.name == function && fits(macro, args))
+      return as_roots_arrays(expand(macro.text, std::move(args), node.place));
   }
   if (!is_plain_function(function, args.size())) refuse_call(function, node);
   return operate_on_plain(std::move(node), std::move(args));
@@ -159,7 +176,7 @@ Bound TreeBinder::call(Expr node) {
     } else {
       // `key=abs` is `key=lambda x: abs(x)`.
       const Expr parameter{.op = Op::kName, .place = value.place, .text = "@element"};
-      if (value.op == Op::kName)
+      if (value.op == Op::kName && is_function(value.text))
         value = {.op = Op::kLambda,
                  .args = list_of(parameter,
                                  Expr{.op = Op::kCall, .place = value.place, .text = value.text, .args = {parameter}})};
@@ -190,6 +207,9 @@ Bound TreeBinder::call(Expr node) {
   if (args.size() == 1 && method.starts_with('.') && is_of_objects(receiver) &&
       !kinematic_named(method.substr(1)).empty())
     return member(receiver, std::string(kinematic_named(method.substr(1))));
+  // The length of a four-vector is its mass.
+  if (method == ".Mag" && args.size() == 1 && receiver.object)
+    return member(receiver, receiver.object->member("mass") ? "mass" : "p");
   if (method == "Length$" && args.size() == 1 && !receiver.plain && is_of_objects(receiver))
     return expand("len(a)", args, place);
   // On an array of arrays, as in C++, these count and take rows. Where all rows are as long, they see it flat.
@@ -221,6 +241,7 @@ void TreeBinder::refuse_call(const std::string& function, const Expr& node) {
   if (const auto found = std::ranges::find_if(all, is_named); found != all.end())
     graph_.refuse("{} takes {}, not {}", node.text, counted(found->arity - receivers, "argument"),
                   node.args.size() - receivers);
+  if (function == "range") graph_.refuse("for the positions of elements, write `for i, x in enumerate(…)`");
   std::vector<std::string> known;
   for (const Signature& each : all) {
     if (each.name.starts_with('.') == (receivers == 1)) known.emplace_back(each.name);
@@ -228,8 +249,8 @@ void TreeBinder::refuse_call(const std::string& function, const Expr& node) {
   const std::string suggestion = suggest(function, known);
   if (receivers == 1 && suggestion.empty())
     graph_.refuse(
-        "only .size(), .empty(), .at(), .front(), .back() and the methods of four-vectors can be called; name a data "
-        "member instead");
+        "only .size(), .empty(), .at(), .front(), .back() and the common methods of four-vectors can be called; name a "
+        "data member instead");
   graph_.refuse("unknown function '{}'{}", node.text, suggestion);
 }
 

@@ -92,7 +92,7 @@ Expr TreeBinder::typed_in_dialect(Expr node) {
 
 Expr TreeBinder::as_in_draw(Expr node) {
   if (const GuardedFunction* function = guarded_function(node)) return graph_.formula(function->formula, node.args);
-  const auto as_double = [&](Expr value) {
+  const auto as_double = [&](const Expr& value) {
     return value.kind == Kind::kInteger && value.magnitude > 0x1p53 ? graph_.formula("double(a)", {value}) : value;
   };
   const auto may_lack = [&](const Expr& arg) { return arg.is_array || graph_.may_be_missing(graph_.share(arg)); };
@@ -101,15 +101,15 @@ Expr TreeBinder::as_in_draw(Expr node) {
   switch (node.op) {
     case Op::kChain:
     case Op::kCompare:
-      return link_by_link(std::move(node), [&](Expr a, Op link, Expr b) {
-        const auto as_integer = [&](Expr value) {
+      return link_by_link(std::move(node), [&](const Expr& a, Op link, const Expr& b) {
+        const auto as_integer = [&](const Expr& value) {
           return value.kind == Kind::kReal ? graph_.make(Op::kToInteger, {value}) : value;
         };
-        if (is_integer_link(link)) return graph_.link(link, as_integer(std::move(a)), as_integer(std::move(b)));
+        if (is_integer_link(link)) return graph_.link(link, as_integer(a), as_integer(b));
         // The first branch is 0, or missing if the dividend is.
         if (link == Op::kDivide && (b.op != Op::kLiteral || b.number() == 0))
           return graph_.formula("b == 0 ? a * 0 == 2 : a / b", {a, b});
-        return graph_.link(link, as_double(std::move(a)), as_double(std::move(b)));
+        return graph_.link(link, as_double(a), as_double(b));
       });
     case Op::kAnd:
     case Op::kOr:

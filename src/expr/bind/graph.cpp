@@ -61,6 +61,7 @@ const Graph::Node& Graph::node_of(const Expr& shared) const {
   return shared.op == Op::kNode ? nodes_[static_cast<std::size_t>(shared.integer)] : kLeaf;
 }
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a leaf is its own content, and callers keep it alive
 const Expr& Graph::content(const Expr& shared) const { return shared.op == Op::kNode ? node_of(shared).expr : shared; }
 
 bool Graph::depends_on(const Expr& shared, Variable variable) const {

@@ -163,7 +163,7 @@ void TreeBinder::refuse_name(const std::string& name) {
     if (end != std::string::npos) owners.insert(column.name.substr(0, end));
   }
   const std::vector<std::string> others(owners.begin(), owners.end());
-  std::string hint = context_.catalog.suggestion(name, others);
+  std::string hint = context_.catalog.suggestion(name);
   if (hint.empty()) hint = suggest(name.substr(0, name.find('.')), others);
   graph_.refuse("unknown name '{}'{}", name, hint);
 }

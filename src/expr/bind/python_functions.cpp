@@ -14,6 +14,7 @@ Collection collection_at(PythonCall& call, std::size_t arg) { return as_collecti
 
 std::vector<Collection> all_collections(PythonCall& call) {
   std::vector<Collection> all;
+  all.reserve(call.args.size());
   for (std::size_t i = 0; i < call.args.size(); ++i) all.push_back(collection_at(call, i));
   return all;
 }
@@ -40,11 +41,10 @@ int size_of_tuples(PythonCall& call, const std::string& keyword, std::size_t pos
 
 Expr number_in_element(PythonCall& call, const Bound& element) {
   if (!element.is_scalar()) {
-    call.graph.refuse("{} needs numbers, and each element is {}; write {}({} for x in …)", call.name, describe(element),
-                      call.name,
-                      element.object  ? "x.pt"
-                      : element.tuple ? "x[0]"
-                                      : call.name + "(x)");
+    const std::string hint = element.object  ? fmt::format("write {}(x.pt for x in …)", call.name)
+                             : element.tuple ? "name the parts, as in `for a, b in …`"
+                                             : "name each object, as in `a.pt for a, b in …`, or reduce the array too";
+    call.graph.refuse("{} needs numbers, and each element is {}; {}", call.name, describe(element), hint);
   }
   Expr number = *element.plain;
   number.place = call.graph.place;
@@ -86,6 +86,7 @@ Bound sum_of_tuple(PythonCall& call, const Tuple& tuple) {
   if (std::ranges::all_of(tuple.items, [](const Bound& item) { return item.object != nullptr; }))
     return vector_of(call.graph, tuple.items, tuple.presence, add);
   std::vector<Expr> terms;
+  terms.reserve(tuple.items.size());
   for (const Bound& item : tuple.items) terms.push_back(number_in_element(call, item));
   return {add(std::move(terms))};
 }

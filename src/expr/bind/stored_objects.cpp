@@ -173,7 +173,7 @@ std::optional<Bound> StoredObjects::member(const std::string& prefix, const std:
     return row && column.is_array ? column_of_row(column.name, *row) : find(column.name);
   }
   for (const char separator : kMemberSeparators) {
-    const std::string inner = prefix + separator + name;
+    const std::string inner = fmt::format("{}{}{}", prefix, separator, name);
     if (!members_of(inner).empty()) return row ? object(inner, row) : find(inner);
   }
   return std::nullopt;

@@ -23,6 +23,11 @@ bool is_written_list(const Bound& value) {
   return (value.collection && value.collection->is_list) || (value.tuple && value.tuple->is_list);
 }
 
+/// Returns whether `value` is no array of NumPy's or ROOT's kind, on which operators work element by element.
+bool is_python_list(const Bound& value) {
+  return is_written_list(value) || (value.collection && value.collection->element.object);
+}
+
 /// Returns whether the operands hold rows that must be paired first, as in TTree::Draw, and so cannot be used flat.
 bool pairs_rows(const std::vector<Bound>& args) {
   const auto is_array = [](const Bound& arg) { return depth_of(arg) > 0; };
@@ -62,6 +67,16 @@ Expr TreeBinder::plain(Bound value, Place place) {
   Expr expr = as_plain(graph_, std::move(value));
   if (expr.op == Op::kNode || expr.args.empty()) expr.place = place;
   return expr;
+}
+
+Bound TreeBinder::as_test(Bound value, Place place) {
+  if (!is_python_list(value)) return value;
+  const Bound element = as_collection(graph_, value).element;
+  if (element.is_scalar() && element.plain->kind == Kind::kBool)
+    fail_at(source_, place, "a list is true whatever it holds, unless it is empty; write any(…), all(…) or len(…) > 0");
+  Bound test = expand("len(a) > 0", {std::move(value)}, place);
+  test.plain->place = place;
+  return test;
 }
 
 Bound TreeBinder::bind(Expr node) {
@@ -119,6 +134,11 @@ Bound TreeBinder::with_iteration(Expr node) {
   const auto is_structured = [](const Bound& arg) { return !arg.plain; };
   switch (node.op) {
     case Op::kMember: return member(args[0], node.text);
+    case Op::kNot:
+    case Op::kAnd:
+    case Op::kOr:
+      for (std::size_t i = 0; i < args.size(); ++i) args[i] = as_test(std::move(args[i]), node.args[i].place);
+      break;
     case Op::kIs: return identity_test(std::move(args));
     case Op::kContains: return {contains(args[1], args[0])};
     case Op::kIn: {
@@ -129,12 +149,21 @@ Bound TreeBinder::with_iteration(Expr node) {
     case Op::kCompare: {
       const auto is_whole = [](const Bound& arg) { return is_true_object(arg) || (arg.tuple && !arg.tuple->is_list); };
       const Op link = node.links[0];
-      if (args.size() > 2 || (link != Op::kEqual && link != Op::kNotEqual) || !std::ranges::all_of(args, is_whole))
-        break;
+      const bool compares_lists = std::ranges::any_of(args, is_written_list) &&
+                                  std::ranges::all_of(args, [](const Bound& arg) { return depth_of(arg) > 0; });
+      const bool is_equality = args.size() == 2 && (link == Op::kEqual || link == Op::kNotEqual);
+      if (compares_lists && !is_equality)
+        graph_.refuse("lists are compared only with == and !=; for their elements write [x < y for x, y in zip(a, b)]");
+      if (compares_lists) {
+        const Bound are_equal = expand("len(a) == len(b) and all(x == y for x, y in zip(a, b))", args, node.place);
+        return {graph_.formula(link == Op::kEqual ? "a" : "not a", {*are_equal.plain})};
+      }
+      if (!is_equality || !std::ranges::all_of(args, is_whole)) break;
       return {graph_.formula(link == Op::kEqual ? "a" : "not a", {same(args[0], args[1])})};
     }
     case Op::kChoose: {
       const bool is_pythons = !std::exchange(node.text, {}).empty();
+      if (is_pythons) args[0] = as_test(std::move(args[0]), node.args[0].place);
       if (!args[0].is_scalar() ||
           (args[1].is_scalar() && args[2].is_scalar() && !args[1].is_none() && !args[2].is_none()))
         break;
@@ -144,7 +173,7 @@ Bound TreeBinder::with_iteration(Expr node) {
     }
     case Op::kChain:
       if (std::ranges::any_of(args, is_true_object)) return add_vectors(node, std::move(args));
-      if (node.links[0] == Op::kAdd && is_written_list(args[0]) && is_written_list(args[1]))
+      if (node.links[0] == Op::kAdd && is_python_list(args[0]) && is_python_list(args[1]))
         graph_.refuse("to join lists write [*a, *b], and to add their elements [x + y for x, y in zip(a, b)]");
       break;
     default: break;
@@ -176,6 +205,7 @@ Bound TreeBinder::row_by_row(const Expr& node, const std::vector<Bound>& args) {
   }
   Collection rows = zipped(graph_, arrays);
   std::vector<Bound> own;
+  own.reserve(args.size());
   for (auto row = rows.element.tuple->items.begin(); const Bound& arg : args)
     own.push_back(depth_of(arg) > 0 ? *row++ : shared(graph_, arg));
   rows.element = shared(graph_, operate_on_plain(node, std::move(own)));
@@ -267,7 +297,8 @@ Bound TreeBinder::comprehension(Expr node) {
   Collection result{.is_list = true};
   for (Expr& clause : std::span(node.args).subspan(1)) {
     if (clause.op == Op::kIf) {
-      const Expr test = scalar(std::move(clause.args[0]), "a filter");
+      const Place place = clause.args[0].place;
+      const Expr test = scalar(as_test(bind(std::move(clause.args[0])), place), place, "a filter");
       require_number(test, source_);
       add_filter(graph_, result.clauses.back(), test);
       continue;
@@ -297,7 +328,10 @@ void TreeBinder::assign(const Expr& target, Bound value) {
 
 Expr TreeBinder::scalar(Expr node, std::string_view what) {
   const Place place = node.place;
-  Bound value = bind(std::move(node));
+  return scalar(bind(std::move(node)), place, what);
+}
+
+Expr TreeBinder::scalar(Bound value, Place place, std::string_view what) {
   if (!value.plain || value.plain->is_array) {
     graph_.refuse(
         "{} must be a single value, and this is {}; {}", what, describe(value),

@@ -36,6 +36,8 @@ class TreeBinder {
   Bound whole(Expr tree);
   /// Returns the number, text or array that `value` is or holds, with `place` for its errors.
   Expr plain(Bound value, Place place);
+  /// Returns `value` as a condition takes it. As in Python, a list or a collection is true unless it is empty.
+  Bound as_test(Bound value, Place place);
 
  private:
   // tree_binder.cpp: operations.
@@ -58,6 +60,7 @@ class TreeBinder {
   void assign(const Expr& target, Bound value);
   /// Binds what must be one value for each event or element, and shares it.
   Expr scalar(Expr node, std::string_view what);
+  Expr scalar(Bound value, Place place, std::string_view what);
   [[nodiscard]] bool may_be_flag(const Expr& expr) const;
 
   // names.cpp
