@@ -48,6 +48,7 @@ dependencies:
   - nanobind=2.12.0
   - scikit-build-core=1.1.1
   - numpy=2.5.5
+  - matplotlib-base=3.11.2
   - dask-core=2026.8.0
   - distributed=2026.8.0
   - pip

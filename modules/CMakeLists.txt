@@ -4,6 +4,10 @@ target_include_directories(skimdex_xrootd PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(skimdex_xrootd SYSTEM PRIVATE ${XRootD_INCLUDE_DIRS})
 target_link_libraries(skimdex_xrootd PRIVATE ${XROOTD_CLIENT_LIBRARIES})
 
+add_library(skimdex_analysis_reader MODULE analysis_reader.cpp)
+target_link_libraries(skimdex_analysis_reader PRIVATE skimdex_profile)
+target_link_options(skimdex_analysis_reader PRIVATE LINKER:--exclude-libs,ALL)
+
 if(NOT SKIMDEX_WITH_TOOLKITS)
   return()
 endif()

@@ -57,6 +57,7 @@ requirements:
   run:
     - python
     - numpy >=2
+    - matplotlib-base >=3.8
     - ${{ pin_compatible('root_base', upper_bound='x.x.x') }}
     - ${{ pin_compatible('mosquitto', upper_bound='x') }}
     - ${{ pin_compatible('libfuse3', upper_bound='x') }}

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "dataset/access.h"
 #include "dataset/file_headers.h"
+#include "expr/parser.h"
 #include "skimdex/trust.h"
 #include "tasks/serialized_job.h"
 
@@ -16,8 +17,10 @@ nb::list skipped_of(const std::vector<SkippedFile>& files) {
 /// Returns a digest that stays the same when the dataset is opened again, if it has the same events.
 std::string fingerprint_of(const Dataset& dataset) {
   const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
-  if (dataset.version() > 0) return digest(encode(snapshot.manifest()));
-  std::string files = encode(snapshot.manifest().settings);
+  // Tables are read from their files again, too.
+  const std::string tables = encode(snapshot.added_language().tables);
+  if (dataset.version() > 0) return digest(tables + encode(snapshot.manifest()));
+  std::string files = tables + encode(snapshot.manifest().settings);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     const SourceRef& source = snapshot.file(number).source;
     files += encode(source.address) + encode(source.stamp) + source.identity;
@@ -54,12 +57,17 @@ void add_descriptions(nb::class_<Dataset>& type) {
 }
 
 void add_functions(nb::module_& core) {
-  core.def("open", [](const std::string& address, const std::string& tree, const std::string& profile,
-                      const Names& definitions, const std::string& dialect, nb::handle settings) {
-    return run_in_thread(settings, [&](const RunOptions& run) {
-      return Dataset::open(address, {tree, profile, definitions, dialect}, run);
-    });
-  });
+  core.def("open",
+           [](const std::string& address, const std::string& tree, const std::string& profile, const Names& definitions,
+              const std::string& dialect, const std::string& yaml, const std::string& yaml_path, nb::handle settings) {
+             return run_in_thread(settings, [&](const RunOptions& run) {
+               OpenOptions options{tree, profile, definitions, dialect};
+               if (!yaml.empty()) options.analysis = parse_analysis(yaml, yaml_path);
+               read_tables(options.analysis, std::filesystem::path(yaml_path).parent_path(), run);
+               return Dataset::open(address, options, run);
+             });
+           });
+  core.def("split_axes", [](const std::string& expression) { return expr::split_axes(expression); });
   core.def("index", [](const std::string& dataset, const Names& inputs, const std::string& tree, const Names& tags,
                        const Names& definitions, const Names& ids, const std::string& profile, const Labels& labels,
                        const Names& friends, nb::handle settings) {

@@ -26,10 +26,11 @@ skimdex_part(tasks skimdex_sources TBB::tbb)
 skimdex_part(query skimdex_tasks)
 skimdex_part(output skimdex_query)
 skimdex_part(ingest skimdex_output)
-skimdex_part(aggregate skimdex_output)
+skimdex_part(aggregate skimdex_output hwy::hwy)
 skimdex_part(execute skimdex_aggregate skimdex_ingest)
 skimdex_part(skim skimdex_execute)
-skimdex_part(dataset skimdex_skim)
+skimdex_part(analysis skimdex_skim)
+skimdex_part(dataset skimdex_analysis)
 skimdex_part(answers skimdex_dataset)
 skimdex_part(verbs skimdex_dataset)
 
@@ -43,16 +44,17 @@ set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
 target_compile_definitions(skimdex_tasks PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
-set_source_files_properties(expr/kernels.cpp tag_index/kernels.cpp tag_index/formula_kernels.cpp
+set_source_files_properties(aggregate/kernels.cpp expr/kernels.cpp tag_index/kernels.cpp tag_index/formula_kernels.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
-set_source_files_properties(aggregate/binning.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(aggregate/histogram_entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
 # These parts have no hot loops, and compile a third sooner so.
-foreach(part client sources profile tasks ingest skim dataset verbs)
+foreach(part client sources profile tasks ingest skim analysis dataset verbs)
   target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp)
+skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp
+                  expr/program.cpp)
 # At -Og, g++ cannot obey xxHash's demands to inline.
 target_compile_definitions(skimdex_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -86,7 +88,8 @@ if(SKIMDEX_WITH_ROOT)
 
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
-  skimdex_cold_unit(rootio rootio/exports.cpp rootio/plain_tree.cpp rootio/provenance_objects.cpp rootio/run_task.cpp
+  skimdex_cold_unit(rootio rootio/exports.cpp rootio/histograms.cpp rootio/plain_tree.cpp
+                    rootio/provenance_objects.cpp rootio/run_task.cpp
                     rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp rootio/skim/*.cpp)
   skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)

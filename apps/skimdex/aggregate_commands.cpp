@@ -1,4 +1,5 @@
 // Makes a command of each verb in the table of verbs.
+#include "base/file.h"
 #include "base/option_lists.h"
 #include "command.h"
 #include "verbs/verb.h"
@@ -14,7 +15,7 @@ struct VerbRequest {
   std::map<std::string, std::optional<std::string>> texts;
   std::map<std::string, std::vector<std::string>> lists;
   std::map<std::string, bool> flags;
-  /// Only `hist` has these two.
+  /// These two are for a verb that can write a file.
   std::string output;
   bool force = false;
 };
@@ -26,6 +27,11 @@ verbs::Arguments arguments_of(const VerbRequest& request) {
   }
   for (const auto& [name, is_set] : request.flags) arguments.values[name] = {is_set ? "true" : "false"};
   for (const verbs::Parameter& parameter : request.verb->parameters) {
+    if (parameter.type == verbs::Parameter::Type::kFileText) {
+      const std::string path = arguments.text(parameter.name);
+      arguments.values[parameter.name] = {read_named_file(path)};
+      arguments.values[std::string(parameter.name) + "_path"] = {path};
+    }
     if (!parameter.is_list() || request.lists.at(parameter.name).empty()) continue;
     const std::vector<std::string>& words = request.lists.at(parameter.name);
     arguments.values[parameter.name] = parameter.type == verbs::Parameter::Type::kList ? split_lists(words) : words;
@@ -41,7 +47,7 @@ Status run_verb(const VerbRequest& request, Session& session) {
   const verbs::Arguments arguments = arguments_of(request);
   const Cut cut = request.cut.read();
   const Dataset dataset = request.dataset.open(session);
-  verbs::Report report(session.format, !session.common.format.empty(), arguments.list("by"), write_output);
+  verbs::Report report(session.format, !session.common.format.empty(), write_output);
   request.verb->report({dataset, cut, arguments, session.run}, report);
   if (!report.summary.empty()) session.conclude(report.summary);
   for (const std::string& notice : report.notices) session.console.say(notice);
@@ -50,7 +56,8 @@ Status run_verb(const VerbRequest& request, Session& session) {
 
 void add_parameter(const Command& command, const verbs::Parameter& parameter, VerbRequest& request) {
   const char* help = parameter.description;
-  const std::string option = std::string("--") + parameter.name;
+  std::string option = std::string("--") + parameter.name;
+  std::ranges::replace(option, '_', '-');
   if (parameter.is_required && parameter.is_list()) {
     command.add_argument(parameter.form, request.lists[parameter.name], help)->required();
   } else if (parameter.is_required) {
@@ -79,9 +86,10 @@ void declare_verb(const Command& program, const verbs::Verb& verb) {
     command.add_cut(request.cut);
   }
   command.add_format();
+  if (verb.output != nullptr) command.add_output(request.output, request.force, verb.output);
   if (std::string_view(verb.name) != "hist") return;
+  command.app().get_option("--bins")->check(require_positive)->check(require_value);
   command.app().get_option("--edges")->excludes("--range", "--bins");
-  command.add_output(request.output, request.force, "A .root or .svg file to write");
 }
 
 }  // namespace

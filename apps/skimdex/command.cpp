@@ -87,6 +87,7 @@ void Command::add_dataset(DatasetArgument& dataset) const {
       ->type_name("NAME");
   add_text("--profile", dataset.options.profile, "NAME|FILE", "Their profile, or none; by default it is recognised");
   add_list("--define", dataset.options.definitions, "NAME=EXPR", "A name for an expression, in this command alone");
+  add_text("--using", dataset.analysis_file, "FILE.yaml", "Use the definitions, tables and regions of this analysis");
   add_text("--dialect", dataset.options.dialect, "draw|rdataframe",
            "Give expressions the meanings that this tool gives them");
 }

@@ -103,7 +103,7 @@ Status run_compare(const CompareRequest& request, Session& session) {
     fail(ErrorCode::kBadRequest, "--format ids needs --show");
   const Cut cut = request.cut.read();
   const Dataset first = request.dataset.open(session);
-  const Dataset second = Dataset::open(request.second_dataset, request.dataset.options, session.run);
+  const Dataset second = Dataset::open(request.second_dataset, request.dataset.read_options(session), session.run);
   Comparison ids;
   if (request.shown.empty()) {
     ids = first.compare(second, cut, session.run);

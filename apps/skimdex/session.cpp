@@ -51,6 +51,12 @@ output::Format format_of_file(const std::string& path) {
                                                    : output::Format::kTable;
 }
 
+OpenOptions DatasetArgument::read_options(const Session& session) const {
+  OpenOptions all = options;
+  if (!analysis_file.empty()) all.analysis = read_analysis(analysis_file, session.run);
+  return all;
+}
+
 Cut CutArgument::read() const {
   Cut cut(text);
   if (shard) cut.shard = shard_in(*shard, "--shard");

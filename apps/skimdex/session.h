@@ -44,10 +44,15 @@ output::Format format_of_file(const std::string& path);
 
 /// The DATASET of a reading command, with its options.
 struct DatasetArgument {
-  [[nodiscard]] Dataset open(const Session& session) const { return Dataset::open(address, options, session.run); }
+  /// Reads the file of --using too.
+  [[nodiscard]] OpenOptions read_options(const Session& session) const;
+  [[nodiscard]] Dataset open(const Session& session) const {
+    return Dataset::open(address, read_options(session), session.run);
+  }
 
   std::string address;
   OpenOptions options;
+  std::string analysis_file;
 };
 
 /// A cut, with the options that narrow it.

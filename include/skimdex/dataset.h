@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "skimdex/analysis.h"
 #include "skimdex/description.h"
 #include "skimdex/rows.h"
 #include "skimdex/skim.h"
@@ -18,6 +19,8 @@ struct OpenOptions {
   std::vector<std::string> definitions;
   /// With "draw" or "rdataframe", expressions and these definitions mean what they do to TTree::Draw or RDataFrame.
   std::string dialect;
+  /// Expressions can use the definitions, tables and regions of this analysis.
+  Analysis analysis;
 };
 
 struct PickReport {
@@ -96,6 +99,9 @@ class Dataset {
   /// Every element of an array is an entry.
   Histogram histogram(const std::string& expression, const Cut& cut = {}, const HistogramOptions& options = {},
                       const RunOptions& run = {}) const;
+  /// Fills every histogram of `analysis` in each of its regions, variations and groups, all in one pass.
+  Filled fill(const Analysis& analysis, const Cut& cut = {}, const FillOptions& options = {},
+              const RunOptions& run = {}) const;
 
   /// These give a result for each of groups(`by`, `cut`), all in one pass.
   [[nodiscard]] ByGroup<std::uint64_t> count_by(const std::vector<std::string>& by, const Cut& cut = {},

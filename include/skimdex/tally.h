@@ -52,9 +52,12 @@ struct HistogramOptions {
   std::vector<double> edges;
   /// An expression with one value an event, or one for each value of the histogram's.
   std::string weight;
-  /// If not empty, a `.root` or `.svg` file to write.
+  /// If not empty, a `.root`, `.pdf`, `.svg` or `.png` file to write.
   std::string output;
   bool force = false;
+  /// Whether a picture stacks the simulated groups under the data, and whether it has a log scale.
+  bool stack = false;
+  bool log = false;
 };
 
 struct Histogram {

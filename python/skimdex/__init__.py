@@ -6,10 +6,12 @@
 """
 
 from . import _core
+from ._analysis import Filled
 from ._dataset import Dataset, index, open, trust
 from ._errors import BadRequest, Error, SkimdexWarning
+from ._histogram import Histogram
 from ._pack import Pack, PackReport
-from ._results import Comparison, Histogram, IndexReport, Jagged, Overlap, SkimReport, SplitReport, Tally
+from ._results import Comparison, IndexReport, Jagged, Overlap, SkimReport, SplitReport, Tally
 from ._selection import Selection
 
 __version__: str = _core.version
@@ -18,6 +20,7 @@ __all__ = [
     "Comparison",
     "Dataset",
     "Error",
+    "Filled",
     "Histogram",
     "IndexReport",
     "Jagged",

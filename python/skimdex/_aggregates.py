@@ -8,15 +8,18 @@ from typing import Any, SupportsIndex, Unpack, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
+from ._analysis import Analysis, Filled, cutflow_of, text_and_path
 from ._errors import BadRequest
 from ._handle import Handle
+from ._histogram import Answer, Histogram
 from ._inputs import Cut, FilePath, Names, Scope, listed, texts
-from ._results import Histogram, Overlap, Tally
+from ._results import Overlap, Tally
 
 type Group = str | tuple[str, ...]
-type Bins = SupportsIndex | Iterable[float] | None
+type Bins = SupportsIndex | Iterable[float] | Iterable[SupportsIndex | Iterable[float]] | None
 type Ends = tuple[float, float] | None
-type Answer = dict[str, Any]
+type Ranges = Ends | Iterable[Ends]
 
 
 def tally_arrays(tallies: list[Answer], *shape: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -28,22 +31,12 @@ def tally_arrays(tallies: list[Answer], *shape: int) -> tuple[NDArray[Any], NDAr
     return field("weight", np.float64), field("squared_weight", np.float64), field("entries", np.int64)
 
 
-def histogram_of(answer: Answer) -> Histogram:
-    outside = (Tally(**answer[name]) for name in ("underflow", "overflow", "not_a_number"))
-    return Histogram(np.array(answer["edges"]), *tally_arrays(answer["bins"], -1), *outside)
-
-
-def cutflow_of(answer: Answer) -> list[tuple[str, Tally]]:
-    steps = zip(["all", *answer["cuts"]], [answer["all"], *answer["passed"]], strict=True)
-    return [(name, Tally(**tally)) for name, tally in steps]
-
-
 def overlap_of(answer: Answer) -> Overlap:
     size = len(answer["cuts"])
     return Overlap(answer["cuts"], *tally_arrays([tally for row in answer["both"] for tally in row], size, size))
 
 
-def binning_of(bins: Bins, ends: Ends) -> dict[str, list[str]]:
+def binning_of(bins: Any, ends: Any) -> dict[str, list[str]]:
     if isinstance(bins, Iterable):
         edges = [repr(float(edge)) for edge in bins]
         if ends is not None or len(edges) < 2:
@@ -55,6 +48,10 @@ def binning_of(bins: Bins, ends: Ends) -> dict[str, list[str]]:
     return {"edges": [repr(float(end)) for end in ends or ()], "bins": [str(count)]}
 
 
+def flags(**given: bool) -> dict[str, list[str]]:
+    return {name: [str(bool(flag))] for name, flag in given.items()}
+
+
 class Aggregates:
     """With `by`, each of these verbs gives a dict with a result for each group of files, all from one pass.
 
@@ -63,13 +60,17 @@ class Aggregates:
 
     _handle: Handle
 
+    def _narrowed(self, cut: Cut) -> Cut:
+        """Returns the cut for those of this object's events that pass `cut`."""
+        return cut
+
     def _run(
         self, verb: str, cut: Cut, by: Names | None, convert: Callable[[Answer], Any], **arguments: list[str]
     ) -> Any:
         labels = [] if by is None else listed(by)
         if by is not None and not labels:
             raise BadRequest("by names no label")
-        answer = self._handle.core.verb(verb, cut, arguments | {"by": labels}, self._handle.run)
+        answer = self._handle.core.verb(verb, self._narrowed(cut), arguments | {"by": labels}, self._handle.run)
         if by is None:
             return convert(answer)
         groups = {tuple(group["labels"][name] for name in labels): convert(group) for group in answer["groups"]}
@@ -120,10 +121,12 @@ class Aggregates:
         cut: str = ...,
         *,
         bins: Bins = ...,
-        range: Ends = ...,
+        range: Ranges = ...,
         weight: str = ...,
         output: FilePath = ...,
         force: bool = ...,
+        stack: bool = ...,
+        log: bool = ...,
         by: None = ...,
         **scope: Unpack[Scope],
     ) -> Histogram: ...
@@ -134,10 +137,12 @@ class Aggregates:
         cut: str = ...,
         *,
         bins: Bins = ...,
-        range: Ends = ...,
+        range: Ranges = ...,
         weight: str = ...,
         output: FilePath = ...,
         force: bool = ...,
+        stack: bool = ...,
+        log: bool = ...,
         by: Names,
         **scope: Unpack[Scope],
     ) -> dict[Group, Histogram]: ...
@@ -147,22 +152,57 @@ class Aggregates:
         cut: str = "",
         *,
         bins: Bins = None,
-        range: Ends = None,
+        range: Ranges = None,
         weight: str = "",
         output: FilePath = "",
         force: bool = False,
+        stack: bool = False,
+        log: bool = False,
         by: Names | None = None,
         **scope: Unpack[Scope],
     ) -> Any:
         """Returns a histogram of an expression. Each element of an array counts as an entry.
 
-        `bins` is their number, within `range` or over all finite values, or else their edges. `output` names a .root or
-        .svg file to write too, which replaces an existing one only with `force`.
+        `bins` is their number, within `range` or over all finite values, or else their edges. "y:x" and "z:y:x" have
+        more axes, whose `bins` and `range` are lists with x first. `output` names a .root, .pdf, .svg or .png file to
+        write too, which replaces an existing one only with `force`. `stack` and `log` are for a picture.
         """
-        arguments = binning_of(bins, range) | {"output": [os.fspath(output)], "force": [str(bool(force))]}
-        return self._run(
-            "hist", Cut.of(cut, **scope), by, histogram_of, expr=[expression], weight=[weight], **arguments
-        )
+        chosen = Cut.of(cut, **scope)
+        arguments = flags(force=force, stack=stack, log=log) | {"output": [os.fspath(output)]}
+        if len(_core.split_axes(expression)) > 1:
+            settings = {"of": expression, "bins": bins, "range": range, "factor": weight.strip() or None}
+            analysis = {"histograms": {"hist": {key: own for key, own in settings.items() if own is not None}}}
+            arguments |= {"analysis": [text_and_path(analysis)[0]], "names": ["hist" if by is None else "hist_{group}"]}
+            return self._run("fill", chosen, by, lambda answer: Histogram.of(answer["histograms"][0]), **arguments)
+        if stack and by is None:
+            raise BadRequest('stack needs groups, such as by="sample"')
+        arguments |= binning_of(bins, range) | {"expr": [expression], "weight": [weight]}
+        return self._run("hist", chosen, by, lambda answer: Histogram.of(answer, expression), **arguments)
+
+    def fill(
+        self,
+        analysis: Analysis,
+        cut: str = "",
+        *,
+        by: Names = (),
+        output: FilePath = "",
+        names: str = "",
+        plots: FilePath = "",
+        plot_format: str = "pdf",
+        log: bool = False,
+        force: bool = False,
+        **scope: Unpack[Scope],
+    ) -> Filled:
+        """Fills all histograms of an analysis file, or of a dict with the same keys, in one pass.
+
+        `by` and `names` take the place of the analysis's own. `output` names a .root file to write too, and `plots` a
+        folder to draw into.
+        """
+        text, path = text_and_path(analysis)
+        words = {"analysis": text, "analysis_path": path, "output": output, "names": names, "plots": plots}
+        arguments = {name: [os.fspath(word)] for name, word in words.items()} | flags(log=log, force=force)
+        arguments |= {"by": listed(by), "plot_format": [plot_format]}
+        return Filled(self._handle.core.verb("fill", self._narrowed(Cut.of(cut, **scope)), arguments, self._handle.run))
 
     @overload
     def range(self, expression: str, cut: str = ..., *, by: None = ..., **scope: Unpack[Scope]) -> Ends: ...
@@ -186,4 +226,4 @@ class Aggregates:
 
     def explain(self, cut: str = "", **scope: Unpack[Scope]) -> Answer:
         """Tells which terms of the cut the index answers, and how many events must be read from the files."""
-        return self._handle.core.verb("explain", Cut.of(cut, **scope), {}, self._handle.run)
+        return self._handle.core.verb("explain", self._narrowed(Cut.of(cut, **scope)), {}, self._handle.run)

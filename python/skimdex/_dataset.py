@@ -5,6 +5,7 @@ from typing import Any, Unpack, overload
 
 from . import _core
 from ._aggregates import Aggregates
+from ._analysis import Analysis, text_and_path
 from ._errors import BadRequest, warn
 from ._handle import Handle
 from ._inputs import Cut, FilePath, Id, Masks, Names, Paths, Scope, definition_texts, id_texts, listed, texts
@@ -60,6 +61,7 @@ def open(
     tree: str = "",
     profile: FilePath = "",
     define: Mapping[str, str] | None = None,
+    using: Analysis | None = None,
     dialect: str = "",
     threads: int = 0,
     cache: bool = True,
@@ -71,12 +73,15 @@ def open(
     A ROOT file, glob, folder or "@list" is read directly; `tree` and `profile` are for that. `threads` limits threads
     and worker processes, `cache` is for the event cache, and `load` names libraries of dictionaries. `scheduler` is a
     `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work. `define` gives
-    expressions names, which hold while the dataset is open and are not stored. With the `dialect` "draw" or
-    "rdataframe", expressions mean what they do to TTree::Draw or RDataFrame.
+    expressions names, which hold while the dataset is open and are not stored. `using` is an analysis,
+    whose definitions, tables and regions do so too. With the `dialect` "draw" or "rdataframe", expressions mean what
+    they do to TTree::Draw or RDataFrame.
     """
     run = Run.of(threads, cache, load, scheduler)
+    analysis = ("", "") if using is None else text_and_path(using)
     return Dataset(
-        os.fspath(address), Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), dialect, run)
+        os.fspath(address),
+        Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), dialect, analysis, run),
     )
 
 

@@ -19,6 +19,8 @@ class Recipe:
     profile: str
     definitions: tuple[str, ...]
     dialect: str
+    analysis: tuple[str, str]
+    """Its text and its path."""
     fingerprint: str
 
 
@@ -32,7 +34,9 @@ def absolute(address: str) -> str:
 def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ...], process: int) -> _core.Dataset:
     """Opens a dataset once per process, so that the copies in a pool's tasks share it and its workers."""
     run = Run(threads, cache, list(libraries))
-    core = _core.open(recipe.address, recipe.tree, recipe.profile, list(recipe.definitions), recipe.dialect, run)
+    core = _core.open(
+        recipe.address, recipe.tree, recipe.profile, list(recipe.definitions), recipe.dialect, *recipe.analysis, run
+    )
     if core.fingerprint() != recipe.fingerprint:
         raise Error(f"{recipe.address} has changed since another process opened it; open it again")
     return core
@@ -41,12 +45,27 @@ def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ..
 class Handle:
     """An open dataset. Its workers, connections and locks belong to one process, so other processes reopen it."""
 
-    def __init__(self, address: str, tree: str, profile: str, definitions: list[str], dialect: str, run: Run) -> None:
-        core = _core.open(address, tree, profile, definitions, dialect, run)
+    def __init__(
+        self,
+        address: str,
+        tree: str,
+        profile: str,
+        definitions: list[str],
+        dialect: str,
+        analysis: tuple[str, str],
+        run: Run,
+    ) -> None:
+        core = _core.open(address, tree, profile, definitions, dialect, *analysis, run)
         version = f"@{core.version()}" if core.version() > 0 else ""
         profile = os.path.abspath(profile) if os.path.isfile(profile) else profile
         self._recipe = Recipe(
-            absolute(core.name()) + version, tree, profile, tuple(definitions), dialect, core.fingerprint()
+            absolute(core.name()) + version,
+            tree,
+            profile,
+            tuple(definitions),
+            dialect,
+            (analysis[0], os.path.abspath(analysis[1])),
+            core.fingerprint(),
         )
         self._cores = {os.getpid(): core}
         """The open dataset of each process. A child keeps that of its parent, and must not close it."""

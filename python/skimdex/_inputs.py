@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, SupportsIndex, TypedDict
@@ -55,6 +56,12 @@ def definition_texts(define: Mapping[str, str | None] | None) -> list[str]:
     return [f"!{name}" if expression is None else f"{name}={expression}" for name, expression in (define or {}).items()]
 
 
+def without_return(cut: str) -> str:
+    """Returns the expression of a cut that may be a statement of C++."""
+    statement = re.fullmatch(r"\s*(?:return\b)?(.*);\s*", cut, re.DOTALL)
+    return statement[1] if statement else cut
+
+
 class Masks(TypedDict, total=False):
     mask: Mask | None
     data_mask: Mask | None
@@ -85,3 +92,14 @@ class Cut:
             raise BadRequest(f"shard is (index, count), with the index from 0 to count - 1, and not {shard}")
         given = data_mask if mask is None else mask
         return Cut(text, None if given is None else lumi_ranges(given), data_mask is not None, shard or (0, 1))
+
+    def narrowed(self, further: "Cut") -> "Cut":
+        """Returns the cut for the events that pass both."""
+        if (self.mask is not None and further.mask is not None) or (0, 1) not in (self.shard, further.shard):
+            raise BadRequest("a selection has only one mask and one shard")
+        cuts = [cut.text for cut in (self, further) if cut.text.strip()]
+        masked = further if self.mask is None else self
+        shard = further.shard if self.shard == (0, 1) else self.shard
+        # Each is a cut of its own, so two on an array need not hold for the same element.
+        text = " && ".join(f"passes({without_return(cut)})" for cut in cuts) if len(cuts) > 1 else "".join(cuts)
+        return Cut(text, masked.mask, masked.masks_only_data, shard)

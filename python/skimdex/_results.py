@@ -56,21 +56,6 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram:
-    """A bin holds its lower edge, and not its upper. Draw it with `plt.stairs(h.values, h.edges)`."""
-
-    edges: NDArray[np.float64]
-    values: NDArray[np.float64]
-    """Sums of weights."""
-    variances: NDArray[np.float64]
-    """Sums of squared weights."""
-    entries: NDArray[np.int64]
-    underflow: Tally
-    overflow: Tally
-    not_a_number: Tally
-
-
-@dataclass(frozen=True, eq=False)
 class Overlap:
     """Element [i, j] of each array is for the events that pass both `cuts[i]` and `cuts[j]`."""
 

@@ -1,21 +1,25 @@
 import tempfile
 from io import FileIO
 from os import fspath
-from typing import Any
+from typing import Any, Unpack
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _root
+from ._aggregates import Aggregates
 from ._errors import BadRequest, warn
 from ._handle import Handle
-from ._inputs import Cut, FilePath, Names, texts
+from ._inputs import Cut, FilePath, Names, Scope, texts
 from ._results import Array, SkimReport, arrays_of
 
 
-class Selection:
-    """The events that `Dataset.select` or `Dataset.pick` chose, in dataset order. Each method reads what it needs."""
+class Selection(Aggregates):
+    """The events that `Dataset.select` or `Dataset.pick` chose, in dataset order. Each method reads what it needs.
+
+    Verbs such as `hist`, `count` and `fill` work as those of a dataset do, on these events alone.
+    """
 
     def __init__(self, handle: Handle, choice: Cut | list[str]) -> None:
         self._handle, self._choice = handle, choice
@@ -48,6 +52,20 @@ class Selection:
         if len(arrays) != 1:
             raise BadRequest(f"{column} matches {len(arrays)} columns; arrays() gives several")
         return next(iter(arrays.values()))
+
+    def select(self, cut: str, **scope: Unpack[Scope]) -> "Selection":
+        """Selects those of these events that pass a further cut."""
+        return Selection(self._handle, self._narrowed(Cut.of(cut, **scope)))
+
+    def _narrowed(self, cut: Cut) -> Cut:
+        if isinstance(self._choice, Cut):
+            return self._choice.narrowed(cut)
+        escapes = str.maketrans({"\\": "\\\\", '"': '\\"'})
+        places = [
+            f'(file == "{file.translate(escapes)}" && Entry$ in {own.tolist()})'
+            for file, own in self._entries().items()
+        ]
+        return Cut.of(" || ".join(places) or "false").narrowed(cut)
 
     def _columns(self, names: list[str]) -> "list[_core.Column]":
         if isinstance(self._choice, Cut):

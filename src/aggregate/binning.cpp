@@ -1,5 +1,7 @@
 #include "aggregate/binning.h"
 
+#include "aggregate/kernels.h"
+
 #include <algorithm>
 
 #include "base/fail.h"
@@ -16,8 +18,7 @@ constexpr double kMaxEdge = 1e300;
 /// Rounds to 15 digits, so that an edge is the 0.3 that a cut would name, and not a neighbouring double.
 double as_typed(long double edge) { return std::strtod(fmt::format("{:.15g}", edge).c_str(), nullptr); }
 
-}  // namespace
-
+/// Returns the least of 1, 2 and 5 times a power of ten that is not below `least`.
 double round_step(double least) {
   const double decade = std::pow(10.0, std::floor(std::log10(least)));
   for (const double factor : {1, 2, 5}) {
@@ -25,6 +26,8 @@ double round_step(double least) {
   }
   return 10 * decade;
 }
+
+}  // namespace
 
 void Binning::require_bin_count(std::uint64_t bins) {
   if (bins > kMaxBins) fail(ErrorCode::kBadRequest, "a histogram has at most {} bins, and not {}", kMaxBins, bins);
@@ -79,18 +82,9 @@ Binning Binning::around(double least, double greatest, bool are_integers, std::u
 }
 
 void Binning::bins_of(std::span<const double> values, std::uint32_t* bins) const {
-  const double* edges = edges_.data();
-  const auto last = static_cast<double>(edges_.size() - 2);
-  // The first loop has no branch and so runs on vectors. The second seldom has to mend its guess.
-  std::ranges::transform(values, bins, [last, first = edges[0], scale = bins_in_unit_](double value) {
-    const double guess = (value - first) * scale;
-    const double above = guess > 0 ? guess : 0;
-    return static_cast<std::int32_t>(above < last ? above : last) + 1;
-  });
+  if (!guess_bins(edges_, bins_in_unit_, values, bins)) return;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double value = values[i];
-    if (!(edges[bins[i] - 1] <= value && value < edges[bins[i]])) [[unlikely]]
-      bins[i] = std::isnan(value) ? edges_.size() + 1 : bin_of(value);
+    if (bins[i] == kNoGuess) bins[i] = std::isnan(values[i]) ? edges_.size() + 1 : search(values[i]);
   }
 }
 

@@ -7,9 +7,6 @@
 
 namespace skimdex::aggregate {
 
-/// Returns the least of 1, 2 and 5 times a power of ten that is not below `least`.
-double round_step(double least);
-
 class Binning {
  public:
   /// Makes an empty binning, which is only for decoding into.

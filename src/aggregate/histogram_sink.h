@@ -12,8 +12,8 @@ struct HistogramSink {
     /// The underflow, the bins, the overflow, and the values that are NaN.
     std::vector<Counter> counters;
     /// The sums of wx and wx² within the bins.
-    Sum first_moment;
-    Sum second_moment;
+    CompensatedSum first_moment;
+    CompensatedSum second_moment;
     SKIMDEX_FIELDS(counters, first_moment, second_moment)
 
     void merge(const State& other);

@@ -5,6 +5,9 @@
 //   State start()                           an empty state
 //   void fill(State&, const SinkBatch&)     adds a batch of events
 //
+// A sink whose state grows as it is filled also has `uint64_t max_state_bytes()`. One that has `check_schema(columns,
+// labels)` is shown its columns as they are in the files of each schema, before those are read.
+//
 // Each group has its own states, on each thread and in each worker. They are merged in any order.
 #pragma once
 
@@ -34,6 +37,9 @@ struct SinkBatch {
   /// If the sink has columns or steps, the events of that block that passed the cut, and those that passed each step.
   BlockMask passing;
   std::span<const BlockMask> steps;
+  /// A column that is a program has no value. The sink evaluates what it needs of it with these two.
+  std::span<const query::RowColumn> columns;
+  const query::RowLoader* load = nullptr;
 
   /// Names an event of the batch for an error, as in "entry 7 of a.root".
   [[nodiscard]] std::string place_of(std::size_t row) const {
@@ -48,7 +54,6 @@ struct SinkBatch {
     return weight;
   }
 
- private:
   [[noreturn, gnu::noinline]] void refuse_weight(std::size_t row, std::optional<double> weight) const {
     fail(ErrorCode::kBadRequest, "the weight is {} in {}; {}", weight ? fmt::format("{}", *weight) : "missing",
          place_of(row),
@@ -59,7 +64,7 @@ struct SinkBatch {
 
 /// `masks` has that of the cut, and then those of the steps.
 inline SinkBatch batch_of(Rows::Data& rows, std::span<const BlockMask> masks) {
-  return {rows.size, rows.values, rows.matches, masks[0], masks.subspan(1)};
+  return {rows.size, rows.values, rows.matches, masks[0], masks.subspan(1), rows.columns, rows.load};
 }
 
 }  // namespace skimdex::aggregate

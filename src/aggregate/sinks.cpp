@@ -40,6 +40,7 @@ void SinkLayout::fill(std::vector<SinkState>& states, const SinkBatch& batch) co
     if ((inputs[i].columns == 0) != batch.values.empty()) continue;
     SinkBatch own = batch;
     if (!batch.values.empty()) own.values = batch.values.subspan(inputs[i].first_column, inputs[i].columns);
+    if (!batch.columns.empty()) own.columns = batch.columns.subspan(inputs[i].first_column, inputs[i].columns);
     own.steps = batch.steps.subspan(inputs[i].first_step, inputs[i].steps);
     with_sink_index(sinks[i].index(),
                     [&](auto index) { std::get<index()>(sinks[i]).fill(std::get<index()>(states[i]), own); });

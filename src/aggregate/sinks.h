@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aggregate/count_sink.h"
+#include "aggregate/fill_sink.h"
 #include "aggregate/histogram_sink.h"
 #include "aggregate/lumi_sink.h"
 #include "aggregate/range_sink.h"
@@ -10,7 +11,7 @@
 
 namespace skimdex::aggregate {
 
-using Sink = std::variant<CountSink, CutFlowSink, OverlapSink, HistogramSink, RangeSink, LumiSink, SumSink>;
+using Sink = std::variant<CountSink, CutFlowSink, OverlapSink, HistogramSink, RangeSink, LumiSink, SumSink, FillSink>;
 
 }  // namespace skimdex::aggregate
 

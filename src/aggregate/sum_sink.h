@@ -9,7 +9,7 @@ namespace skimdex::aggregate {
 struct SumSink {
   struct State {
     expr::Wide integers = 0;
-    Sum reals;
+    CompensatedSum reals;
     bool has_reals = false;
     SKIMDEX_FIELDS(integers, reals, has_reals)
 
@@ -50,7 +50,7 @@ struct SumSink {
   /// The sum is an integer if all values were, and 64 bits hold it.
   static std::variant<std::int64_t, std::uint64_t, double> result(const State& state) {
     if (state.has_reals || state.integers < expr::kMinInteger || state.integers > expr::kMaxInteger) {
-      Sum all = state.reals;
+      CompensatedSum all = state.reals;
       all.add(static_cast<double>(state.integers));
       return all.value();
     }

@@ -1,40 +1,15 @@
 #pragma once
 
-#include <cmath>
-
-#include "base/serial.h"
+#include "base/compensated_sum.h"
 #include "skimdex/tally.h"
 
 namespace skimdex::aggregate {
 
-/// A compensated sum. It carries its rounding error along, so the order of terms shows only past some 30 digits.
-class Sum {
- public:
-  void add(double term) {
-    const double total = high_ + term;
-    const double taken = total - high_;
-    low_ += (high_ - (total - taken)) + (term - taken);
-    high_ = total;
-  }
-  void add(const Sum& other) {
-    add(other.high_);
-    low_ += other.low_;
-  }
-  [[nodiscard]] double value() const { return std::isfinite(high_) ? high_ + low_ : high_; }
-
- private:
-  double high_ = 0;
-  double low_ = 0;
-
- public:
-  SKIMDEX_FIELDS(high_, low_)
-};
-
 /// The entries and weights of one bin or one step.
 struct Counter {
   std::uint64_t entries = 0;
-  Sum weight;
-  Sum squared_weight;
+  CompensatedSum weight;
+  CompensatedSum squared_weight;
   SKIMDEX_FIELDS(entries, weight, squared_weight)
 
   void add(double entry_weight) {

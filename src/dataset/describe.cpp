@@ -1,15 +1,14 @@
 // The verbs that describe a dataset or a file.
 #include <set>
 
-#include "aggregate/sums.h"
 #include "base/nested_columns.h"
 #include "base/text.h"
 #include "dataset/access.h"
 #include "execute/executor.h"
 #include "expr/binder.h"
 #include "query/scope.h"
-#include "skim/origins.h"
 #include "sources/inputs.h"
+#include "tag_index/origins.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex {
@@ -75,38 +74,9 @@ ColumnDescription describe(const expr::Definition& definition, const tag_index::
   return description;
 }
 
-std::array<std::string, 3> names_of_sample(const Labels& labels) {
-  return {expr::label_value(labels, expr::kSampleLabel), expr::label_value(labels, expr::kKindLabel),
-          expr::label_value(labels, expr::kVersionLabel)};
-}
-
-void add_sum_of_weights(const std::vector<tag_index::Origin>& origins, SampleDescription& sample) {
-  const auto has_sum = [](const tag_index::Origin& origin) { return origin.weights.has_value(); };
-  if (std::ranges::none_of(origins, has_sum)) return;
-  for (const tag_index::Origin& origin : origins) {
-    if (!has_sum(origin) || names_of_sample(origin.labels) == std::array{sample.sample, sample.kind, sample.version})
-      continue;
-    sample.doubt = "a skim mixes files of several samples, kinds or versions";
-    return;
-  }
-  aggregate::Sum sum;
-  std::set<std::string> trees;
-  for (const auto& [origin, doubt] : skim::distinct_origins(origins)) {
-    if (!doubt.empty()) {
-      sample.doubt = origin.address + " " + doubt;
-      return;
-    }
-    if (!has_sum(origin)) continue;
-    sum.add(origin.weights->sum);
-    trees.insert(origin.weights->tree);
-  }
-  sample.sum_of_weights = sum.value();
-  sample.weights_from.assign(trees.begin(), trees.end());
-}
-
 Provenance provenance_in(const tasks::SurveyReply& reply) {
   Provenance provenance{reply.steps};
-  for (const auto& [origin, doubt] : skim::distinct_origins(reply.origins)) {
+  for (const auto& [origin, doubt] : tag_index::distinct_origins(reply.origins)) {
     OriginDescription& source =
         provenance.sources.emplace_back(origin.address, origin.identity, origin.events, origin.labels);
     if (!origin.weights) continue;
@@ -147,27 +117,7 @@ DatasetInfo Dataset::info() const {
   return info;
 }
 
-std::vector<SampleDescription> Dataset::samples() const {
-  const tag_index::Snapshot& snapshot = *state_->snapshot;
-  const skim::OriginFinder finder(snapshot);
-  std::map<std::array<std::string, 3>, std::pair<SampleDescription, std::vector<tag_index::Origin>>> all;
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const tag_index::FileRecord& file = snapshot.file(number);
-    if (file.source.address.empty()) continue;
-    auto& [sample, origins] = all[names_of_sample(file.labels())];
-    ++sample.files;
-    sample.events += file.entries();
-    std::ranges::move(finder.origins_of(file), std::back_inserter(origins));
-  }
-  std::vector<SampleDescription> samples;
-  for (auto& [names, found] : all) {
-    auto& [sample, origins] = found;
-    std::tie(sample.sample, sample.kind, sample.version) = std::tuple_cat(names);
-    add_sum_of_weights(origins, sample);
-    samples.push_back(std::move(sample));
-  }
-  return samples;
-}
+std::vector<SampleDescription> Dataset::samples() const { return state_->snapshot->samples(); }
 
 Explanation Dataset::explain(const Cut& cut, const RunOptions& run) const {
   return execute::Executor::of(*state_, run)->explain(cut);

@@ -1,5 +1,6 @@
 // Histograms: the choice of their bins, and their files.
-#include "aggregate/histogram_file.h"
+#include "analysis/descriptions.h"
+#include "analysis/histogram_file.h"
 #include "base/report.h"
 #include "base/text.h"
 #include "dataset/access.h"
@@ -45,15 +46,28 @@ bool could_choose_elements(const expr::Expr& cut, const expr::Expr& values, cons
   return families.size() == 1;
 }
 
-/// Returns the expression, with the profile's unit if it is one name.
-std::string axis_title(const std::string& expression, const expr::Expr& expr, const tag_index::Snapshot& snapshot) {
-  const tag_index::Profile& profile = snapshot.manifest().settings.profile;
-  const std::string name(trimmed(expression));
-  const bool is_defined = std::ranges::count(snapshot.catalog().definitions(), name, &expr::Definition::name) > 0;
-  const std::string unit = is_defined                     ? profile.note_on({name}).unit
-                           : expr.op == expr::Op::kColumn ? profile.note_on({expr.text}).unit
-                                                          : "";
-  return unit.empty() ? expression : fmt::format("{} [{}]", expression, unit);
+void write_histograms(analysis::HistogramFile& file, const aggregate::HistogramSink& sink,
+                      const ByGroup<aggregate::HistogramSink::State>& states, const std::vector<std::string>& by,
+                      const Cut& cut, const HistogramOptions& options, const execute::OpenDataset& dataset) {
+  const analysis::GroupKinds kinds(*dataset.snapshot, cut, by);
+  const std::string unit = analysis::unit_of(sink.expression, *dataset.snapshot);
+  for (std::size_t i = 0; const auto& [labels, state] : states) {
+    FilledHistogram filled = analysis::as_filled(sink, state);
+    filled.labels = labels;
+    filled.is_simulated = kinds.are_simulated[i++];
+    filled.axes[0].unit = unit;
+    file.add(filled, by.empty() ? "hist" : "hist_" + query::group_name(labels, by), cut.text, sink.is_weighted(),
+             &state);
+  }
+  std::optional<tag_index::NewProvenance> provenance;
+  if (sink.keeps_moments)
+    provenance = skim::ResultHistory(dataset, cut, "hist", analysis::with_histogram({}, sink)).provenance();
+  file.write({.title = cut.text,
+              .quantity = sink.is_weighted() ? "Weighted entries" : "Entries",
+              .stack = options.stack,
+              .log = options.log},
+             std::move(provenance));
+  file.publish();
 }
 
 }  // namespace
@@ -68,13 +82,13 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
                                            const RunOptions& run) const {
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
-  const bool is_for_root = aggregate::is_root_histogram_file(options.output);
+  const bool is_for_root = analysis::is_root_histogram_file(options.output);
+  std::optional<analysis::HistogramFile> file;
   if (!options.output.empty()) {
     if (groups(by, cut).empty()) fail(ErrorCode::kBadRequest, "the cut rules out the labels of every file");
-    if (!aggregate::is_histogram_file(options.output))
-      fail(ErrorCode::kBadRequest, "a histogram is saved as NAME.root or NAME.svg, and not as {}", options.output);
-    output::OutputGuard(snapshot).check(options.output, options.force);
-    if (is_for_root) executor->workers().warm_up(1);
+    output::OutputGuard guard(snapshot);
+    analysis::require_histogram_file(options.output, options.force, guard);
+    file.emplace(options.output, options.force, executor->workers());
   }
   const query::RowColumn column = aggregate::histogram_columns(snapshot, expression, options.weight)[0];
   if (could_choose_elements(expr::compile_cut(cut.text, snapshot.catalog()), column.expr, snapshot.catalog())) {
@@ -87,17 +101,7 @@ std::vector<Histogram> Dataset::histograms(const std::string& expression, const 
   const aggregate::HistogramSink sink{expression, options.weight, std::move(binning), is_for_root};
   const ByGroup<aggregate::HistogramSink::State> states = dataset::run_sink(*executor, sink, cut, by);
 
-  if (!options.output.empty()) {
-    aggregate::HistogramFile file(sink, cut.text, axis_title(expression, column.expr, snapshot));
-    for (const auto& [labels, state] : states)
-      file.add(state, by.empty() ? "hist" : "hist_" + query::group_name(labels, by), labels);
-    std::optional<tag_index::NewProvenance> provenance;
-    if (is_for_root)
-      provenance = skim::ResultHistory(*state_, cut, "hist", aggregate::with_histogram({}, sink)).provenance();
-    const output::Draft draft(options.output, options.force);
-    file.write(options.output, draft, std::move(provenance), executor->workers());
-    draft.publish();
-  }
+  if (file) write_histograms(*file, sink, states, by, cut, options, *state_);
   executor->finish();
   std::vector<Histogram> all;
   for (const auto& [labels, state] : states) all.emplace_back(sink.result(state)).labels = labels;

@@ -1,4 +1,5 @@
 // Opens an address, which may name a stored dataset, a served one, or ROOT files to read directly.
+#include "analysis/language.h"
 #include "base/text.h"
 #include "base/waiting.h"
 #include "client/client.h"
@@ -47,7 +48,8 @@ void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options
 
 Dataset Dataset::open(const std::string& address, const OpenOptions& options, const RunOptions& run) {
   const ScopedWaitCallback cancellable(run);
-  const auto language = expr::RequestLanguage::parse(options.definitions, options.dialect);
+  const auto language =
+      analysis::with_names_of(options.analysis, expr::RequestLanguage::parse(options.definitions, options.dialect));
   execute::OpenDataset dataset{address};
   const std::optional<std::uint64_t> version = execute::take_version(dataset.name);
   if (net::is_url(address) && !net::is_url_of_file(address)) {

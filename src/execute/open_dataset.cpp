@@ -115,8 +115,7 @@ void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, c
 
 OpenDataset OpenDataset::with_language(const expr::RequestLanguage& language) const {
   OpenDataset defined = *this;
-  if (!language.definitions.empty() || language.dialect != expr::Dialect::kOwn)
-    defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, language);
+  if (!language.is_empty()) defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, language);
   return defined;
 }
 

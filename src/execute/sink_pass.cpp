@@ -17,6 +17,15 @@ constexpr std::size_t kPiecesForEachThread = 8;
 /// Each step makes the windows shorter.
 constexpr std::size_t kMaxSteps = 1000;
 
+template <typename OneSink>
+std::uint64_t state_bytes_of(const OneSink& sink) {
+  if constexpr (requires { sink.max_state_bytes(); }) {
+    return sink.max_state_bytes();
+  } else {
+    return encode(sink.start()).size();
+  }
+}
+
 void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::vector<aggregate::BlockMask>& masks) {
   masks.clear();
   for (const query::EventSet& set : sets) masks.push_back(set.mask(slot));
@@ -45,7 +54,7 @@ SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks:
           {inputs.steps[i], expr::compile_cut(inputs.steps[i], snapshot.catalog()), i > 0 && inputs.are_steps_chained});
       budget.spend(steps_.back().expr);
     }
-    state_bytes += std::visit([](const auto& held) { return encode(held.start()).size(); }, sink);
+    state_bytes += std::visit([](const auto& held) { return state_bytes_of(held); }, sink);
     if (state_bytes * grouping_.groups().size() > max_state_bytes) {
       fail(ErrorCode::kBadRequest, "the results would take over {} MB; ask for fewer bins, cuts or groups",
            max_state_bytes / 1'000'000);
@@ -55,7 +64,9 @@ SinkPass::SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks:
 
 std::vector<std::string> SinkPass::texts() const {
   std::vector<std::string> all;
-  std::ranges::transform(columns_, std::back_inserter(all), &query::RowColumn::text);
+  for (const query::RowColumn& column : columns_) {
+    if (!column.text.empty()) all.push_back(column.text);
+  }
   std::ranges::transform(steps_, std::back_inserter(all), &Step::cut);
   return all;
 }
@@ -125,10 +136,23 @@ SinkPass::Sets SinkPass::collect(query::Selection& selection) {
   }
   query::SelectionNotes own = selection.notes();
   for (const std::uint32_t schema : own.schemas_with_matches) {
-    if (!by_schema_.contains(schema)) by_schema_.emplace(schema, query::SchemaColumns::of(snapshot_, schema, columns_));
+    if (!by_schema_.contains(schema)) add_schema(schema);
   }
   notes.add(std::move(own));
   return sets;
+}
+
+void SinkPass::add_schema(std::uint32_t schema) {
+  const std::span<const query::RowColumn> columns =
+      by_schema_.emplace(schema, query::SchemaColumns::of(snapshot_, schema, columns_)).first->second.columns;
+  const Labels& labels = snapshot_.manifest().schemas[schema].labels;
+  for (std::size_t i = 0; i < layout_.sinks.size(); ++i) {
+    const auto check =
+        [&, own = columns.subspan(layout_.inputs[i].first_column, layout_.inputs[i].columns)](const auto& sink) {
+          if constexpr (requires { sink.check_schema(own, labels); }) sink.check_schema(own, labels);
+        };
+    std::visit(check, layout_.sinks[i]);
+  }
 }
 
 void SinkPass::fill_on_threads(const Sets& sets) {

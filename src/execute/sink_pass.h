@@ -44,6 +44,7 @@ class SinkPass {
 
   void count(query::Selection& selection);
   Sets collect(query::Selection& selection);
+  void add_schema(std::uint32_t schema);
   void fill_on_threads(const Sets& sets);
   void fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const;
   void fill_in_workers(const Sets& sets);

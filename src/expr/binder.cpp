@@ -18,7 +18,8 @@ auto with_bound(Expr tree, std::string_view source, const Catalog& catalog, cons
   // A request may hold a thousand large expressions.
   run_wait_callbacks();
   require_bounded_definitions(tree, source, catalog, leaves);
-  BindContext context(catalog, leaves);
+  Graph graph;
+  BindContext context(graph, catalog, leaves);
   TreeBinder binder(context, source, catalog.definitions().size(), catalog.dialect(), doubts);
   return finish(binder, binder.whole(std::move(tree)), context.graph);
 }

@@ -39,6 +39,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"ArgMin", 1, Op::kArgMin},
     {"ArgMax", 1, Op::kArgMax},
     {"strstr", 2, Op::kFind},
+    {"passes", 1, Op::kPasses},
     {"Where", 3, Op::kChoose},
     {"InvariantMass", 4, Op::kInvariantMass},
     {".size", 1, Op::kLength},
@@ -51,7 +52,26 @@ bool is_rounding_function(std::string_view name) {
   return name == "floor" || name == "ceil" || name == "trunc" || name == "round" || name == "rint";
 }
 
+/// Returns `passes(cut)` as a conjunction where it can, so that the index sees each term. Terms on arrays stay
+/// together, since one element must pass them all.
+Expr passes_by_terms(Expr cut, Place place, std::string_view source) {
+  const auto node_of = [&](Op op, std::vector<Expr> args) {
+    if (op == Op::kAnd && args.size() == 1) return std::move(args[0]);
+    return typed({.op = op, .place = place, .args = std::move(args)}, source);
+  };
+  if (cut.op != Op::kAnd) return node_of(Op::kPasses, list_of(std::move(cut)));
+  std::vector<Expr> terms;
+  std::vector<Expr> arrays;
+  for (Expr& term : cut.args) {
+    const Place own = term.place;
+    term.is_array ? arrays.push_back(std::move(term)) : terms.push_back(passes_by_terms(std::move(term), own, source));
+  }
+  if (!arrays.empty()) terms.push_back(node_of(Op::kPasses, list_of(node_of(Op::kAnd, std::move(arrays)))));
+  return node_of(Op::kAnd, std::move(terms));
+}
+
 Expr apply(const Builtin& builtin, Expr call, std::string_view source) {
+  if (builtin.op == Op::kPasses) return passes_by_terms(std::move(call.args[0]), call.place, source);
   const bool is_method = builtin.name.starts_with('.');
   if (is_method && !may_be_array(call.args[0])) fail_at(source, call.args[0].place, "this is not an array");
   if (builtin.name == ".at" && call.args[1].is_array) fail_at(source, call.args[1].place, "this must be one position");

@@ -5,6 +5,7 @@
 #include "base/column.h"
 #include "expr/dialect.h"
 #include "expr/labels.h"
+#include "expr/lookup_table.h"
 
 namespace skimdex::expr {
 
@@ -30,9 +31,18 @@ class Catalog {
     first_in_dialect_ = first_definition;
   }
   [[nodiscard]] Dialect dialect() const { return dialect_; }
+  /// Returns whether the dataset has the definition, and not just one request.
+  [[nodiscard]] bool is_stored(std::size_t definition) const { return definition < first_in_dialect_; }
   [[nodiscard]] Dialect dialect_of_definition(std::size_t index) const {
-    return index < first_in_dialect_ ? Dialect::kOwn : dialect_;
+    return is_stored(index) ? Dialect::kOwn : dialect_;
   }
+
+  /// `tables` must outlive the catalog.
+  void use_tables(std::span<const LookupTable> tables) { tables_ = tables; }
+  [[nodiscard]] std::span<const LookupTable> tables() const { return tables_; }
+  /// Only a whole dataset knows its sums of weights.
+  void allow_sum_of_weights() { allows_sum_of_weights_ = true; }
+  [[nodiscard]] bool allows_sum_of_weights() const { return allows_sum_of_weights_; }
 
   /// Returns the full names that match `typed`: exactly, or else by alias, or else by their last members.
   [[nodiscard]] std::vector<std::string> matches(std::string_view typed) const;
@@ -59,8 +69,10 @@ class Catalog {
   std::span<const Definition> definitions_;
   std::span<const LabelInfo> labels_;
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
+  std::span<const LookupTable> tables_;
+  bool allows_sum_of_weights_ = false;
   Dialect dialect_ = Dialect::kOwn;
-  std::size_t first_in_dialect_ = 0;
+  std::size_t first_in_dialect_ = SIZE_MAX;
 };
 
 /// Throws unless `name` is valid for a definition or a label. `what` says which of the two, for the message.

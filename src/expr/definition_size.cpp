@@ -35,7 +35,7 @@ class SizeCounter {
     const std::size_t own_height = height_of(tree);
     Size size{.height = own_height};
     for_each_node(tree, [&](const Expr& node) {
-      ++size.nodes;
+      size.nodes += nodes_for_bytes(node.text.size() + bytes_of_table(node));
       if (const std::optional<std::size_t> index = definition_named(node, visible)) {
         const Size inner = outer_depth < kMaxDefinitionDepth ? size_of_definition(*index, outer_depth + 1) : Size();
         size = {size.nodes + inner.nodes, std::max(size.depth, inner.depth + 1),
@@ -51,6 +51,12 @@ class SizeCounter {
   }
 
  private:
+  /// Returns the size of the table that a parsed node names, or 0.
+  [[nodiscard]] std::size_t bytes_of_table(const Expr& node) const {
+    const auto table = std::ranges::find(catalog_.tables(), node.text, &LookupTable::name);
+    return table == catalog_.tables().end() ? 0 : table->values.size() * sizeof(double);
+  }
+
   /// Returns the index of the definition that a parsed node names, or takes a member of.
   [[nodiscard]] std::optional<std::size_t> definition_named(const Expr& node, std::size_t visible) const {
     if ((node.op != Op::kName && node.op != Op::kQuotedName) || leaves_.contains(node.text)) return std::nullopt;
@@ -75,12 +81,12 @@ class SizeCounter {
 
 void require_bounded_definitions(const Expr& tree, std::string_view source, const Catalog& catalog,
                                  const Leaves& leaves) {
-  if (!catalog.definitions().empty())
+  if (!catalog.definitions().empty() || !catalog.tables().empty())
     SizeCounter(catalog, leaves).size_of(tree, source, catalog.definitions().size(), 0);
 }
 
 void NodeBudget::spend(const Expr& compiled) {
-  for_each_node(compiled, [&](const Expr&) { ++nodes_; });
+  for_each_node(compiled, [&](const Expr& node) { nodes_ += nodes_for_bytes(node.text.size()); });
   if (nodes_ > 2 * kMaxNodes)
     fail(ErrorCode::kBadRequest, "with their definitions written out, these expressions are too large");
 }

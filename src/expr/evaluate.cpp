@@ -3,6 +3,7 @@
 #include <array>
 
 #include "expr/elementwise.h"
+#include "expr/lookup_table.h"
 #include "expr/reductions.h"
 #include "expr/work_meter.h"
 
@@ -29,19 +30,25 @@ Value repeated(const Expr& literal, std::size_t count) {
 
 Value Evaluator::value_of(const Expr& expr) { return checked(collapse_endless(evaluate(expr, Empties::kKeep)), expr); }
 
-Flags Evaluator::passing(const Expr& cut) {
+Flags Evaluator::passing(const Expr& cut) { return std::get<Flags>(checked(passes(cut), cut).data); }
+
+Value Evaluator::passes(const Expr& cut) {
   Value value = collapse_endless(evaluate(cut, Empties::kPad));
   value.is_absent = false;
   if (value.offsets) value = reduce(Op::kAny, std::move(value));
-  value = checked(std::move(value), cut);
-  Flags& flags = to_flags(value);
-  for (std::size_t row = 0; row < value.states.size(); ++row) flags[row] &= value.states[row] == kPresent ? 1 : 0;
-  return std::move(flags);
+  std::uint8_t* __restrict flags = to_flags(value).data();
+  std::uint8_t* __restrict states = value.states.data();
+  for (std::size_t row = 0, rows = value.states.size(); row < rows; ++row) {
+    flags[row] &= states[row] == kPresent ? 1 : 0;
+    states[row] &= kFaults;
+  }
+  value.is_uniform &= value.states.empty();
+  return value;
 }
 
 Value Evaluator::checked(Value value, const Expr& expr) {
   const std::uint8_t states = union_of(value.states);
-  if ((states & (kTooManyCombinations | kUnequalMembers)) != 0) refuse_event(value, expr);
+  if ((states & kFaults & ~kOverflow) != 0) refuse_event(value, expr);
   if ((states & kOverflow) != 0) issues_.overflow = expr.place;
   return value;
 }
@@ -70,6 +77,7 @@ Expr literal_of(const Value& value, const Expr& node) {
 
 Value Evaluator::leaf(const Expr& expr) {
   if (expr.op == Op::kLiteral) return repeated(expr, rows_);
+  if (expr.op == Op::kSumOfWeights) return {Reals(rows_, 1), Flags(rows_, kUnknownSumOfWeights)};
   if (expr.op != Op::kAbsent && expr.op != Op::kEmpty) return load_(expr);
   static const std::array kZeros = {make_flag(false), make_integer(0), make_real(0), Expr{.kind = Kind::kText}};
   Value value = repeated(kZeros[static_cast<std::size_t>(expr.kind)], expr.is_array ? 0 : rows_);
@@ -216,6 +224,8 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
     case Op::kAnd:
     case Op::kChain: return chain(expr, empties);
     case Op::kScope: return scope(expr, empties);
+    case Op::kPasses: return passes(expr.args[0]);
+    case Op::kLookup: return look_up(expr, aligned_arguments(expr, empties));
     case Op::kWhen:
     case Op::kFind: {
       std::vector<Value> args = aligned_arguments(expr, empties);

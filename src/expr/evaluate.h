@@ -42,6 +42,16 @@ class Evaluator {
   using Loader = std::function<Value(const Expr& leaf)>;
 
   Evaluator(std::size_t rows, Loader load) : rows_(rows), load_(std::move(load)) {}
+  /// Evaluates the results of a program, which must outlive it.
+  Evaluator(const Expr& program, std::size_t rows, Loader load)
+      : rows_(rows), load_(std::move(load)), program_(&program) {}
+  /// Evaluates the program of `wider` for some of its rows, and takes over the steps that it has computed.
+  Evaluator(const Evaluator& wider, Positions rows, Loader load)
+      : rows_(rows.size()),
+        load_(std::move(load)),
+        program_(wider.program_),
+        wider_(&wider),
+        rows_in_wider_(std::move(rows)) {}
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
   ~Evaluator() = default;
@@ -51,7 +61,12 @@ class Evaluator {
   /// Returns 1 for each event that passes `cut`, and 0 for the others.
   Flags passing(const Expr& cut);
 
+  /// Returns the value of one of the program's results, and keeps it. Unlike value_of(), it leaves faults in its
+  /// states.
+  const Value& result(const Expr& reference) { return step(reference).value; }
+
   [[nodiscard]] const EvaluationIssues& issues() const { return issues_; }
+  EvaluationIssues take_issues() { return std::exchange(issues_, {}); }
 
  private:
   /// With kPad, an empty array counts as one missing element. Cuts use that everywhere but inside reductions.
@@ -73,6 +88,8 @@ class Evaluator {
   Value evaluate(const Expr& expr, Empties empties);
   Value compute(const Expr& expr, Empties empties);
   Value leaf(const Expr& expr);
+  /// Returns flags that are false where `cut` is missing, and keep its faults.
+  Value passes(const Expr& cut);
   Value reshaping(const Expr& expr);
   Value alternative(const Expr& expr, Empties empties);
   Value chain(const Expr& expr, Empties empties);
@@ -85,6 +102,9 @@ class Evaluator {
   // evaluate_loops.cpp has the rest.
   Value scope(const Expr& expr, Empties empties);
   Held step(const Expr& reference);
+  Step& named_step(const std::string& key);
+  /// Returns the value of the program's step if a wider Evaluator has computed it.
+  std::optional<Value> from_wider(const std::string& key);
   /// Returns the step's value in this Evaluator's rows.
   Value step_value(const Expr& reference);
   /// Like step(), for a step that is used as an array.
@@ -110,6 +130,11 @@ class Evaluator {
   Loader load_;
   EvaluationIssues issues_;
 
+  /// These are set only for a program.
+  const Expr* program_ = nullptr;
+  const Evaluator* wider_ = nullptr;
+  Positions rows_in_wider_;
+
   Evaluator* event_level_ = this;
   /// These two are null for the Evaluator of the events.
   Evaluator* outer_ = nullptr;
@@ -124,6 +149,8 @@ class Evaluator {
   using Offsets = std::shared_ptr<const Positions>;
   std::map<std::pair<Offsets, const Value*>, Positions> subscripted_;
   std::map<std::vector<Offsets>, Interleaving> interleavings_;
+  /// For the same reason, this keeps what from_wider() has taken of the arrays with some offsets.
+  std::map<Offsets, ChosenElements> taken_from_wider_;
 };
 
 /// Returns a literal to replace the numeric `node`. It holds the first element of `value`, which must be present.

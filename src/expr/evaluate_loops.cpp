@@ -5,6 +5,7 @@
 #include "expr/element_schedule.h"
 #include "expr/evaluate.h"
 #include "expr/nearest_mass.h"
+#include "expr/program.h"
 #include "expr/reductions.h"
 #include "expr/work_meter.h"
 
@@ -152,13 +153,43 @@ Evaluator::Held Evaluator::step(const Expr& reference) {
   const StepPlace place = StepPlace::from(reference.integer);
   Evaluator* owner = this;
   while (owner->depth_ > place.depth) owner = owner->outer_;
-  Step& found = place.depth == 0 ? owner->named_steps_.at(reference.text) : owner->steps_.at(place.index);
+  Step& found = place.depth == 0 ? owner->named_step(reference.text) : owner->steps_.at(place.index);
   if (!found.value) {
     Value value = owner->evaluate(*found.expr, Empties::kKeep);
     // A field that an event lacks is a scalar, even where it is used as an array.
     found.value = found.expr->is_array && !value.offsets ? as_array(std::move(value)) : std::move(value);
   }
   return {*owner, *found.value};
+}
+
+Evaluator::Step& Evaluator::named_step(const std::string& key) {
+  if (program_ == nullptr) return named_steps_.at(key);
+  const auto [known, is_new] = named_steps_.try_emplace(key);
+  if (is_new) known->second = {&step_of(*program_, key), from_wider(key)};
+  return known->second;
+}
+
+std::optional<Value> Evaluator::from_wider(const std::string& key) {
+  const Evaluator* owner = wider_;
+  const Value* known = nullptr;
+  for (; owner != nullptr; owner = owner->wider_) {
+    const auto found = owner->named_steps_.find(key);
+    if (found != owner->named_steps_.end() && found->second.value) known = &*found->second.value;
+    if (known != nullptr) break;
+  }
+  if (known == nullptr) return std::nullopt;
+  const auto rows_in_owner = [&] {
+    Positions rows = rows_in_wider_;
+    for (const Evaluator* between = wider_; between != owner; between = between->wider_)
+      std::ranges::transform(rows, rows.begin(), [&](std::uint32_t row) { return between->rows_in_wider_[row]; });
+    return rows;
+  };
+  if (!known->offsets) return gather(*known, rows_in_owner());
+  const auto [chosen, is_new] = taken_from_wider_.try_emplace(known->offsets);
+  if (is_new) chosen->second = ChosenElements::of(*known->offsets, rows_in_owner());
+  Value value = chosen->second.taken_from(*known);
+  value.is_endless = known->is_endless;
+  return value;
 }
 
 Value Evaluator::step_value(const Expr& reference) {
@@ -329,7 +360,9 @@ void Evaluator::refuse_event(const Value& value, const Expr& expr) {
         event + " has over 10^8 combinations; filter the objects before combining them, or cut on their number");
   }
   std::set<std::string> members;
-  for_each_node(expr, [&](const Expr& node) {
+  for_each_node(program_ != nullptr ? *program_ : expr, [&](const Expr& node) {
+    if (node.op == Op::kSumOfWeights && (*state & kUnknownSumOfWeights) != 0)
+      fail(ErrorCode::kBadRequest, "{}", node.text);
     if (node.op == Op::kSameLength) members.insert(node.text);
   });
   throw UnfitEvent(

@@ -30,7 +30,7 @@ void write_meaning(const Expr& expr, std::string& out) {
 
 bool may_fail(const Expr& expr) {
   const bool is_plain_loop = expr.integer == Variable{1}.code();
-  return expr.op == Op::kSameLength || (expr.op == Op::kLoop && !is_plain_loop) ||
+  return expr.op == Op::kSameLength || expr.op == Op::kSumOfWeights || (expr.op == Op::kLoop && !is_plain_loop) ||
          std::ranges::any_of(expr.args, may_fail);
 }
 

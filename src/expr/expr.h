@@ -34,7 +34,8 @@ enum class Op : std::uint8_t {
   kFile = 8,
   kEntry = 9,
   kEntryCount = 91,
-  kTag = 10,  ///< What the index stores under the name `text`.
+  kSumOfWeights = 93,  ///< Until a schema gives it a value. Where none is known, `text` is the error.
+  kTag = 10,           ///< What the index stores under the name `text`.
   // Syntax that the binder replaces.
   kMember = 59,  ///< The member `text`, which may hold dots.
   kTuple = 60,
@@ -68,10 +69,13 @@ enum class Op : std::uint8_t {
   kTake = 26,
   kEvery = 27,  ///< For arguments (array, n, k), every n-th element from index k. Without arguments, `[]`.
   kAlternative = 28,
-  kDefined = 29,  ///< The body of a --define, whose stored key is `text`.
-  kGuard = 30,    ///< The first argument where the second is true, else missing. Both are stored tags.
-  kWhen = 72,     ///< The first argument where the second is true, else missing.
-  kFind = 73,     ///< Whether the first text contains the second.
+  kDefined = 29,      ///< The body of a --define, whose stored key is `text`.
+  kGuard = 30,        ///< The first argument where the second is true, else missing. Both are stored tags.
+  kWhen = 72,         ///< The first argument where the second is true, else missing.
+  kFind = 73,         ///< Whether the first text contains the second.
+  kLookup = 94,       ///< The content of a bin. `text` holds the table; see lookup_table.h.
+  kPasses = 95,       ///< Whether the event passes the argument, taken as a cut. It is never missing.
+  kIfSimulated = 96,  ///< The first argument in simulated files, and the second in others. apply_labels() decides.
   // Operations that make arrays.
   kRange = 74,        ///< The integers from 0 up to the argument.
   kConcatenate = 75,  ///< The elements of all arguments. A scalar is one element.
@@ -195,6 +199,7 @@ constexpr bool is_elementwise(Op op) {
     case Op::kIn:
     case Op::kChoose:
     case Op::kWhen:
+    case Op::kLookup:
     case Op::kFind: return true;
     default: return false;
   }
@@ -290,7 +295,8 @@ void for_each_node(Node& expr, const Visitor& visitor) {
   for (auto& arg : expr.args) for_each_node(arg, visitor);
 }
 
-/// Returns whether an event can make `expr` fail, by too many combinations or by members of unequal lengths.
+/// Returns whether an event can make `expr` fail, by too many combinations, by members of unequal lengths, or by a sum
+/// of weights that is not known.
 bool may_fail(const Expr& expr);
 
 /// Serialises what `expr` computes, for hashing. Places and inferred kinds, which vary with the files, are left out.

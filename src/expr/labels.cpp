@@ -18,7 +18,8 @@ Expr narrowest_literal(const std::string& text) {
 }
 
 Expr value_for(const Expr& label, const std::string& text) {
-  Expr value{.op = text.empty() ? Op::kEmpty : Op::kLiteral, .text = text};
+  // A flag that a file lacks is false.
+  Expr value{.op = text.empty() && label.kind != Kind::kBool ? Op::kEmpty : Op::kLiteral, .text = text};
   if (!text.empty() && label.kind != Kind::kText) value = narrowest_literal(text);
   if (!text.empty() && label.kind == Kind::kReal) value = make_real(static_cast<double>(value.number()));
   value.kind = label.kind;
@@ -45,6 +46,7 @@ bool substitute(Expr& expr, const Labels& labels) {
     expr = value_for(expr, label_value(labels, expr.text));
     return true;
   }
+  if (expr.op == Op::kIfSimulated) expr = Expr(std::move(expr.args[is_simulated(labels) ? 0 : 1]));
   bool has_label = false;
   for (Expr& arg : expr.args) has_label |= substitute(arg, labels);
   const auto is_literal = [](const Expr& arg) { return arg.op == Op::kLiteral; };
@@ -71,7 +73,7 @@ bool may_evaluate_to(bool wanted, const Expr& expr, const Labels& labels) {
     Evaluator evaluator(1, nullptr);
     return evaluator.passing(test)[0] != 0 || evaluator.issues().overflow;
   }
-  if (expr.op == Op::kNot || expr.op == Op::kDefined)
+  if (expr.op == Op::kNot || expr.op == Op::kDefined || (expr.op == Op::kPasses && wanted))
     return may_evaluate_to(wanted != (expr.op == Op::kNot), expr.args[0], labels);
   if (expr.op != Op::kAnd && expr.op != Op::kOr) return true;
   const auto part_may_be = [&](const Expr& arg) { return may_evaluate_to(wanted, arg, labels); };
@@ -116,6 +118,11 @@ Labels select_labels(const Labels& labels, std::span<const std::string> names) {
   Labels some;
   for (const std::string& name : names) some[name] = label_value(labels, name);
   return some;
+}
+
+bool is_simulated(const Labels& labels) {
+  const Expr value = narrowest_literal(label_value(labels, kSimulatedLabel));
+  return value.kind != Kind::kText && value.number() != 0;
 }
 
 Labels sample_of(const Labels& labels) {

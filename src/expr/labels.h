@@ -40,6 +40,9 @@ Labels with_changes(Labels labels, const Labels& changes);
 /// Returns exactly the labels `names`, with empty values for those that `labels` lacks.
 Labels select_labels(const Labels& labels, std::span<const std::string> names);
 
+/// Returns whether the label `simulated` is true.
+bool is_simulated(const Labels& labels);
+
 /// Returns the labels sample, kind and version. Event ids should be unique among the files that share all three.
 Labels sample_of(const Labels& labels);
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/text.h"
 #include "expr/lexer.h"
 
 namespace skimdex::expr {
@@ -468,6 +469,25 @@ class Parser {
 };
 
 }  // namespace
+
+std::vector<std::string> split_axes(std::string_view source) {
+  std::vector<std::string> axes;
+  std::size_t begin = 0;
+  int depth = 0;
+  int open_conditionals = 0;
+  for (const Token& token : tokenize(source)) {
+    if (token.is("(") || token.is("[") || token.is("{")) ++depth;
+    if (token.is(")") || token.is("]") || token.is("}")) --depth;
+    if (depth == 0 && token.is("?")) ++open_conditionals;
+    if (depth != 0 || !token.is(":") || open_conditionals-- > 0) continue;
+    open_conditionals = 0;
+    axes.emplace_back(trimmed(source.substr(begin, token.place.begin - begin)));
+    begin = token.place.end;
+  }
+  axes.emplace_back(begin == 0 ? source : trimmed(source.substr(begin)));
+  std::ranges::reverse(axes);
+  return axes;
+}
 
 Expr parse(std::string_view source, Dialect dialect) {
   if (source.size() > kMaxExpressionBytes) {

@@ -146,15 +146,27 @@ Integers true_flags_in_rows(const Flags& flags, const Positions& offsets) {
   return counts;
 }
 
+/// `start` must change nothing as a step's second operand.
 template <typename Step>
-Reals fold_reals(const Reals& reals, const Positions& offsets, double start, Step step) {
+Reals fold_reals(Reals& reals, const Positions& offsets, double start, Step step) {
+  // Rows are short and of many lengths, so a loop for each would mostly mispredict its end. Each round therefore takes
+  // several elements, and `start` for those beyond the row.
+  constexpr std::uint32_t kAtOnce = 4;
+  const auto beyond = static_cast<std::uint32_t>(reals.size());
+  reals.push_back(start);
   Reals totals(offsets.size() - 1);
   std::transform(offsets.begin(), offsets.end() - 1, offsets.begin() + 1, totals.begin(),
-                 [&, all = reals.data()](std::uint32_t begin, std::uint32_t end) {
+                 [&, all = reals.data()](std::uint32_t at, std::uint32_t end) {
                    double total = start;
-                   for (std::size_t i = begin; i < end; ++i) total = step(total, all[i]);
+                   do {
+                     for (std::uint32_t i = 0; i < kAtOnce; ++i, ++at) {
+                       const std::uint32_t is_inside = at < end ? UINT32_MAX : 0;
+                       total = step(total, all[(at & is_inside) | (beyond & ~is_inside)]);
+                     }
+                   } while (at < end);
                    return total;
                  });
+  reals.resize(beyond);
   return totals;
 }
 
@@ -174,8 +186,10 @@ std::optional<Value> reduce_quickly(Op op, Value& array) {
     return Value{.data = std::move(results)};
   }
   auto* reals = std::get_if<Reals>(&array.data);
-  if (reals == nullptr || (op != Op::kSum && op != Op::kMin && op != Op::kMax)) return std::nullopt;
-  replace_missing(*reals, array.states, op == Op::kSum ? 0 : double{NAN});
+  if (reals == nullptr || (op != Op::kSum && op != Op::kProduct && op != Op::kMin && op != Op::kMax))
+    return std::nullopt;
+  replace_missing(*reals, array.states, op == Op::kSum ? 0 : op == Op::kProduct ? 1 : double{NAN});
+  if (op == Op::kProduct) return Value{.data = fold_reals(*reals, offsets, 1, std::multiplies())};
   if (op == Op::kSum) return Value{.data = fold_reals(*reals, offsets, 0, std::plus())};
   const double worst = op == Op::kMin ? HUGE_VAL : -HUGE_VAL;
   Value result{.data =

@@ -195,7 +195,7 @@ std::optional<ClockTime> date_literal(const Expr& expr) {
 
 bool may_be_array(const Expr& expr) {
   return expr.is_array || expr.op == Op::kAbsent || expr.op == Op::kEmpty ||
-         (!is_reduction(expr.op) &&
+         (!is_reduction(expr.op) && expr.op != Op::kPasses &&
           std::ranges::any_of(expr.args, [](const Expr& arg) { return !arg.is_array && may_be_array(arg); }));
 }
 
@@ -241,6 +241,8 @@ Expr typed(Expr node, std::string_view source) {
       set_magnitude(node, node.args[0].kind == Kind::kReal ? kMaxMagnitude : node.args[0].magnitude, true);
       break;
     case Op::kMath: node.kind = find_math(node.text, node.args.size())->gives_flag ? Kind::kBool : Kind::kReal; break;
+    case Op::kLookup: node.kind = Kind::kReal; break;
+    case Op::kPasses: node.is_array = false; break;
     case Op::kChain: type_chain(node, source); break;
     case Op::kCompare: require_alike(node.args, source); break;
     case Op::kIn: type_membership(node, source); break;

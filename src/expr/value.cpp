@@ -160,20 +160,35 @@ Value gather(const Value& value, const Positions& positions) {
   return result;
 }
 
-Value take_rows(const Value& value, const Positions& rows) {
-  if (!value.offsets) return gather(value, rows);
+ChosenElements ChosenElements::of(const Positions& offsets, const Positions& rows) {
   Positions lengths(rows.size());
   std::ranges::transform(rows, lengths.begin(),
-                         [&](std::uint32_t row) { return row == kNowhere ? 0 : length_at(*value.offsets, row); });
-  std::shared_ptr<const Positions> offsets = offsets_from(lengths);
-  Positions elements(offsets->back());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (lengths[i] > 0)
-      std::iota(&elements[(*offsets)[i]], elements.begin() + (*offsets)[i + 1], (*value.offsets)[rows[i]]);
+                         [&](std::uint32_t row) { return row == kNowhere ? 0 : length_at(offsets, row); });
+  ChosenElements chosen{offsets_from(lengths)};
+  // Each row writes a fixed number of places, for the reason that rows_of_elements() gives.
+  constexpr std::uint32_t kAtOnce = 8;
+  chosen.elements.resize(chosen.offsets->back() + kAtOnce);
+  std::uint32_t* __restrict out = chosen.elements.data();
+  for (std::size_t i = 0; i < rows.size(); out += lengths[i++]) {
+    const std::uint32_t first = rows[i] == kNowhere ? 0 : offsets[rows[i]];
+    std::uint32_t done = 0;
+    do {
+      for (std::uint32_t k = 0; k < kAtOnce; ++k) out[std::size_t{done} + k] = first + done + k;
+      done += kAtOnce;
+    } while (done < lengths[i]);
   }
-  Value result = gather(value, elements);
-  result.offsets = std::move(offsets);
+  chosen.elements.resize(chosen.offsets->back());
+  return chosen;
+}
+
+Value ChosenElements::taken_from(const Value& array) const {
+  Value result = gather(array, elements);
+  result.offsets = offsets;
   return result;
+}
+
+Value take_rows(const Value& value, const Positions& rows) {
+  return value.offsets ? ChosenElements::of(*value.offsets, rows).taken_from(value) : gather(value, rows);
 }
 
 void append_elements(Value& value, Value more) {

@@ -17,7 +17,8 @@ inline constexpr std::uint8_t kMissing = 1;
 inline constexpr std::uint8_t kOverflow = 2;
 inline constexpr std::uint8_t kTooManyCombinations = 4;
 inline constexpr std::uint8_t kUnequalMembers = 8;
-inline constexpr std::uint8_t kFaults = kOverflow | kTooManyCombinations | kUnequalMembers;
+inline constexpr std::uint8_t kUnknownSumOfWeights = 16;
+inline constexpr std::uint8_t kFaults = kOverflow | kTooManyCombinations | kUnequalMembers | kUnknownSumOfWeights;
 
 using Flags = Buffer<std::uint8_t>;
 using Integers = Buffer<std::int64_t>;
@@ -66,6 +67,16 @@ Positions rows_of_elements(const Positions& offsets);
 
 /// Returns the elements at `positions`, without offsets. The result keeps `is_absent`.
 Value gather(const Value& value, const Positions& positions);
+
+/// The elements of some rows, for all arrays that have the same offsets.
+struct ChosenElements {
+  /// A row at kNowhere is empty.
+  static ChosenElements of(const Positions& offsets, const Positions& rows);
+  [[nodiscard]] Value taken_from(const Value& array) const;
+
+  std::shared_ptr<const Positions> offsets;
+  Positions elements;
+};
 
 /// Returns the rows at `rows`, each of which is a scalar or an array. A row at kNowhere is missing or empty.
 Value take_rows(const Value& value, const Positions& rows);

@@ -42,12 +42,16 @@ void OutputGuard::check(const std::string& output, bool force) {
   if (!force) refuse_existing(output);
 }
 
-void make_output_folder(const std::string& folder, std::string_view contents) {
+void require_folder_name(const std::string& folder, std::string_view contents) {
   if (folder.empty()) fail(ErrorCode::kBadRequest, "the output has no name");
   net::require_local_output(folder);
   if (folder.ends_with(".root"))
     fail(ErrorCode::kBadRequest, "with {} the output is a folder, and not {}", contents, folder);
   require_matching_extension(folder, FileFormat::kFolder);
+}
+
+void make_output_folder(const std::string& folder, std::string_view contents) {
+  require_folder_name(folder, contents);
   make_folder(folder);
 }
 

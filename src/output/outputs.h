@@ -27,7 +27,9 @@ class OutputGuard {
 
 [[noreturn]] void refuse_existing(const std::string& output);
 
-/// Checks and creates an output folder. `contents` names what needs a folder, for the error message.
+/// Throws if `folder` cannot name an output folder. `contents` names what needs one, for the error message.
+void require_folder_name(const std::string& folder, std::string_view contents);
+/// Checks the name so, and creates the folder.
 void make_output_folder(const std::string& folder, std::string_view contents);
 
 /// Renames the finished `draft` to `output`. Throws if `output` has appeared meanwhile and `force` is false.

@@ -14,7 +14,10 @@ namespace skimdex::profile {
 namespace {
 
 constexpr const char* kAboutQuotes =
-    "text that starts with one of ! * & @ ` [ { \" ' or holds ': ' goes in quotes as a whole";
+    "text that starts with one of ! * & @ ` [ { \" ' or holds ': ' goes in quotes as a whole, and so does text "
+    "with brackets or commas inside [ ] or { }";
+
+constexpr std::size_t kMaxKeyBytes = 1024;
 
 bool is_bang_at(std::string_view text, std::size_t position) { return position < text.size() && text[position] == '!'; }
 
@@ -111,6 +114,9 @@ std::vector<YamlValue> YamlValue::members() const {
   for (const auto& member : node_) {
     const int line = member.first.Mark().line;
     all.push_back({member.second, YamlValue(member.first, "a key", line, document_).text(), line, document_});
+    // An alias can repeat a long text as the key of many values.
+    if (all.back().key_.size() > kMaxKeyBytes)
+      all.back().refuse(fmt::format("a key has at most {} bytes", kMaxKeyBytes));
     if (!seen.insert(all.back().key_).second) all.back().refuse(all.back().key_ + " stands twice");
   }
   return all;
@@ -139,8 +145,8 @@ void YamlValue::check(const std::function<void()>& work) const {
   }
 }
 
-void YamlValue::refuse(std::string_view cause) const {
-  fail(ErrorCode::kBadRequest, "{}, line {}: {}", document_->origin, std::max(line_, 0) + 1, cause);
-}
+std::string YamlValue::place() const { return fmt::format("{}, line {}", document_->origin, std::max(line_, 0) + 1); }
+
+void YamlValue::refuse(std::string_view cause) const { fail(ErrorCode::kBadRequest, "{}: {}", place(), cause); }
 
 }  // namespace skimdex::profile

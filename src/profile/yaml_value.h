@@ -19,6 +19,9 @@ class YamlValue {
   static YamlValue load(std::string text, std::string_view origin);
 
   [[nodiscard]] bool is_mapping() const { return node_.IsMap(); }
+  [[nodiscard]] bool is_list() const { return node_.IsSequence(); }
+  /// Returns a text such as "a.yaml, line 7".
+  [[nodiscard]] std::string place() const;
   /// Returns the mapping key under which this value appears.
   [[nodiscard]] const std::string& key() const { return key_; }
   /// Returns the scalar without surrounding spaces. Throws if the value is empty, a list or a mapping.

@@ -4,6 +4,7 @@
 #include "expr/binder.h"
 #include "expr/definition_size.h"
 #include "expr/float_values.h"
+#include "expr/program.h"
 #include "query/selection.h"
 
 namespace skimdex::query {
@@ -115,14 +116,19 @@ void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& r
     expr::Integers entries(rows.size());
     std::ranges::transform(rows, entries.begin(), [&](std::uint32_t row) { return row + matches.entry_offset; });
     read.entries = entries;
-    expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) {
-      return leaf.op == expr::Op::kTag ? tags_.load(segment_->column(leaf.text), matches.block, rows) : read.load(leaf);
-    });
-    Rows::Data data{names_, rows.size(), {}, matches, columns_.are_floats};
+    const RowLoader load = [&](const expr::Expr& leaf, const expr::Positions* some) {
+      if (leaf.op != expr::Op::kTag) return some == nullptr ? read.load(leaf) : expr::take_rows(read.load(leaf), *some);
+      if (some == nullptr) return tags_.load(segment_->column(leaf.text), matches.block, rows);
+      expr::Positions in_block(some->size());
+      std::ranges::transform(*some, in_block.begin(), [&](std::uint32_t row) { return rows[row]; });
+      return tags_.load(segment_->column(leaf.text), matches.block, in_block);
+    };
+    expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) { return load(leaf, nullptr); });
+    Rows::Data data{names_, rows.size(), {}, matches, columns_.are_floats, columns_.columns, &load};
     data.matches.rows = rows;
     data.values.reserve(columns_.columns.size());
     for (const RowColumn& column : columns_.columns) {
-      data.values.push_back(evaluator.value_of(column.expr));
+      data.values.push_back(expr::is_program(column.expr) ? expr::Value() : evaluator.value_of(column.expr));
       require_no_overflow(evaluator.issues(), column.text);
     }
     visitor(data);

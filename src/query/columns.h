@@ -6,6 +6,21 @@
 #include "tag_index/segment.h"
 #include "tasks/messages.h"
 
+namespace skimdex::query {
+
+struct RowColumn {
+  std::string name;
+  /// The text that `expr` was compiled from, for errors.
+  std::string text;
+  expr::Expr expr;
+  SKIMDEX_FIELDS(name, text, expr)
+};
+
+/// Returns the values of a leaf in some rows of a batch, which ascend, or in all if `rows` is null.
+using RowLoader = std::function<expr::Value(const expr::Expr& leaf, const expr::Positions* rows)>;
+
+}  // namespace skimdex::query
+
 namespace skimdex {
 
 struct Rows::Data {
@@ -19,6 +34,9 @@ struct Rows::Data {
   query::Matches matches;
   /// For each column, 1 if its reals were stored as floats. The span may be empty if there is no such column.
   std::span<const std::uint8_t> are_floats;
+  /// A column that is a program has no value. The visitor evaluates what it needs of it with these two.
+  std::span<const query::RowColumn> columns;
+  const query::RowLoader* load = nullptr;
 
   [[nodiscard]] bool is_float(std::size_t column) const {
     return column < are_floats.size() && are_floats[column] != 0;
@@ -31,14 +49,6 @@ namespace skimdex::query {
 
 /// Receives a batch of rows. The visitor may change the values or move them away.
 using BatchVisitor = std::function<void(Rows::Data&)>;
-
-struct RowColumn {
-  std::string name;
-  /// The text that `expr` was compiled from, for errors.
-  std::string text;
-  expr::Expr expr;
-  SKIMDEX_FIELDS(name, text, expr)
-};
 
 /// Compiles expressions and expands globs. Empty `texts` give file, entry and the ids. Throws if a column is invalid.
 std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts);

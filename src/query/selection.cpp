@@ -65,6 +65,10 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // The cache remembers what passes only for whole files.
   if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
+  // A sum of weights changes as other files are added.
+  expr::for_each_node(bound_, [&](const expr::Expr& node) {
+    if (node.op == expr::Op::kSumOfWeights) cache_ = nullptr;
+  });
   if (cut.mask) {
     mask_ = std::make_unique<const AppliedMask>(cut, snapshot);
     other_terms_.push_back(mask_->meaning());

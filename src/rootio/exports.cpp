@@ -1,9 +1,7 @@
 #include "rootio/exports.h"
 
-#include <TClass.h>
 #include <TEntryList.h>
 #include <TFile.h>
-#include <TH1.h>
 #include <TTree.h>
 
 #include <unordered_set>
@@ -16,33 +14,6 @@
 
 namespace skimdex::rootio {
 namespace {
-
-/// This is ZLIB at level 1, which every version of ROOT reads.
-constexpr int kCompression = 101;
-
-std::unique_ptr<TH1> new_histogram(const tasks::HistogramTask& task, const tasks::HistogramContents& contents) {
-  load_histogram_classes();
-  std::unique_ptr<TH1> histogram(static_cast<TH1*>(TClass::GetClass("TH1D")->New()));
-  const int bins = static_cast<int>(task.edges.size()) - 1;
-  if (task.has_equal_bins) {
-    histogram->SetBins(bins, task.edges.front(), task.edges.back());
-  } else {
-    histogram->SetBins(bins, task.edges.data());
-  }
-  // TH1's own SetTitle would split the text at semicolons.
-  histogram->TNamed::SetName(contents.name.c_str());
-  histogram->TNamed::SetTitle(task.title.c_str());
-  histogram->GetXaxis()->SetTitle(task.axis_title.c_str());
-  for (int bin = 0; bin < bins + 2; ++bin) histogram->SetBinContent(bin, contents.weights.at(bin));
-  if (!contents.squared_weights.empty()) {
-    histogram->Sumw2();
-    std::ranges::copy(contents.squared_weights, histogram->GetSumw2()->GetArray());
-  }
-  std::vector<double> moments = contents.moments;
-  histogram->PutStats(moments.data());
-  histogram->SetEntries(static_cast<double>(contents.entries));
-  return histogram;
-}
 
 /// Builds each file's sub-list separately. TEntryList::SetTree and Add would search all earlier files each time.
 class EntryListBuilder {
@@ -94,24 +65,14 @@ tasks::ExportReply run(const tasks::EntryListTask& task, const Heartbeat& heartb
     heartbeat();
     builder.add(decode<tasks::ListedEntries>(*record));
   }
-  OutputFile output(task.folder, task.name, kCompression);
+  OutputFile output(task.folder, task.name, kExportCompression);
   output.file().WriteTObject(&builder.finish());
   write_provenance(task.provenance, output);
   return {output.close()};
 }
 
-tasks::ExportReply run(const tasks::HistogramTask& task, const Heartbeat& heartbeat) {
-  OutputFile output(task.folder, task.name, kCompression);
-  for (const tasks::HistogramContents& contents : task.histograms) {
-    heartbeat();
-    output.file().WriteTObject(new_histogram(task, contents).get());
-  }
-  if (task.provenance) write_provenance(*task.provenance, output);
-  return {output.close()};
-}
-
 tasks::ExportReply run(const tasks::TableTask& task, const Heartbeat& heartbeat) {
-  Destination destination(task.folder, task.name, kCompression, false);
+  Destination destination(task.folder, task.name, kExportCompression, false);
   OutputFile& output = destination.output;
   std::vector<std::string> notices;
   copy_objects(task.objects, destination, heartbeat, notices);
@@ -121,7 +82,7 @@ tasks::ExportReply run(const tasks::TableTask& task, const Heartbeat& heartbeat)
 }
 
 tasks::ExportReply run(const tasks::BossTagTask& task, const Heartbeat& heartbeat) {
-  OutputFile output(task.folder, task.name, kCompression);
+  OutputFile output(task.folder, task.name, kExportCompression);
   {
     std::array<Int_t, tasks::BossTagTask::kBranches.size()> event{};
     TTree tags("Tag", "Tag", 99, &output.file());

@@ -6,6 +6,7 @@
 #include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/exports.h"
+#include "rootio/histograms.h"
 #include "rootio/index_task.h"
 #include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"

@@ -1,6 +1,7 @@
 // The parameters of a request, and the headers that all answers share.
 #include <nlohmann/json.hpp>
 
+#include "analysis/language.h"
 #include "base/option_lists.h"
 #include "base/text.h"
 #include "query/event_id.h"
@@ -29,6 +30,9 @@ void add_json(const std::string& text, QueryValues& values) {
   try {
     const PlainJson body = PlainJson::parse(text, vet);
     for (const auto& [name, given] : body.items()) {
+      // The order of its definitions matters, and an object of JSON has none.
+      if ((name == "analysis" || name == "using") && given.is_structured())
+        fail(ErrorCode::kBadRequest, "the parameter {} takes the text of an analysis file, as one string", name);
       for (const PlainJson& value : given.is_array() ? given : PlainJson::array({given})) {
         if (!value.is_null()) values.emplace(name, value.is_string() ? value.get<std::string>() : value.dump());
       }
@@ -94,6 +98,11 @@ std::optional<std::vector<std::string>> Exchange::ids() const {
   std::ranges::move(query::parse_id_list(text("list"), "the list"), std::back_inserter(given));
   if (given.empty()) fail(ErrorCode::kBadRequest, "there are no ids in the list");
   return given;
+}
+
+expr::RequestLanguage Exchange::language() const {
+  return analysis::with_names_of(has("using") ? parse_analysis(text("using")) : Analysis(),
+                                 expr::RequestLanguage::parse(list("define"), text("dialect")));
 }
 
 DatasetChoice Exchange::choice() const {

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/histogram_file.h"
 #include "base/checksum.h"
 #include "base/report.h"
 #include "base/text.h"
@@ -78,7 +79,7 @@ std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::
   output->share.resize(bytes_in(folder));
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const std::string own = entry.path().filename();
-    if (!entry.is_regular_file() || (own != name && !own.ends_with(".root"))) continue;
+    if (!entry.is_regular_file() || (own != name && !analysis::is_histogram_file(own))) continue;
     output->files[own] = {entry.path(), entry.file_size(), etag_of_content(entry.path(), entry.file_size())};
   }
   return output;
@@ -114,7 +115,9 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
   const execute::Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
   std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);
-  if (!output || (!is_follow_up_read(request) && has_changed_sources(dataset, exchange.cut(), job.run()))) {
+  // The cut of an analysis may use its names, which this dataset lacks.
+  const Cut scope = exchange.has("analysis") ? Cut() : exchange.cut();
+  if (!output || (!is_follow_up_read(request) && has_changed_sources(dataset, scope, job.run()))) {
     output = write_output(dataset, name, write, context.scratch, job.run());
     context.kept_skims.add(key, output);
   }
@@ -163,6 +166,16 @@ void require_query_of_root(const HttpRequest& request) {
 
 SkimOptions skim_options(const Exchange& exchange, const std::string& path) {
   return {path, exchange.list("branches"), false, exchange.flag("unique")};
+}
+
+/// Responds with what `verb` writes to the place that its `parameter` names.
+HttpResponse answer_verb_output(const verbs::Verb& verb, const char* parameter, Exchange& exchange) {
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                         verbs::Arguments arguments = exchange;
+                         arguments.values[parameter] = {path};
+                         verb.run({dataset, exchange.cut(), arguments, run});
+                       });
 }
 
 }  // namespace
@@ -229,13 +242,12 @@ HttpResponse answer_boss_tags(Exchange& exchange) {
                        });
 }
 
-HttpResponse answer_histogram_file(Exchange& exchange) {
-  return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
-                         verbs::Arguments arguments = exchange;
-                         arguments.values["output"] = {path};
-                         verbs::find_verb("hist")->run({dataset, exchange.cut(), arguments, run});
-                       });
+HttpResponse answer_histogram_file(const verbs::Verb& verb, Exchange& exchange) {
+  return answer_verb_output(verb, "output", exchange);
+}
+
+HttpResponse answer_plots(Exchange& exchange) {
+  return answer_verb_output(*verbs::find_verb("fill"), "plots", exchange);
 }
 
 }  // namespace skimdex::server

@@ -27,6 +27,7 @@ constexpr verbs::Parameter kIdList{"list", kText, "The text of a list of ids, as
 constexpr verbs::Parameter kWhere{"where", kText, "Only the events that pass this cut"};
 constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
 constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
+constexpr verbs::Parameter kUsing{"using", kText, "The text of an analysis, for its definitions, tables and regions"};
 constexpr verbs::Parameter kDialect{"dialect", kText, "draw or rdataframe, for the answer that this tool would give"};
 constexpr verbs::Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
 constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
@@ -37,6 +38,7 @@ std::vector<verbs::Parameter> with_mask(std::vector<verbs::Parameter> own) {
   own.insert(own.end(), {{"mask", kText, "The text of a golden JSON or a GoodRunsList"},
                          {"mask_data", kFlag, "Whether simulated events pass whatever the mask says"},
                          kDefine,
+                         kUsing,
                          kDialect,
                          kVersion});
   return own;
@@ -49,8 +51,26 @@ std::vector<verbs::Parameter> with_scope(std::vector<verbs::Parameter> own) {
 
 std::vector<verbs::Parameter> parameters_of(const verbs::Verb& verb) {
   std::vector<verbs::Parameter> own = verb.parameters;
+  std::erase_if(own, [](const verbs::Parameter& parameter) { return parameter.is_local; });
   own.push_back(verb.takes_cuts() ? kWhere : kCut);
   return with_scope(std::move(own));
+}
+
+std::vector<verbs::Parameter> with_file(std::vector<verbs::Parameter> own) {
+  own.push_back(kFile);
+  return own;
+}
+
+/// `file` is the name of the verb that writes it, with the ending of a format.
+Route histogram_route(const char* name, const std::string& file, const char* summary) {
+  const verbs::Verb& verb = *verbs::find_verb(file.substr(0, file.find('.')));
+  return {name,
+          fmt::format("{}/{}", kDatasetPath, file),
+          kGetOrPost,
+          std::bind_front(answer_histogram_file, std::cref(verb)),
+          kRootFile,
+          summary,
+          parameters_of(verb)};
 }
 
 HttpResponse answer_health(Exchange& exchange) { return {200, exchange.route.content_type, "ok\n"}; }
@@ -94,7 +114,7 @@ std::vector<Route> fixed_routes() {
        answer_pick,
        kJsonLines,
        "Find events by id",
-       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kDialect, kVersion}},
+       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kUsing, kDialect, kVersion}},
       {"duplicates", dataset + "/duplicates", kGetOrPost, answer_duplicates, kJsonLines,
        "List the events that share an id", with_mask({kCut, kColumns, kFormat, kOffset, kLimit})},
       {"compare", dataset + "/compare", kGetOrPost, answer_compare, kJson,
@@ -120,10 +140,13 @@ std::vector<Route> fixed_routes() {
        "The events that pass a cut, as a TEntryList", with_scope({kCut})},
       {"boss_tags", dataset + "/boss-tags", kGetOrPost, answer_boss_tags, kJson,
        "A tag file of BESIII's software for each DST", with_mask({kCut, kFile})},
-      {"hist_root", dataset + "/hist.root", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a ROOT file",
-       parameters_of(*verbs::find_verb("hist"))},
-      {"hist_svg", dataset + "/hist.svg", kGetOrPost, answer_histogram_file, kRootFile, "Histograms as a picture",
-       parameters_of(*verbs::find_verb("hist"))},
+      histogram_route("hist_root", "hist.root", "Histograms as a ROOT file"),
+      histogram_route("hist_pdf", "hist.pdf", "Histograms as a picture"),
+      histogram_route("hist_svg", "hist.svg", "Histograms as a picture"),
+      histogram_route("hist_png", "hist.png", "Histograms as a picture"),
+      histogram_route("fill_root", "fill.root", "The histograms of an analysis as a ROOT file"),
+      {"plots", dataset + "/plots", kGetOrPost, answer_plots, kJson,
+       "A plot of each histogram of an analysis in each region", with_file(parameters_of(*verbs::find_verb("fill")))},
       {"file",
        dataset + "/files/{number}",
        kGet,

@@ -30,9 +30,7 @@ struct Exchange : verbs::Arguments {
   /// Returns the ids in `ids` and `list`, of which there is at least one, or nothing if neither was given.
   [[nodiscard]] std::optional<std::vector<std::string>> ids() const;
   [[nodiscard]] DatasetChoice choice() const;
-  [[nodiscard]] expr::RequestLanguage language() const {
-    return expr::RequestLanguage::parse(list("define"), text("dialect"));
-  }
+  [[nodiscard]] expr::RequestLanguage language() const;
   /// Opens the dataset of the path, with the request's definitions and dialect.
   Dataset open(RequestJob& job) const { return job.open(choice(), language()); }
 
@@ -94,7 +92,8 @@ HttpResponse answer_skim(Exchange& exchange);
 HttpResponse answer_skims(Exchange& exchange);
 HttpResponse answer_entry_list(Exchange& exchange);
 HttpResponse answer_boss_tags(Exchange& exchange);
-HttpResponse answer_histogram_file(Exchange& exchange);
+HttpResponse answer_histogram_file(const verbs::Verb& verb, Exchange& exchange);
+HttpResponse answer_plots(Exchange& exchange);
 HttpResponse answer_file(Exchange& exchange);
 HttpResponse answer_call(Exchange& exchange);
 HttpResponse answer_packs(Exchange& exchange);

@@ -5,14 +5,14 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "query/dataset_share.h"
-#include "skim/origins.h"
+#include "tag_index/origins.h"
 
 namespace skimdex::skim {
 namespace {
 
 constexpr std::size_t kMaxExamples = 10;
 
-bool share_an_origin(const OriginFinder& finder, const tag_index::FileRecord& first,
+bool share_an_origin(const tag_index::OriginFinder& finder, const tag_index::FileRecord& first,
                      const tag_index::FileRecord& second) {
   if (!first.lineage && !second.lineage) return false;
   std::set<std::string> identities;
@@ -62,7 +62,7 @@ void DuplicateFilter::find_duplicates(query::IdGroups& groups, const RunOptions&
       pairs.emplace(file_of(event), file_of(occurrences[event.previous]));
     }
   });
-  const OriginFinder finder(snapshot);
+  const tag_index::OriginFinder finder(snapshot);
   for (const auto& [later, earlier] : pairs) {
     if (later == earlier || !share_an_origin(finder, snapshot.file(later), snapshot.file(earlier)))
       overcounted_files_.insert(later);

@@ -6,9 +6,9 @@
 #include "client/client.h"
 #include "net/address.h"
 #include "query/scope.h"
-#include "skim/origins.h"
 #include "skim/skim_sources.h"
 #include "skim/stubs.h"
+#include "tag_index/origins.h"
 
 namespace skimdex::skim {
 namespace {
@@ -19,7 +19,7 @@ std::string name_to_record(const execute::OpenDataset& dataset) {
     const std::string name = dataset.name.substr(dataset.name.rfind('/') + 1);
     return dataset.remote ? net::url_decoded(name) : name.substr(0, name.rfind(".skx"));
   }
-  if (net::is_remote(dataset.name)) return public_address(dataset.name);
+  if (net::is_remote(dataset.name)) return tag_index::public_address(dataset.name);
   const bool is_list = dataset.name.starts_with('@');
   return (is_list ? "@" : "") +
          std::filesystem::absolute(dataset.name.substr(is_list ? 1 : 0)).lexically_normal().native();
@@ -39,6 +39,8 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
   step.labels = cut.labels;
   for (const expr::Definition& definition : dataset.snapshot->catalog().definitions())
     step.definitions.push_back(definition.name + "=" + definition.expression);
+  for (const expr::LookupTable& table : dataset.snapshot->catalog().tables())
+    step.definitions.push_back(fmt::format("{}=the table with the digest {}", table.name, digest(encode(table))));
   step.dialect = expr::dialect_name(dataset.snapshot->catalog().dialect());
   step.branches = options.branches;
   step.unique = options.unique;
@@ -47,7 +49,7 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
 
 SkimHistory::SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources)
     : snapshot_(snapshot), sources_(sources), file_starts_(query::file_starts(snapshot)) {
-  const OriginFinder finder(snapshot);
+  const tag_index::OriginFinder finder(snapshot);
   origins_.reserve(sources.size());
   for (const SkimSource& source : sources)
     origins_.push_back(source.is_only_model ? std::vector<tag_index::Origin>()
@@ -116,7 +118,7 @@ std::vector<tag_index::Origin> SkimHistory::origins_for(const query::DatasetShar
       portion.range = {std::clamp(share.events.begin, start, end) - start,
                        std::clamp(share.events.end, start, end) - start};
     for (tag_index::Origin origin : origins_[place]) {
-      origin.address = public_address(origin.address);
+      origin.address = tag_index::public_address(origin.address);
       if (portion.range != EntryRange{0, portion.entries}) origin.portions.push_back(portion);
       origin.has_side_trees &= number >= share.files.begin && number < share.files.end;
       origin.has_dropped_copies |= selection.overcounted_files.contains(number);

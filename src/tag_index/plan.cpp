@@ -8,7 +8,9 @@
 #include "base/checksum.h"
 #include "base/nested_columns.h"
 #include "expr/needed_lengths.h"
+#include "expr/program.h"
 #include "expr/work_meter.h"
+#include "tag_index/samples.h"
 
 namespace skimdex::tag_index {
 namespace {
@@ -61,6 +63,7 @@ void specialise(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& sch
                       expr::Expr{.op = expr::Op::kTag, .kind = expr::Kind::kBool, .text = presence_tag(expr.text)});
     return;
   }
+  if (expr.op == expr::Op::kSumOfWeights) expr = sum_of_weights_for(schema.labels, snapshot, expr);
   for (expr::Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);
   if (expr.op != expr::Op::kColumn && expr.op != expr::Op::kLengthOf) return;
   const ColumnInfo* form = form_in(schema, expr.text, snapshot);
@@ -76,6 +79,7 @@ bool reads_files(const expr::Expr& expr) {
 }
 
 void collect_conjuncts(const expr::Expr& expr, std::vector<const expr::Expr*>& conjuncts) {
+  if (expr.op == expr::Op::kPasses && !expr.args[0].is_array) return collect_conjuncts(expr.args[0], conjuncts);
   if (expr.op != expr::Op::kAnd) return conjuncts.push_back(&expr);
   for (const expr::Expr& arg : expr.args) collect_conjuncts(arg, conjuncts);
 }
@@ -210,6 +214,7 @@ expr::Expr specialised(expr::Expr expr, const Snapshot& snapshot, std::uint32_t 
   const SchemaRow& row = snapshot.manifest().schemas[schema];
   if (!snapshot.catalog().labels().empty()) expr::apply_labels(expr, row.labels);
   specialise(expr, snapshot, row, use_tags);
+  if (expr::is_program(expr)) expr::drop_unused_steps(expr);
   return expr;
 }
 

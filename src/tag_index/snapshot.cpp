@@ -1,6 +1,9 @@
 #include "tag_index/snapshot.h"
 
+#include "base/error_context.h"
+#include "expr/binder.h"
 #include "expr/definitions.h"
+#include "tag_index/samples.h"
 #include "tag_index/segment.h"
 
 namespace skimdex::tag_index {
@@ -98,29 +101,58 @@ Snapshot::Stored::Stored(std::shared_ptr<const storage::Store> own_store, std::o
 
 Snapshot::Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version)
     : stored_(std::make_shared<Stored>(std::move(store), version)),
-      catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {}
+      catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {
+  catalog_.allow_sum_of_weights();
+}
 
 Snapshot::Snapshot(const Snapshot& base, const expr::RequestLanguage& language)
     : stored_(base.stored_),
       all_definitions_(base.catalog_.definitions().begin(), base.catalog_.definitions().end()),
+      tables_(base.tables_),
       catalog_(base.catalog_) {
   const std::vector<expr::Definition>& definitions = language.definitions;
+  if (std::max(definitions.size(), language.tables.size()) > kMaxAddedDefinitions) {
+    fail(ErrorCode::kBadRequest, "these are {} {}, and the limit is {}",
+         std::max(definitions.size(), language.tables.size()),
+         definitions.size() > kMaxAddedDefinitions ? "definitions" : "tables", kMaxAddedDefinitions);
+  }
+  for (const expr::LookupTable& table : language.tables) {
+    table.check();
+    const auto same = std::ranges::find(tables_, table.name, &expr::LookupTable::name);
+    if (same != tables_.end() && *same != table) fail(ErrorCode::kBadRequest, "there are two tables {}", table.name);
+    if (same == tables_.end()) tables_.push_back(table);
+  }
   const auto renew_catalog = [&] {
     catalog_ = expr::Catalog(manifest().columns, all_definitions_, stored_->labels);
     catalog_.use_dialect(expr::dialect_named(expr::dialect_name(language.dialect)),
                          manifest().settings.definitions.size());
+    catalog_.use_tables(tables_);
+    catalog_.allow_sum_of_weights();
   };
   renew_catalog();
-  if (definitions.size() > kMaxAddedDefinitions)
-    fail(ErrorCode::kBadRequest, "these are {} definitions, and the limit is {}", definitions.size(),
-         kMaxAddedDefinitions);
-  for (const expr::Definition& definition : definitions) {
-    expr::check_definition(definition, catalog_);
-    if (catalog_.knows(definition.name))
-      fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definition.name);
-    all_definitions_.push_back(definition);
+  for (std::size_t i = 0; i < definitions.size(); ++i) {
+    // An analysis file may repeat a definition that has been stored to make it quick.
+    const auto same = std::ranges::find(all_definitions_, definitions[i]);
+    if (same != all_definitions_.end() &&
+        catalog_.dialect_of_definition(same - all_definitions_.begin()) == language.dialect)
+      continue;
+    const auto origin = i < language.origins.size() ? language.origins[i] : expr::RequestLanguage::Origin();
+    for (const auto& [step, place] : origin.steps)
+      with_error_context(place, [&] { expr::compile_cut(step, catalog_); });
+    with_error_context(origin.place, [&] {
+      expr::check_definition(definitions[i], catalog_);
+      if (catalog_.knows(definitions[i].name))
+        fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definitions[i].name);
+    });
+    all_definitions_.push_back(definitions[i]);
     renew_catalog();
   }
+}
+
+const std::vector<SampleDescription>& Snapshot::samples() const {
+  const std::scoped_lock lock(stored_->samples_mutex);
+  if (!stored_->samples) stored_->samples = samples_in(*this);
+  return *stored_->samples;
 }
 
 std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "expr/request_language.h"
+#include "skimdex/description.h"
 #include "tag_index/manifest.h"
 #include "tag_index/object.h"
 
@@ -42,7 +43,7 @@ class Snapshot {
   /// What the catalog has that the dataset does not store.
   [[nodiscard]] expr::RequestLanguage added_language() const {
     const auto added = catalog_.definitions().subspan(manifest().settings.definitions.size());
-    return {{added.begin(), added.end()}, catalog_.dialect()};
+    return {{added.begin(), added.end()}, catalog_.dialect(), tables_};
   }
   /// Tells this version from one of the same number in another dataset. It is never 0.
   [[nodiscard]] std::uint64_t manifest_checksum() const { return checksum(encode(manifest())) | 1; }
@@ -50,6 +51,8 @@ class Snapshot {
   [[nodiscard]] std::shared_ptr<const Segment> segment(std::uint32_t index) const;
   /// The record stays valid as long as the snapshot.
   [[nodiscard]] const FileRecord& file(std::uint64_t number) const;
+  /// Returns what samples_in() does. Only the first call reads the records of the files.
+  [[nodiscard]] const std::vector<SampleDescription>& samples() const;
 
  private:
   /// What snapshots that differ only in their definitions share.
@@ -63,6 +66,9 @@ class Snapshot {
     Manifest manifest;
     std::vector<expr::LabelInfo> labels;
 
+    std::mutex samples_mutex;
+    std::optional<std::vector<SampleDescription>> samples;
+
     /// Guards the members below.
     std::mutex mutex;
     std::vector<std::shared_ptr<const Segment>> segments;
@@ -71,8 +77,9 @@ class Snapshot {
   };
 
   std::shared_ptr<Stored> stored_;
-  /// Empty unless definitions were added.
+  /// These two are empty unless a language was added.
   std::vector<expr::Definition> all_definitions_;
+  std::vector<expr::LookupTable> tables_;
   expr::Catalog catalog_;
 };
 

@@ -100,6 +100,7 @@ class Lowering {
       case expr::Op::kLiteral: return constant((expr.number() != 0) != negated);
       case expr::Op::kNot: return lower(expr.args[0], !negated);
       case expr::Op::kDefined: return lower(expr.args[0], negated);
+      case expr::Op::kPasses: return negated ? std::nullopt : std::optional(term_of(expr.args[0]));
       case expr::Op::kAnd:
       case expr::Op::kOr:
         return each(expr.args.size(), (expr.op == expr::Op::kAnd) != negated,

@@ -26,7 +26,7 @@ std::string message_for(std::uint64_t id, std::string_view payload) {
 
 DaskCluster::DaskCluster(const RunOptions& run) : scheduler_(run.scheduler) {
   scheduler_.starts_with(kRunningBridge) ? join_bridge(scheduler_.substr(kRunningBridge.size()))
-                                         : void(process_ = start_python("skimdex._dask", {scheduler_}));
+                                         : void(process_ = start_python({"-m", "skimdex._dask", scheduler_}));
   for (pollfd bridge{socket(), POLLIN}; ::poll(&bridge, 1, 100) <= 0;) throw_if_cancelled(run);
   receive();
 }

@@ -30,30 +30,37 @@ struct EntryListTask {
   SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count, provenance)
 };
 
+struct HistogramAxis {
+  std::vector<double> edges;
+  bool has_equal_bins = false;
+  std::string title;
+
+  SKIMDEX_FIELDS(edges, has_equal_bins, title)
+};
+
 struct HistogramContents {
+  /// Slashes in it make folders.
   std::string name;
-  /// The bins start with the underflow and end with the overflow. `squared_weights` is empty if there are no weights.
-  std::vector<double> weights;
-  std::vector<double> squared_weights;
+  std::string title;
+  std::vector<HistogramAxis> axes;
+  /// These are in the order of FilledHistogram::cells. `squared_weights` is empty if there are no weights.
+  Buffer<double> weights;
+  Buffer<double> squared_weights;
   std::uint64_t entries = 0;
-  /// The sums of w, w², wx and wx² over the bins, from which ROOT computes the mean and width.
+  /// The sums of w, w², wx and wx² over the bins, for the mean and width. If this is empty, the bins give those.
   std::vector<double> moments;
 
-  SKIMDEX_FIELDS(name, weights, squared_weights, entries, moments)
+  SKIMDEX_FIELDS(name, title, axes, weights, squared_weights, entries, moments)
 };
 
 struct HistogramTask {
   std::string folder;
   std::string name;
-  std::string title;
-  std::string axis_title;
-  std::vector<double> edges;
-  bool has_equal_bins = false;
   std::vector<HistogramContents> histograms;
   /// This is set only if the values come from events of ROOT files.
   std::optional<tag_index::NewProvenance> provenance;
 
-  SKIMDEX_FIELDS(folder, name, title, axis_title, edges, has_equal_bins, histograms, provenance)
+  SKIMDEX_FIELDS(folder, name, histograms, provenance)
 };
 
 struct BossTagTask {

@@ -177,10 +177,28 @@ struct ToolkitReply {
   SKIMDEX_FIELDS(answer)
 };
 
-using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask>;
+/// Reads a histogram of a ROOT file, as a table to look values up in.
+struct LookupTask {
+  std::string address;
+  std::string path;
+
+  SKIMDEX_FIELDS(address, path)
+};
+
+struct LookupReply {
+  std::vector<HistogramAxis> axes;
+  /// These are as in expr::LookupTable.
+  std::vector<double> values;
+  std::vector<double> errors;
+
+  SKIMDEX_FIELDS(axes, values, errors)
+};
+
+using Task =
+    std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
+                 EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask, LookupTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
-                           SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply>;
+                           SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply>;
 
 /// The fields of CacheOptions that a worker needs.
 struct BlockCachePlace {

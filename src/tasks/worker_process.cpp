@@ -82,7 +82,7 @@ std::string WorkerProcess::reap() {
   return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
-std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vector<std::string> arguments) {
+std::unique_ptr<WorkerProcess> start_python(std::vector<std::string> arguments) {
   namespace fs = std::filesystem;
   const fs::path programs = fs::path(installed_file("bin/skimdex-worker")).parent_path();
   std::error_code ignored;
@@ -94,7 +94,7 @@ std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vect
   search_path =
       (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
   // -P keeps scripts in the current folder from shadowing modules.
-  arguments.insert(arguments.begin(), {python, "-P", "-m", module});
+  arguments.insert(arguments.begin(), {python, "-P"});
   return std::make_unique<WorkerProcess>(std::move(arguments), variables, std::chrono::milliseconds(0));
 }
 

@@ -40,7 +40,7 @@ class WorkerProcess {
   Descriptor socket_;
 };
 
-/// Runs a module of the Python package, with this installation's Python or SKIMDEX_PYTHON.
-std::unique_ptr<WorkerProcess> start_python(const std::string& module, std::vector<std::string> arguments);
+/// Runs this installation's Python, or SKIMDEX_PYTHON, so that it finds the package skimdex.
+std::unique_ptr<WorkerProcess> start_python(std::vector<std::string> arguments);
 
 }  // namespace skimdex::tasks

@@ -1,8 +1,8 @@
 // The table of verbs: their parameters, and their results as JSON.
 #include <nlohmann/json.hpp>
 
-#include "base/fail.h"
-#include "base/option_lists.h"
+#include "analysis/histogram_json.h"
+#include "verbs/fill_verbs.h"
 #include "verbs/print_results.h"
 
 namespace skimdex::verbs {
@@ -12,74 +12,61 @@ using enum Parameter::Type;
 
 constexpr Parameter kBy{"by", kList, "One result for each sample, kind, version or other label", false, "LABEL,..."};
 constexpr Parameter kExpression{"expr", kText, "A branch or an expression", true, "EXPR"};
+constexpr Parameter kLog{"log", kFlag, "Give pictures a log scale"};
 constexpr Parameter kWeight{"weight", kText, "Sum this in place of counting", false, "EXPR"};
 
 template <typename Result, typename ToJson>
-Results each_as_json(ByGroup<Result> results, const ToJson& to_json) {
-  Results all;
+Results each_as_json(const VerbCall& call, ByGroup<Result> results, const ToJson& to_json) {
+  Results all{call.by()};
   for (Grouped<Result>& each : results) all.groups.push_back(std::move(each.labels));
   all.json_of = [own = std::move(results), to_json](std::size_t group) { return to_json(own[group].value); };
   return all;
 }
 
-Json tally_json(const Tally& tally) {
-  return {{"entries", tally.entries}, {"weight", tally.weight}, {"squared_weight", tally.squared_weight}};
-}
-
-Json tallies_json(const std::vector<Tally>& tallies) {
-  Json all = Json::array();
-  for (const Tally& tally : tallies) all.push_back(tally_json(tally));
-  return all;
-}
-
 Results run_count(const VerbCall& call) {
-  return each_as_json(call.dataset.count_by(call.by(), call.cut, call.run),
+  return each_as_json(call, call.dataset.count_by(call.by(), call.cut, call.run),
                       [](std::uint64_t count) { return Json{{"count", count}}; });
 }
 
 Results run_cutflow(const VerbCall& call) {
   const std::vector<std::string> cuts = call.arguments.list("cuts");
   auto flows = call.dataset.cutflow_by(call.by(), cuts, call.arguments.text("weight"), call.cut, call.run);
-  return each_as_json(std::move(flows), [cuts](const CutFlow& flow) {
-    return Json{{"all", tally_json(flow.all)}, {"cuts", cuts}, {"passed", tallies_json(flow.passed)}};
+  return each_as_json(call, std::move(flows), [cuts](const CutFlow& flow) {
+    return Json{{"all", analysis::json_of(flow.all)}, {"cuts", cuts}, {"passed", tallies_json(flow.passed)}};
   });
 }
 
 Results run_overlap(const VerbCall& call) {
   const Arguments& given = call.arguments;
   auto overlaps = call.dataset.overlap_by(call.by(), given.list("cuts"), given.text("weight"), call.cut, call.run);
-  return each_as_json(std::move(overlaps), [](const Overlap& overlap) {
+  return each_as_json(call, std::move(overlaps), [](const Overlap& overlap) {
     Json both = Json::array();
     for (const std::vector<Tally>& row : overlap.both) both.push_back(tallies_json(row));
     return Json{{"cuts", overlap.cuts}, {"both", std::move(both)}};
   });
 }
 
-/// A front end that may write files adds `output` and `force` to the arguments.
 Results run_histogram(const VerbCall& call) {
-  const Arguments& given = call.arguments;
-  if (given.has("range") && given.has("edges"))
-    fail(ErrorCode::kBadRequest, "give {0}range or {0}edges, not both", given.prefix);
-  const char* ends = given.has("range") ? "range" : "edges";
-  const HistogramOptions options{given.number("bins"), numbers_in(given.list(ends), given.prefix + ends),
-                                 given.text("weight"), given.text("output"), given.flag("force")};
-  if (given.has("range") && options.edges.size() != 2)
-    fail(ErrorCode::kBadRequest, "{}range takes two numbers, as in 0,200", given.prefix);
+  const HistogramRequest request(call);
+  if (request.axes.size() > 1) return request.fill_several_axes();
   ByGroup<Histogram> histograms;
-  for (Histogram& each : call.dataset.histograms(given.text("expr"), call.by(), call.cut, options, call.run))
+  for (Histogram& each :
+       call.dataset.histograms(request.axes[0].of.text, request.by, call.cut, request.options, call.run))
     histograms.push_back({each.labels, std::move(each)});
-  return each_as_json(std::move(histograms), [](const Histogram& each) {
+  Results results = each_as_json(call, std::move(histograms), [](const Histogram& each) {
     return Json{{"edges", each.edges},
                 {"bins", tallies_json(each.bins)},
-                {"underflow", tally_json(each.underflow)},
-                {"overflow", tally_json(each.overflow)},
-                {"not_a_number", tally_json(each.not_a_number)}};
+                {"underflow", analysis::json_of(each.underflow)},
+                {"overflow", analysis::json_of(each.overflow)},
+                {"not_a_number", analysis::json_of(each.not_a_number)}};
   });
+  results.by = request.by;
+  return results;
 }
 
 Results run_range(const VerbCall& call) {
   const auto ranges = call.dataset.range_by(call.by(), call.arguments.text("expr"), call.cut, call.run);
-  return each_as_json(ranges, [](const std::optional<ValueRange>& range) {
+  return each_as_json(call, ranges, [](const std::optional<ValueRange>& range) {
     return Json{{"least", range ? Json(range->least) : Json()}, {"greatest", range ? Json(range->greatest) : Json()}};
   });
 }
@@ -87,11 +74,11 @@ Results run_range(const VerbCall& call) {
 Results run_sum(const VerbCall& call) {
   const auto sums = call.dataset.sum_by(call.by(), call.arguments.text("expr"), call.cut, call.run);
   return each_as_json(
-      sums, [](const Total& sum) { return std::visit([](auto number) { return Json{{"sum", number}}; }, sum); });
+      call, sums, [](const Total& sum) { return std::visit([](auto number) { return Json{{"sum", number}}; }, sum); });
 }
 
 Results run_explain(const VerbCall& call) {
-  return each_as_json(ByGroup<Explanation>{{{}, call.dataset.explain(call.cut, call.run)}},
+  return each_as_json(call, ByGroup<Explanation>{{{}, call.dataset.explain(call.cut, call.run)}},
                       [](const Explanation& plan) {
                         Json terms = Json::array();
                         for (const Explanation::Term& term : plan.terms)
@@ -128,14 +115,31 @@ const std::vector<Verb>& aggregate_verbs() {
       {.name = "hist",
        .summary = "Fill a histogram",
        .example = "hist d.skx MET_pt 'nJet >= 4' --range 0,200 -o met.svg",
-       .parameters = {kExpression,
+       .parameters = {{"expr", kText, "A branch or an expression; Y:X or Z:Y:X for more axes", true, "EXPR"},
                       kWeight,
                       kBy,
-                      {"bins", kNumber, "By default about 20", false, "N"},
-                      {"range", kList, "By default it takes in every finite value", false, "LOW,HIGH"},
-                      {"edges", kList, "For bins of different widths", false, "A,B,C,..."}},
+                      {"bins", kList, "By default about 20; NX,NY for more axes", false, "N"},
+                      {"range", kList, "By default it takes in every finite value; that of X comes first", false,
+                       "LOW,HIGH"},
+                      {"edges", kList, "For bins of different widths", false, "A,B,C,..."},
+                      {"stack", kFlag, "In a picture, stack the simulated samples under the data"},
+                      kLog},
        .run = run_histogram,
-       .print = print_histograms},
+       .print = print_histograms,
+       .output = "A .root, .pdf, .svg or .png file to write"},
+      {.name = "fill",
+       .summary = "Fill all histograms of an analysis file, in one pass",
+       .example = "fill d.skx analysis.yaml -o histograms.root --plots plots",
+       .parameters = {{"analysis", kFileText, "The analysis, in YAML", true, "FILE.yaml"},
+                      {"by", kList, "Groups in place of the file's", false, "LABEL,..."},
+                      {"names", kText, "The pattern of names in a ROOT file, in place of the file's", false, "PATTERN"},
+                      {"plots", kText, "A folder for a plot of each histogram in each region", false, "FOLDER", true},
+                      {"plot_format", kText, "Of the plots; by default pdf", false, "pdf|svg|png"},
+                      kLog,
+                      {"cutflows", kFlag, "Print only the cut flows of the regions", false, "", true}},
+       .run = run_fill,
+       .print = print_fill,
+       .output = "A .root file to write"},
       {.name = "range",
        .summary = "Find the least and the greatest finite value",
        .example = "range d.skx Jet_pt 'nJet >= 4'",

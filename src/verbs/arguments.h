@@ -13,11 +13,12 @@ struct Parameter {
     kText,
     kNumber,
     kFlag,
-    kList,   ///< It may be repeated, and has commas between its items.
-    kWords,  ///< A kList, except that on the command line each word is one item.
+    kFileText,  ///< A text. The command line takes a path, and adds it to the arguments as NAME_path.
+    kList,      ///< It may be repeated, and has commas between its items.
+    kWords,     ///< A kList, except that on the command line each word is one item.
   };
 
-  /// The name in HTTP and in Arguments. The command line has it as --NAME, unless the parameter is required.
+  /// The name in HTTP and in Arguments. The command line has it as --NAME, with - for _, unless it is required.
   const char* name;
   Type type;
   const char* description;
@@ -25,6 +26,8 @@ struct Parameter {
   bool is_required = false;
   /// How the command line's help shows the value.
   const char* form = "";
+  /// Whether it names a place on the caller's machine, so that HTTP does not offer it.
+  bool is_local = false;
 
   [[nodiscard]] bool is_list() const { return type == Type::kList || type == Type::kWords; }
 };

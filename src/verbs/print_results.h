@@ -8,6 +8,7 @@ namespace skimdex::verbs {
 void print_cutflows(const Results& results, const Arguments& arguments, Report& report);
 void print_overlaps(const Results& results, const Arguments& arguments, Report& report);
 void print_histograms(const Results& results, const Arguments& arguments, Report& report);
+void print_fill(const Results& results, const Arguments& arguments, Report& report);
 void print_explanation(const Results& results, const Arguments& arguments, Report& report);
 
 }  // namespace skimdex::verbs

@@ -15,18 +15,21 @@ Cell cell_of_number(const Json& value) {
 
 }  // namespace
 
-void Report::start(const std::vector<std::string>& names) {
-  std::vector<std::string> all = by_;
-  all.insert(all.end(), names.begin(), names.end());
-  printer_.start(all);
+void Report::start(std::vector<std::string> names, std::size_t names_before_labels) {
+  if (printer_) sink_("\n");
+  names_before_labels_ = names_before_labels;
+  names.insert(names.begin() + static_cast<std::ptrdiff_t>(names_before_labels), by_.begin(), by_.end());
+  printer_.emplace(format_, sink_).start(names);
 }
 
 void Report::add(const Labels& group, const std::vector<Cell>& cells) {
+  const auto after_labels = cells.begin() + static_cast<std::ptrdiff_t>(names_before_labels_);
   std::vector<Cell> row;
   row.reserve(by_.size() + cells.size());
+  row.insert(row.end(), cells.begin(), after_labels);
   for (const std::string& name : by_) row.push_back(output::text_cell(group.at(name)));
-  row.insert(row.end(), cells.begin(), cells.end());
-  printer_.add(row);
+  row.insert(row.end(), after_labels, cells.end());
+  printer_->add(row);
 }
 
 void Report::print_fields(const Results& results, const std::vector<std::string>& names) {
@@ -51,14 +54,18 @@ bool Verb::takes_cuts() const {
 
 Json Verb::answer(const VerbCall& call) const {
   const Results results = run(call);
-  if (call.by().empty()) return results.json_of(0);
+  if (results.by.empty()) return results.json_of(0);
   Json groups = Json::array();
   for (std::size_t group = 0; group < results.groups.size(); ++group)
     groups.emplace_back(results.json_of(group))["labels"] = results.groups[group];
-  return {{"groups", std::move(groups)}};
+  return {{"by", results.by}, {"groups", std::move(groups)}};
 }
 
-void Verb::report(const VerbCall& call, Report& report) const { print(run(call), call.arguments, report); }
+void Verb::report(const VerbCall& call, Report& report) const {
+  const Results results = run(call);
+  report.group_by(results.by);
+  print(results, call.arguments, report);
+}
 
 const Verb* find_verb(std::string_view name) {
   const auto verb =

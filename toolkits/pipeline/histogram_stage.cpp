@@ -1,4 +1,4 @@
-#include "aggregate/histogram_file.h"
+#include "analysis/histogram_file.h"
 #include "base/option_lists.h"
 #include "base/text.h"
 #include "dataset/access.h"
@@ -19,7 +19,7 @@ class HistogramStage final : public Stage {
   explicit HistogramStage(const HistogramSettings& settings)
       : options_(settings.options),
         values_(settings.expression, records::FieldExpression::Use::kNumber),
-        is_plot_(aggregate::is_histogram_file(options_.output)),
+        is_plot_(analysis::is_histogram_file(options_.output)),
         sink_{settings.expression, options_.weight, aggregate::Binning(options_), is_plot_},
         state_(sink_.start()),
         table_(is_plot_ ? "" : options_.output) {
@@ -42,13 +42,11 @@ class HistogramStage final : public Stage {
     table_.start(context);
     if (!is_plot_) return;
     context.claim_output(options_.output);
-    draft_.emplace(options_.output, context.force);
-    const bool is_for_root = aggregate::is_root_histogram_file(options_.output);
-    workers_.emplace(context.run).warm_up(is_for_root ? 1 : 0);
+    file_.emplace(options_.output, context.force, workers_.emplace(context.run)).require_ready();
     origin_ = context.dataset;
-    if (!is_for_root || origin_ == nullptr) return;
+    if (!analysis::is_root_histogram_file(options_.output) || origin_ == nullptr) return;
     history_.emplace(dataset::opened(origin_->dataset), origin_->cut, "run",
-                     aggregate::with_histogram(context.operations, sink_));
+                     analysis::with_histogram(context.operations, sink_));
   }
 
   bool process(records::EventBatch& batch) override {
@@ -65,14 +63,13 @@ class HistogramStage final : public Stage {
 
   void finish(PipelineReport& report) override {
     if (!is_plot_) return table_.write(table_of(sink_.result(state_)), report);
-    aggregate::HistogramFile file(sink_, "", sink_.expression);
-    file.add(state_, "hist");
+    file_->add(analysis::as_filled(sink_, state_), "hist", "", sink_.is_weighted(), &state_);
     std::optional<tag_index::NewProvenance> provenance;
     if (history_) provenance = history_->provenance(origin_->has_given_all);
-    file.write(options_.output, *draft_, std::move(provenance), *workers_);
+    file_->write({.quantity = sink_.is_weighted() ? "Weighted entries" : "Entries"}, std::move(provenance));
   }
 
-  void publish() override { is_plot_ ? draft_->publish() : table_.publish(); }
+  void publish() override { is_plot_ ? file_->publish() : table_.publish(); }
 
  private:
   /// Returns each row's weight, and rejects events without one finite weight, on which the sink would end the run.
@@ -117,8 +114,8 @@ class HistogramStage final : public Stage {
   aggregate::HistogramSink sink_;
   aggregate::HistogramSink::State state_;
   TableOutput table_;
-  std::optional<output::Draft> draft_;
   std::optional<tasks::WorkerPool> workers_;
+  std::optional<analysis::HistogramFile> file_;
   /// Null unless the events come from ROOT files.
   const DatasetOrigin* origin_ = nullptr;
   std::optional<skim::ResultHistory> history_;

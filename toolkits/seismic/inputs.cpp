@@ -202,7 +202,7 @@ void Inputs::read_events(FileRoles roles, const Visitor& visitor, const RunOptio
 }
 
 void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOptions& run) {
-  const std::unique_ptr<tasks::WorkerProcess> child = tasks::start_python("skimdex._traces", {});
+  const std::unique_ptr<tasks::WorkerProcess> child = tasks::start_python({"-m", "skimdex._traces"});
   // If the child has died, the first read from its socket will show it.
   std::string request = std::to_string(static_cast<int>(roles));
   for (const std::string& path : files_) request += '\0' + path;

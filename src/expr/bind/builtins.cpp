@@ -106,6 +106,12 @@ Bound as_roots_arrays(Bound value) {
   return bound_of(std::move(tuple));
 }
 
+/// Returns whether `value` is an array of arrays of which only the number of rows can be read.
+bool has_unlisted_rows(const Bound& value, const Catalog& catalog) {
+  if (!value.is_plain() || value.plain->op != Op::kColumn || value.plain->kind != Kind::kObject) return false;
+  return catalog.forms(value.plain->text)[0]->opaque_reason == "an array of arrays";
+}
+
 bool is_keyword(const Expr& arg) { return arg.op == Op::kKeyword; }
 
 /// Returns the text of ROOT's Combinations(a, size), which has an array of positions for each slot.
@@ -133,13 +139,21 @@ bool is_function(std::string_view name) {
 Bound TreeBinder::call(Expr node) {
   const std::string function = canonical_function(node.text);
   if (std::optional<Bound> result = python_call(function, node)) return std::move(*result);
+  if (std::optional<Bound> result = table_call(node)) return std::move(*result);
   std::vector<Bound> args;
-  const bool has_own_loop = function.ends_with('$') && function != "Alt$";
+  const bool has_own_loop = has_own_iteration(function);
   for (Expr& arg : node.args) {
     Expr own = std::exchange(arg, {.place = arg.place});
     args.push_back(has_own_loop ? with_iteration(std::move(own)) : bind(std::move(own)));
   }
+  if (function == "passes" && args.size() == 1) args[0] = as_test(std::move(args[0]), node.args[0].place);
   graph_.place = node.place;
+  if (function == "Length$" && args.size() == 1 && has_unlisted_rows(args[0], context_.catalog)) {
+    graph_.refuse(
+        "the values in the rows of {0} are not known, and {0}.size() counts its rows. If skimdex 0.1 indexed these "
+        "files, `skimdex index DATASET --tags {0}` reads them anew",
+        args[0].plain->text);
+  }
   if (std::optional<Bound> result = method_of_objects(function, args, node.place)) return std::move(*result);
   if (function == "vector::range" && args.size() == 1 && args[0].is_scalar() && args[0].plain->kind == Kind::kInteger)
     return {graph_.make(Op::kRange,
@@ -222,6 +236,25 @@ Bound TreeBinder::call(Expr node) {
   return std::nullopt;
 }
 
+[[gnu::noinline]] std::optional<Bound> TreeBinder::table_call(Expr& node) {
+  const bool gives_errors = node.text == ".error" && node.args[0].op == Op::kName;
+  const std::span<const LookupTable> tables = context_.catalog.tables();
+  const auto table = std::ranges::find(tables, gives_errors ? node.args[0].text : node.text, &LookupTable::name);
+  if (table == tables.end()) return std::nullopt;
+  if (gives_errors) node.args.erase(node.args.begin());
+  if (gives_errors && table->errors.empty()) graph_.refuse("the table {} has no errors", table->name);
+  if (node.args.size() != table->edges.size())
+    graph_.refuse("the table {} takes {}, not {}", table->name, counted(table->edges.size(), "coordinate"),
+                  node.args.size());
+  std::vector<Bound> coordinates;
+  coordinates.reserve(node.args.size());
+  for (Expr& arg : node.args) coordinates.push_back(bind(std::exchange(arg, {.place = arg.place})));
+  graph_.place = node.place;
+  node.op = Op::kLookup;
+  node.text = table->packed(gives_errors);
+  return operate_on_plain(std::move(node), std::move(coordinates));
+}
+
 Bound TreeBinder::expand(std::string_view text, std::vector<Bound> args, Place place) {
   Expr tree = parse(text);
   for_each_node(tree, [&](Expr& part) { part.place = place; });
@@ -246,6 +279,7 @@ void TreeBinder::refuse_call(const std::string& function, const Expr& node) {
   for (const Signature& each : all) {
     if (each.name.starts_with('.') == (receivers == 1)) known.emplace_back(each.name);
   }
+  for (const LookupTable& table : context_.catalog.tables()) known.push_back(table.name);
   const std::string suggestion = suggest(function, known);
   if (receivers == 1 && suggestion.empty())
     graph_.refuse(

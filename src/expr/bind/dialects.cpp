@@ -85,7 +85,8 @@ Expr converted_to(Graph& graph, Type type, Expr value, bool is_result) {
 Expr TreeBinder::typed_in_dialect(Expr node) {
   if (doubts_ != nullptr) note_doubts(node);
   const bool has_only_numbers = std::ranges::all_of(node.args, [](const Expr& arg) { return arg.kind <= Kind::kReal; });
-  if (dialect_ == Dialect::kOwn || (!has_only_numbers && node.op != Op::kIndex && node.op != Op::kCall))
+  if (dialect_ == Dialect::kOwn || node.op == Op::kLookup ||
+      (!has_only_numbers && node.op != Op::kIndex && node.op != Op::kCall))
     return typed_node(std::move(node), source_);
   return dialect_ == Dialect::kDraw ? as_in_draw(std::move(node)) : as_in_cpp(std::move(node));
 }

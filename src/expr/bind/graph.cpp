@@ -1,5 +1,6 @@
 #include "expr/bind/graph.h"
 
+#include "expr/definition_size.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
 #include "expr/work_meter.h"
@@ -50,9 +51,10 @@ Expr node_like(const Expr& model, Op op) {
 
 }  // namespace
 
-void Graph::note_step() {
+void Graph::note_step(std::size_t bytes_of_text) {
   note_work(64);
-  if (++steps_ > kMaxBindingSteps || nodes_.size() > kMaxGraphNodes)
+  steps_ += nodes_for_bytes(bytes_of_text);
+  if (steps_ > kMaxBindingSteps || nodes_.size() > kMaxGraphNodes)
     refuse("with its objects written out, this is too large");
 }
 
@@ -84,7 +86,7 @@ Expr Graph::share(Expr tree) {
 }
 
 Expr Graph::store(Expr node) {
-  note_step();
+  note_step(2 * node.text.size());
   Expr handle = node_like(node, Op::kNode);
   node.place = {};
   for (Expr& arg : node.args) arg.place = {};

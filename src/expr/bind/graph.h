@@ -33,8 +33,10 @@ class Graph {
   [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
     fail_at(source, place, format, std::forward<Args>(args)...);
   }
-  /// Counts a unit of the binder's work, and throws if the expression needs too many.
-  void note_step();
+  /// Counts a unit of the binder's work, and throws if the expression needs too many. A long text counts as more.
+  void note_step(std::size_t bytes_of_text = 0);
+  /// Starts that count anew, for another expression.
+  void forget_steps() { steps_ = 0; }
 
   /// Stores a typed tree, and returns the kNode for it. A leaf stands for itself.
   Expr share(Expr tree);

@@ -19,6 +19,11 @@ bool holds_objects(const Bound& value) {
   return value.object || (value.tuple && std::ranges::any_of(value.tuple->items, holds_objects));
 }
 
+/// Returns whether `expr` joins the steps of a region. It is left as it is, so that the index sees each term.
+bool is_region(const Expr& expr) {
+  return expr.op == Op::kPasses || (expr.op == Op::kAnd && std::ranges::all_of(expr.args, is_region));
+}
+
 }  // namespace
 
 const Bound* TreeBinder::local(std::string_view name) const {
@@ -71,9 +76,13 @@ std::optional<Bound> TreeBinder::find(const std::string& name, bool is_bare) {
     return field;
   }
   if (is_bare && name == "file") return Bound{Expr{.op = Op::kFile, .kind = Kind::kText}};
-  if (const auto found = std::ranges::find(definitions_, name, &Definition::name); found != definitions_.end())
-    return definition(found - definitions_.begin());
-  if (const LabelInfo* label = is_bare ? context_.catalog.label(name) : nullptr)
+  const auto defined = std::ranges::find(definitions_, name, &Definition::name);
+  const LabelInfo* label = is_bare ? context_.catalog.label(name) : nullptr;
+  if (const auto replaced = context_.replacements.find(name);
+      replaced != context_.replacements.end() && (defined != definitions_.end() || label != nullptr))
+    return replaced->second;
+  if (defined != definitions_.end()) return definition(defined - definitions_.begin());
+  if (label != nullptr)
     return Bound{Expr{.op = Op::kLabel, .kind = label->kind, .magnitude = label->magnitude, .text = label->name}};
   const std::vector<std::string>& columns = matches(name);
   if (columns.size() == 1) return context_.stored.find(columns[0]);
@@ -94,6 +103,11 @@ std::optional<Bound> TreeBinder::find_built_in(const std::string& name) {
   if (name == "entry" || name == "Entry$" || name == "LocalEntry$") return counter(Op::kEntry, Type::kInt64);
   if (name == "rdfentry_") return counter(Op::kEntry, Type::kUInt64);
   if (name == "Entries$" || name == "LocalEntries$") return counter(Op::kEntryCount, Type::kInt64);
+  if (name == "sum_of_weights") {
+    if (!context_.catalog.allows_sum_of_weights())
+      graph_.refuse("sum_of_weights changes as files are added, so only a command that reads a dataset can use it");
+    return Bound{Expr{.op = Op::kSumOfWeights, .kind = Kind::kReal}};
+  }
   std::optional<Expr> constant = constant_named(name);
   return constant ? std::optional(Bound{std::move(constant)}) : std::nullopt;
 }
@@ -104,7 +118,8 @@ Bound TreeBinder::definition(std::size_t index) {
   const Dialect dialect = context_.catalog.dialect_of_definition(index);
   Bound body = TreeBinder(context_, text, index, dialect).whole(parse(text, dialect));
   if (body.is_plain()) require_readable(*body.plain, text);
-  if (body.is_scalar() && !graph_.content(*body.plain).args.empty()) {
+  if (body.is_scalar() && !graph_.content(*body.plain).args.empty() &&
+      (context_.catalog.is_stored(index) || !is_region(*body.plain))) {
     // One value for each event can be stored, and so needs a meaning that stands alone.
     Expr alone = write_out(std::move(*body.plain), graph_);
     const std::string key = "=" + digest(meaning_of(alone));
@@ -156,14 +171,18 @@ Bound TreeBinder::member(const Bound& value, const std::string& path) {
 void TreeBinder::refuse_name(const std::string& name) {
   if (name == "Sum" || name == "Length" || name == "Alt")
     graph_.refuse("unknown name '{}'; put the cut in single quotes, since a shell expands $(...)", name);
-  std::set<std::string> owners;
+  if (std::ranges::count(context_.catalog.tables(), name, &LookupTable::name) > 0)
+    graph_.refuse("{0} is a table; call it with its coordinates, as in {0}(x)", name);
+  std::set<std::string> owners{"sum_of_weights"};
   for (const auto& [variable, value] : locals_) owners.insert(variable);
   for (const ColumnInfo& column : context_.catalog.columns()) {
     const std::size_t end = column.name.find_first_of("._");
     if (end != std::string::npos) owners.insert(column.name.substr(0, end));
   }
   const std::vector<std::string> others(owners.begin(), owners.end());
-  std::string hint = context_.catalog.suggestion(name);
+  // A name such as `MET_p` is meant for a column.
+  std::string hint =
+      context_.catalog.suggestion(name, name.find('_') == std::string::npos ? others : std::vector<std::string>());
   if (hint.empty()) hint = suggest(name.substr(0, name.find('.')), others);
   graph_.refuse("unknown name '{}'{}", name, hint);
 }

@@ -51,6 +51,18 @@ Expr StoredObjects::leaf(const std::string& name) {
   return leaf;
 }
 
+Expr StoredObjects::varied(const std::string& name, Expr stored) {
+  const auto replacement = replacements_.find(name);
+  if (replacement == replacements_.end()) return stored;
+  if (!stored.is_array) return replacement->second;
+  Expr node = replacement->second;
+  node.op = Op::kSameLength;
+  node.integer = 0;
+  node.text = fmt::format("{} and its variation", without_nesting(name));
+  node.args = {replacement->second, graph_.size_of(stored)};
+  return graph_.share(std::move(node));
+}
+
 std::vector<Expr> StoredObjects::rows_of(const std::string& name) {
   const ColumnInfo& column = *catalog_.forms(name)[0];
   std::vector<Expr> rows;
@@ -121,11 +133,11 @@ std::optional<Bound> StoredObjects::column_of_event(const std::string& name) {
     return !counted.empty() && kinematic_named(counted.substr(name.size() + 1)) == "pt" ? collection(name, counted)
                                                                                         : object(name, std::nullopt);
   }
-  Bound bound{leaf(name)};
+  Bound bound{varied(name, leaf(name))};
   if (column.type != Type::kOpaque) {
     bound.rows = rows_of(name);
   } else if (const std::string values = flat_values_name(name); catalog_.knows(values)) {
-    bound = {leaf(values), rows_of(values)};
+    bound = {varied(values, leaf(values)), rows_of(values)};
   } else if (!members_of(name).empty()) {
     bound.collection = collection(name, name).collection;
   }
@@ -198,6 +210,7 @@ Bound StoredObjects::column_of_row(const std::string& name, const Row& row) {
     for (const Expr& each : rows) size *= each.integer;
     array = checked(array, row, size);
   }
+  array = varied(values, std::move(array));
   if (rows.empty() && !values.empty()) return {graph_.element(array, row.variable)};
   return nested_row(graph_, std::span(rows).subspan(row.depth), row.position, [&](const Expr& position) {
     if (!values.empty()) return Bound{graph_.make(Op::kIndex, {array, position})};

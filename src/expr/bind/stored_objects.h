@@ -14,6 +14,8 @@ class StoredObjects {
 
   /// Returns the column with this full name, or else what the columns `name.*` and `name_*` make up.
   std::optional<Bound> find(const std::string& name);
+  /// Puts `value`, which is shared and has the column's shape, in place of a column. Call it before find().
+  void replace(const std::string& name, Expr value) { replacements_[name] = std::move(value); }
 
  private:
   /// One object of a collection.
@@ -29,6 +31,8 @@ class StoredObjects {
   };
 
   Expr leaf(const std::string& name);
+  /// Returns `stored`, which has the values of the column `name`, or what a variation puts in their place.
+  Expr varied(const std::string& name, Expr stored);
   /// Returns the lengths of the rows that the array `name` fills, as for Bound::rows.
   std::vector<Expr> rows_of(const std::string& name);
   /// Returns the last column of row lengths under the opaque array `name`, or an empty text.
@@ -50,6 +54,7 @@ class StoredObjects {
   Graph& graph_;
   const Catalog& catalog_;
   const Leaves& leaves_;
+  std::map<std::string, Expr> replacements_;
   std::map<std::string, std::optional<Bound>> found_;
   std::map<std::string, std::map<std::string, const ColumnInfo*>> members_;
   std::map<Wide, std::string> prefixes_by_identity_;

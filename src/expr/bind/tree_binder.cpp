@@ -13,7 +13,7 @@ constexpr const char* kIterations = "Length$";
 /// Returns whether a parsed tree names the count of TTree::Draw's loop, outside of its own reductions.
 bool counts_iterations(const Expr& parsed) {
   if (parsed.op == Op::kName) return parsed.text == kIteration || parsed.text == kIterations;
-  const bool has_own_loop = parsed.op == Op::kCall && parsed.text.ends_with('$') && parsed.text != "Alt$";
+  const bool has_own_loop = parsed.op == Op::kCall && has_own_iteration(parsed.text);
   return !has_own_loop && std::ranges::any_of(parsed.args, counts_iterations);
 }
 

@@ -8,12 +8,15 @@ namespace skimdex::expr {
 
 /// What the binders of one expression and its definitions share.
 struct BindContext {
-  BindContext(const Catalog& names, const Leaves& given) : catalog(names), leaves(given), stored(graph, names, given) {}
+  BindContext(Graph& nodes, const Catalog& names, const Leaves& given)
+      : catalog(names), leaves(given), graph(nodes), stored(nodes, names, given) {}
 
   const Catalog& catalog;
   const Leaves& leaves;
-  Graph graph;
+  Graph& graph;
   StoredObjects stored;
+  /// What a variation puts in place of definitions and labels. `stored` has the same for columns.
+  std::map<std::string, Bound> replacements;
   /// The bound definitions, by their index in the catalog, and the bound aliases of the tree.
   std::map<std::size_t, Bound> definitions;
   std::map<std::string, Bound> aliases;
@@ -22,6 +25,11 @@ struct BindContext {
   /// Maps a name as typed to the full column names that it matches.
   std::map<std::string, std::vector<std::string>> matches;
 };
+
+/// Returns whether `Iteration$` counts anew inside the arguments of this function.
+inline bool has_own_iteration(std::string_view function) {
+  return (function.ends_with('$') && function != "Alt$") || function == "passes";
+}
 
 class TreeBinder {
  public:
@@ -32,6 +40,8 @@ class TreeBinder {
   TreeBinder& operator=(const TreeBinder&) = delete;
   ~TreeBinder();
 
+  /// Makes `name` stand for `value`, as a loop's variable would.
+  void add_local(std::string name, Bound value) { locals_.emplace_back(std::move(name), std::move(value)); }
   /// Binds a whole expression.
   Bound whole(Expr tree);
   /// Returns the number, text or array that `value` is or holds, with `place` for its errors.
@@ -89,6 +99,8 @@ class TreeBinder {
   Bound call(Expr node);
   std::optional<Bound> python_call(const std::string& function, Expr& node);
   std::optional<Bound> method_of_objects(const std::string& method, const std::vector<Bound>& args, Place place);
+  /// Binds `table(x, y)` and `table.error(x, y)`. Returns nothing for any other call.
+  std::optional<Bound> table_call(Expr& node);
   Bound expand(std::string_view text, std::vector<Bound> args, Place place);
   [[noreturn]] void refuse_call(const std::string& function, const Expr& node);
 

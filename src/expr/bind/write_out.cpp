@@ -68,7 +68,7 @@ class NodeWriter {
   }
 
   Expr write(const Expr& shared, bool must_be_step = false) {
-    graph_.note_step();
+    graph_.note_step(graph_.content(shared).text.size());
     if (graph_.is_constant(shared)) return written_in_place(shared);
     const std::size_t home = home_of(shared);
     const Op op = graph_.content(shared).op;
@@ -114,7 +114,7 @@ class NodeWriter {
     Expr node = graph_.content(shared);
     if (node.op == Op::kDefined) {
       for_each_node(node, [&](Expr& part) {
-        graph_.note_step();
+        graph_.note_step(part.text.size());
         part.place = place_;
       });
       return node;
@@ -167,7 +167,7 @@ bool has_nodes(const Expr& tree) { return tree.op == Op::kNode || std::ranges::a
 
 Expr write_out(Expr tree, Graph& graph) {
   // The terms of a cut may run apart, so each has its own steps.
-  if (tree.op == Op::kAnd || tree.op == Op::kOr || tree.op == Op::kNot) {
+  if (tree.op == Op::kAnd || tree.op == Op::kOr || tree.op == Op::kNot || tree.op == Op::kPasses) {
     for (Expr& arg : tree.args) arg = write_out(std::move(arg), graph);
     return tree;
   }

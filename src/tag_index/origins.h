@@ -5,34 +5,34 @@
 
 #include "tag_index/snapshot.h"
 
-namespace skimdex::skim {
+namespace skimdex::tag_index {
 
 class OriginFinder {
  public:
-  explicit OriginFinder(const tag_index::Snapshot& snapshot);
+  explicit OriginFinder(const Snapshot& snapshot);
 
   /// Returns a skim's origins, with the labels that they have in this dataset. Any other file is its own origin.
-  [[nodiscard]] std::vector<tag_index::Origin> origins_of(const tag_index::FileRecord& file) const;
+  [[nodiscard]] std::vector<Origin> origins_of(const FileRecord& file) const;
 
  private:
-  [[nodiscard]] std::optional<tag_index::WeightSum> weights_of(const tag_index::FileRecord& file) const;
+  [[nodiscard]] std::optional<WeightSum> weights_of(const FileRecord& file) const;
 
-  const tag_index::Profile& profile_;
+  const Profile& profile_;
   /// The digests of the schemas that have a generator column, such as `genWeight`.
   std::set<std::string> generated_schemas_;
 };
 
 /// One original file, however many skims name it.
 struct DistinctOrigin {
-  tag_index::Origin origin;
+  Origin origin;
   /// Why the file's sum of weights is not valid for those skims, as the end of a sentence. It is empty if valid.
   std::string doubt;
 };
 
 /// Merges the mentions of each original file, and keeps the order of first mention.
-std::vector<DistinctOrigin> distinct_origins(const std::vector<tag_index::Origin>& mentions);
+std::vector<DistinctOrigin> distinct_origins(const std::vector<Origin>& mentions);
 
 /// Returns the address without the password or signed query that a URL may have, so that it can be shown to others.
 std::string public_address(const std::string& address);
 
-}  // namespace skimdex::skim
+}  // namespace skimdex::tag_index
