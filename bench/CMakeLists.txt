@@ -12,8 +12,12 @@ add_executable(bench_root root_peer.cpp)
 target_link_libraries(bench_root PRIVATE ROOT::ROOTDataFrame)
 add_executable(bench_adl adl_peer.cpp)
 target_link_libraries(bench_adl PRIVATE ROOT::ROOTDataFrame ROOT::GenVector)
+add_executable(bench_ttbar ttbar_peer.cpp)
+target_link_libraries(bench_ttbar PRIVATE ROOT::ROOTDataFrame ROOT::GenVector)
 target_compile_options(bench_adl PRIVATE -O3)
+target_compile_options(bench_ttbar PRIVATE -O3)
 target_compile_options(bench_root PRIVATE -O3)
 target_compile_options(bench_timer PRIVATE -O3)
 
-add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_cache_trace bench_pack_reads bench_root bench_adl)
+add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_cache_trace bench_pack_reads bench_root bench_adl
+                  bench_ttbar)
