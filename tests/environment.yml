@@ -8,6 +8,8 @@ dependencies:
   - pytest=9.1.1
   - uproot=5.7.2
   - awkward=2.9.0
+  - hist=2.9.1
+  - mplhep=1.1.2
   - pytest-xdist
   - curl=8.23.0
   - seaweedfs=4.18

@@ -133,7 +133,7 @@ def test_a_cut_stays_text_in_an_svg(sample, tmp_path):
         (["hist", "met", "--range", "5"], "two numbers"),
         (["hist", "met", "--range", "0,x"], "'x'"),
         (["hist", "met", "--bins", "1e9"], "at most"),
-        (["hist", "met", "-o", "h.png"], "NAME.svg"),
+        (["hist", "met", "-o", "h.jpg"], "NAME.svg"),
         (["hist", "met", "--weight", "pt"], "cannot be an array"),
         (["cutflow", "n > 1", "mte > 1"], "did you mean met"),
         (["overlap", "HLX_*"], "HLX_*"),

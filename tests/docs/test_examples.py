@@ -84,6 +84,17 @@ def test_objects(reader, skimdex):
     assert pairs >= near_z > 0
 
 
+def test_analysis(reader, skimdex, tmp_path):
+    (tmp_path / "ttbar").mkdir()
+    (tmp_path / "data/wide_0001.root").rename(tmp_path / "ttbar/wide_0001.root")
+    with uproot.recreate(tmp_path / "sf.root") as file:
+        file["id"] = np.full((2, 2), 0.9), np.array([0.0, 50, 500]), np.array([-3.0, 0, 3])
+    reader.save("analysis.yaml", reader.text("analysis", "yaml"))
+    reader.shell("analysis")
+    assert len(list(tmp_path.glob("plots/*.pdf"))) == 3
+    assert float(reader.python("analysis", "import skimdex", "print(ht.values.sum())")) > 0
+
+
 def test_bookkeeping(reader, tmp_path):
     for name in ("data", "mc", "prompt", "rereco"):
         shutil.copytree(tmp_path / "ttbar.skx", tmp_path / f"{name}.skx")

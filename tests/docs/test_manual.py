@@ -107,6 +107,7 @@ def workshop(tmp_path_factory):
     texts = {
         "jobs/7.log": "ERROR",
         "events.jsonl": '{"x": 1}',
+        "analysis.yaml": "histograms: {MET_pt: {range: [0, 200]}}",
         "rules.yaml": "rules: [{name: r, if: x > 0, do: [{log: hit}]}]",
     }
     for name, text in (texts | {"pipeline.yaml": "{source: {dataset: d.skx}, processors: [{cut: nJet > 3}]}"}).items():

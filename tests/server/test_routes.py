@@ -144,6 +144,10 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
         "other": "d",
         "show": "both",
         "split": "file",
+        "using": "define: {half: met / 2}",
+        "analysis": "histograms: {met: {range: [0, 9]}}",
+        "names": "{histogram}",
+        "plot_format": "svg",
     }
     for path, operations in api["paths"].items():
         if path in RULE_ROUTES:
@@ -165,7 +169,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
                 if body
                 else [each["name"] for each in operation["parameters"] if each["in"] == "query"]
             )
-            left_out = {"mask", "by", "range", "file"} | ({"ids", "list"} if "cut" in names else set())
+            left_out = {"mask", "by", "range", "file", "stack", "log"} | ({"ids", "list"} if "cut" in names else set())
             left_out |= {"cuts"} if "split" in names else set()
             values = {name: examples[name] for name in names if name not in left_out}
             answer = server.get(url, method="POST", body=json.dumps(values)) if body else server.get(url, **values)

@@ -54,6 +54,7 @@ class Call {
     if (verb == "cutflow") return grouped(dataset_.cutflow_by(by, list("cuts"), text("weight"), cut_, run_));
     if (verb == "overlap") return grouped(dataset_.overlap_by(by, list("cuts"), text("weight"), cut_, run_));
     if (verb == "hist" || verb == "hist-file") return histograms(by);
+    if (verb == "fill" || verb == "fill-file") return fill(by);
     if (verb == "lumis") return Json::parse(to_json(dataset_.lumi_blocks(cut_, run_)));
     if (verb == "explain") return explanation();
     if (verb == "check") return faults();
@@ -72,10 +73,12 @@ class Call {
   [[nodiscard]] Names list(const char* name) const { return call_.value(name, Names()); }
   /// A dataset stays open, and so keeps its workers for the next call.
   [[nodiscard]] Dataset open(const char* name) const {
-    static std::map<std::pair<std::string, Names>, Dataset> all;
-    const std::pair key(text(name), list("define"));
-    if (!all.contains(key)) all.emplace(key, Dataset::open(key.first, {.definitions = key.second}, run_));
-    return all.at(key);
+    static std::map<std::tuple<std::string, Names, std::string>, Dataset> all;
+    const std::tuple key(text(name), list("define"), text("using"));
+    if (all.contains(key)) return all.at(key);
+    OpenOptions options{.definitions = list("define")};
+    if (call_.contains("using")) options.analysis = read_analysis(text("using"));
+    return all.emplace(key, Dataset::open(text(name), options, run_)).first->second;
   }
 
   template <typename Result>
@@ -94,6 +97,21 @@ class Call {
     for (const Histogram& each : dataset_.histograms(text("expr"), by, cut_, options, run_))
       all.push_back({each.labels, each});
     return grouped(all);
+  }
+
+  Json fill(const Names& by) {
+    Analysis analysis = read_analysis(text("analysis"));
+    analysis.by.assign(by.begin(), by.end());
+    const Filled filled = dataset_.fill(analysis, cut_, {.output = text("output")}, run_);
+    Json groups = Json::array();
+    for (const Labels& labels : filled.groups) {
+      Json& group = groups.emplace_back(Json{{"labels", labels}});
+      for (const char* variation : {"nominal", "up"}) {
+        Json& weights = group["histograms"].emplace_back()["weights"];
+        for (const Tally& cell : filled.at("h", "high", variation, labels).cells) weights.push_back(cell.weight);
+      }
+    }
+    return {{"groups", groups}};
   }
 
   Json explanation() {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uproot
 
-AGGREGATES = ("count", "sum", "range", "cutflow", "overlap", "hist")
+AGGREGATES = ("count", "sum", "range", "cutflow", "overlap", "hist", "fill")
 
 
 def is_folder(call):
@@ -19,9 +19,9 @@ def output_name(call):
     """The file or folder that the call writes, if any."""
     if is_folder(call):
         return "out"
-    return {"skim": "out.root", "entry-list": "out.root", "hist-file": "out." + call.get("ending", "")}.get(
-        call["verb"]
-    )
+    if "ending" in call:
+        return "out." + call["ending"]
+    return "out.root" if call["verb"] in ("skim", "entry-list") else None
 
 
 def read_output(call, path):
@@ -32,6 +32,8 @@ def read_output(call, path):
     with uproot.open(path) as file:
         if call["verb"] == "hist-file":
             return file["hist"].values(flow=True).tolist()
+        if call["verb"] == "fill-file":
+            return [file[f"h_high_{variation}"].values(flow=True).tolist() for variation in ("nominal", "up")]
         if call["verb"] == "entry-list":
             return file["entries"].member("fN")
         if call["verb"] == "boss-tags":
@@ -40,6 +42,8 @@ def read_output(call, path):
 
 
 def aggregate_in_json(verb, answer):
+    if verb == "fill":
+        return [histogram["weights"] for histogram in answer["histograms"]]
     if verb == "cutflow":
         return [[tally["entries"], tally["weight"]] for tally in answer["passed"]]
     if verb == "overlap":
@@ -68,6 +72,8 @@ def result_in_json(call, answer):
 
 
 def aggregate_in_rows(verb, rows):
+    if verb == "fill":
+        return [[row["weighted"] for row in own] for _, own in groupby(rows, lambda row: row["variation"])]
     if verb == "cutflow":
         return [[row["passed"], row.get("weighted", row["passed"])] for row in rows]
     if verb == "overlap":
@@ -80,6 +86,7 @@ def aggregate_in_rows(verb, rows):
 class CommandLine:
     COMMANDS = {
         "hist-file": "hist",
+        "fill-file": "fill",
         "lumis": "select",
         "entry-list": "select",
         "boss-tags": "select",
@@ -93,14 +100,14 @@ class CommandLine:
     def words_of(self, call):
         verb = call["verb"]
         words = ["pick" if "ids" in call else self.COMMANDS.get(verb, verb), call["dataset"], *call.get("ids", ())]
-        words += [call[name] for name in ("other", "expr") if name in call]
+        words += [call[name] for name in ("other", "expr", "analysis") if name in call]
         if verb in ("cutflow", "overlap"):
             words += [*call["cuts"], *(["--where", call["cut"]] if "cut" in call else [])]
         else:
             words += [call["cut"]] if "cut" in call else [f"--cut={each}" for each in call.get("cuts", ())]
         words += [
             f"--{name}={call[name]}"
-            for name in ("weight", "bins", "mask", "show", "split", "scheduler", "output")
+            for name in ("weight", "bins", "mask", "show", "split", "scheduler", "using", "output")
             if name in call
         ]
         words += [
@@ -117,7 +124,8 @@ class CommandLine:
     def __call__(self, call):
         verb, words = call["verb"], self.words_of(call)
         if "output" in call or verb == "lumis":
-            return json.loads(self.skimdex(*words).stdout or "null")
+            printed = self.skimdex(*words).stdout
+            return None if "output" in call else json.loads(printed)
         rows = self.skimdex.rows(*words)
         if "by" in call:
             groups = groupby(rows, lambda row: tuple(row[name] for name in call["by"]))
@@ -154,13 +162,14 @@ class Http:
 
     def __call__(self, call):
         verb, output = call["verb"], Path(call.get("output", ""))
-        route = self.ROUTES.get(verb, f"/hist.{call['ending']}" if "ending" in call else f"/{verb}")
+        route = self.ROUTES.get(
+            verb, f"/{verb.removesuffix('-file')}.{call['ending']}" if "ending" in call else f"/{verb}"
+        )
         path = "d" + ("/skims" if verb == "skim" and is_folder(call) else route)
         values = {name: value for name, value in call.items() if name not in ("verb", "dataset", "output", "ending")}
         if "cut" in call and verb in ("cutflow", "overlap"):
             values["where"] = values.pop("cut")
-        if "mask" in call:
-            values["mask"] = Path(call["mask"]).read_text()
+        values |= {name: Path(call[name]).read_text() for name in ("mask", "analysis", "using") if name in call}
         if "shard" in call:
             values["shard"] = "{}/{}".format(*call["shard"])
         answer = self.server.get(path, **values)

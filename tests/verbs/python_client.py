@@ -9,8 +9,8 @@ import skimdex
 
 
 @cache
-def opened(address, define, scheduler):
-    return skimdex.open(address, define=dict(text.split("=", 1) for text in define), scheduler=scheduler)
+def opened(address, define, using, scheduler):
+    return skimdex.open(address, define=dict(text.split("=", 1) for text in define), using=using, scheduler=scheduler)
 
 
 def tallies(result):
@@ -61,6 +61,15 @@ def aggregate(dataset, verb, call, scope):
     }
 
 
+def fill(dataset, call, scope):
+    by = call.get("by", [])
+    filled = dataset.fill(call["analysis"], call["cut"], by=by, output=call.get("output", ""), **scope)
+    groups = {key[3:]: [] for key in filled}
+    for key, histogram in filled.items():
+        groups[key[3:]].append({"weights": histogram.values(flow=True).tolist()})
+    return {"groups": [{"labels": dict(zip(by, key, strict=True)), "histograms": own} for key, own in groups.items()]}
+
+
 def write(dataset, verb, call, scope):
     cut, output = call.get("cut", ""), call["output"]
     options = {name: call[name] for name in ("branches", "unique") if name in call}
@@ -80,13 +89,17 @@ def write(dataset, verb, call, scope):
 
 def answer(call):
     dataset, other = (
-        opened(call[name], tuple(call.get("define", ())), call.get("scheduler")) if name in call else None
+        opened(call[name], tuple(call.get("define", ())), call.get("using"), call.get("scheduler"))
+        if name in call
+        else None
         for name in ("dataset", "other")
     )
     verb, cut, columns = call["verb"].removesuffix("-file"), call.get("cut", ""), call.get("columns", ())
     scope = {"shard": tuple(call["shard"])} if "shard" in call else {}
     if "mask" in call:
         scope["data_mask" if call.get("mask_data") else "mask"] = call["mask"]
+    if verb == "fill":
+        return fill(dataset, call, scope)
     if verb in FORMS:
         return aggregate(dataset, verb, call, scope)
     if "output" in call:

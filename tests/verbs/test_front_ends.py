@@ -17,7 +17,19 @@ from bench.dask_cluster import Cluster
 MASK = {"1": [[1, 2]], "3": [[2, 9]]}
 SCOPE = {"mask": True, "mask_data": True, "shard": [1, 2]}
 BOSS_TAGS = ["runNo=run", "eventID=event", "totalCharged=n", "totalNeutral=n", "totalTrks=n + n"]
+ANALYSIS = """
+define: {scaled: met * 2}
+tables: {sf: {edges: [0, 0.5, 1], values: [2, 4]}}
+weight: w * sf(iso)
+regions: {high: [n > 1, scaled > 60]}
+vary: {up: {met: met + 8}}
+histograms: {h: {of: met, bins: [20, 40, 80]}}
+"""
 CALLS = [
+    {"verb": "fill", "analysis": ANALYSIS, "cut": "n < 4", "by": ["sample"], **SCOPE},
+    {"verb": "fill", "analysis": ANALYSIS, "cut": "n < 4 && met < 70", "by": ["kind"]},
+    {"verb": "fill-file", "ending": "root", "analysis": ANALYSIS, "cut": "w > 0"},
+    {"verb": "sum", "expr": "sf(iso)", "cut": "high", "using": ANALYSIS},
     {"verb": "count", "cut": "met > 40"},
     {"verb": "count", "cut": "iso < 0.5", "by": ["sample", "kind"], **SCOPE},
     {"verb": "count", "cut": "big > 90", "define": ["twice=met * 2", "big=twice + n"], "mask": True},
@@ -80,6 +92,7 @@ ALL |= dict(zip(("sample", "kind", "simulated"), np.repeat(LABELS, EVENTS, axis=
 class Judge:
     def __init__(self, call):
         self.call, self.names = call, dict(ALL)
+        self.names |= {"sf": lambda iso: np.where(iso < 0.5, 2, 4), "high": (ALL["n"] > 1) & (ALL["met"] > 30)}
         for text in call.get("define", ()):
             name, expression = text.split("=", 1)
             self.names[name] = self.values(expression)
@@ -114,6 +127,17 @@ class Judge:
         if verb == "range":
             return [values.min(), values.max()] if len(values) else [None, None]
         return values.sum() if verb == "sum" else chosen.sum()
+
+    def filled(self, in_group):
+        """The cells of ANALYSIS, for each variation."""
+        cells = []
+        for shift in (0, 8):
+            met = self.names["met"] = ALL["met"] + shift * (ALL["simulated"] == "true")
+            terms = [self.passing(term) for term in self.call["cut"].split(" && ")]
+            chosen = np.all([*terms, in_group, ALL["n"] > 1, met > 30], axis=0)
+            weights = self.values("w * sf(iso)")[chosen]
+            cells.append(np.bincount(np.digitize(met[chosen], [20, 40, 80]), weights, 4).tolist())
+        return cells
 
     def rows(self, chosen):
         return [{name: self.values(name)[i] for name in self.call["columns"]} for i in np.flatnonzero(chosen)]
@@ -152,6 +176,10 @@ class Judge:
         call, verb = self.call, self.call["verb"]
         if verb == "explain":
             return [[term, "iso" not in term] for term in call["cut"].split(" && ")]
+        if verb == "fill-file":
+            return self.filled(ALL["run"] > 0)
+        if verb == "fill":
+            return {(value,): self.filled(ALL[call["by"][0]] == value) for value in set(ALL[call["by"][0]])}
         chosen = self.passing(call.get("cut"))
         if "by" in call:
             labels = list(zip(*(ALL[name] for name in call["by"]), strict=True))
@@ -178,6 +206,7 @@ def places(tmp_path_factory):
     skimdex = Program(tmp_path_factory.mktemp("front-ends"))
     folder = skimdex.folder
     (folder / "mask.json").write_text(json.dumps(MASK))
+    (folder / "analysis.yaml").write_text(ANALYSIS)
     for number, labels in enumerate(LABELS):
         write_table(folder / f"{number}.root", **events_of(number))
         options = [
@@ -231,6 +260,7 @@ def test_every_front_end_gives_the_same_right_answer(places, tmp_path, call, kin
         own = call | {key: value for key, value in additions.items() if key != "other" or key in call}
         if "mask" in call:
             own["mask"] = str(folder / "mask.json")
+        own |= {name: str(folder / "analysis.yaml") for name in ("analysis", "using") if name in call}
         if output := output_name(call):
             (tmp_path / name).mkdir()
             own["output"] = str(tmp_path / name / output)
