@@ -24,6 +24,8 @@ dependencies:
   - libdeflate=1.25
   - zlib-ng=2.3.3
   - libprotobuf=7.35.1
+  - libarrow=25.0.0
+  - libparquet=25.0.0
   # Plumbing
   - cli11=2.7.2
   - fmt=12.1.0

@@ -35,6 +35,8 @@ class Sample:
     events: int
     files: int
     compression: str = "zlib"
+    is_rntuple: bool = False
+    seed: int = 1
 
     def folder(self) -> Path:
         options = (
@@ -42,6 +44,8 @@ class Sample:
             f"--events={self.events}",
             f"--files={self.files}",
             f"--compression={self.compression}",
+            f"--seed={self.seed}",
+            *(["--rntuple"] if self.is_rntuple else []),
         )
         return kept(self.name, lambda folder: skimdex("sample", folder, *options))
 

@@ -9,6 +9,7 @@ dependencies:
   - python-duckdb=1.5.1
   - postgresql=18.6
   - uproot=5.7.2
+  - pyarrow=25.0.0
   - numpy
   - curl=8.23.0
   - unzip=6.0

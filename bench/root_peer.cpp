@@ -51,16 +51,47 @@ std::uint64_t one_pass(ROOT::RDataFrame& events, const Arguments& columns) {
   return *events.Count();
 }
 
-/// Copies all branches of the events with `COLUMN > THRESHOLD` to OUTPUT, compressed as ROOT's number says.
-std::uint64_t skim(ROOT::RDataFrame& events, const Arguments& arguments) {
-  const double threshold = std::stod(arguments.at(1));
-  auto chosen = events.Filter([=](float value) { return value > threshold; }, {arguments.at(0)});
-  auto count = chosen.Count();
+/// Returns the options for ROOT's number of a compression. The output has the format of the input.
+ROOT::RDF::RSnapshotOptions snapshot_options(const std::string& compression, const std::string& format) {
   ROOT::RDF::RSnapshotOptions options;
   options.fCompressionAlgorithm =
-      static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(std::stoi(arguments.at(3)) / 100);
-  options.fCompressionLevel = std::stoi(arguments.at(3)) % 100;
-  chosen.Snapshot("Events", arguments.at(2), "", options);
+      static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(std::stoi(compression) / 100);
+  options.fCompressionLevel = std::stoi(compression) % 100;
+  options.fOutputFormat =
+      format == "rntuple" ? ROOT::RDF::ESnapshotOutputFormat::kRNTuple : ROOT::RDF::ESnapshotOutputFormat::kTTree;
+  return options;
+}
+
+ROOT::RDF::RNode above_threshold(ROOT::RDataFrame& events, const Arguments& arguments) {
+  const double threshold = std::stod(arguments.at(1));
+  return events.Filter([=](float value) { return value > threshold; }, {arguments.at(0)});
+}
+
+/// Copies all branches of the events with `COLUMN > THRESHOLD` to OUTPUT, with a COMPRESSION and in a FORMAT.
+std::uint64_t skim(ROOT::RDataFrame& events, const Arguments& arguments) {
+  ROOT::RDF::RNode chosen = above_threshold(events, arguments);
+  auto count = chosen.Count();
+  chosen.Snapshot("Events", arguments.at(2), "", snapshot_options(arguments.at(3), arguments.at(4)));
+  return *count;
+}
+
+/// Takes the arguments of skim(), and writes the ids and the columns of DERIVED in outputs.py.
+std::uint64_t derive(ROOT::RDataFrame& events, const Arguments& arguments) {
+  using Mask = ROOT::RVec<int>;
+  const auto masked = [](const ROOT::RVecF& values, const Mask& mask) { return values[mask]; };
+  const auto is_good = [](const ROOT::RVecF& p, const ROOT::RVecF& z) { return p > 0.5 && abs(z) < 10.0; };
+  auto derived = above_threshold(events, arguments)
+                     .Define("is_good", is_good, {"Track_p", "Track_z"})
+                     .Define("ngood", [](const Mask& mask) { return ROOT::VecOps::Sum(mask); }, {"is_good"})
+                     .Define("good_p", masked, {"Track_p", "is_good"})
+                     .Define("good_phi", masked, {"Track_phi", "is_good"})
+                     .Define("good_cosTheta", masked, {"Track_cosTheta", "is_good"})
+                     .Define("neutral", [](const ROOT::RVecF& energies) { return ROOT::VecOps::Sum(energies, 0.0); },
+                             {"Shower_energy"});
+  auto count = derived.Count();
+  derived.Snapshot("Events", arguments.at(2),
+                   {"run", "event", "ngood", "good_p", "good_phi", "good_cosTheta", "neutral"},
+                   snapshot_options(arguments.at(3), arguments.at(4)));
   return *count;
 }
 
@@ -97,6 +128,7 @@ std::string run(const std::string& job, const std::string& glob, const Arguments
   if (job == "array-cut") return std::to_string(array_cut(events, arguments));
   if (job == "pass") return std::to_string(one_pass(events, arguments));
   if (job == "skim") return std::to_string(skim(events, arguments));
+  if (job == "derive") return std::to_string(derive(events, arguments));
   if (job == "histogram") return cuts_and_histogram(events, arguments);
   throw std::invalid_argument("there is no job " + job);
 }

@@ -92,7 +92,9 @@ def bytes_on_wire(server: Server, random: Random) -> None:
         skim_command(f"{ours.url}/d", f"{COLUMN} > {threshold}", folder / "ours.root", emptied("cache"))
     with Link(server.port) as theirs:
         files = ",".join(f"{theirs.url}/api/v1/datasets/d/files/{number}" for number in range(DST.files))
-        events = output_of("bench_root", "skim", files, COLUMN, threshold, folder / "theirs.root", 101).split()[0]
+        events = output_of(
+            "bench_root", "skim", files, COLUMN, threshold, folder / "theirs.root", 101, "ttree"
+        ).split()[0]
     require_equal(content_of(folder / "ours.root"), content_of(folder / "theirs.root"), "a remote skim")
     own, peer = (link.sent + link.received for link in (ours, theirs))
     work = f"Bytes on the wire for {int(events):,} events of dst"

@@ -1,25 +1,35 @@
-"""Copying one event in a thousand, with all its branches."""
+"""Copying a share of the events, with all their branches."""
 
+import hashlib
 import os
 import subprocess
 from pathlib import Path
 from random import Random
 
+import awkward as ak
 import numpy as np
 import uproot
 
 from bench.data import DST, HEAVY, WIDE, Sample, emptied, indexed
-from bench.measure import Timed, compare, output_of, print_row, repeated, require_equal
+from bench.measure import Timed, Word, compare, median_of, output_of, print_row, repeated, require_equal, timed
 
 ROOT_COMPRESSIONS = {"zlib": 101, "zstd": 505, "lzma": 207}
 
 
-def content_of(path: Path) -> dict[str, object]:
-    """In order of id, since RDataFrame's threads write events in any order."""
+def digests_of(events: ak.Array) -> dict[str, str]:
+    """Returns a digest of each column in order of id, since RDataFrame's threads write events in any order."""
+    order = np.lexsort((events["event"].to_numpy(), events["run"].to_numpy()))
+    digests = {}
+    for name in events.fields:
+        column = events[name][order]
+        parts = [ak.num(column), ak.ravel(column)] if column.ndim > 1 else [column]
+        digests[name] = hashlib.sha1(b"".join(part.to_numpy().tobytes() for part in parts)).hexdigest()
+    return digests
+
+
+def content_of(path: Path) -> dict[str, str]:
     with uproot.open(path) as file:
-        events = file["Events"].arrays()
-    ordered = events[np.lexsort((events["event"].to_numpy(), events["run"].to_numpy()))]
-    return {name: ordered[name].tolist() for name in ordered.fields}
+        return digests_of(file["Events"].arrays())
 
 
 def threshold_for(sample: Sample, column: str, share: float) -> float:
@@ -27,32 +37,52 @@ def threshold_for(sample: Sample, column: str, share: float) -> float:
     return float(np.quantile(values, 1 - share))
 
 
-def skim_command(dataset: Path | str, cut: str, output: Path, cache: Path) -> str:
+def skim_command(dataset: Path | str, cut: str, output: Path, cache: Path, *options: Word, verb: str = "skim") -> str:
     """Returns what it says on stderr."""
-    command = ["skimdex", "skim", str(dataset), cut, "-o", str(output), "--force", "--threads", "2"]
+    command = ["skimdex", verb, str(dataset), cut, "-o", str(output), "--force", "--threads", "2", *map(str, options)]
     environment = os.environ | {"SKIMDEX_CACHE": str(cache)}
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stderr
 
 
+def cold_seconds(dataset: Path, cut: str, output: Path, *options: Word, verb: str = "skim") -> float:
+    """The cache is on and empty, so the time includes filling it."""
+
+    def attempt() -> Timed[bool]:
+        cache = emptied("cache")
+        output.unlink(missing_ok=True)
+        return timed(lambda: bool(skim_command(dataset, cut, output, cache, *options, verb=verb)))
+
+    return median_of(attempt, 3).seconds
+
+
+def snapshot(job: str, sample: Sample, column: str, threshold: float, output: Path, compression: str) -> Timed[int]:
+    form = "rntuple" if sample.is_rntuple else "ttree"
+    arguments = (job, sample.glob(), column, threshold, output, ROOT_COMPRESSIONS[compression], form)
+    return repeated(lambda: int(output_of("bench_root", *arguments).split()[0]), 1)
+
+
+def with_size(work: str, ours: Path, theirs: Path) -> str:
+    return f"{work}; {ours.stat().st_size / theirs.stat().st_size:.0%} of the peer's size"
+
+
 def beside_snapshot(work: str, seconds: float, output: Path, sample: Sample, column: str, threshold: float) -> None:
-    snapshot = output.with_name("theirs.root")
-    arguments = (column, threshold, snapshot, ROOT_COMPRESSIONS[sample.compression])
-    theirs = repeated(lambda: output_of("bench_root", "skim", sample.glob(), *arguments).split()[0], 1)
+    other = output.with_name("theirs.root")
+    theirs = snapshot("skim", sample, column, threshold, other, sample.compression)
     compare(
-        work.format(events=int(theirs.answer)),
+        with_size(work.format(events=theirs.answer), output, other),
         Timed(seconds, content_of(output)),
         "RDataFrame's Snapshot",
-        Timed(theirs.seconds, content_of(snapshot)),
+        Timed(theirs.seconds, content_of(other)),
     )
 
 
-def skim(sample: Sample, column: str, random: Random) -> None:
-    """The cache is on and empty, so the time includes filling it."""
+def skim(sample: Sample, column: str, random: Random, share: float = 0.001, *options: Word) -> None:
     dataset = indexed(sample.folder())
-    threshold = threshold_for(sample, column, random.uniform(0.00095, 0.00105))
+    threshold = -1 if share == 1 else threshold_for(sample, column, share * random.uniform(0.95, 1.05))
     output = emptied("skims") / "ours.root"
-    ours = repeated(lambda: bool(skim_command(dataset, f"{column} > {threshold}", output, emptied("cache"))), 3)
-    beside_snapshot("Skim {events:,} events of " + sample.name, ours.seconds, output, sample, column, threshold)
+    seconds = cold_seconds(dataset, f"{column} > {threshold}", output, *options)
+    work = " ".join(["Skim {events:,} events of", sample.name, *map(str, options)])
+    beside_snapshot(work, seconds, output, sample, column, threshold)
 
 
 def cached(random: Random) -> None:

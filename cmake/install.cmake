@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(programs skimdex skimdex-service skimdex-worker)
-set(libraries skimdex_api skimdex_analysis_reader skimdex_xrootd)
+set(libraries skimdex_api skimdex_analysis_reader skimdex_arrow skimdex_xrootd)
 set(python_modules _core)
 if(SKIMDEX_WITH_TOOLKITS)
   list(APPEND programs skimdex-seismic)

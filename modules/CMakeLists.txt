@@ -8,6 +8,13 @@ add_library(skimdex_analysis_reader MODULE analysis_reader.cpp)
 target_link_libraries(skimdex_analysis_reader PRIVATE skimdex_profile)
 target_link_options(skimdex_analysis_reader PRIVATE LINKER:--exclude-libs,ALL)
 
+find_library(arrow_library arrow REQUIRED)
+find_library(parquet_library parquet REQUIRED)
+add_library(skimdex_arrow MODULE arrow.cpp)
+target_include_directories(skimdex_arrow PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(skimdex_arrow SYSTEM PRIVATE ${arrow_include})
+target_link_libraries(skimdex_arrow PRIVATE ${parquet_library} ${arrow_library})
+
 if(NOT SKIMDEX_WITH_TOOLKITS)
   return()
 endif()

@@ -36,6 +36,8 @@ requirements:
     - zlib-ng 2.3.3.*
     - zstd 1.5.7.*
     - libdeflate 1.25.*
+    - libarrow 25.0.0.*
+    - libparquet 25.0.0.*
     - libprotobuf 7.35.1.*
     - simdjson 4.6.11.*
     - libiconv

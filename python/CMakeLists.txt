@@ -5,7 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 # nanobind's own sources are not written for our warnings, or to be joined.
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS core.cpp columns.cpp packs.cpp verbs.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS batches.cpp core.cpp columns.cpp packs.cpp
+                    verbs.cpp)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE skimdex_verbs)
 target_compile_definitions(_core PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,11 @@
 
 namespace skimdex::python {
 
+/// Returns the cut that a Python `Cut` describes.
+Cut cut_in(nb::handle record);
+
+/// Adds the class `Batches`, and the method of a dataset that makes one.
+void add_batches(nb::module_& core, nb::class_<Dataset>& type);
 /// Adds the verbs that read a dataset's events.
 void add_verbs(nb::class_<Dataset>& type);
 void add_packs(nb::module_& core);

@@ -32,6 +32,15 @@ T field(nb::handle record, const char* name) {
   return nb::cast<T>(record.attr(name));
 }
 
+/// Returns the options that a Python `Settings` describes.
+inline RunOptions run_options_in(nb::handle settings) {
+  RunOptions run{.threads = field<unsigned>(settings, "threads")};
+  run.cache.enabled = field<bool>(settings, "cache");
+  run.libraries = field<Names>(settings, "libraries");
+  run.scheduler = field<std::string>(settings, "scheduler");
+  return run;
+}
+
 /// Runs `verb(run)` on a thread of its own, while this one lets Python handle signals, and calls `settings.poll` with
 /// the notices so far. If either raises, the verb is cancelled and waited for.
 template <typename Verb>
@@ -39,10 +48,8 @@ auto run_in_thread(nb::handle settings, const Verb& verb) {
   std::atomic<bool> cancel = false;
   std::mutex mutex;
   Names notices;
-  RunOptions run{.threads = field<unsigned>(settings, "threads"), .cancel = &cancel};
-  run.cache.enabled = field<bool>(settings, "cache");
-  run.libraries = field<Names>(settings, "libraries");
-  run.scheduler = field<std::string>(settings, "scheduler");
+  RunOptions run = run_options_in(settings);
+  run.cancel = &cancel;
   run.on_notice = [&](std::string_view notice) {
     const std::scoped_lock lock(mutex);
     notices.emplace_back(notice);

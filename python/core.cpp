@@ -70,8 +70,8 @@ void add_functions(nb::module_& core) {
   core.def("split_axes", [](const std::string& expression) { return expr::split_axes(expression); });
   core.def("index", [](const std::string& dataset, const Names& inputs, const std::string& tree, const Names& tags,
                        const Names& definitions, const Names& ids, const std::string& profile, const Labels& labels,
-                       const Names& friends, nb::handle settings) {
-    const IndexOptions options{tree, tags, definitions, ids, profile, labels, friends};
+                       const Names& friends, const Names& joins, nb::handle settings) {
+    const IndexOptions options{tree, tags, definitions, ids, profile, labels, friends, joins};
     const IndexReport report =
         run_in_thread(settings, [&](const RunOptions& run) { return index(dataset, inputs, options, run); });
     return nb::make_tuple(report.version, report.files_read, report.bytes_read, skipped_of(report.skipped));
@@ -99,6 +99,7 @@ void fill(nb::module_& core) {
   nb::class_<Dataset> type(core, "Dataset");
   add_descriptions(type);
   add_verbs(type);
+  add_batches(core, type);
   add_functions(core);
   add_packs(core);
 }

@@ -10,17 +10,6 @@
 namespace skimdex::python {
 namespace {
 
-Cut cut_in(nb::handle record) {
-  Cut cut(field<std::string>(record, "text"));
-  if (const auto mask = field<std::optional<std::vector<std::array<std::int64_t, 3>>>>(record, "mask")) {
-    cut.mask.emplace();
-    for (const auto& [run, first, last] : *mask) cut.mask->push_back({run, first, last});
-  }
-  cut.masks_only_data = field<bool>(record, "masks_only_data");
-  std::tie(cut.shard.index, cut.shard.count) = field<std::pair<std::uint64_t, std::uint64_t>>(record, "shard");
-  return cut;
-}
-
 /// Moves `values` into a NumPy array, which then owns the memory.
 template <typename T>
 nb::object array_of(std::vector<T>& values) {
@@ -125,39 +114,47 @@ void add_row_verbs(nb::class_<Dataset>& type) {
   });
 }
 
+SkimOptions skim_options_in(nb::handle record) {
+  const auto text_in = [&](const char* name) { return field<std::string>(record, name); };
+  return {text_in("output"),
+          field<Names>(record, "branches"),
+          field<bool>(record, "force"),
+          field<bool>(record, "unique"),
+          text_in("best"),
+          field<bool>(record, "vary"),
+          text_in("format"),
+          text_in("compression")};
+}
+
 void add_skims(nb::class_<Dataset>& type) {
-  type.def("skim", [](const Dataset& dataset, nb::handle record, const std::string& output, const Names& branches,
-                      bool force, bool unique, nb::handle settings) {
+  type.def("skim", [](const Dataset& dataset, nb::handle record, nb::handle request, nb::handle settings) {
     const Cut cut = cut_in(record);
-    const SkimOptions options{output, branches, force, unique};
+    const SkimOptions options = skim_options_in(request);
     return tuple_of(run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim(cut, options, run); }));
   });
-  type.def("skim_ids", [](const Dataset& dataset, const Names& ids, const std::string& output, const Names& branches,
-                          bool force, bool unique, nb::handle settings) {
-    const SkimOptions options{output, branches, force, unique};
+  type.def("skim_ids", [](const Dataset& dataset, const Names& ids, nb::handle request, nb::handle settings) {
+    const SkimOptions options = skim_options_in(request);
     return tuple_of(
         run_in_thread(settings, [&](const RunOptions& run) { return dataset.pick(ids, options, run).skim; }));
   });
-  type.def("skim_each",
-           [](const Dataset& dataset, const Names& names, const nb::list& records, const std::string& output,
-              const Names& branches, bool force, bool unique, nb::handle settings) {
-             std::vector<NamedCut> cuts;
-             for (const std::string& name : names) cuts.push_back({name, cut_in(records[cuts.size()])});
-             const SkimOptions options{output, branches, force, unique};
-             return list_of(
-                 run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
-                 tuple_of);
-           });
-  type.def("skim_in_parts",
-           [](const Dataset& dataset, nb::handle record, const std::string& split, const std::string& output,
-              const Names& branches, bool force, bool unique, nb::handle settings) {
-             const Cut cut = cut_in(record);
-             const SkimOptions options{output, branches, force, unique};
-             const SplitReport report = run_in_thread(settings, [&](const RunOptions& run) {
-               return dataset.skim_in_parts(cut, options, verbs::parse_split(split, "split"), run);
-             });
-             return nb::make_tuple(list_of(report.parts, text), report.parts_found, tuple_of(report.total));
-           });
+  type.def("skim_each", [](const Dataset& dataset, const Names& names, const nb::list& records, nb::handle request,
+                           nb::handle settings) {
+    std::vector<NamedCut> cuts;
+    for (const std::string& name : names) cuts.push_back({name, cut_in(records[cuts.size()])});
+    const SkimOptions options = skim_options_in(request);
+    return list_of(
+        run_in_thread(settings, [&](const RunOptions& run) { return dataset.skim_each(cuts, options, run); }),
+        tuple_of);
+  });
+  type.def("skim_in_parts", [](const Dataset& dataset, nb::handle record, const std::string& split, nb::handle request,
+                               nb::handle settings) {
+    const Cut cut = cut_in(record);
+    const SkimOptions options = skim_options_in(request);
+    const SplitReport report = run_in_thread(settings, [&](const RunOptions& run) {
+      return dataset.skim_in_parts(cut, options, verbs::parse_split(split, "split"), run);
+    });
+    return nb::make_tuple(list_of(report.parts, text), report.parts_found, tuple_of(report.total));
+  });
   type.def("warm", [](const Dataset& dataset, nb::handle record, const Names& branches, bool pin, nb::handle settings) {
     const Cut cut = cut_in(record);
     const WarmReport report =
@@ -167,6 +164,13 @@ void add_skims(nb::class_<Dataset>& type) {
 }
 
 void add_exports(nb::class_<Dataset>& type) {
+  type.def("save", [](const Dataset& dataset, nb::handle record, const Names& columns, const std::string& output,
+                      bool force, const std::string& format, const std::string& compression, nb::handle settings) {
+    const Cut cut = cut_in(record);
+    return run_in_thread(settings, [&](const RunOptions& run) {
+      return dataset.save(cut, columns, {output, force, format, compression}, run);
+    });
+  });
   type.def("save_entry_list",
            [](const Dataset& dataset, nb::handle record, const std::string& output, bool force, nb::handle settings) {
              const Cut cut = cut_in(record);
@@ -183,6 +187,17 @@ void add_exports(nb::class_<Dataset>& type) {
 }
 
 }  // namespace
+
+Cut cut_in(nb::handle record) {
+  Cut cut(field<std::string>(record, "text"));
+  if (const auto mask = field<std::optional<std::vector<std::array<std::int64_t, 3>>>>(record, "mask")) {
+    cut.mask.emplace();
+    for (const auto& [run, first, last] : *mask) cut.mask->push_back({run, first, last});
+  }
+  cut.masks_only_data = field<bool>(record, "masks_only_data");
+  std::tie(cut.shard.index, cut.shard.count) = field<std::pair<std::uint64_t, std::uint64_t>>(record, "shard");
+  return cut;
+}
 
 void add_verbs(nb::class_<Dataset>& type) {
   for (const auto add : {add_summaries, add_row_verbs, add_skims, add_exports}) add(type);

@@ -34,7 +34,9 @@ skimdex_part(dataset skimdex_analysis)
 skimdex_part(answers skimdex_dataset)
 skimdex_part(verbs skimdex_dataset)
 
-# libcurl and SQLite are loaded on first use, so only their headers are needed here.
+# libcurl, SQLite and Arrow are loaded on first use, so only their headers are needed here.
+find_path(arrow_include arrow/c/abi.h REQUIRED)
+target_include_directories(skimdex_output SYSTEM PUBLIC ${arrow_include})
 find_path(curl_include curl/curl.h REQUIRED)
 target_include_directories(skimdex_net SYSTEM PRIVATE ${curl_include})
 target_include_directories(skimdex_cache SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
@@ -90,7 +92,12 @@ if(SKIMDEX_WITH_ROOT)
                ${CMAKE_DL_LIBS})
   skimdex_cold_unit(rootio rootio/exports.cpp rootio/histograms.cpp rootio/plain_tree.cpp
                     rootio/provenance_objects.cpp rootio/run_task.cpp
-                    rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp rootio/skim/*.cpp)
+                    rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp
+                    rootio/skim/branch_form.cpp rootio/skim/branch_globs.cpp rootio/skim/class_catalog.cpp
+                    rootio/skim/computed_fields.cpp rootio/skim/field_*.cpp rootio/skim/*join*.cpp rootio/skim/objects.cpp
+                    rootio/skim/output_file.cpp rootio/skim/skeleton.cpp rootio/skim/st*.cpp rootio/skim/tree_plan.cpp
+                    rootio/skim/write.cpp)
+  set_source_files_properties(rootio/page_reader.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
   skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
   # It alone includes httplib, which is slow to compile.

@@ -9,6 +9,9 @@ dependencies:
   - uproot=5.7.2
   - awkward=2.9.0
   - hist=2.9.1
+  - pyarrow=24.0.0
+  - pandas=3.0.6
+  - python-duckdb=1.5.1
   - mplhep=1.1.2
   - pytest-xdist
   - curl=8.23.0

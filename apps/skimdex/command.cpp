@@ -78,6 +78,11 @@ CLI::Option* Command::add_output(std::string& path, bool& force, const char* hel
   });
 }
 
+void Command::add_file_form(std::string& format, std::string& compression, CLI::Option* output) const {
+  add_text("--as", format, "ttree|rntuple", "How a ROOT file holds the events")->needs(output);
+  add_text("--compression", compression, "NAME[:LEVEL]", "zstd, zlib, lzma, lz4 or none")->needs(output);
+}
+
 void Command::add_dataset(DatasetArgument& dataset) const {
   add_argument("DATASET", dataset.address, "A dataset's folder or URL, DATASET@VERSION, a ROOT file or a quoted glob")
       ->required();

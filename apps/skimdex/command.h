@@ -73,6 +73,8 @@ class Command {
   CLI::Option* add_format(const std::vector<std::string>& more = {}) const;
   /// Adds -o and --force, and returns the first.
   CLI::Option* add_output(std::string& path, bool& force, const char* help) const;
+  /// Adds --as and --compression, which need the option `output`.
+  void add_file_form(std::string& format, std::string& compression, CLI::Option* output) const;
 
   /// Adds DATASET, and the options of every command that reads one.
   void add_dataset(DatasetArgument& dataset) const;

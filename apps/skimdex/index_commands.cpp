@@ -114,6 +114,8 @@ void declare_indexing(const Command& program) {
                  "A label for these files, such as sample=ttbar; !NAME removes one");
   index.add_list("--friend", request.index.friends, "[NAME:]TREE[=FILES]",
                  "A tree with the same events; !NAME removes one");
+  index.add_list("--join", request.index.joins, "[NAME:]TREE[=FILES]",
+                 "A tree whose entries are matched with the events by id; !NAME removes one");
   CLI::Option* dry_run = index.add_flag("--dry-run", request.is_dry_run, "Only list the tags, and estimate their size");
   index.add_format()->needs(dry_run);
   CLI::Option* watch =

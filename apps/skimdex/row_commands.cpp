@@ -16,8 +16,7 @@ struct RowsRequest {
 };
 
 struct SelectRequest : RowsRequest {
-  std::string output;
-  bool force = false;
+  SaveOptions file;
 };
 
 struct CompareRequest : RowsRequest {
@@ -50,9 +49,27 @@ void print_rows(const RowsRequest& request, const Session& session, const Datase
   });
 }
 
+/// Returns whether the name of the output asks for typed columns, and no --format for something else.
+bool saves_columns(const SelectRequest& request, const Session& session) {
+  using enum output::FileFormat;
+  const auto format = output::format_by_extension(request.file.output);
+  return session.common.format.empty() && (format == kRoot || format == kParquet || format == kArrow);
+}
+
+Status save_columns(const SelectRequest& request, Session& session) {
+  const Cut cut = request.cut.read();
+  const Dataset dataset = request.dataset.open(session);
+  const std::uint64_t events = dataset.save(cut, split_lists(request.columns), request.file, session.run);
+  session.console.say(fmt::format("wrote {} to {}", counted(events, "event"), request.file.output));
+  return status_of(dataset);
+}
+
 Status run_select(const SelectRequest& request, Session& session) {
-  if (session.common.format.empty()) session.format = format_of_file(request.output);
-  const std::string& path = request.output;
+  if (saves_columns(request, session)) return save_columns(request, session);
+  if (!request.file.format.empty() || !request.file.compression.empty())
+    fail(ErrorCode::kBadRequest, "--as and --compression are for an output that ends in .root, .parquet or .arrow");
+  const std::string& path = request.file.output;
+  if (session.common.format.empty()) session.format = format_of_file(path);
   const bool is_entry_list = session.common.format == "entrylist";
   const bool is_for_root = is_entry_list || session.common.format == "boss-tag";
   if ((is_for_root || session.common.format == "lumis") && !request.columns.empty()) {
@@ -63,14 +80,14 @@ Status run_select(const SelectRequest& request, Session& session) {
          is_entry_list ? "an entry list is a ROOT file; name it" : "tag files go into a folder; name it");
   }
   const Cut cut = request.cut.read();
-  TextOutput output(is_for_root ? "" : path, text_format(session.common.format, session.format), request.force);
+  TextOutput output(is_for_root ? "" : path, text_format(session.common.format, session.format), request.file.force);
   const Dataset dataset = request.dataset.open(session);
   std::string written;
   if (is_entry_list) {
     written = "the TEntryList `entries` of " +
-              counted(dataset.save_entry_list(cut, path, request.force, session.run), "event");
+              counted(dataset.save_entry_list(cut, path, request.file.force, session.run), "event");
   } else if (is_for_root) {
-    written = counted(dataset.save_boss_tags(cut, path, request.force, session.run).size(), "tag file");
+    written = counted(dataset.save_boss_tags(cut, path, request.file.force, session.run).size(), "tag file");
   } else if (session.common.format == "lumis") {
     const LumiMask blocks = dataset.lumi_blocks(cut, session.run);
     output.write(to_json(blocks));
@@ -131,7 +148,10 @@ void declare_rows(const Command& program) {
   select.add_dataset(selecting.dataset);
   select.add_cut(selecting.cut);
   select.add_columns(selecting.columns, {"ids", "lumis", "entrylist", "boss-tag"});
-  select.add_output(selecting.output, selecting.force, "The file to write, or the folder of tag files");
+  CLI::Option* output =
+      select.add_output(selecting.file.output, selecting.file.force,
+                        "The file to write, such as .csv, .parquet or .root, or the folder of tag files");
+  select.add_file_form(selecting.file.format, selecting.file.compression, output);
 
   const Command duplicates = program.add_command("duplicates", "List the events that share an id");
   RowsRequest& listing = duplicates.runs(run_duplicates);

@@ -143,9 +143,15 @@ Status empty_cache(Session& session) {
 
 CLI::Option* add_skim_output(const Command& command, SkimOptions& options) {
   CLI::Option* output = command.add_output(options.output, options.force, "The ROOT file to write");
-  command.add_list("--branches", options.branches, "GLOB,...", "The branches to keep; counters come along")
+  command
+      .add_list("--branches", options.branches, "GLOB,...",
+                "The branches to keep, and the definitions and labels to add")
       ->needs(output);
-  command.add_flag("--unique", options.unique, "Of events with the same id, keep the first")->needs(output);
+  CLI::Option* unique =
+      command.add_flag("--unique", options.unique, "Of events with the same id, keep the first")->needs(output);
+  command.add_text("--best", options.best, "EXPRESSION", "With --unique, keep the one with the least value")
+      ->needs(unique);
+  command.add_file_form(options.format, options.compression, output);
   return output;
 }
 
@@ -157,6 +163,7 @@ void declare_skims(const Command& program) {
   skim.add_dataset(skimming.dataset);
   skim.add_cut(skimming.cut);
   add_skim_output(skim, skimming.skim)->required();
+  skim.add_flag("--vary", skimming.skim.vary, "Keep the events that pass under any variation of --using");
   skim.add_list("--cut", skimming.named_cuts, "NAME=CUT",
                 "One of several cuts; each goes to NAME.root in the folder -o")
       ->excludes("CUT");

@@ -111,7 +111,10 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, execute::FillW
     task_id = assignment.id;
     progress = {};
     send(outcome_of(runner, filler, assignment));
-    if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) dask_worker.close();
+    if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) {
+      dask_worker.close();
+      runner.release_joins();
+    }
   }
   watchdog.leave();
 }

@@ -8,6 +8,9 @@
 #include "skimdex/skim.h"
 #include "skimdex/tally.h"
 
+/// Arrow's C stream interface, which <arrow/c/abi.h> defines.
+struct ArrowArrayStream;
+
 namespace skimdex {
 
 struct OpenOptions {
@@ -61,6 +64,14 @@ class Dataset {
   /// Returns the number of rows. Memory does not grow with it.
   std::uint64_t select(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                        const RunOptions& run = {}) const;
+  /// Writes the columns in their own types to a Parquet, Arrow or ROOT file, which appears whole or not at all. Returns
+  /// the number of rows. A collection or an object gives a column for each member.
+  std::uint64_t save(const Cut& cut, const std::vector<std::string>& columns, const SaveOptions& options,
+                     const RunOptions& run = {}) const;
+  /// Sets `stream` to give the same columns as record batches. It reads on a thread of its own, from its first batch
+  /// until it is released, and that thread calls the callbacks of `run`.
+  void to_arrow(const Cut& cut, const std::vector<std::string>& columns, ArrowArrayStream& stream,
+                const RunOptions& run = {}) const;
   /// The output appears whole or not at all.
   SkimReport skim(const Cut& cut, const SkimOptions& options, const RunOptions& run = {}) const;
   /// Writes NAME.root for each cut into the folder `options.output`, which it makes, and fetches each event once.

@@ -28,6 +28,8 @@ struct IndexOptions {
   Labels labels;
   /// Trees whose entries are the same events: "[NAME:]TREE" in the inputs themselves, or "[NAME:]TREE=FILES".
   std::vector<std::string> friends;
+  /// Trees whose entries are matched with the events by their ids, in the same two forms. "!NAME" removes one.
+  std::vector<std::string> joins;
 };
 
 /// An input that could not be indexed. The dataset lacks it, or has only an older state of it.

@@ -12,13 +12,30 @@ struct SkimOptions {
   /// The ROOT file to write.
   std::string output;
   /// Globs of the branches to keep; an empty list keeps all. Counters and ids are kept too. `!glob` excludes branches,
-  /// and the last glob that matches decides.
+  /// and the last glob that matches decides. The name of a definition or a label adds it as a branch.
   std::vector<std::string> branches;
   /// Whether an existing output may be replaced.
   bool force = false;
   /// Keeps only the first of the selected events that share an id. If the id columns were guessed, events that differ
   /// in any column are all kept.
   bool unique = false;
+  /// With `unique`, keeps the event with the least value of this expression in place of the first.
+  std::string best;
+  /// Keeps the events that pass the cut under any variation of OpenOptions::analysis, too.
+  bool vary = false;
+  /// "ttree" or "rntuple". If it is empty, the events are written as the sources have them.
+  std::string format;
+  /// Such as "zstd:5"; docs/outputs.md lists them. If it is empty, the output is compressed as the first source is.
+  std::string compression;
+};
+
+struct SaveOptions {
+  /// Its ending, .parquet, .arrow or .root, chooses the kind of file.
+  std::string output;
+  bool force = false;
+  /// These two are as in SkimOptions. A ROOT file has a TTree by default.
+  std::string format;
+  std::string compression;
 };
 
 struct SplitOptions {

@@ -8,7 +8,21 @@ from ._aggregates import Aggregates
 from ._analysis import Analysis, text_and_path
 from ._errors import BadRequest, warn
 from ._handle import Handle
-from ._inputs import Cut, FilePath, Id, Masks, Names, Paths, Scope, definition_texts, id_texts, listed, texts
+from ._inputs import (
+    Cut,
+    FilePath,
+    Id,
+    Masks,
+    Names,
+    Paths,
+    Scope,
+    ScopedCopying,
+    definition_texts,
+    id_texts,
+    listed,
+    scope_and_request,
+    texts,
+)
 from ._results import Array, Comparison, IndexReport, SkimReport, SplitReport, arrays_of
 from ._run import Run
 from ._selection import Selection
@@ -25,6 +39,7 @@ def index(
     profile: FilePath = "",
     labels: Mapping[str, str] | None = None,
     friends: Names = (),
+    joins: Names = (),
     threads: int = 0,
     load: Paths = (),
     scheduler: Any = None,
@@ -48,6 +63,7 @@ def index(
         os.fspath(profile),
         label_texts,
         texts(friends),
+        texts(joins),
         run,
     )
     if skipped:
@@ -155,49 +171,27 @@ class Dataset(Aggregates):
         """
         return Selection(self._handle, id_texts(ids))
 
-    def skim(
-        self,
-        cut: str,
-        output: FilePath,
-        *,
-        branches: Names = (),
-        force: bool = False,
-        unique: bool = False,
-        **scope: Unpack[Scope],
-    ) -> SkimReport:
+    def skim(self, cut: str, output: FilePath, **keywords: Unpack[ScopedCopying]) -> SkimReport:
         """Writes the events that pass to a ROOT file; see `Selection.skim`."""
-        return self.select(cut, **scope).skim(output, branches=branches, force=force, unique=unique)
+        scope, request = scope_and_request(output, keywords)
+        return SkimReport(*self._handle.core.skim(Cut.of(cut, **scope), request, self._handle.run))
 
     def skim_each(
-        self,
-        cuts: Mapping[str, str],
-        folder: FilePath,
-        *,
-        branches: Names = (),
-        force: bool = False,
-        unique: bool = False,
-        **scope: Unpack[Scope],
+        self, cuts: Mapping[str, str], folder: FilePath, **keywords: Unpack[ScopedCopying]
     ) -> dict[str, SkimReport]:
         """Writes NAME.root into `folder` for each of `{NAME: cut}`, and fetches each event once."""
+        scope, request = scope_and_request(folder, keywords)
         chosen = [Cut.of(cut, **scope) for cut in cuts.values()]
-        options = (os.fspath(folder), texts(branches), force, unique, self._handle.run)
-        reports = self._handle.core.skim_each(list(cuts), chosen, *options)
+        reports = self._handle.core.skim_each(list(cuts), chosen, request, self._handle.run)
         return {name: SkimReport(*report) for name, report in zip(cuts, reports, strict=True)}
 
     def skim_in_parts(
-        self,
-        cut: str,
-        folder: FilePath,
-        split: str | int,
-        *,
-        branches: Names = (),
-        force: bool = False,
-        unique: bool = False,
-        **scope: Unpack[Scope],
+        self, cut: str, folder: FilePath, split: str | int, **keywords: Unpack[ScopedCopying]
     ) -> SplitReport:
         """Writes parts into `folder`. `split` is "file", a size such as "500M", or labels. The same call resumes."""
-        options = (os.fspath(folder), texts(branches), force, unique, self._handle.run)
-        parts, found, total = self._handle.core.skim_in_parts(Cut.of(cut, **scope), str(split), *options)
+        scope, request = scope_and_request(folder, keywords)
+        core, run = self._handle.core, self._handle.run
+        parts, found, total = core.skim_in_parts(Cut.of(cut, **scope), str(split), request, run)
         return SplitReport(parts, found, SkimReport(*total))
 
     def warm(self, cut: str = "", *, branches: Names = (), pin: bool = False, **scope: Unpack[Scope]) -> SkimReport:

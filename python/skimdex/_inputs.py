@@ -103,3 +103,43 @@ class Cut:
         # Each is a cut of its own, so two on an array need not hold for the same element.
         text = " && ".join(f"passes({without_return(cut)})" for cut in cuts) if len(cuts) > 1 else "".join(cuts)
         return Cut(text, masked.mask, masked.masks_only_data, shard)
+
+
+class Copying(TypedDict, total=False):
+    """The keywords that say what a skim writes; see `Selection.skim`."""
+
+    branches: Names
+    force: bool
+    unique: bool
+    best: str
+    vary: bool
+    format: str
+    compression: str
+
+
+class ScopedCopying(Scope, Copying):
+    pass
+
+
+@dataclass(frozen=True)
+class SkimRequest:
+    output: str
+    branches: list[str]
+    force: bool = False
+    unique: bool = False
+    best: str = ""
+    vary: bool = False
+    format: str = ""
+    compression: str = ""
+
+    @staticmethod
+    def of(output: FilePath, branches: Names = (), **others: Any) -> "SkimRequest":
+        return SkimRequest(os.fspath(output), texts(branches), **others)
+
+
+def scope_and_request(output: FilePath, keywords: ScopedCopying) -> tuple[Scope, SkimRequest]:
+    others: dict[str, Any] = dict(keywords)
+    scope = Scope(
+        mask=others.pop("mask", None), data_mask=others.pop("data_mask", None), shard=others.pop("shard", None)
+    )
+    return scope, SkimRequest.of(output, **others)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,9 +85,21 @@ class Jagged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, event: int) -> NDArray[Any]:
-        place = range(len(self))[event]
-        return self.values[self.offsets[place] : self.offsets[place + 1]]
+    @overload
+    def __getitem__(self, events: int) -> NDArray[Any]: ...
+    @overload
+    def __getitem__(self, events: slice) -> "Jagged": ...
+    def __getitem__(self, events: int | slice) -> "NDArray[Any] | Jagged":
+        """Returns one event's array, or the events of a slice. A slice with no step shares the values."""
+        places = range(len(self))[events]
+        if isinstance(places, int):
+            return self.values[self.offsets[places] : self.offsets[places + 1]]
+        if places.step == 1:
+            offsets = self.offsets[places.start : places.start + len(places) + 1]
+            return Jagged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        starts, counts = self.offsets[:-1][events], self.counts[events]
+        offsets = np.append(0, np.cumsum(counts))
+        return Jagged(self.values[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], counts)], offsets)
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return (self[event] for event in range(len(self)))

@@ -1,4 +1,5 @@
 import tempfile
+from collections.abc import Iterator
 from io import FileIO
 from os import fspath
 from typing import Any, Unpack
@@ -7,11 +8,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _root
+from . import _arrow, _core, _root
 from ._aggregates import Aggregates
 from ._errors import BadRequest, warn
 from ._handle import Handle
-from ._inputs import Cut, FilePath, Names, Scope, texts
+from ._inputs import Copying, Cut, FilePath, Names, Scope, SkimRequest, texts
 from ._results import Array, SkimReport, arrays_of
 
 
@@ -105,16 +106,58 @@ class Selection(Aggregates):
             files[file] = {"object_path": tree, "steps": steps, "num_entries": count, "uuid": str(UUID(uuid))}
         return files
 
-    def skim(self, output: FilePath, *, branches: Names = (), force: bool = False, unique: bool = False) -> SkimReport:
+    def _table_request(self, columns: Names) -> tuple[Cut, list[str]]:
+        return self._narrowed(Cut.of("")), texts(columns) or ["file", "entry", "*"]
+
+    def batches(self, columns: Names = ()) -> Iterator[Any]:
+        """Gives the columns as `pyarrow.RecordBatch`es, in bounded memory; see `to_arrow`."""
+        return _arrow.batches(self._open_batches(columns), self._handle.run)
+
+    def _open_batches(self, columns: Names) -> _core.Batches:
+        return self._handle.core.batches(*self._table_request(columns), self._handle.run)
+
+    def to_arrow(self, columns: Names = ()) -> Any:
+        """Returns a `pyarrow.Table` of branches, globs or expressions; by default of file, entry and all branches.
+
+        Columns have their own types, with lists for arrays and nulls for missing values. A collection or an object
+        gives a column for each member.
+        """
+        return _arrow.table(self._open_batches(columns), self._handle.run)
+
+    def to_pandas(self, columns: Names = ()) -> Any:
+        """Returns the columns of `to_arrow` as a `pandas.DataFrame`."""
+        return _arrow.data_frame(self.to_arrow(columns))
+
+    def to_awkward(self, columns: Names = ()) -> Any:
+        """Returns the columns of `to_arrow` as an Awkward array of records."""
+        return _arrow.awkward_array(self.to_arrow(columns))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Lets DuckDB, Polars and pyarrow read the default columns of `to_arrow`."""
+        return self._handle.core.arrow_stream(*self._table_request(()), self._handle.run)
+
+    def save(
+        self, output: FilePath, columns: Names = (), *, force: bool = False, format: str = "", compression: str = ""
+    ) -> int:
+        """Writes the columns of `to_arrow` to a .parquet, .arrow or .root file, and returns the number of rows.
+
+        The file appears whole or not at all. The keywords are those of `skim`.
+        """
+        options = (fspath(output), force, format, compression, self._handle.run)
+        return self._handle.core.save(*self._table_request(columns), *options)
+
+    def skim(self, output: FilePath, **keywords: Unpack[Copying]) -> SkimReport:
         """Writes the events to a ROOT file, which appears whole or not at all.
 
-        `branches` are globs of those to keep beside the ids, where "!GLOB" leaves some out. `force` replaces an
-        existing file, and `unique` keeps only the first copy of each event.
+        `branches` are globs of those to keep beside the ids, where "!GLOB" leaves some out, and names of definitions
+        and labels to add. `force` replaces an existing file. `unique` keeps one copy of each event: the first, or the
+        one with the least value of the expression `best`. `vary` also keeps the events that pass under a variation.
+        `format` is "ttree" or "rntuple", and `compression` is such as "zstd:5".
         """
-        options = (fspath(output), texts(branches), force, unique, self._handle.run)
+        request = SkimRequest.of(output, **keywords)
         if isinstance(self._choice, Cut):
-            return SkimReport(*self._handle.core.skim(self._choice, *options))
-        return SkimReport(*self._handle.core.skim_ids(self._choice, *options))
+            return SkimReport(*self._handle.core.skim(self._choice, request, self._handle.run))
+        return SkimReport(*self._handle.core.skim_ids(self._choice, request, self._handle.run))
 
     def _nameless_skim(self, branches: Names) -> FileIO:
         with tempfile.TemporaryDirectory(prefix="skimdex-") as folder:

@@ -1,5 +1,6 @@
 #include "analysis/language.h"
 
+#include "aggregate/fill_sink.h"
 #include "base/error_context.h"
 #include "base/text.h"
 
@@ -38,6 +39,12 @@ expr::RequestLanguage with_names_of(const Analysis& analysis, expr::RequestLangu
     with_error_context(expression.origin, [&] { expr::require_plain_name(name, "definition"); });
     language.definitions.push_back({name, std::string(trimmed(expression.text))});
     language.origins.push_back({expression.origin});
+  }
+  for (const Analysis::Variation& variation : analysis.variations) {
+    expr::Variation& own = language.variations.emplace_back();
+    for (const auto& [name, expression] : variation.replacements) {
+      if (name != aggregate::kWeightName) own.push_back({name, expression.text});
+    }
   }
   for (const Analysis::Region& region : analysis.regions) {
     require_name(region.name, "region");

@@ -26,7 +26,7 @@ tasks::TreeRequest request_of(const skim::SkimSource& source, const execute::Eve
   execute::require_ordered(request.entries, request.tree.entries);
   if (asked.branches && std::ranges::adjacent_find(*asked.branches, std::greater_equal()) != asked.branches->end())
     fail(ErrorCode::kBadRequest, "the numbers of the branches are out of order");
-  if (!request.tree.is_rntuple) request.branches = asked.branches;
+  request.branches = asked.branches;
   return request;
 }
 
@@ -62,7 +62,7 @@ void answer_events(execute::Executor& executor, const execute::EventCall& call, 
     tasks::TreeRequest request = request_of(by_source.back().source, asked);
     EntryRanges& claimed = wanted[by_source.back().source.key_of(request.tree)];
     claimed = set_union(claimed, request.entries);
-    by_source.back().requests.push_back({std::move(request), number, skim::EventFetcher::Chunking::kAlways});
+    by_source.back().requests.push_back({std::move(request), number});
   }
   // A site cache skips this check, since its clients have already had the upstream server make it.
   for (const SourceRequests& group : by_source) {
@@ -78,7 +78,7 @@ void answer_events(execute::Executor& executor, const execute::EventCall& call, 
       sink(encode(execute::EventCall::Record{part.output_tree, encode_ranges(entries), std::move(chunk)}), true);
     };
     for (const cache::Frame& frame : part.frames) {
-      if (fetcher.is_from_cache(frame) && !part.tree.is_rntuple) {
+      if (fetcher.is_from_cache(frame)) {
         send_trimmed(frame, call.requests[part.output_tree].branches, send);
       } else {
         send(frame.entries, frame.slice.read());

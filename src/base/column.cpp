@@ -2,6 +2,7 @@
 
 #include <array>
 #include <iterator>
+#include <limits>
 
 namespace skimdex::inline base {
 
@@ -20,6 +21,25 @@ void ColumnData::append(ColumnData&& more) {
   bytes.append(more.bytes);
   lengths.append(more.lengths);
   texts.insert(texts.end(), std::make_move_iterator(more.texts.begin()), std::make_move_iterator(more.texts.end()));
+}
+
+bool holds_all_of(Type wide, Type narrow) {
+  if (wide == narrow || narrow == Type::kBool) return true;
+  if (wide == Type::kBool || (is_real(narrow) && !is_real(wide))) return false;
+  const auto digits_and_sign = [](auto value) {
+    return std::pair(std::numeric_limits<decltype(value)>::digits, std::is_signed_v<decltype(value)>);
+  };
+  const auto [wide_digits, wide_is_signed] = visit_number(wide, digits_and_sign);
+  const auto [narrow_digits, narrow_is_signed] = visit_number(narrow, digits_and_sign);
+  return wide_digits >= narrow_digits && (wide_is_signed || !narrow_is_signed);
+}
+
+std::optional<Type> common_type(Type first, Type second) {
+  if (!is_number(first) || !is_number(second)) return std::nullopt;
+  for (auto type = Type::kBool; is_number(type); type = static_cast<Type>(static_cast<int>(type) + 1)) {
+    if (holds_all_of(type, first) && holds_all_of(type, second)) return type;
+  }
+  return std::nullopt;
 }
 
 }  // namespace skimdex::inline base

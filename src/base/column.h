@@ -54,6 +54,11 @@ inline std::size_t size_of(Type number) {
   return visit_number(number, [](auto value) { return sizeof value; });
 }
 
+/// Returns whether the number type `wide` holds every value of `narrow`.
+bool holds_all_of(Type wide, Type narrow);
+/// Returns the narrowest type that holds every value of both types, if there is one.
+std::optional<Type> common_type(Type first, Type second);
+
 std::string_view name_of(Type type);  ///< Returns "bool", "int32", "float", "text", and so on.
 
 /// Why no members are listed for a collection whose element class is known only from the elements themselves.
@@ -75,9 +80,11 @@ struct ColumnInfo {
   Unlisted members = Unlisted::kNo;
   /// For what TTree::SetAlias() made, the expression that it stands for. Such a column is opaque, and holds nothing.
   std::string formula;
+  /// For a column of a joined tree, the flag that says in which events it has a value.
+  std::string presence;
 
   SKIMDEX_FIELDS(name, alias, type, is_array, length_group, inner_sizes, opaque_reason, members)
-  SKIMDEX_ADDED_FIELDS(2, formula)
+  SKIMDEX_ADDED_FIELDS(2, formula, presence)
   bool operator==(const ColumnInfo&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <locale>
 #include <numeric>
 
 #include "base/fail.h"
@@ -114,6 +115,13 @@ std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kBlanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+bool is_utf8(std::string_view text) {
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* start = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  return std::cmp_equal(utf8.length(state, start, start + text.size(), text.size()), text.size());
 }
 
 std::string_view utf8_text(std::string_view text, std::string_view name) {

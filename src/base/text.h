@@ -58,6 +58,8 @@ inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
+bool is_utf8(std::string_view text);
+
 /// Returns the content of the file `name` without its byte order mark. Throws if it is binary or UTF-16.
 std::string_view utf8_text(std::string_view text, std::string_view name);
 

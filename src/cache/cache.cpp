@@ -136,7 +136,10 @@ EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, co
 }
 
 void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
-  if (limit_bytes() == 0) return count_refused(count_entries(frame.entries));
+  if (limit_bytes() == 0) {
+    events_refused_ += count_entries(frame.entries);
+    return;
+  }
   pending_.misses += count_entries(frame.entries);
   const auto offer = pending_.offers.emplace(source, CacheUpdate::Offer{std::move(frame), std::move(branches)});
   note_asked(source, offer->second.frame.entries, offer->second.frame.slice.size);

@@ -30,9 +30,6 @@ class Cache {
   /// Offers fetched events for admission. The frame's file must exist until flush().
   void offer(const std::string& source, Frame frame, BranchSet branches);
 
-  /// Counts events that were missed and will not be offered.
-  void count_refused(std::uint64_t events) { events_refused_ += events; }
-
   struct SelectionMatch {
     EntryRanges entries;    ///< A superset of the entries that pass the cut.
     bool is_exact = false;  ///< Whether all of `entries` pass.

@@ -1,5 +1,5 @@
 // Chunks of events on their way from a source file to an output, or in the cache. A raw entry is the serialized bytes
-// of one branch in one entry.
+// of one branch in one entry. In an RNTuple, it is the elements of one stream; see rootio/ntuple_streams.h.
 #pragma once
 
 #include "base/scratch_file.h"
@@ -7,7 +7,8 @@
 
 namespace skimdex::cache {
 
-/// Ascending indices into the list of all branches of a tree, in which parents come before their children.
+/// Ascending indices into the list of all branches of a tree, in which parents come before their children. For an
+/// RNTuple, they count its streams.
 using BranchNumbers = std::vector<std::uint32_t>;
 
 /// The raw entries of one branch, exactly as the source file stores them.
@@ -35,14 +36,13 @@ struct RawColumn {
 struct RawChunk {
   EntryRanges entries;
   std::vector<RawColumn> columns;  ///< Sorted by branch.
-  /// The result of encode_streamer_infos(), or empty if all branches are leaf lists.
+  /// The result of encode_streamer_infos(), or empty if all branches are leaf lists. For an RNTuple, it is what its
+  /// streamer fields need.
   std::string classes;
   /// The UUIDs that the process numbers in TRefs, and in the objects they refer to, stand for.
   std::vector<std::string> processes;
-  /// An RNTuple has no raw columns. It comes as a small ROOT file that holds these entries with all their fields.
-  std::string ntuple_file;
 
-  SKIMDEX_FIELDS(entries, columns, classes, processes, ntuple_file)
+  SKIMDEX_FIELDS(entries, columns, classes, processes)
 };
 
 std::string compress_chunk(const RawChunk& chunk);

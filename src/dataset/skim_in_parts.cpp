@@ -27,11 +27,19 @@ constexpr std::size_t kMaxBytesOfStem = 100;
 
 /// The digest stays the same when the dataset is compacted, moved, or given more tags.
 std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cut, const SkimOptions& options,
-                              const SplitOptions& split) {
+                              const SplitOptions& split, const std::deque<skim::SkimPlan>& plans) {
+  std::string computed;
+  for (const skim::SkimPlan& plan : plans) {
+    for (const query::RowColumn& column : query::part_columns(snapshot, plan.computed_parts()))
+      computed += expr::meaning_of(column.expr);
+  }
+  if (!options.best.empty()) computed += expr::meaning_of(expr::compile(options.best, snapshot.catalog()));
   std::string all = encode(tag_index::term_digests(expr::compile_cut(cut.text, snapshot.catalog())));
   all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes) + encode(split.labels);
   all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
   all += encode(snapshot.manifest().settings.are_ids_named);
+  all += encode(options.format) + encode(options.compression);
+  all += snapshot.manifest().settings.joins_digest() + computed;
   all += (cut.mask ? to_json(*cut.mask) : "") + encode(cut.masks_only_data) + encode(cut.labels);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
     const tag_index::FileRecord& file = snapshot.file(number);
@@ -187,25 +195,26 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
                                    const RunOptions& run) const {
   if (!split.labels.empty() && split.most_bytes > 0)
     fail(ErrorCode::kBadRequest, "split by labels or by size, and not by both");
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   executor->accept_versions();
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const query::DatasetShare share = query::share_of_shard(snapshot, cut.shard);
   // Without labels there is one group, of all files.
-  const std::vector<Labels> all_groups = groups(split.labels, cut);
+  const std::vector<Labels> all_groups = query::Grouping(snapshot, cut, split.labels).groups();
   std::deque<skim::SkimPlan> plans;
   for (const Labels& group : all_groups) {
     const std::vector<std::uint64_t> files = query::Scope(snapshot, query::within(cut, group)).files();
     skim::require_unchanged(*executor, files, share);
-    plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options.branches, options.output);
+    plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options, options.output);
   }
   // Report invalid cuts and masks before the folder is made.
   executor->require_valid(cut);
   std::optional<skim::DuplicateFilter> filter;
-  if (options.unique) filter.emplace(*executor, cut);
+  if (options.unique) filter.emplace(*executor, cut, options.best);
   skim::PartsFolder folder(options.output, snapshot,
                            version() == 0 ? state_->name : fmt::format("{}@{}", state_->name, version()),
-                           digest_of_request(snapshot, cut, options, split), cut.shard, options.force);
+                           digest_of_request(snapshot, cut, options, split, plans), cut.shard, options.force);
   if (!split.labels.empty() && folder.parts().empty()) {
     std::vector<skim::OutputPart> parts;
     parts.reserve(all_groups.size());

@@ -30,11 +30,12 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
     selections[i].step = skim::skim_step(executor.dataset(), cuts[i], options);
     targets.push_back({outputs.empty() ? "" : outputs[i], share, &selections[i]});
   }
-  skim::SkimPlan plan(executor, skim::skim_sources(executor.snapshot(), files), options.branches, targets[0].path);
+  skim::SkimPlan plan(executor, skim::skim_sources(executor.snapshot(), files), options, targets[0].path);
   skim::SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
   std::vector<std::optional<skim::DuplicateFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
-    if (options.unique) selections[i].overcounted_files = filters[i].emplace(executor, cuts[i]).overcounted_files();
+    if (options.unique)
+      selections[i].overcounted_files = filters[i].emplace(executor, cuts[i], options.best).overcounted_files();
     executor.for_each_match(cuts[i], filters[i] ? filters[i]->before(writer.adding_to(i)) : writer.adding_to(i));
   }
   std::vector<SkimReport> reports = writer.commit();
@@ -53,7 +54,8 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
 }  // namespace
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   return copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {options.output},
                       options)[0];
 }
@@ -61,6 +63,7 @@ SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOp
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
                                            const RunOptions& run) const {
   if (cuts.empty()) return {};
+  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
   // Cuts on other samples need other side trees, and perhaps other branches, so each set of files gets its own pass.
   std::map<std::vector<std::uint64_t>, std::vector<std::size_t>> passes;
   std::vector<std::string> outputs;
@@ -71,7 +74,7 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
     }
     std::string output = std::filesystem::path(options.output) / (name.ends_with(".root") ? name : name + ".root");
     if (std::ranges::count(outputs, output) > 0) fail(ErrorCode::kBadRequest, "two cuts are named {}", name);
-    passes[query::Scope(*state_->snapshot, cut).files()].push_back(outputs.size());
+    passes[query::Scope(*dataset.snapshot, cut).files()].push_back(outputs.size());
     outputs.push_back(std::move(output));
   }
   output::make_output_folder(options.output, "named cuts");
@@ -85,7 +88,7 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
       own_cuts.push_back(cuts[place].cut);
       own_outputs.push_back(outputs[place]);
     }
-    const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+    const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
     const std::vector<SkimReport> written = copy_passing(*executor, own_cuts, files, std::move(own_outputs), options);
     for (std::size_t i = 0; i < places.size(); ++i) reports[places[i]] = written[i];
   }
@@ -102,7 +105,9 @@ WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOp
 }
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  if (options.vary) fail(ErrorCode::kBadRequest, "a pick has no cut to vary");
+  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const tag_index::Settings& settings = snapshot.manifest().settings;
   query::EventSet found(snapshot);
@@ -132,14 +137,14 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   }
   state_->require_unchanged(numbers, run);
 
-  skim::SkimPlan plan(*executor, std::move(sources), options.branches, options.output);
+  skim::SkimPlan plan(*executor, std::move(sources), options, options.output);
   skim::SelectionRecord selection{.is_exhaustive = false};
   selection.step = skim::skim_step(executor->dataset(), {}, options);
   selection.step.command = "pick";
   skim::SkimWriter writer(*executor, plan, {{options.output, {query::kAllEvents}, &selection}}, options.output,
                           options.force);
   std::optional<skim::DuplicateFilter> filter;
-  if (options.unique) filter.emplace(*executor, &found);
+  if (options.unique) filter.emplace(*executor, &found, options.best);
   found.for_each(filter ? filter->before(writer.adding_to(0)) : writer.adding_to(0));
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});

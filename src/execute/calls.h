@@ -158,7 +158,7 @@ struct EventCall {
   };
   struct Record {
     std::uint64_t request_index = 0;
-    /// The entries that are answered. A chunk of an RNTuple may hold more than these.
+    /// The entries that are answered.
     std::string encoded_entries;
     std::string chunk;
 

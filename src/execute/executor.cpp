@@ -1,5 +1,6 @@
 #include "execute/executor.h"
 
+#include "base/report.h"
 #include "execute/dask_executor.h"
 #include "execute/row_records.h"
 #include "execute/served_executor.h"
@@ -45,8 +46,27 @@ void Executor::for_each_match(const Cut& cut, const query::MatchVisitor& visitor
 
 void Executor::for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
                             const query::BatchVisitor& visitor, Reader reader) {
-  Plan plan{.listing =
-                Listing{.columns = columns, .needs_places = true, .warns_of_changed_files = reader == Reader::kUser}};
+  list_events(events, {.columns = columns, .needs_places = true, .warns_of_changed_files = reader == Reader::kUser},
+              visitor);
+}
+
+void Executor::for_each_batch(const EventChoice& events, const output::TableLayout& table,
+                              const std::function<void(TypedBatch&&)>& visitor) {
+  output::TableFiller filler(table);
+  Listing listing{.columns = std::vector<std::string>(), .parts = table.requests()};
+  listing.warns_of_changed_files = std::holds_alternative<Cut>(events);
+  list_events(events, std::move(listing), [&](const Rows::Data& rows) {
+    filler.add(rows);
+    if (!filler.is_full()) return;
+    if (rows.matches.file != nullptr)
+      report_progress(options_, "reading", rows.matches.file_number, snapshot().manifest().file_numbers);
+    visitor(filler.take());
+  });
+  if (TypedBatch last = filler.take(); last.rows > 0) visitor(std::move(last));
+}
+
+void Executor::list_events(const EventChoice& events, Listing listing, const query::BatchVisitor& visitor) {
+  Plan plan{.listing = std::move(listing)};
   if (const auto* cut = std::get_if<Cut>(&events)) {
     plan.cut = *cut;
     run(plan, visitor);

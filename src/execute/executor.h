@@ -3,6 +3,7 @@
 #include "cache/cache.h"
 #include "execute/open_dataset.h"
 #include "execute/plan.h"
+#include "output/table_filler.h"
 #include "query/event_set.h"
 #include "skimdex/dataset.h"
 
@@ -34,6 +35,9 @@ class Executor {
   /// The batches have their places.
   void for_each_row(const EventChoice& events, const std::vector<std::string>& columns,
                     const query::BatchVisitor& visitor, Reader reader = Reader::kVerb);
+  /// Gives the columns of `table` in batches of some megabytes, none of them empty.
+  void for_each_batch(const EventChoice& events, const output::TableLayout& table,
+                      const std::function<void(TypedBatch&&)>& visitor);
 
   /// Throws if the cut, its mask or its shard is wrong, and runs nothing.
   void require_valid(const Cut& cut);
@@ -57,6 +61,8 @@ class Executor {
 
  private:
   virtual PlanResult execute(const Plan& plan, const query::BatchVisitor& visitor) = 0;
+  /// Runs `listing` on the events, in as many plans as they need.
+  void list_events(const EventChoice& events, Listing listing, const query::BatchVisitor& visitor);
 
   const OpenDataset& dataset_;
   const RunOptions& options_;

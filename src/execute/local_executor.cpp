@@ -46,8 +46,9 @@ void LocalExecutor::fill(const Plan& plan, SinkPass& pass) {
 
 void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, PlanResult& result) {
   const Listing& listing = *plan.listing;
-  std::vector<query::RowColumn> columns =
-      listing.columns ? query::row_columns(snapshot(), *listing.columns) : std::vector<query::RowColumn>();
+  std::vector<query::RowColumn> columns = !listing.parts.empty() ? query::part_columns(snapshot(), listing.parts)
+                                          : listing.columns      ? query::row_columns(snapshot(), *listing.columns)
+                                                                 : std::vector<query::RowColumn>();
   for (const query::RowColumn& column : columns) note_other_meaning(column.text);
   const auto emit_all = [&](auto& events) {
     return emit(listing, columns, [&](const query::MatchVisitor& take) { events.for_each(take); }, visitor);
@@ -61,7 +62,8 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
     case Listing::Events::kDuplicates: {
       require_no_shard(plan.cut);
       // The id is what these rows are about, so by default it comes before file and entry.
-      if (listing.columns && listing.columns->empty()) std::ranges::rotate(columns, columns.begin() + 2);
+      if (listing.columns && listing.columns->empty() && listing.parts.empty())
+        std::ranges::rotate(columns, columns.begin() + 2);
       accept_versions();
       query::EventSet copies(snapshot());
       result.listed = find_duplicates(plan.cut, copies);
@@ -110,7 +112,9 @@ std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<quer
       listed_files_.push_back(matches.file_number);
     rows.add(matches);
   });
-  return rows.finish();
+  const std::uint64_t count = rows.finish();
+  notes_.bytes_read += rows.bytes_read();
+  return count;
 }
 
 std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& copies) {

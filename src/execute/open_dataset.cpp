@@ -9,6 +9,7 @@
 #include "net/address.h"
 #include "sources/plugin_trust.h"
 #include "sources/source_check.h"
+#include "sources/sources.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::execute {
@@ -34,6 +35,25 @@ void notify_of_touched(const sources::SourceCheck& check, const std::string& dat
          "touched since indexing, as by chmod, and verified only by their start: {}. `skimdex index {}` verifies them "
          "whole",
          counted(check.partly_verified(), "file"), shell_quoted(dataset));
+}
+
+void warn_of_addresses(const std::vector<std::string>& changed, const std::string& dataset, const RunOptions& run) {
+  if (changed.empty()) return;
+  notify(run,
+         "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
+         join_some(changed, 3), shell_quoted(dataset));
+}
+
+void warn_of_changed_joins(const tag_index::Snapshot& snapshot, const std::string& dataset, const RunOptions& run) {
+  sources::SourceCheck check(sources::SourceCheck::kQuickBytes);
+  std::vector<std::string> changed;
+  std::vector<SourceRef> joined = snapshot.joined_sources();
+  joined.resize(std::min(joined.size(), kMaxFilesChecked));
+  for (const SourceRef& source : joined) {
+    if (!net::is_on_server(source.address) && check.state_of(source) != sources::SourceState::kUnchanged)
+      changed.push_back(source.address);
+  }
+  warn_of_addresses(changed, dataset, run);
 }
 
 PluginDescription describe(const tag_index::Plugin& plugin, bool is_served) {
@@ -70,6 +90,7 @@ std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) cons
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
     notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
   }
+  warn_of_changed_joins(*snapshot, name, run);
   return warn_of_changed(sample_of_files(manifest), run);
 }
 
@@ -86,12 +107,7 @@ std::vector<std::uint64_t> OpenDataset::warn_of_changed(const std::vector<std::u
       addresses.push_back(source.address);
     });
   }
-  if (!changed.empty()) {
-    notify(
-        run,
-        "warning: changed or gone since indexing: {}. Tags describe what was indexed; `skimdex index {}` renews them",
-        join_some(addresses, 3), shell_quoted(name));
-  }
+  warn_of_addresses(addresses, name, run);
   notify_of_touched(check, name, run);
   std::ranges::sort(changed);
   return changed;
@@ -107,6 +123,9 @@ void OpenDataset::require_unchanged(const std::vector<std::uint64_t>& numbers, c
   for (const std::uint64_t number : numbers) {
     const tag_index::FileRecord& file = snapshot->file(number);
     net::is_on_server(file.source.address) ? on_servers.push_back(&file) : check.require_unchanged(file);
+  }
+  for (const SourceRef& source : snapshot->joined_sources()) {
+    if (check.state_of(source) != sources::SourceState::kUnchanged) sources::fail_changed(source);
   }
   notify_of_touched(check, name, run);
   tasks::parallel_for_each_remote(on_servers.size(), run,

@@ -32,6 +32,8 @@ struct Listing {
   Events events = Events::kPassing;
   /// See row_columns(). Without columns, batches have only their places.
   std::optional<std::vector<std::string>> columns;
+  /// If there are any, they take the place of `columns`, which must be set all the same. See part_columns().
+  std::vector<expr::PartRequest> parts;
   /// Whether batches with columns must have their places too.
   bool needs_places = false;
   std::vector<std::string> ids;
@@ -41,7 +43,7 @@ struct Listing {
   /// with other tools, which cannot know that.
   bool warns_of_changed_files = true;
   std::vector<EncodedMatches> given;
-  SKIMDEX_FIELDS(events, columns, needs_places, ids, warns_of_copies, warns_of_changed_files, given)
+  SKIMDEX_FIELDS(events, columns, parts, needs_places, ids, warns_of_copies, warns_of_changed_files, given)
 
   [[nodiscard]] bool has_places() const { return needs_places || !columns; }
 };

@@ -7,6 +7,7 @@
 #include "expr/functions.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
+#include "expr/varied_compiler.h"
 
 namespace skimdex::expr {
 namespace {
@@ -73,6 +74,7 @@ std::vector<Doubt> doubts_about(std::string_view source, const Catalog& catalog)
 
 Expr compile_cut(std::string_view source, const Catalog& catalog) {
   if (trimmed(source).empty()) return make_flag(true);
+  if (!catalog.cut_variations().empty()) return compile_varied_cut(source, catalog);
   Expr tree = parse(source, catalog.dialect());
   const Place place = tree.place;
   return with_bound(std::move(tree), source, catalog, {}, nullptr, [&](TreeBinder& binder, Bound value, Graph& graph) {

@@ -18,6 +18,9 @@ struct Definition {
   bool operator==(const Definition&) const = default;
 };
 
+/// What takes the place of some columns, definitions or labels.
+using Variation = std::vector<Definition>;
+
 /// The names that an expression may use. The constructor's arguments must outlive the catalog.
 class Catalog {
  public:
@@ -40,6 +43,13 @@ class Catalog {
   /// `tables` must outlive the catalog.
   void use_tables(std::span<const LookupTable> tables) { tables_ = tables; }
   [[nodiscard]] std::span<const LookupTable> tables() const { return tables_; }
+  /// Makes a cut pass the events that pass it under any of `variations`, which must outlive the catalog.
+  void vary_cuts(std::span<const Variation> variations, bool only_in_simulation) {
+    cut_variations_ = variations;
+    varies_only_simulation_ = only_in_simulation;
+  }
+  [[nodiscard]] std::span<const Variation> cut_variations() const { return cut_variations_; }
+  [[nodiscard]] bool varies_only_simulation() const { return varies_only_simulation_; }
   /// Only a whole dataset knows its sums of weights.
   void allow_sum_of_weights() { allows_sum_of_weights_ = true; }
   [[nodiscard]] bool allows_sum_of_weights() const { return allows_sum_of_weights_; }
@@ -70,6 +80,8 @@ class Catalog {
   std::span<const LabelInfo> labels_;
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
   std::span<const LookupTable> tables_;
+  std::span<const Variation> cut_variations_;
+  bool varies_only_simulation_ = false;
   bool allows_sum_of_weights_ = false;
   Dialect dialect_ = Dialect::kOwn;
   std::size_t first_in_dialect_ = SIZE_MAX;

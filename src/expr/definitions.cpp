@@ -24,7 +24,11 @@ RequestLanguage RequestLanguage::parse(const std::vector<std::string>& definitio
 
 void check_definition(const Definition& definition, const Catalog& earlier) {
   const bool is_label = earlier.label(definition.name) != nullptr;
-  if (is_label || !earlier.forms(definition.name).empty()) {
+  const std::vector<const ColumnInfo*> branches = earlier.forms(definition.name);
+  const auto has_values = [](const ColumnInfo* form) { return form->type != Type::kOpaque; };
+  // Other objects may take the place of stored ones.
+  if (is_label || std::ranges::any_of(branches, has_values) ||
+      (!branches.empty() && !names_objects(definition.expression, earlier))) {
     fail(ErrorCode::kBadRequest, "{} is a {} already; define another name", definition.name,
          is_label ? "label" : "branch");
   }

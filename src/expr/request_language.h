@@ -10,7 +10,10 @@ struct RequestLanguage {
   /// It holds for the request's expressions and definitions, and not for the stored ones.
   Dialect dialect = Dialect::kOwn;
   std::vector<LookupTable> tables;
-  SKIMDEX_FIELDS(definitions, dialect, tables)
+  /// The variations of an analysis, less their weights. Cuts use them only if `varies_cuts`; see Catalog::vary_cuts().
+  std::vector<Variation> variations;
+  bool varies_cuts = false;
+  SKIMDEX_FIELDS(definitions, dialect, tables, variations, varies_cuts)
 
   struct Origin {
     /// Such as "a.yaml, line 7".
@@ -21,7 +24,9 @@ struct RequestLanguage {
   /// Where the first definitions were written, for errors. This is not sent.
   std::vector<Origin> origins;
 
-  [[nodiscard]] bool is_empty() const { return definitions.empty() && dialect == Dialect::kOwn && tables.empty(); }
+  [[nodiscard]] bool is_empty() const {
+    return definitions.empty() && dialect == Dialect::kOwn && tables.empty() && variations.empty();
+  }
 
   /// Takes definitions of the form NAME=EXPRESSION, and the name of a dialect. Throws if one is wrong.
   static RequestLanguage parse(const std::vector<std::string>& definitions, std::string_view dialect);

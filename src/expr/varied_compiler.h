@@ -31,4 +31,7 @@ class VariedCompiler {
   std::unique_ptr<State> state_;
 };
 
+/// Compiles the cut that passes what `cut` passes as it is, or under one of the catalog's Catalog::cut_variations().
+Expr compile_varied_cut(std::string_view cut, const Catalog& catalog);
+
 }  // namespace skimdex::expr

@@ -70,6 +70,7 @@ std::vector<SkippedFile> check_dataset(const tag_index::Snapshot& snapshot, bool
       number |= tag_index::kFilesPerPage - 1;  // Its page is among the faults.
     }
   }
+  for (const SourceRef& source : snapshot.joined_sources()) tasks.push_back({source.address, source});
   for (tasks::IdentifyTask& task : tasks) {
     throw_if_cancelled(run);
     if (!check_checksums(*task.expected, faults)) continue;

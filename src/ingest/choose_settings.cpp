@@ -51,7 +51,7 @@ class Chooser {
         settings_(inventory.settings),
         survey_(inventory, tree_asked_for(), workers) {}
 
-  tag_index::Settings choose(const FriendPairing& pairing) && {
+  tag_index::Settings choose(const FriendPairing& pairing, std::vector<tag_index::Join> joins) && {
     if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");
     add_tags(is_new() && options_.tags.empty() ? std::vector{std::string(tag_index::kDefaultTags)} : options_.tags,
              settings_.tags);
@@ -70,6 +70,13 @@ class Chooser {
     }
     find_labels();
     choose_ids(profile.has_value());
+    settings_.joins = std::move(joins);
+    for (const tag_index::Join& join : settings_.joins) {
+      if (std::ranges::count(settings_.friends, join.rule.name, &tag_index::FriendRule::name) > 0)
+        fail(ErrorCode::kBadRequest, "a friend and a join are both named {}; name one otherwise, as in NAME:TREE",
+             join.rule.name);
+      survey_.add(join.event_columns());
+    }
     if (!options_.definitions.empty() || !options_.ids.empty()) {
       try {
         check_names();
@@ -251,8 +258,8 @@ class Chooser {
 
 tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
                                     std::span<const std::string> addresses, const FriendPairing& pairing,
-                                    tasks::WorkerPool& workers) {
-  return Chooser(inventory, options, addresses, workers).choose(pairing);
+                                    std::vector<tag_index::Join> joins, tasks::WorkerPool& workers) {
+  return Chooser(inventory, options, addresses, workers).choose(pairing, std::move(joins));
 }
 
 }  // namespace skimdex::ingest

@@ -10,6 +10,6 @@ namespace skimdex::ingest {
 /// at `addresses`. Throws if the options are wrong, the tree is unclear, or no file has one.
 tag_index::Settings choose_settings(const tag_index::Inventory& inventory, const IndexOptions& options,
                                     std::span<const std::string> addresses, const FriendPairing& pairing,
-                                    tasks::WorkerPool& workers);
+                                    std::vector<tag_index::Join> joins, tasks::WorkerPool& workers);
 
 }  // namespace skimdex::ingest

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 using FriendAddresses = std::vector<std::string>;
 using Pairs = std::map<std::string, std::string>;
 
-tag_index::FriendRule parse_friend_rule(const std::string& text) {
+tag_index::FriendRule parse_rule(const std::string& text, std::string_view what) {
   const std::size_t equals = std::min(text.find('='), text.size());
   const std::string head = text.substr(0, equals);
   const std::size_t colon = head.find(':');
@@ -24,7 +24,7 @@ tag_index::FriendRule parse_friend_rule(const std::string& text) {
   rule.name = colon == std::string::npos ? rule.tree.substr(rule.tree.rfind('/') + 1) : trimmed(head.substr(0, colon));
   if (rule.tree.empty() || rule.name.empty() || rule.name.find_first_of("/;") != std::string::npos ||
       equals + 1 == text.size() || rule.tree.ends_with(".root")) {
-    fail(ErrorCode::kBadRequest, "a friend is [NAME:]TREE or [NAME:]TREE=FILES, and not '{}'", text);
+    fail(ErrorCode::kBadRequest, "a {} is [NAME:]TREE or [NAME:]TREE=FILES, and not '{}'", what, text);
   }
   if (equals == text.size()) return rule;
   const std::string files = text.substr(equals + 1);
@@ -32,26 +32,6 @@ tag_index::FriendRule parse_friend_rule(const std::string& text) {
                : files.starts_with('~') || net::is_remote(files) ? files
                                                                  : fs::absolute(files).native();
   return rule;
-}
-
-/// Applies the `given` friend options to `rules`, and returns the names of the friends that they set or remove.
-std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<tag_index::FriendRule>& rules) {
-  std::set<std::string> names;
-  for (const std::string& text : given) {
-    const bool is_removal = text.starts_with('!');
-    const tag_index::FriendRule rule = is_removal ? tag_index::FriendRule{text.substr(1)} : parse_friend_rule(text);
-    if (!names.insert(rule.name).second) {
-      fail(ErrorCode::kBadRequest, "two friends are named {}; give one another name, as in NAME:TREE=FILES", rule.name);
-    }
-    const auto known = std::ranges::find(rules, rule.name, &tag_index::FriendRule::name);
-    if (known == rules.end() && is_removal) fail(ErrorCode::kBadRequest, "there is no friend {}", rule.name);
-    if (is_removal) {
-      rules.erase(known);
-    } else {
-      (known == rules.end() ? rules.emplace_back() : *known) = rule;
-    }
-  }
-  return names;
 }
 
 std::optional<Pairs> pair_by_name(const FriendAddresses& files, const FriendAddresses& candidates) {
@@ -153,10 +133,31 @@ class FriendMatcher {
 
 }  // namespace
 
+std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<tag_index::FriendRule>& rules,
+                                   std::string_view what) {
+  std::set<std::string> names;
+  for (const std::string& text : given) {
+    const bool is_removal = text.starts_with('!');
+    const tag_index::FriendRule rule = is_removal ? tag_index::FriendRule{text.substr(1)} : parse_rule(text, what);
+    if (!names.insert(rule.name).second) {
+      fail(ErrorCode::kBadRequest, "two {}s are named {}; give one another name, as in NAME:TREE=FILES", what,
+           rule.name);
+    }
+    const auto known = std::ranges::find(rules, rule.name, &tag_index::FriendRule::name);
+    if (known == rules.end() && is_removal) fail(ErrorCode::kBadRequest, "there is no {} {}", what, rule.name);
+    if (is_removal) {
+      rules.erase(known);
+    } else {
+      (known == rules.end() ? rules.emplace_back() : *known) = rule;
+    }
+  }
+  return names;
+}
+
 FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given,
                            bool applies_to_all, sources::Inputs& inputs, const RunOptions& run) {
   FriendPairing result{inventory.settings.friends};
-  const std::set<std::string> given_names = change_rules(given, result.rules);
+  const std::set<std::string> given_names = change_rules(given, result.rules, "friend");
   if (result.rules.empty()) return result;
   std::map<std::string, FriendAddresses> candidates;
   for (const tag_index::FriendRule& rule : result.rules) {

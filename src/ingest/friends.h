@@ -20,6 +20,11 @@ struct FriendPairing {
   }
 };
 
+/// Applies options of the form [NAME:]TREE[=FILES] or !NAME to `rules`, and returns the names that they set or remove.
+/// `what` is "friend" or "join", for messages.
+std::set<std::string> change_rules(const std::vector<std::string>& given, std::vector<tag_index::FriendRule>& rules,
+                                   std::string_view what);
+
 /// Applies IndexOptions::friends to the inputs, and with `applies_to_all` to the dataset's files too. Removes the
 /// friends' files from `inputs`. Throws if the files cannot be paired.
 FriendPairing pair_friends(const tag_index::Inventory& inventory, const std::vector<std::string>& given,

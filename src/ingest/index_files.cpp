@@ -7,6 +7,7 @@
 #include "base/waiting.h"
 #include "ingest/duplicate_files.h"
 #include "ingest/index_plan.h"
+#include "ingest/join_matcher.h"
 #include "ingest/survey.h"
 #include "net/address.h"
 #include "skimdex/description.h"
@@ -88,6 +89,8 @@ class IndexRun {
   }
 
   IndexReport run() {
+    if (!update_.settings.joins.empty() && !addresses_.empty())
+      matcher_.emplace(store_->address(), update_.settings, addresses_, workers_);
     try {
       read(divide(addresses_, workers_), false);
     } catch (const Error& error) {
@@ -116,6 +119,7 @@ class IndexRun {
   [[nodiscard]] tasks::IndexTask task_for(Addresses files) const {
     tasks::IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
     task.records_checksums = use_ == IndexUse::kPersistent;
+    if (matcher_) task.matches = matcher_->matches_of(files);
     for (const std::string& address : files) {
       task.friends.push_back(pairing_.of(address));
       const auto known = known_.find(address);
@@ -189,6 +193,7 @@ class IndexRun {
   FriendPairing pairing_;
   tasks::WorkerPool& workers_;
   IndexUse use_;
+  std::optional<JoinMatcher> matcher_;
   /// The files that the dataset had at the start, and those that have been committed since.
   std::vector<SourceRef> committed_;
   std::size_t done_ = 0;
@@ -243,8 +248,14 @@ IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std:
     try {
       const std::unique_ptr<const tag_index::Snapshot> base = tag_index::latest_snapshot(store);
       const tag_index::Inventory inventory = tag_index::read_inventory(base.get());
-      return IndexRun(store, inventory, plan_index(store->address(), inventory, inputs, options, workers), workers, use)
-          .run();
+      IndexPlan plan = plan_index(store->address(), use, inventory, inputs, options, workers);
+      if (plan.update.settings.joins.empty() || !workers.has_dask_cluster())
+        return IndexRun(store, inventory, std::move(plan), workers, use).run();
+      notify(workers.run_options(), "a dataset with joins is indexed on this machine, and not on the cluster");
+      RunOptions here = workers.run_options();
+      here.scheduler.clear();
+      tasks::WorkerPool own_workers(here);
+      return IndexRun(store, inventory, std::move(plan), own_workers, use).run();
     } catch (const SettingsChanged& change) {
       notify(workers.run_options(), "{}; starting again with those", change.what());
     }
@@ -259,7 +270,7 @@ IndexTrial try_index(const std::string& dataset, const std::vector<std::string>&
   tasks::WorkerPool workers(here);
   const tag_index::Inventory inventory =
       tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
-  IndexPlan plan = plan_index(dataset, inventory, inputs, options, workers);
+  IndexPlan plan = plan_index(dataset, IndexUse::kTemporary, inventory, inputs, options, workers);
   IndexTrial trial{.files = plan.to_read.size()};
   if (trial.files == 0) return trial;
   for (const std::uint64_t size : sizes_of_files(plan.to_read, run)) trial.bytes += size;
@@ -267,6 +278,10 @@ IndexTrial try_index(const std::string& dataset, const std::vector<std::string>&
   plan.to_read = files_for_trial(plan.to_read);
   plan.update.old_settings = {};
   plan.update.known.clear();
+  // The checksums of joined files lie in the real dataset.
+  for (tag_index::Join& join : plan.update.settings.joins) {
+    for (tag_index::JoinedFile& file : join.files) file.source.checksums = {};
+  }
   trial.skipped =
       IndexRun(storage::open_store(folder), {}, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
   return trial;

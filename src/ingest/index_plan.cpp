@@ -3,6 +3,7 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "ingest/choose_settings.h"
+#include "ingest/joins.h"
 #include "net/address.h"
 #include "sources/sources.h"
 #include "tasks/parallel.h"
@@ -105,7 +106,7 @@ void notify_of(const sources::Inputs& inputs, const RunOptions& run) {
 
 }  // namespace
 
-IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory,
+IndexPlan plan_index(const std::string& dataset, IndexUse use, const tag_index::Inventory& inventory,
                      const std::vector<std::string>& named, const IndexOptions& options, tasks::WorkerPool& workers) {
   const RunOptions& run = workers.run_options();
   const bool is_new = inventory.settings.tree.empty();
@@ -124,10 +125,12 @@ IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inv
   }
 
   IndexPlan plan;
+  std::vector<tag_index::Join> joins =
+      find_joins(dataset, use == IndexUse::kPersistent, inventory, options.joins, inputs, workers);
   plan.pairing = pair_friends(inventory, options.friends, named.empty(), inputs, run);
   IndexUpdate& update = plan.update;
   update.old_settings = inventory.settings;
-  update.settings = choose_settings(inventory, options, inputs.addresses, plan.pairing, workers);
+  update.settings = choose_settings(inventory, options, inputs.addresses, plan.pairing, std::move(joins), workers);
   update.labels = label_changes(inventory, inputs, options.labels, named.empty());
   plan.to_read = files_to_read(inventory, inputs, named.empty(), plan, run);
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.to_read}) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ingest/friends.h"
+#include "ingest/index_files.h"
 #include "ingest/update.h"
 #include "skimdex/index.h"
 #include "tasks/worker_pool.h"
@@ -16,8 +17,8 @@ struct IndexPlan {
   FriendPairing pairing;
 };
 
-/// Plans an `index` command. `dataset` is used only in messages. Throws if the request is wrong.
-IndexPlan plan_index(const std::string& dataset, const tag_index::Inventory& inventory,
+/// Plans an `index` command. Throws if the request is wrong.
+IndexPlan plan_index(const std::string& dataset, IndexUse use, const tag_index::Inventory& inventory,
                      const std::vector<std::string>& named, const IndexOptions& options, tasks::WorkerPool& workers);
 
 }  // namespace skimdex::ingest

@@ -34,33 +34,40 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
   return sources::address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
 }
 
+/// Returns the dataset's files, their friends, and the files of its joins.
+std::vector<SourceRef> all_sources(const tag_index::Inventory& inventory, const std::string& dataset) {
+  std::vector<SourceRef> all;
+  for (const tag_index::FileRecord& file : inventory.files)
+    file.for_each_source([&](const SourceRef& source) { all.push_back(source); });
+  for (const tag_index::Join& join : inventory.settings.joins) {
+    if (!join.rule.files.empty()) std::ranges::move(join.sources_in(dataset), std::back_inserter(all));
+  }
+  return all;
+}
+
 /// Returns the address of `from`. Links stay unresolved if the dataset knows that path, which may now link to the new.
-std::string old_address(const tag_index::Inventory& inventory, const std::string& from) {
+std::string old_address(const std::vector<SourceRef>& known, const std::string& from) {
   if (net::is_remote(from)) return net::with_web_scheme(from);
   std::string typed = fs::absolute(from).lexically_normal();
-  bool is_known = false;
-  for (const tag_index::FileRecord& file : inventory.files) {
-    file.for_each_source([&](const SourceRef& source) { is_known |= moved(source.address, typed, "/").has_value(); });
-  }
+  const bool is_known = std::ranges::any_of(
+      known, [&](const SourceRef& source) { return moved(source.address, typed, "/").has_value(); });
   return is_known ? typed : sources::address_of(from);
 }
 
 /// Maps the old address of each file that was found to its description at the new address.
 using NewPlaces = std::map<std::string, SourceRef>;
 
-NewPlaces find_moved(const tag_index::Inventory& inventory, const std::string& from, const std::string& to,
+NewPlaces find_moved(const std::vector<SourceRef>& known, const std::string& from, const std::string& to,
                      std::vector<SkippedFile>& skipped, const RunOptions& run) {
   std::vector<tasks::IdentifyTask> tasks;
-  for (const tag_index::FileRecord& file : inventory.files) {
-    file.for_each_source([&](const SourceRef& source) {
-      SourceRef there = source;
-      there.address = moved(source.address, from, to).value_or("");
-      if (there.address.empty()) return;
-      // A file whose folder was renamed is still the same inode, and so need not be read.
-      const bool is_untouched = source.inode_mark != 0 && !net::is_remote(there.address) &&
-                                sources::state_of(there) == sources::SourceState::kUnchanged;
-      tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
-    });
+  for (const SourceRef& source : known) {
+    SourceRef there = source;
+    there.address = moved(source.address, from, to).value_or("");
+    if (there.address.empty()) continue;
+    // A file whose folder was renamed is still the same inode, and so need not be read.
+    const bool is_untouched = source.inode_mark != 0 && !net::is_remote(there.address) &&
+                              sources::state_of(there) == sources::SourceState::kUnchanged;
+    tasks.push_back({there.address, source, is_untouched ? Depth::kEnds : Depth::kKnownBlocks});
   }
   NewPlaces found;
   tasks::WorkerPool workers(run);
@@ -88,6 +95,19 @@ std::uint64_t move_friends(tag_index::FileRecord& file, const NewPlaces& found) 
     if (place == nullptr || other.source.address == file.source.address) continue;
     other.source = *place;
     ++count;
+  }
+  return count;
+}
+
+/// Updates the addresses of a join's files. Returns how many of them are not files of the events too.
+std::uint64_t move_joined(tag_index::Join& join, const NewPlaces& found) {
+  std::uint64_t count = 0;
+  for (tag_index::JoinedFile& file : join.files) {
+    const SourceRef* place = new_place_of(file.source, found);
+    if (place == nullptr) continue;
+    file.source = *place;
+    file.source.checksums.dataset.clear();
+    count += join.rule.files.empty() ? 0 : 1;
   }
   return count;
 }
@@ -127,7 +147,8 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
                         const RunOptions& run) {
   if (from.empty() || to.empty()) fail(ErrorCode::kBadRequest, "name the old place and the new one");
   const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
-  const tag_index::Inventory before = tag_index::read_inventory(tag_index::latest_snapshot(store).get());
+  const std::vector<SourceRef> before =
+      all_sources(tag_index::read_inventory(tag_index::latest_snapshot(store).get()), store->address());
   const std::string old_place = old_address(before, from);
   const std::string new_place = sources::address_of(to);
   std::vector<SkippedFile> not_found;
@@ -158,12 +179,15 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
       inventory.failures.erase(file.source.address);
       ++report.files_moved;
     }
+    for (tag_index::Join& join : inventory.settings.joins) report.files_moved += move_joined(join, found);
     if (report.files_moved == 0) return;
     for (auto& [address, failure] : std::exchange(inventory.failures, {})) {
       inventory.failures[moved(address, old_place, new_place).value_or(address)] = std::move(failure);
     }
     for (tag_index::FriendRule& rule : inventory.settings.friends)
       rule.files = moved(rule.files, old_place, new_place).value_or(rule.files);
+    for (tag_index::Join& join : inventory.settings.joins)
+      join.rule.files = moved(join.rule.files, old_place, new_place).value_or(join.rule.files);
   });
   return report;
 }

@@ -27,12 +27,12 @@ class Survey {
   /// Adds the columns of friends and plug-ins. Throws if those work for none of the sampled files.
   void try_additions(std::span<const std::string> addresses, const FriendPairing& pairing,
                      const std::vector<tag_index::Plugin>& plugins);
+  void add(const std::vector<ColumnInfo>& columns);
 
  private:
   /// Runs the task. If the file cannot be read, returns nothing and appends the reason to `causes_`.
   std::optional<tasks::SurveyReply> ask(const tasks::SurveyTask& task);
   [[nodiscard]] std::string some_causes() const;
-  void add(const std::vector<ColumnInfo>& columns);
 
   std::string tree_;
   tasks::WorkerPool& workers_;

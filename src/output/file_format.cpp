@@ -24,14 +24,18 @@ constexpr auto kKnownExtensions = std::to_array<KnownExtension>({
     {".root", FileFormat::kRoot},
     {".svg", FileFormat::kSvg},
     {".skxs", FileFormat::kStream},
+    {".parquet", FileFormat::kParquet},
+    {".parq", FileFormat::kParquet},
+    {".pq", FileFormat::kParquet},
+    {".arrow", FileFormat::kArrow},
+    {".feather", FileFormat::kArrow},
 });
 
 constexpr auto kUnsupportedExtensions = std::to_array<std::string_view>(
     {// Tables, arrays and databases.
-     ".parquet", ".parq", ".pq", ".arrow", ".arrows", ".feather", ".ipc", ".orc", ".avro", ".h5", ".hdf", ".hdf5",
-     ".hd5", ".nc", ".zarr", ".npy", ".npz", ".pkl", ".pickle", ".coffea", ".mat", ".rds", ".rdata", ".fits", ".tsv",
-     ".xls", ".xlsx", ".ods", ".db", ".sqlite", ".sqlite3", ".duckdb", ".sql", ".tfrecord", ".msgpack", ".cbor",
-     ".bson",
+     ".arrows", ".ipc", ".orc", ".avro", ".h5", ".hdf", ".hdf5", ".hd5", ".nc", ".zarr", ".npy", ".npz", ".pkl",
+     ".pickle", ".coffea", ".mat", ".rds", ".rdata", ".fits", ".tsv", ".xls", ".xlsx", ".ods", ".db", ".sqlite",
+     ".sqlite3", ".duckdb", ".sql", ".tfrecord", ".msgpack", ".cbor", ".bson",
      // Events, histograms and waveforms.
      ".lhe", ".hepmc", ".hepmc2", ".hepmc3", ".yoda", ".slcio", ".hipo", ".mseed", ".sac",
      // Documents and pictures.
@@ -41,10 +45,11 @@ constexpr auto kUnsupportedExtensions = std::to_array<std::string_view>(
      ".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4", ".zip", ".tar", ".tgz", ".7z"});
 
 /// The names are in the order of FileFormat's enumerators.
-constexpr std::array kFormatNames{"plain text",  "CSV",
-                                  "JSON Lines",  "one JSON value",
-                                  "a ROOT file", "an SVG picture",
-                                  "a stream",    "a folder of ROOT files"};
+constexpr std::array kFormatNames{"plain text",     "CSV",
+                                  "JSON Lines",     "one JSON value",
+                                  "a ROOT file",    "an SVG picture",
+                                  "a stream",       "a folder of ROOT files",
+                                  "a Parquet file", "an Arrow file"};
 
 std::string extension_of(std::string_view path) {
   while (path.ends_with('/')) path.remove_suffix(1);
@@ -70,9 +75,10 @@ void require_matching_extension(const std::string& path, FileFormat format) {
   fail(ErrorCode::kBadRequest, "{} would be {}, {}; {}", path, name_of(format),
        is_unsupported ? fmt::format("since skimdex writes no {} files", extension)
                       : fmt::format("though {} means {}", extension, name_of(*named)),
-       fitting == kKnownExtensions.end() ? "leave the ending out"
-       : format == FileFormat::kText     ? "end it in .txt, or for other formats in .csv or .jsonl"
-                                         : fmt::format("end it in {}", fitting->extension));
+       named == FileFormat::kParquet || named == FileFormat::kArrow ? "`skimdex select --columns … -o` writes those"
+       : fitting == kKnownExtensions.end()                          ? "leave the ending out"
+       : format == FileFormat::kText ? "end it in .txt, or for other formats in .csv or .jsonl"
+                                     : fmt::format("end it in {}", fitting->extension));
 }
 
 }  // namespace skimdex::output

@@ -8,7 +8,18 @@
 namespace skimdex::output {
 
 /// The formats that skimdex writes. kText is a table or a list of ids.
-enum class FileFormat : std::uint8_t { kText, kCsv, kJsonLines, kJson, kRoot, kSvg, kStream, kFolder };
+enum class FileFormat : std::uint8_t {
+  kText,
+  kCsv,
+  kJsonLines,
+  kJson,
+  kRoot,
+  kSvg,
+  kStream,
+  kFolder,
+  kParquet,
+  kArrow
+};
 
 /// Returns the format that the extension of `path` stands for, or nothing.
 std::optional<FileFormat> format_by_extension(const std::string& path);

@@ -34,6 +34,7 @@ void OutputGuard::check(const std::string& output, bool force) {
       sources_.emplace();
       for (std::uint64_t number = 0; number < snapshot_->manifest().file_numbers; ++number)
         snapshot_->file(number).for_each_source([&](const SourceRef& source) { add_source(source.address); });
+      for (const SourceRef& source : snapshot_->joined_sources()) add_source(source.address);
     }
     if (sources_->contains({existing.st_dev, existing.st_ino})) {
       fail(ErrorCode::kBadRequest, "the output {} is one of the files being read", output);

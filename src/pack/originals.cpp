@@ -4,22 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <locale>
 
 #include "base/report.h"
+#include "base/text.h"
 #include "pack/member.h"
 
 namespace skimdex::pack {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_utf8_name(const std::string& name) {
-  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  const auto* start = reinterpret_cast<const char8_t*>(name.data());
-  std::mbstate_t state{};
-  return std::cmp_equal(utf8.length(state, start, start + name.size(), name.size()), name.size());
-}
 
 [[noreturn]] void fail_to_read() {
   fail(ErrorCode::kSourceChanged, "it cannot be read: {}", std::generic_category().message(errno));
@@ -47,7 +40,7 @@ struct OriginalFinder {
   }
 
   void add(const fs::path& path, const fs::path& real, const std::string& name, fs::file_type type) {
-    const char* cause = !is_utf8_name(name)                         ? "its name is not UTF-8"
+    const char* cause = !is_utf8(name)                              ? "its name is not UTF-8"
                         : (name + "/").starts_with(kReservedFolder) ? "packs keep this name for themselves"
                         : type == fs::file_type::symlink            ? "it is a link"
                         : type == fs::file_type::unknown            ? "it is neither a file nor a folder"

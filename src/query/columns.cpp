@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "expr/binder.h"
 #include "expr/definition_size.h"
-#include "expr/float_values.h"
 #include "expr/program.h"
+#include "expr/value_forms.h"
 #include "query/selection.h"
 
 namespace skimdex::query {
@@ -58,6 +58,20 @@ std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const st
   columns.push_back({"entry", "entry", {.op = expr::Op::kEntry, .kind = expr::Kind::kInteger}});
   for (const std::string& id : snapshot.manifest().settings.ids) {
     if (snapshot.catalog().knows(id)) add_column({id, id, expr::compile_name(id, snapshot.catalog())}, columns);
+  }
+  return columns;
+}
+
+std::vector<RowColumn> part_columns(const tag_index::Snapshot& snapshot, std::span<const expr::PartRequest> parts) {
+  std::vector<RowColumn> columns;
+  expr::NodeBudget budget;
+  for (const expr::PartRequest& part : parts) {
+    expr::CompiledPart compiled = expr::compile_part(part, snapshot.catalog());
+    compiled.lengths.insert(compiled.lengths.begin(), std::move(compiled.values));
+    for (expr::Expr& expr : compiled.lengths) {
+      budget.spend(expr);
+      columns.push_back({"", part.source, std::move(expr)});
+    }
   }
   return columns;
 }

@@ -1,6 +1,7 @@
 // Columns are expressions whose values are wanted for chosen events.
 #pragma once
 
+#include "expr/value_parts.h"
 #include "query/matches.h"
 #include "skimdex/rows.h"
 #include "tag_index/segment.h"
@@ -52,6 +53,9 @@ using BatchVisitor = std::function<void(Rows::Data&)>;
 
 /// Compiles expressions and expands globs. Empty `texts` give file, entry and the ids. Throws if a column is invalid.
 std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const std::vector<std::string>& texts);
+
+/// Returns a column for the values of each part, and after it one for each of its CompiledPart::lengths.
+std::vector<RowColumn> part_columns(const tag_index::Snapshot& snapshot, std::span<const expr::PartRequest> parts);
 
 /// Compiles an expression. Throws unless it gives numbers.
 RowColumn number_column(const tag_index::Snapshot& snapshot, const std::string& text);

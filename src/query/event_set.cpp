@@ -41,6 +41,17 @@ void EventSet::add(const Matches& matches) {
   for (const std::uint32_t row : matches.rows) add(slot, row);
 }
 
+void EventSet::add(EventRange events) {
+  const std::vector<Slot>& slots = layout_->slots;
+  auto slot = std::ranges::upper_bound(slots, events.begin, {}, [](const Slot& each) { return each.events.end; });
+  for (; slot != slots.end() && slot->events.begin < events.end; ++slot) {
+    const auto row_of = [&](std::uint64_t place) {
+      return slot->first_row + std::clamp(place, slot->events.begin, slot->events.end) - slot->events.begin;
+    };
+    tag_index::set_bits(writable(slot - slots.begin()), row_of(events.begin), row_of(events.end));
+  }
+}
+
 EventRange EventSet::events_of(std::size_t first, std::size_t end) const {
   return {layout_->slots[first].events.begin, layout_->slots[end - 1].events.end};
 }

@@ -55,6 +55,8 @@ class EventSet {
   void add(std::size_t slot, std::uint32_t row) { writable(slot)[row / 64] |= std::uint64_t{1} << (row % 64); }
   void add(std::size_t slot, tag_index::Mask rows);
   void add(const Matches& matches);
+  /// The events must lie in the set's range.
+  void add(EventRange events);
 
   /// Visits the members in dataset order.
   void for_each(const MatchVisitor& visitor, EventRange events = kAllEvents) const;

@@ -71,7 +71,9 @@ void RowMaker::add(const Matches& matches) {
 void RowMaker::submit(const Matches& first, tasks::ReadTask task) {
   task.inputs = columns_in(*first.extent).inputs;
   queue_.submit(task, task.source.address, [this, first](tasks::Reply&& reply) {
-    evaluator_for(*first.extent).evaluate(first, std::get<tasks::ReadReply>(reply), visitor_);
+    const auto& read = std::get<tasks::ReadReply>(reply);
+    bytes_read_ += read.bytes_read;
+    evaluator_for(*first.extent).evaluate(first, read, visitor_);
   });
 }
 

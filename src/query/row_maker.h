@@ -37,6 +37,8 @@ class RowMaker {
   void add(const Matches& matches);
   /// Returns the number of rows. If there were none, the visitor gets one empty batch.
   std::uint64_t finish();
+  /// Returns the compressed bytes that workers have read for the columns.
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
  private:
   const SchemaColumns& columns_in(const tag_index::Extent& extent);
@@ -52,6 +54,7 @@ class RowMaker {
   const tag_index::Extent* extent_ = nullptr;
   std::optional<ColumnEvaluator> evaluator_;
   std::uint64_t rows_ = 0;
+  std::uint64_t bytes_read_ = 0;
   ReadBatcher reads_;
   tasks::TaskQueue queue_;
 };

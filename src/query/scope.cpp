@@ -33,6 +33,16 @@ bool Scope::admits(const Labels& labels) {
   return verdict->second;
 }
 
+std::vector<std::uint32_t> Scope::schemas() {
+  std::vector<std::uint32_t> all;
+  std::vector<std::uint32_t> admitted;
+  for (const tag_index::SchemaRow& schema : snapshot_.manifest().schemas) {
+    if (admits(schema.labels)) admitted.push_back(all.size());
+    all.push_back(all.size());
+  }
+  return admitted.empty() ? all : admitted;
+}
+
 std::vector<std::uint64_t> Scope::files() {
   std::vector<std::uint64_t> numbers;
   for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {

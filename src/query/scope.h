@@ -17,6 +17,8 @@ class Scope {
   bool admits(const Labels& labels);
   /// Returns the numbers of the files that admits() accepts.
   std::vector<std::uint64_t> files();
+  /// Returns the schemas that admits() accepts, or all if it accepts none.
+  std::vector<std::uint32_t> schemas();
 
  private:
   const tag_index::Snapshot& snapshot_;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "rootio/cached_events.h"
 #include "rootio/decompressor.h"
 #include "rootio/root_cursor.h"
 
@@ -219,7 +220,8 @@ BasketReader::~BasketReader() = default;
 const Basket& BasketReader::basket_of(TBranch& branch, std::uint64_t entry) {
   State& state = *state_;
   if (state.current.holds(branch, entry)) return state.current.basket;
-  if (const Basket* cached = state.file.overriding_basket(branch, entry)) return *cached;
+  CachedEvents* events = state.file.cached_events();
+  if (const Basket* cached = events != nullptr ? events->basket_of(branch, entry) : nullptr) return *cached;
   if (auto kept = state.kept.extract(&branch)) {
     state.kept_bytes -= kept.mapped().bytes.size();
     state.current = std::move(kept.mapped());

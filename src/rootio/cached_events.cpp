@@ -1,63 +1,25 @@
 #include "rootio/cached_events.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "rootio/columns.h"
+#include "base/ranges.h"
 #include "rootio/skim/branch_form.h"
 
 namespace skimdex::rootio {
-namespace {
 
-Descriptor memory_with(std::string_view bytes) {
-  Descriptor memory(static_cast<int>(::syscall(SYS_memfd_create, "events", 0)));
-  if (memory.number() < 0) fail_errno("create", "a file in memory");
-  write_all(memory, bytes, "a file in memory");
-  return memory;
-}
-
-class CachedNtuple final : public ColumnSource {
- public:
-  CachedNtuple(const tasks::CachedEvents& cached, const std::string& tree, const Heartbeat& heartbeat)
-      : chunk_(cache::decompress_chunk(cached.chunk)),
-        memory_(chunk_.chunk().ntuple_file, heartbeat),
-        columns_(open_columns(memory_.file(), tree)) {}
-
-  [[nodiscard]] std::uint64_t entries() const override { return chunk_.chunk().entries.back().end; }
-  [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return columns_->columns(); }
-  [[nodiscard]] double bytes_per_entry(std::size_t column) const override { return columns_->bytes_per_entry(column); }
-
-  std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
-    EntryRanges rows;
-    for (const EntryRange& range : entries)
-      add_range(rows, {chunk_.row_of(range), chunk_.row_of(range) + (range.end - range.begin)});
-    return columns_->read(requests, rows);
-  }
-
- private:
-  cache::IndexedChunk chunk_;
-  MemoryFile memory_;
-  std::unique_ptr<ColumnSource> columns_;
-};
-
-}  // namespace
-
-MemoryFile::MemoryFile(std::string_view bytes, const Heartbeat& heartbeat)
-    : memory_(memory_with(bytes)), file_(fmt::format("/proc/self/fd/{}", memory_.number()), heartbeat) {}
-
-CachedBaskets::CachedBaskets(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached)
+CachedEvents::CachedEvents(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached)
     : file_(file) {
-  for (const TBranch* branch : all_branches(file.tree(tree))) numbers_.emplace(branch, numbers_.size());
-  std::vector<cache::Frame> frames;
+  if (cached.empty()) return;
+  if (!file.is_rntuple(tree)) {
+    for (const TBranch* branch : all_branches(file.tree(tree))) numbers_.emplace(branch, numbers_.size());
+  }
   for (const tasks::CachedEvents& some : cached) {
     chunks_.emplace_back(cache::decompress_chunk(some.chunk));
-    frames.push_back({.entries = some.entries});
+    frames_.push_back({.entries = some.entries});
   }
-  runs_ = cache::runs_of(frames);
-  file.set_basket_override([this](const TBranch& branch, std::uint64_t entry) { return find(branch, entry); });
+  runs_ = cache::runs_of(frames_);
+  file.set_cached_events(this);
 }
 
-const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
+const Basket* CachedEvents::basket_of(const TBranch& branch, std::uint64_t entry) {
   const auto run =
       std::ranges::upper_bound(runs_, entry, {}, [](const cache::FrameRun& some) { return some.entries.end; });
   if (run == runs_.end() || run->entries.begin > entry) return nullptr;
@@ -74,9 +36,35 @@ const Basket* CachedBaskets::find(const TBranch& branch, std::uint64_t entry) {
   return &basket_;
 }
 
-std::unique_ptr<ColumnSource> open_cached_ntuple(const tasks::CachedEvents& cached, const std::string& tree,
-                                                 const Heartbeat& heartbeat) {
-  return std::make_unique<CachedNtuple>(cached, tree, heartbeat);
+std::vector<cache::RawColumn> CachedEvents::columns(const cache::BranchNumbers& streams, const EntryRanges& entries,
+                                                    const StreamReader& read) {
+  std::vector<cache::Frame> frames;
+  std::vector<cache::IndexedChunk*> holders;
+  EntryRanges rest = entries;
+  for (std::size_t i = 0; i < chunks_.size(); ++i) {
+    if (std::ranges::any_of(streams, [&](std::uint32_t stream) { return chunks_[i].column(stream) == nullptr; }))
+      continue;
+    rest = difference(rest, frames.emplace_back(Slice(), intersection(rest, frames_[i].entries)).entries);
+    holders.push_back(&chunks_[i]);
+  }
+  cache::IndexedChunk from_file({rest, read(rest)});
+  frames.push_back({.entries = rest});
+  holders.push_back(&from_file);
+  const std::vector<cache::FrameRun> runs = cache::runs_of(frames);
+  std::vector<cache::RawColumn> joined;
+  for (const std::uint32_t stream : streams) {
+    cache::RawColumn& column = joined.emplace_back(stream);
+    for (const cache::FrameRun& run : runs) {
+      cache::IndexedChunk& holder = *holders[run.frame];
+      const cache::RawColumn& own = *holder.column(stream);
+      const std::size_t begin = holder.row_of(run.entries);
+      const std::size_t end = begin + (run.entries.end - run.entries.begin);
+      column.bytes.append(holder.bytes(own, begin, end));
+      for (std::size_t row = begin; row < end; ++row) column.sizes.push_back(own.size_of_entry(row));
+    }
+    column.entry_count = column.sizes.size();
+  }
+  return joined;
 }
 
 }  // namespace skimdex::rootio

@@ -1,4 +1,3 @@
-// Reads columns from the cached events that were sent with a task.
 #pragma once
 
 #include <unordered_map>
@@ -9,39 +8,32 @@
 
 namespace skimdex::rootio {
 
-/// A ROOT file that exists only in memory.
-class MemoryFile {
+/// The cached events that were sent with a task. While this object exists, the raw entries of their tree come from them
+/// where possible, and from the file otherwise.
+class CachedEvents {
  public:
-  MemoryFile(std::string_view bytes, const Heartbeat& heartbeat);
+  CachedEvents(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached);
+  CachedEvents(const CachedEvents&) = delete;
+  CachedEvents& operator=(const CachedEvents&) = delete;
+  ~CachedEvents() { file_.set_cached_events(nullptr); }
 
-  SourceFile& file() { return file_; }
+  /// Returns a basket of a TTree that holds the entry and is valid until the next call, or null if none is cached.
+  const Basket* basket_of(const TBranch& branch, std::uint64_t entry);
+
+  using StreamReader = std::function<std::vector<cache::RawColumn>(const EntryRanges&)>;
+  /// Returns some streams of an RNTuple. `read` gives them for the entries that are not cached.
+  std::vector<cache::RawColumn> columns(const cache::BranchNumbers& streams, const EntryRanges& entries,
+                                        const StreamReader& read);
 
  private:
-  Descriptor memory_;
-  SourceFile file_;
-};
-
-/// While this object exists, raw entries come from `cached` where possible, and from the file's baskets otherwise.
-class CachedBaskets {
- public:
-  CachedBaskets(SourceFile& file, const std::string& tree, std::span<const tasks::CachedEvents> cached);
-  CachedBaskets(const CachedBaskets&) = delete;
-  CachedBaskets& operator=(const CachedBaskets&) = delete;
-  ~CachedBaskets() { file_.set_basket_override(nullptr); }
-
- private:
-  const Basket* find(const TBranch& branch, std::uint64_t entry);
-
   SourceFile& file_;
   std::unordered_map<const TBranch*, std::uint32_t> numbers_;
   std::vector<cache::IndexedChunk> chunks_;
+  /// The entries to take from each chunk, and all of them in order.
+  std::vector<cache::Frame> frames_;
   std::vector<cache::FrameRun> runs_;
   Basket basket_;
   Buffer<std::uint32_t> offsets_;
 };
-
-/// Opens the columns of a cached RNTuple chunk. They are addressed by the entry numbers of the source file.
-std::unique_ptr<ColumnSource> open_cached_ntuple(const tasks::CachedEvents& cached, const std::string& tree,
-                                                 const Heartbeat& heartbeat);
 
 }  // namespace skimdex::rootio

@@ -5,7 +5,8 @@
 
 namespace skimdex::rootio {
 
-/// Presents a file's event tree, its friends (prefixed with their names) and the plug-ins' tags as one column list.
+/// Presents a file's event tree, its friends and joins (prefixed with their names) and the plug-ins' tags as one column
+/// list.
 class EventColumns final : public ColumnSource {
  public:
   /// `file` must outlive this object. Throws if a friend has changed.
@@ -14,6 +15,8 @@ class EventColumns final : public ColumnSource {
   /// Returns a notice for each plug-in that gives no tags here. `trusted` has the SHA-256 of those that may run.
   std::vector<std::string> add_plugins(const std::vector<tag_index::Plugin>& plugins,
                                        std::span<const std::string> trusted);
+  /// Adds columns that have their full names already.
+  void add_joined(std::unique_ptr<ColumnSource> columns) { add({.columns = std::move(columns)}); }
   /// Throws if a friend has a copy of an id column whose values differ from the event tree's.
   void require_same_ids(const std::vector<std::string>& ids);
 

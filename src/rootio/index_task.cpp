@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "net/address.h"
-#include "rootio/event_columns.h"
+#include "rootio/joined_columns.h"
 #include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/source_reader.h"
@@ -23,9 +23,13 @@ void list_contents(SourceFile& file, const tag_index::Settings& settings, tag_in
     const auto is_this = [&](const tag_index::Friend& other) {
       return other.source.address == record.source.address && other.tree.path == path;
     };
+    const auto joins_this = [&](const tag_index::Join& join) {
+      return join.rule.files.empty() && join.rule.tree == path;
+    };
     if (path == settings.tree) {
       record.tree = describe_tree(file, path);
-    } else if (std::ranges::any_of(record.additions.friends, is_this)) {
+    } else if (std::ranges::any_of(record.additions.friends, is_this) ||
+               std::ranges::any_of(settings.joins, joins_this)) {
       continue;
     } else if (any_glob_matches(profile.side_trees, path) || any_glob_matches(profile.needed_trees, path)) {
       record.side_trees.push_back(describe_tree(file, path));
@@ -94,14 +98,17 @@ bool keeps_columns(const tag_index::FileRecord& before, const tag_index::FileRec
 
 class FileIndexer {
  public:
-  FileIndexer(const tasks::IndexTask& task, std::span<const std::string> trusted, const Heartbeat& heartbeat)
+  FileIndexer(const tasks::IndexTask& task, std::span<const std::string> trusted, JoinedTrees& joined,
+              const Heartbeat& heartbeat)
       : task_(task),
         trusted_(trusted),
+        joined_(joined.of(task.settings.joins, task.dataset)),
         heartbeat_(heartbeat),
         store_(storage::open_store(task.dataset)),
         indexer_(*store_, task.settings, heartbeat),
         stored_(*store_),
-        settings_checksum_(task.settings.indexing_checksum()) {
+        settings_checksum_(task.settings.indexing_checksum()),
+        joins_digest_(task.settings.joins_digest()) {
     for (const tag_index::FileRecord& file : task.known) known_[file.source.address] = &file;
   }
 
@@ -166,6 +173,15 @@ class FileIndexer {
     }
   }
 
+  /// Throws unless the file's ids were read, and from the same bytes.
+  [[nodiscard]] const tasks::ScannedFile& scan_of(std::size_t item, const tag_index::FileRecord& record) const {
+    const tasks::ScannedFile& scanned = task_.matches.files.at(item);
+    if (!scanned.failure.empty()) fail(ErrorCode::kFailed, "{}", scanned.failure);
+    if (scanned.stamp != record.source.stamp || scanned.rows.end - scanned.rows.begin != record.entries())
+      fail(ErrorCode::kFailed, "it changed while it was read");
+    return scanned;
+  }
+
   tag_index::FileRecord read_file(std::size_t item) {
     const tag_index::Settings& settings = task_.settings;
     const tag_index::FileRecord* known = known_[task_.addresses[item]];
@@ -173,18 +189,22 @@ class FileIndexer {
     tag_index::FileRecord record;
     record.source = file->identified();
     record.settings = settings_checksum_;
-    record.additions = {task_.friends.at(item), settings.profile.plugins};
+    record.additions = {task_.friends.at(item), settings.profile.plugins, {joins_digest_}};
     list_contents(*file, settings, record);
     if (record.tree) {
       describe_friends(*file, record, known);
       EventColumns columns(*file, settings.tree, record.additions.friends);
       columns.require_same_ids(settings.ids);
+      if (!joined_.empty()) add_new_joins(columns, joined_, task_.matches.paths, scan_of(item, record));
       columns.add_plugins(record.additions.plugins, trusted_);
       add_labels_and_sums(*file, &columns, settings, record);
       const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
-      if (keeps_tags)
-        stored_.select_file(*known,
-                            std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema);
+      if (keeps_tags) {
+        const tag_index::Schema& schema =
+            std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema;
+        stored_.select_file(*known, schema);
+        if (known->additions.joins.digest != joins_digest_) stored_.forget_joined(schema);
+      }
       indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
       reply_.bytes_read += columns.bytes_read();
     } else {
@@ -206,11 +226,13 @@ class FileIndexer {
 
   const tasks::IndexTask& task_;
   std::span<const std::string> trusted_;
+  std::vector<std::shared_ptr<JoinedTree>> joined_;
   const Heartbeat& heartbeat_;
   std::unique_ptr<storage::Store> store_;
   tag_index::Indexer indexer_;
   tag_index::StoredTags stored_;
   std::uint64_t settings_checksum_;
+  std::string joins_digest_;
   /// Both maps are keyed by address.
   std::map<std::string, const tag_index::FileRecord*> known_;
   std::map<std::string, std::string> tables_;
@@ -220,9 +242,9 @@ class FileIndexer {
 }  // namespace
 
 tasks::IndexReply run_index_task(const tasks::IndexTask& task, std::span<const std::string> trusted,
-                                 const Heartbeat& heartbeat,
+                                 JoinedTrees& joined, const Heartbeat& heartbeat,
                                  const std::function<void(std::uint64_t item)>& start_item) {
-  FileIndexer indexer(task, trusted, heartbeat);
+  FileIndexer indexer(task, trusted, joined, heartbeat);
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item(item);
     indexer.add(item);

@@ -1,18 +1,15 @@
 #include "rootio/ntuple_columns.h"
 
-#include <TFile.h>
-
-#include <ROOT/RNTuple.hxx>
-#include <ROOT/RNTupleReader.hxx>
 #include <algorithm>
 #include <map>
 #include <numeric>
 #include <unordered_set>
 
 #include "base/nested_columns.h"
+#include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/number_format.h"
-#include "rootio/skim/field_form.h"
+#include "rootio/page_reader.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -22,18 +19,11 @@ using Structure = ROOT::ENTupleStructure;
 
 /// Where a column's values and lengths come from.
 struct FieldOrigin {
-  struct Level {
-    /// All projections of a collection refer to the original.
-    FieldId collection = ROOT::kInvalidDescriptorId;
-    /// The product of the sizes of the fixed arrays that lie between it and the level above.
-    std::uint32_t multiplier = 1;
-  };
-
   FieldId values = ROOT::kInvalidDescriptorId;
   /// Whether `values` is a collection, and the column has its lengths.
   bool has_row_lengths = false;
-  /// The collections around the values, outermost first.
-  std::vector<Level> levels;
+  /// The collections around the values, outermost first. All projections of a collection refer to the original.
+  std::vector<FieldId> levels;
   /// The product of the sizes of the fixed arrays inside the last of them.
   std::uint32_t multiplier = 1;
   /// In an array of arrays, the column with the lengths of the innermost rows. See base/nested_columns.h.
@@ -89,7 +79,8 @@ class NtupleSchema {
         list(field, {.name = origin.row_lengths, .type = Type::kUInt32, .is_array = true}, lengths, "");
         is_listed = false;
       }
-      origin.levels.push_back({original, std::exchange(origin.multiplier, 1)});
+      origin.levels.push_back(original);
+      origin.multiplier = 1;
       add_wrapped();
     } else if (field.GetStructure() == Structure::kRecord) {
       const char* what = info.is_array ? "a collection of objects" : "an object";
@@ -136,7 +127,7 @@ class NtupleSchema {
     if (info.is_array) {
       const std::string group = !origin.row_lengths.empty() || origin.levels.empty()
                                     ? origin.row_lengths
-                                    : descriptor_.GetQualifiedFieldName(origin.levels[0].collection);
+                                    : descriptor_.GetQualifiedFieldName(origin.levels[0]);
       info.length_group =
           group.empty() || origin.multiplier != 1 ? fmt::format("{}[{}]", group, origin.multiplier) : group;
     }
@@ -151,186 +142,97 @@ class NtupleSchema {
   bool in_anonymous_collection_ = false;
 };
 
-/// Consecutive entries, or consecutive elements of a field, in one cluster.
-struct ClusterRange {
-  ROOT::DescriptorId_t cluster = 0;
-  std::uint64_t first = 0;
-  std::uint64_t count = 0;
-};
-
-/// The lengths of a collection in the entries being read, and where its elements lie.
-struct Elements {
-  Buffer<std::uint32_t> lengths;
-  std::vector<ClusterRange> runs;
-};
+/// Returns the sum of the lengths in each raw entry of a collection's stream.
+Buffer<std::uint32_t> items_in_entries(const cache::RawColumn& lengths, std::uint32_t multiplier) {
+  Buffer<std::uint32_t> sums(lengths.entry_count);
+  const std::uint32_t* next = values_in<std::uint32_t>(bytes_of(lengths.bytes)).data();
+  const std::size_t usual = sums.empty() ? 0 : lengths.size_of_entry(0);
+  for (std::size_t row = 0; row < sums.size(); ++row) {
+    const std::uint32_t* end = next + (lengths.sizes.empty() ? usual : lengths.sizes[row]) / sizeof *next;
+    sums[row] = multiplier * std::reduce(std::exchange(next, end), end);
+  }
+  return sums;
+}
 
 class NtupleColumns final : public ColumnSource {
  public:
-  NtupleColumns(SourceFile& file, std::unique_ptr<ROOT::RNTupleReader> reader)
-      : file_(file), reader_(std::move(reader)), descriptor_(reader_->GetDescriptor()), schema_(descriptor_) {
-    for (const auto& cluster : descriptor_.GetClusterIterable()) {
-      if (cluster.GetNEntries() == 0) continue;
-      clusters_.push_back({cluster.GetId(), cluster.GetFirstEntryIndex(), cluster.GetNEntries()});
-    }
-    std::ranges::sort(clusters_, {}, &ClusterRange::first);
-  }
+  NtupleColumns(SourceFile& file, const std::string& path)
+      : file_(file), pages_(file, path), schema_(pages_.descriptor()) {}
 
-  [[nodiscard]] std::uint64_t entries() const override { return descriptor_.GetNEntries(); }
+  [[nodiscard]] std::uint64_t entries() const override { return pages_.descriptor().GetNEntries(); }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return schema_.columns; }
-
-  [[nodiscard]] std::uint64_t bytes_read() const override { return page_bytes_read(*reader_); }
+  [[nodiscard]] std::uint64_t bytes_read() const override { return pages_.bytes_read(); }
 
   [[nodiscard]] double bytes_per_entry(std::size_t column) const override {
     const ColumnInfo& info = schema_.columns[column];
-    double bytes = info.is_array ? sizeof(std::uint32_t) : 0;
+    const double bytes = info.is_array ? sizeof(std::uint32_t) : 0;
     if (info.type == Type::kOpaque) return bytes;
-    // The offsets of a collection stand in for its lengths here.
-    for (const auto& stored : descriptor_.GetColumnIterable(schema_.origins[column].values)) {
-      // The first stored column of a string has its offsets, and the second its characters.
-      const std::size_t size = is_number(info.type)     ? size_of(info.type)
-                               : stored.GetIndex() == 0 ? sizeof(std::string)
-                                                        : 1;
-      if (stored.GetRepresentationIndex() > 0) continue;
-      bytes += static_cast<double>(size * descriptor_.GetNElements(stored.GetPhysicalId())) /
-               static_cast<double>(std::max<std::uint64_t>(entries(), 1));
-    }
-    return bytes;
+    const std::uint32_t stream = pages_.first_stream_of(schema_.origins[column].values);
+    if (info.type != Type::kText) return bytes + pages_.bytes_per_entry(stream);
+    return bytes + pages_.bytes_per_entry(stream) * sizeof(std::string) / sizeof(std::uint32_t) +
+           pages_.bytes_per_entry(stream + 1);
   }
 
   std::vector<ColumnData> read(std::span<const ColumnRequest> requests, const EntryRanges& entries) override {
-    const std::vector<ClusterRange> rows = runs_of(entries);
-    std::map<FieldId, Elements> collections;
+    std::vector<std::uint32_t> streams;
+    for (const ColumnRequest& request : requests) {
+      const FieldOrigin& origin = schema_.origins[request.column];
+      if (!origin.levels.empty()) streams.push_back(pages_.first_stream_of(origin.levels.back()));
+      if (!wants_values(request, columns())) continue;
+      streams.push_back(pages_.first_stream_of(origin.values));
+      if (columns()[request.column].type == Type::kText) streams.push_back(streams.back() + 1);
+    }
+    std::ranges::sort(streams);
+    streams.erase(std::ranges::unique(streams).begin(), streams.end());
+    const std::vector<cache::RawColumn> raw = read_streams(streams, entries);
+    const auto stream_of = [&](FieldId field) {
+      return &*std::ranges::lower_bound(raw, pages_.first_stream_of(field), {}, &cache::RawColumn::branch);
+    };
     std::vector<ColumnData> results;
     for (const ColumnRequest& request : requests) {
-      const bool with_values = wants_values(request, columns());
-      const ColumnInfo& info = schema_.columns[request.column];
+      const ColumnInfo& info = columns()[request.column];
       const FieldOrigin& origin = schema_.origins[request.column];
       ColumnData& data = results.emplace_back(info.type, info.is_array);
-      try {
-        const std::vector<ClusterRange>* runs = &rows;
-        const auto elements_in = [&](FieldId collection, std::uint32_t multiplier) -> const Elements& {
-          const auto [known, is_new] = collections.try_emplace(collection);
-          if (is_new) known->second = elements_of(collection, *runs, multiplier);
-          return known->second;
-        };
-        if (info.is_array) data.lengths = Buffer<std::uint32_t>(count_entries(entries), 1);
-        for (const FieldOrigin::Level& level : origin.levels) {
-          const Elements& elements = elements_in(level.collection, level.multiplier);
-          for (std::uint32_t& length : data.lengths) length *= level.multiplier;
-          data.lengths =
-              runs == &rows && level.multiplier == 1 ? elements.lengths : flat_lengths(data.lengths, elements.lengths);
-          runs = &elements.runs;
-        }
-        if (origin.multiplier != 1) {
-          for (std::uint32_t& length : data.lengths) length *= origin.multiplier;
-        }
-        if (with_values && origin.has_row_lengths) {
-          data.bytes.append(bytes_of(elements_in(origin.values, origin.multiplier).lengths));
-        } else if (with_values) {
-          read_values(origin, *runs, data);
-        }
-      } catch (const ROOT::RException& error) {
-        fail(ErrorCode::kDamaged, "field {} is damaged: {}", info.name, first_line(error));
+      if (info.is_array) {
+        data.lengths = origin.levels.empty() ? Buffer<std::uint32_t>(count_entries(entries), origin.multiplier)
+                                             : items_in_entries(*stream_of(origin.levels.back()), origin.multiplier);
       }
+      if (wants_values(request, columns())) take_values(stream_of(origin.values), data);
     }
     return results;
   }
 
-  static std::string first_line(const ROOT::RException& error) {
-    const std::string_view report = error.what();
-    return std::string(report.substr(0, report.find('\n')));
-  }
-
  private:
-  struct CollectionViews {
-    ROOT::RNTupleCollectionView places;
-    ROOT::RNTupleView<ROOT::RNTupleCardinality<std::uint32_t>> sizes;
-  };
-
-  [[nodiscard]] std::vector<ClusterRange> runs_of(const EntryRanges& entries) const {
-    std::vector<ClusterRange> runs;
-    auto cluster = clusters_.begin();
-    for (const EntryRange& range : entries) {
-      for (std::uint64_t next = range.begin; next < range.end; next += runs.back().count) {
-        while (cluster != clusters_.end() && next >= cluster->first + cluster->count) ++cluster;
-        if (cluster == clusters_.end() || next < cluster->first)
-          fail(ErrorCode::kBadRequest, "it has no entry {}", next);
-        runs.push_back(
-            {cluster->cluster, next - cluster->first, std::min(range.end, cluster->first + cluster->count) - next});
-      }
-    }
-    return runs;
+  /// Reads from the file only what the task's cached events lack.
+  std::vector<cache::RawColumn> read_streams(const std::vector<std::uint32_t>& streams, const EntryRanges& entries) {
+    CachedEvents* cached = file_.cached_events();
+    if (cached == nullptr) return pages_.read(streams, entries, true);
+    return cached->columns(streams, entries, [&](const EntryRanges& rest) { return pages_.read(streams, rest, true); });
   }
 
-  /// `out` must have room for the values of the range.
-  void read_run(ROOT::RFieldBase::RBulkValues& bulk, const ClusterRange& run, void* out) {
-    file_.send_heartbeat();
-    bulk.AdoptBuffer(out, run.count);
-    bulk.ReadBulk(ROOT::RNTupleLocalIndex(run.cluster, run.first), nullptr, run.count);
-  }
-
-  Elements elements_of(FieldId collection, const std::vector<ClusterRange>& rows, std::uint32_t multiplier) {
-    auto views = collection_views_.find(collection);
-    if (views == collection_views_.end()) {
-      CollectionViews opened{reader_->GetCollectionView(collection),
-                             reader_->GetView<ROOT::RNTupleCardinality<std::uint32_t>>(collection)};
-      views = collection_views_.emplace(collection, std::move(opened)).first;
-    }
-    Elements elements;
-    auto bulk = views->second.sizes.CreateBulk();
-    for (const ClusterRange& outer : rows) {
-      const ClusterRange run{outer.cluster, outer.first * multiplier, outer.count * multiplier};
-      const auto first =
-          *views->second.places.GetCollectionRange(ROOT::RNTupleLocalIndex(run.cluster, run.first)).begin();
-      std::uint32_t* lengths = elements.lengths.extend(run.count);
-      read_run(bulk, run, lengths);
-      const std::uint64_t count = std::accumulate(lengths, lengths + run.count, std::uint64_t{0});
-      if (count > 0) elements.runs.push_back({run.cluster, first.GetIndexInCluster(), count});
-    }
-    return elements;
-  }
-
-  void read_values(const FieldOrigin& origin, const std::vector<ClusterRange>& runs, ColumnData& data) {
-    auto view = views_.find(origin.values);
-    if (view == views_.end()) {
-      // Unless told the type, ROOT would look up the typedef that the field was declared with.
-      const std::string& type_name = descriptor_.GetFieldDescriptor(origin.values).GetTypeName();
-      view = views_.emplace(origin.values, reader_->GetView(origin.values, nullptr, type_name)).first;
-    }
-    auto bulk = view->second.CreateBulk();
-    for (const ClusterRange& outer : runs) {
-      const ClusterRange run{outer.cluster, outer.first * origin.multiplier, outer.count * origin.multiplier};
-      if (data.type == Type::kText) {
-        data.texts.resize(data.texts.size() + run.count);
-        read_run(bulk, run, &data.texts[data.texts.size() - run.count]);
-      } else {
-        read_run(bulk, run, data.bytes.extend(run.count * size_of(data.type)));
-      }
+  /// For a text, the stream after `first` has the characters.
+  void take_values(const cache::RawColumn* first, ColumnData& data) const {
+    if (data.type == Type::kText) {
+      Cursor characters(bytes_of(first[1].bytes));
+      for (const std::uint32_t size : values_in<std::uint32_t>(bytes_of(first->bytes)))
+        data.texts.emplace_back(characters.take(size));
+    } else if (data.type == Type::kUInt64 && pages_.streams()[first->branch].role == NtupleStream::Role::kLengths) {
+      const std::span lengths = values_in<std::uint32_t>(bytes_of(first->bytes));
+      std::ranges::copy(lengths, data.extend<std::uint64_t>(lengths.size()));
+    } else {
+      data.bytes = first->bytes;
     }
   }
 
   SourceFile& file_;
-  std::unique_ptr<ROOT::RNTupleReader> reader_;
-  const ROOT::RNTupleDescriptor& descriptor_;
+  PageReader pages_;
   NtupleSchema schema_;
-  /// The entry range of each cluster, in ascending order.
-  std::vector<ClusterRange> clusters_;
-  /// Views are kept between reads, since each holds its latest page.
-  std::map<FieldId, ROOT::RNTupleView<void>> views_;
-  std::map<FieldId, CollectionViews> collection_views_;
 };
 
 }  // namespace
 
 std::unique_ptr<ColumnSource> open_ntuple_columns(SourceFile& file, const std::string& path) {
-  try {
-    take_root_error();
-    const std::unique_ptr<ROOT::RNTuple> anchor(file.file().Get<ROOT::RNTuple>(path.c_str()));
-    if (!anchor) fail(ErrorCode::kDamaged, "the RNTuple {} is damaged, or older than format 1.0", path);
-    return std::make_unique<NtupleColumns>(file, ROOT::RNTupleReader::Open(*anchor, sparse_read_options()));
-  } catch (const ROOT::RException& error) {
-    fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", path, NtupleColumns::first_line(error));
-  }
+  return std::make_unique<NtupleColumns>(file, path);
 }
 
 }  // namespace skimdex::rootio

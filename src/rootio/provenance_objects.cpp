@@ -4,13 +4,13 @@
 #include <TKey.h>
 #include <TObjString.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/checksum.h"
 #include "expr/catalog.h"
+#include "rootio/skim/read_source.h"
 #include "rootio/tree_info.h"
+#include "sources/provenance_texts.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -18,27 +18,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kProvenanceFolder = "skimdex";
-constexpr std::string_view kStepPrefix = "skimdex/step-";
-constexpr std::string_view kSourcesPrefix = "skimdex/sources-";
-constexpr int kProvenanceFormat = 1;
-
-Json json_of(const SkimStep& step) {
-  Json json{{"format", kProvenanceFormat},
-            {"command", step.command},
-            {"dataset", step.dataset},
-            {"version", step.version},
-            {"tree", step.tree},
-            {"cut", step.cut},
-            {"mask", step.mask.empty() ? Json() : Json::parse(step.mask)},
-            {"masks_only_data", step.masks_only_data},
-            {"labels", step.labels},
-            {"definitions", step.definitions},
-            {"branches", step.branches},
-            {"unique", step.unique},
-            {"operations", step.operations}};
-  if (!step.dialect.empty()) json["dialect"] = step.dialect;
-  return json;
-}
+using sources::kProvenanceFormat;
+using sources::kSourcesPrefix;
+using sources::kStepPrefix;
 
 SkimStep step_in(const Json& json) {
   SkimStep step;
@@ -56,27 +38,6 @@ SkimStep step_in(const Json& json) {
   json.at("operations").get_to(step.operations);
   step.dialect = json.value("dialect", "");
   return step;
-}
-
-Json json_of(const tag_index::Origin& origin) {
-  Json portions = Json::array();
-  for (const tag_index::Portion& portion : origin.portions) {
-    portions.push_back({{"of", portion.file},
-                        {"entries", portion.entries},
-                        {"begin", portion.range.begin},
-                        {"end", portion.range.end}});
-  }
-  const bool has_sum = origin.weights && std::isfinite(origin.weights->sum);
-  return {{"file", origin.address},
-          {"identity", origin.identity},
-          {"content", origin.content},
-          {"events", origin.events},
-          {"labels", origin.labels},
-          {"sum_of_weights", has_sum ? Json(origin.weights->sum) : Json()},
-          {"weights_from", has_sum ? Json(origin.weights->tree) : Json()},
-          {"portions", std::move(portions)},
-          {"side_trees", origin.has_side_trees},
-          {"dropped_copies", origin.has_dropped_copies}};
 }
 
 tag_index::Origin origin_in(const Json& json) {
@@ -103,17 +64,6 @@ tag_index::Origin origin_in(const Json& json) {
   return origin;
 }
 
-/// Stores `json` under a name made of `prefix` and its digest, and returns that path.
-std::string write_json(const Json& json, std::string_view prefix, OutputFile& output) {
-  const std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
-  std::string path = std::string(prefix) + digest(text);
-  const TObjString object(text.c_str());
-  TDirectory& folder = output.folder_of(path);
-  if (folder.GetKey(base_name(path).c_str()) == nullptr) folder.WriteTObject(&object, base_name(path).c_str());
-  output.check();
-  return path;
-}
-
 Json read_json(TKey& key) {
   if (std::string_view(key.GetClassName()) != "TObjString") fail(ErrorCode::kDamaged, "it is no text");
   const std::unique_ptr<TObjString> object(key.ReadObject<TObjString>());
@@ -127,14 +77,26 @@ Json read_json(TKey& key) {
 bool is_provenance(std::string_view path) { return path.starts_with(kStepPrefix) || path.starts_with(kSourcesPrefix); }
 
 void write_provenance(const tag_index::NewProvenance& provenance, OutputFile& output) {
-  const std::string step = write_json(json_of(provenance.step), kStepPrefix, output);
-  Json origins = Json::array();
-  for (const tag_index::Origin& origin : provenance.origins) origins.push_back(json_of(origin));
-  const Json sources{{"format", kProvenanceFormat},
-                     {"step", base_name(step)},
-                     {"events", provenance.events ? Json(*provenance.events) : Json()},
-                     {"sources", std::move(origins)}};
-  write_json(sources, kSourcesPrefix, output);
+  for (const auto& [path, text] : sources::provenance_texts(provenance)) {
+    const TObjString object(text.c_str());
+    TDirectory& folder = output.folder_of(path);
+    if (folder.GetKey(base_name(path).c_str()) == nullptr) folder.WriteTObject(&object, base_name(path).c_str());
+    output.check();
+  }
+}
+
+tasks::StepsReply run(const tasks::StepsTask& task, const Heartbeat& heartbeat) {
+  tasks::StepsReply reply;
+  for (const tasks::SourceObjects& objects : task.objects) {
+    read_source_or_stub(objects.source, objects.stub, heartbeat, [&](SourceFile& file) {
+      for (const std::string& path : objects.paths) {
+        const std::unique_ptr<TObjString> object(file.file().Get<TObjString>(path.c_str()));
+        if (!object) fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
+        reply.texts[path] = object->GetString().View();
+      }
+    });
+  }
+  return reply;
 }
 
 std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tree) {

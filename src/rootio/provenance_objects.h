@@ -5,7 +5,7 @@
 
 #include "rootio/skim/output_file.h"
 #include "rootio/source_file.h"
-#include "tag_index/provenance.h"
+#include "tasks/export_messages.h"
 
 namespace skimdex::rootio {
 
@@ -13,6 +13,8 @@ namespace skimdex::rootio {
 bool is_provenance(std::string_view path);
 
 void write_provenance(const tag_index::NewProvenance& provenance, OutputFile& output);
+
+tasks::StepsReply run(const tasks::StepsTask& task, const Heartbeat& heartbeat);
 
 struct FoundProvenance {
   tag_index::Lineage lineage;

@@ -8,6 +8,7 @@
 #include "rootio/exports.h"
 #include "rootio/histograms.h"
 #include "rootio/index_task.h"
+#include "rootio/join_tasks.h"
 #include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/sample/sample_task.h"
@@ -130,7 +131,16 @@ tasks::IdentifyReply TaskRunner::run_one(const tasks::IdentifyTask& task) {
 }
 
 tasks::IndexReply TaskRunner::run_one(const tasks::IndexTask& task) {
-  return run_index_task(task, trusted_, heartbeat_, start_item_);
+  return run_index_task(task, trusted_, joined_, heartbeat_, start_item_);
+}
+
+tasks::IdScanReply TaskRunner::run_one(const tasks::IdScanTask& task) {
+  return scan_ids(task, heartbeat_, start_item_);
+}
+
+void TaskRunner::release_joins() {
+  if (last_read_ && last_read_->has_joins) last_read_.reset();
+  joined_.clear();
 }
 
 tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
@@ -141,18 +151,15 @@ tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
     open.reset();
     open = std::make_unique<OpenTree>(task, std::move(key), heartbeat_);
   }
+  if (!task.additions.joins.digest.empty() && !has_inputs(open->columns, task) && !std::exchange(open->has_joins, true))
+    add_stored_joins(open->columns, task.additions.joins, joined_);
   // A plug-in is code, and runs only for a task that needs its tags.
   if (!task.additions.plugins.empty() && !has_inputs(open->columns, task) && !std::exchange(open->has_plugins, true)) {
     open->columns.add_plugins(task.additions.plugins, trusted_);
   }
-  const bool has_only_own_columns = task.additions.friends.empty() && !open->has_plugins;
   tasks::ReadReply reply;
-  if (!open->file.is_rntuple(task.tree)) {
-    const CachedBaskets baskets(open->file, task.tree, task.cached);
-    reply = read(open->columns, task);
-  } else if (has_only_own_columns && task.cached.size() == 1 && task.cached[0].entries == task.entries) {
-    reply = read(*open_cached_ntuple(task.cached[0], task.tree, heartbeat_), task);
-  } else {
+  {
+    const CachedEvents cached(open->file, task.tree, task.cached);
     reply = read(open->columns, task);
   }
   sources::require_unchanged(task.source);
@@ -170,7 +177,8 @@ tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
   trusted_ = assignment.trusted;
   if (!std::holds_alternative<tasks::ReadTask>(task)) last_read_.reset();
   // Indexing bypasses the disk cache: it reads each file once, and would only evict blocks that are used again.
-  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task);
+  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task) &&
+                         !std::holds_alternative<tasks::IdScanTask>(task);
   tasks::Reply reply;
   run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes}, [&] {
     reply = std::visit([&](const auto& held) { return tasks::Reply(run_one(held)); }, task);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cache/warm_chunks.h"
-#include "rootio/event_columns.h"
+#include "rootio/joined_columns.h"
 #include "tasks/toolkit.h"
 
 namespace skimdex::rootio {
@@ -14,9 +14,12 @@ class TaskRunner {
              std::function<tasks::DatasetReply(const tasks::DatasetTask&)> work_on_index)
       : heartbeat_(std::move(heartbeat)),
         start_item_(std::move(start_item)),
-        work_on_index_(std::move(work_on_index)) {}
+        work_on_index_(std::move(work_on_index)),
+        joined_(heartbeat_) {}
 
   tasks::Reply run(const tasks::Assignment& assignment);
+  /// Gives up the temporary files of joins. Call it when the worker idles.
+  void release_joins();
 
  private:
   /// A tree that stays open between tasks, since tasks on one file tend to follow each other.
@@ -27,6 +30,7 @@ class TaskRunner {
     /// Identifies the source, tree, additions and trusted plug-ins. A task with the same key may reuse the tree.
     std::string key;
     EventColumns columns;
+    bool has_joins = false;
     bool has_plugins = false;
   };
 
@@ -34,6 +38,7 @@ class TaskRunner {
   tasks::SurveyReply run_one(const tasks::SurveyTask& task);
   tasks::IdentifyReply run_one(const tasks::IdentifyTask& task);
   tasks::IndexReply run_one(const tasks::IndexTask& task);
+  tasks::IdScanReply run_one(const tasks::IdScanTask& task);
   tasks::ReadReply run_one(const tasks::ReadTask& task);
   tasks::WriteReply run_one(const tasks::WriteTask& task);
   tasks::DatasetReply run_one(const tasks::DatasetTask& task) { return work_on_index_(task); }
@@ -46,6 +51,7 @@ class TaskRunner {
   std::function<tasks::DatasetReply(const tasks::DatasetTask&)> work_on_index_;
   /// The plug-ins that the current task may load.
   std::vector<std::string> trusted_;
+  JoinedTrees joined_;
   std::unique_ptr<OpenTree> last_read_;
   cache::DecompressedChunks unpacked_;
 };

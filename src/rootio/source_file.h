@@ -5,13 +5,12 @@
 #include "sources/sources.h"
 #include "tag_index/block_checksums.h"
 
-class TBranch;
 class TFile;
 class TTree;
 
 namespace skimdex::rootio {
 
-struct Basket;
+class CachedEvents;
 
 /// Sets up ROOT for a worker; call it once. ROOT's errors are then collected for take_root_error() instead of printed,
 /// and a crash ends the process immediately, with no stack trace.
@@ -47,6 +46,10 @@ class SourceFile {
   [[nodiscard]] SourceRef identified() const;
   /// Returns null unless reads are checked against checksums.
   [[nodiscard]] const tag_index::BlockChecksums* checksums() const;
+  /// Returns whether every byte that is read is verified against a checksum that was taken earlier.
+  [[nodiscard]] bool has_all_checksums() const {
+    return !source().content.empty() && !source().checksums.object.empty();
+  }
   /// Reads the chosen blocks, and throws unless they match the checksums stored at `place`.
   void verify(const ChecksumLocation& place, tag_index::BlockChecksums::Blocks which);
 
@@ -63,17 +66,14 @@ class SourceFile {
   void read_at(std::uint64_t position, std::span<char> bytes) const;
   void send_heartbeat() const;
 
-  /// Returns a basket that holds the entry and is valid until the next call, or null to have it read from the file.
-  using BasketSource = std::function<const Basket*(const TBranch& branch, std::uint64_t entry)>;
-  void set_basket_override(BasketSource baskets) { basket_override_ = std::move(baskets); }
-  [[nodiscard]] const Basket* overriding_basket(const TBranch& branch, std::uint64_t entry) const {
-    return basket_override_ ? basket_override_(branch, entry) : nullptr;
-  }
+  /// Readers take raw entries from these events, if they are not null, before they turn to the file.
+  void set_cached_events(CachedEvents* events) { cached_events_ = events; }
+  [[nodiscard]] CachedEvents* cached_events() const { return cached_events_; }
 
  private:
   struct State;
   std::unique_ptr<State> state_;
-  BasketSource basket_override_;
+  CachedEvents* cached_events_ = nullptr;
 };
 
 }  // namespace skimdex::rootio

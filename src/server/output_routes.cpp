@@ -165,7 +165,14 @@ void require_query_of_root(const HttpRequest& request) {
 }
 
 SkimOptions skim_options(const Exchange& exchange, const std::string& path) {
-  return {path, exchange.list("branches"), false, exchange.flag("unique")};
+  return {path,
+          exchange.list("branches"),
+          false,
+          exchange.flag("unique"),
+          exchange.text("best"),
+          exchange.flag("vary"),
+          exchange.text("as"),
+          exchange.text("compression")};
 }
 
 /// Responds with what `verb` writes to the place that its `parameter` names.
@@ -225,6 +232,15 @@ HttpResponse answer_skims(Exchange& exchange) {
           dataset.skim_each(cuts, options, run);
         }
       });
+}
+
+HttpResponse answer_columns(Exchange& exchange) {
+  require_query_of_root(exchange.request);
+  return answer_output(exchange,
+                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                         dataset.save(exchange.cut(), exchange.list("columns"),
+                                      {path, false, exchange.text("as"), exchange.text("compression")}, run);
+                       });
 }
 
 HttpResponse answer_entry_list(Exchange& exchange) {

@@ -29,8 +29,14 @@ constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the de
 constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
 constexpr verbs::Parameter kUsing{"using", kText, "The text of an analysis, for its definitions, tables and regions"};
 constexpr verbs::Parameter kDialect{"dialect", kText, "draw or rdataframe, for the answer that this tool would give"};
-constexpr verbs::Parameter kBranches{"branches", kList, "Globs of the branches to keep"};
+constexpr verbs::Parameter kBranches{"branches", kList,
+                                     "Globs of the branches to keep, and definitions and labels to add"};
 constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
+constexpr verbs::Parameter kBest{"best", kText, "With unique, keep the event with the least value of this expression"};
+constexpr verbs::Parameter kVary{"vary", kFlag, "Keep the events that pass under any variation of `using`"};
+constexpr verbs::Parameter kAs{"as", kText, "ttree or rntuple"};
+constexpr verbs::Parameter kCompression{"compression", kText,
+                                        "zstd, zlib, lzma, lz4 or none, with a level as in zstd:5"};
 constexpr verbs::Parameter kFile{"file", kText,
                                  "Give this file, with HEAD and Range, in place of the list of their names"};
 
@@ -128,14 +134,24 @@ std::vector<Route> fixed_routes() {
                   kLimit})},
       {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kRootFile,
        "The events that pass a cut, or have some ids, as a ROOT file. Takes HEAD and Range",
-       with_scope({kCut, kIds, kIdList, kBranches, kUnique})},
+       with_scope({kCut, kIds, kIdList, kBranches, kUnique, kBest, kVary, kAs, kCompression})},
       {"skims", dataset + "/skims", kGetOrPost, answer_skims, kJson, "A skim in parts, or one for each of several cuts",
        with_scope({kCut,
                    {"split", kText, "file, a size such as 500M, or labels"},
                    {"cuts", kList, "In place of cut and split: each is NAME=CUT"},
                    kBranches,
                    kUnique,
+                   kBest,
+                   kVary,
+                   kAs,
+                   kCompression,
                    kFile})},
+      {"select_parquet", dataset + "/select.parquet", kGetOrPost, answer_columns, "application/vnd.apache.parquet",
+       "Columns as a Parquet file. Takes HEAD and Range", with_scope({kCut, kColumns, kCompression})},
+      {"select_arrow", dataset + "/select.arrow", kGetOrPost, answer_columns, "application/vnd.apache.arrow.file",
+       "Columns as an Arrow file. Takes HEAD and Range", with_scope({kCut, kColumns, kCompression})},
+      {"select_root", dataset + "/select.root", kGetOrPost, answer_columns, kRootFile,
+       "Columns as a ROOT file. Takes HEAD and Range", with_scope({kCut, kColumns, kAs, kCompression})},
       {"entry_list", dataset + "/entries.root", kGetOrPost, answer_entry_list, kRootFile,
        "The events that pass a cut, as a TEntryList", with_scope({kCut})},
       {"boss_tags", dataset + "/boss-tags", kGetOrPost, answer_boss_tags, kJson,

@@ -90,6 +90,7 @@ HttpResponse answer_duplicates(Exchange& exchange);
 HttpResponse answer_compare(Exchange& exchange);
 HttpResponse answer_skim(Exchange& exchange);
 HttpResponse answer_skims(Exchange& exchange);
+HttpResponse answer_columns(Exchange& exchange);
 HttpResponse answer_entry_list(Exchange& exchange);
 HttpResponse answer_boss_tags(Exchange& exchange);
 HttpResponse answer_histogram_file(const verbs::Verb& verb, Exchange& exchange);

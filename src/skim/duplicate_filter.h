@@ -9,7 +9,8 @@ namespace skimdex::skim {
 class DuplicateFilter {
  public:
   /// Compares the ids of `events`. A cut's shard is ignored, since a duplicate may lie in another shard.
-  DuplicateFilter(execute::Executor& executor, execute::EventChoice events);
+  /// With the expression `best`, the event with its least value is kept, whatever the other columns hold.
+  DuplicateFilter(execute::Executor& executor, execute::EventChoice events, const std::string& best);
 
   /// Returns a visitor that drops duplicates and passes the rest to `next`. It refers to this object.
   query::MatchVisitor before(query::MatchVisitor next);
@@ -20,13 +21,20 @@ class DuplicateFilter {
   void notify_dropped(const RunOptions& run) const;
 
  private:
+  /// Each pair holds the file of a dropped event and the file of one that is kept in its place.
+  using FilePairs = std::set<std::pair<std::uint64_t, std::uint64_t>>;
+
   void find_duplicates(query::IdGroups& groups, const RunOptions& run);
+  /// Drops all but the best of the `suspects` that share an id.
+  void find_worse(execute::Executor& executor, const query::EventSet& suspects, const std::string& best);
+  void note_overcounted(const FilePairs& pairs);
   void note_dropped(const query::Matches& matches, std::uint32_t row);
 
   query::EventSet duplicates_;
   std::set<std::uint64_t> overcounted_files_;
   /// The number of events that are kept because they differ from the earlier event with their guessed id.
   std::uint64_t kept_repeats_ = 0;
+  bool keeps_best_;
   std::uint64_t dropped_ = 0;
   std::vector<std::string> examples_;
 };

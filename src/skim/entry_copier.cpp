@@ -11,7 +11,7 @@ EntryCopier::EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, 
     : output_(std::move(output)),
       executor_(execute::Executor::of(dataset, run)),
       plan_(*executor_, skim_sources(executor_->snapshot(), query::Scope(executor_->snapshot(), scope).files()),
-            branches, output_) {
+            {.branches = branches}, output_) {
   selection_.step = skim_step(executor_->dataset(), scope, {.branches = branches});
   selection_.step.command = "run";
   selection_.step.operations = std::move(operations);

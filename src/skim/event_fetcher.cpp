@@ -29,7 +29,7 @@ EventFetcher::EventFetcher(execute::Executor& executor, const std::filesystem::p
 }
 
 std::uint32_t EventFetcher::task_count_for(const SkimSource& source, const tasks::TreeRequest& request) const {
-  if (transfer_ || request.tree.is_rntuple || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
+  if (transfer_ || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
   const double entry_bytes = source.bytes_per_entry(request.tree);
@@ -37,19 +37,6 @@ std::uint32_t EventFetcher::task_count_for(const SkimSource& source, const tasks
       workers_.has_dask_cluster() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
   return static_cast<std::uint32_t>(
       std::max(std::clamp(span * entry_bytes / kMinBytesInTask, 1.0, most), sent_bytes / kMaxSentBytes + 1));
-}
-
-/// Copying an RNTuple's entries into chunks costs an extra pass, which pays only while the cache could hold them.
-bool EventFetcher::copies_to_chunks(const SkimSource& source, const FetchRequest& fetch_request) {
-  if (transfer_ || fetch_request.chunking != Chunking::kIfItPays)
-    return transfer_ || fetch_request.chunking == Chunking::kAlways;
-  const tasks::TreeRequest& request = fetch_request.request;
-  if (workers_.has_dask_cluster())
-    return static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree) < kMaxSentBytes;
-  if (request.tree.path == source.tree.value_or(TreeInfo()).path) {
-    chunked_bytes_ += static_cast<double>(count_entries(request.entries)) * source.bytes_per_entry(request.tree);
-  }
-  return chunked_bytes_ < static_cast<double>(cache_.limit_bytes());
 }
 
 Slice EventFetcher::stage_chunk(const std::string& chunk) {
@@ -71,6 +58,11 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<FetchRequest> fet
     std::vector<cache::Frame>& frames =
         pending.parts.emplace_back(tasks::SkimPart{source.source, request.tree, fetch_request.output_tree}).frames;
     const std::uint64_t wanted = count_entries(request.entries);
+    if (fetch_request.stays_in_source) {
+      resources_.events_fetched += wanted;
+      frames.push_back({.entries = std::move(request.entries)});
+      continue;
+    }
     request.entries = cache_.find(source.key_of(request.tree), request.entries, request.branches,
                                   [&](const std::string& chunk, EntryRanges entries) {
                                     frames.push_back({stage_chunk(chunk), std::move(entries)});
@@ -79,11 +71,6 @@ void EventFetcher::fetch(const SkimSource& source, std::vector<FetchRequest> fet
     resources_.events_from_cache += wanted - missed;
     resources_.events_fetched += missed;
     if (missed == 0) continue;
-    if (request.tree.is_rntuple && !copies_to_chunks(source, fetch_request)) {
-      cache_.count_refused(missed);
-      frames.push_back({.entries = std::move(request.entries)});
-      continue;
-    }
     // The last share joins the task for the other trees, which has the file open anyway.
     for (request.shares = task_count_for(source, request); request.share + 1 < request.shares; ++request.share)
       submit(source, pending, {request}, {place});

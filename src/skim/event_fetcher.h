@@ -13,12 +13,11 @@ namespace skimdex::skim {
 /// Brings events into a scratch folder: from the cache if possible, and otherwise from the sources or their server.
 class EventFetcher {
  public:
-  /// Whether an RNTuple's entries are copied into chunks, which hold all its fields, or left in their source.
-  enum class Chunking : std::uint8_t { kNever, kIfItPays, kAlways };
   struct FetchRequest {
     tasks::TreeRequest request;
     std::uint32_t output_tree = 0;
-    Chunking chunking = Chunking::kIfItPays;
+    /// Whether the entries are left for the writer to read, and so pass neither a chunk nor the cache.
+    bool stays_in_source = false;
   };
   using PartVisitor = std::function<void(const tasks::SkimPart&)>;
 
@@ -44,7 +43,6 @@ class EventFetcher {
   };
 
   [[nodiscard]] std::uint32_t task_count_for(const SkimSource& source, const tasks::TreeRequest& request) const;
-  bool copies_to_chunks(const SkimSource& source, const FetchRequest& fetch_request);
   /// `places` has the index of each request's part in `pending.parts`.
   void submit(const SkimSource& source, PendingFetch& pending, std::vector<tasks::TreeRequest> requests,
               std::vector<std::size_t> places);
@@ -62,7 +60,6 @@ class EventFetcher {
   std::deque<PendingFetch> pending_;
   std::uint64_t batches_ = 0;
   std::uint64_t bytes_read_ = 0;
-  double chunked_bytes_ = 0;
   std::uint64_t bytes_at_next_flush_ = UINT64_MAX;
   tasks::TaskQueue queue_;
   std::optional<Transfer> transfer_;

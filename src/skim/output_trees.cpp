@@ -13,16 +13,16 @@ std::vector<std::string> friend_names(const SkimSource& source) {
 
 }  // namespace
 
-OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchChoice branches) {
+OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, std::optional<tasks::BranchChoice> branches) {
   const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
   if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
-  trees_.push_back({.path = first->tree->path, .branches = std::move(branches)});
+  trees_.push_back({.path = first->tree->path, .branches = branches.value_or(tasks::BranchChoice())});
   add_friends(sources, *first);
   // A tree with entries is the better model: an empty one may be a job's leftover, with no branches.
   for (const bool has_entries : {true, false}) {
     for (const SkimSource& source : sources) {
       if (source.tree && (source.tree->entries > 0) == has_entries) {
-        add_model(0, source.source, *source.tree);
+        if (branches) add_model(0, source.source, *source.tree);
         for (std::uint32_t number = 1; const SkimSource& other : source.friends)
           add_model(number++, other.source, *other.tree);
       }
@@ -39,6 +39,14 @@ OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchCh
     fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the friend as NAME:TREE",
          trees_[number].path);
   }
+}
+
+void OutputTrees::add_computed_friend(const std::string& name, std::vector<ColumnForm> forms) {
+  const std::string path = name == trees_[0].path ? name + "Friend" : name;
+  if (std::ranges::count(trees_, path, &tasks::OutputTree::path) > 0)
+    fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the join as NAME:TREE", path);
+  trees_.push_back({.path = path, .is_rntuple = trees_[0].is_rntuple, .computed = {std::move(forms)}});
+  if (!trees_[0].is_rntuple) trees_[0].friends.push_back(path);
 }
 
 void OutputTrees::add_friends(const std::vector<SkimSource>& sources, const SkimSource& first) {
@@ -58,9 +66,11 @@ void OutputTrees::add_model(std::uint32_t number, const SourceRef& source, const
   std::vector<tasks::TreeModel>& models = trees_[number].models;
   if (!models.empty() && models[0].tree.is_rntuple != tree.is_rntuple) {
     const std::string& first = models[0].source.address;
-    fail(ErrorCode::kUnsupported, "{} is an RNTuple in {} and a TTree in {}, and one output cannot join the two",
-         tree.path, tree.is_rntuple ? source.address : first, tree.is_rntuple ? first : source.address);
+    fail(ErrorCode::kUnsupported, "{} is an RNTuple in {} and a TTree in {}, and one output cannot join the two{}",
+         tree.path, tree.is_rntuple ? source.address : first, tree.is_rntuple ? first : source.address,
+         number == 0 ? "; --as converts one kind" : "");
   }
+  trees_[number].is_rntuple = tree.is_rntuple;
   if (models_.emplace(std::pair(number, tree.layout), models.size()).second) models.push_back({source, tree});
 }
 

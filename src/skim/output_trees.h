@@ -37,9 +37,13 @@ struct SkimSource {
 /// The trees of an output, with one model for each layout that they have in the sources.
 class OutputTrees {
  public:
-  OutputTrees(const std::vector<SkimSource>& sources, tasks::BranchChoice branches);
+  /// Without `branches`, the events are converted, and their tree has no models.
+  OutputTrees(const std::vector<SkimSource>& sources, std::optional<tasks::BranchChoice> branches);
 
-  /// Returns the event tree, then its friends in the sources' order, and then the side trees.
+  /// Adds a tree of computed columns, as a friend of the events in their format.
+  void add_computed_friend(const std::string& name, std::vector<ColumnForm> forms);
+
+  /// Returns the event tree, then its friends in the sources' order, the side trees, and the computed friends.
   [[nodiscard]] const std::vector<tasks::OutputTree>& trees() const { return trees_; }
   std::vector<tasks::OutputTree>& trees() { return trees_; }
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }

@@ -44,6 +44,11 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
   step.dialect = expr::dialect_name(dataset.snapshot->catalog().dialect());
   step.branches = options.branches;
   step.unique = options.unique;
+  if (!options.best.empty()) step.operations.push_back("best: " + options.best);
+  for (const expr::Variation& variation : dataset.snapshot->catalog().cut_variations()) {
+    for (const auto& [name, expression] : variation)
+      step.operations.push_back(fmt::format("vary: {}={}", name, expression));
+  }
   return step;
 }
 

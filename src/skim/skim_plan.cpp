@@ -2,82 +2,48 @@
 
 #include "base/report.h"
 #include "base/text.h"
-#include "expr/binder.h"
+#include "output/compression.h"
 #include "skim/stubs.h"
-#include "tag_index/conventions.h"
 #include "tasks/task_queue.h"
 
 namespace skimdex::skim {
 namespace {
 
-/// Returns the columns that hold the ids, or that the ids are computed from.
-std::vector<std::string> id_columns(const tag_index::Snapshot& snapshot) {
-  std::vector<std::string> names;
-  for (const std::string& id : snapshot.manifest().settings.ids) {
-    if (!snapshot.catalog().knows(id)) continue;
-    const expr::Expr expr = expr::compile_name(id, snapshot.catalog());
-    expr::for_each_node(expr, [&](const expr::Expr& node) {
-      if (node.op == expr::Op::kColumn) names.push_back(node.text);
-    });
-  }
-  for (const ColumnInfo& column : snapshot.manifest().columns) {
-    if (!names.empty() && !snapshot.manifest().settings.are_ids_named && tag_index::is_further_id_field(column))
-      names.push_back(column.name);
-  }
-  return names;
-}
-
-/// Returns the globs that match columns of the dataset but of none of these sources, like `genWeight` in real data.
-std::vector<std::string> globs_for_other_files(const tag_index::Snapshot& snapshot,
-                                               const std::vector<SkimSource>& sources,
-                                               const std::vector<std::string>& globs) {
-  const tag_index::Manifest& manifest = snapshot.manifest();
-  std::set<std::string_view> digests;
-  for (const SkimSource& source : sources) digests.insert(snapshot.file(source.number).schema);
-  std::vector<bool> is_here(manifest.columns.size());
-  for (const tag_index::SchemaRow& schema : manifest.schemas) {
-    if (digests.erase(schema.digest) == 0) continue;
-    for (std::size_t i = 0; i < is_here.size(); ++i)
-      is_here[i] = is_here[i] || schema.tag_levels[i] != tag_index::TagLevel::kAbsent;
-  }
-  std::vector<std::string> elsewhere;
-  std::ranges::copy_if(globs, std::back_inserter(elsewhere), [&](const std::string& text) {
-    const std::string glob = text.substr(text.starts_with('!') ? 1 : 0);
-    bool matches_any = false;
-    for (std::size_t i = 0; i < is_here.size(); ++i) {
-      // The glob may name a split object, of which only members are columns.
-      if (!expr::column_matches(glob, manifest.columns[i]) && !glob_matches(glob + ".*", manifest.columns[i].name))
-        continue;
-      if (is_here[i]) return false;
-      matches_any = true;
-    }
-    return matches_any;
-  });
-  return elsewhere;
-}
-
-tasks::BranchChoice branch_choice(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources,
-                                  const std::vector<std::string>& globs) {
-  tasks::BranchChoice choice{globs};
-  if (choice.keeps_all()) return choice;
-  choice.optional_globs = globs_for_other_files(snapshot, sources, globs);
-  choice.ids = id_columns(snapshot);
-  return choice;
+/// Returns whether --as asks for a format that some source does not have.
+bool needs_conversion(const std::vector<SkimSource>& sources, const std::string& format) {
+  const std::optional<bool> wants_rntuple = output::asks_for_rntuple(format);
+  return wants_rntuple && std::ranges::any_of(sources, [&](const SkimSource& source) {
+           return source.tree && source.tree->is_rntuple != *wants_rntuple;
+         });
 }
 
 }  // namespace
 
-SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
                    const std::string& output)
     : run_(executor.options()),
       profile_(executor.snapshot().manifest().settings.profile),
       sources_(std::move(sources)),
       history_(executor.snapshot(), sources_),
-      trees_(sources_, branch_choice(executor.snapshot(), sources_, globs)) {
-  for (const std::string& glob : trees_.trees()[0].branches.optional_globs) {
+      converts_(needs_conversion(sources_, options.format)),
+      columns_(executor.snapshot(), sources_, options.branches, converts_),
+      trees_(sources_, converts_ ? std::nullopt : std::optional(columns_.stored)) {
+  if (const auto asked = output::Compression::parse(options.compression)) compression_ = asked->root_setting();
+  tasks::OutputTree& events = trees_.trees()[0];
+  if (converts_) events.is_rntuple = *output::asks_for_rntuple(options.format);
+  events.computed.forms = columns_.computed.forms();
+  if (converts_ && events.computed.forms.empty()) fail(ErrorCode::kBadRequest, "no branch is left to convert");
+  const bool chooses_branches = !converts_ && !columns_.stored.keeps_all();
+  if (!columns_.computed.zero_filled().empty()) {
+    note_change(fmt::format("{}: filled in zeros or empty values for {}, which some files lack", events.path,
+                            join_some(columns_.computed.zero_filled())));
+  }
+  for (const std::string& glob : columns_.idle_globs) {
     if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
   }
   const tag_index::Settings& settings = executor.snapshot().manifest().settings;
+  for (std::size_t i = 0; i < columns_.joined.size(); ++i)
+    trees_.add_computed_friend(settings.joins[i].rule.name, columns_.joined[i].forms());
   if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
     fail(ErrorCode::kUnsupported,
          "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
@@ -89,14 +55,21 @@ SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources,
   }
   if (executor.dataset().remote) {
     // ROOT loads while the server works.
-    executor.workers().warm_up(output.empty() && globs.empty() ? 0 : 1);
+    executor.workers().warm_up(output.empty() && !chooses_branches ? 0 : 1);
     fetch_stubs_of_models(executor);
   }
   const auto has_several_models = [](const tasks::OutputTree& tree) { return tree.models.size() > 1; };
-  if (globs.empty() && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
+  if (!chooses_branches && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
   tasks::Reply reply = tasks::run_task(executor.workers(), tasks::WriteTask{.trees = trees_.trees(), .plan_only = true},
                                        output.empty() ? "--branches" : output);
-  if (!globs.empty()) branches_ = std::move(std::get<tasks::WriteReply>(reply).branches);
+  if (chooses_branches) branches_ = std::move(std::get<tasks::WriteReply>(reply).branches);
+}
+
+void SkimPlan::compute(execute::Executor& executor, const query::EventSet& events, const std::string& path,
+                       std::vector<tasks::OutputTree>& trees) const {
+  trees[0].computed = compute_columns(executor, &events, columns_.computed, path);
+  for (std::size_t i = 0, first = trees.size() - columns_.joined.size(); i < columns_.joined.size(); ++i)
+    trees[first + i].computed = compute_columns(executor, &events, columns_.joined[i], fmt::format("{}-{}", path, i));
 }
 
 void SkimPlan::fetch_stubs_of_models(execute::Executor& executor) {

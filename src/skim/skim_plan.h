@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cache/disk_cache.h"
+#include "skim/computed_columns.h"
 #include "skim/skim_history.h"
 
 namespace skimdex::skim {
@@ -12,7 +13,7 @@ class SkimPlan {
  public:
   /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number.
   /// `executor` must outlive this object. `output` is for errors, and empty if nothing will be written.
-  SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const std::vector<std::string>& globs,
+  SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
            const std::string& output);
   SkimPlan(const SkimPlan&) = delete;
   SkimPlan& operator=(const SkimPlan&) = delete;
@@ -22,6 +23,17 @@ class SkimPlan {
   [[nodiscard]] cache::BranchSet branches_to_fetch(const TreeInfo& events) const {
     return branches_.empty() ? cache::BranchSet() : branches_[trees_.model_of_events(events)];
   }
+
+  [[nodiscard]] bool copies_events() const { return !trees_.trees()[0].models.empty(); }
+  [[nodiscard]] bool computes_columns() const {
+    return !columns_.computed.columns().empty() || !columns_.joined.empty();
+  }
+  [[nodiscard]] std::vector<expr::PartRequest> computed_parts() const { return columns_.computed.requests(); }
+  /// Works out the computed columns of an output's `events` into `trees`. Their scratch files start with `path`.
+  void compute(execute::Executor& executor, const query::EventSet& events, const std::string& path,
+               std::vector<tasks::OutputTree>& trees) const;
+  /// See WriteTask::compression.
+  [[nodiscard]] std::optional<std::uint32_t> compression() const { return compression_; }
 
   /// Returns the objects that an output of this share copies from its sources, including earlier provenance steps.
   std::vector<tasks::SourceObjects> objects_of(execute::Executor& executor, const query::DatasetShare& share);
@@ -47,7 +59,10 @@ class SkimPlan {
   const tag_index::Profile& profile_;
   std::vector<SkimSource> sources_;
   SkimHistory history_;
+  bool converts_;
+  ColumnChoice columns_;
   OutputTrees trees_;
+  std::optional<std::uint32_t> compression_;
   std::optional<ScratchFolder> stubs_;
   /// The branches to fetch for each model of the event tree. It is empty if all are wanted.
   std::vector<cache::BranchNumbers> branches_;

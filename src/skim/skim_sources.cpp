@@ -42,6 +42,17 @@ std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const 
   return sources;
 }
 
+execute::OpenDataset dataset_for_skim(const execute::OpenDataset& dataset, const SkimOptions& options) {
+  if (!options.best.empty() && !options.unique)
+    fail(ErrorCode::kBadRequest, "--best chooses among the events that share an id, and so needs --unique");
+  if (!options.vary) return dataset;
+  expr::RequestLanguage language = dataset.snapshot->added_language();
+  if (language.variations.empty())
+    fail(ErrorCode::kBadRequest, "--vary needs variations; give an analysis file that has some with --using");
+  language.varies_cuts = true;
+  return dataset.with_language(language);
+}
+
 void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
                        const query::DatasetShare& share) {
   const std::vector<std::uint64_t> starts = query::file_starts(executor.snapshot());

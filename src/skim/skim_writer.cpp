@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "base/report.h"
+#include "net/address.h"
 #include "output/outputs.h"
 #include "tasks/parallel.h"
 
@@ -12,6 +13,11 @@ namespace fs = std::filesystem;
 
 /// Bounds the size of a task's message.
 constexpr std::uint64_t kWindowEntries = 1 << 19;
+
+/// Runs of entries that take this much of their file, on average, are copied basket by basket.
+constexpr double kMinRunBytes = 1e6;
+/// Windows are fetched together while they have no more ranges than this, so that few baskets are cut in two.
+constexpr std::size_t kMaxRangesAcrossWindows = 64;
 
 bool holds(EntryRange range, std::uint64_t number) { return number >= range.begin && number < range.end; }
 
@@ -75,6 +81,18 @@ void SkimWriter::distribute(const tasks::SkimPart& whole, const std::vector<Entr
   }
 }
 
+bool SkimWriter::stays_in_source(const SkimSource& source, const std::vector<EntryRanges>& chosen) const {
+  // A server's outputs must not depend on whether it has the sources or only their events.
+  const execute::OpenDataset& dataset = executor_.dataset();
+  if (!writes() || dataset.remote || dataset.is_in_server || workers_.has_dask_cluster() ||
+      net::is_on_server(source.source.address))
+    return false;
+  return std::ranges::all_of(chosen, [&](const EntryRanges& entries) {
+    return static_cast<double>(count_entries(entries)) * source.bytes_per_entry(*source.tree) >=
+           kMinRunBytes * static_cast<double>(entries.size());
+  });
+}
+
 void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees) {
   const SkimSource& from = sources_[source];
   EntryRanges entries;
@@ -85,13 +103,13 @@ void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool
   std::vector<EventFetcher::FetchRequest> fetch_requests;
   if (!entries.empty()) {
     for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
-      fetcher_.fetch(other, {{{*other.tree, entries}, number++}},
+      fetcher_.fetch(other, {{{*other.tree, entries}, number++, stays_in_source(other, chosen)}},
                      [this, chosen](const tasks::SkimPart& whole) { distribute(whole, chosen); });
     }
-    const bool wants_all_fields = !writes() || plan_.trees().trees()[0].branches.keeps_all();
-    fetch_requests.push_back({{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)},
-                              0,
-                              wants_all_fields ? EventFetcher::Chunking::kIfItPays : EventFetcher::Chunking::kNever});
+  }
+  if (!entries.empty() && plan_.copies_events()) {
+    fetch_requests.push_back(
+        {{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)}, 0, stays_in_source(from, chosen)});
   }
   // The entries that each output gets, by the number of the output tree.
   std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
@@ -139,11 +157,17 @@ void SkimWriter::fetch_all() {
   for (std::size_t source = next_source(0); source < sources_.size();) {
     throw_if_cancelled(workers_.run_options());
     std::vector<EntryRanges> chosen(outputs_.size());
-    const auto place = next_place();
-    for (std::size_t i = 0; i < outputs_.size() && place.first == source; ++i) {
-      if (place_of(outputs_[i]) != place) continue;
-      chosen[i] = std::move(outputs_[i].open.entries);
-      advance(i);
+    const auto has_few_ranges = [&](const Output& output) {
+      return chosen[&output - outputs_.data()].size() + output.open.entries.size() <= kMaxRangesAcrossWindows;
+    };
+    for (bool takes_more = next_place().first == source; takes_more;) {
+      const auto place = next_place();
+      for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        if (place_of(outputs_[i]) != place) continue;
+        for (const EntryRange& range : outputs_[i].open.entries) add_range(chosen[i], range);
+        advance(i);
+      }
+      takes_more = next_place().first == source && std::ranges::all_of(outputs_, has_few_ranges);
     }
     const bool is_last = next_place().first != source;
     fetch(source, std::move(chosen), is_last);
@@ -153,12 +177,27 @@ void SkimWriter::fetch_all() {
   report_progress(workers_.run_options(), "fetching", sources_.size(), sources_.size());
 }
 
+query::EventSet SkimWriter::events_of(const Output& output) const {
+  const std::vector<std::uint64_t> starts = query::file_starts(executor_.snapshot());
+  query::EventSet events(executor_.snapshot());
+  for (RecordReader windows(output.chosen.path(), output.chosen.records()); const auto record = windows.next();) {
+    const auto window = decode<WindowEntries>(*record);
+    const std::uint64_t start = starts[sources_[window.source].number];
+    for (const EntryRange& range : window.entries)
+      events.add(query::EventRange{start + range.begin, start + range.end});
+  }
+  return events;
+}
+
 void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions) {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
   tasks::TaskQueue queue(workers_);
   for (std::size_t i = 0; writes() && i < targets_.size(); ++i) {
     tasks::WriteTask task{plan_.trees().trees(),       false,           outputs_[i].parts.path(),
                           outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
+    if (plan_.computes_columns())
+      plan_.compute(executor_, events_of(outputs_[i]), scratch_.path() / fmt::format("{}.columns", i), task.trees);
+    task.compression = plan_.compression();
     task.objects = plan_.objects_of(executor_, targets_[i].share);
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].selection, outputs_[i].report.events);
     task.additions = additions;

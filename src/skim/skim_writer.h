@@ -56,6 +56,9 @@ class SkimWriter {
   void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
   /// `wanted` has the entries of this part that each output gets.
   void distribute(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted);
+  /// Returns whether each output takes long runs of the source, which its writer then copies from the file.
+  [[nodiscard]] bool stays_in_source(const SkimSource& source, const std::vector<EntryRanges>& chosen) const;
+  [[nodiscard]] query::EventSet events_of(const Output& output) const;
   void write_all(const std::optional<tasks::TableContents>& additions);
 
   execute::Executor& executor_;

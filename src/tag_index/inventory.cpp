@@ -32,6 +32,9 @@ class ManifestBuilder {
     manifest_.settings = inventory_.settings;
     manifest_.file_numbers = inventory_.files.size();
     for (std::uint64_t number = 0; number < inventory_.files.size(); ++number) add_file(number);
+    for (const Join& join : manifest_.settings.joins) {
+      for (const JoinedFile& file : join.files) add_checksums(file.source);
+    }
     for (SchemaRow& row : manifest_.schemas) widen(row, manifest_.columns.size());
     for (const auto& [address, failure] : inventory_.failures)
       manifest_.failures.push_back({address, failure.cause, failure.labels});
@@ -55,13 +58,15 @@ class ManifestBuilder {
     manifest_.schemas.push_back(std::move(row));
   }
 
+  void add_checksums(const SourceRef& source) {
+    const std::string& object = source.checksums.object;
+    if (!object.empty()) checksum_objects_.of(object, [&] { manifest_.checksum_objects.push_back(object); });
+  }
+
   void add_file(std::uint64_t number) {
     const FileRecord& file = inventory_.files[number];
     if (!file.source.address.empty()) ++manifest_.files;
-    file.for_each_source([&](const SourceRef& source) {
-      const std::string& object = source.checksums.object;
-      if (!object.empty()) checksum_objects_.of(object, [&] { manifest_.checksum_objects.push_back(object); });
-    });
+    file.for_each_source([&](const SourceRef& source) { add_checksums(source); });
     if (!file.tree) return;
     const Labels labels = file.labels();
     const std::uint32_t schema = schemas_.of(file.schema + encode(labels), [&] { add_schema(file.schema, labels); });
@@ -96,7 +101,10 @@ std::vector<std::string> write_file_pages(storage::Store& store, const std::vect
   for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
     const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));
     std::vector<FileRecord> records(page.begin(), page.end());
-    for (FileRecord& file : records) file.change_sources([](SourceRef& source) { source.checksums.dataset.clear(); });
+    for (FileRecord& file : records) {
+      file.change_sources([](SourceRef& source) { source.checksums.dataset.clear(); });
+      file.additions.joins = {file.additions.joins.digest};
+    }
     const std::string bytes = encode(records);
     const std::string content = digest(bytes);
     const bool is_same = names.size() < base.file_pages.size() && base.file_pages[names.size()].starts_with(content);

@@ -65,6 +65,10 @@ void specialise(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& sch
   }
   if (expr.op == expr::Op::kSumOfWeights) expr = sum_of_weights_for(schema.labels, snapshot, expr);
   for (expr::Expr& arg : expr.args) specialise(arg, snapshot, schema, use_tags);
+  // The index has a fast form for a joined tag beside its flag.
+  const auto is_tag = [](const expr::Expr& arg) { return arg.op == expr::Op::kTag && !arg.is_array; };
+  if (expr.op == expr::Op::kWhen && std::ranges::all_of(expr.args, is_tag) && expr.args[1].kind == expr::Kind::kBool)
+    expr.op = expr::Op::kGuard;
   if (expr.op != expr::Op::kColumn && expr.op != expr::Op::kLengthOf) return;
   const ColumnInfo* form = form_in(schema, expr.text, snapshot);
   if (form == nullptr) return stand_in_for(expr, snapshot, schema);

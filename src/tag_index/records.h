@@ -24,6 +24,40 @@ struct FriendRule {
   bool operator==(const FriendRule&) const = default;
 };
 
+struct JoinedFile {
+  /// Its ChecksumLocation::dataset is empty. Join::sources_in() fills that in.
+  SourceRef source;
+  std::uint64_t entries = 0;
+
+  SKIMDEX_FIELDS(source, entries)
+};
+
+/// A tree whose entries are matched with the events by their ids. The match of an event is a tag.
+struct Join {
+  /// These columns are added to the tree's: whether the tree has the event, and its entry, counted through all `files`.
+  static constexpr const char* kFoundColumn = "found";
+  static constexpr const char* kEntryColumn = "joined_entry";
+
+  FriendRule rule;
+  std::vector<JoinedFile> files;
+  /// The columns that all files have, without the join's name.
+  std::vector<ColumnInfo> columns;
+  /// Whether the files are skims, whose own column `found` tells the entries that were matched from blank ones.
+  bool has_blank_entries = false;
+
+  SKIMDEX_FIELDS(rule, files, columns, has_blank_entries)
+  bool operator==(const Join& other) const { return encode(*this) == encode(other); }
+
+  /// Returns the full name of one of its columns.
+  [[nodiscard]] std::string name_of(std::string_view column) const { return fmt::format("{}.{}", rule.name, column); }
+  /// Returns a digest of all that its matches and values depend on. It stays the same when files move.
+  [[nodiscard]] std::string content_digest() const;
+  /// Returns its files as sources that can be read and checked, given the address of its dataset.
+  [[nodiscard]] std::vector<SourceRef> sources_in(const std::string& dataset) const;
+  /// Returns `columns` with kFoundColumn and kEntryColumn after them, all with their full names.
+  [[nodiscard]] std::vector<ColumnInfo> event_columns() const;
+};
+
 /// The options that `index` was given. They also apply to the files that later commands add.
 struct Settings {
   std::string tree;
@@ -37,15 +71,18 @@ struct Settings {
   std::vector<FriendRule> friends;
   /// Whether the user or the profile named the ids. Else they were guessed from their names, and may lack a field.
   bool are_ids_named = false;
+  std::vector<Join> joins;
 
   SKIMDEX_FIELDS(tree, tags, definitions, ids, profile, friends)
-  SKIMDEX_ADDED_FIELDS(2, are_ids_named)
+  SKIMDEX_ADDED_FIELDS(2, are_ids_named, joins)
   bool operator==(const Settings&) const = default;
 
   /// Returns the checksum for FileRecord::settings. Friends are left out, since each file records its own.
   [[nodiscard]] std::uint64_t indexing_checksum() const {
-    return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile));
+    return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile) + joins_digest());
   }
+  /// Returns a digest of all that the matches of the joins depend on. It is empty if there are no joins.
+  [[nodiscard]] std::string joins_digest() const;
 };
 
 /// How much of a column the index holds.
@@ -104,12 +141,26 @@ struct Friend {
   SKIMDEX_FIELDS(name, source, tree)
 };
 
-/// The friend trees and plug-ins that add columns to those of a file's own tree.
+/// Where a worker finds the joins of a file, and the file's matches with them.
+struct JoinPlace {
+  /// The Settings::joins_digest() that the matches were made for.
+  std::string digest;
+  /// These are stored empty, and are filled in when a version with joins is read.
+  std::string dataset;
+  std::uint64_t version = 0;
+  std::uint64_t file_number = 0;
+
+  SKIMDEX_FIELDS(digest, dataset, version, file_number)
+};
+
+/// The friend trees, joins and plug-ins that add columns to those of a file's own tree.
 struct Additions {
   std::vector<Friend> friends;
   std::vector<Plugin> plugins;
+  JoinPlace joins;
 
   SKIMDEX_FIELDS(friends, plugins)
+  SKIMDEX_ADDED_FIELDS(2, joins)
 };
 
 /// One row of the file table, whose index is the file's number. A removed file leaves a record with no address.

@@ -109,6 +109,7 @@ Snapshot::Snapshot(const Snapshot& base, const expr::RequestLanguage& language)
     : stored_(base.stored_),
       all_definitions_(base.catalog_.definitions().begin(), base.catalog_.definitions().end()),
       tables_(base.tables_),
+      variations_(language.variations.empty() ? base.variations_ : language.variations),
       catalog_(base.catalog_) {
   const std::vector<expr::Definition>& definitions = language.definitions;
   if (std::max(definitions.size(), language.tables.size()) > kMaxAddedDefinitions) {
@@ -141,12 +142,24 @@ Snapshot::Snapshot(const Snapshot& base, const expr::RequestLanguage& language)
       with_error_context(place, [&] { expr::compile_cut(step, catalog_); });
     with_error_context(origin.place, [&] {
       expr::check_definition(definitions[i], catalog_);
-      if (catalog_.knows(definitions[i].name))
+      if (std::ranges::count(all_definitions_, definitions[i].name, &expr::Definition::name) > 0)
         fail(ErrorCode::kBadRequest, "{} is a definition already; define another name", definitions[i].name);
     });
     all_definitions_.push_back(definitions[i]);
     renew_catalog();
   }
+  if (!language.varies_cuts) return;
+  if (variations_.size() > kMaxAddedDefinitions)
+    fail(ErrorCode::kBadRequest, "these are {} variations, and the limit is {}", variations_.size(),
+         kMaxAddedDefinitions);
+  catalog_.vary_cuts(variations_, std::ranges::any_of(manifest().schemas, expr::is_simulated, &SchemaRow::labels));
+}
+
+std::vector<SourceRef> Snapshot::joined_sources() const {
+  std::vector<SourceRef> all;
+  for (const Join& join : manifest().settings.joins)
+    std::ranges::move(join.sources_in(store().address()), std::back_inserter(all));
+  return all;
 }
 
 const std::vector<SampleDescription>& Snapshot::samples() const {
@@ -184,6 +197,8 @@ const FileRecord& Snapshot::file(std::uint64_t number) const {
       file.change_sources([&](SourceRef& source) {
         if (!source.checksums.object.empty()) source.checksums.dataset = store().address();
       });
+      if (JoinPlace& joins = file.additions.joins; !joins.digest.empty())
+        joins = {joins.digest, store().address(), version(), first + (&file - records.data())};
       std::uint64_t rows = 0;
       for (const Span& span : file.spans) rows += span.rows;
       object.require(rows == file.entries() && (file.tree || file.spans.empty()),

@@ -43,7 +43,7 @@ class Snapshot {
   /// What the catalog has that the dataset does not store.
   [[nodiscard]] expr::RequestLanguage added_language() const {
     const auto added = catalog_.definitions().subspan(manifest().settings.definitions.size());
-    return {{added.begin(), added.end()}, catalog_.dialect(), tables_};
+    return {{added.begin(), added.end()}, catalog_.dialect(), tables_, variations_, !catalog_.cut_variations().empty()};
   }
   /// Tells this version from one of the same number in another dataset. It is never 0.
   [[nodiscard]] std::uint64_t manifest_checksum() const { return checksum(encode(manifest())) | 1; }
@@ -51,6 +51,8 @@ class Snapshot {
   [[nodiscard]] std::shared_ptr<const Segment> segment(std::uint32_t index) const;
   /// The record stays valid as long as the snapshot.
   [[nodiscard]] const FileRecord& file(std::uint64_t number) const;
+  /// Returns the files of all joins.
+  [[nodiscard]] std::vector<SourceRef> joined_sources() const;
   /// Returns what samples_in() does. Only the first call reads the records of the files.
   [[nodiscard]] const std::vector<SampleDescription>& samples() const;
 
@@ -77,9 +79,10 @@ class Snapshot {
   };
 
   std::shared_ptr<Stored> stored_;
-  /// These two are empty unless a language was added.
+  /// These three are empty unless a language was added.
   std::vector<expr::Definition> all_definitions_;
   std::vector<expr::LookupTable> tables_;
+  std::vector<expr::Variation> variations_;
   expr::Catalog catalog_;
 };
 

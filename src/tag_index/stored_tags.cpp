@@ -71,6 +71,16 @@ void StoredTags::select_file(const FileRecord& file, const Schema& schema) {
   for (const std::string& derived : schema.derived) tags_.insert({derived, presence_tag(derived)});
 }
 
+void StoredTags::forget_joined(const Schema& schema) {
+  // The next file must list its tags again.
+  open_schema_.clear();
+  std::erase_if(tags_, is_derived_tag);
+  for (const ColumnInfo& column : schema.columns) {
+    if (column.presence.empty()) continue;
+    for (const std::string& tag : {column.name, column.presence, length_tag(column)}) tags_.erase(tag);
+  }
+}
+
 const Segment& StoredTags::segment(const std::string& name) {
   if (!open_ || name != open_name_) open_.emplace(store_, open_name_ = name);
   return *open_;

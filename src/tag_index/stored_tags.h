@@ -16,6 +16,9 @@ class StoredTags {
   /// Chooses the file that later calls read. The arguments must stay valid until another file is chosen.
   void select_file(const FileRecord& file, const Schema& schema);
 
+  /// Makes holds() false for the joined columns of the chosen file, and for all definitions, which may use those.
+  void forget_joined(const Schema& schema);
+
   [[nodiscard]] bool holds(const std::string& tag) const { return tags_.contains(tag); }
   /// Returns a tag's values bit for bit as they were indexed. `type` must be the type that the tag had then.
   ColumnData read(const std::string& tag, Type type, EntryRange entries);

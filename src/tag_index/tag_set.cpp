@@ -119,6 +119,12 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
         tag_level_for({.name = definition.name, .type = Type::kDouble}, patterns) == TagLevel::kValues;
     if (is_wanted) add_tag(definition.name, catalog);
   }
+  for (const Join& join : settings.joins) {
+    for (const char* match : {Join::kFoundColumn, Join::kEntryColumn}) {
+      for (const ColumnInfo* form : catalog.forms(join.name_of(match)))
+        schema_.tag_levels[form - schema_.columns.data()] = TagLevel::kValues;
+    }
+  }
   for (const std::string& name : settings.ids) {
     if (const std::optional<expr::Expr> id = add_tag(name, catalog); id && id->kind == expr::Kind::kInteger)
       ids_.push_back(id->text);

@@ -130,6 +130,20 @@ struct SourceObjects {
   SKIMDEX_FIELDS(source, paths, stub)
 };
 
+/// Reads the provenance of the steps that led to some skims.
+struct StepsTask {
+  std::vector<SourceObjects> objects;
+
+  SKIMDEX_FIELDS(objects)
+};
+
+struct StepsReply {
+  /// The JSON of each step, by its path.
+  std::map<std::string, std::string> texts;
+
+  SKIMDEX_FIELDS(texts)
+};
+
 struct TableTask {
   std::string folder;
   std::string name;

@@ -4,6 +4,7 @@
 #include "tag_index/records.h"
 #include "tag_index/source_batch.h"
 #include "tasks/export_messages.h"
+#include "tasks/join_messages.h"
 #include "tasks/sample_messages.h"
 #include "tasks/skim_messages.h"
 
@@ -99,8 +100,9 @@ struct IndexTask {
   std::vector<NamedSchema> schemas;
   /// Checksums need each local file to be read whole, which is wasted on an index that one command uses and drops.
   bool records_checksums = true;
+  NewMatches matches;
 
-  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums)
+  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums, matches)
 };
 
 struct IndexReply {
@@ -194,11 +196,12 @@ struct LookupReply {
   SKIMDEX_FIELDS(axes, values, errors)
 };
 
-using Task =
-    std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
-                 EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask, LookupTask>;
-using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
-                           SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply>;
+using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
+                          EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask,
+                          LookupTask, StepsTask, JoinedFileTask, IdScanTask>;
+using Reply =
+    std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply,
+                 ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply, StepsReply, JoinedFileReply, IdScanReply>;
 
 /// The fields of CacheOptions that a worker needs.
 struct BlockCachePlace {

@@ -2,6 +2,7 @@
 // Then one WriteTask for each output merges those entries with the cached ones.
 #pragma once
 
+#include "base/typed_columns.h"
 #include "cache/raw_chunk.h"
 #include "tasks/export_messages.h"
 
@@ -10,7 +11,7 @@ namespace skimdex::tasks {
 struct TreeRequest {
   TreeInfo tree;
   EntryRanges entries;
-  /// The branches to fetch. No value means all branches, which is always the case for an RNTuple.
+  /// The branches to fetch. No value means all branches.
   std::optional<cache::BranchNumbers> branches;
   /// Several tasks may get the same `entries`. Each takes one share, cut at cluster boundaries so no basket is shared.
   std::uint32_t share = 0;
@@ -43,10 +44,12 @@ struct SkimPart {
   TreeInfo tree;
   /// An index into WriteTask::trees.
   std::uint32_t output_tree = 0;
-  /// The frames' entries may interleave. For an RNTuple, a frame with no path refers to the source file itself.
+  /// The frames' entries may interleave. A frame with no path, which is then the only one, stays in the source.
   std::vector<cache::Frame> frames;
 
   SKIMDEX_FIELDS(source, tree, output_tree, frames)
+
+  [[nodiscard]] bool is_in_source() const { return frames.size() == 1 && frames[0].slice.path.empty(); }
 };
 
 /// A source tree that represents all trees with the same layout.
@@ -73,15 +76,29 @@ struct BranchChoice {
   [[nodiscard]] bool keeps_all() const { return globs.empty(); }
 };
 
-/// A tree to write. It gets the branches of all its models, and the title and compression of the first model.
+/// Columns that were worked out for an output, with a row for each of its events and no missing values.
+struct ComputedColumns {
+  std::vector<ColumnForm> forms;
+  /// The path of a scratch file that holds `records` records of TypedBatch.
+  std::string path;
+  std::uint64_t records = 0;
+  std::uint64_t rows = 0;
+
+  SKIMDEX_FIELDS(forms, path, records, rows)
+};
+
+/// A tree to write. It gets the branches of all its models, and the title and compression of the first model. With no
+/// models, it has only computed columns.
 struct OutputTree {
   std::string path;
+  bool is_rntuple = false;
   std::vector<TreeModel> models;
   BranchChoice branches;
   /// The paths of the other output trees to register as friends of this tree.
   std::vector<std::string> friends;
+  ComputedColumns computed;
 
-  SKIMDEX_FIELDS(path, models, branches, friends)
+  SKIMDEX_FIELDS(path, is_rntuple, models, branches, friends, computed)
 };
 
 struct StubTask {
@@ -102,7 +119,7 @@ struct Stub {
 };
 
 struct WriteTask {
-  /// The event tree comes first, then its friends, then the side trees.
+  /// The event tree comes first, then its friends, the side trees, and its joins.
   std::vector<OutputTree> trees;
   /// Only check that the trees can be joined, and fill WriteReply::branches.
   bool plan_only = false;
@@ -119,16 +136,18 @@ struct WriteTask {
   std::uint32_t threads = 1;
   std::optional<TableContents> additions;
   tag_index::NewProvenance provenance;
+  /// A ROOT compression setting, such as 505, for all trees in place of their models' own.
+  std::optional<std::uint32_t> compression;
 
   SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions,
-                 provenance)
+                 provenance, compression)
 };
 
 struct WriteReply {
   /// The branches to fetch, for each model of the event tree.
   std::vector<cache::BranchNumbers> branches;
   std::vector<std::string> notices;
-  /// Compressed bytes read from RNTuple sources.
+  /// Compressed bytes read from the sources, for the parts that stayed in them.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
 

@@ -167,7 +167,7 @@ TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
       execute::PlanCall{
           {cut, {}, {aggregate::HistogramSink{"pt", "w", aggregate::Binning({3, {0, 50}})}}, {}, {{{"w", "event"}}}}},
       execute::PlanCall{
-          {.listing = execute::Listing{execute::Listing::Events::kWithIds, {{"pt"}}, false, {"7", "9-20"}}}, 2},
+          {.listing = execute::Listing{execute::Listing::Events::kWithIds, {{"pt"}}, {}, false, {"7", "9-20"}}}, 2},
       execute::PlanCall{{.listing = execute::Listing{.events = execute::Listing::Events::kGiven,
                                                      .columns = {{"pt"}},
                                                      .given = {{1, 0, encode_ranges({{3, 9}})}}}}},

@@ -49,4 +49,38 @@ def sum_of(path, column):
     return sum(getattr(event, column) for event in file.Get("Events"))
 
 
-print(json.dumps({"entrylist": entry_list, "histograms": histograms, "sum": sum_of}[sys.argv[1]](*sys.argv[2:])))
+def total(path, column):
+    """Reads a TTree or an RNTuple."""
+    return ROOT.RDataFrame("Events", path).Sum(column).GetValue()
+
+
+def differing_columns(path, source):
+    """Returns the branches of the TTree in `source` whose values differ in the TTree or RNTuple in `path`."""
+    files = [ROOT.TFile.Open(each) for each in (path, source)]
+    original = files[1].Get("Events")
+    names = [branch.GetName() for branch in original.GetListOfBranches()]
+
+    def values_in(tree):
+        leaves = [tree.GetLeaf(name) for name in names]
+        for _ in tree:
+            yield [[leaf.GetValue(i) for i in range(leaf.GetLen())] for leaf in leaves]
+
+    def values_in_fields():
+        reader = ROOT.RNTupleReader.Open("Events", path)
+        entry = reader.CreateEntry()
+        for number in range(reader.GetNEntries()):
+            reader.LoadEntry(number, entry)
+            values = [entry[name] for name in names]
+            yield [[number_of(x) for x in each] if hasattr(each, "size") else [number_of(each)] for each in values]
+
+    def number_of(value):
+        return float(ord(value) if isinstance(value, str) else bool(value) if "bit" in type(value).__name__ else value)
+
+    is_tree = files[0].GetKey("Events").GetClassName() == "TTree"
+    copies = values_in(files[0].Get("Events")) if is_tree else values_in_fields()
+    rows = zip(copies, values_in(original), strict=True)
+    return sorted({name for a, b in rows for name, x, y in zip(names, a, b, strict=True) if repr(x) != repr(y)})
+
+
+JOBS = {"entrylist": entry_list, "histograms": histograms, "sum": sum_of, "total": total, "columns": differing_columns}
+print(json.dumps(JOBS[sys.argv[1]](*sys.argv[2:])))

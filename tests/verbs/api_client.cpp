@@ -166,8 +166,11 @@ class Call {
   }
 
   void write(const std::string& verb) {
-    const SkimOptions options{text("output"), list("branches"), false, call_.value("unique", false)};
-    if (verb == "entry-list") {
+    const SkimOptions options{text("output"), list("branches"),           false,      call_.value("unique", false),
+                              text("best"),   call_.value("vary", false), text("as"), text("compression")};
+    if (verb == "select-file") {
+      dataset_.save(cut_, list("columns"), {options.output, false, options.format, options.compression}, run_);
+    } else if (verb == "entry-list") {
       dataset_.save_entry_list(cut_, options.output, false, run_);
     } else if (verb == "boss-tags") {
       dataset_.save_boss_tags(cut_, options.output, false, run_);

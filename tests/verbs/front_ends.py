@@ -6,9 +6,12 @@ import subprocess
 from itertools import groupby
 from pathlib import Path
 
+import pyarrow.feather
+import pyarrow.parquet
 import uproot
 
 AGGREGATES = ("count", "sum", "range", "cutflow", "overlap", "hist", "fill")
+SKIM_TEXTS = ("best", "as", "compression")
 
 
 def is_folder(call):
@@ -29,7 +32,11 @@ def read_output(call, path):
         return [read_output(call, file) for file in sorted(path.glob("*.root"))]
     if path.suffix == ".svg":
         return f">{call['expr']}<" in path.read_text()
+    if path.suffix != ".root":
+        return (pyarrow.parquet if path.suffix == ".parquet" else pyarrow.feather).read_table(path).to_pylist()
     with uproot.open(path) as file:
+        if call["verb"] == "select-file":
+            return file["Events"].arrays().tolist()
         if call["verb"] == "hist-file":
             return file["hist"].values(flow=True).tolist()
         if call["verb"] == "fill-file":
@@ -38,7 +45,13 @@ def read_output(call, path):
             return file["entries"].member("fN")
         if call["verb"] == "boss-tags":
             return file["Tag"]["eventId"].array().tolist()
-        return {"has_iso": "iso" in file["Events"], "events": file["Events"]["event"].array().tolist()}
+        events = file["Events"].arrays()
+        return {
+            "has_iso": "iso" in events.fields,
+            "both": events["both"].tolist() if "both" in events.fields else None,
+            "is_rntuple": file.classname_of("Events") != "TTree",
+            "events": events["event"].tolist(),
+        }
 
 
 def aggregate_in_json(verb, answer):
@@ -87,6 +100,7 @@ class CommandLine:
     COMMANDS = {
         "hist-file": "hist",
         "fill-file": "fill",
+        "select-file": "select",
         "lumis": "select",
         "entry-list": "select",
         "boss-tags": "select",
@@ -107,7 +121,7 @@ class CommandLine:
             words += [call["cut"]] if "cut" in call else [f"--cut={each}" for each in call.get("cuts", ())]
         words += [
             f"--{name}={call[name]}"
-            for name in ("weight", "bins", "mask", "show", "split", "scheduler", "using", "output")
+            for name in ("weight", "bins", "mask", "show", "split", "scheduler", "using", "output", *SKIM_TEXTS)
             if name in call
         ]
         words += [
@@ -115,7 +129,7 @@ class CommandLine:
             for name in ("by", "range", "edges", "columns", "branches")
             if name in call
         ]
-        words += [f"--{name.replace('_', '-')}" for name in ("mask_data", "unique", "deep") if name in call]
+        words += [f"--{name.replace('_', '-')}" for name in ("mask_data", "unique", "vary", "deep") if name in call]
         words += [f"--define={text}" for text in call.get("define", ())]
         words += ["--shard={}/{}".format(*call["shard"])] if "shard" in call else []
         words += ["--samples"] if verb == "samples" else []

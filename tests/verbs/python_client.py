@@ -72,8 +72,11 @@ def fill(dataset, call, scope):
 
 def write(dataset, verb, call, scope):
     cut, output = call.get("cut", ""), call["output"]
-    options = {name: call[name] for name in ("branches", "unique") if name in call}
-    if verb == "entry-list":
+    options = {name: call[name] for name in ("branches", "unique", "best", "vary", "compression") if name in call}
+    options["format"] = call.get("as", "")
+    if verb == "select":
+        dataset.select(cut, **scope).save(output, call["columns"], **options)
+    elif verb == "entry-list":
         dataset.save_entry_list(cut, output, **scope)
     elif verb == "boss-tags":
         dataset.save_boss_tags(cut, output, **scope)

@@ -58,6 +58,12 @@ CALLS = [
     {"verb": "entry-list", "cut": "met > 90", **SCOPE},
     {"verb": "boss-tags", "cut": "met > 95", "define": BOSS_TAGS},
     {"verb": "skim", "cut": "low < 0.1", "define": ["low=iso"], "branches": ["met"], "unique": True, "mask": True},
+    {"verb": "skim", "cut": "met > 90", "define": ["both=iso + n"], "branches": ["both"], "as": "rntuple", **SCOPE},
+    {"verb": "skim", "cut": "low < 0.1", "define": ["low=iso"], "unique": True, "best": "iso", "compression": "lz4"},
+    {"verb": "skim", "cut": "high", "using": ANALYSIS, "vary": True},
+    {"verb": "select-file", "ending": "parquet", "cut": "met > 95", "columns": ["event", "iso", "n + 1"], **SCOPE},
+    {"verb": "select-file", "ending": "arrow", "cut": "met > 95", "columns": ["sample", "iso"], "compression": "zstd"},
+    {"verb": "select-file", "ending": "root", "cut": "met > 95", "columns": ["event", "iso"], "as": "rntuple"},
     {"verb": "skim", "ids": ["2:1:1007", "4:3:3250"]},
     {"verb": "skim", "cut": "met > 95", "split": "sample", "branches": ["met"]},
     {"verb": "skim", "cuts": ["a=met > 95", "b=n > 3"], **SCOPE},
@@ -146,6 +152,8 @@ class Judge:
         events = ALL["event"][chosen].tolist()
         return {
             "has_iso": "branches" not in self.call,
+            "both": self.values("both")[chosen].tolist() if "both" in self.names else None,
+            "is_rntuple": "as" in self.call,
             "events": sorted(set(events)) if "unique" in self.call else events,
         }
 
@@ -155,6 +163,10 @@ class Judge:
             return call["ending"] == "svg" or self.aggregate("hist", chosen)[1]
         if verb == "entry-list":
             return chosen.sum()
+        if verb == "select-file":
+            return self.rows(chosen)
+        if "vary" in call:
+            return self.skim((ALL["n"] > 1) & (ALL["met"] + 8 * (ALL["simulated"] == "true") > 30))
         if verb == "boss-tags":
             return [ALL["event"][chosen & (ALL["run"] == run)].tolist() for run in range(1, 5)]
         if "split" in call:

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "expr/binder.h"
 #include "expr/evaluate.h"
-#include "expr/float_values.h"
 #include "expr/functions.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
+#include "expr/value_forms.h"
 #include "records/dates.h"
 
 namespace skimdex::records {

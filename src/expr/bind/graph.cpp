@@ -3,6 +3,7 @@
 #include "expr/definition_size.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
+#include "expr/value_forms.h"
 #include "expr/work_meter.h"
 
 namespace skimdex::expr {
@@ -11,8 +12,6 @@ namespace {
 constexpr std::size_t kMaxBindingSteps = 4'000'000;
 constexpr std::size_t kMaxGraphNodes = 300'000;
 constexpr std::size_t kMaxGraphHeight = 1000;
-/// In `integer`, this marks a kIndex or kTake whose positions are known to be in range.
-constexpr Wide kIsInRange = 1;
 
 bool is_untyped(const Expr& leaf) { return leaf.op == Op::kAbsent || leaf.op == Op::kEmpty; }
 

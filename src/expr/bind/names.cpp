@@ -38,6 +38,10 @@ const std::vector<std::string>& TreeBinder::matches(const std::string& typed_nam
   return known->second;
 }
 
+bool TreeBinder::replaces_branch(const std::string& name) const {
+  return std::ranges::count(definitions_, name, &Definition::name) > 0 && !context_.catalog.forms(name).empty();
+}
+
 Bound TreeBinder::name(const Expr& node) {
   const std::string& text = node.text;
   const bool is_bare = node.op == Op::kName;
@@ -45,8 +49,10 @@ Bound TreeBinder::name(const Expr& node) {
   std::optional<Bound> found;
   if (const Bound* variable = is_bare ? local(std::string_view(text).substr(0, first_dot)) : nullptr) {
     found = first_dot == std::string::npos ? *variable : member(*variable, text.substr(first_dot + 1));
-  } else {
+  } else if (!is_bare || first_dot == std::string::npos || !replaces_branch(text.substr(0, first_dot))) {
     found = find(text, is_bare);
+  } else {
+    found = member(*find(text.substr(0, first_dot), true), text.substr(first_dot + 1));
   }
   for (std::size_t dot = text.rfind('.'); !found && is_bare && dot != std::string::npos && dot > 0;
        dot = text.rfind('.', dot - 1)) {

@@ -51,6 +51,28 @@ Expr StoredObjects::leaf(const std::string& name) {
   return leaf;
 }
 
+Expr StoredObjects::where_joined(Expr reduction) {
+  if (!has_joins_) return reduction;
+  std::set<std::string> flags;
+  std::set<Wide> seen;
+  const auto visit = [&](const auto& self, const Expr& shared) -> void {
+    if (shared.op == Op::kNode && !seen.insert(shared.integer).second) return;
+    const Expr& node = graph_.content(shared);
+    const bool is_array = node.op == Op::kLengthOf || (node.op == Op::kColumn && node.is_array);
+    for (const ColumnInfo* form : is_array ? catalog_.forms(node.text) : std::vector<const ColumnInfo*>()) {
+      if (!form->presence.empty()) flags.insert(form->presence);
+    }
+    for (const Expr& arg : node.args) {
+      if (node.op != Op::kAlternative &&
+          (arg.is_array || node.op == Op::kLoop || node.op == Op::kElement || graph_.content(arg).op == Op::kElement))
+        self(self, arg);
+    }
+  };
+  visit(visit, reduction);
+  for (const std::string& flag : flags) reduction = graph_.make(Op::kWhen, {graph_.share(reduction), leaf(flag)});
+  return reduction;
+}
+
 Expr StoredObjects::varied(const std::string& name, Expr stored) {
   const auto replacement = replacements_.find(name);
   if (replacement == replacements_.end()) return stored;
@@ -140,8 +162,13 @@ std::optional<Bound> StoredObjects::column_of_event(const std::string& name) {
     bound = {varied(values, leaf(values)), rows_of(values)};
   } else if (!members_of(name).empty()) {
     bound.collection = collection(name, name).collection;
+    return bound;
   }
-  return bound;
+  if (column.presence.empty()) return bound;
+  Bound joined = chosen(graph_, leaf(column.presence), bound, {constant_named("None")});
+  // Where the join has no such event, an array is empty, and as a collection it is missing.
+  if (column.is_array) bound.collection = joined.collection;
+  return column.is_array ? bound : joined;
 }
 
 Bound StoredObjects::collection(const std::string& prefix, const std::string& counted) {
@@ -152,6 +179,8 @@ Bound StoredObjects::collection(const std::string& prefix, const std::string& co
   Row row{.variable = graph_.new_variable(), .count = graph_.size_of(leaf(outermost)), .counted = outermost};
   for (const Expr& size : outermost == counted ? rows : std::vector<Expr>())
     row.count = graph_.link(Op::kQuotient, row.count, size);
+  if (const std::string& presence = catalog_.forms(counted)[0]->presence; !presence.empty())
+    row.count = graph_.make(Op::kWhen, {row.count, leaf(presence)});
   row.position = graph_.position(row.variable, row.count);
   const auto object_at = [&](const Expr& position) {
     return object(prefix, Row{position, rows.size(), row.variable, row.count, row.counted});

@@ -10,12 +10,18 @@ namespace skimdex::expr {
 class StoredObjects {
  public:
   StoredObjects(Graph& graph, const Catalog& catalog, const Leaves& leaves)
-      : graph_(graph), catalog_(catalog), leaves_(leaves) {}
+      : graph_(graph),
+        catalog_(catalog),
+        leaves_(leaves),
+        has_joins_(
+            std::ranges::any_of(catalog.columns(), [](const ColumnInfo& each) { return !each.presence.empty(); })) {}
 
   /// Returns the column with this full name, or else what the columns `name.*` and `name_*` make up.
   std::optional<Bound> find(const std::string& name);
   /// Puts `value`, which is shared and has the column's shape, in place of a column. Call it before find().
   void replace(const std::string& name, Expr value) { replacements_[name] = std::move(value); }
+  /// Makes a reduction of joined arrays missing in the events that their join lacks.
+  Expr where_joined(Expr reduction);
 
  private:
   /// One object of a collection.
@@ -54,6 +60,7 @@ class StoredObjects {
   Graph& graph_;
   const Catalog& catalog_;
   const Leaves& leaves_;
+  bool has_joins_;
   std::map<std::string, Expr> replacements_;
   std::map<std::string, std::optional<Bound>> found_;
   std::map<std::string, std::map<std::string, const ColumnInfo*>> members_;

@@ -192,6 +192,8 @@ Bound TreeBinder::operate_on_plain(Expr node, std::vector<Bound> args) {
   if (flat.op == Op::kComplement && flat.args[0].kind == Kind::kInteger && may_be_flag(flat.args[0]))
     graph_.refuse("this is a flag in some files or events and an integer in others; write !x for 'not', or ~int(x)");
   Bound result{typed_in_dialect(std::move(flat))};
+  if (const Op op = graph_.content(*result.plain).op; is_reduction(op) || op == Op::kLengthOf)
+    result.plain = context_.stored.where_joined(std::move(*result.plain));
   if (!has_rows || !result.plain->is_array || !is_elementwise(graph_.content(*result.plain).op)) return result;
   if (pairs_rows(args)) return row_by_row(node, args);
   result.rows = std::ranges::find_if(args, [](const Bound& arg) { return !arg.rows.empty(); })->rows;

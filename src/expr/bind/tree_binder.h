@@ -75,6 +75,8 @@ class TreeBinder {
 
   // names.cpp
   Bound name(const Expr& node);
+  /// Returns whether a definition has the name of a branch of objects, and so stands for it in `name.member` too.
+  [[nodiscard]] bool replaces_branch(const std::string& name) const;
   /// Returns what a name without members stands for. A name that is not `is_bare` stood in backticks.
   std::optional<Bound> find(const std::string& name, bool is_bare);
   std::optional<Bound> find_built_in(const std::string& name);

@@ -7,6 +7,18 @@
 #include "expr/typing.h"
 
 namespace skimdex::expr {
+namespace {
+
+/// Adds the terms of a cut that have one value an event, by their meanings.
+void add_scalar_terms(const Expr& cut, std::map<std::string, Expr>& terms) {
+  if (cut.op == Op::kAnd || cut.op == Op::kPasses) {
+    for (const Expr& term : cut.args) add_scalar_terms(term, terms);
+  } else if (!cut.is_array) {
+    terms.emplace(meaning_of(cut), cut);
+  }
+}
+
+}  // namespace
 
 /// Both contexts have one graph, so a plain value can stand in a varied expression.
 struct VariedCompiler::State {
@@ -46,7 +58,8 @@ struct VariedCompiler::State {
     return with_bound(plain, name, nullptr, [&](TreeBinder& binder, Bound value, Place place) {
       const Bound& element = value.collection ? value.collection->element : value;
       Expr column = element.object ? Expr() : graph.content(binder.plain(std::move(value), place));
-      if (column.op == Op::kSameLength) column = Expr(column.args[0]);
+      const bool is_joined = column.op == Op::kWhen && column.args[1].op == Op::kColumn;
+      if (column.op == Op::kSameLength || is_joined) column = Expr(column.args[0]);
       if (column.op != Op::kColumn || column.kind == Kind::kObject)
         fail_at(name, place, "a variation replaces a column, a definition, a label or `weight`, and this is none");
       return column;
@@ -97,6 +110,33 @@ Expr VariedCompiler::compile_passes(std::string_view cut) {
 Expr VariedCompiler::compile_weight(std::string_view source, std::string_view weight) {
   const Bound plain_weight = state_->shared_plain_value(weight);
   return state_->numbers(state_->plain, source, &plain_weight, false);
+}
+
+Expr compile_varied_cut(std::string_view cut, const Catalog& catalog) {
+  std::vector<Expr> choices = list_of(VariedCompiler(catalog).compile_passes(cut));
+  std::set<std::string> known{meaning_of(choices[0])};
+  // The terms that no variation changes stand beside the choices too, so that the index narrows by them.
+  std::map<std::string, Expr> common;
+  add_scalar_terms(choices[0], common);
+  NodeBudget budget;
+  for (const Variation& variation : catalog.cut_variations()) {
+    VariedCompiler compiler(catalog);
+    for (const Definition& replacement : variation) compiler.replace(replacement.name, replacement.expression);
+    Expr varied = compiler.compile_passes(cut);
+    if (!known.insert(meaning_of(varied)).second) continue;
+    budget.spend(varied);
+    std::map<std::string, Expr> terms;
+    add_scalar_terms(varied, terms);
+    std::erase_if(common, [&](const auto& term) { return !terms.contains(term.first); });
+    if (catalog.varies_only_simulation())
+      varied = make_node(Op::kIfSimulated, Kind::kBool, list_of(std::move(varied), make_flag(false)));
+    choices.push_back(std::move(varied));
+  }
+  if (choices.size() == 1) return std::move(choices[0]);
+  std::vector<Expr> terms;
+  for (auto& [meaning, term] : common) terms.push_back(std::move(term));
+  terms.push_back(make_node(Op::kOr, Kind::kBool, std::move(choices)));
+  return terms.size() == 1 ? std::move(terms[0]) : make_node(Op::kAnd, Kind::kBool, std::move(terms));
 }
 
 }  // namespace skimdex::expr

@@ -45,6 +45,17 @@ void BranchWriter::append(const cache::RawColumn& column) {
   }
 }
 
+void BranchWriter::append_stored(TBasket& basket) {
+  flush();
+  take_root_error();
+  const int written = basket.CopyTo(&output_.file());
+  output_.check();
+  if (written <= 0) fail(ErrorCode::kFailed, "cannot write branch {}: {}", branch_.GetName(), take_root_error());
+  branch_.AddBasket(basket, /*ondisk=*/true, static_cast<Long64_t>(entries_));
+  entries_ += basket.GetNevBuf();
+  branch_.AddLastBasket(static_cast<Long64_t>(entries_));
+}
+
 void BranchWriter::append_plain(const cache::RawColumn& column) {
   Cursor in(bytes_of(column.bytes));
   if (!column.sizes.empty()) {

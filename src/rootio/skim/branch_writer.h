@@ -20,6 +20,8 @@ class BranchWriter {
   ~BranchWriter();
 
   void append(const cache::RawColumn& column);
+  /// Appends a basket that has been loaded from a source, still compressed.
+  void append_stored(TBasket& basket);
   /// Raises the leaf's maximum count or string length, by which ROOT's readers size their buffers.
   void include_maximum(std::size_t leaf, std::int32_t maximum);
   /// Returns what flush() will ask ROOT to compress, if anything. It is valid until this writer is next used.
@@ -28,6 +30,7 @@ class BranchWriter {
   void flush(const CompressedBasket* compressed = nullptr);
   void finish(std::uint64_t tree_entries);
 
+  [[nodiscard]] const TBranch& branch() const { return branch_; }
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
 
  private:

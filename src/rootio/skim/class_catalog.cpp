@@ -145,7 +145,7 @@ ClassCatalog::Names ClassCatalog::types_within(std::string_view type) const {
 }
 
 void ClassCatalog::require_consistent(std::string_view type, std::string_view branch) const {
-  if (current_conflicts_ == nullptr || current_conflicts_->empty()) return;
+  if (!has_conflicts()) return;
   for (const std::string& name : types_within(type)) {
     if (!current_conflicts_->contains(name)) continue;
     throw JoinError(fmt::format("branch {} cannot be joined: it holds the class {}, which differs between {} and {}",

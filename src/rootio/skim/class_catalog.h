@@ -27,6 +27,8 @@ class ClassCatalog {
   /// Throws if `type`, or a class within it, is described differently by the current source and an earlier one.
   void require_consistent(std::string_view type, std::string_view branch) const;
 
+  /// Returns whether the current source and an earlier one differ on any class.
+  [[nodiscard]] bool has_conflicts() const { return current_conflicts_ != nullptr && !current_conflicts_->empty(); }
   [[nodiscard]] bool describes(std::string_view name) const { return classes_.contains(name); }
   /// Returns true only if objects of this class are known to hold no pointers, at any depth.
   bool is_pointer_free(std::string_view name);

@@ -16,16 +16,21 @@ std::uint64_t checksum_of(const CompressionRequest& request) {
 
 }  // namespace
 
-CompressedBasket::CompressedBasket(const CompressionRequest& request) : checksum_(checksum_of(request)) {
+Buffer<char> compress_as_root(const CompressionRequest& request) {
   // ROOT passes the uncompressed size as the capacity, but allocates a little more for its compressors' headers.
   constexpr std::size_t kSpareBytes = 64;
+  if (request.level <= 0) return {};
   int size = static_cast<int>(request.plain.size());
   int written = 0;
-  compressed_.resize(request.plain.size() + kSpareBytes);
-  R__zipMultipleAlgorithm(request.level, &size, request.plain.begin(), &size, compressed_.data(), &written,
+  Buffer<char> compressed(request.plain.size() + kSpareBytes);
+  R__zipMultipleAlgorithm(request.level, &size, request.plain.begin(), &size, compressed.data(), &written,
                           static_cast<ROOT::RCompressionSetting::EAlgorithm::EValues>(request.algorithm));
-  compressed_.resize(static_cast<std::size_t>(written) < request.plain.size() ? written : 0);
+  compressed.resize(static_cast<std::size_t>(written) < request.plain.size() ? written : 0);
+  return compressed;
 }
+
+CompressedBasket::CompressedBasket(const CompressionRequest& request)
+    : checksum_(checksum_of(request)), compressed_(compress_as_root(request)) {}
 
 CompressedBasket::Offer::Offer(const CompressedBasket* basket) { basket_on_offer = basket; }
 CompressedBasket::Offer::~Offer() { basket_on_offer = nullptr; }

@@ -16,6 +16,9 @@ struct CompressionRequest {
   int level = 0;
 };
 
+/// Returns one block of ROOT's format, or nothing if compression gains nothing. Thread-safe.
+Buffer<char> compress_as_root(const CompressionRequest& request);
+
 class CompressedBasket {
  public:
   /// Compresses the bytes of `request`. Thread-safe.

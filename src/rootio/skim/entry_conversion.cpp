@@ -31,17 +31,6 @@ Type type_named(std::string_view name) {
   return found != kTypes.end() ? found->second : Type::kOpaque;
 }
 
-bool holds_all_of(Type wide, Type narrow) {
-  if (wide == narrow || narrow == Type::kBool) return true;
-  if (wide == Type::kBool || (is_real(narrow) && !is_real(wide))) return false;
-  const auto digits_and_sign = [](auto value) {
-    return std::pair(std::numeric_limits<decltype(value)>::digits, std::is_signed_v<decltype(value)>);
-  };
-  const auto [wide_digits, wide_is_signed] = visit_number(wide, digits_and_sign);
-  const auto [narrow_digits, narrow_is_signed] = visit_number(narrow, digits_and_sign);
-  return wide_digits >= narrow_digits && (wide_is_signed || !narrow_is_signed);
-}
-
 /// A long double holds every value of every number type exactly.
 long double load_number(Type type, RootCursor& in) {
   return visit_number(type, [&](auto number) -> long double { return in.number<decltype(number)>(); });
@@ -73,14 +62,6 @@ cache::RawColumn repeated(std::string_view raw_entry, std::uint32_t entries) {
 }
 
 }  // namespace
-
-std::optional<Type> common_type(Type first, Type second) {
-  if (!is_number(first) || !is_number(second)) return std::nullopt;
-  for (auto type = Type::kBool; is_number(type); type = static_cast<Type>(static_cast<int>(type) + 1)) {
-    if (holds_all_of(type, first) && holds_all_of(type, second)) return type;
-  }
-  return std::nullopt;
-}
 
 Type number_type(const BranchForm& form) {
   if (is_top_level_container(form)) return type_named(item_class(form.held_class));

@@ -14,9 +14,6 @@ void store_big_endian(T value, char* out) {
   std::reverse(out, out + sizeof value);
 }
 
-/// Returns the narrowest type that holds every value of both types, if there is one.
-std::optional<Type> common_type(Type first, Type second);
-
 /// Returns the number type of a single-leaf branch or a top-level vector, and Type::kOpaque for other branches.
 Type number_type(const BranchForm& form);
 

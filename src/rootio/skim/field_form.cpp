@@ -9,7 +9,8 @@ namespace skimdex::rootio {
 std::unique_ptr<ROOT::RNTuple> read_anchor(SourceFile& file, const std::string& path) {
   take_root_error();
   std::unique_ptr<ROOT::RNTuple> anchor(file.file().Get<ROOT::RNTuple>(path.c_str()));
-  if (!anchor) fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", path, take_root_error());
+  if (!anchor)
+    fail(ErrorCode::kDamaged, "the RNTuple {} is damaged, or older than format 1.0: {}", path, take_root_error());
   return anchor;
 }
 
@@ -21,18 +22,6 @@ ROOT::RNTupleDescriptor read_descriptor(SourceFile& file, const std::string& pat
   } catch (const ROOT::RException& error) {
     fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", path, cause_of(error));
   }
-}
-
-ROOT::RNTupleReadOptions sparse_read_options() {
-  ROOT::RNTupleReadOptions options;
-  options.SetClusterCache(ROOT::RNTupleReadOptions::EClusterCache::kOff);
-  options.SetEnableMetrics(true);
-  return options;
-}
-
-std::uint64_t page_bytes_read(const ROOT::RNTupleReader& reader) {
-  const auto* bytes = reader.GetMetrics().GetCounter("RNTupleReader.RPageSourceFile.szReadPayload");
-  return bytes != nullptr ? bytes->GetValueAsInt() : 0;
 }
 
 std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field) {

@@ -4,7 +4,6 @@
 #include <ROOT/RError.hxx>
 #include <ROOT/RNTuple.hxx>
 #include <ROOT/RNTupleDescriptor.hxx>
-#include <ROOT/RNTupleReader.hxx>
 
 #include "rootio/source_file.h"
 
@@ -12,11 +11,6 @@ namespace skimdex::rootio {
 
 std::unique_ptr<ROOT::RNTuple> read_anchor(SourceFile& file, const std::string& path);
 ROOT::RNTupleDescriptor read_descriptor(SourceFile& file, const std::string& path);
-
-/// Returns options without the cluster cache, which would read every page of a cluster for one entry.
-ROOT::RNTupleReadOptions sparse_read_options();
-/// Returns the compressed bytes read by a reader that was opened with sparse_read_options().
-std::uint64_t page_bytes_read(const ROOT::RNTupleReader& reader);
 
 /// Returns a string that is equal for fields with the same name, type, members and projection.
 std::string field_signature(const ROOT::RNTupleDescriptor& ntuple, const ROOT::RFieldDescriptor& field);

@@ -5,8 +5,8 @@
 #include <array>
 #include <map>
 
+#include "rootio/ntuple_streams.h"
 #include "rootio/skim/branch_globs.h"
-#include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/stored_field.h"
 
@@ -83,6 +83,10 @@ std::string type_in_words(const RNTupleDescriptor& ntuple, const RFieldDescripto
 
 }  // namespace
 
+std::string field_type_name(Type type) {
+  return std::string(type == Type::kText ? "std::string" : kNumberNames.at(static_cast<std::size_t>(type)));
+}
+
 void FieldPlan::add_model(std::string address, RNTupleDescriptor ntuple) {
   models_.push_back({std::move(address), std::move(ntuple)});
 }
@@ -108,9 +112,16 @@ void FieldPlan::keep_matches(const tasks::BranchChoice& choice) {
   std::vector<std::string> names;
   std::vector<std::pair<const RNTupleDescriptor*, const RFieldDescriptor*>> owners;
   for (const Model& model : models_) {
+    std::set<ROOT::DescriptorId_t> projected;
     walk_fields(model.ntuple, model.ntuple.GetFieldZero(), [&](const RFieldDescriptor& field) {
-      if (field.GetFieldName() == "_0") return;
-      names.push_back(plain_name(model.ntuple.GetQualifiedFieldName(field.GetId())));
+      if (field.IsProjectedField()) projected.insert(field.GetProjectionSourceId());
+    });
+    walk_fields(model.ntuple, model.ntuple.GetFieldZero(), [&](const RFieldDescriptor& field) {
+      std::string name = plain_name(model.ntuple.GetQualifiedFieldName(field.GetId()));
+      // What an anonymous collection holds for its projections goes with them.
+      if (field.GetFieldName() == "_0" || (name.starts_with("_collection") && projected.contains(field.GetId())))
+        return;
+      names.push_back(std::move(name));
       owners.emplace_back(&model.ntuple, &field);
     });
   }
@@ -212,22 +223,19 @@ std::unique_ptr<RFieldBase> FieldPlan::build(const Field& field) const {
   }
 }
 
-std::unique_ptr<ROOT::RNTupleModel> FieldPlan::reader_model(std::size_t model) const {
-  auto result = ROOT::RNTupleModel::CreateBare();
-  for (const Field& field : fields_) {
-    if (field.is_projected || !model_has(model, field)) continue;
-    std::unique_ptr<RFieldBase> built = build(field);
-    // A reader rejects fields that have descriptions.
-    built->SetDescription("");
-    for (RFieldBase& member : *built) member.SetDescription("");
-    result->AddField(std::move(built));
+cache::BranchNumbers FieldPlan::kept_streams(std::size_t model) const {
+  const RNTupleDescriptor& ntuple = models_[model].ntuple;
+  cache::BranchNumbers numbers;
+  for (std::uint32_t number = 0; const NtupleStream& stream : streams_of(ntuple)) {
+    if (is_kept(ntuple, ntuple.GetFieldDescriptor(stream.field))) numbers.push_back(number);
+    ++number;
   }
-  return result;
+  return numbers;
 }
 
 std::unique_ptr<ROOT::RNTupleModel> FieldPlan::writer_model() const {
   auto result = ROOT::RNTupleModel::CreateBare();
-  result->SetDescription(models_[0].ntuple.GetDescription());
+  if (!models_.empty()) result->SetDescription(models_[0].ntuple.GetDescription());
   for (const Field& field : fields_) {
     if (!field.is_projected) result->AddField(build(field));
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "cache/raw_chunk.h"
 #include "rootio/skim/field_form.h"
 
 namespace skimdex::tasks {
@@ -11,6 +12,9 @@ struct BranchChoice;
 }  // namespace skimdex::tasks
 
 namespace skimdex::rootio {
+
+/// Returns the name of a number or a text in an RNTuple, such as `std::int32_t`.
+std::string field_type_name(Type type);
 
 /// Works out the fields of an output RNTuple from its models: one source RNTuple for each distinct layout.
 class FieldPlan {
@@ -35,8 +39,9 @@ class FieldPlan {
   /// Throws unless zero or an empty value can replace the field, which the file `lacking` does not have.
   void require_blank_value(const Field& field, const std::string& lacking) const;
 
-  /// Returns the non-projected fields that files like `model` have, with values laid out as in writer_model().
-  [[nodiscard]] std::unique_ptr<ROOT::RNTupleModel> reader_model(std::size_t model) const;
+  [[nodiscard]] const ROOT::RNTupleDescriptor& model(std::size_t number) const { return models_[number].ntuple; }
+  /// Returns the streams of the kept fields in files like `model`.
+  [[nodiscard]] cache::BranchNumbers kept_streams(std::size_t model) const;
   [[nodiscard]] std::unique_ptr<ROOT::RNTupleModel> writer_model() const;
 
  private:

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cache/raw_chunk.h"
+#include "rootio/skim/chunk_reader.h"
 #include "rootio/skim/class_catalog.h"
 #include "rootio/skim/output_file.h"
 #include "tasks/skim_messages.h"
@@ -12,8 +13,8 @@ namespace skimdex::rootio {
 
 /// The output file, and the state that all its trees share.
 struct Destination {
-  Destination(const std::string& folder, const std::string& name, int compression, bool reproducibly = false)
-      : output(folder, name, compression, reproducibly),
+  Destination(const std::string& folder, const std::string& name, int file_compression, bool reproducibly = false)
+      : output(folder, name, file_compression, reproducibly),
         catalog(output.streamer_infos()),
         is_reproducible(reproducibly) {}
 
@@ -25,6 +26,8 @@ struct Destination {
   ClassCatalog catalog;
   bool is_reproducible;
   std::size_t threads = 1;
+  /// See WriteTask::compression.
+  std::optional<std::uint32_t> compression;
   cache::DecompressedChunks* unpacked = nullptr;
   std::vector<std::string> processes;
 };
@@ -33,23 +36,38 @@ struct Destination {
 /// layout), and throws if they cannot be joined. Once started, a joiner must not outlive the destination.
 class Joiner {
  public:
+  explicit Joiner(const Heartbeat& heartbeat) : heartbeat_(heartbeat) {}
   virtual ~Joiner() = default;
 
-  /// Returns the ROOT compression setting of the first model's file.
+  /// Returns the ROOT compression setting of the first model's file, or else the format's usual one.
   [[nodiscard]] virtual int compression() const = 0;
   /// Returns, for each model, the branches that its chunks must hold.
   [[nodiscard]] virtual std::vector<cache::BranchNumbers> branches_to_fetch() const = 0;
 
   virtual void start(Destination& destination) = 0;
-  virtual void append(const tasks::SkimPart& part) = 0;
+  void append(const tasks::SkimPart& part);
   /// Does the work on `part` that needs no ROOT, and returns a function to call instead of append(). Thread-safe.
   /// Subtracts the memory that it holds from `room_bytes`.
-  virtual std::function<void()> prepare(const tasks::SkimPart& part, std::atomic<std::int64_t>& /*room_bytes*/) {
-    return [this, &part] { append(part); };
-  }
+  std::function<void()> prepare(const tasks::SkimPart& part, std::atomic<std::int64_t>& room_bytes);
   /// Completes the tree, and adds notices and the number of bytes read to `reply`.
   virtual void finish(tasks::WriteReply& reply) = 0;
+
+ protected:
+  virtual void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) = 0;
+  /// Appends entries that have stayed in their source. Baskets and pages that pass whole are copied as they are.
+  virtual void copy_from(ChunkReader& source, const tasks::SkimPart& part) = 0;
+
+  const Heartbeat& heartbeat_;
+  /// start() sets it.
+  Destination* destination_ = nullptr;
+  std::uint64_t bytes_read_ = 0;
+
+ private:
+  void merge(const tasks::SkimPart& part, const std::function<void(cache::RawChunk&&)>& on_chunk) const;
 };
+
+/// Throws if a kept branch has the name of a computed column.
+void require_new_names(const std::vector<ColumnForm>& computed, const std::set<std::string>& kept);
 
 /// Both arguments must outlive the result.
 std::unique_ptr<Joiner> make_tree_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat);

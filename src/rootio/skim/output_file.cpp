@@ -111,6 +111,11 @@ class OutputFile::File : public TFile {
         return -1;
       }
     }
+    // The disk starts on what is written, so that the final sync has little left to wait for.
+    if ((unsynced_bytes_ += size) > kBytesBetweenSyncs) {
+      ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+      unsynced_bytes_ = 0;
+    }
     return size;
   }
 
@@ -118,6 +123,9 @@ class OutputFile::File : public TFile {
   Int_t SysSync(Int_t) override { return 0; }
 
  private:
+  static constexpr std::int64_t kBytesBetweenSyncs = 16 << 20;
+  std::int64_t unsynced_bytes_ = 0;
+
   void store_descriptions() {
     std::set<std::pair<std::string, int>> versions;
     std::set<std::pair<std::string, unsigned>> checksums;

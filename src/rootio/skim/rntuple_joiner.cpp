@@ -1,10 +1,8 @@
-// Joins RNTuples. They have no raw entries, so each entry is read into values and written from those.
+// Joins RNTuples stream by stream.
 #include <TFile.h>
 
-#include <ROOT/RNTupleReader.hxx>
-#include <ROOT/RNTupleWriter.hxx>
-
-#include "rootio/cached_events.h"
+#include "base/ranges.h"
+#include "rootio/skim/computed_fields.h"
 #include "rootio/skim/field_plan.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
@@ -12,6 +10,10 @@
 
 namespace skimdex::rootio {
 namespace {
+
+/// A cluster ends with the chunk that brings it to this size before compression.
+constexpr std::size_t kNtupleClusterBytes = 96 << 20;
+constexpr int kUsualNtupleCompression = 505;
 
 /// Returns the compression setting of the pages, which may differ from that of the file.
 std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
@@ -25,135 +27,172 @@ std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
 
 class RNTupleJoiner : public Joiner {
  public:
-  RNTupleJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) : path_(tree.path), heartbeat_(heartbeat) {
-    for (const tasks::TreeModel& model : tree.models) {
-      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) {
-        ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
-        if (model_numbers_.empty()) {
-          compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
-        }
-        // Schema evolution rules need the streamer infos of the stored class versions.
-        if (file.file().GetSeekInfo() != 0) {
-          model_classes_.emplace_back(encode_streamer_infos(file.file()), model.source.address);
-        }
-        model_numbers_.emplace(model.tree.layout, model_numbers_.size());
-        plan_.add_model(model.source.address, std::move(ntuple));
-      });
-    }
+  RNTupleJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat)
+      : Joiner(heartbeat), path_(tree.path), feed_(tree.computed) {
+    for (const tasks::TreeModel& model : tree.models)
+      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
     plan_.choose(tree.branches);
+    std::set<std::string> kept;
+    for (const FieldPlan::Field& field : plan_.fields()) kept.insert(field.name);
+    require_new_names(feed_.forms(), kept);
   }
 
   [[nodiscard]] int compression() const override { return compression_; }
-  [[nodiscard]] std::vector<cache::BranchNumbers> branches_to_fetch() const override { return {}; }
+
+  [[nodiscard]] std::vector<cache::BranchNumbers> branches_to_fetch() const override {
+    std::vector<cache::BranchNumbers> all(model_numbers_.size());
+    for (std::size_t model = 0; model < all.size(); ++model) all[model] = plan_.kept_streams(model);
+    return all;
+  }
 
   void start(Destination& destination) override {
-    output_ = &destination.output;
+    destination_ = &destination;
     for (const auto& [classes, address] : model_classes_) destination.catalog.enter_source(classes, address);
-    ROOT::RNTupleWriteOptions options;
-    options.SetCompression(compression_);
-    // A buffered writer would clone the fields.
-    options.SetUseBufferedWrite(false);
     write([&] {
-      writer_ = ROOT::RNTupleWriter::Append(plan_.writer_model(), base_name(path_), output_->folder_of(path_), options);
+      std::unique_ptr<ROOT::RNTupleModel> model = plan_.writer_model();
+      add_computed_fields(feed_.forms(), *model);
+      writer_.emplace(std::move(model), base_name(path_), destination.output.folder_of(path_),
+                      destination.compression.value_or(compression_), destination.threads, heartbeat_);
     });
+    computed_.emplace(feed_.forms(), *writer_);
+    for (std::size_t model = 0; model < model_numbers_.size(); ++model) routes_.push_back(route_of(model));
     for (const FieldPlan::Field& field : plan_.fields()) {
       if (!field.widened_type.empty()) changes_.widened.push_back(field.name + " to " + field.widened_type);
     }
   }
 
-  void append(const tasks::SkimPart& part) override {
-    std::map<std::size_t, FrameInput> inputs;
-    const auto copy_all = [&] {
-      try {
-        for (const cache::FrameRun& run : cache::runs_of(part.frames)) {
-          const auto [input, is_new] = inputs.try_emplace(run.frame);
-          if (is_new) open(part, part.frames[run.frame], input->second);
-          copy_entries(run.entries, input->second);
-          if (!run.is_frames_last) continue;
-          if (input->second.source) bytes_read_ += page_bytes_read(*input->second.reader);
-          inputs.erase(input);
-        }
-      } catch (const ROOT::RException& error) {
-        fail(ErrorCode::kDamaged, "the RNTuple {} cannot be read: {}", part.tree.path, cause_of(error));
-      }
-    };
-    const auto is_in_source = [](const cache::Frame& frame) { return frame.slice.path.empty(); };
-    std::ranges::any_of(part.frames, is_in_source) ? read_source(part.source, copy_all) : copy_all();
-  }
-
   void finish(tasks::WriteReply& reply) override {
-    write([&] { writer_->CommitDataset(); });
+    while (model_numbers_.empty() && feed_.rows_at_hand() > 0) complete_entries(feed_.rows_at_hand());
+    end_cluster();
+    write([&] { writer_->finish(); });
     changes_.add_notices(path_, reply.notices);
     reply.bytes_read += bytes_read_;
   }
 
  private:
-  /// Reads one frame's entries, from either the source file or a chunk.
-  struct FrameInput {
-    std::optional<SourceFile> source;
-    std::optional<cache::IndexedChunk> chunk;
-    std::optional<MemoryFile> memory;
-    std::unique_ptr<ROOT::RNTupleReader> reader;
-    std::unique_ptr<ROOT::REntry> read;
-    std::unique_ptr<ROOT::REntry> written;
+  /// Says where the streams of the files of one model go.
+  struct Route {
+    cache::BranchNumbers streams;
+    /// For each of those, the type of its elements and the stream of the output.
+    std::vector<std::pair<Type, std::uint32_t>> targets;
+    std::vector<const FieldPlan::Field*> absent_fields;
   };
+
+  void read_model(const tasks::TreeModel& model, SourceFile& file) {
+    ROOT::RNTupleDescriptor ntuple = read_descriptor(file, model.tree.path);
+    if (model_numbers_.empty()) compression_ = page_compression(ntuple).value_or(file.file().GetCompressionSettings());
+    // Schema evolution rules need the streamer infos of the stored class versions.
+    if (file.file().GetSeekInfo() != 0)
+      model_classes_.emplace_back(encode_streamer_infos(file.file()), model.source.address);
+    model_numbers_.emplace(model.tree.layout, model_numbers_.size());
+    plan_.add_model(model.source.address, std::move(ntuple));
+  }
+
+  [[nodiscard]] Route route_of(std::size_t model) const {
+    const ROOT::RNTupleDescriptor& ntuple = plan_.model(model);
+    const std::vector<NtupleStream> all = streams_of(ntuple);
+    Route route{plan_.kept_streams(model)};
+    for (const std::uint32_t number : route.streams) {
+      const std::string name = ntuple.GetQualifiedFieldName(all[number].field);
+      const std::optional<std::uint32_t> target = writer_->stream_named(name, all[number].index);
+      if (!target || writer_->streams()[*target].role != all[number].role)
+        fail(ErrorCode::kUnsupported, "branch {} cannot be copied: its columns do not fit its type", name);
+      route.targets.emplace_back(all[number].type, *target);
+    }
+    for (const FieldPlan::Field& field : plan_.fields()) {
+      if (!field.is_projected && !plan_.model_has(model, field)) route.absent_fields.push_back(&field);
+    }
+    return route;
+  }
 
   template <typename Work>
   void write(const Work& work) {
     try {
       work();
     } catch (const ROOT::RException& error) {
-      output_->check();
+      destination_->output.check();
       fail(ErrorCode::kFailed, "cannot write the RNTuple {}: {}", path_, cause_of(error));
     }
-    output_->check();
+    destination_->output.check();
   }
 
-  void open(const tasks::SkimPart& part, const cache::Frame& frame, FrameInput& input) {
-    if (!frame.slice.path.empty()) {
-      cache::RawChunk chunk = cache::decompress_chunk(frame.slice.read());
-      input.memory.emplace(std::exchange(chunk.ntuple_file, {}), heartbeat_);
-      input.chunk.emplace(std::move(chunk));
+  void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) override {
+    const Route& route = routes_[model_numbers_.at(part.tree.layout)];
+    for (std::size_t i = 0; i < route.streams.size(); ++i) {
+      const auto column = std::ranges::lower_bound(chunk.columns, route.streams[i], {}, &cache::RawColumn::branch);
+      if (column == chunk.columns.end() || column->branch != route.streams[i])
+        fail(ErrorCode::kDamaged, "fetched events lack a field of {}", path_);
+      writer_->append(route.targets[i].second, route.targets[i].first, bytes_of(column->bytes));
     }
-    SourceFile& file = input.memory ? input.memory->file() : input.source.emplace(part.source, heartbeat_);
-    const std::size_t model = model_numbers_.at(part.tree.layout);
-    input.reader =
-        ROOT::RNTupleReader::Open(plan_.reader_model(model), *read_anchor(file, part.tree.path), sparse_read_options());
-    input.read = input.reader->GetModel().CreateEntry();
-    input.written = writer_->CreateEntry();
-    for (const FieldPlan::Field& field : plan_.fields()) {
-      if (field.is_projected) continue;
-      if (plan_.model_has(model, field)) {
-        input.written->BindValue(field.name, input.read->GetPtr<void>(field.name));
-      } else {
-        plan_.require_blank_value(field, part.source.address);
-        changes_.filled_branches.insert(field.name);
-        changes_.filled_files.insert(part.source.address);
+    write([&] { writer_->add_streamer_types(chunk.classes); });
+    append_blanks(route, count_entries(chunk.entries), part.source.address);
+    complete_entries(count_entries(chunk.entries));
+  }
+
+  void copy_from(ChunkReader& source, const tasks::SkimPart& part) override {
+    const Route& route = routes_[model_numbers_.at(part.tree.layout)];
+    PageReader& pages = source.pages(part.tree.path);
+    for (const PageReader::Cluster& cluster : pages.clusters()) {
+      const EntryRanges entries = intersection(part.frames[0].entries, {cluster.entries});
+      if (entries == EntryRanges{cluster.entries}) {
+        copy_cluster(route, pages, cluster, part.source.address);
+      } else if (!entries.empty()) {
+        source.read({part.tree, entries, route.streams},
+                    [&](const cache::RawChunk& chunk) { append_chunk(part, chunk); });
       }
     }
   }
 
-  void copy_entries(EntryRange entries, FrameInput& input) {
-    const std::uint64_t first = input.chunk ? input.chunk->row_of(entries) : entries.begin;
-    for (std::uint64_t row = first; row < first + (entries.end - entries.begin); ++row) {
-      heartbeat_();
-      input.reader->LoadEntry(row, *input.read);
-      write([&] { writer_->Fill(*input.written); });
+  void copy_cluster(const Route& route, PageReader& pages, const PageReader::Cluster& cluster,
+                    const std::string& address) {
+    end_cluster();
+    for (std::size_t i = 0; i < route.streams.size(); ++i) {
+      const auto [type, target] = route.targets[i];
+      if (writer_->copy_pages(target, pages, cluster, route.streams[i])) continue;
+      writer_->append(target, type, bytes_of(pages.read({&route.streams[i], 1}, {cluster.entries}, false)[0].bytes));
+    }
+    write([&] { writer_->add_streamer_types(encode_streamer_types(pages.descriptor())); });
+    append_blanks(route, cluster.entries.end - cluster.entries.begin, address);
+    complete_entries(cluster.entries.end - cluster.entries.begin);
+    end_cluster();
+  }
+
+  /// Appends zeros, or empty collections, for the fields that the source lacks.
+  void append_blanks(const Route& route, std::uint64_t entries, const std::string& address) {
+    for (const FieldPlan::Field* field : route.absent_fields) {
+      plan_.require_blank_value(*field, address);
+      changes_.filled_branches.insert(field->name);
+      changes_.filled_files.insert(address);
+      writer_->append(writer_->stream_named(field->name, 0).value(), Type::kUInt8, std::string(entries, '\0'));
     }
   }
 
+  /// Adds the computed columns of the entries that have just been appended.
+  void complete_entries(std::uint64_t entries) {
+    heartbeat_();
+    feed_.take(entries, [&](std::size_t column, const ColumnSlice& slice) { computed_->append(column, slice); });
+    open_entries_ += entries;
+    if (writer_->open_bytes() >= kNtupleClusterBytes) end_cluster();
+  }
+
+  void end_cluster() {
+    write([&] { writer_->end_cluster(std::exchange(open_entries_, 0)); });
+  }
+
   std::string path_;
-  const Heartbeat& heartbeat_;
-  int compression_ = 0;
+  ColumnFeed feed_;
+  int compression_ = kUsualNtupleCompression;
   FieldPlan plan_;
   /// Maps TreeInfo::layout to the index of its model.
   std::map<std::uint64_t, std::size_t> model_numbers_;
   /// The models' encoded streamer infos, each with the address of its file.
   std::vector<std::pair<std::string, std::string>> model_classes_;
-  OutputFile* output_ = nullptr;
-  std::unique_ptr<ROOT::RNTupleWriter> writer_;
+  std::optional<PageWriter> writer_;
+  std::optional<ComputedFields> computed_;
+  /// It has a route for each model.
+  std::vector<Route> routes_;
+  std::uint64_t open_entries_ = 0;
   JoinChanges changes_;
-  std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "rootio/skim/basket_copier.h"
 #include "rootio/skim/branch_writer.h"
+#include "rootio/skim/computed_branches.h"
 #include "rootio/skim/entry_conversion.h"
 #include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
@@ -18,16 +20,16 @@ namespace {
 
 /// A cluster ends with the chunk that brings it to this size before compression.
 constexpr std::size_t kClusterBytes = 48 << 20;
-/// The size of a chunk in a reproducible output, measured in compressed bytes of the source.
-constexpr std::uint64_t kReproducibleChunkBytes = 4 << 20;
+constexpr int kUsualTreeCompression = 101;
 
 class TreeJoiner : public Joiner {
  public:
   TreeJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat)
-      : path_(tree.path), friends_(tree.friends), heartbeat_(heartbeat) {
+      : Joiner(heartbeat), path_(tree.path), friends_(tree.friends), feed_(tree.computed) {
     for (const tasks::TreeModel& model : tree.models)
       read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
     plan_.choose(tree.branches);
+    check_computed_names();
   }
 
   [[nodiscard]] int compression() const override { return compression_; }
@@ -46,6 +48,11 @@ class TreeJoiner : public Joiner {
   void start(Destination& destination) override {
     destination_ = &destination;
     for (const auto& [classes, address] : model_classes_) destination.catalog.enter_source(classes, address);
+    if (model_trees_.empty()) {
+      const std::string name = base_name(path_);
+      model_trees_.push_back(std::make_unique<TTree>(name.c_str(), name.c_str(), 0, nullptr));
+    }
+    if (destination.compression) compression_ = static_cast<int>(*destination.compression);
     skeleton_ = assemble_skeleton(plan_, std::move(model_trees_));
     if (is_renamed_) skeleton_.tree->SetName(path_.c_str());
     skeleton_.tree->SetDirectory(&destination.output.folder_of(path_));
@@ -54,7 +61,7 @@ class TreeJoiner : public Joiner {
       writers_.emplace_back();
       if (branch.is_kept) {
         // uproot compresses as its file says, and leaves 0 in each branch.
-        if (TBranch& own = *skeleton_.branches[place]; own.GetCompressionLevel() <= 0)
+        if (TBranch& own = *skeleton_.branches[place]; own.GetCompressionLevel() <= 0 || destination.compression)
           set_compression(own, compression_);
         writers_.back().emplace(*skeleton_.branches[place], destination.output, destination.catalog);
         if (branch.is_widened) {
@@ -66,25 +73,16 @@ class TreeJoiner : public Joiner {
       }
     }
     last_suppliers_.resize(writers_.size());
-  }
-
-  void append(const tasks::SkimPart& part) override {
-    merge(part, [&](cache::RawChunk&& chunk) { append_chunk(part, chunk); });
-  }
-
-  std::function<void()> prepare(const tasks::SkimPart& part, std::atomic<std::int64_t>& room_bytes) override {
-    if (room_bytes <= 0) return Joiner::prepare(part, room_bytes);
-    std::vector<cache::RawChunk> chunks;
-    merge(part, [&](cache::RawChunk&& chunk) {
-      for (const cache::RawColumn& column : chunk.columns) room_bytes -= column.bytes.size();
-      chunks.push_back(std::move(chunk));
-    });
-    return [this, &part, chunks = std::move(chunks)] {
-      for (const cache::RawChunk& chunk : chunks) append_chunk(part, chunk);
-    };
+    for (const ColumnForm& form : feed_.forms()) {
+      TBranch& branch = add_computed_branch(form, *skeleton_.tree);
+      set_compression(branch, compression_);
+      writers_.emplace_back(std::in_place, branch, destination.output, destination.catalog);
+      counters_.insert(form.counter);
+    }
   }
 
   void finish(tasks::WriteReply& reply) override {
+    while (model_numbers_.empty() && feed_.rows_at_hand() > 0) complete_entries(feed_.rows_at_hand());
     end_cluster();
     for (auto& writer : writers_) {
       if (writer) writer->finish(entries_);
@@ -96,34 +94,80 @@ class TreeJoiner : public Joiner {
     if (written <= 0) fail(ErrorCode::kFailed, "cannot write the tree {}: {}", path_, take_root_error());
     changes_.add_notices(path_, reply.notices);
     reply.notices.insert(reply.notices.end(), notices_.begin(), notices_.end());
+    reply.bytes_read += bytes_read_;
   }
 
  private:
   void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
 
-  void merge(const tasks::SkimPart& part, const std::function<void(cache::RawChunk&&)>& on_chunk) const {
-    const std::uint64_t entry_bytes = part.source.stamp.size_bytes / part.tree.entries + 1;
-    cache::merge_frames(part.frames, on_chunk,
-                        destination_->is_reproducible ? kReproducibleChunkBytes / entry_bytes + 1 : 0,
-                        destination_->unpacked);
+  void check_computed_names() const {
+    std::set<std::string> names;
+    for (const PlannedBranch& branch : plan_.branches()) {
+      if (branch.is_kept) names.insert(branch.form.name);
+    }
+    require_new_names(feed_.forms(), names);
+    for (const ColumnForm& form : feed_.forms()) {
+      if (!form.counter.empty() && !names.contains(form.counter))
+        fail(ErrorCode::kBadRequest, "{} needs its counter {}; do not leave that out", form.name, form.counter);
+      names.insert(form.name);
+    }
   }
 
-  void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) {
+  /// Registers the source whose entries come next. `objects` has its classes, or is null if no kept branch needs them.
+  void enter_source(const std::string& address, const cache::RawChunk* objects) {
+    if (addresses_.empty() || addresses_.back() != address) addresses_.push_back(address);
+    destination_->catalog.enter_source(objects != nullptr ? objects->classes : "", address);
+    if (objects != nullptr && !destination_->add_processes(objects->processes))
+      note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
+  }
+
+  void copy_from(ChunkReader& source, const tasks::SkimPart& part) override {
+    const std::size_t number = model_numbers_.at(part.tree.layout);
+    const TreePlan::Model& model = plan_.models()[number];
+    const cache::BranchNumbers wanted = branches_to_fetch()[number];
+    TTree& tree = source.file().tree(part.tree.path);
+    const std::vector<TBranch*> all = all_branches(tree);
+    std::vector<TBranch*> branches;
+    std::vector<BranchWriter*> writers;
+    const auto is_kept = [](const PlannedBranch& branch) { return branch.is_kept; };
+    bool needs_no_change = std::cmp_equal(wanted.size(), std::ranges::count_if(plan_.branches(), is_kept));
+    for (const std::uint32_t own : wanted) {
+      const std::uint64_t stored = stored_entries(*branches.emplace_back(all.at(own)));
+      const BranchWriter& writer = *writers.emplace_back(&*writers_[model.plan_indices[own]]);
+      needs_no_change &=
+          plan_.branches()[model.plan_indices[own]].form == model.forms[own] &&
+          (stored == 0 ? writer.entries() == 0 : stored == part.tree.entries && writer.entries() == entries_);
+    }
+    cache::RawChunk objects;
+    source.describe_objects(branches, objects);
+    enter_source(part.source.address, objects.classes.empty() ? nullptr : &objects);
+    if (!needs_no_change || destination_->catalog.has_conflicts()) {
+      return source.read({part.tree, part.frames[0].entries, wanted},
+                         [&](const cache::RawChunk& chunk) { append_chunk(part, chunk); });
+    }
+    end_cluster();
+    BasketCopier copier(source, tree, branches, writers);
+    for (const EntryRange& range : part.frames[0].entries) {
+      copier.copy(range, [&](std::uint64_t entries) {
+        complete_entries(entries);
+        end_cluster();
+      });
+    }
+    bytes_read_ += copier.bytes_copied();
+  }
+
+  void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) override {
     const TreePlan::Model& model = plan_.models()[model_numbers_.at(part.tree.layout)];
-    if (addresses_.empty() || addresses_.back() != part.source.address) addresses_.push_back(part.source.address);
     // A chunk from the cache may have more branches than the output, and describe classes for those.
     const bool has_objects = std::ranges::any_of(chunk.columns, [&](const cache::RawColumn& column) {
       return writers_[model.plan_indices.at(column.branch)] && !model.forms[column.branch].is_leaf_list();
     });
-    destination_->catalog.enter_source(has_objects ? chunk.classes : "", part.source.address);
-    if (has_objects && !destination_->add_processes(chunk.processes)) {
-      note("different jobs wrote these files, so TRefs lead to objects of their own event but not into other files");
-    }
+    enter_source(part.source.address, has_objects ? &chunk : nullptr);
 
-    std::vector<const cache::RawColumn*> columns(writers_.size());
+    std::vector<const cache::RawColumn*> columns(plan_.branches().size());
     for (const cache::RawColumn& column : chunk.columns) columns[model.plan_indices.at(column.branch)] = &column;
     const auto entries = static_cast<std::uint32_t>(count_entries(chunk.entries));
-    for (std::size_t place = 0; place < writers_.size(); ++place) {
+    for (std::size_t place = 0; place < columns.size(); ++place) {
       if (!writers_[place]) continue;
       heartbeat_();
       const BranchForm& form = plan_.branches()[place].form;
@@ -142,6 +186,18 @@ class TreeJoiner : public Joiner {
         put(place, *column);
       }
     }
+    complete_entries(entries);
+  }
+
+  /// Adds the computed columns of the entries that have just been appended.
+  void complete_entries(std::uint64_t entries) {
+    feed_.take(entries, [&](std::size_t column, const ColumnSlice& slice) {
+      heartbeat_();
+      const ColumnForm& form = feed_.forms()[column];
+      const cache::RawColumn raw = raw_entries_of(form, slice, counters_.contains(form.name));
+      writers_[plan_.branches().size() + column]->append(raw);
+      cluster_bytes_ += raw.bytes.size() + bytes_of(raw.sizes).size();
+    });
     entries_ += entries;
     if (cluster_bytes_ >= kClusterBytes) end_cluster();
   }
@@ -237,9 +293,11 @@ class TreeJoiner : public Joiner {
 
   std::string path_;
   std::vector<std::string> friends_;
-  const Heartbeat& heartbeat_;
+  ColumnFeed feed_;
+  /// The names of the counters of computed columns.
+  std::set<std::string> counters_;
   bool is_renamed_ = false;
-  int compression_ = 0;
+  int compression_ = kUsualTreeCompression;
   TreePlan plan_;
   /// Maps TreeInfo::layout to the index of its model.
   std::map<std::uint64_t, std::size_t> model_numbers_;
@@ -247,9 +305,8 @@ class TreeJoiner : public Joiner {
   /// The models' encoded streamer infos, each with the address of its file.
   std::vector<std::pair<std::string, std::string>> model_classes_;
 
-  Destination* destination_ = nullptr;
   Skeleton skeleton_;
-  /// Both vectors are parallel to the plan's branches.
+  /// Both vectors are parallel to the plan's branches. The writers of the computed columns follow those.
   std::vector<std::optional<BranchWriter>> writers_;
   std::vector<std::size_t> last_suppliers_;
   /// The addresses of the sources so far. `last_suppliers_` holds indices into this list.

@@ -86,12 +86,14 @@ tasks::WriteReply run(const tasks::WriteTask& task, const Heartbeat& heartbeat, 
   std::vector<std::unique_ptr<Joiner>> joiners;
   joiners.reserve(task.trees.size());
   for (const tasks::OutputTree& tree : task.trees) {
-    const auto make_joiner = tree.models.at(0).tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner;
+    const auto make_joiner = tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner;
     join_or_advise(task, joiners.size(), [&] { joiners.push_back(make_joiner(tree, heartbeat)); });
   }
   if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
 
-  destination.emplace(task.folder, task.name, joiners.at(0)->compression(), task.is_reproducible);
+  destination.emplace(task.folder, task.name, task.compression.value_or(joiners.at(0)->compression()),
+                      task.is_reproducible);
+  destination->compression = task.compression;
   destination->threads = task.threads;
   // Only a server's workers live long enough to see the same chunks again.
   if (task.is_reproducible) destination->unpacked = &unpacked;
