@@ -1,4 +1,8 @@
 // The verbs that give columns in their own types.
+#include <unistd.h>
+
+#include <future>
+
 #include "base/installed.h"
 #include "base/library.h"
 #include "dataset/access.h"
@@ -13,8 +17,21 @@
 namespace skimdex {
 namespace {
 
+/// Arrow's allocator takes the thread that loads it for the main one. Once that has ended, the allocator crashes in the
+/// next thread that gets its id. So the library is loaded by a thread that never ends.
+void* load_arrow() {
+  std::packaged_task<void*()> loading(
+      [] { return load_on_first_use(installed_file("lib/libskimdex_arrow.so").c_str()); });
+  std::future<void*> library = loading.get_future();
+  std::thread([task = std::move(loading)]() mutable {
+    task();
+    while (true) ::pause();
+  }).detach();
+  return library.get();
+}
+
 struct ArrowModule {
-  void* library = load_on_first_use(installed_file("lib/libskimdex_arrow.so").c_str());
+  void* library = load_arrow();
   SKIMDEX_LOADED(skimdex_, write_arrow_file);
 };
 

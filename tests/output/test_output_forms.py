@@ -19,7 +19,7 @@ def dataset(skimdex, tmp_path):
 def test_an_ending_that_names_another_format_is_refused(skimdex, tmp_path):
     before = sorted(tmp_path.iterdir())
     for command, words in (
-        ("select d.skx -o x.parquet", "writes no .parquet files"),
+        ("select d.skx -o x.parquet --format csv", "would be CSV"),
         ("select d.skx -o x.H5 --format csv", "writes no .h5 files"),
         ("select d.skx -o x.csv.gz", "writes no .gz files"),
         ("select d.skx -o x.json", ".jsonl"),

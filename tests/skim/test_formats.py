@@ -56,7 +56,7 @@ def test_the_public_nanoaod_goes_to_rntuple_and_back(skimdex, data, pyroot):
         assert_holds(path, expected)
         assert pyroot(READ_IN_ROOT, "columns", path, source).strip() == "[]"
     with uproot.open(source) as first, uproot.open(back) as last:
-        assert [each.title for each in last["Events"].branches] == [each.title for each in first["Events"].branches]
+        assert list(last["Events"].typenames().items()) == list(first["Events"].typenames().items())
 
 
 @pytest.mark.parametrize(

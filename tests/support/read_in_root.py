@@ -74,7 +74,10 @@ def differing_columns(path, source):
             yield [[number_of(x) for x in each] if hasattr(each, "size") else [number_of(each)] for each in values]
 
     def number_of(value):
-        return float(ord(value) if isinstance(value, str) else bool(value) if "bit" in type(value).__name__ else value)
+        """PyROOT wraps counters and the items of a vector<bool>, and takes a byte for a character."""
+        if isinstance(value, str):
+            return float(ord(value))
+        return float(bool(value) if "bit" in type(value).__name__ else getattr(value, "fValue", value))
 
     is_tree = files[0].GetKey("Events").GetClassName() == "TTree"
     copies = values_in(files[0].Get("Events")) if is_tree else values_in_fields()
