@@ -24,5 +24,5 @@ endif()
 target_link_libraries(skimdex PRIVATE commands)
 target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount)
 
-add_executable(skimdex-worker worker/main.cpp worker/fast_zlib.cpp)
+add_executable(skimdex-worker worker/main.cpp worker/fast_compression.cpp)
 target_link_libraries(skimdex-worker PRIVATE skimdex_rootio skimdex_execute)

@@ -60,11 +60,12 @@ def whole_files(_: Random) -> None:
 
 def derived_content(path: Path) -> dict[str, str]:
     if path.suffix == ".parquet":
-        events = ak.drop_none(ak.from_arrow(pyarrow.parquet.read_table(path)))
+        events = ak.Array(pyarrow.parquet.read_table(path).to_pydict())
     else:
         with uproot.open(path) as file:
             events = file["Events"].arrays()
-    return digests_of(events[["run", "event", "good_p", "good_phi", "good_cosTheta", "neutral"]])
+    names = ("run", "event", "good_p", "good_phi", "good_cosTheta", "neutral")
+    return digests_of(ak.values_astype(events[list(names)], "float64"))
 
 
 def derived(random: Random) -> None:

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <fstream>
 #include <iostream>
+#include <numeric>
 
 namespace {
 
@@ -80,14 +81,16 @@ std::uint64_t derive(ROOT::RDataFrame& events, const Arguments& arguments) {
   using Mask = ROOT::RVec<int>;
   const auto masked = [](const ROOT::RVecF& values, const Mask& mask) { return values[mask]; };
   const auto is_good = [](const ROOT::RVecF& p, const ROOT::RVecF& z) { return p > 0.5 && abs(z) < 10.0; };
-  auto derived = above_threshold(events, arguments)
-                     .Define("is_good", is_good, {"Track_p", "Track_z"})
-                     .Define("ngood", [](const Mask& mask) { return ROOT::VecOps::Sum(mask); }, {"is_good"})
-                     .Define("good_p", masked, {"Track_p", "is_good"})
-                     .Define("good_phi", masked, {"Track_phi", "is_good"})
-                     .Define("good_cosTheta", masked, {"Track_cosTheta", "is_good"})
-                     .Define("neutral", [](const ROOT::RVecF& energies) { return ROOT::VecOps::Sum(energies, 0.0); },
-                             {"Shower_energy"});
+  auto derived =
+      above_threshold(events, arguments)
+          .Define("is_good", is_good, {"Track_p", "Track_z"})
+          .Define("ngood", [](const Mask& mask) { return ROOT::VecOps::Sum(mask); }, {"is_good"})
+          .Define("good_p", masked, {"Track_p", "is_good"})
+          .Define("good_phi", masked, {"Track_phi", "is_good"})
+          .Define("good_cosTheta", masked, {"Track_cosTheta", "is_good"})
+          .Define("neutral",
+                  [](const ROOT::RVecF& energies) { return std::accumulate(energies.begin(), energies.end(), 0.0); },
+                  {"Shower_energy"});
   auto count = derived.Count();
   derived.Snapshot("Events", arguments.at(2),
                    {"run", "event", "ngood", "good_p", "good_phi", "good_cosTheta", "neutral"},

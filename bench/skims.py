@@ -33,7 +33,7 @@ def content_of(path: Path) -> dict[str, str]:
 
 
 def threshold_for(sample: Sample, column: str, share: float) -> float:
-    values = uproot.concatenate({path: "Events" for path in sample.paths()[:10]}, [column], library="np")[column]
+    values = uproot.concatenate({path: "Events" for path in sample.paths()[:10]}, [column])[column].to_numpy()
     return float(np.quantile(values, 1 - share))
 
 
@@ -57,7 +57,16 @@ def cold_seconds(dataset: Path, cut: str, output: Path, *options: Word, verb: st
 
 def snapshot(job: str, sample: Sample, column: str, threshold: float, output: Path, compression: str) -> Timed[int]:
     form = "rntuple" if sample.is_rntuple else "ttree"
-    arguments = (job, sample.glob(), column, threshold, output, ROOT_COMPRESSIONS[compression], form)
+    # RDataFrame expands no glob of RNTuples.
+    arguments = (
+        job,
+        ",".join(map(str, sample.paths())),
+        column,
+        threshold,
+        output,
+        ROOT_COMPRESSIONS[compression],
+        form,
+    )
     return repeated(lambda: int(output_of("bench_root", *arguments).split()[0]), 1)
 
 

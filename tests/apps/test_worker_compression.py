@@ -1,4 +1,4 @@
-"""The worker's function takes the place of ROOT's for compressing baskets; see apps/worker/fast_zlib.cpp."""
+"""The worker's function takes the place of ROOT's for compressing baskets; see apps/worker/fast_compression.cpp."""
 
 import zlib
 

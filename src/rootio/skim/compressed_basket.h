@@ -1,5 +1,5 @@
 // ROOT compresses baskets one at a time as it writes them. So they are compressed beforehand on several threads, and
-// apps/worker/fast_zlib.cpp gives ROOT the result when it asks to compress the same bytes.
+// apps/worker/fast_compression.cpp gives ROOT the result when it asks to compress the same bytes.
 #pragma once
 
 #include <optional>

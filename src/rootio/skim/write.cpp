@@ -16,7 +16,8 @@
 namespace skimdex::rootio {
 namespace {
 
-/// Parts are decompressed in parallel, in rounds of these sizes. A larger part is handled alone, chunk by chunk.
+/// Parts are decompressed in parallel, in rounds of these sizes, or of one chunk for each thread. A larger part whose
+/// chunks are interleaved is handled alone.
 constexpr std::uint64_t kRoundCompressedBytes = 2 << 20;
 constexpr std::int64_t kRoundPlainBytes = 32 << 20;
 
@@ -43,20 +44,39 @@ void append_round(const tasks::WriteTask& task, std::span<const std::unique_ptr<
   }
 }
 
+/// Returns a part for each frame, if their entries follow each other. Else it returns `part` alone.
+std::vector<tasks::SkimPart> split_by_frame(tasks::SkimPart part) {
+  const auto overlap = [](const cache::Frame& a, const cache::Frame& b) {
+    return a.entries.empty() || b.entries.empty() || a.entries.back().end > b.entries.front().begin;
+  };
+  if (part.is_in_source() || std::ranges::adjacent_find(part.frames, overlap) != part.frames.end())
+    return {std::move(part)};
+  std::vector<tasks::SkimPart> parts;
+  for (cache::Frame& frame : std::exchange(part.frames, {})) parts.emplace_back(part).frames = {std::move(frame)};
+  return parts;
+}
+
 void append_parts(const tasks::WriteTask& task, std::span<const std::unique_ptr<Joiner>> joiners,
                   const Heartbeat& heartbeat) {
   std::vector<tasks::SkimPart> round;
   std::uint64_t round_bytes = 0;
-  for (RecordReader parts(task.parts, task.part_count); const std::optional<std::string> record = parts.next();) {
-    auto part = decode<tasks::SkimPart>(*record);
-    std::uint64_t bytes = record->size();
+  const auto add = [&](tasks::SkimPart part, std::uint64_t bytes) {
     for (const cache::Frame& frame : part.frames) bytes += frame.slice.size;
-    if (round_bytes + bytes > kRoundCompressedBytes) {
+    const auto is_one_chunk = [](const tasks::SkimPart& each) { return each.frames.size() == 1; };
+    const bool has_idle_thread =
+        round.size() < task.threads && is_one_chunk(part) && std::ranges::all_of(round, is_one_chunk);
+    if (round_bytes + bytes > kRoundCompressedBytes && !has_idle_thread) {
       append_round(task, joiners, std::exchange(round, {}), heartbeat);
       round_bytes = 0;
     }
     round_bytes += bytes;
     round.push_back(std::move(part));
+  };
+  for (RecordReader records(task.parts, task.part_count); const std::optional<std::string> record = records.next();) {
+    auto whole = decode<tasks::SkimPart>(*record);
+    // A reproducible output must not depend on where the frames end.
+    std::vector parts = task.is_reproducible ? std::vector{std::move(whole)} : split_by_frame(std::move(whole));
+    for (tasks::SkimPart& part : parts) add(std::move(part), record->size() / parts.size());
   }
   append_round(task, joiners, round, heartbeat);
 }
