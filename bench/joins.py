@@ -14,16 +14,17 @@ OTHER = replace(TAGS, name="tags-reshuffled", seed=2)
 
 
 def by_duckdb(threshold: float) -> Timed[int]:
-    """Stores the match in the order of the events, as skimdex does, from tables that are loaded already."""
+    """It starts from loaded tables, and stores the match unordered, since it runs out of memory if it must sort."""
     folder = emptied("joins.duckdb")
-    with duckdb.connect(folder / "matches.duckdb", config={"threads": 2, "memory_limit": "1GB"}) as connection:
+    limits = {"threads": 2, "memory_limit": "1GB", "preserve_insertion_order": False}
+    with duckdb.connect(folder / "matches.duckdb", config=limits) as connection:
         for name, sample in (("a", TAGS), ("b", OTHER)):
             path = str(database(sample.folder())).replace("'", "''")
             connection.execute(f"ATTACH '{path}' AS {name} (READ_ONLY)")
         matching = timed(
             lambda: connection.execute(
                 "CREATE TABLE matches AS SELECT x.file, x.entry, y.file AS its_file, y.entry AS its_entry, y.met "
-                "FROM a.events x LEFT JOIN b.events y USING (event) ORDER BY 1, 2"
+                "FROM a.events x LEFT JOIN b.events y USING (event)"
             )
         )
         count = connection.execute(f"SELECT count(*) FROM matches WHERE file < 10 AND met > {threshold}::DOUBLE")

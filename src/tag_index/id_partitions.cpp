@@ -101,15 +101,15 @@ std::vector<IdBatch> IdBatchWriter::finish() {
 IdPartition::IdPartition(std::span<const IdBatch> batches, std::uint32_t partition) : partition_(partition) {
   std::size_t count = 0;
   for (const IdBatch& batch : batches) count += (batch.slices[partition][1] - kSlicePadding) / record_bytes(batch);
-  if (count > INT32_MAX) fail(ErrorCode::kUnsupported, "the joined tree has too many entries");
+  if (count > INT32_MAX / 2) fail(ErrorCode::kUnsupported, "the joined tree has too many entries");
   ids_.reserve(count);
   entries_.reserve(count);
-  buckets_ = Buffer<std::uint32_t>(std::bit_ceil(2 * count + 2), 0);
+  buckets_ = Buffer<std::uint32_t>(std::bit_ceil(3 * count + 2), 0);
   are_matched_ = Buffer<std::uint8_t>(count, 0);
   std::uint64_t first = 0;
   for (const IdBatch& batch : batches) {
     for_each_id(batch, partition, [&](std::uint64_t row, const IdWords& id) {
-      std::uint32_t& bucket = buckets_[bucket_of(id)];
+      std::uint32_t& bucket = buckets_[bucket_of(id, first_bucket_of(id))];
       if (bucket != 0) {
         if (!repeat_) repeat_ = {id, entries_[bucket - 1], first + row};
         return;
@@ -122,24 +122,44 @@ IdPartition::IdPartition(std::span<const IdBatch> batches, std::uint32_t partiti
   }
 }
 
-std::size_t IdPartition::bucket_of(const IdWords& id) const {
+std::size_t IdPartition::first_bucket_of(const IdWords& id) const {
+  return hash_of_id(id) >> 32 & (buckets_.size() - 1);
+}
+
+std::size_t IdPartition::bucket_of(const IdWords& id, std::size_t bucket) const {
   const std::size_t last = buckets_.size() - 1;
   const auto differs = [&](const IdWords& other) {
     return ((other[0] ^ id[0]) | (other[1] ^ id[1]) | (other[2] ^ id[2]) | (other[3] ^ id[3])) != 0;
   };
-  std::size_t bucket = hash_of_id(id) >> 32 & last;
   while (buckets_[bucket] != 0 && differs(ids_[buckets_[bucket] - 1])) bucket = (bucket + 1) & last;
   return bucket;
 }
 
 Buffer<std::uint64_t> IdPartition::match(const IdBatch& events) {
-  Buffer<std::uint64_t> matches;
+  // The three passes let the CPU wait for many buckets, and then for many ids, at the same time.
+  struct Event {
+    IdWords id;
+    std::uint32_t row;
+    std::uint32_t bucket;
+  };
+  Buffer<Event> all;
   for_each_id(events, partition_, [&](std::uint64_t row, const IdWords& id) {
-    const std::uint32_t found = buckets_[bucket_of(id)];
-    if (found == 0) return;
-    further_matches_ += std::exchange(are_matched_[found - 1], 1);
-    matches.push_back(entries_[found - 1] << IdBatch::kRowBits | row);
+    all.push_back({id, static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(first_bucket_of(id))});
+    __builtin_prefetch(&buckets_[all.back().bucket]);
   });
+  for (const Event& event : all) {
+    const std::uint32_t place = std::max(buckets_[event.bucket], 1U) - 1;
+    __builtin_prefetch(ids_.data() + place);
+    __builtin_prefetch(entries_.data() + place);
+  }
+  Buffer<std::uint64_t> matches;
+  matches.reserve(all.size());
+  for (const Event& event : all) {
+    const std::uint32_t found = buckets_[bucket_of(event.id, event.bucket)];
+    if (found == 0) continue;
+    further_matches_ += std::exchange(are_matched_[found - 1], 1);
+    matches.push_back(entries_[found - 1] << IdBatch::kRowBits | event.row);
+  }
   return matches;
 }
 

@@ -77,7 +77,8 @@ class IdPartition {
 
  private:
   /// Returns the bucket that has the id, or the empty one where it belongs.
-  [[nodiscard]] std::size_t bucket_of(const IdWords& id) const;
+  [[nodiscard]] std::size_t bucket_of(const IdWords& id, std::size_t bucket) const;
+  [[nodiscard]] std::size_t first_bucket_of(const IdWords& id) const;
 
   std::uint32_t partition_;
   Buffer<IdWords> ids_;
