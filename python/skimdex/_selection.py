@@ -143,8 +143,8 @@ class Selection(Aggregates):
 
         The file appears whole or not at all. The keywords are those of `skim`.
         """
-        options = (fspath(output), force, format, compression, self._handle.run)
-        return self._handle.core.save(*self._table_request(columns), *options)
+        cut, names = self._table_request(columns)
+        return self._handle.core.save(cut, names, fspath(output), force, format, compression, self._handle.run)
 
     def skim(self, output: FilePath, **keywords: Unpack[Copying]) -> SkimReport:
         """Writes the events to a ROOT file, which appears whole or not at all.

@@ -43,6 +43,7 @@ bool stands_for_objects(const std::string& text, const expr::Catalog& catalog) {
 std::vector<WantedColumn> parts_as_columns(const std::string& name, const std::string& source,
                                            const expr::ValueParts& parts) {
   std::vector<WantedColumn> columns;
+  columns.reserve(parts.paths.size());
   for (const std::vector<std::string>& path : parts.paths)
     columns.push_back({path.empty() ? name : fmt::format("{}_{}", name, fmt::join(path, "_")), {source, path}});
   return columns;

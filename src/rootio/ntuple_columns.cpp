@@ -148,7 +148,8 @@ Buffer<std::uint32_t> items_in_entries(const cache::RawColumn& lengths, std::uin
   const std::uint32_t* next = values_in<std::uint32_t>(bytes_of(lengths.bytes)).data();
   const std::size_t usual = sums.empty() ? 0 : lengths.size_of_entry(0);
   for (std::size_t row = 0; row < sums.size(); ++row) {
-    const std::uint32_t* end = next + (lengths.sizes.empty() ? usual : lengths.sizes[row]) / sizeof *next;
+    const std::size_t count = (lengths.sizes.empty() ? usual : lengths.sizes[row]) / sizeof *next;
+    const std::uint32_t* end = next + count;
     sums[row] = multiplier * std::reduce(std::exchange(next, end), end);
   }
   return sums;

@@ -364,7 +364,8 @@ void PageReader::gather(const Cluster& cluster, std::uint32_t stream, const Entr
         decode(element - page.elements.begin, count, next);
         next += count * width;
         element += count;
-        if (element < range->end || ++range == ranges.end()) return;
+        if (element < range->end) return;
+        if (++range == ranges.end()) return;
         element = range->begin;
       }
     });
@@ -389,7 +390,8 @@ std::vector<cache::RawColumn> PageReader::read(std::span<const std::uint32_t> st
       const std::uint64_t end = std::min(range->end, cluster.entries.end);
       if (entry < end) add_range(rows, {entry - cluster.entries.begin, end - cluster.entries.begin});
       entry = end;
-      if (end < range->end || ++range == entries.end()) break;
+      if (end < range->end) break;
+      if (++range == entries.end()) break;
       entry = range->begin;
     }
     may_go_on_ = range == entries.end() && expects_more;

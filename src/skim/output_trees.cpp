@@ -13,7 +13,7 @@ std::vector<std::string> friend_names(const SkimSource& source) {
 
 }  // namespace
 
-OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, std::optional<tasks::BranchChoice> branches) {
+OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, const std::optional<tasks::BranchChoice>& branches) {
   const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
   if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
   trees_.push_back({.path = first->tree->path, .branches = branches.value_or(tasks::BranchChoice())});

@@ -38,7 +38,7 @@ struct SkimSource {
 class OutputTrees {
  public:
   /// Without `branches`, the events are converted, and their tree has no models.
-  OutputTrees(const std::vector<SkimSource>& sources, std::optional<tasks::BranchChoice> branches);
+  OutputTrees(const std::vector<SkimSource>& sources, const std::optional<tasks::BranchChoice>& branches);
 
   /// Adds a tree of computed columns, as a friend of the events in their format.
   void add_computed_friend(const std::string& name, std::vector<ColumnForm> forms);

@@ -7,6 +7,8 @@
 
 #include <numeric>
 
+#include "rootio/cached_events.h"
+#include "rootio/skim/branch_form.h"
 #include "rootio/skim/pointer_scan.h"
 #include "rootio/tree_columns.h"
 #include "rootio/tree_schema.h"
@@ -20,6 +22,8 @@ constexpr std::uint64_t kMaxEntries = 8;
 struct Subject {
   explicit Subject(const FuzzedTree& tree)
       : file(*tree.file),
+        path(tree.path),
+        branches(rootio::all_branches(file.tree(path))),
         baskets(file),
         schema(rootio::schema_of(file, file.tree(tree.path), baskets)),
         columns(rootio::open_tree_columns(file, tree.path)),
@@ -28,6 +32,8 @@ struct Subject {
   }
 
   rootio::SourceFile& file;
+  std::string path;
+  std::vector<TBranch*> branches;
   rootio::BasketReader baskets;
   rootio::TreeSchema schema;
   std::unique_ptr<ColumnSource> columns;
@@ -54,14 +60,21 @@ bool decodes(Subject& subject, std::size_t column, Choices& choices) try {
     const std::size_t place = choices.below(cell.size());
     cell[place] = static_cast<char>(choices.byte());
   }
-  const std::array<std::uint32_t, 2> offsets{0, static_cast<std::uint32_t>(cell.size())};
   const std::uint32_t origin = stored.original_position(entry);
-  const rootio::Basket changed{entry, entry + 1, bytes_of(cell), offsets, 0, stored.key_size, {&origin, 1}};
-  for (const std::uint32_t at : rootio::scan_pointers(changed.bytes, origin, subject.catalog).class_references) {
+  for (const std::uint32_t at : rootio::scan_pointers(bytes_of(cell), origin, subject.catalog).class_references) {
     if (at + sizeof at > cell.size()) std::abort();
   }
-  subject.file.set_basket_override(
-      [&](const TBranch& asked, std::uint64_t) { return &asked == &branch ? &changed : nullptr; });
+  // The decoder gets the cell as if from the cache.
+  const auto number = std::ranges::find(subject.branches, &branch) - subject.branches.begin();
+  cache::RawChunk chunk{.entries = {{entry, entry + 1}}};
+  cache::RawColumn& changed = chunk.columns.emplace_back(static_cast<std::uint32_t>(number));
+  changed.entry_count = 1;
+  changed.bytes.append(bytes_of(cell));
+  changed.origins.push_back(origin);
+  std::array<tasks::CachedEvents, 1> cached;
+  cached[0].chunk = cache::compress_chunk(chunk);
+  cached[0].entries = chunk.entries;
+  rootio::CachedEvents events(subject.file, subject.path, cached);
   const ColumnRequest request{column, info.type == Type::kOpaque};
   const ColumnData data = subject.columns->read({&request, 1}, {{entry, entry + 1}}).at(0);
   const std::uint64_t expected =
@@ -81,7 +94,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Subject& subject = subjects()[choices.below(subjects().size())];
   if (subject.schema.columns.empty()) return 0;
   std::ignore = decodes(subject, choices.below(subject.schema.columns.size()), choices);
-  subject.file.set_basket_override(nullptr);
   return 0;
 }
 

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "rootio/source_file.h"
 
+class TBranch;
+
 namespace skimdex::test {
 
 struct FuzzedTree {

@@ -134,6 +134,7 @@ Expr compile_varied_cut(std::string_view cut, const Catalog& catalog) {
   }
   if (choices.size() == 1) return std::move(choices[0]);
   std::vector<Expr> terms;
+  terms.reserve(common.size() + 1);
   for (auto& [meaning, term] : common) terms.push_back(std::move(term));
   terms.push_back(make_node(Op::kOr, Kind::kBool, std::move(choices)));
   return terms.size() == 1 ? std::move(terms[0]) : make_node(Op::kAnd, Kind::kBool, std::move(terms));

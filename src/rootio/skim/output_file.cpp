@@ -112,7 +112,8 @@ class OutputFile::File : public TFile {
       }
     }
     // The disk starts on what is written, so that the final sync has little left to wait for.
-    if ((unsynced_bytes_ += size) > kBytesBetweenSyncs) {
+    unsynced_bytes_ += size;
+    if (unsynced_bytes_ > kBytesBetweenSyncs) {
       ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
       unsynced_bytes_ = 0;
     }
