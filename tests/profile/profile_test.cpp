@@ -84,7 +84,8 @@ TEST_F(WithStore, AnEmptyFirstPositionTakesAColumnOfEveryRow) {
   EXPECT_EQ(matches(snapshot, "Sum$(h[][2]) == 9").size(), 2);
   EXPECT_EQ(matches(snapshot, "h[][0] == 4 && pt[] > 5"), (std::vector<Position>{{0, 0}}));
   EXPECT_EQ(matches(snapshot, "h[][1].size() == 0"), (std::vector<Position>{{0, 1}}));
-  EXPECT_SAYS(error_of([&] { matches(snapshot, "h[0][] > 1"); }), "only the first position");
+  EXPECT_EQ(matches(snapshot, "h[0][] > 3"), (std::vector<Position>{{0, 2}}));
+  EXPECT_EQ(matches(snapshot, "h[1][] > 3"), (std::vector<Position>{{0, 0}}));
 }
 
 }  // namespace
