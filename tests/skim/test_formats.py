@@ -56,7 +56,7 @@ def test_the_public_nanoaod_goes_to_rntuple_and_back(skimdex, data, pyroot):
         assert_holds(path, expected)
         assert pyroot(READ_IN_ROOT, "columns", path, source).strip() == "[]"
     with uproot.open(source) as first, uproot.open(back) as last:
-        assert list(last["Events"].typenames().items()) == list(first["Events"].typenames().items())
+        assert last["Events"].typenames() == first["Events"].typenames()
 
 
 @pytest.mark.parametrize(
