@@ -133,6 +133,10 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
     examples |= {
         "shard": "0/2",
         "unique": True,
+        "best": "met",
+        "vary": False,
+        "as": "rntuple",
+        "compression": "zstd",
         "mask_data": False,
         "pattern": "L*",
         "offset": 1,
