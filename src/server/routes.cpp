@@ -12,7 +12,7 @@ using enum verbs::Parameter::Type;
 using enum Route::Methods;
 
 constexpr const char* kText8 = "text/plain; charset=utf-8";
-constexpr const char* kRootFile = "application/octet-stream";
+constexpr const char* kDownload = "application/octet-stream";
 constexpr const char* kDatasetPath = "/api/v1/datasets/{name}";
 
 constexpr verbs::Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
@@ -74,7 +74,7 @@ Route histogram_route(const char* name, const std::string& file, const char* sum
           fmt::format("{}/{}", kDatasetPath, file),
           kGetOrPost,
           std::bind_front(answer_histogram_file, std::cref(verb)),
-          kRootFile,
+          kDownload,
           summary,
           parameters_of(verb)};
 }
@@ -132,7 +132,7 @@ std::vector<Route> fixed_routes() {
                   kFormatOrIds,
                   kOffset,
                   kLimit})},
-      {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kRootFile,
+      {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kDownload,
        "The events that pass a cut, or have some ids, as a ROOT file. Takes HEAD and Range",
        with_scope({kCut, kIds, kIdList, kBranches, kUnique, kBest, kVary, kAs, kCompression})},
       {"skims", dataset + "/skims", kGetOrPost, answer_skims, kJson, "A skim in parts, or one for each of several cuts",
@@ -146,13 +146,13 @@ std::vector<Route> fixed_routes() {
                    kAs,
                    kCompression,
                    kFile})},
-      {"select_parquet", dataset + "/select.parquet", kGetOrPost, answer_columns, "application/vnd.apache.parquet",
+      {"select_parquet", dataset + "/select.parquet", kGetOrPost, answer_columns, kDownload,
        "Columns as a Parquet file. Takes HEAD and Range", with_scope({kCut, kColumns, kCompression})},
-      {"select_arrow", dataset + "/select.arrow", kGetOrPost, answer_columns, "application/vnd.apache.arrow.file",
+      {"select_arrow", dataset + "/select.arrow", kGetOrPost, answer_columns, kDownload,
        "Columns as an Arrow file. Takes HEAD and Range", with_scope({kCut, kColumns, kCompression})},
-      {"select_root", dataset + "/select.root", kGetOrPost, answer_columns, kRootFile,
+      {"select_root", dataset + "/select.root", kGetOrPost, answer_columns, kDownload,
        "Columns as a ROOT file. Takes HEAD and Range", with_scope({kCut, kColumns, kAs, kCompression})},
-      {"entry_list", dataset + "/entries.root", kGetOrPost, answer_entry_list, kRootFile,
+      {"entry_list", dataset + "/entries.root", kGetOrPost, answer_entry_list, kDownload,
        "The events that pass a cut, as a TEntryList", with_scope({kCut})},
       {"boss_tags", dataset + "/boss-tags", kGetOrPost, answer_boss_tags, kJson,
        "A tag file of BESIII's software for each DST", with_mask({kCut, kFile})},
@@ -167,7 +167,7 @@ std::vector<Route> fixed_routes() {
        dataset + "/files/{number}",
        kGet,
        answer_file,
-       kRootFile,
+       kDownload,
        "An original file. Takes HEAD and Range",
        {kVersion}},
       {"events",
@@ -196,11 +196,11 @@ std::vector<Route> fixed_routes() {
        kJsonLines,
        "A pack's files",
        {{"pattern", kText, "A name, a folder or a glob"}}},
-      {"packed_file", pack + "/files/{path}", kGet, answer_packed_file, kRootFile,
+      {"packed_file", pack + "/files/{path}", kGet, answer_packed_file, kDownload,
        "A packed file. Takes HEAD and Range"},
       {"pack_objects", pack + "/objects/{folder}", kGet, answer_pack_objects, kText8,
        "The names of its stored objects"},
-      {"pack_object", pack + "/objects/{folder}/{object}", kGet, answer_pack_object, kRootFile,
+      {"pack_object", pack + "/objects/{folder}/{object}", kGet, answer_pack_object, kDownload,
        "One of them. Takes HEAD and Range"},
   };
 }
