@@ -1,12 +1,14 @@
-"""The eight tasks of IRIS-HEP's ADL benchmarks, as whole commands."""
+"""The eight tasks of IRIS-HEP's ADL benchmarks, as whole commands: on an index, and on bare files."""
 
+import os
 import statistics
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from bench.data import indexed, kept
-from bench.measure import Timed, compare, output_of, print_mean, repeated, skimdex
+from bench.data import emptied, indexed, kept
+from bench.measure import Timed, compare, median_of, output_of, print_row, repeated, skimdex, timed
 from bench.particles import write_particles
 
 FILES = 10
@@ -85,26 +87,60 @@ def command_of(task: Task, dataset: Path, threshold: float) -> list[str]:
     ]
 
 
-def ours(task: Task, dataset: Path, threshold: float) -> Timed[str]:
-    result = repeated(lambda: skimdex(*command_of(task, dataset, threshold)))
-    return Timed(result.seconds, ",".join(line.rpartition(",")[2] for line in result.answer.splitlines()[1:]))
+def entries_in(csv: str) -> str:
+    return ",".join(line.rpartition(",")[2] for line in csv.splitlines()[1:])
+
+
+def uncached(task: Task, dataset: Path, threshold: float, runs: int) -> Timed[str]:
+    return repeated(lambda: entries_in(skimdex(*command_of(task, dataset, threshold))), runs)
+
+
+def with_cache(task: Task, folder: Path, threshold: float, cache: Path) -> str:
+    command = ("skimdex", *command_of(task, folder, threshold), "--threads", 2)
+    return entries_in(output_of(*command, environment=os.environ | {"SKIMDEX_CACHE": str(cache)}))
+
+
+def first_time(task: Task, folder: Path, threshold: float) -> Timed[str]:
+    def attempt() -> Timed[str]:
+        cache = emptied("cache")
+        return timed(lambda: with_cache(task, folder, threshold, cache))
+
+    return median_of(attempt, 3)
+
+
+def again(task: Task, folder: Path, threshold: float) -> Timed[str]:
+    """The cache has seen only the task with another threshold."""
+    cache = emptied("cache")
+    with_cache(task, folder, 0.9 * threshold, cache)
+    return repeated(lambda: with_cache(task, folder, threshold, cache))
 
 
 def theirs(task: Task, folder: Path, threshold: float) -> Timed[str]:
     return repeated(lambda: output_of("bench_adl", f"{folder}/*.root", task.name, threshold, task.high).strip(), 1)
 
 
+def print_rows(title: str, ours: dict[str, Timed[str]], peer: str, others: dict[str, Timed[str]]) -> None:
+    """The two histograms of task 6 count as one in the mean."""
+    ratios: dict[str, list[float]] = {}
+    for task in TASKS:
+        ratio = compare(f"{title}, {task.name}: {task.summary}", ours[task.name], peer, others[task.name])
+        ratios.setdefault(task.name[0], []).append(ratio)
+    mean = statistics.geometric_mean(statistics.geometric_mean(own) for own in ratios.values())
+    print_row(f"{title}: the geometric mean", ratio=mean)
+
+
 def run(random: Random) -> None:
     folder = objects_folder()
     dataset = indexed(folder, "*")
-    ratios: dict[str, list[float]] = {}
+    times: defaultdict[str, dict[str, Timed[str]]] = defaultdict(dict)
     for task in TASKS:
         threshold = round(task.usual_threshold * random.uniform(0.95, 1.05), 3)
-        ratio = compare(
-            f"{task.name}: {task.summary}",
-            ours(task, dataset, threshold),
-            "RDataFrame",
-            theirs(task, folder, threshold),
-        )
-        ratios.setdefault(task.name[0], []).append(ratio)
-    print_mean([statistics.geometric_mean(own) for own in ratios.values()])
+        times["peer"][task.name] = theirs(task, folder, threshold)
+        times["indexed"][task.name] = uncached(task, dataset, threshold, 5)
+        times["again"][task.name] = again(task, folder, threshold)
+        times["first"][task.name] = first_time(task, folder, threshold)
+        times["uncached"][task.name] = uncached(task, folder, threshold, 1)
+    print_rows("Indexed", times["indexed"], "RDataFrame", times["peer"])
+    print_rows("Bare, the first time", times["first"], "RDataFrame", times["peer"])
+    print_rows("Bare, the first time", times["first"], "With the cache off", times["uncached"])
+    print_rows("Bare, again", times["again"], "Indexed", times["indexed"])

@@ -17,8 +17,8 @@ class Timed[T]:
     answer: T
 
 
-def output_of(*command: Word) -> str:
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+def output_of(*command: Word, environment: dict[str, str] | None = None) -> str:
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True, env=environment)
     if result.returncode != 0:
         raise SystemExit(f"{command[0]} failed:\n{result.stderr}")
     return result.stdout
@@ -103,6 +103,11 @@ def status_bytes(pid: int | str, field: str) -> int:
     return sum(1024 * int(line.split()[1]) for line in lines if line.startswith(field + ":"))
 
 
+def descendants_of(pid: int | str) -> list[str]:
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [*children, *(further for child in children for further in descendants_of(child))]
+
+
 def peak_memory(*arguments: Word) -> tuple[int, int]:
     """Of a skimdex command, sampled each millisecond: its heap and stacks, and its largest worker's resident size."""
     command = ["skimdex", *map(str, arguments), "--threads", "2"]
@@ -111,7 +116,7 @@ def peak_memory(*arguments: Word) -> tuple[int, int]:
         while process.poll() is None:
             with suppress(FileNotFoundError, ProcessLookupError):
                 own = max(own, status_bytes(process.pid, "RssAnon"))
-                for child in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
+                for child in descendants_of(process.pid):
                     worker = max(worker, status_bytes(child, "VmHWM"))
             time.sleep(0.001)
     require_equal(process.returncode, 0, " ".join(command))

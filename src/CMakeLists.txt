@@ -22,7 +22,8 @@ skimdex_part(client skimdex_net nlohmann_json::nlohmann_json)
 skimdex_part(pack skimdex_storage skimdex_client)
 skimdex_part(sources skimdex_tag_index skimdex_pack)
 skimdex_part(profile skimdex_tag_index yaml-cpp::yaml-cpp simdjson::simdjson)
-skimdex_part(tasks skimdex_sources TBB::tbb)
+skimdex_part(column_cache skimdex_sources)
+skimdex_part(tasks skimdex_column_cache TBB::tbb)
 skimdex_part(query skimdex_tasks)
 skimdex_part(output skimdex_query)
 skimdex_part(ingest skimdex_output)
@@ -43,6 +44,7 @@ target_include_directories(skimdex_cache SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
 # Only this small file differs from one build folder to the next.
 set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
                             SKIMDEX_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_definitions(skimdex_column_cache PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(skimdex_tasks PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
@@ -52,7 +54,7 @@ target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(aggregate/histogram_entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
 # These parts have no hot loops, and compile a third sooner so.
-foreach(part client sources profile tasks ingest skim analysis dataset verbs)
+foreach(part client sources column_cache profile tasks ingest skim analysis dataset verbs)
   target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp
@@ -91,7 +93,7 @@ if(SKIMDEX_WITH_ROOT)
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
   skimdex_cold_unit(rootio rootio/exports.cpp rootio/histograms.cpp rootio/plain_tree.cpp
-                    rootio/provenance_objects.cpp rootio/run_task.cpp
+                    rootio/provenance_objects.cpp rootio/run_task.cpp rootio/survey.cpp
                     rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp
                     rootio/skim/branch_form.cpp rootio/skim/branch_globs.cpp rootio/skim/class_catalog.cpp
                     rootio/skim/computed_fields.cpp rootio/skim/field_*.cpp rootio/skim/*join*.cpp rootio/skim/objects.cpp

@@ -118,20 +118,25 @@ Status run_warm(const WarmRequest& request, Session& session) {
 Status show_cache(Session& session) {
   const CacheStats stats = cache_stats(session.run.cache);
   if (session.format == output::Format::kTable) {
-    write_output(fmt::format(
-        "folder      {}\n"
-        "size        {} of {}\n"
-        "events      {}, of which {} pinned\n"
-        "selections  {}\n"
-        "hits        {} of {} asked for\n",
-        output::printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes), stats.events,
-        stats.pinned_events, stats.selections, stats.hits, counted(stats.hits + stats.misses, "event")));
+    write_output(
+        fmt::format("folder        {}\n"
+                    "size          {} of {}\n"
+                    "columns       {}, in {}\n"
+                    "events        {}, of which {} pinned\n"
+                    "selections    {}\n"
+                    "descriptions  {}\n"
+                    "hits          {} of {} asked for\n",
+                    output::printable(stats.folder), size_text(stats.used_bytes), size_text(stats.limit_bytes),
+                    stats.columns, size_text(stats.column_bytes), stats.events, stats.pinned_events, stats.selections,
+                    stats.descriptions, stats.hits, counted(stats.hits + stats.misses, "event")));
     return Status::kDone;
   }
   output::RowPrinter printer(session.format, write_output);
-  printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses"});
-  printer.add(std::array<Cell, 8>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
-                                  stats.selections, stats.hits, stats.misses});
+  printer.start({"folder", "bytes", "limit", "events", "pinned", "selections", "hits", "misses", "columns",
+                 "column_bytes", "descriptions"});
+  printer.add(std::array<Cell, 11>{stats.folder, stats.used_bytes, stats.limit_bytes, stats.events, stats.pinned_events,
+                                   stats.selections, stats.hits, stats.misses, stats.columns, stats.column_bytes,
+                                   stats.descriptions});
   printer.finish();
   return Status::kDone;
 }

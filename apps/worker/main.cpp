@@ -1,5 +1,5 @@
-// skimdex-worker: runs the tasks that need ROOT, one at a time, for the process that started it.
-// Its arguments are libraries to load.
+// skimdex-worker: starts ROOT, and forks workers for the process that started it. Each worker runs the tasks that need
+// ROOT, one at a time. The arguments are libraries to load.
 #include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
@@ -15,6 +15,7 @@
 #include "execute/fill_work.h"
 #include "rootio/run_task.h"
 #include "tasks/channel.h"
+#include "tasks/fork_server.h"
 
 namespace skimdex {
 namespace {
@@ -28,6 +29,7 @@ class ParentWatchdog {
     const std::scoped_lock lock(mutex_);
     if (const auto* fetch = std::get_if<tasks::FetchTask>(&task))
       scratch_ = std::filesystem::path(fetch->batch).parent_path();
+    if (const auto* stripes = std::get_if<tasks::StripeTask>(&task)) scratch_ = stripes->drafts.folder;
     std::visit(
         [&](const auto& held) {
           if constexpr (requires { held.folder; }) scratch_ = held.folder;
@@ -72,13 +74,15 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, execute::FillW
 [[noreturn]] void serve(const std::vector<std::string>& libraries) {
   // The parent decides what an interrupt means.
   std::signal(SIGINT, SIG_IGN);
-  ParentWatchdog watchdog;
-  std::thread([&] { watchdog.watch(); }).detach();
   // Keep freed memory: large buffers are allocated for each file, and the kernel would zero each one again.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 256 << 20);
   rootio::start_root();
   std::signal(SIGXFSZ, SIG_IGN);
+  rootio::prepare_for_reading();
+  tasks::serve_forks();
+  ParentWatchdog watchdog;
+  std::thread([&] { watchdog.watch(); }).detach();
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point last_sent;

@@ -6,7 +6,8 @@
 
 namespace skimdex {
 
-/// Events that were fetched, and selections that had to read files, are kept for later calls and other processes.
+/// Columns, events and descriptions that were read from files are kept for later calls and other processes, and so are
+/// the outcomes of cuts that had to read files.
 struct CacheOptions {
   bool enabled = true;
   /// If this is empty, the folder is SKIMDEX_CACHE, or else `skimdex` in the XDG cache folder.
@@ -29,6 +30,11 @@ struct CacheStats {
   /// The numbers of requested events that were, and were not, in the cache.
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
+  /// The number and size of the cached columns. Each file's column counts by itself, even if only a part is there.
+  std::uint64_t columns = 0;
+  std::uint64_t column_bytes = 0;
+  /// The number of cached descriptions: of files, of their trees, and of the profiles that they were read with.
+  std::uint64_t descriptions = 0;
 };
 
 CacheStats cache_stats(const CacheOptions& options = {});

@@ -106,6 +106,9 @@ struct Explanation {
     std::string text;
     /// The number of events in the files for which the index cannot answer this term.
     std::uint64_t events_unindexed = 0;
+    /// Where its branches come from for those events. It may be both.
+    bool uses_cache = false;
+    bool reads_files = false;
   };
 
   std::vector<Term> terms;
@@ -118,6 +121,9 @@ struct Explanation {
   std::vector<std::string> branches_to_read;
   /// The vector instructions that scans use on this CPU, such as "AVX2".
   std::string vector_target;
+  /// The candidates for which the cache has all that the index lacks, and the branches that it gives for any.
+  std::uint64_t events_from_cache = 0;
+  std::vector<std::string> branches_from_cache;
 };
 
 /// Returns whether `path` is a file that starts with ROOT's magic bytes.

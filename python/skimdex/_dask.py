@@ -5,6 +5,8 @@
 
 import atexit
 import contextlib
+import hashlib
+import math
 import os
 import queue
 import shutil
@@ -73,6 +75,16 @@ def send(link: socket.socket, number: int, news: bytes, content: bytes = b"") ->
     link.sendall(content)
 
 
+def favourite(affinity: bytes, threads: dict[str, int]) -> str | None:
+    """Chooses a worker by rendezvous hashing, so that few choices change when workers come or go."""
+
+    def weight(address: str) -> float:
+        drawn = int.from_bytes(hashlib.blake2b(affinity + address.encode(), digest_size=6).digest()) + 1
+        return math.log(drawn / 2**48) / threads[address]
+
+    return max(threads, key=weight, default=None)
+
+
 class Bridge:
     """Serves one connection, until the core closes it."""
 
@@ -82,6 +94,8 @@ class Bridge:
         # The numbers of finished tasks, and None at the end.
         self.finished: queue.SimpleQueue[int | None] = queue.SimpleQueue()
         self.failure = ""
+        # The threads of each worker, by its address.
+        self.threads: dict[str, int] = {}
 
     def run(self) -> None:
         listener = threading.Thread(target=self.take_tasks, daemon=True)
@@ -117,14 +131,18 @@ class Bridge:
             self.withdraw([number])
             return
         key = f"skimdex-{uuid.uuid4().hex}"
-        future = self.futures[number] = self.client.submit(run_job, SerializedJob(key, content), key=key)
+        affinity, job = content[: NUMBER.size], SerializedJob(key, content[NUMBER.size :])
+        worker = favourite(affinity, self.threads) if any(affinity) else None
+        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        future = self.futures[number] = self.client.submit(run_job, job, key=key, **place)
         future.add_done_callback(lambda _: self.finished.put(number))
 
     def give_results(self) -> None:
         next_count = 0.0
         while True:
             if time.monotonic() >= next_count:
-                send(self.link, sum(self.client.nthreads().values()), b"T")
+                self.threads = self.client.nthreads()
+                send(self.link, sum(self.threads.values()), b"T")
                 next_count = time.monotonic() + SECONDS_BETWEEN_COUNTS
             try:
                 number = self.finished.get(timeout=SECONDS_BETWEEN_COUNTS)

@@ -45,10 +45,14 @@ Analysis parse(const std::string& yaml, const std::string& origin) {
 void load_tables(Analysis& analysis, const std::string& folder, RunOptions run) {
   run.scheduler.clear();
   run.threads = 1;
-  tasks::WorkerPool workers(std::move(run));
+  cache::RamCache unused;
+  cache::Cache cache(run, unused);
+  tasks::WorkerPool workers(run);
+  workers.remember_replies(cache);
   for (Analysis::Table& table : analysis.tables) {
     if (table.edges.empty()) with_error_context(table.name.origin, [&] { load_table(table, folder, workers); });
   }
+  cache.flush();
 }
 
 }  // namespace skimdex::analysis

@@ -6,6 +6,7 @@
 #include "base/ranges.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "cache/compression.h"
 
 namespace skimdex::cache {
 namespace {
@@ -17,6 +18,10 @@ constexpr const char* kFormatFolder = "v1";
 constexpr std::uint64_t kDefaultLimitBytes = 2'000'000'000;
 constexpr std::uint64_t kMaxPendingBytes = 16 << 20;
 constexpr double kUsesOfWarming = 4;
+/// Drafts lie beside all that the cache holds, so they are admitted when they reach this part of its limit.
+constexpr std::uint64_t kLimitForEachDraftedByte = 16;
+/// What a column takes beside its bytes, with some slack.
+constexpr std::uint64_t kOverheadOfColumn = 256;
 
 /// Returns the cache's folder, or an empty path if none is configured and the user has no home.
 fs::path folder_of(const CacheOptions& options) {
@@ -73,6 +78,12 @@ std::uint64_t Cache::limit_bytes() {
   return *limit_bytes_;
 }
 
+void Cache::give_up(std::string_view cause) {
+  if (limit_bytes() == 0) return;
+  notify(run_, "warning: going on without the cache {}: {}", folder_.parent_path().native(), cause);
+  limit_bytes_ = 0;
+}
+
 template <typename Work>
 void Cache::with_disk(const Work& work) {
   if (limit_bytes() == 0) return;
@@ -83,9 +94,7 @@ void Cache::with_disk(const Work& work) {
     disk_.reset();
     const auto* own = dynamic_cast<const Error*>(&error);
     if (own == nullptr || own->code() != ErrorCode::kDamaged || std::exchange(was_erased_, true)) {
-      notify(run_, "warning: going on without the cache {}: {}", folder_.parent_path().native(), error.what());
-      limit_bytes_ = 0;
-      return;
+      return give_up(error.what());
     }
     notify(run_, "warning: the cache {} is damaged ({}), and starts afresh", folder_.parent_path().native(),
            error.what());
@@ -148,11 +157,15 @@ void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
 void Cache::note_asked(const std::string& source, const EntryRanges& entries, std::uint64_t bytes) {
   EntryRanges& asked = pending_.asked[source];
   asked = set_union(asked, entries);
+  count_traffic(bytes);
+  note_growth(2 * bytes_of(entries).size() + 256);
+}
+
+void Cache::count_traffic(std::uint64_t bytes) {
   // However much one command reads, it ages the cache no more than filling the cache once would.
   const std::uint64_t counted = std::min(bytes, limit_bytes() - std::min(traffic_bytes_, limit_bytes()));
   traffic_bytes_ += counted;
   pending_.traffic_bytes += counted;
-  note_growth(2 * bytes_of(entries).size() + 256);
 }
 
 void Cache::note_growth(std::uint64_t bytes) {
@@ -184,6 +197,96 @@ void Cache::store_selection(const std::string& source, StoredSelection selection
   note_growth(bytes);
 }
 
+bool Cache::has_columns(const std::string& prefix) {
+  std::error_code ignored;
+  bool has_some = false;
+  if (limit_bytes() > 0 && (disk_ || fs::exists(folder_, ignored)))
+    with_disk([&](DiskCache& disk) { has_some = disk.has_sources(prefix); });
+  return has_some;
+}
+
+std::vector<Cache::Column> Cache::find_column(const std::string& source, EntryRange entries) {
+  std::vector<Column> found;
+  with_disk([&](DiskCache& disk) {
+    for (const Piece& piece : disk.pieces(source, {entries}, std::nullopt)) {
+      if (std::optional<SharedBytes> content = disk.map(source, piece)) {
+        found.push_back({piece.entries.at(0), std::move(*content), piece.id});
+      } else if (disk.still_holds(piece)) {
+        pending_.pieces_damaged.push_back(piece.id);
+      }
+    }
+  });
+  return found;
+}
+
+void Cache::reject(const Column& damaged) { pending_.pieces_damaged.push_back(damaged.id); }
+
+std::uint64_t Cache::count_column(const std::string& source, const Column& column) {
+  if (!columns_counted_.insert(checksum(source + encode(column.entries))).second) return 0;
+  column_bytes_ += column.content.bytes.size() + kOverheadOfColumn;
+  return column.content.bytes.size();
+}
+
+void Cache::note_use(const std::string& source, const EntryRanges& entries, const Column* column) {
+  if (limit_bytes() > 0) note_asked(source, entries, column == nullptr ? 0 : count_column(source, *column));
+}
+
+HeatMap Cache::heat(const std::string& source) {
+  HeatMap found({}, 0);
+  with_disk([&](DiskCache& disk) { found = disk.heat(source); });
+  return found;
+}
+
+std::uint64_t Cache::room_for_columns() {
+  const std::uint64_t room = were_columns_refused_ ? 0 : DiskCache::room_for_pieces(limit_bytes());
+  return room - std::min(room, column_bytes_);
+}
+
+std::string Cache::draft_folder() {
+  if (!draft_folder_) with_disk([&](DiskCache& /*disk*/) { draft_folder_.emplace(folder_); });
+  return draft_folder_ && limit_bytes() > 0 ? draft_folder_->path() : "";
+}
+
+std::vector<Cache::Column> Cache::take_columns(std::span<const ColumnDraft> drafts) {
+  std::vector<Column> columns;
+  for (const auto& [source, entries, slice] : drafts) {
+    if (!drafts_.contains(slice.path)) drafts_.emplace(slice.path, map_file(slice.path));
+    const Column& column = columns.emplace_back(entries, drafts_.at(slice.path).part(slice.offset, slice.size));
+    if (slice.size + kOverheadOfColumn > room_for_columns()) continue;
+    count_traffic(count_column(source, column));
+    // An offer is ranked by the uses of its entries, which count even if they have been flushed.
+    pending_.asked.try_emplace(source);
+    const Slice sealed{slice.path, slice.offset, slice.size, checksum_of_column(column.content.bytes)};
+    pending_.offers.emplace(source, CacheUpdate::Offer{{sealed, {entries}}, std::nullopt, true});
+  }
+  std::uint64_t drafted_bytes = 0;
+  for (const auto& [path, file] : drafts_) drafted_bytes += file.bytes.size();
+  note_growth(kOverheadOfColumn * drafts.size());
+  if (drafted_bytes > limit_bytes() / kLimitForEachDraftedByte) flush();
+  return columns;
+}
+
+std::optional<Buffer<char>> Cache::find_description(const std::string& key) {
+  std::optional<StoredDescription> stored;
+  if (const auto pending = pending_.descriptions.find(key); pending != pending_.descriptions.end())
+    return decompress(pending->second);
+  with_disk([&](DiskCache& disk) { stored = disk.description(key); });
+  if (!stored) return std::nullopt;
+  Buffer<char> content = decompress(stored->compressed);
+  if (!stored->was_used_today) keep_description(key, std::move(stored->compressed));
+  return content;
+}
+
+void Cache::store_description(const std::string& key, std::string_view content) {
+  if (limit_bytes() > 0) keep_description(key, compress(content));
+}
+
+void Cache::keep_description(const std::string& key, std::string compressed) {
+  const std::size_t bytes = key.size() + compressed.size();
+  pending_.descriptions[key] = std::move(compressed);
+  note_growth(bytes);
+}
+
 void Cache::prioritize(bool pin) {
   flush();
   pending_.uses = kUsesOfWarming;
@@ -191,16 +294,19 @@ void Cache::prioritize(bool pin) {
 }
 
 void Cache::flush() {
-  const bool saw_damage = !pending_.pieces_damaged.empty() ||
-                          (disk_ && (!disk_->damaged_pieces().empty() || disk_->saw_damaged_selection()));
+  const bool saw_damage =
+      !pending_.pieces_damaged.empty() || (disk_ && (!disk_->damaged_pieces().empty() || disk_->saw_damaged_row()));
   if (saw_damage && !std::exchange(has_reported_damage_, true)) {
     notify(run_, "warning: parts of the cache {} were damaged, so the sources were read instead",
            folder_.parent_path().native());
   }
   if (pending_bytes_ == 0 && !saw_damage) return;
-  std::uint64_t refused = pending_.misses;
+  Refused refused{.events = pending_.misses};
   with_disk([&](DiskCache& disk) { refused = disk.record(pending_); });
-  events_refused_ += refused;
+  events_refused_ += refused.events;
+  were_columns_refused_ |= refused.columns > 0;
+  std::error_code ignored;
+  for (const auto& [path, file] : std::exchange(drafts_, {})) fs::remove(path, ignored);
   pending_ = {.uses = pending_.uses, .pins = pending_.pins};
   pending_bytes_ = 0;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "cache/disk_cache.h"
 #include "cache/ram_cache.h"
 #include "skimdex/run_options.h"
@@ -39,10 +41,48 @@ class Cache {
   std::optional<SelectionMatch> find_selection(const std::string& source, const std::vector<std::string>& terms);
   void store_selection(const std::string& source, StoredSelection selection);
 
+  /// A range of one column, as a segment of the index. Whoever uses it must verify it first.
+  struct Column {
+    EntryRange entries;
+    SharedBytes content;
+    /// Its id in the catalog, or 0 if it has just been read.
+    std::uint64_t id = 0;
+  };
+  /// A column that has been written to a file, which is best put in draft_folder().
+  struct ColumnDraft {
+    std::string source;
+    EntryRange entries;
+    /// Its checksum is not used.
+    Slice slice;
+  };
+  /// Returns whether there is a column whose source starts with `prefix`. It creates no cache.
+  bool has_columns(const std::string& prefix);
+  /// Returns the ranges of a column that overlap `entries`.
+  std::vector<Column> find_column(const std::string& source, EntryRange entries);
+  /// Has a column that failed its checksums removed.
+  void reject(const Column& damaged);
+  /// Counts a use of some entries of a column. `column` is the range that serves it, or null.
+  void note_use(const std::string& source, const EntryRanges& entries, const Column* column);
+  /// Returns how often each entry was used, up to the last flush().
+  HeatMap heat(const std::string& source);
+  /// Returns how many more bytes of columns this command may offer. A command that needs more than fits stops there,
+  /// and so does not evict its own columns, in this run or the next.
+  std::uint64_t room_for_columns();
+  /// Returns a folder on the cache's disk, or an empty path if the cache is off.
+  std::string draft_folder();
+  /// Maps the drafts, and offers them for admission. Their files are gone after the next flush().
+  std::vector<Column> take_columns(std::span<const ColumnDraft> drafts);
+  /// Turns the cache off for this command, with a notice.
+  void give_up(std::string_view cause);
+
+  /// A description is a small record about a file. The longest unused go first.
+  std::optional<Buffer<char>> find_description(const std::string& key);
+  void store_description(const std::string& key, std::string_view content);
+
   /// Makes each later request for events count as several uses, so that they stay longer. With `pin`, pins them too.
   void prioritize(bool pin);
   [[nodiscard]] bool has_offers() const { return !pending_.offers.empty(); }
-  /// Writes the pending offers, selections and use counts to the disk cache.
+  /// Writes the pending offers, selections, descriptions and use counts to the disk cache.
   void flush();
   /// Returns how many missed events were not admitted, up to the last flush().
   [[nodiscard]] std::uint64_t events_refused() const { return events_refused_; }
@@ -53,7 +93,11 @@ class Cache {
   void with_disk(const Work& work);
   RamCache::Bytes load(const std::string& source, const Piece& piece);
   void note_asked(const std::string& source, const EntryRanges& entries, std::uint64_t bytes);
+  void count_traffic(std::uint64_t bytes);
   void note_growth(std::uint64_t bytes);
+  void keep_description(const std::string& key, std::string compressed);
+  /// Counts a column against room_for_columns(), once. Returns its size if it is new, and else 0.
+  std::uint64_t count_column(const std::string& source, const Column& column);
 
   const RunOptions& run_;
   RamCache& ram_;
@@ -66,6 +110,12 @@ class Cache {
   std::uint64_t pending_bytes_ = 0;
   std::uint64_t traffic_bytes_ = 0;
   std::uint64_t events_refused_ = 0;
+  std::optional<ScratchFolder> draft_folder_;
+  /// The files that take_columns() has mapped since the last flush(), by path.
+  std::map<std::string, SharedBytes> drafts_;
+  std::unordered_set<std::uint64_t> columns_counted_;
+  std::uint64_t column_bytes_ = 0;
+  bool were_columns_refused_ = false;
 };
 
 }  // namespace skimdex::cache

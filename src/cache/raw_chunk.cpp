@@ -1,16 +1,14 @@
 #include "cache/raw_chunk.h"
 
-#include <zstd.h>
-
 #include <map>
 #include <numeric>
 
+#include "cache/compression.h"
 #include "cache/warm_chunks.h"
 
 namespace skimdex::cache {
 namespace {
 
-constexpr int kZstdLevel = 1;
 /// A merged chunk ends when the used-up input chunks that it keeps in memory reach this size.
 constexpr std::size_t kMaxHeldBytes = 64 << 20;
 
@@ -79,22 +77,9 @@ void RawColumn::drop_equal_sizes() {
   if (std::ranges::adjacent_find(sizes, std::not_equal_to()) == sizes.end()) sizes = {};
 }
 
-std::string compress_chunk(const RawChunk& chunk) {
-  const std::string plain = encode(chunk);
-  Buffer<char> compressed(ZSTD_compressBound(plain.size()));
-  const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), plain.data(), plain.size(), kZstdLevel);
-  if (ZSTD_isError(size) != 0) fail(ErrorCode::kFailed, "cannot compress events: {}", ZSTD_getErrorName(size));
-  return {compressed.data(), size};
-}
+std::string compress_chunk(const RawChunk& chunk) { return compress(encode(chunk)); }
 
-RawChunk decompress_chunk(std::string_view compressed) {
-  const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
-  Buffer<char> plain(size >= ZSTD_CONTENTSIZE_ERROR ? 0 : size);
-  if (ZSTD_decompress(plain.data(), plain.size(), compressed.data(), compressed.size()) != size) {
-    fail(ErrorCode::kDamaged, "stored events cannot be decompressed");
-  }
-  return decode<RawChunk>(bytes_of(plain));
-}
+RawChunk decompress_chunk(std::string_view compressed) { return decode<RawChunk>(bytes_of(decompress(compressed))); }
 
 IndexedChunk::IndexedChunk(RawChunk chunk) : chunk_(std::move(chunk)), starts_(chunk_.columns.size()) {
   std::size_t rows = 0;

@@ -36,8 +36,20 @@ SegmentLocation SegmentFiles::append(std::string_view bytes, std::uint64_t avoid
   std::uint64_t number = sizes_.empty() ? 0 : sizes_.rbegin()->first;
   if (number == 0 || number == avoided || sizes_[number] >= max_file_bytes_) ++number;
   const std::string path = path_of(folder_, number);
-  write_all(open_file(path, O_WRONLY | O_CREAT | O_APPEND), bytes, path);
-  return {number, std::exchange(sizes_[number], sizes_[number] + bytes.size())};
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  const std::string padding(-sizes_[number] % kPieceAlignment, '\0');
+  write_all(file, padding, path);
+  write_all(file, bytes, path);
+  const std::uint64_t offset = sizes_[number] + padding.size();
+  sizes_[number] = offset + bytes.size();
+  return {number, offset};
+}
+
+std::uint64_t SegmentFiles::adopt(const std::string& path) {
+  const std::uint64_t number = sizes_.empty() ? 1 : sizes_.rbegin()->first + 1;
+  fs::rename(path, path_of(folder_, number));
+  sizes_[number] = fs::file_size(path_of(folder_, number));
+  return number;
 }
 
 void SegmentFiles::remove(std::uint64_t number) {

@@ -60,7 +60,7 @@ ByGroup<Total> Dataset::sum_by(const std::vector<std::string>& by, const std::st
 }
 
 LumiMask Dataset::lumi_blocks(const Cut& cut, const RunOptions& run) const {
-  return dataset::results_of(*state_, aggregate::LumiSink(), cut, {}, run)[0].value;
+  return dataset::results_of(state_->with_ids(run), aggregate::LumiSink(), cut, {}, run)[0].value;
 }
 
 }  // namespace skimdex

@@ -82,7 +82,7 @@ void append_rows(const Rows::Data& rows, Buffer<std::int32_t>& values) {
 std::vector<std::string> Dataset::save_boss_tags(const Cut& cut, const std::string& output, bool force,
                                                  const RunOptions& run) const {
   if (cut.shard.count != 1) fail(ErrorCode::kBadRequest, "tag files are not written in shards");
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(state_->for_cut(cut, run), run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const std::vector<query::RowColumn> columns = tag_columns(snapshot);
   const std::vector<std::uint64_t> dsts = dsts_in({snapshot, cut}, columns, *executor);

@@ -64,13 +64,13 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
 }  // namespace
 
 Comparison Dataset::compare(const Dataset& second, const Cut& cut, const RunOptions& run) const {
-  return compare_ids(*state_, *second.state_, cut, std::nullopt, {}, {}, run);
+  return compare_ids(state_->with_ids(run), second.state_->with_ids(run), cut, std::nullopt, {}, {}, run);
 }
 
 Comparison Dataset::compare(const Dataset& second, const Cut& cut, Presence shown,
                             const std::vector<std::string>& columns, const RowVisitor& visitor,
                             const RunOptions& run) const {
-  return compare_ids(*state_, *second.state_, cut, shown, columns, visitor, run);
+  return compare_ids(state_->with_ids(run), second.state_->with_ids(run), cut, shown, columns, visitor, run);
 }
 
 }  // namespace skimdex

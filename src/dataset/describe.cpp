@@ -120,7 +120,7 @@ DatasetInfo Dataset::info() const {
 std::vector<SampleDescription> Dataset::samples() const { return state_->snapshot->samples(); }
 
 Explanation Dataset::explain(const Cut& cut, const RunOptions& run) const {
-  return execute::Executor::of(*state_, run)->explain(cut);
+  return execute::Executor::of(state_->for_cut(cut, run), run)->explain(cut);
 }
 
 std::vector<SkippedFile> Dataset::check(const RunOptions& run, CheckDepth depth) const {
@@ -155,9 +155,8 @@ std::vector<TreeDescription> inspect(const std::string& file, const std::string&
 }
 
 FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run) {
-  tasks::WorkerPool workers(run);
   const auto reply = std::get<tasks::SurveyReply>(
-      tasks::run_task(workers, tasks::SurveyTask{sources::address_of(file), tree, true}, file));
+      tasks::run_or_recall(tasks::SurveyTask{sources::address_of(file), tree, true}, file, run));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
   FileContents contents;

@@ -107,8 +107,8 @@ const FilledHistogram& Filled::at(const std::string& name, const std::string& re
 Filled Dataset::fill(const Analysis& analysis, const Cut& cut, const FillOptions& options,
                      const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
-  const execute::OpenDataset dataset =
-      state_->with_language(analysis::with_names_of(analysis, {.dialect = state_->snapshot->catalog().dialect()}));
+  const execute::OpenDataset dataset = state_->for_cut(cut, run).with_language(
+      analysis::with_names_of(analysis, {.dialect = state_->snapshot->catalog().dialect()}));
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   analysis::FillPlan plan(analysis, cut, *dataset.snapshot,
                           dataset.is_in_server || dataset.remote

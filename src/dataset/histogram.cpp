@@ -80,7 +80,7 @@ Histogram Dataset::histogram(const std::string& expression, const Cut& cut, cons
 std::vector<Histogram> Dataset::histograms(const std::string& expression, const std::vector<std::string>& by,
                                            const Cut& cut, const HistogramOptions& options,
                                            const RunOptions& run) const {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(state_->for_cut(cut, run), run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const bool is_for_root = analysis::is_root_histogram_file(options.output);
   std::optional<analysis::HistogramFile> file;

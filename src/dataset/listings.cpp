@@ -11,7 +11,7 @@ namespace {
 
 execute::PlanResult list_rows(const execute::OpenDataset& dataset, const Cut& cut, execute::Listing listing,
                               const RowVisitor& visitor, const RunOptions& run) {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset.for_cut(cut, run), run);
   execute::PlanResult result =
       executor->run({.cut = cut, .listing = std::move(listing)}, [&](Rows::Data& batch) { visitor(Rows(batch)); });
   executor->finish();
@@ -27,20 +27,22 @@ std::uint64_t Dataset::select(const Cut& cut, const std::vector<std::string>& co
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const std::vector<std::string>& columns,
                          const RowVisitor& visitor, const RunOptions& run) const {
-  execute::PlanResult result = list_rows(
-      *state_, {}, {.events = execute::Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
+  execute::PlanResult result =
+      list_rows(state_->with_ids(run), {},
+                {.events = execute::Listing::Events::kWithIds, .columns = columns, .ids = ids}, visitor, run);
   return {result.listed, std::move(result.ids_not_found)};
 }
 
 std::uint64_t Dataset::duplicates(const Cut& cut, const std::vector<std::string>& columns, const RowVisitor& visitor,
                                   const RunOptions& run) const {
-  return list_rows(*state_, cut, {.events = execute::Listing::Events::kDuplicates, .columns = columns}, visitor, run)
+  return list_rows(state_->with_ids(run), cut, {.events = execute::Listing::Events::kDuplicates, .columns = columns},
+                   visitor, run)
       .listed;
 }
 
 std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output, bool force,
                                        const RunOptions& run) const {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(state_->for_cut(cut, run), run);
   output::require_matching_extension(output, output::FileFormat::kRoot);
   output::OutputGuard(executor->snapshot()).check(output, force);
   const output::Draft draft(output, force);

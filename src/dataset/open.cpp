@@ -5,7 +5,6 @@
 #include "client/client.h"
 #include "dataset/access.h"
 #include "execute/remote.h"
-#include "ingest/index_files.h"
 #include "sources/inputs.h"
 
 namespace skimdex {
@@ -24,7 +23,7 @@ std::shared_ptr<const tag_index::Snapshot> open_stored(const std::string& name, 
   return latest == 0 ? nullptr : std::make_shared<const tag_index::Snapshot>(store, version);
 }
 
-void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options, RunOptions run) {
+void open_bare_files(execute::OpenDataset& dataset, const OpenOptions& options, RunOptions run) {
   std::error_code ignored;
   if (dataset.name.ends_with(".skx") || fs::is_directory(fs::path(dataset.name) / "segments", ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset {}; make it with `skimdex index {} FILE...`", dataset.name,
@@ -34,14 +33,13 @@ void index_for_one_use(execute::OpenDataset& dataset, const OpenOptions& options
       !net::is_remote(sources::address_of(dataset.name)) && !fs::exists(dataset.name, ignored)) {
     fail(ErrorCode::kBadRequest, "there is no dataset or file {}", dataset.name);
   }
-  dataset.scratch = std::make_shared<const ScratchFolder>(fs::temp_directory_path());
-  const std::shared_ptr<storage::Store> store = storage::open_store(dataset.scratch->path());
   run.scheduler.clear();
+  cache::Cache cache(run, dataset.resources->pieces);
   tasks::WorkerPool workers(run, &dataset.resources->workers);
-  const IndexOptions ids_alone{
+  const IndexOptions no_tags{
       .tree = options.tree, .tags = {std::string(tag_index::kNoTags)}, .profile = options.profile};
-  dataset.snapshot = std::make_shared<const tag_index::Snapshot>(
-      store, ingest::index_files(store, {dataset.name}, ids_alone, workers, ingest::IndexUse::kTemporary).version);
+  dataset.bare_files = std::make_shared<ingest::BareFiles>(dataset.name, no_tags, workers, cache);
+  dataset.snapshot = dataset.bare_files->snapshot();
 }
 
 }  // namespace
@@ -65,7 +63,7 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
     dataset.snapshot = open_stored(dataset.name, version, run);
   }
   if (!dataset.snapshot) {
-    index_for_one_use(dataset, options, run);
+    open_bare_files(dataset, options, run);
   } else if (const std::string& tree = dataset.snapshot->manifest().settings.tree;
              !options.tree.empty() && options.tree != tree) {
     fail(ErrorCode::kBadRequest, "{} holds the tree {}", dataset.name, tree);

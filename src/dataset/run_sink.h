@@ -27,7 +27,7 @@ ByGroup<typename OneSink::State> run_sink(execute::Executor& executor, const One
 template <typename OneSink>
 auto results_of(const execute::OpenDataset& dataset, const OneSink& sink, const Cut& cut,
                 const std::vector<std::string>& by, const RunOptions& run) {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset.for_cut(cut, run), run);
   ByGroup<decltype(sink.result(sink.start()))> results;
   for (auto& [labels, state] : run_sink(*executor, sink, cut, by))
     results.push_back({std::move(labels), sink.result(state)});

@@ -195,7 +195,7 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
                                    const RunOptions& run) const {
   if (!split.labels.empty() && split.most_bytes > 0)
     fail(ErrorCode::kBadRequest, "split by labels or by size, and not by both");
-  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const execute::OpenDataset dataset = skim::dataset_for_skim(state_->for_cut(cut, run), options, run);
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   executor->accept_versions();
   const tag_index::Snapshot& snapshot = executor->snapshot();

@@ -54,7 +54,7 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
 }  // namespace
 
 SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOptions& run) const {
-  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const execute::OpenDataset dataset = skim::dataset_for_skim(state_->for_cut(cut, run), options, run);
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   return copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {options.output},
                       options)[0];
@@ -63,7 +63,8 @@ SkimReport Dataset::skim(const Cut& cut, const SkimOptions& options, const RunOp
 std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, const SkimOptions& options,
                                            const RunOptions& run) const {
   if (cuts.empty()) return {};
-  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const bool has_mask = std::ranges::any_of(cuts, [](const NamedCut& named) { return named.cut.mask.has_value(); });
+  const execute::OpenDataset dataset = skim::dataset_for_skim(has_mask ? state_->with_ids(run) : skimdex::dataset::opened(*this), options, run);
   // Cuts on other samples need other side trees, and perhaps other branches, so each set of files gets its own pass.
   std::map<std::vector<std::uint64_t>, std::vector<std::size_t>> passes;
   std::vector<std::string> outputs;
@@ -96,7 +97,7 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
 }
 
 WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOptions& run) const {
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(*state_, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(state_->for_cut(cut, run), run);
   if (executor->cache().limit_bytes() == 0) fail(ErrorCode::kBadRequest, "the cache is off, so it cannot be warmed");
   executor->cache().prioritize(options.pin);
   const SkimReport fetched = copy_passing(*executor, {&cut, 1}, query::Scope(executor->snapshot(), cut).files(), {},
@@ -106,7 +107,7 @@ WarmReport Dataset::warm(const Cut& cut, const WarmOptions& options, const RunOp
 
 PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions& options, const RunOptions& run) const {
   if (options.vary) fail(ErrorCode::kBadRequest, "a pick has no cut to vary");
-  const execute::OpenDataset dataset = skim::dataset_for_skim(*state_, options);
+  const execute::OpenDataset dataset = skim::dataset_for_skim(state_->with_ids(run), options, run);
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
   const tag_index::Settings& settings = snapshot.manifest().settings;

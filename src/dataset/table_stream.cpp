@@ -76,7 +76,7 @@ void TableStream::produce() {
   std::exception_ptr failure;
   try {
     const ScopedWaitCallback cancellable(run_);
-    const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset_, run_);
+    const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset_.for_cut(cut_, run_), run_);
     executor->for_each_batch(cut_, layout_, [&](TypedBatch&& batch) {
       std::unique_lock lock(mutex_);
       changed_.wait(lock, [&] { return !ready_ || is_stopping_; });

@@ -65,7 +65,7 @@ std::uint64_t save_to_root(const execute::OpenDataset& dataset, const Cut& cut, 
   const output::TableLayout layout = output::layout_of_columns(*dataset.snapshot, cut, columns, true);
   tasks::WriteTask task{.trees = {{.path = dataset.snapshot->manifest().settings.tree}}};
   task.trees[0].is_rntuple = output::asks_for_rntuple(options.format).value_or(false);
-  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
+  const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset.for_cut(cut, run), run);
   executor->workers().warm_up(1);
   const output::Draft draft(options.output, options.force);
   task.trees[0].computed = skim::compute_columns(*executor, cut, layout, draft.folder() / "columns");

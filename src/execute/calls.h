@@ -6,8 +6,9 @@
 #include "skimdex/dataset.h"
 
 namespace skimdex {
-SKIMDEX_FIELDS_OF(Explanation::Term, text, events_unindexed)
-SKIMDEX_FIELDS_OF(Explanation, terms, events, candidates, events_to_read, files_to_read, branches, vector_target)
+SKIMDEX_FIELDS_OF(Explanation::Term, text, events_unindexed, uses_cache, reads_files)
+SKIMDEX_FIELDS_OF(Explanation, terms, events, candidates, events_to_read, files_to_read, branches, vector_target,
+                  events_from_cache, cached_branches)
 SKIMDEX_FIELDS_OF(SkippedFile, address, cause)
 }  // namespace skimdex
 

@@ -21,8 +21,8 @@ RunOptions with_scheduler_if(bool uses_cluster, RunOptions options) {
 
 std::unique_ptr<Executor> Executor::of(const OpenDataset& dataset, const RunOptions& options) {
   if (dataset.remote) return std::make_unique<ServedExecutor>(dataset, options);
-  // No other machine sees the temporary index of files that are read directly.
-  if (!options.scheduler.empty() && !dataset.scratch) return std::make_unique<DaskExecutor>(dataset, options);
+  // No other machine sees the description of files that are read directly.
+  if (!options.scheduler.empty() && !dataset.bare_files) return std::make_unique<DaskExecutor>(dataset, options);
   return std::make_unique<LocalExecutor>(dataset, options);
 }
 

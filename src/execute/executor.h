@@ -16,7 +16,7 @@ using EventChoice = std::variant<Cut, const query::EventSet*>;
 /// holds the verb's workers and cache. Not thread-safe.
 class Executor {
  public:
-  /// Chooses the executor that suits the dataset and the options. Both must outlive it.
+  /// Chooses the executor that suits the dataset and the options, which must outlive it.
   static std::unique_ptr<Executor> of(const OpenDataset& dataset, const RunOptions& options);
   virtual ~Executor() = default;
 
@@ -64,7 +64,7 @@ class Executor {
   /// Runs `listing` on the events, in as many plans as they need.
   void list_events(const EventChoice& events, Listing listing, const query::BatchVisitor& visitor);
 
-  const OpenDataset& dataset_;
+  const OpenDataset dataset_;
   const RunOptions& options_;
   tasks::WorkerPool workers_;
   cache::Cache cache_;

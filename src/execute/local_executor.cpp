@@ -162,7 +162,7 @@ void LocalExecutor::finish() {
   }
   if (notes_.branches_read.empty()) return;
   const std::string tags = fmt::format("{}", fmt::join(notes_.branches_read, ","));
-  if (!dataset().scratch) {
+  if (!dataset().bare_files) {
     return notify(options(), "this cut read the files. To make its branches tags:\n  skimdex index {} --tags {}",
                   shell_quoted(dataset().name), shell_quoted(tags));
   }

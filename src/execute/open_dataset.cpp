@@ -88,7 +88,7 @@ std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) cons
     causes.reserve(manifest.failures.size());
     for (const tag_index::Failure& failure : manifest.failures)
       causes.push_back(fmt::format("{} ({})", failure.address, failure.cause));
-    notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, scratch ? causes.size() : 3));
+    notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, bare_files ? causes.size() : 3));
   }
   warn_of_changed_joins(*snapshot, name, run);
   return warn_of_changed(sample_of_files(manifest), run);
@@ -136,6 +136,17 @@ OpenDataset OpenDataset::with_language(const expr::RequestLanguage& language) co
   OpenDataset defined = *this;
   if (!language.is_empty()) defined.snapshot = std::make_shared<const tag_index::Snapshot>(*snapshot, language);
   return defined;
+}
+
+OpenDataset OpenDataset::with_ids(const RunOptions& run) const {
+  if (!bare_files) return *this;
+  RunOptions here = run;
+  here.scheduler.clear();
+  tasks::WorkerPool workers(std::move(here), &resources->workers, before_workers);
+  cache::Cache cache(run, resources->pieces);
+  OpenDataset indexed = *this;
+  indexed.snapshot = bare_files->with_ids(workers, cache);
+  return indexed.with_language(snapshot->added_language());
 }
 
 std::vector<PluginDescription> OpenDataset::plugins() const {

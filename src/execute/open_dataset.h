@@ -1,9 +1,10 @@
 #pragma once
 
-#include "base/file.h"
 #include "cache/ram_cache.h"
 #include "cache/warm_chunks.h"
 #include "execute/claims.h"
+#include "ingest/bare_files.h"
+#include "skimdex/cut.h"
 #include "skimdex/description.h"
 #include "tag_index/snapshot.h"
 #include "tasks/worker_pool.h"
@@ -31,8 +32,14 @@ struct Resources {
 struct OpenDataset {
   /// Returns a copy whose expressions have what `language` adds. Throws if a definition is wrong.
   [[nodiscard]] OpenDataset with_language(const expr::RequestLanguage& language) const;
+  /// Files that are read directly have no index of their ids until a verb needs one. This returns a copy that has it.
+  [[nodiscard]] OpenDataset with_ids(const RunOptions& run) const;
+  /// Returns a copy that has what `cut` needs: a mask needs the ids.
+  [[nodiscard]] OpenDataset for_cut(const Cut& cut, const RunOptions& run) const {
+    return cut.mask ? with_ids(run) : *this;
+  }
   /// The number that users know the version by. It is 0 where files are read directly.
-  [[nodiscard]] std::uint64_t version() const { return scratch ? 0 : snapshot->version(); }
+  [[nodiscard]] std::uint64_t version() const { return bare_files ? 0 : snapshot->version(); }
   [[nodiscard]] std::vector<PluginDescription> plugins() const;
 
   /// Throws ErrorCode::kSourceChanged unless the files with these numbers are as they were indexed.
@@ -46,8 +53,8 @@ struct OpenDataset {
 
   /// The address as the user gave it, without a version.
   std::string name;
-  /// Holds the temporary index of files that are read directly.
-  std::shared_ptr<const ScratchFolder> scratch;
+  /// Set for files that are read directly.
+  std::shared_ptr<ingest::BareFiles> bare_files;
   std::shared_ptr<const tag_index::Snapshot> snapshot;
   /// What warn_of_gaps() returned when the dataset was opened.
   std::vector<std::uint64_t> files_warned_of;

@@ -106,8 +106,8 @@ void SinkPass::run(query::EventRange events, const Select& select) {
   do {
     query::Selection selection = select({begin, std::min(begin + length, end)});
     const Sets sets = collect(selection);
-    fill_on_threads(sets);
-    fill_in_workers(sets);
+    fill_in_pieces(sets[0].slots(), std::bind_front(&SinkPass::fill_slots, this, std::cref(sets)));
+    fill_from_files(sets);
     begin += length;
   } while (begin < end);
 }
@@ -155,14 +155,14 @@ void SinkPass::add_schema(std::uint32_t schema) {
   }
 }
 
-void SinkPass::fill_on_threads(const Sets& sets) {
+void SinkPass::fill_in_pieces(std::size_t count,
+                              const std::function<void(std::size_t, std::size_t, aggregate::GroupStates&)>& fill) {
   const RunOptions& run = workers_.run_options();
-  const std::size_t slots = sets[0].slots();
-  const std::size_t pieces = std::min(slots, kPiecesForEachThread * tasks::thread_count(run));
+  const std::size_t pieces = std::min(count, kPiecesForEachThread * tasks::thread_count(run));
   std::mutex mutex;
   tasks::parallel_for_each(pieces, run, [&](std::size_t piece) {
     aggregate::GroupStates own;
-    fill_slots(sets, slots * piece / pieces, slots * (piece + 1) / pieces, own);
+    fill(count * piece / pieces, count * (piece + 1) / pieces, own);
     const std::scoped_lock lock(mutex);
     merge(own);
   });
@@ -194,20 +194,52 @@ void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, 
   }
 }
 
-void SinkPass::fill_in_workers(const Sets& sets) {
+void SinkPass::fill_stripes(const Sets& sets, std::span<const query::StripeEvents> stripes,
+                            aggregate::GroupStates& own) const {
+  const std::vector<std::string> no_names;
+  std::vector<aggregate::BlockMask> masks;
+  for (const query::StripeEvents& stripe : stripes) {
+    if (!stripe.columns) continue;
+    throw_if_cancelled(workers_.run_options());
+    const tag_index::Extent& extent = *stripe.extent;
+    std::vector<aggregate::SinkState>& group =
+        aggregate::states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
+    query::ColumnEvaluator(by_schema_.at(extent.schema), no_names, snapshot_.segment(extent.segment))
+        .evaluate(stripe, [&](Rows::Data& rows) {
+          get_masks(sets, sets[0].slot_of(extent, rows.matches.block), masks);
+          layout_.fill(group, aggregate::batch_of(rows, masks));
+        });
+  }
+}
+
+void SinkPass::fill_from_files(const Sets& sets) {
   if (std::ranges::all_of(by_schema_, [](const auto& entry) { return entry.second.inputs.empty(); })) return;
+  const auto inputs_of = [&](std::uint32_t schema) { return by_schema_.at(schema).inputs; };
   tasks::TaskQueue queue(workers_);
-  query::ReadBatcher reads(cache_, [&](const query::Matches& first, tasks::ReadTask task) {
-    const std::uint32_t schema = first.extent->schema;
-    task.inputs = by_schema_.at(schema).inputs;
-    task.fill_work = encode(FillWork::of(snapshot_, layout_, by_schema_.at(schema), sets, first, task.entries));
-    queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](tasks::Reply&& reply) {
-      merge({{group, decode<std::vector<aggregate::SinkState>>(std::get<tasks::ReadReply>(reply).sums)}});
+  query::ReadBatcher reads(
+      snapshot_, workers_, cache_, inputs_of, [&](const query::Matches& first, tasks::ReadTask task) {
+        const std::uint32_t schema = first.extent->schema;
+        task.fill_work = encode(FillWork::of(snapshot_, layout_, by_schema_.at(schema), sets, first, task.entries));
+        queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](tasks::Reply&& reply) {
+          merge({{group, decode<std::vector<aggregate::SinkState>>(std::get<tasks::ReadReply>(reply).sums)}});
+        });
+      });
+  query::StripeReader reader(snapshot_, workers_, cache_, inputs_of);
+  query::StripeWaves waves(snapshot_, [&](std::span<query::StripeEvents> wave) {
+    reader.provide(wave);
+    fill_in_pieces(wave.size(), [&](std::size_t first, std::size_t end, aggregate::GroupStates& own) {
+      fill_stripes(sets, wave.subspan(first, end - first), own);
     });
+    for (const query::StripeEvents& stripe : wave) {
+      if (!stripe.columns) stripe.for_each(std::bind_front(&query::ReadBatcher::add, &reads));
+    }
   });
-  sets[0].for_each([&](const query::Matches& matches) {
-    if (!by_schema_.at(matches.extent->schema).inputs.empty()) reads.add(matches);
-  });
+  for (std::size_t slot = 0; slot < sets[0].slots(); ++slot) {
+    const tag_index::Extent& extent = sets[0].extent_of(slot);
+    if (tag_index::has_bits(sets[0].mask(slot)) && !by_schema_.at(extent.schema).inputs.empty())
+      waves.add(extent, sets[0].block_of(slot), sets[0].mask(slot));
+  }
+  waves.flush();
   reads.flush();
   queue.finish();
 }

@@ -10,8 +10,8 @@ namespace skimdex::execute {
 inline constexpr std::uint64_t kMaxStateBytes = 1'000'000'000;
 inline constexpr std::uint64_t kMaxStateBytesInServer = 40'000'000;
 
-/// One pass that fills all sinks of a plan, in all its groups. Columns that are tags are summed on threads. Those that
-/// need the files are summed by the workers that read them.
+/// One pass that fills all sinks of a plan, in all its groups. Columns that are tags, or that the cache has, are summed
+/// on threads. Those that need the files are summed by the workers that read them.
 class SinkPass {
  public:
   /// Gives the plan's cut, kept to a window of the dataset.
@@ -45,9 +45,12 @@ class SinkPass {
   void count(query::Selection& selection);
   Sets collect(query::Selection& selection);
   void add_schema(std::uint32_t schema);
-  void fill_on_threads(const Sets& sets);
   void fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const;
-  void fill_in_workers(const Sets& sets);
+  /// Divides `count` items into ranges, has threads `fill` states of their own with each, and merges those.
+  void fill_in_pieces(std::size_t count,
+                      const std::function<void(std::size_t first, std::size_t end, aggregate::GroupStates&)>& fill);
+  void fill_stripes(const Sets& sets, std::span<const query::StripeEvents> stripes, aggregate::GroupStates& own) const;
+  void fill_from_files(const Sets& sets);
 
   const tag_index::Snapshot& snapshot_;
   const Plan& plan_;

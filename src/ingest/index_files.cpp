@@ -7,6 +7,7 @@
 #include "base/waiting.h"
 #include "ingest/duplicate_files.h"
 #include "ingest/index_plan.h"
+#include "ingest/index_tasks.h"
 #include "ingest/join_matcher.h"
 #include "ingest/survey.h"
 #include "net/address.h"
@@ -19,55 +20,13 @@ namespace skimdex::ingest {
 namespace {
 
 namespace fs = std::filesystem;
-using Addresses = std::span<const std::string>;
 using Clock = std::chrono::steady_clock;
 
-/// Each task ends with a short segment, so tasks should be long. These limits bound the work that a crash loses.
-constexpr std::size_t kMaxFilesInTask = 2048;
-constexpr std::uint64_t kMaxBytesInTask = std::uint64_t{4} << 30;
 constexpr std::chrono::seconds kCommitInterval{30};
 /// On a Dask cluster, a run commits only once, unless it lasts so long that pruning could delete its first segments.
 constexpr std::chrono::hours kCommitIntervalOnCluster{1};
 constexpr std::size_t kMaxFilesInTrial = 16;
 constexpr std::uint64_t kBytesInTrial = 500'000'000;
-
-/// Returns the files' sizes. Files on servers all get the mean size of a small sample of them.
-std::vector<std::uint64_t> sizes_of_files(Addresses addresses, const RunOptions& run) {
-  std::vector<std::string> remote;
-  std::ranges::copy_if(addresses, std::back_inserter(remote), net::is_on_server);
-  const auto size_of = [](const std::string& address) {
-    return sources::find_stamp(address).value_or(FileStamp()).size_bytes;
-  };
-  remote = evenly_spaced(remote, kMaxFilesInTrial);
-  std::atomic<std::uint64_t> mean = 0;
-  tasks::parallel_for_each_remote(remote.size(), run,
-                                  [&](std::size_t i) { mean += size_of(remote[i]) / remote.size(); });
-  std::vector<std::uint64_t> sizes;
-  for (const std::string& address : addresses)
-    sizes.push_back(net::is_on_server(address) ? mean.load() : size_of(address));
-  return sizes;
-}
-
-/// Divides the files into tasks. The tasks shrink towards the end, so that the workers finish together.
-std::vector<Addresses> divide(Addresses addresses, const tasks::WorkerPool& pool) {
-  const std::size_t workers = pool.capacity();
-  // Opening a file costs about as much as reading this many bytes.
-  constexpr std::uint64_t kBytesToOpen = 100'000;
-  std::vector<std::uint64_t> costs = sizes_of_files(addresses, pool.run_options());
-  std::uint64_t left = 0;
-  for (std::uint64_t& cost : costs) left += cost += kBytesToOpen;
-  const std::uint64_t min_cost = left / (16 * workers);
-  std::vector<Addresses> tasks;
-  for (std::size_t first = 0, end = 0; first < addresses.size(); first = end) {
-    const std::uint64_t target = std::min(std::max(min_cost, left / (2 * workers)), kMaxBytesInTask);
-    std::uint64_t cost = costs[end++];
-    while (end < addresses.size() && end - first < kMaxFilesInTask && cost + costs[end] / 2 <= target)
-      cost += costs[end++];
-    left -= cost;
-    tasks.push_back(addresses.subspan(first, end - first));
-  }
-  return tasks;
-}
 
 /// Reads files into segments, and commits them in order.
 class IndexRun {
@@ -92,7 +51,10 @@ class IndexRun {
     if (!update_.settings.joins.empty() && !addresses_.empty())
       matcher_.emplace(store_->address(), update_.settings, addresses_, workers_);
     try {
-      read(divide(addresses_, workers_), false);
+      run_index_tasks(
+          addresses_, workers_, store_->address(),
+          [this](Addresses files, bool /*is_last_try*/) { return task_for(files); },
+          std::bind_front(&IndexRun::take, this));
     } catch (const Error& error) {
       // Commit what is done, so that the same command can resume here with new credentials.
       if (error.code() == ErrorCode::kDenied && !update_.files.empty()) commit_so_far();
@@ -132,28 +94,11 @@ class IndexRun {
     return task;
   }
 
-  void read(const std::vector<Addresses>& tasks, bool is_last_try) {
-    tasks::TaskQueue queue(workers_);
-    for (const Addresses files : tasks) {
-      if (files.empty()) continue;
-      const auto on_reply = [this, files](tasks::Reply&& reply) {
-        require_shared_store(std::get<tasks::IndexReply>(reply));
-        report_.bytes_read += std::get<tasks::IndexReply>(reply).bytes_read;
-        update_.add(std::get<tasks::IndexReply>(std::move(reply)));
-        advance(files.size());
-      };
-      const auto on_loss = [this, files, is_last_try](std::uint64_t item, const std::string& cause) {
-        if (is_last_try) {
-          update_.failures[files[0]] = cause;
-          return advance(1);
-        }
-        read({files.first(item)}, false);
-        read({files.subspan(item, 1)}, true);
-        read({files.subspan(item + 1)}, false);
-      };
-      queue.submit(task_for(files), store_->address(), on_reply, on_loss);
-    }
-    queue.finish();
+  void take(tasks::IndexReply&& reply, std::size_t files) {
+    require_shared_store(reply);
+    report_.bytes_read += reply.bytes_read;
+    update_.add(std::move(reply));
+    advance(files);
   }
 
   void advance(std::size_t files) {
@@ -242,20 +187,21 @@ void require_dataset_path(const std::string& dataset, const std::vector<std::str
 }
 
 IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std::vector<std::string>& inputs,
-                        const IndexOptions& options, tasks::WorkerPool& workers, IndexUse use) {
+                        const IndexOptions& options, tasks::WorkerPool& workers) {
+  constexpr IndexUse kUse = IndexUse::kPersistent;
   store->require_writable();
   while (true) {
     try {
       const std::unique_ptr<const tag_index::Snapshot> base = tag_index::latest_snapshot(store);
       const tag_index::Inventory inventory = tag_index::read_inventory(base.get());
-      IndexPlan plan = plan_index(store->address(), use, inventory, inputs, options, workers);
+      IndexPlan plan = plan_index(store->address(), kUse, inventory, inputs, options, workers);
       if (plan.update.settings.joins.empty() || !workers.has_dask_cluster())
-        return IndexRun(store, inventory, std::move(plan), workers, use).run();
+        return IndexRun(store, inventory, std::move(plan), workers, kUse).run();
       notify(workers.run_options(), "a dataset with joins is indexed on this machine, and not on the cluster");
       RunOptions here = workers.run_options();
       here.scheduler.clear();
       tasks::WorkerPool own_workers(here);
-      return IndexRun(store, inventory, std::move(plan), own_workers, use).run();
+      return IndexRun(store, inventory, std::move(plan), own_workers, kUse).run();
     } catch (const SettingsChanged& change) {
       notify(workers.run_options(), "{}; starting again with those", change.what());
     }

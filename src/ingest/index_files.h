@@ -14,7 +14,7 @@ enum class IndexUse : std::uint8_t { kPersistent, kTemporary };
 
 /// Like index(), but runs on the caller's workers.
 IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std::vector<std::string>& inputs,
-                        const IndexOptions& options, tasks::WorkerPool& workers, IndexUse use = IndexUse::kPersistent);
+                        const IndexOptions& options, tasks::WorkerPool& workers);
 
 struct IndexTrial {
   /// All the files that index() would read, and their size.

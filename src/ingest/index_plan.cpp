@@ -117,11 +117,9 @@ IndexPlan plan_index(const std::string& dataset, IndexUse use, const tag_index::
   }
   sources::Inputs inputs = sources::expand_inputs(wanted);
   notify_of(inputs, run);
-  if (is_new) {
-    if (inputs.addresses.empty())
-      fail(inputs.has_unreachable ? ErrorCode::kUnreachable : ErrorCode::kBadRequest, "{}: {}",
-           inputs.failures[0].address, inputs.failures[0].cause);
-    workers.warm_up(inputs.addresses.size());
+  if (is_new && inputs.addresses.empty()) {
+    fail(inputs.has_unreachable ? ErrorCode::kUnreachable : ErrorCode::kBadRequest, "{}: {}",
+         inputs.failures[0].address, inputs.failures[0].cause);
   }
 
   IndexPlan plan;

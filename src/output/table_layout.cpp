@@ -138,11 +138,6 @@ std::vector<ColumnForm> TableLayout::forms() const {
   return all;
 }
 
-bool TableLayout::reads_files() const {
-  return !schemas_.empty() && !columns_.empty() &&
-         !query::SchemaColumns::of(*snapshot_, schemas_[0], query::part_columns(*snapshot_, requests())).inputs.empty();
-}
-
 TableLayout layout_of_columns(const tag_index::Snapshot& snapshot, const Cut& cut,
                               const std::vector<std::string>& texts, bool is_for_root) {
   const expr::Catalog& catalog = snapshot.catalog();

@@ -74,8 +74,6 @@ class TableLayout {
   [[nodiscard]] std::vector<expr::PartRequest> requests() const;
   /// Returns the columns of a TypedBatch: those that are written, each followed by its flag if it has one.
   [[nodiscard]] std::vector<ColumnForm> forms() const;
-  /// Returns whether some column needs more than the tags. It looks at the first schema only.
-  [[nodiscard]] bool reads_files() const;
   /// Returns the names of the columns that get zeros in some files.
   [[nodiscard]] const std::vector<std::string>& zero_filled() const { return zero_filled_; }
 

@@ -97,24 +97,48 @@ SchemaColumns SchemaColumns::of(const tag_index::Snapshot& snapshot, std::uint32
     tag_index::add_inputs(result.columns.back().expr, result.inputs);
     result.are_floats.push_back(expr::gives_floats(column.expr, is_float) ? 1 : 0);
   }
+  for (const tag_index::Input& input : result.inputs) {
+    const ColumnInfo* column = tag_index::form_in(manifest.schemas[schema], input.name, snapshot);
+    result.input_tags.push_back(column != nullptr ? column_cache::Tag::of(*column, input.lengths_only).name : "");
+  }
   return result;
 }
 
 void ColumnEvaluator::evaluate(const Matches& matches, const BatchVisitor& visitor) {
   tag_index::SourceBatch nothing_read;
-  evaluate(matches, nothing_read, {}, visitor);
+  evaluate(matches, nothing_read, {}, nullptr, visitor);
 }
 
 void ColumnEvaluator::evaluate(const Matches& first, const tasks::ReadReply& read, const BatchVisitor& visitor) {
   std::vector<std::size_t> first_elements(columns_.inputs.size());
   tag_index::SourceBatch batch{.inputs = columns_.inputs, .columns = read.columns, .first_elements = first_elements};
   visit_entries(first, read.entries,
-                [&](const Matches& matches) { evaluate(matches, batch, first_elements, visitor); });
+                [&](const Matches& matches) { evaluate(matches, batch, first_elements, nullptr, visitor); });
+}
+
+void ColumnEvaluator::evaluate(const StripeEvents& stripe, const BatchVisitor& visitor) {
+  CachedInputs cached{.entries = stripe.entries};
+  for (const std::string& tag : columns_.input_tags) cached.columns.push_back(&stripe.columns->column(tag));
+  tag_index::SourceBatch nothing_read;
+  stripe.for_each([&](const Matches& matches) { evaluate(matches, nothing_read, {}, &cached, visitor); });
+}
+
+const tag_index::StoredColumn& ColumnEvaluator::column_for(const expr::Expr& leaf, const CachedInputs& cached) const {
+  return *cached
+              .columns[std::ranges::lower_bound(columns_.inputs, tag_index::input_of(leaf)) - columns_.inputs.begin()];
 }
 
 void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& read,
-                               std::span<std::size_t> first_elements, const BatchVisitor& visitor) {
+                               std::span<std::size_t> first_elements, CachedInputs* cached,
+                               const BatchVisitor& visitor) {
+  const auto is_cached = [&](const expr::Expr& leaf) {
+    return cached != nullptr && (leaf.op == expr::Op::kColumn || leaf.op == expr::Op::kLengthOf);
+  };
   const auto elements_in_row = [&](const expr::Expr& leaf) {
+    if (is_cached(leaf)) {
+      return static_cast<double>(column_for(leaf, *cached).record().count) /
+             static_cast<double>(cached->entries.end - cached->entries.begin);
+    }
     return leaf.op == expr::Op::kTag ? segment_->elements_in_row(leaf.text) : read.elements_in_row(leaf);
   };
   const std::size_t usual_rows = std::max<std::size_t>(kValuesInBatch / (columns_.columns.size() + 8), 64);
@@ -131,11 +155,19 @@ void ColumnEvaluator::evaluate(const Matches& matches, tag_index::SourceBatch& r
     std::ranges::transform(rows, entries.begin(), [&](std::uint32_t row) { return row + matches.entry_offset; });
     read.entries = entries;
     const RowLoader load = [&](const expr::Expr& leaf, const expr::Positions* some) {
-      if (leaf.op != expr::Op::kTag) return some == nullptr ? read.load(leaf) : expr::take_rows(read.load(leaf), *some);
-      if (some == nullptr) return tags_.load(segment_->column(leaf.text), matches.block, rows);
-      expr::Positions in_block(some->size());
-      std::ranges::transform(*some, in_block.begin(), [&](std::uint32_t row) { return rows[row]; });
-      return tags_.load(segment_->column(leaf.text), matches.block, in_block);
+      if (leaf.op != expr::Op::kTag && !is_cached(leaf))
+        return some == nullptr ? read.load(leaf) : expr::take_rows(read.load(leaf), *some);
+      expr::Positions chosen(some == nullptr ? 0 : some->size());
+      if (some != nullptr) std::ranges::transform(*some, chosen.begin(), [&](std::uint32_t row) { return rows[row]; });
+      const std::span<const std::uint32_t> wanted = some == nullptr ? rows : chosen;
+      if (leaf.op == expr::Op::kTag) return tags_.load(segment_->column(leaf.text), matches.block, wanted);
+      // The blocks of a stripe need not start where those of the dataset's segment do.
+      const auto block = static_cast<std::uint32_t>((entries[0] - cached->entries.begin) / tag_index::kBlockRows);
+      const auto shift = static_cast<std::uint32_t>(entries[0] % tag_index::kBlockRows - rows[0]);
+      if (shift == 0) return cached->loader.load(column_for(leaf, *cached), block, wanted);
+      expr::Positions shifted(wanted.size());
+      std::ranges::transform(wanted, shifted.begin(), [shift](std::uint32_t row) { return row + shift; });
+      return cached->loader.load(column_for(leaf, *cached), block, shifted);
     };
     expr::Evaluator evaluator(rows.size(), [&](const expr::Expr& leaf) { return load(leaf, nullptr); });
     Rows::Data data{names_, rows.size(), {}, matches, columns_.are_floats, columns_.columns, &load};

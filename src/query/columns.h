@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/value_parts.h"
-#include "query/matches.h"
+#include "query/stripe_events.h"
 #include "skimdex/rows.h"
 #include "tag_index/segment.h"
 #include "tasks/messages.h"
@@ -70,7 +70,9 @@ struct SchemaColumns {
   std::vector<tag_index::Input> inputs;
   /// See Rows::Data::are_floats.
   expr::Flags are_floats;
-  SKIMDEX_FIELDS(columns, inputs, are_floats)
+  /// The name that each of `inputs` has among a stripe's columns.
+  std::vector<std::string> input_tags;
+  SKIMDEX_FIELDS(columns, inputs, are_floats, input_tags)
 };
 
 /// Computes columns in one segment, in batches that fit the CPU's cache. The arguments must outlive the evaluator.
@@ -85,11 +87,21 @@ class ColumnEvaluator {
   void evaluate(const Matches& matches, const BatchVisitor& visitor);
   /// Evaluates the entries whose inputs a worker has `read`. See visit_entries() for `first`.
   void evaluate(const Matches& first, const tasks::ReadReply& read, const BatchVisitor& visitor);
+  /// Evaluates the events of a stripe that has its columns.
+  void evaluate(const StripeEvents& stripe, const BatchVisitor& visitor);
 
  private:
-  /// Moves `read` and `first_elements` past the rows of `matches`.
+  /// The cached columns of a stripe, which stand in for what a worker would read.
+  struct CachedInputs {
+    std::vector<const tag_index::StoredColumn*> columns;
+    EntryRange entries;
+    tag_index::TagLoader loader;
+  };
+
+  /// Moves `read` and `first_elements` past the rows of `matches`. `cached` may be null.
   void evaluate(const Matches& matches, tag_index::SourceBatch& read, std::span<std::size_t> first_elements,
-                const BatchVisitor& visitor);
+                CachedInputs* cached, const BatchVisitor& visitor);
+  [[nodiscard]] const tag_index::StoredColumn& column_for(const expr::Expr& leaf, const CachedInputs& cached) const;
 
   const SchemaColumns& columns_;
   const std::vector<std::string>& names_;

@@ -38,6 +38,7 @@ class EventSet {
     return layout_->slot_of_block_zero[&extent - snapshot_->manifest().extents.data()] + block;
   }
   [[nodiscard]] const tag_index::Extent& extent_of(std::size_t slot) const { return *layout_->slots[slot].extent; }
+  [[nodiscard]] std::uint32_t block_of(std::size_t slot) const { return layout_->slots[slot].block; }
 
   /// Returns a bit for each row of the slot's block, or an empty span if no bit was ever set.
   [[nodiscard]] std::span<const std::uint64_t> mask(std::size_t slot) const { return masks_[slot]; }
@@ -53,6 +54,7 @@ class EventSet {
   [[nodiscard]] std::optional<std::uint64_t> position_after(std::uint64_t begin, std::uint64_t count) const;
 
   void add(std::size_t slot, std::uint32_t row) { writable(slot)[row / 64] |= std::uint64_t{1} << (row % 64); }
+  /// `rows` may be longer than the block.
   void add(std::size_t slot, tag_index::Mask rows);
   void add(const Matches& matches);
   /// The events must lie in the set's range.

@@ -3,12 +3,14 @@
 #include "base/checksum.h"
 #include "base/ranges.h"
 #include "base/report.h"
+#include "tag_index/plan.h"
 
 namespace skimdex::query {
 namespace {
 
-/// Long enough that few baskets are read twice, and short enough to share one large file among workers.
-constexpr std::uint64_t kMaxEntriesInTask = 1 << 20;
+/// With few files, each is divided among the workers, but not into parts of fewer bytes than this.
+constexpr double kMinSourceBytesInTask = 4e6;
+constexpr std::uint64_t kTasksForEachWorker = 2;
 constexpr std::uint64_t kMaxCachedBytesInTask = 16 << 20;
 constexpr std::size_t kMaxRangesCached = 1 << 20;
 /// Raise it when a cut could pass other events than before.
@@ -34,24 +36,55 @@ tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges ent
   return task;
 }
 
-FileFilter::FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms,
-                       std::uint64_t files, std::function<void(const expr::EvaluationIssues&)> on_issues,
-                       const MatchVisitor& visitor)
-    : workers_(workers),
+void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
+                              const tasks::WorkerPool& workers) {
+  if (!workers.has_dask_cluster() || !workers.run_options().cache.enabled) return;
+  std::vector<ColumnInfo> columns;
+  for (const tag_index::Input& input : task.all_inputs()) {
+    const ColumnInfo* column =
+        tag_index::form_in(snapshot.manifest().schemas[first.extent->schema], input.name, snapshot);
+    if (column == nullptr) return;
+    columns.push_back(*column);
+  }
+  task.kept_columns = std::move(columns);
+  task.file_entries = first.file->entries();
+}
+
+FileFilter::FileFilter(const tag_index::Snapshot& snapshot, tasks::WorkerPool& workers, cache::Cache* cache,
+                       std::optional<std::vector<std::string>> terms,
+                       std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
+    : snapshot_(snapshot),
+      workers_(workers),
       cache_(cache),
-      terms_(std::move(terms)),
-      files_(files),
+      terms_(cache == nullptr ? std::nullopt : std::move(terms)),
+      files_(snapshot.manifest().file_numbers),
       on_issues_(std::move(on_issues)),
       visitor_(visitor),
       queue_(workers) {}
+
+std::optional<cache::Cache::SelectionMatch> FileFilter::find_selection(const tag_index::FileRecord& file) {
+  return terms_ ? cache_->find_selection(selection_key(file), *terms_) : std::nullopt;
+}
+
+bool FileFilter::knows_outcome(const tag_index::FileRecord& file) {
+  const std::optional<cache::Cache::SelectionMatch> match = find_selection(file);
+  return match && match->is_exact;
+}
+
+std::uint64_t FileFilter::entries_in_task(const tag_index::FileRecord& file) const {
+  const auto tasks_by_size =
+      static_cast<std::uint64_t>(static_cast<double>(file.source.stamp.size_bytes) / kMinSourceBytesInTask);
+  const std::uint64_t tasks = std::min(kTasksForEachWorker * workers_.capacity() / files_, tasks_by_size);
+  // A Dask worker must get the same part of a file each time, however many workers there are.
+  return workers_.has_dask_cluster() ? file.entries() : file.entries() / std::max<std::uint64_t>(tasks, 1);
+}
 
 void FileFilter::start_file(const Matches& matches, const std::vector<expr::Expr>& cuts) {
   submit();
   file_ = matches.file;
   file_number_ = matches.file_number;
   cuts_ = &cuts;
-  cached_selection_ =
-      cuts.empty() || cache_ == nullptr ? std::nullopt : cache_->find_selection(selection_key(*file_), terms_);
+  cached_selection_ = cuts.empty() ? std::nullopt : find_selection(*file_);
   if (!cached_selection_) return;
   sources_.require_unchanged(*file_);
   if (cached_selection_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
@@ -78,8 +111,18 @@ void FileFilter::add(const Matches& matches, const std::vector<expr::Expr>& cuts
     queue_.finish();
     return visitor_(open);
   }
-  if (!group_.takes(open) || group_.size() >= kMaxEntriesInTask) submit();
+  constexpr std::uint64_t kSpan = tasks::ReadTask::kMaxEntriesForCuts;
+  if (!group_.takes(open) || group_.size() >= entries_in_task(*file_) ||
+      (!entries_.empty() && entries_[0].begin / kSpan != (open.rows[0] + open.entry_offset) / kSpan))
+    submit();
   group_.add(open, entries_);
+}
+
+void FileFilter::skip_part_of(const tag_index::FileRecord& file) {
+  submit();
+  queue_.finish();
+  skipped_file_ = &file;
+  if (answered_file_ == &file) passed_.reset();
 }
 
 void FileFilter::submit() {
@@ -87,6 +130,7 @@ void FileFilter::submit() {
   has_read_ = true;
   tasks::ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
   task.cuts = *cuts_;
+  let_cluster_keep_columns(task, group_.first(), snapshot_, workers_);
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
                          uneven = cached_selection_ && cached_selection_->paired_unevenly](tasks::Reply&& reply) {
     const auto& read = std::get<tasks::ReadReply>(reply);
@@ -103,7 +147,7 @@ void FileFilter::take(const tag_index::FileRecord& file, const tasks::ReadReply&
   if (&file != answered_file_) {
     cache_finished_file();
     answered_file_ = &file;
-    passed_.emplace();
+    passed_ = &file == skipped_file_ ? std::nullopt : std::optional(EntryRanges());
     paired_unevenly_ = paired_unevenly;
   }
   paired_unevenly_ |= reply.issues.uneven_pairing.has_value();
@@ -113,8 +157,8 @@ void FileFilter::take(const tag_index::FileRecord& file, const tasks::ReadReply&
 }
 
 void FileFilter::cache_finished_file() {
-  if (passed_ && cache_ != nullptr)
-    cache_->store_selection(selection_key(*answered_file_), {terms_, encode_ranges(*passed_), paired_unevenly_});
+  if (passed_ && terms_)
+    cache_->store_selection(selection_key(*answered_file_), {*terms_, encode_ranges(*passed_), paired_unevenly_});
 }
 
 void FileFilter::finish() {

@@ -10,17 +10,27 @@ namespace skimdex::query {
 /// Returns a task that reads these entries. Chunks that the cache holds for them are attached.
 tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache);
 
+/// Has a Dask worker use and fill its own cache of columns for `task`, whose cuts and inputs must be set.
+void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
+                              const tasks::WorkerPool& workers);
+
 /// Evaluates the part of a cut that needs the files, in workers, and caches the outcome for each file.
 class FileFilter {
  public:
-  /// `terms` are the digests of the whole cut. `on_issues` may throw, and is called before `visitor` gets the matches
-  /// that the issues belong to. `cache` may be null.
-  FileFilter(tasks::WorkerPool& workers, cache::Cache* cache, std::vector<std::string> terms, std::uint64_t files,
+  /// `terms` are the digests of the whole cut; without them no outcome is cached. `on_issues` may throw, and is called
+  /// before `visitor` gets the matches that the issues belong to. `cache` may be null.
+  FileFilter(const tag_index::Snapshot& snapshot, tasks::WorkerPool& workers, cache::Cache* cache,
+             std::optional<std::vector<std::string>> terms,
              std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor);
 
   /// Takes the events that pass on the tags, in dataset order. `cuts` is constant within a file, and may be empty.
   void add(const Matches& matches, const std::vector<expr::Expr>& cuts);
+  /// Hands over all that was added, since the caller has settled the file's next events by itself.
+  void skip_part_of(const tag_index::FileRecord& file);
   void finish();
+
+  /// Returns whether the cache has the outcome of this very cut on the file.
+  bool knows_outcome(const tag_index::FileRecord& file);
 
   [[nodiscard]] bool has_read() const { return has_read_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
@@ -31,10 +41,14 @@ class FileFilter {
   void take(const tag_index::FileRecord& file, const tasks::ReadReply& reply, bool paired_unevenly);
   void cache_finished_file();
 
+  std::optional<cache::Cache::SelectionMatch> find_selection(const tag_index::FileRecord& file);
+  [[nodiscard]] std::uint64_t entries_in_task(const tag_index::FileRecord& file) const;
+
+  const tag_index::Snapshot& snapshot_;
   tasks::WorkerPool& workers_;
   sources::SourceCheck sources_;
   cache::Cache* cache_;
-  std::vector<std::string> terms_;
+  std::optional<std::vector<std::string>> terms_;
   std::uint64_t files_;
   std::function<void(const expr::EvaluationIssues&)> on_issues_;
   const MatchVisitor& visitor_;
@@ -52,6 +66,8 @@ class FileFilter {
   const tag_index::FileRecord* answered_file_ = nullptr;
   std::optional<EntryRanges> passed_;
   bool paired_unevenly_ = false;
+  /// The last file of which the filter sees only a part.
+  const tag_index::FileRecord* skipped_file_ = nullptr;
 
   bool has_read_ = false;
   std::uint64_t bytes_read_ = 0;

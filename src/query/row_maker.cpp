@@ -1,5 +1,6 @@
 #include "query/row_maker.h"
 
+#include "base/report.h"
 #include "base/waiting.h"
 #include "query/file_filter.h"
 
@@ -8,7 +9,8 @@ namespace {
 
 /// Bounds a task's memory. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
-constexpr double kMaxRowsInTask = 1 << 16;
+constexpr double kMaxRowsInTask = column_cache::kStripeRows;
+constexpr std::uint64_t kMinRowsInOwnTask = column_cache::kStripeRows / 128;
 
 std::uint64_t entries_in_task(const tag_index::FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
@@ -18,13 +20,28 @@ std::uint64_t entries_in_task(const tag_index::FileRecord& file) {
 }  // namespace
 
 void ReadBatcher::add(const Matches& matches) {
-  if (!group_.takes(matches)) flush();
+  const std::int64_t next_stripe = column_cache::stripe_around(matches.rows[0] + matches.entry_offset, INT64_MAX).end;
+  const std::size_t count =
+      std::ranges::lower_bound(matches.rows, next_stripe - matches.entry_offset) - matches.rows.begin();
+  for (const auto rows : {matches.rows.first(count), matches.rows.subspan(count)}) {
+    Matches part = matches;
+    part.rows = rows;
+    if (!rows.empty()) add_in_stripe(part);
+  }
+}
+
+void ReadBatcher::add_in_stripe(Matches matches) {
+  // A Dask worker keeps whole stripes, so each gets a task of its own unless that would be tiny.
+  const std::uint64_t entry = matches.rows[0] + matches.entry_offset;
+  const bool is_next_stripe =
+      !entries_.empty() && entries_[0].begin / column_cache::kStripeRows != entry / column_cache::kStripeRows;
+  if (!group_.takes(matches) || (workers_.has_dask_cluster() && is_next_stripe && group_.size() >= kMinRowsInOwnTask))
+    flush();
   const std::uint64_t limit = entries_in_task(*matches.file);
   for (std::span<const std::uint32_t> rest = matches.rows; !rest.empty();) {
-    Matches part = matches;
-    part.rows = rest.first(std::min(rest.size(), limit - group_.size()));
-    rest = rest.subspan(part.rows.size());
-    group_.add(part, entries_);
+    matches.rows = rest.first(std::min(rest.size(), limit - group_.size()));
+    rest = rest.subspan(matches.rows.size());
+    group_.add(matches, entries_);
     if (group_.size() == limit) flush();
   }
 }
@@ -32,7 +49,10 @@ void ReadBatcher::add(const Matches& matches) {
 void ReadBatcher::flush() {
   if (group_.size() == 0) return;
   const Matches first = std::exchange(group_, {}).first();
-  submit_(first, read_task_for(*first.file, std::exchange(entries_, {}), cache_));
+  tasks::ReadTask task = read_task_for(*first.file, std::exchange(entries_, {}), cache_);
+  task.inputs = inputs_of_(first.extent->schema);
+  let_cluster_keep_columns(task, first, snapshot_, workers_);
+  submit_(first, std::move(task));
 }
 
 RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowColumn>& columns,
@@ -41,35 +61,61 @@ RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowCol
       columns_(columns),
       run_(workers.run_options()),
       visitor_(std::move(visitor)),
-      reads_(cache, std::bind_front(&RowMaker::submit, this)),
+      stripes_(snapshot, workers, cache, inputs_of()),
+      waves_(snapshot, std::bind_front(&RowMaker::settle, this), StripeWaves::first_for_rows(workers.capacity())),
+      reads_(snapshot, workers, cache, inputs_of(), std::bind_front(&RowMaker::submit, this)),
       queue_(workers) {
   for (const RowColumn& column : columns) names_.push_back(column.name);
 }
 
-const SchemaColumns& RowMaker::columns_in(const tag_index::Extent& extent) {
-  const auto [place, is_new] = by_schema_.try_emplace(extent.schema);
-  if (is_new) place->second = SchemaColumns::of(snapshot_, extent.schema, columns_);
+const SchemaColumns& RowMaker::columns_in(std::uint32_t schema) {
+  const auto [place, is_new] = by_schema_.try_emplace(schema);
+  if (is_new) place->second = SchemaColumns::of(snapshot_, schema, columns_);
   return place->second;
+}
+
+StripeReader::InputsOf RowMaker::inputs_of() {
+  return [this](std::uint32_t schema) { return columns_in(schema).inputs; };
 }
 
 ColumnEvaluator& RowMaker::evaluator_for(const tag_index::Extent& extent) {
   if (std::exchange(extent_, &extent) != &extent)
-    evaluator_.emplace(columns_in(extent), names_, snapshot_.segment(extent.segment));
+    evaluator_.emplace(columns_in(extent.schema), names_, snapshot_.segment(extent.segment));
   return *evaluator_;
 }
 
 void RowMaker::add(const Matches& matches) {
   const ScopedWaitCallback cancellable(run_);
   rows_ += matches.rows.size();
-  if (!columns_in(*matches.extent).inputs.empty()) return reads_.add(matches);
-  // Rows that are still being read come first.
-  reads_.flush();
-  queue_.finish();
+  if (!columns_in(matches.extent->schema).inputs.empty()) {
+    if (stripes_.is_on()) return waves_.add(matches);
+    waves_.flush();
+    return reads_.add(matches);
+  }
+  waves_.flush();
+  finish_reads();
   evaluator_for(*matches.extent).evaluate(matches, visitor_);
 }
 
-void RowMaker::submit(const Matches& first, tasks::ReadTask task) {
-  task.inputs = columns_in(*first.extent).inputs;
+void RowMaker::settle(std::span<StripeEvents> wave) {
+  stripes_.provide(wave);
+  for (const StripeEvents& stripe : wave) {
+    if (!stripe.columns) {
+      stripe.for_each(std::bind_front(&ReadBatcher::add, &reads_));
+      continue;
+    }
+    throw_if_cancelled(run_);
+    finish_reads();
+    evaluator_for(*stripe.extent).evaluate(stripe, visitor_);
+  }
+}
+
+void RowMaker::finish_reads() {
+  reads_.flush();
+  queue_.finish();
+}
+
+void RowMaker::submit(const Matches& first, const tasks::ReadTask& task) {
   queue_.submit(task, task.source.address, [this, first](tasks::Reply&& reply) {
     const auto& read = std::get<tasks::ReadReply>(reply);
     bytes_read_ += read.bytes_read;
@@ -79,8 +125,8 @@ void RowMaker::submit(const Matches& first, tasks::ReadTask task) {
 
 std::uint64_t RowMaker::finish() {
   const ScopedWaitCallback cancellable(run_);
-  reads_.flush();
-  queue_.finish();
+  waves_.flush();
+  finish_reads();
   if (Rows::Data none{names_}; rows_ == 0) visitor_(none);
   return rows_;
 }

@@ -2,31 +2,43 @@
 
 #include "cache/cache.h"
 #include "query/columns.h"
-#include "tasks/task_queue.h"
+#include "query/stripe_reader.h"
 
 namespace skimdex::query {
 
 /// Divides matches among tasks that each read some entries of one file.
 class ReadBatcher {
  public:
-  /// Receives each task, whose inputs are not yet set, and the task's first matches.
+  /// Receives each task, and the task's first matches.
   using Submit = std::function<void(const Matches& first, tasks::ReadTask task)>;
 
   /// `cache` may be null.
-  ReadBatcher(cache::Cache* cache, Submit submit) : cache_(cache), submit_(std::move(submit)) {}
+  ReadBatcher(const tag_index::Snapshot& snapshot, const tasks::WorkerPool& workers, cache::Cache* cache,
+              StripeReader::InputsOf inputs_of, Submit submit)
+      : snapshot_(snapshot),
+        workers_(workers),
+        cache_(cache),
+        inputs_of_(std::move(inputs_of)),
+        submit_(std::move(submit)) {}
 
   /// Takes matches in dataset order.
   void add(const Matches& matches);
   void flush();
 
  private:
+  /// Adds matches that all lie in one stripe.
+  void add_in_stripe(Matches matches);
+
+  const tag_index::Snapshot& snapshot_;
+  const tasks::WorkerPool& workers_;
   cache::Cache* cache_;
+  StripeReader::InputsOf inputs_of_;
   Submit submit_;
   MatchGroup group_;
   EntryRanges entries_;
 };
 
-/// Computes columns for matches, from the tags where possible and otherwise from the files.
+/// Computes columns for matches, from the tags where possible, and otherwise from the cache or the files.
 class RowMaker {
  public:
   /// `columns` must outlive this object. `workers` and `cache` are used only if a column reads files.
@@ -38,12 +50,16 @@ class RowMaker {
   /// Returns the number of rows. If there were none, the visitor gets one empty batch.
   std::uint64_t finish();
   /// Returns the compressed bytes that workers have read for the columns.
-  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_ + stripes_.bytes_read(); }
 
  private:
-  const SchemaColumns& columns_in(const tag_index::Extent& extent);
+  const SchemaColumns& columns_in(std::uint32_t schema);
   ColumnEvaluator& evaluator_for(const tag_index::Extent& extent);
-  void submit(const Matches& first, tasks::ReadTask task);
+  StripeReader::InputsOf inputs_of();
+  void submit(const Matches& first, const tasks::ReadTask& task);
+  void settle(std::span<StripeEvents> wave);
+  /// Hands over the rows that workers are still reading.
+  void finish_reads();
 
   const tag_index::Snapshot& snapshot_;
   const std::vector<RowColumn>& columns_;
@@ -55,6 +71,8 @@ class RowMaker {
   std::optional<ColumnEvaluator> evaluator_;
   std::uint64_t rows_ = 0;
   std::uint64_t bytes_read_ = 0;
+  StripeReader stripes_;
+  StripeWaves waves_;
   ReadBatcher reads_;
   tasks::TaskQueue queue_;
 };

@@ -30,6 +30,13 @@ std::vector<expr::Expr> cuts_on_files(const tag_index::ScanPlan& plan) {
   return cuts;
 }
 
+std::vector<tag_index::Input> inputs_on_files(const tag_index::ScanPlan& plan) {
+  std::vector<tag_index::Input> inputs;
+  if (plan.on_files) tag_index::add_inputs(*plan.on_files, inputs);
+  if (plan.last_on_files) tag_index::add_inputs(*plan.last_on_files, inputs);
+  return inputs;
+}
+
 /// An OR of no terms passes no event.
 tag_index::ScanPlan plan_of_nothing() { return {.on_tags = {.kind = tag_index::Term::Kind::kAny}}; }
 
@@ -64,10 +71,10 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
   const EventRange share = share_of_shard(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // The cache remembers what passes only for whole files.
-  if (events_ != share || divides_files(snapshot, cut.shard)) cache_ = nullptr;
+  if (events_ != share || divides_files(snapshot, cut.shard)) is_remembered_ = false;
   // A sum of weights changes as other files are added.
   expr::for_each_node(bound_, [&](const expr::Expr& node) {
-    if (node.op == expr::Op::kSumOfWeights) cache_ = nullptr;
+    if (node.op == expr::Op::kSumOfWeights) is_remembered_ = false;
   });
   if (cut.mask) {
     mask_ = std::make_unique<const AppliedMask>(cut, snapshot);
@@ -83,6 +90,7 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
 
 Selection Selection::narrowed(const EventSet& passing, const std::string& cut) const {
   Selection further(snapshot_, within(cut, labels_), workers_, cache_);
+  further.is_remembered_ &= is_remembered_;
   further.events_ = events_;
   further.within_ = &passing;
   further.other_terms_ = all_term_digests();
@@ -109,15 +117,11 @@ tag_index::Mask Selection::scan(tag_index::Scanner& scanner, const tag_index::Ex
 }
 
 std::vector<std::string> Selection::branches_to_read() const {
-  std::vector<tag_index::Input> inputs;
+  std::set<std::string> names;
   for (const tag_index::ScanPlan& plan : plans_) {
-    for (const expr::Expr& cut : cuts_on_files(plan)) tag_index::add_inputs(cut, inputs);
+    for (tag_index::Input& input : inputs_on_files(plan)) names.insert(std::move(input.name));
   }
-  std::vector<std::string> names;
-  for (const tag_index::Input& input : inputs) {
-    if (names.empty() || names.back() != input.name) names.push_back(input.name);
-  }
-  return names;
+  return {names.begin(), names.end()};
 }
 
 std::vector<tag_index::RowRange> Selection::candidate_ranges(std::optional<bool> reading_files) const {
@@ -188,8 +192,10 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
 
 std::vector<std::uint64_t> Selection::count_by_schema() {
   std::vector<std::uint64_t> counts = count_on_tags(candidate_ranges(false));
-  for_each_in(candidate_ranges(true),
-              [&](const Matches& matches) { counts[matches.extent->schema] += matches.rows.size(); });
+  run_on_files(
+      candidate_ranges(true),
+      [&](const StripeEvents& stripe) { counts[stripe.extent->schema] += tag_index::count_bits(stripe.mask); },
+      [&](const Matches& matches) { counts[matches.extent->schema] += matches.rows.size(); });
   return counts;
 }
 
@@ -218,7 +224,11 @@ EventSet Selection::collect() {
     if (results[i].first) has_matches_[pieces[i].extent->schema] = true;
     note(results[i].second);
   }
-  for_each_in(candidate_ranges(true), [&](const Matches& matches) { passing.add(matches); });
+  const auto add_stripe = [&](const StripeEvents& stripe) {
+    stripe.for_each_mask(
+        [&](std::uint32_t block, tag_index::Mask rows) { passing.add(passing.slot_of(*stripe.extent, block), rows); });
+  };
+  run_on_files(candidate_ranges(true), add_stripe, [&](const Matches& matches) { passing.add(matches); });
   return passing;
 }
 
@@ -238,19 +248,14 @@ std::vector<ScanResult> Selection::scan_each(const std::vector<tag_index::RowRan
   return results;
 }
 
-void Selection::scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor) {
-  FileSplitter splitter(snapshot_);
-  expr::Positions rows;
+void Selection::scan_masks(const std::vector<tag_index::RowRange>& ranges, const MaskVisitor& visitor) {
   const auto hand_over = [&](std::span<const tag_index::RowRange> scanned, std::vector<ScanResult> results) {
     for (std::size_t i = 0; i < scanned.size(); ++i) {
       throw_if_cancelled(run_);
       note(results.at(i).issues);
       std::uint64_t* mask = results[i].masks.data();
       for (const ScanResult::Block& block : results[i].blocks) {
-        const tag_index::Mask passed(mask, block.words);
-        rows.resize(tag_index::count_bits(passed) + 8);
-        rows.resize(tag_index::positions_of(passed, rows.data()));
-        splitter.split(*scanned[i].extent, block.number, rows, visitor);
+        visitor(*scanned[i].extent, block.number, {mask, block.words});
         mask += block.words;
       }
     }
@@ -265,10 +270,46 @@ void Selection::scan_tags(const std::vector<tag_index::RowRange>& ranges, const 
   }
 }
 
-void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& take) {
+void Selection::scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor) {
+  FileSplitter splitter(snapshot_);
+  expr::Positions rows;
+  scan_masks(ranges, [&](const tag_index::Extent& extent, std::uint32_t block, tag_index::Mask passed) {
+    rows.resize(tag_index::count_bits(passed) + 8);
+    rows.resize(tag_index::positions_of(passed, rows.data()));
+    splitter.split(extent, block, rows, visitor);
+  });
+}
+
+StripeReader Selection::stripe_reader() const {
+  return {snapshot_, workers_, cache_, [this](std::uint32_t schema) { return inputs_on_files(plans_[schema]); }};
+}
+
+void Selection::scan_stripes(std::span<StripeEvents> wave) {
+  for (const StripeEvents& stripe : wave) {
+    if (const std::uint32_t schema = stripe.extent->schema; stripe.columns && !stripe_plans_.contains(schema))
+      stripe_plans_.emplace(schema, tag_index::plan_on_columns(plans_[schema], snapshot_, schema));
+  }
+  std::vector<expr::EvaluationIssues> issues(wave.size());
+  tasks::parallel_for_each(wave.size(), run_, [&](std::size_t i) {
+    StripeEvents& stripe = wave[i];
+    if (!stripe.columns) return;
+    tag_index::Scanner scanner(stripe.columns, stripe_plans_.at(stripe.extent->schema), *stripe.file,
+                               stripe.entries.begin);
+    for (std::uint32_t block = 0; block < stripe.blocks(); ++block) {
+      const tag_index::Mask open = stripe.mask_of_block(block);
+      const tag_index::Mask passed = tag_index::has_bits(open) ? scanner.scan(block, open.data()) : tag_index::Mask();
+      std::fill(std::ranges::copy(passed, open.begin()).out, open.end(), 0);
+    }
+    issues[i] = scanner.issues();
+  });
+  for (const expr::EvaluationIssues& found : issues) note(found);
+}
+
+void Selection::run_on_files(const std::vector<tag_index::RowRange>& ranges, const StripeVisitor& take_stripe,
+                             const MatchVisitor& take_matches, std::size_t first_stripes) {
   const MatchVisitor visitor = [&](const Matches& matches) {
     has_matches_[matches.extent->schema] = true;
-    take(matches);
+    take_matches(matches);
   };
   if (std::ranges::none_of(ranges,
                            [&](const tag_index::RowRange& open) { return plan_of(*open.extent).reads_files(); })) {
@@ -277,18 +318,59 @@ void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, cons
   std::vector<std::vector<expr::Expr>> cuts(plans_.size());
   std::ranges::transform(plans_, cuts.begin(), cuts_on_files);
   FileFilter filter(
-      workers_, cache_, all_term_digests(), snapshot_.manifest().file_numbers,
+      snapshot_, workers_, cache_, is_remembered_ ? std::optional(all_term_digests()) : std::nullopt,
       [&](const expr::EvaluationIssues& found) { note(found); }, visitor);
-  scan_tags(ranges, [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); });
+  const MatchVisitor read_file = [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); };
+  StripeReader reader = stripe_reader();
+  const auto settle = [&](std::span<StripeEvents> wave) {
+    reader.provide(wave, std::bind_front(&FileFilter::knows_outcome, &filter));
+    scan_stripes(wave);
+    for (const StripeEvents& stripe : wave) {
+      throw_if_cancelled(run_);
+      stripe.columns ? filter.skip_part_of(*stripe.file) : stripe.for_each(read_file);
+      if (!stripe.columns || !tag_index::has_bits(stripe.mask)) continue;
+      has_matches_[stripe.extent->schema] = true;
+      take_stripe(stripe);
+    }
+  };
+  if (reader.is_on()) {
+    StripeWaves waves(snapshot_, settle, first_stripes);
+    scan_masks(ranges, [&](const auto&... block) { waves.add(block...); });
+    waves.flush();
+  } else {
+    scan_tags(ranges, read_file);
+  }
   filter.finish();
   has_read_files_ = filter.has_read();
-  bytes_read_ = filter.bytes_read();
+  bytes_read_ = filter.bytes_read() + reader.bytes_read();
+}
+
+void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor) {
+  run_on_files(
+      ranges, [&](const StripeEvents& stripe) { stripe.for_each(visitor); }, visitor,
+      StripeWaves::first_for_rows(workers_.capacity()));
 }
 
 Explanation Selection::explain() {
-  Explanation explanation{.events = snapshot_.events(),
-                          .branches_to_read = branches_to_read(),
-                          .vector_target = tag_index::vector_target()};
+  Explanation explanation{.events = snapshot_.events(), .vector_target = tag_index::vector_target()};
+  StripeReader reader = stripe_reader();
+  StripeReader::Forecast forecast;
+  StripeWaves waves(snapshot_, [&](std::span<StripeEvents> wave) { reader.foresee(wave, forecast); });
+  scan_masks(candidate_ranges(true), [&](const tag_index::Extent& extent, std::uint32_t block, tag_index::Mask passed) {
+    explanation.candidates += tag_index::count_bits(passed);
+    waves.add(extent, block, passed);
+  });
+  waves.flush();
+  explanation.events_from_cache = forecast.cached_events;
+  explanation.events_to_read = explanation.candidates - forecast.cached_events;
+  explanation.files_to_read = forecast.files_read.size();
+  explanation.candidates += total_of(count_on_tags(candidate_ranges(false)));
+  explanation.branches_from_cache.assign(forecast.branches_cached.begin(), forecast.branches_cached.end());
+  const auto is_cached = [&](const std::string& name) { return forecast.branches_cached.contains(name); };
+  const auto is_read = [&](const std::string& name) { return forecast.branches_read.contains(name); };
+  std::ranges::copy_if(branches_to_read(), std::back_inserter(explanation.branches_to_read),
+                       [&](const std::string& name) { return is_read(name) || !is_cached(name); });
+
   std::vector<std::uint64_t> events_of_schema(plans_.size());
   for (const tag_index::Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
   // Every plan has the same steps, or none where Cut::labels rules its files out.
@@ -303,14 +385,12 @@ Explanation Selection::explain() {
       if (!plans_[schema].steps.empty() && plans_[schema].steps[step].reads_files)
         term.events_unindexed += events_of_schema[schema];
     }
+    const std::vector<tag_index::Input>& inputs = model->steps[step].inputs;
+    term.uses_cache = term.events_unindexed > 0 && std::ranges::any_of(inputs, is_cached, &tag_index::Input::name);
+    term.reads_files = term.events_unindexed > 0 &&
+                       (!term.uses_cache || std::ranges::any_of(inputs, is_read, &tag_index::Input::name));
     if (!term.text.empty()) explanation.terms.push_back(std::move(term));
   }
-  const tag_index::FileRecord* last_file = nullptr;
-  scan_tags(candidate_ranges(true), [&](const Matches& matches) {
-    explanation.events_to_read += matches.rows.size();
-    if (std::exchange(last_file, matches.file) != matches.file) ++explanation.files_to_read;
-  });
-  explanation.candidates = explanation.events_to_read + total_of(count_on_tags(candidate_ranges(false)));
   return explanation;
 }
 

@@ -5,6 +5,7 @@
 #include "cache/cache.h"
 #include "query/event_set.h"
 #include "query/lumi_mask.h"
+#include "query/stripe_reader.h"
 #include "skimdex/cut.h"
 #include "skimdex/description.h"
 #include "tasks/task_queue.h"
@@ -40,7 +41,8 @@ struct SelectionNotes {
   void add(SelectionNotes more);
 };
 
-/// One run of a cut over a snapshot: the tags first, on threads, and then the files, in workers.
+/// One run of a cut over a snapshot: the tags first, on threads. Then come the other columns: on threads where the
+/// cache has them, and else in workers.
 class Selection {
  public:
   using ScanVisitor = std::function<void(std::span<const tag_index::RowRange>, std::vector<ScanResult>)>;
@@ -76,6 +78,9 @@ class Selection {
   [[nodiscard]] SelectionNotes notes() const;
 
  private:
+  using MaskVisitor = std::function<void(const tag_index::Extent&, std::uint32_t block, tag_index::Mask)>;
+  using StripeVisitor = std::function<void(const StripeEvents&)>;
+
   [[nodiscard]] const tag_index::ScanPlan& plan_of(const tag_index::Extent& extent) const {
     return plans_[extent.schema];
   }
@@ -85,12 +90,23 @@ class Selection {
   void note(const expr::EvaluationIssues& issues);
   /// Returns a count for each schema.
   std::vector<std::uint64_t> count_on_tags(const std::vector<tag_index::RowRange>& ranges);
+  /// These two run the terms on tags, and give what passes in dataset order.
+  void scan_masks(const std::vector<tag_index::RowRange>& ranges, const MaskVisitor& visitor);
   void scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
+  [[nodiscard]] StripeReader stripe_reader() const;
+  /// Runs the other terms on the stripes that have their columns, and leaves only the events that pass.
+  void scan_stripes(std::span<StripeEvents> wave);
+  /// Runs the whole cut, and gives each event that passes to one of the visitors, in dataset order. The first wave has
+  /// `first_stripes`.
+  void run_on_files(const std::vector<tag_index::RowRange>& ranges, const StripeVisitor& take_stripe,
+                    const MatchVisitor& take_matches, std::size_t first_stripes = StripeWaves::kMaxStripes);
 
   const tag_index::Snapshot& snapshot_;
   std::string cut_;
   tasks::WorkerPool& workers_;
   cache::Cache* cache_;
+  /// Whether the cache may keep which events of a file pass.
+  bool is_remembered_ = true;
   const RunOptions& run_;
   expr::Expr bound_;
   EventRange events_;
@@ -103,6 +119,8 @@ class Selection {
   /// These two have an element for each schema.
   std::vector<tag_index::ScanPlan> plans_;
   std::vector<bool> has_matches_;
+  /// The plans for cached columns, by schema.
+  std::map<std::uint32_t, tag_index::ScanPlan> stripe_plans_;
   expr::EvaluationIssues issues_;
   bool has_read_files_ = false;
   std::uint64_t bytes_read_ = 0;

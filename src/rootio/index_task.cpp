@@ -1,11 +1,14 @@
 #include "rootio/index_task.h"
 
 #include "base/text.h"
+#include "column_cache/cached_columns.h"
+#include "column_cache/keys.h"
 #include "net/address.h"
 #include "rootio/joined_columns.h"
 #include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/source_reader.h"
+#include "rootio/survey.h"
 #include "rootio/tree_info.h"
 #include "sources/sources.h"
 #include "tag_index/indexer.h"
@@ -15,6 +18,7 @@ namespace {
 
 /// Limits the size of a file's record, however many histograms the file holds.
 constexpr std::size_t kMaxOthersNamed = 64;
+constexpr std::size_t kMaxTreesSurveyed = 8;
 
 /// Classifies a file's trees and objects by what skims do with them.
 void list_contents(SourceFile& file, const tag_index::Settings& settings, tag_index::FileRecord& record) {
@@ -98,9 +102,10 @@ bool keeps_columns(const tag_index::FileRecord& before, const tag_index::FileRec
 
 class FileIndexer {
  public:
-  FileIndexer(const tasks::IndexTask& task, std::span<const std::string> trusted, JoinedTrees& joined,
-              const Heartbeat& heartbeat)
+  FileIndexer(const tasks::IndexTask& task, const RunOptions& options, std::span<const std::string> trusted,
+              JoinedTrees& joined, const Heartbeat& heartbeat)
       : task_(task),
+        cache_(options, unused_ram_),
         trusted_(trusted),
         joined_(joined.of(task.settings.joins, task.dataset)),
         heartbeat_(heartbeat),
@@ -128,6 +133,7 @@ class FileIndexer {
       if (sources::source_stamp(record.source.address) != record.source.stamp)
         fail(ErrorCode::kFailed, "it changed while it was read");
       reply_.files.push_back(std::move(record));
+      std::ranges::move(answers_, std::back_inserter(reply_.surveys));
     } catch (const std::exception& error) {
       // After a write error the indexer is unusable, so that error takes precedence over a failed read.
       if (write_error) std::rethrow_exception(write_error);
@@ -182,6 +188,45 @@ class FileIndexer {
     return scanned;
   }
 
+  void describe_columns(const ColumnSource& source, tag_index::FileRecord& record) {
+    tag_index::Schema schema{source.columns(), {source.columns().size(), tag_index::TagLevel::kNothing}};
+    record.schema = digest(encode(schema));
+    if (std::ranges::count(reply_.schemas, record.schema, &tasks::NamedSchema::digest) == 0)
+      reply_.schemas.push_back({record.schema, std::move(schema)});
+  }
+
+  /// Takes each tag from the dataset if that has it, else from the cache, and else from the file.
+  void add_events(ColumnSource& source, tag_index::FileRecord& record, const tag_index::FileRecord* known) {
+    tag_index::StoredTags* stored = nullptr;
+    if (known != nullptr && keeps_columns(*known, record)) {
+      const tag_index::Schema& schema =
+          std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema;
+      stored = &stored_;
+      stored_.select_file(*known, schema);
+      if (known->additions.joins.digest != joins_digest_) stored_.forget_joined(schema);
+    }
+    std::deque<column_cache::CachedColumns> caches;
+    ColumnSource* nearest = &source;
+    for (std::string& key : column_cache::file_keys_for_indexing(record)) {
+      if (!cache_.has_columns(key)) continue;
+      nearest = &caches.emplace_back(cache_, std::move(key), source.columns(), source.entries(),
+                                     [further = nearest]() -> ColumnSource& { return *further; });
+    }
+    indexer_.add(*nearest, record, stored);
+  }
+
+  /// The answers only save later work, so a survey that fails or would take long is left out.
+  void answer_surveys(SourceFile& file) {
+    answers_.clear();
+    for (std::size_t i = 0; i < task_.surveys.size() && file.tree_paths().size() <= kMaxTreesSurveyed; ++i) {
+      try {
+        answers_.push_back({reply_.files.size(), i, survey(file, task_.surveys[i], trusted_, heartbeat_)});
+      } catch (const Error& error) {
+        if (sources::is_fatal_to_run(error)) throw;
+      }
+    }
+  }
+
   tag_index::FileRecord read_file(std::size_t item) {
     const tag_index::Settings& settings = task_.settings;
     const tag_index::FileRecord* known = known_[task_.addresses[item]];
@@ -198,20 +243,14 @@ class FileIndexer {
       if (!joined_.empty()) add_new_joins(columns, joined_, task_.matches.paths, scan_of(item, record));
       columns.add_plugins(record.additions.plugins, trusted_);
       add_labels_and_sums(*file, &columns, settings, record);
-      const bool keeps_tags = known != nullptr && keeps_columns(*known, record);
-      if (keeps_tags) {
-        const tag_index::Schema& schema =
-            std::ranges::find(task_.schemas, known->schema, &tasks::NamedSchema::digest)->schema;
-        stored_.select_file(*known, schema);
-        if (known->additions.joins.digest != joins_digest_) stored_.forget_joined(schema);
-      }
-      indexer_.add(columns, record, keeps_tags ? &stored_ : nullptr);
+      task_.only_describes ? describe_columns(columns, record) : add_events(columns, record, known);
       reply_.bytes_read += columns.bytes_read();
     } else {
       record.additions = {};
       add_labels_and_sums(*file, nullptr, settings, record);
     }
     keep_checksums(*file);
+    answer_surveys(*file);
     return record;
   }
 
@@ -225,6 +264,8 @@ class FileIndexer {
   }
 
   const tasks::IndexTask& task_;
+  cache::RamCache unused_ram_;
+  cache::Cache cache_;
   std::span<const std::string> trusted_;
   std::vector<std::shared_ptr<JoinedTree>> joined_;
   const Heartbeat& heartbeat_;
@@ -236,15 +277,17 @@ class FileIndexer {
   /// Both maps are keyed by address.
   std::map<std::string, const tag_index::FileRecord*> known_;
   std::map<std::string, std::string> tables_;
+  /// The surveys of the file that is being read.
+  std::vector<tasks::AnsweredSurvey> answers_;
   tasks::IndexReply reply_;
 };
 
 }  // namespace
 
-tasks::IndexReply run_index_task(const tasks::IndexTask& task, std::span<const std::string> trusted,
-                                 JoinedTrees& joined, const Heartbeat& heartbeat,
+tasks::IndexReply run_index_task(const tasks::IndexTask& task, const RunOptions& options,
+                                 std::span<const std::string> trusted, JoinedTrees& joined, const Heartbeat& heartbeat,
                                  const std::function<void(std::uint64_t item)>& start_item) {
-  FileIndexer indexer(task, trusted, joined, heartbeat);
+  FileIndexer indexer(task, options, trusted, joined, heartbeat);
   for (std::size_t item = 0; item < task.addresses.size(); ++item) {
     start_item(item);
     indexer.add(item);

@@ -1,6 +1,8 @@
 #include "rootio/run_task.h"
 
 #include "base/text.h"
+#include "column_cache/cached_columns.h"
+#include "column_cache/keys.h"
 #include "net/address.h"
 #include "profile/read_profile.h"
 #include "rootio/cached_events.h"
@@ -9,26 +11,17 @@
 #include "rootio/histograms.h"
 #include "rootio/index_task.h"
 #include "rootio/join_tasks.h"
-#include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/sample/sample_task.h"
 #include "rootio/skim/skim_tasks.h"
 #include "rootio/source_reader.h"
-#include "rootio/tree_info.h"
+#include "rootio/survey.h"
 #include "sources/sources.h"
-#include "tag_index/conventions.h"
 
 namespace skimdex::rootio {
 namespace {
 
-/// Returns the key of an OpenTree. It includes `trusted`, so that no reader is reused once its plug-in is distrusted.
-std::string key_of(const tasks::ReadTask& task, const std::vector<std::string>& trusted) {
-  return encode(task.source) + encode(task.additions) + encode(trusted) + task.tree;
-}
-
-bool has_inputs(const ColumnSource& source, const tasks::ReadTask& task) {
-  std::vector<tag_index::Input> inputs = task.inputs;
-  for (const expr::Expr& cut : task.cuts) tag_index::add_inputs(cut, inputs);
+bool has_inputs(const ColumnSource& source, std::span<const tag_index::Input> inputs) {
   return std::ranges::all_of(inputs, [&](const tag_index::Input& input) {
     return std::ranges::count(source.columns(), input.name, &ColumnInfo::name) > 0;
   });
@@ -49,6 +42,11 @@ EntryRanges passing_entries(ColumnSource& source, const std::string& address, co
   return passing;
 }
 
+/// Returns 0 for a file that is gone, which opening it then reports.
+std::uint64_t inode_mark_of(const SourceRef& source) {
+  return column_cache::settled_status(source.address).value_or(LocalStatus()).inode_mark;
+}
+
 tasks::ReadReply read(ColumnSource& source, const tasks::ReadTask& task) {
   const std::uint64_t bytes_before = source.bytes_read();
   tasks::ReadReply reply{.entries = task.entries};
@@ -61,8 +59,9 @@ tasks::ReadReply read(ColumnSource& source, const tasks::ReadTask& task) {
 
 }  // namespace
 
-TaskRunner::OpenTree::OpenTree(const tasks::ReadTask& task, std::string purpose, const Heartbeat& heartbeat)
-    : file(task.source, heartbeat), key(std::move(purpose)), columns(file, task.tree, task.additions.friends) {}
+TaskRunner::OpenTree::OpenTree(const SourceRef& source, const std::string& tree, const tag_index::Additions& additions,
+                               std::string purpose, const Heartbeat& heartbeat)
+    : file(source, heartbeat), key(std::move(purpose)), columns(file, tree, additions.friends) {}
 
 template <typename Other>
 auto TaskRunner::run_one(const Other& task) {
@@ -77,35 +76,7 @@ tasks::ProfileReply TaskRunner::run_one(const tasks::ProfileTask& task) {
 
 tasks::SurveyReply TaskRunner::run_one(const tasks::SurveyTask& task) {
   SourceFile file(task.address, heartbeat_);
-  tasks::SurveyReply reply{.tree_paths = file.tree_paths()};
-  std::string wanted = task.tree;
-  for (std::size_t i = 0; i < task.profiles.size() && !reply.profile; ++i) {
-    const tag_index::Profile& profile = task.profiles[i];
-    const std::optional<std::string> tree = find_event_tree(profile, file, task.tree);
-    if (!task.is_profile_chosen && !(tree && MatcherEvaluator(file, *tree).any_matches(profile.recognisers))) continue;
-    reply.profile = i;
-    if (wanted.empty() && !profile.trees.empty()) wanted = tree.value_or(profile.trees[0]);
-  }
-  for (const std::string& path :
-       task.all_trees || !wanted.empty() ? file.tree_paths() : tag_index::event_tree_candidates(file.tree_paths())) {
-    if (!wanted.empty() && path != wanted) continue;
-    const TreeInfo tree = describe_tree(file, path);
-    std::vector<tag_index::Friend> friends = task.additions.friends;
-    for (tag_index::Friend& other : friends) {
-      with_friend_context(other, [&] {
-        SourceFile own(other.source.address, heartbeat_);
-        describe_friend(other, own, tree.entries);
-      });
-    }
-    EventColumns columns(file, path, friends);
-    reply.notices = columns.add_plugins(task.additions.plugins, trusted_);
-    reply.trees.push_back({tree, columns.columns()});
-  }
-  if (std::optional<FoundProvenance> provenance = task.all_trees ? read_provenance(file, "") : std::nullopt) {
-    reply.steps = std::move(provenance->steps);
-    reply.origins = std::move(provenance->lineage.origins);
-  }
-  return reply;
+  return survey(file, task, trusted_, heartbeat_);
 }
 
 tasks::IdentifyReply TaskRunner::run_one(const tasks::IdentifyTask& task) {
@@ -131,7 +102,7 @@ tasks::IdentifyReply TaskRunner::run_one(const tasks::IdentifyTask& task) {
 }
 
 tasks::IndexReply TaskRunner::run_one(const tasks::IndexTask& task) {
-  return run_index_task(task, trusted_, joined_, heartbeat_, start_item_);
+  return run_index_task(task, options_, trusted_, joined_, heartbeat_, start_item_);
 }
 
 tasks::IdScanReply TaskRunner::run_one(const tasks::IdScanTask& task) {
@@ -143,30 +114,96 @@ void TaskRunner::release_joins() {
   joined_.clear();
 }
 
-tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
-  if (last_read_) sources::require_unchanged(task.source);
-  // The reader is moved out of the member, so that one which throws is not used again.
+std::unique_ptr<TaskRunner::OpenTree> TaskRunner::open_tree(const SourceRef& source, const std::string& tree,
+                                                            const tag_index::Additions& additions,
+                                                            std::span<const tag_index::Input> inputs) {
+  if (last_read_) sources::require_unchanged(source);
   std::unique_ptr<OpenTree> open = std::move(last_read_);
-  if (std::string key = key_of(task, trusted_); !open || open->key != key) {
+  // A file that has been replaced under its stamp is another, and no reader is reused once its plug-in is distrusted.
+  const std::uint64_t inode_mark = net::is_remote(source.address) ? 0 : inode_mark_of(source);
+  std::string key = encode(source) + encode(inode_mark) + encode(additions) + encode(trusted_) + tree;
+  if (!open || open->key != key) {
     open.reset();
-    open = std::make_unique<OpenTree>(task, std::move(key), heartbeat_);
+    open = std::make_unique<OpenTree>(source, tree, additions, std::move(key), heartbeat_);
   }
-  if (!task.additions.joins.digest.empty() && !has_inputs(open->columns, task) && !std::exchange(open->has_joins, true))
-    add_stored_joins(open->columns, task.additions.joins, joined_);
+  if (!additions.joins.digest.empty() && !has_inputs(open->columns, inputs) && !std::exchange(open->has_joins, true))
+    add_stored_joins(open->columns, additions.joins, joined_);
   // A plug-in is code, and runs only for a task that needs its tags.
-  if (!task.additions.plugins.empty() && !has_inputs(open->columns, task) && !std::exchange(open->has_plugins, true)) {
-    open->columns.add_plugins(task.additions.plugins, trusted_);
+  if (!additions.plugins.empty() && !has_inputs(open->columns, inputs) && !std::exchange(open->has_plugins, true))
+    open->columns.add_plugins(additions.plugins, trusted_);
+  return open;
+}
+
+void TaskRunner::put_back(std::unique_ptr<OpenTree> open, const SourceRef& source,
+                          const tag_index::Additions& additions) {
+  sources::require_unchanged(source);
+  // Only local files stay open. A server would have to keep a remote one open for as long as the worker idles.
+  const auto is_far = [](const tag_index::Friend& other) { return net::is_on_server(other.source.address); };
+  if (!net::is_on_server(source.address) && std::ranges::none_of(additions.friends, is_far))
+    last_read_ = std::move(open);
+}
+
+std::optional<tasks::ReadReply> TaskRunner::read_through_cache(const tasks::ReadTask& task) {
+  std::optional<std::string> key = column_cache::file_key(task.source, task.tree, task.additions);
+  if (!key) return std::nullopt;
+  const std::vector<tag_index::Input> inputs = task.all_inputs();
+  std::unique_ptr<OpenTree> open;
+  std::uint64_t bytes_before = 0;
+  const auto open_file = [&]() -> ColumnSource& {
+    if (!open) bytes_before = (open = open_tree(task.source, task.tree, task.additions, inputs))->columns.bytes_read();
+    return open->columns;
+  };
+  cache::RamCache unused;
+  cache::Cache cache(options_, unused);
+  column_cache::CachedColumns columns(cache, std::move(*key), task.kept_columns, task.file_entries, open_file);
+  columns.fill(inputs, task.entries, !task.additions.plugins.empty());
+  tasks::ReadReply reply = read(columns, task);
+  if (open) {
+    reply.bytes_read = open->columns.bytes_read() - bytes_before;
+    put_back(std::move(open), task.source, task.additions);
   }
+  cache.flush();
+  return reply;
+}
+
+tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
+  if (options_.cache.enabled && !task.kept_columns.empty() && task.cached.empty()) {
+    if (std::optional<tasks::ReadReply> reply = read_through_cache(task)) return std::move(*reply);
+  }
+  std::unique_ptr<OpenTree> open = open_tree(task.source, task.tree, task.additions, task.all_inputs());
   tasks::ReadReply reply;
   {
     const CachedEvents cached(open->file, task.tree, task.cached);
     reply = read(open->columns, task);
   }
+  put_back(std::move(open), task.source, task.additions);
+  return reply;
+}
+
+tasks::StripeReply TaskRunner::run_one(const tasks::StripeTask& task) {
+  tasks::StripeReply reply;
+  try {
+    propagate_read_errors([&] {
+      std::unique_ptr<OpenTree> open = open_tree(task.source, task.tree, task.additions, task.inputs);
+      const std::uint64_t bytes_before = open->columns.bytes_read();
+      reply.written = column_cache::write_stripes(open->columns, task.inputs, task.stripes, task.drafts);
+      reply.bytes_read = open->columns.bytes_read() - bytes_before;
+      put_back(std::move(open), task.source, task.additions);
+    });
+  } catch (const Error& error) {
+    // Asking a server that has failed again would only take as long again.
+    if (sources::is_fatal_to_run(error) || error.code() == ErrorCode::kUnreachable) throw;
+    return {};
+  }
+  return reply;
+}
+
+tasks::IdSegmentReply TaskRunner::run_one(const tasks::IdSegmentTask& task) {
+  SourceFile file(task.source, heartbeat_);
+  EventColumns columns(file, task.settings.tree, task.additions.friends);
+  columns.add_plugins(task.additions.plugins, trusted_);
+  tasks::IdSegmentReply reply{column_cache::write_ids(columns, task.settings, task.entries, task.folder)};
   sources::require_unchanged(task.source);
-  // Only local files stay open. A server would have to keep a remote one open for as long as the worker idles.
-  const auto is_far = [](const tag_index::Friend& other) { return net::is_on_server(other.source.address); };
-  if (!net::is_on_server(task.source.address) && std::ranges::none_of(task.additions.friends, is_far))
-    last_read_ = std::move(open);
   return reply;
 }
 
@@ -175,9 +212,12 @@ tasks::WriteReply TaskRunner::run_one(const tasks::WriteTask& task) { return roo
 tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
   const tasks::Task& task = assignment.task;
   trusted_ = assignment.trusted;
-  if (!std::holds_alternative<tasks::ReadTask>(task)) last_read_.reset();
+  options_.cache = {assignment.cache.enabled, assignment.cache.folder, assignment.cache.disk_bytes};
+  if (!std::holds_alternative<tasks::ReadTask>(task) && !std::holds_alternative<tasks::StripeTask>(task))
+    last_read_.reset();
   // Indexing bypasses the disk cache: it reads each file once, and would only evict blocks that are used again.
-  const bool uses_disk = assignment.cache.enabled && !std::holds_alternative<tasks::IndexTask>(task) &&
+  const auto* index = std::get_if<tasks::IndexTask>(&task);
+  const bool uses_disk = assignment.cache.enabled && (index == nullptr || index->only_describes) &&
                          !std::holds_alternative<tasks::IdScanTask>(task);
   tasks::Reply reply;
   run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes}, [&] {

@@ -1,5 +1,6 @@
 #include "rootio/source_file.h"
 
+#include <TClass.h>
 #include <TClassGenerator.h>
 #include <TClassTable.h>
 #include <TError.h>
@@ -78,6 +79,12 @@ void start_root() {
   gInterpreter->SetClassAutoloading(0);
   gInterpreter->SetClassAutoparsing(0);
   gROOT->AddClassGenerator(new TreeIndexLoader);
+}
+
+void prepare_for_reading() {
+  for (const char* name : {"TList", "TObjArray", "TStreamerInfo", "TStreamerBase", "TStreamerBasicType", "TTree",
+                           "TBranch", "TLeafF", "TLeafI"})
+    TClass::GetClass(name)->GetStreamerInfo();
 }
 
 void load_library(const std::string& name) {

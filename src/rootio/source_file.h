@@ -16,6 +16,9 @@ class CachedEvents;
 /// and a crash ends the process immediately, with no stack trace.
 void start_root();
 
+/// Has ROOT build the classes that it needs to read any tree, so that the workers that are forked later share them.
+void prepare_for_reading();
+
 /// Loads a shared library. Throws ErrorCode::kBadRequest with the dynamic loader's message.
 void load_library(const std::string& name);
 

@@ -57,8 +57,6 @@ SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources,
     // ROOT loads while the server works.
     executor.workers().warm_up(output.empty() && !chooses_branches ? 0 : 1);
     fetch_stubs_of_models(executor);
-  } else if (columns_.computed.reads_files()) {
-    executor.workers().warm_up(sources_.size());
   }
   const auto has_several_models = [](const tasks::OutputTree& tree) { return tree.models.size() > 1; };
   if (!chooses_branches && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;

@@ -42,9 +42,10 @@ std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const 
   return sources;
 }
 
-execute::OpenDataset dataset_for_skim(const execute::OpenDataset& dataset, const SkimOptions& options) {
+execute::OpenDataset dataset_for_skim(execute::OpenDataset dataset, const SkimOptions& options, const RunOptions& run) {
   if (!options.best.empty() && !options.unique)
     fail(ErrorCode::kBadRequest, "--best chooses among the events that share an id, and so needs --unique");
+  if (options.unique) dataset = dataset.with_ids(run);
   if (!options.vary) return dataset;
   expr::RequestLanguage language = dataset.snapshot->added_language();
   if (language.variations.empty())

@@ -17,7 +17,7 @@ SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourceId plac
 std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const std::vector<std::uint64_t>& numbers);
 
 /// Returns the dataset as a skim with these options sees it. Throws if the options do not go together.
-execute::OpenDataset dataset_for_skim(const execute::OpenDataset& dataset, const SkimOptions& options);
+execute::OpenDataset dataset_for_skim(execute::OpenDataset dataset, const SkimOptions& options, const RunOptions& run);
 
 /// Checks each of the files that the share touches, since a change could hide a match as well as alter one.
 void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "net/address.h"
+#include "storage/memory_store.h"
 #include "storage/s3_store.h"
 
 namespace skimdex::storage {
@@ -23,29 +23,6 @@ std::uint64_t size_of(const Descriptor& file, const std::string& path) {
   if (size < 0) fail_errno("read", path);
   return size;
 }
-
-class MappedFile final : public Blob {
- public:
-  /// The mapping keeps the file open, and so keeps its locks.
-  MappedFile(const Descriptor& file, const std::string& path) : size_(size_of(file, path)) {
-    if (size_ > 0) start_ = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.number(), 0);
-    if (start_ == MAP_FAILED) fail_errno("read", path);
-  }
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile() override {
-    if (size_ > 0) ::munmap(start_, size_);
-  }
-
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
-  [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
-    return {static_cast<const char*>(start_) + offset, size};
-  }
-
- private:
-  void* start_ = nullptr;
-  std::uint64_t size_ = 0;
-};
 
 /// Returns the limit below which descriptors may be kept open. It leaves half of them free, and some for select().
 std::size_t kept_descriptor_limit() {
@@ -65,7 +42,8 @@ class ScatteredFile final : public Blob {
 
   [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
     const std::scoped_lock lock(mutex_);
-    if (!mapped_) with_file([&](const Descriptor& file) { mapped_ = std::make_unique<MappedFile>(file, path_); });
+    if (!mapped_)
+      with_file([&](const Descriptor& file) { mapped_ = std::make_unique<MemoryBlob>(map_file(file, path_)); });
     if (offset + size > mapped_->size()) fail(ErrorCode::kDamaged, "{} is cut short", path_);
     return mapped_->read(offset, size);
   }
@@ -83,7 +61,7 @@ class ScatteredFile final : public Blob {
   Descriptor kept_;
   std::string path_;
   mutable std::mutex mutex_;
-  mutable std::unique_ptr<MappedFile> mapped_;
+  mutable std::unique_ptr<MemoryBlob> mapped_;
 };
 
 class DraftFile final : public Upload {
@@ -133,7 +111,7 @@ class FolderStore final : public Store {
   [[nodiscard]] bool is_local() const override { return true; }
 
   [[nodiscard]] std::unique_ptr<Blob> open(const std::string& name) const override {
-    return std::make_unique<MappedFile>(open_file(path_of(name), O_RDONLY), path_of(name));
+    return std::make_unique<MemoryBlob>(map_file(path_of(name)));
   }
 
   [[nodiscard]] std::unique_ptr<Blob> open_for_copies(const std::string& name) const override {
@@ -153,7 +131,7 @@ class FolderStore final : public Store {
     // The file may have been replaced before the lock was granted.
     struct stat status{};
     if (::fstat(file.number(), &status) != 0 || status.st_nlink == 0) return open(name);
-    return std::make_unique<MappedFile>(file, path_of(name));
+    return std::make_unique<MemoryBlob>(map_file(file, path_of(name).native()));
   }
 
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {

@@ -72,9 +72,9 @@ KeySource text_keys(const ColumnData& column, ObjectWriter& out, Section& dictio
 }
 
 /// Returns a sorted sample of the keys. Its positions are scattered, so that periodic data cannot bias it.
-Buffer<Key> sample_of(const KeySource& source, std::size_t count) {
+Buffer<Key> sample_of(const KeySource& source, std::size_t count, std::size_t max_size) {
   constexpr std::size_t kLargePrime = 2'654'435'761;
-  Buffer<Key> sample(std::min(count, std::clamp(count / 16, kQuantiles, kSampleSize)));
+  Buffer<Key> sample(std::min(count, std::clamp(count / 16, kQuantiles, max_size)));
   for (std::size_t i = 0; i < sample.size(); ++i) source.fill(i * kLargePrime % count, {&sample[i], 1});
   std::ranges::sort(sample);
   return sample;
@@ -179,15 +179,16 @@ void for_each_block(const ColumnData& column, const KeySource& source, std::uint
   }
 }
 
-void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t rows, bool is_id, ObjectWriter& out,
-                ColumnRecord& record) {
-  const Buffer<Key> sample = sample_of(source, record.count);
+void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t rows, bool is_id, Shortcuts shortcuts,
+                ObjectWriter& out, ColumnRecord& record) {
+  const bool has_shortcuts = shortcuts == Shortcuts::kWith;
+  const Buffer<Key> sample = sample_of(source, record.count, has_shortcuts ? kSampleSize : kQuantiles);
   const std::size_t quantiles = std::min(kQuantiles, sample.size());
   for (std::size_t i = 0; i < quantiles; ++i)
     record.quantiles.push_back(sample[(2 * i + 1) * sample.size() / (2 * quantiles)]);
 
   std::vector<TailWriter> tails;
-  if (source.coding.is_real() && record.count >= kBlockRows) {
+  if (has_shortcuts && source.coding.is_real() && record.count >= kBlockRows) {
     const Key low = sample[sample.size() / kTailShare];
     const Key high = sample[sample.size() - 1 - sample.size() / kTailShare];
     if (low > 0) tails.emplace_back(0, low - 1);
@@ -195,9 +196,10 @@ void write_keys(const ColumnData& column, const KeySource& source, std::uint32_t
   }
   std::optional<SketchWriter> sketch;
   // Keys that may fit in 16 bits gain too little from an 8-bit sketch, and ids have a table of their own.
-  if (record.count >= kBlockRows && sample.back() - sample[0] > UINT16_MAX && !is_id) sketch.emplace(sample);
+  if (has_shortcuts && record.count >= kBlockRows && sample.back() - sample[0] > UINT16_MAX && !is_id)
+    sketch.emplace(sample);
   StreamWriter stream;
-  ValueTableWriter values(column.is_array ? 0 : rows);
+  ValueTableWriter values(column.is_array || !has_shortcuts ? 0 : rows);
   for_each_block(column, source, rows, [&](std::span<const Key> keys) {
     stream.add_block(keys);
     values.count_block(keys, stream.blocks().back());
@@ -230,7 +232,7 @@ Section ColumnWriter::write(const ColumnData& column, const std::string& lengths
   const std::string content = encode(record) + digest(bytes_of(column.bytes));
   const auto [entry, is_new] = written_.try_emplace(content);
   if (is_new) {
-    write_keys(column, source, rows_, is_id, out_, record);
+    write_keys(column, source, rows_, is_id, shortcuts_, out_, record);
     entry->second = out_.add(encode(record));
   }
   return entry->second;

@@ -1,41 +1,9 @@
 #include "tag_index/indexer.h"
 
 #include "base/checksum.h"
-#include "tag_index/column_writer.h"
-#include "tag_index/id_table.h"
-#include "tag_index/segment.h"
+#include "tag_index/segment_writer.h"
 
 namespace skimdex::tag_index {
-namespace {
-
-/// Calls `visitor(values)` with the span of an integer column.
-template <typename Visitor>
-void visit_integers(const ColumnData& column, Visitor visitor) {
-  visit_number(column.type, [&]<typename T>(T) {
-    if constexpr (std::is_integral_v<T>) visitor(column.values<T>());
-  });
-}
-
-Section write_ids(const std::vector<TagData>& tags, const std::vector<std::string>& ids, SegmentInfo& segment,
-                  ObjectWriter& out) {
-  if (ids.empty()) return out.add({});
-  Buffer<std::uint64_t> hashes(segment.rows, 0);
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    visit_integers(std::ranges::find(tags, ids[i], &TagData::name)->data, [&](auto values) {
-      const auto [least, greatest] = std::ranges::minmax(values);
-      segment.ids.push_back({ids[i], least, greatest});
-      if (i + 1 == ids.size()) {
-        std::ranges::transform(hashes, values, hashes.begin(), id_hash);
-      } else if (i == 0) {
-        std::ranges::copy(values, hashes.begin());
-      }
-    });
-  }
-  return write_id_table(hashes, out);
-}
-
-}  // namespace
-
 const Indexer::Limits Indexer::kDefaultLimits = {kMaxSegmentRows, 192 << 20};
 
 Indexer::Indexer(storage::Store& store, Settings settings, Heartbeat heartbeat, Limits limits)
@@ -85,20 +53,8 @@ void Indexer::flush() {
 
 void Indexer::write_segment() {
   ObjectWriter out(store_, segment_path(open_.name), kSegmentMagic);
-  SegmentRecord record{.rows = open_.rows, .id_pages = write_ids(open_tags_, tag_set_->ids(), open_, out)};
-  ColumnWriter columns(out, open_.rows);
-  Buffer<DirectoryEntry> directory;
-  for (TagData& tag : open_tags_) {
-    heartbeat_();
-    const bool is_id = std::ranges::count(tag_set_->ids(), tag.name) > 0;
-    directory.push_back({checksum(tag.name), columns.write(std::exchange(tag.data, {}), tag.lengths, is_id)});
-  }
-  std::ranges::sort(directory, {}, &DirectoryEntry::name_checksum);
-  if (std::ranges::adjacent_find(directory, {}, &DirectoryEntry::name_checksum) != directory.end()) {
-    fail(ErrorCode::kUnsupported, "two tags would be stored under one name; leave one out with --tags");
-  }
-  record.directory = out.add(bytes_of(directory));
-  if (!out.finish(encode(record))) fail(ErrorCode::kFailed, "the segment {} exists already", open_.name);
+  if (!out.finish(tag_index::write_segment(open_tags_, tag_set_->ids(), Shortcuts::kWith, open_, out, heartbeat_)))
+    fail(ErrorCode::kFailed, "the segment {} exists already", open_.name);
   open_.size_bytes = out.size();
   segments_.push_back(std::exchange(open_, {.schema = open_.schema}));
   open_tags_.clear();

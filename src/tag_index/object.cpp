@@ -18,8 +18,8 @@ std::string raw(const T& value) {
 
 }  // namespace
 
-ObjectWriter::ObjectWriter(storage::Store& store, const std::string& name, std::string_view magic)
-    : upload_(store.create(name)), header_(std::string(magic) + raw(kFormatVersion) + raw(std::uint32_t{0})) {
+ObjectWriter::ObjectWriter(std::unique_ptr<storage::Upload> upload, std::string_view magic)
+    : upload_(std::move(upload)), header_(std::string(magic) + raw(kFormatVersion) + raw(std::uint32_t{0})) {
   place(header_);
 }
 
@@ -52,7 +52,11 @@ bool ObjectWriter::finish_as_replacement(std::string_view root) {
 }
 
 ObjectReader::ObjectReader(const storage::Store& store, const std::string& name, std::string_view magic)
-    : address_(store.address() + "/" + name), blob_(magic == kManifestMagic ? store.hold(name) : store.open(name)) {
+    : ObjectReader(store.address() + "/" + name, magic == kManifestMagic ? store.hold(name) : store.open(name), magic) {
+}
+
+ObjectReader::ObjectReader(std::string address, std::unique_ptr<storage::Blob> blob, std::string_view magic)
+    : address_(std::move(address)), blob_(std::move(blob)) {
   require(blob_->size() >= kHeaderBytes + kTrailerBytes, "it is cut short");
   const std::string_view header = blob_->read(0, kHeaderBytes);
   const std::string_view trailer = blob_->read(blob_->size() - kTrailerBytes, kTrailerBytes);

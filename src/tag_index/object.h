@@ -26,7 +26,9 @@ struct Section {
 
 class ObjectWriter {
  public:
-  ObjectWriter(storage::Store& store, const std::string& name, std::string_view magic);
+  ObjectWriter(storage::Store& store, const std::string& name, std::string_view magic)
+      : ObjectWriter(store.create(name), magic) {}
+  ObjectWriter(std::unique_ptr<storage::Upload> upload, std::string_view magic);
 
   /// Appends bytes that carry their own checksums, and returns their offset, which is a multiple of 64.
   std::uint64_t place(std::string_view bytes);
@@ -51,6 +53,7 @@ class ObjectReader {
  public:
   /// Opening a manifest also holds it, so that its version is not pruned while it is read.
   ObjectReader(const storage::Store& store, const std::string& name, std::string_view magic);
+  ObjectReader(std::string address, std::unique_ptr<storage::Blob> blob, std::string_view magic);
 
   [[nodiscard]] std::uint32_t format() const { return format_; }
   [[nodiscard]] std::string_view root() const { return root_; }

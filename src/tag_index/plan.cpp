@@ -15,14 +15,6 @@
 namespace skimdex::tag_index {
 namespace {
 
-/// Returns the schema's variant of the column `name`, or null if the schema lacks it.
-const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
-  for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
-    if (schema.tag_levels[form - snapshot.manifest().columns.data()] != TagLevel::kAbsent) return form;
-  }
-  return nullptr;
-}
-
 /// Returns whether a file has the array of arrays that `name` lies in, and was indexed before those could be read.
 bool is_in_unlisted_rows(std::string_view name, const Snapshot& snapshot, const SchemaRow& schema) {
   const std::vector<const ColumnInfo*> forms = snapshot.catalog().forms(name);
@@ -76,6 +68,12 @@ void specialise(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& sch
   if (!use_tags || level < (expr.op == expr::Op::kColumn ? TagLevel::kValues : TagLevel::kLength)) return;
   if (expr.op == expr::Op::kLengthOf) expr.text = length_tag(*form);
   expr.op = expr::Op::kTag;
+}
+
+void turn_into_tags(expr::Expr& expr, const Snapshot& snapshot, const SchemaRow& schema) {
+  for (expr::Expr& arg : expr.args) turn_into_tags(arg, snapshot, schema);
+  if (expr.op == expr::Op::kLengthOf) expr.text = length_tag(*form_in(schema, expr.text, snapshot));
+  if (expr.op == expr::Op::kColumn || expr.op == expr::Op::kLengthOf) expr.op = expr::Op::kTag;
 }
 
 bool reads_files(const expr::Expr& expr) {
@@ -165,10 +163,12 @@ class Planner {
       if (!has_steps(on_tags)) continue;
       step.text = text_of(needed, snapshot_.catalog());
       const expr::Expr& test = needed_.emplace_back(needed.as_cut());
+      add_inputs(test, step.inputs);
       step.reads_files = add_ordinary({&test}, specialised(test, snapshot_, schema_, true));
     }
     ScanPlan::Step& step = plan_.steps.emplace_back();
     for (const expr::Expr* conjunct : group) step.places.push_back(conjunct->place);
+    add_inputs(whole, step.inputs);
     if (may_overflow || expr::may_fail(on_tags)) {
       last_.insert(last_.end(), group.begin(), group.end());
       last_steps_.push_back(plan_.steps.size() - 1);
@@ -199,6 +199,30 @@ class Planner {
 };
 
 }  // namespace
+
+const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot) {
+  for (const ColumnInfo* form : snapshot.catalog().forms(name)) {
+    if (schema.tag_levels[form - snapshot.manifest().columns.data()] != TagLevel::kAbsent) return form;
+  }
+  return nullptr;
+}
+
+ScanPlan plan_on_columns(const ScanPlan& plan, const Snapshot& snapshot, std::uint32_t schema) {
+  const auto term_on_columns = [&](expr::Expr cut) {
+    turn_into_tags(cut, snapshot, snapshot.manifest().schemas[schema]);
+    return term_of(cut);
+  };
+  ScanPlan on_columns;
+  if (plan.on_files) {
+    const auto [groups, risky] = grouped(*plan.on_files);
+    std::vector<Term> terms;
+    for (const Group& group : groups) terms.push_back(term_on_columns(conjunction(group)));
+    if (!risky.empty()) terms.push_back(term_on_columns(conjunction(risky)));
+    on_columns.on_tags = all_of(std::move(terms));
+  }
+  if (plan.last_on_files) on_columns.last_on_tags = term_on_columns(*plan.last_on_files);
+  return on_columns;
+}
 
 std::vector<std::string> term_digests(const expr::Expr& cut) {
   auto [groups, risky] = grouped(cut);

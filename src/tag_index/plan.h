@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tag_index/id_ranges.h"
+#include "tag_index/source_batch.h"
 #include "tag_index/term.h"
 
 namespace skimdex::tag_index {
@@ -13,6 +14,8 @@ struct ScanPlan {
     bool reads_files = false;
     /// For a test that the next operand implies, and that therefore has no place in the cut.
     std::string text;
+    /// The columns that it names.
+    std::vector<Input> inputs;
   };
 
   Term on_tags;
@@ -30,6 +33,13 @@ struct ScanPlan {
 };
 
 ScanPlan plan_cut(const expr::Expr& cut, const Snapshot& snapshot, std::uint32_t schema);
+
+/// Returns the variant of the column `name` that a schema has, or null.
+const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const Snapshot& snapshot);
+
+/// Returns a plan for the terms of `plan` that read files, on a segment whose tags are the columns that they read. The
+/// schema must list all of those.
+ScanPlan plan_on_columns(const ScanPlan& plan, const Snapshot& snapshot, std::uint32_t schema);
 
 /// Returns the sorted digests of a cut's terms. A cut implies every cut whose digests are a subset of its own.
 std::vector<std::string> term_digests(const expr::Expr& cut);

@@ -22,14 +22,24 @@ std::span<const std::uint32_t> positions_in(Mask mask, expr::Positions& position
 
 }  // namespace
 
-Scanner::Scanner(const Snapshot& snapshot, const ScanPlan& plan, RowRange range)
-    : snapshot_(snapshot),
-      range_(range),
-      segment_(snapshot.segment(range.extent->segment)),
+Scanner::Scanner(std::shared_ptr<const Segment> segment, const ScanPlan& plan, RowRange range)
+    : range_(range),
+      segment_(std::move(segment)),
       first_(fit(plan.on_tags, *segment_, range.first_block(), range.end_block())),
       ids_(plan.ids) {
-  if (ids_ != nullptr) id_reader_.emplace(snapshot, range.extent->segment, ids_->fields());
   if (plan.last_on_tags) last_ = fit(*plan.last_on_tags, *segment_, range.first_block(), range.end_block());
+}
+
+Scanner::Scanner(const Snapshot& snapshot, const ScanPlan& plan, RowRange range)
+    : Scanner(snapshot.segment(range.extent->segment), plan, range) {
+  snapshot_ = &snapshot;
+  if (ids_ != nullptr) id_reader_.emplace(snapshot, range.extent->segment, ids_->fields());
+}
+
+Scanner::Scanner(const std::shared_ptr<const Segment>& segment, const ScanPlan& plan, const FileRecord& file,
+                 std::uint64_t first_entry)
+    : Scanner(segment, plan, {nullptr, 0, segment->record().rows}) {
+  files_.emplace(file, first_entry);
 }
 
 Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
@@ -200,7 +210,7 @@ bool Scanner::keep_by_value(const expr::Expr& expr, bool passing, Mask mask) {
 expr::Value Scanner::load(const expr::Expr& leaf, std::span<const std::uint32_t> rows) {
   if (leaf.op == expr::Op::kTag) return tags_.load(segment_->column(leaf.text), block_, rows);
   const std::uint32_t first = block_ * kBlockRows;
-  if (!files_) files_.emplace(snapshot_, *range_.extent);
+  if (!files_) files_.emplace(*snapshot_, *range_.extent);
   files_->seek(std::max(first, range_.begin));
   FileCursor cursor = *files_;
   expr::Texts addresses;

@@ -20,6 +20,9 @@ struct RowRange {
 class Scanner {
  public:
   Scanner(const Snapshot& snapshot, const ScanPlan& plan, RowRange range);
+  /// Scans a whole segment that belongs to no dataset, and holds entries of `file` from `first_entry` on.
+  Scanner(const std::shared_ptr<const Segment>& segment, const ScanPlan& plan, const FileRecord& file,
+          std::uint64_t first_entry);
 
   /// Returns the rows of a block that pass, or an empty mask if none does. The mask is valid until the next call.
   /// Blocks must ascend. If `open` is given, it has a bit for each row, and only rows whose bit is set are tested.
@@ -31,6 +34,8 @@ class Scanner {
   [[nodiscard]] const expr::EvaluationIssues& issues() const { return issues_; }
 
  private:
+  Scanner(std::shared_ptr<const Segment> segment, const ScanPlan& plan, RowRange range);
+
   [[nodiscard]] std::optional<bool> verdict_of_ids(std::uint32_t block) const {
     return ids_ == nullptr ? true : ids_->verdict(*id_reader_, block);
   }
@@ -46,7 +51,7 @@ class Scanner {
   Mask match_tail(const Probe& probe);
   expr::Value load(const expr::Expr& leaf, std::span<const std::uint32_t> rows);
 
-  const Snapshot& snapshot_;
+  const Snapshot* snapshot_ = nullptr;
   RowRange range_;
   std::shared_ptr<const Segment> segment_;
   Probe first_;

@@ -29,6 +29,12 @@ bool are_consecutive(std::span<const std::uint32_t> rows) {
   return !rows.empty() && rows.back() - rows.front() + 1 == rows.size();
 }
 
+std::vector<ObjectReader> only(ObjectReader object) {
+  std::vector<ObjectReader> objects;
+  objects.push_back(std::move(object));
+  return objects;
+}
+
 }  // namespace
 
 StoredColumn::StoredColumn(const ObjectReader& object, std::uint32_t rows, ColumnRecord record,
@@ -153,36 +159,54 @@ expr::Value StoredColumn::values_from(std::uint32_t block, std::uint32_t first, 
   return values_at(block, positions);
 }
 
-Segment::Segment(const storage::Store& store, const std::string& name)
-    : object_(store, segment_path(name), kSegmentMagic),
-      record_(decode<SegmentRecord>(object_.root())),
-      directory_(object_.array<DirectoryEntry>(record_.directory)) {
-  object_.require(record_.rows <= kMaxSegmentRows, "it has too many rows");
+void StoredColumn::verify() const {
+  if (lengths_ != nullptr) lengths_->verify();
+  if (record_.coding.sort == Sort::kText) std::ignore = dictionary();
+  for (std::uint32_t block = 0; block < blocks_; ++block) std::ignore = keys_.read(block);
 }
 
-const StoredColumn& Segment::find(std::string_view name, bool may_be_array) const {
-  const std::uint64_t wanted = checksum(name);
-  const auto entry = std::ranges::lower_bound(directory_, wanted, {}, &DirectoryEntry::name_checksum);
-  object_.require(entry != directory_.end() && entry->name_checksum == wanted, "it lacks a tag that its schema lists");
+Segment::Segment(const storage::Store& store, const std::string& name)
+    : Segment(only(ObjectReader(store, segment_path(name), kSegmentMagic))) {}
+
+Segment::Segment(std::vector<ObjectReader> objects)
+    : objects_(std::move(objects)), record_(decode<SegmentRecord>(object().root())) {
+  object().require(record_.rows <= kMaxSegmentRows, "it has too many rows");
+  for (const ObjectReader& part : objects_) {
+    const auto own = decode<SegmentRecord>(part.root());
+    part.require(own.rows == record_.rows, "it holds other events");
+    for (const DirectoryEntry& entry : part.array<DirectoryEntry>(own.directory)) directory_.push_back({entry, &part});
+  }
+  if (objects_.size() > 1) std::ranges::stable_sort(directory_, {}, &Entry::name_checksum);
+}
+
+const StoredColumn& Segment::find(std::string_view name, const ObjectReader* of_array) const {
+  const auto named = std::ranges::equal_range(directory_, checksum(name), {}, &Entry::name_checksum);
+  const auto entry = of_array == nullptr ? named.begin() : std::ranges::find(named, of_array, &Entry::object);
+  object().require(entry != named.end(), "it lacks a tag that its schema lists");
+  const std::pair key(entry->record.offset, entry->record.checksum);
   const std::scoped_lock lock(mutex_);
-  if (const auto opened = columns_.find(entry->record.offset); opened != columns_.end()) return opened->second;
-  auto record = decode<ColumnRecord>(object_.read(entry->record));
-  object_.require(may_be_array || record.lengths.empty(), "an array's lengths are an array");
-  const StoredColumn* lengths = record.lengths.empty() ? nullptr : &find(record.lengths, false);
-  return columns_.try_emplace(entry->record.offset, object_, record_.rows, std::move(record), lengths).first->second;
+  if (const auto opened = columns_.find(key); opened != columns_.end()) return opened->second;
+  const ObjectReader& holder = *entry->object;
+  auto record = decode<ColumnRecord>(holder.read(entry->record));
+  holder.require(of_array == nullptr || record.lengths.empty(), "an array's lengths are an array");
+  const StoredColumn* lengths = record.lengths.empty() ? nullptr : &find(record.lengths, &holder);
+  return columns_.try_emplace(key, holder, record_.rows, std::move(record), lengths).first->second;
 }
 
 void Segment::check() const {
-  const auto check_section = [&](const Section& section) {
-    if (section.size > 0) std::ignore = object_.read(section);
-  };
-  const auto check_stream = [&](const StreamInfo& info) { Stream(object_, info, blocks_for(record_.rows)).check(); };
-  std::ranges::for_each(object_.array<Section>(record_.id_pages), check_section);
-  for (const DirectoryEntry& entry : directory_) {
-    const auto column = decode<ColumnRecord>(object_.read(entry.record));
+  for (const Section& page : object().array<Section>(record_.id_pages)) {
+    if (page.size > 0) std::ignore = object().read(page);
+  }
+  for (const Entry& entry : directory_) {
+    const ObjectReader& holder = *entry.object;
+    const auto check_section = [&](const Section& section) {
+      if (section.size > 0) std::ignore = holder.read(section);
+    };
+    const auto check_stream = [&](const StreamInfo& info) { Stream(holder, info, blocks_for(record_.rows)).check(); };
+    const auto column = decode<ColumnRecord>(holder.read(entry.record));
     check_stream(column.keys);
     check_section(column.dictionary);
-    for (const ValueInfo& value : object_.array<ValueInfo>(column.values)) check_section(value.rows);
+    for (const ValueInfo& value : holder.array<ValueInfo>(column.values)) check_section(value.rows);
     if (column.sketch) check_stream(column.sketch->buckets);
     for (const TailInfo& tail : column.tails) {
       check_stream(tail.keys);

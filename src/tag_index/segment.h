@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "expr/value.h"
@@ -39,6 +40,8 @@ class StoredColumn {
   /// These return the values at ascending `positions` of a block, and `count` values from `first` on.
   [[nodiscard]] expr::Value values_at(std::uint32_t block, std::span<const std::uint32_t> positions) const;
   [[nodiscard]] expr::Value values_from(std::uint32_t block, std::uint32_t first, std::uint32_t count) const;
+  /// Verifies the keys, lengths and dictionary now, so that reading them later cannot throw for damage.
+  void verify() const;
 
  private:
   [[nodiscard]] const std::vector<std::string_view>& dictionary() const;
@@ -62,14 +65,17 @@ class StoredColumn {
 class Segment {
  public:
   Segment(const storage::Store& store, const std::string& name);
+  /// Joins the tags of several segments, at least one, which hold the same events. Equal columns are opened once.
+  explicit Segment(std::vector<ObjectReader> objects);
 
-  [[nodiscard]] const ObjectReader& object() const { return object_; }
+  /// These two are those of the first object.
+  [[nodiscard]] const ObjectReader& object() const { return objects_[0]; }
   [[nodiscard]] const SegmentRecord& record() const { return record_; }
   [[nodiscard]] std::uint32_t rows_in(std::uint32_t block) const {
     return std::min(kBlockRows, record_.rows - block * kBlockRows);
   }
   /// Returns the tag `name`, which the segment's schema must list.
-  [[nodiscard]] const StoredColumn& column(std::string_view name) const { return find(name, true); }
+  [[nodiscard]] const StoredColumn& column(std::string_view name) const { return find(name, nullptr); }
   /// Returns the mean number of values of a tag in a row.
   [[nodiscard]] double elements_in_row(std::string_view name) const {
     return static_cast<double>(column(name).record().count) / std::max(record_.rows, 1U);
@@ -78,14 +84,19 @@ class Segment {
   void check() const;
 
  private:
-  [[nodiscard]] const StoredColumn& find(std::string_view name, bool may_be_array) const;
+  struct Entry : DirectoryEntry {
+    const ObjectReader* object = nullptr;
+  };
 
-  ObjectReader object_;
+  /// To find an array's lengths, pass the object that holds the array.
+  [[nodiscard]] const StoredColumn& find(std::string_view name, const ObjectReader* of_array) const;
+
+  std::vector<ObjectReader> objects_;
   SegmentRecord record_;
-  std::span<const DirectoryEntry> directory_;
+  std::vector<Entry> directory_;
   mutable std::recursive_mutex mutex_;
-  /// The columns opened so far, keyed by the offset of their record.
-  mutable std::unordered_map<std::uint64_t, StoredColumn> columns_;
+  /// The columns opened so far, keyed by the offset and the checksum of their record.
+  mutable std::map<std::pair<std::uint64_t, std::uint64_t>, StoredColumn> columns_;
 };
 
 /// Reads tags for some rows of one block at a time. Not thread-safe.

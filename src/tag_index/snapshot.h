@@ -90,6 +90,9 @@ class Snapshot {
 class FileCursor {
  public:
   FileCursor(const Snapshot& snapshot, const Extent& extent);
+  /// For rows that all lie in one file, and start at its `first_entry`.
+  FileCursor(const FileRecord& file, std::uint64_t first_entry)
+      : snapshot_(nullptr), number_(0), begin_row_(-static_cast<std::int64_t>(first_entry)), file_(&file) {}
 
   /// `row` counts from the start of the segment.
   void seek(std::uint32_t row);

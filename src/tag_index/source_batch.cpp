@@ -8,14 +8,14 @@ namespace {
 constexpr double kReadBytes = 32 << 20;
 constexpr std::size_t kSourceBatchRows = 2048;
 
+}  // namespace
+
 std::size_t index_of(const ColumnSource& source, const std::string& name) {
   const auto found = std::ranges::find(source.columns(), name, &ColumnInfo::name);
   if (found == source.columns().end())
     fail(ErrorCode::kSourceChanged, "it has no column {}; run `skimdex index` again", name);
   return found - source.columns().begin();
 }
-
-}  // namespace
 
 void add_inputs(const expr::Expr& expr, std::vector<Input>& inputs) {
   expr::for_each_node(expr, [&](const expr::Expr& node) {

@@ -17,6 +17,9 @@ struct Input {
 
 inline Input input_of(const expr::Expr& leaf) { return {leaf.text, leaf.op == expr::Op::kLengthOf}; }
 
+/// Returns the place of a column among those of the source. Throws ErrorCode::kSourceChanged if it has none.
+std::size_t index_of(const ColumnSource& source, const std::string& name);
+
 /// Adds the kColumn and kLengthOf leaves of `expr` to `inputs`, which stays sorted and holds each once.
 void add_inputs(const expr::Expr& expr, std::vector<Input>& inputs);
 

@@ -36,26 +36,25 @@ void append_values(const StoredColumn& column, const Buffer<Key>& keys, ColumnDa
   });
 }
 
-/// Appends `count` rows of a block to `out`. `first` counts from the block's start.
-void append_rows(const StoredColumn& column, std::uint32_t block, std::uint32_t first, std::uint32_t count,
+}  // namespace
+
+void append_rows(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows,
                  ColumnData& out) {
   out.is_array = column.lengths() != nullptr;
-  if (out.is_array) {
-    expr::Positions lengths;
-    column.lengths()->keys().gather(block, counting(0, first + count), lengths);
-    out.lengths.append(std::span(lengths).subspan(first));
-    const std::uint64_t before = std::reduce(lengths.begin(), lengths.begin() + first, std::uint64_t{0});
-    const std::uint64_t elements = std::reduce(lengths.begin() + first, lengths.end(), std::uint64_t{0});
-    if (before + elements > column.keys().info(block).count) {
-      fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
-    }
-    first = before;
-    count = elements;
+  if (!out.is_array) return append_values(column, column.keys().gather(block, rows), out);
+  expr::Positions lengths;
+  column.lengths()->keys().unpack(block, lengths);
+  if (std::reduce(lengths.begin(), lengths.end(), std::uint64_t{0}) != column.keys().info(block).count)
+    fail(ErrorCode::kDamaged, "an array tag does not fit its lengths");
+  const std::shared_ptr<const expr::Positions> starts = expr::offsets_from(lengths);
+  expr::Positions elements;
+  for (const std::uint32_t row : rows) {
+    out.lengths.push_back(lengths[row]);
+    std::uint32_t* added = elements.extend(lengths[row]);
+    std::iota(added, added + lengths[row], (*starts)[row]);
   }
-  append_values(column, column.keys().gather(block, counting(first, count)), out);
+  append_values(column, column.keys().gather(block, elements), out);
 }
-
-}  // namespace
 
 void StoredTags::select_file(const FileRecord& file, const Schema& schema) {
   const bool is_same_schema = file_ != nullptr && open_schema_ == file.schema;
@@ -96,7 +95,7 @@ ColumnData StoredTags::read(const std::string& tag, Type type, EntryRange entrie
       holder.object().require(std::uint64_t{span.first_row} + span.rows <= holder.record().rows, "it has too few rows");
       const std::uint64_t row = span.first_row + entry - start;
       const std::uint64_t count = std::min(end - entry, kBlockRows - row % kBlockRows);
-      append_rows(holder.column(tag), row / kBlockRows, row % kBlockRows, count, data);
+      append_rows(holder.column(tag), row / kBlockRows, counting(row % kBlockRows, count), data);
       entry += count;
     }
     start += span.rows;

@@ -8,6 +8,9 @@
 
 namespace skimdex::tag_index {
 
+/// Appends ascending `rows` of a block to `out`, bit for bit as they were indexed. `out` must have their type of then.
+void append_rows(const StoredColumn& column, std::uint32_t block, std::span<const std::uint32_t> rows, ColumnData& out);
+
 /// Reads the stored tags of one file at a time. Not thread-safe.
 class StoredTags {
  public:

@@ -73,7 +73,7 @@ class Stream {
 /// Sets the first `count` bits of `mask`, and clears the rest.
 void fill_mask(Mask mask, std::size_t count);
 
-inline bool has_bits(Mask mask) {
+inline bool has_bits(std::span<const std::uint64_t> mask) {
   return std::ranges::any_of(mask, [](std::uint64_t word) { return word != 0; });
 }
 

@@ -1,9 +1,13 @@
 #include "tasks/channel.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
+
+#include "base/fail.h"
 
 namespace skimdex::tasks {
 namespace {
@@ -21,6 +25,19 @@ bool transfer_all(Byte* bytes, std::size_t size, Transfer transfer) {
 }
 
 }  // namespace
+
+std::pair<Descriptor, Descriptor> socket_pair(std::chrono::milliseconds timeout, std::string_view program) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", program);
+  const timeval limit{timeout.count() / 1000, timeout.count() % 1000 * 1000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(ends[0], SOL_SOCKET, option, &limit, sizeof limit);
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool has_hung_up(int socket) {
+  pollfd end{socket, POLLRDHUP};
+  return ::poll(&end, 1, 0) > 0;
+}
 
 bool send_message(int socket, std::string_view bytes) {
   const auto send = [socket](const char* from, std::size_t size) { return ::send(socket, from, size, MSG_NOSIGNAL); };

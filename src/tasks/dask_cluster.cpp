@@ -1,5 +1,6 @@
-// Each message starts with an eight-byte job number. A message to the bridge goes on with the serialized job, or ends
-// there to cancel the job. A message from the bridge goes on with a BridgeMessage letter and its payload.
+// Each message starts with an eight-byte job number. A message to the bridge goes on with eight bytes of Job::affinity
+// and the serialized job, or ends there to cancel the job. A message from the bridge goes on with a BridgeMessage
+// letter and its payload.
 #include "tasks/dask_cluster.h"
 
 #include <poll.h>
@@ -40,7 +41,8 @@ void DaskCluster::join_bridge(const std::string& path) {
 
 void DaskCluster::submit(std::shared_ptr<Job> job) {
   // A failed send is ignored, since the next poll of the socket shows that the bridge has gone.
-  std::ignore = send_message(socket(), message_for(++last_id_, serialize_job(*job, environment_)));
+  std::ignore =
+      send_message(socket(), message_for(++last_id_, message_for(job->affinity, serialize_job(*job, environment_))));
   jobs_[last_id_] = std::move(job);
 }
 

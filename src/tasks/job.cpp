@@ -1,5 +1,6 @@
 #include "tasks/job.h"
 
+#include "base/checksum.h"
 #include "net/address.h"
 #include "sources/plugin_trust.h"
 
@@ -46,6 +47,10 @@ Job::Job(const Task& task, const CacheOptions& cache, int attempts, const std::v
       is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask, ToolkitTask>(task)),
       reads_grid(names_grid_file(task)) {
   if (const auto* fetch = std::get_if<FetchTask>(&task)) batch = fetch->batch;
+  if (const auto* read = std::get_if<ReadTask>(&task); read != nullptr && !read->kept_columns.empty()) {
+    const std::uint64_t rows = read->cuts.empty() ? column_cache::kStripeRows : ReadTask::kMaxEntriesForCuts;
+    affinity = checksum(read->source.identity + encode(read->entries.at(0).begin / rows)) | 1;
+  }
 }
 
 }  // namespace skimdex::tasks

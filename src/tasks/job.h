@@ -27,6 +27,9 @@ struct Job {
   bool is_portable;
   /// Whether the job reads a grid file, and so counts towards the limit on open files.
   bool reads_grid;
+  /// Jobs that have the same one go to the same Dask worker, whose cache may have their columns. It is 0 for any
+  /// worker.
+  std::uint64_t affinity = 0;
   /// The scratch file that a FetchTask writes. It is empty for other tasks.
   std::string batch;
   std::uint64_t item = 0;

@@ -1,6 +1,7 @@
 // The work that is handed to processes which link ROOT. A task may run twice, and names all that it needs.
 #pragma once
 
+#include "column_cache/stripe_writer.h"
 #include "tag_index/records.h"
 #include "tag_index/source_batch.h"
 #include "tasks/export_messages.h"
@@ -101,8 +102,22 @@ struct IndexTask {
   /// Checksums need each local file to be read whole, which is wasted on an index that one command uses and drops.
   bool records_checksums = true;
   NewMatches matches;
+  /// If set, no events are read and nothing is written. The records have no spans, and their schemas no tags.
+  bool only_describes = false;
+  /// These are answered for each file too, while it is open. Their addresses are not used.
+  std::vector<SurveyTask> surveys;
 
-  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums, matches)
+  SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums, matches, only_describes,
+                 surveys)
+};
+
+struct AnsweredSurvey {
+  /// These are indices into IndexReply::files and IndexTask::surveys.
+  std::uint64_t file = 0;
+  std::uint64_t survey = 0;
+  SurveyReply reply;
+
+  SKIMDEX_FIELDS(file, survey, reply)
 };
 
 struct IndexReply {
@@ -111,8 +126,9 @@ struct IndexReply {
   std::vector<tag_index::SegmentInfo> segments;
   std::vector<NamedSchema> schemas;
   std::uint64_t bytes_read = 0;
+  std::vector<AnsweredSurvey> surveys;
 
-  SKIMDEX_FIELDS(files, failures, segments, schemas, bytes_read)
+  SKIMDEX_FIELDS(files, failures, segments, schemas, bytes_read, surveys)
 };
 
 struct CachedEvents {
@@ -125,6 +141,9 @@ struct CachedEvents {
 
 /// Keeps the entries that pass each of `cuts` in turn, and reads `inputs` for them.
 struct ReadTask {
+  /// A task with cuts ends at the next multiple of this. That is long enough that few baskets are read twice.
+  static constexpr std::uint64_t kMaxEntriesForCuts = 1 << 20;
+
   SourceRef source;
   std::string tree;
   tag_index::Additions additions;
@@ -137,7 +156,18 @@ struct ReadTask {
   /// If not empty, the worker sums up the columns as this says, and returns the sums in their place. It holds an
   /// encoded FillWork, which is defined above this part.
   std::string fill_work;
-  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached, fill_work)
+  /// If not empty, the worker uses and fills the cache of columns on its own machine. These are the columns that the
+  /// task reads, and the number of the file's entries.
+  std::vector<ColumnInfo> kept_columns;
+  std::uint64_t file_entries = 0;
+  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached, fill_work, kept_columns, file_entries)
+
+  /// Returns `inputs`, and those of the cuts.
+  [[nodiscard]] std::vector<tag_index::Input> all_inputs() const {
+    std::vector<tag_index::Input> all = inputs;
+    for (const expr::Expr& cut : cuts) tag_index::add_inputs(cut, all);
+    return all;
+  }
 };
 
 struct ReadReply {
@@ -149,6 +179,43 @@ struct ReadReply {
   /// The encoded states of the sinks of ReadTask::fill_work.
   std::string sums;
   SKIMDEX_FIELDS(entries, columns, issues, bytes_read, sums)
+};
+
+/// Reads whole stripes of columns for the cache; see column_cache::write_stripes(). A file that turns out damaged gives
+/// none, since the damage may lie in entries that nobody asks for.
+struct StripeTask {
+  SourceRef source;
+  std::string tree;
+  tag_index::Additions additions;
+  EntryRanges stripes;
+  std::vector<tag_index::Input> inputs;
+  column_cache::DraftPlace drafts;
+
+  SKIMDEX_FIELDS(source, tree, additions, stripes, inputs, drafts)
+};
+
+struct StripeReply {
+  column_cache::WrittenStripes written;
+  std::uint64_t bytes_read = 0;
+
+  SKIMDEX_FIELDS(written, bytes_read)
+};
+
+/// Indexes the ids of some entries of a file that is read directly; see column_cache::write_ids().
+struct IdSegmentTask {
+  SourceRef source;
+  tag_index::Settings settings;
+  tag_index::Additions additions;
+  EntryRange entries;
+  std::string folder;
+
+  SKIMDEX_FIELDS(source, settings, additions, entries, folder)
+};
+
+struct IdSegmentReply {
+  Slice segment;
+
+  SKIMDEX_FIELDS(segment)
 };
 
 /// Work on the tags of a dataset. execute/dask_work.h defines what the two encoded fields hold.
@@ -198,10 +265,10 @@ struct LookupReply {
 
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
                           EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask,
-                          LookupTask, StepsTask, JoinedFileTask, IdScanTask>;
-using Reply =
-    std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply, SampleReply,
-                 ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply, StepsReply, JoinedFileReply, IdScanReply>;
+                          LookupTask, StepsTask, JoinedFileTask, IdScanTask, StripeTask, IdSegmentTask>;
+using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
+                           SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply, StepsReply,
+                           JoinedFileReply, IdScanReply, StripeReply, IdSegmentReply>;
 
 /// The fields of CacheOptions that a worker needs.
 struct BlockCachePlace {

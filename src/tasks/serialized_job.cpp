@@ -74,8 +74,10 @@ JobResult run_locally(Assignment& assignment, const WorkerEnvironment& environme
   std::optional<ScratchFolder> scratch;
   if (auto* fetch = std::get_if<FetchTask>(&task))
     fetch->batch = scratch.emplace(std::filesystem::temp_directory_path()).path() / "batch";
-  // Any worker may get any file, so a cache here would rarely hit.
-  const auto job = std::make_shared<Job>(task, CacheOptions{.enabled = false}, 1, assignment.trusted);
+  // The cache is this machine's own. Only the tasks that come back here use it; it would rarely hit for the others.
+  const auto* read = std::get_if<ReadTask>(&task);
+  const bool uses_cache = assignment.cache.enabled && read != nullptr && !read->kept_columns.empty();
+  const auto job = std::make_shared<Job>(task, CacheOptions{.enabled = uses_cache}, 1, assignment.trusted);
   const std::shared_ptr<UserWorkers> user = workers_for(environment);
   WorkerPool pool({.threads = 1, .cancel = &cancel, .libraries = environment.libraries}, &user->workers);
   pool.add_variables(user->variables);

@@ -1,5 +1,7 @@
 #include "tasks/task_queue.h"
 
+#include "tasks/remembered_replies.h"
+
 namespace skimdex::tasks {
 namespace {
 
@@ -14,8 +16,20 @@ TaskQueue::~TaskQueue() {
 
 void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss) {
   auto job = std::make_shared<Job>(task, pool_.run_options().cache, on_loss ? 1 : 2);
+  cache::Cache* cache = pool_.reply_cache();
+  if (const std::optional<std::string> key = cache != nullptr ? reply_key(task) : std::nullopt) {
+    if (std::optional<Reply> known = find_reply(*cache, *key)) {
+      job->outcome = std::move(*known);
+    } else {
+      on_reply = [=, take = std::move(on_reply)](Reply&& reply) {
+        // The key is another if the file has changed meanwhile.
+        if (reply_key(task) == key) store_reply(*cache, *key, reply);
+        take(std::move(reply));
+      };
+    }
+  }
   entries_.push_back({job, std::move(subject), std::move(on_reply), std::move(on_loss)});
-  pool_.add(std::move(job));
+  if (!job->is_done()) pool_.add(std::move(job));
   pool_.advance(false);
   deliver_until(kOutstandingForEachWorker * pool_.capacity());
 }
@@ -51,6 +65,16 @@ Reply run_task(WorkerPool& pool, const Task& task, std::string subject) {
   queue.submit(task, std::move(subject), [&](Reply&& reply) { result = std::move(reply); });
   queue.finish();
   return result;
+}
+
+Reply run_or_recall(const Task& task, std::string subject, const RunOptions& run) {
+  cache::RamCache unused;
+  cache::Cache cache(run, unused);
+  WorkerPool pool(run);
+  pool.remember_replies(cache);
+  Reply reply = run_task(pool, task, std::move(subject));
+  cache.flush();
+  return reply;
 }
 
 }  // namespace skimdex::tasks

@@ -45,5 +45,7 @@ class TaskQueue {
 
 /// Runs one task, and waits for its reply.
 Reply run_task(WorkerPool& pool, const Task& task, std::string subject);
+/// Like run_task(), on a pool of its own, unless the cache remembers the reply.
+Reply run_or_recall(const Task& task, std::string subject, const RunOptions& run);
 
 }  // namespace skimdex::tasks

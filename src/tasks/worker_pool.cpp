@@ -32,11 +32,6 @@ LaunchOptions launch_options_for(const std::vector<std::string>& libraries, Vari
   return launch;
 }
 
-bool has_hung_up(int socket) {
-  pollfd end{socket, POLLRDHUP};
-  return ::poll(&end, 1, 0) > 0;
-}
-
 }  // namespace
 
 IdleWorkers::~IdleWorkers() {
@@ -47,6 +42,7 @@ std::unique_lock<std::mutex> IdleWorkers::lock() {
   std::unique_lock held(mutex_);
   if (const pid_t self = ::getpid(); std::exchange(owner_, self) != self) {
     idle_.clear();
+    server_.reset();
     cluster_.reset();
   }
   return held;
@@ -80,11 +76,24 @@ WorkerPool::~WorkerPool() {
   for (const Worker& worker : workers_) worker.process.kill();
 }
 
+void WorkerPool::find_fork_server() {
+  LaunchOptions launch = launch_options_for(run_.libraries, added_variables_);
+  if (idle_workers_ == nullptr) {
+    server_ = std::make_shared<ForkServer>(std::move(launch));
+    return;
+  }
+  const std::unique_lock lock = idle_workers_->lock();
+  std::shared_ptr<ForkServer>& shared = idle_workers_->server_;
+  if (!shared || shared->launch() != launch || !shared->is_usable())
+    shared = std::make_shared<ForkServer>(std::move(launch));
+  server_ = shared;
+}
+
 void WorkerPool::reuse_idle_workers(std::size_t wanted) {
   const std::unique_lock lock = idle_workers_->lock();
   std::list<Worker>& idle = idle_workers_->idle_;
   while (workers_.size() < wanted && !idle.empty()) {
-    const bool is_reusable = *idle.front().launch == *launch_ && !has_hung_up(idle.front().process.socket());
+    const bool is_reusable = idle.front().process.server() == server_ && !has_hung_up(idle.front().process.socket());
     is_reusable ? workers_.splice(workers_.end(), idle, idle.begin()) : idle.pop_front();
   }
 }
@@ -107,9 +116,9 @@ void WorkerPool::start_workers(std::size_t wanted) {
   wanted = std::min(wanted, local_capacity());
   if (workers_.size() >= wanted) return;
   if (before_first_use_) std::exchange(before_first_use_, nullptr)();
-  if (!launch_) launch_ = std::make_shared<const LaunchOptions>(launch_options_for(run_.libraries, added_variables_));
+  if (!server_ || !server_->is_usable()) find_fork_server();
   if (idle_workers_ != nullptr) reuse_idle_workers(wanted);
-  while (workers_.size() < wanted) workers_.emplace_back(progress_timeout(), launch_);
+  while (workers_.size() < wanted) workers_.emplace_back(server_, progress_timeout());
 }
 
 void WorkerPool::cancel(const std::shared_ptr<Job>& job) {

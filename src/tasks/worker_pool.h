@@ -5,31 +5,24 @@
 #include <memory>
 #include <mutex>
 
+#include "cache/cache.h"
 #include "skimdex/run_options.h"
 #include "tasks/dask_cluster.h"
+#include "tasks/fork_server.h"
 
 namespace skimdex::tasks {
 
-/// The command and environment of a worker. An idle worker is reused only if both are equal.
-struct LaunchOptions {
-  std::vector<std::string> command;
-  Variables variables;
-
-  bool operator==(const LaunchOptions&) const = default;
-};
-
 struct Worker {
-  Worker(std::chrono::milliseconds timeout, std::shared_ptr<const LaunchOptions> how)
-      : process(how->command, how->variables, timeout), launch(std::move(how)) {}
+  Worker(std::shared_ptr<ForkServer> server, std::chrono::milliseconds timeout) : process(std::move(server), timeout) {}
 
-  WorkerProcess process;
-  std::shared_ptr<const LaunchOptions> launch;
+  ForkedWorker process;
   bool has_started = false;
   std::shared_ptr<Job> job;
   std::chrono::milliseconds silent_for{};
 };
 
-/// Keeps the idle workers of finished pools, so that later pools need not start ROOT again. It is thread-safe.
+/// Keeps the fork server and the idle workers of finished pools, so that later pools need not start ROOT again. It is
+/// thread-safe.
 class IdleWorkers {
  public:
   IdleWorkers() = default;
@@ -48,6 +41,7 @@ class IdleWorkers {
 
   std::mutex mutex_;
   pid_t owner_ = ::getpid();
+  std::shared_ptr<ForkServer> server_;
   /// The most recently used worker comes first.
   std::list<Worker> idle_;
   std::unique_ptr<DaskCluster> cluster_;
@@ -68,6 +62,9 @@ class WorkerPool {
   [[nodiscard]] bool has_dask_cluster() const { return cluster_ != nullptr; }
   /// Sets extra environment variables for the workers. An empty value unsets one. Call this before adding any job.
   void add_variables(Variables variables) { added_variables_ = std::move(variables); }
+  /// Has `cache`, which must outlive the pool, keep the replies that only describe a file. See remembered_replies.h.
+  void remember_replies(cache::Cache& cache) { reply_cache_ = cache.limit_bytes() > 0 ? &cache : nullptr; }
+  [[nodiscard]] cache::Cache* reply_cache() const { return reply_cache_; }
   /// Returns how many tasks can run at once.
   [[nodiscard]] std::size_t capacity() const;
   /// Starts workers for `tasks` tasks to come, so that ROOT loads while the caller does other work.
@@ -85,6 +82,7 @@ class WorkerPool {
   /// Removes and returns the first waiting cluster or local job. Returns null if none can start within the file limit.
   std::shared_ptr<Job> take_waiting(bool for_cluster);
   void receive_from_cluster();
+  void find_fork_server();
   void reuse_idle_workers(std::size_t wanted);
   void dispatch();
   /// Handles one message of a worker. Returns false if the worker is lost.
@@ -95,7 +93,8 @@ class WorkerPool {
   IdleWorkers* idle_workers_;
   std::function<void()> before_first_use_;
   Variables added_variables_;
-  std::shared_ptr<const LaunchOptions> launch_;
+  cache::Cache* reply_cache_ = nullptr;
+  std::shared_ptr<ForkServer> server_;
   std::unique_ptr<DaskCluster> cluster_;
   std::chrono::steady_clock::time_point next_environment_refresh_;
   bool has_reported_waiting_ = false;

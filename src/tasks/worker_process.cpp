@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <vector>
@@ -37,17 +35,12 @@ Variables environment_variables() {
   return variables;
 }
 
-WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& variables,
-                             std::chrono::milliseconds timeout) {
+WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& variables) {
   const std::string& path = command[0];
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_errno("start", path);
-  socket_ = Descriptor(ends[0]);
-  const Descriptor paired(ends[1]);
+  auto [own, paired] = socket_pair({}, path);
+  socket_ = std::move(own);
   // Move the worker's end above the descriptors that the child is given, in case this process has closed some of those.
   const Descriptor far_end(::fcntl(paired.number(), F_DUPFD_CLOEXEC, kWorkerSocket + 1));
-  const timeval limit{timeout.count() / 1000, timeout.count() % 1000 * 1000};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket(), SOL_SOCKET, option, &limit, sizeof limit);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -64,21 +57,18 @@ WorkerProcess::WorkerProcess(std::vector<std::string> command, const Variables& 
 }
 
 WorkerProcess::~WorkerProcess() {
-  kill();
-  while (is_own() && ::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
-  }
-}
-
-void WorkerProcess::kill() const {
-  if (is_own()) ::kill(id_, SIGKILL);
+  if (id_ > 0 && is_started_here()) reap();
 }
 
 std::string WorkerProcess::reap() {
-  kill();
+  ::kill(id_, SIGKILL);
   int status = 0;
-  while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
-  }
+  TEMP_FAILURE_RETRY(::waitpid(id_, &status, 0));
   id_ = 0;
+  return describe_ending(status);
+}
+
+std::string describe_ending(int status) {
   return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
@@ -95,7 +85,7 @@ std::unique_ptr<WorkerProcess> start_python(std::vector<std::string> arguments) 
       (programs.parent_path() / SKIMDEX_PYTHON_FOLDER).native() + (search_path.empty() ? "" : ":" + search_path);
   // -P keeps scripts in the current folder from shadowing modules.
   arguments.insert(arguments.begin(), {python, "-P"});
-  return std::make_unique<WorkerProcess>(std::move(arguments), variables, std::chrono::milliseconds(0));
+  return std::make_unique<WorkerProcess>(std::move(arguments), variables);
 }
 
 }  // namespace skimdex::tasks

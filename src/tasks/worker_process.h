@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <chrono>
 #include <map>
 #include <memory>
 #include <vector>
@@ -20,25 +19,26 @@ Variables environment_variables();
 /// object leaves the process alone.
 class WorkerProcess {
  public:
-  /// `command[0]` is the program's path. Sends and receives on the socket fail after `timeout`, unless that is 0.
-  WorkerProcess(std::vector<std::string> command, const Variables& variables, std::chrono::milliseconds timeout);
+  /// `command[0]` is the program's path.
+  WorkerProcess(std::vector<std::string> command, const Variables& variables);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
   [[nodiscard]] int socket() const { return socket_.number(); }
-  /// Sends SIGKILL without waiting, so that many processes can exit at once.
-  void kill() const;
-  /// Kills the process, waits for it, and returns how it ended, such as "Segmentation fault" or "exit status 1".
+  /// It is false in a child of fork().
+  [[nodiscard]] bool is_started_here() const { return parent_ == ::getpid(); }
+  /// Kills the process, waits for it, and returns describe_ending(). Call it at most once.
   std::string reap();
 
  private:
-  [[nodiscard]] bool is_own() const { return id_ > 0 && parent_ == ::getpid(); }
-
   pid_t parent_ = ::getpid();
   pid_t id_ = 0;
   Descriptor socket_;
 };
+
+/// Puts a status of waitpid() in words, such as "Segmentation fault" or "exit status 1".
+std::string describe_ending(int status);
 
 /// Runs this installation's Python, or SKIMDEX_PYTHON, so that it finds the package skimdex.
 std::unique_ptr<WorkerProcess> start_python(std::vector<std::string> arguments);

@@ -82,10 +82,18 @@ Results run_explain(const VerbCall& call) {
                       [](const Explanation& plan) {
                         Json terms = Json::array();
                         for (const Explanation::Term& term : plan.terms)
-                          terms.push_back({{"text", term.text}, {"events_unindexed", term.events_unindexed}});
-                        return Json{{"terms", std::move(terms)},           {"events", plan.events},
-                                    {"candidates", plan.candidates},       {"events_to_read", plan.events_to_read},
-                                    {"files_to_read", plan.files_to_read}, {"branches_to_read", plan.branches_to_read},
+                          terms.push_back({{"text", term.text},
+                                           {"events_unindexed", term.events_unindexed},
+                                           {"uses_cache", term.uses_cache},
+                                           {"reads_files", term.reads_files}});
+                        return Json{{"terms", std::move(terms)},
+                                    {"events", plan.events},
+                                    {"candidates", plan.candidates},
+                                    {"events_to_read", plan.events_to_read},
+                                    {"files_to_read", plan.files_to_read},
+                                    {"branches_to_read", plan.branches_to_read},
+                                    {"events_from_cache", plan.events_from_cache},
+                                    {"branches_from_cache", plan.branches_from_cache},
                                     {"vector_target", plan.vector_target}};
                       });
 }

@@ -277,9 +277,11 @@ void print_explanation(const Results& results, const Arguments& /*arguments*/, R
   report.start({"answered_from", "term"});
   for (const Json& term : plan["terms"]) {
     const auto unindexed = term["events_unindexed"].get<std::uint64_t>();
-    const std::string_view source = unindexed == 0                  ? "index"
-                                    : unindexed == number("events") ? "files"
-                                                                    : "index and files";
+    std::vector<std::string_view> sources;
+    if (unindexed == 0 || unindexed < number("events")) sources.emplace_back("index");
+    if (term["uses_cache"].get<bool>()) sources.emplace_back("cache");
+    if (term["reads_files"].get<bool>()) sources.emplace_back("files");
+    const std::string source = fmt::format("{}", fmt::join(sources, " and "));
     report.add({}, {source, text_in(term["text"])});
   }
   report.finish();
@@ -288,9 +290,11 @@ void print_explanation(const Results& results, const Arguments& /*arguments*/, R
           ? "nothing"
           : fmt::format("{} for {} in {}", fmt::join(plan["branches_to_read"].get<std::vector<std::string>>(), ", "),
                         counted(number("events_to_read"), "event"), counted(number("files_to_read"), "file"));
+  const auto cached = plan["branches_from_cache"].get<std::vector<std::string>>();
+  const std::string from_cache = cached.empty() ? "" : fmt::format("from the cache: {}\n", fmt::join(cached, ", "));
   report.summary =
-      fmt::format("the index leaves {} of {}\nto read from files: {}\nvector target: {}", number("candidates"),
-                  counted(number("events"), "event"), reading, text_in(plan["vector_target"]));
+      fmt::format("the index leaves {} of {}\n{}to read from files: {}\nvector target: {}", number("candidates"),
+                  counted(number("events"), "event"), from_cache, reading, text_in(plan["vector_target"]));
 }
 
 }  // namespace skimdex::verbs

@@ -1,0 +1,166 @@
+#include "query/stripe_reader.h"
+
+#include "base/report.h"
+#include "column_cache/keys.h"
+#include "net/address.h"
+#include "tag_index/plan.h"
+#include "tasks/parallel.h"
+
+namespace skimdex::query {
+namespace {
+
+/// A longer task reads fewer baskets twice, and a shorter one shares the work out more evenly.
+constexpr std::size_t kMaxStripesInTask = 16;
+constexpr std::size_t kStripeTasksForEachWorker = 2;
+
+bool have_same_names(std::span<const column_cache::Tag> a, std::span<const column_cache::Tag> b) {
+  return std::ranges::equal(a, b, {}, &column_cache::Tag::name, &column_cache::Tag::name);
+}
+
+}  // namespace
+
+const std::optional<StripeReader::Tags>& StripeReader::tags_in(std::uint32_t schema) {
+  const auto [place, is_new] = by_schema_.try_emplace(schema);
+  if (is_new) {
+    place->second = column_cache::tags_for(inputs_of_(schema), [&](const std::string& name) {
+      return tag_index::form_in(snapshot_.manifest().schemas[schema], name, snapshot_);
+    });
+  }
+  return place->second;
+}
+
+std::vector<StripeReader::File> StripeReader::files_of(std::span<StripeEvents> wave) {
+  std::vector<File> files;
+  for (StripeEvents& events : wave) {
+    if (files.empty() || files.back().record != events.file)
+      files.push_back({events.file, events.file_number, &tags_in(events.extent->schema)});
+    std::vector<Stripe>& stripes = files.back().stripes;
+    if (stripes.empty() || stripes.back().use.stripe != events.entries)
+      stripes.push_back({{&events, 0}, {events.entries}});
+    stripes.back().parts = {stripes.back().parts.data(), stripes.back().parts.size() + 1};
+    events.add_to(stripes.back().use);
+  }
+  if (!is_on()) return files;
+  const auto look = [&](std::size_t i) {
+    File& file = files[i];
+    if (!*file.tags) return;
+    if (auto key = column_cache::file_key(file.record->source, file.record->tree->path, file.record->additions)) {
+      file.cached.emplace(*cache_, std::move(*key),
+                          EntryRange{file.stripes.front().use.stripe.begin, file.stripes.back().use.stripe.end});
+    }
+  };
+  std::vector<std::size_t> on_servers;
+  for (std::size_t i = 0; i < files.size(); ++i)
+    net::is_on_server(files[i].record->source.address) ? on_servers.push_back(i) : look(i);
+  tasks::parallel_for_each_remote(on_servers.size(), workers_.run_options(),
+                                  [&](std::size_t i) { look(on_servers[i]); });
+  return files;
+}
+
+void StripeReader::open_complete(std::span<File> files) {
+  struct Complete {
+    File* file;
+    Stripe* stripe;
+    std::vector<SharedBytes> columns;
+    column_cache::OpenStripe opened;
+  };
+  std::vector<Complete> all;
+  for (File& file : files) {
+    for (Stripe& stripe : file.stripes) {
+      const std::uint64_t first = stripe.use.stripe.begin;
+      if (file.cached && !stripe.parts[0].columns && file.cached->missing(**file.tags, first).empty())
+        all.push_back({&file, &stripe, file.cached->columns(**file.tags, first)});
+    }
+  }
+  tasks::parallel_for_each(all.size(), workers_.run_options(), [&](std::size_t i) {
+    all[i].opened = column_cache::open_stripe(all[i].columns, **all[i].file->tags);
+  });
+  for (const auto& [file, stripe, columns, opened] : all) {
+    file->cached->reject(opened, **file->tags, stripe->use.stripe.begin);
+    for (StripeEvents& part : stripe->parts) part.columns = opened.segment;
+  }
+}
+
+StripeReader::Tags StripeReader::to_fill(File& file, const Stripe& stripe) {
+  if (!file.cached || stripe.parts[0].columns) return {};
+  Tags missing = file.cached->missing(**file.tags, stripe.use.stripe.begin);
+  const bool has_plugins = !file.record->additions.plugins.empty();
+  return !missing.empty() && file.cached->pays_to_fill(missing, stripe.use, has_plugins) ? missing : Tags();
+}
+
+void StripeReader::submit(File& file, Tags tags, EntryRanges stripes, tasks::TaskQueue& queue) {
+  std::optional<column_cache::DraftPlace> drafts = column_cache::DraftPlace::in(*cache_);
+  if (!drafts) return;
+  const tag_index::FileRecord& record = *file.record;
+  const tasks::StripeTask task{
+      record.source, record.tree->path, record.additions, stripes, column_cache::inputs_of(tags), std::move(*drafts)};
+  const auto on_reply = [this, &file, tags = std::move(tags), stripes = std::move(stripes)](tasks::Reply&& reply) {
+    const auto& [written, bytes_read] = std::get<tasks::StripeReply>(reply);
+    bytes_read_ += bytes_read;
+    if (!written.write_failure.empty()) return cache_->give_up(written.write_failure);
+    file.cached->add(tags, stripes, written.slices);
+    report_progress(workers_.run_options(), "reading", file.number, snapshot_.manifest().file_numbers);
+  };
+  queue.submit(task, record.source.address, on_reply, [](std::uint64_t, const std::string&) {});
+}
+
+void StripeReader::provide(std::span<StripeEvents> wave,
+                           const std::function<bool(const tag_index::FileRecord&)>& is_answered) {
+  std::vector<File> files = files_of(wave);
+  open_complete(files);
+
+  struct Filling {
+    File* file;
+    Tags tags;
+    EntryRange stripe;
+  };
+  std::vector<Filling> fillings;
+  const auto is_provided = [](const Stripe& stripe) { return stripe.parts[0].columns != nullptr; };
+  for (File& file : files) {
+    if (!file.cached || (is_answered && std::ranges::none_of(file.stripes, is_provided) && is_answered(*file.record)))
+      continue;
+    for (const Stripe& stripe : file.stripes) {
+      if (Tags tags = to_fill(file, stripe); !tags.empty())
+        fillings.push_back({&file, std::move(tags), stripe.use.stripe});
+    }
+    for (const Stripe& stripe : file.stripes) file.cached->note_use(**file.tags, stripe.use);
+  }
+  if (fillings.empty()) return;
+
+  const std::size_t stripes_in_task =
+      std::min(kMaxStripesInTask, (fillings.size() - 1) / (kStripeTasksForEachWorker * workers_.capacity()) + 1);
+  tasks::TaskQueue queue(workers_);
+  for (auto next = fillings.begin(); next != fillings.end();) {
+    const Filling& first = *next;
+    EntryRanges stripes;
+    for (; next != fillings.end() && stripes.size() < stripes_in_task && next->file == first.file &&
+           have_same_names(next->tags, first.tags);
+         ++next)
+      stripes.push_back(next->stripe);
+    submit(*first.file, first.tags, std::move(stripes), queue);
+  }
+  queue.finish();
+  open_complete(files);
+  // The later steps of this command may need the same columns.
+  cache_->flush();
+  if (files.back().number + 1 == snapshot_.manifest().file_numbers)
+    report_progress(workers_.run_options(), "reading", files.back().number + 1, files.back().number + 1);
+}
+
+void StripeReader::foresee(std::span<StripeEvents> wave, Forecast& forecast) {
+  for (File& file : files_of(wave)) {
+    const std::vector<tag_index::Input> inputs = inputs_of_(file.stripes[0].parts[0].extent->schema);
+    for (const Stripe& stripe : file.stripes) {
+      const bool is_cached = file.cached && file.cached->missing(**file.tags, stripe.use.stripe.begin).empty();
+      const Tags filled = is_cached ? Tags() : to_fill(file, stripe);
+      for (const tag_index::Input& input : inputs) {
+        const bool is_read =
+            !is_cached && (filled.empty() || std::ranges::count(filled, input, &column_cache::Tag::input) > 0);
+        (is_read ? forecast.branches_read : forecast.branches_cached).insert(input.name);
+      }
+      is_cached ? void(forecast.cached_events += stripe.use.entries) : void(forecast.files_read.insert(file.number));
+    }
+  }
+}
+
+}  // namespace skimdex::query

@@ -1,0 +1,44 @@
+#include "rootio/survey.h"
+
+#include "rootio/event_columns.h"
+#include "rootio/matcher_evaluator.h"
+#include "rootio/provenance_objects.h"
+#include "rootio/tree_info.h"
+#include "tag_index/conventions.h"
+
+namespace skimdex::rootio {
+
+tasks::SurveyReply survey(SourceFile& file, const tasks::SurveyTask& task, std::span<const std::string> trusted,
+                          const Heartbeat& heartbeat) {
+  tasks::SurveyReply reply{.tree_paths = file.tree_paths()};
+  std::string wanted = task.tree;
+  for (std::size_t i = 0; i < task.profiles.size() && !reply.profile; ++i) {
+    const tag_index::Profile& profile = task.profiles[i];
+    const std::optional<std::string> tree = find_event_tree(profile, file, task.tree);
+    if (!task.is_profile_chosen && !(tree && MatcherEvaluator(file, *tree).any_matches(profile.recognisers))) continue;
+    reply.profile = i;
+    if (wanted.empty() && !profile.trees.empty()) wanted = tree.value_or(profile.trees[0]);
+  }
+  for (const std::string& path :
+       task.all_trees || !wanted.empty() ? file.tree_paths() : tag_index::event_tree_candidates(file.tree_paths())) {
+    if (!wanted.empty() && path != wanted) continue;
+    const TreeInfo tree = describe_tree(file, path);
+    std::vector<tag_index::Friend> friends = task.additions.friends;
+    for (tag_index::Friend& other : friends) {
+      with_friend_context(other, [&] {
+        SourceFile own(other.source.address, heartbeat);
+        describe_friend(other, own, tree.entries);
+      });
+    }
+    EventColumns columns(file, path, friends);
+    reply.notices = columns.add_plugins(task.additions.plugins, trusted);
+    reply.trees.push_back({tree, columns.columns()});
+  }
+  if (std::optional<FoundProvenance> provenance = task.all_trees ? read_provenance(file, "") : std::nullopt) {
+    reply.steps = std::move(provenance->steps);
+    reply.origins = std::move(provenance->lineage.origins);
+  }
+  return reply;
+}
+
+}  // namespace skimdex::rootio
