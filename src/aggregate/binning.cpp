@@ -55,6 +55,9 @@ Binning::Binning(const HistogramOptions& options) : edges_(options.edges) {
   bins_in_unit_ = static_cast<double>(bins / (high - low));
   if (!ascends() || !std::isfinite(bins_in_unit_))
     fail(ErrorCode::kBadRequest, "the range is too narrow for {} bins", bins);
+  slack_ = 0;
+  for (std::size_t i = 0; i < edges_.size(); ++i)
+    slack_ = std::max(slack_, std::abs(place_among_bins(edges_[i], edges_[0], bins_in_unit_) - static_cast<double>(i)));
 }
 
 void Binning::check() const {
@@ -82,7 +85,7 @@ Binning Binning::around(double least, double greatest, bool are_integers, std::u
 }
 
 void Binning::bins_of(std::span<const double> values, std::uint32_t* bins) const {
-  if (!guess_bins(edges_, bins_in_unit_, values, bins)) return;
+  if (!guess_bins(edges_, bins_in_unit_, slack_, values, bins)) return;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (bins[i] == kNoGuess) bins[i] = std::isnan(values[i]) ? edges_.size() + 1 : search(values[i]);
   }

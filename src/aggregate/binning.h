@@ -40,9 +40,11 @@ class Binning {
   std::vector<double> edges_;
   /// The inverse of the width of a bin, or 0 where the widths differ.
   double bins_in_unit_ = 0;
+  /// How far place_among_bins() of an edge is from its index, at most.
+  double slack_ = 1;
 
  public:
-  SKIMDEX_FIELDS(edges_, bins_in_unit_)
+  SKIMDEX_FIELDS(edges_, bins_in_unit_, slack_)
 };
 
 }  // namespace skimdex::aggregate

@@ -75,8 +75,13 @@ HistogramEntries::HistogramEntries(const FillSink::Booking& booking, std::vector
       cells[i] = cells[i] >= cells_so_far || bins[i] == size ? cell_of_nan : cells[i] * size + bins[i];
     cells_so_far *= size;
   }
-  for (const expr::Value* value : std::span(values).first(booking.axes.size()))
-    expr::replace_missing(cells, value->states, expr::kNowhere);
+  for (const expr::Value* value : std::span(values).first(booking.axes.size())) {
+    if (gaps.empty()) {
+      gaps = value->states;
+    } else {
+      std::transform(value->states.begin(), value->states.end(), gaps.begin(), gaps.begin(), std::bit_or());
+    }
+  }
 }
 
 void ChosenEntries::choose(const HistogramEntries& entries, const EventSubset& subset, const expr::Positions& rows) {
@@ -84,30 +89,46 @@ void ChosenEntries::choose(const HistogramEntries& entries, const EventSubset& s
     subset_ = &subset;
     rows_ = &rows;
     offsets_ = entries.offsets;
+    gaps_.clear();
     list_entries();
   }
-  with_cell_.resize(entries_.size());
-  const std::uint32_t* cells = entries.cells.data();
-  std::uint32_t* out = with_cell_.data();
-  for (std::uint32_t i = 0; const std::uint32_t entry : entries_) {
-    *out = i++;
-    out += cells[entry] != expr::kNowhere ? 1 : 0;
+  if (gaps_ == entries.gaps) return;
+  gaps_ = entries.gaps;
+  if (!gaps_.empty()) leave_out_gaps();
+}
+
+void ChosenEntries::leave_out_gaps() {
+  const std::size_t count = all_.entries.size();
+  with_cell_.entries.resize(count);
+  with_cell_.places.resize(count);
+  const std::uint8_t* gaps = gaps_.data();
+  const std::uint32_t* entries = all_.entries.data();
+  const std::uint32_t* places = all_.places.data();
+  std::uint32_t* kept_entries = with_cell_.entries.data();
+  std::uint32_t* kept_places = with_cell_.places.data();
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t entry = kept_entries[kept] = entries[i];
+    kept_places[kept] = places[i];
+    kept += gaps[entry] == expr::kPresent ? 1 : 0;
   }
-  with_cell_.resize(out - with_cell_.data());
+  with_cell_.entries.resize(kept);
+  with_cell_.places.resize(kept);
 }
 
 void ChosenEntries::list_entries() {
   expr::Positions events(rows_->size());
   std::ranges::transform(*rows_, events.begin(), [all = subset_->places()](std::uint32_t row) { return all[row]; });
   if (!offsets_) {
-    entries_ = events;
-    places_ = std::move(events);
+    all_.entries = events;
+    all_.places = std::move(events);
     return;
   }
   expr::ChosenElements chosen = expr::ChosenElements::of(*offsets_, events);
-  entries_ = std::move(chosen.elements);
-  places_ = expr::rows_of_elements(*chosen.offsets);
-  std::ranges::transform(places_, places_.begin(), [all = events.data()](std::uint32_t event) { return all[event]; });
+  all_.entries = std::move(chosen.elements);
+  all_.places = expr::rows_of_elements(*chosen.offsets);
+  std::ranges::transform(all_.places, all_.places.begin(),
+                         [all = events.data()](std::uint32_t event) { return all[event]; });
 }
 
 }  // namespace skimdex::aggregate

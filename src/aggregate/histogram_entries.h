@@ -16,8 +16,10 @@ struct HistogramEntries {
   std::vector<expr::Value> converted;
   /// Null if each event has one entry.
   std::shared_ptr<const expr::Positions> offsets;
-  /// The cell of each entry. It is the one after the last for NaN, and kNowhere where a coordinate is missing.
+  /// The cell of each entry. It is the one after the last for NaN, and arbitrary for a gap.
   expr::Positions cells;
+  /// It is not 0 for an entry that lacks a coordinate, and may be empty if none does.
+  expr::Flags gaps;
   /// For each event, 1 if a value has a fault or arrays differ in length. It is empty if there is no such event.
   expr::Flags unfit;
 };
@@ -30,23 +32,29 @@ class ChosenEntries {
 
   /// Calls `use` with each entry, and the place of its event in the subset.
   void for_each(const auto& use) const {
-    const std::uint32_t* entries = entries_.data();
-    const std::uint32_t* places = places_.data();
-    for (const std::uint32_t i : with_cell_) use(entries[i], places[i]);
+    const List& chosen = gaps_.empty() ? all_ : with_cell_;
+    const std::uint32_t* entries = chosen.entries.data();
+    const std::uint32_t* places = chosen.places.data();
+    for (std::size_t i = 0, count = chosen.entries.size(); i < count; ++i) use(entries[i], places[i]);
   }
 
  private:
-  void list_entries();
+  struct List {
+    expr::Positions entries;
+    expr::Positions places;
+  };
 
-  /// What `entries_` and `places_` were made for. Histograms in a row often share that, and then the lists.
+  void list_entries();
+  void leave_out_gaps();
+
+  /// What the lists were made for. Histograms in a row often share that, and then the lists.
   const EventSubset* subset_ = nullptr;
   const expr::Positions* rows_ = nullptr;
   std::shared_ptr<const expr::Positions> offsets_;
+  expr::Flags gaps_;
 
-  expr::Positions entries_;
-  expr::Positions places_;
-  /// Positions in those two.
-  expr::Positions with_cell_;
+  List all_;
+  List with_cell_;
 };
 
 }  // namespace skimdex::aggregate

@@ -6,20 +6,26 @@
 
 namespace skimdex::inline base {
 
+/// Adds `term` to `sum`, and what rounding loses to `error`. It works on vectors of doubles too.
+template <typename Real>
+void add_compensated(Real& sum, Real& error, Real term) {
+  const Real total = sum + term;
+  const Real taken = total - sum;
+  error += (sum - (total - taken)) + (term - taken);
+  sum = total;
+}
+
+inline double corrected(double sum, double error) { return std::isfinite(sum) ? sum + error : sum; }
+
 /// A sum that carries its rounding error along, so the order of terms shows only past some 30 digits.
 class CompensatedSum {
  public:
-  void add(double term) {
-    const double total = high_ + term;
-    const double taken = total - high_;
-    low_ += (high_ - (total - taken)) + (term - taken);
-    high_ = total;
-  }
+  void add(double term) { add_compensated(high_, low_, term); }
   void add(const CompensatedSum& other) {
     add(other.high_);
     low_ += other.low_;
   }
-  [[nodiscard]] double value() const { return std::isfinite(high_) ? high_ + low_ : high_; }
+  [[nodiscard]] double value() const { return corrected(high_, low_); }
 
  private:
   double high_ = 0;

@@ -64,7 +64,8 @@ std::vector<SkimReport> Dataset::skim_each(const std::vector<NamedCut>& cuts, co
                                            const RunOptions& run) const {
   if (cuts.empty()) return {};
   const bool has_mask = std::ranges::any_of(cuts, [](const NamedCut& named) { return named.cut.mask.has_value(); });
-  const execute::OpenDataset dataset = skim::dataset_for_skim(has_mask ? state_->with_ids(run) : skimdex::dataset::opened(*this), options, run);
+  const execute::OpenDataset dataset =
+      skim::dataset_for_skim(has_mask ? state_->with_ids(run) : skimdex::dataset::opened(*this), options, run);
   // Cuts on other samples need other side trees, and perhaps other branches, so each set of files gets its own pass.
   std::map<std::vector<std::uint64_t>, std::vector<std::size_t>> passes;
   std::vector<std::string> outputs;

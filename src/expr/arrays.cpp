@@ -179,7 +179,7 @@ Value take_strided(const Value& array, std::uint32_t step, std::uint32_t first) 
   return result;
 }
 
-Value keep_where(const Value& array, Value mask) {
+ChosenElements chosen_by(Value mask) {
   Flags& flags = to_flags(mask);
   std::transform(mask.states.begin(), mask.states.end(), flags.begin(), flags.begin(),
                  [](std::uint8_t state, std::uint8_t flag) {
@@ -195,12 +195,16 @@ Value keep_where(const Value& array, Value mask) {
   }
   kept_before[flags.size()] = kept;
   positions.resize(kept);
-  auto offsets = std::make_shared<Positions>(array.offsets->size());
-  std::ranges::transform(*array.offsets, offsets->begin(), [&](std::uint32_t at) { return kept_before[at]; });
-  Value result = gather(array, positions);
+  auto offsets = std::make_shared<Positions>(mask.offsets->size());
+  std::ranges::transform(*mask.offsets, offsets->begin(), [&](std::uint32_t at) { return kept_before[at]; });
+  return {std::move(offsets), std::move(positions)};
+}
+
+Value keep_chosen(const Value& array, const Value& mask, const ChosenElements& chosen) {
+  Value result = gather(array, chosen.elements);
   result.is_absent |= mask.is_absent;
-  if ((union_of(mask.states) & kFaults) != 0) inherit_states(result, gather(mask, positions));
-  result.offsets = std::move(offsets);
+  if ((union_of(mask.states) & kFaults) != 0) inherit_states(result, gather(mask, chosen.elements));
+  result.offsets = chosen.offsets;
   return result;
 }
 

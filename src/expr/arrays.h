@@ -62,8 +62,10 @@ void replace_missing(Buffer<T>& elements, const Flags& states, T filler) {
 /// Returns every `step`-th element of each event, starting at index `first`.
 Value take_strided(const Value& array, std::uint32_t step, std::uint32_t first);
 
-/// Returns the elements for which `mask`, which has the same shape, is true.
-Value keep_where(const Value& array, Value mask);
+/// Returns the elements for which `mask` is true or has a fault.
+ChosenElements chosen_by(Value mask);
+/// Returns the elements that chosen_by() gave for `mask`, which has the shape of `array`.
+Value keep_chosen(const Value& array, const Value& mask, const ChosenElements& chosen);
 
 /// Returns an endless array: each event's elements, followed by any number of missing ones.
 Value extend_with_missing(const Value& array);

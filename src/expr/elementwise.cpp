@@ -304,6 +304,27 @@ Value call(const MathFunction& function, std::vector<Value> args) {
   return std::move(args[0]);
 }
 
+std::optional<Value> apply_to_kept_reals(const Expr& expr, std::span<const Value* const> operands) {
+  const auto has_kernel = [](Op link) {
+    return link == Op::kAdd || link == Op::kSubtract || link == Op::kMultiply || link == Op::kDivide;
+  };
+  const std::optional<RealFunction> function =
+      expr.op == Op::kMath ? find_math(expr.text, expr.args.size())->kernel : std::nullopt;
+  if (!function && (expr.op != Op::kChain || !std::ranges::all_of(expr.links, has_kernel))) return std::nullopt;
+  const std::size_t count = operands[0]->size();
+  Value result{Reals(count), {}, operands[0]->offsets, true};
+  std::array<const double*, kMaxMathArity> columns{};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    columns[i] = std::get<Reals>(operands[i]->data).data();
+    inherit_states(result, *operands[i]);
+  }
+  double* out = std::get<Reals>(result.data).data();
+  if (function) apply_to_reals(*function, columns.data(), count, out);
+  for (std::size_t i = 1; !function && i < operands.size(); ++i)
+    combine_reals(expr.links[i - 1], {i == 1 ? columns[0] : out}, {columns[i]}, count, out);
+  return result;
+}
+
 Value is_in_list(Value value, std::span<const Expr> literals) {
   Flags found(value.size());
   if (const auto* texts = std::get_if<Texts>(&value.data)) {

@@ -18,6 +18,8 @@ Value logic(Op op, Value a, Value b);
 Value unary(Op op, Value value);
 /// Applies `function`, which find_math() has returned for this number of arguments. There must be at least one.
 Value call(const MathFunction& function, std::vector<Value> args);
+/// Computes an Op::kChain or an Op::kMath into a new value. Returns nothing unless a kernel does all of it.
+std::optional<Value> apply_to_kept_reals(const Expr& expr, std::span<const Value* const> operands);
 /// Returns a flag for each element that says whether it equals one of the sorted `literals`.
 Value is_in_list(Value value, std::span<const Expr> literals);
 Value choose(Value condition, Value when_true, Value when_false);

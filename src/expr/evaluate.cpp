@@ -101,6 +101,7 @@ Value Evaluator::reshaping(const Expr& expr) {
     case Op::kConcatenate: return concatenated(expr);
     case Op::kIndex:
     case Op::kTake: return subscripted(expr);
+    case Op::kMask: return masked(expr);
     default: break;
   }
   if (expr.op == Op::kEvery) {
@@ -108,7 +109,6 @@ Value Evaluator::reshaping(const Expr& expr) {
   }
   std::vector<Value> args = aligned_arguments(expr, Empties::kKeep);
   for (Value& arg : args) arg = as_array(std::move(arg));
-  if (expr.op == Op::kMask) return keep_where(args[0], std::move(args[1]));
   if (expr.op == Op::kInvariantMass) return invariant_mass(std::move(args));
   if (expr.op == Op::kFloatSum) return sum_as_floats(std::move(args[0]));
   return reduce(expr.op, std::move(args[0]));
@@ -119,6 +119,12 @@ Value Evaluator::subscripted(const Expr& expr) {
   const Held array = expr.args[0].op == Op::kValueOf
                          ? array_step(expr.args[0])
                          : Held{*this, own_array = as_array(evaluate(expr.args[0], Empties::kKeep))};
+  if (const Expr& subscript = expr.args[1];
+      subscript.op == Op::kLiteral && subscript.kind == Kind::kInteger && &array.owner == this) {
+    const auto [known, is_new] = subscripted_by_constant_.try_emplace({array.value.offsets, subscript.integer});
+    if (is_new) known->second = positions_at(*array.value.offsets, leaf(subscript));
+    return gather(array.value, known->second);
+  }
   const std::optional<Held> held = expr.args[1].op == Op::kValueOf ? std::optional(step(expr.args[1])) : std::nullopt;
   if (!held || &held->owner != this || &array.owner != this || held->value.is_endless) {
     const Value subscripts = collapse_endless(evaluate(expr.args[1], Empties::kKeep));
@@ -127,6 +133,44 @@ Value Evaluator::subscripted(const Expr& expr) {
   const auto [known, is_new] = subscripted_.try_emplace({array.value.offsets, &held->value});
   if (is_new) known->second = positions_at(*array.value.offsets, held->value);
   return take(array.value, held->value, known->second);
+}
+
+const Value* Evaluator::own_step(const Expr& expr) {
+  if (expr.op != Op::kValueOf) return nullptr;
+  const Held held = step(expr);
+  return &held.owner == this ? &held.value : nullptr;
+}
+
+std::optional<Value> Evaluator::from_kept_reals(const Expr& expr, Empties empties) {
+  const auto is_step_of_reals = [](const Expr& arg) { return arg.op == Op::kValueOf && arg.kind == Kind::kReal; };
+  if (expr.args.size() < 2 || expr.args.size() > kMaxMathArity || !std::ranges::all_of(expr.args, is_step_of_reals))
+    return std::nullopt;
+  std::array<const Value*, kMaxMathArity> operands{};
+  for (std::size_t i = 0; i < expr.args.size(); ++i) {
+    const Value* operand = operands[i] = own_step(expr.args[i]);
+    if (operand == nullptr || !operand->holds<Reals>() || operand->is_endless ||
+        operand->offsets != operands[0]->offsets)
+      return std::nullopt;
+  }
+  if (empties == Empties::kPad && operands[0]->offsets) return std::nullopt;
+  return apply_to_kept_reals(expr, std::span(operands).first(expr.args.size()));
+}
+
+Value Evaluator::masked(const Expr& expr) {
+  const Value* mask = own_step(expr.args[1]);
+  const Value* kept_array = own_step(expr.args[0]);
+  Value array = kept_array == nullptr ? evaluate(expr.args[0], Empties::kKeep) : Value();
+  const Value& given = kept_array == nullptr ? array : *kept_array;
+  if (mask != nullptr && mask->offsets && mask->offsets == given.offsets && !mask->is_endless && !given.is_endless) {
+    const auto [known, is_new] = masked_.try_emplace(mask);
+    if (is_new) known->second = chosen_by(*mask);
+    return keep_chosen(given, *mask, known->second);
+  }
+  if (kept_array != nullptr) array = *kept_array;
+  Value own_mask = evaluate(expr.args[1], Empties::kKeep);
+  pair_up(array, own_mask, expr);
+  own_mask = as_array(std::move(own_mask));
+  return keep_chosen(as_array(std::move(array)), own_mask, chosen_by(own_mask));
 }
 
 Value Evaluator::concatenated(const Expr& expr) {
@@ -150,6 +194,7 @@ Value Evaluator::alternative(const Expr& expr, Empties empties) {
 }
 
 Value Evaluator::chain(const Expr& expr, Empties empties) {
+  if (std::optional<Value> value = from_kept_reals(expr, empties)) return std::move(*value);
   Value left = evaluate(expr.args[0], empties);
   for (std::size_t i = 1; i < expr.args.size(); ++i) {
     if (expr.op == Op::kChain && apply_constant(expr.links[i - 1], left, expr.args[i], false)) continue;
@@ -234,6 +279,7 @@ Value Evaluator::compute(const Expr& expr, Empties empties) {
     }
     case Op::kMath: {
       if (std::optional<Value> mass = mass_of_combination(expr)) return std::move(*mass);
+      if (std::optional<Value> value = from_kept_reals(expr, empties)) return std::move(*value);
       const MathFunction& function = *find_math(expr.text, expr.args.size());
       if (expr.args.empty()) return {.data = Reals(rows_, function.call(nullptr))};
       return call(function, aligned_arguments(expr, empties));

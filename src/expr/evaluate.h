@@ -91,6 +91,10 @@ class Evaluator {
   /// Returns flags that are false where `cut` is missing, and keep its faults.
   Value passes(const Expr& cut);
   Value reshaping(const Expr& expr);
+  /// Returns the value of `expr` if that names a step of this Evaluator, and else null.
+  const Value* own_step(const Expr& expr);
+  /// Computes a chain or a function of kept steps without copying them, if all hold reals in one shape.
+  std::optional<Value> from_kept_reals(const Expr& expr, Empties empties);
   Value alternative(const Expr& expr, Empties empties);
   Value chain(const Expr& expr, Empties empties);
   Value comparisons(const Expr& expr, Empties empties);
@@ -117,6 +121,7 @@ class Evaluator {
   /// For a kElement in a loop over combinations, returns its array arranged by lanes.
   const Value& by_lanes(const Expr& element);
   Value subscripted(const Expr& expr);
+  Value masked(const Expr& expr);
   Value concatenated(const Expr& expr);
   /// Computes the mass of two or three particles of a combination in one pass. Returns nothing for any other `expr`.
   std::optional<Value> mass_of_combination(const Expr& expr);
@@ -145,9 +150,12 @@ class Evaluator {
   std::vector<Step> steps_;
   /// The results of rows_in() for Evaluators further out than `outer_`, by their depth.
   std::map<std::uint32_t, Positions> outer_rows_;
-  /// The members of a collection have the same offsets, and so are subscripted and joined alike. These two keep how.
+  /// The members of a collection have the same offsets, and so are subscripted, masked and joined alike. These keep
+  /// how.
   using Offsets = std::shared_ptr<const Positions>;
   std::map<std::pair<Offsets, const Value*>, Positions> subscripted_;
+  std::map<std::pair<Offsets, Wide>, Positions> subscripted_by_constant_;
+  std::map<const Value*, ChosenElements> masked_;
   std::map<std::vector<Offsets>, Interleaving> interleavings_;
   /// For the same reason, this keeps what from_wider() has taken of the arrays with some offsets.
   std::map<Offsets, ChosenElements> taken_from_wider_;

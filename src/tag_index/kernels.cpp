@@ -1,5 +1,7 @@
 #include "tag_index/kernels.h"
 
+#include "tag_index/packing_kernels.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tag_index/kernels.cpp"
 #include <hwy/cache_control.h>
@@ -206,6 +208,50 @@ bool keep_bits(const std::uint64_t* HWY_RESTRICT bits, bool inside, Mask mask) {
   return any != 0;
 }
 
+std::pair<Key, Key> bounds_of(std::span<const Key> keys) {
+  const hn::ScalableTag<Key> d;
+  // Two pairs of bounds hide the latency of comparing.
+  auto least = hn::Set(d, keys[0]);
+  auto greatest = least;
+  auto other_least = least;
+  auto other_greatest = least;
+  std::size_t i = 0;
+  for (; i + 2 * hn::Lanes(d) <= keys.size(); i += 2 * hn::Lanes(d)) {
+    const auto first = hn::LoadU(d, &keys[i]);
+    const auto second = hn::LoadU(d, &keys[i + hn::Lanes(d)]);
+    least = hn::Min(least, first);
+    greatest = hn::Max(greatest, first);
+    other_least = hn::Min(other_least, second);
+    other_greatest = hn::Max(other_greatest, second);
+  }
+  std::pair bounds(hn::ReduceMin(d, hn::Min(least, other_least)), hn::ReduceMax(d, hn::Max(greatest, other_greatest)));
+  for (const Key key : keys.subspan(i)) bounds = {std::min(bounds.first, key), std::max(bounds.second, key)};
+  return bounds;
+}
+
+template <typename Code>
+void pack_as(std::span<const Key> keys, Key least, char* out) {
+  auto* HWY_RESTRICT codes = reinterpret_cast<Code*>(out);
+  const Key* HWY_RESTRICT from = keys.data();
+  for (std::size_t i = 0, count = keys.size(); i < count; ++i) codes[i] = static_cast<Code>(from[i] - least);
+}
+
+void pack_codes(std::span<const Key> keys, Key least, Packing packing, char* out) {
+  switch (packing) {
+    case Packing::kBits8: return pack_as<std::uint8_t>(keys, least, out);
+    case Packing::kBits16: return pack_as<std::uint16_t>(keys, least, out);
+    case Packing::kBits32: return pack_as<std::uint32_t>(keys, least, out);
+    case Packing::kBits64: return pack_as<std::uint64_t>(keys, least, out);
+    default: break;
+  }
+  // Each group of 128 has its first half in the low bits of 64 bytes, and its second in their high bits.
+  for (std::size_t first = 0; first < keys.size(); first += 128) {
+    std::array<char, 128> codes{};
+    pack_as<std::uint8_t>(keys.subspan(first, std::min(codes.size(), keys.size() - first)), least, codes.data());
+    for (std::size_t i = 0; i < 64; ++i) out[first / 2 + i] = static_cast<char>(codes[i] | codes[64 + i] << 4);
+  }
+}
+
 std::size_t count_bits(std::span<const std::uint64_t> mask) {
   std::size_t count = 0;
   for (const std::uint64_t word : mask) count += hwy::PopCount(word);
@@ -309,6 +355,8 @@ namespace skimdex::tag_index {
 
 HWY_EXPORT(keep_codes);
 HWY_EXPORT(keep_bits);
+HWY_EXPORT(bounds_of);
+HWY_EXPORT(pack_codes);
 HWY_EXPORT(count_bits);
 HWY_EXPORT(positions_of);
 HWY_EXPORT(gather_keys);
@@ -344,6 +392,12 @@ void gather_keys(const Block& block, std::span<const std::uint32_t> positions, s
 
 bool keep_bits(const std::uint64_t* bits, bool inside, Mask mask) {
   return HWY_DYNAMIC_DISPATCH(keep_bits)(bits, inside, mask);
+}
+
+std::pair<Key, Key> bounds_of(std::span<const Key> keys) { return HWY_DYNAMIC_DISPATCH(bounds_of)(keys); }
+
+void pack_codes(std::span<const Key> keys, Key least, Packing packing, char* out) {
+  HWY_DYNAMIC_DISPATCH(pack_codes)(keys, least, packing, out);
 }
 
 std::size_t count_bits(std::span<const std::uint64_t> mask) { return HWY_DYNAMIC_DISPATCH(count_bits)(mask); }

@@ -1,6 +1,7 @@
 #include "tag_index/stream.h"
 
 #include "base/checksum.h"
+#include "tag_index/packing_kernels.h"
 
 namespace skimdex::tag_index {
 namespace {
@@ -34,11 +35,6 @@ Packing packing_for(std::span<const Key> keys, Key least, Key greatest) {
   return Packing::kBits64;
 }
 
-template <typename T>
-void encode_whole(std::span<const Key> keys, Key least, char* out) {
-  std::ranges::transform(keys, reinterpret_cast<T*>(out), [least](Key key) { return static_cast<T>(key - least); });
-}
-
 void encode_block(std::span<const Key> keys, const BlockInfo& info, Buffer<char>& data) {
   const Key least = info.least;
   if (is_list(info.packing)) {
@@ -51,25 +47,12 @@ void encode_block(std::span<const Key> keys, const BlockInfo& info, Buffer<char>
   const std::size_t size = packed_bytes(info.packing, keys.size());
   char* out = data.extend(size);
   std::fill_n(out, size, 0);
-  switch (info.packing) {
-    case Packing::kBits1:
-      for (std::size_t first = 0; first < keys.size(); first += 64) {
-        std::uint64_t word = 0;
-        for (std::size_t i = 0; i < std::min<std::size_t>(64, keys.size() - first); ++i)
-          word |= (keys[first + i] - least) << i;
-        std::memcpy(out + first / 8, &word, sizeof word);
-      }
-      break;
-    case Packing::kBits4:
-      for (std::size_t i = 0; i < keys.size(); ++i) {
-        out[i / 128 * 64 + i % 64] |= static_cast<char>((keys[i] - least) << (i / 16 & 4));
-      }
-      break;
-    case Packing::kBits8: encode_whole<std::uint8_t>(keys, least, out); break;
-    case Packing::kBits16: encode_whole<std::uint16_t>(keys, least, out); break;
-    case Packing::kBits32: encode_whole<std::uint32_t>(keys, least, out); break;
-    case Packing::kBits64: encode_whole<std::uint64_t>(keys, least, out); break;
-    default: break;
+  if (info.packing > Packing::kBits1) return pack_codes(keys, least, info.packing, out);
+  for (std::size_t first = 0; info.packing == Packing::kBits1 && first < keys.size(); first += 64) {
+    std::uint64_t word = 0;
+    for (std::size_t i = 0; i < std::min<std::size_t>(64, keys.size() - first); ++i)
+      word |= (keys[first + i] - least) << i;
+    std::memcpy(out + first / 8, &word, sizeof word);
   }
 }
 
@@ -95,11 +78,7 @@ void fill_mask(Mask mask, std::size_t count) {
 void StreamWriter::add_block(std::span<const Key> keys) {
   BlockInfo info{.offset_words = static_cast<std::uint32_t>(data_.size() / 8),
                  .count = static_cast<std::uint32_t>(keys.size())};
-  if (!keys.empty()) info.least = info.greatest = keys[0];
-  for (const Key key : keys) {
-    info.least = std::min(info.least, key);
-    info.greatest = std::max(info.greatest, key);
-  }
+  if (!keys.empty()) std::tie(info.least, info.greatest) = bounds_of(keys);
   info.packing = packing_for(keys, info.least, info.greatest);
   if (info.packing != Packing::kConstant) info.packing = std::max(info.packing, narrowest_);
   if (packed_bytes(info.packing, keys.size()) > UINT32_MAX)
