@@ -14,10 +14,10 @@ QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 class Cluster:
-    """Its processes see none of the caller's credentials."""
+    """Its processes see none of the caller's credentials, and each has a cache of its own, as on separate machines."""
 
-    def __init__(self, folder: Path, workers: int) -> None:
-        self.folder, self.first_workers = folder, workers
+    def __init__(self, folder: Path, workers: int, variables: dict[str, str] | None = None) -> None:
+        self.folder, self.first_workers, self.variables = folder, workers, variables or {}
         self.file = folder / "scheduler.json"
         self.processes: list[subprocess.Popen[bytes]] = []
         self.workers: list[subprocess.Popen[bytes]] = []
@@ -43,6 +43,7 @@ class Cluster:
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         variables = {"PATH": "/usr/bin:/bin", "PYTHONPATH": os.environ["PYTHONPATH"], "TMPDIR": str(self.folder)}
+        variables |= {"SKIMDEX_CACHE": str(self.folder / f"cache{len(self.processes)}"), **self.variables}
         command = [f"{os.environ['CONDA_PREFIX']}/bin/dask", *args, *QUIET]
         with (self.folder / "log").open("a") as log:
             process = subprocess.Popen(command, cwd=self.folder, env=variables, stderr=log, start_new_session=True)

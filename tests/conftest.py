@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("SKIMDEX_BIN", ROOT / "build/release/bin"))
 DATA = Path(os.environ.get("SKIMDEX_TEST_DATA", ROOT.parent / "shared/data"))
 FAULTY = {"LD_PRELOAD": str(BIN / "libfaulty_io.so")}
+# A command fails on this setting when it first needs a worker.
+NO_WORKER = {"SKIMDEX_WORKER_TIMEOUT": "no worker may start"}
 SANITIZER = {name: value for name, value in os.environ.items() if name == "ASAN_OPTIONS"}
 
 # A shell's background job ignores SIGINT, and the programs that the tests interrupt would inherit that.

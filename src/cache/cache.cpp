@@ -144,6 +144,14 @@ EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, co
   return missing;
 }
 
+EntryRanges Cache::cached_entries(const std::string& source, EntryRange span) {
+  EntryRanges held;
+  with_disk([&](DiskCache& disk) {
+    for (const Piece& piece : disk.pieces(source, {span}, BranchNumbers())) held = set_union(held, piece.entries);
+  });
+  return held;
+}
+
 void Cache::offer(const std::string& source, Frame frame, BranchSet branches) {
   if (limit_bytes() == 0) {
     events_refused_ += count_entries(frame.entries);
@@ -252,7 +260,8 @@ std::vector<Cache::Column> Cache::take_columns(std::span<const ColumnDraft> draf
   for (const auto& [source, entries, slice] : drafts) {
     if (!drafts_.contains(slice.path)) drafts_.emplace(slice.path, map_file(slice.path));
     const Column& column = columns.emplace_back(entries, drafts_.at(slice.path).part(slice.offset, slice.size));
-    if (slice.size + kOverheadOfColumn > room_for_columns()) continue;
+    were_columns_refused_ |= slice.size + kOverheadOfColumn > room_for_columns();
+    if (were_columns_refused_) continue;
     count_traffic(count_column(source, column));
     // An offer is ranked by the uses of its entries, which count even if they have been flushed.
     pending_.asked.try_emplace(source);

@@ -29,6 +29,8 @@ class Cache {
   /// Passes `on_hit` the cached chunks with entries of `wanted`, up to `max_bytes` in all. Returns the missing entries.
   EntryRanges find(const std::string& source, const EntryRanges& wanted, const BranchSet& branches,
                    const HitVisitor& on_hit, std::uint64_t max_bytes = UINT64_MAX);
+  /// Returns the entries that are cached with any branches, at least those in `span`. It counts as no use.
+  EntryRanges cached_entries(const std::string& source, EntryRange span);
   /// Offers fetched events for admission. The frame's file must exist until flush().
   void offer(const std::string& source, Frame frame, BranchSet branches);
 
@@ -72,6 +74,8 @@ class Cache {
   std::string draft_folder();
   /// Maps the drafts, and offers them for admission. Their files are gone after the next flush().
   std::vector<Column> take_columns(std::span<const ColumnDraft> drafts);
+  /// Returns whether a column of this command has not been kept.
+  [[nodiscard]] bool has_refused_columns() const { return were_columns_refused_ || limit_bytes_ == 0; }
   /// Turns the cache off for this command, with a notice.
   void give_up(std::string_view cause);
 

@@ -39,7 +39,7 @@ void FileColumns::reject(const OpenStripe& opened, std::span<const Tag> tags, st
   }
 }
 
-bool FileColumns::pays_to_fill(std::span<const Tag> missing, const StripeUse& use, bool has_plugins) {
+bool FileColumns::pays_to_fill(std::span<const Tag> missing, const StripeUse& use, ReadCost cost) {
   const auto uses_of_coldest = [&] {
     double least = HUGE_VAL;
     for (const Tag& tag : missing) {
@@ -49,7 +49,7 @@ bool FileColumns::pays_to_fill(std::span<const Tag> missing, const StripeUse& us
     }
     return least;
   };
-  return cache_->room_for_columns() > 0 && use.pays_to_fill(uses_of_coldest, has_plugins);
+  return cache_->room_for_columns() > 0 && use.pays_to_fill(uses_of_coldest, cost);
 }
 
 void FileColumns::note_use(std::span<const Tag> tags, const StripeUse& use) {

@@ -22,7 +22,7 @@ class FileColumns {
   void reject(const OpenStripe& opened, std::span<const Tag> tags, std::uint64_t first_entry);
 
   /// Returns whether to read all of the `missing` tags, and keep them.
-  bool pays_to_fill(std::span<const Tag> missing, const StripeUse& use, bool has_plugins);
+  bool pays_to_fill(std::span<const Tag> missing, const StripeUse& use, ReadCost cost);
   /// Counts a use of the tags, cached or not.
   void note_use(std::span<const Tag> tags, const StripeUse& use);
   /// Offers the cache what write_stripes() has written for these `tags` and `entries`. find() then finds it.

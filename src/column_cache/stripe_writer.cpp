@@ -18,7 +18,7 @@ class Drafts {
   explicit Drafts(const DraftPlace& place) : place_(place) {}
 
   void add(std::span<tag_index::TagData> tags, std::uint32_t rows) {
-    if (path_.empty()) path_ = place_.folder + '/' + unique_name();
+    if (path_.empty()) path_ = fmt::format("{}/{}.columns", place_.folder, unique_name());
     bytes_.resize(bytes_.size() + -bytes_.size() % cache::kPieceAlignment);
     const std::size_t start = bytes_.size();
     tag_index::append_segment(tags, {}, rows, bytes_);

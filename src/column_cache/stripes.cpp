@@ -8,8 +8,7 @@ namespace {
 /// A read of this many of a stripe's granules, and of its entries, costs nearly as much as one of all.
 constexpr double kDenseShareOfGranules = 0.5;
 constexpr double kDenseShareOfEntries = 0.01;
-/// A plug-in's time goes with the entries, and not with their baskets.
-constexpr double kDenseShareOfComputedEntries = 0.5;
+constexpr double kDenseShareOfSingleEntries = 0.5;
 /// Sparse reads fill a stripe once they have cost more than that would.
 constexpr double kReadsThatRepayFilling = 1.5;
 
@@ -40,11 +39,11 @@ void StripeUse::add(std::uint64_t entry, std::uint64_t count) {
     add_range(touched, {first, std::min(first + kGranuleRows, stripe.end)});
 }
 
-bool StripeUse::pays_to_fill(const std::function<double()>& earlier_uses, bool has_plugins) const {
+bool StripeUse::pays_to_fill(const std::function<double()>& earlier_uses, ReadCost cost) const {
   const auto rows = static_cast<double>(stripe.end - stripe.begin);
   const double spread = static_cast<double>(count_entries(touched)) / rows;
   const double density = static_cast<double>(entries) / rows;
-  if (has_plugins) return density >= kDenseShareOfComputedEntries;
+  if (cost == ReadCost::kEntries) return density >= kDenseShareOfSingleEntries;
   return (spread >= kDenseShareOfGranules && density >= kDenseShareOfEntries) ||
          earlier_uses() + spread >= kReadsThatRepayFilling;
 }

@@ -34,6 +34,9 @@ std::optional<std::vector<Tag>> tags_for(std::span<const tag_index::Input> input
 
 std::vector<tag_index::Input> inputs_of(std::span<const Tag> tags);
 
+/// What the time of reading some entries goes with. For a plug-in's tags, and for cached events, it is their number.
+enum class ReadCost : std::uint8_t { kBaskets, kEntries };
+
 /// How much of a stripe a read needs.
 struct StripeUse {
   /// A column's baskets mostly hold more entries than this, so reading one entry costs as much as reading these.
@@ -42,7 +45,7 @@ struct StripeUse {
   /// Adds `count` entries of the granule that holds `entry`. Granules must not descend.
   void add(std::uint64_t entry, std::uint64_t count);
   /// Returns whether to read the whole stripe and keep it, given the mean number of earlier uses of its entries.
-  [[nodiscard]] bool pays_to_fill(const std::function<double()>& earlier_uses, bool has_plugins) const;
+  [[nodiscard]] bool pays_to_fill(const std::function<double()>& earlier_uses, ReadCost cost) const;
 
   EntryRange stripe;
   std::uint64_t entries = 0;

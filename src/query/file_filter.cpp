@@ -16,8 +16,6 @@ constexpr std::size_t kMaxRangesCached = 1 << 20;
 /// Raise it when a cut could pass other events than before.
 constexpr int kEvaluatorVersion = 1;
 
-std::string events_key(const tag_index::FileRecord& file) { return cache::cache_key(file.source, file.tree->path); }
-
 /// Returns the cache key of a file's selections. It covers all that a cut can test, such as labels and friends.
 std::string selection_key(const tag_index::FileRecord& file) {
   return digest(fmt::format("{} {} {}", kEvaluatorVersion, events_key(file), file.source.address) +

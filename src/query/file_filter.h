@@ -7,6 +7,10 @@
 
 namespace skimdex::query {
 
+inline std::string events_key(const tag_index::FileRecord& file) {
+  return cache::cache_key(file.source, file.tree->path);
+}
+
 /// Returns a task that reads these entries. Chunks that the cache holds for them are attached.
 tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache);
 

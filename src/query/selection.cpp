@@ -8,6 +8,7 @@
 #include "query/dataset_share.h"
 #include "query/file_filter.h"
 #include "query/scope.h"
+#include "query/stripe_filter.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::query {
@@ -28,13 +29,6 @@ std::vector<expr::Expr> cuts_on_files(const tag_index::ScanPlan& plan) {
   if (plan.on_files) cuts.push_back(*plan.on_files);
   if (plan.last_on_files) cuts.push_back(*plan.last_on_files);
   return cuts;
-}
-
-std::vector<tag_index::Input> inputs_on_files(const tag_index::ScanPlan& plan) {
-  std::vector<tag_index::Input> inputs;
-  if (plan.on_files) tag_index::add_inputs(*plan.on_files, inputs);
-  if (plan.last_on_files) tag_index::add_inputs(*plan.last_on_files, inputs);
-  return inputs;
 }
 
 /// An OR of no terms passes no event.
@@ -280,31 +274,6 @@ void Selection::scan_tags(const std::vector<tag_index::RowRange>& ranges, const 
   });
 }
 
-StripeReader Selection::stripe_reader() const {
-  return {snapshot_, workers_, cache_, [this](std::uint32_t schema) { return inputs_on_files(plans_[schema]); }};
-}
-
-void Selection::scan_stripes(std::span<StripeEvents> wave) {
-  for (const StripeEvents& stripe : wave) {
-    if (const std::uint32_t schema = stripe.extent->schema; stripe.columns && !stripe_plans_.contains(schema))
-      stripe_plans_.emplace(schema, tag_index::plan_on_columns(plans_[schema], snapshot_, schema));
-  }
-  std::vector<expr::EvaluationIssues> issues(wave.size());
-  tasks::parallel_for_each(wave.size(), run_, [&](std::size_t i) {
-    StripeEvents& stripe = wave[i];
-    if (!stripe.columns) return;
-    tag_index::Scanner scanner(stripe.columns, stripe_plans_.at(stripe.extent->schema), *stripe.file,
-                               stripe.entries.begin);
-    for (std::uint32_t block = 0; block < stripe.blocks(); ++block) {
-      const tag_index::Mask open = stripe.mask_of_block(block);
-      const tag_index::Mask passed = tag_index::has_bits(open) ? scanner.scan(block, open.data()) : tag_index::Mask();
-      std::fill(std::ranges::copy(passed, open.begin()).out, open.end(), 0);
-    }
-    issues[i] = scanner.issues();
-  });
-  for (const expr::EvaluationIssues& found : issues) note(found);
-}
-
 void Selection::run_on_files(const std::vector<tag_index::RowRange>& ranges, const StripeVisitor& take_stripe,
                              const MatchVisitor& take_matches, std::size_t first_stripes) {
   const MatchVisitor visitor = [&](const Matches& matches) {
@@ -321,10 +290,10 @@ void Selection::run_on_files(const std::vector<tag_index::RowRange>& ranges, con
       snapshot_, workers_, cache_, is_remembered_ ? std::optional(all_term_digests()) : std::nullopt,
       [&](const expr::EvaluationIssues& found) { note(found); }, visitor);
   const MatchVisitor read_file = [&](const Matches& matches) { filter.add(matches, cuts[matches.extent->schema]); };
-  StripeReader reader = stripe_reader();
+  StripeFilter on_columns(snapshot_, workers_, cache_, plans_);
+  const StripeReader& reader = on_columns.reader();
   const auto settle = [&](std::span<StripeEvents> wave) {
-    reader.provide(wave, std::bind_front(&FileFilter::knows_outcome, &filter));
-    scan_stripes(wave);
+    note(on_columns.filter(wave, std::bind_front(&FileFilter::knows_outcome, &filter)));
     for (const StripeEvents& stripe : wave) {
       throw_if_cancelled(run_);
       stripe.columns ? filter.skip_part_of(*stripe.file) : stripe.for_each(read_file);
@@ -341,7 +310,7 @@ void Selection::run_on_files(const std::vector<tag_index::RowRange>& ranges, con
     scan_tags(ranges, read_file);
   }
   filter.finish();
-  has_read_files_ = filter.has_read();
+  has_read_files_ = filter.has_read() || reader.has_read_in_vain();
   bytes_read_ = filter.bytes_read() + reader.bytes_read();
 }
 
@@ -353,9 +322,9 @@ void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, cons
 
 Explanation Selection::explain() {
   Explanation explanation{.events = snapshot_.events(), .vector_target = tag_index::vector_target()};
-  StripeReader reader = stripe_reader();
+  StripeFilter on_columns(snapshot_, workers_, cache_, plans_);
   StripeReader::Forecast forecast;
-  StripeWaves waves(snapshot_, [&](std::span<StripeEvents> wave) { reader.foresee(wave, forecast); });
+  StripeWaves waves(snapshot_, [&](std::span<StripeEvents> wave) { on_columns.reader().foresee(wave, forecast); });
   scan_masks(candidate_ranges(true), [&](const tag_index::Extent& extent, std::uint32_t block, tag_index::Mask passed) {
     explanation.candidates += tag_index::count_bits(passed);
     waves.add(extent, block, passed);

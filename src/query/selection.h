@@ -5,7 +5,7 @@
 #include "cache/cache.h"
 #include "query/event_set.h"
 #include "query/lumi_mask.h"
-#include "query/stripe_reader.h"
+#include "query/stripe_events.h"
 #include "skimdex/cut.h"
 #include "skimdex/description.h"
 #include "tasks/task_queue.h"
@@ -93,9 +93,6 @@ class Selection {
   /// These two run the terms on tags, and give what passes in dataset order.
   void scan_masks(const std::vector<tag_index::RowRange>& ranges, const MaskVisitor& visitor);
   void scan_tags(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
-  [[nodiscard]] StripeReader stripe_reader() const;
-  /// Runs the other terms on the stripes that have their columns, and leaves only the events that pass.
-  void scan_stripes(std::span<StripeEvents> wave);
   /// Runs the whole cut, and gives each event that passes to one of the visitors, in dataset order. The first wave has
   /// `first_stripes`.
   void run_on_files(const std::vector<tag_index::RowRange>& ranges, const StripeVisitor& take_stripe,
@@ -119,8 +116,6 @@ class Selection {
   /// These two have an element for each schema.
   std::vector<tag_index::ScanPlan> plans_;
   std::vector<bool> has_matches_;
-  /// The plans for cached columns, by schema.
-  std::map<std::uint32_t, tag_index::ScanPlan> stripe_plans_;
   expr::EvaluationIssues issues_;
   bool has_read_files_ = false;
   std::uint64_t bytes_read_ = 0;

@@ -1,8 +1,10 @@
 #include "query/stripe_reader.h"
 
+#include "base/ranges.h"
 #include "base/report.h"
 #include "column_cache/keys.h"
 #include "net/address.h"
+#include "query/file_filter.h"
 #include "tag_index/plan.h"
 #include "tasks/parallel.h"
 
@@ -32,12 +34,12 @@ const std::optional<StripeReader::Tags>& StripeReader::tags_in(std::uint32_t sch
 std::vector<StripeReader::File> StripeReader::files_of(std::span<StripeEvents> wave) {
   std::vector<File> files;
   for (StripeEvents& events : wave) {
+    if (events.columns || !tag_index::has_bits(events.mask)) continue;
     if (files.empty() || files.back().record != events.file)
       files.push_back({events.file, events.file_number, &tags_in(events.extent->schema)});
     std::vector<Stripe>& stripes = files.back().stripes;
-    if (stripes.empty() || stripes.back().use.stripe != events.entries)
-      stripes.push_back({{&events, 0}, {events.entries}});
-    stripes.back().parts = {stripes.back().parts.data(), stripes.back().parts.size() + 1};
+    if (stripes.empty() || stripes.back().use.stripe != events.entries) stripes.push_back({{}, {events.entries}});
+    stripes.back().parts.push_back(&events);
     events.add_to(stripes.back().use);
   }
   if (!is_on()) return files;
@@ -68,7 +70,7 @@ void StripeReader::open_complete(std::span<File> files) {
   for (File& file : files) {
     for (Stripe& stripe : file.stripes) {
       const std::uint64_t first = stripe.use.stripe.begin;
-      if (file.cached && !stripe.parts[0].columns && file.cached->missing(**file.tags, first).empty())
+      if (file.cached && !stripe.parts[0]->columns && file.cached->missing(**file.tags, first).empty())
         all.push_back({&file, &stripe, file.cached->columns(**file.tags, first)});
     }
   }
@@ -77,15 +79,28 @@ void StripeReader::open_complete(std::span<File> files) {
   });
   for (const auto& [file, stripe, columns, opened] : all) {
     file->cached->reject(opened, **file->tags, stripe->use.stripe.begin);
-    for (StripeEvents& part : stripe->parts) part.columns = opened.segment;
+    for (StripeEvents* part : stripe->parts) part->columns = opened.segment;
   }
 }
 
 StripeReader::Tags StripeReader::to_fill(File& file, const Stripe& stripe) {
-  if (!file.cached || stripe.parts[0].columns) return {};
+  if (!file.cached || stripe.parts[0]->columns) return {};
   Tags missing = file.cached->missing(**file.tags, stripe.use.stripe.begin);
-  const bool has_plugins = !file.record->additions.plugins.empty();
-  return !missing.empty() && file.cached->pays_to_fill(missing, stripe.use, has_plugins) ? missing : Tags();
+  if (missing.empty()) return {};
+  using column_cache::ReadCost;
+  const bool is_by_entry = !file.record->additions.plugins.empty() || are_events_cached(file, stripe);
+  return file.cached->pays_to_fill(missing, stripe.use, is_by_entry ? ReadCost::kEntries : ReadCost::kBaskets) ? missing
+                                                                                                               : Tags();
+}
+
+bool StripeReader::are_events_cached(File& file, const Stripe& stripe) {
+  if (!file.cached_events)
+    file.cached_events = cache_->cached_entries(events_key(*file.record), {0, file.record->entries()});
+  if (file.cached_events->empty()) return false;
+  EntryRanges wanted;
+  for (const StripeEvents* part : stripe.parts)
+    part->for_each([&](const Matches& matches) { matches.add_entries(wanted); });
+  return difference(wanted, *file.cached_events).empty();
 }
 
 void StripeReader::submit(File& file, Tags tags, EntryRanges stripes, tasks::TaskQueue& queue) {
@@ -96,12 +111,23 @@ void StripeReader::submit(File& file, Tags tags, EntryRanges stripes, tasks::Tas
       record.source, record.tree->path, record.additions, stripes, column_cache::inputs_of(tags), std::move(*drafts)};
   const auto on_reply = [this, &file, tags = std::move(tags), stripes = std::move(stripes)](tasks::Reply&& reply) {
     const auto& [written, bytes_read] = std::get<tasks::StripeReply>(reply);
+    has_read_ = true;
     bytes_read_ += bytes_read;
     if (!written.write_failure.empty()) return cache_->give_up(written.write_failure);
     file.cached->add(tags, stripes, written.slices);
     report_progress(workers_.run_options(), "reading", file.number, snapshot_.manifest().file_numbers);
   };
   queue.submit(task, record.source.address, on_reply, [](std::uint64_t, const std::string&) {});
+}
+
+void StripeReader::provide_cached(std::span<StripeEvents> wave) {
+  std::vector<File> files = files_of(wave);
+  open_complete(files);
+  for (File& file : files) {
+    for (const Stripe& stripe : file.stripes) {
+      if (stripe.parts[0]->columns) file.cached->note_use(**file.tags, stripe.use);
+    }
+  }
 }
 
 void StripeReader::provide(std::span<StripeEvents> wave,
@@ -115,7 +141,7 @@ void StripeReader::provide(std::span<StripeEvents> wave,
     EntryRange stripe;
   };
   std::vector<Filling> fillings;
-  const auto is_provided = [](const Stripe& stripe) { return stripe.parts[0].columns != nullptr; };
+  const auto is_provided = [](const Stripe& stripe) { return stripe.parts[0]->columns != nullptr; };
   for (File& file : files) {
     if (!file.cached || (is_answered && std::ranges::none_of(file.stripes, is_provided) && is_answered(*file.record)))
       continue;
@@ -149,7 +175,7 @@ void StripeReader::provide(std::span<StripeEvents> wave,
 
 void StripeReader::foresee(std::span<StripeEvents> wave, Forecast& forecast) {
   for (File& file : files_of(wave)) {
-    const std::vector<tag_index::Input> inputs = inputs_of_(file.stripes[0].parts[0].extent->schema);
+    const std::vector<tag_index::Input> inputs = inputs_of_(file.stripes[0].parts[0]->extent->schema);
     for (const Stripe& stripe : file.stripes) {
       const bool is_cached = file.cached && file.cached->missing(**file.tags, stripe.use.stripe.begin).empty();
       const Tags filled = is_cached ? Tags() : to_fill(file, stripe);

@@ -23,9 +23,13 @@ class StripeReader {
     return cache_ != nullptr && !workers_.has_dask_cluster() && cache_->limit_bytes() > 0;
   }
 
-  /// Sets StripeEvents::columns where it can. The other events are for the caller to read from their files, which also
-  /// shows what is wrong with a file. Nothing is read of a file for which `is_answered` is true.
+  /// Sets StripeEvents::columns where it can, and passes over stripes that have theirs or no events. The other events
+  /// are for the caller to read from their files, which also shows what is wrong with a file. Nothing is read of a file
+  /// for which `is_answered` is true.
   void provide(std::span<StripeEvents> wave, const std::function<bool(const tag_index::FileRecord&)>& is_answered = {});
+
+  /// Like provide(), but reads nothing. Stripes that it provides count as used.
+  void provide_cached(std::span<StripeEvents> wave);
 
   /// What provide() would do, and the caller after it.
   struct Forecast {
@@ -38,6 +42,8 @@ class StripeReader {
   /// Changes nothing, and counts as no use.
   void foresee(std::span<StripeEvents> wave, Forecast& forecast);
 
+  /// Returns whether workers have read columns that the cache then had no room for.
+  [[nodiscard]] bool has_read_in_vain() const { return has_read_ && cache_->has_refused_columns(); }
   /// Returns the compressed bytes that workers have read.
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
@@ -46,7 +52,7 @@ class StripeReader {
 
   /// A stripe's events may lie in two extents.
   struct Stripe {
-    std::span<StripeEvents> parts;
+    std::vector<StripeEvents*> parts;
     column_cache::StripeUse use;
   };
   struct File {
@@ -56,6 +62,8 @@ class StripeReader {
     std::vector<Stripe> stripes;
     /// It is absent if the file has changed, or if the cache cannot keep the tags.
     std::optional<column_cache::FileColumns> cached;
+    /// The entries that the cache holds as events, once that has been asked.
+    std::optional<EntryRanges> cached_events;
   };
 
   const std::optional<Tags>& tags_in(std::uint32_t schema);
@@ -63,7 +71,8 @@ class StripeReader {
   /// Verifies and provides the stripes that have all their columns and are not provided yet.
   void open_complete(std::span<File> files);
   /// Returns the tags that the stripe lacks if it pays to read them whole, and else none.
-  static Tags to_fill(File& file, const Stripe& stripe);
+  Tags to_fill(File& file, const Stripe& stripe);
+  bool are_events_cached(File& file, const Stripe& stripe);
   void submit(File& file, Tags tags, EntryRanges stripes, tasks::TaskQueue& queue);
 
   const tag_index::Snapshot& snapshot_;
@@ -71,6 +80,7 @@ class StripeReader {
   cache::Cache* cache_;
   InputsOf inputs_of_;
   std::map<std::uint32_t, std::optional<Tags>> by_schema_;
+  bool has_read_ = false;
   std::uint64_t bytes_read_ = 0;
 };
 

@@ -156,7 +156,8 @@ std::optional<tasks::ReadReply> TaskRunner::read_through_cache(const tasks::Read
   cache::RamCache unused;
   cache::Cache cache(options_, unused);
   column_cache::CachedColumns columns(cache, std::move(*key), task.kept_columns, task.file_entries, open_file);
-  columns.fill(inputs, task.entries, !task.additions.plugins.empty());
+  using column_cache::ReadCost;
+  columns.fill(inputs, task.entries, task.additions.plugins.empty() ? ReadCost::kBaskets : ReadCost::kEntries);
   tasks::ReadReply reply = read(columns, task);
   if (open) {
     reply.bytes_read = open->columns.bytes_read() - bytes_before;

@@ -224,6 +224,13 @@ ScanPlan plan_on_columns(const ScanPlan& plan, const Snapshot& snapshot, std::ui
   return on_columns;
 }
 
+std::vector<ScanPlan> plans_of_terms_on_files(const ScanPlan& plan) {
+  std::vector<ScanPlan> plans;
+  for (const Group& group : plan.on_files ? grouped(*plan.on_files).first : std::vector<Group>())
+    plans.push_back({.on_files = conjunction(group)});
+  return plans;
+}
+
 std::vector<std::string> term_digests(const expr::Expr& cut) {
   auto [groups, risky] = grouped(cut);
   if (!risky.empty()) groups.push_back(risky);

@@ -41,6 +41,9 @@ const ColumnInfo* form_in(const SchemaRow& schema, std::string_view name, const 
 /// schema must list all of those.
 ScanPlan plan_on_columns(const ScanPlan& plan, const Snapshot& snapshot, std::uint32_t schema);
 
+/// Returns a plan for each term of `plan.on_files`, which has that term alone.
+std::vector<ScanPlan> plans_of_terms_on_files(const ScanPlan& plan);
+
 /// Returns the sorted digests of a cut's terms. A cut implies every cut whose digests are a subset of its own.
 std::vector<std::string> term_digests(const expr::Expr& cut);
 

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 import uproot
-from conftest import FAULTY, ROOT, Program, write_events
+from conftest import FAULTY, NO_WORKER, ROOT, Program, write_events
 from serving import wait_for
 
 LOOSE, TIGHT = "nCharged >= 8", "nCharged >= 10"
@@ -88,17 +88,18 @@ def test_named_cuts_share_one_pass(skimdex, dataset):
 
 
 def test_a_remembered_cut_reads_only_new_files(skimdex, tmp_path):
-    write_events(tmp_path / "a-crash.root", 1)
+    """The tags leave too few events for their columns to be kept."""
+    cut = "event < 10 && Sum$(pt) > 6"
+    write_events(tmp_path / "a-crash.root", 1, events=10_000)
     skimdex("index", "d.skx", "*.root")
-    assert skimdex.count("d.skx", "Sum$(pt) > 6") == 3
-    write_events(tmp_path / "b.root", 2, events=13)
+    assert skimdex.count("d.skx", cut) == 3
+    write_events(tmp_path / "b.root", 2, events=10_000)
     skimdex("index", "d.skx", "*.root")
     # A worker that opened the first file again would crash.
-    assert skimdex("count", "d.skx", "(Sum$( pt )>6)", env=FAULTY).stdout == "8\n"
-    assert (
-        skimdex("count", "d.skx", "Sum$(pt) > 6", env={"SKIMDEX_WORKER_TIMEOUT": "no worker may start"}).stdout == "8\n"
-    )
-    for arguments in (["Sum$(pt) > 7"], ["Sum$(pt) > 6", "--no-cache"]):
+    assert skimdex("count", "d.skx", "event<10 && (Sum$( pt )>6)", env=FAULTY).stdout == "6\n"
+    assert skimdex("count", "d.skx", cut, env=NO_WORKER).stdout == "6\n"
+    assert stats(skimdex)["columns"] == 0
+    for arguments in (["event < 10 && Sum$(pt) > 7"], [cut, "--no-cache"]):
         assert "crashed" in skimdex("count", "d.skx", *arguments, env=FAULTY, status=1).stderr
 
 

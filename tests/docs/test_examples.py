@@ -79,6 +79,11 @@ def test_sample_commands_and_cache(reader, skimdex, tmp_path):
     assert int(reader.shell("sample").split()[-1]) == pytest.approx(50_000 * np.exp(-100 / 30), rel=0.1)
 
 
+def test_outputs(reader, skimdex):
+    reader.shell("outputs")
+    assert {reader.events_in(f"{name}.root") for name in ("slim", "thin", "new")} == {skimdex.count("data", "nJet >= 4")}
+
+
 def test_objects(reader, skimdex):
     pairs, near_z = map(int, reader.shell("objects").split())
     assert pairs >= near_z > 0

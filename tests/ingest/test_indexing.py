@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import uproot
-from conftest import FAULTY, runs_in, write_events
-from serving import wait_for
+from conftest import FAULTY, NO_WORKER, runs_in, write_events
+from serving import children_of, wait_for, workers_of
 
 
 def test_inputs_are_files_folders_globs_and_lists(skimdex, tmp_path):
@@ -99,10 +99,6 @@ def test_a_crash_or_hang_costs_one_file(skimdex, tmp_path):
     assert "02-crash.root" in result.stderr
 
 
-def workers_of(process):
-    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-
-
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
@@ -115,7 +111,7 @@ def test_a_stopped_command_leaves_the_last_version_and_no_workers(skimdex, tmp_p
     def stop_at_the_hang(*command):
         process = skimdex.start(*command, env=FAULTY)
         wait_for((tmp_path / "c-hang.root.hanging").exists)
-        workers = workers_of(process)
+        workers = workers_of(process.pid) + children_of(process.pid)
         process.send_signal(stop)
         process.communicate(timeout=60)
         assert process.returncode == -stop
@@ -172,13 +168,13 @@ def test_definitions_are_tags_and_may_be_ids(skimdex, tmp_path):
 def test_a_cut_that_read_files_ends_with_the_command_that_spares_that(skimdex, tmp_path):
     write_events(tmp_path / "a.root", 1)
     skimdex("index", "my data.skx", "a.root")
-    slow = skimdex("count", "my data.skx", "run == 1 && Sum$(pt) > 6")
+    slow = skimdex("count", "my data.skx", "run == 1 && Sum$(pt) > 6", "--no-cache")
     skimdex(*shlex.split(slow.stderr.splitlines()[-1])[1:])
     fast = skimdex(
         "count",
         "my data.skx",
         "run == 1 && Sum$(pt) > 6 && met >= 0",
-        env={"SKIMDEX_WORKER_TIMEOUT": "no worker may start"},
+        env=NO_WORKER,
     )
     assert (slow.stdout, fast.stdout, fast.stderr) == ("3\n", "3\n", "")
 

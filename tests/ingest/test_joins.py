@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from conftest import Program
-from made_events import as_columns, assert_holds, columns_in, write_dataset, write_tree
+from made_events import as_columns, assert_holds, columns_in, events_of, write_dataset, write_tree
+from serving import wait_for
 
 JOIN = ("--join", "ml:Scores=scores/*.root")
 COLUMNS = "run,event,ml.found,ml.score,ml.kind,ml.Hit_e"
@@ -117,6 +118,22 @@ def test_it_follows_changes_on_either_side(skimdex):
 
     skimdex("index", "d.skx", "--join", "!ml")
     assert "ml.score" in skimdex("count", "d.skx", "ml.score > 0", status=2).stderr
+
+
+def test_a_watched_dataset_joins_each_new_file(skimdex, tmp_path):
+    scores = write_scores(tmp_path / "scores")
+    parts = [ak.Array(events_of(run, 3000)) for run in (1, 2)]
+    (tmp_path / "data").mkdir()
+    watcher = skimdex.start("index", "d.skx", "data/*.root", "--id", "run,event", *JOIN, "--watch", "--interval", 0.1)
+    try:
+        for run in (1, 2):
+            write_tree(tmp_path / "next.root", events_of(run, 3000))
+            (tmp_path / "next.root").rename(tmp_path / f"data/{run}.root")
+            wait_for(lambda run=run: (tmp_path / f"d.skx/versions/{run}").exists() or watcher.poll() is not None)
+            assert joined_by_skimdex(skimdex) == joined_by_duckdb(ak.concatenate(parts[:run]), scores)
+    finally:
+        watcher.terminate()
+        watcher.communicate(timeout=60)
 
 
 def test_an_id_that_it_holds_twice_is_an_error(skimdex):

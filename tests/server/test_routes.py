@@ -52,7 +52,7 @@ def test_json_routes_answer_as_the_commands_do(skimdex, server):
     cut = "met > 4 && Sum$(pt) + 1 > 2"
     counted = server.get("d/count", cut=cut)
     assert counted.json() == {"count": 6} and counted.headers["Skimdex-Version"] == "1"
-    assert "read the files" in json.loads(counted.headers["Skimdex-Notice"])
+    assert "paired by position" in json.loads(server.get("d/count", cut="pt > pt[pt > 3]").headers["Skimdex-Notice"])
     for body in (json.dumps({"cut": cut, "version": 1}), f"cut={quote(cut)}"):
         assert server.get("d/count", method="POST", body=body).json() == {"count": 6}
     assert lines(server.get("d/select", cut=cut, columns="run,pt")) == skimdex.rows(

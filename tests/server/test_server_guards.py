@@ -35,8 +35,8 @@ def start_request(server, target, token=""):
 
 def freeze_workers(server):
     """Work that needs one then lasts as long as a test wants."""
+    wait_for(server.workers)
     workers = server.workers()
-    assert workers
     for pid in workers:
         os.kill(pid, signal.SIGSTOP)
     return workers
@@ -191,6 +191,7 @@ def test_slow_clients_do_not_starve_the_rest(serve, dst_folder):
 
 def test_workers_stay_warm_and_a_crash_fails_one_request(skimdex, serve, data):
     server = serve(".", "--threads", 1)
+    wait_for(server.workers)
     warm = server.workers()
     for cut in ("met > 1", "met > 2"):
         server.get("d/skim.root", cut=cut)

@@ -68,13 +68,22 @@ class Server:
         return self.metric(start)
 
     def workers(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(pid) for task in tasks for pid in text_or_nothing(task).split()]
+        return workers_of(self.process.pid)
 
     def stop(self):
         self.process.terminate()
         self.process.communicate(timeout=60)
         return self.process.returncode
+
+
+def children_of(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for task in tasks for child in text_or_nothing(task).split()]
+
+
+def workers_of(pid):
+    """They are the children of its fork server."""
+    return [worker for server in children_of(pid) for worker in children_of(server)]
 
 
 def text_or_nothing(path):
