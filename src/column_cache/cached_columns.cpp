@@ -30,14 +30,14 @@ std::vector<StripeUse> uses_of(const EntryRanges& entries, std::uint64_t file_en
 
 }  // namespace
 
-void CachedColumns::fill(std::span<const tag_index::Input> inputs, const EntryRanges& entries, ReadCost cost) {
+void CachedColumns::fill(std::span<const tag_index::Input> inputs, const EntryRanges& entries) {
   const auto tags =
       tags_for(inputs, [&](const std::string& name) { return &columns_[tag_index::index_of(*this, name)]; });
   if (!tags) return;
   const std::vector<StripeUse> uses = uses_of(entries, entries_);
   for (const StripeUse& use : uses) {
     const std::vector<Tag> missing = cached_.missing(*tags, use.stripe.begin);
-    const bool pays = !missing.empty() && cached_.pays_to_fill(missing, use, cost);
+    const bool pays = !missing.empty() && cached_.pays_to_fill(missing, use, ReadCost::kBaskets);
     cached_.note_use(*tags, use);
     const std::optional<DraftPlace> place = pays ? DraftPlace::in(cache_) : std::nullopt;
     if (!place) continue;

@@ -20,7 +20,7 @@ class CachedColumns final : public ColumnSource {
         open_file_(std::move(open_file)) {}
 
   /// Counts a use of `inputs` in `entries`, and adds to the cache those stripes for which that pays.
-  void fill(std::span<const tag_index::Input> inputs, const EntryRanges& entries, ReadCost cost);
+  void fill(std::span<const tag_index::Input> inputs, const EntryRanges& entries);
 
   [[nodiscard]] std::uint64_t entries() const override { return entries_; }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const override { return columns_; }

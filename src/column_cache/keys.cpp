@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/checksum.h"
+#include "sources/plugin_trust.h"
 #include "sources/sources.h"
 
 namespace skimdex::column_cache {
@@ -36,6 +37,8 @@ std::string key_from(const SourceRef& source, const std::string& tree, const tag
   for (const tag_index::Friend& other : additions.friends)
     all += encode(other.name) + encode(other.tree.path) + version(other.source);
   for (const tag_index::Plugin& plugin : additions.plugins) all += encode(plugin.digest);
+  // A plug-in that has lost the user's trust must be refused, as it is without a cache.
+  if (!additions.plugins.empty()) all += encode(sources::trusted_digests());
   return versioned_digest(all);
 }
 

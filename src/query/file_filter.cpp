@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/ranges.h"
 #include "base/report.h"
+#include "net/address.h"
 #include "tag_index/plan.h"
 
 namespace skimdex::query {
@@ -24,19 +25,30 @@ std::string selection_key(const tag_index::FileRecord& file) {
 
 }  // namespace
 
-tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache) {
+tasks::ReadTask ReadTaskMaker::make(const tag_index::FileRecord& file, EntryRanges entries) {
   tasks::ReadTask task{file.source, file.tree->path, file.additions, std::move(entries)};
   const auto attach = [&](const std::string& chunk, EntryRanges held) {
     task.cached.push_back({chunk, std::move(held)});
   };
-  if (cache != nullptr)
-    cache->find(events_key(file), task.entries, cache::BranchNumbers(), attach, kMaxCachedBytesInTask);
+  if (cache_ != nullptr)
+    cache_->find(events_key(file), task.entries, cache::BranchNumbers(), attach, kMaxCachedBytesInTask);
+  // The worker checks the stamp, which is all that a file on a server has.
+  if (!task.cached.empty() && !net::is_remote(file.source.address) && !is_as_cached(file)) task.cached.clear();
   return task;
+}
+
+bool ReadTaskMaker::is_as_cached(const tag_index::FileRecord& file) {
+  if (checked_file_ == &file) return is_as_cached_;
+  sources_.require_unchanged(file);
+  checked_file_ = &file;
+  return is_as_cached_ = !file.source.checksums.object.empty() || file.source.inode_mark == 0 ||
+                         sources::state_of(file.source) == sources::SourceState::kUnchanged;
 }
 
 void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
                               const tasks::WorkerPool& workers) {
-  if (!workers.has_dask_cluster() || !workers.run_options().cache.enabled) return;
+  // A worker's cache cannot know whether this user still trusts a plug-in.
+  if (!workers.has_dask_cluster() || !workers.run_options().cache.enabled || !task.additions.plugins.empty()) return;
   std::vector<ColumnInfo> columns;
   for (const tag_index::Input& input : task.all_inputs()) {
     const ColumnInfo* column =
@@ -54,6 +66,7 @@ FileFilter::FileFilter(const tag_index::Snapshot& snapshot, tasks::WorkerPool& w
     : snapshot_(snapshot),
       workers_(workers),
       cache_(cache),
+      tasks_(cache),
       terms_(cache == nullptr ? std::nullopt : std::move(terms)),
       files_(snapshot.manifest().file_numbers),
       on_issues_(std::move(on_issues)),
@@ -83,9 +96,8 @@ void FileFilter::start_file(const Matches& matches, const std::vector<expr::Expr
   file_number_ = matches.file_number;
   cuts_ = &cuts;
   cached_selection_ = cuts.empty() ? std::nullopt : find_selection(*file_);
-  if (!cached_selection_) return;
-  sources_.require_unchanged(*file_);
-  if (cached_selection_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
+  if (cached_selection_ && !tasks_.is_as_cached(*file_)) cached_selection_.reset();
+  if (cached_selection_ && cached_selection_->paired_unevenly) on_issues_({.uneven_pairing = cuts[0].place});
 }
 
 void FileFilter::add(const Matches& matches, const std::vector<expr::Expr>& cuts) {
@@ -126,7 +138,7 @@ void FileFilter::skip_part_of(const tag_index::FileRecord& file) {
 void FileFilter::submit() {
   if (group_.size() == 0) return;
   has_read_ = true;
-  tasks::ReadTask task = read_task_for(*file_, std::exchange(entries_, {}), cache_);
+  tasks::ReadTask task = tasks_.make(*file_, std::exchange(entries_, {}));
   task.cuts = *cuts_;
   let_cluster_keep_columns(task, group_.first(), snapshot_, workers_);
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,

@@ -11,8 +11,23 @@ inline std::string events_key(const tag_index::FileRecord& file) {
   return cache::cache_key(file.source, file.tree->path);
 }
 
-/// Returns a task that reads these entries. Chunks that the cache holds for them are attached.
-tasks::ReadTask read_task_for(const tag_index::FileRecord& file, EntryRanges entries, cache::Cache* cache);
+/// Makes ReadTasks, and attaches the events that the cache holds. Not thread-safe.
+class ReadTaskMaker {
+ public:
+  /// `cache` may be null.
+  explicit ReadTaskMaker(cache::Cache* cache) : cache_(cache) {}
+
+  tasks::ReadTask make(const tag_index::FileRecord& file, EntryRanges entries);
+  /// Returns whether what the cache has of a file still holds. Throws ErrorCode::kSourceChanged if the file has
+  /// changed. A file that has been touched, and has no checksums to tell, gives false.
+  bool is_as_cached(const tag_index::FileRecord& file);
+
+ private:
+  cache::Cache* cache_;
+  sources::SourceCheck sources_;
+  const tag_index::FileRecord* checked_file_ = nullptr;
+  bool is_as_cached_ = false;
+};
 
 /// Has a Dask worker use and fill its own cache of columns for `task`, whose cuts and inputs must be set.
 void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
@@ -50,8 +65,8 @@ class FileFilter {
 
   const tag_index::Snapshot& snapshot_;
   tasks::WorkerPool& workers_;
-  sources::SourceCheck sources_;
   cache::Cache* cache_;
+  ReadTaskMaker tasks_;
   std::optional<std::vector<std::string>> terms_;
   std::uint64_t files_;
   std::function<void(const expr::EvaluationIssues&)> on_issues_;

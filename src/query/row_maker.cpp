@@ -2,7 +2,6 @@
 
 #include "base/report.h"
 #include "base/waiting.h"
-#include "query/file_filter.h"
 
 namespace skimdex::query {
 namespace {
@@ -49,7 +48,7 @@ void ReadBatcher::add_in_stripe(Matches matches) {
 void ReadBatcher::flush() {
   if (group_.size() == 0) return;
   const Matches first = std::exchange(group_, {}).first();
-  tasks::ReadTask task = read_task_for(*first.file, std::exchange(entries_, {}), cache_);
+  tasks::ReadTask task = tasks_.make(*first.file, std::exchange(entries_, {}));
   task.inputs = inputs_of_(first.extent->schema);
   let_cluster_keep_columns(task, first, snapshot_, workers_);
   submit_(first, std::move(task));

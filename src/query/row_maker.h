@@ -2,6 +2,7 @@
 
 #include "cache/cache.h"
 #include "query/columns.h"
+#include "query/file_filter.h"
 #include "query/stripe_reader.h"
 
 namespace skimdex::query {
@@ -17,7 +18,7 @@ class ReadBatcher {
               StripeReader::InputsOf inputs_of, Submit submit)
       : snapshot_(snapshot),
         workers_(workers),
-        cache_(cache),
+        tasks_(cache),
         inputs_of_(std::move(inputs_of)),
         submit_(std::move(submit)) {}
 
@@ -31,7 +32,7 @@ class ReadBatcher {
 
   const tag_index::Snapshot& snapshot_;
   const tasks::WorkerPool& workers_;
-  cache::Cache* cache_;
+  ReadTaskMaker tasks_;
   StripeReader::InputsOf inputs_of_;
   Submit submit_;
   MatchGroup group_;

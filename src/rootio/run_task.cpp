@@ -156,8 +156,7 @@ std::optional<tasks::ReadReply> TaskRunner::read_through_cache(const tasks::Read
   cache::RamCache unused;
   cache::Cache cache(options_, unused);
   column_cache::CachedColumns columns(cache, std::move(*key), task.kept_columns, task.file_entries, open_file);
-  using column_cache::ReadCost;
-  columns.fill(inputs, task.entries, task.additions.plugins.empty() ? ReadCost::kBaskets : ReadCost::kEntries);
+  columns.fill(inputs, task.entries);
   tasks::ReadReply reply = read(columns, task);
   if (open) {
     reply.bytes_read = open->columns.bytes_read() - bytes_before;

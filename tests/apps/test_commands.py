@@ -42,7 +42,7 @@ def test_a_list_saved_from_select_picks_the_same_events(dst):
 
 def test_explain_tells_what_must_be_read(dst):
     program, events = dst
-    text = program("explain", "d.skx", "run == 2 && Track_p[0] > 1 && nCharged == 9").stdout
+    text = program("explain", "d.skx", "run == 2 && Track_p[0] > 1 && nCharged == 9", "--no-cache").stdout
     left = np.sum((events.run == 2) & (events.nCharged == 9))
     assert [line.split(None, 1) for line in text.splitlines()[1:4]] == [
         ["index", "run == 2"],
@@ -99,7 +99,7 @@ def test_root_files_can_be_read_without_a_dataset(skimdex, tmp_path):
     write_events(tmp_path / "b.root.1", 2)
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    result = skimdex("count", "?.root*", "met > 6", env={"TMPDIR": str(scratch)})
+    result = skimdex("count", "?.root*", "met > 6", "--no-cache", env={"TMPDIR": str(scratch)})
     assert result.stdout == "6\n"
     assert "skimdex index NAME.skx '?.root*'" in result.stderr
     assert not any(scratch.iterdir())

@@ -9,7 +9,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from conftest import FAULTY, NO_WORKER, Program, write_events, write_table
+from conftest import FAULTY, NO_WORKER, Program, run_python, write_events, write_table
 from serving import children_of, wait_for, workers_of
 from storage_servers import Web
 
@@ -167,6 +167,25 @@ def test_a_change_under_the_same_size_and_time_is_seen(skimdex, tmp_path):
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert skimdex.count(source, "met < 0") == 1
     assert "checksum" in skimdex("count", "d.skx", "met < 0", status=1).stderr
+
+
+def test_open_files_that_are_replaced_are_not_answered_from_the_cache(skimdex, tmp_path):
+    skimdex("sample", "data", "--kind", "tags", "--events", 50_000, "--compression", "none")
+    script = """
+import os, struct, skimdex
+path = "data/tags_0000.root"
+files = skimdex.open(path)
+old = files.select("entry == 25000")["met"][0]
+files.warm("entry == 25000")
+cuts = ("entry == 25000 && met < 0", "met < 0")
+print(*map(files.count, cuts))
+before, stored = os.stat(path), open(path, "rb").read()
+with open(path, "r+b") as file:
+    os.pwrite(file.fileno(), struct.pack(">f", -1), stored.index(struct.pack(">f", old)))
+os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+print(*map(files.count, cuts))
+"""
+    assert run_python(skimdex, script) == "0 0\n1 1\n"
 
 
 def test_damage_is_named_and_mended(skimdex, samples):

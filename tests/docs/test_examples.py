@@ -81,7 +81,9 @@ def test_sample_commands_and_cache(reader, skimdex, tmp_path):
 
 def test_outputs(reader, skimdex):
     reader.shell("outputs")
-    assert {reader.events_in(f"{name}.root") for name in ("slim", "thin", "new")} == {skimdex.count("data", "nJet >= 4")}
+    assert {reader.events_in(f"{name}.root") for name in ("slim", "thin", "new")} == {
+        skimdex.count("data", "nJet >= 4")
+    }
 
 
 def test_objects(reader, skimdex):

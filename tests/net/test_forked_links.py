@@ -69,7 +69,7 @@ def test_children_get_their_own_answers_from_s3(skimdex, s3, python, table):
         assert link.connections > 1
 
 
-def test_a_child_that_exits_leaves_the_index_of_a_plain_file(skimdex, python):
+def test_a_child_that_exits_leaves_a_plain_file_open_in_its_parent(skimdex, python):
     write_events(skimdex.folder / "a.root", 1)
     (skimdex.folder / "tmp").mkdir()
     script = """
@@ -79,9 +79,9 @@ if os.fork() == 0:
     del dataset
     sys.exit()
 os.wait()
-print(len(os.listdir("tmp")), dataset.count("event > 3"))
+print(dataset.count("event > 3"))
 """
-    assert python("-c", script, env={"TMPDIR": str(skimdex.folder / "tmp")}) == "1 6\n"
+    assert python("-c", script, env={"TMPDIR": str(skimdex.folder / "tmp")}) == "6\n"
     assert not list(skimdex.folder.glob("tmp/*"))
 
 

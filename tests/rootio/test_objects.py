@@ -33,6 +33,7 @@ def test_members_read_as_root_reads_them_and_the_rest_says_why_not(skimdex, made
         assert differing(select_all(skimdex, f"{layout}.skx", "row % 17 == 3"), scattered) == [], layout
 
         # The same from the cache, and from a skim by workers that have the dictionaries.
+        skimdex("cache", "clear")
         skimdex("skim", f"{layout}.skx", "row % 17 == 3", "-o", f"{layout}.root", "--load", made / "classes.so")
         assert differing(select_all(skimdex, f"{layout}.root"), scattered) == [], layout
         hits = skimdex.rows("cache", "stats")[0]["hits"]

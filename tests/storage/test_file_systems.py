@@ -152,19 +152,17 @@ def test_a_file_extracted_over_a_private_one_stays_private(skimdex, tmp_path):
 
 
 class StuckSkim:
-    """A skim of a plain file that hangs while it writes, with one scratch folder in out/ and one in tmp/."""
+    """A skim of a plain file that hangs while it writes, with a scratch folder in out/."""
 
     def __init__(self, skimdex: Program):
-        self.skimdex, self.places = skimdex, [skimdex.folder / "out", skimdex.folder / "tmp"]
-        for place in self.places:
-            place.mkdir()
-        self.env = {"TMPDIR": str(self.places[1])}
+        self.skimdex, self.place = skimdex, skimdex.folder / "out"
+        self.place.mkdir()
         write_events(skimdex.folder / "a.root", 1)
-        env = self.env | FAULTY | {"STUCK_AT": ".root"}
+        env = FAULTY | {"STUCK_AT": ".root"}
         self.process = skimdex.start("skim", "a.root", "met > 3", "-o", "out/s.root", env=env, start_new_session=True)
 
     def folders(self):
-        return [folder for place in self.places for folder in hidden_in(place)]
+        return hidden_in(self.place)
 
     def kill(self):
         if self.process.poll() is None:
@@ -174,7 +172,7 @@ class StuckSkim:
             self.process.communicate()
 
     def folders_after_another_skim(self):
-        self.skimdex("skim", "a.root", "met > 3", "-o", "out/other.root", "--force", env=self.env)
+        self.skimdex("skim", "a.root", "met > 3", "-o", "out/other.root", "--force")
         return self.folders()
 
 
@@ -195,7 +193,7 @@ def make_old(folder):
 
 def test_scratch_folders_are_reclaimed_once_their_command_is_killed(stuck):
     folders = stuck.folders()
-    assert {folder.parent for folder in folders} == set(stuck.places)
+    assert {folder.parent for folder in folders} == {stuck.place}
     for folder in folders:
         make_old(folder)
     assert stuck.folders_after_another_skim() == folders
@@ -204,7 +202,7 @@ def test_scratch_folders_are_reclaimed_once_their_command_is_killed(stuck):
 
 
 def test_a_folder_of_another_machine_is_reclaimed_only_if_it_is_unlocked_and_long_idle(stuck):
-    (own,) = hidden_in(stuck.places[0])
+    (own,) = hidden_in(stuck.place)
     # No process has this id, but on another machine that says nothing.
     foreign = own.rename(own.with_name(f".skimdex-{'0' * 12}-{2**22 + 1}-{'0' * 12}"))
     make_old(foreign)
@@ -219,6 +217,6 @@ def test_a_folder_of_another_machine_is_reclaimed_only_if_it_is_unlocked_and_lon
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 def test_the_leftovers_of_another_user_stay(stuck):
     stuck.kill()
-    (folder,) = hidden_in(stuck.places[0])
+    (folder,) = hidden_in(stuck.place)
     os.chown(folder, 12345, 12345)
     assert stuck.folders_after_another_skim() == [folder]

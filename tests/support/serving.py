@@ -82,8 +82,13 @@ def children_of(pid):
 
 
 def workers_of(pid):
-    """They are the children of its fork server."""
-    return [worker for server in children_of(pid) for worker in children_of(server)]
+    """They are children of its fork server. Unlike the programs that ROOT runs as it starts, they have threads."""
+    children = [child for server in children_of(pid) for child in children_of(server)]
+    return [
+        child
+        for child in children
+        if re.search(r"Threads:\s+(?!1\n)\d", text_or_nothing(Path(f"/proc/{child}/status")))
+    ]
 
 
 def text_or_nothing(path):
