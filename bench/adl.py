@@ -96,7 +96,7 @@ def uncached(task: Task, dataset: Path, threshold: float, runs: int) -> Timed[st
 
 
 def with_cache(task: Task, folder: Path, threshold: float, cache: Path) -> str:
-    command = ("skimdex", *command_of(task, folder, threshold), "--threads", 2)
+    command = ["skimdex", *command_of(task, folder, threshold), "--threads", "2"]
     return entries_in(output_of(*command, environment=os.environ | {"SKIMDEX_CACHE": str(cache)}))
 
 

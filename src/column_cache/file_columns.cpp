@@ -58,6 +58,7 @@ void FileColumns::note_use(std::span<const Tag> tags, const StripeUse& use) {
 
 void FileColumns::add(std::span<const Tag> tags, const EntryRanges& entries, std::span<const Slice> slices) {
   std::vector<cache::Cache::ColumnDraft> drafts;
+  drafts.reserve(slices.size());
   for (std::size_t i = 0; i < slices.size(); ++i)
     drafts.push_back({known(tags[i % tags.size()]).key, entries.at(i / tags.size()), slices[i]});
   for (std::size_t i = 0; cache::Cache::Column& column : cache_->take_columns(drafts))

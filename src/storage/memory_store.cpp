@@ -38,9 +38,9 @@ class UploadToMemory final : public Upload {
 
 std::unique_ptr<Upload> upload_to(std::string& bytes) { return std::make_unique<UploadToString>(bytes); }
 
-bool MemoryStore::add(const std::string& name, SharedBytes content) {
+bool MemoryStore::add(const std::string& name, const SharedBytes& content) {
   const std::scoped_lock lock(mutex_);
-  return objects_.try_emplace(name, std::move(content)).second;
+  return objects_.try_emplace(name, content).second;
 }
 
 std::unique_ptr<Blob> MemoryStore::open(const std::string& name) const {

@@ -31,7 +31,7 @@ class MemoryStore final : public Store {
   explicit MemoryStore(std::string address) : address_(std::move(address)) {}
 
   /// Adds an object without copying it. Returns false if the name is taken.
-  bool add(const std::string& name, SharedBytes content);
+  bool add(const std::string& name, const SharedBytes& content);
 
   [[nodiscard]] const std::string& address() const override { return address_; }
   [[nodiscard]] bool is_local() const override { return false; }
