@@ -13,8 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A new name starts an empty cache. Change it whenever the format of chunks or of the catalog changes.
+/// A new name starts an empty cache. Change it whenever the tables of the catalog change.
 constexpr const char* kFormatFolder = "v1";
+/// Raise it whenever the format of chunks changes. The old ones are then never found, and are evicted in time.
+constexpr std::uint32_t kChunkFormat = 2;
 constexpr std::uint64_t kDefaultLimitBytes = 2'000'000'000;
 constexpr std::uint64_t kMaxPendingBytes = 16 << 20;
 constexpr double kUsesOfWarming = 4;
@@ -67,7 +69,7 @@ std::string cache_key(const SourceRef& source, const std::string& part) {
 }
 
 std::string cache_key(const std::string& address, const FileStamp& stamp, const std::string& part) {
-  return digest(encode(address) + encode(stamp) + part);
+  return digest(encode(kChunkFormat) + encode(address) + encode(stamp) + part);
 }
 
 std::uint64_t Cache::limit_bytes() {
