@@ -149,7 +149,7 @@ EntryRanges Cache::find(const std::string& source, const EntryRanges& wanted, co
 EntryRanges Cache::cached_entries(const std::string& source, EntryRange span) {
   EntryRanges held;
   with_disk([&](DiskCache& disk) {
-    for (const Piece& piece : disk.pieces(source, {span}, BranchNumbers())) held = set_union(held, piece.entries);
+    for (const Piece& piece : disk.pieces(source, {span}, std::nullopt)) held = set_union(held, piece.entries);
   });
   return held;
 }

@@ -97,7 +97,7 @@ void RowMaker::add(const Matches& matches) {
 }
 
 void RowMaker::settle(std::span<StripeEvents> wave) {
-  stripes_.provide(wave);
+  stripes_.provide_for_rows(wave);
   for (const StripeEvents& stripe : wave) {
     if (!stripe.columns) {
       stripe.for_each(std::bind_front(&ReadBatcher::add, &reads_));

@@ -14,6 +14,8 @@ namespace {
 /// A longer task reads fewer baskets twice, and a shorter one shares the work out more evenly.
 constexpr std::size_t kMaxStripesInTask = 16;
 constexpr std::size_t kStripeTasksForEachWorker = 2;
+/// Filling this many entries of one column takes a small part of the time that ROOT needs to start.
+constexpr std::uint64_t kFewEntries = 1 << 19;
 
 bool have_same_names(std::span<const column_cache::Tag> a, std::span<const column_cache::Tag> b) {
   return std::ranges::equal(a, b, {}, &column_cache::Tag::name, &column_cache::Tag::name);
@@ -134,7 +136,30 @@ void StripeReader::provide(std::span<StripeEvents> wave,
                            const std::function<bool(const tag_index::FileRecord&)>& is_answered) {
   std::vector<File> files = files_of(wave);
   open_complete(files);
+  fill(files, is_answered);
+}
 
+void StripeReader::provide_for_rows(std::span<StripeEvents> wave) {
+  std::vector<File> files = files_of(wave);
+  open_complete(files);
+  std::vector<column_cache::StripeUse*> thin;
+  std::uint64_t thin_entries = 0;
+  for (File& file : files) {
+    for (Stripe& stripe : file.stripes) {
+      const EntryRange entries = stripe.use.stripe;
+      if (!file.cached || 2 * stripe.use.entries >= entries.end - entries.begin) continue;
+      thin.push_back(&stripe.use);
+      thin_entries += (entries.end - entries.begin) * file.cached->missing(**file.tags, entries.begin).size();
+    }
+  }
+  // With no entries, only the earlier uses of its granules can make a stripe pay.
+  if (thin_entries > kFewEntries) {
+    for (column_cache::StripeUse* use : thin) use->entries = 0;
+  }
+  fill(files, {});
+}
+
+void StripeReader::fill(std::span<File> files, const std::function<bool(const tag_index::FileRecord&)>& is_answered) {
   struct Filling {
     File* file;
     Tags tags;

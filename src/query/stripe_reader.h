@@ -28,6 +28,9 @@ class StripeReader {
   /// for which `is_answered` is true.
   void provide(std::span<StripeEvents> wave, const std::function<bool(const tag_index::FileRecord&)>& is_answered = {});
 
+  /// Like provide(), for rows that one thread takes in turn. Workers could read ahead of that thread, and filling would
+  /// make it wait. So unless they are few, stripes of which under half is needed are filled only on their second use.
+  void provide_for_rows(std::span<StripeEvents> wave);
   /// Like provide(), but reads nothing. Stripes that it provides count as used.
   void provide_cached(std::span<StripeEvents> wave);
 
@@ -73,6 +76,7 @@ class StripeReader {
   /// Returns the tags that the stripe lacks if it pays to read them whole, and else none.
   Tags to_fill(File& file, const Stripe& stripe);
   bool are_events_cached(File& file, const Stripe& stripe);
+  void fill(std::span<File> files, const std::function<bool(const tag_index::FileRecord&)>& is_answered);
   void submit(File& file, Tags tags, EntryRanges stripes, tasks::TaskQueue& queue);
 
   const tag_index::Snapshot& snapshot_;

@@ -108,6 +108,13 @@ def test_a_few_survivors_are_read_alone_until_that_has_cost_more(skimdex, sample
     assert skimdex("count", dataset, f"run == 2 && event < {STRIPE} && met >= 0", env=NO_WORKER).stdout == f"{STRIPE}\n"
 
 
+def test_a_large_listing_of_some_events_keeps_its_columns_the_second_time(skimdex, samples):
+    listing = ("select", samples / "ttree", "event % 10 == 0", "--columns", "run,lumi,met,hits,pt")
+    first = skimdex(*listing).stdout
+    assert stats(skimdex)["columns"] == 2
+    assert skimdex(*listing).stdout == skimdex(*listing, env=NO_WORKER).stdout == first
+
+
 def test_cached_terms_spare_the_others_their_events(skimdex, samples):
     skimdex.count(samples / "ttree", "met > 5")
     assert skimdex("count", samples / "ttree", "met > 1e6 && Sum$(pt) > 5", env=NO_WORKER).stdout == "0\n"
