@@ -29,7 +29,7 @@ class Cache {
   /// Passes `on_hit` the cached chunks with entries of `wanted`, up to `max_bytes` in all. Returns the missing entries.
   EntryRanges find(const std::string& source, const EntryRanges& wanted, const BranchSet& branches,
                    const HitVisitor& on_hit, std::uint64_t max_bytes = UINT64_MAX);
-  /// Returns the entries that are cached with any branches, at least those in `span`. It counts as no use.
+  /// Returns the entries that are cached with all branches, at least those in `span`. It counts as no use.
   EntryRanges cached_entries(const std::string& source, EntryRange span);
   /// Offers fetched events for admission. The frame's file must exist until flush().
   void offer(const std::string& source, Frame frame, BranchSet branches);
