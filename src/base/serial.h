@@ -13,17 +13,18 @@
 #include "base/cursor.h"
 #include "base/fail.h"
 
-/// Lists the members of a struct that encode() writes, in order.
-#define SKIMDEX_FIELDS(...)                       \
-  auto fields() { return std::tie(__VA_ARGS__); } \
-  auto fields() const { return std::tie(__VA_ARGS__); }
+/// Lists the members of a struct that encode() writes, in order. These are templates, so that they cost no time to
+/// compile where the struct is not encoded.
+#define SKIMDEX_FIELDS(...)                                                    \
+  void visit_fields(const auto& field_visitor) { field_visitor(__VA_ARGS__); } \
+  void visit_fields(const auto& field_visitor) const { field_visitor(__VA_ARGS__); }
 
 /// Lists the members that version `format` of the stored format added after those of SKIMDEX_FIELDS. Decoding an older
 /// record leaves them at their defaults.
-#define SKIMDEX_ADDED_FIELDS(format, ...)                 \
-  static constexpr std::uint32_t kAddedInFormat = format; \
-  auto added_fields() { return std::tie(__VA_ARGS__); }   \
-  auto added_fields() const { return std::tie(__VA_ARGS__); }
+#define SKIMDEX_ADDED_FIELDS(format, ...)                                            \
+  static constexpr std::uint32_t kAddedInFormat = format;                            \
+  void visit_added_fields(const auto& field_visitor) { field_visitor(__VA_ARGS__); } \
+  void visit_added_fields(const auto& field_visitor) const { field_visitor(__VA_ARGS__); }
 
 /// Does the job of SKIMDEX_FIELDS from outside a public struct. It fails to compile if the struct gains a member.
 #define SKIMDEX_FIELDS_OF(Type, ...)                                       \
@@ -81,8 +82,8 @@ void put(std::string& out, const T& value) {
     std::visit([&](const auto& held) { put(out, held); }, value);
   } else {
     const auto put_all = [&](const auto&... field) { put_each(out, field...); };
-    std::apply(put_all, value.fields());
-    if constexpr (requires { value.added_fields(); }) std::apply(put_all, value.added_fields());
+    value.visit_fields(put_all);
+    if constexpr (requires { T::kAddedInFormat; }) value.visit_added_fields(put_all);
   }
 }
 
@@ -129,9 +130,9 @@ void get(Cursor& in, T& value) {
     std::visit([&](auto& held) { get(in, held); }, value);
   } else {
     const auto get_all = [&](auto&... field) { get_each(in, field...); };
-    std::apply(get_all, value.fields());
-    if constexpr (requires { value.added_fields(); }) {
-      if (in.format() >= T::kAddedInFormat) std::apply(get_all, value.added_fields());
+    value.visit_fields(get_all);
+    if constexpr (requires { T::kAddedInFormat; }) {
+      if (in.format() >= T::kAddedInFormat) value.visit_added_fields(get_all);
     }
   }
 }
