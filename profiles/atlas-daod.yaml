@@ -42,6 +42,8 @@ sum_of_weights:
       && CutBookkeepersAux.cycle == Max$(CutBookkeepersAux.cycle[
         CutBookkeepersAux.name == "AllExecutedEvents" && CutBookkeepersAux.inputStream == "StreamAOD"])]
 side_trees: MetaData
+# POOL finds each object by its file and entry, and both change in a skim.
+left_out: ["POOL*", "##*", "MetaDataHdr*", "DataHeader*"]
 
 tags:
   - "Analysis*AuxDyn?pt": {unit: MeV}

@@ -21,6 +21,8 @@ sum_of_weights:
   # For a file with no Runs at all.
   - genWeight
 objects: tag
+# Only CMSSW reads these, and they can outweigh the events of a sparse skim.
+left_out: [MetaData, ParameterSets]
 
 # Triggers, filters, MET and counts are scalars, and so are tags anyway. They stand here for their descriptions.
 tags:

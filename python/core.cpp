@@ -57,21 +57,22 @@ void add_descriptions(nb::class_<Dataset>& type) {
 }
 
 void add_functions(nb::module_& core) {
-  core.def("open",
-           [](const std::string& address, const std::string& tree, const std::string& profile, const Names& definitions,
-              const std::string& dialect, const std::string& yaml, const std::string& yaml_path, nb::handle settings) {
-             return run_in_thread(settings, [&](const RunOptions& run) {
-               OpenOptions options{tree, profile, definitions, dialect};
-               if (!yaml.empty()) options.analysis = parse_analysis(yaml, yaml_path);
-               read_tables(options.analysis, std::filesystem::path(yaml_path).parent_path(), run);
-               return Dataset::open(address, options, run);
-             });
-           });
+  core.def("open", [](const std::string& address, const std::string& tree, const std::string& profile,
+                      const Names& definitions, const std::string& dialect, const std::string& yaml,
+                      const std::string& yaml_path, bool recover, nb::handle settings) {
+    return run_in_thread(settings, [&](const RunOptions& run) {
+      OpenOptions options{tree, profile, definitions, dialect};
+      options.recover = recover;
+      if (!yaml.empty()) options.analysis = parse_analysis(yaml, yaml_path);
+      read_tables(options.analysis, std::filesystem::path(yaml_path).parent_path(), run);
+      return Dataset::open(address, options, run);
+    });
+  });
   core.def("split_axes", [](const std::string& expression) { return expr::split_axes(expression); });
   core.def("index", [](const std::string& dataset, const Names& inputs, const std::string& tree, const Names& tags,
                        const Names& definitions, const Names& ids, const std::string& profile, const Labels& labels,
-                       const Names& friends, const Names& joins, nb::handle settings) {
-    const IndexOptions options{tree, tags, definitions, ids, profile, labels, friends, joins};
+                       const Names& friends, const Names& joins, bool recover, nb::handle settings) {
+    const IndexOptions options{tree, tags, definitions, ids, profile, labels, friends, joins, recover};
     const IndexReport report =
         run_in_thread(settings, [&](const RunOptions& run) { return index(dataset, inputs, options, run); });
     return nb::make_tuple(report.version, report.files_read, report.bytes_read, skipped_of(report.skipped));

@@ -123,7 +123,8 @@ SkimOptions skim_options_in(nb::handle record) {
           text_in("best"),
           field<bool>(record, "vary"),
           text_in("format"),
-          text_in("compression")};
+          text_in("compression"),
+          field<Names>(record, "carry")};
 }
 
 void add_skims(nb::class_<Dataset>& type) {

@@ -91,6 +91,7 @@ void Command::add_dataset(DatasetArgument& dataset) const {
   app_->add_option("--tree", dataset.options.tree, "The tree of events, when reading ROOT files directly")
       ->type_name("NAME");
   add_text("--profile", dataset.options.profile, "NAME|FILE", "Their profile, or none; by default it is recognised");
+  add_flag("--recover", dataset.options.recover, "Read what was saved of those that were never closed");
   add_list("--define", dataset.options.definitions, "NAME=EXPR", "A name for an expression, in this command alone");
   add_text("--using", dataset.analysis_file, "FILE.yaml", "Use the definitions, tables and regions of this analysis");
   add_text("--dialect", dataset.options.dialect, "draw|rdataframe",

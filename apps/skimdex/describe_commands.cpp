@@ -136,7 +136,8 @@ Status run_info(const InfoRequest& request, Session& session) {
   if (request.lists_sources && !is_file)
     fail(ErrorCode::kBadRequest, "--sources is for a ROOT file that skimdex wrote; --files lists those of a dataset");
   if (is_file && !request.lists_files && !request.lists_samples) {
-    const auto [trees, provenance] = describe_file(request.dataset.address, request.dataset.options.tree, session.run);
+    const auto [trees, provenance] = describe_file(request.dataset.address, request.dataset.options.tree, session.run,
+                                                   request.dataset.options.recover);
     if (request.lists_sources) {
       if (!provenance) fail(ErrorCode::kBadRequest, "{} has no provenance", request.dataset.address);
       print_sources(provenance->sources, session.format);

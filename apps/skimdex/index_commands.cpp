@@ -101,7 +101,9 @@ void declare_indexing(const Command& program) {
   index.add_work_options();
   index.add_scheduler();
   index.add_argument("INPUT", request.inputs, "ROOT files, folders, quoted globs or @list.txt");
-  index.app().add_option("--tree", request.index.tree, "The tree of events")->type_name("NAME");
+  index.app()
+      .add_option("--tree", request.index.tree, "The tree of events, or a glob for one in many folders")
+      ->type_name("NAME");
   index.add_list(
       "--tags", request.index.tags, "GLOB,...",
       "The branches to index. @default is every scalar and array length, and the profile's; !GLOB leaves some out");
@@ -116,6 +118,7 @@ void declare_indexing(const Command& program) {
                  "A tree with the same events; !NAME removes one");
   index.add_list("--join", request.index.joins, "[NAME:]TREE[=FILES]",
                  "A tree whose entries are matched with the events by id; !NAME removes one");
+  index.add_flag("--recover", request.index.recover, "Take what was saved of files that were never closed");
   CLI::Option* dry_run = index.add_flag("--dry-run", request.is_dry_run, "Only list the tags, and estimate their size");
   index.add_format()->needs(dry_run);
   CLI::Option* watch =

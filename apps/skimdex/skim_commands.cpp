@@ -37,8 +37,9 @@ struct WarmRequest {
   WarmOptions warm;
 };
 
-SkimOptions with_split_branches(SkimOptions options) {
+SkimOptions with_split_lists(SkimOptions options) {
   options.branches = split_lists(options.branches);
+  options.carry = split_lists(options.carry);
   return options;
 }
 
@@ -58,7 +59,7 @@ Status run_skim(const SkimRequest& request, Session& session) {
   std::vector<NamedCut> cuts;
   cuts.reserve(request.named_cuts.size());
   for (const std::string& text : request.named_cuts) cuts.push_back(verbs::parse_named_cut(text, cut, "--cut"));
-  const SkimOptions options = with_split_branches(request.skim);
+  const SkimOptions options = with_split_lists(request.skim);
   const Dataset dataset = request.dataset.open(session);
   if (request.split) {
     const SplitReport split =
@@ -94,7 +95,7 @@ Status run_pick(const PickRequest& request, Session& session) {
     picked = dataset.pick(ids, split_lists(request.columns), session.printing_with(printer), session.run);
     printer.finish();
   } else {
-    picked = dataset.pick(ids, with_split_branches(request.skim), session.run);
+    picked = dataset.pick(ids, with_split_lists(request.skim), session.run);
     report_skim(session, request.dataset, picked.skim, request.skim.output);
   }
   if (picked.not_found.empty()) return status_of(dataset);
@@ -151,6 +152,10 @@ CLI::Option* add_skim_output(const Command& command, SkimOptions& options) {
   command
       .add_list("--branches", options.branches, "GLOB,...",
                 "The branches to keep, and the definitions and labels to add")
+      ->needs(output);
+  command
+      .add_list("--carry", options.carry, "GLOB,...",
+                "Other trees and objects to take along whatever their size; !GLOB leaves some out")
       ->needs(output);
   CLI::Option* unique =
       command.add_flag("--unique", options.unique, "Of events with the same id, keep the first")->needs(output);

@@ -24,6 +24,8 @@ struct OpenOptions {
   std::string dialect;
   /// Expressions can use the definitions, tables and regions of this analysis.
   Analysis analysis;
+  /// Whether ROOT files that were never closed are read as far as they were saved; see IndexOptions.
+  bool recover = false;
 };
 
 struct PickReport {

@@ -132,7 +132,8 @@ bool is_root_file(const std::string& path);
 /// Describes all trees of a ROOT file, or only `tree` if it is given.
 std::vector<TreeDescription> inspect(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
 
-/// Like inspect(), but also returns the file's provenance.
-FileContents describe_file(const std::string& file, const std::string& tree = {}, const RunOptions& run = {});
+/// Like inspect(), but also returns the file's provenance. See IndexOptions for `recover`.
+FileContents describe_file(const std::string& file, const std::string& tree = {}, const RunOptions& run = {},
+                           bool recover = false);
 
 }  // namespace skimdex

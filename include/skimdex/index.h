@@ -13,7 +13,8 @@ namespace skimdex {
 
 /// A dataset remembers these options. Adding tags later reads only the branches that the new tags need.
 struct IndexOptions {
-  /// The path of the event tree. If it is empty, the tree is found automatically.
+  /// The path of the event tree, or a glob such as "DF_*/O2track" for a tree in many folders. If it is empty, the tree
+  /// is found automatically.
   std::string tree;
   /// Globs of the branches to index; `!glob` leaves some out. "@default" is every scalar, every array's length and the
   /// profile's tags, and is what a new dataset gets if none is given. On an existing dataset they add to what it has.
@@ -30,6 +31,9 @@ struct IndexOptions {
   std::vector<std::string> friends;
   /// Trees whose entries are matched with the events by their ids, in the same two forms. "!NAME" removes one.
   std::vector<std::string> joins;
+  /// Takes what ROOT can recover of inputs that were never closed or are cut short, and labels them `recovered`. It
+  /// holds for this call alone.
+  bool recover = false;
 };
 
 /// An input that could not be indexed. The dataset lacks it, or has only an older state of it.

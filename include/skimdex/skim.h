@@ -27,6 +27,9 @@ struct SkimOptions {
   std::string format;
   /// Such as "zstd:5"; docs/outputs.md lists them. If it is empty, the output is compressed as the first source is.
   std::string compression;
+  /// Globs of the files' other trees and objects to carry whatever their size. `!glob` leaves some out, and the last
+  /// glob that matches decides.
+  std::vector<std::string> carry;
 };
 
 struct SaveOptions {

@@ -82,6 +82,7 @@ def open(
     dialect: str,
     yaml: str,
     yaml_path: str,
+    recover: bool,
     run: Settings,
     /,
 ) -> Dataset: ...
@@ -97,6 +98,7 @@ def index(
     labels: dict[str, str],
     friends: list[str],
     joins: list[str],
+    recover: bool,
     run: Settings,
     /,
 ) -> tuple[int, int, int, list[tuple[str, str]]]: ...

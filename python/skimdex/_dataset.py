@@ -40,6 +40,7 @@ def index(
     labels: Mapping[str, str] | None = None,
     friends: Names = (),
     joins: Names = (),
+    recover: bool = False,
     threads: int = 0,
     load: Paths = (),
     scheduler: Any = None,
@@ -64,6 +65,7 @@ def index(
         label_texts,
         texts(friends),
         texts(joins),
+        recover,
         run,
     )
     if skipped:
@@ -76,6 +78,7 @@ def open(
     *,
     tree: str = "",
     profile: FilePath = "",
+    recover: bool = False,
     define: Mapping[str, str] | None = None,
     using: Analysis | None = None,
     dialect: str = "",
@@ -86,10 +89,10 @@ def open(
 ) -> "Dataset":
     """Opens a dataset's folder or URL, or with "@N" at the end its version N.
 
-    A ROOT file, glob, folder or "@list" is read directly; `tree` and `profile` are for that. `threads` limits threads
-    and worker processes, `cache` is for the event cache, and `load` names libraries of dictionaries. `scheduler` is a
-    `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work. `define` gives
-    expressions names, which hold while the dataset is open and are not stored. `using` is an analysis,
+    A ROOT file, glob, folder or "@list" is read directly; `tree`, `profile` and `recover` are for that. `threads`
+    limits threads and worker processes, `cache` is for the event cache, and `load` names libraries of dictionaries.
+    `scheduler` is a `distributed.Client`, or a Dask scheduler's address or file, whose workers then do the work.
+    `define` gives expressions names, which hold while the dataset is open and are not stored. `using` is an analysis,
     whose definitions, tables and regions do so too. With the `dialect` "draw" or "rdataframe", expressions mean what
     they do to TTree::Draw or RDataFrame.
     """
@@ -97,7 +100,7 @@ def open(
     analysis = ("", "") if using is None else text_and_path(using)
     return Dataset(
         os.fspath(address),
-        Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), dialect, analysis, run),
+        Handle(os.fspath(address), tree, os.fspath(profile), definition_texts(define), dialect, analysis, recover, run),
     )
 
 

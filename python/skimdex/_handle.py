@@ -21,6 +21,7 @@ class Recipe:
     dialect: str
     analysis: tuple[str, str]
     """Its text and its path."""
+    recover: bool
     fingerprint: str
 
 
@@ -35,7 +36,14 @@ def reopened(recipe: Recipe, threads: int, cache: bool, libraries: tuple[str, ..
     """Opens a dataset once per process, so that the copies in a pool's tasks share it and its workers."""
     run = Run(threads, cache, list(libraries))
     core = _core.open(
-        recipe.address, recipe.tree, recipe.profile, list(recipe.definitions), recipe.dialect, *recipe.analysis, run
+        recipe.address,
+        recipe.tree,
+        recipe.profile,
+        list(recipe.definitions),
+        recipe.dialect,
+        *recipe.analysis,
+        recipe.recover,
+        run,
     )
     if core.fingerprint() != recipe.fingerprint:
         raise Error(f"{recipe.address} has changed since another process opened it; open it again")
@@ -53,9 +61,10 @@ class Handle:
         definitions: list[str],
         dialect: str,
         analysis: tuple[str, str],
+        recover: bool,
         run: Run,
     ) -> None:
-        core = _core.open(address, tree, profile, definitions, dialect, *analysis, run)
+        core = _core.open(address, tree, profile, definitions, dialect, *analysis, recover, run)
         version = f"@{core.version()}" if core.version() > 0 else ""
         profile = os.path.abspath(profile) if os.path.isfile(profile) else profile
         self._recipe = Recipe(
@@ -65,6 +74,7 @@ class Handle:
             tuple(definitions),
             dialect,
             (analysis[0], os.path.abspath(analysis[1])),
+            recover,
             core.fingerprint(),
         )
         self._cores = {os.getpid(): core}

@@ -109,6 +109,7 @@ class Copying(TypedDict, total=False):
     """The keywords that say what a skim writes; see `Selection.skim`."""
 
     branches: Names
+    carry: Names
     force: bool
     unique: bool
     best: str
@@ -125,6 +126,7 @@ class ScopedCopying(Scope, Copying):
 class SkimRequest:
     output: str
     branches: list[str]
+    carry: list[str]
     force: bool = False
     unique: bool = False
     best: str = ""
@@ -133,8 +135,8 @@ class SkimRequest:
     compression: str = ""
 
     @staticmethod
-    def of(output: FilePath, branches: Names = (), **others: Any) -> "SkimRequest":
-        return SkimRequest(os.fspath(output), texts(branches), **others)
+    def of(output: FilePath, branches: Names = (), carry: Names = (), **others: Any) -> "SkimRequest":
+        return SkimRequest(os.fspath(output), texts(branches), texts(carry), **others)
 
 
 def scope_and_request(output: FilePath, keywords: ScopedCopying) -> tuple[Scope, SkimRequest]:

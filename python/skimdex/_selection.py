@@ -98,6 +98,10 @@ class Selection(Aggregates):
         """
         core, chosen = self._handle.core, self._entries()
         tree, files = core.tree()[0], {}
+        if set(tree) & set("*?["):
+            raise BadRequest(
+                f"{tree} lies in many folders, and steps name one tree a file; use folder and folder_entry"
+            )
         for file, (count, uuid) in zip(chosen, core.headers(list(chosen), self._handle.run), strict=True):
             entries = chosen[file]
             gaps = np.flatnonzero(np.diff(entries) != 1)
@@ -152,7 +156,8 @@ class Selection(Aggregates):
         `branches` are globs of those to keep beside the ids, where "!GLOB" leaves some out, and names of definitions
         and labels to add. `force` replaces an existing file. `unique` keeps one copy of each event: the first, or the
         one with the least value of the expression `best`. `vary` also keeps the events that pass under a variation.
-        `format` is "ttree" or "rntuple", and `compression` is such as "zstd:5".
+        `format` is "ttree" or "rntuple", and `compression` is such as "zstd:5". `carry` has globs of the files' other
+        trees and objects to take along whatever their size, or with "!" to leave out.
         """
         request = SkimRequest.of(output, **keywords)
         if isinstance(self._choice, Cut):

@@ -1,6 +1,7 @@
 #include "answers/event_answer.h"
 
 #include "base/ranges.h"
+#include "base/text.h"
 #include "skim/event_fetcher.h"
 #include "skim/skim_sources.h"
 #include "sources/sources.h"
@@ -16,12 +17,19 @@ struct SourceRequests {
   std::vector<skim::EventFetcher::FetchRequest> requests;
 };
 
+TreeInfo stored_tree_at(const skim::SkimSource& source, const std::string& path) {
+  std::vector<TreeInfo> trees = source.side_trees;
+  if (source.tree) trees.push_back(*source.tree);
+  for (const TreeInfo& tree : trees) {
+    for (StoredTree& stored : glob_matches(tree.path, path) ? stored_trees(tree) : std::vector<StoredTree>()) {
+      if (stored.tree.path == path) return std::move(stored.tree);
+    }
+  }
+  fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, path);
+}
+
 tasks::TreeRequest request_of(const skim::SkimSource& source, const execute::EventCall::Request& asked) {
-  const auto side = std::ranges::find(source.side_trees, asked.tree, &TreeInfo::path);
-  const bool is_main = source.tree && source.tree->path == asked.tree;
-  if (!is_main && side == source.side_trees.end())
-    fail(ErrorCode::kBadRequest, "file {} has no tree {} to send", source.number, asked.tree);
-  tasks::TreeRequest request{is_main ? *source.tree : *side};
+  tasks::TreeRequest request{stored_tree_at(source, asked.tree)};
   request.entries = decode_ranges(asked.encoded_entries);
   execute::require_ordered(request.entries, request.tree.entries);
   if (asked.branches && std::ranges::adjacent_find(*asked.branches, std::greater_equal()) != asked.branches->end())

@@ -52,9 +52,11 @@ struct SourceRef {
   /// See LocalStatus. It is 0 if unknown, as for a file on a server or in a pack.
   std::uint64_t inode_mark = 0;
   ChecksumLocation checksums;
+  /// Whether the file was never closed or is cut short, and is read as far as ROOT can recover it.
+  bool is_recovered = false;
 
   SKIMDEX_FIELDS(address, stamp, identity)
-  SKIMDEX_ADDED_FIELDS(2, content, inode_mark, checksums)
+  SKIMDEX_ADDED_FIELDS(2, content, inode_mark, checksums, is_recovered)
 
   /// Returns true unless the known digests show that the two files differ.
   [[nodiscard]] bool may_be_copy_of(const SourceRef& other) const {
@@ -62,16 +64,27 @@ struct SourceRef {
   }
 };
 
-/// A TTree or an RNTuple in a file.
+/// The share that one folder has of a tree in many folders.
+struct FolderTree {
+  std::string path;
+  std::uint64_t entries = 0;
+
+  SKIMDEX_FIELDS(path, entries)
+};
+
+/// A TTree or an RNTuple in a file, or all those that a glob matches, one after the other.
 struct TreeInfo {
-  /// The path from the top directory of the file: `Events`, `one/two/tree`.
+  /// The path from the top directory of the file: `Events`, `one/two/tree`, `DF_*/O2track`.
   std::string path;
   bool is_rntuple = false;
   std::uint64_t entries = 0;
   /// A hash that is equal for trees whose branches have the same names and stored forms, whatever their entries.
   std::uint64_t layout = 0;
+  /// The trees that the glob matches, in the order of their entries. It is empty if the path is no glob.
+  std::vector<FolderTree> in_folders;
 
   SKIMDEX_FIELDS(path, is_rntuple, entries, layout)
+  SKIMDEX_ADDED_FIELDS(2, in_folders)
 };
 
 /// Returns the message "it has no tree X, only Y, Z".

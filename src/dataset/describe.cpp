@@ -154,9 +154,10 @@ std::vector<TreeDescription> inspect(const std::string& file, const std::string&
   return describe_file(file, tree, run).trees;
 }
 
-FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run) {
-  const auto reply = std::get<tasks::SurveyReply>(
-      tasks::run_or_recall(tasks::SurveyTask{sources::address_of(file), tree, true}, file, run));
+FileContents describe_file(const std::string& file, const std::string& tree, const RunOptions& run, bool recover) {
+  const auto reply = std::get<tasks::SurveyReply>(tasks::run_or_recall(
+      tasks::SurveyTask{.address = sources::address_of(file), .tree = tree, .all_trees = true, .recovers = recover},
+      file, run));
   if (!tree.empty() && reply.trees.empty())
     fail(ErrorCode::kBadRequest, "{}: {}", file, describe_missing_tree(tree, reply.tree_paths));
   FileContents contents;

@@ -50,19 +50,22 @@ std::uint64_t Dataset::save_entry_list(const Cut& cut, const std::string& output
   std::uint64_t events = 0;
   std::vector<std::uint64_t> files;
   executor->for_each_match(cut, [&](const query::Matches& matches) {
-    tasks::ListedEntries listed{matches.file->source.address};
+    const std::string& address = matches.file->source.address;
     if (matches.file->tree->is_rntuple) {
-      fail(ErrorCode::kUnsupported, "{} holds an RNTuple, and ROOT has entry lists only for TTrees", listed.address);
+      fail(ErrorCode::kUnsupported, "{} holds an RNTuple, and ROOT has entry lists only for TTrees", address);
     }
     if (files.empty() || files.back() != matches.file_number) files.push_back(matches.file_number);
-    matches.add_entries(listed.entries);
-    lists.add_record(encode(listed));
+    EntryRanges entries;
+    matches.add_entries(entries);
+    for (const StoredTree& stored : stored_trees(*matches.file->tree)) {
+      const tasks::ListedEntries listed{address, stored.tree.path, entries_within(entries, stored.span)};
+      if (!listed.entries.empty()) lists.add_record(encode(listed));
+    }
     events += matches.rows.size();
   });
   // ROOT would apply the list to whatever the files hold by then.
   state_->require_unchanged(files, run);
-  const std::string& tree = executor->snapshot().manifest().settings.tree;
-  tasks::EntryListTask task{draft.folder(), output::Draft::kName, cut.text, tree, lists.path(), lists.records()};
+  tasks::EntryListTask task{draft.folder(), output::Draft::kName, cut.text, lists.path(), lists.records()};
   task.provenance = skim::ResultHistory(*state_, cut, "select").provenance();
   tasks::run_task(executor->workers(), task, output);
   draft.publish();

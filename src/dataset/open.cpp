@@ -36,8 +36,10 @@ void open_bare_files(execute::OpenDataset& dataset, const OpenOptions& options, 
   run.scheduler.clear();
   cache::Cache cache(run, dataset.resources->pieces);
   tasks::WorkerPool workers(run, &dataset.resources->workers);
-  const IndexOptions no_tags{
-      .tree = options.tree, .tags = {std::string(tag_index::kNoTags)}, .profile = options.profile};
+  const IndexOptions no_tags{.tree = options.tree,
+                             .tags = {std::string(tag_index::kNoTags)},
+                             .profile = options.profile,
+                             .recover = options.recover};
   dataset.bare_files = std::make_shared<ingest::BareFiles>(dataset.name, no_tags, workers, cache);
   dataset.snapshot = dataset.bare_files->snapshot();
 }
@@ -69,6 +71,9 @@ Dataset Dataset::open(const std::string& address, const OpenOptions& options, co
     fail(ErrorCode::kBadRequest, "{} holds the tree {}", dataset.name, tree);
   } else if (!options.profile.empty()) {
     fail(ErrorCode::kBadRequest, "{} has its profile already; `skimdex index --profile` changes it", dataset.name);
+  } else if (options.recover) {
+    fail(ErrorCode::kBadRequest, "{} is a dataset; `skimdex index --recover` adds unfinished files to it",
+         dataset.name);
   }
   dataset.files_warned_of = dataset.warn_of_gaps(run);
   return dataset::as_dataset(dataset.with_language(language));

@@ -38,7 +38,7 @@ std::string digest_of_request(const tag_index::Snapshot& snapshot, const Cut& cu
   all += encode(options.branches) + encode(options.unique) + encode(split.most_bytes) + encode(split.labels);
   all += encode(snapshot.manifest().settings.tree) + encode(snapshot.manifest().settings.ids);
   all += encode(snapshot.manifest().settings.are_ids_named);
-  all += encode(options.format) + encode(options.compression);
+  all += encode(options.format) + encode(options.compression) + encode(options.carry);
   all += snapshot.manifest().settings.joins_digest() + computed;
   all += (cut.mask ? to_json(*cut.mask) : "") + encode(cut.masks_only_data) + encode(cut.labels);
   for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {

@@ -1,5 +1,4 @@
 // The verbs that copy events into one file for each cut.
-#include "base/text.h"
 #include "dataset/access.h"
 #include "output/outputs.h"
 #include "query/dataset_share.h"
@@ -111,7 +110,6 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   const execute::OpenDataset dataset = skim::dataset_for_skim(state_->with_ids(run), options, run);
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset, run);
   const tag_index::Snapshot& snapshot = executor->snapshot();
-  const tag_index::Settings& settings = snapshot.manifest().settings;
   query::EventSet found(snapshot);
   const execute::Listing listing{
       .events = execute::Listing::Events::kWithIds, .ids = ids, .warns_of_copies = !options.unique};
@@ -123,13 +121,8 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   std::vector<std::uint64_t> numbers;
   const auto add_source = [&](std::uint64_t number) {
     if (!sources.empty() && sources.back().number == number) return;
-    skim::SkimSource& source = sources.emplace_back(skim::skim_source(snapshot, number));
+    sources.push_back(skim::skim_source(snapshot, number));
     numbers.push_back(number);
-    for (TreeInfo& side : std::exchange(source.side_trees, {})) {
-      any_glob_matches(settings.profile.needed_trees, side.path) ? source.side_trees.push_back(std::move(side))
-                                                                 : source.left_out.push_back(side.path);
-    }
-    std::ranges::copy(std::exchange(source.objects, {}), std::back_inserter(source.left_out));
   };
   found.for_each([&](const query::Matches& matches) { add_source(matches.file_number); });
   // An empty output still needs a model for its branches.
@@ -139,7 +132,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   }
   state_->require_unchanged(numbers, run);
 
-  skim::SkimPlan plan(*executor, std::move(sources), options, options.output);
+  skim::SkimPlan plan(*executor, std::move(sources), options, options.output, skim::CarriedContents::Purpose::kPick);
   skim::SelectionRecord selection{.is_exhaustive = false};
   selection.step = skim::skim_step(executor->dataset(), {}, options);
   selection.step.command = "pick";

@@ -59,11 +59,19 @@ std::uint64_t save_through_arrow(const execute::OpenDataset& dataset, const Cut&
   return batches->rows();
 }
 
+/// The columns of a tree in many folders go into one tree, at the top of the file.
+std::string name_of_table(const tag_index::Snapshot& snapshot) {
+  const tag_index::Manifest& manifest = snapshot.manifest();
+  if (!is_tree_glob(manifest.settings.tree)) return manifest.settings.tree;
+  return base_name(manifest.extents.empty() ? manifest.settings.tree
+                                            : model_tree(*snapshot.file(manifest.extents[0].first_file).tree).path);
+}
+
 std::uint64_t save_to_root(const execute::OpenDataset& dataset, const Cut& cut, const std::vector<std::string>& columns,
                            const SaveOptions& options, const RunOptions& run) {
   const std::optional<output::Compression> compression = output::Compression::parse(options.compression);
   const output::TableLayout layout = output::layout_of_columns(*dataset.snapshot, cut, columns, true);
-  tasks::WriteTask task{.trees = {{.path = dataset.snapshot->manifest().settings.tree}}};
+  tasks::WriteTask task{.trees = {{.path = name_of_table(*dataset.snapshot)}}};
   task.trees[0].is_rntuple = output::asks_for_rntuple(options.format).value_or(false);
   const std::unique_ptr<execute::Executor> executor = execute::Executor::of(dataset.for_cut(cut, run), run);
   executor->workers().warm_up(1);

@@ -12,6 +12,7 @@ inline constexpr const char* kKindLabel = "kind";
 inline constexpr const char* kVersionLabel = "version";
 inline constexpr const char* kSampleLabel = "sample";
 inline constexpr const char* kSimulatedLabel = "simulated";
+inline constexpr const char* kRecoveredLabel = "recovered";
 
 struct LabelInfo {
   std::string name;

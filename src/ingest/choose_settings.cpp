@@ -49,7 +49,7 @@ class Chooser {
         addresses_(addresses),
         workers_(workers),
         settings_(inventory.settings),
-        survey_(inventory, tree_asked_for(), workers) {}
+        survey_(inventory, tree_asked_for(), options.recover, workers) {}
 
   tag_index::Settings choose(const FriendPairing& pairing, std::vector<tag_index::Join> joins) && {
     if (options_.ids.size() > 3) fail(ErrorCode::kBadRequest, "an id has at most three columns: RUN,LUMI,EVENT");

@@ -20,8 +20,8 @@ constexpr std::size_t kMaxFilesSurveyed = 256;
 /// What the cache keeps of files that are read with one set of settings. Files share their schemas.
 class Descriptions {
  public:
-  Descriptions(cache::Cache& cache, IndexUpdate& update)
-      : cache_(cache), update_(update), question_(encode(update.settings.indexing_checksum())) {}
+  Descriptions(cache::Cache& cache, IndexUpdate& update, bool recovers)
+      : cache_(cache), update_(update), question_(encode(update.settings.indexing_checksum()) + encode(recovers)) {}
 
   /// Adds the files that the cache knows to the update, and returns the others.
   std::vector<std::string> recall(Addresses addresses, const RunOptions& run) {
@@ -91,8 +91,9 @@ class Descriptions {
 
 /// Returns the surveys that finding the tree and `info` would ask for.
 std::vector<tasks::SurveyTask> usual_surveys(const IndexOptions& options, tasks::WorkerPool& workers) {
-  return {{"", options.tree, false, load_profiles(options.profile, workers), !options.profile.empty()},
-          {"", options.tree, true}};
+  return {
+      {"", options.tree, false, load_profiles(options.profile, workers), !options.profile.empty(), {}, options.recover},
+      {.tree = options.tree, .all_trees = true, .recovers = options.recover}};
 }
 
 }  // namespace
@@ -104,7 +105,7 @@ tag_index::Inventory describe_files(const std::string& input, const IndexOptions
   tag_index::Inventory inventory;
   IndexPlan plan = plan_index(input, IndexUse::kTemporary, inventory, {input}, options, workers);
   IndexUpdate& update = plan.update;
-  Descriptions descriptions(cache, update);
+  Descriptions descriptions(cache, update, options.recover);
   const std::vector<std::string> unknown = descriptions.recall(plan.to_read, run);
   const std::vector<tasks::SurveyTask> surveys =
       unknown.empty() || cache.limit_bytes() == 0 ? std::vector<tasks::SurveyTask>() : usual_surveys(options, workers);
@@ -114,6 +115,7 @@ tag_index::Inventory describe_files(const std::string& input, const IndexOptions
     task.friends.resize(files.size());
     task.records_checksums = false;
     task.only_describes = true;
+    task.recovers = options.recover;
     if (!is_last_try && files.data() + files.size() <= unknown.data() + std::min(unknown.size(), kMaxFilesSurveyed))
       task.surveys = surveys;
     return task;

@@ -28,7 +28,7 @@ void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceR
   for (const auto& [identity, group] : groups) {
     for (const auto& [address, content] : group) {
       if (group.size() < 2 || content == nullptr) continue;
-      tasks.push_back({address, std::nullopt, tasks::IdentifyTask::Depth::kAllBlocks});
+      tasks.push_back({address, std::nullopt, tasks::IdentifyTask::Depth::kAllBlocks, /*recovers=*/true});
       answers.push_back(content);
     }
   }

@@ -40,7 +40,8 @@ class IndexRun {
         addresses_(std::move(plan.to_read)),
         pairing_(std::move(plan.pairing)),
         workers_(workers),
-        use_(use) {
+        use_(use),
+        recovers_(plan.recovers) {
     for (const tag_index::FileRecord& file : base.files) {
       if (file.tree) known_[file.source.address] = &file;
       committed_.push_back(file.source);
@@ -81,6 +82,7 @@ class IndexRun {
   [[nodiscard]] tasks::IndexTask task_for(Addresses files) const {
     tasks::IndexTask task{store_->address(), update_.settings, {files.begin(), files.end()}};
     task.records_checksums = use_ == IndexUse::kPersistent;
+    task.recovers = recovers_;
     if (matcher_) task.matches = matcher_->matches_of(files);
     for (const std::string& address : files) {
       task.friends.push_back(pairing_.of(address));
@@ -138,6 +140,7 @@ class IndexRun {
   FriendPairing pairing_;
   tasks::WorkerPool& workers_;
   IndexUse use_;
+  bool recovers_;
   std::optional<JoinMatcher> matcher_;
   /// The files that the dataset had at the start, and those that have been committed since.
   std::vector<SourceRef> committed_;

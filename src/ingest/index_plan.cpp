@@ -29,16 +29,18 @@ std::vector<sources::SourceState> states_of(const std::vector<tag_index::FileRec
   return states;
 }
 
-/// Returns whether a local source has no checksums, as in format 1 or after relocation from a server.
-bool lacks_checksums(const tag_index::FileRecord& file) {
-  bool lacks = false;
+/// Returns whether a record of format 1 leaves out trees or objects that skims could carry, or a local source has no
+/// checksums, as in that format or after relocation from a server.
+bool is_incomplete(const tag_index::FileRecord& file) {
+  bool lacks =
+      !file.others.empty() && file.others[0] != tag_index::ContentNotes::kUnlisted && file.contents.reasons.empty();
   file.for_each_source([&](const SourceRef& source) {
     lacks |= !net::is_on_server(source.address) && (source.content.empty() || source.checksums.object.empty());
   });
   return lacks;
 }
 
-/// Returns the files to read. Those that lack checksums are included if they are inputs, or with `applies_to_all`.
+/// Returns the files to read. Those with incomplete records are included if they are inputs, or with `applies_to_all`.
 std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, const sources::Inputs& inputs,
                                        bool applies_to_all, const IndexPlan& plan, const RunOptions& run) {
   std::set<std::string> to_read(inputs.addresses.begin(), inputs.addresses.end());
@@ -53,8 +55,8 @@ std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, co
     if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.pairing.of(address));
     if (states[number] == sources::SourceState::kUnreachable) unreachable.push_back(address);
-    const bool needs_checksums = lacks_checksums(file) && (applies_to_all || to_read.contains(address));
-    const bool is_complete = states[number] == sources::SourceState::kUnchanged && !needs_checksums;
+    const bool needs_completing = is_incomplete(file) && (applies_to_all || to_read.contains(address));
+    const bool is_complete = states[number] == sources::SourceState::kUnchanged && !needs_completing;
     if (is_as_wanted && (is_complete || states[number] == sources::SourceState::kUnreachable)) {
       to_read.erase(address);
     } else if (!is_as_wanted || states[number] != sources::SourceState::kGone) {
@@ -123,6 +125,7 @@ IndexPlan plan_index(const std::string& dataset, IndexUse use, const tag_index::
   }
 
   IndexPlan plan;
+  plan.recovers = options.recover;
   std::vector<tag_index::Join> joins =
       find_joins(dataset, use == IndexUse::kPersistent, inventory, options.joins, inputs, workers);
   plan.pairing = pair_friends(inventory, options.friends, named.empty(), inputs, run);

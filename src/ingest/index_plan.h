@@ -15,6 +15,8 @@ struct IndexPlan {
   /// The files to read, sorted: the dataset's files that have changed, and the inputs that it lacks.
   std::vector<std::string> to_read;
   FriendPairing pairing;
+  /// See IndexOptions::recover.
+  bool recovers = false;
 };
 
 /// Plans an `index` command. Throws if the request is wrong.

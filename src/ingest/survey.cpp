@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "base/tree_paths.h"
 #include "net/address.h"
 #include "sources/sources.h"
 
@@ -18,15 +19,31 @@ bool is_absent_path(const std::string& address) {
   return !net::is_remote(address) && !std::filesystem::exists(address, error) && !error;
 }
 
+/// Returns `DF_*/O2track` for `DF_12/O2track`.
+std::string glob_of_numbered_folders(const std::string& path) {
+  const std::string folder = folder_name(path);
+  const std::size_t digits = folder.find_last_not_of("0123456789") + 1;
+  return digits == folder.size() ? path : path_in(folder.substr(0, digits) + '*', base_name(path));
+}
+
 const tasks::TreeSurvey* only_nonempty_tree(const std::string& address, const tasks::SurveyReply& reply) {
-  const tasks::TreeSurvey* filled = nullptr;
-  std::vector<std::string> candidates;
+  std::vector<const tasks::TreeSurvey*> filled;
+  std::map<std::string, std::vector<const TreeInfo*>> by_glob;
   for (const tasks::TreeSurvey& tree : reply.trees) {
     if (tree.tree.entries == 0 || tree.columns.empty()) continue;
-    filled = &tree;
-    candidates.push_back(fmt::format("{} ({})", tree.tree.path, counted(tree.tree.entries, "event")));
+    filled.push_back(&tree);
+    by_glob[glob_of_numbered_folders(tree.tree.path)].push_back(&tree.tree);
   }
-  if (candidates.size() <= 1) return filled;
+  if (filled.size() <= 1) return filled.empty() ? nullptr : filled[0];
+  std::vector<std::string> candidates;
+  for (const tasks::TreeSurvey* tree : filled) {
+    const auto alike = by_glob.extract(glob_of_numbered_folders(tree->tree.path));
+    if (alike.empty()) continue;
+    std::uint64_t entries = 0;
+    for (const TreeInfo* each : alike.mapped()) entries += each->entries;
+    candidates.push_back(fmt::format("{} ({})", alike.mapped().size() > 1 ? shell_quoted(alike.key()) : tree->tree.path,
+                                     counted(entries, "event")));
+  }
   fail(ErrorCode::kBadRequest, "{} has several trees; choose one with --tree: {}", address, join_some(candidates, 32));
 }
 
@@ -40,8 +57,8 @@ std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, s
   return some;
 }
 
-Survey::Survey(const tag_index::Inventory& inventory, std::string tree, tasks::WorkerPool& workers)
-    : tree_(std::move(tree)), workers_(workers) {
+Survey::Survey(const tag_index::Inventory& inventory, std::string tree, bool recovers, tasks::WorkerPool& workers)
+    : tree_(std::move(tree)), recovers_(recovers), workers_(workers) {
   for (const auto& [digest, schema] : inventory.schemas) add(schema.columns);
 }
 
@@ -100,7 +117,8 @@ void Survey::try_additions(std::span<const std::string> addresses, const FriendP
     fail(ErrorCode::kBadRequest, "no input can be read with its friends and plug-ins{}", some_causes());
 }
 
-std::optional<tasks::SurveyReply> Survey::ask(const tasks::SurveyTask& task) {
+std::optional<tasks::SurveyReply> Survey::ask(tasks::SurveyTask task) {
+  task.recovers = recovers_;
   try {
     return std::get<tasks::SurveyReply>(tasks::run_task(workers_, task, task.address));
   } catch (const Error& error) {

@@ -13,8 +13,8 @@ std::vector<std::string> evenly_spaced(std::span<const std::string> addresses, s
 /// Opens files one at a time to find their tree, profile and columns.
 class Survey {
  public:
-  /// If `tree` is empty, find_tree() chooses it.
-  Survey(const tag_index::Inventory& inventory, std::string tree, tasks::WorkerPool& workers);
+  /// If `tree` is empty, find_tree() chooses it. See IndexOptions::recover for `recovers`.
+  Survey(const tag_index::Inventory& inventory, std::string tree, bool recovers, tasks::WorkerPool& workers);
 
   [[nodiscard]] const std::string& tree() const { return tree_; }
   [[nodiscard]] const std::vector<ColumnInfo>& columns() const { return columns_; }
@@ -31,10 +31,11 @@ class Survey {
 
  private:
   /// Runs the task. If the file cannot be read, returns nothing and appends the reason to `causes_`.
-  std::optional<tasks::SurveyReply> ask(const tasks::SurveyTask& task);
+  std::optional<tasks::SurveyReply> ask(tasks::SurveyTask task);
   [[nodiscard]] std::string some_causes() const;
 
   std::string tree_;
+  bool recovers_;
   tasks::WorkerPool& workers_;
   std::vector<ColumnInfo> columns_;
   std::set<std::string> known_;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "base/text.h"
 #include "sources/source_check.h"
 
 namespace skimdex::ingest {
@@ -90,6 +91,10 @@ IndexUpdate::Outcome IndexUpdate::apply(tag_index::Inventory& inventory) const {
     inventory.files[*number].given_labels = std::move(given_labels);
     enter(*number);
     ++outcome.files_added;
+    if (file.source.is_recovered) {
+      outcome.notices.push_back(fmt::format("warning: {} is unfinished; recovered {} of it, and labelled it `{}`",
+                                            address, counted(file.entries(), "event"), expr::kRecoveredLabel));
+    }
     if (!file.tree)
       outcome.notices.push_back(fmt::format("{} has no tree {}, so it adds no events", address, settings.tree));
   }

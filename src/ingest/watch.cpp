@@ -115,6 +115,7 @@ void watch(const std::string& dataset, const std::vector<std::string>& inputs, c
                           [](const std::string& text) { return text.find('=') != std::string::npos; })) {
     fail(ErrorCode::kBadRequest, "friends in other files cannot be watched, since they may be closed later");
   }
+  if (options.recover) fail(ErrorCode::kBadRequest, "--watch waits until each file is closed, and so recovers none");
   const ScopedWaitCallback cancellable(run);
   const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
   ingest::require_dataset_path(dataset, inputs);

@@ -108,6 +108,7 @@ class ProfileReader {
         {"side_trees", into(profile_.side_trees)},
         {"needed_trees", into(profile_.needed_trees)},
         {"objects", into(profile_.objects)},
+        {"left_out", into(profile_.left_out)},
         {"linked_trees", into(profile_.linked_trees)},
         {"warning_if_empty", into(profile_.warning_if_empty)},
     });

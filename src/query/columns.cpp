@@ -1,6 +1,7 @@
 #include "query/columns.h"
 
 #include "base/text.h"
+#include "base/tree_paths.h"
 #include "expr/binder.h"
 #include "expr/definition_size.h"
 #include "expr/program.h"
@@ -56,8 +57,10 @@ std::vector<RowColumn> row_columns(const tag_index::Snapshot& snapshot, const st
   if (!texts.empty()) return columns;
   columns.push_back({"file", "file", {.op = expr::Op::kFile, .kind = expr::Kind::kText}});
   columns.push_back({"entry", "entry", {.op = expr::Op::kEntry, .kind = expr::Kind::kInteger}});
-  for (const std::string& id : snapshot.manifest().settings.ids) {
-    if (snapshot.catalog().knows(id)) add_column({id, id, expr::compile_name(id, snapshot.catalog())}, columns);
+  std::vector<std::string> names = snapshot.manifest().settings.ids;
+  if (is_tree_glob(snapshot.manifest().settings.tree)) names.insert(names.begin(), {kFolderColumn, kFolderEntryColumn});
+  for (const std::string& name : names) {
+    if (snapshot.catalog().knows(name)) add_column({name, name, expr::compile_name(name, snapshot.catalog())}, columns);
   }
   return columns;
 }

@@ -2,12 +2,15 @@
 
 #include <numeric>
 
+#include "rootio/folder_columns.h"
 #include "rootio/ntuple_columns.h"
 #include "rootio/tree_columns.h"
+#include "rootio/tree_info.h"
 
 namespace skimdex::rootio {
 
 std::unique_ptr<ColumnSource> open_columns(SourceFile& file, const std::string& path) {
+  if (lies_in_folders(file, path)) return open_folder_columns(file, path);
   return file.is_rntuple(path) ? open_ntuple_columns(file, path) : open_tree_columns(file, path);
 }
 

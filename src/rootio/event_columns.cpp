@@ -133,7 +133,7 @@ void with_friend_context(const tag_index::Friend& other, const std::function<voi
 }
 
 void describe_friend(tag_index::Friend& other, SourceFile& file, std::uint64_t entries) {
-  if (std::ranges::count(file.tree_paths(), other.tree.path) == 0) {
+  if (!file.has_tree(other.tree.path)) {
     fail(ErrorCode::kBadRequest, "{}", describe_missing_tree(other.tree.path, file.tree_paths()));
   }
   other.source = file.identified();

@@ -18,13 +18,11 @@ namespace {
 /// Builds each file's sub-list separately. TEntryList::SetTree and Add would search all earlier files each time.
 class EntryListBuilder {
  public:
-  explicit EntryListBuilder(const tasks::EntryListTask& task) : tree_(task.tree) {
-    whole_.SetNameTitle("entries", task.title.c_str());
-  }
+  explicit EntryListBuilder(const tasks::EntryListTask& task) { whole_.SetNameTitle("entries", task.title.c_str()); }
 
-  /// All calls for one file must be consecutive.
+  /// All calls for one stored tree must be consecutive.
   void add(const tasks::ListedEntries& listed) {
-    if (std::exchange(address_, listed.address) != listed.address) start_file();
+    if (listed.address != address_ || listed.tree != tree_) start_file(listed);
     for (const EntryRange& range : listed.entries)
       of_file_->EnterRange(static_cast<Long64_t>(range.begin), static_cast<Long64_t>(range.end));
   }
@@ -38,7 +36,9 @@ class EntryListBuilder {
   }
 
  private:
-  void start_file() {
+  void start_file(const tasks::ListedEntries& listed) {
+    address_ = listed.address;
+    tree_ = listed.tree;
     if (of_file_) {
       of_file_->OptimizeStorage();
       whole_.AddSubList(of_file_.get());
@@ -46,7 +46,7 @@ class EntryListBuilder {
     of_file_ = std::make_unique<TEntryList>();
     of_file_->SetTree(tree_.c_str(), address_.c_str());
     // ROOT leaves the host out of the name.
-    if (!file_names_.emplace(of_file_->GetFileName()).second)
+    if (!file_names_.insert(path_in(of_file_->GetFileName(), tree_)).second)
       fail(ErrorCode::kUnsupported, "ROOT cannot tell {} from another file in an entry list", address_);
   }
 
@@ -75,7 +75,7 @@ tasks::ExportReply run(const tasks::TableTask& task, const Heartbeat& heartbeat)
   Destination destination(task.folder, task.name, kExportCompression, false);
   OutputFile& output = destination.output;
   std::vector<std::string> notices;
-  copy_objects(task.objects, destination, heartbeat, notices);
+  copy_objects(task.objects, {}, destination, heartbeat, notices);
   write_plain_tree(task.table, output, heartbeat);
   if (task.provenance) write_provenance(*task.provenance, output);
   return {output.close()};

@@ -1,55 +1,21 @@
 #include "rootio/index_task.h"
 
-#include "base/text.h"
 #include "column_cache/cached_columns.h"
 #include "column_cache/keys.h"
 #include "net/address.h"
+#include "rootio/file_contents.h"
 #include "rootio/joined_columns.h"
 #include "rootio/matcher_evaluator.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/source_reader.h"
 #include "rootio/survey.h"
-#include "rootio/tree_info.h"
 #include "sources/sources.h"
 #include "tag_index/indexer.h"
 
 namespace skimdex::rootio {
 namespace {
 
-/// Limits the size of a file's record, however many histograms the file holds.
-constexpr std::size_t kMaxOthersNamed = 64;
 constexpr std::size_t kMaxTreesSurveyed = 8;
-
-/// Classifies a file's trees and objects by what skims do with them.
-void list_contents(SourceFile& file, const tag_index::Settings& settings, tag_index::FileRecord& record) {
-  const tag_index::Profile& profile = settings.profile;
-  for (const std::string& path : file.tree_paths()) {
-    const auto is_this = [&](const tag_index::Friend& other) {
-      return other.source.address == record.source.address && other.tree.path == path;
-    };
-    const auto joins_this = [&](const tag_index::Join& join) {
-      return join.rule.files.empty() && join.rule.tree == path;
-    };
-    if (path == settings.tree) {
-      record.tree = describe_tree(file, path);
-    } else if (std::ranges::any_of(record.additions.friends, is_this) ||
-               std::ranges::any_of(settings.joins, joins_this)) {
-      continue;
-    } else if (any_glob_matches(profile.side_trees, path) || any_glob_matches(profile.needed_trees, path)) {
-      record.side_trees.push_back(describe_tree(file, path));
-    } else {
-      record.others.push_back(path);
-    }
-  }
-  for (const std::string& path : file.other_paths()) {
-    if (!is_provenance(path))
-      (any_glob_matches(profile.objects, path) ? record.objects : record.others).push_back(path);
-  }
-  if (record.others.size() > kMaxOthersNamed) {
-    record.others.resize(kMaxOthersNamed);
-    record.others.emplace_back("(further objects)");
-  }
-}
 
 /// Returns every label that any origin has. Its value is empty unless all origins agree on it.
 Labels shared_labels(const std::vector<tag_index::Origin>& origins) {
@@ -66,14 +32,16 @@ Labels shared_labels(const std::vector<tag_index::Origin>& origins) {
 
 /// A skim's provenance takes precedence over the profile's matchers, which would see only what the skim kept.
 void add_labels_and_sums(SourceFile& file, ColumnSource* events, const tag_index::Settings& settings,
-                         tag_index::FileRecord& record) {
+                         std::optional<FoundProvenance> provenance, tag_index::FileRecord& record) {
   MatcherEvaluator evaluator(file, settings.tree, events);
   for (const auto& [name, matchers] : settings.profile.labels) {
     record.found_labels = expr::with_changes(std::move(record.found_labels), {{name, evaluator.value(matchers)}});
   }
-  std::optional<FoundProvenance> provenance = read_provenance(file, settings.tree);
+  if (record.source.is_recovered) record.found_labels[expr::kRecoveredLabel] = "true";
   if (!provenance) {
     record.weights = evaluator.sum(settings.profile.sum_of_weights);
+    // A side tree may have been saved earlier or later than the events that were recovered.
+    if (record.source.is_recovered && record.weights && record.weights->tree != settings.tree) record.weights.reset();
     return;
   }
   record.lineage = std::move(provenance->lineage);
@@ -153,8 +121,8 @@ class FileIndexer {
  private:
   /// `known` is the dataset's record of the file that `address` belongs to, or null.
   [[nodiscard]] std::unique_ptr<SourceFile> open(const std::string& address, const tag_index::FileRecord* known) const {
-    if (!task_.records_checksums) return std::make_unique<SourceFile>(address, heartbeat_);
-    SourceFile::ForIndexing indexing;
+    if (!task_.records_checksums) return std::make_unique<SourceFile>(address, heartbeat_, task_.recovers);
+    SourceFile::ForIndexing indexing{.recovers = task_.recovers};
     if (known != nullptr) {
       known->for_each_source([&](const SourceRef& source) {
         if (source.address == address) indexing.known = &source;
@@ -235,19 +203,22 @@ class FileIndexer {
     record.source = file->identified();
     record.settings = settings_checksum_;
     record.additions = {task_.friends.at(item), settings.profile.plugins, {joins_digest_}};
-    list_contents(*file, settings, record);
+    // What a skim says of its sources does not hold for a part of it.
+    std::optional<FoundProvenance> provenance =
+        record.source.is_recovered ? std::nullopt : read_provenance(*file, settings.tree);
+    list_contents(*file, settings, provenance ? provenance->side_trees : std::set<std::string>(), record);
     if (record.tree) {
       describe_friends(*file, record, known);
       EventColumns columns(*file, settings.tree, record.additions.friends);
       columns.require_same_ids(settings.ids);
       if (!joined_.empty()) add_new_joins(columns, joined_, task_.matches.paths, scan_of(item, record));
       columns.add_plugins(record.additions.plugins, trusted_);
-      add_labels_and_sums(*file, &columns, settings, record);
+      add_labels_and_sums(*file, &columns, settings, std::move(provenance), record);
       task_.only_describes ? describe_columns(columns, record) : add_events(columns, record, known);
       reply_.bytes_read += columns.bytes_read();
     } else {
       record.additions = {};
-      add_labels_and_sums(*file, nullptr, settings, record);
+      add_labels_and_sums(*file, nullptr, settings, std::move(provenance), record);
     }
     keep_checksums(*file);
     answer_surveys(*file);

@@ -10,7 +10,7 @@ namespace skimdex::rootio {
 namespace {
 
 void describe_joined(const tasks::JoinedFileTask& task, SourceFile& file, tasks::JoinedFileReply& reply) {
-  if (std::ranges::count(file.tree_paths(), task.tree) == 0)
+  if (!file.has_tree(task.tree))
     fail(ErrorCode::kBadRequest, "{}", describe_missing_tree(task.tree, file.tree_paths()));
   const std::unique_ptr<ColumnSource> tree = open_columns(file, task.tree);
   reply.file = {file.identified(), tree->entries()};
@@ -45,7 +45,7 @@ void take_field(expr::Value value, std::size_t field, std::span<tag_index::IdWor
 
 /// Counts each row in `rows` as it is added, so that the count holds after a failure too.
 void scan_file(const tasks::IdScanTask& task, SourceFile& file, tag_index::IdBatchWriter& writer, std::uint64_t& rows) {
-  if (std::ranges::count(file.tree_paths(), task.tree) == 0) return;
+  if (!file.has_tree(task.tree)) return;
   const std::unique_ptr<ColumnSource> tree = open_columns(file, task.tree);
   if (tree->entries() == 0) return;
   const expr::Catalog catalog(tree->columns(), task.definitions);
@@ -100,7 +100,8 @@ tasks::IdScanReply scan_ids(const tasks::IdScanTask& task, const Heartbeat& hear
     } else {
       try {
         propagate_read_errors([&] {
-          SourceFile file(source.address, heartbeat);
+          // An unfinished file is refused when its events are indexed, unless the user wants it recovered.
+          SourceFile file(source.address, heartbeat, /*recovers=*/true);
           scanned.stamp = file.source().stamp;
           scan_file(task, file, writer, rows);
         });

@@ -25,7 +25,7 @@ MatcherEvaluator::MatcherEvaluator(SourceFile& file, std::string events_path, Co
 ColumnSource* MatcherEvaluator::columns_of(const tag_index::FileMatcher& matcher) {
   const std::string& path = tree_of(matcher);
   if (path == events_path_ && events_ != nullptr) return events_;
-  if (std::ranges::count(file_.tree_paths(), path) == 0) return nullptr;
+  if (!file_.has_tree(path)) return nullptr;
   std::unique_ptr<ColumnSource>& columns = opened_[path];
   if (!columns) columns = open_columns(file_, path);
   return columns.get();
@@ -52,7 +52,7 @@ bool MatcherEvaluator::evaluate(const tag_index::FileMatcher& matcher, const std
 
 bool MatcherEvaluator::matches(const tag_index::FileMatcher& matcher) {
   if (!matcher.path.empty() && !profile::search_pattern(matcher.path, file_.source().address)) return false;
-  if (!matcher.tree.empty() && std::ranges::count(file_.tree_paths(), matcher.tree) == 0) return false;
+  if (!matcher.tree.empty() && !file_.has_tree(matcher.tree)) return false;
   for (const std::string& glob : matcher.branches) {
     const ColumnSource* source = columns_of(matcher);
     const auto is_named = [&](const ColumnInfo& column) { return expr::column_matches(glob, column); };
@@ -102,12 +102,12 @@ std::optional<tag_index::WeightSum> MatcherEvaluator::sum(std::span<const tag_in
 
 std::optional<std::string> find_event_tree(const tag_index::Profile& profile, const SourceFile& file,
                                            const std::string& wanted) {
-  const auto is_there = [&](const std::string& path) { return std::ranges::count(file.tree_paths(), path) > 0; };
+  const auto is_there = [&](const std::string& path) { return file.has_tree(path); };
   if (wanted.empty()) {
     const auto found = std::ranges::find_if(profile.trees, is_there);
     return found == profile.trees.end() ? std::nullopt : std::optional(*found);
   }
-  const bool is_known = std::ranges::count(profile.trees, wanted) > 0 || any_glob_matches(profile.linked_trees, wanted);
+  const bool is_known = any_glob_matches(profile.trees, wanted) || any_glob_matches(profile.linked_trees, wanted);
   return is_known && is_there(wanted) ? std::optional(wanted) : std::nullopt;
 }
 

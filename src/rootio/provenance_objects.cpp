@@ -122,6 +122,7 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
         const bool has_events = !sources.at("events").is_null();
         std::ranges::transform(sources.at("sources"), std::back_inserter(has_events ? origins : origins_of_results),
                                origin_in);
+        found.side_trees.merge(sources.value("side_trees", std::set<std::string>()));
         if (has_events) events += sources.at("events").get<std::uint64_t>();
       }
     } catch (const std::exception&) {
@@ -129,7 +130,7 @@ std::optional<FoundProvenance> read_provenance(SourceFile& file, std::string tre
     }
   }
   if (tree.empty() && !found.steps.empty()) tree = found.steps.back().tree;
-  const std::uint64_t entries = std::ranges::count(file.tree_paths(), tree) > 0 ? describe_tree(file, tree).entries : 0;
+  const std::uint64_t entries = file.has_tree(tree) ? describe_tree(file, tree).entries : 0;
   // The sources of a histogram say nothing about events that were merged into the same file.
   if (entries == 0 && origins.empty()) origins = std::move(origins_of_results);
   if (entries > events || !is_whole) {

@@ -20,6 +20,8 @@ struct FoundProvenance {
   tag_index::Lineage lineage;
   /// The steps that could be read, earliest first.
   std::vector<SkimStep> steps;
+  /// See NewProvenance::side_trees.
+  std::set<std::string> side_trees;
 };
 
 /// Returns nothing unless the file is a skim. If `tree` has more events than the provenance accounts for, as after a

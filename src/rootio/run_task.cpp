@@ -75,7 +75,7 @@ tasks::ProfileReply TaskRunner::run_one(const tasks::ProfileTask& task) {
 }
 
 tasks::SurveyReply TaskRunner::run_one(const tasks::SurveyTask& task) {
-  SourceFile file(task.address, heartbeat_);
+  SourceFile file(task.address, heartbeat_, task.recovers);
   return survey(file, task, trusted_, heartbeat_);
 }
 
@@ -83,7 +83,7 @@ tasks::IdentifyReply TaskRunner::run_one(const tasks::IdentifyTask& task) {
   tasks::IdentifyReply reply;
   try {
     propagate_read_errors([&] {
-      SourceFile file(task.address, heartbeat_);
+      SourceFile file(task.address, heartbeat_, task.recovers || (task.expected && task.expected->is_recovered));
       if (task.expected && file.identified().identity != task.expected->identity)
         fail(ErrorCode::kSourceChanged, "it is not the file that was indexed");
       if (task.depth != tasks::IdentifyTask::Depth::kEnds) {

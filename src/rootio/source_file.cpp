@@ -11,11 +11,14 @@
 #include <TSystem.h>
 #include <TTree.h>
 #include <dlfcn.h>
+#include <fnmatch.h>
 
+#include <cstring>
 #include <map>
 
 #include "base/checksum.h"
 #include "base/installed.h"
+#include "base/tree_paths.h"
 #include "net/address.h"
 #include "rootio/root_cursor.h"
 #include "rootio/source_reader.h"
@@ -112,6 +115,7 @@ struct SourceFile::State {
   std::vector<std::string> tree_paths;
   std::vector<std::string> other_paths;
   std::map<std::string, TreeKey> trees;
+  std::map<std::string, TKey*> keys;
   /// The name, position and size of every key.
   std::string key_summary;
 
@@ -127,8 +131,13 @@ struct SourceFile::State {
     return bytes;
   }
 
-  /// ROOT would open an unfinished file and show a part of it.
-  void require_complete() const {
+  /// ROOT would open an unfinished file and show a part of it, without failing.
+  void note_unfinished(std::string_view cause, bool recovers) {
+    if (!recovers) fail(ErrorCode::kDamaged, "{}; --recover takes what was saved of it", cause);
+    source.is_recovered = true;
+  }
+
+  void check_header(bool recovers) {
     const std::uint64_t size = source.stamp.size_bytes;
     if (size == 0) fail(ErrorCode::kDamaged, "the file is empty");
     const std::string header = read_up_to(0, kHeaderBytes);
@@ -141,8 +150,8 @@ struct SourceFile::State {
     in.take(4);  // the place of the first record
     const std::uint64_t end = in.position(is_wide);
     const std::uint64_t free_list = in.position(is_wide);
-    if (end > size) fail(ErrorCode::kDamaged, "cut short: it has {} of its {} bytes", size, end);
-    if (free_list == 0 || has_record_at(end)) fail(ErrorCode::kDamaged, "{}", kNeverClosed);
+    if (end > size) return note_unfinished(fmt::format("cut short: it has {} of its {} bytes", size, end), recovers);
+    if (free_list == 0 || has_record_at(end)) note_unfinished(kNeverClosed, recovers);
   }
 
   [[nodiscard]] bool has_record_at(std::uint64_t position) const {
@@ -173,15 +182,17 @@ struct SourceFile::State {
                   read_up_to(size - std::min(size, kIdentityBytes), kIdentityBytes));
   }
 
-  void open() {
-    require_complete();
+  void open(bool recovers) {
+    check_header(recovers);
 
     const TDirectory::TContext keep_current_folder;
     take_root_error();
     file = reader->open_for_root();
     const std::string error = take_root_error();
+    if (source.is_recovered && (file->IsZombie() || file->GetNkeys() == 0))
+      fail(ErrorCode::kDamaged, "it is unfinished, and ROOT can recover nothing of it");
     if (file->IsZombie() || error.find("ReadKeys") != std::string::npos) fail_damaged("its list of contents", error);
-    if (file->TestBit(TFile::kRecovered)) fail(ErrorCode::kDamaged, "{}", kNeverClosed);
+    if (file->TestBit(TFile::kRecovered)) note_unfinished(kNeverClosed, recovers);
     list_folder(*file, "", 0);
   }
 
@@ -199,6 +210,7 @@ struct SourceFile::State {
       TKey* key = newest[name];
       const std::string_view class_name = key->GetClassName();
       const std::string path = prefix + name;
+      keys[path] = key;
       if (is_tree_class(class_name) || is_rntuple_class(class_name)) {
         tree_paths.push_back(path);
         trees[path].key = key;
@@ -215,11 +227,12 @@ struct SourceFile::State {
   }
 };
 
-SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
+SourceFile::SourceFile(const std::string& address, Heartbeat heartbeat, bool recovers)
+    : state_(std::make_unique<State>()) {
   state_->heartbeat = std::move(heartbeat);
   state_->open_reader(address);
   state_->start_checking(state_->source);
-  state_->open();
+  state_->open(recovers);
 }
 
 SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(std::make_unique<State>()) {
@@ -230,7 +243,7 @@ SourceFile::SourceFile(const SourceRef& source, Heartbeat heartbeat) : state_(st
   });
   state_->source = source;
   state_->start_checking(source);
-  state_->open();
+  state_->open(source.is_recovered);
   if (source.checksums.object.empty() && state_->identity() != source.identity) sources::fail_changed(source);
 }
 
@@ -239,12 +252,11 @@ SourceFile::SourceFile(const std::string& address, ForIndexing indexing, Heartbe
   state_->heartbeat = std::move(heartbeat);
   state_->open_reader(address);
   SourceRef& source = state_->source;
-  if (const SourceRef* known = indexing.known;
-      known != nullptr && known->stamp == source.stamp && known->inode_mark == source.inode_mark) {
-    source.checksums = known->checksums;
-  }
+  const SourceRef* known =
+      indexing.known != nullptr && indexing.known->stamp == source.stamp ? indexing.known : nullptr;
+  if (known != nullptr && known->inode_mark == source.inode_mark) source.checksums = known->checksums;
   state_->reader->check_against(source);
-  state_->open();
+  state_->open(indexing.recovers || (known != nullptr && known->is_recovered));
   if (!net::is_on_server(address)) state_->reader->read_through(tag_index::BlockChecksums::Blocks::kUnknown);
 }
 
@@ -270,6 +282,23 @@ void SourceFile::verify(const ChecksumLocation& place, tag_index::BlockChecksums
 
 const std::vector<std::string>& SourceFile::tree_paths() const { return state_->tree_paths; }
 const std::vector<std::string>& SourceFile::other_paths() const { return state_->other_paths; }
+
+std::vector<std::string> SourceFile::trees_matching(const std::string& path) const {
+  if (state_->trees.contains(path)) return {path};
+  std::vector<std::string> paths;
+  if (!is_tree_glob(path)) return paths;
+  std::ranges::copy_if(state_->tree_paths, std::back_inserter(paths),
+                       [&](const std::string& own) { return ::fnmatch(path.c_str(), own.c_str(), FNM_PATHNAME) == 0; });
+  std::ranges::sort(paths,
+                    [](const std::string& a, const std::string& b) { return ::strverscmp(a.c_str(), b.c_str()) < 0; });
+  return paths;
+}
+
+TKey& SourceFile::key(const std::string& path) const {
+  const auto found = state_->keys.find(path);
+  if (found == state_->keys.end()) fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
+  return *found->second;
+}
 
 bool SourceFile::is_rntuple(const std::string& path) const {
   const auto found = state_->trees.find(path);

@@ -6,6 +6,7 @@
 #include "tag_index/block_checksums.h"
 
 class TFile;
+class TKey;
 class TTree;
 
 namespace skimdex::rootio {
@@ -31,13 +32,15 @@ std::string take_root_error();
 /// A ROOT file open for reading. Errors give only the cause, and the caller adds the file's name.
 class SourceFile {
  public:
-  /// Throws if the file is missing, is not a ROOT file, is cut short, or was never closed by its writer.
-  SourceFile(const std::string& address, Heartbeat heartbeat);
+  /// Throws if the file is missing or is not a ROOT file. One that is cut short, or was never closed by its writer, is
+  /// refused too, unless `recovers` asks for what ROOT can recover of it.
+  SourceFile(const std::string& address, Heartbeat heartbeat, bool recovers = false);
   /// Also throws ErrorCode::kSourceChanged if the file is not the one that was indexed.
   SourceFile(const SourceRef& source, Heartbeat heartbeat);
   struct ForIndexing {
     /// The dataset's record for this address, or null. Its checksums are reused if the file is untouched.
     const SourceRef* known = nullptr;
+    bool recovers = false;
   };
   /// Opens a file for indexing, and records the checksums of what is read. Reads all of it unless it is on a server.
   SourceFile(const std::string& address, ForIndexing indexing, Heartbeat heartbeat);
@@ -60,7 +63,12 @@ class SourceFile {
   [[nodiscard]] const std::vector<std::string>& tree_paths() const;
   /// Returns the paths of all other objects, such as histograms.
   [[nodiscard]] const std::vector<std::string>& other_paths() const;
+  /// Returns the tree of this path, or else those that it matches as a glob, with `DF_9` before `DF_10`.
+  [[nodiscard]] std::vector<std::string> trees_matching(const std::string& path) const;
+  [[nodiscard]] bool has_tree(const std::string& path) const { return !trees_matching(path).empty(); }
   [[nodiscard]] bool is_rntuple(const std::string& path) const;
+  /// Returns the key of the newest cycle of a tree or an object. Throws if there is none.
+  [[nodiscard]] TKey& key(const std::string& path) const;
 
   /// Returns the newest cycle of a TTree, which the file owns.
   TTree& tree(const std::string& path);

@@ -19,14 +19,18 @@ tasks::SurveyReply survey(SourceFile& file, const tasks::SurveyTask& task, std::
     reply.profile = i;
     if (wanted.empty() && !profile.trees.empty()) wanted = tree.value_or(profile.trees[0]);
   }
-  for (const std::string& path :
-       task.all_trees || !wanted.empty() ? file.tree_paths() : tag_index::event_tree_candidates(file.tree_paths())) {
-    if (!wanted.empty() && path != wanted) continue;
+  std::vector<std::string> paths;
+  if (wanted.empty()) {
+    paths = task.all_trees ? file.tree_paths() : tag_index::event_tree_candidates(file.tree_paths());
+  } else if (file.has_tree(wanted)) {
+    paths = {wanted};
+  }
+  for (const std::string& path : paths) {
     const TreeInfo tree = describe_tree(file, path);
     std::vector<tag_index::Friend> friends = task.additions.friends;
     for (tag_index::Friend& other : friends) {
       with_friend_context(other, [&] {
-        SourceFile own(other.source.address, heartbeat);
+        SourceFile own(other.source.address, heartbeat, task.recovers);
         describe_friend(other, own, tree.entries);
       });
     }

@@ -172,7 +172,8 @@ SkimOptions skim_options(const Exchange& exchange, const std::string& path) {
           exchange.text("best"),
           exchange.flag("vary"),
           exchange.text("as"),
-          exchange.text("compression")};
+          exchange.text("compression"),
+          exchange.list("carry")};
 }
 
 /// Responds with what `verb` writes to the place that its `parameter` names.

@@ -31,6 +31,8 @@ constexpr verbs::Parameter kUsing{"using", kText, "The text of an analysis, for 
 constexpr verbs::Parameter kDialect{"dialect", kText, "draw or rdataframe, for the answer that this tool would give"};
 constexpr verbs::Parameter kBranches{"branches", kList,
                                      "Globs of the branches to keep, and definitions and labels to add"};
+constexpr verbs::Parameter kCarry{"carry", kList,
+                                  "Globs of other trees and objects to take along; !GLOB leaves some out"};
 constexpr verbs::Parameter kUnique{"unique", kFlag, "Of events with the same id, keep the first"};
 constexpr verbs::Parameter kBest{"best", kText, "With unique, keep the event with the least value of this expression"};
 constexpr verbs::Parameter kVary{"vary", kFlag, "Keep the events that pass under any variation of `using`"};
@@ -134,12 +136,13 @@ std::vector<Route> fixed_routes() {
                   kLimit})},
       {"skim", dataset + "/skim.root", kGetOrPost, answer_skim, kDownload,
        "The events that pass a cut, or have some ids, as a ROOT file. Takes HEAD and Range",
-       with_scope({kCut, kIds, kIdList, kBranches, kUnique, kBest, kVary, kAs, kCompression})},
+       with_scope({kCut, kIds, kIdList, kBranches, kCarry, kUnique, kBest, kVary, kAs, kCompression})},
       {"skims", dataset + "/skims", kGetOrPost, answer_skims, kJson, "A skim in parts, or one for each of several cuts",
        with_scope({kCut,
                    {"split", kText, "file, a size such as 500M, or labels"},
                    {"cuts", kList, "In place of cut and split: each is NAME=CUT"},
                    kBranches,
+                   kCarry,
                    kUnique,
                    kBest,
                    kVary,

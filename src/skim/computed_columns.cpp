@@ -198,8 +198,10 @@ class ColumnChooser {
       const bool is_of_other_tree =
           std::ranges::any_of(settings.friends, lies_in, &tag_index::FriendRule::name) ||
           std::ranges::any_of(settings.joins, [&](const tag_index::Join& join) { return lies_in(join.rule.name); });
-      if (is_of_other_tree || !is_here(column.name) || replaced_.contains(std::string(without_nesting(column.name))) ||
-          !keeps_stored(column))
+      const bool is_of_folder =
+          is_tree_glob(settings.tree) && (column.name == kFolderColumn || column.name == kFolderEntryColumn);
+      if (is_of_other_tree || is_of_folder || !is_here(column.name) ||
+          replaced_.contains(std::string(without_nesting(column.name))) || !keeps_stored(column))
         continue;
       if (const std::optional<std::string> name = name_to_read(column))
         add_stored(choice_.computed, *name, 0, Missing::kZero);

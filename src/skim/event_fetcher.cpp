@@ -29,10 +29,10 @@ EventFetcher::EventFetcher(execute::Executor& executor, const std::filesystem::p
 }
 
 std::uint32_t EventFetcher::task_count_for(const SkimSource& source, const tasks::TreeRequest& request) const {
-  if (transfer_ || request.tree.path != source.tree.value_or(TreeInfo()).path) return 1;
+  if (transfer_ || !source.holds_events(request.tree)) return 1;
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
-  const double entry_bytes = source.bytes_per_entry(request.tree);
+  const double entry_bytes = source.bytes_per_event();
   const double sent_bytes =
       workers_.has_dask_cluster() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
   return static_cast<std::uint32_t>(

@@ -11,12 +11,17 @@ std::vector<std::string> friend_names(const SkimSource& source) {
   return names;
 }
 
+tasks::OutputTree output_like(const TreeInfo& tree) {
+  return {.path = tree.path, .example_path = tree.in_folders.empty() ? "" : model_tree(tree).path};
+}
+
 }  // namespace
 
 OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, const std::optional<tasks::BranchChoice>& branches) {
   const auto first = std::ranges::find_if(sources, [](const SkimSource& source) { return source.tree.has_value(); });
   if (first == sources.end()) fail(ErrorCode::kBadRequest, "none of the files has a tree of events to copy");
-  trees_.push_back({.path = first->tree->path, .branches = branches.value_or(tasks::BranchChoice())});
+  trees_.push_back(output_like(*first->tree));
+  trees_[0].branches = branches.value_or(tasks::BranchChoice());
   add_friends(sources, *first);
   // A tree with entries is the better model: an empty one may be a job's leftover, with no branches.
   for (const bool has_entries : {true, false}) {
@@ -26,11 +31,13 @@ OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, const std::opti
         for (std::uint32_t number = 1; const SkimSource& other : source.friends)
           add_model(number++, other.source, *other.tree);
       }
-      for (const TreeInfo& side : source.side_trees) {
-        if ((side.entries > 0) != has_entries) continue;
-        const auto [place, is_new] = side_numbers_.emplace(side.path, trees_.size());
-        if (is_new) trees_.push_back({side.path});
-        add_model(place->second, source.source, side);
+      for (const std::vector<TreeInfo>* others : {&source.trees_in_step, &source.side_trees}) {
+        for (const TreeInfo& side : *others) {
+          if ((side.entries > 0) == has_entries) add_side(source.source, side);
+        }
+      }
+      for (const TreeInfo& other : source.trees_in_step) {
+        if (std::ranges::count(trees_[0].trees_in_step, other.path) == 0) trees_[0].trees_in_step.push_back(other.path);
       }
     }
   }
@@ -41,12 +48,28 @@ OutputTrees::OutputTrees(const std::vector<SkimSource>& sources, const std::opti
   }
 }
 
+void OutputTrees::add_side(const SourceRef& source, const TreeInfo& side) {
+  const auto [place, is_new] = side_numbers_.emplace(side.path, trees_.size());
+  if (is_new) trees_.push_back(output_like(side));
+  add_model(place->second, source, side);
+}
+
+tasks::OutputTree OutputTrees::friend_named(const std::string& name) const {
+  const tasks::OutputTree& events = trees_[0];
+  if (events.example_path.empty()) return {.path = name == events.path ? name + "Friend" : name};
+  const std::string own = name == base_name(events.example_path) ? name + "Friend" : name;
+  return {.path = path_in(folder_name(events.path), own),
+          .example_path = path_in(folder_name(events.example_path), own)};
+}
+
 void OutputTrees::add_computed_friend(const std::string& name, std::vector<ColumnForm> forms) {
-  const std::string path = name == trees_[0].path ? name + "Friend" : name;
-  if (std::ranges::count(trees_, path, &tasks::OutputTree::path) > 0)
-    fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the join as NAME:TREE", path);
-  trees_.push_back({.path = path, .is_rntuple = trees_[0].is_rntuple, .computed = {std::move(forms)}});
-  if (!trees_[0].is_rntuple) trees_[0].friends.push_back(path);
+  tasks::OutputTree tree = friend_named(name);
+  if (std::ranges::count(trees_, tree.path, &tasks::OutputTree::path) > 0)
+    fail(ErrorCode::kBadRequest, "the output would have two trees {}; index the join as NAME:TREE", tree.path);
+  tree.is_rntuple = trees_[0].is_rntuple;
+  tree.computed.forms = std::move(forms);
+  if (!tree.is_rntuple) trees_[0].friends.push_back(tree.path);
+  trees_.push_back(std::move(tree));
 }
 
 void OutputTrees::add_friends(const std::vector<SkimSource>& sources, const SkimSource& first) {
@@ -57,7 +80,7 @@ void OutputTrees::add_friends(const std::vector<SkimSource>& sources, const Skim
          first.source.address, join_some(friend_names(first)), source.source.address, join_some(friend_names(source)));
   }
   for (const SkimSource& other : first.friends) {
-    trees_.push_back({other.name == trees_[0].path ? other.name + "Friend" : other.name});
+    trees_.push_back(friend_named(other.name));
     if (!other.tree->is_rntuple) trees_[0].friends.push_back(trees_.back().path);
   }
 }
@@ -71,7 +94,8 @@ void OutputTrees::add_model(std::uint32_t number, const SourceRef& source, const
          number == 0 ? "; --as converts one kind" : "");
   }
   trees_[number].is_rntuple = tree.is_rntuple;
-  if (models_.emplace(std::pair(number, tree.layout), models.size()).second) models.push_back({source, tree});
+  if (models_.emplace(std::pair(number, tree.layout), models.size()).second)
+    models.push_back({source, model_tree(tree)});
 }
 
 }  // namespace skimdex::skim

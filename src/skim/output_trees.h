@@ -2,37 +2,10 @@
 
 #include <map>
 
-#include "cache/cache.h"
+#include "skim/skim_source.h"
 #include "tasks/skim_messages.h"
 
 namespace skimdex::skim {
-
-/// A file of the dataset, as a skim needs to know it.
-struct SkimSource {
-  std::uint64_t number = 0;
-  SourceRef source;
-  /// The event tree, if the file has one.
-  std::optional<TreeInfo> tree;
-  /// Side trees are copied whole.
-  std::vector<TreeInfo> side_trees;
-  std::vector<std::string> objects;
-  /// The paths of the file's trees and objects that are not copied, for a notice.
-  std::vector<std::string> left_out;
-  std::string version;
-  /// A friend has only `number`, `source`, `tree`, `name` and `member` set.
-  std::vector<SkimSource> friends;
-  std::string name;
-  /// It is 0 for the file itself, and N for its Nth friend. A friend has its file's `number`.
-  std::uint32_t member = 0;
-  /// Whether the cut rules the file out, so that it only gives an empty output its branches.
-  bool is_only_model = false;
-
-  [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache::cache_key(source, own.path); }
-  /// Returns an upper bound on the compressed size of an average entry.
-  [[nodiscard]] double bytes_per_entry(const TreeInfo& own) const {
-    return static_cast<double>(source.stamp.size_bytes) / static_cast<double>(own.entries);
-  }
-};
 
 /// The trees of an output, with one model for each layout that they have in the sources.
 class OutputTrees {
@@ -46,11 +19,16 @@ class OutputTrees {
   /// Returns the event tree, then its friends in the sources' order, the side trees, and the computed friends.
   [[nodiscard]] const std::vector<tasks::OutputTree>& trees() const { return trees_; }
   std::vector<tasks::OutputTree>& trees() { return trees_; }
+  /// This also serves for trees in step.
   [[nodiscard]] std::uint32_t number_of_side(const TreeInfo& side) const { return side_numbers_.at(side.path); }
+  [[nodiscard]] bool is_side(const tasks::OutputTree& tree) const { return side_numbers_.contains(tree.path); }
   [[nodiscard]] std::size_t model_of_events(const TreeInfo& tree) const { return models_.at({0, tree.layout}); }
 
  private:
   void add_friends(const std::vector<SkimSource>& sources, const SkimSource& first);
+  void add_side(const SourceRef& source, const TreeInfo& side);
+  /// Returns an output tree `name` that goes with the events, and so lies in their folders if they have many.
+  [[nodiscard]] tasks::OutputTree friend_named(const std::string& name) const;
   void add_model(std::uint32_t number, const SourceRef& source, const TreeInfo& tree);
 
   std::vector<tasks::OutputTree> trees_;

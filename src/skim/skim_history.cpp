@@ -45,6 +45,7 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
   step.branches = options.branches;
   step.unique = options.unique;
   if (!options.best.empty()) step.operations.push_back("best: " + options.best);
+  for (const std::string& glob : options.carry) step.operations.push_back("carry: " + glob);
   for (const expr::Variation& variation : dataset.snapshot->catalog().cut_variations()) {
     for (const auto& [name, expression] : variation)
       step.operations.push_back(fmt::format("vary: {}={}", name, expression));
@@ -164,7 +165,8 @@ std::vector<tasks::SourceObjects> SkimHistory::objects_for(execute::Executor& ex
 
 bool SkimHistory::repeats_side_trees(const SelectionRecord& selection) const {
   return has_overlap_ || std::ranges::any_of(sources_, [&](const SkimSource& source) {
-           return !source.side_trees.empty() && selection.overcounted_files.contains(source.number);
+           return !(source.side_trees.empty() && source.objects.empty()) &&
+                  selection.overcounted_files.contains(source.number);
          });
 }
 

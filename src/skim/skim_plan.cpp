@@ -17,52 +17,89 @@ bool needs_conversion(const std::vector<SkimSource>& sources, const std::string&
          });
 }
 
+std::set<std::string> folders_of_several(const std::vector<SkimSource>& sources) {
+  std::set<std::string> seen;
+  std::set<std::string> repeated;
+  for (const SkimSource& source : sources) {
+    std::set<std::string> own;
+    const auto add = [&](const TreeInfo& tree) {
+      for (const FolderTree& stored : tree.in_folders) own.insert(folder_name(stored.path));
+    };
+    add(source.tree.value_or(TreeInfo()));
+    std::ranges::for_each(source.side_trees, add);
+    // What is not merged was there already.
+    seen.merge(own);
+    repeated.merge(own);
+  }
+  return repeated;
+}
+
 }  // namespace
 
 SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
-                   const std::string& output)
+                   const std::string& output, CarriedContents::Purpose purpose)
     : run_(executor.options()),
       profile_(executor.snapshot().manifest().settings.profile),
       sources_(std::move(sources)),
+      contents_(executor.snapshot(), sources_, options.carry, purpose),
+      repeated_folders_(folders_of_several(sources_)),
       history_(executor.snapshot(), sources_),
       converts_(needs_conversion(sources_, options.format)),
       columns_(executor.snapshot(), sources_, options.branches, converts_),
-      trees_(sources_, converts_ ? std::nullopt : std::optional(columns_.stored)) {
+      trees_(plan_trees(executor.snapshot().manifest().settings, options.format)) {
   if (const auto asked = output::Compression::parse(options.compression)) compression_ = asked->root_setting();
-  tasks::OutputTree& events = trees_.trees()[0];
-  if (converts_) events.is_rntuple = *output::asks_for_rntuple(options.format);
-  events.computed.forms = columns_.computed.forms();
-  if (converts_ && events.computed.forms.empty()) fail(ErrorCode::kBadRequest, "no branch is left to convert");
-  const bool chooses_branches = !converts_ && !columns_.stored.keeps_all();
+  const tag_index::Settings& settings = executor.snapshot().manifest().settings;
   if (!columns_.computed.zero_filled().empty()) {
-    note_change(fmt::format("{}: filled in zeros or empty values for {}, which some files lack", events.path,
+    note_change(fmt::format("{}: filled in zeros or empty values for {}, which some files lack", settings.tree,
                             join_some(columns_.computed.zero_filled())));
   }
   for (const std::string& glob : columns_.idle_globs) {
     if (!glob.starts_with('!')) note_change(fmt::format("only other files of the dataset have the branches {}", glob));
   }
-  const tag_index::Settings& settings = executor.snapshot().manifest().settings;
-  for (std::size_t i = 0; i < columns_.joined.size(); ++i)
-    trees_.add_computed_friend(settings.joins[i].rule.name, columns_.joined[i].forms());
-  if (!output.empty() && any_glob_matches(profile_.linked_trees, settings.tree)) {
+  const bool is_alone = !options.carry.empty() && options.carry.back() == "!*";
+  if (!output.empty() && !is_alone && any_glob_matches(profile_.linked_trees, settings.tree)) {
     fail(ErrorCode::kUnsupported,
          "in files of the profile {}, the trees {} refer to each other by entry number, and a skim of {} would break "
-         "that. "
-         "Read the chosen events in place, with an entry list:\n  skimdex select DATASET CUT --format entrylist -o "
-         "list.root\n"
-         "With --profile none, a skim copies this one tree.",
+         "that. Read the chosen events in place, with an entry list:\n"
+         "  skimdex select DATASET CUT --format entrylist -o list.root\n"
+         "With --carry '!*', a skim copies this one tree.",
          profile_.name, join_some(profile_.linked_trees), settings.tree);
   }
+  if (!output.empty()) contents_.require_no_broken_links();
+  while (!check_trees(executor, output)) trees_ = plan_trees(settings, options.format);
+}
+
+OutputTrees SkimPlan::plan_trees(const tag_index::Settings& settings, const std::string& format) const {
+  OutputTrees planned(sources_, converts_ ? std::nullopt : std::optional(columns_.stored));
+  tasks::OutputTree& events = planned.trees()[0];
+  if (converts_) events.is_rntuple = *output::asks_for_rntuple(format);
+  events.computed.forms = columns_.computed.forms();
+  if (converts_ && events.computed.forms.empty()) fail(ErrorCode::kBadRequest, "no branch is left to convert");
+  for (tasks::OutputTree& tree : planned.trees())
+    tree.is_optional = planned.is_side(tree) && contents_.is_optional(tree.path);
+  for (std::size_t i = 0; i < columns_.joined.size(); ++i)
+    planned.add_computed_friend(settings.joins[i].rule.name, columns_.joined[i].forms());
+  return planned;
+}
+
+bool SkimPlan::check_trees(execute::Executor& executor, const std::string& output) {
+  const bool chooses_branches = !converts_ && !columns_.stored.keeps_all();
   if (executor.dataset().remote) {
     // ROOT loads while the server works.
     executor.workers().warm_up(output.empty() && !chooses_branches ? 0 : 1);
     fetch_stubs_of_models(executor);
   }
-  const auto has_several_models = [](const tasks::OutputTree& tree) { return tree.models.size() > 1; };
-  if (!chooses_branches && (output.empty() || std::ranges::none_of(trees_.trees(), has_several_models))) return;
-  tasks::Reply reply = tasks::run_task(executor.workers(), tasks::WriteTask{.trees = trees_.trees(), .plan_only = true},
-                                       output.empty() ? "--branches" : output);
-  if (chooses_branches) branches_ = std::move(std::get<tasks::WriteReply>(reply).branches);
+  // Even a single RNTuple may have a field that cannot be written.
+  const auto may_fail = [](const tasks::OutputTree& tree) {
+    return tree.models.size() > 1 || (tree.is_optional && tree.is_rntuple);
+  };
+  if (!chooses_branches && (output.empty() || std::ranges::none_of(trees_.trees(), may_fail))) return true;
+  auto reply = std::get<tasks::WriteReply>(tasks::run_task(executor.workers(),
+                                                           tasks::WriteTask{.trees = trees_.trees(), .plan_only = true},
+                                                           output.empty() ? "--branches" : output));
+  if (chooses_branches) branches_ = std::move(reply.branches);
+  for (const auto& [path, cause] : reply.unjoinable) contents_.leave_out(path, cause);
+  return reply.unjoinable.empty();
 }
 
 void SkimPlan::compute(execute::Executor& executor, const query::EventSet& events, const std::string& path,
@@ -108,10 +145,9 @@ tag_index::NewProvenance SkimPlan::provenance_of(const query::DatasetShare& shar
   }
   tag_index::NewProvenance provenance{selection.step, events};
   provenance.origins = history_.origins_for(share, selection);
+  provenance.side_trees = contents_.whole_trees();
   return provenance;
 }
-
-bool SkimPlan::is_needed(const TreeInfo& side) const { return any_glob_matches(profile_.needed_trees, side.path); }
 
 void SkimPlan::notify_versions() const {
   std::set<std::string> versions;
@@ -132,10 +168,8 @@ void SkimPlan::notify_changes(const std::vector<std::string>& outputs) const {
     notify(run_, "warning: there are no events in {}. {}",
            join_some(std::vector(empty_outputs_.begin(), empty_outputs_.end())), profile_.warning_if_empty);
   }
-  std::set<std::string> paths;
-  for (const SkimSource& source : sources_) paths.insert(source.left_out.begin(), source.left_out.end());
-  if (paths.empty() || outputs.empty()) return;
-  notify(run_, "left out of {}: {}", join_some(outputs), join_some(std::vector(paths.begin(), paths.end())));
+  if (outputs.empty()) return;
+  for (const std::string& notice : contents_.notices(outputs)) notify(run_, "{}", notice);
 }
 
 }  // namespace skimdex::skim

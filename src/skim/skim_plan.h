@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cache/disk_cache.h"
+#include "skim/carried_contents.h"
 #include "skim/computed_columns.h"
 #include "skim/skim_history.h"
 
@@ -14,12 +15,15 @@ class SkimPlan {
   /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number.
   /// `executor` must outlive this object. `output` is for errors, and empty if nothing will be written.
   SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
-           const std::string& output);
+           const std::string& output, CarriedContents::Purpose purpose = CarriedContents::Purpose::kSkim);
   SkimPlan(const SkimPlan&) = delete;
   SkimPlan& operator=(const SkimPlan&) = delete;
 
   [[nodiscard]] const std::vector<SkimSource>& sources() const { return sources_; }
   [[nodiscard]] const OutputTrees& trees() const { return trees_; }
+  [[nodiscard]] const CarriedContents& contents() const { return contents_; }
+  /// Returns the folders in which several sources have the events or a tree beside them.
+  [[nodiscard]] const std::set<std::string>& repeated_folders() const { return repeated_folders_; }
   [[nodiscard]] cache::BranchSet branches_to_fetch(const TreeInfo& events) const {
     return branches_.empty() ? cache::BranchSet() : branches_[trees_.model_of_events(events)];
   }
@@ -41,9 +45,6 @@ class SkimPlan {
   tag_index::NewProvenance provenance_of(const query::DatasetShare& share, const SelectionRecord& selection,
                                          std::uint64_t events);
 
-  /// Whether an output gets this side tree from every file that it has events of.
-  [[nodiscard]] bool is_needed(const TreeInfo& side) const;
-
   void note_empty(const std::string& output) { empty_outputs_.insert(output); }
   /// Warns if the sources have different versions. Call it only if an output may mix sources.
   void notify_versions() const;
@@ -53,11 +54,16 @@ class SkimPlan {
   void notify_changes(const std::vector<std::string>& outputs) const;
 
  private:
+  [[nodiscard]] OutputTrees plan_trees(const tag_index::Settings& settings, const std::string& format) const;
+  /// Has a worker try the models, if there is reason to. Returns false if that has left out a tree.
+  bool check_trees(execute::Executor& executor, const std::string& output);
   void fetch_stubs_of_models(execute::Executor& executor);
 
   const RunOptions& run_;
   const tag_index::Profile& profile_;
   std::vector<SkimSource> sources_;
+  CarriedContents contents_;
+  std::set<std::string> repeated_folders_;
   SkimHistory history_;
   bool converts_;
   ColumnChoice columns_;

@@ -7,13 +7,8 @@ namespace skimdex::skim {
 
 SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number) {
   const tag_index::FileRecord& file = snapshot.file(number);
-  SkimSource source{number,
-                    file.source,
-                    file.tree,
-                    file.side_trees,
-                    file.objects,
-                    file.others,
-                    expr::label_value(file.labels(), expr::kVersionLabel)};
+  SkimSource source{number,          file.source,  file.tree,
+                    file.side_trees, file.objects, expr::label_value(file.labels(), expr::kVersionLabel)};
   for (const tag_index::Friend& other : file.additions.friends) {
     source.friends.push_back({.number = number, .source = other.source, .tree = other.tree, .name = other.name});
     source.friends.back().member = source.friends.size();

@@ -68,17 +68,36 @@ void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& 
   }
 }
 
-void SkimWriter::distribute(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted) {
-  for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    tasks::SkimPart part{whole.source, whole.tree, whole.output_tree};
-    for (const cache::Frame& frame : whole.frames) {
-      EntryRanges own = intersection(frame.entries, wanted[i]);
-      if (whole.output_tree == 0 && fetcher_.is_from_cache(frame))
-        outputs_[i].report.events_from_cache += count_entries(own);
-      if (!own.empty()) part.frames.push_back({frame.slice, std::move(own)});
-    }
-    if (!part.frames.empty()) outputs_[i].parts.add_record(encode(part));
+void SkimWriter::add_part(Output& output, const tasks::SkimPart& part) {
+  if (part.frames.empty()) return;
+  for (const cache::Frame& frame : part.frames) {
+    if (part.output_tree == 0 && fetcher_.is_from_cache(frame))
+      output.report.events_from_cache += count_entries(frame.entries);
   }
+  const std::string folder = folder_name(part.output_path);
+  if (plan_.contents().has_links() && plan_.repeated_folders().contains(folder) &&
+      plan_.trees().is_side(plan_.trees().trees()[part.output_tree])) {
+    const std::string& first = output.folder_sources.emplace(folder, part.source.address).first->second;
+    if (first != part.source.address) {
+      fail(ErrorCode::kUnsupported,
+           "{} and {} both have a folder {}, whose trees refer to each other by entry number. Keep them apart with "
+           "--split file.",
+           first, part.source.address, folder);
+    }
+  }
+  output.parts.add_record(encode(part));
+}
+
+void SkimWriter::submit(const SkimSource& source, TreeRequests requests) {
+  std::vector<EventFetcher::FetchRequest> all = requests.take_requests();
+  const std::size_t place =
+      std::ranges::lower_bound(sources_, source.number, {}, &SkimSource::number) - sources_.begin();
+  fetcher_.fetch(source, std::move(all),
+                 [this, place, wanted = std::move(requests)](const tasks::SkimPart& whole) mutable {
+                   report_progress(workers_.run_options(), "fetching", place, sources_.size());
+                   for (std::size_t i = 0; const tasks::SkimPart& part : wanted.divide(whole))
+                     add_part(outputs_[i++], part);
+                 });
 }
 
 bool SkimWriter::stays_in_source(const SkimSource& source, const std::vector<EntryRanges>& chosen) const {
@@ -87,47 +106,48 @@ bool SkimWriter::stays_in_source(const SkimSource& source, const std::vector<Ent
   if (!writes() || dataset.remote || dataset.is_in_server || workers_.has_dask_cluster() ||
       net::is_on_server(source.source.address))
     return false;
+  // The writer would open the file again for each folder.
+  if (!source.tree->in_folders.empty()) return false;
   return std::ranges::all_of(chosen, [&](const EntryRanges& entries) {
-    return static_cast<double>(count_entries(entries)) * source.bytes_per_entry(*source.tree) >=
+    return static_cast<double>(count_entries(entries)) * source.bytes_per_event() >=
            kMinRunBytes * static_cast<double>(entries.size());
   });
 }
 
-void SkimWriter::fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees) {
+void SkimWriter::fetch(std::size_t source, const std::vector<EntryRanges>& chosen, bool with_side_trees) {
   const SkimSource& from = sources_[source];
-  EntryRanges entries;
+  bool has_events = false;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
-    entries = set_union(entries, chosen[i]);
     if (!chosen[i].empty()) outputs_[i].last_source = source;
+    has_events |= !chosen[i].empty();
   }
-  std::vector<EventFetcher::FetchRequest> fetch_requests;
-  if (!entries.empty()) {
+  TreeRequests requests;
+  if (has_events) {
+    const OutputTrees& trees = plan_.trees();
     for (std::uint32_t number = 1; const SkimSource& other : from.friends) {
-      fetcher_.fetch(other, {{{*other.tree, entries}, number++, stays_in_source(other, chosen)}},
-                     [this, chosen](const tasks::SkimPart& whole) { distribute(whole, chosen); });
+      TreeRequests of_friend;
+      of_friend.add(*other.tree, chosen, {{}, number, from.tree->in_folders.empty() && stays_in_source(other, chosen)},
+                    *from.tree, base_name(trees.trees()[number].path));
+      submit(other, std::move(of_friend));
+      ++number;
     }
+    const bool stays = stays_in_source(from, chosen);
+    if (plan_.copies_events())
+      requests.add(*from.tree, chosen, {{.branches = plan_.branches_to_fetch(*from.tree)}, 0, stays}, *from.tree);
+    for (const TreeInfo& other : from.trees_in_step)
+      requests.add(other, chosen, {{}, trees.number_of_side(other), stays}, other);
   }
-  if (!entries.empty() && plan_.copies_events()) {
-    fetch_requests.push_back(
-        {{*from.tree, std::move(entries), plan_.branches_to_fetch(*from.tree)}, 0, stays_in_source(from, chosen)});
-  }
-  // The entries that each output gets, by the number of the output tree.
-  std::map<std::uint32_t, std::vector<EntryRanges>> wanted{{0, std::move(chosen)}};
   for (const TreeInfo& side : from.side_trees) {
     if (!with_side_trees || side.entries == 0) continue;
-    const std::uint32_t number = plan_.trees().number_of_side(side);
+    std::vector<EntryRanges> wanted(targets_.size());
     for (std::size_t i = 0; i < targets_.size(); ++i) {
-      if (!holds(targets_[i].share.files, from.number) && (outputs_[i].last_source != source || !plan_.is_needed(side)))
-        continue;
-      wanted.try_emplace(number, targets_.size()).first->second[i] = {{0, side.entries}};
+      if (holds(targets_[i].share.files, from.number) ||
+          (outputs_[i].last_source == source && plan_.contents().is_needed(side.path)))
+        wanted[i] = {{0, side.entries}};
     }
-    if (wanted.contains(number)) fetch_requests.push_back({{side, {{0, side.entries}}}, number});
+    requests.add(side, wanted, {{}, plan_.trees().number_of_side(side)}, side);
   }
-  fetcher_.fetch(from, std::move(fetch_requests),
-                 [this, source, wanted = std::move(wanted)](const tasks::SkimPart& whole) {
-                   report_progress(workers_.run_options(), "fetching", source, sources_.size());
-                   distribute(whole, wanted.at(whole.output_tree));
-                 });
+  submit(from, std::move(requests));
 }
 
 void SkimWriter::fetch_all() {
@@ -170,7 +190,7 @@ void SkimWriter::fetch_all() {
       takes_more = next_place().first == source && std::ranges::all_of(outputs_, has_few_ranges);
     }
     const bool is_last = next_place().first != source;
-    fetch(source, std::move(chosen), is_last);
+    fetch(source, chosen, is_last);
     if (is_last) source = next_source(source + 1);
   }
   fetcher_.finish();
@@ -189,6 +209,18 @@ query::EventSet SkimWriter::events_of(const Output& output) const {
   return events;
 }
 
+std::vector<FolderTree> SkimWriter::folder_runs_of(const Output& output) const {
+  std::vector<FolderTree> runs;
+  for (RecordReader windows(output.chosen.path(), output.chosen.records()); const auto record = windows.next();) {
+    const auto window = decode<WindowEntries>(*record);
+    for (const StoredTree& stored : stored_trees(*sources_[window.source].tree)) {
+      if (const std::uint64_t rows = count_entries(entries_within(window.entries, stored.span)); rows > 0)
+        runs.push_back({stored.tree.path, rows});
+    }
+  }
+  return runs;
+}
+
 void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions) {
   const auto draft_of = [](std::size_t i) { return fmt::format("{}.root", i); };
   tasks::TaskQueue queue(workers_);
@@ -197,6 +229,12 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
                           outputs_[i].parts.records(), scratch_.path(), draft_of(i)};
     if (plan_.computes_columns())
       plan_.compute(executor_, events_of(outputs_[i]), scratch_.path() / fmt::format("{}.columns", i), task.trees);
+    if (!task.trees[0].example_path.empty()) {
+      if (additions) fail(ErrorCode::kUnsupported, "new fields cannot be written beside a tree in many folders");
+      if (plan_.computes_columns()) task.folder_runs = folder_runs_of(outputs_[i]);
+    }
+    task.repeated_folders = plan_.repeated_folders();
+    task.required_objects = plan_.contents().required_objects();
     task.compression = plan_.compression();
     task.objects = plan_.objects_of(executor_, targets_[i].share);
     task.provenance = plan_.provenance_of(targets_[i].share, *targets_[i].selection, outputs_[i].report.events);

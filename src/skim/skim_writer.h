@@ -3,6 +3,7 @@
 #include "query/matches.h"
 #include "skim/event_fetcher.h"
 #include "skim/skim_plan.h"
+#include "skim/tree_requests.h"
 #include "skimdex/skim.h"
 
 namespace skimdex::skim {
@@ -48,17 +49,21 @@ class SkimWriter {
     SkimReport report;
     /// The last source that this output has had events from.
     std::optional<std::size_t> last_source;
+    /// The address that each of SkimPlan::repeated_folders() first came from.
+    std::map<std::string, std::string> folder_sources;
   };
 
   [[nodiscard]] bool writes() const { return !targets_[0].path.empty(); }
   void fetch_all();
   /// `chosen` has the entries of each output.
-  void fetch(std::size_t source, std::vector<EntryRanges> chosen, bool with_side_trees);
-  /// `wanted` has the entries of this part that each output gets.
-  void distribute(const tasks::SkimPart& whole, const std::vector<EntryRanges>& wanted);
+  void fetch(std::size_t source, const std::vector<EntryRanges>& chosen, bool with_side_trees);
+  void submit(const SkimSource& source, TreeRequests requests);
+  void add_part(Output& output, const tasks::SkimPart& part);
   /// Returns whether each output takes long runs of the source, which its writer then copies from the file.
   [[nodiscard]] bool stays_in_source(const SkimSource& source, const std::vector<EntryRanges>& chosen) const;
   [[nodiscard]] query::EventSet events_of(const Output& output) const;
+  /// See WriteTask::folder_runs.
+  [[nodiscard]] std::vector<FolderTree> folder_runs_of(const Output& output) const;
   void write_all(const std::optional<tasks::TableContents>& additions);
 
   execute::Executor& executor_;

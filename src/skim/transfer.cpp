@@ -56,13 +56,13 @@ void Transfer::submit(const SkimSource& source, const std::vector<tasks::TreeReq
   Submission& submission = submissions_.emplace_back();
   submission.on_reply = std::move(on_reply);
   for (const tasks::TreeRequest& request : requests) {
-    const bool is_side_tree = !source.tree || request.tree.path != source.tree->path;
+    const bool is_side_tree = !source.holds_events(request.tree);
     PendingEntries pending{&submission, submission.reply.frames.size()};
     pending.call_request = {{source.number, source.member}, request.tree.path, request.branches};
     pending.key = source.key_of(request.tree);
     pending.entries =
         journal_.find(pending.key, request.branches, request.entries, submission.reply.frames.emplace_back());
-    pending.entry_bytes = std::max(kMinEntryBytes, is_side_tree ? 0 : source.bytes_per_entry(request.tree));
+    pending.entry_bytes = std::max(kMinEntryBytes, is_side_tree ? 0 : source.bytes_per_event());
     const std::uint64_t due = count_entries(pending.entries);
     if (!is_side_tree && source.member == 0) events_resumed_ += count_entries(request.entries) - due;
     if (due == 0) continue;

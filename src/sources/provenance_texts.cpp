@@ -61,6 +61,7 @@ std::vector<std::pair<std::string, std::string>> provenance_texts(const tag_inde
   const std::string sources = text_of({{"format", kProvenanceFormat},
                                        {"step", step_path.substr(step_path.find('/') + 1)},
                                        {"events", provenance.events ? Json(*provenance.events) : Json()},
+                                       {"side_trees", provenance.side_trees},
                                        {"sources", std::move(origins)}});
   return {{step_path, step}, {std::string(kSourcesPrefix) + digest(sources), sources}};
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/tree_paths.h"
 
 namespace skimdex::tag_index {
 namespace {
@@ -13,7 +14,7 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
 
 /// Ranks a tree by its name. A tree of lower rank is more likely to hold the events.
 int tree_rank(std::string_view path) {
-  const std::string name = lower_case(path.substr(path.rfind('/') + 1));
+  const std::string name = lower_case(base_name(path));
   if (is_among(name, {"events", "event", "collectiontree", "eventdata", "delphes", "decaytree", "eventtree"})) return 0;
   const bool is_bookkeeping = name.find("metadata") != std::string::npos || name.starts_with("pool") ||
                               name.starts_with("##") ||
@@ -45,6 +46,21 @@ std::vector<std::string> event_tree_candidates(std::span<const std::string> path
     if (best.empty() || tree_rank(path) == tree_rank(best[0])) best.push_back(path);
   }
   return best;
+}
+
+std::string table_name(std::string_view tree_path) {
+  const std::string name = base_name(tree_path);
+  return name.starts_with("O2") ? name.substr(0, name.find_first_of("_*?[")) : "";
+}
+
+std::optional<std::string> indexed_table(std::string_view tree_path, std::string_view branch) {
+  for (const std::string_view prefix : {"fIndexArray", "fIndexSlice", "fIndex"}) {
+    if (!branch.starts_with(prefix) || table_name(tree_path).empty()) continue;
+    // The table stands in the plural, and not at all in an index of the branch's own tree.
+    const std::string_view plural = branch.substr(0, branch.find('_')).substr(prefix.size());
+    return plural.empty() ? table_name(tree_path) : "O2" + lower_case(plural.substr(0, plural.size() - 1));
+  }
+  return std::nullopt;
 }
 
 std::optional<IdRole> id_role(std::string_view column_name) {

@@ -9,6 +9,12 @@ namespace skimdex::tag_index {
 /// Returns those trees of a file whose names best suggest that they hold the events.
 std::vector<std::string> event_tree_candidates(std::span<const std::string> paths);
 
+/// Returns the name by which ALICE's indices know a tree: `O2track` for `DF_1/O2track_iu`. It is empty for other trees.
+std::string table_name(std::string_view tree_path);
+
+/// Returns the table_name() of the tree whose entry numbers a branch holds, as `fIndexTracks_Pos` does of `O2track`.
+std::optional<std::string> indexed_table(std::string_view tree_path, std::string_view branch);
+
 enum class IdRole : std::uint8_t { kRun, kLumi, kEvent };
 
 std::optional<IdRole> id_role(std::string_view column_name);

@@ -68,6 +68,7 @@ struct Profile {
   std::map<std::string, std::vector<FileMatcher>> labels;
   std::vector<FileMatcher> sum_of_weights{{.tree = "Runs", .expression = "genEventSumw"}};
 
+  /// Skims carry these trees whole, and these objects, whatever their size or number of entries.
   std::vector<std::string> side_trees{"Runs", "LuminosityBlocks"};
   /// Side trees that every output, even that of `pick`, copies from the files of its events.
   std::vector<std::string> needed_trees;
@@ -75,9 +76,12 @@ struct Profile {
   /// Trees that refer to each other by entry number.
   std::vector<std::string> linked_trees;
   std::string warning_if_empty;
+  /// The trees and objects that skims leave out, unless the lists above name them.
+  std::vector<std::string> left_out;
 
   SKIMDEX_FIELDS(name, recognisers, trees, ids, tags, definitions, notes, plugins, labels, sum_of_weights, side_trees,
                  needed_trees, objects, linked_trees, warning_if_empty)
+  SKIMDEX_ADDED_FIELDS(2, left_out)
   bool operator==(const Profile&) const = default;
 
   /// Returns the last note that matches the column, or a blank note if none does.

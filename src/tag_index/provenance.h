@@ -63,8 +63,10 @@ struct NewProvenance {
   /// The number of events. It is absent for an output that holds none, such as a histogram.
   std::optional<std::uint64_t> events;
   std::vector<Origin> origins;
+  /// The trees that the output holds whole. They are not in step with its events, even if they have as many entries.
+  std::vector<std::string> side_trees;
 
-  SKIMDEX_FIELDS(step, events, origins)
+  SKIMDEX_FIELDS(step, events, origins, side_trees)
 };
 
 }  // namespace skimdex::tag_index

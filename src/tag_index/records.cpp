@@ -31,6 +31,17 @@ std::vector<ColumnInfo> Join::event_columns() const {
   return all;
 }
 
+std::uint64_t Settings::indexing_checksum() const {
+  // A profile that uses no added field keeps the checksum that it has in format 1, so that no file is read again.
+  std::string described;
+  const auto describe = [&](const auto&... field) { serial::put_each(described, field...); };
+  profile.visit_fields(describe);
+  profile.visit_added_fields([&](const auto&... field) {
+    if ((!field.empty() || ...)) describe(field...);
+  });
+  return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + described + joins_digest());
+}
+
 std::string Settings::joins_digest() const {
   std::string all;
   for (const Join& join : joins) all += join.content_digest();

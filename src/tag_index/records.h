@@ -78,9 +78,7 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 
   /// Returns the checksum for FileRecord::settings. Friends are left out, since each file records its own.
-  [[nodiscard]] std::uint64_t indexing_checksum() const {
-    return checksum(encode(tree) + encode(tags) + encode(definitions) + encode(ids) + encode(profile) + joins_digest());
-  }
+  [[nodiscard]] std::uint64_t indexing_checksum() const;
   /// Returns a digest of all that the matches of the joins depend on. It is empty if there are no joins.
   [[nodiscard]] std::string joins_digest() const;
 };
@@ -163,6 +161,34 @@ struct Additions {
   SKIMDEX_ADDED_FIELDS(2, joins)
 };
 
+/// A branch that holds entry numbers of another tree, or of its own.
+struct TreeLink {
+  std::string tree;
+  std::string branch;
+  /// It is empty if no tree of the file has the name that the branch suggests.
+  std::string target;
+
+  SKIMDEX_FIELDS(tree, branch, target)
+};
+
+/// What a skim needs to know to decide how it carries a file's other trees and objects.
+struct ContentNotes {
+  /// Trees and objects up to this size are never too large for a skim.
+  static constexpr std::uint64_t kSmallBytes = 1'000'000;
+  /// This ends FileRecord::others if the file has more trees or objects than a record lists.
+  static constexpr const char* kUnlisted = "(further objects)";
+
+  /// The side trees that have an entry for each event, and show no sign of holding other events.
+  std::vector<std::string> trees_in_step;
+  /// The stored size of each side tree and object that is not small.
+  std::map<std::string, std::uint64_t> size_bytes;
+  /// Why skims leave out each of FileRecord::others. Format 1 has no reasons.
+  std::map<std::string, std::string> reasons;
+  std::vector<TreeLink> links;
+
+  SKIMDEX_FIELDS(trees_in_step, size_bytes, reasons, links)
+};
+
 /// One row of the file table, whose index is the file's number. A removed file leaves a record with no address.
 struct FileRecord {
   SourceRef source;
@@ -172,8 +198,8 @@ struct FileRecord {
   std::optional<TreeInfo> tree;
   std::string schema;
   std::vector<Span> spans;
+  /// The other trees and the objects that skims can carry, and the paths of those that they cannot.
   std::vector<TreeInfo> side_trees;
-  /// The paths of the objects that skims copy, and of the trees and objects that they leave out.
   std::vector<std::string> objects;
   std::vector<std::string> others;
   Additions additions;
@@ -184,10 +210,11 @@ struct FileRecord {
   std::optional<WeightSum> weights;
   /// The provenance, for a file that is a skim.
   std::optional<Lineage> lineage;
+  ContentNotes contents;
 
   SKIMDEX_FIELDS(source, settings, tree, schema, spans, side_trees, objects, others, additions, found_labels,
                  given_labels, weights)
-  SKIMDEX_ADDED_FIELDS(2, lineage)
+  SKIMDEX_ADDED_FIELDS(2, lineage, contents)
 
   [[nodiscard]] std::uint64_t entries() const { return tree ? tree->entries : 0; }
   [[nodiscard]] Labels labels() const { return expr::with_changes(found_labels, given_labels); }

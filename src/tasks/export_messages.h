@@ -9,25 +9,25 @@
 
 namespace skimdex::tasks {
 
-/// One part of an entry list: entries of one source file.
+/// One part of an entry list: entries of one stored tree.
 struct ListedEntries {
   std::string address;
+  std::string tree;
   EntryRanges entries;
 
-  SKIMDEX_FIELDS(address, entries)
+  SKIMDEX_FIELDS(address, tree, entries)
 };
 
 struct EntryListTask {
   std::string folder;
   std::string name;
   std::string title;
-  std::string tree;
   /// The path of a scratch file that holds `list_count` records of ListedEntries, in dataset order.
   std::string lists;
   std::uint64_t list_count = 0;
   tag_index::NewProvenance provenance;
 
-  SKIMDEX_FIELDS(folder, name, title, tree, lists, list_count, provenance)
+  SKIMDEX_FIELDS(folder, name, title, lists, list_count, provenance)
 };
 
 struct HistogramAxis {

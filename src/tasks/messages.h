@@ -35,8 +35,10 @@ struct SurveyTask {
   bool is_profile_chosen = false;
   /// The friends and plug-ins of `tree`. Only the name, address and tree path of a friend are filled in.
   tag_index::Additions additions;
+  /// See IndexOptions::recover.
+  bool recovers = false;
 
-  SKIMDEX_FIELDS(address, tree, all_trees, profiles, is_profile_chosen, additions)
+  SKIMDEX_FIELDS(address, tree, all_trees, profiles, is_profile_chosen, additions, recovers)
 };
 
 struct TreeSurvey {
@@ -68,8 +70,10 @@ struct IdentifyTask {
   /// If given, the task reports a failure unless the file is this source or a copy of it.
   std::optional<SourceRef> expected;
   Depth depth = Depth::kEnds;
+  /// See IndexOptions::recover. An `expected` source that was recovered implies it.
+  bool recovers = false;
 
-  SKIMDEX_FIELDS(address, expected, depth)
+  SKIMDEX_FIELDS(address, expected, depth, recovers)
 };
 
 struct IdentifyReply {
@@ -106,9 +110,11 @@ struct IndexTask {
   bool only_describes = false;
   /// These are answered for each file too, while it is open. Their addresses are not used.
   std::vector<SurveyTask> surveys;
+  /// See IndexOptions::recover. A file of `known` that was recovered, and has not changed since, implies it.
+  bool recovers = false;
 
   SKIMDEX_FIELDS(dataset, settings, addresses, friends, known, schemas, records_checksums, matches, only_describes,
-                 surveys)
+                 surveys, recovers)
 };
 
 struct AnsweredSurvey {

@@ -46,8 +46,10 @@ struct SkimPart {
   std::uint32_t output_tree = 0;
   /// The frames' entries may interleave. A frame with no path, which is then the only one, stays in the source.
   std::vector<cache::Frame> frames;
+  /// If the output tree lies in many folders, its path in the one that gets these entries.
+  std::string output_path;
 
-  SKIMDEX_FIELDS(source, tree, output_tree, frames)
+  SKIMDEX_FIELDS(source, tree, output_tree, frames, output_path)
 
   [[nodiscard]] bool is_in_source() const { return frames.size() == 1 && frames[0].slice.path.empty(); }
 };
@@ -97,8 +99,14 @@ struct OutputTree {
   /// The paths of the other output trees to register as friends of this tree.
   std::vector<std::string> friends;
   ComputedColumns computed;
+  /// For a tree in many folders, whose `path` is a glob, this is its path in one of them. Else it is empty.
+  std::string example_path;
+  /// The other output trees that have the same entries. Those of them that a model has as friends stay friends.
+  std::vector<std::string> trees_in_step;
+  /// Whether nobody has asked for this tree by name, so that the skim can do without it.
+  bool is_optional = false;
 
-  SKIMDEX_FIELDS(path, is_rntuple, models, branches, friends, computed)
+  SKIMDEX_FIELDS(path, is_rntuple, models, branches, friends, computed, example_path, trees_in_step, is_optional)
 };
 
 struct StubTask {
@@ -121,7 +129,7 @@ struct Stub {
 struct WriteTask {
   /// The event tree comes first, then its friends, the side trees, and its joins.
   std::vector<OutputTree> trees;
-  /// Only check that the trees can be joined, and fill WriteReply::branches.
+  /// Only check that the trees can be joined, and fill WriteReply::branches and WriteReply::unjoinable.
   bool plan_only = false;
   /// The path of a scratch file that holds `part_count` records of SkimPart, in dataset order.
   std::string parts;
@@ -138,9 +146,14 @@ struct WriteTask {
   tag_index::NewProvenance provenance;
   /// A ROOT compression setting, such as 505, for all trees in place of their models' own.
   std::optional<std::uint32_t> compression;
+  /// Globs of the objects without which the task fails. Others that cannot be carried give a notice.
+  std::vector<std::string> required_objects;
+  /// For events in many folders: the rows that each folder gets, in dataset order, and the folders that come again.
+  std::vector<FolderTree> folder_runs;
+  std::set<std::string> repeated_folders;
 
   SKIMDEX_FIELDS(trees, plan_only, parts, part_count, folder, name, objects, is_reproducible, threads, additions,
-                 provenance, compression)
+                 provenance, compression, required_objects, folder_runs, repeated_folders)
 };
 
 struct WriteReply {
@@ -150,8 +163,10 @@ struct WriteReply {
   /// Compressed bytes read from the sources, for the parts that stayed in them.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
+  /// The cause, by their paths, for the optional trees that cannot be written.
+  std::map<std::string, std::string> unjoinable;
 
-  SKIMDEX_FIELDS(branches, notices, bytes_read, bytes_written)
+  SKIMDEX_FIELDS(branches, notices, bytes_read, bytes_written, unjoinable)
 };
 
 }  // namespace skimdex::tasks

@@ -101,6 +101,15 @@ std::uint64_t stored_entries(TBranch& branch) {
   return has_baskets || branch.IsA() == TBranch::Class() ? branch.GetEntryNumber() : 0;
 }
 
+void require_copyable(SourceFile& file, TBranch& branch) {
+  if (branch.IsA() != TBranch::Class() && file.file().GetVersion() < kOldestRootForObjects)
+    fail(ErrorCode::kUnsupported, "branch {} holds objects in the format of ROOT 3", branch.GetName());
+  if (branch.GetFirstEntry() != 0)
+    fail(ErrorCode::kUnsupported, "branch {} starts later than its tree", branch.GetName());
+  if (*branch.GetFileName() != '\0')
+    fail(ErrorCode::kUnsupported, "branch {} is stored in another file, {}", branch.GetName(), branch.GetFileName());
+}
+
 EntryRange cluster_of(TTree& tree, std::uint64_t entry) {
   auto clusters = tree.GetClusterIterator(static_cast<Long64_t>(entry));
   const auto begin = static_cast<std::uint64_t>(clusters.Next());
@@ -161,8 +170,7 @@ void ChunkReader::describe_objects(std::span<TBranch* const> branches, cache::Ra
   const auto holder =
       std::ranges::find_if(branches, [](const TBranch* branch) { return branch->IsA() != TBranch::Class(); });
   if (holder == branches.end()) return;
-  if (file_.file().GetVersion() < kOldestRootForObjects)
-    fail(ErrorCode::kUnsupported, "branch {} holds objects in the format of ROOT 3", (*holder)->GetName());
+  require_copyable(file_, **holder);
   chunk.classes = encode_streamer_infos(file_.file());
   chunk.processes = read_processes(file_.file());
 }
@@ -173,8 +181,7 @@ cache::RawColumn ChunkReader::read_branch(TBranch& branch, const EntryRanges& en
     const bool is_text = leaf->IsA() == TLeafC::Class();
     column.maxima.push_back(std::max(leaf->GetMaximum(), is_text ? leaf->GetLenStatic() : 0));
   }
-  if (branch.GetFirstEntry() != 0)
-    fail(ErrorCode::kUnsupported, "branch {} starts later than its tree", branch.GetName());
+  require_copyable(file_, branch);
   const std::uint64_t stored = stored_entries(branch);
   const bool keeps_origins = may_hold_pointers(branch);
   const Basket* basket = nullptr;

@@ -10,6 +10,9 @@ namespace skimdex::rootio {
 /// fast cloning and `hadd` give it the tree's number of entries.
 std::uint64_t stored_entries(TBranch& branch);
 
+/// Throws ErrorCode::kUnsupported if no faithful copy of the branch's entries is possible.
+void require_copyable(SourceFile& file, TBranch& branch);
+
 /// Returns the entry range of the cluster that holds `entry`.
 EntryRange cluster_of(TTree& tree, std::uint64_t entry);
 

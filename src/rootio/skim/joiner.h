@@ -6,6 +6,8 @@
 #include "cache/raw_chunk.h"
 #include "rootio/skim/chunk_reader.h"
 #include "rootio/skim/class_catalog.h"
+#include "rootio/skim/column_feed.h"
+#include "rootio/skim/model_files.h"
 #include "rootio/skim/output_file.h"
 #include "tasks/skim_messages.h"
 
@@ -30,6 +32,16 @@ struct Destination {
   std::optional<std::uint32_t> compression;
   cache::DecompressedChunks* unpacked = nullptr;
   std::vector<std::string> processes;
+  /// The folders that trees in many folders have been written to. Each of them gets all those trees.
+  std::set<std::string> tree_folders;
+};
+
+/// What a joiner works with. All of it must outlive the joiner.
+struct JoinerInputs {
+  const tasks::OutputTree& tree;
+  ColumnFeed& feed;
+  ModelFiles& models;
+  const Heartbeat& heartbeat;
 };
 
 /// Builds one output tree from the entries of many files. The constructor reads the models (one source tree for each
@@ -52,11 +64,15 @@ class Joiner {
   /// Completes the tree, and adds notices and the number of bytes read to `reply`.
   virtual void finish(tasks::WriteReply& reply) = 0;
 
- protected:
   virtual void append_chunk(const tasks::SkimPart& part, const cache::RawChunk& chunk) = 0;
   /// Appends entries that have stayed in their source. Baskets and pages that pass whole are copied as they are.
   virtual void copy_from(ChunkReader& source, const tasks::SkimPart& part) = 0;
+  /// Appends entries to a tree that has only computed columns. See SkimPart::output_path for `output_path`.
+  virtual void append_computed(const std::string& output_path, std::uint64_t entries) = 0;
+  /// Writes out the entries that are still in memory.
+  virtual void end_cluster() = 0;
 
+ protected:
   const Heartbeat& heartbeat_;
   /// start() sets it.
   Destination* destination_ = nullptr;
@@ -69,8 +85,14 @@ class Joiner {
 /// Throws if a kept branch has the name of a computed column.
 void require_new_names(const std::vector<ColumnForm>& computed, const std::set<std::string>& kept);
 
-/// Both arguments must outlive the result.
-std::unique_ptr<Joiner> make_tree_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat);
-std::unique_ptr<Joiner> make_rntuple_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat);
+/// These make the joiner of one stored tree, which is written at `path`.
+std::unique_ptr<Joiner> make_tree_joiner(const JoinerInputs& inputs, const std::string& path);
+std::unique_ptr<Joiner> make_rntuple_joiner(const JoinerInputs& inputs, const std::string& path);
+inline std::unique_ptr<Joiner> make_stored_joiner(const JoinerInputs& inputs, const std::string& path) {
+  return (inputs.tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner)(inputs, path);
+}
+
+/// Makes the joiner of a tree in many folders. See WriteTask::repeated_folders.
+std::unique_ptr<Joiner> make_folder_joiner(const JoinerInputs& inputs, const std::set<std::string>& repeated_folders);
 
 }  // namespace skimdex::rootio

@@ -1,15 +1,13 @@
 #include "rootio/skim/objects.h"
 
-#include <TClass.h>
 #include <TFile.h>
-#include <TFileMergeInfo.h>
-#include <TH1.h>
 #include <TKey.h>
 
-#include <filesystem>
-
 #include "base/checksum.h"
-#include "rootio/skim/read_source.h"
+#include "base/text.h"
+#include "rootio/provenance_objects.h"
+#include "rootio/skim/join_messages.h"
+#include "rootio/skim/object_sums.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -17,79 +15,79 @@ namespace {
 /// Keys above this version hold two positions of 8 bytes each instead of 4.
 constexpr int kWideKeyVersion = 1000;
 constexpr int kWideKeyExtraBytes = 8;
-
-TKey& key_at(TFile& file, const std::string& path) {
-  TDirectory* folder = file.GetDirectory(std::filesystem::path(path).parent_path().c_str());
-  TKey* key = folder != nullptr ? folder->GetKey(base_name(path).c_str()) : nullptr;
-  if (key == nullptr) fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
-  return *key;
-}
-
-bool is_histogram(std::string_view type) {
-  return type.starts_with("TH1") || type.starts_with("TH2") || type.starts_with("TH3") || type.starts_with("TProfile");
-}
-
-bool has_same_bins(const TAxis& a, const TAxis& b) {
-  const auto edges = [](const TAxis& axis) {
-    return std::span(axis.GetXbins()->GetArray(), axis.GetXbins()->GetSize());
-  };
-  // ROOT matches labelled bins by their labels.
-  return (a.GetLabels() != nullptr && b.GetLabels() != nullptr) ||
-         (a.GetNbins() == b.GetNbins() && a.GetXmin() == b.GetXmin() && a.GetXmax() == b.GetXmax() &&
-          std::ranges::equal(edges(a), edges(b)));
-}
+/// A key's cycle has 15 bits.
+constexpr std::size_t kMaxForms = 32'000;
 
 class ObjectCopier {
  public:
-  explicit ObjectCopier(Destination& destination) : destination_(destination) {}
+  ObjectCopier(const std::vector<tasks::SourceObjects>& sources, std::span<const std::string> required,
+               Destination& destination)
+      : required_(required), destination_(destination) {
+    for (const tasks::SourceObjects& objects : sources) {
+      for (const std::string& path : objects.paths) ++objects_[path].files;
+    }
+  }
 
   void add(SourceFile& file, const std::string& address, const std::string& path) {
-    TKey& key = key_at(file.file(), path);
-    Object& object = objects_.try_emplace(path, key.GetClassName(), address).first->second;
-    if (object.type != key.GetClassName()) {
-      fail(ErrorCode::kUnsupported, "{} is a {} here, and a {} in {}", path, key.GetClassName(), object.type,
-           object.address);
+    Object& object = objects_.at(path);
+    if (!object.failure.empty()) return;
+    try {
+      add_or_copy(file, address, path, object);
+    } catch (const JoinError& error) {
+      if (is_provenance(path) || any_glob_matches(required_, path))
+        fail(ErrorCode::kUnsupported, "{}. Skim these files apart.", error.what());
+      object.failure = fmt::format("{}: {}", address, error.what());
     }
-    is_histogram(object.type) ? add_histogram(key, path, object) : copy(file, address, key, path, object);
   }
 
   void finish(std::vector<std::string>& notices) {
+    std::vector<std::string> differing;
     for (const auto& [path, object] : objects_) {
-      if (object.sum) destination_.output.folder_of(path).WriteTObject(object.sum.get(), base_name(path).c_str());
-      if (object.digests.size() < 2) continue;
-      notices.push_back(fmt::format("{} differs between the files; each form is kept, as a cycle of its own", path));
+      if (object.digests.size() > 1) differing.push_back(path);
+      if (!object.failure.empty()) {
+        notices.push_back(fmt::format("warning: {} is left out{}. {}", path,
+                                      object.digests.empty() ? "" : " from this file on", object.failure));
+      } else if (object.sum) {
+        destination_.output.folder_of(path).WriteTObject(object.sum.get(), base_name(path).c_str());
+      }
+    }
+    if (!differing.empty()) {
+      notices.push_back(fmt::format("{} {} between the files; each form is kept, as a cycle of its own",
+                                    join_some(differing), differing.size() == 1 ? "differs" : "differ"));
     }
     destination_.output.check();
   }
 
  private:
   struct Object {
+    std::size_t files = 0;
     /// The object's class in the first file that has it, and that file's address.
     std::string type;
     std::string address;
-    std::unique_ptr<TH1> sum;
+    /// The first file decides whether the object is added up, or its distinct forms are copied.
+    std::unique_ptr<TObject> sum;
     std::set<std::string> digests;
+    std::string failure;
   };
 
-  static void add_histogram(TKey& key, const std::string& path, Object& object) {
-    load_histogram_classes();
-    take_root_error();
-    std::unique_ptr<TH1> histogram(static_cast<TH1*>(key.ReadObj()));
-    if (!histogram) fail(ErrorCode::kDamaged, "the histogram {} cannot be read: {}", path, take_root_error());
-    histogram->SetDirectory(nullptr);
-    if (!object.sum) {
-      object.sum = std::move(histogram);
-      return;
+  void add_or_copy(SourceFile& file, const std::string& address, const std::string& path, Object& object) {
+    TKey& key = file.key(path);
+    if (object.type.empty()) {
+      object.type = key.GetClassName();
+      object.address = address;
+      // A histogram is read even if it is the only one, since ROOT can then write it from a file of any age.
+      if (object.files > 1 || is_histogram_class(object.type)) object.sum = read_summand(key);
+      if (object.sum) return;
     }
-    TList more;
-    more.Add(histogram.get());
-    const bool fits = has_same_bins(*object.sum->GetXaxis(), *histogram->GetXaxis()) &&
-                      has_same_bins(*object.sum->GetYaxis(), *histogram->GetYaxis()) &&
-                      has_same_bins(*object.sum->GetZaxis(), *histogram->GetZaxis());
-    TFileMergeInfo no_options(nullptr);
-    if (fits && object.sum->IsA()->GetMerge()(object.sum.get(), &more, &no_options) != -1) return;
-    fail(ErrorCode::kUnsupported, "the histogram {} has other bins than in {}. Skim these files apart.", path,
-         object.address);
+    if (object.type != key.GetClassName()) {
+      throw JoinError(
+          fmt::format("{} is a {} here, and a {} in {}", path, key.GetClassName(), object.type, object.address));
+    }
+    if (!object.sum) return copy(file, address, key, path, object);
+    if (const std::unique_ptr<TObject> more = read_summand(key); more && add_to(*object.sum, *more)) return;
+    throw JoinError(is_histogram_class(object.type)
+                        ? fmt::format("the histogram {} has other bins than in {}", path, object.address)
+                        : fmt::format("{} has other bins or members than in {}", path, object.address));
   }
 
   void copy(SourceFile& file, const std::string& address, TKey& key, const std::string& path, Object& object) {
@@ -98,8 +96,11 @@ class ObjectCopier {
     }
     std::string bytes(key.GetNbytes() - key.GetKeylen(), '\0');
     file.read_at(key.GetSeekKey() + key.GetKeylen(), bytes);
-    if (!object.digests.insert(digest(bytes)).second) return;
-    destination_.catalog.enter_source(encode_streamer_infos(file.file()), address);
+    std::string form = digest(bytes);
+    if (object.digests.contains(form)) return;
+    if (object.digests.size() == kMaxForms) throw JoinError(fmt::format("{} has over {} forms", path, kMaxForms));
+    if (std::exchange(described_address_, address) != address)
+      destination_.catalog.enter_source(encode_streamer_infos(file.file()), address);
     destination_.catalog.require_consistent(object.type, path);
     if (key.GetVersion() > kWideKeyVersion)
       key.SetTitle((key.GetTitle() + std::string(kWideKeyExtraBytes, ' ')).c_str());
@@ -107,19 +108,24 @@ class ObjectCopier {
     auto* written = new TKey(&destination_.output.folder_of(path), key, 0);
     if (written->GetKeylen() != key.GetKeylen() || written->WriteFile() <= 0) {
       destination_.output.check();
-      fail(ErrorCode::kUnsupported, "the object {} cannot be copied as it is stored", path);
+      fail(ErrorCode::kUnsupported, "the object {} cannot be copied as it is stored; leave it out with --carry {}",
+           path, shell_quoted('!' + path));
     }
+    object.digests.insert(std::move(form));
   }
 
+  std::span<const std::string> required_;
   Destination& destination_;
   std::map<std::string, Object> objects_;
+  /// The source whose classes the catalog was given last.
+  std::string described_address_;
 };
 
 }  // namespace
 
-void copy_objects(const std::vector<tasks::SourceObjects>& sources, Destination& destination,
-                  const Heartbeat& heartbeat, std::vector<std::string>& notices) {
-  ObjectCopier copier(destination);
+void copy_objects(const std::vector<tasks::SourceObjects>& sources, std::span<const std::string> required,
+                  Destination& destination, const Heartbeat& heartbeat, std::vector<std::string>& notices) {
+  ObjectCopier copier(sources, required, destination);
   for (const tasks::SourceObjects& objects : sources) {
     heartbeat();
     read_source_or_stub(objects.source, objects.stub, heartbeat, [&](SourceFile& file) {

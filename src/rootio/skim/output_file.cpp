@@ -209,6 +209,4 @@ std::uint64_t OutputFile::close() {
   return file_->GetEND();
 }
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 }  // namespace skimdex::rootio

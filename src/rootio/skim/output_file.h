@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "base/tree_paths.h"
 
 class TDirectory;
 class TFile;
@@ -38,8 +39,5 @@ class OutputFile {
   Descriptor previous_folder_;
   std::unique_ptr<File> file_;
 };
-
-/// Returns the last component of a path, such as `tree` for `one/two/tree`.
-std::string base_name(const std::string& path);
 
 }  // namespace skimdex::rootio

@@ -21,23 +21,24 @@ void read_source(const SourceRef& source, const Work& work) {
   sources::require_unchanged(source);
 }
 
-/// Runs `work(file)` on the source, or on its stub if it has one.
+/// Runs `work(*file)` on the source, or on its stub if it has one. That is opened unless `file` holds it already.
 template <typename Work>
 void read_source_or_stub(const SourceRef& source, const std::string& stub, const Heartbeat& heartbeat,
-                         const Work& work) {
-  if (stub.empty()) {
-    return read_source(source, [&] {
-      SourceFile file(source, heartbeat);
-      work(file);
-    });
-  }
+                         std::optional<SourceFile>& file, const Work& work) {
+  if (stub.empty()) return read_source(source, [&] { work(file ? *file : file.emplace(source, heartbeat)); });
   try {
-    SourceFile file(stub, heartbeat);
-    work(file);
+    work(file ? *file : file.emplace(stub, heartbeat, source.is_recovered));
   } catch (const Error& error) {
     if (std::string_view(error.what()).find(source.address) != std::string_view::npos) throw;
     fail(error.code(), "{}: {}", source.address, error.what());
   }
+}
+
+template <typename Work>
+void read_source_or_stub(const SourceRef& source, const std::string& stub, const Heartbeat& heartbeat,
+                         const Work& work) {
+  std::optional<SourceFile> file;
+  read_source_or_stub(source, stub, heartbeat, file, work);
 }
 
 }  // namespace skimdex::rootio

@@ -6,7 +6,6 @@
 #include "rootio/skim/field_plan.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
-#include "rootio/skim/read_source.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -27,11 +26,11 @@ std::optional<int> page_compression(const ROOT::RNTupleDescriptor& ntuple) {
 
 class RNTupleJoiner : public Joiner {
  public:
-  RNTupleJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat)
-      : Joiner(heartbeat), path_(tree.path), feed_(tree.computed) {
-    for (const tasks::TreeModel& model : tree.models)
-      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
-    plan_.choose(tree.branches);
+  RNTupleJoiner(const JoinerInputs& inputs, std::string path)
+      : Joiner(inputs.heartbeat), output_(inputs.tree), path_(std::move(path)), feed_(inputs.feed) {
+    for (const tasks::TreeModel& model : output_.models)
+      inputs.models.read(model, [&](SourceFile& file) { read_model(model, file); });
+    plan_.choose(output_.branches);
     std::set<std::string> kept;
     for (const FieldPlan::Field& field : plan_.fields()) kept.insert(field.name);
     require_new_names(feed_.forms(), kept);
@@ -62,11 +61,14 @@ class RNTupleJoiner : public Joiner {
   }
 
   void finish(tasks::WriteReply& reply) override {
-    while (model_numbers_.empty() && feed_.rows_at_hand() > 0) complete_entries(feed_.rows_at_hand());
     end_cluster();
     write([&] { writer_->finish(); });
-    changes_.add_notices(path_, reply.notices);
+    changes_.add_notices(output_.path, reply.notices);
     reply.bytes_read += bytes_read_;
+  }
+
+  void append_computed(const std::string& /*output_path*/, std::uint64_t entries) override {
+    complete_entries(entries);
   }
 
  private:
@@ -175,12 +177,13 @@ class RNTupleJoiner : public Joiner {
     if (writer_->open_bytes() >= kNtupleClusterBytes) end_cluster();
   }
 
-  void end_cluster() {
+  void end_cluster() override {
     write([&] { writer_->end_cluster(std::exchange(open_entries_, 0)); });
   }
 
+  const tasks::OutputTree& output_;
   std::string path_;
-  ColumnFeed feed_;
+  ColumnFeed& feed_;
   int compression_ = kUsualNtupleCompression;
   FieldPlan plan_;
   /// Maps TreeInfo::layout to the index of its model.
@@ -197,8 +200,8 @@ class RNTupleJoiner : public Joiner {
 
 }  // namespace
 
-std::unique_ptr<Joiner> make_rntuple_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) {
-  return std::make_unique<RNTupleJoiner>(tree, heartbeat);
+std::unique_ptr<Joiner> make_rntuple_joiner(const JoinerInputs& inputs, const std::string& path) {
+  return std::make_unique<RNTupleJoiner>(inputs, path);
 }
 
 }  // namespace skimdex::rootio

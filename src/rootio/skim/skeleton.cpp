@@ -131,11 +131,11 @@ void empty_tree(TTree& tree) {
 
 void set_compression(TBranch& branch, int compression) { BranchAccess::compression(branch) = compression; }
 
-void name_friend(TTree& tree, const std::string& path) {
+void name_friend(TTree& tree, const std::string& alias, const std::string& path) {
   TList*& friends = TreeAccess::friends(tree);
   if (friends == nullptr) friends = new TList;
   auto* element = new TFriendElement;
-  element->SetName(path.c_str());
+  element->SetName(alias.c_str());
   FriendAccess::tree_name(*element) = path;
   friends->Add(element);
 }

@@ -17,7 +17,7 @@ struct Skeleton {
 void empty_tree(TTree& tree);
 
 /// Makes the tree at `path` of the same file a friend. TTree::AddFriend would read that tree, and need its classes.
-void name_friend(TTree& tree, const std::string& path);
+void name_friend(TTree& tree, const std::string& alias, const std::string& path);
 
 /// Assembles the planned tree from the branches of its emptied models, so that no dictionary is needed. `models` is
 /// parallel to TreePlan::models(), and may hold null for those that the plan does not need.

@@ -1,10 +1,12 @@
 // Makes a stub: the records that ROOT reads to open a file and to load some of its trees and objects.
 #include <TFile.h>
 #include <TKey.h>
+#include <arpa/inet.h>
 
 #include <ROOT/RNTuple.hxx>
 #include <set>
 
+#include "rootio/root_cursor.h"
 #include "rootio/skim/field_form.h"
 #include "rootio/skim/read_source.h"
 #include "rootio/skim/skim_tasks.h"
@@ -24,8 +26,9 @@ class StubMaker {
   StubMaker(SourceFile& file, const std::vector<std::string>& paths) : file_(file), paths_(paths.begin(), paths.end()) {
     stub_.size_bytes = file.source().stamp.size_bytes;
     add(0, kStartBytes);
-    add(file.file().GetSeekInfo(), file.file().GetNbytesInfo());
+    add_record(file.file().GetSeekInfo(), file.file().GetNbytesInfo());
     add_folder(file.file(), "");
+    if (file.source().is_recovered) mark_gaps();
   }
 
   tasks::Stub take() { return std::move(stub_); }
@@ -38,10 +41,31 @@ class StubMaker {
     file_.read_at(position, bytes);
   }
 
+  void add_record(std::uint64_t position, std::uint64_t size) {
+    add(position, size);
+    if (size > 0) record_ends_[position] = position + size;
+  }
+
+  /// ROOT recovers a file by going from each record to the next. It skips the free ones, which have a negative size.
+  void mark_gaps() {
+    const auto first = static_cast<std::uint64_t>(file_.file().GetSeekDir());
+    std::uint64_t position = first + RootCursor(std::string_view(stub_.records.at(first))).number<std::uint32_t>();
+    record_ends_.emplace(stub_.size_bytes, stub_.size_bytes);
+    for (const auto [start, end] : record_ends_) {
+      while (position + sizeof(std::int32_t) <= start) {
+        const std::uint64_t gap = start - position > INT32_MAX ? INT32_MAX / 2 : start - position;
+        const std::uint32_t mark = ::htonl(-static_cast<std::uint32_t>(gap));
+        stub_.records[position].assign(reinterpret_cast<const char*>(&mark), sizeof mark);
+        position += gap;
+      }
+      position = std::max(position, end);
+    }
+  }
+
   void add_folder(TDirectoryFile& folder, const std::string& prefix) {
     file_.send_heartbeat();
     add(folder.GetSeekDir(), FolderAccess::name_bytes(folder) + kStartBytes);
-    add(folder.GetSeekKeys(), folder.GetNbytesKeys());
+    add_record(folder.GetSeekKeys(), folder.GetNbytesKeys());
     std::map<std::string, int> newest;
     for (const TKey* key : ROOT::Detail::TRangeStaticCast<TKey>(*folder.GetListOfKeys()))
       newest[key->GetName()] = std::max<int>(newest[key->GetName()], key->GetCycle());
@@ -51,7 +75,7 @@ class StubMaker {
       const bool is_folder = type == "TDirectory" || type == "TDirectoryFile";
       const bool is_used = key->GetCycle() == newest[key->GetName()] || key == folder.GetKey(key->GetName());
       if (!is_used || !(is_folder || type == "TProcessID" || paths_.contains(path))) continue;
-      add(key->GetSeekKey(), key->GetNbytes());
+      add_record(key->GetSeekKey(), key->GetNbytes());
       if (auto* inner = is_folder ? dynamic_cast<TDirectoryFile*>(folder.GetDirectory(key->GetName())) : nullptr)
         add_folder(*inner, path + "/");
       if (file_.is_rntuple(path)) add_envelopes(path);
@@ -72,6 +96,8 @@ class StubMaker {
   SourceFile& file_;
   std::set<std::string> paths_;
   tasks::Stub stub_;
+  /// The end of each whole record in the stub, by its start.
+  std::map<std::uint64_t, std::uint64_t> record_ends_;
 };
 
 }  // namespace

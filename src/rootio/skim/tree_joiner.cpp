@@ -1,10 +1,12 @@
 #include <TBranch.h>
 #include <TFile.h>
+#include <TFriendElement.h>
 #include <TTree.h>
 
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "rootio/skim/basket_copier.h"
 #include "rootio/skim/branch_writer.h"
 #include "rootio/skim/computed_branches.h"
@@ -12,7 +14,6 @@
 #include "rootio/skim/helper_threads.h"
 #include "rootio/skim/join_messages.h"
 #include "rootio/skim/joiner.h"
-#include "rootio/skim/read_source.h"
 #include "rootio/skim/skeleton.h"
 
 namespace skimdex::rootio {
@@ -24,11 +25,12 @@ constexpr int kUsualTreeCompression = 101;
 
 class TreeJoiner : public Joiner {
  public:
-  TreeJoiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat)
-      : Joiner(heartbeat), path_(tree.path), friends_(tree.friends), feed_(tree.computed) {
-    for (const tasks::TreeModel& model : tree.models)
-      read_source_or_stub(model.source, model.stub, heartbeat, [&](SourceFile& file) { read_model(model, file); });
-    plan_.choose(tree.branches);
+  TreeJoiner(const JoinerInputs& inputs, std::string path)
+      : Joiner(inputs.heartbeat), output_(inputs.tree), path_(std::move(path)), feed_(inputs.feed) {
+    for (const std::string& other : output_.friends) friends_.emplace_back(base_name(other), beside(other));
+    for (const tasks::TreeModel& model : output_.models)
+      inputs.models.read(model, [&](SourceFile& file) { read_model(model, file); });
+    plan_.choose(output_.branches);
     check_computed_names();
   }
 
@@ -54,7 +56,7 @@ class TreeJoiner : public Joiner {
     }
     if (destination.compression) compression_ = static_cast<int>(*destination.compression);
     skeleton_ = assemble_skeleton(plan_, std::move(model_trees_));
-    if (is_renamed_) skeleton_.tree->SetName(path_.c_str());
+    if (is_renamed_) skeleton_.tree->SetName(base_name(path_).c_str());
     skeleton_.tree->SetDirectory(&destination.output.folder_of(path_));
     for (std::size_t place = 0; place < plan_.branches().size(); ++place) {
       const PlannedBranch& branch = plan_.branches()[place];
@@ -82,23 +84,44 @@ class TreeJoiner : public Joiner {
   }
 
   void finish(tasks::WriteReply& reply) override {
-    while (model_numbers_.empty() && feed_.rows_at_hand() > 0) complete_entries(feed_.rows_at_hand());
     end_cluster();
     for (auto& writer : writers_) {
       if (writer) writer->finish(entries_);
     }
-    for (const std::string& path : friends_) name_friend(*skeleton_.tree, path);
+    for (const auto& [alias, path] : friends_) name_friend(*skeleton_.tree, alias, path);
     take_root_error();
     const int written = skeleton_.tree->GetDirectory()->WriteTObject(skeleton_.tree.get(), base_name(path_).c_str());
     destination_->output.check();
     if (written <= 0) fail(ErrorCode::kFailed, "cannot write the tree {}: {}", path_, take_root_error());
-    changes_.add_notices(path_, reply.notices);
+    changes_.add_notices(output_.path, reply.notices);
     reply.notices.insert(reply.notices.end(), notices_.begin(), notices_.end());
     reply.bytes_read += bytes_read_;
   }
 
+  void append_computed(const std::string& /*output_path*/, std::uint64_t entries) override {
+    complete_entries(entries);
+  }
+
  private:
-  void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", path_, notice)); }
+  void note(std::string_view notice) { notices_.insert(fmt::format("{}: {}", output_.path, notice)); }
+
+  /// Returns where another tree of the output is stored that has the same entries as this one.
+  [[nodiscard]] std::string beside(const std::string& other) const {
+    return output_.example_path.empty() ? other : path_in(folder_name(path_), base_name(other));
+  }
+
+  /// Keeps those friends of a model that lie in its own file, and that the output has in step.
+  void keep_friends(const TTree& model) {
+    if (model.GetListOfFriends() == nullptr) return;
+    for (const auto* other : ROOT::Detail::TRangeStaticCast<TFriendElement>(*model.GetListOfFriends())) {
+      const std::string path = beside(other->GetTreeName());
+      if (*other->GetTitle() != '\0' || !any_glob_matches(output_.trees_in_step, path)) {
+        if (output_.friends.empty()) note("its friends are left out; `skimdex index --friend` takes them along");
+      } else if (std::ranges::count(friends_, path, &Friend::path) == 0) {
+        friends_.emplace_back(other->GetName(), path);
+      }
+    }
+  }
 
   void check_computed_names() const {
     std::set<std::string> names;
@@ -210,9 +233,7 @@ class TreeJoiner : public Joiner {
     if (error.find("emulated class") != std::string::npos) {
       note("objects of unknown classes in its UserInfo are left out");
     }
-    if (friends_.empty() && tree->GetListOfFriends() != nullptr && !tree->GetListOfFriends()->IsEmpty()) {
-      note("its friends are left out; `skimdex index --friend` takes them along");
-    }
+    keep_friends(*tree);
     is_renamed_ |= model.tree.path != path_;
 
     std::vector<BranchForm> forms = TreeBranches(*tree).forms;
@@ -279,7 +300,7 @@ class TreeJoiner : public Joiner {
     return compressed;
   }
 
-  void end_cluster() {
+  void end_cluster() override {
     if (std::cmp_equal(skeleton_.tree->GetEntries(), entries_)) return;
     const std::vector<std::optional<CompressedBasket>> compressed = compress_open_baskets();
     for (std::size_t place = 0; place < writers_.size(); ++place) {
@@ -291,9 +312,15 @@ class TreeJoiner : public Joiner {
     cluster_bytes_ = 0;
   }
 
+  struct Friend {
+    std::string alias;
+    std::string path;
+  };
+
+  const tasks::OutputTree& output_;
   std::string path_;
-  std::vector<std::string> friends_;
-  ColumnFeed feed_;
+  std::vector<Friend> friends_;
+  ColumnFeed& feed_;
   /// The names of the counters of computed columns.
   std::set<std::string> counters_;
   bool is_renamed_ = false;
@@ -319,8 +346,8 @@ class TreeJoiner : public Joiner {
 
 }  // namespace
 
-std::unique_ptr<Joiner> make_tree_joiner(const tasks::OutputTree& tree, const Heartbeat& heartbeat) {
-  return std::make_unique<TreeJoiner>(tree, heartbeat);
+std::unique_ptr<Joiner> make_tree_joiner(const JoinerInputs& inputs, const std::string& path) {
+  return std::make_unique<TreeJoiner>(inputs, path);
 }
 
 }  // namespace skimdex::rootio

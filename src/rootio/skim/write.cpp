@@ -3,8 +3,10 @@
 #include <TProcessID.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "base/checksum.h"
+#include "base/text.h"
 #include "rootio/plain_tree.h"
 #include "rootio/provenance_objects.h"
 #include "rootio/skim/helper_threads.h"
@@ -27,8 +29,10 @@ void join_or_advise(const tasks::WriteTask& task, std::size_t tree, const Work& 
   try {
     work();
   } catch (const JoinError& join_error) {
-    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", task.trees[tree].path, join_error.what(),
-         tree == 0 ? ", or leave the branch out with --branches" : "");
+    const std::string& path = task.trees[tree].path;
+    std::string other_way = tree == 0 ? ", or leave the branch out with --branches" : "";
+    if (task.trees[tree].is_optional) other_way = ", or leave the tree out with --carry " + shell_quoted('!' + path);
+    fail(ErrorCode::kUnsupported, "{}: {}\nSkim these files apart{}.", path, join_error.what(), other_way);
   }
 }
 
@@ -81,6 +85,35 @@ void append_parts(const tasks::WriteTask& task, std::span<const std::unique_ptr<
   append_round(task, joiners, round, heartbeat);
 }
 
+/// Fills a tree that has only computed columns.
+void append_computed(const tasks::WriteTask& task, const tasks::OutputTree& tree, ColumnFeed& feed, Joiner& joiner) {
+  const auto append = [&](const std::string& path, std::uint64_t rows) {
+    for (std::uint64_t some = 0; (some = std::min(rows, feed.rows_at_hand())) > 0; rows -= some)
+      joiner.append_computed(path, some);
+  };
+  if (tree.example_path.empty()) return append("", UINT64_MAX);
+  for (const auto& [path, rows] : task.folder_runs)
+    append(path_in(folder_name(path), base_name(tree.example_path)), rows);
+}
+
+std::unique_ptr<Joiner> make_joiner(const tasks::WriteTask& task, const JoinerInputs& inputs) {
+  return inputs.tree.example_path.empty() ? make_stored_joiner(inputs, inputs.tree.path)
+                                          : make_folder_joiner(inputs, task.repeated_folders);
+}
+
+/// Returns why the models of a tree cannot give one output, if they cannot.
+std::optional<std::string> why_unjoinable(const tasks::WriteTask& task, const JoinerInputs& inputs) {
+  try {
+    make_joiner(task, inputs);
+  } catch (const JoinError& error) {
+    return error.what();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupported) throw;
+    return error.what();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool Destination::add_processes(const std::vector<std::string>& uuids) {
@@ -103,13 +136,22 @@ bool Destination::add_processes(const std::vector<std::string>& uuids) {
 
 tasks::WriteReply run(const tasks::WriteTask& task, const Heartbeat& heartbeat, cache::DecompressedChunks& unpacked) {
   std::optional<Destination> destination;
+  ModelFiles models(heartbeat);
+  std::deque<ColumnFeed> feeds;
   std::vector<std::unique_ptr<Joiner>> joiners;
-  joiners.reserve(task.trees.size());
+  tasks::WriteReply reply;
   for (const tasks::OutputTree& tree : task.trees) {
-    const auto make_joiner = tree.is_rntuple ? make_rntuple_joiner : make_tree_joiner;
-    join_or_advise(task, joiners.size(), [&] { joiners.push_back(make_joiner(tree, heartbeat)); });
+    const JoinerInputs inputs{tree, feeds.emplace_back(tree.computed), models, heartbeat};
+    if (!task.plan_only || !tree.is_optional) {
+      join_or_advise(task, feeds.size() - 1, [&] { joiners.push_back(make_joiner(task, inputs)); });
+    } else if (const std::optional<std::string> cause = why_unjoinable(task, inputs)) {
+      reply.unjoinable[tree.path] = *cause;
+    }
   }
-  if (task.plan_only) return {.branches = joiners.at(0)->branches_to_fetch()};
+  if (task.plan_only) {
+    reply.branches = joiners.at(0)->branches_to_fetch();
+    return reply;
+  }
 
   destination.emplace(task.folder, task.name, task.compression.value_or(joiners.at(0)->compression()),
                       task.is_reproducible);
@@ -117,10 +159,12 @@ tasks::WriteReply run(const tasks::WriteTask& task, const Heartbeat& heartbeat, 
   destination->threads = task.threads;
   // Only a server's workers live long enough to see the same chunks again.
   if (task.is_reproducible) destination->unpacked = &unpacked;
-  tasks::WriteReply reply;
-  copy_objects(task.objects, *destination, heartbeat, reply.notices);
+  copy_objects(task.objects, task.required_objects, *destination, heartbeat, reply.notices);
   for (const auto& joiner : joiners) joiner->start(*destination);
   append_parts(task, joiners, heartbeat);
+  for (std::size_t i = 0; i < joiners.size(); ++i) {
+    if (task.trees[i].models.empty()) append_computed(task, task.trees[i], feeds[i], *joiners[i]);
+  }
   for (const auto& joiner : joiners) joiner->finish(reply);
   joiners.clear();
   if (task.additions) write_plain_tree(*task.additions, destination->output, heartbeat);
