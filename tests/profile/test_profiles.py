@@ -118,7 +118,7 @@ def test_histograms_add_up_and_other_objects_are_copied(skimdex, pyroot, tmp_pat
     write("a.root", 1, [100, 10])
     write("b.root", 2, [50, 5])
     pyroot(script, "add_objects", tmp_path / "a.root", tmp_path / "b.root")
-    (tmp_path / "p.yaml").write_text("objects: [cutflow, job, 'meta/*']\n")
+    (tmp_path / "p.yaml").write_text("objects: [cutflow, job, 'meta/*']\nleft_out: '*'\n")
     skimdex("index", "d.skx", "a.root", "b.root", "--profile", "p.yaml")
     told = skimdex("skim", "d.skx", "run == 1", "-o", "out.root").stderr
     assert "job differs between the files" in told and "left out of out.root: other" in told

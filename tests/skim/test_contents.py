@@ -26,12 +26,16 @@ def write_trees(path, **trees):
     """Each tree is a dictionary of columns. Anything else is stored as it is."""
     path.parent.mkdir(exist_ok=True)
     with path.open("w+b") as stream, uproot.recreate(stream) as file:
-        for name, columns in trees.items():
+        # uproot loses keys if it has to find their folder by its path each time.
+        folders = {"": file}
+        for tree, columns in trees.items():
+            parent, _, name = tree.rpartition("/")
+            folder = folders[parent] if parent in folders else folders.setdefault(parent, file.mkdir(parent))
             if isinstance(columns, dict):
                 arrays = {column: np.asarray(values) for column, values in columns.items()}
-                file.mktree(name, {column: values.dtype for column, values in arrays.items()}).extend(arrays)
+                folder.mktree(name, {column: values.dtype for column, values in arrays.items()}).extend(arrays)
             else:
-                file[name] = columns
+                folder[name] = columns
 
 
 def trees_in(path):

@@ -106,7 +106,7 @@ class ObjectCopier {
       key.SetTitle((key.GetTitle() + std::string(kWideKeyExtraBytes, ' ')).c_str());
     // The folder owns the new key.
     auto* written = new TKey(&destination_.output.folder_of(path), key, 0);
-    if (written->GetKeylen() != key.GetKeylen() || written->WriteFile() <= 0) {
+    if (written->GetKeylen() != key.GetKeylen() || written->WriteFile(written->GetCycle()) <= 0) {
       destination_.output.check();
       fail(ErrorCode::kUnsupported, "the object {} cannot be copied as it is stored; leave it out with --carry {}",
            path, shell_quoted('!' + path));
