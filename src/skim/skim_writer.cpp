@@ -68,21 +68,19 @@ void SkimWriter::add(std::size_t output, std::size_t source, const EntryRanges& 
   }
 }
 
-void SkimWriter::add_part(Output& output, const tasks::SkimPart& part) {
+void SkimWriter::add_part(Output& output, std::size_t source, const tasks::SkimPart& part) {
   if (part.frames.empty()) return;
   for (const cache::Frame& frame : part.frames) {
     if (part.output_tree == 0 && fetcher_.is_from_cache(frame))
       output.report.events_from_cache += count_entries(frame.entries);
   }
-  const std::string folder = folder_name(part.output_path);
-  if (plan_.contents().has_links() && plan_.repeated_folders().contains(folder) &&
-      plan_.trees().is_side(plan_.trees().trees()[part.output_tree])) {
-    const std::string& first = output.folder_sources.emplace(folder, part.source.address).first->second;
-    if (first != part.source.address) {
+  if (const std::string folder = folder_name(part.output_path);
+      plan_.contents().has_links() && plan_.repeated_folders().contains(folder)) {
+    if (const std::size_t first = output.folder_sources.emplace(folder, source).first->second; first != source) {
       fail(ErrorCode::kUnsupported,
            "{} and {} both have a folder {}, whose trees refer to each other by entry number. Keep them apart with "
            "--split file.",
-           first, part.source.address, folder);
+           sources_[first].source.address, sources_[source].source.address, folder);
     }
   }
   output.parts.add_record(encode(part));
@@ -96,7 +94,7 @@ void SkimWriter::submit(const SkimSource& source, TreeRequests requests) {
                  [this, place, wanted = std::move(requests)](const tasks::SkimPart& whole) mutable {
                    report_progress(workers_.run_options(), "fetching", place, sources_.size());
                    for (std::size_t i = 0; const tasks::SkimPart& part : wanted.divide(whole))
-                     add_part(outputs_[i++], part);
+                     add_part(outputs_[i++], place, part);
                  });
 }
 

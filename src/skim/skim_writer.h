@@ -49,8 +49,8 @@ class SkimWriter {
     SkimReport report;
     /// The last source that this output has had events from.
     std::optional<std::size_t> last_source;
-    /// The address that each of SkimPlan::repeated_folders() first came from.
-    std::map<std::string, std::string> folder_sources;
+    /// The source that each of SkimPlan::repeated_folders() first came from.
+    std::map<std::string, std::size_t> folder_sources;
   };
 
   [[nodiscard]] bool writes() const { return !targets_[0].path.empty(); }
@@ -58,7 +58,7 @@ class SkimWriter {
   /// `chosen` has the entries of each output.
   void fetch(std::size_t source, const std::vector<EntryRanges>& chosen, bool with_side_trees);
   void submit(const SkimSource& source, TreeRequests requests);
-  void add_part(Output& output, const tasks::SkimPart& part);
+  void add_part(Output& output, std::size_t source, const tasks::SkimPart& part);
   /// Returns whether each output takes long runs of the source, which its writer then copies from the file.
   [[nodiscard]] bool stays_in_source(const SkimSource& source, const std::vector<EntryRanges>& chosen) const;
   [[nodiscard]] query::EventSet events_of(const Output& output) const;

@@ -61,6 +61,45 @@ def test_podio_metadata_and_exposure_come_along(skimdex, data, tmp_path):
     assert uproot.open(tmp_path / "pot.root")["TotalPOT"].values().sum() == 7e18
 
 
+@pytest.mark.parametrize(
+    ("name", "tree"),
+    [
+        ("uproot-issue213.root", "T"),
+        ("uproot-issue327.root", "DstTree"),
+        ("uproot-issue431.root", "E"),
+        ("uproot-issue485.root", "MCParticle"),
+        ("uproot-issue-798.root", "CollectionTree"),
+        ("uproot-hepdata-example.root", "ntuple"),
+        ("uproot-nesteddirs.root", "three/tree"),
+        ("uproot-physlite-rntuple_v1-0-0-0.root", "EventData"),
+    ],
+)
+def test_all_that_a_public_file_holds_comes_along(skimdex, data, tmp_path, name, tree):
+    original = (data / "root" / name).read_bytes()
+    (tmp_path / "a.root").write_bytes(original)
+    (tmp_path / "b.root").write_bytes(original + b"\0")
+    options = ("--tree", tree, "--profile", "none", "--carry", "*")
+    assert "left out" not in skimdex("skim", "[ab].root", "entry == 1", *options, "-o", "out.root").stderr
+    with uproot.open(tmp_path / "a.root") as source, uproot.open(tmp_path / "out.root") as skim:
+        kinds = source.classnames(cycle=False)
+        assert kinds.items() <= skim.classnames(cycle=False).items()
+        for path, kind in kinds.items():
+            if kind in ("TTree", "TNtuple", "ROOT::RNTuple"):
+                entries = source[path].num_entries
+                assert skim[path].num_entries == (2 if entries == source[tree].num_entries else 2 * entries), path
+            elif kind in ("TH1F", "TH2F"):
+                assert (skim[path].values(flow=True) == 2 * source[path].values(flow=True)).all(), path
+            elif kind == "TList":
+                assert [each.member("fEntries") for each in skim[path]] == [
+                    2 * each.member("fEntries") for each in source[path]
+                ]
+            elif kind not in ("TDirectory", "TProfile", "TProcessID"):
+                stored = (
+                    file.key(path).get_uncompressed_chunk_cursor()[0].raw_data.tobytes() for file in (source, skim)
+                )
+                assert len(set(stored)) == 1, path
+
+
 def test_sums_are_those_of_hadd(skimdex, made, pyroot, tmp_path):
     told = skimdex("skim", made / "job*.root", "event % 2 == 0", "-o", "out.root").stderr
     sums = json.loads(pyroot(HERE / "read_sums.py", tmp_path / "out.root", "mc.made == 2 * event"))
