@@ -91,15 +91,26 @@ std::optional<Bound> TreeBinder::find(const std::string& name, bool is_bare) {
   if (label != nullptr)
     return Bound{Expr{.op = Op::kLabel, .kind = label->kind, .magnitude = label->magnitude, .text = label->name}};
   const std::vector<std::string>& columns = matches(name);
-  if (columns.size() == 1) return context_.stored.find(columns[0]);
   if (columns.size() > 1) graph_.refuse("'{}' could be {}", name, join_some(columns));
-  std::optional<Bound> objects = context_.stored.find(name);
+  std::optional<Bound> objects = context_.stored.find(columns.empty() ? name : columns[0]);
+  if (objects && is_bare) objects = with_defined_mass(name, std::move(*objects));
+  if (!columns.empty()) return objects;
   if (std::optional<Bound> built_in = is_bare ? find_built_in(name) : std::nullopt) {
     // With branches `pi_*`, `pi` is an object beside others and the constant beside numbers.
     if (objects) objects->plain = built_in->plain;
     return objects ? objects : built_in;
   }
   return context_.catalog.formulas(name).empty() ? objects : alias(name);
+}
+
+Bound TreeBinder::with_defined_mass(const std::string& name, Bound objects) {
+  const auto mass = std::ranges::find(definitions_, name + "_mass", &Definition::name);
+  const std::shared_ptr<Object> object = objects.collection ? objects.collection->element.object : objects.object;
+  if (mass == definitions_.end() || !object || !object->member("pz") || object->member("mass")) return objects;
+  const std::optional<Expr> plain = std::exchange(objects.plain, std::nullopt);
+  Bound result = expand("replace(a, mass=b)", {objects, definition(mass - definitions_.begin())}, graph_.place);
+  result.plain = plain;
+  return result;
 }
 
 std::optional<Bound> TreeBinder::find_built_in(const std::string& name) {

@@ -1,5 +1,6 @@
 #include "expr/bind/stored_objects.h"
 
+#include <array>
 #include <cmath>
 
 #include "base/checksum.h"
@@ -11,6 +12,11 @@ namespace skimdex::expr {
 namespace {
 
 constexpr std::string_view kMemberSeparators = "._:";
+
+// A flat record, such as a flat CAF, writes each member of a vector as an array, and these branches beside them. The
+// second stands only beside a vector inside another, whose arrays hold the elements of all its rows.
+constexpr const char* kFlatLengthSuffix = "..length";
+constexpr const char* kFlatTotalSuffix = "..totarraysize";
 
 Kind kind_of(Type type) {
   if (type == Type::kBool) return Kind::kBool;
@@ -134,11 +140,39 @@ std::string StoredObjects::column_to_count(const std::map<std::string, const Col
   return best != nullptr && surplus_of_arrays >= 0 ? best->name : "";
 }
 
+std::string StoredObjects::flat_vector_of(std::string name) const {
+  const auto go_outwards = [&] { name.resize(name.find('.') == std::string::npos ? 0 : name.rfind('.')); };
+  // The lengths of a vector's rows are members of what holds the vector.
+  if (const std::size_t suffix = name.find(".."); suffix != std::string::npos) {
+    name.resize(suffix);
+    go_outwards();
+  }
+  while (!name.empty() && !catalog_.knows(name + kFlatLengthSuffix) && !catalog_.knows(name + kFlatTotalSuffix))
+    go_outwards();
+  return name;
+}
+
+std::optional<std::string> StoredObjects::column_to_count_in_flat_record(const std::string& prefix) {
+  const std::string vector = flat_vector_of(prefix);
+  bool holds_vectors = false;
+  for (const auto& [name, column] : members_of(prefix)) {
+    if (!vector.empty() && column->is_array && flat_vector_of(column->name) == vector) return column->name;
+    holds_vectors |= name.ends_with(kFlatLengthSuffix);
+  }
+  return holds_vectors || !vector.empty() ? std::optional("") : std::nullopt;
+}
+
+Bound StoredObjects::inner_flat_vector(const std::string& name, const Row& row) {
+  const std::array lengths{checked(leaf(name + kFlatLengthSuffix), row, 1)};
+  const Collection all = as_collection(graph_, find(name).value());
+  return nested_row(graph_, lengths, row.position, [&](const Expr& position) { return picked(graph_, all, position); });
+}
+
 std::optional<Bound> StoredObjects::find(const std::string& name) {
   if (const auto known = found_.find(name); known != found_.end()) return known->second;
   std::optional<Bound> found = column_of_event(name);
   if (!found && !members_of(name).empty()) {
-    const std::string counted = column_to_count(members_of(name));
+    const std::string counted = column_to_count_in_flat_record(name).value_or(column_to_count(members_of(name)));
     found = counted.empty() ? object(name, std::nullopt) : collection(name, counted);
   }
   return found_[name] = std::move(found);
@@ -208,6 +242,8 @@ std::optional<Bound> StoredObjects::member(const std::string& prefix, const std:
                                            const std::optional<Row>& row) {
   if (name == kPresenceMember) return Bound{make_flag(true)};
   if (name == kIdentityMember) return Bound{identity(prefix, row)};
+  if (const std::string inner = prefix + "." + name; row && catalog_.knows(inner + kFlatTotalSuffix))
+    return inner_flat_vector(inner, *row);
   if (const auto found = members_of(prefix).find(name); found != members_of(prefix).end()) {
     const ColumnInfo& column = *found->second;
     if (row && is_single_object(column) && !members_of(column.name).empty()) return object(column.name, row);

@@ -22,6 +22,8 @@ class StoredObjects {
   void replace(const std::string& name, Expr value) { replacements_[name] = std::move(value); }
   /// Makes a reduction of joined arrays missing in the events that their join lacks.
   Expr where_joined(Expr reduction);
+  /// Returns the innermost vector of a flat record that `name` is or lies in, or an empty text.
+  [[nodiscard]] std::string flat_vector_of(std::string name) const;
 
  private:
   /// One object of a collection.
@@ -46,6 +48,10 @@ class StoredObjects {
   /// Returns the rest of each name that starts with `prefix` and a separator, and the first form of its column.
   const std::map<std::string, const ColumnInfo*>& members_of(const std::string& prefix);
   [[nodiscard]] std::string column_to_count(const std::map<std::string, const ColumnInfo*>& members) const;
+  /// As column_to_count, but by the record's own counters. Returns nothing if `prefix` is no part of a flat record.
+  std::optional<std::string> column_to_count_in_flat_record(const std::string& prefix);
+  /// Returns the elements of the vector `name` that belong to `row`, an element of the vector around it.
+  Bound inner_flat_vector(const std::string& name, const Row& row);
 
   std::optional<Bound> column_of_event(const std::string& name);
   Bound collection(const std::string& prefix, const std::string& counted);

@@ -16,7 +16,12 @@ Bound TreeBinder::subscripts(Expr node) {
     std::string& whole_name = node.args[0].text;
     const std::string path = std::exchange(node.text, {});
     const bool is_column = context_.leaves.contains(whole_name) || !matches(whole_name).empty();
-    if (!is_column || local(whole_name.substr(0, whole_name.find('.'))) != nullptr) {
+    // In a flat record, the column of an inner vector has the elements of all rows.
+    const auto is_in_inner_vector = [&](const std::string& column) {
+      return context_.stored.flat_vector_of(column).size() + path.size() > column.size();
+    };
+    if (!is_column || std::ranges::any_of(matches(whole_name), is_in_inner_vector) ||
+        local(whole_name.substr(0, whole_name.find('.'))) != nullptr) {
       whole_name.resize(whole_name.size() - path.size());
       return member(subscripts(std::move(node)), path.substr(1));
     }

@@ -79,6 +79,8 @@ class TreeBinder {
   [[nodiscard]] bool replaces_branch(const std::string& name) const;
   /// Returns what a name without members stands for. A name that is not `is_bare` stood in backticks.
   std::optional<Bound> find(const std::string& name, bool is_bare);
+  /// Gives stored momenta that have no mass or energy the value of the definition `NAME_mass`, if there is one.
+  Bound with_defined_mass(const std::string& name, Bound objects);
   std::optional<Bound> find_built_in(const std::string& name);
   [[nodiscard]] const Bound* local(std::string_view name) const;
   const std::vector<std::string>& matches(const std::string& typed_name);
