@@ -37,6 +37,11 @@ tag_index::FileMatcher read_matcher(const YamlValue& value, Use use) {
     expression_into(matcher.expression)(value);
     return matcher;
   }
+  const auto names_histogram = [](const YamlValue& member) { return member.key() == "histogram"; };
+  if (use == Use::kSum && std::ranges::any_of(value.members(), names_histogram)) {
+    value.read_members({{"histogram", into(matcher.tree)}});
+    return matcher;
+  }
   Readers readers{{"path", into(matcher.path)},
                   {"tree", into(matcher.tree)},
                   {"branches", into(matcher.branches)},
@@ -66,9 +71,6 @@ class ProfileReader {
 
   tag_index::Profile read(std::size_t index) && {
     apply(index);
-    if (!profile_.recognisers.empty() && profile_.trees.empty()) {
-      fail(ErrorCode::kBadRequest, "the profile {} needs a `tree` to recognise files by", profile_.name);
-    }
     return std::move(profile_);
   }
 

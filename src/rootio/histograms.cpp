@@ -118,4 +118,14 @@ tasks::LookupReply run(const tasks::LookupTask& task, const Heartbeat& heartbeat
   return reply;
 }
 
+std::optional<double> total_of_histogram(SourceFile& file, const std::string& path) {
+  if (std::ranges::count(file.other_paths(), path) == 0) return std::nullopt;
+  load_histogram_classes();
+  auto* histogram = static_cast<TH1*>(file.file().GetObjectChecked(path.c_str(), TClass::GetClass("TH1")));
+  if (histogram == nullptr) return std::nullopt;
+  double total = 0;
+  for_each_cell(*histogram, true, [&](int bin) { total += histogram->GetBinContent(bin); });
+  return total;
+}
+
 }  // namespace skimdex::rootio

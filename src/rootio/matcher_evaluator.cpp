@@ -4,6 +4,7 @@
 #include "expr/binder.h"
 #include "profile/pattern.h"
 #include "rootio/columns.h"
+#include "rootio/histograms.h"
 #include "tag_index/source_batch.h"
 
 namespace skimdex::rootio {
@@ -86,6 +87,11 @@ std::string MatcherEvaluator::value(std::span<const tag_index::FileMatcher> matc
 
 std::optional<tag_index::WeightSum> MatcherEvaluator::sum(std::span<const tag_index::FileMatcher> matchers) {
   for (const tag_index::FileMatcher& matcher : matchers) {
+    if (matcher.expression.empty()) {
+      if (const std::optional<double> total = total_of_histogram(file_, matcher.tree))
+        return tag_index::WeightSum{*total, matcher.tree};
+      continue;
+    }
     expr::Exact total = 0;
     bool is_number = true;
     const auto add = [&](expr::Value& value, expr::Kind kind) {

@@ -15,7 +15,7 @@ class MatcherEvaluator {
   bool any_matches(std::span<const tag_index::FileMatcher> matchers);
   /// Returns the value of the first matcher that matches and has a value, or else an empty string.
   std::string value(std::span<const tag_index::FileMatcher> matchers);
-  /// Sums the expression of the first usable matcher over all entries and elements.
+  /// Sums the expression of the first usable matcher over all entries and elements, or the bins of its histogram.
   std::optional<tag_index::WeightSum> sum(std::span<const tag_index::FileMatcher> matchers);
 
  private:

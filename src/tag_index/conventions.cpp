@@ -16,9 +16,9 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
 int tree_rank(std::string_view path) {
   const std::string name = lower_case(base_name(path));
   if (is_among(name, {"events", "event", "collectiontree", "eventdata", "delphes", "decaytree", "eventtree"})) return 0;
-  const bool is_bookkeeping = name.find("metadata") != std::string::npos || name.starts_with("pool") ||
-                              name.starts_with("##") ||
-                              is_among(name, {"runs", "luminosityblocks", "parametersets", "parentage", "lumituple"});
+  const bool is_bookkeeping =
+      name.find("metadata") != std::string::npos || name.starts_with("pool") || name.starts_with("##") ||
+      is_among(name, {"runs", "luminosityblocks", "parametersets", "parentage", "lumituple", "lumitree", "persistent"});
   return is_bookkeeping ? 2 : 1;
 }
 
@@ -95,6 +95,8 @@ bool GeneratorColumns::are_in(const SchemaRow& schema) const {
 }
 
 std::vector<std::string> find_id_columns(const expr::Catalog& catalog) {
+  // Belle II's ntuples may repeat these under other names, such as `evtNum`.
+  if (catalog.knows("__run__") && catalog.knows("__event__")) return {"__run__", "__event__"};
   // For each role, this holds the integer columns that are nested least deeply.
   std::array<std::vector<const ColumnInfo*>, 3> found;
   const auto depth = [](const ColumnInfo& column) { return std::ranges::count(column.name, '.'); };

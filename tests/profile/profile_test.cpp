@@ -32,7 +32,7 @@ TEST(Profiles, WhatYamlWouldDropOrReinterpretIsRefusedByItsLine) {
            {"kinds:\n  DST: {path: '*.dst'}", "line 2: '*.dst' is no regular expression"},
            {"kinds:\n  DST:", "nothing to look for"},
            {"version: {tree: Job}", "needs `value`, `is` or `path`"},
-           {"recognise: {branches: x}", "needs a `tree`"},
+           {"sum_of_weights: {histogram: h, value: w}", "unknown key 'value'"},
            {"extends: own", "no profile own to extend"},
        }) {
     EXPECT_SAYS(error_of([&] { profile_from(yaml); }), cause);
