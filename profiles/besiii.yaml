@@ -93,3 +93,49 @@ define:
     value: Sum$(hypot(trackP, 0.13957)[isGoodTrack]) + Sum$(showerEnergy[isGoodPhoton])
     unit: GeV
     description: Good tracks, taken as pions, and good photons
+
+  # Particle identification. The hypotheses are numbered as in BOSS: 0 e, 1 mu, 2 pi, 3 K and 4 p.
+  pidMaxChi: {value: 4, description: A detector counts if some hypothesis lies within this many standard deviations}
+  pidMinProbability: {value: 0.001, description: The least probability of an identified particle}
+  tofSigmaScale: {value: 1.2, description: The resolution in time of a hadron over that which is stored for an electron}
+  # Bit 3 of the status marks a cluster, which combines a track's times. Bit 0 marks a counter with no hit.
+  tofClusters: >-
+    [h for h in m_tofTrackCol if (h.m_status & 9) == 8 and h.m_tof > 0 and h.m_sigma[0] > 0]
+  # Each good track, with its pulls in dE/dx and in time under each hypothesis. A detector with no value has none.
+  trackPulls: >-
+    [replace(t, dedx=(d.m_chiE, d.m_chiMu, d.m_chiPi, d.m_chiK, d.m_chiP),
+                tof=((h.m_tof - h.m_texp[0] - h.m_toffset[0]) / h.m_sigma[0],
+                     (h.m_tof - h.m_texp[1] - h.m_toffset[1]) / h.m_sigma[0],
+                     (h.m_tof - h.m_texp[2] - h.m_toffset[2]) / (tofSigmaScale * h.m_sigma[0]),
+                     (h.m_tof - h.m_texp[3] - h.m_toffset[3]) / (tofSigmaScale * h.m_sigma[0]),
+                     (h.m_tof - h.m_texp[4] - h.m_toffset[4]) / (tofSigmaScale * h.m_sigma[0])))
+     for t, d, h in [(t, m_mdcDedxCol[t.m_mdcDedxId], tofClusters[tofClusters.m_trackID == t.m_trackId][0])
+                     for t in m_evtRecTrackCol if isGoodTrack[t.m_mdcTrackId]]]
+  # The probability is that of the sum of the squared pulls, with a degree of freedom for each detector that counts.
+  pidTracks: >-
+    [replace(t, probPion=prob((t.dedx[2]^2 if dedx else 0) + (t.tof[2]^2 if tof else 0), dedx + tof),
+                probKaon=prob((t.dedx[3]^2 if dedx else 0) + (t.tof[3]^2 if tof else 0), dedx + tof),
+                probProton=prob((t.dedx[4]^2 if dedx else 0) + (t.tof[4]^2 if tof else 0), dedx + tof),
+                fit=m_mdcKalTrackCol[t.m_mdcKalTrackId])
+     for t, dedx, tof in [(t, any(abs(x) < pidMaxChi for x in t.dedx), any(abs(x) < pidMaxChi for x in t.tof))
+                          for t in trackPulls]
+     if dedx or tof]
+  isPion: "[t.probPion > max(t.probKaon, t.probProton, pidMinProbability) for t in pidTracks]"
+  isKaon: "[t.probKaon > max(t.probPion, t.probProton, pidMinProbability) for t in pidTracks]"
+  isProton: "[t.probProton > max(t.probPion, t.probKaon, pidMinProbability) for t in pidTracks]"
+  nGoodPion: {value: Sum$(isPion), description: Good tracks that are most likely pions}
+  nGoodKaon: {value: Sum$(isKaon), description: Good tracks that are most likely kaons}
+  nGoodProton: {value: Sum$(isProton), description: Good tracks that are most likely protons or antiprotons}
+  # The Kalman fit has a helix for each hypothesis. The momentum is at right angles to phi0.
+  pions: >-
+    [replace(t, px=-sin(h[1]) / abs(h[2]), py=cos(h[1]) / abs(h[2]), pz=h[4] / abs(h[2]), mass=0.13957,
+                charge=sign(h[2]))
+     for t in pidTracks[isPion] for h in [t.fit.m_zhelix]]
+  kaons: >-
+    [replace(t, px=-sin(h[1]) / abs(h[2]), py=cos(h[1]) / abs(h[2]), pz=h[4] / abs(h[2]), mass=0.493677,
+                charge=sign(h[2]))
+     for t in pidTracks[isKaon] for h in [t.fit.m_zhelix_k]]
+  protons: >-
+    [replace(t, px=-sin(h[1]) / abs(h[2]), py=cos(h[1]) / abs(h[2]), pz=h[4] / abs(h[2]), mass=0.938272,
+                charge=sign(h[2]))
+     for t in pidTracks[isProton] for h in [t.fit.m_zhelix_p]]
