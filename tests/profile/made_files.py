@@ -140,3 +140,26 @@ def write_podio(path, job, is_edm4hep=False):
         add_tree(file, "events", columns, lambda name: f"{name}_")
         add_tree(file, "metadata", {"m_collectionIDs": np.array([1])})
         add_tree(file, "col_metadata", {"colMD.first": np.array([1])})
+
+
+def write_ao2d(path, job):
+    """Simulation, in two folders. Each collision has three tracks."""
+    generator = np.random.default_rng(job)
+    rows = np.arange(EVENTS // 2, dtype=np.int32)
+
+    def uniform(limit, size=3 * EVENTS // 2):
+        return generator.uniform(-limit, limit, size).astype(np.float32)
+
+    with uproot.recreate(path) as file:
+        for folder in (f"DF_{job}01", f"DF_{job}02"):
+            tables = {
+                "O2bc_001": {"fRunNumber": rows * 0 + 300000, "fGlobalBC": rows.astype(np.uint64)},
+                "O2bcflag": {"fFlags": rows.astype(np.uint8)},
+                "O2collision_001": {"fIndexBCs": rows, "fPosZ": uniform(15, len(rows)), "fNumContrib": rows * 0 + 3},
+                "O2mccollision_001": {"fIndexBCs": rows, "fWeight": 1 + uniform(0.5, len(rows))},
+                "O2mccollisionlabel": {"fIndexMcCollisions": rows},
+                "O2track_iu": {"fIndexCollisions": rows.repeat(3), "fAlpha": uniform(np.pi), "fSnp": uniform(0.8)}
+                | {"fTgl": uniform(1), "fSigned1Pt": uniform(3)},
+            }
+            for name, columns in tables.items():
+                add_tree(file, f"{folder}/{name}", columns)

@@ -10,7 +10,18 @@ import numpy as np
 import pytest
 import uproot
 from conftest import ROOT
-from made_files import CANDIDATES, EVENTS, add_tree, mass_of, write_belle2, write_flat_caf, write_lhcb, write_podio
+from docs.test_manual import blocks, run
+from made_files import (
+    CANDIDATES,
+    EVENTS,
+    add_tree,
+    mass_of,
+    write_ao2d,
+    write_belle2,
+    write_flat_caf,
+    write_lhcb,
+    write_podio,
+)
 from test_experiments import DST
 
 
@@ -245,7 +256,7 @@ def test_a_skim_has_the_chosen_events_and_the_same_labels_and_sums(skimdex, requ
 
 
 def test_every_built_in_profile_has_a_case_or_tests_of_its_own(skimdex):
-    others = {"atlas-daod", "juno"}
+    others = {"alice-ao2d", "alice-tracks", "atlas-daod", "juno"}
     assert {line.split()[0] for line in skimdex("profiles").stdout.splitlines()} == {
         case.profile for case in CASES
     } | others
@@ -340,3 +351,59 @@ def test_trees_that_only_share_names_get_no_profile(skimdex, tmp_path):
     # A profile would have chosen its tree.
     assert "several trees" in skimdex("index", "d.skx", "a.root", status=2).stderr
     assert "profile" not in skimdex("index", "d.skx", "a.root", "--tree", "Tuple/DecayTree").stderr
+
+
+def in_folders(paths, table, *names):
+    trees = [file[key] for file in map(uproot.open, paths) for key in file.keys(filter_name=f"DF_*/{table}")]
+    return [np.concatenate([read(tree, name)[0].to_numpy() for tree in trees]) for name in names]
+
+
+def is_forward_track(paths):
+    """By the formulas for px and pz of ALICE's data model."""
+    alpha, sine, slope, curvature = in_folders(paths, "O2track_iu", "fAlpha", "fSnp", "fTgl", "fSigned1Pt")
+    px = (np.sqrt(1 - sine**2) * np.cos(alpha) - sine * np.sin(alpha)) / abs(curvature)
+    return (px > 0.2) & (slope / abs(curvature) > 0.1) & (curvature > 0)
+
+
+@pytest.mark.parametrize(
+    ("profile", "options", "cut", "judge"),
+    [
+        ("alice-ao2d", [], "abs(fPosZ) < 10", lambda paths: abs(in_folders(paths, "O2collision_001", "fPosZ")[0]) < 10),
+        (
+            "alice-tracks",
+            ["--tree", "DF_*/O2track_iu"],
+            "track.px > 0.2 && track.pz > 0.1 && charge > 0",
+            is_forward_track,
+        ),
+    ],
+)
+def test_a_table_of_an_ao2d_is_skimmed_only_alone(skimdex, tmp_path, profile, options, cut, judge):
+    paths = written(write_ao2d, tmp_path)
+    assert f"profile {profile}" in skimdex("index", "d.skx", *paths, *options).stderr
+    passes = judge(paths)
+    assert 0 < skimdex.count("d.skx", cut) == passes.sum() < len(passes)
+    assert "entrylist" in skimdex("skim", "d.skx", cut, "-o", "out.root", status=1).stderr
+    skimdex("skim", "d.skx", cut, "-o", "out.root", "--carry", "!*")
+    assert judge([tmp_path / "out.root"]).tolist() == [True] * passes.sum()
+    assert f"profile {profile}" in skimdex("index", "out.skx", "out.root").stderr
+    weights = pytest.approx(in_folders(paths, "O2mccollision_001", "fWeight")[0].sum())
+    for dataset in ("d.skx", "out.skx"):
+        (sample,) = skimdex.rows("info", dataset, "--samples")
+        assert (sample["kind"], sample["sum_of_weights"]) == ("AO2D", weights)
+        assert skimdex.count(dataset, "simulated") == skimdex.count(dataset)
+
+
+@pytest.mark.parametrize(
+    ("folder", "write"),
+    [
+        ("fcc", partial(write_podio, is_edm4hep=True)),
+        ("lhcb", write_lhcb),
+        ("ao2d", write_ao2d),
+        ("caf", write_flat_caf),
+    ],
+)
+def test_the_manuals_examples_run(skimdex, tmp_path, folder, write):
+    (tmp_path / folder).mkdir()
+    write(tmp_path / folder / "a.root", 1)
+    (example,) = (each for each in blocks("docs/experiments.md", "sh") if f"'{folder}/*.root'" in each)
+    assert run(["bash", "-e"], example, tmp_path).split()[0] != "0"
