@@ -18,7 +18,7 @@ struct ProfileText {
 struct FileMatcher {
   /// A regular expression for the file's path.
   std::string path;
-  /// The tree to look in. Empty means the tree of events.
+  /// The tree to look in. Empty means the tree of events. In a sum with no `expression`, it names a histogram.
   std::string tree;
   /// Globs for branches that the tree must have.
   std::vector<std::string> branches;
