@@ -120,7 +120,7 @@ def write_podio(path, job, is_edm4hep=False):
     """The layout from before frames if `is_edm4hep`, and otherwise frames of another data model."""
     generator = np.random.default_rng(job)
     counts = generator.integers(0, 5, EVENTS)
-    px, py, pz, energy = momenta(generator, counts.sum(), 0.105658, 20)
+    px, py, pz, energy = momenta(generator, counts.sum(), 0.105658, 30)
     momentum = {"momentum.x": px, "momentum.y": py, "momentum.z": pz}
     with uproot.recreate(path) as file:
         if not is_edm4hep:
@@ -161,5 +161,7 @@ def write_ao2d(path, job):
                 "O2track_iu": {"fIndexCollisions": rows.repeat(3), "fAlpha": uniform(np.pi), "fSnp": uniform(0.8)}
                 | {"fTgl": uniform(1), "fSigned1Pt": uniform(3)},
             }
+            # uproot damages a folder's keys if they outgrow their first place.
+            directory = file.mkdir(folder, initial_directory_bytes=4096)
             for name, columns in tables.items():
-                add_tree(file, f"{folder}/{name}", columns)
+                add_tree(directory, name, columns)
