@@ -8,6 +8,7 @@ import ROOT
 
 ROOT.gErrorIgnoreLevel = ROOT.kError
 ROOT.TH1.AddDirectory(False)
+ROOT.gInterpreter.Declare("struct Trigger : TNamed { int mask = 0; ClassDefInlineOverride(Trigger, 1) };")
 os.chdir(sys.argv[1])
 
 
@@ -47,6 +48,10 @@ for job in (1, 2):
         inner.Add(members[0])
         for member in (*members[1:], inner):
             outer.Add(member)
+        fitted, foreign, foreign_members = histogram("fitted", job), ROOT.TList(), [histogram("h", 1), ROOT.Trigger()]
+        fitted.Fit("pol0", "Q0")
+        for member in foreign_members:
+            foreign.Add(member)
         graph = ROOT.TGraph(2, array("d", [0, 1]), array("d", [3, 4]))
         chosen = ROOT.TEntryList("chosen", "")
         chosen.Enter(3)
@@ -59,6 +64,8 @@ for job in (1, 2):
             "seed": ROOT.TNamed("seed", str(job)),
             "rebinned": histogram("rebinned", 1, bins=2 + job),
             "chosen": chosen,
+            "fitted": fitted,
+            "foreign": foreign,
         }.items():
             file.WriteTObject(stored, name)
 

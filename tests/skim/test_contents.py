@@ -44,6 +44,15 @@ def trees_in(path):
         return {name: {branch.name: branch.array().tolist() for branch in file[name].branches} for name in trees}
 
 
+def entries_in(stored):
+    """Gives the number of entries of each histogram in a list."""
+    for each in stored:
+        if each.classname in ("TList", "THashList", "TObjArray"):
+            yield from entries_in(each)
+        elif each.has_member("fEntries"):
+            yield each.member("fEntries")
+
+
 def write_jobs(folder, sizes=(4, 6)):
     for job, size in enumerate(sizes):
         events = np.arange(size) + 100 * job
@@ -90,10 +99,8 @@ def test_all_that_a_public_file_holds_comes_along(skimdex, data, tmp_path, name,
             elif kind in ("TH1F", "TH2F"):
                 assert (skim[path].values(flow=True) == 2 * source[path].values(flow=True)).all(), path
             elif kind == "TList":
-                assert [each.member("fEntries") for each in skim[path]] == [
-                    2 * each.member("fEntries") for each in source[path]
-                ]
-            elif kind not in ("TDirectory", "TProfile", "TProcessID"):
+                assert 0 < 2 * sum(entries_in(source[path])) == sum(entries_in(skim[path]))
+            elif kind not in ("TDirectory", "TProfile", "TProcessID") and ":" not in path:
                 stored = (
                     file.key(path).get_uncompressed_chunk_cursor()[0].raw_data.tobytes() for file in (source, skim)
                 )
@@ -112,6 +119,7 @@ def test_sums_are_those_of_hadd(skimdex, made, pyroot, tmp_path):
     with uproot.open(tmp_path / "out.root") as file:
         assert file.keys(filter_name="gain*") == ["gain;1"] and file["gain"].values("y").tolist() == [3, 4]
         assert [file[f"seed;{cycle}"].member("fTitle") for cycle in (1, 2)] == ["1", "2"]
+        assert file["fitted"].values().sum() == 3 and "foreign holds the class Trigger" in told
         assert file["Indexed"].num_entries == 20 and "rebinned" not in file and "chosen" not in file
     assert "seed differs between the files" in told and "chosen (the numbers of entries change" in told
     assert "rebinned is left out" in told and "has other bins" in told

@@ -2,12 +2,15 @@
 
 #include <TClass.h>
 #include <TEfficiency.h>
+#include <TFile.h>
 #include <TFileMergeInfo.h>
 #include <TH1.h>
 #include <THnBase.h>
 #include <TKey.h>
+#include <TSystem.h>
 
-#include "rootio/source_file.h"
+#include "rootio/decompressor.h"
+#include "rootio/skim/join_messages.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -18,6 +21,36 @@ bool is_addable_class(std::string_view type) {
 }
 
 bool is_list_class(std::string_view type) { return type == "TList" || type == "THashList" || type == "TObjArray"; }
+
+/// Returns the classes of the objects that a stored object points to. The first of each has a tag, and then its name.
+std::set<std::string> classes_within(SourceFile& file, const TKey& key, std::string_view stored) {
+  constexpr std::string_view kNewClassTag = "\xff\xff\xff\xff";
+  constexpr std::size_t kMaxNameBytes = 1024;
+  Buffer<char> plain;
+  if (std::cmp_greater(key.GetObjlen(), stored.size())) {
+    Decompressor().decompress(stored, key.GetObjlen(), plain);
+    stored = bytes_of(plain);
+  }
+  std::set<std::string> names;
+  for (std::size_t tag = 0; (tag = stored.find(kNewClassTag, tag)) != std::string_view::npos; ++tag) {
+    const std::string_view rest = stored.substr(tag + kNewClassTag.size(), kMaxNameBytes);
+    const std::string name(rest.substr(0, rest.find('\0')));
+    if (file.file().GetStreamerInfoCache()->FindObject(name.c_str()) != nullptr) names.insert(name);
+  }
+  return names;
+}
+
+/// ROOT crashes on a pointer to a class that it knows only from the file's description.
+void require_dictionary(const std::string& type, std::string_view object) {
+  const auto is_known = [&] {
+    const TClass* known = TClass::GetClass(type.c_str(), true, true);
+    return known != nullptr && known->IsLoaded();
+  };
+  // A histogram that has been drawn holds its box of statistics, or its palette.
+  if (is_known() || (gSystem->Load("libHistPainter") >= 0 && is_known())) return;
+  throw JoinError(
+      fmt::format("{} holds the class {}, so it can be added up only if --load gives its dictionary", object, type));
+}
 
 std::vector<TObject*> members_of(TObject& list) {
   std::vector<TObject*> members;
@@ -64,19 +97,21 @@ bool is_histogram_class(std::string_view type) {
   return type.starts_with("TH1") || type.starts_with("TH2") || type.starts_with("TH3") || type.starts_with("TProfile");
 }
 
-std::unique_ptr<TObject> read_summand(TKey& key) {
+std::unique_ptr<TObject> read_summand(SourceFile& file, TKey& key, std::string_view stored) {
   const std::string_view type = key.GetClassName();
   if (!is_addable_class(type) && !is_list_class(type)) return nullptr;
+  std::set<std::string> classes = classes_within(file, key, stored);
+  classes.emplace(type);
+  if (std::ranges::none_of(classes, is_addable_class)) return nullptr;
   load_histogram_classes();
+  for (const std::string& name : classes) require_dictionary(name, key.GetName());
   take_root_error();
   std::unique_ptr<TObject> object(key.ReadObj());
-  const std::string error = take_root_error();
-  if (!object && is_addable_class(type))
-    fail(ErrorCode::kDamaged, "the object {} cannot be read: {}", key.GetName(), error);
-  if (!object) return nullptr;
+  if (!object) fail(ErrorCode::kDamaged, "the object {} cannot be read: {}", key.GetName(), take_root_error());
   // The object outlives its file.
   if (const ROOT::DirAutoAdd_t set_folder = object->IsA()->GetDirectoryAutoAdd()) set_folder(object.get(), nullptr);
-  return adopt_members(*object) && (error.empty() || is_addable_class(type)) ? std::move(object) : nullptr;
+  adopt_members(*object);
+  return object;
 }
 
 bool add_to(TObject& sum, TObject& more) {

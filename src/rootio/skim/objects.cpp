@@ -72,31 +72,31 @@ class ObjectCopier {
 
   void add_or_copy(SourceFile& file, const std::string& address, const std::string& path, Object& object) {
     TKey& key = file.key(path);
+    if (key.GetNbytes() < key.GetKeylen() || std::cmp_greater(key.GetNbytes(), file.source().stamp.size_bytes))
+      fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
+    std::string stored(key.GetNbytes() - key.GetKeylen(), '\0');
+    file.read_at(key.GetSeekKey() + key.GetKeylen(), stored);
     if (object.type.empty()) {
       object.type = key.GetClassName();
       object.address = address;
-      // A histogram is read even if it is the only one, since ROOT can then write it from a file of any age.
-      if (object.files > 1 || is_histogram_class(object.type)) object.sum = read_summand(key);
+      if (object.files > 1) object.sum = read_summand(file, key, stored);
       if (object.sum) return;
     }
     if (object.type != key.GetClassName()) {
       throw JoinError(
           fmt::format("{} is a {} here, and a {} in {}", path, key.GetClassName(), object.type, object.address));
     }
-    if (!object.sum) return copy(file, address, key, path, object);
-    if (const std::unique_ptr<TObject> more = read_summand(key); more && add_to(*object.sum, *more)) return;
+    if (!object.sum) return copy(file, address, digest(stored), path, object);
+    if (const std::unique_ptr<TObject> more = read_summand(file, key, stored); more && add_to(*object.sum, *more))
+      return;
     throw JoinError(is_histogram_class(object.type)
                         ? fmt::format("the histogram {} has other bins than in {}", path, object.address)
                         : fmt::format("{} has other bins or members than in {}", path, object.address));
   }
 
-  void copy(SourceFile& file, const std::string& address, TKey& key, const std::string& path, Object& object) {
-    if (key.GetNbytes() < key.GetKeylen() || std::cmp_greater(key.GetNbytes(), file.source().stamp.size_bytes)) {
-      fail(ErrorCode::kDamaged, "the object {} cannot be read", path);
-    }
-    std::string bytes(key.GetNbytes() - key.GetKeylen(), '\0');
-    file.read_at(key.GetSeekKey() + key.GetKeylen(), bytes);
-    std::string form = digest(bytes);
+  /// `form` is the digest of the object's stored bytes.
+  void copy(SourceFile& file, const std::string& address, std::string form, const std::string& path, Object& object) {
+    TKey& key = file.key(path);
     if (object.digests.contains(form)) return;
     if (object.digests.size() == kMaxForms) throw JoinError(fmt::format("{} has over {} forms", path, kMaxForms));
     if (std::exchange(described_address_, address) != address)

@@ -185,9 +185,14 @@ TFile& OutputFile::file() { return *file_; }
 TDirectory& OutputFile::folder_of(const std::string& path) {
   TDirectory* folder = file_.get();
   for (const auto& step : std::filesystem::path(path).parent_path()) {
-    folder = folder->mkdir(step.c_str(), "", /*returnExistingDirectory=*/true);
+    // ROOT's own search by path would take what stands before a colon for the name of a file.
+    auto* inner = dynamic_cast<TDirectory*>(folder->GetList()->FindObject(step.c_str()));
+    const TDirectory::TContext keep_current_folder;
+    // The parent owns the new folder.
+    folder = inner != nullptr ? inner : new TDirectoryFile(step.c_str(), step.c_str(), "", folder);
     check();
-    if (folder == nullptr) fail(ErrorCode::kFailed, "cannot make the folder of {}: {}", path, take_root_error());
+    if (folder->GetSeekDir() == 0)
+      fail(ErrorCode::kFailed, "cannot make the folder of {}: {}", path, take_root_error());
   }
   return *folder;
 }

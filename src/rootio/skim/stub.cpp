@@ -76,7 +76,8 @@ class StubMaker {
       const bool is_used = key->GetCycle() == newest[key->GetName()] || key == folder.GetKey(key->GetName());
       if (!is_used || !(is_folder || type == "TProcessID" || paths_.contains(path))) continue;
       add_record(key->GetSeekKey(), key->GetNbytes());
-      if (auto* inner = is_folder ? dynamic_cast<TDirectoryFile*>(folder.GetDirectory(key->GetName())) : nullptr)
+      if (auto* inner =
+              is_folder ? dynamic_cast<TDirectoryFile*>(folder.GetList()->FindObject(key->GetName())) : nullptr)
         add_folder(*inner, path + "/");
       if (file_.is_rntuple(path)) add_envelopes(path);
     }

@@ -1,6 +1,7 @@
 #include <TBranch.h>
 #include <TFile.h>
 #include <TFriendElement.h>
+#include <TKey.h>
 #include <TTree.h>
 
 #include <algorithm>
@@ -227,7 +228,7 @@ class TreeJoiner : public Joiner {
 
   void read_model(const tasks::TreeModel& model, SourceFile& file) {
     take_root_error();
-    std::unique_ptr<TTree> tree(file.file().Get<TTree>(model.tree.path.c_str()));
+    std::unique_ptr<TTree> tree(file.key(model.tree.path).ReadObject<TTree>());
     const std::string error = take_root_error();
     if (!tree) fail(ErrorCode::kDamaged, "the tree {} cannot be read: {}", model.tree.path, error);
     if (error.find("emulated class") != std::string::npos) {
