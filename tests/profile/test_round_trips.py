@@ -229,9 +229,6 @@ def entries_in(paths, tree):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.profile)
 def test_a_skim_has_the_chosen_events_and_the_same_labels_and_sums(skimdex, request, tmp_path, case):
-    if case.profile == "alice-reduced":
-        reason = "A skim gives entries to a collection that was never filled, and so cannot be indexed."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     is_public = isinstance(case.source, str)
     paths = [request.getfixturevalue("data") / case.source] if is_public else written(case.source, tmp_path)
     assert f"profile {case.profile}" in skimdex("index", "d.skx", *paths).stderr

@@ -3,6 +3,7 @@
 #include <RZip.h>
 #include <TBasket.h>
 #include <TBranch.h>
+#include <TBranchElement.h>
 #include <TBuffer.h>
 #include <TLeafC.h>
 #include <TLeafI.h>
@@ -169,7 +170,11 @@ void BranchWriter::flush(const CompressedBasket* compressed) {
 
 void BranchWriter::finish(std::uint64_t tree_entries) {
   flush();
-  const bool only_groups_others = entries_ == 0 && !branch_.GetListOfBranches()->IsEmpty();
+  // The branch of a collection stores its lengths, so with no entries it was never filled.
+  const auto* element = dynamic_cast<const TBranchElement*>(&branch_);
+  const bool is_collection = element != nullptr && (element->GetType() == TBranchElement::kClonesNode ||
+                                                    element->GetType() == TBranchElement::kSTLNode);
+  const bool only_groups_others = entries_ == 0 && !is_collection && !branch_.GetListOfBranches()->IsEmpty();
   if (only_groups_others) EntriesAccess::entries(branch_) = static_cast<Long64_t>(tree_entries);
 }
 
