@@ -1,7 +1,7 @@
 description: The output of Delphes
 recognise: {branches: ["*_size", "*.fUniqueID"]}
 tree: Delphes
-# There are no ids, since each job counts its events from the start and there is no run.
+# The id is left to be found by its name, since each job counts its events from the start.
 kinds:
   DELPHES: {tree: Delphes}
 simulated: {tree: Delphes, is: true}

@@ -5,7 +5,7 @@ recognise:
   - {tree: podio_metadata, branches: "edm4hep___Version*"}
   - branches: ["*.generatorStatus", "*.momentumAtEndpoint.x", "*.daughters_begin"]
   - branches: ["*.goodnessOfPID", "*.momentum.x", "*.clusters_begin"]
-# There are no ids, since simulation jobs may all count from the same run and event.
+# The ids are left to be found by their names, since simulation jobs may all count from the same run and event.
 kinds:
   RECO: {branches: "*.goodnessOfPID"}
   SIM: {branches: ["*.pathLength", "*.cellID"]}

@@ -191,7 +191,28 @@ class Chooser {
         notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());
       }
     }
-    if (settings_.ids.empty() && inventory_.segments.empty()) settings_.ids = tag_index::find_id_columns(catalog(0));
+    if (!settings_.ids.empty() || !inventory_.segments.empty()) return;
+    settings_.ids = tag_index::find_id_columns(catalog(0));
+    if (settings_.ids.empty()) settings_.ids = guess_defined_ids();
+  }
+
+  /// Returns the profile's definitions that have the usual names of ids, if these files can give them.
+  [[nodiscard]] std::vector<std::string> guess_defined_ids() const {
+    std::vector<std::string> ids;
+    for (const tag_index::IdRole role : {tag_index::IdRole::kRun, tag_index::IdRole::kEvent}) {
+      const auto has_role = [&](const expr::Definition& each) { return tag_index::id_role(each.name) == role; };
+      const auto found = std::ranges::find_if(settings_.profile.definitions, has_role);
+      if (found != settings_.profile.definitions.end()) {
+        ids.push_back(found->name);
+      } else if (role == tag_index::IdRole::kEvent) {
+        return {};
+      }
+    }
+    try {
+      return spelled_ids(ids, catalog());
+    } catch (const Error&) {
+      return {};
+    }
   }
 
   void check_names() {

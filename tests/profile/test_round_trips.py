@@ -407,3 +407,11 @@ def test_the_manuals_examples_run(skimdex, tmp_path, folder, write):
     write(tmp_path / folder / "a.root", 1)
     (example,) = (each for each in blocks("docs/experiments.md", "sh") if f"'{folder}/*.root'" in each)
     assert run(["bash", "-e"], example, tmp_path).split()[0] != "0"
+
+
+def test_jobs_that_count_their_events_alike_can_be_picked_from_and_lose_none(skimdex, data, tmp_path):
+    skimdex("index", "d.skx", *written(partial(write_podio, is_edm4hep=True), tmp_path))
+    assert [row["entry"] for row in skimdex.rows("pick", "d.skx", "0:7")] == [7, 7]
+    skimdex("skim", "d.skx", "--unique", "-o", "out.root")
+    assert entries_in([tmp_path / "out.root"], "events") == 2 * EVENTS
+    assert [row["entry"] for row in skimdex.rows("pick", data / "root/uproot-issue513.root", "7")] == [7]
