@@ -9,6 +9,8 @@ simulated: rec.hdr.ismc != 0
 sum_of_weights: {histogram: TotalPOT}
 needed_trees: globalTree
 side_trees: [GenieEvtRecTree, env/envtree, metadata/metatree]
+# The events hold their entry numbers in it.
+linked_trees: GenieEvtRecTree
 objects: [TotalPOT, TotalEvents]
 
 tags:

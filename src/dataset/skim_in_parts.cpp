@@ -206,7 +206,9 @@ SplitReport Dataset::skim_in_parts(const Cut& cut, const SkimOptions& options, c
   for (const Labels& group : all_groups) {
     const std::vector<std::uint64_t> files = query::Scope(snapshot, query::within(cut, group)).files();
     skim::require_unchanged(*executor, files, share);
-    plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options, options.output);
+    using Purpose = skim::CarriedContents::Purpose;
+    plans.emplace_back(*executor, skim::skim_sources(snapshot, files), options, options.output,
+                       split.labels.empty() && split.most_bytes == 0 ? Purpose::kPartForEachFile : Purpose::kSkim);
   }
   // Report invalid cuts and masks before the folder is made.
   executor->require_valid(cut);

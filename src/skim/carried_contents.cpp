@@ -158,6 +158,9 @@ std::string CarriedContents::why_left_out(const std::string& path, const Item& i
   if (!item.failure.empty()) return item.failure;
   if (purpose_ == Purpose::kPick && !is_in_step && (!is_needed(path) || item.kinds.contains(Item::Kind::kObject)))
     return "a pick takes nothing that describes whole files";
+  if (item.files > 1 && purpose_ != Purpose::kPartForEachFile && choice_of(path) != true &&
+      any_glob_matches(settings_.profile.linked_trees, path))
+    return "the events refer to its entries by number, which holds only with --split file";
   if (!is_optional(path)) return "";
   if (item.kinds.size() > 1) return "the files have different kinds of thing there";
   const auto has_this_name = [&](const tag_index::FriendRule& rule) {

@@ -11,8 +11,9 @@ namespace skimdex::skim {
 /// carried whole, or left out, and that alike for all sources, so that no sum lacks a file unnoticed.
 class CarriedContents {
  public:
-  /// A pick is no sample of its files, so by default it gets none of what they count.
-  enum class Purpose : std::uint8_t { kSkim, kPick };
+  /// A pick is no sample of its files, so by default it gets none of what they count. A part for each file joins
+  /// nothing.
+  enum class Purpose : std::uint8_t { kSkim, kPick, kPartForEachFile };
 
   /// Changes the side trees, trees in step and objects of `sources`. `globs` are SkimOptions::carry. The snapshot and
   /// the sources must outlive this object.

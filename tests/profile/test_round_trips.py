@@ -211,7 +211,6 @@ CASES = [
         kind="FLATCAF",
         simulated=True,
         sum_of_weights=lambda path: uproot.open(path)["TotalPOT"].values().sum(),
-        side_trees=["GenieEvtRecTree"],
     ),
 ]
 
@@ -280,6 +279,15 @@ def test_unique_keeps_every_candidate_and_best_keeps_one_of_each_event(skimdex, 
         best = ak.argmin(ak.unflatten(np.hypot(px, py), counts), axis=1, keepdims=True)
         expected["best"] += ak.flatten(ak.unflatten(pz, counts)[best]).tolist()
     assert found == expected
+
+
+def test_a_tree_that_events_refer_to_is_never_joined(skimdex, tmp_path):
+    skimdex("index", "d.skx", *written(write_flat_caf, tmp_path))
+    told = skimdex("skim", "d.skx", "entry < 2", "-o", "out.root").stderr
+    assert "GenieEvtRecTree (the events refer to its entries by number" in told
+    assert "GenieEvtRecTree" not in uproot.open(tmp_path / "out.root")
+    skimdex("skim", "d.skx", "entry < 2", "--split", "file", "-o", "parts")
+    assert [entries_in([part], "GenieEvtRecTree") for part in tmp_path.glob("parts/*.root")] == [EVENTS] * 2
 
 
 def test_the_vectors_of_a_flat_caf_nest(skimdex, tmp_path):

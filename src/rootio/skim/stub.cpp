@@ -54,7 +54,7 @@ class StubMaker {
     for (const auto [start, end] : record_ends_) {
       while (position + sizeof(std::int32_t) <= start) {
         const std::uint64_t gap = start - position > INT32_MAX ? INT32_MAX / 2 : start - position;
-        const std::uint32_t mark = ::htonl(-static_cast<std::uint32_t>(gap));
+        const std::uint32_t mark = htonl(-static_cast<std::uint32_t>(gap));
         stub_.records[position].assign(reinterpret_cast<const char*>(&mark), sizeof mark);
         position += gap;
       }
