@@ -10,7 +10,7 @@ const HELD = { values: "", length: "its length is a tag", no: "read from the fil
 let dataset = null;
 let most = TAGS_AT_ONCE;
 
-export const isNumber = (column) => !/^(text|opaque)/.test(column.type);
+export const isNumber = (column) => !/^(text|opaque|object(\[|$))/.test(column.type);
 
 /** A range costs a scan, so it is asked for only once its row can be seen. */
 const observer = new IntersectionObserver((entries) => {

@@ -12,7 +12,7 @@ namespace skimdex {
 
 struct ColumnDescription {
   std::string name;
-  /// The type's name, such as "float", "int32[]", "text" or "opaque".
+  /// The type's name, such as "float", "int32[]", "text", "object" or "opaque".
   std::string type;
   /// What the index holds of the column in every file that has it: "values", "length" or "no". A label has "label".
   std::string tag;

@@ -10,7 +10,7 @@ namespace skimdex::column_cache {
 namespace {
 
 /// Raise it when a file could read as other columns or values than before, or when a task's reply changes its form.
-constexpr int kReaderVersion = 2;
+constexpr int kReaderVersion = 3;
 
 std::string versioned_digest(std::string_view content) {
   return digest(fmt::format("{} {} {}", SKIMDEX_VERSION, kReaderVersion, content));

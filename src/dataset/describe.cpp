@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/nested_columns.h"
+#include "base/object_columns.h"
 #include "base/text.h"
 #include "dataset/access.h"
 #include "execute/executor.h"
@@ -23,10 +24,16 @@ ColumnDescription describe(const ColumnInfo& column, tag_index::TagLevel level) 
           column.opaque_reason};
 }
 
-/// Describes columns as users know them: an array of arrays is one column, of a type such as `float[][]`.
+/// Describes columns as users know them: an array of arrays is one column, of a type such as `float[][]`, and
+/// what has columns for its members is an object.
 std::vector<ColumnDescription> describe(std::span<const ColumnInfo> columns,
                                         std::span<const tag_index::TagLevel> levels) {
   const expr::Catalog catalog(columns, {});
+  std::set<std::string_view> owners;
+  for (const ColumnInfo& column : columns) {
+    for (std::size_t dot = column.name.find('.'); dot != std::string::npos; dot = column.name.find('.', dot + 1))
+      owners.insert(std::string_view(column.name).substr(0, dot));
+  }
   std::vector<ColumnDescription> all;
   for (const ColumnInfo& column : columns) {
     if (is_nesting_part(column.name)) continue;
@@ -37,6 +44,12 @@ std::vector<ColumnDescription> describe(std::span<const ColumnInfo> columns,
     const ColumnInfo& shown = values.empty() ? column : *values[0];
     ColumnDescription& description = all.emplace_back(describe(shown, std::max(level_of(column), level_of(shown))));
     description.name = column.name;
+    if (shown.type == Type::kOpaque && shown.formula.empty() &&
+        (owners.contains(column.name) || column.opaque_reason.ends_with(kWithNoMembers))) {
+      description.type = column.is_array ? "object[]" : "object";
+      for (std::string rows = row_lengths_name(column.name); catalog.knows(rows); rows = row_lengths_name(rows))
+        description.type += "[]";
+    }
     for (auto rows = catalog.forms(row_lengths_of(shown.length_group)); !rows.empty();
          rows = catalog.forms(row_lengths_of(rows[0]->length_group)))
       description.type += "[]";

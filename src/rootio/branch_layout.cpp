@@ -2,6 +2,7 @@
 
 #include <TBranchElement.h>
 #include <TBranchObject.h>
+#include <TLeafC.h>
 #include <TLeafObject.h>
 #include <TStreamerElement.h>
 #include <TVirtualStreamerInfo.h>
@@ -9,18 +10,31 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/nested_columns.h"
+
 namespace skimdex::rootio {
 namespace {
 
 using Info = TVirtualStreamerInfo;
 
-/// Returns the constant dimensions of a declaration like `x[n][2][3]` if their product is `count`, or else {count}.
-std::vector<std::uint32_t> fixed_sizes(std::string_view declaration, int count) {
+/// Strips array dimensions from a name: `x[2][3]` becomes `x`.
+std::string_view without_dimensions(std::string_view name) {
+  while (name.ends_with(']')) {
+    const std::size_t open = name.rfind('[');
+    if (open == std::string_view::npos || open == 0) break;
+    name = name.substr(0, open);
+  }
+  return name;
+}
+
+/// Returns the constant ones of dimensions like `[n][2][3]` if their product is `count`, or else {count}.
+std::vector<std::uint32_t> fixed_sizes(std::string_view dimensions, int count) {
   LayoutNode array;
-  for (std::size_t at = without_dimensions(declaration).size(); at < declaration.size();) {
-    const std::size_t close = declaration.find(']', at);
+  for (std::size_t at = 0; at < dimensions.size();) {
+    const std::size_t close = dimensions.find(']', at + 1);
+    if (close == std::string_view::npos) break;
     std::uint32_t size = 0;
-    if (std::from_chars(&declaration[at + 1], &declaration[close], size).ptr == &declaration[close]) {
+    if (std::from_chars(&dimensions[at + 1], &dimensions[close], size).ptr == &dimensions[close]) {
       array.sizes.push_back(size);
     }
     at = close + 1;
@@ -33,9 +47,7 @@ std::optional<NumberFormat> number_format_of(const TLeaf& leaf) {
   const std::string_view kind = leaf.ClassName();
   if (kind == "TLeafD32" || kind == "TLeafF16") {
     // The title ends as `/d[min,max,bits]`, which ROOT parses as it does a member's comment.
-    const std::string title = leaf.GetTitle();
-    const std::size_t slash = title.find('/');
-    const std::string range = slash == std::string::npos ? "" : title.substr(slash + 1);
+    const std::string range(declaration_of(leaf).type);
     const bool is_double = kind == "TLeafD32";
     const TStreamerElement element("leaf", range.c_str(), 0, is_double ? Info::kDouble32 : Info::kFloat16,
                                    is_double ? "Double32_t" : "Float16_t");
@@ -49,15 +61,14 @@ EntryLayout layout_of_leaves(TBranch& branch, const CounterColumns& counters) {
   const TObjArray& leaves = *branch.GetListOfLeaves();
   EntryLayout layout{.top = {.kind = NodeKind::kObject, .type_name = "list of leaves", .has_header = false}};
   for (TLeaf* leaf : ROOT::Detail::TRangeStaticCast<TLeaf>(leaves)) {
-    LayoutNode node{
-        .kind = NodeKind::kText, .name = std::string(without_dimensions(leaf->GetName())), .may_be_omitted = true};
+    const LeafDeclaration declared = declaration_of(*leaf);
+    LayoutNode node{.kind = NodeKind::kText, .name = std::string(declared.name), .may_be_omitted = true};
     if (std::string_view(leaf->ClassName()) != "TLeafC") {
       const auto number = number_format_of(*leaf);
       if (!number || leaf->GetLenStatic() < 1) return {.top = {.type_name = leaf->ClassName()}};
-      const std::string_view title = leaf->GetTitle();
       node.kind = NodeKind::kNumber;
       node.number = *number;
-      node.sizes = fixed_sizes(title.substr(0, title.find('/')), leaf->GetLenStatic());
+      node.sizes = fixed_sizes(declared.dimensions, leaf->GetLenStatic());
     }
     if (const TLeaf* counter = node.kind == NodeKind::kNumber ? leaf->GetLeafCount() : nullptr) {
       const int sibling = leaves.IndexOf(counter);
@@ -91,7 +102,9 @@ LayoutNode member_node(TBranchElement& branch, const ClassRef& owner, ClassLayou
   const auto number = code > 0 && code < Info::kOffsetP ? NumberFormat::of_code(code % Info::kOffsetL) : std::nullopt;
   if (number && leaf != nullptr) {
     LayoutNode node{.kind = NodeKind::kNumber, .number = *number, .is_status_bits = code == Info::kBits};
-    if (code > Info::kOffsetL) node.sizes = fixed_sizes(branch.GetName(), leaf->GetLenStatic());
+    const std::string_view name = branch.GetName();
+    if (code > Info::kOffsetL)
+      node.sizes = fixed_sizes(name.substr(without_dimensions(name).size()), leaf->GetLenStatic());
     if (node.sizes.empty() == (code < Info::kOffsetL)) return node;
   }
   LayoutNode node = classes.member_of(owner, without_dimensions(branch.GetName()), branch.GetID());
@@ -121,13 +134,29 @@ EntryLayout layout_of_element(TBranchElement& branch, ClassLayouts& classes, con
 
 }  // namespace
 
-std::string_view without_dimensions(std::string_view name) {
-  while (name.ends_with(']')) {
-    const std::size_t open = name.rfind('[');
-    if (open == std::string_view::npos || open == 0) break;
-    name = name.substr(0, open);
-  }
-  return name;
+LeafDeclaration declaration_of(const TLeaf& leaf) {
+  const std::string_view name = leaf.GetName();
+  const std::string_view title = leaf.GetTitle();
+  // ROOT takes brackets and slashes out of a leaf's name, but other writers leave them in.
+  const std::size_t start = title.starts_with(name) ? name.size() : 0;
+  const std::size_t slash = std::min(title.find('/', start), title.size());
+  const std::string_view head = title.substr(0, slash);
+  const std::string_view type = title.substr(std::min(slash + 1, title.size()));
+  const bool is_array = leaf.GetLeafCount() != nullptr || (leaf.GetLenStatic() > 1 && leaf.IsA() != TLeafC::Class());
+  if (start > 0 && (start < slash ? title[start] == '[' : !is_array) && !is_nesting_part(name))
+    return {name, head.substr(start), type};
+  return {without_dimensions(name), head.substr(without_dimensions(head).size()), type};
+}
+
+std::string_view name_of_branch(TBranch& branch, bool is_top) {
+  const std::string_view name = branch.GetName();
+  const std::string_view bare = without_dimensions(name);
+  if (!is_top || bare.size() == name.size() || is_nesting_part(name)) return bare;
+  if (branch.IsA() != TBranch::Class() || branch.GetNleaves() != 1) return name;
+  const LeafDeclaration leaf = declaration_of(*static_cast<const TLeaf*>(branch.GetListOfLeaves()->First()));
+  const bool names_dimensions = leaf.name != name && !leaf.dimensions.empty() &&
+                                (leaf.name == bare || leaf.dimensions == name.substr(bare.size()));
+  return names_dimensions ? bare : name;
 }
 
 EntryLayout layout_of(TBranch& branch, ClassLayouts& classes, const CounterColumns& counters) {

@@ -60,10 +60,8 @@ std::optional<LayoutNode> custom_streamer_layout(const std::string& name) {
       {"TArrayL64", Type::kInt64}, {"TArrayF", Type::kFloat}, {"TArrayD", Type::kDouble}};
   static const std::map<std::string_view, NodeKind> kKinds = {{"TString", NodeKind::kText},
                                                               {"TObject", NodeKind::kTObject},
-                                                              {"TRef", NodeKind::kTRef},
                                                               {"TObjArray", NodeKind::kRootCollection},
                                                               {"TClonesArray", NodeKind::kRootCollection},
-                                                              {"TRefArray", NodeKind::kRootCollection},
                                                               {"TList", NodeKind::kRootCollection},
                                                               {"THashList", NodeKind::kRootCollection},
                                                               {"TCollection", NodeKind::kUnknown},
@@ -77,13 +75,19 @@ std::optional<LayoutNode> custom_streamer_layout(const std::string& name) {
     const LayoutNode datime{.kind = NodeKind::kNumber, .name = "fDatime", .number = NumberFormat::plain(Type::kUInt32)};
     return LayoutNode{.kind = NodeKind::kObject, .type_name = name, .children = {datime}, .has_header = false};
   }
+  if (name == "TRef" || name == "TRefArray") {
+    const LayoutNode id{
+        .kind = NodeKind::kNumber, .number = NumberFormat::plain(Type::kUInt32), .is_reference = name == "TRef"};
+    return id.is_reference ? id : LayoutNode{.kind = NodeKind::kRootCollection, .type_name = name, .children = {id}};
+  }
   const auto kind = kKinds.find(name);
   return kind == kKinds.end() ? std::nullopt : std::optional(LayoutNode{.kind = kind->second, .type_name = name});
 }
 
 LayoutNode* find_counter(std::vector<LayoutNode>& members, std::string_view name) {
   for (LayoutNode& node : std::views::reverse(members)) {
-    if (node.name == name) return node.kind == NodeKind::kNumber && !node.varies() ? &node : nullptr;
+    if (node.name == name)
+      return node.kind == NodeKind::kNumber && !node.varies() && !node.is_reference ? &node : nullptr;
     if (LayoutNode* inherited = node.is_base ? find_counter(node.children, name) : nullptr) return inherited;
   }
   return nullptr;
@@ -91,6 +95,19 @@ LayoutNode* find_counter(std::vector<LayoutNode>& members, std::string_view name
 
 std::string without_star(std::string_view type_name) {
   return std::string(trimmed(type_name.substr(0, type_name.size() - (type_name.ends_with('*') ? 1 : 0))));
+}
+
+/// A class that ROOT stores through a collection proxy, such as ATLAS's DataVector, is described by one member `This`,
+/// whose title starts with `<ELEMENT>`. Returns that type, or an empty text for any other class.
+std::string element_type_of_proxy(const TStreamerInfo& info) {
+  const auto* only = info.GetElements()->GetEntriesFast() == 1
+                         ? dynamic_cast<const TStreamerSTL*>(info.GetElements()->UncheckedAt(0))
+                         : nullptr;
+  if (only == nullptr || std::string_view(only->GetName()) != "This") return "";
+  const std::string_view title = only->GetTitle();
+  const std::size_t close = title.rfind('>');
+  return title.starts_with('<') && close != std::string_view::npos ? std::string(trimmed(title.substr(1, close - 1)))
+                                                                   : "";
 }
 
 }  // namespace
@@ -122,19 +139,35 @@ LayoutNode ClassLayouts::value_of(const ClassRef& type) {
   if (parsed.name.ends_with('*')) return {.kind = NodeKind::kPointer, .type_name = type.name};
   if (const auto number = NumberFormat::of_name(parsed.name)) return {.kind = NodeKind::kNumber, .number = *number};
   if (parsed.name == "string") return {.kind = NodeKind::kText, .is_framed = true};
-  // A bitset stays unknown, because the order of its bits differs between ROOT versions.
-  if (parsed.name == "bitset") return {.type_name = type.name, .is_framed = true};
+  if (parsed.name == "bitset") {
+    // It has a byte for each bit, from bit 0 on. Some releases of ROOT 6 wrote nothing at all.
+    LayoutNode bits = sequence_of(type.name, "bool");
+    bits.is_tentative = true;
+    return bits;
+  }
   if (auto special = custom_streamer_layout(parsed.name)) return *std::move(special);
   if (parsed.is_pair()) return pair_of(parsed.arguments[0], parsed.arguments[1]);
-  if (!parsed.is_sequence() && !parsed.is_map()) return object_of(type);
+  if (parsed.is_sequence()) return sequence_of(type.name, parsed.arguments[0]);
+  if (!parsed.is_map()) return object_of(type);
 
-  LayoutNode collection{
-      .kind = NodeKind::kCollection, .type_name = type.name, .is_framed = true, .is_map = parsed.is_map()};
+  LayoutNode map{.kind = NodeKind::kCollection, .type_name = type.name, .is_framed = true, .is_map = true};
   ++varying_depth_;
-  collection.children.push_back(parsed.is_map() ? pair_of(parsed.arguments[0], parsed.arguments[1])
-                                                : value_of({parsed.arguments[0]}));
+  map.children.push_back(pair_of(parsed.arguments[0], parsed.arguments[1]));
   --varying_depth_;
-  return collection;
+  return map;
+}
+
+LayoutNode ClassLayouts::sequence_of(const std::string& type_name, const std::string& element_type) {
+  LayoutNode sequence{.kind = NodeKind::kCollection, .type_name = type_name, .is_framed = true};
+  // Following pointers at every depth would lay out a whole graph of classes.
+  sequence.holds_pointers = element_type.ends_with('*') && varying_depth_ == 0;
+  ++varying_depth_;
+  LayoutNode element = value_of({sequence.holds_pointers ? without_star(element_type) : element_type});
+  --varying_depth_;
+  if (sequence.holds_pointers && element.kind != NodeKind::kObject) element = {.type_name = element_type};
+  sequence.may_hold_empty_objects = !sequence.holds_pointers && element.is_empty_object();
+  sequence.children.push_back(std::move(element));
+  return sequence;
 }
 
 LayoutNode ClassLayouts::clone_of(const ClassRef& type) {
@@ -164,6 +197,14 @@ LayoutNode ClassLayouts::object_of(const ClassRef& type) {
   if (info == nullptr || info->GetElements() == nullptr || open_classes_.size() >= kMaxClassDepth ||
       std::ranges::count(open_classes_, type.name) > 0) {
     return object;
+  }
+  if (const std::string element_type = element_type_of_proxy(*info); !element_type.empty()) {
+    open_classes_.push_back(type.name);
+    LayoutNode collection = sequence_of(type.name, element_type);
+    open_classes_.pop_back();
+    collection.is_tentative = true;
+    collection.may_hold_empty_objects |= collection.children[0].kind == NodeKind::kUnknown;
+    return collection;
   }
   object.kind = NodeKind::kObject;
   object.class_version = info->GetClassVersion();
@@ -264,7 +305,8 @@ LayoutNode ClassLayouts::member_of(const ClassRef& owner, std::string_view name,
   };
   TObject* found = index < elements.GetEntriesFast() ? elements.UncheckedAt(index) : nullptr;
   if (found == nullptr || !is_named(found)) {
-    found = nullptr;
+    // The branch of a base class may have the name of its parent, as that of a single ElementLink does.
+    if (dynamic_cast<TStreamerBase*>(found) == nullptr) found = nullptr;
     for (TObject* element : elements) found = is_named(element) ? element : found;
   }
   if (found == nullptr) return {.type_name = "member of " + owner.name};

@@ -39,6 +39,7 @@ class ClassLayouts {
 
   TStreamerInfo* find(const ClassRef& type);
   LayoutNode object_of(const ClassRef& type);
+  LayoutNode sequence_of(const std::string& type_name, const std::string& element_type);
   LayoutNode pair_of(const std::string& first, const std::string& second);
   LayoutNode pointer_to(const std::string& type_name);
   LayoutNode member(TStreamerElement& element, Scope& earlier);

@@ -10,6 +10,8 @@ constexpr std::uint16_t kMemberwiseFlag = 0x4000;
 constexpr std::uint32_t kIsReferenced = 1U << 4;
 constexpr std::uint32_t kHasUuid = 1U << 5;
 constexpr std::uint32_t kClonesMemberwise = 1U << 12;
+/// A greater count of objects that take no bytes is taken for damage.
+constexpr std::uint32_t kMaxEmptyObjects = 1U << 24;
 
 /// Returns whether a later member of the same object, or of a derived class, takes its length from this node.
 bool provides_counter(const LayoutNode& node) {
@@ -80,7 +82,7 @@ bool EntryDecoder::decode_numbers_in_bulk(const Basket& basket, std::uint64_t be
     return true;
   }
   const bool is_counted = layout_.is_split_member || top.extent == LayoutNode::Extent::kCounterInBranch;
-  if (top.kind != NodeKind::kNumber || sink.values == nullptr || sink.counts != nullptr ||
+  if (top.kind != NodeKind::kNumber || top.is_reference || sink.values == nullptr || sink.counts != nullptr ||
       (top.extent != LayoutNode::Extent::kOnce && top.extent != LayoutNode::Extent::kCounterInBranch)) {
     return false;
   }
@@ -107,7 +109,7 @@ bool EntryDecoder::decode_vectors_in_bulk(const Basket& basket, std::uint64_t be
   if (top.kind != NodeKind::kCollection || layout_.is_split_member || basket.offsets.empty()) return false;
   const LayoutNode& element = top.children[0];
   Buffer<std::uint32_t>* counts = sinks_[top.id].counts;
-  if (element.kind != NodeKind::kNumber || element.varies() || counts == nullptr) return false;
+  if (element.kind != NodeKind::kNumber || element.varies() || element.is_reference || counts == nullptr) return false;
 
   // Most vectors are short, and copying a fixed number of bytes is several times faster than a call of memcpy.
   constexpr std::size_t kShortBytes = 32;
@@ -183,7 +185,7 @@ void EntryDecoder::read_member(const LayoutNode& node, std::uint64_t objects, bo
 
 void EntryDecoder::read_instances(const LayoutNode& node, std::uint64_t count) {
   if (node.kind == NodeKind::kNumber && !node.varies()) {
-    read_numbers(node, count);
+    node.is_reference ? read_references(node, count) : read_numbers(node, count);
     return;
   }
   require_intact(count <= std::max<std::size_t>(in_.rest().size(), 1), "it counts more elements than it has bytes");
@@ -197,7 +199,6 @@ void EntryDecoder::read_instances(const LayoutNode& node, std::uint64_t count) {
       case NodeKind::kRootCollection: read_root_collection(node); break;
       case NodeKind::kSplitCount: note_count(node, in_.number<std::uint32_t>()); break;
       case NodeKind::kTObject: skip_tobject(); break;
-      case NodeKind::kTRef: (skip_tobject() & kHasUuid) != 0 ? in_.text() : in_.take(2); break;
       case NodeKind::kUnknown: skip_to(read_byte_count()); break;
     }
   }
@@ -241,6 +242,15 @@ void EntryDecoder::read_varying_numbers(const LayoutNode& node, std::uint64_t in
   }
   note_count(node, length);
   read_numbers(node, length * node.fixed_count());
+}
+
+void EntryDecoder::read_references(const LayoutNode& node, std::uint64_t count) {
+  for (std::uint64_t i = 0; i < count; ++i) {
+    std::string_view id;
+    // What follows names the process that numbered the object.
+    (skip_tobject(&id) & kHasUuid) != 0 ? in_.text() : in_.take(2);
+    if (ColumnData* values = sinks_[node.id].values) node.number.decode(id, values->bytes);
+  }
 }
 
 void EntryDecoder::read_text(const LayoutNode& node) {
@@ -326,7 +336,7 @@ void EntryDecoder::read_framed_collections(const LayoutNode& node, std::uint64_t
   if (instances == 0) return skip_to(frame_end);
   const LayoutNode& element = node.children[0];
   const bool can_skip = instances == 1 && !sinks_[element.id].is_needed;
-  require_intact(can_skip || !memberwise || element.kind == NodeKind::kObject,
+  require_intact(can_skip || !memberwise || (element.kind == NodeKind::kObject && !node.holds_pointers),
                  "plain elements are marked as having members");
   if (memberwise) can_skip ? read_class_version(LayoutNode{}) : read_class_version(element);
   if (can_skip) {
@@ -338,7 +348,8 @@ void EntryDecoder::read_framed_collections(const LayoutNode& node, std::uint64_t
 
 std::uint32_t EntryDecoder::read_count(const LayoutNode& node) {
   const auto count = in_.number<std::uint32_t>();
-  require_intact(count <= in_.rest().size(), "it counts more elements than it has bytes");
+  require_intact(count <= in_.rest().size() || (node.may_hold_empty_objects && count <= kMaxEmptyObjects),
+                 "it counts more elements than it has bytes");
   note_count(node, count);
   return count;
 }
@@ -349,6 +360,10 @@ void EntryDecoder::read_collection(const LayoutNode& node, bool memberwise) {
   if (memberwise) {
     if (count == 0) return;
     for (const LayoutNode& inner : element.children) read_member(inner, count, true);
+  } else if (node.holds_pointers && sinks_[element.id].is_needed) {
+    read_targets(element, count);
+  } else if (node.holds_pointers) {
+    for (std::uint32_t i = 0; i < count; ++i) skip_pointer();
   } else if (node.is_map) {
     require_intact(element.kind == NodeKind::kObject, "a map holds a type that the file does not describe");
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -375,8 +390,14 @@ void EntryDecoder::read_root_collection(const LayoutNode& node) {
   const bool holds_pointers = node.type_name == "TObjArray";
   if (!node.children.empty() && sinks_[node.children[0].id].is_needed) {
     in_.take(4);  // the first index
-    holds_pointers ? read_targets(node.children[0], count)
-                   : read_clones(node.children[0], clone_class, count, (bits & kClonesMemberwise) != 0);
+    if (holds_pointers) {
+      read_targets(node.children[0], count);
+    } else if (node.type_name == "TRefArray") {
+      in_.take(2);  // the process that numbered the objects
+      read_numbers(node.children[0], count);
+    } else {
+      read_clones(node.children[0], clone_class, count, (bits & kClonesMemberwise) != 0);
+    }
     require_at(end);
   } else {
     if (ColumnData* classes = sinks_[node.id].values; classes != nullptr && !holds_pointers) {
@@ -394,7 +415,8 @@ void EntryDecoder::read_root_collection(const LayoutNode& node) {
 void EntryDecoder::read_targets(const LayoutNode& target, std::uint32_t count) {
   for (std::uint32_t i = 0; i < count; ++i) {
     if ((RootCursor(in_).number<std::uint32_t>() & kByteCountFlag) == 0) {
-      fail(ErrorCode::kUnsupported, "a TObjArray has a gap, or holds an object twice");
+      fail(ErrorCode::kUnsupported,
+           "an array of pointers has a gap, or an object that is stored elsewhere in the entry");
     }
     read_target(target);
   }
@@ -415,10 +437,17 @@ void EntryDecoder::read_clones(const LayoutNode& clone, std::string_view stored_
   }
 }
 
-/// Skips a TObject and returns its status bits.
-std::uint32_t EntryDecoder::skip_tobject() {
-  // Skip the version, which a byte count may precede, and the unique id.
-  in_.take((in_.number<std::uint16_t>() & (kByteCountFlag >> 16)) != 0 ? 8 : 4);
+void EntryDecoder::skip_pointer() {
+  // Without a byte count it is null, or refers to an object that appeared earlier in this entry.
+  const bool has_object = (RootCursor(in_).number<std::uint32_t>() & kByteCountFlag) != 0;
+  has_object ? skip_to(read_byte_count()) : void(in_.take(4));
+}
+
+std::uint32_t EntryDecoder::skip_tobject(std::string_view* unique_id) {
+  // A byte count may precede the version.
+  if ((in_.number<std::uint16_t>() & (kByteCountFlag >> 16)) != 0) in_.take(4);
+  const std::string_view id = in_.take(4);
+  if (unique_id != nullptr) *unique_id = id;
   const auto bits = in_.number<std::uint32_t>();
   if ((bits & kIsReferenced) != 0) in_.take(2);
   return bits;

@@ -56,10 +56,11 @@ class EntryDecoder {
   void read_instances(const LayoutNode& node, std::uint64_t count);
   void read_numbers(const LayoutNode& node, std::uint64_t count);
   void read_varying_numbers(const LayoutNode& node, std::uint64_t index, std::uint64_t count);
+  void read_references(const LayoutNode& node, std::uint64_t count);
   void read_text(const LayoutNode& node);
   void read_object(const LayoutNode& node);
   void read_pointer(const LayoutNode& node);
-  /// These read the object behind a pointer, and the objects behind a TObjArray's pointers.
+  /// These read the object behind a pointer, and the objects behind a collection's pointers.
   void read_target(const LayoutNode& target);
   void read_targets(const LayoutNode& target, std::uint32_t count);
   /// Reads the collections of one member, which share a frame and the version of their elements.
@@ -69,7 +70,9 @@ class EntryDecoder {
   void read_root_collection(const LayoutNode& node);
   void read_clones(const LayoutNode& clone, std::string_view stored_class, std::uint32_t count, bool memberwise);
   void read_class_version(const LayoutNode& object);
-  std::uint32_t skip_tobject();
+  /// Skips a TObject and returns its status bits. `unique_id`, if not null, gets the stored bytes of its fUniqueID.
+  std::uint32_t skip_tobject(std::string_view* unique_id = nullptr);
+  void skip_pointer();
   std::string_view read_class_tag();
   /// Reads a byte count, and returns where the bytes that it counts end.
   const char* read_byte_count();

@@ -1,6 +1,7 @@
 // Describes the bytes of a branch's raw entries as a tree of nodes.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 
 #include "rootio/number_format.h"
@@ -17,10 +18,9 @@ struct LayoutNode {
     kObject,          ///< Its `children`, in order.
     kPointer,         ///< Null, or a class tag and then `children[0]`. Has no child if the target is not to be read.
     kCollection,      ///< A count, and that many instances of `children[0]`.
-    kRootCollection,  ///< A TClonesArray or TObjArray of `children[0]`. A TRefArray or TList gives only a count.
+    kRootCollection,  ///< A TClonesArray, TObjArray or TRefArray of `children[0]`. A TList gives only a count.
     kSplitCount,      ///< The size of a collection whose members have branches of their own.
     kTObject,
-    kTRef,
     kUnknown,  ///< Can only be skipped, by its byte count.
   };
 
@@ -53,6 +53,8 @@ struct LayoutNode {
   bool has_presence_byte = false;
   /// True for TObject::fBits, after which a referenced object has two more bytes.
   bool is_status_bits = false;
+  /// True for a TRef. Its number is the fUniqueID of the object that it refers to.
+  bool is_reference = false;
 
   /// True for a `char*` member, whose text has a four-byte length.
   bool has_wide_length = false;
@@ -67,6 +69,12 @@ struct LayoutNode {
   std::uint32_t class_checksum = 0;
   /// True for a map, whose pairs have no header.
   bool is_map = false;
+  /// True for a collection of pointers to `children[0]`.
+  bool holds_pointers = false;
+  /// True for a collection whose elements may take no bytes, so that the entry's size does not limit their number.
+  bool may_hold_empty_objects = false;
+  /// True for a collection that must be tried on some entries even if its elements are numbers.
+  bool is_tentative = false;
 
   /// The node's index within its layout, set by EntryLayout::number_nodes().
   std::size_t id = 0;
@@ -78,6 +86,12 @@ struct LayoutNode {
   [[nodiscard]] bool varies() const {
     return kind == Kind::kPointer || kind == Kind::kCollection || kind == Kind::kRootCollection ||
            kind == Kind::kSplitCount || extent != Extent::kOnce;
+  }
+  /// Returns whether this is an object whose class and base classes have no data members.
+  [[nodiscard]] bool is_empty_object() const {
+    return kind == Kind::kObject && std::ranges::all_of(children, [](const LayoutNode& inner) {
+             return inner.is_base && inner.is_empty_object();
+           });
   }
   /// Returns whether a node that varies can be read where it lies in an array: each instance must tell its own length.
   [[nodiscard]] bool can_be_row() const {

@@ -13,8 +13,10 @@ namespace {
 constexpr std::uint64_t kProbedEntries = 64;
 
 bool needs_probe(const LayoutNode& node) {
-  if (node.kind == NodeKind::kCollection) return needs_probe(node.children[0]);
-  return node.kind == NodeKind::kObject || node.kind == NodeKind::kPointer || node.kind == NodeKind::kRootCollection;
+  if (node.kind == NodeKind::kCollection)
+    return node.is_tentative || node.holds_pointers || needs_probe(node.children[0]);
+  return node.is_reference || node.kind == NodeKind::kObject || node.kind == NodeKind::kPointer ||
+         node.kind == NodeKind::kRootCollection;
 }
 
 /// Calls `visitor` on each node that can give a column.

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/nested_columns.h"
+#include "base/object_columns.h"
 #include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/number_format.h"
@@ -84,18 +85,20 @@ class NtupleSchema {
       add_wrapped();
     } else if (field.GetStructure() == Structure::kRecord) {
       const char* what = info.is_array ? "a collection of objects" : "an object";
-      if (is_listed) list(field, info, origin, fmt::format("{}, of which only members can be read", what));
+      const std::string_view rest = is_empty_record(field) ? kWithNoMembers : ", of which only members can be read";
+      if (is_listed) list(field, info, origin, fmt::format("{}{}", what, rest));
       add_members(field, info, origin);
     } else if (field.GetStructure() == Structure::kPlain && wraps_one) {
       // The field is a fixed array, an enum or an atomic.
-      if (const auto size = static_cast<std::uint32_t>(field.GetNRepetitions()); size > 0) {
-        if (std::exchange(info.is_array, true)) info.inner_sizes.push_back(size);
-        origin.multiplier *= size;
-      }
+      repeat(field, info, origin);
       add_wrapped();
     } else {
       info.type = field.GetStructure() == Structure::kPlain ? type_of(type_name) : Type::kOpaque;
       origin.values = field.GetId();
+      if (field.GetStructure() == Structure::kPlain && type_name.starts_with("std::bitset<")) {
+        info.type = Type::kBool;
+        repeat(field, info, origin);
+      }
       if (without_nesting(origin.row_lengths) == info.name) {
         if (info.type == Type::kOpaque) return;
         info.name = flat_values_name(info.name);
@@ -103,6 +106,22 @@ class NtupleSchema {
       list(field, info, origin,
            info.type == Type::kOpaque ? "of a type that cuts cannot read (" + type_name + ")" : "");
     }
+  }
+
+  /// Adds the dimension of a field that has a fixed number of elements.
+  static void repeat(const ROOT::RFieldDescriptor& field, ColumnInfo& info, FieldOrigin& origin) {
+    const auto size = static_cast<std::uint32_t>(field.GetNRepetitions());
+    if (size == 0) return;
+    if (std::exchange(info.is_array, true)) info.inner_sizes.push_back(size);
+    origin.multiplier *= size;
+  }
+
+  /// Returns whether a field is a record that has at most base classes, which are empty too.
+  [[nodiscard]] bool is_empty_record(const ROOT::RFieldDescriptor& field) const {
+    return field.GetStructure() == Structure::kRecord && std::ranges::all_of(field.GetLinkIds(), [&](FieldId id) {
+             const ROOT::RFieldDescriptor& inner = descriptor_.GetFieldDescriptor(id);
+             return inner.GetFieldName().starts_with(':') && is_empty_record(inner);
+           });
   }
 
   void add_members(const ROOT::RFieldDescriptor& record, const ColumnInfo& outer, const FieldOrigin& origin) {
@@ -124,6 +143,9 @@ class NtupleSchema {
     const std::string path = info.name;
     for (int copy = 2; !taken_names_.insert(info.name).second; ++copy) info.name = fmt::format("{}#{}", path, copy);
     info.opaque_reason = std::move(reason);
+    // ATLAS writes a colon for the dot that ends the name of a split branch.
+    if (const std::size_t colon = info.name.find(":."); colon != std::string::npos)
+      info.alias = std::string(info.name).erase(colon, 1);
     if (info.is_array) {
       const std::string group = !origin.row_lengths.empty() || origin.levels.empty()
                                     ? origin.row_lengths

@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "base/nested_columns.h"
+#include "base/object_columns.h"
 #include "rootio/branch_layout.h"
 #include "rootio/layout_probe.h"
 
@@ -18,6 +19,11 @@ namespace {
 std::string opaque_reason(const LayoutNode& node, bool in_array) {
   if (in_array && node.varies()) return node.kind == NodeKind::kPointer ? "an array of pointers" : "an array of arrays";
   if (node.kind == NodeKind::kCollection && node.children[0].varies()) return opaque_reason(node.children[0], true);
+  if (node.is_empty_object()) return fmt::format("an object ({}){}", node.type_name, kWithNoMembers);
+  if (node.kind == NodeKind::kCollection && node.children[0].is_empty_object())
+    return fmt::format("a collection of objects ({}){}", node.type_name, kWithNoMembers);
+  if (node.holds_pointers && node.children[0].kind == NodeKind::kUnknown)
+    return fmt::format("an array of pointers ({})", node.type_name);
   switch (node.kind) {
     case NodeKind::kObject: return fmt::format("an object ({}), of which only members can be read", node.type_name);
     case NodeKind::kPointer: return fmt::format("a pointer ({})", node.type_name);
@@ -25,7 +31,6 @@ std::string opaque_reason(const LayoutNode& node, bool in_array) {
     case NodeKind::kCollection:
     case NodeKind::kRootCollection: return fmt::format("a collection of objects ({})", node.type_name);
     case NodeKind::kTObject: return "ROOT's own bookkeeping (TObject)";
-    case NodeKind::kTRef: return "a reference to another object (TRef)";
     default: return fmt::format("of a type that cannot be read without its library ({})", node.type_name);
   }
 }
@@ -83,7 +88,7 @@ class SchemaBuilder {
   void add_branches(const TObjArray& branches, const std::string& parent_path,
                     const std::vector<std::string>& prefixes) {
     for (TBranch* branch : ROOT::Detail::TRangeStaticCast<TBranch>(branches)) {
-      std::string shown(without_dimensions(branch->GetName()));
+      std::string shown(name_of_branch(*branch, parent_path.empty()));
       if (shown.size() > 1 && shown.ends_with('.')) shown.pop_back();
       const auto prefix = std::ranges::find_if(prefixes, [&](const auto& name) { return shown.starts_with(name); });
       const std::string own = shown.substr(prefix == prefixes.end() ? 0 : prefix->size());
@@ -142,8 +147,8 @@ class SchemaBuilder {
       }
       return;
     }
-    if (is_leaves && leaves.GetEntriesFast() == 1 && names.shown == names.path) {
-      names.shown = without_dimensions(leaves.First()->GetName());
+    if (is_leaves && leaves.GetEntriesFast() == 1 && (parent_path.empty() || names.shown == names.path)) {
+      names.shown = declaration_of(*static_cast<const TLeaf*>(leaves.First())).name;
     }
     if (layout.top.kind == NodeKind::kSplitCount) counters_[&branch] = schema_.columns.size();
     if (layout.top.is_base && layout.top.kind == NodeKind::kObject && !parent_path.empty()) {

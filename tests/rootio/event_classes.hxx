@@ -108,6 +108,7 @@ struct Event : TNamed {
   std::map<std::string, int> by_name;
   std::map<int, std::vector<int>> by_number;
   std::vector<Hit> hits;
+  std::vector<Point*> owned;
   Point point;
   Point corners[2];
   Point* always = new Point;  //->
@@ -130,7 +131,7 @@ struct Event : TNamed {
     MEMBER(hits), MEMBER(point), MEMBER(corners), MEMBER(always), MEMBER(tracks), MEMBER(last);
     visit.nullable("sometimes", sometimes);
     visit.nullable("again", again);
-    MEMBER(nested), MEMBER(by_number);
+    MEMBER(nested), MEMBER(by_number), MEMBER(bits), MEMBER(owned);
   }
   ClassDefOverride(Event, 2)
 };

@@ -31,6 +31,7 @@ def write_objects():
     # ACLiC would take three times as long.
     classes = ["Point+", "Labelled+", "Hit+", "Track+", "HandWritten-", "Event+", "std::vector<Hit>+"]
     classes += ["std::vector<Double32_t>+", "std::set<short>+", "std::map<int,std::vector<int>>+"]
+    classes += ["std::vector<Point*>+", "std::bitset<12>+"]
     Path("LinkDef.h").write_text("".join(f"#pragma link C++ class {name};\n" for name in classes))
     subprocess.run(["rootcling", "-f", "dictionary.cxx", HERE / "event_classes.hxx", "LinkDef.h"], check=True)
     flags = subprocess.check_output(["root-config", "--cflags"], text=True).split()

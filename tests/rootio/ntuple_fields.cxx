@@ -4,6 +4,7 @@
 #include <ROOT/RVec.hxx>
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <map>
 #include <optional>
 #include <variant>
@@ -22,6 +23,7 @@ void write_fields(const std::string& path, int entries) {
   auto words = model->MakeField<std::vector<std::string>>("words");
   auto corners = model->MakeField<std::vector<std::array<int, 2>>>("corners");
   auto pairs = model->MakeField<std::vector<std::pair<int, float>>>("pairs");
+  auto bits = model->MakeField<std::bitset<10>>("bits");
   auto maybe = model->MakeField<std::optional<int>>("maybe");
   auto nested = model->MakeField<std::vector<std::vector<int>>>("nested");
   for (const std::string name : {"half", "truncated", "quantized"}) {
@@ -62,6 +64,7 @@ void write_fields(const std::string& path, int entries) {
     words->assign(size, std::to_string(i));
     corners->assign(size, {i, -i});
     pairs->assign(size, {i, i * 0.5F});
+    *bits = i;
     *maybe = size == 0 ? std::nullopt : std::optional(i);
     nested->assign(size, {1, 2});
     late_items->assign(size, i);

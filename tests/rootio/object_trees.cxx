@@ -56,6 +56,12 @@ struct Filler {
     } else if constexpr (std::is_same_v<T, TClonesArray>) {
       value.Delete();
       for (int i = 0, end = length(); i < end; ++i) (*this)("", *static_cast<Track*>(value.ConstructedAt(i)));
+    } else if constexpr (std::is_same_v<T, std::bitset<12>>) {
+      value = random();
+    } else if constexpr (std::is_same_v<T, std::vector<Point*>>) {
+      for (const Point* point : value) delete point;
+      value.resize(length());
+      for (Point*& point : value) point = new Point(made<Point>());
     } else if constexpr (std::is_pointer_v<T>) {
       (*this)("", *value);
     } else if constexpr (HasMembers<T>) {
@@ -118,6 +124,8 @@ struct Reporter {
       for (int i = 0; i < value.GetSize(); ++i) add(value[i]);
     } else if constexpr (std::is_same_v<Plain, TClonesArray>) {
       for (TObject* track : value) report(*static_cast<Track*>(track));
+    } else if constexpr (std::is_same_v<Plain, std::bitset<12>>) {
+      for (std::size_t i = 0; i < value.size(); ++i) add(value.test(i));
     } else if constexpr (std::is_pointer_v<Plain>) {
       if (value != nullptr) report(*value);
     } else if constexpr (HasMembers<Plain>) {
@@ -133,7 +141,7 @@ struct Reporter {
     for (int i = 0; i < count; ++i) (*this)(name, values[i]);
   }
   void nullable(const char* name, Point* point) { (*this)(name, point); }
-  void reference(TRef&, TObject&) {}
+  void reference(TRef& reference, TObject&) { Reporter{row, path + ".partner"}.add(reference.GetUniqueID()); }
 };
 
 /// What a tree holds, each as a top branch.

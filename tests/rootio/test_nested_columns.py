@@ -27,7 +27,7 @@ def test_values_and_rows_are_uproots(skimdex, data, name):
     skimdex("index", "none.skx", path, "--tree", TREES[name], "--tags", "@none")
     expected = {}
     for column in skimdex.rows("info", "none.skx"):
-        if not column["type"].endswith("[][]") or column["type"].startswith("opaque"):
+        if not column["type"].endswith("[][]") or column["type"].startswith(("opaque", "object")):
             continue
         try:
             entries = judge.nested(column["name"])

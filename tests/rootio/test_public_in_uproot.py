@@ -3,9 +3,10 @@
 import contextlib
 
 import pytest
+import uproot
 from rootio.columns import differing, select_all
 from rootio.public import TREES
-from rootio.uproot_judge import Unreadable, judge_of
+from rootio.uproot_judge import Unreadable, holds_values, judge_of
 
 # How many columns uproot can judge, where that is not all.
 JUDGED = {
@@ -15,10 +16,10 @@ JUDGED = {
     "uproot-issue-798.root": 916,
     "uproot-issue243.root": 2,
     "uproot-issue407.root": 16,
-    "uproot-issue513.root": 320,
+    "uproot-issue513.root": 330,
     "uproot-small-dy-nooffsets.root": 6,
 }
-NO_VALUES = {"uproot-empty.root", "uproot-issue-40.root", "uproot-issue485.root", "tree_with_doubly_jagged.root"}
+NO_VALUES = {"uproot-empty.root", "tree_with_doubly_jagged.root"}
 # uproot unpacks these reals with other rounding than ROOT.
 PACKED = "uproot-double32-float16.root"
 
@@ -46,3 +47,28 @@ def test_packed_reals_read_nearly_as_in_uproot(skimdex, data):
     assert len(found) == 12
     for column, entries in found.items():
         assert entries == [pytest.approx(entry, abs=1e-6) for entry in judge.column(column)], column
+
+
+def test_every_public_file_is_listed(data):
+    assert {path.name for path in (data / "root").iterdir() if path.suffix in (".root", ".dst", ".rtraw")} == set(TREES)
+
+
+@pytest.mark.parametrize("name", TREES)
+def test_no_column_is_opaque_that_uproot_can_read(skimdex, data, name):
+    """In all trees of the file. The members of an object are columns themselves, so they are judged in their turn."""
+    path = data / "root" / name
+    columns = skimdex.rows("info", path)
+    judges = {}
+    readable = []
+    for column in columns:
+        if not column["type"].startswith("opaque"):
+            continue
+        if column["tree"] not in judges:
+            judges[column["tree"]] = judge_of(path, column["tree"])
+        with contextlib.suppress(Unreadable):
+            if holds_values(judges[column["tree"]].nested(column["name"])):
+                readable.append(column["name"])
+    assert readable == []
+    with uproot.open(path) as file:
+        trees = file.keys(cycle=False, filter_classname=["TTree", "TNtuple", "ROOT::RNTuple"])
+        assert {column["tree"] for column in columns} == {tree for tree in trees if file[tree].keys()}

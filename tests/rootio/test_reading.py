@@ -151,6 +151,7 @@ def field_values(row):
         "corners": [row, -row] * size,
         "pairs.first": [row] * size,
         "pairs.second": [row / 2] * size,
+        "bits": [bool(row >> bit & 1) for bit in range(10)],
         "maybe": [row] if size else [],
         "nested": [1, 2] * size,
         "half": row,

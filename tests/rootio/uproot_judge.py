@@ -26,9 +26,26 @@ def flat(value):
         return items if value.dtype.kind in "biu" else flat(items)
     if isinstance(value, float):
         return [str(value)]
+    if isinstance(value, uproot.models.TRef.Model_TRef):
+        return [value.ref]
+    if isinstance(value, dict) and list(value) == ["ref"]:
+        return [value["ref"]]
     if isinstance(value, uproot.model.UnknownClass) or not hasattr(value, "__iter__"):
         raise Unreadable
     return [item for inner in value for item in flat(inner)]
+
+
+def holds_values(value):
+    """Whether there is a number or a text anywhere in what uproot has read."""
+    if value is None or isinstance(value, uproot.model.UnknownClass):
+        return False
+    if isinstance(value, str | bytes | int | float | numpy.number | numpy.bool_ | uproot.models.TRef.Model_TRef):
+        return True
+    if isinstance(value, dict | uproot.containers.STLMap):
+        return len(value) > 0 and (not isinstance(value, dict) or holds_values(list(value.values())))
+    if isinstance(value, uproot.Model) and not hasattr(value, "__len__"):
+        return holds_values(value.all_members)
+    return any(holds_values(item) for item in value)
 
 
 def member(value, path):
@@ -83,8 +100,12 @@ class TreeJudge(Judge):
             self.add(branch.branches, path, bases)
 
     def read(self, path):
+        branch = self.branches[path]
         try:
-            return self.branches[path].array(library="np")
+            # uproot gives these only as Awkward arrays.
+            if branch.typename == "TRef[]" or branch.typename.startswith("std::bitset"):
+                return branch.array().tolist()
+            return branch.array(library="np")
         except Exception:
             return None
 

@@ -78,9 +78,9 @@ def test_public_files_keep_their_values_both_ways(skimdex, data, out, name, tree
 
 
 def test_what_cannot_be_converted_is_refused_by_name(skimdex, data, out):
-    source = data / "root/uproot-issue-40.root"
+    source = data / "root/uproot-mc10events.root"
     said = skimdex("skim", source, "", "--as", "rntuple", "-o", out, status=1).stderr
-    assert "bitset8 cannot be converted" in said and "--branches '!bitset8'" in said
+    assert "Info.triggerBits cannot be converted" in said and "--branches '!Info.triggerBits'" in said
     assert not out.exists()
 
 
