@@ -58,7 +58,7 @@ foreach(part client sources column_cache profile tasks ingest skim analysis data
   target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp
-                  expr/program.cpp)
+                  expr/program.cpp expr/unquoted_names.cpp)
 # At -Og, g++ cannot obey xxHash's demands to inline.
 target_compile_definitions(skimdex_base PRIVATE $<$<CONFIG:Debug>:XXH_NO_INLINE_HINTS=1>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -95,6 +95,7 @@ if(SKIMDEX_WITH_ROOT)
   skimdex_cold_unit(rootio rootio/exports.cpp rootio/histograms.cpp rootio/plain_tree.cpp
                     rootio/provenance_objects.cpp rootio/run_task.cpp rootio/survey.cpp
                     rootio/file_contents.cpp rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp
+                    rootio/xaod/metadata.cpp
                     rootio/skim/branch_form.cpp rootio/skim/branch_globs.cpp rootio/skim/class_catalog.cpp
                     rootio/skim/computed_fields.cpp rootio/skim/field_*.cpp rootio/skim/*join*.cpp rootio/skim/object*.cpp
                     rootio/skim/output_file.cpp rootio/skim/skeleton.cpp rootio/skim/st*.cpp rootio/skim/tree_plan.cpp

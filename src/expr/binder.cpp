@@ -7,6 +7,7 @@
 #include "expr/functions.h"
 #include "expr/parser.h"
 #include "expr/typing.h"
+#include "expr/unquoted_names.h"
 #include "expr/varied_compiler.h"
 
 namespace skimdex::expr {
@@ -18,11 +19,25 @@ auto with_bound(Expr tree, std::string_view source, const Catalog& catalog, cons
                 std::vector<Doubt>* doubts, const Finish& finish) {
   // A request may hold a thousand large expressions.
   run_wait_callbacks();
+  const bool is_quoted_name = tree.op == Op::kQuotedName;
   require_bounded_definitions(tree, source, catalog, leaves);
   Graph graph;
   BindContext context(graph, catalog, leaves);
   TreeBinder binder(context, source, catalog.definitions().size(), catalog.dialect(), doubts);
-  return finish(binder, binder.whole(std::move(tree)), context.graph);
+  try {
+    return finish(binder, binder.whole(std::move(tree)), context.graph);
+  } catch (const Error& error) {
+    if (is_quoted_name) throw;
+    throw with_backtick_hint(error, source, catalog);
+  }
+}
+
+Expr parse_for(std::string_view source, const Catalog& catalog) {
+  try {
+    return parse(source, catalog.dialect());
+  } catch (const Error& error) {
+    throw with_backtick_hint(error, source, catalog);
+  }
 }
 
 bool has_no_value(const Bound& value) {
@@ -52,17 +67,23 @@ Expr compile(Expr tree, std::string_view source, const Catalog& catalog, const L
 }
 
 Expr compile(std::string_view source, const Catalog& catalog, const Leaves& leaves) {
-  return compile(parse(source, catalog.dialect()), source, catalog, leaves);
+  return compile(parse_for(source, catalog), source, catalog, leaves);
 }
 
 bool names_objects(std::string_view source, const Catalog& catalog, const Leaves& leaves) {
-  return with_bound(parse(source, catalog.dialect()), source, catalog, leaves, nullptr,
+  return with_bound(parse_for(source, catalog), source, catalog, leaves, nullptr,
                     [](TreeBinder&, const Bound& value, Graph&) { return has_no_value(value); });
 }
 
 std::vector<Doubt> doubts_about(std::string_view source, const Catalog& catalog) {
   std::vector<Doubt> doubts;
-  if (catalog.dialect() != Dialect::kOwn || source.find_first_of("/%^*([") == std::string_view::npos) return doubts;
+  if (catalog.dialect() != Dialect::kOwn) return doubts;
+  if (const std::optional<UnquotedName> odd = find_unquoted_name(source, catalog)) {
+    doubts.push_back({.place = odd->place,
+                      .text = fmt::format("this is computed from its parts; for the branch, write `{}`", odd->name),
+                      .is_about_root = false});
+  }
+  if (source.find_first_of("/%^*([") == std::string_view::npos) return doubts;
   Expr tree = parse(source);
   // No tool of ROOT takes a comprehension, so one that has it was not pasted from there.
   bool is_pythons = false;
@@ -75,7 +96,7 @@ std::vector<Doubt> doubts_about(std::string_view source, const Catalog& catalog)
 Expr compile_cut(std::string_view source, const Catalog& catalog) {
   if (trimmed(source).empty()) return make_flag(true);
   if (!catalog.cut_variations().empty()) return compile_varied_cut(source, catalog);
-  Expr tree = parse(source, catalog.dialect());
+  Expr tree = parse_for(source, catalog);
   const Place place = tree.place;
   return with_bound(std::move(tree), source, catalog, {}, nullptr, [&](TreeBinder& binder, Bound value, Graph& graph) {
     Expr cut = binder.plain(binder.as_test(std::move(value), place), place);

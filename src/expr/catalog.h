@@ -21,6 +21,18 @@ struct Definition {
 /// What takes the place of some columns, definitions or labels.
 using Variation = std::vector<Definition>;
 
+/// How the name of a collection leads to its members, where they are not named `NAME.*` or `NAME_*`.
+struct CollectionNames {
+  /// With the suffix `Aux`, the columns `JetsAux.*` are members of `Jets`.
+  std::vector<std::string> suffixes;
+  /// With the prefix `Analysis`, `Jets` stands for `AnalysisJets`, unless it names something itself.
+  std::vector<std::string> prefixes;
+
+  SKIMDEX_FIELDS(suffixes, prefixes)
+  bool operator==(const CollectionNames&) const = default;
+  [[nodiscard]] bool empty() const { return suffixes.empty() && prefixes.empty(); }
+};
+
 /// The names that an expression may use. The constructor's arguments must outlive the catalog.
 class Catalog {
  public:
@@ -39,6 +51,9 @@ class Catalog {
   [[nodiscard]] Dialect dialect_of_definition(std::size_t index) const {
     return is_stored(index) ? Dialect::kOwn : dialect_;
   }
+
+  void use_collection_names(CollectionNames names) { collection_names_ = std::move(names); }
+  [[nodiscard]] const CollectionNames& collection_names() const { return collection_names_; }
 
   /// `tables` must outlive the catalog.
   void use_tables(std::span<const LookupTable> tables) { tables_ = tables; }
@@ -64,6 +79,9 @@ class Catalog {
   [[nodiscard]] std::vector<std::string> readable_matching(const std::string& glob) const;
   /// Returns each expression that a tree's alias of this name stands for in some file.
   [[nodiscard]] std::set<std::string> formulas(std::string_view name) const;
+  /// Some files have flags that they give no names, such as triggers without a menu. An opaque column such as `HLT_*`
+  /// stands for them. Returns the one that `name` would belong to, or null.
+  [[nodiscard]] const ColumnInfo* unnamed_flags_like(std::string_view name) const;
   /// Returns null if no label has this name.
   [[nodiscard]] const LabelInfo* label(std::string_view name) const;
   /// Returns "; did you mean ...?" for an error message, or an empty string if no name is close. `known` has
@@ -79,6 +97,7 @@ class Catalog {
   std::span<const Definition> definitions_;
   std::span<const LabelInfo> labels_;
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
+  CollectionNames collection_names_;
   std::span<const LookupTable> tables_;
   std::span<const Variation> cut_variations_;
   bool varies_only_simulation_ = false;
@@ -92,6 +111,13 @@ void require_plain_name(std::string_view name, std::string_view what);
 
 /// Returns the part of a dotted name after its last separator.
 std::string_view member_name(std::string_view name);
+
+/// Returns whether a name can stand in an expression only in backticks.
+bool needs_backticks(std::string_view name);
+
+/// Returns whether a glob matches a branch's name. Brackets in it may also stand for themselves, as in `hit[0].*`, and
+/// a name in backticks matches only itself.
+bool branch_matches(const std::string& pattern, const std::string& name);
 
 /// Returns whether a glob of --tags matches the column's name, its alias, or the part of its name after a separator.
 bool column_matches(const std::string& pattern, const ColumnInfo& column);

@@ -56,9 +56,11 @@ class Lexer {
   Token name() {
     while (true) {
       while (continues_name(peek())) ++at_;
-      if (peek() == '.' && starts_name(peek(1))) {
+      // podio numbers branches as in `Muon#0.index`, and flat CAF files have counters such as `rec.slc..length`.
+      if ((peek() == '.' && starts_name(peek(1))) || (peek() == '#' && is_digit(peek(1)))) {
         at_ += 1;
-      } else if (const auto pair = source_.substr(at_, 2); (pair == "::" || pair == "->") && starts_name(peek(2))) {
+      } else if (const auto pair = source_.substr(at_, 2);
+                 (pair == "::" || pair == "->" || pair == "..") && starts_name(peek(2))) {
         at_ += 2;
       } else {
         break;
@@ -151,6 +153,12 @@ std::vector<Token> tokenize(std::string_view source) {
   std::vector<Token> tokens{lexer.next()};
   while (tokens.back().kind != TokenKind::kEnd) tokens.push_back(lexer.next());
   return tokens;
+}
+
+bool is_one_name(std::string_view text) {
+  if (text.empty() || !starts_name(text[0]) || text.find("->") != std::string_view::npos) return false;
+  const Token token = Lexer(text).next();
+  return token.kind == TokenKind::kName && token.text.size() == text.size();
 }
 
 Expr literal_of(const Token& token, std::string_view source) {

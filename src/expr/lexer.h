@@ -20,6 +20,9 @@ struct Token {
 /// Splits `source` into tokens, which point into it. The last token is kEnd.
 std::vector<Token> tokenize(std::string_view source);
 
+/// Returns whether `text` is a single kName token that stands for just that text.
+bool is_one_name(std::string_view text);
+
 /// Returns the literal that a kNumber or kText token spells.
 Expr literal_of(const Token& token, std::string_view source);
 

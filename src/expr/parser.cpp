@@ -213,7 +213,7 @@ class Parser {
         expect(")");
         continue;
       }
-      if (peek().kind != TokenKind::kName || peek().text.find_first_of(".:-") != std::string_view::npos)
+      if (peek().kind != TokenKind::kName || peek().text.find_first_of(".:-#") != std::string_view::npos)
         refuse_token("expected a new name here, as in `for m in Muon`");
       const Token& name = take();
       parts.push_back(node(Op::kName, name.place.begin, {}, std::string(name.text)));

@@ -99,8 +99,11 @@ class Chooser {
   }
   /// Returns a catalog of the surveyed columns, the labels, and the first `definitions` definitions.
   [[nodiscard]] expr::Catalog catalog(std::size_t definitions = SIZE_MAX) const {
-    return {survey_.columns(),
-            std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())), labels_};
+    expr::Catalog names(survey_.columns(),
+                        std::span(settings_.definitions).first(std::min(definitions, settings_.definitions.size())),
+                        labels_);
+    names.use_collection_names(settings_.profile.collections);
+    return names;
   }
 
   [[nodiscard]] std::string tree_asked_for() const {

@@ -12,12 +12,17 @@
 namespace skimdex::output {
 namespace {
 
-/// RNTuples allow no dots in a name, and the leaves of a TTree no colons.
-std::string branch_name(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return c == '.' || c == ':'; }, '_');
+/// RNTuples allow no dots in a name, and the leaves of a TTree no colons. In the name of a stored column, other signs
+/// give way to underscores too. An expression needs a name from the user.
+std::string branch_name(std::string name, const expr::Catalog& catalog) {
   const auto is_unfit = [](unsigned char c) {
     return c <= ' ' || std::string_view("[]()/\\*+-<>=!&|?,%\"").find(c) != std::string_view::npos;
   };
+  if (std::ranges::any_of(name, is_unfit) && !catalog.matches(name).empty()) {
+    std::erase(name, ']');
+    std::ranges::replace_if(name, is_unfit, '_');
+  }
+  std::ranges::replace_if(name, [](char c) { return c == '.' || c == ':'; }, '_');
   if (name.empty() || std::ranges::any_of(name, is_unfit))
     fail(ErrorCode::kBadRequest, "'{}' cannot name a branch; give it a name with --define NAME=EXPRESSION", name);
   return name;
@@ -102,11 +107,11 @@ void TableLayout::add(WantedColumn wanted) {
   const expr::Expr& values = part.values;
   Column column{.length_columns = part.lengths.size()};
   ColumnForm& form = column.form;
-  form.name = is_for_root ? branch_name(wanted.name) : wanted.name;
+  form.name = is_for_root ? branch_name(wanted.name, snapshot_->catalog()) : wanted.name;
   form.type = wanted.type.value_or(expr::own_type(values, std::bind_front(&TableLayout::type_of, this)));
   form.depth = std::max<std::size_t>(part.lengths.size(), values.is_array ? 1 : 0);
   if (!wanted.counter.empty() && form.depth == 1 && is_number(form.type)) {
-    form.counter = branch_name(wanted.counter);
+    form.counter = branch_name(wanted.counter, snapshot_->catalog());
     column.counter = places_.at(form.counter);
   }
   if (wanted.missing == Missing::kFlagged && !is_real(form.type)) {

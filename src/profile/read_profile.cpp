@@ -106,6 +106,7 @@ class ProfileReader {
          [this](const YamlValue& value) { profile_.sum_of_weights = read_matchers(value, Use::kSum); }},
         {"tags", [this](const YamlValue& value) { read_tags(value); }},
         {"define", each_member(&ProfileReader::read_definition)},
+        {"collections", [this](const YamlValue& value) { read_collections(value); }},
         {"plugins", [&](const YamlValue& value) { read_plugins(value, file.path); }},
         {"side_trees", into(profile_.side_trees)},
         {"needed_trees", into(profile_.needed_trees)},
@@ -171,6 +172,11 @@ class ProfileReader {
     const YamlValue::Reader expression = expression_into(place->expression);
     value.is_mapping() ? read_note(value, {{"value", expression}}) : expression(value);
     if (place->expression.empty()) value.refuse(value.key() + " needs a `value`");
+  }
+
+  void read_collections(const YamlValue& value) {
+    expr::CollectionNames& names = profile_.collections = {};
+    value.read_members({{"suffixes", into(names.suffixes)}, {"prefixes", into(names.prefixes)}});
   }
 
   void read_plugins(const YamlValue& value, const std::filesystem::path& profile_path) {

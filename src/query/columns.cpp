@@ -1,5 +1,6 @@
 #include "query/columns.h"
 
+#include "base/nested_columns.h"
 #include "base/text.h"
 #include "base/tree_paths.h"
 #include "expr/binder.h"
@@ -31,6 +32,9 @@ void add_column(RowColumn column, std::vector<RowColumn>& columns) {
 }
 
 void add_columns(const std::string& text, const expr::Catalog& catalog, std::vector<RowColumn>& columns) {
+  // A branch may be listed by its name as it is, even if that could also be read as an expression.
+  if (expr::needs_backticks(text) && !is_nesting_part(text) && catalog.matches(text).size() == 1)
+    return add_column({text, '`' + text + '`', expr::compile_name(text, catalog)}, columns);
   try {
     add_column({without_backticks(text), text, expr::compile(text, catalog)}, columns);
   } catch (const Error&) {

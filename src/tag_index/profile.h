@@ -78,10 +78,11 @@ struct Profile {
   std::string warning_if_empty;
   /// The trees and objects that skims leave out, unless the lists above name them.
   std::vector<std::string> left_out;
+  expr::CollectionNames collections;
 
   SKIMDEX_FIELDS(name, recognisers, trees, ids, tags, definitions, notes, plugins, labels, sum_of_weights, side_trees,
                  needed_trees, objects, linked_trees, warning_if_empty)
-  SKIMDEX_ADDED_FIELDS(2, left_out)
+  SKIMDEX_ADDED_FIELDS(2, left_out, collections)
   bool operator==(const Profile&) const = default;
 
   /// Returns the last note that matches the column, or a blank note if none does.

@@ -102,6 +102,7 @@ Snapshot::Stored::Stored(std::shared_ptr<const storage::Store> own_store, std::o
 Snapshot::Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version)
     : stored_(std::make_shared<Stored>(std::move(store), version)),
       catalog_(manifest().columns, manifest().settings.definitions, stored_->labels) {
+  catalog_.use_collection_names(manifest().settings.profile.collections);
   catalog_.allow_sum_of_weights();
 }
 
@@ -127,6 +128,7 @@ Snapshot::Snapshot(const Snapshot& base, const expr::RequestLanguage& language)
     catalog_ = expr::Catalog(manifest().columns, all_definitions_, stored_->labels);
     catalog_.use_dialect(expr::dialect_named(expr::dialect_name(language.dialect)),
                          manifest().settings.definitions.size());
+    catalog_.use_collection_names(manifest().settings.profile.collections);
     catalog_.use_tables(tables_);
     catalog_.allow_sum_of_weights();
   };

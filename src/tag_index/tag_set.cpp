@@ -111,7 +111,8 @@ TagSet::TagSet(const Settings& settings, std::vector<ColumnInfo> columns) : sche
       patterns.insert(patterns.end(), settings.profile.tags.begin(), settings.profile.tags.end());
   }
   for (const ColumnInfo& column : schema_.columns) schema_.tag_levels.push_back(tag_level_for(column, patterns));
-  const expr::Catalog catalog(schema_.columns, settings.definitions);
+  expr::Catalog catalog(schema_.columns, settings.definitions);
+  catalog.use_collection_names(settings.profile.collections);
   for (const expr::Definition& definition : settings.definitions) {
     // The globs choose among a profile's definitions as among branches.
     const bool is_wanted =

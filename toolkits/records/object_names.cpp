@@ -6,7 +6,8 @@
 namespace skimdex::records {
 
 std::shared_ptr<const ObjectNames> ObjectNames::with_field(const std::string& name) const {
-  const std::shared_ptr<ObjectNames> next(new ObjectNames(columns_, definitions_, fields_));
+  const std::shared_ptr<ObjectNames> next(
+      new ObjectNames(columns_, definitions_, fields_, catalog_.collection_names()));
   next->objects_ = objects_;
   next->fields_.insert(name);
   return next;
@@ -17,7 +18,8 @@ std::shared_ptr<const ObjectNames> ObjectNames::with_objects(const expr::Definit
     fail(ErrorCode::kBadRequest, "{} is taken; give the objects another name", definition.name);
   std::vector<expr::Definition> definitions = definitions_;
   definitions.push_back(definition);
-  const std::shared_ptr<ObjectNames> next(new ObjectNames(columns_, std::move(definitions), fields_));
+  const std::shared_ptr<ObjectNames> next(
+      new ObjectNames(columns_, std::move(definitions), fields_, catalog_.collection_names()));
   next->objects_ = objects_;
   next->objects_.insert(definition.name);
   return next;

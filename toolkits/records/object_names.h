@@ -14,7 +14,8 @@ class ObjectNames {
   ObjectNames() = default;
   /// Takes the columns and definitions of a dataset, which must outlive this and all that is made from it.
   explicit ObjectNames(const expr::Catalog& catalog)
-      : ObjectNames(catalog.columns(), {catalog.definitions().begin(), catalog.definitions().end()}, {}) {}
+      : ObjectNames(catalog.columns(), {catalog.definitions().begin(), catalog.definitions().end()}, {},
+                    catalog.collection_names()) {}
   ObjectNames(const ObjectNames&) = delete;
   ObjectNames& operator=(const ObjectNames&) = delete;
   ~ObjectNames() = default;
@@ -31,8 +32,10 @@ class ObjectNames {
 
  private:
   ObjectNames(std::span<const ColumnInfo> columns, std::vector<expr::Definition> definitions,
-              std::set<std::string> fields)
-      : columns_(columns), definitions_(std::move(definitions)), fields_(std::move(fields)) {}
+              std::set<std::string> fields, const expr::CollectionNames& collections)
+      : columns_(columns), definitions_(std::move(definitions)), fields_(std::move(fields)) {
+    catalog_.use_collection_names(collections);
+  }
 
   [[nodiscard]] bool names_objects(const std::string& name) const;
 

@@ -100,7 +100,8 @@ std::optional<Bound> TreeBinder::find(const std::string& name, bool is_bare) {
     if (objects) objects->plain = built_in->plain;
     return objects ? objects : built_in;
   }
-  return context_.catalog.formulas(name).empty() ? objects : alias(name);
+  if (!context_.catalog.formulas(name).empty()) return alias(name);
+  return objects ? objects : context_.stored.find_with_prefix(name);
 }
 
 Bound TreeBinder::with_defined_mass(const std::string& name, Bound objects) {
@@ -178,7 +179,11 @@ Bound TreeBinder::member(const Bound& value, const std::string& path) {
     return bound_of(std::move(members));
   }
   if (!value.object) graph_.refuse("this is {}, and only objects have members", describe(value));
-  const std::size_t dot = path.find('.');
+  // The counter `hits..length` lies beside `hits`, and not in it.
+  if (std::optional<Bound> counter =
+          path.find("..") != std::string::npos || path.starts_with('.') ? value.object->member(path) : std::nullopt)
+    return std::move(*counter);
+  const std::size_t dot = path.find('.', 1);
   const std::string first = path.substr(0, dot);
   const std::optional<Bound> found = value.object->member(first);
   if (!found) refuse_member(graph_, *value.object, first);
@@ -190,11 +195,16 @@ void TreeBinder::refuse_name(const std::string& name) {
     graph_.refuse("unknown name '{}'; put the cut in single quotes, since a shell expands $(...)", name);
   if (std::ranges::count(context_.catalog.tables(), name, &LookupTable::name) > 0)
     graph_.refuse("{0} is a table; call it with its coordinates, as in {0}(x)", name);
+  if (const ColumnInfo* unnamed = context_.catalog.unnamed_flags_like(name))
+    graph_.refuse("unknown name '{}'; {} is {}", name, unnamed->name, unnamed->opaque_reason);
   std::set<std::string> owners{"sum_of_weights"};
   for (const auto& [variable, value] : locals_) owners.insert(variable);
   for (const ColumnInfo& column : context_.catalog.columns()) {
     const std::size_t end = column.name.find_first_of("._");
     if (end != std::string::npos) owners.insert(column.name.substr(0, end));
+    for (const std::string& prefix : context_.catalog.collection_names().prefixes) {
+      if (column.name.starts_with(prefix) && end == std::string::npos) owners.insert(column.name.substr(prefix.size()));
+    }
   }
   const std::vector<std::string> others(owners.begin(), owners.end());
   // A name such as `MET_p` is meant for a column.

@@ -34,6 +34,14 @@ std::string unreadable_text(const ColumnInfo& column) {
 
 bool is_single_object(const ColumnInfo& column) { return column.type == Type::kOpaque && !column.is_array; }
 
+/// Returns what follows `owner` and a separator in a column's name, or else an empty text.
+std::string_view member_in(std::string_view column, std::string_view owner) {
+  if (column.size() <= owner.size() + 1 || !column.starts_with(owner) ||
+      kMemberSeparators.find(column[owner.size()]) == std::string_view::npos)
+    return {};
+  return column.substr(owner.size() + (column.substr(owner.size(), 2) == ":." ? 2 : 1));
+}
+
 }  // namespace
 
 Expr StoredObjects::leaf(const std::string& name) {
@@ -41,6 +49,9 @@ Expr StoredObjects::leaf(const std::string& name) {
   const std::vector<const ColumnInfo*> forms = catalog_.forms(name);
   if (forms.empty()) graph_.refuse("the files lack '{}'", name);
   const ColumnInfo& first = *forms[0];
+  const bool is_flag = first.type == Type::kBool && !first.is_array;
+  if (const ColumnInfo* unnamed = is_flag ? catalog_.unnamed_flags_like(name) : nullptr)
+    graph_.refuse("'{}' is not known in some files, where {} is {}", name, unnamed->name, unnamed->opaque_reason);
   Expr leaf{.op = Op::kColumn, .is_array = first.is_array, .cpp_type = first.type, .place = graph_.place, .text = name};
   for (const ColumnInfo* form : forms) {
     if (is_single_object(*form)) graph_.refuse("{}", unreadable_text(*form));
@@ -112,13 +123,22 @@ std::string StoredObjects::innermost_lengths(const std::string& name) const {
 const std::map<std::string, const ColumnInfo*>& StoredObjects::members_of(const std::string& prefix) {
   const auto [known, is_new] = members_.try_emplace(prefix);
   if (!is_new) return known->second;
-  for (const ColumnInfo& column : catalog_.columns()) {
-    const bool is_member = column.name.size() > prefix.size() + 1 && column.name.starts_with(prefix) &&
-                           kMemberSeparators.find(column.name[prefix.size()]) != std::string_view::npos;
-    if (is_member && column.formula.empty() && !is_nesting_part(column.name))
-      known->second.try_emplace(column.name.substr(prefix.size() + 1), &column);
-  }
+  const auto add_members = [&](const std::string& owner) {
+    for (const ColumnInfo& column : catalog_.columns()) {
+      const std::string_view member = member_in(column.name, owner);
+      if (!member.empty() && column.formula.empty() && !is_nesting_part(column.name))
+        known->second.try_emplace(std::string(member), &column);
+    }
+  };
+  for (const std::string& suffix : catalog_.collection_names().suffixes) add_members(prefix + suffix);
+  // Beside `JetsAux.pt`, a column `Jets_old` is another collection, and no member.
+  if (known->second.empty()) add_members(prefix);
   return known->second;
+}
+
+bool StoredObjects::has_suffixed_members(const std::string& prefix) {
+  const auto& members = members_of(prefix);
+  return !members.empty() && member_in(members.begin()->second->name, prefix).empty();
 }
 
 std::string StoredObjects::column_to_count(const std::map<std::string, const ColumnInfo*>& members) const {
@@ -178,12 +198,20 @@ std::optional<Bound> StoredObjects::find(const std::string& name) {
   return found_[name] = std::move(found);
 }
 
+std::optional<Bound> StoredObjects::find_with_prefix(const std::string& name) {
+  for (const std::string& prefix : catalog_.collection_names().prefixes) {
+    if (!members_of(prefix + name).empty()) return find(prefix + name);
+  }
+  return std::nullopt;
+}
+
 std::optional<Bound> StoredObjects::column_of_event(const std::string& name) {
   const std::vector<const ColumnInfo*> forms = catalog_.forms(name);
   if (forms.empty()) return std::nullopt;
   const ColumnInfo& column = *forms[0];
   if (std::ranges::all_of(forms, [](const ColumnInfo* form) { return is_single_object(*form); }) &&
       !members_of(name).empty()) {
+    if (has_suffixed_members(name)) return object(name, std::nullopt);
     // ATLAS stores a collection as an object whose members are arrays of one length.
     const std::string counted = column_to_count(members_of(name));
     return !counted.empty() && kinematic_named(counted.substr(name.size() + 1)) == "pt" ? collection(name, counted)
@@ -194,6 +222,11 @@ std::optional<Bound> StoredObjects::column_of_event(const std::string& name) {
     bound.rows = rows_of(name);
   } else if (const std::string values = flat_values_name(name); catalog_.knows(values)) {
     bound = {varied(values, leaf(values)), rows_of(values)};
+  } else if (has_suffixed_members(name)) {
+    // A skim may have kept the members alone, so they count the objects wherever they can.
+    const std::string counted = column_to_count(members_of(name));
+    const bool has_momentum = !counted.empty() && !kinematic_named(member_name(counted)).empty();
+    return collection(name, has_momentum ? counted : name);
   } else if (!members_of(name).empty()) {
     bound.collection = collection(name, name).collection;
     return bound;
@@ -303,7 +336,12 @@ Expr StoredObjects::checked(const Expr& array, const Row& row, Wide size) {
   return graph_.share(std::move(node));
 }
 
-Expr StoredObjects::identity(const std::string& prefix, const std::optional<Row>& row) {
+Expr StoredObjects::identity(const std::string& name, const std::optional<Row>& row) {
+  // `Jets` and `JetsAuxDyn` have the same objects.
+  std::string prefix = name;
+  for (const std::string& suffix : catalog_.collection_names().suffixes) {
+    if (name.ends_with(suffix)) prefix = name.substr(0, name.size() - suffix.size());
+  }
   // It depends on the name alone, so that a stored definition has the same meaning wherever it is used.
   const Wide first = Wide{checksum(prefix) >> 36} << 32;
   if (const std::string& owner = prefixes_by_identity_.try_emplace(first, prefix).first->second; owner != prefix)

@@ -18,6 +18,8 @@ class StoredObjects {
 
   /// Returns the column with this full name, or else what the columns `name.*` and `name_*` make up.
   std::optional<Bound> find(const std::string& name);
+  /// Returns the objects that `name` stands for with one of the catalog's prefixes before it.
+  std::optional<Bound> find_with_prefix(const std::string& name);
   /// Puts `value`, which is shared and has the column's shape, in place of a column. Call it before find().
   void replace(const std::string& name, Expr value) { replacements_[name] = std::move(value); }
   /// Makes a reduction of joined arrays missing in the events that their join lacks.
@@ -46,7 +48,10 @@ class StoredObjects {
   /// Returns the last column of row lengths under the opaque array `name`, or an empty text.
   [[nodiscard]] std::string innermost_lengths(const std::string& name) const;
   /// Returns the rest of each name that starts with `prefix` and a separator, and the first form of its column.
+  /// One of the catalog's suffixes may come before the separator.
   const std::map<std::string, const ColumnInfo*>& members_of(const std::string& prefix);
+  /// Returns whether some members of `prefix` have one of the catalog's suffixes.
+  [[nodiscard]] bool has_suffixed_members(const std::string& prefix);
   [[nodiscard]] std::string column_to_count(const std::map<std::string, const ColumnInfo*>& members) const;
   /// As column_to_count, but by the record's own counters. Returns nothing if `prefix` is no part of a flat record.
   std::optional<std::string> column_to_count_in_flat_record(const std::string& prefix);
@@ -61,7 +66,7 @@ class StoredObjects {
   Bound column_of_row(const std::string& name, const Row& row);
   /// Makes a file's event fail in which `array`, with `size` elements for each object, does not fit the collection.
   Expr checked(const Expr& array, const Row& row, Wide size);
-  Expr identity(const std::string& prefix, const std::optional<Row>& row);
+  Expr identity(const std::string& name, const std::optional<Row>& row);
 
   Graph& graph_;
   const Catalog& catalog_;

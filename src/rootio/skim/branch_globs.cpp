@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "expr/catalog.h"
 
 namespace skimdex::rootio {
 namespace {
@@ -38,7 +39,7 @@ std::vector<GlobDecision> apply_globs(const tasks::BranchChoice& choice, std::sp
     const std::string glob = text.substr(decision.keeps ? 0 : 1);
     bool matches_any = false;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (!glob_matches(glob, names[i])) continue;
+      if (!expr::branch_matches(glob, names[i])) continue;
       decisions[i] = decision;
       matches_any = true;
     }

@@ -103,6 +103,8 @@ void TreePlan::keep_matches(const tasks::BranchChoice& choice) {
     if (form.dotted_name != form.name) names.push_back(form.dotted_name);
     if (form.leaves.size() > 1) {
       for (const LeafForm& leaf : form.leaves) names.push_back(form.dotted_name + '.' + leaf.name);
+    } else if (form.leaves.size() == 1 && form.parent.empty() && form.leaves[0].type != Type::kOpaque) {
+      names.push_back(form.leaves[0].name);
     }
     owners.resize(names.size(), place);
   }
