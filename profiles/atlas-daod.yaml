@@ -41,9 +41,12 @@ sum_of_weights:
       CutBookkeepersAux.name == "AllExecutedEvents" && CutBookkeepersAux.inputStream == "StreamAOD"
       && CutBookkeepersAux.cycle == Max$(CutBookkeepersAux.cycle[
         CutBookkeepersAux.name == "AllExecutedEvents" && CutBookkeepersAux.inputStream == "StreamAOD"])]
+# It also has the trigger menus, and the keys of the containers that element links lead to.
 side_trees: MetaData
 # POOL finds each object by its file and entry, and both change in a skim.
 left_out: ["POOL*", "##*", "MetaDataHdr*", "DataHeader*"]
+# The variables of the container AnalysisJets are AnalysisJetsAuxDyn.* and AnalysisJetsAux.*, and Jets is short for it.
+collections: {suffixes: [AuxDyn, Aux], prefixes: Analysis}
 
 tags:
   - "Analysis*AuxDyn?pt": {unit: MeV}
@@ -69,6 +72,7 @@ define:
   Electron: AnalysisElectronsAuxDyn
   # The files leave out the mass of a muon.
   Muon: replace(AnalysisMuonsAuxDyn, mass=105.658)
+  Muons: Muon
   Photon: AnalysisPhotonsAuxDyn
   Tau: AnalysisTauJetsAuxDyn
   Jet: AnalysisJetsAuxDyn

@@ -6,6 +6,7 @@
 #include "rootio/columns.h"
 #include "rootio/plugin_columns.h"
 #include "rootio/tree_info.h"
+#include "rootio/xaod/xaod_columns.h"
 #include "sources/sources.h"
 #include "tag_index/source_batch.h"
 
@@ -56,6 +57,11 @@ void EventColumns::add(ColumnGroup group) {
     columns_.push_back(std::move(column));
   }
   groups_.push_back(std::move(group));
+}
+
+void EventColumns::add_from_metadata() {
+  if (std::unique_ptr<ColumnSource> columns = open_xaod_columns(file_, *groups_[0].columns))
+    add({.columns = std::move(columns)});
 }
 
 std::vector<std::string> EventColumns::add_plugins(const std::vector<tag_index::Plugin>& plugins,

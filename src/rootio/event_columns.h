@@ -12,6 +12,8 @@ class EventColumns final : public ColumnSource {
   /// `file` must outlive this object. Throws if a friend has changed.
   EventColumns(SourceFile& file, const std::string& tree, const std::vector<tag_index::Friend>& friends);
 
+  /// Adds the columns that follow from the file's metadata, such as triggers by name. It may have to read megabytes.
+  void add_from_metadata();
   /// Returns a notice for each plug-in that gives no tags here. `trusted` has the SHA-256 of those that may run.
   std::vector<std::string> add_plugins(const std::vector<tag_index::Plugin>& plugins,
                                        std::span<const std::string> trusted);

@@ -211,6 +211,7 @@ class FileIndexer {
       describe_friends(*file, record, known);
       EventColumns columns(*file, settings.tree, record.additions.friends);
       columns.require_same_ids(settings.ids);
+      columns.add_from_metadata();
       if (!joined_.empty()) add_new_joins(columns, joined_, task_.matches.paths, scan_of(item, record));
       columns.add_plugins(record.additions.plugins, trusted_);
       add_labels_and_sums(*file, &columns, settings, std::move(provenance), record);

@@ -126,6 +126,7 @@ std::unique_ptr<TaskRunner::OpenTree> TaskRunner::open_tree(const SourceRef& sou
     open.reset();
     open = std::make_unique<OpenTree>(source, tree, additions, std::move(key), heartbeat_);
   }
+  if (!has_inputs(open->columns, inputs) && !std::exchange(open->has_metadata, true)) open->columns.add_from_metadata();
   if (!additions.joins.digest.empty() && !has_inputs(open->columns, inputs) && !std::exchange(open->has_joins, true))
     add_stored_joins(open->columns, additions.joins, joined_);
   // A plug-in is code, and runs only for a task that needs its tags.
@@ -201,6 +202,7 @@ tasks::StripeReply TaskRunner::run_one(const tasks::StripeTask& task) {
 tasks::IdSegmentReply TaskRunner::run_one(const tasks::IdSegmentTask& task) {
   SourceFile file(task.source, heartbeat_);
   EventColumns columns(file, task.settings.tree, task.additions.friends);
+  if (!task.additions.plugins.empty()) columns.add_from_metadata();
   columns.add_plugins(task.additions.plugins, trusted_);
   tasks::IdSegmentReply reply{column_cache::write_ids(columns, task.settings, task.entries, task.folder)};
   sources::require_unchanged(task.source);

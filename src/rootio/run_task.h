@@ -31,6 +31,7 @@ class TaskRunner {
     /// Identifies the source, tree, additions and trusted plug-ins. A task with the same key may reuse the tree.
     std::string key;
     EventColumns columns;
+    bool has_metadata = false;
     bool has_joins = false;
     bool has_plugins = false;
   };

@@ -60,6 +60,7 @@ tasks::SurveyReply survey(SourceFile& file, const tasks::SurveyTask& task, std::
       });
     }
     EventColumns columns(file, path, friends);
+    columns.add_from_metadata();
     reply.notices = columns.add_plugins(task.additions.plugins, trusted);
     reply.trees.push_back({tree, columns.columns()});
   }

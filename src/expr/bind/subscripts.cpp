@@ -7,6 +7,12 @@ namespace {
 
 bool is_left_out(const Expr& subscript) { return subscript.op == Op::kEvery && subscript.args.empty(); }
 
+/// Returns whether `value` is one of ATLAS's element links, or a collection of them.
+bool is_element_link(const Bound& value) {
+  if (value.collection) return is_element_link(value.collection->element);
+  return value.object && value.object->member("m_persKey") && value.object->member("m_persIndex");
+}
+
 }  // namespace
 
 Bound TreeBinder::subscripts(Expr node) {
@@ -36,6 +42,11 @@ Bound TreeBinder::subscripts(Expr node) {
     const Place own = subscript->place;
     std::optional<Bound>& position = positions.emplace_back();
     if (!is_left_out(*subscript)) position = bind(std::move(*subscript));
+    if (position && value.collection && positions.size() == 1 && is_element_link(*position)) {
+      value = follow_links(value, *position, place);
+      positions.clear();
+      continue;
+    }
     if (position && !position->plain) position = Bound{plain(std::move(*position), own)};
     if (doubts_ != nullptr && position && position->plain->op == Op::kLiteral && position->plain->number() < 0)
       doubts_->push_back({.place = own,
@@ -112,6 +123,31 @@ Bound TreeBinder::subscript(Bound value, std::span<const std::optional<Bound>> p
   if (!is_mask) return in_each_element(taken(graph_, all, position, false));
   const Expr kept = graph_.make(Op::kMask, {graph_.make(Op::kRange, {all.clauses[0].count}), position});
   return subscript(bound_of(taken(graph_, all, kept, true)), rest, place);
+}
+
+/// A link has the key of a collection and a position in it. One that is null, or has another's key, leads to nothing.
+Bound TreeBinder::follow_links(const Bound& targets, const Bound& links, Place place) {
+  graph_.place = place;
+  if (links.collection) {
+    Collection each = for_looping(graph_, *links.collection, false);
+    each.element = shared(graph_, follow_links(targets, each.element, place));
+    return bound_of(std::move(each));
+  }
+  const std::shared_ptr<Object> target = targets.collection->element.object;
+  if (!target || !target->member("sgkey") || !target->member(kIdentityMember)) {
+    graph_.refuse(
+        "these objects have no member sgkey, which tells the links that lead to them. It comes from the file's "
+        "MetaData; without that, test the link's m_persKey yourself, and take its m_persIndex for the position");
+  }
+  Collection found = for_looping(graph_, *targets.collection, false);
+  // The low half of an identity is the position as stored, whatever has filtered or sorted the objects since.
+  const Expr identity = graph_.share(*member(found.element, kIdentityMember).plain);
+  add_filter(
+      graph_, found.clauses.back(),
+      graph_.formula("(a & 0xffffffff) == b && c == d", {identity, graph_.share(*member(links, "m_persIndex").plain),
+                                                         graph_.share(*member(found.element, "sgkey").plain),
+                                                         graph_.share(*member(links, "m_persKey").plain)}));
+  return picked(graph_, indexed(graph_, found), make_integer(0));
 }
 
 Bound TreeBinder::slice(Expr node) {

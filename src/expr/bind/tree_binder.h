@@ -97,6 +97,8 @@ class TreeBinder {
                                        Place place);
   /// A position that is left out stands for all.
   Bound subscript(Bound value, std::span<const std::optional<Bound>> positions, Place place);
+  /// Returns the objects of `targets` that an element link, or each of a collection of them, leads to.
+  Bound follow_links(const Bound& targets, const Bound& links, Place place);
   Bound slice(Expr node);
 
   // builtins.cpp
