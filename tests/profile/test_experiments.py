@@ -285,7 +285,7 @@ def test_tags_equal_what_uproot_reads_and_usual_cuts_read_no_file(
     (tmp_path / "in.root").unlink()
     assert answered_from(skimdex, usual_cut) == {"index"}
     tags = [row["name"] for row in skimdex.rows("info", "d.skx") if row["tag"] == "values" and not row["note"]]
-    found = by_column(skimdex.rows("select", "d.skx", "--columns", ",".join(f"`{tag}`" for tag in tags)))
+    found = by_column(skimdex.rows("select", "d.skx", *(f"--columns=`{tag}`" for tag in tags)))
     judge = judge_of(data / name, tree)
     expected = {}
     for tag in tags:

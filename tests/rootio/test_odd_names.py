@@ -54,7 +54,8 @@ def test_counters_of_inner_vectors_are_members_of_the_outer_ones(skimdex, tmp_pa
     lists = {"score": [[0.5, 0.75], [0.25]], "hit..length": [[2, 3], [1]], "hit..idx": [[0, 2], [0]]}
     lists["hit.p"] = [[1, 2, 3, 4, 5], [6]]
     columns = {f"rec.slc.{name}": ak.Array(values) for name, values in lists.items()}
-    write_table(tmp_path / "caf.root", **columns, **{"rec.slc.hit..totarraysize": np.array([5, 1])})
+    counters = {"rec.slc..length": np.array([2, 1]), "rec.slc.hit..totarraysize": np.array([5, 1])}
+    write_table(tmp_path / "caf.root", **columns, **counters)
     texts = [
         "rec.slc.hit..totarraysize",
         "[s.hit..length for s in rec.slc]",

@@ -17,6 +17,7 @@ JUDGED = {
     "uproot-issue243.root": 2,
     "uproot-issue407.root": 16,
     "uproot-issue513.root": 330,
+    "uproot-physlite-rntuple_v1-0-0-0.root": 897,
     "uproot-small-dy-nooffsets.root": 6,
 }
 NO_VALUES = {"uproot-empty.root", "tree_with_doubly_jagged.root"}
