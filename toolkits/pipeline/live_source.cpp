@@ -3,6 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "base/report.h"
 #include "base/text.h"
 #include "pipeline/event_journal.h"
@@ -150,7 +152,12 @@ class TcpSource final : public LiveSource {
       senders_.remove_if([&](Sender& sender) { return (++polled)->revents != 0 && !read_from(sender, false); });
       if (sockets[0].revents == 0) continue;
       Descriptor socket(::accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-      if (socket.number() >= 0) add_sender(std::move(socket));
+      if (socket.number() >= 0) {
+        add_sender(std::move(socket));
+      } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        // The connection stays in the queue, so poll() would return again at once.
+        std::this_thread::sleep_for(kSourceTimeout);
+      }
     }
     for (Sender& sender : senders_) read_from(sender, true);
   }
