@@ -148,6 +148,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
         "other": "d",
         "show": "both",
         "split": "file",
+        "carry": "!Runs",
         "using": "define: {half: met / 2}",
         "analysis": "histograms: {met: {range: [0, 9]}}",
         "names": "{histogram}",

@@ -18,6 +18,8 @@ by_list = []
 for place in range(listed.GetN()):
     chain.GetEntry(chain.GetEntryNumber(place))
     by_list.append(chain.fZ)
+# ROOT closes the list's file before it deletes the chain.
+chain.SetEntryList(ROOT.nullptr)
 chosen = skimdex.open("d.skx").select(sys.argv[2])
 by_frame = chosen.rdataframe().AsNumpy(["fZ"])["fZ"].tolist()
 print(json.dumps([by_list, [event.fZ for event in chosen.chain()], by_frame]))
