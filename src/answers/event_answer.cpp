@@ -18,10 +18,10 @@ struct SourceRequests {
 };
 
 TreeInfo stored_tree_at(const skim::SkimSource& source, const std::string& path) {
-  std::vector<TreeInfo> trees = source.side_trees;
-  if (source.tree) trees.push_back(*source.tree);
-  for (const TreeInfo& tree : trees) {
-    for (StoredTree& stored : glob_matches(tree.path, path) ? stored_trees(tree) : std::vector<StoredTree>()) {
+  for (std::size_t i = 0; i < source.side_trees.size() + (source.tree ? 1 : 0); ++i) {
+    const TreeInfo& tree = i < source.side_trees.size() ? source.side_trees[i] : *source.tree;
+    if (!glob_matches(tree.path, path)) continue;
+    for (StoredTree& stored : stored_trees(tree)) {
       if (stored.tree.path == path) return std::move(stored.tree);
     }
   }

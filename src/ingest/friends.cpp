@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "base/tree_paths.h"
 #include "net/address.h"
 #include "sources/sources.h"
 
@@ -21,7 +22,7 @@ tag_index::FriendRule parse_rule(const std::string& text, std::string_view what)
   const std::size_t colon = head.find(':');
   tag_index::FriendRule rule{.tree = std::string(trimmed(head.substr(colon + 1)))};
   rule.tree.erase(0, rule.tree.find_first_not_of('/'));
-  rule.name = colon == std::string::npos ? rule.tree.substr(rule.tree.rfind('/') + 1) : trimmed(head.substr(0, colon));
+  rule.name = colon == std::string::npos ? base_name(rule.tree) : trimmed(head.substr(0, colon));
   if (rule.tree.empty() || rule.name.empty() || rule.name.find_first_of("/;") != std::string::npos ||
       equals + 1 == text.size() || rule.tree.ends_with(".root")) {
     fail(ErrorCode::kBadRequest, "a {} is [NAME:]TREE or [NAME:]TREE=FILES, and not '{}'", what, text);

@@ -225,16 +225,6 @@ std::vector<std::string> CarriedContents::required_objects() const {
   return globs;
 }
 
-std::vector<std::string> CarriedContents::whole_trees() const {
-  std::set<std::string> paths;
-  for (const SkimSource& source : sources_) {
-    for (const TreeInfo& side : source.side_trees) {
-      if (side.entries > 0) paths.insert(side.path);
-    }
-  }
-  return listed(paths);
-}
-
 std::vector<std::string> CarriedContents::notices(const std::vector<std::string>& outputs) const {
   std::vector<std::string> all = listed(warnings_);
   if (!in_step_.empty())

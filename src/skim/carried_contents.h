@@ -30,8 +30,6 @@ class CarriedContents {
   /// Returns whether an output gets this side tree from every file that it has events of.
   [[nodiscard]] bool is_needed(const std::string& path) const;
   [[nodiscard]] std::vector<std::string> required_objects() const;
-  /// Returns the side trees that have entries.
-  [[nodiscard]] std::vector<std::string> whole_trees() const;
 
   void leave_out(const std::string& path, const std::string& reason);
   /// Returns what the user should know of these outputs.

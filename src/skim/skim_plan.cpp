@@ -145,7 +145,13 @@ tag_index::NewProvenance SkimPlan::provenance_of(const query::DatasetShare& shar
   }
   tag_index::NewProvenance provenance{selection.step, events};
   provenance.origins = history_.origins_for(share, selection);
-  provenance.side_trees = contents_.whole_trees();
+  for (const tasks::OutputTree& tree : trees_.trees()) {
+    // The first model has entries if any source has.
+    if (trees_.is_side(tree) && tree.models[0].tree.entries > 0 &&
+        std::ranges::count(trees_.trees()[0].trees_in_step, tree.path) == 0)
+      provenance.side_trees.push_back(tree.path);
+  }
+  std::ranges::sort(provenance.side_trees);
   return provenance;
 }
 
