@@ -4,6 +4,8 @@ add_executable(bench_timer timer.cpp)
 target_link_libraries(bench_timer PRIVATE skimdex::skimdex Threads::Threads)
 add_executable(bench_generate generate.cpp)
 target_link_libraries(bench_generate PRIVATE skimdex_dataset)
+add_executable(bench_generate_regular generate_regular.cpp)
+target_link_libraries(bench_generate_regular PRIVATE skimdex_tag_index)
 add_executable(bench_cache_trace cache_trace.cpp)
 target_link_libraries(bench_cache_trace PRIVATE skimdex_cache)
 add_executable(bench_pack_reads pack_reads.cpp)
@@ -19,5 +21,5 @@ target_compile_options(bench_ttbar PRIVATE -O3)
 target_compile_options(bench_root PRIVATE -O3)
 target_compile_options(bench_timer PRIVATE -O3)
 
-add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_cache_trace bench_pack_reads bench_root bench_adl
-                  bench_ttbar)
+add_custom_target(benchmarks DEPENDS bench_timer bench_generate bench_generate_regular bench_cache_trace
+                  bench_pack_reads bench_root bench_adl bench_ttbar)

@@ -23,6 +23,7 @@ from bench import (
     server,
     shapes,
     skims,
+    trillion,
 )
 from bench.data import HOME
 
@@ -47,6 +48,7 @@ BENCHMARKS = {
     "join": joins.run,
     "server": server.run,
     "farm": farm.run,
+    "handing": farm.handing_out,
     "bookkeeping": bookkeeping.run,
     "groups": groups.run,
     "pipeline": pipelines.run,
@@ -58,6 +60,7 @@ BENCHMARKS = {
     "events": scale.many_events,
     "lists": scale.entry_lists,
     "files": scale.many_files,
+    "trillion": trillion.run,
 }
 
 

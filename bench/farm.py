@@ -1,5 +1,7 @@
 """Dask workers of one thread each, on the cores that the scheduler and the command use too."""
 
+import os
+import resource
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
@@ -9,6 +11,7 @@ from bench.data import DST, TAGS, Sample, emptied, indexed
 from bench.measure import Timed, Word, duration, output_of, print_row, repeated, require_equal
 
 TINY_FILES = Sample("tiny-files", "tags", 100_000, 1000)
+MANY_TINY_FILES = Sample("tiny-files-20000", "tags", 2_000_000, 20_000)
 
 
 def timings(options: list[Word], one_in_1000: str) -> dict[str, Timed[str]]:
@@ -32,7 +35,7 @@ def timings(options: list[Word], one_in_1000: str) -> dict[str, Timed[str]]:
         "Duplicates in tags": lambda: run("duplicates", tags),
         "`met > 40 && ht < 50` on tags": lambda: run("count", tags, "met > 40 && ht < 50"),
         "A command with no task": lambda: run("count", tags, "run == 0"),
-        "Check 1,000 tiny files, a task each": lambda: run("check", indexed(TINY_FILES.folder())),
+        "Check 1,000 tiny files": lambda: run("check", indexed(TINY_FILES.folder())),
     }
     return {name: repeated(action, 3) for name, action in work.items()}
 
@@ -49,5 +52,37 @@ def run(random: Random) -> None:
             require_equal(ours.answer, theirs.answer, name)
             shown = (f"{name}, two workers", duration(ours.seconds), peer, duration(theirs.seconds))
             print_row(*shown, theirs.seconds / ours.seconds)
-    *_, start, check = one.values()
-    print_row("One of those tasks, on one worker", duration((check.seconds - start.seconds) / TINY_FILES.files))
+
+
+def seconds_of_head(cluster: Cluster) -> float:
+    """The processor time so far of the scheduler, and of the ended commands with their Dask clients."""
+    fields = Path(f"/proc/{cluster.processes[0].pid}/stat").read_text().rpartition(")")[2].split()
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") + commands.ru_utime + commands.ru_stime
+
+
+def handing_out(_: Random) -> None:
+    """More workers would not speed up the command or the scheduler, so their processor time bounds a farm's pace."""
+    sample, dataset = MANY_TINY_FILES, emptied("handing.skx")
+    folder = sample.folder()
+    with Cluster(emptied("dask"), 2) as cluster:
+
+        def cost(*arguments: Word) -> tuple[float, str]:
+            before = seconds_of_head(cluster)
+            answer = output_of("skimdex", *arguments, "--no-cache", "--scheduler", cluster.address)
+            return seconds_of_head(cluster) - before, answer
+
+        skim = ("skim", dataset, "met > 100", "--split", "1G", "-o", emptied("farm-skim"))
+        work: dict[str, tuple[Word, ...]] = {
+            "Index": ("index", dataset, folder, "--tags", "!*,met"),
+            "A cut that reads every file": ("count", dataset, "ht > 100"),
+            "Skim in parts": skim,
+            "Check": ("check", dataset),
+        }
+        costs = {name: cost(*arguments) for name, arguments in work.items()}
+        start = min(cost("count", dataset, "run == 0")[0] for _ in range(3))
+    require_equal(costs["A cut that reads every file"][1], output_of("skimdex", "count", folder, "ht > 100"), "cut")
+    require_equal(output_of("skimdex", "count", skim[-1]), output_of("skimdex", "count", dataset, "met > 100"), "skim")
+    for name, (seconds, _answer) in costs.items():
+        print_row(f"{name}: files handed out in a second", f"{sample.files / (seconds - start):,.0f}")
+    print_row("Starting Dask's client, which is not counted", duration(start))

@@ -64,24 +64,25 @@ std::uint64_t generate(const std::string& dataset, std::uint64_t events, std::ui
   constexpr std::size_t kParts = 2;
   const std::shared_ptr<storage::Store> store = storage::open_store(dataset);
   const rootio::Shuffle shuffle(events, 1);
-  tag_index::Inventory made{.settings = {"Events", {std::string(tag_index::kDefaultTags)}, {}, {"run", "event"}},
-                            .files = std::vector<tag_index::FileRecord>(files)};
+  tag_index::Inventory made;
+  made.settings = {"Events", {std::string(tag_index::kDefaultTags)}, {}, {"run", "event"}};
   std::uint64_t passing = 0;
   std::mutex mutex;
   tbb::parallel_for(std::size_t{0}, kParts, [&](std::size_t part) {
     tag_index::Indexer indexer(*store, made.settings, [] {});
     for (std::uint64_t number = files * part / kParts; number < files * (part + 1) / kParts; ++number) {
       GeneratedFile file(number, events / files, shuffle);
-      made.files[number] = {.source = {fmt::format("/generated/tags_{:06}.root", number)},
-                            .tree = TreeInfo{"Events", false, file.entries()}};
-      indexer.add(file, made.files[number]);
+      tag_index::FileRecord record{.source = {fmt::format("/generated/tags_{:06}.root", number)}};
+      record.tree = TreeInfo{"Events", false, file.entries()};
+      indexer.add(file, record);
       const std::scoped_lock lock(mutex);
+      made.set_file(number, std::move(record));
       passing += file.passing();
     }
     indexer.flush();
     const std::scoped_lock lock(mutex);
     made.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
-    for (const tag_index::SegmentInfo& segment : indexer.segments()) made.segments[segment.name] = segment;
+    for (const tag_index::SegmentInfo& segment : indexer.segments()) made.new_segments[segment.name] = segment;
   });
   tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) { inventory = made; });
   return passing;

@@ -19,12 +19,11 @@ std::string fingerprint_of(const Dataset& dataset) {
   const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
   // Tables are read from their files again, too.
   const std::string tables = encode(snapshot.added_language().tables);
-  if (dataset.version() > 0) return digest(tables + encode(snapshot.manifest()));
+  if (dataset.version() > 0) return digest(tables + encode(snapshot.manifest_checksum()));
   std::string files = tables + encode(snapshot.manifest().settings);
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const SourceRef& source = snapshot.file(number).source;
-    files += encode(source.address) + encode(source.stamp) + source.identity;
-  }
+  snapshot.for_each_file([&](std::uint64_t, const tag_index::FileRecord& file, EntryRange) {
+    files += encode(file.source.address) + encode(file.source.stamp) + file.source.identity;
+  });
   return digest(files);
 }
 
@@ -32,8 +31,8 @@ void add_descriptions(nb::class_<Dataset>& type) {
   type.def("version", &Dataset::version);
   type.def("skipped", [](const Dataset& dataset) { return skipped_of(dataset.skipped()); });
   type.def("tree", [](const Dataset& dataset) {
-    const tag_index::Manifest& manifest = dataset::opened(dataset).snapshot->manifest();
-    return nb::make_tuple(text(manifest.settings.tree), manifest.events());
+    const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
+    return nb::make_tuple(text(snapshot.manifest().settings.tree), snapshot.events());
   });
   type.def("name", [](const Dataset& dataset) { return text(dataset::opened(dataset).name); });
   type.def("fingerprint", &fingerprint_of);
@@ -84,11 +83,18 @@ void add_functions(nb::module_& core) {
   core.def("trust", [](const std::string& path) { return trust_library(path).sha256; });
   core.def("read_id_list", &read_id_list);
   core.def("split_lists", &split_lists);
-  core.def("run_job", [](const nb::bytes& job_bytes, nb::handle settings) {
-    const std::string_view bytes(job_bytes.c_str(), job_bytes.size());
-    const std::string result =
-        run_in_thread(settings, [&](const RunOptions& run) { return tasks::run_serialized_job(bytes, *run.cancel); });
-    return nb::bytes(result.data(), result.size());
+  core.def("run_jobs", [](const nb::bytes& jobs, const nb::list& given, nb::handle settings) {
+    const std::string_view bytes(jobs.c_str(), jobs.size());
+    std::vector<std::string> inputs;
+    for (const nb::handle input : given) {
+      const auto held = nb::cast<nb::bytes>(input);
+      inputs.emplace_back(held.c_str(), held.size());
+    }
+    const tasks::WorkerResult result = run_in_thread(settings, [&](const RunOptions& run) {
+      return tasks::run_serialized_jobs(bytes, std::move(inputs), *run.cancel);
+    });
+    const auto as_bytes = [](const std::string& content) { return nb::bytes(content.data(), content.size()); };
+    return nb::make_tuple(as_bytes(result.outcomes), list_of(result.outputs, as_bytes));
   });
 }
 

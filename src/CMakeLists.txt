@@ -103,8 +103,9 @@ if(SKIMDEX_WITH_ROOT)
   set_source_files_properties(rootio/page_reader.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
   skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
   skimdex_part(mount skimdex_dataset PkgConfig::fuse)
-  # It alone includes httplib, which is slow to compile.
-  set_source_files_properties(server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # It alone includes httplib, which is slow to compile, and whose private hook for new connections it needs.
+  set_source_files_properties(server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
+                              -fno-access-control)
   include(${PROJECT_SOURCE_DIR}/cmake/web.cmake)
 
   add_library(skimdex_root INTERFACE)

@@ -30,6 +30,7 @@ void declare_serve(const Command& program) {
       ->needs(rules);
   add_bounded("--max-skims", options.max_skims, {1, 4096}, "Requests that read or write ROOT files at once");
   add_bounded("--max-queue", options.max_queued, {0, 4096}, "Such requests that may wait");
+  add_bounded("--max-connections", options.max_connections_per_address, {1, 4096}, "Of one address at once");
   serve.add_size("--max-body", options.max_body_bytes, "Of a request; by default 16M");
   serve.add_size("--max-scratch", options.max_scratch_bytes, "Disk for answers, in TMPDIR; by default 20G");
   serve.add_work_options();

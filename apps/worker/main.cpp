@@ -7,20 +7,22 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <future>
 #include <mutex>
 #include <thread>
 
 #include "base/waiting.h"
-#include "execute/dask_worker.h"
 #include "execute/fill_work.h"
 #include "rootio/run_task.h"
 #include "tasks/channel.h"
 #include "tasks/fork_server.h"
+#include "worker/dask_worker.h"
 
 namespace skimdex {
 namespace {
 
 constexpr int kIdleMilliseconds = 2000;
+constexpr std::chrono::milliseconds kBeatInterval{250};
 
 /// Ends the process when its parent has died in any way, and deletes the parent's unfinished output.
 class ParentWatchdog {
@@ -94,14 +96,18 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, execute::FillW
     last_sent = Clock::now();
   };
   const auto beat = [&] {
-    if (Clock::now() - last_sent > std::chrono::milliseconds(250)) send(progress);
+    if (Clock::now() - last_sent > kBeatInterval) send(progress);
   };
   const ScopedWaitCallback alive(beat);
-  execute::DaskWorker dask_worker;
+  DaskWorker dask_worker(libraries);
+  // A share is not judged by its own progress. Its pool watches the worker that reads its files.
+  const auto work_on_share = [&](const tasks::DatasetTask& task) {
+    auto reply = std::async(std::launch::async, [&] { return dask_worker.run(task); });
+    while (reply.wait_for(kBeatInterval) != std::future_status::ready) send(progress);
+    return reply.get();
+  };
   execute::FillWorker filler;
-  rootio::TaskRunner runner(
-      beat, [&](std::uint64_t item) { send(progress = {item}); },
-      [&](const tasks::DatasetTask& task) { return dask_worker.run(task); });
+  rootio::TaskRunner runner(beat, [&](std::uint64_t item) { send(progress = {item}); }, work_on_share);
   try {
     for (const std::string& library : libraries) rootio::load_library(library);
   } catch (const Error& error) {
@@ -115,10 +121,7 @@ tasks::WorkerMessage::News outcome_of(rootio::TaskRunner& runner, execute::FillW
     task_id = assignment.id;
     progress = {};
     send(outcome_of(runner, filler, assignment));
-    if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) {
-      dask_worker.close();
-      runner.release_joins();
-    }
+    if (pollfd parent{tasks::kWorkerSocket, POLLIN}; ::poll(&parent, 1, kIdleMilliseconds) == 0) runner.release_joins();
   }
   watchdog.leave();
 }

@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import hashlib
 import math
+import operator
 import os
 import queue
 import shutil
@@ -18,6 +19,7 @@ import tempfile
 import threading
 import time
 import uuid
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -28,6 +30,8 @@ from ._errors import Error
 from ._run import Run
 
 NUMBER = struct.Struct("=Q")
+GRAPH_PLACE = struct.Struct("=8sQQQ")
+GRAPH_INPUT = struct.Struct("=QQ")
 SECONDS_BETWEEN_COUNTS = 1.0
 
 
@@ -48,18 +52,35 @@ class RunOnWorker(Run):
             raise Abandoned
 
 
-class SerializedJob:
-    """Wraps a serialized task, so that the credentials in it stay out of Dask's logs."""
-
-    def __init__(self, key: str, content: bytes) -> None:
-        self.key, self.content = key, content
+class JobFailed(Exception):
+    """Carries the outcome of a task that has given no outputs. Dask passes it on to the tasks that wanted them."""
 
 
-def run_job(job_bytes: SerializedJob) -> bytes:
+class Bundle:
+    """Wraps serialized jobs, so that the credentials in them stay out of Dask's logs."""
+
+    def __init__(self, key: str, content: bytes, outputs: int) -> None:
+        self.key, self.content, self.outputs = key, content, outputs
+
+
+def run_bundle(bundle: Bundle, *inputs: bytes) -> bytes | list[bytes]:
+    """Returns the outcomes for the client, or else the outputs for other tasks. A single one is not in a list."""
     try:
-        return _core.run_job(job_bytes.content, RunOnWorker(job_bytes.key))
+        outcomes, outputs = _core.run_jobs(bundle.content, list(inputs), RunOnWorker(bundle.key))
     except Abandoned:
         return b""
+    if len(outputs) != bundle.outputs:
+        raise JobFailed(outcomes)
+    return outputs if len(outputs) > 1 else outputs[0] if outputs else outcomes
+
+
+@dataclass
+class HeldOutputs:
+    """The outputs of a task, which stay on the cluster until other tasks have taken them all."""
+
+    future: Any
+    count: int
+    taken: int = 0
 
 
 def connect(scheduler: str) -> Any:
@@ -90,7 +111,9 @@ class Bridge:
 
     def __init__(self, client: Any, link: socket.socket) -> None:
         self.client, self.link = client, link
-        self.futures: dict[int, Any] = {}
+        # The future of each task that is under way, and whether its outputs stay on the cluster.
+        self.futures: dict[int, tuple[Any, bool]] = {}
+        self.held: dict[int, HeldOutputs] = {}
         # The numbers of finished tasks, and None at the end.
         self.finished: queue.SimpleQueue[int | None] = queue.SimpleQueue()
         self.failure = ""
@@ -111,9 +134,10 @@ class Bridge:
         listener.join(SECONDS_BETWEEN_COUNTS)
         with contextlib.suppress(Exception):
             self.withdraw(list(self.futures))
+        self.held.clear()
 
     def withdraw(self, numbers: list[int]) -> None:
-        if futures := [future for number in numbers if (future := self.futures.pop(number, None)) is not None]:
+        if futures := [task[0] for number in numbers if (task := self.futures.pop(number, None))]:
             self.client.cancel(futures)
 
     def take_tasks(self) -> None:
@@ -131,11 +155,23 @@ class Bridge:
             self.withdraw([number])
             return
         key = f"skimdex-{uuid.uuid4().hex}"
-        affinity, job = content[: NUMBER.size], SerializedJob(key, content[NUMBER.size :])
+        affinity, name, outputs, count = GRAPH_PLACE.unpack_from(content)
+        end = GRAPH_PLACE.size + count * GRAPH_INPUT.size
+        inputs = [self.output(*wanted) for wanted in GRAPH_INPUT.iter_unpack(content[GRAPH_PLACE.size : end])]
         worker = favourite(affinity, self.threads) if any(affinity) else None
         place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        future = self.futures[number] = self.client.submit(run_job, job, key=key, **place)
+        future = self.client.submit(run_bundle, Bundle(key, content[end:], outputs), *inputs, key=key, **place)
+        self.futures[number] = future, outputs > 0
+        if outputs:
+            self.held[name] = HeldOutputs(future, outputs)
         future.add_done_callback(lambda _: self.finished.put(number))
+
+    def output(self, name: int, number: int) -> Any:
+        held = self.held[name]
+        held.taken += 1
+        if held.taken == held.count:
+            del self.held[name]
+        return held.future if held.count == 1 else self.client.submit(operator.getitem, held.future, number, pure=False)
 
     def give_results(self) -> None:
         next_count = 0.0
@@ -150,13 +186,16 @@ class Bridge:
                 continue
             if number is None:
                 return
-            if (future := self.futures.pop(number, None)) is not None:
-                send(self.link, number, *outcome_of(future))
+            if task := self.futures.pop(number, None):
+                send(self.link, number, *outcome_of(*task))
 
 
-def outcome_of(future: Any) -> tuple[bytes, bytes]:
+def outcome_of(future: Any, is_held: bool) -> tuple[bytes, bytes]:
     try:
-        return b"R", future.result()
+        # Outputs that are lost with their worker are computed again when a task needs them.
+        return (b"H", b"") if is_held and future.status not in ("error", "cancelled") else (b"R", future.result())
+    except JobFailed as failure:
+        return b"R", failure.args[0]
     except distributed.KilledWorker:
         return b"L", b"each Dask worker that took it died"
     except ImportError as error:

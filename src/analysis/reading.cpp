@@ -45,8 +45,7 @@ Analysis parse(const std::string& yaml, const std::string& origin) {
 void load_tables(Analysis& analysis, const std::string& folder, RunOptions run) {
   run.scheduler.clear();
   run.threads = 1;
-  cache::RamCache unused;
-  cache::Cache cache(run, unused);
+  cache::Cache cache(run);
   tasks::WorkerPool workers(run);
   workers.remember_replies(cache);
   for (Analysis::Table& table : analysis.tables) {

@@ -12,7 +12,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint64_t kPagesInAnswer = 8;
 /// Listed events are sent once they fill a record, or have waited this long.
 constexpr std::size_t kRecordBytes = 256 << 10;
 constexpr std::chrono::milliseconds kMaxBatchDelay{500};
@@ -45,7 +44,7 @@ class Answerer {
       execute::EncodedBatch& batch = record.batches.emplace_back(execute::encode_batch(rows, first, record_bytes));
       if (call.plan.listing->has_places()) {
         rows.matches.rows = rows.matches.rows.subspan(first);
-        record_bytes += batch.places.emplace(execute::encode_matches(snapshot_, rows.matches)).rows.size() + 8;
+        record_bytes += batch.places.emplace(execute::encode_matches(rows.matches)).rows.size() + 8;
       }
       if (record_bytes < kRecordBytes && Clock::now() - last_sent < kMaxBatchDelay) return;
       sink_(encode(record), false);
@@ -103,25 +102,20 @@ class Answerer {
     return all;
   }
 
-  execute::PagesCall::Answer answer_to(const execute::PagesCall& call) {
-    const std::vector<std::string>& names = snapshot_.manifest().file_pages;
-    execute::PagesCall::Answer pages;
-    for (std::uint64_t page = call.first; page < names.size() && pages.size() < kPagesInAnswer; ++page)
-      pages.push_back(execute::read_object(snapshot_.store(), tag_index::file_page_path(names[page])));
-    return pages;
-  }
-
-  std::string answer_to(const execute::SegmentCall& call) {
-    if (dataset_.remote) return dataset_.remote->ask(call, run_);
-    const std::vector<tag_index::SegmentInfo>& segments = snapshot_.manifest().segments;
-    if (call.segment >= segments.size()) fail(ErrorCode::kBadRequest, "there is no segment {}", call.segment);
-    const std::unique_ptr<storage::Blob> blob =
-        snapshot_.store().open(tag_index::segment_path(segments[call.segment].name));
-    execute::require_ordered({call.bytes}, blob->size());
-    const std::uint64_t size = call.bytes.end - call.bytes.begin;
-    if (size > execute::SegmentCall::kMaxBytes)
-      fail(ErrorCode::kBadRequest, "a call has at most {} bytes", execute::SegmentCall::kMaxBytes);
-    return std::string(blob->read(call.bytes.begin, size));
+  execute::ObjectCall::Answer answer_to(const execute::ObjectCall& call) {
+    const std::size_t slash = std::min(call.name.find('/'), call.name.size());
+    const std::string folder = call.name.substr(0, slash);
+    const bool is_of_index = (folder == "pages" || folder == "segments" || folder == "files") &&
+                             call.name.find_first_not_of("0123456789abcdef-", slash + 1) == std::string::npos;
+    if (!is_of_index || (!dataset_.remote && !snapshot_.store().describe(call.name)))
+      fail(ErrorCode::kBadRequest, "the dataset has no object {}", call.name);
+    execute::require_ordered({call.bytes}, UINT64_MAX);
+    if (call.bytes.end - call.bytes.begin > execute::ObjectCall::kMaxBytes)
+      fail(ErrorCode::kBadRequest, "a call has at most {} bytes", execute::ObjectCall::kMaxBytes);
+    if (dataset_.remote && folder == "segments") return dataset_.remote->ask(call, run_);
+    const std::unique_ptr<storage::Blob> blob = snapshot_.store().open(call.name);
+    const std::uint64_t begin = std::min(call.bytes.begin, blob->size());
+    return {blob->size(), std::string(blob->read(begin, std::min(call.bytes.end, blob->size()) - begin))};
   }
 
   bool answer_to(const execute::VerifyCall& call) {

@@ -114,12 +114,12 @@ RamCache::Bytes Cache::load(const std::string& source, const Piece& piece) {
   // The key covers both the bytes, through the piece's checksum, and what this row of the catalog says that they are.
   const std::uint64_t key =
       checksum(source + encode(piece.entries) + encode(piece.branches) + encode(piece.content_checksum));
-  RamCache::Bytes bytes = ram_.find(key, piece.rank);
+  RamCache::Bytes bytes = ram_ != nullptr ? ram_->find(key, piece.rank) : nullptr;
   if (bytes) return bytes;
   with_disk([&](DiskCache& disk) {
     if (std::optional<std::string> stored = disk.read(source, piece)) {
       bytes = std::make_shared<const std::string>(std::move(*stored));
-      ram_.offer(key, piece.rank, bytes, run_.cache.ram_bytes);
+      if (ram_ != nullptr) ram_->offer(key, piece.rank, bytes, run_.cache.ram_bytes);
     } else if (disk.still_holds(piece)) {
       pending_.pieces_damaged.push_back(piece.id);
     }

@@ -20,8 +20,9 @@ class Cache {
  public:
   using HitVisitor = std::function<void(const std::string& compressed_chunk, EntryRanges entries)>;
 
-  /// Opens nothing yet. The arguments must outlive this object.
-  Cache(const RunOptions& run, RamCache& ram) : run_(run), ram_(ram) {}
+  /// Opens nothing yet. The arguments must outlive this object. Without `ram`, pieces are read from disk each time.
+  explicit Cache(const RunOptions& run) : run_(run) {}
+  Cache(const RunOptions& run, RamCache& ram) : run_(run), ram_(&ram) {}
 
   /// Returns the size limit of the disk cache, or 0 if the cache is off.
   std::uint64_t limit_bytes();
@@ -104,7 +105,7 @@ class Cache {
   std::uint64_t count_column(const std::string& source, const Column& column);
 
   const RunOptions& run_;
-  RamCache& ram_;
+  RamCache* ram_ = nullptr;
   std::optional<std::uint64_t> limit_bytes_;
   std::filesystem::path folder_;
   std::optional<DiskCache> disk_;

@@ -120,7 +120,7 @@ sqlite3_stmt* Database::prepared(std::string_view sql) {
   sqlite3_stmt* statement = nullptr;
   check(sqlite().prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr),
         connection_.get());
-  statements_.try_emplace(sql, statement, finalize_statement);
+  statements_.try_emplace(std::string(sql), statement, finalize_statement);
   return statement;
 }
 

@@ -43,7 +43,7 @@ class Database {
  public:
   explicit Database(const std::string& path);
 
-  /// `sql` must be a string literal, and is prepared only once. At most one Statement of it may exist at a time.
+  /// Each `sql` is prepared only once. At most one Statement of it may exist at a time.
   template <typename... Values>
   Statement query(std::string_view sql, const Values&... values) {
     return Statement(prepared(sql), values...);
@@ -72,7 +72,7 @@ class Database {
   /// The path as SQLite reports it, with symbolic links resolved.
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
-  std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;
 };
 
 }  // namespace skimdex::cache

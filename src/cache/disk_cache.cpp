@@ -327,6 +327,14 @@ void DiskCache::compact(SegmentFiles& files, std::uint64_t needed_bytes) {
   }
 }
 
+void DiskCache::trim(std::string_view table, std::string_view column, std::uint64_t max_bytes) {
+  // A row that is written again gets a new rowid, so the lowest have gone unused for longest.
+  database_.execute(fmt::format("DELETE FROM {0} WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
+                                "sum(length({1}) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM {0}) WHERE bytes > ?)",
+                                table, column),
+                    kRowBytes, max_bytes);
+}
+
 void DiskCache::store_selections(const CacheUpdate& update) {
   if (std::exchange(saw_damaged_selection_, false)) database_.execute("DELETE FROM selections");
   for (const auto& [source, selection] : update.selections) {
@@ -334,11 +342,7 @@ void DiskCache::store_selections(const CacheUpdate& update) {
     database_.execute("INSERT OR REPLACE INTO selections VALUES (?, ?, ?, ?)", source, digest(encode(selection.terms)),
                       checksum(source + content), content);
   }
-  // A row that is written again gets a new rowid, so the lowest have gone unused for longest.
-  database_.execute(
-      "DELETE FROM selections WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
-      "sum(length(content) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM selections) WHERE bytes > ?)",
-      kRowBytes, share_of_limit(kShareOfSelections));
+  trim("selections", "content", share_of_limit(kShareOfSelections));
 }
 
 void DiskCache::store_descriptions(const CacheUpdate& update) {
@@ -347,10 +351,7 @@ void DiskCache::store_descriptions(const CacheUpdate& update) {
     database_.execute("INSERT OR REPLACE INTO descriptions VALUES (?, ?, ?, ?)", key, today(), checksum(key + content),
                       content);
   }
-  database_.execute(
-      "DELETE FROM descriptions WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
-      "sum(length(content) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM descriptions) WHERE bytes > ?)",
-      kRowBytes, share_of_limit(kShareOfDescriptions));
+  trim("descriptions", "content", share_of_limit(kShareOfDescriptions));
 }
 
 Refused DiskCache::record(const CacheUpdate& update) {
@@ -372,12 +373,7 @@ Refused DiskCache::record(const CacheUpdate& update) {
     for (const auto& [source, asked] : update.asked) update_heat(source, asked, update, now, offers);
     refused = admit(std::move(offers));
     // Summing up the history takes longer than a cut on cached columns, and a small catalog cannot need it.
-    if (catalog_bytes() > share_of_limit(kShareOfHistory)) {
-      database_.execute(
-          "DELETE FROM history WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, "
-          "sum(length(heat) + ?) OVER (ORDER BY rowid DESC) AS bytes FROM history) WHERE bytes > ?)",
-          kRowBytes, share_of_limit(kShareOfHistory));
-    }
+    if (catalog_bytes() > share_of_limit(kShareOfHistory)) trim("history", "heat", share_of_limit(kShareOfHistory));
   }
   if (!update.descriptions.empty() || saw_damaged_description_) store_descriptions(update);
   if (!update.selections.empty() || saw_damaged_selection_) store_selections(update);

@@ -124,6 +124,8 @@ class DiskCache {
   Refused admit(std::vector<Candidate> offers);
   void store(const std::vector<Candidate>& admitted, SegmentFiles& files);
   void compact(SegmentFiles& files, std::uint64_t needed_bytes);
+  /// Deletes the oldest rows of a table, until those that are left take at most `max_bytes` with their `column`.
+  void trim(std::string_view table, std::string_view column, std::uint64_t max_bytes);
   void store_selections(const CacheUpdate& update);
   void store_descriptions(const CacheUpdate& update);
 

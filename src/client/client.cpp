@@ -17,6 +17,7 @@ constexpr milliseconds kFirstPause{50};
 constexpr milliseconds kLongestPause{4000};
 /// A busy server sends a record each second, so a silence of this length already suggests a failure.
 constexpr std::chrono::seconds kMinSilence{3};
+constexpr std::chrono::seconds kSiteTimeoutIfDown{3};
 /// These limit the tries for a server that has never answered, since its address is probably wrong.
 constexpr int kTriesToConnect = 3;
 constexpr int kTriesOfFirstCall = 6;
@@ -46,16 +47,18 @@ net::Http::Settings http_settings(std::chrono::seconds timeout) {
 
 }  // namespace
 
-Client::Client(std::string server)
+Client::Client(std::string server, Role role)
     : server_(std::move(server)),
       timeout_(env_number("SKIMDEX_SERVER_TIMEOUT", 60, 1'000'000)),
-      http_(http_settings(timeout_)) {
+      timeout_if_down_(role == Role::kSite ? std::min(timeout_, kSiteTimeoutIfDown) : timeout_),
+      http_(http_settings(timeout_if_down_)) {
   while (server_.ends_with('/')) server_.pop_back();
 }
 
 void Client::send_with_retries(const std::function<net::Http::Outcome(bool&)>& attempt, const RunOptions& run) const {
   const ScopedWaitCallback cancellable(run);
-  Clock::time_point deadline;
+  Clock::time_point first_failure;
+  bool is_under_way = false;
   bool has_notified = false;
   for (int failures = 0;; ++failures) {
     bool has_advanced = false;
@@ -78,7 +81,9 @@ void Client::send_with_retries(const std::function<net::Http::Outcome(bool&)>& a
                               : is_foreign ? fmt::format("status {}, and no answer of skimdex", outcome.status)
                                            : outcome.text;
     if (has_advanced) failures = 0;
-    if (failures == 0) deadline = Clock::now() + timeout_;
+    if (failures == 0) first_failure = Clock::now();
+    is_under_way |= has_advanced;
+    const Clock::time_point deadline = first_failure + (fault || is_under_way ? timeout_ : timeout_if_down_);
     const bool is_other_server = !has_answered_ && may_be_other_server(outcome);
     const int max_tries = has_answered_                               ? INT_MAX
                           : outcome.is_unreachable || is_other_server ? kTriesToConnect

@@ -15,8 +15,11 @@ struct ForeignServer : Refusal {
 /// Sends requests to one skimdex server, and retries them after transient failures. Thread-safe.
 class Client {
  public:
+  /// A site has clients of its own, who should hear soon if its upstream server is down.
+  enum class Role : std::uint8_t { kUser, kSite };
+
   /// `server` is the part of the URL before /api/.
-  explicit Client(std::string server);
+  explicit Client(std::string server, Role role = Role::kUser);
 
   [[nodiscard]] const std::string& server() const { return server_; }
   /// Returns the names of what the server serves. `kind` is "datasets" or "packs".
@@ -34,6 +37,8 @@ class Client {
 
   std::string server_;
   std::chrono::seconds timeout_;
+  /// How long it tries a server that does not answer, unless a transfer is under way.
+  std::chrono::seconds timeout_if_down_;
   net::Http http_;
   mutable std::atomic<bool> has_answered_ = false;
 };

@@ -37,7 +37,7 @@ Comparison compare_ids(const execute::OpenDataset& first, const execute::OpenDat
   for (const auto& executor : executors) executor->require_valid(cut);
 
   std::array sets{query::EventSet(*first.snapshot), query::EventSet(*second.snapshot)};
-  query::IdGroups groups({{sets.data(), fields[0]}, {&sets[1], fields[1]}});
+  query::IdGroups groups({{first.snapshot.get(), fields[0]}, {second.snapshot.get(), fields[1]}});
   std::vector<std::string> further;
   std::ranges::set_intersection(execute::further_id_fields(*first.snapshot),
                                 execute::further_id_fields(*second.snapshot), std::back_inserter(further));

@@ -109,7 +109,7 @@ DatasetInfo Dataset::info() const {
                    .ids = manifest.settings.ids,
                    .profile = manifest.settings.profile.name};
   info.plugins = state_->plugins();
-  for (const tag_index::SegmentInfo& segment : manifest.segments) info.index_bytes += segment.size_bytes;
+  info.index_bytes = snapshot.count_segments().second;
   std::vector levels(manifest.columns.size(), tag_index::TagLevel::kValues);
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
     tag_index::TagLevel& least = levels[i];
@@ -146,11 +146,9 @@ std::vector<Labels> Dataset::groups(const std::vector<std::string>& by, const Cu
 
 std::vector<FileDescription> Dataset::files() const {
   std::vector<FileDescription> all;
-  for (std::uint64_t number = 0; number < state_->snapshot->manifest().file_numbers; ++number) {
-    const tag_index::FileRecord& file = state_->snapshot->file(number);
-    if (!file.source.address.empty())
-      all.push_back({number, file.source.address, file.entries(), file.source.stamp.size_bytes, file.labels()});
-  }
+  state_->snapshot->for_each_file([&](std::uint64_t number, const tag_index::FileRecord& file, EntryRange) {
+    all.push_back({number, file.source.address, file.entries(), file.source.stamp.size_bytes, file.labels()});
+  });
   return all;
 }
 

@@ -22,11 +22,10 @@ std::string uuid_in(std::string_view header) {
 std::vector<std::uint64_t> require_unchanged(const Dataset& dataset, const std::vector<std::string>& addresses,
                                              const RunOptions& run) {
   const execute::OpenDataset& state = opened(dataset);
-  std::map<std::string, std::uint64_t> by_address;
-  for (FileDescription& file : dataset.files()) by_address[std::move(file.address)] = file.number;
+  const tag_index::Inventory inventory(state.snapshot.get());
   std::vector<std::uint64_t> numbers;
   numbers.reserve(addresses.size());
-  for (const std::string& address : addresses) numbers.push_back(by_address.at(address));
+  for (const std::string& address : addresses) numbers.push_back(inventory.find(address).value());
   state.require_unchanged(numbers, run);
   return numbers;
 }

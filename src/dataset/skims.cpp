@@ -21,15 +21,16 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
   output::OutputGuard guard(executor.snapshot());
   for (const std::string& output : outputs) guard.check(output, options.force);
 
+  std::vector<skim::SkimSource> sources = skim::skim_sources(executor.snapshot(), files);
   std::vector<skim::SelectionRecord> selections(cuts.size());
   std::vector<skim::SkimWriter::Target> targets;
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     const query::DatasetShare share = query::share_of_shard(executor.snapshot(), cuts[i].shard);
-    if (i == 0 || share.files != targets.back().share.files) skim::require_unchanged(executor, files, share);
+    if (i == 0 || share.files != targets.back().share.files) skim::require_unchanged(executor, sources, share);
     selections[i].step = skim::skim_step(executor.dataset(), cuts[i], options);
     targets.push_back({outputs.empty() ? "" : outputs[i], share, &selections[i]});
   }
-  skim::SkimPlan plan(executor, skim::skim_sources(executor.snapshot(), files), options, targets[0].path);
+  skim::SkimPlan plan(executor, std::move(sources), options, targets[0].path);
   skim::SkimWriter writer(executor, plan, std::move(targets), options.output, options.force);
   std::vector<std::optional<skim::DuplicateFilter>> filters(cuts.size());
   for (std::size_t i = 0; i < cuts.size(); ++i) {
@@ -42,9 +43,8 @@ std::vector<SkimReport> copy_passing(execute::Executor& executor, std::span<cons
   if (!outputs.empty()) plan.notify_versions();
   for (std::size_t i = 0; i < cuts.size(); ++i) {
     reports[i].bytes_read += executor.bytes_read();
-    if (!filters[i]) continue;
-    reports[i].duplicates_dropped = filters[i]->dropped();
-    filters[i]->notify_dropped(executor.options());
+    const query::EventRange events = query::share_of_shard(executor.snapshot(), cuts[i].shard).events;
+    if (filters[i]) reports[i].duplicates_dropped = filters[i]->report_dropped(events, executor.options());
   }
   executor.finish();
   return reports;
@@ -125,9 +125,10 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
     numbers.push_back(number);
   };
   found.for_each([&](const query::Matches& matches) { add_source(matches.file_number); });
+  skim::mark_repeats(snapshot, sources);
   // An empty output still needs a model for its branches.
-  if (sources.empty() && !snapshot.manifest().extents.empty()) {
-    add_source(snapshot.manifest().extents[0].first_file);
+  if (sources.empty() && snapshot.events() > 0) {
+    add_source(snapshot.file_at(0).first);
     sources[0].is_only_model = true;
   }
   state_->require_unchanged(numbers, run);
@@ -144,10 +145,7 @@ PickReport Dataset::pick(const std::vector<std::string>& ids, const SkimOptions&
   SkimReport report = writer.commit()[0];
   plan.notify_changes({options.output});
   plan.notify_versions();
-  if (filter) {
-    report.duplicates_dropped = filter->dropped();
-    filter->notify_dropped(run);
-  }
+  if (filter) report.duplicates_dropped = filter->report_dropped(query::kAllEvents, run);
   return {report.events, search.ids_not_found, report};
 }
 

@@ -63,8 +63,8 @@ std::uint64_t save_through_arrow(const execute::OpenDataset& dataset, const Cut&
 std::string name_of_table(const tag_index::Snapshot& snapshot) {
   const tag_index::Manifest& manifest = snapshot.manifest();
   if (!is_tree_glob(manifest.settings.tree)) return manifest.settings.tree;
-  return base_name(manifest.extents.empty() ? manifest.settings.tree
-                                            : model_tree(*snapshot.file(manifest.extents[0].first_file).tree).path);
+  return base_name(snapshot.events() == 0 ? manifest.settings.tree
+                                          : model_tree(*snapshot.file(snapshot.file_at(0).first).tree).path);
 }
 
 std::uint64_t save_to_root(const execute::OpenDataset& dataset, const Cut& cut, const std::vector<std::string>& columns,

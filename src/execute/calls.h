@@ -45,23 +45,21 @@ struct VersionsCall {
   SKIMDEX_FIELDS()
 };
 
-/// Asks for some pages of the file table, from `first` on.
-struct PagesCall {
-  using Answer = std::vector<std::string>;
+/// Asks for bytes of a segment, or of an object with pages. The range may reach past the object's end.
+struct ObjectCall {
+  struct Answer {
+    std::uint64_t object_bytes = 0;
+    std::string bytes;
 
-  std::uint64_t first = 0;
-
-  SKIMDEX_FIELDS(first)
-};
-
-struct SegmentCall {
-  using Answer = std::string;
+    SKIMDEX_FIELDS(object_bytes, bytes)
+  };
   static constexpr std::uint64_t kMaxBytes = 8 << 20;
 
-  std::uint64_t segment = 0;
+  /// Its path in the dataset's store.
+  std::string name;
   EntryRange bytes;
 
-  SKIMDEX_FIELDS(segment, bytes)
+  SKIMDEX_FIELDS(name, bytes)
 };
 
 /// Fails if one of the files has changed.
@@ -171,8 +169,8 @@ struct EventCall {
   SKIMDEX_FIELDS(requests)
 };
 
-using Call = std::variant<OpenCall, VersionsCall, PagesCall, SegmentCall, VerifyCall, CheckCall, ExplainCall, PlanCall,
-                          StubCall, BlockCall, EventCall>;
+using Call = std::variant<OpenCall, VersionsCall, ObjectCall, VerifyCall, CheckCall, ExplainCall, PlanCall, StubCall,
+                          BlockCall, EventCall>;
 
 struct Envelope {
   /// Version 0 asks for the latest.

@@ -36,6 +36,7 @@ Plan Executor::plan_for(const Cut& cut) const { return {.cut = cut, .language = 
 
 PlanResult Executor::run(Plan plan, const query::BatchVisitor& visitor) {
   plan.language = snapshot().added_language();
+  plan.events = events_;
   plan.warns_of_versions &= warns_of_versions_;
   return execute(plan, visitor);
 }
@@ -81,7 +82,7 @@ void Executor::list_events(const EventChoice& events, Listing listing, const que
       given.clear();
       given_events = 0;
     }
-    given.push_back(encode_matches(snapshot(), matches));
+    given.push_back(encode_matches(matches));
     given_events += matches.rows.size();
   });
   run(plan, visitor);

@@ -9,6 +9,8 @@
 
 namespace skimdex::execute {
 
+class DaskExecutor;
+
 /// The events that pass a cut, or those of a set.
 using EventChoice = std::variant<Cut, const query::EventSet*>;
 
@@ -41,10 +43,15 @@ class Executor {
 
   /// Throws if the cut, its mask or its shard is wrong, and runs nothing.
   void require_valid(const Cut& cut);
+  /// Has the cuts of later plans see only these events.
+  void restrict_to(query::EventRange events) { events_ = events; }
   /// For verbs that keep versions apart, or warn of them themselves.
   void accept_versions() { warns_of_versions_ = false; }
   /// The compressed bytes that cuts have read from files on this machine's behalf.
   [[nodiscard]] virtual std::uint64_t bytes_read() const { return 0; }
+
+  /// Returns the executor if its workers are on other machines, and can do work of the verb's own. Else it is null.
+  virtual DaskExecutor* cluster() { return nullptr; }
 
   [[nodiscard]] const OpenDataset& dataset() const { return dataset_; }
   [[nodiscard]] const tag_index::Snapshot& snapshot() const { return *dataset_.snapshot; }
@@ -68,6 +75,7 @@ class Executor {
   const RunOptions& options_;
   tasks::WorkerPool workers_;
   cache::Cache cache_;
+  query::EventRange events_ = query::kAllEvents;
   bool warns_of_versions_ = true;
 };
 

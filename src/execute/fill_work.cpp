@@ -15,10 +15,10 @@ FillWork FillWork::of(const tag_index::Snapshot& snapshot, const aggregate::Sink
     expr::for_each_node(column.expr, [&](const expr::Expr& node) { uses_tags |= node.op == expr::Op::kTag; });
   if (uses_tags) {
     work.dataset = snapshot.store().address();
-    work.segment = snapshot.manifest().segments[first.extent->segment].name;
+    work.segment = first.extent->segment.name;
   }
   query::visit_entries(first, entries, [&](const query::Matches& matches) {
-    const std::size_t slot = sets[0].slot_of(*first.extent, matches.block);
+    const std::size_t slot = query::EventSet::slot_of(*first.extent, matches.block);
     for (const query::EventSet& set : sets) work.masks[matches.block].emplace_back().append(set.mask(slot));
   });
   return work;

@@ -15,11 +15,7 @@
 
 namespace skimdex::execute {
 
-query::Selection LocalExecutor::select(const Cut& cut, query::EventRange window) {
-  return {snapshot(), cut, workers(), &cache(), window};
-}
-
-PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& visitor) {
+PlanResult LocalExecutor::compute(const Plan& plan, const query::BatchVisitor& visitor) {
   const ScopedWaitCallback cancellable(options());
   PlanResult result;
   if (!plan.sinks.empty()) {
@@ -31,6 +27,12 @@ PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& v
     note(std::move(pass.notes));
   }
   if (plan.listing) list(plan, visitor, result);
+  return result;
+}
+
+PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& visitor) {
+  const ScopedWaitCallback cancellable(options());
+  PlanResult result = compute(plan, visitor);
   note_other_meaning(plan.cut.text);
   for (const expr::Definition& definition : plan.language.definitions) note_other_meaning(definition.expression);
   const std::optional<std::string> warning =
@@ -40,8 +42,26 @@ PlanResult LocalExecutor::execute(const Plan& plan, const query::BatchVisitor& v
   return result;
 }
 
-void LocalExecutor::fill(const Plan& plan, SinkPass& pass) {
-  pass.run(query::kAllEvents, [&](query::EventRange window) { return select(plan.cut, window); });
+std::uint64_t LocalExecutor::list_passing(const Plan& plan, const std::vector<query::RowColumn>& columns,
+                                          const query::BatchVisitor& visitor) {
+  query::Selection selection = select(plan);
+  const auto feed = [&](const query::MatchVisitor& take) { selection.for_each(take); };
+  try {
+    const std::uint64_t listed = emit(*plan.listing, columns, feed, visitor);
+    note(selection.notes());
+    return listed;
+  } catch (const std::exception&) {
+    // The visitor may have had enough, and the notes hold for what it got.
+    note(selection.notes());
+    throw;
+  }
+}
+
+void LocalExecutor::note_listed(const Listing& listing, std::uint64_t file_number) {
+  const bool is_new = listed_files_.empty() || listed_files_.back().end != file_number + 1;
+  if (is_new && listing.columns && listing.warns_of_changed_files && options().on_notice &&
+      !std::ranges::binary_search(dataset().files_warned_of, file_number))
+    add_range(listed_files_, {file_number, file_number + 1});
 }
 
 void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, PlanResult& result) {
@@ -55,9 +75,8 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
   };
   switch (listing.events) {
     case Listing::Events::kPassing: {
-      query::Selection selection = select(plan.cut, query::kAllEvents);
-      result.listed = emit_all(selection);
-      return note(selection.notes());
+      result.listed = list_passing(plan, columns, visitor);
+      return;
     }
     case Listing::Events::kDuplicates: {
       require_no_shard(plan.cut);
@@ -82,7 +101,7 @@ void LocalExecutor::list(const Plan& plan, const query::BatchVisitor& visitor, P
       query::EventSet given(snapshot());
       for (const EncodedMatches& matches : listing.given) {
         const expr::Positions rows = decode_rows(snapshot(), matches, ErrorCode::kBadRequest);
-        const std::size_t slot = given.slot_of(snapshot().manifest().extents[matches.extent], matches.block);
+        const std::size_t slot = query::EventSet::slot_of(snapshot().extent_at(matches.extent), matches.block);
         for (const std::uint32_t row : rows) given.add(slot, row);
         expr::note_work(rows.size());
       }
@@ -106,10 +125,8 @@ std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<quer
     return events;
   }
   query::RowMaker rows(snapshot(), columns, workers(), visitor, &cache());
-  const bool notes_files = listing.warns_of_changed_files && options().on_notice;
   feed([&](const query::Matches& matches) {
-    if (notes_files && (listed_files_.empty() || listed_files_.back() != matches.file_number))
-      listed_files_.push_back(matches.file_number);
+    note_listed(listing, matches.file_number);
     rows.add(matches);
   });
   const std::uint64_t count = rows.finish();
@@ -118,7 +135,7 @@ std::uint64_t LocalExecutor::emit(const Listing& listing, const std::vector<quer
 }
 
 std::uint64_t LocalExecutor::find_duplicates(const Cut& cut, query::EventSet& copies) {
-  query::IdGroups groups({{&copies, query::all_id_fields(snapshot())}});
+  query::IdGroups groups({{&snapshot(), query::all_id_fields(snapshot())}});
   const std::vector<std::string> further = further_id_fields(snapshot());
   if (!further.empty()) groups.use_fingerprints();
   add_events(*this, cut, further, groups);
@@ -151,8 +168,6 @@ std::vector<SkippedFile> LocalExecutor::check(CheckDepth depth) {
 
 void LocalExecutor::finish() {
   Executor::finish();
-  std::erase_if(listed_files_,
-                [&](std::uint64_t number) { return std::ranges::binary_search(dataset().files_warned_of, number); });
   if (!listed_files_.empty()) std::ignore = dataset().warn_of_changed(listed_files_, options());
   for (const std::string& warning : notes_.warnings) notify(options(), "{}", warning);
   if (other_meaning_) notify(options(), "{}", *other_meaning_);

@@ -11,20 +11,31 @@ class LocalExecutor : public Executor {
   LocalExecutor(const OpenDataset& dataset, const RunOptions& options, bool uses_cluster = false)
       : Executor(dataset, options, uses_cluster) {}
 
-  Explanation explain(const Cut& cut) override { return select(cut, query::kAllEvents).explain(); }
+  Explanation explain(const Cut& cut) override { return select(plan_for(cut)).explain(); }
   std::vector<SkippedFile> check(CheckDepth depth) override;
   void finish() override;
   [[nodiscard]] std::uint64_t bytes_read() const override { return notes_.bytes_read; }
 
+  /// These two are for one share of a plan, whose user hears from the executor that has handed it out. The first does
+  /// what run() does, but only keeps what the cut shows, which the second returns.
+  PlanResult compute(const Plan& plan, const query::BatchVisitor& visitor);
+  query::SelectionNotes take_notes() { return std::exchange(notes_, {}); }
+
  protected:
-  // A Dask executor hands these three to its cluster where it can.
-  virtual query::Selection select(const Cut& cut, query::EventRange window);
-  virtual void fill(const Plan& plan, SinkPass& pass);
+  query::Selection select(const Plan& plan) { return {snapshot(), plan.cut, workers(), &cache(), plan.events}; }
+
+  // A Dask executor hands these three to its cluster where that pays.
+  virtual void fill(const Plan& /*plan*/, SinkPass& pass) { pass.run(); }
+  /// Gives `visitor` the events that pass, and returns their number.
+  virtual std::uint64_t list_passing(const Plan& plan, const std::vector<query::RowColumn>& columns,
+                                     const query::BatchVisitor& visitor);
   /// Adds the events that share an id to `copies`, and returns the number of those ids.
   virtual std::uint64_t find_duplicates(const Cut& cut, query::EventSet& copies);
 
   /// Keeps what a cut has shown for finish().
   void note(query::SelectionNotes notes) { notes_.add(std::move(notes)); }
+  /// Keeps the file of listed rows for finish(), which warns if it has changed.
+  void note_listed(const Listing& listing, std::uint64_t file_number);
 
  private:
   using Feed = std::function<void(const query::MatchVisitor&)>;
@@ -39,7 +50,7 @@ class LocalExecutor : public Executor {
   void note_mixed_versions(const Plan& plan);
 
   query::SelectionNotes notes_;
-  std::vector<std::uint64_t> listed_files_;
+  EntryRanges listed_files_;
   /// The first notice that another tool could give another answer.
   std::optional<std::string> other_meaning_;
   std::set<std::string> mixed_versions_;

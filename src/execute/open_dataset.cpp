@@ -20,13 +20,16 @@ namespace fs = std::filesystem;
 /// Looking at more files would take longer than the answers do.
 constexpr std::uint64_t kMaxFilesChecked = 1000;
 
+/// The records of a dataset in S3 take long to fetch too.
+constexpr std::uint64_t kFilesCheckedInS3 = 100;
+
 /// Returns the numbers of all files, or of as many as are checked, starting at a random one.
-std::vector<std::uint64_t> sample_of_files(const tag_index::Manifest& manifest) {
-  const std::uint64_t count = manifest.files <= kMaxFilesChecked ? manifest.file_numbers : kMaxFilesChecked;
-  const std::uint64_t first = count < manifest.file_numbers ? std::random_device()() : 0;
-  std::vector<std::uint64_t> numbers(count);
-  for (std::uint64_t i = 0; i < count; ++i) numbers[i] = (first + i) % manifest.file_numbers;
-  return numbers;
+EntryRanges sample_of_files(const tag_index::Snapshot& snapshot) {
+  const tag_index::Manifest& manifest = snapshot.manifest();
+  if (manifest.files <= kMaxFilesChecked) return {tag_index::kEverything};
+  const std::uint64_t first = std::random_device()() % manifest.file_numbers;
+  const std::uint64_t end = first + (net::is_s3(snapshot.store().address()) ? kFilesCheckedInS3 : kMaxFilesChecked);
+  return {{0, end - std::min(end, manifest.file_numbers)}, {first, end}};
 }
 
 void notify_of_touched(const sources::SourceCheck& check, const std::string& dataset, const RunOptions& run) {
@@ -91,22 +94,22 @@ std::vector<std::uint64_t> OpenDataset::warn_of_gaps(const RunOptions& run) cons
     notify(run, "warning: {} is incomplete; it lacks {}", name, join_some(causes, bare_files ? causes.size() : 3));
   }
   warn_of_changed_joins(*snapshot, name, run);
-  return warn_of_changed(sample_of_files(manifest), run);
+  return warn_of_changed(sample_of_files(*snapshot), run);
 }
 
-std::vector<std::uint64_t> OpenDataset::warn_of_changed(const std::vector<std::uint64_t>& numbers,
-                                                        const RunOptions& run) const {
+std::vector<std::uint64_t> OpenDataset::warn_of_changed(const EntryRanges& numbers, const RunOptions& run) const {
   sources::SourceCheck check(sources::SourceCheck::kQuickBytes);
   std::vector<std::uint64_t> changed;
   std::vector<std::string> addresses;
-  for (const std::uint64_t number : numbers) {
-    snapshot->file(number).for_each_source([&](const SourceRef& source) {
+  const auto look_at = [&](std::uint64_t number, const tag_index::FileRecord& file, EntryRange) {
+    file.for_each_source([&](const SourceRef& source) {
       // Asking servers would take longer than the answers do. Whatever reads a file checks it.
       if (net::is_on_server(source.address) || check.state_of(source) == sources::SourceState::kUnchanged) return;
       changed.push_back(number);
       addresses.push_back(source.address);
     });
-  }
+  };
+  for (const EntryRange& range : numbers) snapshot->for_each_file(look_at, range);
   warn_of_addresses(addresses, name, run);
   notify_of_touched(check, name, run);
   std::ranges::sort(changed);

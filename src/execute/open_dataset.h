@@ -48,8 +48,7 @@ struct OpenDataset {
   /// of the changed ones. It does nothing for a served dataset, whose server sends these warnings.
   [[nodiscard]] std::vector<std::uint64_t> warn_of_gaps(const RunOptions& run) const;
   /// Warns of the changed files among `numbers`, and returns their sorted numbers.
-  [[nodiscard]] std::vector<std::uint64_t> warn_of_changed(const std::vector<std::uint64_t>& numbers,
-                                                           const RunOptions& run) const;
+  [[nodiscard]] std::vector<std::uint64_t> warn_of_changed(const EntryRanges& numbers, const RunOptions& run) const;
 
   /// The address as the user gave it, without a version.
   std::string name;

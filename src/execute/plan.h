@@ -13,6 +13,7 @@ namespace skimdex::execute {
 
 /// Some rows of one block of an extent, in a form that can be sent.
 struct EncodedMatches {
+  /// The extent's position.
   std::uint64_t extent = 0;
   std::uint32_t block = 0;
   /// The ranges of rows, as encode_ranges() gives them.
@@ -55,11 +56,12 @@ struct Plan {
   /// One pass fills them all.
   std::vector<aggregate::Sink> sinks;
   std::optional<Listing> listing;
-  /// Executor::run() puts in what its dataset was opened with.
+  /// Executor::run() puts in what its dataset was opened with, and the positions of the events that the cut may see.
   expr::RequestLanguage language;
+  EntryRange events = tag_index::kEverything;
   /// Whether to tell the user if the events of one group have several values of the label `version`.
   bool warns_of_versions = true;
-  SKIMDEX_FIELDS(cut, by, sinks, listing, language, warns_of_versions)
+  SKIMDEX_FIELDS(cut, by, sinks, listing, language, events, warns_of_versions)
 };
 
 struct PlanResult {

@@ -2,6 +2,7 @@
 
 #include "client/client.h"
 #include "execute/remote_store.h"
+#include "storage/memory_store.h"
 
 namespace skimdex::execute {
 
@@ -49,11 +50,13 @@ OpenDataset open_remote(const Remote& unpinned, const OpenDataset* known, const 
   if (known != nullptr && opened.manifest.empty())
     return opened.version == known->snapshot->version() ? *known : open_remote(unpinned, nullptr, run);
   OpenDataset dataset{unpinned.url()};
-  const auto store = std::make_shared<RemoteStore>(dataset.name, opened.manifest);
-  dataset.snapshot = std::make_shared<const tag_index::Snapshot>(store, opened.version);
+  const SharedBytes version = aligned_copy(opened.manifest);
+  const tag_index::ObjectReader object(dataset.name, std::make_unique<storage::MemoryBlob>(version),
+                                       tag_index::kManifestMagic);
   dataset.remote = std::make_shared<const Remote>(unpinned.client(), unpinned.name(), opened.version,
-                                                  dataset.snapshot->manifest_checksum());
-  store->connect(dataset.remote, dataset.snapshot->manifest());
+                                                  tag_index::checksum_of_version(object));
+  dataset.snapshot = std::make_shared<const tag_index::Snapshot>(std::make_shared<RemoteStore>(dataset.remote, version),
+                                                                 opened.version);
   return dataset;
 }
 

@@ -1,48 +1,48 @@
 #include "execute/remote_store.h"
 
 #include "storage/fetched_blob.h"
+#include "storage/memory_store.h"
 
 namespace skimdex::execute {
 namespace {
 
 constexpr std::uint64_t kPieceBytes = 256 << 10;
 
-std::unique_ptr<storage::Blob> blob_of(std::string bytes) {
-  const std::size_t size = bytes.size();
-  return storage::fetched_blob(size, kPieceBytes, SegmentCall::kMaxBytes, [whole = std::move(bytes)](EntryRange range) {
-    return whole.substr(range.begin, range.end - range.begin);
-  });
-}
+class SharedBlob final : public storage::Blob {
+ public:
+  explicit SharedBlob(std::shared_ptr<const storage::Blob> blob) : blob_(std::move(blob)) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return blob_->size(); }
+  [[nodiscard]] std::string_view read(std::uint64_t offset, std::uint64_t size) const override {
+    return blob_->read(offset, size);
+  }
+
+ private:
+  std::shared_ptr<const storage::Blob> blob_;
+};
 
 }  // namespace
 
-void RemoteStore::connect(std::shared_ptr<const Remote> remote, const tag_index::Manifest& manifest) {
-  remote_ = std::move(remote);
-  manifest_ = &manifest;
-}
-
-std::string RemoteStore::page(std::uint64_t number) const {
-  const std::scoped_lock lock(mutex_);
-  if (!pages_.contains(number)) {
-    for (std::uint64_t next = number; std::string& bytes : remote_->ask(PagesCall{number}, {}))
-      pages_[next++] = std::move(bytes);
-  }
-  return pages_[number];
+std::unique_ptr<storage::Blob> RemoteStore::fetch(const std::string& name) const {
+  ObjectCall::Answer first = remote_->ask(ObjectCall{name, {0, kPieceBytes}}, {});
+  const auto read = [remote = remote_, name, start = std::move(first.bytes)](EntryRange bytes) {
+    return bytes.end <= start.size() ? start.substr(bytes.begin, bytes.end - bytes.begin)
+                                     : remote->ask(ObjectCall{name, bytes}, {}).bytes;
+  };
+  return storage::fetched_blob(first.object_bytes, kPieceBytes, ObjectCall::kMaxBytes, read);
 }
 
 std::unique_ptr<storage::Blob> RemoteStore::open(const std::string& name) const {
-  if (name.starts_with("versions/")) return blob_of(manifest_object_);
-  const std::string_view own_name = std::string_view(name).substr(name.find('/') + 1);
-  if (const auto found = std::ranges::find(manifest_->file_pages, own_name);
-      name == tag_index::file_page_path(std::string(own_name)) && found != manifest_->file_pages.end()) {
-    return blob_of(page(found - manifest_->file_pages.begin()));
+  if (name.starts_with("versions/")) return std::make_unique<storage::MemoryBlob>(version_);
+  if (name.starts_with("segments/")) return fetch(name);
+  std::unique_lock lock(mutex_);
+  if (!manifest_objects_.contains(name)) {
+    lock.unlock();
+    std::shared_ptr<const storage::Blob> blob = fetch(name);
+    lock.lock();
+    manifest_objects_.try_emplace(name, std::move(blob));
   }
-  const auto found = std::ranges::find(manifest_->segments, own_name, &tag_index::SegmentInfo::name);
-  if (found == manifest_->segments.end()) refuse_use();
-  const auto number = static_cast<std::uint64_t>(found - manifest_->segments.begin());
-  return storage::fetched_blob(
-      found->size_bytes, kPieceBytes, SegmentCall::kMaxBytes,
-      [remote = remote_, number](EntryRange bytes) { return remote->ask(SegmentCall{number, bytes}, {}); });
+  return std::make_unique<SharedBlob>(manifest_objects_.at(name));
 }
 
 }  // namespace skimdex::execute

@@ -4,15 +4,13 @@
 
 namespace skimdex::execute {
 
-/// The objects of one served version, for reading. A client needs the manifest and the file table to plan a skim.
-/// It reads segments only for the ids that `compare` and `--unique` match, and the tags of tag files.
+/// The objects of one served version, for reading. A client needs pages of the manifest to place events and to plan a
+/// skim. It reads segments only for the ids that `compare` and `--unique` match, and the tags of tag files.
 class RemoteStore final : public storage::Store {
  public:
-  RemoteStore(std::string address, std::string manifest)
-      : address_(std::move(address)), manifest_object_(std::move(manifest)) {}
-
-  /// Until this is called, only the manifest opens. `manifest` must last as long as this store is used.
-  void connect(std::shared_ptr<const Remote> remote, const tag_index::Manifest& manifest);
+  /// `version` is the content of the version's own object.
+  RemoteStore(std::shared_ptr<const Remote> remote, SharedBytes version)
+      : address_(remote->url()), remote_(std::move(remote)), version_(std::move(version)) {}
 
   [[nodiscard]] const std::string& address() const override { return address_; }
   [[nodiscard]] bool is_local() const override { return false; }
@@ -30,14 +28,14 @@ class RemoteStore final : public storage::Store {
 
  private:
   [[noreturn]] void refuse_use() const { fail(ErrorCode::kUnsupported, "{} can only be read", address_); }
-  [[nodiscard]] std::string page(std::uint64_t number) const;
+  [[nodiscard]] std::unique_ptr<storage::Blob> fetch(const std::string& name) const;
 
   std::string address_;
-  std::string manifest_object_;
   std::shared_ptr<const Remote> remote_;
-  const tag_index::Manifest* manifest_ = nullptr;
+  SharedBytes version_;
   mutable std::mutex mutex_;
-  mutable std::map<std::uint64_t, std::string> pages_;
+  /// What has been read of the manifest is kept, so that a site asks its upstream for it once.
+  mutable std::map<std::string, std::shared_ptr<const storage::Blob>> manifest_objects_;
 };
 
 }  // namespace skimdex::execute

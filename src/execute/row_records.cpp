@@ -77,23 +77,21 @@ expr::Value value_of(EncodedBatch::Column& column, std::size_t rows) {
 
 }  // namespace
 
-EncodedMatches encode_matches(const tag_index::Snapshot& snapshot, const query::Matches& matches) {
+EncodedMatches encode_matches(const query::Matches& matches) {
   query::Matches in_block = matches;
   in_block.entry_offset = 0;
   EntryRanges rows;
   in_block.add_entries(rows);
-  return {static_cast<std::uint64_t>(matches.extent - snapshot.manifest().extents.data()), matches.block,
-          encode_ranges(rows)};
+  return {matches.extent->position, matches.block, encode_ranges(rows)};
 }
 
 expr::Positions decode_rows(const tag_index::Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code) {
-  const std::vector<tag_index::Extent>& extents = snapshot.manifest().extents;
+  const tag_index::Extent* extent = matches.extent < snapshot.events() ? &snapshot.extent_at(matches.extent) : nullptr;
   const EntryRanges ranges = decode_ranges(matches.rows);
   require_ordered(ranges, tag_index::kBlockRows);
   const std::uint64_t first = std::uint64_t{matches.block} * tag_index::kBlockRows;
-  if (ranges.empty() || matches.extent >= extents.size() ||
-      first + ranges[0].begin < extents[matches.extent].first_row ||
-      first + ranges.back().end > extents[matches.extent].first_row + extents[matches.extent].rows)
+  if (ranges.empty() || extent == nullptr || first + ranges[0].begin < extent->first_row ||
+      first + ranges.back().end > extent->first_row + extent->rows)
     fail(code, "a message names events that the dataset does not have");
   expr::Positions rows;
   for (const EntryRange& range : ranges) {
@@ -117,7 +115,7 @@ void BatchDecoder::decode(const std::vector<std::string>& names, EncodedBatch& b
   for (EncodedBatch::Column& column : batch.columns) data.values.push_back(value_of(column, batch.size));
   if (!has_places_) return visitor(data);
   const expr::Positions rows = decode_rows(snapshot_, *batch.places, ErrorCode::kDamaged);
-  files_.split(snapshot_.manifest().extents[batch.places->extent], batch.places->block, rows,
+  files_.split(snapshot_.extent_at(batch.places->extent), batch.places->block, rows,
                [&](const query::Matches& matches) {
                  if (matches.rows.size() != data.size)
                    fail(ErrorCode::kDamaged, "the places in the server's answer do not fit its rows");

@@ -5,7 +5,7 @@
 
 namespace skimdex::execute {
 
-EncodedMatches encode_matches(const tag_index::Snapshot& snapshot, const query::Matches& matches);
+EncodedMatches encode_matches(const query::Matches& matches);
 /// Returns the rows of `matches`, counted from the start of their block. Throws `code` unless the snapshot has them.
 expr::Positions decode_rows(const tag_index::Snapshot& snapshot, const EncodedMatches& matches, ErrorCode code);
 

@@ -1,10 +1,10 @@
 #include "execute/sink_pass.h"
 
 #include "base/report.h"
+#include "execute/dask_shares.h"
 #include "execute/fill_work.h"
 #include "expr/binder.h"
 #include "expr/definition_size.h"
-#include "query/dataset_share.h"
 #include "query/row_maker.h"
 #include "tasks/parallel.h"
 
@@ -13,6 +13,8 @@ namespace {
 
 /// The sets of one window take at most 64 MB together.
 constexpr std::uint64_t kBitsInSets = std::uint64_t{1} << 29;
+/// A count keeps no set, but a few bytes for each million events.
+constexpr std::uint64_t kEventsInCount = std::uint64_t{1} << 35;
 constexpr std::size_t kPiecesForEachThread = 8;
 /// Each step makes the windows shorter.
 constexpr std::size_t kMaxSteps = 1000;
@@ -29,6 +31,13 @@ std::uint64_t state_bytes_of(const OneSink& sink) {
 void get_masks(const std::vector<query::EventSet>& sets, std::size_t slot, std::vector<aggregate::BlockMask>& masks) {
   masks.clear();
   for (const query::EventSet& set : sets) masks.push_back(set.mask(slot));
+}
+
+/// Returns windows that each have at most `length` of the events that may pass.
+std::vector<query::EventRange> windows_of(const query::Selection& selection, std::uint64_t length) {
+  EntryRanges candidates;
+  selection.for_each_candidate([&](const tag_index::Extent&, query::EventRange own) { add_range(candidates, own); });
+  return divide_evenly(candidates, length);
 }
 
 }  // namespace
@@ -71,45 +80,33 @@ std::vector<std::string> SinkPass::texts() const {
   return all;
 }
 
-std::vector<bool> SinkPass::schemas_on_tags() const {
-  const expr::Expr cut = expr::compile_cut(plan_.cut.text, snapshot_.catalog());
-  std::vector<bool> are_on_tags;
-  for (std::uint32_t schema = 0; schema < snapshot_.manifest().schemas.size(); ++schema) {
-    std::vector<tag_index::Input> inputs;
-    const auto add = [&](const expr::Expr& expr) {
-      tag_index::add_inputs(tag_index::specialised(expr, snapshot_, schema, true), inputs);
-    };
-    try {
-      add(cut);
-      for (const Step& step : steps_) add(step.expr);
-      for (const query::RowColumn& column : columns_) add(column.expr);
-      are_on_tags.push_back(inputs.empty());
-    } catch (const Error& error) {
-      // These files cannot give a column. That is an error only if one of their events passes, which run() finds out.
-      if (error.code() != ErrorCode::kUnsupported) throw;
-      are_on_tags.push_back(false);
-    }
-  }
-  return are_on_tags;
+std::vector<const expr::Expr*> SinkPass::expressions() const {
+  std::vector<const expr::Expr*> all;
+  all.reserve(steps_.size() + columns_.size());
+  for (const Step& step : steps_) all.push_back(&step.expr);
+  for (const query::RowColumn& column : columns_) all.push_back(&column.expr);
+  return all;
 }
 
-void SinkPass::run(query::EventRange events, const Select& select) {
-  if (columns_.empty() && steps_.empty()) {
-    query::Selection selection = select(events);
-    return count(selection);
+void SinkPass::run() {
+  const std::uint64_t length = columns_.empty() && steps_.empty() ? kEventsInCount : kBitsInSets / (steps_.size() + 1);
+  query::Selection whole(snapshot_, plan_.cut, workers_, cache_, plan_.events);
+  const auto windows = whole.window_size() > length ? windows_of(whole, length) : std::vector<query::EventRange>();
+  if (windows.size() <= 1) return run_on(whole);
+  for (const query::EventRange& window : windows) {
+    query::Selection selection(snapshot_, plan_.cut, workers_, cache_, window);
+    run_on(selection);
   }
-  const query::EventRange share = query::share_of_shard(snapshot_, plan_.cut.shard).events;
-  const std::uint64_t end = std::min(events.end, share.end);
-  const std::uint64_t length = kBitsInSets / (steps_.size() + 1);
-  std::uint64_t begin = std::max(events.begin, share.begin);
-  // An empty dataset has one window too, which shows whether the cut is wrong.
-  do {
-    query::Selection selection = select({begin, std::min(begin + length, end)});
-    const Sets sets = collect(selection);
-    fill_in_pieces(sets[0].slots(), std::bind_front(&SinkPass::fill_slots, this, std::cref(sets)));
-    fill_from_files(sets);
-    begin += length;
-  } while (begin < end);
+}
+
+void SinkPass::run_on(query::Selection& selection) {
+  if (columns_.empty() && steps_.empty()) return count(selection);
+  const Sets sets = collect(selection);
+  const std::vector<std::size_t> slots = sets[0].used_slots();
+  fill_in_pieces(slots.size(), [&](std::size_t first, std::size_t end, aggregate::GroupStates& own) {
+    fill_slots(sets, std::span(slots).subspan(first, end - first), own);
+  });
+  fill_from_files(sets);
 }
 
 void SinkPass::count(query::Selection& selection) {
@@ -168,15 +165,14 @@ void SinkPass::fill_in_pieces(std::size_t count,
   });
 }
 
-void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const {
+void SinkPass::fill_slots(const Sets& sets, std::span<const std::size_t> slots, aggregate::GroupStates& own) const {
   const bool has_sinks_without_columns =
       std::ranges::count(layout_.inputs, 0, &aggregate::SinkLayout::Inputs::columns) > 0;
   const std::vector<std::string> no_names;
   std::vector<aggregate::BlockMask> masks;
   const tag_index::Extent* evaluated = nullptr;
   std::optional<query::ColumnEvaluator> evaluator;
-  for (std::size_t slot = first; slot < end; ++slot) {
-    if (sets[0].mask(slot).empty()) continue;
+  for (const std::size_t slot : slots) {
     throw_if_cancelled(workers_.run_options());
     const tag_index::Extent& extent = sets[0].extent_of(slot);
     std::vector<aggregate::SinkState>& group =
@@ -190,7 +186,7 @@ void SinkPass::fill_slots(const Sets& sets, std::size_t first, std::size_t end, 
       evaluator.emplace(columns, no_names, snapshot_.segment(extent.segment));
     const query::BatchVisitor fill = [&](Rows::Data& rows) { layout_.fill(group, aggregate::batch_of(rows, masks)); };
     sets[0].for_each([&](const query::Matches& matches) { evaluator->evaluate(matches, fill); },
-                     sets[0].events_of(slot, slot + 1));
+                     sets[0].events_of(slot));
   }
 }
 
@@ -206,7 +202,7 @@ void SinkPass::fill_stripes(const Sets& sets, std::span<const query::StripeEvent
         aggregate::states_of(own, grouping_.group_of(extent.schema), layout_.sinks);
     query::ColumnEvaluator(by_schema_.at(extent.schema), no_names, snapshot_.segment(extent.segment))
         .evaluate(stripe, [&](Rows::Data& rows) {
-          get_masks(sets, sets[0].slot_of(extent, rows.matches.block), masks);
+          get_masks(sets, query::EventSet::slot_of(extent, rows.matches.block), masks);
           layout_.fill(group, aggregate::batch_of(rows, masks));
         });
   }
@@ -216,14 +212,13 @@ void SinkPass::fill_from_files(const Sets& sets) {
   if (std::ranges::all_of(by_schema_, [](const auto& entry) { return entry.second.inputs.empty(); })) return;
   const auto inputs_of = [&](std::uint32_t schema) { return by_schema_.at(schema).inputs; };
   tasks::TaskQueue queue(workers_);
-  query::ReadBatcher reads(
-      snapshot_, workers_, cache_, inputs_of, [&](const query::Matches& first, tasks::ReadTask task) {
-        const std::uint32_t schema = first.extent->schema;
-        task.fill_work = encode(FillWork::of(snapshot_, layout_, by_schema_.at(schema), sets, first, task.entries));
-        queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](tasks::Reply&& reply) {
-          merge({{group, decode<std::vector<aggregate::SinkState>>(std::get<tasks::ReadReply>(reply).sums)}});
-        });
-      });
+  query::ReadBatcher reads(cache_, inputs_of, [&](const query::Matches& first, tasks::ReadTask task) {
+    const std::uint32_t schema = first.extent->schema;
+    task.fill_work = encode(FillWork::of(snapshot_, layout_, by_schema_.at(schema), sets, first, task.entries));
+    queue.submit(task, task.source.address, [this, group = grouping_.group_of(schema)](tasks::Reply&& reply) {
+      merge({{group, decode<std::vector<aggregate::SinkState>>(std::get<tasks::ReadReply>(reply).sums)}});
+    });
+  });
   query::StripeReader reader(snapshot_, workers_, cache_, inputs_of);
   query::StripeWaves waves(snapshot_, [&](std::span<query::StripeEvents> wave) {
     reader.provide(wave);
@@ -234,10 +229,10 @@ void SinkPass::fill_from_files(const Sets& sets) {
       if (!stripe.columns) stripe.for_each(std::bind_front(&query::ReadBatcher::add, &reads));
     }
   });
-  for (std::size_t slot = 0; slot < sets[0].slots(); ++slot) {
+  for (const std::size_t slot : sets[0].used_slots()) {
     const tag_index::Extent& extent = sets[0].extent_of(slot);
     if (tag_index::has_bits(sets[0].mask(slot)) && !by_schema_.at(extent.schema).inputs.empty())
-      waves.add(extent, sets[0].block_of(slot), sets[0].mask(slot));
+      waves.add(extent, query::EventSet::block_of(extent, slot), sets[0].mask(slot));
   }
   waves.flush();
   reads.flush();

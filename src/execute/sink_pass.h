@@ -14,19 +14,17 @@ inline constexpr std::uint64_t kMaxStateBytesInServer = 40'000'000;
 /// on threads. Those that need the files are summed by the workers that read them.
 class SinkPass {
  public:
-  /// Gives the plan's cut, kept to a window of the dataset.
-  using Select = std::function<query::Selection(query::EventRange window)>;
-
   /// Compiles what the sinks need, and throws if that is wrong. It refers to its arguments. `cache` may be null.
   SinkPass(const tag_index::Snapshot& snapshot, const Plan& plan, tasks::WorkerPool& workers, cache::Cache* cache,
            std::uint64_t max_state_bytes = kMaxStateBytes);
 
   /// Returns the texts of the columns and steps.
   [[nodiscard]] std::vector<std::string> texts() const;
-  /// For each schema, whether the tags hold all that the cut, the steps and the columns need.
-  [[nodiscard]] std::vector<bool> schemas_on_tags() const;
-  /// Adds the events in `events` that pass to the states.
-  void run(query::EventRange events, const Select& select);
+  /// Returns the expressions of the columns and steps.
+  [[nodiscard]] std::vector<const expr::Expr*> expressions() const;
+
+  /// Adds the events of the plan that pass to the states.
+  void run();
   /// Adds states that were filled elsewhere.
   void merge(const aggregate::GroupStates& more) { aggregate::merge_states(states, more, layout_.sinks); }
 
@@ -42,10 +40,11 @@ class SinkPass {
   /// The events that pass the cut, and then those that pass each step.
   using Sets = std::vector<query::EventSet>;
 
+  void run_on(query::Selection& selection);
   void count(query::Selection& selection);
   Sets collect(query::Selection& selection);
   void add_schema(std::uint32_t schema);
-  void fill_slots(const Sets& sets, std::size_t first, std::size_t end, aggregate::GroupStates& own) const;
+  void fill_slots(const Sets& sets, std::span<const std::size_t> slots, aggregate::GroupStates& own) const;
   /// Divides `count` items into ranges, has threads `fill` states of their own with each, and merges those.
   void fill_in_pieces(std::size_t count,
                       const std::function<void(std::size_t first, std::size_t end, aggregate::GroupStates&)>& fill);

@@ -12,14 +12,15 @@ namespace {
 constexpr std::uint64_t kRowsInSegment = 1 << 20;
 
 void add_segments(tag_index::Inventory& inventory) {
-  for (tag_index::FileRecord& file : inventory.files) {
+  inventory.for_each_file([&](std::uint64_t number, tag_index::FileRecord file) {
     for (std::uint64_t first = 0; first < file.entries(); first += kRowsInSegment) {
-      const std::string name = std::to_string(inventory.segments.size());
+      const std::string name = std::to_string(inventory.new_segments.size());
       const auto rows = static_cast<std::uint32_t>(std::min(kRowsInSegment, file.entries() - first));
-      inventory.segments.emplace(name, tag_index::SegmentInfo{name, file.schema, rows});
+      inventory.new_segments.emplace(name, tag_index::SegmentInfo{name, file.schema, rows});
       file.spans.push_back({name, 0, rows});
     }
-  }
+    inventory.set_file(number, std::move(file));
+  });
 }
 
 /// A segment that `contents` lacks has no tags.
@@ -27,7 +28,7 @@ std::shared_ptr<const tag_index::Snapshot> snapshot_of(const std::string& input,
                                                        const std::map<std::string, SharedBytes>& contents) {
   const auto store = std::make_shared<storage::MemoryStore>(input);
   std::map<std::uint32_t, SharedBytes> empty_by_rows;
-  for (const auto& [name, segment] : inventory.segments) {
+  for (const auto& [name, segment] : inventory.new_segments) {
     if (!contents.contains(name) && !empty_by_rows.contains(segment.rows)) {
       std::string bytes;
       tag_index::append_segment({}, {}, segment.rows, bytes);
@@ -43,16 +44,15 @@ std::shared_ptr<const tag_index::Snapshot> snapshot_of(const std::string& input,
 }  // namespace
 
 BareFiles::BareFiles(std::string input, const IndexOptions& options, tasks::WorkerPool& workers, cache::Cache& cache)
-    : input_(std::move(input)) {
-  tag_index::Inventory inventory = describe_files(input_, options, workers, cache);
-  add_segments(inventory);
-  snapshot_ = snapshot_of(input_, std::move(inventory), {});
+    : input_(std::move(input)), inventory_(describe_files(input_, options, workers, cache)) {
+  add_segments(inventory_);
+  snapshot_ = snapshot_of(input_, inventory_, {});
 }
 
 std::shared_ptr<const tag_index::Snapshot> BareFiles::with_ids(tasks::WorkerPool& workers, cache::Cache& cache) {
   const std::scoped_lock lock(mutex_);
   if (!with_ids_) {
-    tag_index::Inventory inventory = tag_index::read_inventory(snapshot_.get());
+    tag_index::Inventory inventory = inventory_;
     const std::map<std::string, SharedBytes> contents = add_ids(inventory, workers, cache);
     with_ids_ = snapshot_of(input_, std::move(inventory), contents);
   }

@@ -22,6 +22,7 @@ class BareFiles {
 
  private:
   std::string input_;
+  tag_index::Inventory inventory_;
   std::shared_ptr<const tag_index::Snapshot> snapshot_;
   std::mutex mutex_;
   std::shared_ptr<const tag_index::Snapshot> with_ids_;

@@ -93,6 +93,7 @@ class Chooser {
 
  private:
   [[nodiscard]] bool is_new() const { return inventory_.settings.tree.empty(); }
+  [[nodiscard]] bool has_events() const { return inventory_.base() != nullptr && inventory_.base()->events() > 0; }
   [[nodiscard]] const RunOptions& run() const { return workers_.run_options(); }
   [[nodiscard]] bool is_the_profiles(const expr::Definition& definition) const {
     return std::ranges::count(settings_.profile.definitions, definition) > 0;
@@ -116,9 +117,10 @@ class Chooser {
 
   [[nodiscard]] std::vector<std::string> files_to_try() const {
     std::vector<std::string> files(addresses_.begin(), addresses_.end());
-    for (const tag_index::FileRecord& file : inventory_.files) {
-      if (addresses_.empty() && file.tree) files.push_back(file.source.address);
-    }
+    if (!files.empty()) return files;
+    inventory_.for_each_file([&](std::uint64_t, const tag_index::FileRecord& file) {
+      if (file.tree) files.push_back(file.source.address);
+    });
     return files;
   }
 
@@ -129,7 +131,7 @@ class Chooser {
     std::optional<tag_index::Profile> profile = is_chosen ? std::optional(profiles[0]) : std::nullopt;
     if (is_new()) {
       profile = survey_.find_tree(addresses_, profiles, is_chosen);
-    } else if (inventory_.segments.empty()) {
+    } else if (!has_events()) {
       survey_.widen(addresses_);
     }
     settings_.tree = survey_.tree();
@@ -172,7 +174,9 @@ class Chooser {
   void find_labels() {
     expr::LabelTypes types;
     for (const auto& [name, matchers] : settings_.profile.labels) types.add({{name, ""}});
-    for (const tag_index::FileRecord& file : inventory_.files) types.add(file.labels());
+    if (const tag_index::Snapshot* base = inventory_.base()) {
+      for (const tag_index::SchemaRow& schema : base->manifest().schemas) types.add(schema.labels);
+    }
     types.add(options_.labels);
     labels_ = types.all();
   }
@@ -194,7 +198,7 @@ class Chooser {
         notify(run(), "warning: the ids of the profile {} do not suit these files: {}", profile.name, error.what());
       }
     }
-    if (!settings_.ids.empty() || !inventory_.segments.empty()) return;
+    if (!settings_.ids.empty() || has_events()) return;
     settings_.ids = tag_index::find_id_columns(catalog(0));
     if (settings_.ids.empty()) settings_.ids = guess_defined_ids();
   }

@@ -6,7 +6,6 @@
 #include "ingest/index_plan.h"
 #include "ingest/index_tasks.h"
 #include "ingest/profiles.h"
-#include "net/address.h"
 #include "tasks/parallel.h"
 #include "tasks/remembered_replies.h"
 
@@ -26,11 +25,9 @@ class Descriptions {
   /// Adds the files that the cache knows to the update, and returns the others.
   std::vector<std::string> recall(Addresses addresses, const RunOptions& run) {
     std::vector<std::optional<LocalStatus>> statuses(addresses.size());
-    std::vector<std::size_t> on_servers;
+    const auto address_of = [&](std::size_t i) -> const std::string& { return addresses[i]; };
     const auto look = [&](std::size_t i) { statuses[i] = column_cache::settled_status(addresses[i]); };
-    for (std::size_t i = 0; i < addresses.size() && cache_.limit_bytes() > 0; ++i)
-      net::is_on_server(addresses[i]) ? on_servers.push_back(i) : look(i);
-    tasks::parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+    if (cache_.limit_bytes() > 0) tasks::for_each_source(addresses.size(), address_of, run, look);
     std::vector<std::string> unknown;
     for (std::size_t i = 0; i < addresses.size(); ++i) {
       throw_if_cancelled(run);
@@ -128,7 +125,7 @@ tag_index::Inventory describe_files(const std::string& input, const IndexOptions
   });
   std::ranges::sort(update.files, {},
                     [](const tag_index::FileRecord& file) -> const std::string& { return file.source.address; });
-  checksum_possible_duplicates(update, {}, workers);
+  checksum_possible_duplicates(update, inventory, workers);
   for (const std::string& notice : update.apply(inventory).notices) notify(run, "{}", notice);
   cache.flush();
   return inventory;

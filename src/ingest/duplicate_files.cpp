@@ -5,7 +5,7 @@
 
 namespace skimdex::ingest {
 
-void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier,
+void checksum_possible_duplicates(IndexUpdate& update, const tag_index::Inventory& earlier,
                                   tasks::WorkerPool& workers) {
   // Maps identity and address to the string that receives the file's content digest, or to null if that is known.
   std::map<std::string, std::map<std::string, std::string*>> groups;
@@ -14,15 +14,18 @@ void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceR
     groups[source.identity][source.address] = source.content.empty() ? &source.content : nullptr;
   }
   std::map<std::string, std::string> contents;
-  for (const SourceRef& source : earlier) {
-    const auto group = groups.find(source.identity);
-    if (group == groups.end() || group->second.contains(source.address)) continue;
-    // A file that is gone or changed is replaced by its duplicate, so its content does not matter.
-    if (const sources::SourceState state = sources::state_of(source);
-        state == sources::SourceState::kGone || state == sources::SourceState::kChanged)
-      continue;
-    group->second[source.address] = source.content.empty() ? &contents[source.address] : nullptr;
+  for (auto& [identity, group] : groups) {
+    for (const std::uint64_t number : earlier.find_identity(identity)) {
+      const SourceRef source = earlier.file(number).source;
+      if (group.contains(source.address)) continue;
+      // A file that is gone or changed is replaced by its duplicate, so its content does not matter.
+      if (const sources::SourceState state = sources::state_of(source);
+          state == sources::SourceState::kGone || state == sources::SourceState::kChanged)
+        continue;
+      group[source.address] = source.content.empty() ? &contents[source.address] : nullptr;
+    }
   }
+
   std::vector<tasks::IdentifyTask> tasks;
   std::vector<std::string*> answers;
   for (const auto& [identity, group] : groups) {

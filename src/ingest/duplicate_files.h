@@ -6,8 +6,7 @@
 namespace skimdex::ingest {
 
 /// Files with the same identity may still differ in the middle. This has workers read such files whole if their content
-/// digest is unknown, and records the digests in `update`. `earlier` lists the files that the dataset already has.
-void checksum_possible_duplicates(IndexUpdate& update, const std::vector<SourceRef>& earlier,
-                                  tasks::WorkerPool& workers);
+/// digest is unknown, and records the digests in `update`. `earlier` has the files of the dataset.
+void checksum_possible_duplicates(IndexUpdate& update, const tag_index::Inventory& earlier, tasks::WorkerPool& workers);
 
 }  // namespace skimdex::ingest

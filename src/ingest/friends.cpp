@@ -68,9 +68,9 @@ class FriendMatcher {
   FriendMatcher(const tag_index::Inventory& inventory, const FriendAddresses& inputs, FriendPairing& result,
                 const RunOptions& run)
       : inputs_(inputs), result_(result), run_(run) {
-    for (const tag_index::FileRecord& file : inventory.files) {
-      if (!file.source.address.empty()) known_[file.source.address] = &file;
-    }
+    inventory.for_each_file([&](std::uint64_t, const tag_index::FileRecord& file) {
+      known_[file.source.address] = file.additions.friends;
+    });
   }
 
   void add_own_tree(const tag_index::FriendRule& rule) {
@@ -106,7 +106,7 @@ class FriendMatcher {
  private:
   [[nodiscard]] FriendAddresses with_known(const FriendAddresses& some) const {
     std::set<std::string> all(some.begin(), some.end());
-    for (const auto& [address, file] : known_) all.insert(address);
+    for (const auto& [address, friends] : known_) all.insert(address);
     return {all.begin(), all.end()};
   }
 
@@ -117,9 +117,9 @@ class FriendMatcher {
   /// Keeps the friends of the dataset's files that are not in `paired`, and returns the addresses of those friends.
   std::set<std::string> keep_others(const tag_index::FriendRule& rule, const Pairs& paired) {
     std::set<std::string> taken;
-    for (const auto& [address, file] : known_) {
-      const auto other = std::ranges::find(file->additions.friends, rule.name, &tag_index::Friend::name);
-      if (other == file->additions.friends.end() || paired.contains(address)) continue;
+    for (const auto& [address, friends] : known_) {
+      const auto other = std::ranges::find(friends, rule.name, &tag_index::Friend::name);
+      if (other == friends.end() || paired.contains(address)) continue;
       add(address, rule.name, other->tree.path, other->source.address);
       taken.insert(other->source.address);
     }
@@ -129,7 +129,8 @@ class FriendMatcher {
   const FriendAddresses& inputs_;
   FriendPairing& result_;
   const RunOptions& run_;
-  std::map<std::string, const tag_index::FileRecord*> known_;
+  /// The friends of the dataset's files, by address.
+  std::map<std::string, std::vector<tag_index::Friend>> known_;
 };
 
 }  // namespace

@@ -90,7 +90,7 @@ std::map<std::string, SharedBytes> add_ids(tag_index::Inventory& inventory, task
   const std::string key_of_ids = digest(encode(settings.indexing_checksum()));
   std::map<std::string, SharedBytes> contents;
   std::vector<IdSegment> to_read;
-  for (const tag_index::FileRecord& file : inventory.files) {
+  for (const auto& [number, file] : inventory.changed_files()) {
     if (file.spans.empty() || tags_by_schema.at(file.schema).empty()) continue;
     throw_if_cancelled(workers.run_options());
     const std::optional<std::string> key =
@@ -99,7 +99,7 @@ std::map<std::string, SharedBytes> add_ids(tag_index::Inventory& inventory, task
     for (const tag_index::Span& span : file.spans) {
       IdSegment segment{&file,
                         &tags_by_schema.at(file.schema),
-                        &inventory.segments.at(span.segment),
+                        &inventory.new_segments.at(span.segment),
                         {first, first + span.rows},
                         key ? *key + key_of_ids : ""};
       first += span.rows;

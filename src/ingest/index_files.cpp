@@ -41,12 +41,7 @@ class IndexRun {
         pairing_(std::move(plan.pairing)),
         workers_(workers),
         use_(use),
-        recovers_(plan.recovers) {
-    for (const tag_index::FileRecord& file : base.files) {
-      if (file.tree) known_[file.source.address] = &file;
-      committed_.push_back(file.source);
-    }
-  }
+        recovers_(plan.recovers) {}
 
   IndexReport run() {
     if (!update_.settings.joins.empty() && !addresses_.empty())
@@ -86,9 +81,10 @@ class IndexRun {
     if (matcher_) task.matches = matcher_->matches_of(files);
     for (const std::string& address : files) {
       task.friends.push_back(pairing_.of(address));
-      const auto known = known_.find(address);
-      if (known == known_.end()) continue;
-      const std::string& schema = task.known.emplace_back(*known->second).schema;
+      const std::optional<std::uint64_t> number = base_.find(address);
+      tag_index::FileRecord known = number ? base_.file(*number) : tag_index::FileRecord();
+      if (!known.tree) continue;
+      const std::string& schema = task.known.emplace_back(std::move(known)).schema;
       if (std::ranges::count(task.schemas, schema, &tasks::NamedSchema::digest) == 0) {
         task.schemas.push_back({schema, base_.schemas.at(schema)});
       }
@@ -110,7 +106,8 @@ class IndexRun {
   }
 
   void commit_so_far() {
-    checksum_possible_duplicates(update_, committed_, workers_);
+    if (!update_.files.empty())
+      checksum_possible_duplicates(update_, tag_index::Inventory(tag_index::latest_snapshot(store_).get()), workers_);
     const Clock::time_point start = Clock::now();
     IndexUpdate::Outcome outcome;
     std::set<std::string> unused;
@@ -120,21 +117,20 @@ class IndexRun {
         update_.note_failure(inventory, address, "`skimdex index` has not reached it yet");
       }
       for (const auto& [name, segment] : update_.segments) unused.insert(name);
-      for (const tag_index::FileRecord& file : inventory.files) {
+      for (const auto& [number, file] : inventory.changed_files()) {
         for (const tag_index::Span& span : file.spans) unused.erase(span.segment);
       }
     });
     for (const std::string& name : unused) store_->remove(tag_index::segment_path(name));
     for (const std::string& notice : outcome.notices) notify(workers_.run_options(), "{}", notice);
     report_.files_read += outcome.files_added;
-    for (tag_index::FileRecord& file : std::exchange(update_.files, {})) committed_.push_back(std::move(file.source));
+    update_.files.clear();
     update_.segments.clear();
     next_commit_ = Clock::now() + std::max<Clock::duration>(commit_interval(), 20 * (Clock::now() - start));
   }
 
   std::shared_ptr<storage::Store> store_;
   const tag_index::Inventory& base_;
-  std::map<std::string_view, const tag_index::FileRecord*> known_;
   IndexUpdate update_;
   std::vector<std::string> addresses_;
   FriendPairing pairing_;
@@ -142,8 +138,6 @@ class IndexRun {
   IndexUse use_;
   bool recovers_;
   std::optional<JoinMatcher> matcher_;
-  /// The files that the dataset had at the start, and those that have been committed since.
-  std::vector<SourceRef> committed_;
   std::size_t done_ = 0;
   Clock::time_point next_commit_ = Clock::now() + commit_interval();
   IndexReport report_;
@@ -196,7 +190,7 @@ IndexReport index_files(const std::shared_ptr<storage::Store>& store, const std:
   while (true) {
     try {
       const std::unique_ptr<const tag_index::Snapshot> base = tag_index::latest_snapshot(store);
-      const tag_index::Inventory inventory = tag_index::read_inventory(base.get());
+      const tag_index::Inventory inventory(base.get());
       IndexPlan plan = plan_index(store->address(), kUse, inventory, inputs, options, workers);
       if (plan.update.settings.joins.empty() || !workers.has_dask_cluster())
         return IndexRun(store, inventory, std::move(plan), workers, kUse).run();
@@ -217,8 +211,8 @@ IndexTrial try_index(const std::string& dataset, const std::vector<std::string>&
   RunOptions here = run;
   here.scheduler.clear();
   tasks::WorkerPool workers(here);
-  const tag_index::Inventory inventory =
-      tag_index::read_inventory(tag_index::latest_snapshot(storage::open_store(dataset)).get());
+  const std::unique_ptr<const tag_index::Snapshot> base = tag_index::latest_snapshot(storage::open_store(dataset));
+  const tag_index::Inventory inventory(base.get());
   IndexPlan plan = plan_index(dataset, IndexUse::kTemporary, inventory, inputs, options, workers);
   IndexTrial trial{.files = plan.to_read.size()};
   if (trial.files == 0) return trial;
@@ -231,8 +225,9 @@ IndexTrial try_index(const std::string& dataset, const std::vector<std::string>&
   for (tag_index::Join& join : plan.update.settings.joins) {
     for (tag_index::JoinedFile& file : join.files) file.source.checksums = {};
   }
+  const tag_index::Inventory empty;
   trial.skipped =
-      IndexRun(storage::open_store(folder), {}, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
+      IndexRun(storage::open_store(folder), empty, std::move(plan), workers, IndexUse::kTemporary).run().skipped;
   return trial;
 }
 

@@ -11,6 +11,11 @@
 namespace skimdex::ingest {
 namespace {
 
+/// In a dataset of more files, a command that names its inputs leaves the others alone. Looking at all of them would
+/// take longer than adding a few.
+constexpr std::uint64_t kMaxFilesAlwaysReviewed = 10'000;
+constexpr std::size_t kFilesReviewedAtOnce = 4096;
+
 /// A file counts as changed if one of its friends is changed or gone.
 std::vector<sources::SourceState> states_of(const std::vector<tag_index::FileRecord>& files, const RunOptions& run) {
   std::vector<sources::SourceState> states(files.size());
@@ -22,10 +27,8 @@ std::vector<sources::SourceState> states_of(const std::vector<tag_index::FileRec
         states[i] = sources::SourceState::kChanged;
     });
   };
-  std::vector<std::size_t> on_servers;
-  for (std::size_t i = 0; i < files.size(); ++i)
-    net::is_on_server(files[i].source.address) ? on_servers.push_back(i) : look(i);
-  tasks::parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { look(on_servers[i]); });
+  const auto address_of = [&](std::size_t i) -> const std::string& { return files[i].source.address; };
+  tasks::for_each_source(files.size(), address_of, run, look);
   return states;
 }
 
@@ -40,6 +43,24 @@ bool is_incomplete(const tag_index::FileRecord& file) {
   return lacks;
 }
 
+/// Visits those of the dataset's files that a command may have to read again.
+void for_each_to_review(const tag_index::Inventory& inventory, const sources::Inputs& inputs, bool applies_to_all,
+                        const IndexPlan& plan, const tag_index::Inventory::FileVisitor& visitor) {
+  const tag_index::Settings& settings = plan.update.settings;
+  if (applies_to_all || inventory.file_numbers() <= kMaxFilesAlwaysReviewed || !settings.friends.empty() ||
+      !inventory.settings.friends.empty())
+    return inventory.for_each_file(visitor);
+  const std::uint64_t wanted = settings.indexing_checksum();
+  inventory.base()->for_each_file(
+      [&](std::uint64_t number, const tag_index::FileRecord& file, EntryRange) { visitor(number, file); },
+      tag_index::kEverything, [&](const tag_index::Summary& below) { return below.settings != wanted; });
+  for (const std::string& address : inputs.addresses) {
+    const std::optional<std::uint64_t> number = inventory.find(address);
+    if (!number) continue;
+    if (const tag_index::FileRecord file = inventory.file(*number); file.settings == wanted) visitor(*number, file);
+  }
+}
+
 /// Returns the files to read. Those with incomplete records are included if they are inputs, or with `applies_to_all`.
 std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, const sources::Inputs& inputs,
                                        bool applies_to_all, const IndexPlan& plan, const RunOptions& run) {
@@ -48,23 +69,30 @@ std::vector<std::string> files_to_read(const tag_index::Inventory& inventory, co
   const std::uint64_t wanted = plan.update.settings.indexing_checksum();
   std::vector<std::string> gone;
   std::vector<std::string> unreachable;
-  const std::vector<sources::SourceState> states = states_of(inventory.files, run);
-  for (std::size_t number = 0; number < states.size(); ++number) {
-    const tag_index::FileRecord& file = inventory.files[number];
+  const auto review = [&](const tag_index::FileRecord& file, sources::SourceState state) {
     const std::string& address = file.source.address;
-    if (address.empty()) continue;
     const bool is_as_wanted = file.settings == wanted && has_friends(file, plan.pairing.of(address));
-    if (states[number] == sources::SourceState::kUnreachable) unreachable.push_back(address);
+    if (state == sources::SourceState::kUnreachable) unreachable.push_back(address);
     const bool needs_completing = is_incomplete(file) && (applies_to_all || to_read.contains(address));
-    const bool is_complete = states[number] == sources::SourceState::kUnchanged && !needs_completing;
-    if (is_as_wanted && (is_complete || states[number] == sources::SourceState::kUnreachable)) {
+    const bool is_complete = state == sources::SourceState::kUnchanged && !needs_completing;
+    if (is_as_wanted && (is_complete || state == sources::SourceState::kUnreachable)) {
       to_read.erase(address);
-    } else if (!is_as_wanted || states[number] != sources::SourceState::kGone) {
+    } else if (!is_as_wanted || state != sources::SourceState::kGone) {
       to_read.insert(address);
     } else if (!to_read.contains(address)) {
       gone.push_back(address);
     }
-  }
+  };
+  std::vector<tag_index::FileRecord> some;
+  const auto review_some = [&] {
+    for (std::size_t i = 0; const sources::SourceState state : states_of(some, run)) review(some[i++], state);
+    some.clear();
+  };
+  for_each_to_review(inventory, inputs, applies_to_all, plan, [&](std::uint64_t, const tag_index::FileRecord& file) {
+    some.push_back(file);
+    if (some.size() == kFilesReviewedAtOnce) review_some();
+  });
+  review_some();
   if (!unreachable.empty())
     notify(run, "warning: these cannot be reached, and stay in the dataset as they were indexed: {}",
            join_some(unreachable));
@@ -92,9 +120,8 @@ std::map<std::string, Labels> label_changes(const tag_index::Inventory& inventor
   };
   std::ranges::for_each(inputs.addresses, give);
   std::ranges::for_each(inputs.failures, give, &tag_index::Failure::address);
-  for (const tag_index::FileRecord& file : inventory.files) {
-    if (applies_to_all && !file.source.address.empty()) give(file.source.address);
-  }
+  if (applies_to_all && !given.empty())
+    inventory.for_each_file([&](std::uint64_t, const tag_index::FileRecord& file) { give(file.source.address); });
   return changes;
 }
 
@@ -137,9 +164,9 @@ IndexPlan plan_index(const std::string& dataset, IndexUse use, const tag_index::
   for (const auto* tried : {&inputs.addresses, &inputs.patterns, &plan.to_read}) {
     update.tried.insert(update.tried.end(), tried->begin(), tried->end());
   }
-  for (const tag_index::FileRecord& file : inventory.files) {
-    if (std::ranges::binary_search(plan.to_read, file.source.address))
-      update.known.emplace(file.source.address, file.source.identity);
+  for (const std::string& address : plan.to_read) {
+    if (const std::optional<std::uint64_t> number = inventory.find(address))
+      update.known.emplace(address, inventory.file(*number).source.identity);
   }
   for (const auto* failures : {&inputs.failures, &plan.pairing.failures}) {
     for (const tag_index::Failure& failure : *failures) update.failures[failure.address] = failure.cause;

@@ -14,8 +14,7 @@ std::vector<std::string> addresses_of_join(const tag_index::FriendRule& rule, co
                                            sources::Inputs& inputs) {
   if (rule.files.empty()) {
     std::set<std::string> all(inputs.addresses.begin(), inputs.addresses.end());
-    for (const tag_index::FileRecord& file : inventory.files) all.insert(file.source.address);
-    all.erase("");
+    inventory.for_each_file([&](std::uint64_t, const tag_index::FileRecord& file) { all.insert(file.source.address); });
     return {all.begin(), all.end()};
   }
   sources::Inputs listed = sources::expand_inputs({rule.files});

@@ -34,24 +34,29 @@ std::optional<std::string> moved(const std::string& address, const std::string& 
   return sources::address_of(fs::path(place) / fs::path(address.substr(folder.size())).relative_path());
 }
 
-/// Returns the dataset's files, their friends, and the files of its joins.
-std::vector<SourceRef> all_sources(const tag_index::Inventory& inventory, const std::string& dataset) {
-  std::vector<SourceRef> all;
-  for (const tag_index::FileRecord& file : inventory.files)
-    file.for_each_source([&](const SourceRef& source) { all.push_back(source); });
-  for (const tag_index::Join& join : inventory.settings.joins) {
-    if (!join.rule.files.empty()) std::ranges::move(join.sources_in(dataset), std::back_inserter(all));
+/// Returns those of the dataset's files, their friends and the files of its joins that are `from`, or lie below it.
+std::vector<SourceRef> sources_below(const tag_index::Snapshot& snapshot, const std::string& from) {
+  std::vector<SourceRef> below;
+  const auto add = [&](const SourceRef& source) {
+    if (moved(source.address, from, "/")) below.push_back(source);
+  };
+  snapshot.for_each_file(
+      [&](std::uint64_t, const tag_index::FileRecord& file, EntryRange) { file.for_each_source(add); });
+  for (const tag_index::Join& join : snapshot.manifest().settings.joins) {
+    if (!join.rule.files.empty()) std::ranges::for_each(join.sources_in(snapshot.store().address()), add);
   }
-  return all;
+  return below;
 }
 
-/// Returns the address of `from`. Links stay unresolved if the dataset knows that path, which may now link to the new.
-std::string old_address(const std::vector<SourceRef>& known, const std::string& from) {
-  if (net::is_remote(from)) return net::with_web_scheme(from);
-  std::string typed = fs::absolute(from).lexically_normal();
-  const bool is_known = std::ranges::any_of(
-      known, [&](const SourceRef& source) { return moved(source.address, typed, "/").has_value(); });
-  return is_known ? typed : sources::address_of(from);
+/// Returns the address of `from`, and the sources there. Links stay unresolved if the dataset knows that path, which
+/// may now link to the new.
+std::pair<std::string, std::vector<SourceRef>> find_old_place(const tag_index::Snapshot& snapshot,
+                                                              const std::string& from) {
+  std::string address =
+      net::is_remote(from) ? net::with_web_scheme(from) : fs::absolute(from).lexically_normal().native();
+  std::vector<SourceRef> below = sources_below(snapshot, address);
+  if (below.empty() && !net::is_remote(from)) below = sources_below(snapshot, address = sources::address_of(from));
+  return {std::move(address), std::move(below)};
 }
 
 /// Maps the old address of each file that was found to its description at the new address.
@@ -118,26 +123,29 @@ std::uint64_t remove_files(const std::string& dataset, const std::vector<std::st
   const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
   std::set<std::string> removed;
   tag_index::commit(store, "remove", [&](tag_index::Inventory& inventory) {
-    std::set<std::string> known;
-    for (const tag_index::FileRecord& file : inventory.files) known.insert(file.source.address);
-    for (const auto& [address, failure] : inventory.failures) known.insert(address);
-    known.erase("");
+    std::set<std::uint64_t> numbers;
     removed.clear();
     for (const std::string& name : files) {
       const std::string pattern = sources::address_of(name);
-      std::vector<std::string> found;
-      if (known.contains(pattern)) {
-        found.push_back(pattern);
-      } else {
-        std::ranges::copy_if(known, std::back_inserter(found),
-                             [&](const std::string& address) { return glob_matches(pattern, address); });
+      bool is_found = false;
+      const auto take = [&](const std::string& address, std::optional<std::uint64_t> number) {
+        is_found = true;
+        removed.insert(address);
+        if (number) numbers.insert(*number);
+      };
+      if (const auto number = inventory.find(pattern); number || inventory.failures.contains(pattern)) {
+        take(pattern, number);
+        continue;
       }
-      if (found.empty()) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
-      removed.insert(found.begin(), found.end());
+      inventory.for_each_file([&](std::uint64_t number, const tag_index::FileRecord& file) {
+        if (glob_matches(pattern, file.source.address)) take(file.source.address, number);
+      });
+      for (const auto& [address, failure] : inventory.failures) {
+        if (glob_matches(pattern, address)) take(address, std::nullopt);
+      }
+      if (!is_found) fail(ErrorCode::kBadRequest, "{} has no file {}", dataset, pattern);
     }
-    for (tag_index::FileRecord& file : inventory.files) {
-      if (removed.contains(file.source.address)) file = {};
-    }
+    for (const std::uint64_t number : numbers) inventory.set_file(number, {});
     std::erase_if(inventory.failures, [&](const auto& failure) { return removed.contains(failure.first); });
   });
   return removed.size();
@@ -147,9 +155,7 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
                         const RunOptions& run) {
   if (from.empty() || to.empty()) fail(ErrorCode::kBadRequest, "name the old place and the new one");
   const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
-  const std::vector<SourceRef> before =
-      all_sources(tag_index::read_inventory(tag_index::latest_snapshot(store).get()), store->address());
-  const std::string old_place = old_address(before, from);
+  const auto [old_place, before] = find_old_place(tag_index::Snapshot(store), from);
   const std::string new_place = sources::address_of(to);
   std::vector<SkippedFile> not_found;
   const NewPlaces found = find_moved(before, old_place, new_place, not_found, run);
@@ -159,26 +165,27 @@ RelocateReport relocate(const std::string& dataset, const std::string& from, con
   RelocateReport report;
   tag_index::commit(store, "relocate", [&](tag_index::Inventory& inventory) {
     report = {0, not_found};
-    std::set<std::string> taken;
-    for (const tag_index::FileRecord& file : inventory.files) {
-      if (new_place_of(file.source, found) == nullptr) taken.insert(file.source.address);
-    }
-    for (tag_index::FileRecord& file : inventory.files) {
+    const tag_index::Inventory unchanged(inventory.base());
+    const auto is_taken = [&](const std::string& address) {
+      const std::optional<std::uint64_t> number = unchanged.find(address);
+      return number && new_place_of(unchanged.file(*number).source, found) == nullptr;
+    };
+    unchanged.for_each_file([&](std::uint64_t number, tag_index::FileRecord file) {
+      const std::uint64_t moved_before = report.files_moved;
       report.files_moved += move_friends(file, found);
-      const SourceRef* place = new_place_of(file.source, found);
-      if (place == nullptr) continue;
-      if (taken.contains(place->address)) {
+      if (const SourceRef* place = new_place_of(file.source, found); place != nullptr && is_taken(place->address)) {
         report.skipped.push_back({place->address, "the dataset has another file there; remove that first"});
-        continue;
+      } else if (place != nullptr) {
+        inventory.failures.erase(file.source.address);
+        for (tag_index::Friend& other : file.additions.friends) {
+          if (other.source.address == file.source.address) other.source = *place;
+        }
+        file.source = *place;
+        inventory.failures.erase(file.source.address);
+        ++report.files_moved;
       }
-      inventory.failures.erase(file.source.address);
-      for (tag_index::Friend& other : file.additions.friends) {
-        if (other.source.address == file.source.address) other.source = *place;
-      }
-      file.source = *place;
-      inventory.failures.erase(file.source.address);
-      ++report.files_moved;
-    }
+      if (report.files_moved > moved_before) inventory.set_file(number, std::move(file));
+    });
     for (tag_index::Join& join : inventory.settings.joins) report.files_moved += move_joined(join, found);
     if (report.files_moved == 0) return;
     for (auto& [address, failure] : std::exchange(inventory.failures, {})) {

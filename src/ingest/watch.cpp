@@ -3,13 +3,14 @@
 
 #include "base/report.h"
 #include "base/waiting.h"
+#include "ingest/compact.h"
 #include "ingest/identify.h"
 #include "ingest/index_files.h"
 #include "net/address.h"
 #include "skimdex/description.h"
 #include "sources/inputs.h"
 #include "sources/sources.h"
-#include "tag_index/inventory.h"
+#include "tag_index/compaction.h"
 
 namespace skimdex {
 namespace {
@@ -26,9 +27,9 @@ class Watcher {
       : store_(std::move(store)), options_(std::move(options)), watching_(watching), workers_(run) {
     const std::unique_ptr<const tag_index::Snapshot> snapshot = tag_index::latest_snapshot(store_);
     if (!snapshot) return;
-    for (const tag_index::FileRecord& file : tag_index::read_inventory(snapshot.get()).files) {
+    snapshot->for_each_file([&](std::uint64_t, const tag_index::FileRecord& file, EntryRange) {
       files_[file.source.address] = {file.source.stamp, {}, Stage::kIndexed};
-    }
+    });
     has_tree_ = true;
     // Apply new tags now, without waiting for a file. Leave out the labels, which are only for the watched files.
     const Labels labels = std::exchange(options_.labels, {});
@@ -95,6 +96,13 @@ class Watcher {
       files_[skipped.address].since = Clock::now();
     }
     if (watching_.on_indexed) watching_.on_indexed(report);
+    merge_small_segments();
+  }
+
+  void merge_small_segments() {
+    const tag_index::Snapshot latest(store_);
+    const EntryRange due = tag_index::files_due_for_merging(latest);
+    if (due.begin < due.end) ingest::merge_segments(store_, latest, due, workers_.run_options());
   }
 
   std::shared_ptr<storage::Store> store_;

@@ -12,9 +12,7 @@ std::uint64_t key_in_ram(const std::string& file, std::uint64_t block) { return 
 
 }  // namespace
 
-BlockCache::State::State(const CacheOptions& options) : run{.cache = options}, disk(run, unused) {
-  run.cache.ram_bytes = 0;
-}
+BlockCache::State::State(const CacheOptions& options) : run{.cache = options}, disk(run) { run.cache.ram_bytes = 0; }
 
 cache::RamCache::Bytes BlockCache::State::keep_in_ram(const std::string& file, std::uint64_t block, std::string bytes) {
   auto kept = std::make_shared<const std::string>(std::move(bytes));

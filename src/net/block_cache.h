@@ -35,7 +35,6 @@ class BlockCache {
     std::atomic<std::uint64_t> uses = 0;
     /// Guards the members below.
     std::mutex mutex;
-    cache::RamCache unused;
     cache::Cache disk;
     std::optional<ScratchFolder> folder;
     std::optional<ScratchFile> waiting;

@@ -32,8 +32,9 @@ void OutputGuard::check(const std::string& output, bool force) {
     if (!S_ISREG(existing.st_mode)) fail(ErrorCode::kBadRequest, "the output {} is not a regular file", output);
     if (!sources_) {
       sources_.emplace();
-      for (std::uint64_t number = 0; number < snapshot_->manifest().file_numbers; ++number)
-        snapshot_->file(number).for_each_source([&](const SourceRef& source) { add_source(source.address); });
+      snapshot_->for_each_file([&](std::uint64_t, const tag_index::FileRecord& file, EntryRange) {
+        file.for_each_source([&](const SourceRef& source) { add_source(source.address); });
+      });
       for (const SourceRef& source : snapshot_->joined_sources()) add_source(source.address);
     }
     if (sources_->contains({existing.st_dev, existing.st_ino})) {

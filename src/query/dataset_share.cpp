@@ -1,22 +1,31 @@
 #include "query/dataset_share.h"
 
 namespace skimdex::query {
+namespace {
 
-std::vector<std::uint64_t> file_starts(const tag_index::Snapshot& snapshot) {
-  std::vector<std::uint64_t> starts{0};
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    starts.push_back(starts.back() + snapshot.file(number).entries());
-  }
-  return starts;
+std::uint64_t fraction_of(std::uint64_t whole, std::uint64_t index, std::uint64_t count) {
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(whole) * index / count);
 }
 
-bool touches(const DatasetShare& share, std::span<const std::uint64_t> file_starts, std::uint64_t number) {
-  return (number >= share.files.begin && number < share.files.end) ||
-         std::max(file_starts[number], share.events.begin) < std::min(file_starts[number + 1], share.events.end);
+/// Returns the nearest position at which a file starts or ends.
+std::uint64_t nearest_file_start(const tag_index::Snapshot& snapshot, std::uint64_t position) {
+  if (position == 0) return 0;
+  const EventRange file = snapshot.file_at(position - 1).second;
+  return file.end - position <= position - file.begin ? file.end : file.begin;
 }
 
-bool divides_files(const tag_index::Snapshot& snapshot, Shard shard) {
-  return shard.count > std::max<std::uint64_t>(snapshot.manifest().files, 1);
+}  // namespace
+
+EntryRange DatasetShare::files_touched(const tag_index::Snapshot& snapshot) const {
+  if (events.begin >= std::min(events.end, snapshot.events())) return files;
+  return {std::min(files.begin, snapshot.file_at(events.begin).first),
+          std::max(files.end, snapshot.first_file_from(std::min(events.end, snapshot.events())))};
+}
+
+bool divides_files(const tag_index::Snapshot& snapshot, EventRange events) {
+  return std::ranges::any_of(std::array{events.begin, events.end}, [&](std::uint64_t position) {
+    return position < snapshot.events() && nearest_file_start(snapshot, position) != position;
+  });
 }
 
 DatasetShare share_of_shard(const tag_index::Snapshot& snapshot, Shard shard) {
@@ -25,22 +34,30 @@ DatasetShare share_of_shard(const tag_index::Snapshot& snapshot, Shard shard) {
     fail(ErrorCode::kBadRequest, "shards count from 0, so {} of them are 0/{} to {}/{}", shard.count, shard.count,
          shard.count - 1, shard.count);
   }
-  const std::uint64_t files = snapshot.manifest().file_numbers;
-  if (shard.count == 1) return {{0, snapshot.events()}, {0, files}};
-  const std::vector<std::uint64_t> starts = file_starts(snapshot);
   // Returns the first event and the first file of a shard.
   const auto start_of = [&](std::uint64_t index) -> std::pair<std::uint64_t, std::uint64_t> {
-    if (index == shard.count) return {starts.back(), files};
-    auto event = static_cast<std::uint64_t>(static_cast<__uint128_t>(starts.back()) * index / shard.count);
-    if (!divides_files(snapshot, shard) && event > 0) {
-      const auto next = std::ranges::lower_bound(starts, event);
-      event = *next - event <= event - next[-1] ? *next : next[-1];
-    }
-    return {event, std::ranges::lower_bound(starts, event) - starts.begin()};
+    if (index == shard.count) return {snapshot.events(), snapshot.manifest().file_numbers};
+    std::uint64_t event = fraction_of(snapshot.events(), index, shard.count);
+    if (shard.count <= snapshot.manifest().files) event = nearest_file_start(snapshot, event);
+    return {event, snapshot.first_file_from(event)};
   };
   const auto [begin, first_file] = start_of(shard.index);
   const auto [end, end_file] = start_of(shard.index + 1);
   return {{begin, end}, {first_file, end_file}};
+}
+
+std::vector<DatasetShare> divide_share(const tag_index::Snapshot& snapshot, const DatasetShare& whole,
+                                       std::uint64_t count) {
+  std::vector<DatasetShare> shares{whole};
+  for (std::uint64_t i = 1; i < count; ++i) {
+    const std::uint64_t event =
+        nearest_file_start(snapshot, whole.events.begin + fraction_of(whole.events.end - whole.events.begin, i, count));
+    if (event <= shares.back().events.begin || event >= whole.events.end) continue;
+    shares.back().events.end = event;
+    shares.back().files.end = snapshot.first_file_from(event);
+    shares.push_back({{event, whole.events.end}, {shares.back().files.end, whole.files.end}});
+  }
+  return shares;
 }
 
 }  // namespace skimdex::query

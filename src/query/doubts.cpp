@@ -12,12 +12,15 @@ constexpr std::size_t kMaxExtentsToLookAt = 16;
 
 bool stands(const expr::Doubt& doubt, const tag_index::Snapshot& snapshot) {
   if (doubt.column.empty()) return true;
-  const std::vector<tag_index::Extent>& extents = snapshot.manifest().extents;
-  for (std::size_t i = 0; i < extents.size(); i += extents.size() / kMaxExtentsToLookAt + 1) {
-    if (tag_index::specialised({.op = expr::Op::kColumn, .text = doubt.column}, snapshot, extents[i].schema, true).op !=
+  const bool has_few = snapshot.root().extents.summary.items <= kMaxExtentsToLookAt;
+  const std::uint64_t step = has_few ? 0 : snapshot.events() / kMaxExtentsToLookAt + 1;
+  for (std::uint64_t position = 0; position < snapshot.events();) {
+    const tag_index::Extent& extent = snapshot.extent_at(position);
+    position = std::max(extent.events().end, position + step);
+    if (tag_index::specialised({.op = expr::Op::kColumn, .text = doubt.column}, snapshot, extent.schema, true).op !=
         expr::Op::kTag)
       continue;
-    const std::shared_ptr<const tag_index::Segment> segment = snapshot.segment(extents[i].segment);
+    const std::shared_ptr<const tag_index::Segment> segment = snapshot.segment(extent.segment);
     const tag_index::StoredColumn& column = segment->column(doubt.column);
     const auto has = [&](const tag_index::Interval& interval) {
       return column.record().count > 0 && column.keys_in(interval);

@@ -45,26 +45,10 @@ bool ReadTaskMaker::is_as_cached(const tag_index::FileRecord& file) {
                          sources::state_of(file.source) == sources::SourceState::kUnchanged;
 }
 
-void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
-                              const tasks::WorkerPool& workers) {
-  // A worker's cache cannot know whether this user still trusts a plug-in.
-  if (!workers.has_dask_cluster() || !workers.run_options().cache.enabled || !task.additions.plugins.empty()) return;
-  std::vector<ColumnInfo> columns;
-  for (const tag_index::Input& input : task.all_inputs()) {
-    const ColumnInfo* column =
-        tag_index::form_in(snapshot.manifest().schemas[first.extent->schema], input.name, snapshot);
-    if (column == nullptr) return;
-    columns.push_back(*column);
-  }
-  task.kept_columns = std::move(columns);
-  task.file_entries = first.file->entries();
-}
-
 FileFilter::FileFilter(const tag_index::Snapshot& snapshot, tasks::WorkerPool& workers, cache::Cache* cache,
                        std::optional<std::vector<std::string>> terms,
                        std::function<void(const expr::EvaluationIssues&)> on_issues, const MatchVisitor& visitor)
-    : snapshot_(snapshot),
-      workers_(workers),
+    : workers_(workers),
       cache_(cache),
       tasks_(cache),
       terms_(cache == nullptr ? std::nullopt : std::move(terms)),
@@ -86,8 +70,7 @@ std::uint64_t FileFilter::entries_in_task(const tag_index::FileRecord& file) con
   const auto tasks_by_size =
       static_cast<std::uint64_t>(static_cast<double>(file.source.stamp.size_bytes) / kMinSourceBytesInTask);
   const std::uint64_t tasks = std::min(kTasksForEachWorker * workers_.capacity() / files_, tasks_by_size);
-  // A Dask worker must get the same part of a file each time, however many workers there are.
-  return workers_.has_dask_cluster() ? file.entries() : file.entries() / std::max<std::uint64_t>(tasks, 1);
+  return file.entries() / std::max<std::uint64_t>(tasks, 1);
 }
 
 void FileFilter::start_file(const Matches& matches, const std::vector<expr::Expr>& cuts) {
@@ -140,7 +123,6 @@ void FileFilter::submit() {
   has_read_ = true;
   tasks::ReadTask task = tasks_.make(*file_, std::exchange(entries_, {}));
   task.cuts = *cuts_;
-  let_cluster_keep_columns(task, group_.first(), snapshot_, workers_);
   const auto on_reply = [this, asked = std::exchange(group_, {}), number = file_number_,
                          uneven = cached_selection_ && cached_selection_->paired_unevenly](tasks::Reply&& reply) {
     const auto& read = std::get<tasks::ReadReply>(reply);

@@ -29,10 +29,6 @@ class ReadTaskMaker {
   bool is_as_cached_ = false;
 };
 
-/// Has a Dask worker use and fill its own cache of columns for `task`, whose cuts and inputs must be set.
-void let_cluster_keep_columns(tasks::ReadTask& task, const Matches& first, const tag_index::Snapshot& snapshot,
-                              const tasks::WorkerPool& workers);
-
 /// Evaluates the part of a cut that needs the files, in workers, and caches the outcome for each file.
 class FileFilter {
  public:
@@ -63,7 +59,6 @@ class FileFilter {
   std::optional<cache::Cache::SelectionMatch> find_selection(const tag_index::FileRecord& file);
   [[nodiscard]] std::uint64_t entries_in_task(const tag_index::FileRecord& file) const;
 
-  const tag_index::Snapshot& snapshot_;
   tasks::WorkerPool& workers_;
   cache::Cache* cache_;
   ReadTaskMaker tasks_;

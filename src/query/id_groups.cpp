@@ -55,23 +55,20 @@ tag_index::IdFields all_id_fields(const tag_index::Snapshot& snapshot) {
   return fields;
 }
 
-IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(std::move(sides)) {
-  std::uint64_t events = 0;
+IdGroups::IdGroups(std::vector<Side> sides, std::uint64_t events, std::size_t buffer_bytes) : sides_(std::move(sides)) {
+  std::uint64_t all_events = 0;
   tag_index::Id greatest;
   greatest.fill(expr::kMinInteger);
   least_.fill(expr::kMaxInteger);
-  for (const auto& [slots, fields] : sides_) {
-    if (slots->slots() >= (std::uint64_t{1} << kPlaceBits) / tag_index::kBlockRows / 2) {
+  for (const auto& [snapshot, fields] : sides_) {
+    if (snapshot->slots() >= (std::uint64_t{1} << kPlaceBits) / tag_index::kBlockRows / 2) {
       fail(ErrorCode::kUnsupported, "there are too many events to compare at once");
     }
-    const tag_index::Manifest& manifest = slots->snapshot().manifest();
-    events += manifest.events();
-    const std::vector<bool>& has_ids = has_ids_.emplace_back(tag_index::segments_with_ids(slots->snapshot()));
-    for (std::size_t segment = 0; segment < has_ids.size(); ++segment) {
-      for (std::size_t i = 0; has_ids[segment] && i < fields.size(); ++i) {
-        least_[i] = std::min(least_[i], manifest.segments[segment].ids[fields[i]].least);
-        greatest[i] = std::max(greatest[i], manifest.segments[segment].ids[fields[i]].greatest);
-      }
+    all_events += snapshot->events();
+    const std::vector<tag_index::IdColumn> ranges = current_ids_.emplace_back(*snapshot).ranges();
+    for (std::size_t i = 0; !ranges.empty() && i < fields.size(); ++i) {
+      least_[i] = std::min(least_[i], ranges[fields[i]].least);
+      greatest[i] = std::max(greatest[i], ranges[fields[i]].greatest);
     }
   }
   for (std::size_t i = 0; i < bits_.size(); ++i) {
@@ -79,13 +76,13 @@ IdGroups::IdGroups(std::vector<Side> sides, std::size_t buffer_bytes) : sides_(s
     while (((greatest[i] - least_[i]) >> bits_[i]) != 0) ++bits_[i];
   }
   std::map<Labels, std::uint32_t> numbers;
-  for (const tag_index::SchemaRow& schema : sides_[0].slots->snapshot().manifest().schemas) {
+  for (const tag_index::SchemaRow& schema : sides_[0].snapshot->manifest().schemas) {
     if (sides_.size() == 1)
       samples_.push_back(numbers.emplace(expr::sample_of(schema.labels), numbers.size()).first->second);
   }
   if (numbers.size() > kMaxSamples) fail(ErrorCode::kUnsupported, "there are too many samples to compare at once");
   if (std::reduce(bits_.begin(), bits_.end()) + std::bit_width(numbers.size()) > kNarrowIdBits) words_in_record_ = 4;
-  partitions_.resize(std::min(std::bit_ceil(events / kEventsInPartition + 1), kMaxPartitions));
+  partitions_.resize(std::min(std::bit_ceil(std::min(events, all_events) / kEventsInPartition + 1), kMaxPartitions));
   words_in_buffer_ = buffer_bytes / sizeof(std::uint64_t) / partitions_.size();
 }
 
@@ -106,11 +103,17 @@ void IdGroups::add_records(std::uint64_t sample, std::uint64_t first_place, std:
       }
       if constexpr (kWords == 5) record[4] = fingerprints_[rows[i]];
     }
-    Partition& partition = partitions_[hash_of(record) & (partitions_.size() - 1)];
+    const std::uint64_t hash = hash_of(record);
     record[0] = record[0] << kPlaceBits | (first_place + 2 * rows[i]);
-    std::memcpy(partition.words.extend(kWords), record.data(), sizeof record);
-    if (partition.words.size() >= words_in_buffer_) spill(partition);
+    store(record, hash);
   }
+}
+
+template <std::size_t kWords>
+void IdGroups::store(const Record<kWords>& record, std::uint64_t hash) {
+  Partition& partition = partitions_[hash & (partitions_.size() - 1)];
+  std::memcpy(partition.words.extend(kWords), record.data(), sizeof record);
+  if (partition.words.size() >= words_in_buffer_) spill(partition);
 }
 
 void IdGroups::spill(Partition& partition) {
@@ -122,24 +125,54 @@ void IdGroups::spill(Partition& partition) {
   partition.words.clear();
 }
 
-bool IdGroups::needs(std::uint32_t segment) const {
-  if (!has_ids_[0][segment]) return slice_.least == expr::kMinInteger;
-  const tag_index::IdColumn& range = sides_[0].slots->snapshot().manifest().segments[segment].ids[slice_.field];
-  return range.least <= slice_.greatest && range.greatest >= slice_.least;
+Buffer<std::uint64_t> IdGroups::take(std::size_t partition) {
+  const Partition taken = std::move(partitions_[partition]);
+  std::size_t size = taken.words.size();
+  for (const Chunk& chunk : taken.spilled) size += chunk.size / sizeof(std::uint64_t);
+  if (size > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
+  Buffer<std::uint64_t> words(size);
+  words.clear();
+  for (const Chunk& chunk : taken.spilled) {
+    const std::string bytes = Slice{file_->path(), chunk.offset, chunk.size, chunk.checksum}.read();
+    std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
+  }
+  words.append(taken.words);
+  return words;
+}
+
+std::vector<std::string> IdGroups::divide(int bits_used, int bits) {
+  std::vector<std::string> pieces(std::size_t{1} << bits);
+  for (std::size_t partition = 0; partition < partitions_.size(); ++partition) {
+    const Buffer<std::uint64_t> words = take(partition);
+    with_width(words_in_record_, [&](auto width) {
+      // Partitions and their tables go by the hash's low bits, and so these by its high ones.
+      for (const Record<width()>& record : values_in<Record<width()>>(bytes_of(words)))
+        pieces[hash_of(id_in(record)) << bits_used >> (64 - bits)] += bytes_of(record);
+    });
+  }
+  return pieces;
+}
+
+void IdGroups::add_piece(std::string_view piece) {
+  with_width(words_in_record_, [&](auto width) {
+    for (Record<width()> record{}; piece.size() >= sizeof record; piece.remove_prefix(sizeof record)) {
+      std::memcpy(record.data(), piece.data(), sizeof record);
+      store(record, hash_of(id_in(record)));
+    }
+  });
 }
 
 void IdGroups::add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints) {
-  const auto& [slots, fields] = sides_[side];
-  if (!has_ids_[side][matches.extent->segment]) {
+  const tag_index::SegmentInfo& segment = matches.extent->segment;
+  if (!current_ids_[side].are(segment.ids)) {
     events_without_id_ += matches.rows.size();
     return;
   }
   if (std::exchange(extent_, matches.extent) != matches.extent)
-    reader_.emplace(slots->snapshot(), extent_->segment, fields);
+    reader_.emplace(*sides_[side].snapshot, segment, sides_[side].fields);
   const std::span<const std::uint32_t> rows = reader_->load(matches.block, matches.rows);
-  if (slots->snapshot().manifest().segments[extent_->segment].ids[slice_.field].least >= slice_.least)
-    events_without_id_ += matches.rows.size() - rows.size();
-  const std::uint64_t first_place = slots->slot_of(*extent_, matches.block) * tag_index::kBlockRows * 2 + side;
+  if (segment.ids[slice_.field].least >= slice_.least) events_without_id_ += matches.rows.size() - rows.size();
+  const std::uint64_t first_place = EventSet::slot_of(*extent_, matches.block) * tag_index::kBlockRows * 2 + side;
   const std::uint32_t sample = samples_.empty() ? 0 : samples_[extent_->schema];
   if (!fingerprints.empty()) fingerprints_.resize(tag_index::kBlockRows);
   for (std::size_t i = 0; i < fingerprints.size(); ++i) fingerprints_[matches.rows[i]] = fingerprints[i];
@@ -183,17 +216,7 @@ Buffer<IdOccurrence> IdGroups::occurrences_in(std::span<const std::uint64_t> wor
 void IdGroups::finish(const RunOptions& run, const Visitor& visitor) {
   std::mutex mutex;
   tasks::parallel_for_each(partitions_.size(), run, [&](std::size_t number) {
-    const Partition partition = std::move(partitions_[number]);
-    std::size_t size = partition.words.size();
-    for (const Chunk& chunk : partition.spilled) size += chunk.size / sizeof(std::uint64_t);
-    if (size > UINT32_MAX) fail(ErrorCode::kUnsupported, "too many events share an id; check the id columns");
-    Buffer<std::uint64_t> words(size);
-    words.clear();
-    for (const Chunk& chunk : partition.spilled) {
-      const std::string bytes = Slice{file_->path(), chunk.offset, chunk.size, chunk.checksum}.read();
-      std::memcpy(words.extend(bytes.size() / sizeof(std::uint64_t)), bytes.data(), bytes.size());
-    }
-    words.append(partition.words);
+    const Buffer<std::uint64_t> words = take(number);
     Buffer<IdOccurrence> occurrences;
     with_width(words_in_record_, [&](auto width) { occurrences = occurrences_in<width()>(words); });
     const std::scoped_lock lock(mutex);

@@ -33,26 +33,31 @@ struct IdOccurrence {
 class IdGroups {
  public:
   struct Side {
-    /// The set that numbers the slots of this side's events. It must outlive the IdGroups.
-    const EventSet* slots;
+    /// It must outlive the IdGroups.
+    const tag_index::Snapshot* snapshot;
     /// Both sides must have the same number of fields.
     tag_index::IdFields fields;
   };
   using Visitor = std::function<void(std::span<const IdOccurrence>)>;
   static constexpr std::size_t kBufferBytes = 64 << 20;
 
-  /// Throws if a dataset has no ids.
-  explicit IdGroups(std::vector<Side> sides, std::size_t buffer_bytes = kBufferBytes);
+  /// Throws if a dataset has no ids. No more than `events` are expected.
+  explicit IdGroups(std::vector<Side> sides, std::uint64_t events = UINT64_MAX,
+                    std::size_t buffer_bytes = kBufferBytes);
 
-  /// Ignores ids outside `slice`. If several slices cover all ids, exactly one counts each event without an id.
+  /// Ignores ids outside `slice`. If several slices cover all ids, exactly one of those that get an event without an id
+  /// counts it. Segments without ids are for the first slice.
   void restrict_to(const IdSlice& slice) { slice_ = slice; }
-  /// Whether add() must get the matches in this segment of the first side.
-  [[nodiscard]] bool needs(std::uint32_t segment) const;
-
   /// Events then share an id only if they have the same fingerprint too. Call it before add().
   void use_fingerprints() { words_in_record_ = 5; }
   /// Takes matches in dataset order, side 0 first. `fingerprints` has one for each row, if they are used.
   void add(std::size_t side, const Matches& matches, std::span<const std::uint64_t> fingerprints = {});
+  /// In place of finish(), divides all that was added into pieces, by `bits` bits of each id's hash. These follow the
+  /// `bits_used` that earlier divisions went by.
+  std::vector<std::string> divide(int bits_used, int bits);
+  /// Takes a piece of other groups of the same sides. IdOccurrence::is_first then is any one event of each id.
+  void add_piece(std::string_view piece);
+
   /// Visits each event that has an id once, in any order. `visitor` never runs on two threads at once.
   void finish(const RunOptions& run, const Visitor& visitor);
   /// Like finish(), but visits only events whose id is repeated. Returns the number of those ids.
@@ -75,11 +80,16 @@ class IdGroups {
   void add_records(std::uint64_t sample, std::uint64_t first_place, std::span<const std::uint32_t> rows);
   template <std::size_t kWords>
   static Buffer<IdOccurrence> occurrences_in(std::span<const std::uint64_t> words);
+  /// `record` has its place in its low bits.
+  template <std::size_t kWords>
+  void store(const std::array<std::uint64_t, kWords>& record, std::uint64_t hash);
   void spill(Partition& partition);
+  /// Empties a partition, and returns its records.
+  Buffer<std::uint64_t> take(std::size_t partition);
 
   std::vector<Side> sides_;
   IdSlice slice_;
-  std::vector<std::vector<bool>> has_ids_;
+  std::vector<tag_index::CurrentIds> current_ids_;
   /// The sample number of each schema. It is empty when two datasets are compared.
   std::vector<std::uint32_t> samples_;
   /// Each field of an id is stored as its distance from `least_`, in `bits_` bits.

@@ -7,12 +7,16 @@
 #include "base/report.h"
 #include "base/text.h"
 #include "query/id_groups.h"
+#include "tag_index/event_filter.h"
 #include "tag_index/id_table.h"
 #include "tag_index/segment.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::query {
 namespace {
+
+/// Bounds the extents that are held at once.
+constexpr std::size_t kSegmentsInWave = 1024;
 
 EventIds parse_for(const std::string& text, const std::vector<std::string>& columns) {
   try {
@@ -30,10 +34,14 @@ std::optional<expr::Wide> field_for(const EventId& id, std::size_t column, std::
   return column == 0 || id.size == columns ? std::optional(id.fields[column]) : std::nullopt;
 }
 
+bool has_event_within(const EventId& id, std::span<const tag_index::IdColumn> bounds) {
+  return id.event() >= bounds.back().least && id.event() <= bounds.back().greatest;
+}
+
 }  // namespace
 
 IdSearch::IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::string>& ids, const RunOptions& run)
-    : snapshot_(snapshot), found_(snapshot) {
+    : snapshot_(snapshot), current_ids_(snapshot), found_(snapshot) {
   const tag_index::Manifest& manifest = snapshot.manifest();
   const std::size_t fields = all_id_fields(snapshot).size();
   for (const std::string& text : ids) {
@@ -45,23 +53,49 @@ IdSearch::IdSearch(const tag_index::Snapshot& snapshot, const std::vector<std::s
   std::ranges::sort(wanted_);
   wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
 
-  const std::vector<bool> has_ids = tag_index::segments_with_ids(snapshot);
-  Extents extents(manifest.segments.size());
-  for (const tag_index::Extent& extent : manifest.extents) {
-    if (has_ids[extent.segment]) extents[extent.segment].push_back(&extent);
-    if (!has_ids[extent.segment]) unsearched_events_ += extent.rows;
-  }
-  std::vector<std::vector<Hit>> hits(extents.size());
-  tasks::parallel_for_each(extents.size(), run, [&](std::size_t segment) {
-    if (!extents[segment].empty()) hits[segment] = search(segment, extents[segment]);
-    for (const Hit& hit : hits[segment]) found_.add(hit.slot, hit.row);
-  });
-  match_counts_.resize(wanted_.size());
-  for (const Hit& hit : hits | std::views::join) ++match_counts_[hit.id];
-  for (std::size_t size = 2; size <= fields; ++size) search_ranges(size, extents, run);
+  current_ids_.for_each_without([&](const tag_index::Extent& extent) { unsearched_events_ += extent.rows; });
+  search_ids(run);
+  for (std::size_t size = 2; size <= fields; ++size) search_ranges(size, run);
 }
 
-void IdSearch::search_ranges(std::size_t size, const Extents& extents, const RunOptions& run) {
+EntryRange IdSearch::wanted_within(std::span<const tag_index::IdColumn> bounds) const {
+  const auto first_field = [](const EventId& id) { return id.fields[0]; };
+  const auto place_of = [&](auto id) { return static_cast<std::uint64_t>(id - wanted_.begin()); };
+  return {place_of(std::ranges::lower_bound(wanted_, bounds[0].least, {}, first_field)),
+          place_of(std::ranges::upper_bound(wanted_, bounds[0].greatest, {}, first_field))};
+}
+
+void IdSearch::search_ids(const RunOptions& run) {
+  match_counts_.resize(wanted_.size());
+  // The extents of each segment. Those of one segment follow each other, unless files between them were indexed again.
+  std::vector<std::vector<tag_index::Extent>> wave;
+  const auto search_wave = [&] {
+    std::vector<std::vector<Hit>> hits(wave.size());
+    tasks::parallel_for_each(wave.size(), run, [&](std::size_t i) { hits[i] = search(wave[i]); });
+    for (const Hit& hit : hits | std::views::join) {
+      found_.add(hit.slot, hit.row);
+      ++match_counts_[hit.id];
+    }
+    wave.clear();
+  };
+  const auto add = [&](const tag_index::Extent& extent) {
+    if (!current_ids_.are(extent.segment.ids)) return;
+    if (wave.empty() || wave.back()[0].segment.name != extent.segment.name) {
+      if (wave.size() == kSegmentsInWave) search_wave();
+      wave.emplace_back();
+    }
+    wave.back().push_back(extent);
+  };
+  snapshot_.for_each_extent(add, kAllEvents, [&](std::uint32_t, std::span<const tag_index::IdColumn> bounds) {
+    if (!current_ids_.are(bounds)) return bounds.empty();
+    const EntryRange places = wanted_within(bounds);
+    return std::ranges::any_of(std::views::iota(places.begin, std::max(places.begin, places.end)),
+                               [&](std::uint64_t place) { return has_event_within(wanted_[place], bounds); });
+  });
+  search_wave();
+}
+
+void IdSearch::search_ranges(std::size_t size, const RunOptions& run) {
   std::vector<tag_index::IdRange> asked;
   for (const auto& [place, range] : ranges_) {
     if (range.last.size == size) asked.push_back({given_[place].fields, range.last.fields});
@@ -78,26 +112,27 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
   constexpr tag_index::Id kNone{expr::kMaxInteger + 1};
   std::vector<tag_index::Id> least(asked.size(), kNone);
   std::mutex mutex;
-  tasks::parallel_for_each(extents.size(), run, [&](std::size_t segment) {
-    if (extents[segment].empty() || !all.may_overlap(snapshot_.manifest().segments[segment])) return;
+  const std::vector<const tag_index::Extent*> extents = snapshot_.extents(
+      kAllEvents, [&](std::uint32_t, std::span<const tag_index::IdColumn> bounds) { return all.may_overlap(bounds); });
+  tasks::parallel_for_each(extents.size(), run, [&](std::size_t place) {
+    const tag_index::Extent& extent = *extents[place];
+    if (!current_ids_.are(extent.segment.ids)) return;
     const tag_index::ScanPlan plan{.ids = &all};
-    tag_index::IdReader reader(snapshot_, segment, all.fields());
-    for (const tag_index::Extent* extent : extents[segment]) {
-      const tag_index::RowRange whole{extent, extent->first_row, extent->first_row + extent->rows};
-      tag_index::Scanner scanner(snapshot_, plan, whole);
-      for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
-        const tag_index::Mask mask = scanner.scan(block);
-        if (mask.empty()) continue;
-        found_.add(found_.slot_of(*extent, block), mask);
-        expr::Positions rows(tag_index::count_bits(mask) + 8);
-        rows.resize(tag_index::positions_of(mask, rows.data()));
-        const std::size_t count = reader.load(block, rows).size();
-        const std::scoped_lock lock(mutex);
-        for (std::size_t i = 0; i < count; ++i) {
-          const tag_index::Id id = reader.at(i);
-          tag_index::Id& known = least.at(last_start_by(id));
-          known = std::min(known, id);
-        }
+    tag_index::IdReader reader(snapshot_, extent.segment, all.fields());
+    const tag_index::RowRange whole = rows_within(extent, kAllEvents);
+    tag_index::Scanner scanner(snapshot_, plan, whole);
+    for (std::uint32_t block = whole.first_block(); block < whole.end_block(); ++block) {
+      const tag_index::Mask mask = scanner.scan(block);
+      if (mask.empty()) continue;
+      found_.add(EventSet::slot_of(extent, block), mask);
+      expr::Positions rows(tag_index::count_bits(mask) + 8);
+      rows.resize(tag_index::positions_of(mask, rows.data()));
+      const std::size_t count = reader.load(block, rows).size();
+      const std::scoped_lock lock(mutex);
+      for (std::size_t i = 0; i < count; ++i) {
+        const tag_index::Id id = reader.at(i);
+        tag_index::Id& known = least.at(last_start_by(id));
+        known = std::min(known, id);
       }
     }
   });
@@ -107,21 +142,26 @@ void IdSearch::search_ranges(std::size_t size, const Extents& extents, const Run
   }
 }
 
-std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index,
-                                            std::span<const tag_index::Extent* const> extents) const {
-  const std::vector<tag_index::IdColumn>& columns = snapshot_.manifest().segments[segment_index].ids;
-  const auto first_field = [](const EventId& id) { return id.fields[0]; };
-  std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
-  for (auto id = std::ranges::lower_bound(wanted_, columns[0].least, {}, first_field);
-       id != wanted_.end() && first_field(*id) <= columns[0].greatest; ++id) {
-    if (id->event() < columns.back().least || id->event() > columns.back().greatest) continue;
-    hashes.emplace_back(tag_index::id_hash(id->size > 1 ? id->fields[0] : 0, id->event()), id - wanted_.begin());
+std::vector<std::size_t> IdSearch::candidates_in(const tag_index::SegmentInfo& segment) const {
+  const std::string filter = segment.filter_page.object == 0
+                                 ? ""
+                                 : snapshot_.pages().read(segment.filter_page, tag_index::PageReader::Access::kInOrder);
+  std::vector<std::size_t> places;
+  for (auto [place, end] = wanted_within(segment.ids); place < end; ++place) {
+    const EventId& id = wanted_[place];
+    if (has_event_within(id, segment.ids) && tag_index::may_have_event(filter, segment.ids.back(), id.event()))
+      places.push_back(place);
   }
-  if (hashes.empty()) return {};
-  std::ranges::sort(hashes);
+  return places;
+}
 
-  const std::shared_ptr<const tag_index::Segment> segment = snapshot_.segment(segment_index);
-  tag_index::IdTable table(segment->object(), segment->record());
+std::vector<IdSearch::Hit> IdSearch::search(std::span<const tag_index::Extent> extents) const {
+  const tag_index::SegmentInfo& info = extents[0].segment;
+  const std::vector<tag_index::IdColumn>& columns = info.ids;
+  const std::vector<std::size_t> candidates = candidates_in(info);
+  if (candidates.empty()) return {};
+
+  const std::shared_ptr<const tag_index::Segment> segment = snapshot_.segment(info);
   tag_index::TagLoader tags;
   const auto holds = [&](std::uint32_t row, const EventId& id) {
     const std::array in_block{row % tag_index::kBlockRows};
@@ -140,18 +180,36 @@ std::vector<IdSearch::Hit> IdSearch::search(std::uint32_t segment_index,
     return true;
   };
   std::vector<Hit> hits;
+  const auto try_row = [&](std::uint32_t row, std::size_t id) {
+    if (!holds(row, wanted_[id])) return;
+    // Rows of files that were renewed or removed lie in no extent.
+    for (const tag_index::Extent& extent : extents) {
+      if (row - extent.first_row >= extent.rows) continue;
+      hits.push_back({EventSet::slot_of(extent, row / tag_index::kBlockRows), row % tag_index::kBlockRows, id});
+    }
+  };
+
+  if (segment->record().id_pages.size == 0) {
+    const bool has_run = columns.size() > 1;
+    tag_index::IdReader reader(snapshot_, info,
+                               has_run ? tag_index::IdFields{0, columns.size() - 1} : tag_index::IdFields{0});
+    for (const std::size_t id : candidates) {
+      const EntryRange rows = reader.bisect({wanted_[id].fields[0], has_run ? wanted_[id].event() : 0});
+      for (std::uint64_t row = rows.begin; row < rows.end; ++row) try_row(row, id);
+    }
+    return hits;
+  }
+  std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
+  hashes.reserve(candidates.size());
+  for (const std::size_t id : candidates)
+    hashes.emplace_back(tag_index::id_hash(columns.size() > 1 ? wanted_[id].fields[0] : 0, wanted_[id].event()), id);
+  std::ranges::sort(hashes);
+  tag_index::IdTable table(segment->object(), segment->record());
   expr::Positions rows;
   for (const auto& [hash, id] : hashes) {
     rows.clear();
     table.find(hash, rows);
-    for (const std::uint32_t row : rows) {
-      if (!holds(row, wanted_[id])) continue;
-      // Rows of files that were renewed or removed lie in no extent.
-      for (const tag_index::Extent* extent : extents) {
-        if (row - extent->first_row >= extent->rows) continue;
-        hits.push_back({found_.slot_of(*extent, row / tag_index::kBlockRows), row % tag_index::kBlockRows, id});
-      }
-    }
+    for (const std::uint32_t row : rows) try_row(row, id);
   }
   return hits;
 }

@@ -27,14 +27,18 @@ class IdSearch {
     std::size_t id;
   };
 
-  /// The extents of each segment that can be searched.
-  using Extents = std::vector<std::vector<const tag_index::Extent*>>;
-
-  [[nodiscard]] std::vector<Hit> search(std::uint32_t segment, std::span<const tag_index::Extent* const> extents) const;
+  /// Returns the places in `wanted_` of the ids whose run, or whose event number if they have no run, lies in `bounds`.
+  [[nodiscard]] EntryRange wanted_within(std::span<const tag_index::IdColumn> bounds) const;
+  void search_ids(const RunOptions& run);
+  /// `extents` all lie in one segment.
+  [[nodiscard]] std::vector<Hit> search(std::span<const tag_index::Extent> extents) const;
+  /// Returns the places in `wanted_` of the ids that a segment may have, by its bounds and its filter.
+  [[nodiscard]] std::vector<std::size_t> candidates_in(const tag_index::SegmentInfo& segment) const;
   /// Searches for the ranges whose ends have `size` fields.
-  void search_ranges(std::size_t size, const Extents& extents, const RunOptions& run);
+  void search_ranges(std::size_t size, const RunOptions& run);
 
   const tag_index::Snapshot& snapshot_;
+  tag_index::CurrentIds current_ids_;
   /// The ids in the order given. A range is represented by its first id.
   std::vector<EventId> given_;
   struct Range {

@@ -21,7 +21,7 @@ tag_index::IdRanges ranges_of(const LumiMask& mask, const tag_index::Snapshot& s
 
 bool has_events_in(const tag_index::IdRanges& ranges, const tag_index::Extent& extent,
                    const tag_index::Snapshot& snapshot) {
-  if (!ranges.may_overlap(snapshot.manifest().segments[extent.segment])) return false;
+  if (!ranges.may_overlap(extent.segment.ids)) return false;
   const tag_index::ScanPlan plan{.ids = &ranges};
   return tag_index::Scanner(snapshot, plan, {&extent, extent.first_row, extent.first_row + extent.rows}).count() > 0;
 }
@@ -35,27 +35,24 @@ std::string simulation_in(const tag_index::SchemaRow& schema, const tag_index::G
 /// Returns the extents that count as simulated only because of their columns.
 std::vector<const tag_index::Extent*> unlabelled_simulation(const tag_index::Snapshot& snapshot,
                                                             const tag_index::GeneratorColumns& generator_columns) {
-  std::vector<const tag_index::Extent*> extents;
-  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
-    const tag_index::SchemaRow& schema = snapshot.manifest().schemas[extent.schema];
-    if (!schema.labels.contains(expr::kSimulatedLabel) && generator_columns.are_in(schema)) extents.push_back(&extent);
-  }
-  return extents;
+  return snapshot.extents(tag_index::kEverything, [&](std::uint32_t number, std::span<const tag_index::IdColumn>) {
+    const tag_index::SchemaRow& schema = snapshot.manifest().schemas[number];
+    return !schema.labels.contains(expr::kSimulatedLabel) && generator_columns.are_in(schema);
+  });
 }
 
 /// A skim of simulation alone gets the label from its provenance. An unlabelled skim with generator columns therefore
 /// has them in events of real data too.
 void refuse_mixed_skims(const tag_index::Snapshot& snapshot, const tag_index::GeneratorColumns& generator_columns) {
   for (const tag_index::Extent* extent : unlabelled_simulation(snapshot, generator_columns)) {
-    tag_index::FileCursor cursor(snapshot, *extent);
-    for (std::int64_t row = extent->first_row; row < extent->first_row + extent->rows; row = cursor.end_row()) {
-      cursor.seek(static_cast<std::uint32_t>(row));
-      if (!cursor.file().lineage) continue;
+    const auto refuse_skim = [](std::uint64_t, const tag_index::FileRecord& file, EntryRange events) {
+      if (!file.lineage || events.begin == events.end) return;
       fail(ErrorCode::kUnsupported,
            "{} is a skim of both simulated and other files, so a mask cannot be kept to its real data; skim with "
            "--mask-data, or with --split simulated",
-           cursor.file().source.address);
-    }
+           file.source.address);
+    };
+    snapshot.for_each_file(refuse_skim, {extent->first_file, snapshot.first_file_from(extent->events().end)});
   }
 }
 
@@ -95,12 +92,10 @@ tag_index::IdFields lumi_fields(const tag_index::Snapshot& snapshot) {
     fail(ErrorCode::kBadRequest,
          "no column is known to hold the lumi block; name it with `skimdex index DATASET --id RUN,LUMI,EVENT`");
   }
-  const std::vector<bool> has_ids = tag_index::segments_with_ids(snapshot);
-  for (const tag_index::Extent& extent : manifest.extents) {
-    if (has_ids[extent.segment]) continue;
+  tag_index::CurrentIds(snapshot).for_each_without([&](const tag_index::Extent& extent) {
     fail(ErrorCode::kUnsupported, "the lumi blocks of {} are not known, since it was indexed without the columns {}",
          snapshot.file(extent.first_file).source.address, join_some(manifest.settings.ids));
-  }
+  });
   return {0, 1};
 }
 
@@ -137,9 +132,14 @@ std::optional<std::string> simulation_warning(const Cut& cut, const tag_index::S
   const bool names_run_one = std::ranges::count(*cut.mask, kRunOne.run, &LumiRange::run) > 0;
   Scope scope(snapshot, cut);
   std::map<std::string, bool> keeps_some;
-  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
+  const auto may_be_simulated = [&](std::uint32_t number, std::span<const tag_index::IdColumn> ids) {
+    const tag_index::SchemaRow& schema = snapshot.manifest().schemas[number];
+    const std::string is_simulated = simulation_in(schema, generator_columns);
+    return scope.admits(schema.labels) &&
+           (is_simulated == "true" || (is_simulated.empty() && run_one.may_overlap(ids)));
+  };
+  const auto look_at = [&](const tag_index::Extent& extent) {
     const Labels& labels = snapshot.manifest().schemas[extent.schema].labels;
-    if (!scope.admits(labels)) continue;
     const std::string is_simulated = simulation_in(snapshot.manifest().schemas[extent.schema], generator_columns);
     const std::string sample = expr::label_value(labels, expr::kSampleLabel);
     if (is_simulated == "true") {
@@ -148,7 +148,8 @@ std::optional<std::string> simulation_warning(const Cut& cut, const tag_index::S
     } else if (is_simulated.empty() && !names_run_one && has_events_in(run_one, extent, snapshot)) {
       keeps_some[fmt::format("run 1{}, which is simulation", sample.empty() ? "" : " of the sample " + sample)] = false;
     }
-  }
+  };
+  snapshot.for_each_extent(look_at, tag_index::kEverything, may_be_simulated);
   std::vector<std::string> lost;
   for (const auto& [name, keeps] : keeps_some) {
     if (!keeps) lost.push_back(name);

@@ -9,7 +9,6 @@ namespace {
 /// Bounds a task's memory. It counts the compressed size of whole events, of which a few columns are a small part.
 constexpr double kSourceBytesInTask = 16e6;
 constexpr double kMaxRowsInTask = column_cache::kStripeRows;
-constexpr std::uint64_t kMinRowsInOwnTask = column_cache::kStripeRows / 128;
 
 std::uint64_t entries_in_task(const tag_index::FileRecord& file) {
   const double entry_bytes = static_cast<double>(file.source.stamp.size_bytes) / static_cast<double>(file.entries());
@@ -18,24 +17,8 @@ std::uint64_t entries_in_task(const tag_index::FileRecord& file) {
 
 }  // namespace
 
-void ReadBatcher::add(const Matches& matches) {
-  const std::int64_t next_stripe = column_cache::stripe_around(matches.rows[0] + matches.entry_offset, INT64_MAX).end;
-  const std::size_t count =
-      std::ranges::lower_bound(matches.rows, next_stripe - matches.entry_offset) - matches.rows.begin();
-  for (const auto rows : {matches.rows.first(count), matches.rows.subspan(count)}) {
-    Matches part = matches;
-    part.rows = rows;
-    if (!rows.empty()) add_in_stripe(part);
-  }
-}
-
-void ReadBatcher::add_in_stripe(Matches matches) {
-  // A Dask worker keeps whole stripes, so each gets a task of its own unless that would be tiny.
-  const std::uint64_t entry = matches.rows[0] + matches.entry_offset;
-  const bool is_next_stripe =
-      !entries_.empty() && entries_[0].begin / column_cache::kStripeRows != entry / column_cache::kStripeRows;
-  if (!group_.takes(matches) || (workers_.has_dask_cluster() && is_next_stripe && group_.size() >= kMinRowsInOwnTask))
-    flush();
+void ReadBatcher::add(Matches matches) {
+  if (!group_.takes(matches)) flush();
   const std::uint64_t limit = entries_in_task(*matches.file);
   for (std::span<const std::uint32_t> rest = matches.rows; !rest.empty();) {
     matches.rows = rest.first(std::min(rest.size(), limit - group_.size()));
@@ -50,7 +33,6 @@ void ReadBatcher::flush() {
   const Matches first = std::exchange(group_, {}).first();
   tasks::ReadTask task = tasks_.make(*first.file, std::exchange(entries_, {}));
   task.inputs = inputs_of_(first.extent->schema);
-  let_cluster_keep_columns(task, first, snapshot_, workers_);
   submit_(first, std::move(task));
 }
 
@@ -62,7 +44,7 @@ RowMaker::RowMaker(const tag_index::Snapshot& snapshot, const std::vector<RowCol
       visitor_(std::move(visitor)),
       stripes_(snapshot, workers, cache, inputs_of()),
       waves_(snapshot, std::bind_front(&RowMaker::settle, this), StripeWaves::first_for_rows(workers.capacity())),
-      reads_(snapshot, workers, cache, inputs_of(), std::bind_front(&RowMaker::submit, this)),
+      reads_(cache, inputs_of(), std::bind_front(&RowMaker::submit, this)),
       queue_(workers) {
   for (const RowColumn& column : columns) names_.push_back(column.name);
 }

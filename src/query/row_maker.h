@@ -14,24 +14,14 @@ class ReadBatcher {
   using Submit = std::function<void(const Matches& first, tasks::ReadTask task)>;
 
   /// `cache` may be null.
-  ReadBatcher(const tag_index::Snapshot& snapshot, const tasks::WorkerPool& workers, cache::Cache* cache,
-              StripeReader::InputsOf inputs_of, Submit submit)
-      : snapshot_(snapshot),
-        workers_(workers),
-        tasks_(cache),
-        inputs_of_(std::move(inputs_of)),
-        submit_(std::move(submit)) {}
+  ReadBatcher(cache::Cache* cache, StripeReader::InputsOf inputs_of, Submit submit)
+      : tasks_(cache), inputs_of_(std::move(inputs_of)), submit_(std::move(submit)) {}
 
   /// Takes matches in dataset order.
-  void add(const Matches& matches);
+  void add(Matches matches);
   void flush();
 
  private:
-  /// Adds matches that all lie in one stripe.
-  void add_in_stripe(Matches matches);
-
-  const tag_index::Snapshot& snapshot_;
-  const tasks::WorkerPool& workers_;
   ReadTaskMaker tasks_;
   StripeReader::InputsOf inputs_of_;
   Submit submit_;

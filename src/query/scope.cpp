@@ -43,12 +43,20 @@ std::vector<std::uint32_t> Scope::schemas() {
   return admitted.empty() ? all : admitted;
 }
 
+void Scope::for_each_file(const tag_index::Snapshot::FileVisitor& visitor, EntryRange numbers) {
+  const auto may_admit = [&](std::uint32_t id) {
+    return id == tag_index::kNoSchemaId || admits(snapshot_.manifest().schemas[snapshot_.schema_with_id(id)].labels);
+  };
+  snapshot_.for_each_file(
+      [&](std::uint64_t number, const tag_index::FileRecord& file, EntryRange events) {
+        if (file.tree || admits(file.labels())) visitor(number, file, events);
+      },
+      numbers, [&](const tag_index::Summary& below) { return std::ranges::any_of(below.schemas, may_admit); });
+}
+
 std::vector<std::uint64_t> Scope::files() {
   std::vector<std::uint64_t> numbers;
-  for (std::uint64_t number = 0; number < snapshot_.manifest().file_numbers; ++number) {
-    const tag_index::FileRecord& file = snapshot_.file(number);
-    if (!file.source.address.empty() && admits(file.labels())) numbers.push_back(number);
-  }
+  for_each_file([&](std::uint64_t number, const tag_index::FileRecord&, EntryRange) { numbers.push_back(number); });
   return numbers;
 }
 

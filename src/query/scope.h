@@ -15,7 +15,9 @@ class Scope {
 
   /// Returns false if a file's labels alone keep all its events from passing.
   bool admits(const Labels& labels);
-  /// Returns the numbers of the files that admits() accepts.
+  /// Visits those of the files `numbers` that admits() accepts.
+  void for_each_file(const tag_index::Snapshot::FileVisitor& visitor, EntryRange numbers = tag_index::kEverything);
+  /// Returns the numbers of all that it accepts.
   std::vector<std::uint64_t> files();
   /// Returns the schemas that admits() accepts, or all if it accepts none.
   std::vector<std::uint32_t> schemas();

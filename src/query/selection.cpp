@@ -38,6 +38,19 @@ std::uint64_t total_of(const std::vector<std::uint64_t>& counts) { return std::r
 
 }  // namespace
 
+/// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
+struct Selection::ScanResult {
+  struct Block {
+    std::uint32_t number = 0;
+    /// The length of its mask in `masks`.
+    std::uint32_t words = 0;
+  };
+
+  std::vector<Block> blocks;
+  Buffer<std::uint64_t> masks;
+  expr::EvaluationIssues issues;
+};
+
 void SelectionNotes::add(SelectionNotes more) {
   warnings.merge(more.warnings);
   schemas_with_matches.merge(more.schemas_with_matches);
@@ -65,7 +78,7 @@ Selection::Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks:
   const EventRange share = share_of_shard(snapshot, cut.shard).events;
   events_ = {std::max(share.begin, window.begin), std::min(share.end, window.end)};
   // The cache remembers what passes only for whole files.
-  if (events_ != share || divides_files(snapshot, cut.shard)) is_remembered_ = false;
+  if (divides_files(snapshot, events_)) is_remembered_ = false;
   // A sum of weights changes as other files are added.
   expr::for_each_node(bound_, [&](const expr::Expr& node) {
     if (node.op == expr::Op::kSumOfWeights) is_remembered_ = false;
@@ -91,12 +104,6 @@ Selection Selection::narrowed(const EventSet& passing, const std::string& cut) c
   return further;
 }
 
-void Selection::keep_schemas(const std::function<bool(std::uint32_t)>& is_kept) {
-  for (std::uint32_t schema = 0; schema < plans_.size(); ++schema) {
-    if (!is_kept(schema)) plans_[schema] = plan_of_nothing();
-  }
-}
-
 std::vector<std::string> Selection::all_term_digests() const {
   std::vector<std::string> all;
   std::ranges::set_union(tag_index::term_digests(bound_), other_terms_, std::back_inserter(all));
@@ -106,7 +113,7 @@ std::vector<std::string> Selection::all_term_digests() const {
 tag_index::Mask Selection::scan(tag_index::Scanner& scanner, const tag_index::Extent& extent,
                                 std::uint32_t block) const {
   if (within_ == nullptr) return scanner.scan(block);
-  const std::span<const std::uint64_t> open = within_->mask(within_->slot_of(extent, block));
+  const std::span<const std::uint64_t> open = within_->mask(EventSet::slot_of(extent, block));
   return open.empty() ? tag_index::Mask() : scanner.scan(block, open.data());
 }
 
@@ -118,14 +125,31 @@ std::vector<std::string> Selection::branches_to_read() const {
   return {names.begin(), names.end()};
 }
 
+bool Selection::may_pass(std::uint32_t schema, std::span<const tag_index::IdColumn> ids) const {
+  const tag_index::ScanPlan& plan = plans_[schema];
+  return tag_index::may_match(plan.on_tags, ids) && (plan.ids == nullptr || plan.ids->may_overlap(ids));
+}
+
+void Selection::for_each_candidate(const std::function<void(const tag_index::Extent&, EventRange)>& visitor) const {
+  const auto visit = [&](const tag_index::Extent& extent) {
+    visitor(extent, {std::max(extent.position, events_.begin), std::min(extent.events().end, events_.end)});
+  };
+  snapshot_.for_each_extent(visit, events_, std::bind_front(&Selection::may_pass, this));
+}
+
 std::vector<tag_index::RowRange> Selection::candidate_ranges(std::optional<bool> reading_files) const {
+  const auto is_candidate = [&](std::uint32_t schema, std::span<const tag_index::IdColumn> ids) {
+    return reading_files != !plans_[schema].reads_files() && may_pass(schema, ids);
+  };
   std::vector<tag_index::RowRange> open;
-  for_each_row_range(snapshot_, events_, [&](const tag_index::RowRange& range, std::uint64_t) {
-    const tag_index::ScanPlan& plan = plan_of(*range.extent);
-    const tag_index::SegmentInfo& segment = snapshot_.manifest().segments[range.extent->segment];
-    if (reading_files == !plan.reads_files() || !tag_index::may_match(plan.on_tags, segment)) return;
-    if (plan.ids == nullptr || plan.ids->may_overlap(segment)) open.push_back(range);
-  });
+  if (within_ == nullptr) {
+    for (const tag_index::Extent* extent : snapshot_.extents(events_, is_candidate))
+      open.push_back(rows_within(*extent, events_));
+    return open;
+  }
+  for (const tag_index::Extent* extent : within_->used_extents()) {
+    if (is_candidate(extent->schema, extent->segment.ids)) open.push_back(rows_within(*extent, events_));
+  }
   return open;
 }
 
@@ -156,10 +180,6 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
     counts[extent.schema] += passed;
     if (passed > 0) has_matches_[extent.schema] = true;
   };
-  if (remote_scanner_) {
-    scan_tags(ranges, [&](const Matches& matches) { add(*matches.extent, matches.rows.size()); });
-    return counts;
-  }
   std::vector<std::optional<std::uint64_t>> known(ranges.size());
   tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
     const tag_index::ScanPlan& plan = plan_of(*ranges[i].extent);
@@ -196,11 +216,7 @@ std::vector<std::uint64_t> Selection::count_by_schema() {
 std::uint64_t Selection::count() { return total_of(count_by_schema()); }
 
 EventSet Selection::collect() {
-  EventSet passing = within_ != nullptr ? within_->empty_copy() : EventSet(snapshot_, events_);
-  if (remote_scanner_) {
-    for_each([&](const Matches& matches) { passing.add(matches); });
-    return passing;
-  }
+  EventSet passing(snapshot_);
   std::vector<tag_index::RowRange> pieces;
   for (const tag_index::RowRange& extent : candidate_ranges(false)) add_pieces(extent, pieces);
   std::vector<std::pair<bool, expr::EvaluationIssues>> results(pieces.size());
@@ -210,7 +226,7 @@ EventSet Selection::collect() {
     for (std::uint32_t block = pieces[i].first_block(); block < pieces[i].end_block(); ++block) {
       const tag_index::Mask mask = scan(scanner, extent, block);
       results[i].first |= !mask.empty();
-      passing.add(passing.slot_of(extent, block), mask);
+      passing.add(EventSet::slot_of(extent, block), mask);
     }
     results[i].second = scanner.issues();
   });
@@ -219,14 +235,15 @@ EventSet Selection::collect() {
     note(results[i].second);
   }
   const auto add_stripe = [&](const StripeEvents& stripe) {
-    stripe.for_each_mask(
-        [&](std::uint32_t block, tag_index::Mask rows) { passing.add(passing.slot_of(*stripe.extent, block), rows); });
+    stripe.for_each_mask([&](std::uint32_t block, tag_index::Mask rows) {
+      passing.add(EventSet::slot_of(*stripe.extent, block), rows);
+    });
   };
   run_on_files(candidate_ranges(true), add_stripe, [&](const Matches& matches) { passing.add(matches); });
   return passing;
 }
 
-std::vector<ScanResult> Selection::scan_each(const std::vector<tag_index::RowRange>& ranges) const {
+std::vector<Selection::ScanResult> Selection::scan_each(const std::vector<tag_index::RowRange>& ranges) const {
   std::vector<ScanResult> results(ranges.size());
   tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
     const tag_index::RowRange& range = ranges[i];
@@ -254,7 +271,6 @@ void Selection::scan_masks(const std::vector<tag_index::RowRange>& ranges, const
       }
     }
   };
-  if (remote_scanner_) return remote_scanner_(ranges, hand_over);
   std::vector<tag_index::RowRange> wave;
   for (auto extent = ranges.begin(); extent != ranges.end(); wave.clear()) {
     do {
@@ -314,9 +330,9 @@ void Selection::run_on_files(const std::vector<tag_index::RowRange>& ranges, con
   bytes_read_ = filter.bytes_read() + reader.bytes_read();
 }
 
-void Selection::for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor) {
+void Selection::for_each(const MatchVisitor& visitor) {
   run_on_files(
-      ranges, [&](const StripeEvents& stripe) { stripe.for_each(visitor); }, visitor,
+      candidate_ranges(), [&](const StripeEvents& stripe) { stripe.for_each(visitor); }, visitor,
       StripeWaves::first_for_rows(workers_.capacity()));
 }
 
@@ -341,7 +357,13 @@ Explanation Selection::explain() {
                        [&](const std::string& name) { return is_read(name) || !is_cached(name); });
 
   std::vector<std::uint64_t> events_of_schema(plans_.size());
-  for (const tag_index::Extent& extent : snapshot_.manifest().extents) events_of_schema[extent.schema] += extent.rows;
+  snapshot_.extent_tree().walk(
+      [&](const tag_index::TreeEntry& entry, const tag_index::TreePlace&) {
+        const std::vector<std::uint32_t>& ids = entry.summary.schemas;
+        if (ids.size() == 1) events_of_schema[snapshot_.schema_with_id(ids[0])] += entry.summary.events;
+        return ids.size() > 1;
+      },
+      [](const tag_index::TreeEntry&, const tag_index::TreePlace&) {});
   // Every plan has the same steps, or none where Cut::labels rules its files out.
   const auto model = std::ranges::find_if(plans_, [](const tag_index::ScanPlan& plan) { return !plan.steps.empty(); });
   for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {

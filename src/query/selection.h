@@ -15,20 +15,6 @@ namespace skimdex::query {
 /// Throws if an expression of the text `source` overflowed.
 void require_no_overflow(const expr::EvaluationIssues& issues, std::string_view source);
 
-/// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
-struct ScanResult {
-  struct Block {
-    std::uint32_t number = 0;
-    /// The length of its mask in `masks`.
-    std::uint32_t words = 0;
-    SKIMDEX_FIELDS(number, words)
-  };
-  std::vector<Block> blocks;
-  Buffer<std::uint64_t> masks;
-  expr::EvaluationIssues issues;
-  SKIMDEX_FIELDS(blocks, masks, issues)
-};
-
 /// What running cuts has revealed besides their results. It is reported to the user at the end.
 struct SelectionNotes {
   std::set<std::string> warnings;
@@ -45,45 +31,40 @@ struct SelectionNotes {
 /// cache has them, and else in workers.
 class Selection {
  public:
-  using ScanVisitor = std::function<void(std::span<const tag_index::RowRange>, std::vector<ScanResult>)>;
-  /// Does what scan_each() does, on other machines, and gives the results in order.
-  using RemoteScanner = std::function<void(const std::vector<tag_index::RowRange>&, const ScanVisitor&)>;
-
   /// Looks only at the events in `window`. Throws if the cut is wrong.
   Selection(const tag_index::Snapshot& snapshot, const Cut& cut, tasks::WorkerPool& workers,
             cache::Cache* cache = nullptr, EventRange window = kAllEvents);
   /// Returns a further cut on `passing`, which this selection has collected and which must outlive the result. Only
   /// collect() and for_each() may run it.
   [[nodiscard]] Selection narrowed(const EventSet& passing, const std::string& cut) const;
-  /// Lets no event pass in the schemas for which `is_kept` is false.
-  void keep_schemas(const std::function<bool(std::uint32_t schema)>& is_kept);
-  void scan_with(RemoteScanner scanner) { remote_scanner_ = std::move(scanner); }
-
-  /// Returns the rows that may match. `reading_files` keeps only those where the cut does, or does not, read files.
-  [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(
-      std::optional<bool> reading_files = std::nullopt) const;
+  /// Returns how many events it looks at, whether or not they may pass.
+  [[nodiscard]] std::uint64_t window_size() const { return events_.end - std::min(events_.begin, events_.end); }
+  /// Visits the extents whose ids and labels let some event pass, with the positions that it looks at there.
+  void for_each_candidate(const std::function<void(const tag_index::Extent&, EventRange)>& visitor) const;
 
   std::uint64_t count();
   std::vector<std::uint64_t> count_by_schema();
   /// Calls `visitor` in dataset order, on this thread.
-  void for_each(const MatchVisitor& visitor) { for_each_in(candidate_ranges(), visitor); }
-  /// Like for_each(), but for a subset of candidate_ranges().
-  void for_each_in(const std::vector<tag_index::RowRange>& ranges, const MatchVisitor& visitor);
+  void for_each(const MatchVisitor& visitor);
   EventSet collect();
   Explanation explain();
-  /// Runs the terms on tags over each range.
-  [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<tag_index::RowRange>& ranges) const;
-
   /// Returns what the run has revealed. Call it after the run.
   [[nodiscard]] SelectionNotes notes() const;
 
  private:
+  struct ScanResult;
   using MaskVisitor = std::function<void(const tag_index::Extent&, std::uint32_t block, tag_index::Mask)>;
   using StripeVisitor = std::function<void(const StripeEvents&)>;
 
   [[nodiscard]] const tag_index::ScanPlan& plan_of(const tag_index::Extent& extent) const {
     return plans_[extent.schema];
   }
+  [[nodiscard]] bool may_pass(std::uint32_t schema, std::span<const tag_index::IdColumn> ids) const;
+  /// Returns the rows that may match. `reading_files` keeps only those where the cut does, or does not, read files.
+  [[nodiscard]] std::vector<tag_index::RowRange> candidate_ranges(
+      std::optional<bool> reading_files = std::nullopt) const;
+  /// Runs the terms on tags over each range.
+  [[nodiscard]] std::vector<ScanResult> scan_each(const std::vector<tag_index::RowRange>& ranges) const;
   [[nodiscard]] std::vector<std::string> branches_to_read() const;
   [[nodiscard]] std::vector<std::string> all_term_digests() const;
   tag_index::Mask scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const;
@@ -110,7 +91,6 @@ class Selection {
   std::unique_ptr<const AppliedMask> mask_;
   Labels labels_;
   const EventSet* within_ = nullptr;
-  RemoteScanner remote_scanner_;
   /// The digests of the mask, and of the cuts that this one narrows.
   std::vector<std::string> other_terms_;
   /// These two have an element for each schema.

@@ -3,7 +3,6 @@
 #include "base/ranges.h"
 #include "base/report.h"
 #include "column_cache/keys.h"
-#include "net/address.h"
 #include "query/file_filter.h"
 #include "tag_index/plan.h"
 #include "tasks/parallel.h"
@@ -53,11 +52,8 @@ std::vector<StripeReader::File> StripeReader::files_of(std::span<StripeEvents> w
                           EntryRange{file.stripes.front().use.stripe.begin, file.stripes.back().use.stripe.end});
     }
   };
-  std::vector<std::size_t> on_servers;
-  for (std::size_t i = 0; i < files.size(); ++i)
-    net::is_on_server(files[i].record->source.address) ? on_servers.push_back(i) : look(i);
-  tasks::parallel_for_each_remote(on_servers.size(), workers_.run_options(),
-                                  [&](std::size_t i) { look(on_servers[i]); });
+  const auto address_of = [&](std::size_t i) -> const std::string& { return files[i].record->source.address; };
+  tasks::for_each_source(files.size(), address_of, workers_.run_options(), look);
   return files;
 }
 

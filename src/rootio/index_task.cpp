@@ -73,7 +73,7 @@ class FileIndexer {
   FileIndexer(const tasks::IndexTask& task, const RunOptions& options, std::span<const std::string> trusted,
               JoinedTrees& joined, const Heartbeat& heartbeat)
       : task_(task),
-        cache_(options, unused_ram_),
+        cache_(options),
         trusted_(trusted),
         joined_(joined.of(task.settings.joins, task.dataset)),
         heartbeat_(heartbeat),
@@ -177,8 +177,7 @@ class FileIndexer {
     ColumnSource* nearest = &source;
     for (std::string& key : column_cache::file_keys_for_indexing(record)) {
       if (!cache_.has_columns(key)) continue;
-      nearest = &caches.emplace_back(cache_, std::move(key), source.columns(), source.entries(),
-                                     [further = nearest]() -> ColumnSource& { return *further; });
+      nearest = &caches.emplace_back(cache_, std::move(key), *nearest);
     }
     indexer_.add(*nearest, record, stored);
   }
@@ -236,7 +235,6 @@ class FileIndexer {
   }
 
   const tasks::IndexTask& task_;
-  cache::RamCache unused_ram_;
   cache::Cache cache_;
   std::span<const std::string> trusted_;
   std::vector<std::shared_ptr<JoinedTree>> joined_;

@@ -1,7 +1,6 @@
 #include "rootio/run_task.h"
 
 #include "base/text.h"
-#include "column_cache/cached_columns.h"
 #include "column_cache/keys.h"
 #include "net/address.h"
 #include "profile/read_profile.h"
@@ -144,33 +143,7 @@ void TaskRunner::put_back(std::unique_ptr<OpenTree> open, const SourceRef& sourc
     last_read_ = std::move(open);
 }
 
-std::optional<tasks::ReadReply> TaskRunner::read_through_cache(const tasks::ReadTask& task) {
-  std::optional<std::string> key = column_cache::file_key(task.source, task.tree, task.additions);
-  if (!key) return std::nullopt;
-  const std::vector<tag_index::Input> inputs = task.all_inputs();
-  std::unique_ptr<OpenTree> open;
-  std::uint64_t bytes_before = 0;
-  const auto open_file = [&]() -> ColumnSource& {
-    if (!open) bytes_before = (open = open_tree(task.source, task.tree, task.additions, inputs))->columns.bytes_read();
-    return open->columns;
-  };
-  cache::RamCache unused;
-  cache::Cache cache(options_, unused);
-  column_cache::CachedColumns columns(cache, std::move(*key), task.kept_columns, task.file_entries, open_file);
-  columns.fill(inputs, task.entries);
-  tasks::ReadReply reply = read(columns, task);
-  if (open) {
-    reply.bytes_read = open->columns.bytes_read() - bytes_before;
-    put_back(std::move(open), task.source, task.additions);
-  }
-  cache.flush();
-  return reply;
-}
-
 tasks::ReadReply TaskRunner::run_one(const tasks::ReadTask& task) {
-  if (options_.cache.enabled && !task.kept_columns.empty() && task.cached.empty()) {
-    if (std::optional<tasks::ReadReply> reply = read_through_cache(task)) return std::move(*reply);
-  }
   std::unique_ptr<OpenTree> open = open_tree(task.source, task.tree, task.additions, task.all_inputs());
   tasks::ReadReply reply;
   {

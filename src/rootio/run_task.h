@@ -41,8 +41,6 @@ class TaskRunner {
                                       const tag_index::Additions& additions, std::span<const tag_index::Input> inputs);
   /// Throws if the source has changed while it was read. A tree that throws is thus never used again.
   void put_back(std::unique_ptr<OpenTree> open, const SourceRef& source, const tag_index::Additions& additions);
-  /// Returns nothing if the file has changed.
-  std::optional<tasks::ReadReply> read_through_cache(const tasks::ReadTask& task);
 
   static tasks::ProfileReply run_one(const tasks::ProfileTask& task);
   tasks::SurveyReply run_one(const tasks::SurveyTask& task);

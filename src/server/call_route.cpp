@@ -1,5 +1,6 @@
 // The routes of skimdex's own client.
 #include "answers/answers.h"
+#include "base/checksum.h"
 #include "client/wire.h"
 #include "server/routes.h"
 
@@ -25,6 +26,15 @@ std::string payload_in(std::string_view body) {
     client::refuse(400, "protocol", "the server speaks {}, and the client does not; use one release of skimdex",
                    client::kCallMagic);
   return std::move(*payload);
+}
+
+/// Returns whether a call names its version, and asks for nothing that may have changed while an equal call has run.
+bool is_fixed_by_version(const std::string& payload) try {
+  const auto envelope = decode<execute::Envelope>(payload);
+  return envelope.manifest_checksum != 0 && (std::holds_alternative<execute::PlanCall>(envelope.call) ||
+                                             std::holds_alternative<execute::ExplainCall>(envelope.call));
+} catch (const Error&) {
+  return false;
 }
 
 void perform(RequestJob& job, DatasetChoice choice, const std::string& payload) {
@@ -71,20 +81,26 @@ std::string failure_record(const std::exception_ptr& failure) {
 HttpResponse answer_call(Exchange& exchange) {
   Context& context = exchange.context;
   Gate& gate = exchange.route.path.ends_with("/events") ? context.transfers : context.queries;
+  const std::string payload = payload_in(exchange.body);
+  const auto start = [&] {
+    return exchange.start(gate,
+                          [choice = exchange.choice(), payload](RequestJob& own) { perform(own, choice, payload); });
+  };
   const std::shared_ptr<RequestJob> job =
-      exchange.start(gate, [choice = exchange.choice(), payload = payload_in(exchange.body)](RequestJob& own) {
-        perform(own, choice, payload);
-      });
-  const RequestJob::Status first = job->wait(kMaxUnstreamedBytes, kHeartbeatInterval);
-  if (first.has_ended) job->finish();
+      is_fixed_by_version(payload)
+          ? context.shared_jobs.join_or_start(digest(encode(exchange.choice().name) + payload), start).job
+          : start();
+  const RequestJob::HasLeft& has_left = exchange.request.has_left;
+  const RequestJob::Status first = job->wait(has_left, kMaxUnstreamedBytes, kHeartbeatInterval);
+  if (first.has_ended) job->finish(has_left);
   HttpResponse response{200, client::kCallContentType};
   if (first.has_ended && first.size <= kMaxUnstreamedBytes) {
     response.body = job->read(0);
     return response;
   }
-  response.next_piece = [job, offset = std::uint64_t{0}, has_failed = false]() mutable {
+  response.next_piece = [job, has_left, offset = std::uint64_t{0}, has_failed = false]() mutable {
     if (has_failed) std::rethrow_exception(job->failure());
-    const RequestJob::Status status = job->wait(offset, kHeartbeatInterval);
+    const RequestJob::Status status = job->wait(has_left, offset, kHeartbeatInterval);
     if (status.size > offset) {
       std::string piece = job->read(offset);
       offset += piece.size();

@@ -3,6 +3,7 @@
 #include "server/kept_skims.h"
 #include "server/metrics.h"
 #include "server/served_datasets.h"
+#include "server/shared_jobs.h"
 
 namespace skimdex::server {
 
@@ -26,6 +27,7 @@ struct Context {
   Quota bodies;
   Quota scratch;
   KeptSkims kept_skims;
+  SharedJobs shared_jobs;
   Metrics metrics;
   /// The core's routes, followed by the extension's.
   std::span<const Route> routes;

@@ -28,7 +28,7 @@ HttpResponse answer_file(Exchange& exchange) {
       return execute::read_source_bytes(dataset::opened(dataset), number, ranges, run);
     };
   });
-  job->finish();
+  job->finish(exchange.request.has_left);
   HttpResponse response = respond_with(std::move(file), exchange.request);
   add_answer_headers(response, job->version(), {});
   return response;

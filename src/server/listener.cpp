@@ -138,9 +138,60 @@ void read_body(const httplib::Request& request, const httplib::ContentReader& re
   if (!is_whole) fail(ErrorCode::kBadRequest, "the body did not come whole");
 }
 
+/// Tells a client why its connection is refused. Its request is read first, since closing would else discard the
+/// answer.
+void send_refusal(socket_t socket, unsigned limit) {
+  constexpr int kMillisecondsForRequest = 100;
+  std::array<char, 16 << 10> request{};
+  if (pollfd sent{socket, POLLIN}; ::poll(&sent, 1, kMillisecondsForRequest) > 0)
+    ::recv(socket, request.data(), request.size(), MSG_DONTWAIT);
+  const std::string body = fmt::format(
+      R"({{"code":"too_many","message":"this address has {} connections, which is the server's limit for one"}})",
+      limit);
+  const std::string response = fmt::format(
+      "HTTP/1.1 429 Too Many Requests\r\nContent-Type: application/json\r\nContent-Length: {}\r\nRetry-After: 1\r\n"
+      "Connection: close\r\n\r\n{}",
+      body.size(), body);
+  ::send(socket, response.data(), response.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/// Counts the connections of each address from when they are accepted, so that idle ones count too. httplib has no
+/// public hook there, and this file is compiled without access control to call its private one.
+template <typename Server>
+class LimitedServer final : public Server {
+ public:
+  explicit LimitedServer(unsigned limit, const auto&... arguments) : Server(arguments...), limit_(limit) {}
+
+ private:
+  bool process_and_close_socket(socket_t socket) override {
+    std::string address;
+    int port = 0;
+    httplib::detail::get_remote_ip_and_port(socket, address, port);
+    std::unique_lock lock(mutex_);
+    if (open_[address] >= limit_) {
+      lock.unlock();
+      if constexpr (!std::is_same_v<Server, httplib::SSLServer>) send_refusal(socket, limit_);
+      httplib::detail::close_socket(socket);
+      return false;
+    }
+    ++open_[address];
+    lock.unlock();
+    const bool has_served = Server::process_and_close_socket(socket);
+    lock.lock();
+    if (--open_[address] == 0) open_.erase(address);
+    return has_served;
+  }
+
+  unsigned limit_;
+  std::mutex mutex_;
+  std::map<std::string, unsigned> open_;
+};
+
 std::unique_ptr<httplib::Server> make_server(const ServerOptions& options) {
-  if (options.certificate.empty()) return std::make_unique<httplib::Server>();
-  auto server = std::make_unique<httplib::SSLServer>(options.certificate.c_str(), options.key.c_str());
+  const unsigned limit = options.max_connections_per_address;
+  if (options.certificate.empty()) return std::make_unique<LimitedServer<httplib::Server>>(limit);
+  auto server =
+      std::make_unique<LimitedServer<httplib::SSLServer>>(limit, options.certificate.c_str(), options.key.c_str());
   if (!server->is_valid()) {
     fail(ErrorCode::kBadRequest, "{} and {} are not a certificate and its key, in readable PEM files",
          options.certificate, options.key);

@@ -64,6 +64,8 @@ std::string Metrics::text(Context& context) {
   }
   out.start("preemptions_total", "counter", "Work that gave way to other work, and had to start over.");
   for (const auto& [kind, load] : loads) out.add(fmt::format(R"({{kind="{}"}})", kind), load.preemptions);
+  out.start("shared_requests_total", "counter", "Requests that took the answer of an equal one that was under way.");
+  out.add("", context.shared_jobs.joined());
   out.start("events_total", "counter",
             "Entries of any tree that were found in the cache, or fetched from files or upstream.");
   out.add(R"({from="cache"})", context.resources->events_from_cache.load());

@@ -39,9 +39,7 @@ std::uint64_t bytes_in(const fs::path& folder) {
 std::uint64_t estimate_bytes(const Dataset& dataset, const Cut& cut, const RunOptions& run) {
   const Explanation plan = dataset.explain(cut, run);
   const tag_index::Snapshot& snapshot = *dataset::opened(dataset).snapshot;
-  double bytes = 0;
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number)
-    bytes += static_cast<double>(snapshot.file(number).source.stamp.size_bytes);
+  const auto bytes = static_cast<double>(snapshot.source_bytes());
   return static_cast<std::uint64_t>(bytes * static_cast<double>(plan.candidates - plan.events_to_read) /
                                     static_cast<double>(std::max<std::uint64_t>(plan.events, 1)));
 }
@@ -131,7 +129,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
   std::shared_ptr<const KeptSkim> output;
   const std::shared_ptr<RequestJob> job = exchange.start(
       exchange.context.transfers, [&](RequestJob& own) { output = find_or_write(exchange, name, write, own); });
-  job->finish();
+  job->finish(exchange.request.has_left);
 
   HttpResponse response{200, kJson};
   if (const auto file = output->files.find(exchange.has("file") ? exchange.text("file") : name);

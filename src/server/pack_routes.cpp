@@ -23,6 +23,7 @@ std::string pack_address(const Exchange& exchange) {
   const std::string& name = exchange.path_parameters.at("name");
   const ServerOptions& options = exchange.context.options;
   if (!is_plain_name(name)) client::refuse(404, "not_found", "no pack can have that name");
+  exchange.context.datasets.require_upstream(exchange.context.run);
   if (!options.upstream.empty())
     return fmt::format("{}/{}", options.upstream.substr(0, options.upstream.find_last_not_of('/') + 1),
                        net::url_encoded(name));
@@ -46,7 +47,8 @@ std::unique_ptr<storage::Store> pack_store(const Exchange& exchange) {
 HttpResponse answer_packs(Exchange& exchange) {
   const ServerOptions& options = exchange.context.options;
   return list_of_names(exchange, "packs", [&](const RunOptions& run) {
-    if (!options.upstream.empty()) return client::Client(options.upstream).names_of("packs", run);
+    if (!options.upstream.empty())
+      return client::Client(options.upstream, client::Client::Role::kSite).names_of("packs", run);
     std::set<std::string> names;
     for (const std::filesystem::path& path : std::filesystem::directory_iterator(options.folder)) {
       if (is_plain_name(path.filename().native()) && pack::is_pack_folder(path))
@@ -84,7 +86,7 @@ HttpResponse answer_packed_file(Exchange& exchange) {
       return bytes;
     };
   };
-  exchange.start(exchange.context.transfers, open)->finish();
+  exchange.start(exchange.context.transfers, open)->finish(exchange.request.has_left);
   return respond_with(std::move(file), exchange.request);
 }
 
@@ -112,7 +114,7 @@ HttpResponse answer_pack_object(Exchange& exchange) {
       return bytes;
     };
   };
-  exchange.start(exchange.context.transfers, open)->finish();
+  exchange.start(exchange.context.transfers, open)->finish(exchange.request.has_left);
   return respond_with(std::move(file), exchange.request);
 }
 

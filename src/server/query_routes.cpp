@@ -62,23 +62,6 @@ Dataset open_other(const Exchange& exchange, RequestJob& job) {
 
 }  // namespace
 
-HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work) {
-  const std::shared_ptr<RequestJob> job = exchange.start(exchange.context.queries, std::move(work));
-  const std::uint64_t size = job->finish().size;
-  HttpResponse response{200, content_type};
-  response.body = job->read(0);
-  add_answer_headers(response, job->version(), job->notices());
-  if (response.body.size() == size) return response;
-  response.body.clear();
-  response.size = size;
-  response.next_piece = [job, offset = std::uint64_t{0}]() mutable {
-    std::string piece = job->read(offset);
-    offset += piece.size();
-    return piece;
-  };
-  return response;
-}
-
 HttpResponse list_of_names(Exchange& exchange, const char* key,
                            const std::function<std::vector<std::string>(const RunOptions&)>& find_names) {
   return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of({{key, find_names(job.run())}})); });
@@ -146,14 +129,12 @@ HttpResponse answer_compare(Exchange& exchange) {
 HttpResponse answer_pick(Exchange& exchange) {
   const std::optional<std::vector<std::string>> ids = exchange.ids();
   if (!ids) fail(ErrorCode::kBadRequest, "the parameter ids is missing");
-  std::vector<std::string> not_found;
-  HttpResponse response =
-      in_rows(exchange, true, false, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
-        not_found = dataset.pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
-        if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
-      });
-  response.headers.emplace_back("Skimdex-Not-Found", std::to_string(not_found.size()));
-  return response;
+  return in_rows(exchange, true, false, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
+    const std::vector<std::string> not_found =
+        dataset.pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
+    if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
+    job.headers = {{"Skimdex-Not-Found", std::to_string(not_found.size())}};
+  });
 }
 
 }  // namespace skimdex::server

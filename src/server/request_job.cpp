@@ -14,15 +14,20 @@ constexpr std::chrono::milliseconds kDisconnectPollInterval{200};
 
 void refuse_disconnected() { client::refuse(499, "left", "the client left"); }
 
-RequestJob::RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work)
-    : context_(context), user_(std::move(user)), has_client_left_(std::move(has_client_left)), share_(context.scratch) {
+RequestJob::RequestJob(Context& context, Gate& gate, std::string user, Work work)
+    : context_(context), user_(std::move(user)), share_(context.scratch) {
   thread_ = std::thread([this, &gate, own = std::move(work)] { perform(gate, own); });
 }
 
-RequestJob::~RequestJob() {
+void RequestJob::stop() {
   is_abandoned_ = true;
   job_.is_cancelled = true;
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
+}
+
+bool RequestJob::has_ended() {
+  const std::scoped_lock lock(mutex_);
+  return status_.has_ended;
 }
 
 void RequestJob::perform(Gate& gate, const Work& work) {
@@ -33,7 +38,7 @@ void RequestJob::perform(Gate& gate, const Work& work) {
   }
   const std::scoped_lock lock(mutex_);
   status_.has_ended = true;
-  changed_.notify_one();
+  changed_.notify_all();
 }
 
 void RequestJob::attempt(Gate& gate, const Work& work) {
@@ -53,6 +58,7 @@ void RequestJob::attempt(Gate& gate, const Work& work) {
 void RequestJob::start_over() {
   has_workers_ = false;
   version_ = 0;
+  manifest_checksum_ = 0;
   notices_.clear();
   failure_ = nullptr;
   file_.reset();
@@ -89,10 +95,11 @@ void RequestJob::write(std::string_view bytes, std::uint64_t weight) {
   const std::scoped_lock lock(mutex_);
   if (fits_head) head_ += bytes;
   status_.size += bytes.size();
-  changed_.notify_one();
+  changed_.notify_all();
 }
 
-RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::milliseconds timeout) {
+RequestJob::Status RequestJob::wait(const HasLeft& has_client_left, std::uint64_t size,
+                                    std::chrono::milliseconds timeout) {
   const auto end = std::chrono::steady_clock::now() + timeout;
   while (true) {
     std::unique_lock lock(mutex_);
@@ -100,13 +107,13 @@ RequestJob::Status RequestJob::wait(std::uint64_t size, std::chrono::millisecond
     if (changed_.wait_for(lock, kDisconnectPollInterval, is_ready)) return status_;
     lock.unlock();
     if (context_.is_stopping) client::refuse(503, "stopping", "the server is stopping");
-    if (has_client_left_()) refuse_disconnected();
+    if (has_client_left()) refuse_disconnected();
     if (std::chrono::steady_clock::now() >= end) return {};
   }
 }
 
-RequestJob::Status RequestJob::finish() {
-  const Status status = wait();
+RequestJob::Status RequestJob::finish(const HasLeft& has_client_left) {
+  const Status status = wait(has_client_left);
   if (failure_) std::rethrow_exception(failure_);
   return status;
 }

@@ -13,17 +13,17 @@ namespace skimdex::server {
 [[noreturn]] void refuse_disconnected();
 
 /// Runs one request's work on its own thread. The work writes to a spool (a buffer that overflows to disk), so a slow
-/// client does not delay it, and the connection's thread can notice a disconnect. The destructor cancels the work.
+/// client does not delay it, and the connection's thread can notice a disconnect. Several connections may read one job.
 class RequestJob {
  public:
   using Work = std::function<void(RequestJob&)>;
 
   /// The work starts once it has a slot in `gate`. If it is preempted, it runs again from its start, with an empty
   /// spool.
-  RequestJob(Context& context, Gate& gate, std::string user, std::function<bool()> has_client_left, Work work);
+  RequestJob(Context& context, Gate& gate, std::string user, Work work);
   RequestJob(const RequestJob&) = delete;
   RequestJob& operator=(const RequestJob&) = delete;
-  ~RequestJob();
+  ~RequestJob() { stop(); }
 
   // The work's thread calls these functions.
 
@@ -35,7 +35,11 @@ class RequestJob {
   /// Appends to the spool. Each byte is charged to the scratch quota `weight` times.
   void write(std::string_view bytes, std::uint64_t weight = 1);
 
-  // The connection's thread calls these functions.
+  /// The work may set further headers of the response.
+  std::vector<std::pair<std::string, std::string>> headers;
+
+  // The threads of connections call these functions.
+  using HasLeft = std::function<bool()>;
 
   struct Status {
     std::uint64_t size = 0;
@@ -43,13 +47,17 @@ class RequestJob {
   };
   /// Waits until the work ends, or the spool exceeds `size` and the work can no longer be preempted. Returns an empty
   /// status after `timeout`. Throws if the client has disconnected, or the server is stopping.
-  Status wait(std::uint64_t size = UINT64_MAX, std::chrono::milliseconds timeout = std::chrono::hours(1'000'000));
+  Status wait(const HasLeft& has_client_left, std::uint64_t size = UINT64_MAX,
+              std::chrono::milliseconds timeout = std::chrono::hours(1'000'000));
   /// These three are valid once the work has ended.
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
   [[nodiscard]] std::uint64_t version() const { return version_; }
   /// Waits for the work to end, and rethrows its exception if it failed.
-  Status finish();
+  Status finish(const HasLeft& has_client_left);
+  bool has_ended();
+  /// Cancels the work, and waits for its thread. Only the request that has started it may call this.
+  void stop();
   /// Returns the next piece of the spool, starting at `offset`.
   std::string read(std::uint64_t offset);
 
@@ -61,7 +69,6 @@ class RequestJob {
 
   Context& context_;
   std::string user_;
-  std::function<bool()> has_client_left_;
   Gate::Job job_;
   std::atomic<bool> is_abandoned_ = false;
   RunOptions run_;

@@ -270,6 +270,12 @@ std::vector<Route> core_routes() {
     routes.push_back({verb.name, fmt::format("{}/{}", kDatasetPath, verb.name), kGetOrPost,
                       std::bind_front(answer_verb, std::cref(verb)), kJson, verb.summary, parameters_of(verb)});
   }
+  for (Route& route : routes) {
+    // These two look at the sources as they are now, and at a second dataset.
+    const bool looks_further = route.path.ends_with("/check") || route.path.ends_with("/compare");
+    route.is_fixed_by_version =
+        route.path.starts_with(std::string(kDatasetPath) + "/") && route.body_type == nullptr && !looks_further;
+  }
   return routes;
 }
 

@@ -35,7 +35,7 @@ struct Exchange : verbs::Arguments {
   Dataset open(RequestJob& job) const { return job.open(choice(), language()); }
 
   [[nodiscard]] std::shared_ptr<RequestJob> start(Gate& gate, RequestJob::Work work) const {
-    return std::make_shared<RequestJob>(context, gate, user, request.has_left, std::move(work));
+    return std::make_shared<RequestJob>(context, gate, user, std::move(work));
   }
 };
 
@@ -54,6 +54,8 @@ struct Route {
   bool needs_token = true;
   /// If set, the request's body has this content type, and is not parsed for parameters.
   const char* body_type = nullptr;
+  /// Whether its answer depends on nothing but its parameters and one version of a dataset.
+  bool is_fixed_by_version = false;
 
   [[nodiscard]] std::vector<std::string> method_names() const;
 };
@@ -71,7 +73,7 @@ std::string json_quoted(std::string_view text);
 void add_answer_headers(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
 
 /// Runs `work` to its end before responding, so that a failure can still set the status.
-HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work);
+HttpResponse spooled(Exchange& exchange, const char* content_type, const RequestJob::Work& work);
 
 /// Responds with the JSON object {key: [names]}.
 HttpResponse list_of_names(Exchange& exchange, const char* key,

@@ -33,11 +33,17 @@ ServedDatasets::ServedDatasets(const ServerOptions& options) {
   if (options.upstream.empty()) {
     folder_ = fs::absolute(options.folder).lexically_normal();
   } else {
-    upstream_ = std::make_shared<const client::Client>(options.upstream);
+    upstream_ = std::make_shared<const client::Client>(options.upstream, client::Client::Role::kSite);
   }
 }
 
 std::string ServedDatasets::folder_of(const std::string& name) const { return folder_ / (name + std::string(kSuffix)); }
+
+void ServedDatasets::require_upstream(const RunOptions& run) {
+  if (!upstream_ || Clock::now() - upstream_seen_.load() < kMaxStaleness) return;
+  std::ignore = upstream_->get("/healthz", run);
+  upstream_seen_ = Clock::now();
+}
 
 std::vector<std::string> ServedDatasets::names(const RunOptions& run) const {
   if (upstream_) return upstream_->names_of("datasets", run);

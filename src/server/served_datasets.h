@@ -38,6 +38,8 @@ class ServedDatasets {
 
   explicit ServedDatasets(const ServerOptions& options);
 
+  /// Throws within seconds if this is a site, and its upstream server is down.
+  void require_upstream(const RunOptions& run);
   [[nodiscard]] std::vector<std::string> names(const RunOptions& run) const;
   /// Returns the latest version of each dataset, by name. A dataset that cannot be read at present is left out.
   std::map<std::string, std::uint64_t> latest_versions(const RunOptions& run);
@@ -66,6 +68,7 @@ class ServedDatasets {
 
   std::filesystem::path folder_;
   std::shared_ptr<const client::Client> upstream_;
+  std::atomic<Clock::time_point> upstream_seen_;
   std::mutex mutex_;
   /// The open versions, keyed by name and number. The latest is also stored under the number 0.
   std::map<Key, Entry> entries_;

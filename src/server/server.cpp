@@ -50,8 +50,7 @@ void check(const ServerOptions& options, const RunOptions& run) {
   if (options.upstream.empty() && sources::find_stamp(options.folder + "/" + tag_index::manifest_path(1)))
     fail(ErrorCode::kBadRequest, "{} is a dataset; serve the folder that holds it", options.folder);
   // A wrong SKIMDEX_CACHE_SIZE shows now, and not in each request.
-  cache::RamCache none;
-  cache::Cache(run, none).limit_bytes();
+  cache::Cache(run).limit_bytes();
   if (is_loopback(options.host) || options.is_public) return;
   if (options.tokens.empty()) {
     fail(ErrorCode::kBadRequest,

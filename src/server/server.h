@@ -25,6 +25,7 @@ struct ServerOptions {
 
   unsigned max_skims = 4;
   unsigned max_queued = 64;
+  unsigned max_connections_per_address = 1024;
   std::uint64_t max_body_bytes = 16'000'000;
   std::uint64_t max_scratch_bytes = 20'000'000'000;
 };

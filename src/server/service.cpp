@@ -14,6 +14,10 @@
 namespace skimdex::server {
 namespace {
 
+/// A version never changes, but a dataset that is deleted and made again has the same numbers. So a proxy asks again
+/// each minute, which costs no evaluation. Under `no-cache` it asks each time, and the server then checks the token
+/// too.
+constexpr const char* kKeptByProxies = "public, max-age=0, s-maxage=60";
 constexpr std::size_t kMaxLoggedBytes = 500;
 /// Bodies up to this size bypass the quota, so large ones cannot block them. The connection limit bounds their total.
 constexpr std::size_t kMaxUnchargedBodyBytes = 16 << 10;
@@ -167,7 +171,14 @@ HttpResponse Service::dispatch(const HttpRequest& request, RequestState& state) 
   std::string body = read_body(request, state.body_share);
   if (route.body_type != nullptr) exchange.body = std::exchange(body, {});
   exchange.take_arguments(body);
-  return route.handle(exchange);
+  HttpResponse response = route.handle(exchange);
+  if (route.is_fixed_by_version && request.method != "POST") {
+    const bool is_open_to_all = context_.options.is_public && !tokens_;
+    response.headers.emplace_back("Cache-Control", is_open_to_all && exchange.choice().version != 0 ? kKeptByProxies
+                                                   : is_open_to_all || tokens_ ? "public, no-cache"
+                                                                               : "private, no-cache");
+  }
+  return response;
 }
 
 HttpResponse Service::handle(const HttpRequest& request, int refused) {

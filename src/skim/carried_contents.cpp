@@ -40,31 +40,24 @@ struct CarriedContents::Item {
   std::string failure;
 };
 
-CarriedContents::CarriedContents(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources,
+CarriedContents::CarriedContents(const tag_index::Snapshot& snapshot, const SourceCensus& census,
                                  std::vector<std::string> globs, Purpose purpose)
-    : snapshot_(snapshot),
-      settings_(snapshot.manifest().settings),
-      sources_(sources),
-      globs_(std::move(globs)),
-      purpose_(purpose) {
-  const std::map<std::string, Item> items = gather();
-  std::set<std::string> removed;
+    : snapshot_(snapshot), settings_(snapshot.manifest().settings), globs_(std::move(globs)), purpose_(purpose) {
+  std::ranges::transform(census.kinds, std::back_inserter(models_), &SourceKind::first);
+  const std::map<std::string, Item> items = gather(census);
   for (const auto& [path, item] : items) {
     const bool is_excluded = choice_of(path) == false;
     const bool is_filtered = !is_excluded && is_in_step(path, item);
     const std::string reason = is_excluded ? "" : why_left_out(path, item, is_filtered);
     if (!reason.empty()) left_out_[path] = reason;
     if (is_excluded || !reason.empty()) {
-      removed.insert(path);
+      removed_.insert(path);
     } else if (is_filtered) {
       in_step_.insert(path);
     }
   }
-  remove(removed);
-  for (SkimSource& source : sources_) {
-    const auto is_filtered = [&](const TreeInfo& side) { return in_step_.contains(side.path); };
-    std::ranges::copy_if(source.side_trees, std::back_inserter(source.trees_in_step), is_filtered);
-    std::erase_if(source.side_trees, is_filtered);
+  for (SkimSource& source : models_) {
+    apply(source);
     if (source.source.is_recovered && !(source.side_trees.empty() && source.objects.empty()))
       warnings_.insert("warning: the side trees and histograms of a recovered file may count more or fewer events");
   }
@@ -75,19 +68,34 @@ CarriedContents::CarriedContents(const tag_index::Snapshot& snapshot, std::vecto
   }
 }
 
-std::map<std::string, CarriedContents::Item> CarriedContents::gather() {
+void CarriedContents::apply(SkimSource& source) const {
+  const auto is_removed = [&](const TreeInfo& side) { return removed_.contains(side.path); };
+  const auto is_filtered = [&](const TreeInfo& side) { return in_step_.contains(side.path); };
+  std::ranges::copy_if(source.side_trees, std::back_inserter(source.trees_in_step), is_filtered);
+  std::erase_if(source.side_trees, is_filtered);
+  std::erase_if(source.side_trees, is_removed);
+  std::erase_if(source.trees_in_step, is_removed);
+  std::erase_if(source.objects, [&](const std::string& path) { return removed_.contains(path); });
+  if (source.repeats != SkimSource::Repeats::kAll) return;
+  for (TreeInfo& side : source.side_trees)
+    side.entries = any_glob_matches(settings_.profile.needed_trees, side.path) ? side.entries : 0;
+  source.objects.clear();
+}
+
+std::map<std::string, CarriedContents::Item> CarriedContents::gather(const SourceCensus& census) const {
   std::map<std::string, Item> items;
   std::uint64_t files_with_unlisted = 0;
-  for (const SkimSource& source : sources_) {
+  for (const SourceKind& alike : census.kinds) {
+    const SkimSource& source = alike.first;
     const tag_index::FileRecord& file = snapshot_.file(source.number);
-    files_with_unlisted += has_unlisted(file) ? 1 : 0;
+    files_with_unlisted += has_unlisted(file) ? alike.files : 0;
     const auto add = [&](const std::string& path, Item::Kind kind) {
       Item& item = items[path];
       item.kinds.insert(kind);
-      ++item.files;
-      item.file_bytes += source.source.stamp.size_bytes;
-      if (file.contents.size_bytes.contains(path)) item.own_bytes += file.contents.size_bytes.at(path);
-      item.files_with_unlisted += has_unlisted(file) ? 1 : 0;
+      item.files += alike.files;
+      item.file_bytes += alike.file_bytes;
+      if (alike.content_bytes.contains(path)) item.own_bytes += alike.content_bytes.at(path);
+      item.files_with_unlisted += has_unlisted(file) ? alike.files : 0;
     };
     for (const TreeInfo& side : source.side_trees)
       add(side.path, side.is_rntuple ? Item::Kind::kRNTuple : Item::Kind::kTree);
@@ -131,7 +139,7 @@ bool CarriedContents::is_in_step(const std::string& path, const Item& item) {
   bool is_seen = false;
   bool is_sure = false;
   const SkimSource* exception = nullptr;
-  for (const SkimSource& source : sources_) {
+  for (const SkimSource& source : models_) {
     const tag_index::FileRecord& file = snapshot_.file(source.number);
     const auto side = std::ranges::find(file.side_trees, path, &TreeInfo::path);
     if (std::ranges::count(file.contents.trees_in_step, path) > 0) {
@@ -174,19 +182,11 @@ std::string CarriedContents::why_left_out(const std::string& path, const Item& i
   return is_large && !is_in_step ? "too large, unless --carry asks for it" : "";
 }
 
-void CarriedContents::remove(const std::set<std::string>& paths) {
-  const auto is_removed = [&](const TreeInfo& side) { return paths.contains(side.path); };
-  for (SkimSource& source : sources_) {
-    std::erase_if(source.side_trees, is_removed);
-    std::erase_if(source.trees_in_step, is_removed);
-    std::erase_if(source.objects, [&](const std::string& path) { return paths.contains(path); });
-  }
-}
-
 void CarriedContents::leave_out(const std::string& path, const std::string& reason) {
   left_out_[path] = reason;
   in_step_.erase(path);
-  remove({path});
+  removed_.insert(path);
+  for (SkimSource& model : models_) apply(model);
 }
 
 bool CarriedContents::is_filtered(const tag_index::FileRecord& file, const std::string& path) const {
@@ -195,7 +195,7 @@ bool CarriedContents::is_filtered(const tag_index::FileRecord& file, const std::
 }
 
 void CarriedContents::require_no_broken_links() {
-  for (const SkimSource& source : sources_) {
+  for (const SkimSource& source : models_) {
     const tag_index::FileRecord& file = snapshot_.file(source.number);
     for (const tag_index::TreeLink& link : file.contents.links) {
       const bool is_side_tree = std::ranges::count(file.side_trees, link.tree, &TreeInfo::path) > 0;

@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "skim/skim_source.h"
-#include "tag_index/snapshot.h"
+#include "skim/source_census.h"
 
 namespace skimdex::skim {
 
@@ -15,10 +14,14 @@ class CarriedContents {
   /// nothing.
   enum class Purpose : std::uint8_t { kSkim, kPick, kPartForEachFile };
 
-  /// Changes the side trees, trees in step and objects of `sources`. `globs` are SkimOptions::carry. The snapshot and
-  /// the sources must outlive this object.
-  CarriedContents(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources, std::vector<std::string> globs,
+  /// `globs` are SkimOptions::carry. The snapshot must outlive this object.
+  CarriedContents(const tag_index::Snapshot& snapshot, const SourceCensus& census, std::vector<std::string> globs,
                   Purpose purpose);
+
+  /// Leaves a source only the side trees, trees in step and objects that the outputs get from it.
+  void apply(SkimSource& source) const;
+  /// Returns the first source of each kind, after apply().
+  [[nodiscard]] const std::vector<SkimSource>& models() const { return models_; }
 
   /// Throws if other trees refer to the entries of a filtered one by their numbers.
   void require_no_broken_links();
@@ -38,7 +41,7 @@ class CarriedContents {
  private:
   struct Item;
 
-  [[nodiscard]] std::map<std::string, Item> gather();
+  [[nodiscard]] std::map<std::string, Item> gather(const SourceCensus& census) const;
   /// Returns whether the last of the user's globs that matches a path asks for it. It is empty if none matches.
   [[nodiscard]] std::optional<bool> choice_of(const std::string& path) const;
   [[nodiscard]] bool is_named_by_profile(const std::string& path) const;
@@ -46,14 +49,14 @@ class CarriedContents {
   /// Returns an empty text for what is carried.
   [[nodiscard]] std::string why_left_out(const std::string& path, const Item& item, bool is_in_step) const;
   [[nodiscard]] bool is_filtered(const tag_index::FileRecord& file, const std::string& path) const;
-  void remove(const std::set<std::string>& paths);
 
   const tag_index::Snapshot& snapshot_;
   const tag_index::Settings& settings_;
-  std::vector<SkimSource>& sources_;
+  std::vector<SkimSource> models_;
   std::vector<std::string> globs_;
   Purpose purpose_;
   std::set<std::string> in_step_;
+  std::set<std::string> removed_;
   /// The reason for each path that is left out without the user's asking.
   std::map<std::string, std::string> left_out_;
   std::set<std::string> warnings_;

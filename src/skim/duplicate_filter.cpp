@@ -47,7 +47,7 @@ DuplicateFilter::DuplicateFilter(execute::Executor& executor, execute::EventChoi
   if (keeps_best_ && query::number_column(executor.snapshot(), best).expr.is_array)
     fail(ErrorCode::kBadRequest, "--best needs one value an event, and '{}' is an array", best);
   if (auto* cut = std::get_if<Cut>(&events)) cut->shard = {};
-  const query::IdGroups::Side side{&duplicates_, query::all_id_fields(executor.snapshot())};
+  const query::IdGroups::Side side{&executor.snapshot(), query::all_id_fields(executor.snapshot())};
   query::IdGroups by_id({side});
   execute::add_events(executor, events, {}, by_id);
   // Flushing lets the pass that copies find the selection in the cache.
@@ -56,7 +56,7 @@ DuplicateFilter::DuplicateFilter(execute::Executor& executor, execute::EventChoi
     find_duplicates(by_id, executor.options());
     return;
   }
-  query::EventSet suspects = duplicates_.empty_copy();
+  query::EventSet suspects(executor.snapshot());
   const std::uint64_t ids = by_id.finish_with_repeats(
       executor.options(), [&](const query::IdOccurrence& event) { suspects.add(event.slot, event.row); });
   if (ids == 0) return;
@@ -74,9 +74,8 @@ DuplicateFilter::DuplicateFilter(execute::Executor& executor, execute::EventChoi
 
 void DuplicateFilter::find_duplicates(query::IdGroups& groups, const RunOptions& run) {
   const tag_index::Snapshot& snapshot = duplicates_.snapshot();
-  const std::vector<std::uint64_t> starts = query::file_starts(snapshot);
   const auto file_of = [&](const query::IdOccurrence& event) -> std::uint64_t {
-    return std::ranges::upper_bound(starts, duplicates_.place_of(event.slot, event.row)) - starts.begin() - 1;
+    return snapshot.file_at(duplicates_.place_of(event.slot, event.row)).first;
   };
   FilePairs pairs;
   groups.finish(run, [&](std::span<const query::IdOccurrence> occurrences) {
@@ -108,11 +107,10 @@ void DuplicateFilter::find_worse(execute::Executor& executor, const query::Event
       std::string record = sortable(sample_of_schema[matches.extent->schema]);
       for (const expr::Value& id : std::span(rows.values).subspan(1)) record += sortable(id, row);
       const std::uint64_t place =
-          suspects.place_of(suspects.slot_of(*matches.extent, matches.block), matches.rows[row]);
+          matches.extent->position_of(matches.block * tag_index::kBlockRows + matches.rows[row]);
       records.add(record + sortable(rows.values[0], row) + sortable(place));
     }
   });
-  const std::vector<std::uint64_t> starts = query::file_starts(snapshot);
   FilePairs pairs;
   std::string id;
   std::uint64_t file_of_best = 0;
@@ -120,7 +118,7 @@ void DuplicateFilter::find_worse(execute::Executor& executor, const query::Event
     const std::string_view own = record.substr(0, record.size() - kSortableValueBytes - sizeof(std::uint64_t));
     const std::uint64_t place =
         __builtin_bswap64(Cursor(record.substr(own.size() + kSortableValueBytes)).fixed<std::uint64_t>());
-    const std::uint64_t file = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
+    const std::uint64_t file = snapshot.file_at(place).first;
     if (own != id) {
       id = own;
       file_of_best = file;
@@ -141,28 +139,34 @@ void DuplicateFilter::note_overcounted(const FilePairs& pairs) {
   }
 }
 
-query::MatchVisitor DuplicateFilter::before(query::MatchVisitor next) {
-  return [this, next = std::move(next)](query::Matches matches) {
-    const std::size_t slot = duplicates_.slot_of(*matches.extent, matches.block);
-    expr::Positions kept;
-    for (const std::uint32_t row : matches.rows)
-      duplicates_.has(slot, row) ? note_dropped(matches, row) : kept.push_back(row);
-    matches.rows = kept;
-    if (!kept.empty()) next(matches);
+EntryRanges DuplicateFilter::dropped_in(query::EventRange events) const {
+  EntryRanges positions;
+  const auto add = [&](query::Matches matches) {
+    matches.entry_offset =
+        static_cast<std::int64_t>(matches.extent->position_of(matches.block * tag_index::kBlockRows));
+    matches.add_entries(positions);
   };
+  duplicates_.for_each(add, events);
+  return positions;
 }
 
-void DuplicateFilter::note_dropped(const query::Matches& matches, std::uint32_t row) {
-  if (++dropped_ > kMaxExamples) return;
+std::vector<std::string> DuplicateFilter::examples_in(query::EventRange events) const {
   const tag_index::IdFields fields = query::all_id_fields(duplicates_.snapshot());
-  tag_index::IdReader ids(duplicates_.snapshot(), matches.extent->segment, fields);
-  ids.load(matches.block, {&row, 1});
-  const tag_index::Id id = ids.at(0);
-  examples_.push_back(fmt::format("{} in entry {} of {}", fmt::join(std::span(id).first(fields.size()), ":"),
-                                  row + matches.entry_offset, matches.file->source.address));
+  events.end = std::min(events.end, duplicates_.position_after(events.begin, kMaxExamples).value_or(events.end));
+  std::vector<std::string> examples;
+  const auto add = [&](const query::Matches& matches) {
+    tag_index::IdReader ids(duplicates_.snapshot(), matches.extent->segment, fields);
+    for (std::size_t i = 0; const std::uint32_t row : ids.load(matches.block, matches.rows)) {
+      const tag_index::Id id = ids.at(i++);
+      examples.push_back(fmt::format("{} in entry {} of {}", fmt::join(std::span(id).first(fields.size()), ":"),
+                                     row + matches.entry_offset, matches.file->source.address));
+    }
+  };
+  duplicates_.for_each(add, events);
+  return examples;
 }
 
-void DuplicateFilter::notify_dropped(const RunOptions& run) const {
+std::uint64_t DuplicateFilter::report_dropped(query::EventRange events, const RunOptions& run) const {
   if (kept_repeats_ > 0) {
     notify(
         run,
@@ -170,12 +174,19 @@ void DuplicateFilter::notify_dropped(const RunOptions& run) const {
         "field; to drop by them alone, name them with `skimdex index --id`",
         counted(kept_repeats_, "event"), fmt::join(duplicates_.snapshot().manifest().settings.ids, ","));
   }
-  if (dropped_ == 0) return notify(run, "no event came twice, so nothing was dropped");
-  if (keeps_best_) return notify(run, "dropped {} whose id a better one has", counted(dropped_, "event"));
-  notify(run,
-         "dropped {} whose id came before. Some trees repeat an id on purpose, such as one entry a candidate:\n  {}{}",
-         counted(dropped_, "event"), fmt::join(examples_, "\n  "),
-         dropped_ > kMaxExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
+  const std::uint64_t dropped = duplicates_.size(events);
+  if (dropped == 0) {
+    notify(run, "no event came twice, so nothing was dropped");
+  } else if (keeps_best_) {
+    notify(run, "dropped {} whose id a better one has", counted(dropped, "event"));
+  } else {
+    notify(
+        run,
+        "dropped {} whose id came before. Some trees repeat an id on purpose, such as one entry a candidate:\n  {}{}",
+        counted(dropped, "event"), fmt::join(examples_in(events), "\n  "),
+        dropped > kMaxExamples ? "\n  and more; `skimdex duplicates` with the same cut lists all copies" : "");
+  }
+  return dropped;
 }
 
 }  // namespace skimdex::skim

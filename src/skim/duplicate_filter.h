@@ -13,12 +13,16 @@ class DuplicateFilter {
   DuplicateFilter(execute::Executor& executor, execute::EventChoice events, const std::string& best);
 
   /// Returns a visitor that drops duplicates and passes the rest to `next`. It refers to this object.
-  query::MatchVisitor before(query::MatchVisitor next);
-  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
+  [[nodiscard]] query::MatchVisitor before(query::MatchVisitor next) const {
+    return duplicates_.without_members(std::move(next));
+  }
+  /// Returns the positions of the duplicates among `events`.
+  [[nodiscard]] EntryRanges dropped_in(query::EventRange events) const;
   /// Returns the numbers of the files whose sums of weights count events that are dropped. An event that two skims took
   /// from one original file is counted once anyway, and so does not make a file overcounted.
   [[nodiscard]] const std::set<std::uint64_t>& overcounted_files() const { return overcounted_files_; }
-  void notify_dropped(const RunOptions& run) const;
+  /// Tells the user of the duplicates among `events`, and returns their number.
+  [[nodiscard]] std::uint64_t report_dropped(query::EventRange events, const RunOptions& run) const;
 
  private:
   /// Each pair holds the file of a dropped event and the file of one that is kept in its place.
@@ -28,15 +32,13 @@ class DuplicateFilter {
   /// Drops all but the best of the `suspects` that share an id.
   void find_worse(execute::Executor& executor, const query::EventSet& suspects, const std::string& best);
   void note_overcounted(const FilePairs& pairs);
-  void note_dropped(const query::Matches& matches, std::uint32_t row);
+  [[nodiscard]] std::vector<std::string> examples_in(query::EventRange events) const;
 
   query::EventSet duplicates_;
   std::set<std::uint64_t> overcounted_files_;
   /// The number of events that are kept because they differ from the earlier event with their guessed id.
   std::uint64_t kept_repeats_ = 0;
   bool keeps_best_;
-  std::uint64_t dropped_ = 0;
-  std::vector<std::string> examples_;
 };
 
 }  // namespace skimdex::skim

@@ -16,7 +16,7 @@ EntryCopier::EntryCopier(const execute::OpenDataset& dataset, const Cut& scope, 
   selection_.step.command = "run";
   selection_.step.operations = std::move(operations);
   const query::DatasetShare share = query::share_of_shard(executor_->snapshot(), scope.shard);
-  require_unchanged(*executor_, query::Scope(executor_->snapshot(), scope).files(), share);
+  require_unchanged(*executor_, plan_.sources(), share);
   writer_.emplace(*executor_, plan_, std::vector<SkimWriter::Target>{{draft.path(), share, &selection_}}, "", false);
 }
 

@@ -33,8 +33,9 @@ std::uint32_t EventFetcher::task_count_for(const SkimSource& source, const tasks
   const auto span = static_cast<double>(request.entries.back().end - request.entries.front().begin);
   const auto most = static_cast<double>(std::min<std::uint64_t>(workers_.capacity(), count_entries(request.entries)));
   const double entry_bytes = source.bytes_per_event();
-  const double sent_bytes =
-      workers_.has_dask_cluster() ? static_cast<double>(count_entries(request.entries)) * entry_bytes : 0;
+  const double sent_bytes = workers_.has_dask_cluster() && !workers_.shares_folder(scratch_)
+                                ? static_cast<double>(count_entries(request.entries)) * entry_bytes
+                                : 0;
   return static_cast<std::uint32_t>(
       std::max(std::clamp(span * entry_bytes / kMinBytesInTask, 1.0, most), sent_bytes / kMaxSentBytes + 1));
 }
@@ -47,7 +48,7 @@ Slice EventFetcher::stage_chunk(const std::string& chunk) {
 }
 
 void EventFetcher::fetch(const SkimSource& source, std::vector<FetchRequest> fetch_requests, PartVisitor on_part) {
-  while (pending_.size() >= kMaxPendingFetches)
+  while (pending_.size() >= std::max(kMaxPendingFetches, 4 * workers_.max_outstanding()))
     transfer_ ? static_cast<void>(transfer_->deliver_next()) : queue_.finish();
   PendingFetch& pending = pending_.emplace_back(PendingFetch{.on_part = std::move(on_part), .open_tasks = 1});
   std::vector<tasks::TreeRequest> last_requests;
@@ -93,7 +94,8 @@ void EventFetcher::submit(const SkimSource& source, PendingFetch& pending, std::
     for (std::size_t i = 0; i < places.size(); ++i) {
       tasks::SkimPart& part = pending.parts[places[i]];
       for (cache::Frame& frame : fetched.frames.at(i)) {
-        cache_.offer(source.key_of(part.tree), frame, branches[i]);
+        // Keeping events that the cluster has fetched for itself would bring them all here.
+        if (!workers_.shares_folder(scratch_)) cache_.offer(source.key_of(part.tree), frame, branches[i]);
         part.frames.push_back(std::move(frame));
       }
     }

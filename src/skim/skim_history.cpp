@@ -1,7 +1,5 @@
 #include "skim/skim_history.h"
 
-#include <numeric>
-
 #include "base/text.h"
 #include "client/client.h"
 #include "net/address.h"
@@ -53,60 +51,26 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
   return step;
 }
 
-SkimHistory::SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources)
-    : snapshot_(snapshot), sources_(sources), file_starts_(query::file_starts(snapshot)) {
+SkimHistory::SkimHistory(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources)
+    : snapshot_(snapshot), sources_(sources) {
   const tag_index::OriginFinder finder(snapshot);
   origins_.reserve(sources.size());
-  for (const SkimSource& source : sources)
+  for (const SkimSource& source : sources) {
     origins_.push_back(source.is_only_model ? std::vector<tag_index::Origin>()
                                             : finder.origins_of(snapshot.file(source.number)));
-  if (std::ranges::any_of(sources,
-                          [&](const SkimSource& source) { return snapshot.file(source.number).lineage.has_value(); }))
-    take_out_repeated_side_trees(sources);
-}
-
-void SkimHistory::take_out_repeated_side_trees(std::vector<SkimSource>& sources) {
-  // A skim of many files goes first, since it may hold all that the skims of single ones do.
-  std::vector<std::size_t> order(sources.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return origins_[place].size(); });
-  const std::vector<std::string>& needed_trees = snapshot_.manifest().settings.profile.needed_trees;
-  std::multimap<std::string_view, std::string_view> contents_given;
-  const auto is_given = [&](const tag_index::Origin& origin) {
-    const auto [first, end] = contents_given.equal_range(origin.identity);
-    return std::any_of(first, end, [&](const auto& given) {
-      return given.second.empty() || origin.content.empty() || given.second == origin.content;
-    });
-  };
-  for (const std::size_t place : order) {
-    std::size_t held = 0;
-    std::size_t repeated = 0;
-    for (const tag_index::Origin& origin : origins_[place]) {
-      if (!origin.has_side_trees) continue;
-      ++held;
-      is_given(origin) ? void(++repeated) : void(contents_given.emplace(origin.identity, origin.content));
-    }
-    if (repeated == 0) continue;
-    SkimSource& source = sources[place];
-    if (repeated < held) {
-      has_overlap_ |= !source.side_trees.empty() || !source.objects.empty();
-      continue;
-    }
-    for (tag_index::Origin& origin : origins_[place]) origin.has_side_trees = false;
-    for (TreeInfo& side : source.side_trees)
-      side.entries = any_glob_matches(needed_trees, side.path) ? side.entries : 0;
-    source.objects.clear();
+    for (tag_index::Origin& origin : origins_.back())
+      origin.has_side_trees &= source.repeats != SkimSource::Repeats::kAll;
   }
 }
 
 std::vector<std::size_t> SkimHistory::places_in(const query::DatasetShare& share) const {
   std::vector<std::size_t> places;
   const auto first = std::ranges::partition_point(sources_, [&](const SkimSource& source) {
-    return source.number < share.files.begin && file_starts_[source.number + 1] <= share.events.begin;
+    return source.number < share.files.begin && source.positions.end <= share.events.begin;
   });
   for (auto source = first; source != sources_.end(); ++source) {
-    if (source->number >= share.files.end && file_starts_[source->number] >= share.events.end) break;
-    if (query::touches(share, file_starts_, source->number)) places.push_back(source - sources_.begin());
+    if (source->number >= share.files.end && source->positions.begin >= share.events.end) break;
+    if (share.touches(source->number, source->positions)) places.push_back(source - sources_.begin());
   }
   return places;
 }
@@ -117,8 +81,7 @@ std::vector<tag_index::Origin> SkimHistory::origins_for(const query::DatasetShar
   std::set<std::string> known;
   for (const std::size_t place : places_in(share)) {
     const std::uint64_t number = sources_[place].number;
-    const std::uint64_t start = file_starts_[number];
-    const std::uint64_t end = file_starts_[number + 1];
+    const auto [start, end] = sources_[place].positions;
     tag_index::Portion portion{sources_[place].source.identity, end - start};
     if (selection.is_exhaustive)
       portion.range = {std::clamp(share.events.begin, start, end) - start,
@@ -163,16 +126,10 @@ std::vector<tasks::SourceObjects> SkimHistory::objects_for(execute::Executor& ex
   return all;
 }
 
-bool SkimHistory::repeats_side_trees(const SelectionRecord& selection) const {
-  return has_overlap_ || std::ranges::any_of(sources_, [&](const SkimSource& source) {
-           return !(source.side_trees.empty() && source.objects.empty()) &&
-                  selection.overcounted_files.contains(source.number);
-         });
-}
-
 ResultHistory::ResultHistory(const execute::OpenDataset& dataset, const Cut& cut, std::string command,
                              std::vector<std::string> operations)
-    : step_(skim_step(dataset, cut, {})),
+    : snapshot_(*dataset.snapshot),
+      step_(skim_step(dataset, cut, {})),
       share_(query::share_of_shard(*dataset.snapshot, cut.shard)),
       sources_(skim_sources(*dataset.snapshot, query::Scope(*dataset.snapshot, cut).files())),
       history_(*dataset.snapshot, sources_) {
@@ -188,7 +145,7 @@ tag_index::NewProvenance ResultHistory::provenance_of(const query::DatasetShare&
 }
 
 tag_index::NewProvenance ResultHistory::provenance_of_file(std::uint64_t number) const {
-  return provenance_of(history_.share_of_file(number), true);
+  return provenance_of({snapshot_.events_of_file(number), {number, number + 1}}, true);
 }
 
 std::vector<tasks::SourceObjects> ResultHistory::earlier_steps(execute::Executor& executor,

@@ -14,6 +14,8 @@ struct SelectionRecord {
   std::set<std::uint64_t> overcounted_files;
   /// Whether every event of the output's share was considered. It is false for a pick, or a run that was stopped.
   bool is_exhaustive = true;
+
+  SKIMDEX_FIELDS(step, overcounted_files, is_exhaustive)
 };
 
 /// Returns the provenance step of a skim with this cut and these options.
@@ -22,9 +24,8 @@ SkimStep skim_step(const execute::OpenDataset& dataset, const Cut& cut, const Sk
 /// Tracks the original files and earlier steps that the sources of a skim descend from.
 class SkimHistory {
  public:
-  /// If several skims among `sources` hold the side trees of the same originals, this removes them from all but one, so
-  /// that the outputs hold them once. `sources` ascend by number, and must outlive this object.
-  SkimHistory(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources);
+  /// `sources` ascend by number, and must outlive this object.
+  SkimHistory(const tag_index::Snapshot& snapshot, const std::vector<SkimSource>& sources);
 
   /// Returns the origins of an output whose events are selected from `share`.
   [[nodiscard]] std::vector<tag_index::Origin> origins_for(const query::DatasetShare& share,
@@ -33,23 +34,15 @@ class SkimHistory {
   /// objects of the share's files come first. For a served dataset, their stubs are written into `stub_folder`.
   std::vector<tasks::SourceObjects> objects_for(execute::Executor& executor, const query::DatasetShare& share,
                                                 bool with_all_objects, const std::filesystem::path& stub_folder) const;
-  [[nodiscard]] query::DatasetShare share_of_file(std::uint64_t number) const {
-    return {{file_starts_[number], file_starts_[number + 1]}, {number, number + 1}};
-  }
-  /// Returns whether the side trees of an output with this selection count some events twice.
-  [[nodiscard]] bool repeats_side_trees(const SelectionRecord& selection) const;
 
  private:
-  void take_out_repeated_side_trees(std::vector<SkimSource>& sources);
   /// Returns the indexes of the sources that the share touches.
   [[nodiscard]] std::vector<std::size_t> places_in(const query::DatasetShare& share) const;
 
   const tag_index::Snapshot& snapshot_;
   const std::vector<SkimSource>& sources_;
-  std::vector<std::uint64_t> file_starts_;
   /// The origins of each source.
   std::vector<std::vector<tag_index::Origin>> origins_;
-  bool has_overlap_ = false;
 };
 
 /// The provenance of outputs that hold no stored events, and so no side trees: histograms, entry lists and plain trees.
@@ -74,6 +67,7 @@ class ResultHistory {
  private:
   [[nodiscard]] tag_index::NewProvenance provenance_of(const query::DatasetShare& share, bool is_exhaustive) const;
 
+  const tag_index::Snapshot& snapshot_;
   SkimStep step_;
   query::DatasetShare share_;
   std::vector<SkimSource> sources_;

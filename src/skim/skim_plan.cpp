@@ -17,16 +17,17 @@ bool needs_conversion(const std::vector<SkimSource>& sources, const std::string&
          });
 }
 
-std::set<std::string> folders_of_several(const std::vector<SkimSource>& sources) {
+std::set<std::string> folders_of_several(const std::vector<SkimSource>& models, const SourceCensus& census) {
   std::set<std::string> seen;
   std::set<std::string> repeated;
-  for (const SkimSource& source : sources) {
+  for (std::size_t kind = 0; const SkimSource& source : models) {
     std::set<std::string> own;
     const auto add = [&](const TreeInfo& tree) {
       for (const FolderTree& stored : tree.in_folders) own.insert(folder_name(stored.path));
     };
     add(source.tree.value_or(TreeInfo()));
     std::ranges::for_each(source.side_trees, add);
+    if (census.kinds[kind++].files > 1) seen.insert(own.begin(), own.end());
     // What is not merged was there already.
     seen.merge(own);
     repeated.merge(own);
@@ -38,14 +39,19 @@ std::set<std::string> folders_of_several(const std::vector<SkimSource>& sources)
 
 SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
                    const std::string& output, CarriedContents::Purpose purpose)
+    : SkimPlan(executor, SourceCensus::of(executor.snapshot(), sources), options, output, purpose) {
+  use_sources(std::move(sources));
+}
+
+SkimPlan::SkimPlan(execute::Executor& executor, const SourceCensus& census, const SkimOptions& options,
+                   const std::string& output, CarriedContents::Purpose purpose)
     : run_(executor.options()),
-      profile_(executor.snapshot().manifest().settings.profile),
-      sources_(std::move(sources)),
-      contents_(executor.snapshot(), sources_, options.carry, purpose),
-      repeated_folders_(folders_of_several(sources_)),
-      history_(executor.snapshot(), sources_),
-      converts_(needs_conversion(sources_, options.format)),
-      columns_(executor.snapshot(), sources_, options.branches, converts_),
+      snapshot_(executor.snapshot()),
+      profile_(snapshot_.manifest().settings.profile),
+      contents_(snapshot_, census, options.carry, purpose),
+      repeated_folders_(folders_of_several(contents_.models(), census)),
+      converts_(needs_conversion(contents_.models(), options.format)),
+      columns_(snapshot_, contents_.models(), options.branches, converts_),
       trees_(plan_trees(executor.snapshot().manifest().settings, options.format)) {
   if (const auto asked = output::Compression::parse(options.compression)) compression_ = asked->root_setting();
   const tag_index::Settings& settings = executor.snapshot().manifest().settings;
@@ -69,8 +75,14 @@ SkimPlan::SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources,
   while (!check_trees(executor, output)) trees_ = plan_trees(settings, options.format);
 }
 
+void SkimPlan::use_sources(std::vector<SkimSource> sources) {
+  sources_ = std::move(sources);
+  for (SkimSource& source : sources_) contents_.apply(source);
+  history_.emplace(snapshot_, sources_);
+}
+
 OutputTrees SkimPlan::plan_trees(const tag_index::Settings& settings, const std::string& format) const {
-  OutputTrees planned(sources_, converts_ ? std::nullopt : std::optional(columns_.stored));
+  OutputTrees planned(contents_.models(), converts_ ? std::nullopt : std::optional(columns_.stored));
   tasks::OutputTree& events = planned.trees()[0];
   if (converts_) events.is_rntuple = *output::asks_for_rntuple(format);
   events.computed.forms = columns_.computed.forms();
@@ -111,7 +123,7 @@ void SkimPlan::compute(execute::Executor& executor, const query::EventSet& event
 
 void SkimPlan::fetch_stubs_of_models(execute::Executor& executor) {
   std::map<std::string_view, execute::SourceId> places;
-  for (const SkimSource& source : sources_) {
+  for (const SkimSource& source : contents_.models()) {
     places.emplace(source.source.address, execute::SourceId{source.number});
     for (const SkimSource& other : source.friends)
       places.emplace(other.source.address, execute::SourceId{other.number, other.member});
@@ -133,18 +145,22 @@ void SkimPlan::fetch_stubs_of_models(execute::Executor& executor) {
 }
 
 std::vector<tasks::SourceObjects> SkimPlan::objects_of(execute::Executor& executor, const query::DatasetShare& share) {
-  return history_.objects_for(executor, share, /*with_all_objects=*/true, stubs_ ? stubs_->path() : "");
+  return history_->objects_for(executor, share, /*with_all_objects=*/true, stubs_ ? stubs_->path() : "");
 }
 
 tag_index::NewProvenance SkimPlan::provenance_of(const query::DatasetShare& share, const SelectionRecord& selection,
                                                  std::uint64_t events) {
-  if (history_.repeats_side_trees(selection)) {
+  const auto counts_twice = [&](const SkimSource& source) {
+    return !(source.side_trees.empty() && source.objects.empty()) &&
+           (source.repeats == SkimSource::Repeats::kSome || selection.overcounted_files.contains(source.number));
+  };
+  if (std::ranges::any_of(sources_, counts_twice)) {
     note_change(
         "warning: the side trees are copied as they are, and so count some events twice; take sums of weights from "
         "`skimdex info --samples`, which gives only those that hold");
   }
   tag_index::NewProvenance provenance{selection.step, events};
-  provenance.origins = history_.origins_for(share, selection);
+  provenance.origins = history_->origins_for(share, selection);
   for (const tasks::OutputTree& tree : trees_.trees()) {
     // The first model has entries if any source has.
     if (trees_.is_side(tree) && tree.models[0].tree.entries > 0 &&
@@ -157,7 +173,7 @@ tag_index::NewProvenance SkimPlan::provenance_of(const query::DatasetShare& shar
 
 void SkimPlan::notify_versions() const {
   std::set<std::string> versions;
-  for (const SkimSource& source : sources_) versions.insert(source.version);
+  for (const SkimSource& source : contents_.models()) versions.insert(source.version);
   versions.erase("");
   if (versions.size() < 2) return;
   notify(run_, "warning: the output mixes files of the versions {}; `skimdex skim --split version` keeps them apart",
@@ -165,14 +181,20 @@ void SkimPlan::notify_versions() const {
 }
 
 void SkimPlan::note_change(const std::string& notice) {
-  if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
+  if (std::ranges::count(findings_.notices, notice) == 0) findings_.notices.push_back(notice);
+}
+
+void SkimPlan::add_findings(const Findings& more) {
+  for (const std::string& notice : more.notices) note_change(notice);
+  findings_.empty_outputs.insert(more.empty_outputs.begin(), more.empty_outputs.end());
 }
 
 void SkimPlan::notify_changes(const std::vector<std::string>& outputs) const {
-  for (const std::string& notice : notices_) notify(run_, "{}", notice);
-  if (!empty_outputs_.empty() && !profile_.warning_if_empty.empty()) {
+  for (const std::string& notice : findings_.notices) notify(run_, "{}", notice);
+  if (!findings_.empty_outputs.empty() && !profile_.warning_if_empty.empty()) {
     notify(run_, "warning: there are no events in {}. {}",
-           join_some(std::vector(empty_outputs_.begin(), empty_outputs_.end())), profile_.warning_if_empty);
+           join_some(std::vector(findings_.empty_outputs.begin(), findings_.empty_outputs.end())),
+           profile_.warning_if_empty);
   }
   if (outputs.empty()) return;
   for (const std::string& notice : contents_.notices(outputs)) notify(run_, "{}", notice);

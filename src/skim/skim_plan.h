@@ -12,12 +12,26 @@ namespace skimdex::skim {
 /// The form of a skim's outputs. Each has the trees and branches of all sources, whichever events go into it.
 class SkimPlan {
  public:
-  /// Finds wrong globs, and files that cannot be joined, before any event is read. `sources` ascend by number.
-  /// `executor` must outlive this object. `output` is for errors, and empty if nothing will be written.
+  /// What writing has revealed, for notify_changes().
+  struct Findings {
+    std::vector<std::string> notices;
+    std::set<std::string> empty_outputs;
+
+    SKIMDEX_FIELDS(notices, empty_outputs)
+  };
+
+  /// Finds wrong globs, and files that cannot be joined, before any event is read. `executor` must outlive this object.
+  /// `output` is for errors, and empty if nothing will be written.
+  SkimPlan(execute::Executor& executor, const SourceCensus& census, const SkimOptions& options,
+           const std::string& output, CarriedContents::Purpose purpose);
+  /// Plans for these sources, and uses them.
   SkimPlan(execute::Executor& executor, std::vector<SkimSource> sources, const SkimOptions& options,
            const std::string& output, CarriedContents::Purpose purpose = CarriedContents::Purpose::kSkim);
   SkimPlan(const SkimPlan&) = delete;
   SkimPlan& operator=(const SkimPlan&) = delete;
+
+  /// Chooses the sources of the next outputs, from among those of the census. They ascend by number.
+  void use_sources(std::vector<SkimSource> sources);
 
   [[nodiscard]] const std::vector<SkimSource>& sources() const { return sources_; }
   [[nodiscard]] const OutputTrees& trees() const { return trees_; }
@@ -45,7 +59,10 @@ class SkimPlan {
   tag_index::NewProvenance provenance_of(const query::DatasetShare& share, const SelectionRecord& selection,
                                          std::uint64_t events);
 
-  void note_empty(const std::string& output) { empty_outputs_.insert(output); }
+  void note_empty(const std::string& output) { findings_.empty_outputs.insert(output); }
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+  /// Adds those of an equal plan on another machine.
+  void add_findings(const Findings& more);
   /// Warns if the sources have different versions. Call it only if an output may mix sources.
   void notify_versions() const;
   /// Records a notice of what a writer has filled in or widened.
@@ -60,11 +77,10 @@ class SkimPlan {
   void fetch_stubs_of_models(execute::Executor& executor);
 
   const RunOptions& run_;
+  const tag_index::Snapshot& snapshot_;
   const tag_index::Profile& profile_;
-  std::vector<SkimSource> sources_;
   CarriedContents contents_;
   std::set<std::string> repeated_folders_;
-  SkimHistory history_;
   bool converts_;
   ColumnChoice columns_;
   OutputTrees trees_;
@@ -72,8 +88,9 @@ class SkimPlan {
   std::optional<ScratchFolder> stubs_;
   /// The branches to fetch for each model of the event tree. It is empty if all are wanted.
   std::vector<cache::BranchNumbers> branches_;
-  std::vector<std::string> notices_;
-  std::set<std::string> empty_outputs_;
+  std::vector<SkimSource> sources_;
+  std::optional<SkimHistory> history_;
+  Findings findings_;
 };
 
 }  // namespace skimdex::skim

@@ -7,6 +7,9 @@ namespace skimdex::skim {
 
 /// A file of the dataset, as a skim needs to know it.
 struct SkimSource {
+  /// How many of the original files whose side trees this skim holds are held by another source too.
+  enum class Repeats : std::uint8_t { kNone, kSome, kAll };
+
   std::uint64_t number = 0;
   SourceRef source;
   /// The event tree, if the file has one.
@@ -24,6 +27,12 @@ struct SkimSource {
   std::uint32_t member = 0;
   /// Whether the cut rules the file out, so that it only gives an empty output its branches.
   bool is_only_model = false;
+  /// The positions of its events in dataset order.
+  EntryRange positions;
+  Repeats repeats = Repeats::kNone;
+
+  SKIMDEX_FIELDS(number, source, tree, side_trees, objects, version, trees_in_step, friends, name, member,
+                 is_only_model, positions, repeats)
 
   [[nodiscard]] std::uint64_t events() const { return tree ? tree->entries : 0; }
   [[nodiscard]] std::string key_of(const TreeInfo& own) const { return cache::cache_key(source, own.path); }

@@ -2,18 +2,51 @@
 
 #include "base/text.h"
 #include "execute/source_bytes.h"
+#include "tag_index/origins.h"
 
 namespace skimdex::skim {
 
-SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number) {
-  const tag_index::FileRecord& file = snapshot.file(number);
+SkimSource skim_source(std::uint64_t number, const tag_index::FileRecord& file, EntryRange positions) {
   SkimSource source{number,          file.source,  file.tree,
                     file.side_trees, file.objects, expr::label_value(file.labels(), expr::kVersionLabel)};
+  source.positions = positions;
   for (const tag_index::Friend& other : file.additions.friends) {
     source.friends.push_back({.number = number, .source = other.source, .tree = other.tree, .name = other.name});
     source.friends.back().member = source.friends.size();
   }
   return source;
+}
+
+SkimSource skim_source(const tag_index::Snapshot& snapshot, std::uint64_t number) {
+  return skim_source(number, snapshot.file(number), snapshot.events_of_file(number));
+}
+
+void mark_repeats(const tag_index::Snapshot& snapshot, std::vector<SkimSource>& sources) {
+  const auto is_skim = [&](const SkimSource& source) { return snapshot.file(source.number).lineage.has_value(); };
+  if (std::ranges::none_of(sources, is_skim)) return;
+  const tag_index::OriginFinder finder(snapshot);
+  std::vector<std::pair<SkimSource*, std::vector<tag_index::Origin>>> all;
+  all.reserve(sources.size());
+  for (SkimSource& source : sources) all.emplace_back(&source, finder.origins_of(snapshot.file(source.number)));
+  // A skim of many files goes first, since it may hold all that the skims of single ones do.
+  std::ranges::stable_sort(all, std::greater(), [](const auto& each) { return each.second.size(); });
+  std::multimap<std::string_view, std::string_view> contents_given;
+  const auto is_given = [&](const tag_index::Origin& origin) {
+    const auto [first, end] = contents_given.equal_range(origin.identity);
+    return std::any_of(first, end, [&](const auto& given) {
+      return given.second.empty() || origin.content.empty() || given.second == origin.content;
+    });
+  };
+  for (const auto& [source, origins] : all) {
+    std::size_t held = 0;
+    std::size_t repeated = 0;
+    for (const tag_index::Origin& origin : origins) {
+      if (!origin.has_side_trees) continue;
+      ++held;
+      is_given(origin) ? void(++repeated) : void(contents_given.emplace(origin.identity, origin.content));
+    }
+    if (repeated > 0) source->repeats = repeated < held ? SkimSource::Repeats::kSome : SkimSource::Repeats::kAll;
+  }
 }
 
 SkimSource source_at(const tag_index::Snapshot& snapshot, execute::SourceId place) {
@@ -27,8 +60,9 @@ std::vector<SkimSource> skim_sources(const tag_index::Snapshot& snapshot, const 
   std::vector<SkimSource> sources;
   sources.reserve(numbers.size());
   for (const std::uint64_t number : numbers) sources.push_back(skim_source(snapshot, number));
+  mark_repeats(snapshot, sources);
   for (std::uint64_t number = 0; sources.empty() && number < snapshot.manifest().file_numbers; ++number) {
-    if (!snapshot.file(number).tree) continue;
+    if (!snapshot.read_file(number).tree) continue;
     SkimSource& model = sources.emplace_back(skim_source(snapshot, number));
     for (TreeInfo& side : model.side_trees) side.entries = 0;
     model.objects.clear();
@@ -49,12 +83,12 @@ execute::OpenDataset dataset_for_skim(execute::OpenDataset dataset, const SkimOp
   return dataset.with_language(language);
 }
 
-void require_unchanged(const execute::Executor& executor, const std::vector<std::uint64_t>& numbers,
+void require_unchanged(const execute::Executor& executor, std::span<const SkimSource> sources,
                        const query::DatasetShare& share) {
-  const std::vector<std::uint64_t> starts = query::file_starts(executor.snapshot());
   std::vector<std::uint64_t> touched;
-  std::ranges::copy_if(numbers, std::back_inserter(touched),
-                       [&](std::uint64_t number) { return query::touches(share, starts, number); });
+  for (const SkimSource& source : sources) {
+    if (!source.is_only_model && share.touches(source.number, source.positions)) touched.push_back(source.number);
+  }
   executor.dataset().require_unchanged(touched, executor.options());
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "base/report.h"
+#include "execute/dask_executor.h"
 #include "net/address.h"
 #include "output/outputs.h"
 #include "tasks/parallel.h"
@@ -21,6 +22,13 @@ constexpr std::size_t kMaxRangesAcrossWindows = 64;
 
 bool holds(EntryRange range, std::uint64_t number) { return number >= range.begin && number < range.end; }
 
+/// A network file system may keep what this process has written from other machines until then.
+void sync_files_in(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_regular_file()) sync_path(entry.path());
+  }
+}
+
 }  // namespace
 
 SkimWriter::SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<Target> targets,
@@ -38,6 +46,10 @@ SkimWriter::SkimWriter(execute::Executor& executor, SkimPlan& plan, std::vector<
     outputs_.push_back({ScratchFile(scratch_.path() / fmt::format("{}.chosen", i)),
                         ScratchFile(scratch_.path() / fmt::format("{}.parts", i))});
   }
+  // A server's outputs must have the same bytes, with or without a cluster.
+  if (execute::DaskExecutor* cluster = executor.cluster();
+      cluster != nullptr && writes() && !executor.dataset().is_in_server && cluster->shares_folder(scratch_.path()))
+    workers_.share_folder(scratch_.path());
   // A worker for each output is sure to be needed. More start when the cache turns out to lack events.
   const bool reads_all = cache_.limit_bytes() == 0 && !executor.dataset().remote;
   workers_.warm_up(reads_all ? sources_.size() : writes() ? targets_.size() : 0);
@@ -196,11 +208,10 @@ void SkimWriter::fetch_all() {
 }
 
 query::EventSet SkimWriter::events_of(const Output& output) const {
-  const std::vector<std::uint64_t> starts = query::file_starts(executor_.snapshot());
   query::EventSet events(executor_.snapshot());
   for (RecordReader windows(output.chosen.path(), output.chosen.records()); const auto record = windows.next();) {
     const auto window = decode<WindowEntries>(*record);
-    const std::uint64_t start = starts[sources_[window.source].number];
+    const std::uint64_t start = sources_[window.source].positions.begin;
     for (const EntryRange& range : window.entries)
       events.add(query::EventRange{start + range.begin, start + range.end});
   }
@@ -241,6 +252,7 @@ void SkimWriter::write_all(const std::optional<tasks::TableContents>& additions)
     task.is_reproducible = executor_.dataset().is_in_server;
     task.threads = std::max<std::size_t>(tasks::thread_count(executor_.options()) / targets_.size(), 1);
     if (outputs_[i].report.events == 0) plan_.note_empty(fs::path(targets_[i].path).filename());
+    if (workers_.shares_folder(scratch_.path())) sync_files_in(scratch_.path());
     queue.submit(task, targets_[i].path, [&, i](tasks::Reply&& reply) {
       const auto& written = std::get<tasks::WriteReply>(reply);
       outputs_[i].report.bytes_read += written.bytes_read;

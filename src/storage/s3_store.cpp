@@ -10,6 +10,7 @@ namespace {
 
 /// S3 requires parts of at least 5 MB, and some stores require all parts but the last to be equally long.
 constexpr std::size_t kPartBytes = 8 << 20;
+constexpr std::size_t kSmallPieceBytes = 8 << 10;
 
 /// Runs `work`, and adds "cannot ACTION ADDRESS" to the errors that do not name the object yet.
 template <typename Work>
@@ -118,6 +119,15 @@ class S3Store final : public Store {
       return bytes;
     };
     return fetched_blob(file->stamp().size_bytes, net::BlockCache::kBlockBytes, kPartBytes, fetch);
+  }
+
+  [[nodiscard]] std::unique_ptr<Blob> open_for_small_reads(const std::string& name) const override {
+    const std::string address = address_ + "/" + name;
+    const std::shared_ptr<net::RemoteFile> file =
+        with_error_context("open", address, [&] { return bucket()->open(key_of(name)); });
+    return fetched_blob(file->stamp().size_bytes, kSmallPieceBytes, kPartBytes, [address, file](EntryRange range) {
+      return with_error_context("read", address, [&] { return file->read(range); });
+    });
   }
 
   [[nodiscard]] std::optional<StoredObject> describe(const std::string& name) const override {

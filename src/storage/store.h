@@ -59,6 +59,8 @@ class Store {
   [[nodiscard]] virtual std::unique_ptr<Blob> open(const std::string& name) const = 0;
   /// Opens an object for scattered calls of Blob::copy(). Reads may fail once the object is removed.
   [[nodiscard]] virtual std::unique_ptr<Blob> open_for_copies(const std::string& name) const { return open(name); }
+  /// Opens an object of which a few small parts are needed. A server is asked for little more than those.
+  [[nodiscard]] virtual std::unique_ptr<Blob> open_for_small_reads(const std::string& name) const { return open(name); }
   /// Prepares for up to `count` calls of open_for_copies(). It is cheapest before the program starts threads.
   virtual void expect_copies(std::size_t /*count*/) const {}
   /// Opens an object, and keeps it from being replaced while the blob exists, where the file system has locks.

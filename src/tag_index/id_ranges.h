@@ -12,13 +12,28 @@ using Id = std::array<expr::Wide, 3>;
 /// A list of indices into Settings::ids.
 using IdFields = std::vector<std::size_t>;
 
-/// Returns, for each segment of the manifest, whether it has the dataset's current id columns.
-std::vector<bool> segments_with_ids(const Snapshot& snapshot);
+/// Tells the segments that have the dataset's current id columns from those that were indexed without.
+class CurrentIds {
+ public:
+  explicit CurrentIds(const Snapshot& snapshot);
+
+  [[nodiscard]] bool are(std::span<const IdColumn> ids) const {
+    return std::ranges::equal(ids, tags_, {}, &IdColumn::tag);
+  }
+  /// Visits the extents that lack them.
+  void for_each_without(const std::function<void(const Extent&)>& visitor) const;
+  /// Returns their ranges over all segments that have them, or nothing if none has.
+  [[nodiscard]] std::vector<IdColumn> ranges() const;
+
+ private:
+  const Snapshot& snapshot_;
+  std::vector<std::string> tags_;
+};
 
 /// Reads some id columns of a segment that has them. Not thread-safe.
 class IdReader {
  public:
-  IdReader(const Snapshot& snapshot, std::uint32_t segment, const IdFields& fields);
+  IdReader(const Snapshot& snapshot, const SegmentInfo& segment, const IdFields& fields);
 
   /// Returns a lower and an upper bound on the ids of a block.
   [[nodiscard]] std::pair<Id, Id> bounds(std::uint32_t block) const;
@@ -27,6 +42,8 @@ class IdReader {
   /// Loads and returns those of the ascending `rows` that have an id. at() and repeats_previous() index the result.
   std::span<const std::uint32_t> load(std::uint32_t block, std::span<const std::uint32_t> rows);
 
+  /// Returns the rows whose ids equal `id`, in a segment whose ids ascend and have no gaps.
+  EntryRange bisect(const Id& id);
   [[nodiscard]] Id at(std::size_t i) const {
     Id id{};
     for (std::size_t field = 0; field < fields_.size(); ++field)
@@ -64,8 +81,8 @@ class IdRanges {
 
   [[nodiscard]] const IdFields& fields() const { return fields_; }
   [[nodiscard]] std::string content_digest() const;
-  /// Returns false if the bounds of the segment's ids show that none of them is in the set.
-  [[nodiscard]] bool may_overlap(const SegmentInfo& segment) const;
+  /// Returns false if no id within these bounds is in the set. Empty `bounds` are unknown.
+  [[nodiscard]] bool may_overlap(std::span<const IdColumn> bounds) const;
   /// Returns true if all rows of a block are in the set, false if none is, and nothing if its bounds do not tell.
   [[nodiscard]] std::optional<bool> verdict(const IdReader& ids, std::uint32_t block) const;
   /// Keeps the set bits of the rows whose id is in the set. Returns whether any bit is left.

@@ -1,131 +1,40 @@
 #include "tag_index/inventory.h"
 
-#include <set>
-#include <unordered_map>
-
-#include "base/checksum.h"
 #include "tag_index/segment.h"
+#include "tag_index/version_writer.h"
 
 namespace skimdex::tag_index {
 namespace {
 
-/// Numbers keys in the order in which they are first seen.
-class Numbering {
- public:
-  /// Returns the number of `key`, and calls `add` if the key is new.
-  template <typename Add>
-  std::uint32_t of(const std::string& key, Add add) {
-    const auto [entry, is_new] = numbers_.try_emplace(key, numbers_.size());
-    if (is_new) add();
-    return entry->second;
-  }
-
- private:
-  std::unordered_map<std::string, std::uint32_t> numbers_;
-};
-
-class ManifestBuilder {
- public:
-  explicit ManifestBuilder(const Inventory& inventory) : inventory_(inventory) {}
-
-  Manifest build() {
-    manifest_.settings = inventory_.settings;
-    manifest_.file_numbers = inventory_.files.size();
-    for (std::uint64_t number = 0; number < inventory_.files.size(); ++number) add_file(number);
-    for (const Join& join : manifest_.settings.joins) {
-      for (const JoinedFile& file : join.files) add_checksums(file.source);
-    }
-    for (SchemaRow& row : manifest_.schemas) widen(row, manifest_.columns.size());
-    for (const auto& [address, failure] : inventory_.failures)
-      manifest_.failures.push_back({address, failure.cause, failure.labels});
-    return std::move(manifest_);
-  }
-
- private:
-  static void widen(SchemaRow& row, std::size_t columns) {
-    while (row.tag_levels.size() < columns) row.tag_levels.push_back(TagLevel::kAbsent);
-  }
-
-  void add_schema(const std::string& digest, const Labels& labels) {
-    const Schema& schema = inventory_.schemas.at(digest);
-    SchemaRow row{.digest = digest, .derived = schema.derived, .labels = labels};
-    for (std::size_t i = 0; i < schema.columns.size(); ++i) {
-      const std::uint32_t column =
-          columns_.of(encode(schema.columns[i]), [&] { manifest_.columns.push_back(schema.columns[i]); });
-      widen(row, column + 1);
-      row.tag_levels[column] = schema.tag_levels[i];
-    }
-    manifest_.schemas.push_back(std::move(row));
-  }
-
-  void add_checksums(const SourceRef& source) {
-    const std::string& object = source.checksums.object;
-    if (!object.empty()) checksum_objects_.of(object, [&] { manifest_.checksum_objects.push_back(object); });
-  }
-
-  void add_file(std::uint64_t number) {
-    const FileRecord& file = inventory_.files[number];
-    if (!file.source.address.empty()) ++manifest_.files;
-    file.for_each_source([&](const SourceRef& source) { add_checksums(source); });
-    if (!file.tree) return;
-    const Labels labels = file.labels();
-    const std::uint32_t schema = schemas_.of(file.schema + encode(labels), [&] { add_schema(file.schema, labels); });
-    std::uint64_t entry = 0;
-    for (const Span& span : file.spans) {
-      const std::uint32_t segment =
-          segments_.of(span.segment, [&] { manifest_.segments.push_back(inventory_.segments.at(span.segment)); });
-      Extent* last = manifest_.extents.empty() ? nullptr : &manifest_.extents.back();
-      if (last != nullptr && last->segment == segment && last->schema == schema &&
-          last->first_row + last->rows == span.first_row) {
-        last->rows += span.rows;
-      } else {
-        manifest_.extents.push_back({segment, schema, span.first_row, span.rows, number, entry});
-      }
-      entry += span.rows;
-    }
-  }
-
-  const Inventory& inventory_;
-  Manifest manifest_;
-  Numbering columns_;
-  Numbering schemas_;
-  Numbering segments_;
-  Numbering checksum_objects_;
-};
-
-/// A page's name starts with the digest of its content, so a version writes only the pages that it changes. The rest of
-/// the name is unique, since an equal page of an older version may be about to be pruned.
-std::vector<std::string> write_file_pages(storage::Store& store, const std::vector<FileRecord>& files,
-                                          const Manifest& base) {
-  std::vector<std::string> names;
-  for (std::size_t first = 0; first < files.size(); first += kFilesPerPage) {
-    const auto page = std::span(files).subspan(first, std::min(kFilesPerPage, files.size() - first));
-    std::vector<FileRecord> records(page.begin(), page.end());
-    for (FileRecord& file : records) {
-      file.change_sources([](SourceRef& source) { source.checksums.dataset.clear(); });
-      file.additions.joins = {file.additions.joins.digest};
-    }
-    const std::string bytes = encode(records);
-    const std::string content = digest(bytes);
-    const bool is_same = names.size() < base.file_pages.size() && base.file_pages[names.size()].starts_with(content);
-    names.push_back(is_same ? base.file_pages[names.size()] : content + "-" + unique_name().substr(0, 12));
-    if (!is_same) ObjectWriter(store, file_page_path(names.back()), kFilePageMagic).finish(bytes);
-  }
-  return names;
+void add_checksum_paths(const SourceRef& source, std::set<std::string>& paths) {
+  if (!source.checksums.object.empty()) paths.insert(checksums_path(source.checksums.object));
 }
 
-/// Returns the paths of the manifest's segments and checksums, which are the objects that workers write.
-std::set<std::string> workers_objects(const Manifest& manifest) {
-  std::set<std::string> paths;
-  for (const SegmentInfo& segment : manifest.segments) paths.insert(segment_path(segment.name));
-  for (const std::string& name : manifest.checksum_objects) paths.insert(checksums_path(name));
-  return paths;
+/// Adds the paths of the objects that workers have written for a file.
+void add_object_paths(const FileRecord& file, std::set<std::string>& paths) {
+  for (const Span& span : file.spans) paths.insert(segment_path(span.segment));
+  file.for_each_source([&](const SourceRef& source) { add_checksum_paths(source, paths); });
 }
 
-void require_fresh_objects(const storage::Store& store, const Manifest& manifest, const Manifest& base) {
-  const std::set<std::string> old = workers_objects(base);
-  for (const std::string& path : workers_objects(manifest)) {
-    if (old.contains(path)) continue;
+void add_object_paths(const Settings& settings, std::set<std::string>& paths) {
+  for (const Join& join : settings.joins) {
+    for (const JoinedFile& file : join.files) add_checksum_paths(file.source, paths);
+  }
+}
+
+void require_fresh_objects(const storage::Store& store, const Inventory& inventory) {
+  const Snapshot* base = inventory.base();
+  std::set<std::string> named;
+  std::set<std::string> named_before;
+  add_object_paths(inventory.settings, named);
+  if (base != nullptr) add_object_paths(base->manifest().settings, named_before);
+  for (const auto& [number, file] : inventory.changed_files()) {
+    add_object_paths(file, named);
+    if (base != nullptr && number < base->manifest().file_numbers)
+      add_object_paths(base->read_file(number), named_before);
+  }
+  for (const std::string& path : named) {
+    if (named_before.contains(path)) continue;
     const std::optional<storage::StoredObject> object = store.describe(path);
     if (object && object->age < kMinAgePruned / 2) continue;
     fail(ErrorCode::kFailed, "this command stood still so long that its work may be pruned from {}; run it again",
@@ -133,58 +42,108 @@ void require_fresh_objects(const storage::Store& store, const Manifest& manifest
   }
 }
 
+/// Stores the pages that a version of format 1 was converted into, so that its successor can share them.
+void store_converted_pages(const storage::Store& converted, storage::Store& store) {
+  for (const std::string& name : converted.list("pages")) {
+    const std::unique_ptr<storage::Blob> blob = converted.open("pages/" + name);
+    const std::unique_ptr<storage::Upload> upload = store.create("pages/" + name);
+    upload->append(blob->read(0, blob->size()));
+    if (!upload->publish()) fail(ErrorCode::kFailed, "{} has pages/{} already", store.address(), name);
+  }
+}
+
 }  // namespace
+
+Inventory::Inventory(const Snapshot* base) : base_(base) {
+  if (base == nullptr) return;
+  const Manifest& manifest = base->manifest();
+  settings = manifest.settings;
+  schemas = manifest.whole_schemas();
+  for (const Failure& failure : manifest.failures) failures[failure.address] = failure;
+  file_numbers_ = manifest.file_numbers;
+}
+
+FileRecord Inventory::file(std::uint64_t number) const {
+  if (const auto changed = changed_.find(number); changed != changed_.end()) return changed->second;
+  return base_ != nullptr && number < base_->manifest().file_numbers ? base_->read_file(number) : FileRecord();
+}
+
+void Inventory::for_each_file(const FileVisitor& visitor) const {
+  std::uint64_t next = 0;
+  const auto visit_changed_before = [&](std::uint64_t end) {
+    for (auto file = changed_.lower_bound(next); file != changed_.end() && file->first < end; ++file) {
+      if (!file->second.source.address.empty()) visitor(file->first, file->second);
+    }
+    next = end;
+  };
+  if (base_ != nullptr) {
+    base_->for_each_file([&](std::uint64_t number, const FileRecord& file, EntryRange) {
+      const bool is_changed = changed_.contains(number);
+      visit_changed_before(number + 1);
+      if (!is_changed) visitor(number, file);
+    });
+  }
+  visit_changed_before(file_numbers_);
+}
+
+std::vector<std::uint64_t> Inventory::numbers_with(std::uint64_t hash, std::string SourceRef::* field,
+                                                   const std::string& wanted) const {
+  std::set<std::uint64_t> candidates;
+  for (auto key = hashes_.lower_bound({hash}); key != hashes_.end() && key->high == hash; ++key)
+    candidates.insert(key->low);
+  if (base_ != nullptr) {
+    base_->lookup_tree().walk(TreeKey{hash}, TreeKey{hash, UINT64_MAX},
+                              [&](const TreeEntry& item, const TreePlace&) { candidates.insert(item.key.low); });
+  }
+  std::vector<std::uint64_t> numbers;
+  std::ranges::copy_if(candidates, std::back_inserter(numbers),
+                       [&](std::uint64_t number) { return file(number).source.*field == wanted; });
+  return numbers;
+}
+
+std::optional<std::uint64_t> Inventory::find(const std::string& address) const {
+  const std::vector<std::uint64_t> numbers = numbers_with(hash_of_address(address), &SourceRef::address, address);
+  return numbers.empty() ? std::nullopt : std::optional(numbers.back());
+}
+
+std::vector<std::uint64_t> Inventory::find_identity(const std::string& identity) const {
+  return numbers_with(hash_of_identity(identity), &SourceRef::identity, identity);
+}
+
+void Inventory::set_file(std::uint64_t number, FileRecord file) {
+  if (file.source.address.empty()) file = {};
+  for (const TreeKey& key : lookup_keys(number, file)) hashes_.insert(key);
+  changed_.insert_or_assign(changed_.end(), number, std::move(file));
+  file_numbers_ = std::max(file_numbers_, number + 1);
+}
+
+std::uint64_t Inventory::add_file(FileRecord file) {
+  set_file(file_numbers_, std::move(file));
+  return file_numbers_ - 1;
+}
 
 std::unique_ptr<const Snapshot> latest_snapshot(const std::shared_ptr<storage::Store>& store) {
   return latest_version(*store) == 0 ? nullptr : std::make_unique<const Snapshot>(store);
 }
 
-Inventory read_inventory(const Snapshot* snapshot) {
-  if (snapshot == nullptr) return {};
-  const Manifest& manifest = snapshot->manifest();
-  Inventory inventory{.settings = manifest.settings};
-  for (std::uint64_t number = 0; number < manifest.file_numbers; ++number)
-    inventory.files.push_back(snapshot->file(number));
-  for (const SchemaRow& row : manifest.schemas) {
-    if (inventory.schemas.contains(row.digest)) continue;
-    Schema& schema = inventory.schemas[row.digest];
-    schema.derived = row.derived;
-    for (std::size_t i = 0; i < row.tag_levels.size(); ++i) {
-      if (row.tag_levels[i] == TagLevel::kAbsent) continue;
-      schema.columns.push_back(manifest.columns[i]);
-      schema.tag_levels.push_back(row.tag_levels[i]);
-    }
-  }
-  for (const SegmentInfo& segment : manifest.segments) inventory.segments[segment.name] = segment;
-  for (const Failure& failure : manifest.failures) inventory.failures[failure.address] = failure;
-  const auto is_listed = [&](const Span& span) { return inventory.segments.contains(span.segment); };
-  for (const FileRecord& file : inventory.files) {
-    if (!file.tree || (inventory.schemas.contains(file.schema) && std::ranges::all_of(file.spans, is_listed))) continue;
-    fail(ErrorCode::kDamaged, "{} is damaged: it does not list the tags of {}", snapshot->store().address(),
-         file.source.address);
-  }
-  return inventory;
-}
-
 std::uint64_t commit(const std::shared_ptr<storage::Store>& store, const std::string& command,
                      const std::function<void(Inventory&)>& change) {
   store->require_writable();
-  const Manifest nothing;
   while (true) {
     const std::unique_ptr<const Snapshot> latest = latest_snapshot(store);
-    const Manifest& base = latest ? latest->manifest() : nothing;
     const std::uint64_t version = latest ? latest->version() : 0;
-    Inventory inventory = read_inventory(latest.get());
+    Inventory inventory(latest.get());
     change(inventory);
-    Manifest manifest = ManifestBuilder(inventory).build();
-    manifest.file_pages = write_file_pages(*store, inventory.files, base);
-    manifest.made = base.made;
-    manifest.command = base.command;
-    if (latest && encode(manifest) == encode(base)) return version;
-    manifest.made = std::time(nullptr);
-    manifest.command = command;
-    require_fresh_objects(*store, manifest, base);
-    if (ObjectWriter(*store, manifest_path(version + 1), kManifestMagic).finish(encode(manifest))) return version + 1;
+    VersionRoot root = write_version(inventory, *store);
+    if (latest && &latest->pages().store() != store.get()) {
+      store_converted_pages(latest->pages().store(), *store);
+    } else if (latest && encode(root) == encode(latest->root())) {
+      return version;
+    }
+    root.made = std::time(nullptr);
+    root.command = command;
+    require_fresh_objects(*store, inventory);
+    if (ObjectWriter(*store, manifest_path(version + 1), kManifestMagic).finish(encode(root))) return version + 1;
     // On NFS, a link that succeeded can be reported as a clash. The pages are then in use, so they are left to pruning.
   }
 }

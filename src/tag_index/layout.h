@@ -158,7 +158,7 @@ struct SegmentRecord {
   std::uint32_t rows = 0;
   /// A DirectoryEntry for each column, sorted by `name_checksum`.
   Section directory;
-  /// A Section for each page of the id table; empty without ids.
+  /// A Section for each page of the id table. It is empty without ids, and where they ascend.
   Section id_pages;
 
   SKIMDEX_FIELDS(rows, directory, id_pages)

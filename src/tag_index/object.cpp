@@ -87,8 +87,11 @@ std::string_view ObjectReader::read(const Section& section) const {
   return bytes;
 }
 
-void ObjectReader::fail_damaged(std::string_view what) const {
-  fail(ErrorCode::kDamaged, "{} is damaged: {}; restore it, or index the files into a new dataset", address_, what);
+void ObjectReader::fail_damaged(std::string_view what) const { throw damage_error(address_, what); }
+
+Error damage_error(std::string_view address, std::string_view what) {
+  return {ErrorCode::kDamaged,
+          fmt::format("{} is damaged: {}; restore it, or index the files into a new dataset", address, what)};
 }
 
 }  // namespace skimdex::tag_index

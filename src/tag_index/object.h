@@ -12,8 +12,18 @@ inline constexpr std::uint32_t kFormatVersion = 2;
 /// Each kind of object starts with its own eight bytes.
 inline constexpr std::string_view kSegmentMagic = "SKXSEGMT";
 inline constexpr std::string_view kManifestMagic = "SKXMANIF";
-inline constexpr std::string_view kFilePageMagic = "SKXFILES";
+inline constexpr std::string_view kPagesMagic = "SKXPAGES";
 inline constexpr std::string_view kChecksumsMagic = "SKXCKSUM";
+
+/// Fuzzing builds skip checksums, so that damaged bytes reach the decoders.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr bool kVerifiesChecksums = false;
+#else
+inline constexpr bool kVerifiesChecksums = true;
+#endif
+
+/// Returns the error for a damaged part of a dataset.
+Error damage_error(std::string_view address, std::string_view what);
 
 /// Where some bytes of an object are, and what they must hash to.
 struct Section {
@@ -67,12 +77,7 @@ class ObjectReader {
     return values_in<T>(read(section));
   }
 
-  void require_checksum([[maybe_unused]] bool matches, [[maybe_unused]] std::string_view what) const {
-    // Fuzzing builds skip checksums, so that damaged bytes reach the decoders.
-#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-    require(matches, what);
-#endif
-  }
+  void require_checksum(bool matches, std::string_view what) const { require(matches || !kVerifiesChecksums, what); }
   void require(bool holds, std::string_view what) const {
     if (!holds) fail_damaged(what);
   }

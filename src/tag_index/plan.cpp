@@ -257,13 +257,13 @@ ScanPlan plan_cut(const expr::Expr& cut, const Snapshot& snapshot, std::uint32_t
   return Planner(snapshot, schema).plan(cut);
 }
 
-bool may_match(const Term& term, const SegmentInfo& segment) {
+bool may_match(const Term& term, std::span<const IdColumn> ids) {
   if (term.inverted) return true;
-  const auto part_may_match = [&](const Term& part) { return may_match(part, segment); };
+  const auto part_may_match = [&](const Term& part) { return may_match(part, ids); };
   if (term.kind == Term::Kind::kAll) return std::ranges::all_of(term.parts, part_may_match);
   if (term.kind == Term::Kind::kAny) return std::ranges::any_of(term.parts, part_may_match);
-  const auto id = std::ranges::find(segment.ids, term.tag, &IdColumn::tag);
-  return term.kind != Term::Kind::kRange || id == segment.ids.end() ||
+  const auto id = std::ranges::find(ids, term.tag, &IdColumn::tag);
+  return term.kind != Term::Kind::kRange || id == ids.end() ||
          (term.interval.satisfies_low(static_cast<expr::Exact>(id->greatest)) &&
           term.interval.satisfies_high(static_cast<expr::Exact>(id->least)));
 }

@@ -51,7 +51,7 @@ std::vector<std::string> term_digests(const expr::Expr& cut);
 /// with `use_tags`, indexed columns become kTag.
 expr::Expr specialised(expr::Expr expr, const Snapshot& snapshot, std::uint32_t schema, bool use_tags);
 
-/// Returns false if the bounds of the segment's id columns show that no row passes.
-bool may_match(const Term& term, const SegmentInfo& segment);
+/// Returns false if the bounds of some id columns show that no row passes.
+bool may_match(const Term& term, std::span<const IdColumn> ids);
 
 }  // namespace skimdex::tag_index

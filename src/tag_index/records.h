@@ -109,16 +109,31 @@ struct IdColumn {
   SKIMDEX_FIELDS(tag, least, greatest)
 };
 
+/// Locates a page of a manifest; see pages.h.
+struct PageRef {
+  /// The number of the object that holds it, or 0 if there is no page.
+  std::uint64_t object = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;
+
+  SKIMDEX_FIELDS(object, offset, size, checksum)
+};
+
 struct SegmentInfo {
   std::string name;
-  /// The digest of its Schema.
+  /// The digest of its Schema. It is empty once the segment has been committed.
   std::string schema;
   std::uint32_t rows = 0;
   std::uint64_t size_bytes = 0;
   /// The columns that the id table is built on. There are none if the segment's files lack an id column.
   std::vector<IdColumn> ids;
+  /// A new segment may have a filter of its event numbers; see event_filter.h. A commit moves it into a page.
+  std::string filter;
+  PageRef filter_page;
 
   SKIMDEX_FIELDS(name, schema, rows, size_bytes, ids)
+  SKIMDEX_ADDED_FIELDS(2, filter, filter_page)
 };
 
 /// A range of a segment's rows that holds consecutive entries of one file.
@@ -189,7 +204,7 @@ struct ContentNotes {
   SKIMDEX_FIELDS(trees_in_step, size_bytes, reasons, links)
 };
 
-/// One row of the file table, whose index is the file's number. A removed file leaves a record with no address.
+/// What a dataset knows of one file. The number of a removed file has a record with no address.
 struct FileRecord {
   SourceRef source;
   /// The checksum of the Settings that the file was indexed with.

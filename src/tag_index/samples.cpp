@@ -40,14 +40,12 @@ void add_sum_of_weights(const std::vector<Origin>& origins, SampleDescription& s
 std::vector<SampleDescription> samples_in(const Snapshot& snapshot) {
   const OriginFinder finder(snapshot);
   std::map<std::array<std::string, 3>, std::pair<SampleDescription, std::vector<Origin>>> all;
-  for (std::uint64_t number = 0; number < snapshot.manifest().file_numbers; ++number) {
-    const FileRecord& file = snapshot.file(number);
-    if (file.source.address.empty()) continue;
+  snapshot.for_each_file([&](std::uint64_t, const FileRecord& file, EntryRange) {
     auto& [sample, origins] = all[names_of_sample(file.labels())];
     ++sample.files;
     sample.events += file.entries();
     std::ranges::move(finder.origins_of(file), std::back_inserter(origins));
-  }
+  });
   std::vector<SampleDescription> samples;
   for (auto& [names, found] : all) {
     auto& [sample, origins] = found;

@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "storage/memory_store.h"
+#include "tag_index/event_filter.h"
 #include "tag_index/id_table.h"
 
 namespace skimdex::tag_index {
@@ -15,29 +16,39 @@ void visit_integers(const ColumnData& column, Visitor visitor) {
   });
 }
 
-Section write_ids(std::span<const TagData> tags, const std::vector<std::string>& ids, SegmentInfo& segment,
-                  ObjectWriter& out) {
+/// Ids that ascend by run and event are found by bisection, and need no table.
+Section write_ids(std::span<const TagData> tags, const std::vector<std::string>& ids, Shortcuts shortcuts,
+                  SegmentInfo& segment, ObjectWriter& out) {
   if (ids.empty()) return out.add({});
   Buffer<std::uint64_t> hashes(segment.rows, 0);
+  // A definition may be missing in some rows.
+  bool do_ascend = std::ranges::none_of(ids, is_derived_tag);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     visit_integers(std::ranges::find(tags, ids[i], &TagData::name)->data, [&](auto values) {
       const auto [least, greatest] = std::ranges::minmax(values);
       segment.ids.push_back({ids[i], least, greatest});
       if (i + 1 == ids.size()) {
-        std::ranges::transform(hashes, values, hashes.begin(), id_hash);
+        for (std::size_t row = 1; row < values.size() && do_ascend; ++row)
+          do_ascend = values[row - 1] <= values[row] || hashes[row - 1] != hashes[row];
+        if (!do_ascend) std::ranges::transform(hashes, values, hashes.begin(), id_hash);
+        if (shortcuts == Shortcuts::kWithout) return;
+        EventFilterWriter filter(segment.ids.back());
+        for (const auto event : values) filter.add(event);
+        segment.filter = filter.finish();
       } else if (i == 0) {
+        do_ascend = do_ascend && std::ranges::is_sorted(values);
         std::ranges::copy(values, hashes.begin());
       }
     });
   }
-  return write_id_table(hashes, out);
+  return do_ascend ? out.add({}) : write_id_table(hashes, out);
 }
 
 }  // namespace
 
 std::string write_segment(std::span<TagData> tags, const std::vector<std::string>& ids, Shortcuts shortcuts,
                           SegmentInfo& info, ObjectWriter& out, const Heartbeat& heartbeat) {
-  SegmentRecord record{.rows = info.rows, .id_pages = write_ids(tags, ids, info, out)};
+  SegmentRecord record{.rows = info.rows, .id_pages = write_ids(tags, ids, shortcuts, info, out)};
   ColumnWriter columns(out, info.rows, shortcuts);
   Buffer<DirectoryEntry> directory;
   for (TagData& tag : tags) {

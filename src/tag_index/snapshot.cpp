@@ -1,8 +1,12 @@
 #include "tag_index/snapshot.h"
 
+#include <unordered_set>
+
 #include "base/error_context.h"
 #include "expr/binder.h"
 #include "expr/definitions.h"
+#include "storage/memory_store.h"
+#include "tag_index/format_1.h"
 #include "tag_index/samples.h"
 #include "tag_index/segment.h"
 
@@ -14,8 +18,6 @@ constexpr std::size_t kMaxKeptSegments = 2048;
 constexpr std::size_t kMaxKeptRemoteSegments = 64;
 
 constexpr std::size_t kMaxAddedDefinitions = 1000;
-/// The limit on the entries of one file, so that sums of entries and rows cannot overflow.
-constexpr std::uint64_t kMaxEntries = std::uint64_t{1} << 56;
 
 /// With `wants_latest`, moves on to a later version if `version` has been pruned since it was listed.
 ObjectReader open_manifest(const storage::Store& store, std::uint64_t& version, bool wants_latest) {
@@ -28,35 +30,6 @@ ObjectReader open_manifest(const storage::Store& store, std::uint64_t& version, 
     }
     version = latest_version(store);
   }
-}
-
-Manifest manifest_in(const ObjectReader& object) {
-  auto manifest = decode<Manifest>(object.root(), object.format());
-  // Format 1 does not say whether the user named the ids.
-  if (object.format() == 1) manifest.settings.are_ids_named = !manifest.settings.profile.ids.empty();
-  for (const SchemaRow& schema : manifest.schemas) {
-    const auto is_known = [](TagLevel holding) { return holding <= TagLevel::kValues; };
-    object.require(
-        schema.tag_levels.size() == manifest.columns.size() && std::ranges::all_of(schema.tag_levels, is_known),
-        "a schema does not fit the columns");
-  }
-  for (const ColumnInfo& column : manifest.columns) object.require(column.type <= Type::kOpaque, "a type is not known");
-  object.require(manifest.settings.ids.size() <= 3, "an id has too many fields");
-  for (const SegmentInfo& segment : manifest.segments) {
-    const auto is_range = [](const IdColumn& id) {
-      return expr::kMinInteger <= id.least && id.least <= id.greatest && id.greatest <= expr::kMaxInteger;
-    };
-    object.require(segment.rows <= kMaxSegmentRows && std::ranges::all_of(segment.ids, is_range),
-                   "a segment's ranges are impossible");
-  }
-  for (const Extent& extent : manifest.extents) {
-    object.require(extent.segment < manifest.segments.size() && extent.schema < manifest.schemas.size() &&
-                       extent.rows > 0 && extent.first_entry <= kMaxEntries &&
-                       std::uint64_t{extent.first_row} + extent.rows <= manifest.segments[extent.segment].rows,
-                   "an extent lies outside the segments");
-  }
-  object.require(manifest.file_numbers <= manifest.file_pages.size() * kFilesPerPage, "it has too few pages of files");
-  return manifest;
 }
 
 std::vector<expr::LabelInfo> labels_in(const Manifest& manifest) {
@@ -85,19 +58,21 @@ bool is_expired(const storage::Store& store, std::uint64_t version) {
   }
 }
 
-std::optional<Manifest> find_manifest(const storage::Store& store, std::uint64_t version) {
-  const ObjectReader object(store, manifest_path(version), kManifestMagic);
-  return object.root().empty() ? std::nullopt : std::optional(manifest_in(object));
-}
-
 Snapshot::Stored::Stored(std::shared_ptr<const storage::Store> own_store, std::optional<std::uint64_t> wanted_version)
     : store(std::move(own_store)),
       version(wanted_version ? *wanted_version : latest_version(*store)),
-      manifest_object(open_manifest(*store, version, !wanted_version)),
-      manifest(manifest_in(manifest_object)),
-      labels(labels_in(manifest)),
-      segments(manifest.segments.size()),
-      pages(manifest.file_pages.size()) {}
+      object(open_manifest(*store, version, !wanted_version)),
+      checksum(checksum_of_version(object)),
+      converted(object.format() == 1 ? std::make_shared<storage::MemoryStore>(store->address()) : nullptr),
+      root(converted ? convert_format_1(object, *store, *converted) : decode<VersionRoot>(object.root())),
+      pages(converted ? converted : store),
+      file_tree(pages, root.files),
+      extent_tree(pages, root.extents),
+      lookup_tree(pages, root.lookup),
+      manifest(read_manifest(root, pages)),
+      labels(labels_in(manifest)) {
+  for (std::uint32_t place = 0; const SchemaRow& schema : manifest.schemas) schemas_by_id[schema.id] = place++;
+}
 
 Snapshot::Snapshot(std::shared_ptr<const storage::Store> store, std::optional<std::uint64_t> version)
     : stored_(std::make_shared<Stored>(std::move(store), version)),
@@ -170,58 +145,163 @@ const std::vector<SampleDescription>& Snapshot::samples() const {
   return *stored_->samples;
 }
 
-std::shared_ptr<const Segment> Snapshot::segment(std::uint32_t index) const {
-  std::shared_ptr<const Segment>& kept = stored_->segments[index];
+void Snapshot::require(bool holds, std::string_view what) const {
+  if (!holds) throw damage_error(store().address(), what);
+}
+
+std::uint32_t Snapshot::schema_with_id(std::uint32_t id) const {
+  const auto found = stored_->schemas_by_id.find(id);
+  require(found != stored_->schemas_by_id.end(), "a schema is not listed");
+  return found->second;
+}
+
+std::shared_ptr<const Segment> Snapshot::segment(const SegmentInfo& info) const {
   std::unique_lock lock(stored_->mutex);
-  if (kept) return kept;
-  lock.unlock();
-  auto segment = std::make_shared<const Segment>(store(), manifest().segments[index].name);
-  segment->object().require(segment->record().rows == manifest().segments[index].rows, "it is another segment");
-  lock.lock();
-  if (kept) return kept;
-  if (stored_->kept_segments < (store().is_local() ? kMaxKeptSegments : kMaxKeptRemoteSegments)) {
-    kept = segment;
-    ++stored_->kept_segments;
+  const auto kept = stored_->segments.find(info.name);
+  std::shared_ptr<const Segment> segment = kept == stored_->segments.end() ? nullptr : kept->second;
+  if (!segment) {
+    lock.unlock();
+    segment = std::make_shared<const Segment>(store(), info.name);
+    lock.lock();
+    if (stored_->segments.size() < (store().is_local() ? kMaxKeptSegments : kMaxKeptRemoteSegments))
+      segment = stored_->segments.try_emplace(info.name, segment).first->second;
   }
+  segment->object().require(segment->record().rows == info.rows, "it is another segment");
   return segment;
 }
 
-const FileRecord& Snapshot::file(std::uint64_t number) const {
-  if (number >= manifest().file_numbers) fail(ErrorCode::kDamaged, "{} has events of no file", store().address());
-  const std::scoped_lock lock(stored_->mutex);
-  std::vector<FileRecord>& page = stored_->pages[number / kFilesPerPage];
-  if (page.empty()) {
-    const ObjectReader object(store(), file_page_path(manifest().file_pages[number / kFilesPerPage]), kFilePageMagic);
-    auto records = decode<std::vector<FileRecord>>(object.root(), object.format());
-    const std::uint64_t first = number - number % kFilesPerPage;
-    object.require(records.size() == std::min(kFilesPerPage, manifest().file_numbers - first), "it is another page");
-    for (FileRecord& file : records) {
-      file.change_sources([&](SourceRef& source) {
-        if (!source.checksums.object.empty()) source.checksums.dataset = store().address();
-      });
-      if (JoinPlace& joins = file.additions.joins; !joins.digest.empty())
-        joins = {joins.digest, store().address(), version(), first + (&file - records.data())};
-      std::uint64_t rows = 0;
-      for (const Span& span : file.spans) rows += span.rows;
-      object.require(rows == file.entries() && (file.tree || file.spans.empty()),
-                     "a file's rows do not add up to its entries");
-    }
-    page = std::move(records);
-  }
-  return page[number % kFilesPerPage];
+void Snapshot::walk_extents(EntryRange events, const ExtentTest& test, const PageTree::Visitor& visitor) const {
+  const auto is_wanted = [&](const TreeEntry& entry, const TreePlace& place) {
+    const Summary& summary = entry.summary;
+    const auto passes = [&](std::uint32_t id) { return test(schema_with_id(id), summary.ids); };
+    return std::max(place.events, events.begin) < std::min(place.events + summary.events, events.end) &&
+           (!test || std::ranges::any_of(summary.schemas, passes));
+  };
+  extent_tree().walk(std::cref(is_wanted), visitor);
 }
 
-FileCursor::FileCursor(const Snapshot& snapshot, const Extent& extent)
-    : snapshot_(&snapshot),
-      number_(extent.first_file),
-      begin_row_(std::int64_t{extent.first_row} - static_cast<std::int64_t>(extent.first_entry)),
-      file_(&snapshot.file(number_)) {}
+Extent Snapshot::decode_extent(const TreeEntry& item, const TreePlace& place) const {
+  Extent extent = extent_in(item, place);
+  extent.schema = schema_with_id(extent.schema);
+  return extent;
+}
+
+const Extent& Snapshot::kept_extent(const TreeEntry& item, const TreePlace& place) const {
+  const std::scoped_lock lock(stored_->mutex);
+  auto kept = stored_->extents.lower_bound(place.blocks);
+  if (kept == stored_->extents.end() || kept->first != place.blocks)
+    kept = stored_->extents.emplace_hint(kept, place.blocks, decode_extent(item, place));
+  require(kept->second.position == place.events, "two extents have the same slot");
+  return kept->second;
+}
+
+void Snapshot::for_each_extent(const std::function<void(const Extent&)>& visitor, EntryRange events,
+                               const ExtentTest& test) const {
+  walk_extents(events, test,
+               [&](const TreeEntry& item, const TreePlace& place) { visitor(decode_extent(item, place)); });
+}
+
+std::vector<const Extent*> Snapshot::extents(EntryRange events, const ExtentTest& test) const {
+  std::vector<const Extent*> found;
+  walk_extents(events, test,
+               [&](const TreeEntry& item, const TreePlace& place) { found.push_back(&kept_extent(item, place)); });
+  return found;
+}
+
+const Extent& Snapshot::extent_at(std::uint64_t position) const {
+  require(position < events(), "an event lies in no extent");
+  const auto item =
+      extent_tree().last_where([&](const TreeEntry&, const TreePlace& place) { return place.events <= position; });
+  return kept_extent(*item.value().entry, item->place);
+}
+
+const Extent& Snapshot::extent_of_slot(std::uint64_t slot) const {
+  require(slot < slots(), "a block lies in no extent");
+  {
+    const std::scoped_lock lock(stored_->mutex);
+    if (auto after = stored_->extents.upper_bound(slot); after != stored_->extents.begin()) {
+      const Extent& extent = (--after)->second;
+      if (slot - extent.first_slot + extent.first_row / kBlockRows < blocks_for(extent.first_row + extent.rows))
+        return extent;
+    }
+  }
+  const auto item =
+      extent_tree().last_where([&](const TreeEntry&, const TreePlace& place) { return place.blocks <= slot; });
+  return kept_extent(*item.value().entry, item->place);
+}
+
+std::pair<std::uint64_t, std::uint64_t> Snapshot::count_segments() const {
+  std::unordered_set<std::uint64_t> seen;
+  std::uint64_t bytes = 0;
+  for_each_extent([&](const Extent& extent) {
+    if (seen.insert(checksum(extent.segment.name)).second) bytes += extent.segment.size_bytes;
+  });
+  return {seen.size(), bytes};
+}
+
+FileRecord Snapshot::decode_file(const TreeEntry& item) const {
+  FileRecord file = file_in(item);
+  file.change_sources([&](SourceRef& source) {
+    if (!source.checksums.object.empty()) source.checksums.dataset = store().address();
+  });
+  if (JoinPlace& joins = file.additions.joins; !joins.digest.empty())
+    joins = {joins.digest, store().address(), version(), item.key.high};
+  return file;
+}
+
+std::optional<PageTree::Item> Snapshot::last_file_up_to(std::uint64_t number) const {
+  return file_tree().last_where([&](const TreeEntry& entry, const TreePlace&) { return entry.key.high <= number; });
+}
+
+FileRecord Snapshot::read_file(std::uint64_t number) const {
+  require(number < manifest().file_numbers, "it has events of no file");
+  const std::optional<PageTree::Item> item = last_file_up_to(number);
+  return item && item->entry->key.high == number ? decode_file(*item->entry) : FileRecord();
+}
+
+const FileRecord& Snapshot::file(std::uint64_t number) const {
+  std::unique_lock lock(stored_->mutex);
+  if (const auto kept = stored_->files.find(number); kept != stored_->files.end()) return kept->second;
+  lock.unlock();
+  FileRecord file = read_file(number);
+  lock.lock();
+  return stored_->files.try_emplace(number, std::move(file)).first->second;
+}
+
+void Snapshot::for_each_file(const FileVisitor& visitor, EntryRange numbers, const FileTest& test) const {
+  const auto is_wanted = [&](const TreeEntry& entry, const TreePlace& place) {
+    return entry.key.high < numbers.end &&
+           (place.is_item ? entry.key.high >= numbers.begin : place.next.high > numbers.begin) &&
+           (!test || test(entry.summary));
+  };
+  file_tree().walk(std::cref(is_wanted), [&](const TreeEntry& item, const TreePlace& place) {
+    visitor(item.key.high, decode_file(item), {place.events, place.events + item.summary.events});
+  });
+}
+
+EntryRange Snapshot::events_of_file(std::uint64_t number) const {
+  const std::optional<PageTree::Item> item = last_file_up_to(number);
+  if (!item) return {};
+  const std::uint64_t end = item->place.events + item->entry->summary.events;
+  return {item->entry->key.high == number ? item->place.events : end, end};
+}
+
+std::pair<std::uint64_t, EntryRange> Snapshot::file_at(std::uint64_t position) const {
+  require(position < events(), "it has events of no file");
+  const auto item =
+      file_tree().last_where([&](const TreeEntry&, const TreePlace& place) { return place.events <= position; });
+  const std::uint64_t begin = item.value().place.events;
+  return {item->entry->key.high, {begin, begin + item->entry->summary.events}};
+}
 
 void FileCursor::seek(std::uint32_t row) {
-  while (row >= end_row()) {
-    begin_row_ = end_row();
-    file_ = &snapshot_->file(++number_);
-  }
+  if (file_ != nullptr && row < end_row()) return;
+  const auto [number, events] = snapshot_->file_at(extent_->position_of(std::max(row, extent_->first_row)));
+  number_ = number;
+  file_ = &snapshot_->file(number);
+  begin_row_ = static_cast<std::int64_t>(events.begin - extent_->position + extent_->first_row);
+  if (file_->entries() != events.end - events.begin)
+    throw damage_error(snapshot_->store().address(), "two files have the same number");
 }
 
 }  // namespace skimdex::tag_index

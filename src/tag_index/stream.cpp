@@ -1,5 +1,7 @@
 #include "tag_index/stream.h"
 
+#include <numeric>
+
 #include "base/checksum.h"
 #include "tag_index/packing_kernels.h"
 
@@ -19,6 +21,25 @@ std::uint32_t part_checksum(const BlockInfo& info, std::string_view bytes, std::
 }
 
 bool is_list(Packing packing) { return packing == Packing::kFewOnes || packing == Packing::kFewZeros; }
+
+/// A block of 16-bit codes that count up from 0, as event numbers may, stores none of them.
+bool is_counting(const BlockInfo& info) { return info.packing == Packing::kBits16 && info.size_bytes == 0; }
+
+bool counts_up(std::span<const Key> keys, const BlockInfo& info) {
+  return info.packing == Packing::kBits16 && keys.size() <= kBlockRows && keys.size() > UINT8_MAX + 1 &&
+         info.greatest - info.least == keys.size() - 1 &&
+         std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end();
+}
+
+/// Returns the codes of a block that counts up. Kernels may read a little past their end.
+std::string_view counting_codes(const BlockInfo& info) {
+  alignas(64) static const auto codes = [] {
+    std::array<std::uint16_t, kBlockRows + 64> all{};
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }();
+  return bytes_of(codes).substr(0, packed_bytes(info.packing, info.count));
+}
 
 Packing packing_for(std::span<const Key> keys, Key least, Key greatest) {
   const Key span = greatest - least;
@@ -59,7 +80,8 @@ void encode_block(std::span<const Key> keys, const BlockInfo& info, Buffer<char>
 bool is_well_formed(const BlockInfo& info) {
   return info.packing <= Packing::kBits64 && info.least <= info.greatest &&
          (info.packing != Packing::kConstant || info.least == info.greatest) &&
-         (is_list(info.packing) || info.size_bytes == packed_bytes(info.packing, info.count));
+         (is_counting(info) ? info.count <= kBlockRows && info.greatest - info.least + 1 == info.count
+                            : is_list(info.packing) || info.size_bytes == packed_bytes(info.packing, info.count));
 }
 
 bool clear(Mask mask) {
@@ -84,7 +106,7 @@ void StreamWriter::add_block(std::span<const Key> keys) {
   if (packed_bytes(info.packing, keys.size()) > UINT32_MAX)
     fail(ErrorCode::kUnsupported, "an array is too long to be a tag");
   const std::size_t start = data_.size();
-  encode_block(keys, info, data_);
+  if (!counts_up(keys, info)) encode_block(keys, info, data_);
   info.size_bytes = data_.size() - start;
   info.checksum = checksum(bytes_of(data_).substr(start));
   if (has_parts(info)) {
@@ -116,7 +138,8 @@ Section Stream::section_of(const BlockInfo& info) const {
 }
 
 Block Stream::locate(std::uint32_t block) const {
-  return {&blocks_[block], object_->read_again(section_of(blocks_[block]))};
+  const BlockInfo& info = blocks_[block];
+  return {&info, is_counting(info) ? counting_codes(info) : object_->read_again(section_of(info))};
 }
 
 std::pair<std::string_view, std::span<const std::uint32_t>> Stream::with_parts(const BlockInfo& info) const {
@@ -143,8 +166,8 @@ Block Stream::read_parts(std::uint32_t block, std::span<const std::uint32_t> pos
 }
 
 Block Stream::read(std::uint32_t block) const {
-  if (checked_[block].load(std::memory_order_relaxed) == kAllParts) return locate(block);
   const BlockInfo& info = blocks_[block];
+  if (checked_[block].load(std::memory_order_relaxed) == kAllParts || is_counting(info)) return locate(block);
   const std::string_view bytes = object_->read(section_of(info));
   const auto is_inside = [&](std::uint16_t position) { return position < info.count; };
   object_->require(!is_list(info.packing) || std::ranges::all_of(values_in<std::uint16_t>(bytes), is_inside),

@@ -1,6 +1,6 @@
-// Each message starts with an eight-byte job number. A message to the bridge goes on with eight bytes of Job::affinity
-// and the serialized job, or ends there to cancel the job. A message from the bridge goes on with a BridgeMessage
-// letter and its payload.
+// Each message starts with the eight-byte number of a bundle. A message to the bridge ends there to withdraw the
+// bundle. Or it goes on with words of eight bytes: the fields of GraphPlace, with the number of inputs before those,
+// and then with the serialized jobs. A message from the bridge goes on with a BridgeMessage letter and its payload.
 #include "tasks/dask_cluster.h"
 
 #include <poll.h>
@@ -10,6 +10,7 @@
 #include "base/environment.h"
 #include "base/installed.h"
 #include "base/report.h"
+#include "net/retry.h"
 #include "tasks/channel.h"
 
 namespace skimdex::tasks {
@@ -17,10 +18,20 @@ namespace {
 
 constexpr std::string_view kRunningBridge = "bridge:";
 
-enum class BridgeMessage : char { kThreads = 'T', kResult = 'R', kLoss = 'L', kFailure = 'F' };
+constexpr std::chrono::milliseconds kBundleTime{300};
+constexpr std::size_t kMaxJobsInBundle = 1024;
+constexpr std::size_t kMaxBundleGrowth = 4;
 
-std::string message_for(std::uint64_t id, std::string_view payload) {
-  return std::string(reinterpret_cast<const char*>(&id), sizeof id).append(payload);
+enum class BridgeMessage : char { kThreads = 'T', kResult = 'R', kHeld = 'H', kLoss = 'L', kFailure = 'F' };
+
+std::string head_of_message(std::uint64_t id, const GraphPlace& place) {
+  std::vector<std::uint64_t> words{id, place.affinity, place.name, place.outputs, place.inputs.size()};
+  for (const GraphPlace::Input& input : place.inputs) words.insert(words.end(), {input.name, input.output});
+  return std::string(bytes_of(words));
+}
+
+bool reads_grid(std::span<const std::shared_ptr<Job>> bundle) {
+  return std::ranges::any_of(bundle, [](const std::shared_ptr<Job>& job) { return job->reads_grid; });
 }
 
 }  // namespace
@@ -40,18 +51,71 @@ void DaskCluster::join_bridge(const std::string& path) {
 }
 
 void DaskCluster::submit(std::shared_ptr<Job> job) {
-  // A failed send is ignored, since the next poll of the socket shows that the bridge has gone.
-  std::ignore =
-      send_message(socket(), message_for(++last_id_, message_for(job->affinity, serialize_job(*job, environment_))));
-  jobs_[last_id_] = std::move(job);
+  if (!job->is_brief) {
+    ready_.push_back({std::move(job)});
+  } else {
+    open_.push_back(std::move(job));
+    if (open_.size() < jobs_in_bundle_) return;
+    ready_.push_back(std::exchange(open_, {}));
+  }
+  send_ready();
 }
 
-void DaskCluster::cancel(const std::shared_ptr<Job>& job) {
-  const auto found = std::ranges::find_if(jobs_, [&](const auto& entry) { return entry.second == job; });
-  if (found != jobs_.end()) std::ignore = send_message(socket(), message_for(jobs_.extract(found).key(), {}));
+void DaskCluster::flush() {
+  if (open_.empty() || running_.size() + ready_.size() > 2 * threads_) return;
+  // The last jobs are divided, so that the workers finish together.
+  const std::size_t idle = threads_ - std::min(threads_, running_.size());
+  resubmit(open_, (open_.size() + idle) / (idle + 1));
+  open_.clear();
+  send_ready();
 }
 
-std::shared_ptr<Job> DaskCluster::receive() {
+void DaskCluster::resubmit(std::span<const std::shared_ptr<Job>> jobs, std::size_t size) {
+  while (!jobs.empty()) {
+    const std::span<const std::shared_ptr<Job>> last = jobs.last(std::min(size, jobs.size()));
+    ready_.emplace_front(last.begin(), last.end());
+    jobs = jobs.first(jobs.size() - last.size());
+  }
+}
+
+void DaskCluster::send_ready() {
+  const auto has_room_on_grid = [&] {
+    const std::size_t open = std::ranges::count_if(running_, [](const auto& sent) { return reads_grid(sent.second); });
+    return open < net::max_open_files();
+  };
+  for (; !ready_.empty() && (!reads_grid(ready_.front()) || has_room_on_grid()); ready_.pop_front()) {
+    const Bundle& bundle = running_[++last_id_] = std::move(ready_.front());
+    const GraphPlace& place = bundle[0]->place;
+    outputs_held_ += place.outputs - place.inputs.size();
+    // A failed send is ignored, since the next poll of the socket shows that the bridge has gone.
+    std::ignore = send_message(socket(), head_of_message(last_id_, place) + serialize_jobs(bundle, environment_));
+  }
+}
+
+void DaskCluster::cancel(const std::set<const Job*>& jobs) {
+  const auto is_cancelled = [&](const std::shared_ptr<Job>& job) { return jobs.contains(job.get()); };
+  std::erase_if(open_, is_cancelled);
+  std::erase_if(ready_, [&](const Bundle& bundle) { return std::ranges::all_of(bundle, is_cancelled); });
+  std::erase_if(running_, [&](const auto& sent) {
+    if (!std::ranges::all_of(sent.second, is_cancelled)) return false;
+    std::ignore = send_message(socket(), bytes_of(std::array{sent.first}));
+    return true;
+  });
+}
+
+void DaskCluster::take_result(std::string_view result, const Bundle& bundle) {
+  const BundleProgress progress = apply_result(result, bundle);
+  if (bundle[0]->is_brief) {
+    const std::size_t fitting =
+        progress.jobs_done * kBundleTime / std::max(progress.time, std::chrono::microseconds(1));
+    const std::size_t most = std::max(kMaxBundleGrowth * progress.jobs_done, jobs_in_bundle_);
+    jobs_in_bundle_ = std::clamp<std::size_t>(std::min(fitting, most), 1, kMaxJobsInBundle);
+  }
+  // A worker hands back the jobs that it did not reach in time.
+  resubmit(std::span(bundle).subspan(progress.jobs_done), std::min(progress.jobs_done, jobs_in_bundle_));
+}
+
+void DaskCluster::receive() {
   const std::optional<std::string> message = receive_message(socket());
   if (!message && has_answered_) fail(ErrorCode::kFailed, "the link to the Dask scheduler has ended");
   if (!message) {
@@ -66,14 +130,25 @@ std::shared_ptr<Job> DaskCluster::receive() {
   const std::string_view rest = in.rest();
   if (kind == BridgeMessage::kFailure) fail(ErrorCode::kFailed, "{}", rest);
   if (kind == BridgeMessage::kThreads) threads_ = id;
-  if (kind == BridgeMessage::kThreads || !jobs_.contains(id)) return nullptr;
-  std::shared_ptr<Job> job = std::move(jobs_.extract(id).mapped());
+  if (kind == BridgeMessage::kThreads || !running_.contains(id)) return;
+
+  const Bundle bundle = std::move(running_.extract(id).mapped());
   if (kind == BridgeMessage::kResult) {
-    apply_result(rest, *job);
+    take_result(rest, bundle);
+  } else if (kind == BridgeMessage::kHeld) {
+    bundle[0]->outcome = Reply(DatasetReply());
+  } else if (bundle.size() > 1) {
+    // Each runs alone, which shows whether one of them kills its workers.
+    resubmit(bundle, 1);
   } else {
-    job->outcome = Job::Loss{std::string(rest)};
+    bundle[0]->outcome = Job::Loss{std::string(rest)};
   }
-  return job;
+  for (const std::shared_ptr<Job>& job : bundle) {
+    if (!std::holds_alternative<Job::Loss>(job->outcome) || --job->attempts_left == 0) continue;
+    job->outcome = {};
+    resubmit({&job, 1}, 1);
+  }
+  send_ready();
 }
 
 }  // namespace skimdex::tasks

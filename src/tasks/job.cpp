@@ -16,6 +16,7 @@ bool names_grid_file(const Task& task) {
   const auto is_on_grid = [](const std::string& address) { return net::is_url(address) || net::is_xrootd(address); };
   return std::visit(
       [&](const auto& held) {
+        if constexpr (requires { held.reads_grid; }) return held.reads_grid;
         if constexpr (requires { held.addresses; }) return std::ranges::any_of(held.addresses, is_on_grid);
         if constexpr (requires { held.address; }) return is_on_grid(held.address);
         if constexpr (requires { held.source.address; }) return is_on_grid(held.source.address);
@@ -45,11 +46,17 @@ Job::Job(const Task& task, const CacheOptions& cache, int attempts, const std::v
                  encode(trusted)),
       attempts_left(attempts),
       is_portable(is_one_of<SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, DatasetTask, ToolkitTask>(task)),
-      reads_grid(names_grid_file(task)) {
-  if (const auto* fetch = std::get_if<FetchTask>(&task)) batch = fetch->batch;
-  if (const auto* read = std::get_if<ReadTask>(&task); read != nullptr && !read->kept_columns.empty()) {
-    const std::uint64_t rows = read->cuts.empty() ? column_cache::kStripeRows : ReadTask::kMaxEntriesForCuts;
-    affinity = checksum(read->source.identity + encode(read->entries.at(0).begin / rows)) | 1;
+      reads_grid(names_grid_file(task)),
+      is_brief(is_one_of<IdentifyTask, ReadTask, FetchTask>(task)) {
+  if (const auto* fetch = std::get_if<FetchTask>(&task)) {
+    batch = fetch->batch;
+    folder = std::filesystem::path(batch).parent_path();
+  }
+  if (const auto* write = std::get_if<WriteTask>(&task)) folder = write->folder;
+  if (const auto* share = std::get_if<DatasetTask>(&task)) {
+    place = share->place;
+    // Its inputs are gone once it has been sent, so it is the worker that tries it again.
+    attempts_left = 1;
   }
 }
 

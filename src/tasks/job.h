@@ -27,11 +27,14 @@ struct Job {
   bool is_portable;
   /// Whether the job reads a grid file, and so counts towards the limit on open files.
   bool reads_grid;
-  /// Jobs that have the same one go to the same Dask worker, whose cache may have their columns. It is 0 for any
-  /// worker.
-  std::uint64_t affinity = 0;
-  /// The scratch file that a FetchTask writes. It is empty for other tasks.
+  /// Whether the job may well take only milliseconds, so that it should share a task of Dask's with others.
+  bool is_brief;
+  GraphPlace place;
+  /// The scratch file that a FetchTask writes, and the folder that it or a WriteTask writes to. Others have neither.
   std::string batch;
+  std::string folder;
+  /// Whether Dask's workers see `folder`, and so write there themselves.
+  bool has_shared_folder = false;
   std::uint64_t item = 0;
   Outcome outcome;
 };

@@ -162,11 +162,8 @@ struct ReadTask {
   /// If not empty, the worker sums up the columns as this says, and returns the sums in their place. It holds an
   /// encoded FillWork, which is defined above this part.
   std::string fill_work;
-  /// If not empty, the worker uses and fills the cache of columns on its own machine. These are the columns that the
-  /// task reads, and the number of the file's entries.
-  std::vector<ColumnInfo> kept_columns;
-  std::uint64_t file_entries = 0;
-  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached, fill_work, kept_columns, file_entries)
+
+  SKIMDEX_FIELDS(source, tree, additions, entries, cuts, inputs, cached, fill_work)
 
   /// Returns `inputs`, and those of the cuts.
   [[nodiscard]] std::vector<tag_index::Input> all_inputs() const {
@@ -224,18 +221,44 @@ struct IdSegmentReply {
   SKIMDEX_FIELDS(segment)
 };
 
-/// Work on the tags of a dataset. execute/dask_work.h defines what the two encoded fields hold.
+/// Where a task stands in a graph of Dask's.
+struct GraphPlace {
+  /// One output of the task that has this name.
+  struct Input {
+    std::uint64_t name = 0;
+    std::uint64_t output = 0;
+
+    SKIMDEX_FIELDS(name, output)
+  };
+
+  /// Tasks that have the same one go to the same worker, whose cache may have their columns. It is 0 for any worker.
+  std::uint64_t affinity = 0;
+  /// A task with outputs has a random name, and gives the client no answer. The cluster holds its outputs, and exactly
+  /// one later task must take each.
+  std::uint64_t name = 0;
+  std::uint64_t outputs = 0;
+  std::vector<Input> inputs;
+
+  SKIMDEX_FIELDS(affinity, name, outputs, inputs)
+};
+
+/// A Dask worker's share of the work on a dataset. execute/dask_work.h defines what the encoded fields hold.
 struct DatasetTask {
   std::string subject;
   std::string work;
+  GraphPlace place;
+  bool reads_grid = false;
+  /// The worker fills in the outputs that `place` names.
+  std::vector<std::string> inputs;
 
-  SKIMDEX_FIELDS(subject, work)
+  SKIMDEX_FIELDS(subject, work, place, reads_grid, inputs)
 };
 
 struct DatasetReply {
   std::string answer;
+  std::vector<std::string> outputs;
 
-  SKIMDEX_FIELDS(answer)
+  SKIMDEX_FIELDS(answer, outputs)
 };
 
 /// See tasks/toolkit.h.

@@ -8,6 +8,7 @@
 #include <future>
 
 #include "base/waiting.h"
+#include "net/address.h"
 #include "net/retry.h"
 
 namespace skimdex::tasks {
@@ -68,6 +69,13 @@ void parallel_for_each(std::size_t count, const RunOptions& run, const std::func
 void parallel_for_each_remote(std::size_t count, const RunOptions& run, const std::function<void(std::size_t)>& work) {
   constexpr unsigned kMaxRequestsAtOnce = 16;
   run_on_plain_threads(0, count, std::min<std::size_t>(kMaxRequestsAtOnce, net::max_open_files()), run, work);
+}
+
+void for_each_source(std::size_t count, const std::function<const std::string&(std::size_t)>& address_of,
+                     const RunOptions& run, const std::function<void(std::size_t)>& work) {
+  std::vector<std::size_t> on_servers;
+  for (std::size_t i = 0; i < count; ++i) net::is_on_server(address_of(i)) ? on_servers.push_back(i) : work(i);
+  parallel_for_each_remote(on_servers.size(), run, [&](std::size_t i) { work(on_servers[i]); });
 }
 
 }  // namespace skimdex::tasks

@@ -20,12 +20,27 @@ struct WorkerEnvironment {
   SKIMDEX_FIELDS(libraries, variables, files)
 };
 
-std::string serialize_job(const Job& job, const WorkerEnvironment& environment);
+std::string serialize_jobs(std::span<const std::shared_ptr<Job>> jobs, const WorkerEnvironment& environment);
 
-/// Runs a job on a Dask worker, in a `skimdex-worker` process that is kept for the next job. It is thread-safe.
-std::string run_serialized_job(std::string_view bytes, const std::atomic<bool>& cancel);
+struct WorkerResult {
+  /// This is for apply_result().
+  std::string outcomes;
+  /// See GraphPlace. There are none if the job has failed.
+  std::vector<std::string> outputs;
+};
 
-/// Stores a result of run_serialized_job() as the job's outcome.
-void apply_result(std::string_view result, Job& job);
+/// Runs jobs on a Dask worker, in a `skimdex-worker` process that is kept for the next ones. It stops early if they
+/// take long, or their results are large. It is thread-safe.
+WorkerResult run_serialized_jobs(std::string_view bytes, std::vector<std::string> inputs,
+                                 const std::atomic<bool>& cancel);
+
+struct BundleProgress {
+  /// It is at least 1.
+  std::size_t jobs_done = 0;
+  std::chrono::microseconds time{};
+};
+
+/// Stores the outcomes of the first of `jobs`, as many as were done.
+BundleProgress apply_result(std::string_view outcomes, std::span<const std::shared_ptr<Job>> jobs);
 
 }  // namespace skimdex::tasks

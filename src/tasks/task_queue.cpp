@@ -3,19 +3,18 @@
 #include "tasks/remembered_replies.h"
 
 namespace skimdex::tasks {
-namespace {
-
-/// This is high enough that one slow task does not idle other workers, and low enough to bound the replies in memory.
-constexpr std::size_t kOutstandingForEachWorker = 4;
-
-}  // namespace
 
 TaskQueue::~TaskQueue() {
-  for (const Entry& entry : entries_) pool_.cancel(entry.job);
+  std::set<const Job*> jobs;
+  for (const Entry& entry : entries_) jobs.insert(entry.job.get());
+  if (!jobs.empty()) pool_.cancel(jobs);
 }
 
 void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, LossHandler on_loss) {
-  auto job = std::make_shared<Job>(task, pool_.run_options().cache, on_loss ? 1 : 2);
+  const int attempts = on_loss ? 1 : 2;
+  const CacheOptions& caching = pool_.run_options().cache;
+  auto job = pool_.trusted() ? std::make_shared<Job>(task, caching, attempts, *pool_.trusted())
+                             : std::make_shared<Job>(task, caching, attempts);
   cache::Cache* cache = pool_.reply_cache();
   if (const std::optional<std::string> key = cache != nullptr ? reply_key(task) : std::nullopt) {
     if (std::optional<Reply> known = find_reply(*cache, *key)) {
@@ -31,7 +30,7 @@ void TaskQueue::submit(const Task& task, std::string subject, Handler on_reply, 
   entries_.push_back({job, std::move(subject), std::move(on_reply), std::move(on_loss)});
   if (!job->is_done()) pool_.add(std::move(job));
   pool_.advance(false);
-  deliver_until(kOutstandingForEachWorker * pool_.capacity());
+  deliver_until(pool_.max_outstanding());
 }
 
 void TaskQueue::finish() { deliver_until(0); }
@@ -68,8 +67,7 @@ Reply run_task(WorkerPool& pool, const Task& task, std::string subject) {
 }
 
 Reply run_or_recall(const Task& task, std::string subject, const RunOptions& run) {
-  cache::RamCache unused;
-  cache::Cache cache(run, unused);
+  cache::Cache cache(run);
   WorkerPool pool(run);
   pool.remember_replies(cache);
   Reply reply = run_task(pool, task, std::move(subject));

@@ -15,6 +15,9 @@ namespace {
 using std::chrono::milliseconds, std::chrono::steady_clock;
 
 constexpr milliseconds kPollInterval{100};
+/// This is high enough that one slow task does not idle other workers, and low enough to bound the replies in memory.
+constexpr std::size_t kOutstandingForEachWorker = 4;
+constexpr std::size_t kMaxOutstandingInBundles = 1 << 15;
 /// Start-up has a longer timeout, since loading ROOT from a cold network disk can be slow.
 constexpr milliseconds kStartTimeout = std::chrono::minutes(5);
 
@@ -61,7 +64,7 @@ WorkerPool::WorkerPool(RunOptions run, IdleWorkers* idle_workers, std::function<
 }
 
 WorkerPool::~WorkerPool() {
-  if (idle_workers_ != nullptr && cluster_ && cluster_->jobs().empty()) {
+  if (idle_workers_ != nullptr && cluster_ && !cluster_->has_jobs() && !cluster_->holds_outputs()) {
     const std::unique_lock lock = idle_workers_->lock();
     idle_workers_->cluster_ = std::move(cluster_);
   }
@@ -102,6 +105,11 @@ std::size_t WorkerPool::capacity() const {
   return cluster_ ? std::max<std::size_t>(cluster_->threads(), 1) : local_capacity();
 }
 
+std::size_t WorkerPool::max_outstanding() const {
+  const std::size_t tasks = kOutstandingForEachWorker * capacity();
+  return cluster_ ? std::max(tasks, std::min(tasks * cluster_->jobs_in_bundle(), kMaxOutstandingInBundles)) : tasks;
+}
+
 std::size_t WorkerPool::local_capacity() const {
   if (run_.threads != 0) return run_.threads;
   cpu_set_t allowed;
@@ -121,54 +129,48 @@ void WorkerPool::start_workers(std::size_t wanted) {
   while (workers_.size() < wanted) workers_.emplace_back(server_, progress_timeout());
 }
 
-void WorkerPool::cancel(const std::shared_ptr<Job>& job) {
-  std::erase(waiting_, job);
-  if (cluster_) cluster_->cancel(job);
-  workers_.remove_if([&](const Worker& worker) { return worker.job == job; });
+void WorkerPool::add(std::shared_ptr<Job> job) {
+  job->has_shared_folder = shares_folder(job->folder);
+  if (!cluster_ || !(job->is_portable || job->has_shared_folder)) return waiting_.push_back(std::move(job));
+  // The user may renew a token or a proxy while a run goes on.
+  if (const auto now = steady_clock::now(); now >= next_environment_refresh_) {
+    cluster_->set_environment(WorkerEnvironment::of(run_));
+    next_environment_refresh_ = now + std::chrono::seconds(10);
+  }
+  cluster_->submit(std::move(job));
 }
 
-std::shared_ptr<Job> WorkerPool::take_waiting(bool for_cluster) {
+void WorkerPool::cancel(const std::set<const Job*>& jobs) {
+  std::erase_if(waiting_, [&](const std::shared_ptr<Job>& job) { return jobs.contains(job.get()); });
+  if (cluster_) cluster_->cancel(jobs);
+  workers_.remove_if([&](const Worker& worker) { return jobs.contains(worker.job.get()); });
+}
+
+std::shared_ptr<Job> WorkerPool::take_waiting() {
   const auto has_room_on_grid = [&] {
-    std::size_t open = std::ranges::count_if(workers_, [](const Worker& at) { return at.job && at.job->reads_grid; });
-    if (cluster_) open += std::ranges::count_if(cluster_->jobs(), [](const auto& at) { return at.second->reads_grid; });
+    const std::size_t open =
+        std::ranges::count_if(workers_, [](const Worker& at) { return at.job && at.job->reads_grid; });
     return open < net::max_open_files();
   };
-  const auto next =
-      std::ranges::find(waiting_, for_cluster, [&](const auto& job) { return cluster_ && job->is_portable; });
-  if (next == waiting_.end() || ((*next)->reads_grid && !has_room_on_grid())) return nullptr;
-  std::shared_ptr<Job> job = std::move(*next);
-  waiting_.erase(next);
+  if (waiting_.empty() || (waiting_.front()->reads_grid && !has_room_on_grid())) return nullptr;
+  std::shared_ptr<Job> job = std::move(waiting_.front());
+  waiting_.pop_front();
   return job;
 }
 
 void WorkerPool::receive_from_cluster() {
-  for (pollfd bridge{cluster_->socket(), POLLIN}; ::poll(&bridge, 1, 0) > 0;) {
-    const std::shared_ptr<Job> job = cluster_->receive();
-    if (!job || !std::holds_alternative<Job::Loss>(job->outcome) || --job->attempts_left == 0) continue;
-    job->outcome = {};
-    waiting_.push_front(job);
-  }
-  if (cluster_->threads() == 0 && !cluster_->jobs().empty() && !std::exchange(has_reported_waiting_, true))
+  for (pollfd bridge{cluster_->socket(), POLLIN}; ::poll(&bridge, 1, 0) > 0;) cluster_->receive();
+  if (cluster_->threads() == 0 && cluster_->has_jobs() && !std::exchange(has_reported_waiting_, true))
     notify(run_, "waiting for the Dask cluster to get workers");
 }
 
 void WorkerPool::dispatch() {
-  while (std::shared_ptr<Job> job = cluster_ ? take_waiting(true) : nullptr) {
-    // The user may renew a token or a proxy while a run goes on.
-    if (const auto now = steady_clock::now(); now >= next_environment_refresh_) {
-      cluster_->set_environment(WorkerEnvironment::of(run_));
-      next_environment_refresh_ = now + std::chrono::seconds(10);
-    }
-    cluster_->submit(std::move(job));
-  }
-  const std::size_t local_jobs =
-      std::ranges::count_if(waiting_, [&](const auto& job) { return !cluster_ || !job->is_portable; });
-  if (local_jobs == 0) return;
-  start_workers(local_jobs +
+  if (waiting_.empty()) return;
+  start_workers(waiting_.size() +
                 std::ranges::count_if(workers_, [](const Worker& worker) { return worker.job != nullptr; }));
   for (Worker& worker : workers_) {
     if (!worker.has_started || worker.job) continue;
-    worker.job = take_waiting(false);
+    worker.job = take_waiting();
     if (!worker.job) return;
     worker.job->item = 0;
     worker.silent_for = {};
@@ -220,6 +222,7 @@ void WorkerPool::handle_loss(std::list<Worker>::iterator worker, bool hung) {
 void WorkerPool::advance(bool wait) {
   throw_if_cancelled(run_);
   dispatch();
+  if (cluster_ && wait) cluster_->flush();
   std::vector<pollfd> sockets;
   sockets.reserve(workers_.size() + 1);
   for (const Worker& worker : workers_) sockets.push_back({worker.process.socket(), POLLIN});

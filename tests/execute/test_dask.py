@@ -1,11 +1,13 @@
 """A real Dask scheduler with two workers gives what the local pool gives."""
 
+import resource
 import signal
 import subprocess
 import threading
 
 import numpy as np
 import pytest
+import uproot
 from conftest import write_events, write_table
 from serving import content, wait_for
 from storage_servers import TOOLS, Authority, Web, free_ports
@@ -56,7 +58,70 @@ def test_index_and_skim_are_those_of_local_runs(skimdex, cluster, dst_folder):
     skimdex("skim", "d.skx", f"{CUT} && Sum$(Track_p) > 4", "-o", "farm.root", *farm)
     skimdex("skim", local, f"{CUT} && Sum$(Track_p) > 4", "-o", "local.root", "--no-cache")
     assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
-    assert indexed - before >= 4 and tasks_run(cluster) - indexed >= 12
+    assert indexed - before >= 3 and tasks_run(cluster) - indexed >= 4
+
+
+def ids_in(parts):
+    return [id for part in sorted(parts) for id in uproot.open(part)["Events"].arrays(["run", "event"]).tolist()]
+
+
+@pytest.mark.parametrize("split", ["file", "2M"])
+def test_workers_write_the_parts_and_a_second_run_only_the_missing(skimdex, cluster, dst_folder, split):
+    command = ("skim", dst_folder / "d.skx", CUT, "--split", split, "-o", "parts", "--scheduler", cluster.address)
+    expected = skimdex.rows("select", dst_folder / "d.skx", CUT, "--columns", "run,event")
+    # The command cannot have written them, since it may write no file of their size.
+    job = skimdex.start(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    errors = job.communicate(timeout=300)[1]
+    parts = sorted((skimdex.folder / "parts").glob("*.root"))
+    assert job.returncode == 0 and ids_in(parts) == expected, errors
+    assert len(parts) > 2 and 100_000 < max(part.stat().st_size for part in parts) <= 2_000_000
+    parts[1].unlink()
+    kept = parts[0].stat()
+    skimdex(*command)
+    assert ids_in(skimdex.folder.glob("parts/*.root")) == expected and parts[0].stat().st_ino == kept.st_ino
+
+
+def test_parts_pass_through_the_command_if_workers_cannot_reach_their_folder(skimdex, cluster, dst_folder):
+    # This path names another folder for each process.
+    options = ("--split", "file", "-o", "/proc/self/cwd/parts", "--scheduler", cluster.address)
+    assert "cannot write to" in skimdex("skim", dst_folder / "d.skx", CUT, *options).stderr
+    expected = skimdex.rows("select", dst_folder / "d.skx", CUT, "--columns", "run,event")
+    assert ids_in(skimdex.folder.glob("parts/*.root")) == expected
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_parts_go_to_s3(skimdex, cluster, s3, dst_folder, on_cluster):
+    farm, folder = ("--scheduler", cluster.address) if on_cluster else (), f"parts-{on_cluster}"
+    options = ("--split", "2M", "-o", f"s3://data/{folder}", *farm)
+    skimdex("skim", dst_folder / "d.skx", CUT, *options, env=s3.env)
+    names = [name for name in s3.sizes(folder + "/") if name.endswith(".root")]
+    s3.curl(f"data/{names[1]}", "-X", "DELETE")
+    skimdex("skim", dst_folder / "d.skx", CUT, *options, env=s3.env)
+    for number, name in enumerate(sorted(names)):
+        s3.curl(f"data/{name}", "-o", skimdex.folder / f"{number:03}.root")
+    expected = skimdex.rows("select", dst_folder / "d.skx", CUT, "--columns", "run,event")
+    assert ids_in(skimdex.folder.glob("*.root")) == expected
+    assert "another skim" in skimdex("skim", dst_folder / "d.skx", "nCharged > 7", *options, env=s3.env, status=2).stderr
+
+
+def test_a_task_holds_many_files(skimdex, cluster):
+    skimdex("sample", "data", "--kind", "tags", "--events", 40_000, "--files", 400)
+    before, farm = tasks_run(cluster), ("--scheduler", cluster.address)
+    skimdex("index", "d.skx", "data", "--tags", "met", *farm)
+    assert skimdex.count("d.skx", "ht > 100", *farm) == skimdex.count("data", "ht > 100") > 0
+    skimdex("skim", "d.skx", "met > 50", "--split", "1G", "-o", "parts", *farm)
+    assert skimdex.count("parts") == skimdex.count("d.skx", "met > 50")
+    assert tasks_run(cluster) - before < 100
+
+
+def test_rows_that_overflow_an_answer_all_come_in_order(skimdex, cluster):
+    values = np.random.default_rng(1).integers(0, 2**62, (2, 150_000, 60))
+    for file, rows in enumerate(values):
+        write_table(skimdex.folder / f"data/{file}.root", **{f"x{i}": rows[:, i] for i in range(60)})
+    skimdex("index", "d.skx", "data", "--tags", "x0")
+    skimdex("select", "d.skx", "--columns", "x*", "-o", "out.root", "--no-cache", "--scheduler", cluster.address)
+    table = uproot.open(skimdex.folder / "out.root")["Events"].arrays(library="np")
+    assert all(np.array_equal(table[f"x{i}"], values[:, :, i].ravel()) for i in range(60))
 
 
 def test_an_rntuple_is_skimmed_there(skimdex, cluster):
@@ -124,7 +189,7 @@ def test_workers_get_the_proxy_and_the_token(skimdex, cluster):
     assert skimdex.count("proxy.skx") == skimdex.count("token.skx") == 10
 
 
-@pytest.mark.parametrize("verb", ["index", "skim"])
+@pytest.mark.parametrize("verb", ["index", "skim", "parts"])
 def test_a_worker_killed_in_mid_job_loses_and_doubles_nothing(skimdex, dst_folder, verb):
     """The server holds back a file until the worker that reads it is dead."""
     authority = Authority(skimdex.folder / "grid")
@@ -140,10 +205,11 @@ def test_a_worker_killed_in_mid_job_loses_and_doubles_nothing(skimdex, dst_folde
         env = {"SKIMDEX_CA_FILE": "grid/ca.pem"}
         index = ("index", "d.skx", *(f"{web.url}/{name}" for name in names), "--threads", 1)
         skim = ("skim", "d.skx", CUT, "-o", "farm.root")
-        if verb == "skim":
+        command = {"index": index, "skim": skim, "parts": (*skim[:-1], "parts", "--split", "file")}[verb]
+        if verb != "index":
             skimdex(*index, env=env)
         web.meddle = hold
-        job = skimdex.start(*(index if verb == "index" else skim), "--scheduler", cluster.address, env=env)
+        job = skimdex.start(*command, "--scheduler", cluster.address, env=env)
         try:
             wait_for(lambda: len(set(held)) == 2 or job.poll() is not None)
             cluster.workers[0].kill()
@@ -152,8 +218,10 @@ def test_a_worker_killed_in_mid_job_loses_and_doubles_nothing(skimdex, dst_folde
             go_on.set()
         errors = job.communicate(timeout=300)[1]
         assert job.returncode == 0 and len(set(held)) >= 2, errors
-        if verb == "index":
+        if verb != "skim":
             skimdex(*skim, env=env)
+        if verb == "parts":
+            assert ids_in(skimdex.folder.glob("parts/*.root")) == ids_in([skimdex.folder / "farm.root"])
     skimdex("skim", dst_folder / "d.skx", CUT, "-o", "local.root")
     assert content(skimdex.folder / "farm.root") == content(skimdex.folder / "local.root")
     assert skimdex.count("d.skx") == 120_000 and len(skimdex.rows("info", "d.skx", "--versions")) == 1

@@ -76,9 +76,8 @@ void print_rows(const tag_index::Snapshot& snapshot, tasks::WorkerPool& workers,
 
 void compact(const std::shared_ptr<MemoryStore>& original, const tag_index::Snapshot& snapshot) {
   const std::shared_ptr<MemoryStore> store = copy_of(*original);
-  const tag_index::Inventory inventory = tag_index::read_inventory(&snapshot);
-  for (const tag_index::Merge& merge : tag_index::plan_merges(*store, inventory)) {
-    const tag_index::MergeResult merged = tag_index::run_merge(*store, inventory, merge, [] {});
+  for (const tag_index::Merge& merge : tag_index::plan_merges(snapshot)) {
+    const tag_index::MergeResult merged = tag_index::run_merge(*store, snapshot, merge, [] {});
     tag_index::commit(store, "compact", [&](tag_index::Inventory& latest) { merged.apply(latest); });
   }
 }
@@ -104,11 +103,11 @@ void ask_or_throw(const std::shared_ptr<MemoryStore>& store, std::size_t questio
     case 3: return query::Selection(snapshot, masked, workers).collect().for_each(ignore);
     case 4: return static_cast<void>(query::Selection(snapshot, "met > 100 && small > 1", workers).explain());
     case 5:
-      for (std::uint32_t i = 0; i < snapshot.manifest().segments.size(); ++i) snapshot.segment(i)->check();
+      for (const tag_index::Extent* extent : snapshot.extents()) snapshot.segment(extent->segment)->check();
       return;
     case 6:
       return static_cast<void>(
-          tag_index::commit(copy_of(*store), "remove", [](tag_index::Inventory& all) { all.files.resize(1); }));
+          tag_index::commit(copy_of(*store), "remove", [](tag_index::Inventory& all) { all.set_file(1, {}); }));
     default: return compact(store, snapshot);
   }
 }
@@ -153,8 +152,12 @@ std::shared_ptr<MemoryStore> make_dataset(std::initializer_list<std::size_t> fil
                {.tags = {"*"}, .definitions = {{"doubled", "2 * met"}}, .ids = {"run", "small", "event"}});
   }
   tag_index::commit(store, "index", [](tag_index::Inventory& inventory) {
-    inventory.files.front().given_labels = {{"sample", "tt"}, {"xsec", "1.5"}, {"year", "2018"}};
-    inventory.files.back().found_labels = {{"sample", "data"}, {"simulated", "false"}, {"year", "-7"}};
+    tag_index::FileRecord first = inventory.file(0);
+    first.given_labels = {{"sample", "tt"}, {"xsec", "1.5"}, {"year", "2018"}};
+    inventory.set_file(0, first);
+    tag_index::FileRecord last = inventory.file(inventory.file_numbers() - 1);
+    last.found_labels = {{"sample", "data"}, {"simulated", "false"}, {"year", "-7"}};
+    inventory.set_file(inventory.file_numbers() - 1, last);
   });
   return store;
 }

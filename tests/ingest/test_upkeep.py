@@ -75,6 +75,23 @@ def test_watch_indexes_each_file_once_it_is_closed(skimdex, tmp_path):
     assert watcher.returncode == -signal.SIGTERM
 
 
+def test_watch_compacts_small_segments(skimdex, tmp_path):
+    write_events(tmp_path / "jobs/00.root", 0)
+    watcher = skimdex.start("index", "d.skx", "jobs/*.root", "--watch", "--interval", 0.02)
+    try:
+        for run in range(1, 10):
+            while "d.skx@" not in (line := watcher.stderr.readline()):
+                assert line
+            write_events(tmp_path / "new.root", run)
+            (tmp_path / "new.root").rename(tmp_path / f"jobs/{run:02}.root")
+        wait_for(lambda: skimdex.count("d.skx") == 100)
+    finally:
+        watcher.terminate()
+        watcher.communicate(timeout=60)
+    assert runs_in(skimdex) == list(range(10))
+    assert "compact" in [version["command"] for version in skimdex.rows("info", "d.skx", "--versions")]
+
+
 WRITER = """
 import sys, array, ROOT
 file = ROOT.TFile(sys.argv[1], "RECREATE")

@@ -30,7 +30,7 @@ TEST_P(SpilledIds, AreComparedAsInMemory) {
   const tag_index::Snapshot snapshot(store, add_tables(store, tables, {.ids = {"run", "event"}}, {60'000, 1e9}));
   tasks::WorkerPool workers({});
   query::EventSet later(snapshot);
-  query::IdGroups groups({{&later, {0, 1}}}, 20'000);
+  query::IdGroups groups({{&snapshot, {0, 1}}}, UINT64_MAX, 20'000);
   query::Selection(snapshot, {}, workers).for_each([&](const query::Matches& matches) { groups.add(0, matches); });
   groups.finish({}, [&](std::span<const query::IdOccurrence> occurrences) {
     for (const query::IdOccurrence& event : occurrences) {

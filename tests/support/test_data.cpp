@@ -45,10 +45,11 @@ std::uint64_t add_tables(const std::shared_ptr<storage::Store>& store, std::span
   return tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {
     inventory.settings = settings;
     inventory.schemas.insert(indexer.schemas().begin(), indexer.schemas().end());
-    for (const tag_index::SegmentInfo& segment : indexer.segments()) inventory.segments[segment.name] = segment;
+    for (const tag_index::SegmentInfo& segment : indexer.segments()) inventory.new_segments[segment.name] = segment;
     for (tag_index::FileRecord record : records) {
-      record.source.address = fmt::format("file{}", inventory.files.size());
-      inventory.files.push_back(std::move(record));
+      record.source.address = fmt::format("file{}", inventory.file_numbers());
+      record.settings = settings.indexing_checksum();
+      inventory.add_file(std::move(record));
     }
   });
 }

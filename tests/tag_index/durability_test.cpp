@@ -109,12 +109,15 @@ TEST_F(Durability, AFileRemovedWhileItIsReadAgainStaysRemoved) {
     return tag_index::FileRecord{.source = {.address = address, .identity = identity}};
   };
   // Another command has removed `gone`, and the other two files have changed places.
-  tag_index::Inventory latest{.files = {{}, file("a", "A"), file("b", "B")}};
+  tag_index::Inventory latest;
+  latest.set_file(1, file("a", "A"));
+  latest.set_file(2, file("b", "B"));
   const ingest::IndexUpdate update{.known = {{"gone", "G"}, {"a", "A"}, {"b", "B"}},
                                    .files = {file("gone", "G"), file("a", "B"), file("b", "A")}};
   std::ignore = update.apply(latest);
   std::string left;
-  for (const tag_index::FileRecord& each : latest.files) left += each.source.address + each.source.identity;
+  latest.for_each_file(
+      [&](std::uint64_t, const tag_index::FileRecord& each) { left += each.source.address + each.source.identity; });
   EXPECT_EQ(left, "aBbA");
 }
 
@@ -143,7 +146,7 @@ TEST_F(Durability, DamageGivesAnErrorAndNeverAWrongAnswer) {
   ASSERT_EQ(expected.size(), 5 + ids.size());
 
   int errors = 0;
-  for (const char* part : {"versions", "files", "segments"}) {
+  for (const char* part : {"versions", "pages", "segments"}) {
     const fs::path path = fs::directory_iterator(folder.path() / part)->path();
     const std::string whole = read_file(path);
     for (int trial = 0; trial < 100; ++trial) {

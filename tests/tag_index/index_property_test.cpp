@@ -19,7 +19,8 @@ std::vector<Position> matches_with_files(const tag_index::Snapshot& snapshot, co
                                          std::span<Table> tables) {
   const expr::Expr cut = expr::compile_cut(text, snapshot.catalog());
   std::vector<Position> found;
-  for (const tag_index::Extent& extent : snapshot.manifest().extents) {
+  for (const tag_index::Extent* kept : snapshot.extents()) {
+    const tag_index::Extent& extent = *kept;
     const tag_index::ScanPlan plan = tag_index::plan_cut(cut, snapshot, extent.schema);
     const tag_index::RowRange stretch{&extent, extent.first_row, extent.first_row + extent.rows};
     tag_index::Scanner scanner(snapshot, plan, stretch);

@@ -19,11 +19,14 @@ TEST_F(LargeDataset, PositionsPassTwoToThe32) {
   table.scalar("event", Type::kInt32, events);
   add_tables(store, {&table, 1}, {.tags = {"*"}, .ids = {"event"}});
   // One file that repeats the segment, and then a file that holds it once.
-  const tag_index::Snapshot snapshot(store, tag_index::commit(store, "index", [&](tag_index::Inventory& inventory) {
-                                       inventory.files.push_back(inventory.files[0]);
-                                       inventory.files[0].spans.resize(kCopies, inventory.files[1].spans[0]);
-                                       inventory.files[0].tree->entries = kCopies * kRows;
-                                     }));
+  const auto repeat = [&](tag_index::Inventory& inventory) {
+    tag_index::FileRecord file = inventory.file(0);
+    inventory.add_file(file);
+    file.spans.resize(kCopies, tag_index::Span(file.spans[0]));
+    file.tree->entries = kCopies * kRows;
+    inventory.set_file(0, file);
+  };
+  const tag_index::Snapshot snapshot(store, tag_index::commit(store, "index", repeat));
   tasks::WorkerPool workers({});
   EXPECT_EQ(query::Selection(snapshot, "event >= 1", workers).count(), (kCopies + 1) * (kRows - 1));
 
