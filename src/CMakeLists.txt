@@ -95,7 +95,7 @@ if(SKIMDEX_WITH_ROOT)
   skimdex_cold_unit(rootio rootio/exports.cpp rootio/histograms.cpp rootio/plain_tree.cpp
                     rootio/provenance_objects.cpp rootio/run_task.cpp rootio/survey.cpp
                     rootio/file_contents.cpp rootio/matcher_evaluator.cpp rootio/class_layouts.cpp rootio/tree_schema.cpp
-                    rootio/xaod/metadata.cpp
+                    rootio/xaod/metadata.cpp rootio/branch_titles.cpp
                     rootio/skim/branch_form.cpp rootio/skim/branch_globs.cpp rootio/skim/class_catalog.cpp
                     rootio/skim/computed_fields.cpp rootio/skim/field_*.cpp rootio/skim/*join*.cpp rootio/skim/object*.cpp
                     rootio/skim/output_file.cpp rootio/skim/skeleton.cpp rootio/skim/st*.cpp rootio/skim/tree_plan.cpp

@@ -5,6 +5,7 @@
 #include "column_cache/keys.h"
 #include "net/address.h"
 #include "profile/read_profile.h"
+#include "rootio/branch_titles.h"
 #include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/exports.h"
@@ -223,6 +224,11 @@ tasks::Reply TaskRunner::run(const tasks::Assignment& assignment) {
                          !std::holds_alternative<tasks::IdScanTask>(task);
   tasks::Reply reply;
   run_with_block_cache({uses_disk, assignment.cache.folder, assignment.cache.disk_bytes}, [&] {
+    if (const auto* work = std::get_if<tasks::ToolkitTask>(&task);
+        work != nullptr && work->toolkit == tasks::TitlesWork::kName) {
+      reply = tasks::ToolkitReply{encode(read_titles(decode<tasks::TitlesWork>(work->work), heartbeat_))};
+      return;
+    }
     reply = std::visit([&](const auto& held) { return tasks::Reply(run_one(held)); }, task);
   });
   return reply;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/kept_skims.h"
+#include "server/download_tickets.h"
 #include "server/metrics.h"
 #include "server/served_datasets.h"
 
@@ -26,6 +26,7 @@ struct Context {
   Quota bodies;
   Quota scratch;
   KeptSkims kept_skims;
+  DownloadTickets tickets;
   Metrics metrics;
   /// The core's routes, followed by the extension's.
   std::span<const Route> routes;

@@ -20,6 +20,9 @@ struct KeptSkim {
   /// The output's files, keyed by file name.
   std::map<std::string, File> files;
   std::vector<std::string> notices;
+  /// These two are set for a single skim, and for columns.
+  std::uint64_t events = 0;
+  std::vector<std::string> ids_not_found;
 };
 
 /// Keeps finished outputs for a while, since ROOT and uproot read one file in many requests. Thread-safe.

@@ -1,7 +1,9 @@
 // The routes that write files for readers that know nothing of skimdex: skims, entry lists and histograms.
 #include <fmt/ranges.h>
 
+#include <iomanip>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "analysis/histogram_file.h"
 #include "base/checksum.h"
@@ -21,11 +23,13 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMaxNamedCuts = 1000;
+/// Their entries must fit into the text of a cut.
+constexpr std::size_t kMaxPickedRows = 50'000;
 constexpr std::uint64_t kChecksumBytes = 1 << 20;
 constexpr std::chrono::milliseconds kDiskCheckInterval{200};
 
 /// Writes the file or folder `path`. It may reserve its share of the scratch disk in advance.
-using OutputWriter = std::function<void(const Dataset&, const std::string& path, Quota::Share&, const RunOptions&)>;
+using OutputWriter = std::function<void(const Dataset&, const std::string& path, KeptSkim&, const RunOptions&)>;
 
 std::uint64_t bytes_in(const fs::path& folder) {
   std::uint64_t bytes = 0;
@@ -70,7 +74,7 @@ std::shared_ptr<const KeptSkim> write_output(const Dataset& dataset, const std::
     output->share.resize(std::max(output->share.bytes(), 2 * bytes_in(folder)));
   };
   try {
-    write(dataset, folder + name, output->share, run);
+    write(dataset, folder + name, *output, run);
   } catch (const Error& error) {
     const std::string message = without_folder(error.what());
     if (message == error.what()) throw;
@@ -104,7 +108,7 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   const HttpRequest& request = exchange.request;
   DatasetChoice choice = exchange.choice();
   auto options = exchange.values;
-  for (const char* other : {"name", "version", "file"}) options.erase(other);
+  for (const char* other : {"name", "version", "fingerprint", "file"}) options.erase(other);
   const std::string wanted = encode(choice.name) + encode(name) + encode(options);
   // Neither ROOT nor uproot would notice that a new version had changed the file under them.
   const std::string reader = digest(encode(request.client.host) + encode(exchange.user) + wanted);
@@ -112,6 +116,7 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   if (needs_pinning && is_follow_up_read(request)) choice.version = context.kept_skims.version_read_by(reader);
 
   const Dataset dataset = job.open(choice, exchange.language());
+  exchange.require_fingerprint(job);
   const std::string key = digest(encode(job.manifest_checksum()) + wanted);
   const execute::Claims::Claim claim(context.resources->claims, {{key, {{0, 1}}}}, job.run());
   std::shared_ptr<const KeptSkim> output = context.kept_skims.find(key);
@@ -125,6 +130,24 @@ std::shared_ptr<const KeptSkim> find_or_write(const Exchange& exchange, const st
   return output;
 }
 
+/// Serves one of the output's files, and keeps the output until that is sent.
+HttpResponse respond_with_kept(const std::shared_ptr<const KeptSkim>& output, const KeptSkim::File& file,
+                               const HttpRequest& request) {
+  RangedFile ranged{file.size_bytes, file.etag};
+  ranged.read = [output, path = file.path](const std::vector<EntryRange>& ranges) {
+    std::string bytes;
+    for (const EntryRange& range : ranges) bytes += read_part(path, range.begin, range.end - range.begin);
+    return bytes;
+  };
+  return respond_with(std::move(ranged), request);
+}
+
+void add_output_headers(HttpResponse& response, const RequestJob& job, const KeptSkim& output) {
+  std::vector<std::string> notices = job.notices();
+  notices.insert(notices.end(), output.notices.begin(), output.notices.end());
+  add_answer_headers(response, job.version(), notices);
+}
+
 /// The route's last segment names the output. For a folder, this serves the file in the parameter `file`, or a listing.
 HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
   const std::string name = fs::path(exchange.route.path).filename();
@@ -136,13 +159,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
   HttpResponse response{200, kJson};
   if (const auto file = output->files.find(exchange.has("file") ? exchange.text("file") : name);
       file != output->files.end()) {
-    RangedFile ranged{file->second.size_bytes, file->second.etag};
-    ranged.read = [output, path = file->second.path](const std::vector<EntryRange>& ranges) {
-      std::string bytes;
-      for (const EntryRange& range : ranges) bytes += read_part(path, range.begin, range.end - range.begin);
-      return bytes;
-    };
-    response = respond_with(std::move(ranged), exchange.request);
+    response = respond_with_kept(output, file->second, exchange.request);
   } else if (exchange.has("file")) {
     client::refuse(404, "not_found", "there is no file {}; without `file`, this request lists their names",
                    exchange.text("file"));
@@ -151,9 +168,7 @@ HttpResponse answer_output(Exchange& exchange, const OutputWriter& write) {
     for (const auto& [own, ignored] : output->files) names.push_back(json_quoted(own));
     response.body = fmt::format("{{\"files\":[{}]}}\n", fmt::join(names, ","));
   }
-  std::vector<std::string> notices = job->notices();
-  notices.insert(notices.end(), output->notices.begin(), output->notices.end());
-  add_answer_headers(response, job->version(), notices);
+  add_output_headers(response, *job, *output);
   return response;
 }
 
@@ -176,10 +191,69 @@ SkimOptions skim_options(const Exchange& exchange, const std::string& path) {
           exchange.list("carry")};
 }
 
+/// Returns the ids of the request, if it chooses its events by id.
+std::optional<std::vector<std::string>> ids_in_place_of_cut(const Exchange& exchange) {
+  std::optional<std::vector<std::string>> ids = exchange.ids();
+  if (ids && encode(exchange.cut()) != encode(Cut())) fail(ErrorCode::kBadRequest, "ids take no cut, mask or shard");
+  return ids;
+}
+
+void write_skim(const Exchange& exchange, const Dataset& dataset, const std::string& path, KeptSkim& output,
+                const RunOptions& run) {
+  const SkimOptions options = skim_options(exchange, path);
+  const std::optional<std::vector<std::string>> ids = ids_in_place_of_cut(exchange);
+  if (!ids) {
+    const Cut cut = exchange.cut();
+    if (options.branches.empty()) output.share.resize(estimate_bytes(dataset, cut, run));
+    output.events = dataset.skim(cut, options, run).events;
+    return;
+  }
+  // An answer has room for only a few notices, and the ids that are missing matter most.
+  std::vector<std::string> notices;
+  RunOptions quiet = run;
+  quiet.on_notice = [&](std::string_view notice) { notices.emplace_back(notice); };
+  PickReport picked = dataset.pick(*ids, options, quiet);
+  if (!picked.not_found.empty()) notify(run, "not found: {}", join_some(picked.not_found));
+  for (const std::string& notice : notices) notify(run, "{}", notice);
+  output.events = picked.events;
+  output.ids_not_found = std::move(picked.not_found);
+}
+
+/// Returns a cut that passes the events with these ids, by their files and entries.
+Cut cut_of_ids(const Dataset& dataset, const std::vector<std::string>& ids, KeptSkim& output, const RunOptions& run) {
+  std::map<std::string, std::vector<std::int64_t>> entries_by_file;
+  std::size_t events = 0;
+  const auto add = [&](const Rows& rows) {
+    events += rows.size();
+    if (events > kMaxPickedRows)
+      fail(ErrorCode::kBadRequest, "a Parquet file takes at most {} picked events; take a ROOT file, or a cut",
+           kMaxPickedRows);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::string file(std::get<std::string_view>(rows.at(row, 0)));
+      entries_by_file[file].push_back(std::get<std::int64_t>(rows.at(row, 1)));
+    }
+  };
+  output.ids_not_found = dataset.pick(ids, {"file", "Entry$"}, add, run).not_found;
+  std::ostringstream cut;
+  cut << "false";
+  for (const auto& [file, entries] : entries_by_file)
+    cut << " || file == " << std::quoted(file) << fmt::format(" && Entry$ in [{}]", fmt::join(entries, ","));
+  return cut.str();
+}
+
+void write_parquet(const Exchange& exchange, const Dataset& dataset, const std::string& path, KeptSkim& output,
+                   const RunOptions& run) {
+  const std::optional<std::vector<std::string>> ids = ids_in_place_of_cut(exchange);
+  const Cut cut = ids ? cut_of_ids(dataset, *ids, output, run) : exchange.cut();
+  std::vector<std::string> columns = exchange.list("branches");
+  if (columns.empty()) columns = {"*"};
+  output.events = dataset.save(cut, columns, {path}, run);
+}
+
 /// Responds with what `verb` writes to the place that its `parameter` names.
 HttpResponse answer_verb_output(const verbs::Verb& verb, const char* parameter, Exchange& exchange) {
   return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                       [&](const Dataset& dataset, const std::string& path, KeptSkim&, const RunOptions& run) {
                          verbs::Arguments arguments = exchange;
                          arguments.values[parameter] = {path};
                          verb.run({dataset, exchange.cut(), arguments, run});
@@ -190,26 +264,36 @@ HttpResponse answer_verb_output(const verbs::Verb& verb, const char* parameter, 
 
 HttpResponse answer_skim(Exchange& exchange) {
   require_query_of_root(exchange.request);
-  return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
-                         const Cut cut = exchange.cut();
-                         const SkimOptions options = skim_options(exchange, path);
-                         const std::optional<std::vector<std::string>> ids = exchange.ids();
-                         if (!ids) {
-                           if (options.branches.empty()) disk.resize(estimate_bytes(dataset, cut, run));
-                           dataset.skim(cut, options, run);
-                           return;
-                         }
-                         if (encode(cut) != encode(Cut()))
-                           fail(ErrorCode::kBadRequest, "ids take no cut, mask or shard");
-                         // An answer has room for only a few notices, and the ids that are missing matter most.
-                         std::vector<std::string> notices;
-                         RunOptions quiet = run;
-                         quiet.on_notice = [&](std::string_view notice) { notices.emplace_back(notice); };
-                         const PickReport picked = dataset.pick(*ids, options, quiet);
-                         if (!picked.not_found.empty()) notify(run, "not found: {}", join_some(picked.not_found));
-                         for (const std::string& notice : notices) notify(run, "{}", notice);
-                       });
+  return answer_output(exchange, std::bind_front(write_skim, std::cref(exchange)));
+}
+
+HttpResponse answer_download(Exchange& exchange) {
+  const bool is_parquet = exchange.flag("parquet");
+  const std::string name = is_parquet ? "skim.parquet" : "skim.root";
+  const OutputWriter write = std::bind_front(is_parquet ? write_parquet : write_skim, std::cref(exchange));
+  std::shared_ptr<const KeptSkim> output;
+  const std::shared_ptr<RequestJob> job = exchange.start(
+      exchange.context.transfers, [&](RequestJob& own) { output = find_or_write(exchange, name, write, own); });
+  job->finish();
+  const verbs::Json answer{{"ticket", exchange.context.tickets.issue({output, name})},
+                           {"events", output->events},
+                           {"bytes", output->files.at(name).size_bytes},
+                           {"not_found", output->ids_not_found}};
+  HttpResponse response{200, kJson, line_of(answer), {{"Cache-Control", "no-store"}}};
+  add_output_headers(response, *job, *output);
+  return response;
+}
+
+HttpResponse answer_ticket(Exchange& exchange) {
+  const HttpRequest& request = exchange.request;
+  // To resume, Firefox sends If-Match, and other browsers If-Range.
+  const std::optional<DownloadTickets::Download> download =
+      exchange.context.tickets.redeem(exchange.text("ticket"), request.header("if-range") + request.header("if-match"));
+  if (!download) client::refuse(404, "not_found", "this download has been taken, or has expired; ask for it again");
+  HttpResponse response = respond_with_kept(download->output, download->output->files.at(download->file), request);
+  response.headers.emplace_back("Content-Disposition", "attachment");
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
 }
 
 HttpResponse answer_skims(Exchange& exchange) {
@@ -218,7 +302,8 @@ HttpResponse answer_skims(Exchange& exchange) {
   if (exchange.list("cuts").size() > kMaxNamedCuts)
     fail(ErrorCode::kBadRequest, "a request has at most {} cuts", kMaxNamedCuts);
   return answer_output(
-      exchange, [&](const Dataset& dataset, const std::string& path, Quota::Share& disk, const RunOptions& run) {
+      exchange, [&](const Dataset& dataset, const std::string& path, KeptSkim& output, const RunOptions& run) {
+        Quota::Share& disk = output.share;
         const Cut cut = exchange.cut();
         const SkimOptions options = skim_options(exchange, path);
         std::vector<NamedCut> cuts;
@@ -238,7 +323,7 @@ HttpResponse answer_skims(Exchange& exchange) {
 HttpResponse answer_columns(Exchange& exchange) {
   require_query_of_root(exchange.request);
   return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                       [&](const Dataset& dataset, const std::string& path, KeptSkim&, const RunOptions& run) {
                          dataset.save(exchange.cut(), exchange.list("columns"),
                                       {path, false, exchange.text("as"), exchange.text("compression")}, run);
                        });
@@ -247,14 +332,14 @@ HttpResponse answer_columns(Exchange& exchange) {
 HttpResponse answer_entry_list(Exchange& exchange) {
   require_query_of_root(exchange.request);
   return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                       [&](const Dataset& dataset, const std::string& path, KeptSkim&, const RunOptions& run) {
                          dataset.save_entry_list(exchange.cut(), path, false, run);
                        });
 }
 
 HttpResponse answer_boss_tags(Exchange& exchange) {
   return answer_output(exchange,
-                       [&](const Dataset& dataset, const std::string& path, Quota::Share&, const RunOptions& run) {
+                       [&](const Dataset& dataset, const std::string& path, KeptSkim&, const RunOptions& run) {
                          dataset.save_boss_tags(exchange.cut(), path, false, run);
                        });
 }

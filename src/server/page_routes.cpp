@@ -16,9 +16,10 @@ constexpr PageFile kPageFiles[] = {
 #include "web_table.inc"
 };
 
-/// Even if a name from a file were read as HTML, it could neither run nor reach another host. Plotly sets styles.
+/// Even if a name from a file were read as HTML, it could neither run nor reach another host. Plotly and the editor
+/// set styles, and Plotly makes a PNG from a blob.
 constexpr const char* kPagePolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; "
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data: blob:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 HttpResponse page_file(const std::string& name, const HttpRequest& request) {

@@ -3,6 +3,7 @@
 
 #include "base/report.h"
 #include "base/text.h"
+#include "client/wire.h"
 #include "server/routes.h"
 #include "verbs/descriptions.h"
 #include "verbs/option_texts.h"
@@ -12,9 +13,7 @@ namespace {
 
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
-std::string line_of(const verbs::Json& answer) {
-  return answer.dump(-1, ' ', false, verbs::Json::error_handler_t::replace) + "\n";
-}
+std::string fingerprint_of(const RequestJob& job) { return fmt::format("{:016x}", job.manifest_checksum()); }
 
 HttpResponse in_json(Exchange& exchange, const std::function<verbs::Json(const Dataset&, const RunOptions&)>& verb) {
   return spooled(exchange, kJson, [&](RequestJob& job) { job.write(line_of(verb(exchange.open(job), job.run()))); });
@@ -62,6 +61,15 @@ Dataset open_other(const Exchange& exchange, RequestJob& job) {
 
 }  // namespace
 
+std::string line_of(const verbs::Json& answer) {
+  return answer.dump(-1, ' ', false, verbs::Json::error_handler_t::replace) + "\n";
+}
+
+void Exchange::require_fingerprint(const RequestJob& job) const {
+  if (has("fingerprint") && text("fingerprint") != fingerprint_of(job))
+    client::refuse(409, "replaced", "version {} of {} has another fingerprint", job.version(), choice().name);
+}
+
 HttpResponse spooled(Exchange& exchange, const char* content_type, RequestJob::Work work) {
   const std::shared_ptr<RequestJob> job = exchange.start(exchange.context.queries, std::move(work));
   const std::uint64_t size = job->finish().size;
@@ -90,10 +98,11 @@ HttpResponse answer_datasets(Exchange& exchange) {
 }
 
 HttpResponse answer_description(Exchange& exchange) {
-  return in_json(exchange, [&](const Dataset& dataset, const RunOptions&) {
-    verbs::Json description{{"name", exchange.choice().name}};
+  return spooled(exchange, kJson, [&](RequestJob& job) {
+    const Dataset dataset = exchange.open(job);
+    verbs::Json description{{"name", exchange.choice().name}, {"fingerprint", fingerprint_of(job)}};
     description.update(verbs::description_json(dataset));
-    return description;
+    job.write(line_of(description));
   });
 }
 
@@ -146,13 +155,20 @@ HttpResponse answer_compare(Exchange& exchange) {
 HttpResponse answer_pick(Exchange& exchange) {
   const std::optional<std::vector<std::string>> ids = exchange.ids();
   if (!ids) fail(ErrorCode::kBadRequest, "the parameter ids is missing");
-  std::vector<std::string> not_found;
+  if (exchange.text("format") == "not-found") {
+    return spooled(exchange, kPlainText, [&](RequestJob& job) {
+      for (const std::string& id : exchange.open(job).pick(*ids, {"Entry$"}, [](const Rows&) {}, job.run()).not_found)
+        job.write(id + "\n");
+    });
+  }
+  PickReport picked;
   HttpResponse response =
       in_rows(exchange, true, false, [&](const Dataset& dataset, RequestJob& job, const RowVisitor& visitor) {
-        not_found = dataset.pick(*ids, exchange.list("columns"), visitor, job.run()).not_found;
-        if (!not_found.empty()) notify(job.run(), "not found: {}", join_some(not_found));
+        picked = dataset.pick(*ids, exchange.list("columns"), visitor, job.run());
+        if (!picked.not_found.empty()) notify(job.run(), "not found: {}", join_some(picked.not_found));
       });
-  response.headers.emplace_back("Skimdex-Not-Found", std::to_string(not_found.size()));
+  response.headers.emplace_back("Skimdex-Found", std::to_string(picked.events));
+  response.headers.emplace_back("Skimdex-Not-Found", std::to_string(picked.not_found.size()));
   return response;
 }
 

@@ -16,6 +16,7 @@ constexpr const char* kDownload = "application/octet-stream";
 constexpr const char* kDatasetPath = "/api/v1/datasets/{name}";
 
 constexpr verbs::Parameter kVersion{"version", kNumber, "Of the dataset; by default the latest"};
+constexpr verbs::Parameter kFingerprint{"fingerprint", kText, "That of the description; any other version is refused"};
 constexpr verbs::Parameter kCut{"cut", kText, "Such as nJet >= 4; none passes all events"};
 constexpr verbs::Parameter kColumns{"columns", kList,
                                     "Branches, globs or expressions; by default file, entry and the ids"};
@@ -26,6 +27,7 @@ constexpr verbs::Parameter kIds{"ids", kList, "RUN:LUMI:EVENT, RUN:EVENT, EVENT,
 constexpr verbs::Parameter kIdList{"list", kText, "The text of a list of ids, as `pick --list` reads it"};
 constexpr verbs::Parameter kWhere{"where", kText, "Only the events that pass this cut"};
 constexpr verbs::Parameter kFormatOrIds{"format", kText, "jsonl, which is the default, csv, or ids"};
+constexpr verbs::Parameter kFormatOfPick{"format", kText, "jsonl, which is the default, csv, or not-found"};
 constexpr verbs::Parameter kDefine{"define", kList, "NAME=EXPRESSION: a name for this request's expressions"};
 constexpr verbs::Parameter kUsing{"using", kText, "The text of an analysis, for its definitions, tables and regions"};
 constexpr verbs::Parameter kDialect{"dialect", kText, "draw or rdataframe, for the answer that this tool would give"};
@@ -48,7 +50,8 @@ std::vector<verbs::Parameter> with_mask(std::vector<verbs::Parameter> own) {
                          kDefine,
                          kUsing,
                          kDialect,
-                         kVersion});
+                         kVersion,
+                         kFingerprint});
   return own;
 }
 
@@ -122,7 +125,7 @@ std::vector<Route> fixed_routes() {
        answer_pick,
        kJsonLines,
        "Find events by id",
-       {kIds, kIdList, kColumns, kFormat, kOffset, kLimit, kDefine, kUsing, kDialect, kVersion}},
+       {kIds, kIdList, kColumns, kFormatOfPick, kOffset, kLimit, kDefine, kUsing, kDialect, kVersion, kFingerprint}},
       {"duplicates", dataset + "/duplicates", kGetOrPost, answer_duplicates, kJsonLines,
        "List the events that share an id", with_mask({kCut, kColumns, kFormat, kOffset, kLimit})},
       {"compare", dataset + "/compare", kGetOrPost, answer_compare, kJson,
@@ -191,6 +194,39 @@ std::vector<Route> fixed_routes() {
        {},
        true,
        client::kCallContentType},
+      {"user", "/api/v1/user", kGet, answer_user, kJson, "Whose token the request has"},
+      {"titles",
+       dataset + "/titles",
+       kGet,
+       answer_titles,
+       kJson,
+       "The titles of the branches",
+       {kVersion, kFingerprint}},
+      {"explore",
+       dataset + "/explore",
+       kGetOrPost,
+       answer_explore,
+       kJson,
+       "Fill an analysis with the bins that the page shows",
+       {{"analysis", kText, "The analysis, in YAML", true},
+        {"ranges_from", kText, "The region whose values choose the ranges that are not given"},
+        kVersion,
+        kFingerprint}},
+      {"download",
+       dataset + "/download",
+       kGetOrPost,
+       answer_download,
+       kJson,
+       "Write a skim, and give a ticket for it",
+       {kCut,
+        kIds,
+        kIdList,
+        kBranches,
+        {"parquet", kFlag, "Write the branches as columns of a Parquet file"},
+        kDefine,
+        kVersion,
+        kFingerprint}},
+      {"ticket", "/api/v1/downloads/{ticket}", kGet, answer_ticket, kDownload, "The file of a ticket, once", {}, false},
       {"packs", "/api/v1/packs", kGet, answer_packs, kJson, "The names of the packs"},
       {"pack",
        pack,
@@ -222,6 +258,7 @@ verbs::Json operation_of(const Route& route, const std::string& method) {
   for (const verbs::Parameter& place : {verbs::Parameter{"name", kText, "Of a dataset or pack"},
                                         {"number", kNumber, "Of a file, from 0"},
                                         {"file", kText, "Of the page"},
+                                        {"ticket", kText, "From the route download"},
                                         {"path", kText, "A packed file's name"},
                                         {"folder", kText, "commits, containers, lookup or large"},
                                         {"object", kText, "A name in that folder"}}) {

@@ -32,7 +32,13 @@ struct Exchange : verbs::Arguments {
   [[nodiscard]] DatasetChoice choice() const;
   [[nodiscard]] expr::RequestLanguage language() const;
   /// Opens the dataset of the path, with the request's definitions and dialect.
-  Dataset open(RequestJob& job) const { return job.open(choice(), language()); }
+  Dataset open(RequestJob& job) const {
+    Dataset dataset = job.open(choice(), language());
+    require_fingerprint(job);
+    return dataset;
+  }
+  /// Throws if the request has a `fingerprint`, and the version that the job has opened has another.
+  void require_fingerprint(const RequestJob& job) const;
 
   [[nodiscard]] std::shared_ptr<RequestJob> start(Gate& gate, RequestJob::Work work) const {
     return std::make_shared<RequestJob>(context, gate, user, request.has_left, std::move(work));
@@ -67,6 +73,9 @@ std::vector<Route> core_routes();
 /// Returns `text` as a JSON string in ASCII, which is also safe in a header.
 std::string json_quoted(std::string_view text);
 
+/// Returns `answer` as one line of JSON.
+std::string line_of(const verbs::Json& answer);
+
 /// Adds the Skimdex-Version and Skimdex-Notice headers.
 void add_answer_headers(HttpResponse& response, std::uint64_t version, const std::vector<std::string>& notices);
 
@@ -79,6 +88,11 @@ HttpResponse list_of_names(Exchange& exchange, const char* key,
 
 HttpResponse answer_page(Exchange& exchange);
 HttpResponse answer_page_file(Exchange& exchange);
+HttpResponse answer_user(Exchange& exchange);
+HttpResponse answer_explore(Exchange& exchange);
+HttpResponse answer_titles(Exchange& exchange);
+HttpResponse answer_download(Exchange& exchange);
+HttpResponse answer_ticket(Exchange& exchange);
 HttpResponse answer_datasets(Exchange& exchange);
 HttpResponse answer_description(Exchange& exchange);
 HttpResponse answer_verb(const verbs::Verb& verb, Exchange& exchange);

@@ -1,0 +1,45 @@
+#include "rootio/branch_titles.h"
+
+#include <TLeaf.h>
+#include <TTree.h>
+
+#include "rootio/skim/field_form.h"
+#include "rootio/source_file.h"
+
+namespace skimdex::rootio {
+namespace {
+
+/// Returns whether a title is one that ROOT made up, such as `pt[n]/F`, `x/F:y/F` or the name of a member.
+bool is_default_title(std::string_view title, std::string_view branch, std::string_view leaf) {
+  const std::string_view start = title.substr(0, title.find_first_of("[/:"));
+  return title.find(' ') == std::string_view::npos && (branch.ends_with(start) || leaf.ends_with(start));
+}
+
+void add_field_titles(const ROOT::RNTupleDescriptor& ntuple, ROOT::DescriptorId_t parent, tasks::Titles& titles) {
+  for (const ROOT::RFieldDescriptor& field : ntuple.GetFieldIterable(parent)) {
+    if (!field.GetFieldDescription().empty())
+      titles.by_branch.emplace(ntuple.GetQualifiedFieldName(field.GetId()), field.GetFieldDescription());
+    add_field_titles(ntuple, field.GetId(), titles);
+  }
+}
+
+}  // namespace
+
+tasks::Titles read_titles(const tasks::TitlesWork& work, const Heartbeat& heartbeat) {
+  SourceFile file(work.source, heartbeat);
+  tasks::Titles titles;
+  if (file.is_rntuple(work.tree)) {
+    const ROOT::RNTupleDescriptor ntuple = read_descriptor(file, work.tree);
+    add_field_titles(ntuple, ntuple.GetFieldZeroId(), titles);
+    return titles;
+  }
+  for (const TObject* object : *file.tree(work.tree).GetListOfLeaves()) {
+    const auto* leaf = dynamic_cast<const TLeaf*>(object);
+    const TBranch& branch = *leaf->GetBranch();
+    if (branch.GetNleaves() == 1 && !is_default_title(branch.GetTitle(), branch.GetName(), leaf->GetName()))
+      titles.by_branch.emplace(branch.GetName(), branch.GetTitle());
+  }
+  return titles;
+}
+
+}  // namespace skimdex::rootio
