@@ -1,51 +1,25 @@
 // Requests to the server. docs/routes.md describes them.
-import { byId } from "./dom.js";
+import { errorOf, reach } from "./network.js";
+import { askForToken, currentToken } from "./session.js";
 
-const TOKEN_KEY = "skimdex-token";
-let login = null;
+/** A double may be this far from the integer of 64 bits that it stands for. */
+const ROUNDING = 4096n;
 
-/** All requests that are refused meanwhile wait for the same answer. */
-function askForToken(cause) {
-  login ??= new Promise((resolve) => {
-    const dialog = byId("login");
-    byId("login-cause").textContent = cause;
-    byId("token").value = "";
-    dialog.onclose = () => {
-      // A header holds no other characters.
-      sessionStorage.setItem(TOKEN_KEY, byId("token").value.trim().replace(/[^!-~]/g, "?"));
-      login = null;
-      resolve();
-    };
-    dialog.showModal();
-  });
-  return login;
-}
-
-export const hasToken = () => Boolean(sessionStorage.getItem(TOKEN_KEY));
-
-/** Throws the server's message, with the `status`. */
+/** Returns {headers, text, notices}, or throws the server's message. */
 export async function request(path, options = {}) {
-  for (let tries = 1; ; ++tries) {
-    const token = sessionStorage.getItem(TOKEN_KEY);
-    const headers = token ? { Authorization: `Bearer ${token}` } : {};
-    const response = await fetch(path, { ...options, headers }).catch(() => {
-      throw new Error("The server cannot be reached.");
-    });
-    if (response.ok) return response;
-    const { message } = await response.json().catch(() => ({ message: `The server says ${response.status}.` }));
-    if (response.status === 401) {
-      if (token === sessionStorage.getItem(TOKEN_KEY)) {
-        await askForToken(token ? "That token is not known." : "This server needs a token. Its operator can give you one.");
-      }
-    } else if (response.headers.has("Retry-After") && tries < 5) {
-      await new Promise((resolve) => setTimeout(resolve, 1000));
-    } else {
-      throw Object.assign(new Error(message), { status: response.status });
-    }
+  for (;;) {
+    const token = currentToken();
+    const answer = await reach(path, { ...options, token });
+    if (answer.status === 200) return { ...answer, notices: JSON.parse(`[${answer.headers.get("Skimdex-Notice") ?? ""}]`) };
+    if (answer.status !== 401) throw errorOf(answer);
+    if (token === currentToken()) await askForToken();
   }
 }
 
-export const noticesOf = (response) => JSON.parse(`[${response.headers.get("Skimdex-Notice") ?? ""}]`).join("\n");
+export async function requestJson(path, options) {
+  const { text, notices } = await request(path, options);
+  return { ...JSON.parse(text), notices };
+}
 
 /** JSON Lines, with integers as their texts, since JavaScript would round an id of 64 bits. */
 export function exactRows(text) {
@@ -53,29 +27,83 @@ export function exactRows(text) {
   return quoted.split("\n").filter(Boolean).map((line) => JSON.parse(line));
 }
 
-/** One version, so that all answers on the page agree. */
+const meansGone = (error) => error.code === "replaced" || error.status === 404;
+const within64Bits = (number) => (number < -(2n ** 63n) ? -(2n ** 63n) : number >= 2n ** 64n ? 2n ** 64n - 1n : number);
+
+/** One version. Each request names its fingerprint too, since a dataset that is made again starts its numbers anew. */
 export class Dataset {
-  #ranges = new Map();
+  #remembered = new Map();
+  /** Called when an answer suggests that this version is gone. */
+  onDoubt = () => {};
 
   static async open(name, version, signal) {
     const path = `api/v1/datasets/${encodeURIComponent(name)}`;
-    const response = await request(version ? `${path}?${new URLSearchParams({ version })}` : path, { signal });
-    return Object.assign(new Dataset(), await response.json(), { path });
+    return Object.assign(new Dataset(), await requestJson(version ? `${path}?${new URLSearchParams({ version })}` : path, { signal }), { path });
   }
 
-  post(route, values, signal) {
-    const body = JSON.stringify({ ...values, version: this.version });
-    return request(`${this.path}/${route}`, { method: "POST", body, signal });
+  /** The address that commands and Python take. */
+  get url() {
+    return new URL(`${encodeURIComponent(this.name)}@${this.version}`, location.href).href;
+  }
+
+  async post(route, values, signal) {
+    const body = JSON.stringify({ ...values, version: this.version, fingerprint: this.fingerprint });
+    try {
+      return await request(`${this.path}/${route}`, { method: "POST", body, signal });
+    } catch (error) {
+      if (meansGone(error)) this.onDoubt();
+      throw error;
+    }
   }
 
   async ask(route, values, signal) {
-    const response = await this.post(route, values, signal);
-    return { ...(await response.json()), notices: noticesOf(response) };
+    const { text, notices } = await this.post(route, values, signal);
+    return { ...JSON.parse(text), notices };
   }
 
-  /** It costs a scan, so it is asked for once. Its `least` is null if there is none. */
-  rangeOf(expr) {
-    if (!this.#ranges.has(expr)) this.#ranges.set(expr, this.ask("range", { expr }).catch(() => ({ least: null })));
-    return this.#ranges.get(expr);
+  /** Returns "latest", "old" or "gone". */
+  async standing() {
+    const isServed = (values) =>
+      request(`${this.path}/count?${new URLSearchParams({ ...values, fingerprint: this.fingerprint })}`).then(
+        () => true,
+        (error) => (meansGone(error) ? false : Promise.reject(error)),
+      );
+    return (await isServed({})) ? "latest" : (await isServed({ version: this.version })) ? "old" : "gone";
+  }
+
+  /** Asks once, unless that fails. */
+  #once(key, find) {
+    if (!this.#remembered.has(key)) {
+      this.#remembered.set(key, find());
+      this.#remembered.get(key).catch(() => this.#remembered.delete(key));
+    }
+    return this.#remembered.get(key);
+  }
+
+  /** Its `least` is null if there is none. The ends of an integer are a BigInt where a double would round them. */
+  rangeOf(expr, isInteger = false) {
+    return this.#once(`range ${expr}`, async () => {
+      const range = await this.ask("range", { expr });
+      for (const [end, sign, test] of [["least", 1n, "<="], ["greatest", -1n, ">="]]) {
+        if (!isInteger || range[end] === null || Number.isSafeInteger(range[end])) continue;
+        // The server's integers are exact, and their small distance from the rounded end fits a double.
+        const near = within64Bits(BigInt(range[end]));
+        const distance = `${expr} ${test} ${within64Bits(near + sign * ROUNDING)} ? ${expr} - (${near}) : ${sign * ROUNDING}`;
+        range[end] = near + BigInt((await this.ask("range", { expr: distance }))[end]);
+      }
+      return range;
+    });
+  }
+
+  valuesOf(label) {
+    return this.#once(`label ${label}`, async () => (await this.ask("count", { by: label })).groups.map(({ labels }) => labels[label]).filter(Boolean));
+  }
+
+  /** The server reads them from the files, so they are asked for only when a search needs them. */
+  titles() {
+    return this.#once("titles", async () => {
+      const { titles } = await requestJson(`${this.path}/titles?${new URLSearchParams({ version: this.version, fingerprint: this.fingerprint })}`);
+      return new Map(Object.entries(titles));
+    });
   }
 }

@@ -1,87 +1,114 @@
-// The field for the cut: completion of names, and the mark under a mistake.
-import { bind, watch } from "./address.js";
-import { nameInCut, placeOfError, WORDS } from "./cut_text.js";
+// The fields for expressions. CodeMirror does the editing, and each field shows its own mistake.
+import { mirror, state, Typing } from "./address.js";
+import * as cm from "./codemirror.js";
+import { offersAt } from "./completion.js";
+import { locateError } from "./cut_text.js";
 import { byId, make } from "./dom.js";
 
-const FUNCTIONS = ["Sum$", "Length$", "Min$", "Max$", "Alt$", "Any", "All", "Mean", "DeltaR", "DeltaPhi", "InvariantMass", "abs", "sqrt"];
-const MOST_OFFERS = 8;
-
-const field = byId("cut");
-let known = [];
-let offers = [];
-let chosen = 0;
-
-/** The start of a name, which may have an open backtick or colons. Nothing within a text, or after a number. */
-function wordBeforeCaret() {
-  const open = field.value.slice(0, field.selectionStart).replace(/"[^"]*"|'[^']*'|`[^`]*`/g, " ");
-  const word = open.match(/["'`].*$|[\w$.:]+$/)?.[0] ?? "";
-  const name = known.some(({ text }) => text.includes(word)) ? word : word.replace(/^[^"'`].*:/, "");
-  return /^[`A-Za-z_]/.test(name) && !WORDS.has(name) && !word.includes("::") ? name : "";
-}
-
-function show(list, place = 0) {
-  [offers, chosen] = [list, place];
-  const items = offers.map(({ text, note }, i) => {
-    const onmousedown = (event) => {
-      event.preventDefault();
-      accept(text);
-    };
-    return make("li", { role: "option", ariaSelected: String(i === chosen), onmousedown }, text, " ", make("small", {}, note));
-  });
-  byId("completions").replaceChildren(...items);
-}
-
-/** Puts `text` at the caret, in place of the `count` characters before it. */
-export function insert(text, count = 0) {
-  const start = field.selectionStart - count;
-  field.focus();
-  field.setRangeText(count === 0 && /[\w`)]/.test(field.value[start - 1] ?? "") ? ` && ${text}` : text, start, field.selectionEnd, "end");
-  field.dispatchEvent(new Event("input"));
-  show([]);
-}
-
-const accept = (text) => insert(text, wordBeforeCaret().length);
-
-function offer() {
-  const word = wordBeforeCaret();
-  const bare = (text) => text.replaceAll("`", "").toLowerCase();
-  const rank = ({ text }) => (text === word ? 0 : text.startsWith(word) ? 1 : bare(text).startsWith(bare(word)) ? 2 : 3);
-  const fitting = word ? known.filter(({ text }) => bare(text).includes(bare(word))) : [];
-  show(fitting.length === 1 && fitting[0].text === word ? [] : fitting.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_OFFERS));
-}
-
-function onKey(event) {
-  const step = { ArrowDown: 1, ArrowUp: offers.length - 1 }[event.key];
-  if (event.key === "Enter" && !event.shiftKey) event.preventDefault();
-  if (offers.length === 0) return;
-  if (step !== undefined) show(offers, (chosen + step) % offers.length);
-  else if (event.key === "Tab" || event.key === "Enter") accept(offers[chosen].text);
-  else if (["Escape", "ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) return show([]);
-  else return;
-  event.preventDefault();
-}
-
-/** The text behind the field also gives that its height. */
-export function markError(message = "") {
-  const text = `${field.value} `;
-  const [start, end] = placeOfError(field.value, message) ?? [0, 0];
-  byId("cut-marks").replaceChildren(text.slice(0, start), make("mark", {}, text.slice(start, end)), text.slice(end));
-  field.ariaInvalid = String(message !== "");
-}
-
-export function completeWith(columns) {
-  known = [
-    ...columns.map(({ name, type }) => ({ text: nameInCut(name), note: type })),
-    ...FUNCTIONS.map((name) => ({ text: `${name}(`, note: "function" })),
-  ];
-}
-
-bind(field, "cut", { page: "" });
-watch(["cut"], markError);
-field.addEventListener("input", () => {
-  markError();
-  offer();
+const setMarks = cm.StateEffect.define();
+const marks = cm.StateField.define({
+  create: () => cm.Decoration.none,
+  update: (old, { effects, docChanged }) => effects.find((each) => each.is(setMarks))?.value ?? (docChanged ? cm.Decoration.none : old),
+  provide: (field) => cm.EditorView.decorations.from(field),
 });
-field.addEventListener("keydown", onKey);
-for (const kind of ["blur", "mousedown"]) field.addEventListener(kind, () => show([]));
-markError();
+
+/** Makes an edit that undo takes back alone, and leaves the caret after it. */
+function edit(view, changes) {
+  view.dispatch({ changes, selection: { anchor: changes.from + changes.insert.length }, annotations: cm.isolateHistory.of("full") });
+}
+
+async function complete({ state: { doc }, pos }) {
+  const offers = await offersAt(doc.toString(), pos);
+  const options = offers.map(({ label, detail, from, to }) => ({ label, detail, apply: (view) => edit(view, { from, to, insert: label }) }));
+  return options.length ? { from: offers[0].from, options, filter: false } : null;
+}
+
+const takeOffer = (view) => cm.acceptCompletion(view) || (cm.moveCompletionSelection(true)(view) && cm.acceptCompletion(view));
+
+export class Editor {
+  onEdit = () => {};
+  onFinish = () => {};
+  onEnter = () => this.onFinish();
+
+  /** Fills the element `${id}-field`, whose data give its label and placeholder. The text's own element is `id`. */
+  constructor(id, { hasLines = false } = {}) {
+    const parent = byId(`${id}-field`);
+    this.error = make("pre", { id: `${id}-error`, className: "error", role: "alert" });
+    // The offers hang below the error, and so never hide it.
+    const offers = make("div", { className: "offers" });
+    const enter = (view) => {
+      cm.closeCompletion(view);
+      if (hasLines) cm.insertNewline(view);
+      else this.onEnter();
+      return true;
+    };
+    const extensions = [
+      marks,
+      cm.history(),
+      // With no offer chosen, Enter leaves the text as it was typed.
+      cm.autocompletion({ override: [complete], selectOnOpen: false, icons: false, activateOnTypingDelay: 0, interactionDelay: 0 }),
+      cm.tooltips({ parent: offers }),
+      cm.keymap.of([{ key: "Tab", run: takeOffer }, { key: "Enter", run: enter, shift: cm.insertNewline }, ...cm.historyKeymap, ...cm.standardKeymap]),
+      cm.placeholder(parent.dataset.placeholder),
+      cm.EditorView.lineWrapping,
+      cm.EditorView.contentAttributes.of({ id, "aria-label": parent.dataset.label, "aria-describedby": this.error.id }),
+      cm.EditorView.domEventObservers({ blur: () => this.onFinish() }),
+      cm.EditorView.updateListener.of(({ docChanged }) => {
+        if (!docChanged) return;
+        const wasComplete = !this.error.textContent;
+        // The error's room is kept until the next answer, so that the page does not jump at each key.
+        if (!wasComplete) parent.style.minHeight = `${parent.offsetHeight}px`;
+        this.error.textContent = "";
+        this.onEdit(wasComplete);
+      }),
+    ];
+    this.view = new cm.EditorView({ parent, extensions });
+    parent.append(this.error, offers);
+  }
+
+  get text() {
+    return this.view.state.doc.toString();
+  }
+
+  set text(insert) {
+    const lines = this.view.state.toText(insert).toString();
+    if (lines !== this.text) edit(this.view, { from: 0, to: this.text.length, insert: lines });
+  }
+
+  /** Gives back the room of an error that has gone. */
+  shrink() {
+    this.error.parentElement.style.minHeight = "";
+  }
+
+  /** Makes the change that `changeOf(text, selection)` returns, as a step of its own. */
+  insert(changeOf) {
+    this.onFinish();
+    edit(this.view, changeOf(this.text, this.view.state.selection.main));
+    this.view.focus();
+    this.view.dom.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Shows an error in the text `about`, unless more has been typed since. Its excerpt is looked for from `first` on. */
+  showError(message, about, first = 0) {
+    if (message && this.view.state.toText(about).toString() !== this.text) return;
+    const { message: words, from, to } = locateError(message, this.text, first);
+    this.error.textContent = words;
+    const found = from < to ? [cm.Decoration.mark({ tagName: "mark" }).range(from, to)] : [];
+    if (found.length || this.view.state.field(marks).size) this.view.dispatch({ effects: setMarks.of(cm.Decoration.set(found)) });
+  }
+}
+
+/** Returns an editor for a key of the state. Typing in it also makes the changes `others`. */
+export function editorFor(key, others = {}, options = {}) {
+  const editor = new Editor(key, options);
+  const typing = new Typing(key, others);
+  let isMirroring = false;
+  editor.onEdit = (wasComplete) => isMirroring || typing.add(editor.text, wasComplete);
+  editor.onFinish = () => typing.finish();
+  mirror(key, () => {
+    isMirroring = true;
+    editor.text = state[key];
+    isMirroring = false;
+  });
+  return editor;
+}

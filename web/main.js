@@ -1,76 +1,26 @@
 // Opens the dataset that the address names, and keeps the views in step with the address.
-import { change, state, watch } from "./address.js";
-import { Dataset, noticesOf, request } from "./api.js";
+import { amend, change, state, stateOf, watch } from "./address.js";
+import { answer } from "./answer.js";
+import { Dataset, requestJson } from "./api.js";
 import { updateCache } from "./cache.js";
-import { completeWith, markError } from "./cut_editor.js";
-import { nameInCut, stepsOf } from "./cut_text.js";
-import { byId, counted, fillTable, latestOnly, make, percent, whole } from "./dom.js";
-import { updateEvents } from "./events.js";
-import { showScale, updateHistograms } from "./histograms.js";
-import { updateOverlaps } from "./overlaps.js";
+import { completeFrom } from "./completion.js";
+import { nameInCut } from "./cut_text.js";
+import { byId, counted, fillChoices, latestOnly } from "./dom.js";
+import { drawPlots } from "./histograms.js";
 import { updateRules } from "./rules.js";
-import { download, showLines } from "./skim.js";
+import { offerSkimOf } from "./skim.js";
 import { showTags } from "./tags.js";
+import { checkVersion, showVersions } from "./versions.js";
 
 const POLLED_VIEWS = new Map([["cache", updateCache], ["rules", updateRules]]);
-const POLL_MILLISECONDS = 2000;
+const VIEW_POLL_MILLISECONDS = 2000;
+const DATASET_POLL_MILLISECONDS = 4000;
 const FIRST_HISTOGRAMS = 3;
 
-const opening = latestOnly("trouble");
-const answering = latestOnly("cut-error");
-const polling = latestOnly("view-error");
-const main = document.querySelector("main");
+const opening = latestOnly("trouble", { keepsError: true });
+const polling = latestOnly("view-error", { keepsError: true });
 let dataset = null;
-
-async function showFlow(cut, signal) {
-  const steps = stepsOf(cut);
-  const { passed } = steps.length ? await dataset.ask("cutflow", { cuts: steps.map((step) => step.soFar) }, signal) : {};
-  const rows = steps.map(({ term }, i) => {
-    const { entries } = passed[i];
-    const bar = make("meter", { max: dataset.events, value: entries });
-    return [term, whole(entries), percent(entries, passed[i - 1]?.entries ?? dataset.events), bar];
-  });
-  fillTable(byId("flow"), ["cut flow", "left", "of the last step", ""], rows);
-}
-
-async function showCount(cut, signal) {
-  try {
-    const response = await dataset.post("count", { cut }, signal);
-    const { count } = await response.json();
-    byId("count").textContent = whole(count);
-    byId("share").textContent = `of ${counted(dataset.events, "event")}${dataset.events ? `, ${percent(count, dataset.events)}` : ""}`;
-    byId("notices").textContent = noticesOf(response);
-  } catch (error) {
-    if (!signal.aborted && error.status === 400) markError(error.message);
-    throw error;
-  }
-}
-
-/** Answers are dimmed from the moment that they no longer belong to the cut. */
-async function answer() {
-  const { cut } = state;
-  main.classList.add("stale");
-  byId("events").classList.add("stale");
-  if (!dataset) return;
-  showLines(dataset);
-  offerNewer();
-  let isLatest = true;
-  await answering(async (signal) => {
-    signal.onabort = () => (isLatest = false);
-    await showCount(cut, signal);
-    byId("cut-error").textContent = "";
-    const views = state.view === "overlaps" ? [updateOverlaps(dataset)] : [updateHistograms(dataset, cut, signal), updateEvents(dataset)];
-    await Promise.all([showFlow(cut, signal), ...views]);
-    if (!signal.aborted) main.classList.remove("stale");
-  });
-  // Pasted ids need no cut.
-  if (isLatest && main.classList.contains("stale") && state.ids.trim()) updateEvents(dataset);
-}
-
-function fillChoices(select, choices, value) {
-  select.replaceChildren(...choices.map(([own, text]) => make("option", { value: own }, text)));
-  select.value = value;
-}
+let isOpening = false;
 
 /** Real tags show best, and integers next. Those that a profile gives a unit come first. */
 function firstHistograms({ columns, ids }) {
@@ -80,68 +30,78 @@ function firstHistograms({ columns, ids }) {
   return [...ofType(/^(float|double)$/), ...ofType(/int\d+$/)].slice(0, FIRST_HISTOGRAMS).map(({ name }) => nameInCut(name));
 }
 
+const update = () => answer(POLLED_VIEWS.has(state.view) ? null : dataset);
+
+/** Gives every view the dataset. With null, nothing of the last one stays. */
+function show(opened) {
+  dataset = opened;
+  const labels = (dataset?.columns ?? []).filter(({ tag }) => tag === "label").map(({ name }) => name);
+  fillChoices(byId("by"), [["", "nothing"], ...[...new Set([...labels, state.by])].filter(Boolean).map((name) => [name, name])], state.by);
+  byId("summary").textContent = dataset ? [counted(dataset.events, "event"), counted(dataset.files.length, "file"), counted(dataset.columns.length, "column")].join(" · ") : "";
+  document.title = dataset ? `${dataset.name} · skimdex` : "skimdex";
+  byId("ids-box").open ||= Boolean(state.ids);
+  byId("define-box").open ||= Boolean(state.define);
+  showVersions(dataset, open);
+  completeFrom(dataset);
+  showTags(dataset);
+  offerSkimOf(dataset);
+  drawPlots(null);
+  update();
+}
+
 function open() {
-  dataset = null;
-  answering(async () => main.classList.add("stale"));
-  showTags(null);
-  byId("download").disabled = byId("newer").hidden = true;
-  for (const id of ["summary", "count", "share", "notices", "flow", "histograms", "events", "shell", "python"]) byId(id).replaceChildren();
+  show(null);
+  isOpening = true;
   return opening(async (signal) => {
-    const { datasets } = await (await request("api/v1/datasets", { signal })).json();
-    fillChoices(byId("dataset"), datasets.map((name) => [name, name]), state.dataset);
-    if (!state.dataset && datasets.length === 0) throw new Error("There is no dataset here yet. Make one with: skimdex index NAME.skx FILES");
-    if (!state.dataset) return change({ dataset: datasets[0] });
-    const opened = await Dataset.open(state.dataset, state.version, signal);
-    if (!state.cut && !state.hist.length) change({ hist: firstHistograms(opened) });
-    dataset = opened;
-    const versions = dataset.versions.filter(({ expired }) => !expired).map(({ version }) => [String(version), `version ${version}`]);
-    fillChoices(byId("version"), [["", "latest"], ...versions.reverse()], state.version);
-    byId("summary").textContent = [counted(dataset.events, "event"), counted(dataset.files.length, "file"), counted(dataset.columns.length, "column")].join(" · ");
-    document.title = `${dataset.name} · skimdex`;
-    byId("download").disabled = false;
-    byId("ids-box").open ||= Boolean(state.ids);
-    completeWith(dataset.columns);
-    showTags(dataset);
-    answer();
+    try {
+      const { datasets } = await requestJson("api/v1/datasets", { signal });
+      fillChoices(byId("dataset"), datasets.map((name) => [name, name]), state.dataset);
+      if (!state.dataset && datasets.length === 0) throw new Error("There is no dataset here yet. Make one with: skimdex index NAME.skx FILES");
+      if (!state.dataset) return amend({ dataset: datasets[0] });
+      const opened = await Dataset.open(state.dataset, state.version, signal);
+      if (!state.cut && !state.hist.length) amend({ hist: firstHistograms(opened) });
+      show(opened);
+    } finally {
+      if (!signal.aborted) isOpening = false;
+    }
   });
 }
 
-function poll() {
+function pollView() {
   return polling(async (signal) => {
     if (!document.hidden) await POLLED_VIEWS.get(state.view)?.(signal);
   });
 }
 
-/** The page keeps to one version, so that its answers agree, and offers the next. */
-async function offerNewer() {
-  const shown = dataset;
-  const response = shown && !state.version && !document.hidden ? await request(`${shown.path}/count`).catch(() => null) : null;
-  byId("newer").hidden = shown !== dataset || !(Number(response?.headers.get("Skimdex-Version")) > shown?.version);
+/** A dataset that could not be opened may be there by now. */
+async function pollDataset() {
+  if (!document.hidden && !isOpening) await (dataset ? checkVersion() : open());
 }
 
 function showView() {
-  if (![...document.querySelectorAll("nav button")].some(({ dataset: { view } }) => view === state.view)) return change({ view: "" });
+  if (![...document.querySelectorAll("nav button")].some(({ dataset: { view } }) => view === state.view)) return amend({ view: "" });
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(state.view || "events");
   for (const button of document.querySelectorAll("nav button")) {
     button.ariaPressed = String(button.dataset.view === state.view);
-    button.onclick = () => change({ view: button.dataset.view }, true);
+    button.onclick = () => change({ view: button.dataset.view });
   }
-  poll();
+  pollView();
 }
 
-byId("dataset").onchange = (event) =>
-  change({ dataset: event.target.value, version: "", cut: "", hist: [], columns: "", page: "", ids: "", branches: "", overlap: "" }, true);
-byId("version").onchange = (event) => change({ version: event.target.value, page: "" }, true);
-byId("newer").onclick = open;
-byId("download").onclick = () => download(dataset);
-watch(["dataset", "version"], open);
+async function repeat(work, milliseconds) {
+  for (;;) await new Promise((resolve) => setTimeout(resolve, milliseconds)).then(work);
+}
+
+byId("dataset").onchange = ({ target }) => change({ ...stateOf(""), dataset: target.value, view: state.view, log: state.log });
+byId("retry").onclick = update;
+watch(["dataset", "version"], () => {
+  byId("reopened").textContent = byId("trouble").textContent = "";
+  open();
+});
 watch(["view"], showView);
-watch(["cut", "hist", "view", "overlap"], answer);
-watch(["columns", "page", "ids"], () => dataset && updateEvents(dataset));
-watch(["ids", "branches"], () => dataset && showLines(dataset));
-watch(["log"], showScale);
+watch(["cut", "define", "weight", "by", "hist", "bins", "alone", "view", "overlap"], update);
 showView();
-showScale();
 open();
-addEventListener("focus", offerNewer);
-for (;;) await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS)).then(poll);
+for (const kind of ["focus", "visibilitychange"]) addEventListener(kind, pollDataset);
+repeat(pollView, VIEW_POLL_MILLISECONDS);
+repeat(pollDataset, DATASET_POLL_MILLISECONDS);

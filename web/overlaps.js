@@ -1,5 +1,5 @@
-import { bind, state } from "./address.js";
-import { nameInCut } from "./cut_text.js";
+import { bindText, state } from "./address.js";
+import { definitionItems, nameInCut } from "./cut_text.js";
 import { byId, fillTable, latestOnly, percent, whole } from "./dom.js";
 
 const FIRST_FLAGS = 8;
@@ -20,14 +20,14 @@ async function tellingFlags(dataset, flags, signal) {
   return telling.length ? telling : names.slice(0, FIRST_FLAGS);
 }
 
-export function updateOverlaps(dataset) {
+export function updateOverlaps(dataset, { cut: where, define }) {
   const table = byId("overlap-table");
   return run(async (signal) => {
     table.replaceChildren();
     const flags = dataset.columns.filter(({ type, tag }) => type === "bool" && tag === "values");
     const asked = state.overlap.trim() ? [state.overlap] : await tellingFlags(dataset, flags, signal);
     if (asked.length === 0) throw new Error("This dataset has no flags. Type some cuts, with commas between them.");
-    const { cuts, both } = await dataset.ask("overlap", { cuts: asked, where: state.cut }, signal);
+    const { cuts, both } = await dataset.ask("overlap", { cuts: asked, where, define: definitionItems(define) }, signal);
     if (cuts.length > MOST_SHOWN) throw new Error(`These are ${cuts.length}, and the page shows up to ${MOST_SHOWN}.`);
     const rows = cuts.map((cut, i) => [`${i + 1}  ${cut}`, ...both[i].map(({ entries }) => whole(entries))]);
     fillTable(table, ["", ...cuts.map((_, i) => String(i + 1))], rows);
@@ -35,10 +35,10 @@ export function updateOverlaps(dataset) {
       row.forEach(({ entries }, j) => {
         const cell = table.rows[i + 1].cells[j + 1];
         cell.title = percent(entries, row[i].entries);
-        cell.style.background = `rgb(8 104 172 / ${0.45 * Math.sqrt(entries / (row[i].entries || 1))})`;
+        cell.style.background = `rgb(26 127 196 / ${0.45 * Math.sqrt(entries / (row[i].entries || 1))})`;
       });
     });
   });
 }
 
-bind(byId("overlap"), "overlap");
+bindText(byId("overlap"), "overlap");

@@ -1,53 +1,72 @@
 // The user's rules on this server, and their last firings.
-import { request } from "./api.js";
-import { byId, fillTable, latestOnly } from "./dom.js";
+import { request, requestJson } from "./api.js";
+import { byId, counted, enable, fillTable, latestOnly } from "./dom.js";
 
 const PATH = "api/v1/rules";
+const DRAFT_KEY = "skimdex-rules-draft";
 const FIRINGS_SHOWN = 30;
-const UNSAVED = "Not saved";
 const field = byId("rules");
 const run = latestOnly("rules-error");
-/** What the server held when the field was last filled or saved. */
+/** What the server held when the field was last filled or saved, or null before it is known. */
 let base = null;
+/** What to say while the field holds what was saved. */
+let savedStatus = "";
+let isSaving = false;
+/** Counts the saves, so that a poll that overlaps one is not believed. */
+let saves = 0;
 
 /** No rules are no mistake. */
 const orNone = (error) => (error.status === 404 ? null : Promise.reject(error));
+/** A text field has only line feeds, and blank rules are none. */
+const asInField = (text) => (text.trim() ? text.replace(/\r\n?/g, "\n") : "");
+const storedRules = async (signal) => asInField((await request(PATH, { signal }).catch(orNone))?.text ?? "");
+const isDraft = () => base !== null && asInField(field.value) !== base;
 
-const storedRules = async (signal) => (await (await request(PATH, { signal }).catch(orNone))?.text()) ?? "";
+/** The status follows from the texts, so it cannot be left over from an earlier one. */
+function showStatus() {
+  byId("rules-status").textContent = isSaving ? "Saving…" : isDraft() ? "Not saved" : savedStatus;
+  field.readOnly = base === null;
+  enable(byId("save-rules"), base !== null && !isSaving);
+  if (isDraft()) sessionStorage.setItem(DRAFT_KEY, JSON.stringify({ text: field.value, base }));
+  else sessionStorage.removeItem(DRAFT_KEY);
+}
 
 export async function updateRules(signal) {
-  field.disabled = byId("save-rules").disabled = base === null;
-  const { firings, undelivered, trouble } = await (await request(`${PATH}/firings`, { signal })).json();
+  const { firings, undelivered, trouble } = await requestJson(`${PATH}/firings`, { signal });
   const rows = firings.slice(-FIRINGS_SHOWN).reverse().map(({ time, rule, message }) => [time, rule, message]);
   fillTable(byId("firings"), ["time", "rule", "message"], rows);
   byId("backlog").textContent = undelivered > 0 ? `Actions that wait: ${undelivered}. ${trouble ?? ""}` : rows.length ? "" : "None yet.";
-  const known = base;
+  const savesBefore = isSaving ? -1 : saves;
   const stored = await storedRules(signal);
-  // Another token or another program may have changed them. What has been typed stays.
-  if (base === known && stored !== base && byId("rules-status").textContent !== UNSAVED) {
-    field.value = base = stored;
-    byId("rules-status").textContent = "";
-  }
-  field.disabled = byId("save-rules").disabled = false;
+  if (saves !== savesBefore || stored === base) return;
+  // Another token or another program has changed them. What has been typed stays.
+  if (!isDraft()) field.value = stored;
+  if (asInField(field.value) === stored) base = stored;
+  savedStatus = "";
+  showStatus();
 }
 
-field.oninput = () => {
-  byId("rules-status").textContent = UNSAVED;
-};
+async function save(signal) {
+  const text = asInField(field.value);
+  const stored = await storedRules(signal);
+  if (stored !== base && stored !== text) {
+    [base, savedStatus] = [stored, ""];
+    throw new Error(`The stored rules have changed, and saving again replaces them. They are:\n${stored || "none"}`);
+  }
+  const saved = await (text ? requestJson(PATH, { method: "PUT", body: text, signal }) : request(PATH, { method: "DELETE", signal }).catch(orNone));
+  [base, savedStatus] = [text, `Saved ${counted(saved?.rules ?? 0, "rule")}`];
+}
 
-byId("save-rules").onclick = () =>
-  run(async (signal) => {
-    const text = field.value.trim() ? field.value : "";
-    const stored = await storedRules(signal);
-    if (stored !== base) {
-      base = stored;
-      byId("rules-status").textContent = UNSAVED;
-      throw new Error(`The stored rules have changed, and saving again replaces them. They are:\n${stored || "none"}`);
-    }
-    const saving = text
-      ? request(PATH, { method: "PUT", body: text, signal })
-      : request(PATH, { method: "DELETE", signal }).catch(orNone);
-    const { rules } = (await (await saving)?.json()) ?? { rules: 0 };
-    base = text;
-    byId("rules-status").textContent = `Saved ${rules} ${rules === 1 ? "rule" : "rules"}`;
-  });
+const draft = JSON.parse(sessionStorage.getItem(DRAFT_KEY));
+if (draft) [field.value, base] = [draft.text, draft.base];
+showStatus();
+field.oninput = showStatus;
+byId("save-rules").onclick = async ({ detail: clicks }) => {
+  // The second half of a double click must not pass for the consent to replace changed rules.
+  if (clicks > 1) return;
+  [isSaving, saves] = [true, saves + 1];
+  showStatus();
+  await run(save);
+  isSaving = false;
+  showStatus();
+};
