@@ -99,5 +99,7 @@ export function bindChoice(select, key) {
 
 addEventListener("hashchange", () => {
   pending = lastTyping = null;
-  amend(stateOf(location.hash));
+  // A search is no step, so Back leaves it.
+  const next = stateOf(location.hash);
+  amend({ ...next, search: state.search || next.search });
 });

@@ -16,11 +16,17 @@ const run = latestOnly("answer-error");
 const main = document.querySelector("main");
 /** The last answer: its dataset, query, analysis and result. */
 let last = null;
+let lastTexts = "";
 
 function showFault(field, message = "", start = 0) {
   if (field === "by") byId("by-error").textContent = message;
   else editors[field].showError(message, state[field], start);
   if (message && field === "define") byId("define-box").open = true;
+}
+
+function clearFaults(fields = Object.keys(FIELDS)) {
+  for (const field of fields) showFault(field);
+  byId("replaced").textContent = "";
 }
 
 async function fill(dataset, query, plots, signal) {
@@ -62,6 +68,7 @@ async function fillWhatWorks(dataset, signal) {
 function showReplaced(query) {
   const replaced = Object.keys(FIELDS).filter((field) => query[field] !== state[field]);
   const words = (field) => `Until you mend ${FIELDS[field]}, the answers below use ${!query[field].trim() ? "none" : field === "define" ? "the earlier ones" : query[field]}.`;
+  clearFaults(Object.keys(FIELDS).filter((field) => !replaced.includes(field)));
   byId("replaced").textContent = replaced.map(words).join("\n");
   return replaced.length > 0;
 }
@@ -70,8 +77,10 @@ function showReplaced(query) {
 export function answer(dataset) {
   main.classList.add("stale");
   enable(byId("save-analysis"), false);
-  for (const field of Object.keys(FIELDS)) showFault(field);
-  byId("replaced").textContent = "";
+  // Mistakes stay in view while only the plots change.
+  const texts = JSON.stringify([dataset?.fingerprint, ...Object.keys(FIELDS).map((field) => state[field])]);
+  if (texts !== lastTexts) clearFaults();
+  lastTexts = texts;
   if (last?.dataset !== dataset) {
     last = null;
     for (const id of ["count", "share", "notices", "flow", "overlap-table"]) byId(id).replaceChildren();

@@ -17,15 +17,26 @@ function edit(view, changes) {
   view.dispatch({ changes, selection: { anchor: changes.from + changes.insert.length }, annotations: cm.isolateHistory.of("full") });
 }
 
+const take = (view, { from, to, label }) => edit(view, { from, to, insert: label });
+
 async function complete({ state: { doc }, pos }) {
   const offers = await offersAt(doc.toString(), pos);
-  const options = offers.map(({ label, detail, from, to }) => ({ label, detail, apply: (view) => edit(view, { from, to, insert: label }) }));
+  const options = offers.map((offer) => ({ label: offer.label, detail: offer.detail, apply: (view) => take(view, offer) }));
   return options.length ? { from: offers[0].from, options, filter: false } : null;
 }
 
-const takeOffer = (view) => cm.acceptCompletion(view) || (cm.moveCompletionSelection(true)(view) && cm.acceptCompletion(view));
+/** Takes the chosen offer, or else the first. That is worked out anew, since the list may lag behind quick typing. */
+function takeOffer(view) {
+  if (cm.acceptCompletion(view)) return true;
+  if (cm.completionStatus(view.state) === null) return false;
+  const { doc, selection } = view.state;
+  offersAt(doc.toString(), selection.main.head).then(([first]) => first && view.state.doc === doc && take(view, first));
+  return true;
+}
 
 export class Editor {
+  /** The arguments of the last error, which holds again if an edit is taken back before it is answered. */
+  #lastError = [""];
   onEdit = () => {};
   onFinish = () => {};
   onEnter = () => this.onFinish();
@@ -60,6 +71,7 @@ export class Editor {
         if (!wasComplete) parent.style.minHeight = `${parent.offsetHeight}px`;
         this.error.textContent = "";
         this.onEdit(wasComplete);
+        queueMicrotask(() => this.showError(...this.#lastError));
       }),
     ];
     this.view = new cm.EditorView({ parent, extensions });
@@ -90,9 +102,10 @@ export class Editor {
 
   /** Shows an error in the text `about`, unless more has been typed since. Its excerpt is looked for from `first` on. */
   showError(message, about, first = 0) {
+    this.#lastError = [message, about, first];
     if (message && this.view.state.toText(about).toString() !== this.text) return;
     const { message: words, from, to } = locateError(message, this.text, first);
-    this.error.textContent = words;
+    if (this.error.textContent !== words) this.error.textContent = words;
     const found = from < to ? [cm.Decoration.mark({ tagName: "mark" }).range(from, to)] : [];
     if (found.length || this.view.state.field(marks).size) this.view.dispatch({ effects: setMarks.of(cm.Decoration.set(found)) });
   }

@@ -1,6 +1,6 @@
 // Opens the dataset that the address names, and keeps the views in step with the address.
 import { amend, change, state, stateOf, watch } from "./address.js";
-import { answer } from "./answer.js";
+import { answer, editors } from "./answer.js";
 import { Dataset, requestJson } from "./api.js";
 import { updateCache } from "./cache.js";
 import { completeFrom } from "./completion.js";
@@ -93,7 +93,10 @@ async function repeat(work, milliseconds) {
 }
 
 byId("dataset").onchange = ({ target }) => change({ ...stateOf(""), dataset: target.value, view: state.view, log: state.log });
-byId("retry").onclick = update;
+byId("retry").onclick = () => {
+  editors.cut.view.focus();
+  update();
+};
 watch(["dataset", "version"], () => {
   byId("reopened").textContent = byId("trouble").textContent = "";
   open();

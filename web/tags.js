@@ -96,7 +96,6 @@ export function showTags(opened) {
   search();
 }
 
-// A search is no step for the Back button.
 byId("search").oninput = ({ target }) => amend({ search: target.value });
 mirror("search", () => (byId("search").value = state.search));
 watch(["search"], search);

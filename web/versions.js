@@ -8,9 +8,10 @@ let isChecking = false;
 
 function show(isLatest) {
   const numbers = (dataset?.versions ?? []).filter(({ expired }) => !expired).map(({ version }) => version);
-  const choices = [...new Set([...numbers, dataset?.version])].sort((a, b) => b - a).map((version) => [String(version), `version ${version}`]);
+  const own = String(dataset?.version ?? state.version);
+  const choices = [...new Set([...numbers.map(String), own])].filter(Boolean).sort((a, b) => b - a).map((version) => [version, `version ${version}`]);
   const follows = isLatest && !state.version;
-  fillChoices(byId("version"), dataset ? [["", follows ? `latest (${dataset.version})` : "latest"], ...choices] : [], follows ? "" : String(dataset?.version));
+  fillChoices(byId("version"), [["", follows && dataset ? `latest (${own})` : "latest"], ...choices], follows ? "" : own);
   setVisible(byId("newer"), dataset !== null && !isLatest && !state.version, byId("dataset"));
 }
 

@@ -12,7 +12,10 @@ namespace {
 /// Returns whether a title is one that ROOT made up, such as `pt[n]/F`, `x/F:y/F` or the name of a member.
 bool is_default_title(std::string_view title, std::string_view branch, std::string_view leaf) {
   const std::string_view start = title.substr(0, title.find_first_of("[/:"));
-  return title.find(' ') == std::string_view::npos && (branch.ends_with(start) || leaf.ends_with(start));
+  const auto is_named = [&](std::string_view name) {
+    return name == start || name.ends_with(fmt::format(".{}", start));
+  };
+  return title.empty() || (title.find(' ') == std::string_view::npos && (is_named(branch) || is_named(leaf)));
 }
 
 void add_field_titles(const ROOT::RNTupleDescriptor& ntuple, ROOT::DescriptorId_t parent, tasks::Titles& titles) {

@@ -127,6 +127,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
     skimdex("index", "more.skx", "data", "--id", "run,lumi,event", *(f"--define={tag}" for tag in tags))
     places = {"name": "d", "number": 0, "path": "LICENSE", "folder": "lookup", "file": "main.js"}
     places["object"] = next(tmp_path.glob("d.pack/lookup/*")).name
+    places["ticket"] = server.get("d/download").json()["ticket"]
     api = server.get("/api/v1/openapi.json").json()
     examples = {"cut": "met > 1", "where": "met > 1", "cuts": "met > 1", "expr": "met", "weight": "met", "ids": "1:1"}
     examples |= {"columns": "met", "branches": "met", "format": "csv", "version": 1, "bins": 2, "edges": "0,9"}
@@ -153,6 +154,8 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
         "analysis": "histograms: {met: {range: [0, 9]}}",
         "names": "{histogram}",
         "plot_format": "svg",
+        "ranges_from": "",
+        "parquet": False,
     }
     for path, operations in api["paths"].items():
         if path in RULE_ROUTES:
@@ -176,6 +179,7 @@ def test_the_openapi_description_and_the_manual_match_the_routes(skimdex, server
             )
             left_out = {"mask", "by", "range", "file", "stack", "log"} | ({"ids", "list"} if "cut" in names else set())
             left_out |= {"cuts"} if "split" in names else set()
+            left_out |= {"fingerprint"}
             values = {name: examples[name] for name in names if name not in left_out}
             answer = server.get(url, method="POST", body=json.dumps(values)) if body else server.get(url, **values)
             assert "format" in names or list(operation["responses"]["200"]["content"]) == [

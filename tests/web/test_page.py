@@ -1,235 +1,204 @@
-"""The page in headless Chromium. The commands, and the files' own arrays, are the judges."""
+"""Lists, skims, versions, users and rules. The commands, and the files' own arrays, are the judges."""
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
-import awkward as ak
 import numpy as np
-import pytest
+import pyarrow.parquet as pq
 import uproot
-from conftest import BIN, write_table
-from playwright.sync_api import expect, sync_playwright
-from serving import content, wait_for
+from conftest import BIN, write_events, write_table
+from pages import FIRST_ID, MARKUP, MET, address, cells, saved, settled
+from playwright.sync_api import expect
+from serving import content
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-MARKUP = "<img src=x onerror=alert(1)>"
-FIRST_ID = 2**63 + 1
-MET = np.arange(1000, dtype=np.float32) / 10
-
-expect.set_options(timeout=30_000)
+pytest_plugins = ["page_fixtures"]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None and os.environ.get("SKIMDEX_REQUIRE_TEST_DATA") != "1":
-        pytest.skip("there is no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser, skimdex, tmp_path):
-    """No test may see a script fail, a dialog open, or a request leave the server."""
-    numbers = np.arange(1000)
-    columns = {"run": np.ones(1000, np.int32), "event": numbers.astype(np.uint64) + np.uint64(FIRST_ID), "met": MET}
-    columns |= {"HLT_a": numbers % 2 == 0, "HLT_b": numbers % 3 == 0, "n jets": (numbers % 5).astype(np.int32)}
-    columns |= {"pt": ak.Array([[float(n % 7), float(n % 11)] for n in numbers])}
-    write_table(tmp_path / f"{MARKUP}.root", **columns)
-    skimdex("index", "d.skx", f"{MARKUP}.root", "--label", f"sample={MARKUP}")
-    faults = []
-    with browser.new_context(viewport={"width": 1300, "height": 1100}) as context:
-        page = context.new_page()
-        for kind in ("pageerror", "dialog"):
-            page.on(kind, lambda fault: faults.append(fault))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        page.on("request", lambda asked: "//127.0.0.1:" in asked.url or faults.append(asked.url))
-        yield page
-        assert page.locator("img").count() == 0 and faults == []
-
-
-def cells(page, table):
-    return page.locator(f"#{table} tr").evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
-
-
-def settled(page, count):
-    expect(page.locator("#count")).to_have_text(f"{count:,}")
-    expect(page.locator(".stale")).to_have_count(0)
-
-
-def downloaded(page, path):
-    with page.expect_download() as saving:
-        page.click("#download")
-    saving.value.save_as(path)
-    expect(page.locator("#download-status")).to_contain_text("Saved")
-    return path
-
-
-def test_a_cut_is_completed_marked_and_answered_as_it_is_typed(page, serve):
-    page.goto(serve().url)
-    settled(page, 1000)
-    page.fill("#search", "MET")
-    expect(page.locator("#tags li")).to_have_text([re.compile("met.*float · 0 to 99.9")])
-    page.locator("#cut").press_sequentially("met > 1 or")
-    page.keyboard.press("Enter")
-    expect(page.locator("#cut")).to_have_value("met > 1 or")
-    page.fill("#cut", "")
-    page.locator("#cut").press_sequentially("`N je")
-    page.keyboard.press("Tab")
-    page.locator("#cut").press_sequentially(" >= 3 && mett < 50")
-    expect(page.locator("#cut")).to_have_value("`n jets` >= 3 && mett < 50")
-    expect(page.locator("#cut-marks mark")).to_have_text("mett")
-    expect(page.locator("#cut-error")).to_contain_text("did you mean met")
-    expect(page.locator("main")).to_have_class("stale")
-    page.fill("#cut", "`n jets` >= 3 && met < 50")
-    settled(page, 200)
-    assert [row[:3] for row in cells(page, "flow")[1:]] == [["`n jets` >= 3", "400", "40%"], ["met < 50", "200", "50%"]]
-    before, after, edges = page.locator(".plot").first.evaluate(
-        "plot => [plot.data[0].y, plot.data[1].y, plot.data[0].x]"
-    )
-    passing = MET[(np.arange(1000) % 5 >= 3) & (MET < 50)]
-    assert [before, after] == [list(np.histogram(each.astype(float), [*edges, np.inf])[0]) for each in (MET, passing)]
-    # One element must pass both terms, and an outer || makes one step.
-    for cut, count, steps in [("pt > 5 && pt < 6", 0, 2), ("HLT_a && met < 1 || met >= 99", 15, 1)]:
-        page.fill("#cut", cut)
-        settled(page, count)
-        assert len(cells(page, "flow")) == steps + 1 and cells(page, "flow")[-1][1] == str(count)
-
-
-def test_a_drag_adds_a_range_and_the_address_holds_the_view(page, serve):
-    page.goto(serve().url + "/#dataset=d&hist=met&cut=HLT_a+||+HLT_b")
-    settled(page, 667)
-    page.check("#log")
-    area = page.locator(".nsewdrag").bounding_box()
-    page.mouse.move(area["x"] + 0.26 * area["width"], area["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(area["x"] + 0.61 * area["width"], area["y"] + 60, steps=5)
-    page.mouse.up()
-    pattern = re.compile(r"^\(HLT_a \|\| HLT_b\) && (2[\d.]+) <= met < (6[\d.]+)$")
-    expect(page.locator("#cut")).to_have_value(pattern)
-    low, high = map(float, pattern.match(page.input_value("#cut")).groups())
-    passing = [n for n in range(1000) if (n % 2 == 0 or n % 3 == 0) and low <= float(MET[n]) < high]
-    settled(page, len(passing))
-    page.go_back()
-    settled(page, 667)
-    page.go_forward()
-    settled(page, len(passing))
-    page.click("#next")
-    expect(page.locator("#page")).to_have_text("11 to 20")
-    page.reload()
-    settled(page, len(passing))
-    assert [row[3] for row in cells(page, "events")[1:]] == [str(FIRST_ID + n) for n in passing[10:20]]
-    assert cells(page, "events")[1][0].endswith(f"{MARKUP}.root")
-    assert page.locator(".plot").evaluate("plot => plot.layout.yaxis.type") == "log"
-
-
-def test_reals_are_shown_with_the_digits_that_tell_them_apart(page, serve, skimdex, tmp_path):
-    floats = np.array([0.1, 1 + 2**-23, 1e-3 + 2**-33], np.float32)
-    write_table(tmp_path / "reals.root", single=floats, double=np.array([227291392, 0.1, 1 + 2**-52]))
-    skimdex("index", "reals.skx", "reals.root")
-    page.goto(serve().url + "/#dataset=reals&columns=single,double")
+def test_numbers_are_shown_with_the_digits_that_tell_them_apart(page, serve, skimdex, tmp_path):
+    columns = {"single": np.array([0.1, 1 + 2**-23, 1e-3 + 2**-33], np.float32)}
+    columns |= {"double": np.array([227291392, 0.1, 1 + 2**-52])}
+    columns |= {
+        "signed": np.array([-(2**63) + 1, 0, 2**63 - 2]),
+        "wide": np.array([2**53 + 1, 2**60, 2**64 - 1], np.uint64),
+    }
+    write_table(tmp_path / "numbers.root", **columns)
+    skimdex("index", "numbers.skx", "numbers.root")
+    page.goto(address(serve(), columns="single,double", hist="signed"))
     settled(page, 3)
-    shown = [row[-2:] for row in cells(page, "events")[1:]]
+    shown = [row[:2] for row in cells(page, "events")[1:]]
     assert shown == [["0.1", "227291392"], ["1.0000001", "0.1"], ["0.0010000002", "1.0000000000000002"]]
+    for name in ("signed", "wide"):
+        expect(page.locator("#tags li", has_text=name)).to_contain_text(f"{columns[name][0]} to {columns[name][2]}")
 
 
-@pytest.mark.parametrize(
-    "field, text", [("#cut", f"-met < -90 && sample == '{MARKUP}'"), ("#ids", f"1:{FIRST_ID + 7}\n1:5")]
-)
-def test_the_download_the_command_and_the_python_lines_give_one_skim(page, serve, skimdex, tmp_path, field, text):
-    page.goto(serve().url)
-    settled(page, 1000)
-    page.click("summary")
-    page.fill(field, text)
-    page.fill("#branches", "met, HLT_*")
-    expect(page.locator("#shell")).to_contain_text("HLT_*")
-    ours = downloaded(page, tmp_path / "page.root")
-    assert list(uproot.open(ours)["Events"]["met"].array()) == list(MET[MET > 90] if field == "#cut" else MET[7:8])
-    if field == "#ids":
-        expect(page.locator("#picking")).to_contain_text("The cut does not count")
-        expect(page.locator("#events-notices")).to_have_text("not found: 1:5")
-        expect(page.locator("#download-notices")).to_contain_text("not found: 1:5")
-    variables = os.environ | {"PATH": f"{BIN}:/usr/bin:/bin", "SKIMDEX_CACHE": str(skimdex.cache)}
-    for program, lines in [("sh", "#shell"), (sys.executable, "#python")]:
-        subprocess.run([program, "-c", page.text_content(lines)], cwd=tmp_path, env=variables, capture_output=True)
-        assert content(tmp_path / "skim.root") == content(ours)
-        (tmp_path / "skim.root").unlink()
-
-
-def test_a_dataset_that_cannot_be_opened_leaves_nothing_of_the_last(page, serve):
-    url = serve().url
-    page.goto(url)
-    settled(page, 1000)
+def test_the_download_the_command_and_the_python_lines_give_one_skim(page, serve, skimdex, tmp_path, dataset):
+    page.goto(address(serve(), hist="met", define="twice = 2 * met", cut=f"-twice < -180 && sample == '{MARKUP}'"))
+    settled(page, 99)
     page.fill("#branches", "none")
     page.click("#download")
     expect(page.locator("#download-error")).to_have_text(re.compile("^skim.root: no branch matches"))
-    page.goto(url + "/#dataset=e&view=unknown")
-    expect(page.locator("#trouble")).to_contain_text("no dataset e")
+    page.fill("#branches", "met, HLT_*, twice")
+    page.click("text=Pick by id")
+    variables = os.environ | {"PATH": f"{BIN}:/usr/bin:/bin", "SKIMDEX_CACHE": str(skimdex.cache)}
+    links = []
+    page.on("download", lambda download: links.append(download.url))
+    for ids, wanted in [("", MET[MET > 90]), (f"1:{FIRST_ID + 7}\n1:5", MET[7:8])]:
+        page.fill("#ids", ids)
+        for kind, read in [("ROOT", content), ("Parquet", lambda path: pq.read_table(path).to_pydict())]:
+            page.select_option("#format", label=kind)
+            expect(page.locator("#python")).to_contain_text(
+                re.compile(f"{'pick' if ids else 'select'}.*skim.{kind.lower()}", re.S)
+            )
+            ours = saved(page, "#download", tmp_path / "page")
+            table = read(ours) if kind == "Parquet" else uproot.open(ours)["Events"].arrays()
+            assert list(table["met"]) == list(wanted) and list(table["twice"]) == list(2 * wanted)
+            size = f"{ours.stat().st_size / 1000:.3g} kB"
+            expect(page.locator("#download-status")).to_have_text(re.compile(f"^{len(wanted)} events? with .*, {size}"))
+            for program, lines in [("sh", "#shell"), (sys.executable, "#python")]:
+                subprocess.run(
+                    [program, "-c", page.text_content(lines)], cwd=tmp_path, env=variables, capture_output=True
+                )
+                theirs = tmp_path / f"skim.{kind.lower()}"
+                assert read(theirs) == read(ours)
+                theirs.unlink()
+    # The browser fetches each file from the server itself, and not from the page's memory.
+    assert len(links) == 4 and all("/api/v1/downloads/" in link for link in links)
+
+    absent = [f"1:{n}" for n in range(300)]
+    page.fill("#ids", "\n".join([*absent, f"1:{FIRST_ID}-1:{FIRST_ID + 11}"]))
+    expect(page.locator("#picking")).to_contain_text("The cut does not count")
+    expect(page.locator("#page")).to_have_text("1 to 10 of 12")
+    saved(page, "#download", tmp_path / "page")
+    for notices in ("#events-notices", "#download-notices"):
+        expect(page.locator(notices)).to_have_text(f"300 ids not found: {' '.join(absent)}")
+
+
+def test_the_page_notices_new_versions_and_datasets_and_outlasts_a_cut(page, serve, skimdex, tmp_path):
+    def make(events):
+        write_events(tmp_path / f"{events}.root", 1, events)
+        skimdex("index", "d.skx", f"{events}.root")
+
+    make(3)
+    server = serve()
+    # The page's own checks fail for now, so the download is the first to meet the new dataset.
+    page.route("**/count?*", lambda route: route.fulfill(status=500))
+    page.goto(address(server, hist="met", cut="met >= 0"))
+    settled(page, 3)
+    (tmp_path / "d.skx").rename(tmp_path / "first")
+    make(6)
+    page.click("#download")
+    expect(page.locator("#download-error")).to_contain_text("another fingerprint")
+    page.fill("#cut", "met >= -1")
+    expect(page.locator("#answer-error")).to_contain_text("another fingerprint")
+    expect(page.locator("main")).to_have_class("stale")
+    page.unroute("**/count?*")
+    expect(page.locator("#reopened")).to_contain_text("was deleted or made again")
+    settled(page, 6)
+    expect(page.locator("#share")).to_have_text("of 6 events, 100%")
+    assert uproot.open(saved(page, "#download", tmp_path / "skim.root"))["Events"].num_entries == 6
+
+    version = page.locator("#version option:checked")
+    expect(version).to_have_text("latest (1)")
+    skimdex("index", "d.skx", "3.root")
+    expect(version).to_have_text("version 1")
+    settled(page, 6)
+    page.click("#newer")
+    settled(page, 9)
+    expect(version).to_have_text("latest (2)")
+
+    assert server.stop() == 0
+    page.fill("#cut", "met >= 2")
+    expect(page.locator("#offline")).to_be_visible()
+    expect(page.locator("main")).to_have_class("stale")
+    serve(".", "--port", server.port, name="again")
+    settled(page, 5)
+    expect(page.locator("#offline")).to_be_hidden()
+    expect(page.locator("#cut")).to_be_focused()
+
+    (tmp_path / "d.skx").rename(tmp_path / "second")
+    expect(page.locator("#trouble")).to_contain_text("no dataset d")
     expect(page.locator("#download")).to_be_disabled()
-    assert [page.text_content(f"#{name}") for name in ("count", "shell", "summary", "download-error")] == [""] * 4
+    assert [page.text_content(f"#{name}") for name in ("count", "flow", "events", "shell", "summary")] == [""] * 5
+    expect(page.locator(".bars")).to_have_count(0)
+    make(4)
+    settled(page, 2)
 
 
-def test_a_token_opens_the_overlaps_the_cache_and_the_rules(page, serve, skimdex, tmp_path):
-    token = skimdex("token", "add", "tokens.txt", "alice").stdout.strip()
+def sign_in(page, token, cause="needs a token"):
+    expect(page.locator("#login-cause")).to_contain_text(cause)
+    page.fill("#token", token)
+    page.keyboard.press("Enter")
+
+
+def test_a_token_opens_the_overlaps_the_cache_and_its_users_own_rules(page, serve, skimdex, tmp_path, dataset):
+    alice, bob, carol = (
+        skimdex("token", "add", "tokens.txt", name).stdout.strip() for name in ("alice", "bob", "carol")
+    )
     server = serve(".", "--tokens", "tokens.txt", "--rules", "rules.db")
-    page.goto(server.url + "/#cut=met<30")
-    for typed, words in [("wrong", "needs a token"), (token, "not known")]:
-        expect(page.locator("#login-cause")).to_contain_text(words)
-        page.fill("#token", typed)
-        page.keyboard.press("Enter")
+    page.goto(address(server, cut="low", define="low = met < 30"))
+    sign_in(page, "wrong")
+    sign_in(page, alice, "not known")
     settled(page, 300)
-    assert token not in page.url
-    downloaded(page, tmp_path / "skim.root")
-    page.click("text=Overlaps")
+    expect(page.locator("#account")).to_contain_text("Signed in as alice")
+    assert alice not in page.url
+    assert uproot.open(saved(page, "#download", tmp_path / "skim.root"))["Events"].num_entries == 300
+    page.click("nav >> text=Overlaps")
     expect(page.locator("#overlap-table tr")).to_have_count(3)
     assert cells(page, "overlap-table")[1:] == [["1  HLT_a", "150", "50"], ["2  HLT_b", "50", "100"]]
     page.click("nav >> text=Cache")
     expect(page.locator("#hits")).to_contain_text("0 events from the cache and 300 from their sources")
+
+    def rules(name):
+        return f"rules: [{{name: {name}, if: x > 1, do: [{{log: '{{who}}'}}]}}]"
+
+    def ask(token, path, *request, status=200):
+        return server.request(f"/api/v1/{path}", *request, headers={"Authorization": f"Bearer {token}"}, status=status)
+
+    field, status = page.locator("#rules"), page.locator("#rules-status")
     page.click("nav >> text=Rules")
-    page.fill("#rules", "rules: [{name: big, if: x >}]")
+    field.fill("rules: [{name: big, if: x >}]")
     page.click("#save-rules")
     expect(page.locator("#rules-error")).to_contain_text("a value should follow")
-    rules = "rules: [{name: big, if: x > 1, do: [{log: '{who}'}]}]"
-    page.fill("#rules", rules)
-    page.click("#save-rules")
-    expect(page.locator("#rules-status")).to_have_text("Saved 1 rule")
-    body = f'{{"x": 2, "who": "{MARKUP}"}}'
-    server.request("/api/v1/events", "POST", body, {"Authorization": f"Bearer {token}"}, status=200)
-    page.reload()
+    field.fill(rules("first"))
+    page.dblclick("#save-rules")
+    expect(status).to_have_text("Saved 1 rule")
+    expect(page.locator("#rules-error")).to_be_hidden()
+    ask(alice, "events", "POST", f'{{"x": 2, "who": "{MARKUP}"}}')
+    ask(alice, "rules", "PUT", rules("second"))
     expect(page.locator("#firings")).to_contain_text(MARKUP)
-    expect(page.locator("#rules")).to_have_value(rules)
+    expect(field).to_have_value(rules("second"))
 
-    def put(name):
-        own = rules.replace("big", name)
-        server.request("/api/v1/rules", "PUT", own, {"Authorization": f"Bearer {token}"}, status=200)
-        return own
+    field.fill(rules("mine"))
+    ask(alice, "rules", "PUT", rules("third"))
+    page.reload()
+    expect(field).to_have_value(rules("mine"))
+    page.dblclick("#save-rules")
+    expect(page.locator("#rules-error")).to_contain_text(rules("third"))
+    assert ask(alice, "rules").body.decode() == rules("third")
 
-    expect(page.locator("#rules")).to_have_value(put("second"))
-    page.fill("#rules", rules)
-    third = put("third")
-    page.click("#save-rules")
-    expect(page.locator("#rules-error")).to_contain_text(third)
-    assert server.get("/api/v1/rules", headers={"Authorization": f"Bearer {token}"}).body.decode() == third
-    page.click("#save-rules")
-    expect(page.locator("#rules-status")).to_have_text("Saved 1 rule")
+    def type_on(route):
+        if route.request.method == "PUT":
+            field.fill(rules("draft"))
+        route.fallback()
 
+    page.route("**/api/v1/rules", type_on)
+    with page.expect_response(lambda answer: answer.request.method == "PUT"):
+        page.click("#save-rules")
+    page.unroute("**/api/v1/rules")
+    expect(status).to_have_text("Not saved")
+    assert ask(alice, "rules").body.decode() == rules("mine")
 
-def test_warnings_and_a_newer_version_are_shown(page, serve, skimdex, tmp_path):
-    page.goto(serve().url + "/#hist=pt&hist=1/met&cut=pt>=0")
-    settled(page, 1000)
-    expect(page.locator("figure .notice").first).to_contain_text("a cut chooses whole events")
-    expect(page.locator("figure .notice").last).to_contain_text("In no bin: 1 above")
-    expect(page.locator("#newer")).to_be_hidden()
-    skimdex("index", "d.skx", "--define", "high=met>50")
-    expect(page.locator("#newer")).to_be_hidden()
-
-    def is_offered():
-        page.evaluate("dispatchEvent(new Event('focus'))")
-        return page.locator("#newer").is_visible()
-
-    wait_for(is_offered)
-    page.click("#newer")
-    page.fill("#cut", "high")
-    settled(page, 499)
+    page.click("#sign-out")
+    sign_in(page, bob)
+    page.click("nav >> text=Rules")
+    expect(page.locator("#backlog")).to_have_text("None yet.")
+    assert [field.input_value(), page.text_content("#user"), "low" in page.url] == ["", "bob", False]
+    # A draft does not pass to whoever signs in after its user's token was removed.
+    field.fill(rules("secret"))
+    skimdex("token", "remove", "tokens.txt", "bob")
+    with page.expect_event("load"):
+        sign_in(page, carol, "token of bob is no longer known")
+    expect(page.locator("#user")).to_have_text("carol")
+    assert field.input_value() == "" and "secret" not in page.evaluate("JSON.stringify(sessionStorage)")
