@@ -14,7 +14,7 @@ export const colourOf = (index) => PALETTE[index % PALETTE.length];
 export const plainText = (text) => text.replace(/\s+/g, " ").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function themed(layout, theme) {
-  const axis = (own) => ({ fixedrange: true, automargin: true, gridcolor: theme.grid, zerolinecolor: theme.grid, exponentformat: "power", ...own });
+  const axis = (own) => ({ fixedrange: true, automargin: true, gridcolor: theme.grid, zerolinecolor: theme.grid, exponentformat: "power", minexponent: own.type === "log" ? 3 : 6, ...own });
   return {
     margin: { l: 48, r: 8, t: 6, b: 26 },
     showlegend: false,
