@@ -23,6 +23,7 @@ requirements:
     - cmake 4.4.4.*
     - ninja
     - pkg-config
+    - nodejs 26.10.0.*
     - libprotobuf 7.35.1.*
   host:
     - python 3.14.8.*
