@@ -40,6 +40,7 @@ dependencies:
   - libfuse3=3.18.2
   - mosquitto=2.0.20
   - plotly=7.1.0
+  - nodejs=26.10.0
   # Toolkits
   - re2=2025.11.05
   - fftw=3.3.11
