@@ -4,6 +4,7 @@
 #include "column_cache/keys.h"
 #include "net/address.h"
 #include "profile/read_profile.h"
+#include "rootio/branch_titles.h"
 #include "rootio/cached_events.h"
 #include "rootio/columns.h"
 #include "rootio/exports.h"

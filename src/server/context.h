@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/kept_skims.h"
+#include "server/download_tickets.h"
 #include "server/metrics.h"
 #include "server/served_datasets.h"
 #include "server/shared_jobs.h"
@@ -28,6 +28,7 @@ struct Context {
   Quota scratch;
   KeptSkims kept_skims;
   SharedJobs shared_jobs;
+  DownloadTickets tickets;
   Metrics metrics;
   /// The core's routes, followed by the extension's.
   std::span<const Route> routes;

@@ -275,6 +275,21 @@ struct ToolkitReply {
   SKIMDEX_FIELDS(answer)
 };
 
+/// Reads the titles of a tree's branches, which a dataset does not store.
+struct TitlesTask {
+  SourceRef source;
+  std::string tree;
+
+  SKIMDEX_FIELDS(source, tree)
+};
+
+struct TitlesReply {
+  /// Branches whose title only spells out their name and type are left out.
+  std::map<std::string, std::string> by_branch;
+
+  SKIMDEX_FIELDS(by_branch)
+};
+
 /// Reads a histogram of a ROOT file, as a table to look values up in.
 struct LookupTask {
   std::string address;
@@ -294,10 +309,10 @@ struct LookupReply {
 
 using Task = std::variant<ProfileTask, SurveyTask, IdentifyTask, IndexTask, ReadTask, FetchTask, WriteTask, SampleTask,
                           EntryListTask, HistogramTask, BossTagTask, StubTask, DatasetTask, TableTask, ToolkitTask,
-                          LookupTask, StepsTask, JoinedFileTask, IdScanTask, StripeTask, IdSegmentTask>;
+                          LookupTask, StepsTask, JoinedFileTask, IdScanTask, StripeTask, IdSegmentTask, TitlesTask>;
 using Reply = std::variant<ProfileReply, SurveyReply, IdentifyReply, IndexReply, ReadReply, FetchReply, WriteReply,
                            SampleReply, ExportReply, Stub, DatasetReply, ToolkitReply, LookupReply, StepsReply,
-                           JoinedFileReply, IdScanReply, StripeReply, IdSegmentReply>;
+                           JoinedFileReply, IdScanReply, StripeReply, IdSegmentReply, TitlesReply>;
 
 /// The fields of CacheOptions that a worker needs.
 struct BlockCachePlace {
