@@ -43,11 +43,28 @@ file(CONFIGURE OUTPUT ${generated}/empty.cpp CONTENT "")
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 
 # Makes the library skimdex_NAME of the folder NAME. It may use only the parts and libraries that follow.
+# With `IN HOST`, the folder is compiled as part of a lower one, whose library then has both names. Most of the time of a
+# small unit goes into the headers that its neighbours read too.
 function(skimdex_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" IN "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(skimdex_${name} STATIC ${sources})
-  target_include_directories(skimdex_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(skimdex_${name} PUBLIC ${ARGN})
+  if(part_IN)
+    set(library skimdex_${part_IN})
+    add_library(skimdex_${name} ALIAS ${library})
+  else()
+    set(library skimdex_${name})
+    add_library(${library} STATIC)
+    target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
+  target_sources(${library} PRIVATE ${sources})
+  foreach(used IN LISTS part_UNPARSED_ARGUMENTS)
+    if(NOT used STREQUAL library AND NOT used IN_LIST guests_of_${part_IN})
+      target_link_libraries(${library} PUBLIC ${used})
+    endif()
+  endforeach()
+  if(part_IN)
+    set(guests_of_${part_IN} ${guests_of_${part_IN}} skimdex_${name} PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Compiles some files of the part NAME, which have no hot loops, as a second unit and with less optimisation.

@@ -14,38 +14,36 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 skimdex_part(base fmt::fmt PkgConfig::xxhash zlib-ng::zlib zstd::libzstd_shared ${CMAKE_DL_LIBS})
 skimdex_part(cache skimdex_base)
-skimdex_part(net skimdex_cache pugixml::pugixml Threads::Threads)
-skimdex_part(storage skimdex_net)
+skimdex_part(net skimdex_cache pugixml::pugixml Threads::Threads IN cache)
+skimdex_part(storage skimdex_net IN cache)
 skimdex_part(expr skimdex_base hwy::hwy)
 skimdex_part(tag_index skimdex_expr skimdex_storage hwy::hwy roaring::roaring)
 skimdex_part(client skimdex_net nlohmann_json::nlohmann_json)
-skimdex_part(pack skimdex_storage skimdex_client)
+skimdex_part(pack skimdex_storage skimdex_client IN client)
 skimdex_part(sources skimdex_tag_index skimdex_pack)
 skimdex_part(profile skimdex_tag_index yaml-cpp::yaml-cpp simdjson::simdjson)
-skimdex_part(column_cache skimdex_sources)
-skimdex_part(tasks skimdex_column_cache TBB::tbb)
+skimdex_part(column_cache skimdex_sources IN sources)
+skimdex_part(tasks skimdex_column_cache TBB::tbb IN sources)
 skimdex_part(query skimdex_tasks)
-skimdex_part(output skimdex_query)
+skimdex_part(output skimdex_query IN query)
 skimdex_part(ingest skimdex_output)
-skimdex_part(aggregate skimdex_output hwy::hwy)
+skimdex_part(aggregate skimdex_output hwy::hwy IN query)
 skimdex_part(execute skimdex_aggregate skimdex_ingest)
 skimdex_part(skim skimdex_execute)
-skimdex_part(analysis skimdex_skim)
-skimdex_part(dataset skimdex_analysis)
+skimdex_part(analysis skimdex_skim IN skim)
+skimdex_part(dataset skimdex_analysis IN skim)
 skimdex_part(answers skimdex_dataset)
-skimdex_part(verbs skimdex_dataset)
+skimdex_part(verbs skimdex_dataset IN skim)
 
 # libcurl, SQLite and Arrow are loaded on first use, so only their headers are needed here.
 find_path(arrow_include arrow/c/abi.h REQUIRED)
-target_include_directories(skimdex_output SYSTEM PUBLIC ${arrow_include})
+target_include_directories(skimdex_query SYSTEM PUBLIC ${arrow_include})
 find_path(curl_include curl/curl.h REQUIRED)
-target_include_directories(skimdex_net SYSTEM PRIVATE ${curl_include})
-target_include_directories(skimdex_cache SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+target_include_directories(skimdex_cache SYSTEM PRIVATE ${curl_include} ${SQLite3_INCLUDE_DIRS})
 # Only this small file differs from one build folder to the next.
 set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
                             SKIMDEX_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-target_compile_definitions(skimdex_column_cache PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(skimdex_tasks PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(skimdex_sources PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
 set_source_files_properties(aggregate/kernels.cpp expr/kernels.cpp tag_index/kernels.cpp tag_index/formula_kernels.cpp
@@ -54,7 +52,7 @@ target_compile_options(skimdex_expr PRIVATE $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(aggregate/histogram_entries.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_compile_options(skimdex_tag_index PRIVATE $<$<CONFIG:Release>:-O3>)
 # These parts have no hot loops, and compile a third sooner so.
-foreach(part client sources column_cache profile tasks ingest skim analysis dataset verbs)
+foreach(part sources profile ingest skim)
   target_compile_options(skimdex_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 skimdex_cold_unit(expr expr/bind/*.cpp expr/binder.cpp expr/parser.cpp expr/definition*.cpp expr/needed_lengths.cpp
@@ -77,8 +75,8 @@ file(CONFIGURE OUTPUT ${generated}/built_in_profiles.inc CONTENT "@built_in@" @O
 target_include_directories(skimdex_ingest PRIVATE ${generated})
 
 # What users' programs link. They see the public headers alone.
-add_library(skimdex_api SHARED ${generated}/empty.cpp $<TARGET_OBJECTS:skimdex_dataset>
-            $<TARGET_OBJECTS:skimdex_ingest> $<TARGET_OBJECTS:skimdex_pack>)
+add_library(skimdex_api SHARED ${generated}/empty.cpp $<TARGET_OBJECTS:skimdex_skim>
+            $<TARGET_OBJECTS:skimdex_ingest> $<TARGET_OBJECTS:skimdex_client>)
 set_target_properties(skimdex_api PROPERTIES OUTPUT_NAME skimdex EXCLUDE_FROM_ALL $<NOT:$<BOOL:${SKIMDEX_WITH_ROOT}>>)
 target_include_directories(skimdex_api INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(skimdex_api INTERFACE cxx_std_20)
