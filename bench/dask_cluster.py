@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -16,7 +16,10 @@ QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 class Cluster:
     """Its processes see none of the caller's credentials, and each has a cache of its own, as on separate machines."""
 
-    def __init__(self, folder: Path, workers: int, variables: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, workers: int, variables: dict[str, str] | None = None, launcher: Sequence[str] = ()
+    ) -> None:
+        self.launcher = launcher
         self.folder, self.first_workers, self.variables = folder, workers, variables or {}
         self.file = folder / "scheduler.json"
         self.processes: list[subprocess.Popen[bytes]] = []
@@ -44,7 +47,7 @@ class Cluster:
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         variables = {"PATH": "/usr/bin:/bin", "PYTHONPATH": os.environ["PYTHONPATH"], "TMPDIR": str(self.folder)}
         variables |= {"SKIMDEX_CACHE": str(self.folder / f"cache{len(self.processes)}"), **self.variables}
-        command = [f"{os.environ['CONDA_PREFIX']}/bin/dask", *args, *QUIET]
+        command = [*self.launcher, f"{os.environ['CONDA_PREFIX']}/bin/dask", *args, *QUIET]
         with (self.folder / "log").open("a") as log:
             process = subprocess.Popen(command, cwd=self.folder, env=variables, stderr=log, start_new_session=True)
         self.processes.append(process)

@@ -53,7 +53,7 @@ class Regular:
         return kept("regular-" + "-".join(map(str, shape)), make) / "d.skx"
 
 
-TRILLION = Regular(250_000, 40, 2500)
+TRILLION = Regular(250_000, 40, 25_000)
 HUNDRED_MILLION = Regular(25, 40, 25)
 
 
@@ -142,10 +142,12 @@ def run(random: Random) -> None:
     scan = Command(("count", TRILLION.path(), "hlt"), [str(TRILLION.runs * len(TRIGGERED))])
     print_row("`hlt`, which opens every segment", duration(timed(scan.check).seconds))
     print_row("Its peak heap", megabytes(peak_memory(*scan.words)[0]))
-    described = json.loads(skimdex("info", TRILLION.path(), "--format", "json"))
-    require_equal(described["files"], TRILLION.runs * TRILLION.files_in_run, "info")
+    latest = skimdex("info", TRILLION.path(), "--versions", "--format", "jsonl").splitlines()[-1]
+    require_equal(json.loads(latest)["files"], TRILLION.runs * TRILLION.files_in_run, "info")
 
-    print_row("Manifest read by a cut on one run in S3", f"{manifest_bytes_from_s3(cut_on_one_run(TRILLION, random)):,} B")
+    print_row(
+        "Manifest read by a cut on one run in S3", f"{manifest_bytes_from_s3(cut_on_one_run(TRILLION, random)):,} B"
+    )
     sizes = megabytes(bytes_under(TRILLION.path() / "segments")), megabytes(manifest_bytes(TRILLION))
     print_row("The segments; the manifests", "; ".join(sizes))
     many, few = (manifest_bytes(Regular(commits, 1, 1)) for commits in (1000, 100))

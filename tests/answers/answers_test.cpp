@@ -157,8 +157,7 @@ TEST_F(Calls, ThatAreMangledGetAnAnswerOrAnError) {
   Cut cut("event > 3 && pt > 1");
   cut.shard = {1, 3};
   const std::vector<execute::Call> calls{
-      execute::PagesCall{0},
-      execute::SegmentCall{0, {5, 90}},
+      execute::ObjectCall{"pages/0000000000000001", {5, 90}},
       execute::VerifyCall{{0, 1}},
       execute::PlanCall{
           {cut,

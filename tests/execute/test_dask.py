@@ -81,12 +81,15 @@ def test_workers_write_the_parts_and_a_second_run_only_the_missing(skimdex, clus
     assert ids_in(skimdex.folder.glob("parts/*.root")) == expected and parts[0].stat().st_ino == kept.st_ino
 
 
-def test_parts_pass_through_the_command_if_workers_cannot_reach_their_folder(skimdex, cluster, dst_folder):
-    # This path names another folder for each process.
-    options = ("--split", "file", "-o", "/proc/self/cwd/parts", "--scheduler", cluster.address)
-    assert "cannot write to" in skimdex("skim", dst_folder / "d.skx", CUT, *options).stderr
+def test_events_pass_through_the_command_if_workers_cannot_reach_the_output(skimdex, dst_folder):
+    (skimdex.folder / "own").mkdir()
+    hide = ("unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none ../own && exec "$@"', "sh")
+    with Cluster(skimdex.folder / "dask", 1, launcher=hide) as cluster:
+        skim = ("skim", dst_folder / "d.skx", CUT, "--scheduler", cluster.address, "--no-cache")
+        assert "cannot write to" in skimdex(*skim, "--split", "file", "-o", "own/parts").stderr
+        skimdex(*skim, "-o", "own/whole.root")
     expected = skimdex.rows("select", dst_folder / "d.skx", CUT, "--columns", "run,event")
-    assert ids_in(skimdex.folder.glob("parts/*.root")) == expected
+    assert ids_in(skimdex.folder.glob("own/parts/*.root")) == ids_in([skimdex.folder / "own/whole.root"]) == expected
 
 
 @pytest.mark.parametrize("on_cluster", [False, True])
@@ -101,7 +104,9 @@ def test_parts_go_to_s3(skimdex, cluster, s3, dst_folder, on_cluster):
         s3.curl(f"data/{name}", "-o", skimdex.folder / f"{number:03}.root")
     expected = skimdex.rows("select", dst_folder / "d.skx", CUT, "--columns", "run,event")
     assert ids_in(skimdex.folder.glob("*.root")) == expected
-    assert "another skim" in skimdex("skim", dst_folder / "d.skx", "nCharged > 7", *options, env=s3.env, status=2).stderr
+    assert (
+        "another skim" in skimdex("skim", dst_folder / "d.skx", "nCharged > 7", *options, env=s3.env, status=2).stderr
+    )
 
 
 def test_a_task_holds_many_files(skimdex, cluster):

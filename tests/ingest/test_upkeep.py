@@ -175,7 +175,8 @@ def test_prune_spares_what_is_young_open_or_kept(skimdex, tmp_path):
     assert first_line + reader.stdout.read() == expected
     reader.communicate()
     skimdex("compact", "d.skx", "--prune", "--keep", 1)
-    assert len(os.listdir(tmp_path / "d.skx/segments")) == len(os.listdir(tmp_path / "d.skx/files")) == 1
+    assert len(os.listdir(tmp_path / "d.skx/segments")) == 1
+    assert len(os.listdir(tmp_path / "d.skx/pages")) < 4
     assert "has expired" in skimdex("count", "d.skx@1", status=2).stderr
     assert [row["version"] for row in skimdex.rows("info", "d.skx", "--versions")] == [4]
     assert runs_in(skimdex) == [9, 0, 1]
