@@ -78,11 +78,11 @@ void declare_seismic(const Command& program) {
     return command;
   };
   constexpr const char* kWaves = "miniSEED, SAC and the like, raw, ROOT, a dataset, a stream, lines of pairs, or -";
-  constexpr const char* kLags = "The rows of `tdoa`, as CSV or JSON Lines, or -";
+  constexpr const char* kTimes = "A table of picks or of the rows of `tdoa`, QuakeML, hypoDD, NonLinLoc, .sgt, or -";
   add("detect", "Find tremors by STA/LTA and coincidence", kWaves);
   add("tdoa", "Measure differences of arrival times by cross-correlation", kWaves).add_scheduler();
-  add("locate", "Find each source's place and time", kLags);
-  add("velocity", "Fit the speed of the waves", kLags);
+  add("locate", "Find each source's place and time", kTimes);
+  add("velocity", "Fit the speed of the waves", kTimes);
 }
 
 }  // namespace skimdex::cli

@@ -1,5 +1,6 @@
 """The child process through which ObsPy reads files. It hands over their traces in slices, in the order of time."""
 
+import ctypes
 import glob
 import itertools
 import math
@@ -21,6 +22,8 @@ SAMPLES_IN_SLICE = 1 << 20
 # SAC's text form has seven digits.
 SAC_PRECISION = 5e-7
 NO_ID = "..."
+# This matches kDriftTolerance in toolkits/seismic, and is a share of a sample.
+DRIFT_TOLERANCE = 0.01
 
 type Slice = tuple[str, int, float, Any]
 
@@ -111,6 +114,53 @@ def read(path: str, parent: Parent, headers_only: bool) -> list[Any]:
     return traces
 
 
+def records_of(path: str) -> dict[str, list[tuple[int, int, int]]]:
+    """Returns the start, its resolution and the number of samples of each miniSEED record, by id. Times are in ns."""
+    from obspy.io.mseed import InternalMSEEDError
+    from obspy.io.mseed.headers import MSRecord, clibmseed
+
+    data = np.fromfile(path, np.int8)
+    records = defaultdict(list)
+    handle = ctypes.pointer(clibmseed.msr_init(ctypes.POINTER(MSRecord)()))
+    offset = 0
+    with warnings.catch_warnings(action="ignore"):
+        while offset < len(data):
+            rest, length = data[offset : offset + (1 << 20)], 128
+            # What is no record, such as the header of a volume, is passed over.
+            with suppress(InternalMSEEDError):
+                if clibmseed.msr_parse(rest, len(rest), handle, -1, 0, 0) == 0:
+                    own = handle.contents.contents
+                    name = b".".join([own.network, own.station, own.location, own.channel]).decode(errors="replace")
+                    records[name].append((1000 * own.starttime, 1000 if own.Blkt1001 else 100_000, own.samplecnt))
+                    length = max(own.reclen, length)
+            offset += length
+    clibmseed.msr_free(handle)
+    return records
+
+
+def runs_of(path: str, traces: list[Any]) -> list[Slice]:
+    """Returns the traces, split where a record's own time departs from the count of samples before it.
+
+    ObsPy joins records that fit to within half a sample each, and so loses the drift of a clock.
+    """
+    records = records_of(path) if "mseed" in traces[0].stats else {}
+    numbers = {(name, own[0]): n for name, each in records.items() for n, own in reversed(list(enumerate(each)))}
+    runs = []
+    for trace in traces:
+        sensor, start, rate = trace.stats.sensor, trace.stats.starttime.ns, trace.stats.sampling_rate
+        own, first, done = records.get(trace.id, []), 0, 0
+        for number in range(numbers.get((trace.id, start), len(own)), len(own)):
+            time, resolution, samples = own[number]
+            if done >= len(trace.data):
+                break
+            if abs(time - start - (done - first) * 1e9 / rate) > max(DRIFT_TOLERANCE * 1e9 / rate, resolution):
+                runs.append((sensor, start, rate, trace.data[first:done]))
+                start, first = time, done
+            done += samples
+        runs.append((sensor, start, rate, trace.data[first:]))
+    return runs
+
+
 def names_of(headers: list[list[Any]], paths: list[str], roles: int) -> dict[tuple[int, str], str]:
     """Returns the name to report for each trace, keyed by its file's number and its sensor."""
     spans: dict[str, dict[int, tuple[float, float, float]]] = defaultdict(dict)
@@ -139,25 +189,26 @@ def hand_over(paths: list[str], event: int, roles: int, parent: Parent) -> None:
     unread = sorted((min(each.stats.starttime.ns for each in traces), n) for n, traces in enumerate(headers))
     rates = {each.stats.sensor: each.stats.sampling_rate for traces in headers for each in traces}
     step = math.ceil(SAMPLES_IN_SLICE / sum(rates.values()) * 1e9)
-    # Each item has a name, a trace, and the number of its samples that have been sent.
-    held: list[tuple[str, Any, int]] = []
+    # Each item has a run of samples, and the number of them that have been sent.
+    held: list[tuple[Slice, int]] = []
 
-    def time_of(trace: Any, sample: int) -> int:
-        return int(trace.stats.starttime.ns) + round(sample * 1e9 / float(trace.stats.sampling_rate))
+    def time_of(run: Slice, sample: int) -> int:
+        return int(run[1]) + round(sample * 1e9 / run[2])
 
     while unread or held:
-        end = step + min([time_of(trace, gone) for _, trace, gone in held] + [start for start, _ in unread[:1]])
+        end = step + min([time_of(run, gone) for run, gone in held] + [start for start, _ in unread[:1]])
         while unread and unread[0][0] < end:
             number = unread.pop(0)[1]
-            held += [(names[number, trace.stats.sensor], trace, 0) for trace in read(paths[number], parent, False)]
+            runs = runs_of(paths[number], read(paths[number], parent, False))
+            held += [((names[number, sensor], start, rate, data), 0) for sensor, start, rate, data in runs]
         slices, left = [], []
-        for name, trace, gone in held:
-            rate = trace.stats.sampling_rate
-            until = max(gone, math.ceil((end - trace.stats.starttime.ns) * rate / 1e9))
+        for run, gone in held:
+            name, start, rate, data = run
+            until = max(gone, math.ceil((end - start) * rate / 1e9))
             if until > gone:
-                slices.append((name, time_of(trace, gone), rate, trace.data[gone:until]))
-            if until < len(trace.data):
-                left.append((name, trace, until))
+                slices.append((name, time_of(run, gone), rate, data[gone:until]))
+            if until < len(data):
+                left.append((run, until))
         parent.tell(PIECE, "", event, slices)
         held = left
 

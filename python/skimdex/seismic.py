@@ -3,6 +3,7 @@
 >>> from skimdex import seismic
 >>> lags = seismic.tdoa(obspy.read("*.mseed"), max_lag=0.5, detect=True, band=(10, 20))
 >>> seismic.locate(lags, "sensors.csv", velocity=5500)["x_m"]
+>>> seismic.locate("picks.xml", "stations.xml", layers="layers.csv", station_terms=True)["latitude"]
 
 Each function takes the options of its command as keywords, with _ for -, and returns the columns of its rows. A missing
 number is NaN, and a missing text is None. This module links FFTW, which is under the GPL.
@@ -10,6 +11,7 @@ number is NaN, and a missing text is None. This module links FFTW, which is unde
 
 import datetime
 import json
+import numbers
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from . import _seismic
+from ._catalogs import picks_of, stations_of
 from ._errors import BadRequest
 from ._inputs import FilePath
 from ._run import Run
@@ -28,9 +31,11 @@ type Columns = dict[str, np.ndarray[Any, Any]]
 type Table = FilePath | Mapping[Any, Any]
 type _Trace = tuple[str, int, float, Any]
 
-_TEXT_COLUMNS = {"a", "b", "sensor", "triggered", "reason"}
+_TEXT_COLUMNS = {"a", "b", "sensor", "triggered", "reason", "phase", "channel"}
+_WHOLE_COLUMNS = {"event", "events", "sensors", "arrivals", "outliers"}
 _TIME_COLUMNS = {"time", "onset_a"}
 _PLACE_KEYS = {"sensors": "sensor", "shots": "event"}
+_TABLE_KEYS = {"sensors", "shots", "events", "pairs", "model", "layers", "terms", "ground"}
 _NATIVE_TYPES = (np.float64, np.float32, np.int32, np.int16)
 
 
@@ -47,7 +52,13 @@ def _table(key: str, table: Any) -> str:
     """Returns a table as a path, or as the text of JSON Lines."""
     if isinstance(table, str | os.PathLike):
         return str(os.fspath(table))
-    if key in _PLACE_KEYS and not (hasattr(table, "keys") and {"x", "x_m"} & set(table)):
+    if hasattr(table, "networks"):
+        return stations_of(table, None)
+    if hasattr(table, "events") and not hasattr(table, "keys"):
+        return picks_of(table, "")
+    if key == "ground" and not hasattr(table, "keys"):
+        names, rows = ["x_m", "y_m", "z_m"], list(table)
+    elif key in _PLACE_KEYS and not (hasattr(table, "keys") and {"x", "x_m", "latitude", "lat"} & set(table)):
         places = table.items() if isinstance(table, Mapping) else enumerate(table)
         names, rows = [_PLACE_KEYS[key], "x_m", "y_m", "z_m"], [(name, *place) for name, place in places]
     elif hasattr(table, "keys"):
@@ -100,15 +111,19 @@ def _traces(data: Any, rate: float | None, starts: Any) -> list[_Trace]:
 def _column(name: str, values: list[Any]) -> Any:
     if name in _TIME_COLUMNS:
         return np.array([value and value.removesuffix("Z") for value in values], "datetime64[ns]")
-    is_whole = name in ("event", "events", "sensors") and None not in values
-    return np.array(values, object if name in _TEXT_COLUMNS else np.int64 if is_whole else np.float64)
+    if name in _TEXT_COLUMNS or (values and isinstance(values[0], str)):
+        return np.array(values, object)
+    return np.array(values, np.int64 if name in _WHOLE_COLUMNS and None not in values else np.float64)
 
 
 def _run(verb: str, inputs: list[str], traces: list[_Trace], options: dict[str, Any]) -> Columns:
     how = Run.of(options.pop("threads", 0), True, (), options.pop("scheduler", None))
     settings = []
     for key, value in options.items():
-        if value is not None and key in ("sensors", "shots", "events", "pairs", "model"):
+        if key == "bounds" and isinstance(value, Mapping):
+            ranges = {axis: ["" if end is None else end for end in ends] for axis, ends in value.items()}
+            settings += [(key, f"{axis}={low}:{high}") for axis, (low, high) in ranges.items()]
+        elif value is not None and key in _TABLE_KEYS and not isinstance(value, numbers.Real):
             settings.append((key, _table(key, value)))
         elif value is not None and value is not False:
             settings += [(key, str(_plain(each))) for each in (value if np.ndim(value) == 1 else [value])]
@@ -142,11 +157,22 @@ def tdoa(
     return _run_on_waves("tdoa", data, rate, starts, options | {"max_lag": max_lag})
 
 
-def locate(lags: Table, sensors: Any, velocity: float | None = None, **options: Any) -> Columns:
-    """`lags` is what `tdoa` returns. `sensors` is a file, a dict of (x, y, z) by name, or a matrix of such rows."""
-    return _run("locate", [_table("lags", lags)], [], options | {"sensors": sensors, "velocity": velocity})
+def _inputs(times: Any) -> list[str]:
+    return [_table("times", each) for each in (times if isinstance(times, list | tuple) else [times])]
 
 
-def velocity(lags: Table, sensors: Any, **options: Any) -> Columns:
-    """`shots` may be a dict of (x, y, z) by event. With `grid`, the result is a `model` for `locate`."""
-    return _run("velocity", [_table("lags", lags)], [], options | {"sensors": sensors})
+def locate(lags: Any, sensors: Any = None, velocity: float | None = None, **options: Any) -> Columns:
+    """`lags` has the times: files, columns of picks, an ObsPy catalog, or what `tdoa` or `detect` returns.
+
+    `sensors` is a file, an ObsPy inventory, columns, a dict of (x, y, z) by name, or a matrix of such rows. `bounds`
+    may be a dict of (low, high) by axis. An event with no place has NaN and a `reason`, and brings a warning.
+    """
+    return _run("locate", _inputs(lags), [], options | {"sensors": sensors, "velocity": velocity})
+
+
+def velocity(lags: Any, sensors: Any = None, **options: Any) -> Columns:
+    """The inputs are as for `locate`, and `shots` may be a dict of (x, y, z) by event.
+
+    With `grid`, the result is a `model` for `locate`. If the times support none, it is empty, and a warning says why.
+    """
+    return _run("velocity", _inputs(lags), [], options | {"sensors": sensors})

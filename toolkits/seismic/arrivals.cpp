@@ -1,9 +1,8 @@
 #include "seismic/arrivals.h"
 
 #include <Eigen/Cholesky>
-#include <unordered_set>
+#include <map>
 
-#include "base/checksum.h"
 #include "seismic/robust.h"
 #include "seismic/traces.h"
 
@@ -64,49 +63,16 @@ void Observations::find_arrivals() {
   for (int round = 0; round < kL1Iterations; ++round) fit(l1_weights(residuals));
   fit(inlier_weights(residuals, count - 1));
   times.array() -= times.minCoeff();
-  for (const auto& [sensor, place] : places) arrivals.push_back({sensor, times[place]});
+  for (const auto& [sensor, index] : places) arrivals.push_back({sensor, times[index]});
   std::map<Eigen::Index, records::Nanoseconds> by_sensor;
   for (const auto& [a, b, difference] : rows) {
     if (difference->onset) by_sensor[a] = *difference->onset - nanoseconds_of(times[a]);
   }
   std::vector<records::Nanoseconds> firsts;
   firsts.reserve(by_sensor.size());
-  for (const auto& [place, time] : by_sensor) firsts.push_back(time);
+  for (const auto& [index, time] : by_sensor) firsts.push_back(time);
   std::ranges::sort(firsts);
   if (!firsts.empty()) first_arrival = firsts[firsts.size() / 2];
-}
-
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const tables::TableOptions& options,
-                                            const Sensors& sensors) {
-  std::map<std::int64_t, Observations> events;
-  std::map<std::string, std::size_t> numbers;
-  const auto number_of = [&](const std::string& name) {
-    return numbers.contains(name) ? numbers[name] : numbers[name] = sensors.number_of(name);
-  };
-  std::map<std::int64_t, const std::string*> table_of_event;
-  std::unordered_set<std::uint64_t> pairs;
-  for (const std::string& table : tables) {
-    read_table(
-        {table, options},
-        [&](const TableLine& line) {
-          line.require_column("lag_s");
-          const std::int64_t event = line.has({"event"}) ? line.integer({"event"}) : &table - tables.data() + 1;
-          if (table_of_event.try_emplace(event, &table).first->second != &table)
-            line.refuse("an earlier table has that event too");
-          events[event].event = event;
-          if (!pairs.insert(checksum(encode(event) + encode(line.text({"a"})) + line.text({"b"}))).second)
-            line.refuse("that pair stands twice in its event, as in a table of all lags, or of joined runs");
-          if (!line.has({"lag_s"})) return;
-          TimeDifference difference{number_of(line.text({"a"})), number_of(line.text({"b"})), line.real({"lag_s"})};
-          if (line.has({"onset_a"})) difference.onset = line.time({"onset_a"});
-          if (difference.a != difference.b) events[event].differences.push_back(difference);
-        },
-        TableKind::kResults);
-  }
-  std::vector<Observations> all;
-  all.reserve(events.size());
-  for (auto& [event, observations] : events) all.push_back(std::move(observations));
-  return all;
 }
 
 }  // namespace skimdex::seismic

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "records/event_time.h"
 #include "seismic/sensors.h"
 
 namespace skimdex::seismic {
@@ -13,28 +14,37 @@ struct TimeDifference {
   std::optional<records::Nanoseconds> onset;
 };
 
+enum class Phase : std::uint8_t { kP, kS };
+
+inline std::string_view name_of(Phase phase) { return phase == Phase::kP ? "P" : "S"; }
+
 struct Arrival {
   std::size_t sensor = 0;
-  /// The time since the event's earliest arrival.
+  /// The time since the event's earliest arrival, or since its origin if that is known.
   double time_s = 0;
+  Phase phase = Phase::kP;
+  /// It is inversely proportional to the arrival's error, and at most 1. An arrival of weight 0 is only predicted.
+  double weight = 1;
+  /// The name under which it was picked, such as a SEED id. It is empty for an arrival that comes from lags.
+  std::string channel;
 };
 
 /// The measurements of one tremor or shot.
 struct Observations {
-  std::int64_t event = 0;
+  std::string event;
   std::vector<TimeDifference> differences;
   std::vector<Arrival> arrivals;
-  /// The absolute time of the earliest arrival, if any difference has an onset.
+  /// The absolute time of the earliest arrival, if it is known.
   std::optional<records::Nanoseconds> first_arrival;
+  /// Is true if the arrivals' times are travel times.
+  bool counts_from_origin = false;
+  /// The place of a shot.
+  std::optional<Position> place;
 
   /// Fits `arrivals` and `first_arrival` to the differences, rejecting outliers. Differences share the errors of their
   /// sensors, so only arrivals can be treated as independent. If the pairs do not connect all sensors, only the largest
   /// connected group is used.
   void find_arrivals();
 };
-
-/// Reads the output of `seismic tdoa`, and returns it sorted by event. Rows with no lag are skipped.
-std::vector<Observations> read_observations(const std::vector<std::string>& tables, const tables::TableOptions& options,
-                                            const Sensors& sensors);
 
 }  // namespace skimdex::seismic

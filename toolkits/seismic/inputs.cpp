@@ -1,15 +1,14 @@
 #include "seismic/inputs.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include "base/report.h"
 #include "base/scratch_file.h"
 #include "base/text.h"
 #include "net/address.h"
+#include "seismic/python_helper.h"
 #include "sources/inputs.h"
 #include "tasks/channel.h"
-#include "tasks/worker_process.h"
 
 namespace skimdex::seismic {
 namespace {
@@ -208,11 +207,9 @@ void Inputs::read_by_obspy(FileRoles roles, const Visitor& visitor, const RunOpt
   for (const std::string& path : files_) request += '\0' + path;
   std::ignore = tasks::send_message(child->socket(), request);
   while (true) {
-    for (pollfd input{child->socket(), POLLIN}; ::poll(&input, 1, 100) <= 0;) throw_if_cancelled(run);
-    const std::optional<std::string> message = tasks::receive_message(child->socket());
-    if (!message) fail(ErrorCode::kFailed, "ObsPy has stopped: {}", child->reap());
-    if (message->empty()) return;
-    auto word = decode<ObspyMessage>(*message);
+    const std::string message = message_from(*child, run);
+    if (message.empty()) return;
+    auto word = decode<ObspyMessage>(message);
     if (word.kind == ObspyMessage::Kind::kFailure) fail(ErrorCode::kFailed, "{}", word.text);
     if (word.kind == ObspyMessage::Kind::kPiece && !visitor(std::move(word.piece))) return;
     if (word.kind == ObspyMessage::Kind::kFault) {

@@ -1,162 +1,155 @@
 #include "seismic/locate.h"
 
-#include <Eigen/Cholesky>
-#include <Eigen/Geometry>
+#include <Eigen/Eigenvalues>
 
+#include "base/report.h"
 #include "seismic/robust.h"
+#include "tasks/parallel.h"
 
 namespace skimdex::seismic {
 namespace {
 
-class SourceFit {
- public:
-  SourceFit(const std::vector<Arrival>& arrivals, const TravelTimes& times, Eigen::Index unknowns)
-      : arrivals_(arrivals), times_(times), unknowns_(unknowns) {}
-
-  [[nodiscard]] Location from(const Point& start) const {
-    Location fit = at(start, 0);
-    fit = at(start, fit.residuals_s.mean());
-    for (int round = 0; round < kL1Iterations; ++round) improve(fit, l1_weights(fit.residuals_s));
-    return fit;
-  }
-
-  /// Takes one Gauss-Newton step, and halves it until the misfit does not grow.
-  void improve(Location& fit, const Eigen::VectorXd& weights) const {
-    Eigen::MatrixXd normal = fit.jacobian.transpose() * weights.asDiagonal() * fit.jacobian;
-    normal.diagonal() *= 1 + 1e-9;
-    Eigen::Vector4d step = Eigen::Vector4d::Zero();
-    step.head(unknowns_) = normal.ldlt().solve(fit.jacobian.transpose() * weights.cwiseProduct(fit.residuals_s));
-    for (int halvings = 0; halvings < 20 && step.allFinite(); ++halvings, step /= 2) {
-      Location next = at(fit.place + step.tail<3>(), fit.origin_s + step[0]);
-      if (weights.dot(next.residuals_s.cwiseAbs2()) > weights.dot(fit.residuals_s.cwiseAbs2())) continue;
-      fit = std::move(next);
-      return;
-    }
-  }
-
-  /// With few arrivals, one outlier can bias even an L1 fit. Leaving out each arrival in turn reveals it.
-  void try_without_each(Location& best, const std::vector<Point>& starts) const {
-    constexpr Eigen::Index kMaxSpare = 20;
-    constexpr double kMinGain = 100;
-    const Eigen::Index count = std::ssize(arrivals_);
-    if (count - unknowns_ < kMinSpare || count - unknowns_ > kMaxSpare) return;
-    Location least{.scatter_s = HUGE_VAL};
-    for (Eigen::Index left_out = 0; left_out < count; ++left_out) {
-      for (const Point& start : starts) {
-        Location fit = at(start, 0);
-        refine(fit, Eigen::VectorXd::Ones(count) - Eigen::VectorXd::Unit(count, left_out));
-        if (fit.scatter_s < least.scatter_s) least = std::move(fit);
-      }
-    }
-    // Dropping an arrival must reduce the sum of squares by far more than noise would explain.
-    const auto dof = static_cast<double>(count - unknowns_);
-    const double gain = best.weights.minCoeff() == 0 ? 1 : std::sqrt((dof - 1 + kMinGain) / dof);
-    if (gain * least.scatter_s + 1e-9 < best.scatter_s) best = std::move(least);
-  }
-
-  void refine(Location& fit) const { refine(fit, inlier_weights(fit.residuals_s, unknowns_)); }
-
-  void refine(Location& fit, const Eigen::VectorXd& weights) const {
-    for (int round = 0; round < 10; ++round) improve(fit, weights);
-    fit.weights = weights;
-    fit.scatter_s =
-        std::sqrt(weights.dot(fit.residuals_s.cwiseAbs2()) / (weights.sum() - static_cast<double>(unknowns_)));
-  }
-
- private:
-  [[nodiscard]] Location at(const Point& place, double origin_s) const {
-    Location fit{.place = place, .origin_s = origin_s};
-    fit.residuals_s.resize(std::ssize(arrivals_));
-    fit.jacobian.setOnes(std::ssize(arrivals_), unknowns_);
-    Point gradient;
-    for (Eigen::Index i = 0; const Arrival& arrival : arrivals_) {
-      fit.residuals_s[i] = arrival.time_s - origin_s - times_.time_s(arrival.sensor, place, gradient);
-      fit.jacobian.row(i++).tail(unknowns_ - 1) = gradient.head(unknowns_ - 1);
-    }
-    return fit;
-  }
-
-  const std::vector<Arrival>& arrivals_;
-  const TravelTimes& times_;
-  Eigen::Index unknowns_;
-};
-
 /// Returns starting points off centre on each axis, since within a plane of sensors no gradient points out of it.
-std::vector<Point> starts_for(const Eigen::AlignedBox3d& box, const Point& first_sensor,
-                              const SourceConstraint& known) {
-  if (known.place) return {point_of(*known.place)};
+std::vector<Point> starts_for(const Observations& event, const Medium& medium) {
+  constexpr std::size_t kNearSensors = 6;
+  if (event.place) return {point_of(*event.place)};
+  std::vector<Arrival> arrivals = event.arrivals;
+  std::ranges::sort(arrivals, {}, &Arrival::time_s);
+  Box box;
+  Box near;
+  for (std::size_t i = 0; i < arrivals.size(); ++i) {
+    box.extend(medium.sensors[arrivals[i].sensor]);
+    if (i < kNearSensors) near = box;
+  }
+  const Region& region = medium.region;
+  const Point& first = medium.sensors[arrivals[0].sensor];
   const double reach = 0.3 * box.sizes().maxCoeff();
-  std::vector<Point> starts{first_sensor - Point::Constant(reach / 10)};
-  for (int bits = 0; bits < (known.z_m ? 4 : 8); ++bits)
+  std::vector<Point> starts{first - Point::Constant(reach / 10)};
+  // Below a network, the misfit may have a minimum in each of several layers.
+  for (const double depth : {0.03, 0.12, 0.3, 0.7}) {
+    if (region.ground && !region.z_m) starts.emplace_back(first - near.sizes().maxCoeff() * Point(0.02, -0.03, depth));
+  }
+  for (int bits = 0; bits < (region.z_m || region.ground ? 4 : 8); ++bits)
     starts.emplace_back(box.center() + reach * Point((bits & 1) * 2 - 1, (bits & 2) - 1, (bits & 4) == 0 ? -1 : 1));
-  for (Point& start : starts) start.z() = known.z_m.value_or(start.z());
+  // A start on the region's edge might never leave it.
+  const Point inside = region.clamped(near.center() - Point(0, 0, reach / 10));
+  for (Point& start : starts) start = 0.9 * region.clamped(start) + 0.1 * inside;
   return starts;
+}
+
+/// Returns the image of `place` in the plane that the event's sensors lie nearest to.
+Point mirror_image(const Point& place, const Observations& event, const Medium& medium) {
+  Point mean = Point::Zero();
+  for (const Arrival& each : event.arrivals) mean += medium.sensors[each.sensor] / std::ssize(event.arrivals);
+  Eigen::Matrix3d spread = Eigen::Matrix3d::Zero();
+  for (const Arrival& each : event.arrivals)
+    spread += (medium.sensors[each.sensor] - mean) * (medium.sensors[each.sensor] - mean).transpose();
+  const Point normal = Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>().computeDirect(spread).eigenvectors().col(0);
+  return place - 2 * normal.dot(place - mean) * normal;
+}
+
+/// Returns the pooled scatter of the events, which a few bad ones cannot raise much, or 0 if they are too few.
+double usual_scatter_of(const std::vector<Location>& locations) {
+  constexpr std::size_t kMinEvents = 5;
+  std::vector<double> scatters;
+  for (const Location& each : locations) {
+    if (each.has_fit()) scatters.push_back(each.scatter_s);
+  }
+  if (scatters.size() < kMinEvents) return 0;
+  const double most = 3 * median_of(scatters);
+  double squares = 0;
+  for (const double scatter : scatters) squares += std::pow(std::min(scatter, most), 2);
+  return std::sqrt(squares / static_cast<double>(scatters.size()));
 }
 
 }  // namespace
 
-Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const SourceConstraint& known) {
-  const Eigen::Index unknowns = known.unknowns();
-  if (std::ssize(arrivals) <= unknowns)
-    return {.reason = fmt::format("too few sensors: pairs join {}, and it takes {}", arrivals.size(), unknowns + 1)};
-  Eigen::AlignedBox3d box;
-  for (const Arrival& arrival : arrivals) box.extend(times.sensor(arrival.sensor));
-  const SourceFit fitter(arrivals, times, unknowns);
-  std::vector<Location> fits;
-  const std::vector<Point> starts =
-      starts_for(box, times.sensor(std::ranges::min(arrivals, {}, &Arrival::time_s).sensor), known);
-  fits.reserve(starts.size());
-  for (const Point& start : starts) fits.push_back(fitter.from(start));
-  Location best = *std::ranges::min_element(fits, {}, [](const Location& fit) { return fit.residuals_s.lpNorm<1>(); });
-  fitter.refine(best);
-  fitter.try_without_each(best, {best.place, starts[0], starts.back()});
-
-  // The columns are scaled alike, so that the smallest pivot tells whether the geometry fixes every unknown.
-  Eigen::VectorXd scales = Eigen::VectorXd::Constant(unknowns, best.jacobian.rightCols(unknowns - 1).norm());
-  scales[0] = std::sqrt(static_cast<double>(arrivals.size()));
-  const Eigen::MatrixXd scaled = best.weights.asDiagonal() * best.jacobian * scales.cwiseInverse().asDiagonal();
-  const Eigen::LDLT<Eigen::MatrixXd> normal(scaled.transpose() * scaled);
-  const Eigen::MatrixXd covariance = normal.solve(Eigen::MatrixXd::Identity(unknowns, unknowns));
-  best.errors.head(unknowns) = best.scatter_s * covariance.diagonal().cwiseSqrt().cwiseQuotient(scales);
-  const double error_m = best.errors.tail<3>().norm();
-  if (!(normal.vectorD().minCoeff() > 1e-12 && error_m <= box.sizes().norm()))
-    return {.reason = "these sensors and differences do not fix a place"};
-
-  // Sensors in one plane cannot tell a source from its mirror image.
-  for (Location& other : fits) {
-    const auto is_apart = [&] { return (other.place - best.place).norm() > 5 * error_m + 1e-3 * box.sizes().norm(); };
-    if (is_apart()) fitter.refine(other);
-    if (!is_apart() || other.weights.sum() < best.weights.sum() || other.scatter_s > 1.2 * best.scatter_s + 1e-9)
-      continue;
-    other.errors = best.errors;
-    if (other.place.z() < best.place.z()) std::swap(best, other);
+Location search(const Observations& event, const Medium& medium, const Location& earlier) {
+  const SourceFit fitter(event, medium);
+  Location best;
+  if (fitter.count() <= fitter.unknowns()) {
     best.reason =
-        fmt::format("({:.6g}, {:.6g}, {:.6g}) fits as well", other.place.x(), other.place.y(), other.place.z());
-    break;
+        fmt::format("too few sensors: it has {} arrivals, and takes {}", fitter.count(), fitter.unknowns() + 1);
+    return best;
   }
-  best.is_found = true;
+  std::vector<Point> starts = starts_for(event, medium);
+  if (earlier.has_fit()) starts.push_back(earlier.place);
+  std::vector<Point> ends;
+  double least = HUGE_VAL;
+  const auto try_from = [&](const Point& start) {
+    Location fit = fitter.at(start);
+    const double misfit = fitter.fit_l1(fit);
+    const auto is_same = [&](const Point& end) { return (end - fit.place).norm() < 1e-4 * fitter.size_m(); };
+    if (std::ranges::none_of(ends, is_same)) ends.push_back(fit.place);
+    if (misfit >= least && best.has_fit()) return;
+    least = misfit;
+    best = std::move(fit);
+  };
+  std::ranges::for_each(starts, try_from);
+  try_from(mirror_image(best.place, event, medium));
+  fitter.refine(best);
+  fitter.try_without_each(best, {best.place, starts.front(), starts.back()});
+  best.rivals = std::move(ends);
   return best;
 }
 
-double residual_of(const TimeDifference& difference, const Point& place, const TravelTimes& times) {
-  Point gradient;
-  return difference.lag_s - times.time_s(difference.b, place, gradient) + times.time_s(difference.a, place, gradient);
+Location follow(const Observations& event, const Medium& medium, const Location& earlier) {
+  if (!earlier.has_fit()) return earlier;
+  const SourceFit fitter(event, medium);
+  Location fit = fitter.at(earlier.place);
+  fitter.fit_l1(fit);
+  fitter.refine(fit);
+  if (earlier.dof + static_cast<double>(fitter.unknowns()) < static_cast<double>(fitter.count()))
+    fitter.try_without_each(fit, {earlier.place});
+  return fit;
 }
 
-Location validated(Location location, const std::vector<TimeDifference>& differences, const TravelTimes& times) {
-  constexpr double kMaxMisfit = 0.1;
-  if (!location.is_found) return location;
-  std::int64_t unexplained = 0;
-  double greatest_lag_s = 0;
-  for (const TimeDifference& each : differences) greatest_lag_s = std::max(greatest_lag_s, std::abs(each.lag_s));
-  for (const TimeDifference& each : differences) {
-    Point gradient;
-    const double crossing_s = times.time_s(each.a, times.sensor(each.b), gradient);
-    const double limit_s = std::min(kMaxMisfit * crossing_s, greatest_lag_s) + 1e-9;
-    unexplained += std::abs(residual_of(each, location.place, times)) > limit_s ? 1 : 0;
+std::vector<Location> locate_all(const std::vector<Observations>& events, const Medium& medium, const RunOptions& run,
+                                 const std::vector<Location>& earlier, bool follows) {
+  std::vector<Location> locations = earlier;
+  locations.resize(events.size());
+  tasks::parallel_for_each(events.size(), run, [&](std::size_t i) {
+    throw_if_cancelled(run);
+    const bool is_near = follows && locations[i].is_usable();
+    locations[i] = is_near ? follow(events[i], medium, locations[i]) : search(events[i], medium, locations[i]);
+  });
+  const double usual_s = usual_scatter_of(locations);
+  tasks::parallel_for_each(events.size(), run, [&](std::size_t i) {
+    throw_if_cancelled(run);
+    judge(locations[i], events[i], medium, usual_s);
+  });
+  return locations;
+}
+
+std::vector<double> noise_of(const std::vector<Location>& locations, double least_s) {
+  std::vector<double> noise;
+  for (const Location& each : locations) {
+    if (each.is_usable()) noise.push_back(each.scatter_s);
   }
-  if (2 * unexplained <= std::ssize(differences)) return location;
-  return {.reason = "no place explains most of the lags; are they noise, or is the speed not in m/s?"};
+  const double usual = std::max(median_of(noise), least_s);
+  noise.clear();
+  for (const Location& each : locations) noise.push_back(std::max(usual, each.scatter_s / 2));
+  return noise;
+}
+
+double residual_of(const TimeDifference& difference, const Point& place, const Medium& medium) {
+  const auto time_at = [&](std::size_t sensor) {
+    Point gradient;
+    return medium.times.time_s(sensor, Phase::kP, place, gradient) + medium.terms.of({sensor});
+  };
+  return difference.lag_s - time_at(difference.b) + time_at(difference.a);
+}
+
+double rms_of(std::span<const Location> locations) {
+  double squares = 0;
+  double count = 0;
+  for (const Location& each : locations) {
+    if (!each.is_usable()) continue;
+    const Eigen::VectorXd is_used = (each.weights.array() > 0).cast<double>();
+    squares += each.cost(is_used);
+    count += is_used.sum();
+  }
+  return std::sqrt(squares / count);
 }
 
 }  // namespace skimdex::seismic

@@ -1,42 +1,26 @@
+// Locating has two steps. A search finds the best fit, and a judgement decides whether the data support it.
 #pragma once
 
-#include "seismic/arrivals.h"
-#include "seismic/travel_times.h"
+#include "seismic/source_fit.h"
 
 namespace skimdex::seismic {
 
-/// What is known about a source's position before the fit.
-struct SourceConstraint {
-  std::optional<Position> place;
-  std::optional<double> z_m;
+/// Returns the best fit from many starts, and from `earlier` if that has a fit. It has no verdict yet.
+Location search(const Observations& event, const Medium& medium, const Location& earlier = {});
+/// Returns the best fit near `earlier`, for a medium that has changed a little.
+Location follow(const Observations& event, const Medium& medium, const Location& earlier);
 
-  /// Returns the number of free parameters, which are the first of: origin time, x, y, z.
-  [[nodiscard]] Eigen::Index unknowns() const { return place ? 1 : z_m ? 3 : 4; }
-};
+/// Sets the verdict, the reason and the errors. `usual_scatter_s` is that of the survey's events, or 0 if not known.
+void judge(Location& location, const Observations& event, const Medium& medium, double usual_scatter_s);
 
-struct Location {
-  bool is_found = false;
-  /// The reason why no location was found, or a warning about the one that was.
-  std::string reason;
-  Point place = Point::Zero();
-  /// The origin time, on the same clock as Arrival::time_s.
-  double origin_s = 0;
-  /// The standard errors of the origin time, x, y and z, estimated from the scatter of the residuals.
-  Eigen::Vector4d errors = Eigen::Vector4d::Zero();
-  double scatter_s = 0;
-  /// Both vectors are parallel to the arrivals. An outlier has the weight 0, and all other arrivals have 1.
-  Eigen::VectorXd residuals_s;
-  Eigen::VectorXd weights;
-  /// The derivatives of each arrival time (row) with respect to the unknowns (columns).
-  Eigen::MatrixXd jacobian;
-};
+/// Locates and judges all events. They are searched for unless `follows`, and start from `earlier` unless it is empty.
+std::vector<Location> locate_all(const std::vector<Observations>& events, const Medium& medium, const RunOptions& run,
+                                 const std::vector<Location>& earlier = {}, bool follows = false);
 
-/// Fits the source's position and origin time. The fit needs at least one more arrival than it has unknowns.
-Location locate(const std::vector<Arrival>& arrivals, const TravelTimes& times, const SourceConstraint& known);
-
-double residual_of(const TimeDifference& difference, const Point& place, const TravelTimes& times);
-
-/// Rejects the location if most differences miss by over a tenth of the travel time between their sensors.
-Location validated(Location location, const std::vector<TimeDifference>& differences, const TravelTimes& times);
+/// Returns the noise to assume for each event's arrivals of weight 1. An event that fits worse than most has more.
+std::vector<double> noise_of(const std::vector<Location>& locations, double least_s);
+double residual_of(const TimeDifference& difference, const Point& place, const Medium& medium);
+/// Returns the root mean square of the residuals of all arrivals but outliers.
+double rms_of(std::span<const Location> locations);
 
 }  // namespace skimdex::seismic

@@ -1,155 +1,230 @@
-// The verbs `locate` and `velocity`, which read differences of arrival times.
+// The verbs `locate` and `velocity`, which read arrival times or their differences.
 #include "base/report.h"
 #include "base/text.h"
 #include "seismic/settings.h"
+#include "seismic/station_terms.h"
+#include "seismic/survey_rows.h"
 #include "seismic/velocity.h"
 #include "seismic/verbs.h"
-#include "tasks/parallel.h"
 
 namespace skimdex::seismic {
 namespace {
 
-/// Rounds to six decimals, beyond which the digits are noise.
-double rounded(double value) { return std::round(value * 1e6) / 1e6 + 0.0; }
-double rounded_time(double seconds) { return seconds_of(nanoseconds_of(seconds)); }
+/// The files that both verbs write. None may replace a file that is read.
+struct SurveyOutputs {
+  SurveyOutputs(VerbCall& call, const std::vector<std::string>& endings, const char* input_key, const std::string& table_key)
+      : inputs(inputs_of(call, input_key)),
+        main(call.settings, endings, inputs, call.rows),
+        plot(call.settings, "plot", {".png", ".svg", ".pdf"}, inputs),
+        table(call.settings, table_key, {".csv", ".jsonl"}, inputs) {}
 
-Survey survey_of(VerbCall& call) {
-  Survey survey{Sensors::read(table_setting(call.settings, "sensors"))};
-  if (survey.sensors.names.empty())
-    fail(ErrorCode::kBadRequest, "give the sensors: a table of sensor, x_m, y_m and z_m");
-  survey.events = read_observations(call.inputs, call.settings.table_options(), survey.sensors);
-  tasks::parallel_for_each(survey.events.size(), call.run, [&](std::size_t i) { survey.events[i].find_arrivals(); });
-  survey.known.resize(survey.events.size(), {std::nullopt, real_setting(call.settings, "z")});
-  return survey;
-}
-
-void print_location(const Observations& event, const Location& location, RowSink& rows) {
-  std::vector<Cell> row(13);
-  std::string time;
-  if (location.is_found) {
-    if (event.first_arrival) time = records::time_text(*event.first_arrival + nanoseconds_of(location.origin_s));
-    row = {event.event,
-           rounded(location.place.x()),
-           rounded(location.place.y()),
-           rounded(location.place.z()),
-           output::text_cell(time),
-           rounded_time(location.origin_s),
-           rounded(location.errors[1]),
-           rounded(location.errors[2]),
-           rounded(location.errors[3]),
-           rounded_time(location.errors[0]),
-           rounded_time(rms_of({location})),
-           static_cast<std::int64_t>(location.weights.sum()),
-           {}};
+  static std::vector<std::string> inputs_of(VerbCall& call, const char* input_key) {
+    std::vector<std::string> files = call.inputs;
+    for (const char* key : {"sensors", "layers", "terms", "ground", input_key}) files.push_back(call.settings.text(key));
+    return files;
   }
-  row.front() = event.event;
-  row.back() = output::text_cell(location.reason);
-  rows.add(row);
+
+  void publish(const RunOptions& run) {
+    for (Output* each : {&main, &plot, &table}) each->publish(run);
+  }
+
+  std::vector<std::string> inputs;
+  Output main;
+  Output plot;
+  Output table;
+};
+
+/// Passes the solution, and any further words, to a function of the Python helper, and writes what that returns.
+void write_by_python(const std::string& function, Survey& survey, const Solution& solution, Output& output,
+                     const std::vector<std::string>& more = {}) {
+  if (!output.has_file()) return;
+  std::vector<std::string> words{function, output.ending().substr(1)};
+  words.push_back(json_lines_of([&](RowSink& rows) { print_sensors(survey, rows); }));
+  words.push_back(json_lines_of([&](RowSink& rows) { print_locations(solution, rows); }));
+  words.push_back(json_lines_of([&](RowSink& rows) { print_arrivals(solution, rows); }));
+  words.insert(words.end(), more.begin(), more.end());
+  output.write(survey.python.call(words));
 }
 
-void print_residuals(const Observations& event, const Location& location, const Sensors& sensors,
-                     const TravelTimes& times, RowSink& rows) {
-  for (const TimeDifference& each : event.differences) {
-    const double residual_s = residual_of(each, location.place, times);
-    rows.add(std::array<Cell, 5>{event.event, sensors.names[each.a], sensors.names[each.b], each.lag_s,
-                                 location.is_found ? Cell(rounded_time(residual_s)) : Cell()});
+void tell_of_ground(const Survey& survey, const RunOptions& run) {
+  if (survey.region.ground && survey.region.is_ground_assumed)
+    notify(run, "the sensors lie on a surface, which is taken as the ground; in a mine, give none as the ground");
+}
+
+/// Reads the setting `layers`. Where no ground is known, the model ends at its top or at the highest sensor.
+std::vector<Layer> layers_of(pipeline::StepReader& settings, Survey& survey) {
+  const Table table = table_setting(settings, "layers");
+  if (table.source.empty()) return {};
+  std::vector<Layer> layers = read_layers(table, survey.vp_vs);
+  double& top = survey.region.bounds.max().z();
+  if (!survey.region.ground) top = std::min(top, std::max(layers[0].top_z_m, box_around(survey.points).max().z()));
+  return layers;
+}
+
+std::unique_ptr<TravelTimes> grid_times_of(pipeline::StepReader& settings, Survey& survey, const RunOptions& run) {
+  if (survey.projection.is_set() && settings.text("crs").empty() && settings.all("origin").empty())
+    fail(ErrorCode::kBadRequest, "the model is in metres, and the sensors in degrees; give the model's origin or crs");
+  SpeedModel model = SpeedModel::read(table_setting(settings, "model"));
+  Region& region = survey.region;
+  if (model.tops_m.size() > 0) {
+    if (!settings.text("ground").empty())
+      fail(ErrorCode::kBadRequest, "the top of this model is its ground; give none");
+    region.ground = std::make_shared<Ground>(model.ground().raised_to(survey.points));
+    region.is_ground_assumed = false;
+  }
+  // A box that rises well above the sensors shows that they are not on the ground.
+  const double highest_m = box_around(survey.points).max().z();
+  if (region.is_ground_assumed && model.box().max().z() > highest_m + 2 * model.grid.spacing_m) region.ground.reset();
+  tell_of_ground(survey, run);
+  region = model.part_of(region);
+  return std::make_unique<GridTimes>(std::move(model), survey.sensors, region.ground.get(), survey.vp_vs,
+                                     std::vector<Point>(), run);
+}
+
+std::unique_ptr<TravelTimes> times_of(pipeline::StepReader& settings, Survey& survey, const RunOptions& run) {
+  if (!settings.text("model").empty()) return grid_times_of(settings, survey, run);
+  std::vector<Layer> layers = layers_of(settings, survey);
+  if (const std::optional<double> speed = positive_setting(settings, "velocity"))
+    layers.push_back({HUGE_VAL, {*speed, *speed / survey.vp_vs}});
+  tell_of_ground(survey, run);
+  return std::make_unique<LayeredTimes>(layers, survey.points, survey.region);
+}
+
+void require_degrees_and_dates(const Survey& survey) {
+  if (!survey.projection.is_set())
+    fail(ErrorCode::kBadRequest, "QuakeML needs latitudes and longitudes; give the sensors' crs or origin");
+  for (const Observations& event : survey.events) {
+    if (!event.first_arrival && !event.arrivals.empty())
+      fail(ErrorCode::kBadRequest, "QuakeML needs dates, and the event {} has only seconds or lags", event.event);
   }
 }
 
-std::int64_t count_found(const std::vector<Location>& locations) {
-  return std::ranges::count(locations, true, &Location::is_found);
-}
-
-/// Warns of events that the fit does not explain. Throws if they are the majority, since they then decide the fit.
-void check_speed_fit(const Survey& survey, const std::vector<Location>& locations, const TravelTimes& times,
-                     const RunOptions& run) {
-  const std::int64_t used = count_found(locations);
-  std::vector<std::string> unexplained;
+/// Warns of the events whose verdict is below `least`, and returns their number.
+std::size_t warn_of_events(const Survey& survey, const std::vector<Location>& locations, Location::Verdict least,
+                           std::string_view what, const RunOptions& run) {
+  std::vector<std::string> ids;
+  const Location* first = nullptr;
   for (std::size_t i = 0; i < locations.size(); ++i) {
-    if (locations[i].is_found && !validated(locations[i], survey.events[i].differences, times).is_found)
-      unexplained.push_back(
-          fmt::format("{}{}", survey.events[i].event, survey.known[i].place ? " at its given place" : ""));
+    if (locations[i].verdict >= least) continue;
+    ids.push_back(survey.events[i].event);
+    first = first != nullptr ? first : &locations[i];
   }
-  if (2 * std::ssize(unexplained) > used) {
-    fail(ErrorCode::kBadRequest, "the best fit leaves the lags of {} of {} events unexplained; are they noise?",
-         unexplained.size(), used);
+  if (first != nullptr) {
+    notify(run, "warning: {} of {} events {}: {}; for {}, {}", ids.size(), locations.size(), what, join_some(ids),
+           ids[0], first->reason);
   }
-  if (!unexplained.empty())
-    notify(run, "warning: the lags of {} of {} events are not explained: {}", unexplained.size(), used,
-           join_some(unexplained));
+  return ids.size();
+}
+
+bool fit_one_speed(VerbCall& call, Survey& survey, SurveyOutputs& outputs) {
+  constexpr double kMaxError = 0.1;
+  UniformSpeed speed = fit_uniform_speed(survey, positive_setting(call.settings, "velocity"), call.run);
+  if (speed.reason.empty()) speed.reason = fault_of_speeds(speed.locations);
+  if (speed.reason.empty() && speed.error_m_s > kMaxError * speed.velocity_m_s)
+    speed.reason = "the times do not fix it to within a tenth; add sensors, or shots at known places";
+  const bool is_supported = speed.reason.empty();
+  RowSink& rows = outputs.main.rows();
+  const std::vector<std::string> names{"velocity_m_s", "error_m_s", "rms_s", "events", "reason"};
+  if (!is_supported) {
+    notify(call.run, "warning: there is no one speed: {}", speed.reason);
+    if (call.settings.flag("residuals")) return false;
+    rows.start(names);
+    rows.add(std::array<Cell, 5>{Cell(), Cell(), Cell(), Cell(), speed.reason});
+    outputs.main.publish(call.run);
+    return false;
+  }
+  warn_of_events(survey, speed.locations, Location::Verdict::kAmbiguous, "are not explained", call.run);
+  LayeredTimes times({Layer()}, survey.points, survey.region);
+  times.set_uniform(speed.velocity_m_s, survey.vp_vs);
+  const Solution solution{survey, times, speed.locations};
+  if (call.settings.flag("residuals")) {
+    print_residuals(solution, rows);
+  } else {
+    rows.start(names);
+    rows.add(std::array<Cell, 5>{rounded(speed.velocity_m_s), rounded(speed.error_m_s),
+                                 seconds_of(nanoseconds_of(rms_of(speed.locations))),
+                                 std::int64_t{std::ranges::count_if(speed.locations, &Location::is_usable)}, Cell()});
+  }
+  write_by_python("plot_places", survey, solution, outputs.plot);
+  outputs.publish(call.run);
+  return true;
+}
+
+bool fit_speeds_on_grid(VerbCall& call, Survey& survey, const std::vector<Layer>& layers, SurveyOutputs& outputs) {
+  pipeline::StepReader& settings = call.settings;
+  const StartingModel start = starting_model(survey, *positive_setting(settings, "grid"), layers,
+                                             positive_setting(settings, "velocity"), call.run);
+  GridSpeed speed;
+  if (start.reason.empty()) speed = fit_grid_speed(survey, start, positive_setting(settings, "roughness"), call.run);
+  if (const std::string reason = speed.times ? fault_of_speeds(speed.locations) : start.reason; !reason.empty()) {
+    notify(call.run, "warning: there is no model: {}", reason);
+    return false;
+  }
+  warn_of_events(survey, speed.locations, Location::Verdict::kAmbiguous, "are not explained", call.run);
+  Eigen::Index outliers = 0;
+  for (const Location& each : speed.locations) outliers += each.is_usable() ? (each.weights.array() == 0).count() : 0;
+  notify(call.run, "at a roughness of {:.3g}, the residuals have an rms of {:.3g} s, without {}", speed.roughness,
+         rms_of(speed.locations), counted(outliers, "outlier"));
+  const Solution solution{survey, *speed.times, speed.locations};
+  settings.flag("residuals") ? print_residuals(solution, outputs.main.rows())
+                             : print_model(survey, speed, outputs.main.rows());
+  if (outputs.table.has_file()) print_rays(survey, speed, outputs.table.rows());
+  if (outputs.plot.has_file()) {
+    const Eigen::Array3i& counts = start.model.grid.counts;
+    write_by_python("plot_speeds", survey, solution, outputs.plot,
+                    {json_lines_of([&](RowSink& rows) { print_model(survey, speed, rows); }),
+                     fmt::format("{} {} {}", counts[2], counts[1], counts[0])});
+  }
+  outputs.publish(call.run);
+  return true;
 }
 
 }  // namespace
 
 bool locate_sources(VerbCall& call) {
   pipeline::StepReader& settings = call.settings;
-  const std::optional<double> velocity = positive_setting(settings, "velocity");
-  const Table model = table_setting(settings, "model");
-  if (velocity.has_value() != model.source.empty()) fail(ErrorCode::kBadRequest, "give either a velocity or a model");
+  const auto is_given = [&](const char* key) { return !settings.text(key).empty(); };
+  if (std::ranges::count_if(std::array{"velocity", "layers", "model"}, is_given) != 1)
+    fail(ErrorCode::kBadRequest, "give one of a velocity, layers or a model");
   const bool lists_residuals = settings.flag("residuals");
-  Output output(settings, {}, call.inputs, call.rows);
-  const Survey survey = survey_of(call);
+  SurveyOutputs outputs(call, {".xml", ".quakeml", ".qml"}, "model", "save_terms");
+  const bool fits_terms = settings.flag("station_terms") || outputs.table.has_file();
+  Survey survey(call.inputs, settings, false, call.run);
   settings.require_all_used();
-  const TravelTimes times = velocity ? TravelTimes(survey.sensors, *velocity)
-                                     : TravelTimes(survey.sensors, SpeedModel::read(model), call.run);
-  const std::vector<Location> locations = survey.locate_all(times, call.run);
-  if (!locations.empty() && std::cmp_less_equal(survey.sensors.names.size(), survey.known[0].unknowns()))
-    fail(ErrorCode::kBadRequest, "{}; a known z spares one", locations[0].reason);
-  using Names = std::vector<std::string>;
-  output.rows().start(lists_residuals
-                          ? Names{"event", "a", "b", "lag_s", "residual_s"}
-                          : Names{"event", "x_m", "y_m", "z_m", "time", "origin_s", "x_error_m", "y_error_m",
-                                  "z_error_m", "origin_error_s", "rms_s", "sensors", "reason"});
-  for (std::size_t i = 0; i < locations.size(); ++i) {
-    lists_residuals
-        ? print_residuals(survey.events[i], locations[i], survey.sensors, times, output.rows())
-        : print_location(survey.events[i], validated(locations[i], survey.events[i].differences, times), output.rows());
-  }
-  output.publish(call.run);
-  return true;
+  const bool writes_quakeml = outputs.main.has_file() && !outputs.main.is(".csv") && !outputs.main.is(".jsonl");
+  if (writes_quakeml) require_degrees_and_dates(survey);
+  const std::unique_ptr<TravelTimes> times = times_of(settings, survey, call.run);
+  const Region& region = survey.region;
+  if (region.z_m && (*region.z_m < region.bounds.min().z() || *region.z_m > region.bounds.max().z()))
+    fail(ErrorCode::kBadRequest, "z lies outside the model or the bounds");
+  const std::vector<Location> locations = fits_terms ? fit_station_terms(survey, *times, call.run)
+                                                     : locate_all(survey.events, survey.medium(*times), call.run);
+  const std::size_t lost = warn_of_events(survey, locations, Location::Verdict::kFound, "have no place", call.run);
+  const Solution solution{survey, *times, locations};
+  lists_residuals ? print_residuals(solution, outputs.main.rows()) : print_locations(solution, outputs.main.rows());
+  if (writes_quakeml) write_by_python("quakeml", survey, solution, outputs.main);
+  if (outputs.table.has_file()) print_terms(survey, outputs.table.rows());
+  write_by_python("plot_places", survey, solution, outputs.plot);
+  outputs.publish(call.run);
+  return lost == 0;
 }
 
 bool fit_velocity(VerbCall& call) {
   pipeline::StepReader& settings = call.settings;
-  const std::optional<double> guess = positive_setting(settings, "velocity");
-  const std::optional<double> spacing_m = positive_setting(settings, "grid");
-  const double roughness = spacing_m ? positive_setting(settings, "roughness").value_or(0.03) : 0;
-  Output output(settings, {}, call.inputs, call.rows);
-  Survey survey = survey_of(call);
-  if (const Table shots = table_setting(settings, "shots"); !shots.source.empty()) {
-    read_table(shots, [&](const TableLine& line) {
-      const auto event = std::ranges::find(survey.events, line.integer({"event"}), &Observations::event);
-      if (event == survey.events.end()) line.refuse("there are no differences of that event");
-      if (std::exchange(survey.known[event - survey.events.begin()].place, Position::of(line)))
-        line.refuse("that event stands twice");
-    });
+  const bool has_grid = positive_setting(settings, "grid").has_value();
+  for (const char* key : {"roughness", "layers", "rays"}) {
+    if (!settings.text(key).empty() && !has_grid) fail(ErrorCode::kBadRequest, "{} needs a grid", key);
   }
+  // These are read again where they are used, and are checked here before the work begins.
+  std::ignore = std::tuple(positive_setting(settings, "velocity"), positive_setting(settings, "roughness"),
+                           settings.flag("residuals"));
+  SurveyOutputs outputs(call, {}, "shots", "rays");
+  Survey survey(call.inputs, settings, true, call.run);
+  const std::vector<Layer> layers = layers_of(settings, survey);
   settings.require_all_used();
-  const UniformSpeed uniform = fit_uniform_speed(survey, guess, call.run);
-  const std::int64_t used = count_found(uniform.locations);
-  if (used < std::ssize(survey.events))
-    notify(call.run, "warning: {} of {} events could not be used; `locate` tells why", std::ssize(survey.events) - used,
-           survey.events.size());
-  RowSink& rows = output.rows();
-  if (spacing_m) {
-    const GridSpeed speed = fit_grid_speed(survey, uniform, *spacing_m, roughness, call.run);
-    check_speed_fit(survey, speed.locations, TravelTimes(survey.sensors, speed.model, call.run), call.run);
-    notify(call.run, "the residuals have an rms of {:.3g} s, and had {:.3g} s at a uniform {:.6g} m/s",
-           rms_of(speed.locations), rms_of(uniform.locations), uniform.velocity_m_s);
-    rows.start({"x_m", "y_m", "z_m", "velocity_m_s", "ray_length_m"});
-    for (int node = 0; node < speed.model.grid.size(); ++node) {
-      const Point at = speed.model.grid.point_at(node);
-      rows.add(std::array<Cell, 5>{rounded(at.x()), rounded(at.y()), rounded(at.z()),
-                                   rounded(1 / speed.model.slowness_s_m[node]), rounded(speed.ray_lengths_m[node])});
-    }
-  } else {
-    check_speed_fit(survey, uniform.locations, TravelTimes(survey.sensors, uniform.velocity_m_s), call.run);
-    rows.start({"velocity_m_s", "error_m_s", "rms_s", "events"});
-    rows.add(std::array<Cell, 4>{rounded(uniform.velocity_m_s), rounded(uniform.error_m_s),
-                                 rounded_time(rms_of(uniform.locations)), used});
-  }
-  output.publish(call.run);
-  return true;
+  if (survey.events.empty()) fail(ErrorCode::kBadRequest, "there are no events");
+  tell_of_ground(survey, call.run);
+  return has_grid ? fit_speeds_on_grid(call, survey, layers, outputs) : fit_one_speed(call, survey, outputs);
 }
 
 }  // namespace skimdex::seismic

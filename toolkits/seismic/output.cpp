@@ -6,15 +6,34 @@
 #include "tasks/task_queue.h"
 
 namespace skimdex::seismic {
+namespace {
 
-Output::Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs,
-               RowSink& rows)
-    : path_(settings.text("output")),
-      ending_(lower_case(std::filesystem::path(path_).extension().native())),
-      rows_(rows) {
+std::vector<std::string> with_table_endings(std::vector<std::string> endings) {
+  endings.insert(endings.end(), {".csv", ".jsonl"});
+  return endings;
+}
+
+}  // namespace
+
+std::string json_lines_of(const std::function<void(RowSink&)>& print) {
+  std::string text;
+  PrintedRows rows(output::Format::kJsonLines, [&](std::string_view part) { text += part; });
+  print(rows);
+  rows.flush();
+  return text;
+}
+
+Output::Output(pipeline::StepReader& settings, const std::vector<std::string>& endings,
+               const std::vector<std::string>& inputs, RowSink& rows)
+    : Output(settings, "output", with_table_endings(endings), inputs) {
+  rows_ = &rows;
+}
+
+Output::Output(pipeline::StepReader& settings, const std::string& key, const std::vector<std::string>& endings,
+               const std::vector<std::string>& inputs)
+    : path_(settings.text(key)), ending_(lower_case(std::filesystem::path(path_).extension().native())) {
   const bool force = settings.flag("force");
   if (path_.empty()) return;
-  endings.insert(endings.end(), {".csv", ".jsonl"});
   if (std::ranges::count(endings, ending_) == 0)
     fail(ErrorCode::kBadRequest, "{} must end in one of {}", path_, join_some(endings));
   output::OutputGuard(inputs).check(path_, force);
@@ -34,7 +53,7 @@ void Output::write(std::string_view text) { write_all(file_, text, path_); }
 void Output::add(const Event& event) { spool_->add(event.fields); }
 
 void Output::publish(const RunOptions& run) {
-  rows().flush();
+  if (file_rows_ || rows_ != nullptr) rows().flush();
   if (spool_) {
     // The notices are dropped, since they would only say that dots in the sensors' names have become _.
     std::vector<std::string> notices;

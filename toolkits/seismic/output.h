@@ -30,17 +30,25 @@ class PrintedRows final : public RowSink {
   output::RowPrinter printer_;
 };
 
+/// Returns the rows that `print` gives, as JSON Lines.
+std::string json_lines_of(const std::function<void(RowSink&)>& print);
+
 inline Cell cell_of(std::optional<double> value) { return value ? Cell(*value) : Cell(); }
 
 /// Sends a verb's results to a RowSink, or to the file of the setting `output`, which is published atomically.
 class Output {
  public:
   /// `endings` lists the file extensions that the verb supports besides .csv and .jsonl, which receive the rows.
-  Output(pipeline::StepReader& settings, std::vector<std::string> endings, const std::vector<std::string>& inputs,
-         RowSink& rows);
+  Output(pipeline::StepReader& settings, const std::vector<std::string>& endings,
+         const std::vector<std::string>& inputs, RowSink& rows);
+  /// Prepares a further file, which the setting `key` may name, and which must have one of `endings`.
+  Output(pipeline::StepReader& settings, const std::string& key, const std::vector<std::string>& endings,
+         const std::vector<std::string>& inputs);
 
+  [[nodiscard]] bool has_file() const { return !path_.empty(); }
+  [[nodiscard]] const std::string& ending() const { return ending_; }
   [[nodiscard]] bool is(std::string_view ending) const { return ending_ == ending; }
-  RowSink& rows() { return file_rows_ ? *file_rows_ : rows_; }
+  RowSink& rows() { return file_rows_ ? *file_rows_ : *rows_; }
   void write(std::string_view text);
   /// Adds an event to the output, which must be a .root file.
   void add(const Event& event);
@@ -49,7 +57,7 @@ class Output {
  private:
   std::string path_;
   std::string ending_;
-  RowSink& rows_;
+  RowSink* rows_ = nullptr;
   std::optional<output::Draft> draft_;
   Descriptor file_;
   std::optional<PrintedRows> file_rows_;

@@ -3,13 +3,47 @@
 #include <numeric>
 
 #include "base/report.h"
+#include "seismic/resampling.h"
 #include "tasks/parallel.h"
 
 namespace skimdex::seismic {
 namespace {
 
-constexpr std::int64_t kMaxWindowSamples = 100'000'000;
 constexpr std::size_t kMaxHeldSamples = 400'000'000;
+/// A clock may be off by this share of a sample before its samples get new times.
+constexpr double kDriftTolerance = 0.01;
+
+bool is_continued(const std::deque<TraceSegment>& segments, std::size_t number) {
+  return number + 1 < segments.size() && segments[number + 1].first > 0 &&
+         segments[number + 1].first == segments[number].end();
+}
+
+/// Returns the sample `index` of the gapless series that has the segment `number`, or the nearest one that is held.
+double sample_of_series(const std::deque<TraceSegment>& segments, std::size_t number, std::int64_t index) {
+  while (index < segments[number].first && number > 0 && is_continued(segments, number - 1)) --number;
+  while (index >= segments[number].end() && is_continued(segments, number)) ++number;
+  const TraceSegment& segment = segments[number];
+  return segment.samples[std::clamp(index, segment.first, segment.end() - 1) - segment.first];
+}
+
+/// Fills the part of `window` that the segment `number` covers.
+void place_segment(const std::deque<TraceSegment>& segments, std::size_t number, Trace& window) {
+  const TraceSegment& segment = segments[number];
+  const std::int64_t first = segment.index_near(window.start);
+  const double shift = seconds_of(window.start - segment.time_at(first)) * segment.rate_hz;
+  // If the next segment starts late, a sample of the window may lie between the two.
+  const bool is_next_late = is_continued(segments, number) && segments[number + 1].origin > segment.origin;
+  const std::int64_t begin = std::max(first, segment.first);
+  const std::int64_t last = first + static_cast<std::int64_t>(window.samples.size());
+  const std::int64_t end = std::min(last, segment.end() + (is_next_late ? 1 : 0));
+  const std::int64_t copied = std::abs(shift) > kDriftTolerance ? begin : std::max(begin, std::min(end, segment.end()));
+  if (copied > begin)
+    std::copy_n(&segment.samples[begin - segment.first], copied - begin, &window.samples[begin - first]);
+  for (std::int64_t index = copied; index < end; ++index) {
+    window.samples[index - first] =
+        interpolated(shift, 1, [&](std::int64_t step) { return sample_of_series(segments, number, index + step); });
+  }
+}
 
 }  // namespace
 
@@ -43,9 +77,11 @@ void Recording::append(Channel& channel, Trace&& trace) {
     if (std::cmp_greater_equal(overlap, trace.samples.size())) return;
     std::shift_left(trace.samples.begin(), trace.samples.end(), overlap);
     trace.samples.resize(trace.samples.size() - overlap);
-    trace.start = channel.span->end;
+    trace.start += nanoseconds_of(static_cast<double>(overlap) / trace.rate_hz);
   }
   if (overlap < 0 || trace.rate_hz != next.rate_hz) next = {trace.start, trace.rate_hz};
+  const records::Nanoseconds drift = trace.start - next.time_at(next.first);
+  if (seconds_of(std::abs(drift) - 1) * trace.rate_hz > kDriftTolerance) next.origin += drift;
   longest_period_ = std::max(longest_period_, nanoseconds_of(1 / trace.rate_hz));
   if (trace.start < latest_start_ - longest_period_) {
     fail(ErrorCode::kDamaged, "{} at {} comes after a piece that starts at {}; pieces must come in the order of time",
@@ -85,12 +121,13 @@ void Recording::add(Piece&& piece) {
 Trace Recording::cut(std::size_t channel, TimeSpan span) const {
   Trace window{channels_[channel].sensor, span.start, channels_[channel].next.rate_hz};
   const TraceSegment* grid = nullptr;
-  for (const TraceSegment& segment : channels_[channel].segments) {
+  const std::deque<TraceSegment>& segments = channels_[channel].segments;
+  for (std::size_t number = 0; number < segments.size(); ++number) {
+    const TraceSegment& segment = segments[number];
     const std::int64_t first = segment.index_near(span.start);
     const std::int64_t count = std::llround(seconds_of(span.end - span.start) * segment.rate_hz);
-    const std::int64_t begin = std::max(first, segment.first);
-    const std::int64_t end = std::min(first + count, segment.end());
-    if (begin >= end || (grid != nullptr && segment.rate_hz != grid->rate_hz)) continue;
+    const bool is_outside = std::max(first, segment.first) >= std::min(first + count, segment.end());
+    if (grid == nullptr ? is_outside : segment.rate_hz != grid->rate_hz) continue;
     if (grid == nullptr) {
       if (count > kMaxWindowSamples) {
         fail(ErrorCode::kBadRequest, "a window of {} would have {} samples, and may have {}; give a start and a length",
@@ -99,7 +136,7 @@ Trace Recording::cut(std::size_t channel, TimeSpan span) const {
       grid = &segment;
       window = {window.sensor, segment.time_at(first), segment.rate_hz, Buffer<double>(count, NAN)};
     }
-    std::copy_n(&segment.samples[begin - segment.first], end - begin, &window.samples[begin - first]);
+    place_segment(segments, number, window);
   }
   return window;
 }

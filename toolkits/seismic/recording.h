@@ -8,6 +8,7 @@
 namespace skimdex::seismic {
 
 /// Samples indexed from the start of a gapless series, so that their times do not depend on how it was cut into pieces.
+/// If the clock drifts, the index runs on and `origin` moves.
 struct TraceSegment {
   records::Nanoseconds origin = 0;
   double rate_hz = 0;
@@ -51,7 +52,8 @@ class Recording {
   /// Returns the time before which no more samples can arrive.
   [[nodiscard]] records::Nanoseconds settled() const { return latest_start_ - 2 * longest_period_; }
   [[nodiscard]] records::Nanoseconds earliest() const { return earliest_; }
-  /// Returns each channel's samples in `span`, with NaN for missing ones. A trace is empty if all are missing.
+  /// Returns each channel's samples in `span`, with NaN for missing ones. A trace is empty if all are missing. Samples
+  /// whose clock has drifted from that of the window's first sample are interpolated.
   [[nodiscard]] std::vector<Trace> cut(TimeSpan span) const;
   /// Returns one channel's samples in `span`, as cut() does, and then discards all that the channel holds.
   Trace take(std::size_t channel, TimeSpan span);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/fail.h"
 #include "base/text.h"
 
 namespace skimdex::seismic {
@@ -21,18 +22,6 @@ std::string station_of(const std::string& sensor) { return names_for(sensor).bac
 
 bool is_named(const std::string& sensor, const std::string& name) {
   return std::ranges::count(names_for(sensor), name) > 0;
-}
-
-Sensors Sensors::read(const Table& table) {
-  Sensors sensors;
-  if (table.source.empty()) return sensors;
-  read_table(table, [&](const TableLine& line) {
-    const std::string name = line.text({"sensor", "name", "station", "id"});
-    if (std::ranges::count(sensors.names, name) > 0) line.refuse(fmt::format("the sensor {} stands twice", name));
-    sensors.names.push_back(name);
-    sensors.positions.push_back(Position::of(line));
-  });
-  return sensors;
 }
 
 std::vector<std::string> Sensors::names_of_channels(std::size_t channels) const {
@@ -55,10 +44,34 @@ std::vector<std::string> Sensors::names_of_channels(std::size_t channels) const 
   return names;
 }
 
-std::size_t Sensors::number_of(const std::string& sensor) const {
-  for (const std::string& name : names_for(sensor)) {
-    if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
+std::optional<std::size_t> Sensors::find(const std::string& sensor) const {
+  const std::vector<std::string> own = names_for(sensor);
+  std::vector<std::size_t> matches;
+  for (const std::string& name : own) {
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end() && matches.empty()) matches.push_back(found - names.begin());
   }
+  if (matches.empty()) {
+    const std::string& wanted = own.size() > 1 && !sensor.starts_with('.') ? own[1] : own.back();
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (is_named(std::ranges::count(names[i], '.') == 1 ? names[i] + ".." : names[i], wanted)) matches.push_back(i);
+    }
+    // A station's own row stands for its channels.
+    const auto is_channel = [&](std::size_t i) { return std::ranges::count(names[i], '.') == 3; };
+    if (!std::ranges::all_of(matches, is_channel)) std::erase_if(matches, is_channel);
+  }
+  if (matches.empty()) return std::nullopt;
+  for (const std::size_t i : matches) {
+    if (std::isnan(positions[i].z))
+      fail(ErrorCode::kBadRequest, "the station {} has moved; give only the epoch of these events", names[i]);
+    if (distance(positions[i], positions[matches[0]]) > 0)
+      fail(ErrorCode::kBadRequest, "the sensor {} may be {} or {}", sensor, names[matches[0]], names[i]);
+  }
+  return matches[0];
+}
+
+std::size_t Sensors::number_of(const std::string& sensor) const {
+  if (const std::optional<std::size_t> number = find(sensor)) return *number;
   fail(ErrorCode::kBadRequest, "the sensor {} has no position{}", sensor, suggest(sensor, names));
 }
 

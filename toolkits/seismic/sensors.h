@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/serial.h"
-#include "seismic/table.h"
 
 namespace skimdex::seismic {
 
@@ -13,10 +12,6 @@ struct Position {
   double y = 0;
   double z = 0;
   SKIMDEX_FIELDS(x, y, z)
-
-  static Position of(const TableLine& line) {
-    return {line.real({"x_m", "x"}), line.real({"y_m", "y"}), line.real({"z_m", "z"})};
-  }
 };
 
 inline double distance(const Position& a, const Position& b) { return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z); }
@@ -29,15 +24,16 @@ bool is_named(const std::string& sensor, const std::string& name);
 
 struct Sensors {
   std::vector<std::string> names;
+  /// A position is NaN if the station has moved, and it is not known which place holds.
   std::vector<Position> positions;
   SKIMDEX_FIELDS(names, positions)
 
-  /// Reads the names and positions. Returns no sensors if `table.source` is empty.
-  static Sensors read(const Table& table);
-
   /// Returns names for unnamed channels: the sensors in table order, or 0, 1, … if there is no table.
   [[nodiscard]] std::vector<std::string> names_of_channels(std::size_t channels) const;
-  /// Returns the index of the most specific name that matches, as in is_named(). Throws if none does.
+  /// Returns the index of the most specific name that matches, as in is_named(), or else of a longer name of the same
+  /// station. Throws if that leaves several places.
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& sensor) const;
+  /// Does what find() does, but throws if no name matches.
   [[nodiscard]] std::size_t number_of(const std::string& sensor) const;
 };
 

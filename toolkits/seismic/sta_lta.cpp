@@ -33,7 +33,7 @@ void StaLta::restart() {
 }
 
 void StaLta::end_trigger(std::int64_t last) {
-  triggers_.push_back({grid_.time_at(*on_index_), grid_.time_at(last), sensor_, peak_ratio_});
+  triggers_.push_back({on_time_, grid_.time_at(last), sensor_, peak_ratio_});
   on_index_.reset();
 }
 
@@ -42,6 +42,7 @@ void StaLta::update_trigger(std::int64_t index, double ratio) {
     end_trigger(index - 1);
   if (!on_index_ && ratio >= options_.on) {
     on_index_ = index;
+    on_time_ = grid_.time_at(index);
     peak_ratio_ = 0;
   }
   peak_ratio_ = std::max(peak_ratio_, ratio);
@@ -51,7 +52,7 @@ std::span<const double> StaLta::next_round(const Recording::Channel& channel) {
   while (rest_.empty() ? segments_left_ > 0 : !is_usable(rest_[0])) {
     if (rest_.empty()) {
       const TraceSegment& segment = channel.segments[channel.segments.size() - segments_left_--];
-      if (segment.origin != grid_.origin || segment.rate_hz != grid_.rate_hz) close();
+      if (segment.first == 0) close();
       grid_ = {segment.origin, segment.rate_hz, segment.first};
       rest_ = segment.samples;
     } else {
@@ -147,7 +148,7 @@ void StaLta::close() {
 }
 
 std::optional<records::Nanoseconds> StaLta::on_since() const {
-  return on_index_ ? std::optional(grid_.time_at(*on_index_)) : std::nullopt;
+  return on_index_ ? std::optional(on_time_) : std::nullopt;
 }
 
 }  // namespace skimdex::seismic

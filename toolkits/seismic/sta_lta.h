@@ -81,6 +81,7 @@ class StaLta {
   SlidingSum short_sum_;
   SlidingSum long_sum_;
   std::optional<std::int64_t> on_index_;
+  records::Nanoseconds on_time_ = 0;
   double peak_ratio_ = 0;
   std::vector<Trigger> triggers_;
 };

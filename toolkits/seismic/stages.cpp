@@ -2,6 +2,8 @@
 
 #include "base/report.h"
 #include "seismic/event_windows.h"
+#include "seismic/resampling.h"
+#include "seismic/station_files.h"
 #include "seismic/tags.h"
 
 namespace skimdex::seismic {
@@ -99,9 +101,11 @@ class DetectStage final : public pipeline::Stage {
 class TdoaStage final : public pipeline::Stage {
  public:
   explicit TdoaStage(pipeline::StepReader& settings)
-      : options_(TdoaOptions::of(settings, "tdoa", Sensors::read(table_setting(settings, "sensors")))),
+      : options_(TdoaOptions::of(settings, "tdoa", read_sensors(settings, {}))),
         layout_(TraceLayout::of(settings, options_.sensors)),
-        window_options_(WindowOptions::of(settings)) {}
+        window_options_(WindowOptions::of(settings)),
+        rate_hz_(positive_setting(settings, "resample")),
+        tagger_(options_, settings, {}) {}
 
   [[nodiscard]] Ordering ordering() const override { return Ordering::kStateless; }
   [[nodiscard]] std::vector<pipeline::FieldNeed> needs() const override { return layout_.needs(); }
@@ -114,8 +118,9 @@ class TdoaStage final : public pipeline::Stage {
     pipeline::for_each_live(batch, true, [&](std::uint32_t row) {
       WindowCutter cutter(window_options_, *run_);
       cutter.add(layout_.piece_of(batch, row, 0, *run_));
-      const EventWindow window = cutter.finish();
-      tag_with(measure(window, options_, *run_), window, options_, batch.events[row]);
+      EventWindow window = cutter.finish();
+      if (rate_hz_) resample(window, *rate_hz_, *run_);
+      tagger_.tag(measure(window, options_, *run_), window, batch.events[row]);
     });
     return true;
   }
@@ -124,6 +129,8 @@ class TdoaStage final : public pipeline::Stage {
   TdoaOptions options_;
   TraceLayout layout_;
   WindowOptions window_options_;
+  std::optional<double> rate_hz_;
+  Tagger tagger_;
   const RunOptions* run_ = nullptr;
 };
 
@@ -131,7 +138,7 @@ class TdoaStage final : public pipeline::Stage {
 
 pipeline::StagePlan plan_seismic_stage(const std::string& kind, pipeline::StepReader& settings) {
   if (kind == "tdoa") return {kind, [stage = TdoaStage(settings)] { return std::make_unique<TdoaStage>(stage); }};
-  TraceLayout layout = TraceLayout::of(settings, Sensors::read(table_setting(settings, "sensors")));
+  TraceLayout layout = TraceLayout::of(settings, read_stations(settings).sensors);
   return {kind, [stage = DetectStage(std::move(layout), DetectOptions::of(settings, kind))] {
             return std::make_unique<DetectStage>(stage);
           }};

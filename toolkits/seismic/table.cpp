@@ -1,6 +1,7 @@
 #include "seismic/table.h"
 
 #include "base/fail.h"
+#include "base/scratch_file.h"
 #include "base/text.h"
 #include "base/waiting.h"
 #include "records/field.h"
@@ -12,9 +13,19 @@ namespace {
 
 /// Columns of names are read as text, since a sensor may be named 01 or 1e3.
 records::FieldUse use_of_column(const std::string& name) {
-  const std::string key = lower_case(name);
-  const bool is_name = key == "a" || key == "b" || key == "name" || key == "sensor" || key == "station" || key == "id";
+  constexpr std::array kNames{"a", "b", "name", "sensor", "station", "network", "channel", "id", "event", "event_id"};
+  const std::string key = lower_case(trimmed(name));
+  const bool is_name = std::ranges::count(kNames, key) > 0 || key == "phase";
   return {.is_text = is_name, .is_number = !is_name && key != "time", .is_time = key == "time"};
+}
+
+/// Returns whether a table of arrivals, which starts with this record, gives seconds in place of dates.
+bool counts_seconds(const records::RawRecord& record) {
+  std::string names = record.origin->encoding == records::Encoding::kCsv ? "" : record.bytes;
+  for (const std::string& name : record.origin->header.names) names += fmt::format("\"{}\"", trimmed(name));
+  names = lower_case(names);
+  return std::ranges::any_of(std::array{"\"lag_s\"", "\"time_s\"", "\"travel_time_s\""},
+                             [&](const char* name) { return names.find(name) != std::string::npos; });
 }
 
 std::vector<records::RawRecord> records_of_table(const std::string& source, const tables::TableOptions& options) {
@@ -30,6 +41,12 @@ std::vector<records::RawRecord> records_of_table(const std::string& source, cons
 }
 
 }  // namespace
+
+std::string Table::start() const {
+  std::error_code ignored;
+  const bool is_file = source != "-" && !source.ends_with('\n') && std::filesystem::is_regular_file(source, ignored);
+  return is_file ? read_part(source, 0, 4096) : "";
+}
 
 TableLine::TableLine(Event event, std::string place) : place_(std::move(place)), event_(std::move(event)) {
   for (Field& field : event_.fields) {
@@ -50,6 +67,10 @@ const FieldValue* TableLine::find(Names names) const {
   return nullptr;
 }
 
+bool TableLine::has_column(Names names) const {
+  return std::ranges::any_of(names, [&](std::string_view name) { return event_.find(name) != nullptr; });
+}
+
 void TableLine::require_column(std::string_view name) const {
   if (event_.find(name) != nullptr) return;
   std::vector<std::string> known;
@@ -66,6 +87,14 @@ const FieldValue& TableLine::required(Names names) const {
 
 std::string TableLine::text(Names names) const { return std::string(trimmed(records::plain_text(required(names)))); }
 
+std::string TableLine::id(Names names) const {
+  if (const auto* number = std::get_if<double>(&required(names))) return fmt::format("{}", *number);
+  const std::string whole = text(names);
+  const std::string digits = whole.substr(0, whole.find_first_of(".,"));
+  const bool is_whole = whole.find_first_not_of('0', digits.size() + 1) == std::string::npos;
+  return is_whole && number_in<std::int64_t>(digits) ? digits : whole;
+}
+
 double TableLine::real(Names names) const {
   std::optional<double> number = records::real_of(required(names));
   if (!number) number = real_in(text(names));
@@ -75,7 +104,7 @@ double TableLine::real(Names names) const {
 }
 
 std::int64_t TableLine::integer(Names names) const {
-  if (const auto* whole = std::get_if<std::int64_t>(&required(names))) return *whole;
+  if (const std::optional<std::int64_t> whole = number_in<std::int64_t>(id(names))) return *whole;
   const double value = real(names);
   if (value != std::floor(value))
     refuse(fmt::format("its {} is {}, and must be a whole number", *names.begin(), text(names)));
@@ -91,13 +120,22 @@ records::Nanoseconds TableLine::time(Names names) const {
   }
 }
 
+std::vector<std::string_view> words_of(std::string_view line) {
+  std::vector<std::string_view> words;
+  for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(words.back().size())))
+    words.push_back(line.substr(0, line.find_first_of(" \t")));
+  return words;
+}
+
 void read_table(const Table& table, const std::function<void(const TableLine&)>& visitor, TableKind kind) {
   tables::TableOptions options = table.options;
-  if (kind != TableKind::kEvents) {
+  const std::vector<records::RawRecord> records = records_of_table(table.source, options);
+  const bool has_dates =
+      kind == TableKind::kEvents || (kind == TableKind::kArrivals && !records.empty() && !counts_seconds(records[0]));
+  if (!has_dates) {
     options.time.clear();
     options.time_format = options.time_zone = "";
   }
-  const std::vector<records::RawRecord> records = records_of_table(table.source, options);
   if (records.empty() && kind == TableKind::kSettings)
     fail(ErrorCode::kBadRequest, "{} has no rows below its header",
          table.source.ends_with('\n') ? "the table" : table.source);
@@ -106,7 +144,7 @@ void read_table(const Table& table, const std::function<void(const TableLine&)>&
     std::ranges::for_each(records, each);
   };
   tables::TableDecoder::Source source{use_of_column, {}, read_again};
-  if (kind == TableKind::kEvents) source.times.emplace_back("time");
+  if (has_dates) source.times.emplace_back("time");
   const tables::TableDecoder decoder(options, source, run);
   for (const records::RawRecord& record : records) {
     Event event;

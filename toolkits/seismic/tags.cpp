@@ -3,32 +3,40 @@
 #include "seismic/locate.h"
 
 namespace skimdex::seismic {
-namespace {
 
-void tag_with_location(const Measurements& measurements, const EventWindow& window, const TdoaOptions& options,
-                       Event& event) {
+Tagger::Tagger(const TdoaOptions& options, pipeline::StepReader& settings, const RunOptions& run)
+    : sensors_(options.sensors), points_(points_of(sensors_.positions)) {
+  if (!options.velocity_m_s) return;
+  std::vector<Point> known = points_;
+  std::erase_if(known, [](const Point& point) { return !point.allFinite(); });
+  PythonHelper python(run);
+  region_ = Region::of(settings, known, {}, Projection(settings, python));
+  times_.emplace(std::vector{Layer()}, points_, region_).set_uniform(*options.velocity_m_s, kUsualVpVs);
+}
+
+void Tagger::tag_with_location(const Measurements& measurements, const EventWindow& window, Event& event) const {
   std::vector<std::size_t> sensors;
   sensors.reserve(window.traces.size());
-  for (const Trace& trace : window.traces) sensors.push_back(options.sensors.number_of(trace.sensor));
+  for (const Trace& trace : window.traces) sensors.push_back(sensors_.number_of(trace.sensor));
   Observations observations;
   for (const Measurement& each : measurements) {
     if (each.lag_s && sensors[each.a] != sensors[each.b])
       observations.differences.push_back({sensors[each.a], sensors[each.b], *each.lag_s});
   }
   observations.find_arrivals();
-  const TravelTimes times(options.sensors, *options.velocity_m_s);
-  const Location location = validated(locate(observations.arrivals, times, {}), observations.differences, times);
-  const auto set = [&](const char* name, double value) { event.set(name, location.is_found ? value : NAN); };
+  const StationTerms terms;
+  const Medium medium{points_, *times_, region_, terms};
+  Location location = search(observations, medium);
+  judge(location, observations, medium, 0);
+  const auto set = [&](const char* name, double value) { event.set(name, location.is_found() ? value : NAN); };
   set("x_m", location.place.x());
   set("y_m", location.place.y());
   set("z_m", location.place.z());
   set("error_m", location.errors.tail<3>().norm());
-  event.set("located", location.is_found && location.reason.empty());
+  event.set("located", location.is_found());
 }
 
-}  // namespace
-
-void tag_with(const Measurements& measurements, const EventWindow& window, const TdoaOptions& options, Event& event) {
+void Tagger::tag(const Measurements& measurements, const EventWindow& window, Event& event) const {
   std::array<std::vector<Scalar>, 5> columns;
   std::int64_t measured = 0;
   double sum = 0;
@@ -45,7 +53,7 @@ void tag_with(const Measurements& measurements, const EventWindow& window, const
     event.set(name, std::move(columns[i++]));
   event.set("measured", measured);
   event.set("mean_coefficient", sum / static_cast<double>(std::max<std::int64_t>(measured, 1)));
-  if (options.velocity_m_s) tag_with_location(measurements, window, options, event);
+  if (times_) tag_with_location(measurements, window, event);
 }
 
 }  // namespace skimdex::seismic

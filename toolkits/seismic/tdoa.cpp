@@ -53,8 +53,8 @@ void require_equal_rates(const Trace& a, const Trace& b) {
   // The traces may drift apart by a hundredth of a sample.
   if (std::abs(a.rate_hz / b.rate_hz - 1) * samples <= 0.01) return;
   fail(ErrorCode::kBadRequest,
-       "unequal sampling rates: {} has {} Hz, and {} has {} Hz; resample one, or list the pairs", a.sensor, a.rate_hz,
-       b.sensor, b.rate_hz);
+       "unequal sampling rates: {} has {} Hz, and {} has {} Hz; give resample a rate, or list the pairs", a.sensor,
+       a.rate_hz, b.sensor, b.rate_hz);
 }
 
 /// Places traces on a common grid. Traces that overlap in time are aligned by time, and others by their starts.

@@ -10,6 +10,7 @@ namespace skimdex::seismic {
 
 /// As Trace::start, this means that the trace starts where its sensor's previous trace ended.
 inline constexpr records::Nanoseconds kFollowsOn = INT64_MIN;
+inline constexpr std::int64_t kMaxWindowSamples = 100'000'000;
 
 inline double seconds_of(records::Nanoseconds time) { return static_cast<double>(time) / 1e9; }
 inline records::Nanoseconds nanoseconds_of(double seconds) { return std::llround(seconds * 1e9); }
@@ -44,6 +45,8 @@ struct Trigger {
   records::Nanoseconds off = 0;
   std::string sensor;
   double peak_ratio = 0;
+  /// The number of the first tremor that has this trigger, or 0. Only TremorFinder::on_trigger sees it.
+  std::int64_t tremor = 0;
   SKIMDEX_FIELDS(on, off, sensor, peak_ratio)
 };
 

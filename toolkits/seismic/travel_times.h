@@ -1,28 +1,20 @@
 #pragma once
 
+#include "seismic/arrivals.h"
 #include "seismic/grid.h"
-#include "skimdex/run_options.h"
 
 namespace skimdex::seismic {
+
+/// The usual ratio of the speeds of P and S, that of a Poisson solid.
+inline constexpr double kUsualVpVs = 1.73;
 
 /// Gives the first-arrival travel time from any point to each sensor. Thread-safe.
 class TravelTimes {
  public:
-  TravelTimes(const Sensors& sensors, double velocity_m_s);
-  /// Solves the eikonal equation from each sensor, so rays bend.
-  TravelTimes(const Sensors& sensors, const SpeedModel& model, const RunOptions& run);
+  virtual ~TravelTimes() = default;
 
-  [[nodiscard]] const Point& sensor(std::size_t number) const { return sensors_[number]; }
-  double time_s(std::size_t sensor, const Point& source, Point& gradient) const;
-  /// Calls `visitor(midpoint, length)` for short steps along the ray. This needs a SpeedModel.
-  void trace_ray(std::size_t sensor, Point source, const std::function<void(const Point&, double)>& visitor) const;
-
- private:
-  std::vector<Point> sensors_;
-  double slowness_s_m_ = 0;
-  Grid grid_{};
-  /// The pace (travel time / straight distance) by sensor and node. Unlike the time, it is smooth at the sensor.
-  std::vector<std::vector<float>> paces_;
+  /// `gradient` receives the derivatives of the time with respect to the source's place.
+  virtual double time_s(std::size_t sensor, Phase phase, const Point& source, Point& gradient) const = 0;
 };
 
 }  // namespace skimdex::seismic

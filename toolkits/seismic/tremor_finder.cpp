@@ -40,19 +40,23 @@ void TremorFinder::join_triggers(records::Nanoseconds known) {
     EventWindow tremor{0, pending_[0].on};
     records::Nanoseconds off = tremor.time;
     std::set<std::string_view> sensors;
-    for (const Trigger& trigger : pending_) {
+    std::vector<Trigger*> members;
+    for (Trigger& trigger : pending_) {
       if (trigger.on > off) break;
       if (!sensors.insert(trigger.sensor).second) continue;
+      members.push_back(&trigger);
       tremor.triggers.push_back(trigger);
       off = std::max(off, trigger.off);
     }
     if (off >= known) return;
-    if (on_trigger) on_trigger(pending_[0]);
     // A group of triggers that ends no later than the previous tremor is a part of that tremor.
-    if (sensors.size() < options_.min_sensors || off <= last_off_) continue;
-    last_off_ = off;
-    tremor.event = ++tremors_;
-    waiting_.push_back(std::move(tremor));
+    if (sensors.size() >= options_.min_sensors && off > last_off_) {
+      last_off_ = off;
+      tremor.event = ++tremors_;
+      for (Trigger* member : members) member->tremor = member->tremor == 0 ? tremor.event : member->tremor;
+      waiting_.push_back(std::move(tremor));
+    }
+    if (on_trigger) on_trigger(pending_[0]);
   }
 }
 

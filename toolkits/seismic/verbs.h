@@ -7,7 +7,7 @@
 namespace skimdex::seismic {
 
 struct VerbCall {
-  /// The paths of waveform files, or of tables of time differences.
+  /// The paths of waveform files, or of picks or lags.
   std::vector<std::string> inputs;
   /// Traces in memory, used in place of files. If none has a name, they are named like raw channels.
   std::vector<Trace> traces;
@@ -16,7 +16,8 @@ struct VerbCall {
   const RunOptions& run;
 };
 
-/// Each verb returns false if some of the input could not be read, which it has then reported in a notice.
+/// Each verb returns false if some of the input could not be read, or did not support a result. It has then said so in
+/// a notice.
 bool detect_tremors(VerbCall& call);
 bool measure_differences(VerbCall& call);
 bool locate_sources(VerbCall& call);

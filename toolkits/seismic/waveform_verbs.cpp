@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "seismic/event_windows.h"
 #include "seismic/pair_picture.h"
+#include "seismic/resampling.h"
+#include "seismic/station_files.h"
 #include "seismic/tags.h"
 #include "seismic/verbs.h"
 #include "tasks/parallel.h"
@@ -206,7 +208,7 @@ class WindowSource {
 
 bool detect_tremors(VerbCall& call) {
   pipeline::StepReader& settings = call.settings;
-  Inputs inputs(call.inputs, std::move(call.traces), settings, Sensors::read(table_setting(settings, "sensors")));
+  Inputs inputs(call.inputs, std::move(call.traces), settings, read_stations(settings).sensors);
   DetectOptions options = DetectOptions::of(settings, "method");
   const bool demeans = settings.flag("demean");
   const bool lists_triggers = settings.flag("triggers");
@@ -218,7 +220,7 @@ bool detect_tremors(VerbCall& call) {
   TremorFinder finder(std::move(options), call.run);
   RowSink& rows = output.rows();
   using Names = std::vector<std::string>;
-  rows.start(lists_triggers ? Names{"sensor", "time", "offset_s", "duration_s", "peak_ratio"}
+  rows.start(lists_triggers ? Names{"sensor", "time", "offset_s", "duration_s", "peak_ratio", "event"}
                             : Names{"event", "time", "offset_s", "duration_s", "peak_ratio", "sensors", "triggered"});
   const auto add = [&](const Cell& label, TimeSpan span, double peak_ratio, std::initializer_list<Cell> more) {
     const std::string time = records::time_text(span.start);
@@ -228,8 +230,11 @@ bool detect_tremors(VerbCall& call) {
     rows.add(row);
     rows.flush();
   };
-  if (lists_triggers)
-    finder.on_trigger = [&](const Trigger& each) { add(each.sensor, {each.on, each.off}, each.peak_ratio, {}); };
+  if (lists_triggers) {
+    finder.on_trigger = [&](const Trigger& each) {
+      add(each.sensor, {each.on, each.off}, each.peak_ratio, {each.tremor == 0 ? Cell() : Cell(each.tremor)});
+    };
+  }
   const auto take = [&](EventWindow&& tremor) {
     if (output.is(".root")) output.add(event_of(tremor));
     if (lists_triggers) return;
@@ -245,7 +250,7 @@ bool detect_tremors(VerbCall& call) {
 
 bool measure_differences(VerbCall& call) {
   pipeline::StepReader& settings = call.settings;
-  TdoaOptions options = TdoaOptions::of(settings, "pairs", Sensors::read(table_setting(settings, "sensors")));
+  TdoaOptions options = TdoaOptions::of(settings, "pairs", read_sensors(settings, call.run));
   Inputs inputs(call.inputs, std::move(call.traces), settings, options.sensors);
   WindowSource choice(settings);
   Output output(settings, {".root", ".svg", ".cc"}, inputs.files(), call.rows);
@@ -259,6 +264,9 @@ bool measure_differences(VerbCall& call) {
                             : choice.has_events() || inputs.has_events() ? "event"
                                                                          : "",
                             choice.detects() && !pairs_events, settings.flag("correlation")};
+  const std::optional<double> rate_hz = positive_setting(settings, "resample");
+  std::optional<Tagger> tagger;
+  if (output.is(".root")) tagger.emplace(options, settings, call.run);
   options.keeps_sequences = columns.has_sequences || output.is(".svg");
   settings.require_all_used();
 
@@ -269,14 +277,15 @@ bool measure_differences(VerbCall& call) {
     columns.print(pairs_events ? Cell(sensors[window.event]) : window.event, window, measurements, output.rows());
     if (output.is(".cc")) double_differences.add(sensors[window.event], window, measurements);
     if (output.is(".svg")) picture.add(window, measurements);
-    if (!output.is(".root")) return;
+    if (!tagger) return;
     Event event = event_of(window);
-    tag_with(measurements, window, options, event);
+    tagger->tag(measurements, window, event);
     output.add(event);
   };
   Measurer measurer(options, deliver, call.run);
   std::vector<EventWindow> events;
   const auto take = [&](EventWindow&& window) {
+    if (rate_hz) resample(window, *rate_hz, call.run);
     pairs_events ? events.push_back(std::move(window)) : measurer.add(std::move(window), choice.detects());
   };
   choice.read(inputs, pairs_events ? FileRoles::kEvents : FileRoles::kTraces, take, call.run);
