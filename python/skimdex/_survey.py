@@ -131,8 +131,8 @@ def main() -> None:
             reply = b"?" + os.fsencode(str(error))
         except ImportError as error:
             reply = f"!this needs the Python package {error.name}, beside skimdex or in SKIMDEX_PYTHON".encode()
-        except OSError as error:
-            reply = b"!" + os.fsencode(str(error))
+        except Exception as error:
+            reply = b"!" + os.fsencode(f"{name.decode()} failed: {error!r}")
         parent.send(reply)
 
 

@@ -79,7 +79,8 @@ int LayeredTimes::layer_at(double z) const {
 
 LayeredTimes::Ray LayeredTimes::direct_ray(Phase phase, double distance_m, double source_z, double sensor_z) const {
   const std::vector<double>& speeds = speeds_[static_cast<int>(phase)];
-  const auto [low, high] = std::minmax(source_z, sensor_z);
+  const double low = std::min(source_z, sensor_z);
+  const double high = std::max(source_z, sensor_z);
   const int first = layer_at(high);
   const int last = layer_at(low);
   if (first == last) {
@@ -87,32 +88,42 @@ LayeredTimes::Ray LayeredTimes::direct_ray(Phase phase, double distance_m, doubl
     return {length / speeds[first], distance_m / length / speeds[first],
             (source_z - sensor_z) / length / speeds[first]};
   }
-  const auto thickness = [&](int i) {
-    return std::max(std::min(high, edges_[i]) - std::max(low, edges_[i + 1]), 1e-9);
+  const double least_slowness = 1 / *std::max_element(speeds.begin() + first, speeds.begin() + last + 1);
+  // Calls `visitor(thickness, speed over the greatest speed)` for each layer that the ray crosses.
+  const auto for_each_layer = [&](const auto& visitor) {
+    for (int i = first; i <= last; ++i)
+      visitor(std::max(std::min(high, edges_[i]) - std::max(low, edges_[i + 1]), 1e-9), speeds[i] * least_slowness);
   };
-  const double fastest = *std::max_element(speeds.begin() + first, speeds.begin() + last + 1);
-  // The offset is concave in the tangent of the ray's angle in the fastest layer, so Newton's method cannot overshoot.
-  double tangent = 0;
+  // The unknown is the tangent of the ray's angle in the fastest layer. The offset is concave in it, so Newton's method
+  // cannot overshoot from below. It starts from the better of the bounds for a steep ray and for a flat one.
+  double steep_m = 0;
+  double slow_m = 0;
+  double fast_m = 0;
+  for_each_layer([&](double thickness, double ratio) {
+    steep_m += thickness * ratio;
+    ratio > 1 - 1e-12 ? fast_m += thickness : slow_m += thickness * ratio / std::sqrt(1 - ratio * ratio);
+  });
+  double tangent = std::max(distance_m / steep_m, (distance_m - slow_m) / fast_m);
   for (int round = 0; round < 50; ++round) {
     double offset = 0;
     double slope = 0;
-    for (int i = first; i <= last; ++i) {
-      const double ratio = speeds[i] / fastest;
-      const double inverse = 1 / std::sqrt(1 + (1 - ratio * ratio) * tangent * tangent);
-      offset += thickness(i) * ratio * tangent * inverse;
-      slope += thickness(i) * ratio * inverse * inverse * inverse;
-    }
+    for_each_layer([&](double thickness, double ratio) {
+      const double inverse = 1 / std::sqrt(1 + std::max(1 - ratio * ratio, 0.0) * tangent * tangent);
+      offset += thickness * ratio * tangent * inverse;
+      slope += thickness * ratio * inverse * inverse * inverse;
+    });
     tangent += (distance_m - offset) / slope;
-    if (distance_m - offset <= 1e-4 * distance_m) break;
+    // The time is stationary in the angle, so this leaves an error of the fourth order.
+    if (distance_m - offset <= 3e-3 * distance_m) break;
   }
-  const double cosine = 1 / std::sqrt(1 + tangent * tangent);
-  Ray ray{distance_m * tangent * cosine / fastest, tangent * cosine / fastest};
-  for (int i = first; i <= last; ++i) {
-    const double ratio = speeds[i] / fastest;
-    const double vertical = cosine * std::sqrt(1 + (1 - ratio * ratio) * tangent * tangent) / speeds[i];
-    ray.time_s += thickness(i) * vertical;
-    if (i == (source_z > sensor_z ? first : last)) ray.by_height = source_z > sensor_z ? vertical : -vertical;
-  }
+  const double horizontal = least_slowness * tangent / std::sqrt(1 + tangent * tangent);
+  const auto vertical = [&](double ratio) {
+    return std::sqrt(std::max(least_slowness * least_slowness - horizontal * horizontal * ratio * ratio, 0.0)) / ratio;
+  };
+  Ray ray{distance_m * horizontal, horizontal};
+  for_each_layer([&](double thickness, double ratio) { ray.time_s += thickness * vertical(ratio); });
+  ray.by_height =
+      source_z > sensor_z ? vertical(speeds[first] * least_slowness) : -vertical(speeds[last] * least_slowness);
   return ray;
 }
 

@@ -12,7 +12,8 @@ namespace {
 
 /// The files that both verbs write. None may replace a file that is read.
 struct SurveyOutputs {
-  SurveyOutputs(VerbCall& call, const std::vector<std::string>& endings, const char* input_key, const std::string& table_key)
+  SurveyOutputs(VerbCall& call, const std::vector<std::string>& endings, const char* input_key,
+                const std::string& table_key)
       : inputs(inputs_of(call, input_key)),
         main(call.settings, endings, inputs, call.rows),
         plot(call.settings, "plot", {".png", ".svg", ".pdf"}, inputs),
@@ -20,7 +21,8 @@ struct SurveyOutputs {
 
   static std::vector<std::string> inputs_of(VerbCall& call, const char* input_key) {
     std::vector<std::string> files = call.inputs;
-    for (const char* key : {"sensors", "layers", "terms", "ground", input_key}) files.push_back(call.settings.text(key));
+    for (const char* key : {"sensors", "layers", "terms", "ground", input_key})
+      files.push_back(call.settings.text(key));
     return files;
   }
 
@@ -68,7 +70,7 @@ std::unique_ptr<TravelTimes> grid_times_of(pipeline::StepReader& settings, Surve
   Region& region = survey.region;
   if (model.tops_m.size() > 0) {
     if (!settings.text("ground").empty())
-      fail(ErrorCode::kBadRequest, "the top of this model is its ground; give none");
+      fail(ErrorCode::kBadRequest, "the top of this model is its ground, so it takes no other");
     region.ground = std::make_shared<Ground>(model.ground().raised_to(survey.points));
     region.is_ground_assumed = false;
   }

@@ -76,17 +76,18 @@ Eigen::VectorXd SourceFit::step_from(const Location& fit, const Eigen::VectorXd&
   return step * std::min(1.0, 2 * size_m_ / std::max(move_of(step).norm(), 1e-30));
 }
 
-/// Takes one step, and halves it until the misfit falls. Returns false if there is no more to gain.
+/// Takes one step, and shortens it until the misfit falls. Returns false if there is no more to gain.
 bool SourceFit::improve(Location& fit, const Eigen::VectorXd& weights, bool holds_z) const {
+  constexpr double kLeastGain = 1e-5;
   if (unknowns() == 0) return false;
   const double cost = fit.cost(weights);
   Eigen::VectorXd step = step_from(fit, weights, holds_z);
-  if (weights.dot(fit.jacobian.lazyProduct(step).cwiseAbs2()) <= 1e-9 * cost + 1e-28) return false;
-  for (int halvings = 0; halvings < 12 && step.allFinite(); ++halvings, step /= 2) {
+  if (weights.dot(fit.jacobian.lazyProduct(step).cwiseAbs2()) <= kLeastGain * cost + 1e-28) return false;
+  for (int tries = 0; tries < 7 && step.allFinite(); ++tries, step /= 3) {
     Location next = evaluated(fit.place + move_of(step), fit.origin_s + (has_origin_ ? step[0] : 0));
     if (!(next.cost(weights) < cost)) continue;
     fit = std::move(next);
-    return fit.cost(weights) < (1 - 1e-7) * cost;
+    return fit.cost(weights) < (1 - kLeastGain) * cost;
   }
   // The times have a kink at each interface, along which the source can still slide.
   return !holds_z && !directions_.empty() && !medium_.region.z_m && improve(fit, weights, true);
@@ -97,7 +98,7 @@ double SourceFit::fit_l1(Location& fit) const {
   for (int round = 0; round < kL1Iterations; ++round) {
     const double before = magnitudes();
     improve(fit, picks_.cwiseAbs2().cwiseProduct(l1_weights(picks_.cwiseProduct(fit.residuals_s))), false);
-    if (round >= 3 && magnitudes() > (1 - 2e-4) * before) break;
+    if (round >= 2 && magnitudes() > (1 - 1e-3) * before) break;
   }
   return magnitudes();
 }
@@ -132,7 +133,7 @@ void SourceFit::refine(Location& fit) const {
 }
 
 void SourceFit::try_without_each(Location& best, const std::vector<Point>& starts) const {
-  constexpr Eigen::Index kMaxSpare = 20;
+  constexpr Eigen::Index kMaxSpare = 10;
   constexpr double kMinGain = 100;
   const Eigen::Index spare = count() - unknowns();
   if (directions_.empty() || spare < kMinSpare || spare > kMaxSpare) return;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMinArrivalsOfTerm = 4;
 constexpr int kMaxTerms = 4000;
-constexpr int kTermRounds = 12;
+constexpr int kTermRounds = 10;
 
 /// Gives a row to each term with enough arrivals, and returns the index of each row's term.
 std::vector<std::size_t> choose_terms(Survey& survey) {
@@ -61,6 +61,19 @@ bool catch_up_strays(Survey& survey, const std::vector<Location>& locations) {
   return has_moved;
 }
 
+/// Weakens what the equations say of a common shift of the events by the factor `events`. The errors of the speeds are
+/// alike for all events of a cluster, so their number does not fix its place any better, and would let it drift far.
+/// The columns of `shifts` are the terms that mimic a move in each direction.
+void discount_common_shift(const Eigen::MatrixXd& shifts, double events, Eigen::MatrixXd& normal,
+                           Eigen::VectorXd& pull) {
+  const Eigen::MatrixXd coupling = normal * shifts;
+  Eigen::MatrixXd information = shifts.transpose() * coupling;
+  information.diagonal().array() += 1e-12 * information.trace();
+  const Eigen::MatrixXd gains = (1 - 1 / events) * information.ldlt().solve(Eigen::MatrixXd(coupling.transpose()));
+  pull -= gains.transpose() * (shifts.transpose() * pull);
+  normal -= coupling * gains;
+}
+
 /// Takes one Gauss-Newton step, and returns by how many variances it should lower the misfit.
 double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, const std::vector<Location>& locations) {
   StationTerms& terms = survey.terms;
@@ -68,6 +81,8 @@ double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, con
   const std::vector<double> noise = noise_of(locations, 1e-9);
   Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(count, count);
   Eigen::VectorXd pull = Eigen::VectorXd::Zero(count);
+  Eigen::MatrixXd shifts = Eigen::MatrixXd::Zero(count, std::ssize(survey.region.directions()));
+  Eigen::VectorXd totals = Eigen::VectorXd::Constant(count, 1e-30);
   for (std::size_t event = 0; event < locations.size(); ++event) {
     const Location& own = locations[event];
     if (!own.is_usable()) continue;
@@ -81,12 +96,16 @@ double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, con
     const auto row_of = [&](Eigen::Index i) { return terms.rows[StationTerms::index_of(arrivals[i])]; };
     for (Eigen::Index i = 0; i < weights.size(); ++i) {
       if (row_of(i) < 0) continue;
+      shifts.row(row_of(i)) += weighted.row(i).tail(shifts.cols());
+      totals[row_of(i)] += weights[i];
       pull[row_of(i)] += left.col(i).dot(own.residuals_s);
       for (Eigen::Index j = 0; j < weights.size(); ++j) {
         if (row_of(j) >= 0) normal(row_of(j), row_of(i)) += left(j, i);
       }
     }
   }
+  const auto used = std::max<std::ptrdiff_t>(std::ranges::count_if(locations, &Location::is_usable), 1);
+  discount_common_shift(totals.cwiseInverse().asDiagonal() * shifts, static_cast<double>(used), normal, pull);
   std::vector<double> squares;
   squares.reserve(chosen.size());
   for (Eigen::Index row = 0; row < count; ++row)
@@ -116,10 +135,10 @@ std::vector<Location> fit_station_terms(Survey& survey, const TravelTimes& times
     report_progress(run, "fitting station terms", round, kTermRounds);
     if (round < 3 && catch_up_strays(survey, locations))
       locations = locate_all(survey.events, medium, run, locations, true);
-    if (improve_terms(survey, chosen, locations) < 0.01 * static_cast<double>(chosen.size()) && round > 2) break;
-    // Once the terms are roughly known, an event may prefer another minimum.
-    locations = locate_all(survey.events, medium, run, locations, round != 2);
+    if (improve_terms(survey, chosen, locations) < 0.05 * static_cast<double>(chosen.size()) && round > 2) break;
+    locations = locate_all(survey.events, medium, run, locations, true);
   }
+  // With the terms known, an event may prefer another minimum.
   return locate_all(survey.events, medium, run, locations);
 }
 

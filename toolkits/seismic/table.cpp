@@ -91,7 +91,9 @@ std::string TableLine::id(Names names) const {
   if (const auto* number = std::get_if<double>(&required(names))) return fmt::format("{}", *number);
   const std::string whole = text(names);
   const std::string digits = whole.substr(0, whole.find_first_of(".,"));
-  const bool is_whole = whole.find_first_not_of('0', digits.size() + 1) == std::string::npos;
+  // Three zeros may be those of a thousand.
+  const bool is_whole =
+      whole.size() <= digits.size() + 3 && whole.find_first_not_of('0', digits.size() + 1) == std::string::npos;
   return is_whole && number_in<std::int64_t>(digits) ? digits : whole;
 }
 

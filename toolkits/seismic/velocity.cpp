@@ -43,7 +43,9 @@ class SlownessEquation {
   /// The errors at one sensor, or of one event, may all have one cause, so this is the greatest of several estimates.
   /// The last is what a hidden delay at each sensor, of the size of the residuals, would do.
   [[nodiscard]] double error() const {
-    return std::sqrt(std::max({misfit_ / dof_ * information_, by_sensor_.squaredNorm(), by_event_, by_delay_.squaredNorm()})) / information_;
+    return std::sqrt(std::max(
+               {misfit_ / dof_ * information_, by_sensor_.squaredNorm(), by_event_, by_delay_.squaredNorm()})) /
+           information_;
   }
 
  private:
@@ -64,9 +66,9 @@ class SlownessEquation {
     }
     information_ += travel.squaredNorm();
     for (Eigen::Index i = 0; i < travel.size(); ++i) {
-by_sensor_[event.arrivals[i].sensor] += travel[i] * residuals[i];
-by_delay_[event.arrivals[i].sensor] += travel[i] * weights[i] * noise_s;
-}
+      by_sensor_[event.arrivals[i].sensor] += travel[i] * residuals[i];
+      by_delay_[event.arrivals[i].sensor] += travel[i] * weights[i] * noise_s;
+    }
     by_event_ += std::pow(travel.dot(residuals), 2);
     misfit_ += residuals.squaredNorm();
     dof_ += own.dof;

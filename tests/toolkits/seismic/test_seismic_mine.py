@@ -17,6 +17,8 @@ from skimdex import seismic
 
 from bench.mine import Mine
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*have no place")
+
 RATE = 50_000
 TRIGGER = {"band": "200,3000", "sta": 0.01, "lta": 0.1, "on": 5, "min_sensors": 6, "length": 0.08}
 DETECT = [word for key, value in TRIGGER.items() for word in ("--" + key.replace("_", "-"), value)]
@@ -67,6 +69,14 @@ def test_a_recording_gives_back_its_sources_and_speed(skimdex, recorded):
     assert [float(time[17:-1]) for time in found["time"]] == pytest.approx(origins, abs=0.001)
     residuals = columns(skimdex.rows("seismic", "locate", "lags.csv", *known, "--velocity", 5500, "--residuals"))
     assert len(residuals["a"]) == 6 * 66 and np.abs(residuals["residual_s"]).max() < 1e-5
+
+
+def test_triggers_are_picks(skimdex, recorded):
+    _, origins, sources = recorded
+    skimdex("seismic", "detect", "mine.raw", *RAW, *DETECT, "--triggers", "-o", "picks.csv")
+    found = columns(skimdex.rows("seismic", "locate", "picks.csv", "--sensors", "sensors.csv", "--velocity", 5500))
+    assert found["event"] == [1, 2, 3, 4, 5, 6] and np.abs(places(found) - sources).max() < 1
+    assert [float(time[17:-1]) for time in found["time"]] == pytest.approx(origins, abs=0.001)
 
 
 @pytest.mark.parametrize("method", ["classic", "recursive"])
@@ -159,12 +169,16 @@ def test_poor_geometry_is_named():
     flat = Mine(np.array([[0, 0, 0], [90, 0, 0], [0, 80, 0], [100, 100, 0], [40, 60, 0], [70, 20, 0.0]]))
     lags = lags_of(flat, [np.array([30, 40, -50])], 1e-6)
     found = seismic.locate(lags, flat.sensors, 5500)
-    assert places(found)[0] == pytest.approx([30, 40, -50], abs=0.2) and "fits as well" in found["reason"][0]
+    assert places(found)[0] == pytest.approx([30, 40, -50], abs=0.2) and found["reason"][0] is None
+    found = seismic.locate(lags, flat.sensors, 5500, ground="none")
+    assert np.isnan(found["z_m"][0]) and "fit alike" in found["reason"][0]
+    found = seismic.locate(lags, flat.sensors, 5500, ground="none", bounds={"z": (0, None)})
+    assert places(found)[0] == pytest.approx([30, 40, 50], abs=0.2)
     assert seismic.locate(lags, flat.sensors, 5500, z=-50)["reason"][0] is None
     line = Mine(np.outer(np.arange(6.0), [10, 20, 5]))
     found = seismic.locate(lags_of(line, [np.array([30, 40, -50])], 1e-6), line.sensors, 5500)
     assert np.isnan(found["x_m"][0]) and "do not fix" in found["reason"][0]
-    with pytest.raises(sx.BadRequest, match="too few sensors"):
+    with pytest.warns(match="too few sensors"):
         seismic.locate(lags_of(Mine(flat.sensors[:4]), [np.zeros(3)], 0), flat.sensors[:4], 5500)
     with pytest.raises(sx.BadRequest, match="5 has no position"):
         seismic.locate(lags, flat.sensors[:5], 5500)
@@ -242,8 +256,9 @@ def test_noise_gives_no_speed_and_a_little_of_it_a_warning():
     mine = Mine(chance.uniform(0, 400, (12, 3)))
     lags = lags_of(mine, chance.uniform(0, 400, (20, 3)), 1e-5)
     noise = chance.permutation(lags["lag_s"])
-    with pytest.warns(match="15 of 20"), pytest.raises(sx.BadRequest, match="5 of 5 events unexplained"):
-        seismic.velocity(lags | {"lag_s": noise}, mine.sensors, shots=dict(enumerate(mine.sensors[:5] + 9)))
+    with pytest.warns(match="there is no one speed"):
+        speed = seismic.velocity(lags | {"lag_s": noise}, mine.sensors, shots=dict(enumerate(mine.sensors[:5] + 9)))
+    assert np.isnan(speed["velocity_m_s"][0]) and speed["reason"][0]
     with pytest.warns(match="3 of 20 events are not explained: 0, 1"):
         speed = seismic.velocity(lags | {"lag_s": np.where(lags["event"] < 3, noise, lags["lag_s"])}, mine.sensors)
     assert speed["velocity_m_s"][0] == pytest.approx(5500, abs=2)

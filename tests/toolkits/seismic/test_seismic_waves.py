@@ -4,6 +4,7 @@ import json
 import subprocess
 import wave
 import xml.etree.ElementTree as ET
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -265,3 +266,42 @@ def test_starts_may_be_numpys_times():
     assert seismic.tdoa([wavelet(0), wavelet(3)], 20, rate=1, starts=starts)["lag_s"][0] == pytest.approx(5, abs=0.01)
     with pytest.raises(sx.BadRequest, match="starts has no 'b'"):
         seismic.tdoa({"a": wavelet(0), "b": wavelet(3)}, 20, rate=1, starts={"a": 0, "c": 0})
+
+
+def test_a_drifting_clock_does_not_shift_a_lag(skimdex, data):
+    files = [data / "faults" / f"drift-{name}.mseed" for name in "AB"]
+    [row] = skimdex.rows("seismic", "tdoa", *files, "--max-lag", 1, "--start", 98, "--length", 5)
+    assert row["lag_s"] == pytest.approx(0.25, abs=1e-4)
+
+
+@pytest.mark.parametrize("drift", [0.3, -0.3, 0.04])
+def test_pieces_keep_their_own_times_and_triggers_go_on_across_them(drift):
+    starts = np.arange(40) * (100 + drift)
+    noise = np.random.default_rng(1).normal(0, 1e-3, (40, 100))
+    late = [ricker(start + np.arange(100) - 3007.25, 0.05) + own for start, own in zip(starts, noise, strict=True)]
+
+    class Piece:
+        """Stands for an ObsPy trace."""
+
+        def __init__(self, name, start, samples):
+            self.id, self.data = name, samples
+            self.stats = SimpleNamespace(starttime=SimpleNamespace(ns=round(start * 1e9)), sampling_rate=1.0)
+
+    stream = [Piece("a", 0, ricker(np.arange(4000.0) - 3000, 0.05)), *map(Piece, "b" * 40, starts, late)]
+    for window in ({}, {"start": 2500, "length": 700}):
+        assert seismic.tdoa(stream, 30, **window)["lag_s"][0] == pytest.approx(7.25, abs=0.02)
+    found = seismic.detect(stream[1:], triggers=True, sta=5, lta=1000, on=20)
+    assert list(found["offset_s"]) == [pytest.approx(2990, abs=5)]
+
+
+@pytest.mark.parametrize("rate", [40, 100, 250])
+def test_unequal_rates_are_resampled_on_request(skimdex, tmp_path, rate):
+    slow, fast = np.arange(0, 8, 1 / 40), np.arange(0, 8, 1 / 250)
+    # At 40 Hz, the hum would fold onto the wavelet.
+    hum = 3 * np.sin(2 * np.pi * 43 * fast) * np.hanning(len(fast)) if rate == 40 else 0
+    waves = {"wave_a": ricker(slow - 4, 3).tolist(), "wave_b": (ricker(fast - 4.123, 3) + hum + 9).tolist()}
+    (tmp_path / "e.jsonl").write_text(json.dumps(waves | {"rate_hz_a": 40, "rate_hz_b": 250}) + "\n")
+    command = ["seismic", "tdoa", "e.jsonl", "--max-lag", 1]
+    assert "resample" in skimdex(*command, status=2).stderr
+    [row] = skimdex.rows(*command, "--resample", rate)
+    assert row["lag_s"] == pytest.approx(0.123, abs=3e-4) and row["coefficient"] > 0.99
