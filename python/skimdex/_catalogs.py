@@ -38,9 +38,7 @@ def weighted_picks(event: Any) -> list[tuple[Any, str | None, float | None]]:
     arrivals = [each for origin in preferred[:1] for each in origin.arrivals if str(each.pick_id) in picks]
     if not arrivals:
         return [(pick, pick.phase_hint, None) for pick in picks.values()]
-    return [
-        (pick := picks[str(each.pick_id)], each.phase or pick.phase_hint, each.time_weight) for each in arrivals
-    ]
+    return [(pick := picks[str(each.pick_id)], each.phase or pick.phase_hint, each.time_weight) for each in arrivals]
 
 
 def picks_of(catalog: Any, prefix: str) -> str:
@@ -147,7 +145,9 @@ def catalog_of(places: list[Row], arrivals: list[Row]) -> Any:
     catalog = quakeml.Catalog(resource_id="smi:local/skimdex")
     for place in places:
         # A resource id may have only some characters, so the id as it was given is also the event's name.
-        name = "smi:local/event/" + re.sub(r"[^\w.-]", lambda bad: f"~{ord(bad[0]):x}~", str(place["event"]), flags=re.A)
+        name = "smi:local/event/" + re.sub(
+            r"[^\w.-]", lambda bad: f"~{ord(bad[0]):x}~", str(place["event"]), flags=re.A
+        )
         event = quakeml.Event(resource_id=name)
         event.event_descriptions.append(quakeml.EventDescription(xml_text(place["event"]), "earthquake name"))
         used = []

@@ -73,7 +73,8 @@ def converted(crs: bytes, places: bytes, is_forward: bool) -> bytes:
         raise BadRequest(f"the crs {name} is no map projection in metres")
     points = np.frombuffer(places).reshape(-1, 3).copy()
     transformer = pyproj.Transformer.from_crs("EPSG:4326", frame, always_xy=True)
-    moved = transformer.transform(*points[:, :2].T.tolist(), direction="FORWARD" if is_forward else "INVERSE")
+    x, y = points[:, :2].T.tolist()
+    moved = transformer.transform(x, y, direction="FORWARD" if is_forward else "INVERSE")
     degrees = points[:, :2] if is_forward else np.transpose(moved)
     if len(known := degrees[np.isfinite(degrees).all(axis=1)]) > 0:
         longitude, latitude = np.quantile(known, 0.5, axis=0, method="lower")

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
 from ._catalogs import Row, xml_text
@@ -61,7 +62,7 @@ def draw_residuals(scatter: Axes, histogram: Axes, arrivals: list[Row]) -> None:
             shown = residuals[own].clip(-reach, reach)
             scatter.scatter(distances[own] / unit, shown, 12, linewidths=0.6, label=f"{kind}: {own.sum():,}", **style)
             if kind != "outlier":
-                histogram.hist(residuals[own], 41, (-reach, reach), color=colour, histtype="step")
+                histogram.hist(residuals[own], 41, range=(-reach, reach), color=colour, histtype="step")
     scatter.axhline(0, color="black", linewidth=0.6)
     scatter.legend(fontsize="small", loc="upper right")
     histogram.set_title(f"rms {np.sqrt(np.mean(used**2)):.3g} ms, without outliers")
@@ -87,12 +88,13 @@ def places_figure(sensors: list[Row], places: list[Row], arrivals: list[Row]) ->
     whole.set_aspect("equal", "datalim")
     whole.legend(fontsize="small", loc="upper right")
     label(whole, "Network", f"x ({name})", f"y ({name})")
-    for axes, title, (a, b) in zip(views, ("Map", "Section along x", "Section along y"), ((0, 1), (0, 2), (1, 2)), strict=True):
-        style: Row = {"color": BLUE, "ecolor": "#0072b240", "elinewidth": 0.7, "rasterized": len(found) > MAX_MARKS}
-        axes.errorbar(found[:, a], found[:, b], errors[:, b], errors[:, a], "o", markersize=2.5, **style)
+    for axes, title, (a, b) in zip(
+        views, ("Map", "Section along x", "Section along y"), ((0, 1), (0, 2), (1, 2)), strict=True
+    ):
+        style: Row = {"color": BLUE, "ecolor": "#9ecae180", "elinewidth": 0.7, "rasterized": len(found) > MAX_MARKS}
+        axes.errorbar(found[:, a], found[:, b], errors[:, b], errors[:, a], "o", markersize=2, **style)
         # The places alone set the view, and sensors show where they fall in it.
-        marks = axes.plot([], [], "v", color="black", markersize=4, scalex=False, scaley=False)[0]
-        marks.set_data(stations[:, a], stations[:, b])
+        axes.add_artist(Line2D(stations[:, a], stations[:, b], linestyle="", marker="v", color="black", markersize=4))
         axes.set_aspect("equal", "datalim")
         label(axes, title, f"{AXES[a]} ({name})", f"{AXES[b]} ({name})")
     draw_residuals(scatter, histogram, arrivals)
@@ -100,8 +102,8 @@ def places_figure(sensors: list[Row], places: list[Row], arrivals: list[Row]) ->
 
 
 def refined(values: Array) -> Array:
-    """Interpolates a matrix linearly to about 200 cells along its longer side."""
-    factor = max(200 // max(values.shape), 1)
+    """Interpolates a matrix linearly to about 400 cells along its longer side."""
+    factor = max(400 // max(values.shape), 1)
     for _ in range(2):
         steps = np.linspace(0, values.shape[1] - 1, factor * (values.shape[1] - 1) + 1)
         values = np.array([np.interp(steps, np.arange(len(row)), row) for row in values]).T
@@ -136,7 +138,8 @@ def speeds_figure(shape: tuple[int, ...], *tables: list[Row]) -> Figure:
     colours = ScalarMappable((LogNorm if high > 3 * low else Normalize)(low, high), "viridis")
     is_section = shape[1] == 1
     figure = Figure((13, 8.5), layout="constrained")
-    above, below = figure.subfigures(2, 1, height_ratios=(3, 2))
+    halves = figure.add_gridspec(2, 1, height_ratios=(3, 2))
+    above, below = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     views = above.subplots(1, 1 if is_section else 3, squeeze=False)[0]
     if is_section:
         along = (nodes[0, 0, 1, :2] - nodes[0, 0, 0, :2]) / spacing
@@ -152,14 +155,15 @@ def speeds_figure(shape: tuple[int, ...], *tables: list[Row]) -> Figure:
     else:
         middle = [int(lengths.sum(tuple({0, 1, 2} - {axis})).argmax()) for axis in range(3)]
         for axes, (a, b, c) in zip(views, ((0, 2, 1), (1, 2, 0), (0, 1, 2)), strict=True):
-            own, *values = (each.take(middle[2 - c], 2 - c) for each in (nodes, speeds, shares))
+            own, *values = (np.asarray(each.take(middle[2 - c], 2 - c)) for each in (nodes, speeds, shares))
             draw_slice(axes, own[..., a], own[..., b], values[0], values[1], colours)
             near = np.abs(stations[:, c] - own[..., c].mean()) <= spacing
             draw_sensors(axes, stations[near, a], stations[near, b])
             label(axes, f"At {AXES[c]} = {own[..., c].mean():.6g} {name}", f"{AXES[a]} ({name})", f"{AXES[b]} ({name})")
     above.suptitle("The speed of P, which fades where no ray passes")
     bar = above.colorbar(colours, ax=views, label="m/s", shrink=0.8, format=ScalarFormatter(useOffset=False))
-    bar.locator = MaxNLocator(7, steps=[1, 2, 5, 10])
+    ticks = np.unique([float(f"{speed:.{2 if high > 1.5 * low else 4}g}") for speed in np.geomspace(low, high, 9)])
+    bar.set_ticks(ticks[(ticks >= low) & (ticks <= high)].tolist())
     bar.ax.yaxis.set_minor_locator(NullLocator())
     scatter, histogram = below.subplots(1, 2)
     draw_residuals(scatter, histogram, arrivals)

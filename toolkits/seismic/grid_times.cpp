@@ -126,7 +126,7 @@ class FastMarching {
 
 /// Returns a plain box around the model that is finer than it: twice in a volume, and up to eight times in a section.
 Grid fine_grid_of(const SpeedModel& model) {
-  constexpr double kNodesInSection = 30'000;
+  constexpr double kNodesInSection = 20'000;
   const double refinement =
       model.section ? std::clamp(std::floor(std::sqrt(kNodesInSection / model.grid.size())), 2.0, 8.0) : 2;
   Grid grid{model.box().min(), model.grid.spacing_m / refinement};

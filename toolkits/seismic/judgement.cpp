@@ -18,6 +18,7 @@ class Judgement {
         (borrowed * std::pow(usual_scatter_s, 2) + (dof - borrowed) * std::pow(best_.scatter_s, 2)) / dof;
     // The second factor is the 68% point of Student's t.
     noise_s_ = std::max({best_.scatter_s, std::sqrt(pooled), 1e-10}) * (1 + 0.5 / dof + 0.33 / (dof * dof));
+    noise_s_ *= correlation_factor();
   }
 
   void pass() {
@@ -41,6 +42,25 @@ class Judgement {
   }
 
  private:
+  /// Returns by how much the errors grow because neighbouring sensors have like residuals, as wrong speeds cause.
+  [[nodiscard]] double correlation_factor() const {
+    const std::vector<Arrival>& arrivals = event_.arrivals;
+    const Eigen::VectorXd residuals = best_.weights.cwiseSqrt().cwiseProduct(best_.residuals_s);
+    double products = 0;
+    for (Eigen::Index i = 0; i < residuals.size(); ++i) {
+      std::pair<double, double> nearest{HUGE_VAL, 0};
+      for (Eigen::Index j = 0; j < residuals.size(); ++j) {
+        const double away = (medium_.sensors[arrivals[i].sensor] - medium_.sensors[arrivals[j].sensor]).squaredNorm();
+        if (j != i && best_.weights[j] > 0) nearest = std::min(nearest, {away, residuals[j]});
+      }
+      products += residuals[i] * nearest.second;
+    }
+    // What chance could give is taken off.
+    const double excess = products / (residuals.squaredNorm() + 1e-300) - 1 / std::sqrt(best_.dof + 1);
+    const double correlation = std::clamp(excess, 0.0, 0.9);
+    return std::sqrt((1 + correlation) / (1 - correlation));
+  }
+
   /// Returns by how many variances `other` fits worse.
   [[nodiscard]] double excess_of(const Location& other) const {
     return (other.cost(best_.weights) - best_.cost(best_.weights)) / (noise_s_ * noise_s_);
@@ -94,9 +114,26 @@ class Judgement {
     return other.place.z() > region.ground->height_at(other.place) && gain > 4 + 200 / std::pow(best_.dof, 2);
   }
 
+  /// A search only creeps towards the ground. This puts a place that is near it onto it, if that fits no worse.
+  void try_on_ground() {
+    const double height = medium_.region.ground->height_at(best_.place);
+    if (height - best_.place.z() > 0.01 * size_m_) return;
+    Location other = fitter_.at({best_.place.x(), best_.place.y(), height});
+    fitter_.fit_l2(other, best_.weights, true);
+    other = fitter_.at({other.place.x(), other.place.y(), medium_.region.ground->height_at(other.place)});
+    const double delay_s = event_.counts_from_origin ? 0 : best_.weights.dot(other.residuals_s) / best_.weights.sum();
+    other.residuals_s.array() -= delay_s;
+    if (other.cost(best_.weights) > best_.cost(best_.weights) + 1e-3 * noise_s_ * noise_s_) return;
+    best_.place = other.place;
+    best_.origin_s = other.origin_s + delay_s;
+    best_.residuals_s = other.residuals_s;
+    best_.jacobian = other.jacobian;
+  }
+
   /// Sets the errors, and returns why the place cannot be given, or an empty text.
   std::string fault_of_place() {
     const Region& region = medium_.region;
+    if (region.ground && has_free_z()) try_on_ground();
     const double near_m = 1e-4 * size_m_;
     const double below_ground = region.ground ? region.ground->height_at(best_.place) - best_.place.z() : HUGE_VAL;
     is_on_ground_ = has_free_z() && below_ground < near_m;

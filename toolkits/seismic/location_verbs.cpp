@@ -122,7 +122,7 @@ bool fit_one_speed(VerbCall& call, Survey& survey, SurveyOutputs& outputs) {
   constexpr double kMaxError = 0.1;
   UniformSpeed speed = fit_uniform_speed(survey, positive_setting(call.settings, "velocity"), call.run);
   if (speed.reason.empty()) speed.reason = fault_of_speeds(speed.locations);
-  if (speed.reason.empty() && speed.error_m_s > kMaxError * speed.velocity_m_s)
+  if (speed.reason.empty() && 2 * speed.error_m_s > kMaxError * speed.velocity_m_s)
     speed.reason = "the times do not fix it to within a tenth; add sensors, or shots at known places";
   const bool is_supported = speed.reason.empty();
   RowSink& rows = outputs.main.rows();

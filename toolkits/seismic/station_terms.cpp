@@ -74,8 +74,10 @@ void discount_common_shift(const Eigen::MatrixXd& shifts, double events, Eigen::
   normal -= coupling * gains;
 }
 
-/// Takes one Gauss-Newton step, and returns by how many variances it should lower the misfit.
-double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, const std::vector<Location>& locations) {
+/// Takes one Gauss-Newton step, and returns by how many variances it should lower the misfit. `variances` has those of
+/// the terms, from the last step.
+double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, const std::vector<Location>& locations,
+                     Eigen::VectorXd& variances) {
   StationTerms& terms = survey.terms;
   const Eigen::Index count = std::ssize(chosen);
   const std::vector<double> noise = noise_of(locations, 1e-9);
@@ -105,23 +107,35 @@ double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, con
     }
   }
   const auto used = std::max<std::ptrdiff_t>(std::ranges::count_if(locations, &Location::is_usable), 1);
-  discount_common_shift(totals.cwiseInverse().asDiagonal() * shifts, static_cast<double>(used), normal, pull);
+  shifts = totals.cwiseInverse().asDiagonal() * shifts;
+  discount_common_shift(shifts, static_cast<double>(used), normal, pull);
   std::vector<double> squares;
   squares.reserve(chosen.size());
   for (Eigen::Index row = 0; row < count; ++row)
-    squares.push_back(std::pow(terms.terms_s[chosen[row]], 2) + terms.covariance(row, row));
+    squares.push_back(std::pow(terms.terms_s[chosen[row]], 2) + variances[row]);
   // Before the first step, the terms are still in the residuals. Later, twice the median square is near the variance.
-  const double usual = terms.covariance(0, 0) == 0 ? std::pow(median_of(noise), 2) : 2 * median_of(squares);
+  const double usual = variances[0] == 0 ? std::pow(median_of(noise), 2) : 2 * median_of(squares);
+  Eigen::MatrixXd prior = Eigen::MatrixXd::Zero(count, count);
   for (Eigen::Index row = 0; row < count; ++row) {
     // A term far beyond the others must not drag the events along.
     const double variance = std::max(usual, squares[row] / 4);
-    normal(row, row) += 1 / variance;
+    prior(row, row) = 1 / variance;
     pull[row] -= terms.terms_s[chosen[row]] / variance;
   }
-  terms.covariance = normal.ldlt().solve(Eigen::MatrixXd::Identity(count, count));
+  const auto covariance = [&]() -> Eigen::MatrixXd {
+    return Eigen::MatrixXd(normal + prior).ldlt().solve(Eigen::MatrixXd::Identity(count, count));
+  };
+  terms.covariance = covariance();
+  variances = terms.covariance.diagonal();
   const Eigen::VectorXd step = terms.covariance * pull;
+  const double gain = step.dot(pull);
+  // Neighbouring sensors share their rock, so for the errors of a common shift, only a few count as independent.
+  constexpr double kIndependentTerms = 10;
+  shifts.rowwise() -= Eigen::RowVectorXd(shifts.colwise().mean());
+  discount_common_shift(shifts, std::max(static_cast<double>(count) / kIndependentTerms, 1.0), prior, pull);
+  terms.covariance = covariance();
   for (Eigen::Index row = 0; row < count; ++row) terms.terms_s[chosen[row]] += step[row];
-  return step.dot(pull);
+  return gain;
 }
 
 }  // namespace
@@ -131,11 +145,13 @@ std::vector<Location> fit_station_terms(Survey& survey, const TravelTimes& times
   const Medium medium = survey.medium(times);
   std::vector<Location> locations = locate_all(survey.events, medium, run);
   if (std::ranges::none_of(locations, &Location::is_usable)) return locations;
+  Eigen::VectorXd variances = Eigen::VectorXd::Zero(std::ssize(chosen));
   for (int round = 0; round < kTermRounds; ++round) {
     report_progress(run, "fitting station terms", round, kTermRounds);
     if (round < 3 && catch_up_strays(survey, locations))
       locations = locate_all(survey.events, medium, run, locations, true);
-    if (improve_terms(survey, chosen, locations) < 0.05 * static_cast<double>(chosen.size()) && round > 2) break;
+    if (improve_terms(survey, chosen, locations, variances) < 0.05 * static_cast<double>(chosen.size()) && round > 2)
+      break;
     locations = locate_all(survey.events, medium, run, locations, true);
   }
   // With the terms known, an event may prefer another minimum.

@@ -1,5 +1,5 @@
-// Gauss-Newton on the logarithms of the slownesses. The roughness is raised step by step, since a smooth model is safe
-// to linearise, and leads the rays to where the next one needs them.
+// Damped Gauss-Newton on the logarithms of the slownesses. The roughness is raised step by step, since a smooth model
+// is safe to linearise, and leads the rays to where the next one needs them.
 #include "seismic/tomography.h"
 
 #include <Eigen/IterativeLinearSolvers>
@@ -10,9 +10,10 @@
 namespace skimdex::seismic {
 namespace {
 
-constexpr double kLeastRoughness = 0.002;
+constexpr double kLeastRoughness = 0.004;
 /// Each level has twice the roughness of the last.
-constexpr int kRoughnessLevels = 10;
+constexpr int kRoughnessLevels = 9;
+constexpr double kMaxUsualChange = 0.2;
 
 /// Returns the length of a ray near each node that it passes, weighted as in the interpolation.
 std::vector<std::pair<int, double>> lengths_of(const std::vector<Point>& ray, const SpeedModel& model) {
@@ -91,7 +92,7 @@ class Tomography {
   }
 
   GridSpeed finish(double roughness) {
-    constexpr int kMaxRounds = 8;
+    constexpr int kMaxRounds = 12;
     improve(roughness, kMaxRounds);
     fit_.locations = locate_all(events_, medium_of(*fit_.times), run_, fit_.locations);
     Equations unused;
@@ -205,29 +206,43 @@ class Tomography {
     return totals;
   }
 
-  /// Takes up to `rounds` steps, each of which is halved until it helps.
-  void improve(double roughness, int rounds) {
-    constexpr double kLongestStep = 0.4;
-    for (int round = 0; round < rounds; ++round) {
-      const std::vector<double> noise = noise_of(fit_.locations, least_noise_s_);
-      Equations equations;
-      add_arrivals(equations, noise);
-      if (equations.misfits.empty()) return;
-      for_each_step(slowness(), [&](int node, int other, double step) {
-        equations.put(node, 1 / roughness);
-        equations.put(other, -1 / roughness);
-        equations.misfits.push_back(-step / roughness);
-      });
-      Eigen::ArrayXd step = equations.solve().head(start_.grid.size()).array().min(kLongestStep).max(-kLongestStep);
-      const double before = objective(fit_, noise, roughness);
-      double after = before;
-      for (int halvings = 0; halvings < 3 && !(after < before) && step.allFinite(); ++halvings, step /= 2) {
-        GridSpeed next = evaluated(slowness().array() * step.exp());
-        after = objective(next, noise, roughness);
-        if (after < before) fit_ = std::move(next);
+  /// Takes one step of Levenberg and Marquardt's method, and returns the share of the objective that is left. Rays jump
+  /// to whatever a step makes faster, so a step that fails is tried again with more damping.
+  double take_step(double roughness) {
+    constexpr int kTries = 4;
+    const std::vector<double> noise = noise_of(fit_.locations, least_noise_s_);
+    Equations equations;
+    add_arrivals(equations, noise);
+    if (equations.misfits.empty()) return 1;
+    for_each_step(slowness(), [&](int node, int other, double step) {
+      equations.put(node, 1 / roughness);
+      equations.put(other, -1 / roughness);
+      equations.misfits.push_back(-step / roughness);
+    });
+    const double before = objective(fit_, noise, roughness);
+    for (int tried = 0; tried < kTries; ++tried) {
+      Equations damped = equations;
+      for (int node = 0; node < start_.grid.size(); ++node) {
+        damped.put(node, 1 / usual_change_);
+        damped.misfits.push_back(0);
       }
-      if (!(after < 0.99 * before)) return;
+      const Eigen::ArrayXd step = damped.solve().head(start_.grid.size()).array().min(0.5).max(-0.5);
+      if (!step.allFinite()) break;
+      GridSpeed next = evaluated(slowness().array() * step.exp());
+      const double share = objective(next, noise, roughness) / before;
+      // A step that gains little has usually gone too far.
+      usual_change_ = std::clamp(usual_change_ * (share < 0.95 ? 1.3 : share < 1 ? 0.7 : 0.35), 0.01, kMaxUsualChange);
+      if (!(share < 1)) continue;
+      fit_ = std::move(next);
+      return share;
     }
+    return 1;
+  }
+
+  void improve(double roughness, int rounds) {
+    for (int round = 0, idle = 0; round < rounds && idle < 2; ++round)
+      idle = take_step(roughness) < 0.99 ? 0 : idle + 1;
+    usual_change_ = std::min(2 * usual_change_, kMaxUsualChange);
   }
 
   const Survey& survey_;
@@ -239,6 +254,8 @@ class Tomography {
   /// The places from which times are computed, or none if that is quicker from the sensors.
   std::vector<Point> shots_;
   double least_noise_s_;
+  /// The damping, as the relative change of one node that costs as much as one usual residual.
+  double usual_change_ = kMaxUsualChange;
   GridSpeed fit_;
 };
 

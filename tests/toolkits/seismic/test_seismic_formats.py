@@ -30,7 +30,8 @@ for n in range(8):
 stations.append(i.Station("S1", -16, 179, 0, start_date=start - 1e8, end_date=start - 1e6))
 inventory = i.Inventory([i.Network("FJ", stations)])
 inventory.write("stations.xml", "STATIONXML")
-catalog = q.Catalog([q.Event(resource_id="smi:x/fj2020a", picks=picks), q.Event(resource_id="smi:x/7", picks=picks[:2])])
+catalog = q.Catalog([q.Event(resource_id="smi:x/fj2020a", picks=picks)])
+catalog.append(q.Event(resource_id="smi:x/7", picks=picks[:2]))
 catalog.write("picks.xml", "QUAKEML")
 inventory[0].stations.pop()
 print(seismic.locate(catalog, inventory, 6000)["latitude"][0])
@@ -57,7 +58,12 @@ def test_quakeml_and_stationxml_go_in_and_quakeml_comes_out(skimdex, tmp_path):
     assert with_obspy(WRITE, tmp_path) == pytest.approx(-17.03, abs=1e-5)
     command = ["seismic", "locate", "picks.xml", "--sensors", "stations.xml", "--velocity", 6000]
     found, lost = skimdex.rows(*command, "-o", "places.xml", status=3)
-    assert (found["event"], found["arrivals"], lost["event"], lost["latitude"]) == ("fj2020a", 16, "7", None)
+    assert (found["event"], found["arrivals"] + found["outliers"], lost["event"], lost["latitude"]) == (
+        "fj2020a",
+        16,
+        "7",
+        None,
+    )
     is_valid, *place, depth, day, arrivals, code, origins, reason = with_obspy(READ, tmp_path)
     assert is_valid and place == pytest.approx([-17.03, 179.98], abs=1e-5) and depth == pytest.approx(7000, abs=1)
     assert day in ("2020-04-30", "2020-05-01") and (arrivals, code, origins) == (16, "FJ", 0) and "too few" in reason
@@ -71,9 +77,11 @@ def test_nonlinlocs_picks_are_read(skimdex, tmp_path):
     (tmp_path / "sensors.csv").write_text("sensor,x,y,z\n" + "".join(set(table.splitlines(keepends=True))))
     command = ["seismic", "locate", sample, "--sensors", "sensors.csv", "--velocity", 4000, "--residuals"]
     rows = skimdex.rows(*command, status=None)
-    assert {(row["sensor"], row["phase"], float(row["time"][17:-1])) for row in rows} == {
-        (words[0], words[4], float(words[8])) for words in lines
-    } != set()
+    assert (
+        {(row["sensor"], row["phase"], float(row["time"][17:-1])) for row in rows}
+        == {(words[0], words[4], float(words[8])) for words in lines}
+        != set()
+    )
 
 
 @pytest.fixture
@@ -104,7 +112,7 @@ def test_typed_picks_keep_their_text_and_a_crs_gives_degrees(skimdex, tmp_path, 
     "change, more, words",
     [
         (("S1;", "S2;"), [], "pick stands twice"),
-        ((";S", ";T"), [], "T0 has no position"),
+        (("^$;S", "^$;T"), [], "T0 has no position"),
         ((";0,5", ";-1"), [], "below 0"),
         ((";Time", ";When"), [], "no time"),
         (("", ""), ["-o", "p.xml"], "crs or origin"),

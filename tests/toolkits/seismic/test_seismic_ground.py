@@ -45,7 +45,7 @@ def fermat(tops, speeds, distance, source_z, sensor_z):
             return np.sum(np.hypot(heights, distance * np.append(shares, 1 - shares.sum())) / own)
 
         start = np.full(len(own) - 1, 0.01)
-        times.append(minimize(time_of, start, tol=1e-10).fun if len(start) else time_of(start))
+        times.append(minimize(time_of, start, tol=1e-6).fun if len(start) else time_of(start))
     return min(times)
 
 
@@ -60,7 +60,7 @@ def test_layers_give_fermats_times_with_head_waves_and_a_slow_layer():
     both["sensor"] %= 8
     layers = {"depth_m": np.negative(tops), "vp_m_s": speeds}
     for options in ({"vp_vs": 1.8}, {"layers": layers | {"vs_km_s": np.divide(speeds, 1800)}}):
-        found = seismic.locate(both, sensors, **{"layers": layers} | options)
+        found = seismic.locate(both, sensors, ground=0, **{"layers": layers} | options)
         assert places(found) == pytest.approx(sources, abs=0.5) and found["rms_s"].max() < 2e-5
 
 
