@@ -43,10 +43,7 @@ class FastMarching {
         }
       }
     }
-    // A point on the ground is interpolated from nodes in the air too, which take the pace from below.
-    for (int node = grid_.stride(2); node < grid_.size(); ++node) {
-      if (is_known_[node] == 0) paces_[node] = paces_[node - grid_.stride(2)];
-    }
+    extend_into_air();
     return {paces_.begin(), paces_.end()};
   }
 
@@ -65,6 +62,18 @@ class FastMarching {
 
   [[nodiscard]] bool has_neighbour(const Eigen::Array3i& steps, int axis, int side) const {
     return steps[axis] + side >= 0 && steps[axis] + side < grid_.counts[axis];
+  }
+
+  /// A point on the ground is interpolated from nodes in the air too. Their paces go on as those below do, since a
+  /// level pace would keep a ray from diving.
+  void extend_into_air() {
+    const int level = grid_.stride(2);
+    for (int node = level; node < grid_.size(); ++node) {
+      if (is_known_[node] != 0) continue;
+      const double below = paces_[node - level];
+      const bool is_near = node >= 2 * level && is_known_[node - 2 * level] != 0;
+      paces_[node] = is_near ? std::clamp(2 * below - paces_[node - 2 * level], below / 2, 2 * below) : below;
+    }
   }
 
   void offer(int node, double pace) {

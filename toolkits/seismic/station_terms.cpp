@@ -138,12 +138,26 @@ double improve_terms(Survey& survey, const std::vector<std::size_t>& chosen, con
   return gain;
 }
 
+/// Widens the errors so that two of them cover the common shift from `before`. Whether the terms or the place were
+/// wrong there is decided by details of the speeds, which are rarely that well known.
+void cover_common_shift(const std::vector<Location>& before, std::vector<Location>& after) {
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> shifts;
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (before[i].is_found() && after[i].is_found()) shifts.push_back(after[i].place[axis] - before[i].place[axis]);
+    }
+    const double least = std::abs(median_of(shifts)) / 2;
+    for (Location& each : after) each.errors[axis + 1] = std::max(each.errors[axis + 1], least);
+  }
+}
+
 }  // namespace
 
 std::vector<Location> fit_station_terms(Survey& survey, const TravelTimes& times, const RunOptions& run) {
   const std::vector<std::size_t> chosen = choose_terms(survey);
   const Medium medium = survey.medium(times);
-  std::vector<Location> locations = locate_all(survey.events, medium, run);
+  const std::vector<Location> without_terms = locate_all(survey.events, medium, run);
+  std::vector<Location> locations = without_terms;
   if (std::ranges::none_of(locations, &Location::is_usable)) return locations;
   Eigen::VectorXd variances = Eigen::VectorXd::Zero(std::ssize(chosen));
   for (int round = 0; round < kTermRounds; ++round) {
@@ -155,7 +169,9 @@ std::vector<Location> fit_station_terms(Survey& survey, const TravelTimes& times
     locations = locate_all(survey.events, medium, run, locations, true);
   }
   // With the terms known, an event may prefer another minimum.
-  return locate_all(survey.events, medium, run, locations);
+  locations = locate_all(survey.events, medium, run, locations);
+  cover_common_shift(without_terms, locations);
+  return locations;
 }
 
 }  // namespace skimdex::seismic

@@ -13,7 +13,7 @@ namespace {
 constexpr double kLeastRoughness = 0.004;
 /// Each level has twice the roughness of the last.
 constexpr int kRoughnessLevels = 9;
-constexpr double kMaxUsualChange = 0.2;
+constexpr double kMaxUsualChange = 1;
 
 /// Returns the length of a ray near each node that it passes, weighted as in the interpolation.
 std::vector<std::pair<int, double>> lengths_of(const std::vector<Point>& ray, const SpeedModel& model) {
@@ -40,6 +40,15 @@ struct Equations {
     Eigen::LeastSquaresConjugateGradient<Eigen::SparseMatrix<double>> solver(jacobian);
     solver.setTolerance(1e-6).setMaxIterations(1000);
     return solver.solve(Eigen::VectorXd::Map(misfits.data(), std::ssize(misfits)));
+  }
+
+  /// Returns by how much `step` lowers the sum of the squared misfits.
+  [[nodiscard]] double gain_of(const Eigen::VectorXd& step) const {
+    std::vector<double> left = misfits;
+    for (const Eigen::Triplet<double>& each : entries) left[each.row()] -= each.value() * step[each.col()];
+    double gain = 0;
+    for (std::size_t i = 0; i < left.size(); ++i) gain += misfits[i] * misfits[i] - left[i] * left[i];
+    return gain;
   }
 
   int columns = 0;
@@ -226,12 +235,13 @@ class Tomography {
         damped.put(node, 1 / usual_change_);
         damped.misfits.push_back(0);
       }
-      const Eigen::ArrayXd step = damped.solve().head(start_.grid.size()).array().min(0.5).max(-0.5);
-      if (!step.allFinite()) break;
-      GridSpeed next = evaluated(slowness().array() * step.exp());
+      const Eigen::VectorXd step = damped.solve();
+      const double promised = equations.gain_of(step) / before;
+      if (!(promised > 1e-3)) break;
+      GridSpeed next = evaluated(slowness().array() * step.head(start_.grid.size()).array().min(1).max(-1).exp());
       const double share = objective(next, noise, roughness) / before;
-      // A step that gains little has usually gone too far.
-      usual_change_ = std::clamp(usual_change_ * (share < 0.95 ? 1.3 : share < 1 ? 0.7 : 0.35), 0.01, kMaxUsualChange);
+      const double kept = (1 - share) / promised;
+      usual_change_ = std::clamp(usual_change_ * (kept > 0.6 ? 2 : kept > 0.25 ? 1 : 0.5), 0.02, kMaxUsualChange);
       if (!(share < 1)) continue;
       fit_ = std::move(next);
       return share;
@@ -242,7 +252,6 @@ class Tomography {
   void improve(double roughness, int rounds) {
     for (int round = 0, idle = 0; round < rounds && idle < 2; ++round)
       idle = take_step(roughness) < 0.99 ? 0 : idle + 1;
-    usual_change_ = std::min(2 * usual_change_, kMaxUsualChange);
   }
 
   const Survey& survey_;
@@ -255,7 +264,7 @@ class Tomography {
   std::vector<Point> shots_;
   double least_noise_s_;
   /// The damping, as the relative change of one node that costs as much as one usual residual.
-  double usual_change_ = kMaxUsualChange;
+  double usual_change_ = 0.25;
   GridSpeed fit_;
 };
 
