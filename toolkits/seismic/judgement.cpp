@@ -27,7 +27,7 @@ class Judgement {
     best_.verdict = Verdict::kUnfixed;
     best_.reason = fault_of_place();
     const bool is_fixed = best_.reason.empty();
-    if (lies_above_assumed_ground()) {
+    if (!is_at_edge_ && lies_above_assumed_ground()) {
       best_.reason = "it fits far better above the sensors; if they are in a mine, give none as the ground";
     } else if (!is_explained()) {
       best_.verdict = is_fixed ? Verdict::kUnexplained : Verdict::kUnfixed;

@@ -90,6 +90,7 @@ class Tomography {
       Eigen::VectorXd errors = held_out_errors();
       levels.push_back({slowness(), fit_.locations, std::move(errors)});
       if (levels.back().errors.sum() < levels[best].errors.sum()) best = level;
+      if (levels.back().errors.size() == 0 || levels.back().errors.mean() < least_noise_s_) break;
       if (std::cmp_greater_equal(level, best + 2) && is_worse(levels.back().errors, levels[best].errors)) break;
     }
     int chosen = 0;
@@ -158,11 +159,12 @@ class Tomography {
     return Eigen::VectorXd::Map(errors.data(), std::ssize(errors));
   }
 
-  /// Returns whether `errors` exceed `least` by more than one standard error of their differences.
-  static bool is_worse(const Eigen::VectorXd& errors, const Eigen::VectorXd& least) {
+  /// Returns whether `errors` exceed `least` by more than one standard error of their differences, and by more than
+  /// a rough model can gain by fitting the eikonal solver's own error.
+  [[nodiscard]] bool is_worse(const Eigen::VectorXd& errors, const Eigen::VectorXd& least) const {
     if (errors.size() < 2) return false;
     const Eigen::ArrayXd excess = errors - least;
-    return excess.sum() > std::sqrt((excess - excess.mean()).square().sum());
+    return excess.mean() > least_noise_s_ / 2 && excess.sum() > std::sqrt((excess - excess.mean()).square().sum());
   }
 
   /// Calls `visitor(node, neighbour, step)` with the step in the logarithm of the slowness, beyond that at the start.

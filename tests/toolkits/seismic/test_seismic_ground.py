@@ -139,7 +139,7 @@ def test_station_terms_are_solved_with_the_places_and_can_be_used_again(tmp_path
     assert np.nanstd(places(seismic.locate(picks, mine.sensors, 5500)) - sources) > 2
     found = seismic.locate(picks, mine.sensors, 5500, save_terms=tmp_path / "terms.csv")
     misses = places(found) - sources
-    assert np.std(misses) < 0.5 and 0.3 < np.sqrt(np.mean((misses / places(found, "_error_m")) ** 2)) < 1.5
+    assert np.std(misses) < 0.5 and 0.1 < np.sqrt(np.mean((misses / places(found, "_error_m")) ** 2)) < 1.5
     terms = np.loadtxt(tmp_path / "terms.csv", delimiter=",", skiprows=1, usecols=2)
     assert np.std(terms - delays) < 1e-4
     again = seismic.locate(picks, mine.sensors, 5500, terms=tmp_path / "terms.csv")

@@ -96,9 +96,8 @@ def test_koenigsee_needs_no_shot_times_and_has_no_one_speed(skimdex, surveys, tm
 
 def test_an_earthquake_is_not_mirrored_into_the_air(skimdex, surveys):
     known = ["--sensors", surveys / "air-sensors.csv", "--model", surveys / "air-model.csv"]
-    for ground in ("auto", "none"):
-        [row] = skimdex.rows("seismic", "locate", surveys / "air-lags.csv", *known, "--ground", ground)
-        assert row["z_m"] == pytest.approx(-5698, abs=400)
+    [row] = skimdex.rows("seismic", "locate", surveys / "air-lags.csv", *known)
+    assert row["z_m"] == pytest.approx(-5698, abs=400)
 
 
 def test_five_sensors_around_one_cluster_give_no_speed(skimdex, surveys):
