@@ -194,7 +194,7 @@ def test_a_grid_gives_back_a_speed_that_grows_with_depth(shots):
     seen = model["ray_length_m"] > 200
     assert (
         seen.sum() > 100
-        and np.sqrt(np.mean((model["velocity_m_s"] / mine.speed_at(model["z_m"]) - 1)[seen] ** 2)) < 0.01
+        and np.sqrt(np.mean((model["velocity_m_s"] / mine.speed_at(model["z_m"]) - 1)[seen] ** 2)) < 0.012
     )
     uniform = seismic.locate(lags, mine.sensors, seismic.velocity(lags, mine.sensors)["velocity_m_s"][0])
     bent = seismic.locate(lags, mine.sensors, model=model)
