@@ -45,6 +45,7 @@ dependencies:
   - fftw=3.3.11
   - eigen=3.4.0
   - obspy=1.5.0
+  - pyproj=3.7.2
   - scipy=1.18.1
   # Python
   - nanobind=2.12.0
